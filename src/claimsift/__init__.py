@@ -1,0 +1,1 @@
+"""Which claims to investigate, why, and how many frauds that will catch."""

@@ -1,0 +1,1 @@
+"""Deterrence and solvency capital."""

@@ -1,0 +1,1 @@
+"""Identifiers, leaks, and columns that do not carry forward."""

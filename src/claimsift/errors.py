@@ -1,0 +1,32 @@
+"""The one error that users meet."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Input that claimsift cannot use, with a hint on what to do about it.
+
+    `column` and `row` locate the fault where one cell or column is to blame.
+    """
+
+    def __init__(
+        self, message: str, hint: str = "", column: str | None = None, row: int | None = None
+    ) -> None:
+        super().__init__(message, hint, column, row)
+        self.message = message
+        self.hint = hint
+        self.column = column
+        self.row = row
+
+    def __str__(self) -> str:
+        return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
+
+
+def nearest_hint(wrong: str, known: Iterable[str]) -> str:
+    """A hint that names the known word nearest to `wrong`, or else lists the known ones."""
+    spellings = {word.casefold(): word for word in known}
+    if near := get_close_matches(wrong.casefold(), spellings, n=1):
+        return f'did you mean "{spellings[near[0]]}"?'
+    listed = ", ".join(list(spellings.values())[:40])
+    return f"choose from {listed}{', …' if len(spellings) > 40 else '.'}"

@@ -1,0 +1,1 @@
+"""Error rates, ranking, calibration and money."""

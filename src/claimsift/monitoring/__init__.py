@@ -1,0 +1,1 @@
+"""Drift, fairness, and delivered against expected."""

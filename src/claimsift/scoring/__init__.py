@@ -1,0 +1,1 @@
+"""The fraud model: its file, plain scorers, reasons and the worklist."""

@@ -1,0 +1,1 @@
+"""Column rankers and searches."""

@@ -1,0 +1,1 @@
+"""Plans, comparisons, the overlap experiment and learning bounds."""

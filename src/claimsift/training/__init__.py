@@ -1,0 +1,1 @@
+"""Choose, calibrate, set the cutoff and forecast."""

@@ -1,0 +1,1 @@
+"""Running candidates over splits."""
