@@ -4,20 +4,21 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib as mpl
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#1f5fa8", "#d1620a", "#1b8a6b", "#8a4fa3", "#7b8594"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#b8342f", "#a88600", "#3aa3c9", GREY)
 HALF, FULL = (4.9, 3.3), (10.0, 3.4)
 
 _STYLE: Any = {
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#9aa3af",
@@ -40,7 +41,7 @@ class Drawing:
     """Draw on `axes` inside the block; `svg` is there after it."""
 
     axes: Axes
-    svg: Markup = Markup()
+    svg: Markup = field(default_factory=Markup)
 
 
 @contextmanager
