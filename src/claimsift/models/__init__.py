@@ -1,1 +1,5 @@
-"""Estimators and their registry."""
+"""claimsift's own scikit-learn estimators."""
+
+from claimsift.models.svm.estimator import SVM
+
+__all__ = ["SVM"]

@@ -1,0 +1,35 @@
+"""Labels and weights as the two-class estimators take them."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array
+
+
+def claim_weights(sample_weight: ArrayLike | None, count: int) -> np.ndarray:
+    """One finite, non-negative weight for each of `count` claims."""
+    if sample_weight is None:
+        return np.ones(count)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, and needs ({count},).")
+    if weights.min() < 0:
+        raise ValueError("Negative values in data passed to sample_weight.")
+    if not weights.any():
+        raise ValueError("sample_weight must hold at least one weight that is not zero.")
+    return weights
+
+
+def two_classes(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two classes in order, and each claim's sign: +1 for the second class, else −1."""
+    if y.dtype.kind not in "biu":  # Whole numbers are always labels, and the check is slow.
+        check_classification_targets(y)
+    classes = np.unique(y)
+    if len(classes) > 2:
+        raise ValueError(
+            f"Only binary classification is supported. The target has {len(classes)} classes."
+        )
+    second = y == classes[-1]
+    if not (weights[second].any() and weights[~second].any()):
+        raise ValueError("Fitting needs claims of two classes, and only one class has any weight.")
+    return classes, np.where(second, 1.0, -1.0)

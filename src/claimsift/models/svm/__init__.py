@@ -1,0 +1,1 @@
+"""Support vector machines: the estimator, and the solvers behind it."""

@@ -1,0 +1,78 @@
+"""A low-rank (Nyström) factor of a kernel matrix, and the test that a kernel has one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dpstrf, dtrtri
+
+from claimsift.models.clustering import cluster_centres, sample_by_weight
+from claimsift.scoring.kernels import Kernel, kernel_sum
+
+# A landmark that the others explain this closely would only bring huge, cancelling coefficients.
+_LEAST_PIVOT = 1e-7
+_ROWS_A_LANDMARK = 20
+
+
+@dataclass(frozen=True)
+class KernelFactor:
+    """kernel(rows, rows) ≈ columns·columnsᵀ + diag(remainder).
+
+    `columns` is `kernel(rows, landmarks) @ whitening`.
+    """
+
+    landmarks: np.ndarray
+    whitening: np.ndarray
+    columns: np.ndarray
+    remainder: np.ndarray
+
+
+def check_kernel(kernel: Kernel, rows: np.ndarray) -> None:
+    """Refuse a kernel that is not symmetric and positive semi-definite on a sample of `rows`."""
+    sample = rows[:: -(-len(rows) // 300)]
+    matrix = np.asarray(kernel(sample, sample), dtype=float)
+    if matrix.shape != (len(sample), len(sample)):
+        raise ValueError(
+            "kernel(A, B) must return one value for each pair of rows: "
+            f"shape {(len(sample), len(sample))}, not {matrix.shape}."
+        )
+    if not np.isfinite(matrix).all():
+        raise ValueError("The kernel is not valid: it gave values that are not finite.")
+    if np.abs(matrix - matrix.T).max() > 1e-6 * np.abs(matrix).max():
+        raise ValueError("The kernel is not valid: its matrix is not symmetric.")
+    eigenvalues = np.linalg.eigvalsh(matrix)
+    if eigenvalues[0] < -1e-6 * eigenvalues[-1]:
+        raise ValueError(
+            "The kernel is not valid: its matrix is not positive semi-definite "
+            f"(it has the eigenvalue {eigenvalues[0]:.3g})."
+        )
+
+
+def choose_landmarks(
+    rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, rank: int, seed: int
+) -> np.ndarray:
+    """Cluster centres of each class: the solution is a sum over both, with equal weight on each."""
+    if len(rows) <= rank:
+        return rows
+    rare, common = sorted((np.flatnonzero(signs == sign) for sign in (1, -1)), key=len)
+    of_rare = min(len(rare), rank // 2)
+    centres = []
+    for members, count in ((rare, of_rare), (common, rank - of_rare)):
+        drawn, weights = sample_by_weight(costs[members], _ROWS_A_LANDMARK * count, seed)
+        centres.append(cluster_centres(rows[members[drawn]], weights, count, seed, rounds=3))
+    return np.vstack(centres)
+
+
+def factor_kernel(kernel: Kernel, rows: np.ndarray, landmarks: np.ndarray) -> KernelFactor:
+    """Project the rows, in the kernel's feature space, on the span of the landmarks."""
+    matrix = kernel(landmarks, landmarks)
+    sizes = np.sqrt(np.maximum(matrix.diagonal(), np.finfo(float).tiny))
+    matrix = matrix / sizes / sizes[:, None]
+    np.fill_diagonal(matrix, 1)
+    triangle, pivots, rank, _ = dpstrf(matrix, tol=_LEAST_PIVOT)
+    chosen = pivots[:rank] - 1
+    whitening = dtrtri(np.triu(triangle[:rank, :rank]))[0] / sizes[chosen, None]
+    columns = kernel_sum(kernel, rows, landmarks[chosen], whitening)
+    blocks = np.array_split(rows, -(-len(rows) // 64))
+    diagonal = np.concatenate([kernel(block, block).diagonal().copy() for block in blocks])
+    remainder = np.maximum(diagonal - np.einsum("ij,ij->i", columns, columns), 0)
+    return KernelFactor(landmarks[chosen], whitening, columns, remainder)

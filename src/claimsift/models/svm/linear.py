@@ -1,0 +1,42 @@
+"""The linear SVM as a plain function: shrink the problem without changing it, then solve."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.models.merging import merge_rows
+from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, Solution, interior_point
+
+
+def solve_linear(
+    rows: np.ndarray,
+    signs: np.ndarray,
+    costs: np.ndarray,
+    *,
+    tol: float = TOLERANCE,
+    max_steps: int = MAX_STEPS,
+) -> Solution:
+    """Minimise ½‖w‖² + Σ cost·max(0, 1 − sign·(row·w + b)), checking no input.
+
+    `rows` is finite, `signs` is −1 or +1, and each sign has a row of positive cost.
+    """
+    merged = merge_rows(rows, signs, costs)
+    distinct = rows.take(merged.first, axis=0).astype(float, copy=False)
+    # The intercept is free, so centring changes nothing but the conditioning.
+    centre = merged.weights @ distinct / merged.weights.sum()
+    distinct -= centre
+    span = None
+    if distinct.shape[1] > len(distinct):
+        span, triangle = np.linalg.qr(distinct.T)
+        distinct = np.ascontiguousarray(triangle.T)
+    found = interior_point(
+        distinct, signs[merged.first], merged.weights, tol=tol, max_steps=max_steps
+    )
+    coef = found.coef if span is None else span @ found.coef
+    return replace(
+        found,
+        coef=coef,
+        intercept=float(found.intercept - centre @ coef),
+        shares=merged.spread(found.shares, len(rows)),
+        support=merged.spread(found.support, len(rows)),
+    )
