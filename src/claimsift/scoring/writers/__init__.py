@@ -1,0 +1,69 @@
+"""Writing a worklist as CSV, Parquet or a workbook."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+
+from claimsift.errors import InputError
+from claimsift.files import replacing
+from claimsift.scoring.writers.text import write_csv
+from claimsift.scoring.writers.workbook import check_cells, check_rows, write_workbook
+
+
+def check_worklist_path(path: Path) -> None:
+    """Refuse, before any work, a name that does not say which format to write."""
+    if path.suffix.lower() not in (".csv", ".xlsx", ".parquet"):
+        raise InputError(
+            f"{path}: a worklist cannot be written in this format.",
+            "end the name with .csv, .xlsx or .parquet.",
+        )
+
+
+def check_worklist_size(path: Path, rows: int) -> None:
+    """Refuse, before any work, more claims than the format can hold."""
+    if path.suffix.lower() == ".xlsx":
+        check_rows(path, rows)
+
+
+def write_worklist(batches: Iterable[pa.Table], path: Path, ranked: bool = False) -> None:
+    """Write scored claims in the format that the path's suffix names.
+
+    A batch has the input's columns as strings, and then the results from `fraud_score` on.
+    CSV and Parquet hold one batch in memory, unless `ranked`. A workbook is always ranked.
+    """
+    check_worklist_path(path)
+    suffix = path.suffix.lower()
+    with replacing(path) as scratch:
+        rest = iter(batches)
+        first = next(rest, None)
+        if first is None:
+            raise InputError(f"{path}: there are no claims to write.", "score at least one claim.")
+        stream: Iterator[pa.Table] = chain([first], rest)
+        if suffix == ".xlsx":
+            write_workbook(_gathered(stream, path).sort_by("fraud_rank"), scratch)
+            return
+        if ranked:
+            stream = iter([pa.concat_tables(stream).sort_by("fraud_rank")])
+        write = write_csv if suffix == ".csv" else _write_parquet
+        write(stream, first.schema, scratch)
+
+
+def _gathered(batches: Iterable[pa.Table], path: Path) -> pa.Table:
+    """All the claims, but no batch more is asked for once a workbook cannot hold them."""
+    held, rows = [], 0
+    for batch in batches:
+        check_rows(path, rows + len(batch))
+        check_cells(path, batch, rows)
+        held.append(batch)
+        rows += len(batch)
+    return pa.concat_tables(held)
+
+
+def _write_parquet(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    with path.open("wb") as file, ParquetWriter(file, schema) as writer:
+        for batch in batches:
+            writer.write_table(batch)

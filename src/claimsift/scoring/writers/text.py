@@ -1,0 +1,52 @@
+"""CSV that a spreadsheet opens rightly and runs nothing from."""
+
+import codecs
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import CSVWriter
+
+# A spreadsheet may skip spaces before the sign, and reads full-width signs as plain ones.
+_FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+_NUMBER_OR_LONE_SIGN = (
+    r"^ *[+-](?:\p{Sc}?[.,]?\d(?:[.,'’\p{Zs}]?\d)*[.,]?(?:[eE][+-]?\d+)?\p{Zs}?[%\p{Sc}]?)? *$"
+)
+_MAY_START_A_FORMULA = np.isin(np.arange(256), list("=+-@ \t\r\n\f＝".encode()))
+
+
+def write_csv(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
+    names = _defused(pa.array(schema.names)).to_pylist()
+    header = pa.schema(zip(names, schema.types, strict=True))
+    with path.open("wb") as file:
+        # Without the mark, Excel takes UTF-8 for the local code page.
+        file.write(codecs.BOM_UTF8)
+        with CSVWriter(file, header) as writer:
+            for table in batches:
+                for batch in table.to_batches():
+                    cells = [_defused(column) for column in batch.columns]
+                    writer.write(pa.record_batch(cells, schema=header))
+
+
+def _defused(cells: pa.Array) -> pa.Array:
+    """The cells, with an apostrophe before any text that would run as a formula."""
+    if cells.type not in (pa.string(), pa.large_string()) or not _may_hold_formula(cells):
+        return cells
+    formula = pc.and_not(
+        pc.match_substring_regex(cells, _FORMULA),
+        pc.match_substring_regex(cells, _NUMBER_OR_LONE_SIGN),
+    )
+    return pc.if_else(formula, pc.binary_replace_slice(cells, 0, 0, "'"), cells)
+
+
+def _may_hold_formula(cells: pa.Array) -> bool:
+    """A look at each cell's first byte, which spares most columns the slower patterns."""
+    _, offsets, content = cells.buffers()
+    if len(cells) == 0 or content is None:
+        return False
+    width = np.int32 if cells.type == pa.string() else np.int64
+    edges = np.frombuffer(offsets, width, cells.offset + len(cells) + 1)[cells.offset :]
+    starts = edges[:-1][edges[:-1] < edges[1:]]
+    return bool(_MAY_START_A_FORMULA[np.frombuffer(content, np.uint8)[starts]].any())

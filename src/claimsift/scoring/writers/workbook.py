@@ -1,0 +1,129 @@
+"""The worklist as a workbook that is ready to hand over."""
+
+import io
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.errors import InputError
+from claimsift.progress import stage
+from claimsift.scoring.writers.cells import SheetColumn, longest, sheet_columns
+
+_MAX_CLAIMS = 1_048_575
+_MAX_COLUMNS = 16_384
+_MAX_CHARACTERS = 32_767
+_OTHER_FORMATS = "write a .csv or .parquet file instead."
+_ROWS_AT_ONCE = 2000
+_CHARACTERS_ACROSS_A_PAGE = 200
+_HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F5FA8"}
+_REFERRED = {"bg_color": "#FDF0DC", "bottom": 1, "bottom_color": "#E6D5BA"}
+
+
+class _Packed(io.BytesIO):
+    """Takes the zip. XlsxWriter abandons it on a failure, and it writes again when collected."""
+
+    def close(self) -> None:
+        """Stay open, or that last write prints a traceback, as it would on a full disk."""
+
+
+def check_rows(path: Path, rows: int) -> None:
+    if rows > _MAX_CLAIMS:
+        raise InputError(
+            f"{path}: a workbook holds {_MAX_CLAIMS:,} claims, and there are more.", _OTHER_FORMATS
+        )
+
+
+def check_cells(path: Path, batch: pa.Table, claims_before: int) -> None:
+    """Refuse what XlsxWriter would cut off without a word."""
+    if batch.num_columns > _MAX_COLUMNS:
+        raise InputError(
+            f"{path}: a workbook holds {_MAX_COLUMNS:,} columns, not {batch.num_columns:,}.",
+            _OTHER_FORMATS,
+        )
+    limit = f"{path}: a workbook's cell holds {_MAX_CHARACTERS:,} characters"
+    for name, cells in zip(batch.column_names, batch.columns, strict=True):
+        if len(name) > _MAX_CHARACTERS:
+            raise InputError(f'{limit}, and the name "{name[:40]}…" has more.', _OTHER_FORMATS)
+        if cells.type in (pa.string(), pa.large_string()) and longest(cells) > _MAX_CHARACTERS:
+            at = pc.index(pc.greater(pc.utf8_length(cells), _MAX_CHARACTERS), True).as_py()
+            raise InputError(
+                f'{limit}, and claim {claims_before + at + 1:,} has more in column "{name}".',
+                _OTHER_FORMATS,
+                name,
+            )
+
+
+def write_workbook(claims: pa.Table, path: Path) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    columns = sheet_columns(claims)
+    packed = _Packed()
+    with TemporaryDirectory(prefix=".", dir=path.parent, ignore_cleanup_errors=True) as folder:
+        # Not a `with` block, which would go on to pack the workbook after Ctrl-C.
+        book = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        sheet = book.add_worksheet("Worklist")
+        _lay_out(book, sheet, columns, len(claims))
+        _fill(book, sheet, columns, claims["refer"])
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+    path.write_bytes(packed.getvalue())
+
+
+def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> None:
+    for at, column in enumerate(columns):
+        sheet.set_column(at, at, column.width)
+        _write_text(sheet, 0, at, column.name, book.add_format(_HEADER))
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, rows, len(columns) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+    sheet.set_landscape()
+    sheet.set_margins(left=0.4, right=0.4)
+    sheet.fit_to_pages(math.ceil(sum(c.width for c in columns) / _CHARACTERS_ACROSS_A_PAGE), 0)
+    sheet.print_across()
+    sheet.repeat_rows(0)
+    sheet.repeat_columns(0)
+    sheet.set_footer("&CPage &P of &N")
+
+
+def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedArray) -> None:
+    writers: dict[str, Callable[..., Any]] = {
+        "string": partial(_write_text, sheet),
+        "number": sheet.write_number,
+        "boolean": sheet.write_boolean,
+    }
+    write = [writers[column.stored_as] for column in columns]
+    looks = [
+        {"num_format": c.number_format, "text_wrap": c.wrapped, "valign": "top"} for c in columns
+    ]
+    plain = [book.add_format(look) for look in looks]
+    tinted = [book.add_format(look | _REFERRED) for look in looks]
+    starts = range(0, len(refer), _ROWS_AT_ONCE)
+    with stage("Writing the workbook", len(starts)) as advance:
+        for start in starts:
+            block = [refer, *(column.values for column in columns)]
+            claims = zip(*(c.slice(start, _ROWS_AT_ONCE).to_pylist() for c in block), strict=True)
+            for row, (referred, *values) in enumerate(claims, start + 1):
+                formats = tinted if referred else plain
+                for at, value in enumerate(values):
+                    if value is not None:
+                        write[at](row, at, value, formats[at])
+                    elif referred:
+                        sheet.write_blank(row, at, None, formats[at])
+            advance()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter takes such text for its own XML, and escapes it only when given in pieces.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
+    else:
+        sheet.write_string(row, column, text, look)

@@ -1,0 +1,225 @@
+import codecs
+import csv
+import errno
+import gc
+import itertools
+import os
+from datetime import datetime
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from claimsift.errors import InputError
+from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
+
+SUFFIXES = [".csv", ".xlsx", ".parquet"]
+REASON = 'Fault is "Policy Holder" (fraud in 7.9% of such claims, 6.0% overall)'
+FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\tx", " =1", "＝1+1", "-1e3+A1", "-5\n=1"]
+HARMLESS = ["-5", "-1,5", "+3.2", "-1e3", "-1,234.50", "-.5", "-$7", "-5%", "-", "a=b", "", "é"]
+
+
+def scored(cells, ranks=None, text=pa.string):
+    count = len(next(iter(cells.values())))
+    ranks = ranks or range(1, count + 1)
+    return pa.table(
+        {
+            **{name: pa.array(values, text()) for name, values in cells.items()},
+            "fraud_score": [1 / (2 + rank) for rank in ranks],
+            "fraud_probability": [1 / (2 + rank) for rank in ranks],
+            "fraud_rank": list(ranks),
+            "refer": [rank == 1 for rank in ranks],
+            "reason_1": [REASON if rank == 1 else "" for rank in ranks],
+        }
+    )
+
+
+def two_batches():
+    return [scored({"id": ["003", "001"]}, [3, 1]), scored({"id": ["002"]}, [2])]
+
+
+def csv_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def sheet_of(batches, folder):
+    write_worklist(batches, folder / "work.XLSX")
+    return openpyxl.load_workbook(folder / "work.XLSX").active
+
+
+@pytest.mark.parametrize(
+    ("ranked", "ids"), [(False, ["003", "001", "002"]), (True, ["001", "002", "003"])]
+)
+def test_csv_and_parquet_keep_input_order_unless_ranked(tmp_path, ranked, ids):
+    write_worklist(iter(two_batches()), tmp_path / "work.csv", ranked)
+    write_worklist(iter(two_batches()), tmp_path / "work.Parquet", ranked)
+    rows, table = csv_rows(tmp_path / "work.csv"), pq.read_table(tmp_path / "work.Parquet")
+    assert [row["id"] for row in rows] == table["id"].to_pylist() == ids
+    assert table.schema == two_batches()[0].schema
+    assert [float(row["fraud_score"]) for row in rows] == table["fraud_score"].to_pylist()
+    assert {(row["refer"], row["reason_1"]) for row in rows} == {("true", REASON), ("false", "")}
+    assert (tmp_path / "work.csv").read_bytes().startswith(codecs.BOM_UTF8)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_batches_are_not_held(tmp_path, suffix):
+    held = []
+
+    def batches():
+        for _ in range(20):
+            yield scored({"note": ["x" * 100] * 1000})
+            held.append(pa.total_allocated_bytes())
+
+    write_worklist(batches(), tmp_path / f"work{suffix}")
+    assert held[-1] - held[3] < 200_000
+
+
+@pytest.mark.parametrize("text", [pa.string, pa.large_string])
+def test_csv_defuses_formulas_and_leaves_numbers(tmp_path, text):
+    claims = scored({"=name": HARMLESS + FORMULAS}, text=text)
+    one_by_one = [claims.slice(row, 1) for row in range(len(claims))]
+    for batches in ([claims], one_by_one):
+        write_worklist(batches, tmp_path / "work.csv")
+        cells = [row["'=name"] for row in csv_rows(tmp_path / "work.csv")]
+        assert cells == HARMLESS + [f"'{cell}" for cell in FORMULAS]
+
+
+@given(st.lists(st.text('=+-@1.,"\n añ', max_size=5), min_size=1, max_size=8))
+def test_csv_changes_a_cell_by_no_more_than_an_apostrophe(tmp_path, cells):
+    write_worklist([scored({"note": cells})], tmp_path / "work.csv")
+    written = [row["note"] for row in csv_rows(tmp_path / "work.csv")]
+    assert [cell.removeprefix("'") for cell in written] == cells
+    assert not any(cell.lstrip().startswith(("=", "@")) for cell in written)
+
+
+def test_the_workbook_is_ready_to_hand_over(tmp_path):
+    sheet = sheet_of(two_batches(), tmp_path)
+    assert [cell.value for cell in sheet["A"]] == ["id", "001", "002", "003"]
+    assert [cell.value for cell in sheet[2]][1:] == pytest.approx([1 / 3, 1 / 3, 1, True, REASON])
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("B2", "A1:F4")
+    assert sheet["A1"].font.bold
+    assert sheet["C2"].number_format == "0.0%"
+    assert [cell.fill.fill_type for cell in sheet["A"]][1:] == ["solid", None, None]
+    assert sheet["F2"].alignment.wrap_text
+    assert sheet.column_dimensions["F"].width >= 60
+    assert (sheet.print_title_rows, sheet.page_setup.orientation) == ("$1:$1", "landscape")
+    assert [path.name for path in tmp_path.iterdir()] == ["work.XLSX"]
+
+
+def test_text_stays_text_in_the_workbook(tmp_path):
+    texts = ["=1+1", "{=A1}", "https://example.com", "<b>x</b>", "<r>a & b</r>", " TRUE ", "#N/A"]
+    cells = sheet_of([scored({"=name": texts})], tmp_path)["A"]
+    assert [cell.value for cell in cells] == ["=name", *texts]
+    assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
+
+
+@pytest.mark.parametrize(
+    ("cells", "stored", "shown"),
+    [
+        (["12", "-5", ""], [12, -5, None], "0"),
+        (["123456789012345"], [123456789012345], "0"),
+        (["1200.50", "13"], [1200.5, 13], "0.00"),
+        (["1200.0", "0.125"], [1200, 0.125], "0.000"),
+        (["2025-01-31", ""], [datetime(2025, 1, 31), None], "yyyy-mm-dd"),
+        (["", ""], [None, None], "@"),
+    ],
+)
+def test_plain_numbers_and_dates_become_real_ones(tmp_path, cells, stored, shown):
+    column = sheet_of([scored({"x": cells})], tmp_path)["A"][1:]
+    assert [cell.value for cell in column] == stored
+    assert column[0].number_format == shown
+
+
+def test_cells_that_would_not_read_back_stay_text(tmp_path):
+    others = ["000123", "1234567890123456", "1e3", "+5", "1,5", "NA", "1.10", "1.50", "5\n"]
+    cells = {f"number {at}": ["1.5", other] for at, other in enumerate(others)}
+    cells |= {day: ["2025-01-31", day] for day in ("2025-02-30", "1900-01-01", "31/01/2025")}
+    sheet = sheet_of([scored(cells)], tmp_path)
+    assert {column[0]: list(column[1:]) for column in zip(*sheet.values, strict=True)}.items() >= (
+        cells.items()
+    )
+
+
+def test_a_model_without_probabilities_leaves_them_blank(tmp_path):
+    claims = scored({"id": ["a"]}).set_column(2, "fraud_probability", pa.nulls(1, pa.float64()))
+    assert sheet_of([claims], tmp_path)["C2"].value is None
+    write_worklist([claims], tmp_path / "work.csv")
+    assert csv_rows(tmp_path / "work.csv")[0]["fraud_probability"] == ""
+
+
+def test_other_formats_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"\.csv, \.xlsx or \.parquet"):
+        check_worklist_path(tmp_path / "work.xls")
+
+
+def test_more_than_a_workbook_holds_is_refused(tmp_path):
+    check_worklist_size(tmp_path / "work.xlsx", 1_048_575)
+    check_worklist_size(tmp_path / "work.csv", 1_048_576)
+    with pytest.raises(InputError, match=r"\.csv or \.parquet"):
+        check_worklist_size(tmp_path / "work.xlsx", 1_048_576)
+    with pytest.raises(InputError, match="1,048,575 claims"):
+        write_worklist(itertools.repeat(scored({"id": ["a"] * 20_000})), tmp_path / "work.xlsx")
+    with pytest.raises(InputError, match='claim 3 has more in column "id"'):
+        write_worklist([two_batches()[0], scored({"id": ["x" * 32_768]})], tmp_path / "work.xlsx")
+    with pytest.raises(InputError, match="16,384 columns"):
+        write_worklist([scored({str(n): [""] for n in range(16_384)})], tmp_path / "work.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def earlier(tmp_path, suffix):
+    """Earlier output, which must be whole and alone in its folder when the test ends."""
+    path = tmp_path / f"work{suffix}"
+    path.write_text("earlier")
+    yield path
+    gc.collect()
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_ctrl_c_leaves_earlier_output_whole(earlier):
+    def interrupted():
+        yield from two_batches()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        write_worklist(interrupted(), earlier)
+
+
+@pytest.mark.parametrize("suffix", [".xlsx"])
+@pytest.mark.parametrize(
+    "step", ["xlsxwriter.worksheet.Worksheet.write_number", "zipfile.ZipFile.write"]
+)
+@pytest.mark.parametrize(
+    ("fault", "met"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space"), InputError)],
+)
+def test_a_workbook_stopped_midway_leaves_earlier_output_whole(
+    earlier, monkeypatch, step, fault, met
+):
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr(step, fail)
+    with pytest.raises(met):
+        write_worklist(two_batches(), earlier)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("rows", [3, 3000])
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_full_disk_leaves_earlier_output_whole(earlier, rows):
+    resource = pytest.importorskip("resource")
+    claims = scored({"id": [f"claim {number}" for number in range(rows)]})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
+    try:
+        with pytest.raises(InputError, match=os.strerror(errno.EFBIG)):
+            write_worklist([claims], earlier)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
