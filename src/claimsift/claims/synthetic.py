@@ -27,7 +27,7 @@ _LAST_YEAR = 2025
 _GARAGES = 300
 _CROOKED_GARAGES = (4, 11, 23, 38, 57, 90)
 _HANDLERS_IN_A_WAVE = 4
-_SHARES = {
+_SHARES: dict[str, dict[str, float]] = {
     "sex": {"Female": 45, "Male": 55},
     "region": {"North": 22, "East": 18, "South": 24, "West": 16, "Central": 20},
     "make": {"Ford": 20, "VW": 19, "Toyota": 16, "Fiat": 14, "Kia": 12, "BMW": 11, "Volvo": 8},

@@ -46,7 +46,7 @@ def _may_hold_formula(cells: pa.Array) -> bool:
     _, offsets, content = cells.buffers()
     if len(cells) == 0 or content is None:
         return False
-    width = np.int32 if cells.type == pa.string() else np.int64
+    width = "int32" if cells.type == pa.string() else "int64"
     edges = np.frombuffer(offsets, width, cells.offset + len(cells) + 1)[cells.offset :]
     starts = edges[:-1][edges[:-1] < edges[1:]]
     return bool(_MAY_START_A_FORMULA[np.frombuffer(content, np.uint8)[starts]].any())
