@@ -1,0 +1,1 @@
+"""The class-profile classifier: the estimator, and how its profiles are learnt."""

@@ -1,0 +1,110 @@
+"""Learning class profiles from claims whose groups of columns each have unit variance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from claimsift.models.clustering import cluster_centres
+from claimsift.models.profile.separation import ClassClaims, Separation
+
+_ROUNDS = 10
+_ONE_CLASS_SHARPNESS = 2.0
+# What one more prototype must gain for each of its columns, in units of one claim's log loss.
+_PRICE = 0.25
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Weights (classes, groups) and prototypes (classes, prototypes, columns)."""
+
+    weights: np.ndarray
+    prototypes: np.ndarray
+    scale: float
+    offset: float
+    steps: int
+    converged: bool
+
+
+def distances(rows: np.ndarray, metric: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
+    """Σ metric·(row − prototype)², for each prototype (first axis) and row (second)."""
+    centre = prototypes.mean(axis=0)
+    rows, prototypes = rows - centre, prototypes - centre
+    pulls = metric * prototypes
+    return rows**2 @ metric - 2 * pulls @ rows.T + (pulls * prototypes).sum(axis=1)[:, None]
+
+
+def learn_two_classes(
+    classes: list[ClassClaims],
+    groups: np.ndarray,
+    count: int | None,
+    penalty: float,
+    max_steps: int,
+    seed: int,
+) -> Profiles:
+    """Separate the classes with one prototype each, cluster under those weights, and go on.
+
+    With no `count`, the prototypes double for as long as that pays.
+    """
+    separation = Separation(classes, groups, penalty)
+    means = np.array([[np.average(one.rows, axis=0, weights=one.counts)] for one in classes])
+    even = np.full((2, groups.max() + 1), 1 / (groups.max() + 1))
+    best, least = _separate(separation, even, 1.0, means, max_steps)
+    if count == 1:
+        return best
+    for size in [count] if count else [2, 4, 8]:
+        anchors = [
+            _cluster(one, weights[groups], size, seed)
+            for one, weights in zip(classes, best.weights, strict=True)
+        ]
+        found, loss = _separate(separation, best.weights, best.scale, np.array(anchors), max_steps)
+        price = _PRICE * (found.prototypes.size - best.prototypes.size) / separation.evidence
+        if not count and least - loss < price:
+            break
+        best, least = found, loss
+    return best
+
+
+def learn_one_class(
+    claims: ClassClaims,
+    groups: np.ndarray,
+    count: int | None,
+    penalty: float,
+    max_steps: int,
+    seed: int,
+) -> Profiles:
+    """Cluster, and weight most the columns in which claims keep closest to their prototype.
+
+    The weights minimise the mean distance, less a multiple of their entropy.
+    """
+    weights = np.full(groups.max() + 1, 1 / (groups.max() + 1))
+    prototypes = _cluster(claims, weights[groups], count or 3, seed)
+    steps, converged = 0, False
+    while steps < max_steps and not converged:
+        nearest = distances(claims.rows, weights[groups], prototypes).argmin(axis=0)
+        scatter = np.average((claims.rows - prototypes[nearest]) ** 2, 0, claims.counts)
+        before = weights
+        weights = softmax(-_ONE_CLASS_SHARPNESS * np.bincount(groups, scatter) / penalty)
+        steps, converged = steps + 1, bool(np.abs(weights - before).max() < 1e-4)
+    return Profiles(weights[None], prototypes[None], 1.0, 0.0, steps, converged)
+
+
+def _separate(
+    separation: Separation, weights: np.ndarray, scale: float, anchors: np.ndarray, max_steps: int
+) -> tuple[Profiles, float]:
+    start = np.concatenate([[np.log(scale), 0], np.log(weights).ravel(), np.zeros(anchors.size)])
+    options = {"maxiter": max_steps, "ftol": 1e-5}
+    result = minimize(separation.loss, start, (anchors,), "L-BFGS-B", jac=True, options=options)
+    scale, offset, log_weights, prototypes = separation.unpack(result.x, anchors)
+    # Any other ending is a line search that has met the limit of single precision.
+    converged = result.status != 1
+    steps = max(result.nit, 1)
+    return Profiles(np.exp(log_weights), prototypes, scale, offset, steps, converged), result.fun
+
+
+def _cluster(claims: ClassClaims, metric: np.ndarray, count: int, seed: int) -> np.ndarray:
+    roots = np.sqrt(metric)
+    centres = cluster_centres(claims.rows * roots, claims.counts, count, seed, _ROUNDS) / roots
+    # A class with too few distinct claims repeats a prototype, which changes no distance.
+    return centres[np.arange(count) % len(centres)]

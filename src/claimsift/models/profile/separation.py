@@ -1,0 +1,104 @@
+"""The smooth, penalised measure of how well two profiles separate the classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_softmax
+
+# Penalties, in units of one claim's log loss, before the estimator's `penalty` multiplies them.
+_EVEN_WEIGHTS = 2.0
+_LIKE_WEIGHTS = 5.0
+_ANCHOR = 300.0
+_SCALE = 1.0
+# The nearest prototype is a soft minimum, this many log odds wide, so that the loss is smooth.
+_SOFTNESS = 0.25
+
+_SIDES = np.array([[1.0], [-1.0]])
+
+
+@dataclass(frozen=True)
+class ClassClaims:
+    """The distinct claims of one class, and how many claims each stands for."""
+
+    rows: np.ndarray
+    counts: np.ndarray
+
+
+class Separation:
+    """The log loss of scale·(honest distance − fraud distance) + offset, classes counting equally.
+
+    Penalties hold each class's weights near even and near the other's, the scale low, and each
+    prototype near its anchor, so that it stays a typical claim. A point packs the log scale, the
+    offset, the weights' logits and the prototypes' moves from their anchors.
+    """
+
+    def __init__(self, classes: list[ClassClaims], groups: np.ndarray, penalty: float) -> None:
+        self.groups = groups
+        # The products are bound by memory, and the fit needs few digits.
+        self.rows = np.vstack([one.rows for one in classes], dtype=np.float32)
+        order = np.argsort(groups, kind="stable")
+        starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+        self.squares = np.add.reduceat(self.rows.take(order, axis=1) ** 2, starts, axis=1)
+        self.signs = np.repeat([-1.0, 1.0], [len(one.rows) for one in classes])
+        self.shares = np.concatenate([one.counts / one.counts.sum() / 2 for one in classes])
+        # As many balanced claims would hold as much evidence: the rarer class limits it.
+        self.evidence = 4 / sum(1 / one.counts.sum() for one in classes)
+        self.penalty = penalty / self.evidence
+        # Moves are measured in a unit that gives them about the curvature of the weights.
+        self.stride = (1 + 100 * self.penalty * _ANCHOR) ** -0.5
+
+    def unpack(
+        self, point: np.ndarray, anchors: np.ndarray
+    ) -> tuple[float, float, np.ndarray, np.ndarray]:
+        """The scale, offset, log weights and prototypes at `point`."""
+        logits, moves = point[2 : -anchors.size], point[-anchors.size :]
+        prototypes = anchors + self.stride * moves.reshape(anchors.shape)
+        return np.exp(point[0]), point[1], log_softmax(logits.reshape(2, -1), axis=1), prototypes
+
+    def loss(self, point: np.ndarray, anchors: np.ndarray) -> tuple[float, np.ndarray]:
+        """The penalised loss and its gradient."""
+        scale, offset, log_weights, prototypes = self.unpack(point, anchors)
+        weights = np.exp(log_weights)
+        value, by_offset, by_log, by_prototype = self._log_loss(scale * weights, prototypes, offset)
+        moves = prototypes - anchors
+        contrast = log_weights[0] - log_weights[1]
+        unevenness = -(log_weights + np.log(len(contrast))).sum()
+        value += self.penalty * (
+            _EVEN_WEIGHTS * unevenness
+            + _LIKE_WEIGHTS * contrast @ contrast
+            + _ANCHOR * (moves**2).sum()
+            + _SCALE * scale
+        )
+        by_scale = by_log.sum() + self.penalty * _SCALE * scale
+        by_log += self.penalty * (2 * _LIKE_WEIGHTS * _SIDES * contrast - _EVEN_WEIGHTS)
+        by_logit = by_log - weights * by_log.sum(axis=1, keepdims=True)
+        by_move = self.stride * (by_prototype + 2 * self.penalty * _ANCHOR * moves)
+        return value, np.concatenate([[by_scale, by_offset], by_logit.ravel(), by_move.ravel()])
+
+    def _log_loss(
+        self, strengths: np.ndarray, prototypes: np.ndarray, offset: float
+    ) -> tuple[float, float, np.ndarray, np.ndarray]:
+        """The loss, and its gradient by the offset, the log strengths and the prototypes."""
+        metric = strengths[:, None, self.groups]
+        pulls = metric * prototypes
+        flat = (2 * pulls).reshape(-1, pulls.shape[2]).astype(np.float32)
+        closeness = np.array([self.rows @ one for one in flat]).reshape(2, pulls.shape[1], -1)
+        closeness = closeness - (pulls * prototypes).sum(axis=2, keepdims=True)
+        closest = closeness.max(axis=1)
+        members = np.exp(np.maximum((closeness - closest[:, None]) / _SOFTNESS, -30))
+        total = members.sum(axis=1)
+        closest += _SOFTNESS * np.log(total)
+        lengths = self.squares @ (strengths[0] - strengths[1]).astype(np.float32)
+        margins = self.signs * (lengths - closest[0] + closest[1] + offset)
+        wrong = expit(-np.clip(margins, -30, 30))
+        value = self.shares @ (np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins))))
+
+        slopes = -self.signs * self.shares * wrong
+        members *= (_SIDES * slopes / total)[:, None]
+        mass = members.sum(axis=2, keepdims=True)
+        flat = members.reshape(-1, len(slopes)).astype(np.float32)
+        sums = np.array([one @ self.rows for one in flat]).reshape(prototypes.shape)
+        by_column = (prototypes * (mass * prototypes - 2 * sums)).sum(axis=1)
+        by_strength = np.array([np.bincount(self.groups, one) for one in by_column])
+        by_strength += _SIDES * (slopes.astype(np.float32) @ self.squares)
+        return value, slopes.sum(), by_strength * strengths, 2 * metric * (mass * prototypes - sums)
