@@ -4,14 +4,41 @@ import re
 import unicodedata
 from functools import lru_cache
 
+# Padding that fixed-width exports and web pages leave, and that nobody sees.
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_GUARDED = ("'=", "'+", "'-", "'@")
+# Three digits after a mark may be thousands, so such a value is left as it is written.
+_NUMERAL = re.compile(r"(-?)0*([0-9]+)(?:[.,](?![0-9]{3}$)([0-9]*?)0*)?")
+
+
+def tidy(text: str) -> str:
+    """A spelling without stray spacing or a formula guard, and with accents composed."""
+    if not text.isascii() or "\0" in text:
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    text = " ".join(text.split())
+    return text[1:] if text.startswith(_GUARDED) else text
+
+
+def caseless(text: str) -> str:
+    """Letter case, spacing, and the form of accents and of full-width letters do not count."""
+    if text.isascii():
+        return tidy(text).lower()
+    # Turkish has two letters i, so its upper and lower case meet only without the dot.
+    folded = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    return folded.replace("i\u0307", "i").replace("ı", "i")
+
 
 @lru_cache(maxsize=4096)
 def fold(text: str) -> str:
-    """The key of a category: letter case, spacing and the form of accents do not count."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    """The key of a category: `caseless`, and 7030, 07030 and 7030.0 are one, as are Ltd and Ltd."""
+    key = caseless(text)
+    if numeral := _NUMERAL.fullmatch(key):
+        sign, whole, fraction = numeral.groups()
+        return f"{sign}{whole}.{fraction}" if fraction else sign + whole
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 @lru_cache(maxsize=4096)
 def loose_name(name: str) -> str:
     """The key under which "Claim date", "claim_date" and "ClaimDate" are one column name."""
-    return re.sub(r"[\s_:.\-]+", "", fold(name))
+    return re.sub(r"[\s_:.\-]+", "", caseless(name))

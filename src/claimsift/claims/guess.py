@@ -1,0 +1,138 @@
+"""What kind of column a set of cells makes. Neither their order nor the file's format counts."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+
+from claimsift.claims.dates import parse_date, read_dates
+from claimsift.claims.distinct import Cell, Distinct, Readings, missing_tag
+from claimsift.claims.names import caseless
+from claimsift.claims.numbers import parse_number, read_numbers
+
+_DATE_NAME = re.compile(
+    r"(?<!\bto )\b(?:date|dt|dob|fecha|birth)\b|datum|\B(?<!to)(?<!man)(?<!up)date$"
+)
+_BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
+_FEW_VALUES = 12
+
+
+def numbers_in(cells: Distinct) -> Readings | None:
+    """The column as numbers if it is meant as numbers, though a stray cell may not be one."""
+    if not _worth_reading(cells, parse_number):
+        return None
+    readings = read_numbers(cells)
+    words = readings.tagged("word")
+    figures = ~words & ~readings.tagged("blank", "no-value", "error")
+    counts = cells.counts
+    rows, strays = int(counts[figures].sum()), int(counts[words].sum())
+    if not rows or _are_codes(readings, counts, rows):
+        return None
+    if not strays and "no-value" not in readings.tags:
+        return readings
+    values = len(np.unique(np.fmax(*readings.values[:, figures])))
+    varied = values > _FEW_VALUES or (values >= 4 and 2 * values > rows)
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
+    if varied:
+        # Amounts of which a third are "pending" are still amounts.
+        meant = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and strays < rows)
+        return readings if meant and (values > _FEW_VALUES or strays <= 1) else None
+    strays += int(counts[readings.tagged("no-value")].sum())
+    rare = strays <= max(2, 0.01 * rows) and rows >= 9 * strays
+    return readings if rare and not any(map(_BAND.search, spellings)) else None
+
+
+def _are_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool:
+    """Leading zeros mark codes, unless the others have decimals or signs, as no code has."""
+    coded = readings.tagged("code") & ~np.isnan(readings.values[0])
+    if not coded.any():
+        return False
+    values = np.fmin(*readings.values)
+    amounts = (values < 0) | (values % 1 > 0)
+    return bool(counts[amounts].sum() <= 0.1 * rows and counts[coded].sum())
+
+
+def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool) -> Readings | None:
+    """The column as dates if it is meant as dates. One of plain numbers needs more evidence."""
+    if date_format is None and not _worth_reading(cells, parse_date):
+        return None
+    if numeric and not _could_be_days(cells, name, date_format):
+        return None
+    readings = read_dates(cells, date_format)
+    counts = cells.counts
+    words = readings.tagged("word")
+    dates = ~words & ~readings.tagged("blank", "no-value", "error")
+    rows, strays = int(counts[dates].sum()), int(counts[words].sum())
+    valid = dates & ~np.isnan(readings.values).all(axis=0)
+    if 2 * counts[valid].sum() <= rows:
+        return None
+    if numeric:
+        return readings if _are_days(readings, name, valid, dates | words, date_format) else None
+    written = int(counts[dates & ~readings.tagged("serial", "compact")].sum())
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
+    # With a year in full, what looks like a date is one; 10/20/10 may be a cover.
+    sure = "short-year" not in readings.tags or valid.sum() > _FEW_VALUES
+    few = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and valid.sum() > _FEW_VALUES)
+    mostly = written > strays and few and (sure or not strays)
+    return readings if mostly or (written and not strays) else None
+
+
+def _has_date_name(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip()
+    return _DATE_NAME.search(words) is not None
+
+
+def _could_be_days(cells: Distinct, name: str, date_format: str | None) -> bool:
+    """A look at a few cells, to spare reading every amount as a date."""
+    keys = [caseless(text) for text in cells.at(range(min(len(cells), 50)))]
+    shape = r"\d{5,14}(?:[.,]\d+)?" if _has_date_name(name) else r"(?:19|20)\d{6}(?:\.0+)?"
+    if date_format is not None and re.fullmatch(r"(?:%[a-zA-Z])+", date_format):
+        shape += r"|\d{6,14}"
+    return any(re.fullmatch(shape, key) for key in keys)
+
+
+def _are_days(
+    readings: Readings, name: str, valid: np.ndarray, filled: np.ndarray, date_format: str | None
+) -> bool:
+    """Whether plain numbers are 20150314, or a spreadsheet's 42077 under a name such as "date"."""
+    counts, named = readings.cells.counts, _has_date_name(name)
+    share = counts[valid].sum() / counts[filled].sum()
+    days = readings.values[0, valid]
+    if readings.tagged("serial").any():
+        return bool(named and share >= 0.95 and days.max() < 30_000)
+    if named:
+        return bool(share >= 0.95)
+    return bool(share == 1 and len(days) >= _FEW_VALUES and (np.ptp(days) > 31 or date_format))
+
+
+def _worth_reading(cells: Distinct, parse: Callable[[str], object]) -> bool:
+    """A kind needs over half the cells, so a sample with under a tenth rules it out."""
+    if isinstance(cells.texts, list):
+        return True
+    sample = np.random.default_rng(0).choice(cells.codes, 300)
+    keys = [key for key in map(caseless, cells.at(sample)) if missing_tag(key) is None]
+    return len(keys) < 60 or sum(parse(key) is not None for key in keys) >= 0.1 * len(keys)
+
+
+def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
+    """Identifiers and addresses, which hardly repeat, and notes, which are sentences."""
+    filled = int((codes >= 0).sum())
+    if len(levels) < 20:
+        return False
+    if len(levels) >= 0.9 * filled:
+        return True
+    return len(levels) >= 0.3 * filled and sum(level.count(" ") for level in levels) >= 4 * len(
+        levels
+    )
+
+
+def word_among_numbers(cells: Distinct) -> Cell | None:
+    """The first word in a category column of which four fifths are plain numbers."""
+    if not _worth_reading(cells, parse_number):
+        return None
+    readings = read_numbers(cells)
+    words, counts = readings.tagged("word"), cells.counts
+    numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
+    if not words.any() or "code" in readings.tags or numbers < 4 * counts[words].sum():
+        return None
+    return cells.cell(int(words.argmax()))

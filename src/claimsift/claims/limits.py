@@ -1,0 +1,46 @@
+"""How much input is too much. docs/input.md states the same figures."""
+
+from claimsift.errors import InputError
+
+ROWS = 10_000_000
+STREAMED_ROWS = 1_000_000_000
+CELLS = 400_000_000
+COLUMNS = 5_000
+CELL_CHARACTERS = 100_000
+ROW_BYTES = 4_000_000
+CATEGORIES = 50_000
+TEXT_BYTES = 4_000_000_000
+BATCH_BYTES = 250_000_000
+WORKBOOK_BYTES = 2_000_000_000
+WORKBOOK_CELLS = 50_000_000
+
+# Claims pack about tenfold. A file is held to this ratio once it has unpacked to GRACE_BYTES.
+PACKING_RATIO = 200
+GRACE_BYTES = 50_000_000
+
+
+def check(source: str, found: int, limit: int, what: str) -> None:
+    if found > limit:
+        raise InputError(
+            f"{source} has more than {limit:,} {what}, which is the limit.",
+            "split it, or leave out the rows and columns that are not needed.",
+        )
+
+
+def check_packing(source: str, unpacked: int, packed: int) -> None:
+    if unpacked > max(GRACE_BYTES, PACKING_RATIO * packed):
+        raise InputError(
+            f"{source} unpacks to more than {PACKING_RATIO} times its size, which is the limit.",
+            "if it does hold claims, save them as plain CSV.",
+        )
+
+
+def long_cell(source: str, column: str | None, row: int) -> InputError:
+    place = f'row {row}, column "{column}"' if column else f"row {row}"
+    return InputError(
+        f"{source}: {place} has a cell of more than {CELL_CHARACTERS:,} characters, "
+        "which is the limit.",
+        "shorten the cell, or look for a quote that is never closed.",
+        column,
+        row,
+    )
