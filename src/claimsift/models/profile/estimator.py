@@ -13,7 +13,7 @@ from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from claimsift.models.clustering import sample_by_weight
-from claimsift.models.labels import claim_weights, two_classes
+from claimsift.models.fit_inputs import check_magnitude, claim_weights, two_classes
 from claimsift.models.merging import merge_rows
 from claimsift.models.profile.learning import distances, learn_one_class, learn_two_classes
 from claimsift.models.profile.separation import ClassClaims
@@ -101,6 +101,7 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         """Learn the profiles of claims `X`. The second of `classes_` is taken as fraud."""
         self._validate_params()
         rows, signs, weights = self._read(X, y, sample_weight)
+        check_magnitude(rows)
         groups = self._groups()
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         classes = _class_claims(rows, signs, weights, seed)
@@ -195,6 +196,8 @@ def _class_claims(
     for sign in np.unique(distinct_signs):
         members = distinct_signs == sign
         drawn, counts = sample_by_weight(merged.weights[members], _ROWS_A_CLASS, seed)
+        # A sample holds less evidence than the claims it stands for, and is penalised as such.
+        counts = counts * min(1, _ROWS_A_CLASS / members.sum())
         classes.append(ClassClaims(rows[merged.first[members][drawn]], counts))
     return classes
 

@@ -12,7 +12,7 @@ from claimsift.models.profile.separation import ClassClaims, Separation
 _ROUNDS = 10
 _ONE_CLASS_SHARPNESS = 2.0
 # What one more prototype must gain for each of its columns, in units of one claim's log loss.
-_PRICE = 0.25
+_PRICE = 0.5
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from claimsift.models.labels import claim_weights, two_classes
+from claimsift.models.fit_inputs import check_magnitude, claim_weights, two_classes
 from claimsift.models.merging import merge_rows
 from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, Solution
 from claimsift.models.svm.kernel_factor import check_kernel, choose_landmarks, factor_kernel
@@ -25,6 +25,9 @@ from claimsift.scoring.kernels import KERNELS, Kernel, kernel_matrix, kernel_sum
 _LIBSVM_NAMES = {"polynomial": "poly", "radial": "rbf"}
 _OUR_NAMES = {theirs: ours for ours, theirs in _LIBSVM_NAMES.items()}
 _EXACT_ROWS = 2000
+# A factor that holds too little of the kernel gives way to libsvm, while that is affordable.
+_LEAST_CAPTURED = 0.5
+_AFFORDABLE_ROWS = 20_000
 _RANK = 400
 _FACTOR_CELLS = 10**8
 
@@ -43,9 +46,10 @@ class SVM(ClassifierMixin, BaseEstimator):
     C, class_weight, gamma, degree, coef0
         As in scikit-learn's SVC. `gamma="scale"` also heeds the sample weights.
     rank : "auto", "exact" or int
-        For a non-linear kernel, the most landmarks in its low-rank factor. "exact" uses libsvm,
-        as "auto" does up to 2,000 distinct claims. A kernel that is not positive semi-definite
-        (sigmoid, or polynomial with a negative `coef0`) always goes to libsvm.
+        For a non-linear kernel, the most landmarks in its low-rank factor. "exact" uses libsvm.
+        So does "auto" up to 2,000 distinct claims, and up to 20,000 if its 400 landmarks hold
+        under half of the kernel. A kernel that is not positive semi-definite (sigmoid, or
+        polynomial with a negative `coef0`) always goes to libsvm.
     tol : float, optional
         The interior-point solver's relative duality gap (1e-8 if linear, 1e-5 on a factor), or
         libsvm's tolerance (1e-3).
@@ -72,6 +76,7 @@ class SVM(ClassifierMixin, BaseEstimator):
     loo_bound_ : support vectors / claims of positive weight, a bound on the leave-one-out error
     objective_, duality_gap_ : the value minimised, and how far at most it is from the least
     solver_ : "interior-point", "low-rank" or "libsvm"
+    kernel_share_ : the share of the kernel's variance that a low-rank factor holds, or else 1
     n_iter_, converged_ : a fit that did not converge also gives a ConvergenceWarning
     """
 
@@ -119,6 +124,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         for stale in ("coef_", "basis_", "basis_coef_", "gamma_"):
             vars(self).pop(stale, None)
         rows, labels = validate_data(self, X, y, dtype=float, order="C")
+        check_magnitude(rows)
         weights = claim_weights(sample_weight, len(rows))
         self.classes_, signs = two_classes(labels, weights)
         costs = self.C * weights * self._class_weights(signs, weights)
@@ -126,7 +132,7 @@ class SVM(ClassifierMixin, BaseEstimator):
             self.kernel if callable(self.kernel) else _OUR_NAMES.get(self.kernel, self.kernel)
         )
         if self.kernel_ == "linear":
-            self.solver_ = "interior-point"
+            self.solver_, self.kernel_share_ = "interior-point", 1.0
             found = solve_linear(
                 rows, signs, costs, tol=self.tol or TOLERANCE, max_steps=self.max_iter or MAX_STEPS
             )
@@ -201,9 +207,11 @@ class SVM(ClassifierMixin, BaseEstimator):
             seed = check_random_state(self.random_state).randint(2**31 - 1)
             landmarks = choose_landmarks(rows, signs, costs, rank, seed)
             factor = factor_kernel(self._kernel, rows, landmarks)
-            self.solver_ = "low-rank"
-            return solve_factored(factor, signs, costs, self.tol, self.max_iter)
-        self.solver_ = "libsvm"
+            captured = factor.captured()
+            if self.rank != "auto" or captured >= _LEAST_CAPTURED or len(rows) > _AFFORDABLE_ROWS:
+                self.solver_, self.kernel_share_ = "low-rank", captured
+                return solve_factored(factor, signs, costs, self.tol, self.max_iter)
+        self.solver_, self.kernel_share_ = "libsvm", 1.0
         settings: dict[str, Any] = {
             "gamma": self.gamma_,
             "degree": self.degree,

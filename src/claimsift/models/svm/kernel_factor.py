@@ -25,6 +25,12 @@ class KernelFactor:
     columns: np.ndarray
     remainder: np.ndarray
 
+    def captured(self) -> float:
+        """The share of the rows' variance in the kernel's feature space that the columns hold."""
+        mean = self.columns.mean(axis=0)
+        held = np.vdot(self.columns, self.columns) / len(self.columns) - mean @ mean
+        return float(held / (held + self.remainder.mean())) if self.remainder.any() else 1.0
+
 
 def check_kernel(kernel: Kernel, rows: np.ndarray) -> None:
     """Refuse a kernel that is not symmetric and positive semi-definite on a sample of `rows`."""

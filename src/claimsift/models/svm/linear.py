@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.models.merging import merge_rows
-from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, Solution, interior_point
+from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, Solution
+from claimsift.models.svm.working_set import solve_by_working_set
 
 
 def solve_linear(
@@ -29,9 +30,7 @@ def solve_linear(
     if distinct.shape[1] > len(distinct):
         span, triangle = np.linalg.qr(distinct.T)
         distinct = np.ascontiguousarray(triangle.T)
-    found = interior_point(
-        distinct, signs[merged.first], merged.weights, tol=tol, max_steps=max_steps
-    )
+    found = solve_by_working_set(distinct, signs[merged.first], merged.weights, tol, max_steps)
     coef = found.coef if span is None else span @ found.coef
     return replace(
         found,

@@ -1,9 +1,17 @@
-"""Labels and weights as the two-class estimators take them."""
+"""Claims, labels and weights as claimsift's own estimators take them."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array
+
+_LARGEST = 1e30
+
+
+def check_magnitude(rows: np.ndarray) -> None:
+    """Refuse numbers whose powers would overflow in a solver."""
+    if max(rows.max(), -rows.min()) > _LARGEST:
+        raise ValueError(f"X holds a number too large to fit on (over {_LARGEST:g}). Rescale it.")
 
 
 def claim_weights(sample_weight: ArrayLike | None, count: int) -> np.ndarray:

@@ -1,0 +1,95 @@
+"""Solving a long problem exactly through the few claims near its margins.
+
+A fit on a sample tells which claims lie well inside or beyond their margin. Each such group is
+pooled into its mean, whose hinge loss is the group's own while no member changes side. The
+duality gap over all claims decides when that holds.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.models.clustering import sample_by_weight
+from claimsift.models.svm.interior_point import Solution, interior_point
+
+_ROUNDS = 5
+_SAMPLE_TOLERANCE = 1e-4
+# A narrower band round the margin means that claims are tied on it, and none can be pooled.
+_NARROWEST_BAND = 0.02
+
+
+def solve_by_working_set(
+    rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, tol: float, max_steps: int
+) -> Solution:
+    """What `interior_point` finds, sooner where rows far outnumber columns."""
+    size = int(len(rows) ** (2 / 3) * max(rows.shape[1], 16) ** 0.5)
+    if 5 * size < len(rows):
+        found = _try_pooling(rows, signs, costs, size, tol, max_steps)
+        if found is not None:
+            return found
+    return interior_point(rows, signs, costs, tol=tol, max_steps=max_steps)
+
+
+def _try_pooling(
+    rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, size: int, tol: float, max_steps: int
+) -> Solution | None:
+    found = _fit_sample(rows, signs, costs, size, max_steps)
+    excess = signs * (rows @ found.coef + found.intercept) - 1
+    band = np.partition(np.abs(excess), 2 * size)[2 * size]
+    if band < _NARROWEST_BAND:
+        return None
+    near = np.abs(excess) <= band
+    inside = excess < 0
+    for _ in range(_ROUNDS):
+        found = _fit_pooled(rows, signs, costs, near, inside, tol, max_steps)
+        excess = signs * (rows @ found.coef + found.intercept) - 1
+        objective = float(found.coef @ found.coef / 2 + costs @ np.maximum(-excess, 0))
+        # The pooled multipliers are feasible for all claims, at the same dual objective.
+        gap = found.gap + objective - found.objective
+        if gap <= tol * objective:
+            return replace(found, objective=objective, gap=gap, converged=True)
+        near |= np.where(inside, excess, -excess) > -band / 4
+        if not found.converged or near.mean() > 0.6:
+            break
+    return None
+
+
+def _fit_sample(
+    rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, size: int, max_steps: int
+) -> Solution:
+    drawn, weights = [], []
+    for sign in (-1, 1):
+        members = np.flatnonzero(signs == sign)
+        chosen, standing = sample_by_weight(costs[members], size // 2, seed=0)
+        drawn.append(members[chosen])
+        weights.append(standing)
+    at = np.concatenate(drawn)
+    return interior_point(
+        rows[at], signs[at], np.concatenate(weights), tol=_SAMPLE_TOLERANCE, max_steps=max_steps
+    )
+
+
+def _fit_pooled(
+    rows: np.ndarray,
+    signs: np.ndarray,
+    costs: np.ndarray,
+    near: np.ndarray,
+    inside: np.ndarray,
+    tol: float,
+    max_steps: int,
+) -> Solution:
+    count = np.count_nonzero(near)
+    into = np.empty(len(rows), dtype=np.intp)
+    into[near] = np.arange(count)
+    pools = [~near & (signs == sign) & (inside == side) for sign in (-1, 1) for side in (0, 1)]
+    pools = [pool for pool in pools if pool.any()]
+    for number, pool in enumerate(pools):
+        into[pool] = count + number
+    pooled_costs = np.bincount(into, costs)
+    member = np.empty(len(pooled_costs), dtype=np.intp)
+    member[into] = np.arange(len(rows))
+    pooled = rows[member]
+    for number, pool in enumerate(pools, count):
+        pooled[number] = (costs * pool) @ rows / pooled_costs[number]
+    found = interior_point(pooled, signs[member], pooled_costs, tol=tol, max_steps=max_steps)
+    return replace(found, shares=found.shares[into], support=found.support[into])
