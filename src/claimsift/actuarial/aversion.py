@@ -1,0 +1,133 @@
+"""Where a portfolio's risk aversion comes from: policies, classes, a distribution or a GLM."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import sparse
+
+from claimsift.actuarial.pairs import Pairs, read_pairs
+from claimsift.actuarial.policies import Policies, number_in, require_choice
+from claimsift.actuarial.severity import FAMILIES, Severity
+from claimsift.claims.columns import Column
+from claimsift.claims.names import fold
+from claimsift.errors import InputError
+
+_QUANTILES = 200_000
+_MOST_TERMS = 500
+
+
+@dataclass(frozen=True)
+class Aversion:
+    """`values` has a column for each policy, and a row for each equally likely aversion."""
+
+    source: str
+    values: np.ndarray
+    coefficients: dict[str, float] = field(default_factory=dict)
+
+
+def per_policy(policies: Policies) -> Aversion:
+    return Aversion("policy", policies.numbers("risk_aversion")[None])
+
+
+def per_class(policies: Policies, classes: Column | None, pairs: Pairs) -> Aversion:
+    if classes is None:
+        raise InputError("--class-aversion needs classes.", "name them with --pricing-class COL.")
+    stated: dict[str, float] = {}
+    for name, aversion in read_pairs(pairs, "class_aversion", "urban=1.5"):
+        if stated.setdefault(fold(name), aversion) != aversion:
+            raise InputError(f'--class-aversion gives two values for "{name}".', "keep one.")
+    values = np.array([stated.get(fold(name), np.nan) for name in classes.levels])[classes.values]
+    if (unstated := np.isnan(values)).any():
+        name = classes.levels[classes.values[np.argmax(unstated)]]
+        hint = f'add --class-aversion "{name}=NUMBER".'
+        raise policies.error(unstated, f'class "{name}" has no risk aversion', hint, classes.name)
+    return Aversion("class", values[None])
+
+
+def from_distribution(text: str, count: int, seed: int) -> Aversion:
+    """Each policy stands at evenly spaced quantiles, so even a small book has no sampling noise."""
+    family, _, parameters = text.partition(":")
+    family = fold(family)
+    require_choice(family, (*FAMILIES, "uniform"), "aversion_distribution")
+    form = "uniform:LOW,HIGH" if family == "uniform" else f"{family}:MEAN,SD"
+    first, second = _two_numbers(parameters, f'--aversion-distribution is "{text}"', form)
+    if first > second if family == "uniform" else not first * 1e-6 < second < first * 1e6:
+        rule = "LOW is at most HIGH" if family == "uniform" else "MEAN and SD are above 0"
+        raise InputError(f'--aversion-distribution is "{text}".', f"in {form}, {rule}.")
+    rows = math.ceil(_QUANTILES / count)
+    offsets = (np.random.default_rng(seed).permutation(count) + 0.5) / count
+    levels = (np.arange(rows)[:, None] + offsets) / rows
+    if family == "uniform":
+        return Aversion("distribution", first + (second - first) * levels)
+    return Aversion("distribution", Severity(family, first, second).exceeded(levels))
+
+
+def from_score(policies: Policies, formula: str | None, limits: str | None) -> Aversion:
+    """A binomial GLM's score, given or fitted here, mapped linearly onto a range."""
+    if limits is None:
+        raise InputError(
+            "A GLM score needs a range of risk aversion.",
+            "pass --aversion-range 0.5,4: the aversion at a score of 0, and at 1.",
+        )
+    at_zero, at_one = _two_numbers(limits, f'--aversion-range is "{limits}"', "0.5,4")
+    scores, coefficients = (
+        (policies.numbers("aversion_score"), {}) if formula is None else _fit(policies, formula)
+    )
+    return Aversion("glm", (at_zero + (at_one - at_zero) * scores)[None], coefficients)
+
+
+def _two_numbers(text: str, subject: str, form: str) -> tuple[float, float]:
+    numbers = [number_in(part) for part in text.split(",")]
+    sound = [number for number in numbers if number is not None and 0 <= number < 1e100]
+    if not len(numbers) == len(sound) == 2:
+        raise InputError(f"{subject}, and needs two numbers of 0 or more.", f"write it as {form}.")
+    return sound[0], sound[1]
+
+
+def _fit(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]]:
+    """Fitted probabilities and coefficients of a logit model, `response ~ one + another`."""
+    from sklearn.linear_model import LogisticRegression
+
+    left, _, right = formula.partition("~")
+    names = [name.strip() for name in right.split("+")]
+    if not left.strip() or not all(names):
+        hint = 'write it as "extra_cover ~ age + region".'
+        raise InputError(f'--aversion-glm is "{formula}", which is not a formula.', hint)
+    response = policies.column(left, None)
+    outcomes = policies.ones_and_zeros(response)
+    if set(np.unique(outcomes)) != {0, 1}:
+        raise InputError(
+            f'The response "{response.name}" must hold both 0 and 1, and nothing else.',
+            "choose a column that marks a cautious choice, such as buying optional cover.",
+            response.name,
+        )
+    columns = {column.name: column for column in (policies.column(name, None) for name in names)}
+    if response.name in columns:
+        raise InputError(f'"{response.name}" is on both sides of --aversion-glm.', "remove one.")
+    terms, blocks, centres, scales = zip(*map(_design, columns.values()), strict=True)
+    labels = [label for own in terms for label in own]
+    centre, scale = np.concatenate(centres), np.concatenate(scales)
+    if not 0 < len(labels) <= _MOST_TERMS:
+        raise InputError(
+            f"--aversion-glm has {len(labels):,} terms, and can take 1 to {_MOST_TERMS}.",
+            "use columns that vary, and leave out identifiers.",
+        )
+    design = sparse.hstack(blocks, format="csr")
+    # So slight a ridge only keeps a class whose answers are all alike from running to infinity.
+    glm = LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8).fit(design, outcomes)
+    slopes = glm.coef_[0] / scale
+    coefficients = {"(intercept)": float(glm.intercept_[0] - slopes @ centre)}
+    coefficients.update(zip(labels, slopes.tolist(), strict=True))
+    return glm.predict_proba(design)[:, 1], coefficients
+
+
+def _design(column: Column) -> tuple[list[str], sparse.csr_array, np.ndarray, np.ndarray]:
+    """A column's terms, their values, and the centre and scale that were taken out of them."""
+    if column.coded:
+        labels = [f"{column.name} = {level}" for level in column.levels[1:]]
+        indicators = sparse.eye_array(len(column.levels), format="csr")[column.values][:, 1:]
+        return labels, indicators, np.zeros(len(labels)), np.ones(len(labels))
+    centre, scale = column.values.mean(), column.values.std() or 1.0
+    standard = sparse.csr_array((column.values[:, None] - centre) / scale)
+    return [column.name], standard, np.array([centre]), np.array([scale])

@@ -1,0 +1,74 @@
+"""The good-driver effect: who is overcharged by compulsory cover is tempted sooner."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.actuarial.policies import Policies
+from claimsift.actuarial.temptation import target_threshold
+from claimsift.actuarial.utility import Policyholders, is_tempted, overcharge, thresholds
+from claimsift.claims.columns import Column
+from claimsift.errors import InputError
+
+_MOST_CLASSES = 2_000
+
+
+@dataclass(frozen=True)
+class PricingClass:
+    """Means over the class, but for `detection_needed`, which is the class's own target."""
+
+    name: str
+    policies: int
+    claim_probability: float
+    premium: float
+    risk_aversion: float
+    overcharge: float
+    success_threshold: float
+    success_threshold_if_voluntary: float
+    detection_needed: float
+    share_tempted: float | None
+
+
+def read_classes(policies: Policies) -> Column | None:
+    if not policies.has("pricing_class"):
+        return None
+    classes = policies.column(policies.given["pricing_class"] or "pricing_class", "category")
+    if len(classes.levels) > _MOST_CLASSES:
+        raise InputError(
+            f'Column "{classes.name}" has {len(classes.levels):,} classes, '
+            f"and the limit is {_MOST_CLASSES:,}.",
+            "name a coarser column with --pricing-class.",
+            classes.name,
+        )
+    return classes
+
+
+def compare_classes(
+    holders: Policyholders, classes: Column, detection: float | None, tolerated: float
+) -> list[PricingClass]:
+    """The classes, best drivers first."""
+    found = thresholds(holders)
+    figures = {
+        "claim_probability": holders.claim_probability,
+        "premium": holders.premium,
+        "risk_aversion": holders.risk_aversion,
+        "overcharge": overcharge(holders),
+        "success_threshold": found,
+        "success_threshold_if_voluntary": thresholds(replace(holders, compulsory=False)),
+    }
+    groups = np.split(np.argsort(classes.values), np.bincount(classes.values).cumsum()[:-1])
+    compared = []
+    for name, members in zip(classes.levels, groups, strict=True):
+        own = np.sort(found[:, members], axis=None)
+        compared.append(
+            PricingClass(
+                name=name,
+                policies=len(members),
+                detection_needed=1 - target_threshold(own, tolerated),
+                share_tempted=None
+                if detection is None
+                else float(is_tempted(own, detection).mean()),
+                **{key: float(values[:, members].mean()) for key, values in figures.items()},
+            )
+        )
+    return sorted(compared, key=lambda each: round(each.claim_probability, 12))

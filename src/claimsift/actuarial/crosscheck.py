@@ -1,0 +1,73 @@
+"""The transform held against the simulation, and both laid out for drawing."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.actuarial.book import Groups
+from claimsift.actuarial.exposure import Success
+from claimsift.actuarial.simulation import Estimate, estimate, simulate_parts
+from claimsift.actuarial.transform import Transformed
+
+_BARS = 80
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """`standard_errors_apart` is the distance between the two methods' values at risk."""
+
+    years: int
+    seed: int
+    fraud: Estimate
+    total: Estimate
+    standard_errors_apart: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """The chance of a loss between each two `edges`, by either method."""
+
+    edges: list[float]
+    transform: list[float]
+    simulation: list[float] | None
+
+
+def simulate_losses(
+    groups: Groups, success: Success, years: int, seed: int
+) -> dict[str, np.ndarray]:
+    untempted, tempted, fraud = simulate_parts(
+        groups.untempted, groups.tempted, success, years, seed
+    )
+    return {"fraud": fraud, "total": untempted + tempted + fraud}
+
+
+def compare(
+    losses: dict[str, np.ndarray], found: dict[str, Transformed], level: float, seed: int
+) -> Simulation:
+    estimates = {name: estimate(years, level) for name, years in losses.items()}
+    apart = {}
+    for name, simulated in estimates.items():
+        exact, grid = found[name].risk, found[name].distribution
+        # In a small book simulation has no error at all, and what is left is the grid's rounding.
+        rounding = 0 if grid.exact else max(3 * grid.step, 1e-3 * abs(exact.capital))
+        error = max(simulated.standard_error.value_at_risk, rounding, 1e-9 * exact.value_at_risk)
+        distance = abs(simulated.value_at_risk - exact.value_at_risk)
+        apart[name] = distance / (error or grid.step)
+    return Simulation(len(losses["total"]), seed, estimates["fraud"], estimates["total"], apart)
+
+
+def histogram(found: Transformed, simulated: np.ndarray | None) -> Histogram:
+    """From the least likely low loss to a little past the value at risk, in whole grid steps."""
+    grid = found.distribution
+    first = round((grid.quantile(1e-4) - grid.start) / grid.step)
+    span = 1.3 * ((found.risk.value_at_risk - grid.start) / grid.step - first) + 1
+    width = max(math.ceil(span / _BARS), 1)
+    places = first + width * np.arange(max(math.ceil(span / width), 1) + 1)
+    running = np.append(0, grid.masses.cumsum())
+    chances = np.maximum(np.diff(running[np.minimum(places, len(grid.masses))]), 0)
+    edges = grid.start + (places - 0.5) * grid.step
+    shares = None
+    if simulated is not None:
+        shares = (np.diff(np.searchsorted(np.sort(simulated), edges)) / len(simulated)).tolist()
+    return Histogram(edges.tolist(), chances.tolist(), shares)

@@ -1,0 +1,18 @@
+"""Today's detection rate: as stated, or a trained model's forecast recall."""
+
+from pathlib import Path
+
+from claimsift.errors import InputError
+
+
+def todays_detection(stated: str | None, model: Path | None) -> str | float | None:
+    if model is None:
+        return stated
+    if stated is not None:
+        raise InputError("--detection and --model each set the detection rate.", "keep one.")
+    from claimsift.scoring.model_file import load_model
+
+    recall = load_model(model).expected.get("recall")
+    if recall is None:
+        raise InputError(f"{model} holds no forecast of its recall.", "pass --detection instead.")
+    return recall.value

@@ -1,0 +1,52 @@
+"""Putting insured values on the evenly spaced grid that an FFT needs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.actuarial.exposure import Exposure
+
+
+def common_lattice(exposures: Sequence[Exposure]) -> float | None:
+    """The largest amount that divides every value, if values have at most four decimals."""
+    if any(exposure.severity for exposure in exposures):
+        return None
+    values = np.concatenate([exposure.values for exposure in exposures])
+    if values.min() == values.max():
+        return float(values[0])
+    for unit in (1, 100, 10_000):
+        scaled = values * unit
+        whole = scaled.round()
+        if whole.max() < 2**53 and (np.abs(scaled - whole) <= 1e-13 * scaled).all():
+            return int(np.gcd.reduce(whole.astype(np.int64))) / unit
+    return None
+
+
+def round_step(least: float) -> float:
+    """The next of 1, 2, 5, 10, …, which round values fall on."""
+    decade = 10.0 ** math.floor(math.log10(least))
+    return next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
+
+
+def on_grid(exposure: Exposure, step: float, success: float) -> Exposure:
+    """Move each value to a neighbouring grid point, so that the expected loss stays.
+
+    Rounding to the nearest point would not do: a million values of 1.4 steps would all fall.
+    Between two points, the largest values rise, as many as make up for the others' fall.
+    """
+    if exposure.severity is not None:
+        added = step * min(step / 4, exposure.values[0])
+        return replace(exposure, spread=exposure.spread + added)
+    exact = exposure.values / step
+    lower = np.floor(exact + 1e-9)
+    weights = exposure.chance(success)
+    starts = np.flatnonzero(np.diff(lower, prepend=-1))
+    lengths = np.diff(starts, append=len(lower))
+    running = weights.cumsum()
+    last_to_fall = running[starts + lengths - 1] - np.add.reduceat(
+        weights * (exact - lower), starts
+    )
+    rises = (running - weights / 2 > np.repeat(last_to_fall, lengths)) & (exact - lower > 1e-9)
+    return replace(exposure, values=(lower + rises) * step)

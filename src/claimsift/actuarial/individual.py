@@ -1,0 +1,113 @@
+"""What it takes to deter one policyholder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from claimsift.actuarial.outlook import gap
+from claimsift.actuarial.policies import Policies, policyholders
+from claimsift.actuarial.utility import (
+    Policyholders,
+    acceptable_premium,
+    is_tempted,
+    overcharge,
+    thresholds,
+)
+from claimsift.measures.shares import parse_share
+
+
+@dataclass(frozen=True)
+class Individual:
+    """`by_fine` and `by_risk_aversion` vary that one figure and hold the rest."""
+
+    success_threshold: float
+    detection_needed: float
+    acceptable_premium: float | None
+    overcharge: float
+    detection: float | None
+    gap: float | None
+    tempted: bool | None
+    compulsory: bool
+    utility: str
+    policyholder: dict[str, float]
+    by_fine: list[dict[str, float]]
+    by_risk_aversion: list[dict[str, float]]
+
+
+def success_threshold(
+    *,
+    wealth: ArrayLike,
+    premium: ArrayLike,
+    loss: ArrayLike,
+    fine: ArrayLike,
+    risk_aversion: ArrayLike,
+    claim_probability: ArrayLike | None = None,
+    compulsory: bool = False,
+    utility: str = "relative",
+) -> Any:
+    """The chance of success above which staging a claim pays. One less it must be detected.
+
+        α* = [u(W − h − d) − u(W − h − S)] / [u(W − h + L) − u(W − h − S)]
+
+    W is wealth, h the premium, L the loss and S the fine. d is what compulsory cover costs beyond
+    its worth, which needs `claim_probability`. `utility` has constant "relative" or "absolute"
+    risk aversion. Numbers give a float, and arrays an array.
+    """
+    given = {
+        "wealth": wealth,
+        "premium": premium,
+        "loss": loss,
+        "fine": fine,
+        "risk_aversion": risk_aversion,
+        "claim_probability": claim_probability,
+    }
+    found = thresholds(_holders(given, compulsory, utility))
+    return found if found.ndim else float(found)
+
+
+def assess_individual(
+    given: Mapping[str, Any], compulsory: bool, utility: str, detection: str | float | None
+) -> Individual:
+    holder = _holders(given, compulsory, utility)
+    rate = None if detection is None else parse_share(detection, "--detection")
+    threshold = thresholds(holder)
+    needed = 1 - float(threshold)
+    most_fine = min(
+        2 * float(max(holder.fine, holder.loss)), 0.99 * (holder.wealth - holder.premium)
+    )
+    usual_aversion = 5 if utility == "relative" else 5 / float(holder.wealth)
+    most_aversion = max(2 * float(holder.risk_aversion), usual_aversion)
+    return Individual(
+        success_threshold=float(threshold),
+        detection_needed=needed,
+        acceptable_premium=float(acceptable_premium(holder)) if compulsory else None,
+        overcharge=float(overcharge(holder)),
+        detection=rate,
+        gap=None if rate is None else gap(needed, rate),
+        tempted=None if rate is None else bool(is_tempted(threshold, rate)),
+        compulsory=compulsory,
+        utility=utility,
+        policyholder={
+            name: float(getattr(holder, name)) for name in given if given[name] is not None
+        },
+        by_fine=_varying(holder, "fine", most_fine),
+        by_risk_aversion=_varying(holder, "risk_aversion", most_aversion),
+    )
+
+
+def _holders(given: Mapping[str, Any], compulsory: bool, utility: str) -> Policyholders:
+    figures = Policies(given)
+    loss, aversion = figures.numbers("loss"), figures.numbers("risk_aversion")
+    return policyholders(figures, loss, aversion, compulsory, utility)
+
+
+def _varying(holder: Policyholders, name: str, most: float) -> list[dict[str, float]]:
+    values: Any = np.union1d(np.linspace(0, 1, 41) * min(most, 1e308), getattr(holder, name))
+    needed = 1 - thresholds(replace(holder, **{name: values}))
+    return [
+        {name: value, "detection_needed": rate}
+        for value, rate in zip(values.tolist(), needed.tolist(), strict=True)
+    ]

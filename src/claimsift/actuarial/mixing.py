@@ -1,0 +1,75 @@
+"""An uncertain chance of success, as a few fixed chances and the shifts between them.
+
+Given the chance, a large book's loss is so narrow that a mixture over any affordable number of
+chances would be a row of spikes. But between two close chances it mostly just moves, by a known
+amount. So the loss is computed at a few nodes, and each is slid over the chances around it.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from claimsift.actuarial.exposure import Exposure, Success, exact_moments
+
+_VARIANCE_ERROR = 2e-4
+_SLICES = 20_000
+
+
+@dataclass(frozen=True)
+class Node:
+    """The loss at the chance `success` counts once for each of `shifts`, with its `weights`."""
+
+    success: float
+    shifts: np.ndarray
+    weights: np.ndarray
+
+
+def mixing_nodes(exposures: Sequence[Exposure], success: Success) -> list[Node]:
+    if not success.deviation:
+        return [Node(success.mean, np.zeros(1), np.ones(1))]
+    chances, weights = _slices(success)
+    low, high = chances.min(), chances.max()
+
+    sliding = fixed = squares = 0.0
+    for exposure in exposures:
+        slopes = exposure.staged * exposure.values
+        blurred = _blurred(exposure, success.mean)
+        sliding += slopes[:blurred].sum()
+        fixed += slopes[blurred:].sum()
+        squares += slopes @ slopes
+    # Interpolating between nodes h apart misstates the variance by h²/6 times this.
+    curvature = abs(fixed**2 - squares)
+    allowed = 6 * _VARIANCE_ERROR * exact_moments(exposures, success)[1]
+    needed = (high - low) * math.sqrt(curvature / allowed) if allowed else 0
+    nodes, spacing = np.linspace(low, high, min(max(math.ceil(needed), 4), 128) + 1, retstep=True)
+
+    found = []
+    for node in nodes:
+        shares = weights * (1 - np.abs(chances - node) / spacing)
+        near = shares > 0
+        if near.any():
+            found.append(Node(float(node), (chances[near] - node) * sliding, shares[near]))
+    return found
+
+
+def _slices(success: Success) -> tuple[np.ndarray, np.ndarray]:
+    """Thin slices of the beta distribution: the mean and the probability of each."""
+    a, b = success.shapes
+    edges = np.linspace(*special.betaincinv(a, b, [1e-9, 1 - 1e-9]), _SLICES + 1)
+    lower, upper = edges[:-1].copy(), edges[1:].copy()
+    edges[[0, -1]] = 0, 1
+    weights = np.diff(special.betainc(a, b, edges))
+    moments = success.mean * np.diff(special.betainc(a + 1, b, edges))
+    kept = weights > 0
+    return np.clip(moments[kept] / weights[kept], lower[kept], upper[kept]), weights[kept]
+
+
+def _blurred(exposure: Exposure, success: float) -> int:
+    """How many of the smallest policies are lost in the noise of their sum. Only those slide."""
+    chance = exposure.chance(success)
+    noise = (chance * (1 - chance) * exposure.values**2).cumsum()
+    lost = np.flatnonzero(9 * exposure.values**2 <= noise)
+    return int(lost[-1]) + 1 if len(lost) else 0

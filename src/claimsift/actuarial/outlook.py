@@ -1,0 +1,73 @@
+"""The detection gap over several years, as risk aversion shifts and fraudsters adapt."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.actuarial.policies import number_in
+from claimsift.actuarial.prevention import CostCurve
+from claimsift.actuarial.temptation import target_threshold, temptation_of
+from claimsift.actuarial.utility import TIE, Policyholders
+from claimsift.errors import InputError
+
+MOST_YEARS = 50
+
+
+@dataclass(frozen=True)
+class Year:
+    """`detection`, `share_tempted` and `fraud_loss` are what comes if nothing is done.
+
+    `detection_to_buy` is the rate against today's fraud that decays to the year's need, and
+    `spend` its cost. Each is None where it cannot be had.
+    """
+
+    year: int
+    detection: float
+    detection_needed: float
+    gap: float
+    share_tempted: float
+    fraud_loss: float
+    detection_to_buy: float | None
+    spend: float | None
+
+
+def read_drift(value: str | float) -> float:
+    text = str(value).strip().replace("−", "-").replace(",", ".")
+    number = number_in(text.removesuffix("%"))
+    drift = np.nan if number is None else number / (100 if text.endswith("%") else 1)
+    if not -1 < drift < 1:
+        raise InputError(
+            f'--aversion-drift is "{value}", and must be between -100% and 100% a year.',
+            "write it as -2% or -0.02.",
+        )
+    return drift
+
+
+def project(
+    holders: Policyholders,
+    detection: float,
+    tolerated: float,
+    curve: CostCurve | None,
+    *,
+    years: int,
+    drift: float,
+    decay: float,
+) -> list[Year]:
+    """Year t has risk aversion × (1 + drift)^t, and detection × (1 − decay)^t."""
+    outlook = []
+    for year in range(years + 1):
+        aversion = holders.risk_aversion * (1 + drift) ** year
+        temptation = temptation_of(replace(holders, risk_aversion=aversion))
+        needed = 1 - target_threshold(temptation.thresholds, tolerated)
+        kept = (1 - decay) ** year
+        left = detection * kept
+        to_buy = None if needed > kept + TIE else min(needed / kept, 1) if kept else 0.0
+        spend = curve.at(to_buy) if curve and to_buy is not None else None
+        share, loss = float(temptation.share(left)), float(temptation.fraud_loss(left))
+        outlook.append(Year(year, left, needed, gap(needed, left), share, loss, to_buy, spend))
+    return outlook
+
+
+def gap(needed: float, detection: float) -> float:
+    """Positive when detection falls short."""
+    return 0.0 if abs(needed - detection) <= TIE else needed - detection

@@ -1,0 +1,212 @@
+"""Policy figures from a table's columns or from constants, checked before any arithmetic."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from claimsift.actuarial.utility import UTILITIES, Policyholders
+from claimsift.claims.columns import Column, Kind
+from claimsift.claims.kinds import infer_columns
+from claimsift.claims.names import fold
+from claimsift.claims.reader import Source, read_table
+from claimsift.claims.table import ReadOptions, Table
+from claimsift.claims.target import _answer
+from claimsift.errors import InputError, nearest_hint
+from claimsift.findings import Finding
+from claimsift.measures.shares import parse_share
+
+Given = str | float | None
+
+_SHARES = ("claim_probability", "aversion_score")
+_FLAGS = ("tempted",)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def require_choice(value: str, choices: Sequence[str], name: str) -> None:
+    if value not in choices:
+        raise InputError(f'{flag(name)} cannot be "{value}".', nearest_hint(value, choices))
+
+
+def number_in(text: str | float) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def shown(number: float) -> str:
+    return f"{number:,.10g}"
+
+
+@dataclass(frozen=True)
+class Policies:
+    """`given` says where each figure comes from: a column, `column*factor` or a constant.
+
+    A figure that is not given comes from the column of its own name. Without a table, all are
+    constants or arrays.
+    """
+
+    given: Mapping[str, Any]
+    table: Table | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    notices: list[Finding] = field(default_factory=list)
+    _columns: dict[tuple[str, Kind | None], Column] = field(default_factory=dict)
+
+    def has(self, name: str) -> bool:
+        return self.given.get(name) is not None or bool(self.table and self.table.find(name))
+
+    def numbers(self, name: str) -> np.ndarray:
+        """One finite, non-negative number for each policy."""
+        if not self.has(name):
+            where = f'{self.table.source}: there is no column "{name}"' if self.table else ""
+            raise InputError(
+                f"{where or flag(name) + ' is needed'}.",
+                f"pass {flag(name)} with {'a column name or ' if self.table else ''}a number.",
+            )
+        given = self.given.get(name)
+        values, column = self._resolve(name, name if given is None else given)
+        if name in _FLAGS:
+            sound, rule = (values == 0) | (values == 1), "0 or 1"
+        elif name in _SHARES:
+            sound, rule = (values >= 0) & (values <= 1), "from 0 to 1"
+        else:
+            sound, rule = (values >= 0) & (values < math.inf), "a finite number, 0 or more"
+        if not sound.all():
+            found = shown(values.flat[np.argmin(sound)])
+            hint = f"correct it, or give other values with {flag(name)}."
+            if column is None:
+                raise InputError(f"{flag(name)} is {found}, and must be {rule}.")
+            problem = f'column "{column}" gives {name} {found}, which must be {rule}'
+            raise self.error(~sound, problem, hint, column)
+        return np.broadcast_to(values, len(self.table)) if self.table else values
+
+    def _resolve(self, name: str, given: Any) -> tuple[np.ndarray, str | None]:
+        if not isinstance(given, str):
+            return np.asarray(given, float), None
+        if name in _SHARES and given.strip().endswith("%") and not self._is_column(given):
+            return np.asarray(parse_share(given, flag(name))), None
+        constant = number_in(given)
+        if constant is not None and self._is_column(given):
+            raise InputError(
+                f"{flag(name)} {given} could be a number or the column of that name.",
+                f'write "{given}*1" for the column, or "+{given}" for the number.',
+            )
+        if constant is not None:
+            return np.asarray(constant), None
+        if self.table is None or re.fullmatch(r"[\d\s.,'%$€£+-]*", given):
+            raise InputError(
+                f'{flag(name)} is "{given}", which is not a number.',
+                "write it as 12500.5, without separators"
+                + ("." if self.table else "; a column's name needs --policies FILE."),
+            )
+        own, factor = self._scaled(given)
+        column = self.column(own, None if name in _FLAGS else "number")
+        values = self.ones_and_zeros(column) if name in _FLAGS else column.values
+        with np.errstate(all="ignore"):
+            return values * factor, column.name
+
+    def _is_column(self, name: str) -> bool:
+        return self.table is not None and name in self.table.names
+
+    def _scaled(self, given: str) -> tuple[str, float]:
+        """The column and the factor in "column*factor"."""
+        own, _, times = given.rpartition("*")
+        factor = number_in(times)
+        if not own or factor is None or self._is_column(given):
+            return given.strip(), 1.0
+        return own.strip(), factor
+
+    def read_together(self, *names: str) -> None:
+        """Read these figures' columns at once: one can show what "1.500" means in another."""
+        assert self.table is not None
+        sources = (name if self.given.get(name) is None else self.given[name] for name in names)
+        texts = [text for text in sources if isinstance(text, str) and number_in(text) is None]
+        columns = (self.table.find(self._scaled(text)[0]) for text in texts)
+        self._read(list(dict.fromkeys(filter(None, columns))), "number")
+
+    def _read(self, names: list[str], kind: Kind | None) -> None:
+        assert self.table is not None
+        needed = replace(self.table, cells=self.table.cells.select(names))
+        typed = infer_columns(needed, self.options, dict.fromkeys(names, kind) if kind else {})
+        self.notices.extend(notice for notice in typed.notices if notice not in self.notices)
+        self._columns.update({(name, kind): typed.columns[name] for name in names})
+
+    def column(self, name: str, kind: Kind | None) -> Column:
+        """A column with no blank cell."""
+        assert self.table is not None
+        own = self.table.require(name.strip())
+        if (own, kind) not in self._columns:
+            self._read([own], kind)
+        column = self._columns[own, kind]
+        if column.missing.any():
+            hint = "fill it in, or take the policy out of the file."
+            raise self.error(column.missing, f'column "{own}" has no value', hint, own)
+        return column
+
+    def ones_and_zeros(self, column: Column) -> np.ndarray:
+        """A column of 0 and 1, or of any spelling of no and yes."""
+        if not column.coded:
+            return column.values
+        meanings = np.array([_answer(fold(level)) for level in column.levels], float)[column.values]
+        if (unknown := np.isnan(meanings)).any():
+            found = column.levels[column.values[np.argmax(unknown)]]
+            problem = f'column "{column.name}" has "{found}", which is neither yes nor no'
+            raise self.error(unknown, problem, "write 1 or 0.", column.name)
+        return meanings
+
+    def error(
+        self, wrong: np.ndarray, problem: str, hint: str, column: str | None = None
+    ) -> InputError:
+        """An error about the first policy that is `wrong`."""
+        if self.table is None:
+            return InputError(f"{problem[0].upper()}{problem[1:]}.", hint)
+        row, count = int(self.table.rows[np.argmax(wrong)]), int(wrong.sum())
+        others = f" ({count:,} rows in all)" if count > 1 else ""
+        return InputError(f"{self.table.source}, row {row}: {problem}{others}.", hint, column, row)
+
+
+def read_policies(
+    source: Source, given: Mapping[str, Given], options: ReadOptions | None
+) -> Policies:
+    options = options or ReadOptions()
+    names = [name if value is None else value for name, value in given.items()]
+    expected = [name.rsplit("*", 1)[0] for name in names if isinstance(name, str)]
+    table = read_table(source, options, [name for name in expected if number_in(name) is None])
+    return Policies(given, table, options, list(table.notices))
+
+
+def policyholders(
+    policies: Policies, loss: np.ndarray, risk_aversion: np.ndarray, compulsory: bool, utility: str
+) -> Policyholders:
+    """The rest of what decides temptation, refused where utility would have no meaning."""
+    require_choice(utility, UTILITIES, "utility")
+    known = compulsory or policies.has("claim_probability")
+    probability = policies.numbers("claim_probability") if known else np.zeros(())
+    wealth, premium, fine = (policies.numbers(name) for name in ("wealth", "premium", "fine"))
+    wealth, premium, loss, fine, risk_aversion, probability = np.broadcast_arrays(
+        wealth, premium, loss, fine, risk_aversion, probability
+    )
+    if (ruined := wealth - premium <= fine).any():
+        at = np.argmax(ruined)
+        problem = (
+            f"a fine of {shown(fine.flat[at])} and a premium of {shown(premium.flat[at])} "
+            f"leave nothing of a wealth of {shown(wealth.flat[at])}"
+        )
+        raise policies.error(ruined, problem, "the fine must be below wealth less the premium.")
+    if compulsory and utility == "relative" and (ruined := wealth <= loss).any():
+        at = np.argmax(ruined)
+        problem = (
+            f"without cover, a loss of {shown(loss.flat[at])} would leave nothing of a wealth of "
+            f"{shown(wealth.flat[at])}"
+        )
+        raise policies.error(ruined, problem, "count the insured object as part of wealth.")
+    return Policyholders(
+        wealth, premium, loss, fine, risk_aversion, probability, compulsory, utility
+    )

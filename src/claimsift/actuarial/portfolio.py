@@ -1,0 +1,217 @@
+"""What it takes to deter a portfolio."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.actuarial import aversion
+from claimsift.actuarial.classes import PricingClass, compare_classes, read_classes
+from claimsift.actuarial.outlook import MOST_YEARS, Year, gap, project, read_drift
+from claimsift.actuarial.pairs import Pairs
+from claimsift.actuarial.policies import (
+    Given,
+    Policies,
+    flag,
+    policyholders,
+    read_policies,
+)
+from claimsift.actuarial.prevention import Prevention, plan_prevention, read_cost_curve
+from claimsift.actuarial.temptation import Temptation, target_threshold, temptation_of
+from claimsift.claims.reader import Source
+from claimsift.claims.table import ReadOptions
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.measures.shares import parse_share
+
+
+@dataclass(frozen=True)
+class AtDetection:
+    detection: float
+    share_tempted: float
+    fraud_loss: float
+
+
+@dataclass(frozen=True)
+class AversionSummary:
+    """`quantiles` runs from 1% to 99%. `coefficients` are a fitted GLM's, as log odds."""
+
+    source: str
+    mean: float
+    quantiles: list[dict[str, float]]
+    coefficients: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Deterrence:
+    """`success_threshold` and `detection_needed` are the target for the tolerated share."""
+
+    success_threshold: float
+    detection_needed: float
+    tolerated: float
+    gap: float | None
+    today: AtDetection | None
+    target: AtDetection
+    policies: int
+    compulsory: bool
+    utility: str
+    risk_aversion: AversionSummary
+    by_detection: list[AtDetection]
+    prevention: Prevention | None
+    by_class: list[PricingClass]
+    aversion_drift: float
+    detection_decay: float
+    by_year: list[Year]
+    findings: list[Finding]
+
+
+def deterrence(
+    policies: Source,
+    *,
+    detection: Given = None,
+    tolerate: str | float = 0.05,
+    wealth: Given = None,
+    premium: Given = None,
+    loss: Given = None,
+    fine: Given = None,
+    claim_probability: Given = None,
+    compulsory: bool = False,
+    utility: str = "relative",
+    risk_aversion: Given = None,
+    pricing_class: str | None = None,
+    class_aversion: Pairs | None = None,
+    aversion_distribution: str | None = None,
+    aversion_score: str | None = None,
+    aversion_glm: str | None = None,
+    aversion_range: str | None = None,
+    prevention_cost: Pairs | None = None,
+    years: int | None = None,
+    aversion_drift: Given = None,
+    detection_decay: Given = None,
+    seed: int = 0,
+    reading: ReadOptions | None = None,
+) -> Deterrence:
+    """Who is tempted to stage a claim, and the detection that leaves only the tolerated share.
+
+    `policies` is a path or a DataFrame. Each keyword is the flag of `claimsift deter` of that
+    name: a policy figure takes a column's name, "column*factor" or a number. `class_aversion`
+    maps classes to risk aversion, and `prevention_cost` maps detection rates to yearly spend.
+    """
+    today = None if detection is None else parse_share(detection, "--detection")
+    tolerated = parse_share(tolerate, "--tolerate")
+    curve = None if prevention_cost is None else read_cost_curve(prevention_cost)
+    years = _horizon(years, aversion_drift is not None or detection_decay is not None, today)
+    drift = read_drift(aversion_drift or 0)
+    decay = parse_share(detection_decay or 0, "--detection-decay")
+    _one_source(
+        aversion_range,
+        risk_aversion=risk_aversion,
+        class_aversion=class_aversion,
+        aversion_distribution=aversion_distribution,
+        aversion_score=aversion_score,
+        aversion_glm=aversion_glm,
+    )
+    given = {
+        "wealth": wealth,
+        "premium": premium,
+        "loss": loss,
+        "insured_value": None,
+        "fine": fine,
+        "claim_probability": claim_probability,
+        "risk_aversion": risk_aversion,
+        "pricing_class": pricing_class,
+        "aversion_score": aversion_score,
+    }
+    book = read_policies(policies, given, reading)
+    insured = "insured_value" if book.has("insured_value") and not book.has("loss") else "loss"
+    book.read_together(insured, "wealth", "premium", "fine", "claim_probability")
+    losses = book.numbers(insured)
+    classes = read_classes(book)
+    if class_aversion is not None:
+        averse = aversion.per_class(book, classes, class_aversion)
+    elif aversion_distribution is not None:
+        averse = aversion.from_distribution(aversion_distribution, len(losses), seed)
+    elif (aversion_range, aversion_score, aversion_glm) != (None, None, None):
+        averse = aversion.from_score(book, aversion_glm, aversion_range)
+    else:
+        averse = aversion.per_policy(book)
+    holders = policyholders(book, losses, averse.values, compulsory, utility)
+
+    temptation = temptation_of(holders)
+    threshold = target_threshold(temptation.thresholds, tolerated)
+    needed = 1 - threshold
+    rates = np.union1d(np.arange(201) / 200, [needed, today or 0])
+    prevention = curve and plan_prevention(temptation, curve, today, needed)
+    by_year = []
+    if years and today is not None:
+        by_year = project(holders, today, tolerated, curve, years=years, drift=drift, decay=decay)
+    return Deterrence(
+        success_threshold=threshold,
+        detection_needed=needed,
+        tolerated=tolerated,
+        gap=None if today is None else gap(needed, today),
+        today=None if today is None else _at(temptation, today),
+        target=_at(temptation, needed),
+        policies=len(losses),
+        compulsory=compulsory,
+        utility=utility,
+        risk_aversion=_summary(averse),
+        by_detection=[_at(temptation, rate) for rate in rates.tolist()],
+        prevention=prevention,
+        by_class=compare_classes(holders, classes, today, tolerated) if classes else [],
+        aversion_drift=drift,
+        detection_decay=decay,
+        by_year=by_year,
+        findings=_findings(book, prevention, by_year),
+    )
+
+
+def _horizon(years: int | None, changing: bool, today: float | None) -> int:
+    if years is None and not changing:
+        return 0
+    if today is None:
+        raise InputError("A projection starts from today's rate.", "pass --detection or --model.")
+    if years is not None and not 1 <= years <= MOST_YEARS:
+        raise InputError(f"--years is {years}, and must be from 1 to {MOST_YEARS}.")
+    return years or 5
+
+
+def _one_source(aversion_range: str | None, **sources: object) -> None:
+    named = [flag(name) for name, source in sources.items() if source is not None]
+    if aversion_range is not None and not {"--aversion-score", "--aversion-glm"} & set(named):
+        named.append("--aversion-range")
+    if len(named) > 1:
+        raise InputError(f"{' and '.join(named)} each set risk aversion.", "keep one source.")
+
+
+def _at(temptation: Temptation, detection: float) -> AtDetection:
+    share, loss = temptation.share(detection), temptation.fraud_loss(detection)
+    return AtDetection(detection, float(share), float(loss))
+
+
+def _summary(averse: aversion.Aversion) -> AversionSummary:
+    shares = np.arange(1, 100) / 100
+    values = np.quantile(averse.values, shares, method="inverted_cdf")
+    quantiles = [
+        {"share": share, "risk_aversion": value}
+        for share, value in zip(shares.tolist(), values.tolist(), strict=True)
+    ]
+    mean = float(averse.values.mean())
+    return AversionSummary(averse.source, mean, quantiles, averse.coefficients)
+
+
+def _findings(book: Policies, prevention: Prevention | None, by_year: list[Year]) -> list[Finding]:
+    findings = list(book.notices)
+    if not book.has("claim_probability"):
+        message = (
+            "No claim probability was given, so fraud loss takes it that nobody has a real claim."
+        )
+        hint = "Pass --claim-probability."
+        findings.append(Finding("no-claim-probability", "info", None, message, hint))
+    if prevention and (prevention.target is None or any(y.spend is None for y in by_year)):
+        message = (
+            f"The cost curve ends at {prevention.curve[-1].detection:.1%} detection, short of what "
+            f"the target needs {'in a later year' if prevention.target else 'today'}."
+        )
+        hint = "Add a higher point to --prevention-cost, or tolerate a larger share."
+        findings.append(Finding("cost-curve-short", "warning", None, message, hint))
+    return findings

@@ -1,0 +1,79 @@
+"""What detection costs, and how much of it is worth buying."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.actuarial.pairs import Pairs, read_pairs
+from claimsift.actuarial.temptation import Temptation
+from claimsift.actuarial.utility import TIE
+from claimsift.errors import InputError
+from claimsift.measures.shares import parse_share
+
+
+@dataclass(frozen=True)
+class CostCurve:
+    """The yearly spend that buys each detection rate, straight between the stated points."""
+
+    rates: np.ndarray
+    costs: np.ndarray
+
+    def at(self, detection: float) -> float | None:
+        """None beyond the last point. Below the first, the first point's spend is enough."""
+        if detection > self.rates[-1] + TIE:
+            return None
+        return float(np.interp(detection, self.rates, self.costs))
+
+
+@dataclass(frozen=True)
+class Spend:
+    detection: float
+    prevention_cost: float
+    fraud_loss: float
+    total_cost: float
+
+
+@dataclass(frozen=True)
+class Prevention:
+    """`today` and `target` are None where the cost curve does not reach them."""
+
+    best: Spend
+    today: Spend | None
+    target: Spend | None
+    curve: list[Spend]
+
+
+def read_cost_curve(pairs: Pairs) -> CostCurve:
+    points = read_pairs(pairs, "prevention_cost", "60%=250000")
+    ordered = sorted({(parse_share(rate, "A rate of --prevention-cost"), c) for rate, c in points})
+    if len(ordered) < 2:
+        hint = "write them as 30%=100000,60%=250000."
+        raise InputError("--prevention-cost needs at least two points.", hint)
+    rates, costs = np.array(ordered).T
+    if (np.diff(rates) <= TIE).any() or (np.diff(costs) < 0).any():
+        raise InputError(
+            "--prevention-cost gives one rate two costs, or a higher rate a lower cost.",
+            "give each detection rate the whole yearly spend that buys it.",
+        )
+    return CostCurve(rates, costs)
+
+
+def plan_prevention(
+    temptation: Temptation, curve: CostCurve, today: float | None, target: float
+) -> Prevention:
+    def spend(detection: float) -> Spend:
+        cost = float(np.interp(detection, curve.rates, curve.costs))
+        loss = float(temptation.fraud_loss(detection))
+        return Spend(float(detection), cost, loss, cost + loss)
+
+    def on_curve(detection: float | None) -> Spend | None:
+        return None if detection is None or curve.at(detection) is None else spend(detection)
+
+    # The total is straight between corners of the curve and rates that deter one more policy,
+    # so its least value is at one of them.
+    low, high = curve.rates[[0, -1]]
+    rates = np.union1d(curve.rates, np.clip(1 - temptation.thresholds, low, high))
+    totals = np.interp(rates, curve.rates, curve.costs) + temptation.fraud_loss(rates)
+    best = rates[np.argmin(totals)]
+    drawn = np.union1d(np.linspace(low, high, 101), [*curve.rates, best])
+    return Prevention(spend(best), on_curve(today), on_curve(target), list(map(spend, drawn)))

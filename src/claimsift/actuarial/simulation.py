@@ -1,0 +1,98 @@
+"""A year's loss by plain simulation. It shares no numerics with the transform, so it checks it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from claimsift.actuarial.exposure import Exposure, Success
+from claimsift.actuarial.risk import Risk, risk_of
+from claimsift.progress import stage
+
+# Draws are made in blocks that fit the processor's cache.
+_BLOCK = 2**16
+
+
+@dataclass(frozen=True)
+class StandardErrors:
+    mean: float
+    value_at_risk: float
+    tail_value_at_risk: float
+    capital: float
+
+
+@dataclass(frozen=True)
+class Estimate(Risk):
+    standard_error: StandardErrors
+
+
+def simulate_parts(
+    untempted: Exposure, tempted: Exposure, success: Success, years: int, seed: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each year: real claims of the untempted, real claims of the tempted, and fraud."""
+    random = np.random.default_rng(seed)
+    successes = (
+        random.beta(*success.shapes, years) if success.deviation else np.full(years, success.mean)
+    )
+    with stage("Simulating years", 2) as advance:
+        real_untempted, _ = _simulate(untempted, None, years, random)
+        advance()
+        real_tempted, fraud = _simulate(tempted, successes, years, random)
+    return real_untempted, real_tempted, fraud
+
+
+def _simulate(
+    exposure: Exposure, successes: np.ndarray | None, years: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    real, fraud = np.zeros(years), np.zeros(years)
+    severity = exposure.severity
+    amounts = np.ones_like(exposure.values) if severity else exposure.values
+    for first in range(0, len(amounts), _BLOCK):
+        policies = slice(first, first + _BLOCK)
+        values, claim_odds = amounts[policies], _odds(exposure.real[policies])
+        batch = _BLOCK // len(values)
+        for year in range(0, years, batch):
+            these = slice(year, year + batch)
+            shape = min(batch, years - year), len(values)
+            claims = _draws(random, shape) < claim_odds
+            real[these] += claims @ values
+            if successes is not None:
+                paid = _draws(random, shape) < _odds(successes[these, None])
+                fraud[these] += (paid & ~claims) @ values
+    if severity:
+        return severity.totals(real.astype(int), random), severity.totals(fraud.astype(int), random)
+    return real, fraud
+
+
+def _odds(chance: np.ndarray) -> np.ndarray:
+    return (chance * 2**31).round().astype(np.uint32)
+
+
+def _draws(random: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    """Whole numbers below 2^31: twice as quick as floats, and a chance of 1 still fits above."""
+    count = shape[0] * shape[1]
+    raw = random.bit_generator.random_raw((count + 1) // 2)
+    return (raw.view(np.uint32)[:count] >> 1).reshape(shape)
+
+
+def estimate(losses: np.ndarray, level: float) -> Estimate:
+    """The value at risk's error is Maritz and Jarrett's: the bootstrap's, without resampling."""
+    losses, years = np.sort(losses), len(losses)
+    rank = math.ceil(level * years - 1e-9)
+    value_at_risk = losses[rank - 1]
+    excess = np.maximum(losses - value_at_risk, 0)
+    risk = risk_of(losses.mean(), losses.var(ddof=1), value_at_risk, excess.mean(), level)
+
+    weights = np.diff(special.betainc(rank, years - rank + 1, np.linspace(0, 1, years + 1)))
+    offsets = losses - value_at_risk
+    quantile_error = math.sqrt(weights @ (offsets - weights @ offsets) ** 2)
+    mean_error = risk.standard_deviation / math.sqrt(years)
+    tail_error = float(excess.std(ddof=1)) / (1 - level) / math.sqrt(years)
+    # The two errors in capital move together: a bad year raises both the quantile and the mean.
+    tail_gain = (risk.tail_value_at_risk - risk.mean) * math.sqrt((1 - level) / level / years)
+    capital_variance = quantile_error**2 + mean_error**2 - 2 * quantile_error * tail_gain
+    errors = StandardErrors(
+        mean_error, quantile_error, tail_error, math.sqrt(max(capital_variance, 0))
+    )
+    return Estimate(**vars(risk), standard_error=errors)

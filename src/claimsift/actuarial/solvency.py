@@ -1,0 +1,240 @@
+"""The capital that a book needs against fraud, and against all its claims."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.actuarial.book import Book, Groups, group, read_book
+from claimsift.actuarial.crosscheck import (
+    Histogram,
+    Simulation,
+    compare,
+    histogram,
+    simulate_losses,
+)
+from claimsift.actuarial.exposure import Success
+from claimsift.actuarial.policies import Given, read_policies, require_choice
+from claimsift.actuarial.risk import Risk
+from claimsift.actuarial.severity import FAMILIES, largest_misfit
+from claimsift.actuarial.transform import POINTS, Transformed, transform
+from claimsift.actuarial.utility import is_tempted
+from claimsift.claims.reader import Source
+from claimsift.claims.table import ReadOptions
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.measures.shares import parse_share
+from claimsift.progress import stage
+
+_HEADLINES = ("fraud", "total")
+_MOST_YEARS = 10_000_000
+_UNASKED_DRAWS = 1e9
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The transform's grid, and its own moments, which should match the exact ones."""
+
+    step: float
+    points: int
+    rounded: bool
+    mean: float
+    standard_deviation: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`misfit` is the largest gap between the fitted and the listed cumulative shares."""
+
+    family: str
+    mean: float
+    standard_deviation: float
+    shape: float
+    scale: float
+    misfit: float
+
+
+@dataclass(frozen=True)
+class CapitalAt:
+    detection: float
+    tempted: int
+    fraud: Risk
+    total: Risk
+
+
+@dataclass(frozen=True)
+class Capital:
+    """The total is the sum of three `parts`: `real_untempted`, `real_tempted` and `fraud`."""
+
+    fraud: Risk
+    total: Risk
+    parts: dict[str, Risk]
+    policies: int
+    tempted: int
+    temptation: str
+    detection: float
+    detection_sd: float
+    level: float
+    severity: dict[str, Fit]
+    transform: dict[str, Grid]
+    simulation: Simulation | None
+    distribution: dict[str, Histogram]
+    by_detection: list[CapitalAt]
+    findings: list[Finding]
+
+
+def capital(
+    policies: Source,
+    detection: str | float,
+    *,
+    insured_value: Given = None,
+    claim_probability: Given = None,
+    tempted: Given = None,
+    wealth: Given = None,
+    premium: Given = None,
+    fine: Given = None,
+    risk_aversion: Given = None,
+    compulsory: bool = False,
+    utility: str = "relative",
+    severity: str = "listed",
+    detection_sd: str | float = 0,
+    level: str | float = 0.995,
+    years: int | None = None,
+    seed: int = 0,
+    by_detection: bool = False,
+    reading: ReadOptions | None = None,
+) -> Capital:
+    """Mean, value at risk, tail value at risk and capital, of fraud and of the total loss.
+
+    A policy has a real claim with its claim probability. A tempted one without a real claim stages
+    one, which is paid unless detected. Either costs the insured value.
+
+    `policies` is a path or a DataFrame. Each keyword is the flag of `claimsift capital` of that
+    name: a policy figure takes a column's name, "column*factor" or a number. The figures come from
+    an FFT, and a simulation of `years` years checks them. `by_detection` adds them at other rates.
+    """
+    rate, confidence = parse_share(detection, "--detection"), _confidence(level)
+    success = _success(rate, parse_share(detection_sd, "--detection-sd"))
+    require_choice(severity, ("listed", *FAMILIES), "severity")
+    family = None if severity == "listed" else severity
+    _check_years(years, confidence)
+    given = {
+        "insured_value": insured_value,
+        "claim_probability": claim_probability,
+        "tempted": tempted,
+        "wealth": wealth,
+        "premium": premium,
+        "fine": fine,
+        "risk_aversion": risk_aversion,
+    }
+    figures = read_policies(policies, given, reading)
+    book = read_book(figures, compulsory, utility)
+    groups = group(book, rate, family)
+    found = {name: transform(part, success, confidence) for name, part in groups.parts().items()}
+
+    findings = list(figures.notices)
+    if years is None:
+        years = max(10_000, round(50 / (1 - confidence)))
+        if years * len(book.values) > _UNASKED_DRAWS:
+            message = "The check by simulation was left out, as it would take long on this book."
+            hint = f"Pass --years {years} to run it."
+            findings.append(Finding("simulation-skipped", "info", None, message, hint))
+            years = 0
+    losses = simulate_losses(groups, success, years, seed) if years else {}
+    simulation = compare(losses, found, confidence, seed) if years else None
+    fits = _fits(book, groups, rate)
+    today = CapitalAt(rate, _tempted(book, rate), found["fraud"].risk, found["total"].risk)
+    return Capital(
+        fraud=today.fraud,
+        total=today.total,
+        parts={name: found[name].risk for name in ("real_untempted", "real_tempted", "fraud")},
+        policies=len(book.values),
+        tempted=today.tempted,
+        temptation="listed" if book.listed else "utility",
+        detection=rate,
+        detection_sd=success.deviation,
+        level=confidence,
+        severity=fits,
+        transform={name: _grid(found[name]) for name in _HEADLINES},
+        simulation=simulation,
+        distribution={name: histogram(found[name], losses.get(name)) for name in _HEADLINES},
+        by_detection=_curve(book, today, success, confidence, family) if by_detection else [],
+        findings=findings + _doubts(simulation, fits),
+    )
+
+
+def _confidence(level: str | float) -> float:
+    confidence = parse_share(level, "--level")
+    if not 0.5 <= confidence <= 0.99999:
+        raise InputError(f"--level is {level}, and must be from 50% to 99.999%.", "try 99.5%.")
+    return confidence
+
+
+def _success(detection: float, deviation: float) -> Success:
+    most = math.sqrt(detection * (1 - detection))
+    if deviation and not 1e-4 <= deviation <= 0.99 * most:
+        raise InputError(
+            f"A detection rate of {detection:.1%} cannot have a --detection-sd of {deviation:g}.",
+            f"give 0, or 0.0001 to {0.99 * most:.4f}." if most else "leave it out at 0% or 100%.",
+        )
+    return Success(1 - detection, deviation)
+
+
+def _check_years(years: int | None, confidence: float) -> None:
+    fewest = round(10 / (1 - confidence))
+    if years and not fewest <= years <= _MOST_YEARS:
+        raise InputError(
+            f"--years is {years:,}, and must be from {fewest:,} to {_MOST_YEARS:,}.",
+            "a standard error needs ten years beyond the value at risk. 0 skips the simulation.",
+        )
+
+
+def _tempted(book: Book, detection: float) -> int:
+    return int(is_tempted(book.thresholds, detection).sum())
+
+
+def _grid(found: Transformed) -> Grid:
+    grid, own = found.distribution, found.on_grid
+    return Grid(grid.step, len(grid.masses), not grid.exact, own.mean, own.standard_deviation)
+
+
+def _fits(book: Book, groups: Groups, detection: float) -> dict[str, Fit]:
+    fits = {}
+    for name, exposure in ("untempted", groups.untempted), ("tempted", groups.tempted):
+        if fit := exposure.severity:
+            members = is_tempted(book.thresholds, detection) == (name == "tempted")
+            misfit = largest_misfit(fit, book.values[members & (book.values > 0)])
+            fits[name] = Fit(**vars(fit), shape=fit.shape, scale=fit.scale, misfit=misfit)
+    return fits
+
+
+def _curve(
+    book: Book, today: CapitalAt, success: Success, level: float, family: str | None
+) -> list[CapitalAt]:
+    rates = [rate for rate in (np.arange(21) / 20).tolist() if abs(rate - today.detection) > 1e-9]
+    curve = [today]
+    with stage("Capital at other detection rates", len(rates)) as advance:
+        for rate in rates:
+            parts, there = group(book, rate, family).parts(), success.moved_to(1 - rate)
+            risks = (transform(parts[name], there, level, POINTS // 8).risk for name in _HEADLINES)
+            curve.append(CapitalAt(rate, _tempted(book, rate), *risks))
+            advance()
+    return sorted(curve, key=lambda point: point.detection)
+
+
+def _doubts(simulation: Simulation | None, fits: dict[str, Fit]) -> list[Finding]:
+    doubts = []
+    for name, apart in simulation.standard_errors_apart.items() if simulation else ():
+        if apart > 4:
+            message = f"The two methods' {name} value at risk is {apart:.1f} standard errors apart."
+            hint = "Simulate more --years; if that stays so, rely on the simulation."
+            doubts.append(Finding("methods-disagree", "warning", None, message, hint))
+    for name, fit in fits.items():
+        if fit.misfit > 0.1:
+            message = (
+                f"The {fit.family} distribution misses the values of the {name} by up to "
+                f"{fit.misfit:.0%} of policies."
+            )
+            hint = "Try the other --severity, or the listed values."
+            doubts.append(Finding("poor-severity-fit", "warning", None, message, hint))
+    return doubts

@@ -1,0 +1,77 @@
+"""The Fourier transform of a sum of policies that each cost `steps` with their own chance.
+
+The transform is the product of 1 + q·w over policies, where w = z^steps − 1. Multiplying it out
+costs policies × frequencies. Its logarithm, though, is the series Σ (−1)^(k+1) q^k w^k / k, which
+needs only the sums of q^k at each grid point and a single FFT. Three things make that safe:
+
+- A chance above one half is a sure payment less a refund of chance 1 − q, so q ≤ 1/2.
+- A frequency at which the product is surely below 1e-13 is zero, and needs no convergence.
+- A policy with q·|w| > 1/2 at some other frequency is multiplied in as it is. No frequency can
+  have more than a few hundred of them without being zero.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft, special
+
+NEGLIGIBLE = 30.0
+_SLOW = 0.5
+_TOLERANCE = 1e-12
+
+
+def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.ndarray:
+    """The `rfft` of the sum's distribution, wrapped around a circle of `size` points."""
+    likely = chance > 0.5
+    sure = int(steps[likely].sum() % size)
+    places = np.where(likely, -steps, steps) % size
+    chance = np.minimum(chance, 1 - chance)
+
+    # |1 + q·w| ≤ exp(−q(1 − q)(1 − cos θ)), and one FFT sums that exponent over policies.
+    variances = np.bincount(places, chance * (1 - chance), size)
+    live = np.flatnonzero(variances.sum() - fft.rfft(variances).real < NEGLIGIBLE)
+
+    ratios = chance * np.minimum(2 * np.pi * live[-1] / size * steps, 2)
+    product = np.exp(-2j * np.pi * (live * sure % size) / size)
+    suspects = np.flatnonzero(ratios > _SLOW)
+    suspects = suspects[np.argsort(places[suspects], kind="stable")]
+    for group in np.split(suspects, np.flatnonzero(np.diff(places[suspects])) + 1):
+        if len(group):
+            swing = _roots(size)[live * places[group[0]] % size] - 1
+            ratios[group] = chance[group] * np.abs(swing).max()
+            for slow in group[ratios[group] > _SLOW]:
+                product *= 1 + chance[slow] * swing
+                ratios[slow] = chance[slow] = 0
+
+    logarithm = fft.rfft(_log_series(places, chance, ratios, np.flatnonzero(variances), size))
+    spectrum = np.zeros(size // 2 + 1, complex)
+    spectrum[live] = product * np.exp(logarithm[live] - logarithm[0])
+    return spectrum
+
+
+@lru_cache(maxsize=1)
+def _roots(size: int) -> np.ndarray:
+    return np.exp(-2j * np.pi / size * np.arange(size))
+
+
+def _log_series(
+    places: np.ndarray, chance: np.ndarray, ratios: np.ndarray, used: np.ndarray, size: int
+) -> np.ndarray:
+    """The coefficient of each power of z in Σ log(1 + q·w), but for a constant."""
+    power, remainder = chance.copy(), ratios * ratios
+    slots = np.zeros(size, np.intp)
+    slots[used] = np.arange(len(used))
+    slots = slots[places]
+    sums = [np.bincount(slots, power, len(used))[: len(used)]]
+    while remainder.sum() > _TOLERANCE * len(sums):
+        power *= chance
+        remainder *= ratios
+        sums.append(np.bincount(slots, power, len(used)))
+    orders = np.arange(1, len(sums) + 1)
+    by_order = np.array(sums)
+    coefficients = np.zeros(size)
+    for multiple in orders:
+        # w^k holds z^(multiple·steps) with weight ±C(k, multiple), and the signs all agree.
+        weights = (-1) ** (multiple + 1) * special.comb(orders, multiple).round() / orders
+        np.add.at(coefficients, used * multiple % size, weights @ by_order)
+    return coefficients

@@ -1,0 +1,76 @@
+"""When staging a claim pays, for a policyholder who weighs wealth by a utility function.
+
+Both utilities have the form e^(k·x) / k. With constant relative risk aversion γ, x is log wealth
+and k = 1 − γ; with constant absolute risk aversion a, x is wealth and k = −a. Only differences in
+x enter, and only negative exponents are taken, so no wealth or aversion can overflow.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+UTILITIES = ("relative", "absolute")
+# Rates this close are equal: 1 − 0.55 is not 0.45 in floating point.
+TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Policyholders:
+    """Arrays that broadcast against each other, and are known to be possible."""
+
+    wealth: np.ndarray
+    premium: np.ndarray
+    loss: np.ndarray
+    fine: np.ndarray
+    risk_aversion: np.ndarray
+    claim_probability: np.ndarray
+    compulsory: bool
+    utility: str
+
+    @property
+    def exponent(self) -> np.ndarray:
+        return (self.utility == "relative") - self.risk_aversion
+
+    def distance(self, start: np.ndarray, change: np.ndarray) -> np.ndarray:
+        return np.log1p(change / start) if self.utility == "relative" else change
+
+
+def acceptable_premium(holders: Policyholders) -> np.ndarray:
+    """The most that cover is worth, h*: u(W − h*) = p·u(W − L) + (1 − p)·u(W)."""
+    k, p = holders.exponent, holders.claim_probability
+    fall = holders.distance(holders.wealth, -holders.loss)
+    # Each form is used only where it is sound; elsewhere it may overflow unseen.
+    with np.errstate(all="ignore"):
+        power = k * fall
+        certain = np.select(
+            [(np.abs(power) < 1e-14) | (p == 0) | (p == 1), power < 30],
+            [p * fall, np.log1p(p * np.expm1(power)) / k],
+            fall + np.logaddexp(np.log(p), np.log1p(-p) - power) / k,
+        )
+    return -holders.wealth * np.expm1(certain) if holders.utility == "relative" else -certain
+
+
+def overcharge(holders: Policyholders) -> np.ndarray:
+    """d: what compulsory cover costs beyond its worth to the policyholder."""
+    if not holders.compulsory:
+        return np.zeros_like(holders.premium)
+    return np.maximum(holders.premium - acceptable_premium(holders), 0)
+
+
+def thresholds(holders: Policyholders) -> np.ndarray:
+    """α* = [u(W − h − d) − u(W − h − S)] / [u(W − h + L) − u(W − h − S)], within [0, 1]."""
+    k = holders.exponent
+    caught = holders.wealth - holders.premium - holders.fine
+    with np.errstate(all="ignore"):
+        honest = holders.distance(caught, np.maximum(holders.fine - overcharge(holders), 0))
+        paid = holders.distance(caught, holders.fine + holders.loss)
+        curved = np.expm1(-np.abs(k) * honest) / np.expm1(-np.abs(k) * paid)
+        curved *= np.exp(np.where(k > 0, k * (honest - paid), 0))
+        ratio = np.where(np.abs(k) * paid > 1e-14, curved, honest / paid)
+    # With nothing to gain, no chance of success is high enough.
+    return np.where(holders.loss > 0, np.clip(np.where(honest > 0, ratio, 0), 0, 1), 1.0)
+
+
+def is_tempted(threshold: np.ndarray, detection: float) -> np.ndarray:
+    """Staging must pay strictly: a detection rate of exactly 1 − α* deters."""
+    return threshold < 1 - detection - TIE

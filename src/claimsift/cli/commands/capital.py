@@ -1,0 +1,141 @@
+"""claimsift capital"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from claimsift.cli import options, policy_options
+from claimsift.cli.policy_options import FIGURE
+
+if TYPE_CHECKING:
+    from claimsift.actuarial.solvency import Capital
+
+
+def capital(
+    policies: Annotated[
+        Path, Argument(metavar="POLICIES", help="A row for each policy: CSV, xlsx or Parquet.")
+    ],
+    detection: policy_options.Detection = None,
+    model: policy_options.Model = None,
+    insured_value: Annotated[str | None, Option(help="What a claim costs.", metavar=FIGURE)] = None,
+    claim_probability: policy_options.ClaimProbability = None,
+    tempted: Annotated[
+        str | None, Option(help="1 for those who would stage a claim, else 0.", metavar="COL|0|1")
+    ] = None,
+    wealth: policy_options.Wealth = None,
+    premium: policy_options.Premium = None,
+    fine: policy_options.Fine = None,
+    risk_aversion: policy_options.RiskAversion = None,
+    compulsory: policy_options.Compulsory = False,
+    utility: policy_options.Utility = "relative",
+    severity: Annotated[
+        str, Option(help="The listed values, or a fit to them.", metavar="listed|lognormal|gamma")
+    ] = "listed",
+    detection_sd: Annotated[
+        str, Option(help="The standard deviation of a year's detection rate.", metavar="SHARE")
+    ] = "0",
+    level: Annotated[str, Option(help="The confidence level.", metavar="SHARE")] = "99.5%",
+    years: Annotated[
+        int | None,
+        Option(
+            help="Years to simulate as a check; 0 for none. "
+            "[default: 10000, or none past 100,000 policies]",
+            metavar="N",
+        ),
+    ] = None,
+    seed: options.Seed = 0,
+    out: policy_options.Out = None,
+    sep: options.Sep = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Solvency capital against fraud, and against all claims, at a detection rate.
+
+    It needs insured_value and claim_probability, and either tempted or else wealth, premium, fine
+    and risk_aversion. Each comes from the column of that name, unless its flag gives another
+    column, a scaled one such as "value*1000", or a number for all.
+
+    Example: claimsift capital policies.csv --detection 45% --out capital
+    """
+    from claimsift import actuarial
+    from claimsift.actuarial.detection import todays_detection
+    from claimsift.claims.table import ReadOptions
+    from claimsift.cli.terminal import print_findings, print_json, say
+    from claimsift.errors import InputError
+    from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.progress import showing_progress
+
+    if out:
+        check_outputs([out / "report.html", out / "summary.json"], [policies, model])
+    rate = todays_detection(detection, model)
+    if rate is None:
+        raise InputError("Capital depends on the detection rate.", "pass --detection or --model.")
+    with showing_progress():
+        result = actuarial.capital(
+            policies,
+            rate,
+            insured_value=insured_value,
+            claim_probability=claim_probability,
+            tempted=tempted,
+            wealth=wealth,
+            premium=premium,
+            fine=fine,
+            risk_aversion=risk_aversion,
+            compulsory=compulsory,
+            utility=utility,
+            severity=severity,
+            detection_sd=detection_sd,
+            level=level,
+            years=years,
+            seed=seed,
+            by_detection=out is not None,
+            reading=ReadOptions(sep, encoding, sheet, decimal, date_format),
+        )
+    if out:
+        from claimsift.report.capital import capital_report
+
+        page = capital_report(result, policies.name)
+        write_files(out, {"report.html": page, "summary.json": json_text(vars(result))})
+    print_findings(result.findings)
+    if as_json:
+        print_json(vars(result))
+        return
+    _print_capital(result)
+    if out:
+        say(f"Wrote {out / 'report.html'} and {out / 'summary.json'}")
+
+
+def _print_capital(result: "Capital") -> None:
+    from claimsift.cli.terminal import print_table, say
+
+    say(f"Capital against fraud: {result.fraud.capital:z,.0f} at {result.level * 100:g}%.", "bold")
+    say(
+        f"{result.tempted:,} of {result.policies:,} policyholders are tempted, "
+        f"and {result.detection:.1%} of staged claims are detected.\n"
+    )
+    losses = {
+        "Real claims, untempted": result.parts["real_untempted"],
+        "Real claims, tempted": result.parts["real_tempted"],
+        "Fraud": result.fraud,
+        "Total": result.total,
+    }
+    measures = ("mean", "value_at_risk", "tail_value_at_risk", "capital")
+    print_table(
+        ["", *(measure.replace("_", " ") for measure in measures)],
+        [[name, *(f"{getattr(risk, m):z,.0f}" for m in measures)] for name, risk in losses.items()],
+    )
+    say()
+    if check := result.simulation:
+        for name, simulated in ("fraud", check.fraud), ("total", check.total):
+            say(
+                f"{check.years:,} simulated years put the {name} value at risk at "
+                f"{simulated.value_at_risk:,.0f} "
+                f"(standard error {simulated.standard_error.value_at_risk:,.0f})."
+            )
+    if not result.detection_sd:
+        say("Policies are taken as independent, which understates the tail: try --detection-sd.")
+    say("This is not an approved internal model.")

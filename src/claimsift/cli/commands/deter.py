@@ -1,0 +1,213 @@
+"""claimsift deter"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from claimsift.cli import options, policy_options
+from claimsift.cli.policy_options import FIGURE
+
+if TYPE_CHECKING:
+    from claimsift.actuarial.individual import Individual
+    from claimsift.actuarial.portfolio import Deterrence
+
+
+def _text(help: str, metavar: str) -> Any:
+    return Option(help=help, metavar=metavar)
+
+
+def deter(
+    wealth: policy_options.Wealth = None,
+    premium: policy_options.Premium = None,
+    loss: Annotated[
+        str | None, Option("--loss", "--insured-value", help="What a claim pays.", metavar=FIGURE)
+    ] = None,
+    fine: policy_options.Fine = None,
+    risk_aversion: policy_options.RiskAversion = None,
+    claim_probability: policy_options.ClaimProbability = None,
+    compulsory: policy_options.Compulsory = False,
+    utility: policy_options.Utility = "relative",
+    detection: policy_options.Detection = None,
+    model: policy_options.Model = None,
+    policies: Annotated[Path | None, _text("A portfolio, a row for each policy.", "FILE")] = None,
+    tolerate: Annotated[
+        str | None, _text("The share that may stay tempted. [default: 5%]", "SHARE")
+    ] = None,
+    pricing_class: Annotated[str | None, _text("Compare these classes.", "COL")] = None,
+    class_aversion: Annotated[
+        list[str] | None, _text("Risk aversion by class: urban=1.5,rural=3.", "CLASS=NUMBER")
+    ] = None,
+    aversion_distribution: Annotated[
+        str | None, _text("lognormal:MEAN,SD, gamma:MEAN,SD or uniform:LOW,HIGH.", "SPEC")
+    ] = None,
+    aversion_score: Annotated[
+        str | None, _text("Risk aversion from a binomial GLM's score, 0 to 1.", "COL")
+    ] = None,
+    aversion_glm: Annotated[
+        str | None, _text('Fit that score: "extra_cover ~ age + region".', "FORMULA")
+    ] = None,
+    aversion_range: Annotated[
+        str | None, _text("Risk aversion at a score of 0, and of 1.", "A,B")
+    ] = None,
+    prevention_cost: Annotated[
+        list[str] | None, _text("Yearly spend by rate: 30%=100000,60%=250000.", "RATE=COST")
+    ] = None,
+    years: Annotated[int | None, _text("Project the gap this many years.", "N")] = None,
+    aversion_drift: Annotated[
+        str | None, _text("The yearly change in risk aversion, such as -2%.", "RATE")
+    ] = None,
+    detection_decay: Annotated[
+        str | None, _text("The share of detection lost each year.", "SHARE")
+    ] = None,
+    seed: options.Seed = 0,
+    out: policy_options.Out = None,
+    sep: options.Sep = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """The detection rate at which staging a claim stops paying, for one or for a portfolio.
+
+    With --policies, each figure comes from the column of its name, unless its flag gives another
+    column, a scaled one such as "value*1000", or a number for all.
+
+    Example: claimsift deter --wealth 50000 --premium 500 --loss 10000 --fine 5000 --risk-aversion 2
+    """
+    from claimsift.actuarial.detection import todays_detection
+    from claimsift.actuarial.individual import Individual, assess_individual
+    from claimsift.actuarial.policies import flag
+    from claimsift.actuarial.portfolio import deterrence
+    from claimsift.claims.table import ReadOptions
+    from claimsift.cli.terminal import print_findings, print_json, say
+    from claimsift.errors import InputError
+    from claimsift.files import check_outputs, json_text, write_files
+
+    if out:
+        check_outputs([out / "report.html", out / "summary.json"], [policies, model])
+    figures: dict[str, Any] = {
+        "wealth": wealth,
+        "premium": premium,
+        "loss": loss,
+        "fine": fine,
+        "risk_aversion": risk_aversion,
+        "claim_probability": claim_probability,
+    }
+    for_portfolio: dict[str, Any] = {
+        "tolerate": tolerate,
+        "pricing_class": pricing_class,
+        "class_aversion": class_aversion,
+        "aversion_distribution": aversion_distribution,
+        "aversion_score": aversion_score,
+        "aversion_glm": aversion_glm,
+        "aversion_range": aversion_range,
+        "prevention_cost": prevention_cost,
+        "years": years,
+        "aversion_drift": aversion_drift,
+        "detection_decay": detection_decay,
+    }
+    asked = {name: value for name, value in for_portfolio.items() if value is not None}
+    rate = todays_detection(detection, model)
+    result: Individual | Deterrence
+    if policies:
+        result = deterrence(
+            policies,
+            detection=rate,
+            compulsory=compulsory,
+            utility=utility,
+            seed=seed,
+            reading=ReadOptions(sep, encoding, sheet, decimal, date_format),
+            **figures,
+            **asked,
+        )
+        print_findings(result.findings)
+    elif asked:
+        raise InputError(f"{flag(next(iter(asked)))} needs a portfolio.", "pass --policies FILE.")
+    else:
+        result = assess_individual(figures, compulsory, utility, rate)
+
+    if out:
+        from claimsift.report.deterrence import deterrence_report
+
+        page = deterrence_report(result, policies.name if policies else "")
+        write_files(out, {"report.html": page, "summary.json": json_text(vars(result))})
+    if as_json:
+        print_json(vars(result))
+        return
+    if isinstance(result, Individual):
+        _print_individual(result)
+    else:
+        _print_portfolio(result)
+    if out:
+        say(f"Wrote {out / 'report.html'} and {out / 'summary.json'}")
+
+
+def _print_individual(result: "Individual") -> None:
+    from claimsift.cli.terminal import say
+
+    say(
+        f"Detect {result.detection_needed:.1%} of staged claims to deter this policyholder.", "bold"
+    )
+    say(f"Staging pays once its chance of success is above {result.success_threshold:.1%}.")
+    if result.acceptable_premium is not None:
+        say(
+            f"The cover is worth {result.acceptable_premium:,.2f} to them, "
+            f"so they are overcharged by {result.overcharge:,.2f}."
+        )
+    if result.detection is not None:
+        state = "tempted" if result.tempted else "deterred"
+        say(f"At today's {result.detection:.1%} they are {state}.")
+
+
+def _print_portfolio(result: "Deterrence") -> None:
+    from claimsift.cli.terminal import print_table, say
+
+    say(
+        f"Detect {result.detection_needed:.1%} of staged claims to leave at most "
+        f"{result.tolerated * 100:g}% of {result.policies:,} policyholders tempted.",
+        "bold",
+    )
+    if result.today and result.gap is not None:
+        say(
+            f"At today's {result.today.detection:.1%}, {result.today.share_tempted:.1%} are "
+            f"tempted, and fraud costs {result.today.fraud_loss:,.0f} a year. "
+            f"The gap is {result.gap * 100:+z.1f} points."
+        )
+    if result.prevention:
+        best = result.prevention.best
+        say(
+            f"The best spend is {best.prevention_cost:,.0f}: it detects {best.detection:.1%} "
+            f"and leaves {best.fraud_loss:,.0f} of fraud."
+        )
+    if result.by_class:
+        say()
+        print_table(
+            ["class", "policies", "claim probability", "overcharge", "detection needed"],
+            [
+                [
+                    each.name,
+                    f"{each.policies:,}",
+                    f"{each.claim_probability:.1%}",
+                    f"{each.overcharge:,.0f}",
+                    f"{each.detection_needed:.1%}",
+                ]
+                for each in result.by_class
+            ],
+        )
+    if result.by_year:
+        say()
+        print_table(
+            ["year", "detection", "needed", "gap in points", "spend to close it"],
+            [
+                [
+                    str(year.year),
+                    f"{year.detection:.1%}",
+                    f"{year.detection_needed:.1%}",
+                    f"{year.gap * 100:+z.1f}",
+                    "–" if year.spend is None else f"{year.spend:,.0f}",
+                ]
+                for year in result.by_year
+            ],
+        )

@@ -1,0 +1,31 @@
+"""Flags that deter and capital share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+FIGURE = "COL|NUMBER"
+
+Wealth = Annotated[str | None, Option(help="The policyholder's wealth.", metavar=FIGURE)]
+Premium = Annotated[str | None, Option(help="The yearly premium.", metavar=FIGURE)]
+Fine = Annotated[str | None, Option(help="The fine for a staged claim.", metavar=FIGURE)]
+RiskAversion = Annotated[
+    str | None, Option(help="The coefficient of risk aversion; 0 is neutral.", metavar=FIGURE)
+]
+ClaimProbability = Annotated[
+    str | None, Option(help="The chance of a real claim in a year.", metavar=FIGURE)
+]
+Compulsory = Annotated[
+    bool, Option("--compulsory", help="Cover is compulsory, so an overcharge tempts.")
+]
+Utility = Annotated[
+    str, Option(help="Which kind of risk aversion is constant.", metavar="relative|absolute")
+]
+Detection = Annotated[
+    str | None, Option(help="The share of staged claims caught today.", metavar="SHARE")
+]
+Model = Annotated[
+    Path | None, Option(help="Take the detection rate from this model's recall.", metavar="FILE")
+]
+Out = Annotated[Path | None, Option(help="Write report.html and summary.json here.", metavar="DIR")]

@@ -1,0 +1,44 @@
+"""The report of `claimsift capital`."""
+
+from markupsafe import Markup
+
+from claimsift.actuarial.solvency import Capital
+from claimsift.report.capital_axes import money_axis, share_axis
+from claimsift.report.drawing import BLUE, GREEN, GREY, ORANGE, drawing
+from claimsift.report.page import render
+
+
+def capital_report(result: Capital, source: str) -> str:
+    figures = {name: _distribution(result, name) for name in ("fraud", "total")}
+    figures |= {"capital": _by_detection(result, "capital"), "mean": _by_detection(result, "mean")}
+    return render("capital.html", result=result, source=source, figures=figures)
+
+
+def _distribution(result: Capital, name: str) -> Markup:
+    bars, risk = result.distribution[name], getattr(result, name)
+    with drawing(f"The distribution of a year's {name} loss") as figure:
+        axes = figure.axes
+        axes.stairs(bars.transform, bars.edges, fill=True, color=BLUE, alpha=0.3, label="Transform")
+        if bars.simulation:
+            axes.stairs(bars.simulation, bars.edges, color=BLUE, linewidth=1, label="Simulation")
+        axes.axvline(risk.mean, color=GREY, linestyle="--", linewidth=1.2, label="Mean")
+        axes.axvline(risk.value_at_risk, color=ORANGE, label="Value at risk")
+        money_axis(axes.xaxis, f"{name.capitalize()} loss in a year")
+        share_axis(axes.yaxis, "Chance")
+        axes.figure.legend(loc="outside upper center", ncols=4, columnspacing=1, handlelength=1.4)
+    return figure.svg
+
+
+def _by_detection(result: Capital, measure: str) -> Markup:
+    rates = [point.detection for point in result.by_detection]
+    label = "Capital" if measure == "capital" else "Mean loss"
+    with drawing(f"{label} against the detection rate") as figure:
+        axes = figure.axes
+        for name, colour in ("total", GREEN), ("fraud", ORANGE):
+            amounts = [getattr(getattr(point, name), measure) for point in result.by_detection]
+            axes.plot(rates, amounts, ".-", color=colour, label=name.capitalize())
+        axes.axvline(result.detection, color=GREY, linestyle="--", linewidth=1.2, label="Today")
+        share_axis(axes.xaxis, "Detection rate")
+        money_axis(axes.yaxis, label)
+        axes.figure.legend(loc="outside upper center", ncols=3)
+    return figure.svg

@@ -1,0 +1,22 @@
+"""Axes in money and in shares, for the actuary's reports."""
+
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+
+_UNITS = ((1e12, " tn"), (1e9, " bn"), (1e6, " m"))
+
+
+def money_axis(axis: Axis, label: str) -> None:
+    def short(amount: float, _: int) -> str:
+        top = max(abs(end) for end in axis.get_view_interval())
+        size, unit = next((each for each in _UNITS if top >= each[0]), (1, ""))
+        return f"{amount / size:z,.8g}{unit if amount else ''}".replace("-", "−")
+
+    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(short))
+    axis.set_label_text(label)
+
+
+def share_axis(axis: Axis, label: str) -> None:
+    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_label_text(label)
