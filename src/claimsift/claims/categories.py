@@ -42,7 +42,7 @@ def read_levels(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
         spellings[spelling] = spellings.get(spelling, 0) + count
     codes = {key: code for code, key in enumerate(sorted(uses.keys() - {""}))}
     levels = tuple(max(sorted(uses[key]), key=uses[key].__getitem__) for key in codes)
-    return np.array([codes.get(key, -1) for key in keys], np.int32)[cells.codes], levels
+    return np.array([codes.get(key, -1) for key in keys], np.int32).take(cells.codes), levels
 
 
 def _read_many(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -207,19 +207,15 @@ def read_dates(cells: Distinct, date_format: str | None = None) -> Readings:
 
 def _read_timestamps(cells: Distinct, values: np.ndarray, tags: dict[str, list[int]]) -> list[int]:
     """Read the distinct days and the distinct times of day apart. Returns the other places."""
-    timed = matching(cells.texts, r"^[1-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
-    timed = timed | matching(
-        cells.texts, r"^0[1-9][0-9/.-]{3,7}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$"
-    )
+    timed = matching(cells.texts, r"^[0-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
     if not timed.any():
         return list(range(len(cells)))
     days, day_codes = encode(pc.replace_substring_regex(cells.texts, "[T ].*", ""))
     clocks, clock_codes = encode(pc.replace_substring_regex(cells.texts, "^[0-9/.-]+[T ]", ""))
     read = [parse_date(caseless(day)) or _one_way(nan, "word") for day in days.to_pylist()]
     clock = np.array([_parse_clock(caseless(text)) for text in clocks.to_pylist()])
-    values[:, timed] = (np.array([day[:3] for day in read])[day_codes].T + clock[clock_codes])[
-        :, timed
-    ]
+    moments = np.array([day[:3] for day in read])[day_codes].T + clock[clock_codes]
+    values[:, timed] = moments[:, timed]
     for tag in {day[3] for day in read} - {""}:
         marked = np.array([day[3] == tag for day in read])
         tags[tag] = np.flatnonzero(marked[day_codes] & timed).tolist()

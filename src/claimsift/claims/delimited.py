@@ -7,7 +7,7 @@ import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -24,6 +24,7 @@ from claimsift.claims.table import ReadOptions
 from claimsift.errors import InputError
 
 BLOCK_CHARACTERS = 4_000_000
+_BLOCK_CELLS = 5_000_000
 _SEPARATORS = ",;\t|"
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
@@ -47,7 +48,7 @@ def open_delimited(path: Path, options: ReadOptions, expect: Sequence[str]) -> S
 
 
 def _texts(path: Path, encoding: str | None) -> Iterator[str]:
-    source, size, unpacked = str(path), path.stat().st_size, 0
+    source, unpacked = str(path), 0
     try:
         with path.open("rb") as file:
             binary = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
@@ -58,7 +59,7 @@ def _texts(path: Path, encoding: str | None) -> Iterator[str]:
                 text = stream.read(limits.ROW_BYTES).removeprefix("\ufeff")
                 while text:
                     unpacked += len(text)
-                    limits.check_packing(source, unpacked, size)
+                    limits.check_packing(source, unpacked, file.tell())
                     yield text
                     text = stream.read(BLOCK_CHARACTERS)
     except LookupError as error:
@@ -85,7 +86,7 @@ def _split_head(
     declared = re.match(r'"?sep=([ -/:-@|~^\t])"?[,;\t]*[\r\n]', start, re.IGNORECASE)
     present = [sep for sep in _SEPARATORS if sep in start] or [","]
     candidates = [_separator(given)] if given is not None else declared[1] if declared else present
-    splits = []
+    splits, lowest = [], layout.HEADER_WITHIN
     for sep in candidates:
         head = _records(start, sep, layout.HEAD_ROWS)
         limits.check(source, max(map(len, head), default=0), limits.COLUMNS, "columns")
@@ -93,7 +94,10 @@ def _split_head(
             width = len(head[header.index])
             body = [row for row in head[header.index + 1 :] if row]
             even = (1 + sum(len(row) in (width, width + 1) for row in body)) / (1 + len(body))
-            score = header.matches, width > 1, header.names * (0.25 + even), -header.index
+            # Commas abound in names and amounts, but another sign is never in every row by chance.
+            sure = sep != "," and even >= 0.9 and header.index <= lowest
+            lowest = header.index if sep == "," else lowest
+            score = header.matches, width > 1, sure, header.names * (0.25 + even), -header.index
             splits.append((score, sep, head, header))
     if splits:
         return max(splits, key=lambda split: split[0])[1:]
@@ -146,13 +150,26 @@ def ragged_row(source: str, row: int, fields: int, width: int) -> InputError:
     )
 
 
+def _cut(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
+    """Halve a text of very many empty lines, each of which Arrow makes a row of full width."""
+    for text in texts:
+        codes = np.frombuffer(text, np.uint8)
+        lines = max(np.count_nonzero(codes == end) for end in b"\r\n")
+        if lines * width <= _BLOCK_CELLS or text.isspace():
+            yield text
+        else:
+            yield from _cut([text[: len(text) // 2], text[len(text) // 2 :]], width)
+
+
 def _blocks(source: str, texts: Iterator[str], sep: str, width: int, skip: int) -> Iterator[Block]:
     rest, row = b"", 1
-    for text in chain(texts, [None]):
+    for text in chain(_cut(map(str.encode, texts), width), [None]):
         if text is None and not rest:
             return
-        data, rest = whole_rows(rest + ("\n" if text is None else text).encode(), sep)
-        if data:
+        data, rest = whole_rows(rest + (b"\n" if text is None else text), sep)
+        if data.isspace():
+            row += data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+        elif data:
             block, count = _parse(source, data, sep, width, row, skip)
             row += count
             yield block

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -51,7 +52,7 @@ class Distinct:
     def __len__(self) -> int:
         return len(self.texts)
 
-    @property
+    @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self))
 

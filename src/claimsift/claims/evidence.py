@@ -67,11 +67,10 @@ def weigh(readings: Readings) -> Evidence:
     cells, conventions, values = readings.cells, readings.conventions, readings.values
     if not readings.tags and (values == values[0]).all():
         return Evidence(conventions, None, {}, {}, {}, {})
-    counts = cells.counts
 
     def some(masks: dict[_Key, np.ndarray]) -> dict[_Key, Cells]:
         return {
-            key: Cells(int(counts[mask].sum()), cells.cell(int(mask.argmax())))
+            key: Cells(int(cells.counts[mask].sum()), cells.cell(int(mask.argmax())))
             for key, mask in masks.items()
             if mask.any()
         }

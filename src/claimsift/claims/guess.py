@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from claimsift.claims.dates import parse_date, read_dates
-from claimsift.claims.distinct import Cell, Distinct, Readings, missing_tag
+from claimsift.claims.dates import read_dates
+from claimsift.claims.distinct import Distinct, Readings
+from claimsift.claims.evidence import NO_READING
 from claimsift.claims.names import caseless
-from claimsift.claims.numbers import parse_number, read_numbers
+from claimsift.claims.numbers import read_numbers
+from claimsift.findings import Finding
 
 _DATE_NAME = re.compile(
     r"(?<!\bto )\b(?:date|dt|dob|fecha|birth)\b|datum|\B(?<!to)(?<!man)(?<!up)date$"
 )
 _BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
 _FEW_VALUES = 12
+_SAMPLE = 150
 
 
 def numbers_in(cells: Distinct) -> Readings | None:
     """The column as numbers if it is meant as numbers, though a stray cell may not be one."""
-    if not _worth_reading(cells, parse_number):
+    if not _worth_reading(cells, read_numbers):
         return None
     readings = read_numbers(cells)
     words = readings.tagged("word")
-    figures = ~words & ~readings.tagged("blank", "no-value", "error")
+    figures = ~words & ~readings.tagged(*NO_READING)
     counts = cells.counts
     rows, strays = int(counts[figures].sum()), int(counts[words].sum())
     if not rows or _are_codes(readings, counts, rows):
@@ -43,25 +47,28 @@ def numbers_in(cells: Distinct) -> Readings | None:
 
 
 def _are_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool:
-    """Leading zeros mark codes, unless the others have decimals or signs, as no code has."""
-    coded = readings.tagged("code") & ~np.isnan(readings.values[0])
-    if not coded.any():
+    """Leading zeros mark codes, but a lone 0500 among amounts of every length is an amount."""
+    if "code" not in readings.tags:
         return False
     values = np.fmin(*readings.values)
-    amounts = (values < 0) | (values % 1 > 0)
-    return bool(counts[amounts].sum() <= 0.1 * rows and counts[coded].sum())
+    coded = readings.tagged("code")
+    if counts[(values < 0) | (values % 1 > 0)].sum() > 0.1 * rows:
+        return False
+    digits = max(len(caseless(text)) for text in readings.cells.at(readings.tags["code"]))
+    as_long = np.floor(np.log10(np.fmax(values, 1))) == digits - 1
+    return bool(counts[coded].sum() >= 0.05 * rows or counts[coded | as_long].sum() >= 0.8 * rows)
 
 
 def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool) -> Readings | None:
     """The column as dates if it is meant as dates. One of plain numbers needs more evidence."""
-    if date_format is None and not _worth_reading(cells, parse_date):
-        return None
     if numeric and not _could_be_days(cells, name, date_format):
+        return None
+    if not _worth_reading(cells, partial(read_dates, date_format=date_format)):
         return None
     readings = read_dates(cells, date_format)
     counts = cells.counts
     words = readings.tagged("word")
-    dates = ~words & ~readings.tagged("blank", "no-value", "error")
+    dates = ~words & ~readings.tagged(*NO_READING)
     rows, strays = int(counts[dates].sum()), int(counts[words].sum())
     valid = dates & ~np.isnan(readings.values).all(axis=0)
     if 2 * counts[valid].sum() <= rows:
@@ -105,13 +112,14 @@ def _are_days(
     return bool(share == 1 and len(days) >= _FEW_VALUES and (np.ptp(days) > 31 or date_format))
 
 
-def _worth_reading(cells: Distinct, parse: Callable[[str], object]) -> bool:
+def _worth_reading(cells: Distinct, read: Callable[[Distinct], Readings]) -> bool:
     """A kind needs over half the cells, so a sample with under a tenth rules it out."""
     if isinstance(cells.texts, list):
         return True
-    sample = np.random.default_rng(0).choice(cells.codes, 300)
-    keys = [key for key in map(caseless, cells.at(sample)) if missing_tag(key) is None]
-    return len(keys) < 60 or sum(parse(key) is not None for key in keys) >= 0.1 * len(keys)
+    places = np.random.default_rng(0).choice(cells.codes, _SAMPLE)
+    sample = read(Distinct(cells.at(places), places, places, cells.written))
+    filled = ~sample.tagged(*NO_READING)
+    return bool(filled.sum() < 50 or sample.tagged("word").sum() <= 0.9 * filled.sum())
 
 
 def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
@@ -126,13 +134,23 @@ def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
     )
 
 
-def word_among_numbers(cells: Distinct) -> Cell | None:
-    """The first word in a category column of which four fifths are plain numbers."""
-    if not _worth_reading(cells, parse_number):
-        return None
+def not_numbers(cells: Distinct, name: str) -> list[Finding]:
+    """Why a column of which four fifths are numbers was not read as numbers."""
+    if not _worth_reading(cells, read_numbers):
+        return []
     readings = read_numbers(cells)
     words, counts = readings.tagged("word"), cells.counts
     numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
-    if not words.any() or "code" in readings.tags or numbers < 4 * counts[words].sum():
-        return None
-    return cells.cell(int(words.argmax()))
+    if numbers < 4 * counts[words].sum():
+        return []
+    if "code" in readings.tags:
+        code, cell = "number-codes", cells.cell(min(readings.tags["code"]))
+        message = f'Column "{name}" has {cell}, so it was read as codes and not as amounts.'
+        hint = f'if it holds amounts, pass --kind "{name}=number".'
+    elif words.any():
+        code, cell = "mixed-column", cells.cell(int(words.argmax()))
+        message = f'Column "{name}" is mostly numbers, but has {cell}. It was read as labels.'
+        hint = "if it holds amounts, correct the cells that are words."
+    else:
+        return []
+    return [Finding(code, "info", name, message, hint, {"row": cell.row})]

@@ -90,16 +90,14 @@ def _coded(
         message = f'Column "{name}" {fact}. It was read as text.'
         kind = "text"
         notices.append(Finding("many-categories", "warning", name, message, "group its values."))
-    elif kind == "category" and not forced and (stray := guess.word_among_numbers(cells)):
-        message = f'Column "{name}" is mostly numbers, but has {stray}. It was read as categories.'
-        hint = "if it holds amounts, correct the cells that are words."
-        notices.append(Finding("mixed-column", "info", name, message, hint, {"row": stray.row}))
+    if not forced:
+        notices += guess.not_numbers(cells, name)
     return Column(ColumnType(name, kind), codes, levels), notices
 
 
 def _converted(readings: Readings, how: Settled) -> Column:
     values = readings.values[readings.conventions.index(how.convention)]
-    return Column(how.type, values[readings.cells.codes])
+    return Column(how.type, values.take(readings.cells.codes))
 
 
 @dataclass(frozen=True)

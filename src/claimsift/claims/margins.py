@@ -4,16 +4,18 @@ Each is judged against the first rows of the file alone, so that the size of a b
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from claimsift.claims.arrays import matching, take, to_arrow
+from claimsift.claims.distinct import ERROR_VALUES, distinct_cells
 from claimsift.claims.layout import Block, Rows, filled, is_figure
 from claimsift.claims.names import caseless, tidy
-from claimsift.claims.numbers import UNIT, parse_number
+from claimsift.claims.numbers import UNIT, parse_number, read_numbers
+from claimsift.claims.table import Table
 from claimsift.findings import Finding
 
 # The rows left out, by the code of the notice that tells of them.
@@ -55,11 +57,19 @@ class _Profile:
 
 
 def claims_only(
-    blocks: Iterator[Block], header: Sequence[str], head: Rows, skipped: Skipped
+    blocks: Iterator[Block],
+    header: Sequence[str],
+    head: Rows,
+    skipped: Skipped,
+    again: Callable[[], Iterator[Block]],
 ) -> Iterator[Block]:
-    """The blocks without the rows that are no claims, which are added to `skipped`."""
+    """The blocks without the rows that are no claims, which are added to `skipped`.
+
+    `again` reads the blocks anew, to add them up if the last row looks like their total.
+    """
     width = len(header)
-    rows = [[*map(tidy, row), *[""] * width][:width] for row in head if filled(row)]
+    rows = [[*map(tidy, row), *[""] * width][:width] for row in head]
+    rows = [row for row in rows if any(row)]
     units = bool(rows) and _is_units(rows[0], rows[1:])
     rows = [row for row in rows[units:] if not _has_total_label(row) and len(filled(row)) > 1]
     columns = [[row[place] for row in rows if row[place]] for place in range(width)]
@@ -81,6 +91,9 @@ def claims_only(
         while end and width > 2 and rows and _is_note(_row(foot, end - 1), profile):
             end -= 1
             skipped.setdefault("footer-rows", []).insert(0, int(foot.rows[end]))
+        if end and _is_bare_total(_row(foot, end - 1), foot.rows[end - 1], profile, skipped, again):
+            end -= 1
+            skipped.setdefault("total-row", []).append(int(foot.rows[end]))
         yield _part(foot, 0, end)
 
 
@@ -114,11 +127,12 @@ def _without_extras(block: Block, profile: _Profile, skipped: Skipped) -> Block:
         if not len(blank):
             break
         cells = column if len(blank) == len(column) else take(column, blank)
-        title = "".join(f"\\x{{{ord(letter):x}}}" for letter in name[:200]) or _TOTAL
-        suspects += blank[
-            matching(cells, rf"(?i)^[\s\x{{feff}}]*(?:{_TOTAL}|{title})\s*$")
-        ].tolist()
-        blank = blank[matching(cells, _BLANK)]
+        empty = matching(cells, _BLANK)
+        if not empty.all():
+            title = "".join(f"\\x{{{ord(letter):x}}}" for letter in name[:200]) or _TOTAL
+            pattern = rf"(?i)^[\s\x{{feff}}]*(?:{_TOTAL}|{title})\s*$"
+            suspects += blank[matching(cells, pattern)].tolist()
+        blank = blank[empty]
     keep[blank] = False
     for index in sorted(suspects):
         row = _row(block, index)
@@ -143,12 +157,48 @@ def _has_total_label(row: Sequence[str]) -> bool:
 def _is_total(row: Sequence[str], profile: _Profile) -> bool:
     """A label and amounts. "Total" is also a kind of loss, but such a claim has its words."""
     label, *others = [place for place, cell in enumerate(row) if cell]
-    if not _has_total_label(row):
+    if not _has_total_label(row) or not any(profile.columns):
         return False
-    if not all(_is_amount(row[at]) or not any(map(str.isalnum, row[at])) for at in others):
+    if not all(_fits_a_total(row[place]) for place in others):
         return False
-    lacking = (at for at, cell in enumerate(row) if not cell and profile.has_words(at))
-    return profile.has_digits(label) or not profile.columns[label] or any(True for _ in lacking)
+    lacks_words = any(profile.has_words(place) for place, cell in enumerate(row) if not cell)
+    return profile.has_digits(label) or not profile.columns[label] or lacks_words
+
+
+def _fits_a_total(cell: str) -> bool:
+    key = caseless(cell).removesuffix(" claims")
+    return _is_amount(key) or key in ERROR_VALUES or not any(map(str.isalnum, key))
+
+
+def _is_bare_total(
+    row: Sequence[str],
+    number: int,
+    profile: _Profile,
+    skipped: Skipped,
+    again: Callable[[], Iterator[Block]],
+) -> bool:
+    """Whether a last row of amounts and blanks holds the sums of the claims above it."""
+    if not any(profile.has_words(place) for place, cell in enumerate(row) if not cell):
+        return False
+    amounts = {at: parse_number(caseless(cell)) for at, cell in enumerate(row) if cell}
+    stated = {place: np.array(read[:2]) for place, read in amounts.items() if read}
+    if len(stated) < len(amounts):
+        return False
+    sums, claims = {place: np.zeros(2) for place in stated}, 0
+    left_out = [other for rows in skipped.values() for other in rows]
+    for block in again():
+        above = (block.rows < number) & ~np.isin(block.rows, left_out)
+        table = Table("", block.cells.filter(to_arrow(above)), block.rows[above])
+        claims += len(table)
+        for place in stated:
+            cells = distinct_cells(table, table.names[place])
+            sums[place] += np.nansum(read_numbers(cells).values * cells.counts, axis=1)
+    # One small sum, such as a count of 3, could be met by chance.
+    met = [
+        (np.isclose(sums[place], total, rtol=1e-7, atol=0.5) & (abs(total) >= claims)).any()
+        for place, total in stated.items()
+    ]
+    return claims > 2 and 2 * sum(met) >= len(met)
 
 
 def _is_units(row: Sequence[str], below: Rows) -> bool:

@@ -60,4 +60,4 @@ def unguard(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
     if not pc.any(pc.starts_with(column, "'")).as_py():
         return column
-    return pc.replace_substring_regex(column, r"\A'('*\s*[=+\-@]|[\t\r])", r"\1")
+    return pc.replace_substring_regex(column, r"\A'(\s*[=+\-@＝＋－＠]|[\t\r])", r"\1")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias, Union
 
@@ -43,12 +44,11 @@ def read_table(
     """Every claim of `source`. `expect` names columns by which to find the header and sheet."""
     if isinstance(source, Table):
         return source
-    scan = Scan(source, options, expect, limits.ROWS)
-    parts, rows, size = [], 0, 0
+    scan = Scan(source, options, expect, streamed=False)
+    parts, size = [], 0
     for part in scan:
         parts.append(part)
-        rows, size = rows + len(part), size + part.cells.nbytes
-        limits.check(scan.source, rows * part.cells.num_columns, limits.CELLS, "cells")
+        size += part.cells.nbytes
         limits.check(scan.source, size, limits.TEXT_BYTES, "bytes of text")
     return scan.finish(join_tables(parts))
 
@@ -57,21 +57,23 @@ class Scan:
     """One pass over a source, in parts. What only the whole pass can tell, `finish` applies."""
 
     def __init__(
-        self, source: Source, options: ReadOptions, expect: Sequence[str], most_rows: int
+        self, source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
     ) -> None:
-        self.source, self._sheet = _open(source, options, expect, most_rows)
+        self._streamed = streamed
+        self._most_rows = limits.STREAMED_ROWS if streamed else limits.ROWS
+        self._open = partial(_open, source, options, expect, self._most_rows)
+        self.source, self._sheet = self._open()
         self.in_memory = self._sheet.in_memory
         self._names = layout.column_names(self.source, self._sheet.header)
         named = zip(self._names, self._sheet.header, strict=True)
         self._unused = {name for name, cell in named if not tidy(cell)}
         self._skipped: Skipped = {}
-        self._most_rows = most_rows
 
     def __iter__(self) -> Iterator[Table]:
         sheet, claims = self._sheet, 0
         blocks = self._counted(sheet.blocks)
         if sheet.head is not None:
-            blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped)
+            blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped, self._again)
         for block in blocks:
             if block.ragged:
                 row = min(block.ragged)
@@ -86,11 +88,16 @@ class Scan:
         if not claims:
             raise layout.no_claims(self.source)
 
+    def _again(self) -> Iterator[layout.Block]:
+        return self._open()[1].blocks
+
     def _counted(self, blocks: Iterator[layout.Block]) -> Iterator[layout.Block]:
         rows = 0
         for block in blocks:
             rows += len(block.rows)
             limits.check(self.source, rows, self._most_rows, "rows")
+            if not self._streamed:
+                limits.check(self.source, rows * len(self._names), limits.CELLS, "cells")
             yield block
 
     def finish(self, table: Table) -> Table:
@@ -142,7 +149,7 @@ def _first_bytes(path: Path) -> bytes:
 
 def _check_lengths(table: Table) -> None:
     for name, column in zip(table.names, table.cells.columns, strict=True):
-        if (pc.max(pc.binary_length(column)).as_py() or 0) > limits.CELL_CHARACTERS:
+        if to_numpy(pc.binary_length(column)).max() > limits.CELL_CHARACTERS:
             long = to_numpy(pc.utf8_length(column)) > limits.CELL_CHARACTERS
             if long.any():
                 raise limits.long_cell(table.source, name, int(table.rows[long.argmax()]))

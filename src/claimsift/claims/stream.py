@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 
-from claimsift.claims import limits
 from claimsift.claims.columns import ColumnType, Typed
 from claimsift.claims.conventions import check_options
 from claimsift.claims.kinds import convert_batch, parse_batch, settle_file, survey_batch
@@ -32,7 +31,7 @@ def stream_columns(
     names = [kind.name for kind in types]
     scan = None
     if isinstance(source, str | os.PathLike):
-        scan = Scan(source, options, names, limits.STREAMED_ROWS)
+        scan = Scan(source, options, names, streamed=True)
     kept: list[Table] = []
     surveys, size = [], 0
     for batch in _batches(scan or [read_table(source)], rows):
@@ -43,7 +42,7 @@ def stream_columns(
         else:
             kept.clear()
     settled, notices = settle_file(batch.source, surveys[0], types, options)
-    again = kept or _batches(Scan(source, options, names, limits.STREAMED_ROWS), rows)
+    again = kept or _batches(Scan(source, options, names, streamed=True), rows)
     for index, batch in enumerate(again):
         table = scan.finish(batch) if scan else batch
         columns = convert_batch(parse_batch(table, types, options), settled)

@@ -23,6 +23,7 @@ from python_calamine import (
 from claimsift.claims import layout, limits
 from claimsift.claims.arrays import strings
 from claimsift.claims.layout import Block, Header, Rows, Sheet
+from claimsift.claims.names import loose_name
 from claimsift.claims.native import cell_text, written_cells
 from claimsift.claims.table import ReadOptions, find_name
 from claimsift.claims.xlsx import ErrorCells, check_archive, survey_sheet
@@ -49,6 +50,10 @@ class _Candidate:
     @property
     def fit(self) -> tuple[int, bool]:
         return self.header.matches, self.visible
+
+    @property
+    def names(self) -> set[str]:
+        return set(map(loose_name, layout.filled(self.head[self.header.index])))
 
     @property
     def size(self) -> int:
@@ -134,7 +139,7 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
         for other in candidates
         if other is not chosen
         and other.fit == chosen.fit
-        and other.header.names >= 0.7 * chosen.header.names
+        and len(other.names & chosen.names) >= 0.7 * len(chosen.names)
         and other.sheet.height > 1
     ]
     if rivals and chosen.header.matches:
