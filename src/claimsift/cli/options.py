@@ -44,6 +44,16 @@ Drop = Annotated[list[str] | None, Option(help="Leave a column out. Repeatable."
 Keep = Annotated[
     list[str] | None, Option(help="Use a column whatever a check says. Repeatable.", metavar="COL")
 ]
+Kind = Annotated[
+    list[str] | None,
+    Option(help="Read a column as number, category, date or text. Repeatable.", metavar="COL=KIND"),
+]
+Config = Annotated[
+    Path | None,
+    Option(
+        help="A TOML file with the same keys as the flags, and derived columns.", metavar="FILE"
+    ),
+]
 
 ReviewCost = Annotated[float | None, Option(help="The cost of investigating one claim.")]
 FraudCost = Annotated[float | None, Option(help="The cost of one fraud, as a flat amount.")]

@@ -1,0 +1,78 @@
+"""The three functions of the Python API. Each loads only the libraries that it needs."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from claimsift.files import check_outputs, json_text, write_files
+from claimsift.findings import warn_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from claimsift.claims.reader import Source
+    from claimsift.scoring.model import FraudModel
+
+_OUTPUTS = ("model.claimsift", "summary.json", "report.html")
+
+
+def read(
+    claims: "Source",
+    target: str | None = None,
+    *,
+    sep: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    date_format: str | None = None,
+) -> "pd.DataFrame":
+    """A claims file as a typed frame. Naming the `target` helps to find the header and sheet."""
+    from claimsift.claims.kinds import infer_columns
+    from claimsift.claims.reader import read_table
+    from claimsift.claims.table import ReadOptions
+    from claimsift.scoring.frames import typed_frame
+
+    options = ReadOptions(sep, encoding, sheet, decimal, date_format)
+    table = read_table(claims, options, [target] if target else [])
+    if target:
+        table.require(target)
+    typed = infer_columns(table, options)
+    warn_of(table.notices + typed.notices, stacklevel=3)
+    return typed_frame(table, typed.columns)
+
+
+def train(
+    claims: "Source",
+    target: str | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> "FraudModel":
+    """Train on a path or a data frame. `settings` are the flags of `claimsift train`.
+
+    They overrule those in the TOML file `config`. With `out`, the model, its summary and its
+    report are written to that folder. The findings are in `model.summary["findings"]`.
+    """
+    from claimsift.claims.config import settings_from
+    from claimsift.report.training import training_report
+    from claimsift.scoring.model_file import model_bytes
+    from claimsift.training.settings import TrainSettings
+    from claimsift.training.train import train_model
+
+    chosen = settings_from(TrainSettings, config, {"target": target, **settings})
+    if out is not None:
+        inputs = [Path(own) for own in (claims, config) if isinstance(own, str | os.PathLike)]
+        check_outputs([Path(out) / name for name in _OUTPUTS], inputs)
+    model = train_model(claims, chosen)
+    if out is not None:
+        contents = model_bytes(model), json_text(model.summary), training_report(model.summary)
+        write_files(Path(out), dict(zip(_OUTPUTS, contents, strict=True)))
+    return model
+
+
+def load(path: str | os.PathLike[str]) -> "FraudModel":
+    """Open a model file. This runs no code from the file."""
+    from claimsift.scoring.model_file import load_model
+
+    return load_model(path)

@@ -1,0 +1,23 @@
+"""The checks that every column passes before a model may learn from it."""
+
+from collections.abc import Callable
+
+from claimsift.checks.identifiers import constant, identifier, row_counter
+from claimsift.checks.leaks import gives_label_away
+from claimsift.checks.suspect import Suspect
+from claimsift.findings import Finding
+
+Check = Callable[[Suspect], Finding | None]
+
+CHECKS: tuple[Check, ...] = (
+    constant,
+    row_counter,
+    identifier,
+    gives_label_away,
+)
+
+
+def screen(suspect: Suspect, is_amount: bool = False) -> Finding | None:
+    """The first reason to set the column aside. An amount may look like an identifier."""
+    checks = [check for check in CHECKS if not is_amount or check not in (row_counter, identifier)]
+    return next(filter(None, (check(suspect) for check in checks)), None)

@@ -1,0 +1,37 @@
+"""What a column check is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from claimsift.claims.columns import Column
+
+KEEP_HINT = "It is left out; pass --keep to use it."
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A column, with each claim's outcome (1, 0 or NaN) and time, where the file has one."""
+
+    column: Column
+    outcome: np.ndarray
+    time: np.ndarray | None
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.column.values[~self.column.missing]
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        return np.unique(self.known)
+
+    @cached_property
+    def whole_numbers(self) -> bool:
+        return (
+            self.column.kind == "number" and self.known.size > 0 and not (self.distinct % 1).any()
+        )

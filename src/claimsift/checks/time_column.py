@@ -1,0 +1,86 @@
+"""Which column is the claim's time."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import numpy as np
+
+from claimsift.checks.words import mentions
+from claimsift.claims.columns import Column
+from claimsift.findings import Finding
+
+_BIRTH = r"birth.*|born|dob|geburt.*|nascita|nacimiento|naissance"
+_EVENT = r"claim.*|incident|accident|loss|report.*|notifi.*|fnol|sinistr.|siniestro|schaden.*"
+_AFTERWARDS = r"clos.*|settle.*|paid|payment|decision|decided|export.*|updated?|modified"
+_PERIOD = r"year|yr|anno|año|ano|année|annee|.*jahr|jaar|period.?|month|quarter"
+_NOT_THE_CLAIMS = (
+    rf"{_BIRTH}|auto|car|veh.*|model|make|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
+)
+_MOST_YEARS = 25
+_LEAST_FILLED = 0.8
+
+
+def _spread(column: Column) -> float:
+    early, late = np.nanquantile(column.values, [0.05, 0.95])
+    return float(late - early)
+
+
+def _could_be_claim_date(column: Column) -> bool:
+    return (
+        column.kind == "date"
+        and _spread(column) < _MOST_YEARS * 365
+        and not mentions(column.name, _BIRTH)
+    )
+
+
+def _could_be_claim_period(column: Column) -> bool:
+    if column.kind == "date" or mentions(column.name, _NOT_THE_CLAIMS):
+        return False
+    if column.coded:
+        quarters = (level.upper().replace("Q", "", 1).strip(" -/") for level in column.levels)
+        has_q = all("Q" in level.upper() for level in column.levels)
+        return has_q and all(sum(map(str.isdigit, q)) == 5 and len(q) <= 6 for q in quarters)
+    known = column.values[~column.missing]
+    years = np.unique(known // 100 if known.min() > 1e5 else known)
+    if (years % 1).any() or years[0] < 1970 or years[-1] > date.today().year + 1:
+        return False
+    in_order = (np.diff(known) >= 0).all() or (np.diff(known) <= 0).all()
+    named = mentions(column.name, _PERIOD)
+    return len(years) <= _MOST_YEARS and (named or (in_order and (np.diff(years) == 1).all()))
+
+
+def _claim_date(dates: list[Column]) -> tuple[Column, str]:
+    """Claims arrive within the file's window, while policies began at any time before it."""
+    dates = [own for own in dates if not mentions(own.name, _AFTERWARDS)] or dates
+    limit = 1.25 * min(map(_spread, dates))
+    narrow = [own for own in dates if _spread(own) <= limit]
+    if len(narrow) == 1 and len(dates) > 1 and mentions(narrow[0].name, _EVENT):
+        return narrow[0], "its dates lie closest together, and its name speaks of the claim"
+    if named := [own for own in dates if mentions(own.name, _EVENT)]:
+        earliest = min(named, key=lambda own: (_spread(own) > limit, np.nanmedian(own.values)))
+        return earliest, "its name speaks of the claim"
+    latest = max(narrow, key=lambda own: float(np.nanmedian(own.values)))
+    return latest, "of the dates that lie closest together, it is the latest"
+
+
+def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
+    varied = [
+        column
+        for column in columns
+        if column.missing.mean() <= 1 - _LEAST_FILLED and np.ptp(column.values[~column.missing])
+    ]
+    dates = [column for column in varied if _could_be_claim_date(column)]
+    periods = [column for column in varied if _could_be_claim_period(column)]
+    if not dates and not periods:
+        return None, []
+    if dates:
+        taken, why = _claim_date(dates)
+    else:
+        taken = max(periods, key=lambda own: mentions(own.name, _EVENT))
+        why = "it holds the claims' years or periods"
+    if others := [f'"{own.name}"' for own in (*dates, *periods) if own is not taken]:
+        why += f". {', '.join(others)} could also be"
+    elif dates:
+        why = "it is the only date that can be the claim's"
+    message = f'"{taken.name}" is taken as the time: {why}.'
+    return taken, [Finding("time-column", "info", taken.name, message, "Pass --time to change it.")]

@@ -1,0 +1,60 @@
+"""claimsift demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from claimsift.cli import options
+
+_CLAIMS = 15_000
+_MONEY = {"amount": "amount", "review_cost": 250, "recovery": "80%", "capacity": "10%"}
+
+
+def demo(
+    out: Annotated[Path, Option(help="The folder to write to.", metavar="DIR")] = Path(
+        "claimsift-demo"
+    ),
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+) -> None:
+    """Make synthetic claims, train on two years, and score the third.
+
+    Example: claimsift demo --out claimsift-demo
+    """
+    from claimsift import api
+    from claimsift.claims.synthetic import make_claims
+    from claimsift.claims.table import ReadOptions
+    from claimsift.cli.forecast_lines import print_training
+    from claimsift.cli.terminal import print_json, say
+    from claimsift.errors import InputError
+    from claimsift.files import write_files
+    from claimsift.progress import showing_progress
+    from claimsift.scoring.worklist import Request, score_claims
+    from claimsift.scoring.writers import write_worklist
+
+    history, later = make_claims(_CLAIMS, seed, leak=True).split()
+    files = {
+        "claims.csv": history.claims.to_csv(index=False),
+        "new-claims.csv": later.claims.drop(columns="case_status").to_csv(index=False),
+    }
+    for name, text in files.items():
+        header = text.partition("\n")[0].strip().encode()
+        if (out / name).is_file() and not (out / name).read_bytes().startswith(header):
+            raise InputError(f"{out / name} is not the demo's own file.", "choose another --out.")
+    write_files(out, files)
+    with showing_progress():
+        model = api.train(out / "claims.csv", "fraud", out=out, config=None, seed=seed, **_MONEY)
+        worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), Request())
+        write_worklist(worklist.batches(), out / "worklist.xlsx")
+
+    referred = int(worklist.refer.sum())
+    caught = int((later.claims["fraud"].to_numpy() == "Yes")[worklist.refer].sum())
+    if as_json:
+        delivered = {"claims": len(worklist), "referred": referred, "frauds_caught": caught}
+        print_json({**model.summary, "delivered": delivered})
+        return
+    print_training(model.summary, out)
+    result = f"{referred:,} were referred, and {caught:,} of those were frauds"
+    say(f"\nOf the next year's {len(worklist):,} claims, {result}.", "bold")
+    say(f"Open {out / 'report.html'} and {out / 'worklist.xlsx'}")

@@ -1,0 +1,67 @@
+"""claimsift inspect"""
+
+from typing import Any
+
+from claimsift.cli import options
+
+
+def _values(column: dict[str, Any]) -> str:
+    if "distinct" in column:
+        return f"{column['distinct']:,} different"
+    ends = [column[end] for end in ("min", "max") if end in column]
+    return " to ".join(end if isinstance(end, str) else f"{end:.10g}" for end in ends)
+
+
+def inspect(
+    claims: options.ClaimsFile,
+    target: options.Target = None,
+    positive: options.Positive = None,
+    unlabelled: options.Unlabelled = None,
+    time: options.Time = None,
+    id: options.Id = None,
+    amount: options.Amount = None,
+    protected: options.Protected = None,
+    drop: options.Drop = None,
+    keep: options.Keep = None,
+    kind: options.Kind = None,
+    config: options.Config = None,
+    sep: options.Sep = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show how each column was read, and the findings. Trains nothing.
+
+    Example: claimsift inspect claims.csv --target fraud
+    """
+    flags = {name: v for name, v in locals().items() if name not in ("claims", "config", "as_json")}
+
+    from claimsift.checks.intake import overview, take_in
+    from claimsift.claims.config import ClaimSettings, settings_from
+    from claimsift.cli.terminal import print_findings, print_json, print_table, say
+    from claimsift.progress import showing_progress
+
+    schema = ClaimSettings
+    if config is not None:
+        # The file is train's, and its schema brings in the training libraries.
+        from claimsift.training.settings import TrainSettings
+
+        schema = TrainSettings
+    with showing_progress():
+        found = overview(take_in(claims, settings_from(schema, config, flags)))
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        (name, own["kind"], _values(own), own["why"], f"{own['missing']:,}")
+        for name, own in found["columns"].items()
+    ]
+    print_table(("column", "kind", "values", "left out", "blank"), rows, left=4)
+    counted = f"{found['rows']:,} claims"
+    if found["target"]:
+        counted += f', {found["frauds"]:,} frauds ({found["target"]} = "{found["positive"]}")'
+        counted += f", {found['unlabelled']:,} unlabelled" * bool(found["unlabelled"])
+    say(f"\n{counted}.", "bold")
+    print_findings(found["findings"], stderr=False)

@@ -1,0 +1,67 @@
+"""claimsift score"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from claimsift.cli import options
+
+
+def score(
+    model: options.ModelFile,
+    claims: options.ClaimsFile,
+    out: Annotated[Path, Option(help="The worklist: .csv, .xlsx or .parquet.", metavar="FILE")],
+    capacity: Annotated[
+        str | None,
+        Option(help="Refer exactly this many, in place of the stored cutoff.", metavar="SHARE|N"),
+    ] = None,
+    reasons: Annotated[
+        str, Option(help="Who gets reasons.", metavar="all|referred|none")
+    ] = "referred",
+    audit: Annotated[
+        str | None,
+        Option(help="Mark this share of the unreferred claims for checking.", metavar="SHARE"),
+    ] = None,
+    ranked: Annotated[bool, Option("--ranked", help="Best first. A workbook always is.")] = False,
+    seed: options.Seed = 0,
+    sep: options.Sep = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write the worklist: each claim's score, whether to refer it, and why.
+
+    Example: claimsift score model/model.claimsift new-claims.csv --out worklist.xlsx
+    """
+    from claimsift.claims.table import ReadOptions
+    from claimsift.cli.terminal import print_findings, print_json, say
+    from claimsift.files import check_outputs
+    from claimsift.progress import showing_progress, stage
+    from claimsift.scoring.model_file import load_model
+    from claimsift.scoring.worklist import score_claims, worklist_request
+    from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
+
+    check_outputs([out], [model, claims])
+    check_worklist_path(out)
+    request = worklist_request(reasons, capacity, audit, seed)
+    reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
+    with showing_progress():
+        worklist = score_claims(load_model(model), claims, reading, request)
+        check_worklist_size(out, len(worklist))
+        with stage("Writing the worklist"):
+            write_worklist(worklist.batches(), out, ranked)
+
+    referred = int(worklist.refer.sum())
+    audited = 0 if worklist.audit is None else int(worklist.audit.sum())
+    print_findings(worklist.notices)
+    if as_json:
+        counts = {"rows": len(worklist), "referred": referred, "audited": audited}
+        print_json({**counts, "out": str(out), "findings": worklist.notices})
+        return
+    say(f"Refer {referred:,} of {len(worklist):,} claims ({referred / len(worklist):.1%}).", "bold")
+    if audited:
+        say(f"Also check the {audited:,} marked audit: they show how much fraud is missed.")
+    say(f"Wrote {out}")

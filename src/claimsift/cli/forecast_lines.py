@@ -1,0 +1,48 @@
+"""A trained model's summary, in a few plain lines."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from claimsift.cli.terminal import print_findings, say
+from claimsift.findings import Finding
+
+
+def _range(figure: Mapping[str, float], pattern: str = ",.0f") -> str:
+    return f"{figure['low']:{pattern}} to {figure['high']:{pattern}}"
+
+
+def _forecast(summary: Mapping[str, Any]) -> None:
+    expected, rivals = summary["expected"], summary["comparison"]
+    caught, auc = expected["frauds_caught"], expected["auc"]
+    say(
+        f"Of {expected['claims']:,} claims, refer {expected['referred']['value']:,.0f} "
+        f"and expect {caught['low']:,.0f}–{caught['high']:,.0f} frauds "
+        f"(most likely {caught['value']:,.0f}).",
+        "bold",
+    )
+    say(
+        f"Picking at random would catch {rivals['random']['frauds_caught']:,.0f}, "
+        f"and a lookup table {rivals['baseline']['frauds_caught']:,.0f}."
+    )
+    if saving := expected["saving"]:
+        say(f"Saving: {saving['value']:,.0f} ({_range(saving)}).")
+    judged = "later" if summary["validation"] == "forward" else "shuffled"
+    say(
+        f"AUC {auc['value']:.3f} ({_range(auc, '.3f')}), judged on {judged} claims. Ranges are 90%."
+    )
+
+
+def print_training(summary: Mapping[str, Any], out: Path) -> None:
+    print_findings(Finding(**finding) for finding in summary["findings"])
+    used = sum(column["used"] for column in summary["columns"].values())
+    trained = f"Trained {summary['model']} on {summary['rows']:,} claims and {used} columns"
+    say()
+    if summary["expected"]:
+        marked = f'{summary["target"]} = "{summary["positive"]}"'
+        say(f"{trained}, with {summary['frauds']:,} frauds ({marked}).")
+        _forecast(summary)
+    else:
+        say(f"{trained}, with no labels.")
+        say("It ranks claims by how unusual they are. That is no probability, and no forecast.")
+    say(f"Wrote model.claimsift, summary.json and report.html in {out}")

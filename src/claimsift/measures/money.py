@@ -1,0 +1,66 @@
+"""The one definition of money, for the metric, the cutoff and the worklist."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Money:
+    """`fraud_cost` is the amount at stake in a claim that has no amount of its own."""
+
+    review_cost: float
+    fraud_cost: float
+    recovery: float = 1.0
+
+    def saving(self, probability: np.ndarray, amount: np.ndarray | None = None) -> np.ndarray:
+        """probability × amount × recovery − review cost, for referring each claim.
+
+        With outcomes (0 or 1) in place of probabilities, this is the money really saved.
+        """
+        at_stake = self.fraud_cost if amount is None else self.at_stake(amount)
+        return probability * at_stake * self.recovery - self.review_cost
+
+    def at_stake(self, amount: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(amount), self.fraud_cost, amount)
+
+    @property
+    def break_even_probability(self) -> float:
+        """Above this, referring a claim of the flat amount saves money."""
+        return self.review_cost / (self.fraud_cost * self.recovery)
+
+
+def cost_multiplier(fraud_rate: float, fraud_weight: float) -> float:
+    """k·p + (1 − p): how a fraud weight k scales a portfolio's cost."""
+    return fraud_weight * fraud_rate + 1 - fraud_rate
+
+
+@dataclass(frozen=True)
+class Performance:
+    miss_rate: float
+    false_alarm_rate: float
+    running_cost: float = 0.0
+
+    def dominates(self, other: "Performance") -> bool:
+        """No worse on either rate or on cost, and better on one."""
+        return (
+            self != other
+            and self.miss_rate <= other.miss_rate
+            and self.false_alarm_rate <= other.false_alarm_rate
+            and self.running_cost <= other.running_cost
+        )
+
+
+def break_even_fraud_cost(
+    a: Performance, b: Performance, fraud_rate: float, false_alarm_cost: float, claims: float = 1
+) -> float:
+    """The cost of a fraud above which `a`, the model that misses less, is cheaper than `b`.
+
+    [c·N·(1 − p)·(false alarm A − false alarm B) + I_A − I_B] / [N·p·(miss B − miss A)]
+    """
+    if a.miss_rate >= b.miss_rate:
+        return math.inf
+    false_alarms = claims * (1 - fraud_rate) * (a.false_alarm_rate - b.false_alarm_rate)
+    extra_cost = false_alarm_cost * false_alarms + a.running_cost - b.running_cost
+    return extra_cost / (claims * fraud_rate * (b.miss_rate - a.miss_rate))

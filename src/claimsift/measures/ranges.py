@@ -1,0 +1,34 @@
+"""Figures with a 90% range."""
+
+import math
+from dataclasses import dataclass
+
+Z90 = 1.6448536269514722
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(self.value * factor, self.low * factor, self.high * factor)
+
+    def holds(self, figure: float) -> bool:
+        return self.low <= figure <= self.high
+
+
+def around(value: float, variance: float, z: float = Z90) -> Estimate:
+    reach = z * math.sqrt(variance)
+    return Estimate(value, value - reach, value + reach)
+
+
+def wilson(share: float, count: float, z: float = Z90) -> Estimate:
+    """Wilson's range for a share seen in `count` trials. It stays within 0 and 1."""
+    if count <= 0:
+        return Estimate(share, 0.0, 1.0)
+    pull = z * z / count
+    centre = (share + pull / 2) / (1 + pull)
+    reach = math.sqrt(max(pull * share * (1 - share), 0) + pull * pull / 4) / (1 + pull)
+    return Estimate(share, max(min(centre - reach, share), 0), min(max(centre + reach, share), 1))

@@ -1,0 +1,41 @@
+"""Shares as users type them."""
+
+import math
+import re
+
+from claimsift.errors import InputError
+
+
+def parse_share(value: str | float, flag: str) -> float:
+    """45% or 0.45 as a number from 0 to 1. `flag` names the setting in an error."""
+    text = str(value).strip().replace(",", ".")
+    try:
+        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        share = math.nan
+    if not 0 <= share <= 1:
+        raise InputError(
+            f'{flag} is "{value}", and must be a share from 0 to 1.', "write it as 10% or 0.1."
+        )
+    return share
+
+
+def parse_capacity(value: str | float) -> int | float:
+    """A count of claims as an int ("400"), or a share as a float ("10%", 0.1, 1.0)."""
+    text = str(value).strip()
+    if re.fullmatch(r"[0-9]{1,12}|[1-9][0-9]{0,2}(,[0-9]{3}){1,3}", text):
+        capacity: int | float = int(text.replace(",", ""))
+    elif isinstance(value, float) and value > 1 and value.is_integer():
+        capacity = int(value)
+    else:
+        try:
+            # "1.000" is a thousand to some, and everything to others.
+            capacity = 0 if text == "1.000" else parse_share(value, "--capacity")
+        except InputError:
+            capacity = 0
+    if capacity == 0:
+        raise InputError(
+            f'--capacity is "{value}".',
+            "give a share of the claims above 0, such as 10%, or a count, such as 400.",
+        )
+    return capacity

@@ -1,0 +1,64 @@
+"""Whole-number bins for trees. They are exact in every library's precision."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from claimsift.claims.bands import band_order
+from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.rates import has_many_values, rate_effects
+from claimsift.models.encodings.standard import indicators
+from claimsift.models.family import Design
+from claimsift.sampling.sample import Sample
+from claimsift.scoring.terms import BLANK_BIN, Steps, Term
+
+_NUMBER_BINS = 128
+_RATE_BINS = 32
+
+
+def with_blanks(bins: np.ndarray) -> np.ndarray:
+    """Bins as the tree libraries take them: float32, with NaN for a blank."""
+    values = bins.astype(np.float32)
+    values[bins == BLANK_BIN] = np.nan
+    return values
+
+
+def _edges(values: np.ndarray, bins: int) -> np.ndarray:
+    distinct = np.unique(values)
+    if len(distinct) > bins:
+        distinct = np.unique(np.quantile(values, np.linspace(0, 1, bins + 1)[1:], method="lower"))
+    return distinct[:-1]
+
+
+def _number(source: Source) -> Steps:
+    known = source.known
+    edges = _edges(known, _NUMBER_BINS)
+    # With no blank to learn from, a blank is read as the median.
+    complete = len(known) == len(source.values)
+    blank = np.searchsorted(edges, np.median(known)) if complete else BLANK_BIN
+    table = np.r_[np.arange(len(edges) + 1), blank].astype(np.uint8)[:, None]
+    return Steps(source=source.position, edges=edges, table=table)
+
+
+def _category(source: Source) -> Term | CrossFitted:
+    order = band_order(source.input.levels)
+    if order is not None and len(order) < BLANK_BIN:
+        ranks = np.nan_to_num(np.r_[order, np.nan, np.nan], nan=BLANK_BIN)
+        counts = source.slot_counts
+        if not counts[ranks == BLANK_BIN].any():
+            ranks[ranks == BLANK_BIN] = ranks[counts.argmax()]
+        return source.lookup(ranks.astype(np.uint8))
+    if not has_many_values(source):
+        return source.lookup((indicators(source).table > 0.5).astype(np.uint8))
+    table, training = rate_effects(source)
+    edges = _edges(training, _RATE_BINS)
+    term = source.lookup(np.searchsorted(edges, table).astype(np.uint8))
+    return CrossFitted(term, np.searchsorted(edges, training))
+
+
+def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
+    yield _category(source) if source.input.is_category else _number(source)
+
+
+def binned(sample: Sample, seed: int) -> Design:
+    return build_design(sample, seed, _recipe, np.uint8)

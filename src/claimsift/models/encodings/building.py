@@ -1,0 +1,68 @@
+"""Assembling a design matrix from a recipe for one input."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.models.family import Design
+from claimsift.sampling.sample import Sample
+from claimsift.scoring.features import Input
+from claimsift.scoring.terms import Lookup, Term
+
+
+@dataclass(frozen=True)
+class Source:
+    """One input's training values."""
+
+    position: int
+    input: Input
+    values: np.ndarray
+    sample: Sample
+    seed: int
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.values[~np.isnan(self.values)]
+
+    @property
+    def slots(self) -> np.ndarray:
+        return self.input.slots(self.values)
+
+    @property
+    def slot_counts(self) -> np.ndarray:
+        return np.bincount(self.slots, minlength=len(self.input.levels) + 2)
+
+    def lookup(self, table: np.ndarray) -> Lookup:
+        return Lookup(source=self.position, table=table.reshape(len(table), -1))
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    """A term made from labels, with training values that did not see their own claim's label."""
+
+    term: Term
+    training: np.ndarray
+
+
+Recipe = Callable[[Source], Iterable[Term | CrossFitted]]
+
+
+def build_design(sample: Sample, seed: int, recipe: Recipe, dtype: type = np.float64) -> Design:
+    features = sample.features
+    made = [
+        item
+        for position, own in enumerate(features.inputs)
+        for item in recipe(Source(position, own, features.values[:, position], sample, seed))
+    ]
+    terms = tuple(item.term if isinstance(item, CrossFitted) else item for item in made)
+    values: np.ndarray = np.empty((len(sample), sum(term.width for term in terms)), dtype)
+    start = 0
+    for item, term in zip(made, terms, strict=True):
+        values[:, start : start + term.width] = (
+            item.training[:, None]
+            if isinstance(item, CrossFitted)
+            else term.encode(features.values[:, term.source])
+        )
+        start += term.width
+    return Design(values, sample.fraud, sample.weight, terms, features.inputs)

@@ -1,0 +1,57 @@
+"""The standard encoding, plus terms that let a linear model bend and follow ordered bands."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from claimsift.claims.bands import band_order
+from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.standard import blank_marks, category_term, line
+from claimsift.models.family import Design
+from claimsift.sampling.sample import Sample
+from claimsift.scoring.terms import Curve, Term
+
+_KNOT_SHARES = (0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
+
+
+def _ramps(steps: int) -> np.ndarray:
+    """Row i has climbed i steps, so shrinking coefficients makes neighbours alike."""
+    return np.tri(steps + 1, steps, -1)
+
+
+def _ordered_bands(source: Source) -> Iterator[Term]:
+    order = band_order(source.input.levels)
+    if order is None or np.nanmax(order) < 2:
+        return
+    ranks = np.r_[order, np.nan, np.nan]
+    placed = ~np.isnan(ranks)
+    ramps = _ramps(int(np.nanmax(ranks)))[ranks[placed].astype(int)]
+    table = np.zeros((len(ranks), ramps.shape[1]))
+    table[placed] = ramps - np.average(ramps, axis=0, weights=source.slot_counts[placed] + 1e-9)
+    yield source.lookup(table)
+
+
+def _number(source: Source) -> Iterator[Term]:
+    known = source.known
+    knots = np.unique(np.quantile(known, _KNOT_SHARES, method="nearest"))
+    if len(knots) < 2:
+        knots = np.unique([known.min(), known.max()])
+    yield line(source, knots[0], knots[-1])
+    if len(knots) > 2:
+        ramps = _ramps(len(knots) - 1)
+        average = [np.interp(known, knots, ramp).mean() for ramp in ramps.T]
+        yield Curve(source=source.position, knots=knots, table=np.vstack([ramps, average]))
+
+
+def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
+    if source.input.is_category:
+        yield category_term(source)
+        yield from _ordered_bands(source)
+        return
+    if source.known.size:
+        yield from _number(source)
+    yield from blank_marks(source)
+
+
+def curved(sample: Sample, seed: int) -> Design:
+    return build_design(sample, seed, _recipe)

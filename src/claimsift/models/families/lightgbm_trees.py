@@ -1,0 +1,121 @@
+"""Gradient boosting and the random forest, both grown by LightGBM."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from claimsift.measures.probability import logit
+from claimsift.models.encodings.binned import binned, with_blanks
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.trees import PROBABILITY_FLOOR, Trees
+from claimsift.scoring.terms import BLANK_BIN, sources
+
+
+def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if "leaf_value" in node:
+            yield -1, 0, False, node["leaf_value"]
+            continue
+        last_left = int(np.clip(np.floor(node["threshold"]), -1, BLANK_BIN - 1))
+        # A column that had no blank in training reads one as 0.
+        blank_left = node["default_left"] if node["missing_type"] == "NaN" else last_left >= 0
+        yield node["split_feature"], last_left, blank_left, node["internal_value"]
+        waiting += node["right_child"], node["left_child"]
+
+
+def _export(booster: lightgbm.Booster, averaged: bool) -> Trees:
+    trees = booster.dump_model()["tree_info"]
+    nodes = np.array([node for tree in trees for node in _nodes(tree["tree_structure"])])
+    return Trees(
+        column=nodes[:, 0].astype(np.int32),
+        last_left=nodes[:, 1].astype(np.int16),
+        blank_left=nodes[:, 2].astype(bool),
+        value=nodes[:, 3] / (len(trees) if averaged else 1),
+        gives_probability=averaged,
+    )
+
+
+def _importance(booster: lightgbm.Booster, design: Design) -> dict[str, Any]:
+    gain = np.bincount(sources(design.terms), booster.feature_importance("gain"))
+    scaled = 100 * gain / (gain.max() or 1)
+    return {"importance": {own.name: part for own, part in zip(design.inputs, scaled, strict=True)}}
+
+
+def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
+    # One thread, so that the model is the same on any number of cores.
+    parameters |= {"seed": seed, "num_threads": 1, "deterministic": True, "verbosity": -1}
+    parameters |= {"force_row_wise": True, "min_data_in_bin": 1, "feature_pre_filter": False}
+    claims = lightgbm.Dataset(with_blanks(design.values), design.fraud, weight=design.weight)
+    booster = lightgbm.train(parameters, claims, trees)
+    averaged = parameters.get("boosting") == "rf"
+
+    def decide(values: np.ndarray) -> np.ndarray:
+        total = np.asarray(
+            booster.predict(with_blanks(values), raw_score=not averaged, num_threads=1)
+        )
+        return logit(total, PROBABILITY_FLOOR) if averaged else total
+
+    return Learned(
+        decide, lambda: _export(booster, averaged), describe=lambda: _importance(booster, design)
+    )
+
+
+def _growth(design: Design) -> float:
+    """More frauds support more detail: 1 at 500 of the rarer class, doubling at 16 times that."""
+    return (min(design.fraud.sum(), (~design.fraud).sum()) / 500) ** 0.25
+
+
+def _boost(design: Design, settings: Settings, seed: int) -> Learned:
+    growth = _growth(design)
+    return _grow(
+        design,
+        settings["trees"],
+        seed,
+        objective="binary",
+        learning_rate=settings["learning_rate"] or min(0.03 * growth, 0.1),
+        num_leaves=settings["leaves"] or int(np.clip(8 * growth, 4, 16)),
+        min_data_in_leaf=min(20, max(2, len(design.fraud) // 40)),
+        lambda_l2=10.0,
+        feature_fraction_bynode=0.5,
+        bagging_fraction=0.7,
+        bagging_freq=1,
+    )
+
+
+def _forest(design: Design, settings: Settings, seed: int) -> Learned:
+    return _grow(
+        design,
+        settings["trees"],
+        seed,
+        boosting="rf",
+        objective="regression",
+        num_leaves=settings["leaves"],
+        min_data_in_leaf=min(settings["leaf_claims"], max(2, len(design.fraud) // 40)),
+        feature_fraction_bynode=settings["column_share"],
+        bagging_fraction=0.632,
+        bagging_freq=1,
+    )
+
+
+BOOSTING = Family(
+    "boosting",
+    binned,
+    _boost,
+    # 0 lets the number of frauds decide.
+    defaults={"trees": 200, "leaves": 0, "learning_rate": 0.0},
+    tuning=({}, {"trees": 100}, {"trees": 400}),
+    most_claims=2_000_000,
+)
+
+FOREST = Family(
+    "forest",
+    binned,
+    _forest,
+    defaults={"trees": 100, "leaves": 64, "leaf_claims": 20, "column_share": 0.3},
+    tuning=({}, {"leaves": 16}, {"leaves": 256}),
+    most_claims=2_000_000,
+)

@@ -1,0 +1,86 @@
+"""Values that a model never met in training. They get a score, and the user is told."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.findings import Finding
+from claimsift.scoring.assessment import Batch
+from claimsift.scoring.model import FraudModel
+
+_VALUES_NAMED = 5
+_MANY = 0.2
+_WORDING = {
+    "unseen-category": (
+        "a value never seen in training",
+        "They are scored as rare values. Check the spelling, or retrain if they are here to stay.",
+    ),
+    "unexpected-blank": (
+        "a blank, which training never had",
+        "They are scored as typical values. Fill them in if you can.",
+    ),
+    "out-of-range": (
+        "a value far outside those in training",
+        "They are scored as the nearest value in training. Check the units and the decimal mark.",
+    ),
+    "blank-amount": (
+        "no amount",
+        "Their saving uses the flat fraud cost, or else the median amount in training.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Novelty:
+    code: str
+    column: str
+    value: str = ""
+
+
+def novelties(model: FraudModel, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+    """Each novelty, with the positions of the claims that have it."""
+    for own, seen, values in zip(
+        model.inputs, model.histograms, batch.features.values.T, strict=True
+    ):
+        if not seen.claims[-1] and (rows := np.flatnonzero(np.isnan(values))).size:
+            yield Novelty("unexpected-blank", own.label), rows
+        if own.is_category and (rows := np.flatnonzero(values == len(own.levels))).size:
+            column = batch.columns[own.name]
+            rows = rows[np.argsort(column.values[rows], kind="stable")]
+            codes, starts = np.unique(column.values[rows], return_index=True)
+            for code, holders in zip(codes, np.split(rows, starts[1:]), strict=True):
+                if not own.has_seen(column.levels[code]):
+                    yield Novelty("unseen-category", own.name, column.levels[code]), holders
+        if seen.span is not None and (rows := np.flatnonzero(seen.far_outside(values))).size:
+            yield Novelty("out-of-range", own.label), rows
+    if batch.amount is not None and (rows := np.flatnonzero(np.isnan(batch.amount))).size:
+        yield Novelty("blank-amount", model.roles.amount or ""), rows
+
+
+def count_novelties(model: FraudModel, batch: Batch) -> Counter[Novelty]:
+    return Counter({novelty: len(rows) for novelty, rows in novelties(model, batch)})
+
+
+def novelty_findings(counts: Counter[Novelty], claims: int) -> list[Finding]:
+    """One finding for each column and kind of novelty, with its commonest values."""
+    grouped: dict[tuple[str, str], Counter[str]] = {}
+    for novelty, count in counts.items():
+        grouped.setdefault((novelty.code, novelty.column), Counter())[novelty.value] = count
+    findings = []
+    for (code, column), values in grouped.items():
+        what, hint = _WORDING[code]
+        total = values.total()
+        named = [f'"{value}" ({n:,})' for value, n in values.most_common(_VALUES_NAMED) if value]
+        if len(values) > _VALUES_NAMED:
+            named.append(f"and {len(values) - _VALUES_NAMED:,} more")
+        message = f'In column "{column}", {total:,} of {claims:,} claims '
+        message += (
+            f"{'has' if total == 1 else 'have'} {what}{': ' * bool(named)}{', '.join(named)}."
+        )
+        many = total >= _MANY * claims
+        findings.append(
+            Finding(code, "warning" if many else "info", column, message, hint, {"claims": total})
+        )
+    return findings

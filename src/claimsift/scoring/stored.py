@@ -1,0 +1,46 @@
+"""The base of everything that a model file holds: validated fields and plain arrays."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    ValidationInfo,
+)
+
+
+def _fetch(value: Any, info: ValidationInfo) -> np.ndarray:
+    """In a manifest an array is the name of its .npy member; the context holds the members."""
+    if isinstance(value, str) and info.context is not None:
+        value = info.context.get(value)
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        raise ValueError("expected an array of finite numbers")
+    return np.ascontiguousarray(array)
+
+
+def _deposit(array: np.ndarray, info: SerializationInfo) -> str:
+    members: Any = info.context
+    name = f"arrays/{len(members)}.npy"
+    members[name] = array
+    return name
+
+
+Array = Annotated[np.ndarray, PlainValidator(_fetch), PlainSerializer(_deposit, when_used="json")]
+
+
+class Stored(BaseModel):
+    """Field names are the file format. A new field needs a default; none is ever renamed."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+        ignored_types=(cached_property,),
+    )

@@ -1,0 +1,122 @@
+"""Putting a fit, its policy and its summary together as a model that is proven to load."""
+
+import hashlib
+import json
+import os
+import platform
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from claimsift.checks.intake import Intake, overview
+from claimsift.checks.labelled import content_keys
+from claimsift.claims.derived import needed_for
+from claimsift.claims.reader import Source
+from claimsift.files import json_text
+from claimsift.findings import Finding
+from claimsift.models.fitting import Fitted
+from claimsift.scoring.features import Features
+from claimsift.scoring.model import FraudModel
+from claimsift.scoring.model_file import model_bytes, model_from_bytes
+from claimsift.scoring.outlook import Forecast
+from claimsift.scoring.policy import Policy
+from claimsift.scoring.summaries import histogram
+from claimsift.training.evidence import drivers
+from claimsift.training.settings import TrainSettings
+from claimsift.training.verdicts import holds_claims
+
+_CLAIMS_CHECKED = 5_000
+_SAME_SCORE = 1e-9
+_LIBRARIES = ("claimsift", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "lightgbm")
+
+
+def assemble(
+    intake: Intake,
+    features: Features,
+    fit: Fitted,
+    policy: Policy,
+    share: float,
+    forecast: Forecast | None,
+    settings: TrainSettings,
+) -> FraudModel:
+    """`features` has every claim of the intake, in the columns that `fit` takes."""
+    predictor = fit.export()
+    counted = intake.outcome, intake.weight
+    watched = [*features.names, *intake.roles.protected, intake.roles.time, intake.roles.amount]
+    model = FraudModel(
+        labels=intake.labels,
+        roles=intake.roles,
+        types=intake.types,
+        derived=tuple(needed_for(settings.derived, filter(None, watched))),
+        inputs=features.inputs,
+        histograms=tuple(
+            histogram(values, *counted, own)
+            for own, values in zip(features.inputs, features.values.T, strict=True)
+        ),
+        score_histogram=histogram(policy.decide(predictor.score(features.values)).score, *counted),
+        referred_share=share,
+        predictor=predictor,
+        policy=policy,
+        forecast=forecast,
+        summary={},
+    )
+    some = features.take(np.argsort(content_keys(features))[:_CLAIMS_CHECKED])
+    saved, fitted = model_from_bytes(model_bytes(model), "The new model"), fit.score(some)
+    gap = float(np.max(np.abs(saved.predictor.score(some.values) - fitted) / (1 + np.abs(fitted))))
+    if not gap <= _SAME_SCORE:
+        raise RuntimeError(f"the saved model scores up to {gap:g} away from the fitted one")
+    summary = {"drivers": drivers(saved, some.values), "saved_model_gap": gap}
+    return model.model_copy(update={"summary": summary})
+
+
+def _record(source: Source, settings: TrainSettings) -> dict[str, Any]:
+    name = checksum = None
+    if isinstance(source, str | os.PathLike):
+        with Path(source).open("rb") as file:
+            name, checksum = Path(source).name, hashlib.file_digest(file, "sha256").hexdigest()
+    return {
+        "file": name,
+        "sha256": checksum,
+        "seed": settings.seed,
+        # Where the work ran changes nothing in the model.
+        "settings": settings.model_dump(
+            mode="json", exclude_defaults=True, exclude={"jobs", "scheduler", "seed"}
+        ),
+        "versions": {"python": platform.python_version()}
+        | {own: version(own) for own in _LIBRARIES},
+    }
+
+
+def with_summary(
+    model: FraudModel,
+    source: Source,
+    intake: Intake,
+    settings: TrainSettings,
+    findings: Sequence[Finding],
+    results: dict[str, Any],
+) -> FraudModel:
+    """The model, with all that summary.json and the report say of it."""
+    holds = model.predictor.holds_claims
+    order = {"error": 0, "warning": 1, "info": 2}
+    findings = [*intake.findings, *findings, *([holds_claims()] if holds else [])]
+    intake = replace(intake, findings=tuple(sorted(findings, key=lambda own: order[own.severity])))
+    expected = {"claims": model.forecast.claims, "saving": None} if model.forecast else None
+    summary = {
+        **overview(intake),
+        "cutoff": model.policy.cutoff,
+        "cutoff_on": model.policy.cutoff_on,
+        "capacity": model.policy.capacity,
+        "referred_share": model.referred_share,
+        "money": model.policy.money,
+        "amount": intake.roles.amount,
+        "holds_claims": holds,
+        "expected": expected and expected | model.expected,
+        **results,
+        **model.summary,
+        "record": _record(source, settings),
+    }
+    return model.model_copy(update={"summary": json.loads(json_text(summary))})

@@ -1,0 +1,41 @@
+"""The simple rival: a table of fraud rates by the two most telling columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from claimsift.measures.probability import log_loss
+from claimsift.sampling.sample import Sample
+from claimsift.scoring.summaries import histogram
+
+_PRIOR_CLAIMS = 20
+
+
+def lookup_table(
+    sample: Sample, columns: Sequence[int], rows: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """Each claim's rate in a table built from `rows`, and the table's columns."""
+    fraud, weight = sample.fraud[rows], sample.weight[rows] / sample.weight[rows].mean()
+    prior = _PRIOR_CLAIMS * np.average(fraud, weights=weight)
+
+    def rates(cell: np.ndarray, without_own: bool = False) -> np.ndarray:
+        frauds, claims = (
+            np.bincount(cell[rows], w, cell.max() + 1) for w in (weight * fraud, weight)
+        )
+        if without_own:
+            own = cell[rows]
+            return (frauds[own] - weight * fraud + prior) / (claims[own] - weight + _PRIOR_CLAIMS)
+        return ((frauds + prior) / (claims + _PRIOR_CLAIMS))[cell]
+
+    bins = {}
+    for column in columns:
+        values, own = sample.features.values[:, column], sample.features.inputs[column]
+        bins[own.label] = histogram(values[rows], fraud, weight, own).bins(values)
+    cell, names = np.zeros(len(sample), np.intp), []
+    for _ in range(min(2, len(bins))):
+        crossed = {name: cell * (own.max() + 1) + own for name, own in bins.items()}
+        best = min(crossed, key=lambda name: log_loss(rates(crossed[name], True), fraud, weight))
+        cell = np.unique(crossed[best], return_inverse=True)[1]
+        names.append(best)
+        del bins[best]
+    return rates(cell), names

@@ -1,0 +1,157 @@
+"""From a backtest to next period's figures, each with the three sources of its range.
+
+They are the luck of the backtest, the luck of the next period, and change between periods.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from claimsift.measures.money import Money
+from claimsift.measures.ranking import among_best, auc_variance, effective_count, sweep
+from claimsift.measures.rates import Confusion, confusion
+from claimsift.scoring.outlook import Forecast, Outlook
+from claimsift.training.backtest import Backtest
+
+# A few periods cannot show how much periods differ. So each figure is presumed to move by this
+# much on the log-odds scale, and the presumption counts as much as this many observed changes.
+_RANKING_CHANGE, _RATE_CHANGE, _REFERRAL_CHANGE = 0.09, 0.10, 0.08
+_PRESUMED_CHANGES = 3
+_JACKKNIFE_GROUPS = 30
+
+
+def _change(presumed: float, observed: float, changes: int) -> float:
+    """The variance between periods: `observed` over `changes` of them, pooled with `presumed`."""
+    pooled = _PRESUMED_CHANGES * presumed + changes * max(observed, 0)
+    return pooled / (_PRESUMED_CHANGES + changes)
+
+
+def rate_change(fraud: np.ndarray, weight: np.ndarray, blocks: np.ndarray | None) -> float:
+    """The variance of the log fraud rate from one stretch of time to another, beyond luck."""
+    if blocks is None:
+        return _RATE_CHANGE**2
+    frauds = np.bincount(blocks, weight * fraud)
+    luck = np.bincount(blocks, weight**2 * fraud) / frauds**2
+    observed = np.log(frauds / np.bincount(blocks, weight)).var(ddof=1) - luck.mean()
+    return _change(_RATE_CHANGE**2, float(observed), len(frauds) - 1)
+
+
+def decided(test: Backtest, share: float) -> Confusion:
+    return confusion(among_best(test.priority, test.weight, share), test.fraud, test.weight)
+
+
+def savings(test: Backtest, priority: np.ndarray, share: float, money: Money) -> np.ndarray:
+    """What referring the best `share` really saved on each claim."""
+    return among_best(priority, test.weight, share) * money.saving(test.fraud, test.amount)
+
+
+@dataclass(frozen=True)
+class _Figure:
+    """`luck` is the variance in the backtest, `noise` in one claim, and `change` the presumed
+    variance between periods; for a share, all in units of value × (1 − value).
+    """
+
+    measure: Callable[[Backtest], float]
+    luck: float
+    noise: float
+    change: float
+    scale: Literal["share", "count", "money"] = "share"
+
+
+def _outlook(test: Backtest, figure: _Figure) -> Outlook:
+    value = figure.measure(test)
+    each = np.array([figure.measure(part) for part in test.stretches])
+    unit = 1.0 if figure.scale == "money" else max(value * (1 - value), 1e-4)
+    presumed = figure.change * (1.0 if figure.scale == "money" else unit)
+    observed = each.var(ddof=1) / unit - len(each) * figure.luck if len(each) > 1 else 0.0
+    change = max(_change(presumed, float(observed), len(each) - 1), presumed / 2)
+    doubt = figure.luck + change * (1 + 1 / len(each))
+    return Outlook(value=value, noise=figure.noise, doubt=doubt, scale=figure.scale)
+
+
+def _average_precision(test: Backtest) -> float:
+    return sweep(test.risk, test.fraud, test.weight).average_precision
+
+
+def _ranking_figures(test: Backtest) -> dict[str, _Figure]:
+    frauds = effective_count(test.weight[test.fraud])
+    group = np.argsort(np.argsort(test.fraud, kind="stable")) % _JACKKNIFE_GROUPS
+    without = [_average_precision(test.take(group != own)) for own in range(_JACKKNIFE_GROUPS)]
+
+    def figure(measure: Callable[[Backtest], float], variance: float) -> _Figure:
+        value = measure(test)
+        luck = variance / (value * (1 - value)) if variance > 0 and 0 < value < 1 else 1 / frauds
+        return _Figure(measure, luck, luck * frauds / test.fraud_rate, _RANKING_CHANGE**2)
+
+    return {
+        "auc": figure(
+            lambda own: sweep(own.risk, own.fraud, own.weight).auc,
+            auc_variance(test.risk, test.fraud, test.weight),
+        ),
+        "average_precision": figure(
+            _average_precision, (_JACKKNIFE_GROUPS - 1) * float(np.nanvar(without))
+        ),
+    }
+
+
+def _referred(test: Backtest, share: float) -> Outlook:
+    """How far each round's cutoff strayed from its plan says how far this one will."""
+    unit = max(share * (1 - share), 1e-4)
+    strays = [
+        np.average(part.refer - part.planned, weights=part.weight) ** 2 / unit
+        - 1 / effective_count(part.weight)
+        for part in test.stretches
+    ]
+    presumed = 2 * unit * _REFERRAL_CHANGE**2 + 1 / effective_count(test.weight)
+    doubt = _change(presumed, float(np.mean(strays)), len(strays))
+    return Outlook(value=share, noise=1, doubt=doubt, scale="count")
+
+
+def forecast_from(
+    test: Backtest, share: float, claims: int, money: Money | None, rate_variance: float
+) -> Forecast:
+    """For a cutoff that is set to refer `share` of the claims."""
+    referred = _referred(test, share)
+    picked = among_best(test.priority, test.weight, share) * test.weight
+    frauds, rate = test.weight[test.fraud], test.fraud_rate
+    # The catch moves with the fraud rate, the ranking and, less than in step, the referrals.
+    ranking = _RANKING_CHANGE**2
+    straying = referred.doubt / max(share, 1e-4) / 4
+    catch = rate_variance + ranking / 2 + straying / 2
+    figures = _ranking_figures(test) | {
+        "recall": _Figure(
+            lambda own: decided(own, share).recall,
+            1 / effective_count(frauds),
+            1 / rate,
+            ranking + straying,
+        ),
+        "precision": _Figure(
+            lambda own: float(np.nan_to_num(decided(own, share).precision)),
+            frauds @ frauds / frauds.sum() / max(picked.sum(), 1),
+            1 / max(share, 1e-6),
+            rate_variance + ranking,
+        ),
+        "frauds_caught": _Figure(
+            lambda own: decided(own, share).caught / own.weight.sum(),
+            frauds @ frauds / frauds.sum() / test.weight.sum(),
+            1,
+            catch,
+            "count",
+        ),
+    }
+    if money is not None:
+        saved, shares = savings(test, test.priority, share, money), test.weight / test.weight.sum()
+        squares = (saved - shares @ saved) ** 2
+        figures["saving"] = _Figure(
+            lambda own: float(
+                np.average(savings(own, own.priority, share, money), weights=own.weight)
+            ),
+            float(shares**2 @ squares),
+            float(shares @ squares),
+            catch * (shares @ saved + share * money.review_cost) ** 2,
+            "money",
+        )
+    outlooks = {name: _outlook(test, figure) for name, figure in figures.items()}
+    return Forecast(claims=claims, outlooks=outlooks | {"referred": referred})

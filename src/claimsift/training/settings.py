@@ -1,0 +1,100 @@
+"""What `train` can be told, and the money and capacity that follow from it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from claimsift.claims.config import ClaimSettings
+from claimsift.errors import InputError
+from claimsift.measures.money import Money
+from claimsift.measures.shares import parse_capacity, parse_share
+from claimsift.models.registry import model_name
+
+_DEFAULT_CAPACITY = 0.1
+
+
+class TrainSettings(ClaimSettings):
+    model: str | None = None
+    balance: str = "none"
+    fraud_weight: float | None = Field(None, gt=0, le=1e6)
+    select: str | None = None
+    review_cost: float | None = Field(None, ge=0, le=1e15)
+    fraud_cost: float | None = Field(None, gt=0, le=1e15)
+    recovery: str | float | None = None
+    fraud_rate: str | float | None = None
+    capacity: str | int | float | None = None
+    period_claims: int | None = Field(None, ge=1, le=10**10)
+    seed: int = Field(0, ge=0, lt=2**31)
+    jobs: int | None = Field(None, ge=1)
+    scheduler: str | None = None
+
+    @model_validator(mode="after")
+    def _make_sense(self) -> Self:
+        if self.model is not None:
+            model_name(self.model)
+        if not self.has_money and (self.review_cost, self.recovery) != (None, None):
+            raise InputError(
+                "--review-cost and --recovery need the value of a fraud.",
+                "add --amount COL for each claim's own amount, or --fraud-cost for a flat one.",
+            )
+        if self.recovered == 0:
+            raise InputError(
+                "--recovery is 0, so no referral saves money.", "give a share above 0."
+            )
+        if self.true_rate in (0, 1):
+            raise InputError("--fraud-rate must lie between 0 and 1.", "write it as 6% or 0.06.")
+        if self.capacity is not None:
+            parse_capacity(self.capacity)
+        return self
+
+    @property
+    def has_money(self) -> bool:
+        return self.amount is not None or self.fraud_cost is not None
+
+    @property
+    def recovered(self) -> float:
+        return 1.0 if self.recovery is None else parse_share(self.recovery, "--recovery")
+
+    @property
+    def true_rate(self) -> float | None:
+        return None if self.fraud_rate is None else parse_share(self.fraud_rate, "--fraud-rate")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """`capacity` is a share of claims, or None where money alone decides."""
+
+    period_claims: int
+    capacity: float | None
+    money: Money | None
+
+
+def _money(settings: TrainSettings, amount: np.ndarray | None) -> Money | None:
+    flat = settings.fraud_cost
+    if flat is None and amount is not None:
+        if not (amount > 0).any():
+            raise InputError(
+                f'Column "{settings.amount}" has no amount above 0.',
+                "give --amount the amount claimed, as a positive number.",
+                settings.amount,
+            )
+        flat = float(np.median(amount[amount > 0]))
+    return None if flat is None else Money(settings.review_cost or 0.0, flat, settings.recovered)
+
+
+def budget_for(settings: TrainSettings, amount: np.ndarray | None, last_period: int) -> Budget:
+    claims = settings.period_claims or last_period
+    capacity = None if settings.review_cost else _DEFAULT_CAPACITY
+    if settings.capacity is not None:
+        capacity = parse_capacity(settings.capacity)
+    if isinstance(capacity, int):
+        if settings.period_claims is None or capacity > claims:
+            raise InputError(
+                f"--capacity {capacity} is a count, and needs a --period-claims at least as large.",
+                f"say out of how many claims, such as --period-claims {max(claims, capacity)}, "
+                "or give a share, such as 10%.",
+            )
+        capacity /= claims
+    return Budget(claims, capacity, _money(settings, amount))

@@ -1,0 +1,164 @@
+"""From claims to a model and its forecast."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from claimsift.checks.intake import Intake, take_in
+from claimsift.checks.labelled import Labelled, labelled_claims, usable_features
+from claimsift.claims.periods import periods_of, time_label
+from claimsift.claims.reader import Source
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.models.family import Candidate
+from claimsift.models.fitting import Fitted, blend, fit_candidate
+from claimsift.progress import stage
+from claimsift.sampling.sample import Sample, weights_at_rate
+from claimsift.scoring.features import Features
+from claimsift.scoring.model import FraudModel
+from claimsift.training import evidence, verdicts
+from claimsift.training.assembly import assemble, with_summary
+from claimsift.training.backtest import Backtest, run_backtest
+from claimsift.training.baseline import lookup_table
+from claimsift.training.choosing import Choice, ingredients
+from claimsift.training.cutoff import Reference, referred_share, set_policy
+from claimsift.training.forecast import forecast_from, rate_change
+from claimsift.training.procedure import Procedure
+from claimsift.training.rounds import schedule_for
+from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.validation.bench import Bench
+from claimsift.validation.runner import open_runner
+
+# Choices and the backtest use a weighted sample of this many claims; the refit uses all.
+_CLAIMS_FOR_CHOOSING = 120_000
+
+
+def _at_true_rate(intake: Intake, rate: float | None) -> Intake:
+    known = ~np.isnan(intake.outcome)
+    if rate is None:
+        return intake
+    weight = intake.weight.copy()
+    weight[known] = weights_at_rate(intake.outcome[known] == 1, weight[known], rate)
+    return replace(intake, weight=weight)
+
+
+def _fit(seed: int, sample: Sample, candidate: Candidate) -> Fitted:
+    return fit_candidate(candidate, sample, seed)
+
+
+def _refit(sample: Sample, choice: Choice, settings: TrainSettings) -> Fitted:
+    parts = ingredients(choice.winner.candidate)
+    with open_runner(sample.keep(choice.columns), settings.jobs) as runner:
+        fits = list(runner.map(partial(_fit, settings.seed), parts))
+    return blend(fits, list(parts.values()))
+
+
+def _with_unlabelled(
+    reference: Reference, intake: Intake, features: Features, fit: Fitted, claims: Labelled
+) -> Reference:
+    """Capacity is a share of all claims, also of those that no labelled claim stands for."""
+    rows = np.flatnonzero(np.isnan(intake.outcome))
+    unrepresented = len(intake) - claims.sample.weight.sum()
+    if unrepresented < 0.02 * len(intake) or not rows.size:
+        return reference
+    weight = reference.weight.sum() * unrepresented / claims.sample.weight.sum() / len(rows)
+    amount = reference.amount
+    if amount is not None and intake.roles.amount:
+        amount = np.r_[amount, intake.columns[intake.roles.amount].values[rows]]
+    return Reference(
+        np.r_[reference.score, fit.score(features.take(rows))],
+        np.r_[reference.outcome, intake.outcome[rows]],
+        np.r_[reference.weight, np.full(len(rows), weight)],
+        amount,
+    )
+
+
+def _findings(procedure: Procedure, intake: Intake, choice: Choice, fit: Fitted) -> list[Finding]:
+    findings = list(choice.dropped.values())
+    if intake.roles.time and procedure.schedule.blocks is None:
+        findings.append(verdicts.one_period(intake.roles.time))
+    if not fit.converged:
+        findings.append(verdicts.not_converged(choice.winner.candidate.name))
+    return findings
+
+
+def _results(
+    procedure: Procedure, intake: Intake, choice: Choice, test: Backtest, fit: Fitted
+) -> dict[str, Any]:
+    def label(rows: np.ndarray) -> str:
+        if intake.time is None or procedure.schedule.blocks is None:
+            return "shuffled claims"
+        return time_label(intake.time, procedure.claims.rows[rows])
+
+    history = procedure.schedule.final.history
+    return {
+        "validation": procedure.schedule.validation,
+        "model": choice.winner.candidate.model,
+        "history": label(history) if procedure.schedule.blocks is not None else None,
+        "backtest": evidence.backtest_results(test, label),
+        "candidates": evidence.candidate_results(choice),
+        "baseline_columns": lookup_table(procedure.claims.sample, choice.columns, history)[1],
+        "details": {key: v for part in fit.parts for key, v in part.learned.describe().items()},
+    }
+
+
+def train_model(source: Source, settings: TrainSettings) -> FraudModel:
+    if settings.target is None:
+        raise InputError(
+            "train needs to know which column says whether a claim was fraud.",
+            "pass --target COL. With no labels yet, pass --model profile-one-class.",
+        )
+    intake = take_in(source, settings)
+    features = usable_features(intake)
+    intake = _at_true_rate(intake, settings.true_rate)
+    everything = labelled_claims(intake, features)
+    claims = everything.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
+    schedule = schedule_for(claims, settings.seed)
+    periods = periods_of(intake.time) if intake.time is not None else None
+    last_period = periods.last_claims if periods and periods.labels else len(intake)
+    amount = intake.columns[intake.roles.amount].values if intake.roles.amount else None
+    budget = budget_for(settings, amount, last_period)
+
+    with (
+        open_runner(claims.sample, settings.jobs, settings.scheduler) as runner,
+        stage("Backtesting and training", len(schedule.backtest) + 2) as advance,
+    ):
+        procedure = Procedure(
+            Bench(claims.sample, runner, settings.seed),
+            claims,
+            None if amount is None else amount[claims.rows],
+            schedule,
+            settings,
+            budget,
+            intake.kept,
+            last_period,
+        )
+        test = run_backtest(procedure, advance)
+        choice = procedure.choose(schedule.final)
+        advance()
+        fit, features = _refit(everything.sample, choice, settings), features.keep(choice.columns)
+        score = fit.score(claims.sample.features.keep(choice.columns))
+        reference = procedure.reference(choice, schedule.final.history, score)
+        reference = _with_unlabelled(reference, intake, features, fit, claims)
+        policy = set_policy(reference, choice.winner.slope, budget)
+        share = referred_share(policy, reference)
+
+        # The forecast is for today's fraud rate, which the probabilities also assume.
+        today = replace(test, weight=weights_at_rate(test.fraud, test.weight, reference.fraud_rate))
+        change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
+        forecast = forecast_from(today, share, budget.period_claims, budget.money, change)
+        model = assemble(intake, features, fit, policy, share, forecast, settings)
+
+    findings = _findings(procedure, intake, choice, fit)
+    findings += [*verdicts.backtest_findings(test), *verdicts.cutoff_findings(policy, share)]
+    results = _results(procedure, intake, choice, test, fit) | {
+        "period": periods.unit if periods and not settings.period_claims else "period",
+        "fraud_rate": reference.fraud_rate,
+        "comparison": evidence.comparison(today, share, budget.period_claims, budget.money),
+        "curves": evidence.curves(today, budget.period_claims, budget.money),
+    }
+    dropped = {own.column: own.code.replace("-", " ") for own in choice.dropped.values()}
+    intake = replace(intake, left_out=intake.left_out | {n: w for n, w in dropped.items() if n})
+    return with_summary(model, source, intake, settings, findings, results)

@@ -1,0 +1,82 @@
+"""Findings on the trained model: whether to trust it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from claimsift.findings import Finding
+from claimsift.measures.probability import level_for_rate, loss_explained
+from claimsift.measures.ranking import auc, auc_variance
+from claimsift.scoring.policy import Policy
+from claimsift.training.backtest import Backtest
+from claimsift.training.rounds import FEWEST_IN_A_BLOCK
+
+# In standard errors above chance: luck alone gets there once in 400 times.
+_CONVINCING = 2.8
+_OVERFIT = 1.1
+
+
+def backtest_findings(test: Backtest) -> Iterator[Finding]:
+    value = auc(test.risk, test.fraud, test.weight)
+    error = float(np.sqrt(auc_variance(test.risk, test.fraud, test.weight)))
+    if value - 0.5 <= max(_CONVINCING * error, 0.01):
+        yield Finding(
+            "no-better-than-random",
+            "error",
+            None,
+            f"The model is no better than random: its AUC in the backtest is {value:.3f} "
+            f"± {error:.3f}, and chance is 0.5.",
+            "Do not use its worklist. Check the target, and add claims or columns.",
+            {"auc": value, "standard_error": error},
+        )
+    levelled = test.log_odds + level_for_rate(test.log_odds, test.weight, test.fraud_rate)
+    unseen = 1 - loss_explained(levelled, test.fraud, test.weight)
+    excess = unseen / float(np.average(test.training_loss, weights=test.weight))
+    if excess > _OVERFIT:
+        yield Finding(
+            "overfit",
+            "info",
+            None,
+            f"Log loss is {excess - 1:.0%} higher on unseen claims than on training claims.",
+            "The forecast already allows for it. More history or fewer columns would narrow it.",
+            {"excess": excess - 1},
+        )
+
+
+def cutoff_findings(policy: Policy, share: float) -> Iterator[Finding]:
+    break_even = policy.money.break_even_probability if policy.money else 0.0
+    by_money = policy.cutoff <= 1e-9 + (break_even if policy.cutoff_on == "probability" else 0)
+    if share == 0:
+        message = "At these costs no claim is worth investigating, so none is referred."
+        yield Finding("nothing-referred", "warning", None, message, "Check the costs.")
+    elif policy.capacity is not None and abs(share / policy.capacity - 1) > 0.1:
+        counted = f"{share:.1%} of claims are referred, for a capacity of {policy.capacity:.1%}"
+        if by_money and share < policy.capacity:
+            message = f"Only {counted}: more would cost more than they save."
+            yield Finding("spare-capacity", "info", None, message)
+        else:
+            message = f"{counted}: many claims near the cutoff are alike in every column."
+            hint = "Add columns, or pass --capacity to score for an exact count."
+            yield Finding("tied-scores", "warning", None, message, hint)
+
+
+def one_period(time: str) -> Finding:
+    return Finding(
+        "no-time-column",
+        "warning",
+        time,
+        f'"{time}" does not give two periods with {FEWEST_IN_A_BLOCK} frauds each, so models are '
+        "judged on shuffled claims, and the forecast may be too high.",
+        "Add more history, or pass --time with a finer date.",
+    )
+
+
+def not_converged(name: str) -> Finding:
+    message = f"The fit of {name} stopped at its limit of steps, before it converged."
+    hint = "The forecast already allows for it. Another --model may do better."
+    return Finding("not-converged", "warning", None, message, hint)
+
+
+def holds_claims() -> Finding:
+    message = "This kind of model stores encoded rows of training claims in its file."
+    return Finding("holds-claims", "warning", None, message, "Guard it as you guard the claims.")
