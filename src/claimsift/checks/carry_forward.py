@@ -96,7 +96,9 @@ def passing_columns(
             break
         shuffled = _gains(bench, left, _shuffled(bench, splits[-1].fit))
         differs = shuffled.mean - forward.mean > _DIFFERS * np.hypot(shuffled.error, forward.error)
-        found = np.flatnonzero(harmful & differs & (shuffled.mean > _HELPS * shuffled.error))
+        found = np.flatnonzero(
+            harmful & differs & (shuffled.mean > _HELPS * shuffled.error)
+        ).tolist()
         if len(found) in (0, len(left)):
             break
         dropped |= {left[at]: _finding(names[left[at]], shuffled, forward, at) for at in found}

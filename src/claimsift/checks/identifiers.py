@@ -65,7 +65,7 @@ def row_counter(suspect: Suspect) -> Finding | None:
 
 def _looks_drawn_by_lot(suspect: Suspect) -> bool:
     """Long numbers, spread evenly and unrelated to fraud, as issued numbers are."""
-    even = np.linspace(*suspect.distinct[[0, -1]], len(suspect.distinct))
+    even = np.linspace(suspect.distinct[0], suspect.distinct[-1], len(suspect.distinct))
     unevenness = np.abs(suspect.distinct - even).max() / np.ptp(even)
     if np.median(suspect.known) < 1e5 or unevenness > 0.02 + 2 / np.sqrt(len(even)):
         return False

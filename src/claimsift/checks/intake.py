@@ -181,7 +181,7 @@ def take_in(source: Source, settings: ClaimSettings) -> Intake:
 
 def _describe(column: Column, why: str) -> dict[str, Any]:
     known = column.values[~column.missing]
-    facts = {"kind": column.kind, "used": not why, "why": why}
+    facts: dict[str, Any] = {"kind": column.kind, "used": not why, "why": why}
     facts["missing"] = len(column.values) - len(known)
     if column.coded:
         return facts | {"distinct": len(np.unique(known))}

@@ -1,10 +1,27 @@
-"""The training report."""
+"""The training report: a page made from the summary alone."""
 
-from collections.abc import Mapping
-from typing import Any
+from markupsafe import Markup
 
+from claimsift.report import training_figures as draw
 from claimsift.report.page import render
+from claimsift.report.training_figures import Summary
 
 
-def training_report(summary: Mapping[str, Any]) -> str:
-    return render("training.html", summary=summary)
+def _figures(summary: Summary) -> dict[str, Markup]:
+    if not summary["expected"]:
+        return {}
+    figures = {
+        "gains": draw.by_capacity(summary, "frauds_caught", "Frauds caught"),
+        "roc": draw.roc(summary),
+        "precision_recall": draw.precision_recall(summary),
+        "calibration": draw.calibration(summary),
+    }
+    if summary["money"]:
+        figures["saving"] = draw.by_capacity(summary, "saving", "Money saved")
+    if passing := [f for f in summary["findings"] if f["code"] == "does-not-carry-forward"]:
+        figures["carry_forward"] = draw.carry_forward(passing)
+    return figures
+
+
+def training_report(summary: Summary) -> str:
+    return render("training/page.html", summary=summary, figures=_figures(summary))

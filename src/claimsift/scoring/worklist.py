@@ -101,7 +101,7 @@ class Worklist:
 
     @property
     def _audit_share(self) -> float:
-        unreferred = len(self) - np.count_nonzero(self.refer)
+        unreferred = len(self) - int(self.refer.sum())
         return 0.0 if self.audit is None else np.count_nonzero(self.audit) / max(unreferred, 1)
 
 

@@ -73,11 +73,19 @@ def assemble(
     return model.model_copy(update={"summary": summary})
 
 
-def _record(source: Source, settings: TrainSettings) -> dict[str, Any]:
-    name = checksum = None
+def _checksum(source: Source, intake: Intake) -> tuple[str | None, str]:
+    """A file's name and the hash of its bytes, or the hash of a frame's typed values."""
     if isinstance(source, str | os.PathLike):
         with Path(source).open("rb") as file:
-            name, checksum = Path(source).name, hashlib.file_digest(file, "sha256").hexdigest()
+            return Path(source).name, hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for column in intake.columns.values():
+        digest.update(json.dumps([column.name, column.levels]).encode() + column.values.tobytes())
+    return None, digest.hexdigest()
+
+
+def _record(source: Source, intake: Intake, settings: TrainSettings) -> dict[str, Any]:
+    name, checksum = _checksum(source, intake)
     return {
         "file": name,
         "sha256": checksum,
@@ -117,6 +125,6 @@ def with_summary(
         "expected": expected and expected | model.expected,
         **results,
         **model.summary,
-        "record": _record(source, settings),
+        "record": _record(source, intake, settings),
     }
     return model.model_copy(update={"summary": json.loads(json_text(summary))})

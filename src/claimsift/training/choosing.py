@@ -43,12 +43,8 @@ def scores_for(
     needed = list(dict.fromkeys(part for own in candidates for part in ingredients(own)))
     trials = [bench.trial(part, columns, rows) for rows in reversed(fits) for part in needed]
     scores = np.array(bench.run(scores_of, trials)).reshape(len(fits), len(needed), -1)[::-1]
-    return [
-        list(
-            sum(weight * scores[:, needed.index(part)] for part, weight in ingredients(own).items())
-        )
-        for own in candidates
-    ]
+    mixes = [[ingredients(own).get(part, 0.0) for part in needed] for own in candidates]
+    return [list(np.einsum("p,fpc->fc", mix, scores)) for mix in mixes]
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def inspect(
     from claimsift.cli.terminal import print_findings, print_json, print_table, say
     from claimsift.progress import showing_progress
 
-    schema = ClaimSettings
+    schema: type[ClaimSettings] = ClaimSettings
     if config is not None:
         # The file is train's, and its schema brings in the training libraries.
         from claimsift.training.settings import TrainSettings

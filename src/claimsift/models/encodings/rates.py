@@ -11,7 +11,7 @@ _STRENGTHS = (5.0, 1_000.0)
 
 
 def has_many_values(source: Source) -> bool:
-    return np.count_nonzero(source.slot_counts) > MOST_INDICATORS
+    return int(np.count_nonzero(source.slot_counts)) > MOST_INDICATORS
 
 
 def _prior_strength(frauds: np.ndarray, claims: np.ndarray, rate: float) -> float:

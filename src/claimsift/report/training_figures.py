@@ -1,0 +1,100 @@
+"""The figures of the training report. Each draws numbers that are in the summary."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+
+from claimsift.measures.ranges import Z90
+from claimsift.report.drawing import BLUE, GREY, ORANGE, drawing
+
+Summary = Mapping[str, Any]
+_RANKINGS = {
+    "model": ("claimsift", BLUE, "-"),
+    "baseline": ("lookup table", ORANGE, "-"),
+    "random": ("at random", GREY, "--"),
+}
+
+
+def _percent_axes(axes: Axes, x: str, y: str) -> None:
+    axes.set(xlabel=x, ylabel=y)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+
+
+def by_capacity(summary: Summary, figure: str, label: str) -> Markup:
+    capacity = summary["curves"]["capacity"]
+    with drawing(f"{label} against the share of claims referred") as chart:
+        axes = chart.axes
+        for key, (name, colour, line) in _RANKINGS.items():
+            axes.plot(capacity["share"], capacity[figure][key], line, color=colour, label=name)
+        mark = summary["referred_share"], summary["comparison"]["model"][figure]
+        axes.plot(*mark, "o", color=BLUE, markeredgecolor="white", markersize=8, label="the cutoff")
+        _percent_axes(axes, "Claims referred", label)
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.set_xlim(0, 1)
+        axes.legend()
+    return chart.svg
+
+
+def roc(summary: Summary) -> Markup:
+    curve = summary["curves"]["roc"]
+    with drawing("ROC curve") as chart:
+        chart.axes.plot([0, *curve["false_alarm_rate"]], [0, *curve["recall"]], label="claimsift")
+        chart.axes.plot([0, 1], [0, 1], "--", color=GREY, label="at random")
+        _percent_axes(chart.axes, "False-alarm rate", "Frauds caught")
+        chart.axes.set(xlim=(0, 1), ylim=(0, 1.02))
+        chart.axes.legend(loc="lower right")
+    return chart.svg
+
+
+def precision_recall(summary: Summary) -> Markup:
+    curve = summary["curves"]["precision_recall"]
+    with drawing("Precision against recall") as chart:
+        chart.axes.plot(curve["recall"], curve["precision"], label="claimsift")
+        chart.axes.axhline(summary["fraud_rate"], linestyle="--", color=GREY, label="at random")
+        _percent_axes(chart.axes, "Frauds caught (recall)", "Referrals that are fraud (precision)")
+        chart.axes.set(xlim=(0, 1), ylim=(0, None))
+        chart.axes.legend()
+    return chart.svg
+
+
+def calibration(summary: Summary) -> Markup:
+    curve = summary["curves"]["calibration"]
+    reach = Z90 * np.array(curve["standard_error"])
+    with drawing("Observed against predicted fraud rate") as chart:
+        axes = chart.axes
+        axes.errorbar(
+            curve["predicted"], curve["observed"], reach, fmt="o", label="claims by tenth"
+        )
+        top = max(axes.get_xlim()[1], axes.get_ylim()[1])
+        axes.plot([0, top], [0, top], "--", color=GREY, label="as predicted")
+        _percent_axes(axes, "Predicted fraud rate", "Observed fraud rate")
+        axes.set(xlim=(0, top), ylim=(0, top))
+        axes.legend(loc="upper left")
+    return chart.svg
+
+
+def carry_forward(findings: Sequence[Mapping[str, Any]]) -> Markup:
+    places = np.arange(len(findings))
+    size = (10.0, 1.3 + 0.45 * len(findings))
+    with drawing("Each dropped column's effect on shuffled and on later claims", size) as chart:
+        for key, name, colour, shift in (
+            ("shuffled", "on shuffled claims", BLUE, -0.19),
+            ("forward", "on later claims", ORANGE, 0.19),
+        ):
+            gains, errors = (
+                [1000 * own["evidence"][f"{key}_{part}"] for own in findings]
+                for part in ("gain", "error")
+            )
+            chart.axes.barh(places + shift, gains, 0.36, xerr=errors, color=colour, label=name)
+        chart.axes.set_yticks(places, [own["column"][:40] for own in findings])
+        chart.axes.invert_yaxis()
+        chart.axes.axvline(0, color=GREY, linewidth=0.8)
+        chart.axes.set_xlabel("Log loss saved per 1,000 claims (below 0, the column harms)")
+        chart.axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return chart.svg
