@@ -1,0 +1,99 @@
+"""Worker processes on this machine. Each gets the shared data once, and ends with its parent."""
+
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
+from itertools import islice
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from multiprocessing.connection import wait as wait_for_pipe
+from typing import Any, TypeVar
+
+from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from claimsift.errors import InputError
+from claimsift.validation.tasks import Result, Runner, Task
+
+Shared = TypeVar("Shared")
+
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+_shared_in_worker: Any = None
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    # Nothing is ever sent: the pipe wakes its reader when the parent is gone, however it ended.
+    wait_for_pipe([lifeline])
+    os._exit(1)
+
+
+def _start_worker(lifeline: Connection, packed: bytes) -> None:
+    global _shared_in_worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    _shared_in_worker = pickle.loads(packed)
+
+
+def _run(function: Callable[[Any, Task], Result], task: Task) -> Result:
+    return function(_shared_in_worker, task)
+
+
+@contextmanager
+def _holding_interrupts() -> Iterator[None]:
+    """A worker started in this block cannot hear Ctrl-C, even while Python is still loading."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+class _Processes(Runner[Shared]):
+    def __init__(self, pool: ProcessPoolExecutor, jobs: int) -> None:
+        self._pool, self._jobs = pool, jobs
+
+    def completed(
+        self, function: Callable[[Shared, Task], Result], tasks: Sequence[Task]
+    ) -> Generator[tuple[int, Result], None, None]:
+        waiting = enumerate(tasks)
+        running: dict[Future[Result], int] = {}
+        try:
+            while True:
+                # A short queue keeps workers busy, and leaves little to undo after an error.
+                with _holding_interrupts():
+                    for position, task in islice(waiting, 2 * self._jobs - len(running)):
+                        running[self._pool.submit(_run, function, task)] = position
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
+        except TerminatedWorkerError as error:
+            raise InputError(
+                "A worker process was killed, as happens when memory runs out.",
+                "each job holds its own copy of the data: run again with fewer --jobs.",
+            ) from error
+
+
+@contextmanager
+def open_processes(shared: Shared, jobs: int) -> Iterator[Runner[Shared]]:
+    """The workers start with the first task."""
+    lifeline, parents_end = Pipe(duplex=False)
+    # As bytes, so that the workers import what the data needs side by side, not in turn.
+    packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
+    with lifeline, parents_end:
+        pool = ProcessPoolExecutor(
+            jobs, initializer=_start_worker, initargs=(lifeline, packed), env=_ONE_THREAD
+        )
+        try:
+            yield _Processes(pool, jobs)
+        finally:
+            pool.shutdown(kill_workers=True)
