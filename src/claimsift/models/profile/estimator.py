@@ -18,7 +18,7 @@ from claimsift.models.merging import merge_rows
 from claimsift.models.profile.learning import distances, learn_one_class, learn_two_classes
 from claimsift.models.profile.separation import ClassClaims
 
-_ROWS_A_CLASS = 30_000
+_ROWS_A_CLASS = (6_000, 30_000)
 _BLOCK_ROWS = 4096
 
 
@@ -51,7 +51,7 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
     max_iter : int
         The cap on the optimiser's steps.
     random_state : int, RandomState or None
-        Seeds the clustering, and the sample taken of a class with over 30,000 distinct claims.
+        Seeds the clustering, and the sample taken of a large class.
 
     Attributes
     ----------
@@ -192,12 +192,15 @@ def _class_claims(
 ) -> list[ClassClaims]:
     merged = merge_rows(rows, signs, weights)
     distinct_signs = signs[merged.first]
+    present, sizes = np.unique(distinct_signs, return_counts=True)
+    # Past several honest claims to each fraud, more of them add time and almost no evidence.
+    limit = int(np.clip(8 * sizes.min(), *_ROWS_A_CLASS))
     classes = []
-    for sign in np.unique(distinct_signs):
+    for sign, size in zip(present, sizes, strict=True):
         members = distinct_signs == sign
-        drawn, counts = sample_by_weight(merged.weights[members], _ROWS_A_CLASS, seed)
+        drawn, counts = sample_by_weight(merged.weights[members], limit, seed)
         # A sample holds less evidence than the claims it stands for, and is penalised as such.
-        counts = counts * min(1, _ROWS_A_CLASS / members.sum())
+        counts = counts * min(1, limit / size)
         classes.append(ClassClaims(rows[merged.first[members][drawn]], counts))
     return classes
 

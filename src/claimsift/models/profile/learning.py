@@ -10,6 +10,7 @@ from claimsift.models.clustering import cluster_centres
 from claimsift.models.profile.separation import ClassClaims, Separation
 
 _ROUNDS = 10
+_TRIAL_STEPS = 25
 _ONE_CLASS_SHARPNESS = 2.0
 # What one more prototype must gain for each of its columns, in units of one claim's log loss.
 _PRICE = 0.5
@@ -58,11 +59,13 @@ def learn_two_classes(
             _cluster(one, weights[groups], size, seed)
             for one, weights in zip(classes, best.weights, strict=True)
         ]
-        found, loss = _separate(separation, best.weights, best.scale, np.array(anchors), max_steps)
-        price = _PRICE * (found.prototypes.size - best.prototypes.size) / separation.evidence
-        if not count and least - loss < price:
-            break
-        best, least = found, loss
+        start = (separation, best.weights, best.scale, np.array(anchors))
+        if count is None:
+            trial, loss = _separate(*start, _TRIAL_STEPS)
+            added = trial.prototypes.size - best.prototypes.size
+            if (least - loss) * separation.evidence < _PRICE * added:
+                break
+        best, least = _separate(*start, max_steps)
     return best
 
 
@@ -94,7 +97,7 @@ def _separate(
     separation: Separation, weights: np.ndarray, scale: float, anchors: np.ndarray, max_steps: int
 ) -> tuple[Profiles, float]:
     start = np.concatenate([[np.log(scale), 0], np.log(weights).ravel(), np.zeros(anchors.size)])
-    options = {"maxiter": max_steps, "ftol": 1e-5}
+    options = {"maxiter": max_steps, "ftol": 1e-5, "maxcor": 30}
     result = minimize(separation.loss, start, (anchors,), "L-BFGS-B", jac=True, options=options)
     scale, offset, log_weights, prototypes = separation.unpack(result.x, anchors)
     # Any other ending is a line search that has met the limit of single precision.

@@ -122,7 +122,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         """Fit to claims `X` with labels `y`; the second of `classes_` gets positive decisions."""
         self._validate_params()
         for stale in ("coef_", "basis_", "basis_coef_", "gamma_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         rows, labels = validate_data(self, X, y, dtype=float, order="C")
         check_magnitude(rows)
         weights = claim_weights(sample_weight, len(rows))

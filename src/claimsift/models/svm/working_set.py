@@ -78,7 +78,7 @@ def _fit_pooled(
     tol: float,
     max_steps: int,
 ) -> Solution:
-    count = np.count_nonzero(near)
+    count = int(np.count_nonzero(near))
     into = np.empty(len(rows), dtype=np.intp)
     into[near] = np.arange(count)
     pools = [~near & (signs == sign) & (inside == side) for sign in (-1, 1) for side in (0, 1)]
