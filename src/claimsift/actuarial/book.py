@@ -48,7 +48,9 @@ class Groups:
 
 def read_book(policies: Policies, compulsory: bool, utility: str) -> Book:
     listed = _is_listed(policies, compulsory, utility)
-    policies.read_together("insured_value", "claim_probability", *(() if listed else _MOTIVES))
+    needed = "insured_value", "claim_probability", *(() if listed else _MOTIVES)
+    policies.require(*needed)
+    policies.read_together(*needed)
     values, probability = policies.numbers("insured_value"), policies.numbers("claim_probability")
     if (absurd := values > _LARGEST_VALUE).any():
         problem = (
@@ -68,10 +70,16 @@ def read_book(policies: Policies, compulsory: bool, utility: str) -> Book:
         policies.notices.append(
             Finding("zero-values", "info", None, message, hint, {"rows": zeros})
         )
-    order = np.argsort(values)
-    if (np.diff(values[order]) == 0).any():
-        order = np.lexsort((found, probability, values))
+    order = _canonical_order(values, probability, found)
     return Book(values[order], probability[order], found[order], listed)
+
+
+def _canonical_order(values: np.ndarray, probability: np.ndarray, found: np.ndarray) -> np.ndarray:
+    order = np.argsort(values)
+    # Sorting on three keys takes several times as long, so it waits for a tie.
+    if (np.diff(values[order]) == 0).any():
+        return np.lexsort((found, probability, values))
+    return order
 
 
 def _is_listed(policies: Policies, compulsory: bool, utility: str) -> bool:

@@ -100,6 +100,7 @@ def assess_individual(
 
 def _holders(given: Mapping[str, Any], compulsory: bool, utility: str) -> Policyholders:
     figures = Policies(given)
+    figures.require("wealth", "premium", "loss", "fine", "risk_aversion")
     loss, aversion = figures.numbers("loss"), figures.numbers("risk_aversion")
     return policyholders(figures, loss, aversion, compulsory, utility)
 

@@ -58,7 +58,8 @@ def mixing_nodes(exposures: Sequence[Exposure], success: Success) -> list[Node]:
 def _slices(success: Success) -> tuple[np.ndarray, np.ndarray]:
     """Thin slices of the beta distribution: the mean and the probability of each."""
     a, b = success.shapes
-    edges = np.linspace(*special.betaincinv(a, b, [1e-9, 1 - 1e-9]), _SLICES + 1)
+    low, high = special.betaincinv(a, b, [1e-9, 1 - 1e-9])
+    edges = np.linspace(low, high, _SLICES + 1)
     lower, upper = edges[:-1].copy(), edges[1:].copy()
     edges[[0, -1]] = 0, 1
     weights = np.diff(special.betainc(a, b, edges))

@@ -62,14 +62,21 @@ class Policies:
     def has(self, name: str) -> bool:
         return self.given.get(name) is not None or bool(self.table and self.table.find(name))
 
+    def require(self, *names: str) -> None:
+        """One error for all the figures that are absent."""
+        if not (absent := [name for name in names if not self.has(name)]):
+            return
+        flags, each = ", ".join(map(flag, absent)), " each" * (len(absent) > 1)
+        if self.table is None:
+            message = f"{flags} {'are' if each else 'is'} needed."
+            raise InputError(message, f"give{each or ' it'} a number, or pass --policies FILE.")
+        columns = " or ".join(f'"{name}"' for name in absent)
+        hint = f"pass {flags},{each} with a column's name or a number."
+        raise InputError(f"{self.table.source}: there is no column {columns}.", hint, absent[0])
+
     def numbers(self, name: str) -> np.ndarray:
         """One finite, non-negative number for each policy."""
-        if not self.has(name):
-            where = f'{self.table.source}: there is no column "{name}"' if self.table else ""
-            raise InputError(
-                f"{where or flag(name) + ' is needed'}.",
-                f"pass {flag(name)} with {'a column name or ' if self.table else ''}a number.",
-            )
+        self.require(name)
         given = self.given.get(name)
         values, column = self._resolve(name, name if given is None else given)
         if name in _FLAGS:

@@ -123,6 +123,7 @@ def deterrence(
     }
     book = read_policies(policies, given, reading)
     insured = "insured_value" if book.has("insured_value") and not book.has("loss") else "loss"
+    book.require(insured, "wealth", "premium", "fine")
     book.read_together(insured, "wealth", "premium", "fine", "claim_probability")
     losses = book.numbers(insured)
     classes = read_classes(book)
@@ -140,7 +141,7 @@ def deterrence(
     threshold = target_threshold(temptation.thresholds, tolerated)
     needed = 1 - threshold
     rates = np.union1d(np.arange(201) / 200, [needed, today or 0])
-    prevention = curve and plan_prevention(temptation, curve, today, needed)
+    prevention = plan_prevention(temptation, curve, today, needed) if curve else None
     by_year = []
     if years and today is not None:
         by_year = project(holders, today, tolerated, curve, years=years, drift=drift, decay=decay)

@@ -67,7 +67,9 @@ class Severity:
         """For each count, the sum of that many draws."""
         if self.family == "gamma":
             return random.gamma(self.shape * counts, self.scale)
-        return self.scale * np.array([random.lognormal(0, self.shape, n).sum() for n in counts])
+        return self.scale * np.array(
+            [random.lognormal(0, self.shape, int(n)).sum() for n in counts]
+        )
 
 
 def fit_severity(family: str, values: np.ndarray) -> Severity | None:

@@ -24,14 +24,16 @@ def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.n
     """The `rfft` of the sum's distribution, wrapped around a circle of `size` points."""
     likely = chance > 0.5
     sure = int(steps[likely].sum() % size)
-    places = np.where(likely, -steps, steps) % size
-    chance = np.minimum(chance, 1 - chance)
+    # Sorted steps stay in runs of one place, which the series sums quickly.
+    steps = np.concatenate([steps[~likely], -steps[likely]])
+    chance = np.concatenate([chance[~likely], 1 - chance[likely]])
+    places = steps % size
 
     # |1 + q·w| ≤ exp(−q(1 − q)(1 − cos θ)), and one FFT sums that exponent over policies.
     variances = np.bincount(places, chance * (1 - chance), size)
     live = np.flatnonzero(variances.sum() - fft.rfft(variances).real < NEGLIGIBLE)
 
-    ratios = chance * np.minimum(2 * np.pi * live[-1] / size * steps, 2)
+    ratios = chance * np.minimum(2 * np.pi * live[-1] / size * np.abs(steps), 2)
     product = np.exp(-2j * np.pi * (live * sure % size) / size)
     suspects = np.flatnonzero(ratios > _SLOW)
     suspects = suspects[np.argsort(places[suspects], kind="stable")]
@@ -43,7 +45,7 @@ def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.n
                 product *= 1 + chance[slow] * swing
                 ratios[slow] = chance[slow] = 0
 
-    logarithm = fft.rfft(_log_series(places, chance, ratios, np.flatnonzero(variances), size))
+    logarithm = fft.rfft(_log_series(places, chance, ratios, size))
     spectrum = np.zeros(size // 2 + 1, complex)
     spectrum[live] = product * np.exp(logarithm[live] - logarithm[0])
     return spectrum
@@ -55,18 +57,16 @@ def _roots(size: int) -> np.ndarray:
 
 
 def _log_series(
-    places: np.ndarray, chance: np.ndarray, ratios: np.ndarray, used: np.ndarray, size: int
+    places: np.ndarray, chance: np.ndarray, ratios: np.ndarray, size: int
 ) -> np.ndarray:
     """The coefficient of each power of z in Σ log(1 + q·w), but for a constant."""
-    power, remainder = chance.copy(), ratios * ratios
-    slots = np.zeros(size, np.intp)
-    slots[used] = np.arange(len(used))
-    slots = slots[places]
-    sums = [np.bincount(slots, power, len(used))[: len(used)]]
+    starts = np.flatnonzero(np.diff(places, prepend=-1))
+    used, power, remainder = places[starts], chance.copy(), ratios * ratios
+    sums = [np.add.reduceat(power, starts)]
     while remainder.sum() > _TOLERANCE * len(sums):
         power *= chance
         remainder *= ratios
-        sums.append(np.bincount(slots, power, len(used)))
+        sums.append(np.add.reduceat(power, starts))
     orders = np.arange(1, len(sums) + 1)
     by_order = np.array(sums)
     coefficients = np.zeros(size)

@@ -22,7 +22,7 @@ class Temptation:
     stakes: np.ndarray
 
     def _count(self, detection: np.ndarray | float) -> np.ndarray:
-        return np.searchsorted(self.thresholds, 1 - detection - TIE)
+        return np.asarray(np.searchsorted(self.thresholds, 1 - detection - TIE))
 
     def share(self, detection: np.ndarray | float) -> np.ndarray:
         return self._count(detection) / len(self.thresholds)

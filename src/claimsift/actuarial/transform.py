@@ -140,10 +140,12 @@ def _window(exposures: Sequence[Exposure], nodes: Sequence[Node]) -> tuple[float
 def _shift_spectrum(node: Node, step: float, size: int) -> np.ndarray:
     if not node.shifts.any():
         return node.weights.sum()
-    lower, fraction = np.divmod(node.shifts / step, 1)
-    places = np.concatenate([lower, lower + 1]).astype(np.int64) % size
-    weights = np.concatenate([node.weights * (1 - fraction), node.weights * fraction])
-    return fft.rfft(np.bincount(places, weights, size))
+    # Three points carry each shift, which keeps its variance as well as its mean.
+    nearest = (node.shifts / step).round()
+    off = node.shifts / step - nearest
+    places = np.array([nearest - 1, nearest, nearest + 1], np.int64) % size
+    weights = node.weights * np.array([off * (off - 1) / 2, 1 - off**2, off * (off + 1) / 2])
+    return fft.rfft(np.bincount(places.ravel(), weights.ravel(), size))
 
 
 def _spectrum(exposure: Exposure, success: float, step: float, size: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Axes in money and in shares, for the actuary's reports."""
 
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 _UNITS = ((1e12, " tn"), (1e9, " bn"), (1e6, " m"))
 
@@ -18,5 +18,5 @@ def money_axis(axis: Axis, label: str) -> None:
 
 
 def share_axis(axis: Axis, label: str) -> None:
-    axis.set_major_formatter(PercentFormatter(1))
+    axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(share * 100, 8):zg}%"))
     axis.set_label_text(label)

@@ -15,7 +15,7 @@ from claimsift.report.capital_axes import money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, ORANGE, drawing
 from claimsift.report.page import render
 
-_MOST_LABELS = 12
+_MOST_LABELS = 20
 
 
 def deterrence_report(result: Individual | Deterrence, source: str) -> str:
