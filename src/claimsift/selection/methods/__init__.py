@@ -1,0 +1,1 @@
+"""The ways to rank or search columns."""

@@ -1,0 +1,85 @@
+"""Rankings that look at one column at a time."""
+
+import numpy as np
+
+from claimsift.errors import InputError
+from claimsift.measures.ranking import effective_count
+from claimsift.sampling.sample import Sample
+from claimsift.selection.judge import Judge
+
+_BINS = 10
+
+
+def _table(claims: Sample, column: int) -> np.ndarray:
+    """Shares of claims, values × (honest, fraud). A number is cut in tenths; a blank is a value."""
+    own, values = claims.features.inputs[column], claims.features.values[:, column]
+    if own.is_category:
+        cell = own.slots(values)
+    else:
+        blank = np.isnan(values)
+        edges = np.unique(values[~blank])
+        if len(edges) > _BINS:
+            edges = np.quantile(values[~blank], np.arange(1, _BINS) / _BINS, method="lower")
+        cell = np.where(blank, len(edges) + 1, np.searchsorted(edges, values))
+    table = np.bincount(2 * cell + claims.fraud, claims.weight, 2 * cell.max() + 2).reshape(-1, 2)
+    return table[table.any(axis=1)] / table.sum()
+
+
+def _evidence(claims: Sample) -> float:
+    """The count of plain claims that would tell as much as these weighted ones."""
+    return effective_count(claims.weight[claims.fraud]) / claims.fraud_rate
+
+
+def _entropy(shares: np.ndarray) -> float:
+    shares = shares[shares > 0]
+    return float(-shares @ np.log2(shares))
+
+
+def _correlation(claims: Sample, column: int) -> float:
+    """|r|. For a category it is that of its values' fraud rates, less what many values give."""
+    if claims.features.inputs[column].is_category:
+        table, rate = _table(claims, column), claims.fraud_rate
+        shares = table.sum(axis=1)
+        explained = shares @ (table[:, 1] / shares - rate) ** 2 / (rate * (1 - rate))
+        return float(max(explained - max(len(table) - 2, 0) / _evidence(claims), 0) ** 0.5)
+    known = ~np.isnan(claims.features.values[:, column])
+    values, fraud = claims.features.values[known, column], claims.fraud[known]
+    if not known.any() or values.min() == values.max() or fraud.min() == fraud.max():
+        return 0.0
+    spread = np.cov(values / np.abs(values).max(), fraud, aweights=claims.weight[known], ddof=0)
+    # A column that is mostly blank speaks for few claims.
+    return float(abs(spread[0, 1]) * np.sqrt(known.mean() / (spread[0, 0] * spread[1, 1])))
+
+
+def _information(claims: Sample, table: np.ndarray) -> float:
+    """In bits, less Miller and Madow's estimate of what chance gives to so many values."""
+    shared = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1)) - _entropy(table)
+    return max(shared - (len(table) - 1) / (2 * np.log(2) * _evidence(claims)), 0.0)
+
+
+def pearson(judge: Judge) -> list[float]:
+    return [_correlation(judge.claims, column) for column in judge.free]
+
+
+def mutual_information(judge: Judge) -> list[float]:
+    return [_information(judge.claims, _table(judge.claims, column)) for column in judge.free]
+
+
+def gain_ratio(judge: Judge) -> list[float]:
+    """Mutual information over the column's own entropy."""
+    tables = [_table(judge.claims, column) for column in judge.free]
+    return [
+        _information(judge.claims, table) / _entropy(table.sum(axis=1)) if len(table) > 1 else 0.0
+        for table in tables
+    ]
+
+
+def single(judge: Judge) -> list[float]:
+    """The criterion of the model fitted on that column, beside those that always stay."""
+    if judge.room < len(judge.free):
+        needed = len(judge.free) * len(judge.splits)
+        raise InputError(
+            f"Fitting each column alone takes {needed:,} fits, and the budget is {judge.budget:,}.",
+            "raise --budget, or rank with mutual-information, which fits nothing.",
+        )
+    return [own.merit for own in judge.all(judge.subset([column]) for column in judge.free)]

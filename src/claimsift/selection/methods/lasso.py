@@ -1,0 +1,30 @@
+"""The lasso: columns in the order in which a falling penalty lets them in."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import lasso_path
+
+from claimsift.models.encodings.standard import standard
+from claimsift.scoring.terms import sources
+from claimsift.selection.judge import Judge
+
+_PENALTIES = 200
+
+
+def lasso(judge: Judge) -> np.ndarray:
+    """A column's score is the largest penalty at which any of its terms has a coefficient."""
+    design = standard(judge.claims.keep(judge.free), judge.seed)
+    shares = design.weight / design.weight.sum()
+    rows = np.column_stack([design.values, design.fraud])
+    rows = (rows - shares @ rows) * np.sqrt(shares * len(rows))[:, None]
+    spread = np.sqrt(np.mean(rows**2, axis=0))
+    rows /= np.where(spread > 1e-9, spread, np.inf)
+    # The path's far end, where indicators are collinear, need not settle to give the order.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        penalties, path, _ = lasso_path(rows[:, :-1], rows[:, -1], alphas=_PENALTIES)
+    judge.spend(1)
+    scores = np.zeros(len(judge.free))
+    np.maximum.at(scores, sources(design.terms), ((path != 0) * penalties).max(axis=1))
+    return scores

@@ -1,0 +1,158 @@
+"""Methods that read the columns' worth from a support vector machine's weights."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from claimsift.models.encodings.curved import curved
+from claimsift.models.encodings.standard import standard
+from claimsift.models.family import Design
+from claimsift.models.registry import FAMILIES
+from claimsift.models.svm.estimator import SVM
+from claimsift.sampling.sample import Sample, thin, weights_at_rate
+from claimsift.scoring.kernels import kernel_matrix, kernel_sum
+from claimsift.scoring.terms import encode, sources
+from claimsift.selection.criteria import SHORTFALL, Scored
+from claimsift.selection.fold import Fold
+from claimsift.selection.judge import Judge
+from claimsift.selection.settling import Outcome
+from claimsift.selection.showing import Showing, Verdict, pooled, verdict
+
+# Without an SVM from the user, all claims together cost this much. So soft a margin keeps the
+# weights of rare values small.
+_TOTAL_COST = 300.0
+# A kernel's ‖w‖² is a sum over all pairs of support vectors, for each column in turn.
+_MOST_FOR_A_KERNEL = 2_000
+_ONE_AT_A_TIME = 30
+_REWEIGHTINGS = 12
+_VANISHED = 1e-4
+
+
+def _machine(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[str, Any]]:
+    """Encoded claims, both classes weighing the same, and the settings of the SVM to fit on them.
+
+    That is the user's SVM if the model is one, and else a linear one on terms that can bend.
+    """
+    model = judge.candidate.model
+    settings: dict[str, Any] = {"kernel": "linear", "C": _TOTAL_COST / claims.weight.sum()}
+    encoding = curved
+    if model == "svm-linear" or (model.startswith("svm-") and not linear):
+        given = {**FAMILIES[model].defaults, **judge.candidate.settings}
+        settings = {key: given[key] for key in ("C", "gamma", "degree", "coef0") if key in given}
+        settings["kernel"], encoding = model.removeprefix("svm-"), standard
+    if settings["kernel"] != "linear":
+        claims = thin(claims, _MOST_FOR_A_KERNEL, judge.seed)
+    even = Sample(claims.features, claims.fraud, weights_at_rate(claims.fraud, claims.weight, 0.5))
+    return encoding(even, judge.seed), settings
+
+
+def _fitted(design: Design, rows: np.ndarray, settings: dict[str, Any]) -> SVM:
+    # A machine that stops short of the optimum still orders the columns.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return SVM(**settings).fit(rows, design.fraud, design.weight)
+
+
+def norm_changes(machine: SVM, source: np.ndarray, columns: Sequence[int]) -> np.ndarray:
+    """How far ‖w‖² moves without each column, the multipliers held fixed (Guyon et al., 2002)."""
+    if machine.kernel_ == "linear":
+        return np.array([np.sum(machine.coef_[0, source == own] ** 2) for own in columns])
+    settings = {"gamma": machine.gamma_, "degree": machine.degree, "coef0": machine.coef0}
+    kernel, coef = partial(kernel_matrix, machine.kernel_, **settings), machine.basis_coef_
+
+    def squared_norm(basis: np.ndarray) -> float:
+        return float(coef @ kernel_sum(kernel, basis, basis, coef))
+
+    whole = squared_norm(machine.basis_)
+    return np.abs([whole - squared_norm(machine.basis_[:, source != own]) for own in columns])
+
+
+@dataclass(frozen=True)
+class _Encoded:
+    """One split. `source` gives the sample's column for each column of the design."""
+
+    fold: Fold
+    design: Design
+    settings: dict[str, Any]
+    judged: np.ndarray
+    source: np.ndarray
+
+    def fit(self, columns: Sequence[int], free: Sequence[int]) -> tuple[Verdict, np.ndarray, float]:
+        """The judged claims' shortfall, each free column's part in ‖w‖², and the margin."""
+        used, judged = np.isin(self.source, columns), self.fold.judged
+        machine = _fitted(self.design, self.design.values[:, used], self.settings)
+        decision = machine.decision_function(self.judged[:, used]).round(3)
+        scored = Scored(decision, None, judged.fraud, judged.weight)
+        changes = norm_changes(machine, self.source[used], free)
+        return verdict(SHORTFALL, scored, self.fold.split.judge), changes, machine.margin_
+
+
+def _encoded(judge: Judge, fold: Fold) -> _Encoded:
+    columns = judge.subset(judge.free).columns
+    design, settings = _machine(judge, fold.training.keep(columns), linear=False)
+    judged = encode(design.terms, fold.judged.features.keep(columns).values)
+    return _Encoded(fold, design, settings, judged, np.array(columns)[sources(design.terms)])
+
+
+def _how_many(left: int, room: int) -> int:
+    """One column at a time, unless there are many or the budget asks for longer strides."""
+    usual = 1 if left <= _ONE_AT_A_TIME else left // 10
+    if room >= left - 1 or (left > _ONE_AT_A_TIME and room >= 2 * _ONE_AT_A_TIME):
+        return usual
+    return max(math.ceil(left - left ** (1 - 1 / room)), usual) if room else left
+
+
+def svm_rfe(judge: Judge, top: int | None) -> Outcome:
+    """Drop the column that changes ‖w‖² least, refit, and repeat.
+
+    The stop is by margin: columns go as long as the judged claims fall no further short of their
+    margins than noise explains. A column's score is its change in ‖w‖² when it went.
+    """
+    judge.criterion = SHORTFALL
+    splits = [_encoded(judge, fold) for fold in judge.folds]
+    left, ranking = list(judge.free), list[tuple[int, float]]()
+    path: list[Showing] = []
+    while left and judge.room:
+        subset = judge.subset(left)
+        fits = [own.fit(subset.columns, left) for own in splits]
+        verdicts, changes, margins = zip(*fits, strict=True)
+        judge.spend(len(splits))
+        path.append(judge.seen.setdefault(subset, pooled(subset, verdicts)))
+        margin = float(np.mean(margins))
+        judge.note(f"top {len(left)}", path[-1], margin=margin if margin < math.inf else None)
+        change = np.mean(changes, axis=0)
+        weakest = np.argsort(change, kind="stable")[: _how_many(len(left), judge.room)]
+        ranking = [(left[at], float(change[at])) for at in weakest[::-1]] + ranking
+        left = [column for at, column in enumerate(left) if at not in weakest]
+    if top is not None:
+        return Outcome(judge.subset(column for column, _ in ranking[:top]), ranking)
+    leader = path[-1]
+    for larger in reversed(path):
+        leader = larger if larger.advantage(leader, judge.bar) > 0 else leader
+    return Outcome(leader.subset, ranking)
+
+
+def zero_norm(judge: Judge) -> np.ndarray:
+    """Refit a linear SVM, each column scaled by its last weight, until the weak ones vanish.
+
+    This approximates the fewest columns that separate the classes (Weston et al., 2003). A
+    column's score is the refits that it survived, plus its share of the largest weight in the last.
+    """
+    design, settings = _machine(judge, judge.claims.keep(judge.free), linear=True)
+    source, columns = sources(design.terms), range(len(judge.free))
+    scale, scores = np.ones(len(columns)), np.zeros(len(columns))
+    for refit in range(min(_REWEIGHTINGS, max((judge.budget - judge.fits) // 2, 1))):
+        used = scale[source] > _VANISHED
+        machine = _fitted(design, design.values[:, used] * scale[source[used]], settings)
+        judge.spend(1)
+        weight = scale * np.sqrt(norm_changes(machine, source[used], columns))
+        if not weight.any():
+            break
+        scores = np.where(scale > _VANISHED, refit + weight / weight.max(), scores)
+        scale = np.sqrt(weight / weight.max())
+    return scores

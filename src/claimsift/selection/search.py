@@ -1,0 +1,157 @@
+"""A column search: what to ask for, and what comes back."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.measures.money import Money
+from claimsift.models.family import Candidate
+from claimsift.models.registry import model_name
+from claimsift.progress import stage
+from claimsift.sampling.sample import Sample
+from claimsift.sampling.splits import Split
+from claimsift.selection.criteria import CRITERIA, criterion_for
+from claimsift.selection.judge import Judge
+from claimsift.selection.registry import METHODS, RANKERS
+from claimsift.validation.runner import Runner
+
+DEFAULT_CANDIDATE = Candidate("logistic")
+
+# Without a budget, a search of a wide file still ends.
+_MOST_SUBSETS, _MOST_SUBSETS_FOR_A_COLUMN = 1_000, 20
+
+
+@dataclass(frozen=True)
+class Search:
+    """`budget` counts fits: one for each subset and split. `capacity` is a share of claims.
+
+    The columns in `kept` always stay, and those in `excluded` are never tried. `top` takes that
+    many from a ranking, beside the kept ones.
+    """
+
+    method: str
+    candidate: Candidate
+    criterion: str = "auc"
+    budget: int | None = None
+    money: Money | None = None
+    capacity: float | None = None
+    kept: tuple[int, ...] = ()
+    excluded: tuple[int, ...] = ()
+    top: int | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`ranking` has a "column" and a "score" for each free column, best first, if the method ranks.
+
+    Each step of `trace` has "step", "fits", "move", "columns", "value" and "best". Those values
+    guided the search, and so flatter it. `cut_short` says that the budget ended it.
+    """
+
+    columns: tuple[int, ...]
+    candidate: Candidate
+    ranking: tuple[dict[str, Any], ...]
+    trace: tuple[dict[str, Any], ...]
+    fits: int
+    cut_short: bool = False
+
+
+def _spelled(name: str, known: Iterable[str], what: str) -> str:
+    spelled = "-".join(name.lower().replace("_", " ").split())
+    if spelled not in known:
+        raise InputError(f'There is no {what} "{name}".', nearest_hint(name, known))
+    return spelled
+
+
+def method_name(name: str) -> str:
+    """The registry's spelling of a name that a user gave."""
+    return _spelled(name, METHODS, "search method")
+
+
+def criterion_name(name: str) -> str:
+    return _spelled(name, CRITERIA, "criterion")
+
+
+def check_search(search: Search) -> None:
+    method = method_name(search.method)
+    model_name(search.candidate.model)
+    if criterion_name(search.criterion) == "money" and search.money is None:
+        raise InputError(
+            "The criterion money needs the value of a fraud.",
+            "add --fraud-cost and --review-cost.",
+        )
+    for flag, count in (("--budget", search.budget), ("--top", search.top)):
+        if count is not None and count < 1:
+            raise InputError(f"{flag} is {count}.", "give a whole number of 1 or more.")
+    if search.top is not None and method not in RANKERS:
+        raise InputError(
+            f"--top needs a ranking, and {method} gives none.",
+            f"leave it out, or use one of {', '.join(RANKERS)}.",
+        )
+
+
+def _usable(sample: Sample, splits: Sequence[Split]) -> list[Split]:
+    def has_both(split: Split) -> bool:
+        return all(0 < sample.fraud[rows].sum() < len(rows) for rows in (split.fit, split.judge))
+
+    if not (usable := list(filter(has_both, splits))):
+        raise InputError(
+            "No split of the claims has frauds and honest claims on both of its sides.",
+            "a column search needs more claims of the rarer class.",
+        )
+    return usable
+
+
+def _budget(search: Search, splits: int, columns: int) -> int:
+    if search.budget is None:
+        return splits * max(_MOST_SUBSETS, _MOST_SUBSETS_FOR_A_COLUMN * columns)
+    if search.budget < splits:
+        raise InputError(
+            f"--budget is {search.budget}, and one subset takes {splits} fits, one for each split.",
+            f"give about {10 * splits * columns:,} for these {columns:,} columns, or leave it out.",
+        )
+    return search.budget
+
+
+def run_search(
+    search: Search,
+    sample: Sample,
+    splits: Sequence[Split],
+    seed: int,
+    runner: Runner[Sample] | None = None,
+) -> Selection:
+    """Sees the labels of the rows in `splits` and no others. `runner` must share `sample`."""
+    check_search(search)
+    method, names = method_name(search.method), sample.features.names
+    kept = tuple(sorted(set(search.kept)))
+    free = tuple(own for own in range(len(names)) if own not in (*kept, *search.excluded))
+    if not free:
+        return Selection(kept, search.candidate, (), (), 0)
+    splits = _usable(sample, splits)
+    # One thread, as on a runner: BLAS sums in another order with more.
+    with threadpool_limits(1), stage(f"Searching columns ({method})", search.budget) as advance:
+        judge = Judge(
+            sample,
+            splits,
+            seed,
+            runner,
+            search.candidate,
+            criterion_for(criterion_name(search.criterion), search.money, search.capacity),
+            free,
+            kept,
+            _budget(search, len(splits), len(free)),
+            search.budget is not None,
+            advance,
+        )
+        found = METHODS[method](judge, search.top)
+    return Selection(
+        found.subset.columns,
+        found.subset.candidate,
+        tuple({"column": names[column], "score": score} for column, score in found.ranking),
+        tuple(judge.trace),
+        judge.fits,
+        judge.cut_short,
+    )
