@@ -15,19 +15,19 @@ _MANY = 0.2
 _WORDING = {
     "unseen-category": (
         "a value never seen in training",
-        "They are scored as rare values. Check the spelling, or retrain if they are here to stay.",
+        "Such a value is scored as a rare one. Check the spelling, or retrain if it is to stay.",
     ),
     "unexpected-blank": (
         "a blank, which training never had",
-        "They are scored as typical values. Fill them in if you can.",
+        "A blank is scored as a typical value. Fill it in if you can.",
     ),
     "out-of-range": (
         "a value far outside those in training",
-        "They are scored as the nearest value in training. Check the units and the decimal mark.",
+        "It is scored as the nearest value in training. Check the units and the decimal mark.",
     ),
     "blank-amount": (
         "no amount",
-        "Their saving uses the flat fraud cost, or else the median amount in training.",
+        "The saving then uses the flat fraud cost, or else the median amount in training.",
     ),
 }
 
@@ -57,6 +57,14 @@ def novelties(model: FraudModel, batch: Batch) -> Iterator[tuple[Novelty, np.nda
             yield Novelty("out-of-range", own.label), rows
     if batch.amount is not None and (rows := np.flatnonzero(np.isnan(batch.amount))).size:
         yield Novelty("blank-amount", model.roles.amount or ""), rows
+
+
+def novelty_notice(novelty: Novelty) -> Finding:
+    """The finding for one claim that is scored on its own."""
+    what, hint = _WORDING[novelty.code]
+    named = f': "{novelty.value}"' if novelty.value else ""
+    message = f'Column "{novelty.column}" has {what}{named}.'
+    return Finding(novelty.code, "warning", novelty.column, message, hint)
 
 
 def count_novelties(model: FraudModel, batch: Batch) -> Counter[Novelty]:

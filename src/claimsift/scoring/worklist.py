@@ -65,12 +65,16 @@ class Worklist:
     def __len__(self) -> int:
         return len(self.raw)
 
-    def batches(self) -> Iterator[pa.Table]:
+    def parts(self) -> Iterator[tuple[Table, Batch, slice]]:
+        """The claims again, each batch with its place among them all."""
         stream = _stream(self.model, self.source, self.options, [])
         start = 0
         for table, batch in [self.only_batch] if self.only_batch else stream:
-            rows = slice(start, start + len(table))
+            yield table, batch, slice(start, start + len(table))
             start += len(table)
+
+    def batches(self) -> Iterator[pa.Table]:
+        for table, batch, rows in self.parts():
             cells = _input_cells(table)
             for name, values in self._added(batch, rows).items():
                 cells = cells.append_column(name, values)
