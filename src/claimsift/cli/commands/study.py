@@ -1,0 +1,97 @@
+"""claimsift study"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from claimsift.cli import options
+from claimsift.errors import InputError
+
+if TYPE_CHECKING:
+    from claimsift.study.run import StageResult
+
+_OUTPUTS = ("results.csv", "summary.json", "report.html")
+_SHOWN = 8
+
+
+def study(
+    plan: Annotated[Path, Argument(metavar="PLAN", help="The study's plan, in TOML.")],
+    claims: Annotated[
+        Path | None, Option(help="The claims, in place of the plan's.", metavar="FILE")
+    ] = None,
+    out: Annotated[
+        Path, Option(help="The folder for the results and the report.", metavar="DIR")
+    ] = Path("study"),
+    sep: options.Sep = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
+    seed: Annotated[
+        int | None, Option(help="In place of the plan's seed. [default: 0]", metavar="N")
+    ] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Compare models, balancing, fraud weights and column searches on the same claims.
+
+    A study that was stopped goes on where it was, when run again with the same --out.
+
+    Example: claimsift study examples/study.toml --claims claims.csv --out study
+    """
+    from claimsift.cli.terminal import print_findings, print_json, say
+    from claimsift.files import check_outputs, json_text, replacing, write_files
+    from claimsift.progress import showing_progress
+    from claimsift.report.study import study_report
+    from claimsift.study.plan import read_plan
+    from claimsift.study.run import run_study
+    from claimsift.study.stages import stages_of
+    from claimsift.study.table import write_results
+
+    reading = {"sep": sep, "encoding": encoding, "sheet": sheet, "decimal": decimal}
+    settings = read_plan(plan, reading | {"date_format": date_format, "seed": seed})
+    stages = stages_of(settings, str(plan))
+    if claims is None and settings.claims is not None:
+        claims = plan.parent / settings.claims
+    if claims is None:
+        raise InputError(f"{plan} names no claims.", 'pass --claims FILE, or add claims = "FILE".')
+    check_outputs([out / name for name in _OUTPUTS], [plan, claims])
+    with showing_progress():
+        result = run_study(settings, stages, claims, out, jobs, scheduler)
+    summary = result.summary
+    texts = {"summary.json": json_text(summary), "report.html": study_report(summary)}
+    with replacing(out / "results.csv") as scratch:
+        write_results(result.rows, scratch)
+        write_files(out, texts)
+
+    print_findings([*summary["findings"], *result.notices])
+    if not any(stage.leader for stage in summary["stages"]):
+        raise InputError("Every candidate failed.", f"{out / 'results.csv'} has each one's error.")
+    if as_json:
+        print_json(summary)
+        return
+    say(f"{summary['rows']:,} claims, {summary['frauds']:,} frauds")
+    for stage in summary["stages"]:
+        _print_stage(stage)
+    say(f"\nOpen {out / 'report.html'} and {out / 'results.csv'}")
+
+
+def _print_stage(stage: "StageResult") -> None:
+    from claimsift.cli.terminal import print_table, say
+    from claimsift.report.study import verdict
+    from claimsift.study.criteria import MEASURES
+
+    say(f"\n{stage.name or 'Candidates'} ({stage.protocol})", "bold")
+    if stage.ranking is not None:
+        keys = ["total_error", "miss_rate", "false_alarm_rate", "auc", stage.ranking.ranked_on]
+        keys = list(dict.fromkeys(keys))
+        standings = stage.ranking.standings
+        print_table(
+            ["candidate", *(MEASURES[key].label for key in keys)],
+            [[own.name, *(f"{own.test[k].mean:.3f}" for k in keys)] for own in standings[:_SHOWN]],
+        )
+        if len(standings) > _SHOWN:
+            say(f"and {len(standings) - _SHOWN} more", "dim")
+    say(verdict(stage))

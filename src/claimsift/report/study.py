@@ -1,0 +1,74 @@
+"""The report of `claimsift study`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from claimsift.report import study_figures
+from claimsift.report.page import render
+from claimsift.study.criteria import MEASURES
+from claimsift.study.run import StageResult
+
+# How many candidates a table shows before the rest are folded away.
+_OPEN_ROWS = 10
+_MOST_SWEEPS = 6
+
+
+def study_report(summary: Mapping[str, Any]) -> str:
+    stages = summary["stages"]
+    return render(
+        "study.html",
+        study=summary,
+        figures=[_figures(stage, summary) for stage in stages],
+        labels={key: measure.label for key, measure in MEASURES.items()},
+        higher={key: measure.higher_is_better for key, measure in MEASURES.items()},
+        verdict=verdict,
+        open_rows=_OPEN_ROWS,
+    )
+
+
+def _figures(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
+    if (ranking := stage.ranking) is None:
+        return {}
+    where = stage.name or "the study"
+    searched = [(n, own) for n, own in enumerate(ranking.standings, 1) if own.searches]
+    return {
+        "roc": study_figures.roc(ranking, summary["roc_false_alarm_rates"], where),
+        "rates": study_figures.rates(ranking, where),
+        "differences": study_figures.differences(ranking, _OPEN_ROWS, where),
+        "sweeps": [
+            (sweep, study_figures.sweep_rates(sweep), study_figures.sweep_criteria(sweep))
+            for sweep in stage.sweeps[:_MOST_SWEEPS]
+        ],
+        "traces": [
+            (place, own, study_figures.trace(own, where))
+            for place, own in searched[:_MOST_SWEEPS]
+            if own.searches[0]["trace"]
+        ],
+    }
+
+
+def verdict(stage: StageResult) -> str:
+    """Who leads, and whether the lead is more than noise."""
+    if (ranking := stage.ranking) is None:
+        return "No candidate ran on every fold, so there is no leader."
+    rivals, level = len(ranking.standings) - 1, len(ranking.level)
+    if not rivals:
+        return f"{stage.leader} is the only candidate with results."
+    chosen_on = " on the validation part" if stage.protocol == "holdout" else ""
+    words = f"{stage.leader} leads by {MEASURES[ranking.ranked_on].label}{chosen_on}."
+    compared = MEASURES[ranking.compared_on].label
+    judged_on = "On the test part" if stage.protocol == "holdout" else "Over the folds"
+    counts = {
+        "clearly worse": rivals - level - len(ranking.ahead),
+        "within noise of it": level,
+        "clearly better": len(ranking.ahead),
+    }
+    told = [f"{n} {'is' if n == 1 else 'are'} {how}" for how, n in counts.items() if n]
+    others = "the other one" if rivals == 1 else f"the {rivals} others"
+    if len(told) == 1:
+        how = next(how for how, n in counts.items() if n)
+        return (
+            f"{words} {judged_on}, by {compared}, {others} {'is' if rivals == 1 else 'are'} {how}."
+        )
+    listed = f"{', '.join(told[:-1])} and {told[-1]}"
+    return f"{words} {judged_on}, by {compared}, of {others} {listed}."

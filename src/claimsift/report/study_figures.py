@@ -1,0 +1,128 @@
+"""The figures of a study. A candidate has its place in the ranking as its number."""
+
+from collections.abc import Sequence
+from textwrap import shorten
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from claimsift.report.drawing import BLUE, FULL, GREEN, GREY, ORANGE, PALETTE, PURPLE, drawing
+from claimsift.study.criteria import CRITERIA, MEASURES
+from claimsift.study.standings import Ranking, Standing
+from claimsift.study.sweeps import WeightSweep
+
+_SQUARE = (4.9, 4.6)
+_IN_COLOUR = len(PALETTE) - 1
+
+
+def _label(place: int, own: Standing) -> str:
+    return f"{place}. {shorten(own.name, 64, placeholder=' …')}"
+
+
+def _rate_axes(axes: Axes, vertical: str) -> None:
+    axes.set(xlabel="False-alarm rate", ylabel=vertical)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def roc(ranking: Ranking, false_alarm_rates: Sequence[float], where: str) -> Markup:
+    with drawing(f"ROC curves of {where}", _SQUARE) as figure:
+        axes = figure.axes
+        axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+        for own in ranking.standings[_IN_COLOUR : 4 * _IN_COLOUR]:
+            axes.plot(false_alarm_rates, own.roc, color="#cfd5dd", linewidth=0.8)
+        for place, own in enumerate(ranking.standings[:_IN_COLOUR], 1):
+            label, width = _label(place, own), 2.2 if place == 1 else 1.2
+            axes.plot(false_alarm_rates, own.roc, label=label, linewidth=width, zorder=20 - place)
+        _rate_axes(axes, "Frauds caught")
+        axes.figure.legend(loc="outside lower left", fontsize=8.5, labelspacing=0.25)
+    return figure.svg
+
+
+def rates(ranking: Ranking, where: str) -> Markup:
+    with drawing(f"Miss rate against false-alarm rate in {where}", _SQUARE) as figure:
+        axes, labelled = figure.axes, list[tuple[float, float]]()
+        for place, own in enumerate(ranking.standings, 1):
+            x, y = own.test["false_alarm_rate"].mean, own.test["miss_rate"].mean
+            colour = PALETTE[min(place - 1, _IN_COLOUR)]
+            face = "white" if own.dominated_by else colour
+            axes.plot(x, y, "o", color=colour, markerfacecolor=face, zorder=3 + 1 / place)
+            # Where points crowd, the better one keeps its number.
+            if all(abs(x - a) > 0.03 or abs(y - b) > 0.04 for a, b in labelled):
+                axes.annotate(str(place), (x, y), (5, 4), textcoords="offset points", zorder=5)
+                labelled.append((x, y))
+        axes.update_datalim([(0, 0), (0.5, 1)])
+        axes.autoscale_view()
+        _rate_axes(axes, "Miss rate")
+    return figure.svg
+
+
+def differences(ranking: Ranking, most: int, where: str) -> Markup | None:
+    if not (rivals := list(enumerate(ranking.standings[1:most], 2))):
+        return None
+    measure = MEASURES[ranking.compared_on]
+    size = FULL[0], 0.8 + 0.26 * len(rivals)
+    with drawing(f"Differences from the leader in {where}", size) as figure:
+        axes = figure.axes
+        for place, own in rivals:
+            colour = GREY if own.name in ranking.level else BLUE
+            axes.plot([own.difference.low, own.difference.high], [place, place], color=colour)
+            axes.plot(own.difference.value, place, "o", color=colour)
+        axes.axvline(0, color=ORANGE, linewidth=1.2)
+        axes.set_yticks([place for place, _ in rivals], [_label(*rival) for rival in rivals])
+        axes.set_ylim(rivals[-1][0] + 0.6, 1.4)
+        better = "right" if measure.higher_is_better else "left"
+        axes.set_xlabel(f"Difference in {measure.label} from the leader ({better} is better)")
+    return figure.svg
+
+
+def _weight_axis(axes: Axes, sweep: WeightSweep) -> None:
+    axes.set_xlabel("Fraud weight")
+    axes.set_ylim(bottom=0)
+    if sweep.weights[-1] > 50 * sweep.weights[0]:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:g}")
+    axes.figure.legend(loc="outside upper center", ncols=4, columnspacing=1.2)
+
+
+def sweep_rates(sweep: WeightSweep) -> Markup:
+    lines = {"miss_rate": ORANGE, "false_alarm_rate": BLUE, "total_error": GREY}
+    with drawing(f"Error rates by fraud weight for {sweep.name}", (4.9, 2.7)) as figure:
+        for key, colour in lines.items():
+            label = MEASURES[key].label.capitalize()
+            figure.axes.plot(sweep.weights, sweep.measures[key], ".-", color=colour, label=label)
+        figure.axes.yaxis.set_major_formatter(PercentFormatter(1))
+        _weight_axis(figure.axes, sweep)
+    return figure.svg
+
+
+def sweep_criteria(sweep: WeightSweep) -> Markup:
+    with drawing(f"E1 and E2 by fraud weight for {sweep.name}", (4.9, 2.7)) as figure:
+        for key, colour in ("e1", GREEN), ("e2", PURPLE):
+            best, values = sweep.best[key].weight, sweep.measures[key]
+            label = f"{MEASURES[key].label}, least at {best:g}"
+            figure.axes.plot(sweep.weights, values, ".-", color=colour, label=label)
+            figure.axes.plot(best, values[sweep.weights.index(best)], "o", color=colour, ms=9)
+        _weight_axis(figure.axes, sweep)
+    return figure.svg
+
+
+def trace(own: Standing, where: str) -> Markup:
+    """The best value so far in each fold, and every step of the first."""
+    with drawing(f"The search of {own.name} in {where}", (4.9, 2.9)) as figure:
+        axes = figure.axes
+        for fold, search in enumerate(own.searches[:20]):
+            fits, values, best = (
+                [s[k] for s in search["trace"]] for k in ("fits", "value", "best")
+            )
+            label = None if fold else "Best so far"
+            axes.step(fits, best, where="post", color=BLUE, linewidth=1.2, label=label)
+            if not fold:
+                label = "Steps" if len(own.searches) == 1 else "Steps of fold 1"
+                axes.plot(fits, values, ".", color=GREY, markersize=4, label=label)
+        criterion = MEASURES[CRITERIA[own.searches[0]["criterion"]]].label
+        axes.set(xlabel="Fits", ylabel=criterion[0].upper() + criterion[1:])
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.figure.legend(loc="outside upper center", ncols=2)
+    return figure.svg

@@ -1,0 +1,100 @@
+"""Comparing candidates that were judged on the same claims."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import t as student
+
+from claimsift.measures.money import Performance, break_even_fraud_cost
+from claimsift.measures.ranges import Estimate, around
+
+_UPPER_TAIL = 0.95
+
+
+def over_folds(values: np.ndarray, test_to_training: float) -> Estimate:
+    """The mean over k folds, with its 90% range.
+
+    Folds share training claims, so the variance is s²·(1/k + test size / training size), after
+    Nadeau and Bengio, and not s²/k.
+    """
+    variance = np.var(values, ddof=1) * (1 / len(values) + test_to_training)
+    return around(float(values.mean()), variance, student.ppf(_UPPER_TAIL, len(values) - 1))
+
+
+def over_claims(value: float, left_out: np.ndarray) -> Estimate:
+    """One fold's figure, with a 90% jackknife range from leaving out each group of its claims."""
+    freedom = len(left_out) - 1
+    if freedom < 1:
+        return Estimate(value, math.nan, math.nan)
+    return around(value, freedom * np.var(left_out), student.ppf(_UPPER_TAIL, freedom))
+
+
+@dataclass(frozen=True)
+class Costs:
+    """`claims` is the number of claims that a running cost pays for."""
+
+    fraud_rate: float
+    false_alarm_cost: float
+    claims: float
+
+    def break_even(self, misses_less: Performance, other: Performance) -> float:
+        return break_even_fraud_cost(
+            misses_less, other, self.fraud_rate, self.false_alarm_cost, self.claims
+        )
+
+
+@dataclass(frozen=True)
+class Duel:
+    """`winner` dominates, or, with a `break_even`, is cheaper once a fraud costs more than that.
+
+    There is no winner between equals.
+    """
+
+    winner: str | None
+    break_even: float | None = None
+
+
+def duel(pair: Mapping[str, Performance], costs: Costs) -> Duel:
+    (name, first), (_, second) = sorted(
+        pair.items(), key=lambda own: (own[1].miss_rate, _fixed_cost(own[1], costs))
+    )
+    if first == second:
+        return Duel(None)
+    if first.dominates(second):
+        return Duel(name)
+    if first.miss_rate == second.miss_rate:
+        return Duel(name, 0.0)
+    return Duel(name, max(costs.break_even(first, second), 0.0))
+
+
+def _fixed_cost(own: Performance, costs: Costs) -> float:
+    """What a candidate costs if frauds cost nothing."""
+    false_alarms = costs.claims * (1 - costs.fraud_rate) * own.false_alarm_rate
+    return costs.false_alarm_cost * false_alarms + own.running_cost
+
+
+def dominated_by(own: Performance, field: Mapping[str, Performance]) -> list[str]:
+    return [name for name, other in field.items() if other.dominates(own)]
+
+
+@dataclass(frozen=True)
+class Cheapest:
+    """`name` costs least once a fraud costs `from_fraud_cost`, until the next one takes over."""
+
+    name: str
+    from_fraud_cost: float
+
+
+def cheapest_by_fraud_cost(field: Mapping[str, Performance], costs: Costs) -> list[Cheapest]:
+    first = min(field, key=lambda name: (_fixed_cost(field[name], costs), field[name].miss_rate))
+    ladder = [Cheapest(first, 0.0)]
+    while True:
+        held = field[ladder[-1].name]
+        cost, _, name = min(
+            (costs.break_even(other, held), other.miss_rate, name) for name, other in field.items()
+        )
+        if math.isinf(cost):
+            return ladder
+        ladder.append(Cheapest(name, cost))

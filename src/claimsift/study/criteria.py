@@ -1,0 +1,71 @@
+"""The measures of a study, and which of them can pick a leader."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from claimsift.measures.ranking import sweep
+from claimsift.measures.rates import confusion, e1, e2
+
+
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    higher_is_better: bool = False
+
+    def merit(self, values: np.ndarray) -> np.ndarray:
+        """Larger is better, and an undefined figure is the worst."""
+        return np.where(np.isnan(values), -np.inf, values if self.higher_is_better else -values)
+
+
+MEASURES = {
+    "total_error": Measure("total error"),
+    "miss_rate": Measure("miss rate"),
+    "false_alarm_rate": Measure("false-alarm rate"),
+    "auc": Measure("AUC", higher_is_better=True),
+    "average_precision": Measure("average precision", higher_is_better=True),
+    "e1": Measure("E1"),
+    "e2": Measure("E2"),
+    "saving": Measure("saving per claim", higher_is_better=True),
+    "structural_risk": Measure("structural risk"),
+}
+
+# A plan's word for each measure that can pick a leader.
+CRITERIA = {
+    "auc": "auc",
+    "average-precision": "average_precision",
+    "e1": "e1",
+    "e2": "e2",
+    "money": "saving",
+    "total-error": "total_error",
+    "structural-risk": "structural_risk",
+}
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """A classifier's decision values on some claims. `gain` is what referring each one saves."""
+
+    value: np.ndarray
+    fraud: np.ndarray
+    weight: np.ndarray
+    gain: np.ndarray | None
+
+    def measures(self) -> dict[str, float]:
+        """The confusion counts and all measures, at the classifier's own boundary."""
+        refer = self.value > 0
+        table = confusion(refer, self.fraud, self.weight)
+        ranking = sweep(self.value, self.fraud, self.weight)
+        miss, false_alarm = table.miss_rate, table.false_alarm_rate
+        figures = asdict(table) | {
+            "total_error": table.total_error,
+            "miss_rate": miss,
+            "false_alarm_rate": false_alarm,
+            "auc": ranking.auc,
+            "average_precision": ranking.average_precision,
+            "e1": e1(miss, false_alarm, ranking.auc),
+            "e2": e2(miss, false_alarm, table.total_error, ranking.auc),
+        }
+        if self.gain is not None:
+            figures["saving"] = float(np.average(refer * self.gain, weights=self.weight))
+        return figures

@@ -1,0 +1,130 @@
+"""Which claims fit a candidate, which may choose among candidates, and which judge it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from claimsift.checks.labelled import Labelled
+from claimsift.errors import InputError
+from claimsift.sampling.protocols import TEST, TRAINING, VALIDATION, bootstrap_draws, holdout_parts
+from claimsift.sampling.splits import Split, forward_splits, time_blocks
+from claimsift.training.rounds import FEWEST_IN_A_BLOCK, shuffled_splits
+
+# The default of each number that a protocol takes.
+PROTOCOLS: dict[str, dict[str, int]] = {
+    "holdout": {},
+    "k-fold": {"folds": 10},
+    "repeated": {"folds": 5, "repeats": 3},
+    "bootstrap": {"repeats": 25},
+    "forward": {"folds": 4},
+}
+INNER_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Row positions. Only a holdout has `validation`, and only a bootstrap has `draws`."""
+
+    fit: np.ndarray
+    judge: np.ndarray
+    validation: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
+    draws: np.ndarray | int = 1
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """Folds are rebuilt from their number, so that no task carries row positions."""
+
+    name: str
+    seed: int
+    folds: int = 1
+    repeats: int = 1
+
+    def count(self, claims: Labelled) -> int:
+        if self.name == "forward":
+            return len(_forward(claims, np.arange(len(claims.rows)), self.folds))
+        return self.folds * self.repeats
+
+    def fold(self, claims: Labelled, number: int) -> Fold:
+        fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
+        repeat, position = divmod(number, self.folds)
+        seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0] >> 1)
+        if self.name == "holdout":
+            part = holdout_parts(fraud, seed, claims.copies)
+            return Fold(*(np.flatnonzero(part == own) for own in (TRAINING, TEST, VALIDATION)))
+        if self.name == "bootstrap":
+            draws = bootstrap_draws(fraud, seed, claims.copies)
+            return Fold(np.flatnonzero(draws), np.flatnonzero(draws == 0), draws=draws[draws > 0])
+        if self.name == "forward":
+            split = _forward(claims, everything, self.folds)[position]
+        else:
+            split = shuffled_splits(claims, everything, self.folds, seed)[position]
+        return Fold(split.fit, split.judge)
+
+    def search_splits(self, claims: Labelled, fit: np.ndarray) -> list[Split]:
+        """Splits of a fold's training part, as positions within it."""
+        if self.name == "forward" and (splits := _forward(claims, fit, INNER_FOLDS)):
+            return splits
+        return [
+            Split(np.searchsorted(fit, split.fit), np.searchsorted(fit, split.judge))
+            for split in shuffled_splits(claims, fit, INNER_FOLDS, self.seed)
+        ]
+
+    def advisers(self, number: int) -> list[int]:
+        """The folds that may pick a leader for this one: they judged none of its claims."""
+        if self.name == "forward":
+            return list(range(number))
+        first = number - number % self.folds
+        return [other for other in range(first, first + self.folds) if other != number]
+
+
+def _forward(claims: Labelled, rows: np.ndarray, most: int) -> list[Split]:
+    if claims.time is None:
+        return []
+    fraud = claims.sample.fraud[rows]
+    return forward_splits(time_blocks(claims.time[rows], fraud, most + 1, FEWEST_IN_A_BLOCK))
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a protocol does with the claims. The sizes are means over its folds.
+
+    `judged` marks the claims that judge a candidate, and `informing` those that bear on which
+    candidate leads.
+    """
+
+    folds: int
+    training: float
+    validation: float
+    test: float
+    judged: np.ndarray
+    informing: np.ndarray
+
+
+def coverage(protocol: Protocol, claims: Labelled, where: str) -> Coverage:
+    """Refuses a protocol that these claims cannot support."""
+    count, fraud = protocol.count(claims), claims.sample.fraud
+    if not count:
+        raise InputError(
+            f"{where}: the forward protocol needs two periods with {FEWEST_IN_A_BLOCK} frauds "
+            f"each, and the claims have {'no time column' if claims.time is None else 'one'}.",
+            'name the claim\'s date or period with time = "COLUMN", or choose another protocol.',
+        )
+    judged, informing, sizes = np.zeros(len(fraud), bool), np.zeros(len(fraud), bool), []
+    for number in range(count):
+        fold = protocol.fold(claims, number)
+        parts = fold.fit, fold.validation, fold.judge
+        if any(fraud[rows].all() or not fraud[rows].any() for rows in parts if len(rows)) or (
+            not len(fold.judge)
+        ):
+            raise InputError(
+                f"{where}: with {fraud.sum():,} frauds and {(~fraud).sum():,} honest claims, "
+                f"fold {number + 1} of {count} lacks one of the two.",
+                "use fewer folds, another protocol or more claims.",
+            )
+        judged[fold.judge] = True
+        informing[fold.fit] = True
+        informing[fold.validation if len(fold.validation) else fold.judge] = True
+        sizes.append([len(rows) for rows in parts])
+    training, validation, test = np.mean(sizes, axis=0).tolist()
+    return Coverage(count, training, validation, test, judged, informing)

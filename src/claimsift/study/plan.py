@@ -1,0 +1,154 @@
+"""A study plan, as its TOML file states it."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
+
+from claimsift.claims.config import Cell, ClaimSettings, Config, settings_from
+from claimsift.errors import InputError, nearest_hint
+from claimsift.study.criteria import CRITERIA
+from claimsift.study.folds import INNER_FOLDS, PROTOCOLS, Protocol
+from claimsift.training.settings import TrainSettings
+
+_SPELLINGS = {"kfold": "k-fold", "hold-out": "holdout", "saving": "money", "srm": "structural-risk"}
+
+
+def _axis(value: Any) -> Any:
+    """One value is a grid of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _weight(value: Any) -> float | str:
+    if value == "balanced" or (type(value) in (int, float) and 0 < value <= 1e6):
+        return value
+    raise ValueError('should be a number above 0 and up to 1,000,000, or "balanced"')
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, int | float | str):
+        raise ValueError("should be a number or a word")
+    return value
+
+
+def _chain(value: Any) -> Any:
+    """The word none, a step's name, its table, or a list of those to apply in turn."""
+    steps = [step for step in _axis(value) if step != "none"]
+    return [{"step": step} if isinstance(step, str) else step for step in steps]
+
+
+Axis = BeforeValidator(_axis), Field(min_length=1)
+Words = Annotated[tuple[str, ...], *Axis]
+Weights = Annotated[
+    tuple[Annotated[float | Literal["balanced"], BeforeValidator(_weight)], ...], *Axis
+]
+Value = Annotated[bool | int | float | str, BeforeValidator(_plain)]
+Values = Annotated[tuple[Value, ...], *Axis]
+Steps = Annotated[
+    tuple[Annotated[tuple[dict[str, Value], ...], BeforeValidator(_chain)], ...], *Axis
+]
+
+
+def _known_word(word: str, known: Iterable[str], what: str) -> str:
+    """The usual spelling of a word that a plan gave."""
+    spelled = word.strip().lower().replace("_", "-").replace(" ", "-")
+    spelled = _SPELLINGS.get(spelled, spelled)
+    if spelled not in known:
+        raise InputError(f'There is no {what} "{word}".', nearest_hint(word, known))
+    return spelled
+
+
+class Grid(Config):
+    """Every combination of these lists is a candidate."""
+
+    model: Words | None = None
+    leader_of: Cell | None = None
+    settings: dict[str, Values] = Field(default_factory=dict)
+    balance: Words | None = None
+    weight: Weights | None = None
+    steps: Steps | None = None
+    search: Words | None = None
+    search_criterion: str | None = None
+    search_budget: StrictInt | None = Field(None, ge=INNER_FOLDS)
+    running_cost: float | None = Field(None, ge=0, le=1e15)
+
+
+class Judging(Config):
+    """How candidates are judged. A stage takes from the plan what it does not state."""
+
+    protocol: str | None = None
+    folds: StrictInt | None = Field(None, ge=1, le=100)
+    repeats: StrictInt | None = Field(None, ge=2, le=1000)
+    criterion: str | None = None
+    candidates: tuple[Grid, ...] = ()
+
+
+class StageTable(Judging):
+    name: Cell = Field(min_length=1)
+
+
+class Plan(ClaimSettings, Judging):
+    title: Cell | None = None
+    claims: str | None = None
+    stages: tuple[StageTable, ...] = ()
+    review_cost: float | None = Field(None, gt=0, le=1e15)
+    fraud_cost: float | None = Field(None, gt=0, le=1e15)
+    recovery: str | float | None = None
+    fraud_rate: str | float | None = None
+    period_claims: int | None = Field(None, ge=1, le=10**10)
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _make_sense(self) -> Self:
+        if self.target is None:
+            raise ValueError('the key "target" must name the column that says what was fraud')
+        if bool(self.candidates) == bool(self.stages):
+            raise ValueError("a plan needs either [[candidates]] or [[stages]] tables, not both")
+        names = [stage.name for stage in self.stages]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f'two stages are named "{twice[0]}"')
+        self.money_settings()
+        return self
+
+    def money_settings(self) -> TrainSettings:
+        """The plan's money as `train` takes it. A review cost alone still prices false alarms."""
+        given = self.model_dump(include={"amount", "fraud_cost", "recovery", "fraud_rate"})
+        valued = self.amount is not None or self.fraud_cost is not None
+        return TrainSettings(**given, review_cost=self.review_cost if valued else None)
+
+
+def read_plan(path: Path, flags: Mapping[str, Any]) -> Plan:
+    """The plan in a file, overruled by the flags that were given."""
+    return settings_from(Plan, path, flags)
+
+
+def protocol_of(stage: Judging, plan: Plan) -> Protocol:
+    name = _known_word(stage.protocol or plan.protocol or "k-fold", PROTOCOLS, "protocol")
+    numbers = dict(PROTOCOLS[name])
+    for key in ("folds", "repeats"):
+        if getattr(stage, key) is not None and key not in numbers:
+            takers = ", ".join(other for other, keys in PROTOCOLS.items() if key in keys)
+            raise InputError(
+                f'The {name} protocol takes no "{key}".', f"remove it, or choose from {takers}."
+            )
+        if key in numbers:
+            numbers[key] = getattr(stage, key) or getattr(plan, key) or numbers[key]
+    if numbers.get("folds") == 1 and name != "forward":
+        raise InputError(f"The {name} protocol needs 2 folds or more.", "try folds = 10.")
+    return Protocol(name, plan.seed, **numbers)
+
+
+def criterion_of(stage: Judging, plan: Plan) -> str:
+    criterion = _known_word(stage.criterion or plan.criterion or "auc", CRITERIA, "criterion")
+    if criterion == "money":
+        require_money(plan)
+    return criterion
+
+
+def require_money(plan: Plan) -> None:
+    if plan.review_cost is None or not plan.money_settings().has_money:
+        raise InputError(
+            "The criterion money needs the cost of a review and the value of a fraud.",
+            "add review_cost, and either fraud_cost or amount.",
+        )

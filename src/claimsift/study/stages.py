@@ -1,0 +1,198 @@
+"""A plan's grids as the candidates of each stage, all checked before any work starts."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.measures.money import Money
+from claimsift.models.family import Candidate
+from claimsift.models.registry import check_candidate, model_name
+from claimsift.sampling.balancing import parse_balance
+from claimsift.selection.criteria import CRITERIA as SEARCH_CRITERIA
+from claimsift.selection.search import Search, criterion_name, method_name
+from claimsift.study.folds import Protocol
+from claimsift.study.plan import (
+    Grid,
+    Judging,
+    Plan,
+    criterion_of,
+    protocol_of,
+    require_money,
+)
+
+MOST_CANDIDATES = 2_000
+_SVM = "svm-"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A candidate, and the search that picks its columns anew in each fold."""
+
+    candidate: Candidate
+    method: str | None = None
+    criterion: str = "auc"
+    budget: int | None = None
+    running_cost: float = 0.0
+
+    @property
+    def search_name(self) -> str:
+        budget = f" in {self.budget} fits" if self.budget else ""
+        return f"{self.method} by {self.criterion}{budget}" if self.method else ""
+
+    @property
+    def name(self) -> str:
+        return self.candidate.name + (f" + {self.search_name}" if self.method else "")
+
+    @property
+    def description(self) -> dict[str, Any]:
+        candidate = self.candidate
+        is_svm = candidate.model.startswith(_SVM)
+        return {
+            "model": candidate.model,
+            "kernel": candidate.model.removeprefix(_SVM) if is_svm else "",
+            "balance": candidate.balance,
+            "weight": candidate.weight,
+            "settings": dict(candidate.settings),
+            "steps": [dict(step) for step in candidate.steps],
+            "search": self.search_name,
+            "running_cost": self.running_cost,
+        }
+
+    def search(self, money: Money | None, kept: tuple[int, ...] = ()) -> Search | None:
+        if self.method is None:
+            return None
+        return Search(self.method, self.candidate, self.criterion, self.budget, money, kept=kept)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A plan without [[stages]] has one, whose `name` is empty."""
+
+    name: str
+    protocol: Protocol
+    criterion: str
+    grids: tuple[Grid, ...]
+
+    @property
+    def follows(self) -> list[str]:
+        """The earlier stages whose leaders this one takes up."""
+        return list(dict.fromkeys(grid.leader_of for grid in self.grids if grid.leader_of))
+
+    def entries(self, leaders: Mapping[str, Entry]) -> list[Entry]:
+        """A grid that builds on a stage with no leader gives none. Repeats count once."""
+        entries: dict[str, Entry] = {}
+        for grid in self.grids:
+            if grid.leader_of is None or grid.leader_of in leaders:
+                for entry in _expand(grid, self.criterion, leaders):
+                    entries.setdefault(entry.name, entry)
+        return list(entries.values())
+
+
+def _balance_name(text: str) -> str:
+    """One spelling for each balance, so that results can be grouped by it."""
+    if (balance := parse_balance(text)) is None:
+        return "none"
+    shares = f"{100 * balance.fraud_share:g}/{100 - 100 * balance.fraud_share:g}"
+    return f"smote {shares}".removesuffix(" 50/50") if balance.smote else shares
+
+
+def _candidates(grid: Grid, base: Candidate) -> Iterator[Candidate]:
+    for model, steps, values, balance, weight in product(
+        map(model_name, grid.model) if grid.model else [base.model],
+        grid.steps or [base.steps],
+        product(*grid.settings.values()),
+        map(_balance_name, grid.balance or [base.balance]),
+        grid.weight or [base.weight],
+    ):
+        settings = {**base.settings, **dict(zip(grid.settings, values, strict=True))}
+        yield Candidate(model, settings, balance, weight, steps)
+
+
+def _expand(grid: Grid, criterion: str, leaders: Mapping[str, Entry]) -> Iterator[Entry]:
+    """What a grid leaves unsaid comes from the leader that it builds on, or is the default."""
+    search_criterion = criterion if criterion in SEARCH_CRITERIA else "auc"
+    base = leaders[grid.leader_of] if grid.leader_of else Entry(Candidate(""))
+    if grid.search_criterion:
+        search_criterion = criterion_name(grid.search_criterion)
+    elif base.method:
+        search_criterion = base.criterion
+    for candidate, method in product(
+        _candidates(grid, base.candidate), grid.search or [base.method or "none"]
+    ):
+        yield Entry(
+            candidate,
+            None if method.strip().lower() == "none" else method_name(method),
+            search_criterion,
+            grid.search_budget or base.budget,
+            base.running_cost if grid.running_cost is None else grid.running_cost,
+        )
+
+
+def _size(grid: Grid) -> int:
+    axes = grid.model, grid.balance, grid.weight, grid.steps, grid.search, *grid.settings.values()
+    return math.prod(len(axis) for axis in axes if axis)
+
+
+def _checked_grid(
+    grid: Grid, criterion: str, plan: Plan, earlier: Mapping[str, Sequence[Entry]]
+) -> list[Entry]:
+    """Every entry that the grid can give, whichever candidate leads an earlier stage."""
+    if (grid.model is None) == (grid.leader_of is None):
+        raise InputError(
+            'Give either "model" or "leader_of".', 'for example, model = ["logistic", "forest"].'
+        )
+    if grid.leader_of is not None and grid.leader_of not in earlier:
+        hint = nearest_hint(grid.leader_of, earlier) if earlier else "put that stage first."
+        raise InputError(f'There is no earlier stage "{grid.leader_of}".', hint)
+    possible = (
+        [{grid.leader_of: own} for own in earlier[grid.leader_of]] if grid.leader_of else [{}]
+    )
+    entries = {own.name: own for leaders in possible for own in _expand(grid, criterion, leaders)}
+    if (grid.search_budget or grid.search_criterion) and not any(
+        entry.method for entry in entries.values()
+    ):
+        raise InputError(
+            '"search_budget" and "search_criterion" need a search.', 'add search = "annealing".'
+        )
+    for entry in entries.values():
+        check_candidate(entry.candidate)
+        if entry.method and entry.criterion == "money":
+            require_money(plan)
+    return list(entries.values())
+
+
+@contextmanager
+def _located(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        message = error.message[0].lower() + error.message[1:]
+        raise InputError(f"{where}: {message}", error.hint) from None
+
+
+def stages_of(plan: Plan, source: str) -> list[Stage]:
+    """`source` names the plan in errors."""
+    tables: Mapping[str, Judging] = {table.name: table for table in plan.stages} or {"": plan}
+    stages, earlier = [], dict[str, list[Entry]]()
+    for name, table in tables.items():
+        where = f'{source}, stage "{name}"' if name else source
+        with _located(where):
+            stage = Stage(
+                name, protocol_of(table, plan), criterion_of(table, plan), table.candidates
+            )
+            if not 0 < (size := sum(map(_size, stage.grids))) <= MOST_CANDIDATES:
+                raise InputError(
+                    f"There are {size:,} candidates, and a stage takes 1 to {MOST_CANDIDATES:,}.",
+                    "shorten the lists." if size else "add a [[stages.candidates]] table.",
+                )
+        entries = []
+        for number, grid in enumerate(stage.grids, 1):
+            with _located(f"{where}, candidates #{number}"):
+                entries += _checked_grid(grid, stage.criterion, plan, earlier)
+        earlier[name] = entries
+        stages.append(stage)
+    return stages

@@ -1,0 +1,191 @@
+"""One stage's results as tables: each candidate's figures, the leader, and how sure that is."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from claimsift.measures.money import Performance
+from claimsift.measures.ranges import Estimate
+from claimsift.measures.rates import Confusion, stability
+from claimsift.study.comparison import (
+    Cheapest,
+    Costs,
+    Duel,
+    cheapest_by_fraud_cost,
+    dominated_by,
+    duel,
+    over_claims,
+    over_folds,
+)
+from claimsift.study.criteria import CRITERIA, MEASURES
+from claimsift.study.folds import Coverage, Protocol
+from claimsift.study.stages import Entry
+
+_OVERFIT = 1.1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An entry with what `judge` returned for each of its folds."""
+
+    entry: Entry
+    folds: Sequence[Mapping[str, Any]]
+
+    @property
+    def error(self) -> str | None:
+        return next((fold["error"] for fold in self.folds if "error" in fold), None)
+
+    def values(self, measure: str, part: str = "test") -> np.ndarray:
+        return np.array([fold[part][measure] for fold in self.folds], float)
+
+    def for_choosing(self, measure: str) -> np.ndarray:
+        """A holdout's test part has no say in any choice."""
+        return self.values(measure, "validation" if "validation" in self.folds[0] else "test")
+
+    @property
+    def performance(self) -> Performance:
+        rates = (float(self.values(rate).mean()) for rate in ("miss_rate", "false_alarm_rate"))
+        return Performance(next(rates), next(rates), self.entry.running_cost)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A measure over folds."""
+
+    minimum: float
+    first_quartile: float
+    median: float
+    mean: float
+    third_quartile: float
+    maximum: float
+    stability: float
+
+
+def spread(values: np.ndarray) -> Spread:
+    least, first, median, third, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist()
+    return Spread(least, first, median, float(values.mean()), third, most, stability(values))
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`estimate` and `difference` (this candidate less the leader) are in the compared measure.
+
+    `confusion` is summed over folds. `roc` and `training_error` are means over folds, and `bounds`
+    are the first fold's.
+    """
+
+    name: str
+    entry: dict[str, Any]
+    test: dict[str, Spread]
+    validation: dict[str, float] | None
+    estimate: Estimate
+    difference: Estimate
+    against_leader: Duel
+    dominated_by: int
+    confusion: Confusion
+    training_error: float
+    overfit: bool
+    bounds: dict[str, Any]
+    roc: list[float]
+    searches: list[dict[str, Any]]
+    columns_kept: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`standings` are best first by `ranked_on`. `compared_on` is a measure of the judged claims.
+
+    `level` names the candidates whose difference from the leader may be noise, and `ahead` those
+    that clearly beat it on the judged claims. `after_choice` is the compared measure where each
+    fold judges the leader of other folds.
+    """
+
+    ranked_on: str
+    compared_on: str
+    standings: list[Standing]
+    level: list[str]
+    ahead: list[str]
+    after_choice: float | None
+    cheapest: list[Cheapest]
+
+
+def best_first(outcomes: Sequence[Outcome], criterion: str) -> list[Outcome]:
+    """Those that ran on every fold. Ties keep the plan's order."""
+    measure = CRITERIA[criterion]
+    return sorted(
+        (outcome for outcome in outcomes if outcome.error is None),
+        key=lambda own: -float(MEASURES[measure].merit(own.for_choosing(measure)).mean()),
+    )
+
+
+def _estimate(own: Outcome, less: Outcome | None, measure: str, sizes: Coverage) -> Estimate:
+    values = own.values(measure) - (less.values(measure) if less else 0)
+    if len(values) > 1:
+        return over_folds(values, sizes.test / sizes.training)
+    left_out = own.values(measure, "left_out") - (less.values(measure, "left_out") if less else 0)
+    return over_claims(float(values[0]), left_out[0])
+
+
+def _after_choice(
+    outcomes: Sequence[Outcome], ranked_on: str, compared_on: str, protocol: Protocol
+) -> float | None:
+    merit = MEASURES[ranked_on].merit(np.array([own.values(ranked_on) for own in outcomes]))
+    judged = [
+        outcomes[merit[:, advisers].mean(axis=1).argmax()].values(compared_on)[number]
+        for number in range(merit.shape[1])
+        if (advisers := protocol.advisers(number))
+    ]
+    return float(np.mean(judged)) if judged and len(outcomes) > 1 else None
+
+
+def rank(
+    ranked: Sequence[Outcome], criterion: str, protocol: Protocol, sizes: Coverage, costs: Costs
+) -> Ranking:
+    """`ranked` is what `best_first` gave."""
+    ranked_on = CRITERIA[criterion]
+    compared_on = "total_error" if ranked_on == "structural_risk" else ranked_on
+    leader, field = ranked[0], {own.entry.name: own.performance for own in ranked}
+
+    def standing(own: Outcome) -> Standing:
+        first, name = own.folds[0], own.entry.name
+        training_error = float(np.mean([fold["training_error"] for fold in own.folds]))
+        pair = {leader.entry.name: field[leader.entry.name], name: field[name]}
+        searches = [fold["search"] for fold in own.folds if "search" in fold]
+        counts = ("caught", "missed", "false_alarms", "cleared")
+        return Standing(
+            name=name,
+            entry=own.entry.description,
+            test={key: spread(own.values(key)) for key in MEASURES if key in first["test"]},
+            validation=first.get("validation"),
+            estimate=_estimate(own, None, compared_on, sizes),
+            difference=_estimate(own, leader, compared_on, sizes),
+            against_leader=Duel(None) if own is leader else duel(pair, costs),
+            dominated_by=len(dominated_by(field[name], field)),
+            confusion=Confusion(*(float(own.values(count).sum()) for count in counts)),
+            training_error=training_error,
+            overfit=bool(own.for_choosing("total_error").mean() > _OVERFIT * training_error),
+            bounds=first["bounds"],
+            roc=np.mean([fold["roc"] for fold in own.folds], axis=0).round(5).tolist(),
+            searches=searches,
+            columns_kept=dict(Counter(n for s in searches for n in s["columns"]).most_common()),
+        )
+
+    standings = [standing(own) for own in ranked]
+    sign = 1 if MEASURES[compared_on].higher_is_better else -1
+    clear = {own.name: own.difference.value for own in standings if _is_clear(own.difference)}
+    return Ranking(
+        ranked_on,
+        compared_on,
+        standings,
+        [own.name for own in standings[1:] if own.name not in clear],
+        [name for name, difference in clear.items() if sign * difference > 0],
+        _after_choice(ranked, ranked_on, compared_on, protocol),
+        cheapest_by_fraud_cost(field, costs),
+    )
+
+
+def _is_clear(difference: Estimate) -> bool:
+    return difference.low > 0 or difference.high < 0

@@ -1,0 +1,62 @@
+"""Candidates that differ only in their fraud weight."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.measures.money import cost_multiplier
+from claimsift.study.criteria import MEASURES
+from claimsift.study.standings import Outcome
+
+_FEWEST_WEIGHTS = 3
+_SHOWN = ("total_error", "miss_rate", "false_alarm_rate", "e1", "e2")
+
+
+@dataclass(frozen=True)
+class BestWeight:
+    """`test` holds the mean figures of that weight on the judged claims."""
+
+    weight: float
+    cost_multiplier: float
+    test: dict[str, float]
+
+
+@dataclass(frozen=True)
+class WeightSweep:
+    """`measures` are what a choice may see: a holdout's validation part, or else the folds."""
+
+    name: str
+    weights: list[float]
+    measures: dict[str, np.ndarray]
+    best: dict[str, BestWeight]
+
+
+def weight_sweeps(outcomes: Sequence[Outcome], fraud_rate: float) -> list[WeightSweep]:
+    families: dict[str, dict[float, Outcome]] = defaultdict(dict)
+    for outcome in outcomes:
+        candidate = outcome.entry.candidate
+        if not isinstance(candidate.weight, str) and outcome.error is None:
+            unweighted = replace(outcome.entry, candidate=replace(candidate, weight=1.0))
+            families[unweighted.name][candidate.weight] = outcome
+    return [
+        _sweep(name, by_weight, fraud_rate)
+        for name, by_weight in families.items()
+        if len(by_weight) >= _FEWEST_WEIGHTS
+    ]
+
+
+def _sweep(name: str, by_weight: dict[float, Outcome], fraud_rate: float) -> WeightSweep:
+    weights = sorted(by_weight)
+    measures = {
+        key: np.array([by_weight[weight].for_choosing(key).mean() for weight in weights])
+        for key in _SHOWN
+    }
+
+    def best(key: str) -> BestWeight:
+        weight = weights[MEASURES[key].merit(measures[key]).argmax()]
+        test = {shown: float(by_weight[weight].values(shown).mean()) for shown in _SHOWN}
+        return BestWeight(weight, cost_multiplier(fraud_rate, weight), test)
+
+    return WeightSweep(name, weights, measures, {key: best(key) for key in ("e1", "e2")})
