@@ -280,3 +280,10 @@ def test_a_bad_json_claim_is_located(bad):
     with pytest.raises(InputError) as refusal:
         read_columns(table_from_records([{"Amount": 1}, bad], ["Amount"]), MODEL[:1])
     assert (refusal.value.column, refusal.value.row) == ("Amount", 1)
+
+
+def test_a_late_repeat_in_a_long_column_of_ids_is_one_level(text_table):
+    cells = [f"C{n:05}" for n in range(12_000)] + ["c00007", "", "c00007", "C00009"]
+    column = infer_columns(text_table(x=cells)).columns["x"]
+    assert column.values[-4:].tolist() == [7, -1, 7, 9]
+    assert (len(column.levels), column.levels[7]) == (12_000, "c00007")

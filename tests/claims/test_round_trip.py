@@ -18,7 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from claimsift.claims import delimited, distinct, limits, stream
+from claimsift.claims import csv_blocks, delimited, distinct, limits, stream
 from claimsift.claims.columns import ColumnType
 from claimsift.claims.kinds import infer_columns, read_columns
 from claimsift.claims.names import fold
@@ -219,6 +219,7 @@ TYPES = [
 def small_blocks(monkeypatch):
     monkeypatch.setattr(limits, "ROW_BYTES", 600)
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 97)
+    monkeypatch.setattr(csv_blocks, "BLOCK_BYTES", 1)
     monkeypatch.setattr(stream, "_KEPT_BYTES", 0)
 
 

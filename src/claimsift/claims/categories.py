@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.claims.arrays import matching, overwrite, strings, take, to_arrow, to_numpy
+from claimsift.claims.arrays import matching, overwrite, take, to_arrow, to_numpy
 from claimsift.claims.distinct import ERROR_VALUES, Distinct, encode
 from claimsift.claims.evidence import Cells
 from claimsift.claims.names import fold, tidy
 
 # Printable ASCII that `tidy` leaves alone and that `fold` only puts in lower case.
-_WORDS = r"^[0-9A-Za-z](?:[!-~]| [!-~])*$"
-_NUMERAL_OR_STOP = r"^[0-9]+[.,][0-9]*$|\.$"
+_WORDS = r"^[0-9A-Za-z](?:(?: ?[!-~])* ?[!-\-/-~])?$"
+_DECIMAL_OR_BOOLEAN = r"^(?:[0-9]+[.,][0-9]*|(?i:true|false))$"
 
 
 def _spelling(text: str) -> str:
@@ -35,9 +35,12 @@ def read_levels(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
         return _read_many(cells)
     keys = [_key(text) for text in cells.texts]
     if len(keys) == 1:
-        return (cells.codes, (_spelling(cells.texts[0]),)) if keys[0] else (cells.codes - 1, ())
+        only = (_spelling(cells.texts[0]),) if keys[0] else ()
+        return np.full(len(cells.codes), len(only) - 1, np.int32), only
     uses: dict[str, dict[str, int]] = {}
-    for key, text, count in zip(keys, cells.texts, cells.counts.tolist(), strict=True):
+    # Rows are counted only where spellings compete.
+    counts = cells.counts.tolist() if len(set(keys)) < len(keys) else [1] * len(keys)
+    for key, text, count in zip(keys, cells.texts, counts, strict=True):
         spellings, spelling = uses.setdefault(key, {}), _spelling(text)
         spellings[spelling] = spellings.get(spelling, 0) + count
     codes = {key: code for code, key in enumerate(sorted(uses.keys() - {""}))}
@@ -48,25 +51,27 @@ def read_levels(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
 def _read_many(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
     """The same in Arrow, for a column of identifiers or notes."""
     texts: pa.Array = cells.texts
-    odd = ~matching(texts, _WORDS) | matching(texts, f"{_NUMERAL_OR_STOP}|(?i)^(?:true|false)$")
-    keys, spellings, counts = pc.ascii_lower(texts), texts, cells.counts
+    odd = ~matching(texts, _WORDS) | matching(texts, _DECIMAL_OR_BOOLEAN)
+    keys, spellings = pc.ascii_lower(texts), texts
     if pc.any(pc.starts_with(keys, "0")).as_py():
         keys = pc.replace_substring_regex(keys, "^0+([0-9]+)$", r"\1")
     if odd.any():
         others = texts.filter(to_arrow(odd)).to_pylist()
         keys = overwrite(keys, odd, [_key(text) for text in others])
         spellings = overwrite(texts, odd, [_spelling(text) for text in others])
-        _, same = encode(spellings)
-        counts = np.bincount(same, counts)[same]
-    ranking = pa.Table.from_arrays([keys, to_arrow(-counts), spellings], ["key", "use", "text"])
-    by = [(name, "ascending") for name in ranking.column_names]
-    order = to_numpy(pc.sort_indices(ranking, sort_keys=by)).astype(np.int64)
+    order = to_numpy(pc.sort_indices(keys)).view(np.int64)
     ranked = take(keys, order)
-    before = pa.concat_arrays([strings([""]).cast(ranked.type), ranked[:-1]])
-    new = to_numpy(pc.not_equal(ranked, before))
+    filled = ranked[0].as_py() != ""
+    new = np.append(filled, to_numpy(pc.not_equal(ranked[1:], ranked[:-1])))
+    if not new[1:].all():
+        _, same = encode(spellings)
+        uses = to_arrow(-np.bincount(same, cells.counts)[same])
+        ranking = pa.Table.from_arrays([keys, uses, spellings], ["key", "use", "text"])
+        by = [(name, "ascending") for name in ranking.column_names]
+        order = to_numpy(pc.sort_indices(ranking, sort_keys=by)).view(np.int64)
     codes = np.empty(len(order), np.int32)
     codes[order] = np.cumsum(new) - 1
-    return codes[cells.codes], tuple(take(spellings, order[new]).to_pylist())
+    return codes.take(cells.codes), tuple(take(spellings, order[new]).to_pylist())
 
 
 def error_cells(cells: Distinct) -> Cells | None:

@@ -1,30 +1,22 @@
-"""CSV and TSV, plain or gzipped, in blocks of whole rows."""
+"""CSV and TSV, plain or gzipped: their text, separator and header."""
 
 import codecs
-import csv
 import gzip
 import io
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-
 from claimsift.claims import layout, limits
-from claimsift.claims.arrays import strings, take
+from claimsift.claims.csv_blocks import ragged_row, read_blocks, split_rows
 from claimsift.claims.layout import Block, Header, Rows, Sheet
-from claimsift.claims.quoting import check_swallowed, unguard, whole_rows
 from claimsift.claims.table import ReadOptions
 from claimsift.errors import InputError
 
-BLOCK_CHARACTERS = 4_000_000
-_BLOCK_CELLS = 5_000_000
+BLOCK_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
@@ -41,7 +33,7 @@ def open_delimited(path: Path, options: ReadOptions, expect: Sequence[str]) -> S
     body = head[header.index + 1 :]
     width = _width(names, body)
     names = [*names, *[""] * width][:width]
-    blocks = _blocks(source, chain([start], texts), sep, width, header.index + 1)
+    blocks = read_blocks(source, chain([start], texts), sep, width, header.index + 1)
     if width > len(head[header.index]):
         blocks = _within(source, blocks, len(head[header.index]))
     return Sheet(names, blocks, body, layout.title_notices(head, header))
@@ -88,7 +80,7 @@ def _split_head(
     candidates = [_separator(given)] if given is not None else declared[1] if declared else present
     splits, lowest = [], layout.HEADER_WITHIN
     for sep in candidates:
-        head = _records(start, sep, layout.HEAD_ROWS)
+        head = split_rows(start, sep, layout.HEAD_ROWS)
         limits.check(source, max(map(len, head), default=0), limits.COLUMNS, "columns")
         if header := layout.find_header(head, expect):
             width = len(head[header.index])
@@ -115,15 +107,6 @@ def _separator(given: str) -> str:
     return sep
 
 
-def _records(text: str, sep: str, count: int) -> list[list[str]]:
-    """The first rows, whatever their widths. `_blocks` reports one that cannot be split."""
-    rows: list[list[str]] = []
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
-    with suppress(csv.Error):
-        rows.extend(islice(csv.reader(lines, delimiter=sep, skipinitialspace=sep != " "), count))
-    return rows
-
-
 def _width(names: Sequence[str], body: Rows) -> int:
     """The fields in a row: the header's, unless only it or only the claims end in a separator."""
     widths = Counter(len(row) for row in body if len(layout.filled(row)) > 1)
@@ -139,93 +122,3 @@ def _within(source: str, blocks: Iterator[Block], width: int) -> Iterator[Block]
                 if cell.strip():
                     raise ragged_row(source, row, block.cells.num_columns, width)
         yield block
-
-
-def ragged_row(source: str, row: int, fields: int, width: int) -> InputError:
-    return InputError(
-        f"{source}: row {row} has {fields} field{'s' * (fields != 1)}, where {width} are expected.",
-        "put quotes around a value that holds the separator, and give a blank cell its separator "
-        "too. If the separator was mistaken, name it with --sep.",
-        row=row,
-    )
-
-
-def _cut(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
-    """Halve a text of very many empty lines, each of which Arrow makes a row of full width."""
-    for text in texts:
-        codes = np.frombuffer(text, np.uint8)
-        lines = max(np.count_nonzero(codes == end) for end in b"\r\n")
-        if lines * width <= _BLOCK_CELLS or text.isspace():
-            yield text
-        else:
-            yield from _cut([text[: len(text) // 2], text[len(text) // 2 :]], width)
-
-
-def _blocks(source: str, texts: Iterator[str], sep: str, width: int, skip: int) -> Iterator[Block]:
-    rest, row = b"", 1
-    for text in chain(_cut(map(str.encode, texts), width), [None]):
-        if text is None and not rest:
-            return
-        data, rest = whole_rows(rest + (b"\n" if text is None else text), sep)
-        if data.isspace():
-            row += data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
-        elif data:
-            block, count = _parse(source, data, sep, width, row, skip)
-            row += count
-            yield block
-        if rest and (text is None or len(rest) > limits.ROW_BYTES):
-            if b'"' not in rest:
-                raise limits.long_cell(source, None, row)
-            raise InputError(
-                f"{source}: row {row} opens a quote that is not closed at the end of its cell.",
-                'close or remove the quote. Inside quotes, a quote is written twice ("").',
-                row=row,
-            )
-
-
-def _parse(
-    source: str, data: bytes, sep: str, width: int, first: int, skip: int
-) -> tuple[Block, int]:
-    """The rows of `data` below row `skip`, and how many rows it has in all."""
-    uneven: dict[int, tuple[int, str]] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[first + row.number - 1] = row.actual_columns, row.text
-        return "skip"
-
-    names = [str(place) for place in range(width)]
-    cells = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        pyarrow.csv.ParseOptions(
-            delimiter=sep,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-        ),
-    )
-    count = len(cells) + len(uneven)
-    rows = np.delete(np.arange(first, first + count), [row - first for row in uneven])
-    # A short row may yet prove to be a total or a footnote, so it is padded and marked.
-    short: dict[int, list[str]] = {}
-    for row, (fields, text) in uneven.items():
-        if row > skip and text.strip(f' \t"\x1a\0{sep}'):
-            if fields > width or len(short) > layout.HEAD_ROWS or not _records(text, sep, 1):
-                row = min(short, default=row) if fields < width else row
-                raise ragged_row(source, row, uneven[row][0], width)
-            short[row] = _records(text, sep, 1)[0] + [""] * width
-    if short:
-        padded = [strings([row[place] for row in short.values()]) for place in range(width)]
-        cells = pa.concat_tables([cells, pa.Table.from_arrays(padded, names)])
-        rows = np.append(rows, list(short))
-        cells, rows = take(cells, np.argsort(rows)), np.sort(rows)
-    above = int(np.searchsorted(rows, skip, side="right"))
-    cells, rows = cells.slice(above), rows[above:]
-    if b'"' in data and max(data.count(b"\n"), data.count(b"\r")) > count:
-        check_swallowed(source, cells, rows, sep)
-    if b"'" in data:
-        cells = pa.Table.from_arrays([unguard(column) for column in cells.columns], names)
-    return Block(cells, rows, {row: uneven[row][0] for row in short}), count

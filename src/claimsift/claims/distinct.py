@@ -41,7 +41,8 @@ class Cell:
 class Distinct:
     """`codes` gives each row's place in `texts`, which are in order of first appearance.
 
-    `texts` is a list where they are few, and an Arrow array where they are many.
+    `texts` is a list where they are few, and an Arrow array where they are many. A column
+    that starts without any repeat is not searched for them, so such an array may hold some.
     """
 
     texts: list[str] | pa.Array
@@ -75,8 +76,12 @@ def distinct_cells(table: Table, name: str) -> Distinct:
         places: dict[str, int] = {}
         found = [places.setdefault(text, len(places)) for text in column.to_pylist()]
         return Distinct(list(places), np.array(found, np.int32), table.rows, table.native.get(name))
-    if column.nbytes > 2**30:
+    if column.get_total_buffer_size() > 2**30:
         column = column.cast(pa.large_string())
+    start = column.slice(0, 20 * FEW)
+    if len(pc.unique(start)) == len(start) < len(column):
+        every = np.arange(len(column), dtype=np.int32)
+        return Distinct(column.combine_chunks(), every, table.rows, table.native.get(name))
     texts, codes = encode(column)
     few = len(texts) <= FEW
     return Distinct(texts.to_pylist() if few else texts, codes, table.rows, table.native.get(name))
@@ -87,7 +92,10 @@ def encode(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     if not chunks:
         return strings([]), np.empty(0, np.int32)
-    return chunks[-1].dictionary, np.concatenate([to_numpy(chunk.indices) for chunk in chunks])
+    distinct = chunks[-1].dictionary
+    indices = [to_numpy(chunk.indices) for chunk in chunks]
+    small = np.uint8 if len(distinct) <= 256 else np.int32
+    return distinct, np.concatenate(indices, dtype=small, casting="unsafe")
 
 
 @dataclass(frozen=True)

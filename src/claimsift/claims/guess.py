@@ -28,9 +28,13 @@ def numbers_in(cells: Distinct) -> Readings | None:
     readings = read_numbers(cells)
     words = readings.tagged("word")
     figures = ~words & ~readings.tagged(*NO_READING)
+    if not figures.any():
+        return None
+    if "code" not in readings.tags and not (words.any() or "no-value" in readings.tags):
+        return readings
     counts = cells.counts
     rows, strays = int(counts[figures].sum()), int(counts[words].sum())
-    if not rows or _are_codes(readings, counts, rows):
+    if _are_codes(readings, counts, rows):
         return None
     if not strays and "no-value" not in readings.tags:
         return readings
@@ -66,6 +70,8 @@ def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool)
     if not _worth_reading(cells, partial(read_dates, date_format=date_format)):
         return None
     readings = read_dates(cells, date_format)
+    if np.isnan(readings.values).all():
+        return None
     counts = cells.counts
     words = readings.tagged("word")
     dates = ~words & ~readings.tagged(*NO_READING)
@@ -124,9 +130,9 @@ def _worth_reading(cells: Distinct, read: Callable[[Distinct], Readings]) -> boo
 
 def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
     """Identifiers and addresses, which hardly repeat, and notes, which are sentences."""
-    filled = int((codes >= 0).sum())
     if len(levels) < 20:
         return False
+    filled = np.count_nonzero(codes >= 0)
     if len(levels) >= 0.9 * filled:
         return True
     return len(levels) >= 0.3 * filled and sum(level.count(" ") for level in levels) >= 4 * len(
@@ -139,6 +145,8 @@ def not_numbers(cells: Distinct, name: str) -> list[Finding]:
     if not _worth_reading(cells, read_numbers):
         return []
     readings = read_numbers(cells)
+    if np.isnan(readings.values).all():
+        return []
     words, counts = readings.tagged("word"), cells.counts
     numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
     if numbers < 4 * counts[words].sum():

@@ -30,6 +30,14 @@ class Block:
     ragged: Mapping[int, int] = field(default_factory=dict)
 
 
+def join_blocks(blocks: Sequence[Block]) -> Block:
+    return Block(
+        pa.concat_tables([block.cells for block in blocks]),
+        np.concatenate([block.rows for block in blocks]),
+        {row: fields for block in blocks for row, fields in block.ragged.items()},
+    )
+
+
 @dataclass(frozen=True)
 class Sheet:
     """An open source. `header` has a name for each column of the blocks, blank where it has none.

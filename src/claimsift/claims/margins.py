@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from claimsift.claims.arrays import matching, take, to_arrow
 from claimsift.claims.distinct import ERROR_VALUES, distinct_cells
-from claimsift.claims.layout import Block, Rows, filled, is_figure
+from claimsift.claims.layout import Block, Rows, filled, is_figure, join_blocks
 from claimsift.claims.names import caseless, tidy
 from claimsift.claims.numbers import UNIT, parse_number, read_numbers
 from claimsift.claims.table import Table
@@ -81,8 +80,7 @@ def claims_only(
             skipped["units-row"] = [int(block.rows[0])]
             block, units = _part(block, 1, len(block.rows)), False
         if foot is not None:
-            cells = pa.concat_tables([foot.cells, block.cells])
-            block = Block(cells, np.append(foot.rows, block.rows), {**foot.ragged, **block.ragged})
+            block = join_blocks([foot, block])
         cut = max(len(block.rows) - _FOOT_ROWS, 0)
         foot = _part(block, cut, len(block.rows))
         yield _part(block, 0, cut)
@@ -118,20 +116,25 @@ def _row(block: Block, index: int) -> list[str]:
     return [tidy(column[index].as_py()) for column in block.cells.columns]
 
 
+def _label(name: str) -> str:
+    """Arrow's pattern for a cell that is a total's label, or its column's name."""
+    title = "".join(f"\\x{{{ord(letter):x}}}" for letter in name[:200]) or _TOTAL
+    return rf"^[\s\x{{feff}}]*(?i:{_TOTAL}|{title})\s*$"
+
+
 def _without_extras(block: Block, profile: _Profile, skipped: Skipped) -> Block:
     """Only a row whose first filled cell is a total's label or its column's name is looked at."""
     keep = np.ones(len(block.rows), bool)
-    blank = np.arange(len(block.rows))
+    first = block.cells.column(0)
+    blank = np.flatnonzero(matching(first, f"{_BLANK}|{_label(profile.header[0])}"))
     suspects: list[int] = []
     for name, column in zip(profile.header, block.cells.columns, strict=True):
         if not len(blank):
             break
-        cells = column if len(blank) == len(column) else take(column, blank)
+        cells = take(column, blank)
         empty = matching(cells, _BLANK)
         if not empty.all():
-            title = "".join(f"\\x{{{ord(letter):x}}}" for letter in name[:200]) or _TOTAL
-            pattern = rf"(?i)^[\s\x{{feff}}]*(?:{_TOTAL}|{title})\s*$"
-            suspects += blank[matching(cells, pattern)].tolist()
+            suspects += blank[matching(cells, _label(name))].tolist()
         blank = blank[empty]
     keep[blank] = False
     for index in sorted(suspects):

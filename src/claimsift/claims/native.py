@@ -27,7 +27,7 @@ def cell_text(value: object) -> str:
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""
-        return str(int(value) if value.is_integer() and abs(value) < _WHOLE_BELOW else value)
+        return str(int(value) if value.is_integer() and math.fabs(value) < _WHOLE_BELOW else value)
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, date | time):

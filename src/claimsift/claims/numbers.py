@@ -108,7 +108,7 @@ def _read_plain(cells: Distinct, values: np.ndarray, tags: dict[str, list[int]])
     if cells.written:
         eligible = eligible & ~matching(texts, "[.,]")
     done = np.zeros(len(cells), bool)
-    for index, (decimal, thousands) in enumerate((".,", ",.")):
+    for index, (decimal, thousands) in enumerate((MARKS, MARKS[::-1])):
         if index and cells.written is not None:
             values[1] = values[0]
             break

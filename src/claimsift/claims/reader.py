@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from claimsift.claims import layout, limits
 from claimsift.claims.arrays import matching, strings, to_numpy
-from claimsift.claims.delimited import open_delimited, ragged_row
+from claimsift.claims.csv_blocks import ragged_row
+from claimsift.claims.delimited import open_delimited
 from claimsift.claims.frames import FRAME, open_frame, open_parquet
 from claimsift.claims.layout import Sheet
 from claimsift.claims.margins import Skipped, claims_only, margin_notices

@@ -3,8 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
-from operator import add
 
 from claimsift.claims.columns import ColumnType, Typed
 from claimsift.claims.conventions import check_options
@@ -33,15 +31,16 @@ def stream_columns(
     if isinstance(source, str | os.PathLike):
         scan = Scan(source, options, names, streamed=True)
     kept: list[Table] = []
-    surveys, size = [], 0
+    survey, size = None, 0
     for batch in _batches(scan or [read_table(source)], rows):
-        surveys = [reduce(add, [*surveys, survey_batch(parse_batch(batch, types, options))])]
+        seen = survey_batch(parse_batch(batch, types, options))
+        survey = seen if survey is None else survey + seen
         size += batch.cells.nbytes
         if scan is None or size <= _KEPT_BYTES or scan.in_memory:
             kept.append(batch)
         else:
             kept.clear()
-    settled, notices = settle_file(batch.source, surveys[0], types, options)
+    settled, notices = settle_file(batch.source, survey or seen, types, options)
     again = kept or _batches(Scan(source, options, names, streamed=True), rows)
     for index, batch in enumerate(again):
         table = scan.finish(batch) if scan else batch
