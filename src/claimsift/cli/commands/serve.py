@@ -1,0 +1,63 @@
+"""claimsift serve"""
+
+import os
+from importlib.util import find_spec
+from typing import Annotated
+
+from typer import Option
+
+from claimsift.cli import options
+from claimsift.errors import InputError
+from claimsift.server.settings import MEGABYTE, Limits, Service
+
+_EXTRA = ("fastapi", "prometheus_client", "uvicorn")
+
+
+def serve(
+    model: options.ModelFile,
+    host: Annotated[
+        str,
+        Option(help="Any but a loopback address needs CLAIMSIFT_TOKEN set.", metavar="ADDRESS"),
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.", metavar="N")] = 8000,
+    workers: Annotated[int, Option(min=1, max=256, help="Processes.", metavar="N")] = 1,
+    max_claims: Annotated[
+        int, Option(min=1, help="The most claims in one request.", metavar="N")
+    ] = Limits.claims,
+    max_body: Annotated[
+        int, Option(min=1, max=1024, help="The largest request.", metavar="MB")
+    ] = Limits.body_bytes // MEGABYTE,
+    max_file: Annotated[
+        int, Option(min=1, max=1024, help="The largest file that the page takes.", metavar="MB")
+    ] = Limits.file_bytes // MEGABYTE,
+) -> None:
+    """Serve the HTTP API and a page for investigators.
+
+    If the environment variable CLAIMSIFT_TOKEN is set, every route but /healthz needs that token.
+
+    Example: claimsift serve model/model.claimsift --port 8000
+    """
+    from claimsift.server.access import token_for
+
+    token = token_for(host, os.environ)
+    if absent := [name for name in _EXTRA if find_spec(name) is None]:
+        raise InputError(
+            f"serve needs libraries that are not installed: {', '.join(absent)}.",
+            'install them with: pip install "claimsift[serve]"',
+        )
+
+    from claimsift.cli.terminal import say
+    from claimsift.scoring.model_file import model_from_bytes, read_model_bytes
+    from claimsift.server.running import address_of, listen, run
+
+    limits = Limits(max_claims, max_body * MEGABYTE, max_file * MEGABYTE)
+    service = Service(read_model_bytes(model), token, limits)
+    # A damaged file is refused here, once, and not by each worker.
+    model_from_bytes(service.model_file, str(model))
+    with listen(host, port) as listener:
+        address = address_of(listener)
+        say(f"Serving {model} (SHA-256 {service.checksum})", stderr=True)
+        say(f"The page: {address}/", "bold", stderr=True)
+        say(f"The API: POST {address}/v1/score, described at /openapi.json", stderr=True)
+        say(f"{'Callers need the token. ' if token else ''}Ctrl-C stops it.", stderr=True)
+        run(service, listener, workers)

@@ -1,0 +1,124 @@
+"""The routes of the HTTP API."""
+
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.routing import Route
+
+from claimsift.errors import InputError
+from claimsift.scoring.model import FraudModel
+from claimsift.scoring.model_file import model_from_bytes
+from claimsift.server.bodies import limited_body
+from claimsift.server.description import describe, request_schema
+from claimsift.server.documents import Refusal, Scores, TooLarge, document
+from claimsift.server.gate import HEALTH, JSON, Gate, refused
+from claimsift.server.json_claims import claims_in
+from claimsift.server.metrics import Metrics
+from claimsift.server.page_routes import add_page
+from claimsift.server.scores import score_each
+from claimsift.server.settings import Service
+
+_SMALL_BODY = 20_000
+_CALLER_LEFT = 499
+_HTTP_FAULTS = {
+    404: InputError("There is no such route.", "/openapi.json lists the routes."),
+    405: InputError("The route does not take this method.", "the Allow header names its own."),
+    500: InputError("The server failed.", "try again. If it recurs, see the server's log."),
+}
+_SCORE_ANSWERS: dict[int | str, dict[str, Any]] = {
+    200: {"model": Scores, "description": "A result for each claim."},
+    413: {"model": Refusal, "description": "Too many claims or bytes."},
+    422: {"model": Refusal, "description": "A bad claim or body. No claim was scored."},
+}
+
+
+def _add_refusals(app: FastAPI, service: Service) -> None:
+    @app.exception_handler(InputError)
+    async def bad_input(request: Request, error: InputError) -> Response:
+        return refused(service, 413 if isinstance(error, TooLarge) else 422, error)
+
+    @app.exception_handler(HTTPException)
+    async def http_fault(request: Request, error: HTTPException) -> Response:
+        fault = _HTTP_FAULTS.get(error.status_code, InputError(error.detail))
+        response = refused(service, error.status_code, fault)
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(ClientDisconnect)
+    async def caller_left(request: Request, error: ClientDisconnect) -> Response:
+        return Response(status_code=_CALLER_LEFT)
+
+    @app.exception_handler(500)
+    async def failure(request: Request, error: Exception) -> Response:
+        """Only words the answer: the error goes on to the log."""
+        return refused(service, 500, _HTTP_FAULTS[500])
+
+
+def _add_api(app: FastAPI, service: Service, model: FraudModel, metrics: Metrics) -> None:
+    limits, names = service.limits, [kind.name for kind in model.needed_types]
+    # The gate checks the token. This only tells readers of the schema that there is one.
+    secured = [Depends(HTTPBearer(auto_error=False))] if service.token else []
+    # More threads would only fight for the interpreter. With two, one claim need not wait for many.
+    few, many = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
+
+    def scored(body: bytes) -> bytes:
+        claims = score_each(model, claims_in(body, names, limits.claims))
+        metrics.count_claims(claims)
+        return document(service.checksum, claims=claims)
+
+    @app.post(
+        "/v1/score",
+        dependencies=secured,
+        responses=_SCORE_ANSWERS,
+        openapi_extra={"requestBody": request_schema(model, limits)},
+    )
+    async def score(request: Request) -> Response:
+        """Score claims. A claim's result never depends on the others in the request."""
+        chunks = limited_body(request, limits.body_bytes, "--max-body")
+        body = b"".join([chunk async for chunk in chunks])
+        lane = few if len(body) <= _SMALL_BODY else many
+        return Response(await anyio.to_thread.run_sync(scored, body, limiter=lane), media_type=JSON)
+
+    @app.get("/v1/model", dependencies=secured)
+    async def model_facts() -> Response:
+        """The model's columns, cutoff and forecast, and the server's limits."""
+        return Response(document(service.checksum, **describe(model, limits)), media_type=JSON)
+
+    @app.head(HEALTH, include_in_schema=False)
+    @app.get(HEALTH)
+    async def health() -> Response:
+        """Answers once the model is loaded. Needs no token."""
+        return Response(document(service.checksum, status="ok"), media_type=JSON)
+
+    @app.get("/metrics", dependencies=secured, response_class=Response)
+    async def prometheus_metrics() -> Response:
+        """Counts and times of all workers together, in Prometheus's text format."""
+        return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)
+
+
+def create_app(service: Service) -> Gate:
+    model = model_from_bytes(service.model_file, "The model")
+    metrics = Metrics(service.checksum)
+    app = FastAPI(
+        title="claimsift",
+        version=version("claimsift"),
+        description=f"Fraud scores from the model with the SHA-256 {service.checksum}.",
+        generate_unique_id_function=lambda route: route.name,
+        redirect_slashes=False,
+        # These two pages load their scripts from other sites.
+        docs_url=None,
+        redoc_url=None,
+        # It would export paths and the text of errors, and either may hold claim data.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    _add_refusals(app, service)
+    _add_api(app, service, model, metrics)
+    add_page(app, service)
+    routes = frozenset(route.path for route in app.routes if isinstance(route, Route))
+    return Gate(app, service, metrics, routes)

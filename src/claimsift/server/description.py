@@ -1,0 +1,76 @@
+"""What the server says of its model. Parts are named one by one, so no stored row gets out."""
+
+from typing import Any
+
+from claimsift.claims.columns import ColumnType
+from claimsift.scoring.model import FraudModel
+from claimsift.server.settings import Limits
+
+_MEANINGS = {
+    "number": "A number, or text that spells one.",
+    "date": "A date, best as 2025-01-31.",
+    "category": "A category. A value that training never saw is scored, with a notice.",
+    "text": "Text.",
+}
+
+
+def _categories(model: FraudModel, kind: ColumnType) -> list[str]:
+    return [level for own in model.inputs if own.name == kind.name for level in own.levels]
+
+
+def _column(model: FraudModel, kind: ColumnType) -> dict[str, Any]:
+    stored = {
+        "categories": _categories(model, kind),
+        "decimal": kind.decimal,
+        "date_format": kind.date_format,
+    }
+    return {"kind": kind.kind} | {name: value for name, value in stored.items() if value}
+
+
+def describe(model: FraudModel, limits: Limits) -> dict[str, Any]:
+    forecast = model.forecast
+    return {
+        "model": model.summary.get("model"),
+        "rows": model.summary.get("rows"),
+        "holds_claims": model.predictor.holds_claims,
+        "cutoff": model.policy.cutoff,
+        "cutoff_on": model.policy.cutoff_on,
+        "capacity": model.policy.capacity,
+        "money": model.policy.money,
+        "amount": model.roles.amount,
+        "expected": forecast and {"claims": forecast.claims, **model.expected},
+        "columns": {kind.name: _column(model, kind) for kind in model.needed_types},
+        "limits": limits,
+    }
+
+
+def _value_schema(model: FraudModel, kind: ColumnType) -> dict[str, Any]:
+    forms: list[dict[str, Any]] = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
+    if kind.kind == "number":
+        forms[:2] = forms[1::-1]
+    elif kind.kind == "date":
+        forms.insert(0, {"type": "string", "format": "date"})
+    else:
+        forms.insert(2, {"type": "boolean"})
+    if categories := _categories(model, kind):
+        forms.insert(0, {"type": "string", "enum": categories})
+    return {"description": _MEANINGS[kind.kind], "anyOf": forms}
+
+
+def request_schema(model: FraudModel, limits: Limits) -> dict[str, Any]:
+    """The OpenAPI request body of a call to score."""
+    columns = {kind.name: _value_schema(model, kind) for kind in model.needed_types}
+    claim = {
+        "title": "Claim",
+        "description": "Every column is needed, as null where blank. Other fields are ignored.",
+        "type": "object",
+        "properties": columns,
+        "required": list(columns),
+    }
+    schema = {
+        "type": "object",
+        "properties": {"claims": {"type": "array", "items": claim, "maxItems": limits.claims}},
+        "required": ["claims"],
+        "additionalProperties": False,
+    }
+    return {"required": True, "content": {"application/json": {"schema": schema}}}

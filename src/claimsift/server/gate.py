@@ -1,0 +1,75 @@
+"""What every request passes through: the check of access, the headers, the count and the log."""
+
+import logging
+import time
+from dataclasses import dataclass
+from http import HTTPMethod
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from claimsift.errors import InputError
+from claimsift.server.access import objection
+from claimsift.server.documents import refusal
+from claimsift.server.metrics import Metrics
+from claimsift.server.settings import Service
+
+HEALTH = "/healthz"
+JSON = "application/json"
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+        "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_CHALLENGES = ('Basic realm="claimsift"', 'Bearer realm="claimsift"')
+
+log = logging.getLogger("claimsift.server")
+
+
+def refused(service: Service, status: int, error: InputError) -> Response:
+    response = Response(refusal(service.checksum, error), status, media_type=JSON)
+    for challenge in _CHALLENGES if status == 401 else ():
+        response.headers.append("WWW-Authenticate", challenge)
+    return response
+
+
+@dataclass(frozen=True)
+class Gate:
+    """It wraps the whole application, so that no answer goes round it, not even a failure's."""
+
+    app: ASGIApp
+    service: Service
+    metrics: Metrics
+    routes: frozenset[str]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        started = time.perf_counter()
+
+        async def send_marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                marks = {"X-Model-SHA256": self.service.checksum, **_HEADERS}
+                MutableHeaders(scope=message).update(marks)
+                self._record(scope, message["status"], time.perf_counter() - started)
+            await send(message)
+
+        app = self.app
+        if scope["path"] != HEALTH and (no := objection(self.service.token, Headers(scope=scope))):
+            app = refused(self.service, *no)
+        await app(scope, receive, send_marked)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        # A caller may put anything in a path or a method, so only known ones are written down.
+        route = scope["path"] if scope["path"] in self.routes else "other"
+        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
+        self.metrics.count_request(route, status, seconds)
+        if route != HEALTH:
+            log.info("%s %s %d %.1f ms", method, route, status, 1000 * seconds)

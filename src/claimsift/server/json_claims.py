@@ -1,0 +1,70 @@
+"""From the body of a request to its claims, with all that JSON can hold and a claim cannot."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from claimsift.claims.names import loose_name
+from claimsift.errors import InputError
+from claimsift.server.documents import TooLarge
+
+_SHAPE = 'send {"claims": [{"column": value, …}, …]} as UTF-8. /openapi.json lists the columns.'
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TWICE = object()
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers keep the last of two values without a word. This marks the name."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        found |= {name: _TWICE for name, n in Counter(name for name, _ in pairs).items() if n > 1}
+    return found
+
+
+def _fault(value: object) -> tuple[str, str] | None:
+    if value is _TWICE:
+        return "is given twice", "give each column once."
+    if isinstance(value, float) and not math.isfinite(value):
+        return "is not a finite number", "send null for a blank."
+    if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
+        return "holds half of a character", "look for text that was cut inside a surrogate pair."
+    return None
+
+
+def _parsed(body: bytes) -> object:
+    try:
+        return json.loads(body, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, character {error.colno}"
+        raise InputError(f"The body is not JSON ({error.msg}: {place}).", _SHAPE) from error
+    except UnicodeDecodeError as error:
+        raise InputError("The body is not UTF-8.", _SHAPE) from error
+    except ValueError as error:
+        raise InputError("The body has a number of thousands of digits.", _SHAPE) from error
+    except RecursionError as error:
+        raise InputError("The body is nested too deeply.", _SHAPE) from error
+
+
+def claims_in(body: bytes, names: Sequence[str], most: int) -> list[dict[str, Any]]:
+    """Fields other than the model's columns, `names`, may hold anything."""
+    request = _parsed(body)
+    if not isinstance(request, dict) or not isinstance(claims := request.get("claims"), list):
+        raise InputError('The body needs one list named "claims".', _SHAPE)
+    if unknown := next(iter(request.keys() - {"claims"}), None):
+        raise InputError(f'The body has "{unknown[:60]}", which is not a setting.', _SHAPE)
+    if len(claims) > most:
+        raise TooLarge(
+            f"The request has {len(claims):,} claims, and the limit is {most:,}.",
+            "split it, or start the server with a higher --max-claims.",
+        )
+    needed = {loose_name(name): name for name in names}
+    for index, claim in enumerate(claims):
+        if not isinstance(claim, dict):
+            raise InputError(f"Claim {index} is not an object.", _SHAPE, row=index)
+        for key, value in claim.items():
+            if (fault := _fault(value)) and (name := needed.get(loose_name(key))):
+                raise InputError(f'Claim {index}: "{name}" {fault[0]}.', fault[1], name, index)
+    return claims

@@ -1,0 +1,44 @@
+"""Counts for Prometheus. Every label comes from a fixed list, never from a request."""
+
+import os
+from collections import Counter as Tally
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+
+# prometheus-client reads this when it is imported, and then keeps its counts in files there.
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+_SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
+
+
+class Metrics:
+    def __init__(self, checksum: str) -> None:
+        self._registry = CollectorRegistry()
+        own: dict[str, Any] = {"namespace": "claimsift", "registry": self._registry}
+        if FOLDER_VARIABLE in os.environ:
+            MultiProcessCollector(self._registry)
+            own["registry"] = None
+        self._requests = Counter("requests", "Requests answered.", ["route", "status"], **own)
+        self._seconds = Histogram(
+            "request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, **own
+        )
+        self._scored = Counter("claims_scored", "Claims scored by /v1/score.", **own)
+        self._referred = Counter("claims_referred", "Claims referred by /v1/score.", **own)
+        self._notices = Counter("notices", "Notices given by /v1/score.", ["code"], **own)
+        served = Gauge("model_info", "The model.", ["sha256"], multiprocess_mode="max", **own)
+        served.labels(checksum).set(1)
+
+    def count_request(self, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, status).inc()
+        self._seconds.labels(route).observe(seconds)
+
+    def count_claims(self, scored: Sequence[Mapping[str, Any]]) -> None:
+        self._scored.inc(len(scored))
+        self._referred.inc(sum(claim["refer"] for claim in scored))
+        for code, count in Tally(own["code"] for c in scored for own in c["notices"]).items():
+            self._notices.labels(code).inc(count)
+
+    def text(self) -> bytes:
+        return generate_latest(self._registry)

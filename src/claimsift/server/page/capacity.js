@@ -1,0 +1,95 @@
+// How many claims to investigate, and what that is expected to bring.
+
+import { byId, counted, element, percent, tenths, whole } from "./text.js";
+
+const [WIDTH, HEIGHT, POINTS] = [1000, 100, 250];
+const [slider, count, share] = ["slider", "count", "share"].map(byId);
+const draw = (id, path) => byId(id).setAttribute("d", path);
+const frauds = (value) => (value < 20 ? tenths(value) : whole(value));
+
+let claims, best, pointAt, changed;
+
+export const capacity = () => slider.valueAsNumber;
+
+function tile(label, value, note) {
+  const parts = Object.entries({ label, value, note });
+  return element("div", "tile", ...parts.map(([kind, text]) => element("div", kind, text)));
+}
+
+function tiles(n) {
+  const all = claims.length;
+  const made = [tile("Claims to investigate", whole(n), `${percent(n / all)} of ${whole(all)}`)];
+  if (!claims.frauds) return made;
+  const [caught, total] = [claims.frauds[n], claims.frauds[all]];
+  made.push(
+    tile("Expected frauds", frauds(caught), `${percent(total ? caught / total : null)} of the file’s ${frauds(total)}`),
+    tile("Hit rate", percent(n ? caught / n : null), `${percent(total / all)} at random`),
+  );
+  if (claims.savings) made.push(tile("Expected saving", whole(claims.savings[n]), "after the cost of reviews"));
+  return made;
+}
+
+function basis() {
+  const { forecast } = claims.data;
+  if (!claims.frauds) return "This model ranks claims by how unusual they are. It gives no probability, so no frauds or money can be forecast.";
+  const sums = "These add up the claims’ probabilities.";
+  if (!forecast) return sums;
+  const range = (figure) => `${whole(figure.low)} to ${whole(figure.high)}`;
+  const saving = forecast.saving ? ` and a saving of ${range(forecast.saving)}` : "";
+  return `${sums} To plan, use the backtest: at the model’s cutoff, ${range(forecast.frauds_caught)} frauds${saving} in a file this size (90% range).`;
+}
+
+function drawCurve() {
+  const totals = claims.savings ?? claims.frauds;
+  byId("chart").hidden = !totals;
+  pointAt = null;
+  if (!totals) return;
+  const low = totals.reduce((a, b) => Math.min(a, b));
+  const span = totals.reduce((a, b) => Math.max(a, b)) - low || 1;
+  pointAt = (n) => [(WIDTH * n) / claims.length, HEIGHT * (1 - (totals[n] - low) / span)];
+  const steps = Array.from({ length: POINTS + 1 }, (_, step) => Math.round((step * claims.length) / POINTS));
+  const curve = `M${steps.map(pointAt).join("L")}`;
+  draw("curve", curve);
+  draw("area", `${curve}V${pointAt(0)[1]}Z`);
+  draw("zero", `M${pointAt(0)}H${WIDTH}`);
+  draw("chance", `M${pointAt(0)}L${pointAt(claims.length)}`);
+  byId("chart-title").textContent = `Expected ${claims.savings ? "saving" : "frauds"} by capacity. Dashed: picking at random.`;
+}
+
+// `typedIn` is left as it is, so that a number can be typed to its end.
+function setCapacity(wanted, typedIn) {
+  slider.value = Math.round(wanted);
+  const n = capacity();
+  if (typedIn !== count) count.value = n;
+  if (typedIn !== share) share.value = Number(((100 * n) / claims.length).toFixed(1));
+  slider.setAttribute("aria-valuetext", counted(n, "claim"));
+  byId("to-cutoff").setAttribute("aria-pressed", n === claims.data.referred);
+  byId("to-best").setAttribute("aria-pressed", n === best);
+  byId("tiles").replaceChildren(...tiles(n));
+  if (pointAt) {
+    draw("marker", `M${pointAt(n)}V${HEIGHT}`);
+    draw("dot", `M${pointAt(n)}h0`);
+    byId("taken-width").setAttribute("width", pointAt(n)[0]);
+  }
+  changed(n);
+}
+
+export function showCapacity(scored, onChange) {
+  [claims, changed] = [scored, onChange];
+  const { referred } = claims.data;
+  for (const input of [slider, count]) Object.assign(input, { min: Math.min(1, referred), max: claims.length });
+  best = claims.savings?.reduce((top, total, n, totals) => (total > totals[top] ? n : top), 0);
+  byId("to-cutoff").textContent = `Model’s cutoff: ${whole(referred)}`;
+  Object.assign(byId("to-best"), { hidden: !best || best === referred, textContent: `Highest saving: ${whole(best)}` });
+  byId("all-claims").textContent = `all ${whole(claims.length)}`;
+  byId("basis").textContent = basis();
+  drawCurve();
+  setCapacity(referred);
+}
+
+slider.addEventListener("input", () => setCapacity(capacity()));
+count.addEventListener("input", () => count.value && setCapacity(count.valueAsNumber, count));
+share.addEventListener("input", () => share.value && setCapacity((share.valueAsNumber * claims.length) / 100, share));
+for (const input of [count, share]) input.addEventListener("change", () => setCapacity(capacity()));
+byId("to-cutoff").addEventListener("click", () => setCapacity(claims.data.referred));
+byId("to-best").addEventListener("click", () => setCapacity(best));

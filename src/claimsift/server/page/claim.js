@@ -1,0 +1,74 @@
+// One claim and its reasons: beside the list on a wide screen, and over it on a narrow one.
+
+import { badge, byId, counted, element, hundredths, percent, signed, whole } from "./text.js";
+
+const panel = byId("claim");
+const narrow = matchMedia("(max-width: 1099px)");
+const NEGLIGIBLE = 0.005;
+let goBack;
+
+function barRow({ name, value, part }, low, span) {
+  const bar = element("div", part > 0 ? "bar raises" : "bar");
+  bar.style.left = `${(100 * (Math.min(part, 0) - low)) / span}%`;
+  bar.style.width = `${(100 * Math.abs(part)) / span}%`;
+  const track = element("div", "track", bar);
+  track.style.setProperty("--zero", `${(-100 * low) / span}%`);
+  const label = element("th", "", name, " ", element("b", "", value === "" ? "(blank)" : (value ?? "")));
+  label.scope = "row";
+  return element("tr", "", label, element("td", "", track), element("td", "number", signed(part)));
+}
+
+function barRows(claims, place) {
+  const all = claims.bars(place).sort((a, b) => b.part - a.part);
+  const bars = all.filter((bar) => Math.abs(bar.part) >= NEGLIGIBLE);
+  const others = claims.data.inputs.length - bars.length;
+  const small = all.filter((bar) => !bars.includes(bar));
+  const rest = small.reduce((sum, bar) => sum + bar.part, claims.figure("bar_rest", place));
+  if (others) bars.push({ name: counted(others, "other column"), part: rest });
+  const parts = [0, ...bars.map((bar) => bar.part)];
+  const low = Math.min(...parts);
+  return bars.map((bar) => barRow(bar, low, Math.max(...parts) - low || 1));
+}
+
+function figures(claims, place) {
+  const [probability, saving] = ["probability", "saving"].map((name) => claims.figure(name, place));
+  return [
+    `Rank ${whole(place + 1)} of ${whole(claims.length)}`,
+    probability == null ? `score ${hundredths(claims.figure("score", place))}` : `${percent(probability)} likely fraud`,
+    saving != null && `expected saving ${whole(saving)}`,
+    claims.identifier && `row ${claims.figure("row", place)}`,
+  ].filter(Boolean).join(" · ");
+}
+
+export function showClaim(claims, place, refer) {
+  panel.hidden = place === undefined;
+  if (panel.hidden) return;
+  byId("claim-title").textContent = `${claims.identifier?.name ?? ""} ${claims.name(place)}`.trim();
+  byId("claim-verdict").replaceChildren(badge(refer));
+  byId("claim-figures").textContent = figures(claims, place);
+  byId("claim-reasons").replaceChildren(...claims.reasons(place).map((text) => element("li", "", text)));
+  byId("bars").tBodies[0].replaceChildren(...barRows(claims, place));
+  const cells = claims.cells(place).flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]);
+  byId("claim-cells").replaceChildren(...cells);
+}
+
+// `back` gives the keyboard back to the list.
+export function openClaim(back) {
+  goBack = back;
+  if (narrow.matches) panel.showModal();
+  panel.scrollTop = 0;
+  panel.focus();
+}
+
+function dock() {
+  panel.close();
+  panel.toggleAttribute("open", !narrow.matches);
+}
+
+panel.addEventListener("keydown", (event) => event.key === "Escape" && !narrow.matches && goBack?.());
+panel.addEventListener("click", (event) => event.clientX < panel.getBoundingClientRect().left && narrow.matches && panel.close());
+byId("close").addEventListener("click", () => panel.close());
+narrow.addEventListener("change", dock);
+dock();
+
+export const isDocked = () => !narrow.matches;

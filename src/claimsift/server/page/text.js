@@ -1,0 +1,29 @@
+// Elements and figures. Text goes in as text nodes only, so a cell can never become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function formatter(digits, settings = {}) {
+  const format = new Intl.NumberFormat("en", {
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+    signDisplay: "negative",
+    ...settings,
+  });
+  return (value) => (value == null ? "–" : format.format(value).replace("-", "−"));
+}
+
+export const whole = formatter(0);
+export const tenths = formatter(1);
+export const hundredths = formatter(2);
+export const signed = formatter(2, { signDisplay: "exceptZero" });
+export const percent = formatter(1, { style: "percent" });
+
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const badge = (refer) => element("span", refer ? "badge refer" : "badge", refer ? "Refer" : "Not referred");

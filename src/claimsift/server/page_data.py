@@ -1,0 +1,96 @@
+"""All that the page shows of a file. The browser keeps it, so the server remembers nothing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from claimsift.claims.arrays import strings, take
+from claimsift.claims.distinct import encode
+from claimsift.claims.own_columns import is_worklist, own_columns
+from claimsift.claims.table import Table
+from claimsift.scoring.assessment import Batch
+from claimsift.scoring.features import Input
+from claimsift.scoring.model import FraudModel
+from claimsift.scoring.reasons import Reasons, reasons_for, spell
+from claimsift.scoring.worklist import Worklist
+
+_BARS = 10
+_NAMING = ("identifier", "row counter")
+
+
+def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
+    """Each distinct text once, and for each claim its place among them."""
+    texts, codes = encode(pa.chunked_array(chunks))
+    return {"texts": texts.to_pylist(), "codes": codes}
+
+
+def _as_read(own: Input, values: np.ndarray, batch: Batch) -> pa.Array:
+    if own.is_category:
+        column = batch.columns[own.name]
+        return take(strings(["", *column.levels]), column.values + 1)
+    distinct, codes = np.unique(values, return_inverse=True)
+    texts = ["" if value != value else spell(value, own) for value in distinct.tolist()]
+    return take(strings(texts), codes)
+
+
+def _bars(reasons: Reasons) -> dict[str, np.ndarray]:
+    """Each claim's largest parts, its reasons always among them, and the sum of the others."""
+    size = np.abs(reasons.parts)
+    claims, places = np.nonzero(reasons.inputs >= 0)
+    size[claims, reasons.inputs[claims, places]] = np.inf
+    drawn = np.argsort(-size, axis=1, kind="stable")[:, :_BARS]
+    parts = np.take_along_axis(reasons.parts, drawn, axis=1)
+    rest = reasons.parts.sum(axis=1) - parts.sum(axis=1)
+    return {"bar_inputs": drawn, "bar_parts": parts.round(3), "bar_rest": rest.round(3)}
+
+
+def _identifier(model: FraudModel, table: Table) -> str | None:
+    described = model.summary.get("columns", {})
+    found = [name for name, facts in described.items() if facts["why"] in _NAMING]
+    return next(filter(None, map(table.find, [*model.roles.ids, *found])), None)
+
+
+def page_data(worklist: Worklist) -> dict[str, Any]:
+    """Lists are in the file's order, and `order` gives the claims' places, best first."""
+    model = worklist.model
+    figures: dict[str, list[np.ndarray]] = defaultdict(list)
+    cells: list[pa.Table] = []
+    inputs: list[list[pa.Array]] = [[] for _ in model.inputs]
+    sentences: list[pa.Array] = []
+    for table, batch, rows in worklist.parts():
+        decided = model.policy.decide(worklist.raw[rows], batch.amount)
+        reasons = reasons_for(model, batch, np.arange(len(table)))
+        own = {
+            "row": table.rows,
+            "score": decided.score.round(4),
+            "probability": decided.probability,
+            "saving": decided.saving,
+            "amount": batch.amount,
+            **_bars(reasons),
+        }
+        for name, values in own.items():
+            if values is not None:
+                figures[name].append(values.ravel())
+        cells.append(table.cells.drop_columns(own_columns(table) if is_worklist(table) else []))
+        sentences.append(strings(reasons.texts.ravel().tolist()))
+        for shown, item, values in zip(inputs, model.inputs, batch.features.values.T, strict=True):
+            shown.append(_as_read(item, values, batch))
+
+    whole = pa.concat_tables(cells)
+    return {
+        "order": np.argsort(worklist.rank),
+        "referred": int(worklist.refer.sum()),
+        "forecast": model.forecast and model.forecast.over(len(worklist)),
+        "notices": worklist.notices,
+        "identifier": _identifier(model, table),
+        "columns": [{"name": name, **_coded(whole[name].chunks)} for name in whole.column_names],
+        "inputs": [
+            {"name": item.label, **_coded(shown)}
+            for item, shown in zip(model.inputs, inputs, strict=True)
+        ],
+        "reasons": _coded(sentences),
+        **{name: np.concatenate(values) for name, values in figures.items()},
+    }

@@ -1,0 +1,31 @@
+"""What a server is told at its start. Each worker process gets a copy."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+MEGABYTE = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """`claims` and `body_bytes` hold for a request to score, and the others for the page's file."""
+
+    claims: int = 10_000
+    body_bytes: int = 16 * MEGABYTE
+    file_bytes: int = 100 * MEGABYTE
+    file_claims: int = 200_000
+    file_cells: int = 20_000_000
+
+
+@dataclass(frozen=True)
+class Service:
+    """The model file is read once, so every process serves the same model until a restart."""
+
+    model_file: bytes = field(repr=False)
+    token: str | None = field(default=None, repr=False)
+    limits: Limits = Limits()
+
+    @cached_property
+    def checksum(self) -> str:
+        return hashlib.sha256(self.model_file).hexdigest()
