@@ -106,7 +106,7 @@ def learning_bounds(
     """
     capacity = capacity_of(candidate, fitted, sample)
     equal = np.ptp(sample.weight) == 0
-    claims = len(sample) if equal else max(1, int(effective_count(sample.weight)))
+    claims = round(effective_count(sample.weight))
     bounds = [
         {"name": name, "value": float(value), "dimension": dimension, "empty": bool(value >= 1)}
         for name, (value, dimension) in _values(capacity, claims, training_error, risk).items()
@@ -117,6 +117,8 @@ def learning_bounds(
             "The bounds speak of total error at the true fraud rate, which balancing and fraud "
             "weights raise on purpose. They say nothing of the miss rate."
         )
+    if bounds and candidate.steps:
+        notes.append("The steps are taken as fixed, though they were fitted to the same claims.")
     if bounds and not equal:
         notes.append("The claims have unequal weights, so their effective number stands for n.")
     return {

@@ -1,15 +1,24 @@
 """How rich the class of rules is from which a fit was drawn."""
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from claimsift.models.family import Candidate
-from claimsift.models.fitting import Fitted
+from claimsift.models.fitting import Fitted, Part
 from claimsift.sampling.sample import Sample
+from claimsift.scoring.kernels import kernel_matrix, kernel_sum
+from claimsift.scoring.scorers.kernel import KernelSum
 from claimsift.scoring.scorers.linear import Linear
+from claimsift.scoring.scorers.quadratic import Quadratic
 from claimsift.scoring.scorers.trees import Trees
-from claimsift.scoring.terms import Curve, Term
+from claimsift.scoring.terms import Curve, Term, encode
+
+_CENTRE_CLAIMS = 200
+# The solvers leave a claim that lies on the margin up to this far inside it.
+_ON_MARGIN = 2e-3
 
 
 @dataclass(frozen=True)
@@ -35,16 +44,75 @@ def _free_columns(term: Term) -> int:
     """A table learned from the labels, such as a fraud rate for each make, counts row by row."""
     if isinstance(term, Curve):
         return term.width
+    # The intercept stands for one row, and the row for unseen values is an average.
     return max(term.width, len(np.unique(term.table, axis=0)) - 2)
+
+
+def _dimension(part: Part, scorer: object) -> int | None:
+    """A polynomial rule is a hyperplane over the monomials, of which the constant is one."""
+    columns = sum(map(_free_columns, part.terms))
+    if isinstance(scorer, Linear):
+        return columns + 1
+    if isinstance(scorer, Quadratic):
+        return math.comb(columns + 2, 2)
+    if isinstance(scorer, KernelSum) and scorer.kernel == "polynomial":
+        return math.comb(columns + scorer.degree, scorer.degree)
+    return None
+
+
+def _radius(scorer: object, rows: np.ndarray) -> float:
+    """Of a ball that holds every claim in the kernel's space. Any centre gives a true bound."""
+    if not isinstance(scorer, KernelSum):
+        return float(np.linalg.norm(rows - rows.mean(axis=0), axis=1).max())
+    gamma, degree, coef0 = scorer.gamma, scorer.degree, scorer.coef0
+    kernel = partial(kernel_matrix, scorer.kernel, gamma=gamma, degree=degree, coef0=coef0)
+    some = rows[:: math.ceil(len(rows) / _CENTRE_CLAIMS)]
+    to_centre = kernel_sum(kernel, rows, some, np.full(len(some), 1 / len(some)))
+    lengths = np.einsum("ij,ij->i", rows, rows)
+    own = 1.0 if scorer.kernel == "radial" else (gamma * lengths + coef0) ** degree
+    squared = max(0.0, (own - 2 * to_centre).max() + kernel(some, some).mean())
+    # The radial kernel puts every claim on the unit sphere.
+    return math.sqrt(min(squared, 1.0) if scorer.kernel == "radial" else squared)
+
+
+def _gap(part: Part, scorer: object, sample: Sample, margin: float) -> Gap:
+    values = sample.features.values
+    for step in part.steps:
+        values = step(values)
+    rows = encode(part.terms, values)
+    inside = np.where(sample.fraud, 1, -1) * part.learned.decide(rows) < 1 - _ON_MARGIN
+    return Gap(_radius(scorer, rows), margin, float(np.average(inside, weights=sample.weight)))
+
+
+def _machine_capacity(candidate: Candidate, part: Part, scorer: object, sample: Sample) -> Capacity:
+    facts = part.learned.describe()["svm"]
+    dimension = _dimension(part, scorer)
+    shifted = isinstance(scorer, KernelSum) and scorer.kernel == "polynomial" and scorer.coef0 < 0
+    if facts["margin"] is None or shifted:
+        note = "This kernel is not positive semi-definite, so there is no margin to bound."
+        return Capacity(dimension, notes=(note,))
+    notes = [] if dimension else ["The radial kernel has no finite VC dimension."]
+    resampled = candidate.balance != "none" or facts["claims"] != len(sample)
+    as_given = not resampled and np.ptp(sample.weight) == 0
+    if not as_given:
+        notes.append("Leave-one-out gives no bound on resampled or reweighted claims.")
+    return Capacity(
+        dimension,
+        _gap(part, scorer, sample, facts["margin"]),
+        facts["support_vectors"] if as_given else None,
+        tuple(notes),
+    )
 
 
 def capacity_of(candidate: Candidate, fitted: Fitted, sample: Sample) -> Capacity:
     if len(fitted.parts) == 1:
         part = fitted.parts[0]
         scorer = part.learned.export()
-        if isinstance(scorer, Linear):
-            return Capacity(sum(map(_free_columns, part.terms)) + 1)
+        if candidate.model.startswith("svm-"):
+            return _machine_capacity(candidate, part, scorer, sample)
         if isinstance(scorer, Trees) and candidate.model == "tree":
             note = "A tree's VC dimension is taken as its nodes + 1, which is a rule of thumb."
             return Capacity(len(scorer.column) + 1, notes=(note,))
+        if dimension := _dimension(part, scorer):
+            return Capacity(dimension)
     return Capacity(notes=(f"No bound applies to {candidate.model}: rely on the measured error.",))

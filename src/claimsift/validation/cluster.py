@@ -164,13 +164,19 @@ def _full_address(address: str) -> str:
 
 def _connect(address: str) -> "Client":
     try:
-        from distributed import Client
+        from distributed import Client, Security
     except ImportError as error:
         raise InputError(
             "--scheduler needs Dask, which is not installed.",
             'install the extra: pip install "claimsift[cluster]".',
         ) from error
     try:
+        certified = Security().get_connection_args("client")["ssl_context"]
+        if address.startswith("tls") and not certified:
+            raise InputError(
+                f"{address} needs certificates, and Dask's configuration names none.",
+                "set distributed.comm.tls.ca-file, and the client's cert and key.",
+            )
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except OSError as error:
         raise InputError(

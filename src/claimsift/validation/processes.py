@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -46,15 +46,18 @@ def _run(function: Callable[[Any, Task], Result], task: Task) -> Result:
 
 @contextmanager
 def _holding_interrupts() -> Iterator[None]:
-    """A worker started in this block cannot hear Ctrl-C, even while Python is still loading."""
-    if not hasattr(signal, "pthread_sigmask"):
+    """Put off Ctrl-C until the block ends, so that it finds no pool half started."""
+    with ExitStack() as undo:
+        if threading.current_thread() is threading.main_thread():
+            heard: list[int] = []
+            undo.callback(lambda: heard and signal.raise_signal(signal.SIGINT))
+            handler = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+            undo.callback(signal.signal, signal.SIGINT, handler)
+        if hasattr(signal, "pthread_sigmask"):
+            # A new worker inherits the mask, so it is deaf even while Python is still loading.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class _Processes(Runner[Shared]):

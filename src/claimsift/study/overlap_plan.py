@@ -1,0 +1,115 @@
+"""What the overlap experiment runs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.models.family import Candidate, Settings
+from claimsift.models.registry import model_name
+from claimsift.study.overlap_squares import SHAPES
+
+# The families' defaults are cautious, for dozens of noisy columns. Two clean ones need less care.
+SETTINGS: dict[str, Settings] = {
+    "svm-linear": {"C": 1.0},
+    "svm-polynomial": {"C": 1.0, "degree": 3},
+    "svm-radial": {"C": 1.0},
+    "svm-sigmoid": {"C": 1.0},
+    "tree": {"leaf_claims": 10, "pruning": 0.015},
+    "forest": {"trees": 30, "leaves": 16, "leaf_claims": 10, "column_share": 0.5},
+    "network": {"hidden": 4, "penalty": 1.0},
+}
+OVERLAPS = tuple(step / 10 for step in range(-1, 11))
+_FEWEST_MINORITY = 5
+_MOST_POINTS = 100_000
+_MOST_FITS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`minority` is the rarer class's share of the points. Weighting gives it half the weight."""
+
+    name: str
+    title: str
+    minority: float
+    weighted: bool = False
+
+    def candidate(self, model: str) -> Candidate:
+        weight = "balanced" if self.weighted else 1.0
+        return Candidate(model, SETTINGS.get(model, {}), weight=weight)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Each repeat fits on `size` points of the shape `points`."""
+
+    points: str
+    size: int
+    minority: float
+    repeats: int
+    overlaps: tuple[float, ...]
+    models: tuple[str, ...]
+    seed: int
+
+    @property
+    def scenarios(self) -> tuple[Scenario, ...]:
+        rare = f"{self.minority * 100:g}% minority"
+        return (
+            Scenario("balanced", "Balanced classes", 0.5),
+            Scenario("minority", rare, self.minority),
+            Scenario("weighted", f"{rare}, weighted", self.minority, weighted=True),
+        )
+
+
+def _check_sizes(experiment: Experiment) -> None:
+    size, minority = experiment.size, experiment.minority
+    if not 0 < minority < 0.5:
+        raise InputError(
+            f"--minority is {minority * 100:g}%, and must lie above 0 and below 50%.",
+            "balanced classes are always run as well.",
+        )
+    if size > _MOST_POINTS:
+        raise InputError(f"--size is {size:,}, and at most {_MOST_POINTS:,} points are allowed.")
+    if round(size * minority) < _FEWEST_MINORITY:
+        raise InputError(
+            f"{size:,} points hold {round(size * minority)} of the minority, "
+            f"and a fit needs {_FEWEST_MINORITY}.",
+            f"raise --minority, or raise --size to {math.ceil(_FEWEST_MINORITY / minority):,}.",
+        )
+    sets = experiment.repeats * len(experiment.overlaps) * len(experiment.scenarios)
+    if (fits := sets * len(experiment.models)) > _MOST_FITS:
+        raise InputError(
+            f"That is {fits:,} fits, and at most {_MOST_FITS:,} are allowed.", "lower --repeats."
+        )
+
+
+def plan_experiment(
+    points: str,
+    size: int,
+    minority: float,
+    repeats: int,
+    overlaps: Sequence[float] | None,
+    models: Sequence[str] | None,
+    seed: int,
+) -> Experiment:
+    """Check what a user asked for. With no overlaps or models, the usual ones are run."""
+    shape = points.strip().lower()
+    if shape not in SHAPES:
+        raise InputError(f'There are no "{points}" points.', nearest_hint(points, SHAPES))
+    for overlap in overlaps or ():
+        if not -1 <= overlap <= 1:
+            raise InputError(
+                f"--overlap is {overlap:g}, and must lie from -1 to 1.",
+                "1 puts one square on the other, and below 0 there is a gap between them.",
+            )
+    experiment = Experiment(
+        shape,
+        size,
+        minority,
+        repeats,
+        tuple(sorted({overlap + 0.0 for overlap in overlaps or OVERLAPS})),
+        tuple(dict.fromkeys(map(model_name, models or SETTINGS))),
+        seed,
+    )
+    _check_sizes(experiment)
+    return experiment
