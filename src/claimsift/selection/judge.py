@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from claimsift.models.family import Candidate
-from claimsift.sampling.sample import Sample
+from claimsift.sampling.sample import Sample, thin
 from claimsift.sampling.splits import Split
 from claimsift.selection.criteria import Criterion
-from claimsift.selection.fold import Fold
+from claimsift.selection.fold import MOST_CLAIMS, Fold
+from claimsift.selection.precoded import can_precode
 from claimsift.selection.showing import Showing, Subset, Verdict, noise_bar, pooled
 from claimsift.validation.runner import Runner
 
-_SUBSETS_IN_A_TASK = 8
+_SUBSETS_IN_A_TASK = 12
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class _Task:
 
 
 def _verdicts(sample: Sample, task: _Task) -> list[Verdict]:
-    fold = Fold(sample, task.split, task.seed)
-    return [fold.verdict(subset, task.criterion) for subset in task.subsets]
+    fold = Fold(sample, task.split, task.subsets[0].candidate, task.seed)
+    return [fold.verdict(task.criterion, fold.scored(subset)) for subset in task.subsets]
 
 
 @dataclass
@@ -58,13 +59,13 @@ class Judge:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        return [Fold(self.sample, split, self.seed) for split in self.splits]
+        return [Fold(self.sample, split, self.candidate, self.seed) for split in self.splits]
 
     @cached_property
     def claims(self) -> Sample:
-        """Every claim whose label the search may see."""
+        """The claims whose labels the search may see."""
         rows = [rows for split in self.splits for rows in (split.fit, split.judge)]
-        return self.sample.take(np.unique(np.concatenate(rows)))
+        return thin(self.sample.take(np.unique(np.concatenate(rows))), MOST_CLAIMS, self.seed)
 
     @cached_property
     def random(self) -> np.random.Generator:
@@ -125,9 +126,13 @@ class Judge:
         self.trace.append(step | ({"C": settings["C"]} if "C" in settings else {}) | more)
 
     def _run(self, subsets: Sequence[Subset]) -> list[list[Verdict]]:
-        """Splits × subsets. A lone subset stays here, where its columns are already encoded."""
-        if self.runner is None or len(subsets) < 2:
-            return [[fold.verdict(own, self.criterion) for own in subsets] for fold in self.folds]
+        """Splits × subsets. A few quick fits stay here, where the columns are already encoded."""
+        few = _SUBSETS_IN_A_TASK if can_precode(self.candidate) else 0
+        if self.runner is None or len(subsets) <= few:
+            return [
+                [fold.verdict(self.criterion, fold.scored(own)) for own in subsets]
+                for fold in self.folds
+            ]
         parts = max(math.ceil(len(subsets) / _SUBSETS_IN_A_TASK), 2)
         size = math.ceil(len(subsets) / parts)
         lots = [subsets[start : start + size] for start in range(0, len(subsets), size)]

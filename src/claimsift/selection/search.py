@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_limits
 from claimsift.errors import InputError, nearest_hint
 from claimsift.measures.money import Money
 from claimsift.models.family import Candidate
-from claimsift.models.registry import model_name
+from claimsift.models.registry import FAMILIES, check_candidate, model_name
 from claimsift.progress import stage
+from claimsift.sampling.balancing import parse_balance
 from claimsift.sampling.sample import Sample
 from claimsift.sampling.splits import Split
 from claimsift.selection.criteria import CRITERIA, criterion_for
@@ -18,7 +19,8 @@ from claimsift.selection.judge import Judge
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.validation.runner import Runner
 
-DEFAULT_CANDIDATE = Candidate("logistic")
+# Quick to fit, ties no claims, follows effects that bend, and has a C for annealing to search.
+DEFAULT_CANDIDATE = Candidate("ridge")
 
 # Without a budget, a search of a wide file still ends.
 _MOST_SUBSETS, _MOST_SUBSETS_FOR_A_COLUMN = 1_000, 20
@@ -75,9 +77,20 @@ def criterion_name(name: str) -> str:
     return _spelled(name, CRITERIA, "criterion")
 
 
+def search_candidate(
+    model: str | None, balance: str, fraud_weight: float | None, criterion: str
+) -> Candidate:
+    """Frauds are rare, so where a model's own boundary counts, the classes weigh the same."""
+    name = DEFAULT_CANDIDATE.model if model is None else model_name(model)
+    on_boundary = criterion_name(criterion) in ("e1", "e2")
+    usual = FAMILIES[name].fraud_weights[0] if name in FAMILIES else 1.0
+    weight = 1.0 if parse_balance(balance) else "balanced" if on_boundary else usual
+    return Candidate(name, balance=balance, weight=fraud_weight or weight)
+
+
 def check_search(search: Search) -> None:
     method = method_name(search.method)
-    model_name(search.candidate.model)
+    check_candidate(search.candidate)
     if criterion_name(search.criterion) == "money" and search.money is None:
         raise InputError(
             "The criterion money needs the value of a fraud.",

@@ -1,12 +1,10 @@
 """The lasso: columns in the order in which a falling penalty lets them in."""
 
-import warnings
-
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lasso_path
 
 from claimsift.models.encodings.standard import standard
+from claimsift.models.quiet import quietly
 from claimsift.scoring.terms import sources
 from claimsift.selection.judge import Judge
 
@@ -22,7 +20,7 @@ def lasso(judge: Judge) -> np.ndarray:
     spread = np.sqrt(np.mean(rows**2, axis=0))
     rows /= np.where(spread > 1e-9, spread, np.inf)
     # The path's far end, where indicators are collinear, need not settle to give the order.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with quietly():
         penalties, path, _ = lasso_path(rows[:, :-1], rows[:, -1], alphas=_PENALTIES)
     judge.spend(1)
     scores = np.zeros(len(judge.free))

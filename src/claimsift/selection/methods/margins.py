@@ -1,28 +1,27 @@
 """Methods that read the columns' worth from a support vector machine's weights."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from claimsift.models.encodings.curved import curved
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design
+from claimsift.models.quiet import quietly
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.estimator import SVM
 from claimsift.sampling.sample import Sample, thin, weights_at_rate
 from claimsift.scoring.kernels import kernel_matrix, kernel_sum
 from claimsift.scoring.terms import encode, sources
 from claimsift.selection.criteria import SHORTFALL, Scored
-from claimsift.selection.fold import Fold
+from claimsift.selection.fold import Fold, settled
 from claimsift.selection.judge import Judge
 from claimsift.selection.settling import Outcome
-from claimsift.selection.showing import Showing, Verdict, pooled, verdict
+from claimsift.selection.showing import Showing, Verdict, pooled
 
 # Without an SVM from the user, all claims together cost this much. So soft a margin keeps the
 # weights of rare values small.
@@ -54,7 +53,7 @@ def _machine(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[s
 
 def _fitted(design: Design, rows: np.ndarray, settings: dict[str, Any]) -> SVM:
     # A machine that stops short of the optimum still orders the columns.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with quietly():
         return SVM(**settings).fit(rows, design.fraud, design.weight)
 
 
@@ -86,10 +85,12 @@ class _Encoded:
         """The judged claims' shortfall, each free column's part in ‖w‖², and the margin."""
         used, judged = np.isin(self.source, columns), self.fold.judged
         machine = _fitted(self.design, self.design.values[:, used], self.settings)
-        decision = machine.decision_function(self.judged[:, used]).round(3)
+        decision = settled(
+            machine.decision_function(self.judged[:, used]), f"svm-{machine.kernel_}"
+        )
         scored = Scored(decision, None, judged.fraud, judged.weight)
         changes = norm_changes(machine, self.source[used], free)
-        return verdict(SHORTFALL, scored, self.fold.split.judge), changes, machine.margin_
+        return self.fold.verdict(SHORTFALL, scored), changes, machine.margin_
 
 
 def _encoded(judge: Judge, fold: Fold) -> _Encoded:

@@ -1,0 +1,120 @@
+"""claimsift select"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from claimsift.cli import options
+
+_METHODS = (
+    "Rankings: pearson, single, mutual-information, gain-ratio, svm-rfe, zero-norm, lasso. "
+    "Searches: forward, backward, hill-climbing, stochastic-hill-climbing, annealing, genetic."
+)
+_FIGURES = {
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "e1": "E1 (lower is better)",
+    "e2": "E2 (lower is better)",
+    "money": "saving on each claim",
+}
+
+
+def _print_selection(found: dict[str, Any]) -> None:
+    from claimsift.cli.terminal import print_findings, print_table, say
+
+    print_findings(found["findings"])
+    selected, unseen = found["selected"], found["unseen"]
+    if found["ranking"]:
+        rows = [
+            (own["column"], "yes" if own["column"] in selected else "", f"{own['score']:.4g}")
+            for own in found["ranking"]
+        ]
+        print_table(("column", "selected", "score"), rows, left=2)
+        say()
+    say(
+        f"Selected {len(selected):,} of {found['searched']:,} columns: {', '.join(selected)}",
+        "bold",
+    )
+    say(f"By {found['method']}, with {found['model']}, in {found['fits']:,} fits.")
+    which = f"from {unseen['period']}" if unseen["period"] else "drawn at random"
+    say(
+        f"\nOn {unseen['claims']:,} claims {which} ({unseen['frauds']:,} frauds) "
+        "that the search never saw, with 90% ranges:"
+    )
+    sides = [unseen[side] for side in ("selected", "all_columns", "difference")]
+    figures = [
+        (label, *(f"{s[key].value:,.3f} ({s[key].low:,.3f} to {s[key].high:,.3f})" for s in sides))
+        for key, label in _FIGURES.items()
+        if key in sides[0]
+    ]
+    print_table(("", "selected", "all columns", "difference"), figures)
+
+
+def select(
+    claims: options.ClaimsFile,
+    target: options.Target = None,
+    method: Annotated[str | None, Option(help=_METHODS, metavar="NAME")] = None,
+    model: Annotated[
+        str | None, Option(help="The model that judges a subset. [default: ridge]", metavar="NAME")
+    ] = None,
+    balance: Annotated[
+        str | None, Option(help="Balance the claims of each fit: none, 20/80, 50/50 or smote.")
+    ] = None,
+    fraud_weight: Annotated[
+        float | None, Option(help="How many honest claims one fraud counts as in a fit.")
+    ] = None,
+    criterion: Annotated[
+        str | None,
+        Option(help="auc, average-precision, e1, e2 or money. [default: auc]", metavar="NAME"),
+    ] = None,
+    budget: Annotated[
+        int | None, Option(min=1, help="The most fits that the search may make.", metavar="FITS")
+    ] = None,
+    top: Annotated[
+        int | None, Option(min=1, help="Take this many columns from a ranking.", metavar="N")
+    ] = None,
+    positive: options.Positive = None,
+    unlabelled: options.Unlabelled = None,
+    time: options.Time = None,
+    id: options.Id = None,
+    amount: options.Amount = None,
+    protected: options.Protected = None,
+    drop: options.Drop = None,
+    keep: options.Keep = None,
+    kind: options.Kind = None,
+    review_cost: options.ReviewCost = None,
+    fraud_cost: options.FraudCost = None,
+    recovery: options.Recovery = None,
+    fraud_rate: options.FraudRate = None,
+    capacity: options.Capacity = None,
+    period_claims: options.PeriodClaims = None,
+    config: options.Config = None,
+    sep: options.Sep = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
+    seed: Annotated[
+        int | None, Option(help="The same seed gives the same result. [default: 0]", metavar="N")
+    ] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Rank or search columns, and judge the choice on unseen claims.
+
+    Example: claimsift select claims.csv --target fraud --method forward
+    """
+    flags = {name: v for name, v in locals().items() if name not in ("claims", "config", "as_json")}
+
+    from claimsift.claims.config import settings_from
+    from claimsift.cli.terminal import print_json
+    from claimsift.progress import showing_progress
+    from claimsift.training.selecting import SelectSettings, select_columns
+
+    with showing_progress():
+        found = select_columns(claims, settings_from(SelectSettings, config, flags))
+    if as_json:
+        print_json(found)
+    else:
+        _print_selection(found)

@@ -1,0 +1,226 @@
+"""The rankings and searches as scikit-learn selectors."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.model_selection import check_cv
+from sklearn.utils import ClassifierTags, Tags, check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from claimsift.measures.money import Money
+from claimsift.models.fit_inputs import two_classes
+from claimsift.sampling.sample import Sample
+from claimsift.sampling.splits import Split, stratified_splits
+from claimsift.selection.frames import frame_features
+from claimsift.selection.registry import METHODS, RANKERS
+from claimsift.selection.search import Search, Selection, run_search, search_candidate
+from claimsift.validation.runner import open_runner
+
+_COUNT = Interval(Integral, 1, None, closed="left")
+_SHARED: dict[str, list] = {
+    "model": [str],
+    "balance": [str],
+    "fraud_weight": [Interval(Real, 0, None, closed="neither"), None],
+    "criterion": [str],
+    "budget": [_COUNT, None],
+    "fraud_cost": [Interval(Real, 0, None, closed="neither"), None],
+    "review_cost": [Interval(Real, 0, None, closed="left")],
+    "cv": ["cv_object"],
+    "n_jobs": [_COUNT, Interval(Integral, -1, -1, closed="both"), None],
+    "random_state": ["random_state"],
+}
+
+
+class _Selector(SelectorMixin, BaseEstimator):
+    method: str
+    model: str
+    balance: str
+    fraud_weight: float | None
+    criterion: str
+    budget: int | None
+    fraud_cost: float | None
+    review_cost: float
+    cv: Any
+    n_jobs: int | None
+    random_state: int | np.random.RandomState | None
+
+    def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> Selection:
+        self._validate_params()
+        # As objects, a frame's dates and text pass the checks of shape side by side.
+        framed = isinstance(X, pd.DataFrame)
+        given = X.astype(object) if isinstance(X, pd.DataFrame) else X
+        cells, labels = validate_data(self, given, y, dtype=None, ensure_all_finite=False)
+        features = frame_features(pd.DataFrame(X if framed else cells), self._names())
+        weight = np.ones(len(labels))
+        # The rarer class is fraud; of two equal ones, the second.
+        second = two_classes(labels, weight)[1] > 0
+        sample = Sample(features, second if second.mean() <= 0.5 else ~second, weight)
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31 - 1))
+        if isinstance(self.cv, int):
+            splits = stratified_splits(sample.fraud, self.cv, seed)
+        else:
+            pairs = check_cv(self.cv, labels, classifier=True).split(cells, labels)
+            splits = [Split(np.sort(fit), np.sort(judge)) for fit, judge in pairs]
+        candidate = search_candidate(self.model, self.balance, self.fraud_weight, self.criterion)
+        money = None if self.fraud_cost is None else Money(self.review_cost, self.fraud_cost)
+        search = Search(self.method, candidate, self.criterion, self.budget, money, top=top)
+        with open_runner(sample, None if self.n_jobs == -1 else self.n_jobs or 1) as runner:
+            found = run_search(search, sample, splits, seed, runner)
+        self.support_ = np.isin(np.arange(cells.shape[1]), found.columns)
+        self.trace_, self.n_fits_ = list(found.trace), found.fits
+        return found
+
+    def _names(self) -> list[str]:
+        numbered = [f"x{column}" for column in range(self.n_features_in_)]
+        return list(getattr(self, "feature_names_in_", numbered))
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
+
+
+class ColumnSearch(_Selector):
+    """Search for the subset of columns on which a model does best, and prefer a small one.
+
+    `X` is an array or a frame. Text columns and blanks need no encoding: a column is kept or
+    dropped whole. The rarer of the two classes of `y` is fraud.
+
+    Parameters
+    ----------
+    method : "forward", "backward", "hill-climbing", "stochastic-hill-climbing", "annealing"
+        or "genetic"
+    model, balance, fraud_weight
+        The model that judges a subset, as `claimsift train` names it.
+    criterion : "auc", "average-precision", "e1", "e2" or "money"
+    budget : int, optional
+        The most fits to make. A subset takes one for each split.
+    fraud_cost, review_cost : float
+        What the criterion "money" counts.
+    cv : int, splitter or iterable of splits
+        A count gives shuffled, stratified folds. For claims in time order, pass TimeSeriesSplit.
+    n_jobs : int, optional
+        Threads; -1 is one for each core. The result does not depend on it.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    support_ : boolean array (columns,)
+    trace_ : the steps of the search. Their values guided it, and so flatter it.
+    settings_ : the model's settings that the search chose: C, after annealing
+    n_fits_ : int
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list]] = {
+        "method": [StrOptions(set(METHODS) - set(RANKERS))],
+        **_SHARED,
+    }
+
+    def __init__(
+        self,
+        method: str = "forward",
+        *,
+        model: str = "ridge",
+        balance: str = "none",
+        fraud_weight: float | None = None,
+        criterion: str = "auc",
+        budget: int | None = None,
+        fraud_cost: float | None = None,
+        review_cost: float = 0.0,
+        cv: Any = 3,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.method = method
+        self.model = model
+        self.balance = balance
+        self.fraud_weight = fraud_weight
+        self.criterion = criterion
+        self.budget = budget
+        self.fraud_cost = fraud_cost
+        self.review_cost = review_cost
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.settings_ = dict(self._select(X, y).candidate.settings)
+        return self
+
+
+class ColumnRanking(_Selector):
+    """Rank columns, and keep the top of the ranking.
+
+    Parameters
+    ----------
+    method : "pearson", "single", "mutual-information", "gain-ratio", "svm-rfe", "zero-norm"
+        or "lasso"
+    top : int, optional
+        How many columns to keep. By default, as many as bring the model a gain beyond noise.
+    model, balance, fraud_weight, criterion, budget, fraud_cost, review_cost, cv, n_jobs,
+    random_state
+        As in ColumnSearch, which also says what `X` and `y` may be.
+
+    Attributes
+    ----------
+    ranking_ : integer array (columns,), where 1 is the best column
+    scores_ : array (columns,), the method's own score
+    support_, trace_, n_fits_ : as in ColumnSearch
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list]] = {
+        "method": [StrOptions(set(RANKERS))],
+        "top": [_COUNT, None],
+        **_SHARED,
+    }
+
+    def __init__(
+        self,
+        method: str = "mutual-information",
+        *,
+        top: int | None = None,
+        model: str = "ridge",
+        balance: str = "none",
+        fraud_weight: float | None = None,
+        criterion: str = "auc",
+        budget: int | None = None,
+        fraud_cost: float | None = None,
+        review_cost: float = 0.0,
+        cv: Any = 3,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.method = method
+        self.top = top
+        self.model = model
+        self.balance = balance
+        self.fraud_weight = fraud_weight
+        self.criterion = criterion
+        self.budget = budget
+        self.fraud_cost = fraud_cost
+        self.review_cost = review_cost
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        ranking = self._select(X, y, self.top).ranking
+        place = {own["column"]: at for at, own in enumerate(ranking)}
+        places = np.array([place[name] for name in self._names()])
+        self.ranking_ = places + 1
+        self.scores_ = np.array([own["score"] for own in ranking])[places]
+        return self

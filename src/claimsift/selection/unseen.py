@@ -1,0 +1,39 @@
+"""A search's choice beside all columns, on claims that the search never saw."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from claimsift.measures.ranges import Estimate, around
+from claimsift.models.family import Candidate
+from claimsift.sampling.sample import Sample
+from claimsift.sampling.splits import Split
+from claimsift.selection.criteria import Criterion, Measured
+from claimsift.selection.fold import Fold
+from claimsift.selection.search import Selection
+from claimsift.selection.showing import Subset
+
+
+def _estimate(figure: Measured) -> Estimate:
+    value, pulls = figure
+    return around(value, float(pulls @ pulls))
+
+
+def unseen_results(
+    sample: Sample,
+    split: Split,
+    found: Selection,
+    candidate: Candidate,
+    criteria: Mapping[str, Criterion],
+    seed: int,
+) -> dict[str, Any]:
+    """Each figure with its 90% range. The difference is paired, claim by claim."""
+    fold = Fold(sample, split, candidate, seed)
+    everything = Subset(tuple(range(len(sample.features.inputs))), candidate)
+    chosen, whole = fold.scored(Subset(found.columns, found.candidate)), fold.scored(everything)
+    results: dict[str, Any] = {"selected": {}, "all_columns": {}, "difference": {}}
+    for name, criterion in criteria.items():
+        ours, theirs = criterion.measure(chosen), criterion.measure(whole)
+        results["selected"][name] = _estimate(ours)
+        results["all_columns"][name] = _estimate(theirs)
+        results["difference"][name] = _estimate((ours[0] - theirs[0], ours[1] - theirs[1]))
+    return {"claims": len(split.judge), "frauds": int(sample.fraud[split.judge].sum())} | results

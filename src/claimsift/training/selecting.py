@@ -1,0 +1,127 @@
+"""`select`: a column search on one round of training's backtest, and its result on the rest."""
+
+from dataclasses import replace
+from typing import Any
+
+from claimsift.checks.intake import Intake, overview, take_in
+from claimsift.checks.labelled import labelled_claims
+from claimsift.claims.periods import time_label
+from claimsift.claims.reader import Source
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.measures.money import Money
+from claimsift.sampling.sample import weights_at_rate
+from claimsift.sampling.splits import Split
+from claimsift.selection.criteria import criterion_for
+from claimsift.selection.registry import METHODS
+from claimsift.selection.search import (
+    Search,
+    check_search,
+    criterion_name,
+    method_name,
+    run_search,
+    search_candidate,
+)
+from claimsift.selection.unseen import unseen_results
+from claimsift.training import verdicts
+from claimsift.training.rounds import schedule_for
+from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.validation.runner import open_runner
+
+
+class SelectSettings(TrainSettings):
+    """Those of `train` too, so that one config file serves both."""
+
+    method: str | None = None
+    criterion: str = "auc"
+    budget: int | None = None
+    top: int | None = None
+
+
+def _search(settings: SelectSettings) -> Search:
+    """Checked before the file is read. Its money is settled later, from the amounts."""
+    if settings.target is None:
+        raise InputError(
+            "select needs to know which column says whether a claim was fraud.",
+            "pass --target COL.",
+        )
+    if (method := settings.method or settings.select) is None:
+        raise InputError("select needs a --method.", f"choose from {', '.join(METHODS)}.")
+    criterion = criterion_name(settings.criterion)
+    search = Search(
+        method_name(method),
+        search_candidate(settings.model, settings.balance, settings.fraud_weight, criterion),
+        criterion,
+        settings.budget,
+        Money(0, 1) if settings.has_money else None,
+        top=settings.top,
+    )
+    check_search(search)
+    return search
+
+
+def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Finding]:
+    findings = []
+    if cut_short:
+        message = f"The budget ended the search after {fits:,} fits, with subsets left to try."
+        findings.append(Finding("search-cut-short", "info", None, message, "Raise --budget."))
+    if (auc := unseen["selected"]["auc"]).low <= 0.5:
+        message = (
+            f"On unseen claims the selected columns do no better than chance: AUC {auc.value:.3f}, "
+            f"from {auc.low:.3f} to {auc.high:.3f}."
+        )
+        hint = "Do not read them as causes of fraud."
+        findings.append(Finding("selection-is-chance", "warning", None, message, hint))
+    return findings
+
+
+def _columns(intake: Intake, selected: list[str], method: str) -> dict[str, Any]:
+    passed_over = {name: f"not selected by {method}" for name in intake.usable}
+    reasons = {name: why for name, why in passed_over.items() if name not in selected}
+    return overview(replace(intake, left_out=intake.left_out | reasons))
+
+
+def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
+    search, intake = _search(settings), take_in(source, settings)
+    claims = labelled_claims(intake)
+    sample, names = claims.sample, claims.sample.features.names
+    if (rate := settings.true_rate) is not None:
+        sample = replace(sample, weight=weights_at_rate(sample.fraud, sample.weight, rate))
+    amount = intake.columns[intake.roles.amount].values if intake.roles.amount else None
+    budget = budget_for(settings, amount, len(intake))
+    kept = tuple(column for column, name in enumerate(names) if name in intake.kept)
+    search = replace(search, money=budget.money, capacity=budget.capacity, kept=kept)
+
+    schedule = schedule_for(claims, settings.seed)
+    last = schedule.backtest[-1]
+    with open_runner(sample, settings.jobs, settings.scheduler) as runner:
+        found = run_search(search, sample, last.inner, settings.seed, runner)
+        criteria = {
+            name.replace("-", "_"): criterion_for(name, search.money, search.capacity)
+            for name in ("auc", "average-precision", search.criterion)
+        }
+        split = Split(last.history, last.judge)
+        unseen = unseen_results(sample, split, found, search.candidate, criteria, settings.seed)
+
+    findings = [*intake.findings, *_findings(unseen, found.cut_short, found.fits)]
+    period = None
+    if intake.time is not None and schedule.blocks is not None:
+        period = time_label(intake.time, claims.rows[last.judge])
+    elif intake.roles.time:
+        findings.append(verdicts.one_period(intake.roles.time))
+    selected = [names[column] for column in found.columns]
+    return {
+        "method": search.method,
+        "criterion": search.criterion,
+        "model": found.candidate.name,
+        "settings": found.candidate.settings,
+        "validation": schedule.validation,
+        "selected": selected,
+        "searched": len(names),
+        "fits": found.fits,
+        "unseen": {"period": period} | unseen,
+        "ranking": found.ranking,
+        "trace": found.trace,
+        **_columns(intake, selected, search.method),
+        "findings": findings,
+    }
