@@ -132,7 +132,7 @@ def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
     """Identifiers and addresses, which hardly repeat, and notes, which are sentences."""
     if len(levels) < 20:
         return False
-    filled = np.count_nonzero(codes >= 0)
+    filled = int(np.count_nonzero(codes >= 0))
     if len(levels) >= 0.9 * filled:
         return True
     return len(levels) >= 0.3 * filled and sum(level.count(" ") for level in levels) >= 4 * len(
