@@ -12,6 +12,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import averaged, gives_log_odds
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES, model_name
 from claimsift.sampling.splits import Split
+from claimsift.selection.search import Search, run_search, search_candidate
 from claimsift.training.calibration import Judged, best_slope
 from claimsift.training.settings import TrainSettings
 from claimsift.validation.bench import Bench, scores_of
@@ -133,5 +134,10 @@ def choose(
     everything = range(len(bench.sample.features.inputs))
     dropped = passing_columns(bench, everything, splits, kept) if forward else {}
     columns = tuple(column for column in everything if column not in dropped)
+    if settings.select is not None:
+        candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")
+        staying = tuple(c for c in columns if bench.sample.features.names[c] in kept)
+        search = Search(settings.select, candidate, kept=staying, excluded=tuple(dropped))
+        columns = run_search(search, bench.sample, splits, bench.seed, bench.runner).columns
     contenders = _compare(bench, columns, splits, settings)
     return Choice(columns, dropped, contenders, _winner(contenders))

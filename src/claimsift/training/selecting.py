@@ -76,8 +76,8 @@ def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Findin
 
 
 def _columns(intake: Intake, selected: list[str], method: str) -> dict[str, Any]:
-    passed_over = {name: f"not selected by {method}" for name in intake.usable}
-    reasons = {name: why for name, why in passed_over.items() if name not in selected}
+    unused = [name for name in intake.usable if name not in selected]
+    reasons = dict.fromkeys(unused, f"not selected by {method}")
     return overview(replace(intake, left_out=intake.left_out | reasons))
 
 

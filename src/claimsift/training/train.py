@@ -160,5 +160,7 @@ def train_model(source: Source, settings: TrainSettings) -> FraudModel:
         "curves": evidence.curves(today, budget.period_claims, budget.money),
     }
     dropped = {own.column: own.code.replace("-", " ") for own in choice.dropped.values()}
-    intake = replace(intake, left_out=intake.left_out | {n: w for n, w in dropped.items() if n})
+    unused = (name for name in intake.usable if name not in features.names)
+    reasons = {name: dropped.get(name, f"not selected by {settings.select}") for name in unused}
+    intake = replace(intake, left_out=intake.left_out | reasons)
     return with_summary(model, source, intake, settings, findings, results)
