@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils import ClassifierTags, Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from claimsift.measures.money import Money
@@ -32,23 +32,38 @@ _SHARED: dict[str, list] = {
     "fraud_cost": [Interval(Real, 0, None, closed="neither"), None],
     "review_cost": [Interval(Real, 0, None, closed="left")],
     "cv": ["cv_object"],
-    "n_jobs": [_COUNT, Interval(Integral, -1, -1, closed="both"), None],
+    "n_jobs": [_COUNT, Options(Integral, {-1}), None],
     "random_state": ["random_state"],
 }
 
 
 class _Selector(SelectorMixin, BaseEstimator):
-    method: str
-    model: str
-    balance: str
-    fraud_weight: float | None
-    criterion: str
-    budget: int | None
-    fraud_cost: float | None
-    review_cost: float
-    cv: Any
-    n_jobs: int | None
-    random_state: int | np.random.RandomState | None
+    def __init__(
+        self,
+        method: str = "forward",
+        *,
+        model: str = "ridge",
+        balance: str = "none",
+        fraud_weight: float | None = None,
+        criterion: str = "auc",
+        budget: int | None = None,
+        fraud_cost: float | None = None,
+        review_cost: float = 0.0,
+        cv: Any = 3,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.method = method
+        self.model = model
+        self.balance = balance
+        self.fraud_weight = fraud_weight
+        self.criterion = criterion
+        self.budget = budget
+        self.fraud_cost = fraud_cost
+        self.review_cost = review_cost
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> Selection:
         self._validate_params()
@@ -130,33 +145,6 @@ class ColumnSearch(_Selector):
         **_SHARED,
     }
 
-    def __init__(
-        self,
-        method: str = "forward",
-        *,
-        model: str = "ridge",
-        balance: str = "none",
-        fraud_weight: float | None = None,
-        criterion: str = "auc",
-        budget: int | None = None,
-        fraud_cost: float | None = None,
-        review_cost: float = 0.0,
-        cv: Any = 3,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.method = method
-        self.model = model
-        self.balance = balance
-        self.fraud_weight = fraud_weight
-        self.criterion = criterion
-        self.budget = budget
-        self.fraud_cost = fraud_cost
-        self.review_cost = review_cost
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self.settings_ = dict(self._select(X, y).candidate.settings)
         return self
@@ -204,18 +192,20 @@ class ColumnRanking(_Selector):
         n_jobs: int | None = None,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
-        self.method = method
+        super().__init__(
+            method,
+            model=model,
+            balance=balance,
+            fraud_weight=fraud_weight,
+            criterion=criterion,
+            budget=budget,
+            fraud_cost=fraud_cost,
+            review_cost=review_cost,
+            cv=cv,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
         self.top = top
-        self.model = model
-        self.balance = balance
-        self.fraud_weight = fraud_weight
-        self.criterion = criterion
-        self.budget = budget
-        self.fraud_cost = fraud_cost
-        self.review_cost = review_cost
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         ranking = self._select(X, y, self.top).ranking
