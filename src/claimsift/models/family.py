@@ -1,6 +1,6 @@
 """What a kind of classifier must supply to join the registry."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,13 +16,17 @@ Settings = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Design:
-    """Encoded training claims. `terms` encode any other claims into the same columns."""
+    """Encoded training claims. `terms` encode any other claims into the same columns.
+
+    `claims` are the claims as they came, before balancing and the fraud weight, for a description.
+    """
 
     values: np.ndarray
     fraud: np.ndarray
     weight: np.ndarray
     terms: tuple[Term, ...]
     inputs: tuple[Input, ...]
+    claims: Sample
 
 
 @dataclass(frozen=True)
@@ -58,16 +62,24 @@ class Family:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A family with its settings. A `weight` of "balanced" gives both classes equal weight."""
+    """A family with its settings. A `weight` of "balanced" gives both classes equal weight.
+
+    `steps`, such as {"step": "pca", "components": 10}, come before the family. They are for
+    comparing candidates: a fit with steps cannot be stored.
+    """
 
     model: str
     settings: Settings = field(default_factory=dict)
     balance: str = "none"
     weight: float | str = 1.0
+    steps: Sequence[Settings] = ()
 
     @property
     def name(self) -> str:
         notes = [f"{key} {value}" for key, value in sorted(self.settings.items())]
+        for step in self.steps:
+            own = [f"{key} {value}" for key, value in sorted(step.items()) if key != "step"]
+            notes.append(" ".join([str(step.get("step")), *own]))
         if self.balance != "none":
             notes.append(self.balance)
         if self.weight != 1:

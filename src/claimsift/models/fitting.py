@@ -7,12 +7,19 @@ import numpy as np
 
 from claimsift.measures.probability import logit
 from claimsift.measures.ranking import effective_count
+from claimsift.models.extraction import Extraction, extract
 from claimsift.models.family import Candidate, Learned
+from claimsift.models.quiet import quietly
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES
+from claimsift.models.stacking import stack_weights
+from claimsift.sampling.balancing import balanced, parse_balance
 from claimsift.sampling.sample import Sample, thin
+from claimsift.sampling.splits import stratified_splits
 from claimsift.scoring.features import Features
 from claimsift.scoring.predictor import Member, Predictor, in_chunks
 from claimsift.scoring.terms import Term, encode
+
+_STACK_FOLDS, _STACK_CLAIMS = 3, 60_000
 
 
 @dataclass(frozen=True)
@@ -21,11 +28,16 @@ class Part:
     learned: Learned
     typical: np.ndarray
     weight: float = 1.0
+    steps: tuple[Extraction, ...] = ()
 
     def decide(self, values: np.ndarray) -> np.ndarray:
+        for step in self.steps:
+            values = step(values)
         return self.weight * self.learned.decide(encode(self.terms, values))
 
     def export(self) -> Member:
+        if self.steps:
+            raise ValueError("a fit with steps cannot be stored")
         scorer = self.learned.export()
         return Member(terms=self.terms, scorer=scorer, typical=self.typical, weight=self.weight)
 
@@ -67,11 +79,11 @@ def blend(fits: Sequence[Fitted], weights: Sequence[float]) -> Fitted:
     )
 
 
-def averaged(candidate: Candidate) -> tuple[Candidate, ...]:
-    """The candidates whose mean score is this one's: its members, or else itself alone."""
+def averaged(candidate: Candidate) -> dict[Candidate, float]:
+    """The candidates whose weighted mean score is this one's: its members, or else itself alone."""
     if candidate.model != "average":
-        return (candidate,)
-    return tuple(replace(candidate, model=name) for name in DEFAULT_MEMBERS)
+        return {candidate: 1.0}
+    return {replace(candidate, model=name): weight for name, weight in DEFAULT_MEMBERS.items()}
 
 
 def gives_log_odds(candidate: Candidate) -> bool:
@@ -80,6 +92,8 @@ def gives_log_odds(candidate: Candidate) -> bool:
 
 def _weighted(sample: Sample, fraud_weight: float | str) -> Sample:
     """Penalties count claims, so weights are scaled to what the frauds really tell."""
+    if not sample.fraud.any():
+        return sample
     frauds = sample.weight[sample.fraud]
     weight = sample.weight * effective_count(frauds) / frauds.sum()
     rate = sample.fraud_rate
@@ -87,14 +101,49 @@ def _weighted(sample: Sample, fraud_weight: float | str) -> Sample:
     return replace(sample, weight=np.where(sample.fraud, weight * factor, weight))
 
 
-def fit_candidate(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
-    if candidate.model == "average":
-        fits = [fit_candidate(member, sample, seed) for member in averaged(candidate)]
-        return blend(fits, [1 / len(fits)] * len(fits))
+def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
     family = FAMILIES[candidate.model]
-    prepared = _weighted(thin(sample, family.most_claims, seed), candidate.weight)
+    claims = thin(sample, family.most_claims, seed)
+    prepared = _weighted(balanced(claims, parse_balance(candidate.balance), seed), candidate.weight)
+    steps = []
+    for step in candidate.steps:
+        prepared, extraction = extract(step, prepared, seed)
+        steps.append(extraction)
     design = family.encode(prepared, seed)
+    design = design if steps else replace(design, claims=claims)
     learned = family.learn(design, {**family.defaults, **candidate.settings}, seed)
-    offset = float(logit(sample.fraud_rate) - logit(prepared.fraud_rate))
-    part = Part(design.terms, learned, design.values.mean(axis=0))
-    return Fitted((part,), offset if family.gives_log_odds else 0.0)
+    # Reasons compare a claim with a typical one, not with one of a balanced or thinned part.
+    restored = np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate) * design.weight
+    restored /= np.bincount(design.fraud, design.weight)[design.fraud.astype(np.intp)]
+    typical = np.einsum("i,ij->j", restored, design.values)
+    part = Part(design.terms, learned, typical, steps=tuple(steps))
+    if not family.gives_log_odds:
+        return Fitted((part,), 0.0)
+    return Fitted((part,), float(logit(sample.fraud_rate) - logit(prepared.fraud_rate)))
+
+
+def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
+    """The members of `average`, weighted by how they score claims that they did not see."""
+    members = averaged(replace(candidate, model="average"))
+    weights, intercept = np.array(list(members.values())), 0.0
+    some = thin(sample, _STACK_CLAIMS, seed)
+    if min(some.fraud.sum(), (~some.fraud).sum()) >= _STACK_FOLDS:
+        scores = np.empty((len(some), len(members)))
+        for split in stratified_splits(some.fraud, _STACK_FOLDS, seed):
+            seen, unseen = some.take(split.fit), some.features.take(split.judge)
+            for position, member in enumerate(members):
+                scores[split.judge, position] = _fit_family(member, seen, seed).score(unseen)
+        weights, intercept = stack_weights(scores, some.fraud, _weighted(some, 1.0).weight)
+    stack = blend([_fit_family(member, sample, seed) for member in members], weights.tolist())
+    first, *others = stack.parts
+    named = {"stack": {own.model: weight for own, weight in zip(members, weights, strict=True)}}
+    told = replace(first.learned, describe=lambda: first.learned.describe() | named)
+    return Fitted((replace(first, learned=told), *others), stack.offset, intercept)
+
+
+def fit_candidate(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
+    with quietly():
+        if candidate.model == "stack":
+            return _fit_stack(candidate, sample, seed)
+        members = averaged(candidate)
+        return blend([_fit_family(own, sample, seed) for own in members], list(members.values()))

@@ -1,22 +1,60 @@
 """Every name that `--model` takes."""
 
 from claimsift.errors import InputError, nearest_hint
+from claimsift.models.extraction import STEP_DEFAULTS
+from claimsift.models.families.adaboost import ADABOOST
+from claimsift.models.families.bagging import BAGGING
+from claimsift.models.families.discriminant import LDA, QDA, RDA
+from claimsift.models.families.knn import KNN
 from claimsift.models.families.lightgbm_trees import BOOSTING, FOREST
 from claimsift.models.families.logistic import LOGISTIC
-from claimsift.models.family import Family
+from claimsift.models.families.naive_bayes import NAIVE_BAYES
+from claimsift.models.families.network import NETWORK
+from claimsift.models.families.pcr import PCR
+from claimsift.models.families.penalised import LASSO, RIDGE
+from claimsift.models.families.perceptron import PERCEPTRON
+from claimsift.models.families.pls import PLS
+from claimsift.models.families.profile import PROFILE, PROFILE_ONE_CLASS
+from claimsift.models.families.stepwise import STEPWISE
+from claimsift.models.families.svm import SVM_LINEAR, SVM_POLYNOMIAL, SVM_RADIAL, SVM_SIGMOID
+from claimsift.models.families.tree import TREE
+from claimsift.models.family import Candidate, Family
+from claimsift.models.setting_rules import FRAUD_WEIGHT, check_settings, check_value
+from claimsift.sampling.balancing import parse_balance
 
 FAMILIES: dict[str, Family] = {
     family.name: family
     for family in (
         LOGISTIC,
+        RIDGE,
+        LASSO,
+        STEPWISE,
+        LDA,
+        QDA,
+        RDA,
+        NAIVE_BAYES,
+        KNN,
+        PCR,
+        PLS,
+        TREE,
+        BAGGING,
         FOREST,
+        ADABOOST,
         BOOSTING,
+        PERCEPTRON,
+        NETWORK,
+        SVM_LINEAR,
+        SVM_POLYNOMIAL,
+        SVM_RADIAL,
+        SVM_SIGMOID,
+        PROFILE,
+        PROFILE_ONE_CLASS,
     )
 }
 
-# What `average` averages, and what `train` compares when no model is named.
-DEFAULT_MEMBERS = ("logistic", "forest", "boosting")
-MODEL_NAMES = (*FAMILIES, "average")
+# The weights in `average`. These are also what `train` compares when no model is named.
+DEFAULT_MEMBERS = {"logistic": 0.4, "forest": 0.2, "boosting": 0.4}
+MODEL_NAMES = (*FAMILIES, "average", "stack")
 
 
 def model_name(name: str) -> str:
@@ -25,3 +63,19 @@ def model_name(name: str) -> str:
     if spelled not in MODEL_NAMES:
         raise InputError(f'There is no model "{name}".', nearest_hint(name, MODEL_NAMES))
     return spelled
+
+
+def check_candidate(candidate: Candidate) -> None:
+    """Refuse, before any work starts, a candidate that could not be fitted."""
+    name = candidate.model
+    if name not in MODEL_NAMES:
+        raise InputError(f'There is no model "{name}".', nearest_hint(name, MODEL_NAMES))
+    check_settings(name, candidate.settings, FAMILIES[name].defaults if name in FAMILIES else {})
+    check_value(name, "fraud weight", candidate.weight, FRAUD_WEIGHT)
+    parse_balance(candidate.balance)
+    for step in candidate.steps:
+        kind = str(step.get("step", ""))
+        if kind not in STEP_DEFAULTS:
+            raise InputError(f'There is no step "{kind}".', nearest_hint(kind, STEP_DEFAULTS))
+        settings = {key: value for key, value in step.items() if key != "step"}
+        check_settings(kind, settings, STEP_DEFAULTS[kind])

@@ -65,4 +65,4 @@ def build_design(sample: Sample, seed: int, recipe: Recipe, dtype: type = np.flo
             else term.encode(features.values[:, term.source])
         )
         start += term.width
-    return Design(values, sample.fraud, sample.weight, terms, features.inputs)
+    return Design(values, sample.fraud, sample.weight, terms, features.inputs, sample)

@@ -1,0 +1,71 @@
+"""Encodings that cut a number into ranges, and then treat it as a category."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.rates import has_many_values, rate_effects
+from claimsift.models.family import Design
+from claimsift.sampling.sample import Sample
+from claimsift.scoring.features import Input
+from claimsift.scoring.terms import Steps, Term
+
+_RANGES = 8
+
+
+def _tabled(source: Source, table_for: Callable[[Source], np.ndarray]) -> Term:
+    """`table_for` gives a row for each slot of a category."""
+    if not source.input.is_category:
+        known, edges = source.known, np.unique(source.known)
+        if len(edges) > _RANGES:
+            edges = np.unique(np.quantile(known, np.arange(1, _RANGES) / _RANGES, method="lower"))
+        edges = edges[edges < known.max(initial=-np.inf)]
+        codes = np.where(np.isnan(source.values), np.nan, np.searchsorted(edges, source.values))
+        own = Input(name="", kind="category", levels=tuple(map(str, range(len(edges) + 1))))
+        table = table_for(replace(source, input=own, values=codes))
+        return Steps(source=source.position, edges=edges, table=np.delete(table, -2, axis=0))
+    return source.lookup(table_for(source))
+
+
+def _marks(source: Source) -> np.ndarray:
+    counts = source.slot_counts
+    seen = np.flatnonzero(counts[:-1])
+    if len(seen) < 2:
+        return np.zeros((len(counts), 1))
+    return (np.arange(len(counts))[:, None] == seen).astype(float)
+
+
+def _effects(source: Source) -> np.ndarray:
+    if np.count_nonzero(source.slot_counts) < 2:
+        return np.zeros((len(source.slot_counts), 1))
+    return rate_effects(source)[0][:, None]
+
+
+def _counted(source: Source) -> Iterator[Term]:
+    if source.input.is_category and has_many_values(source):
+        yield source.lookup(np.r_[rate_effects(source)[0][:-1], 0.0])
+    else:
+        yield _tabled(source, _marks)
+
+
+def _evidence(source: Source) -> Iterator[Term | CrossFitted]:
+    if source.input.is_category and has_many_values(source):
+        table, training = rate_effects(source)
+        yield CrossFitted(source.lookup(table), training)
+    else:
+        yield _tabled(source, _effects)
+
+
+def counted(sample: Sample, seed: int) -> Design:
+    """A mark for each value or range, and none for a blank or an unseen value."""
+    return build_design(sample, seed, _counted)
+
+
+def evidence(sample: Sample, seed: int) -> Design:
+    """One number for each column: its value's log-odds above the average.
+
+    Two claims are then near when they are alike in what bears on fraud.
+    """
+    return build_design(sample, seed, _evidence)

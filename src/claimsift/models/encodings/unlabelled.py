@@ -1,0 +1,36 @@
+"""The standard encoding, for a model that may look at no label."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from claimsift.models.encodings.building import Source, build_design
+from claimsift.models.encodings.rates import has_many_values
+from claimsift.models.encodings.standard import blank_marks, line
+from claimsift.models.family import Design
+from claimsift.sampling.sample import Sample
+from claimsift.scoring.terms import Term
+
+
+def _category(source: Source) -> Term:
+    """A value never seen lies far from every other, where a labelled model takes the average."""
+    counts = source.slot_counts
+    if has_many_values(source):
+        # How much rarer than usual the value is. Rare values are pooled, but each is one of few.
+        rarity = -np.log(np.r_[counts[:-2], 0, counts[-1]] + 1.0)
+        return source.lookup(np.maximum(rarity - np.median(rarity[source.slots]), 0))
+    marks = np.arange(len(counts))[:, None] == np.flatnonzero(counts)
+    return source.lookup(np.where(marks.any(axis=1, keepdims=True), marks, -1 / marks.shape[1]))
+
+
+def _recipe(source: Source) -> Iterator[Term]:
+    if source.input.is_category:
+        yield _category(source)
+        return
+    if (known := source.known).size:
+        yield line(source, known.min(), known.max())
+    yield from blank_marks(source)
+
+
+def unlabelled(sample: Sample, seed: int) -> Design:
+    return build_design(sample, seed, _recipe)

@@ -1,0 +1,62 @@
+"""AdaBoost: small trees, each fitted to the claims that those before it got wrong."""
+
+from functools import partial
+
+import numpy as np
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from claimsift.models.encodings.binned import binned
+from claimsift.models.families.tree import plain_tree
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.trees import Trees
+
+
+def _votes(tree: DecisionTreeClassifier) -> np.ndarray:
+    """±1 at each leaf, and the mean over its claims at each node above."""
+    nodes = tree.tree_
+    votes, claims = 2.0 * nodes.value[:, 0].argmax(axis=1) - 1, nodes.n_node_samples
+    for node in np.flatnonzero(nodes.feature >= 0)[::-1]:
+        below = [nodes.children_left[node], nodes.children_right[node]]
+        votes[node] = np.average(votes[below], weights=claims[below])
+    return votes
+
+
+def _export(model: AdaBoostClassifier) -> Trees:
+    says = 2 * model.estimator_weights_ / model.estimator_weights_.sum()
+    trees = [plain_tree(tree) for tree in model.estimators_]
+    column = np.concatenate([tree.column for tree in trees])
+    return Trees(
+        column=column,
+        last_left=np.concatenate([tree.last_left for tree in trees]),
+        # The library takes no NaN, so it has read a blank as the highest bin.
+        blank_left=np.zeros(len(column), bool),
+        value=np.concatenate([says[k] * _votes(tree) for k, tree in enumerate(model.estimators_)]),
+    )
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    model = AdaBoostClassifier(
+        DecisionTreeClassifier(max_depth=settings["depth"], max_features=settings["column_share"]),
+        n_estimators=settings["trees"],
+        learning_rate=settings["learning_rate"],
+        random_state=seed,
+    )
+    # The library gives up on an exact tie between the classes that no column breaks.
+    weight = design.weight * np.where(design.fraud, 1 - 1e-6, 1)
+    model.fit(np.asfortranarray(design.values, np.float32), design.fraud, weight)
+    return Learned(
+        lambda values: model.decision_function(values.astype(np.float32)), partial(_export, model)
+    )
+
+
+ADABOOST = Family(
+    "adaboost",
+    binned,
+    _learn,
+    defaults={"trees": 100, "depth": 2, "learning_rate": 0.5, "column_share": 0.25},
+    tuning=({}, {"depth": 1}),
+    fraud_weights=("balanced",),
+    gives_log_odds=False,
+    most_claims=50_000,
+)

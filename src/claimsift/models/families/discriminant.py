@@ -1,0 +1,114 @@
+"""Linear, quadratic and regularised discriminant analysis."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+
+from claimsift.models.encodings.standard import standard
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.linear import Linear
+from claimsift.scoring.scorers.quadratic import Quadratic
+
+# A category's indicators sum to 1, so no covariance of them has an inverse without this.
+_LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}
+
+
+@dataclass
+class _Covariance:
+    """Friedman's: a class's own, drawn towards the pooled one and then towards a sphere."""
+
+    pooled: np.ndarray | float
+    pooling: float
+    shrinkage: float
+    least: float
+
+    def fit(self, values: np.ndarray) -> Self:
+        mixed = (1 - self.pooling) * _scatter(values) + self.pooling * self.pooled
+        sphere = self.shrinkage * mixed.diagonal().mean() + self.least
+        self.covariance_ = (1 - self.shrinkage) * mixed + sphere * np.eye(len(mixed))
+        return self
+
+
+def _scatter(values: np.ndarray) -> np.ndarray:
+    return np.atleast_2d(np.cov(values, rowvar=False, bias=True))
+
+
+def _classes(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Values, labels and priors. The library takes no weights, so they become repeats."""
+    rows = []
+    for members in (np.flatnonzero(~design.fraud), np.flatnonzero(design.fraud)):
+        weight = design.weight[members]
+        # The library also needs two claims of each class.
+        count = max(len(members), 2) * (1 if np.ptp(weight) == 0 else 2)
+        marks = (np.arange(count) + 0.5) / count * weight.sum()
+        rows.append(members[np.searchsorted(weight.cumsum(), marks)])
+    chosen, priors = np.concatenate(rows), np.bincount(design.fraud, design.weight)
+    return design.values[chosen], design.fraud[chosen], priors / priors.sum()
+
+
+def _linear(design: Design, settings: Settings, seed: int) -> Learned:
+    values, fraud, priors = _classes(design)
+    covariance = _Covariance(0.0, 0.0, settings["shrinkage"], _LEAST_VARIANCE["linear"])
+    model = LinearDiscriminantAnalysis("lsqr", priors=priors, covariance_estimator=covariance)
+    model.fit(values, fraud)
+    scorer = Linear(coefficients=model.coef_[0], intercept=model.intercept_[0])
+    return Learned(model.decision_function, lambda: scorer)
+
+
+def _export(model: QuadraticDiscriminantAnalysis) -> Quadratic:
+    curvature, coefficients, intercept = [], [], []
+    for axes, variances, mean, prior in zip(
+        model.rotations_, model.scalings_, model.means_, model.priors_, strict=True
+    ):
+        precision = axes / variances @ axes.T
+        curvature.append(-precision / 2)
+        coefficients.append(precision @ mean)
+        intercept.append(np.log(prior) - (mean @ precision @ mean + np.log(variances).sum()) / 2)
+    return Quadratic(
+        curvature=curvature[1] - curvature[0],
+        coefficients=coefficients[1] - coefficients[0],
+        intercept=intercept[1] - intercept[0],
+    )
+
+
+def _quadratic(design: Design, settings: Settings, seed: int) -> Learned:
+    values, fraud, priors = _classes(design)
+    pooled = priors[0] * _scatter(values[~fraud]) + priors[1] * _scatter(values[fraud])
+    covariance = _Covariance(
+        pooled, settings.get("pooling", 0.0), settings["shrinkage"], _LEAST_VARIANCE["quadratic"]
+    )
+    model = QuadraticDiscriminantAnalysis(
+        solver="eigen", priors=priors, covariance_estimator=covariance
+    ).fit(values, fraud)
+    return Learned(model.decision_function, partial(_export, model))
+
+
+LDA = Family(
+    "lda",
+    standard,
+    _linear,
+    defaults={"shrinkage": 0.0},
+    tuning=({}, {"shrinkage": 0.1}, {"shrinkage": 0.5}),
+    fraud_weights=(1.0, "balanced"),
+)
+
+QDA = Family(
+    "qda",
+    standard,
+    _quadratic,
+    defaults={"shrinkage": 0.3},
+    tuning=({}, {"shrinkage": 0.0}, {"shrinkage": 0.8}),
+    fraud_weights=(1.0,),
+)
+
+RDA = Family(
+    "rda",
+    standard,
+    _quadratic,
+    defaults={"pooling": 0.9, "shrinkage": 0.3},
+    tuning=({}, {"pooling": 0.5}, {"shrinkage": 0.05}),
+    fraud_weights=(1.0,),
+)

@@ -1,0 +1,48 @@
+"""A network with one hidden layer, kept smooth by weight decay."""
+
+import numpy as np
+from sklearn.neural_network import MLPClassifier
+
+from claimsift.models.encodings.standard import standard
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.network import Network
+
+_MOST_STEPS = 300
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    centre = np.average(design.values, axis=0, weights=design.weight)
+    model = MLPClassifier(
+        (settings["hidden"],),
+        activation="tanh",
+        solver="lbfgs",
+        # Decay counts claims, so a fraud weight must not weaken it.
+        alpha=settings["penalty"] * design.weight[design.fraud].mean() ** 0.5,
+        tol=2e-4,
+        max_iter=_MOST_STEPS,
+        random_state=seed,
+    ).fit(design.values - centre, design.fraud, design.weight)
+    scorer = Network(
+        weights=model.coefs_[0],
+        biases=model.intercepts_[0] - centre @ model.coefs_[0],
+        coefficients=model.coefs_[1][:, 0],
+        intercept=model.intercepts_[1][0],
+    )
+    # Large log-odds cannot be had back from a probability, so the last step is taken off.
+    model.out_activation_ = "identity"
+    return Learned(
+        lambda values: model.predict_proba(values - centre)[:, 1],
+        lambda: scorer,
+        model.n_iter_ < _MOST_STEPS,
+    )
+
+
+NETWORK = Family(
+    "network",
+    standard,
+    _learn,
+    defaults={"hidden": 8, "penalty": 10.0},
+    tuning=({}, {"penalty": 3.0}),
+    fraud_weights=(1.0,),
+    most_claims=50_000,
+)

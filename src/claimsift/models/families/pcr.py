@@ -1,0 +1,25 @@
+"""Logistic regression on the first principal components."""
+
+from claimsift.models.encodings.standard import standard
+from claimsift.models.extraction import principal_components
+from claimsift.models.families.penalised import fit_ridge, has_converged
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.linear import Linear
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    centre, directions = principal_components(design.values, settings["components"])
+    model = fit_ridge((design.values - centre) @ directions, design, 1.0)
+    coefficients = directions @ model.coef_[0]
+    return Learned(
+        lambda values: model.decision_function((values - centre) @ directions),
+        lambda: Linear(
+            coefficients=coefficients, intercept=model.intercept_[0] - centre @ coefficients
+        ),
+        has_converged(model),
+    )
+
+
+PCR = Family(
+    "pcr", standard, _learn, {"components": 30}, ({}, {"components": 10}, {"components": 60})
+)

@@ -1,0 +1,57 @@
+"""Logistic regression with one penalty on all coefficients: ridge and lasso."""
+
+import threading
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from claimsift.models.encodings.curved import curved
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.linear import Linear
+
+_MOST_STEPS = 100
+# liblinear has one random generator for the whole process.
+_LIBLINEAR = threading.Lock()
+
+
+def fit_ridge(values: np.ndarray, design: Design, cost: float) -> LogisticRegression:
+    """The design's labels and weights, on these columns."""
+    model = LogisticRegression(C=cost, solver="newton-cholesky", max_iter=_MOST_STEPS)
+    return model.fit(values, design.fraud, design.weight)
+
+
+def has_converged(model: LogisticRegression) -> bool:
+    return bool(model.n_iter_[0] < model.max_iter)
+
+
+def _learned(model: LogisticRegression) -> Learned:
+    scorer = Linear(coefficients=model.coef_[0], intercept=model.intercept_[0])
+    return Learned(model.decision_function, lambda: scorer, has_converged(model))
+
+
+def _ridge(design: Design, settings: Settings, seed: int) -> Learned:
+    return _learned(fit_ridge(design.values, design, settings["C"]))
+
+
+def _lasso(design: Design, settings: Settings, seed: int) -> Learned:
+    # liblinear penalises the intercept, but hardly at all on this scale.
+    model = LogisticRegression(
+        C=settings["C"],
+        l1_ratio=1,
+        solver="liblinear",
+        intercept_scaling=100,
+        tol=1e-3,
+        max_iter=_MOST_STEPS,
+        random_state=seed,
+    )
+    centre = np.average(design.values, axis=0, weights=design.weight)
+    with _LIBLINEAR:
+        model.fit(design.values - centre, design.fraud, design.weight)
+    model.intercept_ -= model.coef_ @ centre
+    return _learned(model)
+
+
+RIDGE = Family("ridge", curved, _ridge, {"C": 0.05}, ({}, {"C": 0.01}, {"C": 0.5}))
+LASSO = Family(
+    "lasso", curved, _lasso, {"C": 0.15}, ({}, {"C": 0.04}, {"C": 0.6}), most_claims=100_000
+)

@@ -1,0 +1,40 @@
+"""The perceptron, averaged over its steps: on overlapping classes the last step never settles."""
+
+import numpy as np
+from sklearn.linear_model import SGDClassifier
+
+from claimsift.models.encodings.standard import standard
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.linear import Linear
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    centre = np.average(design.values, axis=0, weights=design.weight)
+    model = SGDClassifier(
+        "perceptron",
+        penalty=None,
+        learning_rate="constant",
+        eta0=0.1,
+        average=True,
+        max_iter=settings["epochs"],
+        tol=None,
+        random_state=seed,
+    ).fit(design.values - centre, design.fraud, sample_weight=design.weight / design.weight.max())
+    coefficients = model.coef_[0]
+    return Learned(
+        lambda values: model.decision_function(values - centre),
+        lambda: Linear(
+            coefficients=coefficients, intercept=model.intercept_[0] - centre @ coefficients
+        ),
+    )
+
+
+PERCEPTRON = Family(
+    "perceptron",
+    standard,
+    _learn,
+    defaults={"epochs": 5},
+    tuning=({}, {"epochs": 1}, {"epochs": 20}),
+    fraud_weights=("balanced",),
+    gives_log_odds=False,
+)

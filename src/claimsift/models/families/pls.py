@@ -1,0 +1,57 @@
+"""Partial least squares discriminant analysis, with each column's importance in projection."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.cross_decomposition import PLSRegression
+
+from claimsift.models.encodings.standard import standard
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.scoring.scorers.linear import Linear
+from claimsift.scoring.terms import sources
+
+
+def _possible_components(values: np.ndarray, target: np.ndarray) -> int:
+    """One for each distinct variance along which the target moves. More would fit rounding."""
+    variances, axes = np.linalg.eigh(values.T @ values)
+    moves = np.abs(target @ values @ axes) > 1e-7
+    return len(np.unique(np.log(variances[moves & (variances > 1e-9)]).round(5)))
+
+
+def _vip(model: PLSRegression, design: Design) -> dict[str, Any]:
+    """Summed over a column's indicators, and scaled so that the mean square is 1."""
+    explained = np.square(model.x_scores_).sum(axis=0) * model.y_loadings_[0] ** 2
+    shares = np.square(model.x_weights_) @ explained / explained.sum()
+    scores = np.sqrt(len(design.inputs) * np.bincount(sources(design.terms), shares))
+    return {"vip": {own.label: score for own, score in zip(design.inputs, scores, strict=True)}}
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    shares = design.weight / design.weight.sum()
+    centre, rate, root = shares @ design.values, shares @ design.fraud, np.sqrt(shares)
+    values, target = (design.values - centre) * root[:, None], (design.fraud - rate) * root
+    components = min(settings["components"], _possible_components(values, target))
+    if not components:
+        flat = Linear(coefficients=np.zeros(len(centre)), intercept=rate - 0.5)
+        return Learned(flat.score, lambda: flat)
+    # The library takes no weights and centres again. Each row's mirror image keeps the centre.
+    model = PLSRegression(components, scale=False, copy=False)
+    model.fit(np.vstack([values, -values]), np.r_[target, -target])
+    coefficients = model.coef_[0]
+    return Learned(
+        lambda claims: model.predict(claims - centre) + rate - 0.5,
+        lambda: Linear(coefficients=coefficients, intercept=rate - 0.5 - centre @ coefficients),
+        describe=lambda: _vip(model, design),
+    )
+
+
+PLS = Family(
+    "pls",
+    standard,
+    _learn,
+    defaults={"components": 2},
+    tuning=({}, {"components": 1}, {"components": 5}),
+    fraud_weights=("balanced", 1.0),
+    gives_log_odds=False,
+    most_claims=100_000,
+)

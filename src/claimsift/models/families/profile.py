@@ -1,0 +1,97 @@
+"""The class-profile classifier, with two classes or with the honest one alone."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from claimsift.models.encodings.standard import standard
+from claimsift.models.encodings.unlabelled import unlabelled
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.profile.estimator import ProfileClassifier
+from claimsift.scoring.features import Input
+from claimsift.scoring.reasons import spell
+from claimsift.scoring.scorers.profiles import Profiles
+from claimsift.scoring.terms import encode, sources
+
+_CLAIMS_DESCRIBED = 50_000
+
+
+def _typical(own: Input, values: np.ndarray, weight: np.ndarray) -> str:
+    """A category's commonest value with its share, or a number's median."""
+    if own.is_category:
+        shares = np.bincount(own.slots(values), weight) / weight.sum()
+        return f"{[*own.levels, 'rare values', 'blank'][shares.argmax()]} ({shares.max():.0%})"
+    known = ~np.isnan(values)
+    if weight[known].sum() < weight.sum() / 2:
+        return "blank"
+    return spell(np.quantile(values[known], 0.5, weights=weight[known], method="inverted_cdf"), own)
+
+
+def _profile(model: ProfileClassifier, design: Design, side: int) -> dict[str, Any]:
+    """A prototype is a point in encoded columns, so it is told by the claims nearest to it."""
+    rows = np.flatnonzero(design.claims.fraud == side)
+    claims = design.claims.take(rows[:: len(rows) // _CLAIMS_DESCRIBED + 1])
+    encoded = encode(design.terms, claims.features.values)
+    distances = [np.square(encoded - own) @ model.metric_[side] for own in model.prototypes_[side]]
+    nearest = np.argmin(distances, axis=0)
+    shares = np.bincount(nearest, claims.weight) / claims.weight.sum()
+    prototypes = []
+    for prototype in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
+        near = claims.take(nearest == prototype)
+        columns = zip(design.inputs, near.features.values.T, strict=True)
+        typical = {own.label: _typical(own, values, near.weight) for own, values in columns}
+        prototypes.append({"share": shares[prototype], "typical": typical})
+    weights = dict(zip((own.label for own in design.inputs), model.weights_[side], strict=True))
+    return {"weights": weights, "prototypes": prototypes}
+
+
+def _describe(model: ProfileClassifier, design: Design) -> dict[str, Any]:
+    names = ("honest", "fraud")[: len(model.metric_)]
+    return {"profiles": {name: _profile(model, design, side) for side, name in enumerate(names)}}
+
+
+def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> Learned:
+    model = ProfileClassifier(
+        one_class=one_class,
+        n_prototypes=settings["prototypes"] or None,
+        penalty=settings["penalty"],
+        groups=sources(design.terms),
+        random_state=seed,
+    )
+    if one_class:
+        model.fit(design.values, sample_weight=design.weight * ~design.fraud)
+    else:
+        model.fit(design.values, design.fraud, design.weight)
+    return Learned(
+        model.decision_function,
+        lambda: Profiles(
+            metric=model.metric_, prototypes=model.prototypes_, intercept=model.offset_
+        ),
+        model.converged_,
+        partial(_describe, model, design),
+    )
+
+
+PROFILE = Family(
+    "profile",
+    standard,
+    partial(_learn, False),
+    # 0 lets the claims decide.
+    defaults={"prototypes": 0, "penalty": 1.0},
+    tuning=({}, {"penalty": 4.0}),
+    # It counts both classes equally, whatever their weights.
+    fraud_weights=(1.0,),
+    gives_log_odds=False,
+    most_claims=60_000,
+)
+
+PROFILE_ONE_CLASS = Family(
+    "profile-one-class",
+    unlabelled,
+    partial(_learn, True),
+    defaults=PROFILE.defaults,
+    fraud_weights=(1.0,),
+    gives_log_odds=False,
+    most_claims=60_000,
+)

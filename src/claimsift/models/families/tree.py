@@ -1,0 +1,51 @@
+"""One decision tree, small enough to read."""
+
+import numpy as np
+from scipy.stats import entropy
+from sklearn.tree import DecisionTreeClassifier
+
+from claimsift.measures.probability import logit
+from claimsift.models.encodings.binned import binned, with_blanks
+from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.rules import tree_rules
+from claimsift.scoring.scorers.trees import PROBABILITY_FLOOR, Trees
+from claimsift.scoring.terms import BLANK_BIN
+
+
+def plain_tree(model: DecisionTreeClassifier) -> Trees:
+    """The tree with each node's share of fraud. Grown depth first, it is already in preorder."""
+    nodes = model.tree_
+    return Trees(
+        column=np.maximum(nodes.feature, -1).astype(np.int32),
+        last_left=np.clip(np.floor(nodes.threshold), -1, BLANK_BIN - 1).astype(np.int16),
+        blank_left=nodes.missing_go_to_left.astype(bool),
+        value=nodes.value[:, 0, 1],
+        gives_probability=True,
+    )
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    rate = np.average(design.fraud, weights=design.weight)
+    impurity = {"gini": 2 * rate * (1 - rate), "entropy": entropy([rate, 1 - rate], base=2)}
+    model = DecisionTreeClassifier(
+        criterion=settings["criterion"],
+        max_depth=settings["depth"],
+        min_samples_leaf=min(settings["leaf_claims"], max(1, len(design.fraud) // 20)),
+        # As a share of the root's impurity, pruning means the same at any fraud rate.
+        ccp_alpha=settings["pruning"] * impurity[settings["criterion"]],
+        random_state=seed,
+    ).fit(with_blanks(design.values), design.fraud, design.weight)
+    return Learned(
+        lambda values: logit(model.predict_proba(with_blanks(values))[:, 1], PROBABILITY_FLOOR),
+        lambda: plain_tree(model),
+        describe=lambda: {"rules": tree_rules(plain_tree(model), design)},
+    )
+
+
+TREE = Family(
+    "tree",
+    binned,
+    _learn,
+    defaults={"criterion": "entropy", "depth": 6, "leaf_claims": 50, "pruning": 0.004},
+    tuning=({}, {"pruning": 0.001}, {"pruning": 0.015}),
+)

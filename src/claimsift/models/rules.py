@@ -1,0 +1,85 @@
+"""A tree as rules, in the file's own words and units."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from claimsift.models.family import Design
+from claimsift.scoring.features import Input
+from claimsift.scoring.reasons import spell
+from claimsift.scoring.scorers.trees import Trees
+from claimsift.scoring.terms import BLANK_BIN, Steps, Term
+
+_MOST_NAMED = 8
+# For each term on the way to a leaf, the rows of its table that lead there.
+Path = dict[int, np.ndarray]
+
+
+def _paths(tree: Trees, terms: tuple[Term, ...]) -> Iterator[Path]:
+    places = [(at, column) for at, term in enumerate(terms) for column in range(term.width)]
+    waiting: list[Path] = [{}]
+    for column, last_left, blank_left in zip(
+        tree.column, tree.last_left, tree.blank_left, strict=True
+    ):
+        path = waiting.pop()
+        if column < 0:
+            yield path
+            continue
+        at, within = places[column]
+        bins = terms[at].table[:, within]
+        left = np.where(bins == BLANK_BIN, blank_left, bins <= last_left)
+        waiting += [path | {at: path.get(at, True) & side} for side in (~left, left)]
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1:,} other values"]
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _category_words(own: Input, allowed: np.ndarray, counts: np.ndarray) -> str:
+    names = [*(f'"{level}"' for level in own.levels), "a rare value", "blank"]
+    common_first = [row for row in np.argsort(-counts, kind="stable") if counts[row]]
+    inside, outside = (
+        [names[row] for row in common_first if side[row]] for side in (allowed, ~allowed)
+    )
+    shorter = inside and (len(inside) <= max(len(outside), 2) or not outside)
+    return _listed(inside) if shorter else f"not {_listed(outside)}"
+
+
+def _number_words(own: Input, term: Steps, allowed: np.ndarray, counts: np.ndarray) -> str:
+    rows, dated = np.flatnonzero(allowed[:-1]), own.kind == "date" and not own.until
+    if not rows.size:
+        return "blank"
+    limits = []
+    if rows[0] > 0:
+        limits.append(f"{'after' if dated else 'over'} {spell(term.edges[rows[0] - 1], own)}")
+    if rows[-1] < len(term.edges):
+        limits.append(f"up to {spell(term.edges[rows[-1]], own)}")
+    return (" ".join(limits) or "not blank") + (" or blank" if allowed[-1] and counts[-1] else "")
+
+
+def tree_rules(tree: Trees, design: Design) -> list[dict[str, Any]]:
+    """One for each leaf, most suspect first, with its share and fraud rate before balancing."""
+    claims = design.claims
+    slots = []
+    for term in design.terms:
+        numbered = term.model_copy(update={"table": np.arange(len(term.table))[:, None]})
+        slots.append(numbered.encode(claims.features.values[:, term.source])[:, 0])
+    rules = []
+    for path in _paths(tree, design.terms):
+        reached, conditions = np.ones(len(claims), bool), []
+        for at, allowed in path.items():
+            term, counts = design.terms[at], np.bincount(slots[at], minlength=len(allowed))
+            own = design.inputs[term.source]
+            if isinstance(term, Steps):
+                conditions.append(f"{own.label} is {_number_words(own, term, allowed, counts)}")
+            else:
+                conditions.append(f"{own.label} is {_category_words(own, allowed, counts)}")
+            reached &= allowed[slots[at]]
+        if weight := claims.weight[reached].sum():
+            rate = claims.weight[reached & claims.fraud].sum() / weight
+            share = weight / claims.weight.sum()
+            rules.append({"conditions": conditions, "share": share, "fraud_rate": rate})
+    return sorted(rules, key=lambda rule: -rule["fraud_rate"])

@@ -1,0 +1,32 @@
+"""How much to trust each member of a stack."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from claimsift.measures.probability import claim_losses, sigmoid
+
+# The weights start equal, and are presumed to be within about this much of that.
+_WEIGHT_DOUBT = 0.3
+
+
+def stack_weights(
+    scores: np.ndarray, fraud: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """A logistic regression on claims × members of log-odds, and its intercept.
+
+    No weight is negative, so a member's reasons keep their direction.
+    """
+    members = scores.shape[1]
+    centre = np.average(scores, axis=0, weights=weight)
+    design = np.c_[scores - centre, np.ones(len(scores))]
+    start = np.r_[np.full(members, 1 / members), centre.mean()]
+    stiffness = np.r_[np.full(members, _WEIGHT_DOUBT**-2), 0.0]
+
+    def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds, pull = design @ point, stiffness * (point - start)
+        loss = weight @ claim_losses(log_odds, fraud) + pull @ (point - start) / 2
+        return loss, (weight * (sigmoid(log_odds) - fraud)) @ design + pull
+
+    bounds = [(0, None)] * members + [(None, None)]
+    found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return found[:-1], float(found[-1] - found[:-1] @ centre)
