@@ -27,9 +27,8 @@ def ingredients(candidate: Candidate) -> dict[Candidate, float]:
 
     Trees, neighbours and a linear SVM tie many claims, so a trace of a smooth score parts them.
     """
-    members = averaged(candidate)
-    weights = dict.fromkeys(members, 1 / len(members))
-    if all(member.model != _TIE_BREAKER.model for member in members):
+    weights = averaged(candidate)
+    if all(member.model != _TIE_BREAKER.model for member in weights):
         weights[_TIE_BREAKER] = _TIE_WEIGHT
     return weights
 

@@ -77,9 +77,10 @@ def _boost(design: Design, settings: Settings, seed: int) -> Learned:
         seed,
         objective="binary",
         learning_rate=settings["learning_rate"] or min(0.03 * growth, 0.1),
-        num_leaves=settings["leaves"] or int(np.clip(8 * growth, 4, 16)),
-        min_data_in_leaf=min(20, max(2, len(design.fraud) // 40)),
-        lambda_l2=10.0,
+        num_leaves=settings["leaves"] or int(np.clip(5 * growth, 4, 16)),
+        min_data_in_leaf=min(5, max(2, len(design.fraud) // 40)),
+        lambda_l1=1.0,
+        lambda_l2=2.0,
         feature_fraction_bynode=0.5,
         bagging_fraction=0.7,
         bagging_freq=1,
@@ -106,8 +107,8 @@ BOOSTING = Family(
     binned,
     _boost,
     # 0 lets the number of frauds decide.
-    defaults={"trees": 200, "leaves": 0, "learning_rate": 0.0},
-    tuning=({}, {"trees": 100}, {"trees": 400}),
+    defaults={"trees": 300, "leaves": 0, "learning_rate": 0.0},
+    tuning=({}, {"trees": 150}, {"trees": 600}),
     most_claims=2_000_000,
 )
 
@@ -115,7 +116,7 @@ FOREST = Family(
     "forest",
     binned,
     _forest,
-    defaults={"trees": 100, "leaves": 64, "leaf_claims": 20, "column_share": 0.3},
+    defaults={"trees": 100, "leaves": 64, "leaf_claims": 8, "column_share": 0.3},
     tuning=({}, {"leaves": 16}, {"leaves": 256}),
     most_claims=2_000_000,
 )

@@ -1,30 +1,35 @@
-"""Logistic regression that learns how far to trust each column."""
+"""Logistic regression that learns how far to trust each column, and which act together."""
 
-import warnings
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import LinAlgWarning
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from claimsift.measures.probability import sigmoid
 from claimsift.models.encodings.curved import curved
 from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.pairs import PAIR_SPREAD, telling_pairs
 from claimsift.scoring.scorers.linear import Linear
+from claimsift.scoring.scorers.paired import Paired, products
 
-_FIRST_SPREAD = 0.5
+_FIRST_SPREAD, _PLAIN_SPREAD = 0.5, 30.0
 _SPREAD_LIMITS = (0.002, 3.0)
 _EVIDENCE_ROUNDS = 15
+_PAIR_ROUNDS = 3
 _MOST_STEPS = 50
 
 
 def _fit(design: Design, spread: np.ndarray) -> tuple[np.ndarray, float, bool]:
     """A normal prior of this spread on each coefficient is a ridge on rescaled columns."""
+    # A column shrunk to nothing would only cost time.
+    live = (spread > _SPREAD_LIMITS[0]) | (spread == spread.max())
+    scaled = design.values[:, live]
+    scaled *= spread[live]
     model = LogisticRegression(C=1.0, solver="newton-cholesky", max_iter=_MOST_STEPS)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", (ConvergenceWarning, LinAlgWarning))  # type: ignore[arg-type]
-        model.fit(design.values * spread, design.fraud, design.weight)
-    return model.coef_[0] * spread, model.intercept_[0], model.n_iter_[0] < _MOST_STEPS
+    model.fit(scaled, design.fraud, design.weight)
+    coefficients = np.zeros(len(spread))
+    coefficients[live] = model.coef_[0] * spread[live]
+    return coefficients, model.intercept_[0], model.n_iter_[0] < _MOST_STEPS
 
 
 def _learned_spread(design: Design) -> np.ndarray:
@@ -50,12 +55,45 @@ def _learned_spread(design: Design) -> np.ndarray:
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
-    spread = _learned_spread(design) if settings["shrink"] else np.full(design.values.shape[1], 30)
+    width = design.values.shape[1]
+    spread = _learned_spread(design) if settings["shrink"] else np.full(width, _PLAIN_SPREAD)
+    centres = design.weight @ design.values / design.weight.sum()
+    found: list[tuple[int, int]] = []
+
+    def widened(values: np.ndarray) -> np.ndarray:
+        pairs = np.array(found)
+        return np.hstack([values, products(values, pairs, centres[pairs])]) if found else values
+
     coefficients, intercept, converged = _fit(design, spread)
-    scorer = Linear(coefficients=coefficients, intercept=intercept)
-    return Learned(lambda values: values @ coefficients + intercept, lambda: scorer, converged)
+    for _ in range(_PAIR_ROUNDS if settings["pairs"] else 0):
+        probability = sigmoid(widened(design.values) @ coefficients + intercept)
+        if not (more := telling_pairs(design, probability, centres, found)):
+            break
+        found += more
+        # A column that matters in a pair is no longer presumed to be idle on its own.
+        spread[np.ravel(more)] = np.maximum(spread[np.ravel(more)], _FIRST_SPREAD)
+        spread = np.r_[spread, np.full(len(more), PAIR_SPREAD)]
+        wide = replace(design, values=widened(design.values))
+        coefficients, intercept, converged = _fit(wide, spread)
+
+    def export() -> Linear | Paired:
+        linear, pairs = (
+            Linear(coefficients=coefficients[:width], intercept=intercept),
+            np.array(found),
+        )
+        if not found:
+            return linear
+        strengths = coefficients[width:]
+        return Paired(linear=linear, pairs=pairs, centres=centres[pairs], strengths=strengths)
+
+    return Learned(lambda values: widened(values) @ coefficients + intercept, export, converged)
 
 
 LOGISTIC = Family(
-    "logistic", curved, _learn, defaults={"shrink": True}, tuning=({}, {"shrink": False})
+    "logistic",
+    curved,
+    _learn,
+    defaults={"shrink": True, "pairs": True},
+    tuning=({}, {"pairs": False}, {"shrink": False, "pairs": False}),
+    most_claims=250_000,
 )

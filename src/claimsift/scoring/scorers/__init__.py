@@ -6,9 +6,9 @@ from pydantic import Field
 
 from claimsift.scoring.scorers.kernel import KernelSum
 from claimsift.scoring.scorers.linear import Linear
-from claimsift.scoring.scorers.paired import Paired
 from claimsift.scoring.scorers.neighbours import Neighbours
 from claimsift.scoring.scorers.network import Network
+from claimsift.scoring.scorers.paired import Paired
 from claimsift.scoring.scorers.profiles import Profiles
 from claimsift.scoring.scorers.quadratic import Quadratic
 from claimsift.scoring.scorers.trees import Trees

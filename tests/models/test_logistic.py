@@ -1,0 +1,58 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from claimsift.checks.intake import take_in
+from claimsift.checks.labelled import labelled_claims
+from claimsift.claims.config import ClaimSettings
+from claimsift.measures.probability import sigmoid
+from claimsift.measures.ranking import auc
+from claimsift.models.encodings.standard import standard
+from claimsift.models.family import Candidate
+from claimsift.models.fitting import fit_candidate
+
+ROWS = 5_000
+
+
+def sample_with(effect, seed=0):
+    random = np.random.default_rng(seed)
+    claims = pd.DataFrame({name: random.choice(list("pqrstu"), ROWS) for name in "abcd"})
+    claims["age"] = random.integers(18, 80, ROWS)
+    claims["garage"] = random.choice([f"G{number}" for number in range(400)], ROWS)
+    claims["fraud"] = random.random(ROWS) < sigmoid(effect(claims) - 2.5)
+    return labelled_claims(take_in(claims, ClaimSettings(target="fraud"))).sample
+
+
+def parts(sample):
+    predictor = fit_candidate(Candidate("logistic"), sample, 0).export()
+    explained = predictor.explain(sample.features.values)
+    return predictor, pd.DataFrame(explained, columns=sample.features.names)
+
+
+def test_a_curve_is_learned_and_idle_columns_shrink():
+    _, explained = parts(sample_with(lambda claims: ((claims["age"] - 49) / 25) ** 2))
+    assert explained["age"].std() > 0.3
+    assert explained.drop(columns="age").std().max() < 0.12
+
+
+def test_a_planted_pair_is_found_and_both_columns_get_the_credit():
+    sample = sample_with(lambda claims: 2.5 * ((claims["a"] == "p") & (claims["c"] == "u")))
+    predictor, explained = parts(sample)
+    pocket = (sample.features.values[:, 0] == 0) & (sample.features.values[:, 2] == 5)
+    assert sigmoid(predictor.score(sample.features.values[pocket])).mean() == pytest.approx(
+        0.5, abs=0.12
+    )
+    assert set(explained[pocket].mean().nlargest(2).index) == {"a", "c"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_pair_is_found_where_effects_only_add_up(seed):
+    predictor, _ = parts(sample_with(lambda c: 1.0 * (c["a"] == "p") + c["age"] / 60, seed))
+    assert predictor.members[0].scorer.kind == "linear"
+
+
+def test_a_many_valued_category_never_sees_its_own_claims_label():
+    sample = sample_with(lambda claims: 0 * claims["age"]).keep([5])
+    design = standard(sample, 0)
+    assert auc(design.terms[0].encode(sample.features.values[:, 0])[:, 0], sample.fraud) > 0.7
+    assert auc(design.values[:, 0], sample.fraud) == pytest.approx(0.5, abs=0.05)
