@@ -53,12 +53,15 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None] = ()) -
                 raise InputError(f"{folder} is a file, not a folder.", "choose another --out.")
 
 
-def json_text(document: Mapping[str, Any]) -> str:
+def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:
     """Strict JSON with a `schema_version`. A figure that is not finite becomes null."""
     from pydantic_core import to_json
 
     versioned = {"schema_version": SCHEMA_VERSION, **document}
-    return to_json(versioned, indent=2, inf_nan_mode="null", fallback=_plain).decode() + "\n"
+    text = to_json(
+        versioned, indent=2, ensure_ascii=ascii_only, inf_nan_mode="null", fallback=_plain
+    )
+    return text.decode() + "\n"
 
 
 def _plain(value: Any) -> Any:

@@ -14,7 +14,7 @@ from claimsift.claims.kinds import infer_columns
 from claimsift.claims.names import fold
 from claimsift.claims.reader import Source, read_table
 from claimsift.claims.table import ReadOptions, Table
-from claimsift.claims.target import _answer
+from claimsift.claims.target import yes_or_no
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.measures.shares import parse_share
@@ -161,7 +161,9 @@ class Policies:
         """A column of 0 and 1, or of any spelling of no and yes."""
         if not column.coded:
             return column.values
-        meanings = np.array([_answer(fold(level)) for level in column.levels], float)[column.values]
+        meanings = np.array([yes_or_no(fold(level)) for level in column.levels], float)[
+            column.values
+        ]
         if (unknown := np.isnan(meanings)).any():
             found = column.levels[column.values[np.argmax(unknown)]]
             problem = f'column "{column.name}" has "{found}", which is neither yes nor no'

@@ -53,7 +53,7 @@ class _Label:
         return fold(self.spelling)
 
 
-def _answer(key: str, beside: Collection[str] = ()) -> bool | None:
+def yes_or_no(key: str, beside: Collection[str] = ()) -> bool | None:
     # F is false, unless its companion shows it to be fraud.
     if key == "f" and not {"n", "h", "g", "l", "nf"}.intersection(beside):
         return False
@@ -68,7 +68,7 @@ def _labels(
     unknown = (_BLANKS - set(map(fold, meant))) | set(map(fold, unlabelled))
     found = zip(*np.unique(codes, return_index=True, return_counts=True), strict=True)
     keys = [fold(level) for level in levels]
-    answers = [_answer(key, keys) for key in keys]
+    answers = [yes_or_no(key, keys) for key in keys]
     labels = [
         _Label(int(code), levels[code], int(count), int(table.rows[first]), answers[code])
         for code, first, count in found
@@ -151,7 +151,7 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
 def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str) -> list[_Label]:
     key = fold(positive)
     named = [side for side in sides if any(label.key == key for label in side)]
-    alike = [side for side in sides if side[0].answer is _answer(key) is not None]
+    alike = [side for side in sides if side[0].answer is yes_or_no(key) is not None]
     if named or len(alike) == 1:
         return (named or alike)[0]
     raise InputError(
@@ -190,7 +190,7 @@ def read_outcomes(
     codes, labels = _labels(table, name, unlabelled, [positive, negative])
     stored = {fold(positive): True, fold(negative): False}
     # A model may have been told that "No" or 0 is fraud: other spellings of no then mean the same.
-    answers = {_answer(key, stored): fraud for key, fraud in stored.items()}
+    answers = {yes_or_no(key, stored): fraud for key, fraud in stored.items()}
     if answers.keys() != {True, False}:
         answers = (
             {} if answers.get(False) or answers.get(True) is False else {True: True, False: False}

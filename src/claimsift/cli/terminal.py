@@ -49,9 +49,8 @@ def print_findings(findings: Iterable[Finding], *, stderr: bool = True) -> None:
 
 
 def print_json(document: Mapping[str, Any]) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(json_text(document).encode())
-    sys.stdout.buffer.flush()
+    # Escapes keep the JSON whole on a terminal of any encoding.
+    sys.stdout.write(json_text(document, ascii_only=True))
 
 
 def print_error(error: InputError) -> None:
