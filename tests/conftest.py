@@ -60,3 +60,23 @@ def cli(capsys):
         return Outcome(ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def portfolio():
+    """Synthetic history with a planted leak, and the year after it."""
+    from claimsift.claims.synthetic import make_claims
+
+    return make_claims(9_000, seed=1, leak=True).split()
+
+
+@pytest.fixture(scope="session")
+def trained(portfolio, tmp_path_factory):
+    """A folder with claims.csv, new.csv, and what the default training wrote from the first."""
+    import claimsift
+
+    folder = tmp_path_factory.mktemp("trained")
+    for name, part in zip(("claims.csv", "new.csv"), portfolio, strict=True):
+        part.claims.to_csv(folder / name, index=False)
+    claimsift.train(folder / "claims.csv", "fraud", out=folder, jobs=1)
+    return folder
