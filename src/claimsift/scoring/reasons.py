@@ -74,8 +74,8 @@ def _evidence(own: Input, seen: Histogram, slot: int, name: str, value: str) -> 
     return f"fraud in {seen.frauds[slot] / known:.1%} of {such}, {overall:.1%} overall"
 
 
-def _sentences(own: Input, seen: Histogram, batch: Batch, rows: np.ndarray) -> Iterator[str]:
-    values = batch.features.values[rows, batch.features.inputs.index(own)]
+def _sentences(position: int, seen: Histogram, batch: Batch, rows: np.ndarray) -> Iterator[str]:
+    own, values = batch.features.inputs[position], batch.features.values[rows, position]
     column, names = batch.columns[own.name], bin_names(own, seen)
     written: dict[tuple[int, float], str] = {}
     cells = (column.values[rows] if own.is_category else np.nan_to_num(values)).tolist()
@@ -92,12 +92,20 @@ def _sentences(own: Input, seen: Histogram, batch: Batch, rows: np.ndarray) -> I
         yield written[slot, cell]
 
 
+def _contenders(strength: np.ndarray) -> list[int]:
+    """The inputs that may be a reason of some claim, however the discounts fall. For one, few."""
+    weakest = np.sort(strength, axis=1)[:, -len(REASON_COLUMNS) :][:, :1]
+    within_reach = (strength > 0) & (strength >= _UNSUPPORTED_DISCOUNT * weakest)
+    return np.flatnonzero(within_reach.any(axis=0)).tolist()
+
+
 def reasons_for(model: FraudModel, batch: Batch, rows: np.ndarray) -> Reasons:
     """Reasons for the claims at these positions. Each points towards fraud."""
     values = batch.features.values[rows]
     parts = model.policy.slope * model.predictor.explain(values)
     strength = parts.round(6)
-    for position, seen in enumerate(model.histograms):
+    for position in _contenders(strength):
+        seen = model.histograms[position]
         supported = _raised(seen)[seen.bins(values[:, position])]
         strength[:, position] *= np.where(supported, 1, _UNSUPPORTED_DISCOUNT)
 
@@ -109,7 +117,7 @@ def reasons_for(model: FraudModel, batch: Batch, rows: np.ndarray) -> Reasons:
     texts = np.full(inputs.shape, "", object)
     for position in np.unique(inputs[inputs >= 0]).tolist():
         claims, places = np.nonzero(inputs == position)
-        own, seen = model.inputs[position], model.histograms[position]
-        texts[claims, places] = list(_sentences(own, seen, batch, rows[claims]))
+        seen = model.histograms[position]
+        texts[claims, places] = list(_sentences(position, seen, batch, rows[claims]))
     texts[inputs[:, 0] < 0, 0] = NO_REASON
     return Reasons(texts, inputs, parts)
