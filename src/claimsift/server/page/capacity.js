@@ -22,10 +22,10 @@ function tiles(n) {
   if (!claims.frauds) return made;
   const [caught, total] = [claims.frauds[n], claims.frauds[all]];
   made.push(
-    tile("Expected frauds", frauds(caught), `${percent(total ? caught / total : null)} of the file’s ${frauds(total)}`),
+    tile("Expected frauds", frauds(caught), `${percent(total ? caught / total : null)} of all ${frauds(total)}`),
     tile("Hit rate", percent(n ? caught / n : null), `${percent(total / all)} at random`),
   );
-  if (claims.savings) made.push(tile("Expected saving", whole(claims.savings[n]), "after the cost of reviews"));
+  if (claims.savings) made.push(tile("Expected saving", whole(claims.savings[n]), "after review costs"));
   return made;
 }
 

@@ -1,6 +1,6 @@
 // One claim and its reasons: beside the list on a wide screen, and over it on a narrow one.
 
-import { badge, byId, counted, element, hundredths, percent, signed, whole } from "./text.js";
+import { badge, byId, counted, element, hundredths, percent, signed, splitReason, whole } from "./text.js";
 
 const panel = byId("claim");
 const narrow = matchMedia("(max-width: 1099px)");
@@ -30,6 +30,11 @@ function barRows(claims, place) {
   return bars.map((bar) => barRow(bar, low, Math.max(...parts) - low || 1));
 }
 
+function reasonItem(reason) {
+  const [fact, evidence] = splitReason(reason);
+  return element("li", "", element("b", "", fact), element("span", "note", evidence));
+}
+
 function figures(claims, place) {
   const [probability, saving] = ["probability", "saving"].map((name) => claims.figure(name, place));
   return [
@@ -37,7 +42,7 @@ function figures(claims, place) {
     probability == null ? `score ${hundredths(claims.figure("score", place))}` : `${percent(probability)} likely fraud`,
     saving != null && `expected saving ${whole(saving)}`,
     claims.identifier && `row ${claims.figure("row", place)}`,
-  ].filter(Boolean).join(" · ");
+  ].filter(Boolean).map((figure) => figure.replaceAll(" ", "\u00a0")).join(" · ");
 }
 
 export function showClaim(claims, place, refer) {
@@ -46,7 +51,7 @@ export function showClaim(claims, place, refer) {
   byId("claim-title").textContent = `${claims.identifier?.name ?? ""} ${claims.name(place)}`.trim();
   byId("claim-verdict").replaceChildren(badge(refer));
   byId("claim-figures").textContent = figures(claims, place);
-  byId("claim-reasons").replaceChildren(...claims.reasons(place).map((text) => element("li", "", text)));
+  byId("claim-reasons").replaceChildren(...claims.reasons(place).map(reasonItem));
   byId("bars").tBodies[0].replaceChildren(...barRows(claims, place));
   const cells = claims.cells(place).flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]);
   byId("claim-cells").replaceChildren(...cells);
@@ -66,7 +71,7 @@ function dock() {
 }
 
 panel.addEventListener("keydown", (event) => event.key === "Escape" && !narrow.matches && goBack?.());
-panel.addEventListener("click", (event) => event.clientX < panel.getBoundingClientRect().left && narrow.matches && panel.close());
+panel.addEventListener("click", (event) => event.target === panel && event.clientX < panel.getBoundingClientRect().left && panel.close());
 byId("close").addEventListener("click", () => panel.close());
 narrow.addEventListener("change", dock);
 dock();

@@ -1,7 +1,7 @@
 // The ranked list. Only one page of rows is drawn, however long the file is.
 
 import { isDocked, openClaim, showClaim } from "./claim.js";
-import { badge, byId, element, hundredths, percent, whole } from "./text.js";
+import { badge, byId, element, hundredths, percent, splitReason, whole } from "./text.js";
 
 const PAGE = 25;
 const MOVES = { ArrowDown: 1, ArrowUp: -1, PageDown: PAGE, PageUp: -PAGE, End: Infinity, Home: -Infinity };
@@ -11,9 +11,13 @@ const body = table.tBodies[0];
 // `places` are the claims that match the search, and `current` is a position among them.
 let claims, columns, places, current, referred;
 
+function briefly(reasons) {
+  const [first, ...others] = reasons.map((reason) => splitReason(reason)[0]);
+  return element("div", "", element("b", "", first), ...others.map((fact) => ` · ${fact}`));
+}
+
 function columnsFor({ data, identifier }) {
   const figure = (name, format) => (place) => format(claims.figure(name, place));
-  const briefly = (reason) => reason.replace(/ \([^()]*\)$/, "");
   return [
     ["Rank", "rank number", (place) => whole(place + 1)],
     [identifier?.name ?? "Claim", "name", (place) => claims.name(place)],
@@ -23,7 +27,7 @@ function columnsFor({ data, identifier }) {
       : ["Score", "risk number", figure("score", hundredths)],
     data.amount && ["Amount", "money amount number", figure("amount", whole)],
     data.saving && ["Saving", "money number", figure("saving", whole)],
-    ["Reasons", "why", (place) => claims.reasons(place).map(briefly).join(" · ")],
+    ["Reasons", "why", (place) => briefly(claims.reasons(place))],
   ].filter(Boolean);
 }
 

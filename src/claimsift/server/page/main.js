@@ -92,7 +92,6 @@ function showNotices(notices) {
 function showWorklist(data, query) {
   const claims = new Claims(data);
   scored = { claims, query };
-  showModel(data.model_sha256);
   byId("subtitle").textContent = `${counted(claims.length, "claim")}, ranked by ${model.cutoff_on.replace("_", " ")}.`;
   showNotices(data.notices);
   showList(claims);
@@ -167,13 +166,9 @@ function download() {
   });
 }
 
-function showModel(checksum) {
-  byId("model").textContent = `Model: ${model.model}, trained on ${counted(model.rows, "claim")} · ${checksum.slice(0, 12)}`;
-}
-
 async function loadModel(signal) {
   model = await (await call("v1/model", {}, { signal })).json();
-  showModel(model.model_sha256);
+  byId("model").textContent = `Model ${model.model_sha256.slice(0, 12)}, trained on ${counted(model.rows, "claim")}`;
   byId("needed-columns").replaceChildren(...Object.keys(model.columns).map((name) => element("code", "", name)));
 }
 

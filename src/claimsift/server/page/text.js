@@ -25,5 +25,11 @@ export const hundredths = formatter(2);
 export const signed = formatter(2, { signDisplay: "exceptZero" });
 export const percent = formatter(1, { style: "percent" });
 
+// A reason as its fact, and the evidence in brackets after it.
+export function splitReason(reason) {
+  const at = reason.search(/ \([^()]*\)$/);
+  return at < 0 ? [reason, ""] : [reason.slice(0, at), reason.slice(at)];
+}
+
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const badge = (refer) => element("span", refer ? "badge refer" : "badge", refer ? "Refer" : "Not referred");
