@@ -9,6 +9,7 @@ import numpy as np
 from claimsift.checks.identifiers import as_category, is_code
 from claimsift.checks.sample_size import size_findings
 from claimsift.checks.screening import screen
+from claimsift.checks.sensitive import sensitive_column
 from claimsift.checks.suspect import Suspect
 from claimsift.checks.time_column import find_time
 from claimsift.claims.checked import checked_weights
@@ -31,7 +32,11 @@ from claimsift.scoring.model import Labels, Roles
 
 @dataclass(frozen=True)
 class Intake:
-    """`outcome` is 1, 0 or NaN. `left_out` says, for each column not to be used, why."""
+    """`outcome` is 1, 0 or NaN. `left_out` says, for each column not to be used, why.
+
+    `weight` is the number of claims that a row's outcome stands for, and `presence` the number
+    that the row itself does: 1, unless a worklist's unchecked rows were deleted.
+    """
 
     source: str
     columns: Columns
@@ -39,6 +44,7 @@ class Intake:
     labels: Labels | None
     outcome: np.ndarray
     weight: np.ndarray
+    presence: np.ndarray
     roles: Roles
     kept: tuple[str, ...]
     left_out: dict[str, str]
@@ -73,7 +79,7 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
 def _read(source: Source, settings: ClaimSettings) -> Intake:
     table = read_table(source, settings.reading, [settings.target] if settings.target else [])
     outcome, weight, labels = np.full(len(table), np.nan), np.ones(len(table)), None
-    findings = list(table.notices)
+    presence, findings = np.ones(len(table)), list(table.notices)
     left_out = dict.fromkeys(own_columns(table), "added by claimsift")
     if settings.target:
         target = read_target(table, settings.target, settings.positive, settings.unlabelled)
@@ -84,8 +90,10 @@ def _read(source: Source, settings: ClaimSettings) -> Intake:
             unlabelled=settings.unlabelled,
         )
         outcome = target.outcome
-        weight, checked = checked_weights(table, outcome, settings.reading)
-        findings += [*target.notices, *checked]
+        checked = checked_weights(table, outcome)
+        weight = checked.weight
+        presence = presence if checked.presence is None else checked.presence
+        findings += [*target.notices, *checked.training_findings]
         left_out[target.name] = "the target"
     kinds = _forced_kinds(table, settings)
     typed = infer_columns(table, settings.reading, kinds)
@@ -98,12 +106,22 @@ def _read(source: Source, settings: ClaimSettings) -> Intake:
     if settings.filters:
         rows = kept_rows(columns, settings.filters)
         columns = {name: column.take(rows) for name, column in columns.items()}
-        outcome, weight = outcome[rows], weight[rows]
+        outcome, weight, presence = outcome[rows], weight[rows], presence[rows]
         message = f"The filters leave {rows.sum():,} of {len(rows):,} claims."
         findings.append(Finding("filtered", "info", None, message))
     noticed = (*findings, *typed.notices)
     return Intake(
-        table.source, columns, types, labels, outcome, weight, Roles(), (), left_out, noticed
+        table.source,
+        columns,
+        types,
+        labels,
+        outcome,
+        weight,
+        presence,
+        Roles(),
+        (),
+        left_out,
+        noticed,
     )
 
 
@@ -168,6 +186,8 @@ def _screened(intake: Intake) -> Intake:
         elif finding is not None:
             findings.append(finding)
             left_out[name] = finding.code.replace("-", " ")
+    used = (own for name, own in intake.columns.items() if name not in left_out)
+    findings += filter(None, map(sensitive_column, used))
     if intake.labels:
         findings += size_findings(intake.outcome, intake.labels, timed=time is not None)
     return replace(intake, left_out=left_out, findings=tuple(findings))

@@ -12,6 +12,7 @@ from claimsift.claims.derived import Derived, source_names
 from claimsift.claims.names import loose_name
 from claimsift.measures.ranges import Estimate
 from claimsift.scoring.features import Input
+from claimsift.scoring.movement import Past
 from claimsift.scoring.outlook import Forecast
 from claimsift.scoring.policy import Policy
 from claimsift.scoring.predictor import Predictor
@@ -53,6 +54,7 @@ class FraudModel(Stored):
     inputs: tuple[Input, ...]
     histograms: tuple[Histogram, ...]
     score_histogram: Histogram
+    past: Past
     referred_share: float
     predictor: Predictor
     policy: Policy
@@ -63,6 +65,9 @@ class FraudModel(Stored):
     def _parts_agree(self) -> Self:
         if len(self.histograms) != len(self.inputs):
             raise ValueError("every input needs a histogram")
+        moved = [len(own.swing) for own in (*self.past.inputs, self.past.score)]
+        if moved != [len(own.claims) for own in (*self.histograms, self.score_histogram)]:
+            raise ValueError("every histogram needs a movement of its size")
         return self
 
     def types_for(self, names: list[str]) -> list[ColumnType]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from claimsift.checks.intake import Intake, overview
 from claimsift.checks.labelled import content_keys
+from claimsift.checks.sensitive import SENSITIVE
 from claimsift.claims.derived import needed_for
 from claimsift.claims.reader import Source
 from claimsift.files import json_text
@@ -26,6 +27,7 @@ from claimsift.scoring.outlook import Forecast
 from claimsift.scoring.policy import Policy
 from claimsift.scoring.summaries import histogram
 from claimsift.training.evidence import drivers
+from claimsift.training.past import past_of
 from claimsift.training.settings import TrainSettings
 from claimsift.training.verdicts import holds_claims
 
@@ -42,22 +44,30 @@ def assemble(
     share: float,
     forecast: Forecast | None,
     settings: TrainSettings,
+    unseen: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> FraudModel:
-    """`features` has every claim of the intake, in the columns that `fit` takes."""
+    """`features` has every claim of the intake, in the columns that `fit` takes.
+
+    `unseen` has scores as new claims would get them, and their weights.
+    """
     predictor = fit.export()
     counted = intake.outcome, intake.weight
     watched = [*features.names, *intake.roles.protected, intake.roles.time, intake.roles.amount]
+    histograms = tuple(
+        histogram(values, *counted, own, intake.presence)
+        for own, values in zip(features.inputs, features.values.T, strict=True)
+    )
+    score = policy.decide(predictor.score(features.values)).score
+    score_histogram = histogram(score, *counted, presence=intake.presence)
     model = FraudModel(
         labels=intake.labels,
         roles=intake.roles,
         types=intake.types,
         derived=tuple(needed_for(settings.derived, filter(None, watched))),
         inputs=features.inputs,
-        histograms=tuple(
-            histogram(values, *counted, own)
-            for own, values in zip(features.inputs, features.values.T, strict=True)
-        ),
-        score_histogram=histogram(policy.decide(predictor.score(features.values)).score, *counted),
+        histograms=histograms,
+        score_histogram=score_histogram,
+        past=past_of(intake, features, histograms, score_histogram, score, unseen),
         referred_share=share,
         predictor=predictor,
         policy=policy,
@@ -111,6 +121,7 @@ def with_summary(
     holds = model.predictor.holds_claims
     order = {"error": 0, "warning": 1, "info": 2}
     findings = [*intake.findings, *findings, *([holds_claims()] if holds else [])]
+    findings = [f for f in findings if f.code != SENSITIVE or f.column not in intake.left_out]
     intake = replace(intake, findings=tuple(sorted(findings, key=lambda own: order[own.severity])))
     expected = {"claims": model.forecast.claims, "saving": None} if model.forecast else None
     summary = {

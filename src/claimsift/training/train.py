@@ -24,7 +24,9 @@ from claimsift.training.backtest import Backtest, run_backtest
 from claimsift.training.baseline import lookup_table
 from claimsift.training.choosing import Choice, ingredients
 from claimsift.training.cutoff import Reference, referred_share, set_policy
+from claimsift.training.fairness import backtest_fairness
 from claimsift.training.forecast import forecast_from, rate_change
+from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure
 from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import TrainSettings, budget_for
@@ -105,6 +107,8 @@ def _results(
 
 
 def train_model(source: Source, settings: TrainSettings) -> FraudModel:
+    if is_one_class(settings):
+        return train_one_class(source, settings)
     if settings.target is None:
         raise InputError(
             "train needs to know which column says whether a claim was fraud.",
@@ -117,7 +121,8 @@ def train_model(source: Source, settings: TrainSettings) -> FraudModel:
     claims = everything.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
     schedule = schedule_for(claims, settings.seed)
     periods = periods_of(intake.time) if intake.time is not None else None
-    last_period = periods.last_claims if periods and periods.labels else len(intake)
+    last = periods.index == periods.index.max() if periods else slice(None)
+    last_period = max(round(intake.presence[last].sum()), 1)
     amount = intake.columns[intake.roles.amount].values if intake.roles.amount else None
     budget = budget_for(settings, amount, last_period)
 
@@ -149,11 +154,15 @@ def train_model(source: Source, settings: TrainSettings) -> FraudModel:
         today = replace(test, weight=weights_at_rate(test.fraud, test.weight, reference.fraud_rate))
         change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
         forecast = forecast_from(today, share, budget.period_claims, budget.money, change)
-        model = assemble(intake, features, fit, policy, share, forecast, settings)
+        unseen = policy.decide(reference.score).score, reference.weight
+        model = assemble(intake, features, fit, policy, share, forecast, settings, unseen)
 
     findings = _findings(procedure, intake, choice, fit)
     findings += [*verdicts.backtest_findings(test), *verdicts.cutoff_findings(policy, share)]
+    fairness, gaps = backtest_fairness(model, intake, features, claims.rows[test.rows], test)
+    findings += gaps
     results = _results(procedure, intake, choice, test, fit) | {
+        "fairness": fairness,
         "period": periods.unit if periods and not settings.period_claims else "period",
         "fraud_rate": reference.fraud_rate,
         "comparison": evidence.comparison(today, share, budget.period_claims, budget.money),

@@ -1,0 +1,101 @@
+"""claimsift monitor"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from claimsift.cli import options
+from claimsift.errors import InputError, nearest_hint
+
+_FAILING = {"warning": ("warning", "error"), "error": ("error",)}
+_OUTPUTS = ("monitor.json", "monitor.html")
+
+
+def _print_result(result: Mapping[str, Any]) -> None:
+    from claimsift.cli.terminal import print_findings, print_table, say
+    from claimsift.findings import Finding
+    from claimsift.report.monitoring_tables import figure_rows
+
+    print_findings(Finding(**finding) for finding in result["findings"])
+    say(f"\n{result['verdict']['headline']}.", "bold")
+    say(result["verdict"]["reason"])
+    if result["delivered"]:
+        say()
+        header = (
+            f"Of {result['claims']:,} claims",
+            "delivered",
+            "90% range",
+            "forecast",
+            "90% range",
+        )
+        print_table(header, figure_rows(result))
+    elif drift := result["drift"]:
+        referral = drift["referral_rate"]
+        say(
+            f"Compared {len(drift['columns'])} columns of {result['claims']:,} claims. The cutoff "
+            f"refers {referral['now']:.1%}, and was set for {referral['training']:.1%}."
+        )
+
+
+def monitor(
+    model: options.ModelFile,
+    claims: options.ClaimsFile,
+    out: Annotated[
+        Path | None, Option(help="A folder for monitor.html and monitor.json.", metavar="DIR")
+    ] = None,
+    fail_on: Annotated[
+        str | None,
+        Option(help="Exit with status 3 on a finding this severe.", metavar="warning|error"),
+    ] = None,
+    target: Annotated[
+        str | None, Option(help="The column of outcomes. [default: the model's]", metavar="COL")
+    ] = None,
+    unlabelled: options.Unlabelled = None,
+    protected: Annotated[
+        list[str] | None,
+        Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
+    ] = None,
+    sep: options.Sep = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    date_format: options.DateFormat = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Check new claims for drift and, with outcomes, delivered against forecast.
+
+    Example: claimsift monitor model/model.claimsift new-claims.csv --out monitoring
+    """
+    import json
+
+    from claimsift.claims.table import ReadOptions
+    from claimsift.cli.terminal import print_json, say
+    from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.monitoring.monitor import monitor_claims
+    from claimsift.monitoring.reading import Request
+    from claimsift.progress import showing_progress
+    from claimsift.scoring.model_file import load_model
+
+    failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
+    if failing is None:
+        raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
+    check_outputs([out / name for name in _OUTPUTS] if out else [], [model, claims])
+    reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
+    request = Request(reading, target, unlabelled or (), protected or ())
+    with showing_progress():
+        text = json_text(monitor_claims(load_model(model), claims, request))
+    result = json.loads(text)
+    if out is not None:
+        from claimsift.report.monitoring import monitoring_report
+
+        write_files(out, dict(zip(_OUTPUTS, (text, monitoring_report(result)), strict=True)))
+    if as_json:
+        print_json(result)
+    else:
+        _print_result(result)
+        if out is not None:
+            say(f"Wrote {' and '.join(_OUTPUTS)} in {out}")
+    if any(finding["severity"] in failing for finding in result["findings"]):
+        raise Exit(3)

@@ -1,0 +1,78 @@
+"""Counts estimated from checked claims, and rates between them, with their ranges."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.measures.ranges import Estimate, wilson
+
+
+@dataclass(frozen=True)
+class Count:
+    """A number of claims, as uncertain as `cases` that each stand for `grain` claims."""
+
+    value: float
+    grain: float = 1.0
+
+    @property
+    def cases(self) -> float:
+        return self.value / self.grain
+
+
+def _grain(weight: np.ndarray) -> float:
+    return float(weight @ weight / weight.sum()) if weight.any() else 1.0
+
+
+def counted(presence: np.ndarray) -> Count:
+    return Count(float(presence.sum()), _grain(presence))
+
+
+def by_outcome(
+    outcome: np.ndarray, weight: np.ndarray, presence: np.ndarray
+) -> tuple[Count, Count] | None:
+    """Frauds and honest claims among these; None where there are some and none was checked."""
+    size, weight = counted(presence), np.where(np.isnan(outcome), 0, weight)
+    if not weight.any():
+        return None if size.value else (size, size)
+    scale, typical = size.value / weight.sum() or 1.0, _grain(weight)
+
+    def count(own: np.ndarray) -> Count:
+        # One more case is imagined, so that finding none in an audit is no certainty.
+        grain = scale * (own @ own + typical**2) / (own.sum() + typical)
+        # Where the claims themselves are all counted, the commoner outcome is nearly known.
+        others = 1 - (own.sum() + typical) / (weight.sum() + 2 * typical)
+        floor = min(size.grain, grain)
+        return Count(float(scale * own.sum()), float(floor + (grain - floor) * others))
+
+    return count(weight[outcome == 1]), count(weight[outcome == 0])
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share that `part` has of `part` and `rest` together."""
+
+    part: Count
+    rest: Count
+
+    @property
+    def cases(self) -> float:
+        return self.part.cases + self.rest.cases
+
+    @property
+    def value(self) -> float:
+        return self.part.value / (self.part.value + self.rest.value)
+
+    @property
+    def estimate(self) -> Estimate:
+        """Wilson's range for the cases, carried over to the claims that they stand for."""
+        seen = wilson(self.part.cases / self.cases, self.cases)
+        odds = self.part.grain / self.rest.grain
+        low, high = (odds * own / (odds * own + 1 - own) for own in (seen.low, seen.high))
+        return Estimate(self.value, min(low, self.value), max(high, self.value))
+
+    def errors_above(self, other: "Rate") -> float:
+        """The gap in log-odds, in standard errors, with half a case added to each count."""
+        counts = self.part, self.rest, other.part, other.rest
+        a, b, c, d = (math.log(own.value + own.grain / 2) for own in counts)
+        return (a - b - c + d) / math.sqrt(sum(1 / (own.cases + 0.5) for own in counts))

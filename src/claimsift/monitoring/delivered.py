@@ -1,0 +1,106 @@
+"""What the referrals delivered, as far as the known outcomes can tell."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.measures.money import Money
+from claimsift.measures.ranges import Estimate, around, wilson
+from claimsift.measures.ranking import auc_variance, effective_count, sweep
+from claimsift.monitoring.counts import Rate, by_outcome
+from claimsift.monitoring.reading import Watched
+
+# How far a fraud that the audit happened to miss may rank from the typical one.
+_UNSEEN_PLACEMENT = 0.4
+
+
+@dataclass(frozen=True)
+class Delivered:
+    """A figure is None where it cannot be known. A total has a range only if it is estimated."""
+
+    claims: int
+    checked: int
+    frauds_found: int
+    referred: Estimate
+    frauds_caught: Estimate | None = None
+    precision: Estimate | None = None
+    saving: Estimate | None = None
+    recall: Estimate | None = None
+    frauds_missed: Estimate | None = None
+    fraud_rate: Estimate | None = None
+    auc: Estimate | None = None
+    average_precision: Estimate | None = None
+
+
+def _frauds(outcome: np.ndarray, weight: np.ndarray, size: float) -> Estimate | None:
+    """The frauds among `size` claims, from the checked ones. The more checked, the less doubt."""
+    if not weight.any():
+        return None if size else Estimate(0.0, 0.0, 0.0)
+    share = float(np.average(outcome == 1, weights=weight))
+    unchecked = 1 / effective_count(weight) - 1 / max(size, 1)
+    if unchecked < 1e-12:
+        return Estimate(*[round(share * size, 6)] * 3)
+    return wilson(share, 1 / unchecked).times(size)
+
+
+def _saving(
+    money: Money, outcome: np.ndarray, amount: np.ndarray | None, weight: np.ndarray
+) -> Estimate:
+    saved = money.saving(np.nan_to_num(outcome), amount)
+    spread = (saved - np.average(saved, weights=weight)) ** 2
+    return around(float(weight @ saved), float((weight * (weight - 1)).clip(0) @ spread))
+
+
+def _ranking(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> dict[str, Estimate]:
+    ranking = sweep(score, fraud, weight)
+    if not ranking.has_both_classes:
+        return {}
+    # A small audit may hold no fraud at all. One more is imagined, or the range would be too tight.
+    unseen = weight @ weight / weight.sum()
+    unseen /= weight[fraud].sum() + unseen
+    variance = auc_variance(score, fraud, weight) + (_UNSEEN_PLACEMENT * unseen) ** 2
+    frauds = 1 / (1 / effective_count(weight[fraud]) + unseen**2)
+    spread = ranking.auc * (1 - ranking.auc)
+    return {
+        "auc": wilson(ranking.auc, spread / variance if spread else frauds),
+        "average_precision": wilson(ranking.average_precision, frauds),
+    }
+
+
+def _total(one: Estimate, other: Estimate) -> Estimate:
+    value = one.value + other.value
+    below = math.hypot(one.value - one.low, other.value - other.low)
+    above = math.hypot(one.high - one.value, other.high - other.value)
+    return Estimate(value, value - below, value + above)
+
+
+def delivered_by(watched: Watched, money: Money | None, rows: np.ndarray) -> Delivered:
+    """Among the claims that `rows` marks."""
+    outcome, weight, presence = watched.outcome, watched.weight, watched.presence
+    referred, others = rows & watched.refer, rows & ~watched.refer
+    size, claims = float(presence[referred].sum()), float(presence[rows].sum())
+    figures: dict[str, Estimate | None] = {}
+    caught = figures["frauds_caught"] = _frauds(outcome[referred], weight[referred], size)
+    if caught is not None and size:
+        figures["precision"] = wilson(caught.value / size, effective_count(weight[referred]))
+        if money is not None:
+            amount = None if watched.batch.amount is None else watched.batch.amount[referred]
+            scaled = weight[referred] * size / weight[referred].sum()
+            figures["saving"] = _saving(money, outcome[referred], amount, scaled)
+
+    near, far = (by_outcome(outcome[own], weight[own], presence[own]) for own in (referred, others))
+    missed = _frauds(outcome[others], weight[others], claims - size)
+    if watched.checked.representative and near and far and caught and missed and claims:
+        recall, judged = Rate(near[0], far[0]), rows & (weight > 0)
+        figures["recall"] = recall.estimate if recall.cases else None
+        figures["frauds_missed"] = missed
+        figures["fraud_rate"] = _total(caught, missed).times(1 / claims)
+        figures |= _ranking(watched.decided.score[judged], outcome[judged] == 1, weight[judged])
+    return Delivered(
+        round(claims),
+        int(np.count_nonzero(~np.isnan(outcome[rows]))),
+        int(np.nansum(outcome[rows])),
+        Estimate(*[round(size, 6)] * 3),
+        **figures,
+    )

@@ -1,0 +1,244 @@
+"""Each column and the score, against what the model file remembers of training."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from claimsift.findings import Finding, Severity
+from claimsift.measures.ranking import effective_count
+from claimsift.monitoring.reading import Watched
+from claimsift.monitoring.shares import bin_counts, shares_of
+from claimsift.monitoring.shifts import Shares, luck_of, moved, scattered
+from claimsift.scoring.features import Input
+from claimsift.scoring.model import FraudModel
+from claimsift.scoring.movement import Movement
+from claimsift.scoring.novelties import Novelty, novelties, novelty_findings
+from claimsift.scoring.reasons import bin_names, spell
+from claimsift.scoring.summaries import Histogram
+
+# The shares of runs in which luck alone may raise a warning: on any column, and on the scores.
+_ON_COLUMNS, _ON_SCORES = 0.02, 0.004
+_TESTS_OF_A_COLUMN = 4
+_SCORE_GAP, _REFERRAL_FACTOR = 0.1, 1.3
+# A trend may gather speed, and a batch without a time is taken to lie this many histories ahead.
+_TREND_MARGIN, _UNKNOWN_DISTANCE = 1.5, 1.0
+_BROKEN = 0.5
+_BINS_SHOWN = 12
+_ONE_CLASS_CERTAINTY = 1_000
+_SCORE = Input(name="fraud_score", kind="number")
+_HINT = "If the export changed, mend it. If the claims did, retrain once they have outcomes."
+
+Status = Literal["drifted", "moves with time", "steady"]
+
+
+@dataclass(frozen=True)
+class Bin:
+    value: str
+    training: float
+    now: float
+
+
+@dataclass(frozen=True)
+class Drift:
+    """`shift` is the share of claims that would have to move for the two samples to be alike.
+
+    `importance` is the column's share of the differences between claims' scores.
+    """
+
+    column: str
+    label: str
+    status: Status
+    shift: float
+    importance: float | None
+    blank: Bin
+    bins: list[Bin]
+
+
+@dataclass(frozen=True)
+class _Compared:
+    own: Input
+    seen: Histogram
+    counts: np.ndarray
+    before: Shares
+    now: Shares
+    blank_before: Shares
+    blank_now: Shares
+
+    @property
+    def shift(self) -> float:
+        gaps = np.abs(self.now.values - self.before.values)
+        if not self.now.claims:
+            return 0.0
+        return float(gaps.sum() / 2 if self.own.is_category else gaps.max())
+
+    def drift(self, status: Status, importance: float | None) -> Drift:
+        before, now = (own / own.sum() for own in (self.seen.claims, self.counts))
+        names, shown = bin_names(self.own, self.seen), np.flatnonzero((before + now)[:-1])
+        if len(shown) > _BINS_SHOWN:
+            shown = shown[np.argsort(-np.abs(now - before)[shown], kind="stable")[:_BINS_SHOWN]]
+        *bins, blank = (Bin(names[at], before[at], now[at]) for at in [*shown, -1])
+        return Drift(self.own.name, self.own.label, status, self.shift, importance, blank, bins)
+
+
+def _compare(
+    own: Input, seen: Histogram, values: np.ndarray, presence: np.ndarray, trained_on: float
+) -> _Compared:
+    counts, claims = bin_counts(seen, values, presence), effective_count(presence)
+    before, now = shares_of(seen, seen.claims), shares_of(seen, counts)
+    return _Compared(
+        own,
+        seen,
+        counts,
+        Shares(before[:-1], trained_on * (1 - before[-1])),
+        Shares(now[:-1], effective_count(presence[~np.isnan(values)])),
+        Shares(before[-1:], trained_on),
+        Shares(now[-1:], claims),
+    )
+
+
+def _histories_ahead(model: FraudModel, watched: Watched) -> float:
+    """From the middle of the training period to this batch, in lengths of that period."""
+    span, time = model.past.span, watched.time
+    if span is None or time is None or time.coded or time.missing.all() or span[0] == span[1]:
+        return _UNKNOWN_DISTANCE
+    return float((np.nanmean(time.values) - np.mean(span)) / (span[1] - span[0]))
+
+
+def _allowed(compared: _Compared, movement: Movement, ahead: float) -> np.ndarray:
+    """A rising number's running shares fall, so its trend excuses only a fall."""
+    trend = _TREND_MARGIN * movement.pace * ahead
+    along = np.sign(compared.before.values - compared.now.values) == np.sign(trend)
+    return movement.swing[:-1] + along * abs(trend)
+
+
+def _moved_values(compared: _Compared, allowed: np.ndarray, budget: float) -> np.ndarray:
+    before, now = compared.before, compared.now
+    if min(before.claims, now.claims) < 1:
+        return np.zeros(len(allowed), bool)
+    found = moved(before, now, allowed, budget)
+    if compared.own.is_category:
+        # More claims fall outside the known values than in training, which chose those values.
+        found[-1] = False
+        common = (Shares(own.values[:-1], own.claims) for own in (before, now))
+        if not found.any() and scattered(next(common), next(common), allowed[:-1], budget):
+            found[:-1] = True
+    return found
+
+
+def _values_finding(compared: _Compared, found: np.ndarray, severity: Severity) -> Finding:
+    own, before, now = compared.own, compared.before.values, compared.now.values
+    at = int(np.argmax(np.abs(now - before) * found))
+    was, share = before[at], now[at]
+    if compared.seen.edges is None:
+        what = f'"{own.levels[at]}"'
+    elif share > was:
+        what = f"{spell(float(compared.seen.edges[at]), own)} or less"
+    else:
+        what, was, share = f"over {spell(float(compared.seen.edges[at]), own)}", 1 - was, 1 - share
+    message = (
+        f'"{own.label}" has drifted: it is {what} in {share:.1%} of claims, '
+        f"against {was:.1%} in training."
+    )
+    evidence: dict[str, float | str] = {"shift": compared.shift, "training": was, "now": share}
+    return Finding("column-drift", severity, own.name, message, _HINT, evidence)
+
+
+def _blank_finding(compared: _Compared) -> Finding:
+    was, share = compared.blank_before.values[0], compared.blank_now.values[0]
+    return Finding(
+        "blank-drift",
+        "error" if share - was >= _BROKEN else "warning",
+        compared.own.name,
+        f'"{compared.own.label}" is blank in {share:.1%} of claims, against {was:.1%} in training.',
+        "Check how the column is filled and exported.",
+        {"training": was, "now": share},
+    )
+
+
+def _novelty_findings(model: FraudModel, watched: Watched, budget: float) -> list[Finding]:
+    """What `score` notices, but a warning only for more than training led one to expect."""
+    presence, found = watched.presence, list(novelties(model, watched.batch))
+    shares: dict[tuple[str, str | None], float] = {}
+    for novelty, rows in found:
+        key = novelty.code, novelty.column
+        shares[key] = shares.get(key, 0) + presence[rows].sum() / presence.sum()
+    counts: Counter[Novelty] = Counter({novelty: len(rows) for novelty, rows in found})
+    inputs = {own.label: (own, m) for own, m in zip(model.inputs, model.past.inputs, strict=True)}
+    findings = []
+    for finding in novelty_findings(counts, len(presence)):
+        severity: Severity = "info"
+        name, share = finding.column, min(shares[finding.code, finding.column], 1)
+        if finding.code in ("unseen-category", "out-of-range") and name:
+            own, movement = inputs[name]
+            name, before = own.name, Shares(np.array([movement.novel]), model.past.claims)
+            now = Shares(np.array([share]), effective_count(presence))
+            ages = movement.calendar or abs(movement.pace) >= _BROKEN
+            if not ages and share > movement.novel and moved(before, now, 0, budget)[0]:
+                severity = "error" if share - movement.novel >= _BROKEN else "warning"
+        findings.append(replace(finding, severity=severity, column=name))
+    return findings
+
+
+def column_drift(model: FraudModel, watched: Watched) -> tuple[list[Drift], list[Finding]]:
+    """The columns, the drifted ones first."""
+    budget = _ON_COLUMNS / len(model.inputs) / _TESTS_OF_A_COLUMN
+    ahead, presence = _histories_ahead(model, watched), watched.presence
+    importance = {own["column"]: own["share"] for own in model.summary.get("drivers", ())}
+    findings, drifts = _novelty_findings(model, watched, budget), []
+    parts = model.inputs, model.histograms, model.past.inputs, watched.batch.features.values.T
+    for own, seen, movement, values in zip(*parts, strict=True):
+        compared = _compare(own, seen, values, presence, model.past.claims)
+        found = _moved_values(compared, _allowed(compared, movement, ahead), budget)
+        if found.any() and not movement.calendar:
+            findings.append(_values_finding(compared, found, "warning"))
+        if moved(compared.blank_before, compared.blank_now, movement.swing[-1], budget)[0]:
+            findings = [f for f in findings if (f.code, f.column) != ("unexpected-blank", own.name)]
+            findings.append(_blank_finding(compared))
+        status: Status = "steady"
+        if any(f.column == own.name and f.severity != "info" for f in findings):
+            status = "drifted"
+        elif _moved_values(compared, 0 * movement.swing[:-1], budget).any():
+            status = "moves with time"
+        drifts.append(compared.drift(status, importance.get(own.name)))
+    order = ["drifted", "moves with time", "steady"]
+    return sorted(drifts, key=lambda own: (order.index(own.status), -own.shift)), findings
+
+
+def score_drift(model: FraudModel, watched: Watched) -> tuple[Drift, list[Finding]]:
+    seen, scores = model.score_histogram, watched.decided.score
+    compared = _compare(_SCORE, seen, scores, watched.presence, model.past.claims)
+    gaps = compared.before.values - compared.now.values
+    allowed = _allowed(compared, model.past.score, _histories_ahead(model, watched))
+    found = _moved_values(compared, allowed, _ON_SCORES) & (np.abs(gaps) >= _SCORE_GAP)
+    if not found.any():
+        return compared.drift("steady", None), []
+    gap = float(gaps[np.argmax(np.abs(gaps) * found)])
+    message = (
+        f"Scores have drifted {'up' if gap > 0 else 'down'}: "
+        f"{abs(gap):.0%} of claims have moved, against training."
+    )
+    hint = "Look for the cause in the columns that drifted."
+    finding = Finding("score-drift", "warning", _SCORE.name, message, hint, {"shift": abs(gap)})
+    return compared.drift("drifted", None), [finding]
+
+
+def referral_drift(model: FraudModel, watched: Watched) -> tuple[Bin, list[Finding]]:
+    """Under the model's own cutoff, whatever a worklist referred."""
+    planned = model.referred_share
+    share = float(np.average(watched.decided.refer, weights=watched.presence))
+    certainty = min(model.past.claims, _ONE_CLASS_CERTAINTY)
+    if model.forecast is not None:
+        certainty = 1 / model.forecast.outlooks["referred"].doubt
+    before = Shares(np.array([planned]), certainty)
+    now = Shares(np.array([share]), effective_count(watched.presence))
+    low, high = sorted((planned, share))
+    material = high >= _REFERRAL_FACTOR * low and high - low >= 0.005
+    if not material or luck_of(before, now)[0] >= _ON_SCORES:
+        return Bin("referred", planned, share), []
+    message = f"The model's cutoff refers {share:.1%} of claims, and was set for {planned:.1%}."
+    hint = "Until you retrain, score with --capacity to keep the workload steady."
+    evidence: dict[str, float | str] = {"training": planned, "now": share}
+    finding = Finding("referral-drift", "warning", "refer", message, hint, evidence)
+    return Bin("referred", planned, share), [finding]

@@ -1,0 +1,119 @@
+"""Referral, false-alarm and miss rates by protected group, and the gaps that matter."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from claimsift.claims.columns import Column
+from claimsift.findings import Finding
+from claimsift.monitoring.counts import Rate, by_outcome, counted
+from claimsift.monitoring.groups import POOLED, Groups, groups_of
+from claimsift.monitoring.stand_ins import StandIn, stand_ins
+from claimsift.scoring.features import Features
+from claimsift.scoring.model import FraudModel
+
+# The share of runs in which luck alone may raise a gap, over all columns, groups and rates.
+_FALSE_WARNINGS = 0.01
+# The four-fifths rule.
+_MATERIAL_RATIO = 1.25
+# Each rate's least gap that matters, and its wording. Harm to honest customers comes first.
+_RATES = {
+    "false_alarm_rate": (0.01, "honest claims are referred"),
+    "referral_rate": (0.01, "claims are referred"),
+    "miss_rate": (0.1, "frauds are missed"),
+}
+_TELLS_THE_GROUP = 0.5
+
+
+@dataclass(frozen=True)
+class Treated:
+    """How claims were treated. `outcome` is None where no fair sample of outcomes is known."""
+
+    features: Features
+    refer: np.ndarray
+    outcome: np.ndarray | None
+    weight: np.ndarray
+    presence: np.ndarray
+
+
+def rates_among(claims: Treated, chosen: np.ndarray) -> dict[str, Rate]:
+    """Those of the three rates that these claims can show."""
+    sides = chosen & claims.refer, chosen & ~claims.refer
+    rates = {"referral_rate": Rate(*(counted(claims.presence[own]) for own in sides))}
+    if claims.outcome is not None:
+        referred, others = (
+            by_outcome(claims.outcome[own], claims.weight[own], claims.presence[own])
+            for own in sides
+        )
+        if referred and others:
+            rates["false_alarm_rate"] = Rate(referred[1], others[1])
+            rates["miss_rate"] = Rate(others[0], referred[0])
+    return {name: rate for name, rate in rates.items() if rate.cases}
+
+
+def _gaps(
+    claims: Treated, groups: Groups, rates: list[dict[str, Rate]], clear: float
+) -> Iterator[tuple[str, str, float, float]]:
+    """Each real and material gap of a group from all other claims: rate, group, and the two."""
+    for place, name in enumerate(groups.names):
+        rest = rates_among(claims, groups.index != place)
+        for key in rates[place].keys() & rest.keys():
+            own, other = rates[place][key], rest[key]
+            low, high = sorted((own.value, other.value))
+            material = high >= _MATERIAL_RATIO * low and high - low >= _RATES[key][0]
+            if material and np.sign(own.value - other.value) * own.errors_above(other) > clear:
+                yield key, name, own.value, other.value
+
+
+def _gap_finding(
+    column: str, gaps: list[tuple[str, str, float, float]], found: list[StandIn]
+) -> Finding:
+    key, group, own, other = min(gaps, key=lambda g: (list(_RATES).index(g[0]), g[3] - g[2]))
+    who = f'"{column}" is {"in one of the " + POOLED if group == POOLED else group}'
+    message = f"Where {who}, {own:.1%} of {_RATES[key][1]}, against {other:.1%} of the others."
+    hint = "Decide whether the gap can be justified"
+    hint += f', starting with "{found[0].column}".' if found else ", and record why."
+    evidence: dict[str, float | str] = {"rate": key, "group": group, "value": own, "others": other}
+    return Finding("unequal-rates", "warning", column, message, hint, evidence)
+
+
+def _stand_in_finding(column: str, found: list[StandIn], warn: bool) -> Finding:
+    named = ", ".join(f'"{own.column}" ({own.strength:.2f})' for own in found)
+    return Finding(
+        "stands-in",
+        "warning" if warn and found[0].strength >= _TELLS_THE_GROUP else "info",
+        column,
+        f'The model can tell "{column}" in part from {named}, where 1 is in full.',
+        "Train with --drop for any of them that you cannot justify.",
+        {own.column: own.strength for own in found},
+    )
+
+
+def fairness(
+    model: FraudModel, claims: Treated, columns: Sequence[Column], warn_of_stand_ins: bool = False
+) -> tuple[list[dict[str, Any]], list[Finding]]:
+    """A table for each protected column, and the findings."""
+    tables, findings = [], []
+    for column in columns:
+        groups = groups_of(column)
+        rates = [rates_among(claims, groups.index == own) for own in range(len(groups.names))]
+        # Two groups make one comparison, not two.
+        tests = len(columns) * len(_RATES) * (len(rates) if len(rates) > 2 else 1)
+        clear = -NormalDist().inv_cdf(_FALSE_WARNINGS / 2 / tests)
+        found = stand_ins(model, claims.features, groups, claims.presence)
+        if gaps := list(_gaps(claims, groups, rates, clear)):
+            findings.append(_gap_finding(column.name, gaps, found))
+        if others := [own for own in found if own.column != column.name]:
+            findings.append(_stand_in_finding(column.name, others, warn_of_stand_ins))
+        sizes = np.bincount(groups.index, claims.presence)
+        rows = [
+            {"group": name, "claims": round(size)}
+            | {key: own[key].estimate if key in own else None for key in _RATES}
+            | {"unequal": sorted(gap[0] for gap in gaps if gap[1] == name)}
+            for name, size, own in zip(groups.names, sizes, rates, strict=True)
+        ]
+        tables.append({"column": column.name, "groups": rows, "stand_ins": found})
+    return tables, findings

@@ -1,0 +1,164 @@
+"""One look at a model in use: drift, fairness, and delivered against expected."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from claimsift.claims.checked import AUDIT_HINT, NO_AUDIT
+from claimsift.claims.names import fold
+from claimsift.claims.periods import periods_of
+from claimsift.claims.reader import Source
+from claimsift.findings import Finding
+from claimsift.monitoring.delivered import delivered_by
+from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
+from claimsift.monitoring.fairness import Treated, fairness
+from claimsift.monitoring.reading import Request, Watched, read_batch
+from claimsift.monitoring.verdict import has_own_referrals, shortfalls, verdict_on
+from claimsift.progress import stage
+from claimsift.scoring.model import FraudModel
+
+_NOTABLE_OVERLAP = 0.05
+_ORDER = {"error": 0, "warning": 1, "info": 2}
+_UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
+
+
+def _is_training_file(model: FraudModel, source: Source) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    with Path(source).open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    return bool(checksum == model.summary.get("record", {}).get("sha256"))
+
+
+def _overlap(model: FraudModel, watched: Watched, source: Source) -> float:
+    """The share of the claims, of those with an outcome if any has one, from training's times."""
+    time, span = watched.time, model.past.span
+    if time is None:
+        return float(_is_training_file(model, source))
+    if time.coded:
+        learned = set(map(fold, model.past.periods))
+        inside = np.array([*(fold(level) in learned for level in time.levels), False])[time.values]
+    elif span is None:
+        return 0.0
+    else:
+        # The last day of one export is often the first of the next.
+        before_end = time.values < span[1] if time.kind == "date" else time.values <= span[1]
+        inside = (time.values >= span[0]) & before_end
+    return float(inside[watched.weight > 0].mean() if watched.has_outcomes else inside.mean())
+
+
+def _remarks(model: FraudModel, watched: Watched, overlap: float, claims: int) -> Iterator[Finding]:
+    for finding in watched.checked.findings:
+        unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
+        severity = "info" if unknowable else finding.severity
+        yield replace(finding, severity=severity, message=finding.message + unknowable)
+    if overlap >= _NOTABLE_OVERLAP:
+        yield Finding(
+            "overlaps-training",
+            "info",
+            model.roles.time,
+            f"{overlap:.0%} of these claims are from the period that the model was trained on. "
+            "If it saw them, drift is hidden and what it delivered is flattered.",
+            "Monitor claims that came in after training.",
+            {"share": overlap},
+        )
+    if watched.checked.presence is None:
+        message = (
+            "The claims that were not referred are gone from the file, so drift and rates by "
+            f"group cannot be measured. The forecast is for the {claims:,} claims that would "
+            "give these referrals."
+        )
+        yield Finding("referrals-only", "info", None, message, f"Keep every row. {AUDIT_HINT}")
+    if watched.foreign:
+        message = (
+            "The worklist's scores are not this model's. Frauds caught, precision and recall are "
+            "those of its referrals; drift and the AUC are this model's."
+        )
+        hint = "To judge those referrals, give the model that wrote the worklist."
+        yield Finding("other-model", "info", "fraud_score", message, hint)
+    elif has_own_referrals(watched):
+        message = (
+            f"The worklist referred {watched.refer.sum():,} claims where the model's cutoff, which "
+            f"the forecast is for, refers {watched.decided.refer.sum():,}."
+        )
+        hint = "The verdict allows for that."
+        yield Finding("other-referrals", "info", "refer", message, hint)
+
+
+def _claims(model: FraudModel, watched: Watched) -> int:
+    if watched.checked.presence is None and model.referred_share:
+        return max(round(watched.refer.sum() / model.referred_share), len(watched.refer))
+    return round(watched.presence.sum())
+
+
+def _expected(model: FraudModel, claims: int) -> dict[str, Any] | None:
+    if model.forecast is None:
+        return None
+    return {"claims": claims, "saving": None} | model.forecast.over(claims)
+
+
+def _periods(model: FraudModel, watched: Watched) -> list[dict[str, Any]]:
+    if watched.time is None or watched.time.missing.all():
+        return []
+    periods, rows = periods_of(watched.time), []
+    for place, label in enumerate(periods.labels):
+        own = delivered_by(watched, model.policy.money, periods.index == place)
+        if watched.checked.presence is None and model.referred_share:
+            own = replace(own, claims=round(own.referred.value / model.referred_share))
+        if own.claims:
+            rows.append(
+                {
+                    "period": label,
+                    "claims": own.claims,
+                    "referred": own.referred.value,
+                    "expected": _expected(model, own.claims),
+                    "delivered": own if own.checked else None,
+                }
+            )
+    return rows
+
+
+def monitor_claims(model: FraudModel, source: Source, request: Request) -> dict[str, Any]:
+    """All that the terminal, the JSON and the report say."""
+    with stage("Reading and scoring claims"):
+        watched = read_batch(model, source, request)
+    claims, overlap = _claims(model, watched), _overlap(model, watched, source)
+    findings = [*watched.notices, *_remarks(model, watched, overlap, claims)]
+    drift, drifted, groups = None, [], []
+    if watched.checked.presence is not None:
+        columns, on_columns = column_drift(model, watched)
+        score, on_score = score_drift(model, watched)
+        referral, on_referrals = referral_drift(model, watched)
+        outcome = watched.outcome if watched.checked.representative else None
+        treated = Treated(
+            watched.batch.features, watched.refer, outcome, watched.weight, watched.presence
+        )
+        groups, on_groups = fairness(model, treated, watched.protected)
+        moved = [*on_columns, *on_score, *on_referrals]
+        drifted = list(dict.fromkeys(f.column for f in moved if f.column and f.severity != "info"))
+        drift = {"columns": columns, "score": score, "referral_rate": referral}
+        findings += moved + on_groups
+    delivered = None
+    if watched.has_outcomes:
+        everything = np.ones(len(watched.refer), bool)
+        delivered = replace(delivered_by(watched, model.policy.money, everything), claims=claims)
+        findings += shortfalls(model, watched, delivered)
+    overlaps = overlap >= _NOTABLE_OVERLAP
+    return {
+        "file": Path(watched.source).name,
+        "rows": len(watched.refer),
+        "claims": claims,
+        "verdict": verdict_on(model, watched, delivered, findings, drifted, overlaps),
+        "findings": sorted(findings, key=lambda own: _ORDER[own.severity]),
+        "expected": _expected(model, claims),
+        "delivered": delivered,
+        "periods": _periods(model, watched),
+        "drift": drift,
+        "fairness": groups,
+        "model": {key: model.summary.get(key) for key in ("model", "rows", "history")},
+    }

@@ -1,0 +1,137 @@
+"""Delivered against the forecast, and whether to retrain."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from claimsift.findings import Finding
+from claimsift.measures.ranges import Z90, Estimate
+from claimsift.measures.ranking import effective_count
+from claimsift.monitoring.delivered import Delivered
+from claimsift.monitoring.reading import Watched
+from claimsift.monitoring.shifts import Shares, luck_of
+from claimsift.scoring.model import FraudModel
+
+BELOW_FORECAST = "below-forecast"
+# In standard errors and as a two-sided chance: each lets luck through once in 200 batches.
+_CLEAR, _LUCK = 2.6, 0.01
+_LEAST_AUC_LOSS, _LEAST_PRECISION_LOSS = 0.02, 0.1
+# With fewer frauds than this due among the checked referrals, a failing model would pass.
+_ENOUGH_FRAUDS = 10
+_HINT = "Retrain on claims that include these outcomes."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`retrain` is None where these claims cannot tell."""
+
+    retrain: bool | None
+    tone: Literal["good", "warning", "error", "neutral"]
+    headline: str
+    reason: str
+
+
+def has_own_referrals(watched: Watched) -> bool:
+    """Whether a worklist referred other claims than the cutoff does, as with --capacity."""
+    return bool(np.sum(watched.refer != watched.decided.refer) > 0.02 * watched.refer.sum())
+
+
+def precision_due(model: FraudModel, watched: Watched, delivered: Delivered) -> float | None:
+    """The forecast, or at another capacity the backtest's figure for that capacity."""
+    if model.forecast is None or watched.foreign or not delivered.referred.value:
+        return None
+    if not has_own_referrals(watched):
+        return model.forecast.outlooks["precision"].value
+    if watched.checked.presence is None:
+        return None
+    curve = model.summary["curves"]["capacity"]
+    share = delivered.referred.value / delivered.claims
+    caught = np.interp(share, curve["share"], curve["frauds_caught"]["model"])
+    return float(min(caught / model.forecast.claims / share, 1))
+
+
+def _shortfall(figure: str, what: str, got: float, due: float, pattern: str) -> Finding:
+    message = f"{what} is {got:{pattern}}, against a forecast of {due:{pattern}}."
+    evidence: dict[str, float | str] = {"figure": figure, "delivered": got, "expected": due}
+    return Finding(BELOW_FORECAST, "error", None, message, _HINT, evidence)
+
+
+def _variance_above(estimate: Estimate) -> float:
+    return ((estimate.high - estimate.value) / Z90) ** 2
+
+
+def shortfalls(model: FraudModel, watched: Watched, delivered: Delivered) -> Iterator[Finding]:
+    """Figures below the forecast by more than its own doubt and this batch's luck allow."""
+    if model.forecast is None:
+        return
+    outlooks, due = model.forecast.outlooks, precision_due(model, watched, delivered)
+    if due is not None and delivered.precision is not None:
+        got, checked = delivered.precision.value, effective_count(watched.weight[watched.refer])
+        forecast = Shares(np.array([due]), 1 / outlooks["precision"].doubt)
+        luck = luck_of(forecast, Shares(np.array([got]), checked))[0]
+        if got < due * (1 - _LEAST_PRECISION_LOSS) and luck < _LUCK:
+            yield _shortfall("precision", "The share of referrals that are fraud", got, due, ".1%")
+    if (auc := delivered.auc) is not None:
+        due = outlooks["auc"].value
+        # A few frauds can all rank low by luck, which their own spread does not show.
+        frauds = effective_count(watched.weight[watched.outcome == 1])
+        luck = max(_variance_above(auc), due * (1 - due) / 2 / frauds) * (1 + 3 / frauds)
+        error = math.sqrt(outlooks["auc"].doubt * due * (1 - due) + luck)
+        if due - auc.value > max(_CLEAR * error, _LEAST_AUC_LOSS):
+            yield _shortfall("auc", "The AUC", auc.value, due, ".3f")
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return ", ".join(f'"{name}"' for name in names[:3]) + more
+
+
+def _untold(
+    model: FraudModel, watched: Watched, delivered: Delivered | None, overlaps: bool
+) -> str:
+    """Why the outcomes cannot vouch for the model, or "" if they can."""
+    if delivered is None:
+        return "The file has no outcomes, so what the model catches is not known."
+    if model.forecast is None:
+        return "The model has no forecast to meet. With outcomes, train one with --target."
+    if overlaps:
+        return "The model was trained on claims of this period, which flatters what it delivered."
+    due = precision_due(model, watched, delivered)
+    if due is None and delivered.auc is None:
+        return "These outcomes are not of the referrals that the forecast is for."
+    frauds = effective_count(watched.weight[watched.outcome == 1]) if delivered.auc else 0
+    checked = effective_count(watched.weight[watched.refer])
+    if (frauds if due is None else max(frauds, due * checked)) < _ENOUGH_FRAUDS:
+        return "Too few outcomes are known to tell a failing model from bad luck."
+    return ""
+
+
+def verdict_on(
+    model: FraudModel,
+    watched: Watched,
+    delivered: Delivered | None,
+    findings: Sequence[Finding],
+    drifted: Sequence[str],
+    overlaps: bool,
+) -> Verdict:
+    drift = f" Drift was found in {_listed(drifted)}." if drifted else ""
+    if short := [own.message for own in findings if own.code == BELOW_FORECAST]:
+        headline = "Retrain: the model delivers less than its forecast"
+        return Verdict(True, "error", headline, " ".join(short) + drift)
+    if untold := _untold(model, watched, delivered, overlaps):
+        if drifted:
+            headline = "The claims have changed: check the data, and retrain if it is right"
+            return Verdict(None, "warning", headline, f"{drift.strip()} {untold}")
+        if watched.checked.presence is None:
+            return Verdict(None, "neutral", "These claims cannot tell whether to retrain", untold)
+        return Verdict(None, "neutral", "No drift was found, and so no reason to retrain", untold)
+    reason = "What it delivered is not below the forecast by more than luck allows."
+    if not watched.checked.representative:
+        reason += " That is judged on referrals alone: the fraud that it misses is not known."
+    if drifted:
+        headline = "No need to retrain yet, but the claims have changed"
+        return Verdict(False, "warning", headline, reason + drift)
+    return Verdict(False, "good", "No need to retrain: the forecast holds", reason)

@@ -1,0 +1,116 @@
+"""Measuring how columns moved within the training claims, for `monitor` to allow for."""
+
+import numpy as np
+
+from claimsift.checks.intake import Intake
+from claimsift.checks.words import mentions
+from claimsift.claims.periods import time_values
+from claimsift.measures.ranking import effective_count, standing
+from claimsift.monitoring.shares import bin_counts, shares_of
+from claimsift.scoring.features import Features, Input
+from claimsift.scoring.movement import Movement, Past
+from claimsift.scoring.summaries import Histogram
+
+_MOST_STRETCHES, _CLAIMS_IN_A_STRETCH = 12, 100
+# A swing reaches this many standard deviations, and a trend needs this many standard errors.
+_REACH, _CLEAR_TREND = 2.0, 4.0
+_STEADY = 0.85
+_CALENDAR_WORDS = (
+    "month|week|weekday|weekend|day|dow|quarter|season|mese|settimana|giorno|trimestre|stagione"
+    "|mes|mês|semana|d[ií]a|mois|semaine|jour|saison|monat|woche|wochentag|quartal|maand|kwartaal"
+)
+_MOST_CALENDAR_VALUES = 53
+
+
+def _stretches(time: np.ndarray | None, presence: np.ndarray) -> list[np.ndarray]:
+    """Rows in stretches of time of about equal size, the earliest first."""
+    if time is None or not (rows := np.flatnonzero(~np.isnan(time) & (presence > 0))).size:
+        return []
+    most = np.clip(effective_count(presence[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MOST_STRETCHES)
+    stretch = (standing(time[rows], presence[rows]) * most).astype(int)
+    return [rows[stretch == own] for own in np.unique(stretch)]
+
+
+def _pace(shares: np.ndarray, luck: np.ndarray) -> float:
+    """The steepest steady trend in a number's running shares, which fall as the number rises."""
+    when = (np.arange(len(shares)) + 0.5) / len(shares) - 0.5
+    slopes = when @ shares / (when @ when)
+    errors = np.sqrt(when**2 @ luck) / (when @ when)
+    # The mean of the running shares moves steadily even where each one moves in a step.
+    level = shares.mean(axis=1) - shares.mean()
+    steady = abs(when @ level) >= _STEADY * np.linalg.norm(when) * np.linalg.norm(level)
+    clear = slopes[np.abs(slopes) > _CLEAR_TREND * errors + 1e-9]
+    return -float(clear[np.abs(clear).argmax()]) if steady and clear.size else 0.0
+
+
+def _movement(
+    seen: Histogram, values: np.ndarray, presence: np.ndarray, stretches: list[np.ndarray]
+) -> Movement:
+    counts = np.array([bin_counts(seen, values[rows], presence[rows]) for rows in stretches])
+    if len(counts) < 2:
+        return Movement(swing=np.zeros(len(seen.claims)))
+    shares, overall = np.array([shares_of(seen, own) for own in counts]), counts.sum(axis=0)
+    overall = shares_of(seen, overall)
+    sizes = np.array([[effective_count(presence[rows])] * len(overall) for rows in stretches])
+    sizes[:, :-1] *= 1 - shares[:, -1:]
+    shares[:, :-1] = np.where(sizes[:, :-1] > 0, shares[:, :-1], overall[:-1])
+    luck = np.abs(overall * (1 - overall)) / np.maximum(sizes, 1)
+    # Luck is taken out generously, or a steady column would get a swing that hides real drift.
+    excess = shares.var(axis=0, ddof=1) - luck.mean(axis=0) * (1 + np.sqrt(8 / (len(shares) - 1)))
+    pace = 0.0 if seen.edges is None else _pace(shares[:, :-1], luck[:, :-1])
+    return Movement(swing=_REACH * np.sqrt(excess.clip(0)), pace=pace)
+
+
+def _novel(codes: np.ndarray, stretches: list[np.ndarray]) -> float:
+    """Good and Turing's share of values seen once, or the share that was new in the last half."""
+    once = np.count_nonzero(np.bincount(codes[codes >= 0]) == 1) / len(codes)
+    if len(stretches) < 2:
+        return once
+    half = len(stretches) // 2
+    earlier, later = (codes[np.concatenate(own)] for own in (stretches[:half], stretches[half:]))
+    return max(once, float(np.mean((later >= 0) & ~np.isin(later, earlier))))
+
+
+def _is_calendar(own: Input, seen: Histogram, time: str | None) -> bool:
+    if own.name == time or (own.kind == "date" and not own.until):
+        return True
+    few = (seen.span[1] if seen.span else len(own.levels)) <= _MOST_CALENDAR_VALUES
+    return few and own.kind != "date" and mentions(own.name, _CALENDAR_WORDS)
+
+
+def _learned_times(intake: Intake) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
+    if (time := intake.time) is None:
+        return None, ()
+    learned = ~np.isnan(intake.outcome) if intake.labels else np.ones(len(intake), bool)
+    times = np.unique(time.values[learned & ~time.missing])
+    if time.coded or not times.size:
+        return None, tuple(time.levels[code] for code in times)
+    return (times[0], times[-1]), ()
+
+
+def past_of(
+    intake: Intake,
+    features: Features,
+    histograms: tuple[Histogram, ...],
+    score_histogram: Histogram,
+    score: np.ndarray,
+    unseen: tuple[np.ndarray, np.ndarray] | None,
+) -> Past:
+    """`score` is in-sample. `unseen` has scores as new claims would get them, and their weights."""
+    presence = intake.presence
+    stretches = _stretches(None if intake.time is None else time_values(intake.time), presence)
+    inputs = []
+    for own, seen, values in zip(features.inputs, histograms, features.values.T, strict=True):
+        facts = {
+            "novel": _novel(intake.columns[own.name].values, stretches) if own.is_category else 0.0,
+            "calendar": _is_calendar(own, seen, intake.roles.time),
+        }
+        inputs.append(_movement(seen, values, presence, stretches).model_copy(update=facts))
+    moved = _movement(score_histogram, score, presence, stretches)
+    if unseen is not None:
+        fresh, fitted = bin_counts(score_histogram, *unseen), score_histogram.claims
+        gap = np.abs(shares_of(score_histogram, fresh) - shares_of(score_histogram, fitted))
+        moved = moved.model_copy(update={"swing": moved.swing + gap})
+    span, periods = _learned_times(intake)
+    claims = effective_count(presence)
+    return Past(claims=claims, inputs=tuple(inputs), score=moved, span=span, periods=periods)
