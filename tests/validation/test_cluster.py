@@ -3,8 +3,6 @@ import socket
 import sys
 import threading
 import time
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
@@ -141,22 +139,26 @@ def test_a_malformed_address_is_refused(address):
     assert "is not the address" in refusal(address)
 
 
-@contextmanager
-def web_server():
-    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server.server_port
-        server.shutdown()
-
-
 def test_a_port_with_no_scheduler_is_refused(impatient):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        port = closed.getsockname()[1]
-        assert "No Dask scheduler answers" in refusal(f"127.0.0.1:{port}")
-        assert "certificates" in refusal(f"tls://127.0.0.1:{port}")
-    with web_server() as port:
-        assert "No Dask scheduler answers" in refusal(f"127.0.0.1:{port}")
+    def greet():
+        with server.accept()[0] as caller:
+            caller.sendall(b"SSH-2.0-Server\r\n")
+            caller.recv(1000)
+
+    with socket.socket() as server:
+        server.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        assert "No Dask scheduler answers" in refusal(address)
+        assert "certificates" in refusal(f"tls://{address}")
+        server.listen()
+        threading.Thread(target=greet, daemon=True).start()
+        assert "No Dask scheduler answers" in refusal(address)
+        # Now it is open and silent, as a dashboard's port is.
+        assert "No Dask scheduler answers" in refusal(address)
+
+
+def test_a_workers_address_is_refused(cluster):
+    assert "No Dask scheduler answers" in refusal(next(iter(cluster.client.nthreads())))
 
 
 def test_a_missing_extra_is_named(monkeypatch, cluster):

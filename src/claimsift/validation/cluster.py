@@ -1,12 +1,13 @@
 """Tasks on a Dask cluster. The data is sent once, and any worker may be lost."""
 
+import asyncio
 import operator
 import pickle
 import secrets
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from importlib import metadata
@@ -162,6 +163,16 @@ def _full_address(address: str) -> str:
     )
 
 
+async def _server_kind(address: str, security: dict[str, Any]) -> str | None:
+    from distributed import rpc
+
+    # Dask reads another protocol's greeting as the length of a huge message.
+    with suppress(OSError, MemoryError, ValueError):
+        async with asyncio.timeout(_CONNECT_SECONDS), rpc(address, connection_args=security) as own:
+            return (await own.identity())["type"]
+    return None
+
+
 def _connect(address: str) -> "Client":
     try:
         from distributed import Client, Security
@@ -170,19 +181,22 @@ def _connect(address: str) -> "Client":
             "--scheduler needs Dask, which is not installed.",
             'install the extra: pip install "claimsift[cluster]".',
         ) from error
-    try:
-        certified = Security().get_connection_args("client")["ssl_context"]
-        if address.startswith("tls") and not certified:
-            raise InputError(
-                f"{address} needs certificates, and Dask's configuration names none.",
-                "set distributed.comm.tls.ca-file, and the client's cert and key.",
-            )
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except OSError as error:
+    security = Security().get_connection_args("client")
+    if address.startswith("tls") and not security["ssl_context"]:
+        raise InputError(
+            f"{address} needs certificates, and Dask's configuration names none.",
+            "set distributed.comm.tls.ca-file, and the client's cert and key.",
+        )
+    # Dask's client would wait for ever on a port that is open and silent, such as the dashboard's.
+    # The question is put from a thread, since a notebook already runs a loop in this one.
+    with ThreadPoolExecutor(1) as thread:
+        kind = thread.submit(asyncio.run, _server_kind(address, security)).result()
+    if kind != "Scheduler":
         raise InputError(
             f"No Dask scheduler answers at {address}.",
             "check that it runs, and that this is its own port (8786), not its dashboard's.",
-        ) from error
+        )
+    return Client(address, set_as_default=False)
 
 
 @contextmanager

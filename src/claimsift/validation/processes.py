@@ -4,9 +4,10 @@ import os
 import pickle
 import signal
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -63,6 +64,7 @@ def _holding_interrupts() -> Iterator[None]:
 class _Processes(Runner[Shared]):
     def __init__(self, pool: ProcessPoolExecutor, jobs: int) -> None:
         self._pool, self._jobs = pool, jobs
+        self._last: Future[Any] | None = None
 
     def completed(
         self, function: Callable[[Shared, Task], Result], tasks: Sequence[Task]
@@ -74,7 +76,8 @@ class _Processes(Runner[Shared]):
                 # A short queue keeps workers busy, and leaves little to undo after an error.
                 with _holding_interrupts():
                     for position, task in islice(waiting, 2 * self._jobs - len(running)):
-                        running[self._pool.submit(_run, function, task)] = position
+                        self._last = self._pool.submit(_run, function, task)
+                        running[self._last] = position
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -84,6 +87,14 @@ class _Processes(Runner[Shared]):
                 "A worker process was killed, as happens when memory runs out.",
                 "each job holds its own copy of the data: run again with fewer --jobs.",
             ) from error
+
+    def close(self) -> None:
+        # loky prints a traceback if it is stopped before it has queued its last task.
+        for _ in range(200):
+            if self._last is None or self._last.running() or self._last.done():
+                break
+            time.sleep(0.01)
+        self._pool.shutdown(kill_workers=True)
 
 
 @contextmanager
@@ -96,7 +107,5 @@ def open_processes(shared: Shared, jobs: int) -> Iterator[Runner[Shared]]:
         pool = ProcessPoolExecutor(
             jobs, initializer=_start_worker, initargs=(lifeline, packed), env=_ONE_THREAD
         )
-        try:
-            yield _Processes(pool, jobs)
-        finally:
-            pool.shutdown(kill_workers=True)
+        with closing(_Processes[Shared](pool, jobs)) as runner:
+            yield runner
