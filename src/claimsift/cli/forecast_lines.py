@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from claimsift.cli.terminal import print_findings, say
+from claimsift.cli.terminal import print_findings, print_table, say
 from claimsift.findings import Finding
 
 
@@ -33,16 +33,28 @@ def _forecast(summary: Mapping[str, Any]) -> None:
     )
 
 
+def _rules(summary: Mapping[str, Any]) -> None:
+    if rules := summary["details"].get("rules"):
+        say("The tree's rules, with each one's share and fraud rate in the training claims:")
+        rows = [
+            (" and ".join(own["conditions"]), f"{own['share']:.1%}", f"{own['fraud_rate']:.1%}")
+            for own in rules
+        ]
+        print_table(("If", "Claims", "Fraud"), [(words or "Any claim", *x) for words, *x in rows])
+        say()
+
+
 def print_training(summary: Mapping[str, Any], out: Path) -> None:
     print_findings(Finding(**finding) for finding in summary["findings"])
     used = sum(column["used"] for column in summary["columns"].values())
     trained = f"Trained {summary['model']} on {summary['rows']:,} claims and {used} columns"
     say()
+    _rules(summary)
     if summary["expected"]:
         marked = f'{summary["target"]} = "{summary["positive"]}"'
         say(f"{trained}, with {summary['frauds']:,} frauds ({marked}).")
         _forecast(summary)
     else:
-        say(f"{trained}, with no labels.")
+        say(f"{trained}, learning from no fraud label.")
         say("It ranks claims by how unusual they are. That is no probability, and no forecast.")
     say(f"Wrote model.claimsift, summary.json and report.html in {out}")

@@ -37,6 +37,7 @@ def _either(first: Rule, second: Rule) -> Rule:
     )
 
 
+_SWITCH = Rule(lambda own: isinstance(own, bool), "true or false")
 FRAUD_WEIGHT = _either(_number(1e-6, 1e6), _one_of("balanced"))
 RULES = {
     "C": _number(1e-9, 1e12),
@@ -59,7 +60,6 @@ RULES = {
     "prototypes": _whole(1, 50),
     "pruning": _number(0, 1),
     "rank": _either(_whole(2, 5_000), _one_of("auto", "exact")),
-    "shrink": Rule(lambda own: isinstance(own, bool), "true or false"),
     "pairs": Rule(lambda own: isinstance(own, bool), "true or false"),
     "shrinkage": _number(0, 1),
     "smoothing": _number(1e-6, 1e6),
@@ -80,4 +80,4 @@ def check_settings(owner: str, settings: Settings, defaults: Settings) -> None:
             hint = nearest_hint(str(key), defaults) if defaults else "leave it out: there are none."
             raise InputError(f'{owner} has no setting "{key}".', hint)
         if (type(value), value) != (type(defaults[key]), defaults[key]):
-            check_value(owner, key, value, RULES[key])
+            check_value(owner, key, value, _SWITCH if type(defaults[key]) is bool else RULES[key])

@@ -11,6 +11,7 @@ from claimsift.errors import InputError
 from claimsift.measures.money import Money
 from claimsift.measures.shares import parse_capacity, parse_share
 from claimsift.models.registry import model_name
+from claimsift.sampling.balancing import parse_balance
 from claimsift.selection.search import method_name
 
 _DEFAULT_CAPACITY = 0.1
@@ -35,6 +36,7 @@ class TrainSettings(ClaimSettings):
     def _make_sense(self) -> Self:
         if self.model is not None:
             model_name(self.model)
+        parse_balance(self.balance)
         if self.select is not None:
             method_name(self.select)
         if not self.has_money and (self.review_cost, self.recovery) != (None, None):

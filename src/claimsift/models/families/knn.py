@@ -33,8 +33,8 @@ KNN = Family(
     "knn",
     evidence,
     _learn,
-    defaults={"neighbours": 150},
-    tuning=({}, {"neighbours": 40}),
+    defaults={"neighbours": 300},
+    tuning=({}, {"neighbours": 75}),
     fraud_weights=(1.0,),
     most_claims=6_000,
 )

@@ -41,8 +41,8 @@ NETWORK = Family(
     "network",
     standard,
     _learn,
-    defaults={"hidden": 8, "penalty": 10.0},
-    tuning=({}, {"penalty": 3.0}),
+    defaults={"hidden": 8, "penalty": 20.0},
+    tuning=({}, {"penalty": 8.0}, {"penalty": 50.0}),
     fraud_weights=(1.0,),
     most_claims=50_000,
 )

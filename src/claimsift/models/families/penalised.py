@@ -51,7 +51,7 @@ def _lasso(design: Design, settings: Settings, seed: int) -> Learned:
     return _learned(model)
 
 
-RIDGE = Family("ridge", curved, _ridge, {"C": 0.05}, ({}, {"C": 0.01}, {"C": 0.5}))
+RIDGE = Family("ridge", curved, _ridge, {"C": 0.1}, ({}, {"C": 0.02}, {"C": 0.5}))
 LASSO = Family(
     "lasso", curved, _lasso, {"C": 0.15}, ({}, {"C": 0.04}, {"C": 0.6}), most_claims=100_000
 )

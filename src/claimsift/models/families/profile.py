@@ -25,7 +25,8 @@ def _typical(own: Input, values: np.ndarray, weight: np.ndarray) -> str:
     known = ~np.isnan(values)
     if weight[known].sum() < weight.sum() / 2:
         return "blank"
-    return spell(np.quantile(values[known], 0.5, weights=weight[known], method="inverted_cdf"), own)
+    median = np.quantile(values[known], 0.5, weights=weight[known], method="inverted_cdf")
+    return spell(float(median), own)
 
 
 def _profile(model: ProfileClassifier, design: Design, side: int) -> dict[str, Any]:

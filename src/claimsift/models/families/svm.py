@@ -65,9 +65,9 @@ def _family(kernel: str, defaults: Settings, costs: tuple[float, ...], most_clai
 
 
 _KERNEL = {"gamma": "scale", "rank": "auto"}
-SVM_LINEAR = _family("linear", {"C": 0.01}, (0.001, 1.0), 300_000)
+SVM_LINEAR = _family("linear", {"C": 0.01}, (0.002, 0.1), 300_000)
 SVM_POLYNOMIAL = _family(
     "polynomial", {"C": 0.1, "degree": 2, "coef0": 1.0, **_KERNEL}, (1.0,), 30_000
 )
-SVM_RADIAL = _family("radial", {"C": 0.3, **_KERNEL}, (1.5,), 30_000)
-SVM_SIGMOID = _family("sigmoid", {"C": 0.1, "gamma": "scale", "coef0": 0.0}, (1.0,), 4_000)
+SVM_RADIAL = _family("radial", {"C": 0.2, **_KERNEL}, (1.0,), 30_000)
+SVM_SIGMOID = _family("sigmoid", {"C": 0.05, "gamma": "scale", "coef0": 0.0}, (0.3,), 3_000)

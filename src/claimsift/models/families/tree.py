@@ -46,6 +46,6 @@ TREE = Family(
     "tree",
     binned,
     _learn,
-    defaults={"criterion": "entropy", "depth": 6, "leaf_claims": 50, "pruning": 0.004},
-    tuning=({}, {"pruning": 0.001}, {"pruning": 0.015}),
+    defaults={"criterion": "entropy", "depth": 6, "leaf_claims": 50, "pruning": 0.003},
+    tuning=({}, {"pruning": 0.001}, {"pruning": 0.01}),
 )

@@ -1,0 +1,56 @@
+"""The section of the training report that shows what is particular to the kind of model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from claimsift.report.drawing import BLUE, GREY, ORANGE, drawing
+from claimsift.report.page import render
+
+_COLUMNS_DRAWN, _COLUMNS_LISTED = 12, 8
+_LONGEST_LABEL = 40
+_WIDTH = 10.0
+Figures = Mapping[str, float]
+
+
+def _leading(*series: Figures) -> list[str]:
+    return sorted(series[0], key=lambda name: -max(own[name] for own in series))[:_COLUMNS_DRAWN]
+
+
+def _bars(series: Mapping[str, Figures], axis: str, line: float | None = None) -> Markup:
+    names = _leading(*series.values())
+    size = (_WIDTH, 0.9 + len(names) * (0.1 + 0.13 * len(series)))
+    with drawing(f"{axis}, for each column", size) as figure:
+        axes, height = figure.axes, 0.8 / len(series)
+        for place, (label, own) in enumerate(series.items()):
+            middles = np.arange(len(names)) + (place + 0.5) * height - 0.4
+            colour = ORANGE if label == "Fraud" else BLUE
+            axes.barh(middles, [own[name] for name in names], height, color=colour, label=label)
+        labels = [n if len(n) <= _LONGEST_LABEL else f"{n[: _LONGEST_LABEL - 1]}…" for n in names]
+        axes.set_yticks(range(len(names)), labels)
+        axes.set(xlabel=axis, ylim=(len(names) - 0.4, -0.6))
+        axes.grid(visible=False, axis="y")
+        if line is not None:
+            axes.axvline(line, color=GREY, linestyle="--", linewidth=1)
+        if len(series) > 1:
+            axes.legend(loc="lower right")
+    return figure.svg
+
+
+def model_details(summary: Mapping[str, Any]) -> Markup:
+    """Empty where the model has nothing of its own to show."""
+    details, figures, columns = summary.get("details") or {}, {}, []
+    if profiles := details.get("profiles"):
+        weights = {name.title(): own["weights"] for name, own in profiles.items()}
+        figures["profiles"] = _bars(weights, "Weight in the profile")
+        columns = _leading(*weights.values())[:_COLUMNS_LISTED]
+    if "vip" in details:
+        figures["vip"] = _bars({"VIP": details["vip"]}, "VIP score", line=1)
+    # In a mixture, one member's importance would pass for the whole model's.
+    if "importance" in details and summary["model"] not in ("average", "stack"):
+        figures["importance"] = _bars({"Importance": details["importance"]}, "Importance")
+    if not (figures or details.keys() & {"rules", "svm", "stepwise", "stack"}):
+        return Markup()
+    return Markup(render("model_details.html", details=details, figures=figures, columns=columns))

@@ -1,0 +1,102 @@
+"""Training without labels: a ranking by how unusual a claim is, never called a probability."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from claimsift.checks.intake import Intake, take_in
+from claimsift.checks.labelled import labelled_claims, usable_features
+from claimsift.claims.periods import periods_of
+from claimsift.claims.reader import Source
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.models.family import Candidate
+from claimsift.models.fitting import fit_candidate
+from claimsift.models.registry import model_name
+from claimsift.progress import stage
+from claimsift.scoring.model import FraudModel
+from claimsift.scoring.policy import Policy
+from claimsift.training import verdicts
+from claimsift.training.assembly import assemble, with_summary
+from claimsift.training.cutoff import capacity_cutoff
+from claimsift.training.settings import TrainSettings, budget_for
+
+ONE_CLASS = "profile-one-class"
+_FEWEST_CLAIMS = 20
+_NEED_PROBABILITIES = ("amount", "review_cost", "fraud_cost", "recovery", "fraud_rate")
+_NEED_FRAUDS = ("balance", "fraud_weight", "select")
+# These are about judging a model, which is not done here.
+_IDLE_FINDINGS = ("too-few-frauds", "no-time-column")
+
+
+def is_one_class(settings: TrainSettings) -> bool:
+    return settings.model is not None and model_name(settings.model) == ONE_CLASS
+
+
+def _refuse_idle_settings(settings: TrainSettings) -> None:
+    given = settings.model_dump(
+        include={*_NEED_PROBABILITIES, *_NEED_FRAUDS}, exclude_defaults=True
+    )
+    if given:
+        flags = " and ".join(f"--{name.replace('_', '-')}" for name in given)
+        lacks = "learns from no fraud"
+        if given.keys() & _NEED_PROBABILITIES:
+            lacks = "gives no fraud probability to weigh money by"
+        raise InputError(
+            f"{flags} cannot be used with {ONE_CLASS}, which {lacks}.",
+            "say how many claims to refer with --capacity, or train another model with --target.",
+        )
+
+
+def _label_findings(intake: Intake, refer: np.ndarray) -> Iterator[Finding]:
+    if intake.labels is None:
+        return
+    fraud = intake.outcome == 1
+    frauds, caught = int(fraud.sum()), int(refer[fraud].sum())
+    yield Finding(
+        "labels-not-learned",
+        "warning",
+        intake.labels.column,
+        f'"{intake.labels.column}" served only to keep its {frauds:,} frauds out of the profile. '
+        f"The model would refer {caught:,} of them, and picking at random "
+        f"{frauds * refer.mean():,.0f}.",
+        "Leave out --model to learn from the frauds, and to get probabilities and a forecast.",
+        {"frauds": frauds, "frauds_caught": caught},
+    )
+
+
+def train_one_class(source: Source, settings: TrainSettings) -> FraudModel:
+    """Learn the profile of every claim that is not known to be fraud."""
+    _refuse_idle_settings(settings)
+    intake = take_in(source, settings)
+    findings = tuple(own for own in intake.findings if own.code not in _IDLE_FINDINGS)
+    intake = replace(intake, findings=findings)
+    unmarked = np.where(intake.outcome == 1, np.nan, 0.0)
+    if (count := int((unmarked == 0).sum())) < _FEWEST_CLAIMS:
+        raise InputError(
+            f"{intake.source} has {count} claims to learn from, and a profile needs "
+            f"{_FEWEST_CLAIMS}.",
+            "add more history.",
+        )
+    features, everyone = usable_features(intake), np.ones(len(intake))
+    claims = labelled_claims(replace(intake, outcome=unmarked, weight=everyone), features)
+    periods = periods_of(intake.time) if intake.time is not None else None
+    last_period = periods.last_claims if periods and periods.labels else len(intake)
+    capacity = budget_for(settings, None, last_period).capacity
+    assert capacity is not None, "only a review cost lifts the capacity"
+
+    with threadpool_limits(1), stage("Learning the profile"):
+        fit = fit_candidate(Candidate(ONE_CLASS), claims.sample, settings.seed)
+        score = Policy(cutoff_on="score").decide(fit.score(features)).score
+        cutoff = capacity_cutoff(score, everyone, capacity)
+        policy, refer = Policy(cutoff=cutoff, cutoff_on="score", capacity=capacity), score >= cutoff
+        model = assemble(intake, features, fit, policy, float(refer.mean()), None, settings)
+        details = fit.parts[0].learned.describe()
+
+    noticed = [*_label_findings(intake, refer), *verdicts.cutoff_findings(policy, refer.mean())]
+    if not fit.converged:
+        noticed.append(verdicts.not_converged(ONE_CLASS))
+    results = {"validation": "none", "model": ONE_CLASS, "details": details}
+    return with_summary(model, source, intake, settings, noticed, results)
