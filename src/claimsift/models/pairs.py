@@ -7,6 +7,8 @@ from claimsift.scoring.terms import sources
 
 PAIR_SPREAD = 1.5
 _AT_ONCE = 3
+# At most this many pairs pass by luck, on average.
+_FALSE_FINDS = 0.1
 
 
 def telling_pairs(
@@ -29,7 +31,7 @@ def telling_pairs(
     evidence = np.where(tried, pull**2 / (variance + PAIR_SPREAD**-2), 0)
     for pair in taken:
         evidence[pair] = 0
-    bar, found = 2 * np.log(max(tried.sum(), 50)), []
+    bar, found = 2 * np.log(max(tried.sum(), 50) / _FALSE_FINDS), []
     while len(found) < _AT_ONCE and evidence.max() > bar:
         first, second = np.unravel_index(evidence.argmax(), evidence.shape)
         found.append((int(first), int(second)))

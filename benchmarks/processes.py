@@ -1,0 +1,32 @@
+"""The time and memory of a whole command."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+
+CLAIMSIFT = (sys.executable, "-m", "claimsift")
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    megabytes: float
+
+
+def measure(*command: object) -> Usage:
+    """Wall time, and peak resident memory as Linux counts it.
+
+    A child's peak starts at its parent's, so a caller keeps large data out of its own process.
+    """
+    with TemporaryFile() as output:
+        start = time.perf_counter()
+        process = subprocess.Popen([str(part) for part in command], stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            output.seek(0)
+            sys.exit(f"{command} failed:\n{output.read().decode()[-3_000:]}")
+    return Usage(seconds, usage.ru_maxrss / 1024)
