@@ -33,7 +33,7 @@ def measure(name: str, history: pd.DataFrame, later: pd.DataFrame) -> tuple[list
     fraud = (later[TARGET] == "Yes").to_numpy()
     caught = among_best(score, np.ones(len(later)), TOP / len(later)) @ fraud
     said = model.expected.get("auc")
-    forecast = f"{said['value']:.3f} ({said['low']:.3f} to {said['high']:.3f})" if said else "none"
+    forecast = f"{said.value:.3f} ({said.low:.3f} to {said.high:.3f})" if said else "none"
     return [name, forecast, f"{auc(score, fraud):.3f}", f"{caught:.0f}"], seconds
 
 

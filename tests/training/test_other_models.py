@@ -88,7 +88,7 @@ def test_a_trees_rules_reach_the_terminal(periods, tmp_path, cli):
 
 @pytest.mark.parametrize(
     ("name", "heading"),
-    [("profile", "Fraud prototypes"), ("pls", "VIP score"), ("stepwise", "order of entry")],
+    [("profile", "% of frauds"), ("pls", "VIP score"), ("stepwise", "order of entry")],
 )
 def test_details_reach_the_page_as_text(name, heading, periods):
     page = model_details(claimsift.train(periods[0], "fraud", model=name, jobs=1).summary)
