@@ -106,14 +106,6 @@ class _Saving:
         return _mean(refer * self.money.saving(claims.fraud * 1.0), claims.weight)
 
 
-def _shortfall(claims: Scored) -> Measured:
-    """The hinge loss: how far claims fall short of their margin, the classes counting equally."""
-    short = np.maximum(1 - np.where(claims.fraud, claims.decision, -claims.decision), 0)
-    frauds, honest = (_mean(short, claims.weight * own) for own in (claims.fraud, ~claims.fraud))
-    return (frauds[0] + honest[0]) / 2, (frauds[1] + honest[1]) / 2
-
-
-SHORTFALL = Criterion(_shortfall, -1)
 _PLAIN = {
     "auc": Criterion(_auc),
     "average-precision": Criterion(_average_precision),

@@ -1,7 +1,8 @@
 """Judging subsets of columns within a budget of fits, each subset once."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -80,6 +81,13 @@ class Judge:
         """How many more subsets the budget allows."""
         return max(self.budget - self.reserve - self.fits, 0) // len(self.splits)
 
+    @contextmanager
+    def reserving(self) -> Iterator[None]:
+        """Hold back up to a quarter of the budget in this block, for trimming the result."""
+        self.reserve = min(self.room // 4, 2 * len(self.free)) * len(self.splits)
+        yield
+        self.reserve = 0
+
     def allowance(self, usual: int) -> int:
         """How many subsets a search with no end of its own tries: all that it was told to."""
         return self.room if self.budget_given else min(usual, self.room)
@@ -114,7 +122,8 @@ class Judge:
     def note(self, move: str, showing: Showing, **more: Any) -> None:
         """Add a step to the trace."""
         names, settings = self.sample.features.names, showing.subset.candidate.settings
-        best = max(own.merit for own in (showing, *self.seen.values()))
+        earlier = [self.criterion.sign * step["best"] for step in self.trace[-1:]]
+        best = max([showing.merit, *earlier, *(own.merit for own in self.seen.values())])
         step = {
             "step": len(self.trace),
             "fits": self.fits,

@@ -47,9 +47,8 @@ class Exploring:
     explore: Callable[[Judge], None]
 
     def __call__(self, judge: Judge, top: int | None) -> Outcome:
-        judge.reserve = min(judge.room // 4, 2 * len(judge.free)) * len(judge.splits)
-        self.explore(judge)
-        judge.reserve = 0
+        with judge.reserving():
+            self.explore(judge)
         best = best_of(own for own in judge.seen.values() if own.subset.columns)
         judge.note("take the best", best)
         return Outcome(trimmed(judge, best).subset)

@@ -12,6 +12,10 @@ from claimsift.selection.criteria import Criterion, Scored
 
 # Pulls are summed in this many lots of claims, so a showing is small however many it judged.
 _LOTS = 1021
+_LUCKY = 3
+# Near-identical fits differ steadily, but by nothing that matters. So this share of the figure's
+# own standard error always counts as noise.
+_TRIFLE = 0.1
 _ROUNDING = 1e-9
 
 
@@ -64,7 +68,9 @@ class Showing:
         gain = self.merit - other.merit
         if abs(gain) < _ROUNDING:
             return 0.0
-        return gain / max(float(np.linalg.norm(self.pulls - other.pulls)), _ROUNDING)
+        own = max(self.pulls @ self.pulls, other.pulls @ other.pulls)
+        paired = np.sum((self.pulls - other.pulls) ** 2)
+        return gain / max(math.sqrt(paired + _TRIFLE**2 * own), _ROUNDING)
 
     def advantage(self, other: "Showing", bar: float) -> float:
         """The lead, less what the extra columns must earn: `bar` for one, `bar`·√k for k."""
@@ -85,5 +91,9 @@ def best_of(showings: Iterable[Showing]) -> Showing:
 
 
 def noise_bar(columns: int) -> float:
-    """The lead that the luckiest of so many useless columns can expect: the winner's curse."""
-    return NormalDist().inv_cdf(1 - 1 / (max(columns, 5) + 1))
+    """The lead that a column must show. It rises with the columns tried: the winner's curse.
+
+    Luck alone would carry three useless columns over it. Fewer do pass, as each also costs the fit
+    some overfitting.
+    """
+    return max(NormalDist().inv_cdf(columns / (columns + _LUCKY)), 1.0)

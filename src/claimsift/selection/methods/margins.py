@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,20 +18,33 @@ from claimsift.models.svm.estimator import SVM
 from claimsift.sampling.sample import Sample, thin, weights_at_rate
 from claimsift.scoring.kernels import kernel_matrix, kernel_sum
 from claimsift.scoring.terms import encode, sources
-from claimsift.selection.criteria import SHORTFALL, Scored
+from claimsift.selection.criteria import Scored
 from claimsift.selection.fold import Fold, settled
 from claimsift.selection.judge import Judge
-from claimsift.selection.settling import Outcome
-from claimsift.selection.showing import Showing, Verdict, pooled
+from claimsift.selection.settling import Outcome, trimmed
+from claimsift.selection.showing import pooled
 
-# Without an SVM from the user, all claims together cost this much. So soft a margin keeps the
-# weights of rare values small.
-_TOTAL_COST = 300.0
+# Without an SVM from the user, all claims together cost this much. A harder margin would fit
+# noise, and rank it above weak effects.
+_TOTAL_COST = 8.0
 # A kernel's ‖w‖² is a sum over all pairs of support vectors, for each column in turn.
 _MOST_FOR_A_KERNEL = 2_000
+_LEAST_VARIANCE = 0.1
 _ONE_AT_A_TIME = 30
 _REWEIGHTINGS = 12
 _VANISHED = 1e-4
+
+
+def _levelled(claims: Sample, seed: int) -> Design:
+    """Terms that can bend, scaled so that each column varies as much, however many it has."""
+    design = curved(claims, seed)
+    source = sources(design.terms)
+    variance = np.bincount(source, design.values.var(axis=0))
+    scale = 1 / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))
+    terms = [
+        own.model_copy(update={"table": own.table * scale[own.source]}) for own in design.terms
+    ]
+    return replace(design, values=design.values * scale[source], terms=tuple(terms))
 
 
 def _machine(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[str, Any]]:
@@ -40,7 +54,7 @@ def _machine(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[s
     """
     model = judge.candidate.model
     settings: dict[str, Any] = {"kernel": "linear", "C": _TOTAL_COST / claims.weight.sum()}
-    encoding = curved
+    encoding = _levelled
     if model == "svm-linear" or (model.startswith("svm-") and not linear):
         given = {**FAMILIES[model].defaults, **judge.candidate.settings}
         settings = {key: given[key] for key in ("C", "gamma", "degree", "coef0") if key in given}
@@ -81,16 +95,21 @@ class _Encoded:
     judged: np.ndarray
     source: np.ndarray
 
-    def fit(self, columns: Sequence[int], free: Sequence[int]) -> tuple[Verdict, np.ndarray, float]:
-        """The judged claims' shortfall, each free column's part in ‖w‖², and the margin."""
+    def fit(self, columns: Sequence[int], free: Sequence[int]) -> tuple[Scored, np.ndarray, float]:
+        """The judged claims' scores, each free column's part in ‖w‖², and the margin."""
         used, judged = np.isin(self.source, columns), self.fold.judged
         machine = _fitted(self.design, self.design.values[:, used], self.settings)
-        decision = settled(
-            machine.decision_function(self.judged[:, used]), f"svm-{machine.kernel_}"
+        decision = machine.decision_function(self.judged[:, used])
+        scored = Scored(
+            settled(decision, f"svm-{machine.kernel_}"), None, judged.fraud, judged.weight
         )
-        scored = Scored(decision, None, judged.fraud, judged.weight)
-        changes = norm_changes(machine, self.source[used], free)
-        return self.fold.verdict(SHORTFALL, scored), changes, machine.margin_
+        return scored, norm_changes(machine, self.source[used], free), machine.margin_
+
+
+def _shortfall(claims: Scored) -> float:
+    """The mean square of how far claims fall short of their margin, the classes counting alike."""
+    short = np.maximum(1 - np.where(claims.fraud, claims.decision, -claims.decision), 0)
+    return float(np.average(short**2, weights=weights_at_rate(claims.fraud, claims.weight, 0.5)))
 
 
 def _encoded(judge: Judge, fold: Fold) -> _Encoded:
@@ -109,33 +128,34 @@ def _how_many(left: int, room: int) -> int:
 
 
 def svm_rfe(judge: Judge, top: int | None) -> Outcome:
-    """Drop the column that changes ‖w‖² least, refit, and repeat.
+    """Drop the column that changes ‖w‖² least, refit, and repeat. That change is its score.
 
-    The stop is by margin: columns go as long as the judged claims fall no further short of their
-    margins than noise explains. A column's score is its change in ‖w‖² when it went.
+    The stop is by margin: at the subset whose judged claims fall least short of their margins.
     """
-    judge.criterion = SHORTFALL
     splits = [_encoded(judge, fold) for fold in judge.folds]
-    left, ranking = list(judge.free), list[tuple[int, float]]()
-    path: list[Showing] = []
-    while left and judge.room:
-        subset = judge.subset(left)
-        fits = [own.fit(subset.columns, left) for own in splits]
-        verdicts, changes, margins = zip(*fits, strict=True)
-        judge.spend(len(splits))
-        path.append(judge.seen.setdefault(subset, pooled(subset, verdicts)))
-        margin = float(np.mean(margins))
-        judge.note(f"top {len(left)}", path[-1], margin=margin if margin < math.inf else None)
-        change = np.mean(changes, axis=0)
-        weakest = np.argsort(change, kind="stable")[: _how_many(len(left), judge.room)]
-        ranking = [(left[at], float(change[at])) for at in weakest[::-1]] + ranking
-        left = [column for at, column in enumerate(left) if at not in weakest]
+    left, ranking, shortfalls = list(judge.free), list[tuple[int, float]](), {}
+    with judge.reserving() if top is None else nullcontext():
+        while left:
+            subset = judge.subset(left)
+            fits = [own.fit(subset.columns, left) for own in splits]
+            scored, changes, margins = zip(*fits, strict=True)
+            judge.spend(len(splits))
+            shortfalls[subset] = shortfall = float(np.mean([_shortfall(own) for own in scored]))
+            pairs = zip(judge.folds, scored, strict=True)
+            showing = pooled(subset, [fold.verdict(judge.criterion, own) for fold, own in pairs])
+            margin = float(np.mean(margins)) if max(margins) < math.inf else None
+            judge.note(f"top {len(left)}", showing, margin=margin, shortfall=shortfall)
+            change = np.mean(changes, axis=0)
+            weakest = np.argsort(change, kind="stable")[: _how_many(len(left), judge.room)]
+            ranking = [(left[at], float(change[at])) for at in weakest[::-1]] + ranking
+            left = [column for at, column in enumerate(left) if at not in weakest]
     if top is not None:
         return Outcome(judge.subset(column for column, _ in ranking[:top]), ranking)
-    leader = path[-1]
-    for larger in reversed(path):
-        leader = larger if larger.advantage(leader, judge.bar) > 0 else leader
-    return Outcome(leader.subset, ranking)
+    stop = min(reversed(shortfalls), key=shortfalls.__getitem__)
+    if (judged := judge.one(stop)) is None:
+        return Outcome(stop, ranking)
+    judge.note("stop by margin", judged)
+    return Outcome(trimmed(judge, judged).subset, ranking)
 
 
 def zero_norm(judge: Judge) -> np.ndarray:
