@@ -20,7 +20,6 @@ def study_report(summary: Mapping[str, Any]) -> str:
         study=summary,
         figures=[_figures(stage, summary) for stage in stages],
         labels={key: measure.label for key, measure in MEASURES.items()},
-        higher={key: measure.higher_is_better for key, measure in MEASURES.items()},
         verdict=verdict,
         open_rows=_OPEN_ROWS,
     )
@@ -56,19 +55,14 @@ def verdict(stage: StageResult) -> str:
         return f"{stage.leader} is the only candidate with results."
     chosen_on = " on the validation part" if stage.protocol == "holdout" else ""
     words = f"{stage.leader} leads by {MEASURES[ranking.ranked_on].label}{chosen_on}."
-    compared = MEASURES[ranking.compared_on].label
-    judged_on = "On the test part" if stage.protocol == "holdout" else "Over the folds"
     counts = {
-        "clearly worse": rivals - level - len(ranking.ahead),
-        "within noise of it": level,
-        "clearly better": len(ranking.ahead),
+        "clearly worse than": rivals - level - len(ranking.ahead),
+        "within noise of": level,
+        "clearly better than": len(ranking.ahead),
     }
-    told = [f"{n} {'is' if n == 1 else 'are'} {how}" for how, n in counts.items() if n]
-    others = "the other one" if rivals == 1 else f"the {rivals} others"
-    if len(told) == 1:
-        how = next(how for how, n in counts.items() if n)
-        return (
-            f"{words} {judged_on}, by {compared}, {others} {'is' if rivals == 1 else 'are'} {how}."
-        )
-    listed = f"{', '.join(told[:-1])} and {told[-1]}"
-    return f"{words} {judged_on}, by {compared}, of {others} {listed}."
+    told = [f"{n} {'is' if n == 1 else 'are'} {how} it" for how, n in counts.items() if n]
+    listed = f"{', '.join(told[:-1])} and {told[-1]}" if told[1:] else told[0]
+    judged_on = " on the test part" if stage.protocol == "holdout" else ""
+    compared = MEASURES[ranking.compared_on].label
+    by = "" if ranking.compared_on == ranking.ranked_on else f" in {compared}"
+    return f"{words} Of the other candidates, {listed}{by}{judged_on}."

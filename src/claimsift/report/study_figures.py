@@ -13,6 +13,7 @@ from claimsift.study.standings import Ranking, Standing
 from claimsift.study.sweeps import WeightSweep
 
 _SQUARE = (4.9, 4.6)
+_NUMBERED = 15
 _IN_COLOUR = len(PALETTE) - 1
 
 
@@ -49,7 +50,8 @@ def rates(ranking: Ranking, where: str) -> Markup:
             face = "white" if own.dominated_by else colour
             axes.plot(x, y, "o", color=colour, markerfacecolor=face, zorder=3 + 1 / place)
             # Where points crowd, the better one keeps its number.
-            if all(abs(x - a) > 0.03 or abs(y - b) > 0.04 for a, b in labelled):
+            has_room = all(abs(x - a) > 0.03 or abs(y - b) > 0.04 for a, b in labelled)
+            if has_room and (place <= _NUMBERED or not own.dominated_by):
                 axes.annotate(str(place), (x, y), (5, 4), textcoords="offset points", zorder=5)
                 labelled.append((x, y))
         axes.update_datalim([(0, 0), (0.5, 1)])
@@ -113,16 +115,18 @@ def trace(own: Standing, where: str) -> Markup:
     with drawing(f"The search of {own.name} in {where}", (4.9, 2.9)) as figure:
         axes = figure.axes
         for fold, search in enumerate(own.searches[:20]):
-            fits, values, best = (
-                [s[k] for s in search["trace"]] for k in ("fits", "value", "best")
+            steps, values, best = (
+                [s[k] for s in search["trace"]] for k in ("step", "value", "best")
             )
             label = None if fold else "Best so far"
-            axes.step(fits, best, where="post", color=BLUE, linewidth=1.2, label=label)
+            axes.step(steps, best, where="post", color=BLUE, linewidth=1.2, label=label)
             if not fold:
-                label = "Steps" if len(own.searches) == 1 else "Steps of fold 1"
-                axes.plot(fits, values, ".", color=GREY, markersize=4, label=label)
+                label = "Tried" if len(own.searches) == 1 else "Tried in fold 1"
+                axes.plot(steps, values, ".", color=GREY, markersize=4, label=label)
         criterion = MEASURES[CRITERIA[own.searches[0]["criterion"]]].label
-        axes.set(xlabel="Fits", ylabel=criterion[0].upper() + criterion[1:])
+        if "margin" in own.searches[0]["trace"][0]:
+            criterion = "shortfall from the margin"
+        axes.set(xlabel="Step", ylabel=criterion[0].upper() + criterion[1:])
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.figure.legend(loc="outside upper center", ncols=2)
     return figure.svg

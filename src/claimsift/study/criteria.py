@@ -1,9 +1,11 @@
 """The measures of a study, and which of them can pick a leader."""
 
-from dataclasses import asdict, dataclass
+import math
+from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
 
+from claimsift.measures.ranges import Estimate
 from claimsift.measures.ranking import sweep
 from claimsift.measures.rates import confusion, e1, e2
 
@@ -12,6 +14,10 @@ from claimsift.measures.rates import confusion, e1, e2
 class Measure:
     label: str
     higher_is_better: bool = False
+    limits: tuple[float, float] = (0, 1)
+
+    def within_limits(self, estimate: Estimate) -> Estimate:
+        return Estimate(*np.clip(astuple(estimate), *self.limits).tolist())
 
     def merit(self, values: np.ndarray) -> np.ndarray:
         """Larger is better, and an undefined figure is the worst."""
@@ -24,10 +30,10 @@ MEASURES = {
     "false_alarm_rate": Measure("false-alarm rate"),
     "auc": Measure("AUC", higher_is_better=True),
     "average_precision": Measure("average precision", higher_is_better=True),
-    "e1": Measure("E1"),
-    "e2": Measure("E2"),
-    "saving": Measure("saving per claim", higher_is_better=True),
-    "structural_risk": Measure("structural risk"),
+    "e1": Measure("E1", limits=(0, math.inf)),
+    "e2": Measure("E2", limits=(0, math.inf)),
+    "saving": Measure("saving per claim", higher_is_better=True, limits=(-math.inf, math.inf)),
+    "structural_risk": Measure("structural risk", limits=(0, math.inf)),
 }
 
 # A plan's word for each measure that can pick a leader.

@@ -18,7 +18,7 @@ PROTOCOLS: dict[str, dict[str, int]] = {
     "bootstrap": {"repeats": 25},
     "forward": {"folds": 4},
 }
-INNER_FOLDS = 3
+SEARCH_SPLITS = 3
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,17 @@ class Protocol:
             split = shuffled_splits(claims, everything, self.folds, seed)[position]
         return Fold(split.fit, split.judge)
 
-    def search_splits(self, claims: Labelled, fit: np.ndarray) -> list[Split]:
-        """Splits of a fold's training part, as positions within it."""
-        if self.name == "forward" and (splits := _forward(claims, fit, INNER_FOLDS)):
-            return splits
+    def search_splits(self, claims: Labelled, fit: np.ndarray, count: int) -> list[Split]:
+        """Splits of a fold's training part, as positions within it.
+
+        Fewer than the usual number are still cut as usual, so that each fits on most claims.
+        """
+        parts = max(count, SEARCH_SPLITS)
+        if self.name == "forward" and (splits := _forward(claims, fit, parts)):
+            return splits[-count:]
         return [
             Split(np.searchsorted(fit, split.fit), np.searchsorted(fit, split.judge))
-            for split in shuffled_splits(claims, fit, INNER_FOLDS, self.seed)
+            for split in shuffled_splits(claims, fit, parts, self.seed)[:count]
         ]
 
     def advisers(self, number: int) -> list[int]:

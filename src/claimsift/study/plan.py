@@ -1,5 +1,6 @@
 """A study plan, as its TOML file states it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,9 +10,13 @@ from pydantic import BeforeValidator, Field, StrictInt, model_validator
 from claimsift.claims.config import Cell, ClaimSettings, Config, settings_from
 from claimsift.errors import InputError, nearest_hint
 from claimsift.study.criteria import CRITERIA
-from claimsift.study.folds import INNER_FOLDS, PROTOCOLS, Protocol
+from claimsift.study.folds import PROTOCOLS, Protocol
 from claimsift.training.settings import TrainSettings
 
+_FLAG = (
+    r"--(target|positive|unlabelled|time|id|amount|protected|drop|keep|kind"
+    r"|review-cost|fraud-cost|recovery|fraud-rate)\b"
+)
 _SPELLINGS = {"kfold": "k-fold", "hold-out": "holdout", "saving": "money", "srm": "structural-risk"}
 
 
@@ -70,7 +75,8 @@ class Grid(Config):
     steps: Steps | None = None
     search: Words | None = None
     search_criterion: str | None = None
-    search_budget: StrictInt | None = Field(None, ge=INNER_FOLDS)
+    search_budget: StrictInt | None = Field(None, ge=1)
+    search_splits: StrictInt | None = Field(None, ge=1, le=20)
     running_cost: float | None = Field(None, ge=0, le=1e15)
 
 
@@ -81,7 +87,7 @@ class Judging(Config):
     folds: StrictInt | None = Field(None, ge=1, le=100)
     repeats: StrictInt | None = Field(None, ge=2, le=1000)
     criterion: str | None = None
-    candidates: tuple[Grid, ...] = ()
+    candidates: Annotated[tuple[Grid, ...], BeforeValidator(_axis)] = ()
 
 
 class StageTable(Judging):
@@ -116,6 +122,12 @@ class Plan(ClaimSettings, Judging):
         given = self.model_dump(include={"amount", "fraud_cost", "recovery", "fraud_rate"})
         valued = self.amount is not None or self.fraud_cost is not None
         return TrainSettings(**given, review_cost=self.review_cost if valued else None)
+
+
+def in_plan_words(text: str) -> str:
+    """A message about flags that a plan has as keys, and `study` does not take."""
+    text = re.sub(rf"\b([Pp])ass (?={_FLAG})", lambda m: "Add " if m[1] == "P" else "add ", text)
+    return re.sub(_FLAG, lambda m: f'the key "{m[1].replace("-", "_")}"', text)
 
 
 def read_plan(path: Path, flags: Mapping[str, Any]) -> Plan:

@@ -15,7 +15,7 @@ from claimsift.sampling.sample import weights_at_rate
 from claimsift.study.comparison import Costs
 from claimsift.study.folds import Coverage, coverage
 from claimsift.study.notices import shuffled_time, stage_findings
-from claimsift.study.plan import Plan
+from claimsift.study.plan import Plan, in_plan_words
 from claimsift.study.stages import Entry, Stage
 from claimsift.study.standings import Outcome, Ranking, best_first, rank
 from claimsift.study.sweeps import WeightSweep, weight_sweeps
@@ -188,7 +188,11 @@ def run_study(
     runs = list(_run_stages(stages, covers, evidence, fingerprint, out, jobs, scheduler))
 
     results, rows = [], list[dict[str, Any]]()
-    findings = [*intake.findings, *shuffled_time(stages, intake.roles.time)]
+    findings = [
+        replace(own, message=in_plan_words(own.message), hint=in_plan_words(own.hint))
+        for own in intake.findings
+    ]
+    findings += shuffled_time(stages, intake.roles.time)
     for number, (stage, (outcomes, _)) in enumerate(zip(stages, runs, strict=True)):
         cover = covers[stage.name]
         seen = _share_seen(cover, [covers[other.name] for other in stages[:number]])

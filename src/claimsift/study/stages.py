@@ -14,7 +14,7 @@ from claimsift.models.registry import check_candidate, model_name
 from claimsift.sampling.balancing import parse_balance
 from claimsift.selection.criteria import CRITERIA as SEARCH_CRITERIA
 from claimsift.selection.search import Search, criterion_name, method_name
-from claimsift.study.folds import Protocol
+from claimsift.study.folds import SEARCH_SPLITS, Protocol
 from claimsift.study.plan import (
     Grid,
     Judging,
@@ -36,12 +36,15 @@ class Entry:
     method: str | None = None
     criterion: str = "auc"
     budget: int | None = None
+    splits: int = SEARCH_SPLITS
     running_cost: float = 0.0
 
     @property
     def search_name(self) -> str:
-        budget = f" in {self.budget} fits" if self.budget else ""
-        return f"{self.method} by {self.criterion}{budget}" if self.method else ""
+        notes = [self.criterion, *([f"{self.budget} fits"] if self.budget else [])]
+        if self.splits != SEARCH_SPLITS:
+            notes.append(f"{self.splits} split{'s' * (self.splits > 1)}")
+        return f"{self.method} ({', '.join(notes)})" if self.method else ""
 
     @property
     def name(self) -> str:
@@ -128,6 +131,7 @@ def _expand(grid: Grid, criterion: str, leaders: Mapping[str, Entry]) -> Iterato
             None if method.strip().lower() == "none" else method_name(method),
             search_criterion,
             grid.search_budget or base.budget,
+            grid.search_splits or base.splits,
             base.running_cost if grid.running_cost is None else grid.running_cost,
         )
 
@@ -152,16 +156,21 @@ def _checked_grid(
         [{grid.leader_of: own} for own in earlier[grid.leader_of]] if grid.leader_of else [{}]
     )
     entries = {own.name: own for leaders in possible for own in _expand(grid, criterion, leaders)}
-    if (grid.search_budget or grid.search_criterion) and not any(
+    if (grid.search_budget or grid.search_criterion or grid.search_splits) and not any(
         entry.method for entry in entries.values()
     ):
         raise InputError(
-            '"search_budget" and "search_criterion" need a search.', 'add search = "annealing".'
+            'The keys that start with "search_" need a search.', 'add search = "annealing".'
         )
     for entry in entries.values():
         check_candidate(entry.candidate)
         if entry.method and entry.criterion == "money":
             require_money(plan)
+        if entry.budget and entry.budget < entry.splits:
+            raise InputError(
+                f"The search_budget is {entry.budget}, and one subset takes {entry.splits} fits.",
+                "raise it, or leave it out.",
+            )
     return list(entries.values())
 
 

@@ -160,7 +160,7 @@ def rank(
             entry=own.entry.description,
             test={key: spread(own.values(key)) for key in MEASURES if key in first["test"]},
             validation=first.get("validation"),
-            estimate=_estimate(own, None, compared_on, sizes),
+            estimate=MEASURES[compared_on].within_limits(_estimate(own, None, compared_on, sizes)),
             difference=_estimate(own, leader, compared_on, sizes),
             against_leader=Duel(None) if own is leader else duel(pair, costs),
             dominated_by=len(dominated_by(field[name], field)),

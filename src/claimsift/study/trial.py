@@ -68,9 +68,8 @@ def _figures(evidence: Evidence, trial: Trial) -> dict[str, Any]:
     training = replace(training, weight=training.weight * fold.draws)
     columns, result = list(range(len(training.features.inputs))), dict[str, Any]()
     if search := trial.entry.search(evidence.money, evidence.kept):
-        found = run_search(
-            search, training, protocol.search_splits(claims, fold.fit), protocol.seed
-        )
+        splits = protocol.search_splits(claims, fold.fit, trial.entry.splits)
+        found = run_search(search, training, splits, protocol.seed)
         candidate, columns = found.candidate, list(found.columns)
         training = training.keep(columns)
         result["search"] = {

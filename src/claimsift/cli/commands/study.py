@@ -45,21 +45,23 @@ def study(
     from claimsift.files import check_outputs, json_text, replacing, write_files
     from claimsift.progress import showing_progress
     from claimsift.report.study import study_report
-    from claimsift.study.plan import read_plan
+    from claimsift.study.plan import in_plan_words, read_plan
     from claimsift.study.run import run_study
     from claimsift.study.stages import stages_of
     from claimsift.study.table import write_results
 
     reading = {"sep": sep, "encoding": encoding, "sheet": sheet, "decimal": decimal}
-    settings = read_plan(plan, reading | {"date_format": date_format, "seed": seed})
-    stages = stages_of(settings, str(plan))
-    if claims is None and settings.claims is not None:
-        claims = plan.parent / settings.claims
-    if claims is None:
-        raise InputError(f"{plan} names no claims.", 'pass --claims FILE, or add claims = "FILE".')
-    check_outputs([out / name for name in _OUTPUTS], [plan, claims])
-    with showing_progress():
-        result = run_study(settings, stages, claims, out, jobs, scheduler)
+    try:
+        settings = read_plan(plan, reading | {"date_format": date_format, "seed": seed})
+        stages = stages_of(settings, str(plan))
+        claims = claims or _planned_claims(plan, settings.claims)
+        check_outputs([out / name for name in _OUTPUTS], [plan, claims])
+        with showing_progress():
+            result = run_study(settings, stages, claims, out, jobs, scheduler)
+    except InputError as error:
+        message, hint = in_plan_words(error.message), in_plan_words(error.hint)
+        hint = hint.replace("--help lists", "docs/study.md lists")
+        raise InputError(message, hint, error.column, error.row) from None
     summary = result.summary
     texts = {"summary.json": json_text(summary), "report.html": study_report(summary)}
     with replacing(out / "results.csv") as scratch:
@@ -78,6 +80,12 @@ def study(
     say(f"\nOpen {out / 'report.html'} and {out / 'results.csv'}")
 
 
+def _planned_claims(plan: Path, claims: str | None) -> Path:
+    if claims is None:
+        raise InputError(f"{plan} names no claims.", 'pass --claims FILE, or add claims = "FILE".')
+    return plan.parent / claims
+
+
 def _print_stage(stage: "StageResult") -> None:
     from claimsift.cli.terminal import print_table, say
     from claimsift.report.study import verdict
@@ -85,13 +93,16 @@ def _print_stage(stage: "StageResult") -> None:
 
     say(f"\n{stage.name or 'Candidates'} ({stage.protocol})", "bold")
     if stage.ranking is not None:
-        keys = ["total_error", "miss_rate", "false_alarm_rate", "auc", stage.ranking.ranked_on]
-        keys = list(dict.fromkeys(keys))
-        standings = stage.ranking.standings
-        print_table(
-            ["candidate", *(MEASURES[key].label for key in keys)],
-            [[own.name, *(f"{own.test[k].mean:.3f}" for k in keys)] for own in standings[:_SHOWN]],
-        )
+        standings, ranked_on = stage.ranking.standings, stage.ranking.ranked_on
+        keys = dict.fromkeys(["total_error", "miss_rate", "false_alarm_rate", "auc", ranked_on])
+        header, rows = ["candidate", *(MEASURES[key].label for key in keys)], []
+        if stage.protocol == "holdout":
+            header.append(f"validation {MEASURES[ranked_on].label}")
+        for own in standings[:_SHOWN]:
+            figures = [own.test[key].mean for key in keys]
+            figures += [own.validation[ranked_on]] if own.validation else []
+            rows.append([own.name, *(f"{figure:.3f}".replace("nan", "-") for figure in figures)])
+        print_table(header, rows)
         if len(standings) > _SHOWN:
             say(f"and {len(standings) - _SHOWN} more", "dim")
     say(verdict(stage))
