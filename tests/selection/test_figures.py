@@ -133,5 +133,7 @@ def test_radial_elimination_finds_columns_that_tell_only_together(sample_of):
 def test_of_two_copies_of_a_cause_one_stays(small):
     sample, splits, causes = small
     doubled = sample.keep([*causes, *causes])
-    found = run_search(Search("backward", DEFAULT_CANDIDATE), doubled, splits, 0)
+    found = run_search(
+        Search("backward", Candidate("logistic", {"shrink": False})), doubled, splits, 0
+    )
     assert sorted(column % 2 for column in found.columns) == [0, 1]

@@ -68,10 +68,10 @@ class _Selector(SelectorMixin, BaseEstimator):
     def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> Selection:
         self._validate_params()
         # As objects, a frame's dates and text pass the checks of shape side by side.
-        framed = isinstance(X, pd.DataFrame)
         given = X.astype(object) if isinstance(X, pd.DataFrame) else X
         cells, labels = validate_data(self, given, y, dtype=None, ensure_all_finite=False)
-        features = frame_features(pd.DataFrame(X if framed else cells), self._names())
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(cells)
+        features = frame_features(frame, self._names())
         weight = np.ones(len(labels))
         # The rarer class is fraud; of two equal ones, the second.
         second = two_classes(labels, weight)[1] > 0

@@ -35,9 +35,9 @@ _REWEIGHTINGS = 12
 _VANISHED = 1e-4
 
 
-def _levelled(claims: Sample, seed: int) -> Design:
+def _levelled(sample: Sample, seed: int) -> Design:
     """Terms that can bend, scaled so that each column varies as much, however many it has."""
-    design = curved(claims, seed)
+    design = curved(sample, seed)
     source = sources(design.terms)
     variance = np.bincount(source, design.values.var(axis=0))
     scale = 1 / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))
@@ -75,8 +75,8 @@ def norm_changes(machine: SVM, source: np.ndarray, columns: Sequence[int]) -> np
     """How far ‖w‖² moves without each column, the multipliers held fixed (Guyon et al., 2002)."""
     if machine.kernel_ == "linear":
         return np.array([np.sum(machine.coef_[0, source == own] ** 2) for own in columns])
-    settings = {"gamma": machine.gamma_, "degree": machine.degree, "coef0": machine.coef0}
-    kernel, coef = partial(kernel_matrix, machine.kernel_, **settings), machine.basis_coef_
+    name, gamma, coef = str(machine.kernel_), machine.gamma_, machine.basis_coef_
+    kernel = partial(kernel_matrix, name, gamma=gamma, degree=machine.degree, coef0=machine.coef0)
 
     def squared_norm(basis: np.ndarray) -> float:
         return float(coef @ kernel_sum(kernel, basis, basis, coef))
