@@ -65,7 +65,7 @@ def synthetic(folder: Path, quick: bool) -> tuple[Path, Path]:
     extra = COLUMNS - make_claims(10).claims.shape[1]
     history, later = make_claims(3_000 if quick else 15_000, extra_columns=extra).split()
     later.claims.to_csv(folder / "claims.csv", index=False)
-    family = {"model": "logistic", "jobs": 1} if quick else {}
+    family: dict[str, Any] = {"model": "logistic", "jobs": 1} if quick else {}
     model = claimsift.train(history.claims, "fraud", amount="amount", review_cost=300, **family)
     model.save(folder / "model.claimsift")
     return folder / "model.claimsift", folder / "claims.csv"
@@ -195,8 +195,9 @@ def main() -> None:
     warnings.simplefilter("ignore", Notice)
     with TemporaryDirectory() as name:
         folder = Path(name)
-        files = (asked.model, asked.claims) if asked.model else synthetic(folder, asked.quick)
-        with serving(*files, folder / "log") as bench:
+        given = asked.model, asked.claims
+        model, claims = given if asked.model else synthetic(folder, asked.quick)
+        with serving(model, claims, folder / "log") as bench:
             one_claim(bench, 200 if asked.quick else 2_000)
             many_clients(bench, 1_000 if asked.quick else 20_000)
             uploads(bench, 5_000 if asked.quick else 50_000)

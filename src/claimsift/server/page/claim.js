@@ -11,11 +11,11 @@ function barRow({ name, value, part }, low, span) {
   const bar = element("div", part > 0 ? "bar raises" : "bar");
   bar.style.left = `${(100 * (Math.min(part, 0) - low)) / span}%`;
   bar.style.width = `${(100 * Math.abs(part)) / span}%`;
-  const track = element("div", "track", bar);
+  const track = element("td", "track", bar);
   track.style.setProperty("--zero", `${(-100 * low) / span}%`);
   const label = element("th", "", name, " ", element("b", "", value === "" ? "(blank)" : (value ?? "")));
   label.scope = "row";
-  return element("tr", "", label, element("td", "", track), element("td", "number", signed(part)));
+  return element("tr", "", label, track, element("td", "number", signed(part)));
 }
 
 function barRows(claims, place) {
