@@ -1,0 +1,67 @@
+"""Every `sh` and `python` block of the docs runs, page by page, in a folder of synthetic claims."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from claimsift.claims.synthetic import make_claims
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.stem)
+def test_the_examples_run(page, tmp_path):
+    history, later = make_claims(4_500, seed=0).split()
+    history.claims.to_csv(tmp_path / "claims.csv", index=False)
+    later.claims.to_csv(tmp_path / "new-claims.csv", index=False)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    # A page is one script, so that a Python block can use the names of those before it.
+    script = ["import subprocess as _shell"]
+    for language, code in blocks(page):
+        script.append(code if language == "python" else f"_shell.check_call(['sh', '-ec', {code!r}])")
+    (tmp_path / "page.py").write_text("\n".join(script), "utf-8")
+    ran = subprocess.run(
+        [sys.executable, "page.py"],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert ran.returncode == 0, ran.stderr[-3_000:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), anchor
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_every_finding_code_is_explained():
+    source = "".join(file.read_text("utf-8") for file in (ROOT / "src").rglob("*.py"))
+    codes = set(re.findall(r'Finding\(\s*"([a-z-]+)"', source))
+    docs = "".join(page.read_text("utf-8") for page in PAGES)
+    assert len(codes) > 20
+    assert {code for code in codes if f"`{code}`" not in docs} == set()
