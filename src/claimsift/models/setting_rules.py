@@ -60,7 +60,6 @@ RULES = {
     "prototypes": _whole(1, 50),
     "pruning": _number(0, 1),
     "rank": _either(_whole(2, 5_000), _one_of("auto", "exact")),
-    "pairs": Rule(lambda own: isinstance(own, bool), "true or false"),
     "shrinkage": _number(0, 1),
     "smoothing": _number(1e-6, 1e6),
     "stop": _one_of("aic", "bic"),

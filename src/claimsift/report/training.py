@@ -3,6 +3,7 @@
 from markupsafe import Markup
 
 from claimsift.report import training_figures as draw
+from claimsift.report.model_details import model_details
 from claimsift.report.page import render
 from claimsift.report.training_figures import Summary
 
@@ -24,4 +25,5 @@ def _figures(summary: Summary) -> dict[str, Markup]:
 
 
 def training_report(summary: Summary) -> str:
-    return render("training/page.html", summary=summary, figures=_figures(summary))
+    figures, details = _figures(summary), model_details(summary)
+    return render("training/page.html", summary=summary, figures=figures, details=details)
