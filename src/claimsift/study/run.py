@@ -82,7 +82,7 @@ def _fingerprint(plan: Plan, evidence: Evidence) -> str:
         evidence.gain,
     ):
         if values is not None:
-            digest.update(np.ascontiguousarray(values))
+            digest.update(values.tobytes())
     return digest.hexdigest()
 
 
