@@ -182,7 +182,7 @@ def _novelty_findings(model: FraudModel, watched: Watched, budget: float) -> lis
 
 
 def column_drift(model: FraudModel, watched: Watched) -> tuple[list[Drift], list[Finding]]:
-    """The columns, the drifted ones first."""
+    """The columns, the drifted ones first, and then by importance."""
     budget = _ON_COLUMNS / len(model.inputs) / _TESTS_OF_A_COLUMN
     ahead, presence = _histories_ahead(model, watched), watched.presence
     importance = {own["column"]: own["share"] for own in model.summary.get("drivers", ())}
@@ -203,7 +203,8 @@ def column_drift(model: FraudModel, watched: Watched) -> tuple[list[Drift], list
             status = "moves with time"
         drifts.append(compared.drift(status, importance.get(own.name)))
     order = ["drifted", "moves with time", "steady"]
-    return sorted(drifts, key=lambda own: (order.index(own.status), -own.shift)), findings
+    drifts.sort(key=lambda own: (order.index(own.status), -(own.importance or 0)))
+    return drifts, findings
 
 
 def score_drift(model: FraudModel, watched: Watched) -> tuple[Drift, list[Finding]]:

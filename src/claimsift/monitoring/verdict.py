@@ -21,6 +21,12 @@ _CLEAR, _LUCK = 2.6, 0.01
 _LEAST_AUC_LOSS, _LEAST_PRECISION_LOSS = 0.02, 0.1
 # With fewer frauds than this due among the checked referrals, a failing model would pass.
 _ENOUGH_FRAUDS = 10
+_WATCHED = {
+    "frauds_caught": "frauds caught",
+    "saving": "money saved",
+    "recall": "the share of all fraud caught",
+    "auc": "the AUC",
+}
 _HINT = "Retrain on claims that include these outcomes."
 
 
@@ -84,6 +90,19 @@ def shortfalls(model: FraudModel, watched: Watched, delivered: Delivered) -> Ite
             yield _shortfall("auc", "The AUC", auc.value, due, ".3f")
 
 
+def _below_range(model: FraudModel, watched: Watched, delivered: Delivered | None) -> list[str]:
+    """Figures under the forecast's range, or for an estimate, with all of their own range under."""
+    if model.forecast is None or delivered is None or watched.foreign or has_own_referrals(watched):
+        return []
+    due = model.forecast.over(delivered.claims)
+    exact = delivered.checked >= 0.9 * delivered.claims
+    return [
+        name
+        for key, name in _WATCHED.items()
+        if (got := getattr(delivered, key)) and (got.value if exact else got.high) < due[key].low
+    ]
+
+
 def _listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return ", ".join(f'"{name}"' for name in names[:3]) + more
@@ -93,12 +112,12 @@ def _untold(
     model: FraudModel, watched: Watched, delivered: Delivered | None, overlaps: bool
 ) -> str:
     """Why the outcomes cannot vouch for the model, or "" if they can."""
+    if overlaps:
+        return "The model was trained on claims of this period, which flatters it."
     if delivered is None:
         return "The file has no outcomes, so what the model catches is not known."
     if model.forecast is None:
         return "The model has no forecast to meet. With outcomes, train one with --target."
-    if overlaps:
-        return "The model was trained on claims of this period, which flatters what it delivered."
     due = precision_due(model, watched, delivered)
     if due is None and delivered.auc is None:
         return "These outcomes are not of the referrals that the forecast is for."
@@ -125,12 +144,20 @@ def verdict_on(
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
             return Verdict(None, "warning", headline, f"{drift.strip()} {untold}")
-        if watched.checked.presence is None:
+        if overlaps or watched.checked.presence is None:
             return Verdict(None, "neutral", "These claims cannot tell whether to retrain", untold)
         return Verdict(None, "neutral", "No drift was found, and so no reason to retrain", untold)
     reason = "What it delivered is not below the forecast by more than luck allows."
+    if low := _below_range(model, watched, delivered):
+        reason = (
+            f"Below the forecast's 90% range: {', '.join(low)}. A sound model has such a period "
+            "now and then; retrain if the next one is low too."
+        )
     if not watched.checked.representative:
         reason += " That is judged on referrals alone: the fraud that it misses is not known."
+    if low:
+        headline = "No need to retrain yet, but the model is on the low side of its forecast"
+        return Verdict(False, "warning", headline, reason + drift)
     if drifted:
         headline = "No need to retrain yet, but the claims have changed"
         return Verdict(False, "warning", headline, reason + drift)

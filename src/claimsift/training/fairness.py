@@ -24,3 +24,12 @@ def backtest_fairness(
     claims = Treated(features.take(rows), test.refer, outcome, test.weight, test.weight)
     columns = [intake.columns[name].take(rows) for name in intake.roles.protected]
     return fairness(model, claims, columns, warn_of_stand_ins=True)
+
+
+def referral_fairness(
+    model: FraudModel, intake: Intake, features: Features, refer: np.ndarray
+) -> tuple[list[dict[str, Any]], list[Finding]]:
+    """A one-class model has no backtest, so this is who it refers among its own claims."""
+    claims = Treated(features, refer, None, intake.presence, intake.presence)
+    columns = [intake.columns[name] for name in intake.roles.protected]
+    return fairness(model, claims, columns, warn_of_stand_ins=True)

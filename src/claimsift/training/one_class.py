@@ -21,6 +21,7 @@ from claimsift.scoring.policy import Policy
 from claimsift.training import verdicts
 from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.cutoff import capacity_cutoff
+from claimsift.training.fairness import referral_fairness
 from claimsift.training.settings import TrainSettings, budget_for
 
 ONE_CLASS = "profile-one-class"
@@ -98,5 +99,7 @@ def train_one_class(source: Source, settings: TrainSettings) -> FraudModel:
     noticed = [*_label_findings(intake, refer), *verdicts.cutoff_findings(policy, refer.mean())]
     if not fit.converged:
         noticed.append(verdicts.not_converged(ONE_CLASS))
-    results = {"validation": "none", "model": ONE_CLASS, "details": details}
+    fairness, gaps = referral_fairness(model, intake, features, refer)
+    noticed += gaps
+    results = {"validation": "none", "model": ONE_CLASS, "details": details, "fairness": fairness}
     return with_summary(model, source, intake, settings, noticed, results)
