@@ -68,11 +68,12 @@ def test_a_killed_process_is_reported():
 
 
 ENDLESS = """
-import os, sys, time
+import os, signal, sys, time
 from pathlib import Path
 from claimsift.validation.runner import open_runner
 
 def task(folder, number):
+    assert signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, [])
     (folder / str(os.getpid())).touch()
     time.sleep(600)
 

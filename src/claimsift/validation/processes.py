@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
-from multiprocessing import Pipe
+from multiprocessing import Pipe, resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.connection import wait as wait_for_pipe
 from typing import Any, TypeVar
@@ -51,10 +51,12 @@ def _holding_interrupts() -> Iterator[None]:
     with ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
             heard: list[int] = []
-            undo.callback(lambda: heard and signal.raise_signal(signal.SIGINT))
+            undo.callback(lambda: signal.raise_signal(heard[0]) if heard else None)
             handler = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
             undo.callback(signal.signal, signal.SIGINT, handler)
         if hasattr(signal, "pthread_sigmask"):
+            # The first worker would start this tracker, and starting it clears the mask.
+            resource_tracker.ensure_running()
             # A new worker inherits the mask, so it is deaf even while Python is still loading.
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
