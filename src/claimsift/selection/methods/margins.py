@@ -106,10 +106,13 @@ class _Encoded:
         return scored, norm_changes(machine, self.source[used], free), machine.margin_
 
 
-def _shortfall(claims: Scored) -> float:
-    """The mean square of how far claims fall short of their margin, the classes counting alike."""
-    short = np.maximum(1 - np.where(claims.fraud, claims.decision, -claims.decision), 0)
-    return float(np.average(short**2, weights=weights_at_rate(claims.fraud, claims.weight, 0.5)))
+def _separation(claims: Scored) -> float:
+    """The claims' mean margin y·f(x), in standard deviations of f. The classes count alike."""
+    if claims.decision.min() == claims.decision.max():
+        return 0.0
+    shares = weights_at_rate(claims.fraud, claims.weight, 0.5) / claims.weight.sum()
+    centred = claims.decision - shares @ claims.decision
+    return float(shares @ np.where(claims.fraud, centred, -centred) / np.sqrt(shares @ centred**2))
 
 
 def _encoded(judge: Judge, fold: Fold) -> _Encoded:
@@ -130,28 +133,28 @@ def _how_many(left: int, room: int) -> int:
 def svm_rfe(judge: Judge, top: int | None) -> Outcome:
     """Drop the column that changes ‖w‖² least, refit, and repeat. That change is its score.
 
-    The stop is by margin: at the subset whose judged claims fall least short of their margins.
+    The stop is by margin: at the subset whose judged claims have the widest mean margin.
     """
     splits = [_encoded(judge, fold) for fold in judge.folds]
-    left, ranking, shortfalls = list(judge.free), list[tuple[int, float]](), {}
+    left, ranking, separations = list(judge.free), list[tuple[int, float]](), {}
     with judge.reserving() if top is None else nullcontext():
         while left:
             subset = judge.subset(left)
             fits = [own.fit(subset.columns, left) for own in splits]
             scored, changes, margins = zip(*fits, strict=True)
             judge.spend(len(splits))
-            shortfalls[subset] = shortfall = float(np.mean([_shortfall(own) for own in scored]))
+            separations[subset] = separation = float(np.mean([_separation(own) for own in scored]))
             pairs = zip(judge.folds, scored, strict=True)
             showing = pooled(subset, [fold.verdict(judge.criterion, own) for fold, own in pairs])
             margin = float(np.mean(margins)) if max(margins) < math.inf else None
-            judge.note(f"top {len(left)}", showing, margin=margin, shortfall=shortfall)
+            judge.note(f"top {len(left)}", showing, margin=margin, separation=separation)
             change = np.mean(changes, axis=0)
             weakest = np.argsort(change, kind="stable")[: _how_many(len(left), judge.room)]
             ranking = [(left[at], float(change[at])) for at in weakest[::-1]] + ranking
             left = [column for at, column in enumerate(left) if at not in weakest]
     if top is not None:
         return Outcome(judge.subset(column for column, _ in ranking[:top]), ranking)
-    stop = min(reversed(shortfalls), key=shortfalls.__getitem__)
+    stop = max(reversed(separations), key=separations.__getitem__)
     if (judged := judge.one(stop)) is None:
         return Outcome(stop, ranking)
     judge.note("stop by margin", judged)
