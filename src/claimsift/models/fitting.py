@@ -90,7 +90,7 @@ def gives_log_odds(candidate: Candidate) -> bool:
     return candidate.model not in FAMILIES or FAMILIES[candidate.model].gives_log_odds
 
 
-def _weighted(sample: Sample, fraud_weight: float | str) -> Sample:
+def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
     """Penalties count claims, so weights are scaled to what the frauds really tell."""
     if not sample.fraud.any():
         return sample
@@ -104,7 +104,9 @@ def _weighted(sample: Sample, fraud_weight: float | str) -> Sample:
 def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
     family = FAMILIES[candidate.model]
     claims = thin(sample, family.most_claims, seed)
-    prepared = _weighted(balanced(claims, parse_balance(candidate.balance), seed), candidate.weight)
+    prepared = with_fraud_weight(
+        balanced(claims, parse_balance(candidate.balance), seed), candidate.weight
+    )
     steps = []
     for step in candidate.steps:
         prepared, extraction = extract(step, prepared, seed)
@@ -133,7 +135,7 @@ def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
             seen, unseen = some.take(split.fit), some.features.take(split.judge)
             for position, member in enumerate(members):
                 scores[split.judge, position] = _fit_family(member, seen, seed).score(unseen)
-        weights, intercept = stack_weights(scores, some.fraud, _weighted(some, 1.0).weight)
+        weights, intercept = stack_weights(scores, some.fraud, with_fraud_weight(some, 1.0).weight)
     stack = blend([_fit_family(member, sample, seed) for member in members], weights.tolist())
     first, *others = stack.parts
     named = {"stack": {own.model: weight for own, weight in zip(members, weights, strict=True)}}

@@ -13,7 +13,7 @@ import numpy as np
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.rates import MOST_INDICATORS
 from claimsift.models.family import Candidate, Design
-from claimsift.models.fitting import _weighted
+from claimsift.models.fitting import with_fraud_weight
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.linear import solve_linear
@@ -55,7 +55,7 @@ class Precoded:
     @cached_property
     def _training(self) -> Sample:
         part = balanced(self.claims, parse_balance(self.candidate.balance), self.seed)
-        return _weighted(part, self.candidate.weight)
+        return with_fraud_weight(part, self.candidate.weight)
 
     @cached_property
     def offset(self) -> float:

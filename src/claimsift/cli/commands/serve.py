@@ -43,7 +43,7 @@ def serve(
     if absent := [name for name in _EXTRA if find_spec(name) is None]:
         raise InputError(
             f"serve needs libraries that are not installed: {', '.join(absent)}.",
-            'install them with: pip install "claimsift[serve]"',
+            'in a clone of claimsift, run: pip install ".[serve]"',
         )
 
     from claimsift.cli.terminal import say
