@@ -34,7 +34,9 @@ def test_the_examples_run(page, tmp_path):
     # A page is one script, so that a Python block can use the names of those before it.
     script = ["import subprocess as _shell"]
     for language, code in blocks(page):
-        script.append(code if language == "python" else f"_shell.check_call(['sh', '-ec', {code!r}])")
+        script.append(
+            code if language == "python" else f"_shell.check_call(['sh', '-ec', {code!r}])"
+        )
     (tmp_path / "page.py").write_text("\n".join(script), "utf-8")
     ran = subprocess.run(
         [sys.executable, "page.py"],

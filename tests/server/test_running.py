@@ -48,7 +48,7 @@ def test_a_missing_extra_is_named(cli, trained, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     ended = cli("serve", trained.model)
     assert ended.status == 2
-    assert "claimsift[serve]" in ended.err
+    assert ".[serve]" in ended.err
 
 
 def test_a_file_that_is_no_model_is_refused(cli, trained):

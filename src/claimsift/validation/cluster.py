@@ -179,7 +179,7 @@ def _connect(address: str) -> "Client":
     except ImportError as error:
         raise InputError(
             "--scheduler needs Dask, which is not installed.",
-            'install the extra: pip install "claimsift[cluster]".',
+            'in a clone of claimsift, run: pip install ".[cluster]"',
         ) from error
     security = Security().get_connection_args("client")
     if address.startswith("tls") and not security["ssl_context"]:
