@@ -129,7 +129,8 @@ def monitor_claims(model: FraudModel, source: Source, request: Request) -> dict[
         watched = read_batch(model, source, request)
     claims, overlap = _claims(model, watched), _overlap(model, watched, source)
     findings = [*watched.notices, *_remarks(model, watched, overlap, claims)]
-    drift, drifted, groups = None, [], []
+    drift, drifted = None, []
+    groups: list[dict[str, Any]] = []
     if watched.checked.presence is not None:
         columns, on_columns = column_drift(model, watched)
         score, on_score = score_drift(model, watched)
