@@ -1,5 +1,7 @@
 """A forecast that can be restated for any number of claims."""
 
+import math
+from dataclasses import replace
 from typing import Literal
 
 from claimsift.measures.ranges import Z90, Estimate, around, wilson
@@ -11,20 +13,25 @@ class Outlook(Stored):
 
     `noise` is the luck of one period. `doubt` is what more claims do not cure: the luck of the
     backtest and change between periods. For a share, both are in units of value × (1 − value).
+    `headroom` is added to the top of the range: the stored model saw more claims than any in the
+    backtest, and may do better for it.
     """
 
     value: float
     noise: float
     doubt: float
     scale: Literal["share", "count", "money"]
+    headroom: float = 0.0
 
     def over(self, claims: float, z: float = Z90) -> Estimate:
         """A count and money are stored for one claim, and come back as totals."""
         variance = self.noise / claims + self.doubt
         if self.scale == "money":
-            return around(self.value, variance, z).times(claims)
-        share = wilson(self.value, 1 / variance, z)
-        return share.times(claims) if self.scale == "count" else share
+            own, ceiling = around(self.value, variance, z), math.inf
+        else:
+            own, ceiling = wilson(self.value, 1 / variance, z), 1.0
+        own = replace(own, high=min(own.high + self.headroom, ceiling))
+        return own if self.scale == "share" else own.times(claims)
 
 
 class Forecast(Stored):

@@ -7,6 +7,7 @@ import numpy as np
 
 from claimsift.measures.probability import loss_explained
 from claimsift.measures.ranking import standing
+from claimsift.sampling.splits import stratified_parts
 from claimsift.training.baseline import lookup_table
 from claimsift.training.cutoff import referred_share, set_policy
 from claimsift.training.procedure import Procedure
@@ -17,8 +18,9 @@ from claimsift.training.rounds import Round
 class Backtest:
     """One entry for each judged claim.
 
-    Rounds have different models, so `risk`, `priority` and `baseline` are standings from 0 to 1
-    within a round. `refer` follows the round's own cutoff, which was meant to refer the share
+    Rounds have different models, so `risk`, `priority`, `baseline` and `halved` are standings from
+    0 to 1 within a round. `halved` is from a fit on half of the round's `history`, a count of claims.
+    `refer` follows the round's own cutoff, which was meant to refer the share
     `planned`. `training_loss` is the round's log loss on its own history, as a share of the loss
     of giving every claim the average.
     """
@@ -32,6 +34,8 @@ class Backtest:
     risk: np.ndarray
     priority: np.ndarray
     baseline: np.ndarray
+    halved: np.ndarray
+    history: np.ndarray
     refer: np.ndarray
     planned: np.ndarray
     training_loss: np.ndarray
@@ -51,7 +55,8 @@ class Backtest:
 def _judge(procedure: Procedure, own: Round) -> Backtest:
     sample, rows = procedure.claims.sample, own.judge
     choice = procedure.choose(own)
-    [score] = procedure.scores(choice, own.history)
+    half = own.history[stratified_parts(sample.fraud[own.history], 2, procedure.bench.seed) == 0]
+    halved, score = procedure.scores(choice, half, own.history)
     reference = procedure.reference(choice, own.history, score)
     policy = set_policy(reference, choice.winner.slope, procedure.budget)
 
@@ -72,6 +77,8 @@ def _judge(procedure: Procedure, own: Round) -> Backtest:
         risk=standing(decided.score, weight),
         priority=standing(decided.priority, weight),
         baseline=standing(rival, weight),
+        halved=standing(halved[rows], weight),
+        history=np.full(len(rows), len(own.history)),
         refer=decided.refer,
         planned=np.full(len(rows), referred_share(policy, reference)),
         training_loss=np.full(len(rows), loss),

@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from claimsift.measures.money import Money
 from claimsift.measures.ranking import among_best, auc_variance, effective_count, sweep
 from claimsift.measures.rates import Confusion, confusion
 from claimsift.scoring.outlook import Forecast, Outlook
 from claimsift.training.backtest import Backtest
+from claimsift.training.settings import Budget
 
 # A few periods cannot show how much periods differ. So each figure is presumed to move by this
 # much on the log-odds scale, and the presumption counts as much as this many observed changes.
 _RANKING_CHANGE, _RATE_CHANGE, _REFERRAL_CHANGE = 0.09, 0.10, 0.08
 _PRESUMED_CHANGES = 3
 _JACKKNIFE_GROUPS = 30
+# Errors fall with the root of the claims, so each doubling brings this much of the last one's gain.
+_DIMINISHING = 0.5**0.5
 
 
 def _change(presumed: float, observed: float, changes: int) -> float:
@@ -75,23 +79,26 @@ def _average_precision(test: Backtest) -> float:
     return sweep(test.risk, test.fraud, test.weight).average_precision
 
 
-def _ranking_figures(test: Backtest) -> dict[str, _Figure]:
+def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _Figure]:
     frauds = effective_count(test.weight[test.fraud])
     group = np.argsort(np.argsort(test.fraud, kind="stable")) % _JACKKNIFE_GROUPS
     without = [_average_precision(test.take(group != own)) for own in range(_JACKKNIFE_GROUPS)]
 
-    def figure(measure: Callable[[Backtest], float], variance: float) -> _Figure:
+    def figure(measure: Callable[[Backtest], float], variance: float, change: float) -> _Figure:
         value = measure(test)
         luck = variance / (value * (1 - value)) if variance > 0 and 0 < value < 1 else 1 / frauds
-        return _Figure(measure, luck, luck * frauds / test.fraud_rate, _RANKING_CHANGE**2)
+        return _Figure(measure, luck, luck * frauds / test.fraud_rate, change)
 
     return {
         "auc": figure(
             lambda own: sweep(own.risk, own.fraud, own.weight).auc,
             auc_variance(test.risk, test.fraud, test.weight),
+            _RANKING_CHANGE**2,
         ),
         "average_precision": figure(
-            _average_precision, (_JACKKNIFE_GROUPS - 1) * float(np.nanvar(without))
+            _average_precision,
+            (_JACKKNIFE_GROUPS - 1) * float(np.nanvar(without)),
+            _RANKING_CHANGE**2 + rate_variance,
         ),
     }
 
@@ -109,10 +116,32 @@ def _referred(test: Backtest, share: float) -> Outlook:
     return Outlook(value=share, noise=1, doubt=doubt, scale="count")
 
 
+def _learning_gain(test: Backtest, fitted: int) -> float:
+    """The AUC that a fit on `fitted` claims may add, going by what the last doubling added."""
+    whole, half = (sweep(own, test.fraud, test.weight).auc for own in (test.risk, test.halved))
+    doublings = float(np.log2(fitted / test.history).mean())
+    to_come = _DIMINISHING * (1 - _DIMINISHING**doublings) / (1 - _DIMINISHING)
+    return max(whole - half, 0.0) * to_come
+
+
+def _with_headroom(
+    outlooks: dict[str, Outlook], gain: float, review_costs: float
+) -> dict[str, Outlook]:
+    """A gain in AUC parts the two classes' scores, taken as normal, and so lifts the catch."""
+    auc, recall = (np.clip(outlooks[name].value, 0.01, 0.99) for name in ("auc", "recall"))
+    parted = np.sqrt(2) * (ndtri(min(auc + gain, 0.99)) - ndtri(auc))
+    lift = max(float(ndtr(ndtri(recall) + parted) / recall) - 1, 0.0)
+    room = {name: lift * own.value for name, own in outlooks.items()} | {"auc": gain}
+    if "saving" in room:
+        room["saving"] = max(room["saving"] + lift * review_costs, 0.0)
+    return {name: own.model_copy(update={"headroom": room[name]}) for name, own in outlooks.items()}
+
+
 def forecast_from(
-    test: Backtest, share: float, claims: int, money: Money | None, rate_variance: float
+    test: Backtest, share: float, fitted: int, budget: Budget, rate_variance: float
 ) -> Forecast:
-    """For a cutoff that is set to refer `share` of the claims."""
+    """For a model of `fitted` claims, whose cutoff is set to refer `share` of new ones."""
+    claims, money = budget.period_claims, budget.money
     referred = _referred(test, share)
     picked = among_best(test.priority, test.weight, share) * test.weight
     frauds, rate = test.weight[test.fraud], test.fraud_rate
@@ -120,7 +149,7 @@ def forecast_from(
     ranking = _RANKING_CHANGE**2
     straying = referred.doubt / max(share, 1e-4) / 4
     catch = rate_variance + ranking / 2 + straying / 2
-    figures = _ranking_figures(test) | {
+    figures = _ranking_figures(test, rate_variance) | {
         "recall": _Figure(
             lambda own: decided(own, share).recall,
             1 / effective_count(frauds),
@@ -154,4 +183,6 @@ def forecast_from(
             "money",
         )
     outlooks = {name: _outlook(test, figure) for name, figure in figures.items()}
+    review_costs = share * money.review_cost if money else 0.0
+    outlooks = _with_headroom(outlooks, _learning_gain(test, fitted), review_costs)
     return Forecast(claims=claims, outlooks=outlooks | {"referred": referred})

@@ -153,7 +153,7 @@ def train_model(source: Source, settings: TrainSettings) -> FraudModel:
         # The forecast is for today's fraud rate, which the probabilities also assume.
         today = replace(test, weight=weights_at_rate(test.fraud, test.weight, reference.fraud_rate))
         change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
-        forecast = forecast_from(today, share, budget.period_claims, budget.money, change)
+        forecast = forecast_from(today, share, len(claims.rows), budget, change)
         unseen = policy.decide(reference.score).score, reference.weight
         model = assemble(intake, features, fit, policy, share, forecast, settings, unseen)
 
