@@ -5,58 +5,39 @@ Times are CPU seconds of training on one core, and the ratio is to logistic regr
 """
 
 import argparse
-import os
 import time
 import warnings
-from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 import claimsift
-from claimsift.findings import Notice
-from claimsift.measures.ranking import among_best, auc
+from benchmarks.tables import Task, delivered, print_table, thesis
 from claimsift.models.registry import MODEL_NAMES
 
-TARGET, TOP = "FraudFound", 408
-QUICK = ("logistic", "lda", "tree", "profile-one-class")
 
-
-def measure(name: str, history: pd.DataFrame, later: pd.DataFrame) -> tuple[list[str], float]:
+def measure(name: str, task: Task) -> tuple[list[str], float]:
     start = time.process_time()
     if name == "profile-one-class":
-        model = claimsift.train(history.drop(columns=TARGET), model=name, jobs=1)
+        model = claimsift.train(task.earlier.drop(columns=task.target), model=name, jobs=1)
     else:
-        model = claimsift.train(history, TARGET, model=name, jobs=1)
+        model = claimsift.train(task.earlier, task.target, model=name, jobs=1)
     seconds = time.process_time() - start
-    score = model.score(later.drop(columns=TARGET), reasons="none")["fraud_score"].to_numpy()
-    fraud = (later[TARGET] == "Yes").to_numpy()
-    caught = among_best(score, np.ones(len(later)), TOP / len(later)) @ fraud
+    got = delivered(model.score(task.later, reasons="none")["fraud_score"].to_numpy(), task.fraud)
     said = model.expected.get("auc")
-    forecast = f"{said.value:.3f} ({said.low:.3f} to {said.high:.3f})" if said else "none"
-    return [name, forecast, f"{auc(score, fraud):.3f}", f"{caught:.0f}"], seconds
+    forecast = f"{said.value:.3f}" if said else "none"
+    return [name, forecast, f"{got['auc']:.3f}", f"{got['top_tenth']:.0f}"], seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help=f"only {', '.join(QUICK)}")
-    names = QUICK if parser.parse_args().quick else MODEL_NAMES
-    if not (folder := os.environ.get("CLAIMSIFT_DATA")):
-        parser.error("set CLAIMSIFT_DATA to the folder that holds carclaims.csv")
-    warnings.simplefilter("ignore", Notice)
-    claims = pd.read_csv(Path(folder) / "carclaims.csv", dtype=str, keep_default_na=False)
-    history, later = claims[claims["Year"] < "1996"], claims[claims["Year"] == "1996"]
-    frauds = (later[TARGET] == "Yes").sum()
-    print(
-        f"1996 has {frauds} frauds; {TOP} claims at random hold {frauds * TOP / len(later):.0f}.\n"
+    parser.add_argument("names", nargs="*", default=MODEL_NAMES, help="[default: every model]")
+    task, names = thesis(), parser.parse_args().names
+    warnings.simplefilter("ignore", claimsift.Notice)
+    results = {name: measure(name, task) for name in dict.fromkeys(["logistic", *names])}
+    unit = results["logistic"][1]
+    print_table(
+        ("model", "AUC forecast", "AUC in 1996", "frauds in the top 408", "time against logistic"),
+        ([*cells, f"{seconds / unit:.1f}"] for cells, seconds in results.values()),
     )
-    print(f"| model | AUC forecast | AUC in 1996 | frauds in the top {TOP} | seconds | ratio |")
-    print("|---|---|---|---|---|---|")
-    unit = 0.0
-    for name in names:
-        cells, seconds = measure(name, history, later)
-        unit = unit or seconds
-        print(f"| {' | '.join(cells)} | {seconds:.1f} | {seconds / unit:.1f} |", flush=True)
+    print(f"\nlogistic took {unit:.1f} s.")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import numpy as np
 
 from claimsift.actuarial.utility import UTILITIES, Policyholders
 from claimsift.claims.columns import Column, Kind
+from claimsift.claims.config import ReadSettings, validated
 from claimsift.claims.kinds import infer_columns
 from claimsift.claims.names import fold
 from claimsift.claims.reader import Source, read_table
@@ -182,9 +183,9 @@ class Policies:
 
 
 def read_policies(
-    source: Source, given: Mapping[str, Given], options: ReadOptions | None
+    source: Source, given: Mapping[str, Given], reading: Mapping[str, str | None] | None
 ) -> Policies:
-    options = options or ReadOptions()
+    options = validated(ReadSettings, reading or {}, "reading").reading
     names = [name if value is None else value for name, value in given.items()]
     expected = [name.rsplit("*", 1)[0] for name in names if isinstance(name, str)]
     table = read_table(source, options, [name for name in expected if number_in(name) is None])

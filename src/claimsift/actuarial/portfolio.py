@@ -1,5 +1,6 @@
 """What it takes to deter a portfolio."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,6 @@ from claimsift.actuarial.policies import (
 from claimsift.actuarial.prevention import Prevention, plan_prevention, read_cost_curve
 from claimsift.actuarial.temptation import Temptation, target_threshold, temptation_of
 from claimsift.claims.reader import Source
-from claimsift.claims.table import ReadOptions
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.measures.shares import parse_share
@@ -88,7 +88,7 @@ def deterrence(
     aversion_drift: Given = None,
     detection_decay: Given = None,
     seed: int = 0,
-    reading: ReadOptions | None = None,
+    reading: Mapping[str, str | None] | None = None,
 ) -> Deterrence:
     """Who is tempted to stage a claim, and the detection that leaves only the tolerated share.
 

@@ -1,6 +1,7 @@
 """The capital that a book needs against fraud, and against all its claims."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,6 @@ from claimsift.actuarial.severity import FAMILIES, largest_misfit
 from claimsift.actuarial.transform import POINTS, Transformed, transform
 from claimsift.actuarial.utility import is_tempted
 from claimsift.claims.reader import Source
-from claimsift.claims.table import ReadOptions
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.measures.shares import parse_share
@@ -102,7 +102,7 @@ def capital(
     years: int | None = None,
     seed: int = 0,
     by_detection: bool = False,
-    reading: ReadOptions | None = None,
+    reading: Mapping[str, str | None] | None = None,
 ) -> Capital:
     """Mean, value at risk, tail value at risk and capital, of fraud and of the total loss.
 

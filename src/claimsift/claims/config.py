@@ -47,7 +47,19 @@ Cell = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | fl
 Cells = Annotated[tuple[Cell, ...], BeforeValidator(_listed)]
 
 
-class ClaimSettings(Config):
+class ReadSettings(Config):
+    sep: str | None = None
+    encoding: str | None = None
+    sheet: Cell | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.sep, self.encoding, self.sheet, self.decimal, self.date_format)
+
+
+class ClaimSettings(ReadSettings):
     """How to read a claims file, and the roles of its columns."""
 
     target: Cell | None = None
@@ -62,15 +74,6 @@ class ClaimSettings(Config):
     kind: Annotated[dict[str, Kind], BeforeValidator(_kinds)] = {}
     derived: tuple[Derived, ...] = ()
     filters: tuple[RowFilter, ...] = ()
-    sep: str | None = None
-    encoding: str | None = None
-    sheet: Cell | None = None
-    decimal: str | None = None
-    date_format: str | None = None
-
-    @property
-    def reading(self) -> ReadOptions:
-        return ReadOptions(self.sep, self.encoding, self.sheet, self.decimal, self.date_format)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

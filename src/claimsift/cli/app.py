@@ -1,6 +1,5 @@
 """The `claimsift` program: its commands, and how it ends."""
 
-import pkgutil
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -8,8 +7,13 @@ from typing import Annotated
 
 import typer
 
-from claimsift.cli import commands
 from claimsift.errors import InputError
+
+# In the order of an analyst's work, and then an actuary's.
+_COMMANDS = (
+    *("demo", "inspect", "train", "score", "monitor", "serve"),
+    *("select", "study", "simulate", "deter", "capital"),
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -40,8 +44,8 @@ def _root(
     """
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command()(getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+for _name in _COMMANDS:
+    app.command()(getattr(import_module(f"claimsift.cli.commands.{_name}"), _name))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -20,6 +20,8 @@ from claimsift.scoring.predictor import Member, Predictor, in_chunks
 from claimsift.scoring.terms import Term, encode
 
 _STACK_FOLDS, _STACK_CLAIMS = 3, 60_000
+# A family's limit on claims is for this many columns, and falls in step beyond.
+_USUAL_COLUMNS = 50
 
 
 @dataclass(frozen=True)
@@ -91,11 +93,18 @@ def gives_log_odds(candidate: Candidate) -> bool:
 
 
 def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
-    """Penalties count claims, so weights are scaled to what the frauds really tell."""
+    """The weights for fitting. Each class keeps its share, times the fraud weight.
+
+    Within a class they are tempered to their roots: an audited claim that stands for fifty would
+    swamp a fit. Penalties count claims, so all are scaled to what the frauds really tell.
+    """
     if not sample.fraud.any():
         return sample
-    frauds = sample.weight[sample.fraud]
-    weight = sample.weight * effective_count(frauds) / frauds.sum()
+    weight = np.sqrt(sample.weight)
+    totals = np.bincount(sample.fraud, sample.weight), np.bincount(sample.fraud, weight)
+    label = sample.fraud.astype(np.intp)
+    weight *= totals[0][label] / totals[1][label]
+    weight *= effective_count(weight[sample.fraud]) / totals[0][1]
     rate = sample.fraud_rate
     factor = (1 - rate) / rate if fraud_weight == "balanced" else float(fraud_weight)
     return replace(sample, weight=np.where(sample.fraud, weight * factor, weight))
@@ -103,7 +112,8 @@ def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
 
 def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
     family = FAMILIES[candidate.model]
-    claims = thin(sample, family.most_claims, seed)
+    wideness = max(len(sample.features.inputs) / _USUAL_COLUMNS, 1)
+    claims = thin(sample, int(family.most_claims / wideness), seed)
     prepared = with_fraud_weight(
         balanced(claims, parse_balance(candidate.balance), seed), candidate.weight
     )

@@ -31,7 +31,8 @@ def telling_pairs(
     evidence = np.where(tried, pull**2 / (variance + PAIR_SPREAD**-2), 0)
     for pair in taken:
         evidence[pair] = 0
-    bar, found = 2 * np.log(max(tried.sum(), 50) / _FALSE_FINDS), []
+    bar = 2 * np.log(max(tried.sum(), 50) / _FALSE_FINDS)
+    found: list[tuple[int, int]] = []
     while len(found) < _AT_ONCE and evidence.max() > bar:
         first, second = np.unravel_index(evidence.argmax(), evidence.shape)
         found.append((int(first), int(second)))

@@ -19,7 +19,7 @@ class Backtest:
     """One entry for each judged claim.
 
     Rounds have different models, so `risk`, `priority`, `baseline` and `halved` are standings from
-    0 to 1 within a round. `halved` is from a fit on half of the round's `history`, a count of claims.
+    0 to 1 within a round. `halved` is from a fit on half of the round's `history` claims.
     `refer` follows the round's own cutoff, which was meant to refer the share
     `planned`. `training_loss` is the round's log loss on its own history, as a share of the loss
     of giving every claim the average.

@@ -53,7 +53,7 @@ def capital(
     date_format: options.DateFormat = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Solvency capital against fraud, and against all claims, at a detection rate.
+    """Solvency capital against fraud, at a detection rate.
 
     It needs insured_value and claim_probability, and either tempted or else wealth, premium, fine
     and risk_aversion. Each comes from the column of that name, unless its flag gives another
@@ -93,7 +93,7 @@ def capital(
             years=years,
             seed=seed,
             by_detection=out is not None,
-            reading=ReadOptions(sep, encoding, sheet, decimal, date_format),
+            reading=vars(ReadOptions(sep, encoding, sheet, decimal, date_format)),
         )
     if out:
         from claimsift.report.capital import capital_report

@@ -69,7 +69,7 @@ def deter(
     date_format: options.DateFormat = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """The detection rate at which staging a claim stops paying, for one or for a portfolio.
+    """The detection rate at which staging a claim stops paying.
 
     With --policies, each figure comes from the column of its name, unless its flag gives another
     column, a scaled one such as "value*1000", or a number for all.
@@ -118,7 +118,7 @@ def deter(
             compulsory=compulsory,
             utility=utility,
             seed=seed,
-            reading=ReadOptions(sep, encoding, sheet, decimal, date_format),
+            reading=vars(ReadOptions(sep, encoding, sheet, decimal, date_format)),
             **figures,
             **asked,
         )

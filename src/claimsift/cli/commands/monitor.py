@@ -64,7 +64,7 @@ def monitor(
     date_format: options.DateFormat = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check new claims for drift and, with outcomes, delivered against forecast.
+    """Find drift, and set what was delivered beside the forecast.
 
     Example: claimsift monitor model/model.claimsift new-claims.csv --out monitoring
     """

@@ -32,7 +32,7 @@ def score(
     date_format: options.DateFormat = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write the worklist: each claim's score, whether to refer it, and why.
+    """Write the worklist: which claims to refer, and why.
 
     Example: claimsift score model/model.claimsift new-claims.csv --out worklist.xlsx
     """

@@ -37,7 +37,7 @@ def simulate(
     scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show what overlapping classes, and a rare one, do to each classifier.
+    """Show what overlapping and rare classes do to classifiers.
 
     A run that was stopped goes on where it left off.
 

@@ -35,7 +35,7 @@ def study(
     scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Compare models, balancing, fraud weights and column searches on the same claims.
+    """Compare models, balancing, weights and column searches.
 
     A study that was stopped goes on where it was, when run again with the same --out.
 

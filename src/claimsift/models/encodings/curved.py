@@ -12,6 +12,8 @@ from claimsift.sampling.sample import Sample
 from claimsift.scoring.terms import Curve, Term
 
 _KNOT_SHARES = (0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
+# A fit's time grows with the cube of its terms, so in a wider file numbers stay straight.
+_MOST_CURVED = 100
 
 
 def _ramps(steps: int) -> np.ndarray:
@@ -37,7 +39,7 @@ def _number(source: Source) -> Iterator[Term]:
     if len(knots) < 2:
         knots = np.unique([known.min(), known.max()])
     yield line(source, knots[0], knots[-1])
-    if len(knots) > 2:
+    if len(knots) > 2 and len(source.sample.features.inputs) <= _MOST_CURVED:
         ramps = _ramps(len(knots) - 1)
         average = [np.interp(known, knots, ramp).mean() for ramp in ramps.T]
         yield Curve(source=source.position, knots=knots, table=np.vstack([ramps, average]))
