@@ -24,7 +24,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.stem)
 def test_the_examples_run(page, tmp_path):
     history, later = make_claims(4_500, seed=0).split()
     history.claims.to_csv(tmp_path / "claims.csv", index=False)

@@ -68,6 +68,7 @@ def test_what_cannot_predict_is_set_aside_whatever_its_name(claims, random, why,
         lambda r, y: r.normal(2 * y, 1),
         lambda r, y: r.choice([f"garage {n}" for n in range(150)], ROWS),
         lambda r, y: np.where(r.random(ROWS) < 0.5, "yes", ""),
+        lambda r, y: np.where(np.arange(ROWS) < 3, "yes", ""),
     ],
 )
 def test_amounts_strong_columns_and_many_valued_categories_stay(claims, random, make):
@@ -99,9 +100,12 @@ def test_the_claims_date_is_found_among_unnamed_dates_and_the_choice_is_explaine
     assert '"b" could also be' in note.message
 
 
-def test_a_date_of_settlement_is_not_the_claims_date(claims, random):
-    reported = days(random, "2023-01-01", 700)
-    assert inspect(claims.assign(closed=reported + pd.Timedelta(days=9), d=reported))["time"] == "d"
+def test_a_date_of_settlement_is_neither_the_claims_date_nor_learned_from(claims, random):
+    reported, week = days(random, "2023-01-01", 700), pd.Timedelta(days=7)
+    found = inspect(claims.assign(closed=reported + week, d=reported, paid=reported - 9 * week))
+    assert found["time"] == "d"
+    assert found["columns"]["closed"]["why"] == "dated afterwards"
+    assert found["columns"]["paid"]["used"]
 
 
 def test_a_birth_date_or_a_model_year_is_never_the_time(claims, random):

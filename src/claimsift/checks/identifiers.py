@@ -89,7 +89,8 @@ def identifier(suspect: Suspect) -> Finding | None:
     column, code, what = suspect.column, "identifier", "is an identifier"
     if column.coded:
         counts = np.bincount(suspect.known)
-        if column.kind != "text" and counts[counts >= FEWEST_CLAIMS].sum() > 0.1 * counts.sum():
+        recurs = counts[counts >= FEWEST_CLAIMS].sum() > 0.1 * counts.sum()
+        if column.kind != "text" and (recurs or len(suspect.distinct) < _FEWEST_TO_JUDGE):
             return None
         some = column.levels[:: max(1, len(column.levels) // 200)]
         if np.median([level.count(" ") for level in some]) >= 2:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from claimsift.checks.hindsight import dated_afterwards
 from claimsift.checks.identifiers import constant, identifier, row_counter
 from claimsift.checks.leaks import gives_label_away
 from claimsift.checks.suspect import Suspect
@@ -14,6 +15,7 @@ CHECKS: tuple[Check, ...] = (
     row_counter,
     identifier,
     gives_label_away,
+    dated_afterwards,
 )
 
 

@@ -5,13 +5,13 @@ from datetime import date
 
 import numpy as np
 
+from claimsift.checks.hindsight import AFTERWARDS
 from claimsift.checks.words import mentions
 from claimsift.claims.columns import Column
 from claimsift.findings import Finding
 
 _BIRTH = r"birth.*|born|dob|geburt.*|nascita|nacimiento|naissance"
 _EVENT = r"claim.*|incident|accident|loss|report.*|notifi.*|fnol|sinistr.|siniestro|schaden.*"
-_AFTERWARDS = r"clos.*|settle.*|paid|payment|decision|decided|export.*|updated?|modified"
 _PERIOD = r"year|yr|anno|año|ano|année|annee|.*jahr|jaar|period.?|month|quarter"
 _NOT_THE_CLAIMS = (
     rf"{_BIRTH}|auto|car|veh.*|model|make|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
@@ -51,7 +51,7 @@ def _could_be_claim_period(column: Column) -> bool:
 
 def _claim_date(dates: list[Column]) -> tuple[Column, str]:
     """Claims arrive within the file's window, while policies began at any time before it."""
-    dates = [own for own in dates if not mentions(own.name, _AFTERWARDS)] or dates
+    dates = [own for own in dates if not mentions(own.name, AFTERWARDS)] or dates
     limit = 1.25 * min(map(_spread, dates))
     narrow = [own for own in dates if _spread(own) <= limit]
     if len(narrow) == 1 and len(dates) > 1 and mentions(narrow[0].name, _EVENT):

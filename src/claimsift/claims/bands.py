@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from claimsift.claims.names import fold
+from claimsift.claims.names import caseless
 
 _ZERO_WORDS = ("none", "nil", "zero", "new")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "mn": 1e6, "million": 1e6}
@@ -62,7 +62,7 @@ def band_order(levels: Sequence[str]) -> list[float] | None:
     units = {band.unit for band in bands.values()} - {""}
     timed = bool(units) and units <= _DAYS.keys()
     # Bare numbers are as likely to be codes, and "3 Series" is a car.
-    banded = any(b.low < b.high or fold(level) in _ZERO_WORDS for level, b in bands.items())
+    banded = any(b.low < b.high or caseless(level) in _ZERO_WORDS for level, b in bands.items())
     if not timed and (len(units) > 1 or not banded):
         return None
     spans = {level: span for level, band in bands.items() if (span := _span(band, units))}
@@ -88,7 +88,7 @@ def _span(band: _Band, units: set[str]) -> tuple[float, float] | None:
 
 @lru_cache(maxsize=4096)
 def _band(text: str) -> _Band | None:
-    words = re.sub(r"^aged? |[$€£¥] ?| old\b", "", re.sub("[–—−]", "-", fold(text))).strip()
+    words = re.sub(r"^aged? |[$€£¥] ?| old\b", "", re.sub("[–—−]", "-", caseless(text))).strip()
     if words in _ZERO_WORDS:
         return _Band(0.0, 0.0)
     if len(words) > _LONGEST_BAND:
