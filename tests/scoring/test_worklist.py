@@ -5,6 +5,9 @@ import pytest
 import claimsift
 from claimsift.claims.stream import stream_columns
 from claimsift.claims.synthetic import CAUSES
+from claimsift.scoring.features import Input
+from claimsift.scoring.reasons import bin_names
+from claimsift.scoring.summaries import histogram
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 REASONS = ["reason_1", "reason_2", "reason_3"]
@@ -100,6 +103,19 @@ def test_a_reason_quotes_the_rates_of_the_training_file(worklist, portfolio):
         f'fault is "Policyholder" (fraud in {rate:.1%} of such claims, {fraud.mean():.1%} overall)'
     )
     assert (worklist[REASONS] == said).any(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        ([0, 1, 1], ["0", "1", "blank"]),
+        ([1999, 2000, 2010], ["1999", "2000", "over 2000", "blank"]),
+        ([500, 7500, 12000], ["500", "over 500 up to 7,500", "over 7,500", "blank"]),
+    ],
+)
+def test_ranges_of_a_number_are_named_as_people_write_them(values, names):
+    seen = histogram(np.array(values, float), np.zeros(3), np.ones(3))
+    assert bin_names(Input(name="x", kind="number"), seen) == names
 
 
 def test_reasons_for_all_or_none(model, claims):

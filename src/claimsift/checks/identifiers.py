@@ -59,7 +59,7 @@ def row_counter(suspect: Suspect) -> Finding | None:
         evidence = f"it has {len(suspect.distinct):,} values from {low:,.0f} to {high:,.0f}"
     if evidence is None:
         return None
-    message = f'"{suspect.name}" counts rows: {evidence}, so new claims fall outside it.'
+    message = f'"{suspect.name}" counts rows: {evidence}, and says nothing of a new claim.'
     return Finding("row-counter", "warning", suspect.name, message, KEEP_HINT)
 
 

@@ -118,9 +118,7 @@ def read_target(
     if errors := error_cells(distinct_cells(table, name)):
         notices.append(error_notice(name, errors))
     if count := int(np.isnan(outcome).sum()):
-        message = (
-            f'Claims with no outcome in "{name}" ({count:,}) are left out, not taken as honest.'
-        )
+        message = f'"{name}" has no outcome for {count:,} of the claims. None is taken as honest.'
         notices.append(Finding("unlabelled-claims", "info", name, message, "", {"claims": count}))
     return Target(name, outcome, frauds[0].spelling, honest[0].spelling, tuple(notices))
 

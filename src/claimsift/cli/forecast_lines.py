@@ -54,6 +54,8 @@ def print_training(summary: Mapping[str, Any], out: Path) -> None:
         marked = f'{summary["target"]} = "{summary["positive"]}"'
         say(f"{trained}, with {summary['frauds']:,} frauds ({marked}).")
         _forecast(summary)
+        if any(own["code"] == "no-better-than-random" for own in summary["findings"]):
+            say("That may be no better than random: do not rely on this model.", "bold red")
     else:
         say(f"{trained}, learning from no fraud label.")
         say("It ranks claims by how unusual they are. That is no probability, and no forecast.")

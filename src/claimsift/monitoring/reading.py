@@ -81,7 +81,7 @@ def _outcomes(
         return np.full(len(table), unknown), [finding]
     if not 0 < blank < len(outcome):
         return outcome, []
-    message = f'Claims with no outcome in "{name}" ({blank:,}) are not taken as honest.'
+    message = f'"{name}" has no outcome for {blank:,} of the claims. None is taken as honest.'
     return outcome, [Finding("unlabelled-claims", "info", name, message, "", {"claims": blank})]
 
 

@@ -35,8 +35,8 @@ def spell(value: float, own: Input | None = None) -> str:
     if own is not None and own.kind == "date" and not own.until:
         return str(np.datetime64(int(value), "D"))
     if value.is_integer() or abs(value) >= 1_000:
-        # Four digits may be a year.
-        return f"{value:.0f}" if abs(value) < 10_000 else f"{value:,.0f}"
+        could_be_year = value.is_integer() and 1900 <= value <= 2100 and not (own and own.until)
+        return f"{value:.0f}" if could_be_year else f"{value:,.0f}"
     return f"{value:.4g}"
 
 
@@ -52,7 +52,8 @@ def bin_names(own: Input, seen: Histogram) -> list[str]:
         low, high = edges[position : position + 2]
         whole = step == 1 and seen.edges[position].is_integer()
         names.append(high if whole else f"over {low} up to {high}")
-    return [*names, f"over {edges[-1]}", "blank"]
+    alone = seen.span[1] - seen.edges[-1] == 1 and seen.span[1].is_integer()
+    return [*names, spell(seen.span[1], own) if alone else f"over {edges[-1]}", "blank"]
 
 
 def _raised(seen: Histogram) -> np.ndarray:
@@ -61,7 +62,9 @@ def _raised(seen: Histogram) -> np.ndarray:
 
 
 def _evidence(own: Input, seen: Histogram, slot: int, name: str, value: str) -> str:
-    such = "such claims" if own.is_category or name in (value, "blank") else f"claims {name}"
+    such = f"claims {name}" if name.startswith(("over ", "up to ")) else f"claims with {name}"
+    if own.is_category or name == value:
+        such = "such claims"
     if name == "rare values":
         such = "claims with a rare value"
     overall, known = seen.fraud_rate, seen.known[slot]

@@ -6,6 +6,7 @@ import numpy as np
 
 from claimsift.findings import Finding
 from claimsift.measures.probability import level_for_rate, loss_explained
+from claimsift.measures.ranges import Z90
 from claimsift.measures.ranking import auc, auc_variance
 from claimsift.scoring.policy import Policy
 from claimsift.training.backtest import Backtest
@@ -20,13 +21,15 @@ def backtest_findings(test: Backtest) -> Iterator[Finding]:
     value = auc(test.risk, test.fraud, test.weight)
     error = float(np.sqrt(auc_variance(test.risk, test.fraud, test.weight)))
     if value - 0.5 <= max(_CONVINCING * error, 0.01):
+        open_question = value - 0.5 > max(Z90 * error, 0.05)
         yield Finding(
             "no-better-than-random",
-            "error",
+            "warning" if open_question else "error",
             None,
-            f"The model is no better than random: its AUC in the backtest is {value:.3f} "
+            f"The model {'may be' if open_question else 'is'} no better than random: "
+            f"its AUC in the backtest is {value:.3f} "
             f"± {error:.3f}, and chance is 0.5.",
-            "Do not use its worklist. Check the target, and add claims or columns.",
+            "Do not rely on its worklist. Check the target, and add claims or columns.",
             {"auc": value, "standard_error": error},
         )
     levelled = test.log_odds + level_for_rate(test.log_odds, test.weight, test.fraud_rate)
