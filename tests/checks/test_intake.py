@@ -108,6 +108,12 @@ def test_a_date_of_settlement_is_neither_the_claims_date_nor_learned_from(claims
     assert found["columns"]["paid"]["used"]
 
 
+def test_a_policys_start_is_not_the_time_of_claims_that_have_a_year(claims, random):
+    claims = claims.assign(year=random.choice([2023, 2024], ROWS))
+    assert inspect(claims.assign(a=days(random, "2012-01-01", 4_000)))["time"] == "year"
+    assert inspect(claims.assign(a=days(random, "2023-01-01", 700)))["time"] == "a"
+
+
 def test_a_birth_date_or_a_model_year_is_never_the_time(claims, random):
     found = inspect(
         claims.assign(

@@ -33,6 +33,12 @@ def _could_be_claim_date(column: Column) -> bool:
     )
 
 
+def _years(column: Column) -> np.ndarray:
+    """The distinct years of numbers such as 2024 or 202403."""
+    known = column.values[~column.missing]
+    return np.unique(known // 100 if known.min() > 1e5 else known)
+
+
 def _could_be_claim_period(column: Column) -> bool:
     if column.kind == "date" or mentions(column.name, _NOT_THE_CLAIMS):
         return False
@@ -40,8 +46,7 @@ def _could_be_claim_period(column: Column) -> bool:
         quarters = (level.upper().replace("Q", "", 1).strip(" -/") for level in column.levels)
         has_q = all("Q" in level.upper() for level in column.levels)
         return has_q and all(sum(map(str.isdigit, q)) == 5 and len(q) <= 6 for q in quarters)
-    known = column.values[~column.missing]
-    years = np.unique(known // 100 if known.min() > 1e5 else known)
+    known, years = column.values[~column.missing], _years(column)
     if (years % 1).any() or years[0] < 1970 or years[-1] > date.today().year + 1:
         return False
     in_order = (np.diff(known) >= 0).all() or (np.diff(known) <= 0).all()
@@ -63,6 +68,13 @@ def _claim_date(dates: list[Column]) -> tuple[Column, str]:
     return latest, "of the dates that lie closest together, it is the latest"
 
 
+def _outlasts(dates: Column, period: Column) -> bool:
+    """Whether dates with no word of the claim reach far beyond the years of a period column."""
+    if period.coded or mentions(dates.name, _EVENT):
+        return False
+    return _spread(dates) > 1.25 * 365 * (np.ptp(_years(period)) + 1)
+
+
 def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
     varied = [
         column
@@ -73,8 +85,8 @@ def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
     periods = [column for column in varied if _could_be_claim_period(column)]
     if not dates and not periods:
         return None, []
-    if dates:
-        taken, why = _claim_date(dates)
+    if fitting := [own for own in dates if not any(_outlasts(own, p) for p in periods)]:
+        taken, why = _claim_date(fitting)
     else:
         taken = max(periods, key=lambda own: mentions(own.name, _EVENT))
         why = "it holds the claims' years or periods"
