@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-FLAML_SECONDS = 20
+FLAML_SECONDS = 10
 Result = tuple[float | None, Any]
 
 
