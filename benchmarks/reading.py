@@ -1,7 +1,7 @@
 """Reading and typing claims, beside a plain pandas.read_csv of the same file.
 
-Run as `python -m benchmarks.reading`. Each measurement has a process of its own; times are CPU
-seconds without imports, and memory is that process's peak.
+Run as `python -m benchmarks.reading`. Each measurement has a process of its own; times leave out
+the imports, and memory is that process's peak.
 """
 
 import argparse
@@ -39,18 +39,21 @@ def write_claims(path: Path, rows: int, style: dict[str, Any]) -> None:
     make_claims(rows, extra_columns=extra).claims.to_csv(path, index=False, **style)
 
 
-def with_pandas(path: Path, told: dict[str, Any]) -> float:
+def timed(work: Callable[[], object]) -> tuple[float, float]:
+    """Seconds by the clock, and of CPU."""
+    clock, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - clock, time.process_time() - cpu
+
+
+def with_pandas(path: Path, told: dict[str, Any]) -> tuple[float, float]:
     import pandas as pd
 
-    start = time.process_time()
-    pd.read_csv(path, **told)
-    return time.process_time() - start
+    return timed(lambda: pd.read_csv(path, **told))
 
 
-def whole(path: Path) -> float:
-    start = time.process_time()
-    infer_columns(read_table(path, expect=["fraud"]))
-    return time.process_time() - start
+def whole(path: Path) -> tuple[float, float]:
+    return timed(lambda: infer_columns(read_table(path, expect=["fraud"])))
 
 
 def column_types(path: Path) -> list[ColumnType]:
@@ -93,15 +96,17 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="100,000 claims, not a million")
     rows = 100_000 if parser.parse_args().quick else 1_000_000
     print(f"{rows:,} synthetic claims of {COLUMNS} columns\n")
-    print("| file | pandas s | claimsift s | ratio | pandas MB | claimsift MB |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| file | pandas s | claimsift s | ratio | CPU ratio | pandas MB | claimsift MB |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     with TemporaryDirectory() as folder:
         paths = [Path(folder, f"claims-{index}.csv") for index in range(len(STYLES))]
         for path, (name, (style, told)) in zip(paths, STYLES.items(), strict=True):
             alone(write_claims, path, rows, style)
             peer, peer_peak = alone(with_pandas, path, told)
             own, peak = alone(whole, path)
-            print(f"| {name} | {peer:.2f} | {own:.2f} | {own / peer:.2f} | {peer_peak} | {peak} |")
+            figures = peer[0], own[0], own[0] / peer[0], own[1] / peer[1]
+            times = " | ".join(f"{figure:.2f}" for figure in figures)
+            print(f"| {name} | {times} | {peer_peak} | {peak} |")
         types, _ = alone(column_types, paths[0])
         seconds, peak = alone(streamed, paths[0], types)
         print("\n| reading a model's columns | CPU time | MB |\n|---|--:|--:|")

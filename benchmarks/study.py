@@ -97,7 +97,7 @@ def main() -> None:
     asked = parser.parse_args()
     parts = [asked.only] if asked.only else [p for p in parts if p != "thesis" or not asked.quick]
     if "jobs" in parts:
-        two_jobs(*((3_000, 3) if asked.quick else (30_000, 10)))
+        two_jobs(*((3_000, 3) if asked.quick else (15_000, 8)))
     if "CLAIMSIFT_DATA" not in os.environ:
         print("\nCLAIMSIFT_DATA is not set, so nothing is measured on the thesis's data.")
         return

@@ -1,6 +1,8 @@
 """From a table of text to typed columns: by their cells in training, by the model in scoring."""
 
+import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import get_args
@@ -18,6 +20,7 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 
 DEFAULTS = ReadOptions()
+_MOST_THREADS = 4
 
 
 def infer_columns(
@@ -29,14 +32,23 @@ def infer_columns(
     columns: Columns = {}
     parsed: list[tuple[ColumnType, Readings]] = []
     notices: list[Finding] = []
-    for name in table.names:
+
+    def typed(name: str) -> tuple[ColumnType, Readings] | tuple[Column, list[Finding]]:
         cells = distinct_cells(table, name)
         kind, readings = _kind_of(cells, name, forced.get(name), options)
-        if readings is not None:
-            parsed.append((ColumnType(name, kind), readings))
-            continue
-        columns[name], remarks = _coded(table.source, name, cells, forced.get(name))
-        notices += remarks
+        if readings is None:
+            return _coded(table.source, name, cells, forced.get(name))
+        return ColumnType(name, kind), readings
+
+    # Arrow lets go of the interpreter while it works, so columns are typed side by side.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+        for result in threads.map(typed, table.names):
+            match result:
+                case Column() as column, list() as remarks:
+                    columns[column.name] = column
+                    notices += remarks
+                case ColumnType() as kind, Readings() as readings:
+                    parsed.append((kind, readings))
     weighed = [(kind, weigh(readings)) for kind, readings in parsed]
     settled = settle(table.source, weighed, options, scoring=False)
     # Each column's parsed cells are let go as its values are made.
