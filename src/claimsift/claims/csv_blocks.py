@@ -2,8 +2,11 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
@@ -20,6 +23,7 @@ BLOCK_BYTES = 8_000_000
 _PIECE_CELLS = 2_000_000
 # Arrow parses twice as fast when its text fits the processor's cache.
 _PIECE_BYTES = 600_000
+_THREADS = 2
 
 
 def split_rows(text: str, sep: str, count: int) -> list[list[str]]:
@@ -67,36 +71,25 @@ def _cut(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
             yield from _cut([text[: len(text) // 2], text[len(text) // 2 :]], width)
 
 
-def _pieces(source: str, texts: Iterator[str], sep: str, width: int, skip: int) -> Iterator[Block]:
-    rest, row = b"", 1
-    for text in chain(_cut(map(str.encode, texts), width), [None]):
-        if text is None and not rest:
-            return
-        data, rest = whole_rows(rest + (b"\n" if text is None else text), sep)
-        if data.isspace():
-            row += data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
-        elif data:
-            block, count = _parse(source, data, sep, width, row, skip)
-            row += count
-            yield block
-        if rest and (text is None or len(rest) > limits.ROW_BYTES):
-            if b'"' not in rest:
-                raise limits.long_cell(source, None, row)
-            raise InputError(
-                f"{source}: row {row} opens a quote that is not closed at the end of its cell.",
-                'close or remove the quote. Inside quotes, a quote is written twice ("").',
-                row=row,
-            )
+@dataclass(frozen=True)
+class _Split:
+    """Whole rows as cells. `uneven` has the fields and text of each row of another width, by its
+    number from 0. `stuck` is any text after them that can never become a whole row.
+    """
+
+    data: bytes
+    cells: pa.Table | None
+    uneven: dict[int, tuple[int, str]]
+    stuck: bytes
 
 
-def _parse(
-    source: str, data: bytes, sep: str, width: int, first: int, skip: int
-) -> tuple[Block, int]:
-    """The rows of `data` below row `skip`, and how many rows it has in all."""
+def _split(data: bytes, stuck: bytes, sep: str, width: int) -> _Split:
     uneven: dict[int, tuple[int, str]] = {}
+    if not data or data.isspace():
+        return _Split(data, None, uneven, stuck)
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[first + row.number - 1] = row.actual_columns, row.text
+        uneven[row.number - 1] = row.actual_columns, row.text
         return "skip"
 
     names = [str(place) for place in range(width)]
@@ -113,6 +106,52 @@ def _parse(
             column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
+    return _Split(data, cells, uneven, stuck)
+
+
+def _splits(texts: Iterator[str], sep: str, width: int) -> Iterator[_Split]:
+    """In order, with the next few being split in other threads."""
+    rest = b""
+    ahead: deque[Future[_Split]] = deque()
+    with ThreadPoolExecutor(_THREADS) as threads:
+        for text in chain(_cut(map(str.encode, texts), width), [None]):
+            if text is None and not rest:
+                break
+            data, rest = whole_rows(rest + (b"\n" if text is None else text), sep)
+            stuck = rest if text is None or len(rest) > limits.ROW_BYTES else b""
+            ahead.append(threads.submit(_split, data, stuck, sep, width))
+            if stuck:
+                break
+            if len(ahead) > 2 * _THREADS:
+                yield ahead.popleft().result()
+    yield from (waiting.result() for waiting in ahead)
+
+
+def _pieces(source: str, texts: Iterator[str], sep: str, width: int, skip: int) -> Iterator[Block]:
+    row = 1
+    for split in _splits(texts, sep, width):
+        if split.cells is None:
+            row += split.data.count(b"\n") + split.data.count(b"\r") - split.data.count(b"\r\n")
+        else:
+            block, count = _numbered(source, split, split.cells, sep, row, skip)
+            row += count
+            yield block
+        if split.stuck and b'"' not in split.stuck:
+            raise limits.long_cell(source, None, row)
+        if split.stuck:
+            raise InputError(
+                f"{source}: row {row} opens a quote that is not closed at the end of its cell.",
+                'close or remove the quote. Inside quotes, a quote is written twice ("").',
+                row=row,
+            )
+
+
+def _numbered(
+    source: str, split: _Split, cells: pa.Table, sep: str, first: int, skip: int
+) -> tuple[Block, int]:
+    """The rows below row `skip`, and how many rows there are in all."""
+    data, names, width = split.data, cells.column_names, cells.num_columns
+    uneven = {first + place: row for place, row in split.uneven.items()}
     count = len(cells) + len(uneven)
     rows = np.delete(np.arange(first, first + count), [row - first for row in uneven])
     # A short row may yet prove to be a total or a footnote, so it is padded and marked.
