@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 
 import claimsift
 from benchmarks.tables import Task, databricks, delivered, print_table, thesis, travelers
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 from claimsift.measures.ranges import Estimate
 from claimsift.measures.rates import confusion
 

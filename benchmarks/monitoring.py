@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 import claimsift
-from claimsift.claims.synthetic import make_claims
+from claimsift import FraudModel
+from claimsift.demo.synthetic import make_claims
 from claimsift.measures.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import Request
-from claimsift.scoring.model import FraudModel
 
 Change = Callable[[pd.DataFrame, np.random.Generator], pd.Series]
 

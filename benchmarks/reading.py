@@ -14,10 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from claimsift.claims.columns import ColumnType
-from claimsift.claims.kinds import infer_columns, read_columns
-from claimsift.claims.reader import read_table, table_from_records
-from claimsift.claims.stream import stream_columns
+from claimsift.columns.column import ColumnType
+from claimsift.columns.kinds import infer_columns, read_columns
+from claimsift.columns.stream import stream_columns
+from claimsift.io.reader import read_table, table_from_records
 
 COLUMNS = 33
 REQUESTS = 1_000
@@ -33,7 +33,7 @@ STYLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 
 
 def write_claims(path: Path, rows: int, style: dict[str, Any]) -> None:
-    from claimsift.claims.synthetic import make_claims
+    from claimsift.demo.synthetic import make_claims
 
     extra = COLUMNS - make_claims(10).claims.shape[1]
     make_claims(rows, extra_columns=extra).claims.to_csv(path, index=False, **style)

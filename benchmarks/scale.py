@@ -19,7 +19,7 @@ BARE_TYPER = (
 
 
 def write(path: str, rows: str) -> None:
-    from claimsift.claims.synthetic import make_claims
+    from claimsift.demo.synthetic import make_claims
 
     extra = COLUMNS - make_claims(10).claims.shape[1]
     make_claims(int(rows), extra_columns=extra).claims.to_csv(path, index=False)

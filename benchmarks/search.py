@@ -17,16 +17,16 @@ import numpy as np
 import pandas as pd
 from sklearn.svm import SVC
 
-from claimsift.checks.intake import take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.config import ClaimSettings
+from claimsift.artifact.scorers.linear import Linear
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import take_in
+from claimsift.dataset.sample import Sample
+from claimsift.dataset.settings import ClaimSettings
 from claimsift.models.family import Candidate, Design, Learned, Settings
 from claimsift.models.registry import FAMILIES
-from claimsift.sampling.protocols import TRAINING, VALIDATION, holdout_parts
-from claimsift.sampling.sample import Sample
-from claimsift.sampling.splits import Split
-from claimsift.scoring.scorers.linear import Linear
 from claimsift.selection.search import Search, run_search
+from claimsift.splits.folds import Split
+from claimsift.splits.protocols import TRAINING, VALIDATION, holdout_parts
 
 _CALENDAR = ["Month", "WeekOfMonth", "DayOfWeek"]
 

@@ -29,9 +29,9 @@ import pandas as pd
 import psutil
 
 import claimsift
-from claimsift.claims.reader import read_table
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 from claimsift.findings import Notice
+from claimsift.io.reader import read_table
 
 CLIENTS = 32
 COLUMNS = 33

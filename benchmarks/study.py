@@ -15,14 +15,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from claimsift.checks.intake import take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.synthetic import make_claims
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import take_in
+from claimsift.demo.synthetic import make_claims
 from claimsift.measures.rates import confusion
+from claimsift.models.balancing import balanced, parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
-from claimsift.sampling.balancing import balanced, parse_balance
-from claimsift.sampling.splits import stratified_splits
+from claimsift.splits.folds import stratified_splits
 from claimsift.study.plan import read_plan
 
 THESIS = Path(__file__).parent.parent / "examples" / "thesis.toml"

@@ -28,7 +28,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 from claimsift.models import SVM, ProfileClassifier
 
 FRAUD_WEIGHT = {0: 1, 1: 14}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 from claimsift.measures.probability import brier
 from claimsift.measures.ranking import sweep
 

@@ -65,7 +65,7 @@ def cli(capsys):
 @pytest.fixture(scope="session")
 def portfolio():
     """Synthetic history with a planted leak, and the year after it."""
-    from claimsift.claims.synthetic import make_claims
+    from claimsift.demo.synthetic import make_claims
 
     return make_claims(9_000, seed=1, leak=True).split()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

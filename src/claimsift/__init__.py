@@ -8,7 +8,7 @@ from claimsift.findings import Notice
 
 if TYPE_CHECKING:
     from claimsift.api import load, read, train
-    from claimsift.scoring.model import FraudModel
+    from claimsift.scoring.fraud_model import FraudModel
 
 __all__ = ["FraudModel", "InputError", "Notice", "load", "read", "train"]
 
@@ -18,7 +18,7 @@ def __getattr__(name: str) -> Any:
     if name in ("load", "read", "train"):
         return getattr(import_module("claimsift.api"), name)
     if name == "FraudModel":
-        return import_module("claimsift.scoring.model").FraudModel
+        return import_module("claimsift.scoring.fraud_model").FraudModel
     if name in ("actuarial", "models", "selection"):
         return import_module(f"claimsift.{name}")
     raise AttributeError(f"module 'claimsift' has no attribute {name!r}")

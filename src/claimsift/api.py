@@ -10,8 +10,8 @@ from claimsift.findings import warn_of
 if TYPE_CHECKING:
     import pandas as pd
 
-    from claimsift.claims.reader import Source
-    from claimsift.scoring.model import FraudModel
+    from claimsift.io.reader import Source
+    from claimsift.scoring.fraud_model import FraudModel
 
 _OUTPUTS = ("model.claimsift", "summary.json", "report.html")
 
@@ -27,10 +27,10 @@ def read(
     date_format: str | None = None,
 ) -> "pd.DataFrame":
     """A claims file as a typed frame. Naming the `target` helps to find the header and sheet."""
-    from claimsift.claims.kinds import infer_columns
-    from claimsift.claims.reader import read_table
-    from claimsift.claims.table import ReadOptions
-    from claimsift.scoring.frames import typed_frame
+    from claimsift.columns.kinds import infer_columns
+    from claimsift.columns.typed_frame import typed_frame
+    from claimsift.io.reader import read_table
+    from claimsift.io.table import ReadOptions
 
     options = ReadOptions(sep, encoding, sheet, decimal, date_format)
     table = read_table(claims, options, [target] if target else [])
@@ -54,9 +54,10 @@ def train(
     They overrule those in the TOML file `config`. With `out`, the model, its summary and its
     report are written to that folder. The findings are in `model.summary["findings"]`.
     """
-    from claimsift.claims.config import settings_from
+    from claimsift.artifact.model_file import model_bytes
+    from claimsift.config import settings_from
     from claimsift.report.training import training_report
-    from claimsift.scoring.model_file import model_bytes
+    from claimsift.scoring.fraud_model import FraudModel
     from claimsift.training.settings import TrainSettings
     from claimsift.training.train import train_model
 
@@ -68,11 +69,12 @@ def train(
     if out is not None:
         contents = model_bytes(model), json_text(model.summary), training_report(model.summary)
         write_files(Path(out), dict(zip(_OUTPUTS, contents, strict=True)))
-    return model
+    return FraudModel.from_artifact(model)
 
 
 def load(path: str | os.PathLike[str]) -> "FraudModel":
     """Open a model file. This runs no code from the file."""
-    from claimsift.scoring.model_file import load_model
+    from claimsift.artifact.model_file import load_model
+    from claimsift.scoring.fraud_model import FraudModel
 
-    return load_model(path)
+    return FraudModel.from_artifact(load_model(path))

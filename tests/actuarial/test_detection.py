@@ -1,4 +1,4 @@
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 
 
 def test_a_trained_model_supplies_todays_rate(cli, book_file, tmp_path):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.claims.synthetic import make_claims
 from claimsift.cli.app import app
+from claimsift.demo.synthetic import make_claims
 
 COMMANDS = [command.callback.__name__ for command in app.registered_commands]
 ODD = {"fault": "Days:Policy-Claim", "cover": "año", "police_report": 'a "b" [red]<b>x</b> $1$'}

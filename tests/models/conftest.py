@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Features, Input
+from claimsift.dataset.sample import Sample
+from claimsift.features.inputs import Features, Input
 
 
 def _claims(rows, seed=0):

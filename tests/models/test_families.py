@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from claimsift.checks.intake import take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.config import ClaimSettings
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import take_in
+from claimsift.dataset.sample import Sample
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.features.inputs import Features, Input
 from claimsift.measures.probability import sigmoid
 from claimsift.measures.ranking import auc
 from claimsift.models.families import network
@@ -18,8 +20,6 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.quiet import quietly
 from claimsift.models.stacking import stack_weights
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Features, Input
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from claimsift.checks.intake import take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.config import ClaimSettings
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import take_in
+from claimsift.dataset.settings import ClaimSettings
 from claimsift.measures.probability import sigmoid
 from claimsift.measures.ranking import auc
 from claimsift.models.encodings.standard import standard

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 from claimsift.files import json_text
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import Request

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.claims.checked import checked_weights
-from claimsift.claims.reader import read_table
-from claimsift.claims.target import read_outcomes
+from claimsift.dataset.audit_weights import checked_weights
+from claimsift.dataset.target import read_outcomes
 from claimsift.errors import InputError
+from claimsift.io.reader import read_table
 from claimsift.measures.ranking import auc
 
 KEPT = ["fraud", "fraud_rank", "refer", "audit", "check_probability"]

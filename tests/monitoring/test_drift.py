@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import claimsift
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 
 
 def test_at_most_one_run_in_twenty_warns_without_drift(watch, later):

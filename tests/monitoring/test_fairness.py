@@ -4,8 +4,8 @@ import pytest
 
 import claimsift
 from claimsift.checks.sensitive import sensitive_column
-from claimsift.claims.kinds import infer_columns
-from claimsift.claims.reader import read_table
+from claimsift.columns.kinds import infer_columns
+from claimsift.io.reader import read_table
 from claimsift.monitoring.groups import groups_of
 
 

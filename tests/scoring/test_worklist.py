@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.claims.stream import stream_columns
-from claimsift.claims.synthetic import CAUSES
-from claimsift.scoring.features import Input
+from claimsift.artifact.histogram import histogram
+from claimsift.columns.stream import stream_columns
+from claimsift.demo.synthetic import CAUSES
+from claimsift.features.inputs import Input
 from claimsift.scoring.reasons import bin_names
-from claimsift.scoring.summaries import histogram
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 REASONS = ["reason_1", "reason_2", "reason_3"]

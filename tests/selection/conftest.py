@@ -1,10 +1,10 @@
 import pytest
 
-from claimsift.checks.intake import take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.config import ClaimSettings
-from claimsift.claims.synthetic import make_causes
-from claimsift.sampling.splits import stratified_splits
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import take_in
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.demo.synthetic import make_causes
+from claimsift.splits.folds import stratified_splits
 
 
 @pytest.fixture(scope="session")

@@ -7,19 +7,19 @@ import pandas as pd
 import pytest
 from sklearn.metrics import mutual_info_score
 
-from claimsift.claims.synthetic import make_causes
+from claimsift.demo.synthetic import make_causes
 from claimsift.measures.money import Money
 from claimsift.measures.ranking import auc_variance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.svm.estimator import SVM
-from claimsift.sampling.splits import stratified_splits
 from claimsift.selection.criteria import CRITERIA, Scored, criterion_for
 from claimsift.selection.fold import Fold
 from claimsift.selection.methods.margins import norm_changes
 from claimsift.selection.precoded import Precoded
 from claimsift.selection.search import DEFAULT_CANDIDATE, Search, run_search
 from claimsift.selection.showing import Subset
+from claimsift.splits.folds import stratified_splits
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from claimsift.errors import InputError
 from claimsift.measures.money import Money
 from claimsift.models.family import Candidate
-from claimsift.sampling.splits import Split, stratified_splits
+from claimsift.parallel.runner import open_runner
 from claimsift.selection.criteria import CRITERIA
 from claimsift.selection.fold import Fold
 from claimsift.selection.methods.annealing import acceptance
@@ -22,7 +22,7 @@ from claimsift.selection.search import (
     run_search,
     search_candidate,
 )
-from claimsift.validation.runner import open_runner
+from claimsift.splits.folds import Split, stratified_splits
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

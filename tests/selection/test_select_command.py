@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from claimsift.claims.synthetic import make_causes
+from claimsift.demo.synthetic import make_causes
 
 
 def saved(frame, folder):

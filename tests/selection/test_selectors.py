@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from claimsift.claims.synthetic import make_causes
+from claimsift.demo.synthetic import make_causes
 from claimsift.selection import ColumnRanking, ColumnSearch
 
 

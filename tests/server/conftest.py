@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 
 DAY_FIRST = "%d/%m/%Y"
 

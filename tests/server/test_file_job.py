@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from claimsift.claims.table import ReadOptions
+from claimsift.io.table import ReadOptions
 from claimsift.scoring.worklist import Request, score_claims
 from claimsift.server import page_data
 from claimsift.server.documents import TooLarge

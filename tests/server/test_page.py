@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 
 PATIENCE = 60_000
 ROWS = "#list tbody tr"

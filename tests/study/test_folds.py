@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsift.checks.intake import take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.config import ClaimSettings
-from claimsift.claims.synthetic import make_claims
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import take_in
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.demo.synthetic import make_claims
 from claimsift.errors import InputError
-from claimsift.sampling.protocols import bootstrap_draws, holdout_parts
+from claimsift.splits.protocols import bootstrap_draws, holdout_parts
 from claimsift.study.folds import Protocol, coverage
 
 PROTOCOLS = [

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 from claimsift.study import trial
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

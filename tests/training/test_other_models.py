@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import claimsift
-from claimsift.claims.synthetic import make_claims
+from claimsift.demo.synthetic import make_claims
 from claimsift.errors import InputError
 from claimsift.report.model_details import model_details
 

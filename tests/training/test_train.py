@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.checks.intake import take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.synthetic import make_causes, make_claims
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import take_in
+from claimsift.demo.synthetic import make_causes, make_claims
 from claimsift.measures.ranking import auc
+from claimsift.parallel.runner import open_runner
+from claimsift.splits.rounds import schedule_for
 from claimsift.training.backtest import run_backtest
 from claimsift.training.cutoff import capacity_cutoff
+from claimsift.training.fit_cache import Bench
 from claimsift.training.procedure import Procedure
-from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import Budget, TrainSettings
-from claimsift.validation.bench import Bench
-from claimsift.validation.runner import open_runner
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 FEW = ["claim_date", "amount", "fault", "cover", "witnesses", "past_claims", "fraud"]

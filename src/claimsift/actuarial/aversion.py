@@ -9,9 +9,9 @@ from scipy import sparse
 from claimsift.actuarial.pairs import Pairs, read_pairs
 from claimsift.actuarial.policies import Policies, number_in, require_choice
 from claimsift.actuarial.severity import FAMILIES, Severity
-from claimsift.claims.columns import Column
-from claimsift.claims.names import fold
+from claimsift.columns.column import Column
 from claimsift.errors import InputError
+from claimsift.io.names import fold
 
 _QUANTILES = 200_000
 _MOST_TERMS = 500

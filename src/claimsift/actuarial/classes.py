@@ -7,7 +7,7 @@ import numpy as np
 from claimsift.actuarial.policies import Policies
 from claimsift.actuarial.temptation import target_threshold
 from claimsift.actuarial.utility import Policyholders, is_tempted, overcharge, thresholds
-from claimsift.claims.columns import Column
+from claimsift.columns.column import Column
 from claimsift.errors import InputError
 
 _MOST_CLASSES = 2_000

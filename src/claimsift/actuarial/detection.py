@@ -10,7 +10,7 @@ def todays_detection(stated: str | None, model: Path | None) -> str | float | No
         return stated
     if stated is not None:
         raise InputError("--detection and --model each set the detection rate.", "keep one.")
-    from claimsift.scoring.model_file import load_model
+    from claimsift.artifact.model_file import load_model
 
     recall = load_model(model).expected.get("recall")
     if recall is None:

@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from claimsift.actuarial.utility import UTILITIES, Policyholders
-from claimsift.claims.columns import Column, Kind
-from claimsift.claims.config import ReadSettings, validated
-from claimsift.claims.kinds import infer_columns
-from claimsift.claims.names import fold
-from claimsift.claims.reader import Source, read_table
-from claimsift.claims.table import ReadOptions, Table
-from claimsift.claims.target import yes_or_no
+from claimsift.columns.column import Column, Kind
+from claimsift.columns.kinds import infer_columns
+from claimsift.config import validated
+from claimsift.dataset.settings import ReadSettings
+from claimsift.dataset.target import yes_or_no
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
+from claimsift.io.names import fold
+from claimsift.io.reader import Source, read_table
+from claimsift.io.table import ReadOptions, Table
 from claimsift.measures.shares import parse_share
 
 Given = str | float | None

@@ -18,9 +18,9 @@ from claimsift.actuarial.policies import (
 )
 from claimsift.actuarial.prevention import Prevention, plan_prevention, read_cost_curve
 from claimsift.actuarial.temptation import Temptation, target_threshold, temptation_of
-from claimsift.claims.reader import Source
 from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.io.reader import Source
 from claimsift.measures.shares import parse_share
 
 

@@ -20,9 +20,9 @@ from claimsift.actuarial.risk import Risk
 from claimsift.actuarial.severity import FAMILIES, largest_misfit
 from claimsift.actuarial.transform import POINTS, Transformed, transform
 from claimsift.actuarial.utility import is_tempted
-from claimsift.claims.reader import Source
 from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.io.reader import Source
 from claimsift.measures.shares import parse_share
 from claimsift.progress import stage
 

@@ -1,1 +1,1 @@
-"""Identifiers, leaks, and columns that do not carry forward."""
+"""Checks on a column: identifiers, leaks, sensitive traits and the time."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from claimsift.checks.suspect import Suspect
-from claimsift.checks.words import mentions
+from claimsift.columns.words import mentions
 from claimsift.findings import Finding
 
 AFTERWARDS = r"clos.*|settle.*|paid|payment|decision|decided|export.*|updated?|modified"

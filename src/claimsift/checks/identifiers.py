@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.checks.suspect import KEEP_HINT, Suspect
-from claimsift.checks.words import mentions, words
-from claimsift.claims.columns import Column
+from claimsift.columns.column import Column
+from claimsift.columns.words import mentions, words
+from claimsift.features.inputs import FEWEST_CLAIMS
 from claimsift.findings import Finding
 from claimsift.measures.ranking import auc, standing
-from claimsift.scoring.features import FEWEST_CLAIMS
 
 _ID = r"id|ref|reference|key|uuid|vin"
 _CODE = r"zip.*|postcode|postal|plz|code|id"

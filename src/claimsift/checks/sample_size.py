@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from claimsift.artifact.model import Labels
 from claimsift.findings import Finding
-from claimsift.scoring.model import Labels
 
 FEWEST_FRAUDS = 10
 _COMFORTABLE_FRAUDS = 100

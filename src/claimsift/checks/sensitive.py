@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.checks.words import words
-from claimsift.claims.columns import Column
-from claimsift.claims.names import fold
+from claimsift.columns.column import Column
+from claimsift.columns.words import words
 from claimsift.findings import Finding
+from claimsift.io.names import fold
 
 SENSITIVE = "sensitive-column"
 _MOST_CLAIMS = 0.7

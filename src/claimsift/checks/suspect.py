@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.claims.columns import Column
+from claimsift.columns.column import Column
 
 KEEP_HINT = "It is left out; pass --keep to use it."
 

@@ -6,8 +6,8 @@ from datetime import date
 import numpy as np
 
 from claimsift.checks.hindsight import AFTERWARDS
-from claimsift.checks.words import mentions
-from claimsift.claims.columns import Column
+from claimsift.columns.column import Column
+from claimsift.columns.words import mentions
 from claimsift.findings import Finding
 
 _BIRTH = r"birth.*|born|dob|geburt.*|nascita|nacimiento|naissance"

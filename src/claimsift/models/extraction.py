@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from sklearn.decomposition import PCA, KernelPCA
 
+from claimsift.artifact.predictor import in_chunks
+from claimsift.artifact.terms import encode
+from claimsift.dataset.sample import Sample
+from claimsift.features.inputs import Features, Input
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Settings
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Features, Input
-from claimsift.scoring.predictor import in_chunks
-from claimsift.scoring.terms import encode
 
 Extraction = Callable[[np.ndarray], np.ndarray]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Input
-from claimsift.scoring.scorers import AnyScorer
-from claimsift.scoring.terms import Term
+from claimsift.artifact.scorers import AnyScorer
+from claimsift.artifact.terms import Term
+from claimsift.dataset.sample import Sample
+from claimsift.features.inputs import Input
 
 Settings = Mapping[str, Any]
 

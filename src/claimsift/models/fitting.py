@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from claimsift.artifact.predictor import Member, Predictor, in_chunks
+from claimsift.artifact.terms import Term, encode
+from claimsift.dataset.sample import Sample, thin
+from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
 from claimsift.measures.ranking import effective_count
+from claimsift.models.balancing import balanced, parse_balance
 from claimsift.models.extraction import Extraction, extract
 from claimsift.models.family import Candidate, Learned
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES
 from claimsift.models.stacking import stack_weights
-from claimsift.sampling.balancing import balanced, parse_balance
-from claimsift.sampling.sample import Sample, thin
-from claimsift.sampling.splits import stratified_splits
-from claimsift.scoring.features import Features
-from claimsift.scoring.predictor import Member, Predictor, in_chunks
-from claimsift.scoring.terms import Term, encode
+from claimsift.splits.folds import stratified_splits
 
 _STACK_FOLDS, _STACK_CLAIMS = 3, 60_000
 # A family's limit on claims is for this many columns, and falls in step beyond.

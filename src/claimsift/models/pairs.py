@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from claimsift.artifact.terms import sources
 from claimsift.models.family import Design
-from claimsift.scoring.terms import sources
 
 PAIR_SPREAD = 1.5
 _AT_ONCE = 3

@@ -1,6 +1,7 @@
 """Every name that `--model` takes."""
 
 from claimsift.errors import InputError, nearest_hint
+from claimsift.models.balancing import parse_balance
 from claimsift.models.extraction import STEP_DEFAULTS
 from claimsift.models.families.adaboost import ADABOOST
 from claimsift.models.families.bagging import BAGGING
@@ -20,7 +21,6 @@ from claimsift.models.families.svm import SVM_LINEAR, SVM_POLYNOMIAL, SVM_RADIAL
 from claimsift.models.families.tree import TREE
 from claimsift.models.family import Candidate, Family
 from claimsift.models.setting_rules import FRAUD_WEIGHT, check_settings, check_value
-from claimsift.sampling.balancing import parse_balance
 
 FAMILIES: dict[str, Family] = {
     family.name: family

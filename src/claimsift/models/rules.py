@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.artifact.scorers.trees import Trees
+from claimsift.artifact.terms import BLANK_BIN, Steps, Term
+from claimsift.features.inputs import Input
 from claimsift.models.family import Design
-from claimsift.scoring.features import Input
 from claimsift.scoring.reasons import spell
-from claimsift.scoring.scorers.trees import Trees
-from claimsift.scoring.terms import BLANK_BIN, Steps, Term
 
 _MOST_NAMED = 8
 # For each term on the way to a leaf, the rows of its table that lead there.

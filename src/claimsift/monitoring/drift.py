@@ -6,17 +6,17 @@ from typing import Literal
 
 import numpy as np
 
+from claimsift.artifact.drift_baseline import Movement
+from claimsift.artifact.histogram import Histogram
+from claimsift.artifact.model import ModelArtifact
+from claimsift.features.inputs import Input
 from claimsift.findings import Finding, Severity
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.reading import Watched
 from claimsift.monitoring.shares import bin_counts, shares_of
 from claimsift.monitoring.shifts import Shares, luck_of, moved, scattered
-from claimsift.scoring.features import Input
-from claimsift.scoring.model import FraudModel
-from claimsift.scoring.movement import Movement
 from claimsift.scoring.novelties import Novelty, novelties, novelty_findings
 from claimsift.scoring.reasons import bin_names, spell
-from claimsift.scoring.summaries import Histogram
 
 # The shares of runs in which luck alone may raise a warning: on any column, and on the scores.
 _ON_COLUMNS, _ON_SCORES = 0.02, 0.004
@@ -98,7 +98,7 @@ def _compare(
     )
 
 
-def _histories_ahead(model: FraudModel, watched: Watched) -> float:
+def _histories_ahead(model: ModelArtifact, watched: Watched) -> float:
     """From the middle of the training period to this batch, in lengths of that period."""
     span, time = model.past.span, watched.time
     if span is None or time is None or time.coded or time.missing.all() or span[0] == span[1]:
@@ -157,7 +157,7 @@ def _blank_finding(compared: _Compared) -> Finding:
     )
 
 
-def _novelty_findings(model: FraudModel, watched: Watched, budget: float) -> list[Finding]:
+def _novelty_findings(model: ModelArtifact, watched: Watched, budget: float) -> list[Finding]:
     """What `score` notices, but a warning only for more than training led one to expect."""
     presence, found = watched.presence, list(novelties(model, watched.batch))
     shares: dict[tuple[str, str | None], float] = {}
@@ -181,7 +181,7 @@ def _novelty_findings(model: FraudModel, watched: Watched, budget: float) -> lis
     return findings
 
 
-def column_drift(model: FraudModel, watched: Watched) -> tuple[list[Drift], list[Finding]]:
+def column_drift(model: ModelArtifact, watched: Watched) -> tuple[list[Drift], list[Finding]]:
     """The columns, the drifted ones first, and then by importance."""
     budget = _ON_COLUMNS / len(model.inputs) / _TESTS_OF_A_COLUMN
     ahead, presence = _histories_ahead(model, watched), watched.presence
@@ -207,7 +207,7 @@ def column_drift(model: FraudModel, watched: Watched) -> tuple[list[Drift], list
     return drifts, findings
 
 
-def score_drift(model: FraudModel, watched: Watched) -> tuple[Drift, list[Finding]]:
+def score_drift(model: ModelArtifact, watched: Watched) -> tuple[Drift, list[Finding]]:
     seen, scores = model.score_histogram, watched.decided.score
     compared = _compare(_SCORE, seen, scores, watched.presence, model.past.claims)
     gaps = compared.before.values - compared.now.values
@@ -225,7 +225,7 @@ def score_drift(model: FraudModel, watched: Watched) -> tuple[Drift, list[Findin
     return compared.drift("drifted", None), [finding]
 
 
-def referral_drift(model: FraudModel, watched: Watched) -> tuple[Bin, list[Finding]]:
+def referral_drift(model: ModelArtifact, watched: Watched) -> tuple[Bin, list[Finding]]:
     """Under the model's own cutoff, whatever a worklist referred."""
     planned = model.referred_share
     share = float(np.average(watched.decided.refer, weights=watched.presence))

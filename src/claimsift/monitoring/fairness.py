@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.claims.columns import Column
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.column import Column
+from claimsift.features.inputs import Features
 from claimsift.findings import Finding
 from claimsift.monitoring.counts import Rate, by_outcome, counted
 from claimsift.monitoring.groups import POOLED, Groups, groups_of
 from claimsift.monitoring.stand_ins import StandIn, stand_ins
-from claimsift.scoring.features import Features
-from claimsift.scoring.model import FraudModel
 
 # The share of runs in which luck alone may raise a gap, over all columns, groups and rates.
 _FALSE_WARNINGS = 0.01
@@ -93,7 +93,10 @@ def _stand_in_finding(column: str, found: list[StandIn], warn: bool) -> Finding:
 
 
 def fairness(
-    model: FraudModel, claims: Treated, columns: Sequence[Column], warn_of_stand_ins: bool = False
+    model: ModelArtifact,
+    claims: Treated,
+    columns: Sequence[Column],
+    warn_of_stand_ins: bool = False,
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
     """A table for each protected column, and the findings."""
     tables, findings = [], []

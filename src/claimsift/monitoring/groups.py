@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from claimsift.claims.columns import Column
+from claimsift.columns.column import Column
 from claimsift.scoring.reasons import spell
 
 FEWEST_IN_A_GROUP = 30

@@ -9,25 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.claims.checked import AUDIT_HINT, NO_AUDIT
-from claimsift.claims.names import fold
-from claimsift.claims.periods import periods_of
-from claimsift.claims.reader import Source
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.periods import periods_of
+from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding
+from claimsift.io.names import fold
+from claimsift.io.reader import Source
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import Treated, fairness
 from claimsift.monitoring.reading import Request, Watched, read_batch
 from claimsift.monitoring.verdict import has_own_referrals, shortfalls, verdict_on
 from claimsift.progress import stage
-from claimsift.scoring.model import FraudModel
 
 _NOTABLE_OVERLAP = 0.05
 _ORDER = {"error": 0, "warning": 1, "info": 2}
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
 
 
-def _is_training_file(model: FraudModel, source: Source) -> bool:
+def _is_training_file(model: ModelArtifact, source: Source) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
     with Path(source).open("rb") as file:
@@ -35,7 +35,7 @@ def _is_training_file(model: FraudModel, source: Source) -> bool:
     return bool(checksum == model.summary.get("record", {}).get("sha256"))
 
 
-def _overlap(model: FraudModel, watched: Watched, source: Source) -> float:
+def _overlap(model: ModelArtifact, watched: Watched, source: Source) -> float:
     """The share of the claims, of those with an outcome if any has one, from training's times."""
     time, span = watched.time, model.past.span
     if time is None:
@@ -52,7 +52,9 @@ def _overlap(model: FraudModel, watched: Watched, source: Source) -> float:
     return float(inside[watched.weight > 0].mean() if watched.has_outcomes else inside.mean())
 
 
-def _remarks(model: FraudModel, watched: Watched, overlap: float, claims: int) -> Iterator[Finding]:
+def _remarks(
+    model: ModelArtifact, watched: Watched, overlap: float, claims: int
+) -> Iterator[Finding]:
     for finding in watched.checked.findings:
         unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
         severity = "info" if unknowable else finding.severity
@@ -90,19 +92,19 @@ def _remarks(model: FraudModel, watched: Watched, overlap: float, claims: int) -
         yield Finding("other-referrals", "info", "refer", message, hint)
 
 
-def _claims(model: FraudModel, watched: Watched) -> int:
+def _claims(model: ModelArtifact, watched: Watched) -> int:
     if watched.checked.presence is None and model.referred_share:
         return max(round(watched.refer.sum() / model.referred_share), len(watched.refer))
     return round(watched.presence.sum())
 
 
-def _expected(model: FraudModel, claims: int) -> dict[str, Any] | None:
+def _expected(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
     if model.forecast is None:
         return None
     return {"claims": claims, "saving": None} | model.forecast.over(claims)
 
 
-def _periods(model: FraudModel, watched: Watched) -> list[dict[str, Any]]:
+def _periods(model: ModelArtifact, watched: Watched) -> list[dict[str, Any]]:
     if watched.time is None or watched.time.missing.all():
         return []
     periods, rows = periods_of(watched.time), []
@@ -123,7 +125,7 @@ def _periods(model: FraudModel, watched: Watched) -> list[dict[str, Any]]:
     return rows
 
 
-def monitor_claims(model: FraudModel, source: Source, request: Request) -> dict[str, Any]:
+def monitor_claims(model: ModelArtifact, source: Source, request: Request) -> dict[str, Any]:
     """All that the terminal, the JSON and the report say."""
     with stage("Reading and scoring claims"):
         watched = read_batch(model, source, request)

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.claims.check_plan import own_numbers
-from claimsift.claims.checked import Checked, checked_weights
-from claimsift.claims.columns import Column
-from claimsift.claims.derived import derive, needed_for, source_names
-from claimsift.claims.kinds import infer_columns, read_columns
-from claimsift.claims.reader import Source, read_table
-from claimsift.claims.table import ReadOptions, Table, find_name
-from claimsift.claims.target import read_outcomes
+from claimsift.artifact.model import Labels, ModelArtifact
+from claimsift.artifact.policy import Decisions
+from claimsift.columns.column import Column
+from claimsift.columns.kinds import infer_columns, read_columns
+from claimsift.dataset.audit_weights import Checked, checked_weights
+from claimsift.dataset.check_plan import own_numbers
+from claimsift.dataset.target import read_outcomes
+from claimsift.features.derived import derive, needed_for, source_names
 from claimsift.findings import Finding
+from claimsift.io.reader import Source, read_table
+from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.scoring.assessment import Batch, decide, prepare
-from claimsift.scoring.model import FraudModel, Labels
-from claimsift.scoring.policy import Decisions
 
 # A spreadsheet may have rounded the scores that a worklist came with.
 _SAME_SCORE = 0.06
@@ -65,7 +65,7 @@ class Watched:
 
 
 def _outcomes(
-    model: FraudModel, table: Table, request: Request
+    model: ModelArtifact, table: Table, request: Request
 ) -> tuple[np.ndarray, list[Finding]]:
     labels, unknown = model.labels or Labels(column="", positive="Yes", negative="No"), np.nan
     name = request.target or (model.labels and table.find(labels.column))
@@ -86,7 +86,7 @@ def _outcomes(
 
 
 def _column(
-    model: FraudModel, table: Table, name: str, options: ReadOptions, notices: list[Finding]
+    model: ModelArtifact, table: Table, name: str, options: ReadOptions, notices: list[Finding]
 ) -> Column:
     """A column that scoring does not need, read as in training if it was there."""
     known = [own.name for own in (*model.types, *model.derived)]
@@ -109,7 +109,7 @@ def _absent(name: str, loss: str) -> Finding:
     return Finding("absent-column", "info", name, message, "Add it to the file.")
 
 
-def read_batch(model: FraudModel, source: Source, request: Request) -> Watched:
+def read_batch(model: ModelArtifact, source: Source, request: Request) -> Watched:
     table = read_table(source, request.reading, [own.name for own in model.needed_types])
     typed = read_columns(table, model.needed_types, request.reading)
     batch = prepare(model, typed.columns)

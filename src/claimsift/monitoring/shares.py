@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.scoring.summaries import Histogram
+from claimsift.artifact.histogram import Histogram
 
 
 def bin_counts(seen: Histogram, values: np.ndarray, presence: np.ndarray) -> np.ndarray:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.artifact.model import ModelArtifact
+from claimsift.features.inputs import Features
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.groups import Groups
-from claimsift.scoring.features import Features
-from claimsift.scoring.model import FraudModel
 
 _NOTABLE = 0.2
 _MOST_NAMED = 5
@@ -40,7 +40,7 @@ def _strength(groups: np.ndarray, bins: np.ndarray, presence: np.ndarray) -> flo
 
 
 def stand_ins(
-    model: FraudModel, features: Features, groups: Groups, presence: np.ndarray
+    model: ModelArtifact, features: Features, groups: Groups, presence: np.ndarray
 ) -> list[StandIn]:
     found = [
         StandIn(own.name, _strength(groups.index, seen.bins(values), presence))

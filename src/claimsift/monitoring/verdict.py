@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from claimsift.artifact.model import ModelArtifact
 from claimsift.findings import Finding
 from claimsift.measures.ranges import Z90, Estimate
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.delivered import Delivered
 from claimsift.monitoring.reading import Watched
 from claimsift.monitoring.shifts import Shares, luck_of
-from claimsift.scoring.model import FraudModel
 
 BELOW_FORECAST = "below-forecast"
 # In standard errors and as a two-sided chance: each lets luck through once in 200 batches.
@@ -45,7 +45,7 @@ def has_own_referrals(watched: Watched) -> bool:
     return bool(np.sum(watched.refer != watched.decided.refer) > 0.02 * watched.refer.sum())
 
 
-def precision_due(model: FraudModel, watched: Watched, delivered: Delivered) -> float | None:
+def precision_due(model: ModelArtifact, watched: Watched, delivered: Delivered) -> float | None:
     """The forecast, or at another capacity the backtest's figure for that capacity."""
     if model.forecast is None or watched.foreign or not delivered.referred.value:
         return None
@@ -69,7 +69,7 @@ def _variance_above(estimate: Estimate) -> float:
     return ((estimate.high - estimate.value) / Z90) ** 2
 
 
-def shortfalls(model: FraudModel, watched: Watched, delivered: Delivered) -> Iterator[Finding]:
+def shortfalls(model: ModelArtifact, watched: Watched, delivered: Delivered) -> Iterator[Finding]:
     """Figures below the forecast by more than its own doubt and this batch's luck allow."""
     if model.forecast is None:
         return
@@ -90,7 +90,7 @@ def shortfalls(model: FraudModel, watched: Watched, delivered: Delivered) -> Ite
             yield _shortfall("auc", "The AUC", auc.value, due, ".3f")
 
 
-def _below_range(model: FraudModel, watched: Watched, delivered: Delivered | None) -> list[str]:
+def _below_range(model: ModelArtifact, watched: Watched, delivered: Delivered | None) -> list[str]:
     """Figures under the forecast's range, or for an estimate, with all of their own range under."""
     if model.forecast is None or delivered is None or watched.foreign or has_own_referrals(watched):
         return []
@@ -109,7 +109,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _untold(
-    model: FraudModel, watched: Watched, delivered: Delivered | None, overlaps: bool
+    model: ModelArtifact, watched: Watched, delivered: Delivered | None, overlaps: bool
 ) -> str:
     """Why the outcomes cannot vouch for the model, or "" if they can."""
     if overlaps:
@@ -129,7 +129,7 @@ def _untold(
 
 
 def verdict_on(
-    model: FraudModel,
+    model: ModelArtifact,
     watched: Watched,
     delivered: Delivered | None,
     findings: Sequence[Finding],

@@ -1,1 +1,1 @@
-"""The fraud model: its file, plain scorers, reasons and the worklist."""
+"""Scores, referrals and reasons for new claims, and the worklist."""

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.claims.columns import Columns
-from claimsift.claims.derived import derive, needed_for
-from claimsift.scoring.features import Features, features_from
-from claimsift.scoring.model import FraudModel
-from claimsift.scoring.policy import Decisions
+from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.policy import Decisions
+from claimsift.columns.column import Columns
+from claimsift.features.derived import derive, needed_for
+from claimsift.features.inputs import Features, features_from
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ class Batch:
     amount: np.ndarray | None
 
 
-def prepare(model: FraudModel, columns: Columns) -> Batch:
+def prepare(model: ModelArtifact, columns: Columns) -> Batch:
     """`columns` has at least `model.needed_types`."""
     columns = derive(columns, needed_for(model.derived, model.needed_names))
     amount = columns[model.roles.amount].values if model.roles.amount else None
     return Batch(columns, features_from(columns, model.inputs), amount)
 
 
-def decide(model: FraudModel, batch: Batch) -> Decisions:
+def decide(model: ModelArtifact, batch: Batch) -> Decisions:
     return model.policy.decide(model.predictor.score(batch.features.values), batch.amount)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.artifact.model import ModelArtifact
 from claimsift.findings import Finding
 from claimsift.scoring.assessment import Batch
-from claimsift.scoring.model import FraudModel
 
 _VALUES_NAMED = 5
 _MANY = 0.2
@@ -39,7 +39,7 @@ class Novelty:
     value: str = ""
 
 
-def novelties(model: FraudModel, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+def novelties(model: ModelArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
     """Each novelty, with the positions of the claims that have it."""
     for own, seen, values in zip(
         model.inputs, model.histograms, batch.features.values.T, strict=True
@@ -67,7 +67,7 @@ def novelty_notice(novelty: Novelty) -> Finding:
     return Finding(novelty.code, "warning", novelty.column, message, hint)
 
 
-def count_novelties(model: FraudModel, batch: Batch) -> Counter[Novelty]:
+def count_novelties(model: ModelArtifact, batch: Batch) -> Counter[Novelty]:
     return Counter({novelty: len(rows) for novelty, rows in novelties(model, batch)})
 
 

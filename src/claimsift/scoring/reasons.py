@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.claims.own_columns import REASON_COLUMNS
+from claimsift.artifact.histogram import Histogram
+from claimsift.artifact.model import ModelArtifact
+from claimsift.features.inputs import Input
 from claimsift.scoring.assessment import Batch
-from claimsift.scoring.features import Input
-from claimsift.scoring.model import FraudModel
-from claimsift.scoring.summaries import Histogram
+from claimsift.scoring.result_columns import REASON_COLUMNS
 
 _FEWEST_FOR_A_RATE = 10
 _NEGLIGIBLE = 1e-9
@@ -102,7 +102,7 @@ def _contenders(strength: np.ndarray) -> list[int]:
     return np.flatnonzero(within_reach.any(axis=0)).tolist()
 
 
-def reasons_for(model: FraudModel, batch: Batch, rows: np.ndarray) -> Reasons:
+def reasons_for(model: ModelArtifact, batch: Batch, rows: np.ndarray) -> Reasons:
     """Reasons for the claims at these positions. Each points towards fraud."""
     values = batch.features.values[rows]
     parts = model.policy.slope * model.predictor.explain(values)

@@ -11,18 +11,18 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from claimsift.claims.own_columns import REASON_COLUMNS, is_worklist, own_columns
-from claimsift.claims.reader import Source
-from claimsift.claims.stream import stream_columns
-from claimsift.claims.table import ReadOptions, Table
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.stream import stream_columns
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
+from claimsift.io.reader import Source
+from claimsift.io.table import ReadOptions, Table
 from claimsift.measures.shares import parse_capacity, parse_share
 from claimsift.progress import stage
 from claimsift.scoring.assessment import Batch, prepare
-from claimsift.scoring.model import FraudModel
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings
 from claimsift.scoring.reasons import reasons_for
+from claimsift.scoring.result_columns import REASON_COLUMNS, is_worklist, own_columns
 
 _REASONS = ("all", "referred", "none")
 
@@ -51,7 +51,7 @@ def worklist_request(
 class Worklist:
     """What is known of all claims after the first reading. `batches` is the second."""
 
-    model: FraudModel
+    model: ModelArtifact
     source: Source
     options: ReadOptions
     request: Request
@@ -118,7 +118,7 @@ def _input_cells(table: Table) -> pa.Table:
 
 
 def _stream(
-    model: FraudModel, source: Source, options: ReadOptions, notices: list[Finding]
+    model: ModelArtifact, source: Source, options: ReadOptions, notices: list[Finding]
 ) -> Iterator[tuple[Table, Batch]]:
     for table, typed in stream_columns(source, model.needed_types, options):
         notices += table.notices + typed.notices
@@ -141,7 +141,7 @@ def _audit_sample(refer: np.ndarray, share: float, seed: int) -> np.ndarray:
 
 
 def score_claims(
-    model: FraudModel, source: Source, options: ReadOptions, request: Request
+    model: ModelArtifact, source: Source, options: ReadOptions, request: Request
 ) -> Worklist:
     raws, priorities, refers = [], [], []
     notices: list[Finding] = []

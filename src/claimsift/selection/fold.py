@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from claimsift.dataset.sample import Sample, thin, thinning
 from claimsift.measures.probability import logit
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate, gives_log_odds
-from claimsift.sampling.sample import Sample, thin, thinning
-from claimsift.sampling.splits import Split
 from claimsift.selection.criteria import Criterion, Scored
 from claimsift.selection.precoded import Precoded, can_precode
 from claimsift.selection.showing import Subset, Verdict, verdict
+from claimsift.splits.folds import Split
 
 # Beyond this, a weighted sample of the claims stands for them, on each side of the split.
 MOST_CLAIMS = 30_000

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from claimsift.claims.columns import Column, ColumnType
+from claimsift.columns.column import Column, ColumnType
+from claimsift.features.inputs import Features, features_from, input_for
 from claimsift.models.fit_inputs import check_magnitude
-from claimsift.scoring.features import Features, features_from, input_for
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.dataset.sample import Sample, thin
 from claimsift.models.family import Candidate
-from claimsift.sampling.sample import Sample, thin
-from claimsift.sampling.splits import Split
+from claimsift.parallel.runner import Runner
 from claimsift.selection.criteria import Criterion
 from claimsift.selection.fold import MOST_CLAIMS, Fold
 from claimsift.selection.precoded import can_precode
 from claimsift.selection.showing import Showing, Subset, Verdict, noise_bar, pooled
-from claimsift.validation.runner import Runner
+from claimsift.splits.folds import Split
 
 _SUBSETS_IN_A_TASK = 12
 

@@ -10,17 +10,17 @@ from functools import cached_property
 
 import numpy as np
 
+from claimsift.artifact.terms import Term, encode
+from claimsift.dataset.sample import Sample
+from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
+from claimsift.models.balancing import balanced, parse_balance
 from claimsift.models.encodings.rates import MOST_INDICATORS
 from claimsift.models.family import Candidate, Design
 from claimsift.models.fitting import with_fraud_weight
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.linear import solve_linear
-from claimsift.sampling.balancing import balanced, parse_balance
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Features
-from claimsift.scoring.terms import Term, encode
 
 _LINEAR = ("svm-linear", "ridge", "logistic")
 

@@ -6,18 +6,18 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError, nearest_hint
 from claimsift.measures.money import Money
+from claimsift.models.balancing import parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.registry import FAMILIES, check_candidate, model_name
+from claimsift.parallel.runner import Runner
 from claimsift.progress import stage
-from claimsift.sampling.balancing import parse_balance
-from claimsift.sampling.sample import Sample
-from claimsift.sampling.splits import Split
 from claimsift.selection.criteria import CRITERIA, criterion_for
 from claimsift.selection.judge import Judge
 from claimsift.selection.registry import METHODS, RANKERS
-from claimsift.validation.runner import Runner
+from claimsift.splits.folds import Split
 
 # Quick to fit, ties no claims, follows effects that bend, and has a C for annealing to search.
 DEFAULT_CANDIDATE = Candidate("ridge")

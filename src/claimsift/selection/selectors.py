@@ -13,14 +13,14 @@ from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from claimsift.dataset.sample import Sample
 from claimsift.measures.money import Money
 from claimsift.models.fit_inputs import two_classes
-from claimsift.sampling.sample import Sample
-from claimsift.sampling.splits import Split, stratified_splits
+from claimsift.parallel.runner import open_runner
 from claimsift.selection.frames import frame_features
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.selection.search import Search, Selection, run_search, search_candidate
-from claimsift.validation.runner import open_runner
+from claimsift.splits.folds import Split, stratified_splits
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _SHARED: dict[str, list] = {

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+from claimsift.dataset.sample import Sample
 from claimsift.measures.ranges import Estimate, around
 from claimsift.models.family import Candidate
-from claimsift.sampling.sample import Sample
-from claimsift.sampling.splits import Split
 from claimsift.selection.criteria import Criterion, Measured
 from claimsift.selection.fold import Fold
 from claimsift.selection.search import Selection
 from claimsift.selection.showing import Subset
+from claimsift.splits.folds import Split
 
 
 def _estimate(figure: Measured) -> Estimate:

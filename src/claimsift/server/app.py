@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
+from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
-from claimsift.scoring.model import FraudModel
-from claimsift.scoring.model_file import model_from_bytes
 from claimsift.server.bodies import limited_body
 from claimsift.server.description import describe, request_schema
 from claimsift.server.documents import Refusal, Scores, TooLarge, document
@@ -60,7 +60,7 @@ def _add_refusals(app: FastAPI, service: Service) -> None:
         return refused(service, 500, _HTTP_FAULTS[500])
 
 
-def _add_api(app: FastAPI, service: Service, model: FraudModel, metrics: Metrics) -> None:
+def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metrics) -> None:
     limits, names = service.limits, [kind.name for kind in model.needed_types]
     # The gate checks the token. This only tells readers of the schema that there is one.
     secured = [Depends(HTTPBearer(auto_error=False))] if service.token else []

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from claimsift.claims.columns import ColumnType
-from claimsift.scoring.model import FraudModel
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.column import ColumnType
 from claimsift.server.settings import Limits
 
 _MEANINGS = {
@@ -14,11 +14,11 @@ _MEANINGS = {
 }
 
 
-def _categories(model: FraudModel, kind: ColumnType) -> list[str]:
+def _categories(model: ModelArtifact, kind: ColumnType) -> list[str]:
     return [level for own in model.inputs if own.name == kind.name for level in own.levels]
 
 
-def _column(model: FraudModel, kind: ColumnType) -> dict[str, Any]:
+def _column(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
     stored = {
         "categories": _categories(model, kind),
         "decimal": kind.decimal,
@@ -27,7 +27,7 @@ def _column(model: FraudModel, kind: ColumnType) -> dict[str, Any]:
     return {"kind": kind.kind} | {name: value for name, value in stored.items() if value}
 
 
-def describe(model: FraudModel, limits: Limits) -> dict[str, Any]:
+def describe(model: ModelArtifact, limits: Limits) -> dict[str, Any]:
     forecast = model.forecast
     return {
         "model": model.summary.get("model"),
@@ -44,7 +44,7 @@ def describe(model: FraudModel, limits: Limits) -> dict[str, Any]:
     }
 
 
-def _value_schema(model: FraudModel, kind: ColumnType) -> dict[str, Any]:
+def _value_schema(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
     forms: list[dict[str, Any]] = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
     if kind.kind == "number":
         forms[:2] = forms[1::-1]
@@ -57,7 +57,7 @@ def _value_schema(model: FraudModel, kind: ColumnType) -> dict[str, Any]:
     return {"description": _MEANINGS[kind.kind], "anyOf": forms}
 
 
-def request_schema(model: FraudModel, limits: Limits) -> dict[str, Any]:
+def request_schema(model: ModelArtifact, limits: Limits) -> dict[str, Any]:
     """The OpenAPI request body of a call to score."""
     columns = {kind.name: _value_schema(model, kind) for kind in model.needed_types}
     claim = {

@@ -9,11 +9,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from claimsift.claims.reader import Scan, join_tables
-from claimsift.claims.table import ReadOptions, Table
+from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
-from claimsift.scoring.model import FraudModel
-from claimsift.scoring.model_file import model_from_bytes
+from claimsift.io.reader import Scan, join_tables
+from claimsift.io.table import ReadOptions, Table
 from claimsift.scoring.worklist import Request, score_claims
 from claimsift.scoring.writers import write_worklist
 from claimsift.server.documents import TooLarge, document
@@ -33,7 +33,7 @@ class FileJob:
     as_workbook: bool
 
 
-def _read(job: FileJob, model: FraudModel) -> Table:
+def _read(job: FileJob, model: ModelArtifact) -> Table:
     limits = job.service.limits
     scan = Scan(job.path, job.options, [kind.name for kind in model.needed_types], streamed=False)
     parts, claims, size = [], 0, 0

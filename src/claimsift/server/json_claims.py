@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from claimsift.claims.names import loose_name
 from claimsift.errors import InputError
+from claimsift.io.names import loose_name
 from claimsift.server.documents import TooLarge
 
 _SHAPE = 'send {"claims": [{"column": value, …}, …]} as UTF-8. /openapi.json lists the columns.'

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from claimsift.claims.arrays import strings, take
-from claimsift.claims.distinct import encode
-from claimsift.claims.own_columns import is_worklist, own_columns
-from claimsift.claims.table import Table
+from claimsift.artifact.model import ModelArtifact
+from claimsift.features.inputs import Input
+from claimsift.io.arrays import strings, take
+from claimsift.io.distinct import encode
+from claimsift.io.table import Table
 from claimsift.scoring.assessment import Batch
-from claimsift.scoring.features import Input
-from claimsift.scoring.model import FraudModel
 from claimsift.scoring.reasons import Reasons, reasons_for, spell
+from claimsift.scoring.result_columns import is_worklist, own_columns
 from claimsift.scoring.worklist import Worklist
 
 _BARS = 10
@@ -47,7 +47,7 @@ def _bars(reasons: Reasons) -> dict[str, np.ndarray]:
     return {"bar_inputs": drawn, "bar_parts": parts.round(3), "bar_rest": rest.round(3)}
 
 
-def _identifier(model: FraudModel, table: Table) -> str | None:
+def _identifier(model: ModelArtifact, table: Table) -> str | None:
     described = model.summary.get("columns", {})
     found = [name for name, facts in described.items() if facts["why"] in _NAMING]
     return next(filter(None, map(table.find, [*model.roles.ids, *found])), None)

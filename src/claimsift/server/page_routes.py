@@ -15,8 +15,8 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from claimsift.claims.table import ReadOptions
 from claimsift.errors import InputError
+from claimsift.io.table import ReadOptions
 from claimsift.scoring.worklist import worklist_request
 from claimsift.server.bodies import limited_body
 from claimsift.server.file_job import FileJob

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.records import Claim, read_separately
 from claimsift.findings import Finding
 from claimsift.scoring.assessment import decide, prepare
-from claimsift.scoring.model import FraudModel
 from claimsift.scoring.novelties import novelties, novelty_notice
 from claimsift.scoring.reasons import reasons_for
 from claimsift.server.documents import Notice
-from claimsift.server.separately import Claim, read_separately
 
 
 def _notice(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in Notice.model_fields}
 
 
-def score_each(model: FraudModel, claims: Sequence[Claim]) -> list[dict[str, Any]]:
+def score_each(model: ModelArtifact, claims: Sequence[Claim]) -> list[dict[str, Any]]:
     """A `ScoredClaim` for each claim. None depends on the others."""
     if not claims:
         return []

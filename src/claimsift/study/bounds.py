@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.measures.ranking import effective_count
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import Fitted
-from claimsift.sampling.sample import Sample
 from claimsift.study.capacity import Capacity, capacity_of
 
 

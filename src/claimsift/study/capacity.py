@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
+from claimsift.artifact.kernels import kernel_matrix, kernel_sum
+from claimsift.artifact.scorers.kernel import KernelSum
+from claimsift.artifact.scorers.linear import Linear
+from claimsift.artifact.scorers.quadratic import Quadratic
+from claimsift.artifact.scorers.trees import Trees
+from claimsift.artifact.terms import Curve, Term, encode
+from claimsift.dataset.sample import Sample
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import Fitted, Part
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.kernels import kernel_matrix, kernel_sum
-from claimsift.scoring.scorers.kernel import KernelSum
-from claimsift.scoring.scorers.linear import Linear
-from claimsift.scoring.scorers.quadratic import Quadratic
-from claimsift.scoring.scorers.trees import Trees
-from claimsift.scoring.terms import Curve, Term, encode
 
 _CENTRE_CLAIMS = 200
 # The solvers leave a claim that lies on the margin up to this far inside it.

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from claimsift.checks.labelled import Labelled
+from claimsift.dataset.labelled import Labelled
 from claimsift.errors import InputError
-from claimsift.sampling.protocols import TEST, TRAINING, VALIDATION, bootstrap_draws, holdout_parts
-from claimsift.sampling.splits import Split, forward_splits, time_blocks
-from claimsift.training.rounds import FEWEST_IN_A_BLOCK, shuffled_splits
+from claimsift.splits.folds import Split, forward_splits, time_blocks
+from claimsift.splits.protocols import TEST, TRAINING, VALIDATION, bootstrap_draws, holdout_parts
+from claimsift.splits.rounds import FEWEST_IN_A_BLOCK, shuffled_splits
 
 # The default of each number that a protocol takes.
 PROTOCOLS: dict[str, dict[str, int]] = {

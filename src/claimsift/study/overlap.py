@@ -12,10 +12,10 @@ import pandas as pd
 from claimsift.findings import Finding
 from claimsift.measures.rates import confusion
 from claimsift.models.fitting import fit_candidate
+from claimsift.parallel.journal import run_resumable
+from claimsift.parallel.runner import open_runner
 from claimsift.study.overlap_plan import SETTINGS, Experiment, Scenario
 from claimsift.study.overlap_squares import best_rule, draw_points, least_error
-from claimsift.validation.journal import run_resumable
-from claimsift.validation.runner import open_runner
 
 FRESH_POINTS = 1_000
 _PICTURED_POINTS = 500

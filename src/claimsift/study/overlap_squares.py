@@ -8,8 +8,8 @@ import math
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Features, Input
+from claimsift.dataset.sample import Sample
+from claimsift.features.inputs import Features, Input
 
 SHAPES = ("normal", "uniform")
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
-from claimsift.claims.config import Cell, ClaimSettings, Config, settings_from
+from claimsift.config import Cell, Config, settings_from
+from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError, nearest_hint
 from claimsift.study.criteria import CRITERIA
 from claimsift.study.folds import PROTOCOLS, Protocol

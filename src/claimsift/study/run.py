@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.checks.intake import Intake, overview, take_in
-from claimsift.checks.labelled import labelled_claims
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import Intake, overview, take_in
+from claimsift.dataset.sample import weights_at_rate
 from claimsift.findings import Finding
-from claimsift.sampling.sample import weights_at_rate
+from claimsift.parallel.journal import Resumed, run_resumable
+from claimsift.parallel.runner import open_runner
 from claimsift.study.comparison import Costs
 from claimsift.study.folds import Coverage, coverage
 from claimsift.study.notices import shuffled_time, stage_findings
@@ -22,8 +24,6 @@ from claimsift.study.sweeps import WeightSweep, weight_sweeps
 from claimsift.study.table import result_rows
 from claimsift.study.trial import ROC_FALSE_ALARM_RATES, Evidence, Trial, judge
 from claimsift.training.settings import budget_for
-from claimsift.validation.journal import Resumed, run_resumable
-from claimsift.validation.runner import open_runner
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 
 from claimsift.errors import InputError, nearest_hint
 from claimsift.measures.money import Money
+from claimsift.models.balancing import parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.registry import check_candidate, model_name
-from claimsift.sampling.balancing import parse_balance
 from claimsift.selection.criteria import CRITERIA as SEARCH_CRITERIA
 from claimsift.selection.search import Search, criterion_name, method_name
 from claimsift.study.folds import SEARCH_SPLITS, Protocol

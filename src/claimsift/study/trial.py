@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.checks.labelled import Labelled
+from claimsift.dataset.labelled import Labelled
 from claimsift.measures.money import Money
 from claimsift.measures.ranking import sweep
 from claimsift.measures.rates import confusion
 from claimsift.models.fitting import Fitted, fit_candidate
-from claimsift.sampling.splits import stratified_parts
 from claimsift.selection.search import run_search
+from claimsift.splits.folds import stratified_parts
 from claimsift.study.bounds import learning_bounds, structural_risk
 from claimsift.study.criteria import Decisions
 from claimsift.study.folds import Protocol

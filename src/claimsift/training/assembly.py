@@ -12,20 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.checks.intake import Intake, overview
-from claimsift.checks.labelled import content_keys
+from claimsift.artifact.forecast import Forecast
+from claimsift.artifact.histogram import histogram
+from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model_file import model_bytes, model_from_bytes
+from claimsift.artifact.policy import Policy
 from claimsift.checks.sensitive import SENSITIVE
-from claimsift.claims.derived import needed_for
-from claimsift.claims.reader import Source
+from claimsift.dataset.labelled import content_keys
+from claimsift.dataset.loading import Intake, overview
+from claimsift.features.derived import needed_for
+from claimsift.features.inputs import Features
 from claimsift.files import json_text
 from claimsift.findings import Finding
+from claimsift.io.reader import Source
 from claimsift.models.fitting import Fitted
-from claimsift.scoring.features import Features
-from claimsift.scoring.model import FraudModel
-from claimsift.scoring.model_file import model_bytes, model_from_bytes
-from claimsift.scoring.outlook import Forecast
-from claimsift.scoring.policy import Policy
-from claimsift.scoring.summaries import histogram
 from claimsift.training.evidence import drivers
 from claimsift.training.past import past_of
 from claimsift.training.settings import TrainSettings
@@ -45,7 +45,7 @@ def assemble(
     forecast: Forecast | None,
     settings: TrainSettings,
     unseen: tuple[np.ndarray, np.ndarray] | None = None,
-) -> FraudModel:
+) -> ModelArtifact:
     """`features` has every claim of the intake, in the columns that `fit` takes.
 
     `unseen` has scores as new claims would get them, and their weights.
@@ -59,7 +59,7 @@ def assemble(
     )
     score = policy.decide(predictor.score(features.values)).score
     score_histogram = histogram(score, *counted, presence=intake.presence)
-    model = FraudModel(
+    model = ModelArtifact(
         labels=intake.labels,
         roles=intake.roles,
         types=intake.types,
@@ -110,13 +110,13 @@ def _record(source: Source, intake: Intake, settings: TrainSettings) -> dict[str
 
 
 def with_summary(
-    model: FraudModel,
+    model: ModelArtifact,
     source: Source,
     intake: Intake,
     settings: TrainSettings,
     findings: Sequence[Finding],
     results: dict[str, Any],
-) -> FraudModel:
+) -> ModelArtifact:
     """The model, with all that summary.json and the report say of it."""
     holds = model.predictor.holds_claims
     order = {"error": 0, "warning": 1, "info": 2}

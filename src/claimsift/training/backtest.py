@@ -7,11 +7,11 @@ import numpy as np
 
 from claimsift.measures.probability import loss_explained
 from claimsift.measures.ranking import standing
-from claimsift.sampling.splits import stratified_parts
+from claimsift.splits.folds import stratified_parts
+from claimsift.splits.rounds import Round
 from claimsift.training.baseline import lookup_table
 from claimsift.training.cutoff import referred_share, set_policy
 from claimsift.training.procedure import Procedure
-from claimsift.training.rounds import Round
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from claimsift.artifact.histogram import histogram
+from claimsift.dataset.sample import Sample
 from claimsift.measures.probability import log_loss
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.summaries import histogram
 
 _PRIOR_CLAIMS = 20
 

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.checks.carry_forward import passing_columns
 from claimsift.findings import Finding
 from claimsift.measures.ranking import sweep
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import averaged, gives_log_odds
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES, model_name
-from claimsift.sampling.splits import Split
 from claimsift.selection.search import Search, run_search, search_candidate
+from claimsift.splits.folds import Split
 from claimsift.training.calibration import Judged, best_slope
+from claimsift.training.carry_forward import passing_columns
+from claimsift.training.fit_cache import Bench, scores_of
 from claimsift.training.settings import TrainSettings
-from claimsift.validation.bench import Bench, scores_of
 
 # The first candidate stands unless another beats it by this many standard errors.
 _CLEAR_WIN = 1.5

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.artifact.policy import Policy
 from claimsift.measures.probability import level_for_rate
 from claimsift.measures.ranking import standing
-from claimsift.scoring.policy import Policy
 from claimsift.training.settings import Budget
 
 # The half-life of a claim's say is never shorter than it takes to see this many frauds.

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.artifact.model import ModelArtifact
 from claimsift.measures.money import Money
 from claimsift.measures.probability import brier, calibration_curve, log_loss, sigmoid
 from claimsift.measures.ranking import sweep
 from claimsift.measures.rates import confusion
-from claimsift.scoring.model import FraudModel
 from claimsift.scoring.reasons import bin_names
 from claimsift.training.backtest import Backtest
 from claimsift.training.choosing import Choice
@@ -108,7 +108,7 @@ def candidate_results(choice: Choice) -> list[dict[str, Any]]:
     ]
 
 
-def drivers(model: FraudModel, values: np.ndarray) -> list[dict[str, Any]]:
+def drivers(model: ModelArtifact, values: np.ndarray) -> list[dict[str, Any]]:
     """Each input's share of the movement in these claims' scores, and its fraud rates by value."""
     parts = model.predictor.explain(values)
     movement = np.abs(parts - parts.mean(axis=0)).mean(axis=0)

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.checks.intake import Intake
-from claimsift.claims.checked import NO_AUDIT
+from claimsift.artifact.model import ModelArtifact
+from claimsift.dataset.audit_weights import NO_AUDIT
+from claimsift.dataset.loading import Intake
+from claimsift.features.inputs import Features
 from claimsift.findings import Finding
 from claimsift.monitoring.fairness import Treated, fairness
-from claimsift.scoring.features import Features
-from claimsift.scoring.model import FraudModel
 from claimsift.training.backtest import Backtest
 
 
 def backtest_fairness(
-    model: FraudModel, intake: Intake, features: Features, rows: np.ndarray, test: Backtest
+    model: ModelArtifact, intake: Intake, features: Features, rows: np.ndarray, test: Backtest
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
     """`rows` places each claim of the backtest in the intake and in `features`."""
     if not intake.roles.protected:
@@ -27,7 +27,7 @@ def backtest_fairness(
 
 
 def referral_fairness(
-    model: FraudModel, intake: Intake, features: Features, refer: np.ndarray
+    model: ModelArtifact, intake: Intake, features: Features, refer: np.ndarray
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
     """A one-class model has no backtest, so this is who it refers among its own claims."""
     claims = Treated(features, refer, None, intake.presence, intake.presence)

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from claimsift.artifact.forecast import Forecast, Outlook
 from claimsift.measures.money import Money
 from claimsift.measures.ranking import among_best, auc_variance, effective_count, sweep
 from claimsift.measures.rates import Confusion, confusion
-from claimsift.scoring.outlook import Forecast, Outlook
 from claimsift.training.backtest import Backtest
 from claimsift.training.settings import Budget
 

@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from claimsift.checks.intake import Intake, take_in
-from claimsift.checks.labelled import labelled_claims, usable_features
-from claimsift.claims.periods import periods_of
-from claimsift.claims.reader import Source
+from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.policy import Policy
+from claimsift.columns.periods import periods_of
+from claimsift.dataset.labelled import labelled_claims, usable_features
+from claimsift.dataset.loading import Intake, take_in
 from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.io.reader import Source
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.registry import model_name
 from claimsift.progress import stage
-from claimsift.scoring.model import FraudModel
-from claimsift.scoring.policy import Policy
 from claimsift.training import verdicts
 from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.cutoff import capacity_cutoff
@@ -68,7 +68,7 @@ def _label_findings(intake: Intake, refer: np.ndarray) -> Iterator[Finding]:
     )
 
 
-def train_one_class(source: Source, settings: TrainSettings) -> FraudModel:
+def train_one_class(source: Source, settings: TrainSettings) -> ModelArtifact:
     """Learn the profile of every claim that is not known to be fraud."""
     _refuse_idle_settings(settings)
     intake = take_in(source, settings)

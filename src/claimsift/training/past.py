@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from claimsift.checks.intake import Intake
-from claimsift.checks.words import mentions
-from claimsift.claims.periods import time_values
+from claimsift.artifact.drift_baseline import Movement, Past
+from claimsift.artifact.histogram import Histogram
+from claimsift.columns.periods import time_values
+from claimsift.columns.words import mentions
+from claimsift.dataset.loading import Intake
+from claimsift.features.inputs import Features, Input
 from claimsift.measures.ranking import effective_count, standing
 from claimsift.monitoring.shares import bin_counts, shares_of
-from claimsift.scoring.features import Features, Input
-from claimsift.scoring.movement import Movement, Past
-from claimsift.scoring.summaries import Histogram
 
 _MOST_STRETCHES, _CLAIMS_IN_A_STRETCH = 12, 100
 # A swing reaches this many standard deviations, and a trend needs this many standard errors.

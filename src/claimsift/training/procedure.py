@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.checks.labelled import Labelled
+from claimsift.dataset.labelled import Labelled
+from claimsift.splits.rounds import Round, Schedule, shuffled_splits
 from claimsift.training.choosing import Choice, choose, scores_for
 from claimsift.training.cutoff import Reference, recency
-from claimsift.training.rounds import Round, Schedule, shuffled_splits
+from claimsift.training.fit_cache import Bench
 from claimsift.training.settings import Budget, TrainSettings
-from claimsift.validation.bench import Bench
 
 # Past this gap in AUC, scores on training claims are no guide to scores on new ones.
 _MEMORISES = 0.08

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from claimsift.checks.intake import Intake, overview, take_in
-from claimsift.checks.labelled import labelled_claims
-from claimsift.claims.periods import time_label
-from claimsift.claims.reader import Source
+from claimsift.columns.periods import time_label
+from claimsift.dataset.labelled import labelled_claims
+from claimsift.dataset.loading import Intake, overview, take_in
+from claimsift.dataset.sample import weights_at_rate
 from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.io.reader import Source
 from claimsift.measures.money import Money
-from claimsift.sampling.sample import weights_at_rate
-from claimsift.sampling.splits import Split
+from claimsift.parallel.runner import open_runner
 from claimsift.selection.criteria import criterion_for
 from claimsift.selection.registry import METHODS
 from claimsift.selection.search import (
@@ -23,10 +23,10 @@ from claimsift.selection.search import (
     search_candidate,
 )
 from claimsift.selection.unseen import unseen_results
+from claimsift.splits.folds import Split
+from claimsift.splits.rounds import schedule_for
 from claimsift.training import verdicts
-from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import TrainSettings, budget_for
-from claimsift.validation.runner import open_runner
 
 
 class SelectSettings(TrainSettings):

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from claimsift.claims.config import ClaimSettings
+from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
 from claimsift.measures.money import Money
 from claimsift.measures.shares import parse_capacity, parse_share
+from claimsift.models.balancing import parse_balance
 from claimsift.models.registry import model_name
-from claimsift.sampling.balancing import parse_balance
 from claimsift.selection.search import method_name
 
 _DEFAULT_CAPACITY = 0.1

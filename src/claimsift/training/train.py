@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.checks.intake import Intake, take_in
-from claimsift.checks.labelled import Labelled, labelled_claims, usable_features
-from claimsift.claims.periods import periods_of, time_label
-from claimsift.claims.reader import Source
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.periods import periods_of, time_label
+from claimsift.dataset.labelled import Labelled, labelled_claims, usable_features
+from claimsift.dataset.loading import Intake, take_in
+from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
+from claimsift.features.inputs import Features
 from claimsift.findings import Finding
+from claimsift.io.reader import Source
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import Fitted, blend, fit_candidate
+from claimsift.parallel.runner import open_runner
 from claimsift.progress import stage
-from claimsift.sampling.sample import Sample, weights_at_rate
-from claimsift.scoring.features import Features
-from claimsift.scoring.model import FraudModel
+from claimsift.splits.rounds import schedule_for
 from claimsift.training import evidence, verdicts
 from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.backtest import Backtest, run_backtest
@@ -25,13 +27,11 @@ from claimsift.training.baseline import lookup_table
 from claimsift.training.choosing import Choice, ingredients
 from claimsift.training.cutoff import Reference, referred_share, set_policy
 from claimsift.training.fairness import backtest_fairness
+from claimsift.training.fit_cache import Bench
 from claimsift.training.forecast import forecast_from, rate_change
 from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure
-from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import TrainSettings, budget_for
-from claimsift.validation.bench import Bench
-from claimsift.validation.runner import open_runner
 
 # Choices and the backtest use a weighted sample of this many claims; the refit uses all.
 _CLAIMS_FOR_CHOOSING = 120_000
@@ -106,7 +106,7 @@ def _results(
     }
 
 
-def train_model(source: Source, settings: TrainSettings) -> FraudModel:
+def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
     if is_one_class(settings):
         return train_one_class(source, settings)
     if settings.target is None:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from claimsift.artifact.policy import Policy
 from claimsift.findings import Finding
 from claimsift.measures.probability import level_for_rate, loss_explained
 from claimsift.measures.ranges import Z90
 from claimsift.measures.ranking import auc, auc_variance
-from claimsift.scoring.policy import Policy
+from claimsift.splits.rounds import FEWEST_IN_A_BLOCK
 from claimsift.training.backtest import Backtest
-from claimsift.training.rounds import FEWEST_IN_A_BLOCK
 
 # In standard errors above chance: luck alone gets there once in 400 times.
 _CONVINCING = 2.8

@@ -63,10 +63,10 @@ def capital(
     """
     from claimsift import actuarial
     from claimsift.actuarial.detection import todays_detection
-    from claimsift.claims.table import ReadOptions
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
 
     if out:

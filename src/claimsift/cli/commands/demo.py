@@ -23,12 +23,12 @@ def demo(
     Example: claimsift demo --out claimsift-demo
     """
     from claimsift import api
-    from claimsift.claims.synthetic import make_claims
-    from claimsift.claims.table import ReadOptions
     from claimsift.cli.forecast_lines import print_training
     from claimsift.cli.terminal import print_json, say
+    from claimsift.demo.synthetic import make_claims
     from claimsift.errors import InputError
     from claimsift.files import write_files
+    from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
     from claimsift.scoring.worklist import Request, score_claims
     from claimsift.scoring.writers import write_worklist

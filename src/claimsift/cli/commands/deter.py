@@ -80,10 +80,10 @@ def deter(
     from claimsift.actuarial.individual import Individual, assess_individual
     from claimsift.actuarial.policies import flag
     from claimsift.actuarial.portfolio import deterrence
-    from claimsift.claims.table import ReadOptions
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.io.table import ReadOptions
 
     if out:
         check_outputs([out / "report.html", out / "summary.json"], [policies, model])

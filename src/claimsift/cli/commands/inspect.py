@@ -38,9 +38,10 @@ def inspect(
     """
     flags = {name: v for name, v in locals().items() if name not in ("claims", "config", "as_json")}
 
-    from claimsift.checks.intake import overview, take_in
-    from claimsift.claims.config import ClaimSettings, settings_from
     from claimsift.cli.terminal import print_findings, print_json, print_table, say
+    from claimsift.config import settings_from
+    from claimsift.dataset.loading import overview, take_in
+    from claimsift.dataset.settings import ClaimSettings
     from claimsift.progress import showing_progress
 
     schema: type[ClaimSettings] = ClaimSettings

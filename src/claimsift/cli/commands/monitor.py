@@ -70,13 +70,13 @@ def monitor(
     """
     import json
 
-    from claimsift.claims.table import ReadOptions
+    from claimsift.artifact.model_file import load_model
     from claimsift.cli.terminal import print_json, say
     from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.io.table import ReadOptions
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.reading import Request
     from claimsift.progress import showing_progress
-    from claimsift.scoring.model_file import load_model
 
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
     if failing is None:

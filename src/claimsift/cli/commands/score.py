@@ -36,11 +36,11 @@ def score(
 
     Example: claimsift score model/model.claimsift new-claims.csv --out worklist.xlsx
     """
-    from claimsift.claims.table import ReadOptions
+    from claimsift.artifact.model_file import load_model
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs
+    from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress, stage
-    from claimsift.scoring.model_file import load_model
     from claimsift.scoring.worklist import score_claims, worklist_request
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 

@@ -107,8 +107,8 @@ def select(
     """
     flags = {name: v for name, v in locals().items() if name not in ("claims", "config", "as_json")}
 
-    from claimsift.claims.config import settings_from
     from claimsift.cli.terminal import print_json
+    from claimsift.config import settings_from
     from claimsift.progress import showing_progress
     from claimsift.training.selecting import SelectSettings, select_columns
 

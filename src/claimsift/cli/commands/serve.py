@@ -46,8 +46,8 @@ def serve(
             'in a clone of claimsift, run: pip install ".[serve]"',
         )
 
+    from claimsift.artifact.model_file import model_from_bytes, read_model_bytes
     from claimsift.cli.terminal import say
-    from claimsift.scoring.model_file import model_from_bytes, read_model_bytes
     from claimsift.server.running import address_of, listen, run
 
     limits = Limits(max_claims, max_body * MEGABYTE, max_file * MEGABYTE)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from claimsift.claims.bands import band_order
+from claimsift.artifact.terms import BLANK_BIN, Steps, Term
+from claimsift.columns.bands import band_order
+from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.encodings.standard import indicators
 from claimsift.models.family import Design
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.terms import BLANK_BIN, Steps, Term
 
 _NUMBER_BINS = 128
 _RATE_BINS = 32

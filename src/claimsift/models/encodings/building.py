@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.artifact.terms import Lookup, Term
+from claimsift.dataset.sample import Sample
+from claimsift.features.inputs import Input
 from claimsift.models.family import Design
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Input
-from claimsift.scoring.terms import Lookup, Term
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from claimsift.artifact.terms import Steps, Term
+from claimsift.dataset.sample import Sample
+from claimsift.features.inputs import Input
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.features import Input
-from claimsift.scoring.terms import Steps, Term
 
 _RANGES = 8
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from claimsift.artifact.terms import Curve, Lookup, Steps, Term
+from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
-from claimsift.sampling.sample import Sample
-from claimsift.scoring.terms import Curve, Lookup, Steps, Term
 
 
 def indicators(source: Source) -> Lookup:

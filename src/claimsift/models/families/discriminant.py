@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
+from claimsift.artifact.scorers.linear import Linear
+from claimsift.artifact.scorers.quadratic import Quadratic
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.linear import Linear
-from claimsift.scoring.scorers.quadratic import Quadratic
 
 # A category's indicators sum to 1, so no covariance of them has an inverse without this.
 _LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}

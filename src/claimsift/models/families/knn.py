@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
+from claimsift.artifact.scorers.neighbours import Neighbours
 from claimsift.models.encodings.ranges import evidence
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.neighbours import Neighbours
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:

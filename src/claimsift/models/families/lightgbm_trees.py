@@ -6,11 +6,11 @@ from typing import Any
 import lightgbm
 import numpy as np
 
+from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
+from claimsift.artifact.terms import BLANK_BIN, sources
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.binned import binned, with_blanks
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.trees import PROBABILITY_FLOOR, Trees
-from claimsift.scoring.terms import BLANK_BIN, sources
 
 
 def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:

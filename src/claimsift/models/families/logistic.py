@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from claimsift.artifact.scorers.linear import Linear
+from claimsift.artifact.scorers.paired import Paired, products
 from claimsift.measures.probability import sigmoid
 from claimsift.models.encodings.curved import curved
 from claimsift.models.family import Design, Family, Learned, Settings
 from claimsift.models.pairs import PAIR_SPREAD, telling_pairs
-from claimsift.scoring.scorers.linear import Linear
-from claimsift.scoring.scorers.paired import Paired, products
 
 _FIRST_SPREAD, _PLAIN_SPREAD = 0.5, 30.0
 _SPREAD_LIMITS = (0.002, 3.0)

@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.naive_bayes import MultinomialNB
 
+from claimsift.artifact.scorers.linear import Linear
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.ranges import counted
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.linear import Linear
 
 
 def _evidence(marks: np.ndarray, design: Design, smoothing: float) -> np.ndarray:

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
+from claimsift.artifact.scorers.network import Network
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.network import Network
 
 _MOST_STEPS = 300
 

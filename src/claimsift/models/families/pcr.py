@@ -1,10 +1,10 @@
 """Logistic regression on the first principal components."""
 
+from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard
 from claimsift.models.extraction import principal_components
 from claimsift.models.families.penalised import fit_ridge, has_converged
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.linear import Linear
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:

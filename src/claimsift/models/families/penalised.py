@@ -5,9 +5,9 @@ import threading
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.curved import curved
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.linear import Linear
 
 _MOST_STEPS = 100
 # liblinear has one random generator for the whole process.

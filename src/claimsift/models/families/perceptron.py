@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import SGDClassifier
 
+from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.linear import Linear
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:

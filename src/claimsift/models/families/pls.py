@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 
+from claimsift.artifact.scorers.linear import Linear
+from claimsift.artifact.terms import sources
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.linear import Linear
-from claimsift.scoring.terms import sources
 
 
 def _possible_components(values: np.ndarray, target: np.ndarray) -> int:

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.artifact.scorers.profiles import Profiles
+from claimsift.artifact.terms import encode, sources
+from claimsift.features.inputs import Input
 from claimsift.models.encodings.standard import standard
 from claimsift.models.encodings.unlabelled import unlabelled
 from claimsift.models.family import Design, Family, Learned, Settings
 from claimsift.models.profile.estimator import ProfileClassifier
-from claimsift.scoring.features import Input
 from claimsift.scoring.reasons import spell
-from claimsift.scoring.scorers.profiles import Profiles
-from claimsift.scoring.terms import encode, sources
 
 _CLAIMS_DESCRIBED = 50_000
 

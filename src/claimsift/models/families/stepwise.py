@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from claimsift.artifact.scorers.linear import Linear
+from claimsift.artifact.terms import sources
 from claimsift.measures.probability import logit, sigmoid
 from claimsift.models.encodings.standard import standard
 from claimsift.models.families.penalised import fit_ridge, has_converged
 from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.scoring.scorers.linear import Linear
-from claimsift.scoring.terms import sources
 
 # A light ridge, because a value with no fraud would otherwise have no finite coefficient.
 _COST = 2.0

@@ -3,11 +3,11 @@
 from functools import partial
 from typing import Any
 
+from claimsift.artifact.scorers.kernel import KernelSum
+from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design, Family, Learned, Settings
 from claimsift.models.svm.estimator import SVM
-from claimsift.scoring.scorers.kernel import KernelSum
-from claimsift.scoring.scorers.linear import Linear
 
 
 def _export(machine: SVM) -> Linear | KernelSum:

@@ -4,12 +4,12 @@ import numpy as np
 from scipy.stats import entropy
 from sklearn.tree import DecisionTreeClassifier
 
+from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
+from claimsift.artifact.terms import BLANK_BIN
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.binned import binned, with_blanks
 from claimsift.models.family import Design, Family, Learned, Settings
 from claimsift.models.rules import tree_rules
-from claimsift.scoring.scorers.trees import PROBABILITY_FLOOR, Trees
-from claimsift.scoring.terms import BLANK_BIN
 
 
 def plain_tree(model: DecisionTreeClassifier) -> Trees:

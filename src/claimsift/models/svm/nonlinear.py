@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
+from claimsift.artifact.kernels import Kernel, kernel_sum
 from claimsift.models.svm.interior_point import MAX_STEPS, Solution, interior_point
 from claimsift.models.svm.kernel_factor import KernelFactor
-from claimsift.scoring.kernels import Kernel, kernel_sum
 
 # A factor is itself further than this from the exact kernel.
 _FACTOR_TOLERANCE = 1e-5

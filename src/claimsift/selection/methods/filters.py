@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.measures.ranking import effective_count
-from claimsift.sampling.sample import Sample
 from claimsift.selection.judge import Judge
 
 _BINS = 10

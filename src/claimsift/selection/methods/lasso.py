@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import lasso_path
 
+from claimsift.artifact.terms import sources
 from claimsift.models.encodings.standard import standard
 from claimsift.models.quiet import quietly
-from claimsift.scoring.terms import sources
 from claimsift.selection.judge import Judge
 
 _PENALTIES = 200

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.artifact.kernels import kernel_matrix, kernel_sum
+from claimsift.artifact.terms import encode, sources
+from claimsift.dataset.sample import Sample, thin, weights_at_rate
 from claimsift.models.encodings.curved import curved
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.estimator import SVM
-from claimsift.sampling.sample import Sample, thin, weights_at_rate
-from claimsift.scoring.kernels import kernel_matrix, kernel_sum
-from claimsift.scoring.terms import encode, sources
 from claimsift.selection.criteria import Scored
 from claimsift.selection.fold import Fold, settled
 from claimsift.selection.judge import Judge

@@ -1,0 +1,1 @@
+"""All that a model file holds, its scorers, and its format."""

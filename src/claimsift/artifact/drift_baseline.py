@@ -1,0 +1,32 @@
+"""How much the training claims already moved over time. Drift is what goes beyond that."""
+
+from claimsift.stored import Array, Stored
+
+
+class Movement(Stored):
+    """Of one input, or of the score.
+
+    `swing` follows the bins of its histogram: how far a bin's share moved between stretches of
+    time, beyond luck. For a number the share is of values up to and including the bin.
+    `pace` is the share of claims by which a steady trend moved a number, up or down, over the whole
+    history. `novel` is the share of claims that may be expected to bring a new category.
+    A `calendar` column, such as the month, tells when a claim came in and so has to move.
+    """
+
+    swing: Array
+    pace: float = 0.0
+    novel: float = 0.0
+    calendar: bool = False
+
+
+class Past(Stored):
+    """`claims` is the number of claims that the histograms are worth as evidence.
+
+    The model learned from the times in `span` or, where times are labels, from the `periods`.
+    """
+
+    claims: float
+    inputs: tuple[Movement, ...]
+    score: Movement
+    span: tuple[float, float] | None = None
+    periods: tuple[str, ...] = ()

@@ -1,0 +1,66 @@
+"""What the training claims looked like, in counts: for reasons, and for measuring drift."""
+
+import numpy as np
+
+from claimsift.features.inputs import Input
+from claimsift.stored import Array, Stored
+
+_BINS = 10
+
+
+class Histogram(Stored):
+    """Claims by bin, blanks last. A category's bins are its slots, and it has no `edges`.
+
+    A number's bin i is above edge i − 1, up to and including edge i. `claims` counts every claim;
+    `known` and `frauds` count those with an outcome, by weight. `span` is the least and greatest.
+    """
+
+    edges: Array | None = None
+    span: tuple[float, float] | None = None
+    claims: Array
+    known: Array
+    frauds: Array
+
+    def bins(self, values: np.ndarray) -> np.ndarray:
+        filled = values if self.edges is None else np.searchsorted(self.edges, values)
+        return np.where(np.isnan(values), len(self.claims) - 1, filled).astype(np.intp)
+
+    def far_outside(self, values: np.ndarray) -> np.ndarray:
+        """Further beyond the span than it is wide, as after a change of units."""
+        low, high = self.span or (-np.inf, np.inf)
+        return (values < 2 * low - high) | (values > 2 * high - low)
+
+    @property
+    def fraud_rate(self) -> float | None:
+        return float(self.frauds.sum() / self.known.sum()) if self.known.any() else None
+
+
+def histogram(
+    values: np.ndarray,
+    outcome: np.ndarray,
+    weight: np.ndarray,
+    of: Input | None = None,
+    presence: np.ndarray | None = None,
+) -> Histogram:
+    """`outcome` is 1, 0 or NaN. With no input named, the values are plain numbers.
+
+    `presence` is the number of claims that each row stands for, where rows were deleted.
+    """
+    if of is not None and of.is_category:
+        edges, span, size = None, None, len(of.levels) + 2
+    else:
+        present = values[~np.isnan(values)]
+        cuts = np.unique(present)
+        span = (cuts[0], cuts[-1]) if len(cuts) else None
+        if len(cuts) > _BINS:
+            cuts = np.unique(np.quantile(present, np.linspace(0, 1, _BINS + 1)[1:], method="lower"))
+        edges, size = cuts[:-1], len(cuts[:-1]) + 2
+    empty = np.zeros(size)
+    bins = Histogram(edges=edges, claims=empty, known=empty, frauds=empty).bins(values)
+    return Histogram(
+        edges=edges,
+        span=span,
+        claims=np.bincount(bins, presence, size).round().astype(np.int64),
+        known=np.bincount(bins, weight * ~np.isnan(outcome), size),
+        frauds=np.bincount(bins, weight * (outcome == 1), size),
+    )

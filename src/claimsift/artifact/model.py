@@ -1,0 +1,81 @@
+"""All that scoring needs, as one value."""
+
+from functools import cached_property
+from typing import Any, Self
+
+from pydantic import model_validator
+
+from claimsift.artifact.drift_baseline import Past
+from claimsift.artifact.forecast import Forecast
+from claimsift.artifact.histogram import Histogram
+from claimsift.artifact.policy import Policy
+from claimsift.artifact.predictor import Predictor
+from claimsift.columns.column import ColumnType
+from claimsift.features.derived import Derived, source_names
+from claimsift.features.inputs import Input
+from claimsift.io.names import loose_name
+from claimsift.measures.ranges import Estimate
+from claimsift.stored import Stored
+
+
+class Labels(Stored):
+    """How the training file spelt its outcomes."""
+
+    column: str
+    positive: str
+    negative: str
+    unlabelled: tuple[str, ...] = ()
+
+
+class Roles(Stored):
+    time: str | None = None
+    amount: str | None = None
+    ids: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+
+
+class ModelArtifact(Stored):
+    """All that a model file holds."""
+
+    labels: Labels | None
+    roles: Roles
+    types: tuple[ColumnType, ...]
+    derived: tuple[Derived, ...] = ()
+    inputs: tuple[Input, ...]
+    histograms: tuple[Histogram, ...]
+    score_histogram: Histogram
+    past: Past
+    referred_share: float
+    predictor: Predictor
+    policy: Policy
+    forecast: Forecast | None
+    summary: dict[str, Any]
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if len(self.histograms) != len(self.inputs):
+            raise ValueError("every input needs a histogram")
+        moved = [len(own.swing) for own in (*self.past.inputs, self.past.score)]
+        if moved != [len(own.claims) for own in (*self.histograms, self.score_histogram)]:
+            raise ValueError("every histogram needs a movement of its size")
+        return self
+
+    def types_for(self, names: list[str]) -> list[ColumnType]:
+        """The columns that a file needs to give these, with derived ones traced to theirs."""
+        needed = {loose_name(name) for name in source_names(self.derived, names)}
+        return [own for own in self.types if loose_name(own.name) in needed]
+
+    @cached_property
+    def needed_names(self) -> list[str]:
+        """The columns, derived or not, that scoring reads."""
+        names = [name for own in self.inputs for name in own.sources]
+        return list(dict.fromkeys([*names, *filter(None, [self.roles.amount])]))
+
+    @cached_property
+    def needed_types(self) -> list[ColumnType]:
+        return self.types_for(self.needed_names)
+
+    @property
+    def expected(self) -> dict[str, Estimate]:
+        """The forecast for the next period: each figure's `value`, `low` and `high`."""
+        return self.forecast.over(self.forecast.claims) if self.forecast else {}

@@ -1,0 +1,135 @@
+"""The model file: a zip of a JSON manifest and .npy arrays. Opening one runs no code."""
+
+import hashlib
+import io
+import json
+import math
+import os
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from claimsift.artifact.model import ModelArtifact
+from claimsift.errors import InputError
+
+FORMAT = 1
+MOST_UNPACKED_BYTES = 512 * 2**20
+MOST_MEMBERS = 50_000
+_MANIFEST, _DIGEST = "manifest.json", "sha256.txt"
+# What zipfile, json, numpy and pydantic raise on damaged bytes.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    tokenize.TokenError,
+    ArithmeticError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+)
+
+
+def _digest(members: Mapping[str, bytes]) -> bytes:
+    digest = hashlib.sha256()
+    for name in sorted(members.keys() - {_DIGEST}):
+        digest.update(name.encode() + hashlib.sha256(members[name]).digest())
+    return digest.hexdigest().encode()
+
+
+def model_bytes(model: ModelArtifact) -> bytes:
+    """The same model always gives the same bytes."""
+    arrays: dict[str, np.ndarray] = {}
+    manifest = {"format": FORMAT, "model": model.model_dump(mode="json", context=arrays)}
+    members = {_MANIFEST: json.dumps(manifest, indent=1).encode()}
+    for name, array in arrays.items():
+        np.save(content := io.BytesIO(), array, allow_pickle=False)
+        members[name] = content.getvalue()
+    members[_DIGEST] = _digest(members)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, member in members.items():
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _unpack(content: bytes, source: str) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        entries = archive.infolist()
+        if len(entries) > MOST_MEMBERS or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES:
+            raise _too_large(source)
+        if any(e.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for e in entries):
+            raise ValueError("unknown compression")
+        return {entry.filename: archive.open(entry).read(entry.file_size) for entry in entries}
+
+
+def _too_large(source: str) -> InputError:
+    return InputError(
+        f"{source} is past the limit for a model file: {MOST_UNPACKED_BYTES // 2**20} MB "
+        f"unpacked, in {MOST_MEMBERS:,} parts.",
+        "give the model.claimsift that train wrote.",
+    )
+
+
+def _array(content: bytes) -> np.ndarray:
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    if math.prod(shape) * dtype.itemsize > len(content):
+        raise ValueError("an array is larger than its file")
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+def _try_out(model: ModelArtifact) -> None:
+    """Arrays that do not fit together fail here, not halfway through a worklist."""
+    last_slots = [len(own.levels) for own in model.inputs]
+    values = np.array([last_slots, np.full(len(last_slots), np.nan)])
+    model.policy.decide(model.predictor.score(values))
+
+
+def model_from_bytes(content: bytes, source: str) -> ModelArtifact:
+    try:
+        members = _unpack(content, source)
+        manifest = json.loads(members[_MANIFEST])
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"{source} has model format {manifest['format']}, and this claimsift reads "
+                f"formats up to {FORMAT}.",
+                "upgrade to a newer claimsift.",
+            )
+        if members[_DIGEST] != _digest(members):
+            raise ValueError("the checksum does not match")
+        arrays = {name: _array(part) for name, part in members.items() if name.endswith(".npy")}
+        model = ModelArtifact.model_validate(manifest["model"], context=arrays)
+        _try_out(model)
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"{source} is not a claimsift model, or it was cut short or altered.",
+            "give the model.claimsift that train wrote; copy it again, or train again.",
+        ) from error
+    return model
+
+
+def read_model_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder.", f"give the file {path / 'model.claimsift'}.")
+    try:
+        if path.stat().st_size > MOST_UNPACKED_BYTES:
+            raise _too_large(str(path))
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be read: {error.strerror}.",
+            "give the model.claimsift that train wrote.",
+        ) from error
+
+
+def load_model(path: str | os.PathLike[str]) -> ModelArtifact:
+    return model_from_bytes(read_model_bytes(Path(path)), str(path))

@@ -1,0 +1,48 @@
+"""From a raw score to a probability, a saving and a decision: the one rule for every caller."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from claimsift.measures.money import Money
+from claimsift.measures.probability import sigmoid
+from claimsift.stored import Stored
+
+CutoffOn = Literal["probability", "expected_saving", "score"]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """`priority` is the figure that ranks claims and meets the cutoff."""
+
+    score: np.ndarray
+    probability: np.ndarray | None
+    saving: np.ndarray | None
+    priority: np.ndarray
+    refer: np.ndarray
+
+
+class Policy(Stored):
+    """`slope` and `level` calibrate. With `cutoff_on` "score" there is no probability.
+
+    `capacity` is the share that the cutoff was set to stay within, or None for no limit.
+    """
+
+    slope: float = 1.0
+    level: float = 0.0
+    cutoff: float = 0.0
+    cutoff_on: CutoffOn = "probability"
+    money: Money | None = None
+    capacity: float | None = None
+
+    def decide(self, raw: np.ndarray, amount: np.ndarray | None = None) -> Decisions:
+        # Rounding hides the last bits, in which matrix products differ from batch to batch.
+        score = np.round(self.slope * raw + self.level, 10)
+        if self.cutoff_on == "score":
+            return Decisions(score, None, None, score, score >= self.cutoff)
+        probability = sigmoid(score)
+        saving = None if self.money is None else self.money.saving(probability, amount)
+        by_saving = saving is not None and self.cutoff_on == "expected_saving"
+        priority = saving if saving is not None and by_saving else probability
+        return Decisions(score, probability, saving, priority, priority >= self.cutoff)

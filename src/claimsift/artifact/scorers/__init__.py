@@ -1,0 +1,19 @@
+"""Plain scorers: arrays and numpy alone, so that a model outlives the library that fitted it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from claimsift.artifact.scorers.kernel import KernelSum
+from claimsift.artifact.scorers.linear import Linear
+from claimsift.artifact.scorers.neighbours import Neighbours
+from claimsift.artifact.scorers.network import Network
+from claimsift.artifact.scorers.paired import Paired
+from claimsift.artifact.scorers.profiles import Profiles
+from claimsift.artifact.scorers.quadratic import Quadratic
+from claimsift.artifact.scorers.trees import Trees
+
+AnyScorer = Annotated[
+    Linear | Paired | Quadratic | KernelSum | Neighbours | Profiles | Trees | Network,
+    Field(discriminator="kind"),
+]

@@ -1,0 +1,75 @@
+"""Stored encodings: how one input becomes the numbers that a scorer takes."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeInt
+
+from claimsift.stored import Array, Stored
+
+
+class _Tabled(Stored):
+    """`source` is the input's position. The last row of `table` is for a blank."""
+
+    source: NonNegativeInt
+    table: Array
+
+    @property
+    def width(self) -> int:
+        return self.table.shape[1]
+
+
+class Lookup(_Tabled):
+    """A category: one row for each level, and one for rare or unseen values."""
+
+    kind: Literal["lookup"] = "lookup"
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        return self.table[np.where(np.isnan(values), -1, values).astype(np.intp)]
+
+
+class Curve(_Tabled):
+    """A number: one row for each knot, straight lines between, and flat beyond the ends."""
+
+    kind: Literal["curve"] = "curve"
+    knots: Array
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        encoded = np.empty((self.width, len(values)))
+        for row, heights in zip(encoded, self.table[:-1].T, strict=True):
+            row[:] = np.interp(values, self.knots, heights)
+        encoded.T[np.isnan(values)] = self.table[-1]
+        return encoded.T
+
+
+class Steps(_Tabled):
+    """A number: row i is for values above edge i − 1, up to and including edge i."""
+
+    kind: Literal["steps"] = "steps"
+    edges: Array
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        return self.table[np.where(np.isnan(values), -1, np.searchsorted(self.edges, values))]
+
+
+Term = Annotated[Lookup | Curve | Steps, Field(discriminator="kind")]
+
+# Trees take whole-number bins from 0 to 254, and this for a blank.
+BLANK_BIN = 255
+
+
+def encode(terms: Sequence[Term], values: np.ndarray) -> np.ndarray:
+    """The design matrix: claims × the terms' columns."""
+    design = np.empty((len(values), sum(term.width for term in terms)))
+    start = 0
+    for term in terms:
+        design[:, start : start + term.width] = term.encode(values[:, term.source])
+        start += term.width
+    return design
+
+
+def sources(terms: Sequence[Term]) -> np.ndarray:
+    """For each column of the design matrix, the input that it came from."""
+    positions = np.array([term.source for term in terms], dtype=np.intp)
+    return np.repeat(positions, [term.width for term in terms])

@@ -1,0 +1,1 @@
+"""Cells to typed columns: numbers, dates, categories and text."""

@@ -1,0 +1,87 @@
+"""Categories and text: one level for all the spellings of a value."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.columns.evidence import Cells
+from claimsift.io.arrays import matching, overwrite, take, to_arrow, to_numpy
+from claimsift.io.distinct import ERROR_VALUES, Distinct, encode
+from claimsift.io.names import fold, tidy
+
+# Printable ASCII that `tidy` leaves alone and that `fold` only puts in lower case.
+_WORDS = r"^[0-9A-Za-z](?:(?: ?[!-~])* ?[!-\-/-~])?$"
+_DECIMAL_OR_BOOLEAN = r"^(?:[0-9]+[.,][0-9]*|(?i:true|false))$"
+
+
+def _spelling(text: str) -> str:
+    """As the file has it, but for what only its format decides: 1.0 or 1, TRUE or true."""
+    spelling = tidy(text)
+    if spelling.lower() in ("true", "false"):
+        return spelling.lower()
+    return fold(spelling) if re.fullmatch(r"-?[0-9]+[.,][0-9]*", spelling) else spelling
+
+
+def _key(text: str) -> str:
+    key = fold(text)
+    return "" if key in ERROR_VALUES else key
+
+
+def read_levels(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each row's code, and the levels. A level takes its commonest spelling, then its first A-Z."""
+    if not isinstance(cells.texts, list):
+        return _read_many(cells)
+    keys = [_key(text) for text in cells.texts]
+    if len(keys) == 1:
+        only = (_spelling(cells.texts[0]),) if keys[0] else ()
+        return np.full(len(cells.codes), len(only) - 1, np.int32), only
+    uses: dict[str, dict[str, int]] = {}
+    # Rows are counted only where spellings compete.
+    counts = cells.counts.tolist() if len(set(keys)) < len(keys) else [1] * len(keys)
+    for key, text, count in zip(keys, cells.texts, counts, strict=True):
+        spellings, spelling = uses.setdefault(key, {}), _spelling(text)
+        spellings[spelling] = spellings.get(spelling, 0) + count
+    codes = {key: code for code, key in enumerate(sorted(uses.keys() - {""}))}
+    levels = tuple(max(sorted(uses[key]), key=uses[key].__getitem__) for key in codes)
+    return np.array([codes.get(key, -1) for key in keys], np.int32).take(cells.codes), levels
+
+
+def _read_many(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
+    """The same in Arrow, for a column of identifiers or notes."""
+    texts: pa.Array = cells.texts
+    odd = ~matching(texts, _WORDS) | matching(texts, _DECIMAL_OR_BOOLEAN)
+    keys, spellings = pc.ascii_lower(texts), texts
+    if pc.any(pc.starts_with(keys, "0")).as_py():
+        keys = pc.replace_substring_regex(keys, "^0+([0-9]+)$", r"\1")
+    if odd.any():
+        others = texts.filter(to_arrow(odd)).to_pylist()
+        keys = overwrite(keys, odd, [_key(text) for text in others])
+        spellings = overwrite(texts, odd, [_spelling(text) for text in others])
+    order = to_numpy(pc.sort_indices(keys)).view(np.int64)
+    ranked = take(keys, order)
+    filled = ranked[0].as_py() != ""
+    new = np.append(filled, to_numpy(pc.not_equal(ranked[1:], ranked[:-1])))
+    if not new[1:].all():
+        _, same = encode(spellings)
+        uses = to_arrow(-np.bincount(same, cells.counts)[same])
+        ranking = pa.Table.from_arrays([keys, uses, spellings], ["key", "use", "text"])
+        by = [(name, "ascending") for name in ranking.column_names]
+        order = to_numpy(pc.sort_indices(ranking, sort_keys=by)).view(np.int64)
+    codes = np.empty(len(order), np.int32)
+    codes[order] = np.cumsum(new) - 1
+    return codes.take(cells.codes), tuple(take(spellings, order[new]).to_pylist())
+
+
+def error_cells(cells: Distinct) -> Cells | None:
+    """The cells that hold a spreadsheet's error value."""
+    if isinstance(cells.texts, list):
+        marked = [place for place, text in enumerate(cells.texts) if "#" in text]
+    else:
+        marked = np.flatnonzero(matching(cells.texts, r"^\s*#")).tolist()
+    if not marked:
+        return None
+    found = zip(marked, cells.at(marked), strict=True)
+    places = [place for place, text in found if fold(text) in ERROR_VALUES]
+    return Cells(int(cells.counts[places].sum()), cells.cell(places[0])) if places else None

@@ -1,0 +1,222 @@
+"""Dates as people write them, read in each order of day, month and year."""
+
+import re
+import unicodedata
+from datetime import UTC, date, datetime
+from functools import lru_cache
+from math import nan
+
+import numpy as np
+import pyarrow.compute as pc
+
+from claimsift.errors import InputError
+from claimsift.io.arrays import matching
+from claimsift.io.distinct import Distinct, Readings, encode, missing_tag
+from claimsift.io.names import caseless
+
+# A convention is named by a format, but stands for an order: any separator will do.
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d")
+ISO = "%Y-%m-%d"
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_SERIAL_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
+_MONTH_NAMES = (
+    "january januar janvier enero gennaio januari janeiro janner",
+    "february februar fevrier febrero febbraio februari fevereiro",
+    "march marz mars marzo maart marco mrz mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio mei maio",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august aout agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember decembre diciembre dicembre dezembro",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in (3, 4, 5, len(name))
+    if name[:length] != "jui"
+}
+_FILLER = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th|er)\b| (?:of|de)\b"
+)
+_CLOCK = re.compile(
+    r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?"
+    r"(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
+)
+_TIMED = re.compile(r"(.*?(?:\d|\d\.|日))(?:t|,? |:)(\d{1,2}:\d\d.*)")
+_NUMERIC = re.compile(r"(\d{1,4})([-/. ]) ?(\d{1,2})\2 ?(\d{1,4})\.?")
+_YEAR_MONTH = re.compile(
+    r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>\d\d?)|(?P<n>\d\d?)[-/](?P<z>(?:19|20)\d\d)"
+)
+_EASTERN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+_NO_DATE = re.compile(r"0+[-/.]0+[-/.]0+(?: 00:00:00)?")
+
+Days = tuple[float, float, float, str]
+
+
+def order_of(date_format: str) -> str | None:
+    """The order that a format puts day, month and year in, where that settles anything."""
+    letters = "".join(re.findall(r"%-?([dmyY])", date_format))
+    orders = {"dmy": DAY_FIRST, "dmY": DAY_FIRST, "mdy": MONTH_FIRST, "mdY": MONTH_FIRST}
+    return YEAR_FIRST if letters == "ymd" else orders.get(letters)
+
+
+def check_format(date_format: str) -> None:
+    try:
+        sample = datetime(2015, 3, 14, tzinfo=UTC)
+        valid = datetime.strptime(sample.strftime(date_format), date_format).year == sample.year
+    except (ValueError, re.error):
+        valid = False
+    if not valid:
+        raise InputError(
+            f'--date-format "{date_format}" is not a format of dates.',
+            'write %d for the day, %m for the month and %Y for the year, as in "%d/%m/%Y".',
+        )
+
+
+def _days(year: str, month: int, day: int) -> float:
+    if len(year) not in (2, 4):
+        return nan
+    number = int(year)
+    if len(year) == 2:
+        today = date.today()
+        number += today.year // 100 * 100
+        number -= 100 * ((number, month, day) > (today.year, today.month, today.day))
+    try:
+        return float(date(number, month, day).toordinal() - _EPOCH)
+    except ValueError:
+        return nan
+
+
+def _one_way(days: float, tag: str = "") -> Days:
+    return days, days, days, tag
+
+
+def _parse_day(key: str) -> Days | None:
+    if found := _NUMERIC.fullmatch(key):
+        first, _, middle, last = found.groups()
+        if len(first) == 4:
+            return _one_way(_days(first, int(middle), int(last)))
+        a, b = int(first), int(middle)
+        if len(last) == 4:
+            return _days(last, b, a), _days(last, a, b), nan, ""
+        days = _days(last, b, a), _days(last, a, b), _days(first, b, int(last))
+        # What is no date in any order may be a cover of 25/50/25.
+        return None if np.isnan(days).all() else (*days, "short-year")
+    if found := _EASTERN.fullmatch(key):
+        return _one_way(_days(found[1], int(found[2]), int(found[3])))
+    if found := _YEAR_MONTH.fullmatch(key):
+        month = int(found["m"] or found["n"])
+        return _one_way(_days(found["y"] or found["z"], month, 1)) if 1 <= month <= 12 else None
+    if re.fullmatch(r"(?:19|20)\d{6}(?:\.0+)?", key):
+        return _one_way(_days(key[:4], int(key[4:6]), int(key[6:8])), "compact")
+    if re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", key):
+        seconds = round(float(key.replace(",", ".")) * 86400) + _SERIAL_EPOCH * 86400
+        return _one_way(seconds // 86400 + seconds % 86400 / 86400, "serial")
+    return _parse_named(key)
+
+
+def _parse_named(key: str) -> Days | None:
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", key))
+    parts = re.findall(r"\d+|[^\d\s,./'-]+", _FILLER.sub("", plain))
+    figures = [part for part in parts if part.isdecimal() and len(part) <= 4]
+    months = [_MONTHS[part] for part in parts if part in _MONTHS]
+    if len(months) != 1 or len(figures) != len(parts) - 1:
+        return None
+    if len(figures) == 1 and len(figures[0]) == 4:
+        return _one_way(_days(figures[0], months[0], 1))
+    if len(figures) != 2:
+        return None
+    day, year = reversed(figures) if len(figures[0]) == 4 else figures
+    return _one_way(_days(year, months[0], int(day)), "short-year" if len(year) == 2 else "")
+
+
+def _parse_clock(key: str) -> float:
+    """The time of day in UTC, as a part of a day."""
+    found = _CLOCK.fullmatch(key)
+    if found is None:
+        return nan
+    hour, minute, second = int(found[1]), int(found[2]), float((found[3] or "0").replace(",", "."))
+    if hour > (12 if found[4] else 23) or minute > 59 or second >= 61:
+        return nan
+    if found[4]:
+        hour = hour % 12 + 12 * (found[4] == "p")
+    ahead = int(found[5] + "1") * (int(found[6]) * 60 + int(found[7] or 0)) if found[5] else 0
+    return ((hour * 60 + minute - ahead) * 60 + second) / 86400
+
+
+def parse_date(key: str) -> Days | None:
+    """A `caseless` cell as days since 1970 in each of ORDERS, and its tag."""
+    if len(key) > 80:
+        return None
+    if _NO_DATE.fullmatch(key):
+        return _one_way(nan, "blank")
+    timed = _TIMED.fullmatch(key)
+    days = _parse_day(timed[1] if timed else key)
+    if days is None or timed is None:
+        return days
+    clock = _parse_clock(timed[2])
+    return days[0] + clock, days[1] + clock, days[2] + clock, days[3]
+
+
+def _parse_formatted(text: str, date_format: str) -> Days | None:
+    try:
+        moment = datetime.strptime(text.strip(), date_format)
+    except (ValueError, re.error):
+        return None
+    year = f"{moment.year % 100:02}" if "%y" in date_format else f"{moment.year:04}"
+    clock = _parse_clock(moment.strftime("%H:%M:%S.%f%z"))
+    return _one_way(_days(year, moment.month, moment.day) + clock)
+
+
+@lru_cache(maxsize=64)
+def _is_unusual(date_format: str) -> bool:
+    """Whether `parse_date` would miss or mistake a date in this format."""
+    try:
+        read = parse_date(caseless(datetime(2015, 3, 4, tzinfo=UTC).strftime(date_format)))
+    except ValueError:
+        return True
+    order = ORDERS.index(order_of(date_format) or DAY_FIRST)
+    return read is None or read[order] != _days("2015", 3, 4)
+
+
+def read_dates(cells: Distinct, date_format: str | None = None) -> Readings:
+    """`date_format` is tried first where it is one that would not be read without it."""
+    unusual = date_format if date_format and _is_unusual(date_format) else None
+    values = np.full((3, len(cells)), nan)
+    tags: dict[str, list[int]] = {}
+    bulk = not isinstance(cells.texts, list) and unusual is None
+    left = _read_timestamps(cells, values, tags) if bulk else range(len(cells))
+    for place, text in zip(left, cells.at(left), strict=True):
+        key = caseless(text)
+        tag = missing_tag(key)
+        if tag is None:
+            # A real number may be 14032015, but a real date is always in ISO form.
+            formatted = unusual and not (cells.is_native(text) and "-" in text)
+            days = _parse_formatted(text, unusual) if unusual and formatted else None
+            *values[:, place], tag = days or parse_date(key) or _one_way(nan, "word")
+        if tag:
+            tags.setdefault(tag, []).append(place)
+    return Readings(cells, ORDERS, values, tags)
+
+
+def _read_timestamps(cells: Distinct, values: np.ndarray, tags: dict[str, list[int]]) -> list[int]:
+    """Read the distinct days and the distinct times of day apart. Returns the other places."""
+    timed = matching(cells.texts, r"^[0-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
+    if not timed.any():
+        return list(range(len(cells)))
+    days, day_codes = encode(pc.replace_substring_regex(cells.texts, "[T ].*", ""))
+    clocks, clock_codes = encode(pc.replace_substring_regex(cells.texts, "^[0-9/.-]+[T ]", ""))
+    read = [parse_date(caseless(day)) or _one_way(nan, "word") for day in days.to_pylist()]
+    clock = np.array([_parse_clock(caseless(text)) for text in clocks.to_pylist()])
+    moments = np.array([day[:3] for day in read])[day_codes].T + clock[clock_codes]
+    values[:, timed] = moments[:, timed]
+    for tag in {day[3] for day in read} - {""}:
+        marked = np.array([day[3] == tag for day in read])
+        tags[tag] = np.flatnonzero(marked[day_codes] & timed).tolist()
+    return np.flatnonzero(~timed).tolist()

@@ -1,0 +1,164 @@
+"""What kind of column a set of cells makes. Neither their order nor the file's format counts."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from claimsift.columns.dates import read_dates
+from claimsift.columns.evidence import NO_READING
+from claimsift.columns.numbers import read_numbers
+from claimsift.findings import Finding
+from claimsift.io.distinct import Distinct, Readings
+from claimsift.io.names import caseless
+
+_DATE_NAME = re.compile(
+    r"(?<!\bto )\b(?:date|dt|dob|fecha|birth)\b|datum|\B(?<!to)(?<!man)(?<!up)date$"
+)
+_BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
+_FEW_VALUES = 12
+_SAMPLE = 150
+
+
+def numbers_in(cells: Distinct) -> Readings | None:
+    """The column as numbers if it is meant as numbers, though a stray cell may not be one."""
+    if not _worth_reading(cells, read_numbers):
+        return None
+    readings = read_numbers(cells)
+    words = readings.tagged("word")
+    figures = ~words & ~readings.tagged(*NO_READING)
+    if not figures.any():
+        return None
+    if "code" not in readings.tags and not (words.any() or "no-value" in readings.tags):
+        return readings
+    counts = cells.counts
+    rows, strays = int(counts[figures].sum()), int(counts[words].sum())
+    if _are_codes(readings, counts, rows):
+        return None
+    if not strays and "no-value" not in readings.tags:
+        return readings
+    values = len(np.unique(np.fmax(*readings.values[:, figures])))
+    varied = values > _FEW_VALUES or (values >= 4 and 2 * values > rows)
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
+    if varied:
+        # Amounts of which a third are "pending" are still amounts.
+        meant = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and strays < rows)
+        return readings if meant and (values > _FEW_VALUES or strays <= 1) else None
+    strays += int(counts[readings.tagged("no-value")].sum())
+    rare = strays <= max(2, 0.01 * rows) and rows >= 9 * strays
+    return readings if rare and not any(map(_BAND.search, spellings)) else None
+
+
+def _are_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool:
+    """Leading zeros mark codes, but a lone 0500 among amounts of every length is an amount."""
+    if "code" not in readings.tags:
+        return False
+    values = np.fmin(*readings.values)
+    coded = readings.tagged("code")
+    if counts[(values < 0) | (values % 1 > 0)].sum() > 0.1 * rows:
+        return False
+    digits = max(len(caseless(text)) for text in readings.cells.at(readings.tags["code"]))
+    as_long = np.floor(np.log10(np.fmax(values, 1))) == digits - 1
+    return bool(counts[coded].sum() >= 0.05 * rows or counts[coded | as_long].sum() >= 0.8 * rows)
+
+
+def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool) -> Readings | None:
+    """The column as dates if it is meant as dates. One of plain numbers needs more evidence."""
+    if numeric and not _could_be_days(cells, name, date_format):
+        return None
+    if not _worth_reading(cells, partial(read_dates, date_format=date_format)):
+        return None
+    readings = read_dates(cells, date_format)
+    if np.isnan(readings.values).all():
+        return None
+    counts = cells.counts
+    words = readings.tagged("word")
+    dates = ~words & ~readings.tagged(*NO_READING)
+    rows, strays = int(counts[dates].sum()), int(counts[words].sum())
+    valid = dates & ~np.isnan(readings.values).all(axis=0)
+    if 2 * counts[valid].sum() <= rows:
+        return None
+    if numeric:
+        return readings if _are_days(readings, name, valid, dates | words, date_format) else None
+    written = int(counts[dates & ~readings.tagged("serial", "compact")].sum())
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
+    # With a year in full, what looks like a date is one; 10/20/10 may be a cover.
+    sure = "short-year" not in readings.tags or valid.sum() > _FEW_VALUES
+    few = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and valid.sum() > _FEW_VALUES)
+    mostly = written > strays and few and (sure or not strays)
+    return readings if mostly or (written and not strays) else None
+
+
+def _has_date_name(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip()
+    return _DATE_NAME.search(words) is not None
+
+
+def _could_be_days(cells: Distinct, name: str, date_format: str | None) -> bool:
+    """A look at a few cells, to spare reading every amount as a date."""
+    keys = [caseless(text) for text in cells.at(range(min(len(cells), 50)))]
+    shape = r"\d{5,14}(?:[.,]\d+)?" if _has_date_name(name) else r"(?:19|20)\d{6}(?:\.0+)?"
+    if date_format is not None and re.fullmatch(r"(?:%[a-zA-Z])+", date_format):
+        shape += r"|\d{6,14}"
+    return any(re.fullmatch(shape, key) for key in keys)
+
+
+def _are_days(
+    readings: Readings, name: str, valid: np.ndarray, filled: np.ndarray, date_format: str | None
+) -> bool:
+    """Whether plain numbers are 20150314, or a spreadsheet's 42077 under a name such as "date"."""
+    counts, named = readings.cells.counts, _has_date_name(name)
+    share = counts[valid].sum() / counts[filled].sum()
+    days = readings.values[0, valid]
+    if readings.tagged("serial").any():
+        return bool(named and share >= 0.95 and days.max() < 30_000)
+    if named:
+        return bool(share >= 0.95)
+    return bool(share == 1 and len(days) >= _FEW_VALUES and (np.ptp(days) > 31 or date_format))
+
+
+def _worth_reading(cells: Distinct, read: Callable[[Distinct], Readings]) -> bool:
+    """A kind needs over half the cells, so a sample with under a tenth rules it out."""
+    if isinstance(cells.texts, list):
+        return True
+    places = np.random.default_rng(0).choice(cells.codes, _SAMPLE)
+    sample = read(Distinct(cells.at(places), places, places, cells.written))
+    filled = ~sample.tagged(*NO_READING)
+    return bool(filled.sum() < 50 or sample.tagged("word").sum() <= 0.9 * filled.sum())
+
+
+def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
+    """Identifiers and addresses, which hardly repeat, and notes, which are sentences."""
+    if len(levels) < 20:
+        return False
+    filled = int(np.count_nonzero(codes >= 0))
+    if len(levels) >= 0.9 * filled:
+        return True
+    return len(levels) >= 0.3 * filled and sum(level.count(" ") for level in levels) >= 4 * len(
+        levels
+    )
+
+
+def not_numbers(cells: Distinct, name: str) -> list[Finding]:
+    """Why a column of which four fifths are numbers was not read as numbers."""
+    if not _worth_reading(cells, read_numbers):
+        return []
+    readings = read_numbers(cells)
+    if np.isnan(readings.values).all():
+        return []
+    words, counts = readings.tagged("word"), cells.counts
+    numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
+    if numbers < 4 * counts[words].sum():
+        return []
+    if "code" in readings.tags:
+        code, cell = "number-codes", cells.cell(min(readings.tags["code"]))
+        message = f'Column "{name}" has {cell}, so it was read as codes and not as amounts.'
+        hint = f'if it holds amounts, pass --kind "{name}=number".'
+    elif words.any():
+        code, cell = "mixed-column", cells.cell(int(words.argmax()))
+        message = f'Column "{name}" is mostly numbers, but has {cell}. It was read as labels.'
+        hint = "if it holds amounts, correct the cells that are words."
+    else:
+        return []
+    return [Finding(code, "info", name, message, hint, {"row": cell.row})]

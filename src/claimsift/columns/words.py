@@ -1,0 +1,15 @@
+"""The words of a column's name. They back up evidence from the values, in a few languages."""
+
+import re
+
+from claimsift.io.names import fold
+
+
+def words(name: str) -> list[str]:
+    """ClaimDate, claim_date and Claim date all give claim, date."""
+    return re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def mentions(name: str, vocabulary: str) -> bool:
+    """Whether a word of the name is, whole, one of the patterns in `vocabulary`."""
+    return any(re.fullmatch(vocabulary, word) for word in words(name))

@@ -1,0 +1,1 @@
+"""Claims made ready to learn from: roles, outcomes and audit weights."""

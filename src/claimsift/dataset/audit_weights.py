@@ -1,0 +1,207 @@
+"""Outcomes exist only for claims that someone checked: how many claims each one stands for.
+
+Referred claims are one stratum, and the other claims of each worklist are another. A stratum's
+size is shared equally among those of its planned checks that have an outcome.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.dataset.check_plan import Plan, read_plan
+from claimsift.findings import Finding
+from claimsift.io.table import Table
+
+NO_AUDIT = "no-audit"
+AUDIT_HINT = "Score with --audit 2%, and have the claims marked audit checked too."
+_NEARLY_ALL = 0.9
+# Unreferred claims this thin among the ranks, against referred ones, have had rows deleted.
+_THINNED = 0.4
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`weight` is the number of claims that a row's outcome stands for.
+
+    `presence` is the number that the row itself stands for: 1, unless rows were deleted, and
+    None where the deleted ones cannot be counted. Where the outcomes are not `representative`,
+    they speak only for claims like those checked. `refer` is a worklist's: 1, 0 or NaN.
+    """
+
+    weight: np.ndarray
+    presence: np.ndarray | None
+    refer: np.ndarray | None = None
+    representative: bool = True
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def training_findings(self) -> list[Finding]:
+        caveat = " The model and its forecast hold only for claims like those that were checked."
+        return [
+            replace(own, message=own.message + caveat) if own.code == NO_AUDIT else own
+            for own in self.findings
+        ]
+
+
+@dataclass(frozen=True)
+class _Stratum:
+    """Of `size` claims, the file shows `shown` without bias, and `judged` are the fair checks."""
+
+    size: float
+    shown: np.ndarray
+    judged: np.ndarray
+    planned: int
+    deleted: bool = False
+
+
+def _ranks_are_thinned(plan: Plan, known: np.ndarray) -> bool:
+    referred, others = (plan.rank[(plan.refer == side) & (plan.rank > 0)] for side in (1, 0))
+    if not (referred.size and others.size) or known[plan.refer == 0].mean() < _NEARLY_ALL:
+        return False
+    room = others.max() - referred.max()
+    return bool(len(others) < _THINNED * room * len(referred) / referred.max())
+
+
+def _size_by_rank(ranks: np.ndarray, least: float) -> float:
+    """Ranks that spread over more than `least` claims show that undone checks were deleted."""
+    ranks = ranks[ranks > 0]
+    if len(ranks) < 2 or np.ptp(ranks) + 1 <= least * 1.001:
+        return least
+    return float(np.ptp(ranks) * (len(ranks) + 1) / (len(ranks) - 1))
+
+
+def _unreferred(
+    plan: Plan, known: np.ndarray, rows: np.ndarray, thinned: bool, by_rank: bool
+) -> _Stratum:
+    audited, share = rows[plan.audit[rows]], plan.probability[rows[0]]
+    due = len(rows) * share
+    crowded = len(audited) > due + 4 * math.sqrt(due) + 1 or len(audited) == len(rows)
+    if share < 1 and (thinned or crowded) and audited.size and share > 0:
+        size = len(audited) / share
+        size = _size_by_rank(plan.rank[rows], size) if by_rank else size
+        if size > len(rows):
+            return _Stratum(size, audited, audited[known[audited]], round(size * share), True)
+    elif thinned or (crowded and share != 1):
+        return _Stratum(0, rows[:0], rows[:0], 0, True)
+    if known[rows].mean() >= _NEARLY_ALL:
+        return _Stratum(len(rows), rows, rows[known[rows]], len(rows))
+    # An outcome from outside the plan came to light for a reason, so it is no fair sample.
+    return _Stratum(len(rows), rows, audited[known[audited]], len(audited))
+
+
+def _referred_by_rank(ranks: np.ndarray) -> int:
+    """Each worklist referred its ranks from 1 on, so no rank was rarer than a later one."""
+    distinct, counts = np.unique(ranks[ranks > 0], return_counts=True)
+    return int(np.diff(distinct, prepend=0) @ np.maximum.accumulate(counts[::-1])[::-1])
+
+
+def _strata(plan: Plan, known: np.ndarray) -> tuple[_Stratum, list[_Stratum]]:
+    referred, others = (np.flatnonzero(plan.refer == side) for side in (1, 0))
+    shares, which = np.unique(plan.probability[others], return_inverse=True)
+    lists = np.unique(plan.rank[referred], return_counts=True)[1].max(initial=0)
+    # With no blank left, undone checks may be gone too. Ranks tell, if the lists can be parted.
+    by_rank = bool(known[referred].all() and known[plan.audit].all() and lists <= len(shares))
+    thinned = _ranks_are_thinned(plan, known)
+    rest = [
+        _unreferred(plan, known, others[which == own], thinned, by_rank)
+        for own in range(len(shares))
+    ]
+    size = len(referred)
+    if by_rank and rest and all(own.deleted and own.size for own in rest):
+        size = max(size, _referred_by_rank(plan.rank[referred]))
+    return _Stratum(size, referred, referred[known[referred]], size), rest
+
+
+def _known_alike(plan: Plan, known: np.ndarray) -> bool:
+    """Whether a referral made an outcome no likelier to be known, beyond luck."""
+    referred, others = (known[plan.refer == side] for side in (1, 0))
+    if not (referred.size and others.any()):
+        return bool(others.any())
+    luck = 3 * known.std() * math.sqrt(1 / len(referred) + 1 / len(others))
+    return bool(referred.mean() - others.mean() <= min(luck, 2 * others.mean()))
+
+
+def _no_audit(plan: Plan, known: np.ndarray) -> Finding:
+    referred, others = (int(known[plan.refer == side].sum()) for side in (1, 0))
+    message = f"Outcomes are known for {referred:,} referred claims and {others:,} others"
+    if referred or not others:
+        message += ", and no random audit stands for the claims that were not referred."
+    else:
+        message += ", so nothing stands for the claims that were referred."
+    hint = AUDIT_HINT if referred or not others else "Fill in the referred claims' outcomes."
+    return Finding(NO_AUDIT, "warning", None, message, hint)
+
+
+def _notices(strata: list[_Stratum], known: np.ndarray, weight: np.ndarray) -> Iterator[Finding]:
+    judged, planned = sum(len(own.judged) for own in strata), sum(own.planned for own in strata)
+    size = sum(own.size for own in strata)
+    if judged < _NEARLY_ALL * size:
+        message = (
+            f"The outcomes of {judged:,} checked claims stand for {size:,.0f} claims: each is "
+            "weighted by the inverse of its chance of being checked."
+        )
+        yield Finding("audit-weights", "info", None, message, "", {"checked": judged})
+    if judged < _NEARLY_ALL * planned:
+        message = f"{planned - judged:,} of {planned:,} planned checks have no outcome."
+        hint = "They are taken to be like those that were done. If not, the figures are biased."
+        yield Finding("checks-not-done", "info", None, message, hint, {"claims": planned - judged})
+    if aside := int((known & (weight == 0)).sum()):
+        message = f"Outcomes from outside the audit's plan ({aside:,}) are given no weight."
+        hint = "Those claims were not picked at random, and would bias the fraud rate."
+        yield Finding("outside-the-audit", "info", None, message, hint, {"claims": aside})
+
+
+def _weigh(plan: Plan, known: np.ndarray, is_worklist: bool) -> Checked:
+    referred, rest = _strata(plan, known)
+    lone = rest[0] if len(rest) == 1 and not rest[0].planned and not rest[0].deleted else None
+    if lone and (known.mean() > 0.5 or not is_worklist) and _known_alike(plan, known):
+        rest = [replace(lone, judged=lone.shown[known[lone.shown]], planned=len(lone.shown))]
+    presence, weight = np.zeros(len(known)), np.zeros(len(known))
+    for own in (referred, *rest):
+        presence[own.shown] = own.size / max(len(own.shown), 1)
+        weight[own.judged] = own.size / max(len(own.judged), 1)
+    countable = bool(rest) and all(own.size for own in rest)
+    covered = sum(own.size for own in rest if own.judged.size)
+    if not (countable and covered and (referred.judged.size or not referred.size)):
+        findings = (_no_audit(plan, known),) if known.any() else ()
+        return Checked(np.ones(len(known)), presence if countable else None, None, False, findings)
+    # The audits that were done also speak for a worklist whose audit was not.
+    weight[plan.refer == 0] *= sum(own.size for own in rest) / covered
+    return Checked(weight, presence, findings=tuple(_notices([referred, *rest], known, weight)))
+
+
+def _joined(parts: list[tuple[np.ndarray, Checked]], known: np.ndarray) -> Checked:
+    """Where some claims were fairly checked, those that were not are left out."""
+    fair = any(part.representative and known[rows].any() for rows, part in parts)
+    weight, presence = np.zeros(len(known)), np.zeros(len(known))
+    findings: list[Finding] = []
+    for rows, part in parts:
+        presence[rows] = 0 if part.presence is None else part.presence
+        if part.representative or not fair:
+            weight[rows] = part.weight
+            findings += part.findings
+        elif count := int(known[rows].sum()):
+            message = f"Outcomes from worklists with no audit ({count:,}) are given no weight."
+            findings.append(Finding("outside-the-audit", "info", None, message, AUDIT_HINT))
+    return Checked(weight, presence if presence.any() else None, None, fair, tuple(findings))
+
+
+def checked_weights(table: Table, outcome: np.ndarray, refer: np.ndarray | None = None) -> Checked:
+    """`refer` is a model's decision, which stands in for a worklist's where the file is none."""
+    known, plan, ones = ~np.isnan(outcome), read_plan(table), np.ones(len(table))
+    if plan is None or np.isnan(plan.refer).all():
+        if refer is None or not known.any():
+            return Checked(ones, ones)
+        return _weigh(Plan(refer * 1.0, ones < 0, ones * np.nan, ones * np.nan), known, False)
+    # Stacked files may hold audited worklists, unaudited ones and claims from before either.
+    listed, audited = ~np.isnan(plan.refer), ~np.isnan(plan.probability)
+    parts = [
+        (rows, _weigh(plan.take(rows), known[rows], True))
+        for rows in (listed & audited, listed & ~audited)
+        if rows.any()
+    ]
+    if not listed.all():
+        parts.append((~listed, Checked(ones[~listed], ones[~listed])))
+    return replace(_joined(parts, known), refer=plan.refer)

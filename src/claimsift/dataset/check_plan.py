@@ -1,0 +1,100 @@
+"""What a filled-in worklist says about who was meant to be checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.dataset.target import read_outcomes
+from claimsift.errors import InputError
+from claimsift.io.arrays import to_numpy
+from claimsift.io.distinct import encode
+from claimsift.io.table import Table
+from claimsift.scoring.result_columns import is_worklist
+
+_PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?$"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`refer` is 1 or 0. It is NaN, as are the numbers, for a claim that was on no worklist."""
+
+    refer: np.ndarray
+    audit: np.ndarray
+    probability: np.ndarray
+    rank: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Plan":
+        return Plan(*(getattr(self, own.name)[rows] for own in fields(self)))
+
+
+def _flags(table: Table, name: str) -> np.ndarray:
+    try:
+        return read_outcomes(table, name, "true", "false")
+    except InputError as error:
+        hint = "keep this column as score wrote it, and put outcomes in the target column."
+        raise InputError(error.message, hint, error.column, error.row) from error
+
+
+def _numbers(texts: pa.Array) -> np.ndarray:
+    """No figure of a worklist but the rank has thousands, so a comma is a decimal mark."""
+    texts = pc.replace_substring(pc.replace_substring_regex(texts, r"[\s\p{Zs}]", ""), ",", ".")
+    percent = to_numpy(pc.cast(pc.ends_with(texts, "%"), pa.int8()))
+    texts = pc.utf8_rtrim(texts, "%")
+    plain = pc.if_else(pc.match_substring_regex(texts, _PLAIN_NUMBER), texts, "nan")
+    return to_numpy(pc.cast(plain, pa.float64())) / np.where(percent, 100, 1)
+
+
+def _whole_numbers(texts: pa.Array) -> np.ndarray:
+    return _numbers(pc.replace_substring_regex(texts, r"[.,]0{1,2}$|[.,'’]", ""))
+
+
+def own_numbers(
+    table: Table, name: str, read: Callable[[pa.Array], np.ndarray] = _numbers
+) -> np.ndarray:
+    """One of claimsift's columns, however a spreadsheet saved it; NaN where it has no number."""
+    if (found := table.find(name)) is None:
+        return np.full(len(table), np.nan)
+    texts, codes = encode(table.cells[found])
+    return read(texts)[codes]
+
+
+def _probabilities(table: Table) -> np.ndarray:
+    values = own_numbers(table, "check_probability")
+    if (name := table.find("check_probability")) is not None:
+        filled = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(table.cells[name]))) > 0
+        if (wrong := np.flatnonzero(filled & ~((values >= 0) & (values <= 1)))).size:
+            row, cell = int(table.rows[wrong[0]]), table.cells[name][int(wrong[0])].as_py()
+            raise InputError(
+                f'{table.source}: column "{name}" has "{cell[:60]}" in row {row}, '
+                "which is not a probability from 0 to 1.",
+                "keep this column as score wrote it.",
+                name,
+                row,
+            )
+    return values
+
+
+def read_plan(table: Table) -> Plan | None:
+    """None where the file is no worklist."""
+    weighted = table.find("check_probability") is not None
+    if not weighted and not (is_worklist(table) and table.find("refer")):
+        return None
+    probability = _probabilities(table)
+    if np.any(probability < 1) and table.find("audit") is None:
+        raise InputError(
+            f'{table.source}: there is a column "check_probability" but no column "audit", so '
+            "the random checks cannot be told from the others.",
+            "put back the column that score wrote.",
+            "audit",
+        )
+    audit = _flags(table, "audit") == 1 if table.find("audit") else np.zeros(len(table), bool)
+    refer = np.where(np.isnan(probability), np.nan, (probability == 1) & ~audit)
+    if table.find("refer"):
+        flags = _flags(table, "refer")
+        refer = np.where(np.isnan(flags), refer, flags)
+    # A claim that was referred by hand later is still one of those that the audit drew from.
+    refer[audit | (probability < 1)] = 0
+    return Plan(refer, audit, probability, own_numbers(table, "fraud_rank", _whole_numbers))

@@ -1,0 +1,231 @@
+"""From a file to claims that are ready to learn from: kinds, roles, and what is set aside."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from claimsift.artifact.model import Labels, Roles
+from claimsift.checks.identifiers import as_category, is_code
+from claimsift.checks.sample_size import size_findings
+from claimsift.checks.screening import screen
+from claimsift.checks.sensitive import sensitive_column
+from claimsift.checks.suspect import Suspect
+from claimsift.checks.time_column import find_time
+from claimsift.columns.column import Column, Columns, ColumnType, Kind
+from claimsift.columns.kinds import infer_columns
+from claimsift.columns.lookup import named_column
+from claimsift.columns.periods import time_values
+from claimsift.dataset.audit_weights import checked_weights
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.dataset.target import read_target
+from claimsift.errors import InputError
+from claimsift.features.derived import derive
+from claimsift.features.filters import kept_rows
+from claimsift.findings import Finding
+from claimsift.io.reader import Source, read_table
+from claimsift.io.table import Table
+from claimsift.progress import stage
+from claimsift.scoring.result_columns import own_columns
+
+
+@dataclass(frozen=True)
+class Intake:
+    """`outcome` is 1, 0 or NaN. `left_out` says, for each column not to be used, why.
+
+    `weight` is the number of claims that a row's outcome stands for, and `presence` the number
+    that the row itself does: 1, unless a worklist's unchecked rows were deleted.
+    """
+
+    source: str
+    columns: Columns
+    types: tuple[ColumnType, ...]
+    labels: Labels | None
+    outcome: np.ndarray
+    weight: np.ndarray
+    presence: np.ndarray
+    roles: Roles
+    kept: tuple[str, ...]
+    left_out: dict[str, str]
+    findings: tuple[Finding, ...]
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    @property
+    def usable(self) -> list[str]:
+        return [name for name in self.columns if name not in self.left_out]
+
+    @property
+    def time(self) -> Column | None:
+        return self.columns[self.roles.time] if self.roles.time else None
+
+
+def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
+    """What no model will read stays text, so that a stray cell in it stops nothing."""
+    read_later = [settings.time, settings.amount, *(rule.column for rule in settings.filters)]
+    read_later += [name for operation in settings.derived for name in operation.sources]
+    needed = {table.find(name) for name in read_later if name}
+    unread = {table.find(name) for name in (*settings.drop, *settings.id, *own_columns(table))}
+    kinds: dict[str, Kind] = {name: "text" for name in unread - needed if name}
+    if settings.target:
+        kinds[table.require(settings.target)] = "category"
+    if settings.amount and (amount := table.find(settings.amount)):
+        kinds[amount] = "number"
+    return kinds | {table.require(name): kind for name, kind in settings.kind.items()}
+
+
+def _read(source: Source, settings: ClaimSettings) -> Intake:
+    table = read_table(source, settings.reading, [settings.target] if settings.target else [])
+    outcome, weight, labels = np.full(len(table), np.nan), np.ones(len(table)), None
+    presence, findings = np.ones(len(table)), list(table.notices)
+    left_out = dict.fromkeys(own_columns(table), "added by claimsift")
+    if settings.target:
+        target = read_target(table, settings.target, settings.positive, settings.unlabelled)
+        labels = Labels(
+            column=target.name,
+            positive=target.positive,
+            negative=target.negative,
+            unlabelled=settings.unlabelled,
+        )
+        outcome = target.outcome
+        checked = checked_weights(table, outcome)
+        weight = checked.weight
+        presence = presence if checked.presence is None else checked.presence
+        findings += [*target.notices, *checked.training_findings]
+        left_out[target.name] = "the target"
+    kinds = _forced_kinds(table, settings)
+    typed = infer_columns(table, settings.reading, kinds)
+    columns = {
+        name: as_category(column) if name not in kinds and is_code(column) else column
+        for name, column in typed.columns.items()
+    }
+    types = tuple(column.type for column in columns.values())
+    columns = derive(columns, settings.derived)
+    if settings.filters:
+        rows = kept_rows(columns, settings.filters)
+        columns = {name: column.take(rows) for name, column in columns.items()}
+        outcome, weight, presence = outcome[rows], weight[rows], presence[rows]
+        message = f"The filters leave {rows.sum():,} of {len(rows):,} claims."
+        findings.append(Finding("filtered", "info", None, message))
+    noticed = (*findings, *typed.notices)
+    return Intake(
+        table.source,
+        columns,
+        types,
+        labels,
+        outcome,
+        weight,
+        presence,
+        Roles(),
+        (),
+        left_out,
+        noticed,
+    )
+
+
+def _refuse_two_roles(given: dict[str, tuple[str, ...]], target: str | None) -> None:
+    for flag, names in given.items():
+        if target in names:
+            raise InputError(
+                f'"{target}" is the target, and cannot also be given to {flag}.',
+                f"take it out of {flag}.",
+                target,
+            )
+    for flag in ("--drop", "--id", "--protected"):
+        if both := set(given[flag]) & set(given["--keep"]):
+            name = min(both)
+            raise InputError(f'"{name}" is given to both --keep and {flag}.', "choose one.", name)
+
+
+def _assign_roles(intake: Intake, settings: ClaimSettings) -> Intake:
+    def named(names: Iterable[str | None]) -> tuple[str, ...]:
+        return tuple(named_column(intake.columns, n, intake.source).name for n in names if n)
+
+    given = {
+        "--drop": named(settings.drop),
+        "--id": named(settings.id),
+        "--protected": named(settings.protected),
+        "--keep": named(settings.keep),
+        "--time": named([settings.time]),
+        "--amount": named([settings.amount]),
+    }
+    _refuse_two_roles(given, intake.labels.column if intake.labels else None)
+    left_out = dict(intake.left_out)
+    for flag in ("--drop", "--id", "--protected"):
+        left_out |= dict.fromkeys(given[flag], f"named in {flag}")
+    for operation in settings.derived:
+        if hidden := [n for n in named(operation.sources) if "protected" in left_out.get(n, "")]:
+            left_out[operation.name] = f"derived from the protected {hidden[0]}"
+        elif intake.labels and intake.labels.column in named(operation.sources):
+            left_out[operation.name] = "derived from the target"
+
+    time, findings = next(iter(given["--time"]), None), list(intake.findings)
+    if time is None:
+        taken = {*left_out, *given["--amount"], *given["--keep"]}
+        found, notes = find_time(own for name, own in intake.columns.items() if name not in taken)
+        time, findings = found.name if found else None, findings + notes
+    if time is not None and time not in given["--keep"]:
+        left_out[time] = "the time"
+    amount = next(iter(given["--amount"]), None)
+    roles = Roles(time=time, amount=amount, ids=given["--id"], protected=given["--protected"])
+    return replace(
+        intake, roles=roles, kept=given["--keep"], left_out=left_out, findings=tuple(findings)
+    )
+
+
+def _screened(intake: Intake) -> Intake:
+    time = None if intake.time is None else time_values(intake.time)
+    left_out, findings = dict(intake.left_out), list(intake.findings)
+    for name in intake.usable:
+        suspect = Suspect(intake.columns[name], intake.outcome, time)
+        finding = screen(suspect, name == intake.roles.amount)
+        if finding is not None and name in intake.kept and finding.code != "constant":
+            findings.append(replace(finding, hint="It is used all the same, as --keep asks."))
+        elif finding is not None:
+            findings.append(finding)
+            left_out[name] = finding.code.replace("-", " ")
+    used = (own for name, own in intake.columns.items() if name not in left_out)
+    findings += filter(None, map(sensitive_column, used))
+    if intake.labels:
+        findings += size_findings(intake.outcome, intake.labels, timed=time is not None)
+    return replace(intake, left_out=left_out, findings=tuple(findings))
+
+
+def take_in(source: Source, settings: ClaimSettings) -> Intake:
+    """Read claims, give each column its kind and role, and set aside what cannot predict."""
+    with stage("Reading claims"):
+        return _screened(_assign_roles(_read(source, settings), settings))
+
+
+def _describe(column: Column, why: str) -> dict[str, Any]:
+    known = column.values[~column.missing]
+    facts: dict[str, Any] = {"kind": column.kind, "used": not why, "why": why}
+    facts["missing"] = len(column.values) - len(known)
+    if column.coded:
+        return facts | {"distinct": len(np.unique(known))}
+    if not known.size:
+        return facts
+    if column.kind == "date":
+        first, last = (str(np.datetime64(int(d // 1), "D")) for d in (known.min(), known.max()))
+        return facts | {"min": first, "max": last}
+    return facts | {"mean": float(np.sort(known).mean()), "min": known.min(), "max": known.max()}
+
+
+def overview(intake: Intake) -> dict[str, Any]:
+    """What `inspect` reports, and what a training summary starts with."""
+    labels = intake.labels
+    return {
+        "rows": len(intake),
+        "frauds": int(np.nansum(intake.outcome)) if labels else None,
+        "unlabelled": int(np.isnan(intake.outcome).sum()),
+        "target": labels.column if labels else None,
+        "positive": labels.positive if labels else None,
+        "time": intake.roles.time,
+        "columns": {
+            name: _describe(column, intake.left_out.get(name, ""))
+            for name, column in intake.columns.items()
+        },
+        "findings": list(intake.findings),
+    }

@@ -1,0 +1,206 @@
+"""The column that says whether a claim was fraud."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.columns.categories import error_cells, read_levels
+from claimsift.columns.conventions import error_notice
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.io.distinct import MISSING, distinct_cells
+from claimsift.io.names import fold
+from claimsift.io.table import Table
+
+_YES_WORDS = (
+    "yes|y|true|t|1|sì|si|sí|sim|s|oui|o|ja|j|vrai|wahr|vero|verdadero|verdadeiro|waar|tak|evet|да"
+    "|是|はい|fraud|fraudulent|fraude|betrug|frode|positive"
+)
+_NO_WORDS = (
+    "no|n|false|0|não|nao|non|nein|nee|nej|nei|faux|falsch|falso|onwaar|nie|hayır|нет|否|いいえ"
+    "|honest|genuine|legitimate|legit|negative|not fraud|no fraud|non-fraud|not_fraud|non_fraud"
+)
+_YES = frozenset(map(fold, _YES_WORDS.split("|")))
+_NO = frozenset(map(fold, _NO_WORDS.split("|")))
+_BLANKS = frozenset(map(fold, MISSING))
+
+
+@dataclass(frozen=True)
+class Target:
+    """`outcome` is 1 for fraud, 0 for an honest claim and NaN where that is not known.
+
+    `positive` and `negative` are the file's own spellings.
+    """
+
+    name: str
+    outcome: np.ndarray
+    positive: str
+    negative: str
+    notices: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Label:
+    code: int
+    spelling: str
+    count: int
+    row: int
+    answer: bool | None
+
+    @property
+    def key(self) -> str:
+        return fold(self.spelling)
+
+
+def yes_or_no(key: str, beside: Collection[str] = ()) -> bool | None:
+    # F is false, unless its companion shows it to be fraud.
+    if key == "f" and not {"n", "h", "g", "l", "nf"}.intersection(beside):
+        return False
+    return True if key in _YES else False if key in _NO else None
+
+
+def _labels(
+    table: Table, name: str, unlabelled: Sequence[str], meant: Sequence[str]
+) -> tuple[np.ndarray, list[_Label]]:
+    """Each row's code, and the values that are labels, the commonest first."""
+    codes, levels = read_levels(distinct_cells(table, name))
+    unknown = (_BLANKS - set(map(fold, meant))) | set(map(fold, unlabelled))
+    found = zip(*np.unique(codes, return_index=True, return_counts=True), strict=True)
+    keys = [fold(level) for level in levels]
+    answers = [yes_or_no(key, keys) for key in keys]
+    labels = [
+        _Label(int(code), levels[code], int(count), int(table.rows[first]), answers[code])
+        for code, first, count in found
+        if code >= 0 and keys[code] not in unknown
+    ]
+    return codes, sorted(labels, key=lambda label: -label.count)
+
+
+def _outcome(codes: np.ndarray, frauds: Sequence[_Label], honest: Sequence[_Label]) -> np.ndarray:
+    outcome = np.full(len(codes), np.nan)
+    outcome[np.isin(codes, [label.code for label in frauds])] = 1
+    outcome[np.isin(codes, [label.code for label in honest])] = 0
+    return outcome
+
+
+def _listed(labels: Sequence[_Label]) -> str:
+    shown = ", ".join(f"{label.spelling[:40]} {label.count:,}" for label in labels[:6])
+    return shown + ", …" * (len(labels) > 6)
+
+
+def _leave_out(labels: Sequence[_Label]) -> str:
+    values = [label.spelling for label in labels]
+    flags = [
+        f"--unlabelled{'=' if value[0] == '-' else ' '}" + (f'"{value}"' if " " in value else value)
+        for value in values
+    ]
+    return f"pass {' '.join(flags)} to leave those claims out"
+
+
+def read_target(
+    table: Table, name: str, positive: str | None = None, unlabelled: Sequence[str] = ()
+) -> Target:
+    """Fraud is `positive`, or else the spelling of yes, or else the rarer of the two values."""
+    name = table.require(name)
+    codes, labels = _labels(table, name, unlabelled, [positive] if positive else [])
+    sides = _two_sides(table.source, name, labels)
+    notices = []
+    if positive is not None:
+        frauds = _named_side(table.source, name, sides, positive)
+    elif {side[0].answer for side in sides} == {True, False}:
+        frauds = sides[1]
+    else:
+        frauds, notice = _likelier_side(table.source, name, sides)
+        notices.append(notice)
+    honest = sides[0] if frauds is sides[1] else sides[1]
+    outcome = _outcome(codes, frauds, honest)
+    if errors := error_cells(distinct_cells(table, name)):
+        notices.append(error_notice(name, errors))
+    if count := int(np.isnan(outcome).sum()):
+        message = f'"{name}" has no outcome for {count:,} of the claims. None is taken as honest.'
+        notices.append(Finding("unlabelled-claims", "info", name, message, "", {"claims": count}))
+    return Target(name, outcome, frauds[0].spelling, honest[0].spelling, tuple(notices))
+
+
+def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_Label]]:
+    """The labels as two classes. Y and Yes are one, where the whole column is yes and no."""
+    sides = [[label] for label in labels]
+    answers = {label.answer for label in labels}
+    if answers == {True, False}:
+        sides = [[label for label in labels if label.answer is side] for side in (False, True)]
+    if len(sides) == 2:
+        return sides
+    found = f" ({_listed(labels)})" if labels else ""
+    message = (
+        f'{source}: column "{name}" has {len(labels):,} value{"s" * (len(labels) != 1)}{found}, '
+        "and a target needs 2."
+    )
+    if len(labels) < 2:
+        hint = "give both frauds and honest claims. A blank means not known, and never honest."
+        raise InputError(message, hint, name)
+    extra = [label for label in labels if label.answer is None]
+    extra = extra if answers >= {True, False} else list(labels[2:])
+    if len(extra) > 4:
+        raise InputError(message, "name the column that says yes or no with --target.", name)
+    raise InputError(message, f"{_leave_out(extra)} of training.", name, extra[0].row)
+
+
+def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str) -> list[_Label]:
+    key = fold(positive)
+    named = [side for side in sides if any(label.key == key for label in side)]
+    alike = [side for side in sides if side[0].answer is yes_or_no(key) is not None]
+    if named or len(alike) == 1:
+        return (named or alike)[0]
+    raise InputError(
+        f'{source}: column "{name}" has no value "{positive}" ({_listed(sides[0] + sides[1])}).',
+        "give --positive the one that means fraud.",
+        name,
+    )
+
+
+def _likelier_side(
+    source: str, name: str, sides: list[list[_Label]]
+) -> tuple[list[_Label], Finding]:
+    (common,), (rare,) = sides
+    hint = "name the value that means fraud with --positive."
+    # With 1 and 2, the 1 is no word for yes. With "Fraud" and "Other", the word counts.
+    worded = [side for side in sides if side[0].answer and len(side[0].key) > 1]
+    if len(worded) == 1:
+        message = f'"{worded[0][0].spelling}" is taken as fraud ({_listed([common, rare])}).'
+        return worded[0], Finding("positive-assumed", "info", name, message, f"if not, {hint}")
+    if common.count == rare.count or rare.answer is False or worded:
+        message = (
+            f'{source}: column "{name}" ({_listed([common, rare])}) does not show which is fraud.'
+        )
+        raise InputError(message, hint, name)
+    message = (
+        f'"{rare.spelling}" is taken as fraud, as the rarer value ({_listed([common, rare])}).'
+    )
+    return sides[1], Finding("positive-assumed", "info", name, message, f"if not, {hint}")
+
+
+def read_outcomes(
+    table: Table, name: str, positive: str, negative: str, unlabelled: Sequence[str] = ()
+) -> np.ndarray:
+    """The outcomes in a later file, by a model's spellings or any others of yes and no."""
+    name = table.require(name)
+    codes, labels = _labels(table, name, unlabelled, [positive, negative])
+    stored = {fold(positive): True, fold(negative): False}
+    # A model may have been told that "No" or 0 is fraud: other spellings of no then mean the same.
+    answers = {yes_or_no(key, stored): fraud for key, fraud in stored.items()}
+    if answers.keys() != {True, False}:
+        answers = (
+            {} if answers.get(False) or answers.get(True) is False else {True: True, False: False}
+        )
+    meaning = {label: stored.get(label.key, answers.get(label.answer)) for label in labels}
+    if unknown := [label for label, fraud in meaning.items() if fraud is None]:
+        raise InputError(
+            f'{table.source}: column "{name}" has "{unknown[0].spelling[:60]}" in row '
+            f'{unknown[0].row}, which is neither "{positive}" nor "{negative}".',
+            f"correct it, or {_leave_out(unknown[:4])}.",
+            name,
+            unknown[0].row,
+        )
+    frauds = [label for label in labels if meaning[label]]
+    return _outcome(codes, frauds, [label for label in labels if not meaning[label]])

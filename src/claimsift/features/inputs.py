@@ -1,0 +1,118 @@
+"""Typed columns as one matrix of numbers, with a column for each column of the user's file."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from claimsift.columns.column import Column, Columns
+from claimsift.io.names import fold
+from claimsift.stored import Stored
+
+FEWEST_CLAIMS = 5
+MOST_LEVELS = 5_000
+
+
+def _fingerprint(level: str) -> int:
+    return zlib.crc32(fold(level).encode())
+
+
+class Input(Stored):
+    """One column that a model reads. NaN is a blank.
+
+    A category is an index into `levels`; a rare or unseen value has the index `len(levels)`.
+    Of the rare values only fingerprints are kept, to tell them from new ones. A date is the days
+    from it to the column `until`, or else days since 1970.
+    """
+
+    name: str
+    kind: Literal["number", "category", "date"]
+    levels: tuple[str, ...] = ()
+    rare: tuple[int, ...] = ()
+    until: str | None = None
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind == "category"
+
+    @property
+    def label(self) -> str:
+        return f"Days from {self.name} to {self.until}" if self.until else self.name
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.name, self.until) if self.until else (self.name,)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {fold(level): code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _rare(self) -> frozenset[int]:
+        return frozenset(self.rare)
+
+    def has_seen(self, level: str) -> bool:
+        return fold(level) in self._codes or _fingerprint(level) in self._rare
+
+    def read(self, columns: Columns) -> np.ndarray:
+        column = columns[self.name]
+        if self.is_category:
+            codes = [self._codes.get(fold(level), len(self.levels)) for level in column.levels]
+            return np.array([*codes, np.nan])[column.values]
+        return columns[self.until].values - column.values if self.until else column.values
+
+    def slots(self, values: np.ndarray) -> np.ndarray:
+        """A category's rows in a table: its levels, then rare values, then blanks."""
+        return np.where(np.isnan(values), len(self.levels) + 1, values).astype(np.intp)
+
+
+def input_for(column: Column, time: Column | None = None) -> Input:
+    """No label is looked at, so this may see every claim."""
+    if column.kind == "date":
+        until = time.name if time is not None and time.kind == "date" else None
+        return Input(name=column.name, kind="date", until=until)
+    if not column.coded:
+        return Input(name=column.name, kind="number")
+    counts = np.bincount(column.values[~column.missing], minlength=len(column.levels))
+    common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    kept = np.zeros(len(counts), bool)
+    kept[common] = counts[common] >= FEWEST_CLAIMS
+    rare = {_fingerprint(column.levels[code]) for code in np.flatnonzero(~kept & (counts > 0))}
+    levels = tuple(column.levels[code] for code in np.flatnonzero(kept))
+    return Input(name=column.name, kind="category", levels=levels, rare=tuple(sorted(rare)))
+
+
+@dataclass(frozen=True)
+class Features:
+    """`values` is claims × inputs, each input's values side by side in memory."""
+
+    values: np.ndarray
+    inputs: tuple[Input, ...]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def names(self) -> list[str]:
+        return [item.name for item in self.inputs]
+
+    def take(self, rows: np.ndarray) -> "Features":
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Features(self.values.T.take(rows, axis=1).T, self.inputs)
+
+    def keep(self, columns: Sequence[int]) -> "Features":
+        if list(columns) == list(range(len(self.inputs))):
+            return self
+        inputs = tuple(self.inputs[column] for column in columns)
+        return Features(self.values.T[list(columns)].T, inputs)
+
+
+def features_from(columns: Columns, inputs: Sequence[Input]) -> Features:
+    claims = len(next(iter(columns.values())).values)
+    values = np.empty((claims, len(inputs)), order="F")
+    for position, item in enumerate(inputs):
+        values[:, position] = item.read(columns)
+    return Features(values, tuple(inputs))

@@ -1,0 +1,1 @@
+"""Bytes or a frame to a table of cells."""

@@ -1,0 +1,124 @@
+"""CSV and TSV, plain or gzipped: their text, separator and header."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from claimsift.errors import InputError
+from claimsift.io import layout, limits
+from claimsift.io.csv_blocks import ragged_row, read_blocks, split_rows
+from claimsift.io.layout import Block, Header, Rows, Sheet
+from claimsift.io.table import ReadOptions
+
+BLOCK_CHARACTERS = 1_000_000
+_SEPARATORS = ",;\t|"
+_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+
+def open_delimited(path: Path, options: ReadOptions, expect: Sequence[str]) -> Sheet:
+    source = str(path)
+    texts = _texts(path, options.encoding)
+    start = next(texts, "")
+    if "\0" in start[:4]:
+        raise _not_text(source, options.encoding)
+    sep, head, header = _split_head(source, start, options.sep, expect)
+    names = list(head[header.index])
+    limits.check(source, len(names), limits.COLUMNS, "columns")
+    body = head[header.index + 1 :]
+    width = _width(names, body)
+    names = [*names, *[""] * width][:width]
+    blocks = read_blocks(source, chain([start], texts), sep, width, header.index + 1)
+    if width > len(head[header.index]):
+        blocks = _within(source, blocks, len(head[header.index]))
+    return Sheet(names, blocks, body, layout.title_notices(head, header))
+
+
+def _texts(path: Path, encoding: str | None) -> Iterator[str]:
+    source, unpacked = str(path), 0
+    try:
+        with path.open("rb") as file:
+            binary = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            marked = binary.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            codec = encoding or ("utf-16" if marked else "utf-8")
+            with io.TextIOWrapper(binary, codec, newline="") as stream:
+                # The first read is long enough for the head, whatever the size of a block.
+                text = stream.read(limits.ROW_BYTES).removeprefix("\ufeff")
+                while text:
+                    unpacked += len(text)
+                    limits.check_packing(source, unpacked, file.tell())
+                    yield text
+                    text = stream.read(BLOCK_CHARACTERS)
+    except LookupError as error:
+        hint = "give --encoding a name such as utf-8, cp1252 or utf-16."
+        raise InputError(f'"{encoding}" is not a text encoding.', hint) from error
+    except UnicodeError as error:
+        raise _not_text(source, encoding) from error
+    except (OSError, EOFError, zlib.error) as error:
+        hint = "it may be damaged or cut short: export it again."
+        raise InputError(f"{source} could not be read: {error}.", hint) from error
+
+
+def _not_text(source: str, encoding: str | None) -> InputError:
+    return InputError(
+        f"{source} is not {encoding or 'UTF-8'} text, a workbook or Parquet.",
+        "name its encoding, such as --encoding cp1252 for a file from Windows or Excel.",
+    )
+
+
+def _split_head(
+    source: str, start: str, given: str | None, expect: Sequence[str]
+) -> tuple[str, Rows, Header]:
+    """The separator under which the first rows look most like a table of the expected columns."""
+    declared = re.match(r'"?sep=([ -/:-@|~^\t])"?[,;\t]*[\r\n]', start, re.IGNORECASE)
+    present = [sep for sep in _SEPARATORS if sep in start] or [","]
+    candidates = [_separator(given)] if given is not None else declared[1] if declared else present
+    splits, lowest = [], layout.HEADER_WITHIN
+    for sep in candidates:
+        head = split_rows(start, sep, layout.HEAD_ROWS)
+        limits.check(source, max(map(len, head), default=0), limits.COLUMNS, "columns")
+        if header := layout.find_header(head, expect):
+            width = len(head[header.index])
+            body = [row for row in head[header.index + 1 :] if row]
+            even = (1 + sum(len(row) in (width, width + 1) for row in body)) / (1 + len(body))
+            # Commas abound in names and amounts, but another sign is never in every row by chance.
+            sure = sep != "," and even >= 0.9 and header.index <= lowest
+            lowest = header.index if sep == "," else lowest
+            score = header.matches, width > 1, sure, header.names * (0.25 + even), -header.index
+            splits.append((score, sep, head, header))
+    if splits:
+        return max(splits, key=lambda split: split[0])[1:]
+    if len(start.strip()) > limits.CELL_CHARACTERS:
+        raise limits.long_cell(source, None, 1)
+    raise layout.no_claims(source)
+
+
+def _separator(given: str) -> str:
+    sep = _NAMED.get(given.lower(), given)
+    if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
+        raise InputError(
+            f'--sep "{given}" is not a separator.', 'give one sign, such as ";" or "|", or "tab".'
+        )
+    return sep
+
+
+def _width(names: Sequence[str], body: Rows) -> int:
+    """The fields in a row: the header's, unless only it or only the claims end in a separator."""
+    widths = Counter(len(row) for row in body if len(layout.filled(row)) > 1)
+    usual = max(widths, key=lambda width: (widths[width], width == len(names)), default=len(names))
+    return len(names) if layout.filled(names[usual:]) else usual
+
+
+def _within(source: str, blocks: Iterator[Block], width: int) -> Iterator[Block]:
+    """Refuse values to the right of the header: they have been shifted there."""
+    for block in blocks:
+        for column in block.cells.columns[width:]:
+            for row, cell in zip(block.rows.tolist(), column.to_pylist(), strict=True):
+                if cell.strip():
+                    raise ragged_row(source, row, block.cells.num_columns, width)
+        yield block

@@ -1,0 +1,132 @@
+"""Parquet files and data frames: named, typed columns in which every row is a claim."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from claimsift.errors import InputError
+from claimsift.io import layout, limits
+from claimsift.io.arrays import strings
+from claimsift.io.layout import Block, Sheet
+from claimsift.io.native import cell_text, column_text, is_native, written_cells
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FRAME = "the table"
+_BLOCK_CELLS = 1_000_000
+_BLOCK_ROWS = 20_000
+
+
+def open_parquet(path: Path, most_rows: int) -> Sheet:
+    import pyarrow.parquet as pq
+
+    source = str(path)
+    try:
+        with path.open("rb") as file:
+            metadata = pq.read_metadata(file)
+        schema = metadata.schema.to_arrow_schema()
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise _damaged(source, error) from error
+    limits.check(source, metadata.num_rows, most_rows, "rows")
+    limits.check(source, metadata.num_columns, limits.COLUMNS, "columns")
+    sizes = [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
+    limits.check_packing(source, sum(sizes), path.stat().st_size)
+    # pandas stores the row labels of a filtered frame under this name.
+    names = [name for name in schema.names if not name.startswith("__index_level_")]
+    texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            with path.open("rb") as file:
+                # As dictionaries, repeated long values are measured before they are spelled out.
+                parquet = pq.ParquetFile(
+                    file, read_dictionary=texts, pre_buffer=False, buffer_size=65_536
+                )
+                for group in range(metadata.num_row_groups):
+                    yield from parquet.iter_batches(_rows(names), [group], names, use_threads=False)
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise _damaged(source, error) from error
+
+    fields = [field for field in schema if field.name in names]
+    return _arrow_sheet(source, pa.schema(fields), batches(), first=1)
+
+
+def _damaged(source: str, error: Exception) -> InputError:
+    return InputError(
+        f"{source} could not be read as Parquet: {str(error).strip().rstrip('.')}.",
+        "it may be damaged or cut short: export it again.",
+    )
+
+
+def open_frame(frame: Any) -> Sheet:
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(frame, pandas.DataFrame):
+        return _pandas_sheet(frame)
+    try:
+        reader = pa.RecordBatchReader.from_stream(frame)
+    except (TypeError, pa.ArrowInvalid) as error:
+        raise InputError(
+            f"Claims cannot be read from a {type(frame).__name__}.",
+            "give a file's path, a pandas or polars DataFrame, or a pyarrow Table.",
+        ) from error
+    return _arrow_sheet(FRAME, reader.schema, reader, first=0)
+
+
+def _pandas_sheet(frame: "pd.DataFrame") -> Sheet:
+    labels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if labels:
+        frame = frame.reset_index(labels)
+    header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    columns, mixed = [], {}
+    for place, name in enumerate(layout.column_names(FRAME, header)):
+        series = frame.iloc[:, place]
+        column = _typed_array(series)
+        if column is None:
+            values = series.astype(object).where(series.notna(), None).tolist()
+            column = strings([cell_text(value) for value in values])
+            if (written := written_cells(values)) is not None:
+                mixed[name] = written
+        columns.append(column)
+    table = pa.Table.from_arrays(columns, header)
+    sheet = _arrow_sheet(FRAME, table.schema, table.to_batches(), first=0)
+    return Sheet(sheet.header, sheet.blocks, native={**sheet.native, **mixed})
+
+
+def _typed_array(series: "pd.Series") -> pa.Array | None:
+    """The column as Arrow holds it, or None where its cells must be taken one by one."""
+    if series.dtype == object:
+        return None
+    try:
+        column = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, TypeError):
+        return None
+    kind = getattr(column.type, "value_type", column.type)
+    return None if isinstance(kind, pa.BaseExtensionType) else column
+
+
+def _rows(names: Sequence[str]) -> int:
+    return min(_BLOCK_ROWS, _BLOCK_CELLS // max(len(names), 1))
+
+
+def _arrow_sheet(
+    source: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], first: int
+) -> Sheet:
+    names = layout.column_names(source, schema.names)
+
+    def blocks() -> Iterator[Block]:
+        row, step = first, _rows(names)
+        for batch in batches:
+            for start in range(0, len(batch), step):
+                part = batch.slice(start, step)
+                texts = [column_text(part[at], source, name) for at, name in enumerate(names)]
+                yield Block(pa.Table.from_arrays(texts, names), np.arange(row, row + len(part)))
+                row += len(part)
+
+    kinds = zip(names, schema.types, strict=True)
+    native = {name: frozenset[str]() for name, kind in kinds if is_native(kind)}
+    return Sheet(schema.names, blocks(), native=native)

@@ -1,0 +1,63 @@
+"""Quotes in delimited text. Arrow's parser forgives a stray one, and loses claims by it."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.errors import InputError
+from claimsift.io.arrays import matching, to_numpy
+
+_QUOTED = r'"(?:[^"]|"")*"'
+
+
+def whole_rows(data: bytes, sep: str) -> tuple[bytes, bytes]:
+    """Split `data` after its last whole row, or before the first with a quote left open."""
+    # A last carriage return may be half of a line end.
+    end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
+    if b'"' not in data:
+        return data[:end], data[end:]
+    mark = f"\\x{ord(sep):02x}"
+    pad = "" if sep == " " else " *"
+    bare = rf'(?:[^" {mark}\r\n][^{mark}\r\n]*)?'
+    nickname = rf'"[^"{mark}\r\n]*"[^"{mark}\r\n][^{mark}\r\n]*'
+    cell = f"{pad}(?:{_QUOTED}{pad}|{nickname}|{bare})"
+    offsets = pa.py_buffer(np.array([0, end], np.int32))
+    text = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(data)])
+    left = pc.replace_substring_regex(text, rf"\A(?:{cell}(?:{mark}{cell})*(?:\r\n?|\n))*", "")
+    end -= len(left[0].as_py())
+    rows = data[:end]
+    if pad and (f"{sep} ".encode() in rows or b"\n " in rows or rows[:1] == b" ") and b' "' in rows:
+        # Arrow takes a quote after a space for text.
+        opening = rf'(?<![^{mark}\r\n]) *+("(?:[^"]++|"")*+")'
+        rows = re.sub(opening.encode(), rb"\1", rows)
+    return rows, data[end:]
+
+
+def check_swallowed(source: str, cells: pa.Table, rows: np.ndarray, sep: str) -> None:
+    """Refuse a cell that holds whole rows: two stray quotes in one column are valid CSV."""
+    if cells.num_columns < 4:
+        return
+    for column in cells.columns:
+        if not matching(column, r"[\r\n]").any():
+            continue
+        lines = to_numpy(pc.count_substring_regex(column, r"\r\n?|\n"))
+        separators = to_numpy(pc.count_substring(column, sep))
+        # Prose has a space after its commas.
+        spaced = to_numpy(pc.count_substring(column, sep + " "))
+        whole = (lines > 0) & (separators == lines * (cells.num_columns - 1)) & (spaced == 0)
+        if whole.any():
+            row = int(rows[whole.argmax()])
+            raise InputError(
+                f"{source}: row {row} opens a quote that takes in the rows below it.",
+                'close or remove the quote. Inside quotes, a quote is written twice ("").',
+                row=row,
+            )
+
+
+def unguard(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
+    if not pc.any(pc.starts_with(column, "'")).as_py():
+        return column
+    return pc.replace_substring_regex(column, r"\A'(\s*[=+\-@＝＋－＠]|[\t\r])", r"\1")

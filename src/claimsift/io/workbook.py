@@ -1,0 +1,194 @@
+"""Excel workbooks: the sheet that holds the claims."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.findings import Finding
+from claimsift.io import layout, limits
+from claimsift.io.arrays import strings
+from claimsift.io.layout import Block, Header, Rows, Sheet
+from claimsift.io.names import loose_name
+from claimsift.io.native import cell_text, written_cells
+from claimsift.io.table import ReadOptions, find_name
+from claimsift.io.xlsx import ErrorCells, check_archive, survey_sheet
+
+_BLOCK_ROWS = 10_000
+# The records of an error value and of a formula that gave one, in the format of Excel 97.
+_XLS_ERROR = re.compile(
+    rb"\x05\x02\x08\x00.{6}[\x00\x07\x0f\x17\x1d\x24\x2a]\x01"
+    rb"|\x06\x00.\x00...\x00..\x02\x00[\x00\x07\x0f\x17\x1d\x24\x2a]\x00\x00\x00\xff\xff",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    sheet: CalamineSheet
+    errors: ErrorCells
+    head: Rows
+    header: Header
+    visible: bool
+
+    @property
+    def fit(self) -> tuple[int, bool]:
+        return self.header.matches, self.visible
+
+    @property
+    def names(self) -> set[str]:
+        return set(map(loose_name, layout.filled(self.head[self.header.index])))
+
+    @property
+    def size(self) -> int:
+        return self.sheet.height * self.header.names
+
+
+def open_workbook(path: Path, zipped: bool, options: ReadOptions, expect: Sequence[str]) -> Sheet:
+    source = str(path)
+    with _damage_reported(source):
+        if zipped:
+            check_archive(path)
+        else:
+            limits.check(source, path.stat().st_size, limits.WORKBOOK_BYTES, "bytes")
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            candidates = list(_candidates(path, zipped, book, options.sheet, expect))
+            several = len(book.sheet_names) > 1
+        if not candidates:
+            raise layout.no_claims(source)
+        chosen = max(candidates, key=lambda candidate: (candidate.fit, candidate.size))
+        notices = [*layout.title_notices(chosen.head, chosen.header)]
+        if several and options.sheet is None:
+            notices.insert(0, _sheet_notice(source, chosen, candidates))
+        if not zipped:
+            notices += _xls_errors(path)
+        return _read_sheet(source, chosen, tuple(notices))
+
+
+@contextmanager
+def _damage_reported(source: str) -> Iterator[None]:
+    damage = CalamineError, zipfile.BadZipFile, zlib.error, ParseError, KeyError, EOFError, OSError
+    try:
+        yield
+    except BaseException as error:
+        # A panic in calamine's Rust comes as an exception that cannot be imported.
+        unsupported = NotImplementedError, RuntimeError, OverflowError, UnicodeError
+        if not isinstance(error, damage + unsupported) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            f"{source} could not be read as a workbook: {error}.",
+            "save it again as .xlsx or CSV, without a password.",
+        ) from error
+
+
+def _candidates(
+    path: Path, zipped: bool, book: CalamineWorkbook, wanted: str | None, expect: Sequence[str]
+) -> Iterator[_Candidate]:
+    tabs = {tab.name: tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet}
+    names = list(tabs)
+    if wanted is not None:
+        if (found := find_name(wanted, names)) is None:
+            raise InputError(f'{path}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
+        names = [found]
+    cells = 0
+    for name in names:
+        extent, errors = survey_sheet(path, name) if zipped else (0, {})
+        limits.check(str(path), cells + extent, limits.WORKBOOK_CELLS, "cells")
+        sheet = book.get_sheet_by_name(name)
+        cells += sheet.height * sheet.width
+        limits.check(str(path), sheet.width, limits.COLUMNS, "columns")
+        rows = islice(_rows(sheet, errors), layout.HEAD_ROWS)
+        head = [[cell_text(value) for value in row] for row in rows]
+        if header := layout.find_header(head, expect):
+            visible = tabs[name].visible == SheetVisibleEnum.Visible
+            yield _Candidate(sheet, errors, head, header, visible)
+
+
+def _rows(sheet: CalamineSheet, errors: ErrorCells) -> Iterator[list]:
+    """Rows from the first of the sheet, with the error values that calamine leaves blank."""
+    if sheet.start is None:
+        return
+    left = sheet.start[1]
+    for index, row in enumerate(sheet.iter_rows()):
+        for place, text in errors.get(index, ()):
+            if 0 <= place - left < len(row):
+                row[place - left] = text
+        yield row
+
+
+def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candidate]) -> Finding:
+    name = chosen.sheet.name
+    rivals = [
+        f'"{other.sheet.name}"'
+        for other in candidates
+        if other is not chosen
+        and other.fit == chosen.fit
+        and len(other.names & chosen.names) >= 0.7 * len(chosen.names)
+        and other.sheet.height > 1
+    ]
+    if rivals and chosen.header.matches:
+        raise InputError(
+            f'{source}: the sheets "{name}" and {", ".join(rivals)} could each hold the claims.',
+            "choose one with --sheet, or put all the claims on one sheet.",
+        )
+    why = "has the expected columns" if chosen.header.matches else "holds the largest table"
+    return Finding(
+        "sheet-chosen",
+        "warning" if rivals else "info",
+        None,
+        f'Read the sheet "{name}", which {why}.',
+        "choose another with --sheet.",
+        {"sheet": name},
+    )
+
+
+def _xls_errors(path: Path) -> list[Finding]:
+    count = len(_XLS_ERROR.findall(path.read_bytes()))
+    if not count:
+        return []
+    message = f"The workbook has error values such as #DIV/0! ({count:,}), which read as blank."
+    hint = "mend the formulas, or save it as .xlsx to be told the rows."
+    return [Finding("error-cells", "warning", None, message, hint, {"cells": count})]
+
+
+def _read_sheet(source: str, chosen: _Candidate, notices: tuple[Finding, ...]) -> Sheet:
+    top = chosen.header.index + 1
+    header = chosen.head[top - 1]
+    names = layout.column_names(source, header)
+    rows = islice(_rows(chosen.sheet, chosen.errors), top, None)
+    blocks, first = [], top + 1
+    written: dict[str, set[str]] = {name: set() for name in names}
+    native = set()
+    while batch := list(islice(rows, _BLOCK_ROWS)):
+        columns, size = [], 0
+        for name, values in zip(names, zip(*batch, strict=True), strict=True):
+            texts = [cell_text(value) for value in values]
+            # Many cells can point to one long shared string.
+            size += sum(map(len, texts))
+            limits.check(source, size, limits.BATCH_BYTES, f"bytes in {_BLOCK_ROWS:,} rows")
+            columns.append(strings(texts))
+            cells = written_cells(values)
+            written[name].update(texts if cells is None else cells)
+            if cells is not None:
+                native.add(name)
+        numbers = np.arange(first, first + len(batch))
+        blocks.append(Block(pa.Table.from_arrays(columns, names), numbers))
+        first += len(batch)
+    kept = {name: frozenset(written[name]) for name in native}
+    return Sheet(header, iter(blocks), chosen.head[top:], notices, kept, in_memory=True)

@@ -1,0 +1,55 @@
+"""New frauds that lie between real ones, whatever kinds of column the claims have."""
+
+import numpy as np
+from imblearn.over_sampling import SMOTE, SMOTENC
+
+from claimsift.dataset.sample import Sample
+
+_NEIGHBOURS = 5
+# Time grows with the square of the parents, and memory with the frauds made at once.
+_MOST_PARENTS, _MADE_AT_ONCE = 1_000, 2_000
+
+
+def _between(numbers: np.ndarray, codes: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """`count` new rows of numbers and codes, side by side."""
+    parents = np.hstack([numbers, codes])
+    common = {
+        "sampling_strategy": {1: len(parents) + count},
+        "k_neighbors": min(_NEIGHBOURS, len(parents) - 1),
+        "random_state": seed,
+    }
+    coded = list(range(numbers.shape[1], parents.shape[1]))
+    sampler = SMOTENC(coded, **common) if coded else SMOTE(**common)
+    # The sampler asks for a second class, and never looks at it.
+    labels = np.r_[0, np.ones(len(parents), int)]
+    return sampler.fit_resample(np.vstack([parents[:1], parents]), labels)[0][-count:]
+
+
+def synthetic_frauds(frauds: Sample, count: int, random: np.random.Generator) -> np.ndarray:
+    """Numbers lie between two neighbours. Categories, and blanks, follow most neighbours."""
+    values = frauds.features.values
+    is_category = np.array([own.is_category for own in frauds.features.inputs])
+    numbers = np.ma.masked_invalid(values[:, ~is_category])
+    centre, spread = numbers.mean(axis=0).filled(0), numbers.std(axis=0).filled(0)
+    blanks = np.ma.getmaskarray(numbers)
+    gapped = blanks.any(axis=0)
+    scaled = np.where(blanks, 0, numbers.data - centre) / np.where(spread > 0, spread, 1)
+    if not (spread > 0).any():
+        # SMOTENC measures a differing category by the numbers' spread, so it needs one.
+        scaled = random.standard_normal((len(values), max(len(centre), 1)))
+    codes = np.hstack([np.nan_to_num(values[:, is_category], nan=-1), blanks[:, gapped]])
+
+    batches = []
+    for start in range(0, count, _MADE_AT_ONCE):
+        rows = random.permutation(len(values))[:_MOST_PARENTS]
+        size, seed = min(_MADE_AT_ONCE, count - start), int(random.integers(2**31))
+        batches.append(_between(scaled[rows], codes[rows], size, seed))
+    new_scaled, new_codes, new_blanks = np.split(
+        np.vstack(batches), np.cumsum([scaled.shape[1], is_category.sum()]), axis=1
+    )
+    new_numbers = centre + spread * new_scaled[:, : len(centre)]
+    new_numbers[:, gapped] = np.where(new_blanks > 0, np.nan, new_numbers[:, gapped])
+    made = np.empty((count, values.shape[1]))
+    made[:, ~is_category] = new_numbers
+    made[:, is_category] = np.where(new_codes < 0, np.nan, new_codes)
+    return made

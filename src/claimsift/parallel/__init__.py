@@ -1,0 +1,1 @@
+"""Running tasks on threads, processes or Dask, and resuming them."""

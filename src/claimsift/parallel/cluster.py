@@ -1,0 +1,218 @@
+"""Tasks on a Dask cluster. The data is sent once, and any worker may be lost."""
+
+import asyncio
+import operator
+import pickle
+import secrets
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from importlib import metadata
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlsplit
+
+from threadpoolctl import threadpool_limits
+
+from claimsift.errors import InputError
+from claimsift.parallel.tasks import Result, Runner, Task
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+Shared = TypeVar("Shared")
+
+# Another version of any of these may give other figures.
+_PACKAGES = ("claimsift", "numpy", "scipy", "scikit-learn", "lightgbm", "imbalanced-learn")
+_CONNECT_SECONDS = 5.0
+_FIRST_WORKER_SECONDS = 5.0
+_REPLACEMENT_SECONDS = 60.0
+_POLL_SECONDS = 1.0
+
+
+def _check_version(worker: str, package: str, theirs: object, ours: str) -> None:
+    if theirs != ours:
+        found = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
+        raise InputError(
+            f"The worker {worker} has {found}, and this machine has {package} {ours}.",
+            f"install {package}=={ours} on every worker, and start them again.",
+        )
+
+
+class _Parcel:
+    """The shared data as workers hold it and hand it on. Calling it runs one packed task."""
+
+    def __init__(self, packed: bytes, versions: Mapping[str, str]) -> None:
+        self._packed, self._versions = packed, versions
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Parcel, (self._packed, self._versions)
+
+    @cached_property
+    def _shared(self) -> Any:
+        # A worker that joins during the run has missed the first check.
+        for package, ours in self._versions.items():
+            _check_version("that joined last", package, metadata.version(package), ours)
+        return pickle.loads(self._packed)
+
+    def __call__(self, packed_task: bytes) -> Any:
+        shared, (function, task) = self._shared, pickle.loads(packed_task)
+        # Never lifted: that would lift it for the tasks on the worker's other threads too.
+        threadpool_limits(1)
+        return function(shared, task)
+
+
+class _Cluster(Runner[Shared]):
+    """The scheduler sees only bytes and the standard library, so it needs no claimsift."""
+
+    def __init__(self, client: "Client", address: str, parcel: _Parcel) -> None:
+        self._client, self._address, self._parcel = client, address, parcel
+
+    @cached_property
+    def _sent(self) -> "Future":
+        # Scattered data dies with its workers. The scheduler can run a task again, and forgets
+        # it when this program ends, however it ends.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(
+                pickle.loads, pickle.dumps(self._parcel), key=f"claims-{secrets.token_hex(16)}"
+            )
+
+    def completed(
+        self, function: Callable[[Shared, Task], Result], tasks: Sequence[Task]
+    ) -> Generator[tuple[int, Result], None, None]:
+        from distributed import KilledWorker
+        from distributed.protocol.pickle import dumps
+
+        if not tasks:
+            return
+        ready: SimpleQueue[Future] = SimpleQueue()
+        running: dict[Future, int] = {}
+        batch = f"claimsift-{secrets.token_hex(16)}"
+        try:
+            self._check_scheduler()
+            for position, task in enumerate(tasks):
+                packed = dumps((function, task))
+                future = self._client.submit(
+                    operator.call, self._sent, packed, key=(batch, position), priority=-position
+                )
+                running[future] = position
+                future.add_done_callback(ready.put)
+            while running:
+                future = self._await(lambda: ready.get(timeout=_POLL_SECONDS))
+                result = self._await(partial(future.result, _POLL_SECONDS))
+                future.release()
+                yield running.pop(future), result
+        except KilledWorker as error:
+            raise InputError(
+                "Several workers in turn died on one task, as happens when memory runs out.",
+                "give the workers more memory (dask worker --memory-limit), and run again.",
+            ) from error
+        except CancelledError as error:
+            raise self._lost() from error
+        finally:
+            for future in running:
+                future.release()
+
+    def _await(self, attempt: Callable[[], Result]) -> Result:
+        """Wait as long as it takes, but not for a cluster that is gone."""
+        while True:
+            with suppress(Empty, TimeoutError):
+                return attempt()
+            self._check_scheduler()
+            try:
+                _await_workers(self._client, self._address, _REPLACEMENT_SECONDS)
+            except OSError as error:
+                raise self._lost() from error
+
+    def _check_scheduler(self) -> None:
+        if self._client.status != "running":
+            raise self._lost()
+
+    def _lost(self) -> InputError:
+        return InputError(
+            f"The connection to the scheduler at {self._address} was lost.",
+            "start the cluster again, and repeat the command. A study goes on where it stopped.",
+        )
+
+
+def _await_workers(client: "Client", address: str, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not client.nthreads():
+        if time.monotonic() > deadline:
+            raise InputError(
+                f"The cluster at {address} has no workers.",
+                f"start one with: dask worker {address}",
+            )
+        time.sleep(0.2)
+
+
+def _full_address(address: str) -> str:
+    spelled = address.strip()
+    with suppress(ValueError):
+        parts = urlsplit(spelled if "://" in spelled else f"tcp://{spelled}")
+        plain = parts.path in ("", "/") and not parts.username and " " not in parts.netloc
+        if parts.scheme in ("tcp", "tls") and parts.hostname and parts.port and plain:
+            return f"{parts.scheme}://{parts.netloc}"
+    raise InputError(
+        f'"{address}" is not the address of a Dask scheduler.',
+        "give it as the scheduler prints it, such as tcp://127.0.0.1:8786.",
+    )
+
+
+async def _server_kind(address: str, security: dict[str, Any]) -> str | None:
+    from distributed import rpc
+
+    # Dask reads another protocol's greeting as the length of a huge message.
+    with suppress(OSError, MemoryError, ValueError):
+        async with asyncio.timeout(_CONNECT_SECONDS), rpc(address, connection_args=security) as own:
+            return (await own.identity())["type"]
+    return None
+
+
+def _connect(address: str) -> "Client":
+    try:
+        from distributed import Client, Security
+    except ImportError as error:
+        raise InputError(
+            "--scheduler needs Dask, which is not installed.",
+            'in a clone of claimsift, run: pip install ".[cluster]"',
+        ) from error
+    security = Security().get_connection_args("client")
+    if address.startswith("tls") and not security["ssl_context"]:
+        raise InputError(
+            f"{address} needs certificates, and Dask's configuration names none.",
+            "set distributed.comm.tls.ca-file, and the client's cert and key.",
+        )
+    # Dask's client would wait for ever on a port that is open and silent, such as the dashboard's.
+    # The question is put from a thread, since a notebook already runs a loop in this one.
+    with ThreadPoolExecutor(1) as thread:
+        kind = thread.submit(asyncio.run, _server_kind(address, security)).result()
+    if kind != "Scheduler":
+        raise InputError(
+            f"No Dask scheduler answers at {address}.",
+            "check that it runs, and that this is its own port (8786), not its dashboard's.",
+        )
+    return Client(address, set_as_default=False)
+
+
+@contextmanager
+def open_cluster(shared: Shared, scheduler: str) -> Iterator[Runner[Shared]]:
+    """Connect, and check the workers. The data goes out with the first task."""
+    address = _full_address(scheduler)
+    client = _connect(address)
+    try:
+        _await_workers(client, address, _FIRST_WORKER_SECONDS)
+        versions = {package: metadata.version(package) for package in _PACKAGES}
+        for package, ours in versions.items():
+            for worker, theirs in client.run(metadata.version, package, on_error="return").items():
+                # A worker that has just died gives a connection error, and that does no harm.
+                if not isinstance(theirs, OSError):
+                    _check_version(worker, package, theirs, ours)
+        packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
+        yield _Cluster(client, address, _Parcel(packed, versions))
+    finally:
+        client.close()

@@ -1,0 +1,112 @@
+"""Results saved as they complete, so that work that was killed goes on where it stopped.
+
+The journal is a file of JSON lines, one for each finished task.
+"""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.parallel.tasks import Given, Runner, Task
+from claimsift.progress import stage
+
+JOURNAL = "journal.jsonl"
+
+
+@dataclass(frozen=True)
+class Resumed:
+    """`results` are in the order of the tasks. `reused` of them come from an earlier run."""
+
+    results: dict[str, dict[str, Any]]
+    reused: int
+    notices: list[Finding]
+
+
+@contextmanager
+def _using(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written: {error.strerror or error}.",
+            "check the folder, its permissions and the free space. Saved results are kept.",
+        ) from error
+
+
+def _entries(path: Path) -> list[dict[str, Any]]:
+    """Every whole entry. A line that a crash tore is ended, so that the next starts clean."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    entries = []
+    with path.open("ab+") as journal:
+        journal.seek(0)
+        line = b"\n"
+        for line in journal:
+            with suppress(ValueError):
+                match entry := json.loads(line):
+                    case {"run": str(), "stage": str(), "task": str(), "result": dict()}:
+                        entries.append(entry)
+        if not line.endswith(b"\n"):
+            journal.write(b"\n")
+    return entries
+
+
+def _started_afresh(folder: Path) -> Finding:
+    return Finding(
+        "started-afresh",
+        "info",
+        None,
+        f"The results saved in {folder} come from another plan, file, seed or version of "
+        "claimsift, so the work starts afresh.",
+        "Give each run its own --out to keep both.",
+    )
+
+
+def run_resumable(
+    runner: Runner[Given],
+    function: Callable[[Given, Task], dict[str, Any]],
+    tasks: Mapping[str, Task],
+    folder: Path,
+    fingerprint: str,
+    description: str,
+) -> Resumed:
+    """Run the tasks whose results the journal in `folder` lacks.
+
+    `fingerprint` is any text that changes when the results would; claimsift's version is added.
+    `description` labels the progress bar, and keeps the stages of one run apart. A result with a
+    true "error" is returned but not saved, so the next run tries it again.
+    """
+    path = folder / JOURNAL
+    run = hashlib.sha256(ascii((version("claimsift"), fingerprint)).encode()).hexdigest()[:20]
+    notices = []
+    with _using(path):
+        entries = _entries(path)
+        if entries and all(entry["run"] != run for entry in entries):
+            path.write_bytes(b"")
+            notices.append(_started_afresh(folder))
+    results = {
+        entry["task"]: entry["result"]
+        for entry in entries
+        if (entry["run"], entry["stage"]) == (run, description)
+    }
+    due = [name for name in tasks if name not in results]
+    with (
+        stage(description, len(due)) as advance,
+        closing(runner.completed(function, [tasks[name] for name in due])) as completed,
+    ):
+        for position, result in completed:
+            entry = {"run": run, "stage": description, "task": due[position], "result": result}
+            line = json.dumps(entry, separators=(",", ":"), default=lambda array: array.tolist())
+            if not result.get("error"):
+                with _using(path), path.open("a") as journal:
+                    journal.write(line + "\n")
+            # Read back, so that a fresh result is the very value that a later run would load.
+            results[due[position]] = json.loads(line)["result"]
+            advance()
+    return Resumed({name: results[name] for name in tasks}, len(tasks) - len(due), notices)

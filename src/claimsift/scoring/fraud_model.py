@@ -1,0 +1,58 @@
+"""The model as callers in Python hold it."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model_file import model_bytes
+from claimsift.files import write_files
+from claimsift.io.reader import Source
+from claimsift.io.table import ReadOptions
+from claimsift.scoring.worklist import worklist_request
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class FraudModel(ModelArtifact):
+    """A trained model. Get one from `claimsift.train` or `claimsift.load`.
+
+    `score`, `save`, `summary` and `expected` are its public parts.
+    """
+
+    @classmethod
+    def from_artifact(cls, artifact: ModelArtifact) -> Self:
+        return cls.model_construct(**{name: getattr(artifact, name) for name in cls.model_fields})
+
+    def score(
+        self,
+        claims: Source,
+        *,
+        reasons: str = "referred",
+        capacity: str | float | None = None,
+        audit: str | float | None = None,
+        seed: int = 0,
+        sep: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+        date_format: str | None = None,
+    ) -> "pd.DataFrame":
+        """The worklist for a path or a data frame, in input order. Notices come as warnings."""
+
+        from claimsift.scoring.frames import worklist_frame
+
+        options = ReadOptions(sep, encoding, sheet, decimal, date_format)
+        request = worklist_request(reasons, capacity, audit, seed)
+        return worklist_frame(self, claims, options, request)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. A failure leaves any earlier file whole."""
+
+        write_files(Path(path).parent, {Path(path).name: model_bytes(self)})
+
+    def __repr__(self) -> str:
+        return f"<FraudModel: {self.summary.get('model')} on {len(self.inputs)} columns>"
+
+    __str__ = __repr__

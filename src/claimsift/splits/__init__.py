@@ -1,0 +1,1 @@
+"""Forward, shuffled and grouped splits."""

@@ -1,0 +1,101 @@
+"""Which claims each run of the procedure may see, and which then judge it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.dataset.labelled import Labelled
+from claimsift.splits.folds import (
+    Split,
+    forward_splits,
+    stratified_parts,
+    stratified_splits,
+    time_blocks,
+)
+
+FEWEST_IN_A_BLOCK = 8
+_MOST_BLOCKS = 5
+_FRAUDS_FOR_A_BLOCK = 30
+_MOST_INNER_SPLITS = 3
+_ENOUGH_TO_CHOOSE, _ENOUGH_TO_JUDGE = 1_000, 2_000
+
+
+@dataclass(frozen=True)
+class Round:
+    """Choices are made on the `inner` splits, the model is fitted on `history`, and `judge` is
+    scored. Rounds that judge the same stretch of time share a `stretch`.
+    """
+
+    history: np.ndarray
+    inner: list[Split]
+    judge: np.ndarray
+    stretch: int = 0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """`blocks` numbers claims by stretch of time; it is None where validation is not forward."""
+
+    blocks: np.ndarray | None
+    backtest: list[Round]
+    final: Round
+
+    @property
+    def validation(self) -> str:
+        return "stratified" if self.blocks is None else "forward"
+
+
+def _enough(splits: list[Split], fraud: np.ndarray, frauds: int) -> list[Split]:
+    """The last few splits that judge this many frauds. More would only cost time."""
+    counts = np.cumsum([fraud[split.judge].sum() for split in reversed(splits)])
+    return splits[-1 - int(np.searchsorted(counts, frauds)) :]
+
+
+def _forward(claims: Labelled, blocks: np.ndarray, seed: int) -> Schedule:
+    fraud, splits = claims.sample.fraud, forward_splits(blocks)
+
+    def inner(earlier: list[Split]) -> list[Split]:
+        return _enough(earlier[-_MOST_INNER_SPLITS:], fraud, _ENOUGH_TO_CHOOSE)
+
+    backtest = [
+        Round(split.fit, inner(splits[:k]), split.judge, k) for k, split in enumerate(splits) if k
+    ]
+    if len(splits) == 1:
+        earlier, later = splits[0].fit, splits[0].judge
+        half = stratified_parts(fraud[later], 2, seed) == 0
+        backtest = [
+            Round(earlier, [Split(earlier, later[~own])], later[own]) for own in (half, ~half)
+        ]
+    everything = np.arange(len(fraud))
+    return Schedule(blocks, backtest, Round(everything, inner(splits), everything[:0]))
+
+
+def shuffled_splits(claims: Labelled, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
+    """Stratified folds of these rows. Copies of a claim stay together, if enough frauds differ."""
+    fraud, copies = claims.sample.fraud[rows], claims.copies
+    groups = None if copies is None else copies[rows]
+    if groups is not None and min(len(set(groups[own])) for own in (fraud, ~fraud)) < 4 * folds:
+        groups = None
+    splits = stratified_splits(fraud, folds, seed, groups)
+    return [Split(rows[split.fit], rows[split.judge]) for split in splits]
+
+
+def _stratified(claims: Labelled, seed: int) -> Schedule:
+    fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
+
+    def inner(rows: np.ndarray) -> list[Split]:
+        return _enough(shuffled_splits(claims, rows, 3, seed), fraud, _ENOUGH_TO_CHOOSE // 2)
+
+    outer = _enough(shuffled_splits(claims, everything, 4, seed), fraud, _ENOUGH_TO_JUDGE)
+    backtest = [Round(split.fit, inner(split.fit), split.judge) for split in outer]
+    return Schedule(None, backtest, Round(everything, inner(everything), everything[:0]))
+
+
+def schedule_for(claims: Labelled, seed: int) -> Schedule:
+    if claims.time is not None:
+        fraud = claims.sample.fraud
+        most = int(np.clip(fraud.sum() // _FRAUDS_FOR_A_BLOCK, 2, _MOST_BLOCKS))
+        blocks = time_blocks(claims.time, fraud, most, FEWEST_IN_A_BLOCK)
+        if blocks.any():
+            return _forward(claims, blocks, seed)
+    return _stratified(claims, seed)

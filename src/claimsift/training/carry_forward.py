@@ -1,0 +1,105 @@
+"""Columns that help on shuffled claims and harm on later ones: they describe a passing wave."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.artifact.predictor import Predictor
+from claimsift.dataset.sample import Sample
+from claimsift.findings import Finding
+from claimsift.measures.probability import claim_losses, level_for_rate
+from claimsift.models.family import Candidate
+from claimsift.models.fitting import fit_candidate
+from claimsift.splits.folds import Split, stratified_splits
+from claimsift.training.fit_cache import Bench, Trial
+
+_PROBE = Candidate("logistic")
+_SHUFFLED_FOLDS = 3
+_MOST_PASSES = 3
+# In standard errors.
+_HELPS, _HARMS, _DIFFERS = 1.0, 0.5, 2.5
+
+
+@dataclass(frozen=True)
+class _Gains:
+    """For each column, the log loss that it saves on an average claim, and the standard error."""
+
+    mean: np.ndarray
+    error: np.ndarray
+
+
+def _probe(sample: Sample, trial: Trial) -> Predictor:
+    fit = fit_candidate(trial.candidate, sample.keep(trial.columns).take(trial.rows), trial.seed)
+    return fit.export()
+
+
+def _losses(log_odds: np.ndarray, judged: Sample) -> np.ndarray:
+    """At the judged claims' own fraud rate, so that no column is blamed for a change in it."""
+    level = level_for_rate(log_odds, judged.weight, judged.fraud_rate)
+    return claim_losses(log_odds + level, judged.fraud)
+
+
+def _gains(bench: Bench, columns: Sequence[int], splits: Sequence[Split]) -> _Gains:
+    probes = bench.run(_probe, [bench.trial(_PROBE, columns, split.fit) for split in splits])
+    savings, weights = [], []
+    for probe, split in zip(probes, splits, strict=True):
+        judged = bench.sample.take(split.judge).keep(columns)
+        score, parts = probe.score(judged.features.values), probe.explain(judged.features.values)
+        without = np.column_stack([_losses(score - part, judged) for part in parts.T])
+        savings.append(without - _losses(score, judged)[:, None])
+        weights.append(judged.weight)
+    saving, weight = np.vstack(savings), np.concatenate(weights)
+    shares = weight / weight.sum()
+    mean = shares @ saving
+    return _Gains(mean, np.sqrt(shares**2 @ (saving - mean) ** 2))
+
+
+def _shuffled(bench: Bench, rows: np.ndarray) -> list[Split]:
+    splits = stratified_splits(bench.sample.fraud[rows], _SHUFFLED_FOLDS, bench.seed)
+    return [Split(rows[split.fit], rows[split.judge]) for split in splits]
+
+
+def _finding(name: str, shuffled: _Gains, forward: _Gains, position: int) -> Finding:
+    evidence: dict[str, float | str] = {
+        "shuffled_gain": float(shuffled.mean[position]),
+        "shuffled_error": float(shuffled.error[position]),
+        "forward_gain": float(forward.mean[position]),
+        "forward_error": float(forward.error[position]),
+    }
+    helps, harms = (
+        f"{abs(gains.mean[position]) * 1000:.1f} ± {gains.error[position] * 1000:.1f}"
+        for gains in (shuffled, forward)
+    )
+    message = (
+        f'"{name}" does not carry forward: per 1,000 claims it lowers the log loss by {helps} '
+        f"on shuffled claims, and raises it by {harms} on later ones."
+    )
+    hint = "It is left out; pass --keep if you know that the pattern will last."
+    return Finding("does-not-carry-forward", "warning", name, message, hint, evidence)
+
+
+def passing_columns(
+    bench: Bench, columns: Sequence[int], splits: Sequence[Split], kept: Sequence[str]
+) -> dict[int, Finding]:
+    """The columns to drop, judged on the forward `splits` alone.
+
+    The test repeats, since a wave can hide behind a stronger column that carries the same one.
+    """
+    names = bench.sample.features.names
+    dropped: dict[int, Finding] = {}
+    for _ in range(_MOST_PASSES):
+        left = [column for column in columns if column not in dropped]
+        forward = _gains(bench, left, splits)
+        harmful = (forward.mean < -_HARMS * forward.error) & [names[c] not in kept for c in left]
+        if not harmful.any():
+            break
+        shuffled = _gains(bench, left, _shuffled(bench, splits[-1].fit))
+        differs = shuffled.mean - forward.mean > _DIFFERS * np.hypot(shuffled.error, forward.error)
+        found = np.flatnonzero(
+            harmful & differs & (shuffled.mean > _HELPS * shuffled.error)
+        ).tolist()
+        if len(found) in (0, len(left)):
+            break
+        dropped |= {left[at]: _finding(names[left[at]], shuffled, forward, at) for at in found}
+    return dropped

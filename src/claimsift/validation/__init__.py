@@ -1,1 +1,0 @@
-"""Running candidates over splits."""

@@ -1,0 +1,122 @@
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import claimsift
+from claimsift.artifact import model_file
+from claimsift.artifact.model_file import model_bytes, model_from_bytes
+
+pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
+RELEASED = Path(__file__).parents[1] / "formats"
+
+
+@pytest.fixture(scope="module")
+def content(trained):
+    return (trained / "model.claimsift").read_bytes()
+
+
+def repacked(content, change, reseal=False):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    change(members)
+    if reseal:
+        members["sha256.txt"] = model_file._digest(members)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return packed.getvalue()
+
+
+def edit_manifest(edit):
+    def change(members):
+        manifest = json.loads(members["manifest.json"])
+        edit(manifest)
+        members["manifest.json"] = json.dumps(manifest).encode()
+
+    return change
+
+
+def test_loading_and_saving_gives_the_same_bytes(content):
+    assert model_bytes(model_from_bytes(content, "model")) == content
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.claimsift")), ids=lambda path: path.stem)
+def test_every_released_format_still_gives_its_scores(path):
+    stored = pd.read_csv(path.with_suffix(".csv"))
+    worklist = claimsift.load(path).score(path.parent / "claims.csv")
+    assert np.allclose(worklist["fraud_score"], stored["fraud_score"], rtol=0, atol=1e-8)
+    assert worklist["refer"].equals(stored["refer"])
+
+
+def test_the_current_format_has_a_saved_model():
+    assert list((RELEASED / str(model_file.FORMAT)).glob("*.claimsift"))
+
+
+@settings(max_examples=150)
+@given(st.data())
+def test_damaged_bytes_give_a_clear_error_or_the_same_model(content, data):
+    near_the_end = st.integers(len(content) - 3_000, len(content) - 1)
+    at = data.draw(st.integers(0, len(content) - 1) | near_the_end)
+    damaged = content[:at] + data.draw(st.binary(max_size=4))
+    damaged += content[at + 1 :] if data.draw(st.booleans()) else b""
+    try:
+        model = model_from_bytes(damaged, "model")
+    except claimsift.InputError as error:
+        assert error.hint
+    else:
+        assert model_bytes(model) == content
+
+
+def test_an_edited_cutoff_is_noticed(content):
+    edited = repacked(content, edit_manifest(lambda m: m["model"]["policy"].update(cutoff=0.5)))
+    with pytest.raises(claimsift.InputError, match="altered"):
+        model_from_bytes(edited, "model")
+
+
+def test_a_newer_format_asks_for_an_upgrade(content):
+    with pytest.raises(claimsift.InputError, match=r"(?s)format 99.*upgrade"):
+        model_from_bytes(repacked(content, edit_manifest(lambda m: m.update(format=99))), "model")
+
+
+@pytest.mark.parametrize("array", [np.array([{}], object), np.zeros((2, 2, 2)), np.array([np.nan])])
+def test_a_wrong_array_is_refused_even_with_a_right_checksum(content, array):
+    def swap(members):
+        name = json.loads(members["manifest.json"])["model"]["predictor"]["members"][0]["scorer"]
+        np.save(stream := io.BytesIO(), array)
+        members[name["coefficients"]] = stream.getvalue()
+
+    with pytest.raises(claimsift.InputError, match="altered"):
+        model_from_bytes(repacked(content, swap, reseal=True), "model")
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused_unread(content, monkeypatch):
+    monkeypatch.setattr(model_file, "MOST_UNPACKED_BYTES", 5 * 2**20)
+    swollen = repacked(content, lambda members: members.update(filler=bytes(6 * 2**20)))
+    with pytest.raises(claimsift.InputError, match="past the limit"):
+        model_from_bytes(swollen, "model")
+
+
+def test_scoring_loads_no_training_library(trained, tmp_path):
+    script = (
+        "import sys; from claimsift.cli.app import app\n"
+        "app(sys.argv[1:], standalone_mode=False)\n"
+        "print({'sklearn', 'lightgbm', 'scipy', 'matplotlib'} & set(sys.modules))"
+    )
+    command = [
+        "score",
+        trained / "model.claimsift",
+        trained / "new.csv",
+        "--out",
+        tmp_path / "w.csv",
+    ]
+    ran = subprocess.run([sys.executable, "-c", script, *command], capture_output=True, check=True)
+    assert ran.stdout.splitlines()[-1] == b"set()"

@@ -1,0 +1,115 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+from claimsift.errors import InputError
+from claimsift.parallel.runner import open_runner
+
+PLACES = [{"jobs": 1}, {"jobs": 2}, {"jobs": 2, "processes": True}]
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_results_come_in_order_from_one_thread_each(place, monkeypatch):
+    import sklearn.cluster  # noqa: F401  (loads OpenMP)
+
+    def task(shared, number):
+        from threadpoolctl import threadpool_info
+
+        time.sleep(0.05 * (number == 0))
+        return shared[number], {library["num_threads"] for library in threadpool_info()}
+
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    with open_runner(np.arange(9) ** 2, **place) as runner:
+        assert list(runner.map(task, iter(range(9)))) == [(n * n, {1}) for n in range(9)]
+        assert list(runner.map(task, [])) == []
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_tasks_error_arrives_as_it_was_raised(place):
+    def task(shared, number):
+        raise InputError("Too few frauds.", "add some.")
+
+    with pytest.raises(InputError) as raised, open_runner(0, **place) as runner:
+        list(runner.map(task, range(20)))
+    assert raised.value.hint == "add some."
+
+
+def test_one_job_starts_no_process_or_thread():
+    with open_runner(0, jobs=1, processes=True) as runner:
+        places = set(runner.map(lambda *_: (os.getpid(), threading.get_ident()), range(3)))
+    assert places == {(os.getpid(), threading.get_ident())}
+
+
+def test_each_process_keeps_one_copy_of_the_data():
+    def task(shared, number):
+        shared.append(number)
+        return os.getpid(), len(shared)
+
+    with open_runner([], jobs=2, processes=True) as runner:
+        seen = dict([*runner.map(task, range(10)), *runner.map(task, range(10))])
+    assert os.getpid() not in seen
+    assert sum(seen.values()) == 20
+    assert not any(psutil.pid_exists(pid) for pid in seen)
+
+
+def test_a_killed_process_is_reported():
+    with (
+        pytest.raises(InputError, match="fewer --jobs"),
+        open_runner(0, jobs=2, processes=True) as runner,
+    ):
+        list(runner.map(lambda *_: os._exit(9), range(5)))
+
+
+ENDLESS = """
+import os, signal, sys, time
+from pathlib import Path
+from claimsift.parallel.runner import open_runner
+
+def task(folder, number):
+    assert signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+    (folder / str(os.getpid())).touch()
+    time.sleep(600)
+
+try:
+    with open_runner(Path(sys.argv[1]), jobs=2, processes=True) as runner:
+        list(runner.map(task, range(9)))
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
+def ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("ending", ["kill", "ctrl-c", "early ctrl-c"])
+def test_workers_end_with_their_parent(ending, tmp_path, until):
+    with subprocess.Popen(
+        [sys.executable, "-c", ENDLESS, tmp_path],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    ) as parent:
+        children = psutil.Process(parent.pid).children
+        if ending == "early ctrl-c":
+            until(lambda: any("LokyProcess" in " ".join(own.cmdline()) for own in children()))
+        else:
+            until(lambda: len(list(tmp_path.iterdir())) == 2)
+        started = children()
+        if ending == "kill":
+            parent.kill()
+        else:
+            os.killpg(parent.pid, signal.SIGINT)
+        until(lambda: all(map(ended, started)))
+        if ending != "kill":
+            assert (parent.wait(), parent.stderr.read()) == (130, b"")
