@@ -15,7 +15,7 @@ from claimsift import FraudModel
 from claimsift.demo.synthetic import make_claims
 from claimsift.measures.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import Request
+from claimsift.monitoring.reading import MonitorOptions
 
 Change = Callable[[pd.DataFrame, np.random.Generator], pd.Series]
 
@@ -57,7 +57,7 @@ def steady(rows: int, seed: int, extra_columns: int = 0) -> tuple[FraudModel, pd
 
 
 def warned(model: FraudModel, claims: pd.DataFrame) -> set[tuple[str, str | None]]:
-    findings = monitor_claims(model, claims, Request())["findings"]
+    findings = monitor_claims(model, claims, MonitorOptions())["findings"]
     return {(own.code, own.column) for own in findings if own.severity != "info"}
 
 
@@ -102,7 +102,7 @@ def audit_row(
     fraud = (worklist["fraud"] == "Yes").to_numpy()
     missed = int((fraud & ~worklist["refer"]).sum())
     results = [
-        monitor_claims(model, audited(worklist, *plan, run), Request())["delivered"]
+        monitor_claims(model, audited(worklist, *plan, run), MonitorOptions())["delivered"]
         for run in range(runs)
     ]
     estimates = np.array([own.frauds_missed.value for own in results])
@@ -125,7 +125,7 @@ def training_row(
         claims = audited(worklist, 0.02, 1, True, run)
         claims = claims if keep_plan else claims[later.columns]
         model = claimsift.train(claims, "fraud", jobs=1)
-        got = monitor_claims(model, later, Request())["delivered"]
+        got = monitor_claims(model, later, MonitorOptions())["delivered"]
         rate, due = model.summary["fraud_rate"], model.expected["auc"].value
         figures.append((rate, got.fraud_rate.value, due, got.auc.value))
     rate, true_rate, due, delivered = np.mean(figures, axis=0)
@@ -143,7 +143,7 @@ def unfairness(
             follows = np.where(claims["fault"] == "Policyholder", "Male", "Female")
             linked = np.random.default_rng(run).random(size) < link
             result = monitor_claims(
-                model, claims.assign(sex=claims["sex"].mask(linked, follows)), Request()
+                model, claims.assign(sex=claims["sex"].mask(linked, follows)), MonitorOptions()
             )
             gaps.append(any(own.code == "unequal-rates" for own in result["findings"]))
             named.append(any(own.column == "fault" for own in result["fairness"][0]["stand_ins"]))

@@ -18,8 +18,7 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import take_in
+from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.models.family import Candidate, Design, Learned, Settings
@@ -37,7 +36,7 @@ def thesis_claims(folder: Path) -> tuple[Sample, Split]:
     claims = claims[(claims[["Age", "DayOfWeekClaimed", "MonthClaimed"]] != "0").all(axis=1)]
     dropped = ("PolicyType", *_CALENDAR, *(f"{name}Claimed" for name in _CALENDAR))
     settings = ClaimSettings(target="FraudFound", drop=dropped, kind={"DriverRating": "category"})
-    sample = labelled_claims(take_in(claims, settings)).sample
+    sample = prepare(claims, settings).labelled.sample
     part = holdout_parts(sample.fraud, seed=0)
     return sample, Split(np.flatnonzero(part == TRAINING), np.flatnonzero(part == VALIDATION))
 

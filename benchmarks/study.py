@@ -15,8 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import take_in
+from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_claims
 from claimsift.measures.rates import confusion
 from claimsift.models.balancing import balanced, parse_balance
@@ -70,7 +69,7 @@ def thesis_time(claims: Path) -> None:
 
 
 def balancing_order(claims: Path, folds: int) -> None:
-    sample = labelled_claims(take_in(claims, read_plan(THESIS, {}))).sample
+    sample = prepare(claims, read_plan(THESIS, {})).labelled.sample
     ways = {
         "after splitting": (sample, Candidate("forest", DEEP_FOREST, "50/50")),
         "before splitting": (

@@ -11,7 +11,7 @@ import pandas as pd
 
 from claimsift.demo.synthetic import make_claims
 from claimsift.measures.probability import brier
-from claimsift.measures.ranking import sweep
+from claimsift.measures.ranking import gains_curve
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def synthetic(rows: int = 15_000, seed: int = 100) -> Task:
 
 
 def delivered(probability: np.ndarray, fraud: np.ndarray) -> dict[str, float]:
-    ranking = sweep(probability, fraud)
+    ranking = gains_curve(probability, fraud)
     return {
         "auc": ranking.auc,
         "average_precision": ranking.average_precision,

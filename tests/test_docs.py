@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from claimsift.codes import CODES
 from claimsift.demo.synthetic import make_claims
 
 ROOT = Path(__file__).parents[1]
@@ -61,9 +62,12 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
-def test_every_finding_code_is_explained():
-    source = "".join(file.read_text("utf-8") for file in (ROOT / "src").rglob("*.py"))
-    codes = set(re.findall(r'Finding\(\s*"([a-z-]+)"', source))
-    docs = "".join(page.read_text("utf-8") for page in PAGES)
-    assert len(codes) > 20
-    assert {code for code in codes if f"`{code}`" not in docs} == set()
+def test_the_findings_page_explains_exactly_the_registered_codes():
+    page = (ROOT / "docs" / "findings.md").read_text("utf-8")
+    assert sorted(re.findall(r"^\| `([a-z-]+)` \|", page, re.M)) == sorted(CODES)
+
+
+def test_every_registered_code_can_be_given():
+    files = (file for file in (ROOT / "src").rglob("*.py") if file.name != "codes.py")
+    source = "".join(file.read_text("utf-8") for file in files)
+    assert [code for code in CODES if f'"{code}"' not in source] == []

@@ -63,7 +63,7 @@ def train(
 
     chosen = settings_from(TrainSettings, config, {"target": target, **settings})
     if out is not None:
-        inputs = [Path(own) for own in (claims, config) if isinstance(own, str | os.PathLike)]
+        inputs = [Path(path) for path in (claims, config) if isinstance(path, str | os.PathLike)]
         check_outputs([Path(out) / name for name in _OUTPUTS], inputs)
     model = train_model(claims, chosen)
     if out is not None:

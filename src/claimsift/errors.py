@@ -3,16 +3,20 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from claimsift.wording import as_keyword, worded
+
 
 class InputError(ValueError):
     """Input that claimsift cannot use, with a hint on what to do about it.
 
-    `column` and `row` locate the fault where one cell or column is to blame.
+    `column` and `row` locate the fault where one cell or column is to blame. Settings are named
+    as keyword arguments; other front ends reword them with `wording.worded`.
     """
 
     def __init__(
         self, message: str, hint: str = "", column: str | None = None, row: int | None = None
     ) -> None:
+        message, hint = worded(message, as_keyword), worded(hint, as_keyword)
         super().__init__(message, hint, column, row)
         self.message = message
         self.hint = hint

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from claimsift.errors import InputError
+from claimsift.wording import setting
 
 SCHEMA_VERSION = 1
+_OTHER_OUTPUT = "choose another " + setting("out") + "."
 
 
 @contextmanager
@@ -47,10 +49,10 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None] = ()) -
     sources = [source for source in inputs if source is not None and source.exists()]
     for output in outputs:
         if output.exists() and any(output.samefile(source) for source in sources):
-            raise InputError(f"{output} is an input of this command.", "choose another --out.")
+            raise InputError(f"{output} is an input of this command.", _OTHER_OUTPUT)
         for folder in output.parents:
             if folder.is_file():
-                raise InputError(f"{folder} is a file, not a folder.", "choose another --out.")
+                raise InputError(f"{folder} is a file, not a folder.", _OTHER_OUTPUT)
 
 
 def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:
@@ -65,5 +67,5 @@ def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """numpy arrays and scalars as Python's own."""
+    """numpy arrays and scalars as Python values."""
     return value.tolist()

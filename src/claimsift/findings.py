@@ -2,31 +2,45 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
+
+from claimsift.codes import Code
+from claimsift.wording import FrontEnd, as_keyword, worded
 
 Severity = Literal["info", "warning", "error"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`code` is stable and has an entry in docs/findings.md.
+    """Something that the user should know, under a stable `code`.
 
     `message` states the evidence, `hint` says what to do, and `evidence` holds the figures.
     """
 
-    code: str
+    code: Code
     severity: Severity
     column: str | None
     message: str
     hint: str = ""
     evidence: dict[str, float | str] = field(default_factory=dict, hash=False)
 
+    def worded(self, front_end: FrontEnd) -> "Finding":
+        """Settings are named as flags, as in reports and JSON, unless reworded here."""
+        return replace(
+            self, message=worded(self.message, front_end), hint=worded(self.hint, front_end)
+        )
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: -get_args(Severity).index(finding.severity))
+
 
 class Notice(UserWarning):
     """A finding, as a caller in Python meets it. `finding` has its code, column and evidence."""
 
     def __init__(self, finding: Finding) -> None:
+        finding = finding.worded(as_keyword)
         super().__init__(finding)
         self.finding = finding
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from claimsift import InputError
-from claimsift.dataset.loading import overview, take_in
+from claimsift.dataset.loading import load_dataset, overview
 from claimsift.dataset.settings import ClaimSettings
 
 ROWS = 1_500
@@ -21,7 +21,7 @@ def claims(random):
 
 
 def inspect(claims, **settings):
-    return overview(take_in(claims, ClaimSettings(target="fraud", **settings)))
+    return overview(load_dataset(claims, ClaimSettings(target="fraud", **settings)))
 
 
 def days(random, start, spread):

@@ -16,9 +16,10 @@ from claimsift.measures.probability import (
     sigmoid,
 )
 from claimsift.measures.ranges import wilson
-from claimsift.measures.ranking import among_best, auc, auc_variance, sweep
+from claimsift.measures.ranking import among_best, auc, gains_curve
 from claimsift.measures.rates import confusion, e1, e2, stability
 from claimsift.measures.shares import parse_capacity, parse_share
+from claimsift.measures.variance import auc_variance
 
 
 def tied_claims(seed):
@@ -50,7 +51,7 @@ def test_stability_is_the_quartile_range_over_the_mean():
 @given(st.integers(0, 10_000))
 def test_measures_agree_with_scikit_learn(seed):
     score, fraud, weight = tied_claims(seed)
-    ranking, probability = sweep(score, fraud, weight), 0.01 + 0.9 * score
+    ranking, probability = gains_curve(score, fraud, weight), 0.01 + 0.9 * score
     for ours, theirs, given_score in (
         (ranking.auc, metrics.roc_auc_score, score),
         (ranking.average_precision, metrics.average_precision_score, score),
@@ -65,17 +66,17 @@ def test_the_best_share_fills_capacity_and_catches_what_the_gains_say(seed, shar
     score, fraud, weight = tied_claims(seed)
     counts = confusion(among_best(score, weight, share), fraud, weight)
     assert counts.referred == pytest.approx(share * weight.sum())
-    assert counts.recall == pytest.approx(sweep(score, fraud, weight).recall(share))
+    assert counts.recall == pytest.approx(gains_curve(score, fraud, weight).recall(share))
 
 
 def test_ties_count_at_their_expected_value_not_by_row_order():
-    ranking = sweep(np.zeros(100), np.arange(100) < 10)
+    ranking = gains_curve(np.zeros(100), np.arange(100) < 10)
     assert ranking.caught(10) == pytest.approx(1)
     assert ranking.lift(0.1) == pytest.approx(1)
 
 
 def test_a_period_without_fraud_has_no_ranking_measure():
-    ranking = sweep(np.arange(5.0), np.zeros(5, bool))
+    ranking = gains_curve(np.arange(5.0), np.zeros(5, bool))
     assert math.isnan(ranking.auc)
     assert math.isnan(ranking.average_precision)
 

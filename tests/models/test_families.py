@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import take_in
+from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.features.inputs import Features, Input
@@ -30,7 +29,7 @@ def details(fit):
 
 def test_lda_gives_the_textbooks_table(public_data):
     settings = ClaimSettings(target="default", drop=("income",))
-    sample = labelled_claims(take_in(public_data / "Default.csv", settings)).sample
+    sample = prepare(public_data / "Default.csv", settings).labelled.sample
     assert sorted(sample.features.names) == ["balance", "student"]
     flagged = fit_candidate(Candidate("lda"), sample, 0).decide(sample.features) > 0
     assert ((sample.fraud & ~flagged).sum(), (flagged & ~sample.fraud).sum()) == (252, 23)

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import take_in
+from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.measures.probability import sigmoid
 from claimsift.measures.ranking import auc
@@ -20,7 +19,7 @@ def sample_with(effect, seed=0):
     claims["age"] = random.integers(18, 80, ROWS)
     claims["garage"] = random.choice([f"G{number}" for number in range(400)], ROWS)
     claims["fraud"] = random.random(ROWS) < sigmoid(effect(claims) - 2.5)
-    return labelled_claims(take_in(claims, ClaimSettings(target="fraud"))).sample
+    return prepare(claims, ClaimSettings(target="fraud")).labelled.sample
 
 
 def parts(sample):

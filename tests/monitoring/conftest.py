@@ -8,7 +8,7 @@ import claimsift
 from claimsift.demo.synthetic import make_claims
 from claimsift.files import json_text
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import Request
+from claimsift.monitoring.reading import MonitorOptions
 
 
 def _with_clocks(claims):
@@ -47,7 +47,7 @@ def watch(model):
     """The JSON result, with the warnings and errors also as (code, column) under "raised"."""
 
     def run(claims, model=model, **request):
-        result = json.loads(json_text(monitor_claims(model, claims, Request(**request))))
+        result = json.loads(json_text(monitor_claims(model, claims, MonitorOptions(**request))))
         found = result["findings"]
         raised = {(own["code"], own["column"]) for own in found if own["severity"] != "info"}
         return result | {"raised": raised, "codes": {own["code"] for own in found}}

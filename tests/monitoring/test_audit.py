@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.dataset.audit_weights import checked_weights
+from claimsift.dataset.audit_weights import audit_weights
 from claimsift.dataset.target import read_outcomes
 from claimsift.errors import InputError
 from claimsift.io.reader import read_table
@@ -23,7 +23,7 @@ def only(claims, checked, delete=False):
 def weigh(source):
     table = read_table(source)
     outcome = read_outcomes(table, "fraud", "Yes", "No")
-    checked = checked_weights(table, outcome)
+    checked = audit_weights(table, outcome)
     return checked, np.where(np.isnan(outcome), 0, checked.weight), outcome
 
 
@@ -118,11 +118,11 @@ def test_monitor_recovers_the_truth_from_an_audit(watch, worklist, delete):
 
 @pytest.mark.parametrize("delete", [False, True])
 @pytest.mark.parametrize("own_columns", [False, True])
-def test_without_an_audit_no_figure_pretends(watch, model, later, delete, own_columns):
+def test_without_an_audit_no_figure_pretends(watch, model, later, delete, result_columns):
     claims = model.score(later.sample(3_000, random_state=5), reasons="none")
-    tipped = (claims["fraud"] == "Yes") & (claims["fraud_rank"] % 5 == 0) & own_columns
+    tipped = (claims["fraud"] == "Yes") & (claims["fraud_rank"] % 5 == 0) & result_columns
     claims = only(claims, claims["refer"] | tipped, delete)
-    result = watch(claims if own_columns else claims[later.columns])
+    result = watch(claims if result_columns else claims[later.columns])
     got, referred = result["delivered"], claims[claims["refer"]]
     assert got["frauds_caught"]["value"] == (referred["fraud"] == "Yes").sum()
     unknown = ("recall", "auc", "average_precision", "frauds_missed", "fraud_rate")

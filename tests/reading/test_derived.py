@@ -16,7 +16,7 @@ from claimsift.columns.column import Column, ColumnType
 from claimsift.errors import InputError
 from claimsift.features.derived import Derived, derive, needed_for, source_names
 from claimsift.features.filters import RowFilter, kept_rows
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 
 DECLARATIONS = TypeAdapter(list[Derived])
 EPOCH = date(1970, 1, 1)
@@ -25,9 +25,11 @@ PAGE = Path(__file__).parents[2] / "docs" / "derived-columns.md"
 
 def column(name, cells):
     if any(isinstance(cell, str) for cell in cells):
-        spellings = {fold(cell): cell for cell in cells if cell}
+        spellings = {category_key(cell): cell for cell in cells if cell}
         keys = sorted(spellings)
-        codes = np.array([keys.index(fold(cell)) if cell else -1 for cell in cells], np.int32)
+        codes = np.array(
+            [keys.index(category_key(cell)) if cell else -1 for cell in cells], np.int32
+        )
         return Column(ColumnType(name, "category"), codes, tuple(spellings[key] for key in keys))
     if any(isinstance(cell, date) for cell in cells):
         days = [cell and (cell - EPOCH).days for cell in cells]

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from claimsift.columns.column import ColumnType
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.errors import InputError
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 from claimsift.io.reader import read_table, table_from_records
 from claimsift.io.table import ReadOptions
 
@@ -181,8 +181,8 @@ def test_spellings_of_a_category_are_one_level(text_table):
 
 
 def test_numeric_categories_match_across_files():
-    assert {fold(text) for text in ("07030", "7030", "7030.0", " 7030,00")} == {"7030"}
-    assert len({fold(text) for text in ("1", "10", "1.5", "1.05", "-1", "1,000", "0")}) == 7
+    assert {category_key(text) for text in ("07030", "7030", "7030.0", " 7030,00")} == {"7030"}
+    assert len({category_key(text) for text in ("1", "10", "1.5", "1.05", "-1", "1,000", "0")}) == 7
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.stream import stream_columns
 from claimsift.errors import InputError
 from claimsift.io import csv_blocks, delimited, distinct, limits
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 from claimsift.io.reader import read_table
 
 NAMES = ["id", "amount", "día", "make", "fraud"]
@@ -60,7 +60,9 @@ def assert_reads_back(source, rows):
     days = [day and (day - date(1970, 1, 1)).days for day in dates]
     assert_array_equal(columns["día"].values, np.array(days, float))
     levels = [*columns["make"].levels, ""]
-    assert [fold(levels[code]) for code in columns["make"].values] == [fold(m or "") for m in makes]
+    assert [category_key(levels[code]) for code in columns["make"].values] == [
+        category_key(m or "") for m in makes
+    ]
 
 
 @settings(max_examples=120)

@@ -1,7 +1,6 @@
 import pytest
 
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import take_in
+from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.synthetic import make_causes
 from claimsift.splits.folds import stratified_splits
@@ -10,7 +9,7 @@ from claimsift.splits.folds import stratified_splits
 @pytest.fixture(scope="session")
 def sample_of():
     def sample_of(frame):
-        return labelled_claims(take_in(frame, ClaimSettings(target="fraud"))).sample
+        return prepare(frame, ClaimSettings(target="fraud")).labelled.sample
 
     return sample_of
 

@@ -9,7 +9,7 @@ from sklearn.metrics import mutual_info_score
 
 from claimsift.demo.synthetic import make_causes
 from claimsift.measures.money import Money
-from claimsift.measures.ranking import auc_variance
+from claimsift.measures.variance import auc_variance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.svm.estimator import SVM

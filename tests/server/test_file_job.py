@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from claimsift.io.table import ReadOptions
-from claimsift.scoring.worklist import Request, score_claims
+from claimsift.scoring.worklist import WorklistOptions, score_claims
 from claimsift.server import page_data
 from claimsift.server.documents import TooLarge
 from claimsift.server.file_job import FileJob, run_job
@@ -15,7 +15,7 @@ from claimsift.server.settings import Limits, Service
 @pytest.fixture
 def job(trained):
     service = Service(trained.model.read_bytes())
-    return FileJob(service, trained.claims, "March.csv", ReadOptions(), Request(), False)
+    return FileJob(service, trained.claims, "March.csv", ReadOptions(), WorklistOptions(), False)
 
 
 def texts(coded):
@@ -40,7 +40,9 @@ def test_the_page_gets_the_worklists_own_figures(job, model, trained):
 
 def test_the_bars_add_up_to_the_score_and_include_the_reasons(model, trained, monkeypatch):
     monkeypatch.setattr(page_data, "_BARS", 4)
-    page = page_data.page_data(score_claims(model, trained.claims, ReadOptions(), Request()))
+    page = page_data.page_data(
+        score_claims(model, trained.claims, ReadOptions(), WorklistOptions())
+    )
     explained = page["bar_parts"].reshape(-1, 4).sum(axis=1) + page["bar_rest"]
     assert np.ptp(page["score"]) > 1
     assert np.ptp(page["score"] - explained) < 0.01

@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import take_in
+from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.synthetic import make_claims
 from claimsift.errors import InputError
@@ -22,7 +21,7 @@ PROTOCOLS = [
 
 @pytest.fixture(scope="module")
 def claims():
-    return labelled_claims(take_in(make_claims(1500).claims, ClaimSettings(target="fraud")))
+    return prepare(make_claims(1500).claims, ClaimSettings(target="fraud")).labelled
 
 
 def test_the_holdout_is_70_15_15_in_claims_and_in_frauds():

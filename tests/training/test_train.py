@@ -5,15 +5,14 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import take_in
+from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_causes, make_claims
 from claimsift.measures.ranking import auc
 from claimsift.parallel.runner import open_runner
 from claimsift.splits.rounds import schedule_for
 from claimsift.training.backtest import run_backtest
 from claimsift.training.cutoff import capacity_cutoff
-from claimsift.training.fit_cache import Bench
+from claimsift.training.fit_cache import FitCache
 from claimsift.training.procedure import Procedure
 from claimsift.training.settings import Budget, TrainSettings
 
@@ -82,14 +81,14 @@ def test_no_choice_sees_the_labels_that_judge_it(small, time):
     claims = small.assign(year=np.minimum(small["claim_date"].dt.year, 2024))
     claims = claims.drop(columns=list({"claim_date", "year"} - {time}))
     settings = TrainSettings(target="fraud", model="boosting", fraud_weight=1)
-    labelled = labelled_claims(take_in(claims, settings))
+    labelled = prepare(claims, settings).labelled
     schedule = schedule_for(labelled, 0)
     del schedule.backtest[:-1]
 
     def backtest():
         with open_runner(labelled.sample, 1) as runner:
-            bench, budget = Bench(labelled.sample, runner, 0), Budget(1_000, 0.1, None)
-            procedure = Procedure(bench, labelled, None, schedule, settings, budget, (), 1_000)
+            fits, budget = FitCache(labelled.sample, runner, 0), Budget(1_000, 0.1, None)
+            procedure = Procedure(fits, labelled, None, schedule, settings, budget, (), 1_000)
             return run_backtest(procedure, lambda: None)
 
     before = backtest()

@@ -11,7 +11,7 @@ from claimsift.actuarial.policies import Policies, number_in, require_choice
 from claimsift.actuarial.severity import FAMILIES, Severity
 from claimsift.columns.column import Column
 from claimsift.errors import InputError
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 
 _QUANTILES = 200_000
 _MOST_TERMS = 500
@@ -35,9 +35,11 @@ def per_class(policies: Policies, classes: Column | None, pairs: Pairs) -> Avers
         raise InputError("--class-aversion needs classes.", "name them with --pricing-class COL.")
     stated: dict[str, float] = {}
     for name, aversion in read_pairs(pairs, "class_aversion", "urban=1.5"):
-        if stated.setdefault(fold(name), aversion) != aversion:
+        if stated.setdefault(category_key(name), aversion) != aversion:
             raise InputError(f'--class-aversion gives two values for "{name}".', "keep one.")
-    values = np.array([stated.get(fold(name), np.nan) for name in classes.levels])[classes.values]
+    values = np.array([stated.get(category_key(name), np.nan) for name in classes.levels])[
+        classes.values
+    ]
     if (unstated := np.isnan(values)).any():
         name = classes.levels[classes.values[np.argmax(unstated)]]
         hint = f'add --class-aversion "{name}=NUMBER".'
@@ -48,7 +50,7 @@ def per_class(policies: Policies, classes: Column | None, pairs: Pairs) -> Avers
 def from_distribution(text: str, count: int, seed: int) -> Aversion:
     """Each policy stands at evenly spaced quantiles, so even a small book has no sampling noise."""
     family, _, parameters = text.partition(":")
-    family = fold(family)
+    family = category_key(family)
     require_choice(family, (*FAMILIES, "uniform"), "aversion_distribution")
     form = "uniform:LOW,HIGH" if family == "uniform" else f"{family}:MEAN,SD"
     first, second = _two_numbers(parameters, f'--aversion-distribution is "{text}"', form)

@@ -16,7 +16,7 @@ from claimsift.dataset.settings import ReadSettings
 from claimsift.dataset.target import yes_or_no
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table
 from claimsift.measures.shares import parse_share
@@ -163,7 +163,7 @@ class Policies:
         """A column of 0 and 1, or of any spelling of no and yes."""
         if not column.coded:
             return column.values
-        meanings = np.array([yes_or_no(fold(level)) for level in column.levels], float)[
+        meanings = np.array([yes_or_no(category_key(level)) for level in column.levels], float)[
             column.values
         ]
         if (unknown := np.isnan(meanings)).any():

@@ -19,7 +19,7 @@ class Movement(Stored):
     calendar: bool = False
 
 
-class Past(Stored):
+class DriftBaseline(Stored):
     """`claims` is the number of claims that the histograms are worth as evidence.
 
     The model learned from the times in `span` or, where times are labels, from the `periods`.

@@ -8,7 +8,7 @@ from claimsift.measures.ranges import Z90, Estimate, around, wilson
 from claimsift.stored import Stored
 
 
-class Outlook(Stored):
+class FigureForecast(Stored):
     """Over n claims, a figure's variance is `noise` / n + `doubt`.
 
     `noise` is the luck of one period. `doubt` is what more claims do not cure: the luck of the
@@ -38,7 +38,7 @@ class Forecast(Stored):
     """`claims` is the size of the period that the report speaks of."""
 
     claims: int
-    outlooks: dict[str, Outlook]
+    outlooks: dict[str, FigureForecast]
 
     def over(self, claims: float) -> dict[str, Estimate]:
         return {name: outlook.over(claims) for name, outlook in self.outlooks.items()}

@@ -40,11 +40,11 @@ def histogram(
     outcome: np.ndarray,
     weight: np.ndarray,
     of: Input | None = None,
-    presence: np.ndarray | None = None,
+    row_weight: np.ndarray | None = None,
 ) -> Histogram:
     """`outcome` is 1, 0 or NaN. With no input named, the values are plain numbers.
 
-    `presence` is the number of claims that each row stands for, where rows were deleted.
+    `row_weight` is the number of claims that each row stands for, where rows were deleted.
     """
     if of is not None and of.is_category:
         edges, span, size = None, None, len(of.levels) + 2
@@ -60,7 +60,7 @@ def histogram(
     return Histogram(
         edges=edges,
         span=span,
-        claims=np.bincount(bins, presence, size).round().astype(np.int64),
+        claims=np.bincount(bins, row_weight, size).round().astype(np.int64),
         known=np.bincount(bins, weight * ~np.isnan(outcome), size),
         frauds=np.bincount(bins, weight * (outcome == 1), size),
     )

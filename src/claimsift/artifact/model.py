@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-from claimsift.artifact.drift_baseline import Past
+from claimsift.artifact.drift_baseline import DriftBaseline
 from claimsift.artifact.forecast import Forecast
 from claimsift.artifact.histogram import Histogram
 from claimsift.artifact.policy import Policy
@@ -44,7 +44,7 @@ class ModelArtifact(Stored):
     inputs: tuple[Input, ...]
     histograms: tuple[Histogram, ...]
     score_histogram: Histogram
-    past: Past
+    past: DriftBaseline
     referred_share: float
     predictor: Predictor
     policy: Policy

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from claimsift.checks.suspect import Suspect
+from claimsift.checks.column_facts import ColumnFacts
 from claimsift.columns.words import mentions
 from claimsift.findings import Finding
 
 AFTERWARDS = r"clos.*|settle.*|paid|payment|decision|decided|export.*|updated?|modified"
 
 
-def dated_afterwards(suspect: Suspect) -> Finding | None:
+def dated_afterwards(facts: ColumnFacts) -> Finding | None:
     """How long a claim took says whether it was investigated, and a new claim has no such date."""
-    if suspect.column.kind != "date" or suspect.time is None:
+    if facts.column.kind != "date" or facts.time is None:
         return None
-    delay = suspect.column.values - suspect.time
+    delay = facts.column.values - facts.time
     delay = delay[~np.isnan(delay)]
-    if not mentions(suspect.name, AFTERWARDS) or not delay.size or (delay > 0).mean() < 0.8:
+    if not mentions(facts.name, AFTERWARDS) or not delay.size or (delay > 0).mean() < 0.8:
         return None
     message = (
-        f'"{suspect.name}" is dated afterwards: it follows the claim\'s time in '
+        f'"{facts.name}" is dated afterwards: it follows the claim\'s time in '
         f"{(delay > 0).mean():.0%} of claims, and its name speaks of handling the claim."
     )
     hint = "It is left out. If it is known when a claim comes in, pass --keep."
-    return Finding("dated-afterwards", "warning", suspect.name, message, hint)
+    return Finding("dated-afterwards", "warning", facts.name, message, hint)

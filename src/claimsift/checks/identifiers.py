@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.checks.suspect import KEEP_HINT, Suspect
+from claimsift.checks.column_facts import KEEP_HINT, ColumnFacts
+from claimsift.codes import Code
 from claimsift.columns.column import Column
 from claimsift.columns.words import mentions, words
 from claimsift.features.inputs import FEWEST_CLAIMS
 from claimsift.findings import Finding
-from claimsift.measures.ranking import auc, standing
+from claimsift.measures.ranking import auc, percentile_rank
 
 _ID = r"id|ref|reference|key|uuid|vin"
 _CODE = r"zip.*|postcode|postal|plz|code|id"
@@ -17,17 +18,17 @@ _NUMBERED = ("number", "no", "nr", "num", "nbr")
 _FEWEST_TO_JUDGE = 30
 
 
-def constant(suspect: Suspect) -> Finding | None:
-    blanks = len(suspect.column.values) - len(suspect.known)
-    if len(suspect.distinct) + bool(blanks) > 1:
+def constant(facts: ColumnFacts) -> Finding | None:
+    blanks = len(facts.column.values) - len(facts.known)
+    if len(facts.distinct) + bool(blanks) > 1:
         return None
-    message = f'"{suspect.name}" {"is empty" if blanks else "has the same value in every claim"}.'
-    return Finding("constant", "info", suspect.name, message, "It is left out.")
+    message = f'"{facts.name}" {"is empty" if blanks else "has the same value in every claim"}.'
+    return Finding("constant", "info", facts.name, message, "It is left out.")
 
 
 def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     both = ~np.isnan(first + second)
-    ranks = [standing(values[both], np.ones(both.sum())) - 0.5 for values in (first, second)]
+    ranks = [percentile_rank(values[both], np.ones(both.sum())) - 0.5 for values in (first, second)]
     return float(ranks[0] @ ranks[1] / (np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]) or 1))
 
 
@@ -37,82 +38,83 @@ def _ceiling(time: np.ndarray) -> float:
     return float(np.sqrt(1 - (shares**3).sum()))
 
 
-def _never_repeats_by_design(suspect: Suspect) -> bool:
+def _never_repeats_by_design(facts: ColumnFacts) -> bool:
     """Measured whole numbers this close together would often be equal by chance."""
-    low, high = np.quantile(suspect.known, [0.25, 0.75])
-    chance_repeats = min((len(suspect.known) / 2) ** 2 / (2 * (high - low + 1)), len(suspect.known))
-    repeats = len(suspect.known) - len(suspect.distinct)
+    low, high = np.quantile(facts.known, [0.25, 0.75])
+    chance_repeats = min((len(facts.known) / 2) ** 2 / (2 * (high - low + 1)), len(facts.known))
+    repeats = len(facts.known) - len(facts.distinct)
     return chance_repeats >= 12 and repeats <= 0.02 * chance_repeats
 
 
-def row_counter(suspect: Suspect) -> Finding | None:
-    count = len(suspect.known)
-    if not suspect.whole_numbers or count < _FEWEST_TO_JUDGE or len(suspect.distinct) < 0.9 * count:
+def row_counter(facts: ColumnFacts) -> Finding | None:
+    count = len(facts.known)
+    if not facts.whole_numbers or count < _FEWEST_TO_JUDGE or len(facts.distinct) < 0.9 * count:
         return None
     evidence = None
-    if suspect.time is not None:
-        link = abs(_rank_correlation(suspect.column.values, suspect.time))
-        if link > 0.95 * _ceiling(suspect.time):
+    if facts.time is not None:
+        link = abs(_rank_correlation(facts.column.values, facts.time))
+        if link > 0.95 * _ceiling(facts.time):
             evidence = f"its values follow the time (rank correlation {link:.2f})"
-    if np.ptp(suspect.known) < 10 * count and _never_repeats_by_design(suspect):
-        low, high = suspect.distinct[[0, -1]]
-        evidence = f"it has {len(suspect.distinct):,} values from {low:,.0f} to {high:,.0f}"
+    if np.ptp(facts.known) < 10 * count and _never_repeats_by_design(facts):
+        low, high = facts.distinct[[0, -1]]
+        evidence = f"it has {len(facts.distinct):,} values from {low:,.0f} to {high:,.0f}"
     if evidence is None:
         return None
-    message = f'"{suspect.name}" counts rows: {evidence}, and says nothing of a new claim.'
-    return Finding("row-counter", "warning", suspect.name, message, KEEP_HINT)
+    message = f'"{facts.name}" counts rows: {evidence}, and says nothing of a new claim.'
+    return Finding("row-counter", "warning", facts.name, message, KEEP_HINT)
 
 
-def _looks_drawn_by_lot(suspect: Suspect) -> bool:
+def _looks_drawn_by_lot(facts: ColumnFacts) -> bool:
     """Long numbers, spread evenly and unrelated to fraud, as issued numbers are."""
-    even = np.linspace(suspect.distinct[0], suspect.distinct[-1], len(suspect.distinct))
-    unevenness = np.abs(suspect.distinct - even).max() / np.ptp(even)
-    if np.median(suspect.known) < 1e5 or unevenness > 0.02 + 2 / np.sqrt(len(even)):
+    even = np.linspace(facts.distinct[0], facts.distinct[-1], len(facts.distinct))
+    unevenness = np.abs(facts.distinct - even).max() / np.ptp(even)
+    if np.median(facts.known) < 1e5 or unevenness > 0.02 + 2 / np.sqrt(len(even)):
         return False
-    judged = ~suspect.column.missing & ~np.isnan(suspect.outcome)
-    fraud = suspect.outcome[judged]
+    judged = ~facts.column.missing & ~np.isnan(facts.outcome)
+    fraud = facts.outcome[judged]
     fewer = min(fraud.sum(), len(fraud) - fraud.sum())
-    return not fewer or abs(auc(suspect.column.values[judged], fraud) - 0.5) < 1 / np.sqrt(fewer)
+    return not fewer or abs(auc(facts.column.values[judged], fraud) - 0.5) < 1 / np.sqrt(fewer)
 
 
-def _is_issued_number(suspect: Suspect) -> bool:
-    count = len(suspect.known)
-    if not suspect.whole_numbers or count < _FEWEST_TO_JUDGE or len(suspect.distinct) < count / 2:
+def _is_issued_number(facts: ColumnFacts) -> bool:
+    count = len(facts.known)
+    if not facts.whole_numbers or count < _FEWEST_TO_JUDGE or len(facts.distinct) < count / 2:
         return False
-    numbered = "".join(words(suspect.name)[-1:]) in _NUMBERED
-    if numbered or mentions(suspect.name, f"{_ID}|{_CODE}"):
+    numbered = "".join(words(facts.name)[-1:]) in _NUMBERED
+    if numbered or mentions(facts.name, f"{_ID}|{_CODE}"):
         return True
-    return _never_repeats_by_design(suspect) or _looks_drawn_by_lot(suspect)
+    return _never_repeats_by_design(facts) or _looks_drawn_by_lot(facts)
 
 
-def identifier(suspect: Suspect) -> Finding | None:
-    column, code, what = suspect.column, "identifier", "is an identifier"
+def identifier(facts: ColumnFacts) -> Finding | None:
+    code: Code = "identifier"
+    column, what = facts.column, "is an identifier"
     if column.coded:
-        counts = np.bincount(suspect.known)
+        counts = np.bincount(facts.known)
         recurs = counts[counts >= FEWEST_CLAIMS].sum() > 0.1 * counts.sum()
-        if column.kind != "text" and (recurs or len(suspect.distinct) < _FEWEST_TO_JUDGE):
+        if column.kind != "text" and (recurs or len(facts.distinct) < _FEWEST_TO_JUDGE):
             return None
         some = column.levels[:: max(1, len(column.levels) // 200)]
         if np.median([level.count(" ") for level in some]) >= 2:
             code, what = "free-text", "is free text"
-    elif not _is_issued_number(suspect):
+    elif not _is_issued_number(facts):
         return None
-    counted = f"{len(suspect.distinct):,} different values in {len(suspect.known):,} claims"
-    return Finding(code, "info", suspect.name, f'"{suspect.name}" {what}: {counted}.', KEEP_HINT)
+    counted = f"{len(facts.distinct):,} different values in {len(facts.known):,} claims"
+    return Finding(code, "info", facts.name, f'"{facts.name}" {what}: {counted}.', KEEP_HINT)
 
 
 def is_code(column: Column) -> bool:
     """Whole numbers that recur and only name something, as zip codes do."""
-    suspect = Suspect(column, np.empty(0), None)
-    if not suspect.whole_numbers or not 12 < len(suspect.distinct) < len(suspect.known) / 2:
+    facts = ColumnFacts(column, np.empty(0), None)
+    if not facts.whole_numbers or not 12 < len(facts.distinct) < len(facts.known) / 2:
         return False
     if mentions(column.name, _CODE):
         return True
-    digits = np.floor(np.log10(np.abs(suspect.known) + 0.5)) + 1
+    digits = np.floor(np.log10(np.abs(facts.known) + 0.5)) + 1
     width = np.median(digits)
     # Amounts are often round, or else fill their range; codes use few of the possible values.
-    scattered = len(suspect.distinct) < min(np.ptp(suspect.distinct), len(suspect.known)) / 10
-    unround = (suspect.distinct % 5 == 0).mean() < 0.5
+    scattered = len(facts.distinct) < min(np.ptp(facts.distinct), len(facts.known)) / 10
+    unround = (facts.distinct % 5 == 0).mean() < 0.5
     return bool(width >= 5 and (digits == width).mean() > 0.95 and scattered and unround)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.checks.suspect import Suspect
+from claimsift.checks.column_facts import ColumnFacts
 from claimsift.findings import Finding
 from claimsift.measures.probability import logit, loss_explained
 from claimsift.measures.ranking import auc
@@ -23,13 +23,13 @@ def _cells(values: np.ndarray, fraud: np.ndarray, coded: bool) -> np.ndarray:
     return np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1)
 
 
-def gives_label_away(suspect: Suspect) -> Finding | None:
+def gives_label_away(facts: ColumnFacts) -> Finding | None:
     """Each claim is judged by the others with a like value, so rare values prove nothing."""
-    labelled = ~np.isnan(suspect.outcome)
-    fraud = suspect.outcome[labelled] == 1
+    labelled = ~np.isnan(facts.outcome)
+    fraud = facts.outcome[labelled] == 1
     if min(fraud.sum(), (~fraud).sum()) < _FEWEST_FRAUDS:
         return None
-    cell = _cells(suspect.column.values[labelled], fraud, suspect.column.coded)
+    cell = _cells(facts.column.values[labelled], fraud, facts.column.coded)
     claims, frauds = np.bincount(cell), np.bincount(cell, fraud)
     others = (frauds[cell] - fraud + 0.5 * fraud.mean()) / (claims[cell] - 0.5)
     explained = loss_explained(logit(others), fraud, np.ones(len(fraud)))
@@ -47,8 +47,8 @@ def gives_label_away(suspect: Suspect) -> Finding | None:
     return Finding(
         "gives-label-away",
         "warning",
-        suspect.name,
-        f'"{suspect.name}" gives the label away: {evidence}.',
+        facts.name,
+        f'"{facts.name}" gives the label away: {evidence}.',
         "It is left out. If it is known when a claim comes in, pass --keep.",
         {"auc": alone, "loss_explained": explained},
     )

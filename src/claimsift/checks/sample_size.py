@@ -1,12 +1,24 @@
 """Whether a file has enough outcomes, and a time, to judge a model on."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from claimsift.artifact.model import Labels
+from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.wording import setting
 
 FEWEST_FRAUDS = 10
 _COMFORTABLE_FRAUDS = 100
+_FEWEST_FOR_A_PROFILE = 20
+_MORE_FRAUDS = (
+    "more history, or leave out "
+    + setting("target")
+    + " and pass "
+    + setting("model", "profile-one-class")
+    + "."
+)
 
 
 def size_findings(outcome: np.ndarray, labels: Labels, timed: bool) -> list[Finding]:
@@ -16,7 +28,7 @@ def size_findings(outcome: np.ndarray, labels: Labels, timed: bool) -> list[Find
     counted = f'Column "{labels.column}" marks only {fewer}'
     if min(frauds, honest) < FEWEST_FRAUDS:
         message = f"{counted}, and at least {FEWEST_FRAUDS} are needed to train."
-        hint = "Add more history, or leave out --target and pass --model profile-one-class."
+        hint = "Add " + _MORE_FRAUDS
         findings.append(Finding("too-few-frauds", "error", labels.column, message, hint))
     elif min(frauds, honest) < _COMFORTABLE_FRAUDS:
         message = f"{counted}, so the model is rough and the forecast's range is wide."
@@ -27,6 +39,22 @@ def size_findings(outcome: np.ndarray, labels: Labels, timed: bool) -> list[Find
             "No column gives the claim's time, so models are judged on shuffled claims, "
             "and the forecast may be too high."
         )
-        hint = "Pass --time with the claim's date, year or period."
+        hint = "Pass " + setting("time") + " with the claim's date, year or period."
         findings.append(Finding("no-time-column", "warning", None, message, hint))
     return findings
+
+
+def require_enough_outcomes(source: str, findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        if (finding.code, finding.severity) == ("too-few-frauds", "error"):
+            raise InputError(f"{source}: {finding.message}", "add " + _MORE_FRAUDS, finding.column)
+
+
+def require_enough_claims(source: str, outcome: np.ndarray) -> None:
+    """A one-class model needs no fraud, but enough claims to draw a profile from."""
+    if (count := int((outcome == 0).sum())) < _FEWEST_FOR_A_PROFILE:
+        raise InputError(
+            f"{source} has {count} claims to learn from, and a profile needs "
+            f"{_FEWEST_FOR_A_PROFILE}.",
+            "add more history.",
+        )

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.codes import Code
 from claimsift.columns.column import Column
 from claimsift.columns.words import words
 from claimsift.findings import Finding
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 
-SENSITIVE = "sensitive-column"
+SENSITIVE: Code = "sensitive-column"
 _MOST_CLAIMS = 0.7
 
 
@@ -81,11 +82,11 @@ def _named(trait: _Trait, name: str) -> bool:
 def _valued(trait: _Trait, column: Column) -> bool:
     if column.kind != "category":
         return False
-    keys = [fold(level) for level in column.levels]
+    keys = [category_key(level) for level in column.levels]
     if trait.label == "sex" and set(keys) - _UNSTATED in _INITIALS:
         return True
     counts = np.bincount(column.values[~column.missing], minlength=len(keys))
-    telling = np.isin(keys, [fold(own) for own in trait.values.split("|")])
+    telling = np.isin(keys, [category_key(own) for own in trait.values.split("|")])
     fitting = telling | np.isin(keys, trait.doubtful.split("|"))
     covered = counts[fitting].sum() >= _MOST_CLAIMS * counts.sum()
     return bool(telling.any() and fitting.sum() >= 2 and covered)

@@ -12,6 +12,7 @@ from rich.text import Text
 from claimsift.errors import InputError
 from claimsift.files import json_text
 from claimsift.findings import Finding
+from claimsift.wording import as_flag, worded
 
 _CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _SEVERITY_STYLES = {"info": "cyan", "warning": "yellow", "error": "bold red"}
@@ -54,6 +55,6 @@ def print_json(document: Mapping[str, Any]) -> None:
 
 
 def print_error(error: InputError) -> None:
-    say(error.message, "red", stderr=True)
+    say(worded(error.message, as_flag), "red", stderr=True)
     if error.hint:
-        say(f"Hint: {error.hint}", stderr=True)
+        say(f"Hint: {worded(error.hint, as_flag)}", stderr=True)

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from claimsift.columns.evidence import Cells
 from claimsift.io.arrays import matching, overwrite, take, to_arrow, to_numpy
 from claimsift.io.distinct import ERROR_VALUES, Distinct, encode
-from claimsift.io.names import fold, tidy
+from claimsift.io.names import category_key, tidy
 
-# Printable ASCII that `tidy` leaves alone and that `fold` only puts in lower case.
+# Printable ASCII that `tidy` leaves alone and that `category_key` only puts in lower case.
 _WORDS = r"^[0-9A-Za-z](?:(?: ?[!-~])* ?[!-\-/-~])?$"
 _DECIMAL_OR_BOOLEAN = r"^(?:[0-9]+[.,][0-9]*|(?i:true|false))$"
 
@@ -21,11 +21,11 @@ def _spelling(text: str) -> str:
     spelling = tidy(text)
     if spelling.lower() in ("true", "false"):
         return spelling.lower()
-    return fold(spelling) if re.fullmatch(r"-?[0-9]+[.,][0-9]*", spelling) else spelling
+    return category_key(spelling) if re.fullmatch(r"-?[0-9]+[.,][0-9]*", spelling) else spelling
 
 
 def _key(text: str) -> str:
-    key = fold(text)
+    key = category_key(text)
     return "" if key in ERROR_VALUES else key
 
 
@@ -83,5 +83,5 @@ def error_cells(cells: Distinct) -> Cells | None:
     if not marked:
         return None
     found = zip(marked, cells.at(marked), strict=True)
-    places = [place for place, text in found if fold(text) in ERROR_VALUES]
+    places = [place for place, text in found if category_key(text) in ERROR_VALUES]
     return Cells(int(cells.counts[places].sum()), cells.cell(places[0])) if places else None

@@ -60,7 +60,7 @@ Columns = dict[str, Column]
 
 
 @dataclass(frozen=True)
-class Typed:
+class TypedColumns:
     """The typed columns of a table, by name, and what was noticed in typing them."""
 
     columns: Columns

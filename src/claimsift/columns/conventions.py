@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from claimsift.codes import Code
 from claimsift.columns.column import ColumnType
 from claimsift.columns.dates import ISO, YEAR_FIRST, check_format, order_of
 from claimsift.columns.evidence import Cells, Evidence
@@ -139,6 +140,7 @@ def _break_tie(
     thousands = _money_mark(doubt.text) if kind.kind == "number" else None
     if thousands:
         return thousands, ()
+    code: Code
     if len(ways) == 1 and changed and (scoring or kind.kind == "number"):
         way, code, why = ways.pop(), "convention-from-file", f'as column "{others[0][0].name}" has'
     elif stored:
@@ -177,7 +179,7 @@ def error_notice(name: str, cells: Cells) -> Finding:
     return _notice("error-cells", name, message, hint, cells)
 
 
-def _notice(code: str, name: str, message: str, hint: str, cells: Cells) -> Finding:
+def _notice(code: Code, name: str, message: str, hint: str, cells: Cells) -> Finding:
     evidence: dict[str, float | str] = {"cells": cells.count, "row": cells.first.row}
     severity = "warning" if code in ("error-cells", "mixed-units") else "info"
     return Finding(code, severity, name, message, hint, evidence)  # type: ignore[arg-type]

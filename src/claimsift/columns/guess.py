@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from claimsift.codes import Code
 from claimsift.columns.dates import read_dates
 from claimsift.columns.evidence import NO_READING
 from claimsift.columns.numbers import read_numbers
@@ -151,6 +152,7 @@ def not_numbers(cells: Distinct, name: str) -> list[Finding]:
     numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
     if numbers < 4 * counts[words].sum():
         return []
+    code: Code
     if "code" in readings.tags:
         code, cell = "number-codes", cells.cell(min(readings.tags["code"]))
         message = f'Column "{name}" has {cell}, so it was read as codes and not as amounts.'

@@ -9,7 +9,7 @@ from typing import get_args
 
 from claimsift.columns import guess
 from claimsift.columns.categories import error_cells, read_levels
-from claimsift.columns.column import Column, Columns, ColumnType, Kind, Typed
+from claimsift.columns.column import Column, Columns, ColumnType, Kind, TypedColumns
 from claimsift.columns.conventions import Settled, check_options, error_notice, settle
 from claimsift.columns.dates import read_dates
 from claimsift.columns.evidence import Cells, Evidence, add_cells, weigh
@@ -26,7 +26,7 @@ _MOST_THREADS = 4
 
 def infer_columns(
     table: Table, options: ReadOptions = DEFAULTS, kinds: Mapping[str, Kind] = MappingProxyType({})
-) -> Typed:
+) -> TypedColumns:
     """Every column of the table, of the kind that its cells show or that `kinds` gives it."""
     check_options(options)
     forced = dict(zip(table.require_all(list(kinds)), kinds.values(), strict=True))
@@ -60,7 +60,7 @@ def infer_columns(
             column = replace(column, type=replace(column.type, decimal=column.type.decimal or "."))
         columns[column.name] = column
         notices += how.notices
-    return Typed({name: columns[name] for name in table.names}, tuple(notices))
+    return TypedColumns({name: columns[name] for name in table.names}, tuple(notices))
 
 
 def _kind_of(
@@ -171,9 +171,9 @@ def convert_batch(parsed: Parsed, settled: Mapping[str, Settled]) -> Columns:
 
 def read_columns(
     table: Table, types: Sequence[ColumnType], options: ReadOptions = DEFAULTS
-) -> Typed:
+) -> TypedColumns:
     """A model's columns, under the model's names and of the model's kinds."""
     check_options(options)
     parsed = parse_batch(table, types, options)
     settled, notices = settle_file(table.source, survey_batch(parsed), types, options)
-    return Typed(convert_batch(parsed, settled), notices)
+    return TypedColumns(convert_batch(parsed, settled), notices)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.columns.categories import error_cells, read_levels
-from claimsift.columns.column import Column, Columns, ColumnType, Typed
+from claimsift.columns.column import Column, Columns, ColumnType, TypedColumns
 from claimsift.columns.kinds import DEFAULTS, Parsed, parse_batch, read_columns
 from claimsift.errors import InputError
 from claimsift.findings import Finding
@@ -69,7 +69,7 @@ def _without_row(message: str) -> str:
     return message.replace('" in row 0', '"')
 
 
-def _read_alone(claim: Claim, types: Sequence[ColumnType], index: int) -> Typed:
+def _read_alone(claim: Claim, types: Sequence[ColumnType], index: int) -> TypedColumns:
     """A caller has no flags to pass, so hints name the forms that need none."""
     hints = {kind.name: _PLAIN_FORMS.get(kind.kind, "send null for a blank.") for kind in types}
     try:
@@ -81,7 +81,7 @@ def _read_alone(claim: Claim, types: Sequence[ColumnType], index: int) -> Typed:
         replace(own, message=_without_row(own.message), hint=hints[own.column or ""])
         for own in typed.notices
     )
-    return Typed(typed.columns, tuple(notices))
+    return TypedColumns(typed.columns, tuple(notices))
 
 
 def _parsed(claims: Sequence[Claim], types: Sequence[ColumnType]) -> Parsed:

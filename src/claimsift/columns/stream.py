@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from claimsift.columns.column import ColumnType, Typed
+from claimsift.columns.column import ColumnType, TypedColumns
 from claimsift.columns.conventions import check_options
 from claimsift.columns.kinds import convert_batch, parse_batch, settle_file, survey_batch
 from claimsift.io.reader import DEFAULTS, Scan, Source, join_tables, read_table
@@ -19,7 +19,7 @@ def stream_columns(
     types: Sequence[ColumnType],
     options: ReadOptions = DEFAULTS,
     rows: int = 100_000,
-) -> Iterator[tuple[Table, Typed]]:
+) -> Iterator[tuple[Table, TypedColumns]]:
     """What `read_table` and `read_columns` give, in batches of at most `rows` claims.
 
     A long file is read twice: first to settle each column's convention and to find any fault, so
@@ -46,9 +46,9 @@ def stream_columns(
         table = scan.finish(batch) if scan else batch
         columns = convert_batch(parse_batch(table, types, options), settled)
         yield (
-            (replace(table, notices=()), Typed(columns))
+            (replace(table, notices=()), TypedColumns(columns))
             if index
-            else (table, Typed(columns, notices))
+            else (table, TypedColumns(columns, notices))
         )
 
 

@@ -2,12 +2,12 @@
 
 import re
 
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 
 
 def words(name: str) -> list[str]:
     """ClaimDate, claim_date and Claim date all give claim, date."""
-    return re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+    return re.findall(r"[^\W\d_]+", category_key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
 
 
 def mentions(name: str, vocabulary: str) -> bool:

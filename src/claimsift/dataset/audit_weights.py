@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.dataset.check_plan import Plan, read_plan
+from claimsift.codes import Code
+from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.findings import Finding
 from claimsift.io.table import Table
 
-NO_AUDIT = "no-audit"
+NO_AUDIT: Code = "no-audit"
 AUDIT_HINT = "Score with --audit 2%, and have the claims marked audit checked too."
 _NEARLY_ALL = 0.9
 # Unreferred claims this thin among the ranks, against referred ones, have had rows deleted.
@@ -22,16 +23,16 @@ _THINNED = 0.4
 
 
 @dataclass(frozen=True)
-class Checked:
+class AuditWeights:
     """`weight` is the number of claims that a row's outcome stands for.
 
-    `presence` is the number that the row itself stands for: 1, unless rows were deleted, and
+    `row_weight` is the number that the row itself stands for: 1, unless rows were deleted, and
     None where the deleted ones cannot be counted. Where the outcomes are not `representative`,
     they speak only for claims like those checked. `refer` is a worklist's: 1, 0 or NaN.
     """
 
     weight: np.ndarray
-    presence: np.ndarray | None
+    row_weight: np.ndarray | None
     refer: np.ndarray | None = None
     representative: bool = True
     findings: tuple[Finding, ...] = ()
@@ -56,7 +57,7 @@ class _Stratum:
     deleted: bool = False
 
 
-def _ranks_are_thinned(plan: Plan, known: np.ndarray) -> bool:
+def _ranks_are_thinned(plan: CheckPlan, known: np.ndarray) -> bool:
     referred, others = (plan.rank[(plan.refer == side) & (plan.rank > 0)] for side in (1, 0))
     if not (referred.size and others.size) or known[plan.refer == 0].mean() < _NEARLY_ALL:
         return False
@@ -73,7 +74,7 @@ def _size_by_rank(ranks: np.ndarray, least: float) -> float:
 
 
 def _unreferred(
-    plan: Plan, known: np.ndarray, rows: np.ndarray, thinned: bool, by_rank: bool
+    plan: CheckPlan, known: np.ndarray, rows: np.ndarray, thinned: bool, by_rank: bool
 ) -> _Stratum:
     audited, share = rows[plan.audit[rows]], plan.probability[rows[0]]
     due = len(rows) * share
@@ -97,7 +98,7 @@ def _referred_by_rank(ranks: np.ndarray) -> int:
     return int(np.diff(distinct, prepend=0) @ np.maximum.accumulate(counts[::-1])[::-1])
 
 
-def _strata(plan: Plan, known: np.ndarray) -> tuple[_Stratum, list[_Stratum]]:
+def _strata(plan: CheckPlan, known: np.ndarray) -> tuple[_Stratum, list[_Stratum]]:
     referred, others = (np.flatnonzero(plan.refer == side) for side in (1, 0))
     shares, which = np.unique(plan.probability[others], return_inverse=True)
     lists = np.unique(plan.rank[referred], return_counts=True)[1].max(initial=0)
@@ -114,7 +115,7 @@ def _strata(plan: Plan, known: np.ndarray) -> tuple[_Stratum, list[_Stratum]]:
     return _Stratum(size, referred, referred[known[referred]], size), rest
 
 
-def _known_alike(plan: Plan, known: np.ndarray) -> bool:
+def _known_alike(plan: CheckPlan, known: np.ndarray) -> bool:
     """Whether a referral made an outcome no likelier to be known, beyond luck."""
     referred, others = (known[plan.refer == side] for side in (1, 0))
     if not (referred.size and others.any()):
@@ -123,7 +124,7 @@ def _known_alike(plan: Plan, known: np.ndarray) -> bool:
     return bool(referred.mean() - others.mean() <= min(luck, 2 * others.mean()))
 
 
-def _no_audit(plan: Plan, known: np.ndarray) -> Finding:
+def _no_audit(plan: CheckPlan, known: np.ndarray) -> Finding:
     referred, others = (int(known[plan.refer == side].sum()) for side in (1, 0))
     message = f"Outcomes are known for {referred:,} referred claims and {others:,} others"
     if referred or not others:
@@ -153,48 +154,56 @@ def _notices(strata: list[_Stratum], known: np.ndarray, weight: np.ndarray) -> I
         yield Finding("outside-the-audit", "info", None, message, hint, {"claims": aside})
 
 
-def _weigh(plan: Plan, known: np.ndarray, is_worklist: bool) -> Checked:
+def _weigh(plan: CheckPlan, known: np.ndarray, is_worklist: bool) -> AuditWeights:
     referred, rest = _strata(plan, known)
     lone = rest[0] if len(rest) == 1 and not rest[0].planned and not rest[0].deleted else None
     if lone and (known.mean() > 0.5 or not is_worklist) and _known_alike(plan, known):
         rest = [replace(lone, judged=lone.shown[known[lone.shown]], planned=len(lone.shown))]
-    presence, weight = np.zeros(len(known)), np.zeros(len(known))
+    row_weight, weight = np.zeros(len(known)), np.zeros(len(known))
     for own in (referred, *rest):
-        presence[own.shown] = own.size / max(len(own.shown), 1)
+        row_weight[own.shown] = own.size / max(len(own.shown), 1)
         weight[own.judged] = own.size / max(len(own.judged), 1)
     countable = bool(rest) and all(own.size for own in rest)
     covered = sum(own.size for own in rest if own.judged.size)
     if not (countable and covered and (referred.judged.size or not referred.size)):
         findings = (_no_audit(plan, known),) if known.any() else ()
-        return Checked(np.ones(len(known)), presence if countable else None, None, False, findings)
+        return AuditWeights(
+            np.ones(len(known)), row_weight if countable else None, None, False, findings
+        )
     # The audits that were done also speak for a worklist whose audit was not.
     weight[plan.refer == 0] *= sum(own.size for own in rest) / covered
-    return Checked(weight, presence, findings=tuple(_notices([referred, *rest], known, weight)))
+    return AuditWeights(
+        weight, row_weight, findings=tuple(_notices([referred, *rest], known, weight))
+    )
 
 
-def _joined(parts: list[tuple[np.ndarray, Checked]], known: np.ndarray) -> Checked:
+def _joined(parts: list[tuple[np.ndarray, AuditWeights]], known: np.ndarray) -> AuditWeights:
     """Where some claims were fairly checked, those that were not are left out."""
     fair = any(part.representative and known[rows].any() for rows, part in parts)
-    weight, presence = np.zeros(len(known)), np.zeros(len(known))
+    weight, row_weight = np.zeros(len(known)), np.zeros(len(known))
     findings: list[Finding] = []
     for rows, part in parts:
-        presence[rows] = 0 if part.presence is None else part.presence
+        row_weight[rows] = 0 if part.row_weight is None else part.row_weight
         if part.representative or not fair:
             weight[rows] = part.weight
             findings += part.findings
         elif count := int(known[rows].sum()):
             message = f"Outcomes from worklists with no audit ({count:,}) are given no weight."
             findings.append(Finding("outside-the-audit", "info", None, message, AUDIT_HINT))
-    return Checked(weight, presence if presence.any() else None, None, fair, tuple(findings))
+    return AuditWeights(
+        weight, row_weight if row_weight.any() else None, None, fair, tuple(findings)
+    )
 
 
-def checked_weights(table: Table, outcome: np.ndarray, refer: np.ndarray | None = None) -> Checked:
+def audit_weights(
+    table: Table, outcome: np.ndarray, refer: np.ndarray | None = None
+) -> AuditWeights:
     """`refer` is a model's decision, which stands in for a worklist's where the file is none."""
-    known, plan, ones = ~np.isnan(outcome), read_plan(table), np.ones(len(table))
+    known, plan, ones = ~np.isnan(outcome), read_check_plan(table), np.ones(len(table))
     if plan is None or np.isnan(plan.refer).all():
         if refer is None or not known.any():
-            return Checked(ones, ones)
-        return _weigh(Plan(refer * 1.0, ones < 0, ones * np.nan, ones * np.nan), known, False)
+            return AuditWeights(ones, ones)
+        return _weigh(CheckPlan(refer * 1.0, ones < 0, ones * np.nan, ones * np.nan), known, False)
     # Stacked files may hold audited worklists, unaudited ones and claims from before either.
     listed, audited = ~np.isnan(plan.refer), ~np.isnan(plan.probability)
     parts = [
@@ -203,5 +212,5 @@ def checked_weights(table: Table, outcome: np.ndarray, refer: np.ndarray | None 
         if rows.any()
     ]
     if not listed.all():
-        parts.append((~listed, Checked(ones[~listed], ones[~listed])))
+        parts.append((~listed, AuditWeights(ones[~listed], ones[~listed])))
     return replace(_joined(parts, known), refer=plan.refer)

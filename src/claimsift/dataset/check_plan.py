@@ -18,7 +18,7 @@ _PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?$"
 
 
 @dataclass(frozen=True)
-class Plan:
+class CheckPlan:
     """`refer` is 1 or 0. It is NaN, as are the numbers, for a claim that was on no worklist."""
 
     refer: np.ndarray
@@ -26,8 +26,8 @@ class Plan:
     probability: np.ndarray
     rank: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Plan":
-        return Plan(*(getattr(self, own.name)[rows] for own in fields(self)))
+    def take(self, rows: np.ndarray) -> "CheckPlan":
+        return CheckPlan(*(getattr(self, own.name)[rows] for own in fields(self)))
 
 
 def _flags(table: Table, name: str) -> np.ndarray:
@@ -51,7 +51,7 @@ def _whole_numbers(texts: pa.Array) -> np.ndarray:
     return _numbers(pc.replace_substring_regex(texts, r"[.,]0{1,2}$|[.,'’]", ""))
 
 
-def own_numbers(
+def result_numbers(
     table: Table, name: str, read: Callable[[pa.Array], np.ndarray] = _numbers
 ) -> np.ndarray:
     """One of claimsift's columns, however a spreadsheet saved it; NaN where it has no number."""
@@ -62,7 +62,7 @@ def own_numbers(
 
 
 def _probabilities(table: Table) -> np.ndarray:
-    values = own_numbers(table, "check_probability")
+    values = result_numbers(table, "check_probability")
     if (name := table.find("check_probability")) is not None:
         filled = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(table.cells[name]))) > 0
         if (wrong := np.flatnonzero(filled & ~((values >= 0) & (values <= 1)))).size:
@@ -77,7 +77,7 @@ def _probabilities(table: Table) -> np.ndarray:
     return values
 
 
-def read_plan(table: Table) -> Plan | None:
+def read_check_plan(table: Table) -> CheckPlan | None:
     """None where the file is no worklist."""
     weighted = table.find("check_probability") is not None
     if not weighted and not (is_worklist(table) and table.find("refer")):
@@ -97,4 +97,4 @@ def read_plan(table: Table) -> Plan | None:
         refer = np.where(np.isnan(flags), refer, flags)
     # A claim that was referred by hand later is still one of those that the audit drew from.
     refer[audit | (probability < 1)] = 0
-    return Plan(refer, audit, probability, own_numbers(table, "fraud_rank", _whole_numbers))
+    return CheckPlan(refer, audit, probability, result_numbers(table, "fraud_rank", _whole_numbers))

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from claimsift.artifact.model import Labels, Roles
+from claimsift.checks.column_facts import ColumnFacts
 from claimsift.checks.identifiers import as_category, is_code
 from claimsift.checks.sample_size import size_findings
 from claimsift.checks.screening import screen
 from claimsift.checks.sensitive import sensitive_column
-from claimsift.checks.suspect import Suspect
 from claimsift.checks.time_column import find_time
 from claimsift.columns.column import Column, Columns, ColumnType, Kind
 from claimsift.columns.kinds import infer_columns
 from claimsift.columns.lookup import named_column
 from claimsift.columns.periods import time_values
-from claimsift.dataset.audit_weights import checked_weights
+from claimsift.dataset.audit_weights import audit_weights
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.dataset.target import read_target
 from claimsift.errors import InputError
@@ -27,14 +27,14 @@ from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
 from claimsift.progress import stage
-from claimsift.scoring.result_columns import own_columns
+from claimsift.scoring.result_columns import result_columns
 
 
 @dataclass(frozen=True)
-class Intake:
+class Dataset:
     """`outcome` is 1, 0 or NaN. `left_out` says, for each column not to be used, why.
 
-    `weight` is the number of claims that a row's outcome stands for, and `presence` the number
+    `weight` is the number of claims that a row's outcome stands for, and `row_weight` the number
     that the row itself does: 1, unless a worklist's unchecked rows were deleted.
     """
 
@@ -44,7 +44,7 @@ class Intake:
     labels: Labels | None
     outcome: np.ndarray
     weight: np.ndarray
-    presence: np.ndarray
+    row_weight: np.ndarray
     roles: Roles
     kept: tuple[str, ...]
     left_out: dict[str, str]
@@ -67,7 +67,7 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
     read_later = [settings.time, settings.amount, *(rule.column for rule in settings.filters)]
     read_later += [name for operation in settings.derived for name in operation.sources]
     needed = {table.find(name) for name in read_later if name}
-    unread = {table.find(name) for name in (*settings.drop, *settings.id, *own_columns(table))}
+    unread = {table.find(name) for name in (*settings.drop, *settings.id, *result_columns(table))}
     kinds: dict[str, Kind] = {name: "text" for name in unread - needed if name}
     if settings.target:
         kinds[table.require(settings.target)] = "category"
@@ -76,11 +76,11 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
     return kinds | {table.require(name): kind for name, kind in settings.kind.items()}
 
 
-def _read(source: Source, settings: ClaimSettings) -> Intake:
+def _read(source: Source, settings: ClaimSettings) -> Dataset:
     table = read_table(source, settings.reading, [settings.target] if settings.target else [])
     outcome, weight, labels = np.full(len(table), np.nan), np.ones(len(table)), None
-    presence, findings = np.ones(len(table)), list(table.notices)
-    left_out = dict.fromkeys(own_columns(table), "added by claimsift")
+    row_weight, findings = np.ones(len(table)), list(table.notices)
+    left_out = dict.fromkeys(result_columns(table), "added by claimsift")
     if settings.target:
         target = read_target(table, settings.target, settings.positive, settings.unlabelled)
         labels = Labels(
@@ -90,9 +90,9 @@ def _read(source: Source, settings: ClaimSettings) -> Intake:
             unlabelled=settings.unlabelled,
         )
         outcome = target.outcome
-        checked = checked_weights(table, outcome)
+        checked = audit_weights(table, outcome)
         weight = checked.weight
-        presence = presence if checked.presence is None else checked.presence
+        row_weight = row_weight if checked.row_weight is None else checked.row_weight
         findings += [*target.notices, *checked.training_findings]
         left_out[target.name] = "the target"
     kinds = _forced_kinds(table, settings)
@@ -106,18 +106,18 @@ def _read(source: Source, settings: ClaimSettings) -> Intake:
     if settings.filters:
         rows = kept_rows(columns, settings.filters)
         columns = {name: column.take(rows) for name, column in columns.items()}
-        outcome, weight, presence = outcome[rows], weight[rows], presence[rows]
+        outcome, weight, row_weight = outcome[rows], weight[rows], row_weight[rows]
         message = f"The filters leave {rows.sum():,} of {len(rows):,} claims."
         findings.append(Finding("filtered", "info", None, message))
     noticed = (*findings, *typed.notices)
-    return Intake(
+    return Dataset(
         table.source,
         columns,
         types,
         labels,
         outcome,
         weight,
-        presence,
+        row_weight,
         Roles(),
         (),
         left_out,
@@ -139,9 +139,9 @@ def _refuse_two_roles(given: dict[str, tuple[str, ...]], target: str | None) -> 
             raise InputError(f'"{name}" is given to both --keep and {flag}.', "choose one.", name)
 
 
-def _assign_roles(intake: Intake, settings: ClaimSettings) -> Intake:
+def _assign_roles(dataset: Dataset, settings: ClaimSettings) -> Dataset:
     def named(names: Iterable[str | None]) -> tuple[str, ...]:
-        return tuple(named_column(intake.columns, n, intake.source).name for n in names if n)
+        return tuple(named_column(dataset.columns, n, dataset.source).name for n in names if n)
 
     given = {
         "--drop": named(settings.drop),
@@ -151,49 +151,49 @@ def _assign_roles(intake: Intake, settings: ClaimSettings) -> Intake:
         "--time": named([settings.time]),
         "--amount": named([settings.amount]),
     }
-    _refuse_two_roles(given, intake.labels.column if intake.labels else None)
-    left_out = dict(intake.left_out)
+    _refuse_two_roles(given, dataset.labels.column if dataset.labels else None)
+    left_out = dict(dataset.left_out)
     for flag in ("--drop", "--id", "--protected"):
         left_out |= dict.fromkeys(given[flag], f"named in {flag}")
     for operation in settings.derived:
         if hidden := [n for n in named(operation.sources) if "protected" in left_out.get(n, "")]:
             left_out[operation.name] = f"derived from the protected {hidden[0]}"
-        elif intake.labels and intake.labels.column in named(operation.sources):
+        elif dataset.labels and dataset.labels.column in named(operation.sources):
             left_out[operation.name] = "derived from the target"
 
-    time, findings = next(iter(given["--time"]), None), list(intake.findings)
+    time, findings = next(iter(given["--time"]), None), list(dataset.findings)
     if time is None:
         taken = {*left_out, *given["--amount"], *given["--keep"]}
-        found, notes = find_time(own for name, own in intake.columns.items() if name not in taken)
+        found, notes = find_time(own for name, own in dataset.columns.items() if name not in taken)
         time, findings = found.name if found else None, findings + notes
     if time is not None and time not in given["--keep"]:
         left_out[time] = "the time"
     amount = next(iter(given["--amount"]), None)
     roles = Roles(time=time, amount=amount, ids=given["--id"], protected=given["--protected"])
     return replace(
-        intake, roles=roles, kept=given["--keep"], left_out=left_out, findings=tuple(findings)
+        dataset, roles=roles, kept=given["--keep"], left_out=left_out, findings=tuple(findings)
     )
 
 
-def _screened(intake: Intake) -> Intake:
-    time = None if intake.time is None else time_values(intake.time)
-    left_out, findings = dict(intake.left_out), list(intake.findings)
-    for name in intake.usable:
-        suspect = Suspect(intake.columns[name], intake.outcome, time)
-        finding = screen(suspect, name == intake.roles.amount)
-        if finding is not None and name in intake.kept and finding.code != "constant":
+def _screened(dataset: Dataset) -> Dataset:
+    time = None if dataset.time is None else time_values(dataset.time)
+    left_out, findings = dict(dataset.left_out), list(dataset.findings)
+    for name in dataset.usable:
+        facts = ColumnFacts(dataset.columns[name], dataset.outcome, time)
+        finding = screen(facts, name == dataset.roles.amount)
+        if finding is not None and name in dataset.kept and finding.code != "constant":
             findings.append(replace(finding, hint="It is used all the same, as --keep asks."))
         elif finding is not None:
             findings.append(finding)
             left_out[name] = finding.code.replace("-", " ")
-    used = (own for name, own in intake.columns.items() if name not in left_out)
+    used = (own for name, own in dataset.columns.items() if name not in left_out)
     findings += filter(None, map(sensitive_column, used))
-    if intake.labels:
-        findings += size_findings(intake.outcome, intake.labels, timed=time is not None)
-    return replace(intake, left_out=left_out, findings=tuple(findings))
+    if dataset.labels:
+        findings += size_findings(dataset.outcome, dataset.labels, timed=time is not None)
+    return replace(dataset, left_out=left_out, findings=tuple(findings))
 
 
-def take_in(source: Source, settings: ClaimSettings) -> Intake:
+def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
     """Read claims, give each column its kind and role, and set aside what cannot predict."""
     with stage("Reading claims"):
         return _screened(_assign_roles(_read(source, settings), settings))
@@ -213,19 +213,19 @@ def _describe(column: Column, why: str) -> dict[str, Any]:
     return facts | {"mean": float(np.sort(known).mean()), "min": known.min(), "max": known.max()}
 
 
-def overview(intake: Intake) -> dict[str, Any]:
+def overview(dataset: Dataset) -> dict[str, Any]:
     """What `inspect` reports, and what a training summary starts with."""
-    labels = intake.labels
+    labels = dataset.labels
     return {
-        "rows": len(intake),
-        "frauds": int(np.nansum(intake.outcome)) if labels else None,
-        "unlabelled": int(np.isnan(intake.outcome).sum()),
+        "rows": len(dataset),
+        "frauds": int(np.nansum(dataset.outcome)) if labels else None,
+        "unlabelled": int(np.isnan(dataset.outcome).sum()),
         "target": labels.column if labels else None,
         "positive": labels.positive if labels else None,
-        "time": intake.roles.time,
+        "time": dataset.roles.time,
         "columns": {
-            name: _describe(column, intake.left_out.get(name, ""))
-            for name, column in intake.columns.items()
+            name: _describe(column, dataset.left_out.get(name, ""))
+            for name, column in dataset.columns.items()
         },
-        "findings": list(intake.findings),
+        "findings": list(dataset.findings),
     }

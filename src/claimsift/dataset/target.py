@@ -10,7 +10,7 @@ from claimsift.columns.conventions import error_notice
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.distinct import MISSING, distinct_cells
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 from claimsift.io.table import Table
 
 _YES_WORDS = (
@@ -21,9 +21,9 @@ _NO_WORDS = (
     "no|n|false|0|não|nao|non|nein|nee|nej|nei|faux|falsch|falso|onwaar|nie|hayır|нет|否|いいえ"
     "|honest|genuine|legitimate|legit|negative|not fraud|no fraud|non-fraud|not_fraud|non_fraud"
 )
-_YES = frozenset(map(fold, _YES_WORDS.split("|")))
-_NO = frozenset(map(fold, _NO_WORDS.split("|")))
-_BLANKS = frozenset(map(fold, MISSING))
+_YES = frozenset(map(category_key, _YES_WORDS.split("|")))
+_NO = frozenset(map(category_key, _NO_WORDS.split("|")))
+_BLANKS = frozenset(map(category_key, MISSING))
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class _Label:
 
     @property
     def key(self) -> str:
-        return fold(self.spelling)
+        return category_key(self.spelling)
 
 
 def yes_or_no(key: str, beside: Collection[str] = ()) -> bool | None:
@@ -65,9 +65,9 @@ def _labels(
 ) -> tuple[np.ndarray, list[_Label]]:
     """Each row's code, and the values that are labels, the commonest first."""
     codes, levels = read_levels(distinct_cells(table, name))
-    unknown = (_BLANKS - set(map(fold, meant))) | set(map(fold, unlabelled))
+    unknown = (_BLANKS - set(map(category_key, meant))) | set(map(category_key, unlabelled))
     found = zip(*np.unique(codes, return_index=True, return_counts=True), strict=True)
-    keys = [fold(level) for level in levels]
+    keys = [category_key(level) for level in levels]
     answers = [yes_or_no(key, keys) for key in keys]
     labels = [
         _Label(int(code), levels[code], int(count), int(table.rows[first]), answers[code])
@@ -147,7 +147,7 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
 
 
 def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str) -> list[_Label]:
-    key = fold(positive)
+    key = category_key(positive)
     named = [side for side in sides if any(label.key == key for label in side)]
     alike = [side for side in sides if side[0].answer is yes_or_no(key) is not None]
     if named or len(alike) == 1:
@@ -186,7 +186,7 @@ def read_outcomes(
     """The outcomes in a later file, by a model's spellings or any others of yes and no."""
     name = table.require(name)
     codes, labels = _labels(table, name, unlabelled, [positive, negative])
-    stored = {fold(positive): True, fold(negative): False}
+    stored = {category_key(positive): True, category_key(negative): False}
     # A model may have been told that "No" or 0 is fraud: other spellings of no then mean the same.
     answers = {yes_or_no(key, stored): fraud for key, fraud in stored.items()}
     if answers.keys() != {True, False}:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from claimsift.columns.column import Column
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 
 # Spelt out, because the standard library's names follow the machine's locale.
 MONTHS = (
@@ -20,7 +20,7 @@ def numbered_part(column: Column, low: int, high: int, names: Sequence[str] = ()
     """Whole numbers from `low` to `high`. One of `names` counts as its position from 1."""
     values = column.values
     if column.coded:
-        levels = [fold(level) for level in column.levels]
+        levels = [category_key(level) for level in column.levels]
         numbers = [float(key) if key.isdecimal() else _position(key, names) for key in levels]
         values = np.array([*numbers, np.nan])[values]
     return np.where((values >= low) & (values <= high) & (values == values.round()), values, np.nan)
@@ -28,7 +28,7 @@ def numbered_part(column: Column, low: int, high: int, names: Sequence[str] = ()
 
 def weekday_part(column: Column) -> np.ndarray:
     """1 for Monday to 7 for Sunday, from names only: systems number the days differently."""
-    positions = [_position(fold(level), WEEKDAYS) for level in column.levels]
+    positions = [_position(category_key(level), WEEKDAYS) for level in column.levels]
     return np.array([*positions, np.nan])[column.values]
 
 

@@ -15,7 +15,7 @@ from claimsift.columns.column import Column, Columns, ColumnType, Kind
 from claimsift.columns.lookup import named_column
 from claimsift.errors import InputError
 from claimsift.features import date_parts
-from claimsift.io.names import fold, loose_name
+from claimsift.io.names import category_key, loose_name
 
 _CODED: tuple[Kind, ...] = ("category", "text")
 
@@ -132,8 +132,10 @@ class Agree(_Operation):
         right = self._source(columns, self.right, *(_CODED if left.coded else (left.kind,)))
         values = right.values
         if left.coded:
-            codes = {fold(level): code for code, level in enumerate(left.levels)}
-            values = np.array([*(codes.get(fold(level), -1) for level in right.levels), -1])[values]
+            codes = {category_key(level): code for code, level in enumerate(left.levels)}
+            values = np.array(
+                [*(codes.get(category_key(level), -1) for level in right.levels), -1]
+            )[values]
         return self._yes_or_no(left.values == values, left.missing | right.missing)
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from claimsift.columns.column import Column, Columns
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 from claimsift.stored import Stored
 
 FEWEST_CLAIMS = 5
@@ -17,7 +17,7 @@ MOST_LEVELS = 5_000
 
 
 def _fingerprint(level: str) -> int:
-    return zlib.crc32(fold(level).encode())
+    return zlib.crc32(category_key(level).encode())
 
 
 class Input(Stored):
@@ -48,19 +48,21 @@ class Input(Stored):
 
     @cached_property
     def _codes(self) -> dict[str, int]:
-        return {fold(level): code for code, level in enumerate(self.levels)}
+        return {category_key(level): code for code, level in enumerate(self.levels)}
 
     @cached_property
     def _rare(self) -> frozenset[int]:
         return frozenset(self.rare)
 
     def has_seen(self, level: str) -> bool:
-        return fold(level) in self._codes or _fingerprint(level) in self._rare
+        return category_key(level) in self._codes or _fingerprint(level) in self._rare
 
     def read(self, columns: Columns) -> np.ndarray:
         column = columns[self.name]
         if self.is_category:
-            codes = [self._codes.get(fold(level), len(self.levels)) for level in column.levels]
+            codes = [
+                self._codes.get(category_key(level), len(self.levels)) for level in column.levels
+            ]
             return np.array([*codes, np.nan])[column.values]
         return columns[self.until].values - column.values if self.until else column.values
 

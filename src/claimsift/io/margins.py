@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.codes import Code
 from claimsift.findings import Finding
 from claimsift.io.arrays import matching, take, to_arrow
 from claimsift.io.distinct import ERROR_VALUES, distinct_cells
@@ -31,7 +32,7 @@ _UNIT = re.compile(
     rf"[\W_]+|[(\[].*[)\]]|(?:in )?(?:{UNIT})|[dmy]{{2,4}}\W[dmy]{{2,4}}\W[dmy]{{2,4}}|y(?:es)?/no?"
     r"|years?|yrs?|months?|weeks?|days?|hours?|h|count|number|text|date|id|code|units?"
 )
-_TOLD = {
+_TOLD: dict[Code, str] = {
     "units-row": "gives units",
     "total-row": "is a total",
     "repeated-header": "repeats the header",

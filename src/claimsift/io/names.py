@@ -29,7 +29,7 @@ def caseless(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def fold(text: str) -> str:
+def category_key(text: str) -> str:
     """The key of a category: `caseless`, and 7030, 07030 and 7030.0 are one, as are Ltd and Ltd."""
     key = caseless(text)
     if numeral := _NUMERAL.fullmatch(key):

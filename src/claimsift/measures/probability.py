@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.measures.ranking import standing
+from claimsift.measures.ranking import percentile_rank
 
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
@@ -39,7 +39,9 @@ def calibration_curve(
     probability: np.ndarray, fraud: np.ndarray, weight: np.ndarray, groups: int = 10
 ) -> dict[str, np.ndarray]:
     """Predicted and observed fraud rates in groups of equal size, from least to most suspect."""
-    _, group = np.unique((standing(probability, weight) * groups).astype(int), return_inverse=True)
+    _, group = np.unique(
+        (percentile_rank(probability, weight) * groups).astype(int), return_inverse=True
+    )
     claims = np.bincount(group, weight)
     observed = np.bincount(group, weight * fraud) / claims
     spread = np.bincount(group, (weight * (fraud - observed[group])) ** 2)

@@ -11,7 +11,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Sweep:
+class GainsCurve:
     """Running totals as the cutoff falls through each distinct score. Both start at 0."""
 
     frauds: np.ndarray
@@ -57,20 +57,22 @@ class Sweep:
         return caught / self.frauds[-1]
 
 
-def sweep(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None) -> Sweep:
+def gains_curve(
+    score: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None
+) -> GainsCurve:
     weight = np.ones(len(score)) if weight is None else weight
     counted = weight > 0
     score, fraud, weight = score[counted], fraud[counted], weight[counted]
     _, group = np.unique(-score, return_inverse=True)
     frauds, honest = (np.bincount(group, weight * part) for part in (fraud, 1.0 - fraud))
-    return Sweep(np.r_[0.0, frauds.cumsum()], np.r_[0.0, honest.cumsum()])
+    return GainsCurve(np.r_[0.0, frauds.cumsum()], np.r_[0.0, honest.cumsum()])
 
 
 def auc(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None) -> float:
-    return sweep(score, fraud, weight).auc
+    return gains_curve(score, fraud, weight).auc
 
 
-def standing(score: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def percentile_rank(score: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The share of the weight that lies below each claim's score; ties count half."""
     _, group = np.unique(score, return_inverse=True)
     mass = np.bincount(group, weight)
@@ -83,16 +85,6 @@ def among_best(score: np.ndarray, weight: np.ndarray, share: float) -> np.ndarra
     mass = np.bincount(group, weight)
     room = share * mass.sum() - (mass.cumsum() - mass)
     return np.clip(room / mass, 0, 1)[group]
-
-
-def auc_variance(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> float:
-    """DeLong's sampling variance of the AUC."""
-    variance = 0.0
-    for own in (fraud, ~fraud):
-        placement = standing(score, weight * ~own)[own]
-        shares = weight[own] / weight[own].sum()
-        variance += float(shares**2 @ (placement - shares @ placement) ** 2)
-    return variance
 
 
 def effective_count(weight: np.ndarray) -> float:

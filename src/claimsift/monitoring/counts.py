@@ -24,15 +24,15 @@ def _grain(weight: np.ndarray) -> float:
     return float(weight @ weight / weight.sum()) if weight.any() else 1.0
 
 
-def counted(presence: np.ndarray) -> Count:
-    return Count(float(presence.sum()), _grain(presence))
+def counted(row_weight: np.ndarray) -> Count:
+    return Count(float(row_weight.sum()), _grain(row_weight))
 
 
 def by_outcome(
-    outcome: np.ndarray, weight: np.ndarray, presence: np.ndarray
+    outcome: np.ndarray, weight: np.ndarray, row_weight: np.ndarray
 ) -> tuple[Count, Count] | None:
     """Frauds and honest claims among these; None where there are some and none was checked."""
-    size, weight = counted(presence), np.where(np.isnan(outcome), 0, weight)
+    size, weight = counted(row_weight), np.where(np.isnan(outcome), 0, weight)
     if not weight.any():
         return None if size.value else (size, size)
     scale, typical = size.value / weight.sum() or 1.0, _grain(weight)

@@ -7,9 +7,10 @@ import numpy as np
 
 from claimsift.measures.money import Money
 from claimsift.measures.ranges import Estimate, around, wilson
-from claimsift.measures.ranking import auc_variance, effective_count, sweep
+from claimsift.measures.ranking import effective_count, gains_curve
+from claimsift.measures.variance import auc_variance
 from claimsift.monitoring.counts import Rate, by_outcome
-from claimsift.monitoring.reading import Watched
+from claimsift.monitoring.reading import MonitoredBatch
 
 # How far a fraud that the audit happened to miss may rank from the typical one.
 _UNSEEN_PLACEMENT = 0.4
@@ -53,7 +54,7 @@ def _saving(
 
 
 def _ranking(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> dict[str, Estimate]:
-    ranking = sweep(score, fraud, weight)
+    ranking = gains_curve(score, fraud, weight)
     if not ranking.has_both_classes:
         return {}
     # A small audit may hold no fraud at all. One more is imagined, or the range would be too tight.
@@ -75,11 +76,11 @@ def _total(one: Estimate, other: Estimate) -> Estimate:
     return Estimate(value, value - below, value + above)
 
 
-def delivered_by(watched: Watched, money: Money | None, rows: np.ndarray) -> Delivered:
+def delivered_by(watched: MonitoredBatch, money: Money | None, rows: np.ndarray) -> Delivered:
     """Among the claims that `rows` marks."""
-    outcome, weight, presence = watched.outcome, watched.weight, watched.presence
+    outcome, weight, row_weight = watched.outcome, watched.weight, watched.row_weight
     referred, others = rows & watched.refer, rows & ~watched.refer
-    size, claims = float(presence[referred].sum()), float(presence[rows].sum())
+    size, claims = float(row_weight[referred].sum()), float(row_weight[rows].sum())
     figures: dict[str, Estimate | None] = {}
     caught = figures["frauds_caught"] = _frauds(outcome[referred], weight[referred], size)
     if caught is not None and size:
@@ -89,7 +90,9 @@ def delivered_by(watched: Watched, money: Money | None, rows: np.ndarray) -> Del
             scaled = weight[referred] * size / weight[referred].sum()
             figures["saving"] = _saving(money, outcome[referred], amount, scaled)
 
-    near, far = (by_outcome(outcome[own], weight[own], presence[own]) for own in (referred, others))
+    near, far = (
+        by_outcome(outcome[own], weight[own], row_weight[own]) for own in (referred, others)
+    )
     missed = _frauds(outcome[others], weight[others], claims - size)
     if watched.checked.representative and near and far and caught and missed and claims:
         recall, judged = Rate(near[0], far[0]), rows & (weight > 0)

@@ -12,7 +12,7 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.features.inputs import Input
 from claimsift.findings import Finding, Severity
 from claimsift.measures.ranking import effective_count
-from claimsift.monitoring.reading import Watched
+from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.monitoring.shares import bin_counts, shares_of
 from claimsift.monitoring.shifts import Shares, luck_of, moved, scattered
 from claimsift.scoring.novelties import Novelty, novelties, novelty_findings
@@ -83,22 +83,22 @@ class _Compared:
 
 
 def _compare(
-    own: Input, seen: Histogram, values: np.ndarray, presence: np.ndarray, trained_on: float
+    own: Input, seen: Histogram, values: np.ndarray, row_weight: np.ndarray, trained_on: float
 ) -> _Compared:
-    counts, claims = bin_counts(seen, values, presence), effective_count(presence)
+    counts, claims = bin_counts(seen, values, row_weight), effective_count(row_weight)
     before, now = shares_of(seen, seen.claims), shares_of(seen, counts)
     return _Compared(
         own,
         seen,
         counts,
         Shares(before[:-1], trained_on * (1 - before[-1])),
-        Shares(now[:-1], effective_count(presence[~np.isnan(values)])),
+        Shares(now[:-1], effective_count(row_weight[~np.isnan(values)])),
         Shares(before[-1:], trained_on),
         Shares(now[-1:], claims),
     )
 
 
-def _histories_ahead(model: ModelArtifact, watched: Watched) -> float:
+def _histories_ahead(model: ModelArtifact, watched: MonitoredBatch) -> float:
     """From the middle of the training period to this batch, in lengths of that period."""
     span, time = model.past.span, watched.time
     if span is None or time is None or time.coded or time.missing.all() or span[0] == span[1]:
@@ -157,23 +157,25 @@ def _blank_finding(compared: _Compared) -> Finding:
     )
 
 
-def _novelty_findings(model: ModelArtifact, watched: Watched, budget: float) -> list[Finding]:
+def _novelty_findings(
+    model: ModelArtifact, watched: MonitoredBatch, budget: float
+) -> list[Finding]:
     """What `score` notices, but a warning only for more than training led one to expect."""
-    presence, found = watched.presence, list(novelties(model, watched.batch))
+    row_weight, found = watched.row_weight, list(novelties(model, watched.batch))
     shares: dict[tuple[str, str | None], float] = {}
     for novelty, rows in found:
         key = novelty.code, novelty.column
-        shares[key] = shares.get(key, 0) + presence[rows].sum() / presence.sum()
+        shares[key] = shares.get(key, 0) + row_weight[rows].sum() / row_weight.sum()
     counts: Counter[Novelty] = Counter({novelty: len(rows) for novelty, rows in found})
     inputs = {own.label: (own, m) for own, m in zip(model.inputs, model.past.inputs, strict=True)}
     findings = []
-    for finding in novelty_findings(counts, len(presence)):
+    for finding in novelty_findings(counts, len(row_weight)):
         severity: Severity = "info"
         name, share = finding.column, min(shares[finding.code, finding.column], 1)
         if finding.code in ("unseen-category", "out-of-range") and name:
             own, movement = inputs[name]
             name, before = own.name, Shares(np.array([movement.novel]), model.past.claims)
-            now = Shares(np.array([share]), effective_count(presence))
+            now = Shares(np.array([share]), effective_count(row_weight))
             ages = movement.calendar or abs(movement.pace) >= _BROKEN
             if not ages and share > movement.novel and moved(before, now, 0, budget)[0]:
                 severity = "error" if share - movement.novel >= _BROKEN else "warning"
@@ -181,15 +183,17 @@ def _novelty_findings(model: ModelArtifact, watched: Watched, budget: float) -> 
     return findings
 
 
-def column_drift(model: ModelArtifact, watched: Watched) -> tuple[list[Drift], list[Finding]]:
+def column_drift(
+    model: ModelArtifact, watched: MonitoredBatch
+) -> tuple[list[Drift], list[Finding]]:
     """The columns, the drifted ones first, and then by importance."""
     budget = _ON_COLUMNS / len(model.inputs) / _TESTS_OF_A_COLUMN
-    ahead, presence = _histories_ahead(model, watched), watched.presence
+    ahead, row_weight = _histories_ahead(model, watched), watched.row_weight
     importance = {own["column"]: own["share"] for own in model.summary.get("drivers", ())}
     findings, drifts = _novelty_findings(model, watched, budget), []
     parts = model.inputs, model.histograms, model.past.inputs, watched.batch.features.values.T
     for own, seen, movement, values in zip(*parts, strict=True):
-        compared = _compare(own, seen, values, presence, model.past.claims)
+        compared = _compare(own, seen, values, row_weight, model.past.claims)
         found = _moved_values(compared, _allowed(compared, movement, ahead), budget)
         if found.any() and not movement.calendar:
             findings.append(_values_finding(compared, found, "warning"))
@@ -207,9 +211,9 @@ def column_drift(model: ModelArtifact, watched: Watched) -> tuple[list[Drift], l
     return drifts, findings
 
 
-def score_drift(model: ModelArtifact, watched: Watched) -> tuple[Drift, list[Finding]]:
+def score_drift(model: ModelArtifact, watched: MonitoredBatch) -> tuple[Drift, list[Finding]]:
     seen, scores = model.score_histogram, watched.decided.score
-    compared = _compare(_SCORE, seen, scores, watched.presence, model.past.claims)
+    compared = _compare(_SCORE, seen, scores, watched.row_weight, model.past.claims)
     gaps = compared.before.values - compared.now.values
     allowed = _allowed(compared, model.past.score, _histories_ahead(model, watched))
     found = _moved_values(compared, allowed, _ON_SCORES) & (np.abs(gaps) >= _SCORE_GAP)
@@ -225,15 +229,15 @@ def score_drift(model: ModelArtifact, watched: Watched) -> tuple[Drift, list[Fin
     return compared.drift("drifted", None), [finding]
 
 
-def referral_drift(model: ModelArtifact, watched: Watched) -> tuple[Bin, list[Finding]]:
+def referral_drift(model: ModelArtifact, watched: MonitoredBatch) -> tuple[Bin, list[Finding]]:
     """Under the model's own cutoff, whatever a worklist referred."""
     planned = model.referred_share
-    share = float(np.average(watched.decided.refer, weights=watched.presence))
+    share = float(np.average(watched.decided.refer, weights=watched.row_weight))
     certainty = min(model.past.claims, _ONE_CLASS_CERTAINTY)
     if model.forecast is not None:
         certainty = 1 / model.forecast.outlooks["referred"].doubt
     before = Shares(np.array([planned]), certainty)
-    now = Shares(np.array([share]), effective_count(watched.presence))
+    now = Shares(np.array([share]), effective_count(watched.row_weight))
     low, high = sorted((planned, share))
     material = high >= _REFERRAL_FACTOR * low and high - low >= 0.005
     if not material or luck_of(before, now)[0] >= _ON_SCORES:

@@ -29,23 +29,23 @@ _TELLS_THE_GROUP = 0.5
 
 
 @dataclass(frozen=True)
-class Treated:
+class TreatedClaims:
     """How claims were treated. `outcome` is None where no fair sample of outcomes is known."""
 
     features: Features
     refer: np.ndarray
     outcome: np.ndarray | None
     weight: np.ndarray
-    presence: np.ndarray
+    row_weight: np.ndarray
 
 
-def rates_among(claims: Treated, chosen: np.ndarray) -> dict[str, Rate]:
+def rates_among(claims: TreatedClaims, chosen: np.ndarray) -> dict[str, Rate]:
     """Those of the three rates that these claims can show."""
     sides = chosen & claims.refer, chosen & ~claims.refer
-    rates = {"referral_rate": Rate(*(counted(claims.presence[own]) for own in sides))}
+    rates = {"referral_rate": Rate(*(counted(claims.row_weight[own]) for own in sides))}
     if claims.outcome is not None:
         referred, others = (
-            by_outcome(claims.outcome[own], claims.weight[own], claims.presence[own])
+            by_outcome(claims.outcome[own], claims.weight[own], claims.row_weight[own])
             for own in sides
         )
         if referred and others:
@@ -55,7 +55,7 @@ def rates_among(claims: Treated, chosen: np.ndarray) -> dict[str, Rate]:
 
 
 def _gaps(
-    claims: Treated, groups: Groups, rates: list[dict[str, Rate]], clear: float
+    claims: TreatedClaims, groups: Groups, rates: list[dict[str, Rate]], clear: float
 ) -> Iterator[tuple[str, str, float, float]]:
     """Each real and material gap of a group from all other claims: rate, group, and the two."""
     for place, name in enumerate(groups.names):
@@ -94,7 +94,7 @@ def _stand_in_finding(column: str, found: list[StandIn], warn: bool) -> Finding:
 
 def fairness(
     model: ModelArtifact,
-    claims: Treated,
+    claims: TreatedClaims,
     columns: Sequence[Column],
     warn_of_stand_ins: bool = False,
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
@@ -106,12 +106,12 @@ def fairness(
         # Two groups make one comparison, not two.
         tests = len(columns) * len(_RATES) * (len(rates) if len(rates) > 2 else 1)
         clear = -NormalDist().inv_cdf(_FALSE_WARNINGS / 2 / tests)
-        found = stand_ins(model, claims.features, groups, claims.presence)
+        found = stand_ins(model, claims.features, groups, claims.row_weight)
         if gaps := list(_gaps(claims, groups, rates, clear)):
             findings.append(_gap_finding(column.name, gaps, found))
         if others := [own for own in found if own.column != column.name]:
             findings.append(_stand_in_finding(column.name, others, warn_of_stand_ins))
-        sizes = np.bincount(groups.index, claims.presence)
+        sizes = np.bincount(groups.index, claims.row_weight)
         rows = [
             {"group": name, "claims": round(size)}
             | {key: own[key].estimate if key in own else None for key in _RATES}

@@ -13,12 +13,12 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.periods import periods_of
 from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding
-from claimsift.io.names import fold
+from claimsift.io.names import category_key
 from claimsift.io.reader import Source
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
-from claimsift.monitoring.fairness import Treated, fairness
-from claimsift.monitoring.reading import Request, Watched, read_batch
+from claimsift.monitoring.fairness import TreatedClaims, fairness
+from claimsift.monitoring.reading import MonitoredBatch, MonitorOptions, read_batch
 from claimsift.monitoring.verdict import has_own_referrals, shortfalls, verdict_on
 from claimsift.progress import stage
 
@@ -35,14 +35,16 @@ def _is_training_file(model: ModelArtifact, source: Source) -> bool:
     return bool(checksum == model.summary.get("record", {}).get("sha256"))
 
 
-def _overlap(model: ModelArtifact, watched: Watched, source: Source) -> float:
+def _overlap(model: ModelArtifact, watched: MonitoredBatch, source: Source) -> float:
     """The share of the claims, of those with an outcome if any has one, from training's times."""
     time, span = watched.time, model.past.span
     if time is None:
         return float(_is_training_file(model, source))
     if time.coded:
-        learned = set(map(fold, model.past.periods))
-        inside = np.array([*(fold(level) in learned for level in time.levels), False])[time.values]
+        learned = set(map(category_key, model.past.periods))
+        inside = np.array([*(category_key(level) in learned for level in time.levels), False])[
+            time.values
+        ]
     elif span is None:
         return 0.0
     else:
@@ -53,7 +55,7 @@ def _overlap(model: ModelArtifact, watched: Watched, source: Source) -> float:
 
 
 def _remarks(
-    model: ModelArtifact, watched: Watched, overlap: float, claims: int
+    model: ModelArtifact, watched: MonitoredBatch, overlap: float, claims: int
 ) -> Iterator[Finding]:
     for finding in watched.checked.findings:
         unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
@@ -69,7 +71,7 @@ def _remarks(
             "Monitor claims that came in after training.",
             {"share": overlap},
         )
-    if watched.checked.presence is None:
+    if watched.checked.row_weight is None:
         message = (
             "The claims that were not referred are gone from the file, so drift and rates by "
             f"group cannot be measured. The forecast is for the {claims:,} claims that would "
@@ -92,10 +94,10 @@ def _remarks(
         yield Finding("other-referrals", "info", "refer", message, hint)
 
 
-def _claims(model: ModelArtifact, watched: Watched) -> int:
-    if watched.checked.presence is None and model.referred_share:
+def _claims(model: ModelArtifact, watched: MonitoredBatch) -> int:
+    if watched.checked.row_weight is None and model.referred_share:
         return max(round(watched.refer.sum() / model.referred_share), len(watched.refer))
-    return round(watched.presence.sum())
+    return round(watched.row_weight.sum())
 
 
 def _expected(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
@@ -104,13 +106,13 @@ def _expected(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
     return {"claims": claims, "saving": None} | model.forecast.over(claims)
 
 
-def _periods(model: ModelArtifact, watched: Watched) -> list[dict[str, Any]]:
+def _periods(model: ModelArtifact, watched: MonitoredBatch) -> list[dict[str, Any]]:
     if watched.time is None or watched.time.missing.all():
         return []
     periods, rows = periods_of(watched.time), []
     for place, label in enumerate(periods.labels):
         own = delivered_by(watched, model.policy.money, periods.index == place)
-        if watched.checked.presence is None and model.referred_share:
+        if watched.checked.row_weight is None and model.referred_share:
             own = replace(own, claims=round(own.referred.value / model.referred_share))
         if own.claims:
             rows.append(
@@ -125,7 +127,7 @@ def _periods(model: ModelArtifact, watched: Watched) -> list[dict[str, Any]]:
     return rows
 
 
-def monitor_claims(model: ModelArtifact, source: Source, request: Request) -> dict[str, Any]:
+def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -> dict[str, Any]:
     """All that the terminal, the JSON and the report say."""
     with stage("Reading and scoring claims"):
         watched = read_batch(model, source, request)
@@ -133,13 +135,13 @@ def monitor_claims(model: ModelArtifact, source: Source, request: Request) -> di
     findings = [*watched.notices, *_remarks(model, watched, overlap, claims)]
     drift, drifted = None, []
     groups: list[dict[str, Any]] = []
-    if watched.checked.presence is not None:
+    if watched.checked.row_weight is not None:
         columns, on_columns = column_drift(model, watched)
         score, on_score = score_drift(model, watched)
         referral, on_referrals = referral_drift(model, watched)
         outcome = watched.outcome if watched.checked.representative else None
-        treated = Treated(
-            watched.batch.features, watched.refer, outcome, watched.weight, watched.presence
+        treated = TreatedClaims(
+            watched.batch.features, watched.refer, outcome, watched.weight, watched.row_weight
         )
         groups, on_groups = fairness(model, treated, watched.protected)
         moved = [*on_columns, *on_score, *on_referrals]

@@ -9,8 +9,8 @@ from claimsift.artifact.model import Labels, ModelArtifact
 from claimsift.artifact.policy import Decisions
 from claimsift.columns.column import Column
 from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.dataset.audit_weights import Checked, checked_weights
-from claimsift.dataset.check_plan import own_numbers
+from claimsift.dataset.audit_weights import AuditWeights, audit_weights
+from claimsift.dataset.check_plan import result_numbers
 from claimsift.dataset.target import read_outcomes
 from claimsift.features.derived import derive, needed_for, source_names
 from claimsift.findings import Finding
@@ -24,7 +24,7 @@ _SUSPICIOUS_RUN = 20
 
 
 @dataclass(frozen=True)
-class Request:
+class MonitorOptions:
     """`target` and `protected` name columns in place of, and on top of, the model's own."""
 
     reading: ReadOptions = ReadOptions()  # noqa: RUF009
@@ -34,7 +34,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Watched:
+class MonitoredBatch:
     """`refer` is who was referred: the worklist's word, or else the model's, as in `decided`.
 
     `outcome` is 1, 0 or NaN. `foreign` marks a worklist that another model wrote.
@@ -45,15 +45,17 @@ class Watched:
     decided: Decisions
     refer: np.ndarray
     outcome: np.ndarray
-    checked: Checked
+    checked: AuditWeights
     time: Column | None
     protected: list[Column]
     foreign: bool
     notices: list[Finding]
 
     @property
-    def presence(self) -> np.ndarray:
-        return np.ones(len(self.refer)) if self.checked.presence is None else self.checked.presence
+    def row_weight(self) -> np.ndarray:
+        return (
+            np.ones(len(self.refer)) if self.checked.row_weight is None else self.checked.row_weight
+        )
 
     @property
     def weight(self) -> np.ndarray:
@@ -65,7 +67,7 @@ class Watched:
 
 
 def _outcomes(
-    model: ModelArtifact, table: Table, request: Request
+    model: ModelArtifact, table: Table, request: MonitorOptions
 ) -> tuple[np.ndarray, list[Finding]]:
     labels, unknown = model.labels or Labels(column="", positive="Yes", negative="No"), np.nan
     name = request.target or (model.labels and table.find(labels.column))
@@ -109,13 +111,13 @@ def _absent(name: str, loss: str) -> Finding:
     return Finding("absent-column", "info", name, message, "Add it to the file.")
 
 
-def read_batch(model: ModelArtifact, source: Source, request: Request) -> Watched:
+def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
     table = read_table(source, request.reading, [own.name for own in model.needed_types])
     typed = read_columns(table, model.needed_types, request.reading)
     batch = prepare(model, typed.columns)
     decided = decide(model, batch)
     outcome, remarks = _outcomes(model, table, request)
-    checked = checked_weights(table, outcome, decided.refer)
+    checked = audit_weights(table, outcome, decided.refer)
     notices = [*table.notices, *typed.notices, *remarks]
 
     def optional(name: str, loss: str) -> Column | None:
@@ -132,8 +134,8 @@ def read_batch(model: ModelArtifact, source: Source, request: Request) -> Watche
     refer = decided.refer
     if checked.refer is not None:
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
-    gap = np.abs(own_numbers(table, "fraud_score") - decided.score)
-    return Watched(
+    gap = np.abs(result_numbers(table, "fraud_score") - decided.score)
+    return MonitoredBatch(
         table.source,
         batch,
         decided,

@@ -5,8 +5,8 @@ import numpy as np
 from claimsift.artifact.histogram import Histogram
 
 
-def bin_counts(seen: Histogram, values: np.ndarray, presence: np.ndarray) -> np.ndarray:
-    return np.bincount(seen.bins(values), presence, len(seen.claims))
+def bin_counts(seen: Histogram, values: np.ndarray, row_weight: np.ndarray) -> np.ndarray:
+    return np.bincount(seen.bins(values), row_weight, len(seen.claims))
 
 
 def shares_of(seen: Histogram, counts: np.ndarray) -> np.ndarray:

@@ -24,10 +24,10 @@ class StandIn:
     strength: float
 
 
-def _strength(groups: np.ndarray, bins: np.ndarray, presence: np.ndarray) -> float:
-    claims, width = effective_count(presence), bins.max() + 1
-    table = np.bincount(groups * width + bins, presence, (groups.max() + 1) * width)
-    table = table.reshape(-1, width) / presence.sum()
+def _strength(groups: np.ndarray, bins: np.ndarray, row_weight: np.ndarray) -> float:
+    claims, width = effective_count(row_weight), bins.max() + 1
+    table = np.bincount(groups * width + bins, row_weight, (groups.max() + 1) * width)
+    table = table.reshape(-1, width) / row_weight.sum()
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if min(table.shape) < 2:
         return 0.0
@@ -40,10 +40,10 @@ def _strength(groups: np.ndarray, bins: np.ndarray, presence: np.ndarray) -> flo
 
 
 def stand_ins(
-    model: ModelArtifact, features: Features, groups: Groups, presence: np.ndarray
+    model: ModelArtifact, features: Features, groups: Groups, row_weight: np.ndarray
 ) -> list[StandIn]:
     found = [
-        StandIn(own.name, _strength(groups.index, seen.bins(values), presence))
+        StandIn(own.name, _strength(groups.index, seen.bins(values), row_weight))
         for own, seen, values in zip(model.inputs, model.histograms, features.values.T, strict=True)
     ]
     notable = [own for own in found if own.strength >= _NOTABLE]

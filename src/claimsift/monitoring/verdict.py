@@ -8,14 +8,15 @@ from typing import Literal
 import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.codes import Code
 from claimsift.findings import Finding
 from claimsift.measures.ranges import Z90, Estimate
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.delivered import Delivered
-from claimsift.monitoring.reading import Watched
+from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.monitoring.shifts import Shares, luck_of
 
-BELOW_FORECAST = "below-forecast"
+BELOW_FORECAST: Code = "below-forecast"
 # In standard errors and as a two-sided chance: each lets luck through once in 200 batches.
 _CLEAR, _LUCK = 2.6, 0.01
 _LEAST_AUC_LOSS, _LEAST_PRECISION_LOSS = 0.02, 0.1
@@ -40,18 +41,20 @@ class Verdict:
     reason: str
 
 
-def has_own_referrals(watched: Watched) -> bool:
+def has_own_referrals(watched: MonitoredBatch) -> bool:
     """Whether a worklist referred other claims than the cutoff does, as with --capacity."""
     return bool(np.sum(watched.refer != watched.decided.refer) > 0.02 * watched.refer.sum())
 
 
-def precision_due(model: ModelArtifact, watched: Watched, delivered: Delivered) -> float | None:
+def precision_due(
+    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered
+) -> float | None:
     """The forecast, or at another capacity the backtest's figure for that capacity."""
     if model.forecast is None or watched.foreign or not delivered.referred.value:
         return None
     if not has_own_referrals(watched):
         return model.forecast.outlooks["precision"].value
-    if watched.checked.presence is None:
+    if watched.checked.row_weight is None:
         return None
     curve = model.summary["curves"]["capacity"]
     share = delivered.referred.value / delivered.claims
@@ -69,7 +72,9 @@ def _variance_above(estimate: Estimate) -> float:
     return ((estimate.high - estimate.value) / Z90) ** 2
 
 
-def shortfalls(model: ModelArtifact, watched: Watched, delivered: Delivered) -> Iterator[Finding]:
+def shortfalls(
+    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered
+) -> Iterator[Finding]:
     """Figures below the forecast by more than its own doubt and this batch's luck allow."""
     if model.forecast is None:
         return
@@ -90,7 +95,9 @@ def shortfalls(model: ModelArtifact, watched: Watched, delivered: Delivered) -> 
             yield _shortfall("auc", "The AUC", auc.value, due, ".3f")
 
 
-def _below_range(model: ModelArtifact, watched: Watched, delivered: Delivered | None) -> list[str]:
+def _below_range(
+    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered | None
+) -> list[str]:
     """Figures under the forecast's range, or for an estimate, with all of their own range under."""
     if model.forecast is None or delivered is None or watched.foreign or has_own_referrals(watched):
         return []
@@ -109,7 +116,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _untold(
-    model: ModelArtifact, watched: Watched, delivered: Delivered | None, overlaps: bool
+    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered | None, overlaps: bool
 ) -> str:
     """Why the outcomes cannot vouch for the model, or "" if they can."""
     if overlaps:
@@ -130,7 +137,7 @@ def _untold(
 
 def verdict_on(
     model: ModelArtifact,
-    watched: Watched,
+    watched: MonitoredBatch,
     delivered: Delivered | None,
     findings: Sequence[Finding],
     drifted: Sequence[str],
@@ -144,7 +151,7 @@ def verdict_on(
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
             return Verdict(None, "warning", headline, f"{drift.strip()} {untold}")
-        if overlaps or watched.checked.presence is None:
+        if overlaps or watched.checked.row_weight is None:
             return Verdict(None, "neutral", "These claims cannot tell whether to retrain", untold)
         return Verdict(None, "neutral", "No drift was found, and so no reason to retrain", untold)
     reason = "What it delivered is not below the forecast by more than luck allows."

@@ -21,7 +21,7 @@ JOURNAL = "journal.jsonl"
 
 
 @dataclass(frozen=True)
-class Resumed:
+class JournalRun:
     """`results` are in the order of the tasks. `reused` of them come from an earlier run."""
 
     results: dict[str, dict[str, Any]]
@@ -75,7 +75,7 @@ def run_resumable(
     folder: Path,
     fingerprint: str,
     description: str,
-) -> Resumed:
+) -> JournalRun:
     """Run the tasks whose results the journal in `folder` lacks.
 
     `fingerprint` is any text that changes when the results would; claimsift's version is added.
@@ -109,4 +109,4 @@ def run_resumable(
             # Read back, so that a fresh result is the very value that a later run would load.
             results[due[position]] = json.loads(line)["result"]
             advance()
-    return Resumed({name: results[name] for name in tasks}, len(tasks) - len(due), notices)
+    return JournalRun({name: results[name] for name in tasks}, len(tasks) - len(due), notices)

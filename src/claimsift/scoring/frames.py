@@ -7,11 +7,11 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.findings import warn_of
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
-from claimsift.scoring.worklist import Request, score_claims
+from claimsift.scoring.worklist import WorklistOptions, score_claims
 
 
 def worklist_frame(
-    model: ModelArtifact, claims: Source, options: ReadOptions, request: Request
+    model: ModelArtifact, claims: Source, options: ReadOptions, request: WorklistOptions
 ) -> pd.DataFrame:
     """A pandas frame keeps its index and its own values; a file's cells come back as text."""
     worklist = score_claims(model, claims, options, request)

@@ -9,7 +9,7 @@ from claimsift.artifact.model_file import model_bytes
 from claimsift.files import write_files
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
-from claimsift.scoring.worklist import worklist_request
+from claimsift.scoring.worklist import worklist_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +44,7 @@ class FraudModel(ModelArtifact):
         from claimsift.scoring.frames import worklist_frame
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format)
-        request = worklist_request(reasons, capacity, audit, seed)
+        request = worklist_options(reasons, capacity, audit, seed)
         return worklist_frame(self, claims, options, request)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.codes import Code
 from claimsift.findings import Finding
 from claimsift.scoring.assessment import Batch
 
@@ -34,7 +35,7 @@ _WORDING = {
 
 @dataclass(frozen=True)
 class Novelty:
-    code: str
+    code: Code
     column: str
     value: str = ""
 
@@ -73,7 +74,7 @@ def count_novelties(model: ModelArtifact, batch: Batch) -> Counter[Novelty]:
 
 def novelty_findings(counts: Counter[Novelty], claims: int) -> list[Finding]:
     """One finding for each column and kind of novelty, with its commonest values."""
-    grouped: dict[tuple[str, str], Counter[str]] = {}
+    grouped: dict[tuple[Code, str], Counter[str]] = {}
     for novelty, count in counts.items():
         grouped.setdefault((novelty.code, novelty.column), Counter())[novelty.value] = count
     findings = []

@@ -3,7 +3,7 @@
 from claimsift.io.table import Table
 
 REASON_COLUMNS = ("reason_1", "reason_2", "reason_3")
-OWN_COLUMNS = (
+RESULT_COLUMNS = (
     "fraud_score",
     "fraud_probability",
     "fraud_rank",
@@ -15,11 +15,11 @@ OWN_COLUMNS = (
 )
 
 
-def own_columns(table: Table) -> list[str]:
+def result_columns(table: Table) -> list[str]:
     """The table's spellings of those that it has."""
-    return [found for name in OWN_COLUMNS if (found := table.find(name))]
+    return [found for name in RESULT_COLUMNS if (found := table.find(name))]
 
 
 def is_worklist(table: Table) -> bool:
     """One such name may be the insurer's own; several mean that `score` wrote the file."""
-    return len(own_columns(table)) >= 3
+    return len(result_columns(table)) >= 3

@@ -22,13 +22,13 @@ from claimsift.progress import stage
 from claimsift.scoring.assessment import Batch, prepare
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings
 from claimsift.scoring.reasons import reasons_for
-from claimsift.scoring.result_columns import REASON_COLUMNS, is_worklist, own_columns
+from claimsift.scoring.result_columns import REASON_COLUMNS, is_worklist, result_columns
 
 _REASONS = ("all", "referred", "none")
 
 
 @dataclass(frozen=True)
-class Request:
+class WorklistOptions:
     """`capacity` is a count (int) or a share (float) of this batch, in place of the cutoff."""
 
     reasons: str = "referred"
@@ -37,14 +37,16 @@ class Request:
     seed: int = 0
 
 
-def worklist_request(
+def worklist_options(
     reasons: str, capacity: str | float | None, audit: str | float | None, seed: int
-) -> Request:
+) -> WorklistOptions:
     """A request from settings as users give them."""
     if (who := reasons.strip().lower()) not in _REASONS:
         raise InputError(f'--reasons is "{reasons}".', nearest_hint(reasons, _REASONS))
     limit = None if capacity is None else parse_capacity(capacity)
-    return Request(who, limit, None if audit is None else parse_share(audit, "--audit"), seed)
+    return WorklistOptions(
+        who, limit, None if audit is None else parse_share(audit, "--audit"), seed
+    )
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Worklist:
     model: ModelArtifact
     source: Source
     options: ReadOptions
-    request: Request
+    request: WorklistOptions
     raw: np.ndarray
     rank: np.ndarray
     refer: np.ndarray
@@ -111,7 +113,7 @@ class Worklist:
 
 def _input_cells(table: Table) -> pa.Table:
     """An earlier worklist's additions give way. The insurer's own column of such a name stays."""
-    taken = own_columns(table)
+    taken = result_columns(table)
     if is_worklist(table):
         return table.cells.drop_columns(taken)
     return table.cells.rename_columns({name: f"{name} (input)" for name in taken})
@@ -141,7 +143,7 @@ def _audit_sample(refer: np.ndarray, share: float, seed: int) -> np.ndarray:
 
 
 def score_claims(
-    model: ModelArtifact, source: Source, options: ReadOptions, request: Request
+    model: ModelArtifact, source: Source, options: ReadOptions, request: WorklistOptions
 ) -> Worklist:
     raws, priorities, refers = [], [], []
     notices: list[Finding] = []

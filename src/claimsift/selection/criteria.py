@@ -11,7 +11,7 @@ import numpy as np
 
 from claimsift.measures.money import Money
 from claimsift.measures.probability import sigmoid
-from claimsift.measures.ranking import among_best, sweep
+from claimsift.measures.ranking import among_best, gains_curve
 from claimsift.measures.rates import confusion, e1, e2
 
 Measured = tuple[float, np.ndarray]
@@ -45,7 +45,7 @@ def _mean(values: np.ndarray, weight: np.ndarray) -> Measured:
 
 def _auc(claims: Scored) -> Measured:
     """The pulls are DeLong's."""
-    swept = sweep(claims.decision, claims.fraud, claims.weight)
+    swept = gains_curve(claims.decision, claims.fraud, claims.weight)
     _, tie = np.unique(-claims.decision, return_inverse=True)
     frauds, honest, area = swept.frauds[-1], swept.honest[-1], swept.auc
     honest_below = 1 - (swept.honest[1:] + swept.honest[:-1]) / (2 * honest)
@@ -55,7 +55,7 @@ def _auc(claims: Scored) -> Measured:
 
 
 def _average_precision(claims: Scored) -> Measured:
-    swept = sweep(claims.decision, claims.fraud, claims.weight)
+    swept = gains_curve(claims.decision, claims.fraud, claims.weight)
     _, tie = np.unique(-claims.decision, return_inverse=True)
     precision, value = swept.frauds[1:] / swept.claims[1:], swept.average_precision
     step = np.diff(swept.frauds) / swept.claims[1:]

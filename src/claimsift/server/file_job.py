@@ -14,7 +14,7 @@ from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.io.reader import Scan, join_tables
 from claimsift.io.table import ReadOptions, Table
-from claimsift.scoring.worklist import Request, score_claims
+from claimsift.scoring.worklist import WorklistOptions, score_claims
 from claimsift.scoring.writers import write_worklist
 from claimsift.server.documents import TooLarge, document
 from claimsift.server.page_data import page_data
@@ -29,7 +29,7 @@ class FileJob:
     path: Path
     name: str
     options: ReadOptions
-    request: Request
+    request: WorklistOptions
     as_workbook: bool
 
 

@@ -14,7 +14,7 @@ from claimsift.io.distinct import encode
 from claimsift.io.table import Table
 from claimsift.scoring.assessment import Batch
 from claimsift.scoring.reasons import Reasons, reasons_for, spell
-from claimsift.scoring.result_columns import is_worklist, own_columns
+from claimsift.scoring.result_columns import is_worklist, result_columns
 from claimsift.scoring.worklist import Worklist
 
 _BARS = 10
@@ -74,7 +74,7 @@ def page_data(worklist: Worklist) -> dict[str, Any]:
         for name, values in own.items():
             if values is not None:
                 figures[name].append(values.ravel())
-        cells.append(table.cells.drop_columns(own_columns(table) if is_worklist(table) else []))
+        cells.append(table.cells.drop_columns(result_columns(table) if is_worklist(table) else []))
         sentences.append(strings(reasons.texts.ravel().tolist()))
         for shown, item, values in zip(inputs, model.inputs, batch.features.values.T, strict=True):
             shown.append(_as_read(item, values, batch))

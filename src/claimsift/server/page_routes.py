@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 
 from claimsift.errors import InputError
 from claimsift.io.table import ReadOptions
-from claimsift.scoring.worklist import worklist_request
+from claimsift.scoring.worklist import worklist_options
 from claimsift.server.bodies import limited_body
 from claimsift.server.file_job import FileJob
 from claimsift.server.gate import JSON, log
@@ -78,7 +78,7 @@ def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: boo
         asked = request.query_params
         name = asked.get("name") or "The file"
         options = ReadOptions(*(asked.get(field.name) or None for field in fields(ReadOptions)))
-        wanted = worklist_request("referred", asked.get("capacity"), None, 0)
+        wanted = worklist_options("referred", asked.get("capacity"), None, 0)
         with TemporaryDirectory(prefix="claimsift-") as folder:
             path = Path(folder, "upload.parquet" if name.endswith(".parquet") else "upload")
             async with await anyio.open_file(path, "wb") as file:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.dataset.labelled import Labelled
+from claimsift.dataset.labelled import LabelledClaims
 from claimsift.splits.folds import (
     Split,
     forward_splits,
@@ -51,7 +51,7 @@ def _enough(splits: list[Split], fraud: np.ndarray, frauds: int) -> list[Split]:
     return splits[-1 - int(np.searchsorted(counts, frauds)) :]
 
 
-def _forward(claims: Labelled, blocks: np.ndarray, seed: int) -> Schedule:
+def _forward(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> Schedule:
     fraud, splits = claims.sample.fraud, forward_splits(blocks)
 
     def inner(earlier: list[Split]) -> list[Split]:
@@ -70,7 +70,7 @@ def _forward(claims: Labelled, blocks: np.ndarray, seed: int) -> Schedule:
     return Schedule(blocks, backtest, Round(everything, inner(splits), everything[:0]))
 
 
-def shuffled_splits(claims: Labelled, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
+def shuffled_splits(claims: LabelledClaims, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
     """Stratified folds of these rows. Copies of a claim stay together, if enough frauds differ."""
     fraud, copies = claims.sample.fraud[rows], claims.copies
     groups = None if copies is None else copies[rows]
@@ -80,7 +80,7 @@ def shuffled_splits(claims: Labelled, rows: np.ndarray, folds: int, seed: int) -
     return [Split(rows[split.fit], rows[split.judge]) for split in splits]
 
 
-def _stratified(claims: Labelled, seed: int) -> Schedule:
+def _stratified(claims: LabelledClaims, seed: int) -> Schedule:
     fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
 
     def inner(rows: np.ndarray) -> list[Split]:
@@ -91,7 +91,7 @@ def _stratified(claims: Labelled, seed: int) -> Schedule:
     return Schedule(None, backtest, Round(everything, inner(everything), everything[:0]))
 
 
-def schedule_for(claims: Labelled, seed: int) -> Schedule:
+def schedule_for(claims: LabelledClaims, seed: int) -> Schedule:
     if claims.time is not None:
         fraud = claims.sample.fraud
         most = int(np.clip(fraud.sum() // _FRAUDS_FOR_A_BLOCK, 2, _MOST_BLOCKS))

@@ -9,6 +9,7 @@ from scipy.stats import t as student
 
 from claimsift.measures.money import Performance, break_even_fraud_cost
 from claimsift.measures.ranges import Estimate, around
+from claimsift.measures.variance import jackknife_variance
 
 _UPPER_TAIL = 0.95
 
@@ -28,7 +29,7 @@ def over_claims(value: float, left_out: np.ndarray) -> Estimate:
     freedom = len(left_out) - 1
     if freedom < 1:
         return Estimate(value, math.nan, math.nan)
-    return around(value, freedom * np.var(left_out), student.ppf(_UPPER_TAIL, freedom))
+    return around(value, jackknife_variance(left_out), student.ppf(_UPPER_TAIL, freedom))
 
 
 @dataclass(frozen=True)

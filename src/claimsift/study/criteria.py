@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple, dataclass
 import numpy as np
 
 from claimsift.measures.ranges import Estimate
-from claimsift.measures.ranking import sweep
+from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion, e1, e2
 
 
@@ -61,7 +61,7 @@ class Decisions:
         """The confusion counts and all measures, at the classifier's own boundary."""
         refer = self.value > 0
         table = confusion(refer, self.fraud, self.weight)
-        ranking = sweep(self.value, self.fraud, self.weight)
+        ranking = gains_curve(self.value, self.fraud, self.weight)
         miss, false_alarm = table.miss_rate, table.false_alarm_rate
         figures = asdict(table) | {
             "total_error": table.total_error,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from claimsift.dataset.labelled import Labelled
+from claimsift.dataset.labelled import LabelledClaims
 from claimsift.errors import InputError
 from claimsift.splits.folds import Split, forward_splits, time_blocks
 from claimsift.splits.protocols import TEST, TRAINING, VALIDATION, bootstrap_draws, holdout_parts
@@ -40,12 +40,12 @@ class Protocol:
     folds: int = 1
     repeats: int = 1
 
-    def count(self, claims: Labelled) -> int:
+    def count(self, claims: LabelledClaims) -> int:
         if self.name == "forward":
             return len(_forward(claims, np.arange(len(claims.rows)), self.folds))
         return self.folds * self.repeats
 
-    def fold(self, claims: Labelled, number: int) -> Fold:
+    def fold(self, claims: LabelledClaims, number: int) -> Fold:
         fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
         repeat, position = divmod(number, self.folds)
         seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0] >> 1)
@@ -61,7 +61,7 @@ class Protocol:
             split = shuffled_splits(claims, everything, self.folds, seed)[position]
         return Fold(split.fit, split.judge)
 
-    def search_splits(self, claims: Labelled, fit: np.ndarray, count: int) -> list[Split]:
+    def search_splits(self, claims: LabelledClaims, fit: np.ndarray, count: int) -> list[Split]:
         """Splits of a fold's training part, as positions within it.
 
         Fewer than the usual number are still cut as usual, so that each fits on most claims.
@@ -82,7 +82,7 @@ class Protocol:
         return [other for other in range(first, first + self.folds) if other != number]
 
 
-def _forward(claims: Labelled, rows: np.ndarray, most: int) -> list[Split]:
+def _forward(claims: LabelledClaims, rows: np.ndarray, most: int) -> list[Split]:
     if claims.time is None:
         return []
     fraud = claims.sample.fraud[rows]
@@ -105,7 +105,7 @@ class Coverage:
     informing: np.ndarray
 
 
-def coverage(protocol: Protocol, claims: Labelled, where: str) -> Coverage:
+def coverage(protocol: Protocol, claims: LabelledClaims, where: str) -> Coverage:
     """Refuses a protocol that these claims cannot support."""
     count, fraud = protocol.count(claims), claims.sample.fraud
     if not count:

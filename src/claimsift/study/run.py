@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import Intake, overview, take_in
-from claimsift.dataset.sample import weights_at_rate
+from claimsift.dataset.loading import overview
+from claimsift.dataset.prepare import Prepared, prepare
 from claimsift.findings import Finding
-from claimsift.parallel.journal import Resumed, run_resumable
+from claimsift.parallel.journal import JournalRun, run_resumable
 from claimsift.parallel.runner import open_runner
 from claimsift.study.comparison import Costs
 from claimsift.study.folds import Coverage, coverage
@@ -54,19 +53,12 @@ class Study:
     notices: list[Finding]
 
 
-def _evidence(plan: Plan, intake: Intake) -> Evidence:
-    claims, settings = labelled_claims(intake), plan.money_settings()
-    sample = claims.sample
-    if settings.true_rate is not None:
-        weight = weights_at_rate(sample.fraud, sample.weight, settings.true_rate)
-        claims = replace(claims, sample=replace(sample, weight=weight))
-    amount = (
-        intake.columns[intake.roles.amount].values[claims.rows] if intake.roles.amount else None
-    )
-    money = budget_for(settings, amount, len(sample)).money
-    gain = None if money is None else money.saving(sample.fraud, amount)
-    kept = tuple(at for at, name in enumerate(sample.features.names) if name in intake.kept)
-    return Evidence(claims, money, gain, kept)
+def _evidence(plan: Plan, prepared: Prepared) -> Evidence:
+    claims = prepared.labelled
+    amount = None if prepared.amount is None else prepared.amount[claims.rows]
+    money = budget_for(plan.money_settings(), prepared.amount, len(claims.rows)).money
+    gain = None if money is None else money.saving(claims.sample.fraud, amount)
+    return Evidence(claims, money, gain, prepared.kept)
 
 
 def _fingerprint(plan: Plan, evidence: Evidence) -> str:
@@ -122,7 +114,7 @@ def _run_stages(
     out: Path,
     jobs: int | None,
     scheduler: str | None,
-) -> Iterator[tuple[list[Outcome], Resumed]]:
+) -> Iterator[tuple[list[Outcome], JournalRun]]:
     leaders: dict[str, Entry] = {}
     with open_runner(evidence, jobs, scheduler, processes=True) as runner:
         for stage in stages:
@@ -158,7 +150,7 @@ def _stage_result(
     )
 
 
-def _reuse(runs: Sequence[Resumed]) -> list[Finding]:
+def _reuse(runs: Sequence[JournalRun]) -> list[Finding]:
     notices = [notice for run in runs for notice in run.notices]
     if reused := sum(run.reused for run in runs):
         total = sum(len(run.results) for run in runs)
@@ -176,11 +168,11 @@ def run_study(
     scheduler: str | None = None,
 ) -> Study:
     """Each result is saved in `out` as it arrives, and a later call goes on from there."""
-    intake = take_in(claims, plan)
-    evidence = _evidence(plan, intake)
+    prepared = prepare(claims, plan, plan.money_settings().true_rate)
+    dataset, evidence = prepared.dataset, _evidence(plan, prepared)
     sample = evidence.claims.sample
     covers = {
-        stage.name: coverage(stage.protocol, evidence.claims, stage.name or intake.source)
+        stage.name: coverage(stage.protocol, evidence.claims, stage.name or dataset.source)
         for stage in stages
     }
     costs = Costs(sample.fraud_rate, plan.review_cost or 1.0, plan.period_claims or len(sample))
@@ -190,9 +182,9 @@ def run_study(
     results, rows = [], list[dict[str, Any]]()
     findings = [
         replace(own, message=in_plan_words(own.message), hint=in_plan_words(own.hint))
-        for own in intake.findings
+        for own in dataset.findings
     ]
-    findings += shuffled_time(stages, intake.roles.time)
+    findings += shuffled_time(stages, dataset.roles.time)
     for number, (stage, (outcomes, _)) in enumerate(zip(stages, runs, strict=True)):
         cover = covers[stage.name]
         seen = _share_seen(cover, [covers[other.name] for other in stages[:number]])
@@ -200,10 +192,10 @@ def run_study(
         inherited = _share_seen(cover, [covers[name] for name in _ancestors(stage, stages)])
         findings += stage_findings(stage, outcomes, inherited)
         rows += [r for own in outcomes for r in result_rows(own, stage.name, stage.protocol.name)]
-    summary = overview(intake) | {
+    summary = overview(dataset) | {
         "findings": findings,
         "title": plan.title,
-        "source": intake.source,
+        "source": dataset.source,
         "seed": plan.seed,
         "leader": results[-1].leader,
         "review_cost": plan.review_cost,

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.dataset.labelled import Labelled
+from claimsift.dataset.labelled import LabelledClaims
 from claimsift.measures.money import Money
-from claimsift.measures.ranking import sweep
+from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion
 from claimsift.models.fitting import Fitted, fit_candidate
 from claimsift.selection.search import run_search
@@ -30,7 +30,7 @@ class Evidence:
     `gain` is the money that referring each claim really saves. No search drops a `kept` column.
     """
 
-    claims: Labelled
+    claims: LabelledClaims
     money: Money | None
     gain: np.ndarray | None
     kept: tuple[int, ...]
@@ -93,7 +93,7 @@ def _figures(evidence: Evidence, trial: Trial) -> dict[str, Any]:
         "training_error": training_error,
         "bounds": bounds,
         "test": test.measures() | risk,
-        "roc": sweep(test.value, test.fraud, test.weight).roc(ROC_FALSE_ALARM_RATES).tolist(),
+        "roc": gains_curve(test.value, test.fraud, test.weight).roc(ROC_FALSE_ALARM_RATES).tolist(),
     }
     if len(fold.validation):
         result["validation"] = (

@@ -19,15 +19,15 @@ from claimsift.artifact.model_file import model_bytes, model_from_bytes
 from claimsift.artifact.policy import Policy
 from claimsift.checks.sensitive import SENSITIVE
 from claimsift.dataset.labelled import content_keys
-from claimsift.dataset.loading import Intake, overview
+from claimsift.dataset.loading import Dataset, overview
 from claimsift.features.derived import needed_for
 from claimsift.features.inputs import Features
 from claimsift.files import json_text
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
 from claimsift.models.fitting import Fitted
+from claimsift.training.drift_baseline import drift_baseline
 from claimsift.training.evidence import drivers
-from claimsift.training.past import past_of
 from claimsift.training.settings import TrainSettings
 from claimsift.training.verdicts import holds_claims
 
@@ -37,7 +37,7 @@ _LIBRARIES = ("claimsift", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn"
 
 
 def assemble(
-    intake: Intake,
+    dataset: Dataset,
     features: Features,
     fit: Fitted,
     policy: Policy,
@@ -51,23 +51,23 @@ def assemble(
     `unseen` has scores as new claims would get them, and their weights.
     """
     predictor = fit.export()
-    counted = intake.outcome, intake.weight
-    watched = [*features.names, *intake.roles.protected, intake.roles.time, intake.roles.amount]
+    counted = dataset.outcome, dataset.weight
+    watched = [*features.names, *dataset.roles.protected, dataset.roles.time, dataset.roles.amount]
     histograms = tuple(
-        histogram(values, *counted, own, intake.presence)
+        histogram(values, *counted, own, dataset.row_weight)
         for own, values in zip(features.inputs, features.values.T, strict=True)
     )
     score = policy.decide(predictor.score(features.values)).score
-    score_histogram = histogram(score, *counted, presence=intake.presence)
+    score_histogram = histogram(score, *counted, row_weight=dataset.row_weight)
     model = ModelArtifact(
-        labels=intake.labels,
-        roles=intake.roles,
-        types=intake.types,
+        labels=dataset.labels,
+        roles=dataset.roles,
+        types=dataset.types,
         derived=tuple(needed_for(settings.derived, filter(None, watched))),
         inputs=features.inputs,
         histograms=histograms,
         score_histogram=score_histogram,
-        past=past_of(intake, features, histograms, score_histogram, score, unseen),
+        past=drift_baseline(dataset, features, histograms, score_histogram, score, unseen),
         referred_share=share,
         predictor=predictor,
         policy=policy,
@@ -83,19 +83,19 @@ def assemble(
     return model.model_copy(update={"summary": summary})
 
 
-def _checksum(source: Source, intake: Intake) -> tuple[str | None, str]:
+def _checksum(source: Source, dataset: Dataset) -> tuple[str | None, str]:
     """A file's name and the hash of its bytes, or the hash of a frame's typed values."""
     if isinstance(source, str | os.PathLike):
         with Path(source).open("rb") as file:
             return Path(source).name, hashlib.file_digest(file, "sha256").hexdigest()
     digest = hashlib.sha256()
-    for column in intake.columns.values():
+    for column in dataset.columns.values():
         digest.update(json.dumps([column.name, column.levels]).encode() + column.values.tobytes())
     return None, digest.hexdigest()
 
 
-def _record(source: Source, intake: Intake, settings: TrainSettings) -> dict[str, Any]:
-    name, checksum = _checksum(source, intake)
+def _record(source: Source, dataset: Dataset, settings: TrainSettings) -> dict[str, Any]:
+    name, checksum = _checksum(source, dataset)
     return {
         "file": name,
         "sha256": checksum,
@@ -112,7 +112,7 @@ def _record(source: Source, intake: Intake, settings: TrainSettings) -> dict[str
 def with_summary(
     model: ModelArtifact,
     source: Source,
-    intake: Intake,
+    dataset: Dataset,
     settings: TrainSettings,
     findings: Sequence[Finding],
     results: dict[str, Any],
@@ -120,22 +120,24 @@ def with_summary(
     """The model, with all that summary.json and the report say of it."""
     holds = model.predictor.holds_claims
     order = {"error": 0, "warning": 1, "info": 2}
-    findings = [*intake.findings, *findings, *([holds_claims()] if holds else [])]
-    findings = [f for f in findings if f.code != SENSITIVE or f.column not in intake.left_out]
-    intake = replace(intake, findings=tuple(sorted(findings, key=lambda own: order[own.severity])))
+    findings = [*dataset.findings, *findings, *([holds_claims()] if holds else [])]
+    findings = [f for f in findings if f.code != SENSITIVE or f.column not in dataset.left_out]
+    dataset = replace(
+        dataset, findings=tuple(sorted(findings, key=lambda own: order[own.severity]))
+    )
     expected = {"claims": model.forecast.claims, "saving": None} if model.forecast else None
     summary = {
-        **overview(intake),
+        **overview(dataset),
         "cutoff": model.policy.cutoff,
         "cutoff_on": model.policy.cutoff_on,
         "capacity": model.policy.capacity,
         "referred_share": model.referred_share,
         "money": model.policy.money,
-        "amount": intake.roles.amount,
+        "amount": dataset.roles.amount,
         "holds_claims": holds,
         "expected": expected and expected | model.expected,
         **results,
         **model.summary,
-        "record": _record(source, intake, settings),
+        "record": _record(source, dataset, settings),
     }
     return model.model_copy(update={"summary": json.loads(json_text(summary))})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from claimsift.measures.probability import loss_explained
-from claimsift.measures.ranking import standing
+from claimsift.measures.ranking import percentile_rank
 from claimsift.splits.folds import stratified_parts
 from claimsift.splits.rounds import Round
 from claimsift.training.baseline import lookup_table
@@ -55,7 +55,7 @@ class Backtest:
 def _judge(procedure: Procedure, own: Round) -> Backtest:
     sample, rows = procedure.claims.sample, own.judge
     choice = procedure.choose(own)
-    half = own.history[stratified_parts(sample.fraud[own.history], 2, procedure.bench.seed) == 0]
+    half = own.history[stratified_parts(sample.fraud[own.history], 2, procedure.fits.seed) == 0]
     halved, score = procedure.scores(choice, half, own.history)
     reference = procedure.reference(choice, own.history, score)
     policy = set_policy(reference, choice.winner.slope, procedure.budget)
@@ -74,10 +74,10 @@ def _judge(procedure: Procedure, own: Round) -> Backtest:
         weight=weight,
         amount=np.full(len(rows), np.nan) if amount is None else amount,
         log_odds=decided.score,
-        risk=standing(decided.score, weight),
-        priority=standing(decided.priority, weight),
-        baseline=standing(rival, weight),
-        halved=standing(halved[rows], weight),
+        risk=percentile_rank(decided.score, weight),
+        priority=percentile_rank(decided.priority, weight),
+        baseline=percentile_rank(rival, weight),
+        halved=percentile_rank(halved[rows], weight),
         history=np.full(len(rows), len(own.history)),
         refer=decided.refer,
         planned=np.full(len(rows), referred_share(policy, reference)),

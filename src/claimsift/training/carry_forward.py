@@ -12,7 +12,7 @@ from claimsift.measures.probability import claim_losses, level_for_rate
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.splits.folds import Split, stratified_splits
-from claimsift.training.fit_cache import Bench, Trial
+from claimsift.training.fit_cache import FitCache, FitTask
 
 _PROBE = Candidate("logistic")
 _SHUFFLED_FOLDS = 3
@@ -29,8 +29,8 @@ class _Gains:
     error: np.ndarray
 
 
-def _probe(sample: Sample, trial: Trial) -> Predictor:
-    fit = fit_candidate(trial.candidate, sample.keep(trial.columns).take(trial.rows), trial.seed)
+def _probe(sample: Sample, task: FitTask) -> Predictor:
+    fit = fit_candidate(task.candidate, sample.keep(task.columns).take(task.rows), task.seed)
     return fit.export()
 
 
@@ -40,11 +40,11 @@ def _losses(log_odds: np.ndarray, judged: Sample) -> np.ndarray:
     return claim_losses(log_odds + level, judged.fraud)
 
 
-def _gains(bench: Bench, columns: Sequence[int], splits: Sequence[Split]) -> _Gains:
-    probes = bench.run(_probe, [bench.trial(_PROBE, columns, split.fit) for split in splits])
+def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> _Gains:
+    probes = fits.run(_probe, [fits.task(_PROBE, columns, split.fit) for split in splits])
     savings, weights = [], []
     for probe, split in zip(probes, splits, strict=True):
-        judged = bench.sample.take(split.judge).keep(columns)
+        judged = fits.sample.take(split.judge).keep(columns)
         score, parts = probe.score(judged.features.values), probe.explain(judged.features.values)
         without = np.column_stack([_losses(score - part, judged) for part in parts.T])
         savings.append(without - _losses(score, judged)[:, None])
@@ -55,8 +55,8 @@ def _gains(bench: Bench, columns: Sequence[int], splits: Sequence[Split]) -> _Ga
     return _Gains(mean, np.sqrt(shares**2 @ (saving - mean) ** 2))
 
 
-def _shuffled(bench: Bench, rows: np.ndarray) -> list[Split]:
-    splits = stratified_splits(bench.sample.fraud[rows], _SHUFFLED_FOLDS, bench.seed)
+def _shuffled(fits: FitCache, rows: np.ndarray) -> list[Split]:
+    splits = stratified_splits(fits.sample.fraud[rows], _SHUFFLED_FOLDS, fits.seed)
     return [Split(rows[split.fit], rows[split.judge]) for split in splits]
 
 
@@ -79,22 +79,22 @@ def _finding(name: str, shuffled: _Gains, forward: _Gains, position: int) -> Fin
     return Finding("does-not-carry-forward", "warning", name, message, hint, evidence)
 
 
-def passing_columns(
-    bench: Bench, columns: Sequence[int], splits: Sequence[Split], kept: Sequence[str]
+def unstable_columns(
+    fits: FitCache, columns: Sequence[int], splits: Sequence[Split], kept: Sequence[str]
 ) -> dict[int, Finding]:
     """The columns to drop, judged on the forward `splits` alone.
 
     The test repeats, since a wave can hide behind a stronger column that carries the same one.
     """
-    names = bench.sample.features.names
+    names = fits.sample.features.names
     dropped: dict[int, Finding] = {}
     for _ in range(_MOST_PASSES):
         left = [column for column in columns if column not in dropped]
-        forward = _gains(bench, left, splits)
+        forward = _gains(fits, left, splits)
         harmful = (forward.mean < -_HARMS * forward.error) & [names[c] not in kept for c in left]
         if not harmful.any():
             break
-        shuffled = _gains(bench, left, _shuffled(bench, splits[-1].fit))
+        shuffled = _gains(fits, left, _shuffled(fits, splits[-1].fit))
         differs = shuffled.mean - forward.mean > _DIFFERS * np.hypot(shuffled.error, forward.error)
         found = np.flatnonzero(
             harmful & differs & (shuffled.mean > _HELPS * shuffled.error)

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.findings import Finding
-from claimsift.measures.ranking import sweep
+from claimsift.measures.ranking import gains_curve
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import averaged, gives_log_odds
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES, model_name
 from claimsift.selection.search import Search, run_search, search_candidate
 from claimsift.splits.folds import Split
 from claimsift.training.calibration import Judged, best_slope
-from claimsift.training.carry_forward import passing_columns
-from claimsift.training.fit_cache import Bench, scores_of
+from claimsift.training.carry_forward import unstable_columns
+from claimsift.training.fit_cache import FitCache, scores_of
 from claimsift.training.settings import TrainSettings
 
 # The first candidate stands unless another beats it by this many standard errors.
@@ -34,15 +34,15 @@ def ingredients(candidate: Candidate) -> dict[Candidate, float]:
 
 
 def scores_for(
-    bench: Bench,
+    fits: FitCache,
     candidates: Sequence[Candidate],
     columns: Sequence[int],
-    fits: Sequence[np.ndarray],
+    training_rows: Sequence[np.ndarray],
 ) -> list[list[np.ndarray]]:
     """For each candidate and each set of training rows, the score of every claim."""
     needed = list(dict.fromkeys(part for own in candidates for part in ingredients(own)))
-    trials = [bench.trial(part, columns, rows) for rows in reversed(fits) for part in needed]
-    scores = np.array(bench.run(scores_of, trials)).reshape(len(fits), len(needed), -1)[::-1]
+    tasks = [fits.task(part, columns, rows) for rows in reversed(training_rows) for part in needed]
+    scores = np.array(fits.run(scores_of, tasks)).reshape(len(training_rows), len(needed), -1)[::-1]
     mixes = [[ingredients(own).get(part, 0.0) for part in needed] for own in candidates]
     return [list(np.einsum("p,fpc->fc", mix, scores)) for mix in mixes]
 
@@ -70,14 +70,14 @@ class Contender:
 
 
 def _contender(
-    bench: Bench, candidate: Candidate, scores: Sequence[np.ndarray], splits: Sequence[Split]
+    fits: FitCache, candidate: Candidate, scores: Sequence[np.ndarray], splits: Sequence[Split]
 ) -> Contender:
     def on(score: np.ndarray, rows: np.ndarray) -> Judged:
-        return Judged(score[rows], bench.sample.fraud[rows], bench.sample.weight[rows])
+        return Judged(score[rows], fits.sample.fraud[rows], fits.sample.weight[rows])
 
     folds = [on(score, split.judge) for score, split in zip(scores, splits, strict=True)]
     slope = best_slope(folds, gives_log_odds(candidate))
-    sweeps = [sweep(fold.score, fold.fraud, fold.weight) for fold in folds]
+    sweeps = [gains_curve(fold.score, fold.fraud, fold.weight) for fold in folds]
     seen = on(scores[-1], splits[-1].fit)
     return Contender(
         candidate,
@@ -86,7 +86,7 @@ def _contender(
         np.concatenate([fold.weight for fold in folds]),
         float(np.mean([own.auc for own in sweeps])),
         float(np.mean([own.average_precision for own in sweeps])),
-        sweep(seen.score, seen.fraud, seen.weight).auc,
+        gains_curve(seen.score, seen.fraud, seen.weight).auc,
     )
 
 
@@ -96,11 +96,11 @@ def _winner(contenders: Sequence[Contender]) -> Contender:
 
 
 def _compare(
-    bench: Bench, columns: Sequence[int], splits: Sequence[Split], settings: TrainSettings
+    fits: FitCache, columns: Sequence[int], splits: Sequence[Split], settings: TrainSettings
 ) -> list[Contender]:
     def contest(candidates: Sequence[Candidate]) -> list[Contender]:
-        scores = scores_for(bench, candidates, columns, [split.fit for split in splits])
-        return [_contender(bench, *pair, splits) for pair in zip(candidates, scores, strict=True)]
+        scores = scores_for(fits, candidates, columns, [split.fit for split in splits])
+        return [_contender(fits, *pair, splits) for pair in zip(candidates, scores, strict=True)]
 
     name = model_name(settings.model or "average")
     family = FAMILIES.get(name)
@@ -123,20 +123,20 @@ class Choice:
 
 
 def choose(
-    bench: Bench,
+    fits: FitCache,
     splits: Sequence[Split],
     forward: bool,
     kept: Sequence[str],
     settings: TrainSettings,
 ) -> Choice:
     """Sees the labels of `splits` and no others."""
-    everything = range(len(bench.sample.features.inputs))
-    dropped = passing_columns(bench, everything, splits, kept) if forward else {}
+    everything = range(len(fits.sample.features.inputs))
+    dropped = unstable_columns(fits, everything, splits, kept) if forward else {}
     columns = tuple(column for column in everything if column not in dropped)
     if settings.select is not None:
         candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")
-        staying = tuple(c for c in columns if bench.sample.features.names[c] in kept)
+        staying = tuple(c for c in columns if fits.sample.features.names[c] in kept)
         search = Search(settings.select, candidate, kept=staying, excluded=tuple(dropped))
-        columns = run_search(search, bench.sample, splits, bench.seed, bench.runner).columns
-    contenders = _compare(bench, columns, splits, settings)
+        columns = run_search(search, fits.sample, splits, fits.seed, fits.runner).columns
+    contenders = _compare(fits, columns, splits, settings)
     return Choice(columns, dropped, contenders, _winner(contenders))

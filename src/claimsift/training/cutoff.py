@@ -6,7 +6,7 @@ import numpy as np
 
 from claimsift.artifact.policy import Policy
 from claimsift.measures.probability import level_for_rate
-from claimsift.measures.ranking import standing
+from claimsift.measures.ranking import percentile_rank
 from claimsift.training.settings import Budget
 
 # The half-life of a claim's say is never shorter than it takes to see this many frauds.
@@ -30,7 +30,7 @@ class Reference:
 
 def recency(time: np.ndarray, outcome: np.ndarray, weight: np.ndarray, period: float) -> np.ndarray:
     """A factor that halves with every half `period` of later claims."""
-    age = 1 - standing(np.nan_to_num(time, nan=np.nanmin(time)), weight)
+    age = 1 - percentile_rank(np.nan_to_num(time, nan=np.nanmin(time)), weight)
     half_life = max(period / 2 / weight.sum(), _FRAUDS_IN_A_HALF_LIFE / np.nansum(outcome))
     return 0.5 ** np.minimum(age / half_life, 40)
 

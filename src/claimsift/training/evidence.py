@@ -8,7 +8,7 @@ import numpy as np
 from claimsift.artifact.model import ModelArtifact
 from claimsift.measures.money import Money
 from claimsift.measures.probability import brier, calibration_curve, log_loss, sigmoid
-from claimsift.measures.ranking import sweep
+from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion
 from claimsift.scoring.reasons import bin_names
 from claimsift.training.backtest import Backtest
@@ -25,7 +25,7 @@ def _rankings(test: Backtest) -> dict[str, np.ndarray]:
 
 
 def _caught(test: Backtest, priority: np.ndarray, shares: Any, claims: int) -> np.ndarray:
-    return sweep(priority, test.fraud, test.weight).recall(shares) * test.fraud_rate * claims
+    return gains_curve(priority, test.fraud, test.weight).recall(shares) * test.fraud_rate * claims
 
 
 def _saved(test: Backtest, priority: np.ndarray, share: float, money: Money, claims: int) -> float:
@@ -45,7 +45,7 @@ def comparison(test: Backtest, share: float, claims: int, money: Money | None) -
 
 def curves(test: Backtest, claims: int, money: Money | None) -> dict[str, Any]:
     """Counts and money are for one period of `claims` claims."""
-    rankings, by_risk = _rankings(test), sweep(test.risk, test.fraud, test.weight)
+    rankings, by_risk = _rankings(test), gains_curve(test.risk, test.fraud, test.weight)
     capacity: dict[str, Any] = {
         "share": _SHARES,
         "referred": _SHARES * claims,
@@ -73,7 +73,7 @@ def backtest_results(test: Backtest, label: Callable[[np.ndarray], str]) -> list
     results = []
     for part in test.stretches:
         counts, probability = confusion(part.refer, part.fraud, part.weight), sigmoid(part.log_odds)
-        ranking = sweep(part.risk, part.fraud, part.weight)
+        ranking = gains_curve(part.risk, part.fraud, part.weight)
         results.append(
             {
                 "period": label(part.rows),

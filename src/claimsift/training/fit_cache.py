@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Trial:
+class FitTask:
     """A candidate, fitted on these rows and columns."""
 
     candidate: Candidate
@@ -30,27 +30,25 @@ class Trial:
         return self.candidate, self.columns, hashlib.sha256(self.rows.tobytes()).digest()
 
 
-def scores_of(sample: Sample, trial: Trial) -> np.ndarray:
+def scores_of(sample: Sample, task: FitTask) -> np.ndarray:
     """The trial's score for every claim of the sample."""
-    chosen = sample.keep(trial.columns)
-    return fit_candidate(trial.candidate, chosen.take(trial.rows), trial.seed).score(
-        chosen.features
-    )
+    chosen = sample.keep(task.columns)
+    return fit_candidate(task.candidate, chosen.take(task.rows), task.seed).score(chosen.features)
 
 
 @dataclass(frozen=True)
-class Bench:
+class FitCache:
     sample: Sample
     runner: Runner[Sample]
     seed: int
     _done: dict[Hashable, Any] = field(default_factory=dict)
 
-    def trial(self, candidate: Candidate, columns: Sequence[int], rows: np.ndarray) -> Trial:
-        return Trial(candidate, tuple(columns), rows, self.seed)
+    def task(self, candidate: Candidate, columns: Sequence[int], rows: np.ndarray) -> FitTask:
+        return FitTask(candidate, tuple(columns), rows, self.seed)
 
     def run(
-        self, function: Callable[[Sample, Trial], Result], trials: Sequence[Trial]
+        self, function: Callable[[Sample, FitTask], Result], tasks: Sequence[FitTask]
     ) -> list[Result]:
-        new = {(function, t.key): t for t in trials if (function, t.key) not in self._done}
+        new = {(function, t.key): t for t in tasks if (function, t.key) not in self._done}
         self._done.update(zip(new, self.runner.map(function, list(new.values())), strict=True))
-        return [self._done[function, trial.key] for trial in trials]
+        return [self._done[function, task.key] for task in tasks]

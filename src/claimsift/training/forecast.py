@@ -10,10 +10,11 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from claimsift.artifact.forecast import Forecast, Outlook
+from claimsift.artifact.forecast import FigureForecast, Forecast
 from claimsift.measures.money import Money
-from claimsift.measures.ranking import among_best, auc_variance, effective_count, sweep
+from claimsift.measures.ranking import among_best, effective_count, gains_curve
 from claimsift.measures.rates import Confusion, confusion
+from claimsift.measures.variance import auc_variance, jackknife_variance
 from claimsift.training.backtest import Backtest
 from claimsift.training.settings import Budget
 
@@ -64,7 +65,7 @@ class _Figure:
     scale: Literal["share", "count", "money"] = "share"
 
 
-def _outlook(test: Backtest, figure: _Figure) -> Outlook:
+def _outlook(test: Backtest, figure: _Figure) -> FigureForecast:
     value = figure.measure(test)
     each = np.array([figure.measure(part) for part in test.stretches])
     unit = 1.0 if figure.scale == "money" else max(value * (1 - value), 1e-4)
@@ -72,11 +73,11 @@ def _outlook(test: Backtest, figure: _Figure) -> Outlook:
     observed = each.var(ddof=1) / unit - len(each) * figure.luck if len(each) > 1 else 0.0
     change = max(_change(presumed, float(observed), len(each) - 1), presumed / 2)
     doubt = figure.luck + change * (1 + 1 / len(each))
-    return Outlook(value=value, noise=figure.noise, doubt=doubt, scale=figure.scale)
+    return FigureForecast(value=value, noise=figure.noise, doubt=doubt, scale=figure.scale)
 
 
 def _average_precision(test: Backtest) -> float:
-    return sweep(test.risk, test.fraud, test.weight).average_precision
+    return gains_curve(test.risk, test.fraud, test.weight).average_precision
 
 
 def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _Figure]:
@@ -91,19 +92,19 @@ def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _Figure]
 
     return {
         "auc": figure(
-            lambda own: sweep(own.risk, own.fraud, own.weight).auc,
+            lambda own: gains_curve(own.risk, own.fraud, own.weight).auc,
             auc_variance(test.risk, test.fraud, test.weight),
             _RANKING_CHANGE**2,
         ),
         "average_precision": figure(
             _average_precision,
-            (_JACKKNIFE_GROUPS - 1) * float(np.nanvar(without)),
+            jackknife_variance(without),
             _RANKING_CHANGE**2 + rate_variance,
         ),
     }
 
 
-def _referred(test: Backtest, share: float) -> Outlook:
+def _referred(test: Backtest, share: float) -> FigureForecast:
     """How far each round's cutoff strayed from its plan says how far this one will."""
     unit = max(share * (1 - share), 1e-4)
     strays = [
@@ -113,20 +114,22 @@ def _referred(test: Backtest, share: float) -> Outlook:
     ]
     presumed = 2 * unit * _REFERRAL_CHANGE**2 + 1 / effective_count(test.weight)
     doubt = _change(presumed, float(np.mean(strays)), len(strays))
-    return Outlook(value=share, noise=1, doubt=doubt, scale="count")
+    return FigureForecast(value=share, noise=1, doubt=doubt, scale="count")
 
 
 def _learning_gain(test: Backtest, fitted: int) -> float:
     """The AUC that a fit on `fitted` claims may add, going by what the last doubling added."""
-    whole, half = (sweep(own, test.fraud, test.weight).auc for own in (test.risk, test.halved))
+    whole, half = (
+        gains_curve(own, test.fraud, test.weight).auc for own in (test.risk, test.halved)
+    )
     doublings = float(np.log2(fitted / test.history).mean())
     to_come = _DIMINISHING * (1 - _DIMINISHING**doublings) / (1 - _DIMINISHING)
     return max(whole - half, 0.0) * to_come
 
 
 def _with_headroom(
-    outlooks: dict[str, Outlook], gain: float, review_costs: float
-) -> dict[str, Outlook]:
+    outlooks: dict[str, FigureForecast], gain: float, review_costs: float
+) -> dict[str, FigureForecast]:
     """A gain in AUC parts the two classes' scores, taken as normal, and so lifts the catch."""
     auc, recall = (np.clip(outlooks[name].value, 0.01, 0.99) for name in ("auc", "recall"))
     parted = np.sqrt(2) * (ndtri(min(auc + gain, 0.99)) - ndtri(auc))

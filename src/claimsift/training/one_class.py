@@ -8,9 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Policy
-from claimsift.columns.periods import periods_of
-from claimsift.dataset.labelled import labelled_claims, usable_features
-from claimsift.dataset.loading import Intake, take_in
+from claimsift.dataset.loading import Dataset
+from claimsift.dataset.prepare import prepare
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
@@ -25,7 +24,6 @@ from claimsift.training.fairness import referral_fairness
 from claimsift.training.settings import TrainSettings, budget_for
 
 ONE_CLASS = "profile-one-class"
-_FEWEST_CLAIMS = 20
 _NEED_PROBABILITIES = ("amount", "review_cost", "fraud_cost", "recovery", "fraud_rate")
 _NEED_FRAUDS = ("balance", "fraud_weight", "select")
 # These are about judging a model, which is not done here.
@@ -51,16 +49,16 @@ def _refuse_idle_settings(settings: TrainSettings) -> None:
         )
 
 
-def _label_findings(intake: Intake, refer: np.ndarray) -> Iterator[Finding]:
-    if intake.labels is None:
+def _label_findings(dataset: Dataset, refer: np.ndarray) -> Iterator[Finding]:
+    if dataset.labels is None:
         return
-    fraud = intake.outcome == 1
+    fraud = dataset.outcome == 1
     frauds, caught = int(fraud.sum()), int(refer[fraud].sum())
     yield Finding(
         "labels-not-learned",
         "warning",
-        intake.labels.column,
-        f'"{intake.labels.column}" served only to keep its {frauds:,} frauds out of the profile. '
+        dataset.labels.column,
+        f'"{dataset.labels.column}" served only to keep its {frauds:,} frauds out of the profile. '
         f"The model would refer {caught:,} of them, and picking at random "
         f"{frauds * refer.mean():,.0f}.",
         "Leave out --model to learn from the frauds, and to get probabilities and a forecast.",
@@ -71,21 +69,11 @@ def _label_findings(intake: Intake, refer: np.ndarray) -> Iterator[Finding]:
 def train_one_class(source: Source, settings: TrainSettings) -> ModelArtifact:
     """Learn the profile of every claim that is not known to be fraud."""
     _refuse_idle_settings(settings)
-    intake = take_in(source, settings)
-    findings = tuple(own for own in intake.findings if own.code not in _IDLE_FINDINGS)
-    intake = replace(intake, findings=findings)
-    unmarked = np.where(intake.outcome == 1, np.nan, 0.0)
-    if (count := int((unmarked == 0).sum())) < _FEWEST_CLAIMS:
-        raise InputError(
-            f"{intake.source} has {count} claims to learn from, and a profile needs "
-            f"{_FEWEST_CLAIMS}.",
-            "add more history.",
-        )
-    features, everyone = usable_features(intake), np.ones(len(intake))
-    claims = labelled_claims(replace(intake, outcome=unmarked, weight=everyone), features)
-    periods = periods_of(intake.time) if intake.time is not None else None
-    last_period = periods.last_claims if periods and periods.labels else len(intake)
-    capacity = budget_for(settings, None, last_period).capacity
+    prepared = prepare(source, settings, one_class=True)
+    findings = tuple(f for f in prepared.dataset.findings if f.code not in _IDLE_FINDINGS)
+    dataset, features = replace(prepared.dataset, findings=findings), prepared.features
+    claims, everyone = prepared.labelled, np.ones(len(dataset))
+    capacity = budget_for(settings, None, prepared.last_period_claims).capacity
     assert capacity is not None, "only a review cost lifts the capacity"
 
     with threadpool_limits(1), stage("Learning the profile"):
@@ -93,13 +81,13 @@ def train_one_class(source: Source, settings: TrainSettings) -> ModelArtifact:
         score = Policy(cutoff_on="score").decide(fit.score(features)).score
         cutoff = capacity_cutoff(score, everyone, capacity)
         policy, refer = Policy(cutoff=cutoff, cutoff_on="score", capacity=capacity), score >= cutoff
-        model = assemble(intake, features, fit, policy, float(refer.mean()), None, settings)
+        model = assemble(dataset, features, fit, policy, float(refer.mean()), None, settings)
         details = fit.parts[0].learned.describe()
 
-    noticed = [*_label_findings(intake, refer), *verdicts.cutoff_findings(policy, refer.mean())]
+    noticed = [*_label_findings(dataset, refer), *verdicts.cutoff_findings(policy, refer.mean())]
     if not fit.converged:
         noticed.append(verdicts.not_converged(ONE_CLASS))
-    fairness, gaps = referral_fairness(model, intake, features, refer)
+    fairness, gaps = referral_fairness(model, dataset, features, refer)
     noticed += gaps
     results = {"validation": "none", "model": ONE_CLASS, "details": details, "fairness": fairness}
-    return with_summary(model, source, intake, settings, noticed, results)
+    return with_summary(model, source, dataset, settings, noticed, results)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.dataset.labelled import Labelled
+from claimsift.dataset.labelled import LabelledClaims
 from claimsift.splits.rounds import Round, Schedule, shuffled_splits
 from claimsift.training.choosing import Choice, choose, scores_for
 from claimsift.training.cutoff import Reference, recency
-from claimsift.training.fit_cache import Bench
+from claimsift.training.fit_cache import FitCache
 from claimsift.training.settings import Budget, TrainSettings
 
 # Past this gap in AUC, scores on training claims are no guide to scores on new ones.
@@ -19,8 +19,8 @@ _MEMORISES = 0.08
 class Procedure:
     """`amount` follows the rows of `claims`. `last_period` is the weight of the last period."""
 
-    bench: Bench
-    claims: Labelled
+    fits: FitCache
+    claims: LabelledClaims
     amount: np.ndarray | None
     schedule: Schedule
     settings: TrainSettings
@@ -30,10 +30,10 @@ class Procedure:
 
     def choose(self, own: Round) -> Choice:
         forward = self.schedule.blocks is not None
-        return choose(self.bench, own.inner, forward, self.kept, self.settings)
+        return choose(self.fits, own.inner, forward, self.kept, self.settings)
 
-    def scores(self, choice: Choice, *fits: np.ndarray) -> list[np.ndarray]:
-        return scores_for(self.bench, [choice.winner.candidate], choice.columns, fits)[0]
+    def scores(self, choice: Choice, *training_rows: np.ndarray) -> list[np.ndarray]:
+        return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]
 
     def amounts(self, rows: np.ndarray) -> np.ndarray | None:
         return None if self.amount is None else self.amount[rows]
@@ -44,7 +44,7 @@ class Procedure:
         `score` is for every claim, from the fit on `rows`.
         """
         if choice.winner.training_auc - choice.winner.auc > _MEMORISES:
-            splits = shuffled_splits(self.claims, rows, 4, self.bench.seed)
+            splits = shuffled_splits(self.claims, rows, 4, self.fits.seed)
             score = score.copy()
             refits = self.scores(choice, *(split.fit for split in splits))
             for split, unseen in zip(splits, refits, strict=True):

@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from claimsift.columns.periods import time_label
-from claimsift.dataset.labelled import labelled_claims
-from claimsift.dataset.loading import Intake, overview, take_in
-from claimsift.dataset.sample import weights_at_rate
+from claimsift.dataset.loading import Dataset, overview
+from claimsift.dataset.prepare import prepare
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
@@ -75,23 +74,18 @@ def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Findin
     return findings
 
 
-def _columns(intake: Intake, selected: list[str], method: str) -> dict[str, Any]:
-    unused = [name for name in intake.usable if name not in selected]
+def _columns(dataset: Dataset, selected: list[str], method: str) -> dict[str, Any]:
+    unused = [name for name in dataset.usable if name not in selected]
     reasons = dict.fromkeys(unused, f"not selected by {method}")
-    return overview(replace(intake, left_out=intake.left_out | reasons))
+    return overview(replace(dataset, left_out=dataset.left_out | reasons))
 
 
 def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
-    search, intake = _search(settings), take_in(source, settings)
-    claims = labelled_claims(intake)
-    sample, names = claims.sample, claims.sample.features.names
-    if (rate := settings.true_rate) is not None:
-        sample = replace(sample, weight=weights_at_rate(sample.fraud, sample.weight, rate))
-    amount = intake.columns[intake.roles.amount].values if intake.roles.amount else None
-    budget = budget_for(settings, amount, len(intake))
-    kept = tuple(column for column, name in enumerate(names) if name in intake.kept)
-    search = replace(search, money=budget.money, capacity=budget.capacity, kept=kept)
-
+    search, prepared = _search(settings), prepare(source, settings, settings.true_rate)
+    dataset, claims = prepared.dataset, prepared.labelled
+    sample, names = claims.sample, prepared.features.names
+    budget = budget_for(settings, prepared.amount, len(dataset))
+    search = replace(search, money=budget.money, capacity=budget.capacity, kept=prepared.kept)
     schedule = schedule_for(claims, settings.seed)
     last = schedule.backtest[-1]
     with open_runner(sample, settings.jobs, settings.scheduler) as runner:
@@ -103,12 +97,12 @@ def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
         split = Split(last.history, last.judge)
         unseen = unseen_results(sample, split, found, search.candidate, criteria, settings.seed)
 
-    findings = [*intake.findings, *_findings(unseen, found.cut_short, found.fits)]
+    findings = [*dataset.findings, *_findings(unseen, found.cut_short, found.fits)]
     period = None
-    if intake.time is not None and schedule.blocks is not None:
-        period = time_label(intake.time, claims.rows[last.judge])
-    elif intake.roles.time:
-        findings.append(verdicts.one_period(intake.roles.time))
+    if dataset.time is not None and schedule.blocks is not None:
+        period = time_label(dataset.time, claims.rows[last.judge])
+    elif dataset.roles.time:
+        findings.append(verdicts.one_period(dataset.roles.time))
     selected = [names[column] for column in found.columns]
     return {
         "method": search.method,
@@ -122,6 +116,6 @@ def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
         "unseen": {"period": period} | unseen,
         "ranking": found.ranking,
         "trace": found.trace,
-        **_columns(intake, selected, search.method),
+        **_columns(dataset, selected, search.method),
         "findings": findings,
     }

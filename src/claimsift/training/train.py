@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
-from claimsift.columns.periods import periods_of, time_label
-from claimsift.dataset.labelled import Labelled, labelled_claims, usable_features
-from claimsift.dataset.loading import Intake, take_in
+from claimsift.columns.periods import time_label
+from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.loading import Dataset
+from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
 from claimsift.features.inputs import Features
@@ -27,7 +28,7 @@ from claimsift.training.baseline import lookup_table
 from claimsift.training.choosing import Choice, ingredients
 from claimsift.training.cutoff import Reference, referred_share, set_policy
 from claimsift.training.fairness import backtest_fairness
-from claimsift.training.fit_cache import Bench
+from claimsift.training.fit_cache import FitCache
 from claimsift.training.forecast import forecast_from, rate_change
 from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure
@@ -35,15 +36,6 @@ from claimsift.training.settings import TrainSettings, budget_for
 
 # Choices and the backtest use a weighted sample of this many claims; the refit uses all.
 _CLAIMS_FOR_CHOOSING = 120_000
-
-
-def _at_true_rate(intake: Intake, rate: float | None) -> Intake:
-    known = ~np.isnan(intake.outcome)
-    if rate is None:
-        return intake
-    weight = intake.weight.copy()
-    weight[known] = weights_at_rate(intake.outcome[known] == 1, weight[known], rate)
-    return replace(intake, weight=weight)
 
 
 def _fit(seed: int, sample: Sample, candidate: Candidate) -> Fitted:
@@ -58,41 +50,41 @@ def _refit(sample: Sample, choice: Choice, settings: TrainSettings) -> Fitted:
 
 
 def _with_unlabelled(
-    reference: Reference, intake: Intake, features: Features, fit: Fitted, claims: Labelled
+    reference: Reference, dataset: Dataset, features: Features, fit: Fitted, claims: LabelledClaims
 ) -> Reference:
     """Capacity is a share of all claims, also of those that no labelled claim stands for."""
-    rows = np.flatnonzero(np.isnan(intake.outcome))
-    unrepresented = len(intake) - claims.sample.weight.sum()
-    if unrepresented < 0.02 * len(intake) or not rows.size:
+    rows = np.flatnonzero(np.isnan(dataset.outcome))
+    unrepresented = len(dataset) - claims.sample.weight.sum()
+    if unrepresented < 0.02 * len(dataset) or not rows.size:
         return reference
     weight = reference.weight.sum() * unrepresented / claims.sample.weight.sum() / len(rows)
     amount = reference.amount
-    if amount is not None and intake.roles.amount:
-        amount = np.r_[amount, intake.columns[intake.roles.amount].values[rows]]
+    if amount is not None and dataset.roles.amount:
+        amount = np.r_[amount, dataset.columns[dataset.roles.amount].values[rows]]
     return Reference(
         np.r_[reference.score, fit.score(features.take(rows))],
-        np.r_[reference.outcome, intake.outcome[rows]],
+        np.r_[reference.outcome, dataset.outcome[rows]],
         np.r_[reference.weight, np.full(len(rows), weight)],
         amount,
     )
 
 
-def _findings(procedure: Procedure, intake: Intake, choice: Choice, fit: Fitted) -> list[Finding]:
+def _findings(procedure: Procedure, dataset: Dataset, choice: Choice, fit: Fitted) -> list[Finding]:
     findings = list(choice.dropped.values())
-    if intake.roles.time and procedure.schedule.blocks is None:
-        findings.append(verdicts.one_period(intake.roles.time))
+    if dataset.roles.time and procedure.schedule.blocks is None:
+        findings.append(verdicts.one_period(dataset.roles.time))
     if not fit.converged:
         findings.append(verdicts.not_converged(choice.winner.candidate.name))
     return findings
 
 
 def _results(
-    procedure: Procedure, intake: Intake, choice: Choice, test: Backtest, fit: Fitted
+    procedure: Procedure, dataset: Dataset, choice: Choice, test: Backtest, fit: Fitted
 ) -> dict[str, Any]:
     def label(rows: np.ndarray) -> str:
-        if intake.time is None or procedure.schedule.blocks is None:
+        if dataset.time is None or procedure.schedule.blocks is None:
             return "shuffled claims"
-        return time_label(intake.time, procedure.claims.rows[rows])
+        return time_label(dataset.time, procedure.claims.rows[rows])
 
     history = procedure.schedule.final.history
     return {
@@ -114,16 +106,15 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
             "train needs to know which column says whether a claim was fraud.",
             "pass --target COL. With no labels yet, pass --model profile-one-class.",
         )
-    intake = take_in(source, settings)
-    features = usable_features(intake)
-    intake = _at_true_rate(intake, settings.true_rate)
-    everything = labelled_claims(intake, features)
+    prepared = prepare(source, settings, settings.true_rate)
+    dataset, features, amount = prepared.dataset, prepared.features, prepared.amount
+    everything, periods, last_period = (
+        prepared.labelled,
+        prepared.periods,
+        prepared.last_period_claims,
+    )
     claims = everything.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
     schedule = schedule_for(claims, settings.seed)
-    periods = periods_of(intake.time) if intake.time is not None else None
-    last = periods.index == periods.index.max() if periods else slice(None)
-    last_period = max(round(intake.presence[last].sum()), 1)
-    amount = intake.columns[intake.roles.amount].values if intake.roles.amount else None
     budget = budget_for(settings, amount, last_period)
 
     with (
@@ -131,13 +122,13 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         stage("Backtesting and training", len(schedule.backtest) + 2) as advance,
     ):
         procedure = Procedure(
-            Bench(claims.sample, runner, settings.seed),
+            FitCache(claims.sample, runner, settings.seed),
             claims,
             None if amount is None else amount[claims.rows],
             schedule,
             settings,
             budget,
-            intake.kept,
+            dataset.kept,
             last_period,
         )
         test = run_backtest(procedure, advance)
@@ -146,7 +137,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         fit, features = _refit(everything.sample, choice, settings), features.keep(choice.columns)
         score = fit.score(claims.sample.features.keep(choice.columns))
         reference = procedure.reference(choice, schedule.final.history, score)
-        reference = _with_unlabelled(reference, intake, features, fit, claims)
+        reference = _with_unlabelled(reference, dataset, features, fit, claims)
         policy = set_policy(reference, choice.winner.slope, budget)
         share = referred_share(policy, reference)
 
@@ -155,13 +146,13 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
         forecast = forecast_from(today, share, len(claims.rows), budget, change)
         unseen = policy.decide(reference.score).score, reference.weight
-        model = assemble(intake, features, fit, policy, share, forecast, settings, unseen)
+        model = assemble(dataset, features, fit, policy, share, forecast, settings, unseen)
 
-    findings = _findings(procedure, intake, choice, fit)
+    findings = _findings(procedure, dataset, choice, fit)
     findings += [*verdicts.backtest_findings(test), *verdicts.cutoff_findings(policy, share)]
-    fairness, gaps = backtest_fairness(model, intake, features, claims.rows[test.rows], test)
+    fairness, gaps = backtest_fairness(model, dataset, features, claims.rows[test.rows], test)
     findings += gaps
-    results = _results(procedure, intake, choice, test, fit) | {
+    results = _results(procedure, dataset, choice, test, fit) | {
         "fairness": fairness,
         "period": periods.unit if periods and not settings.period_claims else "period",
         "fraud_rate": reference.fraud_rate,
@@ -169,7 +160,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         "curves": evidence.curves(today, budget.period_claims, budget.money),
     }
     dropped = {own.column: own.code.replace("-", " ") for own in choice.dropped.values()}
-    unused = (name for name in intake.usable if name not in features.names)
+    unused = (name for name in dataset.usable if name not in features.names)
     reasons = {name: dropped.get(name, f"not selected by {settings.select}") for name in unused}
-    intake = replace(intake, left_out=intake.left_out | reasons)
-    return with_summary(model, source, intake, settings, findings, results)
+    dataset = replace(dataset, left_out=dataset.left_out | reasons)
+    return with_summary(model, source, dataset, settings, findings, results)

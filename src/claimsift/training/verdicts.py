@@ -8,7 +8,8 @@ from claimsift.artifact.policy import Policy
 from claimsift.findings import Finding
 from claimsift.measures.probability import level_for_rate, loss_explained
 from claimsift.measures.ranges import Z90
-from claimsift.measures.ranking import auc, auc_variance
+from claimsift.measures.ranking import auc
+from claimsift.measures.variance import auc_variance
 from claimsift.splits.rounds import FEWEST_IN_A_BLOCK
 from claimsift.training.backtest import Backtest
 

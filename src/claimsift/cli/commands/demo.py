@@ -30,7 +30,7 @@ def demo(
     from claimsift.files import write_files
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
-    from claimsift.scoring.worklist import Request, score_claims
+    from claimsift.scoring.worklist import WorklistOptions, score_claims
     from claimsift.scoring.writers import write_worklist
 
     history, later = make_claims(_CLAIMS, seed, leak=True).split()
@@ -45,7 +45,7 @@ def demo(
     write_files(out, files)
     with showing_progress():
         model = api.train(out / "claims.csv", "fraud", out=out, config=None, seed=seed, **_MONEY)
-        worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), Request())
+        worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
         write_worklist(worklist.batches(), out / "worklist.xlsx")
 
     referred = int(worklist.refer.sum())

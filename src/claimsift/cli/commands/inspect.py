@@ -40,7 +40,7 @@ def inspect(
 
     from claimsift.cli.terminal import print_findings, print_json, print_table, say
     from claimsift.config import settings_from
-    from claimsift.dataset.loading import overview, take_in
+    from claimsift.dataset.loading import load_dataset, overview
     from claimsift.dataset.settings import ClaimSettings
     from claimsift.progress import showing_progress
 
@@ -51,7 +51,7 @@ def inspect(
 
         schema = TrainSettings
     with showing_progress():
-        found = overview(take_in(claims, settings_from(schema, config, flags)))
+        found = overview(load_dataset(claims, settings_from(schema, config, flags)))
     if as_json:
         print_json(found)
         return

@@ -75,7 +75,7 @@ def monitor(
     from claimsift.files import check_outputs, json_text, write_files
     from claimsift.io.table import ReadOptions
     from claimsift.monitoring.monitor import monitor_claims
-    from claimsift.monitoring.reading import Request
+    from claimsift.monitoring.reading import MonitorOptions
     from claimsift.progress import showing_progress
 
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
@@ -83,7 +83,7 @@ def monitor(
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
     check_outputs([out / name for name in _OUTPUTS] if out else [], [model, claims])
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
-    request = Request(reading, target, unlabelled or (), protected or ())
+    request = MonitorOptions(reading, target, unlabelled or (), protected or ())
     with showing_progress():
         text = json_text(monitor_claims(load_model(model), claims, request))
     result = json.loads(text)

@@ -41,12 +41,12 @@ def score(
     from claimsift.files import check_outputs
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress, stage
-    from claimsift.scoring.worklist import score_claims, worklist_request
+    from claimsift.scoring.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
     check_outputs([out], [model, claims])
     check_worklist_path(out)
-    request = worklist_request(reasons, capacity, audit, seed)
+    request = worklist_options(reasons, capacity, audit, seed)
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
     with showing_progress():
         worklist = score_claims(load_model(model), claims, reading, request)

@@ -11,7 +11,7 @@ KEEP_HINT = "It is left out; pass --keep to use it."
 
 
 @dataclass(frozen=True)
-class Suspect:
+class ColumnFacts:
     """A column, with each claim's outcome (1, 0 or NaN) and time, where the file has one."""
 
     column: Column

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from claimsift.artifact.drift_baseline import Movement, Past
+from claimsift.artifact.drift_baseline import DriftBaseline, Movement
 from claimsift.artifact.histogram import Histogram
 from claimsift.columns.periods import time_values
 from claimsift.columns.words import mentions
-from claimsift.dataset.loading import Intake
+from claimsift.dataset.loading import Dataset
 from claimsift.features.inputs import Features, Input
-from claimsift.measures.ranking import effective_count, standing
+from claimsift.measures.ranking import effective_count, percentile_rank
 from claimsift.monitoring.shares import bin_counts, shares_of
 
 _MOST_STRETCHES, _CLAIMS_IN_A_STRETCH = 12, 100
@@ -22,12 +22,12 @@ _CALENDAR_WORDS = (
 _MOST_CALENDAR_VALUES = 53
 
 
-def _stretches(time: np.ndarray | None, presence: np.ndarray) -> list[np.ndarray]:
+def _stretches(time: np.ndarray | None, row_weight: np.ndarray) -> list[np.ndarray]:
     """Rows in stretches of time of about equal size, the earliest first."""
-    if time is None or not (rows := np.flatnonzero(~np.isnan(time) & (presence > 0))).size:
+    if time is None or not (rows := np.flatnonzero(~np.isnan(time) & (row_weight > 0))).size:
         return []
-    most = np.clip(effective_count(presence[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MOST_STRETCHES)
-    stretch = (standing(time[rows], presence[rows]) * most).astype(int)
+    most = np.clip(effective_count(row_weight[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MOST_STRETCHES)
+    stretch = (percentile_rank(time[rows], row_weight[rows]) * most).astype(int)
     return [rows[stretch == own] for own in np.unique(stretch)]
 
 
@@ -44,14 +44,14 @@ def _pace(shares: np.ndarray, luck: np.ndarray) -> float:
 
 
 def _movement(
-    seen: Histogram, values: np.ndarray, presence: np.ndarray, stretches: list[np.ndarray]
+    seen: Histogram, values: np.ndarray, row_weight: np.ndarray, stretches: list[np.ndarray]
 ) -> Movement:
-    counts = np.array([bin_counts(seen, values[rows], presence[rows]) for rows in stretches])
+    counts = np.array([bin_counts(seen, values[rows], row_weight[rows]) for rows in stretches])
     if len(counts) < 2:
         return Movement(swing=np.zeros(len(seen.claims)))
     shares, overall = np.array([shares_of(seen, own) for own in counts]), counts.sum(axis=0)
     overall = shares_of(seen, overall)
-    sizes = np.array([[effective_count(presence[rows])] * len(overall) for rows in stretches])
+    sizes = np.array([[effective_count(row_weight[rows])] * len(overall) for rows in stretches])
     sizes[:, :-1] *= 1 - shares[:, -1:]
     shares[:, :-1] = np.where(sizes[:, :-1] > 0, shares[:, :-1], overall[:-1])
     luck = np.abs(overall * (1 - overall)) / np.maximum(sizes, 1)
@@ -78,39 +78,43 @@ def _is_calendar(own: Input, seen: Histogram, time: str | None) -> bool:
     return few and own.kind != "date" and mentions(own.name, _CALENDAR_WORDS)
 
 
-def _learned_times(intake: Intake) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
-    if (time := intake.time) is None:
+def _learned_times(dataset: Dataset) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
+    if (time := dataset.time) is None:
         return None, ()
-    learned = ~np.isnan(intake.outcome) if intake.labels else np.ones(len(intake), bool)
+    learned = ~np.isnan(dataset.outcome) if dataset.labels else np.ones(len(dataset), bool)
     times = np.unique(time.values[learned & ~time.missing])
     if time.coded or not times.size:
         return None, tuple(time.levels[code] for code in times)
     return (times[0], times[-1]), ()
 
 
-def past_of(
-    intake: Intake,
+def drift_baseline(
+    dataset: Dataset,
     features: Features,
     histograms: tuple[Histogram, ...],
     score_histogram: Histogram,
     score: np.ndarray,
     unseen: tuple[np.ndarray, np.ndarray] | None,
-) -> Past:
+) -> DriftBaseline:
     """`score` is in-sample. `unseen` has scores as new claims would get them, and their weights."""
-    presence = intake.presence
-    stretches = _stretches(None if intake.time is None else time_values(intake.time), presence)
+    row_weight = dataset.row_weight
+    stretches = _stretches(None if dataset.time is None else time_values(dataset.time), row_weight)
     inputs = []
     for own, seen, values in zip(features.inputs, histograms, features.values.T, strict=True):
         facts = {
-            "novel": _novel(intake.columns[own.name].values, stretches) if own.is_category else 0.0,
-            "calendar": _is_calendar(own, seen, intake.roles.time),
+            "novel": _novel(dataset.columns[own.name].values, stretches)
+            if own.is_category
+            else 0.0,
+            "calendar": _is_calendar(own, seen, dataset.roles.time),
         }
-        inputs.append(_movement(seen, values, presence, stretches).model_copy(update=facts))
-    moved = _movement(score_histogram, score, presence, stretches)
+        inputs.append(_movement(seen, values, row_weight, stretches).model_copy(update=facts))
+    moved = _movement(score_histogram, score, row_weight, stretches)
     if unseen is not None:
         fresh, fitted = bin_counts(score_histogram, *unseen), score_histogram.claims
         gap = np.abs(shares_of(score_histogram, fresh) - shares_of(score_histogram, fitted))
         moved = moved.model_copy(update={"swing": moved.swing + gap})
-    span, periods = _learned_times(intake)
-    claims = effective_count(presence)
-    return Past(claims=claims, inputs=tuple(inputs), score=moved, span=span, periods=periods)
+    span, periods = _learned_times(dataset)
+    claims = effective_count(row_weight)
+    return DriftBaseline(
+        claims=claims, inputs=tuple(inputs), score=moved, span=span, periods=periods
+    )

@@ -1,0 +1,37 @@
+"""The registry of finding codes. They are public, and docs/findings.md explains each one."""
+
+from typing import Literal, get_args
+
+# fmt: off
+Code = Literal[
+    # Reading a file
+    "title-rows", "units-row", "total-row", "repeated-header", "footer-rows", "sheet-chosen",
+    "error-cells", "words-as-missing", "serial-dates", "two-digit-years", "mixed-units",
+    "convention-from-file", "stored-convention", "number-codes", "mixed-column", "many-categories",
+    # Columns that are set aside
+    "constant", "row-counter", "identifier", "free-text", "gives-label-away", "dated-afterwards",
+    "does-not-carry-forward",
+    # The claims and their outcomes
+    "time-column", "no-time-column", "too-few-frauds", "filtered", "positive-assumed",
+    "unlabelled-claims", "no-audit", "audit-weights", "checks-not-done", "outside-the-audit",
+    # The model
+    "no-better-than-random", "overfit", "not-converged", "holds-claims", "labels-not-learned",
+    "spare-capacity", "nothing-referred", "tied-scores",
+    # Scoring
+    "unseen-category", "unexpected-blank", "out-of-range", "blank-amount",
+    # Monitoring
+    "below-forecast", "column-drift", "blank-drift", "score-drift", "referral-drift",
+    "overlaps-training", "referrals-only", "other-model", "other-referrals", "only-frauds-marked",
+    "absent-column",
+    # Fairness
+    "sensitive-column", "unequal-rates", "stands-in",
+    # Column search and studies
+    "search-cut-short", "selection-is-chance", "shuffled-protocol", "choice-saw-claims",
+    "candidate-failed", "no-learning-bound", "resumed", "started-afresh",
+    # Deterrence and capital
+    "zero-values", "simulation-skipped", "methods-disagree", "poor-severity-fit",
+    "no-claim-probability", "cost-curve-short",
+]
+# fmt: on
+
+CODES: tuple[str, ...] = get_args(Code)

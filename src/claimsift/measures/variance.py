@@ -1,0 +1,36 @@
+"""Sampling variances of figures that are measured on claims."""
+
+import numpy as np
+
+from claimsift.measures.ranking import percentile_rank
+
+
+def mean_influence(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Each claim's influence on a weighted mean. The squares sum to the mean's variance."""
+    shares = weight / weight.sum()
+    return shares * (values - shares @ values)
+
+
+def mean_variance(values: np.ndarray, weight: np.ndarray) -> float:
+    influence = mean_influence(values, weight)
+    return float(influence @ influence)
+
+
+def auc_influence(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Each claim's influence on the AUC: DeLong's placement among the other class, centred."""
+    influence = np.empty(len(score))
+    for members, sign in ((fraud, 1), (~fraud, -1)):
+        placement = percentile_rank(score, weight * ~members)[members]
+        influence[members] = sign * mean_influence(placement, weight[members])
+    return influence
+
+
+def auc_variance(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> float:
+    """DeLong's sampling variance of the AUC."""
+    influence = auc_influence(score, fraud, weight)
+    return float(influence @ influence)
+
+
+def jackknife_variance(left_out: np.ndarray | list[float]) -> float:
+    """The variance of a figure, from its values with each group of claims left out in turn."""
+    return (len(left_out) - 1) * float(np.nanvar(left_out))
