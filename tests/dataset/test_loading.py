@@ -148,7 +148,7 @@ def test_a_stray_cell_in_a_dropped_column_stops_nothing(claims):
     [
         ({"drop": ["agee"]}, 'did you mean "age"'),
         ({"time": "fraud"}, "is the target"),
-        ({"keep": ["age"], "protected": ["age"]}, "both --keep and --protected"),
+        ({"keep": ["age"], "protected": ["age"]}, "both `keep` and `protected`"),
     ],
 )
 def test_wrong_roles_are_refused(claims, settings, message):

@@ -20,6 +20,7 @@ from claimsift.measures.ranking import among_best, auc, gains_curve
 from claimsift.measures.rates import confusion, e1, e2, stability
 from claimsift.measures.shares import parse_capacity, parse_share
 from claimsift.measures.variance import auc_variance
+from claimsift.wording import setting
 
 
 def tied_claims(seed):
@@ -72,7 +73,7 @@ def test_the_best_share_fills_capacity_and_catches_what_the_gains_say(seed, shar
 def test_ties_count_at_their_expected_value_not_by_row_order():
     ranking = gains_curve(np.zeros(100), np.arange(100) < 10)
     assert ranking.caught(10) == pytest.approx(1)
-    assert ranking.lift(0.1) == pytest.approx(1)
+    assert ranking.recall(0.1) == pytest.approx(0.1)
 
 
 def test_a_period_without_fraud_has_no_ranking_measure():
@@ -133,10 +134,10 @@ def test_capacity_as_people_type_it(typed, meant):
 
 @pytest.mark.parametrize("typed", ["0", "-5", "150%", "nan", "inf", "ten", "", "2.5", "1.000"])
 def test_a_senseless_capacity_is_refused(typed):
-    with pytest.raises(InputError, match="--capacity"):
+    with pytest.raises(InputError, match="`capacity`"):
         parse_capacity(typed)
 
 
 def test_a_share_above_one_is_not_taken_for_a_percentage():
-    with pytest.raises(InputError, match="--recovery"):
-        parse_share("80", "--recovery")
+    with pytest.raises(InputError, match="`recovery`"):
+        parse_share("80", setting("recovery"))

@@ -55,7 +55,7 @@ def test_a_target_only_keeps_frauds_out_of_the_profile(periods):
     [{"amount": "amount"}, {"fraud_cost": 900}, {"fraud_rate": "5%"}, {"balance": "smote"}],
 )
 def test_the_one_class_model_refuses_what_needs_frauds(periods, settings):
-    with pytest.raises(InputError, match=f"--{next(iter(settings)).replace('_', '-')} cannot"):
+    with pytest.raises(InputError, match=f"`{next(iter(settings))}` cannot"):
         claimsift.train(periods[0], model=ONE_CLASS, **settings)
 
 

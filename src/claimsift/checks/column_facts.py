@@ -6,8 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from claimsift.columns.column import Column
+from claimsift.wording import setting
 
-KEEP_HINT = "It is left out; pass --keep to use it."
+KEEP_HINT = "It is left out; pass " + setting("keep") + " to use it."
+KEEP_IF_EARLY = (
+    "It is left out. If it is known when a claim comes in, pass " + setting("keep") + "."
+)
 
 
 @dataclass(frozen=True)

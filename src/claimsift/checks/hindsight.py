@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.checks.column_facts import ColumnFacts
+from claimsift.checks.column_facts import KEEP_IF_EARLY, ColumnFacts
 from claimsift.columns.words import mentions
 from claimsift.findings import Finding
 
@@ -21,5 +21,4 @@ def dated_afterwards(facts: ColumnFacts) -> Finding | None:
         f'"{facts.name}" is dated afterwards: it follows the claim\'s time in '
         f"{(delay > 0).mean():.0%} of claims, and its name speaks of handling the claim."
     )
-    hint = "It is left out. If it is known when a claim comes in, pass --keep."
-    return Finding("dated-afterwards", "warning", facts.name, message, hint)
+    return Finding("dated-afterwards", "warning", facts.name, message, KEEP_IF_EARLY)

@@ -64,7 +64,7 @@ def row_counter(facts: ColumnFacts) -> Finding | None:
     return Finding("row-counter", "warning", facts.name, message, KEEP_HINT)
 
 
-def _looks_drawn_by_lot(facts: ColumnFacts) -> bool:
+def _looks_randomly_issued(facts: ColumnFacts) -> bool:
     """Long numbers, spread evenly and unrelated to fraud, as issued numbers are."""
     even = np.linspace(facts.distinct[0], facts.distinct[-1], len(facts.distinct))
     unevenness = np.abs(facts.distinct - even).max() / np.ptp(even)
@@ -83,7 +83,7 @@ def _is_issued_number(facts: ColumnFacts) -> bool:
     numbered = "".join(words(facts.name)[-1:]) in _NUMBERED
     if numbered or mentions(facts.name, f"{_ID}|{_CODE}"):
         return True
-    return _never_repeats_by_design(facts) or _looks_drawn_by_lot(facts)
+    return _never_repeats_by_design(facts) or _looks_randomly_issued(facts)
 
 
 def identifier(facts: ColumnFacts) -> Finding | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.checks.column_facts import ColumnFacts
+from claimsift.checks.column_facts import KEEP_IF_EARLY, ColumnFacts
 from claimsift.findings import Finding
 from claimsift.measures.probability import logit, loss_explained
 from claimsift.measures.ranking import auc
@@ -18,8 +18,8 @@ def _cells(values: np.ndarray, fraud: np.ndarray, coded: bool) -> np.ndarray:
     if coded:
         return values + 1
     shares = np.linspace(0, 1, int(np.clip(fraud.sum() // 20, 2, 10)) + 1)
-    known = [own[~np.isnan(own)] for own in (values[fraud], values[~fraud])]
-    edges = np.unique([np.quantile(own, shares, method="lower") for own in known if own.size])
+    known = [side[~np.isnan(side)] for side in (values[fraud], values[~fraud])]
+    edges = np.unique([np.quantile(side, shares, method="lower") for side in known if side.size])
     return np.where(np.isnan(values), 0, np.searchsorted(edges, values) + 1)
 
 
@@ -49,6 +49,6 @@ def gives_label_away(facts: ColumnFacts) -> Finding | None:
         "warning",
         facts.name,
         f'"{facts.name}" gives the label away: {evidence}.',
-        "It is left out. If it is known when a claim comes in, pass --keep.",
+        KEEP_IF_EARLY,
         {"auc": alone, "loss_explained": explained},
     )

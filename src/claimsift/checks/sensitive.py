@@ -9,6 +9,7 @@ from claimsift.columns.column import Column
 from claimsift.columns.words import words
 from claimsift.findings import Finding
 from claimsift.io.names import category_key
+from claimsift.wording import setting
 
 SENSITIVE: Code = "sensitive-column"
 _MOST_CLAIMS = 0.7
@@ -75,7 +76,7 @@ _UNSTATED = {"u", "x", "d", "o", "unknown", "other", "na", "n/a", "?"}
 
 def _named(trait: _Trait, name: str) -> bool:
     spaced = f" {' '.join(words(name))} "
-    whole = any(f" {own} " in spaced for own in trait.names.split("|"))
+    whole = any(f" {phrase} " in spaced for phrase in trait.names.split("|"))
     return whole or any(stem in spaced for stem in trait.stems.split("|"))
 
 
@@ -86,7 +87,7 @@ def _valued(trait: _Trait, column: Column) -> bool:
     if trait.label == "sex" and set(keys) - _UNSTATED in _INITIALS:
         return True
     counts = np.bincount(column.values[~column.missing], minlength=len(keys))
-    telling = np.isin(keys, [category_key(own) for own in trait.values.split("|")])
+    telling = np.isin(keys, [category_key(value) for value in trait.values.split("|")])
     fitting = telling | np.isin(keys, trait.doubtful.split("|"))
     covered = counts[fitting].sum() >= _MOST_CLAIMS * counts.sum()
     return bool(telling.any() and fitting.sum() >= 2 and covered)
@@ -102,7 +103,9 @@ def sensitive_column(column: Column) -> Finding | None:
                 column.name,
                 f'"{column.name}" is in use, and by its {"name" if named else "values"} it looks '
                 f"like the customer's {trait.label}.",
-                "Using it may be unlawful. Give it to --protected to leave it out and see the "
+                "Using it may be unlawful. Give it to "
+                + setting("protected")
+                + " to leave it out and see the "
                 "rates by group.",
                 {"trait": trait.label},
             )

@@ -9,6 +9,7 @@ from claimsift.checks.hindsight import AFTERWARDS
 from claimsift.columns.column import Column
 from claimsift.columns.words import mentions
 from claimsift.findings import Finding
+from claimsift.wording import setting
 
 _BIRTH = r"birth.*|born|dob|geburt.*|nascita|nacimiento|naissance"
 _EVENT = r"claim.*|incident|accident|loss|report.*|notifi.*|fnol|sinistr.|siniestro|schaden.*"
@@ -56,15 +57,17 @@ def _could_be_claim_period(column: Column) -> bool:
 
 def _claim_date(dates: list[Column]) -> tuple[Column, str]:
     """Claims arrive within the file's window, while policies began at any time before it."""
-    dates = [own for own in dates if not mentions(own.name, AFTERWARDS)] or dates
+    dates = [column for column in dates if not mentions(column.name, AFTERWARDS)] or dates
     limit = 1.25 * min(map(_spread, dates))
-    narrow = [own for own in dates if _spread(own) <= limit]
+    narrow = [column for column in dates if _spread(column) <= limit]
     if len(narrow) == 1 and len(dates) > 1 and mentions(narrow[0].name, _EVENT):
         return narrow[0], "its dates lie closest together, and its name speaks of the claim"
-    if named := [own for own in dates if mentions(own.name, _EVENT)]:
-        earliest = min(named, key=lambda own: (_spread(own) > limit, np.nanmedian(own.values)))
+    if named := [column for column in dates if mentions(column.name, _EVENT)]:
+        earliest = min(
+            named, key=lambda column: (_spread(column) > limit, np.nanmedian(column.values))
+        )
         return earliest, "its name speaks of the claim"
-    latest = max(narrow, key=lambda own: float(np.nanmedian(own.values)))
+    latest = max(narrow, key=lambda column: float(np.nanmedian(column.values)))
     return latest, "of the dates that lie closest together, it is the latest"
 
 
@@ -85,14 +88,18 @@ def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
     periods = [column for column in varied if _could_be_claim_period(column)]
     if not dates and not periods:
         return None, []
-    if fitting := [own for own in dates if not any(_outlasts(own, p) for p in periods)]:
+    if fitting := [column for column in dates if not any(_outlasts(column, p) for p in periods)]:
         taken, why = _claim_date(fitting)
     else:
-        taken = max(periods, key=lambda own: mentions(own.name, _EVENT))
+        taken = max(periods, key=lambda column: mentions(column.name, _EVENT))
         why = "it holds the claims' years or periods"
-    if others := [f'"{own.name}"' for own in (*dates, *periods) if own is not taken]:
+    if others := [f'"{column.name}"' for column in (*dates, *periods) if column is not taken]:
         why += f". {', '.join(others)} could also be"
     elif dates:
         why = "it is the only date that can be the claim's"
     message = f'"{taken.name}" is taken as the time: {why}.'
-    return taken, [Finding("time-column", "info", taken.name, message, "Pass --time to change it.")]
+    return taken, [
+        Finding(
+            "time-column", "info", taken.name, message, "Pass " + setting("time") + " to change it."
+        )
+    ]

@@ -14,9 +14,12 @@ from claimsift.codes import Code
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.findings import Finding
 from claimsift.io.table import Table
+from claimsift.wording import setting
 
 NO_AUDIT: Code = "no-audit"
-AUDIT_HINT = "Score with --audit 2%, and have the claims marked audit checked too."
+AUDIT_HINT = (
+    "Score with " + setting("audit", "2%") + ", and have the claims marked audit checked too."
+)
 _NEARLY_ALL = 0.9
 # Unreferred claims this thin among the ranks, against referred ones, have had rows deleted.
 _THINNED = 0.4
@@ -24,8 +27,9 @@ _THINNED = 0.4
 
 @dataclass(frozen=True)
 class AuditWeights:
-    """`weight` is the number of claims that a row's outcome stands for.
+    """Inverse-probability weights for claims of which only some were checked.
 
+    `weight` is the number of claims that a row's outcome stands for.
     `row_weight` is the number that the row itself stands for: 1, unless rows were deleted, and
     None where the deleted ones cannot be counted. Where the outcomes are not `representative`,
     they speak only for claims like those checked. `refer` is a worklist's: 1, 0 or NaN.
@@ -41,8 +45,10 @@ class AuditWeights:
     def training_findings(self) -> list[Finding]:
         caveat = " The model and its forecast hold only for claims like those that were checked."
         return [
-            replace(own, message=own.message + caveat) if own.code == NO_AUDIT else own
-            for own in self.findings
+            replace(finding, message=finding.message + caveat)
+            if finding.code == NO_AUDIT
+            else finding
+            for finding in self.findings
         ]
 
 
@@ -106,22 +112,22 @@ def _strata(plan: CheckPlan, known: np.ndarray) -> tuple[_Stratum, list[_Stratum
     by_rank = bool(known[referred].all() and known[plan.audit].all() and lists <= len(shares))
     thinned = _ranks_are_thinned(plan, known)
     rest = [
-        _unreferred(plan, known, others[which == own], thinned, by_rank)
-        for own in range(len(shares))
+        _unreferred(plan, known, others[which == share], thinned, by_rank)
+        for share in range(len(shares))
     ]
     size = len(referred)
-    if by_rank and rest and all(own.deleted and own.size for own in rest):
+    if by_rank and rest and all(stratum.deleted and stratum.size for stratum in rest):
         size = max(size, _referred_by_rank(plan.rank[referred]))
     return _Stratum(size, referred, referred[known[referred]], size), rest
 
 
 def _known_alike(plan: CheckPlan, known: np.ndarray) -> bool:
-    """Whether a referral made an outcome no likelier to be known, beyond luck."""
+    """Whether a referral made an outcome no likelier to be known, beyond sampling error."""
     referred, others = (known[plan.refer == side] for side in (1, 0))
     if not (referred.size and others.any()):
         return bool(others.any())
-    luck = 3 * known.std() * math.sqrt(1 / len(referred) + 1 / len(others))
-    return bool(referred.mean() - others.mean() <= min(luck, 2 * others.mean()))
+    margin = 3 * known.std() * math.sqrt(1 / len(referred) + 1 / len(others))
+    return bool(referred.mean() - others.mean() <= min(margin, 2 * others.mean()))
 
 
 def _no_audit(plan: CheckPlan, known: np.ndarray) -> Finding:
@@ -136,8 +142,11 @@ def _no_audit(plan: CheckPlan, known: np.ndarray) -> Finding:
 
 
 def _notices(strata: list[_Stratum], known: np.ndarray, weight: np.ndarray) -> Iterator[Finding]:
-    judged, planned = sum(len(own.judged) for own in strata), sum(own.planned for own in strata)
-    size = sum(own.size for own in strata)
+    judged, planned = (
+        sum(len(stratum.judged) for stratum in strata),
+        sum(stratum.planned for stratum in strata),
+    )
+    size = sum(stratum.size for stratum in strata)
     if judged < _NEARLY_ALL * size:
         message = (
             f"The outcomes of {judged:,} checked claims stand for {size:,.0f} claims: each is "
@@ -160,18 +169,18 @@ def _weigh(plan: CheckPlan, known: np.ndarray, is_worklist: bool) -> AuditWeight
     if lone and (known.mean() > 0.5 or not is_worklist) and _known_alike(plan, known):
         rest = [replace(lone, judged=lone.shown[known[lone.shown]], planned=len(lone.shown))]
     row_weight, weight = np.zeros(len(known)), np.zeros(len(known))
-    for own in (referred, *rest):
-        row_weight[own.shown] = own.size / max(len(own.shown), 1)
-        weight[own.judged] = own.size / max(len(own.judged), 1)
-    countable = bool(rest) and all(own.size for own in rest)
-    covered = sum(own.size for own in rest if own.judged.size)
+    for stratum in (referred, *rest):
+        row_weight[stratum.shown] = stratum.size / max(len(stratum.shown), 1)
+        weight[stratum.judged] = stratum.size / max(len(stratum.judged), 1)
+    countable = bool(rest) and all(stratum.size for stratum in rest)
+    covered = sum(stratum.size for stratum in rest if stratum.judged.size)
     if not (countable and covered and (referred.judged.size or not referred.size)):
         findings = (_no_audit(plan, known),) if known.any() else ()
         return AuditWeights(
             np.ones(len(known)), row_weight if countable else None, None, False, findings
         )
     # The audits that were done also speak for a worklist whose audit was not.
-    weight[plan.refer == 0] *= sum(own.size for own in rest) / covered
+    weight[plan.refer == 0] *= sum(stratum.size for stratum in rest) / covered
     return AuditWeights(
         weight, row_weight, findings=tuple(_notices([referred, *rest], known, weight))
     )
@@ -198,7 +207,7 @@ def _joined(parts: list[tuple[np.ndarray, AuditWeights]], known: np.ndarray) -> 
 def audit_weights(
     table: Table, outcome: np.ndarray, refer: np.ndarray | None = None
 ) -> AuditWeights:
-    """`refer` is a model's decision, which stands in for a worklist's where the file is none."""
+    """The weights of a table's rows. Where it is no worklist, `refer` says who was referred."""
     known, plan, ones = ~np.isnan(outcome), read_check_plan(table), np.ones(len(table))
     if plan is None or np.isnan(plan.refer).all():
         if refer is None or not known.any():

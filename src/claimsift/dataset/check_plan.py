@@ -19,7 +19,7 @@ _PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?$"
 
 @dataclass(frozen=True)
 class CheckPlan:
-    """`refer` is 1 or 0. It is NaN, as are the numbers, for a claim that was on no worklist."""
+    """A worklist's columns. `refer` is 1 or 0; it and the numbers are NaN for other claims."""
 
     refer: np.ndarray
     audit: np.ndarray
@@ -27,7 +27,7 @@ class CheckPlan:
     rank: np.ndarray
 
     def take(self, rows: np.ndarray) -> "CheckPlan":
-        return CheckPlan(*(getattr(self, own.name)[rows] for own in fields(self)))
+        return CheckPlan(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
 def _flags(table: Table, name: str) -> np.ndarray:
@@ -78,7 +78,7 @@ def _probabilities(table: Table) -> np.ndarray:
 
 
 def read_check_plan(table: Table) -> CheckPlan | None:
-    """None where the file is no worklist."""
+    """Who was meant to be checked, or None where the file is no worklist."""
     weighted = table.find("check_probability") is not None
     if not weighted and not (is_worklist(table) and table.find("refer")):
         return None

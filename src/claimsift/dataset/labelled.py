@@ -14,7 +14,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class LabelledClaims:
-    """`rows` gives each claim's position in the dataset. Identical claims share a `content`."""
+    """The claims with an outcome, at `rows` of the dataset. Identical ones share a `content`."""
 
     sample: Sample
     rows: np.ndarray

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from claimsift.columns.kinds import infer_columns
 from claimsift.columns.lookup import named_column
 from claimsift.columns.periods import time_values
 from claimsift.dataset.audit_weights import audit_weights
+from claimsift.dataset.left_out import LeftOut, Role
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.dataset.target import read_target
 from claimsift.errors import InputError
@@ -28,12 +29,14 @@ from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
 from claimsift.progress import stage
 from claimsift.scoring.result_columns import result_columns
+from claimsift.wording import setting
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """`outcome` is 1, 0 or NaN. `left_out` says, for each column not to be used, why.
+    """Typed claims with their roles, outcomes and weights.
 
+    `outcome` is 1, 0 or NaN. `left_out` says, for each column not to be used, why.
     `weight` is the number of claims that a row's outcome stands for, and `row_weight` the number
     that the row itself does: 1, unless a worklist's unchecked rows were deleted.
     """
@@ -47,7 +50,7 @@ class Dataset:
     row_weight: np.ndarray
     roles: Roles
     kept: tuple[str, ...]
-    left_out: dict[str, str]
+    left_out: dict[str, LeftOut]
     findings: tuple[Finding, ...]
 
     def __len__(self) -> int:
@@ -80,7 +83,7 @@ def _read(source: Source, settings: ClaimSettings) -> Dataset:
     table = read_table(source, settings.reading, [settings.target] if settings.target else [])
     outcome, weight, labels = np.full(len(table), np.nan), np.ones(len(table)), None
     row_weight, findings = np.ones(len(table)), list(table.notices)
-    left_out = dict.fromkeys(result_columns(table), "added by claimsift")
+    left_out = dict.fromkeys(result_columns(table), LeftOut("result"))
     if settings.target:
         target = read_target(table, settings.target, settings.positive, settings.unlabelled)
         labels = Labels(
@@ -94,7 +97,7 @@ def _read(source: Source, settings: ClaimSettings) -> Dataset:
         weight = checked.weight
         row_weight = row_weight if checked.row_weight is None else checked.row_weight
         findings += [*target.notices, *checked.training_findings]
-        left_out[target.name] = "the target"
+        left_out[target.name] = LeftOut("target")
     kinds = _forced_kinds(table, settings)
     typed = infer_columns(table, settings.reading, kinds)
     columns = {
@@ -126,17 +129,17 @@ def _read(source: Source, settings: ClaimSettings) -> Dataset:
 
 
 def _refuse_two_roles(given: dict[str, tuple[str, ...]], target: str | None) -> None:
-    for flag, names in given.items():
+    for role, names in given.items():
         if target in names:
             raise InputError(
-                f'"{target}" is the target, and cannot also be given to {flag}.',
-                f"take it out of {flag}.",
+                f'"{target}" is the target, and cannot also be given to ' + setting(role) + ".",
+                "take it out of " + setting(role) + ".",
                 target,
             )
-    for flag in ("--drop", "--id", "--protected"):
-        if both := set(given[flag]) & set(given["--keep"]):
-            name = min(both)
-            raise InputError(f'"{name}" is given to both --keep and {flag}.', "choose one.", name)
+    for role in get_args(Role):
+        if both := set(given[role]) & set(given["keep"]):
+            name, roles = min(both), setting("keep") + " and " + setting(role)
+            raise InputError(f'"{name}" is given to both ' + roles + ".", "choose one.", name)
 
 
 def _assign_roles(dataset: Dataset, settings: ClaimSettings) -> Dataset:
@@ -144,34 +147,37 @@ def _assign_roles(dataset: Dataset, settings: ClaimSettings) -> Dataset:
         return tuple(named_column(dataset.columns, n, dataset.source).name for n in names if n)
 
     given = {
-        "--drop": named(settings.drop),
-        "--id": named(settings.id),
-        "--protected": named(settings.protected),
-        "--keep": named(settings.keep),
-        "--time": named([settings.time]),
-        "--amount": named([settings.amount]),
+        "drop": named(settings.drop),
+        "id": named(settings.id),
+        "protected": named(settings.protected),
+        "keep": named(settings.keep),
+        "time": named([settings.time]),
+        "amount": named([settings.amount]),
     }
     _refuse_two_roles(given, dataset.labels.column if dataset.labels else None)
     left_out = dict(dataset.left_out)
-    for flag in ("--drop", "--id", "--protected"):
-        left_out |= dict.fromkeys(given[flag], f"named in {flag}")
+    for role in get_args(Role):
+        left_out |= dict.fromkeys(given[role], LeftOut(role))
     for operation in settings.derived:
-        if hidden := [n for n in named(operation.sources) if "protected" in left_out.get(n, "")]:
-            left_out[operation.name] = f"derived from the protected {hidden[0]}"
-        elif dataset.labels and dataset.labels.column in named(operation.sources):
-            left_out[operation.name] = "derived from the target"
+        sources = named(operation.sources)
+        if hidden := [name for name in sources if name in left_out and left_out[name].is_protected]:
+            left_out[operation.name] = LeftOut("from-protected", hidden[0])
+        elif dataset.labels and dataset.labels.column in sources:
+            left_out[operation.name] = LeftOut("from-target")
 
-    time, findings = next(iter(given["--time"]), None), list(dataset.findings)
+    time, findings = next(iter(given["time"]), None), list(dataset.findings)
     if time is None:
-        taken = {*left_out, *given["--amount"], *given["--keep"]}
-        found, notes = find_time(own for name, own in dataset.columns.items() if name not in taken)
+        taken = {*left_out, *given["amount"], *given["keep"]}
+        found, notes = find_time(
+            column for name, column in dataset.columns.items() if name not in taken
+        )
         time, findings = found.name if found else None, findings + notes
-    if time is not None and time not in given["--keep"]:
-        left_out[time] = "the time"
-    amount = next(iter(given["--amount"]), None)
-    roles = Roles(time=time, amount=amount, ids=given["--id"], protected=given["--protected"])
+    if time is not None and time not in given["keep"]:
+        left_out[time] = LeftOut("time")
+    amount = next(iter(given["amount"]), None)
+    roles = Roles(time=time, amount=amount, ids=given["id"], protected=given["protected"])
     return replace(
-        dataset, roles=roles, kept=given["--keep"], left_out=left_out, findings=tuple(findings)
+        dataset, roles=roles, kept=given["keep"], left_out=left_out, findings=tuple(findings)
     )
 
 
@@ -182,11 +188,13 @@ def _screened(dataset: Dataset) -> Dataset:
         facts = ColumnFacts(dataset.columns[name], dataset.outcome, time)
         finding = screen(facts, name == dataset.roles.amount)
         if finding is not None and name in dataset.kept and finding.code != "constant":
-            findings.append(replace(finding, hint="It is used all the same, as --keep asks."))
+            findings.append(
+                replace(finding, hint="It is used all the same, as " + setting("keep") + " asks.")
+            )
         elif finding is not None:
             findings.append(finding)
-            left_out[name] = finding.code.replace("-", " ")
-    used = (own for name, own in dataset.columns.items() if name not in left_out)
+            left_out[name] = LeftOut(finding.code)
+    used = (column for name, column in dataset.columns.items() if name not in left_out)
     findings += filter(None, map(sensitive_column, used))
     if dataset.labels:
         findings += size_findings(dataset.outcome, dataset.labels, timed=time is not None)
@@ -224,7 +232,7 @@ def overview(dataset: Dataset) -> dict[str, Any]:
         "positive": labels.positive if labels else None,
         "time": dataset.roles.time,
         "columns": {
-            name: _describe(column, dataset.left_out.get(name, ""))
+            name: _describe(column, str(dataset.left_out.get(name, "")))
             for name, column in dataset.columns.items()
         },
         "findings": list(dataset.findings),

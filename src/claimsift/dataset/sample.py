@@ -10,7 +10,7 @@ from claimsift.features.inputs import Features
 
 @dataclass(frozen=True)
 class Sample:
-    """`fraud` is boolean. `weight` is the number of claims that each one stands for."""
+    """Inputs and outcomes. `weight` is the number of claims that each one stands for."""
 
     features: Features
     fraud: np.ndarray
@@ -32,8 +32,8 @@ class Sample:
 
 def weights_at_rate(fraud: np.ndarray, weight: np.ndarray, rate: float) -> np.ndarray:
     """Weights with the same total, under which the fraud rate is `rate`."""
-    own = np.average(fraud, weights=weight)
-    return weight * np.where(fraud, rate / own, (1 - rate) / (1 - own))
+    observed = np.average(fraud, weights=weight)
+    return weight * np.where(fraud, rate / observed, (1 - rate) / (1 - observed))
 
 
 def thinning(fraud: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

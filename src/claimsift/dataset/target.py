@@ -12,6 +12,7 @@ from claimsift.findings import Finding
 from claimsift.io.distinct import MISSING, distinct_cells
 from claimsift.io.names import category_key
 from claimsift.io.table import Table
+from claimsift.wording import joined, setting
 
 _YES_WORDS = (
     "yes|y|true|t|1|sì|si|sí|sim|s|oui|o|ja|j|vrai|wahr|vero|verdadero|verdadeiro|waar|tak|evet|да"
@@ -28,7 +29,7 @@ _BLANKS = frozenset(map(category_key, MISSING))
 
 @dataclass(frozen=True)
 class Target:
-    """`outcome` is 1 for fraud, 0 for an honest claim and NaN where that is not known.
+    """The target column: `outcome` is 1 for fraud, 0 for honest, and NaN where not known.
 
     `positive` and `negative` are the file's own spellings.
     """
@@ -90,12 +91,8 @@ def _listed(labels: Sequence[_Label]) -> str:
 
 
 def _leave_out(labels: Sequence[_Label]) -> str:
-    values = [label.spelling for label in labels]
-    flags = [
-        f"--unlabelled{'=' if value[0] == '-' else ' '}" + (f'"{value}"' if " " in value else value)
-        for value in values
-    ]
-    return f"pass {' '.join(flags)} to leave those claims out"
+    values = joined(" ", [setting("unlabelled", label.spelling) for label in labels])
+    return "pass " + values + " to leave those claims out"
 
 
 def read_target(
@@ -142,8 +139,10 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
     extra = [label for label in labels if label.answer is None]
     extra = extra if answers >= {True, False} else list(labels[2:])
     if len(extra) > 4:
-        raise InputError(message, "name the column that says yes or no with --target.", name)
-    raise InputError(message, f"{_leave_out(extra)} of training.", name, extra[0].row)
+        raise InputError(
+            message, "name the column that says yes or no with " + setting("target") + ".", name
+        )
+    raise InputError(message, _leave_out(extra) + " of training.", name, extra[0].row)
 
 
 def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str) -> list[_Label]:
@@ -154,7 +153,7 @@ def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str
         return (named or alike)[0]
     raise InputError(
         f'{source}: column "{name}" has no value "{positive}" ({_listed(sides[0] + sides[1])}).',
-        "give --positive the one that means fraud.",
+        "give " + setting("positive") + " the one that means fraud.",
         name,
     )
 
@@ -163,12 +162,12 @@ def _likelier_side(
     source: str, name: str, sides: list[list[_Label]]
 ) -> tuple[list[_Label], Finding]:
     (common,), (rare,) = sides
-    hint = "name the value that means fraud with --positive."
+    hint = "name the value that means fraud with " + setting("positive") + "."
     # With 1 and 2, the 1 is no word for yes. With "Fraud" and "Other", the word counts.
     worded = [side for side in sides if side[0].answer and len(side[0].key) > 1]
     if len(worded) == 1:
         message = f'"{worded[0][0].spelling}" is taken as fraud ({_listed([common, rare])}).'
-        return worded[0], Finding("positive-assumed", "info", name, message, f"if not, {hint}")
+        return worded[0], Finding("positive-assumed", "info", name, message, "if not, " + hint)
     if common.count == rare.count or rare.answer is False or worded:
         message = (
             f'{source}: column "{name}" ({_listed([common, rare])}) does not show which is fraud.'
@@ -177,7 +176,7 @@ def _likelier_side(
     message = (
         f'"{rare.spelling}" is taken as fraud, as the rarer value ({_listed([common, rare])}).'
     )
-    return sides[1], Finding("positive-assumed", "info", name, message, f"if not, {hint}")
+    return sides[1], Finding("positive-assumed", "info", name, message, "if not, " + hint)
 
 
 def read_outcomes(
@@ -198,7 +197,7 @@ def read_outcomes(
         raise InputError(
             f'{table.source}: column "{name}" has "{unknown[0].spelling[:60]}" in row '
             f'{unknown[0].row}, which is neither "{positive}" nor "{negative}".',
-            f"correct it, or {_leave_out(unknown[:4])}.",
+            "correct it, or " + _leave_out(unknown[:4]) + ".",
             name,
             unknown[0].row,
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Money:
-    """`fraud_cost` is the amount at stake in a claim that has no amount of its own."""
+    """What a referral costs and saves. `fraud_cost` is at stake where a claim has no amount."""
 
     review_cost: float
     fraud_cost: float

@@ -28,7 +28,9 @@ def wilson(share: float, count: float, z: float = Z90) -> Estimate:
     """Wilson's range for a share seen in `count` trials. It stays within 0 and 1."""
     if count <= 0:
         return Estimate(share, 0.0, 1.0)
-    pull = z * z / count
-    centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(max(pull * share * (1 - share), 0) + pull * pull / 4) / (1 + pull)
+    shrinkage = z * z / count
+    centre = (share + shrinkage / 2) / (1 + shrinkage)
+    reach = math.sqrt(max(shrinkage * share * (1 - share), 0) + shrinkage * shrinkage / 4) / (
+        1 + shrinkage
+    )
     return Estimate(share, max(min(centre - reach, share), 0), min(max(centre + reach, share), 1))

@@ -12,7 +12,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class GainsCurve:
-    """Running totals as the cutoff falls through each distinct score. Both start at 0."""
+    """Running totals of frauds and honest claims as the cutoff falls through each score."""
 
     frauds: np.ndarray
     honest: np.ndarray
@@ -47,9 +47,6 @@ class GainsCurve:
     def recall(self, share: float | np.ndarray) -> np.ndarray:
         """The share of frauds caught by referring the best `share` of claims."""
         return self.caught(share * self.claims[-1]) / self.frauds[-1]
-
-    def lift(self, share: float) -> float:
-        return float(self.recall(share)) / share
 
     def roc(self, false_alarm_rates: np.ndarray) -> np.ndarray:
         """The share of frauds caught at each false-alarm rate."""

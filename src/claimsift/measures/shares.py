@@ -4,10 +4,11 @@ import math
 import re
 
 from claimsift.errors import InputError
+from claimsift.wording import setting
 
 
-def parse_share(value: str | float, flag: str) -> float:
-    """45% or 0.45 as a number from 0 to 1. `flag` names the setting in an error."""
+def parse_share(value: str | float, name: str) -> float:
+    """45% or 0.45 as a number from 0 to 1. `name` is the setting in an error."""
     text = str(value).strip().replace(",", ".")
     try:
         share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
@@ -15,7 +16,7 @@ def parse_share(value: str | float, flag: str) -> float:
         share = math.nan
     if not 0 <= share <= 1:
         raise InputError(
-            f'{flag} is "{value}", and must be a share from 0 to 1.', "write it as 10% or 0.1."
+            name + f' is "{value}", and must be a share from 0 to 1.', "write it as 10% or 0.1."
         )
     return share
 
@@ -30,12 +31,12 @@ def parse_capacity(value: str | float) -> int | float:
     else:
         try:
             # "1.000" is a thousand to some, and everything to others.
-            capacity = 0 if text == "1.000" else parse_share(value, "--capacity")
+            capacity = 0 if text == "1.000" else parse_share(value, setting("capacity"))
         except InputError:
             capacity = 0
     if capacity == 0:
         raise InputError(
-            f'--capacity is "{value}".',
+            setting("capacity") + f' is "{value}".',
             "give a share of the claims above 0, such as 10%, or a count, such as 400.",
         )
     return capacity

@@ -49,9 +49,9 @@ def time_blocks(time: np.ndarray, fraud: np.ndarray, most: int, fewest: int) -> 
     block_of = np.zeros(stretch[-1] + 1, np.intp)
     block, held = 0, np.zeros(2)
     for position in range(len(block_of)):
-        own = stretch == position
+        inside = stretch == position
         block_of[position] = block
-        held += frauds[own].sum(), (claims - frauds)[own].sum()
+        held += frauds[inside].sum(), (claims - frauds)[inside].sum()
         if held.min() >= fewest:
             block, held = block + 1, np.zeros(2)
     return np.minimum(block_of, max(block - 1, 0))[stretch][moment]

@@ -64,7 +64,8 @@ def _forward(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> Schedule:
         earlier, later = splits[0].fit, splits[0].judge
         half = stratified_parts(fraud[later], 2, seed) == 0
         backtest = [
-            Round(earlier, [Split(earlier, later[~own])], later[own]) for own in (half, ~half)
+            Round(earlier, [Split(earlier, later[~judged])], later[judged])
+            for judged in (half, ~half)
         ]
     everything = np.arange(len(fraud))
     return Schedule(blocks, backtest, Round(everything, inner(splits), everything[:0]))
@@ -74,7 +75,10 @@ def shuffled_splits(claims: LabelledClaims, rows: np.ndarray, folds: int, seed: 
     """Stratified folds of these rows. Copies of a claim stay together, if enough frauds differ."""
     fraud, copies = claims.sample.fraud[rows], claims.copies
     groups = None if copies is None else copies[rows]
-    if groups is not None and min(len(set(groups[own])) for own in (fraud, ~fraud)) < 4 * folds:
+    if (
+        groups is not None
+        and min(len(set(groups[members])) for members in (fraud, ~fraud)) < 4 * folds
+    ):
         groups = None
     splits = stratified_splits(fraud, folds, seed, groups)
     return [Split(rows[split.fit], rows[split.judge]) for split in splits]

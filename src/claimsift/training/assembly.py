@@ -23,7 +23,7 @@ from claimsift.dataset.loading import Dataset, overview
 from claimsift.features.derived import needed_for
 from claimsift.features.inputs import Features
 from claimsift.files import json_text
-from claimsift.findings import Finding
+from claimsift.findings import Finding, worst_first
 from claimsift.io.reader import Source
 from claimsift.models.fitting import Fitted
 from claimsift.training.drift_baseline import drift_baseline
@@ -46,16 +46,17 @@ def assemble(
     settings: TrainSettings,
     unseen: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> ModelArtifact:
-    """`features` has every claim of the intake, in the columns that `fit` takes.
+    """The model of a fit and its policy, checked to score the same once saved and loaded.
 
+    `features` has every claim of the dataset, in the columns that `fit` takes.
     `unseen` has scores as new claims would get them, and their weights.
     """
     predictor = fit.export()
     counted = dataset.outcome, dataset.weight
     watched = [*features.names, *dataset.roles.protected, dataset.roles.time, dataset.roles.amount]
     histograms = tuple(
-        histogram(values, *counted, own, dataset.row_weight)
-        for own, values in zip(features.inputs, features.values.T, strict=True)
+        histogram(values, *counted, item, dataset.row_weight)
+        for item, values in zip(features.inputs, features.values.T, strict=True)
     )
     score = policy.decide(predictor.score(features.values)).score
     score_histogram = histogram(score, *counted, row_weight=dataset.row_weight)
@@ -105,7 +106,7 @@ def _record(source: Source, dataset: Dataset, settings: TrainSettings) -> dict[s
             mode="json", exclude_defaults=True, exclude={"jobs", "scheduler", "seed"}
         ),
         "versions": {"python": platform.python_version()}
-        | {own: version(own) for own in _LIBRARIES},
+        | {library: version(library) for library in _LIBRARIES},
     }
 
 
@@ -119,12 +120,9 @@ def with_summary(
 ) -> ModelArtifact:
     """The model, with all that summary.json and the report say of it."""
     holds = model.predictor.holds_claims
-    order = {"error": 0, "warning": 1, "info": 2}
     findings = [*dataset.findings, *findings, *([holds_claims()] if holds else [])]
     findings = [f for f in findings if f.code != SENSITIVE or f.column not in dataset.left_out]
-    dataset = replace(
-        dataset, findings=tuple(sorted(findings, key=lambda own: order[own.severity]))
-    )
+    dataset = replace(dataset, findings=tuple(worst_first(findings)))
     expected = {"claims": model.forecast.claims, "saving": None} if model.forecast else None
     summary = {
         **overview(dataset),

@@ -18,8 +18,8 @@ from claimsift.training.procedure import Procedure
 class Backtest:
     """One entry for each judged claim.
 
-    Rounds have different models, so `risk`, `priority`, `baseline` and `halved` are standings from
-    0 to 1 within a round. `halved` is from a fit on half of the round's `history` claims.
+    Rounds have different models, so `risk`, `priority`, `baseline` and `halved` are percentile
+    ranks within a round. `halved` is from a fit on half of the round's `history` claims.
     `refer` follows the round's own cutoff, which was meant to refer the share
     `planned`. `training_loss` is the round's log loss on its own history, as a share of the loss
     of giving every claim the average.
@@ -41,44 +41,46 @@ class Backtest:
     training_loss: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Backtest":
-        return Backtest(*(getattr(self, own.name)[chosen] for own in fields(self)))
+        return Backtest(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     @property
     def stretches(self) -> list["Backtest"]:
-        return [self.take(self.stretch == own) for own in np.unique(self.stretch)]
+        return [self.take(self.stretch == stretch) for stretch in np.unique(self.stretch)]
 
     @property
     def fraud_rate(self) -> float:
         return float(np.average(self.fraud, weights=self.weight))
 
 
-def _judge(procedure: Procedure, own: Round) -> Backtest:
-    sample, rows = procedure.claims.sample, own.judge
-    choice = procedure.choose(own)
-    half = own.history[stratified_parts(sample.fraud[own.history], 2, procedure.fits.seed) == 0]
-    halved, score = procedure.scores(choice, half, own.history)
-    reference = procedure.reference(choice, own.history, score)
+def _judge(procedure: Procedure, round_: Round) -> Backtest:
+    sample, rows = procedure.claims.sample, round_.judge
+    choice = procedure.choose(round_)
+    half = round_.history[
+        stratified_parts(sample.fraud[round_.history], 2, procedure.fits.seed) == 0
+    ]
+    halved, score = procedure.scores(choice, half, round_.history)
+    reference = procedure.reference(choice, round_.history, score)
     policy = set_policy(reference, choice.winner.slope, procedure.budget)
 
     weight, amount = sample.weight[rows], procedure.amounts(rows)
     decided = policy.decide(score[rows], amount)
-    seen = policy.decide(score[own.history]).score
-    rival = lookup_table(sample, choice.columns, own.history)[0][rows]
+    seen = policy.decide(score[round_.history]).score
+    baseline = lookup_table(sample, choice.columns, round_.history)[0][rows]
     if policy.money is not None:
-        rival = policy.money.saving(rival, amount)
-    loss = 1 - loss_explained(seen, sample.fraud[own.history], sample.weight[own.history])
+        baseline = policy.money.saving(baseline, amount)
+    loss = 1 - loss_explained(seen, sample.fraud[round_.history], sample.weight[round_.history])
     return Backtest(
         rows=rows,
-        stretch=np.full(len(rows), own.stretch),
+        stretch=np.full(len(rows), round_.stretch),
         fraud=sample.fraud[rows],
         weight=weight,
         amount=np.full(len(rows), np.nan) if amount is None else amount,
         log_odds=decided.score,
         risk=percentile_rank(decided.score, weight),
         priority=percentile_rank(decided.priority, weight),
-        baseline=percentile_rank(rival, weight),
+        baseline=percentile_rank(baseline, weight),
         halved=percentile_rank(halved[rows], weight),
-        history=np.full(len(rows), len(own.history)),
+        history=np.full(len(rows), len(round_.history)),
         refer=decided.refer,
         planned=np.full(len(rows), referred_share(policy, reference)),
         training_loss=np.full(len(rows), loss),
@@ -86,10 +88,14 @@ def _judge(procedure: Procedure, own: Round) -> Backtest:
 
 
 def run_backtest(procedure: Procedure, advance: Callable[[], None]) -> Backtest:
+    """Train in each round of the schedule, and score the claims that it holds out."""
     parts = []
-    for own in procedure.schedule.backtest:
-        parts.append(_judge(procedure, own))
+    for round_ in procedure.schedule.backtest:
+        parts.append(_judge(procedure, round_))
         advance()
     return Backtest(
-        *(np.concatenate([getattr(part, own.name) for part in parts]) for own in fields(Backtest))
+        *(
+            np.concatenate([getattr(part, field.name) for part in parts])
+            for field in fields(Backtest)
+        )
     )

@@ -1,4 +1,4 @@
-"""The simple rival: a table of fraud rates by the two most telling columns."""
+"""The baseline: a table of fraud rates by the two most telling columns."""
 
 from collections.abc import Sequence
 
@@ -18,22 +18,24 @@ def lookup_table(
     fraud, weight = sample.fraud[rows], sample.weight[rows] / sample.weight[rows].mean()
     prior = _PRIOR_CLAIMS * np.average(fraud, weights=weight)
 
-    def rates(cell: np.ndarray, without_own: bool = False) -> np.ndarray:
+    def rates(cell: np.ndarray, leave_one_out: bool = False) -> np.ndarray:
         frauds, claims = (
             np.bincount(cell[rows], w, cell.max() + 1) for w in (weight * fraud, weight)
         )
-        if without_own:
-            own = cell[rows]
-            return (frauds[own] - weight * fraud + prior) / (claims[own] - weight + _PRIOR_CLAIMS)
+        if leave_one_out:
+            fitted = cell[rows]
+            return (frauds[fitted] - weight * fraud + prior) / (
+                claims[fitted] - weight + _PRIOR_CLAIMS
+            )
         return ((frauds + prior) / (claims + _PRIOR_CLAIMS))[cell]
 
     bins = {}
     for column in columns:
-        values, own = sample.features.values[:, column], sample.features.inputs[column]
-        bins[own.label] = histogram(values[rows], fraud, weight, own).bins(values)
+        values, item = sample.features.values[:, column], sample.features.inputs[column]
+        bins[item.label] = histogram(values[rows], fraud, weight, item).bins(values)
     cell, names = np.zeros(len(sample), np.intp), []
     for _ in range(min(2, len(bins))):
-        crossed = {name: cell * (own.max() + 1) + own for name, own in bins.items()}
+        crossed = {name: cell * (codes.max() + 1) + codes for name, codes in bins.items()}
         best = min(crossed, key=lambda name: log_loss(rates(crossed[name], True), fraud, weight))
         cell = np.unique(crossed[best], return_inverse=True)[1]
         names.append(best)

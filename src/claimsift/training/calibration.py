@@ -10,14 +10,14 @@ from claimsift.measures.probability import claim_losses, level_for_rate
 from claimsift.measures.ranking import effective_count
 
 # Log-odds are presumed about right until the claims say otherwise.
-_SLOPE_DOUBT = 0.3
+_SLOPE_PRIOR_SD = 0.3
 # Any other score may move the log-odds by about this much for each standard deviation.
-_PLAIN_DOUBT = 2.0
+_OTHER_PRIOR_SD = 2.0
 _LEAST_SLOPE = 0.02
 
 
 @dataclass(frozen=True)
-class Judged:
+class HeldOutScores:
     """One fit's scores for claims that it did not see."""
 
     score: np.ndarray
@@ -31,16 +31,16 @@ class Judged:
         return claim_losses(log_odds + level_for_rate(log_odds, self.weight, rate), self.fraud)
 
 
-def best_slope(folds: Sequence[Judged], is_log_odds: bool) -> float:
+def best_slope(folds: Sequence[HeldOutScores], is_log_odds: bool) -> float:
     """Always above 0, so calibration never changes the ranking."""
     frauds = np.concatenate([fold.weight[fold.fraud] for fold in folds])
-    evidence = effective_count(frauds) / frauds.sum()
+    information = effective_count(frauds) / frauds.sum()
     unit = 1.0 if is_log_odds else 1 / max(np.mean([fold.score.std() for fold in folds]), 1e-3)
-    centre, doubt = (1.0, _SLOPE_DOUBT) if is_log_odds else (0.0, _PLAIN_DOUBT)
+    centre, prior_sd = (1.0, _SLOPE_PRIOR_SD) if is_log_odds else (0.0, _OTHER_PRIOR_SD)
 
     def cost(slope: float) -> float:
         loss = sum(fold.weight @ fold.losses(slope * unit) for fold in folds)
-        return float(evidence * loss + ((slope - centre) / doubt) ** 2 / 2)
+        return float(information * loss + ((slope - centre) / prior_sd) ** 2 / 2)
 
     found = minimize_scalar(cost, bounds=(_LEAST_SLOPE, 6), options={"xatol": 2e-3})
     return float(round(found.x, 3) * unit)

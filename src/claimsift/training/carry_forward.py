@@ -13,6 +13,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.splits.folds import Split, stratified_splits
 from claimsift.training.fit_cache import FitCache, FitTask
+from claimsift.wording import setting
 
 _PROBE = Candidate("logistic")
 _SHUFFLED_FOLDS = 3
@@ -75,7 +76,7 @@ def _finding(name: str, shuffled: _Gains, forward: _Gains, position: int) -> Fin
         f'"{name}" does not carry forward: per 1,000 claims it lowers the log loss by {helps} '
         f"on shuffled claims, and raises it by {harms} on later ones."
     )
-    hint = "It is left out; pass --keep if you know that the pattern will last."
+    hint = "It is left out; pass " + setting("keep") + " if you know that the pattern will last."
     return Finding("does-not-carry-forward", "warning", name, message, hint, evidence)
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from claimsift.findings import Finding
 from claimsift.measures.ranking import gains_curve
+from claimsift.measures.variance import mean_variance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import averaged, gives_log_odds
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES, model_name
 from claimsift.selection.search import Search, run_search, search_candidate
 from claimsift.splits.folds import Split
-from claimsift.training.calibration import Judged, best_slope
+from claimsift.training.calibration import HeldOutScores, best_slope
 from claimsift.training.carry_forward import unstable_columns
 from claimsift.training.fit_cache import FitCache, scores_of
 from claimsift.training.settings import TrainSettings
@@ -22,7 +23,7 @@ _CLEAR_WIN = 1.5
 _TIE_BREAKER, _TIE_WEIGHT = Candidate("logistic"), 1e-3
 
 
-def ingredients(candidate: Candidate) -> dict[Candidate, float]:
+def weighted_members(candidate: Candidate) -> dict[Candidate, float]:
     """The fits whose weighted sum is the candidate's score in a stored model.
 
     Trees, neighbours and a linear SVM tie many claims, so a trace of a smooth score parts them.
@@ -40,16 +41,20 @@ def scores_for(
     training_rows: Sequence[np.ndarray],
 ) -> list[list[np.ndarray]]:
     """For each candidate and each set of training rows, the score of every claim."""
-    needed = list(dict.fromkeys(part for own in candidates for part in ingredients(own)))
+    needed = list(
+        dict.fromkeys(part for candidate in candidates for part in weighted_members(candidate))
+    )
     tasks = [fits.task(part, columns, rows) for rows in reversed(training_rows) for part in needed]
     scores = np.array(fits.run(scores_of, tasks)).reshape(len(training_rows), len(needed), -1)[::-1]
-    mixes = [[ingredients(own).get(part, 0.0) for part in needed] for own in candidates]
+    mixes = [
+        [weighted_members(candidate).get(part, 0.0) for part in needed] for candidate in candidates
+    ]
     return [list(np.einsum("p,fpc->fc", mix, scores)) for mix in mixes]
 
 
 @dataclass(frozen=True)
-class Contender:
-    """A candidate's showing on the inner splits. `losses` has one entry for each judged claim."""
+class CandidateScore:
+    """How a candidate did on the inner splits. `losses` has one entry for each judged claim."""
 
     candidate: Candidate
     slope: float
@@ -63,44 +68,48 @@ class Contender:
     def log_loss(self) -> float:
         return float(np.average(self.losses, weights=self.weight))
 
-    def clearly_beats(self, other: "Contender") -> bool:
-        shares, saved = self.weight / self.weight.sum(), other.losses - self.losses
-        mean = shares @ saved
-        return bool(mean > _CLEAR_WIN * np.sqrt(shares**2 @ (saved - mean) ** 2))
+    def clearly_beats(self, other: "CandidateScore") -> bool:
+        saved = other.losses - self.losses
+        error = np.sqrt(mean_variance(saved, self.weight))
+        return bool(np.average(saved, weights=self.weight) > _CLEAR_WIN * error)
 
 
-def _contender(
+def _score_candidate(
     fits: FitCache, candidate: Candidate, scores: Sequence[np.ndarray], splits: Sequence[Split]
-) -> Contender:
-    def on(score: np.ndarray, rows: np.ndarray) -> Judged:
-        return Judged(score[rows], fits.sample.fraud[rows], fits.sample.weight[rows])
+) -> CandidateScore:
+    def on(score: np.ndarray, rows: np.ndarray) -> HeldOutScores:
+        return HeldOutScores(score[rows], fits.sample.fraud[rows], fits.sample.weight[rows])
 
     folds = [on(score, split.judge) for score, split in zip(scores, splits, strict=True)]
     slope = best_slope(folds, gives_log_odds(candidate))
-    sweeps = [gains_curve(fold.score, fold.fraud, fold.weight) for fold in folds]
+    curves = [gains_curve(fold.score, fold.fraud, fold.weight) for fold in folds]
     seen = on(scores[-1], splits[-1].fit)
-    return Contender(
+    return CandidateScore(
         candidate,
         slope,
         np.concatenate([fold.losses(slope) for fold in folds]),
         np.concatenate([fold.weight for fold in folds]),
-        float(np.mean([own.auc for own in sweeps])),
-        float(np.mean([own.average_precision for own in sweeps])),
+        float(np.mean([curve.auc for curve in curves])),
+        float(np.mean([curve.average_precision for curve in curves])),
         gains_curve(seen.score, seen.fraud, seen.weight).auc,
     )
 
 
-def _winner(contenders: Sequence[Contender]) -> Contender:
-    better = [own for own in contenders[1:] if own.clearly_beats(contenders[0])]
-    return min(better, key=lambda own: own.log_loss, default=contenders[0])
+def _winner(candidate_scores: Sequence[CandidateScore]) -> CandidateScore:
+    better = [
+        scored for scored in candidate_scores[1:] if scored.clearly_beats(candidate_scores[0])
+    ]
+    return min(better, key=lambda scored: scored.log_loss, default=candidate_scores[0])
 
 
 def _compare(
     fits: FitCache, columns: Sequence[int], splits: Sequence[Split], settings: TrainSettings
-) -> list[Contender]:
-    def contest(candidates: Sequence[Candidate]) -> list[Contender]:
+) -> list[CandidateScore]:
+    def compare(candidates: Sequence[Candidate]) -> list[CandidateScore]:
         scores = scores_for(fits, candidates, columns, [split.fit for split in splits])
-        return [_contender(fits, *pair, splits) for pair in zip(candidates, scores, strict=True)]
+        return [
+            _score_candidate(fits, *pair, splits) for pair in zip(candidates, scores, strict=True)
+        ]
 
     name = model_name(settings.model or "average")
     family = FAMILIES.get(name)
@@ -108,18 +117,24 @@ def _compare(
     first, *others = (settings.fraud_weight,) if settings.fraud_weight else weights
     start = Candidate(name, balance=settings.balance, weight=first)
     if settings.model is None:
-        return contest([start, *(replace(start, model=own) for own in DEFAULT_MEMBERS)])
-    tuned = contest([replace(start, settings=own) for own in (family.tuning if family else [{}])])
+        return compare([start, *(replace(start, model=member) for member in DEFAULT_MEMBERS)])
+    tuned = compare(
+        [replace(start, settings=values) for values in (family.tuning if family else [{}])]
+    )
     leader = _winner(tuned).candidate
-    return tuned + (contest([replace(leader, weight=own) for own in others]) if others else [])
+    return tuned + (
+        compare([replace(leader, weight=weight) for weight in others]) if others else []
+    )
 
 
 @dataclass(frozen=True)
 class Choice:
+    """What one round chose. `dropped` has the finding for each column that is not stable."""
+
     columns: tuple[int, ...]
     dropped: dict[int, Finding]
-    contenders: list[Contender]
-    winner: Contender
+    candidate_scores: list[CandidateScore]
+    winner: CandidateScore
 
 
 def choose(
@@ -129,7 +144,7 @@ def choose(
     kept: Sequence[str],
     settings: TrainSettings,
 ) -> Choice:
-    """Sees the labels of `splits` and no others."""
+    """Choose the columns and the candidate, from the labels of `splits` and no others."""
     everything = range(len(fits.sample.features.inputs))
     dropped = unstable_columns(fits, everything, splits, kept) if forward else {}
     columns = tuple(column for column in everything if column not in dropped)
@@ -138,5 +153,5 @@ def choose(
         staying = tuple(c for c in columns if fits.sample.features.names[c] in kept)
         search = Search(settings.select, candidate, kept=staying, excluded=tuple(dropped))
         columns = run_search(search, fits.sample, splits, fits.seed, fits.runner).columns
-    contenders = _compare(fits, columns, splits, settings)
-    return Choice(columns, dropped, contenders, _winner(contenders))
+    candidate_scores = _compare(fits, columns, splits, settings)
+    return Choice(columns, dropped, candidate_scores, _winner(candidate_scores))

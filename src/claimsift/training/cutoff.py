@@ -9,7 +9,7 @@ from claimsift.measures.probability import level_for_rate
 from claimsift.measures.ranking import percentile_rank
 from claimsift.training.settings import Budget
 
-# The half-life of a claim's say is never shorter than it takes to see this many frauds.
+# The half-life of a claim's weight is never shorter than it takes to see this many frauds.
 _FRAUDS_IN_A_HALF_LIFE = 200
 
 

@@ -28,14 +28,14 @@ def _stretches(time: np.ndarray | None, row_weight: np.ndarray) -> list[np.ndarr
         return []
     most = np.clip(effective_count(row_weight[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MOST_STRETCHES)
     stretch = (percentile_rank(time[rows], row_weight[rows]) * most).astype(int)
-    return [rows[stretch == own] for own in np.unique(stretch)]
+    return [rows[stretch == number] for number in np.unique(stretch)]
 
 
-def _pace(shares: np.ndarray, luck: np.ndarray) -> float:
+def _pace(shares: np.ndarray, sampling_variance: np.ndarray) -> float:
     """The steepest steady trend in a number's running shares, which fall as the number rises."""
     when = (np.arange(len(shares)) + 0.5) / len(shares) - 0.5
     slopes = when @ shares / (when @ when)
-    errors = np.sqrt(when**2 @ luck) / (when @ when)
+    errors = np.sqrt(when**2 @ sampling_variance) / (when @ when)
     # The mean of the running shares moves steadily even where each one moves in a step.
     level = shares.mean(axis=1) - shares.mean()
     steady = abs(when @ level) >= _STEADY * np.linalg.norm(when) * np.linalg.norm(level)
@@ -44,20 +44,22 @@ def _pace(shares: np.ndarray, luck: np.ndarray) -> float:
 
 
 def _movement(
-    seen: Histogram, values: np.ndarray, row_weight: np.ndarray, stretches: list[np.ndarray]
+    histogram: Histogram, values: np.ndarray, row_weight: np.ndarray, stretches: list[np.ndarray]
 ) -> Movement:
-    counts = np.array([bin_counts(seen, values[rows], row_weight[rows]) for rows in stretches])
+    counts = np.array([bin_counts(histogram, values[rows], row_weight[rows]) for rows in stretches])
     if len(counts) < 2:
-        return Movement(swing=np.zeros(len(seen.claims)))
-    shares, overall = np.array([shares_of(seen, own) for own in counts]), counts.sum(axis=0)
-    overall = shares_of(seen, overall)
+        return Movement(swing=np.zeros(len(histogram.claims)))
+    shares, overall = np.array([shares_of(histogram, row) for row in counts]), counts.sum(axis=0)
+    overall = shares_of(histogram, overall)
     sizes = np.array([[effective_count(row_weight[rows])] * len(overall) for rows in stretches])
     sizes[:, :-1] *= 1 - shares[:, -1:]
     shares[:, :-1] = np.where(sizes[:, :-1] > 0, shares[:, :-1], overall[:-1])
-    luck = np.abs(overall * (1 - overall)) / np.maximum(sizes, 1)
-    # Luck is taken out generously, or a steady column would get a swing that hides real drift.
-    excess = shares.var(axis=0, ddof=1) - luck.mean(axis=0) * (1 + np.sqrt(8 / (len(shares) - 1)))
-    pace = 0.0 if seen.edges is None else _pace(shares[:, :-1], luck[:, :-1])
+    sampling_variance = np.abs(overall * (1 - overall)) / np.maximum(sizes, 1)
+    # Sampling variance is taken out generously: a steady column's swing would hide real drift.
+    excess = shares.var(axis=0, ddof=1) - sampling_variance.mean(axis=0) * (
+        1 + np.sqrt(8 / (len(shares) - 1))
+    )
+    pace = 0.0 if histogram.edges is None else _pace(shares[:, :-1], sampling_variance[:, :-1])
     return Movement(swing=_REACH * np.sqrt(excess.clip(0)), pace=pace)
 
 
@@ -67,15 +69,15 @@ def _novel(codes: np.ndarray, stretches: list[np.ndarray]) -> float:
     if len(stretches) < 2:
         return once
     half = len(stretches) // 2
-    earlier, later = (codes[np.concatenate(own)] for own in (stretches[:half], stretches[half:]))
+    earlier, later = (codes[np.concatenate(side)] for side in (stretches[:half], stretches[half:]))
     return max(once, float(np.mean((later >= 0) & ~np.isin(later, earlier))))
 
 
-def _is_calendar(own: Input, seen: Histogram, time: str | None) -> bool:
-    if own.name == time or (own.kind == "date" and not own.until):
+def _is_calendar(item: Input, histogram: Histogram, time: str | None) -> bool:
+    if item.name == time or (item.kind == "date" and not item.until):
         return True
-    few = (seen.span[1] if seen.span else len(own.levels)) <= _MOST_CALENDAR_VALUES
-    return few and own.kind != "date" and mentions(own.name, _CALENDAR_WORDS)
+    few = (histogram.span[1] if histogram.span else len(item.levels)) <= _MOST_CALENDAR_VALUES
+    return few and item.kind != "date" and mentions(item.name, _CALENDAR_WORDS)
 
 
 def _learned_times(dataset: Dataset) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
@@ -96,18 +98,21 @@ def drift_baseline(
     score: np.ndarray,
     unseen: tuple[np.ndarray, np.ndarray] | None,
 ) -> DriftBaseline:
-    """`score` is in-sample. `unseen` has scores as new claims would get them, and their weights."""
+    """How each input and the score moved over the training period.
+
+    `score` is in-sample. `unseen` has scores as new claims would get them, and their weights.
+    """
     row_weight = dataset.row_weight
     stretches = _stretches(None if dataset.time is None else time_values(dataset.time), row_weight)
     inputs = []
-    for own, seen, values in zip(features.inputs, histograms, features.values.T, strict=True):
+    for item, histogram, values in zip(features.inputs, histograms, features.values.T, strict=True):
         facts = {
-            "novel": _novel(dataset.columns[own.name].values, stretches)
-            if own.is_category
+            "novel": _novel(dataset.columns[item.name].values, stretches)
+            if item.is_category
             else 0.0,
-            "calendar": _is_calendar(own, seen, dataset.roles.time),
+            "calendar": _is_calendar(item, histogram, dataset.roles.time),
         }
-        inputs.append(_movement(seen, values, row_weight, stretches).model_copy(update=facts))
+        inputs.append(_movement(histogram, values, row_weight, stretches).model_copy(update=facts))
     moved = _movement(score_histogram, score, row_weight, stretches)
     if unseen is not None:
         fresh, fitted = bin_counts(score_histogram, *unseen), score_histogram.claims

@@ -50,14 +50,14 @@ def curves(test: Backtest, claims: int, money: Money | None) -> dict[str, Any]:
         "share": _SHARES,
         "referred": _SHARES * claims,
         "frauds_caught": {
-            name: _caught(test, own, _SHARES, claims) for name, own in rankings.items()
+            name: _caught(test, priority, _SHARES, claims) for name, priority in rankings.items()
         },
         "saving": None,
     }
     if money is not None:
         capacity["saving"] = {
-            name: [_saved(test, own, share, money, claims) for share in _SHARES]
-            for name, own in rankings.items()
+            name: [_saved(test, priority, share, money, claims) for share in _SHARES]
+            for name, priority in rankings.items()
         }
     recall = by_risk.recall(_SHARES[1:])
     return {
@@ -96,15 +96,15 @@ def backtest_results(test: Backtest, label: Callable[[np.ndarray], str]) -> list
 def candidate_results(choice: Choice) -> list[dict[str, Any]]:
     return [
         {
-            "name": own.candidate.name,
-            "model": own.candidate.model,
-            "auc": own.auc,
-            "average_precision": own.average_precision,
-            "log_loss": own.log_loss,
-            "training_auc": own.training_auc,
-            "chosen": own is choice.winner,
+            "name": scored.candidate.name,
+            "model": scored.candidate.model,
+            "auc": scored.auc,
+            "average_precision": scored.average_precision,
+            "log_loss": scored.log_loss,
+            "training_auc": scored.training_auc,
+            "chosen": scored is choice.winner,
         }
-        for own in choice.contenders
+        for scored in choice.candidate_scores
     ]
 
 
@@ -114,18 +114,18 @@ def drivers(model: ModelArtifact, values: np.ndarray) -> list[dict[str, Any]]:
     movement = np.abs(parts - parts.mean(axis=0)).mean(axis=0)
     results = []
     for position in np.argsort(-movement, kind="stable"):
-        own, seen = model.inputs[position], model.histograms[position]
-        names = bin_names(own, seen)
+        item, seen = model.inputs[position], model.histograms[position]
+        names = bin_names(item, seen)
         shown = np.flatnonzero(seen.claims >= _FEWEST_TO_SHOW)
         rate = seen.frauds / np.maximum(seen.known, 1e-9)
-        if own.is_category:
+        if item.is_category:
             excess = np.abs(seen.frauds - seen.known * (seen.fraud_rate or 0))
             shown = shown[np.lexsort((-seen.claims[shown], -excess[shown]))[:_BINS_SHOWN]]
             shown = shown[np.argsort(-rate[shown], kind="stable")]
         results.append(
             {
-                "column": own.name,
-                "label": own.label,
+                "column": item.name,
+                "label": item.label,
                 "share": float(movement[position] / (movement.sum() or 1)),
                 "values": [
                     {

@@ -16,7 +16,7 @@ from claimsift.training.backtest import Backtest
 def backtest_fairness(
     model: ModelArtifact, dataset: Dataset, features: Features, rows: np.ndarray, test: Backtest
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
-    """`rows` places each claim of the backtest in the intake and in `features`."""
+    """Rates by group in the backtest, whose claims are at `rows` of the dataset and `features`."""
     if not dataset.roles.protected:
         return [], []
     selected = any(finding.code == NO_AUDIT for finding in dataset.findings)

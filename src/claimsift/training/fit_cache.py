@@ -31,13 +31,15 @@ class FitTask:
 
 
 def scores_of(sample: Sample, task: FitTask) -> np.ndarray:
-    """The trial's score for every claim of the sample."""
+    """The fitted task's score for every claim of the sample."""
     chosen = sample.keep(task.columns)
     return fit_candidate(task.candidate, chosen.take(task.rows), task.seed).score(chosen.features)
 
 
 @dataclass(frozen=True)
 class FitCache:
+    """Runs each task on the sample once, and remembers its result."""
+
     sample: Sample
     runner: Runner[Sample]
     seed: int

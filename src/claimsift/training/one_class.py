@@ -22,6 +22,7 @@ from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.cutoff import capacity_cutoff
 from claimsift.training.fairness import referral_fairness
 from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.wording import joined, setting
 
 ONE_CLASS = "profile-one-class"
 _NEED_PROBABILITIES = ("amount", "review_cost", "fraud_cost", "recovery", "fraud_rate")
@@ -39,13 +40,17 @@ def _refuse_idle_settings(settings: TrainSettings) -> None:
         include={*_NEED_PROBABILITIES, *_NEED_FRAUDS}, exclude_defaults=True
     )
     if given:
-        flags = " and ".join(f"--{name.replace('_', '-')}" for name in given)
+        flags = joined(" and ", [setting(name) for name in given])
         lacks = "learns from no fraud"
         if given.keys() & _NEED_PROBABILITIES:
             lacks = "gives no fraud probability to weigh money by"
         raise InputError(
-            f"{flags} cannot be used with {ONE_CLASS}, which {lacks}.",
-            "say how many claims to refer with --capacity, or train another model with --target.",
+            flags + f" cannot be used with {ONE_CLASS}, which {lacks}.",
+            "say how many claims to refer with "
+            + setting("capacity")
+            + ", or train another model with "
+            + setting("target")
+            + ".",
         )
 
 
@@ -61,7 +66,9 @@ def _label_findings(dataset: Dataset, refer: np.ndarray) -> Iterator[Finding]:
         f'"{dataset.labels.column}" served only to keep its {frauds:,} frauds out of the profile. '
         f"The model would refer {caught:,} of them, and picking at random "
         f"{frauds * refer.mean():,.0f}.",
-        "Leave out --model to learn from the frauds, and to get probabilities and a forecast.",
+        "Leave out "
+        + setting("model")
+        + " to learn from the frauds, and to get probabilities and a forecast.",
         {"frauds": frauds, "frauds_caught": caught},
     )
 

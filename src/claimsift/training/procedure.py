@@ -17,7 +17,10 @@ _MEMORISES = 0.08
 
 @dataclass(frozen=True)
 class Procedure:
-    """`amount` follows the rows of `claims`. `last_period` is the weight of the last period."""
+    """Training's steps, shared by the backtest and the final fit.
+
+    `amount` follows the rows of `claims`. `last_period` is the number of claims in the last period.
+    """
 
     fits: FitCache
     claims: LabelledClaims
@@ -28,9 +31,9 @@ class Procedure:
     kept: tuple[str, ...]
     last_period: float
 
-    def choose(self, own: Round) -> Choice:
+    def choose(self, round_: Round) -> Choice:
         forward = self.schedule.blocks is not None
-        return choose(self.fits, own.inner, forward, self.kept, self.settings)
+        return choose(self.fits, round_.inner, forward, self.kept, self.settings)
 
     def scores(self, choice: Choice, *training_rows: np.ndarray) -> list[np.ndarray]:
         return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]

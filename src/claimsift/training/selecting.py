@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from claimsift.columns.periods import time_label
+from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.loading import Dataset, overview
 from claimsift.dataset.prepare import prepare
 from claimsift.errors import InputError
@@ -26,6 +27,7 @@ from claimsift.splits.folds import Split
 from claimsift.splits.rounds import schedule_for
 from claimsift.training import verdicts
 from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.wording import setting
 
 
 class SelectSettings(TrainSettings):
@@ -42,10 +44,12 @@ def _search(settings: SelectSettings) -> Search:
     if settings.target is None:
         raise InputError(
             "select needs to know which column says whether a claim was fraud.",
-            "pass --target COL.",
+            "pass " + setting("target", "COL") + ".",
         )
     if (method := settings.method or settings.select) is None:
-        raise InputError("select needs a --method.", f"choose from {', '.join(METHODS)}.")
+        raise InputError(
+            "select needs a " + setting("method") + ".", f"choose from {', '.join(METHODS)}."
+        )
     criterion = criterion_name(settings.criterion)
     search = Search(
         method_name(method),
@@ -63,7 +67,9 @@ def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Findin
     findings = []
     if cut_short:
         message = f"The budget ended the search after {fits:,} fits, with subsets left to try."
-        findings.append(Finding("search-cut-short", "info", None, message, "Raise --budget."))
+        findings.append(
+            Finding("search-cut-short", "info", None, message, "Raise " + setting("budget") + ".")
+        )
     if (auc := unseen["selected"]["auc"]).low <= 0.5:
         message = (
             f"On unseen claims the selected columns do no better than chance: AUC {auc.value:.3f}, "
@@ -76,11 +82,12 @@ def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Findin
 
 def _columns(dataset: Dataset, selected: list[str], method: str) -> dict[str, Any]:
     unused = [name for name in dataset.usable if name not in selected]
-    reasons = dict.fromkeys(unused, f"not selected by {method}")
+    reasons = dict.fromkeys(unused, LeftOut("not-selected", method))
     return overview(replace(dataset, left_out=dataset.left_out | reasons))
 
 
 def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
+    """Search for columns, and judge the selection on claims that the search never saw."""
     search, prepared = _search(settings), prepare(source, settings, settings.true_rate)
     dataset, claims = prepared.dataset, prepared.labelled
     sample, names = claims.sample, prepared.features.names

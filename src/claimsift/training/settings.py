@@ -13,6 +13,7 @@ from claimsift.measures.shares import parse_capacity, parse_share
 from claimsift.models.balancing import parse_balance
 from claimsift.models.registry import model_name
 from claimsift.selection.search import method_name
+from claimsift.wording import setting
 
 _DEFAULT_CAPACITY = 0.1
 
@@ -41,15 +42,24 @@ class TrainSettings(ClaimSettings):
             method_name(self.select)
         if not self.has_money and (self.review_cost, self.recovery) != (None, None):
             raise InputError(
-                "--review-cost and --recovery need the value of a fraud.",
-                "add --amount COL for each claim's own amount, or --fraud-cost for a flat one.",
+                setting("review_cost")
+                + " and "
+                + setting("recovery")
+                + " need the value of a fraud.",
+                "add "
+                + setting("amount", "COL")
+                + " for each claim's own amount, or "
+                + setting("fraud_cost")
+                + " for a flat one.",
             )
         if self.recovered == 0:
             raise InputError(
-                "--recovery is 0, so no referral saves money.", "give a share above 0."
+                setting("recovery") + " is 0, so no referral saves money.", "give a share above 0."
             )
         if self.true_rate in (0, 1):
-            raise InputError("--fraud-rate must lie between 0 and 1.", "write it as 6% or 0.06.")
+            raise InputError(
+                setting("fraud_rate") + " must lie between 0 and 1.", "write it as 6% or 0.06."
+            )
         if self.capacity is not None:
             parse_capacity(self.capacity)
         return self
@@ -60,16 +70,18 @@ class TrainSettings(ClaimSettings):
 
     @property
     def recovered(self) -> float:
-        return 1.0 if self.recovery is None else parse_share(self.recovery, "--recovery")
+        return 1.0 if self.recovery is None else parse_share(self.recovery, setting("recovery"))
 
     @property
     def true_rate(self) -> float | None:
-        return None if self.fraud_rate is None else parse_share(self.fraud_rate, "--fraud-rate")
+        return (
+            None if self.fraud_rate is None else parse_share(self.fraud_rate, setting("fraud_rate"))
+        )
 
 
 @dataclass(frozen=True)
 class Budget:
-    """`capacity` is a share of claims, or None where money alone decides."""
+    """What a period's referrals may cost. `capacity` is a share, or None if money decides."""
 
     period_claims: int
     capacity: float | None
@@ -82,7 +94,7 @@ def _money(settings: TrainSettings, amount: np.ndarray | None) -> Money | None:
         if not (amount > 0).any():
             raise InputError(
                 f'Column "{settings.amount}" has no amount above 0.',
-                "give --amount the amount claimed, as a positive number.",
+                "give " + setting("amount") + " the amount claimed, as a positive number.",
                 settings.amount,
             )
         flat = float(np.median(amount[amount > 0]))
@@ -97,8 +109,13 @@ def budget_for(settings: TrainSettings, amount: np.ndarray | None, last_period: 
     if isinstance(capacity, int):
         if settings.period_claims is None or capacity > claims:
             raise InputError(
-                f"--capacity {capacity} is a count, and needs a --period-claims at least as large.",
-                f"say out of how many claims, such as --period-claims {max(claims, capacity)}, "
+                setting("capacity", capacity)
+                + " is a count, and needs a "
+                + setting("period_claims")
+                + " at least as large.",
+                "say out of how many claims, such as "
+                + setting("period_claims", max(claims, capacity))
+                + ", "
                 "or give a share, such as 10%.",
             )
         capacity /= claims

@@ -9,6 +9,7 @@ import numpy as np
 from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.periods import time_label
 from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.loading import Dataset
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample, weights_at_rate
@@ -25,7 +26,7 @@ from claimsift.training import evidence, verdicts
 from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.backtest import Backtest, run_backtest
 from claimsift.training.baseline import lookup_table
-from claimsift.training.choosing import Choice, ingredients
+from claimsift.training.choosing import Choice, weighted_members
 from claimsift.training.cutoff import Reference, referred_share, set_policy
 from claimsift.training.fairness import backtest_fairness
 from claimsift.training.fit_cache import FitCache
@@ -33,6 +34,7 @@ from claimsift.training.forecast import forecast_from, rate_change
 from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure
 from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.wording import setting
 
 # Choices and the backtest use a weighted sample of this many claims; the refit uses all.
 _CLAIMS_FOR_CHOOSING = 120_000
@@ -43,7 +45,7 @@ def _fit(seed: int, sample: Sample, candidate: Candidate) -> Fitted:
 
 
 def _refit(sample: Sample, choice: Choice, settings: TrainSettings) -> Fitted:
-    parts = ingredients(choice.winner.candidate)
+    parts = weighted_members(choice.winner.candidate)
     with open_runner(sample.keep(choice.columns), settings.jobs) as runner:
         fits = list(runner.map(partial(_fit, settings.seed), parts))
     return blend(fits, list(parts.values()))
@@ -99,12 +101,17 @@ def _results(
 
 
 def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
+    """Backtest the training procedure, run it on all claims, and forecast the next period."""
     if is_one_class(settings):
         return train_one_class(source, settings)
     if settings.target is None:
         raise InputError(
             "train needs to know which column says whether a claim was fraud.",
-            "pass --target COL. With no labels yet, pass --model profile-one-class.",
+            "pass "
+            + setting("target", "COL")
+            + ". With no labels yet, pass "
+            + setting("model", "profile-one-class")
+            + ".",
         )
     prepared = prepare(source, settings, settings.true_rate)
     dataset, features, amount = prepared.dataset, prepared.features, prepared.amount
@@ -159,8 +166,10 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         "comparison": evidence.comparison(today, share, budget.period_claims, budget.money),
         "curves": evidence.curves(today, budget.period_claims, budget.money),
     }
-    dropped = {own.column: own.code.replace("-", " ") for own in choice.dropped.values()}
+    dropped = {finding.column: LeftOut(finding.code) for finding in choice.dropped.values()}
     unused = (name for name in dataset.usable if name not in features.names)
-    reasons = {name: dropped.get(name, f"not selected by {settings.select}") for name in unused}
+    reasons = {
+        name: dropped.get(name, LeftOut("not-selected", settings.select or "")) for name in unused
+    }
     dataset = replace(dataset, left_out=dataset.left_out | reasons)
     return with_summary(model, source, dataset, settings, findings, results)

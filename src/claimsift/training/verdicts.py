@@ -12,8 +12,9 @@ from claimsift.measures.ranking import auc
 from claimsift.measures.variance import auc_variance
 from claimsift.splits.rounds import FEWEST_IN_A_BLOCK
 from claimsift.training.backtest import Backtest
+from claimsift.wording import setting
 
-# In standard errors above chance: luck alone gets there once in 400 times.
+# In standard errors above 0.5: chance alone gets there once in 400 times.
 _CONVINCING = 2.8
 _OVERFIT = 1.1
 
@@ -60,7 +61,7 @@ def cutoff_findings(policy: Policy, share: float) -> Iterator[Finding]:
             yield Finding("spare-capacity", "info", None, message)
         else:
             message = f"{counted}: many claims near the cutoff are alike in every column."
-            hint = "Add columns, or pass --capacity to score for an exact count."
+            hint = "Add columns, or pass " + setting("capacity") + " to score for an exact count."
             yield Finding("tied-scores", "warning", None, message, hint)
 
 
@@ -71,13 +72,13 @@ def one_period(time: str) -> Finding:
         time,
         f'"{time}" does not give two periods with {FEWEST_IN_A_BLOCK} frauds each, so models are '
         "judged on shuffled claims, and the forecast may be too high.",
-        "Add more history, or pass --time with a finer date.",
+        "Add more history, or pass " + setting("time") + " with a finer date.",
     )
 
 
 def not_converged(name: str) -> Finding:
     message = f"The fit of {name} stopped at its limit of steps, before it converged."
-    hint = "The forecast already allows for it. Another --model may do better."
+    hint = "The forecast already allows for it. Another " + setting("model") + " may do better."
     return Finding("not-converged", "warning", None, message, hint)
 
 

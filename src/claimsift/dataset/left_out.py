@@ -1,0 +1,39 @@
+"""Why a column is no input."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from claimsift.codes import Code
+from claimsift.wording import setting
+
+Role = Literal["drop", "id", "protected"]
+Reason = Literal["target", "time", "result", "from-protected", "from-target", "not-selected"]
+
+_WORDS = {
+    "target": "the target",
+    "time": "the time",
+    "result": "added by claimsift",
+    "from-protected": "derived from the protected {}",
+    "from-target": "derived from the target",
+    "not-selected": "not selected by {}",
+}
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """`code` is a role that the user gave the column, a check's finding, or another reason.
+
+    `cause` names the column or search method behind the reason, where it has one.
+    """
+
+    code: Role | Reason | Code
+    cause: str = ""
+
+    @property
+    def is_protected(self) -> bool:
+        return self.code in ("protected", "from-protected")
+
+    def __str__(self) -> str:
+        if self.code in get_args(Role):
+            return f"named in {setting(self.code)}"
+        return _WORDS.get(self.code, self.code.replace("-", " ")).format(self.cause)
