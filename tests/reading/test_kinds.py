@@ -287,3 +287,26 @@ def test_a_late_repeat_in_a_long_column_of_ids_is_one_level(text_table):
     column = infer_columns(text_table(x=cells)).columns["x"]
     assert column.values[-4:].tolist() == [7, -1, 7, 9]
     assert (len(column.levels), column.levels[7]) == (12_000, "c00007")
+
+
+ZIPS = [str(10_007 + 3_217 * step) for step in range(20)] * 15
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("area", ZIPS, "category"),
+        ("branch_code", [str(number) for number in range(5, 25)] * 3, "category"),
+        ("age", [str(number) for number in range(5, 25)] * 3, "number"),
+        ("limit", [str(10_000 + 2_500 * step) for step in range(20)] * 15, "number"),
+        ("zip", ZIPS[:20], "number"),
+    ],
+)
+def test_whole_numbers_that_only_name_something_are_a_category(text_table, name, cells, kind):
+    table = text_table(**{name: [*cells, ""]})
+    column = infer_columns(table).columns[name]
+    assert column.kind == kind
+    scored = read_columns(table, [column.type]).columns[name]
+    assert scored.levels == column.levels
+    np.testing.assert_array_equal(scored.values, column.values)
+    assert infer_columns(table, kinds={name: "number"}).columns[name].kind == "number"

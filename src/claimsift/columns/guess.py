@@ -10,10 +10,12 @@ from claimsift.codes import Code
 from claimsift.columns.dates import read_dates
 from claimsift.columns.evidence import NO_READING
 from claimsift.columns.numbers import read_numbers
+from claimsift.columns.words import mentions
 from claimsift.findings import Finding
 from claimsift.io.distinct import Distinct, Readings
 from claimsift.io.names import caseless
 
+CODE_WORDS = r"zip.*|postcode|postal|plz|code|id"
 _DATE_NAME = re.compile(
     r"(?<!\bto )\b(?:date|dt|dob|fecha|birth)\b|datum|\B(?<!to)(?<!man)(?<!up)date$"
 )
@@ -62,6 +64,28 @@ def _are_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool:
     digits = max(len(caseless(text)) for text in readings.cells.at(readings.tags["code"]))
     as_long = np.floor(np.log10(np.fmax(values, 1))) == digits - 1
     return bool(counts[coded].sum() >= 0.05 * rows or counts[coded | as_long].sum() >= 0.8 * rows)
+
+
+def is_code(name: str, values: np.ndarray, cells: Distinct) -> bool:
+    """Whether numbers are whole, recur and only name something, as zip codes do.
+
+    `values` has the number in each of the distinct `cells`.
+    """
+    known = ~np.isnan(values)
+    if (values[known] % 1).any() or len(distinct := np.unique(values[known])) <= _FEW_VALUES:
+        return False
+    counts = cells.counts[known]
+    if 2 * len(distinct) >= counts.sum():
+        return False
+    if mentions(name, CODE_WORDS):
+        return True
+    # Amounts are often round, or else fill their range; codes use few of the possible values.
+    scattered = len(distinct) < min(np.ptp(distinct), counts.sum()) / 10
+    if not scattered or (distinct % 5 == 0).mean() >= 0.5:
+        return False
+    digits = np.repeat(np.floor(np.log10(np.abs(values[known]) + 0.5)) + 1, counts)
+    width = np.median(digits)
+    return bool(width >= 5 and (digits == width).mean() > 0.95)
 
 
 def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool) -> Readings | None:

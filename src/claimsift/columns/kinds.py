@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import get_args
 
 from claimsift.columns import guess
-from claimsift.columns.categories import error_cells, read_levels
+from claimsift.columns.categories import as_category, error_cells, read_levels
 from claimsift.columns.column import Column, Columns, ColumnType, Kind, TypedColumns
 from claimsift.columns.conventions import Settled, check_options, error_notice, settle
 from claimsift.columns.dates import read_dates
@@ -58,6 +58,10 @@ def infer_columns(
         column = _converted(readings, how)
         if readings.cells.written is not None and _has_fractions(column):
             column = replace(column, type=replace(column.type, decimal=column.type.decimal or "."))
+        if column.kind == "number" and column.name not in forced:
+            values = readings.values[readings.conventions.index(how.convention)]
+            if guess.is_code(column.name, values, readings.cells):
+                column = as_category(column)
         columns[column.name] = column
         notices += how.notices
     return TypedColumns({name: columns[name] for name in table.names}, tuple(notices))

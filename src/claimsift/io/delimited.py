@@ -8,22 +8,21 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 
 from claimsift.errors import InputError
 from claimsift.io import layout, limits
 from claimsift.io.csv_blocks import ragged_row, read_blocks, split_rows
 from claimsift.io.layout import Block, Header, Rows, Sheet
-from claimsift.io.table import ReadOptions
+from claimsift.io.table import NamedFile, ReadOptions
 
 BLOCK_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
-def open_delimited(path: Path, options: ReadOptions, expect: Sequence[str]) -> Sheet:
-    source = str(path)
-    texts = _texts(path, options.encoding)
+def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str]) -> Sheet:
+    source = file.name
+    texts = _texts(file, options.encoding)
     start = next(texts, "")
     if "\0" in start[:4]:
         raise _not_text(source, options.encoding)
@@ -39,11 +38,11 @@ def open_delimited(path: Path, options: ReadOptions, expect: Sequence[str]) -> S
     return Sheet(names, blocks, body, layout.title_notices(head, header))
 
 
-def _texts(path: Path, encoding: str | None) -> Iterator[str]:
-    source, unpacked = str(path), 0
+def _texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
+    source, unpacked = file.name, 0
     try:
-        with path.open("rb") as file:
-            binary = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        with file.path.open("rb") as raw:
+            binary = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
             marked = binary.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             codec = encoding or ("utf-16" if marked else "utf-8")
             with io.TextIOWrapper(binary, codec, newline="") as stream:
@@ -51,7 +50,7 @@ def _texts(path: Path, encoding: str | None) -> Iterator[str]:
                 text = stream.read(limits.ROW_BYTES).removeprefix("\ufeff")
                 while text:
                     unpacked += len(text)
-                    limits.check_packing(source, unpacked, file.tell())
+                    limits.check_packing(source, unpacked, raw.tell())
                     yield text
                     text = stream.read(BLOCK_CHARACTERS)
     except LookupError as error:

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from claimsift.io import layout, limits
 from claimsift.io.arrays import strings
 from claimsift.io.layout import Block, Sheet
 from claimsift.io.native import cell_text, column_text, is_native, written_cells
+from claimsift.io.table import NamedFile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,13 +22,13 @@ _BLOCK_CELLS = 1_000_000
 _BLOCK_ROWS = 20_000
 
 
-def open_parquet(path: Path, most_rows: int) -> Sheet:
+def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
     import pyarrow.parquet as pq
 
-    source = str(path)
+    source, path = file.name, file.path
     try:
-        with path.open("rb") as file:
-            metadata = pq.read_metadata(file)
+        with path.open("rb") as stream:
+            metadata = pq.read_metadata(stream)
         schema = metadata.schema.to_arrow_schema()
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise _damaged(source, error) from error
@@ -42,10 +42,10 @@ def open_parquet(path: Path, most_rows: int) -> Sheet:
 
     def batches() -> Iterator[pa.RecordBatch]:
         try:
-            with path.open("rb") as file:
+            with path.open("rb") as stream:
                 # As dictionaries, repeated long values are measured before they are spelled out.
                 parquet = pq.ParquetFile(
-                    file, read_dictionary=texts, pre_buffer=False, buffer_size=65_536
+                    stream, read_dictionary=texts, pre_buffer=False, buffer_size=65_536
                 )
                 for group in range(metadata.num_row_groups):
                     yield from parquet.iter_batches(_rows(names), [group], names, use_threads=False)

@@ -21,7 +21,7 @@ from claimsift.io.layout import Sheet
 from claimsift.io.margins import Skipped, claims_only, margin_notices
 from claimsift.io.names import tidy
 from claimsift.io.native import cell_text, written_cells
-from claimsift.io.table import ReadOptions, Table, require_names
+from claimsift.io.table import NamedFile, ReadOptions, Table, require_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +33,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
-Source: TypeAlias = Union[str, os.PathLike, "pd.DataFrame", ArrowStream, Table]
+Source: TypeAlias = Union[str, os.PathLike, NamedFile, "pd.DataFrame", ArrowStream, Table]
 
 REQUEST = "the request"
 DEFAULTS = ReadOptions()
@@ -117,34 +117,35 @@ def _open(
 ) -> tuple[str, Sheet]:
     if not isinstance(source, str | os.PathLike):
         return FRAME, open_frame(source)
-    path = Path(source)
-    start = _first_bytes(path)
+    file = source if isinstance(source, NamedFile) else NamedFile(Path(source), str(Path(source)))
+    start = _first_bytes(file)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from claimsift.io.workbook import open_workbook
 
-        return str(path), open_workbook(path, start.startswith(b"PK"), options, expect)
-    if start.startswith(b"PAR1\x15") or (start[:4] == b"PAR1" and path.suffix == ".parquet"):
-        return str(path), open_parquet(path, most_rows)
+        return file.name, open_workbook(file, start.startswith(b"PK"), options, expect)
+    if start.startswith(b"PAR1\x15") or (start[:4] == b"PAR1" and file.name.endswith(".parquet")):
+        return file.name, open_parquet(file, most_rows)
     if start.lstrip(b"\xef\xbb\xbf \r\n").lower().startswith(_MARKUP):
         raise InputError(
-            f"{path} holds HTML, XML, JSON or PDF, and not a table that can be read.",
+            f"{file} holds HTML, XML, JSON or PDF, and not a table that can be read.",
             "save the claims as CSV, .xlsx or Parquet.",
         )
-    return str(path), open_delimited(path, options, expect)
+    return file.name, open_delimited(file, options, expect)
 
 
 _MARKUP = (b"<html", b"<!doctype", b"<?xml", b"<table", b"%pdf-", b'{"', b'[{"', b"[\n", b"{\n")
 
 
-def _first_bytes(path: Path) -> bytes:
+def _first_bytes(file: NamedFile) -> bytes:
+    path = file.path
     try:
         if path.exists() and not path.is_file():
             kind = "a folder" if path.is_dir() else "a pipe or device"
-            raise InputError(f"{path} is {kind}.", "give the name of a saved file of claims.")
-        with path.open("rb") as file:
-            return file.read(64)
+            raise InputError(f"{file} is {kind}.", "give the name of a saved file of claims.")
+        with path.open("rb") as stream:
+            return stream.read(64)
     except OSError as error:
-        message = f"{path} could not be opened: {error.strerror}."
+        message = f"{file} could not be opened: {error.strerror}."
         raise InputError(message, "check its name and folder.") from error
 
 

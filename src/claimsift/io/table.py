@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,20 @@ from claimsift.findings import Finding
 from claimsift.io.names import caseless, loose_name
 
 Native = Mapping[str, frozenset[str]]
+
+
+@dataclass(frozen=True)
+class NamedFile:
+    """A file that messages call by `name` and not by its path, such as an upload."""
+
+    path: Path
+    name: str
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)

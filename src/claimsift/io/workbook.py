@@ -27,7 +27,7 @@ from claimsift.io.arrays import strings
 from claimsift.io.layout import Block, Header, Rows, Sheet
 from claimsift.io.names import loose_name
 from claimsift.io.native import cell_text, written_cells
-from claimsift.io.table import ReadOptions, find_name
+from claimsift.io.table import NamedFile, ReadOptions, find_name
 from claimsift.io.xlsx import ErrorCells, check_archive, survey_sheet
 
 _BLOCK_ROWS = 10_000
@@ -60,15 +60,17 @@ class _Candidate:
         return self.sheet.height * self.header.names
 
 
-def open_workbook(path: Path, zipped: bool, options: ReadOptions, expect: Sequence[str]) -> Sheet:
-    source = str(path)
+def open_workbook(
+    file: NamedFile, zipped: bool, options: ReadOptions, expect: Sequence[str]
+) -> Sheet:
+    source, path = file.name, file.path
     with _damage_reported(source):
         if zipped:
-            check_archive(path)
+            check_archive(file)
         else:
             limits.check(source, path.stat().st_size, limits.WORKBOOK_BYTES, "bytes")
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            candidates = list(_candidates(path, zipped, book, options.sheet, expect))
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            candidates = list(_candidates(file, zipped, book, options.sheet, expect))
             several = len(book.sheet_names) > 1
         if not candidates:
             raise layout.no_claims(source)
@@ -98,21 +100,21 @@ def _damage_reported(source: str) -> Iterator[None]:
 
 
 def _candidates(
-    path: Path, zipped: bool, book: CalamineWorkbook, wanted: str | None, expect: Sequence[str]
+    file: NamedFile, zipped: bool, book: CalamineWorkbook, wanted: str | None, expect: Sequence[str]
 ) -> Iterator[_Candidate]:
     tabs = {tab.name: tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet}
     names = list(tabs)
     if wanted is not None:
         if (found := find_name(wanted, names)) is None:
-            raise InputError(f'{path}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
+            raise InputError(f'{file}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
         names = [found]
     cells = 0
     for name in names:
-        extent, errors = survey_sheet(path, name) if zipped else (0, {})
-        limits.check(str(path), cells + extent, limits.WORKBOOK_CELLS, "cells")
+        extent, errors = survey_sheet(file.path, name) if zipped else (0, {})
+        limits.check(file.name, cells + extent, limits.WORKBOOK_CELLS, "cells")
         sheet = book.get_sheet_by_name(name)
         cells += sheet.height * sheet.width
-        limits.check(str(path), sheet.width, limits.COLUMNS, "columns")
+        limits.check(file.name, sheet.width, limits.COLUMNS, "columns")
         rows = islice(_rows(sheet, errors), layout.HEAD_ROWS)
         head = [[cell_text(value) for value in row] for row in rows]
         if header := layout.find_header(head, expect):

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from claimsift.errors import InputError
 from claimsift.io import limits
+from claimsift.io.table import NamedFile
 
 # For each row's index, the column's index and the text of its error values.
 ErrorCells = dict[int, list[tuple[int, str]]]
@@ -19,16 +20,16 @@ _ERROR = re.compile(rb'<(?:\w+:)?c\s([^>]*\bt="e"[^>]*)(?<!/)>(?:[^#]{0,9000}?>(
 _UNCALCULATED = re.compile(rb"<c\s([^>]*)><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>")
 
 
-def check_archive(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
+def check_archive(file: NamedFile) -> None:
+    with zipfile.ZipFile(file.path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(
-                f"{path} is a zip archive, but not an .xlsx workbook.",
+                f"{file} is a zip archive, but not an .xlsx workbook.",
                 "unpack it, or save the claims as .xlsx or CSV.",
             )
         unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check(str(path), unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
-        limits.check_packing(str(path), unpacked, path.stat().st_size)
+        limits.check(file.name, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
+        limits.check_packing(file.name, unpacked, file.path.stat().st_size)
         # The sizes above are the file's own word: a part that is longer fails its checksum.
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} is damaged")
