@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.errors import InputError
 
 # In the order of an analyst's work, and then an actuary's.
@@ -45,7 +46,8 @@ def _root(
 
 
 for _name in _COMMANDS:
-    app.command()(getattr(import_module(f"claimsift.cli.commands.{_name}"), _name))
+    _command = getattr(import_module(f"claimsift.cli.commands.{_name}"), _name)
+    app.command()(expand_flag_groups(_command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -37,8 +37,8 @@ def _rules(summary: Mapping[str, Any]) -> None:
     if rules := summary["details"].get("rules"):
         say("The tree's rules, with each one's share and fraud rate in the training claims:")
         rows = [
-            (" and ".join(own["conditions"]), f"{own['share']:.1%}", f"{own['fraud_rate']:.1%}")
-            for own in rules
+            (" and ".join(rule["conditions"]), f"{rule['share']:.1%}", f"{rule['fraud_rate']:.1%}")
+            for rule in rules
         ]
         print_table(("If", "Claims", "Fraud"), [(words or "Any claim", *x) for words, *x in rows])
         say()
@@ -54,7 +54,7 @@ def print_training(summary: Mapping[str, Any], out: Path) -> None:
         marked = f'{summary["target"]} = "{summary["positive"]}"'
         say(f"{trained}, with {summary['frauds']:,} frauds ({marked}).")
         _forecast(summary)
-        if any(own["code"] == "no-better-than-random" for own in summary["findings"]):
+        if any(finding["code"] == "no-better-than-random" for finding in summary["findings"]):
             say("That may be no better than random: do not rely on this model.", "bold red")
     else:
         say(f"{trained}, learning from no fraud label.")

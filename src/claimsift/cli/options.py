@@ -1,7 +1,7 @@
-"""Flags that several commands share."""
+"""Flags that several commands share. Each TypedDict is a group: see `flag_groups`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from typer import Argument, Option
 
@@ -14,9 +14,12 @@ AsJson = Annotated[bool, Option("--json", help="Print only JSON on standard outp
 Seed = Annotated[
     int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.", metavar="N")
 ]
-Jobs = Annotated[int | None, Option(min=1, help="Cores to use. [default: all]", metavar="N")]
-Scheduler = Annotated[
-    str | None, Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")
+# These default to None, so that a seed in a TOML file counts.
+ConfigSeed = Annotated[
+    int | None, Option(help="The same seed gives the same result. [default: 0]", metavar="N")
+]
+PlanSeed = Annotated[
+    int | None, Option(help="In place of the plan's seed. [default: 0]", metavar="N")
 ]
 
 Sep = Annotated[str | None, Option(help='Field separator, such as ";" or "tab".')]
@@ -28,25 +31,9 @@ DateFormat = Annotated[str | None, Option(help='How dates are written, such as "
 Target = Annotated[
     str | None, Option(help="The column that says whether a claim was fraud.", metavar="COL")
 ]
-Positive = Annotated[str | None, Option(help="The target's value for fraud.", metavar="VALUE")]
 Unlabelled = Annotated[
     list[str] | None,
     Option(help="A target value that means not known. Repeatable.", metavar="VALUE"),
-]
-Time = Annotated[str | None, Option(help="The claim's date or period.", metavar="COL")]
-Id = Annotated[list[str] | None, Option("--id", help="An identifier. Repeatable.", metavar="COL")]
-Amount = Annotated[str | None, Option(help="The amount claimed.", metavar="COL")]
-Protected = Annotated[
-    list[str] | None,
-    Option(help="Keep out of the model, and report rates by group. Repeatable.", metavar="COL"),
-]
-Drop = Annotated[list[str] | None, Option(help="Leave a column out. Repeatable.", metavar="COL")]
-Keep = Annotated[
-    list[str] | None, Option(help="Use a column whatever a check says. Repeatable.", metavar="COL")
-]
-Kind = Annotated[
-    list[str] | None,
-    Option(help="Read a column as number, category, date or text. Repeatable.", metavar="COL=KIND"),
 ]
 Config = Annotated[
     Path | None,
@@ -55,22 +42,92 @@ Config = Annotated[
     ),
 ]
 
-ReviewCost = Annotated[float | None, Option(help="The cost of investigating one claim.")]
-FraudCost = Annotated[float | None, Option(help="The cost of one fraud, as a flat amount.")]
-Recovery = Annotated[
-    str | None,
-    Option(help="The share of a caught fraud that is saved. [default: 100%]", metavar="SHARE"),
-]
-FraudRate = Annotated[
-    str | None, Option(help="The true fraud rate, if the file is oversampled.", metavar="SHARE")
-]
-Capacity = Annotated[
-    str | None,
-    Option(
-        help="Claims that can be investigated: a share such as 10%, or a count.",
-        metavar="SHARE|N",
-    ),
-]
-PeriodClaims = Annotated[
-    int | None, Option(min=1, help="Claims in the period to forecast.", metavar="N")
-]
+
+class Reading(TypedDict):
+    sep: Sep
+    encoding: Encoding
+    sheet: Sheet
+    decimal: Decimal
+    date_format: DateFormat
+
+
+class ColumnRoles(TypedDict):
+    """All but --target, which commands list at different places."""
+
+    positive: Annotated[str | None, Option(help="The target's value for fraud.", metavar="VALUE")]
+    unlabelled: Unlabelled
+    time: Annotated[str | None, Option(help="The claim's date or period.", metavar="COL")]
+    id: Annotated[
+        list[str] | None, Option("--id", help="An identifier. Repeatable.", metavar="COL")
+    ]
+    amount: Annotated[str | None, Option(help="The amount claimed.", metavar="COL")]
+    protected: Annotated[
+        list[str] | None,
+        Option(help="Keep out of the model, and report rates by group. Repeatable.", metavar="COL"),
+    ]
+    drop: Annotated[list[str] | None, Option(help="Leave a column out. Repeatable.", metavar="COL")]
+    keep: Annotated[
+        list[str] | None,
+        Option(help="Use a column whatever a check says. Repeatable.", metavar="COL"),
+    ]
+    kind: Annotated[
+        list[str] | None,
+        Option(
+            help="Read a column as number, category, date or text. Repeatable.", metavar="COL=KIND"
+        ),
+    ]
+
+
+class MoneyAndCapacity(TypedDict):
+    review_cost: Annotated[float | None, Option(help="The cost of investigating one claim.")]
+    fraud_cost: Annotated[float | None, Option(help="The cost of one fraud, as a flat amount.")]
+    recovery: Annotated[
+        str | None,
+        Option(help="The share of a caught fraud that is saved. [default: 100%]", metavar="SHARE"),
+    ]
+    fraud_rate: Annotated[
+        str | None, Option(help="The true fraud rate, if the file is oversampled.", metavar="SHARE")
+    ]
+    capacity: Annotated[
+        str | None,
+        Option(
+            help="Claims that can be investigated: a share such as 10%, or a count.",
+            metavar="SHARE|N",
+        ),
+    ]
+    period_claims: Annotated[
+        int | None, Option(min=1, help="Claims in the period to forecast.", metavar="N")
+    ]
+
+
+class Fitting(TypedDict):
+    model: Annotated[
+        str | None, Option(help="Use this family, such as logistic or svm-radial.", metavar="NAME")
+    ]
+    balance: Annotated[
+        str | None, Option(help="Balance each training fold: none, 20/80, 50/50 or smote.")
+    ]
+    fraud_weight: Annotated[
+        float | None, Option(help="How many honest claims one fraud counts as in fitting.")
+    ]
+
+
+class SubsetFitting(TypedDict):
+    """The same flags, described for the fits of a column search."""
+
+    model: Annotated[
+        str | None, Option(help="The model that judges a subset. [default: ridge]", metavar="NAME")
+    ]
+    balance: Annotated[
+        str | None, Option(help="Balance the claims of each fit: none, 20/80, 50/50 or smote.")
+    ]
+    fraud_weight: Annotated[
+        float | None, Option(help="How many honest claims one fraud counts as in a fit.")
+    ]
+
+
+class Parallelism(TypedDict):
+    jobs: Annotated[int | None, Option(min=1, help="Cores to use. [default: all]", metavar="N")]
+    scheduler: Annotated[
+        str | None, Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")
+    ]

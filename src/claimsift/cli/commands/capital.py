@@ -16,6 +16,7 @@ def capital(
     policies: Annotated[
         Path, Argument(metavar="POLICIES", help="A row for each policy: CSV, xlsx or Parquet.")
     ],
+    *,
     detection: policy_options.Detection = None,
     model: policy_options.Model = None,
     insured_value: Annotated[str | None, Option(help="What a claim costs.", metavar=FIGURE)] = None,
@@ -46,11 +47,7 @@ def capital(
     ] = None,
     seed: options.Seed = 0,
     out: policy_options.Out = None,
-    sep: options.Sep = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
+    reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
     """Solvency capital against fraud, at a detection rate.
@@ -93,7 +90,7 @@ def capital(
             years=years,
             seed=seed,
             by_detection=out is not None,
-            reading=vars(ReadOptions(sep, encoding, sheet, decimal, date_format)),
+            reading=vars(ReadOptions(**reading)),
         )
     if out:
         from claimsift.report.capital import capital_report

@@ -18,6 +18,7 @@ def _text(help: str, metavar: str) -> Any:
 
 
 def deter(
+    *,
     wealth: policy_options.Wealth = None,
     premium: policy_options.Premium = None,
     loss: Annotated[
@@ -62,11 +63,7 @@ def deter(
     ] = None,
     seed: options.Seed = 0,
     out: policy_options.Out = None,
-    sep: options.Sep = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
+    reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
     """The detection rate at which staging a claim stops paying.
@@ -118,7 +115,7 @@ def deter(
             compulsory=compulsory,
             utility=utility,
             seed=seed,
-            reading=vars(ReadOptions(sep, encoding, sheet, decimal, date_format)),
+            reading=vars(ReadOptions(**reading)),
             **figures,
             **asked,
         )

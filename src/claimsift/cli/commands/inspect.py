@@ -14,30 +14,17 @@ def _values(column: dict[str, Any]) -> str:
 
 def inspect(
     claims: options.ClaimsFile,
+    *,
     target: options.Target = None,
-    positive: options.Positive = None,
-    unlabelled: options.Unlabelled = None,
-    time: options.Time = None,
-    id: options.Id = None,
-    amount: options.Amount = None,
-    protected: options.Protected = None,
-    drop: options.Drop = None,
-    keep: options.Keep = None,
-    kind: options.Kind = None,
+    roles: options.ColumnRoles,
     config: options.Config = None,
-    sep: options.Sep = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
+    reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
     """Show how each column was read, and the findings. Trains nothing.
 
     Example: claimsift inspect claims.csv --target fraud
     """
-    flags = {name: v for name, v in locals().items() if name not in ("claims", "config", "as_json")}
-
     from claimsift.cli.terminal import print_findings, print_json, print_table, say
     from claimsift.config import settings_from
     from claimsift.dataset.loading import load_dataset, overview
@@ -50,14 +37,15 @@ def inspect(
         from claimsift.training.settings import TrainSettings
 
         schema = TrainSettings
+    flags = {"target": target, **roles, **reading}
     with showing_progress():
         found = overview(load_dataset(claims, settings_from(schema, config, flags)))
     if as_json:
         print_json(found)
         return
     rows = [
-        (name, own["kind"], _values(own), own["why"], f"{own['missing']:,}")
-        for name, own in found["columns"].items()
+        (name, column["kind"], _values(column), column["why"], f"{column['missing']:,}")
+        for name, column in found["columns"].items()
     ]
     print_table(("column", "kind", "values", "left out", "blank"), rows, left=4)
     counted = f"{found['rows']:,} claims"

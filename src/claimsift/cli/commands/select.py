@@ -26,8 +26,12 @@ def _print_selection(found: dict[str, Any]) -> None:
     selected, unseen = found["selected"], found["unseen"]
     if found["ranking"]:
         rows = [
-            (own["column"], "yes" if own["column"] in selected else "", f"{own['score']:.4g}")
-            for own in found["ranking"]
+            (
+                ranked["column"],
+                "yes" if ranked["column"] in selected else "",
+                f"{ranked['score']:.4g}",
+            )
+            for ranked in found["ranking"]
         ]
         print_table(("column", "selected", "score"), rows, left=2)
         say()
@@ -52,17 +56,10 @@ def _print_selection(found: dict[str, Any]) -> None:
 
 def select(
     claims: options.ClaimsFile,
+    *,
     target: options.Target = None,
     method: Annotated[str | None, Option(help=_METHODS, metavar="NAME")] = None,
-    model: Annotated[
-        str | None, Option(help="The model that judges a subset. [default: ridge]", metavar="NAME")
-    ] = None,
-    balance: Annotated[
-        str | None, Option(help="Balance the claims of each fit: none, 20/80, 50/50 or smote.")
-    ] = None,
-    fraud_weight: Annotated[
-        float | None, Option(help="How many honest claims one fraud counts as in a fit.")
-    ] = None,
+    fitting: options.SubsetFitting,
     criterion: Annotated[
         str | None,
         Option(help="auc, average-precision, e1, e2 or money. [default: auc]", metavar="NAME"),
@@ -73,45 +70,25 @@ def select(
     top: Annotated[
         int | None, Option(min=1, help="Take this many columns from a ranking.", metavar="N")
     ] = None,
-    positive: options.Positive = None,
-    unlabelled: options.Unlabelled = None,
-    time: options.Time = None,
-    id: options.Id = None,
-    amount: options.Amount = None,
-    protected: options.Protected = None,
-    drop: options.Drop = None,
-    keep: options.Keep = None,
-    kind: options.Kind = None,
-    review_cost: options.ReviewCost = None,
-    fraud_cost: options.FraudCost = None,
-    recovery: options.Recovery = None,
-    fraud_rate: options.FraudRate = None,
-    capacity: options.Capacity = None,
-    period_claims: options.PeriodClaims = None,
+    roles: options.ColumnRoles,
+    money: options.MoneyAndCapacity,
     config: options.Config = None,
-    sep: options.Sep = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    seed: Annotated[
-        int | None, Option(help="The same seed gives the same result. [default: 0]", metavar="N")
-    ] = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    reading: options.Reading,
+    seed: options.ConfigSeed = None,
+    parallelism: options.Parallelism,
     as_json: options.AsJson = False,
 ) -> None:
     """Rank or search columns, and judge the choice on unseen claims.
 
     Example: claimsift select claims.csv --target fraud --method forward
     """
-    flags = {name: v for name, v in locals().items() if name not in ("claims", "config", "as_json")}
-
     from claimsift.cli.terminal import print_json
     from claimsift.config import settings_from
     from claimsift.progress import showing_progress
     from claimsift.training.selecting import SelectSettings, select_columns
 
+    search = {"method": method, "criterion": criterion, "budget": budget, "top": top, "seed": seed}
+    flags = {"target": target, **roles, **money, **fitting, **reading, **parallelism, **search}
     with showing_progress():
         found = select_columns(claims, settings_from(SelectSettings, config, flags))
     if as_json:

@@ -9,6 +9,7 @@ from claimsift.cli import options
 
 
 def simulate(
+    *,
     out: Annotated[
         Path, Option(help="The folder for the results and the report.", metavar="DIR")
     ] = Path("overlap"),
@@ -33,8 +34,7 @@ def simulate(
         ),
     ] = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    parallelism: options.Parallelism,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what overlapping and rare classes do to classifiers.
@@ -55,7 +55,7 @@ def simulate(
     experiment = plan_experiment(points, size, share, repeats, overlap, model, seed)
     check_outputs([out / "report.html"])
     with showing_progress():
-        summary = run_experiment(experiment, out, jobs, scheduler)
+        summary = run_experiment(experiment, out, **parallelism)
     files = {
         "results.csv": results_csv(summary),
         "summary.json": json_text(summary),

@@ -17,22 +17,16 @@ _SHOWN = 8
 
 def study(
     plan: Annotated[Path, Argument(metavar="PLAN", help="The study's plan, in TOML.")],
+    *,
     claims: Annotated[
         Path | None, Option(help="The claims, in place of the plan's.", metavar="FILE")
     ] = None,
     out: Annotated[
         Path, Option(help="The folder for the results and the report.", metavar="DIR")
     ] = Path("study"),
-    sep: options.Sep = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    seed: Annotated[
-        int | None, Option(help="In place of the plan's seed. [default: 0]", metavar="N")
-    ] = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
+    reading: options.Reading,
+    seed: options.PlanSeed = None,
+    parallelism: options.Parallelism,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare models, balancing, weights and column searches.
@@ -50,14 +44,13 @@ def study(
     from claimsift.study.stages import stages_of
     from claimsift.study.table import write_results
 
-    reading = {"sep": sep, "encoding": encoding, "sheet": sheet, "decimal": decimal}
     try:
-        settings = read_plan(plan, reading | {"date_format": date_format, "seed": seed})
+        settings = read_plan(plan, {**reading, "seed": seed})
         stages = stages_of(settings, str(plan))
         claims = claims or _planned_claims(plan, settings.claims)
         check_outputs([out / name for name in _OUTPUTS], [plan, claims])
         with showing_progress():
-            result = run_study(settings, stages, claims, out, jobs, scheduler)
+            result = run_study(settings, stages, claims, out, **parallelism)
     except InputError as error:
         message, hint = in_plan_words(error.message), in_plan_words(error.hint)
         hint = hint.replace("--help lists", "docs/study.md lists")
