@@ -7,16 +7,15 @@ budget. Times are CPU seconds on one thread, and include encoding and the criter
 """
 
 import argparse
-import os
 import time
 from dataclasses import replace
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from sklearn.svm import SVC
 
+from benchmarks.tables import public_file
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
@@ -30,9 +29,9 @@ from claimsift.splits.protocols import TRAINING, VALIDATION, holdout_parts
 _CALENDAR = ["Month", "WeekOfMonth", "DayOfWeek"]
 
 
-def thesis_claims(folder: Path) -> tuple[Sample, Split]:
+def thesis_claims() -> tuple[Sample, Split]:
     """Cleaned as in the thesis, without its calendar parts."""
-    claims = pd.read_csv(folder / "carclaims.csv", dtype=str, keep_default_na=False)
+    claims = pd.read_csv(public_file("carclaims.csv"), dtype=str, keep_default_na=False)
     claims = claims[(claims[["Age", "DayOfWeekClaimed", "MonthClaimed"]] != "0").all(axis=1)]
     dropped = ("PolicyType", *_CALENDAR, *(f"{name}Claimed" for name in _CALENDAR))
     settings = ClaimSettings(target="FraudFound", drop=dropped, kind={"DriverRating": "category"})
@@ -59,9 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one setting, and a small budget")
     quick = parser.parse_args().quick
-    if "CLAIMSIFT_DATA" not in os.environ:
-        parser.error("set CLAIMSIFT_DATA to the folder that holds carclaims.csv")
-    sample, split = thesis_claims(Path(os.environ["CLAIMSIFT_DATA"]))
+    sample, split = thesis_claims()
     candidates = [
         Candidate("svm-linear", weight=14.0),
         Candidate("svm-linear", {"C": 1.0}, weight=14.0),

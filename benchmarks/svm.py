@@ -6,7 +6,6 @@ Every solver gets one thread, and times are CPU seconds.
 
 import argparse
 import multiprocessing
-import os
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -28,6 +27,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks.tables import public_file
 from claimsift.demo.synthetic import make_claims
 from claimsift.models import SVM, ProfileClassifier
 
@@ -60,9 +60,9 @@ def rebuilt_dates(year: pd.Series, month: pd.Series, week: pd.Series, day: pd.Se
     return first + pd.to_timedelta(days, unit="D")
 
 
-def thesis_claims(folder: Path) -> Split:
+def thesis_claims() -> Split:
     """The thesis's cleaning and derived columns; 10,570 claims to fit, and the rest to test."""
-    claims = pd.read_csv(folder / "carclaims.csv", keep_default_na=False)
+    claims = pd.read_csv(public_file("carclaims.csv"), keep_default_na=False)
     claims = claims.query("Age != 0 and DayOfWeekClaimed != '0' and MonthClaimed != '0'")
     month, claimed = claims["Month"].map(MONTHS.index), claims["MonthClaimed"].map(MONTHS.index)
     year = claims["Year"]
@@ -163,8 +163,8 @@ def profile_line(name: str, claims: pd.DataFrame, fraud: pd.Series, later: pd.Se
     return [name, *(f"{auc:.3f}" for auc in aucs), f"{seconds:.2f}"]
 
 
-def profile_lines(folder: Path) -> Iterator[list[str]]:
-    claims = pd.read_csv(folder / "carclaims.csv", keep_default_na=False)
+def profile_lines() -> Iterator[list[str]]:
+    claims = pd.read_csv(public_file("carclaims.csv"), keep_default_na=False)
     fraud, year = claims.pop("FraudFound") == "Yes", claims.pop("Year")
     claims = claims.drop(columns="PolicyNumber")
     yield profile_line("Thesis, 1994–95 → 1996", claims, fraud, year == 1996)
@@ -172,7 +172,7 @@ def profile_lines(folder: Path) -> Iterator[list[str]]:
     yield profile_line("The same, without the two month columns", monthless, fraud, year == 1996)
     early = year < 1996
     yield profile_line("Thesis, 1994 → 1995", claims[early], fraud[early], year[early] == 1995)
-    claims = pd.read_csv(folder / "travelers_2018_train.csv").query("fraud >= 0")
+    claims = pd.read_csv(public_file("travelers_2018_train.csv")).query("fraud >= 0")
     fraud, later = claims.pop("fraud") == 1, claims.pop("claim_date").str.endswith("2016")
     claims = claims.drop(columns=["claim_number", "zip_code"])
     yield profile_line("Travelers, 2015 → 2016", claims, fraud, later)
@@ -212,12 +212,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="leave out the largest sizes")
     quick = parser.parse_args().quick
-    if "CLAIMSIFT_DATA" not in os.environ:
-        parser.error("set CLAIMSIFT_DATA to the folder of public claims files")
     # liblinear may stop at its cap; its objective shows what that cost.
     warnings.filterwarnings("ignore", "Liblinear", ConvergenceWarning)
-    folder = Path(os.environ["CLAIMSIFT_DATA"])
-    thesis = thesis_claims(folder)
+    thesis = thesis_claims()
     shape = "{:,} thesis claims × {} columns".format(*thesis.rows.shape)
     table(
         f"Linear, {shape}", ["solver", "seconds", "× claimsift", "objective"], linear_lines(thesis)
@@ -228,7 +225,7 @@ def main() -> None:
         split = synthetic_claims(size, 20_000)
         table(f"Radial, {size:,} synthetic claims, predicting 20,000", header, radial_lines(split))
     header = ["claims", "profile", "one-class, no labels", "logistic", "profile's seconds"]
-    table("Class profiles: AUC on the later period", header, profile_lines(folder))
+    table("Class profiles: AUC on the later period", header, profile_lines())
     table(
         "Growth, on synthetic claims",
         ["model", "claims × columns", "seconds", "per 100,000", "peak GB", "converged"],

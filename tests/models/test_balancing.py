@@ -67,12 +67,12 @@ def test_smote_suits_any_columns(columns, frauds):
     assert (len(part), part.fraud.sum()) == (500, 250)
     assert np.array_equal(part.features.values, again.features.values, equal_nan=True)
     assert np.array_equal(sample.features.values, before, equal_nan=True)
-    for own, made, real in zip(
+    for item, made, real in zip(
         part.features.inputs, part.features.values[part.fraud].T, before[:frauds].T, strict=True
     ):
         assert np.isnan(made).any() == np.isnan(real).any()
         made, real = made[~np.isnan(made)], real[~np.isnan(real)]
-        if own.is_category or not real.size:
+        if item.is_category or not real.size:
             assert set(made) == set(real)
         else:
             assert real.min() - 1e-9 <= made.min() <= made.max() <= real.max() + 1e-9

@@ -37,10 +37,10 @@ def test_lda_gives_the_textbooks_table(public_data):
 
 def test_naive_bayes_smooths_and_leaves_blanks_out():
     values = np.array([[0, 0, 1, np.nan, 0, 1, 1, 1, 1, np.nan]]).T
-    own = Input(name="fault", kind="category", levels=("a", "b"))
-    sample = Sample(Features(values, (own,)), np.arange(10) < 4, np.ones(10))
+    fault = Input(name="fault", kind="category", levels=("a", "b"))
+    sample = Sample(Features(values, (fault,)), np.arange(10) < 4, np.ones(10))
     fit = fit_candidate(Candidate("naive-bayes"), sample, 0)
-    odds = np.exp(fit.score(Features(np.array([[0], [1], [np.nan], [2]]), (own,))))
+    odds = np.exp(fit.score(Features(np.array([[0], [1], [np.nan], [2]]), (fault,))))
     assert odds / (4 / 6) == pytest.approx([(3 / 5) / (2 / 7), (2 / 5) / (5 / 7), 1, 1])
 
 
@@ -102,8 +102,8 @@ def test_rules_are_in_the_files_units():
 def test_pruning_shrinks_the_tree(criterion, draw_claims):
     claims = draw_claims(2000)
     sizes = [
-        len(details(fit_candidate(Candidate("tree", own), claims, 0))["rules"])
-        for own in ({"criterion": criterion, "pruning": share} for share in (0, 0.02, 1))
+        len(details(fit_candidate(Candidate("tree", settings), claims, 0))["rules"])
+        for settings in ({"criterion": criterion, "pruning": share} for share in (0, 0.02, 1))
     ]
     assert sizes[0] > sizes[1] > sizes[2] == 1
 

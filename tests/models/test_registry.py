@@ -11,7 +11,7 @@ from claimsift.errors import InputError
 from claimsift.features.inputs import Features
 from claimsift.files import json_text
 from claimsift.measures.ranking import auc
-from claimsift.models.family import Candidate
+from claimsift.models.family import Candidate, with_defaults
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.registry import FAMILIES, MODEL_NAMES, check_candidate
 
@@ -77,11 +77,11 @@ def test_a_seed_repeats(name, fits, history, later):
 def test_it_learns_and_its_reasons_point_to_fraud(name, fits, later):
     assert auc(fits[name].score(later.features), later.fraud) > 0.78
     values = later.features.values
-    parts, own_fault = stored(fits[name]).explain(values), values[:, 2] == 1
+    parts, at_fault = stored(fits[name]).explain(values), values[:, 2] == 1
     assert parts.shape == values.shape
-    assert parts[own_fault, 2].mean() > 0 > parts[~own_fault, 2].mean()
+    assert parts[at_fault, 2].mean() > 0 > parts[~at_fault, 2].mean()
     assert parts[values[:, 0] > 10_000, 0].mean() > 0 > parts[values[:, 0] < 1_000, 0].mean()
-    assert parts[own_fault, 2].mean() > np.abs(parts[:, 1]).mean()
+    assert parts[at_fault, 2].mean() > np.abs(parts[:, 1]).mean()
 
 
 @pytest.mark.parametrize("name", [name for name in LABELLED if name != "profile"])
@@ -122,9 +122,9 @@ def test_awkward_folds_are_fitted_without_a_warning(name, draw_claims):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_familys_own_settings_pass_the_check_and_nonsense_does_not(name):
     family = FAMILIES[name]
-    for settings in (family.defaults, *family.tuning):
+    for settings in (with_defaults(family.parameters, {}), *family.tuning):
         check_candidate(Candidate(name, settings, weight=family.fraud_weights[-1]))
-    for key in family.defaults:
+    for key in family.parameters:
         for wrong in (float("nan"), float("inf"), -1000, "many", None, [1]):
             with pytest.raises(InputError, match=key):
                 check_candidate(Candidate(name, {key: wrong}))
@@ -140,6 +140,9 @@ def test_a_familys_own_settings_pass_the_check_and_nonsense_does_not(name):
         (Candidate("network", {"hidden": True}), "whole number"),
         (Candidate("average", {"trees": 5}), "there are none"),
         (Candidate("lda", balance="20/70"), "add up to 100"),
+        (Candidate("logistic", {"pairs": 1}), "true or false"),
+        (Candidate("boosting", {"leaves": False}), "from 2 to 4,096"),
+        (Candidate("svm-radial", {"rank": "full"}), '5,000 or "auto" or "exact"'),
         (Candidate("lda", weight=0), "balanced"),
         (Candidate("lda", steps=[{"step": "pac"}]), "pca"),
         (Candidate("lda", steps=[{"step": "pca", "components": 0}]), "from 1"),

@@ -43,7 +43,9 @@ def losing_a_worker(cluster):
     def kill_one():
         while not over.wait(0.02):
             if address := cluster.client.run_on_scheduler(busy_holder):
-                cluster.kill(next(own for own in cluster.workers if own.pid == pids[address]))
+                cluster.kill(
+                    next(worker for worker in cluster.workers if worker.pid == pids[address])
+                )
                 return
 
     killer = threading.Thread(target=kill_one)
@@ -67,8 +69,8 @@ def both_ways(cli, cluster, *arguments, out=None):
 
 def timeless(value):
     if isinstance(value, dict):
-        return {key: timeless(own) for key, own in value.items() if key != "seconds"}
-    return [timeless(own) for own in value] if isinstance(value, list) else value
+        return {key: timeless(item) for key, item in value.items() if key != "seconds"}
+    return [timeless(item) for item in value] if isinstance(value, list) else value
 
 
 def test_train(cli, cluster, claims, tmp_path):

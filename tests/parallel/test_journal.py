@@ -52,7 +52,7 @@ def test_damaged_lines_are_passed_over(tmp_path):
 
 def test_stages_share_a_folder_and_keep_apart(tmp_path):
     run(tmp_path)
-    second, _ = run(tmp_path, description="Judging", function=lambda _, number: {"own": number})
+    second, _ = run(tmp_path, description="Judging", function=lambda _, number: {"other": number})
     assert (second.reused, second.notices) == (0, [])
     assert run(tmp_path)[0].results["task 3 é\n"]["square"] == 9
     assert run(tmp_path, description="Judging")[0].results == second.results

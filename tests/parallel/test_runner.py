@@ -61,7 +61,7 @@ def test_each_process_keeps_one_copy_of_the_data():
 
 def test_a_killed_process_is_reported():
     with (
-        pytest.raises(InputError, match="fewer --jobs"),
+        pytest.raises(InputError, match="fewer `jobs`"),
         open_runner(0, jobs=2, processes=True) as runner,
     ):
         list(runner.map(lambda *_: os._exit(9), range(5)))
@@ -102,7 +102,7 @@ def test_workers_end_with_their_parent(ending, tmp_path, until):
     ) as parent:
         children = psutil.Process(parent.pid).children
         if ending == "early ctrl-c":
-            until(lambda: any("LokyProcess" in " ".join(own.cmdline()) for own in children()))
+            until(lambda: any("LokyProcess" in " ".join(child.cmdline()) for child in children()))
         else:
             until(lambda: len(list(tmp_path.iterdir())) == 2)
         started = children()

@@ -14,11 +14,11 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.svm.estimator import SVM
 from claimsift.selection.criteria import CRITERIA, Scored, criterion_for
-from claimsift.selection.fold import Fold
+from claimsift.selection.fold import SearchFold
 from claimsift.selection.methods.margins import norm_changes
 from claimsift.selection.precoded import Precoded
 from claimsift.selection.search import DEFAULT_CANDIDATE, Search, run_search
-from claimsift.selection.showing import Subset
+from claimsift.selection.subsets import Subset
 from claimsift.splits.folds import stratified_splits
 
 
@@ -32,18 +32,18 @@ def scored():
 
 
 @pytest.mark.parametrize("name", CRITERIA)
-def test_a_pull_is_the_derivative_in_the_claims_weight(name, scored):
+def test_influence_is_the_derivative_in_the_claims_weight(name, scored):
     criterion = criterion_for(name, Money(1, 3), None)
-    value, pulls = criterion.measure(scored)
+    value, influence = criterion.measure(scored)
     for claim in range(0, 200, 9):
         nudged = scored.weight * np.where(np.arange(200) == claim, 1 + 1e-6, 1)
         moved = criterion.measure(replace(scored, weight=nudged))[0] - value
-        assert pulls[claim] == pytest.approx(moved / 1e-6, abs=1e-7)
+        assert influence[claim] == pytest.approx(moved / 1e-6, abs=1e-7)
 
 
-def test_the_pulls_of_the_auc_give_delongs_variance(scored):
-    pulls = criterion_for("auc", None, None).measure(scored)[1]
-    assert pulls @ pulls == pytest.approx(
+def test_the_influence_on_the_auc_gives_delongs_variance(scored):
+    influence = criterion_for("auc", None, None).measure(scored)[1]
+    assert influence @ influence == pytest.approx(
         auc_variance(scored.decision, scored.fraud, scored.weight)
     )
 
@@ -87,7 +87,10 @@ def test_solver_noise_ranks_no_claim(sample_of):
     sample = sample_of(pd.DataFrame({"value": value.round(2), "fraud": fraud}))
     candidate, split = Candidate("svm-linear"), stratified_splits(sample.fraud, 2, 0)[0]
     assert np.ptp(fit_candidate(candidate, sample.take(split.fit), 0).decide(sample.features)) > 0
-    assert np.ptp(Fold(sample, split, candidate, 0).scored(Subset((0,), candidate)).decision) == 0
+    assert (
+        np.ptp(SearchFold(sample, split, candidate, 0).scored(Subset((0,), candidate)).decision)
+        == 0
+    )
 
 
 def test_filters_give_the_textbook_values(small):
@@ -96,7 +99,7 @@ def test_filters_give_the_textbook_values(small):
 
     def scores(method):
         found = run_search(Search(method, DEFAULT_CANDIDATE, top=1), sample, splits, 0)
-        return {own["column"]: own["score"] for own in found.ranking}
+        return {entry["column"]: entry["score"] for entry in found.ranking}
 
     for name in ("column_01", "column_03", "column_04"):
         expected = abs(np.corrcoef(values[name], sample.fraud)[0, 1])

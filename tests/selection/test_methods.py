@@ -12,7 +12,7 @@ from claimsift.measures.money import Money
 from claimsift.models.family import Candidate
 from claimsift.parallel.runner import open_runner
 from claimsift.selection.criteria import CRITERIA
-from claimsift.selection.fold import Fold
+from claimsift.selection.fold import SearchFold
 from claimsift.selection.methods.annealing import acceptance
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.selection.search import (
@@ -30,9 +30,9 @@ every_method = pytest.mark.parametrize("method", METHODS)
 @every_method
 def test_finds_the_causes_and_fits_no_subset_twice(method, small, monkeypatch):
     sample, splits, causes = small
-    fitted, scored = [], Fold.scored
+    fitted, scored = [], SearchFold.scored
     monkeypatch.setattr(
-        Fold, "scored", lambda f, subset: fitted.append(subset) or scored(f, subset)
+        SearchFold, "scored", lambda f, subset: fitted.append(subset) or scored(f, subset)
     )
     found = run_search(Search(method, DEFAULT_CANDIDATE), sample, splits, 0)
     assert set(causes) <= set(found.columns) and len(found.columns) <= 3
@@ -85,7 +85,7 @@ def test_selects_a_column_even_where_all_are_constant_in_the_split(method, small
 def test_top_takes_the_head_of_the_ranking(method, small):
     sample, splits, causes = small
     found = run_search(Search(method, DEFAULT_CANDIDATE, top=3), sample, splits, 0)
-    head = [sample.features.names.index(own["column"]) for own in found.ranking[:3]]
+    head = [sample.features.names.index(entry["column"]) for entry in found.ranking[:3]]
     assert found.columns == tuple(sorted(head)) and set(head[:2]) == set(causes)
 
 
@@ -135,8 +135,8 @@ def test_acceptance(gain, temperature, chance):
         ({"method": "anealing"}, 'did you mean "annealing"'),
         ({"criterion": "average_precison"}, 'did you mean "average-precision"'),
         ({"candidate": Candidate("svm-liner")}, 'did you mean "svm-linear"'),
-        ({"criterion": "money"}, "--fraud-cost"),
-        ({"budget": 0}, "--budget is 0"),
+        ({"criterion": "money"}, "`fraud_cost`"),
+        ({"budget": 0}, "`budget` is 0"),
         ({"top": 2}, "forward gives none"),
     ],
 )

@@ -16,7 +16,9 @@ def test_keeps_4_causes_of_20_and_few_others(method, cli, tmp_path):
     assert set(causes) <= set(found["selected"]) and len(found["selected"]) <= 8
     assert found["unseen"]["claims"] == 500
     assert found["unseen"]["selected"]["auc"]["low"] > 0.75
-    assert [name for name, own in found["columns"].items() if own["used"]] == found["selected"]
+    assert [name for name, column in found["columns"].items() if column["used"]] == found[
+        "selected"
+    ]
 
 
 def test_with_random_labels_the_result_is_chance_though_the_trace_is_not(cli, tmp_path):
@@ -72,6 +74,6 @@ def test_train_searches_and_honours_keep(cli, tmp_path):
     idle, *others = (name for name in frame.columns[:-1] if name not in causes)
     given = *saved(frame, tmp_path), "--out", tmp_path / "model", "--model", "logistic"
     columns = cli("train", *given, "--select", "forward", "--keep", idle).json["columns"]
-    assert {name for name, own in columns.items() if own["used"]} == {*causes, idle}
+    assert {name for name, column in columns.items() if column["used"]} == {*causes, idle}
     assert {columns[name]["why"] for name in others} == {"not selected by forward"}
     assert 'did you mean "forward"' in cli("train", *given, "--select", "foward").err

@@ -26,8 +26,8 @@ def cluster_centres(
     # Single precision is enough to tell which centre is nearest.
     scale = np.abs(shifted).max() or 1.0
     rough = (shifted / scale).astype(np.float32)
-    race = np.random.default_rng(seed).exponential(size=len(rows)) / weights
-    centres = shifted[np.argsort(race)[:count]]
+    arrival = np.random.default_rng(seed).exponential(size=len(rows)) / weights
+    centres = shifted[np.argsort(arrival)[:count]]
     for _ in range(rounds):
         guide = (centres / scale).astype(np.float32)
         closeness = rough @ guide.T

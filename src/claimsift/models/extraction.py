@@ -11,13 +11,18 @@ from claimsift.artifact.terms import encode
 from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Features, Input
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Settings
+from claimsift.models.family import Settings, number, one_of, whole, with_defaults
 
 Extraction = Callable[[np.ndarray], np.ndarray]
 
-STEP_DEFAULTS: dict[str, Settings] = {
-    "pca": {"components": 10},
-    "kernel-pca": {"components": 10, "kernel": "radial", "gamma": "scale", "degree": 3},
+STEPS = {
+    "pca": {"components": whole(10, 1, 1_000)},
+    "kernel-pca": {
+        "components": whole(10, 1, 1_000),
+        "kernel": one_of("radial", "linear", "polynomial"),
+        "gamma": number("scale", 1e-9, 1e3, "scale"),
+        "degree": whole(3, 1, 10),
+    },
 }
 _KERNEL_NAMES = {"radial": "rbf", "polynomial": "poly"}
 _KERNEL_CLAIMS = 1_500
@@ -53,13 +58,13 @@ def _kernel_pca(values: np.ndarray, settings: Settings, seed: int) -> Extraction
 
 
 def extract(step: Settings, sample: Sample, seed: int) -> tuple[Sample, Extraction]:
-    """The sample with components for columns, and the way there for any other claims.
+    """The sample with components for columns, and the function that projects other claims.
 
     Components are numbers like any other, so each family encodes them as it needs.
     """
     design = standard(sample, seed)
     terms, learn = design.terms, _pca if step["step"] == "pca" else _kernel_pca
-    project = learn(design.values, {**STEP_DEFAULTS[step["step"]], **step}, seed)
+    project = learn(design.values, with_defaults(STEPS[step["step"]], step), seed)
     # Rounding keeps equal claims equal, whatever batch they are in.
     values = np.asfortranarray(in_chunks(project, design.values).round(9))
     inputs = tuple(Input(name=f"Component {k + 1}", kind="number") for k in range(values.shape[1]))

@@ -1,7 +1,9 @@
 """What a kind of classifier must supply to join the registry."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,46 @@ from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Input
 
 Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A setting's default, and what else it may be: one of `choices`, or a number in `limits`."""
+
+    default: Any
+    choices: tuple[str | bool, ...] = ()
+    limits: tuple[float, float] | None = None
+    whole: bool = False
+
+    def allows(self, value: Any) -> bool:
+        if any(type(value) is type(one) and value == one for one in (self.default, *self.choices)):
+            return True
+        if self.limits is None or isinstance(value, bool):
+            return False
+        kind: Any = Integral if self.whole else Real
+        return isinstance(value, kind) and self.limits[0] <= value <= self.limits[1]
+
+    @property
+    def description(self) -> str:
+        span = "a whole number from {:,} to {:,}" if self.whole else "a number from {:g} to {:g}"
+        numbers = [span.format(*self.limits)] if self.limits else []
+        return " or ".join([*numbers, *map(json.dumps, self.choices)])
+
+
+def whole(default: int | str, low: int, high: int, *choices: str) -> Parameter:
+    return Parameter(default, choices, (low, high), whole=True)
+
+
+def number(default: float | str, low: float, high: float, *choices: str) -> Parameter:
+    return Parameter(default, choices, (low, high))
+
+
+def one_of(default: str | bool, *others: str | bool) -> Parameter:
+    return Parameter(default, (default, *others))
+
+
+def with_defaults(parameters: Mapping[str, Parameter], settings: Settings) -> Settings:
+    return {**{key: parameter.default for key, parameter in parameters.items()}, **settings}
 
 
 @dataclass(frozen=True)
@@ -44,8 +86,9 @@ class Learned:
 
 @dataclass(frozen=True)
 class Family:
-    """`train --model` tries each of `tuning` over `defaults`, and each of `fraud_weights`.
+    """A kind of classifier: how it encodes claims, how it learns, and which settings it takes.
 
+    Training tries each of `tuning` over the defaults, and each of `fraud_weights`.
     `gives_log_odds` says that decision values are log-odds. Beyond `most_claims`, a weighted
     sample of the claims is fitted.
     """
@@ -53,7 +96,7 @@ class Family:
     name: str
     encode: Callable[[Sample, int], Design]
     learn: Callable[[Design, Settings, int], Learned]
-    defaults: Settings = field(default_factory=dict)
+    parameters: Mapping[str, Parameter] = field(default_factory=dict)
     tuning: tuple[Settings, ...] = ({},)
     fraud_weights: tuple[float | str, ...] = (1.0, 4.0)
     gives_log_odds: bool = True
@@ -78,8 +121,8 @@ class Candidate:
     def name(self) -> str:
         notes = [f"{key} {value}" for key, value in sorted(self.settings.items())]
         for step in self.steps:
-            own = [f"{key} {value}" for key, value in sorted(step.items()) if key != "step"]
-            notes.append(" ".join([str(step.get("step")), *own]))
+            given = [f"{key} {value}" for key, value in sorted(step.items()) if key != "step"]
+            notes.append(" ".join([str(step.get("step")), *given]))
         if self.balance != "none":
             notes.append(self.balance)
         if self.weight != 1:

@@ -1,9 +1,9 @@
-"""Claims, labels and weights as claimsift's own estimators take them."""
+"""Claims, labels and weights as claimsift's estimators take them."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array
+from sklearn.utils.validation import _check_sample_weight
 
 _LARGEST = 1e30
 
@@ -14,18 +14,9 @@ def check_magnitude(rows: np.ndarray) -> None:
         raise ValueError(f"X holds a number too large to fit on (over {_LARGEST:g}). Rescale it.")
 
 
-def claim_weights(sample_weight: ArrayLike | None, count: int) -> np.ndarray:
-    """One finite, non-negative weight for each of `count` claims."""
-    if sample_weight is None:
-        return np.ones(count)
-    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
-    if weights.shape != (count,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, and needs ({count},).")
-    if weights.min() < 0:
-        raise ValueError("Negative values in data passed to sample_weight.")
-    if not weights.any():
-        raise ValueError("sample_weight must hold at least one weight that is not zero.")
-    return weights
+def claim_weights(sample_weight: ArrayLike | None, rows: np.ndarray) -> np.ndarray:
+    """One finite, non-negative weight for each row."""
+    return _check_sample_weight(sample_weight, rows, dtype=np.float64, ensure_non_negative=True)
 
 
 def two_classes(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -13,19 +13,21 @@ from claimsift.measures.probability import logit
 from claimsift.measures.ranking import effective_count
 from claimsift.models.balancing import balanced, parse_balance
 from claimsift.models.extraction import Extraction, extract
-from claimsift.models.family import Candidate, Learned
+from claimsift.models.family import Candidate, Learned, with_defaults
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES
 from claimsift.models.stacking import stack_weights
 from claimsift.splits.folds import stratified_splits
 
 _STACK_FOLDS, _STACK_CLAIMS = 3, 60_000
-# A family's limit on claims is for this many columns, and falls in step beyond.
+# A family's limit on claims holds up to this many columns. Twice the columns halve it.
 _USUAL_COLUMNS = 50
 
 
 @dataclass(frozen=True)
 class Part:
+    """One member of a fit, with its encoding and its weight in the sum."""
+
     terms: tuple[Term, ...]
     learned: Learned
     typical: np.ndarray
@@ -46,7 +48,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fit, still in its libraries' hands. `offset` undoes balancing and the fraud weight."""
+    """A fitted candidate, before export. `offset` undoes balancing and the fraud weight."""
 
     parts: tuple[Part, ...]
     offset: float
@@ -57,7 +59,7 @@ class Fitted:
         return all(part.learned.converged for part in self.parts)
 
     def decide(self, features: Features) -> np.ndarray:
-        """Above 0, the classifier's own boundary calls a claim fraud."""
+        """The decision values. Above 0, the classifier calls a claim fraud."""
         start = np.full(len(features), self.intercept)
         return sum((in_chunks(part.decide, features.values) for part in self.parts), start)
 
@@ -82,7 +84,7 @@ def blend(fits: Sequence[Fitted], weights: Sequence[float]) -> Fitted:
 
 
 def averaged(candidate: Candidate) -> dict[Candidate, float]:
-    """The candidates whose weighted mean score is this one's: its members, or else itself alone."""
+    """The members of `average` with their weights. Any other candidate is its only member."""
     if candidate.model != "average":
         return {candidate: 1.0}
     return {replace(candidate, model=name): weight for name, weight in DEFAULT_MEMBERS.items()}
@@ -93,10 +95,10 @@ def gives_log_odds(candidate: Candidate) -> bool:
 
 
 def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
-    """The weights for fitting. Each class keeps its share, times the fraud weight.
+    """The sample with weights for fitting. Each class keeps its share, times the fraud weight.
 
-    Within a class they are tempered to their roots: an audited claim that stands for fifty would
-    swamp a fit. Penalties count claims, so all are scaled to what the frauds really tell.
+    Within a class, fitting uses the square roots of the weights: full weights let a few audited
+    claims dominate. Penalties count claims, so the total is scaled to the frauds' effective count.
     """
     if not sample.fraud.any():
         return sample
@@ -123,7 +125,7 @@ def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
         steps.append(extraction)
     design = family.encode(prepared, seed)
     design = design if steps else replace(design, claims=claims)
-    learned = family.learn(design, {**family.defaults, **candidate.settings}, seed)
+    learned = family.learn(design, with_defaults(family.parameters, candidate.settings), seed)
     # Reasons compare a claim with a typical one, not with one of a balanced or thinned part.
     restored = np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate) * design.weight
     restored /= np.bincount(design.fraud, design.weight)[design.fraud.astype(np.intp)]
@@ -148,14 +150,19 @@ def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
         weights, intercept = stack_weights(scores, some.fraud, with_fraud_weight(some, 1.0).weight)
     stack = blend([_fit_family(member, sample, seed) for member in members], weights.tolist())
     first, *others = stack.parts
-    named = {"stack": {own.model: weight for own, weight in zip(members, weights, strict=True)}}
-    told = replace(first.learned, describe=lambda: first.learned.describe() | named)
-    return Fitted((replace(first, learned=told), *others), stack.offset, intercept)
+    named = {
+        "stack": {member.model: weight for member, weight in zip(members, weights, strict=True)}
+    }
+    described = replace(first.learned, describe=lambda: first.learned.describe() | named)
+    return Fitted((replace(first, learned=described), *others), stack.offset, intercept)
 
 
 def fit_candidate(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
+    """Fit a candidate on these claims, without warnings from libraries."""
     with quietly():
         if candidate.model == "stack":
             return _fit_stack(candidate, sample, seed)
         members = averaged(candidate)
-        return blend([_fit_family(own, sample, seed) for own in members], list(members.values()))
+        return blend(
+            [_fit_family(member, sample, seed) for member in members], list(members.values())
+        )

@@ -28,7 +28,7 @@ class _FitWarning(Warning, metaclass=_MatchesWhileFitting):
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """A fit reports trouble through `Learned.converged`, never through a warning."""
+    """Silence this thread's warnings. A fit reports trouble through `Learned.converged`."""
     with _lock:
         if not _fitting:
             _filters.enter_context(warnings.catch_warnings(action="ignore", category=_FitWarning))

@@ -1,8 +1,10 @@
-"""Every name that `--model` takes."""
+"""The model families by name, and the check of a candidate's settings."""
+
+from collections.abc import Mapping
 
 from claimsift.errors import InputError, nearest_hint
 from claimsift.models.balancing import parse_balance
-from claimsift.models.extraction import STEP_DEFAULTS
+from claimsift.models.extraction import STEPS
 from claimsift.models.families.adaboost import ADABOOST
 from claimsift.models.families.bagging import BAGGING
 from claimsift.models.families.discriminant import LDA, QDA, RDA
@@ -19,8 +21,7 @@ from claimsift.models.families.profile import PROFILE, PROFILE_ONE_CLASS
 from claimsift.models.families.stepwise import STEPWISE
 from claimsift.models.families.svm import SVM_LINEAR, SVM_POLYNOMIAL, SVM_RADIAL, SVM_SIGMOID
 from claimsift.models.families.tree import TREE
-from claimsift.models.family import Candidate, Family
-from claimsift.models.setting_rules import FRAUD_WEIGHT, check_settings, check_value
+from claimsift.models.family import Candidate, Family, Parameter, Settings, number
 
 FAMILIES: dict[str, Family] = {
     family.name: family
@@ -55,6 +56,7 @@ FAMILIES: dict[str, Family] = {
 # The weights in `average`. These are also what `train` compares when no model is named.
 DEFAULT_MEMBERS = {"logistic": 0.4, "forest": 0.2, "boosting": 0.4}
 MODEL_NAMES = (*FAMILIES, "average", "stack")
+_FRAUD_WEIGHT = {"fraud weight": number(1.0, 1e-6, 1e6, "balanced")}
 
 
 def model_name(name: str) -> str:
@@ -65,17 +67,28 @@ def model_name(name: str) -> str:
     return spelled
 
 
+def _check_settings(owner: str, settings: Settings, known: Mapping[str, Parameter]) -> None:
+    for key, value in settings.items():
+        if key not in known:
+            hint = nearest_hint(str(key), known) if known else "leave it out: there are none."
+            raise InputError(f'{owner} has no setting "{key}".', hint)
+        if not known[key].allows(value):
+            shown = f'"{value}"' if isinstance(value, str) else value
+            hint = f"give {known[key].description}."
+            raise InputError(f"The {key} of {owner} cannot be {shown}.", hint)
+
+
 def check_candidate(candidate: Candidate) -> None:
     """Refuse, before any work starts, a candidate that could not be fitted."""
     name = candidate.model
     if name not in MODEL_NAMES:
         raise InputError(f'There is no model "{name}".', nearest_hint(name, MODEL_NAMES))
-    check_settings(name, candidate.settings, FAMILIES[name].defaults if name in FAMILIES else {})
-    check_value(name, "fraud weight", candidate.weight, FRAUD_WEIGHT)
+    _check_settings(name, candidate.settings, FAMILIES[name].parameters if name in FAMILIES else {})
+    _check_settings(name, {"fraud weight": candidate.weight}, _FRAUD_WEIGHT)
     parse_balance(candidate.balance)
     for step in candidate.steps:
         kind = str(step.get("step", ""))
-        if kind not in STEP_DEFAULTS:
-            raise InputError(f'There is no step "{kind}".', nearest_hint(kind, STEP_DEFAULTS))
+        if kind not in STEPS:
+            raise InputError(f'There is no step "{kind}".', nearest_hint(kind, STEPS))
         settings = {key: value for key, value in step.items() if key != "step"}
-        check_settings(kind, settings, STEP_DEFAULTS[kind])
+        _check_settings(kind, settings, STEPS[kind])

@@ -1,4 +1,4 @@
-"""A tree as rules, in the file's own words and units."""
+"""A tree as rules, in the file's words and units."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -38,8 +38,8 @@ def _listed(names: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _category_words(own: Input, allowed: np.ndarray, counts: np.ndarray) -> str:
-    names = [*(f'"{level}"' for level in own.levels), "a rare value", "blank"]
+def _category_words(item: Input, allowed: np.ndarray, counts: np.ndarray) -> str:
+    names = [*(f'"{level}"' for level in item.levels), "a rare value", "blank"]
     common_first = [row for row in np.argsort(-counts, kind="stable") if counts[row]]
     inside, outside = (
         [names[row] for row in common_first if side[row]] for side in (allowed, ~allowed)
@@ -48,20 +48,20 @@ def _category_words(own: Input, allowed: np.ndarray, counts: np.ndarray) -> str:
     return _listed(inside) if shorter else f"not {_listed(outside)}"
 
 
-def _number_words(own: Input, term: Steps, allowed: np.ndarray, counts: np.ndarray) -> str:
-    rows, dated = np.flatnonzero(allowed[:-1]), own.kind == "date" and not own.until
+def _number_words(item: Input, term: Steps, allowed: np.ndarray, counts: np.ndarray) -> str:
+    rows, dated = np.flatnonzero(allowed[:-1]), item.kind == "date" and not item.until
     if not rows.size:
         return "blank"
     limits = []
     if rows[0] > 0:
-        limits.append(f"{'after' if dated else 'over'} {spell(term.edges[rows[0] - 1], own)}")
+        limits.append(f"{'after' if dated else 'over'} {spell(term.edges[rows[0] - 1], item)}")
     if rows[-1] < len(term.edges):
-        limits.append(f"up to {spell(term.edges[rows[-1]], own)}")
+        limits.append(f"up to {spell(term.edges[rows[-1]], item)}")
     return (" ".join(limits) or "not blank") + (" or blank" if allowed[-1] and counts[-1] else "")
 
 
 def tree_rules(tree: Trees, design: Design) -> list[dict[str, Any]]:
-    """One for each leaf, most suspect first, with its share and fraud rate before balancing."""
+    """A rule for each leaf, most suspect first, with its share and rate before balancing."""
     claims = design.claims
     slots = []
     for term in design.terms:
@@ -72,11 +72,11 @@ def tree_rules(tree: Trees, design: Design) -> list[dict[str, Any]]:
         reached, conditions = np.ones(len(claims), bool), []
         for at, allowed in path.items():
             term, counts = design.terms[at], np.bincount(slots[at], minlength=len(allowed))
-            own = design.inputs[term.source]
+            item = design.inputs[term.source]
             if isinstance(term, Steps):
-                conditions.append(f"{own.label} is {_number_words(own, term, allowed, counts)}")
+                conditions.append(f"{item.label} is {_number_words(item, term, allowed, counts)}")
             else:
-                conditions.append(f"{own.label} is {_category_words(own, allowed, counts)}")
+                conditions.append(f"{item.label} is {_category_words(item, allowed, counts)}")
             reached &= allowed[slots[at]]
         if weight := claims.weight[reached].sum():
             rate = claims.weight[reached & claims.fraud].sum() / weight

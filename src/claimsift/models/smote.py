@@ -26,9 +26,9 @@ def _between(numbers: np.ndarray, codes: np.ndarray, count: int, seed: int) -> n
 
 
 def synthetic_frauds(frauds: Sample, count: int, random: np.random.Generator) -> np.ndarray:
-    """Numbers lie between two neighbours. Categories, and blanks, follow most neighbours."""
+    """`count` new frauds. Numbers are interpolated; categories and blanks follow the majority."""
     values = frauds.features.values
-    is_category = np.array([own.is_category for own in frauds.features.inputs])
+    is_category = np.array([item.is_category for item in frauds.features.inputs])
     numbers = np.ma.masked_invalid(values[:, ~is_category])
     centre, spread = numbers.mean(axis=0).filled(0), numbers.std(axis=0).filled(0)
     blanks = np.ma.getmaskarray(numbers)

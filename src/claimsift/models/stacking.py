@@ -1,4 +1,4 @@
-"""How much to trust each member of a stack."""
+"""The weights of a stack's members."""
 
 import numpy as np
 from scipy.optimize import minimize
@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from claimsift.measures.probability import claim_losses, sigmoid
 
 # The weights start equal, and are presumed to be within about this much of that.
-_WEIGHT_DOUBT = 0.3
+_PRIOR_SPREAD = 0.3
 
 
 def stack_weights(
@@ -20,12 +20,12 @@ def stack_weights(
     centre = np.average(scores, axis=0, weights=weight)
     design = np.c_[scores - centre, np.ones(len(scores))]
     start = np.r_[np.full(members, 1 / members), centre.mean()]
-    stiffness = np.r_[np.full(members, _WEIGHT_DOUBT**-2), 0.0]
+    precision = np.r_[np.full(members, _PRIOR_SPREAD**-2), 0.0]
 
     def cost(point: np.ndarray) -> tuple[float, np.ndarray]:
-        log_odds, pull = design @ point, stiffness * (point - start)
-        loss = weight @ claim_losses(log_odds, fraud) + pull @ (point - start) / 2
-        return loss, (weight * (sigmoid(log_odds) - fraud)) @ design + pull
+        log_odds, prior_gradient = design @ point, precision * (point - start)
+        loss = weight @ claim_losses(log_odds, fraud) + prior_gradient @ (point - start) / 2
+        return loss, (weight * (sigmoid(log_odds) - fraud)) @ design + prior_gradient
 
     bounds = [(0, None)] * members + [(None, None)]
     found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x

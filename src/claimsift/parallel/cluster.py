@@ -6,24 +6,23 @@ import pickle
 import secrets
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import metadata
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from threadpoolctl import threadpool_limits
 
 from claimsift.errors import InputError
-from claimsift.parallel.tasks import Result, Runner, Task
+from claimsift.wording import setting
 
 if TYPE_CHECKING:
     from distributed import Client, Future
-
-Shared = TypeVar("Shared")
 
 # Another version of any of these may give other figures.
 _PACKAGES = ("claimsift", "numpy", "scipy", "scikit-learn", "lightgbm", "imbalanced-learn")
@@ -42,14 +41,14 @@ def _check_version(worker: str, package: str, theirs: object, ours: str) -> None
         )
 
 
-class _Parcel:
+class _SharedData:
     """The shared data as workers hold it and hand it on. Calling it runs one packed task."""
 
     def __init__(self, packed: bytes, versions: Mapping[str, str]) -> None:
         self._packed, self._versions = packed, versions
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self._packed, self._versions)
+        return _SharedData, (self._packed, self._versions)
 
     @cached_property
     def _shared(self) -> Any:
@@ -65,11 +64,13 @@ class _Parcel:
         return function(shared, task)
 
 
-class _Cluster(Runner[Shared]):
-    """The scheduler sees only bytes and the standard library, so it needs no claimsift."""
+@dataclass
+class _Cluster:
+    """Submits tasks as bytes and standard functions, so the scheduler needs no claimsift."""
 
-    def __init__(self, client: "Client", address: str, parcel: _Parcel) -> None:
-        self._client, self._address, self._parcel = client, address, parcel
+    client: "Client"
+    address: str
+    data: _SharedData
 
     @cached_property
     def _sent(self) -> "Future":
@@ -77,18 +78,14 @@ class _Cluster(Runner[Shared]):
         # it when this program ends, however it ends.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(
-                pickle.loads, pickle.dumps(self._parcel), key=f"claims-{secrets.token_hex(16)}"
+            return self.client.submit(
+                pickle.loads, pickle.dumps(self.data), key=f"claims-{secrets.token_hex(16)}"
             )
 
-    def completed(
-        self, function: Callable[[Shared, Task], Result], tasks: Sequence[Task]
-    ) -> Generator[tuple[int, Result], None, None]:
+    def completed(self, function: Callable, tasks: Sequence) -> Iterator[tuple[int, Any]]:
         from distributed import KilledWorker
         from distributed.protocol.pickle import dumps
 
-        if not tasks:
-            return
         ready: SimpleQueue[Future] = SimpleQueue()
         running: dict[Future, int] = {}
         batch = f"claimsift-{secrets.token_hex(16)}"
@@ -96,7 +93,7 @@ class _Cluster(Runner[Shared]):
             self._check_scheduler()
             for position, task in enumerate(tasks):
                 packed = dumps((function, task))
-                future = self._client.submit(
+                future = self.client.submit(
                     operator.call, self._sent, packed, key=(batch, position), priority=-position
                 )
                 running[future] = position
@@ -117,24 +114,24 @@ class _Cluster(Runner[Shared]):
             for future in running:
                 future.release()
 
-    def _await(self, attempt: Callable[[], Result]) -> Result:
+    def _await(self, attempt: Callable[[], Any]) -> Any:
         """Wait as long as it takes, but not for a cluster that is gone."""
         while True:
             with suppress(Empty, TimeoutError):
                 return attempt()
             self._check_scheduler()
             try:
-                _await_workers(self._client, self._address, _REPLACEMENT_SECONDS)
+                _await_workers(self.client, self.address, _REPLACEMENT_SECONDS)
             except OSError as error:
                 raise self._lost() from error
 
     def _check_scheduler(self) -> None:
-        if self._client.status != "running":
+        if self.client.status != "running":
             raise self._lost()
 
     def _lost(self) -> InputError:
         return InputError(
-            f"The connection to the scheduler at {self._address} was lost.",
+            f"The connection to the scheduler at {self.address} was lost.",
             "start the cluster again, and repeat the command. A study goes on where it stopped.",
         )
 
@@ -168,8 +165,11 @@ async def _server_kind(address: str, security: dict[str, Any]) -> str | None:
 
     # Dask reads another protocol's greeting as the length of a huge message.
     with suppress(OSError, MemoryError, ValueError):
-        async with asyncio.timeout(_CONNECT_SECONDS), rpc(address, connection_args=security) as own:
-            return (await own.identity())["type"]
+        async with (
+            asyncio.timeout(_CONNECT_SECONDS),
+            rpc(address, connection_args=security) as peer,
+        ):
+            return (await peer.identity())["type"]
     return None
 
 
@@ -178,7 +178,7 @@ def _connect(address: str) -> "Client":
         from distributed import Client, Security
     except ImportError as error:
         raise InputError(
-            "--scheduler needs Dask, which is not installed.",
+            setting("scheduler") + " needs Dask, which is not installed.",
             'in a clone of claimsift, run: pip install ".[cluster]"',
         ) from error
     security = Security().get_connection_args("client")
@@ -200,11 +200,10 @@ def _connect(address: str) -> "Client":
 
 
 @contextmanager
-def open_cluster(shared: Shared, scheduler: str) -> Iterator[Runner[Shared]]:
-    """Connect, and check the workers. The data goes out with the first task."""
+def open_cluster(shared: object, scheduler: str) -> Iterator[Callable]:
+    """A runner's `completed` on a checked cluster. The data goes out with the first task."""
     address = _full_address(scheduler)
-    client = _connect(address)
-    try:
+    with closing(_connect(address)) as client:
         _await_workers(client, address, _FIRST_WORKER_SECONDS)
         versions = {package: metadata.version(package) for package in _PACKAGES}
         for package, ours in versions.items():
@@ -213,6 +212,4 @@ def open_cluster(shared: Shared, scheduler: str) -> Iterator[Runner[Shared]]:
                 if not isinstance(theirs, OSError):
                     _check_version(worker, package, theirs, ours)
         packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
-        yield _Cluster(client, address, _Parcel(packed, versions))
-    finally:
-        client.close()
+        yield _Cluster(client, address, _SharedData(packed, versions)).completed

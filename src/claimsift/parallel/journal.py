@@ -14,15 +14,16 @@ from typing import Any
 
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.parallel.tasks import Given, Runner, Task
+from claimsift.parallel.runner import Runner, Shared, Task
 from claimsift.progress import stage
+from claimsift.wording import setting
 
 JOURNAL = "journal.jsonl"
 
 
 @dataclass(frozen=True)
 class JournalRun:
-    """`results` are in the order of the tasks. `reused` of them come from an earlier run."""
+    """Results in the order of their tasks. `reused` of them come from an earlier run."""
 
     results: dict[str, dict[str, Any]]
     reused: int
@@ -64,13 +65,13 @@ def _started_afresh(folder: Path) -> Finding:
         None,
         f"The results saved in {folder} come from another plan, file, seed or version of "
         "claimsift, so the work starts afresh.",
-        "Give each run its own --out to keep both.",
+        "Give each run a different " + setting("out") + " to keep both.",
     )
 
 
 def run_resumable(
-    runner: Runner[Given],
-    function: Callable[[Given, Task], dict[str, Any]],
+    runner: Runner[Shared],
+    function: Callable[[Shared, Task], dict[str, Any]],
     tasks: Mapping[str, Task],
     folder: Path,
     fingerprint: str,

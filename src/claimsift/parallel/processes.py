@@ -5,22 +5,20 @@ import pickle
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from multiprocessing import Pipe, resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.connection import wait as wait_for_pipe
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from claimsift.errors import InputError
-from claimsift.parallel.tasks import Result, Runner, Task
-
-Shared = TypeVar("Shared")
+from claimsift.wording import setting
 
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -41,7 +39,7 @@ def _start_worker(lifeline: Connection, packed: bytes) -> None:
     _shared_in_worker = pickle.loads(packed)
 
 
-def _run(function: Callable[[Any, Task], Result], task: Task) -> Result:
+def _run(function: Callable, task: object) -> object:
     return function(_shared_in_worker, task)
 
 
@@ -57,29 +55,27 @@ def _holding_interrupts() -> Iterator[None]:
         if hasattr(signal, "pthread_sigmask"):
             # The first worker would start this tracker, and starting it clears the mask.
             resource_tracker.ensure_running()
-            # A new worker inherits the mask, so it is deaf even while Python is still loading.
+            # A new worker inherits the mask, so it ignores Ctrl-C even while Python loads.
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             undo.callback(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         yield
 
 
-class _Processes(Runner[Shared]):
-    def __init__(self, pool: ProcessPoolExecutor, jobs: int) -> None:
-        self._pool, self._jobs = pool, jobs
-        self._last: Future[Any] | None = None
+@contextmanager
+def open_processes(shared: object, jobs: int) -> Iterator[Callable]:
+    """A runner's `completed` on `jobs` processes, which start with the first task."""
+    last: Future | None = None
 
-    def completed(
-        self, function: Callable[[Shared, Task], Result], tasks: Sequence[Task]
-    ) -> Generator[tuple[int, Result], None, None]:
-        waiting = enumerate(tasks)
-        running: dict[Future[Result], int] = {}
+    def completed(function: Callable, tasks: Sequence) -> Iterator[tuple[int, Any]]:
+        nonlocal last
+        waiting, running = enumerate(tasks), dict[Future, int]()
         try:
             while True:
                 # A short queue keeps workers busy, and leaves little to undo after an error.
                 with _holding_interrupts():
-                    for position, task in islice(waiting, 2 * self._jobs - len(running)):
-                        self._last = self._pool.submit(_run, function, task)
-                        running[self._last] = position
+                    for position, task in islice(waiting, 2 * jobs - len(running)):
+                        last = pool.submit(_run, function, task)
+                        running[last] = position
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -87,21 +83,9 @@ class _Processes(Runner[Shared]):
         except TerminatedWorkerError as error:
             raise InputError(
                 "A worker process was killed, as happens when memory runs out.",
-                "each job holds its own copy of the data: run again with fewer --jobs.",
+                "each job holds a copy of the data: run again with fewer " + setting("jobs") + ".",
             ) from error
 
-    def close(self) -> None:
-        # loky prints a traceback if it is stopped before it has queued its last task.
-        for _ in range(200):
-            if self._last is None or self._last.running() or self._last.done():
-                break
-            time.sleep(0.01)
-        self._pool.shutdown(kill_workers=True)
-
-
-@contextmanager
-def open_processes(shared: Shared, jobs: int) -> Iterator[Runner[Shared]]:
-    """The workers start with the first task."""
     lifeline, parents_end = Pipe(duplex=False)
     # As bytes, so that the workers import what the data needs side by side, not in turn.
     packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
@@ -109,5 +93,12 @@ def open_processes(shared: Shared, jobs: int) -> Iterator[Runner[Shared]]:
         pool = ProcessPoolExecutor(
             jobs, initializer=_start_worker, initargs=(lifeline, packed), env=_ONE_THREAD
         )
-        with closing(_Processes[Shared](pool, jobs)) as runner:
-            yield runner
+        try:
+            yield completed
+        finally:
+            # loky prints a traceback if it is stopped before it has queued its last task.
+            for _ in range(200):
+                if last is None or last.running() or last.done():
+                    break
+                time.sleep(0.01)
+            pool.shutdown(kill_workers=True)

@@ -1,40 +1,58 @@
 """Running independent tasks over shared data. Results never depend on where they ran."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from multiprocessing.pool import ThreadPool
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from claimsift.parallel.cluster import open_cluster
 from claimsift.parallel.processes import open_processes
-from claimsift.parallel.tasks import Result, Runner, Task
 
 Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
-class _Threads(Runner[Shared]):
-    def __init__(self, shared: Shared, jobs: int, libraries: ThreadpoolController) -> None:
-        self._shared, self._jobs, self._libraries = shared, jobs, libraries
+@dataclass(frozen=True)
+class Runner(Generic[Shared]):
+    """Runs `function(shared, task)`. All three must pickle, and so must the result.
 
-    def completed(
-        self, function: Callable[[Shared, Task], Result], tasks: Sequence[Task]
-    ) -> Generator[tuple[int, Result], None, None]:
-        def run(position: int) -> tuple[int, Result]:
-            return position, function(self._shared, tasks[position])
+    `completed(function, tasks)` yields each task's position and result, as soon as it is there.
+    """
 
-        jobs = min(self._jobs, len(tasks))
-        if jobs <= 1:
-            yield from map(run, range(len(tasks)))
-            return
-        with ThreadPool(jobs, self._limit_thread) as pool:
-            yield from pool.imap_unordered(run, range(len(tasks)))
+    completed: Callable[[Callable, Sequence], Generator[tuple[int, Any], None, None]]
 
-    def _limit_thread(self) -> None:
-        # OpenMP keeps a limit for each thread, and a new thread does not inherit it.
-        self._libraries.select(user_api="openmp").limit(limits=1)
+    def map(
+        self, function: Callable[[Shared, Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[Result]:
+        """The results in the order of the tasks."""
+        early: dict[int, Result] = {}
+        due = 0
+        with closing(self.completed(function, list(tasks))) as results:
+            for position, result in results:
+                early[position] = result
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+
+
+def _in_threads(
+    shared: object, jobs: int, libraries: ThreadpoolController, function: Callable, tasks: Sequence
+) -> Generator[tuple[int, Any], None, None]:
+    def run(position: int) -> tuple[int, Any]:
+        return position, function(shared, tasks[position])
+
+    if (jobs := min(jobs, len(tasks))) <= 1:
+        yield from map(run, range(len(tasks)))
+        return
+    # OpenMP keeps a limit for each thread, and a new thread does not inherit it.
+    with ThreadPool(jobs, lambda: libraries.select(user_api="openmp").limit(limits=1)) as pool:
+        yield from pool.imap_unordered(run, range(len(tasks)))
 
 
 @contextmanager
@@ -47,13 +65,13 @@ def open_runner(
     """
     jobs = jobs or cpu_count()
     libraries = ThreadpoolController()
-    place: AbstractContextManager[Runner[Shared]]
+    place: AbstractContextManager[Callable]
     if scheduler is not None:
         place = open_cluster(shared, scheduler)
     elif processes and jobs > 1:
         place = open_processes(shared, jobs)
     else:
-        place = nullcontext(_Threads(shared, jobs, libraries))
+        place = nullcontext(partial(_in_threads, shared, jobs, libraries))
     # Each task gets one thread: BLAS sums in another order with more.
-    with libraries.limit(limits=1), place as runner:
-        yield runner
+    with libraries.limit(limits=1), place as completed:
+        yield Runner(completed)

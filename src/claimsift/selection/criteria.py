@@ -1,11 +1,12 @@
-"""What a search can aim at, and how much each judged claim moves that figure.
+"""What a search can aim at, and each judged claim's influence on that figure.
 
-A claim's pull is its weight times the figure's derivative in that weight. The squared pulls add up
-to the sampling variance, and the differences of two subsets' pulls give a paired test.
+A claim's influence is its weight times the figure's derivative in that weight. The squares add up
+to the sampling variance, and the differences between two subsets give a paired test.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from claimsift.measures.money import Money
 from claimsift.measures.probability import sigmoid
 from claimsift.measures.ranking import among_best, gains_curve
 from claimsift.measures.rates import confusion, e1, e2
+from claimsift.measures.variance import auc_influence, mean_influence
 
 Measured = tuple[float, np.ndarray]
 # E1 and E2 divide by the AUC.
@@ -31,27 +33,15 @@ class Scored:
 
 @dataclass(frozen=True)
 class Criterion:
-    """`sign` is 1 where more is better, and −1 where less is."""
+    """A figure to optimise. `sign` is 1 where more is better, and −1 where less is."""
 
     measure: Callable[[Scored], Measured]
     sign: int = 1
 
 
-def _mean(values: np.ndarray, weight: np.ndarray) -> Measured:
-    shares = weight / weight.sum()
-    mean = float(shares @ values)
-    return mean, shares * (values - mean)
-
-
 def _auc(claims: Scored) -> Measured:
-    """The pulls are DeLong's."""
-    swept = gains_curve(claims.decision, claims.fraud, claims.weight)
-    _, tie = np.unique(-claims.decision, return_inverse=True)
-    frauds, honest, area = swept.frauds[-1], swept.honest[-1], swept.auc
-    honest_below = 1 - (swept.honest[1:] + swept.honest[:-1]) / (2 * honest)
-    frauds_above = (swept.frauds[1:] + swept.frauds[:-1]) / (2 * frauds)
-    of_fraud, of_honest = (honest_below - area) / frauds, (frauds_above - area) / honest
-    return area, claims.weight * np.where(claims.fraud, of_fraud[tie], of_honest[tie])
+    judged = claims.decision, claims.fraud, claims.weight
+    return gains_curve(*judged).auc, auc_influence(*judged)
 
 
 def _average_precision(claims: Scored) -> Measured:
@@ -67,25 +57,19 @@ def _average_precision(claims: Scored) -> Measured:
 
 
 def _imbalance(claims: Scored, total: bool) -> Measured:
+    """E2 if the `total` error counts, and otherwise E1."""
     refer = claims.decision > 0
     table, wrong = confusion(refer, claims.fraud, claims.weight), refer != claims.fraud
     miss, alarm = table.miss_rate, table.false_alarm_rate
     of_miss, of_alarm, of_total = (
-        _mean(wrong * 1.0, claims.weight * among)[1] for among in (claims.fraud, ~claims.fraud, 1)
+        mean_influence(wrong * 1.0, claims.weight * among)
+        for among in (claims.fraud, ~claims.fraud, 1)
     )
     area, of_area = _auc(claims)
     area = max(area, _LEAST_AUC)
     value = e2(miss, alarm, table.total_error, area) if total else e1(miss, alarm, area)
     above = 2 * (miss - alarm) * (of_miss - of_alarm) + (of_total if total else of_miss)
     return value, (above - value * of_area) / area
-
-
-def _e1(claims: Scored) -> Measured:
-    return _imbalance(claims, total=False)
-
-
-def _e2(claims: Scored) -> Measured:
-    return _imbalance(claims, total=True)
 
 
 @dataclass(frozen=True)
@@ -103,14 +87,15 @@ class _Saving:
             refer = refer * (self.money.saving(sigmoid(claims.decision + claims.offset)) > 0)
         elif self.capacity is None:
             refer = refer * (claims.decision > 0)
-        return _mean(refer * self.money.saving(claims.fraud * 1.0), claims.weight)
+        saved, weight = refer * self.money.saving(claims.fraud * 1.0), claims.weight
+        return float(weight / weight.sum() @ saved), mean_influence(saved, weight)
 
 
 _PLAIN = {
     "auc": Criterion(_auc),
     "average-precision": Criterion(_average_precision),
-    "e1": Criterion(_e1, -1),
-    "e2": Criterion(_e2, -1),
+    "e1": Criterion(partial(_imbalance, total=False), -1),
+    "e2": Criterion(partial(_imbalance, total=True), -1),
 }
 CRITERIA = (*_PLAIN, "money")
 

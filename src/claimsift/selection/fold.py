@@ -1,5 +1,6 @@
 """Fitting many subsets of columns on one split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate, gives_log_odds
 from claimsift.selection.criteria import Criterion, Scored
 from claimsift.selection.precoded import Precoded, can_precode
-from claimsift.selection.showing import Subset, Verdict, verdict
+from claimsift.selection.subsets import Subset, SubsetScore
 from claimsift.splits.folds import Split
 
 # Beyond this, a weighted sample of the claims stands for them, on each side of the split.
@@ -19,16 +20,18 @@ MOST_CLAIMS = 30_000
 # A linear SVM ties claims on its margins, and only the solver's last digits would part them.
 _MARGIN_DECIMALS = 3
 _DECIMALS = 9
+# Influence is summed in this many buckets, so a score stays small however many claims it judged.
+_BUCKETS = 1021
 
 
-def settled(decision: np.ndarray, model: str) -> np.ndarray:
+def rounded(decision: np.ndarray, model: str) -> np.ndarray:
     """Decision values without the solver's noise, which must not be read as a ranking."""
     return decision.round(_MARGIN_DECIMALS if model == "svm-linear" else _DECIMALS)
 
 
 @dataclass
-class Fold:
-    """Subsets may differ from `candidate` in their settings alone."""
+class SearchFold:
+    """One split's claims. A subset's candidate may differ from `candidate` only in settings."""
 
     sample: Sample
     split: Split
@@ -63,11 +66,18 @@ class Fold:
             fit = fit_candidate(candidate, self.training.keep(columns), self.seed)
             decision, offset = fit.decide(judged.features.keep(columns)), fit.offset
         return Scored(
-            settled(decision, candidate.model),
+            rounded(decision, candidate.model),
             offset if gives_log_odds(candidate) else None,
             judged.fraud,
             judged.weight,
         )
 
-    def verdict(self, criterion: Criterion, scored: Scored) -> Verdict:
-        return verdict(criterion, scored, self._judging[0])
+    def measure(self, criterion: Criterion, subset: Subset, scored: Scored) -> SubsetScore:
+        value, influence = criterion.measure(scored)
+        # The bucket follows from the row, so a claim judged in several splits counts once.
+        summed = np.bincount(self._judging[0] % _BUCKETS, influence, _BUCKETS)
+        sign, frauds = criterion.sign, int(scored.fraud.sum())
+        return SubsetScore(subset, sign * value, sign * summed, frauds)
+
+    def score(self, criterion: Criterion, subsets: Sequence[Subset]) -> list[SubsetScore]:
+        return [self.measure(criterion, subset, self.scored(subset)) for subset in subsets]

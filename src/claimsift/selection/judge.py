@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -13,32 +14,27 @@ from claimsift.dataset.sample import Sample, thin
 from claimsift.models.family import Candidate
 from claimsift.parallel.runner import Runner
 from claimsift.selection.criteria import Criterion
-from claimsift.selection.fold import MOST_CLAIMS, Fold
+from claimsift.selection.fold import MOST_CLAIMS, SearchFold
 from claimsift.selection.precoded import can_precode
-from claimsift.selection.showing import Showing, Subset, Verdict, noise_bar, pooled
+from claimsift.selection.subsets import Subset, SubsetScore, pooled, z_threshold
 from claimsift.splits.folds import Split
 
 _SUBSETS_IN_A_TASK = 12
 
 
-@dataclass(frozen=True)
-class _Task:
-    split: Split
-    subsets: Sequence[Subset]
-    criterion: Criterion
-    seed: int
-
-
-def _verdicts(sample: Sample, task: _Task) -> list[Verdict]:
-    fold = Fold(sample, task.split, task.subsets[0].candidate, task.seed)
-    return [fold.verdict(task.criterion, fold.scored(subset)) for subset in task.subsets]
+def _score_batch(
+    criterion: Criterion, seed: int, sample: Sample, task: tuple[Split, Sequence[Subset]]
+) -> list[SubsetScore]:
+    split, subsets = task
+    return SearchFold(sample, split, subsets[0].candidate, seed).score(criterion, subsets)
 
 
 @dataclass
 class Judge:
-    """One search's view of the claims. It chooses among `free`; `kept` are in every subset.
+    """Scores subsets of columns for one search, and counts its fits against the budget.
 
-    `reserve` is the part of the budget that cannot be spent yet.
+    The search chooses among `free`, and `kept` are in every subset. `reserve` is the part of the
+    budget that cannot be spent yet.
     """
 
     sample: Sample
@@ -55,12 +51,12 @@ class Judge:
     reserve: int = 0
     fits: int = 0
     cut_short: bool = False
-    seen: dict[Subset, Showing] = field(default_factory=dict)
+    seen: dict[Subset, SubsetScore] = field(default_factory=dict)
     trace: list[dict[str, Any]] = field(default_factory=list)
 
     @cached_property
-    def folds(self) -> list[Fold]:
-        return [Fold(self.sample, split, self.candidate, self.seed) for split in self.splits]
+    def folds(self) -> list[SearchFold]:
+        return [SearchFold(self.sample, split, self.candidate, self.seed) for split in self.splits]
 
     @cached_property
     def claims(self) -> Sample:
@@ -73,24 +69,24 @@ class Judge:
         return np.random.default_rng(self.seed)
 
     @property
-    def bar(self) -> float:
-        return noise_bar(len(self.free))
+    def threshold(self) -> float:
+        return z_threshold(len(self.free))
 
     @property
-    def room(self) -> int:
+    def subsets_left(self) -> int:
         """How many more subsets the budget allows."""
         return max(self.budget - self.reserve - self.fits, 0) // len(self.splits)
 
     @contextmanager
     def reserving(self) -> Iterator[None]:
         """Hold back up to a quarter of the budget in this block, for trimming the result."""
-        self.reserve = min(self.room // 4, 2 * len(self.free)) * len(self.splits)
+        self.reserve = min(self.subsets_left // 4, 2 * len(self.free)) * len(self.splits)
         yield
         self.reserve = 0
 
     def allowance(self, usual: int) -> int:
-        """How many subsets a search with no end of its own tries: all that it was told to."""
-        return self.room if self.budget_given else min(usual, self.room)
+        """How many subsets an open-ended search tries: the whole budget, if one was given."""
+        return self.subsets_left if self.budget_given else min(usual, self.subsets_left)
 
     def subset(self, columns: Iterable[int]) -> Subset:
         return Subset(tuple(sorted({*self.kept, *map(int, columns)})), self.candidate)
@@ -104,47 +100,44 @@ class Judge:
         for _ in range(fits):
             self.advance()
 
-    def all(self, subsets: Iterable[Subset]) -> list[Showing]:
-        """The showings of these subsets in order, leaving out those beyond the budget."""
+    def score_all(self, subsets: Iterable[Subset]) -> list[SubsetScore]:
+        """The scores of these subsets in order, leaving out those beyond the budget."""
         asked = list(subsets)
         new = [subset for subset in dict.fromkeys(asked) if subset not in self.seen]
-        fitted = [subset for subset in new if subset.columns][: self.room]
+        fitted = [subset for subset in new if subset.columns][: self.subsets_left]
         batch = fitted + [subset for subset in new if not subset.columns]
         self.cut_short |= len(batch) < len(new)
-        for subset, *verdicts in zip(batch, *self._run(batch), strict=True):
-            self.seen[subset] = pooled(subset, verdicts)
+        for subset, *scores in zip(batch, *self._run(batch), strict=True):
+            self.seen[subset] = pooled(scores)
         self.spend(len(fitted) * len(self.splits))
         return [self.seen[subset] for subset in asked if subset in self.seen]
 
-    def one(self, subset: Subset) -> Showing | None:
-        return next(iter(self.all([subset])), None)
+    def score_one(self, subset: Subset) -> SubsetScore | None:
+        return next(iter(self.score_all([subset])), None)
 
-    def note(self, move: str, showing: Showing, **more: Any) -> None:
+    def record(self, move: str, score: SubsetScore, **more: Any) -> None:
         """Add a step to the trace."""
-        names, settings = self.sample.features.names, showing.subset.candidate.settings
+        names, settings = self.sample.features.names, score.subset.candidate.settings
         earlier = [self.criterion.sign * step["best"] for step in self.trace[-1:]]
-        best = max([showing.merit, *earlier, *(own.merit for own in self.seen.values())])
+        best = max([score.merit, *earlier, *(seen.merit for seen in self.seen.values())])
         step = {
             "step": len(self.trace),
             "fits": self.fits,
             "move": move,
-            "columns": [names[column] for column in showing.subset.columns],
-            "value": self.criterion.sign * showing.merit,
+            "columns": [names[column] for column in score.subset.columns],
+            "value": self.criterion.sign * score.merit,
             "best": self.criterion.sign * best,
         }
         self.trace.append(step | ({"C": settings["C"]} if "C" in settings else {}) | more)
 
-    def _run(self, subsets: Sequence[Subset]) -> list[list[Verdict]]:
-        """Splits × subsets. A few quick fits stay here, where the columns are already encoded."""
+    def _run(self, subsets: Sequence[Subset]) -> list[list[SubsetScore]]:
+        """Scores by split and subset. A few quick fits run here, on columns already encoded."""
         few = _SUBSETS_IN_A_TASK if can_precode(self.candidate) else 0
         if self.runner is None or len(subsets) <= few:
-            return [
-                [fold.verdict(self.criterion, fold.scored(own)) for own in subsets]
-                for fold in self.folds
-            ]
+            return [fold.score(self.criterion, subsets) for fold in self.folds]
         parts = max(math.ceil(len(subsets) / _SUBSETS_IN_A_TASK), 2)
         size = math.ceil(len(subsets) / parts)
-        lots = [subsets[start : start + size] for start in range(0, len(subsets), size)]
-        tasks = [_Task(own, lot, self.criterion, self.seed) for own in self.splits for lot in lots]
-        flat = [own for done in self.runner.map(_verdicts, tasks) for own in done]
+        batches = [subsets[start : start + size] for start in range(0, len(subsets), size)]
+        function = partial(_score_batch, self.criterion, self.seed)
+        flat = list(chain(*self.runner.map(function, product(self.splits, batches))))
         return [flat[start : start + len(subsets)] for start in range(0, len(flat), len(subsets))]

@@ -16,7 +16,7 @@ from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
 from claimsift.models.balancing import balanced, parse_balance
 from claimsift.models.encodings.rates import MOST_INDICATORS
-from claimsift.models.family import Candidate, Design
+from claimsift.models.family import Candidate, Design, with_defaults
 from claimsift.models.fitting import with_fraud_weight
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import FAMILIES
@@ -26,14 +26,14 @@ _LINEAR = ("svm-linear", "ridge", "logistic")
 
 
 def can_precode(candidate: Candidate) -> bool:
-    """SMOTE and steps mix the columns, so a column's encoding depends on the others."""
+    """Whether columns can be encoded one by one. SMOTE and steps mix them."""
     balance = parse_balance(candidate.balance)
     return candidate.model in _LINEAR and not candidate.steps and not (balance and balance.smote)
 
 
 @dataclass(frozen=True)
 class _Column:
-    """`table` has a row for each distinct value. `keys` is a random number for a claim's value."""
+    """An encoded column: a `table` row for each distinct value, and a hash for each claim's."""
 
     terms: tuple[Term, ...]
     table: np.ndarray
@@ -44,7 +44,7 @@ class _Column:
 
 @dataclass
 class Precoded:
-    """`candidate` fixes the family, the balancing and the fraud weight, but not the settings."""
+    """Encoded columns for `candidate`'s family, balancing and fraud weight, at any settings."""
 
     candidate: Candidate
     claims: Sample
@@ -66,12 +66,12 @@ class Precoded:
         features = self._training.features
         return frozenset(
             column
-            for column, own in enumerate(features.inputs)
-            if own.is_category and len(np.unique(features.values[:, column])) > MOST_INDICATORS
+            for column, item in enumerate(features.inputs)
+            if item.is_category and len(np.unique(features.values[:, column])) > MOST_INDICATORS
         )
 
     def covers(self, columns: Sequence[int]) -> bool:
-        """A category of many values is encoded in folds, which depend on the other columns."""
+        """Whether none is a category of many values, whose encoding depends on other columns."""
         return self._rated.isdisjoint(columns)
 
     def _column(self, column: int) -> _Column:
@@ -81,30 +81,30 @@ class Precoded:
             values = np.r_[training.features.values[:, 0], self.judged.values[:, column]]
             distinct, codes = np.unique(values, return_inverse=True)
             keys = np.random.default_rng(column).integers(2**63, size=len(distinct)) << 1
-            own, judged = np.split(codes, [len(training)])
+            training_codes, judged = np.split(codes, [len(training)])
             table = encode(terms, distinct[:, None])
-            self._columns[column] = _Column(terms, table, own, judged, keys[own])
+            self._columns[column] = _Column(
+                terms, table, training_codes, judged, keys[training_codes]
+            )
         return self._columns[column]
 
     def decide(self, candidate: Candidate, columns: Sequence[int]) -> np.ndarray:
         """The judged claims' decision values from a fit on these columns."""
         family, training = FAMILIES[candidate.model], self._training
-        settings, coded = (
-            {**family.defaults, **candidate.settings},
-            list(map(self._column, columns)),
-        )
-        keys = sum((own.keys for own in coded), training.fraud.astype(np.int64))
+        settings = with_defaults(family.parameters, candidate.settings)
+        coded = list(map(self._column, columns))
+        keys = sum((column.keys for column in coded), training.fraud.astype(np.int64))
         distinct, into = np.unique(keys, return_inverse=True)
         first = np.empty(len(distinct), np.intp)
         first[into] = np.arange(len(into))
-        rows = np.hstack([own.table.take(own.training[first], axis=0) for own in coded])
+        rows = np.hstack([column.table.take(column.training[first], axis=0) for column in coded])
         fraud, weight = training.fraud[first], np.bincount(into, training.weight)
-        judged = np.hstack([own.table.take(own.judged, axis=0) for own in coded])
+        judged = np.hstack([column.table.take(column.judged, axis=0) for column in coded])
         if candidate.model == "svm-linear":
             plane = solve_linear(rows, np.where(fraud, 1.0, -1.0), settings["C"] * weight)
             return judged @ plane.coef + plane.intercept
         # A linear family reads no more of its terms than their widths.
-        terms = tuple(term for own in coded for term in own.terms)
+        terms = tuple(term for column in coded for term in column.terms)
         design = Design(rows, fraud, weight, terms, training.features.inputs, self.claims)
         with quietly():
             return family.learn(design, settings, self.seed).decide(judged)

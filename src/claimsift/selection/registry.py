@@ -1,4 +1,4 @@
-"""Every name that `--method` takes."""
+"""The rankings and searches by name."""
 
 from collections.abc import Callable
 
@@ -9,22 +9,22 @@ from claimsift.selection.methods.genetic import genetic
 from claimsift.selection.methods.greedy import backward, forward, hill_climbing
 from claimsift.selection.methods.lasso import lasso
 from claimsift.selection.methods.margins import svm_rfe, zero_norm
-from claimsift.selection.settling import Exploring, Outcome, Ranking
+from claimsift.selection.strategies import MethodResult, RankingMethod, SearchMethod
 
 # A method is given the judge and, if it ranks, how many columns to take from the top.
-METHODS: dict[str, Callable[[Judge, int | None], Outcome]] = {
-    "pearson": Ranking(pearson),
-    "single": Ranking(single, signed=True),
-    "mutual-information": Ranking(mutual_information),
-    "gain-ratio": Ranking(gain_ratio),
-    "forward": Exploring(forward),
-    "backward": Exploring(backward),
-    "hill-climbing": Exploring(hill_climbing),
-    "stochastic-hill-climbing": Exploring(stochastic_hill_climbing),
-    "annealing": Exploring(annealing),
-    "genetic": Exploring(genetic),
+METHODS: dict[str, Callable[[Judge, int | None], MethodResult]] = {
+    "pearson": RankingMethod(pearson),
+    "single": RankingMethod(single, signed=True),
+    "mutual-information": RankingMethod(mutual_information),
+    "gain-ratio": RankingMethod(gain_ratio),
+    "forward": SearchMethod(forward),
+    "backward": SearchMethod(backward),
+    "hill-climbing": SearchMethod(hill_climbing),
+    "stochastic-hill-climbing": SearchMethod(stochastic_hill_climbing),
+    "annealing": SearchMethod(annealing),
+    "genetic": SearchMethod(genetic),
     "svm-rfe": svm_rfe,
-    "zero-norm": Ranking(zero_norm),
-    "lasso": Ranking(lasso),
+    "zero-norm": RankingMethod(zero_norm),
+    "lasso": RankingMethod(lasso),
 }
-RANKERS = tuple(name for name, method in METHODS.items() if not isinstance(method, Exploring))
+RANKERS = tuple(name for name, method in METHODS.items() if not isinstance(method, SearchMethod))

@@ -18,6 +18,7 @@ from claimsift.selection.criteria import CRITERIA, criterion_for
 from claimsift.selection.judge import Judge
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.splits.folds import Split
+from claimsift.wording import setting
 
 # Quick to fit, ties no claims, follows effects that bend, and has a C for annealing to search.
 DEFAULT_CANDIDATE = Candidate("ridge")
@@ -28,8 +29,9 @@ _MOST_SUBSETS, _MOST_SUBSETS_FOR_A_COLUMN = 1_000, 20
 
 @dataclass(frozen=True)
 class Search:
-    """`budget` counts fits: one for each subset and split. `capacity` is a share of claims.
+    """A column search to run.
 
+    `budget` counts fits: one for each subset and split. `capacity` is a share of claims.
     The columns in `kept` always stay, and those in `excluded` are never tried. `top` takes that
     many from a ranking, beside the kept ones.
     """
@@ -47,8 +49,9 @@ class Search:
 
 @dataclass(frozen=True)
 class Selection:
-    """`ranking` has a "column" and a "score" for each free column, best first, if the method ranks.
+    """The columns that a search chose, and how it got there.
 
+    `ranking` has a "column" and a "score" for each free column, best first, if the method ranks.
     Each step of `trace` has "step", "fits", "move", "columns", "value" and "best". Those values
     guided the search, and so flatter it. `cut_short` says that the budget ended it.
     """
@@ -80,7 +83,7 @@ def criterion_name(name: str) -> str:
 def search_candidate(
     model: str | None, balance: str, fraud_weight: float | None, criterion: str
 ) -> Candidate:
-    """Frauds are rare, so where a model's own boundary counts, the classes weigh the same."""
+    """The model that judges subsets. E1 and E2 use its boundary, so there classes weigh alike."""
     name = DEFAULT_CANDIDATE.model if model is None else model_name(model)
     on_boundary = criterion_name(criterion) in ("e1", "e2")
     usual = FAMILIES[name].fraud_weights[0] if name in FAMILIES else 1.0
@@ -89,19 +92,20 @@ def search_candidate(
 
 
 def check_search(search: Search) -> None:
+    """Refuse, before any work starts, a search that could not be run."""
     method = method_name(search.method)
     check_candidate(search.candidate)
     if criterion_name(search.criterion) == "money" and search.money is None:
         raise InputError(
             "The criterion money needs the value of a fraud.",
-            "add --fraud-cost and --review-cost.",
+            "add " + setting("fraud_cost") + " and " + setting("review_cost") + ".",
         )
-    for flag, count in (("--budget", search.budget), ("--top", search.top)):
+    for name, count in (("budget", search.budget), ("top", search.top)):
         if count is not None and count < 1:
-            raise InputError(f"{flag} is {count}.", "give a whole number of 1 or more.")
+            raise InputError(setting(name) + f" is {count}.", "give a whole number of 1 or more.")
     if search.top is not None and method not in RANKERS:
         raise InputError(
-            f"--top needs a ranking, and {method} gives none.",
+            setting("top") + f" needs a ranking, and {method} gives none.",
             f"leave it out, or use one of {', '.join(RANKERS)}.",
         )
 
@@ -123,7 +127,8 @@ def _budget(search: Search, splits: int, columns: int) -> int:
         return splits * max(_MOST_SUBSETS, _MOST_SUBSETS_FOR_A_COLUMN * columns)
     if search.budget < splits:
         raise InputError(
-            f"--budget is {search.budget}, and one subset takes {splits} fits, one for each split.",
+            setting("budget")
+            + f" is {search.budget}, and one subset takes {splits} fits, one for each split.",
             f"give about {10 * splits * columns:,} for these {columns:,} columns, or leave it out.",
         )
     return search.budget
@@ -136,11 +141,11 @@ def run_search(
     seed: int,
     runner: Runner[Sample] | None = None,
 ) -> Selection:
-    """Sees the labels of the rows in `splits` and no others. `runner` must share `sample`."""
+    """Choose columns, from the labels of the rows in `splits`. `runner` must share `sample`."""
     check_search(search)
     method, names = method_name(search.method), sample.features.names
     kept = tuple(sorted(set(search.kept)))
-    free = tuple(own for own in range(len(names)) if own not in (*kept, *search.excluded))
+    free = tuple(column for column in range(len(names)) if column not in (*kept, *search.excluded))
     if not free:
         return Selection(kept, search.candidate, (), (), 0)
     splits = _usable(sample, splits)

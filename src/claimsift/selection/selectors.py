@@ -1,5 +1,6 @@
 """The rankings and searches as scikit-learn selectors."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -13,11 +14,16 @@ from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from claimsift.columns.column import Kind
+from claimsift.columns.kinds import infer_columns
 from claimsift.dataset.sample import Sample
+from claimsift.errors import InputError
+from claimsift.features.inputs import Features, features_from, input_for
+from claimsift.findings import warn_of
+from claimsift.io.reader import read_table
 from claimsift.measures.money import Money
 from claimsift.models.fit_inputs import two_classes
 from claimsift.parallel.runner import open_runner
-from claimsift.selection.frames import frame_features
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.selection.search import Search, Selection, run_search, search_candidate
 from claimsift.splits.folds import Split, stratified_splits
@@ -37,33 +43,41 @@ _SHARED: dict[str, list] = {
 }
 
 
+def _features(frame: pd.DataFrame, names: list[str]) -> Features:
+    """The frame's columns, in order, typed by the reader that training uses."""
+    # The reader would make a column of a named index, and drop a blank column without a name.
+    header = [name.strip() or f"(column {place})" for place, name in enumerate(names, 1)]
+    table = read_table(frame.set_axis(header, axis=1).reset_index(drop=True))
+    dtypes = zip(table.names, frame.dtypes, strict=True)
+    kinds: dict[str, Kind] = {name: "category" for name, dtype in dtypes if dtype == "category"}
+    try:
+        typed = infer_columns(table, kinds=kinds)
+    except InputError as error:
+        # The reader's hints name settings that a selector does not have.
+        hint = "correct or convert the column first, as claimsift.read can."
+        raise InputError(error.message, hint, error.column, error.row) from error
+    warn_of(typed.notices, stacklevel=5)
+    features = features_from(typed.columns, [input_for(one) for one in typed.columns.values()])
+    inputs = zip(features.inputs, names, strict=True)
+    return Features(
+        features.values, tuple(item.model_copy(update={"name": name}) for item, name in inputs)
+    )
+
+
+@dataclass(eq=False, repr=False)
 class _Selector(SelectorMixin, BaseEstimator):
-    def __init__(
-        self,
-        method: str = "forward",
-        *,
-        model: str = "ridge",
-        balance: str = "none",
-        fraud_weight: float | None = None,
-        criterion: str = "auc",
-        budget: int | None = None,
-        fraud_cost: float | None = None,
-        review_cost: float = 0.0,
-        cv: Any = 3,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.method = method
-        self.model = model
-        self.balance = balance
-        self.fraud_weight = fraud_weight
-        self.criterion = criterion
-        self.budget = budget
-        self.fraud_cost = fraud_cost
-        self.review_cost = review_cost
-        self.cv = cv
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    method: str = "forward"
+    _: KW_ONLY
+    model: str = "ridge"
+    balance: str = "none"
+    fraud_weight: float | None = None
+    criterion: str = "auc"
+    budget: int | None = None
+    fraud_cost: float | None = None
+    review_cost: float = 0.0
+    cv: Any = 3
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | None = 0
 
     def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> Selection:
         self._validate_params()
@@ -71,7 +85,7 @@ class _Selector(SelectorMixin, BaseEstimator):
         given = X.astype(object) if isinstance(X, pd.DataFrame) else X
         cells, labels = validate_data(self, given, y, dtype=None, ensure_all_finite=False)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(cells)
-        features = frame_features(frame, self._names())
+        features = _features(frame, self._names())
         weight = np.ones(len(labels))
         # The rarer class is fraud; of two equal ones, the second.
         second = two_classes(labels, weight)[1] > 0
@@ -112,8 +126,9 @@ class _Selector(SelectorMixin, BaseEstimator):
 class ColumnSearch(_Selector):
     """Search for the subset of columns on which a model does best, and prefer a small one.
 
-    `X` is an array or a frame. Text columns and blanks need no encoding: a column is kept or
-    dropped whole. The rarer of the two classes of `y` is fraud.
+    `X` is an array or a frame. Its columns are typed as `claimsift.train` types them, and a pandas
+    categorical stays a category. Text and blanks need no encoding: a column is kept or dropped
+    whole. The rarer of the two classes of `y` is fraud.
 
     Parameters
     ----------
@@ -150,7 +165,15 @@ class ColumnSearch(_Selector):
         return self
 
 
-class ColumnRanking(_Selector):
+@dataclass(kw_only=True, eq=False, repr=False)
+class _Top:
+    """A base of ColumnRanking, so that `top` comes before the shared keywords in its signature."""
+
+    top: int | None = None
+
+
+@dataclass(eq=False, repr=False)
+class ColumnRanking(_Selector, _Top):
     """Rank columns, and keep the top of the ranking.
 
     Parameters
@@ -176,41 +199,12 @@ class ColumnRanking(_Selector):
         **_SHARED,
     }
 
-    def __init__(
-        self,
-        method: str = "mutual-information",
-        *,
-        top: int | None = None,
-        model: str = "ridge",
-        balance: str = "none",
-        fraud_weight: float | None = None,
-        criterion: str = "auc",
-        budget: int | None = None,
-        fraud_cost: float | None = None,
-        review_cost: float = 0.0,
-        cv: Any = 3,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        super().__init__(
-            method,
-            model=model,
-            balance=balance,
-            fraud_weight=fraud_weight,
-            criterion=criterion,
-            budget=budget,
-            fraud_cost=fraud_cost,
-            review_cost=review_cost,
-            cv=cv,
-            n_jobs=n_jobs,
-            random_state=random_state,
-        )
-        self.top = top
+    method: str = "mutual-information"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         ranking = self._select(X, y, self.top).ranking
-        place = {own["column"]: at for at, own in enumerate(ranking)}
+        place = {entry["column"]: at for at, entry in enumerate(ranking)}
         places = np.array([place[name] for name in self._names()])
         self.ranking_ = places + 1
-        self.scores_ = np.array([own["score"] for own in ranking])[places]
+        self.scores_ = np.array([entry["score"] for entry in ranking])[places]
         return self

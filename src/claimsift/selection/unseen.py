@@ -7,15 +7,15 @@ from claimsift.dataset.sample import Sample
 from claimsift.measures.ranges import Estimate, around
 from claimsift.models.family import Candidate
 from claimsift.selection.criteria import Criterion, Measured
-from claimsift.selection.fold import Fold
+from claimsift.selection.fold import SearchFold
 from claimsift.selection.search import Selection
-from claimsift.selection.showing import Subset
+from claimsift.selection.subsets import Subset
 from claimsift.splits.folds import Split
 
 
 def _estimate(figure: Measured) -> Estimate:
-    value, pulls = figure
-    return around(value, float(pulls @ pulls))
+    value, influence = figure
+    return around(value, float(influence @ influence))
 
 
 def unseen_results(
@@ -26,8 +26,8 @@ def unseen_results(
     criteria: Mapping[str, Criterion],
     seed: int,
 ) -> dict[str, Any]:
-    """Each figure with its 90% range. The difference is paired, claim by claim."""
-    fold = Fold(sample, split, candidate, seed)
+    """Each criterion for the chosen columns, all columns and their paired gap, with 90% ranges."""
+    fold = SearchFold(sample, split, candidate, seed)
     everything = Subset(tuple(range(len(sample.features.inputs))), candidate)
     chosen, whole = fold.scored(Subset(found.columns, found.candidate)), fold.scored(everything)
     results: dict[str, Any] = {"selected": {}, "all_columns": {}, "difference": {}}

@@ -52,8 +52,8 @@ def build_design(sample: Sample, seed: int, recipe: Recipe, dtype: type = np.flo
     features = sample.features
     made = [
         item
-        for position, own in enumerate(features.inputs)
-        for item in recipe(Source(position, own, features.values[:, position], sample, seed))
+        for position, column in enumerate(features.inputs)
+        for item in recipe(Source(position, column, features.values[:, position], sample, seed))
     ]
     terms = tuple(item.term if isinstance(item, CrossFitted) else item for item in made)
     values: np.ndarray = np.empty((len(sample), sum(term.width for term in terms)), dtype)

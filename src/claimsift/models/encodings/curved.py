@@ -17,7 +17,7 @@ _MOST_CURVED = 100
 
 
 def _ramps(steps: int) -> np.ndarray:
-    """Row i has climbed i steps, so shrinking coefficients makes neighbours alike."""
+    """Cumulative indicators for ordered values, so that shrinkage makes neighbours alike."""
     return np.tri(steps + 1, steps, -1)
 
 

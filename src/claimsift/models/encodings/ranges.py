@@ -16,15 +16,15 @@ _RANGES = 8
 
 
 def _tabled(source: Source, table_for: Callable[[Source], np.ndarray]) -> Term:
-    """`table_for` gives a row for each slot of a category."""
+    """The input as a term. `table_for` gives a row for each of a category's slots."""
     if not source.input.is_category:
         known, edges = source.known, np.unique(source.known)
         if len(edges) > _RANGES:
             edges = np.unique(np.quantile(known, np.arange(1, _RANGES) / _RANGES, method="lower"))
         edges = edges[edges < known.max(initial=-np.inf)]
         codes = np.where(np.isnan(source.values), np.nan, np.searchsorted(edges, source.values))
-        own = Input(name="", kind="category", levels=tuple(map(str, range(len(edges) + 1))))
-        table = table_for(replace(source, input=own, values=codes))
+        as_category = Input(name="", kind="category", levels=tuple(map(str, range(len(edges) + 1))))
+        table = table_for(replace(source, input=as_category, values=codes))
         return Steps(source=source.position, edges=edges, table=np.delete(table, -2, axis=0))
     return source.lookup(table_for(source))
 

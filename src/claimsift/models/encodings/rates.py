@@ -26,7 +26,7 @@ def _prior_strength(frauds: np.ndarray, claims: np.ndarray, rate: float) -> floa
 def rate_effects(source: Source) -> tuple[np.ndarray, np.ndarray]:
     """Log-odds above the average: for each slot, and for each claim from the other folds."""
     sample, size = source.sample, len(source.input.levels) + 2
-    # Copies of one claim, as balancing makes them, share a fold and so cannot tell each other.
+    # Copies of one claim, as balancing makes them, share a fold, so that no label leaks.
     jitter = np.random.default_rng(source.seed).random(sample.features.values.shape[1])
     content = np.nan_to_num(sample.features.values.astype(np.float32), copy=False) @ jitter
     _, distinct = np.unique(content.astype(np.float32), return_inverse=True)

@@ -12,7 +12,7 @@ from claimsift.models.family import Design
 
 
 def indicators(source: Source) -> Lookup:
-    """One for each value in training, or a single one for a pair. Others get the average."""
+    """An indicator for each value in training, or one for two values. Others get the average."""
     counts = source.slot_counts
     seen = np.flatnonzero(counts)
     marked = seen[1:] if len(seen) == 2 else seen

@@ -13,7 +13,7 @@ from claimsift.models.family import Design
 
 
 def _category(source: Source) -> Term:
-    """A value never seen lies far from every other, where a labelled model takes the average."""
+    """A category's terms. An unseen value lies far from all others, not at their average."""
     counts = source.slot_counts
     if has_many_values(source):
         # How much rarer than usual the value is. Rare values are pooled, but each is one of few.

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from claimsift.artifact.scorers.trees import Trees
 from claimsift.models.encodings.binned import binned
 from claimsift.models.families.tree import plain_tree
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number, whole
 
 
 def _votes(tree: DecisionTreeClassifier) -> np.ndarray:
@@ -23,7 +23,7 @@ def _votes(tree: DecisionTreeClassifier) -> np.ndarray:
 
 
 def _export(model: AdaBoostClassifier) -> Trees:
-    says = 2 * model.estimator_weights_ / model.estimator_weights_.sum()
+    tree_weights = 2 * model.estimator_weights_ / model.estimator_weights_.sum()
     trees = [plain_tree(tree) for tree in model.estimators_]
     column = np.concatenate([tree.column for tree in trees])
     return Trees(
@@ -31,7 +31,9 @@ def _export(model: AdaBoostClassifier) -> Trees:
         last_left=np.concatenate([tree.last_left for tree in trees]),
         # The library takes no NaN, so it has read a blank as the highest bin.
         blank_left=np.zeros(len(column), bool),
-        value=np.concatenate([says[k] * _votes(tree) for k, tree in enumerate(model.estimators_)]),
+        value=np.concatenate(
+            [tree_weights[k] * _votes(tree) for k, tree in enumerate(model.estimators_)]
+        ),
     )
 
 
@@ -54,7 +56,12 @@ ADABOOST = Family(
     "adaboost",
     binned,
     _learn,
-    defaults={"trees": 100, "depth": 2, "learning_rate": 0.5, "column_share": 0.25},
+    parameters={
+        "trees": whole(100, 1, 10_000),
+        "depth": whole(2, 1, 50),
+        "learning_rate": number(0.5, 1e-4, 2),
+        "column_share": number(0.25, 0.001, 1),
+    },
     tuning=({}, {"depth": 1}),
     fraud_weights=("balanced",),
     gives_log_odds=False,

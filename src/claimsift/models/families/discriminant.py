@@ -10,7 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.quadratic import Quadratic
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number
 
 # A category's indicators sum to 1, so no covariance of them has an inverse without this.
 _LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}
@@ -18,7 +18,7 @@ _LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}
 
 @dataclass
 class _Covariance:
-    """Friedman's: a class's own, drawn towards the pooled one and then towards a sphere."""
+    """Friedman's regularised covariance: shrunk towards the pooled one, then towards a sphere."""
 
     pooled: np.ndarray | float
     pooling: float
@@ -90,7 +90,7 @@ LDA = Family(
     "lda",
     standard,
     _linear,
-    defaults={"shrinkage": 0.0},
+    parameters={"shrinkage": number(0.0, 0, 1)},
     tuning=({}, {"shrinkage": 0.1}, {"shrinkage": 0.5}),
     fraud_weights=(1.0, "balanced"),
 )
@@ -99,7 +99,7 @@ QDA = Family(
     "qda",
     standard,
     _quadratic,
-    defaults={"shrinkage": 0.3},
+    parameters={"shrinkage": number(0.3, 0, 1)},
     tuning=({}, {"shrinkage": 0.0}, {"shrinkage": 0.8}),
     fraud_weights=(1.0,),
 )
@@ -108,7 +108,7 @@ RDA = Family(
     "rda",
     standard,
     _quadratic,
-    defaults={"pooling": 0.9, "shrinkage": 0.3},
+    parameters={"pooling": number(0.9, 0, 1), "shrinkage": number(0.3, 0, 1)},
     tuning=({}, {"pooling": 0.5}, {"shrinkage": 0.05}),
     fraud_weights=(1.0,),
 )

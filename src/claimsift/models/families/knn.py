@@ -5,13 +5,14 @@ from sklearn.neighbors import NearestNeighbors
 
 from claimsift.artifact.scorers.neighbours import Neighbours
 from claimsift.models.encodings.ranges import evidence
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, whole
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
     rows, into = np.unique(design.values, axis=0, return_inverse=True)
     votes = np.stack(
-        [np.bincount(into, design.weight * own) for own in (~design.fraud, design.fraud)], axis=1
+        [np.bincount(into, design.weight * members) for members in (~design.fraud, design.fraud)],
+        axis=1,
     )
     scorer = Neighbours(
         rows=rows,
@@ -33,7 +34,7 @@ KNN = Family(
     "knn",
     evidence,
     _learn,
-    defaults={"neighbours": 300},
+    parameters={"neighbours": whole(300, 1, 10_000)},
     tuning=({}, {"neighbours": 75}),
     fraud_weights=(1.0,),
     most_claims=6_000,

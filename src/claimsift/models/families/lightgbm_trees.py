@@ -10,7 +10,7 @@ from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
 from claimsift.artifact.terms import BLANK_BIN, sources
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.binned import binned, with_blanks
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number, whole
 
 
 def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
@@ -42,7 +42,9 @@ def _export(booster: lightgbm.Booster, averaged: bool) -> Trees:
 def _importance(booster: lightgbm.Booster, design: Design) -> dict[str, Any]:
     gain = np.bincount(sources(design.terms), booster.feature_importance("gain"))
     scaled = 100 * gain / (gain.max() or 1)
-    return {"importance": {own.name: part for own, part in zip(design.inputs, scaled, strict=True)}}
+    return {
+        "importance": {item.name: part for item, part in zip(design.inputs, scaled, strict=True)}
+    }
 
 
 def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
@@ -65,7 +67,7 @@ def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
 
 
 def _growth(design: Design) -> float:
-    """More frauds support more detail: 1 at 500 of the rarer class, doubling at 16 times that."""
+    """A factor for tree size and learning rate: 1 at 500 claims of the rarer class, 2 at 8,000."""
     return (min(design.fraud.sum(), (~design.fraud).sum()) / 500) ** 0.25
 
 
@@ -107,7 +109,11 @@ BOOSTING = Family(
     binned,
     _boost,
     # 0 lets the number of frauds decide.
-    defaults={"trees": 300, "leaves": 0, "learning_rate": 0.0},
+    parameters={
+        "trees": whole(300, 1, 10_000),
+        "leaves": whole(0, 2, 4_096),
+        "learning_rate": number(0.0, 1e-4, 2),
+    },
     tuning=({}, {"trees": 150}, {"trees": 600}),
     most_claims=2_000_000,
 )
@@ -116,7 +122,12 @@ FOREST = Family(
     "forest",
     binned,
     _forest,
-    defaults={"trees": 100, "leaves": 64, "leaf_claims": 8, "column_share": 0.3},
+    parameters={
+        "trees": whole(100, 1, 10_000),
+        "leaves": whole(64, 2, 4_096),
+        "leaf_claims": whole(8, 1, 1_000_000),
+        "column_share": number(0.3, 0.001, 1),
+    },
     tuning=({}, {"leaves": 16}, {"leaves": 256}),
     most_claims=2_000_000,
 )

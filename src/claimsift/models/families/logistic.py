@@ -1,4 +1,4 @@
-"""Logistic regression that learns how far to trust each column, and which act together."""
+"""Logistic regression with a learned penalty for each column, and pairwise interactions."""
 
 from dataclasses import replace
 
@@ -9,8 +9,8 @@ from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.paired import Paired, products
 from claimsift.measures.probability import sigmoid
 from claimsift.models.encodings.curved import curved
-from claimsift.models.family import Design, Family, Learned, Settings
-from claimsift.models.pairs import PAIR_SPREAD, telling_pairs
+from claimsift.models.family import Design, Family, Learned, Settings, one_of
+from claimsift.models.pairs import PAIR_SPREAD, significant_pairs
 
 _FIRST_SPREAD, _PLAIN_SPREAD = 0.5, 30.0
 _SPREAD_LIMITS = (0.002, 3.0)
@@ -20,7 +20,7 @@ _MOST_STEPS = 50
 
 
 def _fit(design: Design, spread: np.ndarray) -> tuple[np.ndarray, float, bool]:
-    """A normal prior of this spread on each coefficient is a ridge on rescaled columns."""
+    """Fit with a normal prior of this spread on each coefficient: a ridge on rescaled columns."""
     # A column shrunk to nothing would only cost time.
     live = (spread > _SPREAD_LIMITS[0]) | (spread == spread.max())
     scaled = design.values[:, live]
@@ -45,11 +45,13 @@ def _learned_spread(design: Design) -> np.ndarray:
     centred = design.values - information @ design.values / information.sum()
     centred *= np.sqrt(information)[:, None]
     curvature = centred.T @ centred
-    pull = curvature @ coefficients + coefficients / spread**2
+    information_vector = curvature @ coefficients + coefficients / spread**2
     for _ in range(_EVIDENCE_ROUNDS):
         covariance = np.linalg.inv(curvature + np.diag(spread**-2))
         determined = np.bincount(term, 1 - covariance.diagonal() / spread**2)
-        variance = np.bincount(term, (covariance @ pull) ** 2) / np.maximum(determined, 1e-9)
+        variance = np.bincount(term, (covariance @ information_vector) ** 2) / np.maximum(
+            determined, 1e-9
+        )
         spread = np.clip(np.sqrt(variance), *_SPREAD_LIMITS)[term]
     return spread
 
@@ -67,10 +69,10 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
     coefficients, intercept, converged = _fit(design, spread)
     for _ in range(_PAIR_ROUNDS if settings["pairs"] else 0):
         probability = sigmoid(widened(design.values) @ coefficients + intercept)
-        if not (more := telling_pairs(design, probability, centres, found)):
+        if not (more := significant_pairs(design, probability, centres, found)):
             break
         found += more
-        # A column that matters in a pair is no longer presumed to be idle on its own.
+        # A column of an interaction gets its main effect back, if that was shrunk away.
         spread[np.ravel(more)] = np.maximum(spread[np.ravel(more)], _FIRST_SPREAD)
         spread = np.r_[spread, np.full(len(more), PAIR_SPREAD)]
         wide = replace(design, values=widened(design.values))
@@ -93,7 +95,7 @@ LOGISTIC = Family(
     "logistic",
     curved,
     _learn,
-    defaults={"shrink": True, "pairs": True},
+    parameters={"shrink": one_of(True, False), "pairs": one_of(True, False)},
     tuning=({}, {"pairs": False}, {"shrink": False, "pairs": False}),
     most_claims=250_000,
 )

@@ -6,7 +6,7 @@ from sklearn.naive_bayes import MultinomialNB
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.ranges import counted
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number
 
 
 def _evidence(marks: np.ndarray, design: Design, smoothing: float) -> np.ndarray:
@@ -31,7 +31,7 @@ NAIVE_BAYES = Family(
     "naive-bayes",
     counted,
     _learn,
-    defaults={"smoothing": 1.0},
+    parameters={"smoothing": number(1.0, 1e-6, 1e6)},
     tuning=({}, {"smoothing": 0.2}, {"smoothing": 5.0}),
     fraud_weights=(1.0, "balanced"),
     most_claims=100_000,

@@ -5,7 +5,7 @@ from sklearn.neural_network import MLPClassifier
 
 from claimsift.artifact.scorers.network import Network
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number, whole
 
 _MOST_STEPS = 300
 
@@ -41,7 +41,7 @@ NETWORK = Family(
     "network",
     standard,
     _learn,
-    defaults={"hidden": 8, "penalty": 20.0},
+    parameters={"hidden": whole(8, 1, 1_000), "penalty": number(20.0, 1e-6, 1e6)},
     tuning=({}, {"penalty": 8.0}, {"penalty": 50.0}),
     fraud_weights=(1.0,),
     most_claims=50_000,

@@ -4,7 +4,7 @@ from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard
 from claimsift.models.extraction import principal_components
 from claimsift.models.families.penalised import fit_ridge, has_converged
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, whole
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
@@ -21,5 +21,9 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
 
 PCR = Family(
-    "pcr", standard, _learn, {"components": 30}, ({}, {"components": 10}, {"components": 60})
+    "pcr",
+    standard,
+    _learn,
+    parameters={"components": whole(30, 1, 1_000)},
+    tuning=({}, {"components": 10}, {"components": 60}),
 )

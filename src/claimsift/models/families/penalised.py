@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.curved import curved
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number
 
 _MOST_STEPS = 100
 # liblinear has one random generator for the whole process.
@@ -51,7 +51,14 @@ def _lasso(design: Design, settings: Settings, seed: int) -> Learned:
     return _learned(model)
 
 
-RIDGE = Family("ridge", curved, _ridge, {"C": 0.1}, ({}, {"C": 0.02}, {"C": 0.5}))
+RIDGE = Family(
+    "ridge", curved, _ridge, {"C": number(0.1, 1e-9, 1e12)}, ({}, {"C": 0.02}, {"C": 0.5})
+)
 LASSO = Family(
-    "lasso", curved, _lasso, {"C": 0.15}, ({}, {"C": 0.04}, {"C": 0.6}), most_claims=100_000
+    "lasso",
+    curved,
+    _lasso,
+    {"C": number(0.15, 1e-9, 1e12)},
+    ({}, {"C": 0.04}, {"C": 0.6}),
+    most_claims=100_000,
 )

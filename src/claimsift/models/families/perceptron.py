@@ -1,11 +1,11 @@
-"""The perceptron, averaged over its steps: on overlapping classes the last step never settles."""
+"""The perceptron, averaged over its steps: on overlapping classes it never converges."""
 
 import numpy as np
 from sklearn.linear_model import SGDClassifier
 
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, whole
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
@@ -33,7 +33,7 @@ PERCEPTRON = Family(
     "perceptron",
     standard,
     _learn,
-    defaults={"epochs": 5},
+    parameters={"epochs": whole(5, 1, 10_000)},
     tuning=({}, {"epochs": 1}, {"epochs": 20}),
     fraud_weights=("balanced",),
     gives_log_odds=False,

@@ -8,22 +8,22 @@ from sklearn.cross_decomposition import PLSRegression
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.terms import sources
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, whole
 
 
 def _possible_components(values: np.ndarray, target: np.ndarray) -> int:
-    """One for each distinct variance along which the target moves. More would fit rounding."""
+    """The most components that fit more than rounding: one for each variance that moves y."""
     variances, axes = np.linalg.eigh(values.T @ values)
     moves = np.abs(target @ values @ axes) > 1e-7
     return len(np.unique(np.log(variances[moves & (variances > 1e-9)]).round(5)))
 
 
 def _vip(model: PLSRegression, design: Design) -> dict[str, Any]:
-    """Summed over a column's indicators, and scaled so that the mean square is 1."""
+    """Each column's importance in projection, scaled so that the mean square is 1."""
     explained = np.square(model.x_scores_).sum(axis=0) * model.y_loadings_[0] ** 2
     shares = np.square(model.x_weights_) @ explained / explained.sum()
     scores = np.sqrt(len(design.inputs) * np.bincount(sources(design.terms), shares))
-    return {"vip": {own.label: score for own, score in zip(design.inputs, scores, strict=True)}}
+    return {"vip": {item.label: score for item, score in zip(design.inputs, scores, strict=True)}}
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
@@ -49,7 +49,7 @@ PLS = Family(
     "pls",
     standard,
     _learn,
-    defaults={"components": 4},
+    parameters={"components": whole(4, 1, 1_000)},
     tuning=({}, {"components": 2}, {"components": 8}),
     fraud_weights=("balanced", 1.0),
     gives_log_odds=False,

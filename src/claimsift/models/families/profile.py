@@ -10,40 +10,42 @@ from claimsift.artifact.terms import encode, sources
 from claimsift.features.inputs import Input
 from claimsift.models.encodings.standard import standard
 from claimsift.models.encodings.unlabelled import unlabelled
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number, whole
 from claimsift.models.profile.estimator import ProfileClassifier
 from claimsift.scoring.reasons import spell
 
 _CLAIMS_DESCRIBED = 50_000
 
 
-def _typical(own: Input, values: np.ndarray, weight: np.ndarray) -> str:
+def _typical(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
     """A category's commonest value with its share, or a number's median."""
-    if own.is_category:
-        shares = np.bincount(own.slots(values), weight) / weight.sum()
-        return f"{[*own.levels, 'rare values', 'blank'][shares.argmax()]} ({shares.max():.0%})"
+    if item.is_category:
+        shares = np.bincount(item.slots(values), weight) / weight.sum()
+        return f"{[*item.levels, 'rare values', 'blank'][shares.argmax()]} ({shares.max():.0%})"
     known = ~np.isnan(values)
     if weight[known].sum() < weight.sum() / 2:
         return "blank"
     median = np.quantile(values[known], 0.5, weights=weight[known], method="inverted_cdf")
-    return spell(float(median), own)
+    return spell(float(median), item)
 
 
 def _profile(model: ProfileClassifier, design: Design, side: int) -> dict[str, Any]:
-    """A prototype is a point in encoded columns, so it is told by the claims nearest to it."""
+    """One class's weights and prototypes. A prototype is described by its nearest claims."""
     rows = np.flatnonzero(design.claims.fraud == side)
     claims = design.claims.take(rows[:: len(rows) // _CLAIMS_DESCRIBED + 1])
     encoded = encode(design.terms, claims.features.values)
-    distances = [np.square(encoded - own) @ model.metric_[side] for own in model.prototypes_[side]]
+    distances = [
+        np.square(encoded - point) @ model.metric_[side] for point in model.prototypes_[side]
+    ]
     nearest = np.argmin(distances, axis=0)
     shares = np.bincount(nearest, claims.weight) / claims.weight.sum()
     prototypes = []
     for prototype in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
         near = claims.take(nearest == prototype)
         columns = zip(design.inputs, near.features.values.T, strict=True)
-        typical = {own.label: _typical(own, values, near.weight) for own, values in columns}
+        typical = {item.label: _typical(item, values, near.weight) for item, values in columns}
         prototypes.append({"share": shares[prototype], "typical": typical})
-    weights = dict(zip((own.label for own in design.inputs), model.weights_[side], strict=True))
+    weights = dict(zip((item.label for item in design.inputs), model.weights_[side], strict=True))
     return {"weights": weights, "prototypes": prototypes}
 
 
@@ -79,7 +81,7 @@ PROFILE = Family(
     standard,
     partial(_learn, False),
     # 0 lets the claims decide.
-    defaults={"prototypes": 0, "penalty": 1.0},
+    parameters={"prototypes": whole(0, 1, 50), "penalty": number(1.0, 1e-6, 1e6)},
     tuning=({}, {"penalty": 4.0}),
     # It counts both classes equally, whatever their weights.
     fraud_weights=(1.0,),
@@ -91,7 +93,7 @@ PROFILE_ONE_CLASS = Family(
     "profile-one-class",
     unlabelled,
     partial(_learn, True),
-    defaults=PROFILE.defaults,
+    parameters=PROFILE.parameters,
     fraud_weights=(1.0,),
     gives_log_odds=False,
     most_claims=60_000,

@@ -1,4 +1,4 @@
-"""Logistic regression on the columns that earn their place, by AIC or BIC."""
+"""Logistic regression on columns that are added and dropped one at a time, by AIC or BIC."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from claimsift.artifact.terms import sources
 from claimsift.measures.probability import logit, sigmoid
 from claimsift.models.encodings.standard import standard
 from claimsift.models.families.penalised import fit_ridge, has_converged
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, one_of
 
 # A light ridge, because a value with no fraud would otherwise have no finite coefficient.
 _COST = 2.0
@@ -38,13 +38,13 @@ def _gains(design: Design, fit: Linear, kept: list[int], price: float) -> np.nda
     gains = np.full(len(design.inputs), -np.inf)
     for position in np.unique(source):
         if position in kept:
-            own = source[used] == position
-            spread, effect = covariance[np.ix_(own, own)], fit.coefficients[used][own]
+            block = source[used] == position
+            spread, effect = covariance[np.ix_(block, block)], fit.coefficients[used][block]
             change = -effect @ np.linalg.solve(spread, effect)
         else:
-            own = source == position
-            spread = np.linalg.inv(unexplained[np.ix_(own, own)])
-            change = slope[own] @ spread @ slope[own]
+            block = source == position
+            spread = np.linalg.inv(unexplained[np.ix_(block, block)])
+            change = slope[block] @ spread @ slope[block]
         freedom = max(len(spread) - spread.trace() / _COST, 1.0)
         gains[position] = change + price * freedom * (1 if position in kept else -1)
     return gains
@@ -61,7 +61,9 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         fit, converged = _fit(design, np.isin(sources(design.terms), kept))
         gains = _gains(design, fit, kept, price)
         best = int(gains.argmax())
-        moved = [own for own in kept if own != best] if best in kept else [*kept, best]
+        moved = (
+            [position for position in kept if position != best] if best in kept else [*kept, best]
+        )
         if gains[best] <= 0 or frozenset(moved) in visited:
             break
         kept = moved
@@ -74,7 +76,7 @@ STEPWISE = Family(
     "stepwise",
     standard,
     _learn,
-    defaults={"stop": "aic"},
+    parameters={"stop": one_of("aic", "bic")},
     tuning=({}, {"stop": "bic"}),
     fraud_weights=(1.0,),
     most_claims=100_000,

@@ -6,7 +6,7 @@ from typing import Any
 from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Parameter, Settings, number, whole
 from claimsift.models.svm.estimator import SVM
 
 
@@ -51,23 +51,32 @@ def _learn(kernel: str, design: Design, settings: Settings, seed: int) -> Learne
     )
 
 
-def _family(kernel: str, defaults: Settings, costs: tuple[float, ...], most_claims: int) -> Family:
+def _family(
+    kernel: str, costs: tuple[float, ...], most_claims: int, **parameters: Parameter
+) -> Family:
+    """The family of one kernel. The first of `costs` is the default C, and tuning tries all."""
     return Family(
         f"svm-{kernel}",
         standard,
         partial(_learn, kernel),
-        defaults,
-        tuning=({}, *({"C": cost} for cost in costs)),
+        {"C": number(costs[0], 1e-9, 1e12), **parameters},
+        tuning=({}, *({"C": cost} for cost in costs[1:])),
         fraud_weights=("balanced",),
         gives_log_odds=False,
         most_claims=most_claims,
     )
 
 
-_KERNEL = {"gamma": "scale", "rank": "auto"}
-SVM_LINEAR = _family("linear", {"C": 0.01}, (0.002, 0.1), 300_000)
+_GAMMA = number("scale", 1e-9, 1e3, "scale")
+_KERNEL = {"gamma": _GAMMA, "rank": whole("auto", 2, 5_000, "auto", "exact")}
+SVM_LINEAR = _family("linear", (0.01, 0.002, 0.1), 300_000)
 SVM_POLYNOMIAL = _family(
-    "polynomial", {"C": 0.1, "degree": 2, "coef0": 1.0, **_KERNEL}, (1.0,), 30_000
+    "polynomial",
+    (0.1, 1.0),
+    30_000,
+    degree=whole(2, 1, 10),
+    coef0=number(1.0, -100, 100),
+    **_KERNEL,
 )
-SVM_RADIAL = _family("radial", {"C": 0.2, **_KERNEL}, (1.0,), 30_000)
-SVM_SIGMOID = _family("sigmoid", {"C": 0.05, "gamma": "scale", "coef0": 0.0}, (0.3,), 3_000)
+SVM_RADIAL = _family("radial", (0.2, 1.0), 30_000, **_KERNEL)
+SVM_SIGMOID = _family("sigmoid", (0.05, 0.3), 3_000, gamma=_GAMMA, coef0=number(0.0, -100, 100))

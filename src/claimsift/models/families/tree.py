@@ -8,7 +8,7 @@ from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
 from claimsift.artifact.terms import BLANK_BIN
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.binned import binned, with_blanks
-from claimsift.models.family import Design, Family, Learned, Settings
+from claimsift.models.family import Design, Family, Learned, Settings, number, one_of, whole
 from claimsift.models.rules import tree_rules
 
 
@@ -46,6 +46,11 @@ TREE = Family(
     "tree",
     binned,
     _learn,
-    defaults={"criterion": "entropy", "depth": 6, "leaf_claims": 50, "pruning": 0.003},
+    parameters={
+        "criterion": one_of("entropy", "gini"),
+        "depth": whole(6, 1, 50),
+        "leaf_claims": whole(50, 1, 1_000_000),
+        "pruning": number(0.003, 0, 1),
+    },
     tuning=({}, {"pruning": 0.001}, {"pruning": 0.01}),
 )

@@ -1,6 +1,7 @@
 """The class-profile classifier as a scikit-learn estimator."""
 
 import warnings
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import ClassVar, Self
 
@@ -22,6 +23,7 @@ _ROWS_A_CLASS = (6_000, 30_000)
 _BLOCK_ROWS = 4096
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ProfileClassifier(ClassifierMixin, BaseEstimator):
     """Scores a claim by how much nearer it lies to the fraud profile than to the honest one.
 
@@ -76,24 +78,13 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         "random_state": ["random_state"],
     }
 
-    def __init__(
-        self,
-        *,
-        one_class: bool = False,
-        n_prototypes: int | None = None,
-        penalty: float = 1.0,
-        quantile: float = 0.9,
-        groups: ArrayLike | None = None,
-        max_iter: int = 500,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.one_class = one_class
-        self.n_prototypes = n_prototypes
-        self.penalty = penalty
-        self.quantile = quantile
-        self.groups = groups
-        self.max_iter = max_iter
-        self.random_state = random_state
+    one_class: bool = False
+    n_prototypes: int | None = None
+    penalty: float = 1.0
+    quantile: float = 0.9
+    groups: ArrayLike | None = None
+    max_iter: int = 500
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
@@ -125,14 +116,14 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         self.prototypes_[:, :, varies] += found.prototypes * spread[varies]
         self.offset_ = float(found.offset)
         if self.one_class:
-            own = self._distance(rows, 0)
-            limit = np.quantile(own, self.quantile, weights=weights, method="inverted_cdf")
+            distance = self._distance(rows, 0)
+            limit = np.quantile(distance, self.quantile, weights=weights, method="inverted_cdf")
             # Rounding must not flag the claims that lie on the limit.
             self.offset_ = -float(limit) * (1 + 1e-9)
         self.n_iter_, self.converged_ = found.steps, found.converged
         if not self.converged_:
             warnings.warn(
-                f"The profiles did not settle in {self.max_iter:,} steps. Raise max_iter.",
+                f"The profiles did not converge in {self.max_iter:,} steps. Raise max_iter.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -164,9 +155,9 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         if y is None:
             rows = validate_data(self, X, y, dtype=float, order="C")
             self.classes_ = np.array([0, 1])
-            return rows, np.full(len(rows), -1.0), claim_weights(sample_weight, len(rows))
+            return rows, np.full(len(rows), -1.0), claim_weights(sample_weight, rows)
         rows, labels = validate_data(self, X, y, dtype=float, order="C")
-        weights = claim_weights(sample_weight, len(rows))
+        weights = claim_weights(sample_weight, rows)
         self.classes_, signs = two_classes(labels, weights)
         return rows, signs, weights * (signs < 0) if self.one_class else weights
 

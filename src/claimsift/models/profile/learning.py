@@ -17,7 +17,7 @@ _PRICE = 0.5
 
 
 @dataclass(frozen=True)
-class Profiles:
+class ProfileFit:
     """Weights (classes, groups) and prototypes (classes, prototypes, columns)."""
 
     weights: np.ndarray
@@ -32,8 +32,8 @@ def distances(rows: np.ndarray, metric: np.ndarray, prototypes: np.ndarray) -> n
     """Σ metric·(row − prototype)², for each prototype (first axis) and row (second)."""
     centre = prototypes.mean(axis=0)
     rows, prototypes = rows - centre, prototypes - centre
-    pulls = metric * prototypes
-    return rows**2 @ metric - 2 * pulls @ rows.T + (pulls * prototypes).sum(axis=1)[:, None]
+    weighted = metric * prototypes
+    return rows**2 @ metric - 2 * weighted @ rows.T + (weighted * prototypes).sum(axis=1)[:, None]
 
 
 def learn_two_classes(
@@ -43,7 +43,7 @@ def learn_two_classes(
     penalty: float,
     max_steps: int,
     seed: int,
-) -> Profiles:
+) -> ProfileFit:
     """Separate the classes with one prototype each, cluster under those weights, and go on.
 
     With no `count`, the prototypes double for as long as that pays.
@@ -76,7 +76,7 @@ def learn_one_class(
     penalty: float,
     max_steps: int,
     seed: int,
-) -> Profiles:
+) -> ProfileFit:
     """Cluster, and weight most the columns in which claims keep closest to their prototype.
 
     The weights minimise the mean distance, less a multiple of their entropy.
@@ -90,12 +90,12 @@ def learn_one_class(
         before = weights
         weights = softmax(-_ONE_CLASS_SHARPNESS * np.bincount(groups, scatter) / penalty)
         steps, converged = steps + 1, bool(np.abs(weights - before).max() < 1e-4)
-    return Profiles(weights[None], prototypes[None], 1.0, 0.0, steps, converged)
+    return ProfileFit(weights[None], prototypes[None], 1.0, 0.0, steps, converged)
 
 
 def _separate(
     separation: Separation, weights: np.ndarray, scale: float, anchors: np.ndarray, max_steps: int
-) -> tuple[Profiles, float]:
+) -> tuple[ProfileFit, float]:
     start = np.concatenate([[np.log(scale), 0], np.log(weights).ravel(), np.zeros(anchors.size)])
     options = {"maxiter": max_steps, "ftol": 1e-5, "maxcor": 30}
     result = minimize(separation.loss, start, (anchors,), "L-BFGS-B", jac=True, options=options)
@@ -103,7 +103,7 @@ def _separate(
     # Any other ending is a line search that has met the limit of single precision.
     converged = result.status != 1
     steps = max(result.nit, 1)
-    return Profiles(np.exp(log_weights), prototypes, scale, offset, steps, converged), result.fun
+    return ProfileFit(np.exp(log_weights), prototypes, scale, offset, steps, converged), result.fun
 
 
 def _cluster(claims: ClassClaims, metric: np.ndarray, count: int, seed: int) -> np.ndarray:

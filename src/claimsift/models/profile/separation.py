@@ -80,10 +80,10 @@ class Separation:
     ) -> tuple[float, float, np.ndarray, np.ndarray]:
         """The loss, and its gradient by the offset, the log strengths and the prototypes."""
         metric = strengths[:, None, self.groups]
-        pulls = metric * prototypes
-        flat = (2 * pulls).reshape(-1, pulls.shape[2]).astype(np.float32)
-        closeness = np.array([self.rows @ one for one in flat]).reshape(2, pulls.shape[1], -1)
-        closeness = closeness - (pulls * prototypes).sum(axis=2, keepdims=True)
+        weighted = metric * prototypes
+        flat = (2 * weighted).reshape(-1, weighted.shape[2]).astype(np.float32)
+        closeness = np.array([self.rows @ one for one in flat]).reshape(2, weighted.shape[1], -1)
+        closeness = closeness - (weighted * prototypes).sum(axis=2, keepdims=True)
         closest = closeness.max(axis=1)
         members = np.exp(np.maximum((closeness - closest[:, None]) / _SOFTNESS, -30))
         total = members.sum(axis=1)

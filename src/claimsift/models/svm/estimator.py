@@ -1,7 +1,7 @@
 """The support vector machine as a scikit-learn estimator."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -32,6 +32,7 @@ _RANK = 400
 _FACTOR_CELLS = 10**8
 
 
+@dataclass(eq=False, repr=False)
 class SVM(ClassifierMixin, BaseEstimator):
     """A two-class soft-margin support vector machine with a free intercept.
 
@@ -93,30 +94,17 @@ class SVM(ClassifierMixin, BaseEstimator):
         "random_state": ["random_state"],
     }
 
-    def __init__(
-        self,
-        kernel: str | Kernel = "linear",
-        *,
-        C: float = 1.0,
-        class_weight: dict | str | None = None,
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        rank: int | str = "auto",
-        tol: float | None = None,
-        max_iter: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.class_weight = class_weight
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.rank = rank
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
+    kernel: str | Kernel = "linear"
+    _: KW_ONLY
+    C: float = 1.0
+    class_weight: dict | str | None = None
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    rank: int | str = "auto"
+    tol: float | None = None
+    max_iter: int | None = None
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to claims `X` with labels `y`; the second of `classes_` gets positive decisions."""
@@ -125,7 +113,7 @@ class SVM(ClassifierMixin, BaseEstimator):
             self.__dict__.pop(stale, None)
         rows, labels = validate_data(self, X, y, dtype=float, order="C")
         check_magnitude(rows)
-        weights = claim_weights(sample_weight, len(rows))
+        weights = claim_weights(sample_weight, rows)
         self.classes_, signs = two_classes(labels, weights)
         costs = self.C * weights * self._class_weights(signs, weights)
         self.kernel_ = (

@@ -46,10 +46,10 @@ class _Problem:
 
     def imbalance(self, plane: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Σ multiplier·sign·(x, 1) − (w, 0), which is zero at the optimum."""
-        pulls = self.signs * self.costs * shares
+        signed = self.signs * self.costs * shares
         imbalance = np.empty(len(plane))
-        imbalance[:-1] = pulls @ self.rows - plane[:-1]
-        imbalance[-1] = pulls.sum()
+        imbalance[:-1] = signed @ self.rows - plane[:-1]
+        imbalance[-1] = signed.sum()
         return imbalance
 
 
@@ -92,7 +92,7 @@ def interior_point(
 def _start(problem: _Problem) -> tuple[np.ndarray, np.ndarray]:
     """Duals (share of the cost, its remainder) and slacks (beyond the margin, short of it).
 
-    The classes pull equally and the slacks fit w = 0, b = 0. Every step keeps both true.
+    Both classes' multipliers have the same sum, which every step keeps. Slacks fit w = 0, b = 0.
     """
     positive = problem.signs > 0
     totals = np.bincount(positive, problem.costs)
@@ -175,14 +175,14 @@ def _certify(
     """Measure both objectives afresh, so that drift in the slacks cannot claim convergence."""
     costs, coef = problem.costs, plane[:-1].copy()
     positive = problem.signs > 0
-    pulls = np.bincount(positive, costs * shares)
-    shares = shares * (pulls.min() / pulls)[positive.astype(np.intp)]
-    own = problem.softness * shares
-    own_penalty = costs @ (own * shares) / 2
-    hinge = np.maximum(1 - problem.margins(plane) - own, 0)
-    objective = float(coef @ coef / 2 + own_penalty + costs @ hinge)
+    class_totals = np.bincount(positive, costs * shares)
+    shares = shares * (class_totals.min() / class_totals)[positive.astype(np.intp)]
+    soft_margin = problem.softness * shares
+    soft_penalty = costs @ (soft_margin * shares) / 2
+    hinge = np.maximum(1 - problem.margins(plane) - soft_margin, 0)
+    objective = float(coef @ coef / 2 + soft_penalty + costs @ hinge)
     dual_coef = coef + problem.imbalance(plane, shares)[:-1]
-    gap = float(objective - (costs @ shares - dual_coef @ dual_coef / 2 - own_penalty))
+    gap = float(objective - (costs @ shares - dual_coef @ dual_coef / 2 - soft_penalty))
     # Of a multiplier and its slack one tends to zero; the smaller is taken to be that one.
     support = shares > shares.max() * beyond
     return Solution(

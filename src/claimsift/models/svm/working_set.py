@@ -60,9 +60,9 @@ def _fit_sample(
     drawn, weights = [], []
     for sign in (-1, 1):
         members = np.flatnonzero(signs == sign)
-        chosen, standing = sample_by_weight(costs[members], size // 2, seed=0)
+        chosen, drawn_costs = sample_by_weight(costs[members], size // 2, seed=0)
         drawn.append(members[chosen])
-        weights.append(standing)
+        weights.append(drawn_costs)
     at = np.concatenate(drawn)
     return interior_point(
         rows[at], signs[at], np.concatenate(weights), tol=_SAMPLE_TOLERANCE, max_steps=max_steps

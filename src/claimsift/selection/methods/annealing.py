@@ -1,6 +1,6 @@
 """Searches that try one random move at a time, and sometimes take a worse subset.
 
-A move's gain is in standard errors, less what an added column must earn. So one temperature
+A move's gain is in standard errors, less a penalty for an added column. So one temperature
 suits every criterion, and the walk drifts towards small subsets.
 """
 
@@ -13,7 +13,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.registry import FAMILIES
 from claimsift.selection.judge import Judge
 from claimsift.selection.methods.greedy import move_name, random_subset, start_at
-from claimsift.selection.showing import Showing, Subset
+from claimsift.selection.subsets import Subset, SubsetScore
 
 _STARTS = 16
 _HOT, _COLD, _STEADY = 1.5, 0.1, 0.5
@@ -32,15 +32,15 @@ def acceptance(gain: float, temperature: float) -> float:
 def _ladder(candidate: Candidate) -> list[Candidate]:
     """The candidate at rising values of C, or alone if it has no such setting."""
     family = FAMILIES.get(candidate.model)
-    cost = {**(family.defaults if family else {}), **candidate.settings}.get("C")
-    if cost is None:
+    if family is None or "C" not in family.parameters:
         return [candidate]
+    cost = candidate.settings.get("C", family.parameters["C"].default)
     costs = [float(f"{cost * factor:.6g}") for factor in _C_FACTORS]
-    return [replace(candidate, settings={**candidate.settings, "C": own}) for own in costs]
+    return [replace(candidate, settings={**candidate.settings, "C": cost}) for cost in costs]
 
 
 def _columns_in_turn(judge: Judge) -> Iterator[int]:
-    """Shuffled again for each pass, so that chance leaves no column untried."""
+    """The free columns without end, shuffled for each pass, so that none is left untried."""
     while True:
         yield from judge.random.permutation(judge.free).tolist()
 
@@ -60,7 +60,7 @@ def _neighbour(
 
 def _walk(
     judge: Judge,
-    current: Showing,
+    current: SubsetScore,
     ladder: Sequence[Candidate],
     temperature_at: Callable[[float], float],
 ) -> None:
@@ -70,23 +70,23 @@ def _walk(
     for move in range(moves):
         progress = max((len(judge.seen) - before) / subsets, move / moves)
         subset = _neighbour(judge, current.subset, ladder, columns)
-        if progress >= 1 or (tried := judge.one(subset)) is None:
+        if progress >= 1 or (tried := judge.score_one(subset)) is None:
             return
         temperature = temperature_at(progress)
-        chance = acceptance(tried.advantage(current, judge.bar), temperature)
+        chance = acceptance(tried.penalised_z(current, judge.threshold), temperature)
         accepted = judge.random.random() < chance
         name = move_name(judge, current.subset, subset) or "change C"
-        judge.note(name, tried, temperature=temperature, accepted=accepted)
+        judge.record(name, tried, temperature=temperature, accepted=accepted)
         current = tried if accepted else current
 
 
 def stochastic_hill_climbing(judge: Judge) -> None:
-    """From a random subset, at one temperature."""
+    """Walk from a random subset, at one temperature."""
     _walk(judge, start_at(judge, random_subset(judge)), [judge.candidate], lambda _: _STEADY)
 
 
 def annealing(judge: Judge) -> None:
-    """From the best of 16 random subsets, cooling as it goes. C is searched with the columns."""
+    """Walk from the best of 16 random subsets, while cooling. C is searched too."""
     ladder = _ladder(judge.candidate)
     first = ladder[_C_FACTORS.index(1) if len(ladder) > 1 else 0]
     starts = [replace(random_subset(judge), candidate=first) for _ in range(_STARTS)]

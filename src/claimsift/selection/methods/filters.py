@@ -1,20 +1,25 @@
 """Rankings that look at one column at a time."""
 
+from functools import partial
+
 import numpy as np
+from scipy.stats import entropy
 
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.measures.ranking import effective_count
 from claimsift.selection.judge import Judge
+from claimsift.wording import setting
 
 _BINS = 10
+_entropy = partial(entropy, base=2, axis=None)
 
 
 def _table(claims: Sample, column: int) -> np.ndarray:
     """Shares of claims, values × (honest, fraud). A number is cut in tenths; a blank is a value."""
-    own, values = claims.features.inputs[column], claims.features.values[:, column]
-    if own.is_category:
-        cell = own.slots(values)
+    item, values = claims.features.inputs[column], claims.features.values[:, column]
+    if item.is_category:
+        cell = item.slots(values)
     else:
         blank = np.isnan(values)
         edges = np.unique(values[~blank])
@@ -25,23 +30,18 @@ def _table(claims: Sample, column: int) -> np.ndarray:
     return table[table.any(axis=1)] / table.sum()
 
 
-def _evidence(claims: Sample) -> float:
-    """The count of plain claims that would tell as much as these weighted ones."""
+def _effective_claims(claims: Sample) -> float:
+    """The effective number of claims, given their weights."""
     return effective_count(claims.weight[claims.fraud]) / claims.fraud_rate
 
 
-def _entropy(shares: np.ndarray) -> float:
-    shares = shares[shares > 0]
-    return float(-shares @ np.log2(shares))
-
-
 def _correlation(claims: Sample, column: int) -> float:
-    """|r|. For a category it is that of its values' fraud rates, less what many values give."""
+    """Absolute correlation with fraud. For a category, the bias-corrected correlation ratio."""
     if claims.features.inputs[column].is_category:
         table, rate = _table(claims, column), claims.fraud_rate
         shares = table.sum(axis=1)
         explained = shares @ (table[:, 1] / shares - rate) ** 2 / (rate * (1 - rate))
-        return float(max(explained - max(len(table) - 2, 0) / _evidence(claims), 0) ** 0.5)
+        return float(max(explained - max(len(table) - 2, 0) / _effective_claims(claims), 0) ** 0.5)
     known = ~np.isnan(claims.features.values[:, column])
     values, fraud = claims.features.values[known, column], claims.fraud[known]
     if not known.any() or values.min() == values.max() or fraud.min() == fraud.max():
@@ -52,9 +52,9 @@ def _correlation(claims: Sample, column: int) -> float:
 
 
 def _information(claims: Sample, table: np.ndarray) -> float:
-    """In bits, less Miller and Madow's estimate of what chance gives to so many values."""
+    """Mutual information in bits, with Miller and Madow's bias correction."""
     shared = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1)) - _entropy(table)
-    return max(shared - (len(table) - 1) / (2 * np.log(2) * _evidence(claims)), 0.0)
+    return max(shared - (len(table) - 1) / (2 * np.log(2) * _effective_claims(claims)), 0.0)
 
 
 def pearson(judge: Judge) -> list[float]:
@@ -66,7 +66,7 @@ def mutual_information(judge: Judge) -> list[float]:
 
 
 def gain_ratio(judge: Judge) -> list[float]:
-    """Mutual information over the column's own entropy."""
+    """Mutual information over the column's item entropy."""
     tables = [_table(judge.claims, column) for column in judge.free]
     return [
         _information(judge.claims, table) / _entropy(table.sum(axis=1)) if len(table) > 1 else 0.0
@@ -76,10 +76,12 @@ def gain_ratio(judge: Judge) -> list[float]:
 
 def single(judge: Judge) -> list[float]:
     """The criterion of the model fitted on that column, beside those that always stay."""
-    if judge.room < len(judge.free):
+    if judge.subsets_left < len(judge.free):
         needed = len(judge.free) * len(judge.splits)
         raise InputError(
             f"Fitting each column alone takes {needed:,} fits, and the budget is {judge.budget:,}.",
-            "raise --budget, or rank with mutual-information, which fits nothing.",
+            "raise " + setting("budget") + ", or rank with mutual-information, which fits nothing.",
         )
-    return [own.merit for own in judge.all(judge.subset([column]) for column in judge.free)]
+    return [
+        score.merit for score in judge.score_all(judge.subset([column]) for column in judge.free)
+    ]

@@ -1,7 +1,7 @@
 """Searches that always take the best step on offer."""
 
 from claimsift.selection.judge import Judge
-from claimsift.selection.showing import Showing, Subset, best_of
+from claimsift.selection.subsets import Subset, SubsetScore, best_of
 
 # Some columns help only together, so forward goes this many steps past its last clear gain.
 _PATIENCE = 2
@@ -9,8 +9,8 @@ _PATIENCE = 2
 
 def move_name(judge: Judge, before: Subset, after: Subset) -> str:
     names = judge.sample.features.names
-    moves = [f"add {names[own]}" for own in after.columns if own not in before.columns]
-    moves += [f"drop {names[own]}" for own in before.columns if own not in after.columns]
+    moves = [f"add {names[column]}" for column in after.columns if column not in before.columns]
+    moves += [f"drop {names[column]}" for column in before.columns if column not in after.columns]
     return ", ".join(moves)
 
 
@@ -21,15 +21,15 @@ def random_subset(judge: Judge) -> Subset:
     return judge.subset(column for column, head in zip(judge.free, heads, strict=True) if head)
 
 
-def _step(judge: Judge, current: Showing, to: Showing) -> Showing:
-    judge.note(move_name(judge, current.subset, to.subset), to)
+def _step(judge: Judge, current: SubsetScore, to: SubsetScore) -> SubsetScore:
+    judge.record(move_name(judge, current.subset, to.subset), to)
     return to
 
 
-def start_at(judge: Judge, *subsets: Subset) -> Showing:
-    """The best of these. A budget always allows one subset."""
-    start = best_of(judge.all(subsets))
-    judge.note("start", start)
+def start_at(judge: Judge, *subsets: Subset) -> SubsetScore:
+    """Start from the best of these subsets. A budget always allows one."""
+    start = best_of(judge.score_all(subsets))
+    judge.record("start", start)
     return start
 
 
@@ -38,11 +38,11 @@ def forward(judge: Judge) -> None:
     current = leader = start_at(judge, judge.subset([]))
     while len(current.subset) - len(leader.subset) < _PATIENCE:
         absent = [column for column in judge.free if column not in current.subset.columns]
-        larger = judge.all(current.subset.flipped([column]) for column in absent)
+        larger = judge.score_all(current.subset.flipped([column]) for column in absent)
         if not larger:
             return
         current = _step(judge, current, best_of(larger))
-        if current.advantage(leader, judge.bar) > 0:
+        if current.penalised_z(leader, judge.threshold) > 0:
             leader = current
 
 
@@ -50,8 +50,10 @@ def backward(judge: Judge) -> None:
     """From all columns, drop the one that is missed least, until every one is clearly missed."""
     current = start_at(judge, judge.subset(judge.free))
     while len(current.subset) > 1:
-        tried = judge.all(current.subset.flipped([own]) for own in judge.chosen(current.subset))
-        smaller = [own for own in tried if own.advantage(current, judge.bar) > 0]
+        tried = judge.score_all(
+            current.subset.flipped([column]) for column in judge.chosen(current.subset)
+        )
+        smaller = [score for score in tried if score.penalised_z(current, judge.threshold) > 0]
         if not smaller:
             return
         current = _step(judge, current, best_of(smaller))
@@ -62,8 +64,12 @@ def hill_climbing(judge: Judge) -> None:
     current = start_at(judge, random_subset(judge))
     visited = {current}
     while True:
-        near = judge.all(current.subset.flipped([column]) for column in judge.free)
-        better = [o for o in near if o not in visited and o.advantage(current, judge.bar) > 0]
+        near = judge.score_all(current.subset.flipped([column]) for column in judge.free)
+        better = [
+            score
+            for score in near
+            if score not in visited and score.penalised_z(current, judge.threshold) > 0
+        ]
         if not better:
             return
         current = _step(judge, current, best_of(better))

@@ -12,14 +12,14 @@ _PENALTIES = 200
 
 
 def lasso(judge: Judge) -> np.ndarray:
-    """A column's score is the largest penalty at which any of its terms has a coefficient."""
+    """Score each column by the largest penalty at which any of its terms has a coefficient."""
     design = standard(judge.claims.keep(judge.free), judge.seed)
     shares = design.weight / design.weight.sum()
     rows = np.column_stack([design.values, design.fraud])
     rows = (rows - shares @ rows) * np.sqrt(shares * len(rows))[:, None]
     spread = np.sqrt(np.mean(rows**2, axis=0))
     rows /= np.where(spread > 1e-9, spread, np.inf)
-    # The path's far end, where indicators are collinear, need not settle to give the order.
+    # The path's far end, where indicators are collinear, need not converge to give the order.
     with quietly():
         penalties, path, _ = lasso_path(rows[:, :-1], rows[:, -1], alphas=_PENALTIES)
     judge.spend(1)

@@ -14,15 +14,15 @@ from claimsift.artifact.terms import encode, sources
 from claimsift.dataset.sample import Sample, thin, weights_at_rate
 from claimsift.models.encodings.curved import curved
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design
+from claimsift.models.family import Design, with_defaults
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.estimator import SVM
 from claimsift.selection.criteria import Scored
-from claimsift.selection.fold import Fold, settled
+from claimsift.selection.fold import SearchFold, rounded
 from claimsift.selection.judge import Judge
-from claimsift.selection.settling import Outcome, trimmed
-from claimsift.selection.showing import pooled
+from claimsift.selection.strategies import MethodResult, trimmed
+from claimsift.selection.subsets import pooled
 
 # Without an SVM from the user, all claims together cost this much. A harder margin would fit
 # noise, and rank it above weak effects.
@@ -42,7 +42,7 @@ def _levelled(sample: Sample, seed: int) -> Design:
     variance = np.bincount(source, design.values.var(axis=0))
     scale = 1 / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))
     terms = [
-        own.model_copy(update={"table": own.table * scale[own.source]}) for own in design.terms
+        term.model_copy(update={"table": term.table * scale[term.source]}) for term in design.terms
     ]
     return replace(design, values=design.values * scale[source], terms=tuple(terms))
 
@@ -56,7 +56,7 @@ def _machine(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[s
     settings: dict[str, Any] = {"kernel": "linear", "C": _TOTAL_COST / claims.weight.sum()}
     encoding = _levelled
     if model == "svm-linear" or (model.startswith("svm-") and not linear):
-        given = {**FAMILIES[model].defaults, **judge.candidate.settings}
+        given = with_defaults(FAMILIES[model].parameters, judge.candidate.settings)
         settings = {key: given[key] for key in ("C", "gamma", "degree", "coef0") if key in given}
         settings["kernel"], encoding = model.removeprefix("svm-"), standard
     if settings["kernel"] != "linear":
@@ -74,7 +74,7 @@ def _fitted(design: Design, rows: np.ndarray, settings: dict[str, Any]) -> SVM:
 def norm_changes(machine: SVM, source: np.ndarray, columns: Sequence[int]) -> np.ndarray:
     """How far ‖w‖² moves without each column, the multipliers held fixed (Guyon et al., 2002)."""
     if machine.kernel_ == "linear":
-        return np.array([np.sum(machine.coef_[0, source == own] ** 2) for own in columns])
+        return np.array([np.sum(machine.coef_[0, source == column] ** 2) for column in columns])
     name, gamma, coef = str(machine.kernel_), machine.gamma_, machine.basis_coef_
     kernel = partial(kernel_matrix, name, gamma=gamma, degree=machine.degree, coef0=machine.coef0)
 
@@ -82,14 +82,14 @@ def norm_changes(machine: SVM, source: np.ndarray, columns: Sequence[int]) -> np
         return float(coef @ kernel_sum(kernel, basis, basis, coef))
 
     whole = squared_norm(machine.basis_)
-    return np.abs([whole - squared_norm(machine.basis_[:, source != own]) for own in columns])
+    return np.abs([whole - squared_norm(machine.basis_[:, source != column]) for column in columns])
 
 
 @dataclass(frozen=True)
 class _Encoded:
     """One split. `source` gives the sample's column for each column of the design."""
 
-    fold: Fold
+    fold: SearchFold
     design: Design
     settings: dict[str, Any]
     judged: np.ndarray
@@ -101,7 +101,7 @@ class _Encoded:
         machine = _fitted(self.design, self.design.values[:, used], self.settings)
         decision = machine.decision_function(self.judged[:, used])
         scored = Scored(
-            settled(decision, f"svm-{machine.kernel_}"), None, judged.fraud, judged.weight
+            rounded(decision, f"svm-{machine.kernel_}"), None, judged.fraud, judged.weight
         )
         return scored, norm_changes(machine, self.source[used], free), machine.margin_
 
@@ -115,7 +115,7 @@ def _separation(claims: Scored) -> float:
     return float(shares @ np.where(claims.fraud, centred, -centred) / np.sqrt(shares @ centred**2))
 
 
-def _encoded(judge: Judge, fold: Fold) -> _Encoded:
+def _encoded(judge: Judge, fold: SearchFold) -> _Encoded:
     columns = judge.subset(judge.free).columns
     design, settings = _machine(judge, fold.training.keep(columns), linear=False)
     judged = encode(design.terms, fold.judged.features.keep(columns).values)
@@ -123,14 +123,14 @@ def _encoded(judge: Judge, fold: Fold) -> _Encoded:
 
 
 def _how_many(left: int, room: int) -> int:
-    """One column at a time, unless there are many or the budget asks for longer strides."""
+    """How many columns to drop: one, unless there are many or the budget is short."""
     usual = 1 if left <= _ONE_AT_A_TIME else left // 10
     if room >= left - 1 or (left > _ONE_AT_A_TIME and room >= 2 * _ONE_AT_A_TIME):
         return usual
     return max(math.ceil(left - left ** (1 - 1 / room)), usual) if room else left
 
 
-def svm_rfe(judge: Judge, top: int | None) -> Outcome:
+def svm_rfe(judge: Judge, top: int | None) -> MethodResult:
     """Drop the column that changes ‖w‖² least, refit, and repeat. That change is its score.
 
     The stop is by margin: at the subset whose judged claims have the widest mean margin.
@@ -140,25 +140,29 @@ def svm_rfe(judge: Judge, top: int | None) -> Outcome:
     with judge.reserving() if top is None else nullcontext():
         while left:
             subset = judge.subset(left)
-            fits = [own.fit(subset.columns, left) for own in splits]
+            fits = [split.fit(subset.columns, left) for split in splits]
             scored, changes, margins = zip(*fits, strict=True)
             judge.spend(len(splits))
-            separations[subset] = separation = float(np.mean([_separation(own) for own in scored]))
+            separations[subset] = separation = float(
+                np.mean([_separation(claims) for claims in scored])
+            )
             pairs = zip(judge.folds, scored, strict=True)
-            showing = pooled(subset, [fold.verdict(judge.criterion, own) for fold, own in pairs])
+            score = pooled(
+                [fold.measure(judge.criterion, subset, claims) for fold, claims in pairs]
+            )
             margin = float(np.mean(margins)) if max(margins) < math.inf else None
-            judge.note(f"top {len(left)}", showing, margin=margin, separation=separation)
+            judge.record(f"top {len(left)}", score, margin=margin, separation=separation)
             change = np.mean(changes, axis=0)
-            weakest = np.argsort(change, kind="stable")[: _how_many(len(left), judge.room)]
+            weakest = np.argsort(change, kind="stable")[: _how_many(len(left), judge.subsets_left)]
             ranking = [(left[at], float(change[at])) for at in weakest[::-1]] + ranking
             left = [column for at, column in enumerate(left) if at not in weakest]
     if top is not None:
-        return Outcome(judge.subset(column for column, _ in ranking[:top]), ranking)
+        return MethodResult(judge.subset(column for column, _ in ranking[:top]), ranking)
     stop = max(reversed(separations), key=separations.__getitem__)
-    if (judged := judge.one(stop)) is None:
-        return Outcome(stop, ranking)
-    judge.note("stop by margin", judged)
-    return Outcome(trimmed(judge, judged).subset, ranking)
+    if (judged := judge.score_one(stop)) is None:
+        return MethodResult(stop, ranking)
+    judge.record("stop by margin", judged)
+    return MethodResult(trimmed(judge, judged).subset, ranking)
 
 
 def zero_norm(judge: Judge) -> np.ndarray:

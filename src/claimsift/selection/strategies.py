@@ -1,0 +1,96 @@
+"""The two types of method, searches and rankings, and how each ends in one subset."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.selection.judge import Judge
+from claimsift.selection.subsets import Subset, SubsetScore, best_of
+
+_EVERY_SIZE_UP_TO = 12
+_GROWTH = 1.25
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    """The chosen subset and, if the method ranks, columns with their scores, best first."""
+
+    subset: Subset
+    ranking: Sequence[tuple[int, float]] = ()
+
+
+def trimmed(judge: Judge, score: SubsetScore) -> SubsetScore:
+    """Drop columns, weakest first, while the loss is within noise. One always stays."""
+    names = judge.sample.features.names
+    while len(score.subset) > 1:
+        start = score
+        smaller = judge.score_all(
+            start.subset.flipped([column]) for column in judge.chosen(start.subset)
+        )
+        for without in sorted(smaller, key=start.z_score):
+            if start.z_score(without) > judge.threshold or len(score.subset) == 1:
+                break
+            (column,) = set(start.subset.columns) - set(without.subset.columns)
+            # Two columns that say the same each look useless, until one of them has gone.
+            tried = judge.score_one(score.subset.flipped([column]))
+            if tried is not None and score.z_score(tried) <= judge.threshold:
+                score = tried
+                judge.record(f"drop {names[column]}", score)
+        if score is start:
+            break
+    return score
+
+
+@dataclass(frozen=True)
+class SearchMethod:
+    """A method that tries subsets. Its best is partly chance, so weak columns are then dropped."""
+
+    explore: Callable[[Judge], None]
+
+    def __call__(self, judge: Judge, top: int | None) -> MethodResult:
+        with judge.reserving():
+            self.explore(judge)
+        best = best_of(score for score in judge.seen.values() if score.subset.columns)
+        judge.record("take the best", best)
+        return MethodResult(trimmed(judge, best).subset)
+
+
+def _sizes(columns: int, room: int) -> list[int]:
+    sizes = list(range(1, min(columns, _EVERY_SIZE_UP_TO) + 1))
+    while sizes[-1] < columns:
+        sizes.append(min(round(sizes[-1] * _GROWTH), columns))
+    if len(sizes) <= room:
+        return sizes
+    return [sizes[int((at + 0.5) * len(sizes) / room)] for at in range(room)]
+
+
+def _best_prefix(judge: Judge, order: Sequence[int]) -> Subset:
+    """The top of a ranking, as far down as more columns bring a gain beyond noise."""
+    sizes = [0] * bool(judge.kept) + _sizes(len(order), judge.subsets_left)
+    scores = judge.score_all(judge.subset(order[:size]) for size in sizes)
+    if not scores:
+        judge.cut_short = True
+        return judge.subset(order[:1])
+    best = scores[0]
+    for score in scores:
+        judge.record(f"top {len(judge.chosen(score.subset))}", score)
+        if score.penalised_z(best, judge.threshold) > 0:
+            best = score
+    return best.subset
+
+
+@dataclass(frozen=True)
+class RankingMethod:
+    """A method that scores each free column. Scores are signed by `judge.criterion` if `signed`."""
+
+    rank: Callable[[Judge], Sequence[float] | np.ndarray]
+    signed: bool = False
+
+    def __call__(self, judge: Judge, top: int | None) -> MethodResult:
+        scores = np.asarray(self.rank(judge), dtype=float)
+        places = np.argsort(-scores, kind="stable")
+        order = [judge.free[place] for place in places]
+        shown = scores[places] * (judge.criterion.sign if self.signed else 1)
+        subset = _best_prefix(judge, order) if top is None else judge.subset(order[:top])
+        return MethodResult(subset, list(zip(order, shown.tolist(), strict=True)))
