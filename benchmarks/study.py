@@ -5,7 +5,6 @@ study is a fresh `claimsift study` process, timed by the clock from start to rep
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from benchmarks.tables import public_file
 from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_claims
 from claimsift.measures.rates import confusion
@@ -97,14 +97,10 @@ def main() -> None:
     parts = [asked.only] if asked.only else [p for p in parts if p != "thesis" or not asked.quick]
     if "jobs" in parts:
         two_jobs(*((3_000, 3) if asked.quick else (15_000, 8)))
-    if "CLAIMSIFT_DATA" not in os.environ:
-        print("\nCLAIMSIFT_DATA is not set, so nothing is measured on the thesis's data.")
-        return
-    claims = Path(os.environ["CLAIMSIFT_DATA"], "carclaims.csv")
     if "thesis" in parts:
-        thesis_time(claims)
+        thesis_time(public_file("carclaims.csv"))
     if "forest" in parts:
-        balancing_order(claims, 3 if asked.quick else 10)
+        balancing_order(public_file("carclaims.csv"), 3 if asked.quick else 10)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from claimsift import InputError
 from claimsift.actuarial import capital
 
 HEADER = "insured_value,claim_probability,tempted\n"
@@ -200,3 +201,15 @@ def test_bad_input_is_refused(cli, tmp_path, rows, arguments, words):
     outcome = cli("capital", tmp_path / "book.csv", "--detection", 0.45, *arguments.split())
     assert outcome.status == 2
     assert words in outcome.err
+
+
+def test_python_names_keywords_and_the_command_names_flags(cli, book_file):
+    with pytest.raises(InputError, match=r"cannot have a `detection_sd` of 0\.6"):
+        capital(book_file, 0.45, detection_sd=0.6)
+    skewed = pd.DataFrame({"insured_value": [100] * 50 + [9_000] * 50, "tempted": 1})
+    skewed.to_csv(path := book_file.with_name("skewed.csv"), index=False)
+    (finding,) = capital(path, 0.45, claim_probability=0.1, severity="gamma", years=0).findings
+    assert finding.hint == "Try the other `severity`, or the listed values."
+    flags = "--detection 0.45 --claim-probability 0.1 --severity gamma --years 0 --json"
+    (shown,) = cli("capital", path, *flags.split()).json["findings"]
+    assert shown["hint"] == "Try the other --severity, or the listed values."

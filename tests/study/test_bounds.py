@@ -32,14 +32,12 @@ def bounded(candidate, sample):
 
 
 def test_reference_values():
-    assert bounds.hoeffding_term(100, 1000, 0.05) == pytest.approx(0.064397, abs=5e-7)
     assert bounds.vc_term(3, 1000, 0.05) == pytest.approx(0.163978, abs=5e-7)
     assert [bounds.growth_function(n, 3) for n in (2, 3, 4, 10)] == [4, 8, 15, 176]
     assert bounds.margin_dimension(radius=2, margin=0.9, columns=70) == 6
     assert bounds.margin_dimension(radius=2, margin=0.01, columns=70) == 71
     assert bounds.margin_dimension(radius=2.1, margin=0.7) == 10
     assert bounds.margin_dimension(radius=2, margin=math.inf) == 1
-    assert bounds.leave_one_out_bound(30, 200) == 0.15
 
 
 @given(st.integers(1, 400), st.integers(1, 150))
@@ -51,21 +49,9 @@ def test_terms_grow_with_the_dimension_and_fall_with_claims(dimension, claims):
     assert bounds.vc_term(dimension, 2 * claims) < term
 
 
-@pytest.mark.parametrize(
-    ("function", "arguments"),
-    [
-        (bounds.hoeffding_term, (0, 10)),
-        (bounds.hoeffding_term, (5, 10, math.nan)),
-        (bounds.vc_term, (3, math.inf)),
-        (bounds.vc_term, (3, 10, 1)),
-        (bounds.growth_function, (10, -1)),
-        (bounds.margin_dimension, (1, 0)),
-        (bounds.leave_one_out_bound, (11, 10)),
-    ],
-)
-def test_impossible_input_is_refused(function, arguments):
+def test_a_margin_of_zero_gives_no_bound():
     with pytest.raises(InputError):
-        function(*arguments)
+        bounds.margin_dimension(1, 0)
 
 
 @pytest.mark.parametrize("model", MODEL_NAMES)
@@ -108,9 +94,9 @@ def test_margin_radius_and_margin_error_by_hand():
     )
     for kernel in {}, {"degree": 1, "gamma": 1.0}:
         candidate = Candidate("svm-polynomial" if kernel else "svm-linear", {"C": 100.0, **kernel})
-        gap = capacity_of(candidate, fit_candidate(candidate, sample, 0), sample).gap
-        assert (gap.margin, gap.radius) == pytest.approx((5**-0.5, 3 * 5**-0.5), rel=1e-3)
-        assert gap.margin_error == 0
+        margin = capacity_of(candidate, fit_candidate(candidate, sample, 0), sample).margin
+        assert (margin.width, margin.radius) == pytest.approx((5**-0.5, 3 * 5**-0.5), rel=1e-3)
+        assert margin.margin_error == 0
     soft = Candidate("svm-linear", {"C": 0.01})
     _, found, named = bounded(soft, sample)
     assert found["training_error"] == 0

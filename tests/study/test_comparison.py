@@ -5,28 +5,30 @@ from hypothesis import strategies as st
 
 from claimsift.measures.money import Performance
 from claimsift.study.comparison import (
+    CostComparison,
     Costs,
-    Duel,
     cheapest_by_fraud_cost,
-    duel,
+    compare_costs,
     over_claims,
     over_folds,
 )
-from claimsift.study.standings import spread
+from claimsift.study.ranking import spread
 
 COSTS = Costs(fraud_rate=0.06, false_alarm_cost=100, claims=1_000)
 SVM, FOREST = Performance(0.07902, 0.4167), Performance(0.158077, 0.01356)
 
 
 def test_the_thesis_break_even():
-    result = duel({"forest": FOREST, "svm": SVM}, COSTS)
+    result = compare_costs({"forest": FOREST, "svm": SVM}, COSTS)
     assert (result.winner, result.break_even) == ("svm", pytest.approx(7_989.0, abs=0.05))
 
 
 def test_dominance_needs_no_higher_running_cost():
-    assert duel({"svm": SVM, "good": Performance(0.05, 0.4)}, COSTS) == Duel("good")
-    assert duel({"svm": SVM, "twin": SVM}, COSTS) == Duel(None)
-    dear = duel({"svm": SVM, "good": Performance(0.05, 0.4167, running_cost=6_000)}, COSTS)
+    assert compare_costs({"svm": SVM, "good": Performance(0.05, 0.4)}, COSTS) == CostComparison(
+        "good"
+    )
+    assert compare_costs({"svm": SVM, "twin": SVM}, COSTS) == CostComparison(None)
+    dear = compare_costs({"svm": SVM, "good": Performance(0.05, 0.4167, running_cost=6_000)}, COSTS)
     assert dear.break_even == pytest.approx(6_000 / (60 * (0.07902 - 0.05)))
 
 
@@ -37,13 +39,15 @@ RATE = st.integers(0, 20).map(lambda step: step / 20)
     st.lists(st.builds(Performance, RATE, RATE, st.sampled_from([0, 5_000])), min_size=1),
     st.floats(0, 50_000),
 )
-def test_the_ladder_names_the_cheapest_at_any_fraud_cost(performances, fraud_cost):
-    field = {str(number): own for number, own in enumerate(performances)}
+def test_the_steps_name_the_cheapest_at_any_fraud_cost(performances, fraud_cost):
+    by_name = {str(number): rates for number, rates in enumerate(performances)}
     cost = {
-        name: 60 * own.miss_rate * fraud_cost + 94_000 * own.false_alarm_rate + own.running_cost
-        for name, own in field.items()
+        name: 60 * rates.miss_rate * fraud_cost
+        + 94_000 * rates.false_alarm_rate
+        + rates.running_cost
+        for name, rates in by_name.items()
     }
-    steps = [s for s in cheapest_by_fraud_cost(field, COSTS) if s.from_fraud_cost <= fraud_cost]
+    steps = [s for s in cheapest_by_fraud_cost(by_name, COSTS) if s.from_fraud_cost <= fraud_cost]
     assert cost[steps[-1].name] == pytest.approx(min(cost.values()))
 
 
@@ -56,7 +60,7 @@ def test_a_range_over_folds_pays_for_shared_training_claims():
 
 def test_a_jackknife_range_holds_the_truth_nine_times_in_ten():
     draws = np.random.default_rng(0).normal(size=(1_000, 20))
-    held = [over_claims(own.mean(), (own.sum() - own) / 19).holds(0) for own in draws]
+    held = [over_claims(draw.mean(), (draw.sum() - draw) / 19).holds(0) for draw in draws]
     assert np.mean(held) == pytest.approx(0.9, abs=0.03)
 
 

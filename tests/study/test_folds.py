@@ -8,7 +8,7 @@ from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.synthetic import make_claims
 from claimsift.errors import InputError
 from claimsift.splits.protocols import bootstrap_draws, holdout_parts
-from claimsift.study.folds import Protocol, coverage
+from claimsift.study.folds import Protocol, claim_usage
 
 PROTOCOLS = [
     Protocol("holdout", 0),
@@ -70,4 +70,4 @@ def test_forward_folds_and_their_searches_look_only_back(claims):
 
 def test_a_fold_without_frauds_is_refused(claims):
     with pytest.raises(InputError, match="lacks one of the two"):
-        coverage(Protocol("k-fold", 0, folds=int(claims.sample.fraud.sum()) + 1), claims, "plan")
+        claim_usage(Protocol("k-fold", 0, folds=int(claims.sample.fraud.sum()) + 1), claims, "plan")

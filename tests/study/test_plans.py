@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from claimsift.study.plan import in_plan_words, read_plan
+from claimsift import InputError
+from claimsift.study.plan import plan_error, read_plan
 from claimsift.study.stages import stages_of
+from claimsift.wording import as_flag, joined, setting, worded
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ONE = '[[candidates]]\nmodel = "logistic"\n'
@@ -77,10 +79,10 @@ def test_a_grid_is_every_combination_and_a_repeat_counts_once(stages):
         search = ["none", "lasso"]
         """
     )
-    entries = stage.entries({})
-    assert len(entries) == 2**5
-    assert {entry.description["balance"] for entry in entries} == {"none", "50/50"}
-    assert {entry.description["kernel"] for entry in entries} == {"linear", "radial"}
+    pipelines = stage.pipelines({})
+    assert len(pipelines) == 2**5
+    assert {pipeline.description["balance"] for pipeline in pipelines} == {"none", "50/50"}
+    assert {pipeline.description["kernel"] for pipeline in pipelines} == {"linear", "radial"}
 
 
 def test_a_stage_builds_on_a_leader_and_inherits_from_the_plan(stages):
@@ -91,19 +93,24 @@ def test_a_stage_builds_on_a_leader_and_inherits_from_the_plan(stages):
         + '[[stages.candidates]]\nleader_of = "Weights"\nsearch = "forward"'
     )
     assert (first.protocol.folds, second.protocol.folds) == (3, 1)
-    (entry,) = second.entries({"Weights": first.entries({})[1]})
-    assert entry.name == "tree (weight 5) + forward (e2)"
-    assert second.entries({}) == []
+    (pipeline,) = second.pipelines({"Weights": first.pipelines({})[1]})
+    assert pipeline.name == "tree (weight 5) + forward (e2)"
+    assert second.pipelines({}) == []
 
 
 def test_hints_name_the_plans_keys_and_leave_real_flags():
-    assert in_plan_words("Pass --time or --sep.") == 'Add the key "time" or --sep.'
+    hint = joined(", ", [setting("time"), setting("drop", "a b"), setting("sep"), setting("jobs")])
+    error = plan_error(InputError('No column "--time".', hint))
+    assert error.message == 'No column "--time".'
+    assert worded(error.hint, as_flag) == 'the key "time", the key drop = "a b", --sep, --jobs'
 
 
 def test_the_thesis_runs_every_kernel_and_balancing_at_weight_1():
     first = stages_of(read_plan(EXAMPLES / "thesis.toml", {}), "thesis.toml")[0]
-    about = [entry.description for entry in first.entries({})]
-    assert {(own["kernel"], own["balance"], own["weight"]) for own in about} == {
+    about = [pipeline.description for pipeline in first.pipelines({})]
+    assert {
+        (described["kernel"], described["balance"], described["weight"]) for described in about
+    } == {
         (kernel, balance, 1)
         for kernel in ("linear", "polynomial", "radial", "sigmoid")
         for balance in ("none", "20/80", "50/50")

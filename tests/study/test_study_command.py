@@ -125,9 +125,9 @@ def test_stages_choose_on_the_validation_part_and_say_what_they_saw(cli, argumen
 def test_a_holdouts_test_part_has_no_say(cli, arguments, monkeypatch):
     measured = trial._figures
 
-    def with_a_lucky_test(evidence, own):
-        figures = measured(evidence, own)
-        if own.entry.candidate.weight == 1:
+    def with_a_lucky_test(data, task):
+        figures = measured(data, task)
+        if task.pipeline.candidate.weight == 1:
             figures["test"]["e1"] = 0.0
         return figures
 
@@ -141,9 +141,9 @@ def test_with_random_labels_a_search_scores_as_chance(cli, arguments):
     noise = pd.DataFrame(random.integers(0, 9, (500, 60))).add_prefix("x")
     noise["fraud"] = random.random(500) < 0.3
     plan = 'folds = 5\n[[candidates]]\nmodel = "lda"\nsearch = "pearson"\nsearch_budget = 30'
-    (own,) = cli(*arguments(plan, noise)).json["stages"][0]["ranking"]["standings"]
-    assert own["test"]["auc"]["mean"] == pytest.approx(0.5, abs=0.06)
-    assert len({tuple(search["columns"]) for search in own["searches"]}) > 1
+    (result,) = cli(*arguments(plan, noise)).json["stages"][0]["ranking"]["standings"]
+    assert result["test"]["auc"]["mean"] == pytest.approx(0.5, abs=0.06)
+    assert len({tuple(search["columns"]) for search in result["searches"]}) > 1
 
 
 def test_money_is_what_the_referrals_really_saved(cli, arguments, tmp_path):

@@ -12,6 +12,7 @@ from claimsift.actuarial.severity import FAMILIES, Severity
 from claimsift.columns.column import Column
 from claimsift.errors import InputError
 from claimsift.io.names import category_key
+from claimsift.wording import setting
 
 _QUANTILES = 200_000
 _MOST_TERMS = 500
@@ -19,7 +20,7 @@ _MOST_TERMS = 500
 
 @dataclass(frozen=True)
 class Aversion:
-    """`values` has a column for each policy, and a row for each equally likely aversion."""
+    """Risk aversion, with a column for each policy and a row for each equally likely value."""
 
     source: str
     values: np.ndarray
@@ -32,31 +33,38 @@ def per_policy(policies: Policies) -> Aversion:
 
 def per_class(policies: Policies, classes: Column | None, pairs: Pairs) -> Aversion:
     if classes is None:
-        raise InputError("--class-aversion needs classes.", "name them with --pricing-class COL.")
+        raise InputError(
+            setting("class_aversion") + " needs classes.",
+            "name them with " + setting("pricing_class", "COL") + ".",
+        )
     stated: dict[str, float] = {}
     for name, aversion in read_pairs(pairs, "class_aversion", "urban=1.5"):
         if stated.setdefault(category_key(name), aversion) != aversion:
-            raise InputError(f'--class-aversion gives two values for "{name}".', "keep one.")
+            raise InputError(
+                setting("class_aversion") + f' gives two values for "{name}".', "keep one."
+            )
     values = np.array([stated.get(category_key(name), np.nan) for name in classes.levels])[
         classes.values
     ]
     if (unstated := np.isnan(values)).any():
         name = classes.levels[classes.values[np.argmax(unstated)]]
-        hint = f'add --class-aversion "{name}=NUMBER".'
+        hint = "add " + setting("class_aversion", f"{name}=NUMBER") + "."
         raise policies.error(unstated, f'class "{name}" has no risk aversion', hint, classes.name)
     return Aversion("class", values[None])
 
 
 def from_distribution(text: str, count: int, seed: int) -> Aversion:
-    """Each policy stands at evenly spaced quantiles, so even a small book has no sampling noise."""
+    """Evenly spaced quantiles for each policy, so that a small book has no sampling noise."""
     family, _, parameters = text.partition(":")
     family = category_key(family)
     require_choice(family, (*FAMILIES, "uniform"), "aversion_distribution")
     form = "uniform:LOW,HIGH" if family == "uniform" else f"{family}:MEAN,SD"
-    first, second = _two_numbers(parameters, f'--aversion-distribution is "{text}"', form)
+    first, second = _two_numbers(
+        parameters, setting("aversion_distribution") + f' is "{text}"', form
+    )
     if first > second if family == "uniform" else not first * 1e-6 < second < first * 1e6:
         rule = "LOW is at most HIGH" if family == "uniform" else "MEAN and SD are above 0"
-        raise InputError(f'--aversion-distribution is "{text}".', f"in {form}, {rule}.")
+        raise InputError(setting("aversion_distribution") + f' is "{text}".', f"in {form}, {rule}.")
     rows = math.ceil(_QUANTILES / count)
     offsets = (np.random.default_rng(seed).permutation(count) + 0.5) / count
     levels = (np.arange(rows)[:, None] + offsets) / rows
@@ -70,9 +78,9 @@ def from_score(policies: Policies, formula: str | None, limits: str | None) -> A
     if limits is None:
         raise InputError(
             "A GLM score needs a range of risk aversion.",
-            "pass --aversion-range 0.5,4: the aversion at a score of 0, and at 1.",
+            "pass " + setting("aversion_range") + " 0.5,4: the aversion at a score of 0, and at 1.",
         )
-    at_zero, at_one = _two_numbers(limits, f'--aversion-range is "{limits}"', "0.5,4")
+    at_zero, at_one = _two_numbers(limits, setting("aversion_range") + f' is "{limits}"', "0.5,4")
     scores, coefficients = (
         (policies.numbers("aversion_score"), {}) if formula is None else _fit(policies, formula)
     )
@@ -83,7 +91,7 @@ def _two_numbers(text: str, subject: str, form: str) -> tuple[float, float]:
     numbers = [number_in(part) for part in text.split(",")]
     sound = [number for number in numbers if number is not None and 0 <= number < 1e100]
     if not len(numbers) == len(sound) == 2:
-        raise InputError(f"{subject}, and needs two numbers of 0 or more.", f"write it as {form}.")
+        raise InputError(subject + ", and needs two numbers of 0 or more.", f"write it as {form}.")
     return sound[0], sound[1]
 
 
@@ -95,7 +103,9 @@ def _fit(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]
     names = [name.strip() for name in right.split("+")]
     if not left.strip() or not all(names):
         hint = 'write it as "extra_cover ~ age + region".'
-        raise InputError(f'--aversion-glm is "{formula}", which is not a formula.', hint)
+        raise InputError(
+            setting("aversion_glm") + f' is "{formula}", which is not a formula.', hint
+        )
     response = policies.column(left, None)
     outcomes = policies.ones_and_zeros(response)
     if set(np.unique(outcomes)) != {0, 1}:
@@ -106,17 +116,20 @@ def _fit(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]
         )
     columns = {column.name: column for column in (policies.column(name, None) for name in names)}
     if response.name in columns:
-        raise InputError(f'"{response.name}" is on both sides of --aversion-glm.', "remove one.")
+        raise InputError(
+            f'"{response.name}" is on both sides of ' + setting("aversion_glm") + ".", "remove one."
+        )
     terms, blocks, centres, scales = zip(*map(_design, columns.values()), strict=True)
-    labels = [label for own in terms for label in own]
+    labels = [label for column_terms in terms for label in column_terms]
     centre, scale = np.concatenate(centres), np.concatenate(scales)
     if not 0 < len(labels) <= _MOST_TERMS:
         raise InputError(
-            f"--aversion-glm has {len(labels):,} terms, and can take 1 to {_MOST_TERMS}.",
+            setting("aversion_glm")
+            + f" has {len(labels):,} terms, and can take 1 to {_MOST_TERMS}.",
             "use columns that vary, and leave out identifiers.",
         )
     design = sparse.hstack(blocks, format="csr")
-    # So slight a ridge only keeps a class whose answers are all alike from running to infinity.
+    # The slight penalty keeps a coefficient finite where all of a class's responses are equal.
     glm = LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8).fit(design, outcomes)
     slopes = glm.coef_[0] / scale
     coefficients = {"(intercept)": float(glm.intercept_[0] - slopes @ centre)}

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.actuarial.exposure import Exposure
-from claimsift.actuarial.policies import Policies, flag, policyholders, shown
+from claimsift.actuarial.policies import Policies, policyholders, shown
 from claimsift.actuarial.severity import fit_severity
 from claimsift.actuarial.utility import is_tempted, thresholds
 from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.wording import joined, setting
 
 _MOTIVES = ("wealth", "premium", "fine", "risk_aversion")
 _LARGEST_VALUE = 1e18
@@ -29,8 +30,8 @@ class Book:
 
 
 @dataclass(frozen=True)
-class Groups:
-    """A book at one detection rate."""
+class ExposureGroups:
+    """A book at one detection rate, split into the untempted and the tempted."""
 
     untempted: Exposure
     tempted: Exposure
@@ -76,44 +77,48 @@ def read_book(policies: Policies, compulsory: bool, utility: str) -> Book:
 
 def _canonical_order(values: np.ndarray, probability: np.ndarray, found: np.ndarray) -> np.ndarray:
     order = np.argsort(values)
-    # Sorting on three keys takes several times as long, so it waits for a tie.
+    # Sorting on three keys takes several times as long, so it is done only where values tie.
     if (np.diff(values[order]) == 0).any():
         return np.lexsort((found, probability, values))
     return order
 
 
 def _is_listed(policies: Policies, compulsory: bool, utility: str) -> bool:
-    """Whether the file says who is tempted. Flags outrank the columns that happen to be there."""
-    asked = [flag(name) for name in _MOTIVES if policies.given[name] is not None]
-    asked += ["--compulsory"] * compulsory + ["--utility"] * (utility != "relative")
+    """Whether the file says who is tempted. Settings outrank the columns that it has."""
+    asked = [name for name in _MOTIVES if policies.given[name] is not None]
+    asked += ["compulsory"] * compulsory + ["utility"] * (utility != "relative")
     if policies.given["tempted"] is not None:
         if asked:
+            unused = setting(asked[0]) + " would have no effect."
             raise InputError(
-                f"--tempted says who is tempted, so {asked[0]} would have no effect.",
-                "pass either --tempted, or wealth, premium, fine and risk aversion.",
+                setting("tempted") + " says who is tempted, so " + unused,
+                "pass either "
+                + setting("tempted")
+                + ", or wealth, premium, fine and risk aversion.",
             )
         return True
     if asked:
         return False
     if not policies.has("tempted") and not any(map(policies.has, ("wealth", "risk_aversion"))):
+        *first, last = map(setting, _MOTIVES)
+        motives = joined(", ", first) + " and " + last + "."
         raise InputError(
             "Nothing says which policyholders are tempted.",
-            "pass --tempted with a column of 0 and 1, or 1 for all; "
-            "or --wealth, --premium, --fine and --risk-aversion.",
+            "pass " + setting("tempted") + " with a column of 0 and 1, or 1 for all; or " + motives,
         )
     return policies.has("tempted")
 
 
-def group(book: Book, detection: float, family: str | None) -> Groups:
+def group(book: Book, detection: float, family: str | None) -> ExposureGroups:
     tempted, insured = is_tempted(book.thresholds, detection), book.values > 0
     real = book.claim_probability
     whole = Exposure(book.values, real, (1 - real) * tempted)
     groups = [whole.take(insured & ~tempted), whole.take(insured & tempted)]
     if family is None:
-        return Groups(groups[0], groups[1], [whole.take(insured)])
-    # Large values tempt more, so each group has a fit of its own.
+        return ExposureGroups(groups[0], groups[1], [whole.take(insured)])
+    # Large values tempt more, so each group has a separate fit.
     groups = [_fitted(exposure, family) for exposure in groups]
-    return Groups(groups[0], groups[1], groups)
+    return ExposureGroups(groups[0], groups[1], groups)
 
 
 def _fitted(exposure: Exposure, family: str) -> Exposure:

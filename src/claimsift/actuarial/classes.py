@@ -9,13 +9,14 @@ from claimsift.actuarial.temptation import target_threshold
 from claimsift.actuarial.utility import Policyholders, is_tempted, overcharge, thresholds
 from claimsift.columns.column import Column
 from claimsift.errors import InputError
+from claimsift.wording import setting
 
 _MOST_CLASSES = 2_000
 
 
 @dataclass(frozen=True)
 class PricingClass:
-    """Means over the class, but for `detection_needed`, which is the class's own target."""
+    """A pricing class's mean figures, and the detection rate that it alone would need."""
 
     name: str
     policies: int
@@ -37,7 +38,7 @@ def read_classes(policies: Policies) -> Column | None:
         raise InputError(
             f'Column "{classes.name}" has {len(classes.levels):,} classes, '
             f"and the limit is {_MOST_CLASSES:,}.",
-            "name a coarser column with --pricing-class.",
+            "name a coarser column with " + setting("pricing_class") + ".",
             classes.name,
         )
     return classes
@@ -59,15 +60,15 @@ def compare_classes(
     groups = np.split(np.argsort(classes.values), np.bincount(classes.values).cumsum()[:-1])
     compared = []
     for name, members in zip(classes.levels, groups, strict=True):
-        own = np.sort(found[:, members], axis=None)
+        ordered = np.sort(found[:, members], axis=None)
         compared.append(
             PricingClass(
                 name=name,
                 policies=len(members),
-                detection_needed=1 - target_threshold(own, tolerated),
+                detection_needed=1 - target_threshold(ordered, tolerated),
                 share_tempted=None
                 if detection is None
-                else float(is_tempted(own, detection).mean()),
+                else float(is_tempted(ordered, detection).mean()),
                 **{key: float(values[:, members].mean()) for key, values in figures.items()},
             )
         )

@@ -1,13 +1,13 @@
-"""The transform held against the simulation, and both laid out for drawing."""
+"""Comparing the transform with the simulation, and a histogram of both."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.actuarial.book import Groups
+from claimsift.actuarial.book import ExposureGroups
 from claimsift.actuarial.exposure import Success
-from claimsift.actuarial.simulation import Estimate, estimate, simulate_parts
+from claimsift.actuarial.simulation import SimulatedRisk, estimate, simulate_parts
 from claimsift.actuarial.transform import Transformed
 
 _BARS = 80
@@ -15,17 +15,17 @@ _BARS = 80
 
 @dataclass(frozen=True)
 class Simulation:
-    """`standard_errors_apart` is the distance between the two methods' values at risk."""
+    """The simulated risks, and how many standard errors each value at risk is from the FFT's."""
 
     years: int
     seed: int
-    fraud: Estimate
-    total: Estimate
+    fraud: SimulatedRisk
+    total: SimulatedRisk
     standard_errors_apart: dict[str, float]
 
 
 @dataclass(frozen=True)
-class Histogram:
+class LossHistogram:
     """The chance of a loss between each two `edges`, by either method."""
 
     edges: list[float]
@@ -34,7 +34,7 @@ class Histogram:
 
 
 def simulate_losses(
-    groups: Groups, success: Success, years: int, seed: int
+    groups: ExposureGroups, success: Success, years: int, seed: int
 ) -> dict[str, np.ndarray]:
     untempted, tempted, fraud = simulate_parts(
         groups.untempted, groups.tempted, success, years, seed
@@ -57,8 +57,8 @@ def compare(
     return Simulation(len(losses["total"]), seed, estimates["fraud"], estimates["total"], apart)
 
 
-def histogram(found: Transformed, simulated: np.ndarray | None) -> Histogram:
-    """From the least likely low loss to a little past the value at risk, in whole grid steps."""
+def histogram(found: Transformed, simulated: np.ndarray | None) -> LossHistogram:
+    """Bars of whole grid steps, from the 0.01% quantile to a little past the value at risk."""
     grid = found.distribution
     first = round((grid.quantile(1e-4) - grid.start) / grid.step)
     span = 1.3 * ((found.risk.value_at_risk - grid.start) / grid.step - first) + 1
@@ -70,4 +70,4 @@ def histogram(found: Transformed, simulated: np.ndarray | None) -> Histogram:
     shares = None
     if simulated is not None:
         shares = (np.diff(np.searchsorted(np.sort(simulated), edges)) / len(simulated)).tolist()
-    return Histogram(edges.tolist(), chances.tolist(), shares)
+    return LossHistogram(edges.tolist(), chances.tolist(), shares)

@@ -3,16 +3,23 @@
 from pathlib import Path
 
 from claimsift.errors import InputError
+from claimsift.wording import setting
 
 
 def todays_detection(stated: str | None, model: Path | None) -> str | float | None:
     if model is None:
         return stated
     if stated is not None:
-        raise InputError("--detection and --model each set the detection rate.", "keep one.")
+        raise InputError(
+            setting("detection") + " and " + setting("model") + " each set the detection rate.",
+            "keep one.",
+        )
     from claimsift.artifact.model_file import load_model
 
     recall = load_model(model).expected.get("recall")
     if recall is None:
-        raise InputError(f"{model} holds no forecast of its recall.", "pass --detection instead.")
+        raise InputError(
+            f"{model} holds no forecast of its recall.",
+            "pass " + setting("detection") + " instead.",
+        )
     return recall.value

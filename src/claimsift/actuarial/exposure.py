@@ -91,7 +91,7 @@ class Success:
         return self.mean * weight, (1 - self.mean) * weight
 
     def moved_to(self, mean: float) -> "Success":
-        """Another mean, known as surely: the beta's two shapes keep their sum."""
+        """The beta distribution with another mean and the same sum of shapes."""
         if not self.deviation:
             return Success(mean)
         return Success(mean, math.sqrt(mean * (1 - mean) / (sum(self.shapes) + 1)))

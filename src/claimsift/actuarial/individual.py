@@ -17,11 +17,12 @@ from claimsift.actuarial.utility import (
     thresholds,
 )
 from claimsift.measures.shares import parse_share
+from claimsift.wording import setting
 
 
 @dataclass(frozen=True)
 class Individual:
-    """`by_fine` and `by_risk_aversion` vary that one figure and hold the rest."""
+    """What deters one policyholder. `by_fine` and `by_risk_aversion` vary that figure alone."""
 
     success_threshold: float
     detection_needed: float
@@ -48,13 +49,13 @@ def success_threshold(
     compulsory: bool = False,
     utility: str = "relative",
 ) -> Any:
-    """The chance of success above which staging a claim pays. One less it must be detected.
+    """Compute α*, the chance of success above which staging a claim pays.
 
         α* = [u(W − h − d) − u(W − h − S)] / [u(W − h + L) − u(W − h − S)]
 
     W is wealth, h the premium, L the loss and S the fine. d is what compulsory cover costs beyond
     its worth, which needs `claim_probability`. `utility` has constant "relative" or "absolute"
-    risk aversion. Numbers give a float, and arrays an array.
+    risk aversion. Numbers give a float, and arrays an array. Detecting 1 − α* deters.
     """
     given = {
         "wealth": wealth,
@@ -71,8 +72,9 @@ def success_threshold(
 def assess_individual(
     given: Mapping[str, Any], compulsory: bool, utility: str, detection: str | float | None
 ) -> Individual:
+    """Find the detection rate that deters one policyholder, and compare today's with it."""
     holder = _holders(given, compulsory, utility)
-    rate = None if detection is None else parse_share(detection, "--detection")
+    rate = None if detection is None else parse_share(detection, setting("detection"))
     threshold = thresholds(holder)
     needed = 1 - float(threshold)
     most_fine = min(

@@ -20,7 +20,7 @@ _SLICES = 20_000
 
 @dataclass(frozen=True)
 class Node:
-    """The loss at the chance `success` counts once for each of `shifts`, with its `weights`."""
+    """A chance of success, whose loss enters the mixture at each of `shifts`, with `weights`."""
 
     success: float
     shifts: np.ndarray
@@ -36,9 +36,9 @@ def mixing_nodes(exposures: Sequence[Exposure], success: Success) -> list[Node]:
     sliding = fixed = squares = 0.0
     for exposure in exposures:
         slopes = exposure.staged * exposure.values
-        blurred = _blurred(exposure, success.mean)
-        sliding += slopes[:blurred].sum()
-        fixed += slopes[blurred:].sum()
+        smooth = _count_smooth(exposure, success.mean)
+        sliding += slopes[:smooth].sum()
+        fixed += slopes[smooth:].sum()
         squares += slopes @ slopes
     # Interpolating between nodes h apart misstates the variance by h²/6 times this.
     curvature = abs(fixed**2 - squares)
@@ -68,8 +68,11 @@ def _slices(success: Success) -> tuple[np.ndarray, np.ndarray]:
     return np.clip(moments[kept] / weights[kept], lower[kept], upper[kept]), weights[kept]
 
 
-def _blurred(exposure: Exposure, success: float) -> int:
-    """How many of the smallest policies are lost in the noise of their sum. Only those slide."""
+def _count_smooth(exposure: Exposure, success: float) -> int:
+    """How many of the smallest policies are at most a third of their sum's standard deviation.
+
+    Their sum has a smooth distribution, so only it can be shifted between nodes.
+    """
     chance = exposure.chance(success)
     noise = (chance * (1 - chance) * exposure.values**2).cumsum()
     lost = np.flatnonzero(9 * exposure.values**2 <= noise)

@@ -9,14 +9,16 @@ from claimsift.actuarial.prevention import CostCurve
 from claimsift.actuarial.temptation import target_threshold, temptation_of
 from claimsift.actuarial.utility import TIE, Policyholders
 from claimsift.errors import InputError
+from claimsift.wording import setting
 
 MOST_YEARS = 50
 
 
 @dataclass(frozen=True)
 class Year:
-    """`detection`, `share_tempted` and `fraud_loss` are what comes if nothing is done.
+    """One year of a projection.
 
+    `detection`, `share_tempted` and `fraud_loss` are what comes if nothing is done.
     `detection_to_buy` is the rate against today's fraud that decays to the year's need, and
     `spend` its cost. Each is None where it cannot be had.
     """
@@ -37,7 +39,8 @@ def read_drift(value: str | float) -> float:
     drift = np.nan if number is None else number / (100 if text.endswith("%") else 1)
     if not -1 < drift < 1:
         raise InputError(
-            f'--aversion-drift is "{value}", and must be between -100% and 100% a year.',
+            setting("aversion_drift")
+            + f' is "{value}", and must be between -100% and 100% a year.',
             "write it as -2% or -0.02.",
         )
     return drift
@@ -53,7 +56,7 @@ def project(
     drift: float,
     decay: float,
 ) -> list[Year]:
-    """Year t has risk aversion × (1 + drift)^t, and detection × (1 − decay)^t."""
+    """Project each year t, with risk aversion × (1 + drift)^t, and detection × (1 − decay)^t."""
     outlook = []
     for year in range(years + 1):
         aversion = holders.risk_aversion * (1 + drift) ** year
@@ -69,5 +72,5 @@ def project(
 
 
 def gap(needed: float, detection: float) -> float:
-    """Positive when detection falls short."""
+    """The needed rate less the actual one: positive when detection falls short."""
     return 0.0 if abs(needed - detection) <= TIE else needed - detection

@@ -4,14 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from claimsift.actuarial.policies import flag, number_in
+from claimsift.actuarial.policies import number_in
 from claimsift.errors import InputError
+from claimsift.wording import setting
 
 Pairs = Mapping[Any, float] | Sequence[str] | str
 
 
 def read_pairs(pairs: Pairs, name: str, example: str) -> list[tuple[str, float]]:
-    """From a mapping, or from texts that each hold one pair or several between commas."""
+    """Pairs from a mapping, or from texts that each hold one pair or several between commas."""
     if isinstance(pairs, Mapping):
         items = [f"{key}={value}" for key, value in pairs.items()]
     else:
@@ -23,7 +24,7 @@ def read_pairs(pairs: Pairs, name: str, example: str) -> list[tuple[str, float]]
         number = number_in(value)
         if not key.strip() or number is None or not 0 <= number < math.inf:
             raise InputError(
-                f'{flag(name)} has "{item}", which is not of the form {example}.',
+                setting(name) + f' has "{item}", which is not of the form {example}.',
                 "after each = write a number of 0 or more, without thousands separators.",
             )
         found.append((key.strip(), number))

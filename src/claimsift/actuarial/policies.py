@@ -20,20 +20,17 @@ from claimsift.io.names import category_key
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table
 from claimsift.measures.shares import parse_share
+from claimsift.wording import joined, setting
 
 Given = str | float | None
 
 _SHARES = ("claim_probability", "aversion_score")
-_FLAGS = ("tempted",)
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+_YES_OR_NO = ("tempted",)
 
 
 def require_choice(value: str, choices: Sequence[str], name: str) -> None:
     if value not in choices:
-        raise InputError(f'{flag(name)} cannot be "{value}".', nearest_hint(value, choices))
+        raise InputError(setting(name) + f' cannot be "{value}".', nearest_hint(value, choices))
 
 
 def number_in(text: str | float) -> float | None:
@@ -49,10 +46,10 @@ def shown(number: float) -> str:
 
 @dataclass(frozen=True)
 class Policies:
-    """`given` says where each figure comes from: a column, `column*factor` or a constant.
+    """The figures of a table of policies, read and checked on demand.
 
-    A figure that is not given comes from the column of its own name. Without a table, all are
-    constants or arrays.
+    `given` says where each figure comes from: a column, `column*factor` or a constant. One that is
+    not given comes from the column of its name. Without a table, all are constants or arrays.
     """
 
     given: Mapping[str, Any]
@@ -68,12 +65,14 @@ class Policies:
         """One error for all the figures that are absent."""
         if not (absent := [name for name in names if not self.has(name)]):
             return
-        flags, each = ", ".join(map(flag, absent)), " each" * (len(absent) > 1)
+        settings = joined(", ", [setting(name) for name in absent])
+        each = " each" * (len(absent) > 1)
         if self.table is None:
-            message = f"{flags} {'are' if each else 'is'} needed."
-            raise InputError(message, f"give{each or ' it'} a number, or pass --policies FILE.")
+            message = settings + f" {'are' if each else 'is'} needed."
+            hint = f"give{each or ' it'} a number, or pass " + setting("policies", "FILE") + "."
+            raise InputError(message, hint)
         columns = " or ".join(f'"{name}"' for name in absent)
-        hint = f"pass {flags},{each} with a column's name or a number."
+        hint = "pass " + settings + f",{each} with a column's name or a number."
         raise InputError(f"{self.table.source}: there is no column {columns}.", hint, absent[0])
 
     def numbers(self, name: str) -> np.ndarray:
@@ -81,7 +80,7 @@ class Policies:
         self.require(name)
         given = self.given.get(name)
         values, column = self._resolve(name, name if given is None else given)
-        if name in _FLAGS:
+        if name in _YES_OR_NO:
             sound, rule = (values == 0) | (values == 1), "0 or 1"
         elif name in _SHARES:
             sound, rule = (values >= 0) & (values <= 1), "from 0 to 1"
@@ -89,9 +88,9 @@ class Policies:
             sound, rule = (values >= 0) & (values < math.inf), "a finite number, 0 or more"
         if not sound.all():
             found = shown(values.flat[np.argmin(sound)])
-            hint = f"correct it, or give other values with {flag(name)}."
+            hint = "correct it, or give other values with " + setting(name) + "."
             if column is None:
-                raise InputError(f"{flag(name)} is {found}, and must be {rule}.")
+                raise InputError(setting(name) + f" is {found}, and must be {rule}.")
             problem = f'column "{column}" gives {name} {found}, which must be {rule}'
             raise self.error(~sound, problem, hint, column)
         return np.broadcast_to(values, len(self.table)) if self.table else values
@@ -100,24 +99,24 @@ class Policies:
         if not isinstance(given, str):
             return np.asarray(given, float), None
         if name in _SHARES and given.strip().endswith("%") and not self._is_column(given):
-            return np.asarray(parse_share(given, flag(name))), None
+            return np.asarray(parse_share(given, setting(name))), None
         constant = number_in(given)
         if constant is not None and self._is_column(given):
             raise InputError(
-                f"{flag(name)} {given} could be a number or the column of that name.",
+                setting(name) + f" {given} could be a number or the column of that name.",
                 f'write "{given}*1" for the column, or "+{given}" for the number.',
             )
         if constant is not None:
             return np.asarray(constant), None
         if self.table is None or re.fullmatch(r"[\d\s.,'%$€£+-]*", given):
+            no_table = "; a column's name needs " + setting("policies", "FILE") + "."
             raise InputError(
-                f'{flag(name)} is "{given}", which is not a number.',
-                "write it as 12500.5, without separators"
-                + ("." if self.table else "; a column's name needs --policies FILE."),
+                setting(name) + f' is "{given}", which is not a number.',
+                "write it as 12500.5, without separators" + ("." if self.table else no_table),
             )
-        own, factor = self._scaled(given)
-        column = self.column(own, None if name in _FLAGS else "number")
-        values = self.ones_and_zeros(column) if name in _FLAGS else column.values
+        column_name, factor = self._scaled(given)
+        column = self.column(column_name, None if name in _YES_OR_NO else "number")
+        values = self.ones_and_zeros(column) if name in _YES_OR_NO else column.values
         with np.errstate(all="ignore"):
             return values * factor, column.name
 
@@ -126,11 +125,11 @@ class Policies:
 
     def _scaled(self, given: str) -> tuple[str, float]:
         """The column and the factor in "column*factor"."""
-        own, _, times = given.rpartition("*")
+        column_name, _, times = given.rpartition("*")
         factor = number_in(times)
-        if not own or factor is None or self._is_column(given):
+        if not column_name or factor is None or self._is_column(given):
             return given.strip(), 1.0
-        return own.strip(), factor
+        return column_name.strip(), factor
 
     def read_together(self, *names: str) -> None:
         """Read these figures' columns at once: one can show what "1.500" means in another."""
@@ -150,13 +149,13 @@ class Policies:
     def column(self, name: str, kind: Kind | None) -> Column:
         """A column with no blank cell."""
         assert self.table is not None
-        own = self.table.require(name.strip())
-        if (own, kind) not in self._columns:
-            self._read([own], kind)
-        column = self._columns[own, kind]
+        found = self.table.require(name.strip())
+        if (found, kind) not in self._columns:
+            self._read([found], kind)
+        column = self._columns[found, kind]
         if column.missing.any():
             hint = "fill it in, or take the policy out of the file."
-            raise self.error(column.missing, f'column "{own}" has no value', hint, own)
+            raise self.error(column.missing, f'column "{found}" has no value', hint, found)
         return column
 
     def ones_and_zeros(self, column: Column) -> np.ndarray:
@@ -196,7 +195,7 @@ def read_policies(
 def policyholders(
     policies: Policies, loss: np.ndarray, risk_aversion: np.ndarray, compulsory: bool, utility: str
 ) -> Policyholders:
-    """The rest of what decides temptation, refused where utility would have no meaning."""
+    """Read wealth, premium and fine, and refuse figures for which utility is undefined."""
     require_choice(utility, UTILITIES, "utility")
     known = compulsory or policies.has("claim_probability")
     probability = policies.numbers("claim_probability") if known else np.zeros(())

@@ -12,7 +12,6 @@ from claimsift.actuarial.pairs import Pairs
 from claimsift.actuarial.policies import (
     Given,
     Policies,
-    flag,
     policyholders,
     read_policies,
 )
@@ -22,6 +21,7 @@ from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
 from claimsift.measures.shares import parse_share
+from claimsift.wording import as_keyword, joined, setting
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class AtDetection:
 
 @dataclass(frozen=True)
 class AversionSummary:
-    """`quantiles` runs from 1% to 99%. `coefficients` are a fitted GLM's, as log odds."""
+    """Risk aversion's quantiles from 1% to 99%, and any fitted GLM's coefficients in log odds."""
 
     source: str
     mean: float
@@ -43,7 +43,10 @@ class AversionSummary:
 
 @dataclass(frozen=True)
 class Deterrence:
-    """`success_threshold` and `detection_needed` are the target for the tolerated share."""
+    """What deters a portfolio.
+
+    `success_threshold` and `detection_needed` are the target for the tolerated share.
+    """
 
     success_threshold: float
     detection_needed: float
@@ -90,18 +93,18 @@ def deterrence(
     seed: int = 0,
     reading: Mapping[str, str | None] | None = None,
 ) -> Deterrence:
-    """Who is tempted to stage a claim, and the detection that leaves only the tolerated share.
+    """Find the detection rate that leaves only the tolerated share tempted to stage a claim.
 
     `policies` is a path or a DataFrame. Each keyword is the flag of `claimsift deter` of that
     name: a policy figure takes a column's name, "column*factor" or a number. `class_aversion`
     maps classes to risk aversion, and `prevention_cost` maps detection rates to yearly spend.
     """
-    today = None if detection is None else parse_share(detection, "--detection")
-    tolerated = parse_share(tolerate, "--tolerate")
+    today = None if detection is None else parse_share(detection, setting("detection"))
+    tolerated = parse_share(tolerate, setting("tolerate"))
     curve = None if prevention_cost is None else read_cost_curve(prevention_cost)
     years = _horizon(years, aversion_drift is not None or detection_decay is not None, today)
     drift = read_drift(aversion_drift or 0)
-    decay = parse_share(detection_decay or 0, "--detection-decay")
+    decay = parse_share(detection_decay or 0, setting("detection_decay"))
     _one_source(
         aversion_range,
         risk_aversion=risk_aversion,
@@ -170,18 +173,21 @@ def _horizon(years: int | None, changing: bool, today: float | None) -> int:
     if years is None and not changing:
         return 0
     if today is None:
-        raise InputError("A projection starts from today's rate.", "pass --detection or --model.")
+        raise InputError(
+            "A projection starts from today's rate.", "pass " + setting("detection") + "."
+        )
     if years is not None and not 1 <= years <= MOST_YEARS:
-        raise InputError(f"--years is {years}, and must be from 1 to {MOST_YEARS}.")
+        raise InputError(setting("years") + f" is {years}, and must be from 1 to {MOST_YEARS}.")
     return years or 5
 
 
 def _one_source(aversion_range: str | None, **sources: object) -> None:
-    named = [flag(name) for name, source in sources.items() if source is not None]
-    if aversion_range is not None and not {"--aversion-score", "--aversion-glm"} & set(named):
-        named.append("--aversion-range")
+    named = [name for name, source in sources.items() if source is not None]
+    if aversion_range is not None and not {"aversion_score", "aversion_glm"} & set(named):
+        named.append("aversion_range")
     if len(named) > 1:
-        raise InputError(f"{' and '.join(named)} each set risk aversion.", "keep one source.")
+        settings = joined(" and ", [setting(name) for name in named])
+        raise InputError(settings + " each set risk aversion.", "keep one source.")
 
 
 def _at(temptation: Temptation, detection: float) -> AtDetection:
@@ -206,13 +212,15 @@ def _findings(book: Policies, prevention: Prevention | None, by_year: list[Year]
         message = (
             "No claim probability was given, so fraud loss takes it that nobody has a real claim."
         )
-        hint = "Pass --claim-probability."
+        hint = "Pass " + setting("claim_probability") + "."
         findings.append(Finding("no-claim-probability", "info", None, message, hint))
     if prevention and (prevention.target is None or any(y.spend is None for y in by_year)):
         message = (
             f"The cost curve ends at {prevention.curve[-1].detection:.1%} detection, short of what "
             f"the target needs {'in a later year' if prevention.target else 'today'}."
         )
-        hint = "Add a higher point to --prevention-cost, or tolerate a larger share."
+        hint = (
+            "Add a higher point to " + setting("prevention_cost") + ", or tolerate a larger share."
+        )
         findings.append(Finding("cost-curve-short", "warning", None, message, hint))
-    return findings
+    return [finding.worded(as_keyword) for finding in findings]

@@ -9,6 +9,7 @@ from claimsift.actuarial.temptation import Temptation
 from claimsift.actuarial.utility import TIE
 from claimsift.errors import InputError
 from claimsift.measures.shares import parse_share
+from claimsift.wording import setting
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class CostCurve:
     costs: np.ndarray
 
     def at(self, detection: float) -> float | None:
-        """None beyond the last point. Below the first, the first point's spend is enough."""
+        """The spend for a rate: None above the curve's rates, and its first cost below them."""
         if detection > self.rates[-1] + TIE:
             return None
         return float(np.interp(detection, self.rates, self.costs))
@@ -35,7 +36,7 @@ class Spend:
 
 @dataclass(frozen=True)
 class Prevention:
-    """`today` and `target` are None where the cost curve does not reach them."""
+    """The best spend on detection. `today` and `target` are None beyond the cost curve."""
 
     best: Spend
     today: Spend | None
@@ -45,14 +46,16 @@ class Prevention:
 
 def read_cost_curve(pairs: Pairs) -> CostCurve:
     points = read_pairs(pairs, "prevention_cost", "60%=250000")
-    ordered = sorted({(parse_share(rate, "A rate of --prevention-cost"), c) for rate, c in points})
+    subject = "A rate of " + setting("prevention_cost")
+    ordered = sorted({(parse_share(rate, subject), cost) for rate, cost in points})
     if len(ordered) < 2:
         hint = "write them as 30%=100000,60%=250000."
-        raise InputError("--prevention-cost needs at least two points.", hint)
+        raise InputError(setting("prevention_cost") + " needs at least two points.", hint)
     rates, costs = np.array(ordered).T
     if (np.diff(rates) <= TIE).any() or (np.diff(costs) < 0).any():
         raise InputError(
-            "--prevention-cost gives one rate two costs, or a higher rate a lower cost.",
+            setting("prevention_cost")
+            + " gives one rate two costs, or a higher rate a lower cost.",
             "give each detection rate the whole yearly spend that buys it.",
         )
     return CostCurve(rates, costs)

@@ -1,12 +1,13 @@
-"""What is said about a loss, whichever method found it."""
+"""Risk measures, shared by the transform and the simulation."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Risk:
-    """The value at risk is the least loss that is not exceeded at the confidence level.
+    """The risk measures of a loss.
 
+    The value at risk is the least loss that is not exceeded at the confidence level.
     The tail value at risk adds the expected excess over it, divided by 1 − level.
     Capital is the value at risk less the mean.
     """
@@ -21,7 +22,7 @@ class Risk:
 def risk_of(
     mean: float, variance: float, value_at_risk: float, excess: float, level: float
 ) -> Risk:
-    """`excess` is the expected amount by which the loss passes the value at risk."""
+    """The risk measures, given `excess`: the expected loss beyond the value at risk."""
     tail = value_at_risk + max(excess, 0) / (1 - level)
     # Thirteen digits drop the float noise that would print 26,125,000 as 26,124,999.999999996.
     mean, deviation, value_at_risk, tail = (

@@ -23,7 +23,7 @@ class StandardErrors:
 
 
 @dataclass(frozen=True)
-class Estimate(Risk):
+class SimulatedRisk(Risk):
     standard_error: StandardErrors
 
 
@@ -50,34 +50,34 @@ def _simulate(
     amounts = np.ones_like(exposure.values) if severity else exposure.values
     for first in range(0, len(amounts), _BLOCK):
         policies = slice(first, first + _BLOCK)
-        values, claim_odds = amounts[policies], _odds(exposure.real[policies])
+        values, claim_limit = amounts[policies], _threshold(exposure.real[policies])
         batch = _BLOCK // len(values)
         for year in range(0, years, batch):
             these = slice(year, year + batch)
             shape = min(batch, years - year), len(values)
-            claims = _draws(random, shape) < claim_odds
+            claims = _draws(random, shape) < claim_limit
             real[these] += claims @ values
             if successes is not None:
-                paid = _draws(random, shape) < _odds(successes[these, None])
+                paid = _draws(random, shape) < _threshold(successes[these, None])
                 fraud[these] += (paid & ~claims) @ values
     if severity:
         return severity.totals(real.astype(int), random), severity.totals(fraud.astype(int), random)
     return real, fraud
 
 
-def _odds(chance: np.ndarray) -> np.ndarray:
+def _threshold(chance: np.ndarray) -> np.ndarray:
     return (chance * 2**31).round().astype(np.uint32)
 
 
 def _draws(random: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    """Whole numbers below 2^31: twice as quick as floats, and a chance of 1 still fits above."""
+    """Random integers below 2^31: twice as quick as floats, and uint32 still holds 2^31."""
     count = shape[0] * shape[1]
     raw = random.bit_generator.random_raw((count + 1) // 2)
     return (raw.view(np.uint32)[:count] >> 1).reshape(shape)
 
 
-def estimate(losses: np.ndarray, level: float) -> Estimate:
-    """The value at risk's error is Maritz and Jarrett's: the bootstrap's, without resampling."""
+def estimate(losses: np.ndarray, level: float) -> SimulatedRisk:
+    """The risk in simulated losses. The value at risk has Maritz and Jarrett's standard error."""
     losses, years = np.sort(losses), len(losses)
     rank = math.ceil(level * years - 1e-9)
     value_at_risk = losses[rank - 1]
@@ -95,4 +95,4 @@ def estimate(losses: np.ndarray, level: float) -> Estimate:
     errors = StandardErrors(
         mean_error, quantile_error, tail_error, math.sqrt(max(capital_variance, 0))
     )
-    return Estimate(**vars(risk), standard_error=errors)
+    return SimulatedRisk(**vars(risk), standard_error=errors)

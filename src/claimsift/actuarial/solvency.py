@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.actuarial.book import Book, Groups, group, read_book
+from claimsift.actuarial.book import Book, ExposureGroups, group, read_book
 from claimsift.actuarial.crosscheck import (
-    Histogram,
+    LossHistogram,
     Simulation,
     compare,
     histogram,
@@ -25,15 +25,16 @@ from claimsift.findings import Finding
 from claimsift.io.reader import Source
 from claimsift.measures.shares import parse_share
 from claimsift.progress import stage
+from claimsift.wording import as_keyword, setting
 
 _HEADLINES = ("fraud", "total")
 _MOST_YEARS = 10_000_000
-_UNASKED_DRAWS = 1e9
+_MOST_DEFAULT_DRAWS = 1e9
 
 
 @dataclass(frozen=True)
-class Grid:
-    """The transform's grid, and its own moments, which should match the exact ones."""
+class TransformGrid:
+    """The transform's grid, and the moments on it, which should match the exact ones."""
 
     step: float
     points: int
@@ -43,8 +44,8 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Fit:
-    """`misfit` is the largest gap between the fitted and the listed cumulative shares."""
+class SeverityFit:
+    """A fitted severity. `misfit` is its Kolmogorov–Smirnov distance from the listed values."""
 
     family: str
     mean: float
@@ -64,7 +65,10 @@ class CapitalAt:
 
 @dataclass(frozen=True)
 class Capital:
-    """The total is the sum of three `parts`: `real_untempted`, `real_tempted` and `fraud`."""
+    """The risk in a year's fraud and total loss.
+
+    The total is the sum of three `parts`: `real_untempted`, `real_tempted` and `fraud`.
+    """
 
     fraud: Risk
     total: Risk
@@ -75,10 +79,10 @@ class Capital:
     detection: float
     detection_sd: float
     level: float
-    severity: dict[str, Fit]
-    transform: dict[str, Grid]
+    severity: dict[str, SeverityFit]
+    transform: dict[str, TransformGrid]
     simulation: Simulation | None
-    distribution: dict[str, Histogram]
+    distribution: dict[str, LossHistogram]
     by_detection: list[CapitalAt]
     findings: list[Finding]
 
@@ -104,7 +108,7 @@ def capital(
     by_detection: bool = False,
     reading: Mapping[str, str | None] | None = None,
 ) -> Capital:
-    """Mean, value at risk, tail value at risk and capital, of fraud and of the total loss.
+    """Compute mean, value at risk, tail value at risk and capital, of fraud and of all claims.
 
     A policy has a real claim with its claim probability. A tempted one without a real claim stages
     one, which is paid unless detected. Either costs the insured value.
@@ -113,8 +117,8 @@ def capital(
     name: a policy figure takes a column's name, "column*factor" or a number. The figures come from
     an FFT, and a simulation of `years` years checks them. `by_detection` adds them at other rates.
     """
-    rate, confidence = parse_share(detection, "--detection"), _confidence(level)
-    success = _success(rate, parse_share(detection_sd, "--detection-sd"))
+    rate, confidence = parse_share(detection, setting("detection")), _confidence(level)
+    success = _success(rate, parse_share(detection_sd, setting("detection_sd")))
     require_choice(severity, ("listed", *FAMILIES), "severity")
     family = None if severity == "listed" else severity
     _check_years(years, confidence)
@@ -135,14 +139,15 @@ def capital(
     findings = list(figures.notices)
     if years is None:
         years = max(10_000, round(50 / (1 - confidence)))
-        if years * len(book.values) > _UNASKED_DRAWS:
+        if years * len(book.values) > _MOST_DEFAULT_DRAWS:
             message = "The check by simulation was left out, as it would take long on this book."
-            hint = f"Pass --years {years} to run it."
+            hint = "Pass " + setting("years") + f" {years} to run it."
             findings.append(Finding("simulation-skipped", "info", None, message, hint))
             years = 0
     losses = simulate_losses(groups, success, years, seed) if years else {}
     simulation = compare(losses, found, confidence, seed) if years else None
     fits = _fits(book, groups, rate)
+    findings += _warnings(simulation, fits)
     today = CapitalAt(rate, _tempted(book, rate), found["fraud"].risk, found["total"].risk)
     return Capital(
         fraud=today.fraud,
@@ -159,14 +164,16 @@ def capital(
         simulation=simulation,
         distribution={name: histogram(found[name], losses.get(name)) for name in _HEADLINES},
         by_detection=_curve(book, today, success, confidence, family) if by_detection else [],
-        findings=findings + _doubts(simulation, fits),
+        findings=[finding.worded(as_keyword) for finding in findings],
     )
 
 
 def _confidence(level: str | float) -> float:
-    confidence = parse_share(level, "--level")
+    confidence = parse_share(level, setting("level"))
     if not 0.5 <= confidence <= 0.99999:
-        raise InputError(f"--level is {level}, and must be from 50% to 99.999%.", "try 99.5%.")
+        raise InputError(
+            setting("level") + f" is {level}, and must be from 50% to 99.999%.", "try 99.5%."
+        )
     return confidence
 
 
@@ -174,7 +181,9 @@ def _success(detection: float, deviation: float) -> Success:
     most = math.sqrt(detection * (1 - detection))
     if deviation and not 1e-4 <= deviation <= 0.99 * most:
         raise InputError(
-            f"A detection rate of {detection:.1%} cannot have a --detection-sd of {deviation:g}.",
+            f"A detection rate of {detection:.1%} cannot have a "
+            + setting("detection_sd")
+            + f" of {deviation:g}.",
             f"give 0, or 0.0001 to {0.99 * most:.4f}." if most else "leave it out at 0% or 100%.",
         )
     return Success(1 - detection, deviation)
@@ -184,7 +193,7 @@ def _check_years(years: int | None, confidence: float) -> None:
     fewest = round(10 / (1 - confidence))
     if years and not fewest <= years <= _MOST_YEARS:
         raise InputError(
-            f"--years is {years:,}, and must be from {fewest:,} to {_MOST_YEARS:,}.",
+            setting("years") + f" is {years:,}, and must be from {fewest:,} to {_MOST_YEARS:,}.",
             "a standard error needs ten years beyond the value at risk. 0 skips the simulation.",
         )
 
@@ -193,18 +202,20 @@ def _tempted(book: Book, detection: float) -> int:
     return int(is_tempted(book.thresholds, detection).sum())
 
 
-def _grid(found: Transformed) -> Grid:
-    grid, own = found.distribution, found.on_grid
-    return Grid(grid.step, len(grid.masses), not grid.exact, own.mean, own.standard_deviation)
+def _grid(found: Transformed) -> TransformGrid:
+    grid, moments = found.distribution, found.on_grid
+    return TransformGrid(
+        grid.step, len(grid.masses), not grid.exact, moments.mean, moments.standard_deviation
+    )
 
 
-def _fits(book: Book, groups: Groups, detection: float) -> dict[str, Fit]:
+def _fits(book: Book, groups: ExposureGroups, detection: float) -> dict[str, SeverityFit]:
     fits = {}
     for name, exposure in ("untempted", groups.untempted), ("tempted", groups.tempted):
         if fit := exposure.severity:
             members = is_tempted(book.thresholds, detection) == (name == "tempted")
             misfit = largest_misfit(fit, book.values[members & (book.values > 0)])
-            fits[name] = Fit(**vars(fit), shape=fit.shape, scale=fit.scale, misfit=misfit)
+            fits[name] = SeverityFit(**vars(fit), shape=fit.shape, scale=fit.scale, misfit=misfit)
     return fits
 
 
@@ -222,19 +233,21 @@ def _curve(
     return sorted(curve, key=lambda point: point.detection)
 
 
-def _doubts(simulation: Simulation | None, fits: dict[str, Fit]) -> list[Finding]:
-    doubts = []
+def _warnings(simulation: Simulation | None, fits: dict[str, SeverityFit]) -> list[Finding]:
+    warnings = []
     for name, apart in simulation.standard_errors_apart.items() if simulation else ():
         if apart > 4:
             message = f"The two methods' {name} value at risk is {apart:.1f} standard errors apart."
-            hint = "Simulate more --years; if that stays so, rely on the simulation."
-            doubts.append(Finding("methods-disagree", "warning", None, message, hint))
+            hint = (
+                "Simulate more " + setting("years") + "; if that stays so, rely on the simulation."
+            )
+            warnings.append(Finding("methods-disagree", "warning", None, message, hint))
     for name, fit in fits.items():
         if fit.misfit > 0.1:
             message = (
                 f"The {fit.family} distribution misses the values of the {name} by up to "
                 f"{fit.misfit:.0%} of policies."
             )
-            hint = "Try the other --severity, or the listed values."
-            doubts.append(Finding("poor-severity-fit", "warning", None, message, hint))
-    return doubts
+            hint = "Try the other " + setting("severity") + ", or the listed values."
+            warnings.append(Finding("poor-severity-fit", "warning", None, message, hint))
+    return warnings

@@ -35,9 +35,9 @@ def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.n
 
     ratios = chance * np.minimum(2 * np.pi * live[-1] / size * np.abs(steps), 2)
     product = np.exp(-2j * np.pi * (live * sure % size) / size)
-    suspects = np.flatnonzero(ratios > _SLOW)
-    suspects = suspects[np.argsort(places[suspects], kind="stable")]
-    for group in np.split(suspects, np.flatnonzero(np.diff(places[suspects])) + 1):
+    maybe_slow = np.flatnonzero(ratios > _SLOW)
+    maybe_slow = maybe_slow[np.argsort(places[maybe_slow], kind="stable")]
+    for group in np.split(maybe_slow, np.flatnonzero(np.diff(places[maybe_slow])) + 1):
         if len(group):
             swing = _roots(size)[live * places[group[0]] % size] - 1
             ratios[group] = chance[group] * np.abs(swing).max()

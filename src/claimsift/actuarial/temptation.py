@@ -32,7 +32,7 @@ class Temptation:
 
 
 def temptation_of(holders: Policyholders) -> Temptation:
-    """`holders` has a column for each policy, and a row for each equally likely aversion."""
+    """Sort `holders`, which has a column a policy and a row for each equally likely aversion."""
     found = thresholds(holders)
     order = np.argsort(found, axis=None)
     stakes = (1 - holders.claim_probability) * holders.loss / len(found)

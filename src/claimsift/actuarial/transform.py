@@ -18,7 +18,10 @@ POINTS = 2**19
 
 @dataclass(frozen=True)
 class Distribution:
-    """`masses[i]` is the chance of the loss `start + i × step`. `exact`: nothing was rounded."""
+    """A loss on a grid: `masses[i]` is the chance of `start + i × step`.
+
+    It is `exact` if no value was rounded to the grid.
+    """
 
     start: float
     step: float
@@ -36,7 +39,7 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Transformed:
-    """`risk` has the exact mean and deviation, and `on_grid` the grid's own, to check them."""
+    """A transform's result. `risk` has the exact moments, and `on_grid` the grid's, as a check."""
 
     risk: Risk
     on_grid: Risk
@@ -51,7 +54,7 @@ def transform(
     if not any(exposure.staged.any() for exposure in exposures):
         success = Success(success.mean)
     mean, variance = exact_moments(exposures, success)
-    capped, found = _zoomed(exposures, success, level, points)
+    capped, found = _capped_distribution(exposures, success, level, points)
 
     # What the cap cut off lies wholly beyond the value at risk, and its moments are known.
     capped_mean, capped_variance = exact_moments(capped, success)
@@ -74,23 +77,23 @@ def transform(
 def _without_certainties(
     exposures: Sequence[Exposure], success: Success
 ) -> tuple[float, list[Exposure]]:
-    """The loss that is sure, and the policies whose loss is in doubt."""
-    sure, doubtful = 0.0, []
+    """The loss that is sure, and the policies whose loss is uncertain."""
+    sure, uncertain = 0.0, []
     for exposure in exposures:
         chance = exposure.chance(success.mean)
         certain = (chance > 1 - 1e-15) & (exposure.severity is None)
         sure += exposure.values[certain].sum()
         if (kept := (chance > 0) & ~certain).any():
-            doubtful.append(exposure.take(kept))
-    return sure, doubtful
+            uncertain.append(exposure.take(kept))
+    return sure, uncertain
 
 
-def _zoomed(
+def _capped_distribution(
     exposures: Sequence[Exposure], success: Success, level: float, points: int
 ) -> tuple[list[Exposure], Distribution]:
     """The distribution with payments capped just high enough to leave the value at risk alone.
 
-    Otherwise one huge, unlikely claim would stretch the grid until it could not see the rest.
+    Otherwise one huge, unlikely claim would make the grid too coarse for the other claims.
     """
     if not exposures:
         return [], Distribution(0.0, 1.0, np.ones(1), exact=True)

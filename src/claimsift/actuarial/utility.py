@@ -16,7 +16,7 @@ TIE = 1e-12
 
 @dataclass(frozen=True)
 class Policyholders:
-    """Arrays that broadcast against each other, and are known to be possible."""
+    """Policyholders' checked figures, as arrays that broadcast against each other."""
 
     wealth: np.ndarray
     premium: np.ndarray
@@ -39,7 +39,7 @@ def acceptable_premium(holders: Policyholders) -> np.ndarray:
     """The most that cover is worth, h*: u(W − h*) = p·u(W − L) + (1 − p)·u(W)."""
     k, p = holders.exponent, holders.claim_probability
     fall = holders.distance(holders.wealth, -holders.loss)
-    # Each form is used only where it is sound; elsewhere it may overflow unseen.
+    # Each form is used only where it is sound; an overflow elsewhere is discarded.
     with np.errstate(all="ignore"):
         power = k * fall
         certain = np.select(
@@ -72,5 +72,5 @@ def thresholds(holders: Policyholders) -> np.ndarray:
 
 
 def is_tempted(threshold: np.ndarray, detection: float) -> np.ndarray:
-    """Staging must pay strictly: a detection rate of exactly 1 − α* deters."""
+    """Whether staging pays. A detection rate of exactly 1 − α* deters."""
     return threshold < 1 - detection - TIE

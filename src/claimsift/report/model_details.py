@@ -16,7 +16,9 @@ Figures = Mapping[str, float]
 
 
 def _leading(*series: Figures) -> list[str]:
-    return sorted(series[0], key=lambda name: -max(own[name] for own in series))[:_COLUMNS_DRAWN]
+    return sorted(series[0], key=lambda name: -max(figures[name] for figures in series))[
+        :_COLUMNS_DRAWN
+    ]
 
 
 def _bars(series: Mapping[str, Figures], axis: str, line: float | None = None) -> Markup:
@@ -24,10 +26,11 @@ def _bars(series: Mapping[str, Figures], axis: str, line: float | None = None) -
     size = (_WIDTH, 0.9 + len(names) * (0.1 + 0.13 * len(series)))
     with drawing(f"{axis}, for each column", size) as figure:
         axes, height = figure.axes, 0.8 / len(series)
-        for place, (label, own) in enumerate(series.items()):
+        for place, (key, figures) in enumerate(series.items()):
             middles = np.arange(len(names)) + (place + 0.5) * height - 0.4
-            colour = ORANGE if label == "Fraud" else BLUE
-            axes.barh(middles, [own[name] for name in names], height, color=colour, label=label)
+            widths = [figures[name] for name in names]
+            colour = ORANGE if key == "fraud" else BLUE
+            axes.barh(middles, widths, height, color=colour, label=key.title())
         labels = [n if len(n) <= _LONGEST_LABEL else f"{n[: _LONGEST_LABEL - 1]}…" for n in names]
         axes.set_yticks(range(len(names)), labels)
         axes.set(xlabel=axis, ylim=(len(names) - 0.4, -0.6))
@@ -40,17 +43,17 @@ def _bars(series: Mapping[str, Figures], axis: str, line: float | None = None) -
 
 
 def model_details(summary: Mapping[str, Any]) -> Markup:
-    """Empty where the model has nothing of its own to show."""
+    """The section as HTML, which is empty if the model has no details to show."""
     details, figures, columns = summary.get("details") or {}, {}, []
     if profiles := details.get("profiles"):
-        weights = {name.title(): own["weights"] for name, own in profiles.items()}
+        weights = {name: profile["weights"] for name, profile in profiles.items()}
         figures["profiles"] = _bars(weights, "Weight in the profile")
         columns = _leading(*weights.values())[:_COLUMNS_LISTED]
     if "vip" in details:
-        figures["vip"] = _bars({"VIP": details["vip"]}, "VIP score", line=1)
+        figures["vip"] = _bars({"vip": details["vip"]}, "VIP score", line=1)
     # In a mixture, one member's importance would pass for the whole model's.
     if "importance" in details and summary["model"] not in ("average", "stack"):
-        figures["importance"] = _bars({"Importance": details["importance"]}, "Importance")
+        figures["importance"] = _bars({"importance": details["importance"]}, "Importance")
     if not (figures or details.keys() & {"rules", "svm", "stepwise", "stack"}):
         return Markup()
     return Markup(render("model_details.html", details=details, figures=figures, columns=columns))

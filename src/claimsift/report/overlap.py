@@ -69,9 +69,11 @@ def _errors(rows: Rows, models: tuple[str, ...], measure: str, title: str) -> Ma
     with drawing(f"{MEASURES[measure]} against the overlap: {title}", (4.9, 3.7)) as figure:
         axes = figure.axes
         for model, colour, marker in zip(models, cycle(PALETTE), cycle(_MARKERS)):
-            own = [row for row in rows if row["model"] == model]
-            overlaps = [row["overlap"] for row in own]
-            low, mean, high = ([row[measure][k] for row in own] for k in ("min", "mean", "max"))
+            model_rows = [row for row in rows if row["model"] == model]
+            overlaps = [row["overlap"] for row in model_rows]
+            low, mean, high = (
+                [row[measure][k] for row in model_rows] for k in ("min", "mean", "max")
+            )
             axes.fill_between(overlaps, low, high, color=colour, alpha=0.06, linewidth=0)
             style: Any = {"color": colour, "linewidth": 1.3, "markersize": 3}
             axes.plot(overlaps, mean, marker=marker, label=model, **style)

@@ -29,7 +29,7 @@ def _figures(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
     if (ranking := stage.ranking) is None:
         return {}
     where = stage.name or "the study"
-    searched = [(n, own) for n, own in enumerate(ranking.standings, 1) if own.searches]
+    searched = [(n, result) for n, result in enumerate(ranking.standings, 1) if result.searches]
     return {
         "roc": study_figures.roc(ranking, summary["roc_false_alarm_rates"], where),
         "rates": study_figures.rates(ranking, where),
@@ -39,9 +39,9 @@ def _figures(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
             for sweep in stage.sweeps[:_MOST_SWEEPS]
         ],
         "traces": [
-            (place, own, study_figures.trace(own, where))
-            for place, own in searched[:_MOST_SWEEPS]
-            if own.searches[0]["trace"]
+            (place, result, study_figures.trace(result, where))
+            for place, result in searched[:_MOST_SWEEPS]
+            if result.searches[0]["trace"]
         ],
     }
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from claimsift.report.drawing import BLUE, FULL, GREEN, GREY, ORANGE, PALETTE, PURPLE, drawing
 from claimsift.study.criteria import CRITERIA, MEASURES
-from claimsift.study.standings import Ranking, Standing
+from claimsift.study.ranking import CandidateResult, Ranking
 from claimsift.study.sweeps import WeightSweep
 
 _SQUARE = (4.9, 4.6)
@@ -17,8 +17,8 @@ _NUMBERED = 15
 _IN_COLOUR = len(PALETTE) - 1
 
 
-def _label(place: int, own: Standing) -> str:
-    return f"{place}. {shorten(own.name, 64, placeholder=' …')}"
+def _label(place: int, result: CandidateResult) -> str:
+    return f"{place}. {shorten(result.name, 64, placeholder=' …')}"
 
 
 def _rate_axes(axes: Axes, vertical: str) -> None:
@@ -31,11 +31,13 @@ def roc(ranking: Ranking, false_alarm_rates: Sequence[float], where: str) -> Mar
     with drawing(f"ROC curves of {where}", _SQUARE) as figure:
         axes = figure.axes
         axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-        for own in ranking.standings[_IN_COLOUR : 4 * _IN_COLOUR]:
-            axes.plot(false_alarm_rates, own.roc, color="#cfd5dd", linewidth=0.8)
-        for place, own in enumerate(ranking.standings[:_IN_COLOUR], 1):
-            label, width = _label(place, own), 2.2 if place == 1 else 1.2
-            axes.plot(false_alarm_rates, own.roc, label=label, linewidth=width, zorder=20 - place)
+        for result in ranking.standings[_IN_COLOUR : 4 * _IN_COLOUR]:
+            axes.plot(false_alarm_rates, result.roc, color="#cfd5dd", linewidth=0.8)
+        for place, result in enumerate(ranking.standings[:_IN_COLOUR], 1):
+            label, width = _label(place, result), 2.2 if place == 1 else 1.2
+            axes.plot(
+                false_alarm_rates, result.roc, label=label, linewidth=width, zorder=20 - place
+            )
         _rate_axes(axes, "Frauds caught")
         axes.figure.legend(loc="outside lower left", fontsize=8.5, labelspacing=0.25)
     return figure.svg
@@ -44,14 +46,14 @@ def roc(ranking: Ranking, false_alarm_rates: Sequence[float], where: str) -> Mar
 def rates(ranking: Ranking, where: str) -> Markup:
     with drawing(f"Miss rate against false-alarm rate in {where}", _SQUARE) as figure:
         axes, labelled = figure.axes, list[tuple[float, float]]()
-        for place, own in enumerate(ranking.standings, 1):
-            x, y = own.test["false_alarm_rate"].mean, own.test["miss_rate"].mean
+        for place, result in enumerate(ranking.standings, 1):
+            x, y = result.test["false_alarm_rate"].mean, result.test["miss_rate"].mean
             colour = PALETTE[min(place - 1, _IN_COLOUR)]
-            face = "white" if own.dominated_by else colour
+            face = "white" if result.dominated_by else colour
             axes.plot(x, y, "o", color=colour, markerfacecolor=face, zorder=3 + 1 / place)
             # Where points crowd, the better one keeps its number.
             has_room = all(abs(x - a) > 0.03 or abs(y - b) > 0.04 for a, b in labelled)
-            if has_room and (place <= _NUMBERED or not own.dominated_by):
+            if has_room and (place <= _NUMBERED or not result.dominated_by):
                 axes.annotate(str(place), (x, y), (5, 4), textcoords="offset points", zorder=5)
                 labelled.append((x, y))
         axes.update_datalim([(0, 0), (0.5, 1)])
@@ -67,10 +69,10 @@ def differences(ranking: Ranking, most: int, where: str) -> Markup | None:
     size = FULL[0], 0.8 + 0.26 * len(rivals)
     with drawing(f"Differences from the leader in {where}", size) as figure:
         axes = figure.axes
-        for place, own in rivals:
-            colour = GREY if own.name in ranking.level else BLUE
-            axes.plot([own.difference.low, own.difference.high], [place, place], color=colour)
-            axes.plot(own.difference.value, place, "o", color=colour)
+        for place, result in rivals:
+            colour = GREY if result.name in ranking.level else BLUE
+            axes.plot([result.difference.low, result.difference.high], [place, place], color=colour)
+            axes.plot(result.difference.value, place, "o", color=colour)
         axes.axvline(0, color=ORANGE, linewidth=1.2)
         axes.set_yticks([place for place, _ in rivals], [_label(*rival) for rival in rivals])
         axes.set_ylim(rivals[-1][0] + 0.6, 1.4)
@@ -110,21 +112,21 @@ def sweep_criteria(sweep: WeightSweep) -> Markup:
     return figure.svg
 
 
-def trace(own: Standing, where: str) -> Markup:
+def trace(result: CandidateResult, where: str) -> Markup:
     """The best value so far in each fold, and every step of the first."""
-    with drawing(f"The search of {own.name} in {where}", (4.9, 2.9)) as figure:
+    with drawing(f"The search of {result.name} in {where}", (4.9, 2.9)) as figure:
         axes = figure.axes
-        for fold, search in enumerate(own.searches[:20]):
+        for fold, search in enumerate(result.searches[:20]):
             steps, values, best = (
                 [s[k] for s in search["trace"]] for k in ("step", "value", "best")
             )
             label = None if fold else "Best so far"
             axes.step(steps, best, where="post", color=BLUE, linewidth=1.2, label=label)
             if not fold:
-                label = "Tried" if len(own.searches) == 1 else "Tried in fold 1"
+                label = "Tried" if len(result.searches) == 1 else "Tried in fold 1"
                 axes.plot(steps, values, ".", color=GREY, markersize=4, label=label)
-        criterion = MEASURES[CRITERIA[own.searches[0]["criterion"]]].label
-        if "margin" in own.searches[0]["trace"][0]:
+        criterion = MEASURES[CRITERIA[result.searches[0]["criterion"]]].label
+        if "margin" in result.searches[0]["trace"][0]:
             criterion = "shortfall from the margin"
         axes.set(xlabel="Step", ylabel=criterion[0].upper() + criterion[1:])
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

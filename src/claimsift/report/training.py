@@ -19,11 +19,12 @@ def _figures(summary: Summary) -> dict[str, Markup]:
     }
     if summary["money"]:
         figures["saving"] = draw.by_capacity(summary, "saving", "Money saved")
-    if passing := [f for f in summary["findings"] if f["code"] == "does-not-carry-forward"]:
-        figures["carry_forward"] = draw.carry_forward(passing)
+    if dropped := [f for f in summary["findings"] if f["code"] == "does-not-carry-forward"]:
+        figures["carry_forward"] = draw.carry_forward(dropped)
     return figures
 
 
 def training_report(summary: Summary) -> str:
+    """Render the training report as HTML."""
     figures, details = _figures(summary), model_details(summary)
     return render("training/page.html", summary=summary, figures=figures, details=details)

@@ -88,11 +88,11 @@ def carry_forward(findings: Sequence[Mapping[str, Any]]) -> Markup:
             ("forward", "on later claims", ORANGE, 0.19),
         ):
             gains, errors = (
-                [1000 * own["evidence"][f"{key}_{part}"] for own in findings]
+                [1000 * finding["evidence"][f"{key}_{part}"] for finding in findings]
                 for part in ("gain", "error")
             )
             chart.axes.barh(places + shift, gains, 0.36, xerr=errors, color=colour, label=name)
-        chart.axes.set_yticks(places, [own["column"][:40] for own in findings])
+        chart.axes.set_yticks(places, [finding["column"][:40] for finding in findings])
         chart.axes.invert_yaxis()
         chart.axes.axvline(0, color=GREY, linewidth=0.8)
         chart.axes.set_xlabel("Log loss saved per 1,000 claims (below 0, the column harms)")

@@ -13,23 +13,8 @@ from claimsift.models.fitting import Fitted
 from claimsift.study.capacity import Capacity, capacity_of
 
 
-def _check(risk: float = 0.5, **counts: float) -> None:
-    if not 0 < risk < 1:
-        raise InputError(f"The risk is {risk:g}, and must lie between 0 and 1.", "0.05 is usual.")
-    for name, count in counts.items():
-        if not 1 <= count < math.inf:
-            raise InputError(f"{name} is {count:g}, and must be finite and at least 1.")
-
-
-def hoeffding_term(rules: int, claims: int, risk: float = 0.05) -> float:
-    """√(ln(2M/δ) / 2n), for the best of M rules that were fixed before the claims were seen."""
-    _check(risk, rules=rules, claims=claims)
-    return math.sqrt((math.log(2 * rules) - math.log(risk)) / (2 * claims))
-
-
 def growth_function(claims: int, dimension: int) -> int:
     """Σ C(n, i) for i ≤ h: the most ways in which rules of VC dimension h can label n claims."""
-    _check(claims=claims, dimension=dimension)
     if dimension >= claims:
         return 2**claims
     total = ways = 1
@@ -41,14 +26,12 @@ def growth_function(claims: int, dimension: int) -> int:
 
 def growth_term(dimension: int, claims: int, risk: float = 0.05) -> float:
     """√((ln G(2n) − ln(δ/4)) / n), with G the growth function. The VC term rounds it up."""
-    _check(risk, claims=claims)
     labellings = growth_function(2 * claims, dimension)
     return math.sqrt((math.log(labellings) - math.log(risk / 4)) / claims)
 
 
 def vc_term(dimension: int, claims: int, risk: float = 0.05) -> float:
     """√((h·(ln(2n/h) + 1) − ln(δ/4)) / n)."""
-    _check(risk, dimension=dimension, claims=claims)
     # Past 2n the formula would fall again, though such rules can label the claims in any way.
     dimension = min(dimension, 2 * claims)
     spread = dimension * (math.log(2 * claims / dimension) + 1)
@@ -70,14 +53,6 @@ def margin_dimension(radius: float, margin: float, columns: int | None = None) -
     return (ratio if columns is None else min(ratio, columns)) + 1
 
 
-def leave_one_out_bound(support_vectors: int, claims: int) -> float:
-    """Support vectors / n: leaving out any other claim changes nothing."""
-    _check(claims=claims)
-    if not 0 <= support_vectors <= claims:
-        raise InputError(f"{claims:,} claims cannot hold {support_vectors:,} support vectors.")
-    return support_vectors / claims
-
-
 def _values(
     capacity: Capacity, claims: int, training_error: float, risk: float
 ) -> dict[str, tuple[float, int | None]]:
@@ -87,11 +62,14 @@ def _values(
         # The exact sum is slow for large h, where it differs least from the VC term.
         if dimension <= 2_000:
             values["growth"] = training_error + growth_term(dimension, claims, risk), dimension
-    if gap := capacity.gap:
-        narrowed = margin_dimension(gap.radius, gap.margin, dimension - 1 if dimension else None)
-        values["margin"] = gap.margin_error + vc_term(narrowed, claims, risk), narrowed
+    if margin := capacity.margin:
+        narrowed = margin_dimension(
+            margin.radius, margin.width, dimension - 1 if dimension else None
+        )
+        values["margin"] = margin.margin_error + vc_term(narrowed, claims, risk), narrowed
     if capacity.support_vectors is not None:
-        values["leave-one-out"] = leave_one_out_bound(capacity.support_vectors, claims), None
+        # Leaving out a claim that is not a support vector changes nothing.
+        values["leave-one-out"] = capacity.support_vectors / claims, None
     return values
 
 
@@ -135,5 +113,5 @@ def structural_risk(bounds: dict[str, Any]) -> float:
 
     `bounds` comes from `learning_bounds`. The risk is infinite where neither applies.
     """
-    values = (own["value"] for own in bounds["bounds"] if own["name"] in ("vc", "margin"))
+    values = (bound["value"] for bound in bounds["bounds"] if bound["name"] in ("vc", "margin"))
     return min(values, default=math.inf)

@@ -1,4 +1,4 @@
-"""How rich the class of rules is from which a fit was drawn."""
+"""The capacity of a fit's class of rules: VC dimension, margin and support vectors."""
 
 import math
 from dataclasses import dataclass
@@ -22,26 +22,26 @@ _ON_MARGIN = 2e-3
 
 
 @dataclass(frozen=True)
-class Gap:
-    """`margin_error` is the share of claims that are misjudged or lie inside the margin."""
+class Margin:
+    """An SVM's margin. `margin_error` is the share of claims misjudged or inside it."""
 
     radius: float
-    margin: float
+    width: float
     margin_error: float
 
 
 @dataclass(frozen=True)
 class Capacity:
-    """`dimension` is the VC dimension, where a finite one is known."""
+    """What the learning bounds need of a fit. `dimension` is the VC dimension, if finite."""
 
     dimension: int | None = None
-    gap: Gap | None = None
+    margin: Margin | None = None
     support_vectors: int | None = None
     notes: tuple[str, ...] = ()
 
 
 def _free_columns(term: Term) -> int:
-    """A table learned from the labels, such as a fraud rate for each make, counts row by row."""
+    """A term's free parameters. A table learned from the labels has one for each row."""
     if isinstance(term, Curve):
         return term.width
     # The intercept stands for one row, and the row for unseen values is an average.
@@ -49,7 +49,7 @@ def _free_columns(term: Term) -> int:
 
 
 def _dimension(part: Part, scorer: object) -> int | None:
-    """A polynomial rule is a hyperplane over the monomials, of which the constant is one."""
+    """The VC dimension. For a polynomial rule it is the number of monomials, with the constant."""
     columns = sum(map(_free_columns, part.terms))
     if isinstance(scorer, Linear):
         return columns + 1
@@ -61,7 +61,7 @@ def _dimension(part: Part, scorer: object) -> int | None:
 
 
 def _radius(scorer: object, rows: np.ndarray) -> float:
-    """Of a ball that holds every claim in the kernel's space. Any centre gives a true bound."""
+    """The radius of a ball around all claims in the kernel's space. Any centre is valid."""
     if not isinstance(scorer, KernelSum):
         return float(np.linalg.norm(rows - rows.mean(axis=0), axis=1).max())
     gamma, degree, coef0 = scorer.gamma, scorer.degree, scorer.coef0
@@ -69,19 +69,19 @@ def _radius(scorer: object, rows: np.ndarray) -> float:
     some = rows[:: math.ceil(len(rows) / _CENTRE_CLAIMS)]
     to_centre = kernel_sum(kernel, rows, some, np.full(len(some), 1 / len(some)))
     lengths = np.einsum("ij,ij->i", rows, rows)
-    own = 1.0 if scorer.kernel == "radial" else (gamma * lengths + coef0) ** degree
-    squared = max(0.0, (own - 2 * to_centre).max() + kernel(some, some).mean())
+    self_kernel = 1.0 if scorer.kernel == "radial" else (gamma * lengths + coef0) ** degree
+    squared = max(0.0, (self_kernel - 2 * to_centre).max() + kernel(some, some).mean())
     # The radial kernel puts every claim on the unit sphere.
     return math.sqrt(min(squared, 1.0) if scorer.kernel == "radial" else squared)
 
 
-def _gap(part: Part, scorer: object, sample: Sample, margin: float) -> Gap:
+def _margin(part: Part, scorer: object, sample: Sample, margin: float) -> Margin:
     values = sample.features.values
     for step in part.steps:
         values = step(values)
     rows = encode(part.terms, values)
     inside = np.where(sample.fraud, 1, -1) * part.learned.decide(rows) < 1 - _ON_MARGIN
-    return Gap(_radius(scorer, rows), margin, float(np.average(inside, weights=sample.weight)))
+    return Margin(_radius(scorer, rows), margin, float(np.average(inside, weights=sample.weight)))
 
 
 def _machine_capacity(candidate: Candidate, part: Part, scorer: object, sample: Sample) -> Capacity:
@@ -98,7 +98,7 @@ def _machine_capacity(candidate: Candidate, part: Part, scorer: object, sample: 
         notes.append("Leave-one-out gives no bound on resampled or reweighted claims.")
     return Capacity(
         dimension,
-        _gap(part, scorer, sample, facts["margin"]),
+        _margin(part, scorer, sample, facts["margin"]),
         facts["support_vectors"] if as_given else None,
         tuple(notes),
     )

@@ -26,15 +26,15 @@ def over_folds(values: np.ndarray, test_to_training: float) -> Estimate:
 
 def over_claims(value: float, left_out: np.ndarray) -> Estimate:
     """One fold's figure, with a 90% jackknife range from leaving out each group of its claims."""
-    freedom = len(left_out) - 1
-    if freedom < 1:
+    degrees_of_freedom = len(left_out) - 1
+    if degrees_of_freedom < 1:
         return Estimate(value, math.nan, math.nan)
-    return around(value, jackknife_variance(left_out), student.ppf(_UPPER_TAIL, freedom))
+    return around(value, jackknife_variance(left_out), student.ppf(_UPPER_TAIL, degrees_of_freedom))
 
 
 @dataclass(frozen=True)
 class Costs:
-    """`claims` is the number of claims that a running cost pays for."""
+    """What prices a candidate's errors. A running cost pays for `claims` claims."""
 
     fraud_rate: float
     false_alarm_cost: float
@@ -47,55 +47,59 @@ class Costs:
 
 
 @dataclass(frozen=True)
-class Duel:
-    """`winner` dominates, or, with a `break_even`, is cheaper once a fraud costs more than that.
+class CostComparison:
+    """Which of two candidates is cheaper. Equals have no `winner`.
 
-    There is no winner between equals.
+    The winner dominates, or, with a `break_even`, is cheaper once a fraud costs more than that.
     """
 
     winner: str | None
     break_even: float | None = None
 
 
-def duel(pair: Mapping[str, Performance], costs: Costs) -> Duel:
+def compare_costs(pair: Mapping[str, Performance], costs: Costs) -> CostComparison:
     (name, first), (_, second) = sorted(
-        pair.items(), key=lambda own: (own[1].miss_rate, _fixed_cost(own[1], costs))
+        pair.items(), key=lambda item: (item[1].miss_rate, _fixed_cost(item[1], costs))
     )
     if first == second:
-        return Duel(None)
+        return CostComparison(None)
     if first.dominates(second):
-        return Duel(name)
+        return CostComparison(name)
     if first.miss_rate == second.miss_rate:
-        return Duel(name, 0.0)
-    return Duel(name, max(costs.break_even(first, second), 0.0))
+        return CostComparison(name, 0.0)
+    return CostComparison(name, max(costs.break_even(first, second), 0.0))
 
 
-def _fixed_cost(own: Performance, costs: Costs) -> float:
+def _fixed_cost(performance: Performance, costs: Costs) -> float:
     """What a candidate costs if frauds cost nothing."""
-    false_alarms = costs.claims * (1 - costs.fraud_rate) * own.false_alarm_rate
-    return costs.false_alarm_cost * false_alarms + own.running_cost
+    false_alarms = costs.claims * (1 - costs.fraud_rate) * performance.false_alarm_rate
+    return costs.false_alarm_cost * false_alarms + performance.running_cost
 
 
-def dominated_by(own: Performance, field: Mapping[str, Performance]) -> list[str]:
-    return [name for name, other in field.items() if other.dominates(own)]
+def dominated_by(performance: Performance, performances: Mapping[str, Performance]) -> list[str]:
+    return [name for name, other in performances.items() if other.dominates(performance)]
 
 
 @dataclass(frozen=True)
 class Cheapest:
-    """`name` costs least once a fraud costs `from_fraud_cost`, until the next one takes over."""
+    """The cheapest candidate from a fraud cost of `from_fraud_cost` up to the next step's."""
 
     name: str
     from_fraud_cost: float
 
 
-def cheapest_by_fraud_cost(field: Mapping[str, Performance], costs: Costs) -> list[Cheapest]:
-    first = min(field, key=lambda name: (_fixed_cost(field[name], costs), field[name].miss_rate))
-    ladder = [Cheapest(first, 0.0)]
+def cheapest_by_fraud_cost(performances: Mapping[str, Performance], costs: Costs) -> list[Cheapest]:
+    first = min(
+        performances,
+        key=lambda name: (_fixed_cost(performances[name], costs), performances[name].miss_rate),
+    )
+    steps = [Cheapest(first, 0.0)]
     while True:
-        held = field[ladder[-1].name]
+        current = performances[steps[-1].name]
         cost, _, name = min(
-            (costs.break_even(other, held), other.miss_rate, name) for name, other in field.items()
+            (costs.break_even(other, current), other.miss_rate, name)
+            for name, other in performances.items()
         )
         if math.isinf(cost):
-            return ladder
-        ladder.append(Cheapest(name, cost))
+            return steps
+        steps.append(Cheapest(name, cost))

@@ -19,8 +19,8 @@ class Measure:
     def within_limits(self, estimate: Estimate) -> Estimate:
         return Estimate(*np.clip(astuple(estimate), *self.limits).tolist())
 
-    def merit(self, values: np.ndarray) -> np.ndarray:
-        """Larger is better, and an undefined figure is the worst."""
+    def as_score(self, values: np.ndarray) -> np.ndarray:
+        """The values signed so that larger is better, with an undefined one as the worst."""
         return np.where(np.isnan(values), -np.inf, values if self.higher_is_better else -values)
 
 
@@ -49,7 +49,7 @@ CRITERIA = {
 
 
 @dataclass(frozen=True)
-class Decisions:
+class DecisionValues:
     """A classifier's decision values on some claims. `gain` is what referring each one saves."""
 
     value: np.ndarray
@@ -58,7 +58,7 @@ class Decisions:
     gain: np.ndarray | None
 
     def measures(self) -> dict[str, float]:
-        """The confusion counts and all measures, at the classifier's own boundary."""
+        """The confusion counts and all measures, at the classifier's decision boundary."""
         refer = self.value > 0
         table = confusion(refer, self.fraud, self.weight)
         ranking = gains_curve(self.value, self.fraud, self.weight)

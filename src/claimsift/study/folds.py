@@ -33,7 +33,7 @@ class Fold:
 
 @dataclass(frozen=True)
 class Protocol:
-    """Folds are rebuilt from their number, so that no task carries row positions."""
+    """A way to split claims. Folds are rebuilt by number, so no task carries row positions."""
 
     name: str
     seed: int
@@ -51,7 +51,7 @@ class Protocol:
         seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0] >> 1)
         if self.name == "holdout":
             part = holdout_parts(fraud, seed, claims.copies)
-            return Fold(*(np.flatnonzero(part == own) for own in (TRAINING, TEST, VALIDATION)))
+            return Fold(*(np.flatnonzero(part == role) for role in (TRAINING, TEST, VALIDATION)))
         if self.name == "bootstrap":
             draws = bootstrap_draws(fraud, seed, claims.copies)
             return Fold(np.flatnonzero(draws), np.flatnonzero(draws == 0), draws=draws[draws > 0])
@@ -74,7 +74,7 @@ class Protocol:
             for split in shuffled_splits(claims, fit, parts, self.seed)[:count]
         ]
 
-    def advisers(self, number: int) -> list[int]:
+    def selection_folds(self, number: int) -> list[int]:
         """The folds that may pick a leader for this one: they judged none of its claims."""
         if self.name == "forward":
             return list(range(number))
@@ -90,11 +90,11 @@ def _forward(claims: LabelledClaims, rows: np.ndarray, most: int) -> list[Split]
 
 
 @dataclass(frozen=True)
-class Coverage:
+class ClaimUsage:
     """What a protocol does with the claims. The sizes are means over its folds.
 
-    `judged` marks the claims that judge a candidate, and `informing` those that bear on which
-    candidate leads.
+    `judged` marks the claims that judge a candidate, and `choosing` those that help to pick
+    the leader.
     """
 
     folds: int
@@ -102,11 +102,11 @@ class Coverage:
     validation: float
     test: float
     judged: np.ndarray
-    informing: np.ndarray
+    choosing: np.ndarray
 
 
-def coverage(protocol: Protocol, claims: LabelledClaims, where: str) -> Coverage:
-    """Refuses a protocol that these claims cannot support."""
+def claim_usage(protocol: Protocol, claims: LabelledClaims, where: str) -> ClaimUsage:
+    """Summarise how a protocol uses the claims, and refuse one that they cannot support."""
     count, fraud = protocol.count(claims), claims.sample.fraud
     if not count:
         raise InputError(
@@ -114,7 +114,7 @@ def coverage(protocol: Protocol, claims: LabelledClaims, where: str) -> Coverage
             f"each, and the claims have {'no time column' if claims.time is None else 'one'}.",
             'name the claim\'s date or period with time = "COLUMN", or choose another protocol.',
         )
-    judged, informing, sizes = np.zeros(len(fraud), bool), np.zeros(len(fraud), bool), []
+    judged, choosing, sizes = np.zeros(len(fraud), bool), np.zeros(len(fraud), bool), []
     for number in range(count):
         fold = protocol.fold(claims, number)
         parts = fold.fit, fold.validation, fold.judge
@@ -127,8 +127,8 @@ def coverage(protocol: Protocol, claims: LabelledClaims, where: str) -> Coverage
                 "use fewer folds, another protocol or more claims.",
             )
         judged[fold.judge] = True
-        informing[fold.fit] = True
-        informing[fold.validation if len(fold.validation) else fold.judge] = True
+        choosing[fold.fit] = True
+        choosing[fold.validation if len(fold.validation) else fold.judge] = True
         sizes.append([len(rows) for rows in parts])
     training, validation, test = np.mean(sizes, axis=0).tolist()
-    return Coverage(count, training, validation, test, judged, informing)
+    return ClaimUsage(count, training, validation, test, judged, choosing)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from claimsift.findings import Finding
+from claimsift.study.ranking import Outcome
 from claimsift.study.stages import Stage
-from claimsift.study.standings import Outcome
 
 _MOST_NAMED = 3
 
@@ -24,13 +24,13 @@ def shuffled_time(stages: Sequence[Stage], time: str | None) -> Iterator[Finding
 
 
 def _listed(outcomes: Sequence[Outcome]) -> str:
-    names = "; ".join(outcome.entry.name for outcome in outcomes[:_MOST_NAMED])
+    names = "; ".join(outcome.pipeline.name for outcome in outcomes[:_MOST_NAMED])
     rest = len(outcomes) - _MOST_NAMED
     return f"{names} and {rest} more" if rest > 0 else names
 
 
 def stage_findings(stage: Stage, outcomes: Sequence[Outcome], seen: float) -> Iterator[Finding]:
-    """`seen` is the share of the judged claims that bore on a leader that this stage takes up."""
+    """A stage's warnings. A share `seen` of its judged claims helped pick an earlier leader."""
     where = f' in "{stage.name}"' if stage.name else ""
     if seen:
         follows = " and ".join(f'"{name}"' for name in stage.follows)
@@ -54,7 +54,9 @@ def stage_findings(stage: Stage, outcomes: Sequence[Outcome], seen: float) -> It
         )
     ran = [outcome for outcome in outcomes if outcome.error is None]
     if stage.criterion == "structural-risk" and (
-        unbounded := [own for own in ran if np.isnan(own.values("structural_risk")).any()]
+        unbounded := [
+            outcome for outcome in ran if np.isnan(outcome.values("structural_risk")).any()
+        ]
     ):
         yield Finding(
             "no-learning-bound",
@@ -64,7 +66,9 @@ def stage_findings(stage: Stage, outcomes: Sequence[Outcome], seen: float) -> It
             "ranks such a candidate last, whatever its error.",
             "Choose another criterion to compare it fairly.",
         )
-    if capped := [own for own in outcomes if not all(f.get("converged", True) for f in own.folds)]:
+    if capped := [
+        outcome for outcome in outcomes if not all(f.get("converged", True) for f in outcome.folds)
+    ]:
         yield Finding(
             "not-converged",
             "warning",

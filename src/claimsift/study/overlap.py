@@ -38,7 +38,7 @@ def _counts(size: int, scenario: Scenario) -> tuple[int, int]:
 
 
 def _fit_models(experiment: Experiment, draw: _Draw) -> dict[str, Any]:
-    """Every model, overlap and weighting meets the same random numbers, so they compare closely."""
+    """Each model's errors on one draw. All draws of a repeat share their random numbers."""
     random = np.random.default_rng([experiment.seed, draw.repeat])
     shape = experiment.points
     fresh = draw_points(shape, draw.overlap, FRESH_POINTS, FRESH_POINTS, random)
@@ -61,18 +61,18 @@ def _spreads(scenario: Scenario, fits: list[list[float]]) -> dict[str, Any]:
         "balanced_error": (minority + majority) / 2,
     }
     spreads = {
-        name: {"min": float(own.min()), "mean": float(own.mean()), "max": float(own.max())}
-        for name, own in errors.items()
+        name: {"min": float(values.min()), "mean": float(values.mean()), "max": float(values.max())}
+        for name, values in errors.items()
     }
     return spreads | {"not_converged": int((converged == 0).sum())}
 
 
 def _best_possible(shape: str, scenario: Scenario, overlap: float) -> dict[str, float | None]:
     """The least total and balanced errors, and each class's error under the rule aimed at."""
-    stake = 0.5 if scenario.weighted else scenario.minority
-    minority, majority = best_rule(shape, overlap, stake)
+    minority_weight = 0.5 if scenario.weighted else scenario.minority
+    minority, majority = best_rule(shape, overlap, minority_weight)
     # Where the weighted densities are equal over a stretch, every cut in it is as good.
-    tied = stake == 0.5 and overlap > 0 and (shape == "uniform" or overlap == 1)
+    tied = minority_weight == 0.5 and overlap > 0 and (shape == "uniform" or overlap == 1)
     return {
         "total_error": least_error(shape, overlap, scenario.minority),
         "minority_error": None if tied else minority,
@@ -93,7 +93,7 @@ def _rows(experiment: Experiment, results: dict[str, dict[str, Any]]) -> Iterato
 
 def _example(experiment: Experiment, rows: list[dict[str, Any]]) -> dict[str, Any]:
     """The overlap nearest to a half: each scenario's results there, and a picture of its points."""
-    overlap = min(experiment.overlaps, key=lambda own: abs(own - 0.5))
+    overlap = min(experiment.overlaps, key=lambda value: abs(value - 0.5))
     pictures = {}
     for scenario in experiment.scenarios[:2]:
         counts = _counts(min(experiment.size, _PICTURED_POINTS), scenario)
@@ -119,14 +119,14 @@ def _closest(rows: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _not_converged(experiment: Experiment, rows: list[dict[str, Any]]) -> Iterator[Finding]:
     for model in experiment.models:
-        own = [row["not_converged"] for row in rows if row["model"] == model]
-        if sum(own):
+        counts = [row["not_converged"] for row in rows if row["model"] == model]
+        if sum(counts):
             yield Finding(
                 "not-converged",
                 "info",
                 None,
-                f"{sum(own):,} of {len(own) * experiment.repeats:,} fits of {model} stopped at "
-                "their cap on steps.",
+                f"{sum(counts):,} of {len(counts) * experiment.repeats:,} fits of {model} stopped "
+                "at their cap on steps.",
                 "They count as they stood.",
             )
 
@@ -134,7 +134,7 @@ def _not_converged(experiment: Experiment, rows: list[dict[str, Any]]) -> Iterat
 def run_experiment(
     experiment: Experiment, folder: Path, jobs: int | None = None, scheduler: str | None = None
 ) -> dict[str, Any]:
-    """The summary, ready for JSON. Results already saved in `folder` are not computed again."""
+    """Run the experiment and return its summary. Results saved in `folder` are reused."""
     # Repeat by repeat, so that the progress bar moves evenly.
     draws = [
         _Draw(scenario, overlap, repeat)

@@ -8,6 +8,7 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.models.family import Candidate, Settings
 from claimsift.models.registry import model_name
 from claimsift.study.overlap_squares import SHAPES
+from claimsift.wording import setting
 
 # The families' defaults are cautious, for dozens of noisy columns. Two clean ones need less care.
 SETTINGS: dict[str, Settings] = {
@@ -27,7 +28,7 @@ _MOST_FITS = 1_000_000
 
 @dataclass(frozen=True)
 class Scenario:
-    """`minority` is the rarer class's share of the points. Weighting gives it half the weight."""
+    """A mix of classes. The rarer has the share `minority`, and half the weight if `weighted`."""
 
     name: str
     title: str
@@ -41,7 +42,7 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Experiment:
-    """Each repeat fits on `size` points of the shape `points`."""
+    """The experiment's settings. Each repeat fits on `size` points of the shape `points`."""
 
     points: str
     size: int
@@ -65,21 +66,28 @@ def _check_sizes(experiment: Experiment) -> None:
     size, minority = experiment.size, experiment.minority
     if not 0 < minority < 0.5:
         raise InputError(
-            f"--minority is {minority * 100:g}%, and must lie above 0 and below 50%.",
+            setting("minority") + f" is {minority * 100:g}%, and must lie above 0 and below 50%.",
             "balanced classes are always run as well.",
         )
     if size > _MOST_POINTS:
-        raise InputError(f"--size is {size:,}, and at most {_MOST_POINTS:,} points are allowed.")
+        raise InputError(
+            setting("size") + f" is {size:,}, and at most {_MOST_POINTS:,} points are allowed."
+        )
     if round(size * minority) < _FEWEST_MINORITY:
         raise InputError(
             f"{size:,} points hold {round(size * minority)} of the minority, "
             f"and a fit needs {_FEWEST_MINORITY}.",
-            f"raise --minority, or raise --size to {math.ceil(_FEWEST_MINORITY / minority):,}.",
+            "raise "
+            + setting("minority")
+            + ", or raise "
+            + setting("size")
+            + f" to {math.ceil(_FEWEST_MINORITY / minority):,}.",
         )
     sets = experiment.repeats * len(experiment.overlaps) * len(experiment.scenarios)
     if (fits := sets * len(experiment.models)) > _MOST_FITS:
         raise InputError(
-            f"That is {fits:,} fits, and at most {_MOST_FITS:,} are allowed.", "lower --repeats."
+            f"That is {fits:,} fits, and at most {_MOST_FITS:,} are allowed.",
+            "lower " + setting("repeats") + ".",
         )
 
 
@@ -99,7 +107,7 @@ def plan_experiment(
     for overlap in overlaps or ():
         if not -1 <= overlap <= 1:
             raise InputError(
-                f"--overlap is {overlap:g}, and must lie from -1 to 1.",
+                setting("overlap") + f" is {overlap:g}, and must lie from -1 to 1.",
                 "1 puts one square on the other, and below 0 there is a gap between them.",
             )
     experiment = Experiment(

@@ -14,7 +14,7 @@ from claimsift.features.inputs import Features, Input
 SHAPES = ("normal", "uniform")
 
 # Normal draws are rescaled so that ±3 standard deviations fill the square. Rescaling each set by
-# its own extremes would give a small class, and the points that judge a fit, another distribution.
+# its extremes would give a small class, and the points that judge a fit, another distribution.
 _REACH = 3.0
 _SPREAD = 0.5 / _REACH
 _TAIL = float(ndtr(-_REACH))
@@ -24,7 +24,7 @@ _INPUTS = (Input(name="x", kind="number"), Input(name="y", kind="number"))
 def draw_points(
     shape: str, overlap: float, majority: int, minority: int, random: np.random.Generator
 ) -> Sample:
-    """The minority is the sample's frauds."""
+    """Draw a sample in which the minority are the frauds."""
     rare = random.permutation(majority + minority) < minority
     points = random.random((2, len(rare))).T
     if shape == "normal":
@@ -39,23 +39,27 @@ def _share_left_of(shape: str, place: float) -> float:
     return min(max(place, 0.0), 1.0)
 
 
-def best_rule(shape: str, overlap: float, stake: float) -> tuple[float, float]:
+def best_rule(shape: str, overlap: float, minority_weight: float) -> tuple[float, float]:
     """The minority and majority errors of the rule with the least weighted error.
 
-    `stake`, at most ½, is the minority's share of the weight. The ratio of the two densities
+    `minority_weight`, at most ½, is a share of all weight. The ratio of the two densities
     rises with x, so the best rule is a cut in x, where the weighted densities cross.
     """
     shift = 1 - overlap
-    if stake == 0.5:
+    if minority_weight == 0.5:
         cut = (1 + shift) / 2
     elif shape == "uniform" or shift == 0:
         cut = 1.0
     else:
-        cut = min((1 + shift) / 2 + _SPREAD**2 * math.log((1 - stake) / stake) / shift, 1.0)
+        cut = min(
+            (1 + shift) / 2
+            + _SPREAD**2 * math.log((1 - minority_weight) / minority_weight) / shift,
+            1.0,
+        )
     return _share_left_of(shape, cut - shift), 1 - _share_left_of(shape, cut)
 
 
-def least_error(shape: str, overlap: float, stake: float) -> float:
-    """With uniform points this is stake × max(c, 0)."""
-    minority_error, majority_error = best_rule(shape, overlap, stake)
-    return stake * minority_error + (1 - stake) * majority_error
+def least_error(shape: str, overlap: float, minority_weight: float) -> float:
+    """The least weighted error. With uniform points it is minority_weight × max(c, 0)."""
+    minority_error, majority_error = best_rule(shape, overlap, minority_weight)
+    return minority_weight * minority_error + (1 - minority_weight) * majority_error

@@ -1,6 +1,5 @@
 """A study plan, as its TOML file states it."""
 
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,21 +7,20 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from claimsift.config import Cell, Config, settings_from
-from claimsift.dataset.settings import ClaimSettings
+from claimsift.dataset.settings import ClaimSettings, ReadSettings
 from claimsift.errors import InputError, nearest_hint
 from claimsift.study.criteria import CRITERIA
 from claimsift.study.folds import PROTOCOLS, Protocol
 from claimsift.training.settings import TrainSettings
+from claimsift.wording import Setting, as_flag, worded
 
-_FLAG = (
-    r"--(target|positive|unlabelled|time|id|amount|protected|drop|keep|kind"
-    r"|review-cost|fraud-cost|recovery|fraud-rate)\b"
-)
+# The keys that `claimsift study` also takes as flags.
+_FLAGS = {*ReadSettings.model_fields, "claims", "seed"}
 _SPELLINGS = {"kfold": "k-fold", "hold-out": "holdout", "saving": "money", "srm": "structural-risk"}
 
 
 def _axis(value: Any) -> Any:
-    """One value is a grid of one."""
+    """A list of values. A single value counts as a list of one."""
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -65,8 +63,8 @@ def _known_word(word: str, known: Iterable[str], what: str) -> str:
     return spelled
 
 
-class Grid(Config):
-    """Every combination of these lists is a candidate."""
+class CandidateGrid(Config):
+    """A [[candidates]] table: every combination of its lists is a candidate."""
 
     model: Words | None = None
     leader_of: Cell | None = None
@@ -81,21 +79,21 @@ class Grid(Config):
     running_cost: float | None = Field(None, ge=0, le=1e15)
 
 
-class Judging(Config):
+class Evaluation(Config):
     """How candidates are judged. A stage takes from the plan what it does not state."""
 
     protocol: str | None = None
     folds: StrictInt | None = Field(None, ge=1, le=100)
     repeats: StrictInt | None = Field(None, ge=2, le=1000)
     criterion: str | None = None
-    candidates: Annotated[tuple[Grid, ...], BeforeValidator(_axis)] = ()
+    candidates: Annotated[tuple[CandidateGrid, ...], BeforeValidator(_axis)] = ()
 
 
-class StageTable(Judging):
+class StageTable(Evaluation):
     name: Cell = Field(min_length=1)
 
 
-class Plan(ClaimSettings, Judging):
+class StudyPlan(ClaimSettings, Evaluation):
     title: Cell | None = None
     claims: str | None = None
     stages: tuple[StageTable, ...] = ()
@@ -107,7 +105,7 @@ class Plan(ClaimSettings, Judging):
     seed: int = Field(0, ge=0, lt=2**31)
 
     @model_validator(mode="after")
-    def _make_sense(self) -> Self:
+    def _check(self) -> Self:
         if self.target is None:
             raise ValueError('the key "target" must name the column that says what was fraud')
         if bool(self.candidates) == bool(self.stages):
@@ -125,18 +123,29 @@ class Plan(ClaimSettings, Judging):
         return TrainSettings(**given, review_cost=self.review_cost if valued else None)
 
 
-def in_plan_words(text: str) -> str:
-    """A message about flags that a plan has as keys, and `study` does not take."""
-    text = re.sub(rf"\b([Pp])ass (?={_FLAG})", lambda m: "Add " if m[1] == "P" else "add ", text)
-    return re.sub(_FLAG, lambda m: f'the key "{m[1].replace("-", "_")}"', text)
+def as_plan_key(setting: Setting) -> str:
+    """A study's front end: it names a setting by the plan's key, unless the command has a flag."""
+    if setting.name == "help":
+        return "docs/study.md"
+    if setting.name in _FLAGS or setting.name not in StudyPlan.model_fields:
+        return as_flag(setting)
+    if setting.value is None:
+        return f'the key "{setting.name}"'
+    return f'the key {setting.name} = "{setting.value}"'
 
 
-def read_plan(path: Path, flags: Mapping[str, Any]) -> Plan:
+def plan_error(error: InputError) -> InputError:
+    """The error in a plan's words, as plain text that no other front end rewords."""
+    message, hint = (str(worded(text, as_plan_key)) for text in (error.message, error.hint))
+    return InputError(message, hint, error.column, error.row)
+
+
+def read_plan(path: Path, flags: Mapping[str, Any]) -> StudyPlan:
     """The plan in a file, overruled by the flags that were given."""
-    return settings_from(Plan, path, flags)
+    return settings_from(StudyPlan, path, flags)
 
 
-def protocol_of(stage: Judging, plan: Plan) -> Protocol:
+def protocol_of(stage: Evaluation, plan: StudyPlan) -> Protocol:
     name = _known_word(stage.protocol or plan.protocol or "k-fold", PROTOCOLS, "protocol")
     numbers = dict(PROTOCOLS[name])
     for key in ("folds", "repeats"):
@@ -152,14 +161,14 @@ def protocol_of(stage: Judging, plan: Plan) -> Protocol:
     return Protocol(name, plan.seed, **numbers)
 
 
-def criterion_of(stage: Judging, plan: Plan) -> str:
+def criterion_of(stage: Evaluation, plan: StudyPlan) -> str:
     criterion = _known_word(stage.criterion or plan.criterion or "auc", CRITERIA, "criterion")
     if criterion == "money":
         require_money(plan)
     return criterion
 
 
-def require_money(plan: Plan) -> None:
+def require_money(plan: StudyPlan) -> None:
     if plan.review_cost is None or not plan.money_settings().has_money:
         raise InputError(
             "The criterion money needs the cost of a review and the value of a fraud.",

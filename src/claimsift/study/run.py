@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +14,23 @@ from claimsift.findings import Finding
 from claimsift.parallel.journal import JournalRun, run_resumable
 from claimsift.parallel.runner import open_runner
 from claimsift.study.comparison import Costs
-from claimsift.study.folds import Coverage, coverage
+from claimsift.study.folds import ClaimUsage, claim_usage
 from claimsift.study.notices import shuffled_time, stage_findings
-from claimsift.study.plan import Plan, in_plan_words
-from claimsift.study.stages import Entry, Stage
-from claimsift.study.standings import Outcome, Ranking, best_first, rank
+from claimsift.study.plan import StudyPlan, as_plan_key
+from claimsift.study.ranking import Outcome, Ranking, best_first, rank
+from claimsift.study.stages import Pipeline, Stage
 from claimsift.study.sweeps import WeightSweep, weight_sweeps
 from claimsift.study.table import result_rows
-from claimsift.study.trial import ROC_FALSE_ALARM_RATES, Evidence, Trial, judge
+from claimsift.study.trial import ROC_FALSE_ALARM_RATES, StudyData, Trial, judge
 from claimsift.training.settings import budget_for
 
 
 @dataclass(frozen=True)
 class StageResult:
-    """`claims` holds the mean size of each part. There is no `ranking` if every candidate failed.
+    """The results of one stage.
 
-    `seen_earlier` is the share of the judged claims that bore on an earlier stage's leader.
+    `claims` holds the mean size of each part. There is no `ranking` if every candidate failed.
+    `seen_earlier` is the share of the judged claims that helped to pick an earlier stage's leader.
     """
 
     name: str
@@ -46,24 +47,24 @@ class StageResult:
 
 @dataclass(frozen=True)
 class Study:
-    """`summary` is summary.json, `rows` are results.csv, and `notices` are about this run alone."""
+    """A finished study: summary.json, the rows of results.csv, and notices about this run."""
 
     summary: dict[str, Any]
     rows: list[dict[str, Any]]
     notices: list[Finding]
 
 
-def _evidence(plan: Plan, prepared: Prepared) -> Evidence:
+def _study_data(plan: StudyPlan, prepared: Prepared) -> StudyData:
     claims = prepared.labelled
     amount = None if prepared.amount is None else prepared.amount[claims.rows]
     money = budget_for(plan.money_settings(), prepared.amount, len(claims.rows)).money
     gain = None if money is None else money.saving(claims.sample.fraud, amount)
-    return Evidence(claims, money, gain, prepared.kept)
+    return StudyData(claims, money, gain, prepared.kept)
 
 
-def _fingerprint(plan: Plan, evidence: Evidence) -> str:
-    """Changes with the plan's meaning and the claims' values, and not with either file's name."""
-    claims, sample = evidence.claims, evidence.claims.sample
+def _fingerprint(plan: StudyPlan, data: StudyData) -> str:
+    """A hash of the plan's settings and the claims' values, but of neither file's name."""
+    claims, sample = data.claims, data.claims.sample
     digest = hashlib.sha256(plan.model_dump_json(exclude={"claims", "title"}).encode())
     digest.update(ascii(sample.features.inputs).encode())
     for values in (
@@ -71,30 +72,30 @@ def _fingerprint(plan: Plan, evidence: Evidence) -> str:
         sample.fraud,
         sample.weight,
         claims.time,
-        evidence.gain,
+        data.gain,
     ):
         if values is not None:
             digest.update(values.tobytes())
     return digest.hexdigest()
 
 
-def _trials(stage: Stage, entries: Sequence[Entry], folds: int) -> dict[str, Trial]:
-    """Searches take longest, so they start first."""
+def _trials(stage: Stage, pipelines: Sequence[Pipeline], folds: int) -> dict[str, Trial]:
+    """A trial for each pipeline and fold. Searches take longest, so they come first."""
     return {
-        _key(entry, fold): Trial(entry, stage.protocol, fold)
-        for entry in sorted(entries, key=lambda entry: entry.method is None)
+        _key(pipeline, fold): Trial(pipeline, stage.protocol, fold)
+        for pipeline in sorted(pipelines, key=lambda pipeline: pipeline.method is None)
         for fold in range(folds)
     }
 
 
-def _key(entry: Entry, fold: int) -> str:
-    return f"{entry.name}, fold {fold + 1}"
+def _key(pipeline: Pipeline, fold: int) -> str:
+    return f"{pipeline.name}, fold {fold + 1}"
 
 
-def _share_seen(own: Coverage, earlier: Sequence[Coverage]) -> float:
+def _share_seen(usage: ClaimUsage, earlier: Sequence[ClaimUsage]) -> float:
     if not earlier:
         return 0.0
-    return float(np.any([other.informing for other in earlier], axis=0)[own.judged].mean())
+    return float(np.any([other.choosing for other in earlier], axis=0)[usage.judged].mean())
 
 
 def _ancestors(stage: Stage, stages: Sequence[Stage]) -> set[str]:
@@ -108,44 +109,44 @@ def _ancestors(stage: Stage, stages: Sequence[Stage]) -> set[str]:
 
 def _run_stages(
     stages: Sequence[Stage],
-    covers: Mapping[str, Coverage],
-    evidence: Evidence,
+    usages: Mapping[str, ClaimUsage],
+    data: StudyData,
     fingerprint: str,
     out: Path,
     jobs: int | None,
     scheduler: str | None,
 ) -> Iterator[tuple[list[Outcome], JournalRun]]:
-    leaders: dict[str, Entry] = {}
-    with open_runner(evidence, jobs, scheduler, processes=True) as runner:
+    leaders: dict[str, Pipeline] = {}
+    with open_runner(data, jobs, scheduler, processes=True) as runner:
         for stage in stages:
-            entries, folds = stage.entries(leaders), covers[stage.name].folds
-            trials = _trials(stage, entries, folds)
+            pipelines, folds = stage.pipelines(leaders), usages[stage.name].folds
+            trials = _trials(stage, pipelines, folds)
             done = run_resumable(
                 runner, judge, trials, out, fingerprint, stage.name or "Candidates"
             )
             outcomes = [
-                Outcome(entry, [done.results[_key(entry, fold)] for fold in range(folds)])
-                for entry in entries
+                Outcome(pipeline, [done.results[_key(pipeline, fold)] for fold in range(folds)])
+                for pipeline in pipelines
             ]
             if ranked := best_first(outcomes, stage.criterion):
-                leaders[stage.name] = ranked[0].entry
+                leaders[stage.name] = ranked[0].pipeline
             yield outcomes, done
 
 
 def _stage_result(
-    stage: Stage, outcomes: Sequence[Outcome], cover: Coverage, costs: Costs, seen: float
+    stage: Stage, outcomes: Sequence[Outcome], usage: ClaimUsage, costs: Costs, seen: float
 ) -> StageResult:
     ranked = best_first(outcomes, stage.criterion)
     return StageResult(
         stage.name,
         stage.protocol.name,
-        cover.folds,
-        {"training": cover.training, "validation": cover.validation, "test": cover.test},
+        usage.folds,
+        {"training": usage.training, "validation": usage.validation, "test": usage.test},
         stage.criterion,
-        ranked[0].entry.name if ranked else None,
-        rank(ranked, stage.criterion, stage.protocol, cover, costs) if ranked else None,
+        ranked[0].pipeline.name if ranked else None,
+        rank(ranked, stage.criterion, stage.protocol, usage, costs) if ranked else None,
         weight_sweeps(outcomes, costs.fraud_rate),
-        {own.entry.name: own.error for own in outcomes if own.error},
+        {outcome.pipeline.name: outcome.error for outcome in outcomes if outcome.error},
         seen,
     )
 
@@ -160,38 +161,37 @@ def _reuse(runs: Sequence[JournalRun]) -> list[Finding]:
 
 
 def run_study(
-    plan: Plan,
+    plan: StudyPlan,
     stages: Sequence[Stage],
     claims: Path,
     out: Path,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Study:
-    """Each result is saved in `out` as it arrives, and a later call goes on from there."""
+    """Run each stage. Results are saved in `out` as they arrive, so that a later call resumes."""
     prepared = prepare(claims, plan, plan.money_settings().true_rate)
-    dataset, evidence = prepared.dataset, _evidence(plan, prepared)
-    sample = evidence.claims.sample
-    covers = {
-        stage.name: coverage(stage.protocol, evidence.claims, stage.name or dataset.source)
+    dataset, data = prepared.dataset, _study_data(plan, prepared)
+    sample = data.claims.sample
+    usages = {
+        stage.name: claim_usage(stage.protocol, data.claims, stage.name or dataset.source)
         for stage in stages
     }
     costs = Costs(sample.fraud_rate, plan.review_cost or 1.0, plan.period_claims or len(sample))
-    fingerprint = _fingerprint(plan, evidence)
-    runs = list(_run_stages(stages, covers, evidence, fingerprint, out, jobs, scheduler))
+    fingerprint = _fingerprint(plan, data)
+    runs = list(_run_stages(stages, usages, data, fingerprint, out, jobs, scheduler))
 
     results, rows = [], list[dict[str, Any]]()
-    findings = [
-        replace(own, message=in_plan_words(own.message), hint=in_plan_words(own.hint))
-        for own in dataset.findings
-    ]
+    findings = [finding.worded(as_plan_key) for finding in dataset.findings]
     findings += shuffled_time(stages, dataset.roles.time)
     for number, (stage, (outcomes, _)) in enumerate(zip(stages, runs, strict=True)):
-        cover = covers[stage.name]
-        seen = _share_seen(cover, [covers[other.name] for other in stages[:number]])
-        results.append(_stage_result(stage, outcomes, cover, costs, seen))
-        inherited = _share_seen(cover, [covers[name] for name in _ancestors(stage, stages)])
+        usage = usages[stage.name]
+        seen = _share_seen(usage, [usages[other.name] for other in stages[:number]])
+        results.append(_stage_result(stage, outcomes, usage, costs, seen))
+        inherited = _share_seen(usage, [usages[name] for name in _ancestors(stage, stages)])
         findings += stage_findings(stage, outcomes, inherited)
-        rows += [r for own in outcomes for r in result_rows(own, stage.name, stage.protocol.name)]
+        rows += [
+            r for outcome in outcomes for r in result_rows(outcome, stage.name, stage.protocol.name)
+        ]
     summary = overview(dataset) | {
         "findings": findings,
         "title": plan.title,

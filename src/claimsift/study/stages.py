@@ -16,10 +16,11 @@ from claimsift.selection.criteria import CRITERIA as SEARCH_CRITERIA
 from claimsift.selection.search import Search, criterion_name, method_name
 from claimsift.study.folds import SEARCH_SPLITS, Protocol
 from claimsift.study.plan import (
-    Grid,
-    Judging,
-    Plan,
+    CandidateGrid,
+    Evaluation,
+    StudyPlan,
     criterion_of,
+    plan_error,
     protocol_of,
     require_money,
 )
@@ -29,7 +30,7 @@ _SVM = "svm-"
 
 
 @dataclass(frozen=True)
-class Entry:
+class Pipeline:
     """A candidate, and the search that picks its columns anew in each fold."""
 
     candidate: Candidate
@@ -73,26 +74,26 @@ class Entry:
 
 @dataclass(frozen=True)
 class Stage:
-    """A plan without [[stages]] has one, whose `name` is empty."""
+    """Candidates that are ranked together. A plan without [[stages]] is one stage with no name."""
 
     name: str
     protocol: Protocol
     criterion: str
-    grids: tuple[Grid, ...]
+    grids: tuple[CandidateGrid, ...]
 
     @property
     def follows(self) -> list[str]:
         """The earlier stages whose leaders this one takes up."""
         return list(dict.fromkeys(grid.leader_of for grid in self.grids if grid.leader_of))
 
-    def entries(self, leaders: Mapping[str, Entry]) -> list[Entry]:
-        """A grid that builds on a stage with no leader gives none. Repeats count once."""
-        entries: dict[str, Entry] = {}
+    def pipelines(self, leaders: Mapping[str, Pipeline]) -> list[Pipeline]:
+        """The distinct pipelines. A grid that builds on a stage with no leader gives none."""
+        pipelines: dict[str, Pipeline] = {}
         for grid in self.grids:
             if grid.leader_of is None or grid.leader_of in leaders:
-                for entry in _expand(grid, self.criterion, leaders):
-                    entries.setdefault(entry.name, entry)
-        return list(entries.values())
+                for pipeline in _expand(grid, self.criterion, leaders):
+                    pipelines.setdefault(pipeline.name, pipeline)
+        return list(pipelines.values())
 
 
 def _balance_name(text: str) -> str:
@@ -103,7 +104,7 @@ def _balance_name(text: str) -> str:
     return f"smote {shares}".removesuffix(" 50/50") if balance.smote else shares
 
 
-def _candidates(grid: Grid, base: Candidate) -> Iterator[Candidate]:
+def _candidates(grid: CandidateGrid, base: Candidate) -> Iterator[Candidate]:
     for model, steps, values, balance, weight in product(
         map(model_name, grid.model) if grid.model else [base.model],
         grid.steps or [base.steps],
@@ -115,10 +116,12 @@ def _candidates(grid: Grid, base: Candidate) -> Iterator[Candidate]:
         yield Candidate(model, settings, balance, weight, steps)
 
 
-def _expand(grid: Grid, criterion: str, leaders: Mapping[str, Entry]) -> Iterator[Entry]:
-    """What a grid leaves unsaid comes from the leader that it builds on, or is the default."""
+def _expand(
+    grid: CandidateGrid, criterion: str, leaders: Mapping[str, Pipeline]
+) -> Iterator[Pipeline]:
+    """A grid's pipelines. Unset keys come from the leader that it builds on, or are defaults."""
     search_criterion = criterion if criterion in SEARCH_CRITERIA else "auc"
-    base = leaders[grid.leader_of] if grid.leader_of else Entry(Candidate(""))
+    base = leaders[grid.leader_of] if grid.leader_of else Pipeline(Candidate(""))
     if grid.search_criterion:
         search_criterion = criterion_name(grid.search_criterion)
     elif base.method:
@@ -126,7 +129,7 @@ def _expand(grid: Grid, criterion: str, leaders: Mapping[str, Entry]) -> Iterato
     for candidate, method in product(
         _candidates(grid, base.candidate), grid.search or [base.method or "none"]
     ):
-        yield Entry(
+        yield Pipeline(
             candidate,
             None if method.strip().lower() == "none" else method_name(method),
             search_criterion,
@@ -136,15 +139,15 @@ def _expand(grid: Grid, criterion: str, leaders: Mapping[str, Entry]) -> Iterato
         )
 
 
-def _size(grid: Grid) -> int:
+def _size(grid: CandidateGrid) -> int:
     axes = grid.model, grid.balance, grid.weight, grid.steps, grid.search, *grid.settings.values()
     return math.prod(len(axis) for axis in axes if axis)
 
 
 def _checked_grid(
-    grid: Grid, criterion: str, plan: Plan, earlier: Mapping[str, Sequence[Entry]]
-) -> list[Entry]:
-    """Every entry that the grid can give, whichever candidate leads an earlier stage."""
+    grid: CandidateGrid, criterion: str, plan: StudyPlan, earlier: Mapping[str, Sequence[Pipeline]]
+) -> list[Pipeline]:
+    """Every pipeline that the grid can give, whichever candidate leads an earlier stage."""
     if (grid.model is None) == (grid.leader_of is None):
         raise InputError(
             'Give either "model" or "leader_of".', 'for example, model = ["logistic", "forest"].'
@@ -153,25 +156,30 @@ def _checked_grid(
         hint = nearest_hint(grid.leader_of, earlier) if earlier else "put that stage first."
         raise InputError(f'There is no earlier stage "{grid.leader_of}".', hint)
     possible = (
-        [{grid.leader_of: own} for own in earlier[grid.leader_of]] if grid.leader_of else [{}]
+        [{grid.leader_of: leader} for leader in earlier[grid.leader_of]] if grid.leader_of else [{}]
     )
-    entries = {own.name: own for leaders in possible for own in _expand(grid, criterion, leaders)}
+    pipelines = {
+        pipeline.name: pipeline
+        for leaders in possible
+        for pipeline in _expand(grid, criterion, leaders)
+    }
     if (grid.search_budget or grid.search_criterion or grid.search_splits) and not any(
-        entry.method for entry in entries.values()
+        pipeline.method for pipeline in pipelines.values()
     ):
         raise InputError(
             'The keys that start with "search_" need a search.', 'add search = "annealing".'
         )
-    for entry in entries.values():
-        check_candidate(entry.candidate)
-        if entry.method and entry.criterion == "money":
+    for pipeline in pipelines.values():
+        check_candidate(pipeline.candidate)
+        if pipeline.method and pipeline.criterion == "money":
             require_money(plan)
-        if entry.budget and entry.budget < entry.splits:
+        if pipeline.budget and pipeline.budget < pipeline.splits:
             raise InputError(
-                f"The search_budget is {entry.budget}, and one subset takes {entry.splits} fits.",
+                f"The search_budget is {pipeline.budget}, "
+                f"and one subset takes {pipeline.splits} fits.",
                 "raise it, or leave it out.",
             )
-    return list(entries.values())
+    return list(pipelines.values())
 
 
 @contextmanager
@@ -179,14 +187,15 @@ def _located(where: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = error.message[0].lower() + error.message[1:]
-        raise InputError(f"{where}: {message}", error.hint) from None
+        plain = plan_error(error)
+        message = plain.message[0].lower() + plain.message[1:]
+        raise InputError(f"{where}: {message}", plain.hint) from None
 
 
-def stages_of(plan: Plan, source: str) -> list[Stage]:
-    """`source` names the plan in errors."""
-    tables: Mapping[str, Judging] = {table.name: table for table in plan.stages} or {"": plan}
-    stages, earlier = [], dict[str, list[Entry]]()
+def stages_of(plan: StudyPlan, source: str) -> list[Stage]:
+    """Check a plan and list its stages. `source` names the plan in errors."""
+    tables: Mapping[str, Evaluation] = {table.name: table for table in plan.stages} or {"": plan}
+    stages, earlier = [], dict[str, list[Pipeline]]()
     for name, table in tables.items():
         where = f'{source}, stage "{name}"' if name else source
         with _located(where):
@@ -198,10 +207,10 @@ def stages_of(plan: Plan, source: str) -> list[Stage]:
                     f"There are {size:,} candidates, and a stage takes 1 to {MOST_CANDIDATES:,}.",
                     "shorten the lists." if size else "add a [[stages.candidates]] table.",
                 )
-        entries = []
+        pipelines = []
         for number, grid in enumerate(stage.grids, 1):
             with _located(f"{where}, candidates #{number}"):
-                entries += _checked_grid(grid, stage.criterion, plan, earlier)
-        earlier[name] = entries
+                pipelines += _checked_grid(grid, stage.criterion, plan, earlier)
+        earlier[name] = pipelines
         stages.append(stage)
     return stages

@@ -8,7 +8,7 @@ import numpy as np
 
 from claimsift.measures.money import cost_multiplier
 from claimsift.study.criteria import MEASURES
-from claimsift.study.standings import Outcome
+from claimsift.study.ranking import Outcome
 
 _FEWEST_WEIGHTS = 3
 _SHOWN = ("total_error", "miss_rate", "false_alarm_rate", "e1", "e2")
@@ -16,7 +16,7 @@ _SHOWN = ("total_error", "miss_rate", "false_alarm_rate", "e1", "e2")
 
 @dataclass(frozen=True)
 class BestWeight:
-    """`test` holds the mean figures of that weight on the judged claims."""
+    """The fraud weight that is best by one criterion, with its mean `test` figures."""
 
     weight: float
     cost_multiplier: float
@@ -25,7 +25,7 @@ class BestWeight:
 
 @dataclass(frozen=True)
 class WeightSweep:
-    """`measures` are what a choice may see: a holdout's validation part, or else the folds."""
+    """Measures by fraud weight, from a holdout's validation part or else from the folds."""
 
     name: str
     weights: list[float]
@@ -36,9 +36,9 @@ class WeightSweep:
 def weight_sweeps(outcomes: Sequence[Outcome], fraud_rate: float) -> list[WeightSweep]:
     families: dict[str, dict[float, Outcome]] = defaultdict(dict)
     for outcome in outcomes:
-        candidate = outcome.entry.candidate
+        candidate = outcome.pipeline.candidate
         if not isinstance(candidate.weight, str) and outcome.error is None:
-            unweighted = replace(outcome.entry, candidate=replace(candidate, weight=1.0))
+            unweighted = replace(outcome.pipeline, candidate=replace(candidate, weight=1.0))
             families[unweighted.name][candidate.weight] = outcome
     return [
         _sweep(name, by_weight, fraud_rate)
@@ -55,7 +55,7 @@ def _sweep(name: str, by_weight: dict[float, Outcome], fraud_rate: float) -> Wei
     }
 
     def best(key: str) -> BestWeight:
-        weight = weights[MEASURES[key].merit(measures[key]).argmax()]
+        weight = weights[MEASURES[key].as_score(measures[key]).argmax()]
         test = {shown: float(by_weight[weight].values(shown).mean()) for shown in _SHOWN}
         return BestWeight(weight, cost_multiplier(fraud_rate, weight), test)
 

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from claimsift.scoring.writers.text import write_csv
-from claimsift.study.standings import Outcome
+from claimsift.study.ranking import Outcome
 
 _MEASURES = ("total_error", "miss_rate", "false_alarm_rate", "auc", "e1", "e2")
 _FURTHER = ("average_precision", "saving", "structural_risk")
@@ -28,11 +28,11 @@ _SCHEMA = pa.schema(
 
 
 def result_rows(outcome: Outcome, stage: str, protocol: str) -> Iterator[dict[str, Any]]:
-    """Names are made unique by their stage's, where a plan has stages."""
-    about = outcome.entry.description
+    """A candidate's row for each fold. Its name starts with its stage's, if there is one."""
+    about = outcome.pipeline.description
     weight = about["weight"]
     about |= {
-        "candidate": f"{stage}: {outcome.entry.name}" if stage else outcome.entry.name,
+        "candidate": f"{stage}: {outcome.pipeline.name}" if stage else outcome.pipeline.name,
         "weight": weight if isinstance(weight, str) else f"{weight:.15g}",
         "settings": _written(about["settings"]),
         "steps": "; ".join(map(_written, about["steps"])),

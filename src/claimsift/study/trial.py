@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.labelled import LabelledClaims
+from claimsift.errors import InputError
 from claimsift.measures.money import Money
 from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion
@@ -15,17 +16,18 @@ from claimsift.models.fitting import Fitted, fit_candidate
 from claimsift.selection.search import run_search
 from claimsift.splits.folds import stratified_parts
 from claimsift.study.bounds import learning_bounds, structural_risk
-from claimsift.study.criteria import Decisions
+from claimsift.study.criteria import DecisionValues
 from claimsift.study.folds import Protocol
-from claimsift.study.stages import Entry
+from claimsift.study.plan import plan_error
+from claimsift.study.stages import Pipeline
 
 ROC_FALSE_ALARM_RATES = np.linspace(0, 1, 101).round(2)
 _JACKKNIFE_GROUPS = 20
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """What every worker holds.
+class StudyData:
+    """The claims and the money of a study, which every worker holds.
 
     `gain` is the money that referring each claim really saves. No search drops a `kept` column.
     """
@@ -35,40 +37,41 @@ class Evidence:
     gain: np.ndarray | None
     kept: tuple[int, ...]
 
-    def decisions(self, fitted: Fitted, rows: np.ndarray, columns: list[int]) -> Decisions:
+    def decisions(self, fitted: Fitted, rows: np.ndarray, columns: list[int]) -> DecisionValues:
         sample = self.claims.sample.take(rows).keep(columns)
         value = fitted.decide(sample.features)
         if np.isnan(value).any():
             raise FloatingPointError("the fit gives scores that are not numbers")
         gain = None if self.gain is None else self.gain[rows]
-        return Decisions(value, sample.fraud, sample.weight, gain)
+        return DecisionValues(value, sample.fraud, sample.weight, gain)
 
 
 @dataclass(frozen=True)
 class Trial:
-    entry: Entry
+    pipeline: Pipeline
     protocol: Protocol
     fold: int
 
 
-def judge(evidence: Evidence, trial: Trial) -> dict[str, Any]:
-    """The trial's figures, or else its `error`."""
+def judge(data: StudyData, trial: Trial) -> dict[str, Any]:
+    """Run a trial, and return its figures or else its `error`."""
     start = time.perf_counter()
     try:
-        result = _figures(evidence, trial)
+        result = _figures(data, trial)
     except Exception as error:  # noqa: BLE001 - whatever stops one candidate must stop no other.
-        result = {"error": f"{type(error).__name__}: {' '.join(str(error).split())}"}
+        text = str(plan_error(error) if isinstance(error, InputError) else error)
+        result = {"error": f"{type(error).__name__}: {' '.join(text.split())}"}
     return result | {"seconds": round(time.perf_counter() - start, 3)}
 
 
-def _figures(evidence: Evidence, trial: Trial) -> dict[str, Any]:
-    claims, protocol, candidate = evidence.claims, trial.protocol, trial.entry.candidate
+def _figures(data: StudyData, trial: Trial) -> dict[str, Any]:
+    claims, protocol, candidate = data.claims, trial.protocol, trial.pipeline.candidate
     fold = protocol.fold(claims, trial.fold)
     training = claims.sample.take(fold.fit)
     training = replace(training, weight=training.weight * fold.draws)
     columns, result = list(range(len(training.features.inputs))), dict[str, Any]()
-    if search := trial.entry.search(evidence.money, evidence.kept):
-        splits = protocol.search_splits(claims, fold.fit, trial.entry.splits)
+    if search := trial.pipeline.search(data.money, data.kept):
+        splits = protocol.search_splits(claims, fold.fit, trial.pipeline.splits)
         found = run_search(search, training, splits, protocol.seed)
         candidate, columns = found.candidate, list(found.columns)
         training = training.keep(columns)
@@ -87,7 +90,7 @@ def _figures(evidence: Evidence, trial: Trial) -> dict[str, Any]:
     bounds = learning_bounds(candidate, fitted, training, training_error)
     least = structural_risk(bounds)
     risk = {"structural_risk": least if math.isfinite(least) else math.nan}
-    test = evidence.decisions(fitted, fold.judge, columns)
+    test = data.decisions(fitted, fold.judge, columns)
     result |= {
         "converged": fitted.converged,
         "training_error": training_error,
@@ -96,15 +99,13 @@ def _figures(evidence: Evidence, trial: Trial) -> dict[str, Any]:
         "roc": gains_curve(test.value, test.fraud, test.weight).roc(ROC_FALSE_ALARM_RATES).tolist(),
     }
     if len(fold.validation):
-        result["validation"] = (
-            evidence.decisions(fitted, fold.validation, columns).measures() | risk
-        )
+        result["validation"] = data.decisions(fitted, fold.validation, columns).measures() | risk
     if protocol.count(claims) == 1:
         result["left_out"] = _left_out(test, protocol.seed)
     return result
 
 
-def _left_out(test: Decisions, seed: int) -> dict[str, list[float]]:
+def _left_out(test: DecisionValues, seed: int) -> dict[str, list[float]]:
     """Each measure without one group of the claims in turn. All candidates get the same groups."""
     groups = int(min(_JACKKNIFE_GROUPS, test.fraud.sum(), (~test.fraud).sum()))
     group = stratified_parts(test.fraud, max(groups, 2), seed)

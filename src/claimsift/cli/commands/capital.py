@@ -1,5 +1,6 @@
 """claimsift capital"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 from claimsift.cli import options, policy_options
 from claimsift.cli.policy_options import FIGURE
+from claimsift.wording import as_flag
 
 if TYPE_CHECKING:
     from claimsift.actuarial.solvency import Capital
@@ -92,6 +94,7 @@ def capital(
             by_detection=out is not None,
             reading=vars(ReadOptions(**reading)),
         )
+    result = replace(result, findings=[finding.worded(as_flag) for finding in result.findings])
     if out:
         from claimsift.report.capital import capital_report
 

@@ -1,5 +1,6 @@
 """claimsift deter"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ from typer import Option
 
 from claimsift.cli import options, policy_options
 from claimsift.cli.policy_options import FIGURE
+from claimsift.wording import as_flag, setting
 
 if TYPE_CHECKING:
     from claimsift.actuarial.individual import Individual
@@ -75,7 +77,6 @@ def deter(
     """
     from claimsift.actuarial.detection import todays_detection
     from claimsift.actuarial.individual import Individual, assess_individual
-    from claimsift.actuarial.policies import flag
     from claimsift.actuarial.portfolio import deterrence
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
@@ -109,6 +110,10 @@ def deter(
     rate = todays_detection(detection, model)
     result: Individual | Deterrence
     if policies:
+        if rate is None and asked.keys() & {"years", "aversion_drift", "detection_decay"}:
+            # Only the command has --model, so `deterrence` cannot offer it.
+            hint = "pass --detection or --model."
+            raise InputError("A projection starts from today's rate.", hint)
         result = deterrence(
             policies,
             detection=rate,
@@ -119,9 +124,12 @@ def deter(
             **figures,
             **asked,
         )
+        result = replace(result, findings=[finding.worded(as_flag) for finding in result.findings])
         print_findings(result.findings)
     elif asked:
-        raise InputError(f"{flag(next(iter(asked)))} needs a portfolio.", "pass --policies FILE.")
+        raise InputError(
+            setting(next(iter(asked))) + " needs a portfolio.", "pass --policies FILE."
+        )
     else:
         result = assess_individual(figures, compulsory, utility, rate)
 

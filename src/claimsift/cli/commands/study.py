@@ -39,7 +39,7 @@ def study(
     from claimsift.files import check_outputs, json_text, replacing, write_files
     from claimsift.progress import showing_progress
     from claimsift.report.study import study_report
-    from claimsift.study.plan import in_plan_words, read_plan
+    from claimsift.study.plan import plan_error, read_plan
     from claimsift.study.run import run_study
     from claimsift.study.stages import stages_of
     from claimsift.study.table import write_results
@@ -52,9 +52,7 @@ def study(
         with showing_progress():
             result = run_study(settings, stages, claims, out, **parallelism)
     except InputError as error:
-        message, hint = in_plan_words(error.message), in_plan_words(error.hint)
-        hint = hint.replace("--help lists", "docs/study.md lists")
-        raise InputError(message, hint, error.column, error.row) from None
+        raise plan_error(error) from None
     summary = result.summary
     texts = {"summary.json": json_text(summary), "report.html": study_report(summary)}
     with replacing(out / "results.csv") as scratch:
@@ -91,10 +89,10 @@ def _print_stage(stage: "StageResult") -> None:
         header, rows = ["candidate", *(MEASURES[key].label for key in keys)], []
         if stage.protocol == "holdout":
             header.append(f"validation {MEASURES[ranked_on].label}")
-        for own in standings[:_SHOWN]:
-            figures = [own.test[key].mean for key in keys]
-            figures += [own.validation[ranked_on]] if own.validation else []
-            rows.append([own.name, *(f"{figure:.3f}".replace("nan", "-") for figure in figures)])
+        for result in standings[:_SHOWN]:
+            figures = [result.test[key].mean for key in keys]
+            figures += [result.validation[ranked_on]] if result.validation else []
+            rows.append([result.name, *(f"{figure:.3f}".replace("nan", "-") for figure in figures)])
         print_table(header, rows)
         if len(standings) > _SHOWN:
             say(f"and {len(standings) - _SHOWN} more", "dim")

@@ -12,26 +12,26 @@ from claimsift.measures.ranges import Estimate
 from claimsift.measures.rates import Confusion, stability
 from claimsift.study.comparison import (
     Cheapest,
+    CostComparison,
     Costs,
-    Duel,
     cheapest_by_fraud_cost,
+    compare_costs,
     dominated_by,
-    duel,
     over_claims,
     over_folds,
 )
 from claimsift.study.criteria import CRITERIA, MEASURES
-from claimsift.study.folds import Coverage, Protocol
-from claimsift.study.stages import Entry
+from claimsift.study.folds import ClaimUsage, Protocol
+from claimsift.study.stages import Pipeline
 
 _OVERFIT = 1.1
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """An entry with what `judge` returned for each of its folds."""
+    """A pipeline with what `judge` returned for each of its folds."""
 
-    entry: Entry
+    pipeline: Pipeline
     folds: Sequence[Mapping[str, Any]]
 
     @property
@@ -42,13 +42,13 @@ class Outcome:
         return np.array([fold[part][measure] for fold in self.folds], float)
 
     def for_choosing(self, measure: str) -> np.ndarray:
-        """A holdout's test part has no say in any choice."""
+        """A measure's values for choosing a leader: never those of a holdout's test part."""
         return self.values(measure, "validation" if "validation" in self.folds[0] else "test")
 
     @property
     def performance(self) -> Performance:
         rates = (float(self.values(rate).mean()) for rate in ("miss_rate", "false_alarm_rate"))
-        return Performance(next(rates), next(rates), self.entry.running_cost)
+        return Performance(next(rates), next(rates), self.pipeline.running_cost)
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,10 @@ def spread(values: np.ndarray) -> Spread:
 
 
 @dataclass(frozen=True)
-class Standing:
-    """`estimate` and `difference` (this candidate less the leader) are in the compared measure.
+class CandidateResult:
+    """One candidate's figures over all folds. The field names are keys of summary.json.
 
+    `estimate` and `difference` (this candidate less the leader) are in the compared measure.
     `confusion` is summed over folds. `roc` and `training_error` are means over folds, and `bounds`
     are the first fold's.
     """
@@ -83,7 +84,7 @@ class Standing:
     validation: dict[str, float] | None
     estimate: Estimate
     difference: Estimate
-    against_leader: Duel
+    against_leader: CostComparison
     dominated_by: int
     confusion: Confusion
     training_error: float
@@ -96,8 +97,9 @@ class Standing:
 
 @dataclass(frozen=True)
 class Ranking:
-    """`standings` are best first by `ranked_on`. `compared_on` is a measure of the judged claims.
+    """A stage's candidates in order, each compared with the leader.
 
+    `standings` are best first by `ranked_on`. `compared_on` is a measure of the judged claims.
     `level` names the candidates whose difference from the leader may be noise, and `ahead` those
     that clearly beat it on the judged claims. `after_choice` is the compared measure where each
     fold judges the leader of other folds.
@@ -105,7 +107,7 @@ class Ranking:
 
     ranked_on: str
     compared_on: str
-    standings: list[Standing]
+    standings: list[CandidateResult]
     level: list[str]
     ahead: list[str]
     after_choice: float | None
@@ -113,77 +115,92 @@ class Ranking:
 
 
 def best_first(outcomes: Sequence[Outcome], criterion: str) -> list[Outcome]:
-    """Those that ran on every fold. Ties keep the plan's order."""
+    """The outcomes that ran on every fold, best first. Ties keep the plan's order."""
     measure = CRITERIA[criterion]
     return sorted(
         (outcome for outcome in outcomes if outcome.error is None),
-        key=lambda own: -float(MEASURES[measure].merit(own.for_choosing(measure)).mean()),
+        key=lambda outcome: (
+            -float(MEASURES[measure].as_score(outcome.for_choosing(measure)).mean())
+        ),
     )
 
 
-def _estimate(own: Outcome, less: Outcome | None, measure: str, sizes: Coverage) -> Estimate:
-    values = own.values(measure) - (less.values(measure) if less else 0)
+def _estimate(outcome: Outcome, less: Outcome | None, measure: str, sizes: ClaimUsage) -> Estimate:
+    values = outcome.values(measure) - (less.values(measure) if less else 0)
     if len(values) > 1:
         return over_folds(values, sizes.test / sizes.training)
-    left_out = own.values(measure, "left_out") - (less.values(measure, "left_out") if less else 0)
+    left_out = outcome.values(measure, "left_out") - (
+        less.values(measure, "left_out") if less else 0
+    )
     return over_claims(float(values[0]), left_out[0])
 
 
 def _after_choice(
     outcomes: Sequence[Outcome], ranked_on: str, compared_on: str, protocol: Protocol
 ) -> float | None:
-    merit = MEASURES[ranked_on].merit(np.array([own.values(ranked_on) for own in outcomes]))
+    scores = MEASURES[ranked_on].as_score(
+        np.array([outcome.values(ranked_on) for outcome in outcomes])
+    )
     judged = [
-        outcomes[merit[:, advisers].mean(axis=1).argmax()].values(compared_on)[number]
-        for number in range(merit.shape[1])
-        if (advisers := protocol.advisers(number))
+        outcomes[scores[:, others].mean(axis=1).argmax()].values(compared_on)[number]
+        for number in range(scores.shape[1])
+        if (others := protocol.selection_folds(number))
     ]
     return float(np.mean(judged)) if judged and len(outcomes) > 1 else None
 
 
 def rank(
-    ranked: Sequence[Outcome], criterion: str, protocol: Protocol, sizes: Coverage, costs: Costs
+    ranked: Sequence[Outcome], criterion: str, protocol: Protocol, sizes: ClaimUsage, costs: Costs
 ) -> Ranking:
-    """`ranked` is what `best_first` gave."""
+    """Compare each candidate with the leader. `ranked` comes from `best_first`."""
     ranked_on = CRITERIA[criterion]
     compared_on = "total_error" if ranked_on == "structural_risk" else ranked_on
-    leader, field = ranked[0], {own.entry.name: own.performance for own in ranked}
+    leader, performances = (
+        ranked[0],
+        {outcome.pipeline.name: outcome.performance for outcome in ranked},
+    )
 
-    def standing(own: Outcome) -> Standing:
-        first, name = own.folds[0], own.entry.name
-        training_error = float(np.mean([fold["training_error"] for fold in own.folds]))
-        pair = {leader.entry.name: field[leader.entry.name], name: field[name]}
-        searches = [fold["search"] for fold in own.folds if "search" in fold]
+    def summarise(outcome: Outcome) -> CandidateResult:
+        first, name = outcome.folds[0], outcome.pipeline.name
+        training_error = float(np.mean([fold["training_error"] for fold in outcome.folds]))
+        pair = {leader.pipeline.name: performances[leader.pipeline.name], name: performances[name]}
+        searches = [fold["search"] for fold in outcome.folds if "search" in fold]
         counts = ("caught", "missed", "false_alarms", "cleared")
-        return Standing(
+        return CandidateResult(
             name=name,
-            entry=own.entry.description,
-            test={key: spread(own.values(key)) for key in MEASURES if key in first["test"]},
+            entry=outcome.pipeline.description,
+            test={key: spread(outcome.values(key)) for key in MEASURES if key in first["test"]},
             validation=first.get("validation"),
-            estimate=MEASURES[compared_on].within_limits(_estimate(own, None, compared_on, sizes)),
-            difference=_estimate(own, leader, compared_on, sizes),
-            against_leader=Duel(None) if own is leader else duel(pair, costs),
-            dominated_by=len(dominated_by(field[name], field)),
-            confusion=Confusion(*(float(own.values(count).sum()) for count in counts)),
+            estimate=MEASURES[compared_on].within_limits(
+                _estimate(outcome, None, compared_on, sizes)
+            ),
+            difference=_estimate(outcome, leader, compared_on, sizes),
+            against_leader=CostComparison(None)
+            if outcome is leader
+            else compare_costs(pair, costs),
+            dominated_by=len(dominated_by(performances[name], performances)),
+            confusion=Confusion(*(float(outcome.values(count).sum()) for count in counts)),
             training_error=training_error,
-            overfit=bool(own.for_choosing("total_error").mean() > _OVERFIT * training_error),
+            overfit=bool(outcome.for_choosing("total_error").mean() > _OVERFIT * training_error),
             bounds=first["bounds"],
-            roc=np.mean([fold["roc"] for fold in own.folds], axis=0).round(5).tolist(),
+            roc=np.mean([fold["roc"] for fold in outcome.folds], axis=0).round(5).tolist(),
             searches=searches,
             columns_kept=dict(Counter(n for s in searches for n in s["columns"]).most_common()),
         )
 
-    standings = [standing(own) for own in ranked]
+    standings = [summarise(outcome) for outcome in ranked]
     sign = 1 if MEASURES[compared_on].higher_is_better else -1
-    clear = {own.name: own.difference.value for own in standings if _is_clear(own.difference)}
+    clear = {
+        result.name: result.difference.value for result in standings if _is_clear(result.difference)
+    }
     return Ranking(
         ranked_on,
         compared_on,
         standings,
-        [own.name for own in standings[1:] if own.name not in clear],
+        [result.name for result in standings[1:] if result.name not in clear],
         [name for name, difference in clear.items() if sign * difference > 0],
         _after_choice(ranked, ranked_on, compared_on, protocol),
-        cheapest_by_fraud_cost(field, costs),
+        cheapest_by_fraud_cost(performances, costs),
     )
 
 
