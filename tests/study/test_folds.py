@@ -55,8 +55,8 @@ def test_no_choice_sees_a_claim_that_judges_it(claims, protocol):
         assert len(set(rows)) == len(rows)
         for split in protocol.search_splits(claims, fold.fit, 3):
             assert not set(fold.fit[split.fit]) & set(fold.fit[split.judge])
-        for adviser in protocol.advisers(number):
-            assert not set(folds[adviser].judge) & set(fold.judge)
+        for other in protocol.selection_folds(number):
+            assert not set(folds[other].judge) & set(fold.judge)
 
 
 def test_forward_folds_and_their_searches_look_only_back(claims):

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.actuarial.book import ExposureGroups
-from claimsift.actuarial.exposure import Success
-from claimsift.actuarial.simulation import SimulatedRisk, estimate, simulate_parts
+from claimsift.actuarial.simulation import SimulatedRisk, estimate
 from claimsift.actuarial.transform import Transformed
 
 _BARS = 80
@@ -31,15 +29,6 @@ class LossHistogram:
     edges: list[float]
     transform: list[float]
     simulation: list[float] | None
-
-
-def simulate_losses(
-    groups: ExposureGroups, success: Success, years: int, seed: int
-) -> dict[str, np.ndarray]:
-    untempted, tempted, fraud = simulate_parts(
-        groups.untempted, groups.tempted, success, years, seed
-    )
-    return {"fraud": fraud, "total": untempted + tempted + fraud}
 
 
 def compare(

@@ -9,12 +9,7 @@ from claimsift.actuarial import aversion
 from claimsift.actuarial.classes import PricingClass, compare_classes, read_classes
 from claimsift.actuarial.outlook import MOST_YEARS, Year, gap, project, read_drift
 from claimsift.actuarial.pairs import Pairs
-from claimsift.actuarial.policies import (
-    Given,
-    Policies,
-    policyholders,
-    read_policies,
-)
+from claimsift.actuarial.policies import Given, Policies, policyholders, read_policies
 from claimsift.actuarial.prevention import Prevention, plan_prevention, read_cost_curve
 from claimsift.actuarial.temptation import Temptation, target_threshold, temptation_of
 from claimsift.errors import InputError

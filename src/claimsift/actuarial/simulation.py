@@ -27,10 +27,10 @@ class SimulatedRisk(Risk):
     standard_error: StandardErrors
 
 
-def simulate_parts(
+def simulate_losses(
     untempted: Exposure, tempted: Exposure, success: Success, years: int, seed: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each year: real claims of the untempted, real claims of the tempted, and fraud."""
+) -> dict[str, np.ndarray]:
+    """Each simulated year's fraud loss and total loss."""
     random = np.random.default_rng(seed)
     successes = (
         random.beta(*success.shapes, years) if success.deviation else np.full(years, success.mean)
@@ -39,7 +39,7 @@ def simulate_parts(
         real_untempted, _ = _simulate(untempted, None, years, random)
         advance()
         real_tempted, fraud = _simulate(tempted, successes, years, random)
-    return real_untempted, real_tempted, fraud
+    return {"fraud": fraud, "total": real_untempted + real_tempted + fraud}
 
 
 def _simulate(

@@ -7,17 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsift.actuarial.book import Book, ExposureGroups, group, read_book
-from claimsift.actuarial.crosscheck import (
-    LossHistogram,
-    Simulation,
-    compare,
-    histogram,
-    simulate_losses,
-)
+from claimsift.actuarial.crosscheck import LossHistogram, Simulation, compare, histogram
 from claimsift.actuarial.exposure import Success
 from claimsift.actuarial.policies import Given, read_policies, require_choice
 from claimsift.actuarial.risk import Risk
 from claimsift.actuarial.severity import FAMILIES, largest_misfit
+from claimsift.actuarial.simulation import simulate_losses
 from claimsift.actuarial.transform import POINTS, Transformed, transform
 from claimsift.actuarial.utility import is_tempted
 from claimsift.errors import InputError
@@ -144,7 +139,9 @@ def capital(
             hint = "Pass " + setting("years") + f" {years} to run it."
             findings.append(Finding("simulation-skipped", "info", None, message, hint))
             years = 0
-    losses = simulate_losses(groups, success, years, seed) if years else {}
+    losses = (
+        simulate_losses(groups.untempted, groups.tempted, success, years, seed) if years else {}
+    )
     simulation = compare(losses, found, confidence, seed) if years else None
     fits = _fits(book, groups, rate)
     findings += _warnings(simulation, fits)

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from claimsift.actuarial.solvency import Capital
-from claimsift.report.capital_axes import money_axis, share_axis
+from claimsift.report.capital_axes import legend_above, money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, ORANGE, drawing
 from claimsift.report.page import render
 
@@ -25,7 +25,7 @@ def _distribution(result: Capital, name: str) -> Markup:
         axes.axvline(risk.value_at_risk, color=ORANGE, label="Value at risk")
         money_axis(axes.xaxis, f"{name.capitalize()} loss in a year")
         share_axis(axes.yaxis, "Chance")
-        axes.figure.legend(loc="outside upper center", ncols=4, columnspacing=1, handlelength=1.4)
+        legend_above(axes)
     return figure.svg
 
 

@@ -1,5 +1,6 @@
 """Axes in money and in shares, for the actuary's reports."""
 
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -15,6 +16,10 @@ def money_axis(axis: Axis, label: str) -> None:
     axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(short))
     axis.set_label_text(label)
+
+
+def legend_above(axes: Axes) -> None:
+    axes.figure.legend(loc="outside upper center", ncols=4, columnspacing=1, handlelength=1.4)
 
 
 def share_axis(axis: Axis, label: str) -> None:

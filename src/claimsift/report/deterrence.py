@@ -11,7 +11,7 @@ from claimsift.actuarial.individual import Individual
 from claimsift.actuarial.outlook import Year
 from claimsift.actuarial.portfolio import Deterrence
 from claimsift.actuarial.prevention import Prevention
-from claimsift.report.capital_axes import money_axis, share_axis
+from claimsift.report.capital_axes import legend_above, money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, ORANGE, drawing
 from claimsift.report.page import render
 
@@ -38,10 +38,6 @@ def deterrence_report(result: Individual | Deterrence, source: str) -> str:
     return render("deterrence.html", result=result, source=source, figures=figures)
 
 
-def _legend(axes: Axes) -> None:
-    axes.figure.legend(loc="outside upper center", ncols=4, columnspacing=1, handlelength=1.4)
-
-
 def _varied(result: Individual, name: str) -> Markup:
     points, label = getattr(result, f"by_{name}"), name.replace("_", " ")
     with drawing(f"The detection needed against the {label}") as figure:
@@ -55,7 +51,7 @@ def _varied(result: Individual, name: str) -> Markup:
         if name == "fine":
             money_axis(axes.xaxis, "Fine")
         share_axis(axes.yaxis, "Detection needed")
-        _legend(axes)
+        legend_above(axes)
     return figure.svg
 
 
@@ -78,7 +74,7 @@ def _by_detection(result: Deterrence, measure: str) -> Markup:
             axes.axhline(result.tolerated, color=GREY, linestyle=":", label="Tolerated")
         share_axis(axes.xaxis, "Detection rate")
         (share_axis if measure == "share_tempted" else money_axis)(axes.yaxis, label)
-        _legend(axes)
+        legend_above(axes)
     return figure.svg
 
 
@@ -107,7 +103,7 @@ def _prevention(prevention: Prevention) -> Markup:
             axes.set_ylim(-0.04 * dearest, 1.1 * dearest)
         share_axis(axes.xaxis, "Detection rate")
         money_axis(axes.yaxis, "Cost in a year")
-        _legend(axes)
+        legend_above(axes)
     return figure.svg
 
 
@@ -144,7 +140,7 @@ def _class_points(axes: Axes, classes: Sequence[PricingClass], measure: str, lab
             axes.annotate(each.name[:24], point, (6, -3), textcoords="offset points")
     axes.margins(0.15)
     share_axis(axes.xaxis, "Mean claim probability")
-    _legend(axes)
+    legend_above(axes)
 
 
 def _gap(outlook: Sequence[Year]) -> Markup:
@@ -178,4 +174,4 @@ def _spend(outlook: Sequence[Year]) -> Markup:
 def _year_axis(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_xlabel("Years from today")
-    _legend(axes)
+    legend_above(axes)

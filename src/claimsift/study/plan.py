@@ -125,8 +125,6 @@ class StudyPlan(ClaimSettings, Evaluation):
 
 def as_plan_key(setting: Setting) -> str:
     """A study's front end: it names a setting by the plan's key, unless the command has a flag."""
-    if setting.name == "help":
-        return "docs/study.md"
     if setting.name in _FLAGS or setting.name not in StudyPlan.model_fields:
         return as_flag(setting)
     if setting.value is None:

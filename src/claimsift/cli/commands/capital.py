@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from typer import Argument, Option
 
@@ -14,6 +14,18 @@ if TYPE_CHECKING:
     from claimsift.actuarial.solvency import Capital
 
 
+class _Figures(TypedDict):
+    insured_value: Annotated[str | None, Option(help="What a claim costs.", metavar=FIGURE)]
+    claim_probability: policy_options.ClaimProbability
+    tempted: Annotated[
+        str | None, Option(help="1 for those who would stage a claim, else 0.", metavar="COL|0|1")
+    ]
+    wealth: policy_options.Wealth
+    premium: policy_options.Premium
+    fine: policy_options.Fine
+    risk_aversion: policy_options.RiskAversion
+
+
 def capital(
     policies: Annotated[
         Path, Argument(metavar="POLICIES", help="A row for each policy: CSV, xlsx or Parquet.")
@@ -21,15 +33,7 @@ def capital(
     *,
     detection: policy_options.Detection = None,
     model: policy_options.Model = None,
-    insured_value: Annotated[str | None, Option(help="What a claim costs.", metavar=FIGURE)] = None,
-    claim_probability: policy_options.ClaimProbability = None,
-    tempted: Annotated[
-        str | None, Option(help="1 for those who would stage a claim, else 0.", metavar="COL|0|1")
-    ] = None,
-    wealth: policy_options.Wealth = None,
-    premium: policy_options.Premium = None,
-    fine: policy_options.Fine = None,
-    risk_aversion: policy_options.RiskAversion = None,
+    figures: _Figures,
     compulsory: policy_options.Compulsory = False,
     utility: policy_options.Utility = "relative",
     severity: Annotated[
@@ -77,13 +81,7 @@ def capital(
         result = actuarial.capital(
             policies,
             rate,
-            insured_value=insured_value,
-            claim_probability=claim_probability,
-            tempted=tempted,
-            wealth=wealth,
-            premium=premium,
-            fine=fine,
-            risk_aversion=risk_aversion,
+            **figures,
             compulsory=compulsory,
             utility=utility,
             severity=severity,

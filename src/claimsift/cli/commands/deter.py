@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from typer import Option
 
@@ -19,50 +19,54 @@ def _text(help: str, metavar: str) -> Any:
     return Option(help=help, metavar=metavar)
 
 
-def deter(
-    *,
-    wealth: policy_options.Wealth = None,
-    premium: policy_options.Premium = None,
+class _Figures(TypedDict):
+    wealth: policy_options.Wealth
+    premium: policy_options.Premium
     loss: Annotated[
         str | None, Option("--loss", "--insured-value", help="What a claim pays.", metavar=FIGURE)
-    ] = None,
-    fine: policy_options.Fine = None,
-    risk_aversion: policy_options.RiskAversion = None,
-    claim_probability: policy_options.ClaimProbability = None,
+    ]
+    fine: policy_options.Fine
+    risk_aversion: policy_options.RiskAversion
+    claim_probability: policy_options.ClaimProbability
+
+
+class _Portfolio(TypedDict):
+    tolerate: Annotated[
+        str | None, _text("The share that may stay tempted. [default: 5%]", "SHARE")
+    ]
+    pricing_class: Annotated[str | None, _text("Compare these classes.", "COL")]
+    class_aversion: Annotated[
+        list[str] | None, _text("Risk aversion by class: urban=1.5,rural=3.", "CLASS=NUMBER")
+    ]
+    aversion_distribution: Annotated[
+        str | None, _text("lognormal:MEAN,SD, gamma:MEAN,SD or uniform:LOW,HIGH.", "SPEC")
+    ]
+    aversion_score: Annotated[
+        str | None, _text("Risk aversion from a binomial GLM's score, 0 to 1.", "COL")
+    ]
+    aversion_glm: Annotated[
+        str | None, _text('Fit that score: "extra_cover ~ age + region".', "FORMULA")
+    ]
+    aversion_range: Annotated[str | None, _text("Risk aversion at a score of 0, and of 1.", "A,B")]
+    prevention_cost: Annotated[
+        list[str] | None, _text("Yearly spend by rate: 30%=100000,60%=250000.", "RATE=COST")
+    ]
+    years: Annotated[int | None, _text("Project the gap this many years.", "N")]
+    aversion_drift: Annotated[
+        str | None, _text("The yearly change in risk aversion, such as -2%.", "RATE")
+    ]
+    detection_decay: Annotated[str | None, _text("The share of detection lost each year.", "SHARE")]
+
+
+def deter(
+    *,
+    figures: _Figures,
     compulsory: policy_options.Compulsory = False,
     utility: policy_options.Utility = "relative",
     detection: policy_options.Detection = None,
     model: policy_options.Model = None,
     policies: Annotated[Path | None, _text("A portfolio, a row for each policy.", "FILE")] = None,
-    tolerate: Annotated[
-        str | None, _text("The share that may stay tempted. [default: 5%]", "SHARE")
-    ] = None,
-    pricing_class: Annotated[str | None, _text("Compare these classes.", "COL")] = None,
-    class_aversion: Annotated[
-        list[str] | None, _text("Risk aversion by class: urban=1.5,rural=3.", "CLASS=NUMBER")
-    ] = None,
-    aversion_distribution: Annotated[
-        str | None, _text("lognormal:MEAN,SD, gamma:MEAN,SD or uniform:LOW,HIGH.", "SPEC")
-    ] = None,
-    aversion_score: Annotated[
-        str | None, _text("Risk aversion from a binomial GLM's score, 0 to 1.", "COL")
-    ] = None,
-    aversion_glm: Annotated[
-        str | None, _text('Fit that score: "extra_cover ~ age + region".', "FORMULA")
-    ] = None,
-    aversion_range: Annotated[
-        str | None, _text("Risk aversion at a score of 0, and of 1.", "A,B")
-    ] = None,
-    prevention_cost: Annotated[
-        list[str] | None, _text("Yearly spend by rate: 30%=100000,60%=250000.", "RATE=COST")
-    ] = None,
-    years: Annotated[int | None, _text("Project the gap this many years.", "N")] = None,
-    aversion_drift: Annotated[
-        str | None, _text("The yearly change in risk aversion, such as -2%.", "RATE")
-    ] = None,
-    detection_decay: Annotated[
-        str | None, _text("The share of detection lost each year.", "SHARE")
-    ] = None,
+    portfolio: _Portfolio,
     seed: options.Seed = 0,
     out: policy_options.Out = None,
     reading: options.Reading,
@@ -85,28 +89,7 @@ def deter(
 
     if out:
         check_outputs([out / "report.html", out / "summary.json"], [policies, model])
-    figures: dict[str, Any] = {
-        "wealth": wealth,
-        "premium": premium,
-        "loss": loss,
-        "fine": fine,
-        "risk_aversion": risk_aversion,
-        "claim_probability": claim_probability,
-    }
-    for_portfolio: dict[str, Any] = {
-        "tolerate": tolerate,
-        "pricing_class": pricing_class,
-        "class_aversion": class_aversion,
-        "aversion_distribution": aversion_distribution,
-        "aversion_score": aversion_score,
-        "aversion_glm": aversion_glm,
-        "aversion_range": aversion_range,
-        "prevention_cost": prevention_cost,
-        "years": years,
-        "aversion_drift": aversion_drift,
-        "detection_decay": detection_decay,
-    }
-    asked = {name: value for name, value in for_portfolio.items() if value is not None}
+    asked: dict[str, Any] = {name: value for name, value in portfolio.items() if value is not None}
     rate = todays_detection(detection, model)
     result: Individual | Deterrence
     if policies:
