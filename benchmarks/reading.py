@@ -1,6 +1,6 @@
 """Reading and typing claims, beside a plain pandas.read_csv of the same file.
 
-Run as `python -m benchmarks.reading`. Each measurement has a process of its own; times leave out
+Run as `python -m benchmarks.reading`. Each measurement has a process of its ours; times leave out
 the imports, and memory is that process's peak.
 """
 
@@ -103,8 +103,8 @@ def main() -> None:
         for path, (name, (style, told)) in zip(paths, STYLES.items(), strict=True):
             alone(write_claims, path, rows, style)
             peer, peer_peak = alone(with_pandas, path, told)
-            own, peak = alone(whole, path)
-            figures = peer[0], own[0], own[0] / peer[0], own[1] / peer[1]
+            ours, peak = alone(whole, path)
+            figures = peer[0], ours[0], ours[0] / peer[0], ours[1] / peer[1]
             times = " | ".join(f"{figure:.2f}" for figure in figures)
             print(f"| {name} | {times} | {peer_peak} | {peak} |")
         types, _ = alone(column_types, paths[0])

@@ -16,7 +16,7 @@ def _underscored(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Config(BaseModel):
-    """Keys may be spelt as flags are: review-cost or review_cost."""
+    """The base of all settings. A key may be spelt review-cost or review_cost."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -80,7 +80,7 @@ def validated(schema: type[Checked], given: Mapping[str, Any], source: str = "Se
     shown = f" is {fault['input']!r}" if isinstance(fault["input"], str | int | float) else ""
     raise InputError(
         f"{source}: {where}{shown}{': ' * bool(where)}{problem[0].lower()}{problem[1:]}.",
-        "correct that setting; --help lists what each one takes.",
+        "correct that setting. The docs and the command's help say what each one takes.",
     )
 
 

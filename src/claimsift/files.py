@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -60,12 +61,8 @@ def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:
     from pydantic_core import to_json
 
     versioned = {"schema_version": SCHEMA_VERSION, **document}
+    plain = methodcaller("tolist")  # for numpy's arrays and scalars
     text = to_json(
-        versioned, indent=2, ensure_ascii=ascii_only, inf_nan_mode="null", fallback=_plain
+        versioned, indent=2, ensure_ascii=ascii_only, inf_nan_mode="null", fallback=plain
     )
     return text.decode() + "\n"
-
-
-def _plain(value: Any) -> Any:
-    """numpy arrays and scalars as Python values."""
-    return value.tolist()

@@ -35,7 +35,7 @@ Array = Annotated[np.ndarray, PlainValidator(_fetch), PlainSerializer(_deposit, 
 
 
 class Stored(BaseModel):
-    """Field names are the file format. A new field needs a default; none is ever renamed."""
+    """A part of a model file. Its field names are the file format, so none is ever renamed."""
 
     model_config = ConfigDict(
         frozen=True,

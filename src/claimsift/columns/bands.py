@@ -45,7 +45,7 @@ class _Band:
 
 
 def band_limits(text: str) -> tuple[float, float] | None:
-    """The least and greatest number in a band, in its own unit, or None if it is no band.
+    """The least and greatest number in a band, in its unit, or None if it is no band.
 
     Both limits belong to the band, so "over 65" starts at the first float above 65.
     """

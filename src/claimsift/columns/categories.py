@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.columns.column import Column
-from claimsift.columns.evidence import Cells
-from claimsift.io.arrays import matching, overwrite, take, to_arrow, to_numpy
+from claimsift.columns.evidence import CellCount
+from claimsift.io.arrays import matching, overwrite
 from claimsift.io.distinct import ERROR_VALUES, Distinct, encode
 from claimsift.io.names import category_key, tidy
 
@@ -19,7 +19,7 @@ _DECIMAL_OR_BOOLEAN = r"^(?:[0-9]+[.,][0-9]*|(?i:true|false))$"
 
 
 def _spelling(text: str) -> str:
-    """As the file has it, but for what only its format decides: 1.0 or 1, TRUE or true."""
+    """The file's spelling, except where only the file's format decides it, as in 1.0 or TRUE."""
     spelling = tidy(text)
     if spelling.lower() in ("true", "false"):
         return spelling.lower()
@@ -51,29 +51,29 @@ def read_levels(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
 
 
 def _read_many(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The same in Arrow, for a column of identifiers or notes."""
+    """`read_levels` in Arrow, for a column of identifiers or notes."""
     texts: pa.Array = cells.texts
     odd = ~matching(texts, _WORDS) | matching(texts, _DECIMAL_OR_BOOLEAN)
     keys, spellings = pc.ascii_lower(texts), texts
     if pc.any(pc.starts_with(keys, "0")).as_py():
         keys = pc.replace_substring_regex(keys, "^0+([0-9]+)$", r"\1")
     if odd.any():
-        others = texts.filter(to_arrow(odd)).to_pylist()
+        others = texts.filter(odd).to_pylist()
         keys = overwrite(keys, odd, [_key(text) for text in others])
         spellings = overwrite(texts, odd, [_spelling(text) for text in others])
-    order = to_numpy(pc.sort_indices(keys)).view(np.int64)
-    ranked = take(keys, order)
+    order = np.asarray(pc.sort_indices(keys))
+    ranked = keys.take(order)
     filled = ranked[0].as_py() != ""
-    new = np.append(filled, to_numpy(pc.not_equal(ranked[1:], ranked[:-1])))
+    new = np.append(filled, np.asarray(pc.not_equal(ranked[1:], ranked[:-1])))
     if not new[1:].all():
         _, same = encode(spellings)
-        uses = to_arrow(-np.bincount(same, cells.counts)[same])
-        ranking = pa.Table.from_arrays([keys, uses, spellings], ["key", "use", "text"])
+        uses = -np.bincount(same, cells.counts)[same]
+        ranking = pa.table({"key": keys, "use": uses, "text": spellings})
         by = [(name, "ascending") for name in ranking.column_names]
-        order = to_numpy(pc.sort_indices(ranking, sort_keys=by)).view(np.int64)
+        order = np.asarray(pc.sort_indices(ranking, sort_keys=by))
     codes = np.empty(len(order), np.int32)
     codes[order] = np.cumsum(new) - 1
-    return codes.take(cells.codes), tuple(take(spellings, order[new]).to_pylist())
+    return codes.take(cells.codes), tuple(spellings.take(order[new]).to_pylist())
 
 
 def as_category(column: Column) -> Column:
@@ -85,7 +85,7 @@ def as_category(column: Column) -> Column:
     return Column(replace(column.type, kind="category"), values, tuple(np.sort(levels).tolist()))
 
 
-def error_cells(cells: Distinct) -> Cells | None:
+def error_cells(cells: Distinct) -> CellCount | None:
     """The cells that hold a spreadsheet's error value."""
     if isinstance(cells.texts, list):
         marked = [place for place, text in enumerate(cells.texts) if "#" in text]
@@ -95,4 +95,4 @@ def error_cells(cells: Distinct) -> Cells | None:
         return None
     found = zip(marked, cells.at(marked), strict=True)
     places = [place for place, text in found if category_key(text) in ERROR_VALUES]
-    return Cells(int(cells.counts[places].sum()), cells.cell(places[0])) if places else None
+    return CellCount(int(cells.counts[places].sum()), cells.cell(places[0])) if places else None

@@ -29,7 +29,7 @@ class Column:
 
     A number is a float64, and a date is float64 days since 1970; NaN is missing. A category or
     text is an int32 index into `levels`; -1 is missing. `levels` has one spelling for each
-    distinct `fold` key, sorted by that key, so neither row order nor letter case moves a code.
+    distinct `category_key`, sorted by that key, so neither row order nor letter case moves a code.
     """
 
     type: ColumnType

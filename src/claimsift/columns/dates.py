@@ -9,10 +9,12 @@ from math import nan
 import numpy as np
 import pyarrow.compute as pc
 
+from claimsift.columns.readings import Readings, missing_tag
 from claimsift.errors import InputError
 from claimsift.io.arrays import matching
-from claimsift.io.distinct import Distinct, Readings, encode, missing_tag
+from claimsift.io.distinct import Distinct, encode
 from claimsift.io.names import caseless
+from claimsift.wording import setting
 
 # A convention is named by a format, but stands for an order: any separator will do.
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d")
@@ -73,10 +75,9 @@ def check_format(date_format: str) -> None:
     except (ValueError, re.error):
         valid = False
     if not valid:
-        raise InputError(
-            f'--date-format "{date_format}" is not a format of dates.',
-            'write %d for the day, %m for the month and %Y for the year, as in "%d/%m/%Y".',
-        )
+        parts = ' %d for the day, %m for the month and %Y for the year, as in "%d/%m/%Y".'
+        hint = "write " + setting("date_format") + " with" + parts
+        raise InputError(f'"{date_format}" is not a format of dates.', hint)
 
 
 def _days(year: str, month: int, day: int) -> float:
@@ -106,7 +107,7 @@ def _parse_day(key: str) -> Days | None:
         if len(last) == 4:
             return _days(last, b, a), _days(last, a, b), nan, ""
         days = _days(last, b, a), _days(last, a, b), _days(first, b, int(last))
-        # What is no date in any order may be a cover of 25/50/25.
+        # A value that is a date in no order is something else, such as the limits 25/50/25.
         return None if np.isnan(days).all() else (*days, "short-year")
     if found := _EASTERN.fullmatch(key):
         return _one_way(_days(found[1], int(found[2]), int(found[3])))
@@ -186,7 +187,7 @@ def _is_unusual(date_format: str) -> bool:
 
 
 def read_dates(cells: Distinct, date_format: str | None = None) -> Readings:
-    """`date_format` is tried first where it is one that would not be read without it."""
+    """Read cells as dates in each order. An unusual `date_format` is tried first."""
     unusual = date_format if date_format and _is_unusual(date_format) else None
     values = np.full((3, len(cells)), nan)
     tags: dict[str, list[int]] = {}

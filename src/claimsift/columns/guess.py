@@ -1,4 +1,4 @@
-"""What kind of column a set of cells makes. Neither their order nor the file's format counts."""
+"""Guess a column's kind from its cells, whatever their order or the file's format."""
 
 import re
 from collections.abc import Callable
@@ -8,12 +8,13 @@ import numpy as np
 
 from claimsift.codes import Code
 from claimsift.columns.dates import read_dates
-from claimsift.columns.evidence import NO_READING
 from claimsift.columns.numbers import read_numbers
+from claimsift.columns.readings import MISSING_TAGS, Readings
 from claimsift.columns.words import mentions
 from claimsift.findings import Finding
-from claimsift.io.distinct import Distinct, Readings
+from claimsift.io.distinct import Distinct
 from claimsift.io.names import caseless
+from claimsift.wording import setting
 
 CODE_WORDS = r"zip.*|postcode|postal|plz|code|id"
 _DATE_NAME = re.compile(
@@ -30,14 +31,14 @@ def numbers_in(cells: Distinct) -> Readings | None:
         return None
     readings = read_numbers(cells)
     words = readings.tagged("word")
-    figures = ~words & ~readings.tagged(*NO_READING)
+    figures = ~words & ~readings.tagged(*MISSING_TAGS)
     if not figures.any():
         return None
     if "code" not in readings.tags and not (words.any() or "no-value" in readings.tags):
         return readings
     counts = cells.counts
     rows, strays = int(counts[figures].sum()), int(counts[words].sum())
-    if _are_codes(readings, counts, rows):
+    if _are_padded_codes(readings, counts, rows):
         return None
     if not strays and "no-value" not in readings.tags:
         return readings
@@ -53,8 +54,8 @@ def numbers_in(cells: Distinct) -> Readings | None:
     return readings if rare and not any(map(_BAND.search, spellings)) else None
 
 
-def _are_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool:
-    """Leading zeros mark codes, but a lone 0500 among amounts of every length is an amount."""
+def _are_padded_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool:
+    """Whether leading zeros mark codes. A lone 0500 among amounts of every length does not."""
     if "code" not in readings.tags:
         return False
     values = np.fmin(*readings.values)
@@ -99,7 +100,7 @@ def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool)
         return None
     counts = cells.counts
     words = readings.tagged("word")
-    dates = ~words & ~readings.tagged(*NO_READING)
+    dates = ~words & ~readings.tagged(*MISSING_TAGS)
     rows, strays = int(counts[dates].sum()), int(counts[words].sum())
     valid = dates & ~np.isnan(readings.values).all(axis=0)
     if 2 * counts[valid].sum() <= rows:
@@ -108,7 +109,7 @@ def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool)
         return readings if _are_days(readings, name, valid, dates | words, date_format) else None
     written = int(counts[dates & ~readings.tagged("serial", "compact")].sum())
     spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
-    # With a year in full, what looks like a date is one; 10/20/10 may be a cover.
+    # With a four-digit year it is surely a date, but 10/20/10 may be limits of cover.
     sure = "short-year" not in readings.tags or valid.sum() > _FEW_VALUES
     few = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and valid.sum() > _FEW_VALUES)
     mostly = written > strays and few and (sure or not strays)
@@ -121,7 +122,7 @@ def _has_date_name(name: str) -> bool:
 
 
 def _could_be_days(cells: Distinct, name: str, date_format: str | None) -> bool:
-    """A look at a few cells, to spare reading every amount as a date."""
+    """Whether the first cells could be dates. This spares parsing every amount as one."""
     keys = [caseless(text) for text in cells.at(range(min(len(cells), 50)))]
     shape = r"\d{5,14}(?:[.,]\d+)?" if _has_date_name(name) else r"(?:19|20)\d{6}(?:\.0+)?"
     if date_format is not None and re.fullmatch(r"(?:%[a-zA-Z])+", date_format):
@@ -144,25 +145,24 @@ def _are_days(
 
 
 def _worth_reading(cells: Distinct, read: Callable[[Distinct], Readings]) -> bool:
-    """A kind needs over half the cells, so a sample with under a tenth rules it out."""
+    """False where under a tenth of a sample can be read: a kind needs over half the cells."""
     if isinstance(cells.texts, list):
         return True
     places = np.random.default_rng(0).choice(cells.codes, _SAMPLE)
     sample = read(Distinct(cells.at(places), places, places, cells.written))
-    filled = ~sample.tagged(*NO_READING)
+    filled = ~sample.tagged(*MISSING_TAGS)
     return bool(filled.sum() < 50 or sample.tagged("word").sum() <= 0.9 * filled.sum())
 
 
 def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
-    """Identifiers and addresses, which hardly repeat, and notes, which are sentences."""
+    """Whether values hardly repeat, as identifiers do, or are sentences, as notes are."""
     if len(levels) < 20:
         return False
     filled = int(np.count_nonzero(codes >= 0))
     if len(levels) >= 0.9 * filled:
         return True
-    return len(levels) >= 0.3 * filled and sum(level.count(" ") for level in levels) >= 4 * len(
-        levels
-    )
+    spaces = (level.count(" ") for level in levels)
+    return len(levels) >= 0.3 * filled and sum(spaces) >= 4 * len(levels)
 
 
 def not_numbers(cells: Distinct, name: str) -> list[Finding]:
@@ -180,7 +180,7 @@ def not_numbers(cells: Distinct, name: str) -> list[Finding]:
     if "code" in readings.tags:
         code, cell = "number-codes", cells.cell(min(readings.tags["code"]))
         message = f'Column "{name}" has {cell}, so it was read as codes and not as amounts.'
-        hint = f'if it holds amounts, pass --kind "{name}=number".'
+        hint = "if it holds amounts, use " + setting("kind", f"{name}=number") + "."
     elif words.any():
         code, cell = "mixed-column", cells.cell(int(words.argmax()))
         message = f'Column "{name}" is mostly numbers, but has {cell}. It was read as labels.'

@@ -10,61 +10,69 @@ from typing import get_args
 from claimsift.columns import guess
 from claimsift.columns.categories import as_category, error_cells, read_levels
 from claimsift.columns.column import Column, Columns, ColumnType, Kind, TypedColumns
-from claimsift.columns.conventions import Settled, check_options, error_notice, settle
+from claimsift.columns.conventions import (
+    ResolvedFormat,
+    check_options,
+    error_notice,
+    resolve_formats,
+)
 from claimsift.columns.dates import read_dates
-from claimsift.columns.evidence import Cells, Evidence, add_cells, weigh
+from claimsift.columns.evidence import CellCount, FormatEvidence, add_counts, gather_evidence
 from claimsift.columns.numbers import read_numbers
+from claimsift.columns.readings import Readings
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.io import limits
-from claimsift.io.distinct import Distinct, Readings, distinct_cells
+from claimsift.io.distinct import Distinct, distinct_cells
+from claimsift.io.reader import DEFAULTS
 from claimsift.io.table import ReadOptions, Table
+from claimsift.wording import setting
 
-DEFAULTS = ReadOptions()
 _MOST_THREADS = 4
 
 
 def infer_columns(
     table: Table, options: ReadOptions = DEFAULTS, kinds: Mapping[str, Kind] = MappingProxyType({})
 ) -> TypedColumns:
-    """Every column of the table, of the kind that its cells show or that `kinds` gives it."""
+    """Type every column of a table, by its cells unless `kinds` gives its kind."""
     check_options(options)
     forced = dict(zip(table.require_all(list(kinds)), kinds.values(), strict=True))
-    columns: Columns = {}
-    parsed: list[tuple[ColumnType, Readings]] = []
-    notices: list[Finding] = []
 
-    def typed(name: str) -> tuple[ColumnType, Readings] | tuple[Column, list[Finding]]:
+    def parse(name: str) -> TypedColumns | tuple[ColumnType, Readings]:
         cells = distinct_cells(table, name)
         kind, readings = _kind_of(cells, name, forced.get(name), options)
         if readings is None:
             return _coded(table.source, name, cells, forced.get(name))
         return ColumnType(name, kind), readings
 
-    # Arrow lets go of the interpreter while it works, so columns are typed side by side.
+    columns: Columns = {}
+    parsed: list[tuple[ColumnType, Readings]] = []
+    notices: list[Finding] = []
+    # Arrow releases the GIL while it works, so threads speed this up.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-        for result in threads.map(typed, table.names):
-            match result:
-                case Column() as column, list() as remarks:
-                    columns[column.name] = column
-                    notices += remarks
-                case ColumnType() as kind, Readings() as readings:
-                    parsed.append((kind, readings))
-    weighed = [(kind, weigh(readings)) for kind, readings in parsed]
-    settled = settle(table.source, weighed, options, scoring=False)
-    # Each column's parsed cells are let go as its values are made.
-    for how in settled:
-        readings = parsed.pop(0)[1]
-        column = _converted(readings, how)
-        if readings.cells.written is not None and _has_fractions(column):
-            column = replace(column, type=replace(column.type, decimal=column.type.decimal or "."))
-        if column.kind == "number" and column.name not in forced:
-            values = readings.values[readings.conventions.index(how.convention)]
-            if guess.is_code(column.name, values, readings.cells):
-                column = as_category(column)
-        columns[column.name] = column
+        for result in threads.map(parse, table.names):
+            if isinstance(result, TypedColumns):
+                columns |= result.columns
+                notices += result.notices
+            else:
+                parsed.append(result)
+    evidence = [(kind, gather_evidence(readings)) for kind, readings in parsed]
+    for how in resolve_formats(table.source, evidence, options, scoring=False):
+        # Popping frees each column's parsed cells as soon as its values are made.
+        columns[how.type.name] = _inferred(parsed.pop(0)[1], how, how.type.name in forced)
         notices += how.notices
     return TypedColumns({name: columns[name] for name in table.names}, tuple(notices))
+
+
+def _inferred(readings: Readings, how: ResolvedFormat, forced: bool) -> Column:
+    column = _converted(readings, how)
+    if column.kind != "number":
+        return column
+    values = readings.values[readings.conventions.index(how.convention)]
+    if readings.cells.written is not None and (values % 1 > 0).any():
+        return replace(column, type=replace(how.type, decimal=how.type.decimal or "."))
+    is_code = not forced and guess.is_code(column.name, values, readings.cells)
+    return as_category(column) if is_code else column
 
 
 def _kind_of(
@@ -88,13 +96,7 @@ def _readings(cells: Distinct, kind: ColumnType, options: ReadOptions) -> Readin
     return read_numbers(cells) if kind.kind == "number" else None
 
 
-def _has_fractions(column: Column) -> bool:
-    return column.kind == "number" and bool((column.values % 1 > 0).any())
-
-
-def _coded(
-    source: str, name: str, cells: Distinct, forced: Kind | None
-) -> tuple[Column, list[Finding]]:
+def _coded(source: str, name: str, cells: Distinct, forced: Kind | None) -> TypedColumns:
     codes, levels = read_levels(cells)
     kind = forced or ("text" if guess.is_text(codes, levels) else "category")
     errors = None if forced == "text" else error_cells(cells)
@@ -102,23 +104,23 @@ def _coded(
     if kind == "category" and len(levels) > limits.CATEGORIES:
         fact = f"has {len(levels):,} values, and the limit is {limits.CATEGORIES:,} categories"
         if forced:
-            message = f'{source}: column "{name}" {fact}.'
-            raise InputError(message, f'group its values, or pass --drop "{name}".', name)
+            hint = "group its values, or use " + setting("drop", name) + "."
+            raise InputError(f'{source}: column "{name}" {fact}.', hint, name)
         message = f'Column "{name}" {fact}. It was read as text.'
         kind = "text"
         notices.append(Finding("many-categories", "warning", name, message, "group its values."))
     if not forced:
         notices += guess.not_numbers(cells, name)
-    return Column(ColumnType(name, kind), codes, levels), notices
+    return TypedColumns({name: Column(ColumnType(name, kind), codes, levels)}, tuple(notices))
 
 
-def _converted(readings: Readings, how: Settled) -> Column:
+def _converted(readings: Readings, how: ResolvedFormat) -> Column:
     values = readings.values[readings.conventions.index(how.convention)]
     return Column(how.type, values.take(readings.cells.codes))
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedBatch:
     """The model's columns in one batch, before the conventions of its file are known."""
 
     types: Sequence[ColumnType]
@@ -127,44 +129,48 @@ class Parsed:
 
 
 @dataclass(frozen=True)
-class Survey:
+class FileEvidence:
     """What the batches so far show about the model's columns."""
 
-    evidence: dict[str, Evidence]
-    errors: dict[str, Cells]
+    evidence: dict[str, FormatEvidence]
+    errors: dict[str, CellCount]
 
-    def __add__(self, later: "Survey") -> "Survey":
+    def __add__(self, later: "FileEvidence") -> "FileEvidence":
         evidence = {name: seen + later.evidence[name] for name, seen in self.evidence.items()}
-        return Survey(evidence, add_cells(self.errors, later.errors))
+        return FileEvidence(evidence, add_counts(self.errors, later.errors))
 
 
-def parse_batch(table: Table, types: Sequence[ColumnType], options: ReadOptions) -> Parsed:
+def parse_batch(table: Table, types: Sequence[ColumnType], options: ReadOptions) -> ParsedBatch:
     coded, parsed = {}, {}
-    for kind, own in zip(types, table.require_all([kind.name for kind in types]), strict=True):
-        cells = distinct_cells(table, own)
+    for kind, spelling in zip(types, table.require_all([kind.name for kind in types]), strict=True):
+        cells = distinct_cells(table, spelling)
         if (readings := _readings(cells, kind, options)) is None:
             coded[kind.name] = cells
         else:
             parsed[kind.name] = readings
-    return Parsed(types, coded, parsed)
+    return ParsedBatch(types, coded, parsed)
 
 
-def survey_batch(parsed: Parsed) -> Survey:
+def survey_batch(parsed: ParsedBatch) -> FileEvidence:
     errors = {name: found for name, cells in parsed.coded.items() if (found := error_cells(cells))}
-    return Survey({name: weigh(readings) for name, readings in parsed.readings.items()}, errors)
+    return FileEvidence(
+        {name: gather_evidence(readings) for name, readings in parsed.readings.items()}, errors
+    )
 
 
 def settle_file(
-    source: str, survey: Survey, types: Sequence[ColumnType], options: ReadOptions
-) -> tuple[dict[str, Settled], tuple[Finding, ...]]:
-    weighed = [(kind, survey.evidence[kind.name]) for kind in types if kind.name in survey.evidence]
-    settled = settle(source, weighed, options, scoring=True)
+    source: str, survey: FileEvidence, types: Sequence[ColumnType], options: ReadOptions
+) -> tuple[dict[str, ResolvedFormat], tuple[Finding, ...]]:
+    evidence = [
+        (kind, survey.evidence[kind.name]) for kind in types if kind.name in survey.evidence
+    ]
+    settled = resolve_formats(source, evidence, options, scoring=True)
     notices = [notice for how in settled for notice in how.notices]
     notices += [error_notice(name, cells) for name, cells in sorted(survey.errors.items())]
     return {how.type.name: how for how in settled}, tuple(notices)
 
 
-def convert_batch(parsed: Parsed, settled: Mapping[str, Settled]) -> Columns:
+def convert_batch(parsed: ParsedBatch, settled: Mapping[str, ResolvedFormat]) -> Columns:
     return {
         kind.name: Column(kind, *read_levels(parsed.coded[kind.name]))
         if kind.name in parsed.coded
@@ -176,7 +182,7 @@ def convert_batch(parsed: Parsed, settled: Mapping[str, Settled]) -> Columns:
 def read_columns(
     table: Table, types: Sequence[ColumnType], options: ReadOptions = DEFAULTS
 ) -> TypedColumns:
-    """A model's columns, under the model's names and of the model's kinds."""
+    """Read a model's columns from a table, under the model's names and with its kinds."""
     check_options(options)
     parsed = parse_batch(table, types, options)
     settled, notices = settle_file(table.source, survey_batch(parsed), types, options)

@@ -1,18 +1,13 @@
 """Finding the column that a config or plan names."""
 
-import numpy as np
-import pyarrow as pa
-
 from claimsift.columns.column import Column, Columns, Kind
 from claimsift.errors import InputError
-from claimsift.io.table import Table
+from claimsift.io.table import require_names
 
 
 def named_column(columns: Columns, name: str, asker: str, *kinds: Kind) -> Column:
     """The column of that name, spelt in any way that a table accepts, and of one of `kinds`."""
-    if name not in columns:
-        header = pa.table({own: pa.nulls(0) for own in columns})
-        name = Table(asker, header, np.empty(0, dtype=int)).require(name)
+    (name,) = require_names(asker, [name], list(columns))
     column = columns[name]
     if kinds and column.kind not in kinds:
         raise InputError(

@@ -6,10 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import matching, to_arrow, to_numpy
-from claimsift.io.distinct import Distinct, Readings, missing_tag
+from claimsift.columns.readings import Readings, missing_tag
+from claimsift.io.arrays import matching
+from claimsift.io.distinct import Distinct
 from claimsift.io.names import caseless
 from claimsift.io.numerals import MARKS, parse_number
+
+_BULK_UNITS = ("unit $", "unit €", "unit £")
 
 
 def read_numbers(cells: Distinct) -> Readings:
@@ -50,13 +53,10 @@ def _read_plain(cells: Distinct, values: np.ndarray, tags: dict[str, list[int]])
             break
         whole = rf"0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}}){{1,4}}"
         fits = eligible & matching(texts, rf"^-?(?:{whole})(?:[{decimal}][0-9]+)?$")
-        bare = pc.replace_substring(texts.filter(to_arrow(fits)), thousands, "")
+        bare = pc.replace_substring(texts.filter(fits), thousands, "")
         bare = pc.replace_substring(bare, ",", ".") if index else bare
-        values[index, fits] = to_numpy(bare.cast(pa.float64())) + 0.0
+        values[index, fits] = np.asarray(bare.cast(pa.float64())) + 0.0
         done |= fits
     if unit:
         tags[unit] = np.flatnonzero(done).tolist()
     return np.flatnonzero(~done).tolist()
-
-
-_BULK_UNITS = ("unit $", "unit €", "unit £")

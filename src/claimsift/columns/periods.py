@@ -8,6 +8,7 @@ import pandas as pd
 
 from claimsift.columns.column import Column
 from claimsift.errors import InputError
+from claimsift.wording import setting
 
 # The period for a history of at least this many days.
 _UNITS = (
@@ -33,7 +34,7 @@ def time_values(column: Column) -> np.ndarray:
         raise InputError(
             f'Column "{column.name}" cannot be the time: values such as "{column.levels[0]}" '
             "have no clear order.",
-            "give --time a date, a year, or a period such as 2024-Q3.",
+            "give " + setting("time") + " a date, a year, or a period such as 2024-Q3.",
             column.name,
         )
     rank = {key: position for position, key in enumerate(sorted(keys))}
@@ -42,15 +43,11 @@ def time_values(column: Column) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Periods:
-    """`index` gives each claim's period, from 0 for the earliest, or −1 where it has no time."""
+    """Claims by period. `index` counts from 0 for the earliest, and is −1 without a time."""
 
     index: np.ndarray
     labels: tuple[str, ...]
     unit: str
-
-    @property
-    def last_claims(self) -> int:
-        return int(np.count_nonzero(self.index == len(self.labels) - 1))
 
 
 def _day(days: float) -> pd.Timestamp:

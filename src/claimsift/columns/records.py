@@ -1,7 +1,7 @@
 """JSON claims, each read as if it were a file of one row.
 
-The rows of a file vouch for each other: one 25/03 makes every 01/02 a day of February. The claims
-of a request must not. Cells with one meaning are read in bulk, and the others claim by claim.
+In a file, one 25/03 shows that every 01/02 is in February. The claims of a request must not affect
+each other in that way. CellCount with one meaning are read in bulk, and the others claim by claim.
 """
 
 from collections import defaultdict
@@ -12,11 +12,12 @@ import numpy as np
 
 from claimsift.columns.categories import error_cells, read_levels
 from claimsift.columns.column import Column, Columns, ColumnType, TypedColumns
-from claimsift.columns.kinds import DEFAULTS, Parsed, parse_batch, read_columns
+from claimsift.columns.kinds import ParsedBatch, parse_batch, read_columns
+from claimsift.columns.readings import Readings
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.distinct import Distinct, Readings
-from claimsift.io.reader import REQUEST, table_from_records
+from claimsift.io.distinct import Distinct
+from claimsift.io.reader import DEFAULTS, claim_name, table_from_records
 from claimsift.io.table import find_name
 
 Claim = Mapping[str, object]
@@ -29,90 +30,74 @@ _ONE_ROW = np.zeros(1, np.int32)
 
 
 @dataclass(frozen=True)
-class Separate:
-    """`spelt` has the category columns again, with each claim's own spelling of its value."""
+class SeparateClaims:
+    """Typed columns, and notices by claim. `spelt` has categories as each claim spelt them."""
 
     columns: Columns
     spelt: Columns
     notices: dict[int, list[Finding]]
 
 
-def _in_doubt(readings: Readings) -> np.ndarray:
+def _unclear(readings: Readings) -> np.ndarray:
     """The distinct cells that have no reading, two readings, or something to note."""
-    settled = np.fmax.reduce(readings.values) == np.fmin.reduce(readings.values)
+    one_value = np.fmax.reduce(readings.values) == np.fmin.reduce(readings.values)
     noted = readings.tagged(*readings.tags.keys() - {"blank"})
-    return noted | ~(settled | readings.tagged("blank"))
+    return noted | ~(one_value | readings.tagged("blank"))
 
 
-def _own_spellings(kind: ColumnType, cells: Distinct) -> Column:
+def _as_spelt(kind: ColumnType, cells: Distinct) -> Column:
     alone = (Distinct([text], _ONE_ROW, _ONE_ROW, None) for text in cells.at(range(len(cells))))
     return Column(kind, cells.codes, tuple("".join(read_levels(cell)[1]) for cell in alone))
 
 
-def _to_settle(parsed: Parsed, columns: Columns) -> dict[int, list[ColumnType]]:
-    """Each claim that has a cell in doubt, with its columns that bear on the answer."""
-    doubted, telling = {}, {}
+def _claims_to_reread(parsed: ParsedBatch, columns: Columns) -> dict[int, list[ColumnType]]:
+    """Each claim that has an unclear cell, with those of its columns that could resolve it."""
+    unclear, relevant = {}, {}
     for name, readings in parsed.readings.items():
-        doubt, codes = _in_doubt(readings), readings.cells.codes
-        doubted[name] = doubt[codes]
-        telling[name] = (doubt | (readings.values != readings.values[0]).any(axis=0))[codes]
+        mask, codes = _unclear(readings), readings.cells.codes
+        unclear[name] = mask[codes]
+        relevant[name] = (mask | (readings.values != readings.values[0]).any(axis=0))[codes]
     for name, cells in parsed.coded.items():
         if error_cells(cells):
-            doubted[name] = telling[name] = columns[name].missing
+            unclear[name] = relevant[name] = columns[name].missing
     return {
-        row: [kind for kind in parsed.types if kind.name in telling and telling[kind.name][row]]
-        for row in np.flatnonzero(np.any(list(doubted.values()), axis=0)).tolist()
+        row: [kind for kind in parsed.types if kind.name in relevant and relevant[kind.name][row]]
+        for row in np.flatnonzero(np.any(list(unclear.values()), axis=0)).tolist()
     }
 
 
-def _without_row(message: str) -> str:
-    return message.replace('" in row 0', '"')
-
-
 def _read_alone(claim: Claim, types: Sequence[ColumnType], index: int) -> TypedColumns:
-    """A caller has no flags to pass, so hints name the forms that need none."""
+    """Read one claim. An HTTP caller has no settings, so hints name the forms that need none."""
     hints = {kind.name: _PLAIN_FORMS.get(kind.kind, "send null for a blank.") for kind in types}
+    table = table_from_records([claim], list(hints))
+    table = replace(table, source=claim_name(index), rows=np.array([index]), numbered=False)
     try:
-        typed = read_columns(table_from_records([claim], list(hints)), types)
+        typed = read_columns(table, types)
     except InputError as error:
-        message = _without_row(error.message).replace(REQUEST, f"Claim {index}", 1)
-        raise InputError(message, hints[error.column or ""], error.column, index) from error
-    notices = (
-        replace(own, message=_without_row(own.message), hint=hints[own.column or ""])
-        for own in typed.notices
-    )
+        raise InputError(error.message, hints[error.column or ""], error.column, index) from error
+    notices = (replace(notice, hint=hints[notice.column or ""]) for notice in typed.notices)
     return TypedColumns(typed.columns, tuple(notices))
 
 
-def _parsed(claims: Sequence[Claim], types: Sequence[ColumnType]) -> Parsed:
-    try:
-        table = table_from_records(claims, [kind.name for kind in types])
-    except InputError as error:
-        message = error.message
-        for place in (f"{REQUEST}, row {error.row}:", f"{REQUEST}: row {error.row},"):
-            message = message.replace(place, f"Claim {error.row}:", 1)
-        raise InputError(message, error.hint, error.column, error.row) from error
-    return parse_batch(table, types, DEFAULTS)
-
-
-def read_separately(claims: Sequence[Claim], types: Sequence[ColumnType]) -> Separate:
-    parsed = _parsed(claims, types)
+def read_separately(claims: Sequence[Claim], types: Sequence[ColumnType]) -> SeparateClaims:
+    """A model's columns from JSON claims, none of which affects how another is read."""
+    parsed = parse_batch(table_from_records(claims, [kind.name for kind in types]), types, DEFAULTS)
     columns, spelt = {}, {}
     for kind in types:
         if (cells := parsed.coded.get(kind.name)) is not None:
             columns[kind.name] = Column(kind, *read_levels(cells))
             if len(cells) > 1:
-                spelt[kind.name] = _own_spellings(kind, cells)
+                spelt[kind.name] = _as_spelt(kind, cells)
         else:
             readings = parsed.readings[kind.name]
             columns[kind.name] = Column(kind, np.fmax.reduce(readings.values)[readings.cells.codes])
 
     notices: dict[int, list[Finding]] = defaultdict(list)
-    for row, kinds in _to_settle(parsed, columns).items():
+    for row, kinds in _claims_to_reread(parsed, columns).items():
         keys = list(claims[row])
         claim = {kind.name: claims[row][find_name(kind.name, keys) or ""] for kind in kinds}
         alone = _read_alone(claim, kinds, row)
         notices[row] += alone.notices
         for name in alone.columns.keys() & parsed.readings.keys():
             columns[name].values[row] = alone.columns[name].values[0]
-    return Separate(columns, spelt, notices)
+    return SeparateClaims(columns, spelt, notices)

@@ -174,13 +174,13 @@ def _draw_handlers(random: np.random.Generator, calendar: _Calendar) -> tuple[An
 
 def _effects(facts: dict[str, np.ndarray]) -> list[np.ndarray]:
     """What each cause adds to the log odds of fraud."""
-    at_fault, own_damage_covered = facts["fault"] == 0, facts["cover"] != 2
+    at_fault, damage_covered = facts["fault"] == 0, facts["cover"] != 2
     return [
         1.9 * np.exp(-facts["policy_days"] / 90),
         0.5 * (np.log(facts["amount"]) - 7.8),
         1.1 * np.minimum(((facts["driver_age"] - 46) / 24) ** 2, 1.3),
         1.6 * np.isin(facts["garage"], _CROOKED_GARAGES),
-        0.2 * at_fault + 1.2 * (at_fault & own_damage_covered),
+        0.2 * at_fault + 1.2 * (at_fault & damage_covered),
         -0.7 * facts["police_report"],
         -0.5 * np.minimum(facts["witnesses"], 2),
         0.35 * facts["past_claims"],

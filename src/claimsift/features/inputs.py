@@ -72,7 +72,7 @@ class Input(Stored):
 
 
 def input_for(column: Column, time: Column | None = None) -> Input:
-    """No label is looked at, so this may see every claim."""
+    """The input for a column. It uses no label, so it may be built from every claim."""
     if column.kind == "date":
         until = time.name if time is not None and time.kind == "date" else None
         return Input(name=column.name, kind="date", until=until)
@@ -89,7 +89,7 @@ def input_for(column: Column, time: Column | None = None) -> Input:
 
 @dataclass(frozen=True)
 class Features:
-    """`values` is claims × inputs, each input's values side by side in memory."""
+    """The matrix that a model reads: claims × inputs, stored column by column."""
 
     values: np.ndarray
     inputs: tuple[Input, ...]

@@ -15,9 +15,10 @@ import pyarrow.csv
 
 from claimsift.errors import InputError
 from claimsift.io import layout, limits
-from claimsift.io.arrays import strings, take
+from claimsift.io.arrays import strings
 from claimsift.io.layout import Block
-from claimsift.io.quoting import check_swallowed, unguard, whole_rows
+from claimsift.io.quoting import check_swallowed, open_quote, unguard, whole_rows
+from claimsift.wording import setting
 
 BLOCK_BYTES = 8_000_000
 _PIECE_CELLS = 2_000_000
@@ -54,13 +55,13 @@ def ragged_row(source: str, row: int, fields: int, width: int) -> InputError:
     return InputError(
         f"{source}: row {row} has {fields} field{'s' * (fields != 1)}, where {width} are expected.",
         "put quotes around a value that holds the separator, and give a blank cell its separator "
-        "too. If the separator was mistaken, name it with --sep.",
+        "too. If the separator was mistaken, name it with " + setting("sep") + ".",
         row=row,
     )
 
 
 def _cut(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
-    """Halve a long text, or one of many empty lines, each of which Arrow makes a full row."""
+    """Halve texts until they are small. Lines count too: Arrow makes an empty one a full row."""
     for text in texts:
         codes = np.frombuffer(text, np.uint8)
         lines = (np.count_nonzero(codes == end) for end in b"\r\n")
@@ -73,8 +74,10 @@ def _cut(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
 
 @dataclass(frozen=True)
 class _Split:
-    """Whole rows as cells. `uneven` has the fields and text of each row of another width, by its
-    number from 0. `stuck` is any text after them that can never become a whole row.
+    """A piece of text that has been parsed into cells.
+
+    `uneven` has the field count and text of each row of another width, by its number from 0.
+    `stuck` is any text after the rows that can never become a whole row.
     """
 
     data: bytes
@@ -110,7 +113,7 @@ def _split(data: bytes, stuck: bytes, sep: str, width: int) -> _Split:
 
 
 def _splits(texts: Iterator[str], sep: str, width: int) -> Iterator[_Split]:
-    """In order, with the next few being split in other threads."""
+    """Yield parsed pieces in order, while other threads parse the next few."""
     rest = b""
     ahead: deque[Future[_Split]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
@@ -139,11 +142,7 @@ def _pieces(source: str, texts: Iterator[str], sep: str, width: int, skip: int) 
         if split.stuck and b'"' not in split.stuck:
             raise limits.long_cell(source, None, row)
         if split.stuck:
-            raise InputError(
-                f"{source}: row {row} opens a quote that is not closed at the end of its cell.",
-                'close or remove the quote. Inside quotes, a quote is written twice ("").',
-                row=row,
-            )
+            raise open_quote(source, row, "is not closed at the end of its cell")
 
 
 def _numbered(
@@ -166,7 +165,7 @@ def _numbered(
         padded = [strings([row[place] for row in short.values()]) for place in range(width)]
         cells = pa.concat_tables([cells, pa.Table.from_arrays(padded, names)])
         rows = np.append(rows, list(short))
-        cells, rows = take(cells, np.argsort(rows)), np.sort(rows)
+        cells, rows = cells.take(np.argsort(rows)), np.sort(rows)
     above = int(np.searchsorted(rows, skip, side="right"))
     cells, rows = cells.slice(above), rows[above:]
     if b'"' in data and max(data.count(b"\n"), data.count(b"\r")) > count:

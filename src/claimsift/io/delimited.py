@@ -14,6 +14,7 @@ from claimsift.io import layout, limits
 from claimsift.io.csv_blocks import ragged_row, read_blocks, split_rows
 from claimsift.io.layout import Block, Header, Rows, Sheet
 from claimsift.io.table import NamedFile, ReadOptions
+from claimsift.wording import setting
 
 BLOCK_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
@@ -54,19 +55,20 @@ def _texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
                     yield text
                     text = stream.read(BLOCK_CHARACTERS)
     except LookupError as error:
-        hint = "give --encoding a name such as utf-8, cp1252 or utf-16."
+        hint = "give " + setting("encoding") + " a name such as utf-8, cp1252 or utf-16."
         raise InputError(f'"{encoding}" is not a text encoding.', hint) from error
     except UnicodeError as error:
         raise _not_text(source, encoding) from error
     except (OSError, EOFError, zlib.error) as error:
-        hint = "it may be damaged or cut short: export it again."
-        raise InputError(f"{source} could not be read: {error}.", hint) from error
+        raise InputError(f"{source} could not be read: {error}.", layout.DAMAGED_HINT) from error
 
 
 def _not_text(source: str, encoding: str | None) -> InputError:
     return InputError(
         f"{source} is not {encoding or 'UTF-8'} text, a workbook or Parquet.",
-        "name its encoding, such as --encoding cp1252 for a file from Windows or Excel.",
+        "name its encoding. For a file from Windows or Excel, use "
+        + setting("encoding", "cp1252")
+        + ".",
     )
 
 
@@ -85,7 +87,7 @@ def _split_head(
             width = len(head[header.index])
             body = [row for row in head[header.index + 1 :] if row]
             even = (1 + sum(len(row) in (width, width + 1) for row in body)) / (1 + len(body))
-            # Commas abound in names and amounts, but another sign is never in every row by chance.
+            # Commas are common inside cells, but no other sign is in every row by chance.
             sure = sep != "," and even >= 0.9 and header.index <= lowest
             lowest = header.index if sep == "," else lowest
             score = header.matches, width > 1, sure, header.names * (0.25 + even), -header.index
@@ -100,9 +102,8 @@ def _split_head(
 def _separator(given: str) -> str:
     sep = _NAMED.get(given.lower(), given)
     if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
-        raise InputError(
-            f'--sep "{given}" is not a separator.', 'give one sign, such as ";" or "|", or "tab".'
-        )
+        hint = "give " + setting("sep") + ' one sign, such as ";" or "|", or the word "tab".'
+        raise InputError(f'"{given}" is not a separator.', hint)
     return sep
 
 

@@ -43,7 +43,7 @@ def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
     def batches() -> Iterator[pa.RecordBatch]:
         try:
             with path.open("rb") as stream:
-                # As dictionaries, repeated long values are measured before they are spelled out.
+                # Read as dictionaries, long repeated values can be measured before they expand.
                 parquet = pq.ParquetFile(
                     stream, read_dictionary=texts, pre_buffer=False, buffer_size=65_536
                 )
@@ -57,10 +57,8 @@ def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
 
 
 def _damaged(source: str, error: Exception) -> InputError:
-    return InputError(
-        f"{source} could not be read as Parquet: {str(error).strip().rstrip('.')}.",
-        "it may be damaged or cut short: export it again.",
-    )
+    reason = str(error).strip().rstrip(".")
+    return InputError(f"{source} could not be read as Parquet: {reason}.", layout.DAMAGED_HINT)
 
 
 def open_frame(frame: Any) -> Sheet:

@@ -15,6 +15,7 @@ from claimsift.io.table import Native
 
 HEADER_WITHIN = 100
 HEAD_ROWS = 150
+DAMAGED_HINT = "it may be damaged or cut short: export it again."
 
 Rows = Sequence[Sequence[str]]
 

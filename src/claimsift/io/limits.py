@@ -1,4 +1,4 @@
-"""How much input is too much. docs/input.md states the same figures."""
+"""Limits on the size of input. The docs state the same figures."""
 
 from claimsift.errors import InputError
 
@@ -14,7 +14,7 @@ BATCH_BYTES = 250_000_000
 WORKBOOK_BYTES = 2_000_000_000
 WORKBOOK_CELLS = 50_000_000
 
-# Claims pack about tenfold. A file is held to this ratio once it has unpacked to GRACE_BYTES.
+# Real claims compress about tenfold. The ratio applies only above GRACE_BYTES, unpacked.
 PACKING_RATIO = 200
 GRACE_BYTES = 50_000_000
 
@@ -35,10 +35,10 @@ def check_packing(source: str, unpacked: int, packed: int) -> None:
         )
 
 
-def long_cell(source: str, column: str | None, row: int) -> InputError:
-    place = f'row {row}, column "{column}"' if column else f"row {row}"
+def long_cell(source: str, column: str | None, row: int, numbered: bool = True) -> InputError:
+    place = [f"row {row}"] * numbered + [f'column "{column}"'] * bool(column)
     return InputError(
-        f"{source}: {place} has a cell of more than {CELL_CHARACTERS:,} characters, "
+        f"{source}: {', '.join(place)} has a cell of more than {CELL_CHARACTERS:,} characters, "
         "which is the limit.",
         "shorten the cell, or look for a quote that is never closed.",
         column,

@@ -1,6 +1,6 @@
 """Rows among the claims that are no claims: blanks, units, totals, repeated headers and notes.
 
-Each is judged against the first rows of the file alone, so that the size of a block never counts.
+Each is compared with the first rows of the file only, so block sizes never change the result.
 """
 
 import re
@@ -11,14 +11,14 @@ import numpy as np
 
 from claimsift.codes import Code
 from claimsift.findings import Finding
-from claimsift.io.arrays import matching, take, to_arrow
+from claimsift.io.arrays import matching
 from claimsift.io.distinct import ERROR_VALUES, distinct_cells
 from claimsift.io.layout import Block, Rows, filled, is_figure, join_blocks
 from claimsift.io.names import caseless, tidy
 from claimsift.io.numerals import UNIT, parse_number
 from claimsift.io.table import Table
 
-# The rows left out, by the code of the notice that tells of them.
+# The rows left out, by the code of the notice that reports them.
 Skipped = dict[str, list[int]]
 
 _FOOT_ROWS = 20
@@ -32,7 +32,7 @@ _UNIT = re.compile(
     rf"[\W_]+|[(\[].*[)\]]|(?:in )?(?:{UNIT})|[dmy]{{2,4}}\W[dmy]{{2,4}}\W[dmy]{{2,4}}|y(?:es)?/no?"
     r"|years?|yrs?|months?|weeks?|days?|hours?|h|count|number|text|date|id|code|units?"
 )
-_TOLD: dict[Code, str] = {
+_DESCRIPTIONS: dict[Code, str] = {
     "units-row": "gives units",
     "total-row": "is a total",
     "repeated-header": "repeats the header",
@@ -61,11 +61,11 @@ def claims_only(
     header: Sequence[str],
     head: Rows,
     skipped: Skipped,
-    again: Callable[[], Iterator[Block]],
+    reread: Callable[[], Iterator[Block]],
 ) -> Iterator[Block]:
     """The blocks without the rows that are no claims, which are added to `skipped`.
 
-    `again` reads the blocks anew, to add them up if the last row looks like their total.
+    `reread` reads the blocks anew, to add them up if the last row looks like their total.
     """
     width = len(header)
     rows = [[*map(tidy, row), *[""] * width][:width] for row in head]
@@ -90,7 +90,9 @@ def claims_only(
         while end and width > 2 and rows and _is_note(_row(foot, end - 1), profile):
             end -= 1
             skipped.setdefault("footer-rows", []).insert(0, int(foot.rows[end]))
-        if end and _is_bare_total(_row(foot, end - 1), foot.rows[end - 1], profile, skipped, again):
+        if end and _is_bare_total(
+            _row(foot, end - 1), foot.rows[end - 1], profile, skipped, reread
+        ):
             end -= 1
             skipped.setdefault("total-row", []).append(int(foot.rows[end]))
         yield _part(foot, 0, end)
@@ -98,7 +100,7 @@ def claims_only(
 
 def margin_notices(skipped: Skipped) -> tuple[Finding, ...]:
     notices = []
-    for code, what in _TOLD.items():
+    for code, what in _DESCRIPTIONS.items():
         if rows := skipped.get(code):
             more = f" So were {len(rows) - 1:,} more like it." if len(rows) > 1 else ""
             message = f"Row {rows[0]} {what}, not a claim, and was left out.{more}"
@@ -124,21 +126,21 @@ def _label(name: str) -> str:
 
 
 def _without_extras(block: Block, profile: _Profile, skipped: Skipped) -> Block:
-    """Only a row whose first filled cell is a total's label or its column's name is looked at."""
+    """The block without blank rows, totals and repeated headers, found by their first cell."""
     keep = np.ones(len(block.rows), bool)
     first = block.cells.column(0)
     blank = np.flatnonzero(matching(first, f"{_BLANK}|{_label(profile.header[0])}"))
-    suspects: list[int] = []
+    candidates: list[int] = []
     for name, column in zip(profile.header, block.cells.columns, strict=True):
         if not len(blank):
             break
-        cells = take(column, blank)
+        cells = column.take(blank)
         empty = matching(cells, _BLANK)
         if not empty.all():
-            suspects += blank[matching(cells, _label(name))].tolist()
+            candidates += blank[matching(cells, _label(name))].tolist()
         blank = blank[empty]
     keep[blank] = False
-    for index in sorted(suspects):
+    for index in sorted(candidates):
         row = _row(block, index)
         repeated = len(row) > 1 and [caseless(cell) for cell in row] == profile.header
         if repeated or _is_total(row, profile):
@@ -147,7 +149,7 @@ def _without_extras(block: Block, profile: _Profile, skipped: Skipped) -> Block:
             skipped.setdefault(code, []).append(int(block.rows[index]))
     if keep.all():
         return block
-    return Block(block.cells.filter(to_arrow(keep)), block.rows[keep], block.ragged)
+    return Block(block.cells.filter(keep), block.rows[keep], block.ragged)
 
 
 def _is_amount(cell: str) -> bool:
@@ -159,7 +161,7 @@ def _has_total_label(row: Sequence[str]) -> bool:
 
 
 def _is_total(row: Sequence[str], profile: _Profile) -> bool:
-    """A label and amounts. "Total" is also a kind of loss, but such a claim has its words."""
+    """Whether a row is a label and amounts. A claim of a "Total" loss also has other words."""
     label, *others = [place for place, cell in enumerate(row) if cell]
     if not _has_total_label(row) or not any(profile.columns):
         return False
@@ -179,7 +181,7 @@ def _is_bare_total(
     number: int,
     profile: _Profile,
     skipped: Skipped,
-    again: Callable[[], Iterator[Block]],
+    reread: Callable[[], Iterator[Block]],
 ) -> bool:
     """Whether a last row of amounts and blanks holds the sums of the claims above it."""
     if not any(profile.has_words(place) for place, cell in enumerate(row) if not cell):
@@ -190,9 +192,9 @@ def _is_bare_total(
         return False
     sums, claims = {place: np.zeros(2) for place in stated}, 0
     left_out = [other for rows in skipped.values() for other in rows]
-    for block in again():
+    for block in reread():
         above = (block.rows < number) & ~np.isin(block.rows, left_out)
-        table = Table("", block.cells.filter(to_arrow(above)), block.rows[above])
+        table = Table("", block.cells.filter(above), block.rows[above])
         claims += len(table)
         for place in stated:
             cells = distinct_cells(table, table.names[place])

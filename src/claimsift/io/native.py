@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 
 from claimsift.errors import InputError
 from claimsift.io import limits
-from claimsift.io.arrays import matching, overwrite, strings, to_arrow, to_numpy
+from claimsift.io.arrays import matching, overwrite, strings
 
-_BLANK = strings([""])[0]
 _WHOLE_BELOW = 1e18
 
 
@@ -57,17 +56,17 @@ def column_text(values: pa.Array, source: str, name: str) -> pa.Array:
         levels = column_text(values.dictionary, source, name)
         size = pc.sum(pc.binary_length(levels).take(values.indices)).as_py() or 0
         limits.check(source, size, limits.BATCH_BYTES, f'bytes in a stretch of column "{name}"')
-        return levels.take(values.indices).fill_null(_BLANK)
+        return levels.take(values.indices).fill_null("")
     if pa.types.is_duration(kind):
         ticks = np.timedelta64(1, "D") / np.timedelta64(1, kind.unit)
         ticked = values.cast(pa.int64()).cast(pa.float64(), safe=False)
-        return _float_text(pc.divide(ticked, to_arrow(np.array([ticks]))[0]))
+        return _float_text(pc.divide(ticked, ticks))
     if pa.types.is_floating(kind):
         return _float_text(values)
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
         return strings([cell_text(value) for value in values.to_pylist()])
     try:
-        texts = values.cast(pa.string()).fill_null(_BLANK)
+        texts = values.cast(pa.string()).fill_null("")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(
             f'{source}: column "{name}" holds {kind} values that are not text, numbers or dates.',
@@ -81,10 +80,10 @@ def column_text(values: pa.Array, source: str, name: str) -> pa.Array:
 
 
 def _float_text(values: pa.Array) -> pa.Array:
-    texts = values.cast(pa.string()).fill_null(_BLANK)
+    texts = values.cast(pa.string()).fill_null("")
     # Arrow writes a policy number of 12345678901 as 1.2345678901e+10.
     odd = matching(texts, "e|nan")
     if not odd.any():
         return texts
-    numbers = to_numpy(texts.filter(to_arrow(odd)).cast(pa.float64()))
+    numbers = np.asarray(texts.filter(odd).cast(pa.float64()))
     return overwrite(texts, odd, [cell_text(number) for number in numbers.tolist()])

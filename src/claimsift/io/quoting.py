@@ -1,4 +1,7 @@
-"""Quotes in delimited text. Arrow's parser forgives a stray one, and loses claims by it."""
+"""Checks on quotes in delimited text.
+
+Arrow's parser has no strict mode: after a stray quote it silently reads the next rows as one cell.
+"""
 
 import re
 
@@ -7,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.errors import InputError
-from claimsift.io.arrays import matching, to_numpy
+from claimsift.io.arrays import matching
 
 _QUOTED = r'"(?:[^"]|"")*"'
 
@@ -21,12 +24,12 @@ def whole_rows(data: bytes, sep: str) -> tuple[bytes, bytes]:
     mark = f"\\x{ord(sep):02x}"
     pad = "" if sep == " " else " *"
     bare = rf'(?:[^" {mark}\r\n][^{mark}\r\n]*)?'
+    # A cell that only starts with a quoted word, such as "Bud" Smith.
     nickname = rf'"[^"{mark}\r\n]*"[^"{mark}\r\n][^{mark}\r\n]*'
     cell = f"{pad}(?:{_QUOTED}{pad}|{nickname}|{bare})"
-    offsets = pa.py_buffer(np.array([0, end], np.int32))
-    text = pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(data)])
+    text = pa.scalar(data[:end], pa.binary())
     left = pc.replace_substring_regex(text, rf"\A(?:{cell}(?:{mark}{cell})*(?:\r\n?|\n))*", "")
-    end -= len(left[0].as_py())
+    end -= len(left.as_py())
     rows = data[:end]
     if pad and (f"{sep} ".encode() in rows or b"\n " in rows or rows[:1] == b" ") and b' "' in rows:
         # Arrow takes a quote after a space for text.
@@ -42,18 +45,18 @@ def check_swallowed(source: str, cells: pa.Table, rows: np.ndarray, sep: str) ->
     for column in cells.columns:
         if not matching(column, r"[\r\n]").any():
             continue
-        lines = to_numpy(pc.count_substring_regex(column, r"\r\n?|\n"))
-        separators = to_numpy(pc.count_substring(column, sep))
+        lines = np.asarray(pc.count_substring_regex(column, r"\r\n?|\n"))
+        separators = np.asarray(pc.count_substring(column, sep))
         # Prose has a space after its commas.
-        spaced = to_numpy(pc.count_substring(column, sep + " "))
+        spaced = np.asarray(pc.count_substring(column, sep + " "))
         whole = (lines > 0) & (separators == lines * (cells.num_columns - 1)) & (spaced == 0)
         if whole.any():
-            row = int(rows[whole.argmax()])
-            raise InputError(
-                f"{source}: row {row} opens a quote that takes in the rows below it.",
-                'close or remove the quote. Inside quotes, a quote is written twice ("").',
-                row=row,
-            )
+            raise open_quote(source, int(rows[whole.argmax()]), "takes in the rows below it")
+
+
+def open_quote(source: str, row: int, fault: str) -> InputError:
+    hint = 'close or remove the quote. Inside quotes, a quote is written twice ("").'
+    return InputError(f"{source}: row {row} opens a quote that {fault}.", hint, row=row)
 
 
 def unguard(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,4 +1,4 @@
-"""The one way in: a file, a frame or JSON claims as a table of text."""
+"""Read a file, a frame or JSON claims as a table of text."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from claimsift.errors import InputError
 from claimsift.io import layout, limits
-from claimsift.io.arrays import matching, strings, to_numpy
+from claimsift.io.arrays import matching, strings
 from claimsift.io.csv_blocks import ragged_row
 from claimsift.io.delimited import open_delimited
 from claimsift.io.frames import FRAME, open_frame, open_parquet
@@ -28,21 +28,20 @@ if TYPE_CHECKING:
 
 
 class ArrowStream(Protocol):
-    """A polars DataFrame, a pyarrow Table, or any other frame that speaks Arrow."""
+    """A polars DataFrame, a pyarrow Table, or any other frame that exports an Arrow stream."""
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
 Source: TypeAlias = Union[str, os.PathLike, NamedFile, "pd.DataFrame", ArrowStream, Table]
 
-REQUEST = "the request"
 DEFAULTS = ReadOptions()
 
 
 def read_table(
     source: Source, options: ReadOptions = DEFAULTS, expect: Sequence[str] = ()
 ) -> Table:
-    """Every claim of `source`. `expect` names columns by which to find the header and sheet."""
+    """Read every claim of `source`. The columns in `expect` help to find the header and sheet."""
     if isinstance(source, Table):
         return source
     scan = Scan(source, options, expect, streamed=False)
@@ -55,7 +54,7 @@ def read_table(
 
 
 class Scan:
-    """One pass over a source, in parts. What only the whole pass can tell, `finish` applies."""
+    """One pass over a source, yielding tables. Call `finish` on them once the pass has ended."""
 
     def __init__(
         self, source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
@@ -74,7 +73,7 @@ class Scan:
         sheet, claims = self._sheet, 0
         blocks = self._counted(sheet.blocks)
         if sheet.head is not None:
-            blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped, self._again)
+            blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped, self._reread)
         for block in blocks:
             if block.ragged:
                 row = min(block.ragged)
@@ -89,7 +88,7 @@ class Scan:
         if not claims:
             raise layout.no_claims(self.source)
 
-    def _again(self) -> Iterator[layout.Block]:
+    def _reread(self) -> Iterator[layout.Block]:
         return self._open()[1].blocks
 
     def _counted(self, blocks: Iterator[layout.Block]) -> Iterator[layout.Block]:
@@ -151,10 +150,15 @@ def _first_bytes(file: NamedFile) -> bytes:
 
 def _check_lengths(table: Table) -> None:
     for name, column in zip(table.names, table.cells.columns, strict=True):
-        if to_numpy(pc.binary_length(column)).max() > limits.CELL_CHARACTERS:
-            long = to_numpy(pc.utf8_length(column)) > limits.CELL_CHARACTERS
+        if np.asarray(pc.binary_length(column)).max() > limits.CELL_CHARACTERS:
+            long = np.asarray(pc.utf8_length(column)) > limits.CELL_CHARACTERS
             if long.any():
                 raise limits.long_cell(table.source, name, int(table.rows[long.argmax()]))
+
+
+def claim_name(index: int) -> str:
+    """What messages call one claim of a JSON request."""
+    return f"Claim {index}"
 
 
 def table_from_records(records: Sequence[Mapping[str, object]], names: Sequence[str]) -> Table:
@@ -162,21 +166,21 @@ def table_from_records(records: Sequence[Mapping[str, object]], names: Sequence[
     columns: list[list[object]] = [[] for _ in names]
     spellings: dict[tuple[str, ...], list[str]] = {}
     for row, record in enumerate(records):
-        keys = tuple(record)
+        source, keys = claim_name(row), tuple(record)
         if keys not in spellings:
-            limits.check(REQUEST, len(keys), limits.COLUMNS, "columns")
-            spellings[keys] = require_names(REQUEST, names, keys, row)
+            limits.check(source, len(keys), limits.COLUMNS, "columns")
+            spellings[keys] = require_names(source, names, keys, row)
         for name, key, column in zip(names, spellings[keys], columns, strict=True):
             value = record[key]
             if isinstance(value, list | dict):
-                message = f'{REQUEST}: row {row}, column "{name}" holds a list or an object.'
+                message = f'{source}: column "{name}" holds a list or an object.'
                 raise InputError(message, "give a number, text, true, false or null.", name, row)
             if isinstance(value, str) and len(value) > limits.CELL_CHARACTERS:
-                raise limits.long_cell(REQUEST, name, row)
+                raise limits.long_cell(source, name, row, numbered=False)
             column.append(value)
     count = len(records)
     texts = strings([cell_text(value) for column in columns for value in column])
     arrays = [texts.slice(place * count, count) for place in range(len(names))]
     written = zip(names, map(written_cells, columns), strict=True)
     native = {name: cells for name, cells in written if cells is not None}
-    return Table(REQUEST, pa.Table.from_arrays(arrays, list(names)), np.arange(count), (), native)
+    return Table("the request", pa.table(arrays, list(names)), np.arange(count), native=native)

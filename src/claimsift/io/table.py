@@ -1,9 +1,8 @@
-"""A table as it came: every cell as text."""
+"""A table with every cell as text, and the lookup of its columns by name."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,12 +42,13 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` holds string columns without nulls: a blank cell is "".
+    """Claims as text. `cells` holds string columns without nulls: a blank cell is "".
 
-    `rows` gives each claim's row number as the user sees it in the file, for messages.
+    `rows` gives each claim's row number as the user sees it in the file. Messages state it unless
+    `numbered` is false, as where `source` names a single claim.
 
-    `native` names the columns that held real numbers or dates (in a workbook, frame or JSON),
-    which no rule of a locale may touch, each with those of its cells that were text even so.
+    `native` has the columns that held real numbers or dates (in a workbook, frame or JSON), to
+    which no decimal mark or date format applies. It maps each to its cells that were text.
     """
 
     source: str
@@ -56,21 +56,18 @@ class Table:
     rows: np.ndarray
     notices: tuple[Finding, ...] = ()
     native: Native = field(default_factory=dict)
+    numbered: bool = True
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
-    def _names(self) -> tuple[str, ...]:
-        return tuple(self.cells.schema.names)
-
     @property
     def names(self) -> list[str]:
-        return list(self._names)
+        return self.cells.schema.names
 
     def find(self, name: str) -> str | None:
-        """The table's own spelling of a column name, or None where it has no such column."""
-        return find_name(name, self._names)
+        """The table's spelling of a column name, or None where it has no such column."""
+        return find_name(name, self.names)
 
     def require(self, name: str) -> str:
         """Like `find`, but an absent column is an error that names any near match."""
@@ -78,15 +75,16 @@ class Table:
 
     def require_all(self, names: Sequence[str]) -> list[str]:
         """Like `require`, with one error for all the absent columns."""
-        return require_names(self.source, names, self._names)
+        return require_names(self.source, names, self.names)
 
 
 def find_name(name: str, known: Sequence[str]) -> str | None:
+    """The one spelling in `known` that matches `name`, exactly or else loosely."""
     if name in known:
         return name
     for key in (caseless, loose_name):
         wanted = key(name)
-        matches = [own for own in known if key(own) == wanted]
+        matches = [spelling for spelling in known if key(spelling) == wanted]
         if len(matches) == 1:
             return matches[0]
     return None
@@ -100,12 +98,12 @@ def require_names(
     # A column that is exactly one of the names never stands in for another as well.
     absent = [
         name
-        for name, own in zip(names, found, strict=True)
-        if own is None or (own != name and own in names)
+        for name, spelling in zip(names, found, strict=True)
+        if spelling is None or (spelling != name and spelling in names)
     ]
     if not absent:
-        return [own for own in found if own is not None]
-    spare = {own.casefold(): own for own in known if own not in found}
+        return [spelling for spelling in found if spelling is not None]
+    spare = {spelling.casefold(): spelling for spelling in known if spelling not in found}
     near = {
         name: spare[match]
         for name in absent[:40]
@@ -117,7 +115,6 @@ def require_names(
         hint = "did you mean " + ", ".join(f'"{b}" for "{a}"' for a, b in near.items()) + "?"
     else:
         hint = "add what is absent under that name. Its cells may be blank."
-    place = source if row is None else f"{source}, row {row}"
     subject = "there is no column" if len(absent) == 1 else "there are no columns"
     listed = ", ".join(f'"{name}"' for name in absent)
-    raise InputError(f"{place}: {subject} {listed}.", hint, absent[0], row)
+    raise InputError(f"{source}: {subject} {listed}.", hint, absent[0], row)

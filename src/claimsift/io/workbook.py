@@ -28,7 +28,8 @@ from claimsift.io.layout import Block, Header, Rows, Sheet
 from claimsift.io.names import loose_name
 from claimsift.io.native import cell_text, written_cells
 from claimsift.io.table import NamedFile, ReadOptions, find_name
-from claimsift.io.xlsx import ErrorCells, check_archive, survey_sheet
+from claimsift.io.xlsx import ErrorCells, check_archive, scan_sheet
+from claimsift.wording import setting
 
 _BLOCK_ROWS = 10_000
 # The records of an error value and of a formula that gave one, in the format of Excel 97.
@@ -110,7 +111,7 @@ def _candidates(
         names = [found]
     cells = 0
     for name in names:
-        extent, errors = survey_sheet(file.path, name) if zipped else (0, {})
+        extent, errors = scan_sheet(file.path, name) if zipped else (0, {})
         limits.check(file.name, cells + extent, limits.WORKBOOK_CELLS, "cells")
         sheet = book.get_sheet_by_name(name)
         cells += sheet.height * sheet.width
@@ -147,7 +148,7 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
     if rivals and chosen.header.matches:
         raise InputError(
             f'{source}: the sheets "{name}" and {", ".join(rivals)} could each hold the claims.',
-            "choose one with --sheet, or put all the claims on one sheet.",
+            "choose one with " + setting("sheet") + ", or put all the claims on one sheet.",
         )
     why = "has the expected columns" if chosen.header.matches else "holds the largest table"
     return Finding(
@@ -155,7 +156,7 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
         "warning" if rivals else "info",
         None,
         f'Read the sheet "{name}", which {why}.',
-        "choose another with --sheet.",
+        "choose another with " + setting("sheet") + ".",
         {"sheet": name},
     )
 

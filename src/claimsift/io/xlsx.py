@@ -30,17 +30,17 @@ def check_archive(file: NamedFile) -> None:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check(file.name, unpacked, limits.WORKBOOK_BYTES, "bytes when unpacked")
         limits.check_packing(file.name, unpacked, file.path.stat().st_size)
-        # The sizes above are the file's own word: a part that is longer fails its checksum.
+        # The sizes above are only declared. A part that is longer fails its checksum.
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} is damaged")
 
 
-def survey_sheet(path: Path, name: str) -> tuple[int, ErrorCells]:
-    """The cells from A1 to the sheet's far corner, for all of which calamine makes room."""
+def scan_sheet(path: Path, name: str) -> tuple[int, ErrorCells]:
+    """The number of cells that calamine will allocate for a sheet, and its error values."""
     height = width = 0
     errors: ErrorCells = {}
     with zipfile.ZipFile(path) as archive:
-        for xml in _stretches(archive, _part(archive, name)):
+        for xml in _xml_chunks(archive, _part(archive, name)):
             if places := _FILLED.findall(xml):
                 letters, numbers = zip(*places, strict=True)
                 width = max(width, *map(_column_number, set(letters)))
@@ -68,7 +68,7 @@ def _part(archive: zipfile.ZipFile, name: str) -> str:
     return target[1:] if target.startswith("/") else f"xl/{target}"
 
 
-def _stretches(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+def _xml_chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
     """The part's XML, cut between rows."""
     rest = b""
     with archive.open(part) as file:

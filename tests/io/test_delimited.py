@@ -138,7 +138,7 @@ def test_two_columns_with_one_name(saved, twin):
 
 def test_another_encoding_is_asked_for_and_never_guessed(saved):
     path = saved("make,n\nCitroën,1\n".encode("cp1252"))
-    with pytest.raises(InputError, match="--encoding cp1252"):
+    with pytest.raises(InputError, match='encoding="cp1252"'):
         read_table(path)
     assert read_table(path, ReadOptions(encoding="cp1252")).cells["make"][0].as_py() == "Citroën"
 
@@ -153,9 +153,9 @@ def test_another_encoding_is_asked_for_and_never_guessed(saved):
         (b"\xd0\xcf\x11\xe0 half a workbook", {}, "as a workbook"),
         (b"PAR1\x15 half a file", {}, "as Parquet"),
         ("<html><table></table></html>", {}, "HTML"),
-        (CLEAN, {"sep": "ab"}, "--sep"),
-        (CLEAN, {"encoding": "klingon"}, "--encoding"),
-        (CLEAN, {"encoding": "hex"}, "--encoding"),
+        (CLEAN, {"sep": "ab"}, "`sep`"),
+        (CLEAN, {"encoding": "klingon"}, "`encoding`"),
+        (CLEAN, {"encoding": "hex"}, "`encoding`"),
     ],
 )
 def test_what_cannot_be_read_says_why(saved, content, options, cause):

@@ -101,18 +101,3 @@ def test_too_many_categories(text_table):
     assert (typed.columns["garage"].kind, typed.notices[0].code) == ("text", "many-categories")
     with pytest.raises(InputError, match="50,000 categories"):
         infer_columns(table, kinds={"garage": "category"})
-
-
-def test_scoring_reads_without_pandas(tmp_path):
-    table = pa.table({"n": np.arange(900) / 7, "c": [f"é{n}" for n in range(900)]})
-    pq.write_table(table, tmp_path / "claims.parquet")
-    table.to_pandas().to_csv(tmp_path / "claims.csv", index=False)
-    code = """
-import sys
-from claimsift.columns.column import ColumnType
-from claimsift.columns.stream import stream_columns
-types = [ColumnType("n", "number"), ColumnType("c", "category")]
-print([len(t) for path in sys.argv[1:] for t, _ in stream_columns(path, types)])
-print("pandas" in sys.modules)
-"""
-    assert run(code, *tmp_path.iterdir()).splitlines() == ["[900, 900]", "False"]

@@ -113,7 +113,7 @@ def test_kinds(text_table, name, cells, kind):
 @pytest.mark.parametrize("stray", ["twelve", "inf", "-Infinity", "1e39", "12..5", "####"])
 def test_a_stray_among_numbers_is_named(text_table, others, stray):
     table = text_table(amount=[*others[:3], stray, *others[3:]])
-    with pytest.raises(InputError, match='--kind "amount=category"') as training:
+    with pytest.raises(InputError, match='kind="amount=category"') as training:
         infer_columns(table)
     with pytest.raises(InputError) as scoring:
         read_columns(table, [ColumnType("amount", "number")])
@@ -135,8 +135,8 @@ def test_a_stray_among_dates_is_named(text_table, stray):
 @pytest.mark.parametrize(
     ("cells", "flag", "options", "value"),
     [
-        (["1,234", "950"], '--decimal ","', {"decimal": ","}, 1.234),
-        (["1.234"], '--decimal "."', {"decimal": "."}, 1.234),
+        (["1,234", "950"], 'decimal=","', {"decimal": ","}, 1.234),
+        (["1.234"], 'decimal="."', {"decimal": "."}, 1.234),
         (["03-04-2015"], '"%m-%d-%Y"', {"date_format": "%m-%d-%Y"}, days(2015, 3, 4)),
         (["15-03-01", "15-04-28"], '"%y-%m-%d"', {"date_format": "%y-%m-%d"}, days(2015, 3, 1)),
     ],
@@ -163,7 +163,7 @@ def test_a_column_written_in_two_ways_is_refused(text_table, cells):
     "options", [{"decimal": ","}, {"decimal": ";"}, {"date_format": "dd/mm/yyyy"}]
 )
 def test_a_flag_that_does_not_fit_is_named(text_table, options):
-    with pytest.raises(InputError, match="--" + next(iter(options)).replace("_", "-")):
+    with pytest.raises(InputError, match=f"`{next(iter(options))}`|{next(iter(options))}="):
         infer_columns(text_table(x=["12.5"]), ReadOptions(**options))
 
 
@@ -225,7 +225,7 @@ def test_another_column_of_the_batch_overrules_the_model(text_table):
 
 
 def test_a_model_trained_on_iso_dates_settles_no_order(text_table):
-    with pytest.raises(InputError, match="--date-format"):
+    with pytest.raises(InputError, match="date_format="):
         read_columns(text_table(x=["03/04/2015"]), [ColumnType("x", "date", None, "%Y-%m-%d")])
 
 

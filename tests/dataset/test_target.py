@@ -1,9 +1,11 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
 from claimsift.dataset.target import read_outcomes, read_target
 from claimsift.errors import InputError
+from claimsift.io.reader import read_table
 
 SPELLINGS = [
     "Yes/No",
@@ -18,8 +20,12 @@ SPELLINGS = [
 ]
 
 
+def text_table(**columns):
+    return read_table(pa.table(columns))
+
+
 @pytest.mark.parametrize("pair", SPELLINGS)
-def test_yes_is_fraud_even_where_it_is_commoner(text_table, pair):
+def test_yes_is_fraud_even_where_it_is_commoner(pair):
     yes, no = pair.split("/")
     table = text_table(fraud=[yes, no, yes])
     target = read_target(table, "Fraud")
@@ -29,13 +35,13 @@ def test_yes_is_fraud_even_where_it_is_commoner(text_table, pair):
 
 
 @pytest.mark.parametrize(("rare", "common"), [("Refused", "Paid"), ("2", "1"), ("F", "N")])
-def test_otherwise_the_rarer_value_is_fraud(text_table, rare, common):
+def test_otherwise_the_rarer_value_is_fraud(rare, common):
     target = read_target(text_table(y=[common, rare, common]), "y")
     assert (target.positive, target.negative) == (rare, common)
     assert [notice.code for notice in target.notices] == ["positive-assumed"]
 
 
-def test_blanks_are_counted_and_never_honest(text_table):
+def test_blanks_are_counted_and_never_honest():
     target = read_target(text_table(y=["Y", "no", "", "?", "-1.0", "yes"]), "y", None, ["-1"])
     assert_array_equal(target.outcome, [1, 0, np.nan, np.nan, np.nan, 1])
     assert target.notices[0].evidence == {"claims": 3}
@@ -44,31 +50,31 @@ def test_blanks_are_counted_and_never_honest(text_table):
 @pytest.mark.parametrize(
     ("cells", "positive", "cause"),
     [
-        (["No", "No", "Yes", "Pending"], None, "--unlabelled Pending"),
-        (["0", "1", "-1", "-1"], None, "--unlabelled=-1"),
+        (["No", "No", "Yes", "Pending"], None, 'unlabelled="Pending"'),
+        (["0", "1", "-1", "-1"], None, 'unlabelled="-1"'),
         (["No", "No", ""], None, "has 1 value "),
         (["", ""], None, "has 0 values"),
-        (["A", "B"], None, "--positive"),
+        (["A", "B"], None, "`positive`"),
         (["No", "Yes"], "Maybe", 'no value "Maybe"'),
-        (list("abcdefgh"), None, "--target"),
+        (list("abcdefgh"), None, "`target`"),
     ],
 )
-def test_a_target_that_is_not_two_clear_values(text_table, cells, positive, cause):
+def test_a_target_that_is_not_two_clear_values(cells, positive, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         read_target(text_table(y=cells), "y", positive)
     assert refusal.value.column == "y"
 
 
-def test_a_chosen_positive_holds_in_later_files(text_table):
+def test_a_chosen_positive_holds_in_later_files():
     target = read_target(text_table(valid=["Yes", "No", "Yes"]), "valid", "no")
     assert target.outcome.tolist() == [0, 1, 0]
     later = text_table(valid=["0", "1"])
     assert read_outcomes(later, "valid", target.positive, target.negative).tolist() == [1, 0]
 
 
-def test_later_outcomes_may_be_of_one_class_or_none(text_table):
+def test_later_outcomes_may_be_of_one_class_or_none():
     assert read_outcomes(text_table(y=["paid"]), "y", "Refused", "Paid").tolist() == [0]
     assert np.isnan(read_outcomes(text_table(y=["", ""]), "y", "Yes", "No")).all()
-    with pytest.raises(InputError, match="--unlabelled Open") as refusal:
+    with pytest.raises(InputError, match='unlabelled="Open"') as refusal:
         read_outcomes(text_table(y=["No", "Open"]), "y", "Yes", "No")
     assert refusal.value.row == 1

@@ -16,6 +16,10 @@ def labels(*levels):
     return Column(ColumnType("when", "category"), np.arange(len(levels)), levels)
 
 
+def last_claims(periods):
+    return (periods.index == len(periods.labels) - 1).sum()
+
+
 @pytest.mark.parametrize(
     ("first", "last", "unit", "latest", "claims"),
     [
@@ -29,12 +33,12 @@ def labels(*levels):
 )
 def test_the_last_period_is_a_whole_one(first, last, unit, latest, claims):
     periods = periods_of(dates(first, last))
-    assert (periods.unit, periods.labels[-1], periods.last_claims) == (unit, latest, claims)
+    assert (periods.unit, periods.labels[-1], last_claims(periods)) == (unit, latest, claims)
 
 
 def test_mistyped_years_do_not_set_the_scale():
     periods = periods_of(dates("2024-01-01", "2024-12-31", "1924-05-01", "2204-05-01"))
-    assert (periods.unit, len(periods.labels), periods.last_claims) == ("quarter", 4, 93)
+    assert (periods.unit, len(periods.labels), last_claims(periods)) == ("quarter", 4, 93)
 
 
 def test_period_labels_are_ordered_by_year_first():

@@ -1,0 +1,42 @@
+"""The values that a number or date column's cells could have, under each convention."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.io.distinct import ERROR_VALUES, MISSING, Distinct
+
+# These are missing among amounts and dates, but are a category among counts such as none, 1, 2.
+NO_VALUE = frozenset({"none", "nil", "unknown", "not known", "not available", "not applicable"})
+MISSING_TAGS = ("blank", "no-value", "error")
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What each distinct cell means under each convention: NaN where it cannot be read so.
+
+    `values` has a row for each of `conventions`. `tags` lists the places of cells that have
+    something to note: "blank", "no-value", "error", "word" (not of this kind at all), or a
+    parser's own tag.
+    """
+
+    cells: Distinct
+    conventions: tuple[str, ...]
+    values: np.ndarray
+    tags: dict[str, list[int]]
+
+    def tagged(self, *tags: str) -> np.ndarray:
+        mask = np.zeros(len(self.cells), bool)
+        for tag in tags:
+            if tag in self.tags:
+                mask[self.tags[tag]] = True
+        return mask
+
+
+def missing_tag(key: str) -> str | None:
+    """The tag of a `caseless` cell that has no value, or None for any other cell."""
+    if key in MISSING:
+        return "blank"
+    if key in NO_VALUE:
+        return "no-value"
+    return "error" if key in ERROR_VALUES else None
