@@ -3,10 +3,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, settings
 
 from claimsift.cli.app import main
+from claimsift.io.reader import read_table
 
 settings.register_profile(
     "quick",
@@ -80,3 +82,9 @@ def trained(portfolio, tmp_path_factory):
         part.claims.to_csv(folder / name, index=False)
     claimsift.train(folder / "claims.csv", "fraud", out=folder, jobs=1)
     return folder
+
+
+@pytest.fixture
+def text_table():
+    """A table of text cells, whose rows count from 0: text_table(age=["31", "?"])."""
+    return lambda **columns: read_table(pa.table(columns))

@@ -38,12 +38,13 @@ class Phrase(str):
     """A string that remembers which of its parts are settings."""
 
     parts: tuple[str | Setting, ...]
+    front_end: FrontEnd
 
     def __add__(self, other: str) -> str:
-        return _phrase((*self.parts, *_parts(other)), as_flag)
+        return _phrase((*self.parts, *_parts(other)), self.front_end)
 
     def __radd__(self, other: str) -> str:
-        return _phrase((other, *self.parts), as_flag)
+        return _phrase((other, *self.parts), self.front_end)
 
 
 def _parts(text: str) -> tuple[str | Setting, ...]:
@@ -52,7 +53,7 @@ def _parts(text: str) -> tuple[str | Setting, ...]:
 
 def _phrase(parts: tuple[str | Setting, ...], front_end: FrontEnd) -> Phrase:
     phrase = Phrase("".join(part if isinstance(part, str) else front_end(part) for part in parts))
-    phrase.parts = parts
+    phrase.parts, phrase.front_end = parts, front_end
     return phrase
 
 

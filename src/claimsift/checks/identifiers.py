@@ -1,19 +1,16 @@
 """Columns that name a claim, or say nothing, and so cannot predict a new one."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from claimsift.checks.column_facts import KEEP_HINT, ColumnFacts
 from claimsift.codes import Code
-from claimsift.columns.column import Column
+from claimsift.columns.guess import CODE_WORDS
 from claimsift.columns.words import mentions, words
 from claimsift.features.inputs import FEWEST_CLAIMS
 from claimsift.findings import Finding
 from claimsift.measures.ranking import auc, percentile_rank
 
 _ID = r"id|ref|reference|key|uuid|vin"
-_CODE = r"zip.*|postcode|postal|plz|code|id"
 _NUMBERED = ("number", "no", "nr", "num", "nbr")
 _FEWEST_TO_JUDGE = 30
 
@@ -81,7 +78,7 @@ def _is_issued_number(facts: ColumnFacts) -> bool:
     if not facts.whole_numbers or count < _FEWEST_TO_JUDGE or len(facts.distinct) < count / 2:
         return False
     numbered = "".join(words(facts.name)[-1:]) in _NUMBERED
-    if numbered or mentions(facts.name, f"{_ID}|{_CODE}"):
+    if numbered or mentions(facts.name, f"{_ID}|{CODE_WORDS}"):
         return True
     return _never_repeats_by_design(facts) or _looks_randomly_issued(facts)
 
@@ -101,27 +98,3 @@ def identifier(facts: ColumnFacts) -> Finding | None:
         return None
     counted = f"{len(facts.distinct):,} different values in {len(facts.known):,} claims"
     return Finding(code, "info", facts.name, f'"{facts.name}" {what}: {counted}.', KEEP_HINT)
-
-
-def is_code(column: Column) -> bool:
-    """Whole numbers that recur and only name something, as zip codes do."""
-    facts = ColumnFacts(column, np.empty(0), None)
-    if not facts.whole_numbers or not 12 < len(facts.distinct) < len(facts.known) / 2:
-        return False
-    if mentions(column.name, _CODE):
-        return True
-    digits = np.floor(np.log10(np.abs(facts.known) + 0.5)) + 1
-    width = np.median(digits)
-    # Amounts are often round, or else fill their range; codes use few of the possible values.
-    scattered = len(facts.distinct) < min(np.ptp(facts.distinct), len(facts.known)) / 10
-    unround = (facts.distinct % 5 == 0).mean() < 0.5
-    return bool(width >= 5 and (digits == width).mean() > 0.95 and scattered and unround)
-
-
-def as_category(column: Column) -> Column:
-    """Whole numbers as the category that the reader would give."""
-    distinct, codes = np.unique(column.values[~column.missing], return_inverse=True)
-    levels = np.array([f"{value:.0f}" for value in distinct])
-    values = np.full(len(column.values), -1, np.int32)
-    values[~column.missing] = levels.argsort().argsort()[codes]
-    return Column(replace(column.type, kind="category"), values, tuple(np.sort(levels).tolist()))

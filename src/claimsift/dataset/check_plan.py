@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from claimsift.dataset.target import read_outcomes
 from claimsift.errors import InputError
-from claimsift.io.arrays import to_numpy
 from claimsift.io.distinct import encode
 from claimsift.io.table import Table
 from claimsift.scoring.result_columns import is_worklist
@@ -41,10 +40,10 @@ def _flags(table: Table, name: str) -> np.ndarray:
 def _numbers(texts: pa.Array) -> np.ndarray:
     """No figure of a worklist but the rank has thousands, so a comma is a decimal mark."""
     texts = pc.replace_substring(pc.replace_substring_regex(texts, r"[\s\p{Zs}]", ""), ",", ".")
-    percent = to_numpy(pc.cast(pc.ends_with(texts, "%"), pa.int8()))
+    percent = np.asarray(pc.cast(pc.ends_with(texts, "%"), pa.int8()))
     texts = pc.utf8_rtrim(texts, "%")
     plain = pc.if_else(pc.match_substring_regex(texts, _PLAIN_NUMBER), texts, "nan")
-    return to_numpy(pc.cast(plain, pa.float64())) / np.where(percent, 100, 1)
+    return np.asarray(pc.cast(plain, pa.float64())) / np.where(percent, 100, 1)
 
 
 def _whole_numbers(texts: pa.Array) -> np.ndarray:
@@ -64,7 +63,7 @@ def result_numbers(
 def _probabilities(table: Table) -> np.ndarray:
     values = result_numbers(table, "check_probability")
     if (name := table.find("check_probability")) is not None:
-        filled = to_numpy(pc.utf8_length(pc.utf8_trim_whitespace(table.cells[name]))) > 0
+        filled = np.asarray(pc.utf8_length(pc.utf8_trim_whitespace(table.cells[name]))) > 0
         if (wrong := np.flatnonzero(filled & ~((values >= 0) & (values <= 1)))).size:
             row, cell = int(table.rows[wrong[0]]), table.cells[name][int(wrong[0])].as_py()
             raise InputError(

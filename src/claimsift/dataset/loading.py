@@ -8,7 +8,6 @@ import numpy as np
 
 from claimsift.artifact.model import Labels, Roles
 from claimsift.checks.column_facts import ColumnFacts
-from claimsift.checks.identifiers import as_category, is_code
 from claimsift.checks.sample_size import size_findings
 from claimsift.checks.screening import screen
 from claimsift.checks.sensitive import sensitive_column
@@ -98,12 +97,8 @@ def _read(source: Source, settings: ClaimSettings) -> Dataset:
         row_weight = row_weight if checked.row_weight is None else checked.row_weight
         findings += [*target.notices, *checked.training_findings]
         left_out[target.name] = LeftOut("target")
-    kinds = _forced_kinds(table, settings)
-    typed = infer_columns(table, settings.reading, kinds)
-    columns = {
-        name: as_category(column) if name not in kinds and is_code(column) else column
-        for name, column in typed.columns.items()
-    }
+    typed = infer_columns(table, settings.reading, _forced_kinds(table, settings))
+    columns = typed.columns
     types = tuple(column.type for column in columns.values())
     columns = derive(columns, settings.derived)
     if settings.filters:

@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 take = pc.take
-to_numpy = np.asarray
 
 
 def strings(texts: Iterable[str]) -> pa.Array:
