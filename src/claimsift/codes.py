@@ -8,6 +8,7 @@ Code = Literal[
     "title-rows", "units-row", "total-row", "repeated-header", "footer-rows", "sheet-chosen",
     "error-cells", "words-as-missing", "serial-dates", "two-digit-years", "mixed-units",
     "convention-from-file", "stored-convention", "number-codes", "mixed-column", "many-categories",
+    "merged-cells", "odd-dates", "codes-merged", "changed-unit",
     # Columns that are set aside
     "constant", "row-counter", "identifier", "free-text", "gives-label-away", "dated-afterwards",
     "does-not-carry-forward",
@@ -18,7 +19,8 @@ Code = Literal[
     "no-better-than-random", "overfit", "not-converged", "holds-claims", "labels-not-learned",
     "spare-capacity", "nothing-referred", "tied-scores",
     # Scoring
-    "unseen-category", "unexpected-blank", "out-of-range", "blank-amount",
+    "unseen-category", "unexpected-blank", "out-of-range", "blank-amount", "over-capacity",
+    "under-capacity", "odd-amounts", "repeated-ids",
     # Monitoring
     "below-forecast", "column-drift", "blank-drift", "score-drift", "referral-drift",
     "overlaps-training", "referrals-only", "other-model", "other-referrals", "only-frauds-marked",
