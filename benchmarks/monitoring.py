@@ -46,8 +46,8 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> N
 def steady(rows: int, seed: int, extra_columns: int = 0) -> tuple[FraudModel, pd.DataFrame]:
     """A model, and later claims with no drift but for an age that grows with time."""
     history, later = (
-        make_claims(size, own, drift=0, extra_columns=extra_columns).split()[part].claims
-        for part, size, own in ((0, rows * 3 // 2, 2 * seed), (1, 180_000, 2 * seed + 1))
+        make_claims(size, part_seed, drift=0, extra_columns=extra_columns).split()[part].claims
+        for part, size, part_seed in ((0, rows * 3 // 2, 2 * seed), (1, 180_000, 2 * seed + 1))
     )
     random = np.random.default_rng(seed)
     for claims in (history, later):
@@ -58,7 +58,7 @@ def steady(rows: int, seed: int, extra_columns: int = 0) -> tuple[FraudModel, pd
 
 def warned(model: FraudModel, claims: pd.DataFrame) -> set[tuple[str, str | None]]:
     findings = monitor_claims(model, claims, MonitorOptions())["findings"]
-    return {(own.code, own.column) for own in findings if own.severity != "info"}
+    return {(finding.code, finding.column) for finding in findings if finding.severity != "info"}
 
 
 def false_warnings(worlds: Sequence[tuple[FraudModel, pd.DataFrame]], size: int, runs: int) -> str:
@@ -105,13 +105,13 @@ def audit_row(
         monitor_claims(model, audited(worklist, *plan, run), MonitorOptions())["delivered"]
         for run in range(runs)
     ]
-    estimates = np.array([own.frauds_missed.value for own in results])
+    estimates = np.array([result.frauds_missed.value for result in results])
     return [
         f"{missed}",
         f"{estimates.mean():.0f} ± {estimates.std(ddof=1) / np.sqrt(runs):.0f}",
-        f"{np.mean([own.frauds_missed.holds(missed) for own in results]):.0%}",
-        f"{np.mean([own.fraud_rate.value for own in results]):.1%} ({fraud.mean():.1%})",
-        f"{np.mean([own.auc.value for own in results]):.3f} "
+        f"{np.mean([result.frauds_missed.holds(missed) for result in results]):.0%}",
+        f"{np.mean([result.fraud_rate.value for result in results]):.1%} ({fraud.mean():.1%})",
+        f"{np.mean([result.auc.value for result in results]):.3f} "
         f"({auc(worklist['fraud_score'].to_numpy(), fraud):.3f})",
     ]
 
@@ -145,8 +145,10 @@ def unfairness(
             result = monitor_claims(
                 model, claims.assign(sex=claims["sex"].mask(linked, follows)), MonitorOptions()
             )
-            gaps.append(any(own.code == "unequal-rates" for own in result["findings"]))
-            named.append(any(own.column == "fault" for own in result["fairness"][0]["stand_ins"]))
+            gaps.append(any(finding.code == "unequal-rates" for finding in result["findings"]))
+            named.append(
+                any(found.column == "fault" for found in result["fairness"][0]["stand_ins"])
+            )
     return f"{np.mean(gaps):.0%} / {np.mean(named):.0%}"
 
 
@@ -165,8 +167,8 @@ def drift_tables(scale: int) -> None:
         "Runs with any warning, with no drift",
         ["trained on", *(f"batch of {size:,}" for size in runs)],
         (
-            [name, *(false_warnings(own, *pair) for pair in runs.items())]
-            for name, own in worlds.items()
+            [name, *(false_warnings(world, *pair) for pair in runs.items())]
+            for name, world in worlds.items()
         ),
     )
     usual, sizes = worlds["8,000 claims"], (100, 500, 3_000)
@@ -200,7 +202,7 @@ def audit_table(scale: int) -> None:
 
 
 def training_table(scale: int) -> None:
-    history, next_year = (own.claims for own in make_claims(60_000, 7, drift=0).split())
+    history, next_year = (part.claims for part in make_claims(60_000, 7, drift=0).split())
     first = claimsift.train(make_claims(3_000, 8, drift=0).claims, "fraud", jobs=1)
     worklist = first.score(history, reasons="none")
     table(

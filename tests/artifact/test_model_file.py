@@ -87,6 +87,53 @@ def test_a_newer_format_asks_for_an_upgrade(content):
         model_from_bytes(repacked(content, edit_manifest(lambda m: m.update(format=99))), "model")
 
 
+def objects_in(node, path=()):
+    """Each JSON object of a manifest with its path, apart from the free-form summary."""
+    if isinstance(node, dict):
+        yield path, node
+    if isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node[:1]):
+            if key != "summary":
+                yield from objects_in(child, (*path, key))
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.claimsift")), ids=lambda path: path.stem)
+def test_unknown_content_anywhere_in_a_sound_file_asks_for_an_upgrade(path):
+    manifest = json.loads(zipfile.ZipFile(io.BytesIO(path.read_bytes())).read("manifest.json"))
+    manifest["model"]["policy"]["money"] = {"review_cost": 1, "fraud_cost": 9}
+    manifest["model"]["derived"] = [{"op": "days", "name": "gap", "start": "a", "end": "b"}]
+
+    def load():
+        change = edit_manifest(lambda stored: stored.update(manifest))
+        return model_from_bytes(repacked(path.read_bytes(), change, reseal=True), "model")
+
+    assert load().policy.money.fraud_cost == 9
+    for _, node in list(objects_in(manifest)):
+        before = dict(node)
+        for key in {"later", *node.keys() & {"kind", "op", "scale", "cutoff_on", "kernel"}}:
+            node[key] = "later"
+            with pytest.raises(claimsift.InputError, match="needs a newer claimsift"):
+                load()
+            node.clear()
+            node.update(before)
+
+
+@pytest.mark.parametrize("name", ["history.parquet", "links/0.npy"])
+def test_an_unknown_member_asks_for_an_upgrade_only_if_the_checksum_is_sound(content, name):
+    def add(members):
+        members[name] = members["arrays/0.npy"]
+
+    with pytest.raises(claimsift.InputError, match=f"needs a newer claimsift.*{name}"):
+        model_from_bytes(repacked(content, add, reseal=True), "model")
+    with pytest.raises(claimsift.InputError, match="altered"):
+        model_from_bytes(repacked(content, add), "model")
+
+
+def test_the_summary_is_free_form(content):
+    change = edit_manifest(lambda manifest: manifest["model"]["summary"].update(later=1))
+    assert model_from_bytes(repacked(content, change, reseal=True), "model").summary["later"] == 1
+
+
 @pytest.mark.parametrize("array", [np.array([{}], object), np.zeros((2, 2, 2)), np.array([np.nan])])
 def test_a_wrong_array_is_refused_even_with_a_right_checksum(content, array):
     def swap(members):

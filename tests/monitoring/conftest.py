@@ -49,8 +49,12 @@ def watch(model):
     def run(claims, model=model, **request):
         result = json.loads(json_text(monitor_claims(model, claims, MonitorOptions(**request))))
         found = result["findings"]
-        raised = {(own["code"], own["column"]) for own in found if own["severity"] != "info"}
-        return result | {"raised": raised, "codes": {own["code"] for own in found}}
+        raised = {
+            (finding["code"], finding["column"])
+            for finding in found
+            if finding["severity"] != "info"
+        }
+        return result | {"raised": raised, "codes": {finding["code"] for finding in found}}
 
     return run
 

@@ -46,12 +46,12 @@ def test_weights_give_the_true_size_and_fraud_rate(months, habit, delete):
     random, errors, sizes = np.random.default_rng(0), [], []
     for _ in range(25):
         claims = pd.concat([listed(*month, random) for month in months], ignore_index=True)
-        fraud, luck = claims["fraud"] == "Yes", random.random(len(claims))
+        fraud, draw = claims["fraud"] == "Yes", random.random(len(claims))
         checked = {
             "as planned": planned(claims),
-            "audits undone": planned(claims) & (luck < np.where(claims["refer"], 0.9, 0.5)),
-            "tip-offs": planned(claims) | (fraud & (luck < 0.5)),
-            "all known": luck < 1,
+            "audits undone": planned(claims) & (draw < np.where(claims["refer"], 0.9, 0.5)),
+            "tip-offs": planned(claims) | (fraud & (draw < 0.5)),
+            "all known": draw < 1,
         }[habit]
         _, weight, outcome = weigh(only(claims, checked, delete))
         errors.append(np.average(outcome == 1, weights=weight) - fraud.mean())
@@ -99,9 +99,9 @@ def test_the_estimate_of_missed_fraud_is_unbiased_and_its_range_holds(watch, wor
         chance = np.where(claims["refer"], 1, 150 / len(others))
         drawn = claims.assign(audit=audit, check_probability=chance)
         estimates.append(watch(only(drawn, planned(drawn)))["delivered"]["frauds_missed"])
-    values = np.array([own["value"] for own in estimates])
+    values = np.array([estimate["value"] for estimate in estimates])
     assert abs(values.mean() - missed) < 3 * values.std() / np.sqrt(len(values))
-    assert np.mean([own["low"] <= missed <= own["high"] for own in estimates]) >= 0.8
+    assert np.mean([estimate["low"] <= missed <= estimate["high"] for estimate in estimates]) >= 0.8
 
 
 @pytest.mark.parametrize("delete", [False, True])
@@ -117,7 +117,7 @@ def test_monitor_recovers_the_truth_from_an_audit(watch, worklist, delete):
 
 
 @pytest.mark.parametrize("delete", [False, True])
-@pytest.mark.parametrize("own_columns", [False, True])
+@pytest.mark.parametrize("result_columns", [False, True])
 def test_without_an_audit_no_figure_pretends(watch, model, later, delete, result_columns):
     claims = model.score(later.sample(3_000, random_state=5), reasons="none")
     tipped = (claims["fraud"] == "Yes") & (claims["fraud_rank"] % 5 == 0) & result_columns
@@ -127,7 +127,7 @@ def test_without_an_audit_no_figure_pretends(watch, model, later, delete, result
     assert got["frauds_caught"]["value"] == (referred["fraud"] == "Yes").sum()
     unknown = ("recall", "auc", "average_precision", "frauds_missed", "fraud_rate")
     assert [got[key] for key in unknown] == [None] * 5
-    assert all(row["miss_rate"] is None for own in result["fairness"] for row in own["groups"])
+    assert all(row["miss_rate"] is None for table in result["fairness"] for row in table["groups"])
     assert "no-audit" in result["codes"]
     assert not result["raised"]
 
@@ -143,7 +143,7 @@ def test_train_recovers_the_truth_from_an_audit(watch, long_worklist, history, d
     model = claimsift.train(claims, "fraud", model="logistic", jobs=1)
     assert model.summary["fraud_rate"] == pytest.approx(0.06, abs=0.012)
     assert model.forecast.claims == pytest.approx(len(long_worklist) / 4, rel=0.12)
-    assert not {"fraud_score", "refer", "audit"} & {own.name for own in model.inputs}
+    assert not {"fraud_score", "refer", "audit"} & {item.name for item in model.inputs}
     result = watch(history, model)
     assert model.expected["auc"].holds(result["delivered"]["auc"]["value"])
     assert result["drift"]["referral_rate"]["now"] == pytest.approx(0.1, abs=0.025)
@@ -154,6 +154,6 @@ def test_train_without_an_audit_says_whom_the_forecast_is_for(cli, model, later,
     claims = model.score(later[:4_000], reasons="none")
     only(claims, claims["refer"]).to_csv(tmp_path / "done.csv", index=False)
     found = cli("inspect", tmp_path / "done.csv", "--target", "fraud", "--json").json["findings"]
-    [finding] = [own for own in found if own["code"] == "no-audit"]
+    [finding] = [finding for finding in found if finding["code"] == "no-audit"]
     assert finding["severity"] == "warning"
     assert "only for claims like those that were checked" in finding["message"]

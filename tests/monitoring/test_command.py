@@ -24,7 +24,7 @@ def test_delivered_stands_beside_the_restated_forecast(run, model, worklist, lat
     assert delivered["frauds_caught"] == {"value": caught, "low": caught, "high": caught}
     assert delivered["saving"]["value"] == 3_000 * caught - 100 * worklist["refer"].sum()
     periods = result.json["periods"]
-    assert sum(own["delivered"]["frauds_caught"]["value"] for own in periods) == caught
+    assert sum(period["delivered"]["frauds_caught"]["value"] for period in periods) == caught
     assert result.json["verdict"]["retrain"] is False
 
 

@@ -14,7 +14,7 @@ def test_at_most_one_run_in_twenty_warns_without_drift(watch, later):
 
 def test_columns_that_must_move_with_time_raise_nothing(watch, later):
     result = watch(later[later["month"] == "December"])
-    statuses = {own["column"]: own["status"] for own in result["drift"]["columns"]}
+    statuses = {column["column"]: column["status"] for column in result["drift"]["columns"]}
     assert statuses["month"] == statuses["days_as_customer"] == "moves with time"
     assert not result["raised"]
 
@@ -26,14 +26,14 @@ def _some(values, share, value):
 @pytest.mark.parametrize(
     ("column", "change", "code"),
     [
-        ("amount", lambda own: own * 1.4, "column-drift"),
-        ("amount", lambda own: own * 1_000, "out-of-range"),
-        ("days_as_customer", lambda own: own // 3, "column-drift"),
-        ("channel", lambda own: _some(own, 0.2, "App"), "column-drift"),
-        ("garage", lambda own: _some(own, 0.05, "G050"), "column-drift"),
-        ("make", lambda own: _some(own, 0.1, "Tesla"), "unseen-category"),
-        ("driver_age", lambda own: _some(own, 0.2, None), "blank-drift"),
-        ("region", lambda own: _some(own, 1, None), "blank-drift"),
+        ("amount", lambda column: column * 1.4, "column-drift"),
+        ("amount", lambda column: column * 1_000, "out-of-range"),
+        ("days_as_customer", lambda column: column // 3, "column-drift"),
+        ("channel", lambda column: _some(column, 0.2, "App"), "column-drift"),
+        ("garage", lambda column: _some(column, 0.05, "G050"), "column-drift"),
+        ("make", lambda column: _some(column, 0.1, "Tesla"), "unseen-category"),
+        ("driver_age", lambda column: _some(column, 0.2, None), "blank-drift"),
+        ("region", lambda column: _some(column, 1, None), "blank-drift"),
     ],
 )
 def test_planted_drift_is_named_by_its_column_and_no_other(watch, later, column, change, code):
@@ -62,7 +62,7 @@ def test_a_model_that_memorises_its_claims_shows_no_score_drift(watch, history, 
 
 
 def test_a_one_class_model_is_watched_without_a_forecast(watch):
-    history, later = (own.claims for own in make_claims(3_000, seed=4, drift=0).split())
+    history, later = (part.claims for part in make_claims(3_000, seed=4, drift=0).split())
     model = claimsift.train(
         history.drop(columns="fraud"), model="profile-one-class", protected=["sex"]
     )

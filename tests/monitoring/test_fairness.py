@@ -23,26 +23,26 @@ def unfair(claims):
 def test_rates_by_group_are_the_plain_rates(watch, worklist):
     result = watch(worklist)
     for row in result["fairness"][0]["groups"]:
-        own = worklist[worklist["sex"] == row["group"]]
-        fraud = own["fraud"] == "Yes"
-        assert row["referral_rate"]["value"] == pytest.approx(own["refer"].mean())
-        assert row["false_alarm_rate"]["value"] == pytest.approx(own["refer"][~fraud].mean())
-        assert row["miss_rate"]["value"] == pytest.approx(1 - own["refer"][fraud].mean())
+        group = worklist[worklist["sex"] == row["group"]]
+        fraud = group["fraud"] == "Yes"
+        assert row["referral_rate"]["value"] == pytest.approx(group["refer"].mean())
+        assert row["false_alarm_rate"]["value"] == pytest.approx(group["refer"][~fraud].mean())
+        assert row["miss_rate"]["value"] == pytest.approx(1 - group["refer"][fraud].mean())
     assert not {"unequal-rates", "stands-in"} & result["codes"]
 
 
 def test_monitor_finds_a_planted_unfairness_from_an_audit(watch, worklist):
     claims = unfair(worklist)
     result = watch(claims.assign(fraud=claims["fraud"].where(claims["refer"] | claims["audit"])))
-    [gap] = [own["evidence"] for own in result["findings"] if own["code"] == "unequal-rates"]
+    [gap] = [found["evidence"] for found in result["findings"] if found["code"] == "unequal-rates"]
     assert (gap["group"], gap["rate"]) == ("Male", "false_alarm_rate")
-    assert [own["column"] for own in result["fairness"][0]["stand_ins"]] == ["fault"]
+    assert [entry["column"] for entry in result["fairness"][0]["stand_ins"]] == ["fault"]
 
 
 def test_train_finds_a_planted_unfairness(history, tmp_path):
     settings = {"protected": ["sex"], "model": "logistic", "jobs": 1, "out": tmp_path}
     summary = claimsift.train(unfair(history), "fraud", **settings).summary
-    raised = {own["code"] for own in summary["findings"] if own["severity"] == "warning"}
+    raised = {found["code"] for found in summary["findings"] if found["severity"] == "warning"}
     assert {"unequal-rates", "stands-in"} <= raised
     assert "sensitive-column" not in raised
     assert "◆ <span" in (tmp_path / "report.html").read_text()
@@ -51,7 +51,7 @@ def test_train_finds_a_planted_unfairness(history, tmp_path):
 def test_any_column_can_be_watched_and_an_absent_one_is_said(watch, later):
     claims = later[:900].drop(columns="sex").assign(language=["en", "cy", "en"] * 300)
     result = watch(claims, protected=["Language", "driver_age"])
-    assert [own["column"] for own in result["fairness"]] == ["language", "driver_age"]
+    assert [entry["column"] for entry in result["fairness"]] == ["language", "driver_age"]
     assert "absent-column" in result["codes"]
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,7 +35,8 @@ def notices(model, claims):
         worklist = model.score(claims)
     assert worklist["fraud_probability"].notna().all()
     return {
-        (own.message.finding.code, own.message.finding.column): str(own.message) for own in caught
+        (warning.message.finding.code, warning.message.finding.column): str(warning.message)
+        for warning in caught
     }
 
 
@@ -54,7 +57,7 @@ def test_a_claim_scores_the_same_alone_and_in_any_batch(model, claims, worklist)
 def test_streaming_in_small_batches_changes_nothing(model, trained, monkeypatch):
     whole = model.score(trained / "new.csv", audit="3%")
     monkeypatch.setattr(
-        "claimsift.scoring.worklist.stream_columns", lambda *given: stream_columns(*given, rows=700)
+        "claimsift.scoring.worklist.stream_columns", partial(stream_columns, rows=700)
     )
     assert model.score(trained / "new.csv", audit="3%").equals(whole)
 
@@ -82,7 +85,7 @@ def test_what_training_never_met_gets_a_score_and_a_notice(model, claims):
 @pytest.mark.filterwarnings("error::claimsift.Notice")
 def test_the_training_claims_raise_no_notice_and_rare_values_are_not_stored(model, trained):
     garages = model.score(trained / "claims.csv")["garage"].value_counts()
-    [garage] = [own for own in model.inputs if own.name == "garage"]
+    [garage] = [item for item in model.inputs if item.name == "garage"]
     assert set(garage.levels) == set(garages.index[garages >= 5]) != set(garages.index)
 
 

@@ -69,7 +69,7 @@ class Running:
 
 @pytest.fixture(scope="session")
 def serving(trained, tmp_path_factory):
-    """Run the real command on a free port of 127.0.0.1: `with serving("--workers", 2) as own`."""
+    """Run the command on a free port of 127.0.0.1: `with serving("--workers", 2) as running`."""
 
     @contextmanager
     def start(*flags, token="", model=trained.model):

@@ -42,11 +42,11 @@ def test_with_a_token_every_route_but_health_needs_it(serving):
         b"Basic \xe9",
         b"Bearer \xe9",
     ]
-    with serving(token=TOKEN) as own:
-        get = own.client.get
+    with serving(token=TOKEN) as running:
+        get = running.client.get
         assert get("/healthz").status_code == 200
         assert {get(route).status_code for route in ROUTES} == {401}
-        assert own.client.post("/page/worklist", content="a").status_code == 401
+        assert running.client.post("/page/worklist", content="a").status_code == 401
         assert {get("/", headers={"Authorization": text}).status_code for text in wrong} == {401}
         assert get("/", auth=(TOKEN[:6], "token")).status_code == 401
         assert "Basic" in get("/").headers["WWW-Authenticate"]
@@ -56,7 +56,7 @@ def test_with_a_token_every_route_but_health_needs_it(serving):
         assert statuses == [200, 200, 405, 200, 200, 200, 404]
         assert get("/", auth=("anyone", TOKEN)).status_code == 200
         assert "securitySchemes" in get("/openapi.json", headers=bearer).json()["components"]
-    assert TOKEN not in own.log.read_text()
+    assert TOKEN not in running.log.read_text()
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsift.server.documents import Refusal, Scores
+from claimsift.server.documents import ErrorAnswer, Scores
 
 REASONS = ["reason_1", "reason_2", "reason_3"]
 
@@ -19,7 +19,7 @@ def only(answer):
 
 def fault(answer, status=422):
     assert answer.status_code == status, answer.text
-    return Refusal.model_validate_json(answer.content).error
+    return ErrorAnswer.model_validate_json(answer.content).error
 
 
 def test_scores_and_reasons_equal_those_of_the_file(server, trained, records, cli, tmp_path):
@@ -71,7 +71,7 @@ AWKWARD = {
 
 @given(
     st.lists(
-        st.fixed_dictionaries({name: st.sampled_from(own) for name, own in AWKWARD.items()}),
+        st.fixed_dictionaries({name: st.sampled_from(cells) for name, cells in AWKWARD.items()}),
         min_size=2,
         max_size=5,
     )
@@ -90,7 +90,7 @@ def test_nor_does_it_in_a_batch_that_is_read_in_bulk(server, records):
 
 def test_notices_come_with_their_own_claim(server, claim):
     answer = server.score(claim, claim | {"garage": "<b>Bob's</b>"}, claim | {"amount": None})
-    first, second, third = (own["notices"] for own in answer.json()["claims"])
+    first, second, third = (scored["notices"] for scored in answer.json()["claims"])
     assert first == []
     assert [(n["code"], n["column"]) for n in second] == [("unseen-category", "garage")]
     assert "<b>Bob's</b>" in second[0]["message"]
@@ -115,7 +115,7 @@ def test_notices_come_with_their_own_claim(server, claim):
         ("garage", f'"{"x" * 100_001}"'),
         ("policy_start", '"31/02/2025"'),
     ],
-    ids=lambda own: own[:12],
+    ids=lambda body: body[:12],
 )
 def test_a_bad_claim_is_named_by_index_and_field(server, claim, field, written):
     body = json.dumps({"claims": [claim, claim, claim | {field: "@"}]}).replace('"@"', written)
@@ -150,7 +150,7 @@ def test_an_absent_column_is_named_with_its_near_match(server, claim):
         b"[" * 100_000,
         b"1" * 10_000,
     ],
-    ids=lambda own: repr(own[:30]),
+    ids=lambda value: repr(value[:30]),
 )
 def test_a_malformed_body_gets_422(server, body):
     assert fault(server.client.post("/v1/score", content=body)).hint
@@ -245,3 +245,9 @@ def test_a_one_class_model_gives_a_score_and_no_probability(one_class, claim):
     assert (described["cutoff_on"], described["expected"]) == ("score", None)
     assert scored["refer"] == (scored["fraud_score"] >= described["cutoff"])
     assert scored["reasons"]
+
+
+def test_the_schemas_keep_the_names_that_generated_clients_know(server):
+    schemas = server.client.get("/openapi.json").json()["components"]["schemas"]
+    titles = {name: schema["title"] for name, schema in schemas.items()}
+    assert titles == {n: n for n in ("Fault", "Notice", "Refusal", "ScoredClaim", "Scores")}

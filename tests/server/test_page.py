@@ -160,7 +160,7 @@ def test_a_one_class_model_shows_no_forecast(page, one_class, trained):
 
 
 def test_a_browser_gets_in_with_the_token_as_its_password(page, serving, trained):
-    with serving(token="sesame") as own:
-        page.goto(own.url.replace("//", "//anyone:sesame@"))
+    with serving(token="sesame") as running:
+        page.goto(running.url.replace("//", "//anyone:sesame@"))
         give(page, trained.claims)
         expect(page.locator(ROWS)).to_have_count(25)

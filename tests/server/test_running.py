@@ -67,15 +67,15 @@ def test_the_server_loads_no_training_library():
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
 def test_a_request_under_way_is_finished_before_a_clean_end(serving, claim, ending):
     body = json.dumps({"claims": [claim]}).encode()
-    with serving() as own, connect(own) as caller, connect(own) as idle:
+    with serving() as running, connect(running) as caller, connect(running) as idle:
         caller.sendall(head("/v1/score", body, "Expect: 100-continue"))
         assert b"100 Continue" in caller.recv(100)
-        os.killpg(own.process.pid, ending)
+        os.killpg(running.process.pid, ending)
         assert idle.recv(1) == b""
         caller.sendall(body)
         assert b"fraud_probability" in caller.makefile("rb").read()
-        assert own.process.wait(60) == 0
-    assert "Traceback" not in own.log.read_text()
+        assert running.process.wait(60) == 0
+    assert "Traceback" not in running.log.read_text()
 
 
 def test_workers_share_their_metrics_and_keep_the_model_they_began_with(
@@ -83,9 +83,9 @@ def test_workers_share_their_metrics_and_keep_the_model_they_began_with(
 ):
     model = tmp_path / "model.claimsift"
     model.write_bytes(trained.model.read_bytes())
-    with serving("--workers", 2, model=model) as own:
+    with serving("--workers", 2, model=model) as running:
         model.write_bytes(b"replaced")
-        children = psutil.Process(own.process.pid).children()
+        children = psutil.Process(running.process.pid).children()
         workers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
         assert len(workers) == 2
         counted = []
@@ -93,7 +93,7 @@ def test_workers_share_their_metrics_and_keep_the_model_they_began_with(
         for paused in workers:
             paused.suspend()
             try:
-                with httpx.Client(base_url=own.url, timeout=50, trust_env=False) as client:
+                with httpx.Client(base_url=running.url, timeout=50, trust_env=False) as client:
                     client.post("/v1/score", json={"claims": [claim] * 3}).raise_for_status()
                     metrics = client.get("/metrics").text
                     page = client.post("/page/worklist", content=trained.claims.read_bytes())
@@ -102,10 +102,10 @@ def test_workers_share_their_metrics_and_keep_the_model_they_began_with(
             counted += re.findall(r"(?m)^claimsift_claims_scored_total (\S+)", metrics)
             assert len(page.json()["order"]) == len(trained.frame)
         assert counted == ["3.0", "6.0"]
-        own.process.terminate()
-        assert own.process.wait(60) == 0
+        running.process.terminate()
+        assert running.process.wait(60) == 0
     assert not any(worker.is_running() for worker in workers)
-    assert not list(own.scratch.iterdir())
+    assert not list(running.scratch.iterdir())
 
 
 def test_a_file_being_scored_holds_up_nothing_and_its_death_is_survived(server, trained, claim):
@@ -157,3 +157,21 @@ def test_a_failure_names_the_model_and_logs_no_claim(trained, claim, monkeypatch
     assert "in failing" in logged
     assert logged.endswith("KeyError")
     assert claim["claim_id"] not in logged + answer.text
+
+
+def test_a_file_is_scored_where_the_event_loop_cannot_start_a_process(trained):
+    class NoSubprocesses(asyncio.SelectorEventLoop):
+        async def _make_subprocess_transport(self, *args, **kwargs):
+            raise NotImplementedError
+
+    async def post():
+        transport = httpx.ASGITransport(create_app(Service(trained.model.read_bytes())))
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            return await client.post("/page/worklist", content=trained.claims.read_bytes())
+
+    def run():
+        with asyncio.Runner(loop_factory=NoSubprocesses) as runner:
+            return runner.run(post())
+
+    with ThreadPoolExecutor() as apart:
+        assert len(apart.submit(run).result().json()["order"]) == len(trained.frame)

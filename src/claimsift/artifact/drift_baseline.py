@@ -4,10 +4,10 @@ from claimsift.stored import Array, Stored
 
 
 class Movement(Stored):
-    """Of one input, or of the score.
+    """How much one input, or the score, moved during training.
 
     `swing` follows the bins of its histogram: how far a bin's share moved between stretches of
-    time, beyond luck. For a number the share is of values up to and including the bin.
+    time, beyond sampling error. For a number the share is of values up to and including the bin.
     `pace` is the share of claims by which a steady trend moved a number, up or down, over the whole
     history. `novel` is the share of claims that may be expected to bring a new category.
     A `calendar` column, such as the month, tells when a claim came in and so has to move.
@@ -20,8 +20,9 @@ class Movement(Stored):
 
 
 class DriftBaseline(Stored):
-    """`claims` is the number of claims that the histograms are worth as evidence.
+    """The movement of every input and of the score during training.
 
+    `claims` is the effective sample size of the histograms.
     The model learned from the times in `span` or, where times are labels, from the `periods`.
     """
 

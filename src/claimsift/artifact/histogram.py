@@ -26,7 +26,7 @@ class Histogram(Stored):
         return np.where(np.isnan(values), len(self.claims) - 1, filled).astype(np.intp)
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
-        """Further beyond the span than it is wide, as after a change of units."""
+        """Which values lie more than the span's width outside it, as after a change of units."""
         low, high = self.span or (-np.inf, np.inf)
         return (values < 2 * low - high) | (values > 2 * high - low)
 
@@ -42,8 +42,9 @@ def histogram(
     of: Input | None = None,
     row_weight: np.ndarray | None = None,
 ) -> Histogram:
-    """`outcome` is 1, 0 or NaN. With no input named, the values are plain numbers.
+    """Count claims and frauds by bin.
 
+    `outcome` is 1, 0 or NaN. With no input named, the values are plain numbers.
     `row_weight` is the number of claims that each row stands for, where rows were deleted.
     """
     if of is not None and of.is_category:

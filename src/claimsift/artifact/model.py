@@ -10,6 +10,7 @@ from claimsift.artifact.forecast import Forecast
 from claimsift.artifact.histogram import Histogram
 from claimsift.artifact.policy import Policy
 from claimsift.artifact.predictor import Predictor
+from claimsift.artifact.summary import SummaryFacts
 from claimsift.columns.column import ColumnType
 from claimsift.features.derived import Derived, source_names
 from claimsift.features.inputs import Input
@@ -28,6 +29,8 @@ class Labels(Stored):
 
 
 class Roles(Stored):
+    """The columns that had a role in training."""
+
     time: str | None = None
     amount: str | None = None
     ids: tuple[str, ...] = ()
@@ -55,25 +58,30 @@ class ModelArtifact(Stored):
     def _parts_agree(self) -> Self:
         if len(self.histograms) != len(self.inputs):
             raise ValueError("every input needs a histogram")
-        moved = [len(own.swing) for own in (*self.past.inputs, self.past.score)]
-        if moved != [len(own.claims) for own in (*self.histograms, self.score_histogram)]:
+        sizes = [len(movement.swing) for movement in (*self.past.inputs, self.past.score)]
+        if sizes != [len(part.claims) for part in (*self.histograms, self.score_histogram)]:
             raise ValueError("every histogram needs a movement of its size")
         return self
 
     def types_for(self, names: list[str]) -> list[ColumnType]:
         """The columns that a file needs to give these, with derived ones traced to theirs."""
         needed = {loose_name(name) for name in source_names(self.derived, names)}
-        return [own for own in self.types if loose_name(own.name) in needed]
+        return [kind for kind in self.types if loose_name(kind.name) in needed]
 
     @cached_property
     def needed_names(self) -> list[str]:
         """The columns, derived or not, that scoring reads."""
-        names = [name for own in self.inputs for name in own.sources]
+        names = [name for item in self.inputs for name in item.sources]
         return list(dict.fromkeys([*names, *filter(None, [self.roles.amount])]))
 
     @cached_property
     def needed_types(self) -> list[ColumnType]:
         return self.types_for(self.needed_names)
+
+    @property
+    def facts(self) -> SummaryFacts:
+        """The parts of `summary` that steer behaviour, with their types."""
+        return SummaryFacts.model_validate(self.summary)
 
     @property
     def expected(self) -> dict[str, Estimate]:

@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import tokenize
 import zipfile
 import zlib
@@ -12,14 +13,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.errors import InputError
 
+# Any new stored field, kind or member raises FORMAT. Give a new field a default that keeps the
+# behaviour of older files, which then load as they are. Save a model and the list of fields under
+# tests/formats/<FORMAT>/.
 FORMAT = 1
 MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_MEMBERS = 50_000
 _MANIFEST, _DIGEST = "manifest.json", "sha256.txt"
+_ARRAY = re.compile(r"arrays/[0-9]+\.npy")
+# The types of pydantic's errors for a field, key or kind that this version does not know.
+_UNKNOWN = {"extra_forbidden", "unexpected_keyword_argument", "literal_error", "union_tag_invalid"}
 # What zipfile, json, numpy and pydantic raise on damaged bytes.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -44,7 +52,7 @@ def _digest(members: Mapping[str, bytes]) -> bytes:
 
 
 def model_bytes(model: ModelArtifact) -> bytes:
-    """The same model always gives the same bytes."""
+    """The content of a model file. The same model always gives the same bytes."""
     arrays: dict[str, np.ndarray] = {}
     manifest = {"format": FORMAT, "model": model.model_dump(mode="json", context=arrays)}
     members = {_MANIFEST: json.dumps(manifest, indent=1).encode()}
@@ -86,26 +94,45 @@ def _array(content: bytes) -> np.ndarray:
 
 
 def _try_out(model: ModelArtifact) -> None:
-    """Arrays that do not fit together fail here, not halfway through a worklist."""
-    last_slots = [len(own.levels) for own in model.inputs]
+    """Score two made-up claims, so that mismatched arrays fail now and not in a worklist."""
+    last_slots = [len(item.levels) for item in model.inputs]
     values = np.array([last_slots, np.full(len(last_slots), np.nan)])
     model.policy.decide(model.predictor.score(values))
 
 
-def model_from_bytes(content: bytes, source: str) -> ModelArtifact:
+def _needs_newer(source: str, what: str) -> InputError:
+    return InputError(
+        f"{source} needs a newer claimsift: it has {what}.", "upgrade to a newer claimsift."
+    )
+
+
+def _refuse_unknown(source: str, names: list[str]) -> None:
+    if names:
+        raise _needs_newer(source, f'"{min(names)[:200]}", which this version does not know')
+
+
+def _model(members: Mapping[str, bytes], source: str) -> ModelArtifact:
+    manifest = json.loads(members[_MANIFEST])
+    # A newer format may have another kind of checksum, so its number is read first.
+    if (number := manifest["format"]) > FORMAT:
+        raise _needs_newer(source, f"model format {number}, and this one reads up to {FORMAT}")
+    if members[_DIGEST] != _digest(members):
+        raise ValueError("the checksum does not match")
+    _refuse_unknown(source, list(manifest.keys() - {"format", "model"}))
+    arrays = {name: _array(part) for name, part in members.items() if _ARRAY.fullmatch(name)}
+    _refuse_unknown(source, list(members.keys() - {_MANIFEST, _DIGEST, *arrays}))
     try:
-        members = _unpack(content, source)
-        manifest = json.loads(members[_MANIFEST])
-        if manifest["format"] > FORMAT:
-            raise InputError(
-                f"{source} has model format {manifest['format']}, and this claimsift reads "
-                f"formats up to {FORMAT}.",
-                "upgrade to a newer claimsift.",
-            )
-        if members[_DIGEST] != _digest(members):
-            raise ValueError("the checksum does not match")
-        arrays = {name: _array(part) for name, part in members.items() if name.endswith(".npy")}
-        model = ModelArtifact.model_validate(manifest["model"], context=arrays)
+        return ModelArtifact.model_validate(manifest["model"], context=arrays)
+    except ValidationError as error:
+        places = [fault["loc"] for fault in error.errors() if fault["type"] in _UNKNOWN]
+        _refuse_unknown(source, [".".join(map(str, place)) for place in places])
+        raise
+
+
+def model_from_bytes(content: bytes, source: str) -> ModelArtifact:
+    """Open a model file of this format or an older one. Errors call it `source`."""
+    try:
+        model = _model(_unpack(content, source), source)
         _try_out(model)
     except InputError:
         raise
@@ -132,4 +159,5 @@ def read_model_bytes(path: Path) -> bytes:
 
 
 def load_model(path: str | os.PathLike[str]) -> ModelArtifact:
+    """Open the model file at `path`."""
     return model_from_bytes(read_model_bytes(Path(path)), str(path))

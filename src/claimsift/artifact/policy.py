@@ -14,7 +14,7 @@ CutoffOn = Literal["probability", "expected_saving", "score"]
 
 @dataclass(frozen=True)
 class Decisions:
-    """`priority` is the figure that ranks claims and meets the cutoff."""
+    """A policy's results for some claims. `priority` ranks them, and meets the cutoff."""
 
     score: np.ndarray
     probability: np.ndarray | None
@@ -24,8 +24,9 @@ class Decisions:
 
 
 class Policy(Stored):
-    """`slope` and `level` calibrate. With `cutoff_on` "score" there is no probability.
+    """A model's calibration and cutoff.
 
+    `slope` and `level` calibrate. With `cutoff_on` "score" there is no probability.
     `capacity` is the share that the cutoff was set to stay within, or None for no limit.
     """
 

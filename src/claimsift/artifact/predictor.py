@@ -13,13 +13,13 @@ _CLAIMS_AT_ONCE = 8_192
 
 
 def in_chunks(compute: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
-    """Design matrices are wide, so they are built for a few thousand claims at a time."""
+    """Apply `compute` to a few thousand claims at a time, since design matrices are wide."""
     starts = range(0, max(len(values), 1), _CLAIMS_AT_ONCE)
     return np.concatenate([compute(values[start : start + _CLAIMS_AT_ONCE]) for start in starts])
 
 
 class Member(Stored):
-    """`typical` is the average row of the design matrix in training."""
+    """One scorer with its encodings. `typical` is the average design row in training."""
 
     terms: tuple[Term, ...]
     scorer: AnyScorer

@@ -10,7 +10,7 @@ from claimsift.stored import Array, Stored
 
 
 class _Tabled(Stored):
-    """`source` is the input's position. The last row of `table` is for a blank."""
+    """An encoding of the input at position `source`. The last row of `table` is for a blank."""
 
     source: NonNegativeInt
     table: Array

@@ -1,12 +1,22 @@
 """A model's columns from a file of any length, a batch at a time."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from claimsift.columns.column import ColumnType, TypedColumns
-from claimsift.columns.conventions import check_options
-from claimsift.columns.kinds import convert_batch, parse_batch, settle_file, survey_batch
+from claimsift.columns.conventions import ResolvedFormat, check_options
+from claimsift.columns.kinds import (
+    ParsedBatch,
+    convert_batch,
+    parse_batch,
+    settle_file,
+    survey_batch,
+)
+from claimsift.columns.spool import Spool
+from claimsift.findings import Finding
 from claimsift.io.reader import DEFAULTS, Scan, Source, join_tables, read_table
 from claimsift.io.table import ReadOptions, Table
 
@@ -14,42 +24,58 @@ _BATCH_BYTES = 64_000_000
 _KEPT_BYTES = 64_000_000
 
 
+@dataclass(frozen=True)
+class ColumnStream:
+    """The batches of one reading of a source. They can be gone through any number of times.
+
+    The first batch carries the notices of the whole source.
+    """
+
+    batches: Sequence[tuple[Table, ParsedBatch] | Callable[[], Table]]
+    parse: Callable[[Table], ParsedBatch]
+    scan: Scan | None
+    settled: Mapping[str, ResolvedFormat]
+    notices: tuple[Finding, ...]
+
+    def __iter__(self) -> Iterator[tuple[Table, TypedColumns]]:
+        for index, batch in enumerate(self.batches):
+            table, parsed = (spooled := batch(), self.parse(spooled)) if callable(batch) else batch
+            table = self.scan.finish(table) if self.scan else table
+            columns = convert_batch(parsed, self.settled)
+            if index:
+                yield replace(table, notices=()), TypedColumns(columns)
+            else:
+                yield table, TypedColumns(columns, self.notices)
+
+
 def stream_columns(
     source: Source,
     types: Sequence[ColumnType],
     options: ReadOptions = DEFAULTS,
     rows: int = 100_000,
-) -> Iterator[tuple[Table, TypedColumns]]:
+    spool_folder: Path | None = None,
+) -> ColumnStream:
     """What `read_table` and `read_columns` give, in batches of at most `rows` claims.
 
-    A long file is read twice: first to settle each column's convention and to find any fault, so
-    that an error comes before the first batch. That batch carries the notices of the whole file.
+    The source is read here, once and to its end, because its last row may settle a column's
+    convention or hold a fault. Past `_KEPT_BYTES`, batches wait in `spool_folder` if one is given.
     """
     check_options(options)
-    names = [kind.name for kind in types]
     scan = None
     if isinstance(source, str | os.PathLike):
-        scan = Scan(source, options, names, streamed=True)
-    kept: list[Table] = []
+        scan = Scan(source, options, [kind.name for kind in types], streamed=True)
+    spool = Spool(spool_folder) if spool_folder and scan and not scan.in_memory else None
+    parse = partial(parse_batch, types=types, options=options)
+    batches: list[tuple[Table, ParsedBatch] | Callable[[], Table]] = []
     survey, size = None, 0
     for batch in _batches(scan or [read_table(source)], rows):
-        seen = survey_batch(parse_batch(batch, types, options))
+        parsed = parse(batch)
+        seen = survey_batch(parsed)
         survey = seen if survey is None else survey + seen
         size += batch.cells.nbytes
-        if scan is None or size <= _KEPT_BYTES or scan.in_memory:
-            kept.append(batch)
-        else:
-            kept.clear()
+        batches.append(spool.put(batch) if spool and size > _KEPT_BYTES else (batch, parsed))
     settled, notices = settle_file(batch.source, survey or seen, types, options)
-    again = kept or _batches(Scan(source, options, names, streamed=True), rows)
-    for index, batch in enumerate(again):
-        table = scan.finish(batch) if scan else batch
-        columns = convert_batch(parse_batch(table, types, options), settled)
-        yield (
-            (replace(table, notices=()), TypedColumns(columns))
-            if index
-            else (table, TypedColumns(columns, notices))
-        )
+    return ColumnStream(batches, parse, scan, settled, notices)
 
 
 def _batches(parts: Iterable[Table], rows: int) -> Iterator[Table]:

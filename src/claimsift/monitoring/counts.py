@@ -10,22 +10,22 @@ from claimsift.measures.ranges import Estimate, wilson
 
 @dataclass(frozen=True)
 class Count:
-    """A number of claims, as uncertain as `cases` that each stand for `grain` claims."""
+    """An estimated count, as uncertain as `cases` that each stand for `case_weight` claims."""
 
     value: float
-    grain: float = 1.0
+    case_weight: float = 1.0
 
     @property
     def cases(self) -> float:
-        return self.value / self.grain
+        return self.value / self.case_weight
 
 
-def _grain(weight: np.ndarray) -> float:
+def _case_weight(weight: np.ndarray) -> float:
     return float(weight @ weight / weight.sum()) if weight.any() else 1.0
 
 
 def counted(row_weight: np.ndarray) -> Count:
-    return Count(float(row_weight.sum()), _grain(row_weight))
+    return Count(float(row_weight.sum()), _case_weight(row_weight))
 
 
 def by_outcome(
@@ -35,15 +35,15 @@ def by_outcome(
     size, weight = counted(row_weight), np.where(np.isnan(outcome), 0, weight)
     if not weight.any():
         return None if size.value else (size, size)
-    scale, typical = size.value / weight.sum() or 1.0, _grain(weight)
+    scale, typical = size.value / weight.sum() or 1.0, _case_weight(weight)
 
-    def count(own: np.ndarray) -> Count:
-        # One more case is imagined, so that finding none in an audit is no certainty.
-        grain = scale * (own @ own + typical**2) / (own.sum() + typical)
+    def count(weights: np.ndarray) -> Count:
+        # One pseudo-case is added, so that an audit that finds none still has a range.
+        case_weight = scale * (weights @ weights + typical**2) / (weights.sum() + typical)
         # Where the claims themselves are all counted, the commoner outcome is nearly known.
-        others = 1 - (own.sum() + typical) / (weight.sum() + 2 * typical)
-        floor = min(size.grain, grain)
-        return Count(float(scale * own.sum()), float(floor + (grain - floor) * others))
+        others = 1 - (weights.sum() + typical) / (weight.sum() + 2 * typical)
+        floor = min(size.case_weight, case_weight)
+        return Count(float(scale * weights.sum()), float(floor + (case_weight - floor) * others))
 
     return count(weight[outcome == 1]), count(weight[outcome == 0])
 
@@ -67,12 +67,12 @@ class Rate:
     def estimate(self) -> Estimate:
         """Wilson's range for the cases, carried over to the claims that they stand for."""
         seen = wilson(self.part.cases / self.cases, self.cases)
-        odds = self.part.grain / self.rest.grain
-        low, high = (odds * own / (odds * own + 1 - own) for own in (seen.low, seen.high))
+        odds = self.part.case_weight / self.rest.case_weight
+        low, high = (odds * end / (odds * end + 1 - end) for end in (seen.low, seen.high))
         return Estimate(self.value, min(low, self.value), max(high, self.value))
 
     def errors_above(self, other: "Rate") -> float:
         """The gap in log-odds, in standard errors, with half a case added to each count."""
         counts = self.part, self.rest, other.part, other.rest
-        a, b, c, d = (math.log(own.value + own.grain / 2) for own in counts)
-        return (a - b - c + d) / math.sqrt(sum(1 / (own.cases + 0.5) for own in counts))
+        a, b, c, d = (math.log(count.value + count.case_weight / 2) for count in counts)
+        return (a - b - c + d) / math.sqrt(sum(1 / (count.cases + 0.5) for count in counts))

@@ -18,7 +18,7 @@ _UNSEEN_PLACEMENT = 0.4
 
 @dataclass(frozen=True)
 class Delivered:
-    """A figure is None where it cannot be known. A total has a range only if it is estimated."""
+    """What referrals delivered. An unknowable figure is None; only estimates have a range."""
 
     claims: int
     checked: int
@@ -35,7 +35,7 @@ class Delivered:
 
 
 def _frauds(outcome: np.ndarray, weight: np.ndarray, size: float) -> Estimate | None:
-    """The frauds among `size` claims, from the checked ones. The more checked, the less doubt."""
+    """The frauds among `size` claims, from the checked ones. More checks narrow the range."""
     if not weight.any():
         return None if size else Estimate(0.0, 0.0, 0.0)
     share = float(np.average(outcome == 1, weights=weight))
@@ -57,7 +57,7 @@ def _ranking(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> dict[s
     ranking = gains_curve(score, fraud, weight)
     if not ranking.has_both_classes:
         return {}
-    # A small audit may hold no fraud at all. One more is imagined, or the range would be too tight.
+    # A small audit may hold no fraud at all. One pseudo-fraud keeps the range wide enough.
     unseen = weight @ weight / weight.sum()
     unseen /= weight[fraud].sum() + unseen
     variance = auc_variance(score, fraud, weight) + (_UNSEEN_PLACEMENT * unseen) ** 2
@@ -76,30 +76,33 @@ def _total(one: Estimate, other: Estimate) -> Estimate:
     return Estimate(value, value - below, value + above)
 
 
-def delivered_by(watched: MonitoredBatch, money: Money | None, rows: np.ndarray) -> Delivered:
-    """Among the claims that `rows` marks."""
-    outcome, weight, row_weight = watched.outcome, watched.weight, watched.row_weight
-    referred, others = rows & watched.refer, rows & ~watched.refer
+def delivered_by(monitored: MonitoredBatch, money: Money | None, rows: np.ndarray) -> Delivered:
+    """What was delivered among the claims that `rows` marks."""
+    outcome, weight, row_weight = monitored.outcome, monitored.weight, monitored.row_weight
+    referred, others = rows & monitored.refer, rows & ~monitored.refer
     size, claims = float(row_weight[referred].sum()), float(row_weight[rows].sum())
     figures: dict[str, Estimate | None] = {}
     caught = figures["frauds_caught"] = _frauds(outcome[referred], weight[referred], size)
     if caught is not None and size:
         figures["precision"] = wilson(caught.value / size, effective_count(weight[referred]))
         if money is not None:
-            amount = None if watched.batch.amount is None else watched.batch.amount[referred]
+            amount = monitored.assessment.batch.amount
+            amount = None if amount is None else amount[referred]
             scaled = weight[referred] * size / weight[referred].sum()
             figures["saving"] = _saving(money, outcome[referred], amount, scaled)
 
     near, far = (
-        by_outcome(outcome[own], weight[own], row_weight[own]) for own in (referred, others)
+        by_outcome(outcome[side], weight[side], row_weight[side]) for side in (referred, others)
     )
     missed = _frauds(outcome[others], weight[others], claims - size)
-    if watched.checked.representative and near and far and caught and missed and claims:
+    if monitored.checked.representative and near and far and caught and missed and claims:
         recall, judged = Rate(near[0], far[0]), rows & (weight > 0)
         figures["recall"] = recall.estimate if recall.cases else None
         figures["frauds_missed"] = missed
         figures["fraud_rate"] = _total(caught, missed).times(1 / claims)
-        figures |= _ranking(watched.decided.score[judged], outcome[judged] == 1, weight[judged])
+        figures |= _ranking(
+            monitored.assessment.decisions.score[judged], outcome[judged] == 1, weight[judged]
+        )
     return Delivered(
         round(claims),
         int(np.count_nonzero(~np.isnan(outcome[rows]))),

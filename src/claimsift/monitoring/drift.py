@@ -1,6 +1,5 @@
 """Each column and the score, against what the model file remembers of training."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,11 +13,12 @@ from claimsift.findings import Finding, Severity
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.monitoring.shares import bin_counts, shares_of
-from claimsift.monitoring.shifts import Shares, luck_of, moved, scattered
-from claimsift.scoring.novelties import Novelty, novelties, novelty_findings
+from claimsift.monitoring.shifts import Shares, moved, p_values, scattered
+from claimsift.scoring.novelties import count_novelties, novelty_findings
 from claimsift.scoring.reasons import bin_names, spell
+from claimsift.wording import setting
 
-# The shares of runs in which luck alone may raise a warning: on any column, and on the scores.
+# The shares of runs in which chance alone may raise a warning: on any column, and on the scores.
 _ON_COLUMNS, _ON_SCORES = 0.02, 0.004
 _TESTS_OF_A_COLUMN = 4
 _SCORE_GAP, _REFERRAL_FACTOR = 0.1, 1.3
@@ -26,7 +26,7 @@ _SCORE_GAP, _REFERRAL_FACTOR = 0.1, 1.3
 _TREND_MARGIN, _UNKNOWN_DISTANCE = 1.5, 1.0
 _BROKEN = 0.5
 _BINS_SHOWN = 12
-_ONE_CLASS_CERTAINTY = 1_000
+_ONE_CLASS_SAMPLE_SIZE = 1_000
 _SCORE = Input(name="fraud_score", kind="number")
 _HINT = "If the export changed, mend it. If the claims did, retrain once they have outcomes."
 
@@ -42,8 +42,9 @@ class Bin:
 
 @dataclass(frozen=True)
 class Drift:
-    """`shift` is the share of claims that would have to move for the two samples to be alike.
+    """How one column differs from training.
 
+    `shift` is the share of claims that would have to move for the two samples to be alike.
     `importance` is the column's share of the differences between claims' scores.
     """
 
@@ -58,8 +59,10 @@ class Drift:
 
 @dataclass(frozen=True)
 class _Compared:
-    own: Input
-    seen: Histogram
+    """One input in training and in this batch."""
+
+    item: Input
+    histogram: Histogram
     counts: np.ndarray
     before: Shares
     now: Shares
@@ -71,25 +74,25 @@ class _Compared:
         gaps = np.abs(self.now.values - self.before.values)
         if not self.now.claims:
             return 0.0
-        return float(gaps.sum() / 2 if self.own.is_category else gaps.max())
+        return float(gaps.sum() / 2 if self.item.is_category else gaps.max())
 
     def drift(self, status: Status, importance: float | None) -> Drift:
-        before, now = (own / own.sum() for own in (self.seen.claims, self.counts))
-        names, shown = bin_names(self.own, self.seen), np.flatnonzero((before + now)[:-1])
+        before, now = (counts / counts.sum() for counts in (self.histogram.claims, self.counts))
+        names, shown = bin_names(self.item, self.histogram), np.flatnonzero((before + now)[:-1])
         if len(shown) > _BINS_SHOWN:
             shown = shown[np.argsort(-np.abs(now - before)[shown], kind="stable")[:_BINS_SHOWN]]
         *bins, blank = (Bin(names[at], before[at], now[at]) for at in [*shown, -1])
-        return Drift(self.own.name, self.own.label, status, self.shift, importance, blank, bins)
+        return Drift(self.item.name, self.item.label, status, self.shift, importance, blank, bins)
 
 
 def _compare(
-    own: Input, seen: Histogram, values: np.ndarray, row_weight: np.ndarray, trained_on: float
+    item: Input, histogram: Histogram, values: np.ndarray, row_weight: np.ndarray, trained_on: float
 ) -> _Compared:
-    counts, claims = bin_counts(seen, values, row_weight), effective_count(row_weight)
-    before, now = shares_of(seen, seen.claims), shares_of(seen, counts)
+    counts, claims = bin_counts(histogram, values, row_weight), effective_count(row_weight)
+    before, now = shares_of(histogram, histogram.claims), shares_of(histogram, counts)
     return _Compared(
-        own,
-        seen,
+        item,
+        histogram,
         counts,
         Shares(before[:-1], trained_on * (1 - before[-1])),
         Shares(now[:-1], effective_count(row_weight[~np.isnan(values)])),
@@ -98,16 +101,16 @@ def _compare(
     )
 
 
-def _histories_ahead(model: ModelArtifact, watched: MonitoredBatch) -> float:
+def _histories_ahead(model: ModelArtifact, monitored: MonitoredBatch) -> float:
     """From the middle of the training period to this batch, in lengths of that period."""
-    span, time = model.past.span, watched.time
+    span, time = model.past.span, monitored.time
     if span is None or time is None or time.coded or time.missing.all() or span[0] == span[1]:
         return _UNKNOWN_DISTANCE
     return float((np.nanmean(time.values) - np.mean(span)) / (span[1] - span[0]))
 
 
 def _allowed(compared: _Compared, movement: Movement, ahead: float) -> np.ndarray:
-    """A rising number's running shares fall, so its trend excuses only a fall."""
+    """How far each share may move without drift. A trend counts only in its direction."""
     trend = _TREND_MARGIN * movement.pace * ahead
     along = np.sign(compared.before.values - compared.now.values) == np.sign(trend)
     return movement.swing[:-1] + along * abs(trend)
@@ -118,63 +121,69 @@ def _moved_values(compared: _Compared, allowed: np.ndarray, budget: float) -> np
     if min(before.claims, now.claims) < 1:
         return np.zeros(len(allowed), bool)
     found = moved(before, now, allowed, budget)
-    if compared.own.is_category:
+    if compared.item.is_category:
         # More claims fall outside the known values than in training, which chose those values.
         found[-1] = False
-        common = (Shares(own.values[:-1], own.claims) for own in (before, now))
+        common = (Shares(sample.values[:-1], sample.claims) for sample in (before, now))
         if not found.any() and scattered(next(common), next(common), allowed[:-1], budget):
             found[:-1] = True
     return found
 
 
 def _values_finding(compared: _Compared, found: np.ndarray, severity: Severity) -> Finding:
-    own, before, now = compared.own, compared.before.values, compared.now.values
+    item, before, now = compared.item, compared.before.values, compared.now.values
     at = int(np.argmax(np.abs(now - before) * found))
     was, share = before[at], now[at]
-    if compared.seen.edges is None:
-        what = f'"{own.levels[at]}"'
+    if compared.histogram.edges is None:
+        what = f'"{item.levels[at]}"'
     elif share > was:
-        what = f"{spell(float(compared.seen.edges[at]), own)} or less"
+        what = f"{spell(float(compared.histogram.edges[at]), item)} or less"
     else:
-        what, was, share = f"over {spell(float(compared.seen.edges[at]), own)}", 1 - was, 1 - share
+        what, was, share = (
+            f"over {spell(float(compared.histogram.edges[at]), item)}",
+            1 - was,
+            1 - share,
+        )
     message = (
-        f'"{own.label}" has drifted: it is {what} in {share:.1%} of claims, '
+        f'"{item.label}" has drifted: it is {what} in {share:.1%} of claims, '
         f"against {was:.1%} in training."
     )
     evidence: dict[str, float | str] = {"shift": compared.shift, "training": was, "now": share}
-    return Finding("column-drift", severity, own.name, message, _HINT, evidence)
+    return Finding("column-drift", severity, item.name, message, _HINT, evidence)
 
 
 def _blank_finding(compared: _Compared) -> Finding:
     was, share = compared.blank_before.values[0], compared.blank_now.values[0]
+    label = compared.item.label
     return Finding(
         "blank-drift",
         "error" if share - was >= _BROKEN else "warning",
-        compared.own.name,
-        f'"{compared.own.label}" is blank in {share:.1%} of claims, against {was:.1%} in training.',
+        compared.item.name,
+        f'"{label}" is blank in {share:.1%} of claims, against {was:.1%} in training.',
         "Check how the column is filled and exported.",
         {"training": was, "now": share},
     )
 
 
 def _novelty_findings(
-    model: ModelArtifact, watched: MonitoredBatch, budget: float
+    model: ModelArtifact, monitored: MonitoredBatch, budget: float
 ) -> list[Finding]:
     """What `score` notices, but a warning only for more than training led one to expect."""
-    row_weight, found = watched.row_weight, list(novelties(model, watched.batch))
+    row_weight, found = monitored.row_weight, monitored.assessment.novelties or {}
     shares: dict[tuple[str, str | None], float] = {}
-    for novelty, rows in found:
+    for novelty, rows in found.items():
         key = novelty.code, novelty.column
         shares[key] = shares.get(key, 0) + row_weight[rows].sum() / row_weight.sum()
-    counts: Counter[Novelty] = Counter({novelty: len(rows) for novelty, rows in found})
-    inputs = {own.label: (own, m) for own, m in zip(model.inputs, model.past.inputs, strict=True)}
+    inputs = {
+        item.label: (item, m) for item, m in zip(model.inputs, model.past.inputs, strict=True)
+    }
     findings = []
-    for finding in novelty_findings(counts, len(row_weight)):
+    for finding in novelty_findings(count_novelties(found), len(row_weight)):
         severity: Severity = "info"
         name, share = finding.column, min(shares[finding.code, finding.column], 1)
         if finding.code in ("unseen-category", "out-of-range") and name:
-            own, movement = inputs[name]
-            name, before = own.name, Shares(np.array([movement.novel]), model.past.claims)
+            item, movement = inputs[name]
+            name, before = item.name, Shares(np.array([movement.novel]), model.past.claims)
             now = Shares(np.array([share]), effective_count(row_weight))
             ages = movement.calendar or abs(movement.pace) >= _BROKEN
             if not ages and share > movement.novel and moved(before, now, 0, budget)[0]:
@@ -184,38 +193,45 @@ def _novelty_findings(
 
 
 def column_drift(
-    model: ModelArtifact, watched: MonitoredBatch
+    model: ModelArtifact, monitored: MonitoredBatch
 ) -> tuple[list[Drift], list[Finding]]:
-    """The columns, the drifted ones first, and then by importance."""
+    """Each column's drift, with the drifted first and then by importance, and the findings."""
     budget = _ON_COLUMNS / len(model.inputs) / _TESTS_OF_A_COLUMN
-    ahead, row_weight = _histories_ahead(model, watched), watched.row_weight
-    importance = {own["column"]: own["share"] for own in model.summary.get("drivers", ())}
-    findings, drifts = _novelty_findings(model, watched, budget), []
-    parts = model.inputs, model.histograms, model.past.inputs, watched.batch.features.values.T
-    for own, seen, movement, values in zip(*parts, strict=True):
-        compared = _compare(own, seen, values, row_weight, model.past.claims)
+    ahead, row_weight = _histories_ahead(model, monitored), monitored.row_weight
+    importance = model.facts.importance
+    findings, drifts = _novelty_findings(model, monitored, budget), []
+    parts = (
+        model.inputs,
+        model.histograms,
+        model.past.inputs,
+        monitored.assessment.batch.features.values.T,
+    )
+    for item, histogram, movement, values in zip(*parts, strict=True):
+        compared = _compare(item, histogram, values, row_weight, model.past.claims)
         found = _moved_values(compared, _allowed(compared, movement, ahead), budget)
         if found.any() and not movement.calendar:
             findings.append(_values_finding(compared, found, "warning"))
         if moved(compared.blank_before, compared.blank_now, movement.swing[-1], budget)[0]:
-            findings = [f for f in findings if (f.code, f.column) != ("unexpected-blank", own.name)]
+            findings = [
+                f for f in findings if (f.code, f.column) != ("unexpected-blank", item.name)
+            ]
             findings.append(_blank_finding(compared))
         status: Status = "steady"
-        if any(f.column == own.name and f.severity != "info" for f in findings):
+        if any(f.column == item.name and f.severity != "info" for f in findings):
             status = "drifted"
         elif _moved_values(compared, 0 * movement.swing[:-1], budget).any():
             status = "moves with time"
-        drifts.append(compared.drift(status, importance.get(own.name)))
+        drifts.append(compared.drift(status, importance.get(item.name)))
     order = ["drifted", "moves with time", "steady"]
-    drifts.sort(key=lambda own: (order.index(own.status), -(own.importance or 0)))
+    drifts.sort(key=lambda drift: (order.index(drift.status), -(drift.importance or 0)))
     return drifts, findings
 
 
-def score_drift(model: ModelArtifact, watched: MonitoredBatch) -> tuple[Drift, list[Finding]]:
-    seen, scores = model.score_histogram, watched.decided.score
-    compared = _compare(_SCORE, seen, scores, watched.row_weight, model.past.claims)
+def score_drift(model: ModelArtifact, monitored: MonitoredBatch) -> tuple[Drift, list[Finding]]:
+    histogram, scores = model.score_histogram, monitored.assessment.decisions.score
+    compared = _compare(_SCORE, histogram, scores, monitored.row_weight, model.past.claims)
     gaps = compared.before.values - compared.now.values
-    allowed = _allowed(compared, model.past.score, _histories_ahead(model, watched))
+    allowed = _allowed(compared, model.past.score, _histories_ahead(model, monitored))
     found = _moved_values(compared, allowed, _ON_SCORES) & (np.abs(gaps) >= _SCORE_GAP)
     if not found.any():
         return compared.drift("steady", None), []
@@ -229,21 +245,21 @@ def score_drift(model: ModelArtifact, watched: MonitoredBatch) -> tuple[Drift, l
     return compared.drift("drifted", None), [finding]
 
 
-def referral_drift(model: ModelArtifact, watched: MonitoredBatch) -> tuple[Bin, list[Finding]]:
-    """Under the model's own cutoff, whatever a worklist referred."""
+def referral_drift(model: ModelArtifact, monitored: MonitoredBatch) -> tuple[Bin, list[Finding]]:
+    """Drift in the share that the model's cutoff refers, whatever a worklist referred."""
     planned = model.referred_share
-    share = float(np.average(watched.decided.refer, weights=watched.row_weight))
-    certainty = min(model.past.claims, _ONE_CLASS_CERTAINTY)
+    share = float(np.average(monitored.assessment.decisions.refer, weights=monitored.row_weight))
+    sample_size = min(model.past.claims, _ONE_CLASS_SAMPLE_SIZE)
     if model.forecast is not None:
-        certainty = 1 / model.forecast.outlooks["referred"].doubt
-    before = Shares(np.array([planned]), certainty)
-    now = Shares(np.array([share]), effective_count(watched.row_weight))
+        sample_size = 1 / model.forecast.outlooks["referred"].doubt
+    before = Shares(np.array([planned]), sample_size)
+    now = Shares(np.array([share]), effective_count(monitored.row_weight))
     low, high = sorted((planned, share))
     material = high >= _REFERRAL_FACTOR * low and high - low >= 0.005
-    if not material or luck_of(before, now)[0] >= _ON_SCORES:
+    if not material or p_values(before, now)[0] >= _ON_SCORES:
         return Bin("referred", planned, share), []
     message = f"The model's cutoff refers {share:.1%} of claims, and was set for {planned:.1%}."
-    hint = "Until you retrain, score with --capacity to keep the workload steady."
+    hint = "Until you retrain, score with " + setting("capacity") + " to keep the workload steady."
     evidence: dict[str, float | str] = {"training": planned, "now": share}
     finding = Finding("referral-drift", "warning", "refer", message, hint, evidence)
     return Bin("referred", planned, share), [finding]

@@ -14,8 +14,9 @@ from claimsift.findings import Finding
 from claimsift.monitoring.counts import Rate, by_outcome, counted
 from claimsift.monitoring.groups import POOLED, Groups, groups_of
 from claimsift.monitoring.stand_ins import StandIn, stand_ins
+from claimsift.wording import setting
 
-# The share of runs in which luck alone may raise a gap, over all columns, groups and rates.
+# The share of runs in which chance alone may raise a gap, over all columns, groups and rates.
 _FALSE_WARNINGS = 0.01
 # The four-fifths rule.
 _MATERIAL_RATIO = 1.25
@@ -42,11 +43,11 @@ class TreatedClaims:
 def rates_among(claims: TreatedClaims, chosen: np.ndarray) -> dict[str, Rate]:
     """Those of the three rates that these claims can show."""
     sides = chosen & claims.refer, chosen & ~claims.refer
-    rates = {"referral_rate": Rate(*(counted(claims.row_weight[own]) for own in sides))}
+    rates = {"referral_rate": Rate(*(counted(claims.row_weight[side]) for side in sides))}
     if claims.outcome is not None:
         referred, others = (
-            by_outcome(claims.outcome[own], claims.weight[own], claims.row_weight[own])
-            for own in sides
+            by_outcome(claims.outcome[side], claims.weight[side], claims.row_weight[side])
+            for side in sides
         )
         if referred and others:
             rates["false_alarm_rate"] = Rate(referred[1], others[1])
@@ -55,40 +56,48 @@ def rates_among(claims: TreatedClaims, chosen: np.ndarray) -> dict[str, Rate]:
 
 
 def _gaps(
-    claims: TreatedClaims, groups: Groups, rates: list[dict[str, Rate]], clear: float
+    claims: TreatedClaims, groups: Groups, rates: list[dict[str, Rate]], critical_z: float
 ) -> Iterator[tuple[str, str, float, float]]:
     """Each real and material gap of a group from all other claims: rate, group, and the two."""
     for place, name in enumerate(groups.names):
         rest = rates_among(claims, groups.index != place)
         for key in rates[place].keys() & rest.keys():
-            own, other = rates[place][key], rest[key]
-            low, high = sorted((own.value, other.value))
+            rate, other = rates[place][key], rest[key]
+            low, high = sorted((rate.value, other.value))
             material = high >= _MATERIAL_RATIO * low and high - low >= _RATES[key][0]
-            if material and np.sign(own.value - other.value) * own.errors_above(other) > clear:
-                yield key, name, own.value, other.value
+            if (
+                material
+                and np.sign(rate.value - other.value) * rate.errors_above(other) > critical_z
+            ):
+                yield key, name, rate.value, other.value
 
 
 def _gap_finding(
     column: str, gaps: list[tuple[str, str, float, float]], found: list[StandIn]
 ) -> Finding:
-    key, group, own, other = min(gaps, key=lambda g: (list(_RATES).index(g[0]), g[3] - g[2]))
+    key, group, value, other = min(gaps, key=lambda g: (list(_RATES).index(g[0]), g[3] - g[2]))
     who = f'"{column}" is {"in one of the " + POOLED if group == POOLED else group}'
-    message = f"Where {who}, {own:.1%} of {_RATES[key][1]}, against {other:.1%} of the others."
+    message = f"Where {who}, {value:.1%} of {_RATES[key][1]}, against {other:.1%} of the others."
     hint = "Decide whether the gap can be justified"
     hint += f', starting with "{found[0].column}".' if found else ", and record why."
-    evidence: dict[str, float | str] = {"rate": key, "group": group, "value": own, "others": other}
+    evidence: dict[str, float | str] = {
+        "rate": key,
+        "group": group,
+        "value": value,
+        "others": other,
+    }
     return Finding("unequal-rates", "warning", column, message, hint, evidence)
 
 
 def _stand_in_finding(column: str, found: list[StandIn], warn: bool) -> Finding:
-    named = ", ".join(f'"{own.column}" ({own.strength:.2f})' for own in found)
+    named = ", ".join(f'"{stand_in.column}" ({stand_in.strength:.2f})' for stand_in in found)
     return Finding(
         "stands-in",
         "warning" if warn and found[0].strength >= _TELLS_THE_GROUP else "info",
         column,
         f'The model can tell "{column}" in part from {named}, where 1 is in full.',
-        "Train with --drop for any of them that you cannot justify.",
-        {own.column: own.strength for own in found},
+        "Train with " + setting("drop") + " for any of them that you cannot justify.",
+        {stand_in.column: stand_in.strength for stand_in in found},
     )
 
 
@@ -102,21 +111,21 @@ def fairness(
     tables, findings = [], []
     for column in columns:
         groups = groups_of(column)
-        rates = [rates_among(claims, groups.index == own) for own in range(len(groups.names))]
+        rates = [rates_among(claims, groups.index == place) for place in range(len(groups.names))]
         # Two groups make one comparison, not two.
         tests = len(columns) * len(_RATES) * (len(rates) if len(rates) > 2 else 1)
-        clear = -NormalDist().inv_cdf(_FALSE_WARNINGS / 2 / tests)
+        critical_z = -NormalDist().inv_cdf(_FALSE_WARNINGS / 2 / tests)
         found = stand_ins(model, claims.features, groups, claims.row_weight)
-        if gaps := list(_gaps(claims, groups, rates, clear)):
+        if gaps := list(_gaps(claims, groups, rates, critical_z)):
             findings.append(_gap_finding(column.name, gaps, found))
-        if others := [own for own in found if own.column != column.name]:
+        if others := [other for other in found if other.column != column.name]:
             findings.append(_stand_in_finding(column.name, others, warn_of_stand_ins))
         sizes = np.bincount(groups.index, claims.row_weight)
         rows = [
             {"group": name, "claims": round(size)}
-            | {key: own[key].estimate if key in own else None for key in _RATES}
+            | {key: group_rates[key].estimate if key in group_rates else None for key in _RATES}
             | {"unequal": sorted(gap[0] for gap in gaps if gap[1] == name)}
-            for name, size, own in zip(groups.names, sizes, rates, strict=True)
+            for name, size, group_rates in zip(groups.names, sizes, rates, strict=True)
         ]
         tables.append({"column": column.name, "groups": rows, "stand_ins": found})
     return tables, findings

@@ -15,6 +15,8 @@ POOLED = "smaller groups"
 
 @dataclass(frozen=True)
 class Groups:
+    """Each claim's group, as an index into `names`."""
+
     index: np.ndarray
     names: tuple[str, ...]
 

@@ -12,18 +12,17 @@ import numpy as np
 from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.periods import periods_of
 from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
-from claimsift.findings import Finding
+from claimsift.findings import Finding, worst_first
 from claimsift.io.names import category_key
 from claimsift.io.reader import Source
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
 from claimsift.monitoring.reading import MonitoredBatch, MonitorOptions, read_batch
-from claimsift.monitoring.verdict import has_own_referrals, shortfalls, verdict_on
+from claimsift.monitoring.verdict import has_other_referrals, shortfalls, verdict_on
 from claimsift.progress import stage
 
 _NOTABLE_OVERLAP = 0.05
-_ORDER = {"error": 0, "warning": 1, "info": 2}
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
 
 
@@ -32,12 +31,12 @@ def _is_training_file(model: ModelArtifact, source: Source) -> bool:
         return False
     with Path(source).open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    return bool(checksum == model.summary.get("record", {}).get("sha256"))
+    return checksum == model.facts.file_checksum
 
 
-def _overlap(model: ModelArtifact, watched: MonitoredBatch, source: Source) -> float:
-    """The share of the claims, of those with an outcome if any has one, from training's times."""
-    time, span = watched.time, model.past.span
+def _overlap(model: ModelArtifact, monitored: MonitoredBatch, source: Source) -> float:
+    """The share of claims from the training period, among those with an outcome if any has."""
+    time, span = monitored.time, model.past.span
     if time is None:
         return float(_is_training_file(model, source))
     if time.coded:
@@ -51,13 +50,13 @@ def _overlap(model: ModelArtifact, watched: MonitoredBatch, source: Source) -> f
         # The last day of one export is often the first of the next.
         before_end = time.values < span[1] if time.kind == "date" else time.values <= span[1]
         inside = (time.values >= span[0]) & before_end
-    return float(inside[watched.weight > 0].mean() if watched.has_outcomes else inside.mean())
+    return float(inside[monitored.weight > 0].mean() if monitored.has_outcomes else inside.mean())
 
 
 def _remarks(
-    model: ModelArtifact, watched: MonitoredBatch, overlap: float, claims: int
+    model: ModelArtifact, monitored: MonitoredBatch, overlap: float, claims: int
 ) -> Iterator[Finding]:
-    for finding in watched.checked.findings:
+    for finding in monitored.checked.findings:
         unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
         severity = "info" if unknowable else finding.severity
         yield replace(finding, severity=severity, message=finding.message + unknowable)
@@ -71,33 +70,34 @@ def _remarks(
             "Monitor claims that came in after training.",
             {"share": overlap},
         )
-    if watched.checked.row_weight is None:
+    if monitored.checked.row_weight is None:
         message = (
             "The claims that were not referred are gone from the file, so drift and rates by "
             f"group cannot be measured. The forecast is for the {claims:,} claims that would "
             "give these referrals."
         )
-        yield Finding("referrals-only", "info", None, message, f"Keep every row. {AUDIT_HINT}")
-    if watched.foreign:
+        yield Finding("referrals-only", "info", None, message, "Keep every row. " + AUDIT_HINT)
+    if monitored.from_other_model:
         message = (
             "The worklist's scores are not this model's. Frauds caught, precision and recall are "
             "those of its referrals; drift and the AUC are this model's."
         )
         hint = "To judge those referrals, give the model that wrote the worklist."
         yield Finding("other-model", "info", "fraud_score", message, hint)
-    elif has_own_referrals(watched):
+    elif has_other_referrals(monitored):
+        by_cutoff = monitored.assessment.decisions.refer.sum()
         message = (
-            f"The worklist referred {watched.refer.sum():,} claims where the model's cutoff, which "
-            f"the forecast is for, refers {watched.decided.refer.sum():,}."
+            f"The worklist referred {monitored.refer.sum():,} claims where the model's cutoff, "
+            f"which the forecast is for, refers {by_cutoff:,}."
         )
         hint = "The verdict allows for that."
         yield Finding("other-referrals", "info", "refer", message, hint)
 
 
-def _claims(model: ModelArtifact, watched: MonitoredBatch) -> int:
-    if watched.checked.row_weight is None and model.referred_share:
-        return max(round(watched.refer.sum() / model.referred_share), len(watched.refer))
-    return round(watched.row_weight.sum())
+def _claims(model: ModelArtifact, monitored: MonitoredBatch) -> int:
+    if monitored.checked.row_weight is None and model.referred_share:
+        return max(round(monitored.refer.sum() / model.referred_share), len(monitored.refer))
+    return round(monitored.row_weight.sum())
 
 
 def _expected(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
@@ -106,64 +106,70 @@ def _expected(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
     return {"claims": claims, "saving": None} | model.forecast.over(claims)
 
 
-def _periods(model: ModelArtifact, watched: MonitoredBatch) -> list[dict[str, Any]]:
-    if watched.time is None or watched.time.missing.all():
+def _periods(model: ModelArtifact, monitored: MonitoredBatch) -> list[dict[str, Any]]:
+    if monitored.time is None or monitored.time.missing.all():
         return []
-    periods, rows = periods_of(watched.time), []
+    periods, rows = periods_of(monitored.time), []
     for place, label in enumerate(periods.labels):
-        own = delivered_by(watched, model.policy.money, periods.index == place)
-        if watched.checked.row_weight is None and model.referred_share:
-            own = replace(own, claims=round(own.referred.value / model.referred_share))
-        if own.claims:
+        delivered = delivered_by(monitored, model.policy.money, periods.index == place)
+        if monitored.checked.row_weight is None and model.referred_share:
+            delivered = replace(
+                delivered, claims=round(delivered.referred.value / model.referred_share)
+            )
+        if delivered.claims:
             rows.append(
                 {
                     "period": label,
-                    "claims": own.claims,
-                    "referred": own.referred.value,
-                    "expected": _expected(model, own.claims),
-                    "delivered": own if own.checked else None,
+                    "claims": delivered.claims,
+                    "referred": delivered.referred.value,
+                    "expected": _expected(model, delivered.claims),
+                    "delivered": delivered if delivered.checked else None,
                 }
             )
     return rows
 
 
 def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -> dict[str, Any]:
-    """All that the terminal, the JSON and the report say."""
+    """Monitor a model on later claims. The result is all that the terminal and reports say."""
     with stage("Reading and scoring claims"):
-        watched = read_batch(model, source, request)
-    claims, overlap = _claims(model, watched), _overlap(model, watched, source)
-    findings = [*watched.notices, *_remarks(model, watched, overlap, claims)]
+        monitored = read_batch(model, source, request)
+    claims, overlap = _claims(model, monitored), _overlap(model, monitored, source)
+    findings = [*monitored.notices, *_remarks(model, monitored, overlap, claims)]
     drift, drifted = None, []
     groups: list[dict[str, Any]] = []
-    if watched.checked.row_weight is not None:
-        columns, on_columns = column_drift(model, watched)
-        score, on_score = score_drift(model, watched)
-        referral, on_referrals = referral_drift(model, watched)
-        outcome = watched.outcome if watched.checked.representative else None
+    if monitored.checked.row_weight is not None:
+        columns, on_columns = column_drift(model, monitored)
+        score, on_score = score_drift(model, monitored)
+        referral, on_referrals = referral_drift(model, monitored)
+        outcome = monitored.outcome if monitored.checked.representative else None
         treated = TreatedClaims(
-            watched.batch.features, watched.refer, outcome, watched.weight, watched.row_weight
+            monitored.assessment.batch.features,
+            monitored.refer,
+            outcome,
+            monitored.weight,
+            monitored.row_weight,
         )
-        groups, on_groups = fairness(model, treated, watched.protected)
+        groups, on_groups = fairness(model, treated, monitored.protected)
         moved = [*on_columns, *on_score, *on_referrals]
         drifted = list(dict.fromkeys(f.column for f in moved if f.column and f.severity != "info"))
         drift = {"columns": columns, "score": score, "referral_rate": referral}
         findings += moved + on_groups
     delivered = None
-    if watched.has_outcomes:
-        everything = np.ones(len(watched.refer), bool)
-        delivered = replace(delivered_by(watched, model.policy.money, everything), claims=claims)
-        findings += shortfalls(model, watched, delivered)
+    if monitored.has_outcomes:
+        everything = np.ones(len(monitored.refer), bool)
+        delivered = replace(delivered_by(monitored, model.policy.money, everything), claims=claims)
+        findings += shortfalls(model, monitored, delivered)
     overlaps = overlap >= _NOTABLE_OVERLAP
     return {
-        "file": Path(watched.source).name,
-        "rows": len(watched.refer),
+        "file": Path(monitored.source).name,
+        "rows": len(monitored.refer),
         "claims": claims,
-        "verdict": verdict_on(model, watched, delivered, findings, drifted, overlaps),
-        "findings": sorted(findings, key=lambda own: _ORDER[own.severity]),
+        "verdict": verdict_on(model, monitored, delivered, findings, drifted, overlaps),
+        "findings": worst_first(findings),
         "expected": _expected(model, claims),
         "delivered": delivered,
-        "periods": _periods(model, watched),
+        "periods": _periods(model, monitored),
         "drift": drift,
         "fairness": groups,
-        "model": {key: model.summary.get(key) for key in ("model", "rows", "history")},
+        "model": model.facts.model_dump(include={"model", "rows", "history"}),
     }

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.artifact.model import Labels, ModelArtifact
-from claimsift.artifact.policy import Decisions
 from claimsift.columns.column import Column
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.dataset.audit_weights import AuditWeights, audit_weights
@@ -16,7 +15,7 @@ from claimsift.features.derived import derive, needed_for, source_names
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
-from claimsift.scoring.assessment import Batch, decide, prepare
+from claimsift.scoring.assessment import Assessment, assess
 
 # A spreadsheet may have rounded the scores that a worklist came with.
 _SAME_SCORE = 0.06
@@ -25,7 +24,7 @@ _SUSPICIOUS_RUN = 20
 
 @dataclass(frozen=True)
 class MonitorOptions:
-    """`target` and `protected` name columns in place of, and on top of, the model's own."""
+    """What a user asks of `monitor`. `target` replaces the model's; `protected` adds to its."""
 
     reading: ReadOptions = ReadOptions()  # noqa: RUF009
     target: str | None = None
@@ -35,20 +34,20 @@ class MonitorOptions:
 
 @dataclass(frozen=True)
 class MonitoredBatch:
-    """`refer` is who was referred: the worklist's word, or else the model's, as in `decided`.
+    """Later claims, with this model's assessment and what became of them.
 
-    `outcome` is 1, 0 or NaN. `foreign` marks a worklist that another model wrote.
+    `refer` is who was referred: as the worklist says, or else as this model would.
+    `outcome` is 1, 0 or NaN. `from_other_model` marks a worklist that another model wrote.
     """
 
     source: str
-    batch: Batch
-    decided: Decisions
+    assessment: Assessment
     refer: np.ndarray
     outcome: np.ndarray
     checked: AuditWeights
     time: Column | None
     protected: list[Column]
-    foreign: bool
+    from_other_model: bool
     notices: list[Finding]
 
     @property
@@ -91,11 +90,11 @@ def _column(
     model: ModelArtifact, table: Table, name: str, options: ReadOptions, notices: list[Finding]
 ) -> Column:
     """A column that scoring does not need, read as in training if it was there."""
-    known = [own.name for own in (*model.types, *model.derived)]
+    known = [column.name for column in (*model.types, *model.derived)]
     name = find_name(name, known) or table.require(name)
     types = model.types_for([name])
     # What training only set aside was kept as text, whatever it holds.
-    if name in known and not any(own.kind == "text" for own in types):
+    if name in known and not any(kind.kind == "text" for kind in types):
         typed = read_columns(table, types, options)
         column = derive(typed.columns, needed_for(model.derived, [name]))[name]
     else:
@@ -112,10 +111,11 @@ def _absent(name: str, loss: str) -> Finding:
 
 
 def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
-    table = read_table(source, request.reading, [own.name for own in model.needed_types])
+    """Read and assess claims, with their outcomes, time and protected columns."""
+    table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
     typed = read_columns(table, model.needed_types, request.reading)
-    batch = prepare(model, typed.columns)
-    decided = decide(model, batch)
+    assessment = assess(model, typed.columns, novelties=True)
+    decided = assessment.decisions
     outcome, remarks = _outcomes(model, table, request)
     checked = audit_weights(table, outcome, decided.refer)
     notices = [*table.notices, *typed.notices, *remarks]
@@ -137,13 +137,12 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     gap = np.abs(result_numbers(table, "fraud_score") - decided.score)
     return MonitoredBatch(
         table.source,
-        batch,
-        decided,
+        assessment,
         refer,
         outcome,
         checked,
         time,
-        list({own.name: own for own in protected if own is not None}.values()),
+        list({column.name: column for column in protected if column is not None}.values()),
         checked.refer is not None and bool(np.mean(gap > _SAME_SCORE) > 0.2),
         list(dict.fromkeys(notices)),
     )

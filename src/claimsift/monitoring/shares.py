@@ -5,14 +5,14 @@ import numpy as np
 from claimsift.artifact.histogram import Histogram
 
 
-def bin_counts(seen: Histogram, values: np.ndarray, row_weight: np.ndarray) -> np.ndarray:
-    return np.bincount(seen.bins(values), row_weight, len(seen.claims))
+def bin_counts(histogram: Histogram, values: np.ndarray, row_weight: np.ndarray) -> np.ndarray:
+    return np.bincount(histogram.bins(values), row_weight, len(histogram.claims))
 
 
-def shares_of(seen: Histogram, counts: np.ndarray) -> np.ndarray:
-    """Blanks, last, are a share of all claims, and the other bins of the claims with a value.
+def shares_of(histogram: Histogram, counts: np.ndarray) -> np.ndarray:
+    """Each bin's share: of all claims for blanks, which are last, and else of those with a value.
 
     A number's shares are running totals, since a shift shows there and hardly in any one bin.
     """
-    filled = counts[:-1] if seen.edges is None else counts[:-1].cumsum()
+    filled = counts[:-1] if histogram.edges is None else counts[:-1].cumsum()
     return np.r_[filled / (counts[:-1].sum() or 1), counts[-1] / counts.sum()]

@@ -1,4 +1,4 @@
-"""Whether a share has really moved: beyond luck in both samples, and by enough to matter."""
+"""Whether a share has really moved: beyond sampling error, and by enough to matter."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ _SCATTERED = 0.1
 
 @dataclass(frozen=True)
 class Shares:
-    """Shares of a sample that is worth `claims` claims."""
+    """Shares of a sample whose effective size is `claims`."""
 
     values: np.ndarray
     claims: float
@@ -25,14 +25,14 @@ def is_material(before: np.ndarray, now: np.ndarray) -> np.ndarray:
     return (high - low >= _GAP) | ((high - low >= _SMALL_GAP) & multiplied)
 
 
-def luck_of(before: Shares, now: Shares, allowed: np.ndarray | float = 0.0) -> np.ndarray:
-    """For each share, the chance that luck moves it so far beyond `allowed`, up or down.
+def p_values(before: Shares, now: Shares, allowed: np.ndarray | float = 0.0) -> np.ndarray:
+    """For each share, the two-sided p-value of its move beyond `allowed`.
 
     Fisher's exact test, which holds for a batch of 30 and for a share of 0.
     """
     gap = now.values - before.values
     # A fall in a share is a rise in the rest.
-    was, seen = (np.where(gap < 0, 1 - own.values, own.values) for own in (before, now))
+    was, seen = (np.where(gap < 0, 1 - sample.values, sample.values) for sample in (before, now))
     earlier, later = max(round(before.claims), 1), max(round(now.claims), 1)
     cases = np.round(seen * later)
     total = cases + np.round(np.minimum(was + allowed, 1) * earlier)
@@ -45,9 +45,9 @@ def luck_of(before: Shares, now: Shares, allowed: np.ndarray | float = 0.0) -> n
 def moved(
     before: Shares, now: Shares, allowed: np.ndarray | float, false_warnings: float
 ) -> np.ndarray:
-    """Which shares moved. Luck alone marks any of them in at most `false_warnings` of batches."""
+    """Which shares moved. Chance alone marks any in at most `false_warnings` of batches."""
     found = is_material(before.values, now.values)
-    chances = luck_of(
+    chances = p_values(
         Shares(before.values[found], before.claims),
         Shares(now.values[found], now.claims),
         np.broadcast_to(allowed, len(found))[found],
@@ -65,7 +65,7 @@ def scattered(before: Shares, now: Shares, allowed: np.ndarray, false_warnings: 
         return False
     gaps = (np.abs(now.values - before.values) - allowed).clip(0)[common]
     pooled = np.average([before.values, now.values], 0, [before.claims, now.claims])[common]
-    luck = pooled * (1 / before.claims + 1 / now.claims)
-    beyond_luck = np.sqrt((gaps**2 - luck).clip(0)).sum() / 2
-    chance = chi2.sf((gaps**2 / luck).sum(), common.sum())
-    return bool(beyond_luck >= _SCATTERED and chance < false_warnings)
+    sampling_variance = pooled * (1 / before.claims + 1 / now.claims)
+    excess = np.sqrt((gaps**2 - sampling_variance).clip(0)).sum() / 2
+    chance = chi2.sf((gaps**2 / sampling_variance).sum(), common.sum())
+    return bool(excess >= _SCATTERED and chance < false_warnings)

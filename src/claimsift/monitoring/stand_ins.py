@@ -12,13 +12,13 @@ from claimsift.monitoring.groups import Groups
 
 _NOTABLE = 0.2
 _MOST_NAMED = 5
-# In standard errors: luck should name no column, however many there are.
-_CLEAR = 5.0
+# In standard errors: chance should name no column, however many there are.
+_CRITICAL_Z = 5.0
 
 
 @dataclass(frozen=True)
 class StandIn:
-    """`strength` is Cramér's V, less its luck: 0 for no link, and 1 where it tells the group."""
+    """A proxy column. `strength` is bias-corrected Cramér's V: 1 where it tells the group."""
 
     column: str
     strength: float
@@ -34,7 +34,7 @@ def _strength(groups: np.ndarray, bins: np.ndarray, row_weight: np.ndarray) -> f
     unrelated = np.outer(table.sum(axis=1), table.sum(axis=0))
     freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
     excess = claims * ((table - unrelated) ** 2 / unrelated).sum() - freedom
-    if excess < _CLEAR * math.sqrt(2 * freedom) + _CLEAR:
+    if excess < _CRITICAL_Z * math.sqrt(2 * freedom) + _CRITICAL_Z:
         return 0.0
     return math.sqrt(excess / max(claims * (min(table.shape) - 1) - freedom, excess))
 
@@ -43,8 +43,10 @@ def stand_ins(
     model: ModelArtifact, features: Features, groups: Groups, row_weight: np.ndarray
 ) -> list[StandIn]:
     found = [
-        StandIn(own.name, _strength(groups.index, seen.bins(values), row_weight))
-        for own, seen, values in zip(model.inputs, model.histograms, features.values.T, strict=True)
+        StandIn(item.name, _strength(groups.index, histogram.bins(values), row_weight))
+        for item, histogram, values in zip(
+            model.inputs, model.histograms, features.values.T, strict=True
+        )
     ]
-    notable = [own for own in found if own.strength >= _NOTABLE]
-    return sorted(notable, key=lambda own: -own.strength)[:_MOST_NAMED]
+    notable = [column for column in found if column.strength >= _NOTABLE]
+    return sorted(notable, key=lambda column: -column.strength)[:_MOST_NAMED]

@@ -14,15 +14,16 @@ from claimsift.measures.ranges import Z90, Estimate
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.delivered import Delivered
 from claimsift.monitoring.reading import MonitoredBatch
-from claimsift.monitoring.shifts import Shares, luck_of
+from claimsift.monitoring.shifts import Shares, p_values
+from claimsift.wording import setting
 
 BELOW_FORECAST: Code = "below-forecast"
-# In standard errors and as a two-sided chance: each lets luck through once in 200 batches.
-_CLEAR, _LUCK = 2.6, 0.01
+# In standard errors and as a two-sided p-value: each gives a false alarm once in 200 batches.
+_CRITICAL_Z, _SIGNIFICANCE = 2.6, 0.01
 _LEAST_AUC_LOSS, _LEAST_PRECISION_LOSS = 0.02, 0.1
 # With fewer frauds than this due among the checked referrals, a failing model would pass.
 _ENOUGH_FRAUDS = 10
-_WATCHED = {
+_FIGURE_NAMES = {
     "frauds_caught": "frauds caught",
     "saving": "money saved",
     "recall": "the share of all fraud caught",
@@ -33,7 +34,7 @@ _HINT = "Retrain on claims that include these outcomes."
 
 @dataclass(frozen=True)
 class Verdict:
-    """`retrain` is None where these claims cannot tell."""
+    """Whether to retrain, and why. `retrain` is None where these claims cannot tell."""
 
     retrain: bool | None
     tone: Literal["good", "warning", "error", "neutral"]
@@ -41,24 +42,26 @@ class Verdict:
     reason: str
 
 
-def has_own_referrals(watched: MonitoredBatch) -> bool:
-    """Whether a worklist referred other claims than the cutoff does, as with --capacity."""
-    return bool(np.sum(watched.refer != watched.decided.refer) > 0.02 * watched.refer.sum())
+def has_other_referrals(monitored: MonitoredBatch) -> bool:
+    """Whether a worklist referred other claims than the cutoff does, as under a capacity."""
+    return bool(
+        np.sum(monitored.refer != monitored.assessment.decisions.refer)
+        > 0.02 * monitored.refer.sum()
+    )
 
 
 def precision_due(
-    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered
+    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered
 ) -> float | None:
     """The forecast, or at another capacity the backtest's figure for that capacity."""
-    if model.forecast is None or watched.foreign or not delivered.referred.value:
+    if model.forecast is None or monitored.from_other_model or not delivered.referred.value:
         return None
-    if not has_own_referrals(watched):
+    if not has_other_referrals(monitored):
         return model.forecast.outlooks["precision"].value
-    if watched.checked.row_weight is None:
+    if monitored.checked.row_weight is None:
         return None
-    curve = model.summary["curves"]["capacity"]
-    share = delivered.referred.value / delivered.claims
-    caught = np.interp(share, curve["share"], curve["frauds_caught"]["model"])
+    facts, share = model.facts, delivered.referred.value / delivered.claims
+    caught = np.interp(share, facts.capacity_shares, facts.frauds_caught)
     return float(min(caught / model.forecast.claims / share, 1))
 
 
@@ -73,39 +76,44 @@ def _variance_above(estimate: Estimate) -> float:
 
 
 def shortfalls(
-    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered
+    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered
 ) -> Iterator[Finding]:
-    """Figures below the forecast by more than its own doubt and this batch's luck allow."""
+    """Figures below the forecast by more than its variance and this batch's explain."""
     if model.forecast is None:
         return
-    outlooks, due = model.forecast.outlooks, precision_due(model, watched, delivered)
+    outlooks, due = model.forecast.outlooks, precision_due(model, monitored, delivered)
     if due is not None and delivered.precision is not None:
-        got, checked = delivered.precision.value, effective_count(watched.weight[watched.refer])
+        got, checked = delivered.precision.value, effective_count(monitored.weight[monitored.refer])
         forecast = Shares(np.array([due]), 1 / outlooks["precision"].doubt)
-        luck = luck_of(forecast, Shares(np.array([got]), checked))[0]
-        if got < due * (1 - _LEAST_PRECISION_LOSS) and luck < _LUCK:
+        p_value = p_values(forecast, Shares(np.array([got]), checked))[0]
+        if got < due * (1 - _LEAST_PRECISION_LOSS) and p_value < _SIGNIFICANCE:
             yield _shortfall("precision", "The share of referrals that are fraud", got, due, ".1%")
     if (auc := delivered.auc) is not None:
         due = outlooks["auc"].value
-        # A few frauds can all rank low by luck, which their own spread does not show.
-        frauds = effective_count(watched.weight[watched.outcome == 1])
-        luck = max(_variance_above(auc), due * (1 - due) / 2 / frauds) * (1 + 3 / frauds)
-        error = math.sqrt(outlooks["auc"].doubt * due * (1 - due) + luck)
-        if due - auc.value > max(_CLEAR * error, _LEAST_AUC_LOSS):
+        # A few frauds can all rank low by chance, which their spread does not show.
+        frauds = effective_count(monitored.weight[monitored.outcome == 1])
+        variance = max(_variance_above(auc), due * (1 - due) / 2 / frauds) * (1 + 3 / frauds)
+        error = math.sqrt(outlooks["auc"].doubt * due * (1 - due) + variance)
+        if due - auc.value > max(_CRITICAL_Z * error, _LEAST_AUC_LOSS):
             yield _shortfall("auc", "The AUC", auc.value, due, ".3f")
 
 
 def _below_range(
-    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered | None
+    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered | None
 ) -> list[str]:
-    """Figures under the forecast's range, or for an estimate, with all of their own range under."""
-    if model.forecast is None or delivered is None or watched.foreign or has_own_referrals(watched):
+    """Figures under the forecast's range, or for an estimate, with all of its range under."""
+    if (
+        model.forecast is None
+        or delivered is None
+        or monitored.from_other_model
+        or has_other_referrals(monitored)
+    ):
         return []
     due = model.forecast.over(delivered.claims)
     exact = delivered.checked >= 0.9 * delivered.claims
     return [
         name
-        for key, name in _WATCHED.items()
+        for key, name in _FIGURE_NAMES.items()
         if (got := getattr(delivered, key)) and (got.value if exact else got.high) < due[key].low
     ]
 
@@ -115,8 +123,8 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(f'"{name}"' for name in names[:3]) + more
 
 
-def _untold(
-    model: ModelArtifact, watched: MonitoredBatch, delivered: Delivered | None, overlaps: bool
+def _why_inconclusive(
+    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered | None, overlaps: bool
 ) -> str:
     """Why the outcomes cannot vouch for the model, or "" if they can."""
     if overlaps:
@@ -124,12 +132,16 @@ def _untold(
     if delivered is None:
         return "The file has no outcomes, so what the model catches is not known."
     if model.forecast is None:
-        return "The model has no forecast to meet. With outcomes, train one with --target."
-    due = precision_due(model, watched, delivered)
+        return (
+            "The model has no forecast to meet. With outcomes, train one with "
+            + setting("target")
+            + "."
+        )
+    due = precision_due(model, monitored, delivered)
     if due is None and delivered.auc is None:
         return "These outcomes are not of the referrals that the forecast is for."
-    frauds = effective_count(watched.weight[watched.outcome == 1]) if delivered.auc else 0
-    checked = effective_count(watched.weight[watched.refer])
+    frauds = effective_count(monitored.weight[monitored.outcome == 1]) if delivered.auc else 0
+    checked = effective_count(monitored.weight[monitored.refer])
     if (frauds if due is None else max(frauds, due * checked)) < _ENOUGH_FRAUDS:
         return "Too few outcomes are known to tell a failing model from bad luck."
     return ""
@@ -137,30 +149,35 @@ def _untold(
 
 def verdict_on(
     model: ModelArtifact,
-    watched: MonitoredBatch,
+    monitored: MonitoredBatch,
     delivered: Delivered | None,
     findings: Sequence[Finding],
     drifted: Sequence[str],
     overlaps: bool,
 ) -> Verdict:
+    """Decide whether to retrain, from the shortfalls among `findings` and the drift."""
     drift = f" Drift was found in {_listed(drifted)}." if drifted else ""
-    if short := [own.message for own in findings if own.code == BELOW_FORECAST]:
+    if short := [finding.message for finding in findings if finding.code == BELOW_FORECAST]:
         headline = "Retrain: the model delivers less than its forecast"
         return Verdict(True, "error", headline, " ".join(short) + drift)
-    if untold := _untold(model, watched, delivered, overlaps):
+    if inconclusive := _why_inconclusive(model, monitored, delivered, overlaps):
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
-            return Verdict(None, "warning", headline, f"{drift.strip()} {untold}")
-        if overlaps or watched.checked.row_weight is None:
-            return Verdict(None, "neutral", "These claims cannot tell whether to retrain", untold)
-        return Verdict(None, "neutral", "No drift was found, and so no reason to retrain", untold)
+            return Verdict(None, "warning", headline, drift.strip() + " " + inconclusive)
+        if overlaps or monitored.checked.row_weight is None:
+            return Verdict(
+                None, "neutral", "These claims cannot tell whether to retrain", inconclusive
+            )
+        return Verdict(
+            None, "neutral", "No drift was found, and so no reason to retrain", inconclusive
+        )
     reason = "What it delivered is not below the forecast by more than luck allows."
-    if low := _below_range(model, watched, delivered):
+    if low := _below_range(model, monitored, delivered):
         reason = (
             f"Below the forecast's 90% range: {', '.join(low)}. A sound model has such a period "
             "now and then; retrain if the next one is low too."
         )
-    if not watched.checked.representative:
+    if not monitored.checked.representative:
         reason += " That is judged on referrals alone: the fraud that it misses is not known."
     if low:
         headline = "No need to retrain yet, but the model is on the low side of its forecast"

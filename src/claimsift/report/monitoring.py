@@ -23,13 +23,15 @@ def _delivered(period: Mapping[str, Any], key: str) -> float:
 def _by_period(periods: Sequence[Mapping[str, Any]], key: str, label: str) -> Markup:
     with drawing(f"{label} in each period, against the forecast") as chart:
         axes = chart.axes
-        due = [(at, own["expected"][key]) for at, own in enumerate(periods) if own["expected"]]
+        due = [
+            (at, period["expected"][key]) for at, period in enumerate(periods) if period["expected"]
+        ]
         if due:
             places, ranges = zip(*due, strict=True)
             lows, heights = [r["low"] for r in ranges], [r["high"] - r["low"] for r in ranges]
             axes.bar(places, heights, 0.5, lows, color=GREY, alpha=0.3, label="forecast range")
             axes.use_sticky_edges = False
-        got = [_delivered(own, key) for own in periods]
+        got = [_delivered(period, key) for period in periods]
         axes.plot(got, "o", color=BLUE, markersize=7, label="delivered")
         ticks = range(0, len(periods), -(-len(periods) // _MOST_LABELS))
         axes.set_xticks(ticks, [periods[at]["period"].replace(" to ", "\nto ") for at in ticks])

@@ -1,31 +1,66 @@
-"""The one scoring path: typed columns in, decisions out. Files, Python and HTTP all use it."""
+"""The one scoring path, for files, Python, HTTP, the page and `monitor`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Decisions
 from claimsift.columns.column import Columns
-from claimsift.features.derived import derive, needed_for
-from claimsift.features.inputs import Features, features_from
+from claimsift.scoring.batch import Batch, build_batch
+from claimsift.scoring.novelties import Novelties, find_novelties
+from claimsift.scoring.ranking import Ranking
+from claimsift.scoring.reasons import Reasons, reasons_for
+
+ReasonsFor = Literal["all", "referred", "none"]
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Claims as a model reads them. `columns` includes the derived ones."""
+class Assessment:
+    """All that a model says of some claims. `raw` is their scores before calibration.
 
-    columns: Columns
-    features: Features
-    amount: np.ndarray | None
+    `reasons` and `novelties` are None unless they were asked for. `ranking` is None until the
+    claims have been ranked among all those of their file.
+    """
+
+    batch: Batch
+    raw: np.ndarray
+    decisions: Decisions
+    ranking: Ranking | None
+    reasons: Reasons | None
+    novelties: Novelties | None
 
 
-def prepare(model: ModelArtifact, columns: Columns) -> Batch:
-    """`columns` has at least `model.needed_types`."""
-    columns = derive(columns, needed_for(model.derived, model.needed_names))
-    amount = columns[model.roles.amount].values if model.roles.amount else None
-    return Batch(columns, features_from(columns, model.inputs), amount)
+def assess(
+    model: ModelArtifact,
+    columns: Columns,
+    *,
+    reasons: ReasonsFor | None = None,
+    novelties: bool = False,
+    spellings: Columns | None = None,
+    raw: np.ndarray | None = None,
+    ranking: Ranking | None = None,
+) -> Assessment:
+    """Score claims and decide which to refer. `columns` has at least `model.needed_types`.
 
-
-def decide(model: ModelArtifact, batch: Batch) -> Decisions:
-    return model.policy.decide(model.predictor.score(batch.features.values), batch.amount)
+    `spellings` has category columns as each claim spelt them, for reasons and novelties to quote.
+    A file's batches are assessed again once all are ranked: `ranking` then has the last word on
+    who is referred, and `raw` from the first time spares scoring them twice.
+    """
+    batch = build_batch(model, columns)
+    if raw is None:
+        raw = model.predictor.score(batch.features.values)
+    decisions = model.policy.decide(raw, batch.amount)
+    if ranking is not None:
+        decisions = replace(decisions, refer=ranking.refer)
+    quoted = replace(batch, columns=batch.columns | (spellings or {}))
+    explained = decisions.refer if reasons == "referred" else np.full(len(raw), reasons == "all")
+    return Assessment(
+        batch,
+        raw,
+        decisions,
+        ranking,
+        reasons_for(model, quoted, explained) if reasons else None,
+        find_novelties(model, quoted) if novelties else None,
+    )

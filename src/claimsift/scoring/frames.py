@@ -7,19 +7,20 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.findings import warn_of
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
+from claimsift.scoring.result_columns import input_count
 from claimsift.scoring.worklist import WorklistOptions, score_claims
 
 
 def worklist_frame(
     model: ModelArtifact, claims: Source, options: ReadOptions, request: WorklistOptions
 ) -> pd.DataFrame:
-    """A pandas frame keeps its index and its own values; a file's cells come back as text."""
+    """Score claims. A pandas frame keeps its index and values; a file's cells come as text."""
     worklist = score_claims(model, claims, options, request)
     warn_of(worklist.notices)
     frame: pd.DataFrame = pa.concat_tables(worklist.batches()).to_pandas()
     if isinstance(claims, pd.DataFrame) and len(claims) == len(frame):
         frame.index = claims.index
-        given = frame.columns[: list(frame.columns).index("fraud_score")]
+        given = frame.columns[: input_count(list(frame.columns))]
         for name in given.intersection(claims.columns):
             frame[name] = claims[name].array
     return frame

@@ -53,6 +53,6 @@ class FraudModel(ModelArtifact):
         write_files(Path(path).parent, {Path(path).name: model_bytes(self)})
 
     def __repr__(self) -> str:
-        return f"<FraudModel: {self.summary.get('model')} on {len(self.inputs)} columns>"
+        return f"<FraudModel: {self.facts.model} on {len(self.inputs)} columns>"
 
     __str__ = __repr__

@@ -9,7 +9,7 @@ import numpy as np
 from claimsift.artifact.model import ModelArtifact
 from claimsift.codes import Code
 from claimsift.findings import Finding
-from claimsift.scoring.assessment import Batch
+from claimsift.scoring.batch import Batch
 
 _VALUES_NAMED = 5
 _MANY = 0.2
@@ -35,41 +35,57 @@ _WORDING = {
 
 @dataclass(frozen=True)
 class Novelty:
+    """One kind of new value in one column. `value` is given for a category."""
+
     code: Code
     column: str
     value: str = ""
 
 
-def novelties(model: ModelArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+Novelties = dict[Novelty, np.ndarray]
+
+
+def find_novelties(model: ModelArtifact, batch: Batch) -> Novelties:
     """Each novelty, with the positions of the claims that have it."""
-    for own, seen, values in zip(
+    found: Novelties = {}
+    # With each claim's spelling kept, several levels of a column may be the same novelty.
+    for novelty, rows in _novelties(model, batch):
+        found[novelty] = np.r_[found[novelty], rows] if novelty in found else rows
+    return found
+
+
+def _novelties(model: ModelArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+    for item, histogram, values in zip(
         model.inputs, model.histograms, batch.features.values.T, strict=True
     ):
-        if not seen.claims[-1] and (rows := np.flatnonzero(np.isnan(values))).size:
-            yield Novelty("unexpected-blank", own.label), rows
-        if own.is_category and (rows := np.flatnonzero(values == len(own.levels))).size:
-            column = batch.columns[own.name]
+        if not histogram.claims[-1] and (rows := np.flatnonzero(np.isnan(values))).size:
+            yield Novelty("unexpected-blank", item.label), rows
+        if item.is_category and (rows := np.flatnonzero(values == len(item.levels))).size:
+            column = batch.columns[item.name]
             rows = rows[np.argsort(column.values[rows], kind="stable")]
             codes, starts = np.unique(column.values[rows], return_index=True)
             for code, holders in zip(codes, np.split(rows, starts[1:]), strict=True):
-                if not own.has_seen(column.levels[code]):
-                    yield Novelty("unseen-category", own.name, column.levels[code]), holders
-        if seen.span is not None and (rows := np.flatnonzero(seen.far_outside(values))).size:
-            yield Novelty("out-of-range", own.label), rows
+                if not item.has_seen(column.levels[code]):
+                    yield Novelty("unseen-category", item.name, column.levels[code]), holders
+        if (
+            histogram.span is not None
+            and (rows := np.flatnonzero(histogram.far_outside(values))).size
+        ):
+            yield Novelty("out-of-range", item.label), rows
     if batch.amount is not None and (rows := np.flatnonzero(np.isnan(batch.amount))).size:
         yield Novelty("blank-amount", model.roles.amount or ""), rows
 
 
 def novelty_notice(novelty: Novelty) -> Finding:
-    """The finding for one claim that is scored on its own."""
+    """The finding for one claim that is scored alone."""
     what, hint = _WORDING[novelty.code]
     named = f': "{novelty.value}"' if novelty.value else ""
     message = f'Column "{novelty.column}" has {what}{named}.'
     return Finding(novelty.code, "warning", novelty.column, message, hint)
 
 
-def count_novelties(model: ModelArtifact, batch: Batch) -> Counter[Novelty]:
-    return Counter({novelty: len(rows) for novelty, rows in novelties(model, batch)})
+def count_novelties(novelties: Novelties) -> Counter[Novelty]:
+    return Counter({novelty: len(rows) for novelty, rows in novelties.items()})
 
 
 def novelty_findings(counts: Counter[Novelty], claims: int) -> list[Finding]:

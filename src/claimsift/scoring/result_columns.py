@@ -1,25 +1,107 @@
-"""The columns that claimsift adds to a worklist. No model learns from them."""
+"""The one list of the columns that claimsift adds to a worklist. No model learns from them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
 
 from claimsift.io.table import Table
+from claimsift.scoring.assessment import Assessment
+from claimsift.scoring.reasons import MOST_REASONS
 
-REASON_COLUMNS = ("reason_1", "reason_2", "reason_3")
+
+@dataclass(frozen=True)
+class ResultColumn:
+    """A result, and how each front end shows it.
+
+    Where `values` gives None, a `nullable` column is blank and any other is left out. One
+    that is `optional` may be absent from a worklist.
+    `number_format` is for a workbook. A column with a `description` is in the HTTP answer, and
+    one with a `page_key` is sent to the page under that key.
+    """
+
+    name: str
+    value_type: type
+    values: Callable[[Assessment], np.ndarray | None]
+    nullable: bool = False
+    optional: bool = False
+    number_format: str | None = None
+    description: str | None = None
+    page_key: str | None = None
+
+
+def _reason(place: int) -> ResultColumn:
+    return ResultColumn(
+        f"reason_{place + 1}", str, lambda a: a.reasons.texts[:, place] if a.reasons else None
+    )
+
+
+# The first marks where a worklist's input columns end.
 RESULT_COLUMNS = (
-    "fraud_score",
-    "fraud_probability",
-    "fraud_rank",
-    "refer",
-    "expected_saving",
-    *REASON_COLUMNS,
-    "audit",
-    "check_probability",
+    ResultColumn(
+        "fraud_score",
+        float,
+        lambda a: a.decisions.score,
+        number_format="0.0000",
+        description="Higher is more suspect.",
+        page_key="score",
+    ),
+    ResultColumn(
+        "fraud_probability",
+        float,
+        lambda a: a.decisions.probability,
+        nullable=True,
+        number_format="0.0%",
+        description="Null only for a one-class model.",
+        page_key="probability",
+    ),
+    ResultColumn(
+        "fraud_rank", int, lambda a: a.ranking.rank if a.ranking else None, number_format="0"
+    ),
+    ResultColumn(
+        "refer",
+        bool,
+        lambda a: a.decisions.refer,
+        description="Whether the claim meets the model's stored cutoff.",
+    ),
+    ResultColumn(
+        "expected_saving",
+        float,
+        lambda a: a.decisions.saving,
+        optional=True,
+        number_format="#,##0.00",
+        description="Absent if training had no money.",
+        page_key="saving",
+    ),
+    *map(_reason, range(MOST_REASONS)),
+    ResultColumn("audit", bool, lambda a: a.ranking.audit if a.ranking else None, optional=True),
+    ResultColumn(
+        "check_probability",
+        float,
+        lambda a: a.ranking.check_probability if a.ranking else None,
+        optional=True,
+        number_format="0.0%",
+    ),
 )
 
 
+def results_of(assessment: Assessment) -> Iterator[tuple[ResultColumn, np.ndarray | None]]:
+    """The columns that these claims get, each with its values, or None if it is blank."""
+    for column in RESULT_COLUMNS:
+        if (values := column.values(assessment)) is not None or column.nullable:
+            yield column, values
+
+
+def input_count(names: list[str]) -> int:
+    """How many of a worklist's columns come before its results."""
+    return names.index(RESULT_COLUMNS[0].name)
+
+
 def result_columns(table: Table) -> list[str]:
-    """The table's spellings of those that it has."""
-    return [found for name in RESULT_COLUMNS if (found := table.find(name))]
+    """The table's spellings of the result columns that it has."""
+    return [found for column in RESULT_COLUMNS if (found := table.find(column.name))]
 
 
 def is_worklist(table: Table) -> bool:
-    """One such name may be the insurer's own; several mean that `score` wrote the file."""
+    """Whether `score` wrote the table. An insurer's file may have one or two such names too."""
     return len(result_columns(table)) >= 3

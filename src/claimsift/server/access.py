@@ -14,7 +14,7 @@ _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]*)?")
 
 
 def is_loopback(host: str) -> bool:
-    """By spelling alone: what another name resolves to is in other hands."""
+    """Whether the host is this machine. No name is looked up, since others may control DNS."""
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -22,6 +22,7 @@ def is_loopback(host: str) -> bool:
 
 
 def token_for(host: str, environment: Mapping[str, str]) -> str | None:
+    """The token from the environment. Any but a loopback `host` must have one."""
     token = environment.get(TOKEN_VARIABLE, "").strip()
     if not token and not is_loopback(host):
         raise InputError(
@@ -50,7 +51,7 @@ def _offered(authorization: str) -> bytes:
 
 def _holds(token: str, authorization: str) -> bool:
     # Digests are of one length, so the time taken does not tell the token's.
-    digests = (hashlib.sha256(own).digest() for own in (token.encode(), _offered(authorization)))
+    digests = (hashlib.sha256(text).digest() for text in (token.encode(), _offered(authorization)))
     return hmac.compare_digest(*digests)
 
 

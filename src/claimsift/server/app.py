@@ -16,8 +16,8 @@ from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.server.bodies import limited_body
 from claimsift.server.description import describe, request_schema
-from claimsift.server.documents import Refusal, Scores, TooLarge, document
-from claimsift.server.gate import HEALTH, JSON, Gate, refused
+from claimsift.server.documents import ErrorAnswer, Scores, TooLarge, document
+from claimsift.server.gate import HEALTH, JSON, SERVER_FAILED, Gate, refused
 from claimsift.server.json_claims import claims_in
 from claimsift.server.metrics import Metrics
 from claimsift.server.page_routes import add_page
@@ -28,13 +28,14 @@ _SMALL_BODY = 20_000
 _CALLER_LEFT = 499
 _HTTP_FAULTS = {
     404: InputError("There is no such route.", "/openapi.json lists the routes."),
-    405: InputError("The route does not take this method.", "the Allow header names its own."),
-    500: InputError("The server failed.", "try again. If it recurs, see the server's log."),
+    405: InputError(
+        "The route does not take this method.", "the Allow header names those that it takes."
+    ),
 }
 _SCORE_ANSWERS: dict[int | str, dict[str, Any]] = {
     200: {"model": Scores, "description": "A result for each claim."},
-    413: {"model": Refusal, "description": "Too many claims or bytes."},
-    422: {"model": Refusal, "description": "A bad claim or body. No claim was scored."},
+    413: {"model": ErrorAnswer, "description": "Too many claims or bytes."},
+    422: {"model": ErrorAnswer, "description": "A bad claim or body. No claim was scored."},
 }
 
 
@@ -56,16 +57,16 @@ def _add_refusals(app: FastAPI, service: Service) -> None:
 
     @app.exception_handler(500)
     async def failure(request: Request, error: Exception) -> Response:
-        """Only words the answer: the error goes on to the log."""
-        return refused(service, 500, _HTTP_FAULTS[500])
+        """Answer with status 500. Starlette then raises the error again, for the log."""
+        return refused(service, 500, SERVER_FAILED)
 
 
 def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metrics) -> None:
     limits, names = service.limits, [kind.name for kind in model.needed_types]
     # The gate checks the token. This only tells readers of the schema that there is one.
     secured = [Depends(HTTPBearer(auto_error=False))] if service.token else []
-    # More threads would only fight for the interpreter. With two, one claim need not wait for many.
-    few, many = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
+    # More threads would only fight for the interpreter. With two, no claim waits for a batch.
+    small, large = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
 
     def scored(body: bytes) -> bytes:
         claims = score_each(model, claims_in(body, names, limits.claims))
@@ -82,7 +83,7 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
         """Score claims. A claim's result never depends on the others in the request."""
         chunks = limited_body(request, limits.body_bytes, "--max-body")
         body = b"".join([chunk async for chunk in chunks])
-        lane = few if len(body) <= _SMALL_BODY else many
+        lane = small if len(body) <= _SMALL_BODY else large
         return Response(await anyio.to_thread.run_sync(scored, body, limiter=lane), media_type=JSON)
 
     @app.get("/v1/model", dependencies=secured)
@@ -103,6 +104,7 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
 
 
 def create_app(service: Service) -> Gate:
+    """The ASGI application: the API and the page, behind the check of access."""
     model = model_from_bytes(service.model_file, "The model")
     metrics = Metrics(service.checksum)
     app = FastAPI(

@@ -15,7 +15,7 @@ _MEANINGS = {
 
 
 def _categories(model: ModelArtifact, kind: ColumnType) -> list[str]:
-    return [level for own in model.inputs if own.name == kind.name for level in own.levels]
+    return [level for item in model.inputs if item.name == kind.name for level in item.levels]
 
 
 def _column(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
@@ -28,10 +28,11 @@ def _column(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
 
 
 def describe(model: ModelArtifact, limits: Limits) -> dict[str, Any]:
-    forecast = model.forecast
+    """The answer of GET /v1/model."""
+    forecast, facts = model.forecast, model.facts
     return {
-        "model": model.summary.get("model"),
-        "rows": model.summary.get("rows"),
+        "model": facts.model,
+        "rows": facts.rows,
         "holds_claims": model.predictor.holds_claims,
         "cutoff": model.policy.cutoff,
         "cutoff_on": model.policy.cutoff_on,

@@ -2,20 +2,26 @@
 
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic_core import to_json
 
 from claimsift.errors import InputError
 from claimsift.files import SCHEMA_VERSION
 from claimsift.findings import Severity
+from claimsift.scoring.result_columns import RESULT_COLUMNS, ResultColumn
+from claimsift.server.page_wording import page_words
 
 
 class TooLarge(InputError):
     """Input past one of the server's limits."""
 
 
-class Notice(BaseModel):
+class ClaimNotice(BaseModel):
     """Something about a claim that the caller should know. The claim was scored all the same."""
+
+    # Generated clients know a schema by its name in /openapi.json, which comes from these two.
+    __qualname__ = "Notice"
+    model_config = ConfigDict(title="Notice")
 
     code: str
     severity: Severity
@@ -24,13 +30,18 @@ class Notice(BaseModel):
     hint: str
 
 
-class ScoredClaim(BaseModel):
-    fraud_probability: float | None = Field(description="Null only for a one-class model.")
-    fraud_score: float = Field(description="Higher is more suspect.")
-    refer: bool = Field(description="Whether the claim meets the model's stored cutoff.")
-    expected_saving: float | None = Field(None, description="Absent if training had no money.")
-    reasons: list[str] = Field(description="Up to three, strongest first.")
-    notices: list[Notice]
+def _result_field(column: ResultColumn) -> Any:
+    """A result's type and default in the schema of the answer."""
+    kind = column.value_type | None if column.nullable or column.optional else column.value_type
+    return kind, Field(None if column.optional else ..., description=column.description)
+
+
+ScoredClaim: Any = create_model(
+    "ScoredClaim",
+    **{column.name: _result_field(column) for column in RESULT_COLUMNS if column.description},
+    reasons=(list[str], Field(description="Up to three, strongest first.")),
+    notices=list[ClaimNotice],
+)
 
 
 class Fault(BaseModel):
@@ -49,16 +60,21 @@ class Scores(_Document):
     claims: list[ScoredClaim] = Field(description="In the order of the request.")
 
 
-class Refusal(_Document):
+class ErrorAnswer(_Document):
+    __qualname__ = "Refusal"
+    model_config = ConfigDict(title="Refusal")
+
     error: Fault
 
 
 def document(checksum: str, **content: Any) -> bytes:
+    """The JSON of an answer, which always names the model."""
     named = {"schema_version": SCHEMA_VERSION, "model_sha256": checksum, **content}
     return to_json(named, inf_nan_mode="null", fallback=lambda array: array.tolist())
 
 
 def refusal(checksum: str, error: InputError) -> bytes:
+    """The JSON of an `ErrorAnswer`."""
     # A message may quote half of a surrogate pair, which UTF-8 cannot hold.
     message, hint, column = (
         text.encode(errors="backslashreplace").decode()
@@ -66,3 +82,8 @@ def refusal(checksum: str, error: InputError) -> bytes:
     )
     fault = Fault(message=message, hint=hint, index=error.row, field=column or None)
     return document(checksum, error=fault)
+
+
+def page_refusal(checksum: str, error: InputError) -> bytes:
+    """The JSON of an error about the page's file."""
+    return document(checksum, error=page_words(error.message, error.hint))

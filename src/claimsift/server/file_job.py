@@ -2,40 +2,45 @@
 
 Reading a workbook holds the interpreter for seconds and may take much memory. In another process
 it delays no request, can be stopped at once, and leaves no claim behind in the server's memory.
+A process pool would not do: its workers outlive a job, and Ctrl-C reaches them.
+
+The process takes a `FileJob` as JSON on standard input, and writes the body of the HTTP answer
+to standard output.
 """
 
-import pickle
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+
+from pydantic import BaseModel
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.io.reader import Scan, join_tables
-from claimsift.io.table import ReadOptions, Table
-from claimsift.scoring.worklist import WorklistOptions, score_claims
+from claimsift.io.table import NamedFile, ReadOptions, Table
+from claimsift.scoring.worklist import score_claims, worklist_options
 from claimsift.scoring.writers import write_worklist
-from claimsift.server.documents import TooLarge, document
+from claimsift.server.documents import TooLarge, document, page_refusal
 from claimsift.server.page_data import page_data
-from claimsift.server.settings import Service
+from claimsift.server.settings import Limits, Service
+
+DONE, BAD_INPUT, TOO_LARGE = 0, 22, 13
 
 
-@dataclass(frozen=True)
-class FileJob:
-    """`name` is what the user calls the file at `path`."""
+class FileJob(BaseModel):
+    """An uploaded file, and what the page asks for it."""
 
-    service: Service
-    path: Path
-    name: str
+    model_file: Path
+    upload: NamedFile
+    limits: Limits
     options: ReadOptions
-    request: WorklistOptions
+    capacity: str | None
     as_workbook: bool
 
 
 def _read(job: FileJob, model: ModelArtifact) -> Table:
-    limits = job.service.limits
-    scan = Scan(job.path, job.options, [kind.name for kind in model.needed_types], streamed=False)
+    limits, names = job.limits, [kind.name for kind in model.needed_types]
+    scan = Scan(job.upload, job.options, names, streamed=False)
     parts, claims, size = [], 0, 0
     for part in scan:
         parts.append(part)
@@ -47,30 +52,30 @@ def _read(job: FileJob, model: ModelArtifact) -> Table:
         ):
             if found > most:
                 raise TooLarge(
-                    f"{job.path} has more than {most:,} {what}, which is the page's limit.",
+                    f"{job.upload} has more than {most:,} {what}, which is the page's limit.",
                     "split it, or score it with the command claimsift score.",
                 )
     return scan.finish(join_tables(parts))
 
 
-def run_job(job: FileJob) -> bytes | InputError:
-    """The page's JSON or the workbook, or else what is wrong with the file."""
-    model = model_from_bytes(job.service.model_file, "The model")
-    workbook = job.path.with_name("worklist.xlsx")
+def run_job(job: FileJob) -> tuple[int, bytes]:
+    """The exit status, with the page's JSON, the workbook, or what is wrong with the file."""
+    service = Service(job.model_file.read_bytes())
+    model = model_from_bytes(service.model_file, "The model")
     try:
-        worklist = score_claims(model, _read(job, model), job.options, job.request)
+        request = worklist_options("referred" if job.as_workbook else "all", job.capacity, None, 0)
+        worklist = score_claims(model, _read(job, model), job.options, request)
         if not job.as_workbook:
-            return document(job.service.checksum, **page_data(worklist))
-        write_worklist(worklist.batches(), workbook)
-        return workbook.read_bytes()
+            return DONE, document(service.checksum, **page_data(worklist))
+        workbook = job.model_file.with_name("worklist.xlsx")
+        write_worklist(worklist.batches(), workbook, name=job.upload.name)
+        return DONE, workbook.read_bytes()
     except InputError as error:
-
-        def named(text: str) -> str:
-            return text.replace(str(job.path), job.name).replace(str(workbook), job.name)
-
-        return type(error)(named(error.message), named(error.hint), error.column)
+        status = TOO_LARGE if isinstance(error, TooLarge) else BAD_INPUT
+        return status, page_refusal(service.checksum, error)
 
 
-def main() -> None:
-    """Both pipes lead to the server that started this process, and to nothing else."""
-    sys.stdout.buffer.write(pickle.dumps(run_job(pickle.load(sys.stdin.buffer))))
+if __name__ == "__main__":
+    status, body = run_job(FileJob.model_validate_json(sys.stdin.buffer.read()))
+    sys.stdout.buffer.write(body)
+    sys.exit(status)

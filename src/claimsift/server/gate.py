@@ -17,6 +17,7 @@ from claimsift.server.settings import Service
 
 HEALTH = "/healthz"
 JSON = "application/json"
+SERVER_FAILED = InputError("The server failed.", "try again. If it recurs, see the server's log.")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -41,7 +42,7 @@ def refused(service: Service, status: int, error: InputError) -> Response:
 
 @dataclass(frozen=True)
 class Gate:
-    """It wraps the whole application, so that no answer goes round it, not even a failure's."""
+    """Middleware around the whole application, so that even a failure's answer passes it."""
 
     app: ASGIApp
     service: Service

@@ -17,7 +17,7 @@ _TWICE = object()
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON readers keep the last of two values without a word. This marks the name."""
+    """A JSON object with repeated names marked, where `json` would keep the last value."""
     found = dict(pairs)
     if len(found) < len(pairs):
         found |= {name: _TWICE for name, n in Counter(name for name, _ in pairs).items() if n > 1}
@@ -49,7 +49,7 @@ def _parsed(body: bytes) -> object:
 
 
 def claims_in(body: bytes, names: Sequence[str], most: int) -> list[dict[str, Any]]:
-    """Fields other than the model's columns, `names`, may hold anything."""
+    """The claims of a request. Fields other than the model's columns, `names`, are not checked."""
     request = _parsed(body)
     if not isinstance(request, dict) or not isinstance(claims := request.get("claims"), list):
         raise InputError('The body needs one list named "claims".', _SHAPE)

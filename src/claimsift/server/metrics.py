@@ -16,18 +16,18 @@ _SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 class Metrics:
     def __init__(self, checksum: str) -> None:
         self._registry = CollectorRegistry()
-        own: dict[str, Any] = {"namespace": "claimsift", "registry": self._registry}
+        common: dict[str, Any] = {"namespace": "claimsift", "registry": self._registry}
         if FOLDER_VARIABLE in os.environ:
             MultiProcessCollector(self._registry)
-            own["registry"] = None
-        self._requests = Counter("requests", "Requests answered.", ["route", "status"], **own)
+            common["registry"] = None
+        self._requests = Counter("requests", "Requests answered.", ["route", "status"], **common)
         self._seconds = Histogram(
-            "request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, **own
+            "request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, **common
         )
-        self._scored = Counter("claims_scored", "Claims scored by /v1/score.", **own)
-        self._referred = Counter("claims_referred", "Claims referred by /v1/score.", **own)
-        self._notices = Counter("notices", "Notices given by /v1/score.", ["code"], **own)
-        served = Gauge("model_info", "The model.", ["sha256"], multiprocess_mode="max", **own)
+        self._scored = Counter("claims_scored", "Claims scored by /v1/score.", **common)
+        self._referred = Counter("claims_referred", "Claims referred by /v1/score.", **common)
+        self._notices = Counter("notices", "Notices given by /v1/score.", ["code"], **common)
+        served = Gauge("model_info", "The model.", ["sha256"], multiprocess_mode="max", **common)
         served.labels(checksum).set(1)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
@@ -37,7 +37,7 @@ class Metrics:
     def count_claims(self, scored: Sequence[Mapping[str, Any]]) -> None:
         self._scored.inc(len(scored))
         self._referred.inc(sum(claim["refer"] for claim in scored))
-        for code, count in Tally(own["code"] for c in scored for own in c["notices"]).items():
+        for code, count in Tally(notice["code"] for c in scored for notice in c["notices"]).items():
             self._notices.labels(code).inc(count)
 
     def text(self) -> bytes:

@@ -7,18 +7,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.model import ModelArtifact
 from claimsift.features.inputs import Input
 from claimsift.io.arrays import strings, take
 from claimsift.io.distinct import encode
-from claimsift.io.table import Table
-from claimsift.scoring.assessment import Batch
-from claimsift.scoring.reasons import Reasons, reasons_for, spell
-from claimsift.scoring.result_columns import is_worklist, result_columns
+from claimsift.scoring.batch import Batch
+from claimsift.scoring.reasons import Reasons, spell
+from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
 from claimsift.scoring.worklist import Worklist
+from claimsift.server.page_wording import page_words
 
 _BARS = 10
-_NAMING = ("identifier", "row counter")
 
 
 def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
@@ -27,12 +25,12 @@ def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
     return {"texts": texts.to_pylist(), "codes": codes}
 
 
-def _as_read(own: Input, values: np.ndarray, batch: Batch) -> pa.Array:
-    if own.is_category:
-        column = batch.columns[own.name]
+def _as_read(item: Input, values: np.ndarray, batch: Batch) -> pa.Array:
+    if item.is_category:
+        column = batch.columns[item.name]
         return take(strings(["", *column.levels]), column.values + 1)
     distinct, codes = np.unique(values, return_inverse=True)
-    texts = ["" if value != value else spell(value, own) for value in distinct.tolist()]
+    texts = ["" if value != value else spell(value, item) for value in distinct.tolist()]
     return take(strings(texts), codes)
 
 
@@ -47,31 +45,22 @@ def _bars(reasons: Reasons) -> dict[str, np.ndarray]:
     return {"bar_inputs": drawn, "bar_parts": parts.round(3), "bar_rest": rest.round(3)}
 
 
-def _identifier(model: ModelArtifact, table: Table) -> str | None:
-    described = model.summary.get("columns", {})
-    found = [name for name, facts in described.items() if facts["why"] in _NAMING]
-    return next(filter(None, map(table.find, [*model.roles.ids, *found])), None)
-
-
 def page_data(worklist: Worklist) -> dict[str, Any]:
-    """Lists are in the file's order, and `order` gives the claims' places, best first."""
+    """The page's JSON for a worklist that has reasons for all claims.
+
+    Lists are in the file's order, and `order` gives the claims' places, best first.
+    """
     model = worklist.model
     figures: dict[str, list[np.ndarray]] = defaultdict(list)
     cells: list[pa.Table] = []
     inputs: list[list[pa.Array]] = [[] for _ in model.inputs]
     sentences: list[pa.Array] = []
-    for table, batch, rows in worklist.parts():
-        decided = model.policy.decide(worklist.raw[rows], batch.amount)
-        reasons = reasons_for(model, batch, np.arange(len(table)))
-        own = {
-            "row": table.rows,
-            "score": decided.score.round(4),
-            "probability": decided.probability,
-            "saving": decided.saving,
-            "amount": batch.amount,
-            **_bars(reasons),
-        }
-        for name, values in own.items():
+    for table, assessment in worklist.assessments():
+        batch, reasons = assessment.batch, assessment.reasons
+        assert reasons is not None
+        results = {c.page_key: values for c, values in results_of(assessment) if c.page_key}
+        claim_figures = {"row": table.rows, "amount": batch.amount, **results, **_bars(reasons)}
+        for name, values in claim_figures.items():
             if values is not None:
                 figures[name].append(values.ravel())
         cells.append(table.cells.drop_columns(result_columns(table) if is_worklist(table) else []))
@@ -79,13 +68,17 @@ def page_data(worklist: Worklist) -> dict[str, Any]:
         for shown, item, values in zip(inputs, model.inputs, batch.features.values.T, strict=True):
             shown.append(_as_read(item, values, batch))
 
-    whole = pa.concat_tables(cells)
+    whole, ids = pa.concat_tables(cells), [*model.roles.ids, *model.facts.id_columns]
     return {
-        "order": np.argsort(worklist.rank),
-        "referred": int(worklist.refer.sum()),
+        "order": np.argsort(worklist.ranking.rank),
+        "referred": int(worklist.ranking.refer.sum()),
         "forecast": model.forecast and model.forecast.over(len(worklist)),
-        "notices": worklist.notices,
-        "identifier": _identifier(model, table),
+        "notices": [
+            {"code": notice.code, "severity": notice.severity}
+            | page_words(notice.message, notice.hint)
+            for notice in worklist.notices
+        ],
+        "identifier": next(filter(None, map(table.find, ids)), None),
         "columns": [{"name": name, **_coded(whole[name].chunks)} for name in whole.column_names],
         "inputs": [
             {"name": item.label, **_coded(shown)}

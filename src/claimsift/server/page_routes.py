@@ -1,6 +1,5 @@
 """The investigators' page: its assets, and the two routes that take a file of claims."""
 
-import pickle
 import re
 import subprocess
 import sys
@@ -12,22 +11,20 @@ from tempfile import TemporaryDirectory
 
 import anyio
 from fastapi import FastAPI, Request, Response
-from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from claimsift.errors import InputError
-from claimsift.io.table import ReadOptions
-from claimsift.scoring.worklist import worklist_options
+from claimsift.io.table import NamedFile, ReadOptions
+from claimsift.server import file_job
 from claimsift.server.bodies import limited_body
-from claimsift.server.file_job import FileJob
-from claimsift.server.gate import JSON, log
+from claimsift.server.gate import JSON, SERVER_FAILED, log, refused
 from claimsift.server.settings import Service
 
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _MEDIA = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _FILES_AT_ONCE = 2
 # -P keeps a stray module in the working folder from being imported.
-_JOB_COMMAND = (sys.executable, "-P", "-c", f"from {FileJob.__module__} import main; main()")
+_JOB_COMMAND = (sys.executable, "-P", "-m", file_job.__name__)
+_HTTP_STATUS = {file_job.DONE: 200, file_job.BAD_INPUT: 422, file_job.TOO_LARGE: 413}
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -39,9 +36,35 @@ def _asset(name: str, content: bytes) -> Endpoint:
     return endpoint
 
 
-async def _run_apart(job: FileJob, request: Request, turns: anyio.CapacityLimiter) -> bytes:
-    """The job's process is ended if the browser stops waiting for it."""
-    ended = None
+async def _run_job(service: Service, job: file_job.FileJob, folder: Path) -> Response:
+    """Run the job in a new process, which is killed if this task is cancelled."""
+    asked, answer, errors = (folder / name for name in ("job.json", "answer", "errors"))
+    asked.write_text(job.model_dump_json(), "utf-8")
+    # The event loop does not start it, because Windows' selector loop cannot. It has a new
+    # session, so that Ctrl-C lets it finish like any other request.
+    with asked.open("rb") as stdin, answer.open("wb") as stdout, errors.open("wb") as stderr:
+        process = subprocess.Popen(
+            _JOB_COMMAND, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+        )
+    try:
+        status = await anyio.to_thread.run_sync(process.wait, abandon_on_cancel=True)
+    finally:
+        process.kill()
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(process.wait)
+    if status not in _HTTP_STATUS:
+        # The frames tell where it failed. The message might quote a claim.
+        frames = re.findall(r'(?m)^  File ".*', errors.read_text("utf-8", "replace"))
+        log.error("\n".join([f"Scoring a file ended with status {status}", *frames]))
+        return refused(service, 500, SERVER_FAILED)
+    media_type = _WORKBOOK if job.as_workbook and status == file_job.DONE else JSON
+    body = await anyio.Path(answer).read_bytes()
+    return Response(body, _HTTP_STATUS[status], media_type=media_type)
+
+
+async def _while_connected(request: Request, work: Callable[[], Awaitable[Response]]) -> Response:
+    """Do the work, but cancel it if the browser stops waiting."""
+    response = None
     async with anyio.create_task_group() as group:
 
         async def watch() -> None:
@@ -50,48 +73,42 @@ async def _run_apart(job: FileJob, request: Request, turns: anyio.CapacityLimite
             group.cancel_scope.cancel()
 
         group.start_soon(watch)
-        async with turns:
-            # In a session of its own, so that Ctrl-C lets it finish like any other request.
-            ended = await anyio.run_process(
-                _JOB_COMMAND,
-                input=pickle.dumps(job),
-                stderr=subprocess.PIPE,
-                check=False,
-                start_new_session=True,
-            )
+        response = await work()
         group.cancel_scope.cancel()
-    if ended is None:
+    if response is None:
         raise ClientDisconnect
-    if ended.returncode:
-        # The frames tell where it failed. The message might quote a claim.
-        frames = re.findall(r'(?m)^  File ".*', ended.stderr.decode(errors="replace"))
-        log.error("\n".join([f"Scoring a file ended with status {ended.returncode}", *frames]))
-        raise HTTPException(500)
-    answer: bytes | InputError = pickle.loads(ended.stdout)
-    if isinstance(answer, InputError):
-        raise answer
-    return answer
+    return response
 
 
 def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: bool) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         asked = request.query_params
-        name = asked.get("name") or "The file"
-        options = ReadOptions(*(asked.get(field.name) or None for field in fields(ReadOptions)))
-        wanted = worklist_options("referred", asked.get("capacity"), None, 0)
-        with TemporaryDirectory(prefix="claimsift-") as folder:
-            path = Path(folder, "upload.parquet" if name.endswith(".parquet") else "upload")
-            async with await anyio.open_file(path, "wb") as file:
+        with TemporaryDirectory(prefix="claimsift-") as name:
+            folder = Path(name)
+            job = file_job.FileJob(
+                model_file=folder / "model.claimsift",
+                upload=NamedFile(folder / "upload", asked.get("name") or "The file"),
+                limits=service.limits,
+                options=ReadOptions(*(asked.get(f.name) or None for f in fields(ReadOptions))),
+                capacity=asked.get("capacity"),
+                as_workbook=as_workbook,
+            )
+            async with await anyio.open_file(job.upload.path, "wb") as file:
                 async for chunk in limited_body(request, service.limits.file_bytes, "--max-file"):
                     await file.write(chunk)
-            job = FileJob(service, path, name, options, wanted, as_workbook)
-            answer = await _run_apart(job, request, turns)
-        return Response(answer, media_type=_WORKBOOK if as_workbook else JSON)
+
+            async def work() -> Response:
+                async with turns:
+                    await anyio.Path(job.model_file).write_bytes(service.model_file)
+                    return await _run_job(service, job, folder)
+
+            return await _while_connected(request, work)
 
     return endpoint
 
 
 def add_page(app: FastAPI, service: Service) -> None:
+    """Add the routes of the page and of its assets."""
     shared_look = files("claimsift.report") / "templates" / "style.css"
     for asset in [shared_look, *(files("claimsift.server") / "page").iterdir()]:
         route = "/" if asset.name == "index.html" else f"/page/{asset.name}"

@@ -29,7 +29,7 @@ _BIND_HINTS = {
 
 
 class DiscreetFormatter(logging.Formatter):
-    """A failure is logged by its kind and place. Its message might quote a claim."""
+    """Logs an exception's type and frames, but not its message, which might quote a claim."""
 
     def formatException(self, ei: Any) -> str:
         kind, _, frames = ei

@@ -9,7 +9,7 @@ MEGABYTE = 2**20
 
 @dataclass(frozen=True)
 class Limits:
-    """`claims` and `body_bytes` hold for a request to score, and the others for the page's file."""
+    """The largest request to score (`claims`, `body_bytes`), and the page's largest file."""
 
     claims: int = 10_000
     body_bytes: int = 16 * MEGABYTE
@@ -20,7 +20,7 @@ class Limits:
 
 @dataclass(frozen=True)
 class Service:
-    """The model file is read once, so every process serves the same model until a restart."""
+    """What a server serves. The model file is read once, so all workers have the same model."""
 
     model_file: bytes = field(repr=False)
     token: str | None = field(default=None, repr=False)

@@ -14,8 +14,9 @@ from claimsift.artifact.terms import BLANK_BIN
 
 @dataclass(frozen=True)
 class LeafMasks:
-    """`tables` maps a column to bins × words; its last row is for a blank.
+    """The bit masks of a set of trees.
 
+    `tables` maps a column to bins × words; its last row is for a blank.
     A word of b bits has b + 1 places in `nodes`: its leaves, then −1 for a word with no bit left.
     """
 
@@ -32,8 +33,10 @@ class LeafMasks:
         """From columns × claims of bins to claims × words of places in `nodes`."""
         mask = np.tile(self.start, (bins.shape[1], 1))
         for column, table in self.tables.items():
-            own = bins[column]
-            mask &= table[np.where(own == BLANK_BIN, -1, np.minimum(own, len(table) - 2))]
+            column_bins = bins[column]
+            mask &= table[
+                np.where(column_bins == BLANK_BIN, -1, np.minimum(column_bins, len(table) - 2))
+            ]
         # Below the one set bit, subtracting 1 sets as many bits as that bit's position.
         mask -= 1
         return np.bitwise_count(mask) + np.arange(0, len(self.nodes), mask.itemsize * 8 + 1)

@@ -15,9 +15,10 @@ _LEAST_REACH = 1e-4
 
 
 class Neighbours(Scorer):
-    """`votes` has, for each of `rows`, its weight of honest claims and of frauds.
+    """A weighted vote of the nearest `rows`.
 
-    A neighbour's say falls with its squared distance, to nothing at the first row beyond the
+    `votes` has, for each row, its weight of honest claims and of frauds.
+    A neighbour's weight falls with its squared distance, to zero at the first row beyond the
     nearest `neighbours`. So it does not matter which of several equally far rows is counted.
     `prior` votes are added, and the score is the log of fraud votes over honest ones.
     """
@@ -47,8 +48,8 @@ class Neighbours(Scorer):
     def tally(self, squared: np.ndarray, nearest: np.ndarray) -> np.ndarray:
         """From claims × (`neighbours` + 1) of squared distances and rows, the farthest last."""
         reach = squared[:, -1:]
-        say = (reach - squared) / (reach + _LEAST_REACH)
-        honest, frauds = ((say * own[nearest]).sum(axis=1) for own in self.votes.T)
+        weight = (reach - squared) / (reach + _LEAST_REACH)
+        honest, frauds = ((weight * votes[nearest]).sum(axis=1) for votes in self.votes.T)
         return np.log((frauds + self.prior[1]) / (honest + self.prior[0]))
 
     def score(self, design: np.ndarray) -> np.ndarray:

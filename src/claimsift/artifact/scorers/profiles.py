@@ -11,8 +11,9 @@ from claimsift.stored import Array
 
 
 class Profiles(Scorer):
-    """`metric` is classes × columns, and `prototypes` classes × prototypes × columns.
+    """The profiles of one or two classes.
 
+    `metric` is classes × columns, and `prototypes` classes × prototypes × columns.
     The honest class is first. A distance is squared, weighted, and to the nearest prototype.
     """
 
@@ -30,9 +31,11 @@ class Profiles(Scorer):
 
     def _gaps(self, design: np.ndarray) -> Iterator[np.ndarray]:
         """For each class, claims × columns: the parts of its distance, with their sign."""
-        for sign, metric, own in zip((1, -1), self.metric, self.prototypes, strict=False):
-            nearest = (np.square(own) @ metric - design @ (2 * own * metric).T).argmin(axis=1)
-            yield np.square(design - own[nearest]) * (sign * metric)
+        for sign, metric, centres in zip((1, -1), self.metric, self.prototypes, strict=False):
+            nearest = (np.square(centres) @ metric - design @ (2 * centres * metric).T).argmin(
+                axis=1
+            )
+            yield np.square(design - centres[nearest]) * (sign * metric)
 
     def score(self, design: np.ndarray) -> np.ndarray:
         start = np.full(len(design), self.intercept)

@@ -19,8 +19,9 @@ _CELLS_AT_ONCE = 100_000
 
 
 class Trees(Scorer):
-    """One entry for each node, tree after tree, each in preorder: a left child follows its parent.
+    """Trees as arrays of their nodes.
 
+    The nodes are listed tree after tree, each in preorder: a left child follows its parent.
     A claim goes left when its bin in `column` is at most `last_left`; a blank follows
     `blank_left`. A leaf has `column` −1. `value` is the mean outcome below a node, and the score
     is `base` plus the values of the leaves reached, as log-odds if `gives_probability`.

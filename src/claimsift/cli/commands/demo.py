@@ -48,8 +48,8 @@ def demo(
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
         write_worklist(worklist.batches(), out / "worklist.xlsx")
 
-    referred = int(worklist.refer.sum())
-    caught = int((later.claims["fraud"].to_numpy() == "Yes")[worklist.refer].sum())
+    referred = int(worklist.ranking.refer.sum())
+    caught = int((later.claims["fraud"].to_numpy() == "Yes")[worklist.ranking.refer].sum())
     if as_json:
         delivered = {"claims": len(worklist), "referred": referred, "frauds_caught": caught}
         print_json({**model.summary, "delivered": delivered})

@@ -48,14 +48,17 @@ def score(
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed)
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
+    # The worklist's disk must hold these claims anyway, while the system's temporary folder may
+    # be small or in memory.
+    spool_folder = next(folder for folder in out.absolute().parents if folder.is_dir())
     with showing_progress():
-        worklist = score_claims(load_model(model), claims, reading, request)
+        worklist = score_claims(load_model(model), claims, reading, request, spool_folder)
         check_worklist_size(out, len(worklist))
         with stage("Writing the worklist"):
             write_worklist(worklist.batches(), out, ranked)
 
-    referred = int(worklist.refer.sum())
-    audited = 0 if worklist.audit is None else int(worklist.audit.sum())
+    referred = int(worklist.ranking.refer.sum())
+    audited = 0 if worklist.ranking.audit is None else int(worklist.ranking.audit.sum())
     print_findings(worklist.notices)
     if as_json:
         counts = {"rows": len(worklist), "referred": referred, "audited": audited}

@@ -24,14 +24,17 @@ def check_worklist_path(path: Path) -> None:
 def check_worklist_size(path: Path, rows: int) -> None:
     """Refuse, before any work, more claims than the format can hold."""
     if path.suffix.lower() == ".xlsx":
-        check_rows(path, rows)
+        check_rows(str(path), rows)
 
 
-def write_worklist(batches: Iterable[pa.Table], path: Path, ranked: bool = False) -> None:
+def write_worklist(
+    batches: Iterable[pa.Table], path: Path, ranked: bool = False, name: str | None = None
+) -> None:
     """Write scored claims in the format that the path's suffix names.
 
     A batch has the input's columns as strings, and then the results from `fraud_score` on.
     CSV and Parquet hold one batch in memory, unless `ranked`. A workbook is always ranked.
+    An error about what a workbook can hold calls it `name`, or else by its path.
     """
     check_worklist_path(path)
     suffix = path.suffix.lower()
@@ -42,7 +45,7 @@ def write_worklist(batches: Iterable[pa.Table], path: Path, ranked: bool = False
             raise InputError(f"{path}: there are no claims to write.", "score at least one claim.")
         stream: Iterator[pa.Table] = chain([first], rest)
         if suffix == ".xlsx":
-            write_workbook(_gathered(stream, path).sort_by("fraud_rank"), scratch)
+            write_workbook(_gathered(stream, name or str(path)).sort_by("fraud_rank"), scratch)
             return
         if ranked:
             stream = iter([pa.concat_tables(stream).sort_by("fraud_rank")])
@@ -50,12 +53,12 @@ def write_worklist(batches: Iterable[pa.Table], path: Path, ranked: bool = False
         write(stream, first.schema, scratch)
 
 
-def _gathered(batches: Iterable[pa.Table], path: Path) -> pa.Table:
-    """All the claims, but no batch more is asked for once a workbook cannot hold them."""
+def _gathered(batches: Iterable[pa.Table], workbook: str) -> pa.Table:
+    """All the claims as one table. Stops at the first batch that a workbook cannot hold."""
     held, rows = [], 0
     for batch in batches:
-        check_rows(path, rows + len(batch))
-        check_cells(path, batch, rows)
+        check_rows(workbook, rows + len(batch))
+        check_cells(workbook, batch, rows)
         held.append(batch)
         rows += len(batch)
     return pa.concat_tables(held)

@@ -7,18 +7,14 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from claimsift.scoring.result_columns import RESULT_COLUMNS, input_count
+
 _EXCEL_DIGITS = 15
 _EXCEL_DAY_OF_1970 = 25_569
 # Excel counts a 29 February 1900, so earlier dates do not read back the same.
 _FIRST_SAFE_DATE = date(1900, 3, 1)
 _WIDEST, _WIDEST_REASON = 40, 60
-_RESULT_FORMATS = {
-    "fraud_score": "0.0000",
-    "fraud_probability": "0.0%",
-    "check_probability": "0.0%",
-    "fraud_rank": "0",
-    "expected_saving": "#,##0.00",
-}
+_RESULT_FORMATS = {column.name: column.number_format for column in RESULT_COLUMNS}
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ class SheetColumn:
 
 
 def sheet_columns(claims: pa.Table) -> list[SheetColumn]:
-    first_result = claims.column_names.index("fraud_score")
+    first_result = input_count(claims.column_names)
     return [
         (_input_column if at < first_result else _result_column)(name, claims.column(at))
         for at, name in enumerate(claims.column_names)
@@ -60,10 +56,10 @@ def _input_column(name: str, cells: pa.ChunkedArray) -> SheetColumn:
 def _result_column(name: str, values: pa.ChunkedArray) -> SheetColumn:
     if pa.types.is_boolean(values.type):
         return SheetColumn(name, values, "boolean", "General", _width(name, 6, _WIDEST))
-    if name in _RESULT_FORMATS:
+    if number_format := _RESULT_FORMATS.get(name):
         numbers = values.cast(pa.float64())
         numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
-        return SheetColumn(name, numbers, "number", _RESULT_FORMATS[name], _width(name, 8, _WIDEST))
+        return SheetColumn(name, numbers, "number", number_format, _width(name, 8, _WIDEST))
     reasons = _blanks_as_null(values.cast(pa.large_string()))
     width = _width(name, longest(reasons), _WIDEST_REASON)
     return SheetColumn(name, reasons, "string", "General", width, wrapped=True)
@@ -103,5 +99,5 @@ def _blanks_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _width(name: str, longest_cell: int, widest: int) -> int:
-    """The header is bold and shares its cell with a filter button."""
+    """A column's width, with room for its bold header and a filter button."""
     return min(max(len(name) + 4, longest_cell + 2), widest)

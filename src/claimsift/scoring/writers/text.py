@@ -18,6 +18,7 @@ _MAY_START_A_FORMULA = np.isin(np.arange(256), list("=+-@ \t\r\n\f＝".encode())
 
 
 def write_csv(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
+    """Write the batches as UTF-8, with any text that looks like a formula made harmless."""
     names = _defused(pa.array(schema.names)).to_pylist()
     header = pa.schema(zip(names, schema.types, strict=True))
     with path.open("wb") as file:

@@ -26,27 +26,28 @@ _REFERRED = {"bg_color": "#FDF0DC", "bottom": 1, "bottom_color": "#E6D5BA"}
 
 
 class _Packed(io.BytesIO):
-    """Takes the zip. XlsxWriter abandons it on a failure, and it writes again when collected."""
+    """A buffer for the workbook's zip that is never closed."""
 
     def close(self) -> None:
-        """Stay open, or that last write prints a traceback, as it would on a full disk."""
+        """Stay open: after a failure, XlsxWriter's zip writes again when it is collected."""
 
 
-def check_rows(path: Path, rows: int) -> None:
+def check_rows(workbook: str, rows: int) -> None:
     if rows > _MAX_CLAIMS:
         raise InputError(
-            f"{path}: a workbook holds {_MAX_CLAIMS:,} claims, and there are more.", _OTHER_FORMATS
+            f"{workbook}: a workbook holds {_MAX_CLAIMS:,} claims, and there are more.",
+            _OTHER_FORMATS,
         )
 
 
-def check_cells(path: Path, batch: pa.Table, claims_before: int) -> None:
+def check_cells(workbook: str, batch: pa.Table, claims_before: int) -> None:
     """Refuse what XlsxWriter would cut off without a word."""
     if batch.num_columns > _MAX_COLUMNS:
         raise InputError(
-            f"{path}: a workbook holds {_MAX_COLUMNS:,} columns, not {batch.num_columns:,}.",
+            f"{workbook}: a workbook holds {_MAX_COLUMNS:,} columns, not {batch.num_columns:,}.",
             _OTHER_FORMATS,
         )
-    limit = f"{path}: a workbook's cell holds {_MAX_CHARACTERS:,} characters"
+    limit = f"{workbook}: a workbook's cell holds {_MAX_CHARACTERS:,} characters"
     for name, cells in zip(batch.column_names, batch.columns, strict=True):
         if len(name) > _MAX_CHARACTERS:
             raise InputError(f'{limit}, and the name "{name[:40]}…" has more.', _OTHER_FORMATS)
@@ -60,6 +61,7 @@ def check_cells(path: Path, batch: pa.Table, claims_before: int) -> None:
 
 
 def write_workbook(claims: pa.Table, path: Path) -> None:
+    """Write the claims to one sheet, with the referred ones tinted."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -123,7 +125,7 @@ def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedAr
 
 def _write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
     if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter takes such text for its own XML, and escapes it only when given in pieces.
+        # XlsxWriter takes such text for XML that it made, and escapes it only when given in pieces.
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
     else:
         sheet.write_string(row, column, text, look)

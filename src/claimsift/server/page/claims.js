@@ -24,8 +24,8 @@ export class Claims {
   }
 
   name(place) {
-    const own = this.identifier && textAt(this.identifier, this.data.order[place]).trim();
-    return own || `Row ${this.figure("row", place)}`;
+    const id = this.identifier && textAt(this.identifier, this.data.order[place]).trim();
+    return id || `Row ${this.figure("row", place)}`;
   }
 
   // The server sends lists of several entries a claim end to end.

@@ -6,16 +6,14 @@ import { setReferred, showList } from "./list.js";
 import { byId, counted, element, whole } from "./text.js";
 
 const form = byId("reading-form");
-// A flag in a hint, with the value that the hint proposes if there is one.
-const FLAG = /--(sep|encoding|sheet|decimal|date-format)(?: "([^"]+)"| (cp\d+))?/g;
 
 // `scored` is the worklist on show, with the settings that it was read by.
 let model, file, scored, underWay;
 
 class Refusal extends Error {
-  constructor({ message, hint }) {
+  constructor({ message, hint, settings }) {
     super(message);
-    this.hint = hint;
+    Object.assign(this, { hint, settings });
   }
 }
 
@@ -33,33 +31,28 @@ function setStatus(text, busy = false) {
   byId("status").classList.toggle("busy", busy);
 }
 
-const fieldOf = (flag) => form.elements[flag.replace("-", "_")];
-
-// A hint that proposes a setting gets a button that applies it.
-function remedies(hint) {
-  return [...hint.matchAll(FLAG)].flatMap(([, flag, quoted, bare]) => {
-    const value = quoted ?? bare;
-    if (!value) return [];
-    const button = element("button", "", `Read with ${flag.replace("-", " ")} ${value}`);
+// Each value that a hint proposes for the form gets a button that applies it.
+function remedies(settings) {
+  return settings.filter(({ value }) => value).map(({ name, label, value }) => {
+    const button = element("button", "", `Read with ${label.toLowerCase()} ${value}`);
     button.addEventListener("click", () => {
-      fieldOf(flag).value = value;
+      form.elements[name].value = value;
       score();
     });
-    return [button];
+    return button;
   });
 }
 
 function showError(error) {
   const lost = { message: "The server could not be reached.", hint: "check that it is running, and try again." };
-  const { message, hint } = error instanceof Refusal ? error : lost;
+  const { message, hint, settings = [] } = error instanceof Refusal ? error : lost;
   const lines = [element("strong", "", message), hint && `Hint: ${hint}`].filter(Boolean);
-  byId("error").replaceChildren(...lines.map((line) => element("p", "", line)), ...remedies(hint));
+  byId("error").replaceChildren(...lines.map((line) => element("p", "", line)), ...remedies(settings));
   byId("error").hidden = false;
   setStatus("");
-  const [asked] = `${message} ${hint}`.matchAll(FLAG);
-  if (asked) {
+  if (settings.length) {
     byId("reading").open = true;
-    (byId("error").querySelector("button") ?? fieldOf(asked[1])).focus();
+    (byId("error").querySelector("button") ?? form.elements[settings[0].name]).focus();
   }
 }
 
@@ -83,8 +76,8 @@ function showNotices(notices) {
   Object.assign(byId("notices"), { hidden: !notices.length, open: warnings > 0, className: warnings ? "warning" : "" });
   byId("notices-count").textContent = `${counted(notices.length, "notice")} about this file`;
   byId("notices-list").replaceChildren(
-    ...notices.map(({ severity, code, message, hint }) =>
-      element("li", severity, element("code", "", code), ` ${message} `, element("span", "note", hint), " ", ...remedies(hint)),
+    ...notices.map(({ severity, code, message, hint, settings }) =>
+      element("li", severity, element("code", "", code), ` ${message} `, element("span", "note", hint), " ", ...remedies(settings)),
     ),
   );
 }
