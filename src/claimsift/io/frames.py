@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +14,8 @@ from claimsift.io import layout, limits
 from claimsift.io.arrays import strings
 from claimsift.io.layout import Block, Sheet
 from claimsift.io.native import cell_text, column_text, is_native, written_cells
-from claimsift.io.table import NamedFile
+from claimsift.io.pandas_metadata import saved_frame
+from claimsift.io.table import NamedFile, Native
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,39 +29,48 @@ def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
     import pyarrow.parquet as pq
 
     source, path = file.name, file.path
-    try:
-        with path.open("rb") as stream:
-            metadata = pq.read_metadata(stream)
-        schema = metadata.schema.to_arrow_schema()
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise _damaged(source, error) from error
+    # Spark's timestamps reach the year 9999, which Arrow's default of nanoseconds cannot hold.
+    open_file = partial(pq.ParquetFile, coerce_int96_timestamp_unit="us")
+    with _damage_reported(source), path.open("rb") as stream:
+        parquet = open_file(stream)
+        metadata, schema = parquet.metadata, parquet.schema_arrow
+        frame = saved_frame(schema, metadata.num_rows)
     limits.check(source, metadata.num_rows, most_rows, "rows")
     limits.check(source, metadata.num_columns, limits.COLUMNS, "columns")
     sizes = [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
     limits.check_packing(source, sum(sizes), path.stat().st_size)
-    # pandas stores the row labels of a filtered frame under this name.
-    names = [name for name in schema.names if not name.startswith("__index_level_")]
     texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
 
     def batches() -> Iterator[pa.RecordBatch]:
-        try:
-            with path.open("rb") as stream:
-                # Read as dictionaries, long repeated values can be measured before they expand.
-                parquet = pq.ParquetFile(
-                    stream, read_dictionary=texts, pre_buffer=False, buffer_size=65_536
-                )
-                for group in range(metadata.num_row_groups):
-                    yield from parquet.iter_batches(_rows(names), [group], names, use_threads=False)
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise _damaged(source, error) from error
+        with path.open("rb") as stream:
+            # Read as dictionaries, long repeated values can be measured before they expand.
+            parquet = open_file(stream, read_dictionary=texts, pre_buffer=False, buffer_size=65_536)
+            for group in range(metadata.num_row_groups):
+                yield from parquet.iter_batches(_rows(schema.names), [group], use_threads=False)
 
-    fields = [field for field in schema if field.name in names]
-    return _arrow_sheet(source, pa.schema(fields), batches(), first=1)
+    def restored() -> Iterator[pa.RecordBatch]:
+        with _damage_reported(source):
+            yield from frame.batches(batches())
+
+    return _arrow_sheet(source, frame.schema, restored(), 1, frame.native)
 
 
-def _damaged(source: str, error: Exception) -> InputError:
-    reason = str(error).strip().rstrip(".")
-    return InputError(f"{source} could not be read as Parquet: {reason}.", layout.DAMAGED_HINT)
+@contextmanager
+def _damage_reported(source: str) -> Iterator[None]:
+    try:
+        yield
+    # All but the first two come from metadata that is not as pandas writes it.
+    except (
+        pa.ArrowException,
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        SyntaxError,
+    ) as error:
+        message = f"{source} could not be read as Parquet: {str(error).strip().rstrip('.')}."
+        raise InputError(message, layout.DAMAGED_HINT) from error
 
 
 def open_frame(frame: Any) -> Sheet:
@@ -72,7 +84,8 @@ def open_frame(frame: Any) -> Sheet:
             f"Claims cannot be read from a {type(frame).__name__}.",
             "give a file's path, a pandas or polars DataFrame, or a pyarrow Table.",
         ) from error
-    return _arrow_sheet(FRAME, reader.schema, reader, first=0)
+    saved = saved_frame(reader.schema, getattr(frame, "num_rows", None))
+    return _arrow_sheet(FRAME, saved.schema, saved.batches(reader), 0, saved.native)
 
 
 def _pandas_sheet(frame: "pd.DataFrame") -> Sheet:
@@ -91,8 +104,7 @@ def _pandas_sheet(frame: "pd.DataFrame") -> Sheet:
                 mixed[name] = written
         columns.append(column)
     table = pa.Table.from_arrays(columns, header)
-    sheet = _arrow_sheet(FRAME, table.schema, table.to_batches(), first=0)
-    return Sheet(sheet.header, sheet.blocks, native={**sheet.native, **mixed})
+    return _arrow_sheet(FRAME, table.schema, table.to_batches(), 0, mixed)
 
 
 def _typed_array(series: "pd.Series") -> pa.Array | None:
@@ -112,8 +124,9 @@ def _rows(names: Sequence[str]) -> int:
 
 
 def _arrow_sheet(
-    source: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], first: int
+    source: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], first: int, converted: Native
 ) -> Sheet:
+    """Rows count from `first`. `converted` has the native columns that are already text."""
     names = layout.column_names(source, schema.names)
 
     def blocks() -> Iterator[Block]:
@@ -127,4 +140,4 @@ def _arrow_sheet(
 
     kinds = zip(names, schema.types, strict=True)
     native = {name: frozenset[str]() for name, kind in kinds if is_native(kind)}
-    return Sheet(schema.names, blocks(), native=native)
+    return Sheet(schema.names, blocks(), native={**native, **converted})
