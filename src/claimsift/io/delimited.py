@@ -13,6 +13,7 @@ from claimsift.errors import InputError
 from claimsift.io import layout, limits
 from claimsift.io.csv_blocks import ragged_row, read_blocks, split_rows
 from claimsift.io.layout import Block, Header, Rows, Sheet
+from claimsift.io.signatures import SAMPLE_BYTES, require_text
 from claimsift.io.table import NamedFile, ReadOptions
 from claimsift.wording import setting
 
@@ -44,7 +45,10 @@ def _texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
     try:
         with file.path.open("rb") as raw:
             binary = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            marked = binary.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            sample = binary.read(SAMPLE_BYTES)
+            require_text(source, sample)
+            binary.seek(0)
+            marked = sample[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             codec = encoding or ("utf-16" if marked else "utf-8")
             with io.TextIOWrapper(binary, codec, newline="") as stream:
                 # The first read is long enough for the head, whatever the size of a block.
@@ -64,6 +68,11 @@ def _texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
 
 
 def _not_text(source: str, encoding: str | None) -> InputError:
+    if encoding and codecs.lookup(encoding).name == "cp1252":
+        hint = (
+            "give " + setting("encoding") + " the one it was saved in, such as utf-8 or utf-16-le."
+        )
+        return InputError(f"{source} is not {encoding} text.", hint)
     return InputError(
         f"{source} is not {encoding or 'UTF-8'} text, a workbook or Parquet.",
         "name its encoding. For a file from Windows or Excel, use "

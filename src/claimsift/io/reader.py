@@ -124,15 +124,7 @@ def _open(
         return file.name, open_workbook(file, start.startswith(b"PK"), options, expect)
     if start.startswith(b"PAR1\x15") or (start[:4] == b"PAR1" and file.name.endswith(".parquet")):
         return file.name, open_parquet(file, most_rows)
-    if start.lstrip(b"\xef\xbb\xbf \r\n").lower().startswith(_MARKUP):
-        raise InputError(
-            f"{file} holds HTML, XML, JSON or PDF, and not a table that can be read.",
-            "save the claims as CSV, .xlsx or Parquet.",
-        )
     return file.name, open_delimited(file, options, expect)
-
-
-_MARKUP = (b"<html", b"<!doctype", b"<?xml", b"<table", b"%pdf-", b'{"', b'[{"', b"[\n", b"{\n")
 
 
 def _first_bytes(file: NamedFile) -> bytes:

@@ -1,0 +1,55 @@
+"""Files that are no table of text, told by their first bytes."""
+
+import codecs
+import re
+
+from claimsift.errors import InputError
+
+SAMPLE_BYTES = 65_536
+
+_KINDS = {
+    "HTML, XML, JSON or PDF": (
+        rb'[\xef\xbb\xbf \r\n]*(?i:<html|<!doctype|<\?xml|<table|%pdf-|\[?\{"|[\[{]\r?\n)'
+    ),
+    "Stata data": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0",
+    "SAS data": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
+    "SPSS data": rb"\$FL[23]@\(#\)",
+    "Arrow data": rb"ARROW1\0",
+    "a database": rb"SQLite format 3\0|\0\x01\0\0Standard ",
+    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*",
+    "an archive": rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY&SY|\x28\xb5\x2f\xfd|(?s:.){256}\0ustar",
+    "a program": rb"\x7fELF|MZ[\x90Px]\0",
+}
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
+_CONTROL_SHARE = 0.02
+# Text may have a few control characters of its own: padding, separators, an end mark.
+_CONTROLS_IN_TEXT = 4
+_WIDE_ENCODINGS = "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
+
+
+def require_text(source: str, start: bytes) -> None:
+    """Refuse a file that no encoding would turn into rows of claims."""
+    kind = next((kind for kind, pattern in _KINDS.items() if re.match(pattern, start)), None)
+    if kind or _is_binary(start):
+        raise InputError(
+            f"{source} is the wrong kind of file: it holds {kind or 'binary data'}.",
+            "give the claims as CSV, .xlsx or Parquet.",
+        )
+
+
+def _is_binary(start: bytes) -> bool:
+    marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if marked or any(_is_wide_text(start.decode(name, "replace")) for name in _WIDE_ENCODINGS):
+        return False
+    controls = _CONTROL.findall(start.decode("latin-1"))
+    varied = len(set(controls)) > _CONTROLS_IN_TEXT
+    return b"\0" in start[:2] or (varied and len(controls) > _CONTROL_SHARE * len(start))
+
+
+def _is_wide_text(text: str) -> bool:
+    # The sample may end in the middle of a character.
+    return (
+        "\ufffd" not in text[:-1]
+        and any(sign in text for sign in ",;\t|\r\n")
+        and len(_CONTROL.findall(text)) <= _CONTROL_SHARE * len(text)
+    )
