@@ -139,8 +139,8 @@ def _pieces(source: str, texts: Iterator[str], sep: str, width: int, skip: int) 
             block, count = _numbered(source, split, split.cells, sep, row, skip)
             row += count
             yield block
-        if split.stuck and b'"' not in split.stuck:
-            raise limits.long_cell(source, None, row)
+        if b'"' not in split.stuck:
+            limits.check(source, len(split.stuck), limits.ROW_BYTES, f"bytes in row {row}")
         if split.stuck:
             raise open_quote(source, row, "is not closed at the end of its cell")
 

@@ -160,13 +160,16 @@ def _has_total_label(row: Sequence[str]) -> bool:
     return re.fullmatch(_TOTAL, filled(row)[0].lower()) is not None
 
 
+def reads_as_total(cells: Sequence[str]) -> bool:
+    """Whether the filled cells of a row are a total's label and amounts."""
+    return _has_total_label(cells) and all(map(_fits_a_total, cells[1:]))
+
+
 def _is_total(row: Sequence[str], profile: _Profile) -> bool:
     """Whether a row is a label and amounts. A claim of a "Total" loss also has other words."""
-    label, *others = [place for place, cell in enumerate(row) if cell]
-    if not _has_total_label(row) or not any(profile.columns):
+    if not reads_as_total([cell for cell in row if cell]) or not any(profile.columns):
         return False
-    if not all(_fits_a_total(row[place]) for place in others):
-        return False
+    label = next(place for place, cell in enumerate(row) if cell)
     lacks_words = any(profile.has_words(place) for place, cell in enumerate(row) if not cell)
     return profile.has_digits(label) or not profile.columns[label] or lacks_words
 

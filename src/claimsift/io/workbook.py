@@ -6,7 +6,8 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -23,12 +24,14 @@ from python_calamine import (
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.io import layout, limits
+from claimsift.io.areas import Area, by_row
 from claimsift.io.arrays import strings
 from claimsift.io.layout import Block, Header, Rows, Sheet
+from claimsift.io.merged import MergedCells, whole_header
 from claimsift.io.names import loose_name
 from claimsift.io.native import cell_text, written_cells
 from claimsift.io.table import NamedFile, ReadOptions, find_name
-from claimsift.io.xlsx import ErrorCells, check_archive, scan_sheet
+from claimsift.io.xlsx import SheetScan, check_archive, scan_sheet, shared_string_bytes
 from claimsift.wording import setting
 
 _BLOCK_ROWS = 10_000
@@ -43,7 +46,8 @@ _XLS_ERROR = re.compile(
 @dataclass(frozen=True)
 class _Candidate:
     sheet: CalamineSheet
-    errors: ErrorCells
+    errors: dict[Area, str]
+    merged: list[Area]
     head: Rows
     header: Header
     visible: bool
@@ -81,7 +85,7 @@ def open_workbook(
             notices.insert(0, _sheet_notice(source, chosen, candidates))
         if not zipped:
             notices += _xls_errors(path)
-        return _read_sheet(source, chosen, tuple(notices))
+        return _read_sheet(file, chosen, tuple(notices))
 
 
 @contextmanager
@@ -109,29 +113,53 @@ def _candidates(
         if (found := find_name(wanted, names)) is None:
             raise InputError(f'{file}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
         names = [found]
-    cells = 0
+    cells = text_bytes = 0
+    scan = partial(scan_sheet, file.path, shared_string_bytes(file.path)) if zipped else None
     for name in names:
-        extent, errors = scan_sheet(file.path, name) if zipped else (0, {})
-        limits.check(file.name, cells + extent, limits.WORKBOOK_CELLS, "cells")
+        scanned = scan(name) if scan else SheetScan()
+        text_bytes += scanned.text_bytes
+        limits.check(
+            file.name, cells + scanned.height * scanned.width, limits.WORKBOOK_CELLS, "cells"
+        )
+        _check_text(file, text_bytes, scanned.text_bytes // (scanned.height // _BLOCK_ROWS + 1))
         sheet = book.get_sheet_by_name(name)
         cells += sheet.height * sheet.width
+        limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
         limits.check(file.name, sheet.width, limits.COLUMNS, "columns")
+        if sheet.start is None or sheet.end is None:
+            continue
+        # calamine ends a sheet at its last value, and a formula may lack one.
+        bottom = max([sheet.end[0], *(area.top for area in scanned.errors)])
+        table = Area(0, sheet.start[1], bottom, sheet.end[1])
+        errors = {area.within(table): text for area, text in scanned.errors.items()}
+        ranges = (Area(*start, *end).within(table) for start, end in sheet.merged_cell_ranges or ())
+        merged = [area for area in ranges if area.cells]
+        # Only in a damaged file do areas overlap.
+        for areas in errors, merged:
+            limits.check(file.name, sum(a.cells for a in areas), limits.WORKBOOK_CELLS, "cells")
         rows = islice(_rows(sheet, errors), layout.HEAD_ROWS)
-        head = [[cell_text(value) for value in row] for row in rows]
+        head: Rows = [[cell_text(value) for value in row] for row in rows]
         if header := layout.find_header(head, expect):
             visible = tabs[name].visible == SheetVisibleEnum.Visible
-            yield _Candidate(sheet, errors, head, header, visible)
+            yield _Candidate(sheet, errors, merged, *whole_header(head, header, merged), visible)
 
 
-def _rows(sheet: CalamineSheet, errors: ErrorCells) -> Iterator[list]:
-    """Rows from the first of the sheet, with the error values that calamine leaves blank."""
-    if sheet.start is None:
-        return
-    left = sheet.start[1]
-    for index, row in enumerate(sheet.iter_rows()):
-        for place, text in errors.get(index, ()):
-            if 0 <= place - left < len(row):
-                row[place - left] = text
+def _check_text(file: NamedFile, in_all: int, in_block: int) -> None:
+    """Many cells can show one long string, which the file holds only once."""
+    limits.check(file.name, in_block, limits.BATCH_BYTES, f"bytes in {_BLOCK_ROWS:,} rows")
+    limits.check(file.name, in_all, limits.WORKBOOK_BYTES, "bytes when unpacked")
+    limits.check_packing(file.name, in_all, file.path.stat().st_size)
+
+
+def _rows(sheet: CalamineSheet, errors: dict[Area, str]) -> Iterator[list]:
+    """Rows from the first of the sheet, with the error values that calamine leaves blank or 0."""
+    last = max((area.bottom for area in errors), default=0)
+    blanks = ([""] * sheet.width for _ in range(sheet.end[0] if sheet.end else 0, last))
+    rows: Iterator[list] = chain(sheet.iter_rows(), blanks)
+    for row, areas in zip(rows, by_row(errors), strict=False):
+        for area in areas:
+            for place in area.columns:
+                row[place] = errors[area]
         yield row
 
 
@@ -170,21 +198,23 @@ def _xls_errors(path: Path) -> list[Finding]:
     return [Finding("error-cells", "warning", None, message, hint, {"cells": count})]
 
 
-def _read_sheet(source: str, chosen: _Candidate, notices: tuple[Finding, ...]) -> Sheet:
+def _read_sheet(file: NamedFile, chosen: _Candidate, notices: tuple[Finding, ...]) -> Sheet:
     top = chosen.header.index + 1
     header = chosen.head[top - 1]
-    names = layout.column_names(source, header)
-    rows = islice(_rows(chosen.sheet, chosen.errors), top, None)
-    blocks, first = [], top + 1
+    names = layout.column_names(file.name, header)
+    merged = MergedCells(chosen.merged, header, top)
+    rows: Iterator[list] = islice(_rows(chosen.sheet, chosen.errors), top, None)
+    if chosen.merged:
+        rows = merged.fill(rows)
+    blocks, first, earlier = [], top + 1, 0
     written: dict[str, set[str]] = {name: set() for name in names}
     native = set()
     while batch := list(islice(rows, _BLOCK_ROWS)):
         columns, size = [], 0
         for name, values in zip(names, zip(*batch, strict=True), strict=True):
             texts = [cell_text(value) for value in values]
-            # Many cells can point to one long shared string.
             size += sum(map(len, texts))
-            limits.check(source, size, limits.BATCH_BYTES, f"bytes in {_BLOCK_ROWS:,} rows")
+            _check_text(file, earlier + size, size)
             columns.append(strings(texts))
             cells = written_cells(values)
             written[name].update(texts if cells is None else cells)
@@ -193,5 +223,7 @@ def _read_sheet(source: str, chosen: _Candidate, notices: tuple[Finding, ...]) -
         numbers = np.arange(first, first + len(batch))
         blocks.append(Block(pa.Table.from_arrays(columns, names), numbers))
         first += len(batch)
+        earlier += size
+    notices += tuple(merged.notices(names))
     kept = {name: frozenset(written[name]) for name in native}
     return Sheet(header, iter(blocks), chosen.head[top:], notices, kept, in_memory=True)
