@@ -4,7 +4,6 @@ import asyncio
 import operator
 import pickle
 import secrets
-import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -137,14 +136,14 @@ class _Cluster:
 
 
 def _await_workers(client: "Client", address: str, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while not client.nthreads():
-        if time.monotonic() > deadline:
-            raise InputError(
-                f"The cluster at {address} has no workers.",
-                f"start one with: dask worker {address}",
-            )
-        time.sleep(0.2)
+    try:
+        # Dask would also wait for a worker that is only paused, as it is when memory runs short.
+        if not client.nthreads():
+            client.wait_for_workers(1, seconds)
+    except TimeoutError as error:
+        raise InputError(
+            f"The cluster at {address} has no workers.", f"start one with: dask worker {address}"
+        ) from error
 
 
 def _full_address(address: str) -> str:

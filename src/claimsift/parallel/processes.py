@@ -4,14 +4,11 @@ import os
 import pickle
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import as_completed
 from contextlib import ExitStack, contextmanager
-from itertools import islice
 from multiprocessing import Pipe, resource_tracker
-from multiprocessing.connection import Connection
-from multiprocessing.connection import wait as wait_for_pipe
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -27,8 +24,8 @@ _shared_in_worker: Any = None
 
 
 def _end_with_parent(lifeline: Connection) -> None:
-    # Nothing is ever sent: the pipe wakes its reader when the parent is gone, however it ended.
-    wait_for_pipe([lifeline])
+    # Nothing is ever sent: the pipe wakes its reader when the parent closes it, or is gone.
+    wait([lifeline])
     os._exit(1)
 
 
@@ -64,22 +61,13 @@ def _holding_interrupts() -> Iterator[None]:
 @contextmanager
 def open_processes(shared: object, jobs: int) -> Iterator[Callable]:
     """A runner's `completed` on `jobs` processes, which start with the first task."""
-    last: Future | None = None
 
     def completed(function: Callable, tasks: Sequence) -> Iterator[tuple[int, Any]]:
-        nonlocal last
-        waiting, running = enumerate(tasks), dict[Future, int]()
         try:
-            while True:
-                # A short queue keeps workers busy, and leaves little to undo after an error.
-                with _holding_interrupts():
-                    for position, task in islice(waiting, 2 * jobs - len(running)):
-                        last = pool.submit(_run, function, task)
-                        running[last] = position
-                if not running:
-                    return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
+            with _holding_interrupts():
+                positions = {pool.submit(_run, function, task): at for at, task in enumerate(tasks)}
+            for future in as_completed(positions):
+                yield positions.pop(future), future.result()
         except TerminatedWorkerError as error:
             raise InputError(
                 "A worker process was killed, as happens when memory runs out.",
@@ -89,16 +77,9 @@ def open_processes(shared: object, jobs: int) -> Iterator[Callable]:
     lifeline, parents_end = Pipe(duplex=False)
     # As bytes, so that the workers import what the data needs side by side, not in turn.
     packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
-    with lifeline, parents_end:
-        pool = ProcessPoolExecutor(
-            jobs, initializer=_start_worker, initargs=(lifeline, packed), env=_ONE_THREAD
-        )
-        try:
-            yield completed
-        finally:
-            # loky prints a traceback if it is stopped before it has queued its last task.
-            for _ in range(200):
-                if last is None or last.running() or last.done():
-                    break
-                time.sleep(0.01)
-            pool.shutdown(kill_workers=True)
+    pool = ProcessPoolExecutor(
+        jobs, initializer=_start_worker, initargs=(lifeline, packed), env=_ONE_THREAD
+    )
+    # The parent's end closes first. That ends the workers, so the pool waits for no unwanted task.
+    with lifeline, pool, parents_end:
+        yield completed
