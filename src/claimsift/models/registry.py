@@ -1,15 +1,14 @@
 """The model families by name, and the check of a candidate's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from claimsift.errors import InputError, nearest_hint
 from claimsift.models.balancing import parse_balance
 from claimsift.models.extraction import STEPS
 from claimsift.models.families.adaboost import ADABOOST
-from claimsift.models.families.bagging import BAGGING
 from claimsift.models.families.discriminant import LDA, QDA, RDA
 from claimsift.models.families.knn import KNN
-from claimsift.models.families.lightgbm_trees import BOOSTING, FOREST
+from claimsift.models.families.lightgbm_trees import BAGGING, BOOSTING, FOREST
 from claimsift.models.families.logistic import LOGISTIC
 from claimsift.models.families.naive_bayes import NAIVE_BAYES
 from claimsift.models.families.network import NETWORK
@@ -59,12 +58,16 @@ MODEL_NAMES = (*FAMILIES, "average", "stack")
 _FRAUD_WEIGHT = {"fraud weight": number(1.0, 1e-6, 1e6, "balanced")}
 
 
-def model_name(name: str) -> str:
-    """The registry's spelling of a name that a user gave."""
-    spelled = name.strip().lower().replace("_", "-")
-    if spelled not in MODEL_NAMES:
-        raise InputError(f'There is no model "{name}".', nearest_hint(name, MODEL_NAMES))
+def registered_name(name: str, known: Collection[str], what: str) -> str:
+    """A registry's spelling of a name that a user gave."""
+    spelled = "-".join(name.lower().replace("_", " ").split())
+    if spelled not in known:
+        raise InputError(f'There is no {what} "{name}".', nearest_hint(name, known))
     return spelled
+
+
+def model_name(name: str) -> str:
+    return registered_name(name, MODEL_NAMES, "model")
 
 
 def _check_settings(owner: str, settings: Settings, known: Mapping[str, Parameter]) -> None:

@@ -1,17 +1,17 @@
 """A column search: what to ask for, and what comes back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from claimsift.dataset.sample import Sample
-from claimsift.errors import InputError, nearest_hint
+from claimsift.errors import InputError
 from claimsift.measures.money import Money
 from claimsift.models.balancing import parse_balance
 from claimsift.models.family import Candidate
-from claimsift.models.registry import FAMILIES, check_candidate, model_name
+from claimsift.models.registry import FAMILIES, check_candidate, model_name, registered_name
 from claimsift.parallel.runner import Runner
 from claimsift.progress import stage
 from claimsift.selection.criteria import CRITERIA, criterion_for
@@ -64,20 +64,12 @@ class Selection:
     cut_short: bool = False
 
 
-def _spelled(name: str, known: Iterable[str], what: str) -> str:
-    spelled = "-".join(name.lower().replace("_", " ").split())
-    if spelled not in known:
-        raise InputError(f'There is no {what} "{name}".', nearest_hint(name, known))
-    return spelled
-
-
 def method_name(name: str) -> str:
-    """The registry's spelling of a name that a user gave."""
-    return _spelled(name, METHODS, "search method")
+    return registered_name(name, METHODS, "search method")
 
 
 def criterion_name(name: str) -> str:
-    return _spelled(name, CRITERIA, "criterion")
+    return registered_name(name, CRITERIA, "criterion")
 
 
 def search_candidate(

@@ -8,6 +8,7 @@ from claimsift.artifact.terms import BLANK_BIN, Steps, Term
 from claimsift.columns.bands import band_order
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.ranges import range_edges
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.encodings.standard import indicators
 from claimsift.models.family import Design
@@ -23,16 +24,9 @@ def with_blanks(bins: np.ndarray) -> np.ndarray:
     return values
 
 
-def _edges(values: np.ndarray, bins: int) -> np.ndarray:
-    distinct = np.unique(values)
-    if len(distinct) > bins:
-        distinct = np.unique(np.quantile(values, np.linspace(0, 1, bins + 1)[1:], method="lower"))
-    return distinct[:-1]
-
-
 def _number(source: Source) -> Steps:
     known = source.known
-    edges = _edges(known, _NUMBER_BINS)
+    edges = range_edges(known, _NUMBER_BINS)
     # With no blank to learn from, a blank is read as the median.
     complete = len(known) == len(source.values)
     blank = np.searchsorted(edges, np.median(known)) if complete else BLANK_BIN
@@ -51,7 +45,7 @@ def _category(source: Source) -> Term | CrossFitted:
     if not has_many_values(source):
         return source.lookup((indicators(source).table > 0.5).astype(np.uint8))
     table, training = rate_effects(source)
-    edges = _edges(training, _RATE_BINS)
+    edges = range_edges(training, _RATE_BINS)
     term = source.lookup(np.searchsorted(edges, table).astype(np.uint8))
     return CrossFitted(term, np.searchsorted(edges, training))
 

@@ -15,13 +15,18 @@ from claimsift.models.family import Design
 _RANGES = 8
 
 
+def range_edges(values: np.ndarray, ranges: int) -> np.ndarray:
+    """Cuts for at most this many ranges of like size. A range includes its upper edge."""
+    tops = np.unique(values)
+    if len(tops) > ranges:
+        tops = np.unique(np.quantile(values, np.arange(1, ranges + 1) / ranges, method="lower"))
+    return tops[:-1]
+
+
 def _tabled(source: Source, table_for: Callable[[Source], np.ndarray]) -> Term:
     """The input as a term. `table_for` gives a row for each of a category's slots."""
     if not source.input.is_category:
-        known, edges = source.known, np.unique(source.known)
-        if len(edges) > _RANGES:
-            edges = np.unique(np.quantile(known, np.arange(1, _RANGES) / _RANGES, method="lower"))
-        edges = edges[edges < known.max(initial=-np.inf)]
+        edges = range_edges(source.known, _RANGES)
         codes = np.where(np.isnan(source.values), np.nan, np.searchsorted(edges, source.values))
         as_category = Input(name="", kind="category", levels=tuple(map(str, range(len(edges) + 1))))
         table = table_for(replace(source, input=as_category, values=codes))

@@ -1,6 +1,6 @@
 """Indicators for categories and standardised numbers, as textbooks have them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -41,13 +41,14 @@ def blank_marks(source: Source) -> Iterator[Steps]:
         yield Steps(source=source.position, edges=np.empty(0), table=np.array([[0.0], [1.0]]))
 
 
-def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
-    if source.input.is_category:
-        yield category_term(source)
-        return
+def number_terms(source: Source) -> Iterator[Term]:
     if (known := source.known).size:
         yield line(source, known.min(), known.max())
     yield from blank_marks(source)
+
+
+def _recipe(source: Source) -> Iterable[Term | CrossFitted]:
+    return [category_term(source)] if source.input.is_category else number_terms(source)
 
 
 def standard(sample: Sample, seed: int) -> Design:

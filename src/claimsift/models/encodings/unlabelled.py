@@ -1,6 +1,6 @@
 """The standard encoding, for a model that may look at no label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from claimsift.artifact.terms import Term
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import Source, build_design
 from claimsift.models.encodings.rates import has_many_values
-from claimsift.models.encodings.standard import blank_marks, line
+from claimsift.models.encodings.standard import number_terms
 from claimsift.models.family import Design
 
 
@@ -23,13 +23,8 @@ def _category(source: Source) -> Term:
     return source.lookup(np.where(marks.any(axis=1, keepdims=True), marks, -1 / marks.shape[1]))
 
 
-def _recipe(source: Source) -> Iterator[Term]:
-    if source.input.is_category:
-        yield _category(source)
-        return
-    if (known := source.known).size:
-        yield line(source, known.min(), known.max())
-    yield from blank_marks(source)
+def _recipe(source: Source) -> Iterable[Term]:
+    return [_category(source)] if source.input.is_category else number_terms(source)
 
 
 def unlabelled(sample: Sample, seed: int) -> Design:

@@ -1,6 +1,7 @@
-"""Gradient boosting and the random forest, both grown by LightGBM."""
+"""Gradient boosting, the random forest and bagging, all grown by LightGBM."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import lightgbm
@@ -130,4 +131,17 @@ FOREST = Family(
     },
     tuning=({}, {"leaves": 16}, {"leaves": 256}),
     most_claims=2_000_000,
+)
+
+# A forest whose every split may use any column.
+BAGGING = replace(
+    FOREST,
+    name="bagging",
+    parameters={
+        **FOREST.parameters,
+        "trees": whole(50, 1, 10_000),
+        "leaves": whole(32, 2, 4_096),
+        "column_share": number(1.0, 0.001, 1),
+    },
+    tuning=({}, {"leaves": 12}, {"leaves": 128}),
 )

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.paired import Paired, products
 from claimsift.measures.probability import sigmoid
 from claimsift.models.encodings.curved import curved
+from claimsift.models.families.penalised import fit_ridge, has_converged
 from claimsift.models.family import Design, Family, Learned, Settings, one_of
 from claimsift.models.pairs import PAIR_SPREAD, significant_pairs
 
@@ -16,7 +16,6 @@ _FIRST_SPREAD, _PLAIN_SPREAD = 0.5, 30.0
 _SPREAD_LIMITS = (0.002, 3.0)
 _EVIDENCE_ROUNDS = 15
 _PAIR_ROUNDS = 3
-_MOST_STEPS = 50
 
 
 def _fit(design: Design, spread: np.ndarray) -> tuple[np.ndarray, float, bool]:
@@ -25,11 +24,10 @@ def _fit(design: Design, spread: np.ndarray) -> tuple[np.ndarray, float, bool]:
     live = (spread > _SPREAD_LIMITS[0]) | (spread == spread.max())
     scaled = design.values[:, live]
     scaled *= spread[live]
-    model = LogisticRegression(C=1.0, solver="newton-cholesky", max_iter=_MOST_STEPS)
-    model.fit(scaled, design.fraud, design.weight)
+    model = fit_ridge(scaled, design, 1.0)
     coefficients = np.zeros(len(spread))
     coefficients[live] = model.coef_[0] * spread[live]
-    return coefficients, model.intercept_[0], model.n_iter_[0] < _MOST_STEPS
+    return coefficients, model.intercept_[0], has_converged(model)
 
 
 def _learned_spread(design: Design) -> np.ndarray:

@@ -1,14 +1,13 @@
 """The two ways to fit a kernel SVM on distinct rows: on a low-rank factor, or exactly."""
 
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
 from claimsift.artifact.kernels import Kernel, kernel_sum
+from claimsift.models.quiet import quietly
 from claimsift.models.svm.interior_point import MAX_STEPS, Solution, interior_point
 from claimsift.models.svm.kernel_factor import KernelFactor
 
@@ -70,7 +69,7 @@ def solve_exact(
         random_state=0,
         **libsvm_kernel,
     )
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with quietly():
         machine.fit(rows, signs, sample_weight=costs)
     coef, intercept = machine.dual_coef_[0], float(machine.intercept_[0])
     basis = rows[machine.support_]

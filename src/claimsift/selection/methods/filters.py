@@ -8,6 +8,7 @@ from scipy.stats import entropy
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.measures.ranking import effective_count
+from claimsift.models.encodings.ranges import range_edges
 from claimsift.selection.judge import Judge
 from claimsift.wording import setting
 
@@ -22,9 +23,7 @@ def _table(claims: Sample, column: int) -> np.ndarray:
         cell = item.slots(values)
     else:
         blank = np.isnan(values)
-        edges = np.unique(values[~blank])
-        if len(edges) > _BINS:
-            edges = np.quantile(values[~blank], np.arange(1, _BINS) / _BINS, method="lower")
+        edges = range_edges(values[~blank], _BINS)
         cell = np.where(blank, len(edges) + 1, np.searchsorted(edges, values))
     table = np.bincount(2 * cell + claims.fraud, claims.weight, 2 * cell.max() + 2).reshape(-1, 2)
     return table[table.any(axis=1)] / table.sum()
@@ -66,7 +65,7 @@ def mutual_information(judge: Judge) -> list[float]:
 
 
 def gain_ratio(judge: Judge) -> list[float]:
-    """Mutual information over the column's item entropy."""
+    """Mutual information over the column's entropy."""
     tables = [_table(judge.claims, column) for column in judge.free]
     return [
         _information(judge.claims, table) / _entropy(table.sum(axis=1)) if len(table) > 1 else 0.0
