@@ -11,10 +11,12 @@ Code = Literal[
     "merged-cells", "odd-dates", "codes-merged", "changed-unit",
     # Columns that are set aside
     "constant", "row-counter", "identifier", "free-text", "gives-label-away", "dated-afterwards",
-    "does-not-carry-forward",
+    "does-not-carry-forward", "only-in-worklists",
     # The claims and their outcomes
     "time-column", "no-time-column", "too-few-frauds", "filtered", "positive-assumed",
     "unlabelled-claims", "no-audit", "audit-weights", "checks-not-done", "outside-the-audit",
+    "majority-positive", "late-outcomes", "immature-outcomes",
+    "only-investigated",
     # The model
     "no-better-than-random", "overfit", "not-converged", "holds-claims", "labels-not-learned",
     "spare-capacity", "nothing-referred", "tied-scores",

@@ -35,7 +35,10 @@ Array = Annotated[np.ndarray, PlainValidator(_fetch), PlainSerializer(_deposit, 
 
 
 class Stored(BaseModel):
-    """A part of a model file. Its field names are the file format, so none is ever renamed."""
+    """A part of a model file. Its field names are the file format, so none is ever renamed.
+
+    A new field needs a default that keeps older files as they were, and raises `FORMAT`.
+    """
 
     model_config = ConfigDict(
         frozen=True,

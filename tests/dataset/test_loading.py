@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from claimsift import InputError
-from claimsift.dataset.loading import load_dataset, overview
+from claimsift.dataset.loading import load_dataset
+from claimsift.dataset.overview import overview
 from claimsift.dataset.settings import ClaimSettings
 
 ROWS = 1_500

@@ -44,7 +44,7 @@ def test_otherwise_the_rarer_value_is_fraud(rare, common):
 def test_blanks_are_counted_and_never_honest():
     target = read_target(text_table(y=["Y", "no", "", "?", "-1.0", "yes"]), "y", None, ["-1"])
     assert_array_equal(target.outcome, [1, 0, np.nan, np.nan, np.nan, 1])
-    assert target.notices[0].evidence == {"claims": 3}
+    assert target.notices[-1].evidence == {"claims": 3}
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
-"""A forecast that can be restated for any number of claims."""
+"""A forecast that can be restated for any number of claims, and any capacity."""
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
 
 from claimsift.measures.ranges import Z90, Estimate, around, wilson
 from claimsift.stored import Stored
@@ -17,13 +20,12 @@ else:
 
 
 class FigureForecast(Stored):
-    """The forecast of one figure. Over n claims, its variance is `noise` / n + `doubt`.
+    """One figure. Over n claims, its variance is `noise` / n + `doubt`.
 
-    `noise` is the sampling variance of one claim. `doubt` is the variance that more claims do not
-    reduce: the backtest's sampling error, and change between periods. For a share, both are in
-    units of value × (1 − value).
-    `headroom` is added to the top of the range: the stored model saw more claims than any in the
-    backtest, and may do better for it.
+    `noise` is the sampling variance of one claim. `doubt` is what more claims do not cure: sampling
+    error in the backtest, and change between periods. For a share, both are in units of
+    value × (1 − value). `headroom` is added to the top of the range, and `footroom` taken from its
+    bottom, for what the backtest is known to understate or to flatter.
     """
 
     value: float
@@ -31,23 +33,56 @@ class FigureForecast(Stored):
     doubt: float
     scale: Literal["share", "count", "money"]
     headroom: float = 0.0
+    footroom: float = 0.0
 
     def over(self, claims: float, z: float = Z90) -> Estimate:
-        """The figure and its range for this many claims. Counts and money come as totals."""
+        """The figure for this many claims. A count and money come back as totals."""
         variance = self.noise / claims + self.doubt
         if self.scale == "money":
-            estimate, ceiling = around(self.value, variance, z), math.inf
+            plain, floor, ceiling = around(self.value, variance, z), -math.inf, math.inf
         else:
-            estimate, ceiling = wilson(self.value, 1 / variance, z), 1.0
-        estimate = replace(estimate, high=min(estimate.high + self.headroom, ceiling))
-        return estimate if self.scale == "share" else estimate.times(claims)
+            plain, floor, ceiling = wilson(self.value, 1 / variance, z), 0.0, 1.0
+        low, high = max(plain.low - self.footroom, floor), min(plain.high + self.headroom, ceiling)
+        widened = Estimate(self.value, low, high)
+        return widened if self.scale == "share" else widened.times(claims)
 
 
 class Forecast(Stored):
-    """The forecast of every figure. `claims` is the size of the period in the report."""
+    """All figures. `claims` is the size of the period that the report speaks of.
+
+    `precisions` has the fraud rate among the best claims at each share in `capacities`.
+    """
 
     claims: int
     outlooks: dict[FigureName, FigureForecast]
+    capacities: tuple[float, ...] = ()
+    precisions: tuple[FigureForecast, ...] = ()
+    review_cost: float | None = None
+
+    @model_validator(mode="after")
+    def _a_precision_for_each_capacity(self) -> Self:
+        if len(self.capacities) != len(self.precisions):
+            raise ValueError("each capacity needs one precision")
+        return self
+
+    def at_capacity(self, claims: float, checked: float) -> Estimate:
+        """The frauds among exactly the best `checked` of `claims` claims.
+
+        A model of format 1 knows only the capacity that it was trained for.
+        """
+        shares = self.capacities or (self.outlooks["referred"].value,)
+        ranges = [figure.over(claims) for figure in self.precisions or [self.outlooks["precision"]]]
+        ends = np.array([(each.value, each.low, each.high) for each in ranges]).T
+        return Estimate(
+            *(checked * float(np.interp(checked / claims, shares, end)) for end in ends)
+        )
 
     def over(self, claims: float) -> dict[str, Estimate]:
-        return {name: outlook.over(claims) for name, outlook in self.outlooks.items()}
+        """Every figure for this many claims. No range passes what the referrals make possible."""
+        figures = {name: outlook.over(claims) for name, outlook in self.outlooks.items()}
+        referred, caught = figures["referred"], figures["frauds_caught"]
+        figures["frauds_caught"] = replace(caught, high=min(caught.high, referred.high))
+        if (saving := figures.get("saving")) and self.review_cost is not None:
+            worst = min(-self.review_cost * referred.value, saving.value)
+            figures["saving"] = replace(saving, low=max(saving.low, worst))
+        return figures | {"frauds_at_capacity": self.at_capacity(claims, referred.value)}

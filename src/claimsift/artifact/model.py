@@ -15,26 +15,35 @@ from claimsift.columns.column import ColumnType
 from claimsift.features.derived import Derived, source_names
 from claimsift.features.inputs import Input
 from claimsift.io.names import loose_name
+from claimsift.measures.development import Development
 from claimsift.measures.ranges import Estimate
 from claimsift.stored import Stored
 
 
 class Labels(Stored):
-    """How the training file spelt its outcomes."""
+    """How the training file spelt its outcomes, and how long they took to become known.
+
+    `delay` is the number of days that the user stated, if any.
+    """
 
     column: str
     positive: str
     negative: str
     unlabelled: tuple[str, ...] = ()
+    delay: float | None = None
+    development: Development | None = None
 
 
 class Roles(Stored):
-    """The columns that had a role in training."""
+    """The columns with a role. Rows that agree in all of `claim_key` are one claim."""
 
     time: str | None = None
     amount: str | None = None
     ids: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
+    outcome_date: str | None = None
+    investigated: str | None = None
+    claim_key: tuple[str, ...] = ()
 
 
 class ModelArtifact(Stored):

@@ -21,7 +21,7 @@ from claimsift.errors import InputError
 # Any new stored field, kind or member raises FORMAT. Give a new field a default that keeps the
 # behaviour of older files, which then load as they are. Save a model and the list of fields under
 # tests/formats/<FORMAT>/.
-FORMAT = 1
+FORMAT = 2
 MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_MEMBERS = 50_000
 _MANIFEST, _DIGEST = "manifest.json", "sha256.txt"

@@ -50,9 +50,9 @@ def require_enough_outcomes(source: str, findings: Iterable[Finding]) -> None:
             raise InputError(f"{source}: {finding.message}", "add " + _MORE_FRAUDS, finding.column)
 
 
-def require_enough_claims(source: str, outcome: np.ndarray) -> None:
+def require_enough_claims(source: str, count: int) -> None:
     """A one-class model needs no fraud, but enough claims to draw a profile from."""
-    if (count := int((outcome == 0).sum())) < _FEWEST_FOR_A_PROFILE:
+    if count < _FEWEST_FOR_A_PROFILE:
         raise InputError(
             f"{source} has {count} claims to learn from, and a profile needs "
             f"{_FEWEST_FOR_A_PROFILE}.",

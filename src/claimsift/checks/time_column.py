@@ -1,7 +1,6 @@
 """Which column is the claim's time."""
 
 from collections.abc import Iterable
-from datetime import date
 
 import numpy as np
 
@@ -12,13 +11,14 @@ from claimsift.findings import Finding
 from claimsift.wording import setting
 
 _BIRTH = r"birth.*|born|dob|geburt.*|nascita|nacimiento|naissance"
-_EVENT = r"claim.*|incident|accident|loss|report.*|notifi.*|fnol|sinistr.|siniestro|schaden.*"
-_PERIOD = r"year|yr|anno|año|ano|année|annee|.*jahr|jaar|period.?|month|quarter"
+EVENT = r"claim.*|incident|accident|loss|report.*|notifi.*|fnol|sinistr.|siniestro|schaden.*"
+_PERIOD = r"year|yr|anno|año|ano|année|annee|.*jahr|jaar|period.?|month|quarter|time|date"
 _NOT_THE_CLAIMS = (
     rf"{_BIRTH}|auto|car|veh.*|model|make|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
 )
-_MOST_YEARS = 25
+_MOST_YEARS, _LAST_YEAR = 25, 2060
 _LEAST_FILLED = 0.8
+TIME_HINT = "Pass " + setting("time") + " to change it."
 
 
 def _spread(column: Column) -> float:
@@ -40,7 +40,7 @@ def _years(column: Column) -> np.ndarray:
     return np.unique(known // 100 if known.min() > 1e5 else known)
 
 
-def _could_be_claim_period(column: Column) -> bool:
+def could_be_claim_period(column: Column) -> bool:
     if column.kind == "date" or mentions(column.name, _NOT_THE_CLAIMS):
         return False
     if column.coded:
@@ -48,7 +48,7 @@ def _could_be_claim_period(column: Column) -> bool:
         has_q = all("Q" in level.upper() for level in column.levels)
         return has_q and all(sum(map(str.isdigit, q)) == 5 and len(q) <= 6 for q in quarters)
     known, years = column.values[~column.missing], _years(column)
-    if (years % 1).any() or years[0] < 1970 or years[-1] > date.today().year + 1:
+    if (years % 1).any() or years[0] < 1970 or years[-1] > _LAST_YEAR:
         return False
     in_order = (np.diff(known) >= 0).all() or (np.diff(known) <= 0).all()
     named = mentions(column.name, _PERIOD)
@@ -60,9 +60,9 @@ def _claim_date(dates: list[Column]) -> tuple[Column, str]:
     dates = [column for column in dates if not mentions(column.name, AFTERWARDS)] or dates
     limit = 1.25 * min(map(_spread, dates))
     narrow = [column for column in dates if _spread(column) <= limit]
-    if len(narrow) == 1 and len(dates) > 1 and mentions(narrow[0].name, _EVENT):
+    if len(narrow) == 1 and len(dates) > 1 and mentions(narrow[0].name, EVENT):
         return narrow[0], "its dates lie closest together, and its name speaks of the claim"
-    if named := [column for column in dates if mentions(column.name, _EVENT)]:
+    if named := [column for column in dates if mentions(column.name, EVENT)]:
         earliest = min(
             named, key=lambda column: (_spread(column) > limit, np.nanmedian(column.values))
         )
@@ -73,7 +73,7 @@ def _claim_date(dates: list[Column]) -> tuple[Column, str]:
 
 def _outlasts(dates: Column, period: Column) -> bool:
     """Whether dates with no word of the claim reach far beyond the years of a period column."""
-    if period.coded or mentions(dates.name, _EVENT):
+    if period.coded or mentions(dates.name, EVENT):
         return False
     return _spread(dates) > 1.25 * 365 * (np.ptp(_years(period)) + 1)
 
@@ -85,21 +85,17 @@ def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
         if column.missing.mean() <= 1 - _LEAST_FILLED and np.ptp(column.values[~column.missing])
     ]
     dates = [column for column in varied if _could_be_claim_date(column)]
-    periods = [column for column in varied if _could_be_claim_period(column)]
+    periods = [column for column in varied if could_be_claim_period(column)]
     if not dates and not periods:
         return None, []
     if fitting := [column for column in dates if not any(_outlasts(column, p) for p in periods)]:
         taken, why = _claim_date(fitting)
     else:
-        taken = max(periods, key=lambda column: mentions(column.name, _EVENT))
+        taken = max(periods, key=lambda column: mentions(column.name, EVENT))
         why = "it holds the claims' years or periods"
     if others := [f'"{column.name}"' for column in (*dates, *periods) if column is not taken]:
         why += f". {', '.join(others)} could also be"
     elif dates:
         why = "it is the only date that can be the claim's"
     message = f'"{taken.name}" is taken as the time: {why}.'
-    return taken, [
-        Finding(
-            "time-column", "info", taken.name, message, "Pass " + setting("time") + " to change it."
-        )
-    ]
+    return taken, [Finding("time-column", "info", taken.name, message, TIME_HINT)]

@@ -52,7 +52,7 @@ class Column:
     def missing(self) -> np.ndarray:
         return self.values < 0 if self.coded else np.isnan(self.values)
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray | slice) -> "Column":
         return replace(self, values=self.values[rows])
 
 

@@ -11,9 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.codes import Code
-from claimsift.dataset.check_plan import CheckPlan, read_check_plan
+from claimsift.dataset.check_plan import CheckPlan
 from claimsift.findings import Finding
-from claimsift.io.table import Table
 from claimsift.wording import setting
 
 NO_AUDIT: Code = "no-audit"
@@ -40,16 +39,6 @@ class AuditWeights:
     refer: np.ndarray | None = None
     representative: bool = True
     findings: tuple[Finding, ...] = ()
-
-    @property
-    def training_findings(self) -> list[Finding]:
-        caveat = " The model and its forecast hold only for claims like those that were checked."
-        return [
-            replace(finding, message=finding.message + caveat)
-            if finding.code == NO_AUDIT
-            else finding
-            for finding in self.findings
-        ]
 
 
 @dataclass(frozen=True)
@@ -205,14 +194,21 @@ def _joined(parts: list[tuple[np.ndarray, AuditWeights]], known: np.ndarray) -> 
 
 
 def audit_weights(
-    table: Table, outcome: np.ndarray, refer: np.ndarray | None = None
+    plan: CheckPlan | None, outcome: np.ndarray, refer: np.ndarray | None, due: np.ndarray
 ) -> AuditWeights:
-    """The weights of a table's rows. Where it is no worklist, `refer` says who was referred."""
-    known, plan, ones = ~np.isnan(outcome), read_check_plan(table), np.ones(len(table))
+    """The weights of a file's rows. Where it is no worklist, `refer` says who was referred.
+
+    An outcome is `due` unless the claim is too young to have one.
+    """
+    known, ones = ~np.isnan(outcome), np.ones(len(outcome))
     if plan is None or np.isnan(plan.refer).all():
         if refer is None or not known.any():
             return AuditWeights(ones, ones)
-        return _weigh(CheckPlan(refer * 1.0, ones < 0, ones * np.nan, ones * np.nan), known, False)
+        # Claims too young for an outcome say nothing of who gets checked.
+        plan = CheckPlan(refer * 1.0, ones < 0, ones * np.nan, ones * np.nan)
+        weights, weight = _weigh(plan.take(due), known[due], False), np.zeros(len(known))
+        weight[due] = weights.weight
+        return replace(weights, weight=weight, row_weight=ones)
     # Stacked files may hold audited worklists, unaudited ones and claims from before either.
     listed, audited = ~np.isnan(plan.refer), ~np.isnan(plan.probability)
     parts = [

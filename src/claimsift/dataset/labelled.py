@@ -5,56 +5,81 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.columns.periods import time_values
-from claimsift.dataset.loading import Dataset
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.maturity import known_outcomes
+from claimsift.dataset.outcomes import Maturing, Outcomes
+from claimsift.dataset.repeats import content_keys
 from claimsift.dataset.sample import Sample, thinning
-from claimsift.features.inputs import Features
-
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
 class LabelledClaims:
-    """The claims with an outcome, at `rows` of the dataset. Identical ones share a `content`."""
+    """The claims with an outcome, at `rows` of the dataset. Identical ones share a `content`.
+
+    `maturity` is the factor in the sample's weights that allows for frauds still to be confirmed.
+    """
 
     sample: Sample
     rows: np.ndarray
     time: np.ndarray | None
     content: np.ndarray
+    maturity: np.ndarray
+    maturing: Maturing | None = None
 
     @property
     def copies(self) -> np.ndarray | None:
         """Groups that a shuffled split must not part; None where likeness is mere chance."""
         return self.content if len(np.unique(self.content)) > len(self.rows) / 3 else None
 
+    @property
+    def represented(self) -> np.ndarray:
+        """The number of claims that each one stands for, however young its outcome is."""
+        return self.sample.weight / self.maturity.clip(1e-12)
+
+    def take(self, rows: np.ndarray) -> "LabelledClaims":
+        return LabelledClaims(
+            self.sample.take(rows),
+            self.rows[rows],
+            None if self.time is None else self.time[rows],
+            self.content[rows],
+            self.maturity[rows],
+            self.maturing and self.maturing.take(rows),
+        )
+
     def thinned(self, most: int, seed: int) -> "LabelledClaims":
         if len(self.rows) <= most:
             return self
         kept, factor = thinning(self.sample.fraud, most, seed)
-        sample = self.sample.take(kept)
-        return LabelledClaims(
-            replace(sample, weight=sample.weight * factor),
-            self.rows[kept],
-            None if self.time is None else self.time[kept],
-            self.content[kept],
-        )
+        taken = self.take(kept)
+        return replace(taken, sample=replace(taken.sample, weight=taken.sample.weight * factor))
+
+    def as_known_before(self, day: float) -> "LabelledClaims":
+        """The same claims with the outcomes known before that day. The others get no weight."""
+        if self.maturing is None or self.maturing.timeline is None:
+            return self
+        stated = self.maturing.development if self.maturing.assumed else None
+        timeline = self.maturing.timeline.on(np.floor(day) - 1)
+        known = known_outcomes(self.sample.fraud * 1.0, timeline, stated, self.represented)
+        maturity = np.where(np.isnan(known.outcome), 0, known.weight)
+        sample = replace(self.sample, fraud=known.outcome == 1, weight=self.represented * maturity)
+        return replace(self, sample=sample, maturity=maturity, maturing=None)
 
 
-def content_keys(features: Features) -> np.ndarray:
-    """A hash of each claim's values, blind to the last digits, which file formats round."""
-    keys = np.zeros(len(features), np.uint64)
-    for values in features.values.T:
-        bits = (np.nan_to_num(values, nan=-0.123).astype(np.float32) + 0).view(np.uint32)
-        keys = (keys ^ (keys >> np.uint64(29)) ^ bits) * _MIXER
-    return keys
-
-
-def labelled_claims(dataset: Dataset, features: Features) -> LabelledClaims:
-    """The claims with an outcome, in order of time and then of content."""
+def labelled_claims(dataset: Dataset, outcomes: Outcomes) -> LabelledClaims:
+    """The claims whose outcome has a weight, in order of time and then of content."""
     time = None if dataset.time is None else time_values(dataset.time)
-    content = content_keys(features)
+    content = content_keys(dataset.features.values.T, len(dataset))
     order = np.lexsort(
-        (dataset.weight, dataset.outcome, content, *([] if time is None else [time]))
+        (outcomes.weight, outcomes.outcome, content, *([] if time is None else [time]))
     )
-    rows = order[~np.isnan(dataset.outcome[order]) & (dataset.weight[order] > 0)]
-    sample = Sample(features.take(rows), dataset.outcome[rows] == 1, dataset.weight[rows])
-    return LabelledClaims(sample, rows, None if time is None else time[rows], content[rows])
+    rows = order[outcomes.weight[order] > 0]
+    used = outcomes.take(rows)
+    sample = Sample(dataset.features.take(rows), used.outcome == 1, used.weight)
+    return LabelledClaims(
+        sample,
+        rows,
+        None if time is None else time[rows],
+        content[rows],
+        used.maturity,
+        used.maturing,
+    )

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from claimsift.codes import Code
 from claimsift.wording import setting
 
-Role = Literal["drop", "id", "protected"]
+Role = Literal["drop", "id", "protected", "outcome_date", "investigated"]
 Reason = Literal["target", "time", "result", "from-protected", "from-target", "not-selected"]
 
 _WORDS = {
@@ -32,6 +32,10 @@ class LeftOut:
     @property
     def is_protected(self) -> bool:
         return self.code in ("protected", "from-protected")
+
+    @property
+    def tells_the_outcome(self) -> bool:
+        return self.code in ("target", "from-target", "outcome_date", "investigated")
 
     def __str__(self) -> str:
         if self.code in get_args(Role):

@@ -1,28 +1,34 @@
 """From a file to claims that are ready to learn from: kinds, roles, and what is set aside."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, get_args
+from dataclasses import replace
 
 import numpy as np
 
 from claimsift.artifact.model import Labels, Roles
+from claimsift.checks.amounts import without_odd_amounts
 from claimsift.checks.column_facts import ColumnFacts
 from claimsift.checks.sample_size import size_findings
 from claimsift.checks.screening import screen
 from claimsift.checks.sensitive import sensitive_column
-from claimsift.checks.time_column import find_time
-from claimsift.columns.column import Column, Columns, ColumnType, Kind
+from claimsift.checks.stray_times import without_stray_times
+from claimsift.columns.column import Columns, Kind
 from claimsift.columns.kinds import infer_columns
-from claimsift.columns.lookup import named_column
 from claimsift.columns.periods import time_values
-from claimsift.dataset.audit_weights import audit_weights
-from claimsift.dataset.left_out import LeftOut, Role
+from claimsift.dataset.check_plan import CheckPlan, read_check_plan
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.left_out import LeftOut
+from claimsift.dataset.maturity_findings import maturity_findings
+from claimsift.dataset.outcome_record import OutcomeRecord, read_investigated
+from claimsift.dataset.outcomes import Outcomes, outcomes_on_record, weigh_outcomes
+from claimsift.dataset.repeats import find_claim_key, one_row_each, repeats_finding
+from claimsift.dataset.roles import Assignment, assign_roles
+from claimsift.dataset.scope import find_scope
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.dataset.target import read_target
-from claimsift.errors import InputError
+from claimsift.dataset.target import Target, read_target
+from claimsift.dataset.worklist_columns import added_by_checkers
 from claimsift.features.derived import derive
 from claimsift.features.filters import kept_rows
+from claimsift.features.inputs import Features, features_from, input_for
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
@@ -31,204 +37,172 @@ from claimsift.scoring.result_columns import result_columns
 from claimsift.wording import setting
 
 
-@dataclass(frozen=True)
-class Dataset:
-    """Typed claims with their roles, outcomes and weights.
-
-    `outcome` is 1, 0 or NaN. `left_out` says, for each column not to be used, why.
-    `weight` is the number of claims that a row's outcome stands for, and `row_weight` the number
-    that the row itself does: 1, unless a worklist's unchecked rows were deleted.
-    """
-
-    source: str
-    columns: Columns
-    types: tuple[ColumnType, ...]
-    labels: Labels | None
-    outcome: np.ndarray
-    weight: np.ndarray
-    row_weight: np.ndarray
-    roles: Roles
-    kept: tuple[str, ...]
-    left_out: dict[str, LeftOut]
-    findings: tuple[Finding, ...]
-
-    def __len__(self) -> int:
-        return len(self.outcome)
-
-    @property
-    def usable(self) -> list[str]:
-        return [name for name in self.columns if name not in self.left_out]
-
-    @property
-    def time(self) -> Column | None:
-        return self.columns[self.roles.time] if self.roles.time else None
-
-
 def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
     """What no model will read stays text, so that a stray cell in it stops nothing."""
     read_later = [settings.time, settings.amount, *(rule.column for rule in settings.filters)]
     read_later += [name for operation in settings.derived for name in operation.sources]
     needed = {table.find(name) for name in read_later if name}
-    unread = {table.find(name) for name in (*settings.drop, *settings.id, *result_columns(table))}
+    unread = {
+        table.find(name)
+        for name in (
+            *settings.drop,
+            *settings.id,
+            *result_columns(table),
+            settings.investigated or "",
+        )
+    }
     kinds: dict[str, Kind] = {name: "text" for name in unread - needed if name}
     if settings.target:
         kinds[table.require(settings.target)] = "category"
+    if settings.outcome_date and (closed := table.find(settings.outcome_date)):
+        kinds[closed] = "date"
     if settings.amount and (amount := table.find(settings.amount)):
         kinds[amount] = "number"
     return kinds | {table.require(name): kind for name, kind in settings.kind.items()}
 
 
-def _read(source: Source, settings: ClaimSettings) -> Dataset:
-    table = read_table(source, settings.reading, [settings.target] if settings.target else [])
-    outcome, weight, labels = np.full(len(table), np.nan), np.ones(len(table)), None
-    row_weight, findings = np.ones(len(table)), list(table.notices)
-    left_out = dict.fromkeys(result_columns(table), LeftOut("result"))
-    if settings.target:
-        target = read_target(table, settings.target, settings.positive, settings.unlabelled)
-        labels = Labels(
-            column=target.name,
-            positive=target.positive,
-            negative=target.negative,
-            unlabelled=settings.unlabelled,
-        )
-        outcome = target.outcome
-        checked = audit_weights(table, outcome)
-        weight = checked.weight
-        row_weight = row_weight if checked.row_weight is None else checked.row_weight
-        findings += [*target.notices, *checked.training_findings]
-        left_out[target.name] = LeftOut("target")
-    typed = infer_columns(table, settings.reading, _forced_kinds(table, settings))
-    columns = typed.columns
-    types = tuple(column.type for column in columns.values())
-    columns = derive(columns, settings.derived)
-    if settings.filters:
-        rows = kept_rows(columns, settings.filters)
-        columns = {name: column.take(rows) for name, column in columns.items()}
-        outcome, weight, row_weight = outcome[rows], weight[rows], row_weight[rows]
-        message = f"The filters leave {rows.sum():,} of {len(rows):,} claims."
-        findings.append(Finding("filtered", "info", None, message))
-    noticed = (*findings, *typed.notices)
-    return Dataset(
-        table.source,
-        columns,
-        types,
-        labels,
-        outcome,
-        weight,
-        row_weight,
-        Roles(),
-        (),
-        left_out,
-        noticed,
-    )
-
-
-def _refuse_two_roles(given: dict[str, tuple[str, ...]], target: str | None) -> None:
-    for role, names in given.items():
-        if target in names:
-            raise InputError(
-                f'"{target}" is the target, and cannot also be given to ' + setting(role) + ".",
-                "take it out of " + setting(role) + ".",
-                target,
-            )
-    for role in get_args(Role):
-        if both := set(given[role]) & set(given["keep"]):
-            name, roles = min(both), setting("keep") + " and " + setting(role)
-            raise InputError(f'"{name}" is given to both ' + roles + ".", "choose one.", name)
-
-
-def _assign_roles(dataset: Dataset, settings: ClaimSettings) -> Dataset:
-    def named(names: Iterable[str | None]) -> tuple[str, ...]:
-        return tuple(named_column(dataset.columns, n, dataset.source).name for n in names if n)
-
-    given = {
-        "drop": named(settings.drop),
-        "id": named(settings.id),
-        "protected": named(settings.protected),
-        "keep": named(settings.keep),
-        "time": named([settings.time]),
-        "amount": named([settings.amount]),
-    }
-    _refuse_two_roles(given, dataset.labels.column if dataset.labels else None)
-    left_out = dict(dataset.left_out)
-    for role in get_args(Role):
-        left_out |= dict.fromkeys(given[role], LeftOut(role))
-    for operation in settings.derived:
-        sources = named(operation.sources)
-        if hidden := [name for name in sources if name in left_out and left_out[name].is_protected]:
-            left_out[operation.name] = LeftOut("from-protected", hidden[0])
-        elif dataset.labels and dataset.labels.column in sources:
-            left_out[operation.name] = LeftOut("from-target")
-
-    time, findings = next(iter(given["time"]), None), list(dataset.findings)
-    if time is None:
-        taken = {*left_out, *given["amount"], *given["keep"]}
-        found, notes = find_time(
-            column for name, column in dataset.columns.items() if name not in taken
-        )
-        time, findings = found.name if found else None, findings + notes
-    if time is not None and time not in given["keep"]:
-        left_out[time] = LeftOut("time")
-    amount = next(iter(given["amount"]), None)
-    roles = Roles(time=time, amount=amount, ids=given["id"], protected=given["protected"])
-    return replace(
-        dataset, roles=roles, kept=given["keep"], left_out=left_out, findings=tuple(findings)
-    )
-
-
-def _screened(dataset: Dataset) -> Dataset:
-    time = None if dataset.time is None else time_values(dataset.time)
-    left_out, findings = dict(dataset.left_out), list(dataset.findings)
-    for name in dataset.usable:
-        facts = ColumnFacts(dataset.columns[name], dataset.outcome, time)
-        finding = screen(facts, name == dataset.roles.amount)
-        if finding is not None and name in dataset.kept and finding.code != "constant":
-            findings.append(
-                replace(finding, hint="It is used all the same, as " + setting("keep") + " asks.")
-            )
+def _screen(
+    columns: Columns, assigned: Assignment, outcomes: Outcomes, added: dict[str, Finding]
+) -> tuple[dict[str, LeftOut], list[Finding]]:
+    """Run the checks on each column, with each claim counted once. `added` have failed one."""
+    roles, left_out, findings = assigned.roles, dict(assigned.left_out), []
+    rows = slice(None) if outcomes.counted.all() else outcomes.counted
+    time = time_values(columns[roles.time])[rows] if roles.time else None
+    outcome = np.where(outcomes.weight > 0, outcomes.outcome, np.nan)[rows]
+    for name in [name for name in columns if name not in left_out]:
+        facts = ColumnFacts(columns[name].take(rows), outcome, time)
+        finding = screen(facts, name == roles.amount) or added.get(name)
+        if finding is not None and name in assigned.kept and finding.code != "constant":
+            hint = "It is used all the same, as " + setting("keep") + " asks."
+            findings.append(replace(finding, hint=hint))
         elif finding is not None:
             findings.append(finding)
             left_out[name] = LeftOut(finding.code)
-    used = (column for name, column in dataset.columns.items() if name not in left_out)
-    findings += filter(None, map(sensitive_column, used))
-    if dataset.labels:
-        findings += size_findings(dataset.outcome, dataset.labels, timed=time is not None)
-    return replace(dataset, left_out=left_out, findings=tuple(findings))
+    used = (column for name, column in columns.items() if name not in left_out)
+    return left_out, [*findings, *filter(None, map(sensitive_column, used))]
+
+
+def _features(
+    columns: Columns, roles: Roles, left_out: dict[str, LeftOut], counted: np.ndarray
+) -> Features:
+    time, rows = (
+        columns[roles.time] if roles.time else None,
+        slice(None) if counted.all() else counted,
+    )
+    inputs = [
+        input_for(column.take(rows), None if name == roles.time else time)
+        for name, column in columns.items()
+        if name not in left_out
+    ]
+    return features_from(columns, inputs)
+
+
+def _added_by_checkers(
+    table: Table, columns: Columns, plan: CheckPlan | None, record: OutcomeRecord
+) -> dict[str, Finding]:
+    listed, checked = np.zeros((2, len(table)), bool)
+    after_results = []
+    if plan is not None:
+        listed, checked = ~np.isnan(plan.refer), (plan.refer == 1) | plan.audit
+        after_results = table.names[max(map(table.names.index, result_columns(table))) + 1 :]
+    checked = checked if record.investigated is None else record.investigated
+    return added_by_checkers(columns, after_results, listed, checked)
+
+
+def _load(table: Table, settings: ClaimSettings) -> Dataset:
+    target = None
+    if settings.target:
+        target = read_target(table, settings.target, settings.positive, settings.unlabelled)
+    typed = infer_columns(table, settings.reading, _forced_kinds(table, settings))
+    columns = derive(typed.columns, settings.derived)
+    findings = [*table.notices, *(target.notices if target else ()), *typed.notices]
+    rows: np.ndarray | slice = slice(None)
+    passes = kept_rows(columns, settings.filters)
+    if settings.filters:
+        rows = passes
+        message = f"The filters leave {passes.sum():,} of {len(passes):,} claims."
+        findings.append(Finding("filtered", "info", None, message))
+
+    def filtered() -> Columns:
+        return {name: column.take(rows) for name, column in columns.items()}
+
+    assigned = assign_roles(
+        table.source, filtered(), settings, target.name if target else None, result_columns(table)
+    )
+    roles, columns = assigned.roles, derive(columns, assigned.derived[len(settings.derived) :])
+    findings += assigned.findings
+    if roles.amount:
+        columns[roles.amount], odd = without_odd_amounts(columns[roles.amount], table.rows)
+        findings += odd
+    if roles.time:
+        columns[roles.time], odd = without_stray_times(columns[roles.time], table.rows)
+        findings += odd
+
+    # Audit weights count the rows of a worklist, so the filters are applied after them.
+    written = target.outcome if target else np.full(len(table), np.nan)
+    record = OutcomeRecord(
+        columns.get(roles.time or ""),
+        columns.get(roles.outcome_date or ""),
+        settings.delay_days,
+        settings.as_of_day,
+        read_investigated(table, roles.investigated) if roles.investigated else None,
+    )
+    free = {name: column for name, column in columns.items() if name not in assigned.left_out}
+    key = find_claim_key(
+        free, [columns[name] for name in roles.ids], outcomes_on_record(written, record)
+    )
+    claim, counted = one_row_each([columns[name] for name in key], free.values(), passes)
+    plan = read_check_plan(table)
+    outcomes, audit = weigh_outcomes(written, record, plan, claim, counted)
+    outcomes, roles = outcomes.take(rows), roles.model_copy(update={"claim_key": key})
+    if counted.sum() < passes.sum():
+        findings.append(repeats_finding(key, int(passes.sum()), int(counted.sum())))
+
+    added, columns = _added_by_checkers(table, free, plan, record), filtered()
+    left_out, screened = _screen(columns, assigned, outcomes, added)
+    features = _features(columns, roles, left_out, outcomes.counted)
+    findings += screened
+    labels = scope = None
+    if target:
+        labels = _labels(target, settings, record, outcomes)
+        time = time_values(columns[roles.time]) if roles.time else None
+        scope = find_scope(features, outcomes, time, roles.investigated, not audit.representative)
+        findings += [*audit.findings, *maturity_findings(outcomes, written[rows], target.name)]
+        findings += [scope.finding] if scope else []
+        findings += size_findings(outcomes.outcome[outcomes.weight > 0], labels, time is not None)
+    return Dataset(
+        source=table.source,
+        columns=columns,
+        types=tuple(column.type for column in typed.columns.values()),
+        derived=assigned.derived,
+        labels=labels,
+        outcomes=outcomes,
+        roles=roles,
+        time_source=assigned.time_source,
+        kept=assigned.kept,
+        left_out=left_out,
+        features=features,
+        scope=scope,
+        findings=tuple(findings),
+    )
+
+
+def _labels(
+    target: Target, settings: ClaimSettings, record: OutcomeRecord, outcomes: Outcomes
+) -> Labels:
+    dated = outcomes.maturing and record.time and record.time.kind == "date"
+    return Labels(
+        column=target.name,
+        positive=target.positive,
+        negative=target.negative,
+        unlabelled=settings.unlabelled,
+        delay=record.delay,
+        development=outcomes.maturing.development if outcomes.maturing and dated else None,
+    )
 
 
 def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
     """Read claims, give each column its kind and role, and set aside what cannot predict."""
     with stage("Reading claims"):
-        return _screened(_assign_roles(_read(source, settings), settings))
-
-
-def _describe(column: Column, why: str) -> dict[str, Any]:
-    known = column.values[~column.missing]
-    facts: dict[str, Any] = {"kind": column.kind, "used": not why, "why": why}
-    facts["missing"] = len(column.values) - len(known)
-    if column.coded:
-        return facts | {"distinct": len(np.unique(known))}
-    if not known.size:
-        return facts
-    if column.kind == "date":
-        first, last = (str(np.datetime64(int(d // 1), "D")) for d in (known.min(), known.max()))
-        return facts | {"min": first, "max": last}
-    return facts | {"mean": float(np.sort(known).mean()), "min": known.min(), "max": known.max()}
-
-
-def overview(dataset: Dataset) -> dict[str, Any]:
-    """What `inspect` reports, and what a training summary starts with."""
-    labels = dataset.labels
-    return {
-        "rows": len(dataset),
-        "frauds": int(np.nansum(dataset.outcome)) if labels else None,
-        "unlabelled": int(np.isnan(dataset.outcome).sum()),
-        "target": labels.column if labels else None,
-        "positive": labels.positive if labels else None,
-        "time": dataset.roles.time,
-        "columns": {
-            name: _describe(column, str(dataset.left_out.get(name, "")))
-            for name, column in dataset.columns.items()
-        },
-        "findings": list(dataset.findings),
-    }
+        expected = [settings.target] if settings.target else []
+        return _load(read_table(source, settings.reading, expected), settings)

@@ -6,48 +6,43 @@ import numpy as np
 
 from claimsift.checks.sample_size import require_enough_claims, require_enough_outcomes
 from claimsift.columns.periods import Periods, periods_of
+from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
-from claimsift.dataset.loading import Dataset, load_dataset
+from claimsift.dataset.loading import load_dataset
+from claimsift.dataset.outcomes import Outcomes
 from claimsift.dataset.sample import weights_at_rate
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features, features_from, input_for
 from claimsift.io.reader import Source
 from claimsift.wording import setting
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """`features` has every claim of `dataset`, in its order. `labelled` has those to learn from.
+    """A dataset, and those of its claims that a model can learn from.
 
-    No label has shaped `features`. An input that needs labels is built inside a fold: from
+    No label has shaped `dataset.features`. An input that needs labels is built inside a fold: from
     `dataset.columns`, at the rows that `labelled.rows` gives for that fold's training claims.
     """
 
     dataset: Dataset
-    features: Features
     labelled: LabelledClaims
     periods: Periods | None
 
     @property
-    def amount(self) -> np.ndarray | None:
-        """Each claim's amount, if a column has that role."""
-        name = self.dataset.roles.amount
-        return self.dataset.columns[name].values if name else None
-
-    @property
     def kept(self) -> tuple[int, ...]:
         """The positions of the inputs that no check or search may drop."""
-        return tuple(at for at, name in enumerate(self.features.names) if name in self.dataset.kept)
+        names = self.dataset.features.names
+        return tuple(position for position, name in enumerate(names) if name in self.dataset.kept)
 
     @property
     def last_period_claims(self) -> int:
         last = self.periods.index == self.periods.index.max() if self.periods else slice(None)
-        return max(round(self.dataset.row_weight[last].sum()), 1)
+        return max(round(self.dataset.outcomes.row_weight[last].sum()), 1)
 
 
-def _features(dataset: Dataset) -> Features:
-    if not dataset.usable:
+def _require_inputs(dataset: Dataset) -> None:
+    if not dataset.features.inputs:
         reasons = "; ".join(f'"{name}": {why}' for name, why in dataset.left_out.items())
         raise InputError(
             f"{dataset.source}: no column is left to learn from ({reasons}).",
@@ -55,17 +50,18 @@ def _features(dataset: Dataset) -> Features:
             + setting("keep")
             + ".",
         )
-    inputs = [
-        input_for(dataset.columns[name], None if name == dataset.roles.time else dataset.time)
-        for name in dataset.usable
-    ]
-    return features_from(dataset.columns, inputs)
 
 
-def _at_fraud_rate(dataset: Dataset, rate: float) -> Dataset:
-    known, weight = ~np.isnan(dataset.outcome), dataset.weight.copy()
-    weight[known] = weights_at_rate(dataset.outcome[known] == 1, weight[known], rate)
-    return replace(dataset, weight=weight)
+def _at_fraud_rate(outcomes: Outcomes, rate: float) -> Outcomes:
+    used, weight = outcomes.weight > 0, outcomes.weight.copy()
+    weight[used] = weights_at_rate(outcomes.outcome[used] == 1, weight[used], rate)
+    return replace(outcomes, weight=weight)
+
+
+def _all_but_frauds(outcomes: Outcomes) -> Outcomes:
+    ones = np.ones(len(outcomes.outcome))
+    weight = ones * (outcomes.counted & (outcomes.outcome != 1))
+    return replace(outcomes, outcome=0 * ones, weight=weight, maturity=ones, maturing=None)
 
 
 def prepare(
@@ -78,15 +74,15 @@ def prepare(
 
     A `one_class` model learns from every claim that is not known to be fraud.
     """
-    dataset = to_learn = load_dataset(source, settings)
+    dataset = load_dataset(source, settings)
     if one_class:
-        unmarked = np.where(dataset.outcome == 1, np.nan, 0.0)
-        require_enough_claims(dataset.source, unmarked)
-        to_learn = replace(dataset, outcome=unmarked, weight=np.ones(len(dataset)))
+        outcomes = _all_but_frauds(dataset.outcomes)
+        require_enough_claims(dataset.source, int(outcomes.weight.sum()))
     else:
         require_enough_outcomes(dataset.source, dataset.findings)
         if fraud_rate is not None:
-            dataset = to_learn = _at_fraud_rate(dataset, fraud_rate)
-    features = _features(dataset)
+            dataset = replace(dataset, outcomes=_at_fraud_rate(dataset.outcomes, fraud_rate))
+        outcomes = dataset.outcomes
+    _require_inputs(dataset)
     periods = None if dataset.time is None else periods_of(dataset.time)
-    return Prepared(dataset, features, labelled_claims(to_learn, features), periods)
+    return Prepared(dataset, labelled_claims(dataset, outcomes), periods)

@@ -1,15 +1,21 @@
 """How to read a claims file, and the roles of its columns."""
 
+import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from datetime import date, datetime
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from claimsift.columns.column import Kind
 from claimsift.config import Cell, Cells, Config, listed
+from claimsift.errors import InputError
 from claimsift.features.derived import Derived
 from claimsift.features.filters import RowFilter
 from claimsift.io.table import ReadOptions
+from claimsift.wording import setting
+
+_DAYS_IN = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 
 
 def _kinds(value: Any) -> Any:
@@ -18,6 +24,31 @@ def _kinds(value: Any) -> Any:
         return value
     pairs = [str(item).rpartition("=") for item in listed(value)]
     return {name.strip(): kind.strip().lower() for name, _, kind in pairs}
+
+
+def _days(delay: str) -> float:
+    found = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]+)?) ?([a-z]*)", delay.strip().lower())
+    if found and float(found[1]) == 0:
+        return 0.0
+    units = [
+        days for unit, days in _DAYS_IN.items() if found and found[2] and unit.startswith(found[2])
+    ]
+    if not (found and units):
+        raise InputError(
+            setting("outcome_delay") + f' is "{delay}", which is no length of time.',
+            "give a number and a unit, such as 180d, 26w, 6m or 1y.",
+        )
+    return round(float(found[1]) * units[0])
+
+
+def _day(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value.date() if isinstance(value, datetime) else value
+    try:
+        return datetime.fromisoformat(value.strip()).date()
+    except ValueError as error:
+        message = setting("as_of") + f' is "{value}", which is not a date with the year first.'
+        raise InputError(message, "write it like 2025-12-31.") from error
 
 
 class ReadSettings(Config):
@@ -32,7 +63,33 @@ class ReadSettings(Config):
         return ReadOptions(self.sep, self.encoding, self.sheet, self.decimal, self.date_format)
 
 
-class ClaimSettings(ReadSettings):
+class OutcomeSettings(ReadSettings):
+    """How to read a claims file, and when its outcomes became known."""
+
+    outcome_date: Cell | None = None
+    outcome_delay: Cell | None = None
+    as_of: Annotated[date | None, BeforeValidator(_day)] = None
+    investigated: Cell | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_the_outcome_date(self) -> Self:
+        if self.delay_days is not None and self.outcome_date is not None:
+            raise InputError(
+                setting("outcome_date") + " and " + setting("outcome_delay") + " are both given.",
+                "keep the column of dates, which says more.",
+            )
+        return self
+
+    @property
+    def delay_days(self) -> float | None:
+        return None if self.outcome_delay is None else _days(self.outcome_delay)
+
+    @property
+    def as_of_day(self) -> float | None:
+        return None if self.as_of is None else (self.as_of - date(1970, 1, 1)).days
+
+
+class ClaimSettings(OutcomeSettings):
     """How to read a claims file, and the roles of its columns."""
 
     target: Cell | None = None

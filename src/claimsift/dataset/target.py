@@ -112,6 +112,18 @@ def read_target(
         notices.append(notice)
     honest = sides[0] if frauds is sides[1] else sides[1]
     outcome = _outcome(codes, frauds, honest)
+    if positive is None and (share := float(np.nanmean(outcome))) > 0.5:
+        message = (
+            f'{share:.0%} of the claims are taken as frauds: "{name}" is "{frauds[0].spelling}".'
+        )
+        hint = (
+            f'If "{honest[0].spelling}" means fraud, pass '
+            + setting("positive", honest[0].spelling)
+            + "."
+        )
+        notices.append(
+            Finding("majority-positive", "warning", name, message, hint, {"share": share})
+        )
     if errors := error_cells(distinct_cells(table, name)):
         notices.append(error_notice(name, errors))
     if count := int(np.isnan(outcome).sum()):

@@ -34,14 +34,15 @@ class _Operation(BaseModel):
 
 
 class DateFromParts(_Operation):
-    """A date from a year, a month, and a day or else a week of the month and a weekday.
+    """A date from a year, a month, and a day or else a week with or without a weekday.
 
+    Without a month, the week is of the year. Without a weekday, a week gives its first day.
     A month earlier than the one in the column `not_before_month` is in the next year.
     """
 
     op: Literal["date"] = "date"
     year: str
-    month: str
+    month: str | None = None
     day: str | None = None
     week: str | None = None
     weekday: str | None = None
@@ -49,8 +50,10 @@ class DateFromParts(_Operation):
 
     @model_validator(mode="after")
     def _one_way_to_the_day(self) -> Self:
-        if bool(self.week) != bool(self.weekday) or (self.day and self.week):
-            raise ValueError("give either day, or both week and weekday")
+        if (self.weekday and not self.week) or (self.day and self.week):
+            raise ValueError("give either day, or week with or without weekday")
+        if not self.month and (not self.week or self.weekday or self.not_before_month):
+            raise ValueError("give month, or else a week of the year alone")
         return self
 
     @property
@@ -63,7 +66,8 @@ class DateFromParts(_Operation):
             column = self._source(columns, name, "number", *_CODED)
             return date_parts.numbered_part(column, low, high, names)
 
-        year, month = part(self.year, 1000, 9998), part(self.month, 1, 12, date_parts.MONTHS)
+        year = part(self.year, 1000, 9998)
+        month = part(self.month, 1, 12, date_parts.MONTHS) if self.month else np.ones(len(year))
         if self.not_before_month:
             earliest = part(self.not_before_month, 1, 12, date_parts.MONTHS)
             year = np.where(np.isnan(earliest), np.nan, year + (month < earliest))
@@ -74,6 +78,10 @@ class DateFromParts(_Operation):
         if self.week and self.weekday:
             weekday = date_parts.weekday_part(self._source(columns, self.weekday, *_CODED))
             days = date_parts.nth_weekday(days, part(self.week, 1, 5), weekday)
+        elif self.week:
+            week = part(self.week, 1, 5 if self.month else 53)
+            end = date_parts.month_start(year, month + (1 if self.month else 12))
+            days = np.minimum(days + 7 * (week - 1), end - 1)
         return Column(ColumnType(self.name, "date"), days)
 
 

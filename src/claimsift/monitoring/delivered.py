@@ -14,6 +14,8 @@ from claimsift.monitoring.reading import MonitoredBatch
 
 # How far a fraud that the audit happened to miss may rank from the typical one.
 _UNSEEN_PLACEMENT = 0.4
+# The relative error presumed in the number of frauds that the development says are still to come.
+_DEVELOPMENT_ERROR = 0.12
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,18 @@ class Delivered:
     average_precision: Estimate | None = None
 
 
-def _frauds(outcome: np.ndarray, weight: np.ndarray, size: float) -> Estimate | None:
-    """The frauds among `size` claims, from the checked ones. More checks narrow the range."""
+def _frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
+    """The frauds among these claims, from the checked ones. More checks narrow the range."""
+    outcome, weight = monitored.outcome[rows], monitored.weight[rows]
+    size = float(monitored.row_weight[rows].sum())
     if not weight.any():
         return None if size else Estimate(0.0, 0.0, 0.0)
     share = float(np.average(outcome == 1, weights=weight))
-    unchecked = 1 / effective_count(weight) - 1 / max(size, 1)
-    if unchecked < 1e-12:
+    unchecked = 1 / monitored.evidence(rows) - 1 / max(size, 1)
+    if unchecked < 1e-9:
         return Estimate(*[round(share * size, 6)] * 3)
+    unconfirmed = 1 - weight.sum() / np.sum(weight / monitored.outcomes.maturity[rows].clip(1e-12))
+    unchecked += (_DEVELOPMENT_ERROR * unconfirmed) ** 2 * share / max(1 - share, 1e-9)
     return wilson(share, 1 / unchecked).times(size)
 
 
@@ -82,9 +88,9 @@ def delivered_by(monitored: MonitoredBatch, money: Money | None, rows: np.ndarra
     referred, others = rows & monitored.refer, rows & ~monitored.refer
     size, claims = float(row_weight[referred].sum()), float(row_weight[rows].sum())
     figures: dict[str, Estimate | None] = {}
-    caught = figures["frauds_caught"] = _frauds(outcome[referred], weight[referred], size)
+    caught = figures["frauds_caught"] = _frauds(monitored, referred)
     if caught is not None and size:
-        figures["precision"] = wilson(caught.value / size, effective_count(weight[referred]))
+        figures["precision"] = wilson(caught.value / size, monitored.evidence(referred))
         if money is not None:
             amount = monitored.assessment.batch.amount
             amount = None if amount is None else amount[referred]
@@ -94,7 +100,7 @@ def delivered_by(monitored: MonitoredBatch, money: Money | None, rows: np.ndarra
     near, far = (
         by_outcome(outcome[side], weight[side], row_weight[side]) for side in (referred, others)
     )
-    missed = _frauds(outcome[others], weight[others], claims - size)
+    missed = _frauds(monitored, others)
     if monitored.checked.representative and near and far and caught and missed and claims:
         recall, judged = Rate(near[0], far[0]), rows & (weight > 0)
         figures["recall"] = recall.estimate if recall.cases else None
@@ -103,10 +109,11 @@ def delivered_by(monitored: MonitoredBatch, money: Money | None, rows: np.ndarra
         figures |= _ranking(
             monitored.assessment.decisions.score[judged], outcome[judged] == 1, weight[judged]
         )
+    counted = rows & monitored.outcomes.counted
     return Delivered(
         round(claims),
-        int(np.count_nonzero(~np.isnan(outcome[rows]))),
-        int(np.nansum(outcome[rows])),
+        int(np.sum(monitored.outcomes.decided & counted)),
+        int(np.nansum(outcome[counted])),
         Estimate(*[round(size, 6)] * 3),
         **figures,
     )

@@ -19,7 +19,12 @@ from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
 from claimsift.monitoring.reading import MonitoredBatch, MonitorOptions, read_batch
-from claimsift.monitoring.verdict import has_other_referrals, shortfalls, verdict_on
+from claimsift.monitoring.verdict import (
+    has_other_referrals,
+    low_two_periods_running,
+    shortfalls,
+    verdict_on,
+)
 from claimsift.progress import stage
 
 _NOTABLE_OVERLAP = 0.05
@@ -158,7 +163,8 @@ def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions
     if monitored.has_outcomes:
         everything = np.ones(len(monitored.refer), bool)
         delivered = replace(delivered_by(monitored, model.policy.money, everything), claims=claims)
-        findings += shortfalls(model, monitored, delivered)
+        short = list(shortfalls(model, monitored, delivered))
+        findings += short or low_two_periods_running(model, monitored)
     overlaps = overlap >= _NOTABLE_OVERLAP
     return {
         "file": Path(monitored.source).name,

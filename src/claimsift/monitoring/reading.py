@@ -1,20 +1,27 @@
 """A later batch of claims, scored, with whatever it tells of checks and outcomes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from claimsift.artifact.model import Labels, ModelArtifact
-from claimsift.columns.column import Column
+from claimsift.checks.stray_times import without_stray_times
+from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.dataset.audit_weights import AuditWeights, audit_weights
-from claimsift.dataset.check_plan import result_numbers
+from claimsift.config import Cell, Cells
+from claimsift.dataset.audit_weights import AuditWeights
+from claimsift.dataset.check_plan import read_check_plan, result_numbers
+from claimsift.dataset.maturity_findings import maturity_findings
+from claimsift.dataset.outcome_record import OutcomeRecord, read_investigated
+from claimsift.dataset.outcomes import Outcomes, of_claims, weigh_outcomes
+from claimsift.dataset.repeats import one_row_each, repeats_finding
+from claimsift.dataset.settings import OutcomeSettings
 from claimsift.dataset.target import read_outcomes
 from claimsift.features.derived import derive, needed_for, source_names
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
+from claimsift.measures.ranking import effective_count
 from claimsift.scoring.assessment import Assessment, assess
 
 # A spreadsheet may have rounded the scores that a worklist came with.
@@ -22,14 +29,12 @@ _SAME_SCORE = 0.06
 _SUSPICIOUS_RUN = 20
 
 
-@dataclass(frozen=True)
-class MonitorOptions:
-    """What a user asks of `monitor`. `target` replaces the model's; `protected` adds to its."""
+class MonitorOptions(OutcomeSettings):
+    """What a user asks of `monitor`. `protected` adds to the model's; the others replace its."""
 
-    reading: ReadOptions = ReadOptions()  # noqa: RUF009
-    target: str | None = None
-    unlabelled: Sequence[str] = ()
-    protected: Sequence[str] = ()
+    target: Cell | None = None
+    unlabelled: Cells = ()
+    protected: Cells = ()
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,13 @@ class MonitoredBatch:
     """Later claims, with this model's assessment and what became of them.
 
     `refer` is who was referred: as the worklist says, or else as this model would.
-    `outcome` is 1, 0 or NaN. `from_other_model` marks a worklist that another model wrote.
+    `from_other_model` marks a worklist that another model wrote.
     """
 
     source: str
     assessment: Assessment
     refer: np.ndarray
-    outcome: np.ndarray
+    outcomes: Outcomes
     checked: AuditWeights
     time: Column | None
     protected: list[Column]
@@ -51,18 +56,28 @@ class MonitoredBatch:
     notices: list[Finding]
 
     @property
+    def outcome(self) -> np.ndarray:
+        return self.outcomes.outcome
+
+    @property
     def row_weight(self) -> np.ndarray:
-        return (
-            np.ones(len(self.refer)) if self.checked.row_weight is None else self.checked.row_weight
-        )
+        return self.outcomes.row_weight
 
     @property
     def weight(self) -> np.ndarray:
-        return np.where(np.isnan(self.outcome), 0, self.checked.weight)
+        return self.outcomes.weight
 
     @property
     def has_outcomes(self) -> bool:
         return bool(self.weight.any())
+
+    def evidence(self, rows: np.ndarray) -> float:
+        """The number of settled, equally weighted outcomes that those at `rows` are worth."""
+        weight = self.weight[rows]
+        if not weight.any():
+            return 0.0
+        represented = weight / self.outcomes.maturity[rows].clip(1e-12)
+        return effective_count(represented) * float(weight.sum() / represented.sum())
 
 
 def _outcomes(
@@ -75,7 +90,8 @@ def _outcomes(
     name, unlabelled = table.require(name), [*labels.unlabelled, *request.unlabelled]
     outcome = read_outcomes(table, name, labels.positive, labels.negative, unlabelled)
     blank, frauds = int(np.isnan(outcome).sum()), int(np.nansum(outcome))
-    if blank and frauds >= _SUSPICIOUS_RUN and blank + frauds == len(outcome):
+    dated = request.outcome_date or table.find(model.roles.outcome_date or "")
+    if blank and not dated and frauds >= _SUSPICIOUS_RUN and blank + frauds == len(outcome):
         message = f'Column "{name}" marks {frauds:,} frauds and no honest claim, so it is not used.'
         hint = f'A blank means not known. Write "{labels.negative}" for claims found honest.'
         finding = Finding("only-frauds-marked", "warning", name, message, hint)
@@ -110,14 +126,62 @@ def _absent(name: str, loss: str) -> Finding:
     return Finding("absent-column", "info", name, message, "Add it to the file.")
 
 
+def _outcome_record(
+    model: ModelArtifact,
+    table: Table,
+    request: MonitorOptions,
+    time: Column | None,
+    notices: list[Finding],
+) -> OutcomeRecord:
+    """What the user says of the outcomes, or else what the model remembers and the file has."""
+
+    def column(given: str | None, remembered: str | None, loss: str) -> str | None:
+        if given or not remembered:
+            return given and table.require(given)
+        if (found := table.find(remembered)) is None:
+            notices.append(_absent(remembered, loss))
+        return found
+
+    delay, dates = request.delay_days, None
+    dated = time is not None and time.kind == "date"
+    if delay is None:
+        remembered = model.roles.outcome_date if dated else None
+        if name := column(
+            request.outcome_date, remembered, "outcomes are judged by their claims' age"
+        ):
+            kind = next((kind for kind in model.types if kind.name == remembered), None)
+            typed = read_columns(
+                table, [replace(kind or ColumnType(name, "date"), name=name)], request.reading
+            )
+            dates = typed.columns[name]
+            notices += typed.notices
+        elif dated and model.labels:
+            delay = model.labels.delay
+    checked = column(
+        request.investigated, model.roles.investigated, "every outcome counts as checked"
+    )
+    investigated = read_investigated(table, checked) if checked else None
+    return OutcomeRecord(time, dates, delay, request.as_of_day, investigated)
+
+
+def _claim_rows(
+    model: ModelArtifact, table: Table, columns: Columns, notices: list[Finding]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's claim, and a mark on the one row that stands for each claim."""
+    names = model.roles.claim_key if all(map(table.find, model.roles.claim_key)) else ()
+    key = read_columns(table, [ColumnType(name, "text") for name in names]).columns
+    claim, counted = one_row_each(list(key.values()), columns.values(), np.ones(len(table), bool))
+    if not counted.all():
+        notices.append(repeats_finding(names, len(table), int(counted.sum())))
+    return claim, counted
+
+
 def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
     """Read and assess claims, with their outcomes, time and protected columns."""
     table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
     typed = read_columns(table, model.needed_types, request.reading)
     assessment = assess(model, typed.columns, novelties=True)
-    decided = assessment.decisions
-    outcome, remarks = _outcomes(model, table, request)
-    checked = audit_weights(table, outcome, decided.refer)
+    written, remarks = _outcomes(model, table, request)
     notices = [*table.notices, *typed.notices, *remarks]
 
     def optional(name: str, loss: str) -> Column | None:
@@ -129,17 +193,31 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     time = None
     if model.roles.time:
         time = optional(model.roles.time, "an overlap with the training period cannot be seen")
+    if time is not None:
+        time, stray = without_stray_times(time, table.rows)
+        notices += stray
     protected = [optional(name, "there are no rates by group") for name in model.roles.protected]
     protected += [_column(model, table, n, request.reading, notices) for n in request.protected]
+
+    claim, counted = _claim_rows(model, table, typed.columns, notices)
+    decided = replace(assessment.decisions, refer=of_claims(assessment.decisions.refer, claim) == 1)
+    record = OutcomeRecord(time)
+    if not np.isnan(written).all():
+        record = _outcome_record(model, table, request, time, notices)
+    usual = model.labels.development if model.labels and time and time.kind == "date" else None
+    outcomes, checked = weigh_outcomes(
+        written, record, read_check_plan(table), claim, counted, refer=decided.refer, usual=usual
+    )
+    notices += maturity_findings(outcomes, written, model.labels.column if model.labels else None)
     refer = decided.refer
     if checked.refer is not None:
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
     gap = np.abs(result_numbers(table, "fraud_score") - decided.score)
     return MonitoredBatch(
         table.source,
-        assessment,
+        replace(assessment, decisions=decided),
         refer,
-        outcome,
+        outcomes,
         checked,
         time,
         list({column.name: column for column in protected if column is not None}.values()),

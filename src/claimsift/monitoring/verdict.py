@@ -9,10 +9,11 @@ import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.codes import Code
+from claimsift.columns.periods import time_values
 from claimsift.findings import Finding
 from claimsift.measures.ranges import Z90, Estimate
-from claimsift.measures.ranking import effective_count
-from claimsift.monitoring.delivered import Delivered
+from claimsift.measures.ranking import effective_count, percentile_rank
+from claimsift.monitoring.delivered import Delivered, delivered_by
 from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.monitoring.shifts import Shares, p_values
 from claimsift.wording import setting
@@ -23,6 +24,9 @@ _CRITICAL_Z, _SIGNIFICANCE = 2.6, 0.01
 _LEAST_AUC_LOSS, _LEAST_PRECISION_LOSS = 0.02, 0.1
 # With fewer frauds than this due among the checked referrals, a failing model would pass.
 _ENOUGH_FRAUDS = 10
+# In fewer claims than this, even a large drift would not show.
+_ENOUGH_CLAIMS = 100
+_TWO_PERIODS = 1.7
 _FIGURE_NAMES = {
     "frauds_caught": "frauds caught",
     "saving": "money saved",
@@ -56,6 +60,13 @@ def precision_due(
     """The forecast, or at another capacity the backtest's figure for that capacity."""
     if model.forecast is None or monitored.from_other_model or not delivered.referred.value:
         return None
+    maturing = monitored.outcomes.maturing
+    if (
+        maturing
+        and not maturing.assumed
+        and (maturing.basis == "collapse" or maturing.is_incomplete)
+    ):
+        return None
     if not has_other_referrals(monitored):
         return model.forecast.outlooks["precision"].value
     if monitored.checked.row_weight is None:
@@ -83,7 +94,7 @@ def shortfalls(
         return
     outlooks, due = model.forecast.outlooks, precision_due(model, monitored, delivered)
     if due is not None and delivered.precision is not None:
-        got, checked = delivered.precision.value, effective_count(monitored.weight[monitored.refer])
+        got, checked = delivered.precision.value, monitored.evidence(monitored.refer)
         forecast = Shares(np.array([due]), 1 / outlooks["precision"].doubt)
         p_value = p_values(forecast, Shares(np.array([got]), checked))[0]
         if got < due * (1 - _LEAST_PRECISION_LOSS) and p_value < _SIGNIFICANCE:
@@ -107,10 +118,11 @@ def _below_range(
         or delivered is None
         or monitored.from_other_model
         or has_other_referrals(monitored)
+        or precision_due(model, monitored, delivered) is None
     ):
         return []
     due = model.forecast.over(delivered.claims)
-    exact = delivered.checked >= 0.9 * delivered.claims
+    exact = delivered.checked >= 0.9 * delivered.claims and monitored.outcomes.maturing is None
     return [
         name
         for key, name in _FIGURE_NAMES.items()
@@ -123,6 +135,47 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(f'"{name}"' for name in names[:3]) + more
 
 
+def _why_no_outcomes(monitored: MonitoredBatch) -> str:
+    if any(notice.code == "only-frauds-marked" for notice in monitored.notices):
+        return "The file marks frauds but no honest claim"
+    if monitored.outcomes.maturing:
+        return "The claims are too young for their outcomes to be settled"
+    return "The file has no outcomes"
+
+
+def _so_far(model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered | None) -> str:
+    """The confirmed frauds beside those that the forecast expects by now, if more are to come."""
+    due = delivered and precision_due(model, monitored, delivered)
+    if not due or (maturing := monitored.outcomes.maturing) is None:
+        return ""
+    used = monitored.refer & (monitored.weight > 0)
+    expected = due * maturing.development.at(maturing.age[used]).sum()
+    return (
+        f" So far {monitored.outcome[used].sum():,.0f} referred frauds are confirmed, where "
+        f"{expected:,.0f} are expected by now. The figures allow for those still to come."
+    )
+
+
+def low_two_periods_running(model: ModelArtifact, monitored: MonitoredBatch) -> Iterator[Finding]:
+    """One low period is bad luck now and then, but two in a row seldom are."""
+    counted = monitored.row_weight
+    if model.forecast is None or counted.sum() < _TWO_PERIODS * model.forecast.claims:
+        return
+    periods = [counted > 0]
+    if monitored.time is not None:
+        time = np.nan_to_num(time_values(monitored.time), nan=-np.inf)
+        size = min(model.forecast.claims / counted.sum(), 0.5)
+        back = (1 - percentile_rank(time, counted)) // size
+        periods = [back == 0, back == 1]
+    deliveries = (
+        delivered_by(monitored, model.policy.money, rows) for rows in periods if rows.any()
+    )
+    low = [set(_below_range(model, monitored, delivered)) for delivered in deliveries]
+    if figures := sorted(set.intersection(*low)):
+        message = f"Below the forecast's 90% range for two periods running: {', '.join(figures)}."
+        yield Finding(BELOW_FORECAST, "error", None, message, _HINT, {"periods": 2})
+
+
 def _why_inconclusive(
     model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered | None, overlaps: bool
 ) -> str:
@@ -130,7 +183,7 @@ def _why_inconclusive(
     if overlaps:
         return "The model was trained on claims of this period, which flatters it."
     if delivered is None:
-        return "The file has no outcomes, so what the model catches is not known."
+        return _why_no_outcomes(monitored) + ", so what the model catches is not known."
     if model.forecast is None:
         return (
             "The model has no forecast to meet. With outcomes, train one with "
@@ -138,10 +191,15 @@ def _why_inconclusive(
             + "."
         )
     due = precision_due(model, monitored, delivered)
+    if due is None and monitored.outcomes.maturing and not monitored.from_other_model:
+        return (
+            "Many frauds seem to be unconfirmed, and nothing says how many. Monitor again once "
+            "they are settled, or train with " + setting("outcome_date") + "."
+        )
     if due is None and delivered.auc is None:
         return "These outcomes are not of the referrals that the forecast is for."
     frauds = effective_count(monitored.weight[monitored.outcome == 1]) if delivered.auc else 0
-    checked = effective_count(monitored.weight[monitored.refer])
+    checked = monitored.evidence(monitored.refer)
     if (frauds if due is None else max(frauds, due * checked)) < _ENOUGH_FRAUDS:
         return "Too few outcomes are known to tell a failing model from bad luck."
     return ""
@@ -159,12 +217,16 @@ def verdict_on(
     drift = f" Drift was found in {_listed(drifted)}." if drifted else ""
     if short := [finding.message for finding in findings if finding.code == BELOW_FORECAST]:
         headline = "Retrain: the model delivers less than its forecast"
-        return Verdict(True, "error", headline, " ".join(short) + drift)
+        return Verdict(
+            True, "error", headline, " ".join(short) + _so_far(model, monitored, delivered) + drift
+        )
     if inconclusive := _why_inconclusive(model, monitored, delivered, overlaps):
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
             return Verdict(None, "warning", headline, drift.strip() + " " + inconclusive)
-        if overlaps or monitored.checked.row_weight is None:
+        if (few := monitored.row_weight.sum()) < _ENOUGH_CLAIMS:
+            inconclusive += f" Drift would hardly show in {few:,.0f} claim{'s' * (few != 1)}."
+        if overlaps or monitored.checked.row_weight is None or few < _ENOUGH_CLAIMS:
             return Verdict(
                 None, "neutral", "These claims cannot tell whether to retrain", inconclusive
             )
@@ -177,6 +239,7 @@ def verdict_on(
             f"Below the forecast's 90% range: {', '.join(low)}. A sound model has such a period "
             "now and then; retrain if the next one is low too."
         )
+    reason += _so_far(model, monitored, delivered)
     if not monitored.checked.representative:
         reason += " That is judged on referrals alone: the fraud that it misses is not known."
     if low:

@@ -1,6 +1,6 @@
 """Which claims each run of the procedure may see, and which then judge it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,12 +23,14 @@ _ENOUGH_TO_CHOOSE, _ENOUGH_TO_JUDGE = 1_000, 2_000
 @dataclass(frozen=True)
 class Round:
     """Choices are made on the `inner` splits, the model is fitted on `history`, and `judge` is
-    scored. Rounds that judge the same stretch of time share a `stretch`.
+    scored. Rounds that judge the same stretch of time share a `stretch`. The inner splits are
+    `forward` in time, or else shuffled.
     """
 
     history: np.ndarray
     inner: list[Split]
     judge: np.ndarray
+    forward: bool
     stretch: int = 0
 
 
@@ -58,17 +60,19 @@ def _forward(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> Schedule:
         return _enough(earlier[-_MOST_INNER_SPLITS:], fraud, _ENOUGH_TO_CHOOSE)
 
     backtest = [
-        Round(split.fit, inner(splits[:k]), split.judge, k) for k, split in enumerate(splits) if k
+        Round(split.fit, inner(splits[:k]), split.judge, True, k)
+        for k, split in enumerate(splits)
+        if k
     ]
     if len(splits) == 1:
         earlier, later = splits[0].fit, splits[0].judge
         half = stratified_parts(fraud[later], 2, seed) == 0
         backtest = [
-            Round(earlier, [Split(earlier, later[~judged])], later[judged])
+            Round(earlier, [Split(earlier, later[~judged])], later[judged], True)
             for judged in (half, ~half)
         ]
     everything = np.arange(len(fraud))
-    return Schedule(blocks, backtest, Round(everything, inner(splits), everything[:0]))
+    return Schedule(blocks, backtest, Round(everything, inner(splits), everything[:0], True))
 
 
 def shuffled_splits(claims: LabelledClaims, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
@@ -91,8 +95,8 @@ def _stratified(claims: LabelledClaims, seed: int) -> Schedule:
         return _enough(shuffled_splits(claims, rows, 3, seed), fraud, _ENOUGH_TO_CHOOSE // 2)
 
     outer = _enough(shuffled_splits(claims, everything, 4, seed), fraud, _ENOUGH_TO_JUDGE)
-    backtest = [Round(split.fit, inner(split.fit), split.judge) for split in outer]
-    return Schedule(None, backtest, Round(everything, inner(everything), everything[:0]))
+    backtest = [Round(split.fit, inner(split.fit), split.judge, False) for split in outer]
+    return Schedule(None, backtest, Round(everything, inner(everything), everything[:0], False))
 
 
 def schedule_for(claims: LabelledClaims, seed: int) -> Schedule:
@@ -103,3 +107,21 @@ def schedule_for(claims: LabelledClaims, seed: int) -> Schedule:
         if blocks.any():
             return _forward(claims, blocks, seed)
     return _stratified(claims, seed)
+
+
+def as_known_then(
+    claims: LabelledClaims, round_: Round, seed: int
+) -> tuple[LabelledClaims, Round] | None:
+    """A round with only the outcomes that were known when its first judged claim came in.
+
+    It is None if too few were known to train on.
+    """
+    assert claims.time is not None, "outcomes have dates only where claims do"
+    known = claims.as_known_before(claims.time[round_.judge].min())
+    history = round_.history[known.sample.weight[round_.history] > 0]
+    frauds = known.sample.fraud[history].sum()
+    if min(frauds, len(history) - frauds) < 2 * FEWEST_IN_A_BLOCK:
+        return None
+    final = schedule_for(known.take(history), seed).final
+    inner = [Split(history[split.fit], history[split.judge]) for split in final.inner]
+    return known, replace(round_, history=history, inner=inner, forward=final.forward)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.dataset.loading import overview
+from claimsift.dataset.overview import overview
 from claimsift.dataset.prepare import Prepared, prepare
 from claimsift.findings import Finding
 from claimsift.parallel.journal import JournalRun, run_resumable
@@ -56,8 +56,8 @@ class Study:
 
 def _study_data(plan: StudyPlan, prepared: Prepared) -> StudyData:
     claims = prepared.labelled
-    amount = None if prepared.amount is None else prepared.amount[claims.rows]
-    money = budget_for(plan.money_settings(), prepared.amount, len(claims.rows)).money
+    amount = None if prepared.dataset.amount is None else prepared.dataset.amount[claims.rows]
+    money = budget_for(plan.money_settings(), prepared.dataset.amount, len(claims.rows)).money
     gain = None if money is None else money.saving(claims.sample.fraud, amount)
     return StudyData(claims, money, gain, prepared.kept)
 

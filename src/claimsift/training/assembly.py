@@ -18,10 +18,10 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_bytes, model_from_bytes
 from claimsift.artifact.policy import Policy
 from claimsift.checks.sensitive import SENSITIVE
-from claimsift.dataset.labelled import content_keys
-from claimsift.dataset.loading import Dataset, overview
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.overview import overview
+from claimsift.dataset.repeats import content_keys
 from claimsift.features.derived import needed_for
-from claimsift.features.inputs import Features
 from claimsift.files import json_text
 from claimsift.findings import Finding, worst_first
 from claimsift.io.reader import Source
@@ -38,44 +38,45 @@ _LIBRARIES = ("claimsift", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn"
 
 def assemble(
     dataset: Dataset,
-    features: Features,
     fit: Fitted,
+    raw_score: np.ndarray,
     policy: Policy,
     share: float,
     forecast: Forecast | None,
-    settings: TrainSettings,
     unseen: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> ModelArtifact:
     """The model of a fit and its policy, checked to score the same once saved and loaded.
 
-    `features` has every claim of the dataset, in the columns that `fit` takes.
+    The dataset's features are those that `fit` takes, and `raw_score` is for each of its rows.
     `unseen` has scores as new claims would get them, and their weights.
     """
-    predictor = fit.export()
-    counted = dataset.outcome, dataset.weight
+    predictor, features, outcomes = fit.export(), dataset.features, dataset.outcomes
+    counted = outcomes.outcome, outcomes.weight
     watched = [*features.names, *dataset.roles.protected, dataset.roles.time, dataset.roles.amount]
     histograms = tuple(
-        histogram(values, *counted, item, dataset.row_weight)
+        histogram(values, *counted, item, outcomes.row_weight)
         for item, values in zip(features.inputs, features.values.T, strict=True)
     )
-    score = policy.decide(predictor.score(features.values)).score
-    score_histogram = histogram(score, *counted, row_weight=dataset.row_weight)
+    score = policy.decide(raw_score).score
+    score_histogram = histogram(score, *counted, row_weight=outcomes.row_weight)
     model = ModelArtifact(
         labels=dataset.labels,
         roles=dataset.roles,
         types=dataset.types,
-        derived=tuple(needed_for(settings.derived, filter(None, watched))),
+        derived=tuple(needed_for(dataset.derived, filter(None, watched))),
         inputs=features.inputs,
         histograms=histograms,
         score_histogram=score_histogram,
-        past=drift_baseline(dataset, features, histograms, score_histogram, score, unseen),
+        past=drift_baseline(dataset, histograms, score_histogram, score, unseen),
         referred_share=share,
         predictor=predictor,
         policy=policy,
         forecast=forecast,
         summary={},
     )
-    some = features.take(np.argsort(content_keys(features))[:_CLAIMS_CHECKED])
+    some = features.take(
+        np.argsort(content_keys(features.values.T, len(features)))[:_CLAIMS_CHECKED]
+    )
     saved, fitted = model_from_bytes(model_bytes(model), "The new model"), fit.score(some)
     gap = float(np.max(np.abs(saved.predictor.score(some.values) - fitted) / (1 + np.abs(fitted))))
     if not gap <= _SAME_SCORE:

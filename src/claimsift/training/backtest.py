@@ -1,17 +1,20 @@
 """The procedure, run on the past and judged on claims that none of its choices saw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, fields
 
 import numpy as np
 
+from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.sample import Sample
 from claimsift.measures.probability import loss_explained
 from claimsift.measures.ranking import percentile_rank
 from claimsift.splits.folds import stratified_parts
-from claimsift.splits.rounds import Round
+from claimsift.splits.rounds import Round, Schedule, as_known_then
 from claimsift.training.baseline import lookup_table
 from claimsift.training.cutoff import referred_share, set_policy
-from claimsift.training.procedure import Procedure
+from claimsift.training.procedure import Procedure, open_procedure
 
 
 @dataclass(frozen=True)
@@ -52,17 +55,18 @@ class Backtest:
         return float(np.average(self.fraud, weights=self.weight))
 
 
-def _judge(procedure: Procedure, round_: Round) -> Backtest:
+def _judge(procedure: Procedure, round_: Round, today: Sample) -> Backtest:
+    """Train on the procedure's outcomes, and judge by those that are known `today`."""
     sample, rows = procedure.claims.sample, round_.judge
     choice = procedure.choose(round_)
     half = round_.history[
         stratified_parts(sample.fraud[round_.history], 2, procedure.fits.seed) == 0
     ]
     halved, score = procedure.scores(choice, half, round_.history)
-    reference = procedure.reference(choice, round_.history, score)
+    reference = procedure.recent(procedure.reference(choice, round_.history, score))
     policy = set_policy(reference, choice.winner.slope, procedure.budget)
 
-    weight, amount = sample.weight[rows], procedure.amounts(rows)
+    weight, amount = today.weight[rows], procedure.amounts(rows)
     decided = policy.decide(score[rows], amount)
     seen = policy.decide(score[round_.history]).score
     baseline = lookup_table(sample, choice.columns, round_.history)[0][rows]
@@ -72,7 +76,7 @@ def _judge(procedure: Procedure, round_: Round) -> Backtest:
     return Backtest(
         rows=rows,
         stretch=np.full(len(rows), round_.stretch),
-        fraud=sample.fraud[rows],
+        fraud=today.fraud[rows],
         weight=weight,
         amount=np.full(len(rows), np.nan) if amount is None else amount,
         log_odds=decided.score,
@@ -87,11 +91,32 @@ def _judge(procedure: Procedure, round_: Round) -> Backtest:
     )
 
 
-def run_backtest(procedure: Procedure, advance: Callable[[], None]) -> Backtest:
-    """Train in each round of the schedule, and score the claims that it holds out."""
+def rounds_as_known(
+    claims: LabelledClaims, schedule: Schedule, seed: int
+) -> Iterator[tuple[LabelledClaims, Round]]:
+    """Where outcomes have dates, the rounds that can be run on those known at their start."""
+    if claims.maturing and claims.maturing.timeline and schedule.blocks is not None:
+        yield from filter(
+            None, (as_known_then(claims, round_, seed) for round_ in schedule.backtest)
+        )
+
+
+def run_backtest(
+    procedure: Procedure,
+    rounds: Iterable[tuple[LabelledClaims, Round]],
+    advance: Callable[[], None],
+) -> Backtest:
+    """Train in each round on the claims that come with it, and score those that it holds out."""
     parts = []
-    for round_ in procedure.schedule.backtest:
-        parts.append(_judge(procedure, round_))
+    for claims, round_ in rounds:
+        with ExitStack() as stack:
+            then = procedure
+            if claims is not procedure.claims:
+                opened = open_procedure(
+                    procedure.prepared, claims, procedure.settings, procedure.budget
+                )
+                then = stack.enter_context(opened)
+            parts.append(_judge(then, round_, procedure.claims.sample))
         advance()
     return Backtest(
         *(

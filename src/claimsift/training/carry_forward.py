@@ -1,11 +1,12 @@
 """Columns that help on shuffled claims and harm on later ones: they describe a passing wave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from claimsift.artifact.predictor import Predictor
+from claimsift.checks.time_proxy import time_proxies
 from claimsift.dataset.sample import Sample
 from claimsift.findings import Finding
 from claimsift.measures.probability import claim_losses, level_for_rate
@@ -19,7 +20,7 @@ _PROBE = Candidate("logistic")
 _SHUFFLED_FOLDS = 3
 _MOST_PASSES = 3
 # In standard errors.
-_HELPS, _HARMS, _DIFFERS = 1.0, 0.5, 2.5
+_HELPS, _HARMS, _DIFFERS, _PROXY_HELPS = 1.0, 0.5, 2.5, 1.5
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> _
     savings, weights = [], []
     for probe, split in zip(probes, splits, strict=True):
         judged = fits.sample.take(split.judge).keep(columns)
+        # Who was checked changes no claim's odds, and heavy audit weights would swamp the test.
+        judged = replace(judged, weight=np.minimum(judged.weight, 1))
         score, parts = probe.score(judged.features.values), probe.explain(judged.features.values)
         without = np.column_stack([_losses(score - part, judged) for part in parts.T])
         savings.append(without - _losses(score, judged)[:, None])
@@ -61,46 +64,53 @@ def _shuffled(fits: FitCache, rows: np.ndarray) -> list[Split]:
     return [Split(rows[split.fit], rows[split.judge]) for split in splits]
 
 
-def _finding(name: str, shuffled: _Gains, forward: _Gains, position: int) -> Finding:
+def _finding(name: str, shuffled: _Gains, forward: _Gains, position: int, harms: bool) -> Finding:
     evidence: dict[str, float | str] = {
         "shuffled_gain": float(shuffled.mean[position]),
         "shuffled_error": float(shuffled.error[position]),
         "forward_gain": float(forward.mean[position]),
         "forward_error": float(forward.error[position]),
     }
-    helps, harms = (
+    helps, later = (
         f"{abs(gains.mean[position]) * 1000:.1f} ± {gains.error[position] * 1000:.1f}"
         for gains in (shuffled, forward)
     )
     message = (
         f'"{name}" does not carry forward: per 1,000 claims it lowers the log loss by {helps} '
-        f"on shuffled claims, and raises it by {harms} on later ones."
+        f"on shuffled claims, and raises it by {later} on later ones."
     )
+    if not harms:
+        message = f'"{name}" mostly tells when a claim came in, and does not help on later claims.'
     hint = "It is left out; pass " + setting("keep") + " if you know that the pattern will last."
     return Finding("does-not-carry-forward", "warning", name, message, hint, evidence)
 
 
 def unstable_columns(
-    fits: FitCache, columns: Sequence[int], splits: Sequence[Split], kept: Sequence[str]
+    fits: FitCache, splits: Sequence[Split], time: np.ndarray, kept: Sequence[str]
 ) -> dict[int, Finding]:
     """The columns to drop, judged on the forward `splits` alone.
 
-    The test repeats, since a wave can hide behind a stronger column that carries the same one.
+    A column goes if it helps on shuffled claims and harms on later ones. One that stands in for
+    the time can learn any wave, so it goes unless it helps on later claims. The test repeats,
+    since a wave can hide behind a stronger column that carries the same one.
     """
-    names = fits.sample.features.names
+    features, seen = fits.sample.features, np.r_[splits[-1].fit, splits[-1].judge]
+    proxies = time_proxies(features.take(seen), time[seen])
     dropped: dict[int, Finding] = {}
     for _ in range(_MOST_PASSES):
-        left = [column for column in columns if column not in dropped]
+        left = [column for column in range(len(features.inputs)) if column not in dropped]
+        free = np.array([features.names[column] not in kept for column in left])
         forward = _gains(fits, left, splits)
-        harmful = (forward.mean < -_HARMS * forward.error) & [names[c] not in kept for c in left]
-        if not harmful.any():
+        harmful = free & (forward.mean < -_HARMS * forward.error)
+        idle_proxy = free & np.isin(left, proxies) & (forward.mean <= _PROXY_HELPS * forward.error)
+        if not (harmful | idle_proxy).any():
             break
         shuffled = _gains(fits, left, _shuffled(fits, splits[-1].fit))
         differs = shuffled.mean - forward.mean > _DIFFERS * np.hypot(shuffled.error, forward.error)
-        found = np.flatnonzero(
-            harmful & differs & (shuffled.mean > _HELPS * shuffled.error)
-        ).tolist()
+        harms = harmful & differs & (shuffled.mean > _HELPS * shuffled.error)
+        found = np.flatnonzero(harms | idle_proxy).tolist()
         if len(found) in (0, len(left)):
             break
-        dropped |= {left[at]: _finding(names[left[at]], shuffled, forward, at) for at in found}
+        for at in found:
+            dropped[left[at]] = _finding(features.names[left[at]], shuffled, forward, at, harms[at])
     return dropped

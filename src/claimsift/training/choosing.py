@@ -140,13 +140,16 @@ class Choice:
 def choose(
     fits: FitCache,
     splits: Sequence[Split],
-    forward: bool,
+    time: np.ndarray | None,
     kept: Sequence[str],
     settings: TrainSettings,
 ) -> Choice:
-    """Choose the columns and the candidate, from the labels of `splits` and no others."""
+    """Choose the columns and the candidate, from the labels of `splits` and no others.
+
+    `time` is given where the splits are forward.
+    """
     everything = range(len(fits.sample.features.inputs))
-    dropped = unstable_columns(fits, everything, splits, kept) if forward else {}
+    dropped = {} if time is None else unstable_columns(fits, splits, time, kept)
     columns = tuple(column for column in everything if column not in dropped)
     if settings.select is not None:
         candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")

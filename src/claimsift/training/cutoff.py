@@ -1,6 +1,6 @@
 """The level of the probabilities and the cutoff, set on the claims most like the next ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,24 +15,36 @@ _FRAUDS_IN_A_HALF_LIFE = 200
 
 @dataclass(frozen=True)
 class Reference:
-    """Claims that stand in for the next period's. `outcome` is 1, 0 or NaN."""
+    """The claims at `rows` of the dataset, which stand in for the next period's.
 
+    `weight` is what a claim's outcome counts for in the level, and `claims` what the claim counts
+    for in the capacity. `top_score` is the score of its most suspect row, if it has several.
+    """
+
+    rows: np.ndarray
     score: np.ndarray
-    outcome: np.ndarray
+    top_score: np.ndarray
+    fraud: np.ndarray
     weight: np.ndarray
+    claims: np.ndarray
     amount: np.ndarray | None
 
-    @property
-    def fraud_rate(self) -> float:
-        known = ~np.isnan(self.outcome)
-        return float(np.average(self.outcome[known], weights=self.weight[known]))
+    def fraud_rate(self, among: np.ndarray | float = 1.0) -> float:
+        return float(np.average(self.fraud, weights=self.weight * among))
 
+    def with_recency(self, time: np.ndarray, period: float) -> "Reference":
+        """The same, with weights that halve for every half `period` of later claims."""
+        time = np.nan_to_num(time, nan=np.nanmin(time))
+        least = _FRAUDS_IN_A_HALF_LIFE / self.fraud.sum()
 
-def recency(time: np.ndarray, outcome: np.ndarray, weight: np.ndarray, period: float) -> np.ndarray:
-    """A factor that halves with every half `period` of later claims."""
-    age = 1 - percentile_rank(np.nan_to_num(time, nan=np.nanmin(time)), weight)
-    half_life = max(period / 2 / weight.sum(), _FRAUDS_IN_A_HALF_LIFE / np.nansum(outcome))
-    return 0.5 ** np.minimum(age / half_life, 40)
+        def recent(weight: np.ndarray) -> np.ndarray:
+            age, half_life = (
+                1 - percentile_rank(time, weight),
+                max(period / 2 / weight.sum(), least),
+            )
+            return weight * 0.5 ** np.minimum(age / half_life, 40)
+
+        return replace(self, weight=recent(self.weight), claims=recent(self.claims))
 
 
 def capacity_cutoff(priority: np.ndarray, weight: np.ndarray, capacity: float) -> float:
@@ -50,10 +62,7 @@ def capacity_cutoff(priority: np.ndarray, weight: np.ndarray, capacity: float) -
 
 def set_policy(reference: Reference, slope: float, budget: Budget) -> Policy:
     """Refer claims whose expected saving is positive, best first, up to the capacity."""
-    known = ~np.isnan(reference.outcome)
-    level = level_for_rate(
-        slope * reference.score[known], reference.weight[known], reference.fraud_rate
-    )
+    level = level_for_rate(slope * reference.score, reference.weight, reference.fraud_rate())
     by_saving = reference.amount is not None
     policy = Policy(
         slope=slope,
@@ -65,11 +74,11 @@ def set_policy(reference: Reference, slope: float, budget: Budget) -> Policy:
     break_even = 0.0 if by_saving or budget.money is None else budget.money.break_even_probability
     cutoff = break_even + 1e-12
     if budget.capacity is not None:
-        priority = policy.decide(reference.score, reference.amount).priority
-        cutoff = max(cutoff, capacity_cutoff(priority, reference.weight, budget.capacity))
+        priority = policy.decide(reference.top_score, reference.amount).priority
+        cutoff = max(cutoff, capacity_cutoff(priority, reference.claims, budget.capacity))
     return policy.model_copy(update={"cutoff": cutoff})
 
 
 def referred_share(policy: Policy, reference: Reference) -> float:
-    refer = policy.decide(reference.score, reference.amount).refer
-    return float(np.average(refer, weights=reference.weight))
+    refer = policy.decide(reference.top_score, reference.amount).refer
+    return float(np.average(refer, weights=reference.claims))

@@ -6,8 +6,8 @@ from claimsift.artifact.drift_baseline import DriftBaseline, Movement
 from claimsift.artifact.histogram import Histogram
 from claimsift.columns.periods import time_values
 from claimsift.columns.words import mentions
-from claimsift.dataset.loading import Dataset
-from claimsift.features.inputs import Features, Input
+from claimsift.dataset.dataset import Dataset
+from claimsift.features.inputs import Input
 from claimsift.measures.ranking import effective_count, percentile_rank
 from claimsift.monitoring.shares import bin_counts, shares_of
 
@@ -83,7 +83,7 @@ def _is_calendar(item: Input, histogram: Histogram, time: str | None) -> bool:
 def _learned_times(dataset: Dataset) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
     if (time := dataset.time) is None:
         return None, ()
-    learned = ~np.isnan(dataset.outcome) if dataset.labels else np.ones(len(dataset), bool)
+    learned = ~np.isnan(dataset.outcomes.outcome) if dataset.labels else np.ones(len(dataset), bool)
     times = np.unique(time.values[learned & ~time.missing])
     if time.coded or not times.size:
         return None, tuple(time.levels[code] for code in times)
@@ -92,7 +92,6 @@ def _learned_times(dataset: Dataset) -> tuple[tuple[float, float] | None, tuple[
 
 def drift_baseline(
     dataset: Dataset,
-    features: Features,
     histograms: tuple[Histogram, ...],
     score_histogram: Histogram,
     score: np.ndarray,
@@ -102,7 +101,7 @@ def drift_baseline(
 
     `score` is in-sample. `unseen` has scores as new claims would get them, and their weights.
     """
-    row_weight = dataset.row_weight
+    features, row_weight = dataset.features, dataset.outcomes.row_weight
     stretches = _stretches(None if dataset.time is None else time_values(dataset.time), row_weight)
     inputs = []
     for item, histogram, values in zip(features.inputs, histograms, features.values.T, strict=True):

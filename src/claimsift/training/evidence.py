@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.artifact.forecast import Forecast
 from claimsift.artifact.model import ModelArtifact
-from claimsift.measures.money import Money
+from claimsift.columns.periods import Periods
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.maturity_findings import frauds_to_come
 from claimsift.measures.probability import brier, calibration_curve, log_loss, sigmoid
 from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion
@@ -14,6 +17,8 @@ from claimsift.scoring.reasons import bin_names
 from claimsift.training.backtest import Backtest
 from claimsift.training.choosing import Choice
 from claimsift.training.forecast import savings
+from claimsift.training.reach import Reach
+from claimsift.training.settings import Budget
 
 _SHARES = np.linspace(0, 1, 101)
 _BINS_SHOWN = 12
@@ -24,41 +29,46 @@ def _rankings(test: Backtest) -> dict[str, np.ndarray]:
     return {"model": test.priority, "baseline": test.baseline, "random": np.zeros(len(test.rows))}
 
 
-def _caught(test: Backtest, priority: np.ndarray, shares: Any, claims: int) -> np.ndarray:
-    return gains_curve(priority, test.fraud, test.weight).recall(shares) * test.fraud_rate * claims
+def _at_capacities(
+    test: Backtest, shares: np.ndarray, budget: Budget, reach: Reach
+) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
+    """For each way of ranking, a period's frauds caught and money saved at each of these shares."""
+    claims, money, results = budget.period_claims * reach.share, budget.money, {}
+    for name, priority in _rankings(test).items():
+        within = shares if name == "random" else reach.referred(shares)
+        caught = gains_curve(priority, test.fraud, test.weight).recall(within) * test.fraud_rate
+        saved = None
+        if money is not None:
+            means = [
+                np.average(savings(test, priority, s, money), weights=test.weight) for s in within
+            ]
+            unlike = shares * budget.period_claims - within * claims
+            saved = claims * np.array(means) - unlike * money.review_cost
+        results[name] = caught * claims, saved
+    return results
 
 
-def _saved(test: Backtest, priority: np.ndarray, share: float, money: Money, claims: int) -> float:
-    return claims * float(np.average(savings(test, priority, share, money), weights=test.weight))
-
-
-def comparison(test: Backtest, share: float, claims: int, money: Money | None) -> dict[str, Any]:
+def comparison(test: Backtest, share: float, budget: Budget, reach: Reach) -> dict[str, Any]:
     """The model, the lookup table and random picking, each referring the same share."""
     return {
-        name: {
-            "frauds_caught": float(_caught(test, priority, share, claims)),
-            "saving": None if money is None else _saved(test, priority, share, money, claims),
-        }
-        for name, priority in _rankings(test).items()
+        name: {"frauds_caught": caught[0], "saving": None if saved is None else saved[0]}
+        for name, (caught, saved) in _at_capacities(test, np.array([share]), budget, reach).items()
     }
 
 
-def curves(test: Backtest, claims: int, money: Money | None) -> dict[str, Any]:
-    """Counts and money are for one period of `claims` claims."""
-    rankings, by_risk = _rankings(test), gains_curve(test.risk, test.fraud, test.weight)
-    capacity: dict[str, Any] = {
+def curves(test: Backtest, forecast: Forecast, budget: Budget, reach: Reach) -> dict[str, Any]:
+    """The report's curves. Counts and money are for one period."""
+    by_risk, claims = gains_curve(test.risk, test.fraud, test.weight), budget.period_claims
+    results = _at_capacities(test, _SHARES, budget, reach)
+    ranges = [forecast.at_capacity(claims, share * claims) for share in _SHARES]
+    capacity = {
         "share": _SHARES,
         "referred": _SHARES * claims,
-        "frauds_caught": {
-            name: _caught(test, priority, _SHARES, claims) for name, priority in rankings.items()
-        },
-        "saving": None,
+        "frauds_caught": {name: caught for name, (caught, _) in results.items()},
+        "frauds_low": np.minimum([each.low for each in ranges], results["model"][0]),
+        "frauds_high": np.maximum([each.high for each in ranges], results["model"][0]),
+        "saving": {name: saved for name, (_, saved) in results.items()} if budget.money else None,
     }
-    if money is not None:
-        capacity["saving"] = {
-            name: [_saved(test, priority, share, money, claims) for share in _SHARES]
-            for name, priority in rankings.items()
-        }
     recall = by_risk.recall(_SHARES[1:])
     return {
         "capacity": capacity,
@@ -138,3 +148,34 @@ def drivers(model: ModelArtifact, values: np.ndarray) -> list[dict[str, Any]]:
             }
         )
     return results
+
+
+def outcome_development(dataset: Dataset, periods: Periods | None) -> dict[str, Any] | None:
+    """How outcomes develop, and the frauds that are confirmed and still to come in each period."""
+    outcomes = dataset.outcomes
+    if (maturing := outcomes.maturing) is None or periods is None or dataset.time is None:
+        return None
+    to_come = frauds_to_come(outcomes, maturing)
+    confirmed = (outcomes.outcome == 1) & (outcomes.weight > 0)
+    ages = np.linspace(0, 1.15 * maturing.development.age_at(0.99) + 1, len(_SHARES))
+    return {
+        "basis": maturing.basis,
+        "unit": "days" if dataset.time.kind == "date" else "periods",
+        "median": maturing.development.age_at(0.5),
+        "nine_in_ten": maturing.development.age_at(0.9),
+        "ages": ages,
+        "confirmed_share": maturing.development.at(ages),
+        "frauds_to_come": to_come.sum(),
+        "periods": [
+            {
+                "period": label,
+                "claims": int(outcomes.counted[rows].sum()),
+                "undecided": int(np.sum(outcomes.counted & ~outcomes.decided & rows)),
+                "frauds": int(confirmed[rows].sum()),
+                "frauds_to_come": to_come[rows].sum(),
+            }
+            for label, rows in (
+                (label, periods.index == at) for at, label in enumerate(periods.labels)
+            )
+        ],
+    }

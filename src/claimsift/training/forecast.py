@@ -6,6 +6,7 @@ between periods.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,22 +14,46 @@ from scipy.special import ndtr, ndtri
 
 from claimsift.artifact.forecast import FigureForecast, Forecast
 from claimsift.measures.money import Money
+from claimsift.measures.probability import logit, sigmoid
 from claimsift.measures.ranking import among_best, effective_count, gains_curve
 from claimsift.measures.rates import Confusion, confusion
 from claimsift.measures.variance import auc_variance, jackknife_variance, mean_variance
 from claimsift.training.backtest import Backtest
+from claimsift.training.reach import Reach
 from claimsift.training.settings import Budget
 
 # A few periods cannot show how much periods differ. So each figure is presumed to move by this
 # much on the log-odds scale, and the presumption counts as much as this many observed changes.
 _RANKING_CHANGE, _RATE_CHANGE, _REFERRAL_CHANGE = 0.09, 0.10, 0.08
+_AUC_CHANGE = 0.13
 _PRESUMED_CHANGES = 3
 _JACKKNIFE_GROUPS = 30
 # Errors fall with the root of the claims, so each doubling brings this much of the last one's gain.
 _DIMINISHING = 0.5**0.5
+# How much shuffled splits flatter the AUC on the log-odds scale: see docs/benchmarks.md.
+_SHUFFLED_FLATTERY = 0.23
+_CAPACITIES = (
+    0.005,
+    0.01,
+    0.02,
+    0.03,
+    0.05,
+    0.075,
+    0.1,
+    0.125,
+    0.15,
+    0.2,
+    0.25,
+    0.3,
+    0.4,
+    0.5,
+    0.65,
+    0.8,
+    1.0,
+)
 
 
-def _change(presumed: float, observed: float, changes: int) -> float:
+def _change(presumed: float, observed: float, changes: float) -> float:
     """The variance between periods: `observed` over `changes` of them, pooled with `presumed`."""
     pooled = _PRESUMED_CHANGES * presumed + changes * max(observed, 0)
     return pooled / (_PRESUMED_CHANGES + changes)
@@ -68,7 +93,7 @@ class _Figure:
     scale: Literal["share", "count", "money"] = "share"
 
 
-def _figure_forecast(test: Backtest, figure: _Figure) -> FigureForecast:
+def _figure_forecast(test: Backtest, figure: _Figure, period_claims: float) -> FigureForecast:
     value = figure.measure(test)
     each = np.array([figure.measure(part) for part in test.stretches])
     unit = 1.0 if figure.scale == "money" else max(value * (1 - value), 1e-4)
@@ -76,7 +101,11 @@ def _figure_forecast(test: Backtest, figure: _Figure) -> FigureForecast:
     observed = (
         each.var(ddof=1) / unit - len(each) * figure.sampling_variance if len(each) > 1 else 0.0
     )
-    change = max(_change(presumed, float(observed), len(each) - 1), presumed / 2)
+    # Stretches that agree within one period say little of the change to the next period.
+    whole_periods = np.clip(test.weight.sum() / period_claims - 1, 0, len(each) - 1)
+    change = max(
+        _change(presumed, float(observed), len(each) - 1), _change(presumed, 0, whole_periods)
+    )
     variance = figure.sampling_variance + change * (1 + 1 / len(each))
     return FigureForecast(value=value, noise=figure.noise, doubt=variance, scale=figure.scale)
 
@@ -105,7 +134,7 @@ def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _Figure]
         "auc": figure(
             lambda part: gains_curve(part.risk, part.fraud, part.weight).auc,
             auc_variance(test.risk, test.fraud, test.weight),
-            _RANKING_CHANGE**2,
+            _AUC_CHANGE**2,
         ),
         "average_precision": figure(
             _average_precision,
@@ -115,8 +144,11 @@ def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _Figure]
     }
 
 
-def _referred(test: Backtest, share: float) -> FigureForecast:
-    """How far each round's cutoff strayed from its plan says how far this one will."""
+def _referred(test: Backtest, share: float, whole: bool) -> FigureForecast:
+    """How far each round's cutoff strayed from its plan says how far this one will.
+
+    That shows only if the backtest holds the `whole` of each stretch.
+    """
     unit = max(share * (1 - share), 1e-4)
     deviations = [
         np.average(part.refer - part.planned, weights=part.weight) ** 2 / unit
@@ -124,7 +156,7 @@ def _referred(test: Backtest, share: float) -> FigureForecast:
         for part in test.stretches
     ]
     presumed = 2 * unit * _REFERRAL_CHANGE**2 + 1 / effective_count(test.weight)
-    variance = _change(presumed, float(np.mean(deviations)), len(deviations))
+    variance = _change(presumed, float(np.mean(deviations)), len(deviations) * whole)
     return FigureForecast(value=share, noise=1, doubt=variance, scale="count")
 
 
@@ -138,47 +170,41 @@ def _learning_gain(test: Backtest, fitted: int) -> float:
     return max(whole - half, 0.0) * to_come
 
 
-def _with_headroom(
-    outlooks: dict[str, FigureForecast], gain: float, review_costs: float
-) -> dict[str, FigureForecast]:
-    """A gain in AUC parts the two classes' scores, taken as normal, and so lifts the catch."""
-    auc, recall = (np.clip(outlooks[name].value, 0.01, 0.99) for name in ("auc", "recall"))
-    parted = np.sqrt(2) * (ndtri(min(auc + gain, 0.99)) - ndtri(auc))
-    lift = max(float(ndtr(ndtri(recall) + parted) / recall) - 1, 0.0)
-    room = {name: lift * figure.value for name, figure in outlooks.items()} | {"auc": gain}
-    if "saving" in room:
-        room["saving"] = max(room["saving"] + lift * review_costs, 0.0)
-    return {
-        name: figure.model_copy(update={"headroom": room[name]})
-        for name, figure in outlooks.items()
-    }
+def _lift(auc: float, recall: float, change: float) -> float:
+    """The relative change in the catch that goes with a change in AUC, if scores are normal."""
+    auc, recall = np.clip([auc, recall], 0.01, 0.99)
+    parted = np.sqrt(2) * (ndtri(np.clip(auc + change, 0.01, 0.99)) - ndtri(auc))
+    return float(ndtr(ndtri(recall) + parted) / recall) - 1
 
 
-def forecast_from(
-    test: Backtest, share: float, fitted: int, budget: Budget, rate_variance: float
-) -> Forecast:
-    """The forecast for a model of `fitted` claims, whose cutoff refers `share` of new ones."""
-    claims, money = budget.period_claims, budget.money
-    referred = _referred(test, share)
-    picked = among_best(test.priority, test.weight, share) * test.weight
-    frauds, rate = test.weight[test.fraud], test.fraud_rate
+def _precision(test: Backtest, share: float, rate_variance: float) -> _Figure:
+    frauds = test.weight[test.fraud]
+    return _Figure(
+        lambda part: float(np.nan_to_num(decided(part, share).precision)),
+        frauds @ frauds / frauds.sum() / max(share * test.weight.sum(), 1),
+        1 / max(share, 1e-6),
+        rate_variance + _RANKING_CHANGE**2,
+    )
+
+
+def _referral_figures(
+    test: Backtest,
+    share: float,
+    money: Money | None,
+    rate_variance: float,
+    referral_variance: float,
+) -> dict[str, _Figure]:
+    frauds, ranking = test.weight[test.fraud], _RANKING_CHANGE**2
     # The catch moves with the fraud rate, the ranking and, less than in step, the referrals.
-    ranking = _RANKING_CHANGE**2
-    referral_variance = referred.doubt / max(share, 1e-4) / 4
     catch = rate_variance + ranking / 2 + referral_variance / 2
-    figures = _ranking_figures(test, rate_variance) | {
+    figures = {
         "recall": _Figure(
             lambda part: decided(part, share).recall,
             1 / effective_count(frauds),
-            1 / rate,
+            1 / test.fraud_rate,
             ranking + referral_variance,
         ),
-        "precision": _Figure(
-            lambda part: float(np.nan_to_num(decided(part, share).precision)),
-            frauds @ frauds / frauds.sum() / max(picked.sum(), 1),
-            1 / max(share, 1e-6),
-            rate_variance + ranking,
-        ),
+        "precision": _precision(test, share, rate_variance),
         "frauds_caught": _Figure(
             lambda part: decided(part, share).caught / part.weight.sum(),
             frauds @ frauds / frauds.sum() / test.weight.sum(),
@@ -188,18 +214,103 @@ def forecast_from(
         ),
     }
     if money is not None:
-        saved, shares = savings(test, test.priority, share, money), test.weight / test.weight.sum()
-        squares = (saved - shares @ saved) ** 2
+        saved = savings(test, test.priority, share, money)
+        mean = np.average(saved, weights=test.weight)
         figures["saving"] = _Figure(
             lambda part: float(
                 np.average(savings(part, part.priority, share, money), weights=part.weight)
             ),
             mean_variance(saved, test.weight),
-            float(shares @ squares),
-            catch * (shares @ saved + share * money.review_cost) ** 2,
+            float(np.average((saved - mean) ** 2, weights=test.weight)),
+            catch * (mean + share * money.review_cost) ** 2,
             "money",
         )
-    outlooks = {name: _figure_forecast(test, figure) for name, figure in figures.items()}
-    review_costs = share * money.review_cost if money else 0.0
-    outlooks = _with_headroom(outlooks, _learning_gain(test, fitted), review_costs)
-    return Forecast(claims=claims, outlooks=outlooks | {"referred": referred})
+    return figures
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """Turns a backtest into forecasts for a model that is fitted on `fitted` claims.
+
+    `rate_variance` is the change in the log fraud rate between periods. `shuffled` says that the
+    backtest was not forward in time.
+    """
+
+    test: Backtest
+    fitted: int
+    budget: Budget
+    rate_variance: float
+    shuffled: bool
+    reach: Reach
+
+    @cached_property
+    def _auc(self) -> float:
+        return gains_curve(self.test.risk, self.test.fraud, self.test.weight).auc
+
+    @cached_property
+    def _auc_margins(self) -> tuple[float, float]:
+        """What more claims may add to the AUC, and what shuffled splits may have added to it."""
+        flattery = (
+            self._auc - sigmoid(logit(self._auc) - _SHUFFLED_FLATTERY) if self.shuffled else 0
+        )
+        return _learning_gain(self.test, self.fitted), float(flattery)
+
+    def _figure(self, name: str, figure: _Figure, share: float) -> FigureForecast:
+        """The forecast of a figure for all claims, when the best `share` of them is referred."""
+        within = self._within(share)
+        forecast = _figure_forecast(self.test, figure, self.budget.period_claims * self.reach.share)
+        gain, flattery = self._auc_margins
+        money = self.budget.money if name == "saving" else None
+        costs = money.review_cost if money else 0.0
+        gross = max(forecast.value + costs * within, 0.0)
+        if name != "auc":
+            recall = decided(self.test, within).recall
+            gain, flattery = (abs(_lift(self._auc, recall, c)) * gross for c in (gain, -flattery))
+        if name in ("precision", "recall", "frauds_caught"):
+            # Frauds come in whole numbers, which matters where there are few.
+            half_a_fraud = 0.5 * figure.noise / self.budget.period_claims
+            gain, flattery = gain + half_a_fraud, flattery + half_a_fraud
+        margins = {"headroom": gain, "footroom": flattery}
+        forecast = forecast.model_copy(
+            update=margins | {"noise": forecast.noise / self.reach.share}
+        )
+        if self.reach.curve is None or name in ("auc", "average_precision", "recall"):
+            return forecast
+        # Referrals unlike any checked claim count as holding no fraud, and at the top of the range
+        # as holding as much as the others.
+        like = min(within * self.reach.share / max(share, 1e-6), 1.0)
+        factor = like if name == "precision" else self.reach.share
+        spread = factor**2 if money else factor * (1 - gross) / max(1 - factor * gross, 1e-9)
+        return FigureForecast(
+            value=factor * gross - costs * share,
+            noise=forecast.noise * max(spread, 1e-9),
+            doubt=forecast.doubt * max(spread, 1e-9),
+            scale=forecast.scale,
+            headroom=factor * (gain + gross * (1 / like - 1)),
+            footroom=factor * flattery,
+        )
+
+    def _within(self, share: float) -> float:
+        within = float(self.reach.referred(share))
+        return max(within, 1e-3) if self.reach.curve else within
+
+    def forecast(self, share: float) -> Forecast:
+        """The forecast for a cutoff that is set to refer `share` of new claims."""
+        test, money, within = self.test, self.budget.money, self._within(share)
+        referred = _referred(test, share, self.reach.curve is None)
+        referral_variance = referred.doubt / max(share, 1e-4) / 4
+        figures = _ranking_figures(test, self.rate_variance)
+        figures |= _referral_figures(test, within, money, self.rate_variance, referral_variance)
+        capacities = sorted({*_CAPACITIES, share} - {0.0})
+        precisions = (_precision(test, self._within(c), self.rate_variance) for c in capacities)
+        return Forecast(
+            claims=self.budget.period_claims,
+            outlooks={name: self._figure(name, figure, share) for name, figure in figures.items()}
+            | {"referred": referred},
+            capacities=tuple(capacities),
+            precisions=tuple(
+                self._figure("precision", *pair)
+                for pair in zip(precisions, capacities, strict=True)
+            ),
+            review_cost=money.review_cost if money else None,
+        )

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Policy
-from claimsift.dataset.loading import Dataset
+from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.prepare import prepare
 from claimsift.errors import InputError
 from claimsift.findings import Finding
@@ -28,7 +28,7 @@ ONE_CLASS = "profile-one-class"
 _NEED_PROBABILITIES = ("amount", "review_cost", "fraud_cost", "recovery", "fraud_rate")
 _NEED_FRAUDS = ("balance", "fraud_weight", "select")
 # These are about judging a model, which is not done here.
-_IDLE_FINDINGS = ("too-few-frauds", "no-time-column")
+_IDLE_FINDINGS = ("too-few-frauds", "no-time-column", "only-investigated")
 
 
 def is_one_class(settings: TrainSettings) -> bool:
@@ -57,7 +57,7 @@ def _refuse_idle_settings(settings: TrainSettings) -> None:
 def _label_findings(dataset: Dataset, refer: np.ndarray) -> Iterator[Finding]:
     if dataset.labels is None:
         return
-    fraud = dataset.outcome == 1
+    fraud = dataset.outcomes.outcome == 1
     frauds, caught = int(fraud.sum()), int(refer[fraud].sum())
     yield Finding(
         "labels-not-learned",
@@ -78,23 +78,24 @@ def train_one_class(source: Source, settings: TrainSettings) -> ModelArtifact:
     _refuse_idle_settings(settings)
     prepared = prepare(source, settings, one_class=True)
     findings = tuple(f for f in prepared.dataset.findings if f.code not in _IDLE_FINDINGS)
-    dataset, features = replace(prepared.dataset, findings=findings), prepared.features
-    claims, everyone = prepared.labelled, np.ones(len(dataset))
+    dataset = replace(prepared.dataset, findings=findings)
+    claims, everyone = prepared.labelled, dataset.outcomes.counted * 1.0
     capacity = budget_for(settings, None, prepared.last_period_claims).capacity
     assert capacity is not None, "only a review cost lifts the capacity"
 
     with threadpool_limits(1), stage("Learning the profile"):
         fit = fit_candidate(Candidate(ONE_CLASS), claims.sample, settings.seed)
-        score = Policy(cutoff_on="score").decide(fit.score(features)).score
+        raw_score = fit.export().score(dataset.features.values)
+        score = Policy(cutoff_on="score").decide(raw_score).score
         cutoff = capacity_cutoff(score, everyone, capacity)
         policy, refer = Policy(cutoff=cutoff, cutoff_on="score", capacity=capacity), score >= cutoff
-        model = assemble(dataset, features, fit, policy, float(refer.mean()), None, settings)
+        model = assemble(dataset, fit, raw_score, policy, float(refer.mean()), None)
         details = fit.parts[0].learned.describe()
 
     noticed = [*_label_findings(dataset, refer), *verdicts.cutoff_findings(policy, refer.mean())]
     if not fit.converged:
         noticed.append(verdicts.not_converged(ONE_CLASS))
-    fairness, gaps = referral_fairness(model, dataset, features, refer)
+    fairness, gaps = referral_fairness(model, dataset, refer)
     noticed += gaps
     results = {"validation": "none", "model": ONE_CLASS, "details": details, "fairness": fairness}
     return with_summary(model, source, dataset, settings, noticed, results)

@@ -1,13 +1,18 @@
 """The whole procedure of training, in steps that the backtest and the final model share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.columns.periods import time_values
 from claimsift.dataset.labelled import LabelledClaims
-from claimsift.splits.rounds import Round, Schedule, shuffled_splits
+from claimsift.dataset.prepare import Prepared
+from claimsift.parallel.runner import open_runner
+from claimsift.splits.rounds import Round, shuffled_splits
 from claimsift.training.choosing import Choice, choose, scores_for
-from claimsift.training.cutoff import Reference, recency
+from claimsift.training.cutoff import Reference
 from claimsift.training.fit_cache import FitCache
 from claimsift.training.settings import Budget, TrainSettings
 
@@ -19,30 +24,28 @@ _MEMORISES = 0.08
 class Procedure:
     """Training's steps, shared by the backtest and the final fit.
 
-    `amount` follows the rows of `claims`. `last_period` is the number of claims in the last period.
+    `fits` is for the sample of `claims`, which may be fewer than `prepared` holds.
     """
 
-    fits: FitCache
+    prepared: Prepared
     claims: LabelledClaims
-    amount: np.ndarray | None
-    schedule: Schedule
     settings: TrainSettings
     budget: Budget
-    kept: tuple[str, ...]
-    last_period: float
+    fits: FitCache
 
     def choose(self, round_: Round) -> Choice:
-        forward = self.schedule.blocks is not None
-        return choose(self.fits, round_.inner, forward, self.kept, self.settings)
+        time, kept = self.claims.time if round_.forward else None, self.prepared.dataset.kept
+        return choose(self.fits, round_.inner, time, kept, self.settings)
 
     def scores(self, choice: Choice, *training_rows: np.ndarray) -> list[np.ndarray]:
         return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]
 
     def amounts(self, rows: np.ndarray) -> np.ndarray | None:
-        return None if self.amount is None else self.amount[rows]
+        amount = self.prepared.dataset.amount
+        return None if amount is None else amount[self.claims.rows[rows]]
 
     def reference(self, choice: Choice, rows: np.ndarray, score: np.ndarray) -> Reference:
-        """The claims at `rows`, recent ones counting most, scored as new claims would be.
+        """The claims at `rows`, scored as new claims would be.
 
         `score` is for every claim, from the fit on `rows`.
         """
@@ -52,7 +55,32 @@ class Procedure:
             refits = self.scores(choice, *(split.fit for split in splits))
             for split, unseen in zip(splits, refits, strict=True):
                 score[split.judge] = unseen[split.judge]
-        outcome, weight = self.claims.sample.fraud[rows] * 1.0, self.claims.sample.weight[rows]
-        if self.claims.time is not None and self.schedule.blocks is not None:
-            weight = weight * recency(self.claims.time[rows], outcome, weight, self.last_period)
-        return Reference(score[rows], outcome, weight, self.amounts(rows))
+        claims = self.claims
+        return Reference(
+            rows=claims.rows[rows],
+            score=score[rows],
+            top_score=score[rows],
+            fraud=claims.sample.fraud[rows],
+            weight=claims.sample.weight[rows],
+            claims=claims.represented[rows],
+            amount=self.amounts(rows),
+        )
+
+    def recent(self, reference: Reference) -> Reference:
+        """The reference with recent claims counting most, where claims have a time."""
+        time = self.prepared.dataset.time
+        if time is None or time.missing[reference.rows].all():
+            return reference
+        return reference.with_recency(
+            time_values(time)[reference.rows], self.prepared.last_period_claims
+        )
+
+
+@contextmanager
+def open_procedure(
+    prepared: Prepared, claims: LabelledClaims, settings: TrainSettings, budget: Budget
+) -> Iterator[Procedure]:
+    with open_runner(claims.sample, settings.jobs, settings.scheduler) as runner:
+        yield Procedure(
+            prepared, claims, settings, budget, FitCache(claims.sample, runner, settings.seed)
+        )

@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from claimsift.columns.periods import time_label
+from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.left_out import LeftOut
-from claimsift.dataset.loading import Dataset, overview
+from claimsift.dataset.overview import overview
 from claimsift.dataset.prepare import prepare
 from claimsift.errors import InputError
 from claimsift.findings import Finding
@@ -81,7 +82,7 @@ def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Findin
 
 
 def _columns(dataset: Dataset, selected: list[str], method: str) -> dict[str, Any]:
-    unused = [name for name in dataset.usable if name not in selected]
+    unused = [name for name in dataset.features.names if name not in selected]
     reasons = dict.fromkeys(unused, LeftOut("not-selected", method))
     return overview(replace(dataset, left_out=dataset.left_out | reasons))
 
@@ -90,8 +91,8 @@ def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
     """Search for columns, and judge the selection on claims that the search never saw."""
     search, prepared = _search(settings), prepare(source, settings, settings.true_rate)
     dataset, claims = prepared.dataset, prepared.labelled
-    sample, names = claims.sample, prepared.features.names
-    budget = budget_for(settings, prepared.amount, len(dataset))
+    sample, names = claims.sample, dataset.features.names
+    budget = budget_for(settings, dataset.amount, len(dataset))
     search = replace(search, money=budget.money, capacity=budget.capacity, kept=prepared.kept)
     schedule = schedule_for(claims, settings.seed)
     last = schedule.backtest[-1]

@@ -7,37 +7,37 @@ from typing import Any
 import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.policy import Policy
 from claimsift.columns.periods import time_label
-from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.left_out import LeftOut
-from claimsift.dataset.loading import Dataset
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features
-from claimsift.findings import Finding
 from claimsift.io.reader import Source
+from claimsift.measures.ranking import gains_curve
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import Fitted, blend, fit_candidate
 from claimsift.parallel.runner import open_runner
 from claimsift.progress import stage
-from claimsift.splits.rounds import schedule_for
+from claimsift.splits.rounds import Schedule, schedule_for
 from claimsift.training import evidence, verdicts
 from claimsift.training.assembly import assemble, with_summary
-from claimsift.training.backtest import Backtest, run_backtest
+from claimsift.training.backtest import Backtest, rounds_as_known, run_backtest
 from claimsift.training.baseline import lookup_table
 from claimsift.training.choosing import Choice, weighted_members
 from claimsift.training.cutoff import Reference, referred_share, set_policy
 from claimsift.training.fairness import backtest_fairness
-from claimsift.training.fit_cache import FitCache
-from claimsift.training.forecast import forecast_from, rate_change
+from claimsift.training.forecast import Forecaster, rate_change
 from claimsift.training.one_class import is_one_class, train_one_class
-from claimsift.training.procedure import Procedure
+from claimsift.training.procedure import Procedure, open_procedure
+from claimsift.training.reach import Reach, audit_advice
 from claimsift.training.settings import TrainSettings, budget_for
 from claimsift.wording import setting
 
 # Choices and the backtest use a weighted sample of this many claims; the refit uses all.
 _CLAIMS_FOR_CHOOSING = 120_000
+_NEGLIGIBLE_SHARE = 0.02
 
 
 def _fit(seed: int, sample: Sample, candidate: Candidate) -> Fitted:
@@ -51,53 +51,84 @@ def _refit(sample: Sample, choice: Choice, settings: TrainSettings) -> Fitted:
     return blend(fits, list(parts.values()))
 
 
-def _with_unlabelled(
-    reference: Reference, dataset: Dataset, features: Features, fit: Fitted, claims: LabelledClaims
-) -> Reference:
-    """Capacity is a share of all claims, also of those that no labelled claim stands for."""
-    rows = np.flatnonzero(np.isnan(dataset.outcome))
-    unrepresented = len(dataset) - claims.sample.weight.sum()
-    if unrepresented < 0.02 * len(dataset) or not rows.size:
-        return reference
-    weight = reference.weight.sum() * unrepresented / claims.sample.weight.sum() / len(rows)
-    amount = reference.amount
-    if amount is not None and dataset.roles.amount:
-        amount = np.r_[amount, dataset.columns[dataset.roles.amount].values[rows]]
+def _with_all_claims(reference: Reference, dataset: Dataset, score: np.ndarray) -> Reference:
+    """Capacity is a share of all claims: those without an outcome too, each by its top row.
+
+    `score` is for every row of the dataset.
+    """
+    outcomes = dataset.outcomes
+    rows = np.flatnonzero(outcomes.counted & (outcomes.weight == 0))
+    unrepresented = outcomes.row_weight.sum() - reference.claims.sum()
+    if unrepresented < _NEGLIGIBLE_SHARE * outcomes.row_weight.sum():
+        rows = rows[:0]
+    everyone, unseen = np.r_[reference.rows, rows], np.r_[reference.score, score[rows]]
+    top = np.full(outcomes.claim.max() + 1, -np.inf)
+    np.maximum.at(top, outcomes.claim, score)
     return Reference(
-        np.r_[reference.score, fit.score(features.take(rows))],
-        np.r_[reference.outcome, dataset.outcome[rows]],
-        np.r_[reference.weight, np.full(len(rows), weight)],
-        amount,
+        rows=everyone,
+        score=unseen,
+        top_score=unseen + (top[outcomes.claim] - score)[everyone],
+        fraud=np.r_[reference.fraud, np.zeros(len(rows), bool)],
+        weight=np.r_[reference.weight, np.zeros(len(rows))],
+        claims=np.r_[reference.claims, np.full(len(rows), unrepresented / max(len(rows), 1))],
+        amount=None if dataset.amount is None else dataset.amount[everyone],
     )
 
 
-def _findings(procedure: Procedure, dataset: Dataset, choice: Choice, fit: Fitted) -> list[Finding]:
-    findings = list(choice.dropped.values())
-    if dataset.roles.time and procedure.schedule.blocks is None:
-        findings.append(verdicts.one_period(dataset.roles.time))
-    if not fit.converged:
-        findings.append(verdicts.not_converged(choice.winner.candidate.name))
-    return findings
+def _forecaster(
+    procedure: Procedure, schedule: Schedule, test: Backtest, policy: Policy, reference: Reference
+) -> Forecaster:
+    """The backtest at today's fraud rate, which the probabilities also assume."""
+    claims, scope = procedure.claims, procedure.prepared.dataset.scope
+    reach, rate = Reach(), reference.fraud_rate()
+    if scope is not None and not scope.like_checked.all():
+        like_checked = scope.like_checked[reference.rows]
+        priority = policy.decide(reference.top_score, reference.amount).priority
+        reach = Reach(gains_curve(priority, like_checked, reference.claims))
+        rate = reference.fraud_rate(like_checked)
+    today = replace(test, weight=weights_at_rate(test.fraud, test.weight, rate))
+    change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
+    return Forecaster(
+        today, len(claims.rows), procedure.budget, change, schedule.blocks is None, reach
+    )
 
 
 def _results(
-    procedure: Procedure, dataset: Dataset, choice: Choice, test: Backtest, fit: Fitted
+    procedure: Procedure, schedule: Schedule, choice: Choice, test: Backtest, fit: Fitted
 ) -> dict[str, Any]:
+    dataset, periods = procedure.prepared.dataset, procedure.prepared.periods
+
     def label(rows: np.ndarray) -> str:
-        if dataset.time is None or procedure.schedule.blocks is None:
+        if dataset.time is None or schedule.blocks is None:
             return "shuffled claims"
         return time_label(dataset.time, procedure.claims.rows[rows])
 
-    history = procedure.schedule.final.history
+    history = schedule.final.history
     return {
-        "validation": procedure.schedule.validation,
+        "validation": schedule.validation,
         "model": choice.winner.candidate.model,
-        "history": label(history) if procedure.schedule.blocks is not None else None,
+        "history": label(history) if schedule.blocks is not None else None,
+        "period": periods.unit if periods and not procedure.settings.period_claims else "period",
         "backtest": evidence.backtest_results(test, label),
         "candidates": evidence.candidate_results(choice),
         "baseline_columns": lookup_table(procedure.claims.sample, choice.columns, history)[1],
         "details": {key: v for part in fit.parts for key, v in part.learned.describe().items()},
+        "development": evidence.outcome_development(dataset, periods),
     }
+
+
+def _with_unused(dataset: Dataset, choice: Choice, settings: TrainSettings) -> Dataset:
+    """The dataset with the columns that the choice dropped left out too."""
+    reasons = {
+        name: LeftOut(choice.dropped[position].code)
+        if position in choice.dropped
+        else LeftOut("not-selected", settings.select or "")
+        for position, name in enumerate(dataset.features.names)
+        if position not in choice.columns
+    }
+    return replace(
+        dataset, left_out=dataset.left_out | reasons, features=dataset.features.keep(choice.columns)
+    )
 
 
 def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
@@ -114,62 +145,48 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
             + ".",
         )
     prepared = prepare(source, settings, settings.true_rate)
-    dataset, features, amount = prepared.dataset, prepared.features, prepared.amount
-    everything, periods, last_period = (
-        prepared.labelled,
-        prepared.periods,
-        prepared.last_period_claims,
-    )
-    claims = everything.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
+    claims = prepared.labelled.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
     schedule = schedule_for(claims, settings.seed)
-    budget = budget_for(settings, amount, last_period)
+    budget = budget_for(settings, prepared.dataset.amount, prepared.last_period_claims)
+    as_known = list(rounds_as_known(claims, schedule, settings.seed))
+    rounds = as_known or [(claims, round_) for round_ in schedule.backtest]
 
     with (
-        open_runner(claims.sample, settings.jobs, settings.scheduler) as runner,
-        stage("Backtesting and training", len(schedule.backtest) + 2) as advance,
+        open_procedure(prepared, claims, settings, budget) as procedure,
+        stage("Backtesting and training", len(rounds) + 2) as advance,
     ):
-        procedure = Procedure(
-            FitCache(claims.sample, runner, settings.seed),
-            claims,
-            None if amount is None else amount[claims.rows],
-            schedule,
-            settings,
-            budget,
-            dataset.kept,
-            last_period,
-        )
-        test = run_backtest(procedure, advance)
+        test = run_backtest(procedure, rounds, advance)
         choice = procedure.choose(schedule.final)
         advance()
-        fit, features = _refit(everything.sample, choice, settings), features.keep(choice.columns)
-        score = fit.score(claims.sample.features.keep(choice.columns))
-        reference = procedure.reference(choice, schedule.final.history, score)
-        reference = _with_unlabelled(reference, dataset, features, fit, claims)
+        fit = _refit(prepared.labelled.sample, choice, settings)
+        dataset = _with_unused(prepared.dataset, choice, settings)
+        if dataset.scope is not None:
+            test = test.take(dataset.scope.like_checked[claims.rows[test.rows]])
+        score = fit.export().score(dataset.features.values)
+        reference = procedure.reference(choice, schedule.final.history, score[claims.rows])
+        reference = procedure.recent(_with_all_claims(reference, dataset, score))
         policy = set_policy(reference, choice.winner.slope, budget)
         share = referred_share(policy, reference)
+        forecaster = _forecaster(procedure, schedule, test, policy, reference)
+        forecast = forecaster.forecast(share)
+        unseen = policy.decide(reference.score).score, reference.claims
+        model = assemble(dataset, fit, score, policy, share, forecast, unseen)
 
-        # The forecast is for today's fraud rate, which the probabilities also assume.
-        today = replace(test, weight=weights_at_rate(test.fraud, test.weight, reference.fraud_rate))
-        change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
-        forecast = forecast_from(today, share, len(claims.rows), budget, change)
-        unseen = policy.decide(reference.score).score, reference.weight
-        model = assemble(dataset, features, fit, policy, share, forecast, settings, unseen)
-
-    findings = _findings(procedure, dataset, choice, fit)
-    findings += [*verdicts.backtest_findings(test), *verdicts.cutoff_findings(policy, share)]
-    fairness, gaps = backtest_fairness(model, dataset, features, claims.rows[test.rows], test)
-    findings += gaps
-    results = _results(procedure, dataset, choice, test, fit) | {
+    findings = [*choice.dropped.values(), *verdicts.backtest_findings(test)]
+    findings += verdicts.cutoff_findings(policy, share)
+    if dataset.roles.time and schedule.blocks is None:
+        findings.append(verdicts.one_period(dataset.roles.time))
+    elif claims.maturing and claims.maturing.timeline and not as_known:
+        findings.append(verdicts.backtest_saw_late_outcomes())
+    if not fit.converged:
+        findings.append(verdicts.not_converged(choice.winner.candidate.name))
+    fairness, gaps = backtest_fairness(model, dataset, claims.rows[test.rows], test)
+    today, reach = forecaster.test, forecaster.reach
+    results = _results(procedure, schedule, choice, test, fit) | {
         "fairness": fairness,
-        "period": periods.unit if periods and not settings.period_claims else "period",
-        "fraud_rate": reference.fraud_rate,
-        "comparison": evidence.comparison(today, share, budget.period_claims, budget.money),
-        "curves": evidence.curves(today, budget.period_claims, budget.money),
+        "fraud_rate": today.fraud_rate,
+        "comparison": evidence.comparison(today, share, budget, reach),
+        "curves": evidence.curves(today, forecast, budget, reach),
+        "checked": dataset.scope and audit_advice(reach, share, budget, today.fraud_rate),
     }
-    dropped = {finding.column: LeftOut(finding.code) for finding in choice.dropped.values()}
-    unused = (name for name in dataset.usable if name not in features.names)
-    reasons = {
-        name: dropped.get(name, LeftOut("not-selected", settings.select or "")) for name in unused
-    }
-    dataset = replace(dataset, left_out=dataset.left_out | reasons)
-    return with_summary(model, source, dataset, settings, findings, results)
+    return with_summary(model, source, dataset, settings, [*findings, *gaps], results)

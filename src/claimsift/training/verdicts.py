@@ -85,3 +85,11 @@ def not_converged(name: str) -> Finding:
 def holds_claims() -> Finding:
     message = "This kind of model stores encoded rows of training claims in its file."
     return Finding("holds-claims", "warning", None, message, "Guard it as you guard the claims.")
+
+
+def backtest_saw_late_outcomes() -> Finding:
+    message = (
+        "Outcomes take so long, for the length of this history, that no round of the backtest "
+        "knew enough of them. It used later ones, so the forecast may be too high."
+    )
+    return Finding("immature-outcomes", "warning", None, message, "Add older claims.")

@@ -9,6 +9,7 @@ from claimsift.cli import options
 
 _CLAIMS = 15_000
 _MONEY = {"amount": "amount", "review_cost": 250, "recovery": "80%", "capacity": "10%"}
+_OUTCOMES = {"outcome_date": "closed", "investigated": "investigated"}
 
 
 def demo(
@@ -20,11 +21,14 @@ def demo(
 ) -> None:
     """Make synthetic claims, train on two years, and score the third.
 
+    As at an insurer, frauds are confirmed months late, and small claims are paid unchecked.
+
     Example: claimsift demo --out claimsift-demo
     """
     from claimsift import api
     from claimsift.cli.forecast_lines import print_training
     from claimsift.cli.terminal import print_json, say
+    from claimsift.demo.exports import as_exported
     from claimsift.demo.synthetic import make_claims
     from claimsift.errors import InputError
     from claimsift.files import write_files
@@ -35,16 +39,17 @@ def demo(
 
     history, later = make_claims(_CLAIMS, seed, leak=True).split()
     files = {
-        "claims.csv": history.claims.to_csv(index=False),
+        "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),
         "new-claims.csv": later.claims.drop(columns="case_status").to_csv(index=False),
     }
     for name, text in files.items():
-        header = text.partition("\n")[0].strip().encode()
+        header = text.partition(",garage,")[0].encode()
         if (out / name).is_file() and not (out / name).read_bytes().startswith(header):
             raise InputError(f"{out / name} is not the demo's own file.", "choose another --out.")
     write_files(out, files)
     with showing_progress():
-        model = api.train(out / "claims.csv", "fraud", out=out, config=None, seed=seed, **_MONEY)
+        settings = {"seed": seed, **_MONEY, **_OUTCOMES}
+        model = api.train(out / "claims.csv", "fraud", out=out, config=None, **settings)
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
         write_worklist(worklist.batches(), out / "worklist.xlsx")
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from claimsift.cli import options
+from claimsift.cli.outcome_options import OutcomeTiming
 
 
 def _values(column: dict[str, Any]) -> str:
@@ -17,6 +18,7 @@ def inspect(
     *,
     target: options.Target = None,
     roles: options.ColumnRoles,
+    outcomes: OutcomeTiming,
     config: options.Config = None,
     reading: options.Reading,
     as_json: options.AsJson = False,
@@ -27,7 +29,8 @@ def inspect(
     """
     from claimsift.cli.terminal import print_findings, print_json, print_table, say
     from claimsift.config import settings_from
-    from claimsift.dataset.loading import load_dataset, overview
+    from claimsift.dataset.loading import load_dataset
+    from claimsift.dataset.overview import overview
     from claimsift.dataset.settings import ClaimSettings
     from claimsift.progress import showing_progress
 
@@ -37,7 +40,7 @@ def inspect(
         from claimsift.training.settings import TrainSettings
 
         schema = TrainSettings
-    flags = {"target": target, **roles, **reading}
+    flags = {"target": target, **roles, **outcomes, **reading}
     with showing_progress():
         found = overview(load_dataset(claims, settings_from(schema, config, flags)))
     if as_json:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from claimsift.cli import options
+from claimsift.cli.outcome_options import OutcomeTiming
 from claimsift.errors import InputError, nearest_hint
 
 _FAILING = {"warning": ("warning", "error"), "error": ("error",)}
@@ -57,11 +58,9 @@ def monitor(
         list[str] | None,
         Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
     ] = None,
-    sep: options.Sep = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
+    *,
+    outcomes: OutcomeTiming,
+    reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
     """Find drift, and set what was delivered beside the forecast.
@@ -72,8 +71,8 @@ def monitor(
 
     from claimsift.artifact.model_file import load_model
     from claimsift.cli.terminal import print_json, say
+    from claimsift.config import settings_from
     from claimsift.files import check_outputs, json_text, write_files
-    from claimsift.io.table import ReadOptions
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.reading import MonitorOptions
     from claimsift.progress import showing_progress
@@ -82,8 +81,8 @@ def monitor(
     if failing is None:
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
     check_outputs([out / name for name in _OUTPUTS] if out else [], [model, claims])
-    reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
-    request = MonitorOptions(reading, target, unlabelled or (), protected or ())
+    columns = {"target": target, "unlabelled": unlabelled, "protected": protected}
+    request = settings_from(MonitorOptions, None, {**columns, **outcomes, **reading})
     with showing_progress():
         text = json_text(monitor_claims(load_model(model), claims, request))
     result = json.loads(text)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.outcome_options import OutcomeTiming
 
 _METHODS = (
     "Rankings: pearson, single, mutual-information, gain-ratio, svm-rfe, zero-norm, lasso. "
@@ -71,6 +72,7 @@ def select(
         int | None, Option(min=1, help="Take this many columns from a ranking.", metavar="N")
     ] = None,
     roles: options.ColumnRoles,
+    outcomes: OutcomeTiming,
     money: options.MoneyAndCapacity,
     config: options.Config = None,
     reading: options.Reading,
@@ -88,7 +90,16 @@ def select(
     from claimsift.training.selecting import SelectSettings, select_columns
 
     search = {"method": method, "criterion": criterion, "budget": budget, "top": top, "seed": seed}
-    flags = {"target": target, **roles, **money, **fitting, **reading, **parallelism, **search}
+    flags = {
+        "target": target,
+        **roles,
+        **outcomes,
+        **money,
+        **fitting,
+        **reading,
+        **parallelism,
+        **search,
+    }
     with showing_progress():
         found = select_columns(claims, settings_from(SelectSettings, config, flags))
     if as_json:

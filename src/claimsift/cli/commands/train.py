@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.outcome_options import OutcomeTiming
 
 
 def train(
@@ -16,6 +17,7 @@ def train(
     ] = Path("model"),
     target: options.Target = None,
     roles: options.ColumnRoles,
+    outcomes: OutcomeTiming,
     money: options.MoneyAndCapacity,
     fitting: options.Fitting,
     select: Annotated[
@@ -36,7 +38,16 @@ def train(
     from claimsift.cli.terminal import print_json
     from claimsift.progress import showing_progress
 
-    flags = {**roles, **money, **fitting, **reading, **parallelism, "select": select, "seed": seed}
+    flags = {
+        **roles,
+        **outcomes,
+        **money,
+        **fitting,
+        **reading,
+        **parallelism,
+        "select": select,
+        "seed": seed,
+    }
     with showing_progress():
         summary = api.train(claims, target, out=out, config=config, **flags).summary
     if as_json:

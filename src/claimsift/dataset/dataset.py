@@ -1,0 +1,48 @@
+"""Typed claims with their roles, outcomes and weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.artifact.model import Labels, Roles
+from claimsift.columns.column import Column, Columns, ColumnType
+from claimsift.dataset.left_out import LeftOut
+from claimsift.dataset.outcomes import Outcomes
+from claimsift.dataset.scope import Scope
+from claimsift.features.derived import Derived
+from claimsift.features.inputs import Features
+from claimsift.findings import Finding
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The rows of a claims table that pass its filters.
+
+    `features` has the columns that a model may learn from, and `left_out` says why each other
+    column is not among them. There is a `scope` if only some kinds of claim were checked.
+    """
+
+    source: str
+    columns: Columns
+    types: tuple[ColumnType, ...]
+    derived: tuple[Derived, ...]
+    labels: Labels | None
+    outcomes: Outcomes
+    roles: Roles
+    time_source: str | None
+    kept: tuple[str, ...]
+    left_out: dict[str, LeftOut]
+    features: Features
+    scope: Scope | None
+    findings: tuple[Finding, ...]
+
+    def __len__(self) -> int:
+        return len(self.outcomes.outcome)
+
+    @property
+    def time(self) -> Column | None:
+        return self.columns[self.roles.time] if self.roles.time else None
+
+    @property
+    def amount(self) -> np.ndarray | None:
+        return self.columns[self.roles.amount].values if self.roles.amount else None

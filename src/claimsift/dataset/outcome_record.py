@@ -1,0 +1,92 @@
+"""What a file records of when its outcomes became known, and of who was checked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.checks.stray_times import WIDE_GAP, stray
+from claimsift.columns.column import Column
+from claimsift.columns.periods import periods_of
+from claimsift.dataset.target import read_outcomes
+from claimsift.errors import InputError
+from claimsift.features.timeline import Timeline
+from claimsift.io.table import Table
+from claimsift.wording import setting
+
+_DAYS_IN_A_YEAR = 365.25
+# More outcomes than this share, dated a month before their claim, mean the wrong column.
+_MOST_EARLY, _MONTH = 0.2, 31
+
+
+def read_investigated(table: Table, name: str) -> np.ndarray:
+    """Whether anyone checked each claim. A blank is no."""
+    try:
+        return read_outcomes(table, name, "Yes", "No") == 1
+    except InputError as error:
+        hint = "give " + setting("investigated") + " a column of yes and no."
+        raise InputError(error.message, hint, error.column, error.row) from error
+
+
+@dataclass(frozen=True)
+class OutcomeRecord:
+    """`delay` and `as_of` are in days. A delay of 0 says that every outcome is settled."""
+
+    time: Column | None
+    outcome_date: Column | None = None
+    delay: float | None = None
+    as_of: float | None = None
+    investigated: np.ndarray | None = None
+
+    def timeline(self, outcome: np.ndarray) -> Timeline | None:
+        """When each outcome became known, or None if nothing says."""
+        if self.outcome_date is None and not self.delay:
+            return None
+        claim_day = np.floor(self._claim_dates())
+        if self.outcome_date is None:
+            day, latest = np.nan_to_num(claim_day + self.delay, nan=-np.inf), np.nanmax(claim_day)
+        else:
+            day = np.floor(self.outcome_date.values)
+            days = np.r_[claim_day, day]
+            latest = np.nanmax(days[~stray(days, WIDE_GAP)])
+        as_of = float(latest if self.as_of is None else self.as_of)
+        if self.outcome_date is not None:
+            _check_dates(self.outcome_date.name, day, claim_day, outcome)
+            if not np.any((outcome == 0) & (day <= as_of)):
+                # Only frauds are dated, so "No" means no more than: no fraud so far.
+                undated = (outcome == 0) & np.isnan(day)
+                day = np.where(undated, np.nan_to_num(claim_day, nan=-np.inf), day)
+        return Timeline(claim_day, np.where(np.isnan(day + outcome), np.inf, day), as_of)
+
+    def _claim_dates(self) -> np.ndarray:
+        if self.time is None or self.time.kind != "date" or self.time.missing.all():
+            given = setting("outcome_delay" if self.outcome_date is None else "outcome_date")
+            found = f', and "{self.time.name}" holds none' if self.time else ""
+            raise InputError(
+                given + f" needs the date of each claim{found}.",
+                "name a column of dates with " + setting("time") + ".",
+            )
+        return self.time.values
+
+    def ages(self, rows: np.ndarray) -> tuple[np.ndarray, float] | None:
+        """Each claim's age when the last of `rows` came in, and a year's length in that unit."""
+        if self.time is None or self.time.missing[rows].all():
+            return None
+        if self.time.kind == "date":
+            time, year, as_of = self.time.values, _DAYS_IN_A_YEAR, self.as_of
+        else:
+            index = periods_of(self.time).index
+            time, year, as_of = np.where(index < 0, np.nan, index), 1.0, None
+        end = np.nanmax(time[rows]) if as_of is None else as_of
+        return np.nan_to_num(end + 0.5 - time, nan=np.inf), year
+
+
+def _check_dates(name: str, day: np.ndarray, claim_day: np.ndarray, outcome: np.ndarray) -> None:
+    dated, frauds = ~np.isnan(day), outcome == 1
+    if (early := int(np.sum(day < claim_day - _MONTH))) > _MOST_EARLY * dated.sum():
+        fault = f"is before the claim's date in {early:,} claims"
+    elif frauds.any() and not dated[frauds].any():
+        fault = "is blank for every fraud"
+    else:
+        return
+    hint = "give " + setting("outcome_date") + " the day on which each outcome became known."
+    raise InputError(f'The outcome date "{name}" {fault}.', hint, name)

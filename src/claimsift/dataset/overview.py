@@ -1,0 +1,40 @@
+"""A dataset in figures, for `inspect` and for summaries."""
+
+from typing import Any
+
+import numpy as np
+
+from claimsift.columns.column import Column
+from claimsift.dataset.dataset import Dataset
+
+
+def _describe(column: Column, why: str) -> dict[str, Any]:
+    known = column.values[~column.missing]
+    facts: dict[str, Any] = {"kind": column.kind, "used": not why, "why": why}
+    facts["missing"] = len(column.values) - len(known)
+    if column.coded:
+        return facts | {"distinct": len(np.unique(known))}
+    if not known.size:
+        return facts
+    if column.kind == "date":
+        first, last = (str(np.datetime64(int(d // 1), "D")) for d in (known.min(), known.max()))
+        return facts | {"min": first, "max": last}
+    return facts | {"mean": float(np.sort(known).mean()), "min": known.min(), "max": known.max()}
+
+
+def overview(dataset: Dataset) -> dict[str, Any]:
+    """What `inspect` reports, and what a training summary starts with."""
+    labels, outcomes = dataset.labels, dataset.outcomes
+    return {
+        "rows": len(dataset),
+        "frauds": int(np.nansum(outcomes.outcome[outcomes.counted])) if labels else None,
+        "unlabelled": int(np.sum(~outcomes.decided & outcomes.counted)),
+        "target": labels.column if labels else None,
+        "positive": labels.positive if labels else None,
+        "time": dataset.time_source,
+        "columns": {
+            name: _describe(column, str(dataset.left_out.get(name, "")))
+            for name, column in dataset.columns.items()
+        },
+        "findings": list(dataset.findings),
+    }

@@ -1,0 +1,100 @@
+"""Which column is the time, the amount, an identifier, or no input at all."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import get_args
+
+from claimsift.artifact.model import Roles
+from claimsift.checks.time_column import find_time
+from claimsift.checks.time_parts import time_from_parts
+from claimsift.columns.column import Columns
+from claimsift.columns.lookup import named_column
+from claimsift.dataset.left_out import LeftOut, Role
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.errors import InputError
+from claimsift.features.derived import Derived
+from claimsift.findings import Finding
+from claimsift.wording import setting
+
+_SETS_ASIDE: tuple[Role, ...] = get_args(Role)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """The roles of a table's columns. `derived` ends with the time, if that is made from parts.
+
+    `time_source` is the file's column that gives the time, or else its year.
+    """
+
+    roles: Roles
+    time_source: str | None
+    kept: tuple[str, ...]
+    left_out: dict[str, LeftOut]
+    derived: tuple[Derived, ...]
+    findings: list[Finding]
+
+
+def _refuse_two_roles(given: dict[str, tuple[str, ...]], target: str | None) -> None:
+    for role, names in given.items():
+        if target in names:
+            raise InputError(
+                f'"{target}" is the target, and cannot also be given to ' + setting(role) + ".",
+                "take it out of " + setting(role) + ".",
+                target,
+            )
+    for role in _SETS_ASIDE:
+        if both := set(given[role]) & set(given["keep"]):
+            name, roles = min(both), setting("keep") + " and " + setting(role)
+            raise InputError(f'"{name}" is given to both ' + roles + ".", "choose one.", name)
+
+
+def assign_roles(
+    source: str, columns: Columns, settings: ClaimSettings, target: str | None, results: list[str]
+) -> Assignment:
+    """Give columns the roles that the settings name, and find the time if they name none.
+
+    `results` are the columns that claimsift itself added to a worklist.
+    """
+
+    def named(names: Iterable[str | None] | str | None) -> tuple[str, ...]:
+        names = [names] if names is None or isinstance(names, str) else names
+        return tuple(named_column(columns, name, source).name for name in names if name)
+
+    given = {
+        role: named(getattr(settings, role)) for role in (*_SETS_ASIDE, "keep", "time", "amount")
+    }
+    _refuse_two_roles(given, target)
+    left_out = dict.fromkeys(results, LeftOut("result"))
+    left_out |= {target: LeftOut("target")} if target else {}
+    for role in _SETS_ASIDE:
+        left_out |= dict.fromkeys(given[role], LeftOut(role))
+    for operation in settings.derived:
+        reasons = {name: left_out[name] for name in named(operation.sources) if name in left_out}
+        if hidden := [name for name, reason in reasons.items() if reason.is_protected]:
+            left_out[operation.name] = LeftOut("from-protected", hidden[0])
+        elif any(reason.tells_the_outcome for reason in reasons.values()):
+            left_out[operation.name] = LeftOut("from-target")
+
+    one = {role: next(iter(names), None) for role, names in given.items()}
+    time, derived = one["time"], settings.derived
+    findings: list[Finding] = []
+    of_time = [time] if time else []
+    if time is None:
+        taken = {*left_out, *given["amount"], *given["keep"]}
+        free = [column for name, column in columns.items() if name not in taken]
+        found, findings = find_time(free)
+        of_time = [found.name] if found else []
+        if parts := time_from_parts(free, found):
+            derived, findings = (*derived, parts[0]), [parts[1]]
+            of_time = [*parts[0].sources, parts[0].name]
+        time = next(reversed(of_time), None)
+    left_out |= {name: LeftOut("time") for name in of_time if name not in given["keep"]}
+    roles = Roles(
+        time=time,
+        amount=one["amount"],
+        ids=given["id"],
+        protected=given["protected"],
+        outcome_date=one["outcome_date"],
+        investigated=one["investigated"],
+    )
+    return Assignment(roles, next(iter(of_time), None), given["keep"], left_out, derived, findings)

@@ -1,0 +1,33 @@
+"""Synthetic claims as an insurer would export them: outcomes come late, and some never come."""
+
+import numpy as np
+import pandas as pd
+
+_HONEST_MEDIAN_DAYS, _SPREAD = 25, 0.7
+_FAST_TRACK_LIMIT = 2_000
+
+
+def as_exported(
+    claims: pd.DataFrame, seed: int = 0, *, median_days: float = 150, fast_track: bool = False
+) -> pd.DataFrame:
+    """The claims on the day of the last one. Those still open say "No", and have no `closed` date.
+
+    Half of the frauds are confirmed within `median_days`. With `fast_track`, small claims with a
+    police report are paid unchecked, so their frauds are never found: see `investigated`.
+    """
+    checked = np.ones(len(claims), bool)
+    if fast_track:
+        checked = (
+            (claims["amount"] > _FAST_TRACK_LIMIT) | (claims["police_report"] == "No")
+        ).to_numpy()
+    found = (claims["fraud"] == "Yes").to_numpy() & checked
+    medians = np.where(found, median_days, _HONEST_MEDIAN_DAYS)
+    days = np.random.default_rng(seed).lognormal(np.log(medians), _SPREAD).round()
+    closed = claims["claim_date"] + pd.to_timedelta(days, "D")
+    is_closed = closed <= claims["claim_date"].max()
+    exported = claims.drop(columns="fraud")
+    if fast_track:
+        exported["investigated"] = np.where(checked, "Yes", "No")
+    return exported.assign(
+        closed=closed.where(is_closed), fraud=np.where(found & is_closed, "Yes", "No")
+    )

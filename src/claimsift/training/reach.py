@@ -1,0 +1,50 @@
+"""How many of the next period's claims, and of its referrals, a forecast can speak for."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.measures.ranking import GainsCurve
+from claimsift.training.settings import Budget
+
+# An audit that finds this many frauds gives their rate to within about a third.
+_FRAUDS_TO_MEASURE = 25
+_SHARE_OF_CAPACITY = 0.2
+
+
+@dataclass(frozen=True)
+class Reach:
+    """`curve` counts the claims like those checked, from the highest priority down.
+
+    Without one, all claims are like those checked.
+    """
+
+    curve: GainsCurve | None = None
+
+    @property
+    def share(self) -> float:
+        """Of all claims, the share that is like those checked."""
+        return float(self.curve.frauds[-1] / self.curve.claims[-1]) if self.curve else 1.0
+
+    def referred(self, share: np.ndarray | float) -> np.ndarray:
+        """The share of those claims that is among the best `share` of all."""
+        return self.curve.recall(share) if self.curve else np.asarray(share)
+
+
+def audit_advice(reach: Reach, share: float, budget: Budget, fraud_rate: float) -> dict[str, float]:
+    """What the forecast speaks for, and the random checks that would measure the rest.
+
+    The other claims are presumed to hold fraud at half the rate of those checked.
+    """
+    claims = budget.period_claims
+    capacity = max(budget.capacity or 0, share) * claims
+    needed = math.ceil(_FRAUDS_TO_MEASURE / (fraud_rate / 2))
+    each_period = max(min(round(_SHARE_OF_CAPACITY * capacity), needed), 1)
+    return {
+        "share": reach.share,
+        "referrals": float(reach.referred(share)) * reach.share * claims,
+        "audit_needed": needed,
+        "audit_each_period": each_period,
+        "audit_periods": math.ceil(needed / each_period),
+    }
