@@ -1,9 +1,14 @@
-"""Writing output so that a failure leaves the earlier file whole."""
+"""Writing output so that a failure leaves the earlier files whole, and no part of the new ones."""
 
 import os
 import secrets
+import shutil
+import signal
+import stat
+import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -13,47 +18,192 @@ from claimsift.wording import setting
 
 SCHEMA_VERSION = 1
 _OTHER_OUTPUT = "choose another " + setting("out") + "."
+_ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP")]
+
+
+class _Replacement:
+    """Files that take their places together, or not at all. `parts` has each one's new content."""
+
+    def __init__(self, cleanup: ExitStack) -> None:
+        self.parts: dict[Path, Path] = {}
+        self._cleanup = cleanup
+
+    def new_part(self, path: Path) -> Path:
+        """An empty hidden file beside `path`. If that exists, only this user can read the part."""
+        part = path.with_name(_hidden_name() + path.suffix)
+        self._cleanup.callback(_remove, part)
+        part.touch(0o600 if path.exists() else 0o666, exist_ok=False)
+        return part
+
+    def commit(self) -> None:
+        earlier = {path: path.stat() for path in self.parts if path.exists()}
+        # Once the last file is in place nothing is undone, so that one needs no copy.
+        *others, last = self.parts
+        copies = {}
+        for path in earlier.keys() & others:
+            with _writing(path):
+                copies[path] = shutil.copyfile(path, self.new_part(path))
+        try:
+            for path, part in self.parts.items():
+                with _writing(path):
+                    part.replace(path)
+        finally:
+            replaced = [path for path, part in self.parts.items() if not part.exists()]
+            if last not in replaced:
+                _restore(replaced, copies)
+            for path in earlier.keys() & replaced:
+                _keep_access(path, earlier[path])
+
+
+_under_way: ContextVar[_Replacement | None] = ContextVar("replacement", default=None)
+
+
+def _hidden_name() -> str:
+    return f".{secrets.token_hex(6)}.part"
+
+
+def _remove(part: Path) -> None:
+    with suppress(OSError):
+        part.unlink()
+
+
+def _restore(paths: list[Path], copies: Mapping[Path, Path]) -> None:
+    for path in paths:
+        with _writing(path, "Its folder now mixes new and earlier output: run the command again."):
+            if path in copies:
+                copies[path].replace(path)
+            else:
+                path.unlink()
+
+
+def _keep_access(path: Path, earlier: os.stat_result) -> None:
+    """Give a file its earlier group and mode. Where that is not allowed, it stays private."""
+    with suppress(OSError):
+        if path.stat().st_gid != earlier.st_gid:
+            shutil.chown(path, group=earlier.st_gid)
+        path.chmod(stat.S_IMODE(earlier.st_mode))
+
+
+@contextmanager
+def _writing(path: Path, outcome: str = "No part of this output was replaced.") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written: {error.strerror or error}.",
+            "close it if it is open in Excel or another program, and check its name, the "
+            f"folder's permissions and the free space. {outcome}",
+        ) from error
+
+
+@contextmanager
+def _cleaning_up() -> Iterator[ExitStack]:
+    """A stack that is unwound even on SIGTERM or SIGHUP, which then end the process as usual."""
+    heard: list[int] = []
+
+    def unwind(number: int, frame: object) -> None:
+        heard.append(number)
+        if len(heard) == 1:
+            raise SystemExit(128 + number)
+
+    with ExitStack() as stack:
+        stack.callback(lambda: signal.raise_signal(heard[0]) if heard else None)
+        if threading.current_thread() is threading.main_thread():
+            for number in _ENDING_SIGNALS:
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    stack.callback(signal.signal, number, signal.SIG_DFL)
+                    signal.signal(number, unwind)
+        yield stack
+
+
+@contextmanager
+def _replacement() -> Iterator[_Replacement]:
+    if outer := _under_way.get():
+        yield outer
+        return
+    with _cleaning_up() as cleanup:
+        replacement = _Replacement(cleanup)
+        cleanup.callback(_under_way.reset, _under_way.set(replacement))
+        yield replacement
+        replacement.commit()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path beside `path`, which takes its place once the block ends well."""
-    scratch = path.parent / f".{secrets.token_hex(6)}.part{path.suffix}"
-    try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder.", "give the name of a file to write.")
+    """Yield a scratch path beside `path`, which takes its place once the block ends well.
+
+    The files of nested blocks belong together: all are replaced as the outermost ends, or none.
+    """
+    with _replacement() as replacement, _writing(path):
+        _check_place(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        with scratch.open("rb+") as written:
+        part = replacement.new_part(path)
+        yield part
+        with part.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise InputError(
-            f"{path} could not be written: {error.strerror or error}.",
-            "check the folder, its permissions and the free space. Earlier output is unchanged.",
-        ) from error
-    finally:
-        with suppress(OSError):
-            scratch.unlink()
+        replacement.parts[path] = part
 
 
 def write_files(folder: Path, contents: Mapping[str, str | bytes]) -> None:
-    """Write files that belong together: none is replaced until all are on the disk."""
+    """Write files that belong together: all are replaced, or none."""
     with ExitStack() as stack:
         for name, content in contents.items():
             scratch = stack.enter_context(replacing(folder / name))
             scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def _real(path: Path) -> Path:
+    """Where a path leads, through links, and through folders that are yet to be made."""
+    return Path(os.path.realpath(path))
+
+
+def _check_place(path: Path) -> None:
+    real = _real(path)
+    if real.is_dir():
+        raise InputError(f"{path} is a folder.", "give the name of a file to write.")
+    if real.exists() and not real.is_file():
+        raise InputError(f"{path} is a pipe or device.", "give the name of a file to write.")
+    # Any check of what is there already would miss such a file.
+    if real.exists() and not path.exists():
+        raise InputError(
+            f"{path} would replace {real}, by way of a folder that does not exist.", _OTHER_OUTPUT
+        )
+    for folder in path.parents:
+        if folder.is_file():
+            raise InputError(f"{folder} is a file, not a folder.", _OTHER_OUTPUT)
+
+
+def nearest_folder(path: Path) -> Path:
+    """The folder that a file will be written in, or else the nearest above it that exists."""
+    folder = _real(path.parent)
+    return next(filter(os.path.isdir, (folder, *folder.parents)), folder)
+
+
+def _try_writing(path: Path) -> None:
+    """Make the file, and its absent folders, inside a hidden folder that is then removed."""
+    folder = nearest_folder(path)
+    trial = folder / _hidden_name()
+    with _cleaning_up() as cleanup:
+        cleanup.callback(shutil.rmtree, trial, ignore_errors=True)
+        trial.mkdir()
+        inside = trial / _real(path.parent).relative_to(folder)
+        inside.mkdir(parents=True, exist_ok=True)
+        (inside / path.name).touch()
+    if path.exists():
+        # This changes nothing, but Windows refuses it while Excel has the file open.
+        path.replace(path)
+
+
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse, before any long work, an output that is an input or lies below a file."""
-    sources = [source for source in inputs if source is not None and source.exists()]
+    """Refuse, before any long work, an output that is an input or cannot be written."""
+    # An input that cannot be reached is left for its reader to explain.
+    sources = list(filter(os.path.exists, map(_real, filter(None, inputs))))
     for output in outputs:
-        if output.exists() and any(output.samefile(source) for source in sources):
-            raise InputError(f"{output} is an input of this command.", _OTHER_OUTPUT)
-        for folder in output.parents:
-            if folder.is_file():
-                raise InputError(f"{folder} is a file, not a folder.", _OTHER_OUTPUT)
+        with _writing(output):
+            if (real := _real(output)).exists() and any(map(real.samefile, sources)):
+                raise InputError(f"{output} is an input of this command.", _OTHER_OUTPUT)
+            _check_place(output)
+            _try_writing(output)
 
 
 def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:

@@ -64,7 +64,7 @@ def test_the_server_loads_no_training_library():
     assert not {"sklearn", "lightgbm", "matplotlib", "pandas"} & set(loaded)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_request_under_way_is_finished_before_a_clean_end(serving, claim, ending):
     body = json.dumps({"claims": [claim]}).encode()
     with serving() as running, connect(running) as caller, connect(running) as idle:

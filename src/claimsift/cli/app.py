@@ -1,9 +1,12 @@
 """The `claimsift` program: its commands, and how it ends."""
 
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -50,12 +53,49 @@ for _name in _COMMANDS:
     app.command()(expand_flag_groups(_command))
 
 
+def _typed_arguments() -> list[str]:
+    """The arguments as typed. On Windows, Typer would expand ~, * and %d% in any of them."""
+    if sys.platform != "win32":
+        return sys.argv[1:]
+    # No shell there expands the home folder at the start of a path.
+    return [
+        os.path.expanduser(word) if word.startswith(("~/", "~\\")) else word  # noqa: PTH111
+        for word in sys.argv[1:]
+    ]
+
+
+def _system_error(error: OSError) -> InputError:
+    why = error.strerror or error
+    if error.filename is None:
+        hint = "check the free space, also where standard output goes."
+        return InputError(f"Reading or writing failed: {why}.", hint)
+    hint = "check its name, and the permissions of its folder."
+    return InputError(f"{error.filename} could not be opened: {why}.", hint)
+
+
+def _fail(error: InputError) -> NoReturn:
+    from claimsift.cli.terminal import print_error
+
+    with suppress(OSError):
+        print_error(error)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Or Python would try the failed write again as it ends, and change the exit status.
+            with suppress(OSError):
+                stream.close()
+    sys.exit(2)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. Bad input ends it with a message, a hint and exit status 2."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
     try:
-        app(arguments, prog_name="claimsift")
+        app(_typed_arguments() if arguments is None else arguments, prog_name="claimsift")
     except InputError as error:
-        from claimsift.cli.terminal import print_error
-
-        print_error(error)
-        sys.exit(2)
+        _fail(error)
+    except OSError as error:
+        _fail(_system_error(error))

@@ -52,6 +52,7 @@ def print_findings(findings: Iterable[Finding], *, stderr: bool = True) -> None:
 def print_json(document: Mapping[str, Any]) -> None:
     # Escapes keep the JSON whole on a terminal of any encoding.
     sys.stdout.write(json_text(document, ascii_only=True))
+    sys.stdout.flush()
 
 
 def print_error(error: InputError) -> None:

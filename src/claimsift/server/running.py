@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from claimsift.errors import InputError
@@ -68,10 +69,17 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
+def _start_worker(service: Service) -> ASGIApp:
+    """A worker's application. A hang-up ends it as SIGTERM does, so that no upload is left."""
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+    return create_app(service)
+
+
 def run(service: Service, listener: socket.socket, workers: int) -> None:
     """Serve until SIGTERM or Ctrl-C, and then finish the requests under way."""
     config = uvicorn.Config(
-        partial(create_app, service),
+        partial(_start_worker, service),
         factory=True,
         workers=workers,
         ws="none",

@@ -38,7 +38,7 @@ def score(
     """
     from claimsift.artifact.model_file import load_model
     from claimsift.cli.terminal import print_findings, print_json, say
-    from claimsift.files import check_outputs
+    from claimsift.files import check_outputs, nearest_folder
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress, stage
     from claimsift.scoring.worklist import score_claims, worklist_options
@@ -50,7 +50,7 @@ def score(
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
     # The worklist's disk must hold these claims anyway, while the system's temporary folder may
     # be small or in memory.
-    spool_folder = next(folder for folder in out.absolute().parents if folder.is_dir())
+    spool_folder = nearest_folder(out)
     with showing_progress():
         worklist = score_claims(load_model(model), claims, reading, request, spool_folder)
         check_worklist_size(out, len(worklist))
