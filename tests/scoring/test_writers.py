@@ -4,21 +4,23 @@ import errno
 import gc
 import itertools
 import os
+import re
 from datetime import datetime
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from claimsift.errors import InputError
+from claimsift.io.reader import read_table
 from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
 SUFFIXES = [".csv", ".xlsx", ".parquet"]
 REASON = 'Fault is "Policy Holder" (fraud in 7.9% of such claims, 6.0% overall)'
-FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\tx", " =1", "＝1+1", "-1e3+A1", "-5\n=1"]
+FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\tx", " =1", "＝1+1", "-1e3+A1", "-5\n1"]
 HARMLESS = ["-5", "-1,5", "+3.2", "-1e3", "-1,234.50", "-.5", "-$7", "-5%", "-", "a=b", "", "é"]
 
 
@@ -88,12 +90,15 @@ def test_csv_defuses_formulas_and_leaves_numbers(tmp_path, text):
         assert cells == HARMLESS + [f"'{cell}" for cell in FORMULAS]
 
 
-@given(st.lists(st.text('=+-@1.,"\n añ', max_size=5), min_size=1, max_size=8))
-def test_csv_changes_a_cell_by_no_more_than_an_apostrophe(tmp_path, cells):
+@given(st.lists(st.text("=+-@1.,;\t'\"\r\n añ", max_size=7), min_size=1, max_size=8))
+@example(["hit a wall;=1+1;x", 'a;"=1+1";b', "a\t @x", "a\n=1;", "a;'=1", "'=1", "\t=1", ";;-A1"])
+def test_csv_has_no_formula_however_it_is_split_and_reads_back_as_it_was(tmp_path, cells):
     write_worklist([scored({"note": cells})], tmp_path / "work.csv")
     written = [row["note"] for row in csv_rows(tmp_path / "work.csv")]
-    assert [cell.removeprefix("'") for cell in written] == cells
     assert not any(cell.lstrip().startswith(("=", "@")) for cell in written)
+    later_pieces = [piece for cell in written for piece in re.split("[;\t\r\n]", cell)[1:]]
+    assert not any(piece.lstrip(' "').startswith(tuple("=+-@")) for piece in later_pieces)
+    assert read_table(tmp_path / "work.csv").cells["note"].to_pylist() == cells
 
 
 def test_the_workbook_is_ready_to_hand_over(tmp_path):

@@ -14,6 +14,14 @@ from claimsift.io.arrays import matching
 
 _QUOTED = r'"(?:[^"]|"")*"'
 
+# What the apostrophe of a guard goes before: at the start of a cell, and after a break in it.
+# A spreadsheet may skip spaces before the sign, and reads full-width signs as plain ones.
+FORMULA = r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+INNER_FORMULA = r"""[ "']*[=+\-@＝＋－＠]"""
+# A spreadsheet that splits on semicolons or tabs overlooks a CSV's quotes, and so starts a new
+# cell after each of these.
+BREAKS = ";\t\r\n"
+
 
 def whole_rows(data: bytes, sep: str) -> tuple[bytes, bytes]:
     """Split `data` after its last whole row, or before the first with a quote left open."""
@@ -60,7 +68,8 @@ def open_quote(source: str, row: int, fault: str) -> InputError:
 
 
 def unguard(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Remove the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    if not pc.any(pc.starts_with(column, "'")).as_py():
+    """Remove the apostrophes that keep a spreadsheet from running text as a formula."""
+    if not pc.any(pc.match_substring_regex(column, rf"(?:\A|[{BREAKS}])'")).as_py():
         return column
-    return pc.replace_substring_regex(column, r"\A'(\s*[=+\-@＝＋－＠]|[\t\r])", r"\1")
+    column = pc.replace_substring_regex(column, rf"\A'({FORMULA})", r"\1")
+    return pc.replace_substring_regex(column, f"([{BREAKS}])'({INNER_FORMULA})", r"\1\2")

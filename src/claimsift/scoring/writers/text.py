@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import CSVWriter
 
-# A spreadsheet may skip spaces before the sign, and reads full-width signs as plain ones.
-_FORMULA = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+from claimsift.io.quoting import BREAKS, FORMULA, INNER_FORMULA
+
 _NUMBER_OR_LONE_SIGN = (
     r"^ *[+-](?:\p{Sc}?[.,]?\d(?:[.,'’\p{Zs}]?\d)*[.,]?(?:[eE][+-]?\d+)?\p{Zs}?[%\p{Sc}]?)? *$"
 )
-_MAY_START_A_FORMULA = np.isin(np.arange(256), list("=+-@ \t\r\n\f＝".encode()))
+_MAY_START_A_FORMULA = np.isin(np.arange(256), list("'=+-@ \t\r\n\f＝".encode()))
 
 
 def write_csv(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
@@ -33,21 +33,26 @@ def write_csv(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> Non
 
 def _defused(cells: pa.Array) -> pa.Array:
     """The cells, with an apostrophe before any text that would run as a formula."""
-    if cells.type not in (pa.string(), pa.large_string()) or not _may_hold_formula(cells):
+    if cells.type not in (pa.string(), pa.large_string()):
+        return cells
+    first_bytes, content = _bytes_of(cells)
+    if any(mark in content for mark in BREAKS.encode()):
+        cells = pc.replace_substring_regex(cells, f"([{BREAKS}])({INNER_FORMULA})", r"\1'\2")
+    if not _MAY_START_A_FORMULA[first_bytes].any():
         return cells
     formula = pc.and_not(
-        pc.match_substring_regex(cells, _FORMULA),
+        pc.match_substring_regex(cells, f"^{FORMULA}"),
         pc.match_substring_regex(cells, _NUMBER_OR_LONE_SIGN),
     )
     return pc.if_else(formula, pc.binary_replace_slice(cells, 0, 0, "'"), cells)
 
 
-def _may_hold_formula(cells: pa.Array) -> bool:
-    """A look at each cell's first byte, which spares most columns the slower patterns."""
+def _bytes_of(cells: pa.Array) -> tuple[np.ndarray, bytes]:
+    """Each cell's first byte, and all the bytes. A look at these spares most columns a pattern."""
     _, offsets, content = cells.buffers()
     if len(cells) == 0 or content is None:
-        return False
+        return np.empty(0, np.uint8), b""
     width = "int32" if cells.type == pa.string() else "int64"
     edges = np.frombuffer(offsets, width, cells.offset + len(cells) + 1)[cells.offset :]
-    starts = edges[:-1][edges[:-1] < edges[1:]]
-    return bool(_MAY_START_A_FORMULA[np.frombuffer(content, np.uint8)[starts]].any())
+    starts, values = edges[:-1][edges[:-1] < edges[1:]], np.frombuffer(content, np.uint8)
+    return values[starts], values[edges[0] : edges[-1]].tobytes()
