@@ -16,7 +16,7 @@ from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.server.bodies import limited_body
 from claimsift.server.description import describe, request_schema
-from claimsift.server.documents import ErrorAnswer, Scores, TooLarge, document
+from claimsift.server.documents import ErrorAnswer, ModelDescription, Scores, TooLarge, document
 from claimsift.server.gate import HEALTH, JSON, SERVER_FAILED, Gate, refused
 from claimsift.server.json_claims import claims_in
 from claimsift.server.metrics import Metrics
@@ -32,8 +32,21 @@ _HTTP_FAULTS = {
         "The route does not take this method.", "the Allow header names those that it takes."
     ),
 }
-_SCORE_ANSWERS: dict[int | str, dict[str, Any]] = {
+_Answers = dict[int | str, dict[str, Any]]
+_TURNED_AWAY: _Answers = {
+    401: {"model": ErrorAnswer, "description": "The server has a token, and this is not it."},
+    403: {
+        "model": ErrorAnswer,
+        "description": "From another site's page, or to a name that is not local without a token.",
+    },
+}
+_MODEL_ANSWERS: _Answers = {
+    200: {"model": ModelDescription, "description": "The model and the limits."},
+    **_TURNED_AWAY,
+}
+_SCORE_ANSWERS: _Answers = {
     200: {"model": Scores, "description": "A result for each claim."},
+    **_TURNED_AWAY,
     413: {"model": ErrorAnswer, "description": "Too many claims or bytes."},
     422: {"model": ErrorAnswer, "description": "A bad claim or body. No claim was scored."},
 }
@@ -86,7 +99,7 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
         lane = small if len(body) <= _SMALL_BODY else large
         return Response(await anyio.to_thread.run_sync(scored, body, limiter=lane), media_type=JSON)
 
-    @app.get("/v1/model", dependencies=secured)
+    @app.get("/v1/model", dependencies=secured, responses=_MODEL_ANSWERS)
     async def model_facts() -> Response:
         """The model's columns, cutoff and forecast, and the server's limits."""
         return Response(document(service.checksum, **describe(model, limits)), media_type=JSON)
@@ -97,7 +110,7 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
         """Answers once the model is loaded. Needs no token."""
         return Response(document(service.checksum, status="ok"), media_type=JSON)
 
-    @app.get("/metrics", dependencies=secured, response_class=Response)
+    @app.get("/metrics", dependencies=secured, response_class=Response, responses=_TURNED_AWAY)
     async def prometheus_metrics() -> Response:
         """Counts and times of all workers together, in Prometheus's text format."""
         return Response(metrics.text(), media_type=CONTENT_TYPE_LATEST)

@@ -5,11 +5,15 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic_core import to_json
 
+from claimsift.artifact.policy import CutoffOn
 from claimsift.errors import InputError
 from claimsift.files import SCHEMA_VERSION
 from claimsift.findings import Severity
+from claimsift.measures.money import Money
+from claimsift.measures.ranges import Estimate
 from claimsift.scoring.result_columns import RESULT_COLUMNS, ResultColumn
 from claimsift.server.page_wording import page_words
+from claimsift.server.settings import Limits
 
 
 class TooLarge(InputError):
@@ -58,6 +62,31 @@ class _Document(BaseModel):
 
 class Scores(_Document):
     claims: list[ScoredClaim] = Field(description="In the order of the request.")
+
+
+class ModelColumn(BaseModel):
+    """A column that each claim must have. Its conventions settle ambiguous text."""
+
+    kind: str
+    categories: list[str] | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+
+
+class ModelDescription(_Document):
+    model: str | None = Field(description="The model's family.")
+    rows: int | None = Field(description="The number of rows in training.")
+    holds_claims: bool = Field(description="Whether the model file stores training claims.")
+    cutoff: float = Field(description="The lowest value of `cutoff_on` that is referred.")
+    cutoff_on: CutoffOn
+    capacity: float | None = Field(description="The share of claims that may be referred.")
+    money: Money | None
+    amount: str | None = Field(description="The column with the amount claimed.")
+    expected: dict[str, int | Estimate] | None = Field(
+        description="The forecast for `claims` claims: each other key is a figure with a 90% range."
+    )
+    columns: dict[str, ModelColumn]
+    limits: Limits
 
 
 class ErrorAnswer(_Document):

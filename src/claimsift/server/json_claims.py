@@ -12,6 +12,7 @@ from claimsift.io.names import loose_name
 from claimsift.server.documents import TooLarge
 
 _SHAPE = 'send {"claims": [{"column": value, …}, …]} as UTF-8. /openapi.json lists the columns.'
+_ONCE = "give each column once."
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TWICE = object()
 
@@ -26,7 +27,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _fault(value: object) -> tuple[str, str] | None:
     if value is _TWICE:
-        return "is given twice", "give each column once."
+        return "is given twice", _ONCE
     if isinstance(value, float) and not math.isfinite(value):
         return "is not a finite number", "send null for a blank."
     if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
@@ -48,6 +49,16 @@ def _parsed(body: bytes) -> object:
         raise InputError("The body is nested too deeply.", _SHAPE) from error
 
 
+def _check_spellings(keys: Sequence[str], names: Sequence[str], index: int) -> None:
+    """Refuse a claim that has one column under two spellings, such as "AGE" and "age"."""
+    given, needed = Counter(map(loose_name, keys)), Counter(map(loose_name, names))
+    for name in names:
+        if given[loose := loose_name(name)] > needed[loose]:
+            spelt = " and ".join([f'"{key[:60]}"' for key in keys if loose_name(key) == loose][:2])
+            message = f'Claim {index}: "{name}" is given twice, as {spelt}.'
+            raise InputError(message, _ONCE, name, index)
+
+
 def claims_in(body: bytes, names: Sequence[str], most: int) -> list[dict[str, Any]]:
     """The claims of a request. Fields other than the model's columns, `names`, are not checked."""
     request = _parsed(body)
@@ -61,9 +72,13 @@ def claims_in(body: bytes, names: Sequence[str], most: int) -> list[dict[str, An
             "split it, or start the server with a higher --max-claims.",
         )
     needed = {loose_name(name): name for name in names}
+    checked: set[tuple[str, ...]] = set()
     for index, claim in enumerate(claims):
         if not isinstance(claim, dict):
             raise InputError(f"Claim {index} is not an object.", _SHAPE, row=index)
+        if (keys := tuple(claim)) not in checked:
+            _check_spellings(keys, names, index)
+            checked.add(keys)
         for key, value in claim.items():
             if (fault := _fault(value)) and (name := needed.get(loose_name(key))):
                 raise InputError(f'Claim {index}: "{name}" {fault[0]}.', fault[1], name, index)
