@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsift.server.documents import ErrorAnswer, Scores
+from claimsift.server.documents import ErrorAnswer, ModelDescription, Scores
 
 REASONS = ["reason_1", "reason_2", "reason_3"]
 
@@ -219,6 +219,38 @@ def test_openapi_and_the_model_route_list_columns_and_categories(server, model):
     assert described["expected"]["auc"]["value"] == model.expected["auc"].value
 
 
+def test_openapi_has_the_refusals_of_access_and_the_answer_of_the_model_route(server):
+    paths = server.client.get("/openapi.json").json()["paths"]
+
+    def schema(route, status):
+        (operation,) = paths[route].values()
+        return operation["responses"][status]["content"]["application/json"]["schema"]["$ref"]
+
+    for route in ("/v1/score", "/v1/model", "/metrics"):
+        assert schema(route, "401") == schema(route, "403") == "#/components/schemas/Refusal"
+    assert schema("/v1/model", "200") == "#/components/schemas/ModelDescription"
+    answer = server.client.get("/v1/model")
+    parsed = ModelDescription.model_validate_json(answer.content)
+    assert parsed.model_dump(exclude_unset=True) == answer.json()
+
+
+@pytest.mark.parametrize(
+    "spellings", [("AMOUNT", "amount"), ("amount", " amount"), ("Amount", "AMOUNT")]
+)
+def test_two_spellings_of_one_column_are_refused(server, claim, spellings):
+    others = {name: value for name, value in claim.items() if name != "amount"}
+    error = fault(server.score(claim, others | dict(zip(spellings, (18, 79), strict=True))))
+    assert (error.index, error.field) == (1, "amount")
+    assert "is given twice" in error.message
+    assert only(server.score(claim | {"note": 1, "NOTE": 2})) == only(server.score(claim))
+
+
+def test_an_odd_amount_is_flagged_on_its_own_claim(server, claim):
+    plain, odd = server.score(claim, claim | {"amount": 9_999_999}).json()["claims"]
+    assert plain["notices"] == []
+    assert ("odd-amounts", "warning") in [(n["code"], n["severity"]) for n in odd["notices"]]
+
+
 def test_no_page_that_loads_outside_assets_is_served(server):
     assert {server.client.get(route).status_code for route in ("/docs", "/redoc")} == {404}
 
@@ -250,4 +282,6 @@ def test_a_one_class_model_gives_a_score_and_no_probability(one_class, claim):
 def test_the_schemas_keep_the_names_that_generated_clients_know(server):
     schemas = server.client.get("/openapi.json").json()["components"]["schemas"]
     titles = {name: schema["title"] for name, schema in schemas.items()}
-    assert titles == {n: n for n in ("Fault", "Notice", "Refusal", "ScoredClaim", "Scores")}
+    scoring = ("Fault", "Notice", "Refusal", "ScoredClaim", "Scores")
+    describing = ("Estimate", "Limits", "ModelColumn", "ModelDescription", "Money")
+    assert titles == {name: name for name in (*scoring, *describing)}

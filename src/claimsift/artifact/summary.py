@@ -19,6 +19,15 @@ class _SummaryFinding(_View):
     column: str | None
 
 
+class _ColumnFacts(_View):
+    """`min` and `max` are text for a date. Only a category or text has `distinct`."""
+
+    missing: int = 0
+    distinct: int | None = None
+    min: float | str | None = None
+    max: float | str | None = None
+
+
 class _Driver(_View):
     column: str
     share: float | None
@@ -39,9 +48,21 @@ class SummaryFacts(_View):
     frauds_caught: list[float] = Field(
         [], validation_alias=AliasPath(*_CAPACITY_CURVE, "frauds_caught", "model")
     )
-    columns: dict[str, object] = {}
+    columns: dict[str, _ColumnFacts] = {}
     drivers: list[_Driver] = []
     findings: list[_SummaryFinding] = []
+
+    def span(self, name: str) -> tuple[float, float] | None:
+        """The least and greatest value of a number column."""
+        column = self.columns.get(name, _ColumnFacts())
+        if isinstance(column.min, float) and isinstance(column.max, float):
+            return column.min, column.max
+        return None
+
+    def never_repeated(self, name: str) -> bool:
+        """Whether each row is known to have had a value of its own in this column."""
+        column = self.columns.get(name, _ColumnFacts())
+        return bool(column.distinct and column.distinct + column.missing == self.rows)
 
     @property
     def importance(self) -> dict[str, float | None]:

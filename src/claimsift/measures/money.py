@@ -23,7 +23,8 @@ class Money:
         return probability * at_stake * self.recovery - self.review_cost
 
     def at_stake(self, amount: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(amount), self.fraud_cost, amount)
+        """Nothing is at stake in a negative amount, such as a refund."""
+        return np.where(np.isnan(amount), self.fraud_cost, np.maximum(amount, 0))
 
     @property
     def break_even_probability(self) -> float:

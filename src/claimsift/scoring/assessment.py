@@ -8,8 +8,9 @@ import numpy as np
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Decisions
 from claimsift.columns.column import Columns
+from claimsift.findings import Finding
 from claimsift.scoring.batch import Batch, build_batch
-from claimsift.scoring.novelties import Novelties, find_novelties
+from claimsift.scoring.novelties import Novelties, find_novelties, novelty_notice
 from claimsift.scoring.ranking import Ranking
 from claimsift.scoring.reasons import Reasons, reasons_for
 
@@ -31,6 +32,16 @@ class Assessment:
     reasons: Reasons | None
     novelties: Novelties | None
 
+    @property
+    def notices(self) -> dict[int, list[Finding]]:
+        """The novelties of each claim that has any, by its position in the batch."""
+        notices: dict[int, list[Finding]] = {}
+        for novelty, rows in (self.novelties or {}).items():
+            notice = novelty_notice(novelty)
+            for row in rows.tolist():
+                notices.setdefault(row, []).append(notice)
+        return notices
+
 
 def assess(
     model: ModelArtifact,
@@ -51,7 +62,7 @@ def assess(
     batch = build_batch(model, columns)
     if raw is None:
         raw = model.predictor.score(batch.features.values)
-    decisions = model.policy.decide(raw, batch.amount)
+    decisions = model.policy.decide(raw, batch.counted_amount)
     if ranking is not None:
         decisions = replace(decisions, refer=ranking.refer)
     quoted = replace(batch, columns=batch.columns | (spellings or {}))

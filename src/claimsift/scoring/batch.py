@@ -12,15 +12,32 @@ from claimsift.features.inputs import Features, features_from
 
 @dataclass(frozen=True)
 class Batch:
-    """Claims as a model reads them. `columns` includes the derived ones."""
+    """Claims as a model reads them. `columns` includes the derived ones.
+
+    `amount` is as the claims have it. `counted_amount` is for money, and differs where the amount
+    is odd: one placeholder such as 9999999 would otherwise outweigh all the other claims.
+    """
 
     columns: Columns
     features: Features
     amount: np.ndarray | None
+    counted_amount: np.ndarray | None
+
+
+def _counted(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
+    """The amounts, with those far outside the `span` of training's taken as its ends."""
+    if span is None:
+        return amount
+    least, greatest = min(span[0], 0), max(span[1], 0)
+    odd = (amount < 2 * least) | (amount > 2 * greatest - max(span[0], 0))
+    return np.where(odd, amount.clip(least, greatest), amount)
 
 
 def build_batch(model: ModelArtifact, columns: Columns) -> Batch:
     """Derive the model's inputs from `columns`, which has at least `model.needed_types`."""
     columns = derive(columns, needed_for(model.derived, model.needed_names))
-    amount = columns[model.roles.amount].values if model.roles.amount else None
-    return Batch(columns, features_from(columns, model.inputs), amount)
+    features = features_from(columns, model.inputs)
+    if not (name := model.roles.amount):
+        return Batch(columns, features, None, None)
+    amount = columns[name].values
+    return Batch(columns, features, amount, _counted(amount, model.facts.span(name)))

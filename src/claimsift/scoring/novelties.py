@@ -1,14 +1,14 @@
 """Values that a model never met in training. They get a score, and the user is told."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.codes import Code
-from claimsift.findings import Finding
+from claimsift.findings import Finding, Severity
 from claimsift.scoring.batch import Batch
 
 _VALUES_NAMED = 5
@@ -29,6 +29,11 @@ _WORDING = {
     "blank-amount": (
         "no amount",
         "The saving then uses the flat fraud cost, or else the median amount in training.",
+    ),
+    "odd-amounts": (
+        "an amount far outside those in training",
+        "In the saving and the rank it counts as the largest amount in training, or as 0 if it is "
+        "negative. Correct it, or judge the claim by hand.",
     ),
 }
 
@@ -72,8 +77,19 @@ def _novelties(model: ModelArtifact, batch: Batch) -> Iterator[tuple[Novelty, np
             and (rows := np.flatnonzero(histogram.far_outside(values))).size
         ):
             yield Novelty("out-of-range", item.label), rows
-    if batch.amount is not None and (rows := np.flatnonzero(np.isnan(batch.amount))).size:
-        yield Novelty("blank-amount", model.roles.amount or ""), rows
+    if batch.amount is not None and batch.counted_amount is not None:
+        if (rows := np.flatnonzero(np.isnan(batch.amount))).size:
+            yield Novelty("blank-amount", model.roles.amount or ""), rows
+        if (rows := np.flatnonzero(np.abs(batch.amount - batch.counted_amount) > 0)).size:
+            yield Novelty("odd-amounts", model.roles.amount or ""), rows
+
+
+def odd_amount_cells(novelties: Novelties, batch: Batch, rows: np.ndarray) -> list[str]:
+    """The first odd amounts of a batch, each with its row in the file, which `rows` gives."""
+    odd = [at for novelty, at in novelties.items() if novelty.code == "odd-amounts"]
+    if batch.amount is None or not odd:
+        return []
+    return [f"{batch.amount[at]:,.15g} in row {rows[at]}" for at in odd[0][:_VALUES_NAMED]]
 
 
 def novelty_notice(novelty: Novelty) -> Finding:
@@ -88,8 +104,13 @@ def count_novelties(novelties: Novelties) -> Counter[Novelty]:
     return Counter({novelty: len(rows) for novelty, rows in novelties.items()})
 
 
-def novelty_findings(counts: Counter[Novelty], claims: int) -> list[Finding]:
-    """One finding for each column and kind of novelty, with its commonest values."""
+def novelty_findings(
+    counts: Counter[Novelty], claims: int, odd_amounts: Sequence[str] = ()
+) -> list[Finding]:
+    """One finding for each column and kind of novelty, with its commonest values.
+
+    `odd_amounts` has the cells to name in the finding of that code.
+    """
     grouped: dict[tuple[Code, str], Counter[str]] = {}
     for novelty, count in counts.items():
         grouped.setdefault((novelty.code, novelty.column), Counter())[novelty.value] = count
@@ -98,14 +119,16 @@ def novelty_findings(counts: Counter[Novelty], claims: int) -> list[Finding]:
         what, hint = _WORDING[code]
         total = values.total()
         named = [f'"{value}" ({n:,})' for value, n in values.most_common(_VALUES_NAMED) if value]
-        if len(values) > _VALUES_NAMED:
-            named.append(f"and {len(values) - _VALUES_NAMED:,} more")
+        others = len(values) - len(named)
+        if odd := code == "odd-amounts":
+            named = list(odd_amounts[:_VALUES_NAMED])
+            others = total - len(named)
+        if named and others:
+            named.append(f"and {others:,} more")
         message = f'In column "{column}", {total:,} of {claims:,} claims '
         message += (
             f"{'has' if total == 1 else 'have'} {what}{': ' * bool(named)}{', '.join(named)}."
         )
-        many = total >= _MANY * claims
-        findings.append(
-            Finding(code, "warning" if many else "info", column, message, hint, {"claims": total})
-        )
+        severity: Severity = "warning" if odd or total >= _MANY * claims else "info"
+        findings.append(Finding(code, severity, column, message, hint, {"claims": total}))
     return findings

@@ -6,6 +6,7 @@ A rank needs every score, so the batches of one reading are gone through twice.
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import cast, get_args
 
@@ -21,7 +22,7 @@ from claimsift.io.table import ReadOptions, Table
 from claimsift.measures.shares import parse_capacity, parse_share
 from claimsift.progress import stage
 from claimsift.scoring.assessment import Assessment, ReasonsFor, assess
-from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings
+from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings, odd_amount_cells
 from claimsift.scoring.ranking import Ranking, rank_claims
 from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
 from claimsift.wording import setting
@@ -66,16 +67,13 @@ class Worklist:
     def __len__(self) -> int:
         return len(self.raw)
 
-    def assessments(self) -> Iterator[tuple[Table, Assessment]]:
-        """Each batch of claims, with its final assessment."""
-        rows, reasons = slice(0, 0), self.request.reasons
+    def assessments(self, novelties: bool = False) -> Iterator[tuple[Table, Assessment]]:
+        """Each batch of claims, with its final assessment. `novelties` gives that its `notices`."""
+        rows = slice(0, 0)
+        finish = partial(assess, self.model, reasons=self.request.reasons, novelties=novelties)
         for table, typed in self.claims:
             rows = slice(rows.stop, rows.stop + len(table))
-            raw, ranking = self.raw[rows], self.ranking[rows]
-            yield (
-                table,
-                assess(self.model, typed.columns, reasons=reasons, raw=raw, ranking=ranking),
-            )
+            yield table, finish(typed.columns, raw=self.raw[rows], ranking=self.ranking[rows])
 
     def batches(self) -> Iterator[pa.Table]:
         """Each batch as it is written: the input's cells, and then the result columns."""
@@ -106,6 +104,7 @@ def score_claims(
     raws, priorities, refers = [], [], []
     notices: list[Finding] = []
     novel: Counter[Novelty] = Counter()
+    odd_amounts: list[str] = []
     with stage("Scoring claims"):
         claims = stream_columns(source, model.needed_types, options, spool_folder=spool_folder)
         for table, typed in claims:
@@ -114,10 +113,12 @@ def score_claims(
             priorities.append(assessment.decisions.priority)
             refers.append(assessment.decisions.refer)
             notices += table.notices + typed.notices
-            novel += count_novelties(assessment.novelties or {})
+            novelties = assessment.novelties or {}
+            novel += count_novelties(novelties)
+            odd_amounts += odd_amount_cells(novelties, assessment.batch, table.rows)
     raw = np.concatenate(raws)
     ranking = rank_claims(np.concatenate(priorities), np.concatenate(refers), request.capacity)
     if request.audit is not None:
         ranking = ranking.with_audit(request.audit, request.seed)
-    notices = [*dict.fromkeys(notices), *novelty_findings(novel, len(raw))]
+    notices = [*dict.fromkeys(notices), *novelty_findings(novel, len(raw), odd_amounts)]
     return Worklist(model, claims, request, raw, ranking, notices)

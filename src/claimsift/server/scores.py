@@ -7,7 +7,6 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.records import Claim, read_separately
 from claimsift.findings import Finding
 from claimsift.scoring.assessment import assess
-from claimsift.scoring.novelties import novelty_notice
 from claimsift.scoring.result_columns import results_of
 from claimsift.server.documents import ClaimNotice
 
@@ -22,13 +21,11 @@ def score_each(model: ModelArtifact, claims: Sequence[Claim]) -> list[dict[str, 
         return []
     read = read_separately(claims, model.needed_types)
     assessment = assess(model, read.columns, reasons="all", novelties=True, spellings=read.spelt)
-    assert assessment.reasons is not None and assessment.novelties is not None
+    assert assessment.reasons is not None
 
-    notices = [list(map(_notice, read.notices.get(row, ()))) for row in range(len(claims))]
-    for novelty, rows in assessment.novelties.items():
-        notice = _notice(novelty_notice(novelty))
-        for row in rows.tolist():
-            notices[row].append(notice)
+    notices: list[list[dict[str, Any]]] = [[] for _ in claims]
+    for row, findings in (*read.notices.items(), *assessment.notices.items()):
+        notices[row] += map(_notice, findings)
 
     fields = {
         column.name: [None] * len(claims) if values is None else values.tolist()
