@@ -37,6 +37,14 @@ class Policy(Stored):
     money: Money | None = None
     capacity: float | None = None
 
+    @property
+    def stops_at_break_even(self) -> bool:
+        """Whether money set the cutoff: more referrals would cost more than they save."""
+        if self.money is None:
+            return False
+        on_probability = self.cutoff_on == "probability"
+        return self.cutoff <= 1e-9 + (self.money.break_even_probability if on_probability else 0)
+
     def decide(self, raw: np.ndarray, amount: np.ndarray | None = None) -> Decisions:
         # Rounding hides the last bits, in which matrix products differ from batch to batch.
         score = np.round(self.slope * raw + self.level, 10)

@@ -21,22 +21,35 @@ def parse_share(value: str | float, name: str) -> float:
     return share
 
 
-def parse_capacity(value: str | float) -> int | float:
-    """A count of claims as an int ("400"), or a share as a float ("10%", 0.1, 1.0)."""
+def _count_or_share(value: str | float) -> int | float | None:
+    """A count as an int ("400"), a share as a float ("10%", 0.1, 1.0), or None for neither."""
     text = str(value).strip()
     if re.fullmatch(r"[0-9]{1,12}|[1-9][0-9]{0,2}(,[0-9]{3}){1,3}", text):
-        capacity: int | float = int(text.replace(",", ""))
-    elif isinstance(value, float) and value > 1 and value.is_integer():
-        capacity = int(value)
-    else:
-        try:
-            # "1.000" is a thousand to some, and everything to others.
-            capacity = 0 if text == "1.000" else parse_share(value, setting("capacity"))
-        except InputError:
-            capacity = 0
-    if capacity == 0:
+        return int(text.replace(",", ""))
+    if isinstance(value, float) and value > 1 and value.is_integer():
+        return int(value)
+    try:
+        # "1.000" is a thousand to some, and everything to others.
+        return None if text == "1.000" else parse_share(value, "")
+    except InputError:
+        return None
+
+
+def parse_capacity(value: str | float) -> int | float:
+    """A count of claims as an int, or a share as a float."""
+    if not (capacity := _count_or_share(value)):
         raise InputError(
             setting("capacity") + f' is "{value}".',
             "give a share of the claims above 0, such as 10%, or a count, such as 400.",
         )
     return capacity
+
+
+def parse_audit(value: str | float) -> int | float:
+    """A count of 2 or more claims as an int, or a share as a float. 1 is all of them."""
+    if (size := _count_or_share(value)) is None:
+        raise InputError(
+            setting("audit") + f' is "{value}".',
+            "give a share of the unreferred claims, such as 2%, or a count, such as 50.",
+        )
+    return size if size >= 2 else float(size)

@@ -32,6 +32,7 @@ class FraudModel(ModelArtifact):
         reasons: str = "referred",
         capacity: str | float | None = None,
         audit: str | float | None = None,
+        audit_in_capacity: bool = False,
         seed: int = 0,
         sep: str | None = None,
         encoding: str | None = None,
@@ -44,7 +45,7 @@ class FraudModel(ModelArtifact):
         from claimsift.scoring.frames import worklist_frame
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format)
-        request = worklist_options(reasons, capacity, audit, seed)
+        request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
         return worklist_frame(self, claims, options, request)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -19,11 +19,13 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions, Table
-from claimsift.measures.shares import parse_capacity, parse_share
+from claimsift.measures.shares import parse_audit, parse_capacity
 from claimsift.progress import stage
 from claimsift.scoring.assessment import Assessment, ReasonsFor, assess
+from claimsift.scoring.capacity import capacity_notices
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings, odd_amount_cells
-from claimsift.scoring.ranking import Ranking, rank_claims
+from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
+from claimsift.scoring.repeats import claim_key, find_repeats, id_hashes, repeats_notice
 from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
 from claimsift.wording import setting
 
@@ -32,40 +34,61 @@ from claimsift.wording import setting
 class WorklistOptions:
     """What a user asks of a worklist.
 
-    `capacity` is a count (int) or a share (float) of the file, in place of the cutoff.
+    `capacity` is a count (int) or a share (float) of the file, in place of the cutoff. `audit` is
+    a count or a share of the claims that are not referred.
     """
 
     reasons: ReasonsFor = "referred"
     capacity: int | float | None = None
-    audit: float | None = None
+    audit: int | float | None = None
     seed: int = 0
+    audit_in_capacity: bool = False
 
 
 def worklist_options(
-    reasons: str, capacity: str | float | None, audit: str | float | None, seed: int
+    reasons: str,
+    capacity: str | float | None,
+    audit: str | float | None,
+    seed: int,
+    audit_in_capacity: bool = False,
 ) -> WorklistOptions:
     """Check and parse the settings as users give them."""
     if (who := reasons.strip().lower()) not in get_args(ReasonsFor):
         hint = nearest_hint(reasons, get_args(ReasonsFor))
         raise InputError(setting("reasons") + f' is "{reasons}".', hint)
     limit = None if capacity is None else parse_capacity(capacity)
-    share = None if audit is None else parse_share(audit, setting("audit"))
-    return WorklistOptions(cast(ReasonsFor, who), limit, share, seed)
+    if audit_in_capacity and audit is None:
+        raise InputError(
+            setting("audit_in_capacity") + " needs an audit.",
+            "give its size too, such as " + setting("audit", "2%") + ".",
+        )
+    size = None if audit is None else parse_audit(audit)
+    return WorklistOptions(cast(ReasonsFor, who), limit, size, seed, audit_in_capacity)
 
 
 @dataclass(frozen=True)
 class Worklist:
-    """A file's claims, scored and ranked. Reasons are worked out as its batches are taken."""
+    """A file's claims, scored and ranked. Reasons are worked out as its batches are taken.
+
+    `raw` and `ranking` follow the file's rows. `best_rows` picks the most suspect row of each
+    claim, which is every row unless ids repeat.
+    """
 
     model: ModelArtifact
     claims: ColumnStream
     request: WorklistOptions
     raw: np.ndarray
     ranking: Ranking
+    best_rows: np.ndarray | slice
     notices: list[Finding]
 
     def __len__(self) -> int:
         return len(self.raw)
+
+    @property
+    def claim_ranking(self) -> Ranking:
+        """The ranking with each claim once, for counting."""
+        return self.ranking[self.best_rows]
 
     def assessments(self, novelties: bool = False) -> Iterator[tuple[Table, Assessment]]:
         """Each batch of claims, with its final assessment. `novelties` gives that its `notices`."""
@@ -93,6 +116,16 @@ def _input_cells(table: Table) -> pa.Table:
     return table.cells.rename_columns({name: f"{name} (input)" for name in taken})
 
 
+def _rank(
+    priority: np.ndarray, refer: np.ndarray, raw: np.ndarray, request: WorklistOptions
+) -> Ranking:
+    ranking = rank_claims(priority, refer, request.capacity)
+    if request.audit is None:
+        return ranking
+    generator = audit_generator(request.seed, raw)
+    return ranking.with_audit(request.audit, request.audit_in_capacity, generator)
+
+
 def score_claims(
     model: ModelArtifact,
     source: Source,
@@ -101,7 +134,8 @@ def score_claims(
     spool_folder: Path | None = None,
 ) -> Worklist:
     """Read, score and rank claims. With a `spool_folder`, a long file is not held in memory."""
-    raws, priorities, refers = [], [], []
+    key = claim_key(model)
+    raws, priorities, refers, ids = [], [], [], []
     notices: list[Finding] = []
     novel: Counter[Novelty] = Counter()
     odd_amounts: list[str] = []
@@ -112,13 +146,21 @@ def score_claims(
             raws.append(assessment.raw)
             priorities.append(assessment.decisions.priority)
             refers.append(assessment.decisions.refer)
+            if (hashes := id_hashes(table, key)) is not None:
+                ids.append(hashes)
             notices += table.notices + typed.notices
             novelties = assessment.novelties or {}
             novel += count_novelties(novelties)
             odd_amounts += odd_amount_cells(novelties, assessment.batch, table.rows)
-    raw = np.concatenate(raws)
-    ranking = rank_claims(np.concatenate(priorities), np.concatenate(refers), request.capacity)
-    if request.audit is not None:
-        ranking = ranking.with_audit(request.audit, request.seed)
+    raw, priority, refer = map(np.concatenate, (raws, priorities, refers))
     notices = [*dict.fromkeys(notices), *novelty_findings(novel, len(raw), odd_amounts)]
-    return Worklist(model, claims, request, raw, ranking, notices)
+
+    repeats = find_repeats(np.concatenate(ids), priority) if ids else None
+    best_rows = repeats.best_rows if repeats else slice(None)
+    ranking = _rank(priority[best_rows], refer[best_rows], raw, request)
+    if request.capacity is None:
+        notices += capacity_notices(model, int(refer[best_rows].sum()), len(ranking))
+    if repeats:
+        ranking = ranking[repeats.claim]
+        notices.append(repeats_notice(key, repeats))
+    return Worklist(model, claims, request, raw, ranking, best_rows, notices)

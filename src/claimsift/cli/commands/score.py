@@ -21,8 +21,11 @@ def score(
     ] = "referred",
     audit: Annotated[
         str | None,
-        Option(help="Mark this share of the unreferred claims for checking.", metavar="SHARE"),
+        Option(help="Mark this many unreferred claims for a random check.", metavar="SHARE|N"),
     ] = None,
+    audit_in_capacity: Annotated[
+        bool, Option("--audit-in-capacity", help="Refer fewer, to make room for the audit.")
+    ] = False,
     ranked: Annotated[bool, Option("--ranked", help="Best first. A workbook always is.")] = False,
     seed: options.Seed = 0,
     sep: options.Sep = None,
@@ -46,7 +49,7 @@ def score(
 
     check_outputs([out], [model, claims])
     check_worklist_path(out)
-    request = worklist_options(reasons, capacity, audit, seed)
+    request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
     # The worklist's disk must hold these claims anyway, while the system's temporary folder may
     # be small or in memory.
@@ -57,14 +60,14 @@ def score(
         with stage("Writing the worklist"):
             write_worklist(worklist.batches(), out, ranked)
 
-    referred = int(worklist.ranking.refer.sum())
-    audited = 0 if worklist.ranking.audit is None else int(worklist.ranking.audit.sum())
+    ranking = worklist.claim_ranking
+    referred, audited = ranking.referred, ranking.audited
     print_findings(worklist.notices)
     if as_json:
         counts = {"rows": len(worklist), "referred": referred, "audited": audited}
         print_json({**counts, "out": str(out), "findings": worklist.notices})
         return
-    say(f"Refer {referred:,} of {len(worklist):,} claims ({referred / len(worklist):.1%}).", "bold")
+    say(f"Refer {referred:,} of {len(ranking):,} claims ({referred / len(ranking):.1%}).", "bold")
     if audited:
         say(f"Also check the {audited:,} marked audit: they show how much fraud is missed.")
     say(f"Wrote {out}")
