@@ -200,7 +200,8 @@ def test_a_declaration_that_does_not_fit_the_claims_is_refused(declared, message
         {"op": "eval"},
         {"op": "days", "start": "a", "end": "b", "flor": 0},
         {"op": "days", "start": "a", "end": "b", "floor": math.nan},
-        {"op": "date", "year": "a", "month": "b", "week": "c"},
+        {"op": "date", "year": "a", "month": "b", "weekday": "c"},
+        {"op": "date", "year": "a", "day": "c"},
         {"op": "date", "year": "a", "month": "b", "day": "c", "week": "d", "weekday": "e"},
     ],
 )

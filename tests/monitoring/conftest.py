@@ -33,7 +33,7 @@ def later():
 def folder(history, tmp_path_factory):
     out = tmp_path_factory.mktemp("steady")
     settings = {"protected": ["sex"], "fraud_cost": 3_000, "review_cost": 100, "capacity": "10%"}
-    claimsift.train(history, "fraud", out=out, model="logistic", jobs=1, **settings)
+    claimsift.train(history, "fraud", out=out, model="logistic", keep=["month"], jobs=1, **settings)
     return out
 
 

@@ -4,6 +4,7 @@ import pytest
 
 import claimsift
 from claimsift.dataset.audit_weights import audit_weights
+from claimsift.dataset.check_plan import read_check_plan
 from claimsift.dataset.target import read_outcomes
 from claimsift.errors import InputError
 from claimsift.io.reader import read_table
@@ -23,7 +24,7 @@ def only(claims, checked, delete=False):
 def weigh(source):
     table = read_table(source)
     outcome = read_outcomes(table, "fraud", "Yes", "No")
-    checked = audit_weights(table, outcome)
+    checked = audit_weights(read_check_plan(table), outcome, None, np.ones(len(table), bool))
     return checked, np.where(np.isnan(outcome), 0, checked.weight), outcome
 
 
@@ -156,4 +157,5 @@ def test_train_without_an_audit_says_whom_the_forecast_is_for(cli, model, later,
     found = cli("inspect", tmp_path / "done.csv", "--target", "fraud", "--json").json["findings"]
     [finding] = [finding for finding in found if finding["code"] == "no-audit"]
     assert finding["severity"] == "warning"
-    assert "only for claims like those that were checked" in finding["message"]
+    [finding] = [finding for finding in found if finding["code"] == "only-investigated"]
+    assert "only for claims like those checked" in finding["message"]

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+import claimsift
+
 
 @pytest.fixture
 def run(cli, folder, tmp_path):
@@ -97,3 +99,31 @@ def test_no_training_library_is_loaded():
         "sys.exit(bool({'sklearn', 'lightgbm', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_one_claim_is_no_reason_for_or_against_retraining(watch, later):
+    assert "cannot tell" in watch(later.head(1))["verdict"]["headline"]
+
+
+def test_a_file_that_marks_only_frauds_is_not_said_to_have_no_outcomes(watch, later):
+    claims = later.sample(2_000, random_state=0)
+    result = watch(claims.assign(fraud=claims["fraud"].where(claims["fraud"] == "Yes")))
+    assert "marks frauds but no honest claim" in result["verdict"]["reason"]
+
+
+def test_two_low_periods_running_are_a_reason_to_retrain(watch, model, later):
+    claims = later.sample(2 * model.forecast.claims, random_state=0).sort_values("claim_date")
+    low = model.expected["frauds_caught"].low
+    caught = (model.score(claims)["refer"] & (claims["fraud"] == "Yes")).to_numpy().reshape(2, -1)
+    lost = (caught & (caught.cumsum(axis=1) > low - 2)).ravel()
+    claims["fraud"] = claims["fraud"].mask(lost, "No")
+    assert "next one is low" in watch(claims.head(model.forecast.claims))["verdict"]["reason"]
+    verdict = watch(claims, outcome_delay="0d")["verdict"]
+    assert verdict["retrain"] is True
+    assert "next one is low" not in verdict["reason"]
+
+
+def test_a_stray_date_in_training_makes_no_overlap(watch, history, later):
+    typo = history["claim_date"].mask(history.index == 5, "2032-05-01")
+    model = claimsift.train(history.assign(claim_date=typo), "fraud", model="ridge", jobs=1)
+    assert "overlaps-training" not in watch(later.sample(500, random_state=0), model)["codes"]

@@ -8,12 +8,10 @@ import claimsift
 from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_causes, make_claims
 from claimsift.measures.ranking import auc
-from claimsift.parallel.runner import open_runner
 from claimsift.splits.rounds import schedule_for
 from claimsift.training.backtest import run_backtest
 from claimsift.training.cutoff import capacity_cutoff
-from claimsift.training.fit_cache import FitCache
-from claimsift.training.procedure import Procedure
+from claimsift.training.procedure import open_procedure
 from claimsift.training.settings import Budget, TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
@@ -80,16 +78,14 @@ def test_shuffled_labels_give_chance_and_the_report_says_so(tmp_path, dated):
 def test_no_choice_sees_the_labels_that_judge_it(small, time):
     claims = small.assign(year=np.minimum(small["claim_date"].dt.year, 2024))
     claims = claims.drop(columns=list({"claim_date", "year"} - {time}))
-    settings = TrainSettings(target="fraud", model="boosting", fraud_weight=1)
-    labelled = prepare(claims, settings).labelled
-    schedule = schedule_for(labelled, 0)
-    del schedule.backtest[:-1]
+    settings = TrainSettings(target="fraud", model="boosting", fraud_weight=1, jobs=1)
+    prepared = prepare(claims, settings)
+    labelled = prepared.labelled
+    last = schedule_for(labelled, 0).backtest[-1]
 
     def backtest():
-        with open_runner(labelled.sample, 1) as runner:
-            fits, budget = FitCache(labelled.sample, runner, 0), Budget(1_000, 0.1, None)
-            procedure = Procedure(fits, labelled, None, schedule, settings, budget, (), 1_000)
-            return run_backtest(procedure, lambda: None)
+        with open_procedure(prepared, labelled, settings, Budget(1_000, 0.1, None)) as procedure:
+            return run_backtest(procedure, [(labelled, last)], lambda: None)
 
     before = backtest()
     labelled.sample.fraud[before.rows] ^= True

@@ -208,7 +208,9 @@ def audit_weights(
         plan = CheckPlan(refer * 1.0, ones < 0, ones * np.nan, ones * np.nan)
         weights, weight = _weigh(plan.take(due), known[due], False), np.zeros(len(known))
         weight[due] = weights.weight
-        return replace(weights, weight=weight, row_weight=ones)
+        return replace(
+            weights, weight=weight, row_weight=None if weights.row_weight is None else ones
+        )
     # Stacked files may hold audited worklists, unaudited ones and claims from before either.
     listed, audited = ~np.isnan(plan.refer), ~np.isnan(plan.probability)
     parts = [

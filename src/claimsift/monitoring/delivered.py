@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.artifact.model import ModelArtifact
 from claimsift.measures.money import Money
 from claimsift.measures.ranges import Estimate, around, wilson
 from claimsift.measures.ranking import effective_count, gains_curve
@@ -27,6 +28,7 @@ class Delivered:
     frauds_found: int
     referred: Estimate
     frauds_caught: Estimate | None = None
+    frauds_at_capacity: Estimate | None = None
     precision: Estimate | None = None
     saving: Estimate | None = None
     recall: Estimate | None = None
@@ -82,9 +84,19 @@ def _total(one: Estimate, other: Estimate) -> Estimate:
     return Estimate(value, value - below, value + above)
 
 
-def delivered_by(monitored: MonitoredBatch, money: Money | None, rows: np.ndarray) -> Delivered:
+def _best(monitored: MonitoredBatch, rows: np.ndarray, share: float) -> np.ndarray:
+    """Marks the `share` of these claims that the model ranks highest."""
+    places = np.flatnonzero(rows)
+    order = places[np.argsort(-monitored.assessment.decisions.priority[places], kind="stable")]
+    size, best = monitored.row_weight[order], np.zeros(len(rows), bool)
+    best[order] = size.cumsum() <= round(share * size.sum())
+    return best
+
+
+def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarray) -> Delivered:
     """What was delivered among the claims that `rows` marks."""
     outcome, weight, row_weight = monitored.outcome, monitored.weight, monitored.row_weight
+    money = model.policy.money
     referred, others = rows & monitored.refer, rows & ~monitored.refer
     size, claims = float(row_weight[referred].sum()), float(row_weight[rows].sum())
     figures: dict[str, Estimate | None] = {}
@@ -105,6 +117,9 @@ def delivered_by(monitored: MonitoredBatch, money: Money | None, rows: np.ndarra
         recall, judged = Rate(near[0], far[0]), rows & (weight > 0)
         figures["recall"] = recall.estimate if recall.cases else None
         figures["frauds_missed"] = missed
+        figures["frauds_at_capacity"] = _frauds(
+            monitored, _best(monitored, rows, model.referred_share)
+        )
         figures["fraud_rate"] = _total(caught, missed).times(1 / claims)
         figures |= _ranking(
             monitored.assessment.decisions.score[judged], outcome[judged] == 1, weight[judged]

@@ -116,7 +116,7 @@ def _periods(model: ModelArtifact, monitored: MonitoredBatch) -> list[dict[str, 
         return []
     periods, rows = periods_of(monitored.time), []
     for place, label in enumerate(periods.labels):
-        delivered = delivered_by(monitored, model.policy.money, periods.index == place)
+        delivered = delivered_by(monitored, model, periods.index == place)
         if monitored.checked.row_weight is None and model.referred_share:
             delivered = replace(
                 delivered, claims=round(delivered.referred.value / model.referred_share)
@@ -162,7 +162,7 @@ def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions
     delivered = None
     if monitored.has_outcomes:
         everything = np.ones(len(monitored.refer), bool)
-        delivered = replace(delivered_by(monitored, model.policy.money, everything), claims=claims)
+        delivered = replace(delivered_by(monitored, model, everything), claims=claims)
         short = list(shortfalls(model, monitored, delivered))
         findings += short or low_two_periods_running(model, monitored)
     overlaps = overlap >= _NOTABLE_OVERLAP

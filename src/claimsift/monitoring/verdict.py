@@ -167,9 +167,7 @@ def low_two_periods_running(model: ModelArtifact, monitored: MonitoredBatch) -> 
         size = min(model.forecast.claims / counted.sum(), 0.5)
         back = (1 - percentile_rank(time, counted)) // size
         periods = [back == 0, back == 1]
-    deliveries = (
-        delivered_by(monitored, model.policy.money, rows) for rows in periods if rows.any()
-    )
+    deliveries = (delivered_by(monitored, model, rows) for rows in periods if rows.any())
     low = [set(_below_range(model, monitored, delivered)) for delivered in deliveries]
     if figures := sorted(set.intersection(*low)):
         message = f"Below the forecast's 90% range for two periods running: {', '.join(figures)}."
@@ -224,8 +222,8 @@ def verdict_on(
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
             return Verdict(None, "warning", headline, drift.strip() + " " + inconclusive)
-        if (few := monitored.row_weight.sum()) < _ENOUGH_CLAIMS:
-            inconclusive += f" Drift would hardly show in {few:,.0f} claim{'s' * (few != 1)}."
+        if (few := round(monitored.row_weight.sum())) < _ENOUGH_CLAIMS:
+            inconclusive += f" Drift would hardly show in {few} claim{'s' * (few != 1)}."
         if overlaps or monitored.checked.row_weight is None or few < _ENOUGH_CLAIMS:
             return Verdict(
                 None, "neutral", "These claims cannot tell whether to retrain", inconclusive
