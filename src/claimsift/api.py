@@ -1,6 +1,7 @@
 """The three functions of the Python API. Each loads only the libraries that it needs."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ def read(
     sheet: str | None = None,
     decimal: str | None = None,
     date_format: str | None = None,
+    missing: Sequence[str] | None = None,
 ) -> "pd.DataFrame":
     """A claims file as a typed frame. Naming the `target` helps to find the header and sheet."""
     from claimsift.columns.kinds import infer_columns
@@ -32,7 +34,7 @@ def read(
     from claimsift.io.reader import read_table
     from claimsift.io.table import ReadOptions
 
-    options = ReadOptions(sep, encoding, sheet, decimal, date_format)
+    options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
     table = read_table(claims, options, [target] if target else [])
     if target:
         table.require(target)

@@ -1,4 +1,4 @@
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -72,13 +72,6 @@ def test_dates(text_table, cells, first):
     column = infer_columns(text_table(x=cells)).columns["x"]
     assert column.kind == "date"
     assert_allclose(column.values[0], days(*first), rtol=0, atol=1e-9)
-
-
-def test_a_two_digit_year_is_never_in_the_future(text_table):
-    ahead = date.today().year + 1
-    typed = infer_columns(text_table(x=[f"16-Mar-{ahead % 100:02}"]))
-    assert typed.columns["x"].values[0] == days(ahead - 100, 3, 16)
-    assert codes(typed) == ["two-digit-years"]
 
 
 @pytest.mark.parametrize(

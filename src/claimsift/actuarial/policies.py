@@ -11,9 +11,9 @@ import numpy as np
 from claimsift.actuarial.utility import UTILITIES, Policyholders
 from claimsift.columns.column import Column, Kind
 from claimsift.columns.kinds import infer_columns
+from claimsift.columns.yes_no import yes_or_no
 from claimsift.config import validated
 from claimsift.dataset.settings import ReadSettings
-from claimsift.dataset.target import yes_or_no
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.io.names import category_key

@@ -27,6 +27,10 @@ Encoding = Annotated[str | None, Option(help="Text encoding, such as cp1252. [de
 Sheet = Annotated[str | None, Option(help="The workbook's sheet to read.")]
 Decimal = Annotated[str | None, Option(help='Decimal mark: "." or ",".')]
 DateFormat = Annotated[str | None, Option(help='How dates are written, such as "%d/%m/%Y".')]
+Missing = Annotated[
+    list[str] | None,
+    Option(help="Also read this word or number as blank. Repeatable.", metavar="WORD"),
+]
 
 Target = Annotated[
     str | None, Option(help="The column that says whether a claim was fraud.", metavar="COL")
@@ -49,6 +53,7 @@ class Reading(TypedDict):
     sheet: Sheet
     decimal: Decimal
     date_format: DateFormat
+    missing: Missing
 
 
 class ColumnRoles(TypedDict):
@@ -73,7 +78,8 @@ class ColumnRoles(TypedDict):
     kind: Annotated[
         list[str] | None,
         Option(
-            help="Read a column as number, category, date or text. Repeatable.", metavar="COL=KIND"
+            help="Read a column as number, category, code, date, time or text. Repeatable.",
+            metavar="COL=KIND",
         ),
     ]
 

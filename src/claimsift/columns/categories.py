@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.columns.column import Column
-from claimsift.columns.evidence import CellCount
+from claimsift.columns.column import Column, ColumnType
+from claimsift.columns.evidence import CellCount, count_cells
 from claimsift.io.arrays import matching, overwrite
 from claimsift.io.distinct import ERROR_VALUES, Distinct, encode
 from claimsift.io.names import category_key, tidy
@@ -48,6 +48,27 @@ def read_levels(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
     codes = {key: code for code, key in enumerate(sorted(uses.keys() - {""}))}
     levels = tuple(max(sorted(uses[key]), key=uses[key].__getitem__) for key in codes)
     return np.array([codes.get(key, -1) for key in keys], np.int32).take(cells.codes), levels
+
+
+def read_codes(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
+    """`read_levels` for codes, where each spelling is a level of its own."""
+    spellings = [tidy(text) if _key(text) else "" for text in cells.at(range(len(cells)))]
+    codes = {level: code for code, level in enumerate(sorted(set(spellings) - {""}))}
+    values = np.array([codes.get(spelling, -1) for spelling in spellings], np.int32)
+    return values.take(cells.codes), tuple(codes)
+
+
+def coded_column(kind: ColumnType, cells: Distinct) -> Column:
+    return Column(kind, *(read_codes if kind.kind == "code" else read_levels)(cells))
+
+
+def merged_spellings(cells: Distinct) -> list[list[str]]:
+    """The groups of numerals that differ in their zeros and so are one value, as 0042 and 042."""
+    groups: dict[str, set[str]] = {}
+    for spelling in map(tidy, cells.at(range(len(cells)))):
+        if re.fullmatch(r"-?[0-9]+(?:\.[0-9]+)?", spelling):
+            groups.setdefault(category_key(spelling), set()).add(spelling)
+    return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 
 def _read_many(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -95,4 +116,4 @@ def error_cells(cells: Distinct) -> CellCount | None:
         return None
     found = zip(marked, cells.at(marked), strict=True)
     places = [place for place, text in found if category_key(text) in ERROR_VALUES]
-    return CellCount(int(cells.counts[places].sum()), cells.cell(places[0])) if places else None
+    return count_cells(cells, np.isin(np.arange(len(cells)), places)) if places else None

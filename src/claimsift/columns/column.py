@@ -5,14 +5,21 @@ from typing import Literal
 
 import numpy as np
 
+from claimsift.columns.yes_no import yes_or_no
 from claimsift.findings import Finding
+from claimsift.io.names import level_key
 
-Kind = Literal["number", "category", "date", "text"]
+Kind = Literal["number", "category", "date", "text", "code", "time"]
+CODED: tuple[Kind, ...] = ("category", "text", "code")
 
 
 @dataclass(frozen=True)
 class ColumnType:
     """A column's kind, and the conventions that settle its ambiguous cells.
+
+    `missing` has the words that mean blank, `units` the units that training saw, and `no_and_yes`
+    the spellings of a column that says only no or yes. Dates have the latest year that two digits
+    can mean, the `span` of the real ones in training, and any `placeholders` of their own.
 
     A model file stores this, so a field is only ever added, with a default.
     """
@@ -21,20 +28,28 @@ class ColumnType:
     kind: Kind
     decimal: str | None = None
     date_format: str | None = None
+    missing: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()
+    no_and_yes: tuple[str, str] | None = None
+    last_year: int | None = None
+    span: tuple[float, float] | None = None
+    placeholders: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
 class Column:
     """One column of claims.
 
-    A number is a float64, and a date is float64 days since 1970; NaN is missing. A category or
-    text is an int32 index into `levels`; -1 is missing. `levels` has one spelling for each
-    distinct `category_key`, sorted by that key, so neither row order nor letter case moves a code.
+    A number is a float64, a date is float64 days since 1970, and a time is hours since midnight;
+    NaN is missing. A category, code or text is an int32 index into `levels`; -1 is missing.
+    `levels` has one spelling for each distinct `key`, sorted by that key, so neither row order nor
+    letter case moves an index. Dates that were read from cells have their local times in `hours`.
     """
 
     type: ColumnType
     values: np.ndarray
     levels: tuple[str, ...] = ()
+    hours: np.ndarray | None = None
 
     @property
     def name(self) -> str:
@@ -46,14 +61,22 @@ class Column:
 
     @property
     def coded(self) -> bool:
-        return self.kind in ("category", "text")
+        return self.kind in CODED
 
     @property
     def missing(self) -> np.ndarray:
         return self.values < 0 if self.coded else np.isnan(self.values)
 
+    def key(self, text: str) -> str:
+        """The key that all spellings of one of this column's values share."""
+        key = level_key(text, exact=self.kind == "code")
+        if self.type.no_and_yes and (answer := yes_or_no(key)) is not None:
+            return level_key(self.type.no_and_yes[answer], exact=False)
+        return key
+
     def take(self, rows: np.ndarray | slice) -> "Column":
-        return replace(self, values=self.values[rows])
+        hours = None if self.hours is None else self.hours[rows]
+        return replace(self, values=self.values[rows], hours=hours)
 
 
 Columns = dict[str, Column]

@@ -1,15 +1,16 @@
 """Which decimal mark or order of dates a column has: from its cells, a setting or the model."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from claimsift.codes import Code
 from claimsift.columns.column import ColumnType
 from claimsift.columns.dates import ISO, YEAR_FIRST, check_format, order_of
-from claimsift.columns.evidence import CellCount, FormatEvidence
+from claimsift.columns.evidence import FormatEvidence
 from claimsift.errors import InputError
-from claimsift.findings import Finding, Severity
+from claimsift.findings import Finding
 from claimsift.io.distinct import Cell
 from claimsift.io.numerals import MARKS, MONEY
 from claimsift.io.table import ReadOptions
@@ -22,6 +23,7 @@ _WORDS = {
     "%m/%d/%Y": "the month first",
     "%y/%m/%d": "the year first",
 }
+_NOUNS = {"number": "a usable number", "date": "a date", "time": "a time of day"}
 
 
 @dataclass(frozen=True)
@@ -47,26 +49,74 @@ def resolve_formats(
     options: ReadOptions,
     scoring: bool,
 ) -> list[ResolvedFormat]:
-    """Choose each number and date column's convention. One column may decide another's."""
-    fits = [_fitting(source, kind, evidence, options, scoring) for kind, evidence in columns]
-    shown = [(kind, fit[0]) for (kind, _), fit in zip(columns, fits, strict=True) if len(fit) == 1]
-    settled = []
-    for (kind, evidence), fit in zip(columns, fits, strict=True):
-        notices = _tag_notices(kind.name, evidence)
+    """Choose each parsed column's convention. One column may decide another's.
+
+    One error names all the columns that cannot be read.
+    """
+    _refuse_unread(source, columns, scoring)
+    faults: list[InputError] = []
+    fitted, settled = [], []
+    for kind, evidence in columns:
+        with _collecting(faults):
+            fitted.append((kind, evidence, _fitting(kind, evidence, options)))
+    shown = [(kind, fit[0]) for kind, _, fit in fitted if len(fit) == 1]
+    marks = {way for _, way in shown if way in MARKS}
+    for kind, evidence, fit in fitted:
+        notices: tuple[Finding, ...] = ()
         known = fit[0] if len(fit) == 1 else None
         if known is None and (cell := evidence.ambiguous_cell(fit)):
             others = [(other, way) for other, way in shown if way in fit]
-            known, notice = _break_tie(source, kind, evidence, fit, cell, others, scoring)
-            notices += notice
-        if scoring:
+            with _collecting(faults):
+                known, notices = _break_tie(kind, evidence, fit, cell, others, scoring)
+        if scoring or kind.kind == "time":
             stored = kind
         elif kind.kind == "date":
             stored = replace(kind, date_format=options.date_format or known or ISO)
         else:
-            marks = {way for _, way in shown if way in MARKS}
-            stored = replace(kind, decimal=known or (marks.pop() if len(marks) == 1 else None))
+            stored = replace(kind, decimal=known or (min(marks) if len(marks) == 1 else None))
         settled.append(ResolvedFormat(known or fit[0], stored, notices))
+    if faults:
+        hints = list(dict.fromkeys(fault.hint for fault in faults))
+        raise _as_one(source, faults, joined(" And ", hints))
     return settled
+
+
+@contextmanager
+def _collecting(faults: list[InputError]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as fault:
+        faults.append(fault)
+
+
+def _as_one(source: str, faults: Sequence[InputError], hint: str) -> InputError:
+    """One error for the faults of several columns. It is located at the first."""
+    message = f"{source}: " + joined("; ", [fault.message for fault in faults]) + "."
+    return InputError(message, hint, faults[0].column, faults[0].row)
+
+
+def _refuse_unread(
+    source: str, columns: Sequence[tuple[ColumnType, FormatEvidence]], scoring: bool
+) -> None:
+    """Refuse the cells that no convention reads."""
+    unread = {kind: evidence.unread for kind, evidence in columns if evidence.unread}
+    if not unread:
+        return
+    faults = []
+    for kind, (cell, *others) in unread.items():
+        also = f" (nor is {' or '.join(map(str, others))})" if others else ""
+        faults.append(_cell_error(kind, cell, f"which is not {_NOUNS[kind.kind]}{also}", ""))
+    texts = (cell.text.strip()[:60] for cells in unread.values() for cell in cells)
+    words = [setting("missing", text) for text in list(dict.fromkeys(texts))[:5]]
+    hint = "correct such cells, or leave them blank. For a word that means blank, use "
+    hint += joined(" ", words) + "."
+    if any(kind.kind == "date" for kind in unread):
+        hint += " If dates are written so, describe them with " + setting("date_format") + "."
+    if not scoring:
+        name = faults[0].column
+        hint += " For codes or labels, use " + setting("kind", f"{name}=category")
+        hint += "; to leave a column out, " + setting("drop", name) + "."
+    raise _as_one(source, faults, hint)
 
 
 def _stored(kind: ColumnType) -> str | None:
@@ -77,32 +127,21 @@ def _setting_for(kind: ColumnType, convention: str) -> str:
     return setting("decimal" if kind.kind == "number" else "date_format", convention)
 
 
-def _cell_error(source: str, kind: ColumnType, cell: Cell, fault: str, hint: str) -> InputError:
-    message = f'{source}: column "{kind.name}" has {cell}, ' + fault + "."
-    return InputError(message, hint, kind.name, cell.row)
+def _cell_error(kind: ColumnType, cell: Cell, fault: str, hint: str) -> InputError:
+    """One column's part of an error: see `_as_one`."""
+    return InputError(f'column "{kind.name}" has {cell}, ' + fault, hint, kind.name, cell.row)
 
 
-def _fitting(
-    source: str, kind: ColumnType, evidence: FormatEvidence, options: ReadOptions, scoring: bool
-) -> list[str]:
+def _fitting(kind: ColumnType, evidence: FormatEvidence, options: ReadOptions) -> list[str]:
     """The conventions that read every cell of the column."""
-    if cell := evidence.unread:
-        hint = "correct the cell, or leave it blank."
-        if kind.kind == "date":
-            hint += " If dates are written so, describe them with " + setting("date_format") + "."
-        if not scoring:
-            hint += " For codes or labels, use " + setting("kind", f"{kind.name}=category")
-            hint += "; to leave the column out, " + setting("drop", kind.name) + "."
-        fault = "which is not a date" if kind.kind == "date" else "which is not a usable number"
-        raise _cell_error(source, kind, cell, fault, hint)
     misfits = evidence.misfits
-    given = (options.decimal if kind.kind == "number" else options.date_format) or ""
+    given = {"number": options.decimal, "date": options.date_format}.get(kind.kind) or ""
     said = given if given in MARKS else order_of(given)
     if said is not None:
         if said in misfits:
             fault = "which does not fit " + _setting_for(kind, given)
             hint = "correct the cell, or change or leave out that setting."
-            raise _cell_error(source, kind, misfits[said].first, fault, hint)
+            raise _cell_error(kind, misfits[said].first, fault, hint)
         return [said]
     fit = [way for way in evidence.conventions if way not in misfits]
     if not fit:
@@ -110,7 +149,7 @@ def _fitting(
         other = next(way for way in evidence.conventions if way != usual)
         fault = f"but {misfits[other].first} is written another way"
         hint = f"write the whole column in one way. Most of it has {_WORDS[usual]}."
-        raise _cell_error(source, kind, misfits[usual].first, fault, hint)
+        raise _cell_error(kind, misfits[usual].first, fault, hint)
     if YEAR_FIRST in fit[1:] and _stored(kind) != YEAR_FIRST and not _year_first(evidence, fit):
         fit.remove(YEAR_FIRST)
     return fit
@@ -126,7 +165,6 @@ def _year_first(evidence: FormatEvidence, fit: list[str]) -> bool:
 
 
 def _break_tie(
-    source: str,
     kind: ColumnType,
     evidence: FormatEvidence,
     fit: list[str],
@@ -153,10 +191,10 @@ def _break_tie(
             + joined(" or ", [_setting_for(kind, _styled_like(way, cell)) for way in fit])
             + "."
         )
-        raise _cell_error(source, kind, cell, fault, hint)
+        raise _cell_error(kind, cell, fault, hint)
     other = next(other for other in fit if other != way)
     message = f'Column "{kind.name}" has {cell}, which was read with {_WORDS[way]}, {why}.'
-    hint = "if that is wrong, use " + _setting_for(kind, _styled_like(other, cell)) + "."
+    hint = "If that is wrong, use " + _setting_for(kind, _styled_like(other, cell)) + "."
     return way, (Finding(code, "warning", kind.name, message, hint, {"convention": way}),)
 
 
@@ -173,47 +211,3 @@ def _money_mark(text: str) -> str | None:
     if "," in text and re.match(rf"(?i)\W*?(?!r\$)(?:{MONEY})", text):
         return "."
     return "," if "." in text and re.search(r"(?i)€|eur|r\$|kr", text) else None
-
-
-def error_notice(name: str, cells: CellCount) -> Finding:
-    message = (
-        f'Column "{name}" has spreadsheet errors ({cells.count:,}, first {cells.first}), '
-        "which were read as missing."
-    )
-    hint = "mend or recalculate the formulas, and save the file again."
-    return _notice("error-cells", name, message, hint, cells)
-
-
-def _notice(code: Code, name: str, message: str, hint: str, cells: CellCount) -> Finding:
-    evidence: dict[str, float | str] = {"cells": cells.count, "row": cells.first.row}
-    severity: Severity = "warning" if code in ("error-cells", "mixed-units") else "info"
-    return Finding(code, severity, name, message, hint, evidence)
-
-
-def _tag_notices(name: str, evidence: FormatEvidence) -> tuple[Finding, ...]:
-    tags, notices = evidence.tags, []
-    if not tags:
-        return ()
-    if "error" in tags:
-        notices.append(error_notice(name, tags["error"]))
-    if cells := tags.get("no-value"):
-        message = f'Column "{name}" has {cells.first}. Such cells ({cells.count:,}) are missing.'
-        notices.append(
-            _notice("words-as-missing", name, message, "if they mean 0, write 0.", cells)
-        )
-    if cells := tags.get("serial"):
-        message = f'Column "{name}" has {cells.first}, read as a spreadsheet\'s count of days.'
-        notices.append(_notice("serial-dates", name, message, "", cells))
-    if cells := tags.get("short-year"):
-        message = (
-            f'Column "{name}" has years of two digits, such as {cells.first}. '
-            "Each took the century that keeps it out of the future."
-        )
-        hint = "write four digits for dates that lie ahead."
-        notices.append(_notice("two-digit-years", name, message, hint, cells))
-    units = [cells for tag, cells in tags.items() if tag.startswith("unit ")]
-    if len(units) > 1:
-        one, two, *_ = sorted(units, key=lambda cells: cells.first.row)
-        message = f'Column "{name}" has {one.first} and {two.first}. Neither was converted.'
-        notices.append(_notice("mixed-units", name, message, "give the column one unit.", two))
-    return tuple(notices)

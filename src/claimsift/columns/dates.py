@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from math import nan
@@ -9,7 +10,9 @@ from math import nan
 import numpy as np
 import pyarrow.compute as pc
 
+from claimsift.columns.centuries import LAST_YEAR
 from claimsift.columns.readings import Readings, missing_tag
+from claimsift.columns.times import parse_clock
 from claimsift.errors import InputError
 from claimsift.io.arrays import matching
 from claimsift.io.distinct import Distinct, encode
@@ -46,19 +49,24 @@ _MONTHS = {
 _FILLER = re.compile(
     r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th|er)\b| (?:of|de)\b"
 )
-_CLOCK = re.compile(
-    r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?"
-    r"(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
-)
 _TIMED = re.compile(r"(.*?(?:\d|\d\.|日))(?:t|,? |:)(\d{1,2}:\d\d.*)")
 _NUMERIC = re.compile(r"(\d{1,4})([-/. ]) ?(\d{1,2})\2 ?(\d{1,4})\.?")
 _YEAR_MONTH = re.compile(
     r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>\d\d?)|(?P<n>\d\d?)[-/](?P<z>(?:19|20)\d\d)"
 )
 _EASTERN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
-_NO_DATE = re.compile(r"0+[-/.]0+[-/.]0+(?: 00:00:00)?")
+_COMPACT = re.compile(
+    r"(?:(?:19|20)\d{6}|(?:0001|1753|18\d\d|2[19]99|9999)(?:0101|123[01]))(?:\.0+)?"
+)
+_ZERO_DATE = re.compile(r"0+[-/.]0+[-/.]0+(?: 00:00:00)?")
+# Placeholders that are no day of the calendar, with a spreadsheet's first and last counts of days.
+_NO_DAY = re.compile(r"(?:0+|9{8}|2958465)(?:\.0+)?|9+[-/.]9+[-/.]9{4}|9999-99-99|1900-01-00")
+# From 1980 to 2286, Unix times in seconds and in finer units cannot be taken for each other.
+_UNIX_SECONDS = 315_532_800, 10**10
 
+# Days since 1970 in each of ORDERS, and a tag.
 Days = tuple[float, float, float, str]
+_UNREAD = (nan, nan, nan, "word"), nan
 
 
 def order_of(date_format: str) -> str | None:
@@ -80,14 +88,10 @@ def check_format(date_format: str) -> None:
         raise InputError(f'"{date_format}" is not a format of dates.', hint)
 
 
-def _days(year: str, month: int, day: int) -> float:
+def _days(year: str, month: int, day: int, last_year: int = LAST_YEAR) -> float:
     if len(year) not in (2, 4):
         return nan
-    number = int(year)
-    if len(year) == 2:
-        today = date.today()
-        number += today.year // 100 * 100
-        number -= 100 * ((number, month, day) > (today.year, today.month, today.day))
+    number = int(year) if len(year) == 4 else last_year - (last_year - int(year)) % 100
     try:
         return float(date(number, month, day).toordinal() - _EPOCH)
     except ValueError:
@@ -98,7 +102,7 @@ def _one_way(days: float, tag: str = "") -> Days:
     return days, days, days, tag
 
 
-def _parse_day(key: str) -> Days | None:
+def _parse_day(key: str, last_year: int) -> Days | None:
     if found := _NUMERIC.fullmatch(key):
         first, _, middle, last = found.groups()
         if len(first) == 4:
@@ -106,7 +110,11 @@ def _parse_day(key: str) -> Days | None:
         a, b = int(first), int(middle)
         if len(last) == 4:
             return _days(last, b, a), _days(last, a, b), nan, ""
-        days = _days(last, b, a), _days(last, a, b), _days(first, b, int(last))
+        days = (
+            _days(last, b, a, last_year),
+            _days(last, a, b, last_year),
+            _days(first, b, int(last), last_year),
+        )
         # A value that is a date in no order is something else, such as the limits 25/50/25.
         return None if np.isnan(days).all() else (*days, "short-year")
     if found := _EASTERN.fullmatch(key):
@@ -114,15 +122,23 @@ def _parse_day(key: str) -> Days | None:
     if found := _YEAR_MONTH.fullmatch(key):
         month = int(found["m"] or found["n"])
         return _one_way(_days(found["y"] or found["z"], month, 1)) if 1 <= month <= 12 else None
-    if re.fullmatch(r"(?:19|20)\d{6}(?:\.0+)?", key):
+    if _COMPACT.fullmatch(key):
         return _one_way(_days(key[:4], int(key[4:6]), int(key[6:8])), "compact")
     if re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", key):
         seconds = round(float(key.replace(",", ".")) * 86400) + _SERIAL_EPOCH * 86400
-        return _one_way(seconds // 86400 + seconds % 86400 / 86400, "serial")
-    return _parse_named(key)
+        return _from_seconds(seconds, "serial")
+    if re.fullmatch(r"[1-9]\d{8,18}(?:[.,]\d+)?", key):
+        readings = (float(key.replace(",", ".")) / 1000**power for power in range(4))
+        found_seconds = (s for s in readings if _UNIX_SECONDS[0] <= s < _UNIX_SECONDS[1])
+        return next((_from_seconds(seconds, "unix") for seconds in found_seconds), None)
+    return _parse_named(key, last_year)
 
 
-def _parse_named(key: str) -> Days | None:
+def _from_seconds(seconds: float, tag: str) -> Days:
+    return _one_way(seconds // 86400 + seconds % 86400 / 86400, tag)
+
+
+def _parse_named(key: str, last_year: int) -> Days | None:
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", key))
     parts = re.findall(r"\d+|[^\d\s,./'-]+", _FILLER.sub("", plain))
     figures = [part for part in parts if part.isdecimal() and len(part) <= 4]
@@ -134,45 +150,41 @@ def _parse_named(key: str) -> Days | None:
     if len(figures) != 2:
         return None
     day, year = reversed(figures) if len(figures[0]) == 4 else figures
-    return _one_way(_days(year, months[0], int(day)), "short-year" if len(year) == 2 else "")
+    days = _days(year, months[0], int(day), last_year)
+    return _one_way(days, "short-year" if len(year) == 2 else "")
 
 
-def _parse_clock(key: str) -> float:
-    """The time of day in UTC, as a part of a day."""
-    found = _CLOCK.fullmatch(key)
-    if found is None:
-        return nan
-    hour, minute, second = int(found[1]), int(found[2]), float((found[3] or "0").replace(",", "."))
-    if hour > (12 if found[4] else 23) or minute > 59 or second >= 61:
-        return nan
-    if found[4]:
-        hour = hour % 12 + 12 * (found[4] == "p")
-    ahead = int(found[5] + "1") * (int(found[6]) * 60 + int(found[7] or 0)) if found[5] else 0
-    return ((hour * 60 + minute - ahead) * 60 + second) / 86400
+def _at_clock(days: Days, clock: str) -> tuple[Days, float]:
+    """The days moved on to a time of day in UTC, and that time's seconds as it was written."""
+    seconds, ahead = parse_clock(clock)
+    part = (seconds - ahead) / 86400
+    return (days[0] + part, days[1] + part, days[2] + part, days[3]), seconds
 
 
-def parse_date(key: str) -> Days | None:
-    """A `caseless` cell as days since 1970 in each of ORDERS, and its tag."""
+def parse_date(key: str, last_year: int = LAST_YEAR) -> tuple[Days, float] | None:
+    """A `caseless` cell's days, and its seconds since the local midnight."""
     if len(key) > 80:
         return None
-    if _NO_DATE.fullmatch(key):
-        return _one_way(nan, "blank")
+    if _ZERO_DATE.fullmatch(key):
+        return _one_way(nan, "blank"), nan
+    if _NO_DAY.fullmatch(key):
+        return _one_way(nan, "placeholder"), nan
     timed = _TIMED.fullmatch(key)
-    days = _parse_day(timed[1] if timed else key)
-    if days is None or timed is None:
-        return days
-    clock = _parse_clock(timed[2])
-    return days[0] + clock, days[1] + clock, days[2] + clock, days[3]
+    days = _parse_day(timed[1] if timed else key, last_year)
+    if days is None:
+        return None
+    return _at_clock(days, timed[2]) if timed else (days, round(days[0] % 1 * 86400, 3))
 
 
-def _parse_formatted(text: str, date_format: str) -> Days | None:
+def _parse_formatted(text: str, date_format: str, last_year: int) -> tuple[Days, float] | None:
     try:
         moment = datetime.strptime(text.strip(), date_format)
     except (ValueError, re.error):
         return None
-    year = f"{moment.year % 100:02}" if "%y" in date_format else f"{moment.year:04}"
-    clock = _parse_clock(moment.strftime("%H:%M:%S.%f%z"))
-    return _one_way(_days(year, moment.month, moment.day) + clock)
+    short = "%y" in date_format
+    year = f"{moment.year % 100:02}" if short else f"{moment.year:04}"
+    days = _one_way(_days(year, moment.month, moment.day, last_year), "short-year" * short)
+    return _at_clock(days, moment.strftime("%H:%M:%S.%f%z"))
 
 
 @lru_cache(maxsize=64)
@@ -183,41 +195,57 @@ def _is_unusual(date_format: str) -> bool:
     except ValueError:
         return True
     order = ORDERS.index(order_of(date_format) or DAY_FIRST)
-    return read is None or read[order] != _days("2015", 3, 4)
+    return read is None or read[0][order] != _days("2015", 3, 4)
 
 
-def read_dates(cells: Distinct, date_format: str | None = None) -> Readings:
-    """Read cells as dates in each order. An unusual `date_format` is tried first."""
+def read_dates(
+    cells: Distinct, date_format: str | None = None, last_year: int = LAST_YEAR
+) -> Readings:
+    """Read cells as dates in each order. An unusual `date_format` is tried first.
+
+    Two digits mean one of the hundred years up to `last_year`.
+    """
     unusual = date_format if date_format and _is_unusual(date_format) else None
-    values = np.full((3, len(cells)), nan)
+    values, seconds = np.full((3, len(cells)), nan), np.full(len(cells), nan)
     tags: dict[str, list[int]] = {}
-    bulk = not isinstance(cells.texts, list) and unusual is None
-    left = _read_timestamps(cells, values, tags) if bulk else range(len(cells))
+    left: Sequence[int] = range(len(cells))
+    if not isinstance(cells.texts, list) and unusual is None:
+        left = _read_timestamps(cells, last_year, values, seconds, tags)
     for place, text in zip(left, cells.at(left), strict=True):
         key = caseless(text)
         tag = missing_tag(key)
         if tag is None:
             # A real number may be 14032015, but a real date is always in ISO form.
             formatted = unusual and not (cells.is_native(text) and "-" in text)
-            days = _parse_formatted(text, unusual) if unusual and formatted else None
-            *values[:, place], tag = days or parse_date(key) or _one_way(nan, "word")
+            read = _parse_formatted(text, unusual, last_year) if unusual and formatted else None
+            days, seconds[place] = read or parse_date(key, last_year) or _UNREAD
+            *values[:, place], tag = days
         if tag:
             tags.setdefault(tag, []).append(place)
-    return Readings(cells, ORDERS, values, tags)
+    # Files write a date whose time is not known with or without 00:00:00.
+    return Readings(cells, ORDERS, values, tags, np.where(seconds > 0, seconds / 3600, nan))
 
 
-def _read_timestamps(cells: Distinct, values: np.ndarray, tags: dict[str, list[int]]) -> list[int]:
+def _read_timestamps(
+    cells: Distinct,
+    last_year: int,
+    values: np.ndarray,
+    seconds: np.ndarray,
+    tags: dict[str, list[int]],
+) -> list[int]:
     """Read the distinct days and the distinct times of day apart. Returns the other places."""
     timed = matching(cells.texts, r"^[0-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
     if not timed.any():
         return list(range(len(cells)))
-    days, day_codes = encode(pc.replace_substring_regex(cells.texts, "[T ].*", ""))
-    clocks, clock_codes = encode(pc.replace_substring_regex(cells.texts, "^[0-9/.-]+[T ]", ""))
-    read = [parse_date(caseless(day)) or _one_way(nan, "word") for day in days.to_pylist()]
-    clock = np.array([_parse_clock(caseless(text)) for text in clocks.to_pylist()])
-    moments = np.array([day[:3] for day in read])[day_codes].T + clock[clock_codes]
-    values[:, timed] = moments[:, timed]
+    stamps = pc.filter(cells.texts, timed)
+    days, day_codes = encode(pc.replace_substring_regex(stamps, "[T ].*", ""))
+    clocks, clock_codes = encode(pc.replace_substring_regex(stamps, "^[0-9/.-]+[T ]", ""))
+    read = [(parse_date(caseless(day), last_year) or _UNREAD)[0] for day in days.to_pylist()]
+    parsed = np.array([parse_clock(caseless(text)) for text in clocks.to_pylist()])
+    local, ahead = parsed[clock_codes].T
+    values[:, timed] = np.array([day[:3] for day in read])[day_codes].T + (local - ahead) / 86400
+    seconds[timed] = local
     for tag in {day[3] for day in read} - {""}:
         marked = np.array([day[3] == tag for day in read])
-        tags[tag] = np.flatnonzero(marked[day_codes] & timed).tolist()
+        tags[tag] = np.flatnonzero(timed)[marked[day_codes]].tolist()
     return np.flatnonzero(~timed).tolist()

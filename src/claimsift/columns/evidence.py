@@ -1,5 +1,6 @@
 """What a column's cells show about how they are written. Batches can be added up."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeVar
@@ -7,30 +8,42 @@ from typing import TypeVar
 import numpy as np
 
 from claimsift.columns.readings import MISSING_TAGS, Readings
-from claimsift.io.distinct import Cell
+from claimsift.io.distinct import Cell, Distinct
 
 _Key = TypeVar("_Key")
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
 class CellCount:
-    """How many cells of a column have some trait, and the first of them."""
+    """How many cells of a column have some trait, the first of them, and the first few rows."""
 
     count: int
     first: Cell
+    rows: tuple[int, ...]
+
+    def __add__(self, later: "CellCount") -> "CellCount":
+        rows = (*self.rows, *later.rows)[:_MOST_NAMED]
+        return CellCount(self.count + later.count, self.first, rows)
+
+
+def count_cells(cells: Distinct, mask: np.ndarray) -> CellCount:
+    """The cells whose distinct texts `mask` marks. There is at least one."""
+    rows = cells.rows[mask[cells.codes]]
+    return CellCount(len(rows), cells.cell(int(mask.argmax())), tuple(rows[:_MOST_NAMED].tolist()))
 
 
 @dataclass(frozen=True)
 class FormatEvidence:
     """What a column's cells show about its decimal mark or its order of dates.
 
-    No convention reads `unread`. `misfits` has the cells that each convention cannot read, and
-    `ambiguous` those that a pair reads differently.
+    `unread` has the first few texts that no convention reads. `misfits` has the cells that each
+    convention cannot read, and `ambiguous` those that a pair reads differently.
     `spans` has the least and greatest date under each convention, where years have two digits.
     """
 
     conventions: tuple[str, ...]
-    unread: Cell | None
+    unread: tuple[Cell, ...]
     misfits: dict[str, CellCount]
     ambiguous: dict[tuple[str, str], CellCount]
     tags: dict[str, CellCount]
@@ -47,7 +60,7 @@ class FormatEvidence:
             spans[key] = min(low, spans[key][0]), max(high, spans[key][1])
         return FormatEvidence(
             self.conventions,
-            self.unread or later.unread,
+            _first_few((*self.unread, *later.unread)),
             add_counts(self.misfits, later.misfits),
             add_counts(self.ambiguous, later.ambiguous),
             add_counts(self.tags, later.tags),
@@ -55,29 +68,33 @@ class FormatEvidence:
         )
 
 
+def _first_few(cells: Iterable[Cell]) -> tuple[Cell, ...]:
+    firsts: dict[str, Cell] = {}
+    for cell in cells:
+        firsts.setdefault(cell.text, cell)
+    return tuple(firsts.values())[:_MOST_NAMED]
+
+
 def add_counts(
     earlier: dict[_Key, CellCount], later: dict[_Key, CellCount]
 ) -> dict[_Key, CellCount]:
-    both = {
-        key: CellCount(cells.count + later[key].count, cells.first)
-        for key, cells in earlier.items()
-        if key in later
-    }
+    both = {key: cells + later[key] for key, cells in earlier.items() if key in later}
     return {**later, **earlier, **both}
+
+
+def count_tags(readings: Readings) -> dict[str, CellCount]:
+    noted = (tag for tag, places in readings.tags.items() if places and tag != "blank")
+    return {tag: count_cells(readings.cells, readings.tagged(tag)) for tag in noted}
 
 
 def gather_evidence(readings: Readings) -> FormatEvidence:
     """Collect the cells of a column that rule out a convention, or that depend on one."""
     cells, conventions, values = readings.cells, readings.conventions, readings.values
     if not readings.tags and (values == values[0]).all():
-        return FormatEvidence(conventions, None, {}, {}, {}, {})
+        return FormatEvidence(conventions, (), {}, {}, {}, {})
 
     def some(masks: dict[_Key, np.ndarray]) -> dict[_Key, CellCount]:
-        return {
-            key: CellCount(int(cells.counts[mask].sum()), cells.cell(int(mask.argmax())))
-            for key, mask in masks.items()
-            if mask.any()
-        }
+        return {key: count_cells(cells, mask) for key, mask in masks.items() if mask.any()}
 
     read = ~np.isnan(values)
     failed = ~read & ~readings.tagged(*MISSING_TAGS)
@@ -89,10 +106,10 @@ def gather_evidence(readings: Readings) -> FormatEvidence:
     short = readings.tagged("short-year")
     return FormatEvidence(
         conventions,
-        cells.cell(int(unread.argmax())) if unread.any() else None,
+        _first_few(map(cells.cell, np.flatnonzero(unread)[:_MOST_NAMED].tolist())),
         some(dict(zip(conventions, failed, strict=True))),
         some(ambiguous),
-        some({tag: readings.tagged(tag) for tag in readings.tags if tag != "blank"}),
+        count_tags(readings),
         {
             convention: (float(days[known].min()), float(days[known].max()))
             for convention, days, known in zip(conventions, values, read & short, strict=True)

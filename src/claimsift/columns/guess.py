@@ -10,6 +10,7 @@ from claimsift.codes import Code
 from claimsift.columns.dates import read_dates
 from claimsift.columns.numbers import read_numbers
 from claimsift.columns.readings import MISSING_TAGS, Readings
+from claimsift.columns.times import read_times
 from claimsift.columns.words import mentions
 from claimsift.findings import Finding
 from claimsift.io.distinct import Distinct
@@ -20,6 +21,14 @@ CODE_WORDS = r"zip.*|postcode|postal|plz|code|id"
 _DATE_NAME = re.compile(
     r"(?<!\bto )\b(?:date|dt|dob|fecha|birth)\b|datum|\B(?<!to)(?<!man)(?<!up)date$"
 )
+_MOMENT_WORDS = (
+    r"\w*time|\w*stamp|ts|epoch|unix\w*|utc|at|on|when|zeit\w*"
+    r"|created|updated|opened|closed|reported|occurred|submitted|filed|received|start|end"
+)
+_LONG_NUMBER = r"([0-9]{9,19})(?:[.,][0-9]+)?"
+_NUMBER_WORDS = rf"{CODE_WORDS}|number|no|nr|num|ref|key|\w*phone|tel|mobile|by|amount"
+# 1995 to 2033, in days. Past that, ten digits are more likely a phone or 2015031410.
+_USUAL_UNIX_DAYS = 9_131, 23_011
 _BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
 _FEW_VALUES = 12
 _SAMPLE = 150
@@ -91,6 +100,8 @@ def is_code(name: str, values: np.ndarray, cells: Distinct) -> bool:
 
 def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool) -> Readings | None:
     """The column as dates if it is meant as dates. One of plain numbers needs more evidence."""
+    if unix := _unix_times_in(cells, name, date_format):
+        return unix
     if numeric and not _could_be_days(cells, name, date_format):
         return None
     if not _worth_reading(cells, partial(read_dates, date_format=date_format)):
@@ -107,13 +118,51 @@ def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool)
         return None
     if numeric:
         return readings if _are_days(readings, name, valid, dates | words, date_format) else None
-    written = int(counts[dates & ~readings.tagged("serial", "compact")].sum())
+    written = int(counts[dates & ~readings.tagged("serial", "compact", "unix")].sum())
     spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
     # With a four-digit year it is surely a date, but 10/20/10 may be limits of cover.
     sure = "short-year" not in readings.tags or valid.sum() > _FEW_VALUES
     few = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and valid.sum() > _FEW_VALUES)
     mostly = written > strays and few and (sure or not strays)
     return readings if mostly or (written and not strays) else None
+
+
+def _unix_times_in(cells: Distinct, name: str, date_format: str | None) -> Readings | None:
+    """The column as Unix times. Ids look the same, so it takes a moment's name, or whole days."""
+    first = [text.strip() for text in cells.at(range(min(len(cells), 50)))]
+    long = [int(found[1]) for text in first if (found := re.fullmatch(_LONG_NUMBER, text))]
+    if not long or mentions(name, _NUMBER_WORDS):
+        return None
+    whole_days = len(long) > _FEW_VALUES and not any(number % 86_400 for number in long)
+    if not (whole_days or _has_date_name(name) or mentions(name, _MOMENT_WORDS)):
+        return None
+    readings = read_dates(cells, date_format)
+    unix, words = readings.tagged("unix"), readings.tagged("word")
+    if not unix.any() or words.sum() > 3 or cells.counts[words].sum() >= cells.counts[unix].sum():
+        return None
+    low, high = _USUAL_UNIX_DAYS
+    return readings if low < np.median(readings.values[0, unix]) < high else None
+
+
+def times_in(cells: Distinct) -> Readings | None:
+    """The column as times of day if it is meant so, though a stray cell may not be one."""
+    first = cells.at(range(min(len(cells), 50)))
+    if not any(re.search(r"(?i)\d(?::\d|h\d| ?[ap]\.?m| ?uhr)", text) for text in first):
+        return None
+    if not _worth_reading(cells, read_times):
+        return None
+    readings = read_times(cells)
+    others = readings.tagged("word", "bare")
+    rows = cells.counts[~others & ~readings.tagged(*MISSING_TAGS)].sum()
+    strays = cells.counts[others].sum()
+    return readings if strays < rows and strays <= max(1, 0.05 * rows) else None
+
+
+def could_be_codes(name: str, cells: Distinct) -> bool:
+    """Whether numbers recur so often, or have such a name, that 1.10 may differ from 1.1."""
+    return isinstance(cells.texts, list) and (
+        10 * len(cells) <= len(cells.codes) or mentions(name, CODE_WORDS)
+    )
 
 
 def _has_date_name(name: str) -> bool:
@@ -138,7 +187,7 @@ def _are_days(
     share = counts[valid].sum() / counts[filled].sum()
     days = readings.values[0, valid]
     if readings.tagged("serial").any():
-        return bool(named and share >= 0.95 and days.max() < 30_000)
+        return bool(named and share >= 0.95 and np.median(days) < 30_000)
     if named:
         return bool(share >= 0.95)
     return bool(share == 1 and len(days) >= _FEW_VALUES and (np.ptp(days) > 31 or date_format))
@@ -151,7 +200,7 @@ def _worth_reading(cells: Distinct, read: Callable[[Distinct], Readings]) -> boo
     places = np.random.default_rng(0).choice(cells.codes, _SAMPLE)
     sample = read(Distinct(cells.at(places), places, places, cells.written))
     filled = ~sample.tagged(*MISSING_TAGS)
-    return bool(filled.sum() < 50 or sample.tagged("word").sum() <= 0.9 * filled.sum())
+    return bool(filled.sum() < 50 or sample.tagged("word", "bare").sum() <= 0.9 * filled.sum())
 
 
 def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
@@ -180,11 +229,12 @@ def not_numbers(cells: Distinct, name: str) -> list[Finding]:
     if "code" in readings.tags:
         code, cell = "number-codes", cells.cell(min(readings.tags["code"]))
         message = f'Column "{name}" has {cell}, so it was read as codes and not as amounts.'
-        hint = "if it holds amounts, use " + setting("kind", f"{name}=number") + "."
+        hint = "If it holds amounts, use " + setting("kind", f"{name}=number") + "."
     elif words.any():
         code, cell = "mixed-column", cells.cell(int(words.argmax()))
         message = f'Column "{name}" is mostly numbers, but has {cell}. It was read as labels.'
-        hint = "if it holds amounts, correct the cells that are words."
+        hint = "If it holds amounts, correct the words, or name them with " + setting("missing")
+        hint += "."
     else:
         return []
     return [Finding(code, "info", name, message, hint, {"row": cell.row})]

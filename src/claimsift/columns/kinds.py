@@ -8,25 +8,33 @@ from types import MappingProxyType
 from typing import get_args
 
 from claimsift.columns import guess
-from claimsift.columns.categories import as_category, error_cells, read_levels
-from claimsift.columns.column import Column, Columns, ColumnType, Kind, TypedColumns
-from claimsift.columns.conventions import (
-    ResolvedFormat,
-    check_options,
-    error_notice,
-    resolve_formats,
+from claimsift.columns.categories import (
+    coded_column,
+    error_cells,
 )
+from claimsift.columns.cell_notices import error_notice, tag_notices
+from claimsift.columns.centuries import last_year_in
+from claimsift.columns.column import Columns, ColumnType, Kind, TypedColumns
+from claimsift.columns.conventions import ResolvedFormat, check_options, resolve_formats
 from claimsift.columns.dates import read_dates
-from claimsift.columns.evidence import CellCount, FormatEvidence, add_counts, gather_evidence
+from claimsift.columns.evidence import (
+    CellCount,
+    FormatEvidence,
+    add_counts,
+    gather_evidence,
+)
+from claimsift.columns.learning import learn_coded, learn_parsed, parsed_column
+from claimsift.columns.missing_words import blank_numbers, blank_words
 from claimsift.columns.numbers import read_numbers
+from claimsift.columns.placeholders import blank_placeholders
 from claimsift.columns.readings import Readings
+from claimsift.columns.times import read_times, time_format
+from claimsift.columns.yes_no import respell_answers
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
-from claimsift.io import limits
 from claimsift.io.distinct import Distinct, distinct_cells
 from claimsift.io.reader import DEFAULTS
 from claimsift.io.table import ReadOptions, Table
-from claimsift.wording import setting
 
 _MOST_THREADS = 4
 
@@ -39,11 +47,11 @@ def infer_columns(
     forced = dict(zip(table.require_all(list(kinds)), kinds.values(), strict=True))
 
     def parse(name: str) -> TypedColumns | tuple[ColumnType, Readings]:
-        cells = distinct_cells(table, name)
+        cells = blank_words(distinct_cells(table, name), options.missing_words)
         kind, readings = _kind_of(cells, name, forced.get(name), options)
         if readings is None:
-            return _coded(table.source, name, cells, forced.get(name))
-        return ColumnType(name, kind), readings
+            return learn_coded(table.source, kind, cells, name in forced)
+        return kind, readings
 
     columns: Columns = {}
     parsed: list[tuple[ColumnType, Readings]] = []
@@ -59,64 +67,37 @@ def infer_columns(
     evidence = [(kind, gather_evidence(readings)) for kind, readings in parsed]
     for how in resolve_formats(table.source, evidence, options, scoring=False):
         # Popping frees each column's parsed cells as soon as its values are made.
-        columns[how.type.name] = _inferred(parsed.pop(0)[1], how, how.type.name in forced)
-        notices += how.notices
+        typed = learn_parsed(parsed.pop(0)[1], how, how.type.name in forced)
+        columns |= typed.columns
+        notices += typed.notices
     return TypedColumns({name: columns[name] for name in table.names}, tuple(notices))
-
-
-def _inferred(readings: Readings, how: ResolvedFormat, forced: bool) -> Column:
-    column = _converted(readings, how)
-    if column.kind != "number":
-        return column
-    values = readings.values[readings.conventions.index(how.convention)]
-    if readings.cells.written is not None and (values % 1 > 0).any():
-        return replace(column, type=replace(how.type, decimal=how.type.decimal or "."))
-    is_code = not forced and guess.is_code(column.name, values, readings.cells)
-    return as_category(column) if is_code else column
 
 
 def _kind_of(
     cells: Distinct, name: str, forced: Kind | None, options: ReadOptions
-) -> tuple[Kind, Readings | None]:
+) -> tuple[ColumnType, Readings | None]:
+    kind = ColumnType(name, forced or "category", missing=options.missing_words)
     if forced is not None:
         if forced not in get_args(Kind):
             hint = nearest_hint(forced, get_args(Kind))
             raise InputError(f'"{forced}" is not a kind of column.', hint, name)
-        return forced, _readings(cells, ColumnType(name, forced), options)
+        kind = replace(kind, date_format=time_format(cells)) if forced == "time" else kind
+        return kind, _readings(cells, kind, options)
+    if times := guess.times_in(cells):
+        return replace(kind, kind="time"), times
     numbers = guess.numbers_in(cells)
-    dates = guess.dates_in(cells, name, options.date_format, numeric=numbers is not None)
-    if dates is not None:
-        return "date", dates
-    return ("category", None) if numbers is None else ("number", numbers)
+    if dates := guess.dates_in(cells, name, options.date_format, numeric=numbers is not None):
+        return replace(kind, kind="date"), dates
+    return (replace(kind, kind="number"), numbers) if numbers else (kind, None)
 
 
 def _readings(cells: Distinct, kind: ColumnType, options: ReadOptions) -> Readings | None:
     if kind.kind == "date":
-        return read_dates(cells, options.date_format or kind.date_format)
-    return read_numbers(cells) if kind.kind == "number" else None
-
-
-def _coded(source: str, name: str, cells: Distinct, forced: Kind | None) -> TypedColumns:
-    codes, levels = read_levels(cells)
-    kind = forced or ("text" if guess.is_text(codes, levels) else "category")
-    errors = None if forced == "text" else error_cells(cells)
-    notices = [error_notice(name, errors)] if errors else []
-    if kind == "category" and len(levels) > limits.CATEGORIES:
-        fact = f"has {len(levels):,} values, and the limit is {limits.CATEGORIES:,} categories"
-        if forced:
-            hint = "group its values, or use " + setting("drop", name) + "."
-            raise InputError(f'{source}: column "{name}" {fact}.', hint, name)
-        message = f'Column "{name}" {fact}. It was read as text.'
-        kind = "text"
-        notices.append(Finding("many-categories", "warning", name, message, "group its values."))
-    if not forced:
-        notices += guess.not_numbers(cells, name)
-    return TypedColumns({name: Column(ColumnType(name, kind), codes, levels)}, tuple(notices))
-
-
-def _converted(readings: Readings, how: ResolvedFormat) -> Column:
-    values = readings.values[readings.conventions.index(how.convention)]
-    return Column(how.type, values.take(readings.cells.codes))
+        dates = read_dates(cells, options.date_format or kind.date_format, last_year_in(kind))
+        return blank_placeholders(dates, kind)
+    if kind.kind == "time":
+        return read_times(cells, kind.date_format)
+    return blank_numbers(read_numbers(cells), kind) if kind.kind == "number" else None
 
 
 @dataclass(frozen=True)
@@ -143,8 +124,10 @@ class FileEvidence:
 def parse_batch(table: Table, types: Sequence[ColumnType], options: ReadOptions) -> ParsedBatch:
     coded, parsed = {}, {}
     for kind, spelling in zip(types, table.require_all([kind.name for kind in types]), strict=True):
-        cells = distinct_cells(table, spelling)
-        if (readings := _readings(cells, kind, options)) is None:
+        read_as = replace(kind, missing=(*kind.missing, *options.missing_words))
+        cells = blank_words(distinct_cells(table, spelling), read_as.missing)
+        cells = respell_answers(cells, kind.no_and_yes) if kind.no_and_yes else cells
+        if (readings := _readings(cells, read_as, options)) is None:
             coded[kind.name] = cells
         else:
             parsed[kind.name] = readings
@@ -165,16 +148,18 @@ def settle_file(
         (kind, survey.evidence[kind.name]) for kind in types if kind.name in survey.evidence
     ]
     settled = resolve_formats(source, evidence, options, scoring=True)
-    notices = [notice for how in settled for notice in how.notices]
+    notices: list[Finding] = []
+    for how in settled:
+        notices += [*tag_notices(how.type, survey.evidence[how.type.name].tags), *how.notices]
     notices += [error_notice(name, cells) for name, cells in sorted(survey.errors.items())]
     return {how.type.name: how for how in settled}, tuple(notices)
 
 
 def convert_batch(parsed: ParsedBatch, settled: Mapping[str, ResolvedFormat]) -> Columns:
     return {
-        kind.name: Column(kind, *read_levels(parsed.coded[kind.name]))
+        kind.name: coded_column(kind, parsed.coded[kind.name])
         if kind.name in parsed.coded
-        else _converted(parsed.readings[kind.name], settled[kind.name])
+        else parsed_column(parsed.readings[kind.name], kind, settled[kind.name].convention)
         for kind in parsed.types
     }
 

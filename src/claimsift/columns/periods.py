@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from claimsift.columns.column import Column
+from claimsift.columns.placeholders import EARLIEST, LATEST
 from claimsift.errors import InputError
 from claimsift.wording import setting
 
@@ -18,12 +19,19 @@ _UNITS = (
     ("week", 18, pd.DateOffset(days=7)),
     ("day", 0, pd.DateOffset(days=1)),
 )
+_TIME_HINT = "give " + setting("time") + " a date, a year, or a period such as 2024-Q3."
 _MOST_VALUES = 40
 _PARTS_OF_A_SCALE = 5
 
 
 def time_values(column: Column) -> np.ndarray:
     """Numbers that rise with time; NaN where it is blank. Labels such as "Q3 2024" are ordered."""
+    if column.kind == "time":
+        raise InputError(
+            f'Column "{column.name}" cannot be the time: it has times of day, and no dates.',
+            _TIME_HINT,
+            column.name,
+        )
     if not column.coded:
         return column.values
     keys = []
@@ -34,7 +42,7 @@ def time_values(column: Column) -> np.ndarray:
         raise InputError(
             f'Column "{column.name}" cannot be the time: values such as "{column.levels[0]}" '
             "have no clear order.",
-            "give " + setting("time") + " a date, a year, or a period such as 2024-Q3.",
+            _TIME_HINT,
             column.name,
         )
     rank = {key: position for position, key in enumerate(sorted(keys))}
@@ -61,10 +69,11 @@ def time_label(column: Column, rows: np.ndarray) -> str:
         return "no time"
     ends = column.values[rows][[np.nanargmin(values), np.nanargmax(values)]]
     if column.kind == "date":
-        first, last = map(_day, ends)
-        if first.year == last.year and (last - first).days > 350:
-            return str(first.year)
-        spelt = [str(first.date()), str(last.date())]
+        first, last = np.floor(ends).astype("datetime64[D]")
+        year = first.astype("datetime64[Y]")
+        if year == last.astype("datetime64[Y]") and np.ptp(np.floor(ends)) > 350:
+            return str(year)
+        spelt = [str(first), str(last)]
     else:
         spelt = [column.levels[end] if column.coded else f"{end:.10g}" for end in ends]
     return " to ".join(dict.fromkeys(spelt))
@@ -89,7 +98,7 @@ def periods_of(column: Column) -> Periods:
     known = values[~np.isnan(values)]
     edges, unit = np.unique(known)[1:], "period"
     if column.kind == "date" and len(edges):
-        edges, unit = _calendar_edges(known)
+        edges, unit = _calendar_edges(known.clip(EARLIEST, LATEST))
     elif len(edges) > _MOST_VALUES and not column.coded:
         edges = np.quantile(known, np.linspace(0, 1, _PARTS_OF_A_SCALE + 1)[1:-1])
     index = np.full(len(values), -1)

@@ -1,6 +1,6 @@
-"""The values that a number or date column's cells could have, under each convention."""
+"""The values that a number, date or time column's cells could have, under each convention."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from claimsift.io.distinct import ERROR_VALUES, MISSING, Distinct
 
 # These are missing among amounts and dates, but are a category among counts such as none, 1, 2.
 NO_VALUE = frozenset({"none", "nil", "unknown", "not known", "not available", "not applicable"})
-MISSING_TAGS = ("blank", "no-value", "error")
+MISSING_TAGS = ("blank", "no-value", "error", "placeholder")
 
 
 @dataclass(frozen=True)
@@ -16,14 +16,18 @@ class Readings:
     """What each distinct cell means under each convention: NaN where it cannot be read so.
 
     `values` has a row for each of `conventions`. `tags` lists the places of cells that have
-    something to note: "blank", "no-value", "error", "word" (not of this kind at all), or a
-    parser's own tag.
+    something to note: "blank", "no-value", "error", "placeholder", "word" (not of this kind at
+    all), or a parser's own tag. Dates have their local times of day in `hours`.
     """
 
     cells: Distinct
     conventions: tuple[str, ...]
     values: np.ndarray
     tags: dict[str, list[int]]
+    hours: np.ndarray | None = None
+
+    def under(self, convention: str) -> np.ndarray:
+        return self.values[self.conventions.index(convention)]
 
     def tagged(self, *tags: str) -> np.ndarray:
         mask = np.zeros(len(self.cells), bool)
@@ -31,6 +35,14 @@ class Readings:
             if tag in self.tags:
                 mask[self.tags[tag]] = True
         return mask
+
+    def blanked(self, mask: np.ndarray, tag: str) -> "Readings":
+        """The readings with no value for the cells of `mask`, which get one of MISSING_TAGS."""
+        if not mask.any():
+            return self
+        tags = {**self.tags, tag: np.flatnonzero(mask | self.tagged(tag)).tolist()}
+        hours = None if self.hours is None else np.where(mask, np.nan, self.hours)
+        return replace(self, values=np.where(mask, np.nan, self.values), tags=tags, hours=hours)
 
 
 def missing_tag(key: str) -> str | None:

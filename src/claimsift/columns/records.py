@@ -1,7 +1,7 @@
 """JSON claims, each read as if it were a file of one row.
 
 In a file, one 25/03 shows that every 01/02 is in February. The claims of a request must not affect
-each other in that way. CellCount with one meaning are read in bulk, and the others claim by claim.
+each other in that way. Cells with one meaning are read in bulk, and the others claim by claim.
 """
 
 from collections import defaultdict
@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.columns.categories import error_cells, read_levels
+from claimsift.columns.categories import coded_column, error_cells
 from claimsift.columns.column import Column, Columns, ColumnType, TypedColumns
 from claimsift.columns.kinds import ParsedBatch, parse_batch, read_columns
+from claimsift.columns.learning import parsed_column
 from claimsift.columns.readings import Readings
 from claimsift.errors import InputError
 from claimsift.findings import Finding
@@ -24,6 +25,7 @@ Claim = Mapping[str, object]
 
 _PLAIN_FORMS = {
     "date": "send dates as 2025-01-31, or null for a blank.",
+    "time": "send times as 16:28, or null for a blank.",
     "number": "send a JSON number, or null for a blank.",
 }
 _ONE_ROW = np.zeros(1, np.int32)
@@ -41,13 +43,15 @@ class SeparateClaims:
 def _unclear(readings: Readings) -> np.ndarray:
     """The distinct cells that have no reading, two readings, or something to note."""
     one_value = np.fmax.reduce(readings.values) == np.fmin.reduce(readings.values)
-    noted = readings.tagged(*readings.tags.keys() - {"blank"})
+    noted = readings.tagged(*readings.tags.keys() - {"blank", "bare"})
     return noted | ~(one_value | readings.tagged("blank"))
 
 
 def _as_spelt(kind: ColumnType, cells: Distinct) -> Column:
     alone = (Distinct([text], _ONE_ROW, _ONE_ROW, None) for text in cells.at(range(len(cells))))
-    return Column(kind, cells.codes, tuple("".join(read_levels(cell)[1]) for cell in alone))
+    return Column(
+        kind, cells.codes, tuple("".join(coded_column(kind, cell).levels) for cell in alone)
+    )
 
 
 def _claims_to_reread(parsed: ParsedBatch, columns: Columns) -> dict[int, list[ColumnType]]:
@@ -85,12 +89,12 @@ def read_separately(claims: Sequence[Claim], types: Sequence[ColumnType]) -> Sep
     columns, spelt = {}, {}
     for kind in types:
         if (cells := parsed.coded.get(kind.name)) is not None:
-            columns[kind.name] = Column(kind, *read_levels(cells))
+            columns[kind.name] = coded_column(kind, cells)
             if len(cells) > 1:
                 spelt[kind.name] = _as_spelt(kind, cells)
         else:
             readings = parsed.readings[kind.name]
-            columns[kind.name] = Column(kind, np.fmax.reduce(readings.values)[readings.cells.codes])
+            columns[kind.name] = parsed_column(readings, kind, None)
 
     notices: dict[int, list[Finding]] = defaultdict(list)
     for row, kinds in _claims_to_reread(parsed, columns).items():

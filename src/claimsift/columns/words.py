@@ -4,6 +4,8 @@ import re
 
 from claimsift.io.names import category_key
 
+BIRTH_WORDS = r".*birth.*|born|dob|geb(?:urt|oorte).*|nascita|nas?cim.*nto|naissance"
+
 
 def words(name: str) -> list[str]:
     """ClaimDate, claim_date and Claim date all give claim, date."""

@@ -26,8 +26,9 @@ from claimsift.dataset.scope import find_scope
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.dataset.target import Target, read_target
 from claimsift.dataset.worklist_columns import added_by_checkers
-from claimsift.features.derived import derive
+from claimsift.features.derived import TimeOfDay, derive
 from claimsift.features.filters import kept_rows
+from claimsift.features.hours import times_of_day
 from claimsift.features.inputs import Features, features_from, input_for
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
@@ -69,7 +70,13 @@ def _screen(
     rows = slice(None) if outcomes.counted.all() else outcomes.counted
     time = time_values(columns[roles.time])[rows] if roles.time else None
     outcome = np.where(outcomes.weight > 0, outcomes.outcome, np.nan)[rows]
+    timestamps = {hour.name: hour.date for hour in assigned.derived if isinstance(hour, TimeOfDay)}
     for name in [name for name in columns if name not in left_out]:
+        # A timestamp's time of day is set aside with it, unless it is the claims' time.
+        why = left_out.get(timestamps.get(name, ""))
+        if why and why.code != "time" and name not in assigned.kept:
+            left_out[name] = why
+            continue
         facts = ColumnFacts(columns[name].take(rows), outcome, time)
         finding = screen(facts, name == roles.amount) or added.get(name)
         if finding is not None and name in assigned.kept and finding.code != "constant":
@@ -112,8 +119,10 @@ def _added_by_checkers(
 def _load(table: Table, settings: ClaimSettings) -> Dataset:
     target = None
     if settings.target:
-        target = read_target(table, settings.target, settings.positive, settings.unlabelled)
+        target = read_target(table, settings.target, settings.positive, settings.unknown_outcomes)
     typed = infer_columns(table, settings.reading, _forced_kinds(table, settings))
+    hours = times_of_day(typed.columns, settings.derived)
+    settings = settings.model_copy(update={"derived": (*hours, *settings.derived)})
     columns = derive(typed.columns, settings.derived)
     findings = [*table.notices, *(target.notices if target else ()), *typed.notices]
     rows: np.ndarray | slice = slice(None)
@@ -195,7 +204,7 @@ def _labels(
         column=target.name,
         positive=target.positive,
         negative=target.negative,
-        unlabelled=settings.unlabelled,
+        unlabelled=settings.unknown_outcomes,
         delay=record.delay,
         development=outcomes.maturing.development if outcomes.maturing and dated else None,
     )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.columns.column import Column
+from claimsift.columns.times import clock_time
 from claimsift.dataset.dataset import Dataset
 
 
@@ -19,6 +20,8 @@ def _describe(column: Column, why: str) -> dict[str, Any]:
     if column.kind == "date":
         first, last = (str(np.datetime64(int(d // 1), "D")) for d in (known.min(), known.max()))
         return facts | {"min": first, "max": last}
+    if column.kind == "time":
+        return facts | {"min": clock_time(known.min()), "max": clock_time(known.max())}
     return facts | {"mean": float(np.sort(known).mean()), "min": known.min(), "max": known.max()}
 
 

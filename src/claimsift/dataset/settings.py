@@ -8,10 +8,12 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from claimsift.columns.column import Kind
+from claimsift.columns.yes_no import yes_or_no
 from claimsift.config import Cell, Cells, Config, listed
 from claimsift.errors import InputError
 from claimsift.features.derived import Derived
 from claimsift.features.filters import RowFilter
+from claimsift.io.names import category_key
 from claimsift.io.table import ReadOptions
 from claimsift.wording import setting
 
@@ -57,10 +59,13 @@ class ReadSettings(Config):
     sheet: Cell | None = None
     decimal: str | None = None
     date_format: str | None = None
+    missing: Cells | None = None
 
     @property
     def reading(self) -> ReadOptions:
-        return ReadOptions(self.sep, self.encoding, self.sheet, self.decimal, self.date_format)
+        return ReadOptions(
+            self.sep, self.encoding, self.sheet, self.decimal, self.date_format, self.missing
+        )
 
 
 class OutcomeSettings(ReadSettings):
@@ -104,3 +109,9 @@ class ClaimSettings(OutcomeSettings):
     kind: Annotated[dict[str, Kind], BeforeValidator(_kinds)] = Field(default_factory=dict)
     derived: tuple[Derived, ...] = ()
     filters: tuple[RowFilter, ...] = ()
+
+    @property
+    def unknown_outcomes(self) -> tuple[str, ...]:
+        """The target's words for not known. A 0 that means blank among ages is still an outcome."""
+        blanks = (word for word in self.missing or () if yes_or_no(category_key(word)) is None)
+        return (*self.unlabelled, *blanks)

@@ -1,12 +1,13 @@
 """The column that says whether a claim was fraud."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from claimsift.columns.categories import error_cells, read_levels
-from claimsift.columns.conventions import error_notice
+from claimsift.columns.cell_notices import error_notice
+from claimsift.columns.yes_no import yes_or_no
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.distinct import MISSING, distinct_cells
@@ -14,16 +15,6 @@ from claimsift.io.names import category_key
 from claimsift.io.table import Table
 from claimsift.wording import joined, setting
 
-_YES_WORDS = (
-    "yes|y|true|t|1|sì|si|sí|sim|s|oui|o|ja|j|vrai|wahr|vero|verdadero|verdadeiro|waar|tak|evet|да"
-    "|是|はい|fraud|fraudulent|fraude|betrug|frode|positive"
-)
-_NO_WORDS = (
-    "no|n|false|0|não|nao|non|nein|nee|nej|nei|faux|falsch|falso|onwaar|nie|hayır|нет|否|いいえ"
-    "|honest|genuine|legitimate|legit|negative|not fraud|no fraud|non-fraud|not_fraud|non_fraud"
-)
-_YES = frozenset(map(category_key, _YES_WORDS.split("|")))
-_NO = frozenset(map(category_key, _NO_WORDS.split("|")))
 _BLANKS = frozenset(map(category_key, MISSING))
 
 
@@ -52,13 +43,6 @@ class _Label:
     @property
     def key(self) -> str:
         return category_key(self.spelling)
-
-
-def yes_or_no(key: str, beside: Collection[str] = ()) -> bool | None:
-    # F is false, unless its companion shows it to be fraud.
-    if key == "f" and not {"n", "h", "g", "l", "nf"}.intersection(beside):
-        return False
-    return True if key in _YES else False if key in _NO else None
 
 
 def _labels(

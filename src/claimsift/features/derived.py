@@ -11,13 +11,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from claimsift.columns.bands import band_limits
-from claimsift.columns.column import Column, Columns, ColumnType, Kind
+from claimsift.columns.column import CODED, Column, Columns, ColumnType, Kind
 from claimsift.columns.lookup import named_column
 from claimsift.errors import InputError
 from claimsift.features import date_parts
-from claimsift.io.names import category_key, loose_name
-
-_CODED: tuple[Kind, ...] = ("category", "text")
+from claimsift.io.names import loose_name
 
 
 class _Operation(BaseModel):
@@ -63,7 +61,7 @@ class DateFromParts(_Operation):
 
     def compute(self, columns: Columns) -> Column:
         def part(name: str, low: int, high: int, names: Sequence[str] = ()) -> np.ndarray:
-            column = self._source(columns, name, "number", *_CODED)
+            column = self._source(columns, name, "number", *CODED)
             return date_parts.numbered_part(column, low, high, names)
 
         year = part(self.year, 1000, 9998)
@@ -76,7 +74,7 @@ class DateFromParts(_Operation):
         else:
             days = date_parts.month_start(year, month)
         if self.week and self.weekday:
-            weekday = date_parts.weekday_part(self._source(columns, self.weekday, *_CODED))
+            weekday = date_parts.weekday_part(self._source(columns, self.weekday, *CODED))
             days = date_parts.nth_weekday(days, part(self.week, 1, 5), weekday)
         elif self.week:
             week = part(self.week, 1, 5 if self.month else 53)
@@ -116,7 +114,7 @@ class InBand(_Operation):
 
     def compute(self, columns: Columns) -> Column:
         number = self._source(columns, self.number, "number")
-        band = self._source(columns, self.band, *_CODED)
+        band = self._source(columns, self.band, *CODED)
         unknown = (np.nan, np.nan)
         limits = [band_limits(level) or unknown for level in band.levels]
         low, high = np.array([*limits, unknown])[band.values].T
@@ -137,17 +135,35 @@ class Agree(_Operation):
 
     def compute(self, columns: Columns) -> Column:
         left = self._source(columns, self.left)
-        right = self._source(columns, self.right, *(_CODED if left.coded else (left.kind,)))
+        right = self._source(columns, self.right, *(CODED if left.coded else (left.kind,)))
         values = right.values
         if left.coded:
-            codes = {category_key(level): code for code, level in enumerate(left.levels)}
-            values = np.array(
-                [*(codes.get(category_key(level), -1) for level in right.levels), -1]
-            )[values]
+            codes = {left.key(level): code for code, level in enumerate(left.levels)}
+            values = np.array([*(codes.get(left.key(level), -1) for level in right.levels), -1])[
+                values
+            ]
         return self._yes_or_no(left.values == values, left.missing | right.missing)
 
 
-Derived = Annotated[DateFromParts | DaysBetween | InBand | Agree, Field(discriminator="op")]
+class TimeOfDay(_Operation):
+    """A timestamp's time of day, as it was written. A date without one gives a blank."""
+
+    op: Literal["time"] = "time"
+    date: str
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.date,)
+
+    def compute(self, columns: Columns) -> Column:
+        date = self._source(columns, self.date, "date")
+        hours = np.full(len(date.values), np.nan) if date.hours is None else date.hours
+        return Column(ColumnType(self.name, "time"), hours)
+
+
+Derived = Annotated[
+    DateFromParts | DaysBetween | InBand | Agree | TimeOfDay, Field(discriminator="op")
+]
 
 
 def derive(columns: Columns, derived: Sequence[Derived]) -> Columns:

@@ -9,15 +9,15 @@ from typing import Literal
 import numpy as np
 
 from claimsift.columns.column import Column, Columns
-from claimsift.io.names import category_key
+from claimsift.io.names import level_key
 from claimsift.stored import Stored
 
 FEWEST_CLAIMS = 5
 MOST_LEVELS = 5_000
 
 
-def _fingerprint(level: str) -> int:
-    return zlib.crc32(category_key(level).encode())
+def _fingerprint(key: str) -> int:
+    return zlib.crc32(key.encode())
 
 
 class Input(Stored):
@@ -25,18 +25,19 @@ class Input(Stored):
 
     A category is an index into `levels`; a rare or unseen value has the index `len(levels)`.
     Of the rare values only fingerprints are kept, to tell them from new ones. A date is the days
-    from it to the column `until`, or else days since 1970.
+    from it to the column `until`, or else days since 1970. A code is a category whose spelling is
+    exact, and a time is the hours since midnight.
     """
 
     name: str
-    kind: Literal["number", "category", "date"]
+    kind: Literal["number", "category", "date", "code", "time"]
     levels: tuple[str, ...] = ()
     rare: tuple[int, ...] = ()
     until: str | None = None
 
     @property
     def is_category(self) -> bool:
-        return self.kind == "category"
+        return self.kind in ("category", "code")
 
     @property
     def label(self) -> str:
@@ -46,23 +47,24 @@ class Input(Stored):
     def sources(self) -> tuple[str, ...]:
         return (self.name, self.until) if self.until else (self.name,)
 
+    def _key(self, level: str) -> str:
+        return level_key(level, exact=self.kind == "code")
+
     @cached_property
     def _codes(self) -> dict[str, int]:
-        return {category_key(level): code for code, level in enumerate(self.levels)}
+        return {self._key(level): code for code, level in enumerate(self.levels)}
 
     @cached_property
     def _rare(self) -> frozenset[int]:
         return frozenset(self.rare)
 
     def has_seen(self, level: str) -> bool:
-        return category_key(level) in self._codes or _fingerprint(level) in self._rare
+        return (key := self._key(level)) in self._codes or _fingerprint(key) in self._rare
 
     def read(self, columns: Columns) -> np.ndarray:
         column = columns[self.name]
         if self.is_category:
-            codes = [
-                self._codes.get(category_key(level), len(self.levels)) for level in column.levels
-            ]
+            codes = [self._codes.get(self._key(level), len(self.levels)) for level in column.levels]
             return np.array([*codes, np.nan])[column.values]
         return columns[self.until].values - column.values if self.until else column.values
 
@@ -77,14 +79,20 @@ def input_for(column: Column, time: Column | None = None) -> Input:
         until = time.name if time is not None and time.kind == "date" else None
         return Input(name=column.name, kind="date", until=until)
     if not column.coded:
-        return Input(name=column.name, kind="number")
+        return Input(name=column.name, kind="time" if column.kind == "time" else "number")
     counts = np.bincount(column.values[~column.missing], minlength=len(column.levels))
     common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
     kept = np.zeros(len(counts), bool)
     kept[common] = counts[common] >= FEWEST_CLAIMS
-    rare = {_fingerprint(column.levels[code]) for code in np.flatnonzero(~kept & (counts > 0))}
+    seldom = (column.levels[code] for code in np.flatnonzero(~kept & (counts > 0)))
+    rare = {_fingerprint(column.key(level)) for level in seldom}
     levels = tuple(column.levels[code] for code in np.flatnonzero(kept))
-    return Input(name=column.name, kind="category", levels=levels, rare=tuple(sorted(rare)))
+    return Input(
+        name=column.name,
+        kind="code" if column.kind == "code" else "category",
+        levels=levels,
+        rare=tuple(sorted(rare)),
+    )
 
 
 @dataclass(frozen=True)

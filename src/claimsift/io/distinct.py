@@ -1,14 +1,14 @@
 """A column as its distinct cells, so that each spelling is parsed once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import overwrite, strings
 from claimsift.io.table import Table
 
 # Up to this many cells, Python is quicker than setting up Arrow's kernels.
@@ -67,6 +67,16 @@ class Distinct:
         if isinstance(self.texts, list):
             return [self.texts[place] for place in places]
         return self.texts.take(np.asarray(places, np.int64)).to_pylist()
+
+    def respelt(self, texts: Mapping[int, str]) -> "Distinct":
+        """The same rows, with new texts at some places. Texts may then repeat."""
+        if isinstance(self.texts, list):
+            return replace(self, texts=[texts.get(at, text) for at, text in enumerate(self.texts)])
+        if not texts:
+            return self
+        changed = np.isin(np.arange(len(self)), list(texts))
+        new = [texts[place] for place in sorted(texts)]
+        return replace(self, texts=overwrite(self.texts, changed, new))
 
     def cell(self, place: int) -> Cell:
         """The first cell with the text at `place`."""

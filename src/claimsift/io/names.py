@@ -38,6 +38,11 @@ def category_key(text: str) -> str:
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
+def level_key(text: str, exact: bool) -> str:
+    """The key of a value among a column's levels. `exact` codes ignore only stray spacing."""
+    return tidy(text) if exact else category_key(text)
+
+
 @lru_cache(maxsize=4096)
 def loose_name(name: str) -> str:
     """The key under which "Claim date", "claim_date" and "ClaimDate" are one column name."""

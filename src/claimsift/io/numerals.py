@@ -15,7 +15,15 @@ MONEY = (
 )
 UNIT = rf"{MONEY}|%|km|mi|miles|kg|lbs?|hp|kw|km/h|mph"
 
-_SAME_UNIT = {"eur": "€", "euro": "€", "euros": "€", "usd": "$", "us$": "$", "gbp": "£"}
+_UNIT_SPELLINGS = (
+    "€ eur euro euros|$ usd us$|£ gbp|¥ jpy 円|₹ inr rs rs.|aud a$ au$|cad c$ ca$|nzd nz$|r$ brl"
+    "|kr kr.|zł pln|kč czk|mi miles|lb lbs"
+)
+_SAME_UNIT = {
+    spelling: spellings[0]
+    for spellings in map(str.split, _UNIT_SPELLINGS.split("|"))
+    for spelling in spellings
+}
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'"})
 _WRITTEN = re.compile(
     rf"(?P<open>\()? ?(?P<sign>[+-])? ?(?:(?P<before>{MONEY}|%) ?)?(?P<inner>[-(])? ?"

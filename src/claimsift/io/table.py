@@ -8,11 +8,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from claimsift.errors import InputError, nearest_hint
+from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.names import caseless, loose_name
 
 Native = Mapping[str, frozenset[str]]
+
+_NEAR = 0.8
+_MOST_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,23 @@ class NamedFile:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user said about how a file is written. None means: work it out."""
+    """What the user said about how a file is written. None means: work it out.
+
+    `missing` has the words that mean blank.
+    """
 
     sep: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     decimal: str | None = None
     date_format: str | None = None
+    missing: Sequence[str] | None = None
+
+    @property
+    def missing_words(self) -> tuple[str, ...]:
+        """`missing` as text, where a caller may have given one word, or numbers."""
+        words = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+        return tuple(map(str, words or ()))
 
 
 @dataclass(frozen=True)
@@ -103,18 +116,43 @@ def require_names(
     ]
     if not absent:
         return [spelling for spelling in found if spelling is not None]
-    spare = {spelling.casefold(): spelling for spelling in known if spelling not in found}
+    spare = [spelling for spelling in known if spelling not in found]
+    # A `row` is one claim of a request, and no file.
+    wrong_file = row is None and len(absent) > max(len(names) / 2, 2)
     near = {
-        name: spare[match]
-        for name in absent[:40]
-        for match in get_close_matches(name.casefold(), spare, n=1)
+        name: match
+        for name in absent[:_MOST_LISTED]
+        if (match := _nearest(name, spare, or_part=not wrong_file))
     }
-    if len(absent) == 1 and (near or len(names) == 1):
-        hint = nearest_hint(absent[0], spare.values())
+    subject = "there is no column" if len(absent) == 1 else "there are no columns"
+    message = f"{source}: {subject} " + ", ".join(f'"{name}"' for name in absent) + "."
+    if len(absent) == 1 and near:
+        hint = f'did you mean "{near[absent[0]]}"?'
     elif near:
         hint = "did you mean " + ", ".join(f'"{b}" for "{a}"' for a, b in near.items()) + "?"
+    elif len(names) == 1:
+        hint = f"choose from {_listed(spare)}"
     else:
         hint = "add what is absent under that name. Its cells may be blank."
-    subject = "there is no column" if len(absent) == 1 else "there are no columns"
-    listed = ", ".join(f'"{name}"' for name in absent)
-    raise InputError(f"{source}: {subject} {listed}.", hint, absent[0], row)
+    if wrong_file and 2 * len(near) < len(absent):
+        message += f" It lacks {len(absent)} of the {len(names)} that are needed"
+        message += ", so it seems to be the wrong file."
+        hint = f"check which file you gave. This one has {_listed(known, 8)}"
+    raise InputError(message, hint, absent[0], row)
+
+
+def _listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+    return ", ".join(names[:most]) + (", …" if len(names) > most else ".")
+
+
+def _nearest(name: str, known: Sequence[str], or_part: bool) -> str | None:
+    """The name that `name` could be a typing error for, or else the only one that it is part of."""
+    wanted, spellings = loose_name(name), {loose_name(spelling): spelling for spelling in known}
+    near = get_close_matches(wanted, spellings, n=1, cutoff=_NEAR)
+    if not near and or_part:
+        near = [
+            key
+            for key in spellings
+            if min(len(key), len(wanted)) > 3 and (wanted in key or key in wanted)
+        ]
+    return spellings[near[0]] if len(near) == 1 else None

@@ -1,6 +1,7 @@
 """The model as callers in Python hold it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -39,12 +40,13 @@ class FraudModel(ModelArtifact):
         sheet: str | None = None,
         decimal: str | None = None,
         date_format: str | None = None,
+        missing: Sequence[str] | None = None,
     ) -> "pd.DataFrame":
         """The worklist for a path or a data frame, in input order. Notices come as warnings."""
 
         from claimsift.scoring.frames import worklist_frame
 
-        options = ReadOptions(sep, encoding, sheet, decimal, date_format)
+        options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
         return worklist_frame(self, claims, options, request)
 

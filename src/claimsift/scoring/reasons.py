@@ -7,6 +7,7 @@ import numpy as np
 
 from claimsift.artifact.histogram import Histogram
 from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.times import clock_time
 from claimsift.features.inputs import Input
 from claimsift.scoring.batch import Batch
 
@@ -32,7 +33,9 @@ class Reasons:
 
 
 def spell(value: float, item: Input | None = None) -> str:
-    """A number or date as a reader would write it."""
+    """A number, date or time as a reader would write it."""
+    if item is not None and item.kind == "time":
+        return clock_time(value)
     if item is not None and item.kind == "date" and not item.until:
         return str(np.datetime64(int(value), "D"))
     if value.is_integer() or abs(value) >= 1_000:

@@ -11,6 +11,8 @@ _MEANINGS = {
     "date": "A date, best as 2025-01-31.",
     "category": "A category. A value that training never saw is scored, with a notice.",
     "text": "Text.",
+    "code": "A code, best as text: its spelling is exact, so 0042 is not 42.",
+    "time": "A time of day, best as 16:28.",
 }
 
 
@@ -51,7 +53,7 @@ def _value_schema(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
         forms[:2] = forms[1::-1]
     elif kind.kind == "date":
         forms.insert(0, {"type": "string", "format": "date"})
-    else:
+    elif kind.kind != "time":
         forms.insert(2, {"type": "boolean"})
     if categories := _categories(model, kind):
         forms.insert(0, {"type": "string", "enum": categories})

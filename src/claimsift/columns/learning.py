@@ -1,0 +1,103 @@
+"""What training learns of how a column is written, and stores in its type for later claims."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.columns import guess
+from claimsift.columns.categories import (
+    as_category,
+    coded_column,
+    error_cells,
+    merged_spellings,
+)
+from claimsift.columns.cell_notices import error_notice, merged_notice, tag_notices, units_in
+from claimsift.columns.centuries import last_year_of
+from claimsift.columns.column import Column, ColumnType, TypedColumns
+from claimsift.columns.conventions import ResolvedFormat
+from claimsift.columns.dates import read_dates
+from claimsift.columns.evidence import (
+    count_tags,
+)
+from claimsift.columns.missing_words import blank_numbers
+from claimsift.columns.placeholders import blank_placeholders, ordinary_days, with_placeholders
+from claimsift.columns.readings import Readings
+from claimsift.columns.yes_no import no_and_yes, respell_answers
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.io import limits
+from claimsift.io.distinct import Distinct
+from claimsift.wording import setting
+
+
+def learn_parsed(readings: Readings, how: ResolvedFormat, forced: bool) -> TypedColumns:
+    """A parsed column, under a type that has all that reading later claims will need."""
+    kind, cells = how.type, readings.cells
+    if kind.kind == "date":
+        kind, readings = _learn_dates(kind, readings, how.convention)
+    elif kind.kind == "number":
+        readings = blank_numbers(readings, kind)
+    tags = count_tags(readings)
+    column = parsed_column(
+        readings, replace(kind, units=tuple(sorted(units_in(tags)))), how.convention
+    )
+    notices = [*tag_notices(kind, tags), *how.notices]
+    if kind.kind == "number":
+        column = _learn_numbers(column, readings.under(how.convention), cells, forced)
+        if not forced and guess.could_be_codes(kind.name, cells):
+            # Among measurements, 2 and 2.0 differ only in the program that wrote them.
+            groups = [g for g in merged_spellings(cells) if column.coded or float(g[0]) % 1]
+            notices += [merged_notice(kind.name, groups)] if groups else []
+    return TypedColumns({kind.name: column}, tuple(notices))
+
+
+def _learn_dates(kind: ColumnType, readings: Readings, order: str) -> tuple[ColumnType, Readings]:
+    cells, two_digits = readings.cells, "short-year" in readings.tags
+    last_year = last_year_of(kind.name, ordinary_days(readings.under(order)), two_digits)
+    if two_digits:
+        readings = read_dates(cells, kind.date_format, last_year)
+    kind = with_placeholders(replace(kind, last_year=last_year), readings.under(order)[cells.codes])
+    return kind, blank_placeholders(readings, kind)
+
+
+def _learn_numbers(column: Column, values: np.ndarray, cells: Distinct, forced: bool) -> Column:
+    """`values` has the number in each of the distinct `cells`."""
+    kind, known = column.type, values[~np.isnan(values)]
+    if cells.written is not None and (known % 1).any():
+        return replace(column, type=replace(kind, decimal=kind.decimal or "."))
+    if np.isin(known, (0, 1)).all():
+        return replace(column, type=replace(kind, no_and_yes=("0", "1")))
+    return as_category(column) if not forced and guess.is_code(kind.name, values, cells) else column
+
+
+def learn_coded(source: str, kind: ColumnType, cells: Distinct, forced: bool) -> TypedColumns:
+    """A column of categories, codes or text. Only a `forced` kind is final."""
+    name, column = kind.name, coded_column(kind, cells)
+    errors = None if kind.kind == "text" else error_cells(cells)
+    notices = [error_notice(name, errors)] if errors else []
+    if not forced and guess.is_text(column.values, column.levels):
+        kind = replace(kind, kind="text")
+    if kind.kind != "text" and (count := len(column.levels)) > limits.CATEGORIES:
+        fact = f"has {count:,} values, and the limit is {limits.CATEGORIES:,} categories"
+        if forced:
+            hint = "group its values, or use " + setting("drop", name) + "."
+            raise InputError(f'{source}: column "{name}" {fact}.', hint, name)
+        message = f'Column "{name}" {fact}. It was read as text.'
+        kind = replace(kind, kind="text")
+        notices.append(Finding("many-categories", "warning", name, message, "Group its values."))
+    if kind.kind == "category":
+        if spellings := no_and_yes(column.values, column.levels):
+            kind = replace(kind, no_and_yes=spellings)
+            column = coded_column(kind, respell_answers(cells, spellings))
+        elif groups := merged_spellings(cells):
+            notices.append(merged_notice(name, groups))
+    if not forced and not kind.no_and_yes:
+        notices += guess.not_numbers(cells, name)
+    return TypedColumns({name: replace(column, type=kind)}, tuple(notices))
+
+
+def parsed_column(readings: Readings, kind: ColumnType, convention: str | None) -> Column:
+    """The column under a convention, or with None under any that reads each cell."""
+    values = readings.under(convention) if convention else np.fmax.reduce(readings.values)
+    hours = None if readings.hours is None else readings.hours.take(readings.cells.codes)
+    return Column(kind, values.take(readings.cells.codes), hours=hours)
