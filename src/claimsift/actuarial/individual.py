@@ -36,6 +36,7 @@ class Individual:
     policyholder: dict[str, float]
     by_fine: list[dict[str, float]]
     by_risk_aversion: list[dict[str, float]]
+    inputs: dict[str, Any]
 
 
 def success_threshold(
@@ -65,7 +66,7 @@ def success_threshold(
         "risk_aversion": risk_aversion,
         "claim_probability": claim_probability,
     }
-    found = thresholds(_holders(given, compulsory, utility))
+    found = thresholds(_holders(Policies(given), compulsory, utility))
     return found if found.ndim else float(found)
 
 
@@ -73,7 +74,8 @@ def assess_individual(
     given: Mapping[str, Any], compulsory: bool, utility: str, detection: str | float | None
 ) -> Individual:
     """Find the detection rate that deters one policyholder, and compare today's with it."""
-    holder = _holders(given, compulsory, utility)
+    figures = Policies(given)
+    holder = _holders(figures, compulsory, utility)
     rate = None if detection is None else parse_share(detection, setting("detection"))
     threshold = thresholds(holder)
     needed = 1 - float(threshold)
@@ -97,11 +99,11 @@ def assess_individual(
         },
         by_fine=_varying(holder, "fine", most_fine),
         by_risk_aversion=_varying(holder, "risk_aversion", most_aversion),
+        inputs=figures.inputs(detection=rate, compulsory=compulsory, utility=utility),
     )
 
 
-def _holders(given: Mapping[str, Any], compulsory: bool, utility: str) -> Policyholders:
-    figures = Policies(given)
+def _holders(figures: Policies, compulsory: bool, utility: str) -> Policyholders:
     figures.require("wealth", "premium", "loss", "fine", "risk_aversion")
     loss, aversion = figures.numbers("loss"), figures.numbers("risk_aversion")
     return policyholders(figures, loss, aversion, compulsory, utility)

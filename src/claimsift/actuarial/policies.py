@@ -56,6 +56,7 @@ class Policies:
     table: Table | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     notices: list[Finding] = field(default_factory=list)
+    _used: dict[str, Any] = field(default_factory=dict)
     _columns: dict[tuple[str, Kind | None], Column] = field(default_factory=dict)
 
     def has(self, name: str) -> bool:
@@ -93,7 +94,15 @@ class Policies:
                 raise InputError(setting(name) + f" is {found}, and must be {rule}.")
             problem = f'column "{column}" gives {name} {found}, which must be {rule}'
             raise self.error(~sound, problem, hint, column)
+        self._used[name] = values.tolist() if column is None else given or column
         return np.broadcast_to(values, len(self.table)) if self.table else values
+
+    def inputs(self, **settings: Any) -> dict[str, Any]:
+        """What a result rests on: the file, the source of each figure used, and `settings`."""
+        source = self.table.source if self.table else None
+        reading = {name: value for name, value in vars(self.options).items() if value}
+        inputs = {"policies": source, **self._used, **settings, **reading}
+        return {name: value for name, value in inputs.items() if value is not None}
 
     def _resolve(self, name: str, given: Any) -> tuple[np.ndarray, str | None]:
         if not isinstance(given, str):

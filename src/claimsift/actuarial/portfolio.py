@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +61,7 @@ class Deterrence:
     detection_decay: float
     by_year: list[Year]
     findings: list[Finding]
+    inputs: dict[str, Any]
 
 
 def deterrence(
@@ -100,13 +102,13 @@ def deterrence(
     years = _horizon(years, aversion_drift is not None or detection_decay is not None, today)
     drift = read_drift(aversion_drift or 0)
     decay = parse_share(detection_decay or 0, setting("detection_decay"))
+    sources = {
+        "class_aversion": class_aversion,
+        "aversion_distribution": aversion_distribution,
+        "aversion_glm": aversion_glm,
+    }
     _one_source(
-        aversion_range,
-        risk_aversion=risk_aversion,
-        class_aversion=class_aversion,
-        aversion_distribution=aversion_distribution,
-        aversion_score=aversion_score,
-        aversion_glm=aversion_glm,
+        aversion_range, risk_aversion=risk_aversion, aversion_score=aversion_score, **sources
     )
     given = {
         "wealth": wealth,
@@ -143,6 +145,7 @@ def deterrence(
     by_year = []
     if years and today is not None:
         by_year = project(holders, today, tolerated, curve, years=years, drift=drift, decay=decay)
+    projection = {"years": years, "aversion_drift": drift, "detection_decay": decay}
     return Deterrence(
         success_threshold=threshold,
         detection_needed=needed,
@@ -161,6 +164,18 @@ def deterrence(
         detection_decay=decay,
         by_year=by_year,
         findings=_findings(book, prevention, by_year),
+        inputs=book.inputs(
+            **sources,
+            aversion_range=aversion_range,
+            pricing_class=classes.name if classes else None,
+            detection=today,
+            tolerate=tolerated,
+            compulsory=compulsory,
+            utility=utility,
+            prevention_cost=prevention_cost,
+            **(projection if years else {}),
+            seed=seed,
+        ),
     )
 
 

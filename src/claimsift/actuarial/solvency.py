@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,7 @@ class Capital:
     distribution: dict[str, LossHistogram]
     by_detection: list[CapitalAt]
     findings: list[Finding]
+    inputs: dict[str, Any]
 
 
 def capital(
@@ -162,6 +164,16 @@ def capital(
         distribution={name: histogram(found[name], losses.get(name)) for name in _HEADLINES},
         by_detection=_curve(book, today, success, confidence, family) if by_detection else [],
         findings=[finding.worded(as_keyword) for finding in findings],
+        inputs=figures.inputs(
+            detection=rate,
+            detection_sd=success.deviation,
+            compulsory=compulsory,
+            utility=utility,
+            severity=severity,
+            level=confidence,
+            years=years,
+            seed=seed,
+        ),
     )
 
 

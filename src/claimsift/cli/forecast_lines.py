@@ -6,15 +6,16 @@ from typing import Any
 
 from claimsift.cli.terminal import print_findings, print_table, say
 from claimsift.findings import Finding
+from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
 
 
 def _range(figure: Mapping[str, float], pattern: str = ",.0f") -> str:
     return f"{figure['low']:{pattern}} to {figure['high']:{pattern}}"
 
 
-def _forecast(summary: Mapping[str, Any]) -> None:
+def _catch(summary: Mapping[str, Any]) -> None:
     expected, rivals = summary["expected"], summary["comparison"]
-    caught, auc = expected["frauds_caught"], expected["auc"]
+    caught = expected["frauds_caught"]
     say(
         f"Of {expected['claims']:,} claims, refer {expected['referred']['value']:,.0f} "
         f"and expect {caught['low']:,.0f}–{caught['high']:,.0f} frauds "
@@ -27,6 +28,16 @@ def _forecast(summary: Mapping[str, Any]) -> None:
     )
     if saving := expected["saving"]:
         say(f"Saving: {saving['value']:,.0f} ({_range(saving)}).")
+
+
+def _forecast(summary: Mapping[str, Any]) -> None:
+    if no_claim_pays(summary):
+        say("At these costs, no claim is worth investigating.", "bold")
+    else:
+        if no_capacity_pays(summary):
+            say("At these costs, investigating did not pay in the backtest.", "bold")
+        _catch(summary)
+    auc = summary["expected"]["auc"]
     judged = "later" if summary["validation"] == "forward" else "shuffled"
     say(
         f"AUC {auc['value']:.3f} ({_range(auc, '.3f')}), judged on {judged} claims. Ranges are 90%."

@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from claimsift.actuarial.solvency import Capital
-from claimsift.report.capital_axes import legend_above, money_axis, share_axis
+from claimsift.report.axes import legend_above, money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, ORANGE, drawing
 from claimsift.report.page import render
 

@@ -11,11 +11,11 @@ from claimsift.actuarial.individual import Individual
 from claimsift.actuarial.outlook import Year
 from claimsift.actuarial.portfolio import Deterrence
 from claimsift.actuarial.prevention import Prevention
-from claimsift.report.capital_axes import legend_above, money_axis, share_axis
-from claimsift.report.drawing import BLUE, GREEN, GREY, ORANGE, drawing
+from claimsift.report.axes import legend_above, money_axis, share_axis
+from claimsift.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, clipped, drawing
 from claimsift.report.page import render
 
-_MOST_LABELS = 20
+_MOST_LABELS = 30
 
 
 def deterrence_report(result: Individual | Deterrence, source: str) -> str:
@@ -108,39 +108,45 @@ def _prevention(prevention: Prevention) -> Markup:
 
 
 def _classes(classes: Sequence[PricingClass], compulsory: bool) -> Markup:
-    with drawing("Each pricing class's success threshold against its claim probability") as figure:
-        axes = figure.axes
+    description = "Each pricing class's success threshold, by claim probability"
+    with drawing(description, _class_size(classes)) as figure:
+        axes, rows = figure.axes, _class_rows(figure.axes, classes)
+        thresholds = [each.success_threshold for each in classes]
         if compulsory:
             voluntary = [each.success_threshold_if_voluntary for each in classes]
-            chances = [each.claim_probability for each in classes]
-            axes.vlines(
-                chances, voluntary, [c.success_threshold for c in classes], GREY, linewidth=1
-            )
-            axes.plot(
-                chances, voluntary, "o", color=GREY, markerfacecolor="w", label="If voluntary"
-            )
+            axes.hlines(rows, voluntary, thresholds, GREY, linewidth=1)
+            axes.plot(voluntary, rows, "o", color=GREY, markerfacecolor="w", label="If voluntary")
         label = "Compulsory cover" if compulsory else "Voluntary cover"
-        _class_points(axes, classes, "success_threshold", label)
-        share_axis(axes.yaxis, "Mean success threshold")
+        axes.plot(thresholds, rows, "o", color=BLUE, label=label)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        share_axis(axes.xaxis, "Mean success threshold")
+        legend_above(axes)
     return figure.svg
 
 
 def _overcharge(classes: Sequence[PricingClass]) -> Markup:
-    with drawing("Each pricing class's overcharge against its claim probability") as figure:
-        _class_points(figure.axes, classes, "overcharge", "Pricing class")
-        money_axis(figure.axes.yaxis, "Mean overcharge")
+    description = "Each pricing class's overcharge, by claim probability"
+    with drawing(description, _class_size(classes)) as figure:
+        axes, rows = figure.axes, _class_rows(figure.axes, classes)
+        axes.plot([each.overcharge for each in classes], rows, "o", color=BLUE)
+        money_axis(axes.xaxis, "Mean overcharge")
     return figure.svg
 
 
-def _class_points(axes: Axes, classes: Sequence[PricingClass], measure: str, label: str) -> None:
-    points = [(each.claim_probability, getattr(each, measure)) for each in classes]
-    axes.plot(*zip(*points, strict=True), "o", color=BLUE, label=label)
-    if len(classes) <= _MOST_LABELS:
-        for each, point in zip(classes, points, strict=True):
-            axes.annotate(each.name[:24], point, (6, -3), textcoords="offset points")
-    axes.margins(0.15)
-    share_axis(axes.xaxis, "Mean claim probability")
-    legend_above(axes)
+def _class_size(classes: Sequence[PricingClass]) -> tuple[float, float]:
+    return (HALF[0], 1.3 + 0.2 * len(classes)) if len(classes) <= _MOST_LABELS else HALF
+
+
+def _class_rows(axes: Axes, classes: Sequence[PricingClass]) -> Sequence[float]:
+    """Each class's height: a named row of its own, or its claim probability if there are many."""
+    if len(classes) > _MOST_LABELS:
+        share_axis(axes.yaxis, "Mean claim probability")
+        axes.invert_yaxis()
+        return [each.claim_probability for each in classes]
+    rows = range(len(classes))
+    axes.set_yticks(rows, [f"{clipped(c.name, 22)} ({c.claim_probability:.1%})" for c in classes])
+    axes.set_ylim(len(classes) - 0.5, -0.5)
+    return rows
 
 
 def _gap(outlook: Sequence[Year]) -> Markup:

@@ -1,6 +1,7 @@
 """The look that all figures share, and their way into a page as inline SVG."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from matplotlib.rcsetup import cycler
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#1f5fa8", "#d1620a", "#1b8a6b", "#8a4fa3", "#7b8594"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#b8342f", "#a88600", "#3aa3c9", GREY)
 HALF, FULL = (4.9, 3.3), (10.0, 3.4)
+_NARROW_LABEL_LETTERS = 24
+_LINE_INCHES = 0.17
 
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -36,6 +39,11 @@ _STYLE: Any = {
 }
 
 
+def clipped(name: str, letters: int = 40) -> str:
+    """A user's name for something, short enough for a label."""
+    return name if len(name) <= letters else f"{name[: letters - 1]}…"
+
+
 @dataclass
 class Drawing:
     """Draw on `axes` inside the block; `svg` is there after it."""
@@ -46,15 +54,39 @@ class Drawing:
 
 @contextmanager
 def drawing(description: str, size: tuple[float, float] = HALF) -> Iterator[Drawing]:
-    """One figure. `description` is what a screen reader says of it."""
-    with mpl.rc_context({**_STYLE, "svg.hashsalt": description}), warnings.catch_warnings():
+    """One figure. `description` is what a screen reader says of it.
+
+    A figure wider than `HALF` is also laid out at that width, which the style shows on a phone.
+    """
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
         # The browser sets the text, so a glyph that matplotlib's fonts lack does no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=size, layout="constrained")
         result = Drawing(figure.add_subplot())
         yield result
-        text = io.StringIO()
-        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        if size[0] <= HALF[0]:
+            result.svg = _svg(figure, description, "half")
+        else:
+            wide = _svg(figure, description, "for-wide")
+            _make_narrow(figure, result.axes)
+            result.svg = wide + _svg(figure, description, "half for-narrow")
+
+
+def _make_narrow(figure: Figure, axes: Axes) -> None:
+    """Wrap the labels of the rows, and add the height that they then need."""
+    labels = [
+        textwrap.fill(label.get_text(), _NARROW_LABEL_LETTERS) for label in axes.get_yticklabels()
+    ]
+    axes.set_yticks(axes.get_yticks(), labels)
+    more_lines = len(labels) * max((label.count("\n") for label in labels), default=0)
+    figure.set_size_inches(HALF[0], figure.get_figheight() + _LINE_INCHES * more_lines)
+
+
+def _svg(figure: Figure, description: str, classes: str) -> Markup:
+    text = io.StringIO()
+    metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    # The salt keeps the ids of a page's figures apart, and the same from run to run.
+    with mpl.rc_context({"svg.hashsalt": description + classes}):
         figure.savefig(text, format="svg", metadata=metadata)
-    body = text.getvalue().partition("<svg")[2]
-    result.svg = Markup('<svg role="img" aria-label="{}"').format(description) + Markup(body)
+    start = Markup('<svg role="img" class="{}" aria-label="{}"').format(classes, description)
+    return start + Markup(text.getvalue().partition("<svg")[2])

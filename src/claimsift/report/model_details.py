@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from claimsift.report.drawing import BLUE, GREY, ORANGE, drawing
+from claimsift.report.drawing import BLUE, GREY, ORANGE, clipped, drawing
 from claimsift.report.page import render
 
 _COLUMNS_DRAWN, _COLUMNS_LISTED = 12, 8
-_LONGEST_LABEL = 40
 _WIDTH = 10.0
 Figures = Mapping[str, float]
 
@@ -31,8 +30,7 @@ def _bars(series: Mapping[str, Figures], axis: str, line: float | None = None) -
             widths = [figures[name] for name in names]
             colour = ORANGE if key == "fraud" else BLUE
             axes.barh(middles, widths, height, color=colour, label=key.title())
-        labels = [n if len(n) <= _LONGEST_LABEL else f"{n[: _LONGEST_LABEL - 1]}…" for n in names]
-        axes.set_yticks(range(len(names)), labels)
+        axes.set_yticks(range(len(names)), map(clipped, names))
         axes.set(xlabel=axis, ylim=(len(names) - 0.4, -0.6))
         axes.grid(visible=False, axis="y")
         if line is not None:

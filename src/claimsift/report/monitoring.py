@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from claimsift.report.drawing import BLUE, GREY, drawing
 from claimsift.report.monitoring_tables import figure_rows
 from claimsift.report.page import render
 
-_MOST_LABELS = 6
+_MOST_LABELS = 4
 
 
 def _delivered(period: Mapping[str, Any], key: str) -> float:
@@ -35,7 +35,7 @@ def _by_period(periods: Sequence[Mapping[str, Any]], key: str, label: str) -> Ma
         axes.plot(got, "o", color=BLUE, markersize=7, label="delivered")
         ticks = range(0, len(periods), -(-len(periods) // _MOST_LABELS))
         axes.set_xticks(ticks, [periods[at]["period"].replace(" to ", "\nto ") for at in ticks])
-        axes.tick_params(axis="x", labelsize=8 if len(ticks) < 5 else 7)
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.grid(axis="x", visible=False)
         axes.set_ylim(0, max(axes.get_ylim()[1], 5))

@@ -66,7 +66,7 @@ def _best(axes: Axes, rows: Rows, measure: str) -> None:
 
 
 def _errors(rows: Rows, models: tuple[str, ...], measure: str, title: str) -> Markup:
-    with drawing(f"{MEASURES[measure]} against the overlap: {title}", (4.9, 3.7)) as figure:
+    with drawing(f"{MEASURES[measure]} against the overlap: {title}", (4.9, 3.9)) as figure:
         axes = figure.axes
         for model, colour, marker in zip(models, cycle(PALETTE), cycle(_MARKERS)):
             model_rows = [row for row in rows if row["model"] == model]
@@ -83,6 +83,6 @@ def _errors(rows: Rows, models: tuple[str, ...], measure: str, title: str) -> Ma
             axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.figure.legend(
-            loc="outside upper center", ncols=4, fontsize=8, columnspacing=1, handlelength=1.8
+            loc="outside upper center", ncols=3, fontsize=9, columnspacing=1, handlelength=1.8
         )
     return figure.svg

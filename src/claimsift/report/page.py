@@ -1,7 +1,7 @@
 """Filling the HTML templates. Everything is escaped unless it is a drawn figure."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -18,6 +18,22 @@ def _formatter(pattern: str, digits: int) -> Callable[..., str]:
     return format_figure
 
 
+def _setting_value(value: Any, in_list: bool = False) -> str:
+    """A setting's value in plain text, however it is nested."""
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:,.12g}"
+        case Mapping():
+            pairs = (f"{key} = {_setting_value(inner)}" for key, inner in value.items())
+            return f"({'; '.join(pairs)})"
+        case list() | tuple():
+            items = ", ".join(_setting_value(item, in_list=True) for item in value)
+            return f"[{items}]" if in_list and len(value) > 1 else items or "none"
+    return str(value)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -30,6 +46,7 @@ def _environment() -> Environment:
     environment.filters["whole"] = _formatter("z,.{}f", 0)
     environment.filters["fixed"] = _formatter("z,.{}f", 3)
     environment.filters["percent"] = _formatter("z.{}%", 1)
+    environment.filters["setting_value"] = _setting_value
     environment.globals["version"] = version("claimsift")
     return environment
 

@@ -20,6 +20,7 @@ def study_report(summary: Mapping[str, Any]) -> str:
         study=summary,
         figures=[_figures(stage, summary) for stage in stages],
         labels={key: measure.label for key, measure in MEASURES.items()},
+        measures=MEASURES,
         verdict=verdict,
         open_rows=_OPEN_ROWS,
     )
@@ -54,7 +55,8 @@ def verdict(stage: StageResult) -> str:
     if not rivals:
         return f"{stage.leader} is the only candidate with results."
     chosen_on = " on the validation part" if stage.protocol == "holdout" else ""
-    words = f"{stage.leader} leads by {MEASURES[ranking.ranked_on].label}{chosen_on}."
+    measure = MEASURES[ranking.ranked_on]
+    words = f"{stage.leader} leads by {measure.label} ({measure.direction}){chosen_on}."
     counts = {
         "clearly worse than": rivals - level - len(ranking.ahead),
         "within noise of": level,

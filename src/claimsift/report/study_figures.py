@@ -39,7 +39,7 @@ def roc(ranking: Ranking, false_alarm_rates: Sequence[float], where: str) -> Mar
                 false_alarm_rates, result.roc, label=label, linewidth=width, zorder=20 - place
             )
         _rate_axes(axes, "Frauds caught")
-        axes.figure.legend(loc="outside lower left", fontsize=8.5, labelspacing=0.25)
+        axes.figure.legend(loc="outside lower left", fontsize=9, labelspacing=0.25)
     return figure.svg
 
 
@@ -66,7 +66,7 @@ def differences(ranking: Ranking, most: int, where: str) -> Markup | None:
     if not (rivals := list(enumerate(ranking.standings[1:most], 2))):
         return None
     measure = MEASURES[ranking.compared_on]
-    size = FULL[0], 0.8 + 0.26 * len(rivals)
+    size = FULL[0], 0.95 + 0.26 * len(rivals)
     with drawing(f"Differences from the leader in {where}", size) as figure:
         axes = figure.axes
         for place, result in rivals:
@@ -76,8 +76,7 @@ def differences(ranking: Ranking, most: int, where: str) -> Markup | None:
         axes.axvline(0, color=ORANGE, linewidth=1.2)
         axes.set_yticks([place for place, _ in rivals], [_label(*rival) for rival in rivals])
         axes.set_ylim(rivals[-1][0] + 0.6, 1.4)
-        better = "right" if measure.higher_is_better else "left"
-        axes.set_xlabel(f"Difference in {measure.label} from the leader ({better} is better)")
+        axes.set_xlabel(f"{measure.label} less the leader's\n({measure.direction})")
     return figure.svg
 
 

@@ -5,20 +5,24 @@ from markupsafe import Markup
 from claimsift.report import training_figures as draw
 from claimsift.report.model_details import model_details
 from claimsift.report.page import render
-from claimsift.report.training_figures import Summary
+from claimsift.report.training_capacity import (
+    Capacities,
+    Summary,
+    capacities,
+    no_capacity_pays,
+    no_claim_pays,
+)
 
 
-def _figures(summary: Summary) -> dict[str, Markup]:
-    if not summary["expected"]:
-        return {}
+def _figures(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
     figures = {
-        "gains": draw.by_capacity(summary, "frauds_caught", "Frauds caught"),
+        "gains": draw.by_capacity(capacity, "caught", "Frauds caught"),
         "roc": draw.roc(summary),
         "precision_recall": draw.precision_recall(summary),
         "calibration": draw.calibration(summary),
     }
     if summary["money"]:
-        figures["saving"] = draw.by_capacity(summary, "saving", "Money saved")
+        figures["saving"] = draw.by_capacity(capacity, "saving", "Money saved")
     if dropped := [f for f in summary["findings"] if f["code"] == "does-not-carry-forward"]:
         figures["carry_forward"] = draw.carry_forward(dropped)
     return figures
@@ -26,5 +30,13 @@ def _figures(summary: Summary) -> dict[str, Markup]:
 
 def training_report(summary: Summary) -> str:
     """Render the training report as HTML."""
-    figures, details = _figures(summary), model_details(summary)
-    return render("training/page.html", summary=summary, figures=figures, details=details)
+    capacity = capacities(summary) if summary["expected"] else None
+    return render(
+        "training/page.html",
+        summary=summary,
+        capacity=capacity,
+        figures=_figures(summary, capacity) if capacity else {},
+        details=model_details(summary),
+        no_claim_pays=no_claim_pays,
+        no_capacity_pays=no_capacity_pays,
+    )

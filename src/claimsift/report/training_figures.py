@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, StrMethodFormatter
+from matplotlib.ticker import FuncFormatter
 
 from claimsift.measures.ranges import Z90
-from claimsift.report.drawing import BLUE, GREY, ORANGE, drawing
+from claimsift.report.axes import legend_above, money_axis
+from claimsift.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, clipped, drawing
+from claimsift.report.training_capacity import Capacities, Summary
 
-Summary = Mapping[str, Any]
 _RANKINGS = {
     "model": ("claimsift", BLUE, "-"),
     "baseline": ("lookup table", ORANGE, "-"),
@@ -25,19 +26,24 @@ def _percent_axes(axes: Axes, x: str, y: str) -> None:
         axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
 
 
-def by_capacity(summary: Summary, figure: str, label: str) -> Markup:
-    capacity = summary["curves"]["capacity"]
-    with drawing(f"{label} against the share of claims referred") as chart:
+def by_capacity(capacities: Capacities, figure: str, label: str) -> Markup:
+    """`figure` is a field of a stop. The page shows one of the dots, where its slider stands."""
+    shares = [stop.share for stop in capacities.stops]
+    lines = {way: [getattr(stop, figure)[way] for stop in capacities.stops] for way in _RANKINGS}
+    with drawing(f"{label} against the share of claims referred", (HALF[0], 3.7)) as chart:
         axes = chart.axes
-        for key, (name, colour, line) in _RANKINGS.items():
-            axes.plot(capacity["share"], capacity[figure][key], line, color=colour, label=name)
-        mark = summary["referred_share"], summary["comparison"]["model"][figure]
-        axes.plot(*mark, "o", color=BLUE, markeredgecolor="white", markersize=8, label="the cutoff")
+        for way, (name, colour, line) in _RANKINGS.items():
+            axes.plot(shares, lines[way], line, color=colour, label=name)
+        axes.axvline(capacities.cutoff.share, color="black", ls=":", lw=1.2, label="the cutoff")
+        if figure == "saving" and capacities.peak:
+            axes.axvline(capacities.peak.stop.share, color=GREEN, lw=1.2, label="the peak")
+        dot: Any = {"color": BLUE, "markeredgecolor": "white", "markersize": 9, "clip_on": False}
+        axes.plot(shares, lines["model"], "o", gid=f"stops-{figure}", zorder=5, **dot)
         _percent_axes(axes, "Claims referred", label)
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        money_axis(axes.yaxis, label)
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.set_xlim(0, 1)
-        axes.legend()
+        axes.figure.legend(loc="outside upper center", ncols=3)
     return chart.svg
 
 
@@ -75,13 +81,13 @@ def calibration(summary: Summary) -> Markup:
         axes.plot([0, top], [0, top], "--", color=GREY, label="as predicted")
         _percent_axes(axes, "Predicted fraud rate", "Observed fraud rate")
         axes.set(xlim=(0, top), ylim=(0, top))
-        axes.legend(loc="upper left")
+        legend_above(axes)
     return chart.svg
 
 
 def carry_forward(findings: Sequence[Mapping[str, Any]]) -> Markup:
     places = np.arange(len(findings))
-    size = (10.0, 1.3 + 0.45 * len(findings))
+    size = (10.0, 1.5 + 0.45 * len(findings))
     with drawing("Each dropped column's effect on shuffled and on later claims", size) as chart:
         for key, name, colour, shift in (
             ("shuffled", "on shuffled claims", BLUE, -0.19),
@@ -92,9 +98,9 @@ def carry_forward(findings: Sequence[Mapping[str, Any]]) -> Markup:
                 for part in ("gain", "error")
             )
             chart.axes.barh(places + shift, gains, 0.36, xerr=errors, color=colour, label=name)
-        chart.axes.set_yticks(places, [finding["column"][:40] for finding in findings])
+        chart.axes.set_yticks(places, [clipped(finding["column"]) for finding in findings])
         chart.axes.invert_yaxis()
         chart.axes.axvline(0, color=GREY, linewidth=0.8)
-        chart.axes.set_xlabel("Log loss saved per 1,000 claims (below 0, the column harms)")
-        chart.axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+        chart.axes.set_xlabel("Log loss saved per 1,000 claims\n(below 0, the column harms)")
+        legend_above(chart.axes)
     return chart.svg

@@ -16,6 +16,10 @@ class Measure:
     higher_is_better: bool = False
     limits: tuple[float, float] = (0, 1)
 
+    @property
+    def direction(self) -> str:
+        return f"{'higher' if self.higher_is_better else 'lower'} is better"
+
     def within_limits(self, estimate: Estimate) -> Estimate:
         return Estimate(*np.clip(astuple(estimate), *self.limits).tolist())
 

@@ -158,6 +158,7 @@ def run_experiment(
         "closest": _closest(rows),
         "results": rows,
         "example": _example(experiment, rows),
+        "inputs": asdict(experiment),
     }
 
 

@@ -102,7 +102,8 @@ class Ranking:
     `standings` are best first by `ranked_on`. `compared_on` is a measure of the judged claims.
     `level` names the candidates whose difference from the leader may be noise, and `ahead` those
     that clearly beat it on the judged claims. `after_choice` is the compared measure where each
-    fold judges the leader of other folds.
+    fold judges the leader of other folds. That is possible in `after_choice_folds` folds, and
+    `before_choice` is the leader's own figure in the same ones.
     """
 
     ranked_on: str
@@ -111,6 +112,8 @@ class Ranking:
     level: list[str]
     ahead: list[str]
     after_choice: float | None
+    before_choice: float | None
+    after_choice_folds: int
     cheapest: list[Cheapest]
 
 
@@ -135,18 +138,23 @@ def _estimate(outcome: Outcome, less: Outcome | None, measure: str, sizes: Claim
     return over_claims(float(values[0]), left_out[0])
 
 
-def _after_choice(
-    outcomes: Sequence[Outcome], ranked_on: str, compared_on: str, protocol: Protocol
-) -> float | None:
+def _leaders_of_other_folds(
+    outcomes: Sequence[Outcome], ranked_on: str, protocol: Protocol
+) -> dict[int, Outcome]:
+    """For each fold that has other folds to choose on, the candidate that leads in those."""
     scores = MEASURES[ranked_on].as_score(
         np.array([outcome.values(ranked_on) for outcome in outcomes])
     )
-    judged = [
-        outcomes[scores[:, others].mean(axis=1).argmax()].values(compared_on)[number]
-        for number in range(scores.shape[1])
-        if (others := protocol.selection_folds(number))
-    ]
-    return float(np.mean(judged)) if judged and len(outcomes) > 1 else None
+    return {
+        fold: outcomes[scores[:, others].mean(axis=1).argmax()]
+        for fold in range(scores.shape[1])
+        if len(outcomes) > 1 and (others := protocol.selection_folds(fold))
+    }
+
+
+def _mean_over_folds(by_fold: Mapping[int, Outcome], measure: str) -> float | None:
+    values = [outcome.values(measure)[fold] for fold, outcome in by_fold.items()]
+    return float(np.mean(values)) if values else None
 
 
 def rank(
@@ -193,13 +201,16 @@ def rank(
     clear = {
         result.name: result.difference.value for result in standings if _is_clear(result.difference)
     }
+    picked = _leaders_of_other_folds(ranked, ranked_on, protocol)
     return Ranking(
         ranked_on,
         compared_on,
         standings,
         [result.name for result in standings[1:] if result.name not in clear],
         [name for name, difference in clear.items() if sign * difference > 0],
-        _after_choice(ranked, ranked_on, compared_on, protocol),
+        _mean_over_folds(picked, compared_on),
+        _mean_over_folds(dict.fromkeys(picked, leader), compared_on),
+        len(picked),
         cheapest_by_fraud_cost(performances, costs),
     )
 

@@ -203,5 +203,7 @@ def run_study(
         "fraud_rate": costs.fraud_rate,
         "roc_false_alarm_rates": ROC_FALSE_ALARM_RATES,
         "stages": results,
+        "inputs": plan.model_dump(mode="json", exclude_defaults=True)
+        | {"claims": dataset.source, "seed": plan.seed},
     }
     return Study(summary, rows, _reuse([done for _, done in runs]))

@@ -71,9 +71,11 @@ def capital(
     from claimsift.files import check_outputs, json_text, write_files
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
+    from claimsift.report.folder import check_report_folder
 
     if out:
         check_outputs([out / "report.html", out / "summary.json"], [policies, model])
+        check_report_folder(out, "capital")
     rate = todays_detection(detection, model)
     if rate is None:
         raise InputError("Capital depends on the detection rate.", "pass --detection or --model.")
@@ -93,6 +95,8 @@ def capital(
             reading=vars(ReadOptions(**reading)),
         )
     result = replace(result, findings=[finding.worded(as_flag) for finding in result.findings])
+    if model:
+        result = replace(result, inputs=result.inputs | {"model": str(model)})
     if out:
         from claimsift.report.capital import capital_report
 

@@ -86,9 +86,11 @@ def deter(
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
     from claimsift.io.table import ReadOptions
+    from claimsift.report.folder import check_report_folder
 
     if out:
         check_outputs([out / "report.html", out / "summary.json"], [policies, model])
+        check_report_folder(out, "deter")
     asked: dict[str, Any] = {name: value for name, value in portfolio.items() if value is not None}
     rate = todays_detection(detection, model)
     result: Individual | Deterrence
@@ -115,6 +117,8 @@ def deter(
         )
     else:
         result = assess_individual(figures, compulsory, utility, rate)
+    if model:
+        result = replace(result, inputs=result.inputs | {"model": str(model)})
 
     if out:
         from claimsift.report.deterrence import deterrence_report

@@ -47,13 +47,15 @@ def simulate(
     from claimsift.files import check_outputs, json_text, write_files
     from claimsift.measures.shares import parse_share
     from claimsift.progress import showing_progress
+    from claimsift.report.folder import check_report_folder
     from claimsift.report.overlap import overlap_report
     from claimsift.study.overlap import results_csv, run_experiment
     from claimsift.study.overlap_plan import plan_experiment
 
     share = parse_share(minority, "--minority")
     experiment = plan_experiment(points, size, share, repeats, overlap, model, seed)
-    check_outputs([out / "report.html"])
+    check_outputs(out / name for name in ("results.csv", "summary.json", "report.html"))
+    check_report_folder(out, "simulate")
     with showing_progress():
         summary = run_experiment(experiment, out, **parallelism)
     files = {

@@ -38,6 +38,7 @@ def study(
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, json_text, replacing, write_files
     from claimsift.progress import showing_progress
+    from claimsift.report.folder import check_report_folder
     from claimsift.report.study import study_report
     from claimsift.study.plan import plan_error, read_plan
     from claimsift.study.run import run_study
@@ -49,6 +50,7 @@ def study(
         stages = stages_of(settings, str(plan))
         claims = claims or _planned_claims(plan, settings.claims)
         check_outputs([out / name for name in _OUTPUTS], [plan, claims])
+        check_report_folder(out, "study")
         with showing_progress():
             result = run_study(settings, stages, claims, out, **parallelism)
     except InputError as error:
@@ -92,8 +94,12 @@ def _print_stage(stage: "StageResult") -> None:
         for result in standings[:_SHOWN]:
             figures = [result.test[key].mean for key in keys]
             figures += [result.validation[ranked_on]] if result.validation else []
-            rows.append([result.name, *(f"{figure:.3f}".replace("nan", "-") for figure in figures)])
+            name = result.name + " *" * (result.name in stage.ranking.level)
+            rows.append([name, *(f"{figure:.3f}".replace("nan", "-") for figure in figures)])
         print_table(header, rows)
         if len(standings) > _SHOWN:
             say(f"and {len(standings) - _SHOWN} more", "dim")
+        higher = " and ".join(MEASURES[key].label for key in keys if MEASURES[key].higher_is_better)
+        marked = " * is within noise of the leader." if stage.ranking.level else ""
+        say(f"Higher is better for {higher}, and lower for the rest.{marked}", "dim")
     say(verdict(stage))

@@ -1,4 +1,4 @@
-"""Axes in money and in shares, for the actuary's reports."""
+"""Axes in money and in shares, and a legend that stays clear of the data."""
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis

@@ -1,0 +1,38 @@
+"""Keeping one command from replacing another's report and summary, which have the same names."""
+
+import json
+from pathlib import Path
+
+from claimsift.errors import InputError
+from claimsift.wording import setting
+
+# A key that only this command's summary.json has, in every release.
+_OWN_KEYS = {
+    "train": "record",
+    "study": "stages",
+    "simulate": "scenarios",
+    "deter": "detection_needed",
+    "capital": "parts",
+}
+
+
+def check_report_folder(folder: Path, command: str) -> None:
+    """Refuse a folder with a report or summary that `command` did not write."""
+    present = [name for name in ("report.html", "summary.json") if (folder / name).is_file()]
+    if not present or (writer := _writer(folder / "summary.json")) == command:
+        return
+    origin = f"from claimsift {writer}" if writer else "of unknown origin"
+    raise InputError(
+        f"{folder} holds {' and '.join(present)} {origin}, which {command} would replace.",
+        "choose another " + setting("out") + f", or delete {'them' if present[1:] else 'it'}.",
+    )
+
+
+def _writer(summary: Path) -> str | None:
+    try:
+        document = json.loads(summary.read_bytes())
+    except (OSError, ValueError):
+        return None
+    if not isinstance(document, dict) or "schema_version" not in document:
+        return None
+    return next((command for command, key in _OWN_KEYS.items() if key in document), None)
