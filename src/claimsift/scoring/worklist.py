@@ -27,6 +27,7 @@ from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findin
 from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
 from claimsift.scoring.repeats import claim_key, find_repeats, id_hashes, repeats_notice
 from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
+from claimsift.scoring.writers.conventions import conventions_of
 from claimsift.wording import setting
 
 
@@ -81,6 +82,7 @@ class Worklist:
     ranking: Ranking
     best_rows: np.ndarray | slice
     notices: list[Finding]
+    options: ReadOptions
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -105,7 +107,7 @@ class Worklist:
             for column, values in results_of(assessment):
                 array = pa.nulls(len(table), pa.float64()) if values is None else pa.array(values)
                 cells = cells.append_column(column.name, array)
-            yield cells
+            yield conventions_of(self.model, self.claims, table, self.options).attached_to(cells)
 
 
 def _input_cells(table: Table) -> pa.Table:
@@ -163,4 +165,4 @@ def score_claims(
     if repeats:
         ranking = ranking[repeats.claim]
         notices.append(repeats_notice(key, repeats))
-    return Worklist(model, claims, request, raw, ranking, best_rows, notices)
+    return Worklist(model, claims, request, raw, ranking, best_rows, notices, options)

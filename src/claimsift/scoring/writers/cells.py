@@ -1,39 +1,47 @@
 """How each column of a worklist is stored and shown in a workbook."""
 
 from dataclasses import dataclass
-from datetime import date
-from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.scoring.result_columns import RESULT_COLUMNS, input_count
+from claimsift.scoring.writers.values import RealValues, real_values
 
-_EXCEL_DIGITS = 15
-_EXCEL_DAY_OF_1970 = 25_569
-# Excel counts a 29 February 1900, so earlier dates do not read back the same.
-_FIRST_SAFE_DATE = date(1900, 3, 1)
 _WIDEST, _WIDEST_REASON = 40, 60
 _RESULT_FORMATS = {column.name: column.number_format for column in RESULT_COLUMNS}
 
 
 @dataclass(frozen=True)
 class SheetColumn:
-    """A column's values as they are stored, where null is a blank cell, and how they look."""
+    """A column's values as they are stored, where null is a blank cell, and how they look.
+
+    `words` has the cells of a number or date column that stay text, such as "unknown".
+    """
 
     name: str
     values: pa.ChunkedArray
-    stored_as: Literal["string", "number", "boolean"]
     number_format: str
     width: int
     wrapped: bool = False
+    words: pa.ChunkedArray | None = None
+
+    def cells(self, rows: slice) -> list[str | float | bool | None]:
+        values = self.values[rows].to_pylist()
+        if self.words is None:
+            return values
+        words = self.words[rows].to_pylist()
+        return [word or value for word, value in zip(words, values, strict=True)]
 
 
 def sheet_columns(claims: pa.Table) -> list[SheetColumn]:
-    first_result = input_count(claims.column_names)
+    names = claims.column_names
+    inputs, results = names[: input_count(names)], names[input_count(names) :]
+    real = real_values(claims, inputs)
     return [
-        (_input_column if at < first_result else _result_column)(name, claims.column(at))
-        for at, name in enumerate(claims.column_names)
+        *(_input_column(name, claims[name], real.get(name)) for name in inputs),
+        *(_result_column(name, claims[name]) for name in results),
     ]
 
 
@@ -41,57 +49,28 @@ def longest(cells: pa.ChunkedArray) -> int:
     return pc.max(pc.utf8_length(cells)).as_py() or 0
 
 
-def _input_column(name: str, cells: pa.ChunkedArray) -> SheetColumn:
+def _input_column(name: str, cells: pa.ChunkedArray, real: RealValues | None) -> SheetColumn:
     cells = _blanks_as_null(cells)
-    width = _width(name, longest(cells), _WIDEST)
-    distinct = cells.unique().drop_null()
-    if number_format := _number_format(distinct):
-        return SheetColumn(name, cells.cast(pa.float64()), "number", number_format, width)
-    if _are_dates(distinct):
-        days = pc.add(cells.cast(pa.date32()).cast(pa.int32()), _EXCEL_DAY_OF_1970)
-        return SheetColumn(name, days, "number", "yyyy-mm-dd", width)
-    return SheetColumn(name, cells, "string", "@", width)
+    if real is None:
+        return SheetColumn(name, cells, "@", _width(name, longest(cells), _WIDEST))
+    # A spreadsheet shows ##### for a number that does not fit, and a format may add to its length.
+    width = _width(name, max(longest(cells) + 1, len(real.number_format)), _WIDEST)
+    unread = np.isnan(real.values)
+    values = pa.chunked_array([pa.array(real.values, mask=unread)])
+    words = pc.if_else(unread, cells, None)
+    return SheetColumn(name, values, real.number_format, width, words=words)
 
 
 def _result_column(name: str, values: pa.ChunkedArray) -> SheetColumn:
     if pa.types.is_boolean(values.type):
-        return SheetColumn(name, values, "boolean", "General", _width(name, 6, _WIDEST))
+        return SheetColumn(name, values, "General", _width(name, 6, _WIDEST))
     if number_format := _RESULT_FORMATS.get(name):
         numbers = values.cast(pa.float64())
         numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
-        return SheetColumn(name, numbers, "number", number_format, _width(name, 8, _WIDEST))
+        return SheetColumn(name, numbers, number_format, _width(name, 8, _WIDEST))
     reasons = _blanks_as_null(values.cast(pa.large_string()))
     width = _width(name, longest(reasons), _WIDEST_REASON)
-    return SheetColumn(name, reasons, "string", "General", width, wrapped=True)
-
-
-def _number_format(cells: pa.Array) -> str | None:
-    """The format for cells that lose nothing as numbers, or None where they must stay text."""
-    if not _all_match(cells, r"^-?(0|[1-9]\d*)(\.\d+)?$"):
-        return None
-    if longest(pc.replace_substring_regex(cells, r"\D", "")) > _EXCEL_DIGITS:
-        return None
-    fractions = pc.replace_substring_regex(cells, r"^[^.]*\.?", "")
-    places = set(pc.utf8_length(fractions).unique().to_pylist()) - {0}
-    # Beside "1.5", the last zero of "1.10" is not padding, and may mean something.
-    if len(places) > 1 and not _all_match(fractions, r"^(0?|\d*[1-9])$"):
-        return None
-    if len(cells.cast(pa.float64()).unique()) < len(cells):
-        return None
-    return "0." + "0" * max(places) if places else "0"
-
-
-def _are_dates(cells: pa.Array) -> bool:
-    if not _all_match(cells, r"^(19|[2-9]\d)\d\d-\d\d-\d\d$"):
-        return False
-    try:
-        return pc.min(cells.cast(pa.date32())).as_py() >= _FIRST_SAFE_DATE
-    except pa.ArrowInvalid:
-        return False
-
-
-def _all_match(cells: pa.Array, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(cells, pattern)).as_py())
+    return SheetColumn(name, reasons, "General", width, wrapped=True)
 
 
 def _blanks_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:

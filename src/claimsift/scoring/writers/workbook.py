@@ -97,12 +97,11 @@ def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> No
 
 
 def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedArray) -> None:
-    writers: dict[str, Callable[..., Any]] = {
-        "string": partial(_write_text, sheet),
-        "number": sheet.write_number,
-        "boolean": sheet.write_boolean,
+    writers: dict[type, Callable[..., Any]] = {
+        str: partial(_write_text, sheet),
+        float: sheet.write_number,
+        bool: sheet.write_boolean,
     }
-    write = [writers[column.stored_as] for column in columns]
     looks = [
         {"num_format": c.number_format, "text_wrap": c.wrapped, "valign": "top"} for c in columns
     ]
@@ -111,13 +110,13 @@ def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedAr
     starts = range(0, len(refer), _ROWS_AT_ONCE)
     with stage("Writing the workbook", len(starts)) as advance:
         for start in starts:
-            block = [refer, *(column.values for column in columns)]
-            claims = zip(*(c.slice(start, _ROWS_AT_ONCE).to_pylist() for c in block), strict=True)
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            claims = zip(refer[rows].to_pylist(), *(c.cells(rows) for c in columns), strict=True)
             for row, (referred, *values) in enumerate(claims, start + 1):
                 formats = tinted if referred else plain
                 for at, value in enumerate(values):
                     if value is not None:
-                        write[at](row, at, value, formats[at])
+                        writers[type(value)](row, at, value, formats[at])
                     elif referred:
                         sheet.write_blank(row, at, None, formats[at])
             advance()

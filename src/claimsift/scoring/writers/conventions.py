@@ -1,0 +1,46 @@
+"""How a file writes its numbers and dates, carried to the workbook in a batch's metadata."""
+
+import pyarrow as pa
+from pydantic import BaseModel
+
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.column import ColumnType
+from claimsift.columns.stream import ColumnStream
+from claimsift.io.table import ReadOptions, Table
+
+_KEY = b"claimsift.conventions"
+
+
+class Conventions(BaseModel):
+    """What reading a file established, under the file's own column names.
+
+    `settled` has the type and the convention of each number and date column that the model read.
+    `labels` stay text, as ids and codes do. `native` columns held real numbers or dates.
+    """
+
+    options: ReadOptions = ReadOptions()
+    settled: dict[str, tuple[ColumnType, str]] = {}
+    labels: list[str] = []
+    native: list[str] = []
+
+    def attached_to(self, cells: pa.Table) -> pa.Table:
+        return cells.replace_schema_metadata({_KEY: self.model_dump_json()})
+
+
+def attached_conventions(claims: pa.Table) -> Conventions:
+    return Conventions.model_validate_json((claims.schema.metadata or {}).get(_KEY, "{}"))
+
+
+def conventions_of(
+    model: ModelArtifact, claims: ColumnStream, table: Table, options: ReadOptions
+) -> Conventions:
+    coded = [kind.name for kind in model.types if kind.kind not in ("number", "date")]
+    labels = [*model.roles.ids, *model.facts.id_columns, *coded]
+    return Conventions(
+        options=options,
+        settled={
+            table.require(name): (how.type, how.convention) for name, how in claims.settled.items()
+        },
+        labels=list(filter(None, map(table.find, labels))),
+        native=list(table.native),
+    )

@@ -1,0 +1,153 @@
+"""The real numbers and dates that a worklist's input cells spell, for a workbook to store.
+
+A column that the model read is read in the same way again. Any other is converted only where its
+cells and the file's conventions leave no doubt.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.columns.centuries import last_year_in
+from claimsift.columns.dates import order_of, read_dates
+from claimsift.columns.numbers import read_numbers
+from claimsift.columns.readings import Readings
+from claimsift.io.arrays import matching
+from claimsift.io.distinct import Distinct, encode
+from claimsift.io.numerals import MARKS, MONEY
+from claimsift.scoring.writers.conventions import Conventions, attached_conventions
+
+_EXCEL_DIGITS = 15
+_EXCEL_DAY_OF_1970 = 25_569
+# Excel counts a 29 February 1900, so earlier dates do not read back the same.
+_FIRST_SAFE_DAY = 61
+_CLOCK = r"([T ]\d\d?:\d\d(:\d\d)?)?"
+_DATE_SHAPES = (rf"\d{{4}}[-/.]\d\d[-/.]\d\d{_CLOCK}", rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}{_CLOCK}")
+_CURRENCY = rf"(\p{{Zs}}?({MONEY})\p{{Zs}}?)?"
+# Digits that are grouped by spaces, and have no fraction, may be a telephone number.
+_DIGITS = r"(0|(0|[1-9][\d\p{Zs}]*)[.,]\d+|[1-9][\d.,']*)"
+_NUMBER_SHAPE = rf"(?i)-?{_CURRENCY}-?{_DIGITS}{_CURRENCY}"
+_TIME_ZONE = r"(?i):\d\d([.,]\d+)? ?([ap]\.?m\.?)? ?(z|utc|gmt|[+-]\d)"
+
+
+@dataclass(frozen=True)
+class RealValues:
+    """A column's values as a workbook stores them. A cell with NaN stays as it was written."""
+
+    values: np.ndarray
+    number_format: str
+
+
+def real_values(claims: pa.Table, names: list[str]) -> dict[str, RealValues]:
+    """The values of those of the named columns that hold numbers or dates."""
+    file = attached_conventions(claims)
+    shown = {file.options.decimal, order_of(file.options.date_format or "")}
+    found = {}
+    # The model's columns come first, because they show the others' conventions.
+    for name in sorted(names, key=lambda name: name not in file.settled):
+        if name in file.labels:
+            continue
+        texts, codes = encode(claims[name])
+        cells, native = Distinct(texts, codes, codes, None), name in file.native
+        convention: str | None
+        if name in file.settled:
+            readings, convention = _as_settled(cells, name, file)
+            if not native and not _agree(readings.values):
+                shown.add(convention)
+        elif (shaped := _by_shape(cells)) is not None:
+            readings, convention = shaped, _beyond_doubt(shaped, {"."} if native else shown)
+        else:
+            continue
+        if convention is None:
+            continue
+        values = readings.values[readings.conventions.index(convention)]
+        if native and convention == ",":
+            # Real numbers have a decimal point here, among text that has a decimal comma.
+            low, high = np.fmin(*readings.values), np.fmax(*readings.values)
+            values = np.where(low == high, low, np.nan)
+        real = (
+            _numbers(readings, values, convention) if convention in MARKS else _dates(cells, values)
+        )
+        if real and not np.isnan(real.values).all():
+            found[name] = RealValues(real.values[codes], real.number_format)
+    return found
+
+
+def _agree(values: np.ndarray) -> bool:
+    return all(np.array_equal(values[0], other, equal_nan=True) for other in values[1:])
+
+
+def _as_settled(cells: Distinct, name: str, file: Conventions) -> tuple[Readings, str]:
+    kind, convention = file.settled[name]
+    if kind.kind == "number":
+        return read_numbers(cells), convention
+    date_format = file.options.date_format or kind.date_format
+    return read_dates(cells, date_format, last_year_in(kind)), convention
+
+
+def _by_shape(cells: Distinct) -> Readings | None:
+    """The readings of a column whose cells are all plainly dates, or all plainly numbers."""
+    for shape in (*_DATE_SHAPES, _NUMBER_SHAPE):
+        if matching(cells.texts, f"^({shape})?$").all():
+            return read_numbers(cells) if shape is _NUMBER_SHAPE else read_dates(cells)
+    return None
+
+
+def _beyond_doubt(readings: Readings, shown: set[str | None]) -> str | None:
+    """The convention for a column that the model does not read, if it can lose nothing."""
+    filled = ~readings.tagged("blank")
+    allowed = shown.intersection(readings.conventions) or readings.conventions
+    fits = {
+        convention: values[filled]
+        for convention, values in zip(readings.conventions, readings.values, strict=True)
+        if convention in allowed and not np.isnan(values[filled]).any()
+    }
+    if not fits or not _agree(np.array(list(fits.values()))):
+        return None
+    convention, values = next(iter(fits.items()))
+    if convention in MARKS:
+        return None if _may_be_codes(readings.cells, values, convention) else convention
+    return convention if (values + _EXCEL_DAY_OF_1970 >= _FIRST_SAFE_DAY).all() else None
+
+
+def _may_be_codes(cells: Distinct, values: np.ndarray, mark: str) -> bool:
+    too_long = matching(cells.texts, rf"(\d\D*){{{_EXCEL_DIGITS + 1}}}").any()
+    fractions = _fractions(cells, mark)
+    places = set(pc.utf8_length(fractions).unique().to_pylist()) - {0}
+    # Beside "1.5", the last zero of "1.10" is not padding, and may mean something.
+    odd_zero = len(places) > 1 and matching(fractions, r"\d0$").any()
+    return bool(too_long or odd_zero or len(np.unique(values)) < len(values))
+
+
+def _fractions(cells: Distinct, mark: str) -> pa.Array:
+    """The digits after each cell's decimal mark."""
+    return pc.replace_substring_regex(cells.texts, rf"(?s)^(?:.*[{mark}](\d+))?.*$", r"\1")
+
+
+def _dates(cells: Distinct, days: np.ndarray) -> RealValues:
+    days = days + _EXCEL_DAY_OF_1970
+    # A workbook's dates have no time zone, so a time that names one stays text.
+    usable = (days >= _FIRST_SAFE_DAY) & ~matching(cells.texts, _TIME_ZONE)
+    clock = " hh:mm:ss" if (days[usable] % 1).any() else ""
+    return RealValues(np.where(usable, days, np.nan), "yyyy-mm-dd" + clock)
+
+
+def _numbers(readings: Readings, values: np.ndarray, mark: str) -> RealValues | None:
+    """The numbers, in a format that shows their unit. A column of several units stays text."""
+    cells = readings.cells
+    units = [places for tag, places in readings.tags.items() if tag.startswith("unit ")]
+    if len(units) > 1:
+        return None
+    places = pc.max(pc.utf8_length(_fractions(cells, mark))).as_py()
+    grouped = matching(cells.texts, rf"\d[^\d{mark}]\d{{3}}").any()
+    digits = ("#,##0" if grouped else "0") + ("." + "0" * places if places else "")
+    written = cells.at(units[0][:1])[0].lstrip("-−–+( ") if units else ""
+    unit = re.sub(r"[-−–+()\d.,'’\s]", "", written)
+    if unit in ("", "%"):
+        number_format = digits + unit
+    else:
+        number_format = f'"{unit}"{digits}' if written.startswith(unit) else f'{digits} "{unit}"'
+    return RealValues(np.where(np.abs(values) < 10**_EXCEL_DIGITS, values, np.nan), number_format)
