@@ -50,6 +50,11 @@ def test_with_a_token_every_route_but_health_needs_it(serving):
         assert {get("/", headers={"Authorization": text}).status_code for text in wrong} == {401}
         assert get("/", auth=(TOKEN[:6], "token")).status_code == 401
         assert "Basic" in get("/").headers["WWW-Authenticate"]
+        browser = {"Accept": "text/html,*/*;q=0.8"}
+        assert "<h1>The token is absent or wrong." in get("/", headers=browser).text
+        assert "Basic" in get("/", headers=browser).headers["WWW-Authenticate"]
+        for answer in (get("/"), get("/v1/model", headers=browser)):
+            assert answer.json()["error"]["message"] == "The token is absent or wrong."
 
         bearer = {"Authorization": f"bearer {TOKEN}", "Host": "fraud.test"}
         statuses = [get(route, headers=bearer).status_code for route in ROUTES]

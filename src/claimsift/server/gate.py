@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from http import HTTPMethod
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from claimsift.errors import InputError
 from claimsift.server.access import objection
 from claimsift.server.documents import refusal
 from claimsift.server.metrics import Metrics
+from claimsift.server.refusal_page import STYLE_HASH, refusal_page
 from claimsift.server.settings import Service
 
 HEALTH = "/healthz"
@@ -20,8 +21,9 @@ JSON = "application/json"
 SERVER_FAILED = InputError("The server failed.", "try again. If it recurs, see the server's log.")
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        f"default-src 'none'; script-src 'self'; style-src 'self' {STYLE_HASH}; "
+        "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -33,8 +35,12 @@ _CHALLENGES = ('Basic realm="claimsift"', 'Bearer realm="claimsift"')
 log = logging.getLogger("claimsift.server")
 
 
-def refused(service: Service, status: int, error: InputError) -> Response:
-    response = Response(refusal(service.checksum, error), status, media_type=JSON)
+def refused(service: Service, status: int, error: InputError, as_page: bool = False) -> Response:
+    response = (
+        HTMLResponse(refusal_page(status, error), status)
+        if as_page
+        else Response(refusal(service.checksum, error), status, media_type=JSON)
+    )
     for challenge in _CHALLENGES if status == 401 else ():
         response.headers.append("WWW-Authenticate", challenge)
     return response
@@ -62,9 +68,11 @@ class Gate:
                 self._record(scope, message["status"], time.perf_counter() - started)
             await send(message)
 
-        app = self.app
-        if scope["path"] != HEALTH and (no := objection(self.service.token, Headers(scope=scope))):
-            app = refused(self.service, *no)
+        app, headers = self.app, Headers(scope=scope)
+        if scope["path"] != HEALTH and (no := objection(self.service.token, headers)):
+            # Some HTTP libraries ask for HTML by default, so the API's routes never give it.
+            as_page = scope["path"] == "/" and "text/html" in headers.get("accept", "")
+            app = refused(self.service, *no, as_page)
         await app(scope, receive, send_marked)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:

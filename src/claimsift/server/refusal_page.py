@@ -1,0 +1,37 @@
+"""The page that a person sees in a browser when the server turns them away."""
+
+import base64
+import hashlib
+from html import escape
+
+from claimsift.errors import InputError
+
+# It is inline, because a browser that is turned away cannot fetch a stylesheet either.
+_STYLE = (
+    "body{max-width:34em;margin:15vh auto;padding:0 20px;color:#18212e;"
+    "font:16px/1.5 system-ui,sans-serif}a,b{color:#1f5fa8}h1{font-size:26px;line-height:1.25}"
+)
+STYLE_HASH = f"'sha256-{base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()}'"
+_SIGN_IN = (
+    "Enter the server’s token as the password, with any user name. "
+    "Whoever runs the server can give you the token."
+)
+
+
+def refusal_page(status: int, error: InputError) -> str:
+    advice = _SIGN_IN if status == 401 else f"Hint: {error.hint}"
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>No access · claimsift</title>
+<link rel="icon" href="data:,">
+<style>{_STYLE}</style>
+<main>
+<b>claimsift</b>
+<h1>{escape(error.message)}</h1>
+<p>{escape(advice)}</p>
+<p><a href="">Try again</a></p>
+</main>
+</html>
+"""
