@@ -1,8 +1,12 @@
+import io
 import json
 import re
+from datetime import datetime
 from importlib.resources import files
 
 import numpy as np
+import openpyxl
+import pandas as pd
 import pytest
 
 from claimsift.io.table import NamedFile, ReadOptions
@@ -92,6 +96,60 @@ def test_a_workbooks_limit_names_the_upload(job, trained, tmp_path):
     trained.frame[:3].assign(note="x" * 32_768).to_csv(tmp_path / "x", index=False)
     _, error = refusal(job, upload=NamedFile(tmp_path / "x", "March.csv"), as_workbook=True)
     assert error["message"].startswith("March.csv: a workbook")
+
+
+def workbook_of(job, path):
+    changes = {"upload": NamedFile(path, path.name), "as_workbook": True}
+    status, body = run_job(job.model_copy(update=changes))
+    assert status == file_job.DONE, body
+    sheet = openpyxl.load_workbook(io.BytesIO(body)).active
+    return {column[0].value: column[1:] for column in sheet.columns}
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "stored", "shown"),
+    [
+        ("amount", ["1.234", "2.500,50", "n/a"], [1234, 2500.5, "n/a"], "#,##0.00"),
+        ("amount", ["1.234,00 €", "2,50 €", ""], [1234, 2.5, None], '#,##0.00 "€"'),
+        ("amount", ["1,5 €", "2,5 £", "3"], ["1,5 €", "2,5 £", "3"], "@"),
+        ("paid", ["1.234", "2.500", "7"], [1234, 2500, 7], "#,##0"),
+        ("paid", ["€0,50", "€1 200,25", ""], [0.5, 1200.25, None], '"€"#,##0.00'),
+        ("closed", ["01.02.2025"] * 3, [datetime(2025, 2, 1)] * 3, "yyyy-mm-dd"),
+        ("closed", ["1.2.2025 9:30"] * 3, [datetime(2025, 2, 1, 9, 30)] * 3, "yyyy-mm-dd hh:mm:ss"),
+        ("claim_date", ["03.06.25"] * 3, [datetime(2025, 6, 3)] * 3, "yyyy-mm-dd"),
+        ("claim_id", ["1.001", "1002", "1003"], ["1.001", "1002", "1003"], "@"),
+        ("garage", ["17", "18", "19"], ["17", "18", "19"], "@"),
+        ("section", ["1,1", "1,10", "2"], ["1,1", "1,10", "2"], "@"),
+        ("phone", ["171 123 456"] * 3, ["171 123 456"] * 3, "@"),
+        ("postcode", ["01067", "10115", "80331"], ["01067", "10115", "80331"], "@"),
+    ],
+)
+def test_a_european_export_gives_real_numbers_and_dates(
+    job, trained, tmp_path, name, cells, stored, shown
+):
+    european = {"amount": "1.200,50", "claim_date": "20.06.2025", "policy_start": "15.01.2024"}
+    claims = trained.frame[:3].assign(**european | {name: cells}, place=range(3))
+    claims.to_csv(tmp_path / "export.csv", sep=";", index=False)
+    book = workbook_of(job, tmp_path / "export.csv")
+    column = [book[name][at] for at in np.argsort([cell.value for cell in book["place"]])]
+    assert [cell.value for cell in column] == stored
+    assert column[0].number_format == shown
+
+
+def test_a_workbooks_real_numbers_keep_their_values_among_european_text(job, trained, tmp_path):
+    claims = trained.frame[:3].assign(amount=[1200.5, "2.500,25", 7], rate=1.234)
+    claims.to_excel(tmp_path / "export.xlsx", index=False)
+    book = workbook_of(job, tmp_path / "export.xlsx")
+    assert {cell.value for cell in book["amount"]} == {1200.5, 2500.25, 7}
+    assert {cell.value for cell in book["rate"]} == {1.234}
+
+
+def test_each_sheet_of_claims_is_offered(job, trained, tmp_path):
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        for name in ("North", 'South or "West"'):
+            trained.frame[:20].to_excel(book, sheet_name=name, index=False)
+    _, error = refusal(job, upload=NamedFile(tmp_path / "two.xlsx", "two.xlsx"))
+    assert [setting["value"] for setting in error["settings"]] == ["North", 'South or "West"']
 
 
 def test_the_labels_are_those_of_the_form():

@@ -38,7 +38,8 @@ def page(browser, server):
 
 def give(page, path):
     page.set_input_files("#file", path)
-    expect(page.locator("#results:visible, #error:visible")).to_have_count(1)
+    expect(page.locator("#status")).to_be_empty()
+    expect(page.locator("#results:visible, #error:visible").first).to_be_visible()
 
 
 def tile(page, label):
@@ -61,10 +62,10 @@ def test_a_days_work_by_keyboard_alone(page, trained, model):
         tab_to(page, "#choose")
         page.keyboard.press("Enter")
     chooser.value.set_files(trained.claims)
-    expect(page.locator(f"{ROWS} .name")).to_have_text(worklist["claim_id"][:25].tolist())
+    expect(page.locator(f"{ROWS} .name")).to_contain_text(worklist["claim_id"][:25].tolist())
     assert tile(page, "Claims to investigate") == worklist["refer"].sum()
 
-    tab_to(page, "#count")
+    tab_to(page, "#count", "Shift+Tab")
     page.keyboard.press("Control+A")
     page.keyboard.type("19")
     tab_to(page, "#slider")
@@ -132,8 +133,167 @@ def test_an_error_has_its_hint_and_a_way_out(page, trained, tmp_path):
     trained.frame.drop(columns="amount").to_csv(path, index=False)
     give(page, path)
     expect(page.locator("#error")).to_contain_text('no column "amount"')
-    expect(page.locator("#results")).to_be_hidden()
     expect(page.locator("[name=encoding]")).to_have_value("")
+
+
+def test_keys_find_and_move_and_leave_the_capacity_alone(page, trained, tmp_path):
+    claims = trained.frame[:60].assign(claim_id=[f"2025/{1000 + n}" for n in range(60)])
+    claims.to_csv(tmp_path / "claims.csv", index=False)
+    give(page, tmp_path / "claims.csv")
+    capacity = page.input_value("#count")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(f"{ROWS}:focus .rank")).to_have_text("2")
+    for start, name in (("#count", "1017"), (ROWS, "1018"), ("#search", "1019")):
+        page.locator(start).first.focus()
+        page.keyboard.type(f"/2025/{name}")
+        expect(page.locator(f"{ROWS} .name")).to_have_text([f"2025/{name}"])
+    expect(page.locator("#count")).to_have_value(capacity)
+
+
+@pytest.mark.parametrize("width", [1280, 960, 390])
+def test_long_ids_and_large_sums_are_shown_whole(page, trained, tmp_path, width):
+    names = ["CLM-2025-010088", "0b9e6c1e-7f1d-4c55-9a57-3f0d2f6f8a11"]
+    claims = trained.frame[:2].assign(claim_id=names, amount=["123456789", "900"])
+    claims.to_csv(tmp_path / "claims.csv", index=False)
+    page.set_viewport_size({"width": width, "height": 800})
+    give(page, tmp_path / "claims.csv")
+    cut = "cells => cells.filter(c => c.scrollWidth > c.clientWidth).map(c => c.textContent)"
+    assert page.locator("#list td, #list th").evaluate_all(cut) == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
+def test_the_page_says_that_the_amount_decides(page, trained, model):
+    worklist = model.score(trained.claims)
+    passed_over = worklist[~worklist["refer"]].nlargest(1, "fraud_probability").iloc[0]
+    assert passed_over["fraud_probability"] > worklist["fraud_probability"][worklist["refer"]].min()
+    give(page, trained.claims)
+    expect(page.locator("#rule")).to_contain_text("probability × amount, less 300 for the review")
+    page.fill("#search", passed_over["claim_id"])
+    expect(page.locator("#claim-decision")).to_contain_text(
+        re.compile(f"{float(passed_over['amount']):,.0f}.* ranks it outside the capacity")
+    )
+
+
+def test_neither_back_nor_a_wrong_file_loses_the_list(page, trained, tmp_path):
+    page.set_viewport_size({"width": 960, "height": 800})
+    give(page, trained.claims)
+    page.fill("#count", "7")
+    page.locator(ROWS).nth(1).click()
+    expect(page.locator("#claim")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#claim")).to_be_hidden()
+
+    page.locator(ROWS).nth(2).click()
+    (tmp_path / "wrong.csv").write_text("a,b\n1,2\n")
+    give(page, tmp_path / "wrong.csv")
+    expect(page.locator("#error")).to_contain_text(re.compile("wrong.csv.*earlier one, of new.csv"))
+    expect(page.locator("#error")).to_be_in_viewport()
+    expect(page.locator("#title")).to_have_text("new.csv")
+    with page.expect_download() as download:
+        page.click("#download")
+    book = pd.read_excel(download.value.path(), engine="calamine")
+    assert (len(book), book["refer"].sum()) == (len(trained.frame), 7)
+    assert page.evaluate("history.state") is None
+
+
+def test_two_sheets_of_claims_give_two_buttons(page, trained, tmp_path):
+    with pd.ExcelWriter(tmp_path / "two.xlsx") as book:
+        trained.frame[:20].to_excel(book, sheet_name="North", index=False)
+        trained.frame[20:35].to_excel(book, sheet_name="South", index=False)
+    give(page, tmp_path / "two.xlsx")
+    buttons = page.locator("#error button")
+    expect(buttons).to_have_text(["Read with sheet North", "Read with sheet South"])
+    buttons.last.click()
+    expect(page.locator(ROWS)).to_have_count(15)
+
+
+def test_words_that_mean_blank_can_be_named_one_after_another(page, trained, tmp_path):
+    claims = trained.frame[:20].copy()
+    claims.loc[:1, "amount"] = ["pending", "tbc"]
+    claims.to_csv(tmp_path / "claims.csv", index=False)
+    give(page, tmp_path / "claims.csv")
+    for word in ("pending", "tbc"):
+        page.get_by_role("button", name=f"Read with blank words {word}").click()
+    expect(page.locator(f"{ROWS} .amount", has_text="–")).to_have_count(2)
+
+
+def test_axe_finds_no_barrier_in_any_state(page, server, trained, tmp_path):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright", reason="axe is absent")
+
+    def check():
+        found = axe.Axe().run(page)
+        assert found.violations_count == 0, found.generate_report()
+
+    check()
+    trained.frame[:40].assign(garage="New").to_csv(tmp_path / "claims.csv", index=False)
+    (tmp_path / "wrong.csv").write_text("a,b\n1,2\n")
+    for name in ("claims.csv", "wrong.csv"):
+        give(page, tmp_path / name)
+    check()
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.locator(ROWS).first.click()
+    check()
+    page.set_extra_http_headers({"Origin": "https://other.test"})
+    page.goto(server.url)
+    expect(page.locator("h1")).to_contain_text("another site")
+    check()
+
+
+def test_an_odd_amount_is_marked_and_its_warning_is_unfolded(page, trained, tmp_path):
+    claims = trained.frame[:40].copy()
+    claims.loc[3, "amount"] = "9999999"
+    claims.to_csv(tmp_path / "claims.csv", index=False)
+    give(page, tmp_path / "claims.csv")
+    expect(page.locator("#notices li", has_text="odd-amounts")).to_be_visible()
+    page.fill("#search", "odd-amounts")
+    expect(page.locator(f"{ROWS} .name")).to_have_text([f"{claims['claim_id'][3]} Odd amount"])
+    expect(page.locator("#claim-notices")).to_contain_text("odd-amounts")
+    expect(page.locator("#claim-decision")).to_contain_text("on an amount counted as")
+
+
+@pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
+def test_the_rows_of_one_claim_take_one_place(page, trained, model, tmp_path):
+    once = trained.frame[:40]
+    pd.concat([once.assign(amount="1"), once]).to_csv(tmp_path / "twice.csv", index=False)
+    give(page, tmp_path / "twice.csv")
+    expect(page.locator("#subtitle")).to_contain_text("40 claims in 80 rows")
+    page.fill("#count", "3")
+    expect(page.locator(f"{ROWS}:has(.refer) .rank")).to_have_text(list("112233"))
+    best = model.score(once).nlargest(3, "expected_saving")
+    assert tile(page, "Expected saving") == round(best["expected_saving"].sum())
+    with page.expect_download() as download:
+        page.click("#download")
+    assert pd.read_excel(download.value.path(), engine="calamine")["refer"].sum() == 6
+
+
+def test_the_backtests_range_follows_the_capacity(page, trained, model):
+    give(page, trained.claims)
+    claims = len(trained.frame)
+    for checked in (2, 37, 333, claims):
+        page.fill("#count", str(checked))
+        caught = model.forecast.at_capacity(claims, checked)
+        assert caught.high <= checked
+        expect(page.locator("#basis b")).to_have_text(
+            f"{caught.low:,.0f} to {caught.high:,.0f} frauds in {checked:,} claims"
+        )
+    expect(page.locator("#scope")).to_be_hidden()
+
+
+def test_the_page_says_where_a_models_forecast_does_not_hold(
+    page, serving, trained, model, tmp_path
+):
+    forecast = model.forecast.model_copy(update={"capacities": (), "precisions": ()})
+    summary = model.summary | {"findings": [{"code": "only-investigated", "column": None}]}
+    model.model_copy(update={"forecast": forecast, "summary": summary}).save(tmp_path / "model")
+    with serving(model=tmp_path / "model") as running:
+        page.goto(running.url)
+        give(page, trained.claims)
+    expect(page.locator("#scope")).to_be_visible()
+    page.fill("#share", str(round(100 * forecast.outlooks["referred"].value)))
+    expect(page.locator("#basis b")).to_be_visible()
+    page.fill("#share", "60")
+    expect(page.locator("#basis")).to_contain_text("only near the capacity that it was trained for")
 
 
 def test_fifty_thousand_claims_are_drawn_a_page_at_a_time(page, tmp_path):

@@ -32,7 +32,7 @@ from claimsift.io.names import loose_name
 from claimsift.io.native import cell_text, written_cells
 from claimsift.io.table import NamedFile, ReadOptions, find_name
 from claimsift.io.xlsx import SheetScan, check_archive, scan_sheet, shared_string_bytes
-from claimsift.wording import setting
+from claimsift.wording import joined, setting
 
 _BLOCK_ROWS = 10_000
 # The records of an error value and of a formula that gave one, in the format of Excel 97.
@@ -166,7 +166,7 @@ def _rows(sheet: CalamineSheet, errors: dict[Area, str]) -> Iterator[list]:
 def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candidate]) -> Finding:
     name = chosen.sheet.name
     rivals = [
-        f'"{other.sheet.name}"'
+        other.sheet.name
         for other in candidates
         if other is not chosen
         and other.fit == chosen.fit
@@ -174,9 +174,11 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
         and other.sheet.height > 1
     ]
     if rivals and chosen.header.matches:
+        listed = ", ".join(f'"{rival}"' for rival in rivals)
+        choices = joined(" or ", [setting("sheet", each) for each in (name, *rivals)])
         raise InputError(
-            f'{source}: the sheets "{name}" and {", ".join(rivals)} could each hold the claims.',
-            "choose one with " + setting("sheet") + ", or put all the claims on one sheet.",
+            f'{source}: the sheets "{name}" and {listed} could each hold the claims.',
+            "choose one with " + choices + ", or put all the claims on one sheet.",
         )
     why = "has the expected columns" if chosen.header.matches else "holds the largest table"
     return Finding(

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from claimsift.artifact.model import ModelArtifact
 from claimsift.features.inputs import Input
+from claimsift.findings import Finding, worst_first
 from claimsift.io.arrays import strings, take
 from claimsift.io.distinct import encode
 from claimsift.scoring.batch import Batch
@@ -17,6 +19,8 @@ from claimsift.scoring.worklist import Worklist
 from claimsift.server.page_wording import page_words
 
 _BARS = 10
+# A model of format 1 has one capacity's range, which holds within this factor of that capacity.
+_NEAR = 1.25
 
 
 def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
@@ -45,21 +49,52 @@ def _bars(reasons: Reasons) -> dict[str, np.ndarray]:
     return {"bar_inputs": drawn, "bar_parts": parts.round(3), "bar_rest": rest.round(3)}
 
 
+def _shown(notice: Finding) -> dict[str, Any]:
+    words = page_words(notice.message, notice.hint)
+    return {"code": notice.code, "severity": notice.severity, **words}
+
+
+def _backtest(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
+    """The range of the hit rate at some numbers of claims `checked`, to interpolate between."""
+    if (forecast := model.forecast) is None:
+        return None
+    stored = forecast.outlooks["referred"].value
+    shares = forecast.capacities or (stored / _NEAR, stored * _NEAR)
+    rates = [
+        {"checked": checked, "low": caught.low / checked, "high": caught.high / checked}
+        for checked in (share * claims for share in shares if share)
+        for caught in [forecast.at_capacity(claims, checked)]
+    ]
+    return {
+        "hit_rates": rates,
+        "any_capacity": bool(forecast.capacities),
+        "only_investigated": any(f.code == "only-investigated" for f in model.facts.findings),
+    }
+
+
 def page_data(worklist: Worklist) -> dict[str, Any]:
     """The page's JSON for a worklist that has reasons for all claims.
 
-    Lists are in the file's order, and `order` gives the claims' places, best first.
+    Lists are in the file's order, and `order` gives the rows' places, best first. The rows of one
+    claim share a `rank`, and its most suspect row comes first.
     """
     model = worklist.model
     figures: dict[str, list[np.ndarray]] = defaultdict(list)
     cells: list[pa.Table] = []
     inputs: list[list[pa.Array]] = [[] for _ in model.inputs]
     sentences: list[pa.Array] = []
-    for table, assessment in worklist.assessments():
+    notices: dict[Finding, int] = {}
+    row_notices: dict[int, list[int]] = {}
+    start = 0
+    for table, assessment in worklist.assessments(novelties=True):
+        for at, found in assessment.notices.items():
+            row_notices[start + at] = [notices.setdefault(each, len(notices)) for each in found]
+        start += len(table)
         batch, reasons = assessment.batch, assessment.reasons
         assert reasons is not None
         results = {c.page_key: values for c, values in results_of(assessment) if c.page_key}
-        claim_figures = {"row": table.rows, "amount": batch.amount, **results, **_bars(reasons)}
+        amounts = {"amount": batch.amount, "counted_amount": batch.counted_amount}
+        claim_figures = {"row": table.rows, **amounts, **results, **_bars(reasons)}
         for name, values in claim_figures.items():
             if values is not None:
                 figures[name].append(values.ravel())
@@ -69,15 +104,17 @@ def page_data(worklist: Worklist) -> dict[str, Any]:
             shown.append(_as_read(item, values, batch))
 
     whole, ids = pa.concat_tables(cells), [*model.roles.ids, *model.facts.id_columns]
+    claims, rank = worklist.claim_ranking, worklist.ranking.rank
+    is_repeat = np.ones(len(worklist), bool)
+    is_repeat[worklist.best_rows] = False
     return {
-        "order": np.argsort(worklist.ranking.rank),
-        "referred": int(worklist.ranking.refer.sum()),
-        "forecast": model.forecast and model.forecast.over(len(worklist)),
-        "notices": [
-            {"code": notice.code, "severity": notice.severity}
-            | page_words(notice.message, notice.hint)
-            for notice in worklist.notices
-        ],
+        "order": np.lexsort((is_repeat, rank)),
+        "rank": rank,
+        "referred": claims.referred,
+        "forecast": model.forecast and model.forecast.over(len(claims)),
+        "backtest": _backtest(model, len(claims)),
+        "notices": list(map(_shown, worst_first(worklist.notices))),
+        "claim_notices": {"notices": list(map(_shown, notices)), "rows": row_notices},
         "identifier": next(filter(None, map(table.find, ids)), None),
         "columns": [{"name": name, **_coded(whole[name].chunks)} for name in whole.column_names],
         "inputs": [

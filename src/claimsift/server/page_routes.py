@@ -3,8 +3,7 @@
 import re
 import subprocess
 import sys
-from collections.abc import Awaitable, Callable
-from dataclasses import fields
+from collections.abc import Awaitable, Callable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +16,7 @@ from claimsift.io.table import NamedFile, ReadOptions
 from claimsift.server import file_job
 from claimsift.server.bodies import limited_body
 from claimsift.server.gate import JSON, SERVER_FAILED, log, refused
+from claimsift.server.page_wording import FORM_LABELS
 from claimsift.server.settings import Service
 
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -80,6 +80,13 @@ async def _while_connected(request: Request, work: Callable[[], Awaitable[Respon
     return response
 
 
+def _read_options(asked: Mapping[str, str]) -> ReadOptions:
+    """The settings of the page's form, where semicolons part the words that mean blank."""
+    given = {name: asked.get(name) or None for name in FORM_LABELS}
+    words = [word.strip() for word in (given.pop("missing") or "").split(";")]
+    return ReadOptions(**given, missing=list(filter(None, words)))
+
+
 def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: bool) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         asked = request.query_params
@@ -89,7 +96,7 @@ def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: boo
                 model_file=folder / "model.claimsift",
                 upload=NamedFile(folder / "upload", asked.get("name") or "The file"),
                 limits=service.limits,
-                options=ReadOptions(*(asked.get(f.name) or None for f in fields(ReadOptions))),
+                options=_read_options(asked),
                 capacity=asked.get("capacity"),
                 as_workbook=as_workbook,
             )

@@ -10,6 +10,7 @@ FORM_LABELS = {
     "sheet": "Sheet",
     "decimal": "Decimal mark",
     "date_format": "Date format",
+    "missing": "Blank words",
 }
 
 

@@ -17,7 +17,7 @@ function tile(label, value, note) {
 }
 
 function tiles(n) {
-  const all = claims.length;
+  const all = claims.count;
   const made = [tile("Claims to investigate", whole(n), `${percent(n / all)} of ${whole(all)}`)];
   if (!claims.frauds) return made;
   const [caught, total] = [claims.frauds[n], claims.frauds[all]];
@@ -29,14 +29,16 @@ function tiles(n) {
   return made;
 }
 
-function basis() {
-  const { forecast } = claims.data;
-  if (!claims.frauds) return "This model ranks claims by how unusual they are. It gives no probability, so no frauds or money can be forecast.";
+function basis(n) {
+  const { forecast, backtest, referred } = claims.data;
+  if (!claims.frauds) return ["This model ranks claims by how unusual they are. It gives no probability, so no frauds or money can be forecast."];
   const sums = "These add up the claims’ probabilities.";
-  if (!forecast) return sums;
+  if (!backtest || !n) return [sums];
   const range = (figure) => `${whole(figure.low)} to ${whole(figure.high)}`;
-  const saving = forecast.saving ? ` and a saving of ${range(forecast.saving)}` : "";
-  return `${sums} To plan, use the backtest: at the model’s cutoff, ${range(forecast.frauds_caught)} frauds${saving} in a file this size (90% range).`;
+  const caught = claims.fraudRange(n);
+  if (!caught) return [`${sums} This model’s backtest gives a range only near the capacity that it was trained for. Retrain it to get one for any.`];
+  const saving = forecast.saving && n === referred ? ` At the model’s cutoff, it gives a saving of ${range(forecast.saving)}.` : "";
+  return [`${sums} To plan, use the backtest: `, element("b", "", `${range(caught)} frauds in ${counted(n, "claim")}`), ` (90% range).${saving}`];
 }
 
 function drawCurve() {
@@ -46,13 +48,13 @@ function drawCurve() {
   if (!totals) return;
   const low = totals.reduce((a, b) => Math.min(a, b));
   const span = totals.reduce((a, b) => Math.max(a, b)) - low || 1;
-  pointAt = (n) => [(WIDTH * n) / claims.length, HEIGHT * (1 - (totals[n] - low) / span)];
-  const steps = Array.from({ length: POINTS + 1 }, (_, step) => Math.round((step * claims.length) / POINTS));
+  pointAt = (n) => [(WIDTH * n) / claims.count, HEIGHT * (1 - (totals[n] - low) / span)];
+  const steps = Array.from({ length: POINTS + 1 }, (_, step) => Math.round((step * claims.count) / POINTS));
   const curve = `M${steps.map(pointAt).join("L")}`;
   draw("curve", curve);
   draw("area", `${curve}V${pointAt(0)[1]}Z`);
   draw("zero", `M${pointAt(0)}H${WIDTH}`);
-  draw("chance", `M${pointAt(0)}L${pointAt(claims.length)}`);
+  draw("chance", `M${pointAt(0)}L${pointAt(claims.count)}`);
   byId("chart-title").textContent = `Expected ${claims.savings ? "saving" : "frauds"} by capacity. Dashed: picking at random.`;
 }
 
@@ -61,11 +63,12 @@ function setCapacity(wanted, typedIn) {
   slider.value = Math.round(wanted);
   const n = capacity();
   if (typedIn !== count) count.value = n;
-  if (typedIn !== share) share.value = Number(((100 * n) / claims.length).toFixed(1));
+  if (typedIn !== share) share.value = Number(((100 * n) / claims.count).toFixed(1));
   slider.setAttribute("aria-valuetext", counted(n, "claim"));
   byId("to-cutoff").setAttribute("aria-pressed", n === claims.data.referred);
   byId("to-best").setAttribute("aria-pressed", n === best);
   byId("tiles").replaceChildren(...tiles(n));
+  byId("basis").replaceChildren(...basis(n));
   if (pointAt) {
     draw("marker", `M${pointAt(n)}V${HEIGHT}`);
     draw("dot", `M${pointAt(n)}h0`);
@@ -77,19 +80,19 @@ function setCapacity(wanted, typedIn) {
 export function showCapacity(scored, onChange) {
   [claims, changed] = [scored, onChange];
   const { referred } = claims.data;
-  for (const input of [slider, count]) Object.assign(input, { min: Math.min(1, referred), max: claims.length });
+  for (const input of [slider, count]) Object.assign(input, { min: Math.min(1, referred), max: claims.count });
   best = claims.savings?.reduce((top, total, n, totals) => (total > totals[top] ? n : top), 0);
   byId("to-cutoff").textContent = `Model’s cutoff: ${whole(referred)}`;
   Object.assign(byId("to-best"), { hidden: !best || best === referred, textContent: `Highest saving: ${whole(best)}` });
-  byId("all-claims").textContent = `all ${whole(claims.length)}`;
-  byId("basis").textContent = basis();
+  byId("all-claims").textContent = `all ${whole(claims.count)}`;
+  byId("scope").hidden = !claims.data.backtest?.only_investigated;
   drawCurve();
   setCapacity(referred);
 }
 
 slider.addEventListener("input", () => setCapacity(capacity()));
 count.addEventListener("input", () => count.value && setCapacity(count.valueAsNumber, count));
-share.addEventListener("input", () => share.value && setCapacity((share.valueAsNumber * claims.length) / 100, share));
+share.addEventListener("input", () => share.value && setCapacity((share.valueAsNumber * claims.count) / 100, share));
 for (const input of [count, share]) input.addEventListener("change", () => setCapacity(capacity()));
 byId("to-cutoff").addEventListener("click", () => setCapacity(claims.data.referred));
 byId("to-best").addEventListener("click", () => setCapacity(best));

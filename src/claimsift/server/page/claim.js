@@ -1,10 +1,11 @@
 // One claim and its reasons: beside the list on a wide screen, and over it on a narrow one.
 
-import { badge, byId, counted, element, hundredths, percent, signed, splitReason, whole } from "./text.js";
+import { badge, byId, counted, element, hundredths, noticeItem, percent, signed, splitReason, whole } from "./text.js";
 
 const panel = byId("claim");
 const narrow = matchMedia("(max-width: 1099px)");
 const NEGLIGIBLE = 0.005;
+const COVERING = "claim";
 let goBack;
 
 function barRow({ name, value, part }, low, span) {
@@ -38,11 +39,22 @@ function reasonItem(reason) {
 function figures(claims, place) {
   const [probability, saving] = ["probability", "saving"].map((name) => claims.figure(name, place));
   return [
-    `Rank ${whole(place + 1)} of ${whole(claims.length)}`,
+    `Rank ${whole(claims.rank(place))} of ${whole(claims.count)}`,
     probability == null ? `score ${hundredths(claims.figure("score", place))}` : `${percent(probability)} likely fraud`,
     saving != null && `expected saving ${whole(saving)}`,
     claims.identifier && `row ${claims.figure("row", place)}`,
   ].filter(Boolean).map((figure) => figure.replaceAll(" ", "\u00a0")).join(" · ");
+}
+
+// Why the claim is referred or not, where its probability alone would mislead.
+function decision(claims, place, refer) {
+  if (claims.rank(place) === claims.rank(place - 1)) return "Another row of this claim is more suspect, and sets its rank.";
+  if (!claims.amountDecides) return "";
+  const [probability, amount, counts, saving] = ["probability", "amount", "counted_amount", "saving"].map((name) => claims.figure(name, place));
+  const basis = amount == null ? "with no amount given" : `on an amount ${counts === amount ? "of" : "counted as"} ${whole(counts)}`;
+  const stake = `${percent(probability)} likely fraud ${basis}`;
+  const worth = `a check is expected to ${saving < 0 ? "lose" : "save"} ${whole(Math.abs(saving))} after its cost`;
+  return `At ${stake}, ${worth}. That ranks it ${refer ? "within" : "outside"} the capacity.`;
 }
 
 export function showClaim(claims, place, refer) {
@@ -51,6 +63,8 @@ export function showClaim(claims, place, refer) {
   byId("claim-title").textContent = `${claims.identifier?.name ?? ""} ${claims.name(place)}`.trim();
   byId("claim-verdict").replaceChildren(badge(refer));
   byId("claim-figures").textContent = figures(claims, place);
+  byId("claim-decision").textContent = decision(claims, place, refer);
+  byId("claim-notices").replaceChildren(...claims.notices(place).map((notice) => noticeItem(notice)));
   byId("claim-reasons").replaceChildren(...claims.reasons(place).map(reasonItem));
   byId("bars").tBodies[0].replaceChildren(...barRows(claims, place));
   const cells = claims.cells(place).flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]);
@@ -60,9 +74,18 @@ export function showClaim(claims, place, refer) {
 // `back` gives the keyboard back to the list.
 export function openClaim(back) {
   goBack = back;
-  if (narrow.matches) panel.showModal();
+  if (narrow.matches) {
+    panel.showModal();
+    // It looks like a page of its own, so the browser's Back must lead to the list.
+    history.pushState(COVERING, "");
+  }
   panel.scrollTop = 0;
   panel.focus();
+}
+
+// Lift the claim off the list, where it covers it.
+export function closeClaim() {
+  if (panel.matches(":modal")) panel.close();
 }
 
 function dock() {
@@ -73,6 +96,8 @@ function dock() {
 panel.addEventListener("keydown", (event) => event.key === "Escape" && !narrow.matches && goBack?.());
 panel.addEventListener("click", (event) => event.target === panel && event.clientX < panel.getBoundingClientRect().left && panel.close());
 byId("close").addEventListener("click", () => panel.close());
+panel.addEventListener("close", () => history.state === COVERING && history.back());
+addEventListener("popstate", closeClaim);
 narrow.addEventListener("change", dock);
 dock();
 

@@ -1,4 +1,4 @@
-// A scored file. A claim is known by its place in the ranking, from 0.
+// A scored file. A row is known by its place in the ranking, from 0. The rows of one claim share a rank.
 
 const textAt = (coded, at) => coded.texts[coded.codes[at]];
 
@@ -10,17 +10,42 @@ function runningTotal(values, order) {
 }
 
 export class Claims {
-  constructor(data) {
+  constructor(data, model) {
     this.data = data;
+    this.model = model;
+    this.amountDecides = model.cutoff_on === "expected_saving" && Boolean(data.amount);
     this.length = data.order.length;
     this.identifier = data.columns.find((column) => column.name === data.identifier);
+    const bestRows = data.order.filter((_, place) => this.rank(place) !== this.rank(place - 1));
+    this.count = bestRows.length;
     // Entry n of each is the total over the best n claims.
-    this.frauds = runningTotal(data.probability, data.order);
-    this.savings = runningTotal(data.saving, data.order);
+    this.frauds = runningTotal(data.probability, bestRows);
+    this.savings = runningTotal(data.saving, bestRows);
   }
 
   figure(name, place) {
     return this.data[name]?.[this.data.order[place]];
+  }
+
+  rank(place) {
+    return this.figure("rank", place);
+  }
+
+  notices(place) {
+    const { notices, rows } = this.data.claim_notices;
+    return (rows[this.data.order[place]] ?? []).map((at) => notices[at]);
+  }
+
+  // The backtest's range of frauds among the best n claims, or null where it says nothing.
+  fraudRange(n) {
+    const { hit_rates: rates, any_capacity: anyCapacity } = this.data.backtest;
+    const below = rates.findLast(({ checked }) => checked <= n);
+    const above = rates.find(({ checked }) => checked >= n);
+    if (!anyCapacity && !(below && above)) return null;
+    const [from, to] = [below ?? above, above ?? below];
+    const step = from === to ? 0 : (n - from.checked) / (to.checked - from.checked);
+    const frauds = (end) => n * (from[end] + step * (to[end] - from[end]));
+    return { low: frauds("low"), high: frauds("high") };
   }
 
   name(place) {
@@ -51,7 +76,7 @@ export class Claims {
     return this.data.columns.map((column) => [column.name, textAt(column, this.data.order[place])]);
   }
 
-  // The places of claims with this text in a cell or a reason. An exact identifier comes first.
+  // The places of claims with this text in a cell or a reason, or as a notice's code. An exact identifier comes first.
   matching(query) {
     const { order, columns, reasons } = this.data;
     const wanted = query.trim().toLowerCase();
@@ -64,8 +89,9 @@ export class Claims {
       const width = codes.length / this.length;
       for (let at = 0; at < codes.length; at++) if (hits[codes[at]]) found[Math.floor(at / width)] = 1;
     }
+    const noticed = (place) => this.notices(place).some(({ code }) => code === wanted);
     const named = (place) => this.name(place).toLowerCase() === wanted;
-    const matches = places.filter((place) => found[order[place]] || named(place));
+    const matches = places.filter((place) => found[order[place]] || named(place) || noticed(place));
     return [...matches.filter(named), ...matches.filter((place) => !named(place))];
   }
 }

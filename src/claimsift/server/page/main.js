@@ -1,14 +1,17 @@
 // Taking a file, telling what is wrong with it, and fetching its worklist and workbook.
 
 import { capacity, showCapacity } from "./capacity.js";
+import { closeClaim } from "./claim.js";
 import { Claims } from "./claims.js";
-import { setReferred, showList } from "./list.js";
-import { byId, counted, element, whole } from "./text.js";
+import { focusRow, setReferred, showList } from "./list.js";
+import { byId, counted, element, noticeItem, whole } from "./text.js";
 
 const form = byId("reading-form");
+const formSettings = () => Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
 
-// `scored` is the worklist on show, with the settings that it was read by.
-let model, file, scored, underWay;
+// An upload is a file with the settings to read it by. `latest` is the last one tried, and `scored`
+// the one on show, which stays until another has been scored.
+let model, latest, scored, underWay;
 
 class Refusal extends Error {
   constructor({ message, hint, settings }) {
@@ -31,14 +34,12 @@ function setStatus(text, busy = false) {
   byId("status").classList.toggle("busy", busy);
 }
 
-// Each value that a hint proposes for the form gets a button that applies it.
-function remedies(settings) {
+// Each value that a hint proposes for the form gets a button that reads the upload with it.
+function remedies(settings, upload) {
   return settings.filter(({ value }) => value).map(({ name, label, value }) => {
     const button = element("button", "", `Read with ${label.toLowerCase()} ${value}`);
-    button.addEventListener("click", () => {
-      form.elements[name].value = value;
-      score();
-    });
+    const earlier = name === "missing" && upload.settings.missing ? `${upload.settings.missing}; ` : "";
+    button.addEventListener("click", () => score(upload.file, { ...upload.settings, [name]: earlier + value }));
     return button;
   });
 }
@@ -47,8 +48,11 @@ function showError(error) {
   const lost = { message: "The server could not be reached.", hint: "check that it is running, and try again." };
   const { message, hint, settings = [] } = error instanceof Refusal ? error : lost;
   const lines = [element("strong", "", message), hint && `Hint: ${hint}`].filter(Boolean);
-  byId("error").replaceChildren(...lines.map((line) => element("p", "", line)), ...remedies(settings));
+  byId("error").replaceChildren(...lines.map((line) => element("p", "", line)), ...remedies(settings, latest));
+  if (scored && scored !== latest) byId("error").append(element("p", "note", `The list below is still the earlier one, of ${scored.file.name}.`));
+  closeClaim();
   byId("error").hidden = false;
+  byId("error").scrollIntoView({ block: "nearest" });
   setStatus("");
   if (settings.length) {
     byId("reading").open = true;
@@ -75,34 +79,35 @@ function showNotices(notices) {
   const warnings = notices.filter((notice) => notice.severity !== "info").length;
   Object.assign(byId("notices"), { hidden: !notices.length, open: warnings > 0, className: warnings ? "warning" : "" });
   byId("notices-count").textContent = `${counted(notices.length, "notice")} about this file`;
-  byId("notices-list").replaceChildren(
-    ...notices.map(({ severity, code, message, hint, settings }) =>
-      element("li", severity, element("code", "", code), ` ${message} `, element("span", "note", hint), " ", ...remedies(settings)),
-    ),
-  );
+  byId("notices-list").replaceChildren(...notices.map((notice) => noticeItem(notice, ...remedies(notice.settings, scored))));
 }
 
-function showWorklist(data, query) {
-  const claims = new Claims(data);
-  scored = { claims, query };
-  byId("subtitle").textContent = `${counted(claims.length, "claim")}, ranked by ${model.cutoff_on.replace("_", " ")}.`;
-  showNotices(data.notices);
+function showFile({ name }) {
+  document.body.classList.add("has-file");
+  byId("title").textContent = name;
+  byId("subtitle").textContent = "";
+  byId("choose").textContent = "Choose another file";
+}
+
+function showSettings(settings) {
+  for (const input of form.querySelectorAll("input")) input.value = settings[input.name] ?? "";
+  byId("reading-said").textContent = Object.entries(settings).map(([name, value]) => `· ${name.replace("_", " ")} ${value}`).join(" ");
+  byId("read-again").disabled = false;
+}
+
+function showWorklist({ file, claims }) {
+  closeClaim();
+  showFile(file);
+  const rows = claims.length > claims.count ? ` in ${counted(claims.length, "row")}` : "";
+  byId("subtitle").textContent = `${counted(claims.count, "claim")}${rows}, ranked by ${model.cutoff_on.replace("_", " ")}.`;
+  showNotices(claims.data.notices);
   showList(claims);
   showCapacity(claims, setReferred);
   byId("results").hidden = byId("download").hidden = false;
   byId("needed").hidden = true;
   byId("reading").open = false;
   byId("choose").className = "";
-  byId("count").focus({ preventScroll: true });
-}
-
-function clearWorklist() {
-  byId("results").hidden = byId("download").hidden = byId("notices").hidden = true;
-  byId("needed").hidden = byId("read-again").disabled = false;
-  document.body.classList.add("has-file");
-  byId("title").textContent = file.name;
-  byId("subtitle").textContent = "";
-  byId("choose").textContent = "Choose another file";
+  focusRow({ preventScroll: true });
 }
 
 async function copyOf(chosen) {
@@ -117,38 +122,38 @@ async function copyOf(chosen) {
   return new File([content], chosen.name);
 }
 
-function score() {
-  const settings = [...new FormData(form)].filter(([, value]) => value);
-  byId("reading-said").textContent = settings.map(([name, value]) => `· ${name.replace("_", " ")} ${value}`).join(" ");
-  clearWorklist();
-  return work("Reading and scoring the claims…", async (signal) => {
+function send(route, { file, settings }, signal, more = {}) {
+  return call(route, { name: file.name, ...settings, ...more }, { method: "POST", body: file, signal });
+}
+
+function score(file, settings) {
+  const upload = (latest = { file, settings });
+  closeClaim();
+  showSettings(settings);
+  if (!scored) showFile(file);
+  byId("intake").scrollIntoView({ block: "nearest" });
+  return work(`Reading and scoring ${file.name}…`, async (signal) => {
     await loadModel(signal);
-    const copy = await copyOf(file);
-    signal.throwIfAborted();
-    file = copy;
-    const query = { name: file.name, ...Object.fromEntries(settings) };
-    const answer = await call("page/worklist", query, { method: "POST", body: file, signal });
-    showWorklist(await answer.json(), query);
+    upload.file = await copyOf(file);
+    const answer = await send("page/worklist", upload, signal);
+    upload.claims = new Claims(await answer.json(), model);
+    showWorklist((scored = upload));
     return "";
   });
 }
 
 function take(files) {
   if (files.length > 1) return showError(new Refusal({ message: "That is several files.", hint: "drop one at a time." }));
-  if (!files.length) return;
   // Settings that were needed for one file could misread the next.
-  if (file) form.reset();
-  [file] = files;
-  score();
+  if (files.length) score(files[0], latest ? {} : formSettings());
 }
 
 function download() {
   if (byId("status").classList.contains("busy")) return;
   const [count, { data }] = [capacity(), scored.claims];
-  const query = { ...scored.query, ...(count === data.referred ? {} : { capacity: count }) };
-  const name = `${file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-worklist.xlsx`;
+  const name = `${scored.file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-worklist.xlsx`;
   work(`Writing the workbook, with ${counted(count, "claim")} referred…`, async (signal) => {
-    const answer = await call("page/workbook", query, { method: "POST", body: file, signal });
+    const answer = await send("page/workbook", scored, signal, count === data.referred ? {} : { capacity: count });
     if (answer.headers.get("X-Model-SHA256") !== data.model_sha256) {
       throw new Refusal({ message: "The server has a new model since this file was scored.", hint: "choose the file again." });
     }
@@ -173,7 +178,7 @@ byId("file").addEventListener("change", ({ target }) => {
 byId("download").addEventListener("click", download);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  score();
+  score(latest.file, formSettings());
 });
 for (const kind of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(kind, (event) => {

@@ -32,4 +32,6 @@ export function splitReason(reason) {
 }
 
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const noticeItem = ({ severity, code, message, hint }, ...more) =>
+  element("li", severity, element("code", "", code), ` ${message} `, element("span", "note", hint), " ", ...more);
 export const badge = (refer) => element("span", refer ? "badge refer" : "badge", refer ? "Refer" : "Not referred");
