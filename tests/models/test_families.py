@@ -108,6 +108,24 @@ def test_pruning_shrinks_the_tree(criterion, draw_claims):
     assert sizes[0] > sizes[1] > sizes[2] == 1
 
 
+@pytest.mark.parametrize("name", ["forest", "bagging"])
+@pytest.mark.parametrize(("balance", "weight"), [("none", 1.0), ("50/50", 1.0), ("none", 5.0)])
+def test_trees_that_find_no_split_vote_the_fraud_rate(name, balance, weight):
+    random = np.random.default_rng(0)
+    # Only the first flag is common enough to fill a leaf.
+    values = (random.random((1000, 4)) < [0.3, 0.004, 0.004, 0.004]).astype(float)
+    fraud = random.random(1000) < 0.08 + 0.5 * values[:, 0]
+    flags = tuple(Input(name=flag, kind="category", levels=("No", "Yes")) for flag in "abcd")
+    sample = Sample(Features(values, flags), fraud, np.ones(1000))
+    for claims in sample, sample.keep([1, 2, 3]):
+        fit = fit_candidate(Candidate(name, balance=balance, weight=weight), claims, 0)
+        score = fit.score(claims.features)
+        assert sigmoid(score).mean() == pytest.approx(claims.fraud_rate, abs=0.03)
+        assert fit.export().score(claims.features.values) == pytest.approx(score)
+    evenly = fit_candidate(Candidate(name, balance="50/50"), sample, 0)
+    assert np.array_equal(evenly.decide(sample.features) > 0, values[:, 0] == 1)
+
+
 def test_stepwise_and_vip_find_the_columns_that_matter(draw_claims):
     claims = draw_claims(2000)
     stepwise = details(fit_candidate(Candidate("stepwise", {"stop": "bic"}), claims, 0))

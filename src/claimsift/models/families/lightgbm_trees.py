@@ -1,5 +1,6 @@
 """Gradient boosting, the random forest and bagging, all grown by LightGBM."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -48,6 +49,14 @@ def _importance(booster: lightgbm.Booster, design: Design) -> dict[str, Any]:
     }
 
 
+def _mend_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
+    """Make a forest's trees that found no split vote the fraud rate. LightGBM has them vote 0."""
+    sizes = re.findall(r"^num_leaves=(\d+)", booster.model_to_string(), re.MULTILINE)
+    for tree, leaves in enumerate(sizes):
+        if leaves == "1":
+            booster.set_leaf_output(tree, 0, rate)
+
+
 def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
     # One thread, so that the model is the same on any number of cores.
     parameters |= {"seed": seed, "num_threads": 1, "deterministic": True, "verbosity": -1}
@@ -55,6 +64,8 @@ def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
     claims = lightgbm.Dataset(with_blanks(design.values), design.fraud, weight=design.weight)
     booster = lightgbm.train(parameters, claims, trees)
     averaged = parameters.get("boosting") == "rf"
+    if averaged:
+        _mend_unsplit_trees(booster, np.average(design.fraud, weights=design.weight))
 
     def decide(values: np.ndarray) -> np.ndarray:
         total = np.asarray(
