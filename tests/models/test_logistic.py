@@ -3,12 +3,16 @@ import pandas as pd
 import pytest
 
 from claimsift.dataset.prepare import prepare
+from claimsift.dataset.sample import Sample
 from claimsift.dataset.settings import ClaimSettings
+from claimsift.features.inputs import Features, Input
 from claimsift.measures.probability import sigmoid
 from claimsift.measures.ranking import auc
 from claimsift.models.encodings.standard import standard
+from claimsift.models.families import logistic, penalised
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
+from claimsift.models.posterior import QuadraticLikelihood
 
 ROWS = 5_000
 
@@ -55,3 +59,29 @@ def test_a_many_valued_category_never_sees_its_own_claims_label():
     design = standard(sample, 0)
     assert auc(design.terms[0].encode(sample.features.values[:, 0])[:, 0], sample.fraud) > 0.7
     assert auc(design.values[:, 0], sample.fraud) == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("claims", [10, 200])
+def test_the_posterior_is_the_textbooks_with_few_claims_or_many(claims):
+    random = np.random.default_rng(0)
+    rows, slope = random.normal(size=(claims, 60)), random.normal(size=60)
+    spread, live = random.uniform(0.002, 3, 60), random.random(60) < 0.7
+    mean, determined = QuadraticLikelihood(rows, slope).posterior(spread, live)
+    covariance = np.linalg.inv(rows[:, live].T @ rows[:, live] + np.diag(spread[live] ** -2))
+    assert mean[live] == pytest.approx(covariance @ slope[live])
+    assert determined[live] == pytest.approx(1 - covariance.diagonal() / spread[live] ** 2)
+    assert not np.r_[mean[~live], determined[~live]].any()
+
+
+def test_the_short_cuts_for_a_wide_design_hardly_move_a_score(monkeypatch):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(300, penalised.WIDE_DESIGN + 20))
+    inputs = tuple(Input(name=f"x{column}", kind="number") for column in range(values.shape[1]))
+    fraud = random.random(300) < sigmoid(2 * values[:, 0] - 1.5)
+    sample = Sample(Features(values, inputs), fraud, np.ones(300))
+    quick = fit_candidate(Candidate("logistic"), sample, 0)
+    for module in logistic, penalised:
+        monkeypatch.setattr(module, "WIDE_DESIGN", np.inf)
+    full = fit_candidate(Candidate("logistic"), sample, 0)
+    assert quick.converged
+    assert quick.score(sample.features) == pytest.approx(full.score(sample.features), abs=0.02)

@@ -8,20 +8,26 @@ from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.paired import Paired, products
 from claimsift.measures.probability import sigmoid
 from claimsift.models.encodings.curved import curved
-from claimsift.models.families.penalised import fit_ridge, has_converged
+from claimsift.models.families.penalised import WIDE_DESIGN, fit_ridge, has_converged
 from claimsift.models.family import Design, Family, Learned, Settings, one_of
 from claimsift.models.pairs import PAIR_SPREAD, significant_pairs
+from claimsift.models.posterior import QuadraticLikelihood
 
 _FIRST_SPREAD, _PLAIN_SPREAD = 0.5, 30.0
 _SPREAD_LIMITS = (0.002, 3.0)
+_NEGLIGIBLE_SPREAD = 0.01
 _EVIDENCE_ROUNDS = 15
 _PAIR_ROUNDS = 3
 
 
+def _live(spread: np.ndarray, least: float) -> np.ndarray:
+    """The columns worth fitting, and never none. One shrunk to `least` would only cost time."""
+    return (spread > least) | (spread == spread.max())
+
+
 def _fit(design: Design, spread: np.ndarray) -> tuple[np.ndarray, float, bool]:
     """Fit with a normal prior of this spread on each coefficient: a ridge on rescaled columns."""
-    # A column shrunk to nothing would only cost time.
-    live = (spread > _SPREAD_LIMITS[0]) | (spread == spread.max())
+    live = _live(spread, _SPREAD_LIMITS[0])
     scaled = design.values[:, live]
     scaled *= spread[live]
     model = fit_ridge(scaled, design, 1.0)
@@ -42,14 +48,13 @@ def _learned_spread(design: Design) -> np.ndarray:
     information = design.weight * probability * (1 - probability)
     centred = design.values - information @ design.values / information.sum()
     centred *= np.sqrt(information)[:, None]
-    curvature = centred.T @ centred
-    information_vector = curvature @ coefficients + coefficients / spread**2
+    slope = centred @ coefficients @ centred + coefficients / spread**2
+    likelihood = QuadraticLikelihood(centred, slope)
+    # A term that has all but vanished seldom returns, so a wide design stops following it.
+    least = _NEGLIGIBLE_SPREAD if len(term) > WIDE_DESIGN else 0.0
     for _ in range(_EVIDENCE_ROUNDS):
-        covariance = np.linalg.inv(curvature + np.diag(spread**-2))
-        determined = np.bincount(term, 1 - covariance.diagonal() / spread**2)
-        variance = np.bincount(term, (covariance @ information_vector) ** 2) / np.maximum(
-            determined, 1e-9
-        )
+        mean, determined = likelihood.posterior(spread, _live(spread, least))
+        variance = np.bincount(term, mean**2) / np.maximum(np.bincount(term, determined), 1e-9)
         spread = np.clip(np.sqrt(variance), *_SPREAD_LIMITS)[term]
     return spread
 

@@ -10,6 +10,8 @@ from claimsift.models.encodings.curved import curved
 from claimsift.models.family import Design, Family, Learned, Settings, number
 
 _MOST_STEPS = 100
+# Beyond this many columns, conjugate gradients take a Newton step sooner than a factorisation.
+WIDE_DESIGN = 500
 # liblinear has one random generator for the whole process.
 _LIBLINEAR = threading.Lock()
 
@@ -17,6 +19,8 @@ _LIBLINEAR = threading.Lock()
 def fit_ridge(values: np.ndarray, design: Design, cost: float) -> LogisticRegression:
     """The design's labels and weights, on these columns."""
     model = LogisticRegression(C=cost, solver="newton-cholesky", max_iter=_MOST_STEPS)
+    if values.shape[1] > WIDE_DESIGN:
+        model.set_params(solver="newton-cg", tol=1e-6)
     return model.fit(values, design.fraud, design.weight)
 
 

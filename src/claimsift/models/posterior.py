@@ -1,0 +1,51 @@
+"""The posterior of a linear model's coefficients, under a normal prior for each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cholesky
+from scipy.linalg.blas import dtrmm
+from scipy.linalg.lapack import dtrtri
+
+# About here, the two ways to the posterior take the same time.
+_COLUMNS_FOR_A_CLAIM = 1.5
+
+
+def _inverse_factor(gram: np.ndarray) -> np.ndarray:
+    """The lower triangle F for which FᵀF is the inverse of I + gram. It overwrites `gram`."""
+    gram[np.diag_indices_from(gram)] += 1
+    lower = cholesky(gram.T, lower=True, overwrite_a=True)
+    return dtrtri(lower, lower=True, overwrite_c=True)[0]
+
+
+@dataclass
+class QuadraticLikelihood:
+    """The log-likelihood slope·β − ½‖rows·β‖² of coefficients β."""
+
+    rows: np.ndarray
+    slope: np.ndarray
+
+    @cached_property
+    def _curvature(self) -> np.ndarray:
+        return self.rows.T @ self.rows
+
+    def posterior(self, spread: np.ndarray, live: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each coefficient's mean, and the share of its prior variance that the claims remove.
+
+        Coefficients that are not `live` are held at 0. The matrix that is factored has a row for
+        each live one or, if there are far fewer claims, for each claim.
+        """
+        spread, slope = spread[live], (self.slope * spread)[live]
+        mean, determined = np.zeros((2, len(live)))
+        if len(spread) <= _COLUMNS_FOR_A_CLAIM * len(self.rows):
+            factor = _inverse_factor(self._curvature[live][:, live] * np.outer(spread, spread))
+            mean[live] = spread * (factor @ slope @ factor)
+            determined[live] = 1 - np.einsum("ij,ij->j", factor, factor)
+        else:
+            # Woodbury's identity: the inverse of I + AᵀA is I − (FA)ᵀFA, with F from I + AAᵀ.
+            scaled = self.rows[:, live] * spread
+            solved = dtrmm(1.0, _inverse_factor(scaled @ scaled.T), scaled, lower=1, overwrite_b=1)
+            mean[live] = spread * (slope - solved @ slope @ solved)
+            determined[live] = np.einsum("ij,ij->j", solved, solved)
+        return mean, determined
