@@ -58,6 +58,7 @@ def train(
     """
     from claimsift.artifact.model_file import model_bytes
     from claimsift.config import settings_from
+    from claimsift.report.folder import check_report_folder
     from claimsift.report.training import training_report
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.training.settings import TrainSettings
@@ -67,6 +68,7 @@ def train(
     if out is not None:
         inputs = [Path(path) for path in (claims, config) if isinstance(path, str | os.PathLike)]
         check_outputs([Path(out) / name for name in _OUTPUTS], inputs)
+        check_report_folder(Path(out), "train")
     model = train_model(claims, chosen)
     if out is not None:
         contents = model_bytes(model), json_text(model.summary), training_report(model.summary)

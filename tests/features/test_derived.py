@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from claimsift.columns.bands import band_limits, band_order
 from claimsift.columns.column import Column, ColumnType
+from claimsift.columns.kinds import infer_columns
 from claimsift.errors import InputError
 from claimsift.features.derived import Derived, derive, needed_for, source_names
 from claimsift.features.filters import RowFilter, kept_rows
@@ -297,3 +298,12 @@ def test_the_documented_thesis_recipe(public_data, thesis):
         alone = derive(columns(**frame[row : row + 1].to_dict("list")), derived)
         for name in (operation.name for operation in derived):
             assert shown(alone[name]) == shown(claims[name].take(np.array([row])))
+
+
+@pytest.mark.parametrize(
+    ("cells", "kinds", "value"),
+    [(["0042", "042"], {"x": "code"}, "0042"), (["Y", "N"], {}, "true")],
+)
+def test_a_filter_matches_as_its_column_does(text_table, cells, kinds, value):
+    columns = infer_columns(text_table(x=cells), kinds=kinds).columns
+    assert kept_rows(columns, [RowFilter(column="x", exclude=[value])]).tolist() == [False, True]

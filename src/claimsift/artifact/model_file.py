@@ -145,9 +145,9 @@ def model_from_bytes(content: bytes, source: str) -> ModelArtifact:
 
 
 def read_model_bytes(path: Path) -> bytes:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder.", f"give the file {path / 'model.claimsift'}.")
     try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder.", f"give the file {path / 'model.claimsift'}.")
         if path.stat().st_size > MOST_UNPACKED_BYTES:
             raise _too_large(str(path))
         return path.read_bytes()

@@ -6,15 +6,15 @@ import numpy as np
 
 from claimsift.checks.hindsight import AFTERWARDS
 from claimsift.columns.column import Column
-from claimsift.columns.words import mentions
+from claimsift.columns.words import BIRTH_WORDS, mentions
 from claimsift.findings import Finding
 from claimsift.wording import setting
 
-_BIRTH = r"birth.*|born|dob|geburt.*|nascita|nacimiento|naissance"
 EVENT = r"claim.*|incident|accident|loss|report.*|notifi.*|fnol|sinistr.|siniestro|schaden.*"
 _PERIOD = r"year|yr|anno|año|ano|année|annee|.*jahr|jaar|period.?|month|quarter|time|date"
 _NOT_THE_CLAIMS = (
-    rf"{_BIRTH}|auto|car|veh.*|model|make|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
+    rf"{BIRTH_WORDS}|auto|car|veh.*|model|make"
+    r"|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
 )
 _MOST_YEARS, _LAST_YEAR = 25, 2060
 _LEAST_FILLED = 0.8
@@ -30,7 +30,7 @@ def _could_be_claim_date(column: Column) -> bool:
     return (
         column.kind == "date"
         and _spread(column) < _MOST_YEARS * 365
-        and not mentions(column.name, _BIRTH)
+        and not mentions(column.name, BIRTH_WORDS)
     )
 
 

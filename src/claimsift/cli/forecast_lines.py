@@ -7,6 +7,7 @@ from typing import Any
 from claimsift.cli.terminal import print_findings, print_table, say
 from claimsift.findings import Finding
 from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
+from claimsift.report.training_headline import headline, scope_note
 
 
 def _range(figure: Mapping[str, float], pattern: str = ",.0f") -> str:
@@ -15,17 +16,14 @@ def _range(figure: Mapping[str, float], pattern: str = ",.0f") -> str:
 
 def _catch(summary: Mapping[str, Any]) -> None:
     expected, rivals = summary["expected"], summary["comparison"]
-    caught = expected["frauds_caught"]
+    say(f"{headline(summary)}.", "bold")
     say(
-        f"Of {expected['claims']:,} claims, refer {expected['referred']['value']:,.0f} "
-        f"and expect {caught['low']:,.0f}–{caught['high']:,.0f} frauds "
-        f"(most likely {caught['value']:,.0f}).",
-        "bold",
+        f"Most likely {expected['frauds_at_capacity']['value']:,.0f}. Picking at random would catch "
+        f"{rivals['random']['frauds_caught']:,.0f}, and a lookup table "
+        f"{rivals['baseline']['frauds_caught']:,.0f}."
     )
-    say(
-        f"Picking at random would catch {rivals['random']['frauds_caught']:,.0f}, "
-        f"and a lookup table {rivals['baseline']['frauds_caught']:,.0f}."
-    )
+    if note := scope_note(summary):
+        say(note)
     if saving := expected["saving"]:
         say(f"Saving: {saving['value']:,.0f} ({_range(saving)}).")
 

@@ -1,6 +1,6 @@
 """From a file to claims that are ready to learn from: kinds, roles, and what is set aside."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from claimsift.checks.sample_size import size_findings
 from claimsift.checks.screening import screen
 from claimsift.checks.sensitive import sensitive_column
 from claimsift.checks.stray_times import without_stray_times
-from claimsift.columns.column import Columns, Kind
+from claimsift.columns.column import Columns, ColumnType, Kind
 from claimsift.columns.kinds import infer_columns
 from claimsift.columns.periods import time_values
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
@@ -116,58 +116,86 @@ def _added_by_checkers(
     return added_by_checkers(columns, after_results, listed, checked)
 
 
-def _load(table: Table, settings: ClaimSettings) -> Dataset:
-    target = None
-    if settings.target:
-        target = read_target(table, settings.target, settings.positive, settings.unknown_outcomes)
+@dataclass(frozen=True)
+class _Typed:
+    """Every row of a table, typed and with its roles. `passes` marks those that the filters keep."""
+
+    columns: Columns
+    types: tuple[ColumnType, ...]
+    assigned: Assignment
+    passes: np.ndarray
+    findings: list[Finding]
+
+    @property
+    def rows(self) -> np.ndarray | slice:
+        return slice(None) if self.passes.all() else self.passes
+
+    @property
+    def candidates(self) -> Columns:
+        """The columns that no role sets aside."""
+        return {name: c for name, c in self.columns.items() if name not in self.assigned.left_out}
+
+
+def _take(columns: Columns, rows: np.ndarray | slice) -> Columns:
+    return {name: column.take(rows) for name, column in columns.items()}
+
+
+def _typed(table: Table, settings: ClaimSettings, target: str | None) -> _Typed:
     typed = infer_columns(table, settings.reading, _forced_kinds(table, settings))
-    hours = times_of_day(typed.columns, settings.derived)
-    settings = settings.model_copy(update={"derived": (*hours, *settings.derived)})
-    columns = derive(typed.columns, settings.derived)
-    findings = [*table.notices, *(target.notices if target else ()), *typed.notices]
-    rows: np.ndarray | slice = slice(None)
-    passes = kept_rows(columns, settings.filters)
+    derived = (*times_of_day(typed.columns, settings.derived), *settings.derived)
+    columns, findings = derive(typed.columns, derived), list(typed.notices)
+    passes, filtered = kept_rows(columns, settings.filters), columns
     if settings.filters:
-        rows = passes
+        filtered = _take(columns, passes)
         message = f"The filters leave {passes.sum():,} of {len(passes):,} claims."
         findings.append(Finding("filtered", "info", None, message))
-
-    def filtered() -> Columns:
-        return {name: column.take(rows) for name, column in columns.items()}
-
-    assigned = assign_roles(
-        table.source, filtered(), settings, target.name if target else None, result_columns(table)
-    )
-    roles, columns = assigned.roles, derive(columns, assigned.derived[len(settings.derived) :])
+    settings = settings.model_copy(update={"derived": derived})
+    assigned = assign_roles(table.source, filtered, settings, target, result_columns(table))
+    columns = derive(columns, assigned.derived[len(derived) :])
     findings += assigned.findings
-    if roles.amount:
-        columns[roles.amount], odd = without_odd_amounts(columns[roles.amount], table.rows)
-        findings += odd
-    if roles.time:
-        columns[roles.time], odd = without_stray_times(columns[roles.time], table.rows)
-        findings += odd
+    roles = assigned.roles
+    for name, blank_odd in ((roles.amount, without_odd_amounts), (roles.time, without_stray_times)):
+        if name:
+            columns[name], odd = blank_odd(columns[name], table.rows)
+            findings += odd
+    types = tuple(column.type for column in typed.columns.values())
+    return _Typed(columns, types, assigned, passes, findings)
 
-    # Audit weights count the rows of a worklist, so the filters are applied after them.
-    written = target.outcome if target else np.full(len(table), np.nan)
-    record = OutcomeRecord(
-        columns.get(roles.time or ""),
-        columns.get(roles.outcome_date or ""),
+
+def _record(table: Table, typed: _Typed, settings: ClaimSettings) -> OutcomeRecord:
+    roles = typed.assigned.roles
+    return OutcomeRecord(
+        typed.columns.get(roles.time or ""),
+        typed.columns.get(roles.outcome_date or ""),
         settings.delay_days,
         settings.as_of_day,
         read_investigated(table, roles.investigated) if roles.investigated else None,
     )
-    free = {name: column for name, column in columns.items() if name not in assigned.left_out}
-    key = find_claim_key(
-        free, [columns[name] for name in roles.ids], outcomes_on_record(written, record)
-    )
-    claim, counted = one_row_each([columns[name] for name in key], free.values(), passes)
-    plan = read_check_plan(table)
-    outcomes, audit = weigh_outcomes(written, record, plan, claim, counted)
-    outcomes, roles = outcomes.take(rows), roles.model_copy(update={"claim_key": key})
-    if counted.sum() < passes.sum():
-        findings.append(repeats_finding(key, int(passes.sum()), int(counted.sum())))
 
-    added, columns = _added_by_checkers(table, free, plan, record), filtered()
+
+def _load(table: Table, settings: ClaimSettings) -> Dataset:
+    target, written, findings = None, np.full(len(table), np.nan), list(table.notices)
+    if settings.target:
+        target = read_target(table, settings.target, settings.positive, settings.unknown_outcomes)
+        written = target.outcome
+        findings += target.notices
+    typed = _typed(table, settings, target.name if target else None)
+    assigned, record, plan = typed.assigned, _record(table, typed, settings), read_check_plan(table)
+    findings += typed.findings
+
+    ids = [typed.columns[name] for name in assigned.roles.ids]
+    key = find_claim_key(typed.candidates, ids, outcomes_on_record(written, record))
+    roles = assigned.roles.model_copy(update={"claim_key": key})
+    claim, counted = one_row_each(
+        [typed.columns[name] for name in key], typed.candidates.values(), typed.passes
+    )
+    if counted.sum() < typed.passes.sum():
+        findings.append(repeats_finding(key, int(typed.passes.sum()), int(counted.sum())))
+
+    # Audit weights count the rows of a worklist, so the filters are applied after them.
+    outcomes, audit = weigh_outcomes(written, record, plan, claim, counted)
+    outcomes, columns = outcomes.take(typed.rows), _take(typed.columns, typed.rows)
+    added = _added_by_checkers(table, typed.candidates, plan, record)
     left_out, screened = _screen(columns, assigned, outcomes, added)
     features = _features(columns, roles, left_out, outcomes.counted)
     findings += screened
@@ -176,13 +204,16 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
         labels = _labels(target, settings, record, outcomes)
         time = time_values(columns[roles.time]) if roles.time else None
         scope = find_scope(features, outcomes, time, roles.investigated, not audit.representative)
-        findings += [*audit.findings, *maturity_findings(outcomes, written[rows], target.name)]
+        findings += [
+            *audit.findings,
+            *maturity_findings(outcomes, written[typed.rows], target.name),
+        ]
         findings += [scope.finding] if scope else []
         findings += size_findings(outcomes.outcome[outcomes.weight > 0], labels, time is not None)
     return Dataset(
         source=table.source,
         columns=columns,
-        types=tuple(column.type for column in typed.columns.values()),
+        types=typed.types,
         derived=assigned.derived,
         labels=labels,
         outcomes=outcomes,

@@ -37,8 +37,12 @@ class Prepared:
 
     @property
     def last_period_claims(self) -> int:
-        last = self.periods.index == self.periods.index.max() if self.periods else slice(None)
-        return max(round(self.dataset.outcomes.row_weight[last].sum()), 1)
+        """The claims of the last period, with its share of those that have no time."""
+        claims = self.dataset.outcomes.row_weight
+        share = 1.0
+        if self.periods is not None and (timed := claims[self.periods.index >= 0].sum()):
+            share = claims[self.periods.index == self.periods.index.max()].sum() / timed
+        return max(round(share * claims.sum()), 1)
 
 
 def _require_inputs(dataset: Dataset) -> None:

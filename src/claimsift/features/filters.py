@@ -11,7 +11,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat, model_
 from claimsift.columns.column import Column, Columns
 from claimsift.columns.lookup import named_column
 from claimsift.errors import InputError, nearest_hint
-from claimsift.io.names import category_key
 
 
 def _as_text(value: Any) -> Any:
@@ -70,9 +69,9 @@ def _passes(columns: Columns, rule: RowFilter) -> np.ndarray:
 
 
 def _holds(column: Column, values: Sequence[str]) -> np.ndarray:
-    keys = {category_key(value) for value in values}
+    keys = {column.key(value) for value in values}
     if column.coded:
-        listed = [code for code, level in enumerate(column.levels) if category_key(level) in keys]
+        listed = [code for code, level in enumerate(column.levels) if column.key(level) in keys]
         found = np.isin(column.values, listed)
     else:
         found = np.isin(_comparable(column), [_value(column, key) for key in keys if key])
@@ -81,9 +80,9 @@ def _holds(column: Column, values: Sequence[str]) -> np.ndarray:
 
 def _refuse_unknown(column: Column, values: Sequence[str]) -> None:
     """A misspelt category to include would drop its claims without a word."""
-    known = {"", *(category_key(level) for level in column.levels)}
+    known = {"", *(column.key(level) for level in column.levels)}
     for value in values:
-        if column.coded and category_key(value) not in known:
+        if column.coded and column.key(value) not in known:
             raise InputError(
                 f'A filter includes "{value}", which is not in column "{column.name}".',
                 nearest_hint(value, column.levels),

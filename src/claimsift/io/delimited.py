@@ -9,10 +9,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+import pyarrow as pa
+
 from claimsift.errors import InputError
 from claimsift.io import layout, limits
+from claimsift.io.arrays import strings
 from claimsift.io.csv_blocks import ragged_row, read_blocks, split_rows
 from claimsift.io.layout import Block, Header, Rows, Sheet
+from claimsift.io.quoting import unguard
 from claimsift.io.signatures import SAMPLE_BYTES, require_text
 from claimsift.io.table import NamedFile, ReadOptions
 from claimsift.wording import setting
@@ -29,7 +33,7 @@ def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str])
     if "\0" in start[:4]:
         raise _not_text(source, options.encoding)
     sep, head, header = _split_head(source, start, options.sep, expect)
-    names = list(head[header.index])
+    names = unguard(pa.chunked_array([strings(head[header.index])])).to_pylist()
     limits.check(source, len(names), limits.COLUMNS, "columns")
     body = head[header.index + 1 :]
     width = _width(names, body)

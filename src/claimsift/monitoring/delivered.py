@@ -104,7 +104,7 @@ def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarr
     if caught is not None and size:
         figures["precision"] = wilson(caught.value / size, monitored.evidence(referred))
         if money is not None:
-            amount = monitored.assessment.batch.amount
+            amount = monitored.assessment.batch.counted_amount
             amount = None if amount is None else amount[referred]
             scaled = weight[referred] * size / weight[referred].sum()
             figures["saving"] = _saving(money, outcome[referred], amount, scaled)

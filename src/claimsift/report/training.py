@@ -12,6 +12,7 @@ from claimsift.report.training_capacity import (
     no_capacity_pays,
     no_claim_pays,
 )
+from claimsift.report.training_headline import headline, scope_note
 
 
 def _figures(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
@@ -23,6 +24,8 @@ def _figures(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
     }
     if summary["money"]:
         figures["saving"] = draw.by_capacity(capacity, "saving", "Money saved")
+    if summary["development"]:
+        figures["development"] = draw.development(summary)
     if dropped := [f for f in summary["findings"] if f["code"] == "does-not-carry-forward"]:
         figures["carry_forward"] = draw.carry_forward(dropped)
     return figures
@@ -37,6 +40,8 @@ def training_report(summary: Summary) -> str:
         capacity=capacity,
         figures=_figures(summary, capacity) if capacity else {},
         details=model_details(summary),
+        headline=headline,
+        scope_note=scope_note,
         no_claim_pays=no_claim_pays,
         no_capacity_pays=no_capacity_pays,
     )

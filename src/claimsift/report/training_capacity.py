@@ -12,12 +12,17 @@ _TABLE_PERCENTS = (1, 2, 5, 10, 15, 20, 30, 50)
 
 @dataclass(frozen=True)
 class Stop:
-    """One position of the slider. `caught` and `saving` have a figure for each way of picking."""
+    """One position of the slider. `caught` and `saving` have a figure for each way of picking.
+
+    `low` and `high` are the 90% range of the model's catch.
+    """
 
     share: float
     referred: float
     caught: dict[str, float]
     saving: dict[str, float] | None
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ def capacities(summary: Summary) -> Capacities:
             curve["referred"][at],
             {way: values[at] for way, values in curve["frauds_caught"].items()},
             curve["saving"] and {way: values[at] for way, values in curve["saving"].items()},
+            curve["frauds_low"][at],
+            curve["frauds_high"][at],
         )
         for at, share in enumerate(curve["share"])
     ]
@@ -65,6 +72,8 @@ def capacities(summary: Summary) -> Capacities:
         summary["expected"]["referred"]["value"],
         {way: figures["frauds_caught"] for way, figures in at_cutoff.items()},
         curve["saving"] and {way: figures["saving"] for way, figures in at_cutoff.items()},
+        summary["expected"]["frauds_at_capacity"]["low"],
+        summary["expected"]["frauds_at_capacity"]["high"],
     )
     return Capacities(stops, start, _peak(stops) if _has_review_cost(summary) else None)
 

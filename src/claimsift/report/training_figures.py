@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from claimsift.measures.ranges import Z90
 from claimsift.report.axes import legend_above, money_axis
@@ -34,6 +34,9 @@ def by_capacity(capacities: Capacities, figure: str, label: str) -> Markup:
         axes = chart.axes
         for way, (name, colour, line) in _RANKINGS.items():
             axes.plot(shares, lines[way], line, color=colour, label=name)
+        if figure == "caught":
+            low, high = zip(*((stop.low, stop.high) for stop in capacities.stops), strict=True)
+            axes.fill_between(shares, low, high, color=BLUE, alpha=0.12, linewidth=0)
         axes.axvline(capacities.cutoff.share, color="black", ls=":", lw=1.2, label="the cutoff")
         if figure == "saving" and capacities.peak:
             axes.axvline(capacities.peak.stop.share, color=GREEN, lw=1.2, label="the peak")
@@ -44,6 +47,18 @@ def by_capacity(capacities: Capacities, figure: str, label: str) -> Markup:
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.set_xlim(0, 1)
         axes.figure.legend(loc="outside upper center", ncols=3)
+    return chart.svg
+
+
+def development(summary: Summary) -> Markup:
+    curve = summary["development"]
+    with drawing("The share of frauds confirmed, against the age of the claim") as chart:
+        chart.axes.plot(curve["ages"], curve["confirmed_share"])
+        chart.axes.set(
+            xlabel=f"{curve['unit'].capitalize()} since the claim", ylabel="Frauds confirmed"
+        )
+        chart.axes.yaxis.set_major_formatter(PercentFormatter(1))
+        chart.axes.set(xlim=(0, None), ylim=(0, 1.02))
     return chart.svg
 
 

@@ -1,12 +1,14 @@
 """How many of the next period's claims, and of its referrals, a forecast can speak for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from claimsift.findings import Finding
 from claimsift.measures.ranking import GainsCurve
 from claimsift.training.settings import Budget
+from claimsift.wording import setting
 
 # An audit that finds this many frauds gives their rate to within about a third.
 _FRAUDS_TO_MEASURE = 25
@@ -40,7 +42,7 @@ def audit_advice(reach: Reach, share: float, budget: Budget, fraud_rate: float) 
     claims = budget.period_claims
     capacity = max(budget.capacity or 0, share) * claims
     needed = math.ceil(_FRAUDS_TO_MEASURE / (fraud_rate / 2))
-    each_period = max(min(round(_SHARE_OF_CAPACITY * capacity), needed), 1)
+    each_period = max(min(round(_SHARE_OF_CAPACITY * capacity), needed), 2)
     return {
         "share": reach.share,
         "referrals": float(reach.referred(share)) * reach.share * claims,
@@ -48,3 +50,17 @@ def audit_advice(reach: Reach, share: float, budget: Budget, fraud_rate: float) 
         "audit_each_period": each_period,
         "audit_periods": math.ceil(needed / each_period),
     }
+
+
+def with_audit_hint(finding: Finding, advice: dict[str, float], period: str) -> Finding:
+    each, periods = advice["audit_each_period"], advice["audit_periods"]
+    hint = (
+        f"About {advice['audit_needed']:,} random checks would measure the fraud in the others. "
+        f"At {each:,} a {period}, out of the same capacity, that takes {periods:,} "
+        f"{period}{'s' * (periods > 1)}: score with "
+        + setting("audit", each)
+        + " and "
+        + setting("audit_in_capacity")
+        + "."
+    )
+    return replace(finding, hint=hint)

@@ -31,7 +31,7 @@ from claimsift.training.fairness import backtest_fairness
 from claimsift.training.forecast import Forecaster, rate_change
 from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure, open_procedure
-from claimsift.training.reach import Reach, audit_advice
+from claimsift.training.reach import Reach, audit_advice, with_audit_hint
 from claimsift.training.settings import TrainSettings, budget_for
 from claimsift.wording import setting
 
@@ -187,6 +187,11 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         "fraud_rate": today.fraud_rate,
         "comparison": evidence.comparison(today, share, budget, reach),
         "curves": evidence.curves(today, forecast, budget, reach),
-        "checked": dataset.scope and audit_advice(reach, share, budget, today.fraud_rate),
+        "checked": None,
     }
+    if scope := dataset.scope:
+        results["checked"] = advice = audit_advice(reach, share, budget, today.fraud_rate)
+        advised = with_audit_hint(scope.finding, advice, results["period"])
+        others = (finding for finding in dataset.findings if finding is not scope.finding)
+        dataset = replace(dataset, findings=(advised, *others))
     return with_summary(model, source, dataset, settings, [*findings, *gaps], results)

@@ -49,14 +49,12 @@ def backtest_findings(test: Backtest) -> Iterator[Finding]:
 
 
 def cutoff_findings(policy: Policy, share: float) -> Iterator[Finding]:
-    break_even = policy.money.break_even_probability if policy.money else 0.0
-    by_money = policy.cutoff <= 1e-9 + (break_even if policy.cutoff_on == "probability" else 0)
     if share == 0:
         message = "At these costs no claim is worth investigating, so none is referred."
         yield Finding("nothing-referred", "warning", None, message, "Check the costs.")
     elif policy.capacity is not None and abs(share / policy.capacity - 1) > 0.1:
         counted = f"{share:.1%} of claims are referred, for a capacity of {policy.capacity:.1%}"
-        if by_money and share < policy.capacity:
+        if policy.stops_at_break_even and share < policy.capacity:
             message = f"Only {counted}: more would cost more than they save."
             yield Finding("spare-capacity", "info", None, message)
         else:

@@ -31,12 +31,15 @@ def demo(
     from claimsift.demo.exports import as_exported
     from claimsift.demo.synthetic import make_claims
     from claimsift.errors import InputError
-    from claimsift.files import write_files
+    from claimsift.files import check_outputs, write_files
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
+    from claimsift.report.folder import check_report_folder
     from claimsift.scoring.worklist import WorklistOptions, score_claims
     from claimsift.scoring.writers import write_worklist
 
+    check_outputs([out / name for name in ("claims.csv", "new-claims.csv", "worklist.xlsx")])
+    check_report_folder(out, "train")
     history, later = make_claims(_CLAIMS, seed, leak=True).split()
     files = {
         "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),

@@ -33,6 +33,7 @@ def score(
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
     date_format: options.DateFormat = None,
+    missing: options.Missing = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write the worklist: which claims to refer, and why.
@@ -50,7 +51,7 @@ def score(
     check_outputs([out], [model, claims])
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
-    reading = ReadOptions(sep, encoding, sheet, decimal, date_format)
+    reading = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
     # The worklist's disk must hold these claims anyway, while the system's temporary folder may
     # be small or in memory.
     spool_folder = nearest_folder(out)
