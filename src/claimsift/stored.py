@@ -25,10 +25,9 @@ def _fetch(value: Any, info: ValidationInfo) -> np.ndarray:
 
 
 def _deposit(array: np.ndarray, info: SerializationInfo) -> str:
+    """The context maps each array's identity to its name and itself. A union may ask twice."""
     members: Any = info.context
-    name = f"arrays/{len(members)}.npy"
-    members[name] = array
-    return name
+    return str(members.setdefault(id(array), (f"arrays/{len(members)}.npy", array))[0])
 
 
 Array = Annotated[np.ndarray, PlainValidator(_fetch), PlainSerializer(_deposit, when_used="json")]

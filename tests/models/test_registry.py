@@ -27,7 +27,7 @@ def stored(fit):
     arrays = {}
     manifest = fit.export().model_dump(mode="json", context=arrays)
     assert all(array.dtype.kind in "biuf" for array in arrays.values())
-    return Predictor.model_validate(manifest, context=arrays)
+    return Predictor.model_validate(manifest, context=dict(arrays.values()))
 
 
 def with_values(sample, values, columns):

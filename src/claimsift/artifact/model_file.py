@@ -53,10 +53,10 @@ def _digest(members: Mapping[str, bytes]) -> bytes:
 
 def model_bytes(model: ModelArtifact) -> bytes:
     """The content of a model file. The same model always gives the same bytes."""
-    arrays: dict[str, np.ndarray] = {}
+    arrays: dict[int, tuple[str, np.ndarray]] = {}
     manifest = {"format": FORMAT, "model": model.model_dump(mode="json", context=arrays)}
     members = {_MANIFEST: json.dumps(manifest, indent=1).encode()}
-    for name, array in arrays.items():
+    for name, array in arrays.values():
         np.save(content := io.BytesIO(), array, allow_pickle=False)
         members[name] = content.getvalue()
     members[_DIGEST] = _digest(members)

@@ -18,8 +18,8 @@ def _catch(summary: Mapping[str, Any]) -> None:
     expected, rivals = summary["expected"], summary["comparison"]
     say(f"{headline(summary)}.", "bold")
     say(
-        f"Most likely {expected['frauds_at_capacity']['value']:,.0f}. Picking at random would catch "
-        f"{rivals['random']['frauds_caught']:,.0f}, and a lookup table "
+        f"Most likely {expected['frauds_at_capacity']['value']:,.0f}. Picking at random would "
+        f"catch {rivals['random']['frauds_caught']:,.0f}, and a lookup table "
         f"{rivals['baseline']['frauds_caught']:,.0f}."
     )
     if note := scope_note(summary):

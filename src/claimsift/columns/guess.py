@@ -19,7 +19,8 @@ from claimsift.wording import setting
 
 CODE_WORDS = r"zip.*|postcode|postal|plz|code|id"
 _DATE_NAME = re.compile(
-    r"(?<!\bto )\b(?:date|dt|dob|fecha|birth|start|inception|expiry)\b|datum|\B(?<!to)(?<!man)(?<!up)date$"
+    r"(?<!\bto )\b(?:date|dt|dob|fecha|birth|start|inception|expiry)\b"
+    r"|datum|\B(?<!to)(?<!man)(?<!up)date$"
 )
 _MOMENT_WORDS = (
     r"\w*time|\w*stamp|ts|epoch|unix\w*|utc|at|on|when|zeit\w*"

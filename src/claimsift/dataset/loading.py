@@ -118,7 +118,7 @@ def _added_by_checkers(
 
 @dataclass(frozen=True)
 class _Typed:
-    """Every row of a table, typed and with its roles. `passes` marks those that the filters keep."""
+    """Every row of a table, typed and with its roles. `passes` marks those the filters keep."""
 
     columns: Columns
     types: tuple[ColumnType, ...]

@@ -15,25 +15,31 @@ _PRIOR_CLAIMS = 20
 # Among many values, some are without a marked claim by chance.
 _MOST_LEVELS = 20
 # In log-likelihood: a split that gains less may be chance.
-_LEAST_GAIN = 7.0
+_LEAST_GAIN, _FINER_GAIN = 7.0, 4.5
 # A kind of claim was passed over if it was checked at under this share of the overall rate.
 _RARELY_CHECKED = 0.15
 # An unchecked region is large, has a tiny share of the other claims' fraud rate, and ends at a
 # sharp edge: the least suspect quarter of the other claims still has a good part of it.
-_LARGE, _TINY_RATE, _SHARP_EDGE, _FEWEST_FRAUDS = 0.5, 0.01, 0.15, 30
+_LARGE, _TINY_RATE, _SHARP_EDGE, _FEWEST_FRAUDS = 0.5, 0.01, 0.2, 30
 # The shares of claims without an outcome that are worth a look, and that are worth a warning.
 _SOME, _MOST = 0.1, 0.5
 
 
 @dataclass(frozen=True)
 class Scope:
-    """`like_checked` marks the claims of the kinds that were checked."""
+    """`like_checked` marks the claims of the kinds that were checked.
+
+    `unchecked` is the share of all claims that nobody checked.
+    """
 
     like_checked: np.ndarray
+    unchecked: float
     finding: Finding
 
 
-def _leaf_rates(features: Features, marked: np.ndarray, order: np.ndarray) -> np.ndarray:
+def _leaf_rates(
+    features: Features, marked: np.ndarray, order: np.ndarray, least_gain: float = _LEAST_GAIN
+) -> np.ndarray:
     """For each claim, the share that is marked in its leaf of a small tree fitted at `order`."""
     from sklearn.tree import DecisionTreeRegressor
 
@@ -52,7 +58,7 @@ def _leaf_rates(features: Features, marked: np.ndarray, order: np.ndarray) -> np
         criterion="poisson",
         max_leaf_nodes=_LEAVES,
         min_samples_leaf=_SMALLEST_LEAF,
-        min_impurity_decrease=_LEAST_GAIN / len(fit),
+        min_impurity_decrease=least_gain / len(fit),
         random_state=0,
     )
     # The Poisson deviance refuses a leaf whose mean is 0, which is the very leaf to find.
@@ -72,22 +78,28 @@ def _fraud_free_region(features: Features, fraud: np.ndarray, order: np.ndarray)
     nowhere = np.zeros(len(fraud), bool)
     if fraud[order].sum() < _FEWEST_FRAUDS:
         return nowhere
-    rates = _leaf_rates(features, fraud, order)
-    region = rates < _TINY_RATE * rates[order][fraud[order]].mean()
-    others = rates[order][~region[order]]
-    edge = others[others <= np.quantile(others, 0.25)]
-    sharp = edge.mean() >= _SHARP_EDGE * others.mean()
-    return region if sharp and region[order].mean() >= _LARGE else nowhere
+    # A finer tree may trace the edge of a region that the first has found.
+    for least_gain in (_LEAST_GAIN, _FINER_GAIN):
+        rates = _leaf_rates(features, fraud, order, least_gain)
+        region = rates < _TINY_RATE * rates[order][fraud[order]].mean()
+        if region[order].mean() < _LARGE:
+            break
+        others = rates[order][~region[order]]
+        if others[others <= np.quantile(others, 0.25)].mean() >= _SHARP_EDGE * others.mean():
+            return region
+    return nowhere
 
 
-def _scope(outside: np.ndarray, counted: np.ndarray, evidence: str, column: str | None) -> Scope:
+def _scope(
+    outside: np.ndarray, counted: np.ndarray, unchecked: float, evidence: str, column: str | None
+) -> Scope:
     share = float(1 - outside[counted].mean())
     message = f"{evidence} The model and its forecast speak only for claims like those checked"
     message += (
         f": {share:.0%} of all." if share < 1 else ". They look like the others, but were picked."
     )
     finding = Finding("only-investigated", "warning", column, message, AUDIT_HINT, {"share": share})
-    return Scope(~outside, finding)
+    return Scope(~outside, float(unchecked), finding)
 
 
 def find_scope(
@@ -116,7 +128,7 @@ def find_scope(
         outside = _unlike_the_checked(features, used, order[(used | unchecked)[order]])
         if investigated or selected or passed_over >= _MOST or outside.mean() >= _SOME:
             evidence = f"{passed_over:.0%} of the claims were never checked, and may hold fraud."
-            return _scope(outside, counted, evidence, investigated)
+            return _scope(outside, counted, passed_over, evidence, investigated)
     if (
         not investigated
         and (
@@ -127,5 +139,5 @@ def find_scope(
             f"{outside[counted].mean():.0%} of the claims are of kinds with almost no fraud, "
             "as if a rule had kept them from any check."
         )
-        return _scope(outside, counted, evidence, None)
+        return _scope(outside, counted, outside[counted].mean(), evidence, None)
     return None

@@ -31,7 +31,7 @@ def scope_note(summary: Summary) -> str:
     )
     if (unlike := summary["expected"]["referred"]["value"] - checked["referrals"]) >= 0.5:
         note += (
-            f" {unlike:,.0f} of the referrals are of other kinds: the forecast counts no fraud "
-            "for them, except at the top of its range."
+            f" For referrals of other kinds (about {unlike:,.0f}) the forecast counts no fraud, "
+            "except at the top of its range."
         )
     return note

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from claimsift.dataset.scope import Scope
 from claimsift.findings import Finding
+from claimsift.measures.ranges import Z90
 from claimsift.measures.ranking import GainsCurve
 from claimsift.training.settings import Budget
 from claimsift.wording import setting
 
-# An audit that finds this many frauds gives their rate to within about a third.
-_FRAUDS_TO_MEASURE = 25
+# An audit is to give the total fraud to within this share of it.
+_MARGIN = 0.25
 _SHARE_OF_CAPACITY = 0.2
 
 
@@ -34,14 +36,17 @@ class Reach:
         return self.curve.recall(share) if self.curve else np.asarray(share)
 
 
-def audit_advice(reach: Reach, share: float, budget: Budget, fraud_rate: float) -> dict[str, float]:
+def audit_advice(
+    scope: Scope, reach: Reach, share: float, budget: Budget, fraud_rate: float
+) -> dict[str, float]:
     """What the forecast speaks for, and the random checks that would measure the rest.
 
     The other claims are presumed to hold fraud at half the rate of those checked.
     """
     claims = budget.period_claims
     capacity = max(budget.capacity or 0, share) * claims
-    needed = math.ceil(_FRAUDS_TO_MEASURE / (fraud_rate / 2))
+    found, hidden = fraud_rate * (1 - scope.unchecked), fraud_rate / 2 * scope.unchecked
+    needed = math.ceil(hidden * (Z90 / _MARGIN / (found + hidden)) ** 2)
     each_period = max(min(round(_SHARE_OF_CAPACITY * capacity), needed), 2)
     return {
         "share": reach.share,
@@ -55,8 +60,8 @@ def audit_advice(reach: Reach, share: float, budget: Budget, fraud_rate: float) 
 def with_audit_hint(finding: Finding, advice: dict[str, float], period: str) -> Finding:
     each, periods = advice["audit_each_period"], advice["audit_periods"]
     hint = (
-        f"About {advice['audit_needed']:,} random checks would measure the fraud in the others. "
-        f"At {each:,} a {period}, out of the same capacity, that takes {periods:,} "
+        f"About {advice['audit_needed']:,} random checks would give the total fraud to within "
+        f"a quarter. At {each:,} a {period}, out of the same capacity, that takes {periods:,} "
         f"{period}{'s' * (periods > 1)}: score with "
         + setting("audit", each)
         + " and "

@@ -182,7 +182,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         findings.append(verdicts.not_converged(choice.winner.candidate.name))
     fairness, gaps = backtest_fairness(model, dataset, claims.rows[test.rows], test)
     today, reach = forecaster.test, forecaster.reach
-    results = _results(procedure, schedule, choice, test, fit) | {
+    results: dict[str, Any] = _results(procedure, schedule, choice, test, fit) | {
         "fairness": fairness,
         "fraud_rate": today.fraud_rate,
         "comparison": evidence.comparison(today, share, budget, reach),
@@ -190,7 +190,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         "checked": None,
     }
     if scope := dataset.scope:
-        results["checked"] = advice = audit_advice(reach, share, budget, today.fraud_rate)
+        results["checked"] = advice = audit_advice(scope, reach, share, budget, today.fraud_rate)
         advised = with_audit_hint(scope.finding, advice, results["period"])
         others = (finding for finding in dataset.findings if finding is not scope.finding)
         dataset = replace(dataset, findings=(advised, *others))
