@@ -21,7 +21,7 @@ class ColumnType:
     the spellings of a column that says only no or yes. Dates have the latest year that two digits
     can mean, the `span` of the real ones in training, and any `placeholders` of their own.
 
-    A model file stores this, so a field is only ever added, with a default.
+    A model file stores this, so a new field needs a default and raises the format.
     """
 
     name: str

@@ -1,6 +1,6 @@
 """Columns computed from other columns, declared as data.
 
-Model files store these declarations, so a key is only ever added, with a default, and an
+Model files store these declarations, so a new key needs a default and raises the format, and an
 operation's result never changes. A claim's value depends on that claim alone.
 """
 
