@@ -161,3 +161,10 @@ def test_every_public_file_trains(cli, public_data, tmp_path, file, flags, fraud
     ran = cli("train", public_data / file, "--target", *flags.split(), "--out", tmp_path, "--json")
     assert ran.json["frauds"] == frauds
     assert 0.6 < ran.json["expected"]["auc"]["value"] < 0.97
+
+
+def test_train_leaves_another_commands_report_alone(cli, trained, tmp_path):
+    policy = "--wealth 50000 --premium 500 --loss 10000 --fine 5000 --risk-aversion 2"
+    assert cli("deter", *policy.split(), "--out", tmp_path).status == 0
+    refused = cli("train", trained / "claims.csv", "--target", "fraud", "--out", tmp_path)
+    assert (refused.status, "from claimsift deter" in refused.err) == (2, True)

@@ -56,7 +56,9 @@ def test_a_development_rises_to_one_and_allows_every_fraud_seen(pairs):
     assert development.shares[-1] == 1
 
 
-@pytest.mark.parametrize("export", ["No", "blank", "closed only", "only frauds dated"])
+@pytest.mark.parametrize(
+    "export", ["No", "blank", "closed only", "only frauds dated", "few others dated"]
+)
 def test_outcome_dates_give_back_the_true_rate(settled, late, export):
     is_open = late["closed"].isna()
     claims = {
@@ -64,6 +66,9 @@ def test_outcome_dates_give_back_the_true_rate(settled, late, export):
         "blank": late.assign(fraud=late["fraud"].mask(is_open)),
         "closed only": late[~is_open],
         "only frauds dated": late.assign(closed=late["closed"].where(late["fraud"] == "Yes")),
+        "few others dated": late.assign(
+            closed=late["closed"].where((late["fraud"] == "Yes") | (late.index % 9 == 0))
+        ),
     }[export]
     assert true_rate(late) < 0.8 * true_rate(settled)
     assert rate(claims, outcome_date="closed") == pytest.approx(true_rate(settled), rel=0.06)
@@ -120,6 +125,7 @@ def test_large_injury_claims_are_still_developing(public_data):
         ({"outcome_delay": "6m", "outcome_date": "closed"}, "both given"),
         ({"as_of": "01/02/2025"}, "year first"),
         ({"outcome_date": "policy_start"}, "before the claim's date"),
+        ({"as_of": "2019-01-01"}, "before every claim"),
         ({"outcome_date": "closd"}, 'did you mean "closed"'),
         ({"outcome_delay": "6m", "time": "witnesses"}, "needs the date of each claim"),
         ({"investigated": "region"}, "a column of yes and no"),
@@ -187,3 +193,51 @@ def test_a_column_that_only_worklists_have_is_no_input(settled):
     added = {f.column for f in dataset.findings if f.code == "only-in-worklists"}
     assert added == {"team", "investigator"}
     assert not added & set(dataset.features.names)
+
+
+def test_a_mistyped_outcome_date_does_not_age_the_claims(late):
+    typo = late["closed"].mask(late.index == 0, "2026-03-20")
+    assert load(late.assign(closed=typo), outcome_date="closed").outcomes.maturing.age.min() == 0
+
+
+def test_frauds_without_a_date_are_counted_in_a_warning(late):
+    undated = (late["fraud"] == "Yes") & (late.index % 3 == 0)
+    dataset = load(late.assign(closed=late["closed"].mask(undated)), outcome_date="closed")
+    [warning] = [finding for finding in dataset.findings if finding.code == "immature-outcomes"]
+    assert warning.evidence == {"frauds": undated.sum()}
+
+
+def test_claims_after_the_as_of_day_have_no_outcome(settled):
+    outcomes = load(settled, as_of="2025-06-30").outcomes
+    assert np.array_equal(outcomes.weight == 0, settled["claim_date"] > "2025-06-30")
+
+
+def test_a_refusal_names_the_setting_that_left_too_few_frauds(settled):
+    with pytest.raises(InputError, match="frauds are not used, because of `outcome_delay`"):
+        rate(settled, outcome_delay="5y")
+
+
+@pytest.mark.parametrize("case", ["one row says so", "some ids blank", "id dropped", "id given"])
+def test_untidy_repeats_are_still_one_claim(settled, case):
+    claims = settled.head(900).rename(columns={"claim_id": "x"} if case == "id given" else {})
+    lines = claims.loc[claims.index.repeat(2)].reset_index(drop=True)
+    settings = {"id dropped": {"drop": "claim_id"}, "id given": {"id": "x"}}.get(case, {})
+    if case == "some ids blank":
+        lines.loc[:299, "claim_id"] = None
+    else:
+        lines.loc[::2, "fraud"] = "No"
+    outcomes = load(lines, outcome_delay="0d", **settings).outcomes
+    assert outcomes.counted[300:].sum() == 750
+    assert np.array_equal(outcomes.outcome[::2] == 1, claims["fraud"] == "Yes")
+
+
+def test_a_worklists_unchecked_claims_written_as_honest_are_not_known(settled):
+    refer = settled["amount"] > settled["amount"].quantile(0.9)
+    audit = ~refer & (settled.index % 10 == 0)
+    worklist = settled.assign(
+        fraud=settled["fraud"].where(refer | audit, "No"),
+        refer=refer,
+        audit=audit,
+        check_probability=np.where(refer, 1, audit.sum() / (~refer).sum()),
+    )
+    assert rate(worklist) == pytest.approx(true_rate(settled), rel=0.15)

@@ -56,7 +56,7 @@ def test_one_stray_date_is_blank_and_named(claims, stray):
 
 
 @pytest.mark.parametrize(
-    ("odd", "count"), [(999_999_999, 1), (-5e7, 1), (9_999_999, 60), (99_999, 5)]
+    ("odd", "count"), [(999_999_999, 1), (-5e7, 1), (9_999_999, 300), (1e9, 60), (99_999, 5)]
 )
 def test_odd_amounts_are_blank_and_named(claims, odd, count):
     dataset = load(
@@ -75,3 +75,15 @@ def test_a_majority_of_frauds_is_questioned(claims):
     flipped = claims.assign(fraud=(claims["fraud"] == "No").astype(int))
     assert "--positive 0" in finding(load(flipped), "majority-positive").hint
     assert finding(load(flipped, positive="0"), "majority-positive") is None
+
+
+def test_real_large_losses_among_small_fixed_payouts_are_not_odd(claims):
+    amount = np.where(claims.index % 15 == 0, claims["amount"] + 20_000, 500)
+    assert finding(load(claims.assign(amount=amount), amount="amount"), "odd-amounts") is None
+
+
+def test_a_fiscal_year_is_not_joined_to_a_calendar_month(claims):
+    dates = claims["claim_date"].dt
+    parts = {"fiscal_year": dates.year - (dates.month < 4), "month": dates.month}
+    dataset = load(claims.drop(columns=["claim_date", "policy_start"]).assign(**parts))
+    assert dataset.roles.time == "fiscal_year"

@@ -7,7 +7,7 @@ from claimsift.artifact.model_file import model_bytes
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.exports import as_exported
-from claimsift.demo.synthetic import make_claims
+from claimsift.demo.synthetic import CAUSES, make_claims
 from claimsift.measures.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import MonitorOptions
@@ -155,3 +155,17 @@ def test_a_column_that_stands_in_for_the_time_is_dropped(book):
         claims.assign(reported_in=(claims["claim_date"] + pd.Timedelta(days=5)).dt.month_name())
     )
     assert model.summary["columns"]["reported_in"]["why"] == "does not carry forward"
+
+
+def test_monitor_gives_no_verdict_on_late_outcomes_of_unknown_age(book, late):
+    model = train(late.drop(columns="policy_start"), outcome_date="closed")
+    young = as_exported(book[1].claims).drop(columns="claim_date")
+    assert monitor_claims(model, young, MonitorOptions())["verdict"].retrain is None
+
+
+def test_a_thin_audit_loses_no_true_cause(book):
+    claims = make_claims(30_000, seed=6, drift=0).claims
+    worklist = train(book[0].claims).score(claims, reasons="none", audit="2%")
+    checked = worklist["refer"] | worklist["audit"]
+    model = train(worklist.assign(fraud=worklist["fraud"].where(checked)))
+    assert set(CAUSES) <= {item.name for item in model.inputs}

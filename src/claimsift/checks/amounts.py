@@ -5,21 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from claimsift.checks.column_facts import first_cells
 from claimsift.columns.column import Column
 from claimsift.findings import Finding
 
-# Real amounts thin out by degrees. Odd ones lie beyond a gap of this factor, and are few.
-_GAP, _GAP_TO_NINES, _MOST_ODD = 15, 1.5, 0.1
-_FEWEST_TO_JUDGE, _ROWS_NAMED = 30, 5
+# Real amounts thin out by degrees. Odd ones lie beyond a gap: a wide one if they are very few, a
+# vast one if there are more, and any clear one if they are all nines.
+_GAPS_BY_SHARE = ((15, 0.005), (1_000, 0.3))
+_GAP_TO_NINES, _ALWAYS_FEW, _FEWEST_TO_JUDGE = 1.5, 3, 30
 
 
 def _least_odd_size(sizes: np.ndarray) -> float:
-    top = np.unique(sizes[sizes >= np.quantile(sizes, 1 - _MOST_ODD, method="lower")])
-    steps = top[1:] / top[:-1]
-    odd = steps >= _GAP
-    if steps.size and re.fullmatch(r"9{5,}\.(99|00)", f"{top[-1]:.2f}"):
+    distinct, counts = np.unique(sizes, return_counts=True)
+    steps, above = distinct[1:] / distinct[:-1], len(sizes) - counts.cumsum()[:-1]
+    odd = np.zeros(len(steps), bool)
+    for gap, share in _GAPS_BY_SHARE:
+        odd |= (steps >= gap) & (above <= max(share * len(sizes), _ALWAYS_FEW))
+    if steps.size and re.fullmatch(r"9{5,}\.(99|00)", f"{distinct[-1]:.2f}"):
         odd[-1] |= steps[-1] >= _GAP_TO_NINES
-    return float(top[1:][odd].min(initial=np.inf))
+    return float(distinct[1:][odd].min(initial=np.inf))
 
 
 def without_odd_amounts(column: Column, rows: np.ndarray) -> tuple[Column, list[Finding]]:
@@ -30,11 +34,9 @@ def without_odd_amounts(column: Column, rows: np.ndarray) -> tuple[Column, list[
     odd = sizes >= _least_odd_size(sizes[sizes > 0])
     if not (count := int(odd.sum())):
         return column, []
-    first = zip(column.values[odd][:_ROWS_NAMED], rows[odd], strict=False)
-    named = ", ".join(f"{value:,.0f} in row {row}" for value, row in first)
-    more = f" and {count - _ROWS_NAMED:,} more" * (count > _ROWS_NAMED)
+    named = first_cells(column.values[odd], rows[odd], "{:,.0f}".format)
     message = (
-        f'Column "{column.name}" has {named}{more}, while no other amount is above '
+        f'Column "{column.name}" has {named}, while no other amount is above '
         f"{sizes[~odd].max():,.0f}. Such amounts are read as blank."
     )
     hint = "Correct them. If they are real, the forecast leaves out what such a claim may save."

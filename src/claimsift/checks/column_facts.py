@@ -1,5 +1,6 @@
 """What a column check is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,14 @@ KEEP_HINT = "It is left out; pass " + setting("keep") + " to use it."
 KEEP_IF_EARLY = (
     "It is left out. If it is known when a claim comes in, pass " + setting("keep") + "."
 )
+_ROWS_NAMED = 5
+
+
+def first_cells(values: np.ndarray, rows: np.ndarray, spell: Callable[[float], str]) -> str:
+    """The first few of some cells with their rows, and how many more there are."""
+    first = zip(values[:_ROWS_NAMED], rows, strict=False)
+    more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
+    return ", ".join(f"{spell(value)} in row {row}" for value, row in first) + more
 
 
 @dataclass(frozen=True)

@@ -21,17 +21,20 @@ _MORE_FRAUDS = (
 )
 
 
-def size_findings(outcome: np.ndarray, labels: Labels, timed: bool) -> list[Finding]:
+def size_findings(
+    outcome: np.ndarray, labels: Labels, timed: bool, remark: str = ""
+) -> list[Finding]:
+    """`remark` is added to a finding on too few frauds."""
     findings = []
     frauds, honest = int((outcome == 1).sum()), int((outcome == 0).sum())
     fewer = f"{frauds:,} frauds" if frauds <= honest else f"{honest:,} honest claims"
     counted = f'Column "{labels.column}" marks only {fewer}'
     if min(frauds, honest) < FEWEST_FRAUDS:
-        message = f"{counted}, and at least {FEWEST_FRAUDS} are needed to train."
+        message = f"{counted}, and at least {FEWEST_FRAUDS} are needed to train." + remark
         hint = "Add " + _MORE_FRAUDS
         findings.append(Finding("too-few-frauds", "error", labels.column, message, hint))
     elif min(frauds, honest) < _COMFORTABLE_FRAUDS:
-        message = f"{counted}, so the model is rough and the forecast's range is wide."
+        message = f"{counted}, so the model is rough and the forecast's range is wide." + remark
         hint = f"Add history until there are {_COMFORTABLE_FRAUDS} or more."
         findings.append(Finding("too-few-frauds", "warning", labels.column, message, hint))
     if not timed:
@@ -47,7 +50,7 @@ def size_findings(outcome: np.ndarray, labels: Labels, timed: bool) -> list[Find
 def require_enough_outcomes(source: str, findings: Iterable[Finding]) -> None:
     for finding in findings:
         if (finding.code, finding.severity) == ("too-few-frauds", "error"):
-            raise InputError(f"{source}: {finding.message}", "add " + _MORE_FRAUDS, finding.column)
+            raise InputError(f"{source}: " + finding.message, "add " + _MORE_FRAUDS, finding.column)
 
 
 def require_enough_claims(source: str, count: int) -> None:

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from claimsift.checks.column_facts import first_cells
 from claimsift.columns.column import Column
 from claimsift.findings import Finding
 
-_MOST_STRAY, _FEWEST_TO_JUDGE, _ROWS_NAMED = 0.01, 30, 5
+_MOST_STRAY, _FEWEST_TO_JUDGE = 0.01, 30
 # Gaps as shares of the history. Old claims trickle in, but new ones stop on the day of the export.
-WIDE_GAP, _GAP_AFTER = 0.5, 0.05
+_GAP_BEFORE, _GAP_AFTER = 0.5, 0.05
 _USUAL_GAPS = 5
 
 
-def stray(times: np.ndarray, gap_after: float = _GAP_AFTER) -> np.ndarray:
+def stray(times: np.ndarray) -> np.ndarray:
     """Marks the few times that a long gap parts from all the others."""
     known = np.sort(times[~np.isnan(times)])
     if len(known) < _FEWEST_TO_JUDGE:
@@ -23,8 +24,8 @@ def stray(times: np.ndarray, gap_after: float = _GAP_AFTER) -> np.ndarray:
     steps = np.diff(days[(days >= first - 1) & (days <= last + 1)])
     usual = _USUAL_GAPS * np.quantile(steps, 0.9) if steps.size else _USUAL_GAPS
     gaps = np.diff(known)
-    before = (gaps > max(WIDE_GAP * (last - first), usual)) & (known[1:] <= first)
-    after = (gaps > max(gap_after * (last - first), usual)) & (known[:-1] >= last)
+    before = (gaps > max(_GAP_BEFORE * (last - first), usual)) & (known[1:] <= first)
+    after = (gaps > max(_GAP_AFTER * (last - first), usual)) & (known[:-1] >= last)
     return (times <= known[:-1][before].max(initial=-np.inf)) | (
         times >= known[1:][after].min(initial=np.inf)
     )
@@ -39,12 +40,10 @@ def without_stray_times(time: Column, rows: np.ndarray) -> tuple[Column, list[Fi
     def spelt(value: float) -> str:
         return str(np.datetime64(int(value // 1), "D")) if time.kind == "date" else f"{value:.10g}"
 
-    first = zip(time.values[odd][:_ROWS_NAMED], rows[odd], strict=False)
-    named = ", ".join(f"{spelt(value)} in row {row}" for value, row in first)
-    more = f" and {count - _ROWS_NAMED:,} more" * (count > _ROWS_NAMED)
+    named = first_cells(time.values[odd], rows[odd], spelt)
     values = np.where(odd, np.nan, time.values)
     message = (
-        f'Column "{time.name}" has {named}{more}, far from the other claims\' '
+        f'Column "{time.name}" has {named}, far from the other claims\' '
         f"{spelt(np.nanmin(values))} to {spelt(np.nanmax(values))}. Such a time is read as blank."
     )
     evidence: dict[str, float | str] = {"cells": count, "row": int(rows[odd][0])}

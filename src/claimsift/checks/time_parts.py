@@ -25,6 +25,10 @@ def _subject(column: Column) -> set[str]:
     return {word for word in words(column.name) if not re.fullmatch(_CALENDAR, word)}
 
 
+def _is_of_the_claim(column: Column) -> bool:
+    return all(re.fullmatch(EVENT, word) for word in _subject(column))
+
+
 def _holds(column: Column, reaches: int, highest: int, names: Sequence[str] = ()) -> bool:
     if column.kind not in ("number", "category"):
         return False
@@ -46,7 +50,7 @@ def _is_week(column: Column, reaches: int, highest: int) -> bool:
 def _part_beside(other: Column, columns: list[Column]) -> Column | None:
     """The part that is of the same thing as `other`, or else of the claim."""
     alike = [column for column in columns if _subject(column) == _subject(other)]
-    of_claim = [c for c in columns if all(re.fullmatch(EVENT, word) for word in _subject(c))]
+    of_claim = list(filter(_is_of_the_claim, columns)) if _is_of_the_claim(other) else []
     return next(iter(alike + of_claim), None)
 
 

@@ -35,7 +35,7 @@ from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
 from claimsift.progress import stage
 from claimsift.scoring.result_columns import result_columns
-from claimsift.wording import setting
+from claimsift.wording import joined, setting
 
 
 def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
@@ -184,7 +184,9 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     findings += typed.findings
 
     ids = [typed.columns[name] for name in assigned.roles.ids]
-    key = find_claim_key(typed.candidates, ids, outcomes_on_record(written, record))
+    dropped = [name for name, why in assigned.left_out.items() if why.code == "drop"]
+    searched = typed.candidates | {name: typed.columns[name] for name in dropped}
+    key = find_claim_key(searched, ids, outcomes_on_record(written, record))
     roles = assigned.roles.model_copy(update={"claim_key": key})
     claim, counted = one_row_each(
         [typed.columns[name] for name in key], typed.candidates.values(), typed.passes
@@ -209,7 +211,12 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
             *maturity_findings(outcomes, written[typed.rows], target.name),
         ]
         findings += [scope.finding] if scope else []
-        findings += size_findings(outcomes.outcome[outcomes.weight > 0], labels, time is not None)
+        findings += size_findings(
+            outcomes.outcome[outcomes.weight > 0],
+            labels,
+            time is not None,
+            _set_aside(written[typed.rows], outcomes, settings),
+        )
     return Dataset(
         source=table.source,
         columns=columns,
@@ -224,6 +231,23 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
         features=features,
         scope=scope,
         findings=tuple(findings),
+    )
+
+
+def _set_aside(written: np.ndarray, outcomes: Outcomes, settings: ClaimSettings) -> str:
+    """A sentence on the frauds that the settings keep from being learned from, if there are any."""
+    count = np.sum(
+        (written == 1) & outcomes.counted & ((outcomes.outcome != 1) | (outcomes.weight == 0))
+    )
+    given = [
+        setting(name)
+        for name in ("outcome_date", "outcome_delay", "as_of", "investigated")
+        if getattr(settings, name)
+    ]
+    return (
+        f" Another {count:,} frauds are not used, because of " + joined(" and ", given) + "."
+        if count and given
+        else ""
     )
 
 

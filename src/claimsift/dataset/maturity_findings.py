@@ -3,6 +3,7 @@
 import numpy as np
 
 from claimsift.dataset.outcomes import Maturing, Outcomes
+from claimsift.features.timeline import Timeline
 from claimsift.findings import Finding
 from claimsift.measures.collapse import MOSTLY_SETTLED
 from claimsift.wording import setting
@@ -45,30 +46,40 @@ def _collapse(
     return Finding("immature-outcomes", "warning", target, message, hint, evidence)
 
 
+def _undated_frauds(written: np.ndarray, timeline: Timeline, target: str | None) -> list[Finding]:
+    if not (count := int(np.sum((written == 1) & np.isposinf(timeline.outcome_day)))):
+        return []
+    message = (
+        f"{count:,} frauds have no outcome date, so they count as open, and the rate may be low."
+    )
+    hint = "Fill in their dates, if only roughly."
+    return [Finding("immature-outcomes", "warning", target, message, hint, {"frauds": count})]
+
+
 def maturity_findings(outcomes: Outcomes, written: np.ndarray, target: str | None) -> list[Finding]:
-    """`written` has the outcomes as the file gives them."""
+    """What is known of the frauds to come. `written` has the outcomes as the file gives them."""
     if (maturing := outcomes.maturing) is None:
         return []
-    if maturing.basis == "collapse":
+    if (timeline := maturing.timeline) is None:
         return [_collapse(outcomes, maturing, written, target)]
-    to_come, median = (
-        float(frauds_to_come(outcomes, maturing).sum()),
-        maturing.development.age_at(0.5),
-    )
+    to_come = float(frauds_to_come(outcomes, maturing).sum())
+    median, day = maturing.development.age_at(0.5), np.datetime64(int(timeline.as_of), "D")
+    evidence: dict[str, float | str] = {
+        "median_days": median,
+        "frauds_to_come": to_come,
+        "as_of": str(day),
+    }
     if maturing.basis == "delay":
         young = int(np.sum(outcomes.counted & (maturing.age < median)))
-        message = (
-            f"{young:,} claims are under {median:,.0f} days old, so their outcomes are not used."
-        )
-    else:
-        message = (
-            f"Half of the frauds are confirmed within {median:,.0f} days. About {to_come:,.0f} "
-            "are still to come, and young claims are weighted for that."
-        )
-    evidence: dict[str, float | str] = {"median_days": median, "frauds_to_come": to_come}
-    if maturing.basis == "dates" and maturing.is_incomplete:
+        message = f"On {day}, {young:,} claims are under {median:,.0f} days old, and count as open."
+        return [Finding("late-outcomes", "info", target, message, "", evidence)]
+    message = f"Half of the frauds are confirmed within {median:,.0f} days."
+    if to_come >= 0.5:
+        message += f" On {day}, about {to_come:,.0f} are still to come, which is allowed for."
+    finding = Finding("late-outcomes", "info", target, message, "", evidence)
+    if maturing.is_incomplete:
         message += " The file is too short to show the longest delays, so there may be more."
-        return [
-            Finding("immature-outcomes", "warning", target, message, "Add older claims.", evidence)
-        ]
-    return [Finding("late-outcomes", "info", target, message, "", evidence)]
+        finding = Finding(
+            "immature-outcomes", "warning", target, message, "Add older claims.", evidence
+        )
+    return [finding, *_undated_frauds(written, timeline, target)]

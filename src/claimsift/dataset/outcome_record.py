@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.checks.stray_times import WIDE_GAP, stray
+from claimsift.checks.stray_times import stray
 from claimsift.columns.column import Column
 from claimsift.columns.periods import periods_of
 from claimsift.dataset.target import read_outcomes
@@ -16,6 +16,8 @@ from claimsift.wording import setting
 _DAYS_IN_A_YEAR = 365.25
 # More outcomes than this share, dated a month before their claim, mean the wrong column.
 _MOST_EARLY, _MONTH = 0.2, 31
+# Among the oldest quarter of the claims, this many are not all still open.
+_OFTEN_UNDATED = 0.25
 
 
 def read_investigated(table: Table, name: str) -> np.ndarray:
@@ -43,19 +45,23 @@ class OutcomeRecord:
             return None
         claim_day = np.floor(self._claim_dates())
         if self.outcome_date is None:
-            day, latest = np.nan_to_num(claim_day + self.delay, nan=-np.inf), np.nanmax(claim_day)
+            day, days = np.nan_to_num(claim_day + self.delay, nan=-np.inf), claim_day
         else:
-            day = np.floor(self.outcome_date.values)
-            days = np.r_[claim_day, day]
-            latest = np.nanmax(days[~stray(days, WIDE_GAP)])
-        as_of = float(latest if self.as_of is None else self.as_of)
-        if self.outcome_date is not None:
-            _check_dates(self.outcome_date.name, day, claim_day, outcome)
-            if not np.any((outcome == 0) & (day <= as_of)):
-                # Only frauds are dated, so "No" means no more than: no fraud so far.
-                undated = (outcome == 0) & np.isnan(day)
-                day = np.where(undated, np.nan_to_num(claim_day, nan=-np.inf), day)
+            day = _outcome_days(self.outcome_date, claim_day, outcome)
+            days = np.r_[claim_day, np.floor(self.outcome_date.values)]
+        as_of = float(np.nanmax(days[~stray(days)]) if self.as_of is None else self.as_of)
         return Timeline(claim_day, np.where(np.isnan(day + outcome), np.inf, day), as_of)
+
+    def still_to_come(self) -> np.ndarray | bool:
+        """Marks the claims that are dated after `as_of`."""
+        if self.as_of is None or self.time is None or self.time.kind != "date":
+            return False
+        later = np.floor(self.time.values) > self.as_of
+        if later[~self.time.missing].all() and later.any():
+            raise InputError(
+                setting("as_of") + " is before every claim.", "give the day of the export."
+            )
+        return later
 
     def _claim_dates(self) -> np.ndarray:
         if self.time is None or self.time.kind != "date" or self.time.missing.all():
@@ -80,12 +86,24 @@ class OutcomeRecord:
         return np.nan_to_num(end + 0.5 - time, nan=np.inf), year
 
 
+def _outcome_days(dates: Column, claim_day: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    day = np.floor(dates.values)
+    _check_dates(dates.name, day, claim_day, outcome)
+    oldest = (claim_day <= np.nanquantile(claim_day, 0.25)) & ~np.isnan(outcome)
+    if oldest.any() and np.isnan(day[oldest]).mean() >= _OFTEN_UNDATED:
+        # Honest claims often get no date here, so "No" means no more than: no fraud so far.
+        return np.where((outcome == 0) & np.isnan(day), np.nan_to_num(claim_day, nan=-np.inf), day)
+    return day
+
+
 def _check_dates(name: str, day: np.ndarray, claim_day: np.ndarray, outcome: np.ndarray) -> None:
     dated, frauds = ~np.isnan(day), outcome == 1
     if (early := int(np.sum(day < claim_day - _MONTH))) > _MOST_EARLY * dated.sum():
         fault = f"is before the claim's date in {early:,} claims"
     elif frauds.any() and not dated[frauds].any():
         fault = "is blank for every fraud"
+    elif frauds.any() and np.all(~(np.abs(day - claim_day) > 0)):
+        fault = "is the claim's own date in every claim"
     else:
         return
     hint = "give " + setting("outcome_date") + " the day on which each outcome became known."

@@ -13,12 +13,14 @@ from claimsift.dataset.check_plan import CheckPlan
 from claimsift.dataset.maturity import KnownOutcomes, known_outcomes, settled, settled_part
 from claimsift.dataset.outcome_record import OutcomeRecord
 from claimsift.features.timeline import Timeline
+from claimsift.findings import Finding
 from claimsift.measures.collapse import find_collapse, fits_better
 from claimsift.measures.development import Development
 
 # How the development is known: from outcome dates, a stated delay, or a collapse in the rate.
 Basis = Literal["dates", "delay", "collapse"]
 _NEARLY_ALL = 0.8
+_FEWEST_FOUND, _STRAY_FRAUDS = 15, 0.02
 # If the older half of the ages still adds this share of the frauds, longer delays are likely.
 _STILL_RISING = 0.15
 
@@ -82,11 +84,12 @@ class Outcomes:
 
 def outcomes_on_record(outcome: np.ndarray, record: OutcomeRecord) -> np.ndarray:
     """The outcomes without those of open claims, and without an unchecked "No"."""
+    later = record.still_to_come()
     if timeline := record.timeline(outcome):
         outcome = np.where(timeline.outcome_known, outcome, np.nan)
     if record.investigated is not None:
         outcome = np.where(record.investigated | (outcome == 1), outcome, np.nan)
-    return outcome
+    return np.where(later, np.nan, outcome)
 
 
 def of_claims(values: np.ndarray, claim: np.ndarray) -> np.ndarray:
@@ -108,6 +111,15 @@ def _up_for_a_check(
     if unplanned.any() and np.isnan(outcome[unplanned]).mean() > _NEARLY_ALL:
         return ~unplanned | ~np.isnan(outcome)
     return np.ones(len(outcome), bool)
+
+
+def _filled_in_unchecked(outcome: np.ndarray, plan: CheckPlan) -> np.ndarray | None:
+    """A worklist's unplanned claims, if they were all written down as honest without a check."""
+    unplanned = (plan.refer == 0) & ~plan.audit
+    honest, frauds = (np.sum(unplanned & (outcome == side)) for side in (0, 1))
+    found = np.sum(~np.isnan(plan.refer) & ~unplanned & (outcome == 1))
+    too_clean = found >= _FEWEST_FOUND and frauds <= _STRAY_FRAUDS * found
+    return unplanned if too_clean and honest >= _NEARLY_ALL * unplanned.sum() > found else None
 
 
 def _as_known(
@@ -154,10 +166,13 @@ def weigh_outcomes(
     Only `counted` rows are evidence. `refer` is a model's decision, for a file that is no worklist.
     `usual` is how outcomes developed in training, which a young batch cannot show for itself.
     """
-    timeline, outcome = (
-        record.timeline(outcome),
-        of_claims(outcomes_on_record(outcome, record), claim),
+    filled_in = (
+        _filled_in_unchecked(outcome, plan) if plan and record.investigated is None else None
     )
+    if filled_in is not None:
+        record = replace(record, investigated=~filled_in)
+    timeline = record.timeline(outcome)
+    outcome = of_claims(outcomes_on_record(outcome, record), claim)
     if timeline is not None:
         first_known = np.full(claim.max() + 1, np.inf)
         np.minimum.at(first_known, claim, timeline.outcome_day)
@@ -181,6 +196,15 @@ def weigh_outcomes(
     audit = audit_weights(plan, fair, refer, ~too_young)
     if record.investigated is not None and plan is None and due[counted].mean() < _NEARLY_ALL:
         audit = replace(audit, weight=np.ones(len(fair)), representative=False)
+    if filled_in is not None:
+        message = (
+            f"The {filled_in.sum():,} claims that the worklist did not mark for a check are honest "
+            "almost without exception. They are taken as unchecked."
+        )
+        finding = Finding(
+            "outside-the-audit", "warning", None, message, "Leave their outcome blank."
+        )
+        audit = replace(audit, findings=(finding, *audit.findings))
     outcomes = Outcomes(
         outcome=outcome,
         pending=spread(known.pending, 0) == 1,

@@ -1,5 +1,6 @@
 """One claim on several rows, such as a row for each invoice line or party."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from claimsift.findings import Finding
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FEWEST_CLAIMS, _MOST_ROWS = 30, 50
-_MOSTLY, _FEWEST_FRAUDS = 0.9, 3
+_MOSTLY, _MOST_DETAILS, _FEWEST_FRAUDS = 0.9, 0.5, 3
 _CLAIM = r"claim|case|sinistr.|siniestro|schaden.*|dossier"
 _ID = r"id|ref|reference|key|number|no|nr|num|nbr"
 
@@ -52,39 +53,53 @@ def _outcomes_agree(outcome: np.ndarray, claim: np.ndarray, fewest: int) -> bool
 
 
 def _names_a_claim(name: str) -> bool:
-    return words(name) == ["id"] or (mentions(name, _CLAIM) and mentions(name, _ID))
+    """Whether a name is just "claim id" or the like, as "claim handler id" is not."""
+    only_those = all(re.fullmatch(f"{_CLAIM}|{_ID}", word) for word in words(name))
+    return only_those and mentions(name, _CLAIM) and mentions(name, _ID)
 
 
 def _could_be_id(column: Column) -> bool:
     known = column.values[~column.missing]
-    if column.kind == "date" or len(known) < _MOSTLY * len(column.values) or (known % 1).any():
+    if column.kind == "date" or len(known) < len(column.values) / 2 or (known % 1).any():
         return False
     return len(np.unique(known)) >= max(_FEWEST_CLAIMS, len(known) / _MOST_ROWS)
 
 
-def _is_claim_id(column: Column, others: Columns, outcome: np.ndarray) -> bool:
-    claim = claim_numbers([column], len(outcome))
+def _repeated_details(key: Sequence[Column], details: Columns, claim: np.ndarray) -> float:
+    """The share of the other columns that the rows of one id repeat, as those of a claim do."""
+    names = [column.name for column in key]
+    varied = [
+        c for c in details.values() if c.name not in names and np.ptp(np.nan_to_num(c.values))
+    ]
+    return float(np.mean([_agreement(c.values, claim) >= _MOSTLY for c in varied] or [False]))
+
+
+def _is_claim_key(
+    key: Sequence[Column], details: Columns, outcome: np.ndarray, given: bool
+) -> bool:
+    """Whether rows with one value are one claim, and not the claims of a policy or a ring."""
+    claim, names = claim_numbers(key, len(outcome)), [column.name for column in key]
+    plain_id = given or words(names[0]) == ["id"]
+    if any(map(_names_a_claim, names)):
+        return True
     if claim.max() + 1 == len(claim):
-        return _names_a_claim(column.name)
-    named = mentions(column.name, _ID)
-    if not _outcomes_agree(outcome, claim, 0 if _names_a_claim(column.name) else _FEWEST_FRAUDS):
-        return False
-    # The rows of one claim repeat its details, while a ring's claims share only the one value.
-    varied = [c for c in others.values() if c is not column and np.ptp(np.nan_to_num(c.values))]
-    repeated = [_agreement(other.values, claim) >= _MOSTLY for other in varied]
-    return _names_a_claim(column.name) or sum(repeated) >= max(len(varied) / (4 if named else 2), 1)
+        return plain_id
+    agree = _outcomes_agree(outcome, claim, 0 if plain_id else _FEWEST_FRAUDS)
+    if given:
+        return agree or _repeated_details(key, details, claim) > _MOST_DETAILS
+    least = 0 if plain_id else _MOST_DETAILS / 2 if mentions(names[0], _ID) else _MOST_DETAILS
+    return agree and _repeated_details(key, details, claim) >= least
 
 
 def find_claim_key(columns: Columns, ids: Sequence[Column], outcome: np.ndarray) -> tuple[str, ...]:
     """The columns whose values name a claim: the given `ids`, or else one of `columns`."""
-    if ids:
-        if _outcomes_agree(outcome, claim_numbers(ids, len(outcome)), 0):
-            return tuple(column.name for column in ids)
-        return ()
-    candidates = sorted(
-        filter(_could_be_id, columns.values()), key=lambda c: not mentions(c.name, _ID)
+    found = sorted(
+        filter(_could_be_id, columns.values()),
+        key=lambda c: (not _names_a_claim(c.name), not mentions(c.name, _ID)),
     )
-    return next(((c.name,) for c in candidates if _is_claim_id(c, columns, outcome)), ())
+    keys = [(ids, True)] * bool(ids) + [([column], False) for column in found]
+    key = next((key for key, given in keys if _is_claim_key(key, columns, outcome, given)), ())
+    return tuple(column.name for column in key)
 
 
 def one_row_each(

@@ -45,12 +45,12 @@ def _frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
     if not weight.any():
         return None if size else Estimate(0.0, 0.0, 0.0)
     share = float(np.average(outcome == 1, weights=weight))
-    unchecked = 1 / monitored.evidence(rows) - 1 / max(size, 1)
-    if unchecked < 1e-9:
+    variance = 1 / monitored.evidence(rows) - 1 / max(size, 1)
+    if variance < 1e-9:
         return Estimate(*[round(share * size, 6)] * 3)
     unconfirmed = 1 - weight.sum() / np.sum(weight / monitored.outcomes.maturity[rows].clip(1e-12))
-    unchecked += (_DEVELOPMENT_ERROR * unconfirmed) ** 2 * share / max(1 - share, 1e-9)
-    return wilson(share, 1 / unchecked).times(size)
+    variance += (_DEVELOPMENT_ERROR * unconfirmed) ** 2 * share / max(1 - share, 1e-9)
+    return wilson(share, 1 / variance).times(size)
 
 
 def _saving(

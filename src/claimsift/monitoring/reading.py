@@ -42,7 +42,8 @@ class MonitoredBatch:
     """Later claims, with this model's assessment and what became of them.
 
     `refer` is who was referred: as the worklist says, or else as this model would.
-    `from_other_model` marks a worklist that another model wrote.
+    `from_other_model` marks a worklist that another model wrote. Unless `level_is_known`, an
+    unknown share of the frauds is still to be confirmed.
     """
 
     source: str
@@ -53,6 +54,7 @@ class MonitoredBatch:
     time: Column | None
     protected: list[Column]
     from_other_model: bool
+    level_is_known: bool
     notices: list[Finding]
 
     @property
@@ -90,8 +92,7 @@ def _outcomes(
     name, unlabelled = table.require(name), [*labels.unlabelled, *request.unlabelled]
     outcome = read_outcomes(table, name, labels.positive, labels.negative, unlabelled)
     blank, frauds = int(np.isnan(outcome).sum()), int(np.nansum(outcome))
-    dated = request.outcome_date or table.find(model.roles.outcome_date or "")
-    if blank and not dated and frauds >= _SUSPICIOUS_RUN and blank + frauds == len(outcome):
+    if blank and frauds >= _SUSPICIOUS_RUN and blank + frauds == len(outcome):
         message = f'Column "{name}" marks {frauds:,} frauds and no honest claim, so it is not used.'
         hint = f'A blank means not known. Write "{labels.negative}" for claims found honest.'
         finding = Finding("only-frauds-marked", "warning", name, message, hint)
@@ -126,6 +127,18 @@ def _absent(name: str, loss: str) -> Finding:
     return Finding("absent-column", "info", name, message, "Add it to the file.")
 
 
+def _has_dates(time: Column | None) -> bool:
+    return time is not None and time.kind == "date" and not time.missing.all()
+
+
+def _level_is_known(model: ModelArtifact, record: OutcomeRecord, outcomes: Outcomes) -> bool:
+    """Whether it is known how many of the batch's frauds are still to be confirmed."""
+    if maturing := outcomes.maturing:
+        return maturing.assumed or not (maturing.basis == "collapse" or maturing.is_incomplete)
+    come_late = model.labels and model.labels.development and outcomes.weight.any()
+    return not come_late or _has_dates(record.time) or record.delay == 0
+
+
 def _outcome_record(
     model: ModelArtifact,
     table: Table,
@@ -143,7 +156,7 @@ def _outcome_record(
         return found
 
     delay, dates = request.delay_days, None
-    dated = time is not None and time.kind == "date"
+    dated = _has_dates(time)
     if delay is None:
         remembered = model.roles.outcome_date if dated else None
         if name := column(
@@ -204,7 +217,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     record = OutcomeRecord(time)
     if not np.isnan(written).all():
         record = _outcome_record(model, table, request, time, notices)
-    usual = model.labels.development if model.labels and time and time.kind == "date" else None
+    usual = model.labels.development if model.labels and _has_dates(time) else None
     outcomes, checked = weigh_outcomes(
         written, record, read_check_plan(table), claim, counted, refer=decided.refer, usual=usual
     )
@@ -222,5 +235,6 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         time,
         list({column.name: column for column in protected if column is not None}.values()),
         checked.refer is not None and bool(np.mean(gap > _SAME_SCORE) > 0.2),
+        _level_is_known(model, record, outcomes),
         list(dict.fromkeys(notices)),
     )

@@ -60,12 +60,7 @@ def precision_due(
     """The forecast, or at another capacity the backtest's figure for that capacity."""
     if model.forecast is None or monitored.from_other_model or not delivered.referred.value:
         return None
-    maturing = monitored.outcomes.maturing
-    if (
-        maturing
-        and not maturing.assumed
-        and (maturing.basis == "collapse" or maturing.is_incomplete)
-    ):
+    if not monitored.level_is_known:
         return None
     if not has_other_referrals(monitored):
         return model.forecast.outlooks["precision"].value
@@ -189,10 +184,10 @@ def _why_inconclusive(
             + "."
         )
     due = precision_due(model, monitored, delivered)
-    if due is None and monitored.outcomes.maturing and not monitored.from_other_model:
+    if not monitored.level_is_known:
         return (
-            "Many frauds seem to be unconfirmed, and nothing says how many. Monitor again once "
-            "they are settled, or train with " + setting("outcome_date") + "."
+            "Frauds are confirmed late, and these claims cannot show how many are still to come. "
+            "That needs their dates, and a model trained with " + setting("outcome_date") + "."
         )
     if due is None and delivered.auc is None:
         return "These outcomes are not of the referrals that the forecast is for."
@@ -224,7 +219,8 @@ def verdict_on(
             return Verdict(None, "warning", headline, drift.strip() + " " + inconclusive)
         if (few := round(monitored.row_weight.sum())) < _ENOUGH_CLAIMS:
             inconclusive += f" Drift would hardly show in {few} claim{'s' * (few != 1)}."
-        if overlaps or monitored.checked.row_weight is None or few < _ENOUGH_CLAIMS:
+        unjudged = overlaps or monitored.checked.row_weight is None or not monitored.level_is_known
+        if unjudged or few < _ENOUGH_CLAIMS:
             return Verdict(
                 None, "neutral", "These claims cannot tell whether to retrain", inconclusive
             )
