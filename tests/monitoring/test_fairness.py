@@ -44,7 +44,8 @@ def test_train_finds_a_planted_unfairness(history, tmp_path):
     summary = claimsift.train(unfair(history), "fraud", **settings).summary
     raised = {found["code"] for found in summary["findings"] if found["severity"] == "warning"}
     assert {"unequal-rates", "stands-in"} <= raised
-    assert "sensitive-column" not in raised
+    sensitive = [found for found in summary["findings"] if found["code"] == "sensitive-column"]
+    assert [found["column"] for found in sensitive] == ["driver_age"]
     assert "◆ <span" in (tmp_path / "report.html").read_text()
 
 

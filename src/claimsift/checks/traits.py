@@ -1,0 +1,120 @@
+"""The words by which a column shows a personal trait, in several languages."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Trait:
+    """`names` are whole words or phrases of a column's name, and `stems` may be part of a word.
+
+    `doubtful` values also mean other things, such as a car's colour, and prove nothing alone.
+    A column with a word of `unless` in its name is about something else. The values must cover
+    the share `coverage` of the claims, in at least `fewest_values` different ones.
+    """
+
+    label: str
+    names: str
+    stems: str
+    values: str
+    doubtful: str = ""
+    unless: str = ""
+    coverage: float = 0.7
+    fewest_values: int = 2
+
+
+TRAITS = (
+    Trait(
+        "sex",
+        "sex|sesso|sexo|sexe|género|genero|gênero|kön|køn|kjønn|płeć|plec|pohlaví|пол|male|female",
+        "gender|geschlecht|geslacht|sukupuoli|cinsiyet|性别|性別|성별",
+        "male|female|man|woman|men|women|maschio|femmina|uomo|donna|maschile|femminile|hombre|mujer"
+        "|masculino|femenino|feminino|homem|mulher|homme|femme|masculin|féminin|männlich|weiblich"
+        "|mann|frau|herr|vrouw|mężczyzna|kobieta|erkek|kadın|мужской|женский|男|女|男性|女性"
+        "|mr|mrs|ms|miss|monsieur|madame|mme",
+    ),
+    Trait(
+        "ethnicity",
+        "race|racial|razza|raza|raça|rasse|etnia|etnie|ethnie|caste|skin colour|skin color|раса",
+        "ethnic|ethnisch|ethniq|etnic|étnic|etnisch|etnisk|民族|种族|人種",
+        "asian|hispanic|latino|latina|caucasian|african|african american|african-american|arab|roma"
+        "|black or african american|hispanic or latino|native american|pacific islander|indigenous"
+        "|white british|black british|black african|black caribbean|asian british|parda|indígena",
+        "white|black|mixed|other|branca|preta|amarela",
+    ),
+    Trait(
+        "religion",
+        "faith|creed|wyznanie|geloof|uskonto",
+        "religi|konfession|godsdienst|религи|вероисповед|宗教",
+        "christian|catholic|roman catholic|protestant|muslim|islam|jewish|hindu|buddhist|sikh"
+        "|atheist|orthodox|anglican|christianity|judaism|hinduism|buddhism|katholisch|evangelisch"
+        "|muslimisch|cattolico|cattolica|musulmano|musulmana|católico|católica|musulmán|catholique"
+        "|musulman|juif",
+        "none|other|no religion",
+    ),
+    Trait(
+        "nationality",
+        "citizen|country of birth|birth country|national origin|paese di nascita|país de nacimiento"
+        "|pays de naissance|immigrant|foreigner|uyruk|place of birth|birth place|birthplace"
+        "|luogo di nascita|lugar de nacimiento|lieu de naissance|geburtsort|geboorteplaats",
+        "nationalit|citizenship|nazionalit|cittadinanza|nacionalidad|ciudadan|citoyennet"
+        "|staatsangeh|staatsbürger|geburtsland|geboorteland|obywatelstwo|narodowo|medborgarskap"
+        "|гражданств|национальност|国籍",
+        "polish|romanian|moroccan|turkish|albanian|nigerian|pakistani|syrian|ukrainian|irish"
+        "|portuguese|brazilian|mexican|filipino|bangladeshi|somali|canadian|egyptian|algerian",
+        "british|german|french|italian|spanish|american|japanese|korean|chinese|indian|dutch|other",
+    ),
+    Trait(
+        "marital status",
+        "married|unmarried|marriage|mstatus|civil status|stato civile|estado civil|état civil"
+        "|etat civil|situation familiale|burgerlijke staat|stan cywilny|medeni|семейное положение",
+        "marital|matrimonial|familienstand|zivilstand|verheiratet|civilstånd|civilstand|sivilstand"
+        "|siviilisääty|婚姻",
+        "married|unmarried|divorced|widowed|widow|widower|never married|civil partnership|husband"
+        "|wife|verheiratet|ledig|geschieden|verwitwet|celibe|nubile|coniugato|coniugata|sposato"
+        "|divorziato|vedovo|casado|casada|soltero|soltera|solteiro|solteira|divorciado|viudo|marié"
+        "|mariée|célibataire|divorcé|veuf|veuve|gehuwd|ongehuwd|gescheiden|已婚|未婚",
+        "single|separated|cohabiting|partner|other|own-child|other-relative|not-in-family",
+    ),
+    Trait(
+        "education",
+        "edu|educ|schooling|highest degree|academic degree|bildung|titolo di studio|estudios"
+        "|études|etudes|diplôme|eğitim",
+        "educat|educaci|educaç|escolaridad|istruzione|schulabschluss|bildungsabschluss|ausbildung"
+        "|bildungsgrad|bildungsstand|opleiding|wykształcenie|utbildning|uddannelse|образовани"
+        "|学历|学歴",
+        "phd|doctorate|masters|master's|bachelor|bachelors|bachelor's|postgraduate|undergraduate"
+        "|abitur|hauptschule|realschule|laurea|licenza media|bachillerato|licenciatura"
+        "|baccalauréat",
+        "high school|college|university|primary|secondary|graduate|associate|master|diploma|md|jd"
+        "|none|other",
+    ),
+    Trait(
+        "income",
+        "wage|wages|earnings|gehalt|lohn|ingresos|renta|renda|revenu|revenus|loon|dochód|dochod"
+        "|gelir|доход|зарплата",
+        "income|salary|salari|salário|salaire|einkommen|jahresgehalt|monatsgehalt|reddito|stipendio"
+        "|rendimento|inkomen|inkomst|indkomst|inntekt|wynagrodzenie|收入|年収",
+        "low income|middle income|high income|poverty|working class|middle class|upper class",
+        unless="loss|lost|protection|cover|coverage|perte|perdita|pérdida|business|rental",
+    ),
+    Trait(
+        "personal name",
+        "first name|given name|last name|family name|full name|middle name|fname|lname"
+        "|customer name|insured name|claimant name|driver name|holder name|policyholder name"
+        "|nombre de pila|primeiro nome|imię|imie|фамилия",
+        "firstname|lastname|forename|surname|vorname|nachname|familienname|prénom|prenom|cognome"
+        "|apellido|sobrenome|voornaam|achternaam|nazwisko|förnamn|efternamn|fornavn|etunimi|姓名"
+        "|氏名",
+        "james|john|robert|michael|william|david|richard|joseph|thomas|daniel|paul|mark|peter"
+        "|andrew|matthew|christopher|jack|oliver|mary|patricia|jennifer|linda|elizabeth|susan|sarah"
+        "|jessica|karen|emma|emily|olivia|anna|maria|maría|laura|julia|lisa|sofia|hans|klaus|stefan"
+        "|andreas|jürgen|ursula|sabine|monika|jean|pierre|michel|philippe|marie|nathalie|isabelle"
+        "|sophie|giuseppe|giovanni|marco|luca|francesco|andrea|giulia|francesca|josé|jose|juan"
+        "|antonio|carlos|manuel|luis|joão|pedro|carmen|ana|jan|piotr|katarzyna|lars|erik|ivan|olga"
+        "|elena|mohammed|muhammad|mohamed|ahmed|ali|omar|mehmet|fatima|aisha|priya|raj|wei",
+        unless="handler|adjuster|agent|broker|expert|assessor|investigator|rep|staff|user|garage",
+        # No list holds most people's names.
+        coverage=0.1,
+        fewest_values=5,
+    ),
+)

@@ -1,0 +1,58 @@
+import pytest
+
+from claimsift.checks.sensitive import sensitive_column
+from claimsift.columns.kinds import infer_columns
+
+NAMES = "Anna,John,Maria,Peter,Giulia,Tamsin,Oluwaseun,Bartholomew,Ngozi,Ximena"
+
+
+@pytest.fixture
+def trait_of(text_table):
+    def find(name, values):
+        column = infer_columns(text_table(**{name: values.split(",") * 20})).columns[name]
+        finding = sensitive_column(column)
+        return finding and finding.evidence["trait"]
+
+    return find
+
+
+@pytest.mark.parametrize(
+    ("trait", "names"),
+    [
+        ("age", "Age age_of_driver AgeOfPolicyHolder DRIVERAGE DrivAge agecat age_at_claim"),
+        ("age", "Fahreralter Età edad_del_conductor Âge leeftijd DOB BIRTH Geburtsdatum"),
+        ("marital status", "marital_status MSTATUS Familienstand stato_civile État_civil"),
+        ("education", "high_education_ind InsuredEducationLevel Schulabschluss titolo_di_studio"),
+        ("income", "annual_income WeeklyWages Jahreseinkommen reddito salaire"),
+        ("personal name", "first_name FirstName Vorname prénom cognome surname"),
+        ("nationality", "place_of_birth luogo_di_nascita"),
+        (None, "age_of_vehicle veh_age CAR_AGE PolicyAgeCateg claim_age Fahrzeugalter roof_age"),
+        (None, "age_of_insured_vehicle driver_licence_age customer_account_age età_veicolo"),
+        (None, "garage mileage coverage damage usage percentage ETA_days degree_of_damage"),
+        (None, "loss_of_income lost_wages Alkoholgehalt product_name handler_first_name"),
+    ],
+)
+def test_a_trait_is_known_by_name(trait_of, trait, names):
+    names = names.split()
+    assert {name: trait_of(name, "1,2,3") for name in names} == dict.fromkeys(names, trait)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "trait"),
+    [
+        ("status", "Single,Married,Divorced", "marital status"),
+        ("v1", "ledig,verheiratet", "marital status"),
+        ("v2", "High School,Bachelors,PhD", "education"),
+        ("v3", "poverty,middle class,upper class", "income"),
+        ("contact", NAMES, "personal name"),
+        ("age_on_file", "19,35,52,80", "age"),
+        ("age_on_file", "0,2,5,11", None),
+        ("building_age", "19,35,52,80", None),
+        ("handler", NAMES, None),
+        ("vehicles", "Single,Multiple,Other", None),
+        ("cover", "Primary,Secondary", None),
+        ("model", "Giulia,Mercedes,Octavia,Clio,Megane", None),
+    ],
+)
+def test_a_trait_is_known_by_values(trait_of, name, values, trait):
+    assert trait_of(name, values) == trait
