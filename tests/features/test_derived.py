@@ -307,3 +307,20 @@ def test_the_documented_thesis_recipe(public_data, thesis):
 def test_a_filter_matches_as_its_column_does(text_table, cells, kinds, value):
     columns = infer_columns(text_table(x=cells), kinds=kinds).columns
     assert kept_rows(columns, [RowFilter(column="x", exclude=[value])]).tolist() == [False, True]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_ratio_is_blank_where_it_has_no_finite_value():
+    above, below = [6, -1, 0, 5, 0, None, 1, 1e308], [4, 2, 3, 0, 0, 1, None, 1e-308]
+    assert computed("ratio", numerator=above, denominator=below) == [1.5, -0.5, 0, *[None] * 5]
+
+
+def test_a_difference_is_left_minus_right():
+    assert computed("difference", left=[5, 1, None], right=[2, 3.5, 1]) == [3, -2.5, None]
+
+
+def test_arithmetic_takes_numbers_only():
+    with pytest.raises(InputError, match='"right" is read as date, and must be number'):
+        computed("difference", left=[1], right=[EPOCH])
+    with pytest.raises(InputError, match='"numerator" is read as category, and must be number'):
+        computed("ratio", numerator=["a"], denominator=[1])

@@ -101,6 +101,44 @@ class DaysBetween(_Operation):
         return Column(ColumnType(self.name, "number"), days)
 
 
+def _finite_number(name: str, values: np.ndarray) -> Column:
+    return Column(ColumnType(name, "number"), np.where(np.isfinite(values), values, np.nan))
+
+
+class Ratio(_Operation):
+    """One number divided by another. A zero divisor gives a blank."""
+
+    op: Literal["ratio"] = "ratio"
+    numerator: str
+    denominator: str
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.numerator, self.denominator
+
+    def compute(self, columns: Columns) -> Column:
+        above, below = (self._source(columns, name, "number").values for name in self.sources)
+        with np.errstate(all="ignore"):
+            return _finite_number(self.name, above / below)
+
+
+class Difference(_Operation):
+    """One number minus another."""
+
+    op: Literal["difference"] = "difference"
+    left: str
+    right: str
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.left, self.right
+
+    def compute(self, columns: Columns) -> Column:
+        left, right = (self._source(columns, name, "number").values for name in self.sources)
+        with np.errstate(all="ignore"):
+            return _finite_number(self.name, left - right)
+
+
 class InBand(_Operation):
     """Whether a claim's number lies in the band that another of its columns gives."""
 
@@ -162,7 +200,8 @@ class TimeOfDay(_Operation):
 
 
 Derived = Annotated[
-    DateFromParts | DaysBetween | InBand | Agree | TimeOfDay, Field(discriminator="op")
+    DateFromParts | DaysBetween | Ratio | Difference | InBand | Agree | TimeOfDay,
+    Field(discriminator="op"),
 ]
 
 
