@@ -9,7 +9,7 @@ from claimsift.artifact.histogram import histogram
 from claimsift.columns.stream import stream_columns
 from claimsift.demo.synthetic import CAUSES
 from claimsift.features.inputs import Input
-from claimsift.scoring.reasons import bin_names
+from claimsift.scoring.value_names import bin_names
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 REASONS = ["reason_1", "reason_2", "reason_3"]

@@ -8,6 +8,12 @@ from claimsift.stored import Array, Stored
 _BINS = 10
 
 
+def bins_of(values: np.ndarray, edges: np.ndarray | None, size: int) -> np.ndarray:
+    """Each value's bin among `size`, blanks last. Without `edges`, the values are bins already."""
+    filled = values if edges is None else np.searchsorted(edges, values)
+    return np.where(np.isnan(values), size - 1, filled).astype(np.intp)
+
+
 class Histogram(Stored):
     """Claims by bin, blanks last. A category's bins are its slots, and it has no `edges`.
 
@@ -22,8 +28,7 @@ class Histogram(Stored):
     frauds: Array
 
     def bins(self, values: np.ndarray) -> np.ndarray:
-        filled = values if self.edges is None else np.searchsorted(self.edges, values)
-        return np.where(np.isnan(values), len(self.claims) - 1, filled).astype(np.intp)
+        return bins_of(values, self.edges, len(self.claims))
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
         """Which values lie more than the span's width outside it, as after a change of units."""
@@ -56,8 +61,7 @@ def histogram(
         if len(cuts) > _BINS:
             cuts = np.unique(np.quantile(present, np.linspace(0, 1, _BINS + 1)[1:], method="lower"))
         edges, size = cuts[:-1], len(cuts[:-1]) + 2
-    empty = np.zeros(size)
-    bins = Histogram(edges=edges, claims=empty, known=empty, frauds=empty).bins(values)
+    bins = bins_of(values, edges, size)
     return Histogram(
         edges=edges,
         span=span,

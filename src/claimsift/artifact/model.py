@@ -10,6 +10,7 @@ from claimsift.artifact.forecast import Forecast
 from claimsift.artifact.histogram import Histogram
 from claimsift.artifact.policy import Policy
 from claimsift.artifact.predictor import Predictor
+from claimsift.artifact.reason_basis import ReasonBasis
 from claimsift.artifact.summary import SummaryFacts
 from claimsift.columns.column import ColumnType
 from claimsift.features.derived import Derived, source_names
@@ -56,6 +57,7 @@ class ModelArtifact(Stored):
     inputs: tuple[Input, ...]
     histograms: tuple[Histogram, ...]
     score_histogram: Histogram
+    reasons: ReasonBasis | None = None
     past: DriftBaseline
     referred_share: float
     predictor: Predictor
@@ -67,6 +69,8 @@ class ModelArtifact(Stored):
     def _parts_agree(self) -> Self:
         if len(self.histograms) != len(self.inputs):
             raise ValueError("every input needs a histogram")
+        if self.reasons and len(self.reasons.rates) != len(self.inputs):
+            raise ValueError("every input needs rates for its reasons")
         sizes = [len(movement.swing) for movement in (*self.past.inputs, self.past.score)]
         if sizes != [len(part.claims) for part in (*self.histograms, self.score_histogram)]:
             raise ValueError("every histogram needs a movement of its size")
@@ -86,6 +90,10 @@ class ModelArtifact(Stored):
     @cached_property
     def needed_types(self) -> list[ColumnType]:
         return self.types_for(self.needed_names)
+
+    @cached_property
+    def reason_basis(self) -> ReasonBasis:
+        return self.reasons or ReasonBasis.of_histograms(self.histograms)
 
     @property
     def facts(self) -> SummaryFacts:

@@ -13,8 +13,9 @@ from claimsift.findings import Finding, worst_first
 from claimsift.io.arrays import strings, take
 from claimsift.io.distinct import encode
 from claimsift.scoring.batch import Batch
-from claimsift.scoring.reasons import Reasons, spell
+from claimsift.scoring.reasons import Reasons
 from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
+from claimsift.scoring.value_names import spell
 from claimsift.scoring.worklist import Worklist
 from claimsift.server.page_wording import page_words
 

@@ -28,6 +28,7 @@ from claimsift.io.reader import Source
 from claimsift.models.fitting import Fitted
 from claimsift.training.drift_baseline import drift_baseline
 from claimsift.training.evidence import drivers
+from claimsift.training.reason_basis import reason_basis
 from claimsift.training.settings import TrainSettings
 from claimsift.training.verdicts import holds_claims
 
@@ -59,6 +60,8 @@ def assemble(
     )
     score = policy.decide(raw_score).score
     score_histogram = histogram(score, *counted, row_weight=outcomes.row_weight)
+    sampled = np.argsort(content_keys(features.values.T, len(features)))[:_CLAIMS_CHECKED]
+    some = features.take(sampled)
     model = ModelArtifact(
         labels=dataset.labels,
         roles=dataset.roles,
@@ -67,15 +70,13 @@ def assemble(
         inputs=features.inputs,
         histograms=histograms,
         score_histogram=score_histogram,
+        reasons=reason_basis(dataset, sampled, predictor, policy, share),
         past=drift_baseline(dataset, histograms, score_histogram, score, unseen),
         referred_share=share,
         predictor=predictor,
         policy=policy,
         forecast=forecast,
         summary={},
-    )
-    some = features.take(
-        np.argsort(content_keys(features.values.T, len(features)))[:_CLAIMS_CHECKED]
     )
     saved, fitted = model_from_bytes(model_bytes(model), "The new model"), fit.score(some)
     gap = float(np.max(np.abs(saved.predictor.score(some.values) - fitted) / (1 + np.abs(fitted))))
