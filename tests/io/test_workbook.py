@@ -45,7 +45,7 @@ def test_the_sheet_with_the_target_is_read_and_named(workbook):
 
 def test_two_sheets_of_claims_are_asked_about(workbook):
     path = workbook(Old=CLAIMS, New=CLAIMS[:2])
-    with pytest.raises(InputError, match="`sheet`"):
+    with pytest.raises(InputError, match='sheet="Old"'):
         read_table(path, expect=["fraud"])
     assert len(read_table(path, ReadOptions(sheet="new"), ["fraud"])) == 1
     with pytest.raises(InputError, match='did you mean "New"'):

@@ -26,7 +26,7 @@ def usual(name):
 def stored(fit):
     arrays = {}
     manifest = fit.export().model_dump(mode="json", context=arrays)
-    assert all(array.dtype.kind in "biuf" for array in arrays.values())
+    assert all(array.dtype.kind in "biuf" for _, array in arrays.values())
     return Predictor.model_validate(manifest, context=dict(arrays.values()))
 
 

@@ -78,7 +78,9 @@ def test_monitor_judges_young_outcomes_by_what_is_due(book, model, dated):
     )
     assert result["verdict"].retrain is False
     assert "expected by now" in result["verdict"].reason
-    assert result["delivered"].fraud_rate.holds((book[1].claims["fraud"] == "Yes").mean())
+    true_rate = (book[1].claims["fraud"] == "Yes").mean()
+    assert (young["fraud"] == "Yes").mean() < 0.6 * true_rate
+    assert result["delivered"].fraud_rate.value == pytest.approx(true_rate, rel=0.15)
     settled = monitor_claims(model, young, MonitorOptions(outcome_delay="0d"))
     assert settled["verdict"].retrain
 

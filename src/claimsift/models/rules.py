@@ -9,7 +9,7 @@ from claimsift.artifact.scorers.trees import Trees
 from claimsift.artifact.terms import BLANK_BIN, Steps, Term
 from claimsift.features.inputs import Input
 from claimsift.models.family import Design
-from claimsift.scoring.reasons import spell
+from claimsift.scoring.value_names import spell
 
 _MOST_NAMED = 8
 # For each term on the way to a leaf, the rows of its table that lead there.

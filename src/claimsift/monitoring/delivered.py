@@ -7,7 +7,7 @@ import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.measures.money import Money
-from claimsift.measures.ranges import Estimate, around, wilson
+from claimsift.measures.ranges import Z90, Estimate, around, wilson
 from claimsift.measures.ranking import effective_count, gains_curve
 from claimsift.measures.variance import auc_variance
 from claimsift.monitoring.counts import Rate, by_outcome
@@ -38,6 +38,12 @@ class Delivered:
     average_precision: Estimate | None = None
 
 
+def _development_error(monitored: MonitoredBatch, rows: np.ndarray) -> float:
+    """The relative error in these claims' frauds that comes from those still to be confirmed."""
+    weight, maturity = monitored.weight[rows], monitored.outcomes.maturity[rows].clip(1e-12)
+    return _DEVELOPMENT_ERROR * float(1 - weight.sum() / np.sum(weight / maturity))
+
+
 def _frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
     """The frauds among these claims, from the checked ones. More checks narrow the range."""
     outcome, weight = monitored.outcome[rows], monitored.weight[rows]
@@ -48,8 +54,7 @@ def _frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
     variance = 1 / monitored.evidence(rows) - 1 / max(size, 1)
     if variance < 1e-9:
         return Estimate(*[round(share * size, 6)] * 3)
-    unconfirmed = 1 - weight.sum() / np.sum(weight / monitored.outcomes.maturity[rows].clip(1e-12))
-    variance += (_DEVELOPMENT_ERROR * unconfirmed) ** 2 * share / max(1 - share, 1e-9)
+    variance += _development_error(monitored, rows) ** 2 * share / max(1 - share, 1e-9)
     return wilson(share, 1 / variance).times(size)
 
 
@@ -77,10 +82,12 @@ def _ranking(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> dict[s
     }
 
 
-def _total(one: Estimate, other: Estimate) -> Estimate:
+def _total(one: Estimate, other: Estimate, shared_error: float) -> Estimate:
+    """The sum of two counts whose errors are independent, but for a relative `shared_error`."""
     value = one.value + other.value
-    below = math.hypot(one.value - one.low, other.value - other.low)
-    above = math.hypot(one.high - one.value, other.high - other.value)
+    together = Z90 * shared_error * math.sqrt(2 * one.value * other.value)
+    below = math.hypot(one.value - one.low, other.value - other.low, together)
+    above = math.hypot(one.high - one.value, other.high - other.value, together)
     return Estimate(value, value - below, value + above)
 
 
@@ -120,7 +127,8 @@ def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarr
         figures["frauds_at_capacity"] = _frauds(
             monitored, _best(monitored, rows, model.referred_share)
         )
-        figures["fraud_rate"] = _total(caught, missed).times(1 / claims)
+        frauds = _total(caught, missed, _development_error(monitored, rows))
+        figures["fraud_rate"] = frauds.times(1 / claims)
         figures |= _ranking(
             monitored.assessment.decisions.score[judged], outcome[judged] == 1, weight[judged]
         )

@@ -15,7 +15,7 @@ from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.monitoring.shares import bin_counts, shares_of
 from claimsift.monitoring.shifts import Shares, moved, p_values, scattered
 from claimsift.scoring.novelties import count_novelties, novelty_findings
-from claimsift.scoring.reasons import bin_names, spell
+from claimsift.scoring.value_names import bin_names, spell
 from claimsift.wording import setting
 
 # The shares of runs in which chance alone may raise a warning: on any column, and on the scores.

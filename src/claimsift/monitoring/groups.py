@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from claimsift.columns.column import Column
-from claimsift.scoring.reasons import spell
+from claimsift.scoring.value_names import spell
 
 FEWEST_IN_A_GROUP = 30
 _MOST_GROUPS, _BANDS, _MOST_VALUES = 12, 5, 7

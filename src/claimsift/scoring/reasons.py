@@ -7,9 +7,6 @@ import numpy as np
 from claimsift.artifact.model import ModelArtifact
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.reason_wording import wording_for
-from claimsift.scoring.value_names import bin_names, spell
-
-__all__ = ["MOST_REASONS", "NO_REASON", "Reasons", "bin_names", "reasons_for", "spell"]
 
 MOST_REASONS = 3
 _NEGLIGIBLE = 1e-9

@@ -13,7 +13,7 @@ from claimsift.dataset.maturity_findings import frauds_to_come
 from claimsift.measures.probability import brier, calibration_curve, log_loss, sigmoid
 from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion
-from claimsift.scoring.reasons import bin_names
+from claimsift.scoring.value_names import bin_names
 from claimsift.training.backtest import Backtest
 from claimsift.training.choosing import Choice
 from claimsift.training.forecast import savings

@@ -12,7 +12,7 @@ from claimsift.models.encodings.standard import standard
 from claimsift.models.encodings.unlabelled import unlabelled
 from claimsift.models.family import Design, Family, Learned, Settings, number, whole
 from claimsift.models.profile.estimator import ProfileClassifier
-from claimsift.scoring.reasons import spell
+from claimsift.scoring.value_names import spell
 
 _CLAIMS_DESCRIBED = 50_000
 
