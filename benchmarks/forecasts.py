@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.special import logit
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import claimsift
@@ -110,6 +111,9 @@ def print_results(results: dict[str, Figures], earlier: dict[str, Figures] | Non
             before = f"{sum(held(earlier, name))} | {ratio:.2f}"
         print(f"| {name} | {sum(held(results, name))} of {len(results)} | {before} |")
     print(f"\nAll ranges: {np.mean([held(results, name) for name in names]):.1%} held.")
+    got, forecast = logit([figures["auc"][:2] for figures in results.values()]).T
+    overstated = np.sqrt(np.mean((forecast - got).clip(0) ** 2))
+    print(f"The AUC's log-odds were overstated by {overstated:.2f} (root mean square).")
 
 
 def main() -> None:

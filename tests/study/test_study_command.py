@@ -231,7 +231,7 @@ def test_the_thesis_cleaning_and_its_linear_svm(cli, public_data, tmp_path):
     plan.write_text(re.sub(r"model = \[.*\]", 'model = "svm-linear"', first_stage))
     claims = public_data / "carclaims.csv"
     summary = cli("study", plan, "--claims", claims, "--out", tmp_path, "--jobs", 1, "--json").json
-    assert (summary["rows"], summary["frauds"]) == (15_100, 892)
+    assert (summary["rows"], summary["claims"], summary["frauds"]) == (15_100, 15_100, 892)
     assert summary["stages"][0]["claims"] == {
         "training": 10_570,
         "validation": 2_265,

@@ -120,6 +120,7 @@ def test_tripled_rows_give_the_model_of_the_single_ones(book):
     claims = book[0].claims.head(2_000)
     single, tripled = train(claims), train(pd.concat([claims] * 3))
     assert tripled.expected == single.expected
+    assert (tripled.summary["rows"], tripled.summary["claims"]) == (6_000, 2_000)
     assert np.array_equal(*(m.score(claims)["fraud_score"] for m in (single, tripled)))
 
 

@@ -56,7 +56,7 @@ def _rules(summary: Mapping[str, Any]) -> None:
 def print_training(summary: Mapping[str, Any], out: Path) -> None:
     print_findings(Finding(**finding) for finding in summary["findings"])
     used = sum(column["used"] for column in summary["columns"].values())
-    trained = f"Trained {summary['model']} on {summary['rows']:,} claims and {used} columns"
+    trained = f"Trained {summary['model']} on {summary['claims']:,} claims and {used} columns"
     say()
     _rules(summary)
     if summary["expected"]:

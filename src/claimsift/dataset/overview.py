@@ -30,6 +30,7 @@ def overview(dataset: Dataset) -> dict[str, Any]:
     labels, outcomes = dataset.labels, dataset.outcomes
     return {
         "rows": len(dataset),
+        "claims": int(outcomes.counted.sum()),
         "frauds": int(np.nansum(outcomes.outcome[outcomes.counted])) if labels else None,
         "unlabelled": int(np.sum(~outcomes.decided & outcomes.counted)),
         "target": labels.column if labels else None,

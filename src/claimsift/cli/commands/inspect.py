@@ -51,7 +51,7 @@ def inspect(
         for name, column in found["columns"].items()
     ]
     print_table(("column", "kind", "values", "left out", "blank"), rows, left=4)
-    counted = f"{found['rows']:,} claims"
+    counted = f"{found['claims']:,} claims"
     if found["target"]:
         counted += f', {found["frauds"]:,} frauds ({found["target"]} = "{found["positive"]}")'
         counted += f", {found['unlabelled']:,} unlabelled" * bool(found["unlabelled"])

@@ -67,7 +67,7 @@ def study(
     if as_json:
         print_json(summary)
         return
-    say(f"{summary['rows']:,} claims, {summary['frauds']:,} frauds")
+    say(f"{summary['claims']:,} claims, {summary['frauds']:,} frauds")
     for stage in summary["stages"]:
         _print_stage(stage)
     say(f"\nOpen {out / 'report.html'} and {out / 'results.csv'}")
