@@ -1,3 +1,4 @@
+import hashlib
 import io
 import json
 import re
@@ -104,6 +105,14 @@ def workbook_of(job, path):
     assert status == file_job.DONE, body
     sheet = openpyxl.load_workbook(io.BytesIO(body)).active
     return {column[0].value: column[1:] for column in sheet.columns}
+
+
+def test_the_workbook_names_the_model_and_takes_outcomes(job, trained, tmp_path):
+    trained.frame[:3].drop(columns="fraud", errors="ignore").to_csv(tmp_path / "a.csv", index=False)
+    book = workbook_of(job, tmp_path / "a.csv")
+    checksum = hashlib.sha256(trained.model.read_bytes()).hexdigest()
+    assert [cell.value for cell in book["model_sha256"]] == [checksum] * 3
+    assert [cell.value for cell in book["fraud"]] == [None] * 3
 
 
 @pytest.mark.parametrize(

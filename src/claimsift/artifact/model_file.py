@@ -66,6 +66,11 @@ def model_bytes(model: ModelArtifact) -> bytes:
     return packed.getvalue()
 
 
+def model_checksum(content: bytes) -> str:
+    """The SHA-256 of a model file, by which `serve` and worklists name the model."""
+    return hashlib.sha256(content).hexdigest()
+
+
 def _unpack(content: bytes, source: str) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         entries = archive.infolist()

@@ -34,7 +34,7 @@ from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
 from claimsift.progress import stage
-from claimsift.scoring.result_columns import result_columns
+from claimsift.scoring.result_columns import columns_after_results, result_columns
 from claimsift.wording import joined, setting
 
 
@@ -111,7 +111,7 @@ def _added_by_checkers(
     after_results = []
     if plan is not None:
         listed, checked = ~np.isnan(plan.refer), (plan.refer == 1) | plan.audit
-        after_results = table.names[max(map(table.names.index, result_columns(table))) + 1 :]
+        after_results = columns_after_results(table)
     checked = checked if record.investigated is None else record.investigated
     return added_by_checkers(columns, after_results, listed, checked)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from claimsift.io.table import Table
 from claimsift.scoring.assessment import Assessment
+from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.reasons import MOST_REASONS
 
 
@@ -97,11 +98,20 @@ def input_count(names: list[str]) -> int:
     return names.index(RESULT_COLUMNS[0].name)
 
 
-def result_columns(table: Table) -> list[str]:
-    """The table's spellings of the result columns that it has."""
+def _results(table: Table) -> list[str]:
     return [found for column in RESULT_COLUMNS if (found := table.find(column.name))]
+
+
+def result_columns(table: Table) -> list[str]:
+    """The table's spellings of the result and provenance columns that it has."""
+    return [*_results(table), *filter(None, map(table.find, PROVENANCE_COLUMNS))]
+
+
+def columns_after_results(table: Table) -> list[str]:
+    """A worklist's columns to the right of its results, on either side of its provenance."""
+    return table.names[max(map(table.names.index, _results(table))) + 1 :]
 
 
 def is_worklist(table: Table) -> bool:
     """Whether `score` wrote the table. An insurer's file may have one or two such names too."""
-    return len(result_columns(table)) >= 3
+    return len(_results(table)) >= 3

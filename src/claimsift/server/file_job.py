@@ -18,6 +18,7 @@ from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.io.reader import Scan, join_tables
 from claimsift.io.table import NamedFile, ReadOptions, Table
+from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.worklist import score_claims, worklist_options
 from claimsift.scoring.writers import write_worklist
 from claimsift.server.documents import TooLarge, document, page_refusal
@@ -68,7 +69,14 @@ def run_job(job: FileJob) -> tuple[int, bytes]:
         if not job.as_workbook:
             return DONE, document(service.checksum, **page_data(worklist))
         workbook = job.model_file.with_name("worklist.xlsx")
-        write_worklist(worklist.batches(), workbook, name=job.upload.name)
+        provenance = Provenance(service.checksum)
+        write_worklist(
+            worklist.batches(),
+            workbook,
+            name=job.upload.name,
+            provenance=provenance,
+            labels=model.labels,
+        )
         return DONE, workbook.read_bytes()
     except InputError as error:
         status = TOO_LARGE if isinstance(error, TooLarge) else BAD_INPUT

@@ -26,6 +26,7 @@ def demo(
     Example: claimsift demo --out claimsift-demo
     """
     from claimsift import api
+    from claimsift.artifact.model_file import model_checksum, read_model_bytes
     from claimsift.cli.forecast_lines import print_training
     from claimsift.cli.terminal import print_json, say
     from claimsift.demo.exports import as_exported
@@ -35,6 +36,7 @@ def demo(
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
+    from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.worklist import WorklistOptions, score_claims
     from claimsift.scoring.writers import write_worklist
 
@@ -54,7 +56,10 @@ def demo(
         settings = {"seed": seed, **_MONEY, **_OUTCOMES}
         model = api.train(out / "claims.csv", "fraud", out=out, config=None, **settings)
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
-        write_worklist(worklist.batches(), out / "worklist.xlsx")
+        provenance = Provenance(model_checksum(read_model_bytes(out / "model.claimsift")))
+        write_worklist(
+            worklist.batches(), out / "worklist.xlsx", provenance=provenance, labels=model.labels
+        )
 
     referred = int(worklist.ranking.refer.sum())
     caught = int((later.claims["fraud"].to_numpy() == "Yes")[worklist.ranking.refer].sum())

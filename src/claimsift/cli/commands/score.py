@@ -40,11 +40,12 @@ def score(
 
     Example: claimsift score model/model.claimsift new-claims.csv --out worklist.xlsx
     """
-    from claimsift.artifact.model_file import load_model
+    from claimsift.artifact.model_file import model_checksum, model_from_bytes, read_model_bytes
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, nearest_folder
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress, stage
+    from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
@@ -56,10 +57,15 @@ def score(
     # be small or in memory.
     spool_folder = nearest_folder(out)
     with showing_progress():
-        worklist = score_claims(load_model(model), claims, reading, request, spool_folder)
+        model_file = read_model_bytes(model)
+        loaded = model_from_bytes(model_file, str(model))
+        provenance = Provenance(model_checksum(model_file))
+        worklist = score_claims(loaded, claims, reading, request, spool_folder)
         check_worklist_size(out, len(worklist))
         with stage("Writing the worklist"):
-            write_worklist(worklist.batches(), out, ranked)
+            write_worklist(
+                worklist.batches(), out, ranked, provenance=provenance, labels=loaded.labels
+            )
 
     ranking = worklist.claim_ranking
     referred, audited = ranking.referred, ranking.audited

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from claimsift.artifact.model import Labels
 from claimsift.errors import InputError
 from claimsift.files import replacing
+from claimsift.scoring.provenance import Provenance
+from claimsift.scoring.writers.outcome_column import with_outcome_column
 from claimsift.scoring.writers.text import write_csv
 from claimsift.scoring.writers.workbook import check_cells, check_rows, write_workbook
 
@@ -28,24 +31,37 @@ def check_worklist_size(path: Path, rows: int) -> None:
 
 
 def write_worklist(
-    batches: Iterable[pa.Table], path: Path, ranked: bool = False, name: str | None = None
+    batches: Iterable[pa.Table],
+    path: Path,
+    ranked: bool = False,
+    name: str | None = None,
+    *,
+    provenance: Provenance | None = None,
+    labels: Labels | None = None,
 ) -> None:
     """Write scored claims in the format that the path's suffix names.
 
     A batch has the input's columns as strings, and then the results from `fraud_score` on.
     CSV and Parquet hold one batch in memory, unless `ranked`. A workbook is always ranked.
     An error about what a workbook can hold calls it `name`, or else by its path.
+    `provenance` adds the last columns. With the model's `labels`, a workbook has a column for
+    outcomes before those.
     """
     check_worklist_path(path)
     suffix = path.suffix.lower()
     with replacing(path) as scratch:
         rest = iter(batches)
+        if labels and suffix == ".xlsx":
+            rest = (with_outcome_column(batch, labels) for batch in rest)
+        if provenance:
+            rest = map(provenance.appended_to, rest)
         first = next(rest, None)
         if first is None:
             raise InputError(f"{path}: there are no claims to write.", "score at least one claim.")
         stream: Iterator[pa.Table] = chain([first], rest)
         if suffix == ".xlsx":
-            write_workbook(_gathered(stream, name or str(path)).sort_by("fraud_rank"), scratch)
+            claims = _gathered(stream, name or str(path)).sort_by("fraud_rank")
+            write_workbook(claims, scratch, labels)
             return
         if ranked:
             stream = iter([pa.concat_tables(stream).sort_by("fraud_rank")])

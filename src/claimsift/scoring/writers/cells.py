@@ -1,15 +1,17 @@
 """How each column of a worklist is stored and shown in a workbook."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.result_columns import RESULT_COLUMNS, input_count
 from claimsift.scoring.writers.values import RealValues, real_values
 
-_WIDEST, _WIDEST_REASON = 40, 60
+_WIDEST, _WIDEST_REASON, _WIDEST_PROVENANCE = 40, 60, 18
 _RESULT_FORMATS = {column.name: column.number_format for column in RESULT_COLUMNS}
 
 
@@ -18,6 +20,7 @@ class SheetColumn:
     """A column's values as they are stored, where null is a blank cell, and how they look.
 
     `words` has the cells of a number or date column that stay text, such as "unknown".
+    A `clipped` cell does not spill over into the next.
     """
 
     name: str
@@ -26,6 +29,7 @@ class SheetColumn:
     width: int
     wrapped: bool = False
     words: pa.ChunkedArray | None = None
+    clipped: bool = False
 
     def cells(self, rows: slice) -> list[str | float | bool | None]:
         values = self.values[rows].to_pylist()
@@ -35,13 +39,16 @@ class SheetColumn:
         return [word or value for word, value in zip(words, values, strict=True)]
 
 
-def sheet_columns(claims: pa.Table) -> list[SheetColumn]:
+def sheet_columns(claims: pa.Table, outcome: str | None) -> list[SheetColumn]:
+    """Each column's look. `outcome` names the one to be filled in, which is always text."""
     names = claims.column_names
-    inputs, results = names[: input_count(names)], names[input_count(names) :]
-    real = real_values(claims, inputs)
+    inputs = names[: input_count(names)]
+    real = real_values(claims, [name for name in inputs if name != outcome])
     return [
-        *(_input_column(name, claims[name], real.get(name)) for name in inputs),
-        *(_result_column(name, claims[name]) for name in results),
+        _input_column(name, claims[name], real.get(name))
+        if name in inputs or name == outcome
+        else _result_column(name, claims[name])
+        for name in names
     ]
 
 
@@ -64,6 +71,9 @@ def _input_column(name: str, cells: pa.ChunkedArray, real: RealValues | None) ->
 def _result_column(name: str, values: pa.ChunkedArray) -> SheetColumn:
     if pa.types.is_boolean(values.type):
         return SheetColumn(name, values, "General", _width(name, 6, _WIDEST))
+    if name in PROVENANCE_COLUMNS:
+        width = _width(name, longest(values), _WIDEST_PROVENANCE)
+        return SheetColumn(name, values, "@", width, clipped=longest(values) > width)
     if number_format := _RESULT_FORMATS.get(name):
         numbers = values.cast(pa.float64())
         numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
@@ -80,3 +90,11 @@ def _blanks_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 def _width(name: str, longest_cell: int, widest: int) -> int:
     """A column's width, with room for its bold header and a filter button."""
     return min(max(len(name) + 4, longest_cell + 2), widest)
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter takes such text for XML that it made, and escapes it only when given in pieces.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
+    else:
+        sheet.write_string(row, column, text, look)

@@ -11,9 +11,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from claimsift.artifact.model import Labels
 from claimsift.errors import InputError
 from claimsift.progress import stage
-from claimsift.scoring.writers.cells import SheetColumn, longest, sheet_columns
+from claimsift.scoring.writers.cells import SheetColumn, longest, sheet_columns, write_text
+from claimsift.scoring.writers.outcome_column import add_drop_down, outcome_column
 
 _MAX_CLAIMS = 1_048_575
 _MAX_COLUMNS = 16_384
@@ -60,12 +62,13 @@ def check_cells(workbook: str, batch: pa.Table, claims_before: int) -> None:
             )
 
 
-def write_workbook(claims: pa.Table, path: Path) -> None:
-    """Write the claims to one sheet, with the referred ones tinted."""
+def write_workbook(claims: pa.Table, path: Path, labels: Labels | None) -> None:
+    """Write the claims to one sheet, with the referred ones tinted and a drop-down of `labels`."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    columns = sheet_columns(claims)
+    outcome = outcome_column(claims, labels) if labels else None
+    columns = sheet_columns(claims, outcome)
     packed = _Packed()
     with TemporaryDirectory(prefix=".", dir=path.parent, ignore_cleanup_errors=True) as folder:
         # Not a `with` block, which would go on to pack the workbook after Ctrl-C.
@@ -73,6 +76,8 @@ def write_workbook(claims: pa.Table, path: Path) -> None:
         sheet = book.add_worksheet("Worklist")
         _lay_out(book, sheet, columns, len(claims))
         _fill(book, sheet, columns, claims["refer"])
+        if labels and outcome:
+            add_drop_down(book, sheet, claims.column_names.index(outcome), len(claims), labels)
         try:
             book.close()
         except FileCreateError as error:
@@ -82,8 +87,10 @@ def write_workbook(claims: pa.Table, path: Path) -> None:
 
 def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> None:
     for at, column in enumerate(columns):
-        sheet.set_column(at, at, column.width)
-        _write_text(sheet, 0, at, column.name, book.add_format(_HEADER))
+        # What is typed into a blank cell of a text column stays text too.
+        look = book.add_format({"num_format": "@"}) if column.number_format == "@" else None
+        sheet.set_column(at, at, column.width, look)
+        write_text(sheet, 0, at, column.name, book.add_format(_HEADER))
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, rows, len(columns) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
@@ -98,12 +105,14 @@ def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> No
 
 def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedArray) -> None:
     writers: dict[type, Callable[..., Any]] = {
-        str: partial(_write_text, sheet),
+        str: partial(write_text, sheet),
         float: sheet.write_number,
         bool: sheet.write_boolean,
     }
     looks = [
-        {"num_format": c.number_format, "text_wrap": c.wrapped, "valign": "top"} for c in columns
+        {"num_format": c.number_format, "text_wrap": c.wrapped, "valign": "top"}
+        | ({"align": "fill"} if c.clipped else {})
+        for c in columns
     ]
     plain = [book.add_format(look) for look in looks]
     tinted = [book.add_format(look | _REFERRED) for look in looks]
@@ -120,11 +129,3 @@ def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedAr
                     elif referred:
                         sheet.write_blank(row, at, None, formats[at])
             advance()
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter takes such text for XML that it made, and escapes it only when given in pieces.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
-    else:
-        sheet.write_string(row, column, text, look)

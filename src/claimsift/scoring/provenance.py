@@ -1,0 +1,21 @@
+"""Which model and rules made a worklist. Every row says so, as rows get sorted, cut and stacked."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+PROVENANCE_COLUMNS = ("model_sha256", "rules_file", "rules_sha256")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """The SHA-256 of the model file. `rules` is the rules file's name and its SHA-256, if any."""
+
+    model_sha256: str
+    rules: tuple[str, str] | None = None
+
+    def appended_to(self, batch: pa.Table) -> pa.Table:
+        values = (self.model_sha256, *(self.rules or ()))
+        for name, value in zip(PROVENANCE_COLUMNS, values, strict=False):
+            batch = batch.append_column(name, pa.repeat(value, len(batch)))
+        return batch

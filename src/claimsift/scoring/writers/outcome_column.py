@@ -1,0 +1,58 @@
+"""The workbook's column in which investigators write what they found."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from claimsift.artifact.model import Labels
+from claimsift.io.table import find_name
+from claimsift.scoring.provenance import PROVENANCE_COLUMNS
+from claimsift.scoring.result_columns import RESULT_COLUMNS
+from claimsift.scoring.writers.cells import write_text
+
+_LONGEST_INLINE_LIST = 120
+_CHOICES_SHEET = "Outcomes"
+
+
+def outcome_column(claims: pa.Table, labels: Labels) -> str | None:
+    """The claims' spelling of the model's target. None of claimsift's own columns can serve."""
+    return None if _is_reserved(labels.column) else find_name(labels.column, claims.column_names)
+
+
+def with_outcome_column(claims: pa.Table, labels: Labels) -> pa.Table:
+    """The claims, with a blank column for the model's target if they have none."""
+    if _is_reserved(labels.column) or outcome_column(claims, labels):
+        return claims
+    return claims.append_column(labels.column, pa.repeat("", len(claims)))
+
+
+def _is_reserved(name: str) -> bool:
+    return bool(find_name(name, [*(column.name for column in RESULT_COLUMNS), *PROVENANCE_COLUMNS]))
+
+
+def add_drop_down(book: Any, sheet: Any, column: int, rows: int, labels: Labels) -> None:
+    """Let the column's cells take only the model's two spellings, or a blank."""
+    sheet.data_validation(
+        1,
+        column,
+        rows,
+        column,
+        {
+            "validate": "list",
+            "source": _choices(book, [labels.positive, labels.negative]),
+            "error_title": "Not an outcome",
+            "error_message": "Pick one from the list. Leave it blank until the outcome is known.",
+        },
+    )
+
+
+def _choices(book: Any, spellings: list[str]) -> list[str] | str:
+    """The spellings, or a hidden range of them where a list within the rule cannot hold them."""
+    text = "".join(spellings)
+    if len(text) <= _LONGEST_INLINE_LIST and not set(text) & set(',;"='):
+        return spellings
+    sheet = book.add_worksheet(_CHOICES_SHEET)
+    for row, spelling in enumerate(spellings):
+        write_text(sheet, row, 0, spelling, book.add_format({"num_format": "@"}))
+    sheet.hide()
+    return f"={_CHOICES_SHEET}!$A$1:$A${len(spellings)}"
