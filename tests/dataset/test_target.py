@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from claimsift.dataset.target import read_outcomes, read_target
+from claimsift.columns.target import read_outcomes, read_target
 from claimsift.errors import InputError
 from claimsift.io.reader import read_table
 

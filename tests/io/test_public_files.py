@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from claimsift.columns.kinds import infer_columns
-from claimsift.dataset.target import read_target
+from claimsift.columns.target import read_target
 from claimsift.io.reader import read_table
 
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import claimsift
+from claimsift.columns.target import read_outcomes
 from claimsift.dataset.audit_weights import audit_weights
 from claimsift.dataset.check_plan import read_check_plan
-from claimsift.dataset.target import read_outcomes
 from claimsift.errors import InputError
 from claimsift.io.reader import read_table
 from claimsift.measures.ranking import auc

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.dataset.target import read_outcomes
+from claimsift.columns.target import read_outcomes
 from claimsift.errors import InputError
 from claimsift.io.distinct import encode
 from claimsift.io.table import Table

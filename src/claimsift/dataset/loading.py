@@ -14,17 +14,17 @@ from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Columns, ColumnType, Kind
 from claimsift.columns.kinds import infer_columns
 from claimsift.columns.periods import time_values
+from claimsift.columns.target import Target, read_investigated, read_target
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.maturity_findings import maturity_findings
-from claimsift.dataset.outcome_record import OutcomeRecord, read_investigated
+from claimsift.dataset.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes import Outcomes, outcomes_on_record, weigh_outcomes
 from claimsift.dataset.repeats import find_claim_key, one_row_each, repeats_finding
 from claimsift.dataset.roles import Assignment, assign_roles
 from claimsift.dataset.scope import find_scope
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.dataset.target import Target, read_target
 from claimsift.dataset.worklist_columns import added_by_checkers
 from claimsift.features.derived import TimeOfDay, derive
 from claimsift.features.filters import kept_rows

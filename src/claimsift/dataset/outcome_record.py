@@ -7,10 +7,8 @@ import numpy as np
 from claimsift.checks.stray_times import stray
 from claimsift.columns.column import Column
 from claimsift.columns.periods import periods_of
-from claimsift.dataset.target import read_outcomes
 from claimsift.errors import InputError
 from claimsift.features.timeline import Timeline
-from claimsift.io.table import Table
 from claimsift.wording import setting
 
 _DAYS_IN_A_YEAR = 365.25
@@ -18,15 +16,6 @@ _DAYS_IN_A_YEAR = 365.25
 _MOST_EARLY, _MONTH = 0.2, 31
 # Among the oldest quarter of the claims, this many are not all still open.
 _OFTEN_UNDATED = 0.25
-
-
-def read_investigated(table: Table, name: str) -> np.ndarray:
-    """Whether anyone checked each claim. A blank is no."""
-    try:
-        return read_outcomes(table, name, "Yes", "No") == 1
-    except InputError as error:
-        hint = "give " + setting("investigated") + " a column of yes and no."
-        raise InputError(error.message, hint, error.column, error.row) from error
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from claimsift.artifact.model import Labels, ModelArtifact
 from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.columns.kinds import infer_columns, read_columns
+from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.config import Cell, Cells
 from claimsift.dataset.audit_weights import AuditWeights
 from claimsift.dataset.check_plan import read_check_plan, result_numbers
 from claimsift.dataset.maturity_findings import maturity_findings
-from claimsift.dataset.outcome_record import OutcomeRecord, read_investigated
+from claimsift.dataset.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes import Outcomes, of_claims, weigh_outcomes
 from claimsift.dataset.repeats import one_row_each, repeats_finding
 from claimsift.dataset.settings import OutcomeSettings
-from claimsift.dataset.target import read_outcomes
 from claimsift.features.derived import derive, needed_for, source_names
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table

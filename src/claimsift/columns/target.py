@@ -199,3 +199,12 @@ def read_outcomes(
         )
     frauds = [label for label in labels if meaning[label]]
     return _outcome(codes, frauds, [label for label in labels if not meaning[label]])
+
+
+def read_investigated(table: Table, name: str) -> np.ndarray:
+    """Whether anyone checked each claim. A blank is no."""
+    try:
+        return read_outcomes(table, name, "Yes", "No") == 1
+    except InputError as error:
+        hint = "give " + setting("investigated") + " a column of yes and no."
+        raise InputError(error.message, hint, error.column, error.row) from error
