@@ -23,6 +23,8 @@ Code = Literal[
     # Scoring
     "unseen-category", "unexpected-blank", "out-of-range", "blank-amount", "over-capacity",
     "under-capacity", "odd-amounts", "repeated-ids",
+    # Rules
+    "rule-value-unseen", "rule-column-unseen", "rule-on-protected", "rules-over-capacity",
     # Monitoring
     "below-forecast", "column-drift", "blank-drift", "score-drift", "referral-drift",
     "overlaps-training", "referrals-only", "other-model", "other-referrals", "only-frauds-marked",

@@ -45,6 +45,9 @@ Config = Annotated[
         help="A TOML file with the same keys as the flags, and derived columns.", metavar="FILE"
     ),
 ]
+Rules = Annotated[
+    Path | None, Option(help="A TOML file of red-flag rules and watch lists.", metavar="FILE")
+]
 
 
 class Reading(TypedDict):

@@ -54,28 +54,32 @@ def stream_columns(
     options: ReadOptions = DEFAULTS,
     rows: int = 100_000,
     spool_folder: Path | None = None,
+    extra_types: Sequence[ColumnType] = (),
+    admit: Callable[[Table], Table] = lambda table: table,
 ) -> ColumnStream:
     """What `read_table` and `read_columns` give, in batches of at most `rows` claims.
 
     The source is read here, once and to its end, because its last row may settle a column's
     convention or hold a fault. Past `_KEPT_BYTES`, batches wait in `spool_folder` if one is given.
+    `extra_types` have no say in the conventions of `types`. Each batch first goes through `admit`.
     """
     check_options(options)
     scan = None
     if isinstance(source, str | os.PathLike):
         scan = Scan(source, options, [kind.name for kind in types], streamed=True)
     spool = Spool(spool_folder) if spool_folder and scan and not scan.in_memory else None
-    parse = partial(parse_batch, types=types, options=options)
+    parse = partial(parse_batch, types=[*types, *extra_types], options=options)
     batches: list[tuple[Table, ParsedBatch] | Callable[[], Table]] = []
     survey, size = None, 0
-    for batch in _batches(scan or [read_table(source)], rows):
+    for batch in map(admit, _batches(scan or [read_table(source)], rows)):
         parsed = parse(batch)
         seen = survey_batch(parsed)
         survey = seen if survey is None else survey + seen
         size += batch.cells.nbytes
         batches.append(spool.put(batch) if spool and size > _KEPT_BYTES else (batch, parsed))
     settled, notices = settle_file(batch.source, survey or seen, types, options)
-    return ColumnStream(batches, parse, scan, settled, notices)
+    extra, more = settle_file(batch.source, survey or seen, extra_types, options)
+    return ColumnStream(batches, parse, scan, settled | extra, tuple(dict.fromkeys(notices + more)))
 
 
 def _batches(parts: Iterable[Table], rows: int) -> Iterator[Table]:

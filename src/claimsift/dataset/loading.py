@@ -35,6 +35,7 @@ from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
 from claimsift.progress import stage
 from claimsift.scoring.result_columns import columns_after_results, result_columns
+from claimsift.scoring.rules_column import without_fired_rules
 from claimsift.wording import joined, setting
 
 
@@ -269,4 +270,4 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
     """Read claims, give each column its kind and role, and set aside what cannot predict."""
     with stage("Reading claims"):
         expected = [settings.target] if settings.target else []
-        return _load(read_table(source, settings.reading, expected), settings)
+        return _load(without_fired_rules(read_table(source, settings.reading, expected)), settings)

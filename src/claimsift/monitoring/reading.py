@@ -23,6 +23,7 @@ from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.measures.ranking import effective_count
 from claimsift.scoring.assessment import Assessment, assess
+from claimsift.scoring.rules_column import without_fired_rules
 
 # A spreadsheet may have rounded the scores that a worklist came with.
 _SAME_SCORE = 0.06
@@ -192,6 +193,7 @@ def _claim_rows(
 def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
     """Read and assess claims, with their outcomes, time and protected columns."""
     table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
+    table = without_fired_rules(table)
     typed = read_columns(table, model.needed_types, request.reading)
     assessment = assess(model, typed.columns, novelties=True)
     written, remarks = _outcomes(model, table, request)

@@ -9,6 +9,7 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Decisions
 from claimsift.columns.column import Columns
 from claimsift.findings import Finding
+from claimsift.rules.fired import Fired
 from claimsift.scoring.batch import Batch, build_batch
 from claimsift.scoring.novelties import Novelties, find_novelties, novelty_notice
 from claimsift.scoring.ranking import Ranking
@@ -22,7 +23,7 @@ class Assessment:
     """All that a model says of some claims. `raw` is their scores before calibration.
 
     `reasons` and `novelties` are None unless they were asked for. `ranking` is None until the
-    claims have been ranked among all those of their file.
+    claims have been ranked among all those of their file. `fired` is None without rules.
     """
 
     batch: Batch
@@ -31,6 +32,7 @@ class Assessment:
     ranking: Ranking | None
     reasons: Reasons | None
     novelties: Novelties | None
+    fired: Fired | None = None
 
     @property
     def notices(self) -> dict[int, list[Finding]]:
@@ -52,10 +54,12 @@ def assess(
     spellings: Columns | None = None,
     raw: np.ndarray | None = None,
     ranking: Ranking | None = None,
+    fired: Fired | None = None,
 ) -> Assessment:
     """Score claims and decide which to refer. `columns` has at least `model.needed_types`.
 
     `spellings` has category columns as each claim spelt them, for reasons and novelties to quote.
+    The rules that `fired` overrule the cutoff, and change nothing else.
     A file's batches are assessed again once all are ranked: `ranking` then has the last word on
     who is referred, and `raw` from the first time spares scoring them twice.
     """
@@ -65,6 +69,8 @@ def assess(
     decisions = model.policy.decide(raw, batch.counted_amount)
     if ranking is not None:
         decisions = replace(decisions, refer=ranking.refer)
+    elif fired is not None:
+        decisions = replace(decisions, refer=fired.overrule(decisions.refer))
     quoted = replace(batch, columns=batch.columns | (spellings or {}))
     explained = decisions.refer if reasons == "referred" else np.full(len(raw), reasons == "all")
     return Assessment(
@@ -74,4 +80,5 @@ def assess(
         ranking,
         reasons_for(model, quoted, explained) if reasons else None,
         find_novelties(model, quoted) if novelties else None,
+        fired,
     )

@@ -7,20 +7,27 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.findings import warn_of
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
+from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.result_columns import input_count
 from claimsift.scoring.worklist import WorklistOptions, score_claims
 
 
 def worklist_frame(
-    model: ModelArtifact, claims: Source, options: ReadOptions, request: WorklistOptions
+    model: ModelArtifact,
+    claims: Source,
+    options: ReadOptions,
+    request: WorklistOptions,
+    rules: Rulebook | None,
 ) -> pd.DataFrame:
     """Score claims. A pandas frame keeps its index and values; a file's cells come as text."""
-    worklist = score_claims(model, claims, options, request)
+    worklist = score_claims(model, claims, options, request, rules=rules)
     warn_of(worklist.notices)
     frame: pd.DataFrame = pa.concat_tables(worklist.batches()).to_pandas()
     if isinstance(claims, pd.DataFrame) and len(claims) == len(frame):
         frame.index = claims.index
         given = frame.columns[: input_count(list(frame.columns))]
         for name in given.intersection(claims.columns):
-            frame[name] = claims[name].array
+            # In an earlier worklist, the insurer's "rules" had made way for the result.
+            if f"{name} (input)" not in claims.columns or f"{name} (input)" in given:
+                frame[name] = claims[name].array
     return frame

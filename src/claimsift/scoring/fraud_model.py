@@ -10,6 +10,8 @@ from claimsift.artifact.model_file import model_bytes
 from claimsift.files import write_files
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
+from claimsift.rules.rule_file import load_rules
+from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.worklist import worklist_options
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class FraudModel(ModelArtifact):
         capacity: str | float | None = None,
         audit: str | float | None = None,
         audit_in_capacity: bool = False,
+        rules: str | os.PathLike[str] | None = None,
         seed: int = 0,
         sep: str | None = None,
         encoding: str | None = None,
@@ -48,7 +51,8 @@ class FraudModel(ModelArtifact):
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
-        return worklist_frame(self, claims, options, request)
+        book = None if rules is None else rules_for(self, load_rules(rules))
+        return worklist_frame(self, claims, options, request, book)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A failure leaves any earlier file whole."""

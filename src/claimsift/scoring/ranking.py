@@ -89,14 +89,17 @@ def _audit_within(size: int | float, capacity: int, claims: int) -> int:
     return count
 
 
-def rank_claims(priority: np.ndarray, refer: np.ndarray, capacity: int | float | None) -> Ranking:
+def rank_claims(
+    priority: np.ndarray, refer: np.ndarray, capacity: int | float | None, cleared: int = 0
+) -> Ranking:
     """Rank claims from 1, the most suspect. Exact ties keep their order in the file.
 
     A `capacity`, which is a count (int) or a share (float), refers the best in place of `refer`.
+    It never reaches the last `cleared` claims.
     """
     claims = len(priority)
     rank = np.empty(claims, np.int32)
     rank[np.argsort(-priority, kind="stable")] = np.arange(1, claims + 1, dtype=np.int32)
     if isinstance(capacity, float):
         capacity = max(1, round(capacity * claims))
-    return Ranking(rank, refer if capacity is None else rank <= capacity)
+    return Ranking(rank, refer if capacity is None else rank <= min(capacity, claims - cleared))

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from claimsift.io.table import Table
 from claimsift.scoring.assessment import Assessment
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.reasons import MOST_REASONS
+
+RULES = "rules"
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class ResultColumn:
 
     name: str
     value_type: type
-    values: Callable[[Assessment], np.ndarray | None]
+    values: Callable[[Assessment], np.ndarray | pa.Array | None]
     nullable: bool = False
     optional: bool = False
     number_format: str | None = None
@@ -63,8 +67,9 @@ RESULT_COLUMNS = (
         "refer",
         bool,
         lambda a: a.decisions.refer,
-        description="Whether the claim meets the model's stored cutoff.",
+        description="Whether the claim meets the model's stored cutoff, unless a rule decides.",
     ),
+    ResultColumn(RULES, str, lambda a: a.fired.names if a.fired else None, optional=True),
     ResultColumn(
         "expected_saving",
         float,
@@ -86,7 +91,7 @@ RESULT_COLUMNS = (
 )
 
 
-def results_of(assessment: Assessment) -> Iterator[tuple[ResultColumn, np.ndarray | None]]:
+def results_of(assessment: Assessment) -> Iterator[tuple[ResultColumn, Any]]:
     """The columns that these claims get, each with its values, or None if it is blank."""
     for column in RESULT_COLUMNS:
         if (values := column.values(assessment)) is not None or column.nullable:
@@ -99,7 +104,9 @@ def input_count(names: list[str]) -> int:
 
 
 def _results(table: Table) -> list[str]:
-    return [found for column in RESULT_COLUMNS if (found := table.find(column.name))]
+    # Any file may have a column "rules": `without_fired_rules` removes one that is a result.
+    names = (column.name for column in RESULT_COLUMNS if column.name != RULES)
+    return list(filter(None, map(table.find, names)))
 
 
 def result_columns(table: Table) -> list[str]:

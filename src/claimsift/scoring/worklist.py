@@ -21,12 +21,18 @@ from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions, Table
 from claimsift.measures.shares import parse_audit, parse_capacity
 from claimsift.progress import stage
+from claimsift.rules.declarations import Action
+from claimsift.rules.fired import CLEAR, REFER, Fired, ruled_priority
+from claimsift.rules.notices import UnmatchedValues, standing_notices
+from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import Assessment, ReasonsFor, assess
 from claimsift.scoring.capacity import capacity_notices
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings, odd_amount_cells
 from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
 from claimsift.scoring.repeats import claim_key, find_repeats, id_hashes, repeats_notice
-from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
+from claimsift.scoring.result_columns import RULES, is_worklist, result_columns, results_of
+from claimsift.scoring.ruled_capacity import crowding_notices
+from claimsift.scoring.rules_column import without_fired_rules
 from claimsift.scoring.writers.conventions import conventions_of
 from claimsift.wording import setting
 
@@ -71,8 +77,8 @@ def worklist_options(
 class Worklist:
     """A file's claims, scored and ranked. Reasons are worked out as its batches are taken.
 
-    `raw` and `ranking` follow the file's rows. `best_rows` picks the most suspect row of each
-    claim, which is every row unless ids repeat.
+    `raw`, `ranking` and `fired` follow the file's rows. `best_rows` picks the most suspect row of
+    each claim, which is every row unless ids repeat.
     """
 
     model: ModelArtifact
@@ -83,6 +89,7 @@ class Worklist:
     best_rows: np.ndarray | slice
     notices: list[Finding]
     options: ReadOptions
+    fired: Fired | None = None
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -92,36 +99,70 @@ class Worklist:
         """The ranking with each claim once, for counting."""
         return self.ranking[self.best_rows]
 
+    @property
+    def ruled_counts(self) -> dict[Action, int] | None:
+        """How many claims the rules refer, clear and flag, whatever the capacity."""
+        if self.fired is None:
+            return None
+        fired = self.fired[self.best_rows]
+        marks: dict[Action, np.ndarray] = {
+            "refer": fired.ruling == REFER,
+            "clear": fired.ruling == CLEAR,
+            "flag": fired.by_action("flag"),
+        }
+        return {action: int(marked.sum()) for action, marked in marks.items()}
+
     def assessments(self, novelties: bool = False) -> Iterator[tuple[Table, Assessment]]:
         """Each batch of claims, with its final assessment. `novelties` gives that its `notices`."""
         rows = slice(0, 0)
         finish = partial(assess, self.model, reasons=self.request.reasons, novelties=novelties)
         for table, typed in self.claims:
             rows = slice(rows.stop, rows.stop + len(table))
-            yield table, finish(typed.columns, raw=self.raw[rows], ranking=self.ranking[rows])
+            raw, ranking, fired = (
+                self.raw[rows],
+                self.ranking[rows],
+                self.fired and self.fired[rows],
+            )
+            yield table, finish(typed.columns, raw=raw, ranking=ranking, fired=fired)
 
     def batches(self) -> Iterator[pa.Table]:
         """Each batch as it is written: the input's cells, and then the result columns."""
         for table, assessment in self.assessments():
-            cells = _input_cells(table)
+            cells = _input_cells(table, self.fired is not None)
             for column, values in results_of(assessment):
                 array = pa.nulls(len(table), pa.float64()) if values is None else pa.array(values)
                 cells = cells.append_column(column.name, array)
             yield conventions_of(self.model, self.claims, table, self.options).attached_to(cells)
 
 
-def _input_cells(table: Table) -> pa.Table:
+def _input_cells(table: Table, with_rules: bool) -> pa.Table:
     """The cells without an earlier worklist's results. An insurer's column of such a name stays."""
-    taken = result_columns(table)
+    cells, taken = table.cells, result_columns(table)
     if is_worklist(table):
-        return table.cells.drop_columns(taken)
-    return table.cells.rename_columns({name: f"{name} (input)" for name in taken})
+        cells, taken = cells.drop_columns(taken), []
+    if with_rules and (own := table.find(RULES)):
+        taken.append(own)
+    return cells.rename_columns({name: f"{name} (input)" for name in taken})
+
+
+def _admit(rules: Rulebook | None, table: Table) -> Table:
+    table = without_fired_rules(table)
+    if rules is not None:
+        rules.require_columns(table)
+    return table
 
 
 def _rank(
-    priority: np.ndarray, refer: np.ndarray, raw: np.ndarray, request: WorklistOptions
+    priority: np.ndarray,
+    refer: np.ndarray,
+    raw: np.ndarray,
+    request: WorklistOptions,
+    fired: Fired | None,
 ) -> Ranking:
-    ranking = rank_claims(priority, refer, request.capacity)
+    cleared = 0
+    if fired is not None:
+        refer, cleared = fired.overrule(refer), int(np.sum(fired.ruling == CLEAR))
+    ranking = rank_claims(priority, refer, request.capacity, cleared)
     if request.audit is None:
         return ranking
     generator = audit_generator(request.seed, raw)
@@ -134,6 +175,7 @@ def score_claims(
     options: ReadOptions,
     request: WorklistOptions,
     spool_folder: Path | None = None,
+    rules: Rulebook | None = None,
 ) -> Worklist:
     """Read, score and rank claims. With a `spool_folder`, a long file is not held in memory."""
     key = claim_key(model)
@@ -141,13 +183,25 @@ def score_claims(
     notices: list[Finding] = []
     novel: Counter[Novelty] = Counter()
     odd_amounts: list[str] = []
+    firings: list[Fired] = []
+    unmatched = rules and UnmatchedValues(rules, model.inputs)
     with stage("Scoring claims"):
-        claims = stream_columns(source, model.needed_types, options, spool_folder=spool_folder)
+        claims = stream_columns(
+            source,
+            model.needed_types,
+            options,
+            spool_folder=spool_folder,
+            extra_types=rules.extra_types if rules else (),
+            admit=partial(_admit, rules),
+        )
         for table, typed in claims:
             assessment = assess(model, typed.columns, novelties=True)
             raws.append(assessment.raw)
             priorities.append(assessment.decisions.priority)
             refers.append(assessment.decisions.refer)
+            if rules and unmatched:
+                firings.append(rules.fire(table, typed.columns))
+                unmatched.see(typed.columns)
             if (hashes := id_hashes(table, key)) is not None:
                 ids.append(hashes)
             notices += table.notices + typed.notices
@@ -156,13 +210,20 @@ def score_claims(
             odd_amounts += odd_amount_cells(novelties, assessment.batch, table.rows)
     raw, priority, refer = map(np.concatenate, (raws, priorities, refers))
     notices = [*dict.fromkeys(notices), *novelty_findings(novel, len(raw), odd_amounts)]
+    fired = None
+    if rules and unmatched:
+        fired = Fired.joined(firings)
+        priority = ruled_priority(priority, fired.ruling)
+        notices += [*standing_notices(rules, model.roles.protected), *unmatched.notices()]
 
     repeats = find_repeats(np.concatenate(ids), priority) if ids else None
     best_rows = repeats.best_rows if repeats else slice(None)
-    ranking = _rank(priority[best_rows], refer[best_rows], raw, request)
+    ranking = _rank(priority[best_rows], refer[best_rows], raw, request, fired and fired[best_rows])
+    if fired:
+        notices += crowding_notices(fired.ruling[best_rows], ranking)
     if request.capacity is None:
         notices += capacity_notices(model, int(refer[best_rows].sum()), len(ranking))
     if repeats:
         ranking = ranking[repeats.claim]
         notices.append(repeats_notice(key, repeats))
-    return Worklist(model, claims, request, raw, ranking, best_rows, notices, options)
+    return Worklist(model, claims, request, raw, ranking, best_rows, notices, options, fired)

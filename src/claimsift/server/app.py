@@ -14,6 +14,7 @@ from starlette.routing import Route
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
+from claimsift.rules.rulebook import rules_for
 from claimsift.server.bodies import limited_body
 from claimsift.server.description import describe, request_schema
 from claimsift.server.documents import ErrorAnswer, ModelDescription, Scores, TooLarge, document
@@ -76,13 +77,15 @@ def _add_refusals(app: FastAPI, service: Service) -> None:
 
 def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metrics) -> None:
     limits, names = service.limits, [kind.name for kind in model.needed_types]
+    if rules := rules_for(model, service.rules):
+        names = rules.names_with(model.needed_types)
     # The gate checks the token. This only tells readers of the schema that there is one.
     secured = [Depends(HTTPBearer(auto_error=False))] if service.token else []
     # More threads would only fight for the interpreter. With two, no claim waits for a batch.
     small, large = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
 
     def scored(body: bytes) -> bytes:
-        claims = score_each(model, claims_in(body, names, limits.claims))
+        claims = score_each(model, claims_in(body, names, limits.claims), rules)
         metrics.count_claims(claims)
         return document(service.checksum, claims=claims)
 
@@ -90,7 +93,7 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
         "/v1/score",
         dependencies=secured,
         responses=_SCORE_ANSWERS,
-        openapi_extra={"requestBody": request_schema(model, limits)},
+        openapi_extra={"requestBody": request_schema(model, limits, rules)},
     )
     async def score(request: Request) -> Response:
         """Score claims. A claim's result never depends on the others in the request."""
@@ -102,7 +105,8 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
     @app.get("/v1/model", dependencies=secured, responses=_MODEL_ANSWERS)
     async def model_facts() -> Response:
         """The model's columns, cutoff and forecast, and the server's limits."""
-        return Response(document(service.checksum, **describe(model, limits)), media_type=JSON)
+        facts = describe(model, limits, rules)
+        return Response(document(service.checksum, **facts), media_type=JSON)
 
     @app.head(HEALTH, include_in_schema=False)
     @app.get(HEALTH)

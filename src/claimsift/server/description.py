@@ -4,6 +4,8 @@ from typing import Any
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.column import ColumnType
+from claimsift.rules.declarations import RuleSet
+from claimsift.rules.rulebook import Rulebook
 from claimsift.server.settings import Limits
 
 _MEANINGS = {
@@ -29,7 +31,21 @@ def _column(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
     return {"kind": kind.kind} | {name: value for name, value in stored.items() if value}
 
 
-def describe(model: ModelArtifact, limits: Limits) -> dict[str, Any]:
+def _needed_types(model: ModelArtifact, rules: Rulebook | None) -> list[ColumnType]:
+    if rules is None:
+        return model.needed_types
+    typed = {kind.name: kind for kind in (*model.needed_types, *rules.types)}
+    names = rules.names_with(model.needed_types)
+    return [typed.get(name, ColumnType(name, "text")) for name in names]
+
+
+def describe_rules(rules: RuleSet) -> dict[str, Any]:
+    """Names and actions only: conditions and watch lists would tell how to avoid a referral."""
+    named = [{"name": rule.name, "action": rule.action} for rule in rules.rules]
+    return {"file": rules.name, "sha256": rules.checksum, "rules": named}
+
+
+def describe(model: ModelArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
     """The answer of GET /v1/model."""
     forecast, facts = model.forecast, model.facts
     return {
@@ -42,8 +58,9 @@ def describe(model: ModelArtifact, limits: Limits) -> dict[str, Any]:
         "money": model.policy.money,
         "amount": model.roles.amount,
         "expected": forecast and {"claims": forecast.claims, **model.expected},
-        "columns": {kind.name: _column(model, kind) for kind in model.needed_types},
+        "columns": {kind.name: _column(model, kind) for kind in _needed_types(model, rules)},
         "limits": limits,
+        "rules": rules and describe_rules(rules.declared),
     }
 
 
@@ -60,9 +77,9 @@ def _value_schema(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
     return {"description": _MEANINGS[kind.kind], "anyOf": forms}
 
 
-def request_schema(model: ModelArtifact, limits: Limits) -> dict[str, Any]:
+def request_schema(model: ModelArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
     """The OpenAPI request body of a call to score."""
-    columns = {kind.name: _value_schema(model, kind) for kind in model.needed_types}
+    columns = {kind.name: _value_schema(model, kind) for kind in _needed_types(model, rules)}
     claim = {
         "title": "Claim",
         "description": "Every column is needed, as null where blank. Other fields are ignored.",

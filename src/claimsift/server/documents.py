@@ -11,6 +11,7 @@ from claimsift.files import SCHEMA_VERSION
 from claimsift.findings import Severity
 from claimsift.measures.money import Money
 from claimsift.measures.ranges import Estimate
+from claimsift.rules.declarations import Action
 from claimsift.scoring.result_columns import RESULT_COLUMNS, ResultColumn
 from claimsift.server.page_wording import page_words
 from claimsift.server.settings import Limits
@@ -44,6 +45,7 @@ ScoredClaim: Any = create_model(
     "ScoredClaim",
     **{column.name: _result_field(column) for column in RESULT_COLUMNS if column.description},
     reasons=(list[str], Field(description="Up to three, strongest first.")),
+    rules=(list[str] | None, Field(None, description="Those that fired. Absent without rules.")),
     notices=list[ClaimNotice],
 )
 
@@ -73,6 +75,17 @@ class ModelColumn(BaseModel):
     date_format: str | None = None
 
 
+class NamedRule(BaseModel):
+    name: str
+    action: Action
+
+
+class RulesDescription(BaseModel):
+    file: str
+    sha256: str = Field(description="Covers the rules file and the values of its lists.")
+    rules: list[NamedRule]
+
+
 class ModelDescription(_Document):
     model: str | None = Field(description="The model's family.")
     rows: int | None = Field(description="The number of rows in training.")
@@ -87,6 +100,7 @@ class ModelDescription(_Document):
     )
     columns: dict[str, ModelColumn]
     limits: Limits
+    rules: RulesDescription | None
 
 
 class ErrorAnswer(_Document):

@@ -18,6 +18,8 @@ from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.io.reader import Scan, join_tables
 from claimsift.io.table import NamedFile, ReadOptions, Table
+from claimsift.rules.declarations import RuleSet
+from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.worklist import score_claims, worklist_options
 from claimsift.scoring.writers import write_worklist
@@ -37,6 +39,7 @@ class FileJob(BaseModel):
     options: ReadOptions
     capacity: str | None
     as_workbook: bool
+    rules: RuleSet | None = None
 
 
 def _read(job: FileJob, model: ModelArtifact) -> Table:
@@ -65,11 +68,12 @@ def run_job(job: FileJob) -> tuple[int, bytes]:
     model = model_from_bytes(service.model_file, "The model")
     try:
         request = worklist_options("referred" if job.as_workbook else "all", job.capacity, None, 0)
-        worklist = score_claims(model, _read(job, model), job.options, request)
+        rules = rules_for(model, job.rules)
+        worklist = score_claims(model, _read(job, model), job.options, request, rules=rules)
         if not job.as_workbook:
-            return DONE, document(service.checksum, **page_data(worklist))
+            return DONE, document(service.checksum, **page_data(worklist, job.rules))
         workbook = job.model_file.with_name("worklist.xlsx")
-        provenance = Provenance(service.checksum)
+        provenance = Provenance(service.checksum, job.rules.identity if job.rules else None)
         write_worklist(
             worklist.batches(),
             workbook,

@@ -12,11 +12,13 @@ from claimsift.features.inputs import Input
 from claimsift.findings import Finding, worst_first
 from claimsift.io.arrays import strings, take
 from claimsift.io.distinct import encode
+from claimsift.rules.declarations import RuleSet
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.reasons import Reasons
 from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
 from claimsift.scoring.value_names import spell
 from claimsift.scoring.worklist import Worklist
+from claimsift.server.description import describe_rules
 from claimsift.server.page_wording import page_words
 
 _BARS = 10
@@ -73,7 +75,14 @@ def _backtest(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
     }
 
 
-def page_data(worklist: Worklist) -> dict[str, Any]:
+def _rules(worklist: Worklist, rules: RuleSet | None) -> dict[str, Any] | None:
+    if rules is None or worklist.fired is None:
+        return None
+    fired = _coded([worklist.fired.names])
+    return describe_rules(rules) | {"counts": worklist.ruled_counts, "fired": fired}
+
+
+def page_data(worklist: Worklist, rules: RuleSet | None = None) -> dict[str, Any]:
     """The page's JSON for a worklist that has reasons for all claims.
 
     Lists are in the file's order, and `order` gives the rows' places, best first. The rows of one
@@ -112,6 +121,7 @@ def page_data(worklist: Worklist) -> dict[str, Any]:
         "order": np.lexsort((is_repeat, rank)),
         "rank": rank,
         "referred": claims.referred,
+        "rules": _rules(worklist, rules),
         "forecast": model.forecast and model.forecast.over(len(claims)),
         "backtest": _backtest(model, len(claims)),
         "notices": list(map(_shown, worst_first(worklist.notices))),

@@ -12,6 +12,7 @@ import anyio
 from fastapi import FastAPI, Request, Response
 from starlette.requests import ClientDisconnect
 
+from claimsift.errors import InputError
 from claimsift.io.table import NamedFile, ReadOptions
 from claimsift.server import file_job
 from claimsift.server.bodies import limited_body
@@ -87,9 +88,18 @@ def _read_options(asked: Mapping[str, str]) -> ReadOptions:
     return ReadOptions(**given, missing=list(filter(None, words)))
 
 
+def _require_same_rules(service: Service, shown: str | None) -> None:
+    """A workbook must refer the claims that the page shows. `shown` is blank for no rules."""
+    if shown not in (None, service.rules.checksum if service.rules else ""):
+        raise InputError(
+            "The server has other rules since this file was scored.", "choose the file again."
+        )
+
+
 def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: bool) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         asked = request.query_params
+        _require_same_rules(service, asked.get("rules_sha256"))
         with TemporaryDirectory(prefix="claimsift-") as name:
             folder = Path(name)
             job = file_job.FileJob(
@@ -99,6 +109,7 @@ def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: boo
                 options=_read_options(asked),
                 capacity=asked.get("capacity"),
                 as_workbook=as_workbook,
+                rules=service.rules,
             )
             async with await anyio.open_file(job.upload.path, "wb") as file:
                 async for chunk in limited_body(request, service.limits.file_bytes, "--max-file"):

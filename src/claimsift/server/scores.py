@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from claimsift.artifact.model import ModelArtifact
-from claimsift.columns.records import Claim, read_separately
+from claimsift.columns.records import Claim, SeparateClaims, read_separately
 from claimsift.findings import Finding
+from claimsift.io.reader import table_from_records
+from claimsift.rules.fired import Fired
+from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import assess
 from claimsift.scoring.result_columns import results_of
 from claimsift.server.documents import ClaimNotice
@@ -15,16 +18,32 @@ def _notice(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in ClaimNotice.model_fields}
 
 
-def score_each(model: ModelArtifact, claims: Sequence[Claim]) -> list[dict[str, Any]]:
+def _fire(
+    rules: Rulebook, claims: Sequence[Claim], read: SeparateClaims
+) -> tuple[Fired, dict[int, list[Finding]]]:
+    """The rules that fire, and notices on the columns that only they read."""
+    extra = SeparateClaims({}, {}, {})
+    if rules.extra_types:
+        extra = read_separately(claims, rules.extra_types)
+    cells = table_from_records(claims, rules.listed_names)
+    return rules.fire(cells, read.columns | extra.columns), extra.notices
+
+
+def score_each(
+    model: ModelArtifact, claims: Sequence[Claim], rules: Rulebook | None = None
+) -> list[dict[str, Any]]:
     """A `ScoredClaim` for each claim. None depends on the others."""
     if not claims:
         return []
     read = read_separately(claims, model.needed_types)
-    assessment = assess(model, read.columns, reasons="all", novelties=True, spellings=read.spelt)
+    fired, noticed = _fire(rules, claims, read) if rules else (None, {})
+    assessment = assess(
+        model, read.columns, reasons="all", novelties=True, spellings=read.spelt, fired=fired
+    )
     assert assessment.reasons is not None
 
     notices: list[list[dict[str, Any]]] = [[] for _ in claims]
-    for row, findings in (*read.notices.items(), *assessment.notices.items()):
+    for row, findings in (*read.notices.items(), *noticed.items(), *assessment.notices.items()):
         notices[row] += map(_notice, findings)
 
     fields = {
@@ -33,5 +52,7 @@ def score_each(model: ModelArtifact, claims: Sequence[Claim]) -> list[dict[str, 
         if column.description
     }
     fields["reasons"] = [list(filter(None, texts)) for texts in assessment.reasons.texts.tolist()]
+    if fired is not None:
+        fields["rules"] = fired.name_lists.to_pylist()
     fields["notices"] = notices
     return [dict(zip(fields, claim, strict=True)) for claim in zip(*fields.values(), strict=True)]

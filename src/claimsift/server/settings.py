@@ -3,6 +3,10 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from claimsift.rules.declarations import RuleSet
 
 MEGABYTE = 2**20
 
@@ -20,11 +24,12 @@ class Limits:
 
 @dataclass(frozen=True)
 class Service:
-    """What a server serves. The model file is read once, so all workers have the same model."""
+    """What a server serves. The model and rules are read once, so all workers have the same."""
 
     model_file: bytes = field(repr=False)
     token: str | None = field(default=None, repr=False)
     limits: Limits = Limits()
+    rules: "RuleSet | None" = field(default=None, repr=False)
 
     @cached_property
     def checksum(self) -> str:

@@ -26,6 +26,7 @@ def score(
     audit_in_capacity: Annotated[
         bool, Option("--audit-in-capacity", help="Refer fewer, to make room for the audit.")
     ] = False,
+    rules: options.Rules = None,
     ranked: Annotated[bool, Option("--ranked", help="Best first. A workbook always is.")] = False,
     seed: options.Seed = 0,
     sep: options.Sep = None,
@@ -45,11 +46,14 @@ def score(
     from claimsift.files import check_outputs, nearest_folder
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress, stage
+    from claimsift.rules.rule_file import load_rules
+    from claimsift.rules.rulebook import rules_for
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
-    check_outputs([out], [model, claims])
+    declared = None if rules is None else load_rules(rules)
+    check_outputs([out], [model, claims, *map(Path, declared.paths if declared else ())])
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
@@ -59,8 +63,9 @@ def score(
     with showing_progress():
         model_file = read_model_bytes(model)
         loaded = model_from_bytes(model_file, str(model))
-        provenance = Provenance(model_checksum(model_file))
-        worklist = score_claims(loaded, claims, reading, request, spool_folder)
+        provenance = Provenance(model_checksum(model_file), declared.identity if declared else None)
+        book = rules_for(loaded, declared)
+        worklist = score_claims(loaded, claims, reading, request, spool_folder, book)
         check_worklist_size(out, len(worklist))
         with stage("Writing the worklist"):
             write_worklist(
@@ -71,10 +76,12 @@ def score(
     referred, audited = ranking.referred, ranking.audited
     print_findings(worklist.notices)
     if as_json:
-        counts = {"rows": len(worklist), "referred": referred, "audited": audited}
-        print_json({**counts, "out": str(out), "findings": worklist.notices})
+        totals = {"rows": len(worklist), "referred": referred, "audited": audited}
+        print_json({**totals, "out": str(out), "findings": worklist.notices})
         return
     say(f"Refer {referred:,} of {len(ranking):,} claims ({referred / len(ranking):.1%}).", "bold")
+    if counts := worklist.ruled_counts:
+        say("The rules refer {refer:,} claims, clear {clear:,} and flag {flag:,}.".format(**counts))
     if audited:
         say(f"Also check the {audited:,} marked audit: they show how much fraud is missed.")
     say(f"Wrote {out}")

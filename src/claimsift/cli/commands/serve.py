@@ -15,6 +15,7 @@ _EXTRA = ("fastapi", "prometheus_client", "uvicorn")
 
 def serve(
     model: options.ModelFile,
+    rules: options.Rules = None,
     host: Annotated[
         str,
         Option(help="Any but a loopback address needs CLAIMSIFT_TOKEN set.", metavar="ADDRESS"),
@@ -47,16 +48,24 @@ def serve(
         )
 
     from claimsift.artifact.model_file import model_from_bytes, read_model_bytes
-    from claimsift.cli.terminal import say
+    from claimsift.cli.terminal import print_findings, say
+    from claimsift.rules.notices import notices_without_claims
+    from claimsift.rules.rule_file import load_rules
+    from claimsift.rules.rulebook import rules_for
     from claimsift.server.running import address_of, listen, run
 
     limits = Limits(max_claims, max_body * MEGABYTE, max_file * MEGABYTE)
-    service = Service(read_model_bytes(model), token, limits)
+    declared = None if rules is None else load_rules(rules)
+    service = Service(read_model_bytes(model), token, limits, declared)
     # A damaged file is refused here, once, and not by each worker.
-    model_from_bytes(service.model_file, str(model))
+    loaded = model_from_bytes(service.model_file, str(model))
+    if book := rules_for(loaded, declared):
+        print_findings(notices_without_claims(book, loaded))
     with listen(host, port) as listener:
         address = address_of(listener)
         say(f"Serving {model} (SHA-256 {service.checksum})", stderr=True)
+        if declared:
+            say(f"With the rules in {rules} (SHA-256 {declared.checksum})", stderr=True)
         say(f"The page: {address}/", "bold", stderr=True)
         say(f"The API: POST {address}/v1/score, described at /openapi.json", stderr=True)
         say(f"{'Callers need the token. ' if token else ''}Ctrl-C stops it.", stderr=True)

@@ -30,15 +30,27 @@ function tiles(n) {
 }
 
 function basis(n) {
-  const { forecast, backtest, referred } = claims.data;
+  const { forecast, backtest, referred, rules } = claims.data;
   if (!claims.frauds) return ["This model ranks claims by how unusual they are. It gives no probability, so no frauds or money can be forecast."];
   const sums = "These add up the claims’ probabilities.";
   if (!backtest || !n) return [sums];
+  if (rules?.counts.refer || rules?.counts.clear) return [`${sums} They leave out whatever the rules know that the model does not. The backtest’s range is for the model alone, and is not shown.`];
   const range = (figure) => `${whole(figure.low)} to ${whole(figure.high)}`;
   const caught = claims.fraudRange(n);
   if (!caught) return [`${sums} This model’s backtest gives a range only near the capacity that it was trained for. Retrain it to get one for any.`];
   const saving = forecast.saving && n === referred ? ` At the model’s cutoff, it gives a saving of ${range(forecast.saving)}.` : "";
   return [`${sums} To plan, use the backtest: `, element("b", "", `${range(caught)} frauds in ${counted(n, "claim")}`), ` (90% range).${saving}`];
+}
+
+// How the rules share the capacity with the model.
+function ruled(n) {
+  if (!claims.data.rules) return "";
+  const { refer, clear } = claims.data.rules.counts;
+  const rest = n < refer ? `There is no room for ${whole(refer - n)} of them.` : `The model picks ${whole(n - refer)} more.`;
+  return [
+    refer ? `Rules refer ${counted(refer, "claim")}, which come first. ${rest}` : "No rule refers a claim of this file.",
+    clear && `Rules clear ${counted(clear, "claim")}, which no capacity reaches.`,
+  ].filter(Boolean).join(" ");
 }
 
 function drawCurve() {
@@ -60,13 +72,14 @@ function drawCurve() {
 
 // `typedIn` is left as it is, so that a number can be typed to its end.
 function setCapacity(wanted, typedIn) {
-  slider.value = Math.round(wanted);
+  slider.value = Math.min(Math.round(wanted), claims.referable);
   const n = capacity();
   if (typedIn !== count) count.value = n;
   if (typedIn !== share) share.value = Number(((100 * n) / claims.count).toFixed(1));
   slider.setAttribute("aria-valuetext", counted(n, "claim"));
   byId("to-cutoff").setAttribute("aria-pressed", n === claims.data.referred);
   byId("to-best").setAttribute("aria-pressed", n === best);
+  byId("ruled").textContent = ruled(n);
   byId("tiles").replaceChildren(...tiles(n));
   byId("basis").replaceChildren(...basis(n));
   if (pointAt) {
@@ -79,10 +92,11 @@ function setCapacity(wanted, typedIn) {
 
 export function showCapacity(scored, onChange) {
   [claims, changed] = [scored, onChange];
-  const { referred } = claims.data;
+  const { referred, rules } = claims.data;
   for (const input of [slider, count]) Object.assign(input, { min: Math.min(1, referred), max: claims.count });
-  best = claims.savings?.reduce((top, total, n, totals) => (total > totals[top] ? n : top), 0);
-  byId("to-cutoff").textContent = `Model’s cutoff: ${whole(referred)}`;
+  best = claims.savings?.slice(0, claims.referable + 1).reduce((top, total, n, totals) => (total > totals[top] ? n : top), 0);
+  byId("to-cutoff").textContent = `${rules ? "Rules and cutoff" : "Model’s cutoff"}: ${whole(referred)}`;
+  byId("ruled").hidden = !rules;
   Object.assign(byId("to-best"), { hidden: !best || best === referred, textContent: `Highest saving: ${whole(best)}` });
   byId("all-claims").textContent = `all ${whole(claims.count)}`;
   byId("scope").hidden = !claims.data.backtest?.only_investigated;

@@ -1,6 +1,6 @@
 // One claim and its reasons: beside the list on a wide screen, and over it on a narrow one.
 
-import { badge, byId, counted, element, hundredths, noticeItem, percent, signed, splitReason, whole } from "./text.js";
+import { badge, byId, counted, element, hundredths, noticeItem, percent, ruleTag, signed, splitReason, whole } from "./text.js";
 
 const panel = byId("claim");
 const narrow = matchMedia("(max-width: 1099px)");
@@ -49,6 +49,9 @@ function figures(claims, place) {
 // Why the claim is referred or not, where its probability alone would mislead.
 function decision(claims, place, refer) {
   if (claims.rank(place) === claims.rank(place - 1)) return "Another row of this claim is more suspect, and sets its rank.";
+  const action = claims.rules(place)[0]?.action;
+  if (action === "refer") return refer ? "A rule refers it, whatever its score." : "A rule refers it, but the capacity is taken by such claims that rank higher.";
+  if (action === "clear") return "A rule clears it, whatever its score.";
   if (!claims.amountDecides) return "";
   const [probability, amount, counts, saving] = ["probability", "amount", "counted_amount", "saving"].map((name) => claims.figure(name, place));
   const basis = amount == null ? "with no amount given" : `on an amount ${counts === amount ? "of" : "counted as"} ${whole(counts)}`;
@@ -65,6 +68,9 @@ export function showClaim(claims, place, refer) {
   byId("claim-figures").textContent = figures(claims, place);
   byId("claim-decision").textContent = decision(claims, place, refer);
   byId("claim-notices").replaceChildren(...claims.notices(place).map((notice) => noticeItem(notice)));
+  const fired = claims.rules(place).map((rule) => element("li", "", ruleTag(rule), element("span", "note", ` ${rule.action}`)));
+  byId("claim-rules").hidden = !fired.length;
+  byId("fired").replaceChildren(...fired);
   byId("claim-reasons").replaceChildren(...claims.reasons(place).map(reasonItem));
   byId("bars").tBodies[0].replaceChildren(...barRows(claims, place));
   const cells = claims.cells(place).flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]);

@@ -1,5 +1,6 @@
 // A scored file. A row is known by its place in the ranking, from 0. The rows of one claim share a rank.
 
+const ACTIONS = ["refer", "clear", "flag"];
 const textAt = (coded, at) => coded.texts[coded.codes[at]];
 
 function runningTotal(values, order) {
@@ -18,6 +19,9 @@ export class Claims {
     this.identifier = data.columns.find((column) => column.name === data.identifier);
     const bestRows = data.order.filter((_, place) => this.rank(place) !== this.rank(place - 1));
     this.count = bestRows.length;
+    // Rules have already moved the claims that they refer to the top, and those that they clear to the end.
+    this.referable = this.count - (data.rules?.counts.clear ?? 0);
+    this.actions = new Map(data.rules?.rules.map(({ name, action }) => [name, action]));
     // Entry n of each is the total over the best n claims.
     this.frauds = runningTotal(data.probability, bestRows);
     this.savings = runningTotal(data.saving, bestRows);
@@ -34,6 +38,13 @@ export class Claims {
   notices(place) {
     const { notices, rows } = this.data.claim_notices;
     return (rows[this.data.order[place]] ?? []).map((at) => notices[at]);
+  }
+
+  // The rules that fired, those that refer first.
+  rules(place) {
+    const names = this.data.rules ? textAt(this.data.rules.fired, this.data.order[place]) : "";
+    const fired = names.split("; ").filter(Boolean).map((name) => ({ name, action: this.actions.get(name) }));
+    return ACTIONS.flatMap((first) => fired.filter(({ action }) => action === first));
   }
 
   // The backtest's range of frauds among the best n claims, or null where it says nothing.
@@ -76,14 +87,14 @@ export class Claims {
     return this.data.columns.map((column) => [column.name, textAt(column, this.data.order[place])]);
   }
 
-  // The places of claims with this text in a cell or a reason, or as a notice's code. An exact identifier comes first.
+  // The places of claims with this text in a cell, a reason or a rule's name, or as a notice's code. An exact identifier comes first.
   matching(query) {
-    const { order, columns, reasons } = this.data;
+    const { order, columns, reasons, rules } = this.data;
     const wanted = query.trim().toLowerCase();
     const places = order.map((_, place) => place);
     if (!wanted) return places;
     const found = new Uint8Array(this.length);
-    for (const { texts, codes } of [...columns, reasons]) {
+    for (const { texts, codes } of [...columns, reasons, rules?.fired].filter(Boolean)) {
       const hits = texts.map((text) => text.toLowerCase().includes(wanted));
       if (!hits.includes(true)) continue;
       const width = codes.length / this.length;

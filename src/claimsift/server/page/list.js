@@ -1,7 +1,7 @@
 // The ranked list. Only one page of rows is drawn, however long the file is.
 
 import { closeClaim, isDocked, openClaim, showClaim } from "./claim.js";
-import { badge, byId, counted, element, hundredths, percent, splitReason, whole } from "./text.js";
+import { badge, byId, counted, element, hundredths, percent, ruleTag, splitReason, whole } from "./text.js";
 
 const PAGE = 25;
 const MOVES = { ArrowDown: 1, ArrowUp: -1, PageDown: PAGE, PageUp: -PAGE, End: Infinity, Home: -Infinity };
@@ -23,9 +23,14 @@ function marked(place) {
   return element("div", "", claims.name(place), " ", mark);
 }
 
-function briefly(reasons) {
+function verdict(place) {
+  if (isReferred(place)) return badge(true);
+  return claims.rank(place) > claims.referable ? element("span", "badge", "Clear") : "";
+}
+
+function briefly(rules, reasons) {
   const [first, ...others] = reasons.map((reason) => splitReason(reason)[0]);
-  return element("div", "", element("b", "", first), ...others.map((fact) => ` · ${fact}`));
+  return element("div", "", ...rules.flatMap((rule) => [ruleTag(rule), " "]), element("b", "", first), ...others.map((fact) => ` · ${fact}`));
 }
 
 function columnsFor({ data, identifier }) {
@@ -33,13 +38,13 @@ function columnsFor({ data, identifier }) {
   return [
     ["Rank", "rank number", (place) => whole(claims.rank(place))],
     [identifier?.name ?? "Claim", "name", marked],
-    ["Refer", "verdict", (place) => (isReferred(place) ? badge(true) : "")],
+    ["Refer", "verdict", (place) => verdict(place)],
     data.probability
       ? ["Probability", "risk number", figure("probability", percent)]
       : ["Score", "risk number", figure("score", hundredths)],
     data.amount && ["Amount", "amount number", figure("amount", whole)],
     data.saving && ["Saving", "saving number", figure("saving", whole)],
-    ["Reasons", "why", (place) => briefly(claims.reasons(place))],
+    [data.rules ? "Rules and reasons" : "Reasons", "why", (place) => briefly(claims.rules(place), claims.reasons(place))],
   ].filter(Boolean);
 }
 

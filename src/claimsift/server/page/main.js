@@ -99,7 +99,7 @@ function showWorklist({ file, claims }) {
   closeClaim();
   showFile(file);
   const rows = claims.length > claims.count ? ` in ${counted(claims.length, "row")}` : "";
-  byId("subtitle").textContent = `${counted(claims.count, "claim")}${rows}, ranked by ${model.cutoff_on.replace("_", " ")}.`;
+  byId("subtitle").textContent = `${counted(claims.count, "claim")}${rows}, ranked by ${claims.data.rules ? "the rules, and then by " : ""}${model.cutoff_on.replace("_", " ")}.`;
   showNotices(claims.data.notices);
   showList(claims);
   showCapacity(claims, setReferred);
@@ -153,7 +153,8 @@ function download() {
   const [count, { data }] = [capacity(), scored.claims];
   const name = `${scored.file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-worklist.xlsx`;
   work(`Writing the workbook, with ${counted(count, "claim")} referred…`, async (signal) => {
-    const answer = await send("page/workbook", scored, signal, count === data.referred ? {} : { capacity: count });
+    const asked = { rules_sha256: data.rules?.sha256 ?? "", ...(count !== data.referred && { capacity: count }) };
+    const answer = await send("page/workbook", scored, signal, asked);
     if (answer.headers.get("X-Model-SHA256") !== data.model_sha256) {
       throw new Refusal({ message: "The server has a new model since this file was scored.", hint: "choose the file again." });
     }
@@ -166,7 +167,8 @@ function download() {
 
 async function loadModel(signal) {
   model = await (await call("v1/model", {}, { signal })).json();
-  byId("model").textContent = `Model ${model.model_sha256.slice(0, 12)}, trained on ${counted(model.rows, "claim")}`;
+  const rules = model.rules ? ` · ${counted(model.rules.rules.length, "rule")} from ${model.rules.file}` : "";
+  byId("model").textContent = `Model ${model.model_sha256.slice(0, 12)}, trained on ${counted(model.rows, "claim")}${rules}`;
   byId("needed-columns").replaceChildren(...Object.keys(model.columns).map((name) => element("code", "", name)));
 }
 

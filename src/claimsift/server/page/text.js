@@ -34,4 +34,5 @@ export function splitReason(reason) {
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const noticeItem = ({ severity, code, message, hint }, ...more) =>
   element("li", severity, element("code", "", code), ` ${message} `, element("span", "note", hint), " ", ...more);
+export const ruleTag = ({ name, action }) => Object.assign(element("span", `fired ${action}`, name), { title: `A rule to ${action}` });
 export const badge = (refer) => element("span", refer ? "badge refer" : "badge", refer ? "Refer" : "Not referred");

@@ -1,0 +1,104 @@
+"""Rules as a file declares them."""
+
+import builtins
+from datetime import time
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from claimsift.features.derived import Derived
+from claimsift.features.filters import ValueTest
+from claimsift.findings import Finding
+from claimsift.io.names import tidy
+
+Action = Literal["refer", "clear", "flag"]
+
+SEPARATOR = "; "
+_LONGEST_NAME, _MOST_CONDITIONS = 100, 50
+_LIST_KEYS = ("list_column", "sheet", "sep", "encoding")
+
+
+class Condition(ValueTest):
+    """A row filter's test of one column, or a look-up of its value in a watch list.
+
+    `list_column`, `sheet`, `sep` and `encoding` say how to read the list.
+    """
+
+    column: str = Field(pattern=r"\S")
+    list: str | None = Field(None, pattern=r"\S")
+    list_column: str | None = None
+    sheet: str | None = None
+    sep: str | None = None
+    encoding: str | None = None
+
+    @model_validator(mode="after")
+    def _one_test(self) -> Self:
+        if self.tests_given + bool(self.list) != 1:
+            raise ValueError("give one of: include, exclude, list, or min and/or max")
+        if not self.list and (given := [key for key in _LIST_KEYS if getattr(self, key)]):
+            raise ValueError(f"{given[0]} describes a list, and there is none")
+        limits: builtins.list[Any] = self.limits
+        if len(set(map(type, limits))) > 1:
+            raise ValueError("min and max must be two numbers, two dates or two times")
+        if limits != sorted(limits) and not isinstance(self.min, time):
+            raise ValueError("min is above max, so no claim can meet it")
+        return self
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, dict) else value
+
+
+class Rule(BaseModel):
+    """A rule fires for a claim that meets all the conditions in `when`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field(max_length=_LONGEST_NAME)
+    action: Action
+    when: Annotated[tuple[Condition, ...], BeforeValidator(_as_list)]
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_cell(cls, name: str) -> str:
+        if not tidy(name) or SEPARATOR.strip() in name:
+            raise ValueError("should be text without a semicolon, which parts names in a worklist")
+        return tidy(name)
+
+    @field_validator("when")
+    @classmethod
+    def _some_conditions(cls, when: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        if not 0 < len(when) <= _MOST_CONDITIONS:
+            raise ValueError(f"should have from 1 to {_MOST_CONDITIONS} conditions")
+        return when
+
+    @property
+    def label(self) -> str:
+        return f'Rule "{self.name}"'
+
+
+class WatchList(BaseModel):
+    """The cells of a list's column, as they were written."""
+
+    model_config = ConfigDict(frozen=True)
+
+    condition: Condition
+    values: tuple[str, ...] = Field(repr=False)
+
+
+class RuleSet(BaseModel):
+    """A rules file with its lists read in. `checksum` covers both, and `paths` names the files."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    checksum: str
+    rules: tuple[Rule, ...]
+    derived: tuple[Derived, ...] = ()
+    lists: tuple[WatchList, ...] = ()
+    paths: tuple[str, ...] = ()
+    notices: tuple[Finding, ...] = ()
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.name, self.checksum

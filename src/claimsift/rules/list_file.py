@@ -1,0 +1,59 @@
+"""Reading a watch list: one column of any table."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.findings import Finding
+from claimsift.io.reader import read_table
+from claimsift.io.table import ReadOptions, Table
+from claimsift.rules.declarations import Condition, WatchList
+from claimsift.wording import Setting, worded
+
+_HEADER_HINT = "a list needs a row with the column's name, and then a row for each value."
+
+
+def _as_key(setting: Setting) -> str:
+    value = "" if setting.value is None else f' = "{setting.value}"'
+    return f"the condition's key {setting.name}{value}"
+
+
+def _plain(text: str) -> str:
+    """The text with settings as keys of the rules file, which no front end may reword."""
+    return "".join(worded(text, _as_key))
+
+
+def _values(table: Table, condition: Condition) -> list[str]:
+    wanted = condition.list_column or condition.column
+    if name := table.find(wanted):
+        return table.cells[name].to_pylist()
+    if condition.list_column or len(table.names) > 1:
+        raise InputError(
+            f'{table.source} has no column "{wanted}".',
+            'name the list\'s column with list_column = "…": ' + nearest_hint(wanted, table.names),
+        )
+    if any(notice.code == "title-rows" for notice in table.notices):
+        raise InputError(f"{table.source} does not start with a column's name.", _HEADER_HINT)
+    # A lone column may have no header. If it has one, no claim will hold that word.
+    return [*table.names, *table.cells.column(0).to_pylist()]
+
+
+def read_watch_list(
+    condition: Condition, folder: Path, asker: str
+) -> tuple[WatchList, list[Finding]]:
+    """The list that a condition names, by a path from `folder`. An error begins with `asker`."""
+    assert condition.list is not None
+    options = ReadOptions(condition.sep, condition.encoding, condition.sheet)
+    try:
+        expected = [condition.list_column or condition.column]
+        table = read_table(folder / condition.list, options, expected)
+        values = _values(table, condition)
+    except InputError as error:
+        message = f"{asker}: its list cannot be read. {_plain(error.message)}"
+        hint = f"{_plain(error.hint)} A list's path starts from the rules file's folder."
+        raise InputError(message, hint) from error
+    notices = [
+        replace(n, message=f"List {condition.list}: {_plain(n.message)}", hint=_plain(n.hint))
+        for n in table.notices
+    ]
+    return WatchList(condition=condition, values=tuple(values)), notices
