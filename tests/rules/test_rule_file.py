@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from claimsift import InputError
+from claimsift import InputError, Notice
 from claimsift.rules.declarations import RuleSet
 from claimsift.rules.rule_file import MOST_RULES, load_rules
 
@@ -98,6 +98,33 @@ def test_a_list_is_any_table_beside_the_rules(
     fired = model.score(claims, rules=rules)["rules"] == "Watched"
     assert fired.tolist() == claims["garage"].isin(["G001", "G002"]).tolist()
     assert fired.any()
+
+
+@pytest.mark.parametrize(
+    ("column", "listed", "same", "others"),
+    [
+        (
+            "phone",
+            "07700 900123",
+            ["+44 7700 900123", "7700900123", "1; 07700-900123"],
+            ["07700 900124"],
+        ),
+        ("iban", "GB29 NWBK 6016 1331", ["gb29nwbk60161331", "GB29-NWBK-6016-1331"], ["GB29"]),
+        ("email", "Ann.Lee@Example.com", [" ann.lee@example.com"], ["annlee@example.com"]),
+        ("address", "12 Rue de l'Église", ["12 RUE DE L EGLISE"], ["121 Rue de l'Église"]),
+    ],
+)
+@pytest.mark.parametrize("others_in_batch", [0, 600])
+def test_a_list_matches_values_as_people_type_them(
+    model, claims, rules_file, tmp_path, column, listed, same, others, others_in_batch
+):
+    nobody = ["", "unknown", "0000000000"]
+    pd.DataFrame({column: [listed, *nobody]}).to_csv(tmp_path / "list.csv", index=False)
+    rules = rules_file(("Watched", "flag", f'{{ column = "{column}", list = "list.csv" }}'))
+    cells = [*same, *others, *nobody, *(f"0161 496 {n:04}" for n in range(others_in_batch))]
+    with pytest.warns(Notice, match='list-values-unusable.*"unknown": 2 in all'):
+        ruled = model.score(claims[: len(cells)].assign(**{column: cells}), rules=rules)
+    assert ruled[column][ruled["rules"] == "Watched"].tolist() == same
 
 
 def test_a_list_with_several_other_columns_is_not_guessed_at(rules_file, tmp_path):

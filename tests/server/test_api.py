@@ -284,4 +284,5 @@ def test_the_schemas_keep_the_names_that_generated_clients_know(server):
     titles = {name: schema["title"] for name, schema in schemas.items()}
     scoring = ("Fault", "Notice", "Refusal", "ScoredClaim", "Scores")
     describing = ("Estimate", "Limits", "ModelColumn", "ModelDescription", "Money")
-    assert titles == {name: name for name in (*scoring, *describing)}
+    rules = ("NamedRule", "RulesDescription")
+    assert titles == {name: name for name in (*scoring, *describing, *rules)}

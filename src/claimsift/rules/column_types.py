@@ -57,6 +57,12 @@ def _like_others(name: str, kind: Kind, stored: Sequence[ColumnType]) -> ColumnT
     return ColumnType(name, kind, decimal, date_format, stored[0].missing)
 
 
+def listed_type(name: str, stored: Sequence[ColumnType]) -> ColumnType:
+    """A column that is looked up in a list is text, unless the model holds it to be a code."""
+    codes = [kind.name for kind in stored if kind.kind == "code"]
+    return _like_others(name, "code" if find_name(name, codes) else "text", stored)
+
+
 def types_for_rules(
     conditions: Sequence[Condition],
     derived: Sequence[Derived],

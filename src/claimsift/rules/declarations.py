@@ -78,12 +78,13 @@ class Rule(BaseModel):
 
 
 class WatchList(BaseModel):
-    """The cells of a list's column, as they were written."""
+    """The cells of a list's column, as they were written. A `header` may be among them."""
 
     model_config = ConfigDict(frozen=True)
 
     condition: Condition
     values: tuple[str, ...] = Field(repr=False)
+    header: str | None = None
 
 
 class RuleSet(BaseModel):

@@ -56,4 +56,4 @@ def read_watch_list(
         replace(n, message=f"List {condition.list}: {_plain(n.message)}", hint=_plain(n.hint))
         for n in table.notices
     ]
-    return WatchList(condition=condition, values=tuple(values)), notices
+    return WatchList(condition=condition, values=tuple(values), header=table.names[0]), notices

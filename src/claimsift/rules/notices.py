@@ -61,6 +61,15 @@ class UnmatchedValues:
 def standing_notices(book: Rulebook, protected: Sequence[str]) -> Iterator[Finding]:
     """What holds whatever the claims: how the lists were read, and rules on protected columns."""
     yield from book.declared.notices
+    for condition, matcher in book.lists.items():
+        if unusable := matcher.unusable:
+            message = (
+                f"List {condition.list} has values that match nothing, such as "
+                f'"{unusable[0][:40]}": {len(unusable):,} in all.'
+            )
+            hint = "They are placeholders, or numbers that were cut short. Export them as text."
+            counted: dict[str, float | str] = {"values": len(unusable)}
+            yield Finding("list-values-unusable", "warning", None, message, hint, counted)
     for rule in book.rules:
         used = [*book.sources(rule), *(condition.column for condition in rule.when)]
         for name in (name for name in protected if find_name(name, used)):

@@ -14,7 +14,7 @@ from claimsift.features.derived import Derived, derive, needed_for, source_names
 from claimsift.features.filters import passes
 from claimsift.io.names import loose_name
 from claimsift.io.table import Table, find_name, require_names
-from claimsift.rules.column_types import all_derived, types_for_rules
+from claimsift.rules.column_types import all_derived, listed_type, types_for_rules
 from claimsift.rules.declarations import Condition, Rule, RuleSet
 from claimsift.rules.fired import Fired
 from claimsift.rules.matching import ListMatcher
@@ -150,7 +150,12 @@ def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) 
         types,
         [kind for kind in types if kind.name not in fixed],
         derived,
-        {watched.condition: ListMatcher(watched) for watched in rules.lists},
+        {
+            listed.condition: ListMatcher(
+                listed, listed_type(listed.condition.column, trained.types)
+            )
+            for listed in rules.lists
+        },
     )
     _refuse_hindsight(book, trained)
     _refuse_misfits(book)
