@@ -31,6 +31,21 @@ def auc_variance(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> fl
     return float(influence @ influence)
 
 
+def average_precision_influence(
+    score: np.ndarray, fraud: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """Each claim's influence on the average precision: its weight times the derivative by it.
+
+    A fraud adds its own precision, and every claim moves that of the frauds at or below its score.
+    """
+    _, group = np.unique(-score, return_inverse=True)
+    frauds, above = np.bincount(group, weight * fraud), np.bincount(group, weight).cumsum()
+    precision = frauds.cumsum() / above
+    own = precision - frauds @ precision / frauds.sum()
+    gained, diluted = ((part / above)[::-1].cumsum()[::-1] for part in (frauds, frauds * precision))
+    return weight * (fraud * (own + gained)[group] - diluted[group]) / frauds.sum()
+
+
 def jackknife_variance(left_out: np.ndarray | list[float]) -> float:
     """The variance of a figure, from its values with each group of claims left out in turn."""
     return (len(left_out) - 1) * float(np.nanvar(left_out))

@@ -44,7 +44,7 @@ def _development_error(monitored: MonitoredBatch, rows: np.ndarray) -> float:
     return _DEVELOPMENT_ERROR * float(1 - weight.sum() / np.sum(weight / maturity))
 
 
-def _frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
+def frauds_among(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
     """The frauds among these claims, from the checked ones. More checks narrow the range."""
     outcome, weight = monitored.outcome[rows], monitored.weight[rows]
     size = float(monitored.row_weight[rows].sum())
@@ -107,7 +107,7 @@ def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarr
     referred, others = rows & monitored.refer, rows & ~monitored.refer
     size, claims = float(row_weight[referred].sum()), float(row_weight[rows].sum())
     figures: dict[str, Estimate | None] = {}
-    caught = figures["frauds_caught"] = _frauds(monitored, referred)
+    caught = figures["frauds_caught"] = frauds_among(monitored, referred)
     if caught is not None and size:
         figures["precision"] = wilson(caught.value / size, monitored.evidence(referred))
         if money is not None:
@@ -119,12 +119,12 @@ def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarr
     near, far = (
         by_outcome(outcome[side], weight[side], row_weight[side]) for side in (referred, others)
     )
-    missed = _frauds(monitored, others)
+    missed = frauds_among(monitored, others)
     if monitored.checked.representative and near and far and caught and missed and claims:
         recall, judged = Rate(near[0], far[0]), rows & (weight > 0)
         figures["recall"] = recall.estimate if recall.cases else None
         figures["frauds_missed"] = missed
-        figures["frauds_at_capacity"] = _frauds(
+        figures["frauds_at_capacity"] = frauds_among(
             monitored, _best(monitored, rows, model.referred_share)
         )
         frauds = _total(caught, missed, _development_error(monitored, rows))

@@ -39,22 +39,28 @@ def _is_training_file(model: ModelArtifact, source: Source) -> bool:
     return checksum == model.facts.file_checksum
 
 
-def _overlap(model: ModelArtifact, monitored: MonitoredBatch, source: Source) -> float:
-    """The share of claims from the training period, among those with an outcome if any has."""
+def from_training(model: ModelArtifact, monitored: MonitoredBatch, source: Source) -> np.ndarray:
+    """Marks the claims of the training period. Without a time, only the training file shows."""
     time, span = monitored.time, model.past.span
     if time is None:
-        return float(_is_training_file(model, source))
+        return np.full(len(monitored.refer), _is_training_file(model, source))
     if time.coded:
         learned = set(map(category_key, model.past.periods))
         inside = np.array([*(category_key(level) in learned for level in time.levels), False])[
             time.values
         ]
     elif span is None:
-        return 0.0
+        return np.zeros(len(monitored.refer), bool)
     else:
         # The last day of one export is often the first of the next.
         before_end = time.values < span[1] if time.kind == "date" else time.values <= span[1]
         inside = (time.values >= span[0]) & before_end
+    return inside
+
+
+def _overlap(model: ModelArtifact, monitored: MonitoredBatch, source: Source) -> float:
+    """The share of claims from the training period, among those with an outcome if any has."""
+    inside = from_training(model, monitored, source)
     return float(inside[monitored.weight > 0].mean() if monitored.has_outcomes else inside.mean())
 
 

@@ -83,9 +83,10 @@ class MonitoredBatch:
         return effective_count(represented) * float(weight.sum() / represented.sum())
 
 
-def _outcomes(
+def written_outcomes(
     model: ModelArtifact, table: Table, request: MonitorOptions
 ) -> tuple[np.ndarray, list[Finding]]:
+    """Each row's outcome as the file has it: 1, 0 or NaN."""
     labels, unknown = model.labels or Labels(column="", positive="Yes", negative="No"), np.nan
     name = request.target or (model.labels and table.find(labels.column))
     if not name:
@@ -196,7 +197,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     table = without_fired_rules(table)
     typed = read_columns(table, model.needed_types, request.reading)
     assessment = assess(model, typed.columns, novelties=True)
-    written, remarks = _outcomes(model, table, request)
+    written, remarks = written_outcomes(model, table, request)
     notices = [*table.notices, *typed.notices, *remarks]
 
     def optional(name: str, loss: str) -> Column | None:

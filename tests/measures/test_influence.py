@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from claimsift.measures.ranking import gains_curve
+from claimsift.measures.variance import auc_influence, average_precision_influence
+
+
+@pytest.mark.parametrize(
+    ("figure", "influence"),
+    [("auc", auc_influence), ("average_precision", average_precision_influence)],
+)
+def test_influence_is_the_change_from_weighting_a_claim_a_little_more(figure, influence):
+    random = np.random.default_rng(0)
+    fraud, weight = random.random(60) < 0.3, random.uniform(0.5, 20, 60)
+    score = (fraud + random.normal(size=60)).round(1)
+    value = getattr(gains_curve(score, fraud, weight), figure)
+    nudged = [
+        getattr(gains_curve(score, fraud, weight * (1 + 1e-6 * e)), figure) for e in np.eye(60)
+    ]
+    changes = (np.array(nudged) - value) / 1e-6
+    assert influence(score, fraud, weight) == pytest.approx(changes, abs=1e-6)
