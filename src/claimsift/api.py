@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from claimsift.errors import InputError
 from claimsift.files import check_outputs, json_text, write_files
 from claimsift.findings import warn_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from claimsift.io.naming import Joins
     from claimsift.io.reader import Source
     from claimsift.scoring.fraud_model import FraudModel
 
@@ -27,20 +29,26 @@ def read(
     decimal: str | None = None,
     date_format: str | None = None,
     missing: Sequence[str] | None = None,
+    table: str | None = None,
+    query: str | None = None,
+    join: "Joins | None" = None,
 ) -> "pd.DataFrame":
-    """A claims file as a typed frame. Naming the `target` helps to find the header and sheet."""
+    """Claims as a typed frame. Naming the `target` helps to find the header and sheet."""
     from claimsift.columns.kinds import infer_columns
     from claimsift.columns.typed_frame import typed_frame
+    from claimsift.io.naming import named_source
     from claimsift.io.reader import read_table
     from claimsift.io.table import ReadOptions
 
     options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
-    table = read_table(claims, options, [target] if target else [])
+    cells = read_table(
+        named_source(claims, table, query, join), options, [target] if target else []
+    )
     if target:
-        table.require(target)
-    typed = infer_columns(table, options)
-    warn_of(table.notices + typed.notices, stacklevel=3)
-    return typed_frame(table, typed.columns)
+        cells.require(target)
+    typed = infer_columns(cells, options)
+    warn_of(cells.notices + typed.notices, stacklevel=3)
+    return typed_frame(cells, typed.columns)
 
 
 def train(
@@ -51,13 +59,15 @@ def train(
     config: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> "FraudModel":
-    """Train on a path or a data frame. `settings` are the flags of `claimsift train`.
+    """Train on paths, URLs or frames. `settings` are the flags of `claimsift train`.
 
     They overrule those in the TOML file `config`. With `out`, the model, its summary and its
     report are written to that folder. The findings are in `model.summary["findings"]`.
     """
     from claimsift.artifact.model_file import model_bytes
     from claimsift.config import settings_from
+    from claimsift.io.naming import named_source
+    from claimsift.io.sources import input_files
     from claimsift.report.folder import check_report_folder
     from claimsift.report.training import training_report
     from claimsift.scoring.fraud_model import FraudModel
@@ -65,8 +75,12 @@ def train(
     from claimsift.training.train import train_model
 
     chosen = settings_from(TrainSettings, config, {"target": target, **settings})
+    if "joins" in settings:
+        raise InputError("`joins` is a key of a config file.", "give the same list to `join`.")
+    table, query, join = map(settings.get, ("table", "query", "join"))
+    claims = named_source(claims, table, query, join, config=config)
     if out is not None:
-        inputs = [Path(path) for path in (claims, config) if isinstance(path, str | os.PathLike)]
+        inputs = [*input_files(claims), None if config is None else Path(config)]
         check_outputs([Path(out) / name for name in _OUTPUTS], inputs)
         check_report_folder(Path(out), "train")
     model = train_model(claims, chosen)

@@ -9,6 +9,8 @@ Code = Literal[
     "error-cells", "words-as-missing", "serial-dates", "two-digit-years", "mixed-units",
     "convention-from-file", "stored-convention", "number-codes", "mixed-column", "many-categories",
     "merged-cells", "odd-dates", "codes-merged", "changed-unit",
+    # Joins and stacks
+    "unmatched-rows", "several-rows", "renamed-column", "stacked-columns",
     # Columns that are set aside
     "constant", "row-counter", "identifier", "free-text", "gives-label-away", "dated-afterwards",
     "does-not-carry-forward", "only-in-worklists",

@@ -1,9 +1,15 @@
 """The one error that users meet."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from claimsift.wording import as_keyword, worded
+from claimsift.wording import FILE_STEP, as_keyword, worded
+
+# A database's URL may have been given in the place of any file or setting.
+_PASSWORD = re.compile(
+    r"(?i)(\b[a-z][\w+]{1,40}:[/\\]+[^\s:/\\]*:)\S*(?=@)|(\b(?:password|pwd)=)[^\s&;]+"
+)
 
 
 class InputError(ValueError):
@@ -16,7 +22,8 @@ class InputError(ValueError):
     def __init__(
         self, message: str, hint: str = "", column: str | None = None, row: int | None = None
     ) -> None:
-        message, hint = worded(message, as_keyword), worded(hint, as_keyword)
+        message, hint = (_masked(worded(text, as_keyword)) for text in (message, hint))
+        row = row and row % FILE_STEP
         super().__init__(message, hint, column, row)
         self.message = message
         self.hint = hint
@@ -25,6 +32,10 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
+
+
+def _masked(text: str) -> str:
+    return _PASSWORD.sub(r"\1\2***", text) if _PASSWORD.search(text) else text
 
 
 def nearest_hint(wrong: str, known: Iterable[str]) -> str:

@@ -10,6 +10,15 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+# A row of stacked files is numbered as in its own file, plus this times the file's place.
+FILE_STEP = 10**10
+
+
+def row_name(row: int) -> str:
+    """A row's number as a message gives it: "17", or "17 of file 2" where files are stacked."""
+    file, own = divmod(int(row), FILE_STEP)
+    return f"{own} of file {file}" if file else str(own)
+
 
 @dataclass(frozen=True)
 class Setting:

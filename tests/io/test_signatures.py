@@ -3,9 +3,7 @@ import gzip
 import lzma
 import pickle
 import random
-import sqlite3
 import tarfile
-from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -19,11 +17,6 @@ TEXT = FRAME.to_csv(index=False).encode()
 NOISE = random.Random(0).randbytes(3000)
 
 
-def database(path):
-    with closing(sqlite3.connect(path)) as connection:
-        FRAME.to_sql("claims", connection)
-
-
 def tar(path):
     with tarfile.open(path, "w") as archive:
         archive.add(__file__, "claims.csv")
@@ -33,7 +26,7 @@ def tar(path):
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
-        (database, "a database"),
+        (b"\0\x01\0\0Standard ACE DB" + bytes(99), "a database"),
         (tar, "an archive"),
         (FRAME.to_stata, "Stata data"),
         (lambda path: FRAME.to_stata(path, version=118), "Stata data"),

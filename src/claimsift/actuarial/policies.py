@@ -20,7 +20,7 @@ from claimsift.io.names import category_key
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table
 from claimsift.measures.shares import parse_share
-from claimsift.wording import joined, setting
+from claimsift.wording import joined, row_name, setting
 
 Given = str | float | None
 
@@ -150,6 +150,7 @@ class Policies:
 
     def _read(self, names: list[str], kind: Kind | None) -> None:
         assert self.table is not None
+        self.table.refuse_several(names, "a policy's figure")
         needed = replace(self.table, cells=self.table.cells.select(names))
         typed = infer_columns(needed, self.options, dict.fromkeys(names, kind) if kind else {})
         self.notices.extend(notice for notice in typed.notices if notice not in self.notices)
@@ -188,7 +189,9 @@ class Policies:
             return InputError(f"{problem[0].upper()}{problem[1:]}.", hint)
         row, count = int(self.table.rows[np.argmax(wrong)]), int(wrong.sum())
         others = f" ({count:,} rows in all)" if count > 1 else ""
-        return InputError(f"{self.table.source}, row {row}: {problem}{others}.", hint, column, row)
+        return InputError(
+            f"{self.table.source}, row {row_name(row)}: {problem}{others}.", hint, column, row
+        )
 
 
 def read_policies(

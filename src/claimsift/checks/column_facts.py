@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from claimsift.columns.column import Column
-from claimsift.wording import setting
+from claimsift.wording import row_name, setting
 
 KEEP_HINT = "It is left out; pass " + setting("keep") + " to use it."
 KEEP_IF_EARLY = (
@@ -20,7 +20,7 @@ def first_cells(values: np.ndarray, rows: np.ndarray, spell: Callable[[float], s
     """The first few of some cells with their rows, and how many more there are."""
     first = zip(values[:_ROWS_NAMED], rows, strict=False)
     more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
-    return ", ".join(f"{spell(value)} in row {row}" for value, row in first) + more
+    return ", ".join(f"{spell(value)} in row {row_name(row)}" for value, row in first) + more
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,13 @@ from typing import Annotated, TypedDict
 
 from typer import Argument, Option
 
-ClaimsFile = Annotated[
-    Path, Argument(metavar="CLAIMS", help="Claims: CSV, TSV, gzip, xlsx, xls or Parquet.")
+# Text, because a path would lose a slash of a URL.
+Claims = Annotated[
+    list[str],
+    Argument(
+        metavar="CLAIMS...",
+        help="A file, such as CSV, Excel or Parquet, or a database's URL. Several are stacked.",
+    ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model.claimsift file from train.")]
 
@@ -48,6 +53,24 @@ Config = Annotated[
 Rules = Annotated[
     Path | None, Option(help="A TOML file of red-flag rules and watch lists.", metavar="FILE")
 ]
+JoinsConfig = Annotated[
+    Path | None,
+    Option(help="A TOML file, such as train's. Only its joins are used.", metavar="FILE"),
+]
+
+
+class Sources(TypedDict):
+    """With `Claims`, the arguments of `io.naming.named_source`."""
+
+    table: Annotated[str | None, Option(help="The database's table or view.", metavar="NAME")]
+    query: Annotated[str | None, Option(help="A SELECT to read instead of a table.", metavar="SQL")]
+    join: Annotated[
+        list[str] | None,
+        Option(
+            help="Add the columns of a file, or of a table in the same database. Repeatable.",
+            metavar="KEY=SOURCE",
+        ),
+    ]
 
 
 class Reading(TypedDict):

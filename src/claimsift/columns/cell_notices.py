@@ -5,7 +5,7 @@ from claimsift.columns.centuries import last_year_in
 from claimsift.columns.column import ColumnType
 from claimsift.columns.evidence import CellCount
 from claimsift.findings import Finding, Severity
-from claimsift.wording import setting
+from claimsift.wording import row_name, setting
 
 _WARNINGS = ("error-cells", "mixed-units", "changed-unit", "odd-dates")
 _GROUPS_NAMED = 5
@@ -61,7 +61,7 @@ def _unit_notices(kind: ColumnType, units: dict[str, CellCount]) -> list[Finding
 def _odd_dates(name: str, cells: CellCount) -> Finding:
     message = f'Column "{name}" has the placeholder date {cells.first}, which was read as blank.'
     if cells.count > 1:
-        rows = ", ".join(map(str, cells.rows)) + ", …" * (cells.count > len(cells.rows))
+        rows = ", ".join(map(row_name, cells.rows)) + ", …" * (cells.count > len(cells.rows))
         message += f" There are {cells.count:,} such cells, in rows {rows}."
     return _notice("odd-dates", name, message, "Fill in the real dates where you can.", cells)
 

@@ -8,6 +8,7 @@ import numpy as np
 from claimsift.columns.yes_no import yes_or_no
 from claimsift.findings import Finding
 from claimsift.io.names import level_key
+from claimsift.io.table import Origin
 
 Kind = Literal["number", "category", "date", "text", "code", "time"]
 CODED: tuple[Kind, ...] = ("category", "text", "code")
@@ -20,6 +21,7 @@ class ColumnType:
     `missing` has the words that mean blank, `units` the units that training saw, and `no_and_yes`
     the spellings of a column that says only no or yes. Dates have the latest year that two digits
     can mean, the `span` of the real ones in training, and any `placeholders` of their own.
+    `origin` is the join that gave the column in training.
 
     A model file stores this, so a new field needs a default and raises the format.
     """
@@ -34,6 +36,7 @@ class ColumnType:
     last_year: int | None = None
     span: tuple[float, float] | None = None
     placeholders: tuple[float, ...] = ()
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from claimsift.columns.evidence import (
     add_counts,
     gather_evidence,
 )
+from claimsift.columns.joined import require_joined
 from claimsift.columns.learning import learn_coded, learn_parsed, parsed_column
 from claimsift.columns.missing_words import blank_numbers, blank_words
 from claimsift.columns.numbers import read_numbers
@@ -45,10 +46,14 @@ def infer_columns(
     """Type every column of a table, by its cells unless `kinds` gives its kind."""
     check_options(options)
     forced = dict(zip(table.require_all(list(kinds)), kinds.values(), strict=True))
+    for name, kind in forced.items():
+        table.refuse_several([name] * (kind != "text"), f"read as a {kind}")
+    forced |= {name: "text" for name in table.names if name in table.several}
 
     def parse(name: str) -> TypedColumns | tuple[ColumnType, Readings]:
         cells = blank_words(distinct_cells(table, name), options.missing_words)
         kind, readings = _kind_of(cells, name, forced.get(name), options)
+        kind = replace(kind, origin=table.origins.get(name))
         if readings is None:
             return learn_coded(table.source, kind, cells, name in forced)
         return kind, readings
@@ -122,6 +127,9 @@ class FileEvidence:
 
 
 def parse_batch(table: Table, types: Sequence[ColumnType], options: ReadOptions) -> ParsedBatch:
+    require_joined(table, types)
+    single = (kind.name for kind in types if kind.kind != "text")
+    table.refuse_several(single, "read as the model reads it")
     coded, parsed = {}, {}
     for kind, spelling in zip(types, table.require_all([kind.name for kind in types]), strict=True):
         read_as = replace(kind, missing=(*kind.missing, *options.missing_words))

@@ -17,7 +17,10 @@ from claimsift.columns.kinds import (
 )
 from claimsift.columns.spool import Spool
 from claimsift.findings import Finding
-from claimsift.io.reader import DEFAULTS, Scan, Source, join_tables, read_table
+from claimsift.io.addresses import DatabaseTable
+from claimsift.io.reader import DEFAULTS, Source, join_tables, open_scan, read_table
+from claimsift.io.scan import Pass
+from claimsift.io.sources import Joined, Stack, resolved
 from claimsift.io.table import ReadOptions, Table
 
 _BATCH_BYTES = 64_000_000
@@ -33,7 +36,7 @@ class ColumnStream:
 
     batches: Sequence[tuple[Table, ParsedBatch] | Callable[[], Table]]
     parse: Callable[[Table], ParsedBatch]
-    scan: Scan | None
+    scan: Pass | None
     settled: Mapping[str, ResolvedFormat]
     notices: tuple[Finding, ...]
 
@@ -64,9 +67,9 @@ def stream_columns(
     `extra_types` have no say in the conventions of `types`. Each batch first goes through `admit`.
     """
     check_options(options)
-    scan = None
-    if isinstance(source, str | os.PathLike):
-        scan = Scan(source, options, [kind.name for kind in types], streamed=True)
+    scan, source = None, resolved(source)
+    if isinstance(source, str | os.PathLike | DatabaseTable | Stack | Joined):
+        scan = open_scan(source, options, [kind.name for kind in types], streamed=True)
     spool = Spool(spool_folder) if spool_folder and scan and not scan.in_memory else None
     parse = partial(parse_batch, types=[*types, *extra_types], options=options)
     batches: list[tuple[Table, ParsedBatch] | Callable[[], Table]] = []

@@ -13,7 +13,7 @@ from claimsift.findings import Finding
 from claimsift.io.distinct import MISSING, distinct_cells
 from claimsift.io.names import category_key
 from claimsift.io.table import Table
-from claimsift.wording import joined, setting
+from claimsift.wording import joined, row_name, setting
 
 _BLANKS = frozenset(map(category_key, MISSING))
 
@@ -192,7 +192,7 @@ def read_outcomes(
     if unknown := [label for label, fraud in meaning.items() if fraud is None]:
         raise InputError(
             f'{table.source}: column "{name}" has "{unknown[0].spelling[:60]}" in row '
-            f'{unknown[0].row}, which is neither "{positive}" nor "{negative}".',
+            f'{row_name(unknown[0].row)}, which is neither "{positive}" nor "{negative}".',
             "correct it, or " + _leave_out(unknown[:4]) + ".",
             name,
             unknown[0].row,

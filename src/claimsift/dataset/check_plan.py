@@ -12,6 +12,7 @@ from claimsift.errors import InputError
 from claimsift.io.distinct import encode
 from claimsift.io.table import Table
 from claimsift.scoring.result_columns import is_worklist
+from claimsift.wording import row_name
 
 _PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?$"
 
@@ -67,7 +68,7 @@ def _probabilities(table: Table) -> np.ndarray:
         if (wrong := np.flatnonzero(filled & ~((values >= 0) & (values <= 1)))).size:
             row, cell = int(table.rows[wrong[0]]), table.cells[name][int(wrong[0])].as_py()
             raise InputError(
-                f'{table.source}: column "{name}" has "{cell[:60]}" in row {row}, '
+                f'{table.source}: column "{name}" has "{cell[:60]}" in row {row_name(row)}, '
                 "which is not a probability from 0 to 1.",
                 "keep this column as score wrote it.",
                 name,

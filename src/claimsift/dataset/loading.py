@@ -25,6 +25,7 @@ from claimsift.dataset.repeats import find_claim_key, one_row_each, repeats_find
 from claimsift.dataset.roles import Assignment, assign_roles
 from claimsift.dataset.scope import find_scope
 from claimsift.dataset.settings import ClaimSettings
+from claimsift.dataset.several import refuse_several, several_finding
 from claimsift.dataset.worklist_columns import added_by_checkers
 from claimsift.features.derived import TimeOfDay, derive
 from claimsift.features.filters import kept_rows
@@ -32,6 +33,7 @@ from claimsift.features.hours import times_of_day
 from claimsift.features.inputs import Features, features_from, input_for
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
+from claimsift.io.sources import with_key_kinds
 from claimsift.io.table import Table
 from claimsift.progress import stage
 from claimsift.scoring.result_columns import columns_after_results, result_columns
@@ -154,6 +156,10 @@ def _typed(table: Table, settings: ClaimSettings, target: str | None) -> _Typed:
     assigned = assign_roles(table.source, filtered, settings, target, result_columns(table))
     columns = derive(columns, assigned.derived[len(derived) :])
     findings += assigned.findings
+    several = [name for name in table.several if name not in assigned.left_out]
+    findings += [several_finding(table, name) for name in several]
+    left_out = assigned.left_out | dict.fromkeys(several, LeftOut("several-rows"))
+    assigned = replace(assigned, left_out=left_out)
     roles = assigned.roles
     for name, blank_odd in ((roles.amount, without_odd_amounts), (roles.time, without_stray_times)):
         if name:
@@ -270,4 +276,7 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
     """Read claims, give each column its kind and role, and set aside what cannot predict."""
     with stage("Reading claims"):
         expected = [settings.target] if settings.target else []
-        return _load(without_fired_rules(read_table(source, settings.reading, expected)), settings)
+        codes = [name for name, kind in settings.kind.items() if kind == "code"]
+        table = read_table(with_key_kinds(source, codes), settings.reading, expected)
+        refuse_several(table, settings)
+        return _load(without_fired_rules(table), settings)

@@ -14,6 +14,7 @@ from claimsift.errors import InputError
 from claimsift.features.derived import Derived
 from claimsift.features.filters import RowFilter
 from claimsift.io.names import category_key
+from claimsift.io.source_settings import SourceSettings
 from claimsift.io.table import ReadOptions
 from claimsift.wording import setting
 
@@ -68,7 +69,7 @@ class ReadSettings(Config):
         )
 
 
-class OutcomeSettings(ReadSettings):
+class OutcomeSettings(ReadSettings, SourceSettings):
     """How to read a claims file, and when its outcomes became known."""
 
     outcome_date: Cell | None = None

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from claimsift.io.arrays import overwrite, strings
 from claimsift.io.table import Table
+from claimsift.wording import row_name
 
 # Up to this many cells, Python is quicker than setting up Arrow's kernels.
 FEW = 500
@@ -36,7 +37,7 @@ class Cell:
     def __str__(self) -> str:
         text = self.text.strip()
         quoted = f'"{text[:60]}{"…" * (len(text) > 60)}"'
-        return f"{quoted} in row {self.row}" if self.numbered else quoted
+        return f"{quoted} in row {row_name(self.row)}" if self.numbered else quoted
 
 
 @dataclass(frozen=True)

@@ -24,11 +24,15 @@ _FIGURE = re.compile(r"[\W_]*\d[\d\W_]*(?:[eT][\d\W]+Z?)?")
 
 @dataclass(frozen=True)
 class Block:
-    """Rows below the header. `ragged` gives the number of fields of each that had to be padded."""
+    """Rows below the header. `ragged` gives the number of fields of each that had to be padded.
+
+    `native` is as in `Table`, for a source whose blocks differ in it.
+    """
 
     cells: pa.Table
     rows: np.ndarray
     ragged: Mapping[int, int] = field(default_factory=dict)
+    native: Native | None = None
 
 
 def join_blocks(blocks: Sequence[Block]) -> Block:

@@ -1,39 +1,22 @@
-"""Read a file, a frame or JSON claims as a table of text."""
+"""Read a source, or JSON claims, as a table of text."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias, Union
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from claimsift.errors import InputError
-from claimsift.io import layout, limits
-from claimsift.io.arrays import matching, strings
-from claimsift.io.csv_blocks import ragged_row
-from claimsift.io.delimited import open_delimited
-from claimsift.io.frames import FRAME, open_frame, open_parquet
-from claimsift.io.layout import Sheet
-from claimsift.io.margins import Skipped, claims_only, margin_notices
-from claimsift.io.names import tidy
+from claimsift.io import limits
+from claimsift.io.arrays import strings
+from claimsift.io.joining import JoinScan
 from claimsift.io.native import cell_text, written_cells
-from claimsift.io.table import NamedFile, ReadOptions, Table, require_names
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-class ArrowStream(Protocol):
-    """A polars DataFrame, a pyarrow Table, or any other frame that exports an Arrow stream."""
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
-
-
-Source: TypeAlias = Union[str, os.PathLike, NamedFile, "pd.DataFrame", ArrowStream, Table]
+from claimsift.io.parts import join_tables as join_tables
+from claimsift.io.scan import Pass, Scan, read_whole
+from claimsift.io.sources import Joined, Stack, resolved
+from claimsift.io.sources import Source as Source
+from claimsift.io.stacking import StackScan
+from claimsift.io.table import ReadOptions, Table, require_names
 
 DEFAULTS = ReadOptions()
 
@@ -44,108 +27,24 @@ def read_table(
     """Read every claim of `source`. The columns in `expect` help to find the header and sheet."""
     if isinstance(source, Table):
         return source
-    scan = Scan(source, options, expect, streamed=False)
-    parts, size = [], 0
-    for part in scan:
-        parts.append(part)
-        size += part.cells.nbytes
-        limits.check(scan.source, size, limits.TEXT_BYTES, "bytes of text")
-    return scan.finish(join_tables(parts))
+    return read_whole(open_scan(source, options, expect, streamed=False))
 
 
-class Scan:
-    """One pass over a source, yielding tables. Call `finish` on them once the pass has ended."""
-
-    def __init__(
-        self, source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
-    ) -> None:
-        self._streamed = streamed
-        self._most_rows = limits.STREAMED_ROWS if streamed else limits.ROWS
-        self._open = partial(_open, source, options, expect, self._most_rows)
-        self.source, self._sheet = self._open()
-        self.in_memory = self._sheet.in_memory
-        self._names = layout.column_names(self.source, self._sheet.header)
-        named = zip(self._names, self._sheet.header, strict=True)
-        self._unused = {name for name, cell in named if not tidy(cell)}
-        self._skipped: Skipped = {}
-
-    def __iter__(self) -> Iterator[Table]:
-        sheet, claims = self._sheet, 0
-        blocks = self._counted(sheet.blocks)
-        if sheet.head is not None:
-            blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped, self._reread)
-        for block in blocks:
-            if block.ragged:
-                row = min(block.ragged)
-                raise ragged_row(self.source, row, block.ragged[row], len(self._names))
-            if len(block.rows) and self._names:
-                cells = block.cells.rename_columns(self._names)
-                part = Table(self.source, cells, block.rows, native=sheet.native)
-                _check_lengths(part)
-                self._unused -= {n for n in self._unused if matching(cells[n], r"\S").any()}
-                claims += len(part)
-                yield part
-        if not claims:
-            raise layout.no_claims(self.source)
-
-    def _reread(self) -> Iterator[layout.Block]:
-        return self._open()[1].blocks
-
-    def _counted(self, blocks: Iterator[layout.Block]) -> Iterator[layout.Block]:
-        rows = 0
-        for block in blocks:
-            rows += len(block.rows)
-            limits.check(self.source, rows, self._most_rows, "rows")
-            if not self._streamed:
-                limits.check(self.source, rows * len(self._names), limits.CELLS, "cells")
-            yield block
-
-    def finish(self, table: Table) -> Table:
-        """Add the notices of the pass, and drop columns with neither a name nor a value."""
-        notices = self._sheet.notices + margin_notices(self._skipped)
-        return replace(table, cells=table.cells.drop_columns(list(self._unused)), notices=notices)
-
-
-def join_tables(parts: Sequence[Table]) -> Table:
-    cells = pa.concat_tables([part.cells for part in parts])
-    return replace(parts[0], cells=cells, rows=np.concatenate([part.rows for part in parts]))
-
-
-def _open(
-    source: Source, options: ReadOptions, expect: Sequence[str], most_rows: int
-) -> tuple[str, Sheet]:
-    if not isinstance(source, str | os.PathLike):
-        return FRAME, open_frame(source)
-    file = source if isinstance(source, NamedFile) else NamedFile(Path(source), str(Path(source)))
-    start = _first_bytes(file)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from claimsift.io.workbook import open_workbook
-
-        return file.name, open_workbook(file, start.startswith(b"PK"), options, expect)
-    if start.startswith(b"PAR1\x15") or (start[:4] == b"PAR1" and file.name.endswith(".parquet")):
-        return file.name, open_parquet(file, most_rows)
-    return file.name, open_delimited(file, options, expect)
-
-
-def _first_bytes(file: NamedFile) -> bytes:
-    path = file.path
-    try:
-        if path.exists() and not path.is_file():
-            kind = "a folder" if path.is_dir() else "a pipe or device"
-            raise InputError(f"{file} is {kind}.", "give the name of a saved file of claims.")
-        with path.open("rb") as stream:
-            return stream.read(64)
-    except OSError as error:
-        message = f"{file} could not be opened: {error.strerror}."
-        raise InputError(message, "check its name and folder.") from error
-
-
-def _check_lengths(table: Table) -> None:
-    for name, column in zip(table.names, table.cells.columns, strict=True):
-        if np.asarray(pc.binary_length(column)).max() > limits.CELL_CHARACTERS:
-            long = np.asarray(pc.utf8_length(column)) > limits.CELL_CHARACTERS
-            if long.any():
-                raise limits.long_cell(table.source, name, int(table.rows[long.argmax()]))
+def open_scan(source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool) -> Pass:
+    """A pass over any source. Unless it is `streamed`, the limits of a table in memory apply."""
+    source = resolved(source)
+    if isinstance(source, Stack):
+        return StackScan(source, expect, lambda part: open_scan(part, options, expect, streamed))
+    if not isinstance(source, Joined):
+        return Scan(source, options, expect, streamed)
+    # The joined tables come first, so that no cursor on the claims waits for them.
+    tables = []
+    for join in source.joins:
+        reading = replace(options, **{"sheet": None, **join.reading})
+        tables.append(read_table(join.source, reading, [*join.source_key, *expect]))
+    keys = [name for join in source.joins for name in join.key]
+    claims = open_scan(source.claims, options, [*expect, *keys], streamed)
+    return JoinScan(source, claims, tables, options.missing_words)
 
 
 def claim_name(index: int) -> str:

@@ -1,6 +1,6 @@
 """A table with every cell as text, and the lookup of its columns by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -13,6 +13,8 @@ from claimsift.findings import Finding
 from claimsift.io.names import caseless, loose_name
 
 Native = Mapping[str, frozenset[str]]
+
+ONE_ROW_HINT = "join one row for each key, such as the latest or a sum, or add a column to the key."
 
 _NEAR = 0.8
 _MOST_LISTED = 40
@@ -54,6 +56,17 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The join that gave a column: in words, and as KEY=SOURCE after any that its key needs.
+
+    `flags` is empty for a join that only a config can state. A model file stores this.
+    """
+
+    description: str
+    flags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Table:
     """Claims as text. `cells` holds string columns without nulls: a blank cell is "".
 
@@ -62,6 +75,10 @@ class Table:
 
     `native` has the columns that held real numbers or dates (in a workbook, frame or JSON), to
     which no decimal mark or date format applies. It maps each to its cells that were text.
+
+    `origins` has the columns that a join added. `several` has those of them in which a claim has
+    more than one value, each with an example. Such a cell holds the values, sorted, with "; "
+    between them.
     """
 
     source: str
@@ -70,6 +87,8 @@ class Table:
     notices: tuple[Finding, ...] = ()
     native: Native = field(default_factory=dict)
     numbered: bool = True
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+    several: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -89,6 +108,18 @@ class Table:
     def require_all(self, names: Sequence[str]) -> list[str]:
         """Like `require`, with one error for all the absent columns."""
         return require_names(self.source, names, self.names)
+
+    def refuse_several(self, names: Iterable[str | None], use: str) -> None:
+        """Refuse any of these columns that has several values for a claim, as unfit for `use`."""
+        for name in filter(None, names if self.several else ()):
+            if (found := self.find(name)) and found in self.several:
+                raise InputError(
+                    f'Column "{found}" has several values for one claim, so it cannot be '
+                    + use
+                    + f": {self.several[found]}.",
+                    ONE_ROW_HINT,
+                    found,
+                )
 
 
 def find_name(name: str, known: Sequence[str]) -> str | None:

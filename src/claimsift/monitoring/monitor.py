@@ -1,10 +1,8 @@
 """One look at a model in use: drift, fairness, and delivered against expected."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding, worst_first
 from claimsift.io.names import category_key
 from claimsift.io.reader import Source
+from claimsift.io.sources import single_file, source_name
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
@@ -32,9 +31,9 @@ _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known
 
 
 def _is_training_file(model: ModelArtifact, source: Source) -> bool:
-    if not isinstance(source, str | os.PathLike):
+    if (path := single_file(source)) is None:
         return False
-    with Path(source).open("rb") as file:
+    with path.open("rb") as file:
         checksum = hashlib.file_digest(file, "sha256").hexdigest()
     return checksum == model.facts.file_checksum
 
@@ -173,7 +172,7 @@ def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions
         findings += short or low_two_periods_running(model, monitored)
     overlaps = overlap >= _NOTABLE_OVERLAP
     return {
-        "file": Path(monitored.source).name,
+        "file": source_name(source) or monitored.source,
         "rows": len(monitored.refer),
         "claims": claims,
         "verdict": verdict_on(model, monitored, delivered, findings, drifted, overlaps),

@@ -7,6 +7,7 @@ import numpy as np
 from claimsift.artifact.model import Labels, ModelArtifact
 from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Column, Columns, ColumnType
+from claimsift.columns.joined import keyed_as
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.config import Cell, Cells
@@ -193,8 +194,12 @@ def _claim_rows(
 
 def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
     """Read and assess claims, with their outcomes, time and protected columns."""
+    source = keyed_as(source, model.types)
     table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
     table = without_fired_rules(table)
+    target = request.target or (model.labels.column if model.labels else None)
+    checked_by = request.investigated or model.roles.investigated
+    table.refuse_several([target, checked_by, *request.protected], "monitored")
     typed = read_columns(table, model.needed_types, request.reading)
     assessment = assess(model, typed.columns, novelties=True)
     written, remarks = written_outcomes(model, table, request)

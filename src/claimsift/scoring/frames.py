@@ -6,6 +6,7 @@ import pyarrow as pa
 from claimsift.artifact.model import ModelArtifact
 from claimsift.findings import warn_of
 from claimsift.io.reader import Source
+from claimsift.io.sources import Joined
 from claimsift.io.table import ReadOptions
 from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.result_columns import input_count
@@ -23,6 +24,7 @@ def worklist_frame(
     worklist = score_claims(model, claims, options, request, rules=rules)
     warn_of(worklist.notices)
     frame: pd.DataFrame = pa.concat_tables(worklist.batches()).to_pandas()
+    claims = claims.claims if isinstance(claims, Joined) else claims
     if isinstance(claims, pd.DataFrame) and len(claims) == len(frame):
         frame.index = claims.index
         given = frame.columns[: input_count(list(frame.columns))]

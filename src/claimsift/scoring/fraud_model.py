@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_bytes
 from claimsift.files import write_files
+from claimsift.io.naming import Joins, named_source
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
 from claimsift.rules.rule_file import load_rules
@@ -44,13 +45,17 @@ class FraudModel(ModelArtifact):
         decimal: str | None = None,
         date_format: str | None = None,
         missing: Sequence[str] | None = None,
+        table: str | None = None,
+        query: str | None = None,
+        join: Joins | None = None,
     ) -> "pd.DataFrame":
-        """The worklist for a path or a data frame, in input order. Notices come as warnings."""
+        """The worklist for any source of claims, in input order. Notices come as warnings."""
 
         from claimsift.scoring.frames import worklist_frame
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
+        claims = named_source(claims, table, query, join)
         book = None if rules is None else rules_for(self, load_rules(rules))
         return worklist_frame(self, claims, options, request, book)
 

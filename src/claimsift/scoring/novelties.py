@@ -10,6 +10,7 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.codes import Code
 from claimsift.findings import Finding, Severity
 from claimsift.scoring.batch import Batch
+from claimsift.wording import row_name
 
 _VALUES_NAMED = 5
 _MANY = 0.2
@@ -89,7 +90,9 @@ def odd_amount_cells(novelties: Novelties, batch: Batch, rows: np.ndarray) -> li
     odd = [at for novelty, at in novelties.items() if novelty.code == "odd-amounts"]
     if batch.amount is None or not odd:
         return []
-    return [f"{batch.amount[at]:,.15g} in row {rows[at]}" for at in odd[0][:_VALUES_NAMED]]
+    return [
+        f"{batch.amount[at]:,.15g} in row {row_name(rows[at])}" for at in odd[0][:_VALUES_NAMED]
+    ]
 
 
 def novelty_notice(novelty: Novelty) -> Finding:

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.joined import keyed_as
 from claimsift.columns.stream import ColumnStream, stream_columns
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
@@ -187,7 +188,7 @@ def score_claims(
     unmatched = rules and UnmatchedValues(rules, model.inputs)
     with stage("Scoring claims"):
         claims = stream_columns(
-            source,
+            keyed_as(source, model.types),
             model.needed_types,
             options,
             spool_folder=spool_folder,

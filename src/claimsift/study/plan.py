@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
-from claimsift.config import Cell, Config, settings_from
+from claimsift.config import Cell, Cells, Config, settings_from
 from claimsift.dataset.settings import ClaimSettings, ReadSettings
 from claimsift.errors import InputError, nearest_hint
 from claimsift.study.criteria import CRITERIA
@@ -15,7 +15,7 @@ from claimsift.training.settings import TrainSettings
 from claimsift.wording import Setting, as_flag, worded
 
 # The keys that `claimsift study` also takes as flags.
-_FLAGS = {*ReadSettings.model_fields, "claims", "seed"}
+_FLAGS = {*ReadSettings.model_fields, "claims", "table", "query", "join", "seed"}
 _SPELLINGS = {"kfold": "k-fold", "hold-out": "holdout", "saving": "money", "srm": "structural-risk"}
 
 
@@ -95,7 +95,7 @@ class StageTable(Evaluation):
 
 class StudyPlan(ClaimSettings, Evaluation):
     title: Cell | None = None
-    claims: str | None = None
+    claims: Cells = Field((), exclude=True, repr=False)
     stages: tuple[StageTable, ...] = ()
     review_cost: float | None = Field(None, gt=0, le=1e15)
     fraud_cost: float | None = Field(None, gt=0, le=1e15)

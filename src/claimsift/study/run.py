@@ -11,6 +11,7 @@ import numpy as np
 from claimsift.dataset.overview import overview
 from claimsift.dataset.prepare import Prepared, prepare
 from claimsift.findings import Finding
+from claimsift.io.sources import Source
 from claimsift.parallel.journal import JournalRun, run_resumable
 from claimsift.parallel.runner import open_runner
 from claimsift.study.comparison import Costs
@@ -163,7 +164,7 @@ def _reuse(runs: Sequence[JournalRun]) -> list[Finding]:
 def run_study(
     plan: StudyPlan,
     stages: Sequence[Stage],
-    claims: Path,
+    claims: Source,
     out: Path,
     jobs: int | None = None,
     scheduler: str | None = None,

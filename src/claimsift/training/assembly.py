@@ -2,12 +2,10 @@
 
 import hashlib
 import json
-import os
 import platform
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +23,7 @@ from claimsift.features.derived import needed_for
 from claimsift.files import json_text
 from claimsift.findings import Finding, worst_first
 from claimsift.io.reader import Source
+from claimsift.io.sources import single_file, source_name
 from claimsift.models.fitting import Fitted
 from claimsift.training.drift_baseline import drift_baseline
 from claimsift.training.evidence import drivers
@@ -87,14 +86,14 @@ def assemble(
 
 
 def _checksum(source: Source, dataset: Dataset) -> tuple[str | None, str]:
-    """A file's name and the hash of its bytes, or the hash of a frame's typed values."""
-    if isinstance(source, str | os.PathLike):
-        with Path(source).open("rb") as file:
-            return Path(source).name, hashlib.file_digest(file, "sha256").hexdigest()
+    """The source's name, and the hash of a file's bytes or else of the typed values."""
+    if path := single_file(source):
+        with path.open("rb") as file:
+            return path.name, hashlib.file_digest(file, "sha256").hexdigest()
     digest = hashlib.sha256()
     for column in dataset.columns.values():
         digest.update(json.dumps([column.name, column.levels]).encode() + column.values.tobytes())
-    return None, digest.hexdigest()
+    return source_name(source), digest.hexdigest()
 
 
 def _record(source: Source, dataset: Dataset, settings: TrainSettings) -> dict[str, Any]:

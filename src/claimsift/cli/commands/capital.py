@@ -1,7 +1,6 @@
 """claimsift capital"""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from typer import Argument, Option
@@ -28,7 +27,8 @@ class _Figures(TypedDict):
 
 def capital(
     policies: Annotated[
-        Path, Argument(metavar="POLICIES", help="A row for each policy: CSV, xlsx or Parquet.")
+        list[str],
+        Argument(metavar="POLICIES...", help="A row for each policy: files, or a database's URL."),
     ],
     *,
     detection: policy_options.Detection = None,
@@ -53,6 +53,8 @@ def capital(
     ] = None,
     seed: options.Seed = 0,
     out: policy_options.Out = None,
+    config: options.JoinsConfig = None,
+    sources: options.Sources,
     reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
@@ -69,19 +71,24 @@ def capital(
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.io.naming import named_source
+    from claimsift.io.sources import input_files, source_name
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
 
+    source = named_source(policies, **sources, config=config, joins_only=True)
     if out:
-        check_outputs([out / "report.html", out / "summary.json"], [policies, model])
+        check_outputs(
+            [out / "report.html", out / "summary.json"], [model, config, *input_files(source)]
+        )
         check_report_folder(out, "capital")
     rate = todays_detection(detection, model)
     if rate is None:
         raise InputError("Capital depends on the detection rate.", "pass --detection or --model.")
     with showing_progress():
         result = actuarial.capital(
-            policies,
+            source,
             rate,
             **figures,
             compulsory=compulsory,
@@ -100,7 +107,7 @@ def capital(
     if out:
         from claimsift.report.capital import capital_report
 
-        page = capital_report(result, policies.name)
+        page = capital_report(result, source_name(source) or "")
         write_files(out, {"report.html": page, "summary.json": json_text(vars(result))})
     print_findings(result.findings)
     if as_json:

@@ -1,7 +1,6 @@
 """claimsift deter"""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from typer import Option
@@ -65,10 +64,13 @@ def deter(
     utility: policy_options.Utility = "relative",
     detection: policy_options.Detection = None,
     model: policy_options.Model = None,
-    policies: Annotated[Path | None, _text("A portfolio, a row for each policy.", "FILE")] = None,
+    policies: Annotated[
+        str | None, _text("A row for each policy: a file, or a URL.", "FILE")
+    ] = None,
     portfolio: _Portfolio,
     seed: options.Seed = 0,
     out: policy_options.Out = None,
+    sources: options.Sources,
     reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
@@ -85,22 +87,25 @@ def deter(
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.io.naming import named_source
+    from claimsift.io.sources import input_files, source_name
     from claimsift.io.table import ReadOptions
     from claimsift.report.folder import check_report_folder
 
+    source = named_source(policies, **sources) if policies else None
     if out:
-        check_outputs([out / "report.html", out / "summary.json"], [policies, model])
+        check_outputs([out / "report.html", out / "summary.json"], [model, *input_files(source)])
         check_report_folder(out, "deter")
     asked: dict[str, Any] = {name: value for name, value in portfolio.items() if value is not None}
     rate = todays_detection(detection, model)
     result: Individual | Deterrence
-    if policies:
+    if source is not None:
         if rate is None and asked.keys() & {"years", "aversion_drift", "detection_decay"}:
             # Only the command has --model, so `deterrence` cannot offer it.
             hint = "pass --detection or --model."
             raise InputError("A projection starts from today's rate.", hint)
         result = deterrence(
-            policies,
+            source,
             detection=rate,
             compulsory=compulsory,
             utility=utility,
@@ -111,10 +116,8 @@ def deter(
         )
         result = replace(result, findings=[finding.worded(as_flag) for finding in result.findings])
         print_findings(result.findings)
-    elif asked:
-        raise InputError(
-            setting(next(iter(asked))) + " needs a portfolio.", "pass --policies FILE."
-        )
+    elif given := [*asked, *(name for name, value in sources.items() if value)]:
+        raise InputError(setting(given[0]) + " needs a portfolio.", "pass --policies FILE.")
     else:
         result = assess_individual(figures, compulsory, utility, rate)
     if model:
@@ -123,7 +126,7 @@ def deter(
     if out:
         from claimsift.report.deterrence import deterrence_report
 
-        page = deterrence_report(result, policies.name if policies else "")
+        page = deterrence_report(result, source_name(source) or "" if source is not None else "")
         write_files(out, {"report.html": page, "summary.json": json_text(vars(result))})
     if as_json:
         print_json(vars(result))

@@ -14,12 +14,13 @@ def _values(column: dict[str, Any]) -> str:
 
 
 def inspect(
-    claims: options.ClaimsFile,
+    claims: options.Claims,
     *,
     target: options.Target = None,
     roles: options.ColumnRoles,
     outcomes: OutcomeTiming,
     config: options.Config = None,
+    sources: options.Sources,
     reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
@@ -32,6 +33,7 @@ def inspect(
     from claimsift.dataset.loading import load_dataset
     from claimsift.dataset.overview import overview
     from claimsift.dataset.settings import ClaimSettings
+    from claimsift.io.naming import named_source
     from claimsift.progress import showing_progress
 
     schema: type[ClaimSettings] = ClaimSettings
@@ -41,8 +43,9 @@ def inspect(
 
         schema = TrainSettings
     flags = {"target": target, **roles, **outcomes, **reading}
+    source = named_source(claims, **sources, config=config)
     with showing_progress():
-        found = overview(load_dataset(claims, settings_from(schema, config, flags)))
+        found = overview(load_dataset(source, settings_from(schema, config, flags)))
     if as_json:
         print_json(found)
         return

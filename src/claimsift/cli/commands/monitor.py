@@ -42,7 +42,7 @@ def _print_result(result: Mapping[str, Any]) -> None:
 
 def monitor(
     model: options.ModelFile,
-    claims: options.ClaimsFile,
+    claims: options.Claims,
     out: Annotated[
         Path | None, Option(help="A folder for monitor.html and monitor.json.", metavar="DIR")
     ] = None,
@@ -60,6 +60,8 @@ def monitor(
     ] = None,
     *,
     outcomes: OutcomeTiming,
+    config: options.JoinsConfig = None,
+    sources: options.Sources,
     reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
@@ -73,6 +75,8 @@ def monitor(
     from claimsift.cli.terminal import print_json, say
     from claimsift.config import settings_from
     from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.io.naming import named_source
+    from claimsift.io.sources import input_files
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.reading import MonitorOptions
     from claimsift.progress import showing_progress
@@ -80,11 +84,14 @@ def monitor(
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
     if failing is None:
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
-    check_outputs([out / name for name in _OUTPUTS] if out else [], [model, claims])
+    source = named_source(claims, **sources, config=config, joins_only=True)
+    check_outputs(
+        [out / name for name in _OUTPUTS] if out else [], [model, config, *input_files(source)]
+    )
     columns = {"target": target, "unlabelled": unlabelled, "protected": protected}
     request = settings_from(MonitorOptions, None, {**columns, **outcomes, **reading})
     with showing_progress():
-        text = json_text(monitor_claims(load_model(model), claims, request))
+        text = json_text(monitor_claims(load_model(model), source, request))
     result = json.loads(text)
     if out is not None:
         from claimsift.report.monitoring import monitoring_report

@@ -10,7 +10,7 @@ from claimsift.cli import options
 
 def score(
     model: options.ModelFile,
-    claims: options.ClaimsFile,
+    claims: options.Claims,
     out: Annotated[Path, Option(help="The worklist: .csv, .xlsx or .parquet.", metavar="FILE")],
     capacity: Annotated[
         str | None,
@@ -29,6 +29,9 @@ def score(
     rules: options.Rules = None,
     ranked: Annotated[bool, Option("--ranked", help="Best first. A workbook always is.")] = False,
     seed: options.Seed = 0,
+    *,
+    config: options.JoinsConfig = None,
+    sources: options.Sources,
     sep: options.Sep = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -44,6 +47,8 @@ def score(
     from claimsift.artifact.model_file import model_checksum, model_from_bytes, read_model_bytes
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, nearest_folder
+    from claimsift.io.naming import named_source
+    from claimsift.io.sources import input_files
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress, stage
     from claimsift.rules.rule_file import load_rules
@@ -52,8 +57,11 @@ def score(
     from claimsift.scoring.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
+    source = named_source(claims, **sources, config=config, joins_only=True)
     declared = None if rules is None else load_rules(rules)
-    check_outputs([out], [model, claims, *map(Path, declared.paths if declared else ())])
+    check_outputs(
+        [out], [model, config, *input_files(source), *map(Path, declared.paths if declared else ())]
+    )
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
@@ -65,7 +73,7 @@ def score(
         loaded = model_from_bytes(model_file, str(model))
         provenance = Provenance(model_checksum(model_file), declared.identity if declared else None)
         book = rules_for(loaded, declared)
-        worklist = score_claims(loaded, claims, reading, request, spool_folder, book)
+        worklist = score_claims(loaded, source, reading, request, spool_folder, book)
         check_worklist_size(out, len(worklist))
         with stage("Writing the worklist"):
             write_worklist(

@@ -56,7 +56,7 @@ def _print_selection(found: dict[str, Any]) -> None:
 
 
 def select(
-    claims: options.ClaimsFile,
+    claims: options.Claims,
     *,
     target: options.Target = None,
     method: Annotated[str | None, Option(help=_METHODS, metavar="NAME")] = None,
@@ -75,6 +75,7 @@ def select(
     outcomes: OutcomeTiming,
     money: options.MoneyAndCapacity,
     config: options.Config = None,
+    sources: options.Sources,
     reading: options.Reading,
     seed: options.ConfigSeed = None,
     parallelism: options.Parallelism,
@@ -86,6 +87,7 @@ def select(
     """
     from claimsift.cli.terminal import print_json
     from claimsift.config import settings_from
+    from claimsift.io.naming import named_source
     from claimsift.progress import showing_progress
     from claimsift.training.selecting import SelectSettings, select_columns
 
@@ -100,8 +102,9 @@ def select(
         **parallelism,
         **search,
     }
+    source = named_source(claims, **sources, config=config)
     with showing_progress():
-        found = select_columns(claims, settings_from(SelectSettings, config, flags))
+        found = select_columns(source, settings_from(SelectSettings, config, flags))
     if as_json:
         print_json(found)
     else:

@@ -19,11 +19,13 @@ def study(
     plan: Annotated[Path, Argument(metavar="PLAN", help="The study's plan, in TOML.")],
     *,
     claims: Annotated[
-        Path | None, Option(help="The claims, in place of the plan's.", metavar="FILE")
+        list[str] | None,
+        Option(help="A file or URL, in place of the plan's claims. Repeatable.", metavar="CLAIMS"),
     ] = None,
     out: Annotated[
         Path, Option(help="The folder for the results and the report.", metavar="DIR")
     ] = Path("study"),
+    sources: options.Sources,
     reading: options.Reading,
     seed: options.PlanSeed = None,
     parallelism: options.Parallelism,
@@ -37,6 +39,8 @@ def study(
     """
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, json_text, replacing, write_files
+    from claimsift.io.naming import named_source
+    from claimsift.io.sources import input_files
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
     from claimsift.report.study import study_report
@@ -48,11 +52,12 @@ def study(
     try:
         settings = read_plan(plan, {**reading, "seed": seed})
         stages = stages_of(settings, str(plan))
-        claims = claims or _planned_claims(plan, settings.claims)
-        check_outputs([out / name for name in _OUTPUTS], [plan, claims])
+        named = claims or _planned_claims(plan, settings.claims)
+        source = named_source(named, **sources, config=plan)
+        check_outputs([out / name for name in _OUTPUTS], [plan, *input_files(source)])
         check_report_folder(out, "study")
         with showing_progress():
-            result = run_study(settings, stages, claims, out, **parallelism)
+            result = run_study(settings, stages, source, out, **parallelism)
     except InputError as error:
         raise plan_error(error) from None
     summary = result.summary
@@ -73,10 +78,12 @@ def study(
     say(f"\nOpen {out / 'report.html'} and {out / 'results.csv'}")
 
 
-def _planned_claims(plan: Path, claims: str | None) -> Path:
-    if claims is None:
+def _planned_claims(plan: Path, claims: tuple[str, ...]) -> list[str]:
+    from claimsift.io.naming import beside
+
+    if not claims:
         raise InputError(f"{plan} names no claims.", 'pass --claims FILE, or add claims = "FILE".')
-    return plan.parent / claims
+    return [beside(plan.parent, each) for each in claims]
 
 
 def _print_stage(stage: "StageResult") -> None:

@@ -10,7 +10,7 @@ from claimsift.cli.outcome_options import OutcomeTiming
 
 
 def train(
-    claims: options.ClaimsFile,
+    claims: options.Claims,
     *,
     out: Annotated[
         Path, Option(help="The folder for the model, its summary and its report.", metavar="DIR")
@@ -24,6 +24,7 @@ def train(
         str | None, Option(help="Search for columns, as `select` does.", metavar="METHOD")
     ] = None,
     config: options.Config = None,
+    sources: options.Sources,
     reading: options.Reading,
     seed: options.ConfigSeed = None,
     parallelism: options.Parallelism,
@@ -43,6 +44,7 @@ def train(
         **outcomes,
         **money,
         **fitting,
+        **sources,
         **reading,
         **parallelism,
         "select": select,

@@ -1,0 +1,30 @@
+"""Joined columns in which a claim has several values, as in a table of its parties."""
+
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.findings import Finding
+from claimsift.io.table import ONE_ROW_HINT, Table
+from claimsift.wording import setting
+
+_ROLES = ("target", "time", "amount", "id", "protected", "keep", "outcome_date", "investigated")
+
+
+def refuse_several(table: Table, settings: ClaimSettings) -> None:
+    """Refuse such a column in any setting that needs one value for each claim."""
+    for role in _ROLES:
+        given = getattr(settings, role)
+        names = given if isinstance(given, tuple) else [given]
+        table.refuse_several(names, "given to " + setting(role))
+    table.refuse_several((rule.column for rule in settings.filters), "used in a filter")
+    sources = (name for operation in settings.derived for name in operation.sources)
+    table.refuse_several(sources, "used in a derived column")
+
+
+def several_finding(table: Table, name: str) -> Finding:
+    return Finding(
+        "several-rows",
+        "warning",
+        name,
+        f'Column "{name}" has several values for one claim, and is left out: '
+        f"{table.several[name]}.",
+        f"To learn from it, {ONE_ROW_HINT}",
+    )

@@ -1,0 +1,116 @@
+"""A database's table or query, read through SQLAlchemy a block of rows at a time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql.base import PGInspector
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.io import layout
+from claimsift.io.addresses import DatabaseTable
+from claimsift.io.connections import connect, forbid_writes, guarded
+from claimsift.io.layout import Block, Sheet
+from claimsift.io.values import value_block
+from claimsift.wording import setting
+
+_FIRST_ROWS = 500
+_BLOCK_CELLS = 200_000
+_BLOCK_BYTES = 16_000_000
+_READS = re.compile(r"(?is)(?>\s+|\(|--[^\n]*|/\*.*?\*/)*+(?:select|with|values|table)\b")
+
+
+def open_database(source: DatabaseTable) -> Sheet:
+    if source.query is not None and not _READS.match(source.query):
+        raise InputError(
+            f"{source}: the query must be one SELECT statement.",
+            "claimsift only reads. For a whole table, use " + setting("table") + ".",
+        )
+    header: list[str] = []
+    blocks = _blocks(source, header)
+    # Once started, the generator closes its connection however it ends.
+    next(blocks)
+    return Sheet(header, filter(None, blocks))
+
+
+def _blocks(source: DatabaseTable, header: list[str]) -> Iterator[Block | None]:
+    """None, once `header` is filled, and then the blocks."""
+    hint = "check the query, which may only read, and what this user is allowed to read."
+    if source.query is None:
+        hint = "check what this user may read, or pick columns with " + setting("query") + "."
+    ask = partial(guarded, source, fault="could not be read", hint=hint)
+    connection, result = connect(source), None
+    try:
+        result = ask(lambda: _execute(connection, source))
+        header += ask(result.keys)
+        names = layout.column_names(str(source), header)
+        yield None
+        first, size = 1, _FIRST_ROWS
+        while rows := ask(partial(result.fetchmany, size)):
+            numbers = np.arange(first, first + len(rows))
+            block = value_block(str(source), names, list(zip(*rows, strict=True)), numbers)
+            first += len(rows)
+            fitting = _BLOCK_BYTES * len(rows) // (block.cells.nbytes + 1)
+            size = max(min(_BLOCK_CELLS // max(len(names), 1), fitting), 1)
+            yield block
+    finally:
+        _close(connection, result)
+
+
+def _close(connection: sa.Connection, result: sa.CursorResult[Any] | None) -> None:
+    """Drop the connection without a word to the server, which may be gone. It rolls back."""
+    if result is not None and not connection.invalidated:
+        result.close()
+    connection.invalidate()
+    connection.close()
+
+
+def _execute(connection: sa.Connection, source: DatabaseTable) -> sa.CursorResult[Any]:
+    query = source.query or f"SELECT * FROM {_quoted_table(connection, source)}"
+    forbid_writes(connection)
+    # With no parameters, no driver takes a % or a : in the text for a placeholder.
+    options = {"stream_results": True, "no_parameters": True, "max_row_buffer": _FIRST_ROWS}
+    return connection.exec_driver_sql(query, execution_options=options)
+
+
+def _quoted_table(connection: sa.Connection, source: DatabaseTable) -> str:
+    """The table's name as the database spells it, quoted, so that it is never read as SQL."""
+    inspector, wanted = sa.inspect(connection), source.table
+    schema, tables = None, _tables(inspector, None)
+    if wanted is None:
+        raise InputError(
+            f"{source} is a database, and no table of it is named.",
+            "add " + setting("table", "NAME") + " or " + setting("query", "SQL") + ", or end its "
+            f"name in #NAME. Its tables: {', '.join(tables[:40]) or 'none'}.",
+        )
+    name = _spelling(wanted, tables)
+    if name is None and "." in wanted:
+        prefix, _, rest = wanted.partition(".")
+        if schema := _spelling(prefix, inspector.get_schema_names()):
+            tables = _tables(inspector, schema)
+            wanted, name = rest, _spelling(rest, tables)
+    if name is None:
+        hint = nearest_hint(wanted, tables) if tables else "check the database's name: it is empty."
+        also = ", and no file of that name" * ("." in wanted)
+        raise InputError(f'{source.database} has no table "{source.table}"{also}.', hint)
+    preparer = connection.dialect.identifier_preparer
+    quoted = ".".join(preparer.quote(part) for part in (schema, name) if part)
+    # SQLAlchemy doubles a % for drivers that would look for parameters.
+    doubled = preparer.quote_identifier("%").count("%") > 1
+    return quoted.replace("%%", "%") if doubled else quoted
+
+
+def _tables(inspector: sa.Inspector, schema: str | None) -> list[str]:
+    names = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
+    if isinstance(inspector, PGInspector):
+        names += inspector.get_materialized_view_names(schema)
+        names += inspector.get_foreign_table_names(schema)
+    return sorted(names)
+
+
+def _spelling(name: str, known: Sequence[str]) -> str | None:
+    matches = [each for each in known if each.casefold() == name.casefold()]
+    return name if name in known else matches[0] if len(matches) == 1 else None

@@ -1,0 +1,129 @@
+"""From a user's arguments and config to the one `Source` that they name."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from claimsift.config import read_toml, validated
+from claimsift.errors import InputError
+from claimsift.io.addresses import DatabaseTable, is_address
+from claimsift.io.source_settings import JoinSettings, SourceSettings
+from claimsift.io.sources import Join, Joined, Source, Stack, resolved
+from claimsift.wording import setting
+
+Joins: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
+
+
+def named_source(
+    claims: Source,
+    table: str | None = None,
+    query: str | None = None,
+    join: Joins | None = None,
+    *,
+    config: str | os.PathLike[str] | None = None,
+    joins_only: bool = False,
+) -> Source:
+    """The source that these arguments name. They overrule the keys of the same name in `config`.
+
+    A `join` is KEY=SOURCE, or a mapping with the keys of a [[joins]] table. With `joins_only`, the
+    config's own table or query is not used, as it picks the claims for training.
+    """
+    given = {"table": table, "query": query, "join": join}
+    flags = validated(
+        SourceSettings, {key: value for key, value in given.items() if value is not None}
+    )
+    stored, folder = SourceSettings(), Path()
+    if config is not None:
+        keys = {key.lower(): value for key, value in read_toml(Path(config)).items()}
+        keys = {key: keys[key] for key in keys.keys() & SourceSettings.model_fields}
+        stored, folder = validated(SourceSettings, keys, str(config)), Path(config).parent
+    chosen = flags if joins_only or (flags.table, flags.query) != (None, None) else stored
+    source = _narrowed(resolved(claims), chosen.table, chosen.query)
+    joins = [_join(each, source, folder) for each in stored.joins]
+    joins += [_join(_settings(each), source, Path()) for each in flags.join]
+    if not flags.join:
+        joins += [_join(_settings(each), source, folder) for each in stored.join]
+    return Joined(source, tuple(joins)) if joins else source
+
+
+def beside(folder: Path, text: str) -> str:
+    """A path that a config gives, which starts from the config's folder. A URL stays as it is."""
+    return text if is_address(text) else str(folder / text)
+
+
+def _narrowed(source: Source, table: str | None, query: str | None) -> Source:
+    """The source, with the table or query given to each of its databases that has none."""
+    if table is None and query is None:
+        return source
+    if table is not None and query is not None:
+        both = setting("table") + " and " + setting("query")
+        raise InputError(both + " are both given.", "keep one: a query names its own tables.")
+    parts = source.parts if isinstance(source, Stack) else (source,)
+    narrowed = tuple(
+        replace(part, table=table, query=query) if _is_whole_database(part) else part  # type: ignore[type-var]
+        for part in parts
+    )
+    if not any(map(_is_whole_database, parts)):
+        raise _no_database(parts[0], setting("table" if query is None else "query"))
+    return Stack(narrowed) if isinstance(source, Stack) else narrowed[0]
+
+
+def _is_whole_database(source: Source) -> bool:
+    return isinstance(source, DatabaseTable) and source.table is None and source.query is None
+
+
+def _no_database(source: Source, given: str) -> InputError:
+    if isinstance(source, DatabaseTable):
+        return InputError(f"{source} is named, and " + given + " is given too.", "keep one.")
+    if not isinstance(source, str | os.PathLike):
+        return InputError(given + " needs a database.", "leave it out, or give a database's URL.")
+    if not os.path.lexists(source):
+        return InputError(f"There is no file {source}.", "check its name and folder.")
+    return InputError(
+        given + f" needs a database, and {source} is none.",
+        "give a URL or a SQLite file. For a workbook, use " + setting("sheet") + ".",
+    )
+
+
+def _settings(join: object) -> JoinSettings:
+    if isinstance(join, Mapping):
+        return validated(JoinSettings, join, "A join")
+    key, _, source = join.partition("=") if isinstance(join, str) else ("", "", "")
+    if not (key.strip() and source.strip()) or is_address(f"{key}="):
+        raise InputError(
+            setting("join") + " needs a key and a source.",
+            "write it like " + setting("join", "policy_id=policies.csv") + ".",
+        )
+    return JoinSettings(key=(key.strip(),), source=source.strip())
+
+
+def _join(join: JoinSettings, claims: Source, folder: Path) -> Join:
+    first = claims.parts[0] if isinstance(claims, Stack) else claims
+    database = DatabaseTable(first.url) if isinstance(first, DatabaseTable) else None
+    table, source = join.table, join.source
+    if source is None and database is None:
+        raise InputError(
+            f'The join by "{join.key[0]}" has no source, and the claims are in no database.',
+            "add its source: a database's URL, or a SQLite file.",
+        )
+    if database and table is None and join.query is None and _is_table_name(source, folder):
+        table, source = source, None
+    parts: Sequence[Any] = (
+        source if isinstance(source, list | tuple) else [database if source is None else source]
+    )
+    source = resolved([beside(folder, part) if isinstance(part, str) else part for part in parts])
+    return Join(
+        _narrowed(source, table, join.query),
+        join.key,
+        join.source_key or join.key,
+        join.model_dump(include={"sheet", "sep", "encoding"}, exclude_none=True),
+    )
+
+
+def _is_table_name(source: object, folder: Path) -> bool:
+    """`policies` is a table whatever the folder holds, and `sales.policies` if it is no file."""
+    if not isinstance(source, str) or is_address(source) or set(source) & set("/\\#"):
+        return False
+    return "." not in source or not os.path.lexists(folder / source)

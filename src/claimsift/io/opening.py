@@ -1,0 +1,47 @@
+"""Which reader a source needs. A file's content decides that, not its name."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from claimsift.errors import InputError
+from claimsift.io.addresses import DatabaseTable
+from claimsift.io.delimited import open_delimited
+from claimsift.io.frames import FRAME, open_frame, open_parquet
+from claimsift.io.layout import Sheet
+from claimsift.io.sources import Source
+from claimsift.io.table import NamedFile, ReadOptions
+
+
+def open_sheet(
+    source: Source, options: ReadOptions, expect: Sequence[str], most_rows: int
+) -> tuple[str, Sheet]:
+    """What messages call the source, and its sheet."""
+    if isinstance(source, DatabaseTable):
+        from claimsift.io.database import open_database
+
+        return str(source), open_database(source)
+    if not isinstance(source, str | os.PathLike):
+        return FRAME, open_frame(source)
+    file = source if isinstance(source, NamedFile) else NamedFile(Path(source), str(Path(source)))
+    start = _first_bytes(file)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from claimsift.io.workbook import open_workbook
+
+        return file.name, open_workbook(file, start.startswith(b"PK"), options, expect)
+    if start.startswith(b"PAR1\x15") or (start[:4] == b"PAR1" and file.name.endswith(".parquet")):
+        return file.name, open_parquet(file, most_rows)
+    return file.name, open_delimited(file, options, expect)
+
+
+def _first_bytes(file: NamedFile) -> bytes:
+    path = file.path
+    try:
+        if path.exists() and not path.is_file():
+            kind = "a folder" if path.is_dir() else "a pipe or device"
+            raise InputError(f"{file} is {kind}.", "give the name of a saved file of claims.")
+        with path.open("rb") as stream:
+            return stream.read(64)
+    except OSError as error:
+        message = f"{file} could not be opened: {error.strerror}."
+        raise InputError(message, "check its name and folder.") from error

@@ -1,0 +1,46 @@
+"""The settings that say where claims are: a table, a query, and joins."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from claimsift.config import Cell, Cells, Config
+
+
+def _several(value: Any) -> Any:
+    return [value] if isinstance(value, str | Mapping) else value
+
+
+class JoinSettings(Config):
+    """A [[joins]] table. `source_key` names the key's columns in the source, where they differ."""
+
+    key: Cells = Field(min_length=1)
+    source_key: Cells = ()
+    source: Any = Field(default=None, repr=False)
+    table: Cell | None = None
+    query: str | None = Field(default=None, repr=False)
+    sheet: Cell | None = None
+    sep: str | None = None
+    encoding: str | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.source_key and len(self.source_key) != len(self.key):
+            raise ValueError("key and source_key need the same number of columns")
+        if self.source is None and self.table is None and self.query is None:
+            raise ValueError("a join needs a source, a table or a query")
+        return self
+
+
+class SourceSettings(Config):
+    """These may hold a password, so no dump or repr of any settings includes them."""
+
+    table: Cell | None = Field(default=None, exclude=True, repr=False)
+    query: str | None = Field(default=None, exclude=True, repr=False)
+    join: Annotated[tuple[Any, ...], BeforeValidator(_several)] = Field(
+        default=(), exclude=True, repr=False
+    )
+    joins: Annotated[tuple[JoinSettings, ...], BeforeValidator(_several)] = Field(
+        default=(), exclude=True, repr=False
+    )
