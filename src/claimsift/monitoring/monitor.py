@@ -96,8 +96,9 @@ def _remarks(
         yield Finding("other-model", "info", "fraud_score", message, hint)
     elif has_other_referrals(monitored):
         by_cutoff = monitored.assessment.decisions.refer.sum()
+        who = "The rules and the model" if monitored.ruled else "The worklist"
         message = (
-            f"The worklist referred {monitored.refer.sum():,} claims where the model's cutoff, "
+            f"{who} referred {monitored.refer.sum():,} claims where the model's cutoff, "
             f"which the forecast is for, refers {by_cutoff:,}."
         )
         hint = "The verdict allows for that."

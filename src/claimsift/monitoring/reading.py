@@ -1,6 +1,7 @@
 """A later batch of claims, scored, with whatever it tells of checks and outcomes."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -23,6 +24,11 @@ from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.measures.ranking import effective_count
+from claimsift.rules.applying import apply_rules
+from claimsift.rules.fired import Fired
+from claimsift.rules.notices import standing_notices
+from claimsift.rules.rule_file import load_rules
+from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.assessment import Assessment, assess
 from claimsift.scoring.rules_column import without_fired_rules
 
@@ -37,13 +43,15 @@ class MonitorOptions(OutcomeSettings):
     target: Cell | None = None
     unlabelled: Cells = ()
     protected: Cells = ()
+    rules: Path | None = None
 
 
 @dataclass(frozen=True)
 class MonitoredBatch:
     """Later claims, with this model's assessment and what became of them.
 
-    `refer` is who was referred: as the worklist says, or else as this model would.
+    `refer` is who was referred: as the worklist says, or else as this model would under any rules
+    that `fired`. The assessment is the model's alone. `ruled` says that rules had a say in `refer`.
     `from_other_model` marks a worklist that another model wrote. Unless `level_is_known`, an
     unknown share of the frauds is still to be confirmed.
     """
@@ -58,6 +66,8 @@ class MonitoredBatch:
     from_other_model: bool
     level_is_known: bool
     notices: list[Finding]
+    fired: Fired | None = None
+    ruled: bool = False
 
     @property
     def outcome(self) -> np.ndarray:
@@ -195,8 +205,9 @@ def _claim_rows(
 def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
     """Read and assess claims, with their outcomes, time and protected columns."""
     source = keyed_as(source, model.types)
-    table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
-    table = without_fired_rules(table)
+    book = rules_for(model, load_rules(request.rules) if request.rules else None)
+    given = read_table(source, request.reading, [kind.name for kind in model.needed_types])
+    table = without_fired_rules(given)
     target = request.target or (model.labels.column if model.labels else None)
     checked_by = request.investigated or model.roles.investigated
     table.refuse_several([target, checked_by, *request.protected], "monitored")
@@ -222,15 +233,20 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
 
     claim, counted = _claim_rows(model, table, typed.columns, notices)
     decided = replace(assessment.decisions, refer=of_claims(assessment.decisions.refer, claim) == 1)
+    refer, fired = decided.refer, None
+    if book is not None:
+        fired, on_rules = apply_rules(book, table, typed.columns, request.reading, model.inputs)
+        notices += [*standing_notices(book, [c.name for c in protected if c]), *on_rules]
+        fired = fired.by_claim(claim)
+        refer = fired.overrule(refer)
     record = OutcomeRecord(time)
     if not np.isnan(written).all():
         record = _outcome_record(model, table, request, time, notices)
     usual = model.labels.development if model.labels and _has_dates(time) else None
     outcomes, checked = weigh_outcomes(
-        written, record, read_check_plan(table), claim, counted, refer=decided.refer, usual=usual
+        written, record, read_check_plan(table), claim, counted, refer=refer, usual=usual
     )
     notices += maturity_findings(outcomes, written, model.labels.column if model.labels else None)
-    refer = decided.refer
     if checked.refer is not None:
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
     gap = np.abs(result_numbers(table, "fraud_score") - decided.score)
@@ -245,4 +261,6 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         checked.refer is not None and bool(np.mean(gap > _SAME_SCORE) > 0.2),
         _level_is_known(model, record, outcomes),
         list(dict.fromkeys(notices)),
+        fired,
+        fired is not None if checked.refer is None else table is not given,
     )

@@ -64,7 +64,8 @@ def precision_due(
         return None
     if not has_other_referrals(monitored):
         return model.forecast.outlooks["precision"].value
-    if monitored.checked.row_weight is None:
+    # The model is not to blame for the precision of claims that rules referred.
+    if monitored.checked.row_weight is None or monitored.ruled:
         return None
     facts, share = model.facts, delivered.referred.value / delivered.claims
     caught = np.interp(share, facts.capacity_shares, facts.frauds_caught)

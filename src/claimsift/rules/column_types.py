@@ -22,9 +22,9 @@ _SOURCE_KINDS: dict[str, Kind] = {
 def all_derived(
     rules: RuleSet, types: Sequence[ColumnType], stored: Sequence[Derived]
 ) -> list[Derived]:
-    """The model's derived columns, and then the file's. The file may repeat one of the model's."""
+    """The model's derived columns, and then the file's. A declaration may be repeated."""
     derived = list(stored)
-    for operation in (operation for operation in rules.derived if operation not in stored):
+    for operation in (operation for operation in rules.derived if operation not in derived):
         taken = (column.name for column in (*types, *derived))
         if loose_name(operation.name) in map(loose_name, taken):
             raise InputError(

@@ -56,6 +56,16 @@ class Fired:
         ruling[self.by_action("refer")] = REFER
         return ruling
 
+    def by_claim(self, claim: np.ndarray) -> "Fired":
+        """Each row with its `claim`'s rules: those of any row, but `clear` only if all rows are."""
+        if len(claim) == len(np.unique(claim)):
+            return self
+        bits = np.zeros((claim.max() + 1, self.bits.shape[1]), np.uint8)
+        np.bitwise_or.at(bits, claim, self.bits)
+        clearing = np.packbits([rule.action == "clear" for rule in self.rules])
+        bits[claim[~self.by_action("clear")]] &= ~clearing
+        return replace(self, bits=bits[claim])
+
     def overrule(self, refer: np.ndarray) -> np.ndarray:
         """Who is referred, where the model alone would `refer`."""
         return np.where(self.ruling == UNDECIDED, refer, self.ruling == REFER)
