@@ -23,7 +23,7 @@ from claimsift.columns.column import ColumnType
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.stream import stream_columns
 from claimsift.errors import InputError
-from claimsift.io import csv_blocks, delimited, distinct, limits
+from claimsift.io import csv_blocks, distinct, limits
 from claimsift.io.names import category_key
 from claimsift.io.reader import read_table
 
@@ -221,7 +221,7 @@ TYPES = [
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(limits, "ROW_BYTES", 600)
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 97)
+    monkeypatch.setattr("claimsift.io.texts.BLOCK_CHARACTERS", 97)
     monkeypatch.setattr(csv_blocks, "BLOCK_BYTES", 1)
     monkeypatch.setattr(stream, "_KEPT_BYTES", 0)
 

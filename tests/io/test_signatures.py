@@ -28,10 +28,9 @@ def tar(path):
     [
         (b"\0\x01\0\0Standard ACE DB" + bytes(99), "a database"),
         (tar, "an archive"),
-        (FRAME.to_stata, "Stata data"),
-        (lambda path: FRAME.to_stata(path, version=118), "Stata data"),
+        (gzip.compress(b"<stata_dta>"), "Stata data"),
         (FRAME.to_feather, "Arrow data"),
-        (bytes(12) + b"\xc2\xea\x81\x60" + bytes(99), "SAS data"),
+        (b"$FL2@(#)" + bytes(99), "SPSS data"),
         (b"\x89PNG\r\n\x1a\n" + NOISE, "an image"),
         (b"\x7fELF" + bytes(99), "a program"),
         (bz2.compress(TEXT), "an archive"),

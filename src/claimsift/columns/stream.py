@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from claimsift.columns.column import ColumnType, TypedColumns
@@ -39,11 +38,12 @@ class ColumnStream:
     scan: Pass | None
     settled: Mapping[str, ResolvedFormat]
     notices: tuple[Finding, ...]
+    admit: Callable[[Table], Table]
 
     def __iter__(self) -> Iterator[tuple[Table, TypedColumns]]:
         for index, batch in enumerate(self.batches):
             table, parsed = (spooled := batch(), self.parse(spooled)) if callable(batch) else batch
-            table = self.scan.finish(table) if self.scan else table
+            table = self.admit(self.scan.finish(table) if self.scan else table)
             columns = convert_batch(parsed, self.settled)
             if index:
                 yield replace(table, notices=()), TypedColumns(columns)
@@ -69,12 +69,17 @@ def stream_columns(
     check_options(options)
     scan, source = None, resolved(source)
     if isinstance(source, str | os.PathLike | DatabaseTable | Stack | Joined):
-        scan = open_scan(source, options, [kind.name for kind in types], streamed=True)
+        scan = open_scan(
+            source, options, [kind.name for kind in (*types, *extra_types)], streamed=True
+        )
     spool = Spool(spool_folder) if spool_folder and scan and not scan.in_memory else None
-    parse = partial(parse_batch, types=[*types, *extra_types], options=options)
+
+    def parse(batch: Table) -> ParsedBatch:
+        return parse_batch(admit(batch), [*types, *extra_types], options)
+
     batches: list[tuple[Table, ParsedBatch] | Callable[[], Table]] = []
     survey, size = None, 0
-    for batch in map(admit, _batches(scan or [read_table(source)], rows)):
+    for batch in _batches(scan or [read_table(source)], rows):
         parsed = parse(batch)
         seen = survey_batch(parsed)
         survey = seen if survey is None else survey + seen
@@ -82,7 +87,9 @@ def stream_columns(
         batches.append(spool.put(batch) if spool and size > _KEPT_BYTES else (batch, parsed))
     settled, notices = settle_file(batch.source, survey or seen, types, options)
     extra, more = settle_file(batch.source, survey or seen, extra_types, options)
-    return ColumnStream(batches, parse, scan, settled | extra, tuple(dict.fromkeys(notices + more)))
+    return ColumnStream(
+        batches, parse, scan, settled | extra, tuple(dict.fromkeys(notices + more)), admit
+    )
 
 
 def _batches(parts: Iterable[Table], rows: int) -> Iterator[Table]:

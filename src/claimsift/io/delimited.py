@@ -1,10 +1,6 @@
 """CSV and TSV, plain or gzipped: their text, separator and header."""
 
-import codecs
-import gzip
-import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -15,23 +11,25 @@ from claimsift.errors import InputError
 from claimsift.io import layout, limits
 from claimsift.io.arrays import strings
 from claimsift.io.csv_blocks import ragged_row, read_blocks, split_rows
+from claimsift.io.json_lines import open_json_lines
 from claimsift.io.layout import Block, Header, Rows, Sheet
 from claimsift.io.quoting import unguard
-from claimsift.io.signatures import SAMPLE_BYTES, require_text
 from claimsift.io.table import NamedFile, ReadOptions
+from claimsift.io.texts import not_text, read_texts
 from claimsift.wording import setting
 
-BLOCK_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
 def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str]) -> Sheet:
     source = file.name
-    texts = _texts(file, options.encoding)
+    texts = read_texts(file, options.encoding)
     start = next(texts, "")
     if "\0" in start[:4]:
-        raise _not_text(source, options.encoding)
+        raise not_text(source, options.encoding)
+    if re.match(r'\s*\{ *"', start):
+        return open_json_lines(file, options.encoding)
     sep, head, header = _split_head(source, start, options.sep, expect)
     names = unguard(pa.chunked_array([strings(head[header.index])])).to_pylist()
     limits.check(source, len(names), limits.COLUMNS, "columns")
@@ -42,47 +40,6 @@ def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str])
     if width > len(head[header.index]):
         blocks = _within(source, blocks, len(head[header.index]))
     return Sheet(names, blocks, body, layout.title_notices(head, header))
-
-
-def _texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
-    source, unpacked = file.name, 0
-    try:
-        with file.path.open("rb") as raw:
-            binary = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-            sample = binary.read(SAMPLE_BYTES)
-            require_text(source, sample)
-            binary.seek(0)
-            marked = sample[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            codec = encoding or ("utf-16" if marked else "utf-8")
-            with io.TextIOWrapper(binary, codec, newline="") as stream:
-                # The first read is long enough for the head, whatever the size of a block.
-                text = stream.read(limits.ROW_BYTES).removeprefix("\ufeff")
-                while text:
-                    unpacked += len(text)
-                    limits.check_packing(source, unpacked, raw.tell())
-                    yield text
-                    text = stream.read(BLOCK_CHARACTERS)
-    except LookupError as error:
-        hint = "give " + setting("encoding") + " a name such as utf-8, cp1252 or utf-16."
-        raise InputError(f'"{encoding}" is not a text encoding.', hint) from error
-    except UnicodeError as error:
-        raise _not_text(source, encoding) from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{source} could not be read: {error}.", layout.DAMAGED_HINT) from error
-
-
-def _not_text(source: str, encoding: str | None) -> InputError:
-    if encoding and codecs.lookup(encoding).name == "cp1252":
-        hint = (
-            "give " + setting("encoding") + " the one it was saved in, such as utf-8 or utf-16-le."
-        )
-        return InputError(f"{source} is not {encoding} text.", hint)
-    return InputError(
-        f"{source} is not {encoding or 'UTF-8'} text, a workbook or Parquet.",
-        "name its encoding. For a file from Windows or Excel, use "
-        + setting("encoding", "cp1252")
-        + ".",
-    )
 
 
 def _split_head(

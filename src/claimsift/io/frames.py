@@ -76,7 +76,7 @@ def _damage_reported(source: str) -> Iterator[None]:
 def open_frame(frame: Any) -> Sheet:
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(frame, pandas.DataFrame):
-        return _pandas_sheet(frame)
+        return pandas_sheet(frame)
     try:
         reader = pa.RecordBatchReader.from_stream(frame)
     except (TypeError, pa.ArrowInvalid) as error:
@@ -88,13 +88,13 @@ def open_frame(frame: Any) -> Sheet:
     return _arrow_sheet(FRAME, saved.schema, saved.batches(reader), 0, saved.native)
 
 
-def _pandas_sheet(frame: "pd.DataFrame") -> Sheet:
+def pandas_sheet(frame: "pd.DataFrame", source: str = FRAME, first: int = 0) -> Sheet:
     labels = [name for name in frame.index.names if name is not None and name not in frame.columns]
     if labels:
         frame = frame.reset_index(labels)
     header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
     columns, mixed = [], {}
-    for place, name in enumerate(layout.column_names(FRAME, header)):
+    for place, name in enumerate(layout.column_names(source, header)):
         series = frame.iloc[:, place]
         column = _typed_array(series)
         if column is None:
@@ -104,7 +104,7 @@ def _pandas_sheet(frame: "pd.DataFrame") -> Sheet:
                 mixed[name] = written
         columns.append(column)
     table = pa.Table.from_arrays(columns, header)
-    return _arrow_sheet(FRAME, table.schema, table.to_batches(), 0, mixed)
+    return _arrow_sheet(source, table.schema, table.to_batches(), first, mixed)
 
 
 def _typed_array(series: "pd.Series") -> pa.Array | None:

@@ -9,6 +9,7 @@ from claimsift.io.addresses import DatabaseTable
 from claimsift.io.delimited import open_delimited
 from claimsift.io.frames import FRAME, open_frame, open_parquet
 from claimsift.io.layout import Sheet
+from claimsift.io.signatures import STATISTICAL, kind_of
 from claimsift.io.sources import Source
 from claimsift.io.table import NamedFile, ReadOptions
 
@@ -24,7 +25,15 @@ def open_sheet(
     if not isinstance(source, str | os.PathLike):
         return FRAME, open_frame(source)
     file = source if isinstance(source, NamedFile) else NamedFile(Path(source), str(Path(source)))
+    if os.path.isdir(file):  # noqa: PTH112
+        from claimsift.io.parquet_folder import open_parquet_folder
+
+        return file.name, open_parquet_folder(file, most_rows)
     start = _first_bytes(file)
+    if (kind := kind_of(start)) and kind in STATISTICAL:
+        from claimsift.io.statistical import open_statistical
+
+        return file.name, open_statistical(file, kind, options.encoding)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from claimsift.io.workbook import open_workbook
 
@@ -38,8 +47,9 @@ def _first_bytes(file: NamedFile) -> bytes:
     path = file.path
     try:
         if path.exists() and not path.is_file():
-            kind = "a folder" if path.is_dir() else "a pipe or device"
-            raise InputError(f"{file} is {kind}.", "give the name of a saved file of claims.")
+            raise InputError(
+                f"{file} is a pipe or device.", "give the name of a saved file of claims."
+            )
         with path.open("rb") as stream:
             return stream.read(64)
     except OSError as error:

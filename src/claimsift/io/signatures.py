@@ -9,10 +9,11 @@ SAMPLE_BYTES = 65_536
 
 _KINDS = {
     "HTML, XML, JSON or PDF": (
-        rb'[\xef\xbb\xbf \r\n]*(?i:<html|<!doctype|<\?xml|<table|%pdf-|\[?\{"|[\[{]\r?\n)'
+        rb'[\xef\xbb\xbf \r\n]*(?i:<html|<!doctype|<\?xml|<table|%pdf-|\[\{"|[\[{]\r?\n)'
     ),
     "Stata data": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0",
-    "SAS data": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
+    "SAS data": rb"\0{12}\xc2\xea\x81\x60",
+    "SAS transport data": rb"HEADER RECORD\*{7}",
     "SPSS data": rb"\$FL[23]@\(#\)",
     "Arrow data": rb"ARROW1\0",
     "a database": rb"SQLite format 3\0|\0\x01\0\0Standard ",
@@ -20,6 +21,7 @@ _KINDS = {
     "an archive": rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY&SY|\x28\xb5\x2f\xfd|(?s:.){256}\0ustar",
     "a program": rb"\x7fELF|MZ[\x90Px]\0",
 }
+STATISTICAL = ("Stata data", "SAS data", "SAS transport data")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _CONTROL_SHARE = 0.02
 # Text may have a few control characters of its own: padding, separators, an end mark.
@@ -27,13 +29,17 @@ _CONTROLS_IN_TEXT = 4
 _WIDE_ENCODINGS = "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
 
 
+def kind_of(start: bytes) -> str | None:
+    return next((kind for kind, pattern in _KINDS.items() if re.match(pattern, start)), None)
+
+
 def require_text(source: str, start: bytes) -> None:
     """Refuse a file that no encoding would turn into rows of claims."""
-    kind = next((kind for kind, pattern in _KINDS.items() if re.match(pattern, start)), None)
+    kind = kind_of(start)
     if kind or _is_binary(start):
         raise InputError(
             f"{source} is the wrong kind of file: it holds {kind or 'binary data'}.",
-            "give the claims as CSV, .xlsx or Parquet.",
+            "give the claims as CSV, .xlsx, Parquet or JSON Lines. Only text may be gzipped.",
         )
 
 

@@ -1,4 +1,4 @@
-"""Excel workbooks: the sheet that holds the claims."""
+"""Excel and OpenDocument workbooks: the sheet that holds the claims."""
 
 import re
 import zipfile
@@ -41,6 +41,8 @@ _XLS_ERROR = re.compile(
     rb"|\x06\x00.\x00...\x00..\x02\x00[\x00\x07\x0f\x17\x1d\x24\x2a]\x00\x00\x00\xff\xff",
     re.DOTALL,
 )
+# The record of a sheet's first and last row, and its first and last column.
+_XLSB_RANGE = re.compile(rb"\x94\x01\x10.{4}(.{4}).{4}(.{4})", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,13 @@ def open_workbook(
 ) -> Sheet:
     source, path = file.name, file.path
     with _damage_reported(source):
-        if zipped:
-            check_archive(file)
-        else:
+        kind = check_archive(file) if zipped else "xls"
+        if kind == "xlsb":
+            _check_xlsb_size(file)
+        elif kind == "xls":
             limits.check(source, path.stat().st_size, limits.WORKBOOK_BYTES, "bytes")
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            candidates = list(_candidates(file, zipped, book, options.sheet, expect))
+            candidates = list(_candidates(file, kind == "xlsx", book, options.sheet, expect))
             several = len(book.sheet_names) > 1
         if not candidates:
             raise layout.no_claims(source)
@@ -105,7 +108,7 @@ def _damage_reported(source: str) -> Iterator[None]:
 
 
 def _candidates(
-    file: NamedFile, zipped: bool, book: CalamineWorkbook, wanted: str | None, expect: Sequence[str]
+    file: NamedFile, xlsx: bool, book: CalamineWorkbook, wanted: str | None, expect: Sequence[str]
 ) -> Iterator[_Candidate]:
     tabs = {tab.name: tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet}
     names = list(tabs)
@@ -114,7 +117,7 @@ def _candidates(
             raise InputError(f'{file}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
         names = [found]
     cells = text_bytes = 0
-    scan = partial(scan_sheet, file.path, shared_string_bytes(file.path)) if zipped else None
+    scan = partial(scan_sheet, file.path, shared_string_bytes(file.path)) if xlsx else None
     for name in names:
         scanned = scan(name) if scan else SheetScan()
         text_bytes += scanned.text_bytes
@@ -189,6 +192,19 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
         "choose another with " + setting("sheet") + ".",
         {"sheet": name},
     )
+
+
+def _check_xlsb_size(file: NamedFile) -> None:
+    """calamine makes room for a sheet's whole range, and ends the process if that fails."""
+    cells = 0
+    with zipfile.ZipFile(file.path) as archive:
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.bin", name):
+                with archive.open(name) as sheet:
+                    if found := _XLSB_RANGE.search(sheet.read(1_024)):
+                        bottom, right = (int.from_bytes(end, "little") for end in found.groups())
+                        cells += (bottom + 1) * (right + 1)
+    limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
 
 
 def _xls_errors(path: Path) -> list[Finding]:

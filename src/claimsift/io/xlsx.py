@@ -15,6 +15,7 @@ from claimsift.io.areas import Area
 from claimsift.io.table import NamedFile
 
 _NOT_CALCULATED = "#CALC!"
+_MAIN_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 
 _PLACE = rb"""\br=["']([A-Z]{1,3})([0-9]{1,9})["']"""
 # A cell that has only a style takes no room.
@@ -66,11 +67,15 @@ class _Formulas:
         return self._absent + zeros
 
 
-def check_archive(file: NamedFile) -> None:
+def check_archive(file: NamedFile) -> str:
+    """The kind of workbook in a zip archive, once its size and checksums are found sound."""
     with zipfile.ZipFile(file.path) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
+        kind = next(
+            (kind for part, kind in _MAIN_PARTS.items() if part in archive.namelist()), None
+        )
+        if kind is None:
             raise InputError(
-                f"{file} is a zip archive, but not an .xlsx workbook.",
+                f"{file} is a zip archive, but not an .xlsx, .xlsb or .ods workbook.",
                 "unpack it, or save the claims as .xlsx or CSV.",
             )
         unpacked = sum(member.file_size for member in archive.infolist())
@@ -79,6 +84,7 @@ def check_archive(file: NamedFile) -> None:
         # The sizes above are only declared. A part that is longer fails its checksum.
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} is damaged")
+    return kind
 
 
 def scan_sheet(path: Path, string_bytes: np.ndarray, name: str) -> SheetScan:

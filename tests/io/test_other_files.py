@@ -1,0 +1,199 @@
+import gzip
+import json
+import zipfile
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pyreadstat
+import pytest
+
+import claimsift
+from claimsift.errors import InputError
+from claimsift.io import limits, texts
+from claimsift.io.reader import read_table
+from claimsift.io.table import ReadOptions
+
+pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
+
+FRAME = pd.DataFrame(
+    {
+        "id": ["007", "008", "009"],
+        "make": ["Citroën", "NA", "Saab"],
+        "amount": [1250.5, None, 300],
+        "date": [date(2023, 3, day) for day in (15, 16, 17)],
+        "fraud": ["No", "Yes", "No"],
+    }
+)
+CELLS = {
+    **FRAME.to_dict("list"),
+    "amount": ["1250.5", "", "300"],
+    "date": ["2023-03-15", "2023-03-16", "2023-03-17"],
+}
+# FRAME as SheetJS writes it. No Python library for tests writes this format.
+XLSB = Path(__file__).parent / "samples" / "claims.xlsb"
+
+
+def ods(path):
+    def cell(value):
+        if isinstance(value, date):
+            return f'<table:table-cell office:value-type="date" office:date-value="{value}"/>'
+        if isinstance(value, str):
+            text = f"<text:p>{value}</text:p>"
+            return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
+        number = "" if pd.isna(value) else f' office:value-type="float" office:value="{value}"'
+        return f"<table:table-cell{number}/>"
+
+    rows = [["Claims of March"], FRAME.columns, *FRAME.to_numpy()]
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Claims">{body}</table:table>')
+
+
+def json_lines(path):
+    FRAME.astype({"date": str}).to_json(path, orient="records", lines=True, force_ascii=False)
+
+
+def gzipped_json_lines(path):
+    json_lines(path)
+    path.write_bytes(gzip.compress(path.read_bytes()))
+
+
+def parquet_parts(path):
+    path.mkdir()
+    FRAME[:2].to_parquet(path / "part-0.parquet", index=False)
+    FRAME[:0].to_parquet(path / "part-1.parquet", index=False)
+    FRAME[2:].iloc[:, ::-1].to_parquet(path / "part-2.parquet", index=False)
+    (path / "_SUCCESS").touch()
+    (path / ".part-0.parquet.crc").write_bytes(b"crc")
+
+
+WRITERS = {
+    "sas7bdat": lambda path: pyreadstat.write_sas7bdat(FRAME, path),
+    "xpt5": lambda path: pyreadstat.write_xport(FRAME, path, file_format_version=5),
+    "xpt8": lambda path: pyreadstat.write_xport(FRAME, path),
+    "dta": lambda path: FRAME.astype({"date": "M8[s]"}).to_stata(
+        path, write_index=False, convert_dates={"date": "td"}, version=118
+    ),
+    "xlsb": lambda path: path.write_bytes(XLSB.read_bytes()),
+    "ods": ods,
+    "jsonl": json_lines,
+    "jsonl.gz": gzipped_json_lines,
+    "parts": parquet_parts,
+}
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_each_kind_of_file_gives_the_same_cells_whatever_its_name(tmp_path, kind):
+    WRITERS[kind](tmp_path / "claims")
+    table = read_table(tmp_path / "claims", expect=["fraud"])
+    assert table.cells.to_pydict() == CELLS
+    # A real number is not read again under the decimal mark of some other file.
+    assert claimsift.read(tmp_path / "claims", decimal=",")["amount"][0] == 1250.5
+
+
+@pytest.mark.parametrize("kind", ["sas7bdat", "xpt8", "dta", "xlsb", "ods", "jsonl"])
+def test_a_file_cut_short_is_refused(tmp_path, kind):
+    WRITERS[kind](path := tmp_path / "claims")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match=r"could not be read|not valid JSON"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("kind", ["sas7bdat", "xpt8", "dta", "jsonl", "parts"])
+def test_the_limit_on_rows_holds(tmp_path, monkeypatch, kind):
+    WRITERS[kind](tmp_path / "claims")
+    monkeypatch.setattr(limits, "ROWS", 2)
+    with pytest.raises(InputError, match="more than 2 rows"):
+        read_table(tmp_path / "claims")
+
+
+def test_an_xlsb_is_measured_before_it_is_loaded(monkeypatch):
+    monkeypatch.setattr(limits, "WORKBOOK_CELLS", 19)
+    monkeypatch.setattr("claimsift.io.workbook.CalamineWorkbook", None)
+    with pytest.raises(InputError, match="more than 19 cells"):
+        read_table(XLSB)
+
+
+def test_stata_gives_value_labels_and_short_floats(tmp_path):
+    frame = pd.DataFrame({"fraud": [0, 1], "rate": pd.Series([12.3, 0], dtype="float32")})
+    labels = {"fraud": {0: "No", 1: "Yes"}}
+    frame.to_stata(tmp_path / "claims.dta", write_index=False, value_labels=labels)
+    cells = read_table(tmp_path / "claims.dta").cells.to_pydict()
+    assert cells == {"fraud": ["No", "Yes"], "rate": ["12.3", "0"]}
+
+
+def test_zero_in_a_transport_file_is_zero(tmp_path):
+    pyreadstat.write_xport(pd.DataFrame({"fraud": [0.0, 1.0]}), tmp_path / "claims.xpt")
+    assert read_table(tmp_path / "claims.xpt").cells["fraud"].to_pylist() == ["0", "1"]
+
+
+def test_an_unknown_encoding_for_sas_is_refused(tmp_path):
+    WRITERS["sas7bdat"](tmp_path / "claims")
+    with pytest.raises(InputError, match="could not be read as SAS data"):
+        read_table(tmp_path / "claims", ReadOptions(encoding="nonsense"))
+
+
+def test_json_lines_may_differ_in_keys_and_types(saved, monkeypatch):
+    monkeypatch.setattr(limits, "ROW_BYTES", 90)
+    monkeypatch.setattr(texts, "BLOCK_CHARACTERS", 7)
+    claims = [
+        {"id": 12345678901234567891, "amount": 1.234},
+        {"id": None, "amount": "1.234,50", "note": "a\u2028b"},
+        {"amount": 2, "parties": ["Ann", "Bo"]},
+    ]
+    path = saved("\ufeff" + "\r\n\r\n".join(json.dumps(c, ensure_ascii=False) for c in claims))
+    table = read_table(path)
+    assert table.cells.to_pydict() == {
+        "id": ["12345678901234567891", "", ""],
+        "amount": ["1.234", "1.234,50", "2"],
+        "note": ["", "a\u2028b", ""],
+        "parties": ["", "", '["Ann", "Bo"]'],
+    }
+    assert table.rows.tolist() == [1, 3, 5]
+    assert claimsift.read(path)["amount"].tolist() == [1.234, 1234.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [("{'a': 1}", "not valid JSON"), ("[1]", "no JSON object"), ("[" * 99_999, "not valid JSON")],
+    ids=["quotes", "list", "deep"],
+)
+def test_a_bad_json_line_is_named(saved, line, fault):
+    with pytest.raises(InputError, match=f"line 2 is {fault}"):
+        read_table(saved('{"a": 1}\n' + line + "\n"))
+
+
+def test_partition_folders_are_columns_of_text(tmp_path):
+    frame = FRAME.assign(branch=["007", "a/b c", None])
+    frame.to_parquet(tmp_path / "claims", partition_cols=["branch"], index=False)
+    cells = read_table(tmp_path / "claims").cells.sort_by("id").to_pydict()
+    assert cells == CELLS | {"branch": ["007", "a/b c", ""]}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda p: FRAME.assign(x=1).to_parquet(p / "z.parquet"), 'has a column "x"'),
+        (lambda p: FRAME.to_csv(p / "z.csv"), "z.csv in it is not Parquet"),
+        (lambda p: (p / "z.parquet").write_bytes(b"PAR1"), "could not be read as Parquet"),
+        (lambda p: (p / "_delta_log").mkdir(), "Delta Lake"),
+    ],
+)
+def test_a_folder_is_read_whole_or_refused(tmp_path, spoil, message):
+    parquet_parts(tmp_path / "claims")
+    spoil(tmp_path / "claims")
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "claims")
+
+
+def test_a_folder_trains_and_takes_no_output(cli, portfolio, tmp_path):
+    portfolio[1].claims.to_parquet(tmp_path / "parts", partition_cols=["region"])
+    train = ("train", tmp_path / "parts", "--target", "fraud", "--model", "lda", "--json")
+    assert cli(*train, "--out", tmp_path / "m").json["record"]["file"] == "parts"
+    model = tmp_path / "m" / "model.claimsift"
+    refused = cli("score", model, tmp_path / "parts", "--out", tmp_path / "parts" / "w.parquet")
+    assert refused.status == 2
+    assert "an input of this command" in refused.err
