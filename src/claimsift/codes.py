@@ -19,6 +19,8 @@ Code = Literal[
     "unlabelled-claims", "no-audit", "audit-weights", "checks-not-done", "outside-the-audit",
     "majority-positive", "late-outcomes", "immature-outcomes",
     "only-investigated",
+    # Links and text
+    "could-link", "could-read-text", "links-found", "links-without-outcomes", "history-gap",
     # The model
     "no-better-than-random", "overfit", "not-converged", "holds-claims", "labels-not-learned",
     "spare-capacity", "nothing-referred", "tied-scores",

@@ -15,6 +15,9 @@ from claimsift.artifact.summary import SummaryFacts
 from claimsift.columns.column import ColumnType
 from claimsift.features.derived import Derived, source_names
 from claimsift.features.inputs import Input
+from claimsift.features.links.linking import Linking
+from claimsift.features.links.network import Network
+from claimsift.features.text import TextModel
 from claimsift.io.names import loose_name
 from claimsift.measures.development import Development
 from claimsift.measures.ranges import Estimate
@@ -55,6 +58,8 @@ class ModelArtifact(Stored):
     types: tuple[ColumnType, ...]
     derived: tuple[Derived, ...] = ()
     inputs: tuple[Input, ...]
+    linking: Linking | None = None
+    texts: tuple[TextModel, ...] = ()
     histograms: tuple[Histogram, ...]
     score_histogram: Histogram
     reasons: ReasonBasis | None = None
@@ -71,6 +76,10 @@ class ModelArtifact(Stored):
             raise ValueError("every input needs a histogram")
         if self.reasons and len(self.reasons.rates) != len(self.inputs):
             raise ValueError("every input needs rates for its reasons")
+        known = {("text", text.column) for text in self.texts}
+        known |= {("link", item.name) for item in (self.linking.inputs if self.linking else ())}
+        if any(item.is_computed and (item.origin, item.name) not in known for item in self.inputs):
+            raise ValueError("every computed input needs its link or text")
         sizes = [len(movement.swing) for movement in (*self.past.inputs, self.past.score)]
         if sizes != [len(part.claims) for part in (*self.histograms, self.score_histogram)]:
             raise ValueError("every histogram needs a movement of its size")
@@ -85,7 +94,17 @@ class ModelArtifact(Stored):
     def needed_names(self) -> list[str]:
         """The columns, derived or not, that scoring reads."""
         names = [name for item in self.inputs for name in item.sources]
-        return list(dict.fromkeys([*names, *filter(None, [self.roles.amount])]))
+        linked = self.linking.columns if self.linking else []
+        return list(dict.fromkeys([*names, *filter(None, [self.roles.amount]), *linked]))
+
+    @cached_property
+    def network(self) -> Network | None:
+        """The model's own history, indexed once for all the claims that come one by one."""
+        return Network(self.linking, self.linking.history) if self.linking else None
+
+    @property
+    def holds_claims(self) -> bool:
+        return self.linking is not None or self.predictor.holds_claims
 
     @cached_property
     def needed_types(self) -> list[ColumnType]:

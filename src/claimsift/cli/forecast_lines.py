@@ -40,6 +40,10 @@ def _forecast(summary: Mapping[str, Any]) -> None:
     say(
         f"AUC {auc['value']:.3f} ({_range(auc, '.3f')}), judged on {judged} claims. Ranges are 90%."
     )
+    if added := summary["added"]:
+        first, *steps = added["steps"]
+        gains = ", and ".join(f"{step['frauds_caught']:,.0f} with {step['step']}" for step in steps)
+        say(f"The backtest caught {first['frauds_caught']:,.0f} frauds by columns alone, {gains}.")
 
 
 def _rules(summary: Mapping[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """Typed claims with their roles, outcomes and weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.outcomes import Outcomes
 from claimsift.dataset.scope import Scope
 from claimsift.features.derived import Derived
-from claimsift.features.inputs import Features
+from claimsift.features.inputs import Features, Input
+from claimsift.features.links.linking import Linking
+from claimsift.features.text import TextModel
 from claimsift.findings import Finding
 
 
@@ -20,6 +22,7 @@ class Dataset:
 
     `features` has the columns that a model may learn from, and `left_out` says why each other
     column is not among them. There is a `scope` if only some kinds of claim were checked.
+    Until `texts` are fitted, a text's input only numbers its different texts.
     """
 
     source: str
@@ -35,6 +38,8 @@ class Dataset:
     features: Features
     scope: Scope | None
     findings: tuple[Finding, ...]
+    linking: Linking | None = None
+    texts: tuple[TextModel, ...] = ()
 
     def __len__(self) -> int:
         return len(self.outcomes.outcome)
@@ -46,3 +51,10 @@ class Dataset:
     @property
     def amount(self) -> np.ndarray | None:
         return self.columns[self.roles.amount].values if self.roles.amount else None
+
+
+def with_text_inputs(dataset: Dataset, names: list[str]) -> Dataset:
+    """The dataset with a place among its inputs for the score of each of these texts."""
+    inputs = [Input(name=name, kind="number", origin="text") for name in names]
+    numbers = [dataset.columns[name].values for name in names]
+    return replace(dataset, features=dataset.features.with_inputs(inputs, numbers))

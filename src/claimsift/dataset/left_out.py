@@ -7,7 +7,9 @@ from claimsift.codes import Code
 from claimsift.wording import setting
 
 Role = Literal["drop", "id", "protected", "outcome_date", "investigated"]
-Reason = Literal["target", "time", "result", "from-protected", "from-target", "not-selected"]
+Reason = Literal[
+    "target", "time", "result", "from-protected", "from-target", "not-selected", "link", "no-sign"
+]
 
 _WORDS = {
     "target": "the target",
@@ -15,6 +17,8 @@ _WORDS = {
     "result": "added by claimsift",
     "from-protected": "derived from the protected {}",
     "from-target": "derived from the target",
+    "link": "a link",
+    "no-sign": "no sign that it bears on fraud",
     "not-selected": "not selected by {}",
 }
 

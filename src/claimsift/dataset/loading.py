@@ -6,31 +6,32 @@ import numpy as np
 
 from claimsift.artifact.model import Labels, Roles
 from claimsift.checks.amounts import without_odd_amounts
-from claimsift.checks.column_facts import ColumnFacts
 from claimsift.checks.sample_size import size_findings
-from claimsift.checks.screening import screen
-from claimsift.checks.sensitive import sensitive_column
 from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Columns, ColumnType, Kind
-from claimsift.columns.kinds import infer_columns
+from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.periods import time_values
 from claimsift.columns.target import Target, read_investigated, read_target
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
-from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.dataset import Dataset, with_text_inputs
 from claimsift.dataset.left_out import LeftOut
+from claimsift.dataset.link_columns import choose_links, unused_information
+from claimsift.dataset.links import with_links
 from claimsift.dataset.maturity_findings import maturity_findings
 from claimsift.dataset.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes import Outcomes, outcomes_on_record, weigh_outcomes
 from claimsift.dataset.repeats import find_claim_key, one_row_each, repeats_finding
 from claimsift.dataset.roles import Assignment, assign_roles
 from claimsift.dataset.scope import find_scope
+from claimsift.dataset.screening import screen_columns
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.dataset.several import refuse_several, several_finding
 from claimsift.dataset.worklist_columns import added_by_checkers
-from claimsift.features.derived import TimeOfDay, derive
+from claimsift.features.derived import derive
 from claimsift.features.filters import kept_rows
 from claimsift.features.hours import times_of_day
 from claimsift.features.inputs import Features, features_from, input_for
+from claimsift.features.links.recording import WrittenOutcomes
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.sources import with_key_kinds
@@ -52,6 +53,8 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
             *settings.drop,
             *settings.id,
             *result_columns(table),
+            *settings.text,
+            *(name for link in settings.named_links for name in link.columns),
             settings.investigated or "",
         )
     }
@@ -65,36 +68,7 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
     return kinds | {table.require(name): kind for name, kind in settings.kind.items()}
 
 
-def _screen(
-    columns: Columns, assigned: Assignment, outcomes: Outcomes, added: dict[str, Finding]
-) -> tuple[dict[str, LeftOut], list[Finding]]:
-    """Run the checks on each column, with each claim counted once. `added` have failed one."""
-    roles, left_out, findings = assigned.roles, dict(assigned.left_out), []
-    rows = slice(None) if outcomes.counted.all() else outcomes.counted
-    time = time_values(columns[roles.time])[rows] if roles.time else None
-    outcome = np.where(outcomes.weight > 0, outcomes.outcome, np.nan)[rows]
-    timestamps = {hour.name: hour.date for hour in assigned.derived if isinstance(hour, TimeOfDay)}
-    for name in [name for name in columns if name not in left_out]:
-        # A timestamp's time of day is set aside with it, unless it is the claims' time.
-        why = left_out.get(timestamps.get(name, ""))
-        if why and why.code != "time" and name not in assigned.kept:
-            left_out[name] = why
-            continue
-        facts = ColumnFacts(columns[name].take(rows), outcome, time)
-        finding = screen(facts, name == roles.amount) or added.get(name)
-        if finding is not None and name in assigned.kept and finding.code != "constant":
-            hint = "It is used all the same, as " + setting("keep") + " asks."
-            findings.append(replace(finding, hint=hint))
-        elif finding is not None:
-            findings.append(finding)
-            left_out[name] = LeftOut(finding.code)
-    used = (column for name, column in columns.items() if name not in left_out)
-    return left_out, [*findings, *filter(None, map(sensitive_column, used))]
-
-
-def _features(
-    columns: Columns, roles: Roles, left_out: dict[str, LeftOut], counted: np.ndarray
-) -> Features:
+def _features(columns: Columns, roles: Roles, left_out: list[str], counted: np.ndarray) -> Features:
     time, rows = (
         columns[roles.time] if roles.time else None,
         slice(None) if counted.all() else counted,
@@ -169,6 +143,34 @@ def _typed(table: Table, settings: ClaimSettings, target: str | None) -> _Typed:
     return _Typed(columns, types, assigned, passes, findings)
 
 
+def _links_as_text(table: Table, typed: _Typed, names: list[str]) -> _Typed:
+    """Read the links that were found among numbers again, so that no digit is lost."""
+    sources = {
+        table.find(name) for operation in typed.assigned.derived for name in operation.sources
+    }
+    text = {
+        kind.name: ColumnType(kind.name, "text", missing=kind.missing)
+        for kind in typed.types
+        if kind.name in names and kind.name not in sources and kind.kind not in ("text", "code")
+    }
+    return replace(
+        typed,
+        columns=typed.columns | read_columns(table, list(text.values())).columns,
+        types=tuple(text.get(kind.name, kind) for kind in typed.types),
+        findings=[finding for finding in typed.findings if finding.column not in text],
+    )
+
+
+def _claim_key(
+    table: Table, typed: _Typed, settings: ClaimSettings, outcome: np.ndarray
+) -> tuple[str, ...]:
+    linked = {table.find(name) for link in settings.named_links for name in link.columns}
+    ids = [typed.columns[name] for name in typed.assigned.roles.ids if name not in linked]
+    dropped = [name for name, why in typed.assigned.left_out.items() if why.code == "drop"]
+    searched = typed.candidates | {name: typed.columns[name] for name in dropped}
+    return find_claim_key({n: c for n, c in searched.items() if n not in linked}, ids, outcome)
+
+
 def _record(table: Table, typed: _Typed, settings: ClaimSettings) -> OutcomeRecord:
     roles = typed.assigned.roles
     return OutcomeRecord(
@@ -188,12 +190,11 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
         findings += target.notices
     typed = _typed(table, settings, target.name if target else None)
     assigned, record, plan = typed.assigned, _record(table, typed, settings), read_check_plan(table)
-    findings += typed.findings
+    key = _claim_key(table, typed, settings, outcomes_on_record(written, record))
+    choice = choose_links(table.source, typed.columns, settings, assigned, key)
+    typed = _links_as_text(table, typed, choice.linked)
+    findings += [*typed.findings, *choice.findings]
 
-    ids = [typed.columns[name] for name in assigned.roles.ids]
-    dropped = [name for name, why in assigned.left_out.items() if why.code == "drop"]
-    searched = typed.candidates | {name: typed.columns[name] for name in dropped}
-    key = find_claim_key(searched, ids, outcomes_on_record(written, record))
     roles = assigned.roles.model_copy(update={"claim_key": key})
     claim, counted = one_row_each(
         [typed.columns[name] for name in key], typed.candidates.values(), typed.passes
@@ -205,9 +206,9 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     outcomes, audit = weigh_outcomes(written, record, plan, claim, counted)
     outcomes, columns = outcomes.take(typed.rows), _take(typed.columns, typed.rows)
     added = _added_by_checkers(table, typed.candidates, plan, record)
-    left_out, screened = _screen(columns, assigned, outcomes, added)
-    features = _features(columns, roles, left_out, outcomes.counted)
-    findings += screened
+    left_out, screened = screen_columns(columns, assigned, outcomes, added, choice)
+    features = _features(columns, roles, [*left_out, *choice.texts], outcomes.counted)
+    findings += [*screened, *unused_information(columns, choice, left_out, bool(roles.time))]
     labels = scope = None
     if target:
         labels = _labels(target, settings, record, outcomes)
@@ -224,7 +225,7 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
             time is not None,
             _set_aside(written[typed.rows], outcomes, settings),
         )
-    return Dataset(
+    dataset = Dataset(
         source=table.source,
         columns=columns,
         types=typed.types,
@@ -239,6 +240,10 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
         scope=scope,
         findings=tuple(findings),
     )
+    # Claims that the filters leave out are history all the same, as they are in scoring.
+    known = WrittenOutcomes(written, record.outcome_date, record.delay, record.investigated)
+    linked = with_links(dataset, choice.links, typed.columns, typed.rows, known)
+    return with_text_inputs(linked, [name for name in choice.texts if name not in left_out])
 
 
 def _set_aside(written: np.ndarray, outcomes: Outcomes, settings: ClaimSettings) -> str:

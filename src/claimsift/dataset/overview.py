@@ -28,6 +28,8 @@ def _describe(column: Column, why: str) -> dict[str, Any]:
 def overview(dataset: Dataset) -> dict[str, Any]:
     """What `inspect` reports, and what a training summary starts with."""
     labels, outcomes = dataset.labels, dataset.outcomes
+    links = dataset.linking.links if dataset.linking else ()
+    linked = {name for link in links for name in link.columns}
     return {
         "rows": len(dataset),
         "claims": int(outcomes.counted.sum()),
@@ -37,7 +39,7 @@ def overview(dataset: Dataset) -> dict[str, Any]:
         "positive": labels.positive if labels else None,
         "time": dataset.time_source,
         "columns": {
-            name: _describe(column, str(dataset.left_out.get(name, "")))
+            name: _describe(column, "" if name in linked else str(dataset.left_out.get(name, "")))
             for name, column in dataset.columns.items()
         },
         "findings": list(dataset.findings),

@@ -21,8 +21,9 @@ from claimsift.wording import setting
 class Prepared:
     """A dataset, and those of its claims that a model can learn from.
 
-    No label has shaped `dataset.features`. An input that needs labels is built inside a fold: from
-    `dataset.columns`, at the rows that `labelled.rows` gives for that fold's training claims.
+    A claim's link inputs hold only outcomes that were known when it came in, and no other label has
+    shaped `dataset.features`. An input that needs labels, as a text's score does, is built inside a
+    fold: from `dataset.columns`, at the rows that `labelled.rows` gives for its training claims.
     """
 
     dataset: Dataset
@@ -73,11 +74,24 @@ def prepare(
     settings: ClaimSettings,
     fraud_rate: float | None = None,
     one_class: bool = False,
+    for_a_model: bool = False,
 ) -> Prepared:
     """Read claims, give columns their roles, and weight the outcomes to a true `fraud_rate`.
 
-    A `one_class` model learns from every claim that is not known to be fraud.
+    A `one_class` model learns from every claim that is not known to be fraud. Links and texts
+    are only `for_a_model` that is trained to score later claims.
     """
+    if not for_a_model and (settings.link or settings.links or settings.text):
+        raise InputError(
+            "Only train learns from links and texts.",
+            "take "
+            + setting("link")
+            + ", "
+            + setting("links")
+            + " and "
+            + setting("text")
+            + " out.",
+        )
     dataset = load_dataset(source, settings)
     if one_class:
         outcomes = _all_but_frauds(dataset.outcomes)

@@ -18,6 +18,7 @@ from claimsift.io.source_settings import SourceSettings
 from claimsift.io.table import ReadOptions
 from claimsift.wording import setting
 
+AUTO = "auto"
 _DAYS_IN = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 
 
@@ -95,6 +96,13 @@ class OutcomeSettings(ReadSettings, SourceSettings):
         return None if self.as_of is None else (self.as_of - date(1970, 1, 1)).days
 
 
+class LinkColumns(Config):
+    """Several columns that name one kind of party, such as a driver and a witness."""
+
+    name: Cell = Field(min_length=1)
+    columns: Cells = Field(min_length=1)
+
+
 class ClaimSettings(OutcomeSettings):
     """How to read a claims file, and the roles of its columns."""
 
@@ -108,8 +116,20 @@ class ClaimSettings(OutcomeSettings):
     drop: Cells = ()
     keep: Cells = ()
     kind: Annotated[dict[str, Kind], BeforeValidator(_kinds)] = Field(default_factory=dict)
+    link: Cells = ()
+    links: tuple[LinkColumns, ...] = ()
+    text: Cells = ()
     derived: tuple[Derived, ...] = ()
     filters: tuple[RowFilter, ...] = ()
+
+    @property
+    def finds_links(self) -> bool:
+        return AUTO in map(category_key, self.link)
+
+    @property
+    def named_links(self) -> list[LinkColumns]:
+        alone = [name for name in self.link if category_key(name) != AUTO]
+        return [*self.links, *(LinkColumns(name=name, columns=(name,)) for name in alone if name)]
 
     @property
     def unknown_outcomes(self) -> tuple[str, ...]:

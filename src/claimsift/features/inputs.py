@@ -1,9 +1,10 @@
 """Typed columns as one matrix of numbers, with a column for each column of the user's file."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import MappingProxyType
 from typing import Literal
 
 import numpy as np
@@ -27,6 +28,9 @@ class Input(Stored):
     Of the rare values only fingerprints are kept, to tell them from new ones. A date is the days
     from it to the column `until`, or else days since 1970. A code is a category whose spelling is
     exact, and a time is the hours since midnight.
+
+    An input whose `origin` is not a column is computed: from the history of a link, or as the
+    score of the text column of its name.
     """
 
     name: str
@@ -34,6 +38,11 @@ class Input(Stored):
     levels: tuple[str, ...] = ()
     rare: tuple[int, ...] = ()
     until: str | None = None
+    origin: Literal["column", "link", "text"] = "column"
+
+    @property
+    def is_computed(self) -> bool:
+        return self.origin != "column"
 
     @property
     def is_category(self) -> bool:
@@ -41,10 +50,14 @@ class Input(Stored):
 
     @property
     def label(self) -> str:
+        if self.origin == "text":
+            return f"Wording of {self.name}"
         return f"Days from {self.name} to {self.until}" if self.until else self.name
 
     @property
     def sources(self) -> tuple[str, ...]:
+        if self.origin == "link":
+            return ()
         return (self.name, self.until) if self.until else (self.name,)
 
     def _key(self, level: str) -> str:
@@ -113,6 +126,11 @@ class Features:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Features(self.values.T.take(rows, axis=1).T, self.inputs)
 
+    def with_inputs(self, inputs: Sequence[Input], values: Sequence[np.ndarray]) -> "Features":
+        if not inputs:
+            return self
+        return Features(np.vstack([self.values.T, *values]).T, (*self.inputs, *inputs))
+
     def keep(self, columns: Sequence[int]) -> "Features":
         if list(columns) == list(range(len(self.inputs))):
             return self
@@ -120,9 +138,14 @@ class Features:
         return Features(self.values.T[list(columns)].T, inputs)
 
 
-def features_from(columns: Columns, inputs: Sequence[Input]) -> Features:
+def features_from(
+    columns: Columns,
+    inputs: Sequence[Input],
+    computed: Mapping[str, np.ndarray] = MappingProxyType({}),
+) -> Features:
+    """`computed` has the values of the inputs that are not read from a column."""
     claims = len(next(iter(columns.values())).values)
     values = np.empty((claims, len(inputs)), order="F")
     for position, item in enumerate(inputs):
-        values[:, position] = item.read(columns)
+        values[:, position] = computed[item.name] if item.is_computed else item.read(columns)
     return Features(values, tuple(inputs))

@@ -101,7 +101,7 @@ def link_keys(texts: pa.Array, phone_digits: int | None = None, exact: bool = Fa
     return pc.if_else(blank, "", keys)
 
 
-def _distinct_texts(column: Column) -> tuple[pa.Array, np.ndarray]:
+def distinct_texts(column: Column) -> tuple[pa.Array, np.ndarray]:
     """A column's values as text, and each row's place among them; −1 for a blank."""
     if column.coded:
         return strings(column.levels), column.values
@@ -111,7 +111,7 @@ def _distinct_texts(column: Column) -> tuple[pa.Array, np.ndarray]:
 
 def phone_digits_of(column: Column) -> int | None:
     """How many last digits tell a column's phones apart, or None if it does not hold phones."""
-    texts = _distinct_texts(column)[0]
+    texts = distinct_texts(column)[0]
     some = _folded(texts.take(np.arange(0, len(texts), len(texts) // 5_000 + 1)))
     some = pc.utf8_trim_whitespace(pc.list_flatten(pc.split_pattern(some, SEPARATOR)))
     numbers = some.filter(matching(some, _PHONE))
@@ -131,7 +131,7 @@ def spread(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def link_values(column: Column, phone_digits: int | None = None, exact: bool = False) -> LinkValues:
     """The keys in each row of a column. A cell may hold several values, with ";" between them."""
-    texts, level = _distinct_texts(column)
+    texts, level = distinct_texts(column)
     parts = pc.split_pattern(texts, SEPARATOR)
     keys = link_keys(pc.list_flatten(parts), phone_digits, exact)
     filled, offsets = np.flatnonzero(level >= 0), np.asarray(parts.offsets)

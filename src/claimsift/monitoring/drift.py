@@ -209,9 +209,12 @@ def column_drift(
     for item, histogram, movement, values in zip(*parts, strict=True):
         compared = _compare(item, histogram, values, row_weight, model.past.claims)
         found = _moved_values(compared, _allowed(compared, movement, ahead), budget)
-        if found.any() and not movement.calendar:
+        # What links count grows with the history, and follows the rings of the day.
+        watched = item.origin != "link"
+        if watched and found.any() and not movement.calendar:
             findings.append(_values_finding(compared, found, "warning"))
-        if moved(compared.blank_before, compared.blank_now, movement.swing[-1], budget)[0]:
+        blanks = compared.blank_before, compared.blank_now
+        if watched and moved(*blanks, movement.swing[-1], budget)[0]:
             findings = [
                 f for f in findings if (f.code, f.column) != ("unexpected-blank", item.name)
             ]

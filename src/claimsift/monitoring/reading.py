@@ -30,6 +30,7 @@ from claimsift.rules.notices import standing_notices
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.assessment import Assessment, assess
+from claimsift.scoring.history import link_claims, with_history
 from claimsift.scoring.rules_column import without_fired_rules
 
 # A spreadsheet may have rounded the scores that a worklist came with.
@@ -44,6 +45,7 @@ class MonitorOptions(OutcomeSettings):
     unlabelled: Cells = ()
     protected: Cells = ()
     rules: Path | None = None
+    history: Cells = ()
 
 
 @dataclass(frozen=True)
@@ -212,9 +214,11 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     checked_by = request.investigated or model.roles.investigated
     table.refuse_several([target, checked_by, *request.protected], "monitored")
     typed = read_columns(table, model.needed_types, request.reading)
-    assessment = assess(model, typed.columns, novelties=True)
+    with_past, on_history = with_history(model, request.history, request.reading)
+    linked, on_links = link_claims(with_past, [(table, typed)], request.reading)
+    assessment = assess(model, typed.columns, linked=linked, novelties=True)
     written, remarks = written_outcomes(model, table, request)
-    notices = [*table.notices, *typed.notices, *remarks]
+    notices = [*table.notices, *typed.notices, *on_history, *on_links, *remarks]
 
     def optional(name: str, loss: str) -> Column | None:
         if all(map(table.find, source_names(model.derived, [name]))):

@@ -11,6 +11,7 @@ from claimsift.columns.column import Columns
 from claimsift.findings import Finding
 from claimsift.rules.fired import Fired
 from claimsift.scoring.batch import Batch, build_batch
+from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.novelties import Novelties, find_novelties, novelty_notice
 from claimsift.scoring.ranking import Ranking
 from claimsift.scoring.reasons import Reasons, reasons_for
@@ -49,6 +50,7 @@ def assess(
     model: ModelArtifact,
     columns: Columns,
     *,
+    linked: LinkedClaims | None = None,
     reasons: ReasonsFor | None = None,
     novelties: bool = False,
     spellings: Columns | None = None,
@@ -58,12 +60,13 @@ def assess(
 ) -> Assessment:
     """Score claims and decide which to refer. `columns` has at least `model.needed_types`.
 
+    `linked` is what `link_claims` gave for them, if the model has links.
     `spellings` has category columns as each claim spelt them, for reasons and novelties to quote.
     The rules that `fired` overrule the cutoff, and change nothing else.
     A file's batches are assessed again once all are ranked: `ranking` then has the last word on
     who is referred, and `raw` from the first time spares scoring them twice.
     """
-    batch = build_batch(model, columns)
+    batch = build_batch(model, columns, linked)
     if raw is None:
         raw = model.predictor.score(batch.features.values)
     decisions = model.policy.decide(raw, batch.counted_amount)

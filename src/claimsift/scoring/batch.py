@@ -8,6 +8,7 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.column import Columns
 from claimsift.features.derived import derive, needed_for
 from claimsift.features.inputs import Features, features_from
+from claimsift.scoring.history import LinkedClaims
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Batch:
     features: Features
     amount: np.ndarray | None
     counted_amount: np.ndarray | None
+    linked: LinkedClaims | None = None
 
 
 def _counted(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
@@ -33,11 +35,17 @@ def _counted(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray
     return np.where(odd, amount.clip(least, greatest), amount)
 
 
-def build_batch(model: ModelArtifact, columns: Columns) -> Batch:
-    """Derive the model's inputs from `columns`, which has at least `model.needed_types`."""
+def build_batch(
+    model: ModelArtifact, columns: Columns, linked: LinkedClaims | None = None
+) -> Batch:
+    """Derive the model's inputs from `columns`, which has at least `model.needed_types`.
+
+    A model with links also needs the claims' places in its history.
+    """
     columns = derive(columns, needed_for(model.derived, model.needed_names))
-    features = features_from(columns, model.inputs)
+    computed = {text.column: text.score(columns[text.column]) for text in model.texts}
+    features = features_from(columns, model.inputs, computed | (linked.inputs if linked else {}))
     if not (name := model.roles.amount):
-        return Batch(columns, features, None, None)
+        return Batch(columns, features, None, None, linked)
     amount = columns[name].values
-    return Batch(columns, features, amount, _counted(amount, model.facts.span(name)))
+    return Batch(columns, features, amount, _counted(amount, model.facts.span(name)), linked)

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Self
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_bytes
 from claimsift.files import write_files
+from claimsift.findings import warn_of
 from claimsift.io.naming import Joins, named_source
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
+from claimsift.scoring.history import with_history
 from claimsift.scoring.worklist import worklist_options
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class FraudModel(ModelArtifact):
         self,
         claims: Source,
         *,
+        history: Source | None = None,
         reasons: str = "referred",
         capacity: str | float | None = None,
         audit: str | float | None = None,
@@ -49,7 +52,10 @@ class FraudModel(ModelArtifact):
         query: str | None = None,
         join: Joins | None = None,
     ) -> "pd.DataFrame":
-        """The worklist for any source of claims, in input order. Notices come as warnings."""
+        """The worklist for any source of claims, in input order. Notices come as warnings.
+
+        For a model with links, `history` has the claims since training, with any outcomes.
+        """
 
         from claimsift.scoring.frames import worklist_frame
 
@@ -57,7 +63,12 @@ class FraudModel(ModelArtifact):
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
         claims = named_source(claims, table, query, join)
         book = None if rules is None else rules_for(self, load_rules(rules))
-        return worklist_frame(self, claims, options, request, book)
+        sources = (
+            history if isinstance(history, list | tuple) else [history] * (history is not None)
+        )
+        model, notices = with_history(self, sources, options)
+        warn_of(notices, stacklevel=3)
+        return worklist_frame(model, claims, options, request, book)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A failure leaves any earlier file whole."""

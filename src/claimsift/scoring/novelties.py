@@ -64,6 +64,8 @@ def _novelties(model: ModelArtifact, batch: Batch) -> Iterator[tuple[Novelty, np
     for item, histogram, values in zip(
         model.inputs, model.histograms, batch.features.values.T, strict=True
     ):
+        if item.is_computed:
+            continue
         if not histogram.claims[-1] and (rows := np.flatnonzero(np.isnan(values))).size:
             yield Novelty("unexpected-blank", item.label), rows
         if item.is_category and (rows := np.flatnonzero(values == len(item.levels))).size:

@@ -10,6 +10,7 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.reason_basis import LocalRates
 from claimsift.features.inputs import Input
 from claimsift.scoring.batch import Batch
+from claimsift.scoring.link_wording import LinkWording, TextWording
 from claimsift.scoring.value_names import range_name, spell
 
 _FEWEST_FOR_A_RATE = 10
@@ -87,7 +88,13 @@ def _such_claims(name: str | None, value: str) -> str:
     return f"claims {name}" if name.startswith(("over ", "up to ")) else f"claims with {name}"
 
 
-def wording_for(model: ModelArtifact, position: int) -> ColumnWording:
+def wording_for(model: ModelArtifact, position: int) -> ColumnWording | LinkWording | TextWording:
     """The wording for the model's input at `position`."""
+    item = model.inputs[position]
+    if item.origin == "text":
+        return TextWording(next(text for text in model.texts if text.column == item.name))
+    if item.origin == "link" and model.linking:
+        measured = next(each for each in model.linking.inputs if each.name == item.name)
+        return LinkWording(measured, model.histograms[position])
     rates = model.reason_basis.rates[position]
-    return ColumnWording(position, model.inputs[position], model.histograms[position], rates)
+    return ColumnWording(position, item, model.histograms[position], rates)

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from claimsift.io.table import Table
 from claimsift.scoring.assessment import Assessment
+from claimsift.scoring.linked_claims import linked_claim_names
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.reasons import MOST_REASONS
 
@@ -80,6 +81,14 @@ RESULT_COLUMNS = (
         page_key="saving",
     ),
     *map(_reason, range(MOST_REASONS)),
+    ResultColumn(
+        "linked_claims",
+        str,
+        lambda a: linked_claim_names(a.batch.linked) if a.batch.linked else None,
+        optional=True,
+        description='The earlier claims that this one is linked to, with "; " between them. '
+        "Absent if the model has no links.",
+    ),
     ResultColumn("audit", bool, lambda a: a.ranking.audit if a.ranking else None, optional=True),
     ResultColumn(
         "check_probability",

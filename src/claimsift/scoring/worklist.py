@@ -28,6 +28,7 @@ from claimsift.rules.notices import UnmatchedValues, standing_notices
 from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import Assessment, ReasonsFor, assess
 from claimsift.scoring.capacity import capacity_notices
+from claimsift.scoring.history import LinkedClaims, link_claims
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings, odd_amount_cells
 from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
 from claimsift.scoring.repeats import claim_key, find_repeats, id_hashes, repeats_notice
@@ -90,6 +91,7 @@ class Worklist:
     best_rows: np.ndarray | slice
     notices: list[Finding]
     options: ReadOptions
+    linked: LinkedClaims | None
     fired: Fired | None = None
 
     def __len__(self) -> int:
@@ -124,7 +126,8 @@ class Worklist:
                 self.ranking[rows],
                 self.fired and self.fired[rows],
             )
-            yield table, finish(typed.columns, raw=raw, ranking=ranking, fired=fired)
+            linked = self.linked and self.linked[rows]
+            yield table, finish(typed.columns, linked=linked, raw=raw, ranking=ranking, fired=fired)
 
     def batches(self) -> Iterator[pa.Table]:
         """Each batch as it is written: the input's cells, and then the result columns."""
@@ -181,7 +184,6 @@ def score_claims(
     """Read, score and rank claims. With a `spool_folder`, a long file is not held in memory."""
     key = claim_key(model)
     raws, priorities, refers, ids = [], [], [], []
-    notices: list[Finding] = []
     novel: Counter[Novelty] = Counter()
     odd_amounts: list[str] = []
     firings: list[Fired] = []
@@ -195,8 +197,13 @@ def score_claims(
             extra_types=rules.extra_types if rules else (),
             admit=partial(_admit, rules),
         )
+        linked, notices = link_claims(model, claims, options)
+        rows = slice(0, 0)
         for table, typed in claims:
-            assessment = assess(model, typed.columns, novelties=True)
+            rows = slice(rows.stop, rows.stop + len(table))
+            assessment = assess(
+                model, typed.columns, linked=linked and linked[rows], novelties=True
+            )
             raws.append(assessment.raw)
             priorities.append(assessment.decisions.priority)
             refers.append(assessment.decisions.refer)
@@ -227,4 +234,6 @@ def score_claims(
     if repeats:
         ranking = ranking[repeats.claim]
         notices.append(repeats_notice(key, repeats))
-    return Worklist(model, claims, request, raw, ranking, best_rows, notices, options, fired)
+    return Worklist(
+        model, claims, request, raw, ranking, best_rows, notices, options, linked, fired
+    )

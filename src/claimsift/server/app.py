@@ -96,7 +96,7 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
         openapi_extra={"requestBody": request_schema(model, limits, rules)},
     )
     async def score(request: Request) -> Response:
-        """Score claims. A claim's result never depends on the others in the request."""
+        """Score claims. Each is scored alone, but a model with links also sees earlier ones."""
         chunks = limited_body(request, limits.body_bytes, "--max-body")
         body = b"".join([chunk async for chunk in chunks])
         lane = small if len(body) <= _SMALL_BODY else large
@@ -122,7 +122,7 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
 
 def create_app(service: Service) -> Gate:
     """The ASGI application: the API and the page, behind the check of access."""
-    model = model_from_bytes(service.model_file, "The model")
+    model = model_from_bytes(service.scoring_model, "The model")
     metrics = Metrics(service.checksum)
     app = FastAPI(
         title="claimsift",

@@ -51,7 +51,7 @@ def describe(model: ModelArtifact, limits: Limits, rules: Rulebook | None) -> di
     return {
         "model": facts.model,
         "rows": facts.rows,
-        "holds_claims": model.predictor.holds_claims,
+        "holds_claims": model.holds_claims,
         "cutoff": model.policy.cutoff,
         "cutoff_on": model.policy.cutoff_on,
         "capacity": model.policy.capacity,

@@ -25,7 +25,7 @@ from claimsift.scoring.worklist import score_claims, worklist_options
 from claimsift.scoring.writers import write_worklist
 from claimsift.server.documents import TooLarge, document, page_refusal
 from claimsift.server.page_data import page_data
-from claimsift.server.settings import Limits, Service
+from claimsift.server.settings import Limits
 
 DONE, BAD_INPUT, TOO_LARGE = 0, 22, 13
 
@@ -34,6 +34,7 @@ class FileJob(BaseModel):
     """An uploaded file, and what the page asks for it."""
 
     model_file: Path
+    checksum: str
     upload: NamedFile
     limits: Limits
     options: ReadOptions
@@ -64,16 +65,15 @@ def _read(job: FileJob, model: ModelArtifact) -> Table:
 
 def run_job(job: FileJob) -> tuple[int, bytes]:
     """The exit status, with the page's JSON, the workbook, or what is wrong with the file."""
-    service = Service(job.model_file.read_bytes())
-    model = model_from_bytes(service.model_file, "The model")
+    model = model_from_bytes(job.model_file.read_bytes(), "The model")
     try:
         request = worklist_options("referred" if job.as_workbook else "all", job.capacity, None, 0)
         rules = rules_for(model, job.rules)
         worklist = score_claims(model, _read(job, model), job.options, request, rules=rules)
         if not job.as_workbook:
-            return DONE, document(service.checksum, **page_data(worklist, job.rules))
+            return DONE, document(job.checksum, **page_data(worklist, job.rules))
         workbook = job.model_file.with_name("worklist.xlsx")
-        provenance = Provenance(service.checksum, job.rules.identity if job.rules else None)
+        provenance = Provenance(job.checksum, job.rules.identity if job.rules else None)
         write_worklist(
             worklist.batches(),
             workbook,
@@ -84,7 +84,7 @@ def run_job(job: FileJob) -> tuple[int, bytes]:
         return DONE, workbook.read_bytes()
     except InputError as error:
         status = TOO_LARGE if isinstance(error, TooLarge) else BAD_INPUT
-        return status, page_refusal(service.checksum, error)
+        return status, page_refusal(job.checksum, error)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,8 @@ def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
 
 
 def _as_read(item: Input, values: np.ndarray, batch: Batch) -> pa.Array:
+    if item.is_category and item.is_computed:
+        return strings([""] * len(values))
     if item.is_category:
         column = batch.columns[item.name]
         return take(strings(["", *column.levels]), column.values + 1)

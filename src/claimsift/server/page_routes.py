@@ -104,6 +104,7 @@ def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: boo
             folder = Path(name)
             job = file_job.FileJob(
                 model_file=folder / "model.claimsift",
+                checksum=service.checksum,
                 upload=NamedFile(folder / "upload", asked.get("name") or "The file"),
                 limits=service.limits,
                 options=_read_options(asked),
@@ -117,7 +118,7 @@ def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: boo
 
             async def work() -> Response:
                 async with turns:
-                    await anyio.Path(job.model_file).write_bytes(service.model_file)
+                    await anyio.Path(job.model_file).write_bytes(service.scoring_model)
                     return await _run_job(service, job, folder)
 
             return await _while_connected(request, work)

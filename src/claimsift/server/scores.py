@@ -4,18 +4,34 @@ from collections.abc import Sequence
 from typing import Any
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.column import Columns, TypedColumns
 from claimsift.columns.records import Claim, SeparateClaims, read_separately
 from claimsift.findings import Finding
-from claimsift.io.reader import table_from_records
+from claimsift.io.reader import DEFAULTS, table_from_records
+from claimsift.io.table import find_name
 from claimsift.rules.fired import Fired
 from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import assess
+from claimsift.scoring.history import LinkedClaims, link_claims, outcome_names
 from claimsift.scoring.result_columns import results_of
 from claimsift.server.documents import ClaimNotice
 
 
 def _notice(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in ClaimNotice.model_fields}
+
+
+def _linked(model: ModelArtifact, claims: Sequence[Claim], columns: Columns) -> LinkedClaims | None:
+    """The claims of a request are linked as those of a file are, with any outcomes they bring."""
+    names = outcome_names(model)
+    given = [
+        {name: claim.get(find_name(name, list(claim)) or "") for name in names} for claim in claims
+    ]
+    if not any(value is not None for outcome in given for value in outcome.values()):
+        names = []
+    return link_claims(
+        model, [(table_from_records(given, names), TypedColumns(columns))], DEFAULTS, few=True
+    )[0]
 
 
 def _fire(
@@ -32,13 +48,20 @@ def _fire(
 def score_each(
     model: ModelArtifact, claims: Sequence[Claim], rules: Rulebook | None = None
 ) -> list[dict[str, Any]]:
-    """A `ScoredClaim` for each claim. None depends on the others."""
+    """A `ScoredClaim` for each claim. Only through links does one depend on earlier ones."""
     if not claims:
         return []
     read = read_separately(claims, model.needed_types)
+    linked = _linked(model, claims, read.columns) if model.linking else None
     fired, noticed = _fire(rules, claims, read) if rules else (None, {})
     assessment = assess(
-        model, read.columns, reasons="all", novelties=True, spellings=read.spelt, fired=fired
+        model,
+        read.columns,
+        linked=linked,
+        reasons="all",
+        novelties=True,
+        spellings=read.spelt,
+        fired=fired,
     )
     assert assessment.reasons is not None
 

@@ -30,6 +30,12 @@ class Service:
     token: str | None = field(default=None, repr=False)
     limits: Limits = Limits()
     rules: "RuleSet | None" = field(default=None, repr=False)
+    model_with_history: bytes | None = field(default=None, repr=False)
+
+    @property
+    def scoring_model(self) -> bytes:
+        """The model file that scores: with the claims of `--history` added, if there are any."""
+        return self.model_with_history or self.model_file
 
     @cached_property
     def checksum(self) -> str:

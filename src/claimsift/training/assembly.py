@@ -53,6 +53,7 @@ def assemble(
     predictor, features, outcomes = fit.export(), dataset.features, dataset.outcomes
     counted = outcomes.outcome, outcomes.weight
     watched = [*features.names, *dataset.roles.protected, dataset.roles.time, dataset.roles.amount]
+    watched += dataset.linking.columns if dataset.linking else []
     histograms = tuple(
         histogram(values, *counted, item, outcomes.row_weight)
         for item, values in zip(features.inputs, features.values.T, strict=True)
@@ -67,6 +68,8 @@ def assemble(
         types=dataset.types,
         derived=tuple(needed_for(dataset.derived, filter(None, watched))),
         inputs=features.inputs,
+        linking=dataset.linking,
+        texts=tuple(text for text in dataset.texts if text.column in features.names),
         histograms=histograms,
         score_histogram=score_histogram,
         reasons=reason_basis(dataset, sampled, predictor, policy, share),
@@ -120,8 +123,7 @@ def with_summary(
     results: dict[str, Any],
 ) -> ModelArtifact:
     """The model, with all that summary.json and the report say of it."""
-    holds = model.predictor.holds_claims
-    findings = [*dataset.findings, *findings, *([holds_claims()] if holds else [])]
+    findings = [*dataset.findings, *findings, *holds_claims(model)]
     findings = [f for f in findings if f.code != SENSITIVE or f.column not in dataset.left_out]
     dataset = replace(dataset, findings=tuple(worst_first(findings)))
     expected = {"claims": model.forecast.claims, "saving": None} if model.forecast else None
@@ -133,7 +135,7 @@ def with_summary(
         "referred_share": model.referred_share,
         "money": model.policy.money,
         "amount": dataset.roles.amount,
-        "holds_claims": holds,
+        "holds_claims": model.holds_claims,
         "expected": expected and expected | model.expected,
         **results,
         **model.summary,

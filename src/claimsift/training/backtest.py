@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from claimsift.splits.rounds import Round, Schedule, as_known_then
 from claimsift.training.baseline import lookup_table
 from claimsift.training.cutoff import referred_share, set_policy
 from claimsift.training.procedure import Procedure, open_procedure
+from claimsift.training.text_inputs import with_round_texts
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,8 @@ class Backtest:
     ranks within a round. `halved` is from a fit on half of the round's `history` claims.
     `refer` follows the round's own cutoff, which was meant to refer the share
     `planned`. `training_loss` is the round's log loss on its own history, as a share of the loss
-    of giving every claim the average.
+    of giving every claim the average. `without_text` is `risk` from a fit with no input from a
+    text, and `without_either` from one with none from the history of a link either.
     """
 
     rows: np.ndarray
@@ -42,6 +44,8 @@ class Backtest:
     refer: np.ndarray
     planned: np.ndarray
     training_loss: np.ndarray
+    without_text: np.ndarray
+    without_either: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Backtest":
         return Backtest(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -73,6 +77,19 @@ def _judge(procedure: Procedure, round_: Round, today: Sample) -> Backtest:
     if policy.money is not None:
         baseline = policy.money.saving(baseline, amount)
     loss = 1 - loss_explained(seen, sample.fraud[round_.history], sample.weight[round_.history])
+
+    def risk_without(*origins: str) -> np.ndarray:
+        inputs = sample.features.inputs
+        left = tuple(
+            column
+            for column in choice.columns
+            if inputs[column].is_category or inputs[column].origin not in origins
+        )
+        if not left:
+            return np.full(len(rows), 0.5)
+        (unaided,) = procedure.scores(replace(choice, columns=left), round_.history)
+        return percentile_rank(policy.decide(unaided[rows]).score, weight)
+
     return Backtest(
         rows=rows,
         stretch=np.full(len(rows), round_.stretch),
@@ -88,6 +105,8 @@ def _judge(procedure: Procedure, round_: Round, today: Sample) -> Backtest:
         refer=decided.refer,
         planned=np.full(len(rows), referred_share(policy, reference)),
         training_loss=np.full(len(rows), loss),
+        without_text=risk_without("text"),
+        without_either=risk_without("text", "link"),
     )
 
 
@@ -108,7 +127,9 @@ def run_backtest(
 ) -> Backtest:
     """Train in each round on the claims that come with it, and score those that it holds out."""
     parts = []
-    for claims, round_ in rounds:
+    dataset, seed = procedure.prepared.dataset, procedure.settings.seed
+    for known, round_ in rounds:
+        claims = with_round_texts(dataset, known, round_.history, seed)
         with ExitStack() as stack:
             then = procedure
             if claims is not procedure.claims:

@@ -86,9 +86,13 @@ def _finding(name: str, shuffled: _Gains, forward: _Gains, position: int, harms:
 
 
 def unstable_columns(
-    fits: FitCache, splits: Sequence[Split], time: np.ndarray, kept: Sequence[str]
+    fits: FitCache,
+    columns: Sequence[int],
+    splits: Sequence[Split],
+    time: np.ndarray,
+    kept: Sequence[str],
 ) -> dict[int, Finding]:
-    """The columns to drop, judged on the forward `splits` alone.
+    """Those of the `columns` to drop, judged on the forward `splits` alone.
 
     A column goes if it helps on shuffled claims and harms on later ones. One that stands in for
     the time can learn any wave, so it goes unless it helps on later claims. The test repeats,
@@ -98,7 +102,7 @@ def unstable_columns(
     proxies = time_proxies(features.take(seen), time[seen])
     dropped: dict[int, Finding] = {}
     for _ in range(_MOST_PASSES):
-        left = [column for column in range(len(features.inputs)) if column not in dropped]
+        left = [column for column in columns if column not in dropped]
         free = np.array([features.names[column] not in kept for column in left])
         forward = _gains(fits, left, splits)
         harmful = free & (forward.mean < -_HARMS * forward.error)

@@ -16,6 +16,7 @@ from claimsift.splits.folds import Split
 from claimsift.training.calibration import HeldOutScores, best_slope
 from claimsift.training.carry_forward import unstable_columns
 from claimsift.training.fit_cache import FitCache, scores_of
+from claimsift.training.idle_inputs import idle_inputs
 from claimsift.training.settings import TrainSettings
 
 # The first candidate stands unless another beats it by this many standard errors.
@@ -149,12 +150,14 @@ def choose(
     `time` is given where the splits are forward.
     """
     everything = range(len(fits.sample.features.inputs))
-    dropped = {} if time is None else unstable_columns(fits, splits, time, kept)
-    columns = tuple(column for column in everything if column not in dropped)
+    idle = idle_inputs(fits.sample, np.r_[splits[-1].fit, splits[-1].judge])
+    columns = tuple(column for column in everything if column not in idle)
+    dropped = {} if time is None else unstable_columns(fits, columns, splits, time, kept)
+    columns = tuple(column for column in columns if column not in dropped)
     if settings.select is not None:
         candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")
         staying = tuple(c for c in columns if fits.sample.features.names[c] in kept)
-        search = Search(settings.select, candidate, kept=staying, excluded=tuple(dropped))
+        search = Search(settings.select, candidate, kept=staying, excluded=(*idle, *dropped))
         columns = run_search(search, fits.sample, splits, fits.seed, fits.runner).columns
     candidate_scores = _compare(fits, columns, splits, settings)
     return Choice(columns, dropped, candidate_scores, _winner(candidate_scores))

@@ -107,7 +107,7 @@ def drift_baseline(
     for item, histogram, values in zip(features.inputs, histograms, features.values.T, strict=True):
         facts = {
             "novel": _novel(dataset.columns[item.name].values, stretches)
-            if item.is_category
+            if item.is_category and not item.is_computed
             else 0.0,
             "calendar": _is_calendar(item, histogram, dataset.roles.time),
         }

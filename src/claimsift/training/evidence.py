@@ -128,7 +128,9 @@ def drivers(model: ModelArtifact, values: np.ndarray) -> list[dict[str, Any]]:
         names = bin_names(item, seen)
         shown = np.flatnonzero(seen.claims >= _FEWEST_TO_SHOW)
         rate = seen.frauds / np.maximum(seen.known, 1e-9)
-        if item.is_category:
+        if item.is_category and item.is_computed:
+            shown = shown[:0]
+        elif item.is_category:
             excess = np.abs(seen.frauds - seen.known * (seen.fraud_rate or 0))
             shown = shown[np.lexsort((-seen.claims[shown], -excess[shown]))[:_BINS_SHOWN]]
             shown = shown[np.argsort(-rate[shown], kind="stable")]

@@ -26,7 +26,7 @@ from claimsift.wording import joined, setting
 
 ONE_CLASS = "profile-one-class"
 _NEED_PROBABILITIES = ("amount", "review_cost", "fraud_cost", "recovery", "fraud_rate")
-_NEED_FRAUDS = ("balance", "fraud_weight", "select")
+_NEED_FRAUDS = ("balance", "fraud_weight", "select", "text")
 # These are about judging a model, which is not done here.
 _IDLE_FINDINGS = ("too-few-frauds", "no-time-column", "only-investigated")
 
@@ -76,7 +76,7 @@ def _label_findings(dataset: Dataset, refer: np.ndarray) -> Iterator[Finding]:
 def train_one_class(source: Source, settings: TrainSettings) -> ModelArtifact:
     """Learn the profile of every claim that is not known to be fraud."""
     _refuse_idle_settings(settings)
-    prepared = prepare(source, settings, one_class=True)
+    prepared = prepare(source, settings, one_class=True, for_a_model=True)
     findings = tuple(f for f in prepared.dataset.findings if f.code not in _IDLE_FINDINGS)
     dataset = replace(prepared.dataset, findings=findings)
     claims, everyone = prepared.labelled, dataset.outcomes.counted * 1.0

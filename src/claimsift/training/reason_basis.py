@@ -1,17 +1,29 @@
 """Learning what reasons need: rates, inputs that say one thing, and what referrals share."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from claimsift.artifact.policy import Policy
 from claimsift.artifact.predictor import Predictor
 from claimsift.artifact.reason_basis import ReasonBasis
 from claimsift.dataset.dataset import Dataset
+from claimsift.features.links.linking import OF_AMOUNTS
 from claimsift.training.local_rates import local_rates
 from claimsift.training.redundancy import redundant_groups
 
 _FEWEST_REFERRALS = 50
 # Inputs are compared in pairs, so only those that could well be reasons are.
 _MOST_COMPARED = 80
+
+
+def _link_groups(dataset: Dataset) -> tuple[tuple[int, ...], ...]:
+    """A link gives one reason from its claims and their outcomes, and one from their amounts."""
+    names, groups = dataset.features.names, defaultdict(list)
+    for item in dataset.linking.inputs if dataset.linking else ():
+        if item.name in names:
+            groups[item.link, item.measure in OF_AMOUNTS].append(names.index(item.name))
+    return tuple(tuple(group) for group in groups.values() if len(group) > 1)
 
 
 def reason_basis(
@@ -30,11 +42,15 @@ def reason_basis(
         : max(round(share * len(some)), _FEWEST_REFERRALS)
     ]
     parts = policy.slope * predictor.explain(some.values[referred])
-    compared = np.sort(np.argsort(-parts.max(axis=0), kind="stable")[:_MOST_COMPARED]).tolist()
+    strongest = np.argsort(-parts.max(axis=0), kind="stable").tolist()
+    compared = sorted(
+        [at for at in strongest if not features.inputs[at].is_computed][:_MOST_COMPARED]
+    )
     groups = tuple(
         tuple(compared[member] for member in group)
-        for group in redundant_groups(some.keep(compared))
+        for group in (redundant_groups(some.keep(compared)) if compared else ())
     )
+    groups += _link_groups(dataset)
     usual = parts.mean(axis=0)
     for group in map(list, groups):
         usual[group] = usual[group].sum()

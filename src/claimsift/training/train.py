@@ -22,6 +22,7 @@ from claimsift.parallel.runner import open_runner
 from claimsift.progress import stage
 from claimsift.splits.rounds import Schedule, schedule_for
 from claimsift.training import evidence, verdicts
+from claimsift.training.added import added_information
 from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.backtest import Backtest, rounds_as_known, run_backtest
 from claimsift.training.baseline import lookup_table
@@ -33,6 +34,7 @@ from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure, open_procedure
 from claimsift.training.reach import Reach, audit_advice, with_audit_hint
 from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.training.text_inputs import with_final_texts
 from claimsift.wording import setting
 
 # Choices and the backtest use a weighted sample of this many claims; the refit uses all.
@@ -119,10 +121,13 @@ def _results(
 
 def _with_unused(dataset: Dataset, choice: Choice, settings: TrainSettings) -> Dataset:
     """The dataset with the columns that the choice dropped left out too."""
+    inputs = dataset.features.inputs
     reasons = {
         name: LeftOut(choice.dropped[position].code)
         if position in choice.dropped
-        else LeftOut("not-selected", settings.select or "")
+        else LeftOut(
+            "no-sign" if inputs[position].is_computed else "not-selected", settings.select or ""
+        )
         for position, name in enumerate(dataset.features.names)
         if position not in choice.columns
     }
@@ -144,7 +149,8 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
             + setting("model", "profile-one-class")
             + ".",
         )
-    prepared = prepare(source, settings, settings.true_rate)
+    prepared = prepare(source, settings, settings.true_rate, for_a_model=True)
+    prepared = with_final_texts(prepared, settings.seed)
     claims = prepared.labelled.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
     schedule = schedule_for(claims, settings.seed)
     budget = budget_for(settings, prepared.dataset.amount, prepared.last_period_claims)
@@ -172,7 +178,9 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         unseen = policy.decide(reference.score).score, reference.claims
         model = assemble(dataset, fit, score, policy, share, forecast, unseen)
 
-    findings = [*choice.dropped.values(), *verdicts.backtest_findings(test)]
+    inputs = prepared.dataset.features.inputs
+    findings = [each for at, each in choice.dropped.items() if inputs[at].origin != "link"]
+    findings += verdicts.backtest_findings(test)
     findings += verdicts.cutoff_findings(policy, share)
     if dataset.roles.time and schedule.blocks is None:
         findings.append(verdicts.one_period(dataset.roles.time))
@@ -188,6 +196,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         "comparison": evidence.comparison(today, share, budget, reach),
         "curves": evidence.curves(today, forecast, budget, reach),
         "checked": None,
+        "added": added_information(test, prepared.dataset, dataset, share),
     }
     if scope := dataset.scope:
         results["checked"] = advice = audit_advice(scope, reach, share, budget, today.fraud_rate)

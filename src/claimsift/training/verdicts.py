@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Policy
 from claimsift.findings import Finding
 from claimsift.measures.probability import level_for_rate, loss_explained
@@ -80,9 +81,17 @@ def not_converged(name: str) -> Finding:
     return Finding("not-converged", "warning", None, message, hint)
 
 
-def holds_claims() -> Finding:
-    message = "This kind of model stores encoded rows of training claims in its file."
-    return Finding("holds-claims", "warning", None, message, "Guard it as you guard the claims.")
+def holds_claims(model: ModelArtifact) -> Iterator[Finding]:
+    hint = "Guard it as you guard the claims."
+    if model.predictor.holds_claims:
+        message = "This kind of model stores encoded rows of training claims in its file."
+        yield Finding("holds-claims", "warning", None, message, hint)
+    if model.linking:
+        message = (
+            "The model file holds each training claim's id, time, amount and outcome, and hashes "
+            "of its links. Whoever has the file can look up a phone or account that they know."
+        )
+        yield Finding("holds-claims", "warning", None, message, hint)
 
 
 def backtest_saw_late_outcomes() -> Finding:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from claimsift.cli import options
+from claimsift.cli.link_options import LinksAndText
 from claimsift.cli.outcome_options import OutcomeTiming
 
 
@@ -19,6 +20,7 @@ def inspect(
     target: options.Target = None,
     roles: options.ColumnRoles,
     outcomes: OutcomeTiming,
+    links: LinksAndText,
     config: options.Config = None,
     sources: options.Sources,
     reading: options.Reading,
@@ -42,7 +44,7 @@ def inspect(
         from claimsift.training.settings import TrainSettings
 
         schema = TrainSettings
-    flags = {"target": target, **roles, **outcomes, **reading}
+    flags = {"target": target, **roles, **outcomes, **links, **reading}
     source = named_source(claims, **sources, config=config)
     with showing_progress():
         found = overview(load_dataset(source, settings_from(schema, config, flags)))

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from claimsift.cli import options
+from claimsift.cli.link_options import History
 from claimsift.cli.outcome_options import OutcomeTiming
 from claimsift.errors import InputError, nearest_hint
 
@@ -58,6 +59,7 @@ def monitor(
         list[str] | None,
         Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
     ] = None,
+    history: History = None,
     *,
     outcomes: OutcomeTiming,
     config: options.JoinsConfig = None,
@@ -86,9 +88,11 @@ def monitor(
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
     source = named_source(claims, **sources, config=config, joins_only=True)
     check_outputs(
-        [out / name for name in _OUTPUTS] if out else [], [model, config, *input_files(source)]
+        [out / name for name in _OUTPUTS] if out else [],
+        [model, config, *input_files([source, *(history or ())])],
     )
     columns = {"target": target, "unlabelled": unlabelled, "protected": protected}
+    columns["history"] = history
     request = settings_from(MonitorOptions, None, {**columns, **outcomes, **reading})
     with showing_progress():
         text = json_text(monitor_claims(load_model(model), source, request))

@@ -6,12 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.link_options import History
 
 
 def score(
     model: options.ModelFile,
     claims: options.Claims,
     out: Annotated[Path, Option(help="The worklist: .csv, .xlsx or .parquet.", metavar="FILE")],
+    history: History = None,
     capacity: Annotated[
         str | None,
         Option(help="Refer exactly this many, in place of the stored cutoff.", metavar="SHARE|N"),
@@ -53,15 +55,15 @@ def score(
     from claimsift.progress import showing_progress, stage
     from claimsift.rules.rule_file import load_rules
     from claimsift.rules.rulebook import rules_for
+    from claimsift.scoring.history import with_history
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
     source = named_source(claims, **sources, config=config, joins_only=True)
     declared = None if rules is None else load_rules(rules)
-    check_outputs(
-        [out], [model, config, *input_files(source), *map(Path, declared.paths if declared else ())]
-    )
+    lists = map(Path, declared.paths if declared else ())
+    check_outputs([out], [model, config, *input_files([source, *(history or ())]), *lists])
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
     reading = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
@@ -71,6 +73,7 @@ def score(
     with showing_progress():
         model_file = read_model_bytes(model)
         loaded = model_from_bytes(model_file, str(model))
+        loaded, notices = with_history(loaded, history or (), reading)
         provenance = Provenance(model_checksum(model_file), declared.identity if declared else None)
         book = rules_for(loaded, declared)
         worklist = score_claims(loaded, source, reading, request, spool_folder, book)
@@ -82,10 +85,11 @@ def score(
 
     ranking = worklist.claim_ranking
     referred, audited = ranking.referred, ranking.audited
-    print_findings(worklist.notices)
+    notices += worklist.notices
+    print_findings(notices)
     if as_json:
         totals = {"rows": len(worklist), "referred": referred, "audited": audited}
-        print_json({**totals, "out": str(out), "findings": worklist.notices})
+        print_json({**totals, "out": str(out), "findings": notices})
         return
     say(f"Refer {referred:,} of {len(ranking):,} claims ({referred / len(ranking):.1%}).", "bold")
     if counts := worklist.ruled_counts:

@@ -1,12 +1,14 @@
 """claimsift serve"""
 
 import os
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Annotated
 
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.link_options import History
 from claimsift.errors import InputError
 from claimsift.server.settings import MEGABYTE, Limits, Service
 
@@ -15,6 +17,7 @@ _EXTRA = ("fastapi", "prometheus_client", "uvicorn")
 
 def serve(
     model: options.ModelFile,
+    history: History = None,
     rules: options.Rules = None,
     host: Annotated[
         str,
@@ -47,11 +50,13 @@ def serve(
             'in a clone of claimsift, run: pip install ".[serve]"',
         )
 
-    from claimsift.artifact.model_file import model_from_bytes, read_model_bytes
+    from claimsift.artifact.model_file import model_bytes, model_from_bytes, read_model_bytes
     from claimsift.cli.terminal import print_findings, say
+    from claimsift.io.table import ReadOptions
     from claimsift.rules.notices import notices_without_claims
     from claimsift.rules.rule_file import load_rules
     from claimsift.rules.rulebook import rules_for
+    from claimsift.scoring.history import with_history
     from claimsift.server.running import address_of, listen, run
 
     limits = Limits(max_claims, max_body * MEGABYTE, max_file * MEGABYTE)
@@ -61,6 +66,11 @@ def serve(
     loaded = model_from_bytes(service.model_file, str(model))
     if book := rules_for(loaded, declared):
         print_findings(notices_without_claims(book, loaded))
+    if history:
+        loaded, notices = with_history(loaded, history, ReadOptions())
+        service = replace(service, model_with_history=model_bytes(loaded))
+        model_from_bytes(service.scoring_model, f"{model} with its history")
+        print_findings(notices)
     with listen(host, port) as listener:
         address = address_of(listener)
         say(f"Serving {model} (SHA-256 {service.checksum})", stderr=True)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.link_options import LinksAndText
 from claimsift.cli.outcome_options import OutcomeTiming
 
 
@@ -18,6 +19,7 @@ def train(
     target: options.Target = None,
     roles: options.ColumnRoles,
     outcomes: OutcomeTiming,
+    links: LinksAndText,
     money: options.MoneyAndCapacity,
     fitting: options.Fitting,
     select: Annotated[
@@ -42,6 +44,7 @@ def train(
     flags = {
         **roles,
         **outcomes,
+        **links,
         **money,
         **fitting,
         **sources,

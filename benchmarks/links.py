@@ -1,0 +1,133 @@
+"""What links and text catch: on the Handbook's payments, on iFraud, and on synthetic rings.
+
+python -m benchmarks.links [handbook] [ifraud] [rings] [noise] [--books N] [--week DAY]
+"""
+
+import argparse
+import warnings
+
+import numpy as np
+import pandas as pd
+
+import claimsift
+from benchmarks.tables import delivered, print_table, public_file
+from claimsift.demo.exports import as_exported
+from claimsift.demo.rings import with_rings
+from claimsift.demo.synthetic import make_claims
+
+LINKS_AND_TEXT = {"link": "auto", "text": "description"}
+DAY = pd.Timedelta(days=1)
+
+
+def ranking(worklist, fraud):
+    found = delivered(worklist["fraud_probability"].to_numpy(), np.asarray(fraud))
+    return f"{found['auc']:.3f}", f"{found['average_precision']:.3f}"
+
+
+def handbook(asked):
+    """The book's protocol: a week's gap, and no judging of a card that is known to be stolen."""
+    payments, first = pd.read_parquet(public_file("handbook.parquet")), pd.Timestamp(asked.week)
+    time, end_of_training = payments["TX_DATETIME"], first - 7 * DAY
+    model = claimsift.train(
+        payments[time < end_of_training],
+        "TX_FRAUD",
+        link=["CUSTOMER_ID", "TERMINAL_ID"],
+        outcome_delay="7d",
+        keep="TX_AMOUNT",
+    )
+    week = payments[(time >= first) & (time < first + 7 * DAY)]
+    scored = model.score(week, history=payments[(time >= end_of_training) & (time < first)])
+    frauds = payments[(payments["TX_FRAUD"] == 1) & (time >= end_of_training - 7 * DAY)]
+    stolen = frauds.groupby("CUSTOMER_ID")["TX_DATETIME"].min().dt.normalize()
+    judged = scored[
+        ~(week["CUSTOMER_ID"].map(stolen) <= week["TX_DATETIME"].dt.normalize() - 8 * DAY)
+    ]
+    row = (
+        asked.week,
+        len(judged),
+        judged["TX_FRAUD"].sum(),
+        *ranking(judged, judged["TX_FRAUD"] == 1),
+    )
+    print_table(("week from", "payments", "frauds", "AUC", "average precision"), [row])
+
+
+def ifraud(asked):
+    claims = pd.read_csv(public_file("ifraud_claims.csv"), dtype=str).drop(columns="investigated")
+    later = claims["claim_date"] >= "2022-06-01"
+    runs = {
+        "no links": {},
+        "`--link auto`": {"link": "auto"},
+        "`--link auto --outcome-delay 60d`": {"link": "auto", "outcome_delay": "60d"},
+    }
+    rows = (
+        (name, *ranking(model.score(claims[later]), claims["fraud"][later] == "1"))
+        for name, flags in runs.items()
+        for model in [claimsift.train(claims[~later], "fraud", **flags)]
+    )
+    print_table(("iFraud", "AUC", "average precision"), rows)
+
+
+def book(seed, meaningful=True):
+    """Two years as exported, and the third. Its outcomes count from the days on which they came."""
+    whole = with_rings(make_claims(15_000, seed), seed, meaningful=meaningful)
+    history, later = whole.split()
+    a_year_on = as_exported(whole.claims, seed, median_days=60)
+    export = a_year_on[: len(history.claims)].copy()
+    is_open = ~(export["closed"] <= export["claim_date"].max())
+    export.loc[is_open, ["closed", "fraud"]] = pd.NaT, "No"
+    return export, a_year_on[: len(export)], a_year_on[len(export) :], later
+
+
+def rings(asked):
+    rows = []
+    for seed in range(asked.books):
+        export, since, new, later = book(seed)
+        fraud = (later.claims["fraud"] == "Yes").to_numpy()
+        of_rings, row = fraud & (later.ring >= 0), [seed]
+        for flags in ({}, LINKS_AND_TEXT):
+            model = claimsift.train(export, "fraud", outcome_date="closed", **flags)
+            scored = model.score(new, history=since if flags else None)
+            rank, expected = scored["fraud_rank"].to_numpy(), model.expected
+            auc = float(ranking(scored, fraud)[0])
+            row += [f"{of_rings[rank <= len(new) / 20].sum() / of_rings.sum():.0%}", auc]
+        caught, catch = (
+            fraud[rank <= expected["referred"].value].sum(),
+            expected["frauds_at_capacity"],
+        )
+        row += [
+            f"{expected['auc'].low:.3f}–{expected['auc'].high:.3f}",
+            caught,
+            f"{catch.low:.0f}–{catch.high:.0f}",
+        ]
+        rows.append(row)
+        print(row, flush=True)
+    header = "book", "ring frauds in the top 5%, without", "AUC", "with links and text", "AUC"
+    print_table((*header, "forecast", "caught", "forecast"), rows)
+
+
+def noise(asked):
+    """Parties and descriptions that say nothing about fraud."""
+    rows = []
+    for seed in range(asked.books):
+        export, since, new, later = book(seed, meaningful=False)
+        flags = {"link": ["policyholder", "account", "phone", "address"], "text": "description"}
+        plain = claimsift.train(export, "fraud", outcome_date="closed").score(new)
+        linked = claimsift.train(export, "fraud", outcome_date="closed", **flags).score(
+            new, history=since
+        )
+        rows.append(
+            [seed, *(ranking(s, later.claims["fraud"] == "Yes")[0] for s in (plain, linked))]
+        )
+    print_table(("book", "AUC", "with meaningless links and text"), rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (handbook, ifraud, rings, noise)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--books", type=int, default=6)
+    parser.add_argument("--week", default="2018-08-08")
+    asked = parser.parse_args()
+    warnings.simplefilter("ignore", claimsift.Notice)
+    for name in asked.parts:
+        parts[name](asked)

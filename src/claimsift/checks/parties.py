@@ -1,0 +1,83 @@
+"""Columns that name a party, such as a phone, an account or a garage, and so could link claims."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from claimsift.columns.column import Column
+from claimsift.columns.words import mentions, words
+from claimsift.features.link_values import PHONE_WORDS, link_values, phone_digits_of
+from claimsift.io.arrays import matching, strings
+
+# In order of how surely they name the customer whose claim it is.
+POLICYHOLDER_WORDS = (
+    r"policyholder|holder|insured|assured?|asegurado|assicurato|versicherungsnehmer|verzekerde",
+    r"customer|cust|client[e]?|member|kunden?.*|klant.*|cardholder",
+    r"claimant|policy|pol|polizza|p[oó]liza|contract|vertrag.*",
+)
+_ADDRESS = r".*add?ress?e?|addr|street|anschrift|stra(ss|ß)e|direcci[oó]n|indirizzo|adres"
+_PARTY = "|".join(
+    (
+        *POLICYHOLDER_WORDS,
+        PHONE_WORDS,
+        _ADDRESS,
+        r"e?mail|correo|account|acct|iban|konto.*|compte|cuenta|conto|card|payee|beneficiary",
+        r"party|parties|person|people|driver|passenger|witness|owner|user|zeuge|fahrer|t[eé]moin",
+        r"garage|repairer|workshop|bodyshop|shop|werkstatt|taller|officina|supplier|vendor|provider",
+        r"broker|agent|agency|makler|courtier|expert|assessor|appraiser|gutachter|contractor",
+        r"lawyer|solicitor|attorney|anwalt|avocat|doctor|physician|clinic|hospital|arzt|pharmacy",
+        r"merchant|terminal|device|ip|vin|plate|registration|reg|kennzeichen|matr[ií]cula|employer",
+    )
+)
+_ID = r"id|ref|reference|key|number|no|nr|num|nbr|nummer|code|hash|name|bank|third|home|vehicle|car"
+_NOT_A_PARTY = (
+    r"zip.*|post.*|plz|city|town|state|country|region|county|district|type|kind|class|status|"
+    r"category|group|make|model|occupation|job|first|last|given|surname|forename|age|notes?|"
+    r"description|statement|comments?|remarks?|domain|diagnosis|procedure"
+)
+_SHAPES = r"(?i)^[^@\s]+@[^@\s]+\.[a-z]+$|^[a-z]{2}[0-9]{2}( ?[0-9a-z]){11,30}$"
+_CODE = r"(?i)^[\pL]{1,10}[-_ ]?[0-9][-_0-9a-z]*$|^[0-9a-f-]{16,}$"
+_FEWEST_VALUES, _FEWEST_SHARING, _MANY_CODES = 30, 10, 0.05
+
+
+def _some_values(column: Column) -> pa.Array:
+    return strings(column.levels[:: 1 + len(column.levels) // 500])
+
+
+def _names_a_party(column: Column) -> bool:
+    name = column.name
+    if column.kind == "number":
+        # "customer id" and "account" do, and "account balance" does not.
+        plain = all(re.fullmatch(f"{_PARTY}|{_ID}", word) for word in words(name)[-2:])
+        whole = not (column.values[~column.missing] % 1).any()
+        return whole and plain and mentions(name, _PARTY) and np.nanmax(column.values) >= 100
+    if not column.coded or len(column.levels) < _FEWEST_VALUES or mentions(name, _NOT_A_PARTY):
+        return False
+    some = _some_values(column)
+    if mentions(name, _PARTY):
+        return mentions(name, _ADDRESS) or matching(some, r"(\S+ ){6}").mean() < 0.5
+    filled = np.count_nonzero(~column.missing)
+    many = _MANY_CODES * filled <= len(column.levels) < filled and not mentions(name, "code")
+    shaped = matching(some, _SHAPES + (f"|{_CODE}" if many else "")).mean() > 0.7
+    return bool(shaped or phone_digits_of(column))
+
+
+def could_link(column: Column) -> bool:
+    """Whether the column names parties, of whom some have several claims. No label is read."""
+    if column.missing.all() or not _names_a_party(column):
+        return False
+    found = link_values(column, phone_digits_of(column))
+    claims = np.bincount(np.asarray(found.keys.dictionary_encode().indices)[found.codes])
+    return bool(
+        np.count_nonzero(claims) >= _FEWEST_VALUES and claims[claims > 1].sum() >= _FEWEST_SHARING
+    )
+
+
+def could_read(column: Column) -> bool:
+    """Whether the column holds sentences, which an address or a name is not."""
+    if not column.coded or len(column.levels) < _FEWEST_VALUES or mentions(column.name, _ADDRESS):
+        return False
+    some = _some_values(column)
+    sentences = matching(some, r"^\s*[^0-9\s]\S*( \S+){2}|[\p{Han}\p{Hiragana}\p{Thai}].{7}")
+    return bool(sentences.mean() > 0.5 and not _names_a_party(column))

@@ -1,0 +1,274 @@
+"""Planning a dataset's links, and the inputs that its own history gives each claim."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.artifact.model import Roles
+from claimsift.checks.parties import POLICYHOLDER_WORDS
+from claimsift.columns.column import Column, Columns
+from claimsift.columns.words import mentions
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.settings import LinkColumns
+from claimsift.errors import InputError
+from claimsift.features.inputs import FEWEST_CLAIMS, MOST_LEVELS, Input
+from claimsift.features.link_values import PHONE_WORDS, phone_digits_of
+from claimsift.features.links.history import NEVER, History
+from claimsift.features.links.linking import (
+    OF_AMOUNTS,
+    OF_OUTCOMES,
+    Link,
+    Linking,
+    LinkInput,
+    Measure,
+)
+from claimsift.features.links.measures import link_inputs
+from claimsift.features.links.network import Network
+from claimsift.features.links.recording import WrittenOutcomes, record
+from claimsift.findings import Finding
+from claimsift.wording import setting
+
+_DAYS = (1 / 24, 0.25, 1, 7, 30, 90, 365, 1095)
+_SHARES_OF_A_SCALE = (0.03, 0.15, 0.5)
+# The longest window leaves part of the history in which it is full.
+_LONGEST_WINDOW = 0.7
+_FEW_CLAIMS = 15
+# Categories with digits in their names would be taken for ordered bands.
+_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+_AMOUNT_WORDS = r"amount|amt|cost|payout|claimed|loss|estimate|.*betrag|montant|importe?o?|bedrag"
+_ID_WORDS = r"id|ref|reference|key|uuid|claim|case"
+_CONTACT_WORDS = rf"{PHONE_WORDS}|e?mail|add?ress|account|iban|bank"
+_NAMES: dict[Measure, str] = {
+    "claims": "earlier claims",
+    "days_since_claim": "time since the last claim",
+    "other_parties": "other parties",
+    "claims_of_others": "claims of other parties",
+    "frauds": "known frauds",
+    "fraud_rate": "known fraud rate",
+    "days_since_fraud": "time since the last known fraud",
+    "honest_since_fraud": "honest claims since the last fraud",
+    "amount_ratio": "amount over the usual",
+    "recent_amount_ratio": "amounts over the usual",
+    "group_claims": "earlier claims",
+    "group_parties": "other parties",
+    "group_frauds": "known frauds",
+}
+
+
+def _time(columns: Columns, roles: Roles) -> Column:
+    time = columns.get(roles.time or "")
+    if time is None or time.kind not in ("date", "number") or time.missing.all():
+        found = f'"{time.name}" holds no dates' if time else "no such column was found"
+        raise InputError(
+            setting("link") + f" needs each claim's date, to know which came first, and {found}.",
+            "name a column of dates with " + setting("time") + ".",
+            roles.time,
+        )
+    return time
+
+
+def _windows(time: Column) -> tuple[float, ...]:
+    """Up to three windows, sized to the length of the history and to how finely it is dated."""
+    known = time.values[~time.missing]
+    span, whole = float(np.ptp(np.quantile(known, [0.01, 0.99]))), not (known % 1).any()
+    if time.kind != "date":
+        sizes = (float(f"{span * share:.1g}") for share in _SHARES_OF_A_SCALE)
+        return tuple(sorted({max(round(size), 1) if whole else size or 1 for size in sizes}))
+    steps = [days for days in _DAYS if days >= 1 or not whole]
+    return tuple([days for days in steps if days <= _LONGEST_WINDOW * span][-3:] or steps[:1])
+
+
+def _claims_by_value(history: History, link: int) -> tuple[np.ndarray, np.ndarray]:
+    """The hashes of a link's values, and how many claims each has."""
+    rows, values = history.mentions[link].rows, history.mentions[link].values
+    once = np.unique(values * np.uint64(3) + history.claim[rows], return_index=True)[1]
+    return np.unique(values[once], return_counts=True)
+
+
+def _usual_claims(claims: np.ndarray) -> float:
+    """The number of claims that the value of the median claim has."""
+    return float(np.median(claims.repeat(claims))) if claims.size else 0.0
+
+
+def _as_category(link: int, name: str, hashes: np.ndarray, claims: np.ndarray) -> list[LinkInput]:
+    """A link whose values recur, as garages do, is still the category that it would have been."""
+    if _usual_claims(claims) < FEWEST_CLAIMS:
+        return []
+    common = np.sort(np.argsort(-claims, kind="stable")[:MOST_LEVELS])
+    common = common[claims[common] >= FEWEST_CLAIMS]
+    return [
+        LinkInput(name=f"{name}: its own record", measure="value", link=link, hashes=hashes[common])
+    ]
+
+
+def _model_input(item: LinkInput) -> Input:
+    if item.hashes is None:
+        return Input(name=item.name, kind="number", origin="link")
+    names = (
+        f"hashed value {digest[:8].translate(_LETTERS)}"
+        for digest in map("{:016x}".format, item.hashes.tolist())
+    )
+    return Input(name=item.name, kind="category", levels=tuple(names), origin="link")
+
+
+def _policyholder(links: Sequence[Link]) -> int | None:
+    own = [
+        (at, link.name) for at, link in enumerate(links) if not mentions(link.name, _CONTACT_WORDS)
+    ]
+    return next(
+        (at for words in POLICYHOLDER_WORDS for at, name in own if mentions(name, words)), None
+    )
+
+
+def _with_parties(linking: Linking, sizes: list[float]) -> Linking:
+    """Say which links join groups, and whose claims each link's are.
+
+    That is the policyholder, or else another party that few claims share: an account with five
+    phones is five people's. `sizes` has the usual number of claims of each link's values.
+    """
+    history, holder = linking.history, _policyholder(linking.links)
+    small = [at for at, size in enumerate(sizes) if 0 < size <= _FEW_CLAIMS]
+    small.sort(key=lambda at: (-round(len(history.mentions[at].rows) / len(history), 1), sizes[at]))
+    links = []
+    for position, link in enumerate(linking.links):
+        others = [at for at in (small if holder is None else [holder]) if at != position]
+        facts = {"joins_groups": position in small, "party": next(iter(others), None)}
+        links.append(link.model_copy(update=facts))
+    return linking.model_copy(update={"links": tuple(links), "policyholder": holder})
+
+
+def _measures(link: Link, windows: Sequence[float]) -> Iterator[tuple[Measure, float | None]]:
+    """Rates and usual amounts need many claims of a value, and few claims are counted instead."""
+    middle = windows[len(windows) // 2]
+    yield from (("claims", window) for window in windows)
+    yield "days_since_claim", None
+    yield "days_since_fraud", None
+    yield "amount_ratio", None
+    if link.joins_groups:
+        yield "frauds", None
+        if link.party is not None:
+            yield "other_parties", None
+            yield "claims_of_others", middle
+    else:
+        yield from (("fraud_rate", window) for window in (*windows, None))
+        yield "honest_since_fraud", None
+        yield from (("recent_amount_ratio", window) for window in windows[:2])
+
+
+def _inputs(linking: Linking) -> list[LinkInput]:
+    wanted: list[tuple[int | None, Measure, float | None]] = [
+        (position, *measure)
+        for position, link in enumerate(linking.links)
+        for measure in _measures(link, linking.windows)
+    ]
+    if any(link.joins_groups for link in linking.links):
+        wanted += [(None, "group_claims", None), (None, "group_frauds", None)]
+        wanted += [(None, "group_parties", None)] * (linking.policyholder is not None)
+    unknown = OF_OUTCOMES * (not linking.knows_outcomes) + OF_AMOUNTS * (not linking.amount)
+    inputs = []
+    for at, measure, window in wanted:
+        name = f"{'Linked group' if at is None else linking.links[at].name}: {_NAMES[measure]}"
+        name += f" in {linking.span(window)}" if window else ""
+        inputs.append(LinkInput(name=name, measure=measure, link=at, window=window))
+    return [item for item in inputs if item.measure not in unknown]
+
+
+def _amount(dataset: Dataset) -> str | None:
+    """The input that is the amount, or else the first that is a number and is called one."""
+    numbers = [item.name for item in dataset.features.inputs if item.kind == "number"]
+    named = (name for name in numbers if mentions(name, _AMOUNT_WORDS))
+    return dataset.roles.amount if dataset.roles.amount in numbers else next(named, None)
+
+
+def _ids(dataset: Dataset) -> tuple[str, ...]:
+    """The claim's key, or else the first identifier that is called one and never repeats."""
+    unique = (
+        (name,)
+        for name, column in dataset.columns.items()
+        if (why := dataset.left_out.get(name)) and why.code in ("id", "identifier", "row-counter")
+        if why.code == "id" or mentions(name, _ID_WORDS)
+        if len(np.unique(column.values)) == len(dataset)
+    )
+    return dataset.roles.claim_key or next(unique, ())
+
+
+def _link(name: str, columns: list[Column]) -> Link:
+    return Link(
+        name=name,
+        columns=tuple(column.name for column in columns),
+        phone_digits=min(filter(None, map(phone_digits_of, columns)), default=None),
+        exact=any(column.kind == "code" for column in columns),
+    )
+
+
+def _plan(dataset: Dataset, links: list[Link], time: Column, knows_outcomes: bool) -> Linking:
+    """All that recording a history needs."""
+    ids = _ids(dataset)
+    return Linking.model_construct(
+        links=tuple(links),
+        time=time.name,
+        unit="days" if time.kind == "date" else f"units of {time.name}",
+        windows=_windows(time),
+        # It differs from one insurer to the next, and the same claims give the same model.
+        key=hashlib.sha256(np.sort(time.values[~time.missing].round(4)).tobytes()).hexdigest(),
+        amount=_amount(dataset),
+        ids=ids,
+        ids_are_keys=ids == dataset.roles.claim_key != (),
+        knows_outcomes=knows_outcomes,
+    )
+
+
+def with_links(
+    dataset: Dataset,
+    chosen: Sequence[LinkColumns],
+    columns: Columns,
+    rows: np.ndarray | slice,
+    outcomes: WrittenOutcomes,
+) -> Dataset:
+    """The dataset with its links and their inputs. It is the `rows` of `columns` and `outcomes`."""
+    links = [
+        _link(link.name, [columns[name] for name in passed])
+        for link in chosen
+        if (passed := [name for name in link.columns if dataset.left_out[name].code == "link"])
+    ]
+    if not links:
+        return dataset
+    plan = _plan(dataset, links, _time(columns, dataset.roles), outcomes.are_timed)
+    history = record(plan, columns, outcomes)
+    counts = [_claims_by_value(history, at) for at in range(len(links))]
+    sizes = [_usual_claims(claims) for _, claims in counts]
+    linking = _with_parties(plan.model_copy(update={"history": history}), sizes)
+    inputs = _inputs(linking)
+    for at, link in enumerate(links):
+        inputs += _as_category(at, link.name, *counts[at])
+    values = link_inputs(Network(linking, history), np.arange(len(history))[rows], inputs).T
+    varied = [at for at, each in enumerate(values) if np.ptp(np.nan_to_num(each, nan=-1)) > 0]
+    order = np.lexsort((history.known_from, history.amount, history.claim, history.time))
+    stored = {
+        "inputs": tuple(inputs[at] for at in varied),
+        "history": history.take(order[history.time[order] < NEVER]),
+    }
+    named = [_model_input(inputs[at]) for at in varied]
+    untimed = dataset.labels is not None and not outcomes.are_timed
+    return replace(
+        dataset,
+        linking=linking.model_copy(update=stored),
+        features=dataset.features.with_inputs(named, [values[at] for at in varied]),
+        findings=(*dataset.findings, *[_without_outcomes()] * untimed),
+    )
+
+
+def _without_outcomes() -> Finding:
+    return Finding(
+        "links-without-outcomes",
+        "warning",
+        None,
+        "Nothing says when each outcome became known, so links count claims but not known frauds.",
+        "To add those, pass "
+        + setting("outcome_date", "COL")
+        + ", or the usual wait, such as "
+        + setting("outcome_delay", "90d")
+        + ".",
+    )

@@ -1,0 +1,58 @@
+"""Running the checks on a dataset's columns, and setting aside those that fail one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.checks.column_facts import ColumnFacts
+from claimsift.checks.identifiers import constant
+from claimsift.checks.screening import screen
+from claimsift.checks.sensitive import sensitive_column
+from claimsift.checks.text_leaks import written_afterwards
+from claimsift.columns.column import Columns
+from claimsift.columns.periods import time_values
+from claimsift.dataset.left_out import LeftOut
+from claimsift.dataset.link_columns import LinkChoice, filled_afterwards
+from claimsift.dataset.outcomes import Outcomes
+from claimsift.dataset.roles import Assignment
+from claimsift.features.derived import TimeOfDay
+from claimsift.findings import Finding
+from claimsift.wording import setting
+
+
+def screen_columns(
+    columns: Columns,
+    assigned: Assignment,
+    outcomes: Outcomes,
+    added: dict[str, Finding],
+    choice: LinkChoice,
+) -> tuple[dict[str, LeftOut], list[Finding]]:
+    """Run the checks on each column, with each claim counted once. `added` have failed one."""
+    roles, left_out, findings = assigned.roles, dict(assigned.left_out), []
+    rows = slice(None) if outcomes.counted.all() else outcomes.counted
+    time = time_values(columns[roles.time])[rows] if roles.time else None
+    outcome = np.where(outcomes.weight > 0, outcomes.outcome, np.nan)[rows]
+    timestamps = {hour.name: hour.date for hour in assigned.derived if isinstance(hour, TimeOfDay)}
+    for name in choice.linked:
+        finding = filled_afterwards(columns[name].take(rows), outcome) or added.get(name)
+        left_out[name] = LeftOut(finding.code if finding else "link")
+        findings += [finding] if finding else []
+    for name in [name for name in columns if name not in left_out]:
+        # A timestamp's time of day is set aside with it, unless it is the claims' time.
+        why = left_out.get(timestamps.get(name, ""))
+        if why and why.code != "time" and name not in assigned.kept:
+            left_out[name] = why
+            continue
+        facts = ColumnFacts(columns[name].take(rows), outcome, time)
+        if name in choice.texts:
+            finding = constant(facts) or written_afterwards(facts) or added.get(name)
+        else:
+            finding = screen(facts, name == roles.amount) or added.get(name)
+        if finding is not None and name in assigned.kept and finding.code != "constant":
+            hint = "It is used all the same, as " + setting("keep") + " asks."
+            findings.append(replace(finding, hint=hint))
+        elif finding is not None:
+            findings.append(finding)
+            left_out[name] = LeftOut(finding.code)
+    used = (column for name, column in columns.items() if name not in left_out)
+    return left_out, [*findings, *filter(None, map(sensitive_column, used))]

@@ -1,0 +1,147 @@
+"""Made-up parties and descriptions for synthetic claims, with households and fraud rings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from claimsift.demo.synthetic import Synthetic
+
+_PEOPLE_FOR_A_CLAIM, _IN_A_HOUSEHOLD, _JOINT = 1.2, 0.25, 0.5
+_RING_CLAIMS, _RING_DAYS, _RING_FRAUD = (6, 17), (90, 420), 0.9
+# How many of a ring's claims use its accounts, its phones and its addresses.
+_SHARED = {"account": 0.7, "phone": 0.55, "address": 0.2}
+_PLACEHOLDERS = {
+    "account": ("", "unknown", "GB00 0000 0000 0000 0000 00"),
+    "phone": ("", "N/A", "00000000000", "0123456789"),
+    "address": ("", "Not known"),
+}
+_STREETS = ("Mill Lane", "High Street", "Station Road", "Park View", "Church Close", "Oak Avenue")
+_PLACES = (
+    "at a junction",
+    "in a car park",
+    "on the motorway",
+    "outside my home",
+    "in slow traffic",
+)
+_EVENTS = (
+    "Another car hit my rear bumper",
+    "I reversed into a post",
+    "A van clipped my wing mirror",
+    "A stone cracked the windscreen",
+    "I skidded on ice and hit the kerb",
+    "Someone scraped the side of the car",
+    "A cyclist swerved and I hit a wall",
+)
+_REMARKS = ("Nobody was hurt.", "Photos attached.", "We swapped details.", "The car still drives.")
+_TELLING = (
+    "The car in front braked suddenly and all passengers have whiplash.",
+    "The other driver drove off and I have lost the receipts.",
+    "I need a cash settlement urgently.",
+)
+# The share of honest claims, of lone frauds and of ring frauds with a telling remark.
+_TELLING_SHARES = (0.04, 0.2, 0.4)
+
+
+@dataclass(frozen=True)
+class RingClaims:
+    """Claims in date order. `ring` numbers the rings, and is −1 for other claims."""
+
+    claims: pd.DataFrame
+    ring: np.ndarray
+
+    def split(self) -> tuple["RingClaims", "RingClaims"]:
+        """The history, and the last calendar year."""
+        years = self.claims["claim_date"].dt.year.to_numpy()
+        earlier, later = (
+            RingClaims(self.claims[rows].reset_index(drop=True), self.ring[rows])
+            for rows in (years < years.max(), years == years.max())
+        )
+        return earlier, later
+
+
+def _rings(days: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
+    """Each ring makes its claims within some months. Some began before the first claim."""
+    ring = np.full(len(days), -1)
+    lives = np.mean(_RING_DAYS)
+    count = round(share * len(days) / np.mean(_RING_CLAIMS) * (1 + lives / (np.ptp(days) + 1)))
+    for number in range(count):
+        life = random.integers(*_RING_DAYS)
+        start = random.uniform(days[0] - life, days[-1])
+        times = start + random.uniform(0, life, random.integers(*_RING_CLAIMS))
+        times = times[(times >= days[0]) & (times < days[-1])].astype(int)
+        first, last = days.searchsorted(times), days.searchsorted(times, "right")
+        ring[random.integers(first, np.maximum(last, first + 1))] = number
+    return ring
+
+
+def _parties(ring: np.ndarray, random: np.random.Generator) -> dict[str, np.ndarray]:
+    """A number for each claim's policyholder, account, phone and address."""
+    rows, people = len(ring), round(_PEOPLE_FOR_A_CLAIM * len(ring)) + 1
+    person = np.where(ring < 0, random.integers(0, people, rows), people + np.arange(rows))
+    # A household is some neighbours in the list of people, and takes the number of the first.
+    everyone = np.arange(people + rows)
+    moves_in = (random.random(len(everyone)) < _IN_A_HOUSEHOLD) & (everyone < people)
+    home = np.maximum.accumulate(np.where(moves_in, 0, everyone))
+    parties = {"policyholder": person}
+    for name, share in _SHARED.items():
+        joint = random.random(len(everyone)) < (1 if name == "address" else _JOINT)
+        of_ring = len(everyone) + 2 * ring + (random.random(rows) < 0.25)
+        shared = (ring >= 0) & (random.random(rows) < share)
+        parties[name] = np.where(shared, of_ring, np.where(joint, home, everyone)[person])
+    return parties
+
+
+def _typed(name: str, number: int, style: int) -> str:
+    """A party's value, in one of the ways in which people type it."""
+    digits = f"{(number * 7_919 + 104_729) % 10**9:09}"
+    if name == "phone":
+        spaced = f"7{digits[:3]} {digits[3:]}"
+        return (f"07{digits}", f"0{spaced}", f"+44 {spaced}")[style]
+    if name == "account":
+        spaced = f"GB29 DEMO 4015 2{digits[:3]} {digits[3:7]} {digits[7:]}"
+        return (spaced.replace(" ", ""), spaced, spaced.lower())[style]
+    address = f"{number // len(_STREETS) + 1} {_STREETS[number % len(_STREETS)]}"
+    return (address, address.upper(), f"{address.lower()}.")[style]
+
+
+def _descriptions(kind: np.ndarray, random: np.random.Generator) -> list[str]:
+    """`kind` is 0 for an honest claim, 1 for a lone fraud and 2 for one of a ring."""
+    events, places, plain, telling = (
+        np.array(choices, object)[random.integers(0, len(choices), len(kind))]
+        for choices in (_EVENTS, _PLACES, _REMARKS, _TELLING)
+    )
+    remarks = np.where(random.random(len(kind)) < np.take(_TELLING_SHARES, kind), telling, plain)
+    minutes = random.integers(6 * 60, 23 * 60, len(kind)).tolist()
+    return [
+        f"{event} {place} at {minute // 60}:{minute % 60:02}. {remark}"
+        for event, place, minute, remark in zip(events, places, minutes, remarks, strict=True)
+    ]
+
+
+def with_rings(
+    synthetic: Synthetic, seed: int = 0, *, share: float = 0.02, meaningful: bool = True
+) -> RingClaims:
+    """The claims with parties and a description, and with this `share` of them made by rings.
+
+    A ring's claims look like any others, but for the accounts, phones and addresses that they
+    share. Unless `meaningful`, there are no rings and no remark says anything about fraud.
+    """
+    random, claims = np.random.default_rng([seed, 1]), synthetic.claims
+    days = claims["claim_date"].to_numpy().astype("datetime64[D]").astype(int)
+    ring = _rings(days, share * meaningful, random)
+    in_ring = (ring >= 0) & (random.random(len(ring)) < _RING_FRAUD)
+    fraud = (claims["fraud"] == "Yes").to_numpy() | in_ring
+
+    parties = _parties(ring, random)
+    added = {"policyholder": [f"P{number + 1:07}" for number in parties["policyholder"].tolist()]}
+    for name, placeholders in _PLACEHOLDERS.items():
+        styles = random.integers(0, 3, len(ring)).tolist()
+        added[name] = [
+            _typed(name, *each) for each in zip(parties[name].tolist(), styles, strict=True)
+        ]
+        for row in np.flatnonzero(random.random(len(ring)) < 0.04).tolist():
+            added[name][row] = placeholders[row % len(placeholders)]
+    added["description"] = _descriptions((fraud * 1 + in_ring) * meaningful, random)
+    columns = claims.drop(columns="fraud").assign(**added, fraud=np.where(fraud, "Yes", "No"))
+    return RingClaims(columns, ring)

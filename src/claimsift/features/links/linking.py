@@ -1,0 +1,101 @@
+"""What a model knows of its links: their columns, the inputs that they give, and its history."""
+
+from typing import Literal, Self
+
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from claimsift.features.links.history import History
+from claimsift.stored import Array, Stored
+
+# fmt: off
+Measure = Literal[
+    "value", "claims", "days_since_claim", "other_parties", "claims_of_others",
+    "frauds", "fraud_rate", "days_since_fraud", "honest_since_fraud",
+    "amount_ratio", "recent_amount_ratio",
+    "group_claims", "group_parties", "group_frauds",
+]
+# fmt: on
+OF_OUTCOMES: tuple[Measure, ...] = (
+    "frauds",
+    "fraud_rate",
+    "days_since_fraud",
+    "honest_since_fraud",
+    "group_frauds",
+)
+OF_AMOUNTS: tuple[Measure, ...] = ("amount_ratio", "recent_amount_ratio")
+
+
+class Link(Stored):
+    """Columns that name one kind of party. `phone_digits` and `exact` say how values match.
+
+    A link `joins_groups` if its values have few claims each, as phones do and garages do not.
+    `party` is the position of the link that tells whose claims a value's claims are.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    phone_digits: PositiveInt | None = None
+    exact: bool = False
+    joins_groups: bool = True
+    party: NonNegativeInt | None = None
+
+
+class LinkInput(Stored):
+    """A model's input `name`: a measure of one link, or of the whole group if `link` is None.
+
+    It covers the `window` before the claim, in the time column's unit, or else all of the past.
+    The measure "value" is a category: the place of the claim's value among the sorted `hashes`.
+    """
+
+    name: str
+    measure: Measure
+    link: NonNegativeInt | None = None
+    window: PositiveFloat | None = None
+    hashes: Array | None = None
+
+
+class Linking(Stored):
+    """`key` salts the hashes of values and ids. `policyholder` is the position of that link.
+
+    The columns `ids` name a claim. Unless `ids_are_keys`, another file may use the same names for
+    other claims. Inputs may count outcomes only if the model `knows_outcomes` by their dates.
+    """
+
+    links: tuple[Link, ...]
+    time: str
+    unit: str = "days"
+    windows: tuple[PositiveFloat, ...]
+    key: str
+    policyholder: NonNegativeInt | None = None
+    amount: str | None = None
+    ids: tuple[str, ...] = ()
+    ids_are_keys: bool = False
+    knows_outcomes: bool = False
+    inputs: tuple[LinkInput, ...] = ()
+    history: History
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        places = [self.policyholder, *(link.party for link in self.links)]
+        places += [item.link for item in self.inputs]
+        if len(self.history.mentions) != len(self.links) or not self.windows:
+            raise ValueError("every link needs a history and a window")
+        if any(place is not None and place >= len(self.links) for place in places):
+            raise ValueError("a position names a link that the model lacks")
+        return self
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that give a claim its place in the history."""
+        linked = [name for link in self.links for name in link.columns]
+        return list(dict.fromkeys(filter(None, [*self.ids, self.time, *linked, self.amount])))
+
+    def names_of(self, links: int) -> list[str]:
+        """The names of the links whose bits are set."""
+        return [link.name for position, link in enumerate(self.links) if links >> position & 1]
+
+    def span(self, window: float) -> str:
+        """A window in words."""
+        if self.unit == "days" and window <= 1:
+            return "24 hours" if window == 1 else f"{window * 24:.0f} hours"
+        return f"{window:,.6g} {self.unit}"

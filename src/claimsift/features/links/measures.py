@@ -1,0 +1,144 @@
+"""The inputs that history gives a claim. Each counts only what was known when the claim came in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from claimsift.features.links.groups import ties_of
+from claimsift.features.links.linking import LinkInput, Measure
+from claimsift.features.links.network import LinkIndex, Network
+
+# A rate is shrunk as if its value also had this many honest claims.
+_PRIOR_CLAIMS = 2
+_LEAST_COUNTS: tuple[Measure, ...] = ("days_since_claim", "days_since_fraud", "honest_since_fraud")
+_BLANK_WITHOUT_HISTORY = (*_LEAST_COUNTS, "amount_ratio", "recent_amount_ratio")
+
+
+@dataclass(frozen=True)
+class SharedValues:
+    """The values of some rows that earlier claims had too. Each method is a `Measure`.
+
+    `owner` is each value's place among the rows that were asked about.
+    """
+
+    index: LinkIndex
+    owner: np.ndarray
+    rows: np.ndarray
+    value: np.ndarray
+    time: np.ndarray
+    amount: np.ndarray
+
+    def claims(self, window: float | None) -> np.ndarray:
+        return self.index.events.count(self.value, self.time, window)
+
+    def days_since_claim(self, window: None) -> np.ndarray:
+        return self.time - self.index.events.latest(self.value, self.time)
+
+    def _own(self, window: float | None) -> np.ndarray:
+        return self.index.claims_of_party(self.value, self.rows, self.time, window)
+
+    def claims_of_others(self, window: float | None) -> np.ndarray:
+        return self.claims(window) - self._own(window)
+
+    def other_parties(self, window: None) -> np.ndarray:
+        return self.index.parties(self.value, self.time) - (self._own(None) > 0)
+
+    def frauds(self, window: float | None) -> np.ndarray:
+        """The frauds that became known in the window."""
+        return self.index.frauds.count(self.value, self.time, window)
+
+    def fraud_rate(self, window: float | None) -> np.ndarray:
+        frauds = self.frauds(window)
+        honest = self.index.honest.count(self.value, self.time, window)
+        return frauds / (frauds + honest + _PRIOR_CLAIMS)
+
+    @cached_property
+    def _last_fraud(self) -> np.ndarray:
+        return self.index.frauds.latest(self.value, self.time)
+
+    def days_since_fraud(self, window: None) -> np.ndarray:
+        return self.time - self._last_fraud
+
+    def honest_since_fraud(self, window: None) -> np.ndarray:
+        honest, since = self.index.honest, self._last_fraud
+        then = honest.before(self.value, np.nan_to_num(since), inclusive=True)
+        return np.where(np.isnan(since), np.nan, honest.before(self.value, self.time) - then)
+
+    def usual_amount(self, window: float | None) -> np.ndarray:
+        start, end = self.index.events.between(self.value, self.time, window)
+        total, count = (sums[end] - sums[start] for sums in self.index.amount_sums)
+        return total / np.where(count > 0, count, np.nan)
+
+    def amount_ratio(self, window: float | None) -> np.ndarray:
+        return np.where(self.amount > 0, self.amount / self.usual_amount(window), np.nan)
+
+    def recent_amount_ratio(self, window: float) -> np.ndarray:
+        return self.usual_amount(window) / self.usual_amount(None)
+
+
+def shared_values(network: Network, link: int, rows: np.ndarray) -> SharedValues:
+    index = network.indexes[link]
+    owner, others = network.rows_so_far(rows)
+    place, value = index.of_rows(others)
+    owner = owner[place]
+    time = network.time_of(rows)[owner]
+    shared = index.events.time[index.events.starts[value]] < time
+    owner = owner[shared]
+    amount = network.history.amount[rows[owner]]
+    return SharedValues(index, owner, rows[owner], value[shared], time[shared], amount)
+
+
+def of_rows(shared: SharedValues, measure: Measure, window: float | None, rows: int) -> np.ndarray:
+    """A measure for each row. Of a row's several values, the most telling one counts."""
+    result = np.full(rows, np.nan if measure in _BLANK_WITHOUT_HISTORY else 0.0)
+    reduce = np.fmin if measure in _LEAST_COUNTS else np.fmax
+    reduce.at(result, shared.owner, getattr(shared, measure)(window).astype(float))
+    return result
+
+
+def group_measures(network: Network, rows: np.ndarray) -> dict[Measure, np.ndarray]:
+    """For each row, the earlier claims of its group, their other parties and their known frauds."""
+    claims, parties, frauds = np.zeros((3, len(rows)))
+    holder = network.linking.policyholder
+    for part, ties in ties_of(network, rows):
+        asked = rows[part]
+        known = network.known_fraud(ties.claim, network.time_of(asked)[ties.owner])
+        claims[part] = np.bincount(ties.owner, minlength=len(asked))
+        frauds[part] = np.bincount(ties.owner, known, len(asked))
+        party = network.history.party_of(network.claims.row[ties.claim], holder)
+        other = party != network.history.party_of(asked, holder)[ties.owner]
+        first = np.unique(party + ties.owner.astype(np.uint64), return_index=True)[1]
+        parties[part] = np.bincount(ties.owner[first], other[first], len(asked))
+    return {"group_claims": claims, "group_parties": parties, "group_frauds": frauds}
+
+
+def _categories(network: Network, link: int, rows: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """Each row's place among the hashes, one past the last for a rare value, or NaN for none."""
+    owner, values = network.history.mentions[link].of_rows(rows)
+    places = hashes.searchsorted(values)
+    places[hashes[places.clip(max=len(hashes) - 1)] != values] = len(hashes)
+    categories = np.full(len(rows), np.nan)
+    np.fmin.at(categories, owner, places)
+    return categories
+
+
+def link_inputs(network: Network, rows: np.ndarray, inputs: Sequence[LinkInput]) -> np.ndarray:
+    """Rows × inputs, stored column by column."""
+    values = np.empty((len(rows), len(inputs)), order="F")
+    for link in dict.fromkeys(item.link for item in inputs):
+        wanted = [(place, item) for place, item in enumerate(inputs) if item.link == link]
+        if link is None:
+            measured = group_measures(network, rows)
+            for place, item in wanted:
+                values[:, place] = measured[item.measure]
+        else:
+            shared = shared_values(network, link, rows)
+            for place, item in wanted:
+                values[:, place] = (
+                    of_rows(shared, item.measure, item.window, len(rows))
+                    if item.hashes is None
+                    else _categories(network, link, rows, item.hashes)
+                )
+    return values

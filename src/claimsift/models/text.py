@@ -1,0 +1,110 @@
+"""Fitting a text's score, and scoring each training claim by a fit that did not see it."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from claimsift.columns.column import Column
+from claimsift.dataset.sample import thinning
+from claimsift.features.text import (
+    FEWEST_TEXTS,
+    TextModel,
+    Tokens,
+    terms_of,
+    text_scores,
+    texts_at,
+    tokens_of,
+)
+
+_MOST_CLAIMS, _MOST_TERMS = 40_000, 100_000
+_PENALTY, _MOST_STEPS = 0.5, 60
+_PRIOR_TEXTS = 3.0
+
+
+@dataclass(frozen=True)
+class _Design:
+    """Texts × terms, kept as the product of texts × tokens and tokens × terms, which is smaller.
+
+    `holds` marks the terms that each text has.
+    """
+
+    terms: list[str]
+    of_texts: sparse.csr_array
+    of_tokens: sparse.csr_array
+    holds: sparse.csr_array
+
+
+def _design(tokens: Tokens) -> _Design:
+    shape = len(tokens.words), len(tokens.distinct)
+    of_texts = sparse.csr_array((tokens.scale, (tokens.text, tokens.code)), shape)
+    uses = np.bincount(tokens.code, minlength=shape[1]).tolist()
+    found = [
+        (code, *term) for code, token in enumerate(tokens.distinct) for term in terms_of(token)
+    ]
+    most_texts: Counter[str] = Counter()
+    for code, term, _ in found:
+        most_texts[term] += uses[code]
+    terms = sorted(t for t, count in most_texts.most_common(_MOST_TERMS) if count >= FEWEST_TEXTS)
+    places = {term: place for place, term in enumerate(terms)}
+    cells = [(code, places[term], factor) for code, term, factor in found if term in places]
+    code, place, factor = np.array(cells).reshape(-1, 3).T
+    of_tokens = sparse.csr_array((factor, (code, place)), (shape[1], len(terms)))
+    holds = of_texts.astype(bool) @ of_tokens.astype(bool)
+    return _Design(terms, of_texts, of_tokens, holds)
+
+
+def _fit(design: _Design, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Logistic regression, with a weaker penalty on a term whose texts have an unusual fraud rate.
+
+    That lets a few telling phrases stand out among thousands (Wang and Manning's NBSVM).
+    """
+    totals = weight @ fraud, weight @ ~fraud
+    if not all(totals) or not design.terms:
+        return np.zeros(len(design.terms))
+    rate = totals[0] / sum(totals)
+    frauds, honest = (weight * fraud) @ design.holds, (weight * ~fraud) @ design.holds
+    expected = (frauds + honest) * rate
+    lift = np.log((frauds + _PRIOR_TEXTS) / (expected + _PRIOR_TEXTS))
+    lift -= np.log((honest + _PRIOR_TEXTS) / (frauds + honest - expected + _PRIOR_TEXTS))
+    spread = np.abs(lift) * ((weight > 0) * 1 @ design.holds >= FEWEST_TEXTS)
+    base = np.log(totals[0] / totals[1])
+
+    def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+        level, terms = scaled[0] / np.sqrt(totals[0]), scaled[1:]
+        log_odds = base + level + design.of_texts @ (design.of_tokens @ (spread * terms))
+        error = weight * (expit(log_odds) - fraud)
+        slope = spread * (error @ design.of_texts @ design.of_tokens) + _PENALTY * terms
+        value = weight @ (np.logaddexp(0, log_odds) - fraud * log_odds)
+        return value + _PENALTY / 2 * terms @ terms, np.r_[error.sum() / np.sqrt(totals[0]), slope]
+
+    start, options = np.zeros(len(spread) + 1), {"maxiter": _MOST_STEPS, "ftol": 1e-6}
+    return spread * minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x[1:]
+
+
+def cross_fit_text(
+    column: Column, fraud: np.ndarray, weight: np.ndarray, fold: np.ndarray, seed: int
+) -> tuple[TextModel, np.ndarray]:
+    """The model of all rows that have a weight, and a score for every row.
+
+    A row in one of the folds is scored by a fit on the others. One in fold −1 is scored by the
+    model, and has no part in it.
+    """
+    rows = np.flatnonzero((fold >= 0) & (weight > 0) & ~column.missing)
+    if len(rows) > _MOST_CLAIMS:
+        rows = rows[thinning(fraud[rows], _MOST_CLAIMS, seed)[0]]
+    design, counted = _design(tokens_of(texts_at(column, rows))), weight[rows].clip(max=1)
+    left_out = [*range(fold.max() + 1), -1]
+    weights = np.column_stack(
+        [_fit(design, fraud[rows], counted * (fold[rows] != each)) for each in left_out]
+    )
+    places = {term: place for place, term in enumerate(design.terms)}
+    kept = np.flatnonzero(weights[:, -1])
+    terms = "".join(f"{design.terms[place]}\n" for place in kept).encode()
+    model = TextModel(
+        column=column.name, terms=np.frombuffer(terms, np.uint8), weights=weights[kept, -1]
+    )
+    return model, text_scores(column, places, weights, fold)

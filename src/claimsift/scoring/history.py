@@ -1,0 +1,192 @@
+"""Placing claims in a model's history: those of `--history`, and those that are being scored."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from claimsift.artifact.model import ModelArtifact
+from claimsift.columns.column import TypedColumns
+from claimsift.columns.kinds import read_columns
+from claimsift.columns.stream import stream_columns
+from claimsift.columns.target import read_investigated, read_outcomes
+from claimsift.errors import InputError
+from claimsift.features.derived import derive, needed_for
+from claimsift.features.links.groups import extended
+from claimsift.features.links.history import NEVER, History, joined_history
+from claimsift.features.links.linking import Linking
+from claimsift.features.links.measures import link_inputs
+from claimsift.features.links.network import Network
+from claimsift.features.links.recording import WrittenOutcomes, record
+from claimsift.findings import Finding
+from claimsift.io.reader import Source
+from claimsift.io.table import ReadOptions, Table
+from claimsift.wording import setting
+
+Model = TypeVar("Model", bound=ModelArtifact)
+# A wait this many times the mean one between two claims is no chance.
+_LONG_WAIT = 30
+
+
+@dataclass(frozen=True)
+class LinkedClaims:
+    """Claims at `rows` of a network, with the values of the model's link inputs by name."""
+
+    network: Network
+    rows: np.ndarray
+    inputs: dict[str, np.ndarray]
+
+    def __getitem__(self, part: slice) -> "LinkedClaims":
+        inputs = {name: values[part] for name, values in self.inputs.items()}
+        return LinkedClaims(self.network, self.rows[part], inputs)
+
+
+def outcome_names(model: ModelArtifact) -> list[str]:
+    """The columns from which links learn of outcomes. A file may be without them."""
+    if not (model.linking and model.linking.knows_outcomes and model.labels):
+        return []
+    names = (model.labels.column, model.roles.outcome_date, model.roles.investigated)
+    return [name for name in names if name]
+
+
+def _unused(name: str, loss: str) -> Finding:
+    message = f'There is no column "{name}", so links {loss}.'
+    return Finding("absent-column", "warning", name, message, "Add it to the file.")
+
+
+def _outcomes(
+    model: ModelArtifact, table: Table, options: ReadOptions, notices: list[Finding]
+) -> WrittenOutcomes | None:
+    labels, roles = model.labels, model.roles
+    if not (outcome_names(model) and labels and table.find(labels.column)):
+        return None
+    unknown = (*labels.unlabelled, *options.missing_words)
+    try:
+        outcome = read_outcomes(table, labels.column, labels.positive, labels.negative, unknown)
+    except InputError as error:
+        hint = "links count known frauds, so correct it, or leave it blank while the claim is open."
+        raise InputError(error.message, hint, error.column, error.row) from error
+    dates = checked = None
+    if np.isnan(outcome).all():
+        return None
+    if roles.outcome_date:
+        if not table.find(roles.outcome_date):
+            notices.append(_unused(roles.outcome_date, "count none of the file's outcomes"))
+            return None
+        # The claims' own dates may be what shows whether the day or the month comes first.
+        types = model.types_for([roles.outcome_date, roles.time or ""])
+        types = [kind for kind in types if table.find(kind.name)]
+        dates = read_columns(table, types, options).columns[roles.outcome_date]
+    if roles.investigated and table.find(roles.investigated):
+        checked = read_investigated(table, roles.investigated)
+    return WrittenOutcomes(outcome, dates, labels.delay, checked)
+
+
+def _recorded(
+    model: ModelArtifact,
+    batches: Iterable[tuple[Table, TypedColumns]],
+    options: ReadOptions,
+    notices: list[Finding],
+) -> History:
+    assert model.linking is not None
+    derived = needed_for(model.derived, model.linking.columns)
+    return joined_history(
+        [
+            record(
+                model.linking,
+                derive(typed.columns, derived),
+                _outcomes(model, table, options, notices),
+            )
+            for table, typed in batches
+        ]
+    )
+
+
+def _read_history(
+    model: ModelArtifact, linking: Linking, source: Source, options: ReadOptions
+) -> tuple[History, list[Finding]]:
+    notices: list[Finding] = []
+    claims = stream_columns(source, model.types_for(linking.columns), options)
+    history, table = _recorded(model, claims, options, notices), next(iter(claims))[0]
+    if (history.time == NEVER).all():
+        raise InputError(
+            f'{table.source}: "{linking.time}" is blank in every claim, so it is no history.',
+            "give each claim its date.",
+            linking.time,
+        )
+    if notices:
+        raise InputError(
+            f"{table.source}: the outcomes have no dates. {notices[0].message}",
+            "add the day on which each outcome became known, as in training.",
+            notices[0].column,
+        )
+    if (names := outcome_names(model)) and not table.find(names[0]):
+        notices.append(_unused(names[0], "know of no fraud since training"))
+    notices += [*table.notices, *claims.notices]
+    return history, [replace(each, message=f"{table.source}: {each.message}") for each in notices]
+
+
+def with_history(
+    model: Model, sources: Sequence[Source], options: ReadOptions
+) -> tuple[Model, list[Finding]]:
+    """The model with the claims of `sources` added to its history, and what was noticed in them."""
+    if not sources:
+        return model, []
+    if (linking := model.linking) is None:
+        raise InputError(
+            setting("history") + " is for a model with links, and this one has none.",
+            "leave it out, or train again with " + setting("link", "auto") + ".",
+        )
+    # The sheet that was named is that of the claims to score.
+    options = replace(options, sheet=None)
+    read = [_read_history(model, linking, source, options) for source in sources]
+    parts, notices = [part for part, _ in read], [each for _, found in read for each in found]
+    longer = linking.model_copy(update={"history": joined_history([linking.history, *parts])})
+    fields: dict[str, Any] = {name: getattr(model, name) for name in type(model).model_fields}
+    fields["linking"] = longer
+    return model.model_construct(**fields), notices
+
+
+def _gap(linking: Linking, new: History) -> list[Finding]:
+    """A warning if claims seem to be missing between the history and the new ones."""
+    known, first = linking.history.time, new.time.min()
+    earlier = known[known <= first]
+    if first == NEVER or not earlier.size:
+        return []
+    gap, pace = first - earlier.max(), np.ptp(earlier) / len(earlier)
+    if gap <= max(linking.windows[0], _LONG_WAIT * pace):
+        return []
+    message = (
+        f"No claim is known for the {linking.span(round(gap, 1))} before these. Links miss any "
+        "that came in then, so rings are harder to see than the forecast assumes."
+    )
+    hint = "Give the claims since training to " + setting("history") + "."
+    return [Finding("history-gap", "warning", None, message, hint, {"gap": float(gap)})]
+
+
+def link_claims(
+    model: ModelArtifact,
+    batches: Iterable[tuple[Table, TypedColumns]],
+    options: ReadOptions,
+    few: bool = False,
+) -> tuple[LinkedClaims | None, list[Finding]]:
+    """Place claims among those of the model and of each other, and measure their history.
+
+    `few` gives the same inputs, but keeps the model's index to answer the next call quickly.
+    """
+    if (linking := model.linking) is None:
+        return None, []
+    notices: list[Finding] = []
+    new = _recorded(model, batches, options, notices)
+    if few and model.network:
+        network, rows = extended(model.network, new)
+    else:
+        network = Network(linking, joined_history([linking.history, new]))
+        rows = np.arange(len(linking.history), len(network.history))
+        notices += _gap(linking, new)
+    names = {item.name for item in model.inputs}
+    used = [item for item in linking.inputs if item.name in names]
+    values = link_inputs(network, rows, used).T
+    inputs = {item.name: each for item, each in zip(used, values, strict=True)}
+    return LinkedClaims(network, rows, inputs), list(dict.fromkeys(notices))

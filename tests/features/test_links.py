@@ -1,0 +1,149 @@
+"""The indexed history against a plain reading of each measure's definition."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from claimsift.features.links import groups
+from claimsift.features.links.groups import extended
+from claimsift.features.links.history import NEVER, History, Mentions, joined_history
+from claimsift.features.links.linking import Link, Linking, LinkInput
+from claimsift.features.links.measures import link_inputs
+from claimsift.features.links.network import Network
+
+LINKS = (Link(name="holder", columns=("holder",)), Link(name="phone", columns=("phone",), party=0))
+PLAN = Linking.model_construct(links=LINKS, policyholder=0)
+WINDOW = 10
+MEASURES = [
+    *((measure, window) for measure in ("claims", "claims_of_others") for window in (WINDOW, None)),
+    *((measure, window) for measure in ("frauds", "fraud_rate") for window in (WINDOW, None)),
+    ("days_since_claim", None),
+    ("other_parties", None),
+    ("days_since_fraud", None),
+    ("honest_since_fraud", None),
+    ("amount_ratio", None),
+    ("recent_amount_ratio", WINDOW),
+]
+INPUTS = [LinkInput(name="", measure=m, link=1, window=w) for m, w in MEASURES]
+INPUTS += [LinkInput(name="", measure=f"group_{m}") for m in ("claims", "parties", "frauds")]
+
+
+@pytest.fixture(autouse=True)
+def small_limit(monkeypatch):
+    monkeypatch.setattr(groups, "MOST_CLAIMS_OF_A_VALUE", 4)
+
+
+def random_history(seed, rows=120):
+    """Many claims share a day, some lack a value or an outcome, and phone 0 is on many."""
+    random = np.random.default_rng(seed)
+    hashes = random.integers(1, 2**63, 1_000).astype(np.uint64)
+    time = random.integers(0, 60, rows).astype(float)
+    holder, phone = random.integers(0, 130, rows), random.integers(-10, 60, rows).clip(0)
+    mentions = [
+        Mentions(rows=np.flatnonzero(filled).astype(np.int32), values=hashes[values[filled]])
+        for values in (holder, phone)
+        for filled in [random.random(rows) < 0.9]
+    ]
+    return History.of(
+        pa.array([""] * rows),
+        mentions,
+        claim=hashes[500 : 500 + rows],
+        time=time,
+        amount=random.integers(0, 9, rows) * 100,
+        fraud=random.random(rows) < 0.3,
+        known_from=np.where(random.random(rows) < 0.8, time + random.integers(0, 15, rows), NEVER),
+    )
+
+
+def inputs_of(history, rows=None):
+    rows = np.arange(len(history)) if rows is None else rows
+    return link_inputs(Network(PLAN, history), rows, INPUTS)
+
+
+def by_definition(history, row):
+    holder, phone = (dict(zip(m.rows, m.values, strict=True)) for m in history.mentions)
+    time, known, now = history.time, history.known_from, history.time[row]
+    earlier = np.flatnonzero(time < now)
+
+    def sharing(values, row):
+        return [other for other in earlier if values.get(other, -1) == values.get(row, -2)]
+
+    def party(row):
+        return holder.get(row, history.claim[row])
+
+    def mean(rows):
+        amounts = [history.amount[other] for other in rows if history.amount[other]]
+        return np.mean(amounts) if amounts else np.nan
+
+    same = sharing(phone, row)
+    recent = [other for other in same if time[other] >= now - WINDOW]
+    frauds, honest = (
+        [known[other] for other in same if known[other] < now and history.fraud[other] == side]
+        for side in (True, False)
+    )
+    new_frauds, new_honest = (sum(day >= now - WINDOW for day in days) for days in (frauds, honest))
+    last_fraud = max(frauds, default=np.nan)
+    group, edge = set(), {row}
+    for _ in range(groups.MOST_STEPS):
+        shared = [sharing(values, member) for member in edge for values in (holder, phone)]
+        edge = {other for rows in shared if len(rows) <= 4 for other in rows} - group
+        group |= edge
+    return [
+        len(recent),
+        len(same),
+        *(sum(party(other) != party(row) for other in rows) for rows in (recent, same)),
+        new_frauds,
+        len(frauds),
+        new_frauds / (new_frauds + new_honest + 2),
+        len(frauds) / (len(frauds) + len(honest) + 2),
+        now - max(time[same], default=np.nan),
+        len({*map(party, same)} - {party(row)}),
+        now - last_fraud,
+        sum(day > last_fraud for day in honest) if frauds else np.nan,
+        (history.amount[row] or np.nan) / mean(same),
+        mean(recent) / mean(same),
+        len(group),
+        len({*map(party, group)} - {party(row)}),
+        sum(history.fraud[other] and known[other] < now for other in group),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_measure_is_as_defined(seed):
+    history = random_history(seed)
+    expected = np.array([by_definition(history, row) for row in range(len(history))], float)
+    np.testing.assert_allclose(inputs_of(history), expected)
+    assert (np.nanmax(expected, axis=0) > 0).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_order_and_meeting_a_claim_twice_change_nothing(seed):
+    history, order = random_history(seed), np.random.default_rng(seed).permutation(120)
+    twice = joined_history([history.take(order), history.take(order[:50])])
+    np.testing.assert_array_equal(inputs_of(twice), inputs_of(history)[np.r_[order, order[:50]]])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_part_near_new_claims_answers_as_the_whole_does(seed):
+    history = random_history(seed, rows=300)
+    known = Network(PLAN, history.take(np.arange(270)))
+    for new in np.arange(255, 300).reshape(-1, 3):
+        network, rows = extended(known, history.take(new))
+        with_all = joined_history([known.history, history.take(new)])
+        assert len(network.history) < len(with_all)
+        expected = inputs_of(with_all, np.arange(270, 273))
+        np.testing.assert_array_equal(link_inputs(network, rows, INPUTS), expected)
+
+
+def test_a_claim_on_two_rows_has_the_values_of_both_and_is_not_linked_to_itself():
+    mentions = Mentions(rows=np.arange(4, dtype=np.int32), values=np.array([1, 1, 2, 2], np.uint64))
+    history = History.of(
+        pa.array([""] * 4),
+        [Mentions(rows=mentions.rows[:0], values=mentions.values[:0]), mentions],
+        claim=np.array([7, 8, 8, 8], np.uint64),
+        time=np.array([1.0, 2, 2, 3]),
+        amount=np.zeros(4, int),
+        fraud=np.zeros(4, bool),
+        known_from=np.full(4, NEVER),
+    )
+    assert inputs_of(history)[:, 1].tolist() == [0, 1, 1, 1]

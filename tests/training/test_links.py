@@ -1,0 +1,291 @@
+"""Links and text from end to end, on a book with rings."""
+
+import io
+import json
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import claimsift
+from claimsift.artifact.model_file import model_bytes
+from claimsift.dataset.prepare import prepare
+from claimsift.demo.exports import as_exported
+from claimsift.demo.rings import with_rings
+from claimsift.demo.synthetic import make_claims
+from claimsift.io.table import ReadOptions
+from claimsift.scoring.worklist import WorklistOptions, score_claims
+from claimsift.server.scores import score_each
+from claimsift.training.settings import TrainSettings
+
+pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
+FLAGS = {"link": "auto", "text": "description", "outcome_date": "closed"}
+QUICK = {"model": "logistic", "jobs": 1}
+SHOWN = ["fraud_score", "reason_1", "reason_2", "reason_3", "linked_claims"]
+
+
+def as_text(claims):
+    return pd.read_csv(io.StringIO(claims.to_csv(index=False)), dtype=str, keep_default_na=False)
+
+
+@pytest.fixture(scope="module")
+def book():
+    whole = with_rings(make_claims(7_500, 3, drift=0), 3, share=0.04)
+    history, later = whole.split()
+    new = as_exported(later.claims, median_days=30)
+    return as_text(as_exported(history.claims, median_days=30)), as_text(new), later
+
+
+@pytest.fixture(scope="module")
+def folder(book, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rings")
+    book[0].to_csv(folder / "claims.csv", index=False)
+    claimsift.train(folder / "claims.csv", "fraud", out=folder, **FLAGS, **QUICK)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return claimsift.load(folder / "model.claimsift")
+
+
+@pytest.fixture(scope="module")
+def whole(model, book):
+    return model.score(book[1], reasons="all")
+
+
+def codes(summary):
+    return {(finding["code"], finding["column"]) for finding in summary["findings"]}
+
+
+def test_auto_finds_the_parties_and_nothing_else(model):
+    assert {link["name"] for link in model.summary["added"]["links"]} == {
+        "garage",
+        "policyholder",
+        "account",
+        "phone",
+        "address",
+    }
+    assert model.summary["holds_claims"]
+
+
+def test_ring_frauds_rise_to_the_top(whole, book):
+    later = book[2]
+    of_rings = (later.ring >= 0) & (later.claims["fraud"] == "Yes")
+    assert (whole["fraud_rank"][of_rings] <= 0.05 * len(whole)).mean() > 0.55
+    reasons = whole[["reason_1", "reason_2", "reason_3"]][of_rings].stack()
+    assert reasons.str.contains(r"shared with \d+ other policyholders' claims in \d+ days").any()
+    assert 'Description says "I need a cash settlement urgently"' in set(reasons)
+
+
+def test_the_report_says_what_they_added(model, folder):
+    columns, links, text = model.summary["added"]["steps"]
+    assert columns["auc"] < links["auc"] < text["auc"] and links["auc_gain"]["low"] > 0
+    assert "What links and text added" in (folder / "report.html").read_text("utf-8")
+
+
+def test_a_file_scores_the_same_shuffled_and_in_parts(model, book, whole):
+    new = book[1]
+    shuffled = model.score(new.sample(frac=1, random_state=0), reasons="all")
+    pd.testing.assert_frame_equal(shuffled.sort_index()[SHOWN], whole[SHOWN])
+    # The history overlaps the part, itself and the training claims.
+    part = model.score(new[1_500:], history=[new[:1_600], new[:10], book[0]], reasons="all")
+    pd.testing.assert_frame_equal(part[SHOWN], whole[SHOWN][1_500:])
+    alone = model.score(new[1_500:])
+    assert not np.allclose(alone["fraud_score"], part["fraud_score"])
+
+
+def test_later_claims_and_outcomes_change_no_score(model, book, whole):
+    new, day = book[1], "2025-07-01"
+    before = new[new["claim_date"] <= day].copy()
+    before.loc[before["closed"] >= day, ["closed", "fraud"]] = "", "No"
+    scored = model.score(before, reasons="all")
+    pd.testing.assert_frame_equal(scored[SHOWN], whole.loc[before.index, SHOWN])
+    unknown = model.score(before.assign(fraud=""))
+    assert not np.allclose(unknown["fraud_score"], scored["fraud_score"])
+
+
+def test_training_claims_get_the_inputs_that_training_gave_them(model, book):
+    features = prepare(
+        book[0], TrainSettings(target="fraud", **FLAGS), for_a_model=True
+    ).dataset.features
+    scored = score_claims(model, book[0], ReadOptions(), WorklistOptions()).linked.inputs
+    assert len(scored) > 5
+    for name, values in scored.items():
+        np.testing.assert_array_equal(values, features.values[:, features.names.index(name)])
+
+
+def test_http_and_monitor_score_as_a_file_does(model, book, whole, folder, cli, tmp_path):
+    claims = book[1][:700].to_dict("records")
+    answers = pd.DataFrame(score_each(model, claims))
+    np.testing.assert_allclose(answers["fraud_score"], whole["fraud_score"][:700], atol=1e-9)
+    assert answers["linked_claims"].tolist() == whole["linked_claims"][:700].tolist()
+
+    book[1][:1_000].to_csv(since := tmp_path / "since.csv", index=False)
+    book[1][1_000:].to_csv(new := tmp_path / "new.csv", index=False)
+    watched = cli("monitor", folder / "model.claimsift", new, "--history", since, "--json").json
+    assert watched["drift"]["referral_rate"]["now"] == pytest.approx(whole["refer"][1_000:].mean())
+    assert not [f for f in watched["findings"] if f["code"] in ("column-drift", "history-gap")]
+    assert ("history-gap", None) in codes(
+        cli("monitor", folder / "model.claimsift", new, "--json").json
+    )
+
+
+def test_linked_claims_are_named_however_the_phone_was_typed(model, book):
+    new = book[1][:4].assign(
+        claim_id=list("ABCD"),
+        claim_date=[f"2025-01-0{day}" for day in range(1, 5)],
+        policyholder=list("wxyz"),
+        account="unknown",
+        address="",
+        phone=["020 7946 0958", "00000000000", "+44 20 7946 0958", "00000000000"],
+    )
+    assert model.score(new)["linked_claims"].tolist() == ["", "", "A", ""]
+
+
+def test_the_model_file_holds_no_link_value_and_no_rare_word(book):
+    claims = book[0].copy()
+    rare = claims.index[claims["fraud"] == "Yes"][:9]
+    claims.loc[rare, "description"] += " Zyxwvsky " * 5
+    model = claimsift.train(claims, "fraud", **FLAGS, **QUICK)
+
+    archive = zipfile.ZipFile(io.BytesIO(model_bytes(model)))
+    content = b"".join(map(archive.read, archive.namelist())).lower()
+    assert b"whiplash" in content
+    for secret in (
+        "zyxw",
+        "mill lane",
+        "g005",
+        "gb29",
+        claims["policyholder"][0],
+        claims["phone"][0],
+    ):
+        assert secret.lower().encode() not in content
+
+
+def test_without_the_flags_they_are_suggested(folder, cli):
+    found = cli("inspect", folder / "claims.csv", "--target", "fraud", "--json").json
+    suggested = {pair for pair in codes(found) if pair[0].startswith("could-")}
+    parties = ("garage", "policyholder", "account", "phone", "address")
+    assert suggested == {("could-read-text", "description"), *(("could-link", p) for p in parties)}
+
+
+@pytest.mark.parametrize("delay", [None, "0d"])
+def test_without_outcome_dates_no_input_counts_outcomes(book, delay):
+    history, new, _ = book
+    model = claimsift.train(
+        history.drop(columns="closed"), "fraud", link="account", outcome_delay=delay, **QUICK
+    )
+    assert ("links-without-outcomes", None) in codes(model.summary)
+    scores = [model.score(new.assign(fraud=outcome))["fraud_score"] for outcome in ("Yes", "No")]
+    pd.testing.assert_series_equal(*scores)
+
+
+def test_meaningless_links_and_text_are_not_used():
+    claims = with_rings(make_claims(4_000, 1, drift=0), 1, meaningful=False).claims
+    flags = {"link": ["phone", "account", "address"], "text": "description", "outcome_delay": "30d"}
+    added = claimsift.train(claims, "fraud", **flags, **QUICK).summary["added"]
+    assert not any(each["used"] for each in added["links"] + added["texts"])
+
+
+def test_a_text_that_names_each_claim_does_not_learn_its_label():
+    """Each word is in some 25 claims, so a fit that saw its own claims would flatter itself."""
+    random = np.random.default_rng(0)
+    claims = make_claims(2_500, 0).claims[["claim_date", "amount"]]
+    words = ["".join(word) for word in random.choice(list("abcdefghij"), (2_000, 6))]
+    claims["note"] = [" ".join(random.choice(words, 20)) for _ in claims.index]
+    claims["fraud"] = random.random(len(claims)) < 0.2
+    model = claimsift.train(claims, "fraud", text="note", **QUICK)
+    assert abs(model.expected["auc"].value - 0.5) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("note", "frauds", "honest", "quoted"),
+    [
+        ("Referred to SIU.", 0.15, 0.005, "siu"),
+        ("Akte an Sonderstelle", 0.7, 0.005, "sonderstelle"),
+        ("Paid in full.", 0.0, 0.8, "paid in"),
+    ],
+)
+def test_notes_written_afterwards_are_caught(book, cli, tmp_path, note, frauds, honest, quoted):
+    claims = book[0].copy()
+    share = np.where(claims["fraud"] == "Yes", frauds, honest)
+    claims.loc[np.random.default_rng(0).random(len(claims)) < share, "description"] += f" {note}"
+    claims.to_csv(path := tmp_path / "claims.csv", index=False)
+    asked = "inspect", path, "--target", "fraud", "--text", "description", "--json"
+    found = cli(*asked).json
+    (leak,) = (
+        f
+        for f in found["findings"]
+        if (f["code"], f["column"]) == ("gives-label-away", "description")
+    )
+    assert quoted in leak["message"] and not found["columns"]["description"]["used"]
+    assert cli(*asked, "--keep", "description").json["columns"]["description"]["used"]
+
+
+def test_text_without_spaces_is_read_and_quoted():
+    random = np.random.default_rng(0)
+    claims = make_claims(2_000, 0).claims[["claim_date", "amount"]]
+    telling = random.random(len(claims)) < 0.2
+    claims["note"] = np.where(
+        telling, "在路口发生碰撞。要求现金赔偿。", "在路口发生碰撞。已经报警。"
+    )
+    claims["fraud"] = random.random(len(claims)) < np.where(telling, 0.35, 0.05)
+    scored = claimsift.train(claims, "fraud", text="note", **QUICK).score(claims)
+    assert set(scored["reason_1"][scored["refer"]]) == {'Note says "要求现金赔偿"'}
+
+
+def test_several_columns_can_be_one_link(tmp_path):
+    claims = with_rings(make_claims(2_500, 0), 0).claims.assign(witness_phone="")
+    claims.loc[2_499, ["witness_phone", "phone"]] = "0161 496 0000", ""
+    claims.loc[2_000, "phone"] = "+44 161 496 0000"
+    (tmp_path / "c.toml").write_text(
+        '[[links]]\nname = "person"\ncolumns = ["phone", "Witness phone"]'
+    )
+    model = claimsift.train(claims, "fraud", config=tmp_path / "c.toml", **QUICK)
+    assert model.score(claims[-1:])["linked_claims"].tolist() == [claims["claim_id"][2_000]]
+
+
+@pytest.mark.parametrize(
+    ("change", "flags", "message"),
+    [
+        (
+            lambda c: c.drop(columns=["claim_date", "policy_start", "closed"]),
+            {},
+            "each claim's date",
+        ),
+        (lambda c: c, {"link": "fone"}, 'no column "fone"'),
+        (lambda c: c, {"link": "fraud"}, "is the target"),
+        (lambda c: c, {"protected": "phone"}, "cannot be given"),
+        (lambda c: c, {"text": "phone"}, "given to both"),
+    ],
+)
+def test_links_that_cannot_work_are_refused(book, change, flags, message):
+    with pytest.raises(claimsift.InputError, match=message):
+        claimsift.train(change(book[0]), "fraud", **{"link": "phone"} | flags)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda c: c.drop(columns="phone"), 'no column "phone"'),
+        (lambda c: c.drop(columns="closed"), "outcomes have no dates"),
+        (lambda c: c.assign(claim_date=""), "blank in every claim"),
+        (lambda c: c.assign(fraud="Perhaps"), "Perhaps"),
+    ],
+)
+def test_a_history_that_does_not_fit_is_refused(model, book, change, message):
+    with pytest.raises(claimsift.InputError, match=message):
+        model.score(book[1][-5:], history=change(book[1][:50]))
+
+
+def test_a_model_without_links_refuses_a_history_and_none_is_overwritten(trained, folder, cli):
+    new = trained / "new.csv"
+    asked = "score", trained / "model.claimsift", new, "--out", trained / "w.csv"
+    assert "has none" in cli(*asked, "--history", new).err
+    past = folder / "claims.csv"
+    before = past.read_bytes()
+    assert cli("score", folder / "model.claimsift", new, "--history", past, "--out", past).status
+    assert past.read_bytes() == before
+    assert json.loads((trained / "summary.json").read_text("utf-8"))["added"] is None
