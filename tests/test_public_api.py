@@ -24,6 +24,7 @@ DOCUMENTS = {
     "train": "new.csv --target fraud --model lda --out {out}",
     "score": "model.claimsift new.csv --out {out}/worklist.csv",
     "monitor": "model.claimsift new.csv",
+    "compare": "model.claimsift model.claimsift new.csv",
     "select": "new.csv --target fraud --method pearson --top 3",
     "study": "{out}/plan.toml --claims new.csv --jobs 1 --out {out}",
     "simulate": "--repeats 1 --overlap 0.5 --model tree --jobs 1 --out {out}",

@@ -33,7 +33,7 @@ Code = Literal[
     # Monitoring
     "below-forecast", "column-drift", "blank-drift", "score-drift", "referral-drift",
     "overlaps-training", "referrals-only", "other-model", "other-referrals", "only-frauds-marked",
-    "absent-column",
+    "absent-column", "one-sided-checks",
     # Fairness
     "sensitive-column", "unequal-rates", "stands-in",
     # Column search and studies

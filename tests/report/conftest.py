@@ -23,6 +23,10 @@ COMMANDS = {
     "train": "train claims.csv --target fraud --model forest --amount amount --protected sex "
     "--review-cost 40000000 --capacity 10% --jobs 1",
     "monitor": "monitor train/model.claimsift new.csv",
+    "challenger": "train claims.csv --target fraud --model lda --amount amount --drop garage "
+    "--review-cost 40000000 --jobs 1",
+    "compare": "compare train/model.claimsift challenger/model.claimsift new.csv "
+    "--protected region",
     "study": "study plan.toml --jobs 1",
     "simulate": "simulate --repeats 1 --overlap 0 --overlap 0.5 --model tree --size 100 --jobs 1",
     "individual": "deter --wealth 50000 --premium 500 --loss 10000 --fine 5000 --risk-aversion 2",

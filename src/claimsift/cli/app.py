@@ -15,7 +15,7 @@ from claimsift.errors import InputError
 
 # In the order of an analyst's work, and then an actuary's.
 _COMMANDS = (
-    *("demo", "inspect", "train", "score", "monitor", "serve"),
+    *("demo", "inspect", "train", "score", "monitor", "compare", "serve"),
     *("select", "study", "simulate", "deter", "capital"),
 )
 

@@ -1,0 +1,126 @@
+"""claimsift compare"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from claimsift.cli import options
+from claimsift.cli.link_options import History
+from claimsift.cli.outcome_options import OutcomeTiming
+
+_OUTPUTS = ("compare.json", "compare.html")
+_RATES = {"referral_rate": "Referred", "false_alarm_rate": "False alarms", "miss_rate": "Missed"}
+
+
+def _print_groups(table: Mapping[str, Any]) -> None:
+    from claimsift.cli.terminal import print_table
+
+    pairs = zip(table["a"]["groups"], table["b"]["groups"], strict=True)
+    groups = [rows for rows in pairs if rows[0]["claims"]]
+    known = [key for key in _RATES if any(row[key] for rows in groups for row in rows)]
+
+    def rates(rows: tuple[Mapping[str, Any], ...], key: str) -> str:
+        return " / ".join(f"{row[key]['value']:.1%}" if row[key] else "–" for row in rows)
+
+    print_table(
+        (f"By {table['column']}", *(f"{_RATES[key]}, A / B" for key in known)),
+        [(rows[0]["group"], *(rates(rows, key) for key in known)) for rows in groups],
+    )
+
+
+def _print_result(result: Mapping[str, Any]) -> None:
+    from claimsift.cli.terminal import print_findings, print_table, say
+    from claimsift.findings import Finding
+    from claimsift.report.comparison_tables import FIGURE_HEADER, figure_rows, swap_table
+
+    print_findings(Finding(**finding) for finding in result["findings"])
+    say(f"\n{result['verdict']['headline']}.", "bold")
+    say(result["verdict"]["reason"] + "\n")
+    for label, model in result["models"].items():
+        say(f"{label.upper()}: {model['file']} ({model['model']})")
+    if result["capacity"]:
+        say(f"Each refers its best {result['capacity']:,} of {result['claims']:,} claims.")
+    if rows := figure_rows(result):
+        say()
+        print_table(FIGURE_HEADER, rows)
+    if result["swaps"]:
+        say()
+        header, *groups = swap_table(result)
+        print_table(header, groups)
+    for table in result["fairness"]:
+        say()
+        _print_groups(table)
+
+
+def compare(
+    model_a: Annotated[Path, Argument(metavar="MODEL_A", help="A model, such as the one in use.")],
+    model_b: Annotated[Path, Argument(metavar="MODEL_B", help="The model to set beside it.")],
+    claims: options.Claims,
+    out: Annotated[
+        Path | None, Option(help="A folder for compare.html and compare.json.", metavar="DIR")
+    ] = None,
+    capacity: Annotated[
+        str | None,
+        Option(
+            help="How many each model refers. [default: the worklist's, or the smaller plan]",
+            metavar="SHARE|N",
+        ),
+    ] = None,
+    rules: options.Rules = None,
+    target: Annotated[
+        str | None, Option(help="The column of outcomes. [default: the models']", metavar="COL")
+    ] = None,
+    unlabelled: options.Unlabelled = None,
+    protected: Annotated[
+        list[str] | None,
+        Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
+    ] = None,
+    history: History = None,
+    *,
+    outcomes: OutcomeTiming,
+    config: options.JoinsConfig = None,
+    sources: options.Sources,
+    reading: options.Reading,
+    as_json: options.AsJson = False,
+) -> None:
+    """Say which of two saved models is better on later claims.
+
+    Example: claimsift compare old/model.claimsift new/model.claimsift claims.csv --out comparison
+    """
+    import json
+
+    from claimsift.cli.terminal import print_json, say
+    from claimsift.comparison.compare import compare_models
+    from claimsift.comparison.reading import SavedModel
+    from claimsift.config import settings_from
+    from claimsift.files import check_outputs, json_text, write_files
+    from claimsift.io.naming import named_source
+    from claimsift.io.sources import input_files
+    from claimsift.measures.shares import parse_capacity
+    from claimsift.monitoring.reading import MonitorOptions
+    from claimsift.progress import showing_progress
+
+    source = named_source(claims, **sources, config=config, joins_only=True)
+    inputs = [model_a, model_b, rules, config, *input_files([source, *(history or ())])]
+    check_outputs([out / name for name in _OUTPUTS] if out else [], inputs)
+    limit = None if capacity is None else parse_capacity(capacity)
+    columns = {"target": target, "unlabelled": unlabelled, "protected": protected}
+    request = settings_from(
+        MonitorOptions, None, {**columns, **outcomes, **reading, "rules": rules, "history": history}
+    )
+    with showing_progress():
+        a, b = SavedModel.load(model_a), SavedModel.load(model_b)
+        text = json_text(compare_models(a, b, source, request, limit))
+    result = json.loads(text)
+    if out is not None:
+        from claimsift.report.comparison import comparison_report
+
+        write_files(out, dict(zip(_OUTPUTS, (text, comparison_report(result)), strict=True)))
+    if as_json:
+        print_json(result)
+        return
+    _print_result(result)
+    if out is not None:
+        say(f"\nWrote {' and '.join(_OUTPUTS)} in {out}")

@@ -1,0 +1,1 @@
+"""Two saved models on the same claims: paired differences, swaps and a verdict."""

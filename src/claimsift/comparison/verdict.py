@@ -1,0 +1,128 @@
+"""Which of two models is better, or why these claims cannot tell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.stats import rankdata
+
+from claimsift.comparison.checked_claims import CheckedClaims
+from claimsift.comparison.differences import Figure, lead
+from claimsift.comparison.labels import Label
+from claimsift.comparison.reading import Pair
+from claimsift.comparison.seen_claims import FEWEST_FRAUDS, SeenClaims
+
+Basis = Literal[
+    "clear",
+    "no-clear-gap",
+    "mixed",
+    "same",
+    "no-outcomes",
+    "few-frauds",
+    "seen-claims",
+    "unchecked",
+]
+_CANNOT_TELL = "These claims cannot tell which model is better"
+_GAPS = {
+    "auc": ("AUC is", ".3f", "higher", "lower"),
+    "saving": ("saving at equal capacity is", ",.0f", "higher", "lower"),
+    "frauds_caught": ("catch at equal capacity is", ",.0f", "frauds more", "frauds fewer"),
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`winner` is None unless `basis` is "clear"."""
+
+    winner: Label | None
+    basis: Basis
+    headline: str
+    reason: str
+
+
+def _gaps(figures: Mapping[str, Figure], label: Label) -> str:
+    """The figures as one model's lead over the other."""
+    sentences = []
+    for key, figure in figures.items():
+        subject, pattern, more, less = _GAPS[key]
+        value = figure.difference.value * (1 if label == "B" else -1)
+        low, high = sorted(
+            end * (1 if (label == "B") == (value >= 0) else -1)
+            for end in (figure.difference.low, figure.difference.high)
+        )
+        ends = f"{low:z{pattern}} to {high:z{pattern}}".replace("-", "−")
+        gap = f"{abs(value):{pattern}} {more if value >= 0 else less}"
+        sentences.append(f"{label}'s {subject} {gap} (90% range {ends}).")
+    return " ".join(sentences)
+
+
+def _rank_alike(pair: Pair) -> bool:
+    a, b = (side.batch.assessment.decisions for side in pair.sides)
+    return all(
+        np.array_equal(rankdata(by_a), rankdata(by_b))
+        for by_a, by_b in ((a.score, b.score), (a.priority, b.priority))
+    )
+
+
+def _obstacle(seen: SeenClaims, checked: CheckedClaims, has_figures: bool) -> Verdict | None:
+    """Why no gap could name a winner, if anything stands in the way."""
+    pair = seen.pair
+    if pair.sides[0].saved.sha256 == pair.sides[1].saved.sha256:
+        return Verdict(None, "same", "These are the same model", "Their files are identical.")
+    if _rank_alike(pair):
+        reason = "At equal capacity they refer the same claims."
+        return Verdict(None, "same", "The models rank these claims alike", reason)
+    if not pair.shared.has_outcomes:
+        reason = "They have no usable outcomes, so they show only whom each model would refer."
+        return Verdict(None, "no-outcomes", _CANNOT_TELL, reason)
+    if not (checked.rankings or checked.swaps):
+        reason = (
+            f"The checks followed {checked.followed}'s referrals, so the frauds that only the "
+            "other model would find stayed hidden."
+            if checked.followed
+            else "The claims on which the models disagree were not checked fairly."
+        )
+        return Verdict(None, "unchecked", _CANNOT_TELL, reason)
+    if len(seen.flattered) == 2:
+        reason = "Both may have been trained on them, which rewards the model that memorises more."
+        return Verdict(None, "seen-claims", _CANNOT_TELL, reason)
+    frauds = int(np.sum((pair.shared.outcome == 1) & (pair.shared.weight > 0)))
+    honest = int(np.sum((pair.shared.outcome == 0) & (pair.shared.weight > 0)))
+    if min(frauds, honest) < FEWEST_FRAUDS or not has_figures:
+        reason = (
+            f"The outcomes are too few: {frauds:,} fraudulent and {honest:,} honest. A verdict "
+            f"needs at least {FEWEST_FRAUDS} of each, and some among the claims that swap."
+        )
+        return Verdict(None, "few-frauds", _CANNOT_TELL, reason)
+    return None
+
+
+def verdict_on(figures: Mapping[str, Figure], seen: SeenClaims, checked: CheckedClaims) -> Verdict:
+    """A winner is clearly better in AUC or at capacity, and not behind in the other."""
+    at_capacity = "saving" if "saving" in figures else "frauds_caught"
+    deciding = {key: figures[key] for key in ("auc", at_capacity) if key in figures}
+    if obstacle := _obstacle(seen, checked, bool(deciding)):
+        return obstacle
+    winner = next((figure.better for figure in deciding.values() if figure.better), None)
+    leads = {lead(figure.difference) for figure in deciding.values()} - {None}
+    gaps = _gaps(deciding, winner or "B")
+    if winner is None:
+        why = "too small or too uncertain to name a winner" if leads else "within chance"
+        reason = f"{gaps} That is {why}."
+        if seen.flattered:
+            reason += f" But {seen.flattered[0]} may have been trained on these claims."
+            return Verdict(None, "seen-claims", _CANNOT_TELL, reason)
+        return Verdict(None, "no-clear-gap", "Neither model is clearly better", reason)
+    if winner in seen.flattered:
+        reason = f"{gaps} But it may have been trained on these claims, which flatters it."
+        return Verdict(None, "seen-claims", _CANNOT_TELL, reason)
+    if len(leads) > 1:
+        reason = f"{gaps} Choose by the capacity at which you will work."
+        return Verdict(None, "mixed", "Each model is better in one way", reason)
+    scope = ""
+    if not checked.representative:
+        scope = " among claims like those checked" if checked.rankings else " at this capacity"
+    if seen.flattered:
+        gaps += f" That is although {seen.flattered[0]} may have been trained on these claims."
+    return Verdict(winner, "clear", f"Model {winner} is better{scope}", gaps)

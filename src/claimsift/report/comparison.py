@@ -1,0 +1,65 @@
+"""The report on two models: a page made from the JSON result alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from claimsift.report.comparison_tables import figure_rows, swap_table
+from claimsift.report.drawing import BLUE, GREY, ORANGE, PURPLE, drawing
+from claimsift.report.page import render
+
+_FEWEST_POINTS = 3
+
+
+def _finish(axes: Axes, capacity: int) -> None:
+    axes.axvline(capacity, color=GREY, linestyle=":", label="compared at")
+    axes.set_xlabel("Claims referred")
+    axes.set_xlim(left=0)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(6, integer=True))
+        axis.set_major_formatter(StrMethodFormatter("{x:z,.0f}"))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+
+
+def _catches(result: Mapping[str, Any]) -> Markup:
+    points = result["by_capacity"]
+    with drawing("Frauds caught by each model, by the number of claims referred") as chart:
+        referred = [point["capacity"] for point in points]
+        for side, colour, dashes in (("a", BLUE, "--"), ("b", ORANGE, "-")):
+            caught = [point[side] for point in points]
+            chart.axes.plot(referred, caught, dashes, color=colour, label=side.upper())
+        chart.axes.set_ylim(bottom=0)
+        _finish(chart.axes, result["capacity"])
+    return chart.svg
+
+
+def _gap(result: Mapping[str, Any]) -> Markup:
+    points = result["by_capacity"]
+    with drawing("B's catch less A's, with its range, by the number of claims referred") as chart:
+        referred = [point["capacity"] for point in points]
+        gap, low, high = (
+            [point["difference"][end] for point in points] for end in ("value", "low", "high")
+        )
+        chart.axes.axhline(0, color=GREY, linewidth=1)
+        chart.axes.plot(referred, gap, color=PURPLE, label="B less A")
+        chart.axes.fill_between(
+            referred, low, high, color=PURPLE, alpha=0.15, lw=0, label="90% range"
+        )
+        _finish(chart.axes, result["capacity"])
+    return chart.svg
+
+
+def comparison_report(result: Mapping[str, Any]) -> str:
+    charts = {}
+    if len(result["by_capacity"]) >= _FEWEST_POINTS:
+        charts = {"Frauds caught": _catches(result), "B's catch less A's": _gap(result)}
+    return render(
+        "comparison/page.html",
+        result=result,
+        rows=figure_rows(result),
+        swap_table=result["swaps"] and swap_table(result),
+        charts=charts,
+    )
