@@ -136,6 +136,7 @@ def _row(way: str, gap: float, results: list[dict[str, Any]]) -> list[str]:
         for key in FIGURES
     ]
     named = [[winner == label for winner in winners] for label in "AB"]
+    named.append([result["verdict"].basis == "unchecked" for result in results])
     return [way, f"{gap:g}", *map(_share, named), *map(_share, held)]
 
 
@@ -152,7 +153,14 @@ def main() -> None:
         for way, gap, result in found:
             results[way, gap].append(result)
     print_table(
-        ["claims", "B's true lead in AUC", "names A", "names B", *(f"{f} held" for f in FIGURES)],
+        [
+            "claims",
+            "B's true lead in AUC",
+            "names A",
+            "names B",
+            "calls it one-sided",
+            *(f"{f} held" for f in FIGURES),
+        ],
         (_row(way, gap, found) for (way, gap), found in results.items()),
     )
 

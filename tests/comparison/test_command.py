@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
+
+from claimsift.demo.rings import with_rings
+from claimsift.demo.synthetic import make_claims
 
 FORMATS = Path(__file__).parents[1] / "formats"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -105,3 +109,24 @@ def test_claims_may_come_from_a_database_with_a_join(cli, files, tmp_path):
     )
     joined = cli("compare", *files[:2], *source, "--json").json
     assert joined["figures"] == cli("compare", *files, "--json").json["figures"]
+
+
+@pytest.mark.filterwarnings("ignore::claimsift.Notice")
+def test_history_goes_to_the_model_with_links(cli, fit, files, tmp_path):
+    past, new = with_rings(make_claims(6_000, 3, drift=0), 3, share=0.06).split()
+    linked = fit(past.claims, link=["phone", "account"], outcome_delay="20d")
+    linked.save(files[1])
+    history, claims = tmp_path / "history.csv", new.claims.tail(1_000)
+    new.claims.iloc[:-1_000].to_csv(history, index=False)
+    claims.to_csv(files[2], index=False)
+    flags = "--outcome-delay", "0d", "--json"
+    alone, helped = (
+        cli("compare", *files, *flags, *more).json["figures"]["auc"]
+        for more in ((), ("--history", history))
+    )
+    scores = linked.score(files[2], history=history)["fraud_score"]
+    assert helped["b"] == pytest.approx(roc_auc_score(claims["fraud"] == "Yes", scores))
+    assert helped["b"] != alone["b"]
+    assert helped["a"] == alone["a"]
+    refused = cli("compare", files[0], files[0], files[2], "--history", history)
+    assert (refused.status, "for a model with links" in refused.err) == (2, True)

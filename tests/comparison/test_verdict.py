@@ -169,3 +169,17 @@ def test_targets_may_differ_in_name_and_spelling(compare, fit, weak, history, la
 def test_models_that_mean_opposite_things_are_refused(compare, fit, weak, later):
     with pytest.raises(InputError, match="disagree on whether 5,000"):
         compare(weak, fit(positive="No"), later)
+
+
+def test_tip_offs_do_not_hide_that_the_rest_was_marked_honest(compare, weak, strong, later):
+    found = weak.score(later)["refer"] | (later.index % 12 == 0)
+    claims = later.assign(fraud=later["fraud"].where(found, "No"))
+    assert compare(weak, strong, claims)["said"] == (None, "unchecked")
+
+
+def test_a_small_audit_without_a_fraud_is_still_an_audit(compare, weak, strong, later):
+    worklist = weak.score(later, audit=30)
+    worklist["fraud"] = later["fraud"].where(worklist["refer"]).mask(worklist["audit"], "No")
+    result = compare(weak, strong, worklist)
+    assert "one-sided-checks" not in result["codes"]
+    assert result["said"] == (None, "no-clear-gap")

@@ -4,18 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.comparison.filled_in import frauds_stop_short
 from claimsift.comparison.labels import Label
-from claimsift.comparison.reading import Pair, Side
+from claimsift.comparison.reading import Pair
 from claimsift.comparison.referrals import Referrals
 from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding
-from claimsift.measures.ranking import percentile_rank
 
 _NEARLY_ALL = 0.9
 # Two models' swaps were checked alike if the smaller share is at least this much of the larger.
 _ALIKE = 0.8
-# Outcomes were filled in unchecked if a model expects far more than the strays below its frauds.
-_STRAY_SHARE, _LEAST_SHARE_DUE, _FEWEST_DUE = 0.02, 0.2, 10
 
 
 @dataclass(frozen=True)
@@ -43,21 +41,6 @@ def _share_checked(pair: Pair, rows: np.ndarray) -> float:
     known = np.sum(rows & (pair.shared.weight > 0))
     unchecked = np.sum(rows & pair.shared.outcomes.unchecked)
     return float(known / max(known + unchecked, 1)) if rows.any() else 1.0
-
-
-def _frauds_stop_short(side: Side, pair: Pair) -> bool:
-    """Whether frauds end abruptly down this model's ranking, as if nobody looked further."""
-    decisions, judged = side.batch.assessment.decisions, pair.shared.weight > 0
-    fraud, weight = pair.shared.outcome[judged] == 1, pair.shared.weight[judged]
-    if decisions.probability is None or pair.effective_frauds * _LEAST_SHARE_DUE < 1:
-        return False
-    # So they do for a model that has learned these claims by heart.
-    if side.seen[judged].any():
-        return False
-    priority, due = pair.priority(side)[judged], decisions.probability[judged] * weight
-    below = percentile_rank(priority, weight * fraud) < _STRAY_SHARE
-    share = float(due[below].sum() / due.sum())
-    return share >= _LEAST_SHARE_DUE and share * pair.effective_frauds >= _FEWEST_DUE
 
 
 def _one_sided(followed: Label | None, message: str, hint: str) -> CheckedClaims:
@@ -110,9 +93,9 @@ def checked_claims(pair: Pair, referrals: Referrals) -> CheckedClaims:
     # Without a worklist, checks that followed one model look random to the other.
     if not all(side.batch.checked.representative for side in pair.sides):
         return _partly_checked(pair, referrals)
-    if short := [side.label for side in pair.sides if _frauds_stop_short(side, pair)]:
+    if short := [side.label for side in pair.sides if frauds_stop_short(side, pair)]:
         message = (
-            f"Hardly a fraud is marked beyond the claims that {' and '.join(short)} ranked "
+            f"Few frauds are marked beyond the claims that {' and '.join(short)} ranked "
             "highest, though many are due there. The others seem to be marked honest unchecked."
         )
         hint = "Leave the outcome blank where nobody checked. " + AUDIT_HINT

@@ -12,6 +12,7 @@ from claimsift.comparison.differences import Figure, lead
 from claimsift.comparison.labels import Label
 from claimsift.comparison.reading import Pair
 from claimsift.comparison.seen_claims import FEWEST_FRAUDS, SeenClaims
+from claimsift.measures.ranges import Estimate
 
 Basis = Literal[
     "clear",
@@ -24,10 +25,10 @@ Basis = Literal[
     "unchecked",
 ]
 _CANNOT_TELL = "These claims cannot tell which model is better"
-_GAPS = {
-    "auc": ("AUC is", ".3f", "higher", "lower"),
-    "saving": ("saving at equal capacity is", ",.0f", "higher", "lower"),
-    "frauds_caught": ("catch at equal capacity is", ",.0f", "frauds more", "frauds fewer"),
+_SUBJECTS = {
+    "auc": ("AUC", ".3f"),
+    "saving": ("saving at equal capacity", ",.0f"),
+    "frauds_caught": ("number of frauds caught at equal capacity", ",.0f"),
 }
 
 
@@ -45,15 +46,12 @@ def _gaps(figures: Mapping[str, Figure], label: Label) -> str:
     """The figures as one model's lead over the other."""
     sentences = []
     for key, figure in figures.items():
-        subject, pattern, more, less = _GAPS[key]
-        value = figure.difference.value * (1 if label == "B" else -1)
-        low, high = sorted(
-            end * (1 if (label == "B") == (value >= 0) else -1)
-            for end in (figure.difference.low, figure.difference.high)
-        )
-        ends = f"{low:z{pattern}} to {high:z{pattern}}".replace("-", "−")
-        gap = f"{abs(value):{pattern}} {more if value >= 0 else less}"
-        sentences.append(f"{label}'s {subject} {gap} (90% range {ends}).")
+        (subject, pattern), gap = _SUBJECTS[key], figure.difference
+        if gap.value < 0:
+            gap = Estimate(-gap.value, -gap.high, -gap.low)
+        side = "higher" if (figure.difference.value >= 0) == (label == "B") else "lower"
+        ends = f"{gap.low:z{pattern}} to {gap.high:z{pattern}}".replace("-", "−")
+        sentences.append(f"{label}'s {subject} is {gap.value:{pattern}} {side} (90% range {ends}).")
     return " ".join(sentences)
 
 
