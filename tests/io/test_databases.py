@@ -165,7 +165,9 @@ def test_the_types_of_postgresql(pg):
         "interval '36 hours'": "1.5",
         "'Citroën 007'": "Citroën 007",
         "'\\x00ff'::bytea": "\\x00ff",
-        "ARRAY[1, 2]": "[1, 2]",
+        "ARRAY[true, false]": "{t,f}",
+        "E'a,\"b\"\\r\\n\\\\.'": 'a,"b"\r\n\\.',
+        "12.5::money": "12.50",
         """'{"a": null}'::jsonb""": '{"a": null}',
         "repeat('a', 32)::uuid": "aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa",
         "NULL": "",
@@ -190,27 +192,32 @@ def test_rows_are_fetched_as_they_are_needed(db, monkeypatch):
         cells(db.url(), query=endless)
 
 
-OURS = "FROM pg_stat_activity WHERE application_name = 'claimsift' AND state <> 'idle'"
+def test_blank_rows_of_one_column_are_rows(db):
+    query = "SELECT amount FROM cars UNION ALL SELECT NULL ORDER BY 1 NULLS FIRST; -- two blanks"
+    assert cells(db.url(), query=query) == {"amount": ["", "", "250"]}
 
 
+def test_the_blocks_of_postgresql_follow_each_other(pg):
+    table = read_table(named_source(pg.url(), query="SELECT generate_series(1, 45000) AS n"))
+    assert list(map(int, table.cells["n"].to_pylist())) == table.rows.tolist()
+    assert len(table) == 45_000
+
+
+@pytest.mark.parametrize("copied", [True, False], ids=["copied", "fetched, as by other drivers"])
 def test_a_lost_connection_is_named_and_the_earlier_worklist_stays(
-    pg, cli, trained, tmp_path, monkeypatch, caplog
+    pg, cli, trained, tmp_path, monkeypatch, caplog, copied
 ):
+    monkeypatch.setattr(database, "_COPYING_DRIVER", "psycopg" * copied)
+    monkeypatch.setattr("claimsift.io.postgres._BLOCK_ROWS", 100)
     pg.load("claims", trained / "new.csv")
     out = tmp_path / "worklist.csv"
-    score = ("score", trained / "model.claimsift", pg.url(), "--table", "claims", "--out", out)
-    assert cli(*score).status == 0
-    earlier, convert = out.read_bytes(), database.value_block
-
-    def cut_off(*arguments):
-        assert pg.run(f"SELECT pg_terminate_backend(pid, 10000) {OURS}") == [(True,)]
-        monkeypatch.setattr(database, "value_block", convert)
-        return convert(*arguments)
-
-    monkeypatch.setattr(database, "value_block", cut_off)
-    lost = cli(*score)
+    score = ("score", trained / "model.claimsift", pg.url(), "--out", out)
+    assert cli(*score, "--table", "claims").status == 0
+    earlier = out.read_bytes()
+    ending = "CASE WHEN row_number() OVER () = 1000 THEN pg_terminate_backend(pg_backend_pid()) END"
+    lost = cli(*score, "--query", f"SELECT *, {ending} FROM claims")
     assert lost.status == 2
-    assert "The connection to postgres (table claims) was lost" in lost.err
+    assert "The connection to postgres (query) was lost" in lost.err
     assert not caplog.records
     assert out.read_bytes() == earlier
     assert list(tmp_path.iterdir()) == [out]

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from claimsift.cli.flag_groups import expand_flag_groups
-from claimsift.errors import InputError
+from claimsift.errors import InputError, masked
 
 # In the order of an analyst's work, and then an actuary's.
 _COMMANDS = (
@@ -19,7 +20,19 @@ _COMMANDS = (
     *("select", "study", "simulate", "deter", "capital"),
 )
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Typer quotes an argument that it does not expect, which may be a database's URL."""
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = masked(error.message)
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -2,8 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
-from datetime import date
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import sqlalchemy as sa
 
@@ -57,32 +56,7 @@ def _connect(source: DatabaseTable) -> sa.Connection:
     connection = _engine(url).connect().execution_options(postgresql_readonly=True)
     # Or a long table's rows could start in the middle, where another scan of it has got to.
     connection.exec_driver_sql("SET LOCAL synchronize_seqscans = off")
-    if url.get_driver_name() == "psycopg":
-        _bound_infinite_dates(connection.connection.driver_connection)
     return connection
-
-
-def _bound_infinite_dates(driver: Any) -> None:
-    """Read the infinite dates, which Python lacks, as placeholders that count as blank."""
-    from psycopg.adapt import Loader
-    from psycopg.pq import Format
-
-    ends = {b"infinity": date.max, b"-infinity": date.min}
-
-    def bounded(usual: type[Loader]) -> type[Loader]:
-        class Bounded(Loader):
-            def __init__(self, oid: int, context: Any = None) -> None:
-                super().__init__(oid, context)
-                self._load = usual(oid, context).load
-
-            def load(self, data: Any) -> Any:
-                return ends.get(bytes(data)) or self._load(data)
-
-        return Bounded
-
-    for name in ("date", "timestamp", "timestamptz"):
-        oid = driver.adapters.types[name].oid
-        driver.adapters.register_loader(oid, bounded(driver.adapters.get_loader(oid, Format.TEXT)))
 
 
 def _engine(url: sa.URL) -> sa.Engine:
@@ -121,7 +95,7 @@ def guarded(source: DatabaseTable, step: Callable[[], Result], fault: str, hint:
         raise
     # Each driver has its own errors, and any of them may quote the address.
     except Exception as error:  # noqa: BLE001
-        lost = getattr(error, "connection_invalidated", False)
+        lost = getattr(error, "connection_invalidated", isinstance(error, ConnectionError))
         answer = without_secrets(str(getattr(error, "orig", None) or error), source.url)
     # Raised out here, the error keeps no link to the driver's.
     answer = answer.strip().partition("\n")[0][:_MOST_QUOTED].rstrip(".")

@@ -1,9 +1,10 @@
 """A database's table or query, read through SQLAlchemy a block of rows at a time."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import sqlalchemy as sa
@@ -17,6 +18,7 @@ from claimsift.io.layout import Block, Sheet
 from claimsift.io.values import value_block
 from claimsift.wording import setting
 
+_COPYING_DRIVER = "psycopg"
 _FIRST_ROWS = 500
 _BLOCK_CELLS = 200_000
 _BLOCK_BYTES = 16_000_000
@@ -42,38 +44,53 @@ def _blocks(source: DatabaseTable, header: list[str]) -> Iterator[Block | None]:
     if source.query is None:
         hint = "check what this user may read, or pick columns with " + setting("query") + "."
     ask = partial(guarded, source, fault="could not be read", hint=hint)
-    connection, result = connect(source), None
-    try:
-        result = ask(lambda: _execute(connection, source))
-        header += ask(result.keys)
-        names = layout.column_names(str(source), header)
+    with ExitStack() as stack:
+        connection = stack.enter_context(connect(source))
+        # Dropped, a connection is rolled back with no word to a server that may be gone.
+        stack.callback(connection.invalidate)
+        rows = ask(lambda: _rows(connection, source))
+        header += rows.header
+        blocks = stack.enter_context(closing(rows.blocks(layout.column_names(str(source), header))))
         yield None
-        first, size = 1, _FIRST_ROWS
-        while rows := ask(partial(result.fetchmany, size)):
-            numbers = np.arange(first, first + len(rows))
-            block = value_block(str(source), names, list(zip(*rows, strict=True)), numbers)
-            first += len(rows)
-            fitting = _BLOCK_BYTES * len(rows) // (block.cells.nbytes + 1)
-            size = max(min(_BLOCK_CELLS // max(len(names), 1), fitting), 1)
+        while block := ask(lambda: next(blocks, None)):
             yield block
-    finally:
-        _close(connection, result)
 
 
-def _close(connection: sa.Connection, result: sa.CursorResult[Any] | None) -> None:
-    """Drop the connection without a word to the server, which may be gone. It rolls back."""
-    if result is not None and not connection.invalidated:
-        result.close()
-    connection.invalidate()
-    connection.close()
+class _Rows(Protocol):
+    header: list[str]
+
+    def blocks(self, names: Sequence[str]) -> Generator[Block]: ...
 
 
-def _execute(connection: sa.Connection, source: DatabaseTable) -> sa.CursorResult[Any]:
+def _rows(connection: sa.Connection, source: DatabaseTable) -> _Rows:
     query = source.query or f"SELECT * FROM {_quoted_table(connection, source)}"
+    if connection.dialect.driver == _COPYING_DRIVER:
+        from claimsift.io.postgres import CopiedRows
+
+        return CopiedRows(connection.connection.driver_connection, query)
     forbid_writes(connection)
     # With no parameters, no driver takes a % or a : in the text for a placeholder.
     options = {"stream_results": True, "no_parameters": True, "max_row_buffer": _FIRST_ROWS}
-    return connection.exec_driver_sql(query, execution_options=options)
+    return _FetchedRows(str(source), connection.exec_driver_sql(query, execution_options=options))
+
+
+class _FetchedRows:
+    """The rows of any driver, in blocks that are shorter where the rows are long."""
+
+    def __init__(self, source: str, result: sa.CursorResult[Any]) -> None:
+        self._source, self._result = source, result
+        self.header = list(result.keys())
+
+    def blocks(self, names: Sequence[str]) -> Generator[Block]:
+        first, size = 1, _FIRST_ROWS
+        with self._result as result:
+            while rows := result.fetchmany(size):
+                numbers = np.arange(first, first + len(rows))
+                block = value_block(self._source, names, list(zip(*rows, strict=True)), numbers)
+                first += len(rows)
+                fitting = _BLOCK_BYTES * len(rows) // (block.cells.nbytes + 1)
+                size = max(min(_BLOCK_CELLS // max(len(names), 1), fitting), 1)
+                yield block
 
 
 def _quoted_table(connection: sa.Connection, source: DatabaseTable) -> str:
