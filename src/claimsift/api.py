@@ -77,6 +77,8 @@ def train(
     chosen = settings_from(TrainSettings, config, {"target": target, **settings})
     if "joins" in settings:
         raise InputError("`joins` is a key of a config file.", "give the same list to `join`.")
+    if config is not None and chosen.rules and settings.get("rules") is None:
+        chosen = chosen.model_copy(update={"rules": Path(config).parent / chosen.rules})
     table, query, join = map(settings.get, ("table", "query", "join"))
     claims = named_source(claims, table, query, join, config=config)
     if out is not None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from claimsift.cli.rule_lines import print_rule_review
 from claimsift.cli.terminal import print_findings, print_table, say
 from claimsift.findings import Finding
 from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
@@ -72,4 +73,5 @@ def print_training(summary: Mapping[str, Any], out: Path) -> None:
     else:
         say(f"{trained}, learning from no fraud label.")
         say("It ranks claims by how unusual they are. That is no probability, and no forecast.")
+    print_rule_review(summary.get("rules"))
     say(f"Wrote model.claimsift, summary.json and report.html in {out}")

@@ -14,6 +14,7 @@ from claimsift.features.inputs import Features, Input
 from claimsift.features.links.linking import Linking
 from claimsift.features.text import TextModel
 from claimsift.findings import Finding
+from claimsift.io.table import Table
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Dataset:
     findings: tuple[Finding, ...]
     linking: Linking | None = None
     texts: tuple[TextModel, ...] = ()
+    cells: Table | None = None
 
     def __len__(self) -> int:
         return len(self.outcomes.outcome)

@@ -107,6 +107,11 @@ class _Typed:
     def rows(self) -> np.ndarray | slice:
         return slice(None) if self.passes.all() else self.passes
 
+    def kept_cells(self, table: Table) -> Table:
+        if self.passes.all():
+            return table
+        return replace(table, cells=table.cells.filter(self.passes), rows=table.rows[self.passes])
+
     @property
     def candidates(self) -> Columns:
         """The columns that no role sets aside."""
@@ -239,6 +244,7 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
         features=features,
         scope=scope,
         findings=tuple(findings),
+        cells=typed.kept_cells(table) if settings.keeps_cells else None,
     )
     # Claims that the filters leave out are history all the same, as they are in scoring.
     known = WrittenOutcomes(written, record.outcome_date, record.delay, record.investigated)

@@ -132,6 +132,11 @@ class ClaimSettings(OutcomeSettings):
         return [*self.links, *(LinkColumns(name=name, columns=(name,)) for name in alone if name)]
 
     @property
+    def keeps_cells(self) -> bool:
+        """Whether the dataset keeps the claims' cells, as rules need."""
+        return False
+
+    @property
     def unknown_outcomes(self) -> tuple[str, ...]:
         """The target's words for not known. A 0 that means blank among ages is still an outcome."""
         blanks = (word for word in self.missing or () if yes_or_no(category_key(word)) is None)

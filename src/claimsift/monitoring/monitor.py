@@ -18,6 +18,7 @@ from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
 from claimsift.monitoring.reading import MonitoredBatch, MonitorOptions, read_batch
+from claimsift.monitoring.rule_review import monitored_rules
 from claimsift.monitoring.verdict import (
     has_other_referrals,
     low_two_periods_running,
@@ -171,6 +172,8 @@ def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions
         delivered = replace(delivered_by(monitored, model, everything), claims=claims)
         short = list(shortfalls(model, monitored, delivered))
         findings += short or low_two_periods_running(model, monitored)
+    review, unpaid = monitored_rules(model, monitored)
+    findings += unpaid
     overlaps = overlap >= _NOTABLE_OVERLAP
     return {
         "file": source_name(source) or monitored.source,
@@ -183,5 +186,6 @@ def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions
         "periods": _periods(model, monitored),
         "drift": drift,
         "fairness": groups,
+        "rules": review,
         "model": model.facts.model_dump(include={"model", "rows", "history"}),
     }

@@ -24,9 +24,7 @@ from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.measures.ranking import effective_count
-from claimsift.rules.applying import apply_rules
-from claimsift.rules.fired import Fired
-from claimsift.rules.notices import standing_notices
+from claimsift.rules.applying import AppliedRules, HeldClaims
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.assessment import Assessment, assess
@@ -52,8 +50,8 @@ class MonitorOptions(OutcomeSettings):
 class MonitoredBatch:
     """Later claims, with this model's assessment and what became of them.
 
-    `refer` is who was referred: as the worklist says, or else as this model would under any rules
-    that `fired`. The assessment is the model's alone. `ruled` says that rules had a say in `refer`.
+    `refer` is who was referred: as the worklist says, or else as this model would under any
+    `rules`. The assessment is the model's alone. `ruled` says that rules had a say in `refer`.
     `from_other_model` marks a worklist that another model wrote. Unless `level_is_known`, an
     unknown share of the frauds is still to be confirmed.
     """
@@ -68,7 +66,7 @@ class MonitoredBatch:
     from_other_model: bool
     level_is_known: bool
     notices: list[Finding]
-    fired: Fired | None = None
+    rules: AppliedRules | None = None
     ruled: bool = False
 
     @property
@@ -237,12 +235,13 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
 
     claim, counted = _claim_rows(model, table, typed.columns, notices)
     decided = replace(assessment.decisions, refer=of_claims(assessment.decisions.refer, claim) == 1)
-    refer, fired = decided.refer, None
+    refer, applied = decided.refer, None
     if book is not None:
-        fired, on_rules = apply_rules(book, table, typed.columns, request.reading, model.inputs)
-        notices += [*standing_notices(book, [c.name for c in protected if c]), *on_rules]
-        fired = fired.by_claim(claim)
-        refer = fired.overrule(refer)
+        read = typed.columns
+        held = HeldClaims(model, model.inputs, read.keys(), table, read, request.reading, claim)
+        applied = held.apply(book.declared, [column.name for column in protected if column])
+        notices += applied.notices
+        refer = applied.fired.overrule(refer)
     record = OutcomeRecord(time)
     if not np.isnan(written).all():
         record = _outcome_record(model, table, request, time, notices)
@@ -265,6 +264,6 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         checked.refer is not None and bool(np.mean(gap > _SAME_SCORE) > 0.2),
         _level_is_known(model, record, outcomes),
         list(dict.fromkeys(notices)),
-        fired,
-        fired is not None if checked.refer is None else table is not given,
+        applied,
+        applied is not None if checked.refer is None else table is not given,
     )

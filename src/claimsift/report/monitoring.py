@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from claimsift.report.drawing import BLUE, GREY, drawing
 from claimsift.report.monitoring_tables import figure_rows
 from claimsift.report.page import render
+from claimsift.report.rules import rules_section
 
 _MOST_LABELS = 4
 
@@ -52,4 +53,5 @@ def monitoring_report(result: Mapping[str, Any]) -> str:
         for key, label in charts.items()
         if len(result["periods"]) > 1
     }
-    return render("monitoring/page.html", result=result, rows=figure_rows(result), figures=figures)
+    rows, rules = figure_rows(result), rules_section(result["rules"])
+    return render("monitoring/page.html", result=result, rows=rows, figures=figures, rules=rules)

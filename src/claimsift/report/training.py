@@ -5,6 +5,7 @@ from markupsafe import Markup
 from claimsift.report import training_figures as draw
 from claimsift.report.model_details import model_details
 from claimsift.report.page import render
+from claimsift.report.rules import rules_section
 from claimsift.report.training_capacity import (
     Capacities,
     Summary,
@@ -31,6 +32,12 @@ def _figures(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
     return figures
 
 
+def _rules_basis(summary: Summary) -> str:
+    later = "later" if summary["validation"] == "forward" else "shuffled"
+    scope = " All are like those that were investigated." if summary.get("checked") else ""
+    return f"These are the backtest's {later} claims, which its models had not seen.{scope}"
+
+
 def training_report(summary: Summary) -> str:
     """Render the training report as HTML."""
     capacity = capacities(summary) if summary["expected"] else None
@@ -39,6 +46,7 @@ def training_report(summary: Summary) -> str:
         summary=summary,
         capacity=capacity,
         figures=_figures(summary, capacity) if capacity else {},
+        rules=rules_section(summary.get("rules"), _rules_basis(summary)),
         details=model_details(summary),
         headline=headline,
         scope_note=scope_note,

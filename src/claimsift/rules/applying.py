@@ -1,23 +1,59 @@
 """Rules on a table that is held whole, as in `train` and `monitor`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from claimsift.columns.column import Columns
 from claimsift.columns.kinds import read_columns
 from claimsift.features.inputs import Input
 from claimsift.findings import Finding
 from claimsift.io.table import ReadOptions, Table
+from claimsift.rules.declarations import RuleSet
 from claimsift.rules.fired import Fired
-from claimsift.rules.notices import UnmatchedValues
-from claimsift.rules.rulebook import Rulebook
+from claimsift.rules.notices import UnmatchedValues, standing_notices
+from claimsift.rules.rulebook import Rulebook, TrainedColumns, bind_rules
 
 
-def apply_rules(
-    book: Rulebook, table: Table, typed: Columns, options: ReadOptions, inputs: Sequence[Input]
-) -> tuple[Fired, list[Finding]]:
-    """The rules that fire for each row, and notices. `typed` has the columns that a model reads."""
-    book.require_columns(table)
-    extra = read_columns(table, book.extra_types, options)
-    columns, unmatched = typed | extra.columns, UnmatchedValues(book, inputs)
-    unmatched.see(columns)
-    return book.fire(table, columns), [*extra.notices, *unmatched.notices()]
+@dataclass(frozen=True)
+class HeldClaims:
+    """A table that any rules can be applied to. Rows of one `claim` share a number.
+
+    The model reads the columns named in `fixed`, and `typed` has any that are read already.
+    """
+
+    trained: TrainedColumns
+    inputs: Sequence[Input]
+    fixed: Collection[str]
+    table: Table
+    typed: Columns
+    options: ReadOptions
+    claim: np.ndarray
+
+    def apply(self, rules: RuleSet, protected: Sequence[str] = ()) -> "AppliedRules":
+        book = bind_rules(rules, self.trained, self.fixed)
+        book.require_columns(self.table)
+        unread = [kind for kind in book.types if kind.name not in self.typed]
+        read = read_columns(self.table, unread, self.options)
+        columns, unmatched = self.typed | read.columns, UnmatchedValues(book, self.inputs)
+        unmatched.see(columns)
+        noticed = [notice for notice in read.notices if notice.column not in self.fixed]
+        noticed += [*standing_notices(book, protected), *unmatched.notices()]
+        return AppliedRules(
+            self, book, book.fire(self.table, columns).by_claim(self.claim), noticed
+        )
+
+
+@dataclass(frozen=True)
+class AppliedRules:
+    """The rules that `fired` for each row's claim, and what was noticed in applying them."""
+
+    held: HeldClaims
+    book: Rulebook
+    fired: Fired
+    notices: list[Finding]
+
+    @property
+    def rules(self) -> RuleSet:
+        return self.book.declared

@@ -14,7 +14,7 @@ from claimsift.io.names import tidy
 Action = Literal["refer", "clear", "flag"]
 
 SEPARATOR = "; "
-_LONGEST_NAME, _MOST_CONDITIONS = 100, 50
+LONGEST_NAME, _MOST_CONDITIONS = 100, 50
 _LIST_KEYS = ("list_column", "sheet", "sep", "encoding")
 
 
@@ -54,7 +54,7 @@ class Rule(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    name: str = Field(max_length=_LONGEST_NAME)
+    name: str = Field(max_length=LONGEST_NAME)
     action: Action
     when: Annotated[tuple[Condition, ...], BeforeValidator(_as_list)]
 

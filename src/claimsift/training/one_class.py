@@ -36,6 +36,11 @@ def is_one_class(settings: TrainSettings) -> bool:
 
 
 def _refuse_idle_settings(settings: TrainSettings) -> None:
+    if settings.rules:
+        raise InputError(
+            setting("rules") + f" are judged in a backtest, and {ONE_CLASS} has none.",
+            "leave them out here. score, serve and monitor take them with this model too.",
+        )
     given = settings.model_dump(
         include={*_NEED_PROBABILITIES, *_NEED_FRAUDS}, exclude_defaults=True
     )

@@ -1,10 +1,12 @@
 """What `train` can be told, and the money and capacity that follow from it."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
@@ -29,9 +31,24 @@ class TrainSettings(ClaimSettings):
     fraud_rate: str | float | None = None
     capacity: str | int | float | None = None
     period_claims: int | None = Field(None, ge=1, le=10**10)
+    rules: Path | None = Field(None, exclude=True)
     seed: int = Field(0, ge=0, lt=2**31)
     jobs: int | None = Field(None, ge=1)
     scheduler: str | None = None
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _is_a_path(cls, rules: object) -> object:
+        if not isinstance(rules, str | os.PathLike | None):
+            raise InputError(
+                setting("rules") + " is the path of a rules file.",
+                'move any [[rules]] to a file of their own, and name it: rules = "rules.toml".',
+            )
+        return rules
+
+    @property
+    def keeps_cells(self) -> bool:
+        return self.rules is not None
 
     @model_validator(mode="after")
     def _make_sense(self) -> Self:

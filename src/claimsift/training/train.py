@@ -20,6 +20,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import Fitted, blend, fit_candidate
 from claimsift.parallel.runner import open_runner
 from claimsift.progress import stage
+from claimsift.rules.rule_file import load_rules
 from claimsift.splits.rounds import Schedule, schedule_for
 from claimsift.training import evidence, verdicts
 from claimsift.training.added import added_information
@@ -33,6 +34,7 @@ from claimsift.training.forecast import Forecaster, rate_change
 from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure, open_procedure
 from claimsift.training.reach import Reach, audit_advice, with_audit_hint
+from claimsift.training.rule_review import apply_to_dataset, backtest_rules
 from claimsift.training.settings import TrainSettings, budget_for
 from claimsift.training.text_inputs import with_final_texts
 from claimsift.wording import setting
@@ -149,7 +151,9 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
             + setting("model", "profile-one-class")
             + ".",
         )
+    rules = load_rules(settings.rules) if settings.rules else None
     prepared = prepare(source, settings, settings.true_rate, for_a_model=True)
+    applied = apply_to_dataset(rules, prepared.dataset, settings.reading) if rules else None
     prepared = with_final_texts(prepared, settings.seed)
     claims = prepared.labelled.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
     schedule = schedule_for(claims, settings.seed)
@@ -198,6 +202,9 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         "checked": None,
         "added": added_information(test, prepared.dataset, dataset, share),
     }
+    within = float(reach.referred(share))
+    results["rules"], on_rules = backtest_rules(applied, model, dataset, claims, test, within)
+    findings += on_rules
     if scope := dataset.scope:
         results["checked"] = advice = audit_advice(scope, reach, share, budget, today.fraud_rate)
         advised = with_audit_hint(scope.finding, advice, results["period"])

@@ -16,6 +16,7 @@ _OUTPUTS = ("monitor.json", "monitor.html")
 
 
 def _print_result(result: Mapping[str, Any]) -> None:
+    from claimsift.cli.rule_lines import print_rule_review
     from claimsift.cli.terminal import print_findings, print_table, say
     from claimsift.findings import Finding
     from claimsift.report.monitoring_tables import figure_rows
@@ -39,6 +40,7 @@ def _print_result(result: Mapping[str, Any]) -> None:
             f"Compared {len(drift['columns'])} columns of {result['claims']:,} claims. The cutoff "
             f"refers {referral['now']:.1%}, and was set for {referral['training']:.1%}."
         )
+    print_rule_review(result["rules"])
 
 
 def monitor(
@@ -60,6 +62,7 @@ def monitor(
         Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
     ] = None,
     history: History = None,
+    rules: options.Rules = None,
     *,
     outcomes: OutcomeTiming,
     config: options.JoinsConfig = None,
@@ -91,7 +94,7 @@ def monitor(
         [out / name for name in _OUTPUTS] if out else [],
         [model, config, *input_files([source, *(history or ())])],
     )
-    columns = {"target": target, "unlabelled": unlabelled, "protected": protected}
+    columns = {"target": target, "unlabelled": unlabelled, "protected": protected, "rules": rules}
     columns["history"] = history
     request = settings_from(MonitorOptions, None, {**columns, **outcomes, **reading})
     with showing_progress():

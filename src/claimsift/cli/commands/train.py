@@ -25,6 +25,7 @@ def train(
     select: Annotated[
         str | None, Option(help="Search for columns, as `select` does.", metavar="METHOD")
     ] = None,
+    rules: options.Rules = None,
     config: options.Config = None,
     sources: options.Sources,
     reading: options.Reading,
@@ -51,6 +52,7 @@ def train(
         **reading,
         **parallelism,
         "select": select,
+        "rules": rules,
         "seed": seed,
     }
     with showing_progress():

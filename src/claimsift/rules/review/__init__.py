@@ -1,0 +1,1 @@
+"""Rules judged beside the model, on claims whose outcomes are known."""
