@@ -1,4 +1,6 @@
 import re
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -30,6 +32,10 @@ LARGE = '{ column = "amount", min = 5000 }'
         ("refer", '{ column = "amuont", min = 1 }', 'did you mean "amount"'),
         ("refer", '{ column = "iban", list = "absent.csv" }', "absent.csv could not be opened"),
         ("refer", '{ column = "region", include = ["x"], sheet = "A" }', "there is none"),
+        ("refer", '{ link = "phone", min = 2 }', 'no such link.\nHint: train with link="phone"'),
+        ("refer", '{ link = "phone", days = 30 }', "a link needs min or max"),
+        ("refer", '{ column = "amount", min = 1, days = 30 }', "days is for a link"),
+        ("refer", "{ min = 1 }", "give either column or link"),
         ("refer", '{ column = "fraud", include = ["Yes"] }', "only after a claim is checked"),
         ("refer", """{ column = "__import__('os')", min = 1 }""", "there is no column"),
     ],
@@ -125,6 +131,26 @@ def test_a_list_matches_values_as_people_type_them(
     with pytest.warns(Notice, match='list-values-unusable.*"unknown": 2 in all'):
         ruled = model.score(claims[: len(cells)].assign(**{column: cells}), rules=rules)
     assert ruled[column][ruled["rules"] == "Watched"].tolist() == same
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        'list = "lists.db", table = "garages"',
+        'list = "lists.db", query = "select * from garages"',
+        'list = "sqlite:///{folder}/lists.db#garages"',
+    ],
+)
+def test_a_list_may_be_in_a_database(model, claims, rules_file, tmp_path, keys):
+    with closing(sqlite3.connect(tmp_path / "lists.db")) as database:
+        pd.DataFrame({"garage": ["G001"], "why": ["x"]}).to_sql("garages", database, index=False)
+    rules = rules_file(
+        ("Watched", "flag", f'{{ column = "garage", {keys.format(folder=tmp_path)} }}')
+    )
+    fired = model.score(claims, rules=rules)["rules"] == "Watched"
+    assert fired.tolist() == (claims["garage"] == "G001").tolist()
+    # What goes to a server's workers has no URL, as that may hold a password.
+    assert "sqlite:" not in load_rules(rules).model_dump_json()
 
 
 def test_a_list_with_several_other_columns_is_not_guessed_at(rules_file, tmp_path):

@@ -238,7 +238,9 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     refer, applied = decided.refer, None
     if book is not None:
         read = typed.columns
-        held = HeldClaims(model, model.inputs, read.keys(), table, read, request.reading, claim)
+        held = HeldClaims(
+            model, model.inputs, read.keys(), table, read, request.reading, claim, linked
+        )
         applied = held.apply(book.declared, [column.name for column in protected if column])
         notices += applied.notices
         refer = applied.fired.overrule(refer)

@@ -12,6 +12,7 @@ from claimsift.findings import Finding
 from claimsift.io.table import ReadOptions, Table
 from claimsift.rules.declarations import RuleSet
 from claimsift.rules.fired import Fired
+from claimsift.rules.link_counts import PlacedClaims
 from claimsift.rules.notices import UnmatchedValues, standing_notices
 from claimsift.rules.rulebook import Rulebook, TrainedColumns, bind_rules
 
@@ -30,6 +31,7 @@ class HeldClaims:
     typed: Columns
     options: ReadOptions
     claim: np.ndarray
+    linked: PlacedClaims | None
 
     def apply(self, rules: RuleSet, protected: Sequence[str] = ()) -> "AppliedRules":
         book = bind_rules(rules, self.trained, self.fixed)
@@ -41,7 +43,7 @@ class HeldClaims:
         noticed = [notice for notice in read.notices if notice.column not in self.fixed]
         noticed += [*standing_notices(book, protected), *unmatched.notices()]
         return AppliedRules(
-            self, book, book.fire(self.table, columns).by_claim(self.claim), noticed
+            self, book, book.fire(self.table, columns, self.linked).by_claim(self.claim), noticed
         )
 
 

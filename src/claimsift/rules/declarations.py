@@ -2,9 +2,18 @@
 
 import builtins
 from datetime import time
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    field_validator,
+    model_validator,
+)
 
 from claimsift.features.derived import Derived
 from claimsift.features.filters import ValueTest
@@ -15,24 +24,34 @@ Action = Literal["refer", "clear", "flag"]
 
 SEPARATOR = "; "
 LONGEST_NAME, _MOST_CONDITIONS = 100, 50
-_LIST_KEYS = ("list_column", "sheet", "sep", "encoding")
+_LIST_KEYS = ("list_column", "table", "query", "sheet", "sep", "encoding")
 
 
 class Condition(ValueTest):
-    """A row filter's test of one column, or a look-up of its value in a watch list.
+    """A row filter's test of a `column`, its look-up in a `list`, or limits on a `link`'s claims.
 
-    `list_column`, `sheet`, `sep` and `encoding` say how to read the list.
+    The keys after `list` say how to read it.
     """
 
-    column: str = Field(pattern=r"\S")
-    list: str | None = Field(None, pattern=r"\S")
+    column: str = ""
+    link: str | None = Field(default=None, pattern=r"\S")
+    days: FiniteFloat | None = Field(default=None, gt=0)
+    list: str | None = Field(default=None, pattern=r"\S")
     list_column: str | None = None
+    table: str | None = None
+    query: str | None = None
     sheet: str | None = None
     sep: str | None = None
     encoding: str | None = None
 
     @model_validator(mode="after")
     def _one_test(self) -> Self:
+        if bool(self.column.strip()) == bool(self.link):
+            raise ValueError("give either column or link")
+        if self.link and (set(map(type, self.limits)) != {float} or self.list):
+            raise ValueError("a link needs min or max, as a number of earlier claims")
+        if self.days and not self.link:
+            raise ValueError("days is for a link. For the days between two dates, derive a column")
         if self.tests_given + bool(self.list) != 1:
             raise ValueError("give one of: include, exclude, list, or min and/or max")
         if not self.list and (given := [key for key in _LIST_KEYS if getattr(self, key)]):
@@ -73,6 +92,10 @@ class Rule(BaseModel):
         return when
 
     @property
+    def on_columns(self) -> list[Condition]:
+        return [condition for condition in self.when if condition.column]
+
+    @property
     def label(self) -> str:
         return f'Rule "{self.name}"'
 
@@ -83,6 +106,7 @@ class WatchList(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     condition: Condition
+    name: str
     values: tuple[str, ...] = Field(repr=False)
     header: str | None = None
 
@@ -97,7 +121,7 @@ class RuleSet(BaseModel):
     rules: tuple[Rule, ...]
     derived: tuple[Derived, ...] = ()
     lists: tuple[WatchList, ...] = ()
-    paths: tuple[str, ...] = ()
+    paths: tuple[Path, ...] = ()
     notices: tuple[Finding, ...] = ()
 
     @property

@@ -1,16 +1,25 @@
 """Reading a watch list: one column of any table."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
+from claimsift.io.naming import beside, named_source
 from claimsift.io.reader import read_table
+from claimsift.io.sources import input_files, source_name
 from claimsift.io.table import ReadOptions, Table
 from claimsift.rules.declarations import Condition, WatchList
 from claimsift.wording import Setting, worded
 
 _HEADER_HINT = "a list needs a row with the column's name, and then a row for each value."
+
+
+@dataclass(frozen=True)
+class ReadList:
+    watched: WatchList
+    files: list[Path]
+    notices: list[Finding]
 
 
 def _as_key(setting: Setting) -> str:
@@ -38,22 +47,28 @@ def _values(table: Table, condition: Condition) -> list[str]:
     return [*table.names, *table.cells.column(0).to_pylist()]
 
 
-def read_watch_list(
-    condition: Condition, folder: Path, asker: str
-) -> tuple[WatchList, list[Finding]]:
-    """The list that a condition names, by a path from `folder`. An error begins with `asker`."""
+def read_watch_list(condition: Condition, folder: Path, asker: str, number: int) -> ReadList:
+    """The list that a condition names by a URL, or by a path from `folder`.
+
+    An error begins with `asker`. A URL may hold a password, so from here on the condition knows
+    its list only by a `number`.
+    """
     assert condition.list is not None
     options = ReadOptions(condition.sep, condition.encoding, condition.sheet)
     try:
         expected = [condition.list_column or condition.column]
-        table = read_table(folder / condition.list, options, expected)
+        source = named_source(beside(folder, condition.list), condition.table, condition.query)
+        table = read_table(source, options, expected)
         values = _values(table, condition)
     except InputError as error:
         message = f"{asker}: its list cannot be read. {_plain(error.message)}"
         hint = f"{_plain(error.hint)} A list's path starts from the rules file's folder."
         raise InputError(message, hint) from error
+    name = source_name(source) or table.source
     notices = [
-        replace(n, message=f"List {condition.list}: {_plain(n.message)}", hint=_plain(n.hint))
+        replace(n, message=f"List {name}: {_plain(n.message)}", hint=_plain(n.hint))
         for n in table.notices
     ]
-    return WatchList(condition=condition, values=tuple(values), header=table.names[0]), notices
+    numbered = Condition(column=condition.column, list=str(number))
+    listed = WatchList(condition=numbered, name=name, values=tuple(values), header=table.names[0])
+    return ReadList(listed, input_files(source), notices)

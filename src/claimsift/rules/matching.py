@@ -7,25 +7,27 @@ import pyarrow.compute as pc
 from claimsift.columns.column import Column, ColumnType
 from claimsift.columns.missing_words import blank_words
 from claimsift.features.link_values import SEPARATOR, link_keys, phone_digits_of
+from claimsift.features.links.linking import Linking
 from claimsift.io.arrays import matching, strings
 from claimsift.io.distinct import FEW, distinct_cells
-from claimsift.io.table import Table
+from claimsift.io.table import Table, find_name
 from claimsift.rules.declarations import WatchList
 
 
 class ListMatcher:
     """A watch list, ready for look-ups in the claims' column of the type `kind`.
 
-    The list alone says whether it holds phones, so that a claim matches the same in any batch.
+    The model's link or the list says if they are phones, so a claim matches alike in any batch.
     `unusable` has the list's placeholders and ruined numbers, which match nothing.
     """
 
-    def __init__(self, watched: WatchList, kind: ColumnType) -> None:
+    def __init__(self, watched: WatchList, kind: ColumnType, linking: Linking | None) -> None:
         self._kind = kind
         codes = np.arange(len(watched.values), dtype=np.int32)
-        self._phone_digits = phone_digits_of(
-            Column(ColumnType(kind.name, "text"), codes, watched.values)
-        )
+        links = linking.links if linking else ()
+        self._phone_digits = next(
+            (link.phone_digits for link in links if find_name(kind.name, link.columns)), None
+        ) or phone_digits_of(Column(ColumnType(kind.name, "text"), codes, watched.values))
         values = pc.list_flatten(pc.split_pattern(strings(watched.values), SEPARATOR))
         values = values.filter(matching(values, r"\S"))
         keys = self._keys_of(values)

@@ -26,7 +26,7 @@ class UnmatchedValues:
         self._waiting: dict[str, list[tuple[Rule, str]]] = {}
         names = [column.name for column in (*book.types, *book.derived)]
         for rule in book.rules:
-            for condition in rule.when:
+            for condition in rule.on_columns:
                 name = find_name(condition.column, names) or condition.column
                 item = self._inputs.get(name)
                 for value in (*condition.include, *condition.exclude):
@@ -61,17 +61,17 @@ class UnmatchedValues:
 def standing_notices(book: Rulebook, protected: Sequence[str]) -> Iterator[Finding]:
     """What holds whatever the claims: how the lists were read, and rules on protected columns."""
     yield from book.declared.notices
-    for condition, matcher in book.lists.items():
-        if unusable := matcher.unusable:
+    for listed in book.declared.lists:
+        if unusable := book.lists[listed.condition].unusable:
             message = (
-                f"List {condition.list} has values that match nothing, such as "
+                f"List {listed.name} has values that match nothing, such as "
                 f'"{unusable[0][:40]}": {len(unusable):,} in all.'
             )
             hint = "They are placeholders, or numbers that were cut short. Export them as text."
             counted: dict[str, float | str] = {"values": len(unusable)}
             yield Finding("list-values-unusable", "warning", None, message, hint, counted)
     for rule in book.rules:
-        used = [*book.sources(rule), *(condition.column for condition in rule.when)]
+        used = [*book.sources(rule), *(condition.column for condition in rule.on_columns)]
         for name in (name for name in protected if find_name(name, used)):
             message = f'{rule.label} uses "{name}", which is protected and kept out of the model.'
             hint = "The rule is applied all the same. Decide whether it is justified."

@@ -11,10 +11,9 @@ from typing import Any
 from claimsift.config import Config, read_toml, validated
 from claimsift.errors import InputError
 from claimsift.features.derived import Derived
-from claimsift.findings import Finding
 from claimsift.io.names import caseless
-from claimsift.rules.declarations import Rule, RuleSet, WatchList
-from claimsift.rules.list_file import read_watch_list
+from claimsift.rules.declarations import Condition, Rule, RuleSet, WatchList
+from claimsift.rules.list_file import ReadList, read_watch_list
 from claimsift.wording import setting
 
 MOST_RULES = 1_000
@@ -81,20 +80,22 @@ def load_rules(file: str | os.PathLike[str]) -> RuleSet:
         raise InputError(setting("rules") + " is not a path.", "give the path of a TOML file.")
     path = Path(file)
     contents = _contents(path)
-    rules = tuple(_rules(path, contents.rules))
-    lists: list[WatchList] = []
-    notices: list[Finding] = []
-    users = {c: rule for rule in rules for c in rule.when if c.list}
-    for condition, rule in users.items():
-        watched, noticed = read_watch_list(condition, path.parent, f'{path}, rule "{rule.name}"')
-        lists.append(watched)
-        notices += noticed
+    rules: list[Rule] = []
+    lists: dict[Condition, ReadList] = {}
+    for rule in list(_rules(path, contents.rules)):
+        for condition in rule.when:
+            if condition.list and condition not in lists:
+                asker = f'{path}, rule "{rule.name}"'
+                lists[condition] = read_watch_list(condition, path.parent, asker, len(lists) + 1)
+        when = tuple(lists[each].watched.condition if each.list else each for each in rule.when)
+        rules.append(rule.model_copy(update={"when": when}))
+    watched = tuple(read.watched for read in lists.values())
     return RuleSet(
         name=path.name,
-        checksum=_checksum(path, lists),
-        rules=rules,
+        checksum=_checksum(path, watched),
+        rules=tuple(rules),
         derived=contents.derived,
-        lists=tuple(lists),
-        paths=(str(path), *(str(path.parent / c.list) for c in users if c.list)),
-        notices=tuple(dict.fromkeys(notices)),
+        lists=watched,
+        paths=(path, *(file for read in lists.values() for file in read.files)),
+        notices=tuple(dict.fromkeys(notice for read in lists.values() for notice in read.notices)),
     )

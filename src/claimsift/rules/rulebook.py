@@ -12,11 +12,13 @@ from claimsift.columns.lookup import named_column
 from claimsift.errors import InputError
 from claimsift.features.derived import Derived, derive, needed_for, source_names
 from claimsift.features.filters import passes
+from claimsift.features.links.linking import Linking
 from claimsift.io.names import loose_name
 from claimsift.io.table import Table, find_name, require_names
 from claimsift.rules.column_types import all_derived, listed_type, types_for_rules
 from claimsift.rules.declarations import Condition, Rule, RuleSet
 from claimsift.rules.fired import Fired
+from claimsift.rules.link_counts import PlacedClaims, link_position, meets_count
 from claimsift.rules.matching import ListMatcher
 
 
@@ -31,6 +33,8 @@ class TrainedColumns(Protocol):
     def labels(self) -> Labels | None: ...
     @property
     def roles(self) -> Roles: ...
+    @property
+    def linking(self) -> Linking | None: ...
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Rulebook:
     extra_types: Sequence[ColumnType]
     derived: Sequence[Derived]
     lists: Mapping[Condition, ListMatcher]
+    links: Mapping[Condition, int]
 
     @property
     def rules(self) -> Sequence[Rule]:
@@ -54,7 +59,7 @@ class Rulebook:
 
     def sources(self, rule: Rule) -> list[str]:
         """The columns that a claim needs for this rule."""
-        return source_names(self.derived, [condition.column for condition in rule.when])
+        return source_names(self.derived, [condition.column for condition in rule.on_columns])
 
     @property
     def listed_names(self) -> list[str]:
@@ -71,6 +76,8 @@ class Rulebook:
         for rule in self.rules:
             needed = self.sources(rule)
             require_names(f"{rule.label} cannot be applied to {table.source}", needed, table.names)
+            tested = [condition.column for condition in rule.on_columns if not condition.list]
+            table.refuse_several(source_names(self.derived, tested), f'tested by "{rule.name}"')
 
     def columns_from(self, typed: Columns) -> Columns:
         """The columns that the conditions test, from `typed`, which has at least `types`."""
@@ -85,10 +92,13 @@ class Rulebook:
         )
         return self.columns_from({column.name: column for column in empty})
 
-    def fire(self, table: Table, typed: Columns) -> Fired:
+    def fire(self, table: Table, typed: Columns, linked: PlacedClaims | None) -> Fired:
         """Which rules fire for each claim. `typed` has the table's columns of `types`."""
         columns = self.columns_from(typed)
         met = {condition: matcher.matches(table) for condition, matcher in self.lists.items()}
+        for condition, position in self.links.items():
+            assert linked is not None, "a model with links places its claims"
+            met[condition] = meets_count(linked, position, condition)
         masks = []
         for rule in self.rules:
             fires = np.ones(len(table), bool)
@@ -122,7 +132,7 @@ def _refuse_misfits(book: Rulebook) -> None:
     """Try every condition on no claims, so that a wrong kind or value shows before any is read."""
     columns = book.no_claims
     for rule in book.rules:
-        for condition in rule.when:
+        for condition in rule.on_columns:
             if not condition.list:
                 _meets(columns, condition, rule)
 
@@ -139,7 +149,7 @@ def _refuse_derived_lookups(rules: RuleSet, derived: Sequence[Derived]) -> None:
 
 def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) -> Rulebook:
     """Check rules against what training knew. The columns in `fixed` keep the model's types."""
-    conditions = [condition for rule in rules.rules for condition in rule.when]
+    conditions = [condition for rule in rules.rules for condition in rule.on_columns]
     derived = all_derived(rules, trained.types, trained.derived)
     _refuse_derived_lookups(rules, derived)
     derived = needed_for(derived, [condition.column for condition in conditions])
@@ -152,9 +162,15 @@ def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) 
         derived,
         {
             listed.condition: ListMatcher(
-                listed, listed_type(listed.condition.column, trained.types)
+                listed, listed_type(listed.condition.column, trained.types), trained.linking
             )
             for listed in rules.lists
+        },
+        {
+            condition: link_position(rule, condition, trained.linking)
+            for rule in rules.rules
+            for condition in rule.when
+            if condition.link
         },
     )
     _refuse_hindsight(book, trained)

@@ -208,7 +208,7 @@ def score_claims(
             priorities.append(assessment.decisions.priority)
             refers.append(assessment.decisions.refer)
             if rules and unmatched:
-                firings.append(rules.fire(table, typed.columns))
+                firings.append(rules.fire(table, typed.columns, assessment.batch.linked))
                 unmatched.see(typed.columns)
             if (hashes := id_hashes(table, key)) is not None:
                 ids.append(hashes)

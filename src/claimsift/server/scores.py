@@ -35,14 +35,14 @@ def _linked(model: ModelArtifact, claims: Sequence[Claim], columns: Columns) -> 
 
 
 def _fire(
-    rules: Rulebook, claims: Sequence[Claim], read: SeparateClaims
+    rules: Rulebook, claims: Sequence[Claim], read: SeparateClaims, linked: LinkedClaims | None
 ) -> tuple[Fired, dict[int, list[Finding]]]:
     """The rules that fire, and notices on the columns that only they read."""
     extra = SeparateClaims({}, {}, {})
     if rules.extra_types:
         extra = read_separately(claims, rules.extra_types)
     cells = table_from_records(claims, rules.listed_names)
-    return rules.fire(cells, read.columns | extra.columns), extra.notices
+    return rules.fire(cells, read.columns | extra.columns, linked), extra.notices
 
 
 def score_each(
@@ -53,7 +53,7 @@ def score_each(
         return []
     read = read_separately(claims, model.needed_types)
     linked = _linked(model, claims, read.columns) if model.linking else None
-    fired, noticed = _fire(rules, claims, read) if rules else (None, {})
+    fired, noticed = _fire(rules, claims, read, linked) if rules else (None, {})
     assessment = assess(
         model,
         read.columns,

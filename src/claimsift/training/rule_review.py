@@ -8,6 +8,10 @@ import numpy as np
 from claimsift.artifact.model import ModelArtifact
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims
+from claimsift.features.links.history import joined_history
+from claimsift.features.links.linking import Linking
+from claimsift.features.links.network import Network
+from claimsift.features.links.recording import record
 from claimsift.findings import Finding
 from claimsift.io.table import ReadOptions
 from claimsift.monitoring.rule_review import RulesOnTrial, SearchedClaims, later_half, suggestible
@@ -16,7 +20,15 @@ from claimsift.rules.declarations import RuleSet
 from claimsift.rules.review.bars import Capacity
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.review import RuleReview
+from claimsift.scoring.history import LinkedClaims
 from claimsift.training.backtest import Backtest
+
+
+def _placed(linking: Linking, dataset: Dataset) -> LinkedClaims:
+    """The training claims in their own history, where each counts once though it is met twice."""
+    history = joined_history([linking.history, record(linking, dataset.columns)])
+    rows = np.arange(len(linking.history), len(history))
+    return LinkedClaims(Network(linking, history), rows, {})
 
 
 def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> AppliedRules:
@@ -24,7 +36,12 @@ def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> 
     assert dataset.cells is not None, "settings with rules keep the cells"
     inputs, roles = dataset.features.inputs, dataset.roles
     fixed = {name for item in inputs for name in item.sources} | set(filter(None, [roles.amount]))
-    held = HeldClaims(dataset, inputs, fixed, dataset.cells, {}, options, dataset.outcomes.claim)
+    linked, claim = None, dataset.outcomes.claim
+    if linking := dataset.linking:
+        fixed |= set(linking.columns)
+        if any(condition.link for rule in rules.rules for condition in rule.when):
+            linked = _placed(linking, dataset)
+    held = HeldClaims(dataset, inputs, fixed, dataset.cells, {}, options, claim, linked)
     return held.apply(rules, roles.protected)
 
 

@@ -62,7 +62,7 @@ def score(
 
     source = named_source(claims, **sources, config=config, joins_only=True)
     declared = None if rules is None else load_rules(rules)
-    lists = map(Path, declared.paths if declared else ())
+    lists = declared.paths if declared else ()
     check_outputs([out], [model, config, *input_files([source, *(history or ())]), *lists])
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
