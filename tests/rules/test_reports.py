@@ -39,7 +39,7 @@ def planted(rows, seed):
     claims.loc[odd, "channel"] = ODD
     claims["club"] = random.choice(["a", "b"], rows, p=[0.95, 0.05])
     new = (claims["claim_date"] - claims["policy_start"]).dt.days <= 60
-    fraud = (tipped | odd | new | (claims["club"] == "b")) & (random.random(rows) < 0.5)
+    fraud = tipped | (odd | new | (claims["club"] == "b")) & (random.random(rows) < 0.5)
     return claims.assign(fraud=claims["fraud"].mask(fraud, "Yes"))
 
 

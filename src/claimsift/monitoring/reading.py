@@ -25,6 +25,7 @@ from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.measures.ranking import effective_count
 from claimsift.rules.applying import AppliedRules, HeldClaims
+from claimsift.rules.fired import Fired
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.assessment import Assessment, assess
@@ -68,6 +69,10 @@ class MonitoredBatch:
     notices: list[Finding]
     rules: AppliedRules | None = None
     ruled: bool = False
+
+    @property
+    def fired(self) -> Fired | None:
+        return self.rules.fired if self.rules else None
 
     @property
     def outcome(self) -> np.ndarray:
