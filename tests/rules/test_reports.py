@@ -173,9 +173,10 @@ def test_frauds_still_to_be_confirmed_are_allowed_for(watch, later):
     closed = later["claim_date"] + pd.to_timedelta(wait, "D")
     known = closed <= "2025-12-31"
     young = later.assign(closed=closed.where(known), fraud=later["fraud"].where(known, "No"))
-    seen = watch(young, outcome_date="closed", as_of="2025-12-31")["rules"]["records"][0]["frauds"]
-    tipped = fraud & (later["tip"] != "")
-    assert (tipped & known).sum() < seen["low"] < tipped.sum() < seen["high"]
+    records = watch(young, outcome_date="closed", as_of="2025-12-31")["rules"]["records"]
+    for record, fires in zip(records, (later["tip"] != "", later["hunch"] >= 0.96), strict=True):
+        confirmed, in_the_end = (fraud & fires & known).sum(), (fraud & fires).sum()
+        assert abs(record["frauds"]["value"] - in_the_end) < (in_the_end - confirmed) / 2
 
 
 def test_bad_rules_do_not_condemn_the_model(watch, later, rules_file):
