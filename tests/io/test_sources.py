@@ -150,7 +150,7 @@ def test_a_column_with_several_values_is_left_out_but_shown(cli, tmp_path):
 @pytest.mark.parametrize(
     "settings",
     [
-        *({role: "n"} for role in ("target", "time", "amount", "id", "protected", "keep")),
+        *({role: "n"} for role in ("target", "time", "amount", "id", "protected", "keep", "text")),
         {"outcome_date": "n"},
         {"investigated": "n"},
         {"kind": "n=category"},
@@ -186,3 +186,50 @@ def test_five_tables_train_in_one_command(cli, public_data, tmp_path):
     assert columns["InsuredHobbies"]["used"]
     assert columns["VehicleAttributeDetails"]["why"] == "several rows"
     assert "unmatched-rows" not in {finding["code"] for finding in summary["findings"]}
+
+
+def parties_of(claims):
+    """Each claim's two people, a row for each. Frauds draw one of theirs from a small ring."""
+    place = claims.index.to_series()
+    first = (
+        (place % 12)
+        .map("R{}".format)
+        .where(claims["fraud"] == "Yes", (place % 400).map("P{}".format))
+    )
+    people = (first, (place * 7 % 900).map("Q{}".format))
+    return pd.concat([claims[["claim_id"]].assign(person=each) for each in people])
+
+
+@pytest.mark.parametrize(
+    "flags", [("--link", "auto"), ("--link", "person", "--kind", "person=code")]
+)
+def test_parties_are_links_as_if_they_were_written_in_one_cell(cli, tmp_path, flags):
+    claims = pd.read_csv("claims.csv").sort_values("claim_date")
+    parties = parties_of(claims)
+    parties.to_csv(tmp_path / "people.csv", index=False)
+    cells = parties.groupby("claim_id")["person"].agg(lambda names: "; ".join(sorted(names)))
+    join, scores = ("--join", f"claim_id={tmp_path / 'people.csv'}"), []
+    for frame, joins in ((claims, join), (claims.join(cells, on="claim_id"), ())):
+        old, since, new, out = (tmp_path / f"{name}.csv" for name in ("old", "since", "new", "w"))
+        for path, part in ((old, frame[:-400]), (since, frame[-400:-200]), (new, frame[-200:])):
+            part.to_csv(path, index=False)
+        known = ("--id", "claim_id", "--outcome-delay", "0d", *flags, "--out", tmp_path, "--json")
+        summary = cli("train", old, *joins, *QUICK, *known).json
+        assert summary["columns"]["person"]["used"]
+        assert "several-rows" not in {finding["code"] for finding in summary["findings"]}
+        later = (tmp_path / "model.claimsift", new, *joins, "--history", since)
+        assert cli("score", *later, "--out", out).status == cli("monitor", *later).status == 0
+        scores.append(pd.read_csv(out)["fraud_score"].tolist())
+    assert scores[0] == scores[1]
+
+
+def test_the_ifraud_parties_are_links(cli, public_data, tmp_path):
+    claims = public_data / "ifraud_claims.csv"
+    join = ("--join", f"claim_id={public_data / 'ifraud_parties.csv'}")
+    roles = ("--id", "claim_id", "--drop", "investigated", "--outcome-delay", "30d")
+    flags = (*QUICK, *roles, "--link", "person", "--out", tmp_path, "--json")
+    summary = cli("train", claims, *join, *flags).json
+    assert (summary["rows"], summary["columns"]["person"]["used"]) == (7_101, True)
+    score = ("score", tmp_path / "model.claimsift", claims, "--out", tmp_path / "w.csv")
+    assert cli(*score, *join, "--json").json["rows"] == 7_101
+    assert '--join "claim_id=ifraud_parties.csv"' in cli(*score).err

@@ -38,6 +38,8 @@ from claimsift.io.reader import DEFAULTS
 from claimsift.io.table import ReadOptions, Table
 
 _MOST_THREADS = 4
+# The kinds of a link, whose cell may hold several values.
+_AS_WRITTEN = ("text", "code")
 
 
 def infer_columns(
@@ -47,8 +49,8 @@ def infer_columns(
     check_options(options)
     forced = dict(zip(table.require_all(list(kinds)), kinds.values(), strict=True))
     for name, kind in forced.items():
-        table.refuse_several([name] * (kind != "text"), f"read as a {kind}")
-    forced |= {name: "text" for name in table.names if name in table.several}
+        table.refuse_several([name] * (kind not in _AS_WRITTEN), f"read as a {kind}")
+    forced |= {name: forced.get(name, "text") for name in table.names if name in table.several}
 
     def parse(name: str) -> TypedColumns | tuple[ColumnType, Readings]:
         cells = blank_words(distinct_cells(table, name), options.missing_words)
@@ -128,8 +130,8 @@ class FileEvidence:
 
 def parse_batch(table: Table, types: Sequence[ColumnType], options: ReadOptions) -> ParsedBatch:
     require_joined(table, types)
-    single = (kind.name for kind in types if kind.kind != "text")
-    table.refuse_several(single, "read as the model reads it")
+    single = (kind.name for kind in types if kind.kind not in _AS_WRITTEN)
+    table.refuse_several(single, "read as in training")
     coded, parsed = {}, {}
     for kind, spelling in zip(types, table.require_all([kind.name for kind in types]), strict=True):
         read_as = replace(kind, missing=(*kind.missing, *options.missing_words))

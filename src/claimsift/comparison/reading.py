@@ -27,6 +27,7 @@ from claimsift.monitoring.reading import (
     written_outcomes,
 )
 from claimsift.rules.fired import ruled_priority
+from claimsift.scoring.joins import joined_alike
 from claimsift.scoring.novelties import count_novelties, novelty_findings
 from claimsift.wording import setting
 
@@ -179,7 +180,8 @@ def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOpti
         if readers and not any(saved is other for other in readers):
             model = _spelling_as(model, reader.model.labels)
         needs_no_history = any_links and not model.linking
-        asked = request.model_copy(update={"history": ()}) if needs_no_history else request
+        history = () if needs_no_history else joined_alike(model, request.history, source)
+        asked = request.model_copy(update={"history": history})
         with _naming(saved):
             batch = read_batch(model, table, asked)
         sides.append(Side(label, saved, batch, _seen(model, batch, source)))

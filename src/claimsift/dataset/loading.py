@@ -14,7 +14,6 @@ from claimsift.columns.periods import time_values
 from claimsift.columns.target import Target, read_investigated, read_target
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.dataset import Dataset, with_text_inputs
-from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.link_columns import choose_links, unused_information
 from claimsift.dataset.links import with_links
 from claimsift.dataset.maturity_findings import maturity_findings
@@ -25,7 +24,7 @@ from claimsift.dataset.roles import Assignment, assign_roles
 from claimsift.dataset.scope import find_scope
 from claimsift.dataset.screening import screen_columns
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.dataset.several import refuse_several, several_finding
+from claimsift.dataset.several import refuse_several, without_several
 from claimsift.dataset.worklist_columns import added_by_checkers
 from claimsift.features.derived import derive
 from claimsift.features.filters import kept_rows
@@ -135,10 +134,6 @@ def _typed(table: Table, settings: ClaimSettings, target: str | None) -> _Typed:
     assigned = assign_roles(table.source, filtered, settings, target, result_columns(table))
     columns = derive(columns, assigned.derived[len(derived) :])
     findings += assigned.findings
-    several = [name for name in table.several if name not in assigned.left_out]
-    findings += [several_finding(table, name) for name in several]
-    left_out = assigned.left_out | dict.fromkeys(several, LeftOut("several-rows"))
-    assigned = replace(assigned, left_out=left_out)
     roles = assigned.roles
     for name, blank_odd in ((roles.amount, without_odd_amounts), (roles.time, without_stray_times)):
         if name:
@@ -154,7 +149,7 @@ def _links_as_text(table: Table, typed: _Typed, names: list[str]) -> _Typed:
         table.find(name) for operation in typed.assigned.derived for name in operation.sources
     }
     text = {
-        kind.name: ColumnType(kind.name, "text", missing=kind.missing)
+        kind.name: ColumnType(kind.name, "text", missing=kind.missing, origin=kind.origin)
         for kind in typed.types
         if kind.name in names and kind.name not in sources and kind.kind not in ("text", "code")
     }
@@ -173,7 +168,8 @@ def _claim_key(
     ids = [typed.columns[name] for name in typed.assigned.roles.ids if name not in linked]
     dropped = [name for name, why in typed.assigned.left_out.items() if why.code == "drop"]
     searched = typed.candidates | {name: typed.columns[name] for name in dropped}
-    return find_claim_key({n: c for n, c in searched.items() if n not in linked}, ids, outcome)
+    searched = {n: c for n, c in searched.items() if n not in linked and n not in table.several}
+    return find_claim_key(searched, ids, outcome)
 
 
 def _record(table: Table, typed: _Typed, settings: ClaimSettings) -> OutcomeRecord:
@@ -198,7 +194,8 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     key = _claim_key(table, typed, settings, outcomes_on_record(written, record))
     choice = choose_links(table.source, typed.columns, settings, assigned, key)
     typed = _links_as_text(table, typed, choice.linked)
-    findings += [*typed.findings, *choice.findings]
+    assigned, several = without_several(table, assigned, choice.linked)
+    findings += [*typed.findings, *choice.findings, *several]
 
     roles = assigned.roles.model_copy(update={"claim_key": key})
     claim, counted = one_row_each(

@@ -30,6 +30,7 @@ from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.assessment import Assessment, assess
 from claimsift.scoring.history import link_claims, with_history
+from claimsift.scoring.joins import joined_alike, require_single_values
 from claimsift.scoring.rules_column import without_fired_rules
 
 # A spreadsheet may have rounded the scores that a worklist came with.
@@ -216,8 +217,10 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     target = request.target or (model.labels.column if model.labels else None)
     checked_by = request.investigated or model.roles.investigated
     table.refuse_several([target, checked_by, *request.protected], "monitored")
+    require_single_values(model, table)
     typed = read_columns(table, model.needed_types, request.reading)
-    with_past, on_history = with_history(model, request.history, request.reading)
+    history = joined_alike(model, request.history, source)
+    with_past, on_history = with_history(model, history, request.reading)
     linked, on_links = link_claims(with_past, [(table, typed)], request.reading)
     assessment = assess(model, typed.columns, linked=linked, novelties=True)
     written, remarks = written_outcomes(model, table, request)

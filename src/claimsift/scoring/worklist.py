@@ -29,6 +29,7 @@ from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import Assessment, ReasonsFor, assess
 from claimsift.scoring.capacity import capacity_notices
 from claimsift.scoring.history import LinkedClaims, link_claims
+from claimsift.scoring.joins import require_single_values
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings, odd_amount_cells
 from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
 from claimsift.scoring.repeats import claim_key, find_repeats, id_hashes, repeats_notice
@@ -149,7 +150,8 @@ def _input_cells(table: Table, with_rules: bool) -> pa.Table:
     return cells.rename_columns({name: f"{name} (input)" for name in taken})
 
 
-def _admit(rules: Rulebook | None, table: Table) -> Table:
+def _admit(model: ModelArtifact, rules: Rulebook | None, table: Table) -> Table:
+    require_single_values(model, table)
     table = without_fired_rules(table)
     if rules is not None:
         rules.require_columns(table)
@@ -195,7 +197,7 @@ def score_claims(
             options,
             spool_folder=spool_folder,
             extra_types=rules.extra_types if rules else (),
-            admit=partial(_admit, rules),
+            admit=partial(_admit, model, rules),
         )
         linked, notices = link_claims(model, claims, options)
         rows = slice(0, 0)

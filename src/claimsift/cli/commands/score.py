@@ -56,6 +56,7 @@ def score(
     from claimsift.rules.rule_file import load_rules
     from claimsift.rules.rulebook import rules_for
     from claimsift.scoring.history import with_history
+    from claimsift.scoring.joins import joined_alike
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
@@ -73,7 +74,7 @@ def score(
     with showing_progress():
         model_file = read_model_bytes(model)
         loaded = model_from_bytes(model_file, str(model))
-        loaded, notices = with_history(loaded, history or (), reading)
+        loaded, notices = with_history(loaded, joined_alike(loaded, history or (), source), reading)
         provenance = Provenance(model_checksum(model_file), declared.identity if declared else None)
         book = rules_for(loaded, declared)
         worklist = score_claims(loaded, source, reading, request, spool_folder, book)
