@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_bytes
@@ -64,7 +64,7 @@ class FraudModel(ModelArtifact):
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
         claims = named_source(claims, table, query, join)
         book = None if rules is None else rules_for(self, load_rules(rules))
-        sources = (
+        sources: Sequence[Any] = (
             history if isinstance(history, list | tuple) else [history] * (history is not None)
         )
         model, notices = with_history(self, joined_alike(self, sources, claims), options)
