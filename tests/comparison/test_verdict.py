@@ -183,3 +183,19 @@ def test_a_small_audit_without_a_fraud_is_still_an_audit(compare, weak, strong, 
     result = compare(weak, strong, worklist)
     assert "one-sided-checks" not in result["codes"]
     assert result["said"] == (None, "no-clear-gap")
+
+
+def test_a_long_history_does_not_hide_one_sided_checks(compare, weak, strong, history, later):
+    recent = weak.score(later.groupby("fraud").head(225))
+    recent = recent.assign(
+        fraud=recent["fraud"].where(recent["refer"]), claim_id="L" + recent["claim_id"]
+    )
+    claims = pd.concat([history, recent[later.columns]])
+    result = compare(weak, strong, claims, outcome_delay="0d")
+    assert (result["claims"], result["said"]) == (450, (None, "unchecked"))
+
+
+def test_a_model_that_refers_every_claim_can_be_compared(compare, fit, weak, later):
+    eager = fit(fraud_cost=10**6, review_cost=1, capacity="100%")
+    assert eager.score(later, reasons="none")["refer"].all()
+    assert compare(weak, eager, later)["said"] == ("B", "clear")

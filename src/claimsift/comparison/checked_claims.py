@@ -6,9 +6,9 @@ import numpy as np
 
 from claimsift.comparison.filled_in import frauds_stop_short
 from claimsift.comparison.labels import Label
-from claimsift.comparison.reading import Pair
+from claimsift.comparison.reading import Pair, Side
 from claimsift.comparison.referrals import Referrals
-from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
+from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT, audit_weights
 from claimsift.findings import Finding
 
 _NEARLY_ALL = 0.9
@@ -31,9 +31,28 @@ class CheckedClaims:
     findings: tuple[Finding, ...] = ()
 
 
+def _only_its_referrals(side: Side) -> bool:
+    """A model that refers most claims anyway may refer all those of a whole file."""
+    checked = side.batch.checked
+    surprising = checked.refer is not None or side.model.referred_share < 0.5
+    return checked.row_weight is None and surprising
+
+
+def _looks_random(side: Side, pair: Pair) -> bool:
+    """Whether this model's referrals had no say in which of the compared claims were checked."""
+    shared, compared = pair.shared, pair.shared.row_weight > 0
+    if not side.batch.checked.representative or shared.checked.refer is not None:
+        return side.batch.checked.representative
+    # The outcomes of a long history that was left out may have hidden the pattern.
+    known = shared.weight > 0
+    outcome, due = np.where(known, shared.outcome, np.nan), known | shared.outcomes.unchecked
+    refer = side.batch.refer[compared]
+    return audit_weights(None, outcome[compared], refer, due[compared]).representative
+
+
 def has_every_claim(pair: Pair) -> bool:
     """False where the file was cut down to a list of referrals."""
-    return all(side.batch.checked.row_weight is not None for side in pair.sides)
+    return not any(map(_only_its_referrals, pair.sides))
 
 
 def _share_checked(pair: Pair, rows: np.ndarray) -> float:
@@ -52,7 +71,7 @@ def _one_sided(followed: Label | None, message: str, hint: str) -> CheckedClaims
 def _maker(pair: Pair) -> Label | None:
     """The model whose referrals the file lists, if just one of them fits."""
     if pair.shared.checked.refer is None:
-        fitting = [side for side in pair.sides if side.batch.checked.row_weight is None]
+        fitting = [side for side in pair.sides if _only_its_referrals(side)]
     else:
         fitting = [side for side in pair.sides if not side.batch.from_other_model]
     return fitting[0].label if len(fitting) == 1 else None
@@ -91,7 +110,7 @@ def checked_claims(pair: Pair, referrals: Referrals) -> CheckedClaims:
     if not pair.shared.has_outcomes:
         return CheckedClaims(False, False, False)
     # Without a worklist, checks that followed one model look random to the other.
-    if not all(side.batch.checked.representative for side in pair.sides):
+    if not all(_looks_random(side, pair) for side in pair.sides):
         return _partly_checked(pair, referrals)
     if short := [side.label for side in pair.sides if frauds_stop_short(side, pair)]:
         message = (

@@ -18,7 +18,6 @@ from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
-from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.monitor import from_training
 from claimsift.monitoring.reading import (
     MonitoredBatch,
@@ -75,9 +74,10 @@ class Pair:
     notices: list[Finding]
 
     @property
-    def effective_frauds(self) -> float:
-        """The number of equally weighted frauds that the known ones are worth."""
-        return effective_count(self.shared.weight[self.shared.outcome == 1])
+    def judged(self) -> tuple[int, int]:
+        """The numbers of frauds and of honest claims whose outcomes are evidence."""
+        outcome = self.shared.outcome[self.shared.weight > 0]
+        return int(np.sum(outcome == 1)), int(np.sum(outcome == 0))
 
     def priority(self, side: Side) -> np.ndarray:
         """The order in which a model refers, under any rules. A claim ranks as its best row."""

@@ -71,7 +71,7 @@ def _overlap(side: Side, pair: Pair, left_out: bool) -> Finding:
 def without_seen_claims(pair: Pair) -> SeenClaims:
     """Leave out the claims of either training period, unless too few frauds would remain."""
     unseen = pair.keep(~(pair.sides[0].seen | pair.sides[1].seen))
-    left_out = unseen.effective_frauds >= FEWEST_FRAUDS
+    left_out = min(unseen.judged) >= FEWEST_FRAUDS
     findings, flattered = [], []
     for side in pair.sides:
         overlaps = bool(pair.shared.row_weight @ side.seen)

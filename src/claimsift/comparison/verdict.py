@@ -85,8 +85,7 @@ def _obstacle(seen: SeenClaims, checked: CheckedClaims, has_figures: bool) -> Ve
     if len(seen.flattered) == 2:
         reason = "Both may have been trained on them, which rewards the model that memorises more."
         return Verdict(None, "seen-claims", _CANNOT_TELL, reason)
-    frauds = int(np.sum((pair.shared.outcome == 1) & (pair.shared.weight > 0)))
-    honest = int(np.sum((pair.shared.outcome == 0) & (pair.shared.weight > 0)))
+    frauds, honest = pair.judged
     if min(frauds, honest) < FEWEST_FRAUDS or not has_figures:
         reason = (
             f"The outcomes are too few: {frauds:,} fraudulent and {honest:,} honest. A verdict "
