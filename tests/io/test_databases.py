@@ -92,7 +92,7 @@ def test_a_table_of_another_schema(pg):
         ("cars", "SELECT 1", "both given"),
         (None, "SELECT colour FROM cars", "could not be read: .*colour"),
         (None, "SELECT make, make FROM cars", 'both named "make"'),
-        (None, "SELECT * FROM cars WHERE amount < 0", "holds no claims"),
+        (None, "SELECT * FROM cars WHERE amount < 0", "has no rows"),
         (None, "", "must be one SELECT"),
     ],
 )
@@ -117,6 +117,7 @@ def test_a_table_needs_a_database(saved, tmp_path):
     [
         "DELETE FROM cars RETURNING *",
         "DROP TABLE cars",
+        "VACUUM",
         "WITH gone AS (DELETE FROM cars RETURNING *) SELECT * FROM gone",
         "WITH one AS (SELECT 1) DELETE FROM cars RETURNING *",
         "SELECT 1; DELETE FROM cars",

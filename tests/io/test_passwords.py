@@ -135,6 +135,24 @@ def test_a_url_in_the_wrong_place_is_masked(server, cli, trained, tmp_path, comm
     assert SECRET not in refused.out + refused.err
 
 
+def test_a_history_and_a_watch_list_keep_it_too(server, cli, trained, tmp_path):
+    table, rules, out = f"{server.url()}#claims", tmp_path / "rules.toml", tmp_path / "out"
+    when = f'{{ column = "region", list = "{table}" }}'
+    rules.write_text(f'[[rules]]\nname = "Watched"\naction = "flag"\nwhen = [{when}]\n')
+    training = ("--target", "fraud", "--link", "region", "--model", "lda", "--jobs", 1)
+    model, later = out / "model.claimsift", (table, "--history", table)
+    for command in (
+        ("train", table, *training, "--out", out),
+        ("score", model, *later, "--out", out / "worklist.xlsx"),
+        ("monitor", model, *later, "--out", out / "monitor"),
+        ("compare", model, trained / "model.claimsift", *later, "--out", out / "compare"),
+    ):
+        ran = cli(*command, "--rules", rules, "--json")
+        assert ran.status == 0, ran.err
+        assert PASSWORD not in ran.out + ran.err
+    assert not any(PASSWORD.encode() in content for content in contents(out))
+
+
 def test_a_source_prints_without_it(server):
     source = named_source(f"{server.url(SECRET)}?password={SECRET}", "claims", join="id=makes")
     assert SECRET not in f"{source} {source!r}"

@@ -9,7 +9,7 @@ from typer import Argument, Option
 Claims = Annotated[
     list[str],
     Argument(
-        metavar="CLAIMS...",
+        metavar="CLAIMS",
         help="A file, such as CSV, Excel or Parquet, or a database's URL. Several are stacked.",
     ),
 ]

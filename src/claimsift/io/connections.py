@@ -20,12 +20,6 @@ _LIBPQ_DEFAULTS = {
     "application_name": "claimsift",
     "client_encoding": "utf8",
 }
-_SQLITE_READS = {
-    sqlite3.SQLITE_SELECT,
-    sqlite3.SQLITE_READ,
-    sqlite3.SQLITE_FUNCTION,
-    sqlite3.SQLITE_RECURSIVE,
-}
 _MOST_QUOTED = 400
 
 
@@ -76,15 +70,6 @@ def _engine(url: sa.URL) -> sa.Engine:
             message = f'The driver for "{url.drivername}" is not installed: {error}.'
             hint = "install it, or name another after a + in the URL."
         raise InputError(message, hint) from None
-
-
-def forbid_writes(connection: sa.Connection) -> None:
-    """Before a user's query: SQLite's read-only mode alone would let it write to other files."""
-    driver = connection.connection.driver_connection
-    if isinstance(driver, sqlite3.Connection):
-        driver.set_authorizer(
-            lambda action, *_: sqlite3.SQLITE_OK if action in _SQLITE_READS else sqlite3.SQLITE_DENY
-        )
 
 
 def guarded(source: DatabaseTable, step: Callable[[], Result], fault: str, hint: str) -> Result:

@@ -13,7 +13,7 @@ from sqlalchemy.dialects.postgresql.base import PGInspector
 from claimsift.errors import InputError, nearest_hint
 from claimsift.io import layout
 from claimsift.io.addresses import DatabaseTable
-from claimsift.io.connections import connect, forbid_writes, guarded
+from claimsift.io.connections import connect, guarded
 from claimsift.io.layout import Block, Sheet
 from claimsift.io.values import value_block
 from claimsift.wording import setting
@@ -22,6 +22,7 @@ _COPYING_DRIVER = "psycopg"
 _FIRST_ROWS = 500
 _BLOCK_CELLS = 200_000
 _BLOCK_BYTES = 16_000_000
+# A read-only SQLite file would still allow statements such as VACUUM INTO, which write other files.
 _READS = re.compile(r"(?is)(?>\s+|\(|--[^\n]*|/\*.*?\*/)*+(?:select|with|values|table)\b")
 
 
@@ -52,8 +53,11 @@ def _blocks(source: DatabaseTable, header: list[str]) -> Iterator[Block | None]:
         header += rows.header
         blocks = stack.enter_context(closing(rows.blocks(layout.column_names(str(source), header))))
         yield None
-        while block := ask(lambda: next(blocks, None)):
+        if (block := ask(lambda: next(blocks, None))) is None:
+            raise InputError(f"{source} has no rows.", "check the table's name, or the query.")
+        while block:
             yield block
+            block = ask(lambda: next(blocks, None))
 
 
 class _Rows(Protocol):
@@ -68,7 +72,6 @@ def _rows(connection: sa.Connection, source: DatabaseTable) -> _Rows:
         from claimsift.io.postgres import CopiedRows
 
         return CopiedRows(connection.connection.driver_connection, query)
-    forbid_writes(connection)
     # With no parameters, no driver takes a % or a : in the text for a placeholder.
     options = {"stream_results": True, "no_parameters": True, "max_row_buffer": _FIRST_ROWS}
     return _FetchedRows(str(source), connection.exec_driver_sql(query, execution_options=options))

@@ -28,7 +28,7 @@ class _Figures(TypedDict):
 def capital(
     policies: Annotated[
         list[str],
-        Argument(metavar="POLICIES...", help="A row for each policy: files, or a database's URL."),
+        Argument(metavar="POLICIES", help="A row for each policy: files, or a database's URL."),
     ],
     *,
     detection: policy_options.Detection = None,
