@@ -34,11 +34,13 @@ def test_help_loads_no_numeric_library():
     assert ran.stdout.splitlines()[-1] == b"set()"
 
 
-def test_the_demo_catches_its_planted_leak_and_beats_random(cli, tmp_path):
+def test_the_demo_catches_its_planted_leak_and_a_ring_and_beats_random(cli, tmp_path):
     summary = cli("demo", "--out", tmp_path, "--json").json
     assert summary["columns"]["case_status"]["why"] == "gives label away"
     random = summary["comparison"]["random"]["frauds_caught"]
     assert summary["delivered"]["frauds_caught"] > 2 * random
+    ring = summary["first_group"]
+    assert ring["policyholders"] >= 5 and ring["frauds"] > 0.6 * ring["new_claims"]
     assert {"report.html", "worklist.xlsx", "model.claimsift"} <= {
         p.name for p in tmp_path.iterdir()
     }

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import claimsift
+from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 
 PATIENCE = 60_000
@@ -317,6 +319,36 @@ def test_a_one_class_model_shows_no_forecast(page, one_class, trained):
     expect(page.locator(".tile")).to_have_count(1)
     expect(page.locator("#basis")).to_contain_text("no probability")
     assert not re.search("NaN|undefined|null", page.inner_text("main"))
+
+
+def test_a_claims_group_is_drawn_with_its_frauds_from_the_servers_history(page, serving, tmp_path):
+    axe = pytest.importorskip("axe_playwright_python.sync_playwright", reason="axe is absent")
+    claims = with_rings(make_claims(2_000, fraud_rate=0.12), share=0.05).claims
+    flags = {"link": ["phone", "account"], "outcome_delay": "7d", "model": "logistic", "jobs": 1}
+    claimsift.train(claims, "fraud", **flags).save(model := tmp_path / "model.claimsift")
+    ring = claims[:4].assign(
+        claim_id=["<b>A</b>", "B", "C", "D"],
+        claim_date=[f"2026-0{month}-01" for month in range(1, 5)],
+        phone=["0161 496 0001", "+44 161 496 0001", "", "01614960002"],
+        account=["", "X 77", "x77", "X77"],
+        fraud=["Yes", "No", "No", ""],
+    )
+    ring[:3].to_csv(tmp_path / "since.csv", index=False)
+    ring[3:].to_csv(tmp_path / "new.csv", index=False)
+    with serving("--history", tmp_path / "since.csv", model=model) as server:
+        (answer,) = server.score(
+            *ring[3:].assign(driver_age=40).astype(str).to_dict("records")
+        ).json()["claims"]
+        assert answer["linked_claims"] == "C; B; <b>A</b>"
+        page.goto(server.url)
+        give(page, tmp_path / "new.csv")
+        expect(page.locator("#group-picture circle")).to_have_count(2)
+        expect(page.locator("#group-picture .fraud title")).to_have_text("<b>A</b>")
+        expect(page.locator("#group-key li").last).to_have_text(
+            "<b>A</b> confirmed fraud 2026-01-01, same phone as no. 2"
+        )
+        found = axe.Axe().run(page)
+        assert found.violations_count == 0, found.generate_report()
 
 
 def test_a_browser_gets_in_with_the_token_as_its_password(page, serving, trained):

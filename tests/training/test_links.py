@@ -289,3 +289,25 @@ def test_a_model_without_links_refuses_a_history_and_none_is_overwritten(trained
     assert cli("score", folder / "model.claimsift", new, "--history", past, "--out", past).status
     assert past.read_bytes() == before
     assert json.loads((trained / "summary.json").read_text("utf-8"))["added"] is None
+
+
+def test_the_workbook_ranks_groups_by_the_money_at_stake(model, book, whole, folder, cli, tmp_path):
+    book[1].to_csv(new := tmp_path / "new.csv", index=False)
+    assert cli("score", folder / "model.claimsift", new, "--out", tmp_path / "w.xlsx").status == 0
+    groups = pd.read_excel(tmp_path / "w.xlsx", "Groups")
+    assert groups["money_at_stake"].is_monotonic_decreasing and (groups["claims"] > 1).all()
+    members = whole["claim_id"].isin(groups["new_claim_ids"][0].split("; "))
+    at_stake = whole["fraud_probability"] * whole["amount"].astype(float)
+    assert groups["money_at_stake"][0] == pytest.approx(at_stake[members].sum())
+    assert len(set(book[2].ring[members]) - {-1}) == 1 == len(set(book[2].ring[members]))
+    # The second sheet does not get in the way of the worklist's return.
+    assert cli("monitor", folder / "model.claimsift", tmp_path / "w.xlsx", "--json").json[
+        "delivered"
+    ]
+
+
+def test_a_workbook_of_unlinked_claims_has_no_groups(book, folder, cli, tmp_path):
+    alone = book[1][:3].assign(policyholder="", account="", phone="", address="", claim_date="")
+    alone.to_csv(new := tmp_path / "new.csv", index=False)
+    assert cli("score", folder / "model.claimsift", new, "--out", tmp_path / "w.xlsx").status == 0
+    assert pd.read_excel(tmp_path / "w.xlsx", "Groups").empty

@@ -3,12 +3,25 @@
 import numpy as np
 import pandas as pd
 
-_HONEST_MEDIAN_DAYS, _SPREAD = 25, 0.7
+_HONEST_MEDIAN_DAYS, _FRAUD_MEDIAN_DAYS, _SPREAD = 25, 150, 0.7
 _FAST_TRACK_LIMIT = 2_000
 
 
+def closing_dates(
+    claims: pd.DataFrame, fraud: np.ndarray, seed: int, median_days: float = _FRAUD_MEDIAN_DAYS
+) -> pd.Series:
+    """The day on which each outcome becomes known. A fraud takes longer."""
+    medians = np.where(fraud, median_days, _HONEST_MEDIAN_DAYS)
+    days = np.random.default_rng(seed).lognormal(np.log(medians), _SPREAD).round()
+    return claims["claim_date"] + pd.to_timedelta(days, "D")
+
+
 def as_exported(
-    claims: pd.DataFrame, seed: int = 0, *, median_days: float = 150, fast_track: bool = False
+    claims: pd.DataFrame,
+    seed: int = 0,
+    *,
+    median_days: float = _FRAUD_MEDIAN_DAYS,
+    fast_track: bool = False,
 ) -> pd.DataFrame:
     """The claims on the day of the last one. Those still open say "No", and have no `closed` date.
 
@@ -21,9 +34,7 @@ def as_exported(
             (claims["amount"] > _FAST_TRACK_LIMIT) | (claims["police_report"] == "No")
         ).to_numpy()
     found = (claims["fraud"] == "Yes").to_numpy() & checked
-    medians = np.where(found, median_days, _HONEST_MEDIAN_DAYS)
-    days = np.random.default_rng(seed).lognormal(np.log(medians), _SPREAD).round()
-    closed = claims["claim_date"] + pd.to_timedelta(days, "D")
+    closed = closing_dates(claims, found, seed, median_days)
     is_closed = closed <= claims["claim_date"].max()
     exported = claims.drop(columns="fraud")
     if fast_track:

@@ -143,5 +143,7 @@ def with_rings(
         for row in np.flatnonzero(random.random(len(ring)) < 0.04).tolist():
             added[name][row] = placeholders[row % len(placeholders)]
     added["description"] = _descriptions((fraud * 1 + in_ring) * meaningful, random)
+    if "case_status" in claims:
+        claims = claims.assign(case_status=claims["case_status"].mask(in_ring, "Refused"))
     columns = claims.drop(columns="fraud").assign(**added, fraud=np.where(fraud, "Yes", "No"))
     return RingClaims(columns, ring)

@@ -26,7 +26,7 @@ class Batch:
     linked: LinkedClaims | None = None
 
 
-def _counted(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
+def counted_amount(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
     """The amounts, with those far outside the `span` of training's taken as its ends."""
     if span is None:
         return amount
@@ -48,4 +48,4 @@ def build_batch(
     if not (name := model.roles.amount):
         return Batch(columns, features, None, None, linked)
     amount = columns[name].values
-    return Batch(columns, features, amount, _counted(amount, model.facts.span(name)), linked)
+    return Batch(columns, features, amount, counted_amount(amount, model.facts.span(name)), linked)

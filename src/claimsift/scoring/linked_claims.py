@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.features.links.groups import Ties, latest_ties, ties_of
+from claimsift.features.links.history import NEVER
 from claimsift.features.links.network import Network
 from claimsift.io.arrays import overwrite
 from claimsift.scoring.history import LinkedClaims
@@ -20,8 +21,11 @@ def claim_times(network: Network, claims: np.ndarray) -> list[str]:
     times = network.claims.time[claims]
     if network.linking.unit != "days":
         return [f"{network.linking.time} {time:.10g}" for time in times.tolist()]
+    times = np.where(times < NEVER, times, np.nan)
     minutes = np.datetime_as_string((times * 1440 + 0.01).astype("datetime64[m]")).tolist()
-    return [minute.removesuffix("T00:00").replace("T", " ") for minute in minutes]
+    return [
+        minute.removesuffix("T00:00").replace("NaT", "").replace("T", " ") for minute in minutes
+    ]
 
 
 def claim_names(network: Network, claims: np.ndarray) -> pa.Array:

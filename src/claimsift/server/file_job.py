@@ -21,8 +21,8 @@ from claimsift.io.table import NamedFile, ReadOptions, Table
 from claimsift.rules.declarations import RuleSet
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.provenance import Provenance
+from claimsift.scoring.saving import save_worklist
 from claimsift.scoring.worklist import score_claims, worklist_options
-from claimsift.scoring.writers import write_worklist
 from claimsift.server.documents import TooLarge, document, page_refusal
 from claimsift.server.page_data import page_data
 from claimsift.server.settings import Limits
@@ -74,13 +74,7 @@ def run_job(job: FileJob) -> tuple[int, bytes]:
             return DONE, document(job.checksum, **page_data(worklist, job.rules))
         workbook = job.model_file.with_name("worklist.xlsx")
         provenance = Provenance(job.checksum, job.rules.identity if job.rules else None)
-        write_worklist(
-            worklist.batches(),
-            workbook,
-            name=job.upload.name,
-            provenance=provenance,
-            labels=model.labels,
-        )
+        save_worklist(worklist, workbook, provenance, name=job.upload.name)
         return DONE, workbook.read_bytes()
     except InputError as error:
         status = TOO_LARGE if isinstance(error, TooLarge) else BAD_INPUT

@@ -19,6 +19,7 @@ from claimsift.scoring.result_columns import is_worklist, result_columns, result
 from claimsift.scoring.value_names import spell
 from claimsift.scoring.worklist import Worklist
 from claimsift.server.description import describe_rules
+from claimsift.server.page_links import page_links
 from claimsift.server.page_wording import page_words
 
 _BARS = 10
@@ -34,7 +35,7 @@ def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
 
 def _as_read(item: Input, values: np.ndarray, batch: Batch) -> pa.Array:
     if item.is_category and item.is_computed:
-        return strings([""] * len(values))
+        return pa.nulls(len(values), pa.string())
     if item.is_category:
         column = batch.columns[item.name]
         return take(strings(["", *column.levels]), column.values + 1)
@@ -124,6 +125,7 @@ def page_data(worklist: Worklist, rules: RuleSet | None = None) -> dict[str, Any
         "rank": rank,
         "referred": claims.referred,
         "rules": _rules(worklist, rules),
+        "linked": worklist.linked and page_links(worklist.linked),
         "forecast": model.forecast and model.forecast.over(len(claims)),
         "backtest": _backtest(model, len(claims)),
         "notices": list(map(_shown, worst_first(worklist.notices))),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from claimsift.features.links.linking import Linking
 from claimsift.findings import Finding
 from claimsift.measures.ranking import gains_curve
 from claimsift.measures.variance import mean_variance
@@ -144,13 +145,14 @@ def choose(
     time: np.ndarray | None,
     kept: Sequence[str],
     settings: TrainSettings,
+    linking: Linking | None = None,
 ) -> Choice:
     """Choose the columns and the candidate, from the labels of `splits` and no others.
 
     `time` is given where the splits are forward.
     """
     everything = range(len(fits.sample.features.inputs))
-    idle = idle_inputs(fits.sample, np.r_[splits[-1].fit, splits[-1].judge])
+    idle = idle_inputs(fits, np.union1d(splits[-1].fit, splits[-1].judge), linking)
     columns = tuple(column for column in everything if column not in idle)
     dropped = {} if time is None else unstable_columns(fits, columns, splits, time, kept)
     columns = tuple(column for column in columns if column not in dropped)

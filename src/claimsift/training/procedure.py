@@ -34,8 +34,8 @@ class Procedure:
     fits: FitCache
 
     def choose(self, round_: Round) -> Choice:
-        time, kept = self.claims.time if round_.forward else None, self.prepared.dataset.kept
-        return choose(self.fits, round_.inner, time, kept, self.settings)
+        time, dataset = self.claims.time if round_.forward else None, self.prepared.dataset
+        return choose(self.fits, round_.inner, time, dataset.kept, self.settings, dataset.linking)
 
     def scores(self, choice: Choice, *training_rows: np.ndarray) -> list[np.ndarray]:
         return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]

@@ -10,6 +10,7 @@ from claimsift.cli import options
 _CLAIMS = 15_000
 _MONEY = {"amount": "amount", "review_cost": 250, "recovery": "80%", "capacity": "10%"}
 _OUTCOMES = {"outcome_date": "closed", "investigated": "investigated"}
+_LINKS = {"link": "auto", "text": "description"}
 
 
 def demo(
@@ -22,6 +23,7 @@ def demo(
     """Make synthetic claims, train on two years, and score the third.
 
     As at an insurer, frauds are confirmed months late, and small claims are paid unchecked.
+    Some claims come from rings, which share phones and accounts.
 
     Example: claimsift demo --out claimsift-demo
     """
@@ -29,7 +31,8 @@ def demo(
     from claimsift.artifact.model_file import model_checksum, read_model_bytes
     from claimsift.cli.forecast_lines import print_training
     from claimsift.cli.terminal import print_json, say
-    from claimsift.demo.exports import as_exported
+    from claimsift.demo.exports import as_exported, closing_dates
+    from claimsift.demo.rings import with_rings
     from claimsift.demo.synthetic import make_claims
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, write_files
@@ -37,15 +40,18 @@ def demo(
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
     from claimsift.scoring.provenance import Provenance
+    from claimsift.scoring.rings import ring_table
+    from claimsift.scoring.saving import save_worklist
     from claimsift.scoring.worklist import WorklistOptions, score_claims
-    from claimsift.scoring.writers import write_worklist
 
     check_outputs([out / name for name in ("claims.csv", "new-claims.csv", "worklist.xlsx")])
     check_report_folder(out, "train")
-    history, later = make_claims(_CLAIMS, seed, leak=True).split()
+    history, later = with_rings(make_claims(_CLAIMS, seed, leak=True), seed).split()
+    fraud = later.claims["fraud"].to_numpy() == "Yes"
+    new = later.claims.drop(columns="case_status")
     files = {
         "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),
-        "new-claims.csv": later.claims.drop(columns="case_status").to_csv(index=False),
+        "new-claims.csv": new.assign(closed=closing_dates(new, fraud, seed)).to_csv(index=False),
     }
     for name, text in files.items():
         header = text.partition(",garage,")[0].encode()
@@ -53,21 +59,27 @@ def demo(
             raise InputError(f"{out / name} is not the demo's own file.", "choose another --out.")
     write_files(out, files)
     with showing_progress():
-        settings = {"seed": seed, **_MONEY, **_OUTCOMES}
+        settings = {"seed": seed, **_MONEY, **_OUTCOMES, **_LINKS}
         model = api.train(out / "claims.csv", "fraud", out=out, config=None, **settings)
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
         provenance = Provenance(model_checksum(read_model_bytes(out / "model.claimsift")))
-        write_worklist(
-            worklist.batches(), out / "worklist.xlsx", provenance=provenance, labels=model.labels
-        )
+        save_worklist(worklist, out / "worklist.xlsx", provenance)
 
     referred = int(worklist.ranking.refer.sum())
-    caught = int((later.claims["fraud"].to_numpy() == "Yes")[worklist.ranking.refer].sum())
+    caught, groups = int(fraud[worklist.ranking.refer].sum()), ring_table(worklist)
+    assert groups is not None
+    ring = groups.slice(0, 1).to_pylist()[0]
+    ring["frauds"] = int(fraud[new["claim_id"].isin(ring["new_claim_ids"].split("; "))].sum())
     if as_json:
         delivered = {"claims": len(worklist), "referred": referred, "frauds_caught": caught}
-        print_json({**model.summary, "delivered": delivered})
+        print_json({**model.summary, "delivered": delivered, "first_group": ring})
         return
     print_training(model.summary, out)
     result = f"{referred:,} were referred, and {caught:,} of those were frauds"
     say(f"\nOf the next year's {len(worklist):,} claims, {result}.", "bold")
+    say(
+        f"The first group in the workbook has {ring['policyholders']:.0f} policyholders, linked by "
+        f"{ring['linked_by']}. Of its {ring['new_claims']:.0f} new claims, "
+        f"{ring['frauds']} were frauds."
+    )
     say(f"Open {out / 'report.html'} and {out / 'worklist.xlsx'}")

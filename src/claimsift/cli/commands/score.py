@@ -58,8 +58,9 @@ def score(
     from claimsift.scoring.history import with_history
     from claimsift.scoring.joins import joined_alike
     from claimsift.scoring.provenance import Provenance
+    from claimsift.scoring.saving import save_worklist
     from claimsift.scoring.worklist import score_claims, worklist_options
-    from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
+    from claimsift.scoring.writers import check_worklist_path, check_worklist_size
 
     source = named_source(claims, **sources, config=config, joins_only=True)
     declared = None if rules is None else load_rules(rules)
@@ -80,9 +81,7 @@ def score(
         worklist = score_claims(loaded, source, reading, request, spool_folder, book)
         check_worklist_size(out, len(worklist))
         with stage("Writing the worklist"):
-            write_worklist(
-                worklist.batches(), out, ranked, provenance=provenance, labels=loaded.labels
-            )
+            save_worklist(worklist, out, provenance, ranked)
 
     ranking = worklist.claim_ranking
     referred, audited = ranking.referred, ranking.audited

@@ -8,12 +8,13 @@ from claimsift.artifact.terms import BLANK_BIN, Steps, Term
 from claimsift.columns.bands import band_order
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
-from claimsift.models.encodings.ranges import range_edges
+from claimsift.models.encodings.ranges import range_edges, tail_cuts
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.encodings.standard import indicators
 from claimsift.models.family import Design
 
 _NUMBER_BINS = 128
+_TAIL = 0.03, 0.85
 _RATE_BINS = 32
 
 
@@ -26,7 +27,8 @@ def with_blanks(bins: np.ndarray) -> np.ndarray:
 
 def _number(source: Source) -> Steps:
     known = source.known
-    edges = range_edges(known, _NUMBER_BINS)
+    edges = np.union1d(range_edges(known, _NUMBER_BINS), tail_cuts(known, *_TAIL))
+    edges = edges[edges < known.max(initial=-np.inf)]
     # With no blank to learn from, a blank is read as the median.
     complete = len(known) == len(source.values)
     blank = np.searchsorted(edges, np.median(known)) if complete else BLANK_BIN

@@ -8,6 +8,7 @@ from claimsift.artifact.terms import Curve, Term
 from claimsift.columns.bands import band_order
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.ranges import tail_cuts
 from claimsift.models.encodings.standard import blank_marks, category_term, line
 from claimsift.models.family import Design
 
@@ -35,7 +36,8 @@ def _ordered_bands(source: Source) -> Iterator[Term]:
 
 def _number(source: Source) -> Iterator[Term]:
     known = source.known
-    knots = np.unique(np.quantile(known, _KNOT_SHARES, method="nearest"))
+    knots = np.quantile(known, _KNOT_SHARES, method="nearest")
+    knots = np.union1d(knots, tail_cuts(known, 1 - _KNOT_SHARES[-1], 0.35))
     if len(knots) < 2:
         knots = np.unique([known.min(), known.max()])
     yield line(source, knots[0], knots[-1])

@@ -13,6 +13,7 @@ from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
 
 _RANGES = 8
+_LARGE_SAMPLE, _FEWEST_BEYOND = 25_000, 50
 
 
 def range_edges(values: np.ndarray, ranges: int) -> np.ndarray:
@@ -21,6 +22,18 @@ def range_edges(values: np.ndarray, ranges: int) -> np.ndarray:
     if len(tops) > ranges:
         tops = np.unique(np.quantile(values, np.arange(1, ranges + 1) / ranges, method="lower"))
     return tops[:-1]
+
+
+def tail_cuts(values: np.ndarray, widest: float, factor: float) -> np.ndarray:
+    """Further cuts in the top `widest` share, each leaving `factor` as many claims above it.
+
+    A rare event often lies in the last thousandth of a number, which even ranges would blur. Only
+    a large sample has the claims to show that.
+    """
+    if len(values) < _LARGE_SAMPLE:
+        return values[:0]
+    shares = widest * factor ** np.arange(1, 60)
+    return np.quantile(values, 1 - shares[shares * len(values) >= _FEWEST_BEYOND], method="lower")
 
 
 def _tabled(source: Source, table_for: Callable[[Source], np.ndarray]) -> Term:

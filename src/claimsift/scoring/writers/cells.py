@@ -12,6 +12,7 @@ from claimsift.scoring.result_columns import RESULT_COLUMNS, input_count
 from claimsift.scoring.writers.values import RealValues, real_values
 
 _WIDEST, _WIDEST_REASON, _WIDEST_PROVENANCE = 40, 60, 18
+_GROUP_FORMATS = {"expected_frauds": "0.0"}
 _RESULT_FORMATS = {column.name: column.number_format for column in RESULT_COLUMNS}
 
 
@@ -49,6 +50,16 @@ def sheet_columns(claims: pa.Table, outcome: str | None) -> list[SheetColumn]:
         if name in inputs or name == outcome
         else _result_column(name, claims[name])
         for name in names
+    ]
+
+
+def group_columns(groups: pa.Table) -> list[SheetColumn]:
+    """The look of the sheet of groups, whose columns are figures and lists of claims."""
+    return [
+        SheetColumn(name, values, _GROUP_FORMATS.get(name, "#,##0"), _width(name, 8, _WIDEST))
+        if pa.types.is_floating(values.type)
+        else _result_column(name, values)
+        for name, values in zip(groups.column_names, groups.columns, strict=True)
     ]
 
 

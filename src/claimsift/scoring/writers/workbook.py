@@ -14,7 +14,13 @@ import pyarrow.compute as pc
 from claimsift.artifact.model import Labels
 from claimsift.errors import InputError
 from claimsift.progress import stage
-from claimsift.scoring.writers.cells import SheetColumn, longest, sheet_columns, write_text
+from claimsift.scoring.writers.cells import (
+    SheetColumn,
+    group_columns,
+    longest,
+    sheet_columns,
+    write_text,
+)
 from claimsift.scoring.writers.outcome_column import add_drop_down, outcome_column
 
 _MAX_CLAIMS = 1_048_575
@@ -62,8 +68,10 @@ def check_cells(workbook: str, batch: pa.Table, claims_before: int) -> None:
             )
 
 
-def write_workbook(claims: pa.Table, path: Path, labels: Labels | None) -> None:
-    """Write the claims to one sheet, with the referred ones tinted and a drop-down of `labels`."""
+def write_workbook(
+    claims: pa.Table, path: Path, labels: Labels | None, groups: pa.Table | None = None
+) -> None:
+    """Write the claims, with the referred ones tinted and a drop-down of `labels`, and `groups`."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -78,6 +86,10 @@ def write_workbook(claims: pa.Table, path: Path, labels: Labels | None) -> None:
         _fill(book, sheet, columns, claims["refer"])
         if labels and outcome:
             add_drop_down(book, sheet, claims.column_names.index(outcome), len(claims), labels)
+        if groups is not None:
+            sheet, columns = book.add_worksheet("Groups"), group_columns(groups)
+            _lay_out(book, sheet, columns, len(groups))
+            _fill(book, sheet, columns, pa.chunked_array([pa.repeat(False, len(groups))]))
         try:
             book.close()
         except FileCreateError as error:

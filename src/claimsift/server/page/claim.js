@@ -1,5 +1,6 @@
 // One claim and its reasons: beside the list on a wide screen, and over it on a narrow one.
 
+import { showGroup } from "./group.js";
 import { badge, byId, counted, element, hundredths, noticeItem, percent, ruleTag, signed, splitReason, whole } from "./text.js";
 
 const panel = byId("claim");
@@ -72,6 +73,7 @@ export function showClaim(claims, place, refer) {
   byId("claim-rules").hidden = !fired.length;
   byId("fired").replaceChildren(...fired);
   byId("claim-reasons").replaceChildren(...claims.reasons(place).map(reasonItem));
+  showGroup(claims.group(place));
   byId("bars").tBodies[0].replaceChildren(...barRows(claims, place));
   const cells = claims.cells(place).flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]);
   byId("claim-cells").replaceChildren(...cells);

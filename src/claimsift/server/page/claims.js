@@ -83,6 +83,22 @@ export class Claims {
     });
   }
 
+  // The earlier claims that this one is linked to, nearest first.
+  group(place) {
+    const [linked, row] = [this.data.linked, this.data.order[place]];
+    if (!linked) return { count: 0, ties: [] };
+    const start = linked.starts[row];
+    const ties = linked.claim.slice(start, linked.starts[row + 1]).map((claim, index) => ({
+      claim,
+      through: linked.through[start + index],
+      shared: linked.links.filter((_, bit) => (linked.shared[start + index] >> bit) & 1),
+      name: linked.names[claim],
+      time: linked.times[claim],
+      fraud: linked.fraud[claim],
+    }));
+    return { count: linked.counts[row], ties };
+  }
+
   cells(place) {
     return this.data.columns.map((column) => [column.name, textAt(column, this.data.order[place])]);
   }

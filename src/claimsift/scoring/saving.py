@@ -1,0 +1,23 @@
+"""Saving a scored file, for the command line and the page alike."""
+
+from functools import partial
+from pathlib import Path
+
+from claimsift.scoring.provenance import Provenance
+from claimsift.scoring.rings import ring_table
+from claimsift.scoring.worklist import Worklist
+from claimsift.scoring.writers import write_worklist
+
+
+def save_worklist(
+    worklist: Worklist,
+    path: Path,
+    provenance: Provenance,
+    ranked: bool = False,
+    name: str | None = None,
+) -> None:
+    """Write a worklist with all that its model adds to one."""
+    labels, groups = worklist.model.labels, partial(ring_table, worklist)
+    write_worklist(
+        worklist.batches(), path, ranked, name, provenance=provenance, labels=labels, groups=groups
+    )

@@ -1,0 +1,78 @@
+// A claim's group of linked claims: a picture with the claim at its centre, and a numbered key.
+
+import { byId, counted, element, whole } from "./text.js";
+
+const [WIDTH, HEIGHT] = [400, 280];
+// Shares of the picture's radius: for what the claim shares, for those that share it, and for the rest.
+const [VALUES, DIRECT, INDIRECT] = [0.42, 0.72, 0.92];
+const LONGEST_LABEL = 14;
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+const at = (turn, radius) => ({
+  x: (WIDTH / 2) * (1 + radius * Math.sin(2 * Math.PI * turn)),
+  y: (HEIGHT / 2) * (1 - radius * Math.cos(2 * Math.PI * turn)),
+});
+const line = (from, to) => shape("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y });
+const label = ({ x, y }, text) => shape("text", { x, y }, text);
+
+function pill(point, text, kind) {
+  const shown = text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 1)}…` : text;
+  const width = 14 + 6.5 * shown.length;
+  const box = shape("rect", { x: point.x - width / 2, y: point.y - 10, width, height: 20, rx: 10 });
+  return shape("g", { class: kind }, box, label(point, shown));
+}
+
+// Each claim is followed by those that are reached through it, so that lines seldom cross.
+function inOrder(ties, through = -1) {
+  const next = ties.filter((tie) => tie.through === through).sort((a, b) => a.shared.join().localeCompare(b.shared.join()));
+  return next.flatMap((tie) => [tie, ...inOrder(ties, tie.claim)]);
+}
+
+function picture(ties) {
+  const centre = at(0, 0);
+  const turn = (tie) => (ties.indexOf(tie) + 0.5) / Math.max(ties.length, 2);
+  const points = new Map(ties.map((tie) => [tie.claim, at(turn(tie), tie.through < 0 ? DIRECT : INDIRECT)]));
+  const direct = ties.filter((tie) => tie.through < 0);
+  const names = [...new Set(direct.flatMap((tie) => tie.shared))];
+  const start = turn(direct[0]);
+  const values = new Map(names.map((name, index) => [name, at(start + index / Math.max(names.length, 3), VALUES)]));
+  const edges = ties.flatMap((tie) =>
+    (tie.through < 0 ? tie.shared.map((name) => values.get(name)) : [points.get(tie.through)]).map((from) => line(from, points.get(tie.claim))),
+  );
+  const node = (tie, index) => {
+    const { x, y } = points.get(tie.claim);
+    const mark = tie.fraud ? shape("rect", { x: x - 10, y: y - 10, width: 20, height: 20 }) : shape("circle", { cx: x, cy: y, r: 10 });
+    return shape("g", { class: tie.fraud ? "fraud" : "other" }, shape("title", {}, tie.name), mark, label({ x, y }, String(index + 1)));
+  };
+  return shape(
+    "svg",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "The linked claims, as listed below" },
+    ...[...values.values()].map((point) => line(centre, point)),
+    ...edges,
+    ...[...values].map(([name, point]) => pill(point, name, "value")),
+    pill(centre, "This claim", "centre"),
+    ...ties.map(node),
+  );
+}
+
+function keyItem(tie, ties) {
+  const source = tie.through < 0 ? "this claim" : `no. ${ties.findIndex(({ claim }) => claim === tie.through) + 1}`;
+  const facts = [tie.time !== tie.name && tie.time, `same ${tie.shared.join(" and ")} as ${source}`].filter(Boolean).join(", ");
+  return element("li", "", element("b", "", tie.name), " ", tie.fraud ? element("span", "confirmed", "confirmed fraud") : "", " ", element("span", "note", facts));
+}
+
+export function showGroup({ count, ties }) {
+  byId("claim-group").hidden = !count;
+  if (!count) return;
+  const ordered = inOrder(ties);
+  const shown = count > ordered.length ? ` The nearest ${whole(ordered.length)} are shown.` : "";
+  byId("group-count").textContent = `Linked to ${counted(count, "earlier claim")}. A red square is a confirmed fraud.${shown}`;
+  byId("group-picture").replaceChildren(picture(ordered));
+  byId("group-key").replaceChildren(...ordered.map((tie) => keyItem(tie, ordered)));
+}
