@@ -294,7 +294,7 @@ def test_a_model_without_links_refuses_a_history_and_none_is_overwritten(trained
 def test_the_workbook_ranks_groups_by_the_money_at_stake(model, book, whole, folder, cli, tmp_path):
     book[1].to_csv(new := tmp_path / "new.csv", index=False)
     assert cli("score", folder / "model.claimsift", new, "--out", tmp_path / "w.xlsx").status == 0
-    groups = pd.read_excel(tmp_path / "w.xlsx", "Groups")
+    groups = pd.read_excel(tmp_path / "w.xlsx", "Groups", engine="calamine")
     assert groups["money_at_stake"].is_monotonic_decreasing and (groups["claims"] > 1).all()
     members = whole["claim_id"].isin(groups["new_claim_ids"][0].split("; "))
     at_stake = whole["fraud_probability"] * whole["amount"].astype(float)
@@ -310,4 +310,4 @@ def test_a_workbook_of_unlinked_claims_has_no_groups(book, folder, cli, tmp_path
     alone = book[1][:3].assign(policyholder="", account="", phone="", address="", claim_date="")
     alone.to_csv(new := tmp_path / "new.csv", index=False)
     assert cli("score", folder / "model.claimsift", new, "--out", tmp_path / "w.xlsx").status == 0
-    assert pd.read_excel(tmp_path / "w.xlsx", "Groups").empty
+    assert pd.read_excel(tmp_path / "w.xlsx", "Groups", engine="calamine").empty

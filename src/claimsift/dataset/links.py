@@ -164,8 +164,10 @@ def _inputs(linking: Linking) -> list[LinkInput]:
         for measure in _measures(link, linking.windows)
     ]
     if any(link.joins_groups for link in linking.links):
-        wanted += [(None, "group_claims", None), (None, "group_frauds", None)]
-        wanted += [(None, "group_parties", None)] * (linking.policyholder is not None)
+        # Over all time, groups would grow with the history, and next year's would look like rings.
+        size: Measure = "group_claims" if linking.policyholder is None else "group_parties"
+        wanted += [(None, size, window) for window in linking.windows[-2:]]
+        wanted += [(None, "group_frauds", None)]
     unknown = OF_OUTCOMES * (not linking.knows_outcomes) + OF_AMOUNTS * (not linking.amount)
     inputs = []
     for at, measure, window in wanted:

@@ -1,16 +1,19 @@
 """Reasons from links and texts: facts that an investigator can look up, and quoted phrases."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from claimsift.artifact.histogram import Histogram
-from claimsift.features.links.groups import ties_of
-from claimsift.features.links.linking import OF_AMOUNTS, OF_OUTCOMES, Linking, LinkInput
-from claimsift.features.links.measures import SharedValues, group_measures, shared_values
+from claimsift.features.links.groups import Ties, ties_of
+from claimsift.features.links.linking import OF_AMOUNTS, OF_OUTCOMES, Linking, LinkInput, Measure
+from claimsift.features.links.measures import SharedValues, group_measure, shared_values
 from claimsift.features.links.network import Network, firsts
 from claimsift.features.text import TextModel
 from claimsift.scoring.batch import Batch
+
+_OF_GROUPS: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
 
 
 def _counted(count: float, thing: str) -> str:
@@ -27,19 +30,17 @@ def _capital(name: str) -> str:
     return name[:1].upper() + name[1:]
 
 
-def _group_reasons(network: Network, rows: np.ndarray) -> list[str]:
+def _group_reasons(network: Network, rows: np.ndarray, ties: Ties) -> Iterator[str]:
     shared = np.zeros(len(rows), np.intp)
-    for part, ties in ties_of(network, rows):
-        np.bitwise_or.at(shared[part], ties.owner, ties.links)
-    texts, measured = [], group_measures(network, rows).values()
+    np.bitwise_or.at(shared, ties.owner, ties.links)
+    measured = (group_measure(network, rows, ties, measure) for measure in _OF_GROUPS)
     for links, claims, parties, frauds in zip(shared.tolist(), *measured, strict=True):
         text = f"In a group with {_counted(claims, 'earlier claim')}"
         if parties and network.linking.policyholder is not None:
             text += f" and {_counted(parties, 'other policyholder')}"
         text += f", linked by {', '.join(network.linking.names_of(links))}"
         text += f"; {_counted(frauds, 'confirmed fraud')}" if frauds else ""
-        texts.append(text if claims else "Linked to no earlier claim")
-    return texts
+        yield text if claims else "Linked to no earlier claim"
 
 
 def _shared_with(claims: int, others: int, within: str) -> str:
@@ -131,7 +132,10 @@ class LinkWording:
         assert batch.linked is not None
         item, network, asked = self.item, batch.linked.network, batch.linked.rows[rows]
         if item.link is None:
-            return np.array(_group_reasons(network, asked), object)
+            parts = (
+                _group_reasons(network, asked[at], ties) for at, ties in ties_of(network, asked)
+            )
+            return np.array([text for part in parts for text in part], object)
         name, values = network.linking.links[item.link].name, batch.linked.inputs[item.name][rows]
         if item.measure in OF_AMOUNTS:
             return np.array(_amount_reasons(network.linking, item, values), object)

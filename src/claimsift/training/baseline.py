@@ -30,8 +30,9 @@ def lookup_table(
         return ((frauds + prior) / (claims + _PRIOR_CLAIMS))[cell]
 
     bins = {}
-    for column in columns:
-        values, item = sample.features.values[:, column], sample.features.inputs[column]
+    inputs = sample.features.inputs
+    for column in [at for at in columns if not inputs[at].is_computed] or columns:
+        values, item = sample.features.values[:, column], inputs[column]
         bins[item.label] = histogram(values[rows], fraud, weight, item).bins(values)
     cell, names = np.zeros(len(sample), np.intp), []
     for _ in range(min(2, len(bins))):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.features.links.groups import ties_of
+from claimsift.features.links.groups import Ties, ties_of
 from claimsift.features.links.linking import LinkInput, Measure
 from claimsift.features.links.network import LinkIndex, Network
 
@@ -98,20 +98,23 @@ def of_rows(shared: SharedValues, measure: Measure, window: float | None, rows: 
     return result
 
 
-def group_measures(network: Network, rows: np.ndarray) -> dict[Measure, np.ndarray]:
-    """For each row, the earlier claims of its group, their other parties and their known frauds."""
-    claims, parties, frauds = np.zeros((3, len(rows)))
-    holder = network.linking.policyholder
-    for part, ties in ties_of(network, rows):
-        asked = rows[part]
-        known = network.known_fraud(ties.claim, network.time_of(asked)[ties.owner])
-        claims[part] = np.bincount(ties.owner, minlength=len(asked))
-        frauds[part] = np.bincount(ties.owner, known, len(asked))
-        party = network.history.party_of(network.claims.row[ties.claim], holder)
-        other = party != network.history.party_of(asked, holder)[ties.owner]
+def group_measure(
+    network: Network, rows: np.ndarray, ties: Ties, measure: Measure, window: float | None = None
+) -> np.ndarray:
+    """For each row, its group's earlier claims, their other parties or their known frauds."""
+    time = network.time_of(rows)
+    if window is not None:
+        ties = ties.take(network.claims.time[ties.claim] >= time[ties.owner] - window)
+    counted = np.ones(len(ties.owner), bool)
+    if measure == "group_frauds":
+        counted = network.known_fraud(ties.claim, time[ties.owner])
+    elif measure == "group_parties":
+        history, holder = network.history, network.linking.policyholder
+        party = history.party_of(network.claims.row[ties.claim], holder)
         first = np.unique(party + ties.owner.astype(np.uint64), return_index=True)[1]
-        parties[part] = np.bincount(ties.owner[first], other[first], len(asked))
-    return {"group_claims": claims, "group_parties": parties, "group_frauds": frauds}
+        counted = np.bincount(first, minlength=len(party)) > 0
+        counted &= party != history.party_of(rows, holder)[ties.owner]
+    return np.bincount(ties.owner, counted, len(rows))
 
 
 def _categories(network: Network, link: int, rows: np.ndarray, hashes: np.ndarray) -> np.ndarray:
@@ -130,9 +133,11 @@ def link_inputs(network: Network, rows: np.ndarray, inputs: Sequence[LinkInput])
     for link in dict.fromkeys(item.link for item in inputs):
         wanted = [(place, item) for place, item in enumerate(inputs) if item.link == link]
         if link is None:
-            measured = group_measures(network, rows)
-            for place, item in wanted:
-                values[:, place] = measured[item.measure]
+            for part, ties in ties_of(network, rows):
+                for place, item in wanted:
+                    values[part, place] = group_measure(
+                        network, rows[part], ties, item.measure, item.window
+                    )
         else:
             shared = shared_values(network, link, rows)
             for place, item in wanted:

@@ -1,11 +1,11 @@
-// A claim's group of linked claims: a picture with the claim at its centre, and a numbered key.
+// A claim's group of linked claims: a picture, and a numbered key.
 
 import { byId, counted, element, whole } from "./text.js";
 
-const [WIDTH, HEIGHT] = [400, 280];
-// Shares of the picture's radius: for what the claim shares, for those that share it, and for the rest.
-const [VALUES, DIRECT, INDIRECT] = [0.42, 0.72, 0.92];
-const LONGEST_LABEL = 14;
+const [WIDTH, ROW, LONGEST_LABEL] = [400, 26, 14];
+// From left to right: the claim, what it shares, those that share it, and each further step.
+const [CLAIM, VALUES, DIRECT, STEP] = [42, 160, 270, 38];
+const inWords = (names) => new Intl.ListFormat("en-GB").format(names);
 
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -14,11 +14,7 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
-const at = (turn, radius) => ({
-  x: (WIDTH / 2) * (1 + radius * Math.sin(2 * Math.PI * turn)),
-  y: (HEIGHT / 2) * (1 - radius * Math.cos(2 * Math.PI * turn)),
-});
-const line = (from, to) => shape("line", { x1: from.x, y1: from.y, x2: to.x, y2: to.y });
+const line = (from, to) => shape("path", { d: `M${from.x} ${from.y}C${(from.x + to.x) / 2} ${from.y} ${(from.x + to.x) / 2} ${to.y} ${to.x} ${to.y}` });
 const label = ({ x, y }, text) => shape("text", { x, y }, text);
 
 function pill(point, text, kind) {
@@ -29,19 +25,18 @@ function pill(point, text, kind) {
 }
 
 // Each claim is followed by those that are reached through it, so that lines seldom cross.
-function inOrder(ties, through = -1) {
+function inOrder(ties, through = -1, step = 0) {
   const next = ties.filter((tie) => tie.through === through).sort((a, b) => a.shared.join().localeCompare(b.shared.join()));
-  return next.flatMap((tie) => [tie, ...inOrder(ties, tie.claim)]);
+  return next.flatMap((tie) => [{ ...tie, step }, ...inOrder(ties, tie.claim, step + 1)]);
 }
 
 function picture(ties) {
-  const centre = at(0, 0);
-  const turn = (tie) => (ties.indexOf(tie) + 0.5) / Math.max(ties.length, 2);
-  const points = new Map(ties.map((tie) => [tie.claim, at(turn(tie), tie.through < 0 ? DIRECT : INDIRECT)]));
-  const direct = ties.filter((tie) => tie.through < 0);
-  const names = [...new Set(direct.flatMap((tie) => tie.shared))];
-  const start = turn(direct[0]);
-  const values = new Map(names.map((name, index) => [name, at(start + index / Math.max(names.length, 3), VALUES)]));
+  const names = [...new Set(ties.flatMap((tie) => (tie.step ? [] : tie.shared)))];
+  const height = ROW * Math.max(ties.length, names.length);
+  const at = (x, index, count) => ({ x, y: (height * (index + 0.5)) / count });
+  const centre = at(CLAIM, 0, 1);
+  const values = new Map(names.map((name, index) => [name, at(VALUES, index, names.length)]));
+  const points = new Map(ties.map((tie, index) => [tie.claim, at(DIRECT + STEP * tie.step, index, ties.length)]));
   const edges = ties.flatMap((tie) =>
     (tie.through < 0 ? tie.shared.map((name) => values.get(name)) : [points.get(tie.through)]).map((from) => line(from, points.get(tie.claim))),
   );
@@ -52,7 +47,7 @@ function picture(ties) {
   };
   return shape(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "The linked claims, as listed below" },
+    { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": "The linked claims, as listed below" },
     ...[...values.values()].map((point) => line(centre, point)),
     ...edges,
     ...[...values].map(([name, point]) => pill(point, name, "value")),
@@ -63,7 +58,7 @@ function picture(ties) {
 
 function keyItem(tie, ties) {
   const source = tie.through < 0 ? "this claim" : `no. ${ties.findIndex(({ claim }) => claim === tie.through) + 1}`;
-  const facts = [tie.time !== tie.name && tie.time, `same ${tie.shared.join(" and ")} as ${source}`].filter(Boolean).join(", ");
+  const facts = [tie.time !== tie.name && tie.time, `same ${inWords(tie.shared)} as ${source}`].filter(Boolean).join(", ");
   return element("li", "", element("b", "", tie.name), " ", tie.fraud ? element("span", "confirmed", "confirmed fraud") : "", " ", element("span", "note", facts));
 }
 
