@@ -63,12 +63,12 @@ def write(folder: Path, rows: int) -> None:
     history = make_claims(TRAINING_CLAIMS, seed=1, extra_columns=extra).claims
     history.to_csv(folder / "history.csv", index=False)
     claims = make_claims(rows, extra_columns=extra).claims
-    numbers = 7_100_000_000 + random.integers(0, 200 * LISTED, rows)
+    numbers = 7_123_456_789 + random.integers(0, 200 * LISTED, rows)
     styles = random.choice(["0{}", "+44 {}", "(0) {}"], rows)
     claims["phone"] = [style.format(number) for style, number in zip(styles, numbers, strict=True)]
     claims["sum_insured"] = random.integers(5, 60, rows) * 1_000
     claims.to_csv(folder / "claims.csv", index=False)
-    listed = (f"0{7_100_000_000 + 200 * at}" for at in range(LISTED))
+    listed = (f"0{7_123_456_789 + 200 * at}" for at in range(LISTED))
     pd.DataFrame({"phone": list(listed)}).to_csv(folder / "watched.csv", index=False)
     (folder / "rules.toml").write_text(rules_text(sorted(history["garage"].dropna().unique())))
 

@@ -29,7 +29,7 @@ Code = Literal[
     "under-capacity", "odd-amounts", "repeated-ids",
     # Rules
     "rule-value-unseen", "rule-column-unseen", "rule-on-protected", "rules-over-capacity",
-    "list-values-unusable", "rule-does-not-pay",
+    "list-values-unusable", "rule-does-not-pay", "rule-on-hindsight",
     # Monitoring
     "below-forecast", "column-drift", "blank-drift", "score-drift", "referral-drift",
     "overlaps-training", "referrals-only", "other-model", "other-referrals", "only-frauds-marked",

@@ -214,3 +214,51 @@ def test_train_refuses_a_wrong_rule_before_it_fits(monkeypatch, rules_file):
     rules = rules_file(("Typo", "refer", '{ column = "amuont", min = 1 }'))
     with pytest.raises(claimsift.InputError, match=r'(?s)"Typo".*did you mean "amount"'):
         claimsift.train(planted(2_000, 1), "fraud", rules=rules)
+
+
+def test_a_rule_on_a_column_that_gives_the_outcome_away_is_noticed(cli, trained, rules_file):
+    rules = rules_file(("Late", "refer", '{ column = "case_status", exclude = [""] }'))
+    result = cli(
+        "monitor", trained / "model.claimsift", trained / "new.csv", "--rules", rules, "--json"
+    ).json
+    assert ("rule-on-hindsight", "case_status") in [
+        (f["code"], f["column"]) for f in result["findings"]
+    ]
+
+
+ODD_BATCHES = {
+    "one claim": lambda claims: claims[:1],
+    "three claims": lambda claims: claims[:3],
+    "one day": lambda claims: claims[:400].assign(claim_date=claims["claim_date"][0]),
+    "no dates": lambda claims: claims[:400].assign(claim_date=None),
+    "no fraud": lambda claims: claims[:400].assign(fraud="No"),
+    "one outcome": lambda claims: claims[:400].assign(fraud=claims["fraud"][:1]),
+    "one rule refers all": lambda claims: claims[:400].assign(hunch=1),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("batch", ODD_BATCHES)
+def test_an_odd_batch_gets_a_review_without_false_confidence(watch, later, batch):
+    claims = ODD_BATCHES[batch](later)
+    result = watch(claims)
+    assert result["rules"]["records"][1]["fired"] == (claims["hunch"] >= 0.96).sum()
+    assert result["rules"]["records"][1]["verdict"] != "pays"
+    assert "Each rule" in monitoring_report(result)
+
+
+def test_a_claim_on_several_rows_counts_once(later, folder):
+    model = train(folder, id="claim_id")
+    once = later[:2_000]
+    twice = pd.concat([once.assign(hunch=0.0), once], ignore_index=True)
+    request = MonitorOptions(rules=folder / "rules.toml")
+    records = [monitor_claims(model, claims, request)["rules"].records for claims in (once, twice)]
+    assert records[0] == records[1]
+
+
+def test_a_worklist_of_referrals_alone_judges_only_what_was_checked(watch, model, later, folder):
+    worklist = model.score(later, capacity="10%", rules=folder / "rules.toml")
+    review = watch(worklist[worklist["refer"]])["rules"]
+    assert review["comparison"] is None
+    assert review["records"][0]["right"]["value"] == pytest.approx(1)
+    assert [record["verdict"] for record in review["records"]] == ["undecided", "undecided"]

@@ -1,7 +1,7 @@
 """A review of rules, in a few plain lines."""
 
 from claimsift.cli.terminal import print_table, say
-from claimsift.report.rule_sentences import WAYS, Review, comparison_sentences
+from claimsift.report.rule_sentences import WAYS, Review, comparison_sentences, hindsight_sentence
 
 
 def print_rule_review(review: Review | None) -> None:
@@ -16,6 +16,8 @@ def print_rule_review(review: Review | None) -> None:
         ]
         print_table((f"Picking {comparison['referred']:,.0f} by", "frauds", "90% range"), rows)
     say(" ".join(comparison_sentences(review)))
+    if comparison and (caution := hindsight_sentence(review)):
+        say(caution)
     if unpaid := [f'"{r["name"]}"' for r in review["records"] if r["verdict"] == "does-not-pay"]:
         say(f"Not paying: {', '.join(unpaid)}.")
     for rule in (review["suggestions"] or {}).get("rules", ()):

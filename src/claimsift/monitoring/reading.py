@@ -249,7 +249,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         held = HeldClaims(
             model, model.inputs, read.keys(), table, read, request.reading, claim, linked
         )
-        applied = held.apply(book.declared, [column.name for column in protected if column])
+        applied = held.apply(book, [column.name for column in protected if column])
         notices += applied.notices
         refer = applied.fired.overrule(refer)
     record = OutcomeRecord(time)

@@ -17,6 +17,7 @@ from claimsift.io.names import loose_name
 from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.rules.applying import AppliedRules
 from claimsift.rules.fired import REFER
+from claimsift.rules.notices import hindsight_notices
 from claimsift.rules.review.bars import Capacity
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.review import RuleReview, review_rules, unpaid_findings
@@ -97,7 +98,7 @@ class RulesOnTrial:
             search,
             among,
             rules,
-            lambda drafts: held.apply(drafts).fired[later],
+            lambda drafts: held.apply(held.bind(drafts)).fired[later],
             self.claims.take(judges),
             fired[later],
             self.capacity,
@@ -124,9 +125,10 @@ def monitored_rules(
         amount=batch.counted_amount,
         money=model.policy.money,
         representative=monitored.checked.representative,
+        complete=monitored.checked.row_weight is not None,
     ).take(rows)
     share = model.referred_share
-    if monitored.checked.refer is not None or monitored.checked.row_weight is None:
+    if monitored.checked.refer is not None:
         share = float(np.average(monitored.refer[rows], weights=claims.size))
     protected = [column.name for column in monitored.protected]
     features = suggestible(model, batch.features, batch.columns, protected)
@@ -141,4 +143,6 @@ def monitored_rules(
     earlier = np.flatnonzero(~judges & (claims.weight > 0))
     missed = claims.take(~judges).best(share)[claims.weight[~judges] > 0] < 1
     searched = SearchedClaims(rows[earlier], claims.fraud[earlier], claims.weight[earlier], missed)
-    return trial.review(searched, judges)
+    review, unpaid = trial.review(searched, judges)
+    late = hindsight_notices(applied.book, ((f.code, f.column) for f in model.facts.findings))
+    return review, [*late, *unpaid]

@@ -28,6 +28,12 @@ def _lead(lead: Mapping[str, float], measure: str, who: str, other: str) -> str:
     return f"{who} {verb} {size} than {other} ({low:,.0f} to {high:,.0f})."
 
 
+def hindsight_sentence(review: Review) -> str:
+    if review["has_lists"]:
+        return "Watch lists count as they are today, with any names that these very frauds added."
+    return ""
+
+
 def comparison_sentences(review: Review) -> list[str]:
     if (comparison := review["comparison"]) is None:
         if not any(record["checked"] for record in review["records"]):

@@ -33,8 +33,10 @@ class HeldClaims:
     claim: np.ndarray
     linked: PlacedClaims | None
 
-    def apply(self, rules: RuleSet, protected: Sequence[str] = ()) -> "AppliedRules":
-        book = bind_rules(rules, self.trained, self.fixed)
+    def bind(self, rules: RuleSet) -> Rulebook:
+        return bind_rules(rules, self.trained, self.fixed)
+
+    def apply(self, book: Rulebook, protected: Sequence[str] = ()) -> "AppliedRules":
         book.require_columns(self.table)
         unread = [kind for kind in book.types if kind.name not in self.typed]
         read = read_columns(self.table, unread, self.options)

@@ -1,9 +1,10 @@
 """What a user should know of rules that can be applied, but may not do what was meant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.codes import Code
 from claimsift.columns.column import Columns
 from claimsift.errors import nearest_hint
 from claimsift.features.filters import absent_values
@@ -14,6 +15,7 @@ from claimsift.rules.declarations import Rule
 from claimsift.rules.rulebook import Rulebook
 
 _MOST_LEVELS_OFFERED = 1_000
+_KNOWN_LATE: tuple[Code, ...] = ("gives-label-away", "dated-afterwards", "only-in-worklists")
 
 
 class UnmatchedValues:
@@ -76,6 +78,17 @@ def standing_notices(book: Rulebook, protected: Sequence[str]) -> Iterator[Findi
             message = f'{rule.label} uses "{name}", which is protected and kept out of the model.'
             hint = "The rule is applied all the same. Decide whether it is justified."
             yield Finding("rule-on-protected", "warning", name, message, hint, {"rule": rule.name})
+
+
+def hindsight_notices(book: Rulebook, found: Iterable[tuple[str, str | None]]) -> Iterator[Finding]:
+    """`found` has the code and column of each finding of training."""
+    late = dict.fromkeys(name for code, name in found if name and code in _KNOWN_LATE)
+    for rule in book.rules:
+        used = [*book.sources(rule), *(condition.column for condition in rule.on_columns)]
+        for name in (name for name in late if find_name(name, used)):
+            message = f'{rule.label} uses "{name}", which seems to be filled in after a check.'
+            hint = "If so, its record here is too good, and it will not fire so for new claims."
+            yield Finding("rule-on-hindsight", "warning", name, message, hint, {"rule": rule.name})
 
 
 def notices_without_claims(book: Rulebook, model: ModelArtifact) -> Iterator[Finding]:

@@ -103,9 +103,7 @@ class Rulebook:
         for rule in self.rules:
             fires = np.ones(len(table), bool)
             for condition in rule.when:
-                if condition not in met:
-                    met[condition] = _meets(columns, condition, rule)
-                fires &= met[condition]
+                fires &= met[condition] if condition in met else _meets(columns, condition, rule)
             masks.append(fires)
         return Fired.of(self.rules, masks)
 

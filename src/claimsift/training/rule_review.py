@@ -17,6 +17,7 @@ from claimsift.io.table import ReadOptions
 from claimsift.monitoring.rule_review import RulesOnTrial, SearchedClaims, later_half, suggestible
 from claimsift.rules.applying import AppliedRules, HeldClaims
 from claimsift.rules.declarations import RuleSet
+from claimsift.rules.notices import hindsight_notices
 from claimsift.rules.review.bars import Capacity
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.review import RuleReview
@@ -42,7 +43,7 @@ def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> 
         if any(condition.link for rule in rules.rules for condition in rule.when):
             linked = _placed(linking, dataset)
     held = HeldClaims(dataset, inputs, fixed, dataset.cells, {}, options, claim, linked)
-    return held.apply(rules, roles.protected)
+    return held.apply(held.bind(rules), roles.protected)
 
 
 def _not_stored(applied: AppliedRules, model: ModelArtifact) -> Iterator[Finding]:
@@ -91,4 +92,5 @@ def backtest_rules(
     sample = claims.sample
     searched = SearchedClaims(claims.rows[others], sample.fraud[others], sample.weight[others])
     review, unpaid = trial.review(searched, judges)
-    return review, [*applied.notices, *_not_stored(applied, model), *unpaid]
+    late = hindsight_notices(applied.book, ((f.code, f.column) for f in dataset.findings))
+    return review, [*applied.notices, *late, *_not_stored(applied, model), *unpaid]

@@ -48,10 +48,10 @@ def bars_for(claims: JudgedClaims, capacity: Capacity, z: float) -> dict[BarKind
     """The gain of one check at each bar that these claims can show, the plainest first."""
     bars: dict[BarKind, Estimate] = {}
     everyone = claims.select(np.ones(len(claims.size)))
-    if everyone.is_measured and (gain := everyone.gain(z)):
+    if claims.complete and everyone.is_measured and (gain := everyone.gain(z)):
         bars["random"] = gain.times(_LEAST_LIFT)
     if claims.money and (cost := claims.money.review_cost):
         bars["review-cost"] = Estimate(cost, cost, cost)
-    if capacity.binds and (gain := _borderline(claims, capacity.share, z)):
+    if claims.complete and capacity.binds and (gain := _borderline(claims, capacity.share, z)):
         bars["borderline"] = gain
     return bars

@@ -62,7 +62,7 @@ def compare_ways(claims: JudgedClaims, fired: Fired, share: float) -> Comparison
         "both": _by_both(claims, fired),
     }
     ways = {way: claims.select(claims.best(share, order)) for way, order in priorities.items()}
-    if not all(selection.is_measured for selection in ways.values()):
+    if not claims.complete or not all(selection.is_measured for selection in ways.values()):
         return None
     unaided = claims.select(fired.ruling == REFER)
     alike = claims.select(claims.best(unaided.size / claims.total))

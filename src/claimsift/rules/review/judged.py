@@ -19,7 +19,8 @@ class JudgedClaims:
 
     `weight` is the number that a claim's outcome stands for, or 0, and `maturity` the factor in it
     that allows for frauds still to come. The claims of one `stratum` were as likely to be checked.
-    Outcomes that are not `representative` speak only for the claims that have them.
+    Outcomes that are not `representative` speak only for the claims that have them. Claims
+    are not `complete` if those that were not referred have been deleted.
     """
 
     priority: np.ndarray
@@ -31,6 +32,7 @@ class JudgedClaims:
     amount: np.ndarray | None
     money: Money | None
     representative: bool = True
+    complete: bool = True
 
     def take(self, rows: np.ndarray) -> "JudgedClaims":
         arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}

@@ -100,6 +100,7 @@ def rule_records(claims: JudgedClaims, fired: Fired, capacity: Capacity) -> Iter
         clears = rule.action == "clear"
         decided = claims.select(picked * (fires & (fired.ruling == CLEAR))) if clears else selection
         verdict, shortfall = _verdict(rule, decided, bars, z)
+        only = claims.select(alone * (picked if clears else 1 - picked))
         yield RuleRecord(
             name=rule.name,
             action=rule.action,
@@ -109,7 +110,7 @@ def rule_records(claims: JudgedClaims, fired: Fired, capacity: Capacity) -> Iter
             right=_rightly(rule, selection),
             frauds=selection.frauds,
             frauds_alone=claims.select(alone).frauds,
-            frauds_only=claims.select(alone * (picked if clears else 1 - picked)).frauds,
+            frauds_only=only.frauds if claims.complete else None,
             verdict=verdict if selection.size else "never-fired",
             shortfall=shortfall,
         )

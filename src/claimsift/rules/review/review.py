@@ -35,6 +35,7 @@ class RuleReview:
     sha256: str
     claims: float
     representative: bool
+    has_lists: bool
     comparison: Comparison | None
     records: list[RuleRecord]
     suggestions: Suggestions | None
@@ -51,6 +52,7 @@ def review_rules(
         *rules.identity,
         claims.total,
         claims.representative,
+        bool(rules.lists),
         compare_ways(claims, fired, capacity.share),
         list(rule_records(claims, fired, capacity)),
         suggestions,
