@@ -85,6 +85,14 @@ def test_with_money_a_rule_for_large_claims_pays_at_a_low_hit_rate():
     assert [record.verdict for record in records] == ["pays", "does-not-pay"]
 
 
+def test_with_room_for_all_a_rule_need_only_earn_its_review():
+    random, risk, _, fraud = book(1, 20_000)
+    rules = fired(("refer", random.random(len(risk)) < 0.2))
+    claims = judged(risk, fraud, money=Money(100, 5_000))
+    verdicts = [next(rule_records(claims, rules, Capacity(0.1, b))).verdict for b in (False, True)]
+    assert verdicts == ["pays", "does-not-pay"]
+
+
 def test_luck_seldom_condemns_any_of_many_sound_rules():
     condemned = 0
     for seed in range(60):

@@ -53,8 +53,12 @@ class RuleRecord:
 
 
 def _bars_of(rule: Rule, bars: Mapping[BarKind, Estimate]) -> dict[BarKind, Estimate]:
-    """A flag takes no place and costs no review, so it need only tell something."""
-    return {kind: bar for kind, bar in bars.items() if rule.action != "flag" or kind == "random"}
+    """A flag need only tell something, and a referral that displaces none only earn its cost."""
+    if rule.action == "flag":
+        return {kind: bar for kind, bar in bars.items() if kind == "random"}
+    if "review-cost" in bars and "borderline" not in bars:
+        return {"review-cost": bars["review-cost"]}
+    return dict(bars)
 
 
 def _verdict(

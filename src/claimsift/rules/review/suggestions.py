@@ -106,7 +106,7 @@ def suggest_rules(
     The result is None where no outcome could judge a rule.
     """
     usual = claims.select(np.ones(len(claims.size))).hit_rate()
-    if usual is None or not claims.representative:
+    if usual is None or not (claims.representative and claims.complete):
         return None
     found = [terms for group in among for terms in search.rules(group, _DRAFTS_FROM_A_SEARCH)]
     drafts: list[Draft] = []
