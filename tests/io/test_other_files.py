@@ -125,6 +125,26 @@ def test_stata_gives_value_labels_and_short_floats(tmp_path):
     assert cells == {"fraud": ["No", "Yes"], "rate": ["12.3", "0"]}
 
 
+@pytest.mark.parametrize(
+    ("shown_as", "stored", "cell"),
+    [
+        *((name, 23_000, "2022-12-21") for name in ("DDMMYYP10.", "NLDATE20.", "MONYY7.")),
+        *((name, 23_000, "2022-12-21") for name in ("%td", "%tdDD/NN/CCYY", "%-td")),
+        ("DATE9.", 2_936_547, "9999-12-29"),
+        ("DTDATE9.", 23_000 * 86_400, "2022-12-21"),
+        ("DATETIME22.3", 23_000 * 86_400 + 90, "2022-12-21 00:01:30"),
+        ("%tcDDmonCCYY_HH:MM", 23_000 * 86_400_000 + 90_000, "2022-12-21 00:01:30"),
+        ("HHMM5.", 59_280, "16:28:00"),
+        ("DOLLAR12.2", 23_000, "23000"),
+        ("DAYGROUP.", 3, "3"),
+    ],
+)
+def test_a_format_says_which_numbers_are_dates(tmp_path, shown_as, stored, cell):
+    write = pyreadstat.write_dta if shown_as[0] == "%" else pyreadstat.write_sas7bdat
+    write(pd.DataFrame({"x": [stored, None]}), tmp_path / "claims", variable_format={"x": shown_as})
+    assert read_table(tmp_path / "claims").cells["x"].to_pylist() == [cell, ""]
+
+
 def test_zero_in_a_transport_file_is_zero(tmp_path):
     pyreadstat.write_xport(pd.DataFrame({"fraud": [0.0, 1.0]}), tmp_path / "claims.xpt")
     assert read_table(tmp_path / "claims.xpt").cells["fraud"].to_pylist() == ["0", "1"]
