@@ -311,3 +311,13 @@ def test_a_workbook_of_unlinked_claims_has_no_groups(book, folder, cli, tmp_path
     alone.to_csv(new := tmp_path / "new.csv", index=False)
     assert cli("score", folder / "model.claimsift", new, "--out", tmp_path / "w.xlsx").status == 0
     assert pd.read_excel(tmp_path / "w.xlsx", "Groups", engine="calamine").empty
+
+
+def test_an_insurers_own_count_of_linked_claims_is_learned_from_and_kept(book):
+    history, new = (claims.rename(columns={"past_claims": "linked_claims"}) for claims in book[:2])
+    plain = claimsift.train(history, "fraud", **QUICK)
+    assert plain.summary["columns"]["linked_claims"]["used"]
+    assert plain.score(new)["linked_claims"].equals(new["linked_claims"])
+    linked = claimsift.train(history, "fraud", link="phone", **QUICK).score(new)
+    assert linked["linked_claims (input)"].tolist() == new["linked_claims"].tolist()
+    assert linked["linked_claims"].str.startswith("CL").any()

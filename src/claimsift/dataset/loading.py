@@ -143,8 +143,8 @@ def _typed(table: Table, settings: ClaimSettings, target: str | None) -> _Typed:
     return _Typed(columns, types, assigned, passes, findings)
 
 
-def _links_as_text(table: Table, typed: _Typed, names: list[str]) -> _Typed:
-    """Read the links that were found among numbers again, so that no digit is lost."""
+def _as_text(table: Table, typed: _Typed, names: list[str]) -> _Typed:
+    """Read links and ids that were taken for numbers again, so that no digit is lost."""
     sources = {
         table.find(name) for operation in typed.assigned.derived for name in operation.sources
     }
@@ -193,7 +193,8 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     assigned, record, plan = typed.assigned, _record(table, typed, settings), read_check_plan(table)
     key = _claim_key(table, typed, settings, outcomes_on_record(written, record))
     choice = choose_links(table.source, typed.columns, settings, assigned, key)
-    typed = _links_as_text(table, typed, choice.linked)
+    ids = [name for name in key if choice.links and name not in assigned.kept]
+    typed = _as_text(table, typed, [*choice.linked, *ids])
     assigned, several = without_several(table, assigned, choice.linked)
     findings += [*typed.findings, *choice.findings, *several]
 

@@ -13,7 +13,7 @@ from claimsift.scoring.linked_claims import linked_claim_names
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.reasons import MOST_REASONS
 
-RULES = "rules"
+RULES, LINKED_CLAIMS = "rules", "linked_claims"
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ RESULT_COLUMNS = (
     ),
     *map(_reason, range(MOST_REASONS)),
     ResultColumn(
-        "linked_claims",
+        LINKED_CLAIMS,
         str,
         lambda a: linked_claim_names(a.batch.linked) if a.batch.linked else None,
         optional=True,
@@ -115,7 +115,12 @@ def input_count(names: list[str]) -> int:
 def _results(table: Table) -> list[str]:
     # Any file may have a column "rules": `without_fired_rules` removes one that is a result.
     names = (column.name for column in RESULT_COLUMNS if column.name != RULES)
-    return list(filter(None, map(table.find, names)))
+    found = list(filter(None, map(table.find, names)))
+    # An insurer may count linked claims too. Its column comes before any score.
+    linked, score = table.find(LINKED_CLAIMS), table.find(RESULT_COLUMNS[0].name)
+    if linked and not (score and table.names.index(score) < table.names.index(linked)):
+        found.remove(linked)
+    return found
 
 
 def result_columns(table: Table) -> list[str]:

@@ -19,7 +19,7 @@ from claimsift.columns.stream import ColumnStream, stream_columns
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
-from claimsift.io.table import ReadOptions, Table
+from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.measures.shares import parse_audit, parse_capacity
 from claimsift.progress import stage
 from claimsift.rules.declarations import Action
@@ -33,7 +33,13 @@ from claimsift.scoring.joins import require_single_values
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings, odd_amount_cells
 from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
 from claimsift.scoring.repeats import claim_key, find_repeats, id_hashes, repeats_notice
-from claimsift.scoring.result_columns import RULES, is_worklist, result_columns, results_of
+from claimsift.scoring.result_columns import (
+    LINKED_CLAIMS,
+    RULES,
+    is_worklist,
+    result_columns,
+    results_of,
+)
 from claimsift.scoring.ruled_capacity import crowding_notices
 from claimsift.scoring.rules_column import without_fired_rules
 from claimsift.scoring.writers.conventions import conventions_of
@@ -133,20 +139,24 @@ class Worklist:
     def batches(self) -> Iterator[pa.Table]:
         """Each batch as it is written: the input's cells, and then the result columns."""
         for table, assessment in self.assessments():
-            cells = _input_cells(table, self.fired is not None)
+            cells = _input_cells(
+                table, [RULES] * (self.fired is not None) + [LINKED_CLAIMS] * bool(self.linked)
+            )
             for column, values in results_of(assessment):
                 array = pa.nulls(len(table), pa.float64()) if values is None else pa.array(values)
                 cells = cells.append_column(column.name, array)
             yield conventions_of(self.model, self.claims, table, self.options).attached_to(cells)
 
 
-def _input_cells(table: Table, with_rules: bool) -> pa.Table:
-    """The cells without an earlier worklist's results. An insurer's column of such a name stays."""
+def _input_cells(table: Table, optional: list[str]) -> pa.Table:
+    """The cells without an earlier worklist's results. An insurer's column of such a name stays.
+
+    `optional` has the results that only some worklists get, and that this one does.
+    """
     cells, taken = table.cells, result_columns(table)
     if is_worklist(table):
         cells, taken = cells.drop_columns(taken), []
-    if with_rules and (own := table.find(RULES)):
-        taken.append(own)
+    taken += filter(None, (find_name(name, cells.column_names) for name in optional))
     return cells.rename_columns({name: f"{name} (input)" for name in taken})
 
 

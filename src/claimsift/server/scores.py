@@ -27,11 +27,9 @@ def _linked(model: ModelArtifact, claims: Sequence[Claim], columns: Columns) -> 
     given = [
         {name: claim.get(find_name(name, list(claim)) or "") for name in names} for claim in claims
     ]
-    if not any(value is not None for outcome in given for value in outcome.values()):
-        names = []
-    return link_claims(
-        model, [(table_from_records(given, names), TypedColumns(columns))], DEFAULTS, few=True
-    )[0]
+    brought = [name for name in names if any(outcome[name] is not None for outcome in given)]
+    batch = table_from_records(given, brought), TypedColumns(columns)
+    return link_claims(model, [batch], DEFAULTS, few=True)[0]
 
 
 def _fire(
