@@ -21,6 +21,7 @@ MEASURES = [
     ("other_parties", None),
     ("days_since_fraud", None),
     ("honest_since_fraud", None),
+    ("frauds_in_a_row", None),
     ("amount_ratio", None),
     ("recent_amount_ratio", WINDOW),
 ]
@@ -101,6 +102,7 @@ def by_definition(history, row):
         len({*map(party, same)} - {party(row)}),
         now - last_fraud,
         sum(day > last_fraud for day in honest) if frauds else np.nan,
+        min(sum(day > max(honest, default=-1) for day in frauds), 3),
         (history.amount[row] or np.nan) / mean(same),
         mean(recent) / mean(same),
         len(group),

@@ -49,6 +49,7 @@ _NAMES: dict[Measure, str] = {
     "fraud_rate": "known fraud rate",
     "days_since_fraud": "time since the last known fraud",
     "honest_since_fraud": "honest claims since the last fraud",
+    "frauds_in_a_row": "known frauds in a row",
     "amount_ratio": "amount over the usual",
     "recent_amount_ratio": "amounts over the usual",
     "group_claims": "earlier claims",
@@ -152,8 +153,9 @@ def _measures(link: Link, windows: Sequence[float]) -> Iterator[tuple[Measure, f
             yield "other_parties", None
             yield "claims_of_others", middle
     else:
-        yield from (("fraud_rate", window) for window in (*windows, None))
+        yield from (("fraud_rate", window) for window in windows)
         yield "honest_since_fraud", None
+        yield "frauds_in_a_row", None
         yield from (("recent_amount_ratio", window) for window in windows[:2])
 
 

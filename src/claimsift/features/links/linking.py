@@ -10,7 +10,7 @@ from claimsift.stored import Array, Stored
 # fmt: off
 Measure = Literal[
     "value", "claims", "days_since_claim", "other_parties", "claims_of_others",
-    "frauds", "fraud_rate", "days_since_fraud", "honest_since_fraud",
+    "frauds", "fraud_rate", "days_since_fraud", "honest_since_fraud", "frauds_in_a_row",
     "amount_ratio", "recent_amount_ratio",
     "group_claims", "group_parties", "group_frauds",
 ]
@@ -20,6 +20,7 @@ OF_OUTCOMES: tuple[Measure, ...] = (
     "fraud_rate",
     "days_since_fraud",
     "honest_since_fraud",
+    "frauds_in_a_row",
     "group_frauds",
 )
 OF_AMOUNTS: tuple[Measure, ...] = ("amount_ratio", "recent_amount_ratio")

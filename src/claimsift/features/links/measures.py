@@ -12,6 +12,8 @@ from claimsift.features.links.network import LinkIndex, Network
 
 # A rate is shrunk as if its value also had this many honest claims.
 _PRIOR_CLAIMS = 2
+# A longer run of frauds is no surer a sign, and is more likely to be over.
+_LONGEST_RUN = 3
 _LEAST_COUNTS: tuple[Measure, ...] = ("days_since_claim", "days_since_fraud", "honest_since_fraud")
 _BLANK_WITHOUT_HISTORY = (*_LEAST_COUNTS, "amount_ratio", "recent_amount_ratio")
 
@@ -65,6 +67,12 @@ class SharedValues:
         honest, since = self.index.honest, self._last_fraud
         then = honest.before(self.value, np.nan_to_num(since), inclusive=True)
         return np.where(np.isnan(since), np.nan, honest.before(self.value, self.time) - then)
+
+    def frauds_in_a_row(self, window: None) -> np.ndarray:
+        """The frauds that became known since the last honest claim did."""
+        frauds, since = self.index.frauds, self.index.honest.latest(self.value, self.time)
+        then = frauds.before(self.value, np.nan_to_num(since, nan=-np.inf), inclusive=True)
+        return np.minimum(frauds.before(self.value, self.time) - then, _LONGEST_RUN)
 
     def usual_amount(self, window: float | None) -> np.ndarray:
         start, end = self.index.events.between(self.value, self.time, window)
