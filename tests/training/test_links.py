@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -321,3 +322,26 @@ def test_an_insurers_own_count_of_linked_claims_is_learned_from_and_kept(book):
     linked = claimsift.train(history, "fraud", link="phone", **QUICK).score(new)
     assert linked["linked_claims (input)"].tolist() == new["linked_claims"].tolist()
     assert linked["linked_claims"].str.startswith("CL").any()
+
+
+def test_a_filled_in_workbook_is_next_weeks_history(book, folder, cli, tmp_path):
+    model, filled = folder / "model.claimsift", tmp_path / "w.xlsx"
+    new = book[1][:2].assign(phone="020 7946 0958", claim_date=["2025-01-02", "2025-01-20"])
+    for at in (0, 1):
+        new[at : at + 1].drop(columns=["fraud", "closed"]).to_csv(
+            tmp_path / f"{at}.csv", index=False
+        )
+    cli("score", model, tmp_path / "0.csv", "--out", filled)
+    workbook = openpyxl.load_workbook(filled)
+    cells = {name.value: cell for name, cell in workbook["Worklist"].iter_cols(max_row=2)}
+    asked = "score", model, tmp_path / "1.csv", "--history", filled, "--out", tmp_path / "next.xlsx"
+
+    cells["fraud"].value = "Yes"
+    workbook.save(filled)
+    assert "outcomes have no dates" in cli(*asked).err
+    assert cli("monitor", model, filled).status == 0
+    cells["closed"].value = "2025-01-10"
+    workbook.save(filled)
+    assert cli(*asked).status == 0
+    groups = pd.read_excel(tmp_path / "next.xlsx", "Groups", engine="calamine")
+    assert new["claim_id"][0] in groups["confirmed_fraud_ids"][0]

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.io.arrays import matching
 from claimsift.io.names import caseless, loose_name
 
 Native = Mapping[str, frozenset[str]]
@@ -100,6 +101,11 @@ class Table:
     def find(self, name: str) -> str | None:
         """The table's spelling of a column name, or None where it has no such column."""
         return find_name(name, self.names)
+
+    def find_filled(self, name: str) -> str | None:
+        """Like `find`, but a column with nothing in it is as good as absent."""
+        found = self.find(name)
+        return found if found and matching(self.cells[found], r"\S").any() else None
 
     def require(self, name: str) -> str:
         """Like `find`, but an absent column is an error that names any near match."""

@@ -178,6 +178,8 @@ def _outcome_record(
     dated = _has_dates(time)
     if delay is None:
         remembered = model.roles.outcome_date if dated else None
+        if remembered and table.find(remembered) and not table.find_filled(remembered):
+            table = replace(table, cells=table.cells.drop_columns(table.require(remembered)))
         if name := column(
             request.outcome_date, remembered, "outcomes are judged by their claims' age"
         ):

@@ -51,8 +51,8 @@ def outcome_names(model: ModelArtifact) -> list[str]:
 
 
 def _unused(name: str, loss: str) -> Finding:
-    message = f'There is no column "{name}", so links {loss}.'
-    return Finding("absent-column", "warning", name, message, "Add it to the file.")
+    message = f'Column "{name}" is absent or empty, so links {loss}.'
+    return Finding("absent-column", "warning", name, message, "Fill it in.")
 
 
 def _outcomes(
@@ -71,7 +71,7 @@ def _outcomes(
     if np.isnan(outcome).all():
         return None
     if roles.outcome_date:
-        if not table.find(roles.outcome_date):
+        if not table.find_filled(roles.outcome_date):
             notices.append(_unused(roles.outcome_date, "count none of the file's outcomes"))
             return None
         # The claims' own dates may be what shows whether the day or the month comes first.

@@ -7,6 +7,7 @@ from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.rings import ring_table
 from claimsift.scoring.worklist import Worklist
 from claimsift.scoring.writers import write_worklist
+from claimsift.scoring.writers.outcome_column import with_blank_column
 
 
 def save_worklist(
@@ -18,6 +19,7 @@ def save_worklist(
 ) -> None:
     """Write a worklist with all that its model adds to one."""
     labels, groups = worklist.model.labels, partial(ring_table, worklist)
-    write_worklist(
-        worklist.batches(), path, ranked, name, provenance=provenance, labels=labels, groups=groups
-    )
+    batches = worklist.batches()
+    if (dates := worklist.model.roles.outcome_date) and path.suffix.lower() == ".xlsx":
+        batches = (with_blank_column(batch, dates) for batch in batches)
+    write_worklist(batches, path, ranked, name, provenance=provenance, labels=labels, groups=groups)

@@ -10,7 +10,7 @@ from claimsift.artifact.model import Labels
 from claimsift.errors import InputError
 from claimsift.files import replacing
 from claimsift.scoring.provenance import Provenance
-from claimsift.scoring.writers.outcome_column import with_outcome_column
+from claimsift.scoring.writers.outcome_column import with_blank_column
 from claimsift.scoring.writers.text import write_csv
 from claimsift.scoring.writers.workbook import check_cells, check_rows, write_workbook
 
@@ -53,7 +53,7 @@ def write_worklist(
     with replacing(path) as scratch:
         rest = iter(batches)
         if labels and suffix == ".xlsx":
-            rest = (with_outcome_column(batch, labels) for batch in rest)
+            rest = (with_blank_column(batch, labels.column) for batch in rest)
         if provenance:
             rest = map(provenance.appended_to, rest)
         first = next(rest, None)

@@ -19,11 +19,11 @@ def outcome_column(claims: pa.Table, labels: Labels) -> str | None:
     return None if _is_reserved(labels.column) else find_name(labels.column, claims.column_names)
 
 
-def with_outcome_column(claims: pa.Table, labels: Labels) -> pa.Table:
-    """The claims, with a blank column for the model's target if they have none."""
-    if _is_reserved(labels.column) or outcome_column(claims, labels):
+def with_blank_column(claims: pa.Table, name: str) -> pa.Table:
+    """The claims, with a column to fill in, for outcomes or their dates, if they have none."""
+    if _is_reserved(name) or find_name(name, claims.column_names):
         return claims
-    return claims.append_column(labels.column, pa.repeat("", len(claims)))
+    return claims.append_column(name, pa.repeat("", len(claims)))
 
 
 def _is_reserved(name: str) -> bool:
