@@ -100,7 +100,6 @@ def rings(asked):
             f"{catch.low:.0f}–{catch.high:.0f}",
         ]
         rows.append(row)
-        print(row, flush=True)
     header = "book", "ring frauds in the top 5%, without", "AUC", "with links and text", "AUC"
     print_table((*header, "forecast", "caught", "forecast"), rows)
 

@@ -91,7 +91,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _found_links(names: Sequence[str]) -> Finding:
-    """What `--link auto` found."""
+    """The links that were found without being named."""
     if not names:
         message = "No column was found that names a party of several claims."
         return Finding(

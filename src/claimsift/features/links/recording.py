@@ -1,4 +1,4 @@
-"""From typed columns to rows of history. Training, scoring and `--history` all come this way."""
+"""From typed columns to rows of history. Training and all scoring come this way."""
 
 import hashlib
 from dataclasses import dataclass
