@@ -52,7 +52,10 @@ def test_loading_and_saving_gives_the_same_bytes(content):
 @pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.claimsift")), ids=lambda path: path.stem)
 def test_every_released_format_still_gives_its_scores(path):
     stored = pd.read_csv(path.with_suffix(".csv"))
-    worklist = claimsift.load(path).score(path.parent / "claims.csv")
+    own_claims = path.with_name(f"{path.stem}-claims.csv")
+    worklist = claimsift.load(path).score(
+        own_claims if own_claims.exists() else path.with_name("claims.csv")
+    )
     assert np.allclose(worklist["fraud_score"], stored["fraud_score"], rtol=0, atol=1e-8)
     assert worklist["refer"].equals(stored["refer"])
 

@@ -28,6 +28,7 @@ MEASURES = [
 INPUTS = [LinkInput(name="", measure=m, link=1, window=w) for m, w in MEASURES]
 INPUTS += [LinkInput(name="", measure=f"group_{m}") for m in ("claims", "parties", "frauds")]
 INPUTS += [LinkInput(name="", measure="group_parties", window=WINDOW)]
+INPUTS += [LinkInput(name="", measure="group_claims", unlike=1)]
 
 
 @pytest.fixture(autouse=True)
@@ -109,6 +110,7 @@ def by_definition(history, row):
         len({*map(party, group)} - {party(row)}),
         sum(history.fraud[other] and known[other] < now for other in group),
         len({party(other) for other in group if time[other] >= now - WINDOW} - {party(row)}),
+        len(group - set(same if len(same) <= 4 else ())),
     ]
 
 

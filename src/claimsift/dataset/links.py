@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -176,6 +177,12 @@ def _inputs(linking: Linking) -> list[LinkInput]:
         name = f"{'Linked group' if at is None else linking.links[at].name}: {_NAMES[measure]}"
         name += f" in {linking.span(window)}" if window else ""
         inputs.append(LinkInput(name=name, measure=measure, link=at, window=window))
+    joining = [at for at, link in enumerate(linking.links) if link.joins_groups]
+    for at, window in product(joining if len(joining) > 1 else (), linking.windows[-2:]):
+        name = (
+            f"Linked group: claims with another {linking.links[at].name} in {linking.span(window)}"
+        )
+        inputs.append(LinkInput(name=name, measure="group_claims", window=window, unlike=at))
     return [item for item in inputs if item.measure not in unknown]
 
 

@@ -1,4 +1,4 @@
-"""Placing claims in a model's history: those of `--history`, and those that are being scored."""
+"""Placing claims in a model's history: those since training, and those that are being scored."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -33,6 +33,10 @@ class Ties:
     def take(self, chosen: np.ndarray) -> "Ties":
         return Ties(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
+    def unlike(self, link: int) -> "Ties":
+        """Without the claims that share this link with the owner, as a family does an address."""
+        return self.take((self.steps > 1) | (self.links >> link & 1 == 0))
+
 
 def _sharing(
     network: Network, owner: np.ndarray, rows: np.ndarray, time: np.ndarray

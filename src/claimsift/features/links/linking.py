@@ -46,6 +46,7 @@ class LinkInput(Stored):
 
     It covers the `window` before the claim, in the time column's unit, or else all of the past.
     The measure "value" is a category: the place of the claim's value among the sorted `hashes`.
+    A group's measure leaves out the claims that share the link `unlike` with the claim itself.
     """
 
     name: str
@@ -53,6 +54,7 @@ class LinkInput(Stored):
     link: NonNegativeInt | None = None
     window: PositiveFloat | None = None
     hashes: Array | None = None
+    unlike: NonNegativeInt | None = None
 
 
 class Linking(Stored):
@@ -78,7 +80,7 @@ class Linking(Stored):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         places = [self.policyholder, *(link.party for link in self.links)]
-        places += [item.link for item in self.inputs]
+        places += [place for item in self.inputs for place in (item.link, item.unlike)]
         if len(self.history.mentions) != len(self.links) or not self.windows:
             raise ValueError("every link needs a history and a window")
         if any(place is not None and place >= len(self.links) for place in places):

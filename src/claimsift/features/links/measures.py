@@ -143,8 +143,9 @@ def link_inputs(network: Network, rows: np.ndarray, inputs: Sequence[LinkInput])
         if link is None:
             for part, ties in ties_of(network, rows):
                 for place, item in wanted:
+                    counted = ties if item.unlike is None else ties.unlike(item.unlike)
                     values[part, place] = group_measure(
-                        network, rows[part], ties, item.measure, item.window
+                        network, rows[part], counted, item.measure, item.window
                     )
         else:
             shared = shared_values(network, link, rows)
