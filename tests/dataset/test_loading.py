@@ -55,7 +55,9 @@ def test_what_cannot_predict_is_set_aside_whatever_its_name(claims, random, why,
     found = inspect(claims.assign(x=make(random, claims["fraud"] == 1)))
     assert found["columns"]["x"]["why"] == why
     assert found["columns"]["age"]["used"]
-    [finding] = [own for own in found["findings"] if own.column == "x"]
+    [finding] = [
+        own for own in found["findings"] if own.column == "x" and own.code != "could-read-text"
+    ]
     assert finding.code == why.replace(" ", "-")
     assert finding.hint
 

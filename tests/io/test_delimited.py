@@ -148,7 +148,7 @@ def test_another_encoding_is_asked_for_and_never_guessed(saved):
     [
         ("", {}, "no claims"),
         (HEADER, {}, "no claims"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "cut short"),
         (b"PK\x03\x04 half a workbook", {}, "as a workbook"),
         (b"\xd0\xcf\x11\xe0 half a workbook", {}, "as a workbook"),
         (b"PAR1\x15 half a file", {}, "as Parquet"),

@@ -123,6 +123,8 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
 def create_app(service: Service) -> Gate:
     """The ASGI application: the API and the page, behind the check of access."""
     model = model_from_bytes(service.scoring_model, "The model")
+    # The history is indexed now, so that the first claim does not wait for that.
+    _ = model.network
     metrics = Metrics(service.checksum)
     app = FastAPI(
         title="claimsift",
