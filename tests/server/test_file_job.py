@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from claimsift.artifact.model_file import model_checksum
 from claimsift.io.table import NamedFile, ReadOptions
 from claimsift.scoring.worklist import WorklistOptions, score_claims
 from claimsift.server import file_job, page_data
@@ -22,6 +23,7 @@ from claimsift.server.settings import Limits
 def job(trained):
     return FileJob(
         model_file=trained.model,
+        checksum=model_checksum(trained.model.read_bytes()),
         upload=NamedFile(trained.claims, "March.csv"),
         limits=Limits(),
         options=ReadOptions(),

@@ -138,7 +138,7 @@ def test_a_file_is_dropped_when_its_sender_leaves(server, trained):
 
 
 def test_a_failure_names_the_model_and_logs_no_claim(trained, claim, monkeypatch):
-    def failing(model, claims):
+    def failing(model, claims, rules):
         raise KeyError(claims[0]["claim_id"])
 
     async def post(raising):

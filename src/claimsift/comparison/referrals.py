@@ -56,7 +56,7 @@ def capacity_share(pair: Pair, capacity: int | float | None) -> float:
 
 
 def referrals_at(pair: Pair, share: float) -> Referrals:
-    """Each model's best `share` of the claims, as `score --capacity` refers them."""
+    """Each model's best `share` of the claims, as a worklist of that capacity refers them."""
     row_weight, fired = pair.shared.row_weight, pair.shared.fired
     capacity = max(round(share * float(row_weight.sum())), 1)
     if fired is not None:
