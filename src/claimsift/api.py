@@ -70,6 +70,7 @@ def train(
     from claimsift.io.sources import input_files
     from claimsift.report.folder import check_report_folder
     from claimsift.report.training import training_report
+    from claimsift.rules.rule_file import rule_files
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.training.settings import TrainSettings
     from claimsift.training.train import train_model
@@ -83,6 +84,7 @@ def train(
     claims = named_source(claims, table, query, join, config=config)
     if out is not None:
         inputs = [*input_files(claims), None if config is None else Path(config)]
+        inputs += rule_files(chosen.rules)
         check_outputs([Path(out) / name for name in _OUTPUTS], inputs)
         check_report_folder(Path(out), "train")
     model = train_model(claims, chosen)

@@ -125,6 +125,27 @@ def test_no_input_is_overwritten(cli, folder, claims, out):
     assert (folder / out).read_bytes() == before
 
 
+@pytest.mark.parametrize("kept", ["rules", "list"])
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (("train", *QUICK), "summary.json"),
+        (("score", "plain/model.claimsift"), "worklist.csv"),
+        (("monitor", "plain/model.claimsift"), "monitor.html"),
+        (("compare", "plain/model.claimsift", "joined/model.claimsift"), "compare.html"),
+    ],
+)
+def test_no_output_replaces_rules_or_a_watch_list(cli, tmp_path, command, name, kept):
+    rules, listed = tmp_path / "rules.toml", tmp_path / "garages.csv"
+    listed.write_text("garage\nG001\n")
+    when = '{ column = "garage", list = "garages.csv" }'
+    rules.write_text(f'[[rules]]\nname = "Watched"\naction = "flag"\nwhen = [{when}]\n')
+    (tmp_path / name).hardlink_to(rules if kept == "rules" else listed)
+    out = tmp_path / name if command[0] == "score" else tmp_path
+    refused = cli(*command, "claims.csv", "--rules", rules, "--out", out)
+    assert f"{name} is an input of this command" in refused.err
+
+
 @pytest.mark.parametrize(
     ("command", "name"),
     [(("train", *QUICK), "summary.json"), (("monitor", "plain/model.claimsift"), "monitor.json")],

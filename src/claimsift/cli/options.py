@@ -5,6 +5,8 @@ from typing import Annotated, TypedDict
 
 from typer import Argument, Option
 
+from claimsift.cli.link_options import History
+
 # Text, because a path would lose a slash of a URL.
 Claims = Annotated[
     list[str],
@@ -108,6 +110,21 @@ class ColumnRoles(TypedDict):
             metavar="COL=KIND",
         ),
     ]
+
+
+class LaterClaims(TypedDict):
+    """What a saved model is judged with, beside the claims."""
+
+    target: Annotated[
+        str | None, Option(help="The column of outcomes. [default: as in training]", metavar="COL")
+    ]
+    unlabelled: Unlabelled
+    protected: Annotated[
+        list[str] | None,
+        Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
+    ]
+    history: History
+    rules: Rules
 
 
 class MoneyAndCapacity(TypedDict):

@@ -99,3 +99,8 @@ def load_rules(file: str | os.PathLike[str]) -> RuleSet:
         paths=(path, *(file for read in lists.values() for file in read.files)),
         notices=tuple(dict.fromkeys(notice for read in lists.values() for notice in read.notices)),
     )
+
+
+def rule_files(file: Path | None) -> tuple[Path, ...]:
+    """A rules file and the files of its watch lists, for `check_outputs`."""
+    return load_rules(file).paths if file else ()

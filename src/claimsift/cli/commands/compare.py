@@ -7,10 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from claimsift.cli import options
-from claimsift.cli.link_options import History
 from claimsift.cli.outcome_options import OutcomeTiming
 
-_OUTPUTS = ("compare.json", "compare.html")
 _RATES = {"referral_rate": "Referred", "false_alarm_rate": "False alarms", "miss_rate": "Missed"}
 
 
@@ -54,6 +52,12 @@ def _print_result(result: Mapping[str, Any]) -> None:
         _print_groups(table)
 
 
+def _page(result: Mapping[str, Any]) -> str:
+    from claimsift.report.comparison import comparison_report
+
+    return comparison_report(result)
+
+
 def compare(
     model_a: Annotated[Path, Argument(metavar="MODEL_A", help="A model, such as the one in use.")],
     model_b: Annotated[Path, Argument(metavar="MODEL_B", help="The model to set beside it.")],
@@ -68,17 +72,8 @@ def compare(
             metavar="SHARE|N",
         ),
     ] = None,
-    rules: options.Rules = None,
-    target: Annotated[
-        str | None, Option(help="The column of outcomes. [default: the models']", metavar="COL")
-    ] = None,
-    unlabelled: options.Unlabelled = None,
-    protected: Annotated[
-        list[str] | None,
-        Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
-    ] = None,
-    history: History = None,
     *,
+    later: options.LaterClaims,
     outcomes: OutcomeTiming,
     config: options.JoinsConfig = None,
     sources: options.Sources,
@@ -89,38 +84,21 @@ def compare(
 
     Example: claimsift compare old/model.claimsift new/model.claimsift claims.csv --out comparison
     """
-    import json
-
-    from claimsift.cli.terminal import print_json, say
+    from claimsift.cli.later_claims import ResultFiles
     from claimsift.comparison.compare import compare_models
     from claimsift.comparison.reading import SavedModel
     from claimsift.config import settings_from
-    from claimsift.files import check_outputs, json_text, write_files
     from claimsift.io.naming import named_source
-    from claimsift.io.sources import input_files
     from claimsift.measures.shares import parse_capacity
     from claimsift.monitoring.reading import MonitorOptions
     from claimsift.progress import showing_progress
 
     source = named_source(claims, **sources, config=config, joins_only=True)
-    inputs = [model_a, model_b, rules, config, *input_files([source, *(history or ())])]
-    check_outputs([out / name for name in _OUTPUTS] if out else [], inputs)
+    request = settings_from(MonitorOptions, None, {**later, **outcomes, **reading})
+    files = ResultFiles(out, "compare")
+    files.check(source, request, [model_a, model_b, config])
     limit = None if capacity is None else parse_capacity(capacity)
-    columns = {"target": target, "unlabelled": unlabelled, "protected": protected}
-    request = settings_from(
-        MonitorOptions, None, {**columns, **outcomes, **reading, "rules": rules, "history": history}
-    )
     with showing_progress():
         a, b = SavedModel.load(model_a), SavedModel.load(model_b)
-        text = json_text(compare_models(a, b, source, request, limit))
-    result = json.loads(text)
-    if out is not None:
-        from claimsift.report.comparison import comparison_report
-
-        write_files(out, dict(zip(_OUTPUTS, (text, comparison_report(result)), strict=True)))
-    if as_json:
-        print_json(result)
-        return
-    _print_result(result)
-    if out is not None:
-        say(f"\nWrote {' and '.join(_OUTPUTS)} in {out}")
+        compared = compare_models(a, b, source, request, limit)
+    files.give(compared, _page, _print_result, as_json)

@@ -7,12 +7,10 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from claimsift.cli import options
-from claimsift.cli.link_options import History
 from claimsift.cli.outcome_options import OutcomeTiming
 from claimsift.errors import InputError, nearest_hint
 
 _FAILING = {"warning": ("warning", "error"), "error": ("error",)}
-_OUTPUTS = ("monitor.json", "monitor.html")
 
 
 def _print_result(result: Mapping[str, Any]) -> None:
@@ -43,6 +41,12 @@ def _print_result(result: Mapping[str, Any]) -> None:
     print_rule_review(result["rules"])
 
 
+def _page(result: Mapping[str, Any]) -> str:
+    from claimsift.report.monitoring import monitoring_report
+
+    return monitoring_report(result)
+
+
 def monitor(
     model: options.ModelFile,
     claims: options.Claims,
@@ -53,17 +57,8 @@ def monitor(
         str | None,
         Option(help="Exit with status 3 on a finding this severe.", metavar="warning|error"),
     ] = None,
-    target: Annotated[
-        str | None, Option(help="The column of outcomes. [default: the model's]", metavar="COL")
-    ] = None,
-    unlabelled: options.Unlabelled = None,
-    protected: Annotated[
-        list[str] | None,
-        Option(help="Also report rates by this column's groups. Repeatable.", metavar="COL"),
-    ] = None,
-    history: History = None,
-    rules: options.Rules = None,
     *,
+    later: options.LaterClaims,
     outcomes: OutcomeTiming,
     config: options.JoinsConfig = None,
     sources: options.Sources,
@@ -74,14 +69,10 @@ def monitor(
 
     Example: claimsift monitor model/model.claimsift new-claims.csv --out monitoring
     """
-    import json
-
     from claimsift.artifact.model_file import load_model
-    from claimsift.cli.terminal import print_json, say
+    from claimsift.cli.later_claims import ResultFiles
     from claimsift.config import settings_from
-    from claimsift.files import check_outputs, json_text, write_files
     from claimsift.io.naming import named_source
-    from claimsift.io.sources import input_files
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.reading import MonitorOptions
     from claimsift.progress import showing_progress
@@ -90,25 +81,11 @@ def monitor(
     if failing is None:
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
     source = named_source(claims, **sources, config=config, joins_only=True)
-    check_outputs(
-        [out / name for name in _OUTPUTS] if out else [],
-        [model, config, *input_files([source, *(history or ())])],
-    )
-    columns = {"target": target, "unlabelled": unlabelled, "protected": protected, "rules": rules}
-    columns["history"] = history
-    request = settings_from(MonitorOptions, None, {**columns, **outcomes, **reading})
+    request = settings_from(MonitorOptions, None, {**later, **outcomes, **reading})
+    files = ResultFiles(out, "monitor")
+    files.check(source, request, [model, config])
     with showing_progress():
-        text = json_text(monitor_claims(load_model(model), source, request))
-    result = json.loads(text)
-    if out is not None:
-        from claimsift.report.monitoring import monitoring_report
-
-        write_files(out, dict(zip(_OUTPUTS, (text, monitoring_report(result)), strict=True)))
-    if as_json:
-        print_json(result)
-    else:
-        _print_result(result)
-        if out is not None:
-            say(f"Wrote {' and '.join(_OUTPUTS)} in {out}")
+        monitored = monitor_claims(load_model(model), source, request)
+    result = files.give(monitored, _page, _print_result, as_json)
     if any(finding["severity"] in failing for finding in result["findings"]):
         raise Exit(3)

@@ -1,0 +1,52 @@
+"""The steps that `monitor` and `compare` share: checking their files, and giving their result."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from claimsift.cli.terminal import print_json, say
+from claimsift.files import check_outputs, json_text, write_files
+from claimsift.io.reader import Source
+from claimsift.io.sources import input_files
+from claimsift.monitoring.reading import MonitorOptions
+from claimsift.rules.rule_file import rule_files
+
+
+@dataclass(frozen=True)
+class ResultFiles:
+    """A command's JSON and page, which are written if it was given a `folder`."""
+
+    folder: Path | None
+    command: str
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return f"{self.command}.json", f"{self.command}.html"
+
+    def check(self, source: Source, request: MonitorOptions, others: Sequence[Path | None]) -> None:
+        """Refuse a folder in which they cannot be written, or would replace an input."""
+        if self.folder is not None:
+            read = [*input_files([source, *request.history]), *rule_files(request.rules), *others]
+            check_outputs([self.folder / name for name in self.names], read)
+
+    def give(
+        self,
+        document: Mapping[str, Any],
+        page: Callable[[Any], str],
+        print_result: Callable[[Any], None],
+        as_json: bool,
+    ) -> dict[str, Any]:
+        """Write and print the result, and return it as plain JSON values."""
+        text = json_text(document)
+        result: dict[str, Any] = json.loads(text)
+        if self.folder is not None:
+            write_files(self.folder, dict(zip(self.names, (text, page(result)), strict=True)))
+        if as_json:
+            print_json(result)
+            return result
+        print_result(result)
+        if self.folder is not None:
+            say(f"\nWrote {' and '.join(self.names)} in {self.folder}")
+        return result
