@@ -322,6 +322,7 @@ def test_an_insurers_own_count_of_linked_claims_is_learned_from_and_kept(book):
     linked = claimsift.train(history, "fraud", link="phone", **QUICK).score(new)
     assert linked["linked_claims (input)"].tolist() == new["linked_claims"].tolist()
     assert linked["linked_claims"].str.startswith("CL").any()
+    assert plain.score(linked)["fraud_score"].equals(plain.score(new)["fraud_score"])
 
 
 def test_a_filled_in_workbook_is_next_weeks_history(book, folder, cli, tmp_path):

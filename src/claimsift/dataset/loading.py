@@ -36,8 +36,8 @@ from claimsift.io.reader import Source, read_table
 from claimsift.io.sources import with_key_kinds
 from claimsift.io.table import Table
 from claimsift.progress import stage
+from claimsift.scoring.own_columns import with_own_columns
 from claimsift.scoring.result_columns import columns_after_results, result_columns
-from claimsift.scoring.rules_column import without_fired_rules
 from claimsift.wording import joined, setting
 
 
@@ -288,4 +288,4 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
         codes = [name for name, kind in settings.kind.items() if kind == "code"]
         table = read_table(with_key_kinds(source, codes), settings.reading, expected)
         refuse_several(table, settings)
-        return _load(without_fired_rules(table), settings)
+        return _load(with_own_columns(table), settings)

@@ -1,5 +1,6 @@
 """A later batch of claims, scored, with whatever it tells of checks and outcomes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -31,7 +32,8 @@ from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.assessment import Assessment, assess
 from claimsift.scoring.history import link_claims, with_history
 from claimsift.scoring.joins import joined_alike, require_single_values
-from claimsift.scoring.rules_column import without_fired_rules
+from claimsift.scoring.own_columns import with_own_columns
+from claimsift.scoring.result_columns import RULES
 
 # A spreadsheet may have rounded the scores that a worklist came with.
 _SAME_SCORE = 0.06
@@ -167,10 +169,12 @@ def _outcome_record(
 ) -> OutcomeRecord:
     """What the user says of the outcomes, or else what the model remembers and the file has."""
 
-    def column(given: str | None, remembered: str | None, loss: str) -> str | None:
+    def column(
+        given: str | None, remembered: str | None, find: Callable[[str], str | None], loss: str
+    ) -> str | None:
         if given or not remembered:
             return given and table.require(given)
-        if (found := table.find(remembered)) is None:
+        if (found := find(remembered)) is None:
             notices.append(_absent(remembered, loss))
         return found
 
@@ -178,11 +182,8 @@ def _outcome_record(
     dated = _has_dates(time)
     if delay is None:
         remembered = model.roles.outcome_date if dated else None
-        if remembered and table.find(remembered) and not table.find_filled(remembered):
-            table = replace(table, cells=table.cells.drop_columns(table.require(remembered)))
-        if name := column(
-            request.outcome_date, remembered, "outcomes are judged by their claims' age"
-        ):
+        loss = "outcomes are judged by their claims' age"
+        if name := column(request.outcome_date, remembered, table.find_filled, loss):
             kind = next((kind for kind in model.types if kind.name == remembered), None)
             typed = read_columns(
                 table, [replace(kind or ColumnType(name, "date"), name=name)], request.reading
@@ -192,7 +193,10 @@ def _outcome_record(
         elif dated and model.labels:
             delay = model.labels.delay
     checked = column(
-        request.investigated, model.roles.investigated, "every outcome counts as checked"
+        request.investigated,
+        model.roles.investigated,
+        table.find,
+        "every outcome counts as checked",
     )
     investigated = read_investigated(table, checked) if checked else None
     return OutcomeRecord(time, dates, delay, request.as_of_day, investigated)
@@ -215,7 +219,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     source = keyed_as(source, model.types)
     book = rules_for(model, load_rules(request.rules) if request.rules else None)
     given = read_table(source, request.reading, [kind.name for kind in model.needed_types])
-    table = without_fired_rules(given)
+    table = with_own_columns(given)
     target = request.target or (model.labels.column if model.labels else None)
     checked_by = request.investigated or model.roles.investigated
     table.refuse_several([target, checked_by, *request.protected], "monitored")
@@ -277,5 +281,5 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         _level_is_known(model, record, outcomes),
         list(dict.fromkeys(notices)),
         applied,
-        applied is not None if checked.refer is None else table is not given,
+        applied is not None if checked.refer is None else RULES.find_in(given) is not None,
     )

@@ -13,7 +13,7 @@ from claimsift.scoring.linked_claims import linked_claim_names
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.reasons import MOST_REASONS
 
-RULES, LINKED_CLAIMS = "rules", "linked_claims"
+SCORE = "fraud_score"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,8 @@ class ResultColumn:
     Where `values` gives None, a `nullable` column is blank and any other is left out. One
     that is `optional` may be absent from a worklist.
     `number_format` is for a workbook. A column with a `description` is in the HTTP answer, and
-    one with a `page_key` is sent to the page under that key.
+    one with a `page_key` is sent to the page under that key. A `common_name` is one that an
+    insurer may give to a column of its own.
     """
 
     name: str
@@ -34,6 +35,27 @@ class ResultColumn:
     number_format: str | None = None
     description: str | None = None
     page_key: str | None = None
+    common_name: bool = False
+
+    def find_in(self, table: Table) -> str | None:
+        """The table's spelling of this result. A common name counts only where `score` put it."""
+        name = table.find(self.name)
+        if not (name and self.common_name):
+            return name
+        if not (is_worklist(table) and (score := table.find(SCORE))):
+            return None
+        if table.find(set_aside(self.name)):
+            return name
+        # The insurer's columns come before the score, or were added after all the results.
+        place = table.names.index(name)
+        earlier = {table.find(each.name) for each in RESULT_COLUMNS[: RESULT_COLUMNS.index(self)]}
+        among = name not in columns_after_results(table) or table.names[place - 1] in earlier
+        return name if place > table.names.index(score) and among else None
+
+
+def set_aside(name: str) -> str:
+    """What a worklist calls an input column whose name is a result's."""
+    return f"{name} (input)"
 
 
 def _reason(place: int) -> ResultColumn:
@@ -42,10 +64,22 @@ def _reason(place: int) -> ResultColumn:
     )
 
 
+RULES = ResultColumn(
+    "rules", str, lambda a: a.fired.names if a.fired else None, optional=True, common_name=True
+)
+LINKED_CLAIMS = ResultColumn(
+    "linked_claims",
+    str,
+    lambda a: linked_claim_names(a.batch.linked) if a.batch.linked else None,
+    optional=True,
+    description='The earlier claims that this one is linked to, with "; " between them. '
+    "Absent if the model has no links.",
+    common_name=True,
+)
 # The first marks where a worklist's input columns end.
 RESULT_COLUMNS = (
     ResultColumn(
-        "fraud_score",
+        SCORE,
         float,
         lambda a: a.decisions.score,
         number_format="0.0000",
@@ -70,7 +104,7 @@ RESULT_COLUMNS = (
         lambda a: a.decisions.refer,
         description="Whether the claim meets the model's stored cutoff, unless a rule decides.",
     ),
-    ResultColumn(RULES, str, lambda a: a.fired.names if a.fired else None, optional=True),
+    RULES,
     ResultColumn(
         "expected_saving",
         float,
@@ -81,14 +115,7 @@ RESULT_COLUMNS = (
         page_key="saving",
     ),
     *map(_reason, range(MOST_REASONS)),
-    ResultColumn(
-        LINKED_CLAIMS,
-        str,
-        lambda a: linked_claim_names(a.batch.linked) if a.batch.linked else None,
-        optional=True,
-        description='The earlier claims that this one is linked to, with "; " between them. '
-        "Absent if the model has no links.",
-    ),
+    LINKED_CLAIMS,
     ResultColumn("audit", bool, lambda a: a.ranking.audit if a.ranking else None, optional=True),
     ResultColumn(
         "check_probability",
@@ -109,23 +136,19 @@ def results_of(assessment: Assessment) -> Iterator[tuple[ResultColumn, Any]]:
 
 def input_count(names: list[str]) -> int:
     """How many of a worklist's columns come before its results."""
-    return names.index(RESULT_COLUMNS[0].name)
+    return names.index(SCORE)
 
 
 def _results(table: Table) -> list[str]:
-    # Any file may have a column "rules": `without_fired_rules` removes one that is a result.
-    names = (column.name for column in RESULT_COLUMNS if column.name != RULES)
-    found = list(filter(None, map(table.find, names)))
-    # An insurer may count linked claims too. Its column comes before any score.
-    linked, score = table.find(LINKED_CLAIMS), table.find(RESULT_COLUMNS[0].name)
-    if linked and not (score and table.names.index(score) < table.names.index(linked)):
-        found.remove(linked)
-    return found
+    """The results that are known by their names alone."""
+    names = (column.name for column in RESULT_COLUMNS if not column.common_name)
+    return list(filter(None, map(table.find, names)))
 
 
 def result_columns(table: Table) -> list[str]:
     """The table's spellings of the result and provenance columns that it has."""
-    return [*_results(table), *filter(None, map(table.find, PROVENANCE_COLUMNS))]
+    results = (column.find_in(table) for column in RESULT_COLUMNS)
+    return list(filter(None, (*results, *map(table.find, PROVENANCE_COLUMNS))))
 
 
 def columns_after_results(table: Table) -> list[str]:

@@ -31,17 +31,19 @@ from claimsift.scoring.capacity import capacity_notices
 from claimsift.scoring.history import LinkedClaims, link_claims
 from claimsift.scoring.joins import require_single_values
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings, odd_amount_cells
+from claimsift.scoring.own_columns import with_own_columns
 from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
 from claimsift.scoring.repeats import claim_key, find_repeats, id_hashes, repeats_notice
 from claimsift.scoring.result_columns import (
     LINKED_CLAIMS,
     RULES,
+    ResultColumn,
     is_worklist,
     result_columns,
     results_of,
+    set_aside,
 )
 from claimsift.scoring.ruled_capacity import crowding_notices
-from claimsift.scoring.rules_column import without_fired_rules
 from claimsift.scoring.writers.conventions import conventions_of
 from claimsift.wording import setting
 
@@ -148,7 +150,7 @@ class Worklist:
             yield conventions_of(self.model, self.claims, table, self.options).attached_to(cells)
 
 
-def _input_cells(table: Table, optional: list[str]) -> pa.Table:
+def _input_cells(table: Table, optional: list[ResultColumn]) -> pa.Table:
     """The cells without an earlier worklist's results. An insurer's column of such a name stays.
 
     `optional` has the results that only some worklists get, and that this one does.
@@ -156,13 +158,13 @@ def _input_cells(table: Table, optional: list[str]) -> pa.Table:
     cells, taken = table.cells, result_columns(table)
     if is_worklist(table):
         cells, taken = cells.drop_columns(taken), []
-    taken += filter(None, (find_name(name, cells.column_names) for name in optional))
-    return cells.rename_columns({name: f"{name} (input)" for name in taken})
+    taken += filter(None, (find_name(column.name, cells.column_names) for column in optional))
+    return cells.rename_columns({name: set_aside(name) for name in taken})
 
 
 def _admit(model: ModelArtifact, rules: Rulebook | None, table: Table) -> Table:
     require_single_values(model, table)
-    table = without_fired_rules(table)
+    table = with_own_columns(table)
     if rules is not None:
         rules.require_columns(table)
     return table
