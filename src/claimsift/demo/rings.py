@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from claimsift.demo.synthetic import Synthetic
+from claimsift.demo.synthetic import DatedClaims, Synthetic
 
 _PEOPLE_FOR_A_CLAIM, _IN_A_HOUSEHOLD, _JOINT = 1.2, 0.25, 0.5
 _RING_CLAIMS, _RING_DAYS, _RING_FRAUD = (6, 17), (90, 420), 0.9
@@ -44,20 +43,10 @@ _TELLING_SHARES = (0.04, 0.2, 0.4)
 
 
 @dataclass(frozen=True)
-class RingClaims:
+class RingClaims(DatedClaims):
     """Claims in date order. `ring` numbers the rings, and is −1 for other claims."""
 
-    claims: pd.DataFrame
     ring: np.ndarray
-
-    def split(self) -> tuple["RingClaims", "RingClaims"]:
-        """The history, and the last calendar year."""
-        years = self.claims["claim_date"].dt.year.to_numpy()
-        earlier, later = (
-            RingClaims(self.claims[rows].reset_index(drop=True), self.ring[rows])
-            for rows in (years < years.max(), years == years.max())
-        )
-        return earlier, later
 
 
 def _rings(days: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:

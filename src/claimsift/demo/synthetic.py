@@ -1,7 +1,7 @@
 """Made-up motor claims whose true fraud probabilities are known."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -41,20 +41,27 @@ _SHARES: dict[str, dict[str, float]] = {
 
 
 @dataclass(frozen=True)
-class Synthetic:
-    """Claims in date order, and the true fraud probability of each."""
+class DatedClaims:
+    """Claims in date order. Each field of a subclass is an array with a value for each claim."""
 
     claims: pd.DataFrame
-    probability: np.ndarray
 
-    def split(self) -> tuple["Synthetic", "Synthetic"]:
+    def split(self) -> tuple[Self, Self]:
         """The history, and the last calendar year."""
         years = self.claims["claim_date"].dt.year.to_numpy()
         last = years == years.max()
         return self._take(~last), self._take(last)
 
-    def _take(self, rows: np.ndarray) -> "Synthetic":
-        return Synthetic(self.claims[rows].reset_index(drop=True), self.probability[rows])
+    def _take(self, rows: np.ndarray) -> Self:
+        arrays = (getattr(self, field.name)[rows] for field in fields(self)[1:])
+        return type(self)(self.claims[rows].reset_index(drop=True), *arrays)
+
+
+@dataclass(frozen=True)
+class Synthetic(DatedClaims):
+    """Claims in date order, and the true fraud probability of each."""
+
+    probability: np.ndarray
 
 
 @dataclass(frozen=True)

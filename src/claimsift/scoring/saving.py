@@ -1,7 +1,8 @@
 """Saving a scored file, for the command line and the page alike."""
 
-from functools import partial
 from pathlib import Path
+
+import pyarrow as pa
 
 from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.rings import ring_table
@@ -16,10 +17,12 @@ def save_worklist(
     provenance: Provenance,
     ranked: bool = False,
     name: str | None = None,
-) -> None:
-    """Write a worklist with all that its model adds to one."""
-    labels, groups = worklist.model.labels, partial(ring_table, worklist)
+) -> pa.Table | None:
+    """Write a worklist with all that its model adds to one. Returns a workbook's groups."""
+    is_workbook = path.suffix.lower() == ".xlsx"
+    labels, groups = worklist.model.labels, ring_table(worklist) if is_workbook else None
     batches = worklist.batches()
-    if (dates := worklist.model.roles.outcome_date) and path.suffix.lower() == ".xlsx":
+    if is_workbook and (dates := worklist.model.roles.outcome_date):
         batches = (with_blank_column(batch, dates) for batch in batches)
     write_worklist(batches, path, ranked, name, provenance=provenance, labels=labels, groups=groups)
+    return groups

@@ -15,7 +15,7 @@ from claimsift.io.distinct import encode
 from claimsift.rules.declarations import RuleSet
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.reasons import Reasons
-from claimsift.scoring.result_columns import is_worklist, result_columns, results_of
+from claimsift.scoring.result_columns import RESULT_COLUMNS, is_worklist, result_columns
 from claimsift.scoring.value_names import spell
 from claimsift.scoring.worklist import Worklist
 from claimsift.server.description import describe_rules
@@ -105,7 +105,7 @@ def page_data(worklist: Worklist, rules: RuleSet | None = None) -> dict[str, Any
         start += len(table)
         batch, reasons = assessment.batch, assessment.reasons
         assert reasons is not None
-        results = {c.page_key: values for c, values in results_of(assessment) if c.page_key}
+        results = {c.page_key: c.values(assessment) for c in RESULT_COLUMNS if c.page_key}
         amounts = {"amount": batch.amount, "counted_amount": batch.counted_amount}
         claim_figures = {"row": table.rows, **amounts, **results, **_bars(reasons)}
         for name, values in claim_figures.items():

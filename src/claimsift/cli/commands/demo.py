@@ -40,7 +40,6 @@ def demo(
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
     from claimsift.scoring.provenance import Provenance
-    from claimsift.scoring.rings import ring_table
     from claimsift.scoring.saving import save_worklist
     from claimsift.scoring.worklist import WorklistOptions, score_claims
 
@@ -63,10 +62,10 @@ def demo(
         model = api.train(out / "claims.csv", "fraud", out=out, config=None, **settings)
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
         provenance = Provenance(model_checksum(read_model_bytes(out / "model.claimsift")))
-        save_worklist(worklist, out / "worklist.xlsx", provenance)
+        groups = save_worklist(worklist, out / "worklist.xlsx", provenance)
 
     referred = int(worklist.ranking.refer.sum())
-    caught, groups = int(fraud[worklist.ranking.refer].sum()), ring_table(worklist)
+    caught = int(fraud[worklist.ranking.refer].sum())
     assert groups is not None
     ring = groups.slice(0, 1).to_pylist()[0]
     ring["frauds"] = int(fraud[new["claim_id"].isin(ring["new_claim_ids"].split("; "))].sum())

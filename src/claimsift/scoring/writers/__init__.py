@@ -1,6 +1,6 @@
 """Writing a worklist as CSV, Parquet or a workbook."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def write_worklist(
     *,
     provenance: Provenance | None = None,
     labels: Labels | None = None,
-    groups: Callable[[], pa.Table | None] = lambda: None,
+    groups: pa.Table | None = None,
 ) -> None:
     """Write scored claims in the format that the path's suffix names.
 
@@ -46,7 +46,7 @@ def write_worklist(
     CSV and Parquet hold one batch in memory, unless `ranked`. A workbook is always ranked.
     An error about what a workbook can hold calls it `name`, or else by its path.
     `provenance` adds the last columns. With the model's `labels`, a workbook has a column for
-    outcomes before those. It has a second sheet if `groups` gives one.
+    outcomes before those. `groups` is its second sheet.
     """
     check_worklist_path(path)
     suffix = path.suffix.lower()
@@ -62,7 +62,7 @@ def write_worklist(
         stream: Iterator[pa.Table] = chain([first], rest)
         if suffix == ".xlsx":
             claims = _gathered(stream, name or str(path)).sort_by("fraud_rank")
-            write_workbook(claims, scratch, labels, groups())
+            write_workbook(claims, scratch, labels, groups)
             return
         if ranked:
             stream = iter([pa.concat_tables(stream).sort_by("fraud_rank")])
