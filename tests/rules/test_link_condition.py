@@ -6,7 +6,7 @@ import claimsift
 from claimsift.demo.synthetic import make_claims
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
-from claimsift.server.scores import score_each
+from claimsift.scoring.answers import score_each
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
 RULES = (

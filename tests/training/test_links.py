@@ -16,8 +16,8 @@ from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 from claimsift.io.table import ReadOptions
+from claimsift.scoring.answers import score_each
 from claimsift.scoring.worklist import WorklistOptions, score_claims
-from claimsift.server.scores import score_each
 from claimsift.training.settings import TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")

@@ -1,8 +1,8 @@
 """A connection that cannot write, and errors from it that hold no secret."""
 
 import sqlite3
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
@@ -42,20 +42,22 @@ def _connect(source: DatabaseTable) -> sa.Connection:
         return sa.create_engine(
             "sqlite://", creator=lambda: sqlite3.connect(uri, uri=True), poolclass=sa.NullPool
         ).connect()
-    url = with_password(source.url)
-    if url.get_backend_name() != "postgresql":
-        return _engine(url).connect()
-    if url.drivername in ("postgresql", "postgresql+psycopg", "postgresql+psycopg2"):
-        url = url.set(query={**_LIBPQ_DEFAULTS, **url.query})
-    connection = _engine(url).connect().execution_options(postgresql_readonly=True)
+    connection = server_engine(source.url, {}, poolclass=sa.NullPool).connect()
+    if source.url.get_backend_name() != "postgresql":
+        return connection
+    connection = connection.execution_options(postgresql_readonly=True)
     # Or a long table's rows could start in the middle, where another scan of it has got to.
     connection.exec_driver_sql("SET LOCAL synchronize_seqscans = off")
     return connection
 
 
-def _engine(url: sa.URL) -> sa.Engine:
+def server_engine(url: sa.URL, libpq: Mapping[str, str], **options: Any) -> sa.Engine:
+    """An engine for a database's server. The URL's own settings overrule those of `libpq`."""
+    url = with_password(url)
+    if url.drivername in ("postgresql", "postgresql+psycopg", "postgresql+psycopg2"):
+        url = url.set(query={**_LIBPQ_DEFAULTS, **libpq, **url.query})
     try:
-        return sa.create_engine(url, poolclass=sa.NullPool)
+        return sa.create_engine(url, **options)
     except sa.exc.NoSuchModuleError:
         raise InputError(
             f'"{url.drivername}" is no kind of database that SQLAlchemy knows.',
@@ -64,7 +66,7 @@ def _engine(url: sa.URL) -> sa.Engine:
         ) from None
     except ImportError as error:
         if url.drivername in ("postgresql", "postgresql+psycopg"):
-            message = 'Reading from PostgreSQL needs the extra "postgres".'
+            message = 'PostgreSQL needs the extra "postgres".'
             hint = 'in a clone of claimsift, run: pip install ".[postgres]"'
         else:
             message = f'The driver for "{url.drivername}" is not installed: {error}.'

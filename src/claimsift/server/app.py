@@ -15,6 +15,7 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.rules.rulebook import rules_for
+from claimsift.scoring.answers import score_each
 from claimsift.server.bodies import limited_body
 from claimsift.server.description import describe, request_schema
 from claimsift.server.documents import ErrorAnswer, ModelDescription, Scores, TooLarge, document
@@ -22,7 +23,6 @@ from claimsift.server.gate import HEALTH, JSON, SERVER_FAILED, Gate, refused
 from claimsift.server.json_claims import claims_in
 from claimsift.server.metrics import Metrics
 from claimsift.server.page_routes import add_page
-from claimsift.server.scores import score_each
 from claimsift.server.settings import Service
 
 _SMALL_BODY = 20_000

@@ -1,7 +1,8 @@
 """CSV that a spreadsheet opens rightly and runs nothing from."""
 
 import codecs
-from collections.abc import Iterable
+import io
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from pyarrow.csv import CSVWriter
 
 from claimsift.io.quoting import BREAKS, FORMULA, INNER_FORMULA
 
+_ROWS_AT_ONCE = 10_000
 _NUMBER_OR_LONE_SIGN = (
     r"^ *[+-](?:\p{Sc}?[.,]?\d(?:[.,'’\p{Zs}]?\d)*[.,]?(?:[eE][+-]?\d+)?\p{Zs}?[%\p{Sc}]?)? *$"
 )
@@ -19,16 +21,26 @@ _MAY_START_A_FORMULA = np.isin(np.arange(256), list("'=+-@ \t\r\n\f＝".encode()
 
 def write_csv(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
     """Write the batches as UTF-8, with any text that looks like a formula made harmless."""
+    with path.open("wb") as file:
+        file.writelines(csv_chunks(batches, schema))
+
+
+def csv_chunks(batches: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
+    """What `write_csv` writes, a batch at a time."""
     names = _defused(pa.array(schema.names)).to_pylist()
     header = pa.schema(zip(names, schema.types, strict=True))
-    with path.open("wb") as file:
-        # Without the mark, Excel takes UTF-8 for the local code page.
-        file.write(codecs.BOM_UTF8)
-        with CSVWriter(file, header) as writer:
-            for table in batches:
-                for batch in table.to_batches():
-                    cells = [_defused(column) for column in batch.columns]
-                    writer.write(pa.record_batch(cells, schema=header))
+    written = io.BytesIO()
+    # Without the mark, Excel takes UTF-8 for the local code page.
+    written.write(codecs.BOM_UTF8)
+    with CSVWriter(written, header) as writer:
+        for table in batches:
+            for batch in table.to_batches(_ROWS_AT_ONCE):
+                cells = [_defused(column) for column in batch.columns]
+                writer.write(pa.record_batch(cells, schema=header))
+                yield written.getvalue()
+                written.seek(0)
+                written.truncate()
+    yield written.getvalue()
 
 
 def _defused(cells: pa.Array) -> pa.Array:

@@ -1,6 +1,6 @@
 """The answer for each JSON claim, by the scoring path that files take."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from claimsift.artifact.model import ModelArtifact
@@ -11,14 +11,15 @@ from claimsift.io.reader import DEFAULTS, table_from_records
 from claimsift.io.table import find_name
 from claimsift.rules.fired import Fired
 from claimsift.rules.rulebook import Rulebook
-from claimsift.scoring.assessment import assess
+from claimsift.scoring.assessment import Assessment, assess
 from claimsift.scoring.history import LinkedClaims, link_claims, outcome_names
 from claimsift.scoring.result_columns import results_of
-from claimsift.server.documents import ClaimNotice
+
+_NOTICE_FIELDS = ("code", "severity", "column", "message", "hint")
 
 
 def _notice(finding: Finding) -> dict[str, Any]:
-    return {name: getattr(finding, name) for name in ClaimNotice.model_fields}
+    return {name: getattr(finding, name) for name in _NOTICE_FIELDS}
 
 
 def _linked(model: ModelArtifact, claims: Sequence[Claim], columns: Columns) -> LinkedClaims | None:
@@ -61,19 +62,27 @@ def score_each(
         spellings=read.spelt,
         fired=fired,
     )
-    assert assessment.reasons is not None
+    return answers_of(assessment, read.notices, noticed)
 
-    notices: list[list[dict[str, Any]]] = [[] for _ in claims]
-    for row, findings in (*read.notices.items(), *noticed.items(), *assessment.notices.items()):
-        notices[row] += map(_notice, findings)
+
+def answers_of(
+    assessment: Assessment, *noticed: Mapping[int, list[Finding]]
+) -> list[dict[str, Any]]:
+    """An assessment with reasons as JSON, with what was `noticed` in reading each claim."""
+    assert assessment.reasons is not None
+    claims = len(assessment.raw)
+    notices: list[list[dict[str, Any]]] = [[] for _ in range(claims)]
+    for by_row in (*noticed, assessment.notices):
+        for row, findings in by_row.items():
+            notices[row] += map(_notice, findings)
 
     fields = {
-        column.name: [None] * len(claims) if values is None else values.tolist()
+        column.name: [None] * claims if values is None else values.tolist()
         for column, values in results_of(assessment)
         if column.description
     }
     fields["reasons"] = [list(filter(None, texts)) for texts in assessment.reasons.texts.tolist()]
-    if fired is not None:
-        fields["rules"] = fired.name_lists.to_pylist()
+    if assessment.fired is not None:
+        fields["rules"] = assessment.fired.name_lists.to_pylist()
     fields["notices"] = notices
     return [dict(zip(fields, claim, strict=True)) for claim in zip(*fields.values(), strict=True)]

@@ -1,0 +1,23 @@
+"""Text as people and programs send it, which a database may not be able to hold."""
+
+import re
+
+from claimsift.errors import InputError
+
+LONGEST_NOTE = 10_000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def is_storable(text: str) -> bool:
+    """PostgreSQL takes no NUL, and no database takes half of a character."""
+    return _UNSTORABLE.search(text) is None
+
+
+def checked_note(note: str | None) -> str:
+    note = (note or "").replace("\r\n", "\n").strip()
+    if len(note) > LONGEST_NOTE:
+        message = f"The note has {len(note):,} characters, and the limit is {LONGEST_NOTE:,}."
+        raise InputError(message, "split it into several notes.")
+    if not is_storable(note):
+        raise InputError("The note holds a NUL or half of a character.", "take that out.")
+    return note
