@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
@@ -8,10 +9,12 @@ from claimsift.dataset.settings import ClaimSettings
 from claimsift.features.inputs import Features, Input
 from claimsift.measures.probability import sigmoid
 from claimsift.measures.ranking import auc
+from claimsift.models.curvature import Curvature, gram
 from claimsift.models.encodings.standard import standard
 from claimsift.models.families import logistic, penalised
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
+from claimsift.models.logistic_solver import Solution, solve
 from claimsift.models.posterior import QuadraticLikelihood
 
 ROWS = 5_000
@@ -64,13 +67,43 @@ def test_a_many_valued_category_never_sees_its_own_claims_label():
 @pytest.mark.parametrize("claims", [10, 200])
 def test_the_posterior_is_the_textbooks_with_few_claims_or_many(claims):
     random = np.random.default_rng(0)
-    rows, slope = random.normal(size=(claims, 60)), random.normal(size=60)
+    curvature = Curvature(random.normal(size=(claims, 60)), np.ones(claims), np.zeros(claims))
+    rows, slope = curvature.rows, random.normal(size=60)
     spread, live = random.uniform(0.002, 3, 60), random.random(60) < 0.7
-    mean, determined = QuadraticLikelihood(rows, slope).posterior(spread, live)
+    mean, determined = QuadraticLikelihood(curvature, slope).posterior(spread, live)
     covariance = np.linalg.inv(rows[:, live].T @ rows[:, live] + np.diag(spread[live] ** -2))
-    assert mean[live] == pytest.approx(covariance @ slope[live])
-    assert determined[live] == pytest.approx(1 - covariance.diagonal() / spread[live] ** 2)
+    assert mean[live] == pytest.approx(covariance @ slope[live], rel=1e-3, abs=1e-5)
+    assert determined[live] == pytest.approx(
+        1 - covariance.diagonal() / spread[live] ** 2, rel=1e-3
+    )
     assert not np.r_[mean[~live], determined[~live]].any()
+
+
+@pytest.mark.parametrize(("claims", "columns"), [(3_000, 12), (60, 200), (40, 30)])
+@pytest.mark.parametrize("spread", [0.5, 30.0])
+def test_the_solver_finds_scikit_learns_optimum(claims, columns, spread):
+    random = np.random.default_rng(0)
+    values = random.normal(size=(claims, columns)) + 3
+    # Indicators that sum to one leave a direction that only the prior settles.
+    values[:, :3] = np.eye(3)[random.integers(3, size=claims)]
+    fraud = random.random(claims) < sigmoid(2 * values[:, 4] - 8)
+    weight = random.uniform(0.5, 2, claims)
+    flat = Solution(np.zeros(columns), 0.0, np.zeros(claims))
+    found = solve(Curvature(values, weight, flat.log_odds), fraud, np.full(columns, spread), flat)
+    peer = LogisticRegression(C=spread**2, solver="newton-cholesky", tol=1e-12)
+    expected = sigmoid(peer.fit(values, fraud, weight).decision_function(values))
+    assert found.converged
+    assert sigmoid(found.log_odds) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_cross_products_take_weights_of_either_sign(power):
+    random = np.random.default_rng(0)
+    values, weight = random.normal(size=(9_000, 150)), random.normal(size=9_000)
+    centres = random.normal(size=150)
+    centred = (values - centres) ** power
+    expected = centred.T * weight @ centred
+    assert gram(values, centres, weight, power == 2) == pytest.approx(expected, abs=0.5, rel=1e-4)
 
 
 def test_the_short_cuts_for_a_wide_design_hardly_move_a_score(monkeypatch):
@@ -80,8 +113,7 @@ def test_the_short_cuts_for_a_wide_design_hardly_move_a_score(monkeypatch):
     fraud = random.random(300) < sigmoid(2 * values[:, 0] - 1.5)
     sample = Sample(Features(values, inputs), fraud, np.ones(300))
     quick = fit_candidate(Candidate("logistic"), sample, 0)
-    for module in logistic, penalised:
-        monkeypatch.setattr(module, "WIDE_DESIGN", np.inf)
+    monkeypatch.setattr(logistic, "WIDE_DESIGN", np.inf)
     full = fit_candidate(Candidate("logistic"), sample, 0)
     assert quick.converged
     assert quick.score(sample.features) == pytest.approx(full.score(sample.features), abs=0.02)

@@ -1,6 +1,7 @@
 """Stored encodings: how one input becomes the numbers that a scorer takes."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -35,12 +36,22 @@ class Curve(_Tabled):
     kind: Literal["curve"] = "curve"
     knots: Array
 
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        """For each row of the table. The last knot and a blank have none."""
+        slopes = np.diff(self.table[:-1], axis=0) / np.diff(self.knots)[:, None]
+        return np.pad(slopes, ((0, 2), (0, 0)))
+
     def encode(self, values: np.ndarray) -> np.ndarray:
-        encoded = np.empty((self.width, len(values)))
-        for row, heights in zip(encoded, self.table[:-1].T, strict=True):
-            row[:] = np.interp(values, self.knots, heights)
-        encoded.T[np.isnan(values)] = self.table[-1]
-        return encoded.T
+        blank = np.isnan(values)
+        kept = np.minimum(np.fmax(values, self.knots[0]), self.knots[-1])
+        row = self.knots.searchsorted(kept, "right") - 1
+        past = kept - self.knots[row]
+        row[blank] = len(self.knots)
+        encoded = self._slopes.take(row, axis=0)
+        encoded *= past[:, None]
+        encoded += self.table.take(row, axis=0)
+        return encoded
 
 
 class Steps(_Tabled):

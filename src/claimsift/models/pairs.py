@@ -3,6 +3,7 @@
 import numpy as np
 
 from claimsift.artifact.terms import sources
+from claimsift.models.curvature import gram
 from claimsift.models.family import Design
 
 PAIR_SPREAD = 1.5
@@ -19,21 +20,21 @@ def significant_pairs(
     Each product gets a score test, whose threshold allows for the number of pairs tried.
     """
     source = sources(design.terms)
-    centred = (design.values - centres).astype(np.float32)
-    residual = (design.weight * (design.fraud - probability)).astype(np.float32)
-    gradient = (centred.T * residual) @ centred
+    residual = design.weight * (design.fraud - probability)
+    expected = design.weight * probability * (1 - probability)
+    tried = source[:, None] < source
+    squares = np.where(tried, gram(design.values, centres, residual) ** 2, 0)
+    for pair in taken:
+        squares[pair] = 0
+    threshold = 2 * np.log(max(tried.sum(), 50) / _FALSE_POSITIVES)
     # The variance is the larger of what the model expects and what the claims show, so that one
     # surprising or heavily weighted claim proves nothing.
-    centred **= 2
-    expected = (design.weight * probability * (1 - probability)).astype(np.float32)
-    variance = np.maximum(
-        *((centred.T * spread) @ centred for spread in (expected, residual**2 / 2))
-    )
-    tried = source[:, None] < source
-    evidence = np.where(tried, gradient**2 / (variance + PAIR_SPREAD**-2), 0)
-    for pair in taken:
-        evidence[pair] = 0
-    threshold = 2 * np.log(max(tried.sum(), 50) / _FALSE_POSITIVES)
+    evidence = np.full(squares.shape, np.inf)
+    for spread in (expected, residual**2 / 2):
+        variance = gram(design.values, centres, spread, squared=True)
+        evidence = np.minimum(evidence, squares / (variance + PAIR_SPREAD**-2))
+        if evidence.max() <= threshold:
+            break
     found: list[tuple[int, int]] = []
     while len(found) < _AT_ONCE and evidence.max() > threshold:
         first, second = np.unravel_index(evidence.argmax(), evidence.shape)

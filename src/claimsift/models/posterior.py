@@ -1,12 +1,13 @@
 """The posterior of a linear model's coefficients, under a normal prior for each."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dtrtri
+
+from claimsift.models.curvature import Curvature
 
 # About here, the two ways to the posterior take the same time.
 _COLUMNS_FOR_A_CLAIM = 1.5
@@ -19,16 +20,12 @@ def _inverse_factor(gram: np.ndarray) -> np.ndarray:
     return dtrtri(lower, lower=True, overwrite_c=True)[0]
 
 
-@dataclass
+@dataclass(frozen=True)
 class QuadraticLikelihood:
-    """The log-likelihood slope·β − ½‖rows·β‖² of coefficients β."""
+    """The log-likelihood slope·β − ½ βᵀ·curvature·β of coefficients β."""
 
-    rows: np.ndarray
+    curvature: Curvature
     slope: np.ndarray
-
-    @cached_property
-    def _curvature(self) -> np.ndarray:
-        return self.rows.T @ self.rows
 
     def posterior(self, spread: np.ndarray, live: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each coefficient's mean, and the share of its prior variance that the claims remove.
@@ -38,13 +35,15 @@ class QuadraticLikelihood:
         """
         spread, slope = spread[live], (self.slope * spread)[live]
         mean, determined = np.zeros((2, len(live)))
-        if len(spread) <= _COLUMNS_FOR_A_CLAIM * len(self.rows):
-            factor = _inverse_factor(self._curvature[live][:, live] * np.outer(spread, spread))
+        if len(spread) <= _COLUMNS_FOR_A_CLAIM * len(self.curvature.values):
+            factor = _inverse_factor(
+                self.curvature.matrix[live][:, live] * np.outer(spread, spread)
+            )
             mean[live] = spread * (factor @ slope @ factor)
             determined[live] = 1 - np.einsum("ij,ij->j", factor, factor)
         else:
             # Woodbury's identity: the inverse of I + AᵀA is I − (FA)ᵀFA, with F from I + AAᵀ.
-            scaled = self.rows[:, live] * spread
+            scaled = self.curvature.rows[:, live] * spread
             solved = dtrmm(1.0, _inverse_factor(scaled @ scaled.T), scaled, lower=1, overwrite_b=1)
             mean[live] = spread * (slope - solved @ slope @ solved)
             determined[live] = np.einsum("ij,ij->j", solved, solved)

@@ -15,7 +15,7 @@ from claimsift.splits.rounds import Round, Schedule, as_known_then
 from claimsift.training.baseline import lookup_table
 from claimsift.training.cutoff import referred_share, set_policy
 from claimsift.training.procedure import Procedure, open_procedure
-from claimsift.training.text_inputs import with_round_texts
+from claimsift.training.text_inputs import has_text, with_round_texts
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,11 @@ def run_backtest(
     parts = []
     dataset, seed = procedure.prepared.dataset, procedure.settings.seed
     for known, round_ in rounds:
-        claims = with_round_texts(dataset, known, round_.history, seed)
+        claims = known
+        if known is not procedure.claims or has_text(known.sample.features):
+            # This round shares no fit with another, so later claims need no score.
+            needed = np.arange(max(round_.history.max(), round_.judge.max()) + 1)
+            claims = with_round_texts(dataset, known.take(needed), round_.history, seed)
         with ExitStack() as stack:
             then = procedure
             if claims is not procedure.claims:

@@ -39,7 +39,7 @@ def _with_scores(
     return Features(values, features.inputs), models
 
 
-def _has_text(features: Features) -> bool:
+def has_text(features: Features) -> bool:
     return any(item.origin == "text" for item in features.inputs)
 
 
@@ -47,7 +47,7 @@ def with_round_texts(
     dataset: Dataset, claims: LabelledClaims, history: np.ndarray, seed: int
 ) -> LabelledClaims:
     """The claims with text scores that only the outcomes at `history` have shaped."""
-    if not _has_text(dataset.features):
+    if not has_text(dataset.features):
         return claims
     sample = claims.sample
     features, _ = _with_scores(sample.features, claims.rows, dataset, claims.take(history), seed)
@@ -57,7 +57,7 @@ def with_round_texts(
 def with_final_texts(prepared: Prepared, seed: int) -> Prepared:
     """The dataset with text scores that all its outcomes have shaped, and with their models."""
     dataset, claims = prepared.dataset, prepared.labelled
-    if not _has_text(dataset.features):
+    if not has_text(dataset.features):
         return prepared
     features, models = _with_scores(
         dataset.features, np.arange(len(dataset)), dataset, claims, seed

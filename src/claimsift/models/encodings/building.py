@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from claimsift.artifact.terms import Lookup, Term
 from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Input
 from claimsift.models.family import Design
+
+_CLAIMS_AT_ONCE = 4_096
 
 
 @dataclass(frozen=True)
@@ -21,15 +24,15 @@ class Source:
     sample: Sample
     seed: int
 
-    @property
+    @cached_property
     def known(self) -> np.ndarray:
         return self.values[~np.isnan(self.values)]
 
-    @property
+    @cached_property
     def slots(self) -> np.ndarray:
         return self.input.slots(self.values)
 
-    @property
+    @cached_property
     def slot_counts(self) -> np.ndarray:
         return np.bincount(self.slots, minlength=len(self.input.levels) + 2)
 
@@ -57,12 +60,14 @@ def build_design(sample: Sample, seed: int, recipe: Recipe, dtype: type = np.flo
     ]
     terms = tuple(item.term if isinstance(item, CrossFitted) else item for item in made)
     values: np.ndarray = np.empty((len(sample), sum(term.width for term in terms)), dtype)
-    start = 0
-    for item, term in zip(made, terms, strict=True):
-        values[:, start : start + term.width] = (
-            item.training[:, None]
-            if isinstance(item, CrossFitted)
-            else term.encode(features.values[:, term.source])
-        )
-        start += term.width
+    ends = np.cumsum([term.width for term in terms]).tolist()
+    # A few thousand rows stay in the cache while their columns are filled.
+    for first in range(0, len(sample), _CLAIMS_AT_ONCE):
+        rows = slice(first, first + _CLAIMS_AT_ONCE)
+        for item, term, end in zip(made, terms, ends, strict=True):
+            values[rows, end - term.width : end] = (
+                item.training[rows, None]
+                if isinstance(item, CrossFitted)
+                else term.encode(features.values[rows, term.source])
+            )
     return Design(values, sample.fraud, sample.weight, terms, features.inputs, sample)

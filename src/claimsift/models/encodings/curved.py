@@ -35,7 +35,7 @@ def _ordered_bands(source: Source) -> Iterator[Term]:
 
 
 def _number(source: Source) -> Iterator[Term]:
-    known = source.known
+    known = np.sort(source.known)
     knots = np.quantile(known, _KNOT_SHARES, method="nearest")
     knots = np.union1d(knots, tail_cuts(known, 1 - _KNOT_SHARES[-1], 0.35))
     if len(knots) < 2:
@@ -43,7 +43,8 @@ def _number(source: Source) -> Iterator[Term]:
     yield line(source, knots[0], knots[-1])
     if len(knots) > 2 and len(source.sample.features.inputs) <= _MOST_CURVED:
         ramps = _ramps(len(knots) - 1)
-        average = [np.interp(known, knots, ramp).mean() for ramp in ramps.T]
+        steps_up = np.interp(known, knots, np.arange(len(knots)))
+        average = [(steps_up - step).clip(0, 1).mean() for step in range(len(knots) - 1)]
         yield Curve(source=source.position, knots=knots, table=np.vstack([ramps, average]))
 
 

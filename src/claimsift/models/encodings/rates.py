@@ -28,7 +28,9 @@ def rate_effects(source: Source) -> tuple[np.ndarray, np.ndarray]:
     sample, size = source.sample, len(source.input.levels) + 2
     # Copies of one claim, as balancing makes them, share a fold, so that no label leaks.
     jitter = np.random.default_rng(source.seed).random(sample.features.values.shape[1])
-    content = np.nan_to_num(sample.features.values.astype(np.float32), copy=False) @ jitter
+    content = np.zeros(len(sample))
+    for values, factor in zip(sample.features.values.T, jitter, strict=True):
+        content += np.nan_to_num(values.astype(np.float32), copy=False) * factor
     _, distinct = np.unique(content.astype(np.float32), return_inverse=True)
     if distinct.max() < 2 * size:
         distinct = np.arange(len(sample))

@@ -6,10 +6,12 @@ import numpy as np
 
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.paired import Paired, products
-from claimsift.measures.probability import sigmoid
+from claimsift.measures.probability import logit, sigmoid
+from claimsift.models.curvature import Curvature
 from claimsift.models.encodings.curved import curved
-from claimsift.models.families.penalised import WIDE_DESIGN, fit_ridge, has_converged
+from claimsift.models.families.penalised import WIDE_DESIGN
 from claimsift.models.family import Design, Family, Learned, Settings, one_of
+from claimsift.models.logistic_solver import Solution, moved_to, solve
 from claimsift.models.pairs import PAIR_SPREAD, significant_pairs
 from claimsift.models.posterior import QuadraticLikelihood
 
@@ -25,43 +27,47 @@ def _live(spread: np.ndarray, least: float) -> np.ndarray:
     return (spread > least) | (spread == spread.max())
 
 
-def _fit(design: Design, spread: np.ndarray) -> tuple[np.ndarray, float, bool]:
-    """Fit with a normal prior of this spread on each coefficient: a ridge on rescaled columns."""
+def _fit(curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: Solution) -> Solution:
+    """Fit with a normal prior of this spread on each coefficient."""
     live = _live(spread, _SPREAD_LIMITS[0])
-    scaled = design.values[:, live]
-    scaled *= spread[live]
-    model = fit_ridge(scaled, design, 1.0)
-    coefficients = np.zeros(len(spread))
-    coefficients[live] = model.coef_[0] * spread[live]
-    return coefficients, model.intercept_[0], has_converged(model)
+    return solve(
+        curvature, fraud, spread * live, moved_to(start, start.coefficients * live, curvature)
+    )
 
 
-def _learned_spread(design: Design) -> np.ndarray:
-    """MacKay's evidence updates, on the quadratic that approximates the likelihood.
+def _first_fit(design: Design, spread: np.ndarray) -> Solution:
+    level = float(logit(np.average(design.fraud, weights=design.weight)))
+    flat = Solution(np.zeros(len(spread)), level, np.full(len(design.fraud), level))
+    return solve(Curvature(design.values, design.weight, flat.log_odds), design.fraud, spread, flat)
+
+
+def _shrunk_fit(design: Design) -> tuple[np.ndarray, Solution]:
+    """Spreads by MacKay's evidence updates, on the quadratic that approximates the likelihood.
 
     A term that the claims do not support shrinks to nothing, and a strong one is left free.
     """
     term = np.repeat(np.arange(len(design.terms)), [term.width for term in design.terms])
     spread = np.full(len(term), _FIRST_SPREAD)
-    coefficients, intercept, _ = _fit(design, spread)
-    probability = sigmoid(design.values @ coefficients + intercept)
-    information = design.weight * probability * (1 - probability)
-    centred = design.values - information @ design.values / information.sum()
-    centred *= np.sqrt(information)[:, None]
-    slope = centred @ coefficients @ centred + coefficients / spread**2
-    likelihood = QuadraticLikelihood(centred, slope)
+    first = _first_fit(design, spread)
+    curvature = Curvature(design.values, design.weight, first.log_odds)
+    slope = curvature.times(first.coefficients) + first.coefficients / spread**2
+    likelihood = QuadraticLikelihood(curvature, slope)
     # A term that has all but vanished seldom returns, so a wide design stops following it.
     least = _NEGLIGIBLE_SPREAD if len(term) > WIDE_DESIGN else 0.0
     for _ in range(_EVIDENCE_ROUNDS):
         mean, determined = likelihood.posterior(spread, _live(spread, least))
         variance = np.bincount(term, mean**2) / np.maximum(np.bincount(term, determined), 1e-9)
         spread = np.clip(np.sqrt(variance), *_SPREAD_LIMITS)[term]
-    return spread
+    return spread, _fit(curvature, design.fraud, spread, moved_to(first, mean, curvature))
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
     width = design.values.shape[1]
-    spread = _learned_spread(design) if settings["shrink"] else np.full(width, _PLAIN_SPREAD)
+    if settings["shrink"]:
+        spread, fit = _shrunk_fit(design)
+    else:
+        spread = np.full(width, _PLAIN_SPREAD)
+        fit = _first_fit(design, spread)
     centres = design.weight @ design.values / design.weight.sum()
     found: list[tuple[int, int]] = []
 
@@ -69,17 +75,21 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         pairs = np.array(found)
         return np.hstack([values, products(values, pairs, centres[pairs])]) if found else values
 
-    coefficients, intercept, converged = _fit(design, spread)
     for _ in range(_PAIR_ROUNDS if settings["pairs"] else 0):
-        probability = sigmoid(widened(design.values) @ coefficients + intercept)
-        if not (more := significant_pairs(design, probability, centres, found)):
+        if not (more := significant_pairs(design, sigmoid(fit.log_odds), centres, found)):
             break
         found += more
         # A column of an interaction gets its main effect back, if that was shrunk away.
         spread[np.ravel(more)] = np.maximum(spread[np.ravel(more)], _FIRST_SPREAD)
         spread = np.r_[spread, np.full(len(more), PAIR_SPREAD)]
-        wide = replace(design, values=widened(design.values))
-        coefficients, intercept, converged = _fit(wide, spread)
+        start = replace(fit, coefficients=np.pad(fit.coefficients, (0, len(more))))
+        fit = _fit(
+            Curvature(widened(design.values), design.weight, fit.log_odds),
+            design.fraud,
+            spread,
+            start,
+        )
+    coefficients, intercept, converged = fit.coefficients, fit.intercept, fit.converged
 
     def export() -> Linear | Paired:
         linear, pairs = (

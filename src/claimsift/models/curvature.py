@@ -1,0 +1,66 @@
+"""The curvature of the logistic likelihood: weighted cross-products of a design's columns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from claimsift.measures.probability import sigmoid
+
+_CELLS_AT_ONCE = 1_000_000
+# Rounding to 32 bits must not make the curvature indefinite.
+_DAMPING = 1e-5
+
+
+def gram(
+    values: np.ndarray, centres: np.ndarray, weight: np.ndarray, squared: bool = False
+) -> np.ndarray:
+    """AᵀWA, where A is the centred `values` or their squares. Weights may have either sign."""
+    total = np.zeros((values.shape[1],) * 2)
+    step = max(_CELLS_AT_ONCE // values.shape[1], values.shape[1])
+    for start in range(0, len(values), step):
+        rows = slice(start, start + step)
+        block = np.subtract(values[rows], centres, out=np.empty(values[rows].shape, np.float32))
+        if squared:
+            block *= block
+        block *= np.sqrt(np.abs(weight[rows])).astype(np.float32)[:, None]
+        # A matrix times its own transpose takes BLAS half the work of any other product.
+        if (negative := weight[rows] < 0).any():
+            below, block = block[negative], block[~negative]
+            total -= below.T @ below
+        total += block.T @ block
+    return total
+
+
+@dataclass(frozen=True)
+class Curvature:
+    """The log-likelihood's second derivatives at some log odds, with the intercept solved out."""
+
+    values: np.ndarray
+    weight: np.ndarray
+    log_odds: np.ndarray
+
+    @cached_property
+    def information(self) -> np.ndarray:
+        probability = sigmoid(self.log_odds)
+        return self.weight * probability * (1 - probability)
+
+    @cached_property
+    def centres(self) -> np.ndarray:
+        return self.information @ self.values / self.information.sum()
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The matrix A for which AᵀA is `matrix`."""
+        return (self.values - self.centres) * np.sqrt(self.information)[:, None]
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        matrix = gram(self.values, self.centres, self.information)
+        matrix[np.diag_indices_from(matrix)] *= 1 + _DAMPING
+        return matrix
+
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        """`matrix @ vector`, without the matrix."""
+        weighted = self.information * (self.values @ vector - self.centres @ vector)
+        return weighted @ self.values
