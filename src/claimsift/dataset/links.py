@@ -160,6 +160,21 @@ def _measures(link: Link, windows: Sequence[float]) -> Iterator[tuple[Measure, f
         yield from (("recent_amount_ratio", window) for window in windows[:2])
 
 
+def _input(
+    linking: Linking,
+    link: int | None,
+    measure: Measure,
+    window: float | None,
+    unlike: int | None = None,
+) -> LinkInput:
+    owner = "Linked group" if link is None else linking.links[link].name
+    what = (
+        _NAMES[measure] if unlike is None else f"claims with another {linking.links[unlike].name}"
+    )
+    name = f"{owner}: {what}" + (f" in {linking.span(window)}" if window else "")
+    return LinkInput(name=name, measure=measure, link=link, window=window, unlike=unlike)
+
+
 def _inputs(linking: Linking) -> list[LinkInput]:
     wanted: list[tuple[int | None, Measure, float | None]] = [
         (position, *measure)
@@ -172,17 +187,10 @@ def _inputs(linking: Linking) -> list[LinkInput]:
         wanted += [(None, size, window) for window in linking.windows[-2:]]
         wanted += [(None, "group_frauds", None)]
     unknown = OF_OUTCOMES * (not linking.knows_outcomes) + OF_AMOUNTS * (not linking.amount)
-    inputs = []
-    for at, measure, window in wanted:
-        name = f"{'Linked group' if at is None else linking.links[at].name}: {_NAMES[measure]}"
-        name += f" in {linking.span(window)}" if window else ""
-        inputs.append(LinkInput(name=name, measure=measure, link=at, window=window))
+    inputs = [_input(linking, *each) for each in wanted]
     joining = [at for at, link in enumerate(linking.links) if link.joins_groups]
     for at, window in product(joining if len(joining) > 1 else (), linking.windows[-2:]):
-        name = (
-            f"Linked group: claims with another {linking.links[at].name} in {linking.span(window)}"
-        )
-        inputs.append(LinkInput(name=name, measure="group_claims", window=window, unlike=at))
+        inputs.append(_input(linking, None, "group_claims", window, unlike=at))
     return [item for item in inputs if item.measure not in unknown]
 
 

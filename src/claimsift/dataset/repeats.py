@@ -7,9 +7,9 @@ import numpy as np
 
 from claimsift.columns.column import Column, Columns
 from claimsift.columns.words import mentions, words
+from claimsift.features.hashing import mixed
 from claimsift.findings import Finding
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FEWEST_CLAIMS, _MOST_ROWS = 30, 50
 _MOSTLY, _MOST_DETAILS, _FEWEST_FRAUDS = 0.9, 0.5, 3
 _CLAIM = r"claim|case|sinistr.|siniestro|schaden.*|dossier"
@@ -21,7 +21,7 @@ def content_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
     keys = np.zeros(rows, np.uint64)
     for values in columns:
         bits = (np.nan_to_num(values, nan=-0.123).astype(np.float32) + 0).view(np.uint32)
-        keys = (keys ^ (keys >> np.uint64(29)) ^ bits) * _MIXER
+        keys = mixed(keys, bits)
     return keys
 
 

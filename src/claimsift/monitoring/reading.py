@@ -31,7 +31,7 @@ from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.assessment import Assessment, assess
 from claimsift.scoring.history import link_claims, with_history
-from claimsift.scoring.joins import joined_alike, require_single_values
+from claimsift.scoring.joins import require_single_values
 from claimsift.scoring.own_columns import with_own_columns
 from claimsift.scoring.result_columns import RULES
 
@@ -225,8 +225,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     table.refuse_several([target, checked_by, *request.protected], "monitored")
     require_single_values(model, table)
     typed = read_columns(table, model.needed_types, request.reading)
-    history = joined_alike(model, request.history, source)
-    with_past, on_history = with_history(model, history, request.reading)
+    with_past, on_history = with_history(model, request.history, request.reading, source)
     linked, on_links = link_claims(with_past, [(table, typed)], request.reading)
     assessment = assess(model, typed.columns, linked=linked, novelties=True)
     written, remarks = written_outcomes(model, table, request)

@@ -1,5 +1,6 @@
 """The one scoring path, for files, Python, HTTP, the page and `monitor`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -55,6 +56,7 @@ def assess(
     novelties: bool = False,
     spellings: Columns | None = None,
     raw: np.ndarray | None = None,
+    text_scores: Mapping[str, np.ndarray] | None = None,
     ranking: Ranking | None = None,
     fired: Fired | None = None,
 ) -> Assessment:
@@ -64,9 +66,9 @@ def assess(
     `spellings` has category columns as each claim spelt them, for reasons and novelties to quote.
     The rules that `fired` overrule the cutoff, and change nothing else.
     A file's batches are assessed again once all are ranked: `ranking` then has the last word on
-    who is referred, and `raw` from the first time spares scoring them twice.
+    who is referred, and `raw` and `text_scores` from the first time spare scoring them twice.
     """
-    batch = build_batch(model, columns, linked)
+    batch = build_batch(model, columns, linked, text_scores)
     if raw is None:
         raw = model.predictor.score(batch.features.values)
     decisions = model.policy.decide(raw, batch.counted_amount)

@@ -1,5 +1,6 @@
 """From typed columns to the inputs of a trained model."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,11 @@ class Batch:
     counted_amount: np.ndarray | None
     linked: LinkedClaims | None = None
 
+    @property
+    def text_scores(self) -> dict[str, np.ndarray]:
+        pairs = zip(self.features.inputs, self.features.values.T, strict=True)
+        return {item.name: values.copy() for item, values in pairs if item.origin == "text"}
+
 
 def counted_amount(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
     """The amounts, with those far outside the `span` of training's taken as its ends."""
@@ -36,14 +42,18 @@ def counted_amount(amount: np.ndarray, span: tuple[float, float] | None) -> np.n
 
 
 def build_batch(
-    model: ModelArtifact, columns: Columns, linked: LinkedClaims | None = None
+    model: ModelArtifact,
+    columns: Columns,
+    linked: LinkedClaims | None = None,
+    text_scores: Mapping[str, np.ndarray] | None = None,
 ) -> Batch:
     """Derive the model's inputs from `columns`, which has at least `model.needed_types`.
 
-    A model with links also needs the claims' places in its history.
+    A model with links also needs the claims' places in its history. `text_scores` from an
+    earlier batch of the same claims spare reading their texts again.
     """
     columns = derive(columns, needed_for(model.derived, model.needed_names))
-    computed = {text.column: text.score(columns[text.column]) for text in model.texts}
+    computed = dict(text_scores or {t.column: t.score(columns[t.column]) for t in model.texts})
     features = features_from(columns, model.inputs, computed | (linked.inputs if linked else {}))
     if not (name := model.roles.amount):
         return Batch(columns, features, None, None, linked)

@@ -15,7 +15,6 @@ from claimsift.io.table import ReadOptions
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.history import with_history
-from claimsift.scoring.joins import joined_alike
 from claimsift.scoring.worklist import worklist_options
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ class FraudModel(ModelArtifact):
         sources: Sequence[Any] = (
             history if isinstance(history, list | tuple) else [history] * (history is not None)
         )
-        model, notices = with_history(self, joined_alike(self, sources, claims), options)
+        model, notices = with_history(self, sources, options, claims)
         warn_of(notices, stacklevel=3)
         return worklist_frame(model, claims, options, request, book)
 

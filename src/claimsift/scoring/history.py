@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ from claimsift.features.links.recording import WrittenOutcomes, record
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions, Table
+from claimsift.scoring.joins import joined_alike
 from claimsift.wording import setting
 
 Model = TypeVar("Model", bound=ModelArtifact)
@@ -108,7 +110,8 @@ def _read_history(
 ) -> tuple[History, list[Finding]]:
     notices: list[Finding] = []
     claims = stream_columns(source, model.types_for(linking.columns), options)
-    history, table = _recorded(model, claims, options, notices), next(iter(claims))[0]
+    table, typed = next(batches := iter(claims))
+    history = _recorded(model, chain([(table, typed)], batches), options, notices)
     if (history.time == NEVER).all():
         raise InputError(
             f'{table.source}: "{linking.time}" is blank in every claim, so it is no history.',
@@ -128,9 +131,13 @@ def _read_history(
 
 
 def with_history(
-    model: Model, sources: Sequence[Source], options: ReadOptions
+    model: Model, sources: Sequence[Source], options: ReadOptions, claims: Source | None = None
 ) -> tuple[Model, list[Finding]]:
-    """The model with the claims of `sources` added to its history, and what was noticed in them."""
+    """The model with the claims of `sources` added to its history, and what was noticed in them.
+
+    They take the joins of the `claims` to score, where links need them.
+    """
+    sources = joined_alike(model, sources, claims)
     if not sources:
         return model, []
     if (linking := model.linking) is None:

@@ -18,7 +18,9 @@ def require_single_values(model: ModelArtifact, table: Table) -> None:
         table.refuse_several(names, "an input of the model")
 
 
-def joined_alike(model: ModelArtifact, history: Sequence[Source], claims: Source) -> list[Source]:
+def joined_alike(
+    model: ModelArtifact, history: Sequence[Source], claims: Source | None
+) -> list[Source]:
     """The history with the joins of the claims, if links learn from a column that was joined."""
     if not (isinstance(claims, Joined) and model.linking):
         return list(history)

@@ -4,9 +4,10 @@ A rank needs every score, so the batches of one reading are gone through twice.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import cast, get_args
 
@@ -89,7 +90,7 @@ class Worklist:
     """A file's claims, scored and ranked. Reasons are worked out as its batches are taken.
 
     `raw`, `ranking` and `fired` follow the file's rows. `best_rows` picks the most suspect row of
-    each claim, which is every row unless ids repeat.
+    each claim, which is every row unless ids repeat. `text_scores` has an entry for each batch.
     """
 
     model: ModelArtifact
@@ -102,6 +103,7 @@ class Worklist:
     options: ReadOptions
     linked: LinkedClaims | None
     fired: Fired | None = None
+    text_scores: Sequence[dict[str, np.ndarray]] = ()
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -128,7 +130,7 @@ class Worklist:
         """Each batch of claims, with its final assessment. `novelties` gives that its `notices`."""
         rows = slice(0, 0)
         finish = partial(assess, self.model, reasons=self.request.reasons, novelties=novelties)
-        for table, typed in self.claims:
+        for (table, typed), texts in zip_longest(self.claims, self.text_scores):
             rows = slice(rows.stop, rows.stop + len(table))
             raw, ranking, fired = (
                 self.raw[rows],
@@ -136,7 +138,17 @@ class Worklist:
                 self.fired and self.fired[rows],
             )
             linked = self.linked and self.linked[rows]
-            yield table, finish(typed.columns, linked=linked, raw=raw, ranking=ranking, fired=fired)
+            yield (
+                table,
+                finish(
+                    typed.columns,
+                    linked=linked,
+                    raw=raw,
+                    ranking=ranking,
+                    fired=fired,
+                    text_scores=texts,
+                ),
+            )
 
     def batches(self) -> Iterator[pa.Table]:
         """Each batch as it is written: the input's cells, and then the result columns."""
@@ -197,7 +209,7 @@ def score_claims(
 ) -> Worklist:
     """Read, score and rank claims. With a `spool_folder`, a long file is not held in memory."""
     key = claim_key(model)
-    raws, priorities, refers, ids = [], [], [], []
+    raws, priorities, refers, ids, texts = [], [], [], [], []
     novel: Counter[Novelty] = Counter()
     odd_amounts: list[str] = []
     firings: list[Fired] = []
@@ -219,6 +231,7 @@ def score_claims(
                 model, typed.columns, linked=linked and linked[rows], novelties=True
             )
             raws.append(assessment.raw)
+            texts.append(assessment.batch.text_scores)
             priorities.append(assessment.decisions.priority)
             refers.append(assessment.decisions.refer)
             if rules and unmatched:
@@ -249,5 +262,5 @@ def score_claims(
         ranking = ranking[repeats.claim]
         notices.append(repeats_notice(key, repeats))
     return Worklist(
-        model, claims, request, raw, ranking, best_rows, notices, options, linked, fired
+        model, claims, request, raw, ranking, best_rows, notices, options, linked, fired, texts
     )

@@ -56,7 +56,6 @@ def score(
     from claimsift.rules.rule_file import load_rules
     from claimsift.rules.rulebook import rules_for
     from claimsift.scoring.history import with_history
-    from claimsift.scoring.joins import joined_alike
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.saving import save_worklist
     from claimsift.scoring.worklist import score_claims, worklist_options
@@ -75,7 +74,7 @@ def score(
     with showing_progress():
         model_file = read_model_bytes(model)
         loaded = model_from_bytes(model_file, str(model))
-        loaded, notices = with_history(loaded, joined_alike(loaded, history or (), source), reading)
+        loaded, notices = with_history(loaded, history or (), reading, source)
         provenance = Provenance(model_checksum(model_file), declared.identity if declared else None)
         book = rules_for(loaded, declared)
         worklist = score_claims(loaded, source, reading, request, spool_folder, book)

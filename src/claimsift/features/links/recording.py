@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.columns.column import Column, Columns
+from claimsift.features.hashing import mixed
 from claimsift.features.link_values import distinct_texts, link_values
 from claimsift.features.links.history import NEVER, History, Mentions
 from claimsift.features.links.linking import Link, Linking
+from claimsift.features.links.network import firsts
 from claimsift.io.arrays import strings
 from claimsift.io.distinct import ERROR_VALUES, MISSING
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LARGEST_AMOUNT = 1e11
 _END_OF_DAY = 1 - 1e-7
 
@@ -63,7 +64,7 @@ def mentions_of(link: Link, columns: Columns, key: str) -> Mentions:
     if (np.diff(rows) <= 0).any():
         order = np.lexsort((values, rows))
         rows, values = rows[order], values[order]
-        new = np.r_[True, (rows[1:] != rows[:-1]) | (values[1:] != values[:-1])]
+        new = firsts(rows, values)
         rows, values = rows[new], values[new]
     return Mentions(rows=rows, values=values)
 
@@ -81,21 +82,17 @@ def _ids(columns: list[Column], rows: int) -> pa.Array:
     return pc.utf8_trim(joined, "/")
 
 
-def _mixed(hashes: np.ndarray, bits: np.ndarray) -> np.ndarray:
-    return (hashes ^ (hashes >> np.uint64(29)) ^ bits) * _MIXER
-
-
 def _claim_hashes(
     linking: Linking, ids: pa.Array, time: np.ndarray, amount: np.ndarray, mentions: list[Mentions]
 ) -> np.ndarray:
     """A claim is known by its id. Without one, it is known by its time, amount and values."""
     spelling = pc.replace_substring_regex(pc.utf8_lower(ids), r"^0+([0-9]+)$", r"\1")
     by_id = keyed_hashes(spelling, linking.key) if linking.ids else np.zeros(len(ids), np.uint64)
-    by_content = _mixed(_mixed(by_id, time.view(np.uint64)), amount.view(np.uint64))
+    by_content = mixed(mixed(by_id, time.view(np.uint64)), amount.view(np.uint64))
     for each in mentions:
         total = np.zeros(len(ids), np.uint64)
         np.add.at(total, each.rows, each.values)
-        by_content = _mixed(by_content, total)
+        by_content = mixed(by_content, total)
     has_id = linking.ids_are_keys & (np.asarray(pc.binary_length(ids)) > 0)
     return np.where(has_id, by_id, by_content)
 
