@@ -152,14 +152,17 @@ def test_a_stack_gives_no_credit_for_memorising(draw_claims):
 
 @pytest.mark.parametrize("name", ["tree", "naive-bayes", "svm-linear", "average"])
 @pytest.mark.parametrize("step", ["pca", "kernel-pca"])
-def test_steps_come_before_any_family_and_are_never_stored(name, step, draw_claims):
+def test_steps_come_before_any_family_and_are_stored(name, step, draw_claims):
     later = draw_claims(400, seed=1)
     candidate = Candidate(name, weight="balanced", steps=[{"step": step, "components": 50}])
     fit = fit_candidate(candidate, draw_claims(400), 0)
     assert auc(fit.score(later.features), later.fraud) > 0.65
     assert f"{step} components 50" in candidate.name
-    with pytest.raises(ValueError, match="cannot be stored"):
-        fit.export()
+    predictor, values = fit.export(), later.features.values
+    assert predictor.score(values) == pytest.approx(fit.score(later.features), abs=1e-9)
+    assert predictor.holds_claims == (step == "kernel-pca")
+    parts, at_fault = predictor.explain(values[:100]), values[:100, 2] == 1
+    assert parts[at_fault, 2].mean() > parts[~at_fault, 2].mean()
 
 
 def test_unscaled_amounts_and_a_huge_cost_end_in_a_reported_fit(draw_claims):

@@ -61,7 +61,9 @@ def test_the_stored_model_scores_as_the_fit_does_alone_or_in_a_batch(name, fits,
     alone = [predictor.score(values[row : row + 1])[0] for row in range(10)]
     assert alone == pytest.approx(scores[:10], abs=1e-11)
     assert predictor.score(values[:0]).shape == (0,)
-    stores_rows = name == "knn" or (name.startswith("svm") and name != "svm-linear")
+    stores_rows = name in ("knn", "kernel-density", "rbf-network") or (
+        name.startswith("svm") and name != "svm-linear"
+    )
     assert predictor.holds_claims == stores_rows
     assert fits[name].converged
     json_text({"details": [part.learned.describe() for part in fits[name].parts]})
@@ -126,6 +128,8 @@ def test_a_familys_own_settings_pass_the_check_and_nonsense_does_not(name):
         check_candidate(Candidate(name, settings, weight=family.fraud_weights[-1]))
     for key in family.parameters:
         for wrong in (float("nan"), float("inf"), -1000, "many", None, [1]):
+            if wrong == "many" and family.parameters[key].names_category:
+                continue
             with pytest.raises(InputError, match=key):
                 check_candidate(Candidate(name, {key: wrong}))
 

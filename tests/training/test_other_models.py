@@ -97,6 +97,44 @@ def test_details_reach_the_page_as_text(name, heading, periods):
     assert "<b>fault" not in page
 
 
+def test_a_model_with_a_step_and_a_setting_is_saved(periods, tmp_path, cli):
+    periods[0].to_csv(tmp_path / "claims.csv", index=False)
+    flags = ("--model", "lda", "--step", "PCA=4", "--setting", "shrinkage = 0.2", "--jobs", 1)
+    cli("train", tmp_path / "claims.csv", "--target", "fraud", *flags, "--out", tmp_path / "m")
+    model = claimsift.load(tmp_path / "m" / "model.claimsift")
+    names = {
+        each["name"].partition(", weight")[0].strip(")") for each in model.summary["candidates"]
+    }
+    assert names == {"lda (shrinkage 0.2, pca components 4"}
+    assert model.predictor.members[0].steps[0].directions.shape[1] == 4
+    reasons = model.score(periods[1]).query("refer")["reason_1"]
+    assert reasons.str.len().min() > 0 and not reasons.str.contains("Component").any()
+
+
+def test_the_segments_are_those_of_the_named_column(periods):
+    model = claimsift.train(periods[0], "fraud", model="segmented", setting={"by": "COVER"}, jobs=1)
+    assert "A model for each value of cover" in model_details(model.summary)
+    with pytest.raises(InputError, match='did you mean "cover"'):
+        claimsift.train(periods[0], "fraud", model="segmented", setting="by=covre", jobs=1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"setting": "trees=5"}, "needs the model"),
+        ({"model": "forest", "setting": "trees"}, "KEY=VALUE"),
+        ({"model": "forest", "setting": "tres=5"}, 'did you mean "trees"'),
+        ({"model": "forest", "setting": "replacement=yes"}, "false or true"),
+        ({"model": "forest", "setting": {"trees": [5, 9]}}, "whole number"),
+        ({"step": "pac=3"}, 'did you mean "pca"'),
+        ({"step": {"step": "pca", "components": 0}}, "from 1"),
+    ],
+)
+def test_a_bad_setting_or_step_is_refused_before_the_file_is_read(settings, words):
+    with pytest.raises(InputError, match=words):
+        claimsift.train("absent.csv", "fraud", **settings)
+
+
 def test_importance_and_a_stacks_weights_are_shown_and_otherwise_nothing():
     details = {"importance": {"age": 100.0, "make": 3.0}}
     assert "<svg" in model_details({"model": "boosting", "details": details})

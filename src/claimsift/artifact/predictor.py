@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from claimsift.artifact.projection import Projection, encoded
 from claimsift.artifact.scorers import AnyScorer
+from claimsift.artifact.scorers.base import occlusion
 from claimsift.artifact.terms import Term, encode, sources
 from claimsift.stored import Array, Stored
 
@@ -19,23 +21,40 @@ def in_chunks(compute: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -
 
 
 class Member(Stored):
-    """One scorer with its encodings. `typical` is the average design row in training."""
+    """One scorer with its encodings, after any `steps`.
+
+    `typical` is the average design row in training: the first step's, if there are steps.
+    """
 
     terms: tuple[Term, ...]
     scorer: AnyScorer
     typical: Array
     weight: float = 1.0
+    steps: tuple[Projection, ...] = ()
+
+    @property
+    def holds_claims(self) -> bool:
+        return self.scorer.holds_claims or any(step.basis for step in self.steps)
 
     @cached_property
     def _sources(self) -> np.ndarray:
-        return sources(self.terms)
+        return sources(self.steps[0].terms if self.steps else self.terms)
 
     def score(self, values: np.ndarray) -> np.ndarray:
-        return self.weight * self.scorer.score(encode(self.terms, values))
+        return self.weight * self.scorer.score(encoded(self.steps, self.terms, values))
 
     def explain(self, values: np.ndarray) -> np.ndarray:
         groups = (self._sources[:, None] == np.arange(values.shape[1])).astype(float)
-        return self.weight * self.scorer.explain(encode(self.terms, values), groups, self.typical)
+        if not self.steps:
+            design = encode(self.terms, values)
+            return self.weight * self.scorer.explain(design, groups, self.typical)
+        first, *others = self.steps
+
+        def score(design: np.ndarray) -> np.ndarray:
+            return self.scorer.score(encoded(others, self.terms, first.components(design)))
+
+        # A reason names a column of the file, never a component.
+        return self.weight * occlusion(score, encode(first.terms, values), groups, self.typical)
 
 
 class Predictor(Stored):
@@ -44,7 +63,7 @@ class Predictor(Stored):
 
     @property
     def holds_claims(self) -> bool:
-        return any(member.scorer.holds_claims for member in self.members)
+        return any(member.holds_claims for member in self.members)
 
     def score(self, values: np.ndarray) -> np.ndarray:
         """From `Features.values` to one score for each claim."""

@@ -149,10 +149,22 @@ class MoneyAndCapacity(TypedDict):
     ]
 
 
+ModelSetting = Annotated[
+    list[str] | None,
+    Option(help="Fix a setting of --model, such as C=1. Repeatable.", metavar="KEY=VALUE"),
+]
+Step = Annotated[
+    list[str] | None,
+    Option(help="Fit on N components: pca or kernel-pca. Repeatable.", metavar="NAME=N"),
+]
+
+
 class Fitting(TypedDict):
     model: Annotated[
         str | None, Option(help="Use this family, such as logistic or svm-radial.", metavar="NAME")
     ]
+    setting: ModelSetting
+    step: Step
     balance: Annotated[
         str | None, Option(help="Balance each training fold: none, 20/80, 50/50 or smote.")
     ]
@@ -167,6 +179,8 @@ class SubsetFitting(TypedDict):
     model: Annotated[
         str | None, Option(help="The model that judges a subset. [default: ridge]", metavar="NAME")
     ]
+    setting: ModelSetting
+    step: Step
     balance: Annotated[
         str | None, Option(help="Balance the claims of each fit: none, 20/80, 50/50 or smote.")
     ]

@@ -1,19 +1,17 @@
 """Steps that put a few components in place of a claim's columns: PCA and kernel PCA."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from sklearn.decomposition import PCA, KernelPCA
 
+from claimsift.artifact.kernels import kernel_matrix
 from claimsift.artifact.predictor import in_chunks
-from claimsift.artifact.terms import encode
+from claimsift.artifact.projection import KernelBasis, Projection
 from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Features, Input
 from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Settings, number, one_of, whole, with_defaults
-
-Extraction = Callable[[np.ndarray], np.ndarray]
+from claimsift.models.family import Design, Settings, number, one_of, whole, with_defaults
 
 STEPS = {
     "pca": {"components": whole(10, 1, 1_000)},
@@ -24,7 +22,6 @@ STEPS = {
         "degree": whole(3, 1, 10),
     },
 }
-_KERNEL_NAMES = {"radial": "rbf", "polynomial": "poly"}
 _KERNEL_CLAIMS = 1_500
 _NO_VARIANCE = 1e-10
 
@@ -35,40 +32,40 @@ def principal_components(values: np.ndarray, most: int) -> tuple[np.ndarray, np.
     return found.mean_, found.components_.T * (found.explained_variance_ > _NO_VARIANCE)
 
 
-def _pca(values: np.ndarray, settings: Settings, seed: int) -> Extraction:
-    centre, directions = principal_components(values, settings["components"])
-    return lambda design: (design - centre) @ directions
+def _pca(design: Design, values: np.ndarray, components: int) -> Projection:
+    centre, directions = principal_components(values, components)
+    return Projection(terms=design.terms, directions=directions, offsets=-centre @ directions)
 
 
-def _kernel_pca(values: np.ndarray, settings: Settings, seed: int) -> Extraction:
-    some = values[np.random.default_rng(seed).permutation(len(values))[:_KERNEL_CLAIMS]]
-    gamma = settings["gamma"]
+def _kernel_pca(design: Design, settings: Settings, seed: int) -> Projection:
+    some = design.values[np.random.default_rng(seed).permutation(len(design.values))]
+    some, gamma = some[:_KERNEL_CLAIMS], settings["gamma"]
+    if settings["kernel"] == "linear":
+        return _pca(design, some, settings["components"])
     gamma = 1 / (some.var(axis=0).sum() or 1.0) if gamma == "scale" else gamma
-    return (
-        KernelPCA(
-            min(settings["components"], len(some)),
-            kernel=_KERNEL_NAMES.get(settings["kernel"], settings["kernel"]),
-            gamma=gamma,
-            degree=settings["degree"],
-            eigen_solver="dense",
-        )
-        .fit(some)
-        .transform
+    basis = KernelBasis(
+        kernel=settings["kernel"], gamma=gamma, degree=settings["degree"], rows=some
     )
+    gram = kernel_matrix(basis.kernel, some, some, gamma, basis.degree, 1.0)
+    count = min(settings["components"], len(some))
+    found = KernelPCA(count, kernel="precomputed", eigen_solver="dense").fit(gram)
+    lengths = np.sqrt(np.where(found.eigenvalues_ > _NO_VARIANCE, found.eigenvalues_, np.inf))
+    # Centring in the kernel's space is linear, so it folds into the directions and offsets.
+    directions = (found.eigenvectors_ - found.eigenvectors_.mean(axis=0)) / lengths
+    offsets = -gram.mean(axis=0) @ directions
+    return Projection(terms=design.terms, directions=directions, offsets=offsets, basis=basis)
 
 
-def extract(step: Settings, sample: Sample, seed: int) -> tuple[Sample, Extraction]:
-    """The sample with components for columns, and the function that projects other claims.
+def extract(step: Settings, sample: Sample, seed: int) -> tuple[Sample, Projection, Design]:
+    """The sample with components for columns, their projection, and the design that it took.
 
     Components are numbers like any other, so each family encodes them as it needs.
     """
-    design = standard(sample, seed)
-    terms, learn = design.terms, _pca if step["step"] == "pca" else _kernel_pca
-    project = learn(design.values, with_defaults(STEPS[step["step"]], step), seed)
-    # Rounding keeps equal claims equal, whatever batch they are in.
-    values = np.asfortranarray(in_chunks(project, design.values).round(9))
+    design, settings = standard(sample, seed), with_defaults(STEPS[step["step"]], step)
+    if step["step"] == "pca":
+        projection = _pca(design, design.values, settings["components"])
+    else:
+        projection = _kernel_pca(design, settings, seed)
+    values = np.asfortranarray(in_chunks(projection.components, design.values))
     inputs = tuple(Input(name=f"Component {k + 1}", kind="number") for k in range(values.shape[1]))
-    return (
-        replace(sample, features=Features(values, inputs)),
-        lambda claims: project(encode(terms, claims)).round(9),
-    )
+    return replace(sample, features=Features(values, inputs)), projection, design

@@ -18,16 +18,22 @@ Settings = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Parameter:
-    """A setting's default, and what else it may be: one of `choices`, or a number in `limits`."""
+    """A setting's default, and what else it may be: one of `choices`, or a number in `limits`.
+
+    One that `names_category` may be any text. `check_columns` holds it to the claims.
+    """
 
     default: Any
     choices: tuple[str | bool, ...] = ()
     limits: tuple[float, float] | None = None
     whole: bool = False
+    names_category: bool = False
 
     def allows(self, value: Any) -> bool:
         if any(type(value) is type(one) and value == one for one in (self.default, *self.choices)):
             return True
+        if self.names_category:
+            return isinstance(value, str)
         if self.limits is None or isinstance(value, bool):
             return False
         kind: Any = Integral if self.whole else Real
@@ -37,7 +43,8 @@ class Parameter:
     def description(self) -> str:
         span = "a whole number from {:,} to {:,}" if self.whole else "a number from {:g} to {:g}"
         numbers = [span.format(*self.limits)] if self.limits else []
-        return " or ".join([*numbers, *map(json.dumps, self.choices)])
+        names = ["a column's name"] * self.names_category
+        return " or ".join([*numbers, *names, *map(json.dumps, self.choices)])
 
 
 def whole(default: int | str, low: int, high: int, *choices: str) -> Parameter:
@@ -107,8 +114,7 @@ class Family:
 class Candidate:
     """A family with its settings. A `weight` of "balanced" gives both classes equal weight.
 
-    `steps`, such as {"step": "pca", "components": 10}, come before the family. They are for
-    comparing candidates: a fit with steps cannot be stored.
+    `steps`, such as {"step": "pca", "components": 10}, come before the family.
     """
 
     model: str

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.artifact.predictor import Member, Predictor, in_chunks
-from claimsift.artifact.terms import Term, encode
+from claimsift.artifact.projection import Projection, encoded
+from claimsift.artifact.terms import Term
 from claimsift.dataset.sample import Sample, thin
 from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
 from claimsift.measures.ranking import effective_count
 from claimsift.models.balancing import balanced, parse_balance
-from claimsift.models.extraction import Extraction, extract
+from claimsift.models.extraction import extract
 from claimsift.models.family import Candidate, Learned, with_defaults
 from claimsift.models.quiet import quietly
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES
@@ -32,18 +33,19 @@ class Part:
     learned: Learned
     typical: np.ndarray
     weight: float = 1.0
-    steps: tuple[Extraction, ...] = ()
+    steps: tuple[Projection, ...] = ()
 
     def decide(self, values: np.ndarray) -> np.ndarray:
-        for step in self.steps:
-            values = step(values)
-        return self.weight * self.learned.decide(encode(self.terms, values))
+        return self.weight * self.learned.decide(encoded(self.steps, self.terms, values))
 
     def export(self) -> Member:
-        if self.steps:
-            raise ValueError("a fit with steps cannot be stored")
-        scorer = self.learned.export()
-        return Member(terms=self.terms, scorer=scorer, typical=self.typical, weight=self.weight)
+        return Member(
+            terms=self.terms,
+            scorer=self.learned.export(),
+            typical=self.typical,
+            weight=self.weight,
+            steps=self.steps,
+        )
 
 
 @dataclass(frozen=True)
@@ -119,17 +121,18 @@ def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
     prepared = with_fraud_weight(
         balanced(claims, parse_balance(candidate.balance), seed), candidate.weight
     )
-    steps = []
+    steps, first = [], None
     for step in candidate.steps:
-        prepared, extraction = extract(step, prepared, seed)
-        steps.append(extraction)
+        prepared, projection, projected = extract(step, prepared, seed)
+        steps.append(projection)
+        first = first or projected
     design = family.encode(prepared, seed)
     design = design if steps else replace(design, claims=claims)
     learned = family.learn(design, with_defaults(family.parameters, candidate.settings), seed)
     # Reasons compare a claim with a typical one, not with one of a balanced or thinned part.
     restored = np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate) * design.weight
     restored /= np.bincount(design.fraud, design.weight)[design.fraud.astype(np.intp)]
-    typical = np.einsum("i,ij->j", restored, design.values)
+    typical = np.einsum("i,ij->j", restored, (first or design).values)
     part = Part(design.terms, learned, typical, steps=tuple(steps))
     if not family.gives_log_odds:
         return Fitted((part,), 0.0)

@@ -1,12 +1,18 @@
 """The model families by name, and the check of a candidate's settings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from claimsift.errors import InputError, nearest_hint
+from claimsift.features.inputs import Input
+from claimsift.io.table import find_name
 from claimsift.models.balancing import parse_balance
+from claimsift.models.encodings.rates import MOST_INDICATORS, has_indicators
 from claimsift.models.extraction import STEPS
 from claimsift.models.families.adaboost import ADABOOST
+from claimsift.models.families.deep_network import DEEP_NETWORK
 from claimsift.models.families.discriminant import LDA, QDA, RDA
+from claimsift.models.families.gaussian_bayes import GAUSSIAN_NAIVE_BAYES
+from claimsift.models.families.kernel_density import KERNEL_DENSITY
 from claimsift.models.families.knn import KNN
 from claimsift.models.families.lightgbm_trees import BAGGING, BOOSTING, FOREST
 from claimsift.models.families.logistic import LOGISTIC
@@ -17,6 +23,8 @@ from claimsift.models.families.penalised import LASSO, RIDGE
 from claimsift.models.families.perceptron import PERCEPTRON
 from claimsift.models.families.pls import PLS
 from claimsift.models.families.profile import PROFILE, PROFILE_ONE_CLASS
+from claimsift.models.families.rbf_network import RBF_NETWORK
+from claimsift.models.families.segmented import SEGMENTED
 from claimsift.models.families.stepwise import STEPWISE
 from claimsift.models.families.svm import SVM_LINEAR, SVM_POLYNOMIAL, SVM_RADIAL, SVM_SIGMOID
 from claimsift.models.families.tree import TREE
@@ -29,11 +37,14 @@ FAMILIES: dict[str, Family] = {
         RIDGE,
         LASSO,
         STEPWISE,
+        SEGMENTED,
         LDA,
         QDA,
         RDA,
         NAIVE_BAYES,
+        GAUSSIAN_NAIVE_BAYES,
         KNN,
+        KERNEL_DENSITY,
         PCR,
         PLS,
         TREE,
@@ -43,6 +54,8 @@ FAMILIES: dict[str, Family] = {
         BOOSTING,
         PERCEPTRON,
         NETWORK,
+        DEEP_NETWORK,
+        RBF_NETWORK,
         SVM_LINEAR,
         SVM_POLYNOMIAL,
         SVM_RADIAL,
@@ -95,3 +108,21 @@ def check_candidate(candidate: Candidate) -> None:
             raise InputError(f'There is no step "{kind}".', nearest_hint(kind, STEPS))
         settings = {key: value for key, value in step.items() if key != "step"}
         _check_settings(kind, settings, STEPS[kind])
+
+
+def check_columns(candidate: Candidate, inputs: Sequence[Input]) -> list[str]:
+    """The inputs that a candidate's settings name. Each must be a category of few values."""
+    family, named = FAMILIES.get(candidate.model), []
+    usable = [item.name for item in inputs if has_indicators(item) and not candidate.steps]
+    for key, parameter in family.parameters.items() if family else ():
+        value = candidate.settings.get(key, parameter.default)
+        if not parameter.names_category or value == parameter.default:
+            continue
+        if (name := find_name(value, usable)) is None:
+            raise InputError(
+                f'The setting "{key}" of {candidate.model} is "{value}", and must name a category '
+                f"of up to {MOST_INDICATORS - 2} values that the model reads.",
+                nearest_hint(value, usable) if usable else "there is none here, so leave it out.",
+            )
+        named.append(name)
+    return named

@@ -52,6 +52,6 @@ def model_details(summary: Mapping[str, Any]) -> Markup:
     # In a mixture, one member's importance would pass for the whole model's.
     if "importance" in details and summary["model"] not in ("average", "stack"):
         figures["importance"] = _bars({"importance": details["importance"]}, "Importance")
-    if not (figures or details.keys() & {"rules", "svm", "stepwise", "stack"}):
+    if not (figures or details.keys() & {"rules", "svm", "stepwise", "stack", "segments"}):
         return Markup()
     return Markup(render("model_details.html", details=details, figures=figures, columns=columns))

@@ -11,7 +11,13 @@ from claimsift.errors import InputError
 from claimsift.measures.money import Money
 from claimsift.models.balancing import parse_balance
 from claimsift.models.family import Candidate
-from claimsift.models.registry import FAMILIES, check_candidate, model_name, registered_name
+from claimsift.models.registry import (
+    FAMILIES,
+    check_candidate,
+    check_columns,
+    model_name,
+    registered_name,
+)
 from claimsift.parallel.runner import Runner
 from claimsift.progress import stage
 from claimsift.selection.criteria import CRITERIA, criterion_for
@@ -136,7 +142,8 @@ def run_search(
     """Choose columns, from the labels of the rows in `splits`. `runner` must share `sample`."""
     check_search(search)
     method, names = method_name(search.method), sample.features.names
-    kept = tuple(sorted(set(search.kept)))
+    named = check_columns(search.candidate, sample.features.inputs)
+    kept = tuple(sorted({*search.kept, *map(names.index, named)}))
     free = tuple(column for column in range(len(names)) if column not in (*kept, *search.excluded))
     if not free:
         return Selection(kept, search.candidate, (), (), 0)

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from claimsift.artifact.kernels import kernel_matrix, kernel_sum
+from claimsift.artifact.projection import encoded
 from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.quadratic import Quadratic
 from claimsift.artifact.scorers.trees import Trees
-from claimsift.artifact.terms import Curve, Term, encode
+from claimsift.artifact.terms import Curve, Term
 from claimsift.dataset.sample import Sample
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import Fitted, Part
@@ -76,10 +77,7 @@ def _radius(scorer: object, rows: np.ndarray) -> float:
 
 
 def _margin(part: Part, scorer: object, sample: Sample, margin: float) -> Margin:
-    values = sample.features.values
-    for step in part.steps:
-        values = step(values)
-    rows = encode(part.terms, values)
+    rows = encoded(part.steps, part.terms, sample.features.values)
     inside = np.where(sample.fraud, 1, -1) * part.learned.decide(rows) < 1 - _ON_MARGIN
     return Margin(_radius(scorer, rows), margin, float(np.average(inside, weights=sample.weight)))
 

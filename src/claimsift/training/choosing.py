@@ -11,7 +11,7 @@ from claimsift.measures.ranking import gains_curve
 from claimsift.measures.variance import mean_variance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import averaged, gives_log_odds
-from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES, model_name
+from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES, check_columns, model_name
 from claimsift.selection.search import Search, run_search, search_candidate
 from claimsift.splits.folds import Split
 from claimsift.training.calibration import HeldOutScores, best_slope
@@ -108,6 +108,7 @@ def _compare(
     fits: FitCache, columns: Sequence[int], splits: Sequence[Split], settings: TrainSettings
 ) -> list[CandidateScore]:
     def compare(candidates: Sequence[Candidate]) -> list[CandidateScore]:
+        candidates = list(dict.fromkeys(map(settings.applied_to, candidates)))
         scores = scores_for(fits, candidates, columns, [split.fit for split in splits])
         return [
             _score_candidate(fits, *pair, splits) for pair in zip(candidates, scores, strict=True)
@@ -151,6 +152,8 @@ def choose(
 
     `time` is given where the splits are forward.
     """
+    fixed = settings.applied_to(Candidate(model_name(settings.model or "average")))
+    kept = [*kept, *check_columns(fixed, fits.sample.features.inputs)]
     everything = range(len(fits.sample.features.inputs))
     idle = idle_inputs(fits, np.union1d(splits[-1].fit, splits[-1].judge), linking)
     columns = tuple(column for column in everything if column not in idle)
@@ -158,6 +161,7 @@ def choose(
     columns = tuple(column for column in columns if column not in dropped)
     if settings.select is not None:
         candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")
+        candidate = settings.applied_to(candidate)
         staying = tuple(c for c in columns if fits.sample.features.names[c] in kept)
         search = Search(settings.select, candidate, kept=staying, excluded=(*idle, *dropped))
         columns = run_search(search, fits.sample, splits, fits.seed, fits.runner).columns

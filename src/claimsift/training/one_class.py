@@ -89,7 +89,7 @@ def train_one_class(source: Source, settings: TrainSettings) -> ModelArtifact:
     assert capacity is not None, "only a review cost lifts the capacity"
 
     with threadpool_limits(1), stage("Learning the profile"):
-        fit = fit_candidate(Candidate(ONE_CLASS), claims.sample, settings.seed)
+        fit = fit_candidate(settings.applied_to(Candidate(ONE_CLASS)), claims.sample, settings.seed)
         raw_score = fit.export().score(dataset.features.values)
         score = Policy(cutoff_on="score").decide(raw_score).score
         cutoff = capacity_cutoff(score, everyone, capacity)

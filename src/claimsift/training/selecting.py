@@ -52,9 +52,10 @@ def _search(settings: SelectSettings) -> Search:
             "select needs a " + setting("method") + ".", f"choose from {', '.join(METHODS)}."
         )
     criterion = criterion_name(settings.criterion)
+    candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, criterion)
     search = Search(
         method_name(method),
-        search_candidate(settings.model, settings.balance, settings.fraud_weight, criterion),
+        settings.applied_to(candidate),
         criterion,
         settings.budget,
         Money(0, 1) if settings.has_money else None,

@@ -1,7 +1,7 @@
 """What `train` can be told, and the money and capacity that follow from it."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +13,9 @@ from claimsift.errors import InputError
 from claimsift.measures.money import Money
 from claimsift.measures.shares import parse_capacity, parse_share
 from claimsift.models.balancing import parse_balance
-from claimsift.models.registry import model_name
+from claimsift.models.family import Candidate
+from claimsift.models.given_settings import GivenSettings, GivenSteps
+from claimsift.models.registry import check_candidate, model_name
 from claimsift.selection.search import method_name
 from claimsift.wording import setting
 
@@ -22,6 +24,8 @@ _DEFAULT_CAPACITY = 0.1
 
 class TrainSettings(ClaimSettings):
     model: str | None = None
+    setting: GivenSettings = Field(default_factory=dict)
+    step: GivenSteps = ()
     balance: str = "none"
     fraud_weight: float | None = Field(None, gt=0, le=1e6)
     select: str | None = None
@@ -52,8 +56,12 @@ class TrainSettings(ClaimSettings):
 
     @model_validator(mode="after")
     def _make_sense(self) -> Self:
-        if self.model is not None:
-            model_name(self.model)
+        if self.setting and self.model is None:
+            raise InputError(
+                setting("setting") + " needs the model whose setting it is.",
+                "add " + setting("model", "NAME") + ".",
+            )
+        check_candidate(self.applied_to(Candidate(model_name(self.model or "average"))))
         parse_balance(self.balance)
         if self.select is not None:
             method_name(self.select)
@@ -80,6 +88,10 @@ class TrainSettings(ClaimSettings):
         if self.capacity is not None:
             parse_capacity(self.capacity)
         return self
+
+    def applied_to(self, candidate: Candidate) -> Candidate:
+        """The candidate with the settings and steps that the user fixed."""
+        return replace(candidate, settings={**candidate.settings, **self.setting}, steps=self.step)
 
     @property
     def has_money(self) -> bool:

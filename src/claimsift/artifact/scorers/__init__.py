@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from claimsift.artifact.scorers.densities import Densities
 from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.neighbours import Neighbours
@@ -14,6 +15,6 @@ from claimsift.artifact.scorers.quadratic import Quadratic
 from claimsift.artifact.scorers.trees import Trees
 
 AnyScorer = Annotated[
-    Linear | Paired | Quadratic | KernelSum | Neighbours | Profiles | Trees | Network,
+    Linear | Paired | Quadratic | KernelSum | Neighbours | Profiles | Trees | Network | Densities,
     Field(discriminator="kind"),
 ]

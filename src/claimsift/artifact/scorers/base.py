@@ -1,11 +1,25 @@
 """What every plain scorer does."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
 
 from claimsift.stored import Stored
+
+
+def occlusion(
+    score: Callable[[np.ndarray], np.ndarray],
+    design: np.ndarray,
+    groups: np.ndarray,
+    typical: np.ndarray,
+) -> np.ndarray:
+    """Claims × groups: the fall in score when a group's columns are made typical."""
+    whole, parts = score(design), np.zeros((len(design), groups.shape[1]))
+    for position in np.flatnonzero(groups.any(axis=0)):
+        parts[:, position] = whole - score(np.where(groups[:, position], typical, design))
+    return parts
 
 
 class Scorer(Stored):
@@ -21,8 +35,4 @@ class Scorer(Stored):
         `groups` is 1 where a design column (row) comes from an input (column). Unless a scorer
         knows better, an input's part is the fall in score when it is made typical.
         """
-        score = self.score(design)
-        parts = np.zeros((len(design), groups.shape[1]))
-        for position in np.flatnonzero(groups.any(axis=0)):
-            parts[:, position] = score - self.score(np.where(groups[:, position], typical, design))
-        return parts
+        return occlusion(self.score, design, groups, typical)

@@ -1,4 +1,4 @@
-"""A network with one hidden layer."""
+"""A network of tanh units."""
 
 from typing import Literal, Self
 
@@ -6,24 +6,40 @@ import numpy as np
 from pydantic import model_validator
 
 from claimsift.artifact.scorers.base import Scorer
-from claimsift.stored import Array
+from claimsift.stored import Array, Stored
+
+
+class Layer(Stored):
+    weights: Array
+    biases: Array
 
 
 class Network(Scorer):
-    """tanh(claim · `weights` + `biases`) · `coefficients` + `intercept`"""
+    """tanh(claim · `weights` + `biases`), any further `layers`, · `coefficients` + `intercept`"""
 
     kind: Literal["network"] = "network"
     weights: Array
     biases: Array
     coefficients: Array
     intercept: float
+    layers: tuple[Layer, ...] = ()
+
+    @property
+    def _hidden(self) -> tuple["Network | Layer", ...]:
+        return self, *self.layers
 
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
-        units = self.weights.shape[1:]
-        if len(units) != 1 or not self.biases.shape == self.coefficients.shape == units:
-            raise ValueError("each hidden unit needs weights, a bias and a coefficient")
+        units = self.weights.shape[:1]
+        for layer in self._hidden:
+            if layer.biases.ndim != 1 or layer.weights.shape != (*units, *layer.biases.shape):
+                raise ValueError("each hidden unit needs weights and a bias")
+            units = layer.biases.shape
+        if self.coefficients.shape != units:
+            raise ValueError("each unit of the last layer needs a coefficient")
         return self
 
     def score(self, design: np.ndarray) -> np.ndarray:
-        return np.tanh(design @ self.weights + self.biases) @ self.coefficients + self.intercept
+        for layer in self._hidden:
+            design = np.tanh(design @ layer.weights + layer.biases)
+        return design @ self.coefficients + self.intercept

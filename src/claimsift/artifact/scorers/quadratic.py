@@ -26,3 +26,9 @@ class Quadratic(Scorer):
     def score(self, design: np.ndarray) -> np.ndarray:
         slopes = design @ self.curvature + self.coefficients
         return np.einsum("ij,ij->i", slopes, design) + self.intercept
+
+    def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """The fall in score when an input is made typical, for all inputs in one pass."""
+        gap, within = design - typical, self.curvature * (groups @ groups.T)
+        gradient = design @ (self.curvature + self.curvature.T) + self.coefficients
+        return ((gradient - gap @ within) * gap) @ groups

@@ -61,7 +61,7 @@ def _effects(source: Source) -> np.ndarray:
     return rate_effects(source)[0][:, None]
 
 
-def _counted(source: Source) -> Iterator[Term]:
+def counted_terms(source: Source) -> Iterator[Term]:
     if source.input.is_category and has_many_values(source):
         yield source.lookup(np.r_[rate_effects(source)[0][:-1], 0.0])
     else:
@@ -78,7 +78,7 @@ def _evidence(source: Source) -> Iterator[Term | CrossFitted]:
 
 def counted(sample: Sample, seed: int) -> Design:
     """A mark for each value or range, and none for a blank or an unseen value."""
-    return build_design(sample, seed, _counted)
+    return build_design(sample, seed, counted_terms)
 
 
 def evidence(sample: Sample, seed: int) -> Design:

@@ -36,9 +36,13 @@ def line(source: Source, low: float, high: float) -> Curve:
     return Curve(source=source.position, knots=knots, table=np.r_[heights, 0.0][:, None])
 
 
+def blank_mark(source: Source) -> Steps:
+    return Steps(source=source.position, edges=np.empty(0), table=np.array([[0.0], [1.0]]))
+
+
 def blank_marks(source: Source) -> Iterator[Steps]:
     if np.isnan(source.values).any():
-        yield Steps(source=source.position, edges=np.empty(0), table=np.array([[0.0], [1.0]]))
+        yield blank_mark(source)
 
 
 def number_terms(source: Source) -> Iterator[Term]:

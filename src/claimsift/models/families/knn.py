@@ -8,19 +8,22 @@ from claimsift.models.encodings.ranges import evidence
 from claimsift.models.family import Design, Family, Learned, Settings, whole
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def merged_votes(design: Design) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:
+    """The distinct rows, each one's weight of honest claims and of frauds, and a prior vote."""
     rows, into = np.unique(design.values, axis=0, return_inverse=True)
     votes = np.stack(
         [np.bincount(into, design.weight * members) for members in (~design.fraud, design.fraud)],
         axis=1,
     )
-    scorer = Neighbours(
-        rows=rows,
-        votes=votes,
-        # One more neighbour, of the average kind, keeps every score finite.
-        prior=tuple(votes.sum(axis=0) / len(into)),
-        neighbours=min(settings["neighbours"], len(rows) - 1, max(len(into) // 5, 1)),
-    )
+    # One more neighbour, of the average kind, keeps every score finite.
+    honest, frauds = votes.sum(axis=0) / len(into)
+    return rows, votes, (honest, frauds)
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    rows, votes, prior = merged_votes(design)
+    count = min(settings["neighbours"], len(rows) - 1, max(len(design.fraud) // 5, 1))
+    scorer = Neighbours(rows=rows, votes=votes, prior=prior, neighbours=count)
     search = NearestNeighbors(n_neighbors=scorer.neighbours + 1, algorithm="brute").fit(rows)
 
     def decide(values: np.ndarray) -> np.ndarray:

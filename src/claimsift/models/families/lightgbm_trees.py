@@ -12,7 +12,7 @@ from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
 from claimsift.artifact.terms import BLANK_BIN, sources
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.binned import binned, with_blanks
-from claimsift.models.family import Design, Family, Learned, Settings, number, whole
+from claimsift.models.family import Design, Family, Learned, Settings, number, one_of, whole
 
 
 def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
@@ -57,12 +57,16 @@ def _mend_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
             booster.set_leaf_output(tree, 0, rate)
 
 
-def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
+def _train(design: Design, trees: int, seed: int, parameters: dict[str, Any]) -> lightgbm.Booster:
     # One thread, so that the model is the same on any number of cores.
-    parameters |= {"seed": seed, "num_threads": 1, "deterministic": True, "verbosity": -1}
+    parameters = parameters | {"seed": seed, "num_threads": 1, "deterministic": True}
     parameters |= {"force_row_wise": True, "min_data_in_bin": 1, "feature_pre_filter": False}
     claims = lightgbm.Dataset(with_blanks(design.values), design.fraud, weight=design.weight)
-    booster = lightgbm.train(parameters, claims, trees)
+    return lightgbm.train(parameters | {"verbosity": -1}, claims, trees)
+
+
+def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
+    booster = _train(design, trees, seed, parameters)
     averaged = parameters.get("boosting") == "rf"
     if averaged:
         _mend_unsplit_trees(booster, np.average(design.fraud, weights=design.weight))
@@ -101,18 +105,44 @@ def _boost(design: Design, settings: Settings, seed: int) -> Learned:
     )
 
 
+def _bootstrapped(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
+    """A forest whose trees each fit a draw with replacement, which LightGBM does not offer.
+
+    The objective ignores the earlier trees, and weighs each claim by how often it was drawn.
+    """
+    rate, count = float(np.average(design.fraud, weights=design.weight)), len(design.fraud)
+    random = np.random.default_rng(seed)
+
+    def objective(*_: object) -> tuple[np.ndarray, np.ndarray]:
+        weight = design.weight * np.bincount(random.integers(count, size=count), minlength=count)
+        return weight * (rate - design.fraud), weight
+
+    booster = _train(design, trees, seed, parameters | {"objective": objective, "eta": 1 / trees})
+
+    def decide(values: np.ndarray) -> np.ndarray:
+        above = np.asarray(booster.predict(with_blanks(values), num_threads=1))
+        return logit(rate + above, PROBABILITY_FLOOR)
+
+    as_mean = {"base": rate, "gives_probability": True}
+    return Learned(
+        decide,
+        lambda: _export(booster, False).model_copy(update=as_mean),
+        describe=lambda: _importance(booster, design),
+    )
+
+
 def _forest(design: Design, settings: Settings, seed: int) -> Learned:
+    shape = {
+        "num_leaves": settings["leaves"],
+        "min_data_in_leaf": min(settings["leaf_claims"], max(2, len(design.fraud) // 40)),
+        "feature_fraction_bynode": settings["column_share"],
+    }
+    # LightGBM refuses an objective of ours if no column varies, and then no draw matters.
+    if settings["replacement"] and np.ptp(design.values, axis=0).any():
+        return _bootstrapped(design, settings["trees"], seed, **shape)
+    draw = {"bagging_fraction": 0.632, "bagging_freq": 1}
     return _grow(
-        design,
-        settings["trees"],
-        seed,
-        boosting="rf",
-        objective="regression",
-        num_leaves=settings["leaves"],
-        min_data_in_leaf=min(settings["leaf_claims"], max(2, len(design.fraud) // 40)),
-        feature_fraction_bynode=settings["column_share"],
-        bagging_fraction=0.632,
-        bagging_freq=1,
+        design, settings["trees"], seed, boosting="rf", objective="regression", **shape, **draw
     )
 
 
@@ -139,6 +169,7 @@ FOREST = Family(
         "leaves": whole(64, 2, 4_096),
         "leaf_claims": whole(8, 1, 1_000_000),
         "column_share": number(0.3, 0.001, 1),
+        "replacement": one_of(False, True),
     },
     tuning=({}, {"leaves": 16}, {"leaves": 256}),
     most_claims=2_000_000,

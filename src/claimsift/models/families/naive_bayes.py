@@ -9,7 +9,11 @@ from claimsift.models.encodings.ranges import counted
 from claimsift.models.family import Design, Family, Learned, Settings, number
 
 
-def _evidence(marks: np.ndarray, design: Design, smoothing: float) -> np.ndarray:
+def prior_log_odds(design: Design) -> float:
+    return float(logit(np.average(design.fraud, weights=design.weight)))
+
+
+def counted_evidence(marks: np.ndarray, design: Design, smoothing: float) -> np.ndarray:
     """Each value's log likelihood ratio. A blank has no mark, and so is counted nowhere."""
     if marks.shape[1] == 1:
         # A category with many values comes as its evidence already.
@@ -21,9 +25,8 @@ def _evidence(marks: np.ndarray, design: Design, smoothing: float) -> np.ndarray
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
     ends = np.cumsum([term.width for term in design.terms])
     columns = np.split(design.values, ends[:-1], axis=1)
-    evidence = [_evidence(marks, design, settings["smoothing"]) for marks in columns]
-    prior = float(logit(np.average(design.fraud, weights=design.weight)))
-    scorer = Linear(coefficients=np.concatenate(evidence), intercept=prior)
+    evidence = [counted_evidence(marks, design, settings["smoothing"]) for marks in columns]
+    scorer = Linear(coefficients=np.concatenate(evidence), intercept=prior_log_odds(design))
     return Learned(scorer.score, lambda: scorer)
 
 

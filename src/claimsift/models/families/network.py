@@ -1,13 +1,35 @@
 """A network with one hidden layer, kept smooth by weight decay."""
 
+from copy import copy
+
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from claimsift.artifact.scorers.network import Network
+from claimsift.artifact.scorers.network import Layer, Network
 from claimsift.models.encodings.standard import standard
 from claimsift.models.family import Design, Family, Learned, Settings, number, whole
 
 _MOST_STEPS = 300
+
+
+def log_odds(model: MLPClassifier, values: np.ndarray) -> np.ndarray:
+    # Large log-odds cannot be had back from a probability, so the last step is taken off.
+    raw = copy(model)
+    raw.out_activation_ = "identity"
+    return raw.predict_proba(values)[:, 1]
+
+
+def learned_network(model: MLPClassifier, centre: np.ndarray, converged: bool) -> Learned:
+    """A network of tanh units that was fitted on claims less `centre`."""
+    further = zip(model.coefs_[1:-1], model.intercepts_[1:-1], strict=True)
+    scorer = Network(
+        weights=model.coefs_[0],
+        biases=model.intercepts_[0] - centre @ model.coefs_[0],
+        layers=tuple(Layer(weights=weights, biases=biases) for weights, biases in further),
+        coefficients=model.coefs_[-1][:, 0],
+        intercept=model.intercepts_[-1][0],
+    )
+    return Learned(lambda values: log_odds(model, values - centre), lambda: scorer, converged)
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:
@@ -22,19 +44,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         max_iter=_MOST_STEPS,
         random_state=seed,
     ).fit(design.values - centre, design.fraud, design.weight)
-    scorer = Network(
-        weights=model.coefs_[0],
-        biases=model.intercepts_[0] - centre @ model.coefs_[0],
-        coefficients=model.coefs_[1][:, 0],
-        intercept=model.intercepts_[1][0],
-    )
-    # Large log-odds cannot be had back from a probability, so the last step is taken off.
-    model.out_activation_ = "identity"
-    return Learned(
-        lambda values: model.predict_proba(values - centre)[:, 1],
-        lambda: scorer,
-        model.n_iter_ < _MOST_STEPS,
-    )
+    return learned_network(model, centre, model.n_iter_ < _MOST_STEPS)
 
 
 NETWORK = Family(

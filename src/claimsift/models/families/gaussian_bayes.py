@@ -1,0 +1,66 @@
+"""Naive Bayes in which a number is normal within each class. Categories are counted as usual."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.naive_bayes import GaussianNB
+
+from claimsift.artifact.scorers.quadratic import Quadratic
+from claimsift.artifact.terms import Term, sources
+from claimsift.dataset.sample import Sample
+from claimsift.models.encodings.building import Source, build_design
+from claimsift.models.encodings.ranges import counted_terms
+from claimsift.models.encodings.standard import blank_mark, line
+from claimsift.models.families.naive_bayes import NAIVE_BAYES, counted_evidence, prior_log_odds
+from claimsift.models.family import Design, Family, Learned, Settings, number
+
+
+def _recipe(source: Source) -> Iterator[Term]:
+    if source.input.is_category:
+        yield from counted_terms(source)
+    else:
+        known = source.known if source.known.size else np.zeros(1)
+        yield from (line(source, known.min(), known.max()), blank_mark(source))
+
+
+def _encode(sample: Sample, seed: int) -> Design:
+    return build_design(sample, seed, _recipe)
+
+
+def _log_ratio(values: np.ndarray, known: np.ndarray, design: Design, floor: float) -> np.ndarray:
+    """The log of the ratio of two normal densities, as the coefficients of x², x and 1."""
+    fraud = design.fraud[known]
+    if fraud.all() or not fraud.any() or np.ptp(values[known]) == 0:
+        return np.zeros(3)
+    model = GaussianNB(var_smoothing=floor).fit(values[known, None], fraud, design.weight[known])
+    mean, variance = model.theta_[:, 0], model.var_[:, 0]
+    exponents = [-1 / variance, 2 * mean / variance, -(mean**2) / variance - np.log(variance)]
+    return np.diff(exponents)[:, 0] / 2
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    source, intercept = sources(design.terms), prior_log_odds(design)
+    squares, coefficients = np.zeros((2, len(source)))
+    for position, item in enumerate(design.inputs):
+        at = np.flatnonzero(source == position)
+        if item.is_category:
+            coefficients[at] = counted_evidence(design.values[:, at], design, settings["smoothing"])
+            continue
+        values, blank = design.values[:, at].T
+        square, slope, constant = _log_ratio(values, blank == 0, design, settings["variance_floor"])
+        # A blank is encoded as 0, and its mark takes the constant back, so it is no evidence.
+        squares[at[0]], coefficients[at] = square, (slope, -constant)
+        intercept += constant
+    scorer = Quadratic(curvature=np.diag(squares), coefficients=coefficients, intercept=intercept)
+    return Learned(scorer.score, lambda: scorer)
+
+
+GAUSSIAN_NAIVE_BAYES = Family(
+    "gaussian-naive-bayes",
+    _encode,
+    _learn,
+    parameters={"variance_floor": number(0.01, 1e-9, 100), **NAIVE_BAYES.parameters},
+    tuning=({}, {"variance_floor": 0.3}, {"variance_floor": 2.0}),
+    fraud_weights=(1.0,),
+    most_claims=100_000,
+)

@@ -1,0 +1,33 @@
+"""The kernel-density (Parzen) classifier: a window of fixed width, where `knn` fixes a count."""
+
+import numpy as np
+
+from claimsift.artifact.scorers.densities import Densities
+from claimsift.models.encodings.ranges import evidence
+from claimsift.models.families.knn import merged_votes
+from claimsift.models.family import Design, Family, Learned, Settings, number
+
+
+def radial_gamma(design: Design, width: float) -> float:
+    """γ for a normal window whose standard deviation is `width` times the claims' own spread."""
+    centred = design.values - np.average(design.values, axis=0, weights=design.weight)
+    variance = np.average(np.square(centred).sum(axis=1), weights=design.weight)
+    return float(1 / (2 * width**2 * max(variance, 1e-6)))
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    rows, votes, prior = merged_votes(design)
+    gamma = radial_gamma(design, settings["bandwidth"])
+    scorer = Densities(rows=rows, votes=votes, prior=prior, gamma=gamma)
+    return Learned(scorer.score, lambda: scorer)
+
+
+KERNEL_DENSITY = Family(
+    "kernel-density",
+    evidence,
+    _learn,
+    parameters={"bandwidth": number(0.3, 0.01, 100)},
+    tuning=({}, {"bandwidth": 0.2}, {"bandwidth": 0.5}),
+    fraud_weights=(1.0,),
+    most_claims=6_000,
+)

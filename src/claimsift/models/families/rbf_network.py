@@ -1,0 +1,58 @@
+"""A radial-basis network: normal bumps around cluster centres, and a logistic output."""
+
+from functools import partial
+
+import numpy as np
+
+from claimsift.artifact.kernels import kernel_matrix
+from claimsift.artifact.scorers.kernel import KernelSum
+from claimsift.models.clustering import cluster_centres
+from claimsift.models.encodings.ranges import evidence
+from claimsift.models.families.kernel_density import radial_gamma
+from claimsift.models.families.penalised import fit_ridge, has_converged
+from claimsift.models.family import Design, Family, Learned, Settings, number, whole
+
+_ROUNDS = 8
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    # Each class gets half of the units, or the rare one would have almost none.
+    units = settings["hidden"] // 2
+    centres = np.vstack(
+        [
+            cluster_centres(design.values[members], design.weight[members], units, seed, _ROUNDS)
+            for members in (~design.fraud, design.fraud)
+        ]
+    )
+    gamma = radial_gamma(design, settings["width"])
+    activations = partial(kernel_matrix, "radial", B=centres, gamma=gamma)
+    output = fit_ridge(activations(design.values), design, settings["C"])
+    scorer = KernelSum(
+        kernel="radial",
+        gamma=gamma,
+        degree=1,
+        coef0=0.0,
+        basis=centres,
+        coefficients=output.coef_[0],
+        intercept=output.intercept_[0],
+    )
+    return Learned(
+        lambda values: output.decision_function(activations(values)),
+        lambda: scorer,
+        has_converged(output),
+    )
+
+
+RBF_NETWORK = Family(
+    "rbf-network",
+    evidence,
+    _learn,
+    parameters={
+        "width": number(1.0, 0.01, 100),
+        "hidden": whole(80, 2, 1_000),
+        "C": number(10.0, 1e-9, 1e12),
+    },
+    tuning=({}, {"width": 0.5, "C": 1.0}, {"width": 2.0}),
+    fraud_weights=(1.0,),
+    most_claims=100_000,
+)

@@ -1,0 +1,103 @@
+"""One ridge regression for each value of a category, such as each kind of cover."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from claimsift.artifact.scorers.quadratic import Quadratic
+from claimsift.artifact.terms import sources
+from claimsift.io.table import find_name
+from claimsift.models.encodings.curved import curved
+from claimsift.models.encodings.rates import has_indicators
+from claimsift.models.families.penalised import RIDGE, fit_ridge, has_converged
+from claimsift.models.family import Design, Family, Learned, Parameter, Settings, number
+
+# A segment with fewer frauds or honest claims is left to the model of all claims.
+_FEWEST = 20
+
+
+@dataclass(frozen=True)
+class _Segment:
+    """The claims at which the design's `column` is `mark`."""
+
+    name: str
+    column: int
+    mark: float
+    members: np.ndarray
+
+
+def _segments(design: Design, position: int) -> list[_Segment]:
+    """The values of an input that have indicators, and enough claims for a model of their own."""
+    item, term = design.inputs[position], next(t for t in design.terms if t.source == position)
+    if not has_indicators(item):
+        return []
+    start, segments = int(np.argmax(sources(design.terms) == position)), []
+    for name, row in zip((*item.levels, "(rare values)", "(blank)"), term.table, strict=True):
+        # Two values share one indicator, and a value that training lacks has an average row.
+        if np.isin(row, (0, 1)).all():
+            column, mark = start + int(row.argmax()), float(row.max())
+            members = design.values[:, column] == mark
+            if min(np.bincount(design.fraud[members], minlength=2)) >= _FEWEST:
+                segments.append(_Segment(name, column, mark, members))
+    return segments
+
+
+def _between(design: Design, segments: list[_Segment]) -> float:
+    """The variance of the fraud rate between segments, or −1 if there is nothing to part."""
+    if len(segments) < 2:
+        return -1.0
+    weights = np.array([design.weight[s.members].sum() for s in segments])
+    rates = np.array([design.weight[s.members & design.fraud].sum() for s in segments]) / weights
+    return float(weights @ (rates - np.average(rates, weights=weights)) ** 2)
+
+
+def _chosen(design: Design, by: str) -> tuple[str | None, list[_Segment]]:
+    """The column and its segments. A column search may have dropped the one that is named."""
+    names = [item.name for item in design.inputs]
+    if by == "auto":
+        found = {name: _segments(design, position) for position, name in enumerate(names)}
+        best = max(found, key=lambda name: _between(design, found[name]))
+        return (best, found[best]) if len(found[best]) > 1 else (None, [])
+    name = find_name(by, names)
+    return name, _segments(design, names.index(name)) if name else []
+
+
+def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+    by, segments = _chosen(design, settings["by"])
+    pooled = fit_ridge(design.values, design, settings["C"])
+    coefficients, intercept = pooled.coef_[0].copy(), pooled.intercept_[0]
+    curvature, converged = np.zeros(2 * coefficients.shape), has_converged(pooled)
+    listed: list[dict[str, Any]] = []
+    for segment in segments:
+        fraud, weight = design.fraud[segment.members], design.weight[segment.members]
+        part = replace(design, fraud=fraud, weight=weight)
+        model = fit_ridge(design.values[segment.members], part, settings["C"])
+        converged &= has_converged(model)
+        slopes = (1 - settings["pooling"]) * (model.coef_[0] - pooled.coef_[0])
+        level = (1 - settings["pooling"]) * (model.intercept_[0] - pooled.intercept_[0])
+        # The segment adds (slopes·x + level) times its indicator, or times 1 less that.
+        sign = 2 * segment.mark - 1
+        curvature[segment.column] += sign * slopes
+        coefficients[segment.column] += sign * level
+        coefficients += (1 - segment.mark) * slopes
+        intercept += (1 - segment.mark) * level
+        listed.append({"value": segment.name, "claims": len(fraud), "frauds": int(fraud.sum())})
+    scorer = Quadratic(curvature=curvature, coefficients=coefficients, intercept=intercept)
+    facts = {"segments": {"by": by, "fewest": _FEWEST, "fitted": listed}}
+    return Learned(scorer.score, lambda: scorer, converged, lambda: facts)
+
+
+SEGMENTED = Family(
+    "segmented",
+    curved,
+    _learn,
+    parameters={
+        "pooling": number(0.0, 0, 1),
+        "by": Parameter("auto", ("auto",), names_category=True),
+        **RIDGE.parameters,
+    },
+    tuning=({}, {"pooling": 0.5}, {"C": 0.02}),
+    fraud_weights=(1.0,),
+    most_claims=100_000,
+)
