@@ -38,7 +38,7 @@ def test_finds_the_causes_and_fits_no_subset_twice(method, small, monkeypatch):
     assert set(causes) <= set(found.columns) and len(found.columns) <= 3
     assert len(fitted) == len(set(fitted))
     assert found.fits >= sum(bool(subset.columns) for subset in fitted)
-    assert found.trace and not found.cut_short
+    assert bool(found.trace) == bool(found.fits) == (method != "cfs") and not found.cut_short
     assert len(found.ranking) == (6 if method in RANKERS else 0)
     json.dumps([found.trace, found.ranking], allow_nan=False)
 

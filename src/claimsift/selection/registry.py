@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 from claimsift.selection.judge import Judge
 from claimsift.selection.methods.annealing import annealing, stochastic_hill_climbing
+from claimsift.selection.methods.correlation_search import correlation_search
 from claimsift.selection.methods.filters import gain_ratio, mutual_information, pearson, single
 from claimsift.selection.methods.genetic import genetic
 from claimsift.selection.methods.greedy import backward, forward, hill_climbing
+from claimsift.selection.methods.importance import forest_importance
 from claimsift.selection.methods.lasso import lasso
 from claimsift.selection.methods.margins import svm_rfe, zero_norm
 from claimsift.selection.strategies import MethodResult, RankingMethod, SearchMethod
@@ -17,14 +19,20 @@ METHODS: dict[str, Callable[[Judge, int | None], MethodResult]] = {
     "single": RankingMethod(single, signed=True),
     "mutual-information": RankingMethod(mutual_information),
     "gain-ratio": RankingMethod(gain_ratio),
+    "forest-importance": RankingMethod(forest_importance),
     "forward": SearchMethod(forward),
     "backward": SearchMethod(backward),
     "hill-climbing": SearchMethod(hill_climbing),
     "stochastic-hill-climbing": SearchMethod(stochastic_hill_climbing),
     "annealing": SearchMethod(annealing),
     "genetic": SearchMethod(genetic),
+    "cfs": correlation_search,
     "svm-rfe": svm_rfe,
     "zero-norm": RankingMethod(zero_norm),
     "lasso": RankingMethod(lasso),
 }
-RANKERS = tuple(name for name, method in METHODS.items() if not isinstance(method, SearchMethod))
+RANKERS = tuple(
+    name
+    for name, method in METHODS.items()
+    if isinstance(method, RankingMethod) or method is svm_rfe
+)

@@ -8,8 +8,9 @@ from claimsift.cli import options
 from claimsift.cli.outcome_options import OutcomeTiming
 
 _METHODS = (
-    "Rankings: pearson, single, mutual-information, gain-ratio, svm-rfe, zero-norm, lasso. "
-    "Searches: forward, backward, hill-climbing, stochastic-hill-climbing, annealing, genetic."
+    "Rankings: pearson, single, mutual-information, gain-ratio, forest-importance, svm-rfe, "
+    "zero-norm, lasso. Searches: forward, backward, hill-climbing, stochastic-hill-climbing, "
+    "annealing, genetic, cfs."
 )
 _FIGURES = {
     "auc": "AUC",
@@ -40,7 +41,10 @@ def _print_selection(found: dict[str, Any]) -> None:
         f"Selected {len(selected):,} of {found['searched']:,} columns: {', '.join(selected)}",
         "bold",
     )
-    say(f"By {found['method']}, with {found['model']}, in {found['fits']:,} fits.")
+    if found["fits"]:
+        say(f"By {found['method']}, with {found['model']}, in {found['fits']:,} fits.")
+    else:
+        say(f"By {found['method']}, with no fit. The figures below are those of {found['model']}.")
     which = f"from {unseen['period']}" if unseen["period"] else "drawn at random"
     say(
         f"\nOn {unseen['claims']:,} claims {which} ({unseen['frauds']:,} frauds) "

@@ -16,20 +16,24 @@ _BINS = 10
 _entropy = partial(entropy, base=2, axis=None)
 
 
-def _table(claims: Sample, column: int) -> np.ndarray:
-    """Shares of claims, values × (honest, fraud). A number is cut in tenths; a blank is a value."""
+def cells(claims: Sample, column: int) -> np.ndarray:
+    """A code for each claim's value. A number is cut in tenths, and a blank is a value."""
     item, values = claims.features.inputs[column], claims.features.values[:, column]
     if item.is_category:
-        cell = item.slots(values)
-    else:
-        blank = np.isnan(values)
-        edges = range_edges(values[~blank], _BINS)
-        cell = np.where(blank, len(edges) + 1, np.searchsorted(edges, values))
+        return item.slots(values)
+    blank = np.isnan(values)
+    edges = range_edges(values[~blank], _BINS)
+    return np.where(blank, len(edges) + 1, np.searchsorted(edges, values))
+
+
+def _table(claims: Sample, column: int) -> np.ndarray:
+    """Shares of claims, values × (honest, fraud)."""
+    cell = cells(claims, column)
     table = np.bincount(2 * cell + claims.fraud, claims.weight, 2 * cell.max() + 2).reshape(-1, 2)
     return table[table.any(axis=1)] / table.sum()
 
 
-def _effective_claims(claims: Sample) -> float:
+def effective_claims(claims: Sample) -> float:
     """The effective number of claims, given their weights."""
     return effective_count(claims.weight[claims.fraud]) / claims.fraud_rate
 
@@ -40,7 +44,7 @@ def _correlation(claims: Sample, column: int) -> float:
         table, rate = _table(claims, column), claims.fraud_rate
         shares = table.sum(axis=1)
         explained = shares @ (table[:, 1] / shares - rate) ** 2 / (rate * (1 - rate))
-        return float(max(explained - max(len(table) - 2, 0) / _effective_claims(claims), 0) ** 0.5)
+        return float(max(explained - max(len(table) - 2, 0) / effective_claims(claims), 0) ** 0.5)
     known = ~np.isnan(claims.features.values[:, column])
     values, fraud = claims.features.values[known, column], claims.fraud[known]
     if not known.any() or values.min() == values.max() or fraud.min() == fraud.max():
@@ -53,7 +57,7 @@ def _correlation(claims: Sample, column: int) -> float:
 def _information(claims: Sample, table: np.ndarray) -> float:
     """Mutual information in bits, with Miller and Madow's bias correction."""
     shared = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1)) - _entropy(table)
-    return max(shared - (len(table) - 1) / (2 * np.log(2) * _effective_claims(claims)), 0.0)
+    return max(shared - (len(table) - 1) / (2 * np.log(2) * effective_claims(claims)), 0.0)
 
 
 def pearson(judge: Judge) -> list[float]:
