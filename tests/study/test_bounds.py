@@ -17,6 +17,10 @@ from claimsift.study.capacity import capacity_of
 from claimsift.study.overlap_squares import draw_points
 
 
+def test_hoeffdings_term_has_the_reference_value():
+    assert bounds.hoeffding_term(100, 1_000) == pytest.approx(0.064397, abs=5e-7)
+
+
 def points(overlap=0.3, majority=300, minority=100, seed=0):
     return draw_points("uniform", overlap, majority, minority, np.random.default_rng(seed))
 

@@ -73,6 +73,47 @@ def codes(summary):
     return [finding["code"] for finding in summary["findings"]]
 
 
+def test_leave_one_out_pools_its_predictions(cli, arguments, frame, tmp_path):
+    plan = 'protocol = "leave-one-out"\n[[candidates]]\nmodel = "tree"\n'
+    # Pruned to its root, a tree knows only the fraud rate of the other claims.
+    few = frame[["amount", "fault", "cover", "fraud"]][:180]
+    stage = cli(*arguments(plan + "settings = { pruning = 1 }", few)).json["stages"][0]
+    (only,) = stage["ranking"]["standings"]
+    assert (stage["folds"], stage["claims"]["training"], only["hoeffding"]) == (1, 179, None)
+    assert only["test"]["auc"]["mean"] == 0.5
+    assert sum(only["confusion"].values()) == 180 and len(results(tmp_path / "out")) == 1
+    assert "each of 180 claims" in (tmp_path / "out" / "report.html").read_text()
+    assert "for every claim" in cli(*arguments(plan + 'search = "forward"')).err
+    assert "up to 2,000. There are 2,001" in cli(*arguments(plan, make_claims(2001).claims)).err
+
+
+def test_a_bootstrap_shows_that_bagging_lowers_the_variance(cli, arguments, tmp_path):
+    plan = """protocol = "bootstrap"
+    repeats = 6
+    [[candidates]]
+    model = "tree"
+    settings = { depth = 30, leaf_claims = 2, pruning = 0 }
+    [[candidates]]
+    model = "bagging"
+    settings = { trees = 20, leaf_claims = 2, replacement = true }
+    [[candidates]]
+    model = "perceptron"
+    """
+    standings = cli(*arguments(plan)).json["stages"][0]["ranking"]["standings"]
+    found = {each["entry"]["model"]: each for each in standings}
+    tree, bagged = (found[name]["bias_variance"] for name in ("tree", "bagging"))
+    assert tree["brier"]["variance"] > 3 * bagged["brier"]["variance"] > 0
+    assert found["perceptron"]["bias_variance"]["brier"] is None
+    measured, bound = found["tree"]["test"]["total_error"]["mean"], found["tree"]["hoeffding"]
+    assert tree["total_error"]["error"] == pytest.approx(measured, abs=0.02)
+    assert bound["rules"] == 3 and 400 < bound["claims"] < 450
+    assert bound["total_error"] - measured == pytest.approx(
+        (np.log(120) / 2 / bound["claims"]) ** 0.5
+    )
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "Bias against variance" in page and "Hoeffding's bound" in page
+
+
 @pytest.mark.parametrize(
     ("protocol", "folds"),
     [

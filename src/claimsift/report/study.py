@@ -35,6 +35,7 @@ def _figures(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
         "roc": study_figures.roc(ranking, summary["roc_false_alarm_rates"], where),
         "rates": study_figures.rates(ranking, where),
         "differences": study_figures.differences(ranking, _OPEN_ROWS, where),
+        "bias_variance": study_figures.bias_variance(ranking, _OPEN_ROWS, where),
         "sweeps": [
             (sweep, study_figures.sweep_rates(sweep), study_figures.sweep_criteria(sweep))
             for sweep in stage.sweeps[:_MOST_SWEEPS]

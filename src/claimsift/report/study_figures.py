@@ -62,6 +62,29 @@ def rates(ranking: Ranking, where: str) -> Markup:
     return figure.svg
 
 
+def bias_variance(ranking: Ranking, most: int, where: str) -> Markup | None:
+    shown = [
+        (_label(place, result), result.bias_variance.total_error)
+        for place, result in enumerate(ranking.standings[:most], 1)
+        if result.bias_variance
+    ]
+    if not shown:
+        return None
+    size = FULL[0], 1.1 + 0.26 * len(shown)
+    with drawing(f"Bias against variance in {where}", size) as figure:
+        axes, places = figure.axes, range(len(shown))
+        bias = [parts.bias for _, parts in shown]
+        axes.barh(places, bias, 0.6, color=BLUE, label="Bias² and noise")
+        variance = [parts.variance for _, parts in shown]
+        axes.barh(places, variance, 0.6, bias, color=ORANGE, label="Variance")
+        axes.set_yticks(places, [label for label, _ in shown])
+        axes.set(xlabel="Total error", ylim=(len(shown) - 0.4, -0.6))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(visible=False, axis="y")
+        axes.figure.legend(loc="outside upper right", ncols=2)
+    return figure.svg
+
+
 def differences(ranking: Ranking, most: int, where: str) -> Markup | None:
     if not (rivals := list(enumerate(ranking.standings[1:most], 2))):
         return None

@@ -1,6 +1,7 @@
 """Learning bounds: how far the true error can lie above the training error."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,30 @@ from claimsift.measures.ranking import effective_count
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import Fitted
 from claimsift.study.capacity import Capacity, capacity_of
+
+
+def hoeffding_term(rules: int, claims: float, risk: float = 0.05) -> float:
+    """√(ln(2M/δ) / 2n), for M rules that were fixed before the n claims were seen."""
+    return math.sqrt(math.log(2 * rules / risk) / (2 * claims))
+
+
+@dataclass(frozen=True)
+class Hoeffding:
+    """Bounds on the true rates of one of several `rules`, however it was picked among them."""
+
+    rules: int
+    claims: float
+    frauds: float
+    total_error: float
+    miss_rate: float
+
+
+def hoeffding_bounds(
+    rules: int, claims: float, frauds: float, total_error: float, miss_rate: float
+) -> Hoeffding:
+    """From the rates measured on claims that no rule was fitted on."""
+    error = total_error + hoeffding_term(rules, claims)
+    return Hoeffding(rules, claims, frauds, error, miss_rate + hoeffding_term(rules, frauds))
 
 
 def growth_function(claims: int, dimension: int) -> int:

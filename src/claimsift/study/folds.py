@@ -6,9 +6,11 @@ import numpy as np
 
 from claimsift.dataset.labelled import LabelledClaims
 from claimsift.errors import InputError
+from claimsift.measures.ranking import effective_count
 from claimsift.splits.folds import Split, forward_splits, time_blocks
 from claimsift.splits.protocols import TEST, TRAINING, VALIDATION, bootstrap_draws, holdout_parts
 from claimsift.splits.rounds import FEWEST_IN_A_BLOCK, shuffled_splits
+from claimsift.study.leave_one_out import BATCHES, LEAVE_ONE_OUT, check_leave_one_out
 
 # The default of each number that a protocol takes.
 PROTOCOLS: dict[str, dict[str, int]] = {
@@ -17,6 +19,7 @@ PROTOCOLS: dict[str, dict[str, int]] = {
     "repeated": {"folds": 5, "repeats": 3},
     "bootstrap": {"repeats": 25},
     "forward": {"folds": 4},
+    LEAVE_ONE_OUT: {},
 }
 SEARCH_SPLITS = 3
 
@@ -44,6 +47,10 @@ class Protocol:
         if self.name == "forward":
             return len(_forward(claims, np.arange(len(claims.rows)), self.folds))
         return self.folds * self.repeats
+
+    def tasks(self, folds: int) -> int:
+        """A candidate's tasks. Leave-one-out pools its batches into one fold."""
+        return BATCHES if self.name == LEAVE_ONE_OUT else folds
 
     def fold(self, claims: LabelledClaims, number: int) -> Fold:
         fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
@@ -94,7 +101,7 @@ class ClaimUsage:
     """What a protocol does with the claims. The sizes are means over its folds.
 
     `judged` marks the claims that judge a candidate, and `choosing` those that help to pick
-    the leader.
+    the leader. `fewest` has the least effective numbers of claims and of frauds that judge a fit.
     """
 
     folds: int
@@ -103,11 +110,16 @@ class ClaimUsage:
     test: float
     judged: np.ndarray
     choosing: np.ndarray
+    fewest: tuple[float, float] | None = None
 
 
 def claim_usage(protocol: Protocol, claims: LabelledClaims, where: str) -> ClaimUsage:
     """Summarise how a protocol uses the claims, and refuse one that they cannot support."""
     count, fraud = protocol.count(claims), claims.sample.fraud
+    if protocol.name == LEAVE_ONE_OUT:
+        check_leave_one_out(claims, where)
+        everyone = np.ones(len(fraud), bool)
+        return ClaimUsage(1, len(fraud) - 1, 0, len(fraud), everyone, everyone)
     if not count:
         raise InputError(
             f"{where}: the forward protocol needs two periods with {FEWEST_IN_A_BLOCK} frauds "
@@ -115,6 +127,7 @@ def claim_usage(protocol: Protocol, claims: LabelledClaims, where: str) -> Claim
             'name the claim\'s date or period with time = "COLUMN", or choose another protocol.',
         )
     judged, choosing, sizes = np.zeros(len(fraud), bool), np.zeros(len(fraud), bool), []
+    weight, fewest = claims.sample.weight, np.full(2, np.inf)
     for number in range(count):
         fold = protocol.fold(claims, number)
         parts = fold.fit, fold.validation, fold.judge
@@ -130,5 +143,7 @@ def claim_usage(protocol: Protocol, claims: LabelledClaims, where: str) -> Claim
         choosing[fold.fit] = True
         choosing[fold.validation if len(fold.validation) else fold.judge] = True
         sizes.append([len(rows) for rows in parts])
+        counted = fold.judge, fold.judge[fraud[fold.judge]]
+        fewest = np.minimum(fewest, [effective_count(weight[rows]) for rows in counted])
     training, validation, test = np.mean(sizes, axis=0).tolist()
-    return ClaimUsage(count, training, validation, test, judged, choosing)
+    return ClaimUsage(count, training, validation, test, judged, choosing, tuple(fewest.tolist()))

@@ -16,7 +16,14 @@ from claimsift.wording import Setting, as_flag, worded
 
 # The keys that `claimsift study` also takes as flags.
 _FLAGS = {*ReadSettings.model_fields, "claims", "table", "query", "join", "seed"}
-_SPELLINGS = {"kfold": "k-fold", "hold-out": "holdout", "saving": "money", "srm": "structural-risk"}
+_SPELLINGS = {
+    "kfold": "k-fold",
+    "loo": "leave-one-out",
+    "loocv": "leave-one-out",
+    "hold-out": "holdout",
+    "saving": "money",
+    "srm": "structural-risk",
+}
 
 
 def _axis(value: Any) -> Any:

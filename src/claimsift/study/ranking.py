@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from claimsift.dataset.sample import Sample
 from claimsift.measures.money import Performance
 from claimsift.measures.ranges import Estimate
 from claimsift.measures.rates import Confusion, stability
+from claimsift.study.bias_variance import BiasVariance, bias_variance
+from claimsift.study.bounds import Hoeffding, hoeffding_bounds
 from claimsift.study.comparison import (
     Cheapest,
     CostComparison,
@@ -75,7 +78,7 @@ class CandidateResult:
 
     `estimate` and `difference` (this candidate less the leader) are in the compared measure.
     `confusion` is summed over folds. `roc` and `training_error` are means over folds, and `bounds`
-    are the first fold's.
+    are the first fold's. Leave-one-out has no `hoeffding`. Only a bootstrap has `bias_variance`.
     """
 
     name: str
@@ -90,6 +93,8 @@ class CandidateResult:
     training_error: float
     overfit: bool
     bounds: dict[str, Any]
+    hoeffding: Hoeffding | None
+    bias_variance: BiasVariance | None
     roc: list[float]
     searches: list[dict[str, Any]]
     columns_kept: dict[str, int]
@@ -158,9 +163,17 @@ def _mean_over_folds(by_fold: Mapping[int, Outcome], measure: str) -> float | No
 
 
 def rank(
-    ranked: Sequence[Outcome], criterion: str, protocol: Protocol, sizes: ClaimUsage, costs: Costs
+    ranked: Sequence[Outcome],
+    criterion: str,
+    protocol: Protocol,
+    sizes: ClaimUsage,
+    costs: Costs,
+    followed: Sample,
 ) -> Ranking:
-    """Compare each candidate with the leader. `ranked` comes from `best_first`."""
+    """Compare each candidate with the leader. `ranked` comes from `best_first`.
+
+    `followed` are the claims of the folds' predictions.
+    """
     ranked_on = CRITERIA[criterion]
     compared_on = "total_error" if ranked_on == "structural_risk" else ranked_on
     leader, performances = (
@@ -174,6 +187,8 @@ def rank(
         pair = {leader.pipeline.name: performances[leader.pipeline.name], name: performances[name]}
         searches = [fold["search"] for fold in outcome.folds if "search" in fold]
         counts = ("caught", "missed", "false_alarms", "cleared")
+        rates = float(outcome.values("total_error").mean()), performances[name].miss_rate
+        said = [fold["predictions"] for fold in outcome.folds if "predictions" in fold]
         return CandidateResult(
             name=name,
             entry=outcome.pipeline.description,
@@ -191,6 +206,8 @@ def rank(
             training_error=training_error,
             overfit=bool(outcome.for_choosing("total_error").mean() > _OVERFIT * training_error),
             bounds=first["bounds"],
+            hoeffding=sizes.fewest and hoeffding_bounds(len(ranked), *sizes.fewest, *rates),
+            bias_variance=bias_variance(said, followed) if said else None,
             roc=np.mean([fold["roc"] for fold in outcome.folds], axis=0).round(5).tolist(),
             searches=searches,
             columns_kept=dict(Counter(n for s in searches for n in s["columns"]).most_common()),

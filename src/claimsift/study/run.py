@@ -10,10 +10,13 @@ import numpy as np
 
 from claimsift.dataset.overview import overview
 from claimsift.dataset.prepare import Prepared, prepare
+from claimsift.dataset.sample import Sample
 from claimsift.findings import Finding
 from claimsift.io.sources import Source
+from claimsift.models.registry import check_columns
 from claimsift.parallel.journal import JournalRun, run_resumable
 from claimsift.parallel.runner import open_runner
+from claimsift.study.bias_variance import followed_claims
 from claimsift.study.comparison import Costs
 from claimsift.study.folds import ClaimUsage, claim_usage
 from claimsift.study.notices import shuffled_time, stage_findings
@@ -22,7 +25,7 @@ from claimsift.study.ranking import Outcome, Ranking, best_first, rank
 from claimsift.study.stages import Pipeline, Stage
 from claimsift.study.sweeps import WeightSweep, weight_sweeps
 from claimsift.study.table import result_rows
-from claimsift.study.trial import ROC_FALSE_ALARM_RATES, StudyData, Trial, judge
+from claimsift.study.trial import ROC_FALSE_ALARM_RATES, StudyData, Trial, as_folds, judge
 from claimsift.training.settings import budget_for
 
 
@@ -80,6 +83,13 @@ def _fingerprint(plan: StudyPlan, data: StudyData) -> str:
     return digest.hexdigest()
 
 
+def _pipelines(stage: Stage, leaders: Mapping[str, Pipeline], data: StudyData) -> list[Pipeline]:
+    pipelines = stage.pipelines(leaders)
+    for pipeline in pipelines:
+        check_columns(pipeline.candidate, data.claims.sample.features.inputs)
+    return pipelines
+
+
 def _trials(stage: Stage, pipelines: Sequence[Pipeline], folds: int) -> dict[str, Trial]:
     """A trial for each pipeline and fold. Searches take longest, so they come first."""
     return {
@@ -120,22 +130,28 @@ def _run_stages(
     leaders: dict[str, Pipeline] = {}
     with open_runner(data, jobs, scheduler, processes=True) as runner:
         for stage in stages:
-            pipelines, folds = stage.pipelines(leaders), usages[stage.name].folds
+            pipelines = _pipelines(stage, leaders, data)
+            folds = stage.protocol.tasks(usages[stage.name].folds)
             trials = _trials(stage, pipelines, folds)
             done = run_resumable(
                 runner, judge, trials, out, fingerprint, stage.name or "Candidates"
             )
-            outcomes = [
-                Outcome(pipeline, [done.results[_key(pipeline, fold)] for fold in range(folds)])
-                for pipeline in pipelines
-            ]
+            outcomes = []
+            for pipeline in pipelines:
+                results = [done.results[_key(pipeline, fold)] for fold in range(folds)]
+                outcomes.append(Outcome(pipeline, as_folds(data, stage.protocol, results)))
             if ranked := best_first(outcomes, stage.criterion):
                 leaders[stage.name] = ranked[0].pipeline
             yield outcomes, done
 
 
 def _stage_result(
-    stage: Stage, outcomes: Sequence[Outcome], usage: ClaimUsage, costs: Costs, seen: float
+    stage: Stage,
+    outcomes: Sequence[Outcome],
+    usage: ClaimUsage,
+    costs: Costs,
+    seen: float,
+    followed: Sample,
 ) -> StageResult:
     ranked = best_first(outcomes, stage.criterion)
     return StageResult(
@@ -145,7 +161,7 @@ def _stage_result(
         {"training": usage.training, "validation": usage.validation, "test": usage.test},
         stage.criterion,
         ranked[0].pipeline.name if ranked else None,
-        rank(ranked, stage.criterion, stage.protocol, usage, costs) if ranked else None,
+        rank(ranked, stage.criterion, stage.protocol, usage, costs, followed) if ranked else None,
         weight_sweeps(outcomes, costs.fraud_rate),
         {outcome.pipeline.name: outcome.error for outcome in outcomes if outcome.error},
         seen,
@@ -177,17 +193,21 @@ def run_study(
         stage.name: claim_usage(stage.protocol, data.claims, stage.name or dataset.source)
         for stage in stages
     }
+    # A column that a late stage misnames is refused before the first one runs.
+    for stage in stages:
+        _pipelines(stage, {}, data)
     costs = Costs(sample.fraud_rate, plan.review_cost or 1.0, plan.period_claims or len(sample))
     fingerprint = _fingerprint(plan, data)
     runs = list(_run_stages(stages, usages, data, fingerprint, out, jobs, scheduler))
 
+    followed = followed_claims(sample, plan.seed)[1]
     results, rows = [], list[dict[str, Any]]()
     findings = [finding.worded(as_plan_key) for finding in dataset.findings]
     findings += shuffled_time(stages, dataset.roles.time)
     for number, (stage, (outcomes, _)) in enumerate(zip(stages, runs, strict=True)):
         usage = usages[stage.name]
         seen = _share_seen(usage, [usages[other.name] for other in stages[:number]])
-        results.append(_stage_result(stage, outcomes, usage, costs, seen))
+        results.append(_stage_result(stage, outcomes, usage, costs, seen, followed))
         inherited = _share_seen(usage, [usages[name] for name in _ancestors(stage, stages)])
         findings += stage_findings(stage, outcomes, inherited)
         rows += [

@@ -15,6 +15,7 @@ from claimsift.models.registry import check_candidate, model_name
 from claimsift.selection.criteria import CRITERIA as SEARCH_CRITERIA
 from claimsift.selection.search import Search, criterion_name, method_name
 from claimsift.study.folds import SEARCH_SPLITS, Protocol
+from claimsift.study.leave_one_out import LEAVE_ONE_OUT
 from claimsift.study.plan import (
     CandidateGrid,
     Evaluation,
@@ -145,7 +146,7 @@ def _size(grid: CandidateGrid) -> int:
 
 
 def _checked_grid(
-    grid: CandidateGrid, criterion: str, plan: StudyPlan, earlier: Mapping[str, Sequence[Pipeline]]
+    grid: CandidateGrid, stage: Stage, plan: StudyPlan, earlier: Mapping[str, Sequence[Pipeline]]
 ) -> list[Pipeline]:
     """Every pipeline that the grid can give, whichever candidate leads an earlier stage."""
     if (grid.model is None) == (grid.leader_of is None):
@@ -161,7 +162,7 @@ def _checked_grid(
     pipelines = {
         pipeline.name: pipeline
         for leaders in possible
-        for pipeline in _expand(grid, criterion, leaders)
+        for pipeline in _expand(grid, stage.criterion, leaders)
     }
     if (grid.search_budget or grid.search_criterion or grid.search_splits) and not any(
         pipeline.method for pipeline in pipelines.values()
@@ -171,6 +172,11 @@ def _checked_grid(
         )
     for pipeline in pipelines.values():
         check_candidate(pipeline.candidate)
+        if pipeline.method and stage.protocol.name == LEAVE_ONE_OUT:
+            raise InputError(
+                "Leave-one-out would repeat the column search for every claim.",
+                'add search = "none", or choose another protocol.',
+            )
         if pipeline.method and pipeline.criterion == "money":
             require_money(plan)
         if pipeline.budget and pipeline.budget < pipeline.splits:
@@ -210,7 +216,7 @@ def stages_of(plan: StudyPlan, source: str) -> list[Stage]:
         pipelines = []
         for number, grid in enumerate(stage.grids, 1):
             with _located(f"{where}, candidates #{number}"):
-                pipelines += _checked_grid(grid, stage.criterion, plan, earlier)
+                pipelines += _checked_grid(grid, stage, plan, earlier)
         earlier[name] = pipelines
         stages.append(stage)
     return stages

@@ -1,0 +1,59 @@
+"""Leave-one-out: each claim is judged by a fit on all the others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.sample import weights_at_rate
+from claimsift.errors import InputError
+from claimsift.models.family import Candidate
+from claimsift.models.fitting import fit_candidate
+from claimsift.selection.fold import rounded
+
+LEAVE_ONE_OUT = "leave-one-out"
+MOST_CLAIMS = 2_000
+# A candidate's fits are run and saved in this many tasks.
+BATCHES = 20
+
+
+def _groups(claims: LabelledClaims) -> np.ndarray:
+    """A number for each claim. Copies share one, and are left out together."""
+    if claims.copies is None:
+        return np.arange(len(claims.rows))
+    return np.unique(claims.copies, return_inverse=True)[1]
+
+
+def check_leave_one_out(claims: LabelledClaims, where: str) -> None:
+    if (count := len(claims.rows)) > MOST_CLAIMS:
+        raise InputError(
+            f"{where}: leave-one-out makes a fit for each claim, and takes up to {MOST_CLAIMS:,}. "
+            f"There are {count:,}.",
+            'use protocol = "k-fold". With so many claims, it gives almost the same figures.',
+        )
+    groups, fraud = _groups(claims), claims.sample.fraud
+    if min(len(set(groups[members])) for members in (fraud, ~fraud)) < 2:
+        raise InputError(
+            f"{where}: leave-one-out needs two different frauds, and two different honest claims.",
+            "add more claims.",
+        )
+
+
+def left_out_decisions(
+    claims: LabelledClaims, candidate: Candidate, seed: int, batch: int
+) -> tuple[list[int], list[float], bool]:
+    """One batch's rows, their decision values, and whether every fit converged.
+
+    Leaving out a fraud lowers the fraud rate, and so that claim's own score. Pooled, a model that
+    knows nothing would then have an AUC of 0. So each fit is weighted back to the rate of all.
+    """
+    sample, groups = claims.sample, _groups(claims)
+    rows, values, converged = [], [], True
+    for group in range(batch, groups.max() + 1, BATCHES):
+        judged, rest = np.flatnonzero(groups == group), sample.take(np.flatnonzero(groups != group))
+        weight = weights_at_rate(rest.fraud, rest.weight, sample.fraud_rate)
+        fitted = fit_candidate(candidate, replace(rest, weight=weight), seed)
+        rows += judged.tolist()
+        values += rounded(fitted.decide(sample.features.take(judged)), candidate.model).tolist()
+        converged &= fitted.converged
+    return rows, values, converged
