@@ -34,6 +34,8 @@ Code = Literal[
     "below-forecast", "column-drift", "blank-drift", "score-drift", "referral-drift",
     "overlaps-training", "referrals-only", "other-model", "other-referrals", "only-frauds-marked",
     "absent-column", "one-sided-checks",
+    # The desk
+    "outcomes-not-recorded", "training-left-out",
     # Fairness
     "sensitive-column", "unequal-rates", "stands-in",
     # Column search and studies

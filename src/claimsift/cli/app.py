@@ -11,6 +11,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 from typer.core import TyperGroup
 
+from claimsift.cli.commands.desk import desk
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.errors import InputError, masked
 
@@ -64,6 +65,7 @@ def _root(
 for _name in _COMMANDS:
     _command = getattr(import_module(f"claimsift.cli.commands.{_name}"), _name)
     app.command()(expand_flag_groups(_command))
+app.add_typer(desk)
 
 
 def _typed_arguments() -> list[str]:

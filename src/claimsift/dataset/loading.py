@@ -14,6 +14,7 @@ from claimsift.columns.periods import time_values
 from claimsift.columns.target import Target, read_investigated, read_target
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.dataset import Dataset, with_text_inputs
+from claimsift.dataset.implied import with_implied
 from claimsift.dataset.link_columns import choose_links, unused_information
 from claimsift.dataset.links import with_links
 from claimsift.dataset.maturity_findings import maturity_findings
@@ -287,5 +288,6 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
         expected = [settings.target] if settings.target else []
         codes = [name for name, kind in settings.kind.items() if kind == "code"]
         table = read_table(with_key_kinds(source, codes), settings.reading, expected)
+        settings = with_implied(settings, table)
         refuse_several(table, settings)
         return _load(with_own_columns(table), settings)

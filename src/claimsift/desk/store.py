@@ -9,8 +9,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+import numpy as np
 import sqlalchemy as sa
 
 from claimsift.desk.errors import StoreDown
@@ -18,9 +19,11 @@ from claimsift.desk.tables import settings
 from claimsift.errors import InputError
 from claimsift.io.addresses import DatabaseTable, database_at, without_secrets
 from claimsift.io.connections import server_engine
+from claimsift.io.store_claims import read_setting
 from claimsift.io.store_version import VERSION, VERSION_TABLE, store_version
 
 Clock = Callable[[], datetime]
+Result = TypeVar("Result")
 
 _WAIT_SECONDS = 20
 _WRITERS_LOCK = int.from_bytes(b"claimsif")
@@ -41,12 +44,17 @@ def _utc_now() -> datetime:
 
 
 class Store:
-    """A pool of connections to a desk's database, which threads may share. `now` is its clock."""
+    """A pool of connections to a desk's database, which threads may share.
+
+    `now` is its clock, and `random` draws its audits.
+    """
 
     def __init__(self, address: DatabaseTable, now: Clock = _utc_now) -> None:
         self.address, self.now = address, now
         self.engine = _sqlite_engine(address.file) if address.file else _server_engine(address)
+        self.random = np.random.default_rng()
         self._writer = threading.Lock()
+        self._remembered: dict[str, tuple[object, Any]] = {}
 
     def __str__(self) -> str:
         return str(self.address)
@@ -111,16 +119,17 @@ class Store:
         finally:
             self._writer.release()
 
+    def remembered(self, name: str, state: object, compute: Callable[[], Result]) -> Result:
+        """What `compute` last gave under this name, unless the `state` behind it has changed."""
+        if (held := self._remembered.get(name)) is None or held[0] != state:
+            held = self._remembered[name] = state, compute()
+        return held[1]
+
     @cached_property
     def secret(self) -> str:
         """Random text that was made with the store, and that all its servers share."""
         with self.reading() as connection:
             return str(read_setting(connection, "secret"))
-
-
-def read_setting(connection: sa.Connection, name: str) -> Any:
-    value = connection.scalar(sa.select(settings.c.value).where(settings.c.name == name))
-    return value and json.loads(value)
 
 
 def write_setting(connection: sa.Connection, name: str, value: object) -> None:

@@ -59,6 +59,7 @@ claims = sa.Table(
     sa.Column("id", sa.Text),
     _required("version", sa.Integer),
     _required("digest", sa.BigInteger),
+    sa.Column("claim_date", sa.Date),
     sa.Column("day", sa.Date),
     sa.Column("tier", sa.Integer),
     sa.Column("place", sa.Double),
@@ -87,6 +88,7 @@ versions = sa.Table(
     _required("fields", sa.Text),
     _required("answer", sa.Text),
 )
+latest_version = (versions.c.claim == claims.c.number) & (versions.c.version == claims.c.version)
 
 # A claim has one case at most. `week` is the Monday of the week whose capacity it takes.
 cases = sa.Table(
@@ -113,7 +115,7 @@ cases = sa.Table(
     sa.Index(None, "week"),
 )
 
-# The log. It only grows. An event with a `version` is that version's arrival and score.
+# The log. It only grows. An event's `version` is the one that arrived, or that opened a case.
 events = sa.Table(
     "events",
     metadata,

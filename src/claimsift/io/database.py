@@ -15,6 +15,8 @@ from claimsift.io import layout
 from claimsift.io.addresses import DatabaseTable
 from claimsift.io.connections import connect, guarded
 from claimsift.io.layout import Block, Sheet
+from claimsift.io.store_claims import StoredClaims, stored_claims
+from claimsift.io.store_version import store_version
 from claimsift.io.values import value_block
 from claimsift.wording import setting
 
@@ -33,14 +35,17 @@ def open_database(source: DatabaseTable) -> Sheet:
             "claimsift only reads. For a whole table, use " + setting("table") + ".",
         )
     header: list[str] = []
-    blocks = _blocks(source, header)
+    implied: dict[str, Any] = {}
+    blocks = _blocks(source, header, implied)
     # Once started, the generator closes its connection however it ends.
     next(blocks)
-    return Sheet(header, filter(None, blocks))
+    return Sheet(header, filter(None, blocks), implied=implied)
 
 
-def _blocks(source: DatabaseTable, header: list[str]) -> Iterator[Block | None]:
-    """None, once `header` is filled, and then the blocks."""
+def _blocks(
+    source: DatabaseTable, header: list[str], implied: dict[str, Any]
+) -> Iterator[Block | None]:
+    """None, once `header` and `implied` are filled, and then the blocks."""
     hint = "check the query, which may only read, and what this user is allowed to read."
     if source.query is None:
         hint = "check what this user may read, or pick columns with " + setting("query") + "."
@@ -51,6 +56,7 @@ def _blocks(source: DatabaseTable, header: list[str]) -> Iterator[Block | None]:
         stack.callback(connection.invalidate)
         rows = ask(lambda: _rows(connection, source))
         header += rows.header
+        implied |= rows.implied if isinstance(rows, StoredClaims) else {}
         blocks = stack.enter_context(closing(rows.blocks(layout.column_names(str(source), header))))
         yield None
         if (block := ask(lambda: next(blocks, None))) is None:
@@ -67,6 +73,8 @@ class _Rows(Protocol):
 
 
 def _rows(connection: sa.Connection, source: DatabaseTable) -> _Rows:
+    if source.table is None and source.query is None and store_version(connection, source):
+        return stored_claims(connection, str(source))
     query = source.query or f"SELECT * FROM {_quoted_table(connection, source)}"
     if connection.dialect.driver == _COPYING_DRIVER:
         from claimsift.io.postgres import CopiedRows

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -48,7 +49,7 @@ class Sheet:
     """An open source. `header` has a name for each column of the blocks, blank where it has none.
 
     `head` holds the first rows of a file that people lay out, and is None for a frame or
-    Parquet, where every row is a claim.
+    Parquet, where every row is a claim. `implied` is as in `Table`.
     """
 
     header: Sequence[str]
@@ -57,6 +58,7 @@ class Sheet:
     notices: tuple[Finding, ...] = ()
     native: Native = field(default_factory=dict)
     in_memory: bool = False
+    implied: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ class Scan:
             if len(block.rows) and self._names:
                 cells = block.cells.rename_columns(self._names)
                 native = sheet.native if block.native is None else block.native
-                part = Table(self.source, cells, block.rows, native=native)
+                part = Table(self.source, cells, block.rows, native=native, implied=sheet.implied)
                 _check_lengths(part)
                 self._unused -= {n for n in self._unused if matching(cells[n], r"\S").any()}
                 claims += len(part)

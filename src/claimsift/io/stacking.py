@@ -65,6 +65,9 @@ class StackScan:
 
     def finish(self, table: Table) -> Table:
         notices = [notice for part in self._read for notice in notices_of(part)]
+        # Other sources lack a store's columns of outcomes, so those are only kept out of a model.
+        dropped = [name for part in self._read for name in part.implied.get("drop", ())]
+        table = replace(table, implied={"drop": tuple(dropped)} if dropped else {})
         return replace(with_columns(table, self._names), notices=(*notices, *self._differences()))
 
     def _differences(self) -> list[Finding]:

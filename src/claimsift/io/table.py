@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -80,6 +81,8 @@ class Table:
     `origins` has the columns that a join added. `several` has those of them in which a claim has
     more than one value, each with an example. Such a cell holds the values, sorted, with "; "
     between them.
+
+    `implied` has the settings that a desk's store gives for its own columns, by their names.
     """
 
     source: str
@@ -90,6 +93,7 @@ class Table:
     numbered: bool = True
     origins: Mapping[str, Origin] = field(default_factory=dict)
     several: Mapping[str, str] = field(default_factory=dict)
+    implied: Mapping[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)

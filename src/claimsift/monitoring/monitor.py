@@ -11,9 +11,10 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.periods import periods_of
 from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding, worst_first
+from claimsift.io.addresses import DatabaseTable
 from claimsift.io.names import category_key
-from claimsift.io.reader import Source
-from claimsift.io.sources import single_file, source_name
+from claimsift.io.reader import Source, read_table
+from claimsift.io.sources import resolved, single_file, source_name
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
@@ -26,6 +27,7 @@ from claimsift.monitoring.verdict import (
     verdict_on,
 )
 from claimsift.progress import stage
+from claimsift.scoring.history import with_history
 
 _NOTABLE_OVERLAP = 0.05
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
@@ -141,10 +143,33 @@ def _periods(model: ModelArtifact, monitored: MonitoredBatch) -> list[dict[str, 
     return rows
 
 
+def _read_later_claims(
+    model: ModelArtifact, source: Source, request: MonitorOptions
+) -> MonitoredBatch:
+    """A desk's store also holds the claims that the model learned from. Those are only history."""
+    if not isinstance(resolved(source), DatabaseTable):
+        return read_batch(model, source, request)
+    table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
+    monitored = read_batch(model, table, request)
+    learned = from_training(model, monitored, source)
+    if not table.implied or learned.all() or not learned.any():
+        return monitored
+    earlier, later = (
+        replace(table, cells=table.cells.filter(rows), rows=table.rows[rows])
+        for rows in (learned, ~learned)
+    )
+    if model.linking:
+        model = with_history(model, [earlier], request.reading)[0]
+    monitored = read_batch(model, later, request)
+    message = f"{len(earlier):,} stored claims from the model's training period are left out."
+    left_out = Finding("training-left-out", "info", None, message, "", {"claims": len(earlier)})
+    return replace(monitored, notices=[*monitored.notices, left_out])
+
+
 def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -> dict[str, Any]:
     """Monitor a model on later claims. The result is all that the terminal and reports say."""
     with stage("Reading and scoring claims"):
-        monitored = read_batch(model, source, request)
+        monitored = _read_later_claims(model, source, request)
     claims, overlap = _claims(model, monitored), _overlap(model, monitored, source)
     findings = [*monitored.notices, *_remarks(model, monitored, overlap, claims)]
     drift, drifted = None, []

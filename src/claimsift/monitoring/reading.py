@@ -15,6 +15,7 @@ from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.config import Cell, Cells
 from claimsift.dataset.audit_weights import AuditWeights
 from claimsift.dataset.check_plan import read_check_plan, result_numbers
+from claimsift.dataset.implied import with_implied
 from claimsift.dataset.maturity_findings import maturity_findings
 from claimsift.dataset.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes import Outcomes, of_claims, weigh_outcomes
@@ -259,6 +260,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         refer = applied.fired.overrule(refer)
     record = OutcomeRecord(time)
     if not np.isnan(written).all():
+        request = with_implied(request, table, _has_dates(time))
         record = _outcome_record(model, table, request, time, notices)
     usual = model.labels.development if model.labels and _has_dates(time) else None
     outcomes, checked = weigh_outcomes(

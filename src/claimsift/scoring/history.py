@@ -149,10 +149,15 @@ def with_history(
     options = replace(options, sheet=None)
     read = [_read_history(model, linking, source, options) for source in sources]
     parts, notices = [part for part, _ in read], [each for _, found in read for each in found]
-    longer = linking.model_copy(update={"history": joined_history([linking.history, *parts])})
+    return with_own_history(model, joined_history([linking.history, *parts])), notices
+
+
+def with_own_history(model: Model, history: History) -> Model:
+    """The model, which has links, with this history in place of its own."""
+    assert model.linking is not None
     fields: dict[str, Any] = {name: getattr(model, name) for name in type(model).model_fields}
-    fields["linking"] = longer
-    return model.model_construct(**fields), notices
+    fields["linking"] = model.linking.model_copy(update={"history": history})
+    return model.model_construct(**fields)
 
 
 def _gap(linking: Linking, new: History) -> list[Finding]:
@@ -192,8 +197,13 @@ def link_claims(
         network = Network(linking, joined_history([linking.history, new]))
         rows = np.arange(len(linking.history), len(network.history))
         notices += _gap(linking, new)
+    return measured(model, network, rows), list(dict.fromkeys(notices))
+
+
+def measured(model: ModelArtifact, network: Network, rows: np.ndarray) -> LinkedClaims:
+    """The claims at these rows, with the link inputs that the model uses."""
     names = {item.name for item in model.inputs}
-    used = [item for item in linking.inputs if item.name in names]
+    used = [item for item in network.linking.inputs if item.name in names]
     values = link_inputs(network, rows, used).T
     inputs = {item.name: each for item, each in zip(used, values, strict=True)}
-    return LinkedClaims(network, rows, inputs), list(dict.fromkeys(notices))
+    return LinkedClaims(network, rows, inputs)

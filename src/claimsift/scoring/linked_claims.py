@@ -12,7 +12,7 @@ from claimsift.features.links.network import Network
 from claimsift.io.arrays import overwrite
 from claimsift.scoring.history import LinkedClaims
 
-_MOST_NAMED, _LATEST_OF_A_VALUE = 20, 3
+_MOST_NAMED, LATEST_OF_A_VALUE = 20, 3
 SEPARATOR = "; "
 
 
@@ -45,7 +45,7 @@ def closest_ties(linked: LinkedClaims, most: int) -> Iterator[tuple[np.ndarray, 
     network, rows = linked.network, linked.rows
     found = ties_of(network, rows)
     if not any(link.joins_groups for link in network.linking.links):
-        found = iter([(slice(None), latest_ties(network, rows, _LATEST_OF_A_VALUE))])
+        found = iter([(slice(None), latest_ties(network, rows, LATEST_OF_A_VALUE))])
     for part, ties in found:
         fraud = network.known_fraud(ties.claim, network.time_of(rows[part])[ties.owner])
         order = np.lexsort((-network.claims.time[ties.claim], ~fraud, ties.steps, ties.owner))

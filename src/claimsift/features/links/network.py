@@ -39,7 +39,7 @@ class Claims:
         return len(self.hashes)
 
 
-def _claims(history: History) -> Claims:
+def distinct_claims(history: History) -> Claims:
     hashes, of_row = np.unique(history.claim, return_inverse=True)
     row = np.empty(len(hashes), np.intp)
     row[of_row] = np.arange(len(of_row))
@@ -135,7 +135,7 @@ class Network:
     """A history with an index for each link."""
 
     def __init__(self, linking: Linking, history: History) -> None:
-        self.linking, self.history, self.claims = linking, history, _claims(history)
+        self.linking, self.history, self.claims = linking, history, distinct_claims(history)
         self.indexes = [
             LinkIndex(history, self.claims, position, link.party)
             for position, link in enumerate(linking.links)

@@ -102,6 +102,7 @@ def _create_tables() -> None:
         sa.Column("id", sa.Text()),
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("claim_date", sa.Date()),
         sa.Column("day", sa.Date()),
         sa.Column("tier", sa.Integer()),
         sa.Column("place", sa.Double()),

@@ -1,0 +1,32 @@
+"""The settings that a desk's store gives for its own columns, where the user gives none."""
+
+from typing import Any, TypeVar
+
+from claimsift.dataset.settings import ClaimSettings, OutcomeSettings
+from claimsift.io.table import Table
+
+Settings = TypeVar("Settings", bound=OutcomeSettings)
+
+
+def _roles(settings: ClaimSettings, table: Table) -> dict[str, Any]:
+    implied, kept = table.implied, {table.find(name) for name in settings.keep}
+    found = {} if settings.id else {"id": implied.get("id")}
+    if not settings.time and implied.get("time") not in kept:
+        found["time"] = implied.get("time")
+    if not settings.positive and table.find(settings.target or "") == implied.get("target"):
+        found["positive"] = implied.get("positive")
+    dropped = (name for name in implied["drop"] if name not in kept)
+    return found | {"drop": (*settings.drop, *dropped)}
+
+
+def with_implied(settings: Settings, table: Table, has_dates: bool = True) -> Settings:
+    """When outcomes became known is of use only if the claims have dates."""
+    if not table.implied:
+        return settings
+    names = [] if settings.investigated else ["investigated"]
+    if has_dates and settings.outcome_date is None and settings.outcome_delay is None:
+        names += ["outcome_date", "outcome_delay"]
+    found = {name: table.implied.get(name) for name in names}
+    if isinstance(settings, ClaimSettings):
+        found |= _roles(settings, table)
+    return settings.model_copy(update={name: value for name, value in found.items() if value})

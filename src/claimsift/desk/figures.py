@@ -1,0 +1,109 @@
+"""What a manager sees: the queue, each person's load, and what the model delivers."""
+
+import json
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from claimsift.desk.capacity import places_taken, stored_capacity
+from claimsift.desk.case_changes import monday_of
+from claimsift.desk.link_index import history_around, read_rows
+from claimsift.desk.models import DeskModel, model_in_use
+from claimsift.desk.store import Store
+from claimsift.desk.tables import cases, claims, events, link_rows, people
+from claimsift.desk.values import PersonLoad, Workload
+from claimsift.files import json_text
+from claimsift.io.store_claims import CLAIMS, StoredClaims
+from claimsift.monitoring.monitor import monitor_claims
+from claimsift.monitoring.reading import MonitorOptions
+from claimsift.scoring.history import with_own_history
+
+# The least age in days of each band of open cases.
+_AGES = {"Under 2 days": 0, "2 to 7 days": 2, "1 to 4 weeks": 7, "Over 4 weeks": 28}
+# The verdict is on this many of the latest claims at most, so that it takes seconds.
+MOST_MONITORED = 100_000
+_CHANGING_FIGURES = ("received", "changed", "opened", "closed", "outcome", "reopened", "erased")
+_count = sa.func.count
+
+
+def _loads(connection: sa.Connection, now: datetime) -> list[PersonLoad]:
+    monday = datetime.combine(monday_of(now.date()), time(), UTC)
+    owners = sa.select(cases.c.owner, _count()).where(cases.c.owner.is_not(None))
+    owners, is_open = owners.group_by(cases.c.owner), cases.c.status == "open"
+    held, due, closed = (
+        {row[0]: row[1] for row in connection.execute(owners.where(condition))}
+        for condition in (
+            is_open,
+            is_open & (cases.c.follow_up <= now.date()),
+            (cases.c.status == "closed") & (cases.c.closed_at >= monday),
+        )
+    )
+    team = sa.select(people.c.name).where(~people.c.disabled, people.c.role == "investigator")
+    names = sorted({*held, *closed, *connection.scalars(team)})
+    return [
+        PersonLoad(name, *(each.get(name, 0) for each in (held, due, closed))) for name in names
+    ]
+
+
+def workload(store: Store) -> Workload:
+    now = store.now()
+    monday = monday_of(now.date())
+    older = [
+        _count().filter(cases.c.opened_at <= now - timedelta(d)) for d in [*_AGES.values()][1:]
+    ]
+    waiting = sa.select(
+        _count().filter(cases.c.owner.is_(None)),
+        _count().filter(cases.c.follow_up <= now.date()),
+        sa.func.min(cases.c.opened_at),
+        *(_count(), *older),
+    ).where(cases.c.status == "open")
+    results = sa.select(
+        _count(), _count().filter(claims.c.outcome == "fraud"), sa.func.sum(claims.c.saved)
+    ).join_from(cases, claims, cases.c.claim == claims.c.number)
+    with store.reading() as connection:
+        unowned, due, oldest, *at_least = connection.execute(waiting).one()
+        closed, frauds, saved = connection.execute(results.where(cases.c.status == "closed")).one()
+        referred, audited = places_taken(connection, monday)
+        loads, capacity = _loads(connection, now), stored_capacity(connection)
+    bands = zip(_AGES, at_least, [*at_least[1:], 0], strict=True)
+    return Workload(
+        open=at_least[0],
+        unowned=unowned,
+        due=due,
+        oldest=oldest,
+        ages={name: count - beyond for name, count, beyond in bands},
+        people=loads,
+        capacity=capacity,
+        week=monday,
+        referred_this_week=referred,
+        audited_this_week=audited,
+        closed=closed,
+        frauds=frauds,
+        saved=saved or 0.0,
+    )
+
+
+def _monitored(connection: sa.Connection, desk: DeskModel) -> dict[str, Any] | None:
+    live = sa.select(claims.c.number).where(claims.c.number > desk.since, claims.c.day.is_not(None))
+    numbers = connection.scalars(live.order_by(claims.c.number.desc()).limit(MOST_MONITORED)).all()
+    if not numbers:
+        return None
+    chosen = (CLAIMS.c.number >= numbers[-1]) & CLAIMS.c.day.is_not(None)
+    table, model = StoredClaims(connection, desk.layout, chosen).table(), desk.model
+    if linking := model.linking:
+        own = read_rows(connection, linking, link_rows.c.number, numbers)[1]
+        model = with_own_history(model, history_around(connection, linking, own, numbers))
+    return json.loads(json_text(monitor_claims(model, table, MonitorOptions())))
+
+
+def performance(store: Store) -> dict[str, Any] | None:
+    """What `monitor` says of the claims that came in under the current model, as its JSON.
+
+    It is None before there are any.
+    """
+    latest = sa.select(events.c.number).where(events.c.action.in_(_CHANGING_FIGURES))
+    with store.reading() as connection:
+        desk = model_in_use(store, connection)
+        state = desk.sha256, connection.scalar(latest.order_by(events.c.number.desc()).limit(1))
+        return store.remembered("performance", state, lambda: _monitored(connection, desk))
