@@ -89,7 +89,7 @@ def rings(asked):
             scored = model.score(new, history=since if flags else None)
             rank, expected = scored["fraud_rank"].to_numpy(), model.expected
             auc = float(ranking(scored, fraud)[0])
-            row += [f"{of_rings[rank <= len(new) / 20].sum() / of_rings.sum():.0%}", auc]
+            row += [f"{of_rings[rank <= len(new) / 20].sum() / of_rings.sum():.0%}", f"{auc:.3f}"]
         caught, catch = (
             fraud[rank <= expected["referred"].value].sum(),
             expected["frauds_at_capacity"],
@@ -97,7 +97,7 @@ def rings(asked):
         row += [
             f"{expected['auc'].low:.3f}–{expected['auc'].high:.3f}",
             caught,
-            f"{catch.low:.0f}–{catch.high:.0f}",
+            f"{catch.value:.0f} ({catch.low:.0f}–{catch.high:.0f})",
         ]
         rows.append(row)
     header = "book", "ring frauds in the top 5%, without", "AUC", "with links and text", "AUC"

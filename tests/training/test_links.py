@@ -18,6 +18,7 @@ from claimsift.demo.synthetic import make_claims
 from claimsift.io.table import ReadOptions
 from claimsift.scoring.answers import score_each
 from claimsift.scoring.worklist import WorklistOptions, score_claims
+from claimsift.training.linked_pairs import linked_pairs
 from claimsift.training.settings import TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
@@ -78,6 +79,15 @@ def test_ring_frauds_rise_to_the_top(whole, book):
     reasons = whole[["reason_1", "reason_2", "reason_3"]][of_rings].stack()
     assert reasons.str.contains(r"shared with \d+ other policyholders' claims in \d+ days").any()
     assert 'Description says "I need a cash settlement urgently"' in set(reasons)
+
+
+def test_the_range_allows_for_frauds_that_come_together(model, book):
+    assert model.forecast.outlooks["frauds_caught"].noise > 1.5
+    dataset = prepare(book[0], TrainSettings(target="fraud", **FLAGS), for_a_model=True).dataset
+    rows = np.arange(len(dataset))[::-1]
+    later, earlier = (book[0].iloc[rows[side]] for side in linked_pairs(dataset, rows))
+    assert (later["claim_date"].to_numpy() > earlier["claim_date"].to_numpy()).all()
+    assert np.mean(later["policyholder"].to_numpy() == earlier["policyholder"].to_numpy()) > 0.1
 
 
 def test_the_report_says_what_they_added(model, folder):

@@ -23,7 +23,8 @@ class Dataset:
 
     `features` has the columns that a model may learn from, and `left_out` says why each other
     column is not among them. There is a `scope` if only some kinds of claim were checked.
-    Until `texts` are fitted, a text's input only numbers its different texts.
+    Until `texts` are fitted, a text's input only numbers its different texts. `history_rows` has
+    each row's place in the history of the `linking`, or −1 if it has no time.
     """
 
     source: str
@@ -40,6 +41,7 @@ class Dataset:
     scope: Scope | None
     findings: tuple[Finding, ...]
     linking: Linking | None = None
+    history_rows: np.ndarray | None = None
     texts: tuple[TextModel, ...] = ()
     cells: Table | None = None
 

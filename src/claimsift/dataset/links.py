@@ -265,15 +265,15 @@ def with_links(
     values = link_inputs(Network(linking, history), np.arange(len(history))[rows], inputs).T
     varied = [at for at, each in enumerate(values) if np.ptp(np.nan_to_num(each, nan=-1)) > 0]
     order = np.lexsort((history.known_from, history.amount, history.claim, history.time))
-    stored = {
-        "inputs": tuple(inputs[at] for at in varied),
-        "history": history.take(order[history.time[order] < NEVER]),
-    }
+    order, places = order[history.time[order] < NEVER], np.full(len(history), -1)
+    places[order] = np.arange(len(order))
+    stored = {"inputs": tuple(inputs[at] for at in varied), "history": history.take(order)}
     named = [_model_input(inputs[at]) for at in varied]
     untimed = dataset.labels is not None and not outcomes.are_timed
     return replace(
         dataset,
         linking=linking.model_copy(update=stored),
+        history_rows=places[rows],
         features=dataset.features.with_inputs(named, [values[at] for at in varied]),
         findings=(*dataset.findings, *[_without_outcomes()] * untimed),
     )

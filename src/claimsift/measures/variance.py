@@ -46,6 +46,15 @@ def average_precision_influence(
     return weight * (fraud * (own + gained)[group] - diluted[group]) / frauds.sum()
 
 
+def design_effect(influence: np.ndarray, pairs: np.ndarray) -> float:
+    """The factor on a sampling variance, where the claims of each pair may not be independent.
+
+    `pairs` has two rows, and each pair once. The factor is never below 1.
+    """
+    shared = 2 * influence[pairs[0]] @ influence[pairs[1]]
+    return float(1 + shared / (influence @ influence)) if shared > 0 else 1.0
+
+
 def jackknife_variance(left_out: np.ndarray | list[float]) -> float:
     """The variance of a figure, from its values with each group of claims left out in turn."""
     return (len(left_out) - 1) * float(np.nanvar(left_out))

@@ -5,7 +5,7 @@ between periods.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -17,7 +17,14 @@ from claimsift.measures.money import Money
 from claimsift.measures.probability import logit, sigmoid
 from claimsift.measures.ranking import among_best, effective_count, gains_curve
 from claimsift.measures.rates import Confusion, confusion
-from claimsift.measures.variance import auc_variance, jackknife_variance, mean_variance
+from claimsift.measures.variance import (
+    auc_influence,
+    auc_variance,
+    design_effect,
+    jackknife_variance,
+    mean_influence,
+    mean_variance,
+)
 from claimsift.training.backtest import Backtest
 from claimsift.training.reach import Reach
 from claimsift.training.settings import Budget
@@ -233,7 +240,7 @@ class Forecaster:
     """Turns a backtest into forecasts for a model that is fitted on `fitted` claims.
 
     `rate_variance` is the change in the log fraud rate between periods. `shuffled` says that the
-    backtest was not forward in time.
+    backtest was not forward in time. `linked_pairs` are the judged claims that are tied together.
     """
 
     test: Backtest
@@ -242,6 +249,7 @@ class Forecaster:
     rate_variance: float
     shuffled: bool
     reach: Reach
+    linked_pairs: np.ndarray
 
     @cached_property
     def _auc(self) -> float:
@@ -255,10 +263,26 @@ class Forecaster:
         )
         return _learning_gain(self.test, self.fitted), float(flattery)
 
+    def _clustered(self, name: str, figure: _Figure, share: float) -> _Figure:
+        """A ring's frauds come together and are caught together, so they count as fewer."""
+        test = self.test
+        if not self.linked_pairs.size:
+            return figure
+        if name in ("auc", "recall"):
+            influence = auc_influence(test.risk, test.fraud, test.weight)
+        else:
+            caught = among_best(test.priority, test.weight, share) * test.fraud
+            influence = mean_influence(caught, test.weight)
+        effect = design_effect(influence, self.linked_pairs)
+        return replace(
+            figure, sampling_variance=figure.sampling_variance * effect, noise=figure.noise * effect
+        )
+
     def _figure(self, name: str, figure: _Figure, share: float) -> FigureForecast:
         """The forecast of a figure for all claims, when the best `share` of them is referred."""
         within = self._within(share)
-        forecast = _figure_forecast(self.test, figure, self.budget.period_claims * self.reach.share)
+        period_claims = self.budget.period_claims * self.reach.share
+        forecast = _figure_forecast(self.test, self._clustered(name, figure, within), period_claims)
         gain, flattery = self._auc_margins
         money = self.budget.money if name == "saving" else None
         costs = money.review_cost if money else 0.0

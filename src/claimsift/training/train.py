@@ -10,10 +10,12 @@ from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Policy
 from claimsift.columns.periods import time_label
 from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.labelled import LabelledClaims
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
+from claimsift.features.inputs import Features
 from claimsift.io.reader import Source
 from claimsift.measures.ranking import gains_curve
 from claimsift.models.family import Candidate
@@ -31,6 +33,7 @@ from claimsift.training.choosing import Choice, weighted_members
 from claimsift.training.cutoff import Reference, referred_share, set_policy
 from claimsift.training.fairness import backtest_fairness
 from claimsift.training.forecast import Forecaster, rate_change
+from claimsift.training.linked_pairs import linked_pairs
 from claimsift.training.one_class import is_one_class, train_one_class
 from claimsift.training.procedure import Procedure, open_procedure
 from claimsift.training.reach import Reach, audit_advice, with_audit_hint
@@ -48,9 +51,12 @@ def _fit(seed: int, sample: Sample, candidate: Candidate) -> Fitted:
     return fit_candidate(candidate, sample, seed)
 
 
-def _refit(sample: Sample, choice: Choice, settings: TrainSettings) -> Fitted:
+def _refit(
+    features: Features, labelled: LabelledClaims, choice: Choice, settings: TrainSettings
+) -> Fitted:
     parts = weighted_members(choice.winner.candidate)
-    with open_runner(sample.keep(choice.columns), settings.jobs) as runner:
+    sample = replace(labelled.sample, features=features.keep(choice.columns).take(labelled.rows))
+    with open_runner(sample, settings.jobs) as runner:
         fits = list(runner.map(partial(_fit, settings.seed), parts))
     return blend(fits, list(parts.values()))
 
@@ -92,8 +98,9 @@ def _forecaster(
         rate = reference.fraud_rate(like_checked)
     today = replace(test, weight=weights_at_rate(test.fraud, test.weight, rate))
     change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
+    pairs = linked_pairs(procedure.prepared.dataset, claims.rows[test.rows])
     return Forecaster(
-        today, len(claims.rows), procedure.budget, change, schedule.blocks is None, reach
+        today, len(claims.rows), procedure.budget, change, schedule.blocks is None, reach, pairs
     )
 
 
@@ -156,6 +163,9 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
     applied = apply_to_dataset(rules, prepared.dataset, settings.reading) if rules else None
     prepared = with_final_texts(prepared, settings.seed)
     claims = prepared.labelled.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
+    # Only the refit takes all claims, and a second copy of their inputs need not wait for it.
+    labelled = replace(prepared.labelled, sample=prepared.labelled.sample.keep(()))
+    prepared = replace(prepared, labelled=claims)
     schedule = schedule_for(claims, settings.seed)
     budget = budget_for(settings, prepared.dataset.amount, prepared.last_period_claims)
     as_known = list(rounds_as_known(claims, schedule, settings.seed))
@@ -168,7 +178,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         test = run_backtest(procedure, rounds, advance)
         choice = procedure.choose(schedule.final)
         advance()
-        fit = _refit(prepared.labelled.sample, choice, settings)
+        fit = _refit(prepared.dataset.features, labelled, choice, settings)
         dataset = _with_unused(prepared.dataset, choice, settings)
         if dataset.scope is not None:
             test = test.take(dataset.scope.like_checked[claims.rows[test.rows]])

@@ -1,0 +1,19 @@
+"""Judged claims that are tied to each other, and so are no independent evidence."""
+
+import numpy as np
+
+from claimsift.dataset.dataset import Dataset
+from claimsift.features.links.groups import ties_of
+from claimsift.features.links.network import Network
+
+
+def linked_pairs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Each claim with each earlier one of its group, as two rows of places in `rows`."""
+    pairs = [np.empty((2, 0), np.intp)]
+    if dataset.linking is not None and dataset.history_rows is not None:
+        timed = np.flatnonzero(dataset.history_rows[rows] >= 0)
+        history = dataset.linking.history.take(dataset.history_rows[rows[timed]])
+        network = Network(dataset.linking, history)
+        for part, ties in ties_of(network, np.arange(len(timed))):
+            pairs.append(timed[[part.start + ties.owner, network.claims.row[ties.claim]]])
+    return np.hstack(pairs)
