@@ -66,16 +66,20 @@ def demo(
 
     referred = int(worklist.ranking.refer.sum())
     caught = int(fraud[worklist.ranking.refer].sum())
+    capacity = round(model.expected["referred"].value)
+    at_capacity = int(fraud[worklist.ranking.rank <= capacity].sum())
     assert groups is not None
     ring = groups.slice(0, 1).to_pylist()[0]
     ring["frauds"] = int(fraud[new["claim_id"].isin(ring["new_claim_ids"].split("; "))].sum())
     if as_json:
         delivered = {"claims": len(worklist), "referred": referred, "frauds_caught": caught}
+        delivered["frauds_at_capacity"] = at_capacity
         print_json({**model.summary, "delivered": delivered, "first_group": ring})
         return
     print_training(model.summary, out)
-    result = f"{referred:,} were referred, and {caught:,} of those were frauds"
+    result = f"the best {capacity:,} held {at_capacity:,} frauds"
     say(f"\nOf the next year's {len(worklist):,} claims, {result}.", "bold")
+    say(f"The stored cutoff referred {referred:,}, and {caught:,} of those were frauds.")
     say(
         f"The first group in the workbook has {ring['policyholders']:.0f} policyholders, linked by "
         f"{ring['linked_by']}. Of its {ring['new_claims']:.0f} new claims, "

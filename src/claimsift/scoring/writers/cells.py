@@ -31,6 +31,7 @@ class SheetColumn:
     wrapped: bool = False
     words: pa.ChunkedArray | None = None
     clipped: bool = False
+    centred: bool = False
 
     def cells(self, rows: slice) -> list[str | float | bool | None]:
         values = self.values[rows].to_pylist()
@@ -56,7 +57,9 @@ def sheet_columns(claims: pa.Table, outcome: str | None) -> list[SheetColumn]:
 def group_columns(groups: pa.Table) -> list[SheetColumn]:
     """The look of the sheet of groups, whose columns are figures and lists of claims."""
     return [
-        SheetColumn(name, values, _GROUP_FORMATS.get(name, "#,##0"), _width(name, 8, _WIDEST))
+        SheetColumn(
+            name, values, _GROUP_FORMATS.get(name, "#,##0"), _width(name, 8, _WIDEST), centred=True
+        )
         if pa.types.is_floating(values.type)
         else _result_column(name, values)
         for name, values in zip(groups.column_names, groups.columns, strict=True)

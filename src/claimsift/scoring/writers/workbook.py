@@ -30,6 +30,7 @@ _OTHER_FORMATS = "write a .csv or .parquet file instead."
 _ROWS_AT_ONCE = 2000
 _CHARACTERS_ACROSS_A_PAGE = 200
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F5FA8"}
+_CENTRED = {"align": "center"}
 _REFERRED = {"bg_color": "#FDF0DC", "bottom": 1, "bottom_color": "#E6D5BA"}
 
 
@@ -102,7 +103,13 @@ def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> No
         # What is typed into a blank cell of a text column stays text too.
         look = book.add_format({"num_format": "@"}) if column.number_format == "@" else None
         sheet.set_column(at, at, column.width, look)
-        write_text(sheet, 0, at, column.name, book.add_format(_HEADER))
+        write_text(
+            sheet,
+            0,
+            at,
+            column.name,
+            book.add_format(_HEADER | _CENTRED if column.centred else _HEADER),
+        )
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, rows, len(columns) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
@@ -123,7 +130,7 @@ def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedAr
     }
     looks = [
         {"num_format": c.number_format, "text_wrap": c.wrapped, "valign": "top"}
-        | ({"align": "fill"} if c.clipped else {})
+        | ({"align": "fill"} if c.clipped else _CENTRED if c.centred else {})
         for c in columns
     ]
     plain = [book.add_format(look) for look in looks]
