@@ -14,6 +14,7 @@ from claimsift.models.merging import merge_rows
 from claimsift.models.svm import working_set
 from claimsift.models.svm.interior_point import interior_point
 from claimsift.models.svm.linear import solve_linear
+from claimsift.models.svm.row_matrix import row_matrix
 
 KINDS = ["plain", "separable", "duplicated", "collinear", "badly scaled", "wide", "zero weights"]
 
@@ -90,6 +91,24 @@ def test_working_set_finds_the_optimum_of_all_claims(rare_columns, monkeypatch):
     found = solve_linear(rows, signs, costs)
     assert found.converged and max(sizes) < len(rows) / 2
     assert_optimal(rows, signs, costs, found.coef, found.intercept, costs * found.shares)
+
+
+@pytest.mark.parametrize("numbers", [0, 4])
+@pytest.mark.parametrize("scale", [1.0, 1e3])
+def test_columns_that_seldom_change_are_held_sparse_to_the_same_optimum(numbers, scale):
+    random = np.random.default_rng(0)
+    marks = random.random((2_500, 30)) < np.resize([0.03, 0.97, 0.0], 30)
+    rows = np.c_[random.normal(size=(2_500, numbers)), marks * scale + 7]
+    rows = rows[:, random.permutation(30 + numbers)]
+    signs = np.where(marks[:, 0] | (random.random(2_500) < 0.1), 1.0, -1.0)
+    costs, held = np.where(signs > 0, 5.0, 1.0), row_matrix(rows)
+    assert held.dense.shape[1] == numbers
+    lifted = np.c_[(rows - held.shift)[:, held.order], np.ones(2_500)]
+    assert held.gram(costs, np.float64) == pytest.approx(lifted.T * costs @ lifted, abs=1e-6)
+    found = interior_point(rows - rows.mean(axis=0), signs, costs)
+    intercept = found.intercept - rows.mean(axis=0) @ found.coef
+    assert found.converged
+    assert_optimal(rows, signs, costs, found.coef, intercept, costs * found.shares)
 
 
 def test_many_claims_tied_on_the_margin_are_solved_in_full():

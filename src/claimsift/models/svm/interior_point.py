@@ -9,10 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg.blas import dtrsv
 
+from claimsift.models.svm.row_matrix import RowMatrix, row_matrix
+
 TOLERANCE = 1e-8
 MAX_STEPS = 200
 
-_BLOCK_CELLS = 2**18
+# Mehrotra's rule centres almost fully while steps are short, and that wastes the first ones.
+_MOST_CENTRING = 0.1
 # Against the penalty's unit curvature, a trace below this leaves single precision harmless.
 _SINGLE_PRECISION_TRACE = 1e6
 
@@ -36,19 +39,19 @@ class Solution:
 
 @dataclass(frozen=True)
 class _Problem:
-    rows: np.ndarray
+    rows: RowMatrix
     signs: np.ndarray
     costs: np.ndarray
     softness: np.ndarray | float
 
     def margins(self, plane: np.ndarray) -> np.ndarray:
-        return self.signs * (self.rows @ plane[:-1] + plane[-1])
+        return self.signs * (self.rows.times(plane[:-1]) + plane[-1])
 
     def imbalance(self, plane: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Σ multiplier·sign·(x, 1) − (w, 0), which is zero at the optimum."""
         signed = self.signs * self.costs * shares
         imbalance = np.empty(len(plane))
-        imbalance[:-1] = signed @ self.rows - plane[:-1]
+        imbalance[:-1] = self.rows.weighted_sum(signed) - plane[:-1]
         imbalance[-1] = signed.sum()
         return imbalance
 
@@ -67,8 +70,9 @@ def interior_point(
     `rows` should be centred, `signs` hold both −1 and +1, and `costs` be positive. `diagonal` is
     added to the dual's matrix: it stands for the part of a kernel that a factor leaves out.
     """
-    problem = _Problem(rows, signs, costs, 0.0 if diagonal is None else diagonal * costs)
-    lengths = np.einsum("ij,ij->i", rows, rows)
+    problem = _Problem(
+        row_matrix(rows), signs, costs, 0.0 if diagonal is None else diagonal * costs
+    )
     plane = np.zeros(rows.shape[1] + 1)
     duals, slacks = _start(problem)
     best = None
@@ -85,7 +89,7 @@ def interior_point(
                 best = found
             if last or best.converged:
                 return replace(best, steps=steps)
-        _step(problem, lengths, plane, duals, slacks, unsettled)
+        _step(problem, plane, duals, slacks, unsettled)
         steps += 1
 
 
@@ -103,7 +107,6 @@ def _start(problem: _Problem) -> tuple[np.ndarray, np.ndarray]:
 
 def _step(
     problem: _Problem,
-    lengths: np.ndarray,
     plane: np.ndarray,
     duals: np.ndarray,
     slacks: np.ndarray,
@@ -112,51 +115,40 @@ def _step(
     """Move `plane`, `duals` and `slacks` by one predictor-corrector step."""
     ratios = slacks / duals
     give = 1 / (ratios[0] + ratios[1] + problem.softness)
-    upper = _cholesky(_newton_matrix(problem.rows, problem.costs * give, lengths)).T
+    rows, curvatures = problem.rows, problem.costs * give
+    rough = rows.is_large and curvatures @ rows.squared_lengths < _SINGLE_PRECISION_TRACE
+    guide = replace(problem, rows=rows.single) if rough else problem
+    matrix = guide.rows.gram(curvatures, np.float32 if rough else np.float64)
+    # The penalty's curvature, which the intercept does not have.
+    matrix.flat[: -1 : len(matrix) + 1] += 1
+    upper = _cholesky(matrix).T
 
-    def direction(aim: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    def direction(
+        aim: np.ndarray, measured: _Problem
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
         push = give * (aim[0] - aim[1])
-        imbalance = problem.imbalance(plane, duals[0] + push)
+        imbalance = guide.imbalance(plane, duals[0] + push)
         plane_move = dtrsv(upper, dtrsv(upper, imbalance, trans=1))
         dual_move = np.empty_like(duals)
-        np.subtract(push, give * problem.margins(plane_move), out=dual_move[0])
+        np.subtract(push, give * measured.margins(plane_move), out=dual_move[0])
         np.negative(dual_move[0], out=dual_move[1])
         slack_move = aim - ratios * dual_move
         shrinkage = -min((dual_move / duals).min(), (slack_move / slacks).min())
         return plane_move, dual_move, slack_move, 1 / max(shrinkage, 1e-9)
 
-    _, dual_move, slack_move, room = direction(-slacks)
+    _, dual_move, slack_move, room = direction(-slacks, guide)
     length = min(1.0, room)
     second_order = dual_move * slack_move
     left = 1 - length + length**2 * (second_order @ problem.costs).sum() / unsettled
     # Each row's barrier is weighted by its cost, so a merged row moves as its copies would.
-    target = min(max(left, 0.0), 1.0) ** 3 * unsettled / (2 * problem.costs.sum())
-    plane_move, dual_move, slack_move, room = direction((target - second_order) / duals - slacks)
+    target = min(max(left, 0.0) ** 3, _MOST_CENTRING) * unsettled / (2 * problem.costs.sum())
+    # The next step mends any error in the imbalance, but one in the margins would stay.
+    aim = (target - second_order) / duals - slacks
+    plane_move, dual_move, slack_move, room = direction(aim, problem)
     length = min(1.0, 0.995 * room)
     plane += length * plane_move
     duals += length * dual_move
     slacks += length * slack_move
-
-
-def _newton_matrix(rows: np.ndarray, curvatures: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Σ curvature·(x, 1)(x, 1)ᵀ, plus the penalty's identity on the columns."""
-    count, width = rows.shape
-    roots = np.sqrt(curvatures)
-    step = max(1024, _BLOCK_CELLS // (width + 1))
-    precision: type = np.float64
-    if rows.size > _BLOCK_CELLS // 4 and curvatures @ lengths < _SINGLE_PRECISION_TRACE:
-        precision = np.float32
-    buffer: np.ndarray = np.empty((min(step, count), width + 1), dtype=precision)
-    matrix = np.eye(width + 1)
-    matrix[-1, -1] = 0
-    for start in range(0, count, step):
-        part = roots[start : start + step]
-        block = buffer[: len(part)]
-        block[:, :-1] = rows[start : start + step]
-        block[:, -1] = 1
-        block *= part.astype(precision)[:, None]
-        matrix += block.T @ block
-    return matrix
 
 
 def _cholesky(matrix: np.ndarray) -> np.ndarray:
@@ -185,6 +177,5 @@ def _certify(
     gap = float(objective - (costs @ shares - dual_coef @ dual_coef / 2 - soft_penalty))
     # Of a multiplier and its slack one tends to zero; the smaller is taken to be that one.
     support = shares > shares.max() * beyond
-    return Solution(
-        coef, float(plane[-1]), shares, support, objective, gap, 0, gap <= tol * objective
-    )
+    coef, intercept = problem.rows.restored(coef, plane[-1])
+    return Solution(coef, intercept, shares, support, objective, gap, 0, gap <= tol * objective)
