@@ -1,7 +1,8 @@
 """The base of everything that a model file holds: validated fields and plain arrays."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import (
@@ -46,3 +47,11 @@ class Stored(BaseModel):
         defer_build=True,
         ignored_types=(cached_property,),
     )
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A changed copy forgets its cached properties, which pydantic would carry over."""
+        copy = super().model_copy(update=update, deep=deep)
+        if update:
+            for name in copy.__dict__.keys() - type(self).model_fields.keys() - update.keys():
+                del copy.__dict__[name]
+        return copy

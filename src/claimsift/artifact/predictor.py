@@ -1,23 +1,34 @@
 """A fitted classifier in plain arrays: a weighted mixture of encoded scorers."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
 
+from claimsift.artifact.encoder import Encoder
 from claimsift.artifact.projection import Projection, encoded
 from claimsift.artifact.scorers import AnyScorer
 from claimsift.artifact.scorers.base import occlusion
 from claimsift.artifact.terms import Term, encode, sources
 from claimsift.stored import Array, Stored
 
-_CLAIMS_AT_ONCE = 8_192
+_CLAIMS_AT_ONCE = 4_096
+# For a file. Beyond a few, threads only wait for each other in Python.
+SCORING_THREADS = min(os.cpu_count() or 1, 4)
 
 
-def in_chunks(compute: Callable[[np.ndarray], np.ndarray], values: np.ndarray) -> np.ndarray:
+def in_chunks(
+    compute: Callable[[np.ndarray], np.ndarray], values: np.ndarray, threads: int = 1
+) -> np.ndarray:
     """Apply `compute` to a few thousand claims at a time, since design matrices are wide."""
     starts = range(0, max(len(values), 1), _CLAIMS_AT_ONCE)
-    return np.concatenate([compute(values[start : start + _CLAIMS_AT_ONCE]) for start in starts])
+    chunks = [values[start : start + _CLAIMS_AT_ONCE] for start in starts]
+    if min(threads, len(chunks)) == 1:
+        return np.concatenate(list(map(compute, chunks)))
+    with ThreadPoolExecutor(threads) as pool:
+        return np.concatenate(list(pool.map(compute, chunks)))
 
 
 class Member(Stored):
@@ -40,14 +51,18 @@ class Member(Stored):
     def _sources(self) -> np.ndarray:
         return sources(self.steps[0].terms if self.steps else self.terms)
 
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(self.terms)
+
     def score(self, values: np.ndarray) -> np.ndarray:
-        return self.weight * self.scorer.score(encoded(self.steps, self.terms, values))
+        design = encoded(self.steps, self.terms, values) if self.steps else self._encoder(values)
+        return self.weight * self.scorer.score(design)
 
     def explain(self, values: np.ndarray) -> np.ndarray:
         groups = (self._sources[:, None] == np.arange(values.shape[1])).astype(float)
         if not self.steps:
-            design = encode(self.terms, values)
-            return self.weight * self.scorer.explain(design, groups, self.typical)
+            return self.weight * self.scorer.explain(self._encoder(values), groups, self.typical)
         first, *others = self.steps
 
         def score(design: np.ndarray) -> np.ndarray:
@@ -65,11 +80,12 @@ class Predictor(Stored):
     def holds_claims(self) -> bool:
         return any(member.holds_claims for member in self.members)
 
-    def score(self, values: np.ndarray) -> np.ndarray:
+    def score(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         """From `Features.values` to one score for each claim."""
         start = np.full(len(values), self.intercept)
-        return sum((in_chunks(member.score, values) for member in self.members), start)
+        return sum((in_chunks(member.score, values, threads) for member in self.members), start)
 
-    def explain(self, values: np.ndarray) -> np.ndarray:
+    def explain(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         """Claims × inputs: each input's part in the score. Positive points to fraud."""
-        return sum((in_chunks(m.explain, values) for m in self.members), np.zeros(values.shape))
+        parts = (in_chunks(member.explain, values, threads) for member in self.members)
+        return sum(parts, np.zeros(values.shape))

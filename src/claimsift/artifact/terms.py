@@ -27,7 +27,7 @@ class Lookup(_Tabled):
     kind: Literal["lookup"] = "lookup"
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        return self.table[np.where(np.isnan(values), -1, values).astype(np.intp)]
+        return self.table.take(np.where(np.isnan(values), -1, values).astype(np.intp), axis=0)
 
 
 class Curve(_Tabled):
@@ -37,7 +37,7 @@ class Curve(_Tabled):
     knots: Array
 
     @cached_property
-    def _slopes(self) -> np.ndarray:
+    def slopes(self) -> np.ndarray:
         """For each row of the table. The last knot and a blank have none."""
         slopes = np.diff(self.table[:-1], axis=0) / np.diff(self.knots)[:, None]
         return np.pad(slopes, ((0, 2), (0, 0)))
@@ -48,7 +48,7 @@ class Curve(_Tabled):
         row = self.knots.searchsorted(kept, "right") - 1
         past = kept - self.knots[row]
         row[blank] = len(self.knots)
-        encoded = self._slopes.take(row, axis=0)
+        encoded = self.slopes.take(row, axis=0)
         encoded *= past[:, None]
         encoded += self.table.take(row, axis=0)
         return encoded
@@ -61,7 +61,9 @@ class Steps(_Tabled):
     edges: Array
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        return self.table[np.where(np.isnan(values), -1, np.searchsorted(self.edges, values))]
+        return self.table.take(
+            np.where(np.isnan(values), -1, self.edges.searchsorted(values)), axis=0
+        )
 
 
 Term = Annotated[Lookup | Curve | Steps, Field(discriminator="kind")]

@@ -8,6 +8,7 @@ import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Decisions
+from claimsift.artifact.predictor import SCORING_THREADS
 from claimsift.columns.column import Columns
 from claimsift.findings import Finding
 from claimsift.rules.fired import Fired
@@ -70,7 +71,7 @@ def assess(
     """
     batch = build_batch(model, columns, linked, text_scores)
     if raw is None:
-        raw = model.predictor.score(batch.features.values)
+        raw = model.predictor.score(batch.features.values, SCORING_THREADS)
     decisions = model.policy.decide(raw, batch.counted_amount)
     if ranking is not None:
         decisions = replace(decisions, refer=ranking.refer)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.predictor import SCORING_THREADS
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.reason_wording import wording_for
 
@@ -82,7 +83,7 @@ def reasons_for(model: ModelArtifact, batch: Batch, explained: np.ndarray) -> Re
     """Reasons, each pointing towards fraud. Claims that `explained` does not mark get none."""
     rows, count = np.flatnonzero(explained), len(explained)
     values = batch.features.values[rows]
-    parts = model.policy.slope * model.predictor.explain(values)
+    parts = model.policy.slope * model.predictor.explain(values, SCORING_THREADS)
     inputs = _choose(model, values, parts)
     texts = np.full(inputs.shape, "", object)
     for position in np.unique(inputs[inputs >= 0]).tolist():

@@ -8,6 +8,7 @@ import numpy as np
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.policy import Policy
+from claimsift.artifact.predictor import SCORING_THREADS
 from claimsift.columns.periods import time_label
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims
@@ -182,7 +183,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
         dataset = _with_unused(prepared.dataset, choice, settings)
         if dataset.scope is not None:
             test = test.take(dataset.scope.like_checked[claims.rows[test.rows]])
-        score = fit.export().score(dataset.features.values)
+        score = fit.export().score(dataset.features.values, settings.jobs or SCORING_THREADS)
         reference = procedure.reference(choice, schedule.final.history, score[claims.rows])
         reference = procedure.recent(_with_all_claims(reference, dataset, score))
         policy = set_policy(reference, choice.winner.slope, budget)

@@ -11,35 +11,63 @@ import numpy as np
 
 from claimsift.artifact.terms import BLANK_BIN
 
+_BINS = BLANK_BIN + 1
+_MOST_JOINT_ROWS = 256
+_BYTES_AT_ONCE = 500_000
+
 
 @dataclass(frozen=True)
 class LeafMasks:
     """The bit masks of a set of trees.
 
-    `tables` maps a column to bins × words; its last row is for a blank.
+    Columns with few bins share a block of `table`, with a row for each combination of their bins.
+    The blocks' `columns` begin at `block_starts`. A claim's row in a block is the sum of their
+    `offsets`, which is columns × bins.
     A word of b bits has b + 1 places in `nodes`: its leaves, then −1 for a word with no bit left.
     """
 
-    tables: dict[int, np.ndarray]
-    start: np.ndarray
+    table: np.ndarray
+    columns: np.ndarray
+    block_starts: np.ndarray
+    offsets: np.ndarray
     nodes: np.ndarray
     parents: np.ndarray
 
     @property
     def words(self) -> int:
-        return len(self.start)
+        return self.table.shape[1]
 
-    def reached(self, bins: np.ndarray) -> np.ndarray:
-        """From columns × claims of bins to claims × words of places in `nodes`."""
-        mask = np.tile(self.start, (bins.shape[1], 1))
-        for column, table in self.tables.items():
-            column_bins = bins[column]
-            mask &= table[
-                np.where(column_bins == BLANK_BIN, -1, np.minimum(column_bins, len(table) - 2))
-            ]
+    def reached(self, design: np.ndarray) -> np.ndarray:
+        """From claims × columns of bins to claims × words of places in `nodes`."""
+        cells = design[:, self.columns].astype(np.intp) + np.arange(0, self.offsets.size, _BINS)
+        rows = np.add.reduceat(self.offsets.take(cells), self.block_starts, axis=1).T
+        mask = np.empty((len(design), self.words), self.table.dtype)
+        step = max(_BYTES_AT_ONCE // (len(rows) * self.table[0].nbytes), 1)
+        for start in range(0, len(design), step):
+            part = slice(start, start + step)
+            np.bitwise_and.reduce(self.table.take(rows[:, part], axis=0), out=mask[part])
         # Below the one set bit, subtracting 1 sets as many bits as that bit's position.
         mask -= 1
         return np.bitwise_count(mask) + np.arange(0, len(self.nodes), mask.itemsize * 8 + 1)
+
+
+def _blocks(tables: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first four fields of `LeafMasks`, from each column's bins × words with a blank's last."""
+    columns = sorted(tables, key=lambda column: len(tables[column]))
+    blocks: list[np.ndarray] = []
+    starts, offsets = [], []
+    for place, column in enumerate(columns):
+        table = tables[column]
+        row = np.minimum(np.arange(_BINS), len(table) - 2)
+        row[BLANK_BIN] = len(table) - 1
+        if blocks and len(blocks[-1]) * len(table) <= _MOST_JOINT_ROWS:
+            offsets.append(row * len(blocks[-1]))
+            blocks[-1] = (table[:, None] & blocks[-1]).reshape(-1, table.shape[1])
+        else:
+            offsets.append(row + sum(map(len, blocks)))
+            starts.append(place)
+            blocks.append(table)
+    return np.vstack(blocks), np.array(columns), np.array(starts), np.array(offsets)
 
 
 def _structure(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,10 +103,13 @@ def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray
     def pack(allowed: np.ndarray) -> np.ndarray:
         return np.packbits(allowed, axis=-1, bitorder="little").view(f"<u{bits // 8}")
 
+    nodes = np.full(padded.sum(), -1)
+    nodes[first[leaves]] = leaves
     tables = {}
-    for used in np.unique(column[column >= 0]).tolist():
+    # Trees without any split still need one table, which allows all their leaves.
+    for used in np.unique(column[column >= 0]).tolist() or [0]:
         splits = np.flatnonzero(column == used)
-        allowed = np.ones((int(last_left[splits].max()) + 3, padded.sum()), bool)
+        allowed = np.tile(nodes >= 0, (int(last_left[splits].max(initial=-1)) + 3, 1))
         for split in splits.tolist():
             left = slice(first[split], past[split + 1])
             right = slice(past[split + 1], past[split])
@@ -86,7 +117,5 @@ def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray
             allowed[:above, right] = allowed[above:-1, left] = False
             allowed[-1, right if blank_left[split] else left] = False
         tables[used] = pack(allowed)
-    nodes = np.full(padded.sum(), -1)
-    nodes[first[leaves]] = leaves
     places = np.pad(nodes.reshape(-1, bits), ((0, 0), (0, 1)), constant_values=-1)
-    return LeafMasks(tables, pack(nodes >= 0), places.ravel(), parents)
+    return LeafMasks(*_blocks(tables), places.ravel(), parents)

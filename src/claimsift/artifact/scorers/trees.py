@@ -66,11 +66,10 @@ class Trees(Scorer):
         return parts[self._masks.nodes]
 
     def _leaves(self, design: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        bins = design.T.astype(np.intp, order="C")
         step = max(1, _CELLS_AT_ONCE // self._masks.words)
         for start in range(0, len(design), step):
             rows = slice(start, start + step)
-            yield rows, self._masks.reached(bins[:, rows])
+            yield rows, self._masks.reached(design[rows])
 
     def _sum(self, design: np.ndarray) -> np.ndarray:
         total = np.empty(len(design))

@@ -33,7 +33,7 @@ def rate_effects(source: Source) -> tuple[np.ndarray, np.ndarray]:
     """Log-odds above the average: for each slot, and for each claim from the other folds."""
     sample, size = source.sample, len(source.input.levels) + 2
     # Copies of one claim, as balancing makes them, share a fold, so that no label leaks.
-    jitter = np.random.default_rng(source.seed).random(sample.features.values.shape[1])
+    jitter = np.random.default_rng(source.seed).random(len(sample.features.inputs))
     content = np.zeros(len(sample))
     for values, factor in zip(sample.features.values.T, jitter, strict=True):
         content += np.nan_to_num(values.astype(np.float32), copy=False) * factor
