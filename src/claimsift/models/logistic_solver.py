@@ -79,7 +79,7 @@ def _descend(
 
 def solve(curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: Solution) -> Solution:
     """The posterior mode, from a `curvature` near the `start`. A `spread` of 0 fixes a value."""
-    wide = np.count_nonzero(spread) > len(fraud)
+    wide = int(np.count_nonzero(spread)) > len(fraud)
     for _ in range(_MOST_CURVATURES):
         start = _descend(curvature, fraud, spread, start, _STEPS_FOR_A_CURVATURE * (1 + 9 * wide))
         if start.converged:
