@@ -14,30 +14,41 @@ _CELLS_AT_ONCE = 2**18
 _LEAST_REACH = 1e-4
 
 
-class Neighbours(Scorer):
-    """A weighted vote of the nearest `rows`.
+class Votes(Scorer):
+    """Stored claims. `votes` has, for each row, its weight of honest claims and of frauds.
 
-    `votes` has, for each row, its weight of honest claims and of frauds.
-    A neighbour's weight falls with its squared distance, to zero at the first row beyond the
-    nearest `neighbours`. So it does not matter which of several equally far rows is counted.
-    `prior` votes are added, and the score is the log of fraud votes over honest ones.
+    `prior` votes are added to those counted, and the score is the log of fraud over honest votes.
     """
 
     holds_claims: ClassVar[bool] = True
 
-    kind: Literal["neighbours"] = "neighbours"
     rows: Array
     votes: Array
     prior: tuple[float, float]
+
+    @model_validator(mode="after")
+    def _votes_are_whole(self) -> Self:
+        if self.rows.ndim != 2 or self.votes.shape != (len(self.rows), 2):
+            raise ValueError("each row needs two votes")
+        if self.votes.min() < 0 or min(self.prior) <= 0:
+            raise ValueError("votes cannot be negative")
+        return self
+
+
+class Neighbours(Votes):
+    """A weighted vote of the nearest `rows`.
+
+    A neighbour's weight falls with its squared distance, to zero at the first row beyond the
+    nearest `neighbours`. So it does not matter which of several equally far rows is counted.
+    """
+
+    kind: Literal["neighbours"] = "neighbours"
     neighbours: int = Field(ge=0)
 
     @model_validator(mode="after")
-    def _shapes_agree(self) -> Self:
-        count = len(self.rows)
-        if self.rows.ndim != 2 or self.votes.shape != (count, 2) or self.neighbours >= count:
-            raise ValueError("each row needs two votes, and there must be rows beyond the nearest")
-        if self.votes.min() < 0 or min(self.prior) <= 0:
-            raise ValueError("votes cannot be negative")
+    def _has_further_rows(self) -> Self:
+        if self.neighbours >= len(self.rows):
+            raise ValueError("there must be rows beyond the nearest")
         return self
 
     @cached_property
