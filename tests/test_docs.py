@@ -11,6 +11,10 @@ import pytest
 
 from claimsift.codes import CODES
 from claimsift.demo.synthetic import make_claims
+from claimsift.models.extraction import STEPS
+from claimsift.models.registry import MODEL_NAMES
+from claimsift.selection.registry import METHODS
+from claimsift.study.folds import PROTOCOLS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -60,6 +64,12 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_methods_page_names_every_model_search_step_and_protocol():
+    page = (ROOT / "docs" / "methods.md").read_text("utf-8")
+    named = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`(.*?)`", page))))
+    assert {*MODEL_NAMES, *METHODS, *STEPS, *PROTOCOLS} - named == set()
 
 
 def test_the_findings_page_explains_exactly_the_registered_codes():

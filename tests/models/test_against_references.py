@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import chi2_contingency
+from scipy.stats.contingency import crosstab
 from sklearn.decomposition import KernelPCA
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KernelDensity
@@ -127,6 +129,17 @@ def test_stored_kernel_components_are_the_librarys(kernel, name, ring):
     assert abs(projection.components(others)) == pytest.approx(
         abs(peer.transform(others)), abs=1e-7
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_gini_split_is_the_one_with_the_largest_chi_square(seed):
+    random = np.random.default_rng(seed)
+    marks, fraud = random.random((500, 12)) < np.linspace(0.1, 0.6, 12), random.random(500) < 0.2
+    settings = {"criterion": "gini", "depth": 1, "pruning": 0}
+    fit = fit_candidate(Candidate("tree", settings), sample_of(marks * 1.0, fraud), 0)
+    tables = [crosstab(column, fraud).count for column in marks.T]
+    statistics = [chi2_contingency(table, correction=False).statistic for table in tables]
+    assert fit.export().members[0].scorer.column[0] == np.argmax(statistics)
 
 
 def test_a_quadratics_parts_are_the_falls_in_its_score():
