@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 from claimsift.cli.app import main
 from claimsift.io.reader import read_table
 
+from .postgres_server import programs, running
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -37,6 +39,15 @@ def public_data():
     if not folder:
         pytest.skip("CLAIMSIFT_DATA does not name the folder of public data (see docs/data.md)")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg", reason='the extra "postgres" is not installed')
+    if (folder := programs()) is None:
+        pytest.skip("PostgreSQL is not installed: initdb is not on the PATH or in Debian's place")
+    with running(folder) as server:
+        yield server
 
 
 @dataclass

@@ -4,9 +4,10 @@ import os
 import shutil
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,7 +25,23 @@ def programs() -> Path | None:
 
 @dataclass(frozen=True)
 class Server:
+    """Only the process that made the server has the `control` to start and stop it."""
+
     port: int
+    control: Callable[..., None] | None = field(default=None, repr=False)
+    options: str = field(default="", repr=False)
+
+    def start(self) -> None:
+        self.control("start", "--wait", "--log=log", "-o", self.options)
+
+    def crash(self) -> None:
+        """Stop at once, as in a failure. The next start recovers from the write-ahead log."""
+        self.control("stop", "--mode=immediate")
+
+    def new_database(self, name: str) -> str:
+        """The URL of a new, empty database."""
+        self.run(f"CREATE DATABASE {name}")
+        return self.url().removesuffix("postgres") + name
 
     def url(self, password: str | None = PASSWORD, user: str = USER) -> str:
         login = user if password is None else f"{user}:{password}"
@@ -75,8 +92,9 @@ def running(folder_of_programs: Path) -> Iterator[Server]:
         port = probe.getsockname()[1]
         probe.close()
         options = f"-h 127.0.0.1 -p {port} -c unix_socket_directories= -c fsync=off -c timezone=UTC"
-        call("pg_ctl", "start", "--wait", "--log=log", "-o", options)
+        server = Server(port, partial(call, "pg_ctl"), options)
+        server.start()
         try:
-            yield Server(port)
+            yield server
         finally:
-            call("pg_ctl", "stop", "--mode=immediate")
+            server.crash()

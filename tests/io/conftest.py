@@ -1,16 +1,5 @@
 import pytest
 
-from ..postgres_server import programs, running
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    pytest.importorskip("psycopg", reason='the extra "postgres" is not installed')
-    if (folder := programs()) is None:
-        pytest.skip("PostgreSQL is not installed: initdb is not on the PATH or in Debian's place")
-    with running(folder) as server:
-        yield server
-
 
 @pytest.fixture
 def saved(tmp_path):

@@ -16,6 +16,7 @@ from claimsift.columns.joined import keyed_as
 from claimsift.columns.kinds import read_columns
 from claimsift.columns.records import Claim, SeparateClaims, read_separately
 from claimsift.desk.claim_ids import LONGEST_ID
+from claimsift.desk.fields import Cells, stored_cells
 from claimsift.desk.given_outcomes import GivenOutcomes, given_outcomes
 from claimsift.desk.models import DeskModel
 from claimsift.desk.typed_text import is_storable
@@ -44,15 +45,15 @@ class Arrivals:
     """Claims with their columns under the model's spellings, and without their outcomes' columns.
 
     `typed` has the columns that could be read, and `spelt` categories as each claim spelt them.
-    `noticed` is by claim, and `notices` are about a whole file.
+    `cells` are the columns as the store keeps them. `noticed` is by claim, and `notices` by file.
     """
 
     ids: list[str]
     table: Table
     typed: Columns
+    cells: dict[str, Cells]
     outcomes: GivenOutcomes
     dates: list[date | None]
-    options: ReadOptions = DEFAULTS
     spelt: Columns = field(default_factory=dict)
     noticed: Mapping[int, list[Finding]] = field(default_factory=dict)
     notices: tuple[Finding, ...] = ()
@@ -72,6 +73,7 @@ class Arrivals:
                 self.table, cells=self.table.cells.take(rows), rows=self.table.rows[rows]
             ),
             typed={name: column.take(rows) for name, column in self.typed.items()},
+            cells={name: cells.take(rows) for name, cells in self.cells.items()},
             outcomes=self.outcomes.take(rows),
             dates=[self.dates[row] for row in listed],
             spelt={name: column.take(rows) for name, column in self.spelt.items()},
@@ -164,7 +166,9 @@ def from_file(
     outcomes = given_outcomes(desk, table, options, dates, today, "history" if history else "file")
     notices = (*table.notices, *(each for part in parts for each in part.notices))
     fields = _fields_only(desk, table)
-    return Arrivals(ids, fields, typed, outcomes, dates, options, notices=notices)
+    return Arrivals(
+        ids, fields, typed, stored_cells(fields, typed, options), outcomes, dates, notices=notices
+    )
 
 
 def _cell(value: object, name: str, index: int, is_read: bool) -> object:
@@ -237,4 +241,5 @@ def from_json(desk: DeskModel, claims: Sequence[Claim], today: date) -> Arrivals
     for row in np.flatnonzero(outcomes.ignored).tolist():
         noticed.setdefault(row, []).append(outcomes.ignored_notice(desk.layout, posted=True))
     fields = _fields_only(desk, table)
-    return Arrivals(ids, fields, typed, outcomes, dates, spelt=read.spelt, noticed=noticed)
+    cells = stored_cells(fields, typed, DEFAULTS)
+    return Arrivals(ids, fields, typed, cells, outcomes, dates, read.spelt, noticed)

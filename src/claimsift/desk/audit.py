@@ -17,13 +17,16 @@ from claimsift.desk.tables import audit_days, claims
 
 
 def _still_to_come(change: Change, arriving: int) -> int:
-    """A guess at the claims that the rest of the week brings: as many as last week's did."""
+    """A guess at the claims that the rest of the week brings: as many as last week's did.
+
+    Without a last week, it is as many again as came before the `arriving` ones.
+    """
     today, week_ago = change.today, change.today - timedelta(7)
     recent = sa.select(audit_days).where(audit_days.c.day.between(week_ago - timedelta(7), today))
     counts = {row.day: row.claims for row in change.connection.execute(recent)}
     if not any(day < change.monday for day in counts):
-        return sum(counts.values())
-    rest_of_today = max(counts.get(week_ago, 0) - counts.get(today, 0) - arriving, 0)
+        return max(sum(counts.values()) - arriving, 0)
+    rest_of_today = max(counts.get(week_ago, 0) - counts.get(today, 0), 0)
     return rest_of_today + sum(n for day, n in counts.items() if week_ago < day < change.monday)
 
 
@@ -45,7 +48,7 @@ def _chance(places: int, arriving: int, later: int) -> float:
 def draw_audit(
     change: Change, numbers: Sequence[int], places: int, generator: np.random.Generator
 ) -> None:
-    """Draw among these unreferred claims, for their share of the week's free `places`."""
+    """Draw among these unreferred and counted claims, for their share of the free `places`."""
     if not numbers:
         return
     chance = _chance(max(places, 0), len(numbers), _still_to_come(change, len(numbers)))

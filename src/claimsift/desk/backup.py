@@ -6,7 +6,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from claimsift.desk import log
-from claimsift.desk.bulk import insert_rows
+from claimsift.desk.bulk import analyse, insert_rows
 from claimsift.desk.store import Store, open_store, store_address
 from claimsift.desk.tables import events, failed_sign_ins, metadata, people, settings
 from claimsift.errors import InputError
@@ -29,7 +29,7 @@ def _copy_tables(store: Store, copy: Store) -> None:
             for counter in (events.c.number, people.c.id, failed_sign_ins.c.id):
                 sequence = sa.func.pg_get_serial_sequence(counter.table.name, counter.name)
                 target.execute(sa.select(sa.func.setval(sequence, sa.func.max(counter))))
-            target.exec_driver_sql("ANALYZE " + ", ".join(metadata.tables))
+        analyse(target)
 
 
 def _copy_to_file(store: Store, path: Path) -> None:

@@ -1,10 +1,13 @@
 """Reading and writing many rows, at the driver's own speed."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
+
+from claimsift.desk.tables import metadata
 
 _KEYS_AT_ONCE = 10_000
 _ROWS_AT_ONCE = 50_000
@@ -51,10 +54,17 @@ def among(
     """Conditions that together pick the rows whose `column` is one of the keys."""
     for start in range(0, len(keys), _KEYS_AT_ONCE):
         some = list(keys[start : start + _KEYS_AT_ONCE])
+        # The keys go as one text, since a driver is slow to bind thousands of values.
         if connection.dialect.name == "sqlite":
-            yield column.in_(some)
+            listed = sa.func.json_each(json.dumps(some)).table_valued("value")
+            yield column.in_(sa.select(listed.c.value))
+        elif isinstance(column.type, sa.Integer):
+            array = sa.literal("{" + ",".join(map(str, some)) + "}")
+            # Outside a subquery, the text would be parsed again for each row.
+            parsed = sa.select(sa.cast(array, sa.ARRAY(sa.BigInteger))).scalar_subquery()
+            yield column == sa.any_(sa.cast(parsed, sa.ARRAY(sa.BigInteger)))
         else:
-            yield column == sa.any_(sa.literal(some, sa.ARRAY(column.type)))
+            yield column == sa.any_(sa.literal(some, sa.ARRAY(sa.Text)))
 
 
 def rows_among(
@@ -71,6 +81,12 @@ def change_among(
     """Run an UPDATE or DELETE on the rows whose `column` is one of the keys."""
     for some in among(connection, column, keys):
         connection.execute(change.where(some))
+
+
+def analyse(connection: sa.Connection) -> None:
+    """Until it has counted many new rows, PostgreSQL plans its queries for the old ones."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("ANALYZE " + ", ".join(metadata.tables))
 
 
 def update_each(

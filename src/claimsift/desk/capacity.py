@@ -94,9 +94,10 @@ def _fill_week(change: Change, capacity: Capacity) -> tuple[list[int], list[int]
     opening = [row.number for row in chosen if not row.audit]
     open_cases(change, opening, "score", capacity=capacity.cases)
     # Who is referred must not depend on the draw, so an audit's case becomes a referral too.
-    renamed = cases.update().where(cases.c.reason == "audit")
-    renamed = renamed.values(reason=sa.case((cases.c.tier == FIRST, "rule"), else_="score"))
-    change_among(connection, renamed, cases.c.claim, [row.number for row in chosen if row.audit])
+    for row in (row for row in chosen if row.audit):
+        own = cases.update().where(cases.c.claim == row.number, cases.c.reason == "audit")
+        reason = "rule" if row.tier == FIRST else "score"
+        connection.execute(own.values(reason=reason, tier=row.tier, place=row.place))
     return [row.number for row in chosen], withdrawn
 
 
@@ -124,16 +125,17 @@ def refer_arrivals(
     if not by_cutoff:
         return set()
     capacity = stored_capacity(change.connection)
+    withdrawn: list[int] = []
     if capacity is None:
         referred = [number for number, refer in by_cutoff.items() if refer]
         _refer(change, referred)
         open_cases(change, referred, "score")
     else:
         referred, withdrawn = _fill_week(change, capacity)
-    others = sorted(set(new).difference(referred))
-    if capacity is not None:
-        _audit(store, change, capacity, referred, others := others + withdrawn)
+    others = sorted(set(new).difference(referred)) + withdrawn
     count_for_audit(change, len(others))
+    if capacity is not None:
+        _audit(store, change, capacity, referred, others)
     return set(referred)
 
 

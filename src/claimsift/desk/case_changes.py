@@ -16,6 +16,9 @@ from claimsift.desk.values import Outcome, Reason
 
 # The tiers of the queue: what a rule refers or a fraud brings up, the rest, and what a rule clears.
 FIRST, USUAL, CLEARED = range(3)
+# Audits come next after the first tier, oldest first. By their scores they would never be reached,
+# or only the highest would, which is no random sample.
+_AUDITS_PLACE = 1e300
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,8 @@ def open_cases(
     own = {
         row.number: {
             "reason": "rule" if reason == "score" and row.tier == FIRST else reason,
-            "tier": FIRST if reason == "linked" else row.tier,
-            "place": row.place,
+            "tier": FIRST if reason in ("linked", "audit") else row.tier,
+            "place": _AUDITS_PLACE if reason == "audit" else row.place,
             "version": (row.case or 0) + 1,
         }
         for row in found
@@ -89,6 +92,14 @@ def open_cases(
     )
     names = ("claim", "version", "details")
     insert_rows(connection, events, names, lines, at=change.at, actor=actor, action="opened")
+
+
+def rank_as_claims() -> sa.Update:
+    """A statement that moves cases to where their claims now rank."""
+    own = claims.c.number == cases.c.claim
+    tier, place = (sa.select(c).where(own).scalar_subquery() for c in claims.c["tier", "place"])
+    moved = {"tier": sa.case((cases.c.reason == "linked", FIRST), else_=tier), "place": place}
+    return cases.update().where(cases.c.reason != "audit").values(moved)
 
 
 def withdraw_case(change: Change, number: int) -> None:

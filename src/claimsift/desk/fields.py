@@ -30,6 +30,9 @@ class Cells:
     texts: pa.Array
     literal: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "Cells":
+        return Cells(self.texts.take(rows), self.literal[rows])
+
 
 def _written(values: np.ndarray, write: Callable[[np.ndarray], list[str]]) -> pa.Array:
     distinct, copies = np.unique(np.nan_to_num(values), return_inverse=True)
@@ -93,18 +96,18 @@ def _json_values(cells: Cells) -> pa.Array:
     return pc.if_else(pc.equal(cells.texts, ""), "null", values)
 
 
-def json_objects(columns: dict[str, Cells]) -> list[str]:
-    """Each row as a JSON object."""
+def json_objects(columns: dict[str, Cells], rows: np.ndarray) -> list[str]:
+    """Each of the rows as a JSON object."""
     parts: list[pa.Array | str] = []
     for name, cells in columns.items():
-        parts += [f"{',' if parts else '{'}{_quoted(name)}:", _json_values(cells)]
+        parts += [f"{',' if parts else '{'}{_quoted(name)}:", _json_values(cells.take(rows))]
     return _joined(*parts, "}").to_pylist()
 
 
-def contents(columns: dict[str, Cells]) -> pa.Array:
+def contents(columns: dict[str, Cells], rows: np.ndarray) -> pa.Array:
     """A text for each row. The columns' order, blank columns and stray spaces do not count."""
     parts = []
     for name in sorted(columns):
-        texts = pc.utf8_trim_whitespace(columns[name].texts)
+        texts = pc.utf8_trim_whitespace(columns[name].texts.take(rows))
         parts.append(pc.if_else(pc.equal(texts, ""), "", _joined(f"\x1e{name}\x1f", texts)))
     return _joined(*parts)

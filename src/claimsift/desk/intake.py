@@ -9,16 +9,16 @@ import sqlalchemy as sa
 
 from claimsift.columns.records import Claim
 from claimsift.desk.arrivals import Arrivals, from_file, from_json
-from claimsift.desk.bulk import rows_among
+from claimsift.desk.bulk import analyse, rows_among
 from claimsift.desk.case_changes import Change, bring_up_linked, record_outcome
 from claimsift.desk.claim_ids import digests, keys_of
-from claimsift.desk.fields import contents, stored_cells
+from claimsift.desk.fields import contents
 from claimsift.desk.link_history import refresh_outcomes
 from claimsift.desk.models import DeskModel, current_model, install_in, model_in_use, stored_rules
 from claimsift.desk.new_versions import add_versions, slices
 from claimsift.desk.queue import claims_at
 from claimsift.desk.store import Store
-from claimsift.desk.tables import cases, claims, events, metadata
+from claimsift.desk.tables import cases, claims, events
 from claimsift.desk.values import Loaded
 from claimsift.errors import InputError
 from claimsift.findings import Finding
@@ -54,9 +54,8 @@ def _held(connection: sa.Connection, keys: list[str]) -> list[Any]:
 
 
 def _digests(connection: sa.Connection, arrivals: Arrivals) -> np.ndarray:
-    parts = (arrivals.take(rows) for rows in slices(len(arrivals)))
-    cells = (stored_cells(part.table, part.typed, part.options) for part in parts)
-    return np.concatenate([digests(connection, contents(some)) for some in cells])
+    texts = (contents(arrivals.cells, rows) for rows in slices(len(arrivals)))
+    return np.concatenate([digests(connection, some) for some in texts])
 
 
 def _later_outcomes(change: Change, arrivals: Arrivals, held: list[Any]) -> tuple[list[Any], int]:
@@ -214,9 +213,8 @@ def _load(
     counts |= {"repeated": rows - taken.new - taken.changed}
     counts |= {"outcomes": taken.outcomes, "cases": opened}
     change.log("loaded", None, file=name, **counts)
-    if taken.new >= _MANY_CLAIMS and connection.dialect.name == "postgresql":
-        # Until it has counted the new rows, PostgreSQL plans its queries for the old ones.
-        connection.exec_driver_sql("ANALYZE " + ", ".join(metadata.tables))
+    if taken.new >= _MANY_CLAIMS:
+        analyse(connection)
     return Loaded(**counts, notices=list(dict.fromkeys(_remarks(desk, arrivals, taken))))
 
 

@@ -9,9 +9,11 @@ from claimsift.artifact.model import Labels, ModelArtifact
 from claimsift.artifact.model_file import model_checksum, model_from_bytes
 from claimsift.columns.column import ColumnType
 from claimsift.desk import log
+from claimsift.desk.bulk import analyse
+from claimsift.desk.case_changes import rank_as_claims
 from claimsift.desk.link_history import rebuild
 from claimsift.desk.store import Store, write_setting
-from claimsift.desk.tables import cases, claims, files
+from claimsift.desk.tables import claims, files
 from claimsift.errors import InputError
 from claimsift.io.names import loose_name
 from claimsift.io.store_claims import Layout, read_setting
@@ -126,8 +128,7 @@ def _rank_again(connection: sa.Connection, model: ModelArtifact) -> None:
         priority = money.saving(priority * at_stake / money.fraud_cost)  # type: ignore[assignment, arg-type]
     moved = claims.c.probability.is_not(None) & (sa.func.abs(claims.c.place + priority) > 1e-9)
     connection.execute(claims.update().where(moved).values(place=-priority))
-    place = sa.select(claims.c.place).where(claims.c.number == cases.c.claim).scalar_subquery()
-    connection.execute(cases.update().where(cases.c.place != place).values(place=place))
+    connection.execute(rank_as_claims())
 
 
 def _keep(connection: sa.Connection, sha256: str, name: str, content: bytes) -> None:
@@ -156,8 +157,9 @@ def install_in(
         _keep(connection, sha256, name, model_file)
         rebuild(connection, model)
         _rank_again(connection, model)
+        analyse(connection)
     if rules:
-        written = rules.model_dump_json(exclude={"paths", "notices"}, exclude_defaults=True)
+        written = rules.model_dump_json(exclude={"paths", "notices"})
         _keep(connection, rules.checksum, rules.name, written.encode())
     chosen = {"name": name, "sha256": sha256, "rules": checksum}
     write_setting(connection, "model", {**chosen, "since": since})

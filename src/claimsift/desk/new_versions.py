@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from claimsift.desk.arrivals import Arrivals
 from claimsift.desk.bulk import insert_rows, update_each
 from claimsift.desk.capacity import refer_arrivals
-from claimsift.desk.case_changes import FIRST, USUAL, Change
-from claimsift.desk.fields import json_objects, stored_cells
+from claimsift.desk.case_changes import USUAL, Change, rank_as_claims
+from claimsift.desk.fields import json_objects
 from claimsift.desk.link_history import placed, recorded
 from claimsift.desk.link_index import put_rows
 from claimsift.desk.log import as_json
@@ -133,10 +133,9 @@ def _update_claim(change: Change, row: Any, values: dict[str, Any], is_live: boo
     update_each(connection, claims.c.number, {row.number: values | {"version": row.version + 1}})
     if row.status is not None:
         # Whoever has the case open is told of the change, but has not touched it by that.
-        tier = sa.case((cases.c.reason == "linked", FIRST), else_=values["tier"])
-        moved = {"tier": tier, "place": values["place"], "changed_by": change.actor}
-        edit = cases.update().values(version=cases.c.version + 1, **moved)
-        connection.execute(edit.where(cases.c.claim == row.number))
+        told = cases.update().values(version=cases.c.version + 1, changed_by=change.actor)
+        for statement in (told, rank_as_claims()):
+            connection.execute(statement.where(cases.c.claim == row.number))
 
 
 def _log_arrivals(change: Change, arrivals: Arrivals, numbers: list[int], held: list[Any]) -> None:
@@ -158,12 +157,11 @@ def _insert_versions(
 ) -> None:
     """`firsts` has each claim's number, version and answer."""
     names = _stored_names(change.connection, arrivals.table.names)
+    cells = dict(zip(names, arrivals.cells.values(), strict=True))
     same = {"at": change.at, "model": desk.sha256}
     same |= {"rules": desk.rules and desk.rules.declared.checksum}
     for rows in slices(len(arrivals)):
-        part = arrivals.take(rows)
-        cells = stored_cells(part.table, part.typed, part.options).values()
-        fields = zip(rows.tolist(), json_objects(dict(zip(names, cells, strict=True))), strict=True)
+        fields = zip(rows.tolist(), json_objects(cells, rows), strict=True)
         values = ((*firsts[row], text) for row, text in fields)
         columns = ("claim", "version", "answer", "fields")
         insert_rows(change.connection, versions, columns, values, **same)

@@ -160,7 +160,7 @@ def search(store: Store, text: str, limit: int = 50) -> Page[Claim]:
         [key] = keys_of(connection, [text])
         starting = sa.select(claims.c.number, claims.c.key).order_by(claims.c.key).limit(most)
         by_id = connection.execute(
-            starting.where(claims.c.key.between(key, key + "\U0010ffff"))
+            starting.where(claims.c.key >= key, claims.c.key < key + "\U0010ffff")
         ).all()
         found = [row.number for row in by_id if row.key == key]
         values = {t for some in whole_values(asked) for t in _hashed(connection, *some)[1].tolist()}

@@ -1,0 +1,106 @@
+from datetime import timedelta
+
+import numpy as np
+import pytest
+
+from claimsift.dataset.audit_weights import audit_weights
+from claimsift.dataset.check_plan import read_check_plan
+from claimsift.desk import cases
+from claimsift.desk.capacity import set_capacity
+from claimsift.desk.figures import workload
+from claimsift.desk.intake import load_claims, post_claims
+from claimsift.desk.models import install_model
+from claimsift.desk.values import Capacity
+from claimsift.desk.views import claim_view
+from claimsift.errors import InputError
+from claimsift.io.reader import read_table
+from claimsift.rules.rule_file import load_rules
+
+from .sample import open_cases, records
+
+
+def best(answers, count):
+    return {a["id"] for a in sorted(answers, key=lambda a: -a["fraud_score"])[:count]}
+
+
+def opened_for(store, *reasons):
+    return {claim.id for claim in open_cases(store) if claim.case.reason in reasons}
+
+
+def test_a_weeks_file_fills_the_capacity_with_the_audit_inside(desk, new_claims):
+    set_capacity(desk, Capacity(30, 10), "manager")
+    answers = post_claims(desk, records(new_claims[:220]), "feed")
+    assert (
+        opened_for(desk, "score") == best(answers, 20) == {a["id"] for a in answers if a["refer"]}
+    )
+    audits = open_cases(desk)[:10]
+    assert [claim.id for claim in audits] == sorted(opened_for(desk, "audit"))
+    plan = read_check_plan(read_table(desk.address))
+    assert plan.probability.tolist() == np.where(plan.refer == 1, 1, 10 / 200).tolist()
+
+
+def test_a_full_week_keeps_its_best_claims_and_any_that_were_touched(desk, new_claims):
+    set_capacity(desk, Capacity(6), "manager")
+    answers = post_claims(desk, records(new_claims[:10]), "feed")
+    weakest = cases.take(desk, open_cases(desk)[-1].id, "investigator").id
+    first = opened_for(desk, "score")
+    for start in range(10, 130, 30):
+        answers += post_claims(desk, records(new_claims[start : start + 30]), "feed")
+        assert len(open_cases(desk)) == 6
+    assert opened_for(desk, "score") == best(answers, 5) | {weakest}
+    view = claim_view(desk, min(first - opened_for(desk, "score")))
+    assert (view.claim.status, view.events[-1].action) == ("not-referred", "withdrawn")
+
+    cases.set_outcome(desk, open_cases(desk)[0].id, "feed", "honest")
+    set_capacity(desk, Capacity(3), "manager")
+    assert len(open_cases(desk)) == 2
+    set_capacity(desk, Capacity(25, 5), "manager")
+    load = workload(desk)
+    assert (load.open, load.referred_this_week, load.audited_this_week) == (24, 20, 5)
+    assert not np.isnan(read_check_plan(read_table(desk.address)).probability).any()
+
+
+def test_rules_go_first_within_the_capacity(sqlite_desk, plain_model, new_claims, tmp_path):
+    rule = '[[rules]]\nname = "{0}"\naction = "{0}"\nwhen = [{{ column = "amount", {1} }}]\n'
+    (tmp_path / "r.toml").write_text(
+        rule.format("refer", "max = 800") + rule.format("clear", "min = 2000")
+    )
+    install_model(
+        sqlite_desk, plain_model.read_bytes(), "m", load_rules(tmp_path / "r.toml"), "manager"
+    )
+    set_capacity(sqlite_desk, Capacity(20), "manager")
+    load_claims(sqlite_desk, new_claims[:200], "manager")
+    small, queue = int((new_claims["amount"][:200] <= 800).sum()), open_cases(sqlite_desk)
+    assert 0 < small < 20
+    assert [claim.case.reason for claim in queue] == ["rule"] * small + ["score"] * (20 - small)
+    assert all(claim.answer["rules"] != ["clear"] for claim in queue)
+
+
+def test_daily_claims_spread_the_audit_and_its_weights_add_up(sqlite_desk, new_claims):
+    store, monday = sqlite_desk, sqlite_desk.now()
+    store.random = np.random.default_rng(0)
+    set_capacity(store, Capacity(40, 20), "manager")
+    for day in range(28):
+        store.now = lambda day=day: monday + timedelta(day)
+        load_claims(store, new_claims[35 * day : 35 * (day + 1)], "feed")
+        load = workload(store)
+        assert load.referred_this_week <= 20 and load.audited_this_week <= 20
+        assert day % 7 < 6 or load.referred_this_week + load.audited_this_week >= 35
+    plan = read_check_plan(read_table(store.address))
+    steady = plan.probability[35 * 7 :][plan.refer[35 * 7 :] == 0]
+    assert np.quantile(steady, [0.1, 0.9]) == pytest.approx(20 / 225, rel=0.5)
+    assert (1 / steady[plan.audit[35 * 7 :][plan.refer[35 * 7 :] == 0]]).sum() == pytest.approx(
+        len(steady), rel=0.1
+    )
+    outcome = np.where((plan.refer == 1) | plan.audit, 0, np.nan)
+    weights = audit_weights(plan, outcome, None, np.ones(len(outcome), bool))
+    assert weights.representative
+    assert weights.weight.sum() == pytest.approx(35 * 28, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "capacity", [Capacity(0), Capacity(10**9), Capacity(5, 5), Capacity(5, -1)]
+)
+def test_a_capacity_must_leave_room_for_referrals(capacity, sqlite_desk):
+    with pytest.raises(InputError, match="capacity"):
+        set_capacity(sqlite_desk, capacity, "manager")

@@ -1,0 +1,130 @@
+"""The store as the source of the next model."""
+
+import hashlib
+from datetime import UTC, datetime, time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import claimsift
+from claimsift.desk import cases
+from claimsift.desk.capacity import set_capacity
+from claimsift.desk.figures import performance, workload
+from claimsift.desk.intake import load_claims, post_claims
+from claimsift.desk.log import kept_file
+from claimsift.desk.models import install_model
+from claimsift.desk.values import Capacity
+from claimsift.desk.views import claim_view
+from claimsift.errors import InputError
+from claimsift.io.reader import read_table
+
+from .sample import MONEY, open_cases, records
+
+
+def work_a_year(store, year):
+    """Claims come in four weeks at a time, and cases are closed once their outcomes are known."""
+    truth = year.set_index("claim_id")
+    for _, claims in year.groupby((year["claim_date"].dt.day_of_year - 1) // 28):
+        today = claims["claim_date"].max()
+        store.now = lambda today=today: datetime.combine(today, time(9), UTC)
+        load_claims(store, claims.drop(columns=["fraud", "closed"]), "feed")
+        for case in open_cases(store):
+            if case.id in truth.index and (known := truth.loc[case.id])["closed"] <= today:
+                outcome, saved = (
+                    ("fraud", known["amount"]) if known["fraud"] == "Yes" else ("honest", None)
+                )
+                cases.set_outcome(
+                    store, case.id, "investigator", outcome, "", known["closed"].date(), saved
+                )
+
+
+def test_a_simulated_year(cli, location, linked_desk, linked_model, book, tmp_path):
+    store, (history, year) = linked_desk, book
+    year, last = year[:-60], year[-60:].drop(columns=["fraud", "closed"])
+    store.random = np.random.default_rng(0)
+    load_claims(store, history, "manager", history=True)
+    assert performance(store) is None
+    set_capacity(store, Capacity(14, 4), "manager")
+    work_a_year(store, year)
+
+    load, shown = workload(store), performance(store)
+    monitored = cli("monitor", linked_model, location, "--json").json
+    codes = {finding["code"] for finding in monitored["findings"]}
+    assert {"audit-weights", "training-left-out"} <= codes
+    assert not codes & {"no-audit", "other-model", "overlaps-training"}
+    assert shown["rows"] == len(year)
+    assert shown["verdict"]["retrain"] is monitored["verdict"]["retrain"] is not None
+    # The command also counts the history's last day, which may be the first of the next export.
+    caught = [result["delivered"]["frauds_caught"]["value"] for result in (shown, monitored)]
+    assert caught[0] == pytest.approx(caught[1], rel=0.1)
+    rate = monitored["delivered"]["fraud_rate"]
+    assert rate["low"] < (year["fraud"] == "Yes").mean() < rate["high"]
+    assert 0 < shown["delivered"]["frauds_found"] <= load.frauds and load.saved > 0
+
+    flags = [
+        part for name, value in MONEY.items() for part in (f"--{name.replace('_', '-')}", value)
+    ]
+    flags += ["--link", "phone", "--link", "account", "--model", "logistic", "--jobs", 1]
+    assert (
+        cli("train", location, "--target", "fraud", "--out", tmp_path / "next", *flags).status == 0
+    )
+    retrained = tmp_path / "next" / "model.claimsift"
+    model = claimsift.load(retrained)
+    assert (model.roles.ids, model.roles.outcome_date) == (("claim_id",), "closed")
+    assert model.roles.investigated == "investigated"
+    assert model.linking.key != claimsift.load(linked_model).linking.key
+    assert cli("compare", linked_model, retrained, location, "--json").json["rows"] > 0
+
+    queue = open_cases(store)
+    assert install_model(store, retrained.read_bytes(), "next", None, "manager")
+    assert open_cases(store) == queue != []
+    assert performance(store) is None
+    expected = model.score(last, history=location)["fraud_score"]
+    answers = post_claims(store, records(last), "feed")
+    np.testing.assert_allclose([answer["fraud_score"] for answer in answers], expected, atol=1e-9)
+    then = claim_view(store, queue[0].id).versions[0]
+    assert then.model == hashlib.sha256(linked_model.read_bytes()).hexdigest()
+    assert kept_file(store, then.model)[1] == linked_model.read_bytes()
+
+
+def test_stored_history_trains_the_model_that_its_file_does(new_desk, linked_model, book, tmp_path):
+    store = new_desk(tmp_path / "desk.db", linked_model)
+    history = book[0].dropna(subset="closed")
+    load_claims(store, history, "manager", history=True)
+    same = {"model": "logistic", "jobs": 1, "link": "account"}
+    stored = claimsift.train(tmp_path / "desk.db", "fraud", **same)
+    filed = claimsift.train(history, "fraud", id="claim_id", outcome_date="closed", **same)
+    later = book[1].drop(columns=["fraud", "closed"])
+    pd.testing.assert_series_equal(
+        *(model.score(later)["fraud_score"] for model in (stored, filed))
+    )
+
+
+def test_outcomes_that_were_all_entered_today_still_train(sqlite_desk, book):
+    """Their dates would leave a backtest nothing that was known in time."""
+    claims = book[0].dropna(subset="closed")
+    load_claims(sqlite_desk, claims.drop(columns=["fraud", "closed"]), "feed")
+    dated = claims.drop(columns="closed").assign(outcome_date=sqlite_desk.now().date())
+    load_claims(sqlite_desk, dated, "feed")
+    model = claimsift.train(sqlite_desk.address.file, "fraud", model="logistic", jobs=1)
+    assert model.roles.outcome_date is None
+    assert not {"outcome_date", "investigated", "fraud_score", "refer"} & set(model.needed_names)
+    assert model.expected["auc"].value > 0.6
+
+
+def test_a_new_model_ranks_old_cases_on_its_own_scale(
+    linked_desk, linked_model, plain_model, new_claims
+):
+    load_claims(linked_desk, new_claims[:150], "feed")
+    by_saving = open_cases(linked_desk)
+    by_probability = sorted(by_saving, key=lambda claim: -claim.answer["fraud_probability"])
+    assert by_probability != by_saving
+    for model, queue in ((plain_model, by_probability), (linked_model, by_saving)):
+        install_model(linked_desk, model.read_bytes(), model.name, None, "manager")
+        assert open_cases(linked_desk) == queue
+
+
+def test_an_empty_store_says_so(desk):
+    with pytest.raises(InputError, match="has no claims yet"):
+        read_table(desk.address)
