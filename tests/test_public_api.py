@@ -54,10 +54,11 @@ def signature(function):
 
 def public_callables():
     for module in (claimsift, claimsift.models, claimsift.selection, claimsift.actuarial):
-        for name in set(module.__all__) - {"FraudModel"}:
+        for name in set(module.__all__) - {"FraudModel", "PredictionModel"}:
             yield f"{module.__name__}.{name}", getattr(module, name)
     for name in ("score", "save"):
-        yield f"claimsift.FraudModel.{name}", getattr(claimsift.FraudModel, name)
+        for model in (claimsift.FraudModel, claimsift.PredictionModel):
+            yield f"claimsift.{model.__name__}.{name}", getattr(model, name)
 
 
 def test_python_names_and_signatures():

@@ -8,9 +8,10 @@ from claimsift.findings import Notice
 
 if TYPE_CHECKING:
     from claimsift.api import load, read, train
+    from claimsift.prediction.model import PredictionModel
     from claimsift.scoring.fraud_model import FraudModel
 
-__all__ = ["FraudModel", "InputError", "Notice", "load", "read", "train"]
+__all__ = ["FraudModel", "InputError", "Notice", "PredictionModel", "load", "read", "train"]
 
 
 def __getattr__(name: str) -> Any:
@@ -19,6 +20,8 @@ def __getattr__(name: str) -> Any:
         return getattr(import_module("claimsift.api"), name)
     if name == "FraudModel":
         return import_module("claimsift.scoring.fraud_model").FraudModel
+    if name == "PredictionModel":
+        return import_module("claimsift.prediction.model").PredictionModel
     if name in ("actuarial", "models", "selection"):
         return import_module(f"claimsift.{name}")
     raise AttributeError(f"module 'claimsift' has no attribute {name!r}")

@@ -12,8 +12,10 @@ from claimsift.findings import warn_of
 if TYPE_CHECKING:
     import pandas as pd
 
+    from claimsift.artifact.model_file import AnyModel
     from claimsift.io.naming import Joins
     from claimsift.io.reader import Source
+    from claimsift.prediction.model import PredictionModel
     from claimsift.scoring.fraud_model import FraudModel
 
 _OUTPUTS = ("model.claimsift", "summary.json", "report.html")
@@ -58,45 +60,60 @@ def train(
     out: str | os.PathLike[str] | None = None,
     config: str | os.PathLike[str] | None = None,
     **settings: Any,
-) -> "FraudModel":
+) -> "FraudModel | PredictionModel":
     """Train on paths, URLs or frames. `settings` are the flags of `claimsift train`.
 
     They overrule those in the TOML file `config`. With `out`, the model, its summary and its
     report are written to that folder. The findings are in `model.summary["findings"]`.
     """
     from claimsift.artifact.model_file import model_bytes
-    from claimsift.config import settings_from
     from claimsift.io.naming import named_source
     from claimsift.io.sources import input_files
+    from claimsift.prediction.settings import PredictionSettings, training_settings
+    from claimsift.prediction.train import train_prediction
     from claimsift.report.folder import check_report_folder
+    from claimsift.report.prediction import prediction_report
     from claimsift.report.training import training_report
     from claimsift.rules.rule_file import rule_files
-    from claimsift.scoring.fraud_model import FraudModel
-    from claimsift.training.settings import TrainSettings
     from claimsift.training.train import train_model
 
-    chosen = settings_from(TrainSettings, config, {"target": target, **settings})
+    chosen = training_settings(config, {"target": target, **settings})
     if "joins" in settings:
         raise InputError("`joins` is a key of a config file.", "give the same list to `join`.")
-    if config is not None and chosen.rules and settings.get("rules") is None:
-        chosen = chosen.model_copy(update={"rules": Path(config).parent / chosen.rules})
+    rules = None if isinstance(chosen, PredictionSettings) else chosen.rules
+    if config is not None and rules and settings.get("rules") is None:
+        rules = Path(config).parent / rules
+        chosen = chosen.model_copy(update={"rules": rules})
     table, query, join = map(settings.get, ("table", "query", "join"))
     claims = named_source(claims, table, query, join, config=config)
     if out is not None:
         inputs = [*input_files(claims), None if config is None else Path(config)]
-        inputs += rule_files(chosen.rules)
+        inputs += rule_files(rules)
         check_outputs([Path(out) / name for name in _OUTPUTS], inputs)
         check_report_folder(Path(out), "train")
-    model = train_model(claims, chosen)
+    model: AnyModel
+    if isinstance(chosen, PredictionSettings):
+        model, report = train_prediction(claims, chosen), prediction_report
+    else:
+        model, report = train_model(claims, chosen), training_report
     if out is not None:
-        contents = model_bytes(model), json_text(model.summary), training_report(model.summary)
+        contents = model_bytes(model), json_text(model.summary), report(model.summary)
         write_files(Path(out), dict(zip(_OUTPUTS, contents, strict=True)))
-    return FraudModel.from_artifact(model)
+    return _public(model)
 
 
-def load(path: str | os.PathLike[str]) -> "FraudModel":
+def load(path: str | os.PathLike[str]) -> "FraudModel | PredictionModel":
     """Open a model file. This runs no code from the file."""
-    from claimsift.artifact.model_file import load_model
+    from claimsift.artifact.model_file import load_any_model
+
+    return _public(load_any_model(path))
+
+
+def _public(model: "AnyModel") -> "FraudModel | PredictionModel":
+    from claimsift.artifact.prediction import PredictionArtifact
+    from claimsift.prediction.model import PredictionModel
     from claimsift.scoring.fraud_model import FraudModel
 
-    return FraudModel.from_artifact(load_model(path))
+    if isinstance(model, PredictionArtifact):
+        return PredictionModel.from_artifact(model)
+    return FraudModel.from_artifact(model)

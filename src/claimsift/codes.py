@@ -24,6 +24,9 @@ Code = Literal[
     # The model
     "no-better-than-random", "overfit", "not-converged", "holds-claims", "labels-not-learned",
     "spare-capacity", "nothing-referred", "tied-scores",
+    # Amounts and classes
+    "no-better-than-baseline", "rare-class", "new-class", "negative-amounts", "falling-amounts",
+    "beyond-the-trend",
     # Scoring
     "unseen-category", "unexpected-blank", "out-of-range", "blank-amount", "over-capacity",
     "under-capacity", "odd-amounts", "repeated-ids",

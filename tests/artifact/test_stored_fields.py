@@ -10,8 +10,7 @@ from typing import Annotated, Literal, get_args, get_origin, get_type_hints
 import pytest
 from pydantic import BaseModel
 
-from claimsift.artifact.model import ModelArtifact
-from claimsift.artifact.model_file import FORMAT
+from claimsift.artifact.model_file import FORMAT, MODEL_TYPES
 
 RELEASED = Path(__file__).parents[1] / "formats"
 
@@ -37,7 +36,7 @@ def stored_fields(annotation, path):
 
 
 def current():
-    return sorted(set(stored_fields(ModelArtifact, "model")))
+    return sorted({line for key, kind in MODEL_TYPES.items() for line in stored_fields(kind, key)})
 
 
 def saved(number):

@@ -57,6 +57,17 @@ def test_blanks_are_counted_and_never_honest():
         (["A", "B"], None, "`positive`"),
         (["No", "Yes"], "Maybe", 'no value "Maybe"'),
         (list("abcdefgh"), None, "`target`"),
+        (
+            ["No", "No", "No", "Staged", "Staged", "Inflated"],
+            None,
+            r'Hint: to predict .*task="class"',
+        ),
+        (["No", "No", "Yes", "Confirmed"], None, r'Hint: to predict .*task="class"'),
+        (
+            [f"{cents / 100}" for cents in range(30)],
+            None,
+            r'Hint: to predict an amount, pass task="number"',
+        ),
     ],
 )
 def test_a_target_that_is_not_two_clear_values(cells, positive, cause):

@@ -1,8 +1,10 @@
 """All that scoring needs, as one value."""
 
+from abc import abstractmethod
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 from pydantic import model_validator
 
 from claimsift.artifact.drift_baseline import DriftBaseline
@@ -50,10 +52,9 @@ class Roles(Stored):
     claim_key: tuple[str, ...] = ()
 
 
-class ModelArtifact(Stored):
-    """All that a model file holds."""
+class ClaimModel(Stored):
+    """What every kind of model holds: how to read claims, and what those in training were like."""
 
-    labels: Labels | None
     roles: Roles
     types: tuple[ColumnType, ...]
     derived: tuple[Derived, ...] = ()
@@ -62,20 +63,13 @@ class ModelArtifact(Stored):
     texts: tuple[TextModel, ...] = ()
     histograms: tuple[Histogram, ...]
     score_histogram: Histogram
-    reasons: ReasonBasis | None = None
     past: DriftBaseline
-    referred_share: float
-    predictor: Predictor
-    policy: Policy
-    forecast: Forecast | None
     summary: dict[str, Any]
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
+    def _inputs_agree(self) -> Self:
         if len(self.histograms) != len(self.inputs):
             raise ValueError("every input needs a histogram")
-        if self.reasons and len(self.reasons.rates) != len(self.inputs):
-            raise ValueError("every input needs rates for its reasons")
         known = {("text", text.column) for text in self.texts}
         known |= {("link", item.name) for item in (self.linking.inputs if self.linking else ())}
         if any(item.is_computed and (item.origin, item.name) not in known for item in self.inputs):
@@ -84,6 +78,34 @@ class ModelArtifact(Stored):
         if sizes != [len(part.claims) for part in (*self.histograms, self.score_histogram)]:
             raise ValueError("every histogram needs a movement of its size")
         return self
+
+    @property
+    @abstractmethod
+    def other_names(self) -> list[str]:
+        """The columns that scoring reads, beside those of the inputs and links."""
+
+    @abstractmethod
+    def try_out(self, values: np.ndarray) -> None:
+        """Score these values of the inputs, so that mismatched arrays raise an error."""
+
+    @property
+    def fraud_labels(self) -> Labels | None:
+        """How outcomes are spelt, if the model learned from frauds."""
+        return None
+
+    @property
+    @abstractmethod
+    def stated_delay(self) -> float | None:
+        """The days after which the user said that an outcome is settled."""
+
+    @property
+    @abstractmethod
+    def stores_rows(self) -> bool:
+        """Whether a scorer holds encoded rows of training claims."""
+
+    @property
+    def holds_claims(self) -> bool:
+        return self.linking is not None or self.stores_rows
 
     def types_for(self, names: list[str]) -> list[ColumnType]:
         """The columns that a file needs to give these, with derived ones traced to theirs."""
@@ -95,7 +117,11 @@ class ModelArtifact(Stored):
         """The columns, derived or not, that scoring reads."""
         names = [name for item in self.inputs for name in item.sources]
         linked = self.linking.columns if self.linking else []
-        return list(dict.fromkeys([*names, *filter(None, [self.roles.amount]), *linked]))
+        return list(dict.fromkeys([*names, *self.other_names, *linked]))
+
+    @cached_property
+    def needed_types(self) -> list[ColumnType]:
+        return self.types_for(self.needed_names)
 
     @cached_property
     def network(self) -> Network | None:
@@ -103,21 +129,49 @@ class ModelArtifact(Stored):
         return Network(self.linking, self.linking.history) if self.linking else None
 
     @property
-    def holds_claims(self) -> bool:
-        return self.linking is not None or self.predictor.holds_claims
+    def facts(self) -> SummaryFacts:
+        """The parts of `summary` that steer behaviour, with their types."""
+        return SummaryFacts.model_validate(self.summary)
 
-    @cached_property
-    def needed_types(self) -> list[ColumnType]:
-        return self.types_for(self.needed_names)
+
+class ModelArtifact(ClaimModel):
+    """All that the file of a fraud model holds."""
+
+    labels: Labels | None
+    reasons: ReasonBasis | None = None
+    referred_share: float
+    predictor: Predictor
+    policy: Policy
+    forecast: Forecast | None
+
+    @model_validator(mode="after")
+    def _reasons_agree(self) -> Self:
+        if self.reasons and len(self.reasons.rates) != len(self.inputs):
+            raise ValueError("every input needs rates for its reasons")
+        return self
+
+    @property
+    def other_names(self) -> list[str]:
+        return [self.roles.amount] if self.roles.amount else []
+
+    def try_out(self, values: np.ndarray) -> None:
+        self.policy.decide(self.predictor.score(values))
+
+    @property
+    def fraud_labels(self) -> Labels | None:
+        return self.labels
+
+    @property
+    def stated_delay(self) -> float | None:
+        return self.labels.delay if self.labels else None
+
+    @property
+    def stores_rows(self) -> bool:
+        return self.predictor.holds_claims
 
     @cached_property
     def reason_basis(self) -> ReasonBasis:
         return self.reasons or ReasonBasis.of_histograms(self.histograms)
-
-    @property
-    def facts(self) -> SummaryFacts:
-        """The parts of `summary` that steer behaviour, with their types."""
-        return SummaryFacts.model_validate(self.summary)
 
     @property
     def expected(self) -> dict[str, Estimate]:

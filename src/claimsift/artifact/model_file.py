@@ -16,7 +16,12 @@ import numpy as np
 from pydantic import ValidationError
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.prediction import PredictionArtifact
 from claimsift.errors import InputError
+from claimsift.files import write_files
+from claimsift.wording import setting
+
+AnyModel = ModelArtifact | PredictionArtifact
 
 # Any new stored field, kind or member raises FORMAT. Give a new field a default that keeps the
 # behaviour of older files, which then load as they are. Save a model and the list of fields under
@@ -25,6 +30,8 @@ FORMAT = 2
 MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_MEMBERS = 50_000
 _MANIFEST, _DIGEST = "manifest.json", "sha256.txt"
+# The key under which the manifest holds each type of model.
+MODEL_TYPES: dict[str, type[AnyModel]] = {"model": ModelArtifact, "prediction": PredictionArtifact}
 _ARRAY = re.compile(r"arrays/[0-9]+\.npy")
 # The types of pydantic's errors for a field, key or kind that this version does not know.
 _UNKNOWN = {"extra_forbidden", "unexpected_keyword_argument", "literal_error", "union_tag_invalid"}
@@ -51,10 +58,11 @@ def _digest(members: Mapping[str, bytes]) -> bytes:
     return digest.hexdigest().encode()
 
 
-def model_bytes(model: ModelArtifact) -> bytes:
+def model_bytes(model: AnyModel) -> bytes:
     """The content of a model file. The same model always gives the same bytes."""
     arrays: dict[int, tuple[str, np.ndarray]] = {}
-    manifest = {"format": FORMAT, "model": model.model_dump(mode="json", context=arrays)}
+    key = next(key for key, kind in MODEL_TYPES.items() if isinstance(model, kind))
+    manifest = {"format": FORMAT, key: model.model_dump(mode="json", context=arrays)}
     members = {_MANIFEST: json.dumps(manifest, indent=1).encode()}
     for name, array in arrays.values():
         np.save(content := io.BytesIO(), array, allow_pickle=False)
@@ -64,6 +72,10 @@ def model_bytes(model: ModelArtifact) -> bytes:
         for name, member in members.items():
             archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
+
+
+def save_model(model: AnyModel, path: str | os.PathLike[str]) -> None:
+    write_files(Path(path).parent, {Path(path).name: model_bytes(model)})
 
 
 def model_checksum(content: bytes) -> str:
@@ -98,11 +110,10 @@ def _array(content: bytes) -> np.ndarray:
     return np.load(io.BytesIO(content), allow_pickle=False)
 
 
-def _try_out(model: ModelArtifact) -> None:
+def _try_out(model: AnyModel) -> None:
     """Score two made-up claims, so that mismatched arrays fail now and not in a worklist."""
     last_slots = [len(item.levels) for item in model.inputs]
-    values = np.array([last_slots, np.full(len(last_slots), np.nan)])
-    model.policy.decide(model.predictor.score(values))
+    model.try_out(np.array([last_slots, np.full(len(last_slots), np.nan)]))
 
 
 def _needs_newer(source: str, what: str) -> InputError:
@@ -116,25 +127,26 @@ def _refuse_unknown(source: str, names: list[str]) -> None:
         raise _needs_newer(source, f'"{min(names)[:200]}", which this version does not know')
 
 
-def _model(members: Mapping[str, bytes], source: str) -> ModelArtifact:
+def _model(members: Mapping[str, bytes], source: str) -> AnyModel:
     manifest = json.loads(members[_MANIFEST])
     # A newer format may have another kind of checksum, so its number is read first.
     if (number := manifest["format"]) > FORMAT:
         raise _needs_newer(source, f"model format {number}, and this one reads up to {FORMAT}")
     if members[_DIGEST] != _digest(members):
         raise ValueError("the checksum does not match")
-    _refuse_unknown(source, list(manifest.keys() - {"format", "model"}))
+    key = next((key for key in MODEL_TYPES if key in manifest), "model")
+    _refuse_unknown(source, list(manifest.keys() - {"format", key}))
     arrays = {name: _array(part) for name, part in members.items() if _ARRAY.fullmatch(name)}
     _refuse_unknown(source, list(members.keys() - {_MANIFEST, _DIGEST, *arrays}))
     try:
-        return ModelArtifact.model_validate(manifest["model"], context=arrays)
+        return MODEL_TYPES[key].model_validate(manifest[key], context=arrays)
     except ValidationError as error:
         places = [fault["loc"] for fault in error.errors() if fault["type"] in _UNKNOWN]
         _refuse_unknown(source, [".".join(map(str, place)) for place in places])
         raise
 
 
-def model_from_bytes(content: bytes, source: str) -> ModelArtifact:
+def any_model_from_bytes(content: bytes, source: str) -> AnyModel:
     """Open a model file of this format or an older one. Errors call it `source`."""
     try:
         model = _model(_unpack(content, source), source)
@@ -146,6 +158,17 @@ def model_from_bytes(content: bytes, source: str) -> ModelArtifact:
             f"{source} is not a claimsift model, or it was cut short or altered.",
             "give the model.claimsift that train wrote; copy it again, or train again.",
         ) from error
+    return model
+
+
+def model_from_bytes(content: bytes, source: str) -> ModelArtifact:
+    """Open a fraud model, and refuse any other."""
+    model = any_model_from_bytes(content, source)
+    if isinstance(model, PredictionArtifact):
+        raise InputError(
+            f"{source} predicts {model.target.described}, and a fraud model is needed here.",
+            "give a model that was trained on fraud outcomes, without " + setting("task") + ".",
+        )
     return model
 
 
@@ -164,5 +187,10 @@ def read_model_bytes(path: Path) -> bytes:
 
 
 def load_model(path: str | os.PathLike[str]) -> ModelArtifact:
-    """Open the model file at `path`."""
+    """Open the fraud model at `path`."""
     return model_from_bytes(read_model_bytes(Path(path)), str(path))
+
+
+def load_any_model(path: str | os.PathLike[str]) -> AnyModel:
+    """Open the model at `path`, whatever it predicts."""
+    return any_model_from_bytes(read_model_bytes(Path(path)), str(path))

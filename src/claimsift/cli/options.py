@@ -42,6 +42,14 @@ Missing = Annotated[
 Target = Annotated[
     str | None, Option(help="The column that says whether a claim was fraud.", metavar="COL")
 ]
+Task = Annotated[
+    str | None,
+    Option(
+        help="What the target is: fraud or not, an amount, or one of several classes. "
+        "[default: fraud]",
+        metavar="fraud|number|class",
+    ),
+]
 Unlabelled = Annotated[
     list[str] | None,
     Option(help="A target value that means not known. Repeatable.", metavar="VALUE"),

@@ -1,5 +1,6 @@
 """The column that says whether a claim was fraud."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,13 @@ from claimsift.io.table import Table
 from claimsift.wording import joined, row_name, setting
 
 _BLANKS = frozenset(map(category_key, MISSING))
+_MOST_NUMBERED_CLASSES = 20
+# Only such values are advised to be left out. Any other may be a kind of fraud.
+_NOT_YET_KNOWN = (
+    r"^(-[0-9]+|9+|tb[acd]|maybe|in progress|n\.?d\.?)$|pend|\bopen|ongoing|unknown|not known"
+    r"|undecided|unclear|undetermined|unresolved|inconclusive|await|under |in review|investigating"
+    r"|not (yet|checked|investigated|reviewed)|offen|unbekannt|in corso|sospeso|en cours|attente"
+)
 
 
 @dataclass(frozen=True)
@@ -132,13 +140,22 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
     if len(labels) < 2:
         hint = "give both frauds and honest claims. A blank means not known, and never honest."
         raise InputError(message, hint, name)
-    extra = [label for label in labels if label.answer is None]
-    extra = extra if answers >= {True, False} else list(labels[2:])
-    if len(extra) > 4:
-        raise InputError(
-            message, "name the column that says yes or no with " + setting("target") + ".", name
-        )
-    raise InputError(message, _leave_out(extra) + " of training.", name, extra[0].row)
+    extra = [label for label in labels if re.search(_NOT_YET_KNOWN, label.key)]
+    others = [label for label in labels if label not in extra]
+    if 0 < len(extra) <= 4 and (len(others) == 2 or {o.answer for o in others} == {True, False}):
+        raise InputError(message, _leave_out(extra) + " of training.", name, extra[0].row)
+    raise InputError(message, _many_values_hint(labels), name)
+
+
+def _many_values_hint(labels: Sequence[_Label]) -> str:
+    figures = sum(any(map(str.isdigit, label.key)) for label in labels)
+    classes = "to predict which of these a claim is, pass " + setting("task", "class")
+    amounts = "to predict an amount, pass " + setting("task", "number")
+    if figures > max(_MOST_NUMBERED_CLASSES, len(labels) / 2):
+        hint = amounts
+    else:
+        hint = classes + ("; " + amounts if figures == len(labels) else "")
+    return hint + ". To find fraud, give " + setting("target") + " a column that says yes or no."
 
 
 def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str) -> list[_Label]:

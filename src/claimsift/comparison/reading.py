@@ -159,7 +159,11 @@ def _notices(sides: list[Side], shared: MonitoredBatch) -> list[Finding]:
 
 def _seen(model: ModelArtifact, batch: MonitoredBatch, source: Source) -> np.ndarray:
     """The claims of the training period, with its last day and any undated ones among them."""
-    seen, time, span = from_training(model, batch, source), batch.time, model.past.span
+    seen, time, span = (
+        from_training(model, batch.time, len(batch.refer), source),
+        batch.time,
+        model.past.span,
+    )
     if time is None:
         return seen
     seen |= time.missing & seen.any()

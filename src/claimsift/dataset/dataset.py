@@ -9,6 +9,7 @@ from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.outcomes import Outcomes
 from claimsift.dataset.scope import Scope
+from claimsift.dataset.target_values import TargetValues
 from claimsift.features.derived import Derived
 from claimsift.features.inputs import Features, Input
 from claimsift.features.links.linking import Linking
@@ -25,6 +26,7 @@ class Dataset:
     column is not among them. There is a `scope` if only some kinds of claim were checked.
     Until `texts` are fitted, a text's input only numbers its different texts. `history_rows` has
     each row's place in the history of the `linking`, or −1 if it has no time.
+    A `target` is an amount or a class. Such a dataset has no labels, and no outcome is known.
     """
 
     source: str
@@ -44,6 +46,7 @@ class Dataset:
     history_rows: np.ndarray | None = None
     texts: tuple[TextModel, ...] = ()
     cells: Table | None = None
+    target: TargetValues | None = None
 
     def __len__(self) -> int:
         return len(self.outcomes.outcome)

@@ -26,6 +26,7 @@ from claimsift.dataset.scope import find_scope
 from claimsift.dataset.screening import screen_columns
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.dataset.several import refuse_several, without_several
+from claimsift.dataset.target_values import leaking_columns, learn_target
 from claimsift.dataset.worklist_columns import added_by_checkers
 from claimsift.features.derived import derive
 from claimsift.features.filters import kept_rows
@@ -38,8 +39,17 @@ from claimsift.io.sources import with_key_kinds
 from claimsift.io.table import Table
 from claimsift.progress import stage
 from claimsift.scoring.own_columns import with_own_columns
-from claimsift.scoring.result_columns import columns_after_results, result_columns
+from claimsift.scoring.result_columns import (
+    columns_after_results,
+    prediction_columns,
+    result_columns,
+)
 from claimsift.wording import joined, setting
+
+
+def _results(table: Table, settings: ClaimSettings) -> list[str]:
+    """What claimsift added to the file. A fraud model may learn from a predicted amount."""
+    return result_columns(table) + ([] if settings.task == "fraud" else prediction_columns(table))
 
 
 def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
@@ -52,7 +62,7 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
         for name in (
             *settings.drop,
             *settings.id,
-            *result_columns(table),
+            *_results(table, settings),
             *settings.text,
             *(name for link in settings.named_links for name in link.columns),
             settings.investigated or "",
@@ -132,7 +142,7 @@ def _typed(table: Table, settings: ClaimSettings, target: str | None) -> _Typed:
         message = f"The filters leave {passes.sum():,} of {len(passes):,} claims."
         findings.append(Finding("filtered", "info", None, message))
     settings = settings.model_copy(update={"derived": derived})
-    assigned = assign_roles(table.source, filtered, settings, target, result_columns(table))
+    assigned = assign_roles(table.source, filtered, settings, target, _results(table, settings))
     columns = derive(columns, assigned.derived[len(derived) :])
     findings += assigned.findings
     roles = assigned.roles
@@ -186,11 +196,11 @@ def _record(table: Table, typed: _Typed, settings: ClaimSettings) -> OutcomeReco
 
 def _load(table: Table, settings: ClaimSettings) -> Dataset:
     target, written, findings = None, np.full(len(table), np.nan), list(table.notices)
-    if settings.target:
+    if settings.target and settings.task == "fraud":
         target = read_target(table, settings.target, settings.positive, settings.unknown_outcomes)
         written = target.outcome
         findings += target.notices
-    typed = _typed(table, settings, target.name if target else None)
+    typed = _typed(table, settings, table.require(settings.target) if settings.target else None)
     assigned, record, plan = typed.assigned, _record(table, typed, settings), read_check_plan(table)
     key = _claim_key(table, typed, settings, outcomes_on_record(written, record))
     choice = choose_links(table.source, typed.columns, settings, assigned, key)
@@ -210,6 +220,13 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     outcomes, audit = weigh_outcomes(written, record, plan, claim, counted)
     outcomes, columns = outcomes.take(typed.rows), _take(typed.columns, typed.rows)
     added = _added_by_checkers(table, typed.candidates, plan, record)
+    values = None
+    if settings.target and settings.task != "fraud":
+        values = learn_target(typed.kept_cells(table), settings, outcomes.counted)
+        values = values.with_timeline(record, typed.rows)
+        unread = {*assigned.left_out, *choice.linked, *choice.texts}
+        added |= leaking_columns([columns[name] for name in columns if name not in unread], values)
+        findings += values.notices
     left_out, screened = screen_columns(columns, assigned, outcomes, added, choice)
     features = _features(columns, roles, [*left_out, *choice.texts], outcomes.counted)
     findings += [*screened, *unused_information(columns, choice, left_out, bool(roles.time))]
@@ -244,6 +261,7 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
         scope=scope,
         findings=tuple(findings),
         cells=typed.kept_cells(table) if settings.keeps_cells else None,
+        target=values,
     )
     # Claims that the filters leave out are history all the same, as they are in scoring.
     known = WrittenOutcomes(written, record.outcome_date, record.delay, record.investigated)

@@ -30,7 +30,7 @@ def overview(dataset: Dataset) -> dict[str, Any]:
     labels, outcomes = dataset.labels, dataset.outcomes
     links = dataset.linking.links if dataset.linking else ()
     linked = {name for link in links for name in link.columns}
-    return {
+    found = {
         "rows": len(dataset),
         "claims": int(outcomes.counted.sum()),
         "frauds": int(np.nansum(outcomes.outcome[outcomes.counted])) if labels else None,
@@ -44,3 +44,7 @@ def overview(dataset: Dataset) -> dict[str, Any]:
         },
         "findings": list(dataset.findings),
     }
+    if target := dataset.target:
+        unknown = int(np.sum(np.isnan(target.values) & outcomes.counted))
+        found |= {"target": target.kind.column, "unlabelled": unknown}
+    return found

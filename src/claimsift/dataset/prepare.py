@@ -38,15 +38,19 @@ class Prepared:
 
     @property
     def last_period_claims(self) -> int:
-        """The claims of the last period, with its share of those that have no time."""
-        claims = self.dataset.outcomes.row_weight
-        share = 1.0
-        if self.periods is not None and (timed := claims[self.periods.index >= 0].sum()):
-            share = claims[self.periods.index == self.periods.index.max()].sum() / timed
-        return max(round(share * claims.sum()), 1)
+        return period_claims(self.dataset, self.periods)
 
 
-def _require_inputs(dataset: Dataset) -> None:
+def period_claims(dataset: Dataset, periods: Periods | None) -> int:
+    """The claims of the last period, with its share of those that have no time."""
+    claims = dataset.outcomes.row_weight
+    share = 1.0
+    if periods is not None and (timed := claims[periods.index >= 0].sum()):
+        share = claims[periods.index == periods.index.max()].sum() / timed
+    return max(round(share * claims.sum()), 1)
+
+
+def require_inputs(dataset: Dataset) -> None:
     if not dataset.features.inputs:
         reasons = "; ".join(f'"{name}": {why}' for name, why in dataset.left_out.items())
         raise InputError(
@@ -81,6 +85,13 @@ def prepare(
     A `one_class` model learns from every claim that is not known to be fraud. Links and texts
     are only `for_a_model` that is trained to score later claims.
     """
+    if settings.task != "fraud":
+        raise InputError(
+            "This needs fraud outcomes, and only train takes "
+            + setting("task", settings.task)
+            + ".",
+            "take " + setting("task") + " out, and name a target that says yes or no.",
+        )
     if not for_a_model and (settings.link or settings.links or settings.text):
         raise InputError(
             "Only train learns from links and texts.",
@@ -101,6 +112,6 @@ def prepare(
         if fraud_rate is not None:
             dataset = replace(dataset, outcomes=_at_fraud_rate(dataset.outcomes, fraud_rate))
         outcomes = dataset.outcomes
-    _require_inputs(dataset)
+    require_inputs(dataset)
     periods = None if dataset.time is None else periods_of(dataset.time)
     return Prepared(dataset, labelled_claims(dataset, outcomes), periods)

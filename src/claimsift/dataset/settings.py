@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -19,6 +19,7 @@ from claimsift.io.table import ReadOptions
 from claimsift.wording import setting
 
 AUTO = "auto"
+Task = Literal["fraud", "number", "class"]
 _DAYS_IN = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 
 
@@ -107,6 +108,7 @@ class ClaimSettings(OutcomeSettings):
     """How to read a claims file, and the roles of its columns."""
 
     target: Cell | None = None
+    task: Task = "fraud"
     positive: Cell | None = None
     unlabelled: Cells = ()
     time: Cell | None = None

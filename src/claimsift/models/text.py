@@ -26,7 +26,7 @@ _PRIOR_TEXTS = 3.0
 
 
 @dataclass(frozen=True)
-class _Design:
+class TextDesign:
     """Texts × terms, kept as the product of texts × tokens and tokens × terms, which is smaller.
 
     `holds` marks the terms that each text has.
@@ -38,7 +38,7 @@ class _Design:
     holds: sparse.csr_array
 
 
-def _design(tokens: Tokens) -> _Design:
+def text_design(tokens: Tokens) -> TextDesign:
     shape = len(tokens.words), len(tokens.distinct)
     of_texts = sparse.csr_array((tokens.scale, (tokens.text, tokens.code)), shape)
     uses = np.bincount(tokens.code, minlength=shape[1]).tolist()
@@ -54,10 +54,10 @@ def _design(tokens: Tokens) -> _Design:
     code, place, factor = np.array(cells).reshape(-1, 3).T
     of_tokens = sparse.csr_array((factor, (code, place)), (shape[1], len(terms)))
     holds = of_texts.astype(bool) @ of_tokens.astype(bool)
-    return _Design(terms, of_texts, of_tokens, holds)
+    return TextDesign(terms, of_texts, of_tokens, holds)
 
 
-def _fit(design: _Design, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
+def _fit(design: TextDesign, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Logistic regression, with a weaker penalty on a term whose texts have an unusual fraud rate.
 
     That lets a few telling phrases stand out among thousands (Wang and Manning's NBSVM).
@@ -96,7 +96,7 @@ def cross_fit_text(
     rows = np.flatnonzero((fold >= 0) & (weight > 0) & ~column.missing)
     if len(rows) > _MOST_CLAIMS:
         rows = rows[thinning(fraud[rows], _MOST_CLAIMS, seed)[0]]
-    design, counted = _design(tokens_of(texts_at(column, rows))), weight[rows].clip(max=1)
+    design, counted = text_design(tokens_of(texts_at(column, rows))), weight[rows].clip(max=1)
     left_out = [*range(fold.max() + 1), -1]
     weights = np.column_stack(
         [_fit(design, fraud[rows], counted * (fold[rows] != each)) for each in left_out]

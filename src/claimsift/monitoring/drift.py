@@ -7,14 +7,15 @@ import numpy as np
 
 from claimsift.artifact.drift_baseline import Movement
 from claimsift.artifact.histogram import Histogram
-from claimsift.artifact.model import ModelArtifact
-from claimsift.features.inputs import Input
+from claimsift.artifact.model import ClaimModel, ModelArtifact
+from claimsift.columns.column import Column
+from claimsift.features.inputs import Features, Input
 from claimsift.findings import Finding, Severity
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.monitoring.shares import bin_counts, shares_of
 from claimsift.monitoring.shifts import Shares, moved, p_values, scattered
-from claimsift.scoring.novelties import count_novelties, novelty_findings
+from claimsift.scoring.novelties import Novelties, count_novelties, novelty_findings
 from claimsift.scoring.value_names import bin_names, spell
 from claimsift.wording import setting
 
@@ -27,10 +28,19 @@ _TREND_MARGIN, _UNKNOWN_DISTANCE = 1.5, 1.0
 _BROKEN = 0.5
 _BINS_SHOWN = 12
 _ONE_CLASS_SAMPLE_SIZE = 1_000
-_SCORE = Input(name="fraud_score", kind="number")
 _HINT = "If the export changed, mend it. If the claims did, retrain once they have outcomes."
 
 Status = Literal["drifted", "moves with time", "steady"]
+
+
+@dataclass(frozen=True)
+class LaterInputs:
+    """Later claims as a model read them. `row_weight` is the claims that each row stands for."""
+
+    features: Features
+    novelties: Novelties
+    row_weight: np.ndarray
+    time: Column | None
 
 
 @dataclass(frozen=True)
@@ -101,9 +111,9 @@ def _compare(
     )
 
 
-def _histories_ahead(model: ModelArtifact, monitored: MonitoredBatch) -> float:
+def _histories_ahead(model: ClaimModel, later: LaterInputs) -> float:
     """From the middle of the training period to this batch, in lengths of that period."""
-    span, time = model.past.span, monitored.time
+    span, time = model.past.span, later.time
     if span is None or time is None or time.coded or time.missing.all() or span[0] == span[1]:
         return _UNKNOWN_DISTANCE
     return float((np.nanmean(time.values) - np.mean(span)) / (span[1] - span[0]))
@@ -165,11 +175,9 @@ def _blank_finding(compared: _Compared) -> Finding:
     )
 
 
-def _novelty_findings(
-    model: ModelArtifact, monitored: MonitoredBatch, budget: float
-) -> list[Finding]:
+def _novelty_findings(model: ClaimModel, later: LaterInputs, budget: float) -> list[Finding]:
     """What `score` notices, but a warning only for more than training led one to expect."""
-    row_weight, found = monitored.row_weight, monitored.assessment.novelties or {}
+    row_weight, found = later.row_weight, later.novelties
     shares: dict[tuple[str, str | None], float] = {}
     for novelty, rows in found.items():
         key = novelty.code, novelty.column
@@ -192,19 +200,17 @@ def _novelty_findings(
     return findings
 
 
-def column_drift(
-    model: ModelArtifact, monitored: MonitoredBatch
-) -> tuple[list[Drift], list[Finding]]:
+def column_drift(model: ClaimModel, later: LaterInputs) -> tuple[list[Drift], list[Finding]]:
     """Each column's drift, with the drifted first and then by importance, and the findings."""
-    budget = _ON_COLUMNS / len(model.inputs) / _TESTS_OF_A_COLUMN
-    ahead, row_weight = _histories_ahead(model, monitored), monitored.row_weight
+    budget = _ON_COLUMNS / max(len(model.inputs), 1) / _TESTS_OF_A_COLUMN
+    ahead, row_weight = _histories_ahead(model, later), later.row_weight
     importance = model.facts.importance
-    findings, drifts = _novelty_findings(model, monitored, budget), []
+    findings, drifts = _novelty_findings(model, later, budget), []
     parts = (
         model.inputs,
         model.histograms,
         model.past.inputs,
-        monitored.assessment.batch.features.values.T,
+        later.features.values.T,
     )
     for item, histogram, movement, values in zip(*parts, strict=True):
         compared = _compare(item, histogram, values, row_weight, model.past.claims)
@@ -230,11 +236,13 @@ def column_drift(
     return drifts, findings
 
 
-def score_drift(model: ModelArtifact, monitored: MonitoredBatch) -> tuple[Drift, list[Finding]]:
-    histogram, scores = model.score_histogram, monitored.assessment.decisions.score
-    compared = _compare(_SCORE, histogram, scores, monitored.row_weight, model.past.claims)
+def score_drift(
+    model: ClaimModel, later: LaterInputs, scores: np.ndarray, name: str
+) -> tuple[Drift, list[Finding]]:
+    histogram, item = model.score_histogram, Input(name=name, kind="number")
+    compared = _compare(item, histogram, scores, later.row_weight, model.past.claims)
     gaps = compared.before.values - compared.now.values
-    allowed = _allowed(compared, model.past.score, _histories_ahead(model, monitored))
+    allowed = _allowed(compared, model.past.score, _histories_ahead(model, later))
     found = _moved_values(compared, allowed, _ON_SCORES) & (np.abs(gaps) >= _SCORE_GAP)
     if not found.any():
         return compared.drift("steady", None), []
@@ -244,7 +252,7 @@ def score_drift(model: ModelArtifact, monitored: MonitoredBatch) -> tuple[Drift,
         f"{abs(gap):.0%} of claims have moved, against training."
     )
     hint = "Look for the cause in the columns that drifted."
-    finding = Finding("score-drift", "warning", _SCORE.name, message, hint, {"shift": abs(gap)})
+    finding = Finding("score-drift", "warning", name, message, hint, {"shift": abs(gap)})
     return compared.drift("drifted", None), [finding]
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import ClaimModel, ModelArtifact
+from claimsift.columns.column import Column
 from claimsift.columns.periods import periods_of
 from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding, worst_first
@@ -16,7 +17,7 @@ from claimsift.io.names import category_key
 from claimsift.io.reader import Source, read_table
 from claimsift.io.sources import resolved, single_file, source_name
 from claimsift.monitoring.delivered import delivered_by
-from claimsift.monitoring.drift import column_drift, referral_drift, score_drift
+from claimsift.monitoring.drift import LaterInputs, column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
 from claimsift.monitoring.reading import MonitoredBatch, MonitorOptions, read_batch
 from claimsift.monitoring.rule_review import monitored_rules
@@ -33,7 +34,7 @@ _NOTABLE_OVERLAP = 0.05
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
 
 
-def _is_training_file(model: ModelArtifact, source: Source) -> bool:
+def _is_training_file(model: ClaimModel, source: Source) -> bool:
     if (path := single_file(source)) is None:
         return False
     with path.open("rb") as file:
@@ -41,18 +42,18 @@ def _is_training_file(model: ModelArtifact, source: Source) -> bool:
     return checksum == model.facts.file_checksum
 
 
-def from_training(model: ModelArtifact, monitored: MonitoredBatch, source: Source) -> np.ndarray:
+def from_training(model: ClaimModel, time: Column | None, rows: int, source: Source) -> np.ndarray:
     """Marks the claims of the training period. Without a time, only the training file shows."""
-    time, span = monitored.time, model.past.span
+    span = model.past.span
     if time is None:
-        return np.full(len(monitored.refer), _is_training_file(model, source))
+        return np.full(rows, _is_training_file(model, source))
     if time.coded:
         learned = set(map(category_key, model.past.periods))
         inside = np.array([*(category_key(level) in learned for level in time.levels), False])[
             time.values
         ]
     elif span is None:
-        return np.zeros(len(monitored.refer), bool)
+        return np.zeros(rows, bool)
     else:
         # The last day of one export is often the first of the next.
         before_end = time.values < span[1] if time.kind == "date" else time.values <= span[1]
@@ -62,17 +63,11 @@ def from_training(model: ModelArtifact, monitored: MonitoredBatch, source: Sourc
 
 def _overlap(model: ModelArtifact, monitored: MonitoredBatch, source: Source) -> float:
     """The share of claims from the training period, among those with an outcome if any has."""
-    inside = from_training(model, monitored, source)
+    inside = from_training(model, monitored.time, len(monitored.refer), source)
     return float(inside[monitored.weight > 0].mean() if monitored.has_outcomes else inside.mean())
 
 
-def _remarks(
-    model: ModelArtifact, monitored: MonitoredBatch, overlap: float, claims: int
-) -> Iterator[Finding]:
-    for finding in monitored.checked.findings:
-        unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
-        severity = "info" if unknowable else finding.severity
-        yield replace(finding, severity=severity, message=finding.message + unknowable)
+def overlap_findings(model: ClaimModel, overlap: float) -> Iterator[Finding]:
     if overlap >= _NOTABLE_OVERLAP:
         yield Finding(
             "overlaps-training",
@@ -83,6 +78,16 @@ def _remarks(
             "Monitor claims that came in after training.",
             {"share": overlap},
         )
+
+
+def _remarks(
+    model: ModelArtifact, monitored: MonitoredBatch, overlap: float, claims: int
+) -> Iterator[Finding]:
+    for finding in monitored.checked.findings:
+        unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
+        severity = "info" if unknowable else finding.severity
+        yield replace(finding, severity=severity, message=finding.message + unknowable)
+    yield from overlap_findings(model, overlap)
     if monitored.checked.row_weight is None:
         message = (
             "The claims that were not referred are gone from the file, so drift and rates by "
@@ -151,7 +156,7 @@ def _read_later_claims(
         return read_batch(model, source, request)
     table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
     monitored = read_batch(model, table, request)
-    learned = from_training(model, monitored, source)
+    learned = from_training(model, monitored.time, len(monitored.refer), source)
     if not table.implied or learned.all() or not learned.any():
         return monitored
     earlier, later = (
@@ -175,8 +180,12 @@ def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions
     drift, drifted = None, []
     groups: list[dict[str, Any]] = []
     if monitored.checked.row_weight is not None:
-        columns, on_columns = column_drift(model, monitored)
-        score, on_score = score_drift(model, monitored)
+        found = monitored.assessment
+        later = LaterInputs(
+            found.batch.features, found.novelties or {}, monitored.row_weight, monitored.time
+        )
+        columns, on_columns = column_drift(model, later)
+        score, on_score = score_drift(model, later, found.decisions.score, "fraud_score")
         referral, on_referrals = referral_drift(model, monitored)
         outcome = monitored.outcome if monitored.checked.representative else None
         treated = TreatedClaims(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from claimsift.artifact.model import Labels, ModelArtifact
+from claimsift.artifact.model import ClaimModel, Labels, ModelArtifact
 from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.columns.joined import keyed_as
@@ -125,8 +125,8 @@ def written_outcomes(
     return outcome, [Finding("unlabelled-claims", "info", name, message, "", {"claims": blank})]
 
 
-def _column(
-    model: ModelArtifact, table: Table, name: str, options: ReadOptions, notices: list[Finding]
+def other_column(
+    model: ClaimModel, table: Table, name: str, options: ReadOptions, notices: list[Finding]
 ) -> Column:
     """A column that scoring does not need, read as in training if it was there."""
     known = [column.name for column in (*model.types, *model.derived)]
@@ -161,8 +161,8 @@ def _level_is_known(model: ModelArtifact, record: OutcomeRecord, outcomes: Outco
     return not come_late or _has_dates(record.time) or record.delay == 0
 
 
-def _outcome_record(
-    model: ModelArtifact,
+def outcome_record(
+    model: ClaimModel,
     table: Table,
     request: MonitorOptions,
     time: Column | None,
@@ -191,8 +191,8 @@ def _outcome_record(
             )
             dates = typed.columns[name]
             notices += typed.notices
-        elif dated and model.labels:
-            delay = model.labels.delay
+        elif dated:
+            delay = model.stated_delay
     checked = column(
         request.investigated,
         model.roles.investigated,
@@ -203,8 +203,8 @@ def _outcome_record(
     return OutcomeRecord(time, dates, delay, request.as_of_day, investigated)
 
 
-def _claim_rows(
-    model: ModelArtifact, table: Table, columns: Columns, notices: list[Finding]
+def claim_rows(
+    model: ClaimModel, table: Table, columns: Columns, notices: list[Finding]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's claim, and a mark on the one row that stands for each claim."""
     names = model.roles.claim_key if all(map(table.find, model.roles.claim_key)) else ()
@@ -234,7 +234,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
 
     def optional(name: str, loss: str) -> Column | None:
         if all(map(table.find, source_names(model.derived, [name]))):
-            return _column(model, table, name, request.reading, notices)
+            return other_column(model, table, name, request.reading, notices)
         notices.append(_absent(name, loss))
         return None
 
@@ -245,9 +245,11 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         time, stray = without_stray_times(time, table.rows)
         notices += stray
     protected = [optional(name, "there are no rates by group") for name in model.roles.protected]
-    protected += [_column(model, table, n, request.reading, notices) for n in request.protected]
+    protected += [
+        other_column(model, table, n, request.reading, notices) for n in request.protected
+    ]
 
-    claim, counted = _claim_rows(model, table, typed.columns, notices)
+    claim, counted = claim_rows(model, table, typed.columns, notices)
     decided = replace(assessment.decisions, refer=of_claims(assessment.decisions.refer, claim) == 1)
     refer, applied = decided.refer, None
     if book is not None:
@@ -261,7 +263,7 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     record = OutcomeRecord(time)
     if not np.isnan(written).all():
         request = with_implied(request, table, _has_dates(time))
-        record = _outcome_record(model, table, request, time, notices)
+        record = outcome_record(model, table, request, time, notices)
     usual = model.labels.development if model.labels and _has_dates(time) else None
     outcomes, checked = weigh_outcomes(
         written, record, read_check_plan(table), claim, counted, refer=refer, usual=usual

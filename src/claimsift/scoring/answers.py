@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import ClaimModel, ModelArtifact
 from claimsift.columns.column import Columns, TypedColumns
 from claimsift.columns.records import Claim, SeparateClaims, read_separately
 from claimsift.findings import Finding
@@ -22,7 +22,18 @@ def _notice(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in _NOTICE_FIELDS}
 
 
-def _linked(model: ModelArtifact, claims: Sequence[Claim], columns: Columns) -> LinkedClaims | None:
+def notices_of(claims: int, *noticed: Mapping[int, list[Finding]]) -> list[list[dict[str, Any]]]:
+    """Each claim's notices as JSON."""
+    notices: list[list[dict[str, Any]]] = [[] for _ in range(claims)]
+    for by_row in noticed:
+        for row, findings in by_row.items():
+            notices[row] += map(_notice, findings)
+    return notices
+
+
+def link_request(
+    model: ClaimModel, claims: Sequence[Claim], columns: Columns
+) -> LinkedClaims | None:
     """The claims of a request are linked as those of a file are, with any outcomes they bring."""
     names = outcome_names(model)
     given = [
@@ -51,7 +62,7 @@ def score_each(
     if not claims:
         return []
     read = read_separately(claims, model.needed_types)
-    linked = _linked(model, claims, read.columns) if model.linking else None
+    linked = link_request(model, claims, read.columns) if model.linking else None
     fired, noticed = _fire(rules, claims, read, linked) if rules else (None, {})
     assessment = assess(
         model,
@@ -71,11 +82,6 @@ def answers_of(
     """An assessment with reasons as JSON, with what was `noticed` in reading each claim."""
     assert assessment.reasons is not None
     claims = len(assessment.raw)
-    notices: list[list[dict[str, Any]]] = [[] for _ in range(claims)]
-    for by_row in (*noticed, assessment.notices):
-        for row, findings in by_row.items():
-            notices[row] += map(_notice, findings)
-
     fields = {
         column.name: [None] * claims if values is None else values.tolist()
         for column, values in results_of(assessment)
@@ -84,5 +90,5 @@ def answers_of(
     fields["reasons"] = [list(filter(None, texts)) for texts in assessment.reasons.texts.tolist()]
     if assessment.fired is not None:
         fields["rules"] = assessment.fired.name_lists.to_pylist()
-    fields["notices"] = notices
+    fields["notices"] = notices_of(claims, *noticed, assessment.notices)
     return [dict(zip(fields, claim, strict=True)) for claim in zip(*fields.values(), strict=True)]

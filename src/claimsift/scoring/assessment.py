@@ -14,7 +14,7 @@ from claimsift.findings import Finding
 from claimsift.rules.fired import Fired
 from claimsift.scoring.batch import Batch, build_batch
 from claimsift.scoring.history import LinkedClaims
-from claimsift.scoring.novelties import Novelties, find_novelties, novelty_notice
+from claimsift.scoring.novelties import Novelties, find_novelties, notices_by_claim
 from claimsift.scoring.ranking import Ranking
 from claimsift.scoring.reasons import Reasons, reasons_for
 
@@ -39,13 +39,7 @@ class Assessment:
 
     @property
     def notices(self) -> dict[int, list[Finding]]:
-        """The novelties of each claim that has any, by its position in the batch."""
-        notices: dict[int, list[Finding]] = {}
-        for novelty, rows in (self.novelties or {}).items():
-            notice = novelty_notice(novelty)
-            for row in rows.tolist():
-                notices.setdefault(row, []).append(notice)
-        return notices
+        return notices_by_claim(self.novelties or {})
 
 
 def assess(

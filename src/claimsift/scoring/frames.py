@@ -1,5 +1,7 @@
 """A worklist as a pandas frame, for callers in Python."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 import pyarrow as pa
 
@@ -23,7 +25,12 @@ def worklist_frame(
     """Score claims. A pandas frame keeps its index and values; a file's cells come as text."""
     worklist = score_claims(model, claims, options, request, rules=rules)
     warn_of(worklist.notices)
-    frame: pd.DataFrame = pa.concat_tables(worklist.batches()).to_pandas()
+    return scored_frame(worklist.batches(), claims)
+
+
+def scored_frame(batches: Iterable[pa.Table], claims: Source) -> pd.DataFrame:
+    """The batches as one frame, with the index and values of `claims` if that is one too."""
+    frame: pd.DataFrame = pa.concat_tables(batches).to_pandas()
     claims = claims.claims if isinstance(claims, Joined) else claims
     if isinstance(claims, pd.DataFrame) and len(claims) == len(frame):
         frame.index = claims.index

@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from claimsift.artifact.model import ModelArtifact
-from claimsift.artifact.model_file import model_bytes
-from claimsift.files import write_files
+from claimsift.artifact.model_file import save_model
 from claimsift.findings import warn_of
 from claimsift.io.naming import Joins, named_source
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
-from claimsift.scoring.history import with_history
+from claimsift.scoring.history import with_given_history
 from claimsift.scoring.worklist import worklist_options
 
 if TYPE_CHECKING:
@@ -63,17 +61,13 @@ class FraudModel(ModelArtifact):
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
         claims = named_source(claims, table, query, join)
         book = None if rules is None else rules_for(self, load_rules(rules))
-        sources: Sequence[Any] = (
-            history if isinstance(history, list | tuple) else [history] * (history is not None)
-        )
-        model, notices = with_history(self, sources, options, claims)
+        model, notices = with_given_history(self, history, claims, options)
         warn_of(notices, stacklevel=3)
         return worklist_frame(model, claims, options, request, book)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. A failure leaves any earlier file whole."""
-
-        write_files(Path(path).parent, {Path(path).name: model_bytes(self)})
+        save_model(self, path)
 
     def __repr__(self) -> str:
         return f"<FraudModel: {self.facts.model} on {len(self.inputs)} columns>"

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import ClaimModel
 from claimsift.columns.column import TypedColumns
 from claimsift.columns.kinds import read_columns
 from claimsift.columns.stream import stream_columns
@@ -26,7 +26,7 @@ from claimsift.io.table import ReadOptions, Table
 from claimsift.scoring.joins import joined_alike
 from claimsift.wording import setting
 
-Model = TypeVar("Model", bound=ModelArtifact)
+Model = TypeVar("Model", bound=ClaimModel)
 # A wait this many times the mean one between two claims is no chance.
 _LONG_WAIT = 30
 
@@ -44,11 +44,11 @@ class LinkedClaims:
         return LinkedClaims(self.network, self.rows[part], inputs)
 
 
-def outcome_names(model: ModelArtifact) -> list[str]:
+def outcome_names(model: ClaimModel) -> list[str]:
     """The columns from which links learn of outcomes. A file may be without them."""
-    if not (model.linking and model.linking.knows_outcomes and model.labels):
+    if not (model.linking and model.linking.knows_outcomes and model.fraud_labels):
         return []
-    names = (model.labels.column, model.roles.outcome_date, model.roles.investigated)
+    names = (model.fraud_labels.column, model.roles.outcome_date, model.roles.investigated)
     return [name for name in names if name]
 
 
@@ -58,9 +58,9 @@ def _unused(name: str, loss: str) -> Finding:
 
 
 def _outcomes(
-    model: ModelArtifact, table: Table, options: ReadOptions, notices: list[Finding]
+    model: ClaimModel, table: Table, options: ReadOptions, notices: list[Finding]
 ) -> WrittenOutcomes | None:
-    labels, roles = model.labels, model.roles
+    labels, roles = model.fraud_labels, model.roles
     if not (outcome_names(model) and labels and table.find(labels.column)):
         return None
     unknown = (*labels.unlabelled, *options.missing_words)
@@ -86,7 +86,7 @@ def _outcomes(
 
 
 def _recorded(
-    model: ModelArtifact,
+    model: ClaimModel,
     batches: Iterable[tuple[Table, TypedColumns]],
     options: ReadOptions,
     notices: list[Finding],
@@ -106,7 +106,7 @@ def _recorded(
 
 
 def _read_history(
-    model: ModelArtifact, linking: Linking, source: Source, options: ReadOptions
+    model: ClaimModel, linking: Linking, source: Source, options: ReadOptions
 ) -> tuple[History, list[Finding]]:
     notices: list[Finding] = []
     claims = stream_columns(source, model.types_for(linking.columns), options)
@@ -152,6 +152,16 @@ def with_history(
     return with_own_history(model, joined_history([linking.history, *parts])), notices
 
 
+def with_given_history(
+    model: Model, history: Source | None, claims: Source, options: ReadOptions
+) -> tuple[Model, list[Finding]]:
+    """`with_history` for callers in Python, who give one source, a list of them, or none."""
+    sources: Sequence[Any] = (
+        history if isinstance(history, list | tuple) else [history] * (history is not None)
+    )
+    return with_history(model, sources, options, claims)
+
+
 def with_own_history(model: Model, history: History) -> Model:
     """The model, which has links, with this history in place of its own."""
     assert model.linking is not None
@@ -178,7 +188,7 @@ def _gap(linking: Linking, new: History) -> list[Finding]:
 
 
 def link_claims(
-    model: ModelArtifact,
+    model: ClaimModel,
     batches: Iterable[tuple[Table, TypedColumns]],
     options: ReadOptions,
     few: bool = False,
@@ -200,7 +210,7 @@ def link_claims(
     return measured(model, network, rows), list(dict.fromkeys(notices))
 
 
-def measured(model: ModelArtifact, network: Network, rows: np.ndarray) -> LinkedClaims:
+def measured(model: ClaimModel, network: Network, rows: np.ndarray) -> LinkedClaims:
     """The claims at these rows, with the link inputs that the model uses."""
     names = {item.name for item in model.inputs}
     used = [item for item in network.linking.inputs if item.name in names]

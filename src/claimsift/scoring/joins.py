@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import ClaimModel
 from claimsift.columns.joined import keyed_as
 from claimsift.io.sources import Joined, Source
 from claimsift.io.table import Table
 
 
-def require_single_values(model: ModelArtifact, table: Table) -> None:
+def require_single_values(model: ClaimModel, table: Table) -> None:
     """Of the columns that a model reads, only a link may have several values for a claim."""
     if table.several:
         links = model.linking.links if model.linking else ()
@@ -19,12 +19,13 @@ def require_single_values(model: ModelArtifact, table: Table) -> None:
 
 
 def joined_alike(
-    model: ModelArtifact, history: Sequence[Source], claims: Source | None
+    model: ClaimModel, history: Sequence[Source], claims: Source | None
 ) -> list[Source]:
     """The history with the joins of the claims, if links learn from a column that was joined."""
     if not (isinstance(claims, Joined) and model.linking):
         return list(history)
-    outcomes = (model.labels.column if model.labels else None, model.roles.outcome_date)
+    labels = model.fraud_labels
+    outcomes = (labels.column if labels else None, model.roles.outcome_date)
     read = model.types_for([*model.linking.columns, *filter(None, outcomes)])
     if not any(kind.origin for kind in read):
         return list(history)

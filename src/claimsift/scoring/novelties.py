@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import ClaimModel
 from claimsift.codes import Code
 from claimsift.findings import Finding, Severity
 from claimsift.scoring.batch import Batch
@@ -26,6 +26,11 @@ _WORDING = {
     "out-of-range": (
         "a value far outside those in training",
         "It is scored as the nearest value in training. Check the units and the decimal mark.",
+    ),
+    "beyond-the-trend": (
+        "a blank, or a time too long after training for its trend",
+        "Inflation is followed for as long again as the history. A blank gets the prices of the "
+        "end of training. Fill in the time, or retrain.",
     ),
     "blank-amount": (
         "no amount",
@@ -51,7 +56,7 @@ class Novelty:
 Novelties = dict[Novelty, np.ndarray]
 
 
-def find_novelties(model: ModelArtifact, batch: Batch) -> Novelties:
+def find_novelties(model: ClaimModel, batch: Batch) -> Novelties:
     """Each novelty, with the positions of the claims that have it."""
     found: Novelties = {}
     # With each claim's spelling kept, several levels of a column may be the same novelty.
@@ -60,7 +65,7 @@ def find_novelties(model: ModelArtifact, batch: Batch) -> Novelties:
     return found
 
 
-def _novelties(model: ModelArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+def _novelties(model: ClaimModel, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
     for item, histogram, values in zip(
         model.inputs, model.histograms, batch.features.values.T, strict=True
     ):
@@ -103,6 +108,16 @@ def novelty_notice(novelty: Novelty) -> Finding:
     named = f': "{novelty.value}"' if novelty.value else ""
     message = f'Column "{novelty.column}" has {what}{named}.'
     return Finding(novelty.code, "warning", novelty.column, message, hint)
+
+
+def notices_by_claim(novelties: Novelties) -> dict[int, list[Finding]]:
+    """The novelties of each claim that has any, by its position in the batch."""
+    notices: dict[int, list[Finding]] = {}
+    for novelty, rows in novelties.items():
+        notice = novelty_notice(novelty)
+        for row in rows.tolist():
+            notices.setdefault(row, []).append(notice)
+    return notices
 
 
 def count_novelties(novelties: Novelties) -> Counter[Novelty]:

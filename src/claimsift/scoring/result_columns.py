@@ -14,6 +14,13 @@ from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.reasons import MOST_REASONS
 
 SCORE = "fraud_score"
+# A model of amounts or classes adds these, and a column for each class that begins with the last.
+PREDICTED, LOW, HIGH, PROBABILITY_OF = (
+    "predicted",
+    "predicted_low",
+    "predicted_high",
+    "probability_",
+)
 
 
 @dataclass(frozen=True)
@@ -136,7 +143,8 @@ def results_of(assessment: Assessment) -> Iterator[tuple[ResultColumn, Any]]:
 
 def input_count(names: list[str]) -> int:
     """How many of a worklist's columns come before its results."""
-    return names.index(SCORE)
+    # One kind of model may have scored the output of the other.
+    return max(names.index(first) for first in (SCORE, PREDICTED) if first in names)
 
 
 def _results(table: Table) -> list[str]:
@@ -149,6 +157,20 @@ def result_columns(table: Table) -> list[str]:
     """The table's spellings of the result and provenance columns that it has."""
     results = (column.find_in(table) for column in RESULT_COLUMNS)
     return list(filter(None, (*results, *map(table.find, PROVENANCE_COLUMNS))))
+
+
+def prediction_columns(table: Table) -> list[str]:
+    """The columns that a model of amounts or classes added last, if one scored the table."""
+    first, reason = table.find(PREDICTED), table.find("reason_1")
+    if not (first and reason):
+        return []
+    start, end = table.names.index(first), table.names.index(reason)
+    between = table.names[start + 1 : end]
+    if not between or not all(n in (LOW, HIGH) or n.startswith(PROBABILITY_OF) for n in between):
+        return []
+    last = [f"reason_{place + 1}" for place in range(MOST_REASONS)]
+    last += [LINKED_CLAIMS.name, *PROVENANCE_COLUMNS]
+    return [first, *between, *(name for name in table.names[end:] if name in last)]
 
 
 def columns_after_results(table: Table) -> list[str]:

@@ -64,6 +64,13 @@ class WorklistOptions:
     audit_in_capacity: bool = False
 
 
+def reasons_setting(reasons: str) -> ReasonsFor:
+    if (who := reasons.strip().lower()) not in get_args(ReasonsFor):
+        hint = nearest_hint(reasons, get_args(ReasonsFor))
+        raise InputError(setting("reasons") + f' is "{reasons}".', hint)
+    return cast(ReasonsFor, who)
+
+
 def worklist_options(
     reasons: str,
     capacity: str | float | None,
@@ -72,9 +79,7 @@ def worklist_options(
     audit_in_capacity: bool = False,
 ) -> WorklistOptions:
     """Check and parse the settings as users give them."""
-    if (who := reasons.strip().lower()) not in get_args(ReasonsFor):
-        hint = nearest_hint(reasons, get_args(ReasonsFor))
-        raise InputError(setting("reasons") + f' is "{reasons}".', hint)
+    who = reasons_setting(reasons)
     limit = None if capacity is None else parse_capacity(capacity)
     if audit_in_capacity and audit is None:
         raise InputError(
@@ -82,7 +87,7 @@ def worklist_options(
             "give its size too, such as " + setting("audit", "2%") + ".",
         )
     size = None if audit is None else parse_audit(audit)
-    return WorklistOptions(cast(ReasonsFor, who), limit, size, seed, audit_in_capacity)
+    return WorklistOptions(who, limit, size, seed, audit_in_capacity)
 
 
 @dataclass(frozen=True)

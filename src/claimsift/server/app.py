@@ -1,5 +1,7 @@
 """The routes of the HTTP API."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -11,8 +13,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
-from claimsift.artifact.model import ModelArtifact
-from claimsift.artifact.model_file import model_from_bytes
+from claimsift.artifact.model_file import AnyModel, any_model_from_bytes
+from claimsift.artifact.prediction import PredictionArtifact
 from claimsift.errors import InputError
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.answers import score_each
@@ -23,6 +25,12 @@ from claimsift.server.gate import HEALTH, JSON, SERVER_FAILED, Gate, refused
 from claimsift.server.json_claims import claims_in
 from claimsift.server.metrics import Metrics
 from claimsift.server.page_routes import add_page
+from claimsift.server.predictions import (
+    add_prediction_page,
+    answer_schemas,
+    describe_predictions,
+    predict_each,
+)
 from claimsift.server.settings import Service
 
 _SMALL_BODY = 20_000
@@ -41,12 +49,7 @@ _TURNED_AWAY: _Answers = {
         "description": "From another site's page, or to a name that is not local without a token.",
     },
 }
-_MODEL_ANSWERS: _Answers = {
-    200: {"model": ModelDescription, "description": "The model and the limits."},
-    **_TURNED_AWAY,
-}
-_SCORE_ANSWERS: _Answers = {
-    200: {"model": Scores, "description": "A result for each claim."},
+_SCORE_REFUSALS: _Answers = {
     **_TURNED_AWAY,
     413: {"model": ErrorAnswer, "description": "Too many claims or bytes."},
     422: {"model": ErrorAnswer, "description": "A bad claim or body. No claim was scored."},
@@ -75,9 +78,17 @@ def _add_refusals(app: FastAPI, service: Service) -> None:
         return refused(service, 500, SERVER_FAILED)
 
 
-def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metrics) -> None:
+def _add_api(app: FastAPI, service: Service, model: AnyModel, metrics: Metrics) -> None:
     limits, names = service.limits, [kind.name for kind in model.needed_types]
-    if rules := rules_for(model, service.rules):
+    answer: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]
+    if isinstance(model, PredictionArtifact):
+        rules, answer = None, partial(predict_each, model)
+        facts, schemas = describe_predictions(model, limits), answer_schemas(model)
+    else:
+        rules = rules_for(model, service.rules)
+        answer = partial(score_each, model, rules=rules)
+        facts, schemas = describe(model, limits, rules), (Scores, ModelDescription)
+    if rules:
         names = rules.names_with(model.needed_types)
     # The gate checks the token. This only tells readers of the schema that there is one.
     secured = [Depends(HTTPBearer(auto_error=False))] if service.token else []
@@ -85,14 +96,17 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
     small, large = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
 
     def scored(body: bytes) -> bytes:
-        claims = score_each(model, claims_in(body, names, limits.claims), rules)
+        claims = answer(claims_in(body, names, limits.claims))
         metrics.count_claims(claims)
         return document(service.checksum, claims=claims)
 
     @app.post(
         "/v1/score",
         dependencies=secured,
-        responses=_SCORE_ANSWERS,
+        responses={
+            200: {"model": schemas[0], "description": "A result for each claim."},
+            **_SCORE_REFUSALS,
+        },
         openapi_extra={"requestBody": request_schema(model, limits, rules)},
     )
     async def score(request: Request) -> Response:
@@ -102,10 +116,16 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
         lane = small if len(body) <= _SMALL_BODY else large
         return Response(await anyio.to_thread.run_sync(scored, body, limiter=lane), media_type=JSON)
 
-    @app.get("/v1/model", dependencies=secured, responses=_MODEL_ANSWERS)
+    @app.get(
+        "/v1/model",
+        dependencies=secured,
+        responses={
+            200: {"model": schemas[1], "description": "The model and the limits."},
+            **_TURNED_AWAY,
+        },
+    )
     async def model_facts() -> Response:
         """The model's columns, cutoff and forecast, and the server's limits."""
-        facts = describe(model, limits, rules)
         return Response(document(service.checksum, **facts), media_type=JSON)
 
     @app.head(HEALTH, include_in_schema=False)
@@ -122,14 +142,14 @@ def _add_api(app: FastAPI, service: Service, model: ModelArtifact, metrics: Metr
 
 def create_app(service: Service) -> Gate:
     """The ASGI application: the API and the page, behind the check of access."""
-    model = model_from_bytes(service.scoring_model, "The model")
+    model = any_model_from_bytes(service.scoring_model, "The model")
     # The history is indexed now, so that the first claim does not wait for that.
     _ = model.network
     metrics = Metrics(service.checksum)
     app = FastAPI(
         title="claimsift",
         version=version("claimsift"),
-        description=f"Fraud scores from the model with the SHA-256 {service.checksum}.",
+        description=f"Scores from the model with the SHA-256 {service.checksum}.",
         generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         # These two pages load their scripts from other sites.
@@ -140,6 +160,9 @@ def create_app(service: Service) -> Gate:
     )
     _add_refusals(app, service)
     _add_api(app, service, model, metrics)
-    add_page(app, service)
+    if isinstance(model, PredictionArtifact):
+        add_prediction_page(app, model)
+    else:
+        add_page(app, service)
     routes = frozenset(route.path for route in app.routes if isinstance(route, Route))
     return Gate(app, service, metrics, routes)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import ClaimModel, ModelArtifact
 from claimsift.columns.column import ColumnType
 from claimsift.rules.declarations import RuleSet
 from claimsift.rules.rulebook import Rulebook
@@ -18,11 +18,11 @@ _MEANINGS = {
 }
 
 
-def _categories(model: ModelArtifact, kind: ColumnType) -> list[str]:
+def _categories(model: ClaimModel, kind: ColumnType) -> list[str]:
     return [level for item in model.inputs if item.name == kind.name for level in item.levels]
 
 
-def _column(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
+def _column(model: ClaimModel, kind: ColumnType) -> dict[str, Any]:
     stored = {
         "categories": _categories(model, kind),
         "decimal": kind.decimal,
@@ -31,12 +31,16 @@ def _column(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
     return {"kind": kind.kind} | {name: value for name, value in stored.items() if value}
 
 
-def _needed_types(model: ModelArtifact, rules: Rulebook | None) -> list[ColumnType]:
+def _needed_types(model: ClaimModel, rules: Rulebook | None) -> list[ColumnType]:
     if rules is None:
         return model.needed_types
     typed = {kind.name: kind for kind in (*model.needed_types, *rules.types)}
     names = rules.names_with(model.needed_types)
     return [typed.get(name, ColumnType(name, "text")) for name in names]
+
+
+def describe_columns(model: ClaimModel, rules: Rulebook | None) -> dict[str, Any]:
+    return {kind.name: _column(model, kind) for kind in _needed_types(model, rules)}
 
 
 def describe_rules(rules: RuleSet) -> dict[str, Any]:
@@ -58,13 +62,13 @@ def describe(model: ModelArtifact, limits: Limits, rules: Rulebook | None) -> di
         "money": model.policy.money,
         "amount": model.roles.amount,
         "expected": forecast and {"claims": forecast.claims, **model.expected},
-        "columns": {kind.name: _column(model, kind) for kind in _needed_types(model, rules)},
+        "columns": describe_columns(model, rules),
         "limits": limits,
         "rules": rules and describe_rules(rules.declared),
     }
 
 
-def _value_schema(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
+def _value_schema(model: ClaimModel, kind: ColumnType) -> dict[str, Any]:
     forms: list[dict[str, Any]] = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
     if kind.kind == "number":
         forms[:2] = forms[1::-1]
@@ -77,7 +81,7 @@ def _value_schema(model: ModelArtifact, kind: ColumnType) -> dict[str, Any]:
     return {"description": _MEANINGS[kind.kind], "anyOf": forms}
 
 
-def request_schema(model: ModelArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
+def request_schema(model: ClaimModel, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
     """The OpenAPI request body of a call to score."""
     columns = {kind.name: _value_schema(model, kind) for kind in _needed_types(model, rules)}
     claim = {

@@ -36,7 +36,7 @@ class Metrics:
 
     def count_claims(self, scored: Sequence[Mapping[str, Any]]) -> None:
         self._scored.inc(len(scored))
-        self._referred.inc(sum(claim["refer"] for claim in scored))
+        self._referred.inc(sum(claim.get("refer", 0) for claim in scored))
         for code, count in Tally(notice["code"] for c in scored for notice in c["notices"]).items():
             self._notices.labels(code).inc(count)
 

@@ -20,18 +20,23 @@ _SIGN_IN = (
 
 def refusal_page(status: int, error: InputError) -> str:
     advice = _SIGN_IN if status == 401 else f"Hint: {error.hint}"
+    body = f'<p>{escape(advice)}</p>\n<p><a href="">Try again</a></p>'
+    return plain_page("No access", error.message, body)
+
+
+def plain_page(title: str, heading: str, html: str) -> str:
+    """A page of a few sentences, which needs no other file."""
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>No access · claimsift</title>
+<title>{escape(title)} · claimsift</title>
 <link rel="icon" href="data:,">
 <style>{_STYLE}</style>
 <main>
 <b>claimsift</b>
-<h1>{escape(error.message)}</h1>
-<p>{escape(advice)}</p>
-<p><a href="">Try again</a></p>
+<h1>{escape(heading)}</h1>
+{html}
 </main>
 </html>
 """

@@ -19,6 +19,7 @@ from claimsift.checks.sensitive import SENSITIVE
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.overview import overview
 from claimsift.dataset.repeats import content_keys
+from claimsift.dataset.settings import ClaimSettings
 from claimsift.features.derived import needed_for
 from claimsift.files import json_text
 from claimsift.findings import Finding, worst_first
@@ -32,7 +33,7 @@ from claimsift.training.settings import TrainSettings
 from claimsift.training.verdicts import holds_claims
 
 _CLAIMS_CHECKED = 5_000
-_SAME_SCORE = 1e-9
+SAME_SCORE = 1e-9
 _LIBRARIES = ("claimsift", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "lightgbm")
 
 
@@ -82,7 +83,7 @@ def assemble(
     )
     saved, fitted = model_from_bytes(model_bytes(model), "The new model"), fit.score(some)
     gap = float(np.max(np.abs(saved.predictor.score(some.values) - fitted) / (1 + np.abs(fitted))))
-    if not gap <= _SAME_SCORE:
+    if not gap <= SAME_SCORE:
         raise RuntimeError(f"the saved model scores up to {gap:g} away from the fitted one")
     summary = {"drivers": drivers(saved, some.values), "saved_model_gap": gap}
     return model.model_copy(update={"summary": summary})
@@ -99,12 +100,15 @@ def _checksum(source: Source, dataset: Dataset) -> tuple[str | None, str]:
     return source_name(source), digest.hexdigest()
 
 
-def _record(source: Source, dataset: Dataset, settings: TrainSettings) -> dict[str, Any]:
+def training_record(
+    source: Source, dataset: Dataset, settings: ClaimSettings, seed: int
+) -> dict[str, Any]:
+    """What an auditor needs to train the same model again."""
     name, checksum = _checksum(source, dataset)
     return {
         "file": name,
         "sha256": checksum,
-        "seed": settings.seed,
+        "seed": seed,
         # Where the work ran changes nothing in the model.
         "settings": settings.model_dump(
             mode="json", exclude_defaults=True, exclude={"jobs", "scheduler", "seed"}
@@ -139,6 +143,6 @@ def with_summary(
         "expected": expected and expected | model.expected,
         **results,
         **model.summary,
-        "record": _record(source, dataset, settings),
+        "record": training_record(source, dataset, settings, settings.seed),
     }
     return model.model_copy(update={"summary": json.loads(json_text(summary))})

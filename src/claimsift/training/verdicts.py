@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import ClaimModel
 from claimsift.artifact.policy import Policy
 from claimsift.findings import Finding
 from claimsift.measures.probability import level_for_rate, loss_explained
@@ -81,9 +81,9 @@ def not_converged(name: str) -> Finding:
     return Finding("not-converged", "warning", None, message, hint)
 
 
-def holds_claims(model: ModelArtifact) -> Iterator[Finding]:
+def holds_claims(model: ClaimModel) -> Iterator[Finding]:
     hint = "Guard it as you guard the claims."
-    if model.predictor.holds_claims:
+    if model.stores_rows:
         message = "This kind of model stores encoded rows of training claims in its file."
         yield Finding("holds-claims", "warning", None, message, hint)
     if model.linking:

@@ -39,6 +39,7 @@ def demo(
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
+    from claimsift.scoring.fraud_model import FraudModel
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.saving import save_worklist
     from claimsift.scoring.worklist import WorklistOptions, score_claims
@@ -60,6 +61,7 @@ def demo(
     with showing_progress():
         settings = {"seed": seed, **_MONEY, **_OUTCOMES, **_LINKS}
         model = api.train(out / "claims.csv", "fraud", out=out, config=None, **settings)
+        assert isinstance(model, FraudModel)
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
         provenance = Provenance(model_checksum(read_model_bytes(out / "model.claimsift")))
         groups = save_worklist(worklist, out / "worklist.xlsx", provenance)

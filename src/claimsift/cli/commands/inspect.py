@@ -18,6 +18,7 @@ def inspect(
     claims: options.Claims,
     *,
     target: options.Target = None,
+    task: options.Task = None,
     roles: options.ColumnRoles,
     outcomes: OutcomeTiming,
     links: LinksAndText,
@@ -38,16 +39,17 @@ def inspect(
     from claimsift.io.naming import named_source
     from claimsift.progress import showing_progress
 
-    schema: type[ClaimSettings] = ClaimSettings
-    if config is not None:
+    flags = {"target": target, "task": task, **roles, **outcomes, **links, **reading}
+    if config is None:
+        settings = settings_from(ClaimSettings, None, flags)
+    else:
         # The file is train's, and its schema brings in the training libraries.
-        from claimsift.training.settings import TrainSettings
+        from claimsift.prediction.settings import training_settings
 
-        schema = TrainSettings
-    flags = {"target": target, **roles, **outcomes, **links, **reading}
+        settings = training_settings(config, flags)
     source = named_source(claims, **sources, config=config)
     with showing_progress():
-        found = overview(load_dataset(source, settings_from(schema, config, flags)))
+        found = overview(load_dataset(source, settings))
     if as_json:
         print_json(found)
         return
@@ -57,7 +59,7 @@ def inspect(
     ]
     print_table(("column", "kind", "values", "left out", "blank"), rows, left=4)
     counted = f"{found['claims']:,} claims"
-    if found["target"]:
+    if found["positive"]:
         counted += f', {found["frauds"]:,} frauds ({found["target"]} = "{found["positive"]}")'
         counted += f", {found['unlabelled']:,} unlabelled" * bool(found["unlabelled"])
     say(f"\n{counted}.", "bold")

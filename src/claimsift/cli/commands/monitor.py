@@ -43,8 +43,9 @@ def _print_result(result: Mapping[str, Any]) -> None:
 
 def _page(result: Mapping[str, Any]) -> str:
     from claimsift.report.monitoring import monitoring_report
+    from claimsift.report.prediction import prediction_monitoring_report
 
-    return monitoring_report(result)
+    return (prediction_monitoring_report if "task" in result else monitoring_report)(result)
 
 
 def monitor(
@@ -69,12 +70,15 @@ def monitor(
 
     Example: claimsift monitor model/model.claimsift new-claims.csv --out monitoring
     """
-    from claimsift.artifact.model_file import load_model
+    from claimsift.artifact.model_file import load_any_model
+    from claimsift.artifact.prediction import PredictionArtifact
     from claimsift.cli.later_claims import ResultFiles
+    from claimsift.cli.prediction_lines import print_prediction_monitoring
     from claimsift.config import settings_from
     from claimsift.io.naming import named_source
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.reading import MonitorOptions
+    from claimsift.prediction.monitor import monitor_predictions
     from claimsift.progress import showing_progress
 
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
@@ -85,7 +89,14 @@ def monitor(
     files = ResultFiles(out, "monitor")
     files.check(source, request, [model, config])
     with showing_progress():
-        monitored = monitor_claims(load_model(model), source, request)
-    result = files.give(monitored, _page, _print_result, as_json)
+        loaded, show = load_any_model(model), _print_result
+        if isinstance(loaded, PredictionArtifact):
+            monitored, show = (
+                monitor_predictions(loaded, source, request),
+                print_prediction_monitoring,
+            )
+        else:
+            monitored = monitor_claims(loaded, source, request)
+    result = files.give(monitored, _page, show, as_json)
     if any(finding["severity"] in failing for finding in result["findings"]):
         raise Exit(3)

@@ -44,14 +44,20 @@ def score(
 ) -> None:
     """Write the worklist: which claims to refer, and why.
 
+    A model of amounts or classes adds its predictions, and gives every claim reasons.
+
     Example: claimsift score model/model.claimsift new-claims.csv --out worklist.xlsx
     """
-    from claimsift.artifact.model_file import model_checksum, model_from_bytes, read_model_bytes
+    from claimsift.artifact.model_file import any_model_from_bytes, model_checksum, read_model_bytes
+    from claimsift.artifact.prediction import PredictionArtifact
+    from claimsift.cli.prediction_lines import print_predicted
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, nearest_folder
     from claimsift.io.naming import named_source
     from claimsift.io.sources import input_files
     from claimsift.io.table import ReadOptions
+    from claimsift.prediction.predicting import refuse_fraud_settings
+    from claimsift.prediction.scoring import PredictedFile
     from claimsift.progress import showing_progress, stage
     from claimsift.rules.rule_file import load_rules
     from claimsift.rules.rulebook import rules_for
@@ -59,7 +65,7 @@ def score(
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.saving import save_worklist
     from claimsift.scoring.worklist import score_claims, worklist_options
-    from claimsift.scoring.writers import check_worklist_path, check_worklist_size
+    from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
     source = named_source(claims, **sources, config=config, joins_only=True)
     declared = None if rules is None else load_rules(rules)
@@ -73,9 +79,17 @@ def score(
     spool_folder = nearest_folder(out)
     with showing_progress():
         model_file = read_model_bytes(model)
-        loaded = model_from_bytes(model_file, str(model))
+        loaded = any_model_from_bytes(model_file, str(model))
         loaded, notices = with_history(loaded, history or (), reading, source)
         provenance = Provenance(model_checksum(model_file), declared.identity if declared else None)
+    if isinstance(loaded, PredictionArtifact):
+        refuse_fraud_settings(loaded, capacity=capacity, audit=audit, rules=rules, ranked=ranked)
+        with showing_progress(), stage("Scoring claims"):
+            found = PredictedFile(loaded, source, reading, request.reasons != "none", spool_folder)
+            write_worklist(found.batches(), out, provenance=provenance, is_worklist=False)
+        print_predicted(found.rows, found.totals, notices + found.notices, out, as_json)
+        return
+    with showing_progress():
         book = rules_for(loaded, declared)
         worklist = score_claims(loaded, source, reading, request, spool_folder, book)
         check_worklist_size(out, len(worklist))

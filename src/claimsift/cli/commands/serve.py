@@ -50,9 +50,11 @@ def serve(
             'in a clone of claimsift, run: pip install ".[serve]"',
         )
 
-    from claimsift.artifact.model_file import model_bytes, model_from_bytes, read_model_bytes
+    from claimsift.artifact.model_file import any_model_from_bytes, model_bytes, read_model_bytes
+    from claimsift.artifact.prediction import PredictionArtifact
     from claimsift.cli.terminal import print_findings, say
     from claimsift.io.table import ReadOptions
+    from claimsift.prediction.predicting import refuse_fraud_settings
     from claimsift.rules.notices import notices_without_claims
     from claimsift.rules.rule_file import load_rules
     from claimsift.rules.rulebook import rules_for
@@ -63,13 +65,15 @@ def serve(
     declared = None if rules is None else load_rules(rules)
     service = Service(read_model_bytes(model), token, limits, declared)
     # A damaged file is refused here, once, and not by each worker.
-    loaded = model_from_bytes(service.model_file, str(model))
-    if book := rules_for(loaded, declared):
+    loaded = any_model_from_bytes(service.model_file, str(model))
+    if isinstance(loaded, PredictionArtifact):
+        refuse_fraud_settings(loaded, rules=rules)
+    elif book := rules_for(loaded, declared):
         print_findings(notices_without_claims(book, loaded))
     if history:
         loaded, notices = with_history(loaded, history, ReadOptions())
         service = replace(service, model_with_history=model_bytes(loaded))
-        model_from_bytes(service.scoring_model, f"{model} with its history")
+        any_model_from_bytes(service.scoring_model, f"{model} with its history")
         print_findings(notices)
     with listen(host, port) as listener:
         address = address_of(listener)

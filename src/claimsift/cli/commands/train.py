@@ -17,6 +17,7 @@ def train(
         Path, Option(help="The folder for the model, its summary and its report.", metavar="DIR")
     ] = Path("model"),
     target: options.Target = None,
+    task: options.Task = None,
     roles: options.ColumnRoles,
     outcomes: OutcomeTiming,
     links: LinksAndText,
@@ -35,10 +36,13 @@ def train(
 ) -> None:
     """Train a model, and forecast what it will catch.
 
+    With --task it predicts an amount or a class instead.
+
     Example: claimsift train claims.csv --target fraud --out model
     """
     from claimsift import api
     from claimsift.cli.forecast_lines import print_training
+    from claimsift.cli.prediction_lines import print_prediction_training
     from claimsift.cli.terminal import print_json
     from claimsift.progress import showing_progress
 
@@ -51,6 +55,7 @@ def train(
         **sources,
         **reading,
         **parallelism,
+        "task": task,
         "select": select,
         "rules": rules,
         "seed": seed,
@@ -59,5 +64,7 @@ def train(
         summary = api.train(claims, target, out=out, config=config, **flags).summary
     if as_json:
         print_json(summary)
+    elif "task" in summary:
+        print_prediction_training(summary, out)
     else:
         print_training(summary, out)

@@ -30,7 +30,11 @@ def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
 
 
 def _export(booster: lightgbm.Booster, averaged: bool) -> Trees:
-    trees = booster.dump_model()["tree_info"]
+    return plain_trees(booster.dump_model()["tree_info"], averaged)
+
+
+def plain_trees(trees: list[dict[str, Any]], averaged: bool = False) -> Trees:
+    """Trees of LightGBM's dump as arrays."""
     nodes = np.array([node for tree in trees for node in _nodes(tree["tree_structure"])])
     return Trees(
         column=nodes[:, 0].astype(np.int32),

@@ -1,8 +1,10 @@
 """One decision tree, small enough to read."""
 
+from typing import Any
+
 import numpy as np
 from scipy.stats import entropy
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier
 
 from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
 from claimsift.artifact.terms import BLANK_BIN
@@ -12,16 +14,19 @@ from claimsift.models.family import Design, Family, Learned, Settings, number, o
 from claimsift.models.rules import tree_rules
 
 
-def plain_tree(model: DecisionTreeClassifier) -> Trees:
-    """The tree with each node's share of fraud. Grown depth first, it is already in preorder."""
+def plain_splits(model: BaseDecisionTree) -> dict[str, Any]:
+    """A tree's splits as fields of `Trees`. Grown depth first, it is already in preorder."""
     nodes = model.tree_
-    return Trees(
-        column=np.maximum(nodes.feature, -1).astype(np.int32),
-        last_left=np.clip(np.floor(nodes.threshold), -1, BLANK_BIN - 1).astype(np.int16),
-        blank_left=nodes.missing_go_to_left.astype(bool),
-        value=nodes.value[:, 0, 1],
-        gives_probability=True,
-    )
+    return {
+        "column": np.maximum(nodes.feature, -1).astype(np.int32),
+        "last_left": np.clip(np.floor(nodes.threshold), -1, BLANK_BIN - 1).astype(np.int16),
+        "blank_left": nodes.missing_go_to_left.astype(bool),
+    }
+
+
+def plain_tree(model: DecisionTreeClassifier) -> Trees:
+    """The tree with each node's share of fraud."""
+    return Trees(**plain_splits(model), value=model.tree_.value[:, 0, 1], gives_probability=True)
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> Learned:

@@ -39,6 +39,7 @@ def write_worklist(
     provenance: Provenance | None = None,
     labels: Labels | None = None,
     groups: pa.Table | None = None,
+    is_worklist: bool = True,
 ) -> None:
     """Write scored claims in the format that the path's suffix names.
 
@@ -46,7 +47,8 @@ def write_worklist(
     CSV and Parquet hold one batch in memory, unless `ranked`. A workbook is always ranked.
     An error about what a workbook can hold calls it `name`, or else by its path.
     `provenance` adds the last columns. With the model's `labels`, a workbook has a column for
-    outcomes before those. `groups` is its second sheet.
+    outcomes before those. `groups` is its second sheet. Predicted amounts and classes are no
+    worklist: they have no rank and no referrals.
     """
     check_worklist_path(path)
     suffix = path.suffix.lower()
@@ -61,8 +63,9 @@ def write_worklist(
             raise InputError(f"{path}: there are no claims to write.", "score at least one claim.")
         stream: Iterator[pa.Table] = chain([first], rest)
         if suffix == ".xlsx":
-            claims = _gathered(stream, name or str(path)).sort_by("fraud_rank")
-            write_workbook(claims, scratch, labels, groups)
+            claims = _gathered(stream, name or str(path))
+            claims = claims.sort_by("fraud_rank") if is_worklist else claims
+            write_workbook(claims, scratch, labels, groups, is_worklist)
             return
         if ranked:
             stream = iter([pa.concat_tables(stream).sort_by("fraud_rank")])

@@ -8,7 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
-from claimsift.scoring.result_columns import RESULT_COLUMNS, input_count
+from claimsift.scoring.result_columns import (
+    HIGH,
+    LOW,
+    PREDICTED,
+    PROBABILITY_OF,
+    RESULT_COLUMNS,
+    input_count,
+)
 from claimsift.scoring.writers.values import RealValues, real_values
 
 _WIDEST, _WIDEST_REASON, _WIDEST_PROVENANCE = 40, 60, 18
@@ -82,16 +89,24 @@ def _input_column(name: str, cells: pa.ChunkedArray, real: RealValues | None) ->
     return SheetColumn(name, values, real.number_format, width, words=words)
 
 
+def _number_format(name: str, values: pa.ChunkedArray) -> str | None:
+    if name in (PREDICTED, LOW, HIGH):
+        return "#,##0.00" if pa.types.is_floating(values.type) else None
+    return "0.0%" if name.startswith(PROBABILITY_OF) else _RESULT_FORMATS.get(name)
+
+
 def _result_column(name: str, values: pa.ChunkedArray) -> SheetColumn:
     if pa.types.is_boolean(values.type):
         return SheetColumn(name, values, "General", _width(name, 6, _WIDEST))
     if name in PROVENANCE_COLUMNS:
         width = _width(name, longest(values), _WIDEST_PROVENANCE)
         return SheetColumn(name, values, "@", width, clipped=longest(values) > width)
-    if number_format := _RESULT_FORMATS.get(name):
+    if number_format := _number_format(name, values):
         numbers = values.cast(pa.float64())
         numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
-        return SheetColumn(name, numbers, number_format, _width(name, 8, _WIDEST))
+        return SheetColumn(
+            name, numbers, number_format, _width(name, 12 if name == PREDICTED else 8, _WIDEST)
+        )
     reasons = _blanks_as_null(values.cast(pa.large_string()))
     width = _width(name, longest(reasons), _WIDEST_REASON)
     return SheetColumn(name, reasons, "General", width, wrapped=True)

@@ -70,7 +70,11 @@ def check_cells(workbook: str, batch: pa.Table, claims_before: int) -> None:
 
 
 def write_workbook(
-    claims: pa.Table, path: Path, labels: Labels | None, groups: pa.Table | None = None
+    claims: pa.Table,
+    path: Path,
+    labels: Labels | None,
+    groups: pa.Table | None = None,
+    is_worklist: bool = True,
 ) -> None:
     """Write the claims, with the referred ones tinted and a drop-down of `labels`, and `groups`."""
     from xlsxwriter import Workbook
@@ -82,20 +86,24 @@ def write_workbook(
     with TemporaryDirectory(prefix=".", dir=path.parent, ignore_cleanup_errors=True) as folder:
         # Not a `with` block, which would go on to pack the workbook after Ctrl-C.
         book = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet = book.add_worksheet("Worklist")
+        sheet = book.add_worksheet("Worklist" if is_worklist else "Predictions")
         _lay_out(book, sheet, columns, len(claims))
-        _fill(book, sheet, columns, claims["refer"])
+        _fill(book, sheet, columns, claims["refer"] if is_worklist else _untinted(claims))
         if labels and outcome:
             add_drop_down(book, sheet, claims.column_names.index(outcome), len(claims), labels)
         if groups is not None:
             sheet, columns = book.add_worksheet("Groups"), group_columns(groups)
             _lay_out(book, sheet, columns, len(groups))
-            _fill(book, sheet, columns, pa.chunked_array([pa.repeat(False, len(groups))]))
+            _fill(book, sheet, columns, _untinted(groups))
         try:
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
     path.write_bytes(packed.getvalue())
+
+
+def _untinted(rows: pa.Table) -> pa.ChunkedArray:
+    return pa.chunked_array([pa.repeat(False, len(rows))])
 
 
 def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> None:

@@ -1,0 +1,58 @@
+"""What the commands print of a model of amounts or classes."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from claimsift.cli.terminal import print_findings, print_json, print_table, say
+from claimsift.findings import Finding
+from claimsift.prediction.figures import money
+from claimsift.report import prediction_tables as tables
+
+_WIDEST_CONFUSION = 12
+
+
+def _confusion(confusion: Mapping[str, Any] | None) -> None:
+    if confusion and len(confusion["classes"]) <= _WIDEST_CONFUSION:
+        say()
+        print_table(*tables.confusion_table(confusion))
+
+
+def print_prediction_training(summary: Mapping[str, Any], out: Path) -> None:
+    print_findings(Finding(**finding) for finding in summary["findings"])
+    used = sum(column["used"] for column in summary["columns"].values())
+    say(f"\nTrained {summary['model']} on {summary['trained_on']:,} claims and {used} columns.")
+    say(f"{tables.headline(summary)}.", "bold")
+    say(f"{tables.basis(summary)} {tables.trend(summary)}\n")
+    print_table(*tables.forecast_table(summary))
+    _confusion(summary["confusion"])
+    say(f"\nWrote model.claimsift, summary.json and report.html in {out}")
+
+
+def print_predicted(
+    rows: int, totals: Mapping[str, Any], notices: list[Finding], out: Path, as_json: bool
+) -> None:
+    print_findings(notices)
+    if as_json:
+        print_json({"rows": rows, **totals, "out": str(out), "findings": notices})
+        return
+    if total := totals.get("total"):
+        low, high = money(total.low), money(total.high)
+        say(
+            f"Expect {rows:,} claims to come to {money(total.value)} (90% range {low} to {high}).",
+            "bold",
+        )
+    else:
+        counts = [(name, f"{count:,.0f}") for name, count in totals["classes"].items()]
+        print_table((f"Of {rows:,} claims", "expected"), counts)
+    say(f"Wrote {out}")
+
+
+def print_prediction_monitoring(result: Mapping[str, Any]) -> None:
+    print_findings(Finding(**finding) for finding in result["findings"])
+    say(f"\n{result['verdict']['headline']}.", "bold")
+    say(result["verdict"]["reason"])
+    if result["delivered"]:
+        say()
+        print_table(*tables.delivered_table(result))
+        _confusion(result["delivered"]["confusion"])

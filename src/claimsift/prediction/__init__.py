@@ -1,0 +1,1 @@
+"""Models of amounts and of classes: training, scoring and monitoring."""

@@ -1,0 +1,1 @@
+"""The methods that predict an amount or a class, and their registry."""

@@ -1,0 +1,79 @@
+"""A text's scores: one for the amount, or one for each class, from a linear model of its terms."""
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+
+from claimsift.artifact.prediction import softmax
+from claimsift.columns.column import Column
+from claimsift.features.inputs import Features, Input
+from claimsift.features.text import TextModel, texts_at, tokens_of
+from claimsift.models.text import TextDesign, text_design
+from claimsift.prediction.claims import Claims, sampled
+from claimsift.prediction.text_scores import scores_of_texts
+
+_MOST_CLAIMS, _FOLDS, _MOST_STEPS = 40_000, 5, 60
+_PENALTY_OF_CLASSES, _PENALTY_OF_AMOUNTS = 0.15, 5.0
+
+
+def _fit(design: TextDesign, wanted: np.ndarray, used: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Terms × outputs, by multinomial logistic or ridge regression on the `used` texts."""
+    of_texts, wanted = sparse.csr_array(design.of_texts[used]), wanted[used]
+    has_classes = wanted.shape[1] > 1
+    level = np.log(wanted.mean(axis=0) + 1e-4) if has_classes else wanted.mean()
+    penalty = _PENALTY_OF_CLASSES if has_classes else _PENALTY_OF_AMOUNTS
+
+    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = flat.reshape(start.shape)
+        scores = level + of_texts @ (design.of_tokens @ weights)
+        fitted = softmax(scores) if has_classes else scores
+        error = fitted - wanted
+        value = -np.sum(wanted * np.log(fitted)) if has_classes else np.sum(error**2) / 2
+        slope = design.of_tokens.T @ (of_texts.T @ error) + penalty * weights
+        return value + penalty / 2 * flat @ flat, slope.ravel()
+
+    options = {"maxiter": _MOST_STEPS, "ftol": 1e-5, "maxcor": 5}
+    found = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    return found.x.reshape(start.shape)
+
+
+def _cross_fit(column: Column, wanted: np.ndarray, seed: int) -> tuple[list[TextModel], np.ndarray]:
+    """The models of a text, and each claim's scores from a fit that did not see it."""
+    rows = np.flatnonzero(~column.missing)
+    rows = rows[sampled(len(rows), _MOST_CLAIMS, seed)]
+    tokens = tokens_of(texts_at(column, rows))
+    design, fold = text_design(tokens), np.random.default_rng(seed).permutation(len(rows)) % _FOLDS
+    weights = np.zeros((len(design.terms), wanted.shape[1]))
+    unseen = np.zeros((len(rows), wanted.shape[1]))
+    if design.terms:
+        zeros = weights
+        for inside in (fold == each for each in range(_FOLDS)):
+            weights = _fit(design, wanted[rows], ~inside, zeros)
+            unseen[inside] = design.of_texts[inside] @ (design.of_tokens @ weights)
+        weights = _fit(design, wanted[rows], fold >= 0, weights)
+    terms = np.frombuffer("".join(f"{term}\n" for term in design.terms).encode(), np.uint8)
+    models = [TextModel(column=column.name, terms=terms, weights=each) for each in weights.T]
+    scores, others = np.empty(wanted.shape), np.setdiff1d(np.arange(len(wanted)), rows)
+    scores[rows] = np.where(tokens.words[:, None] > 0, unseen, np.nan)
+    scores[others] = scores_of_texts(models, column.take(others))
+    return models, scores
+
+
+def fit_texts(claims: Claims, seed: int) -> tuple[list[TextModel], Features]:
+    """The models of the claims' texts, and the claims' inputs followed by those models' scores."""
+    if claims.kind.classes:
+        wanted = np.eye(claims.kind.outputs)[claims.target.astype(np.intp)]
+    else:
+        size = (
+            np.quantile(np.abs(claims.target[claims.target != 0]), 0.25)
+            if claims.target.any()
+            else 1
+        )
+        wanted = np.arcsinh(claims.target / size)[:, None]
+    models: list[TextModel] = []
+    features = claims.features
+    for column in claims.texts:
+        found, scores = _cross_fit(column, wanted, seed)
+        inputs = [Input(name=column.name, kind="number", origin="text")] * len(found)
+        models, features = [*models, *found], features.with_inputs(inputs, list(scores.T))
+    return models, features

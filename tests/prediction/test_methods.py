@@ -1,0 +1,61 @@
+"""The contract that every method of the registry keeps."""
+
+import numpy as np
+import pytest
+from sklearn.metrics import d2_tweedie_score, log_loss, mean_tweedie_deviance
+
+import claimsift
+from claimsift.prediction.figures import Judged, deviance
+from claimsift.prediction.methods.registry import METHODS
+
+pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
+EVERY = [(task, name) for task, methods in METHODS.items() for name in methods]
+
+
+@pytest.mark.parametrize(("task", "name"), EVERY)
+def test_a_method_beats_the_baseline_and_is_saved_whole(fit, few, costs, tmp_path, task, name):
+    model, later = fit(few, task, model=name), costs[1].head(300)
+    assert model.summary["model"] == name
+    assert model.summary["saved_model_gap"] <= 1e-9
+    assert model.summary["holds_claims"] == (name == "knn")
+    model.save(tmp_path / "model")
+    scored = claimsift.load(tmp_path / "model").score(later)
+    if task == "number":
+        error = (scored["predicted"] - later["cost"]).abs().mean()
+        assert error < 0.85 * (few["cost"].mean() - later["cost"]).abs().mean()
+        assert scored.eval("0 <= predicted_low <= predicted <= predicted_high").all()
+        assert scored.eval("predicted_low <= cost <= predicted_high").mean() > 0.82
+    else:
+        probabilities = scored.filter(like="probability_")
+        assert np.allclose(probabilities.sum(axis=1), 1)
+        assert (probabilities.idxmax(axis=1) == "probability_" + scored["predicted"]).all()
+        right = (scored["predicted"] == later["peril"]).mean()
+        assert right > later["peril"].value_counts(normalize=True).max() + 0.05
+        assert probabilities.max(axis=1).mean() == pytest.approx(right, abs=0.1)
+    assert scored["reason_1"].str.startswith("estimate is").mean() > 0.4
+    alone = model.score(later.head(1)).iloc[0]
+    assert alone["predicted"] == pytest.approx(scored["predicted"][0])
+    assert alone["reason_1"] == scored["reason_1"][0]
+
+
+@pytest.mark.parametrize("name", ["logistic", "naive-bayes", "forest", "boosting"])
+def test_two_classes(fit, few, name):
+    two = few.assign(peril=few["peril"].where(few["peril"] == "Glass", "Other"))
+    assert fit(two, "class", model=name).expected["accuracy"].value > 0.8
+
+
+@pytest.mark.parametrize("power", [0, 1.5, 2])
+def test_the_deviance_is_scikit_learns(models, power):
+    actual, predicted = np.random.default_rng(0).lognormal(size=(2, 50))
+    wanted = mean_tweedie_deviance(actual, predicted, power=power)
+    assert deviance(actual, predicted, power).mean() == pytest.approx(wanted)
+    kind = models["number"].target.model_copy(update={"power": power})
+    figures = Judged(kind, actual, predicted[:, None].repeat(3, axis=1)).figures
+    assert figures["d2"] == pytest.approx(d2_tweedie_score(actual, predicted, power=power))
+
+
+def test_the_log_loss_is_scikit_learns(models):
+    random = np.random.default_rng(0)
+    actual, predicted = random.integers(0, 4, 50), random.dirichlet(np.ones(4), 50)
+    figures = Judged(models["class"].target, 1.0 * actual, predicted).figures
+    assert figures["log_loss"] == pytest.approx(log_loss(actual, predicted))
