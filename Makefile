@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint pins benchmarks
+.PHONY: demo desk test lint pins benchmarks
 
 demo: $(READY)
 	$(BIN)/claimsift demo --out claimsift-demo
+
+desk: $(READY)
+	$(BIN)/claimsift desk demo --out claimsift-desk
 
 # Each test gets one thread, and the tests share the cores.
 test: $(READY)

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 import httpx
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 import claimsift
 from claimsift.demo.synthetic import make_claims
@@ -109,3 +111,12 @@ def one_class(trained, serving):
     )
     with serving(model=path) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("the page is tested in Chromium, and there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -1,9 +1,8 @@
 import re
-import shutil
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import claimsift
 from claimsift.demo.rings import with_rings
@@ -12,15 +11,6 @@ from claimsift.demo.synthetic import make_claims
 PATIENCE = 60_000
 ROWS = "#list tbody tr"
 expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("the page is tested in Chromium, and there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
 
 def _formatter(pattern: str, digits: int) -> Callable[..., str]:
@@ -34,10 +34,10 @@ def _setting_value(value: Any, in_list: bool = False) -> str:
     return str(value)
 
 
-@cache
-def _environment() -> Environment:
+def new_environment(loader: BaseLoader) -> Environment:
+    """An environment with the reports' ways of writing figures."""
     environment = Environment(
-        loader=PackageLoader("claimsift.report"),
+        loader=loader,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -49,6 +49,11 @@ def _environment() -> Environment:
     environment.filters["setting_value"] = _setting_value
     environment.globals["version"] = version("claimsift")
     return environment
+
+
+@cache
+def _environment() -> Environment:
+    return new_environment(PackageLoader("claimsift.report"))
 
 
 def render(template: str, **context: Any) -> str:

@@ -49,7 +49,7 @@ def _offered(authorization: str) -> bytes:
     return value.strip().encode() if scheme.lower() == "bearer" else b""
 
 
-def _holds(token: str, authorization: str) -> bool:
+def holds(token: str, authorization: str) -> bool:
     # Digests are of one length, so the time taken does not tell the token's.
     digests = (hashlib.sha256(text).digest() for text in (token.encode(), _offered(authorization)))
     return hmac.compare_digest(*digests)
@@ -62,13 +62,18 @@ def _from_another_site(headers: Mapping[str, str]) -> bool:
     return headers["origin"].partition("://")[2].lower() != headers.get("host", "").lower()
 
 
-def objection(token: str | None, headers: Mapping[str, str]) -> tuple[int, InputError] | None:
-    """The status and the reason for which a request is turned away, if it is."""
+def objection(
+    token: str | None, headers: Mapping[str, str], needs_token: bool = True
+) -> tuple[int, InputError] | None:
+    """The status and the reason for which a request is turned away, if it is.
+
+    A route that finds out for itself who calls does not need the token here.
+    """
     if _from_another_site(headers):
         message = "The request comes from another site's page."
         return 403, InputError(message, "call the API from a server, or use this server's page.")
     if token is not None:
-        if _holds(token, headers.get("authorization", "")):
+        if not needs_token or holds(token, headers.get("authorization", "")):
             return None
         hint = 'send "Authorization: Bearer TOKEN". In a browser, give the token as the password.'
         return 401, InputError("The token is absent or wrong.", hint)

@@ -18,7 +18,7 @@ from claimsift.artifact.prediction import PredictionArtifact
 from claimsift.errors import InputError
 from claimsift.rules.rulebook import rules_for
 from claimsift.scoring.answers import score_each
-from claimsift.server.bodies import limited_body
+from claimsift.server.bodies import SMALL_BODY, whole_body
 from claimsift.server.description import describe, request_schema
 from claimsift.server.documents import ErrorAnswer, ModelDescription, Scores, TooLarge, document
 from claimsift.server.gate import HEALTH, JSON, SERVER_FAILED, Gate, refused
@@ -33,7 +33,6 @@ from claimsift.server.predictions import (
 )
 from claimsift.server.settings import Service
 
-_SMALL_BODY = 20_000
 _CALLER_LEFT = 499
 _HTTP_FAULTS = {
     404: InputError("There is no such route.", "/openapi.json lists the routes."),
@@ -111,9 +110,8 @@ def _add_api(app: FastAPI, service: Service, model: AnyModel, metrics: Metrics) 
     )
     async def score(request: Request) -> Response:
         """Score claims. Each is scored alone, but a model with links also sees earlier ones."""
-        chunks = limited_body(request, limits.body_bytes, "--max-body")
-        body = b"".join([chunk async for chunk in chunks])
-        lane = small if len(body) <= _SMALL_BODY else large
+        body = await whole_body(request, limits.body_bytes, "--max-body")
+        lane = small if len(body) <= SMALL_BODY else large
         return Response(await anyio.to_thread.run_sync(scored, body, limiter=lane), media_type=JSON)
 
     @app.get(
@@ -162,6 +160,10 @@ def create_app(service: Service) -> Gate:
     _add_api(app, service, model, metrics)
     if isinstance(model, PredictionArtifact):
         add_prediction_page(app, model)
+    elif service.desk:
+        from claimsift.server.desk.app import add_desk
+
+        add_desk(app, service, service.desk, metrics)
     else:
         add_page(app, service)
     routes = frozenset(route.path for route in app.routes if isinstance(route, Route))

@@ -57,12 +57,12 @@ class Fault(BaseModel):
     field: str | None
 
 
-class _Document(BaseModel):
+class Document(BaseModel):
     schema_version: int
     model_sha256: str = Field(description="The SHA-256 of the model file.")
 
 
-class Scores(_Document):
+class Scores(Document):
     claims: list[ScoredClaim] = Field(description="In the order of the request.")
 
 
@@ -86,7 +86,7 @@ class RulesDescription(BaseModel):
     rules: list[NamedRule]
 
 
-class ModelDescription(_Document):
+class ModelDescription(Document):
     model: str | None = Field(description="The model's family.")
     rows: int | None = Field(description="The number of rows in training.")
     holds_claims: bool = Field(description="Whether the model file stores training claims.")
@@ -103,7 +103,7 @@ class ModelDescription(_Document):
     rules: RulesDescription | None
 
 
-class ErrorAnswer(_Document):
+class ErrorAnswer(Document):
     __qualname__ = "Refusal"
     model_config = ConfigDict(title="Refusal")
 

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from claimsift.artifact.model import ModelArtifact
 from claimsift.artifact.model_file import model_from_bytes
 from claimsift.errors import InputError
 from claimsift.io.reader import Scan, join_tables
@@ -43,9 +42,11 @@ class FileJob(BaseModel):
     rules: RuleSet | None = None
 
 
-def _read(job: FileJob, model: ModelArtifact) -> Table:
-    limits, names = job.limits, [kind.name for kind in model.needed_types]
-    scan = Scan(job.upload, job.options, names, streamed=False)
+def read_upload(
+    upload: NamedFile, options: ReadOptions, names: list[str], limits: Limits, command: str
+) -> Table:
+    """An uploaded file, held to the limits. `command` is the one that takes larger files."""
+    scan = Scan(upload, options, names, streamed=False)
     parts, claims, size = [], 0, 0
     for part in scan:
         parts.append(part)
@@ -57,8 +58,8 @@ def _read(job: FileJob, model: ModelArtifact) -> Table:
         ):
             if found > most:
                 raise TooLarge(
-                    f"{job.upload} has more than {most:,} {what}, which is the page's limit.",
-                    "split it, or score it with the command claimsift score.",
+                    f"{upload} has more than {most:,} {what}, which is the page's limit.",
+                    f"split it, or give it to the command claimsift {command}.",
                 )
     return scan.finish(join_tables(parts))
 
@@ -69,7 +70,9 @@ def run_job(job: FileJob) -> tuple[int, bytes]:
     try:
         request = worklist_options("referred" if job.as_workbook else "all", job.capacity, None, 0)
         rules = rules_for(model, job.rules)
-        worklist = score_claims(model, _read(job, model), job.options, request, rules=rules)
+        names = [kind.name for kind in model.needed_types]
+        claims = read_upload(job.upload, job.options, names, job.limits, "score")
+        worklist = score_claims(model, claims, job.options, request, rules=rules)
         if not job.as_workbook:
             return DONE, document(job.checksum, **page_data(worklist, job.rules))
         workbook = job.model_file.with_name("worklist.xlsx")

@@ -1,6 +1,7 @@
 """What every request passes through: the check of access, the headers, the count and the log."""
 
 import logging
+import re
 import time
 from dataclasses import dataclass
 from http import HTTPMethod
@@ -17,15 +18,17 @@ from claimsift.server.refusal_page import STYLE_HASH, refusal_page
 from claimsift.server.settings import Service
 
 HEALTH = "/healthz"
+MODEL_HEADER = "X-Model-SHA256"
 JSON = "application/json"
 SERVER_FAILED = InputError("The server failed.", "try again. If it recurs, see the server's log.")
+# The desk's routes check access themselves, since they also take a person's sign-in.
+_DESK_PATH = re.compile(r"/|/desk/.*|/v1/cases|/v1/claims(/.*)?", re.DOTALL)
+_POLICY = (
+    f"default-src 'none'; script-src 'self'; style-src 'self' {STYLE_HASH}; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action '{forms}'; "
+    "frame-ancestors 'none'"
+)
 _HEADERS = {
-    "Content-Security-Policy": (
-        f"default-src 'none'; script-src 'self'; style-src 'self' {STYLE_HASH}; "
-        "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'"
-    ),
-    "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -60,16 +63,20 @@ class Gate:
             await self.app(scope, receive, send)
             return
         started = time.perf_counter()
+        at_desk = bool(self.service.desk and _DESK_PATH.fullmatch(scope["path"]))
 
         async def send_marked(message: Message) -> None:
             if message["type"] == "http.response.start":
-                marks = {"X-Model-SHA256": self.service.checksum, **_HEADERS}
-                MutableHeaders(scope=message).update(marks)
+                policy = _POLICY.format(forms="self" if at_desk else "none")
+                marks = MutableHeaders(scope=message)
+                marks.update({"Content-Security-Policy": policy, **_HEADERS})
+                marks.setdefault("Cache-Control", "no-store")
+                marks.setdefault(MODEL_HEADER, self.service.checksum)
                 self._record(scope, message["status"], time.perf_counter() - started)
             await send(message)
 
         app, headers = self.app, Headers(scope=scope)
-        if scope["path"] != HEALTH and (no := objection(self.service.token, headers)):
+        if scope["path"] != HEALTH and (no := objection(self.service.token, headers, not at_desk)):
             # Some HTTP libraries ask for HTML by default, so the API's routes never give it.
             as_page = scope["path"] == "/" and "text/html" in headers.get("accept", "")
             app = refused(self.service, *no, as_page)
@@ -78,6 +85,7 @@ class Gate:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # A caller may put anything in a path or a method, so only known ones are written down.
         route = scope["path"] if scope["path"] in self.routes else "other"
+        route = getattr(scope.get("route"), "path_format", route)
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         self.metrics.count_request(route, status, seconds)
         if route != HEALTH:

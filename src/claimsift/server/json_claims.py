@@ -35,7 +35,7 @@ def _fault(value: object) -> tuple[str, str] | None:
     return None
 
 
-def _parsed(body: bytes) -> object:
+def parsed_json(body: bytes) -> object:
     try:
         return json.loads(body, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
@@ -61,7 +61,7 @@ def _check_spellings(keys: Sequence[str], names: Sequence[str], index: int) -> N
 
 def claims_in(body: bytes, names: Sequence[str], most: int) -> list[dict[str, Any]]:
     """The claims of a request. Fields other than the model's columns, `names`, are not checked."""
-    request = _parsed(body)
+    request = parsed_json(body)
     if not isinstance(request, dict) or not isinstance(claims := request.get("claims"), list):
         raise InputError('The body needs one list named "claims".', _SHAPE)
     if unknown := next(iter(request.keys() - {"claims"}), None):

@@ -21,7 +21,7 @@ from claimsift.server.page_wording import FORM_LABELS
 from claimsift.server.settings import Service
 
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_MEDIA = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+MEDIA = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _FILES_AT_ONCE = 2
 # -P keeps a stray module in the working folder from being imported.
 _JOB_COMMAND = (sys.executable, "-P", "-m", file_job.__name__)
@@ -32,9 +32,15 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 def _asset(name: str, content: bytes) -> Endpoint:
     async def endpoint(request: Request) -> Response:
-        return Response(content, media_type=_MEDIA[name.rpartition(".")[2]])
+        return Response(content, media_type=MEDIA[name.rpartition(".")[2]])
 
     return endpoint
+
+
+def log_failed_job(status: int, errors: bytes) -> None:
+    # The frames tell where it failed. The message might quote a claim.
+    frames = re.findall(r'(?m)^  File ".*', errors.decode("utf-8", "replace"))
+    log.error("\n".join([f"Scoring a file ended with status {status}", *frames]))
 
 
 async def _run_job(service: Service, job: file_job.FileJob, folder: Path) -> Response:
@@ -54,9 +60,7 @@ async def _run_job(service: Service, job: file_job.FileJob, folder: Path) -> Res
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(process.wait)
     if status not in _HTTP_STATUS:
-        # The frames tell where it failed. The message might quote a claim.
-        frames = re.findall(r'(?m)^  File ".*', errors.read_text("utf-8", "replace"))
-        log.error("\n".join([f"Scoring a file ended with status {status}", *frames]))
+        log_failed_job(status, errors.read_bytes())
         return refused(service, 500, SERVER_FAILED)
     media_type = _WORKBOOK if job.as_workbook and status == file_job.DONE else JSON
     body = await anyio.Path(answer).read_bytes()
@@ -81,7 +85,7 @@ async def _while_connected(request: Request, work: Callable[[], Awaitable[Respon
     return response
 
 
-def _read_options(asked: Mapping[str, str]) -> ReadOptions:
+def read_options(asked: Mapping[str, str]) -> ReadOptions:
     """The settings of the page's form, where semicolons part the words that mean blank."""
     given = {name: asked.get(name) or None for name in FORM_LABELS}
     words = [word.strip() for word in (given.pop("missing") or "").split(";")]
@@ -107,7 +111,7 @@ def _file_route(service: Service, turns: anyio.CapacityLimiter, as_workbook: boo
                 checksum=service.checksum,
                 upload=NamedFile(folder / "upload", asked.get("name") or "The file"),
                 limits=service.limits,
-                options=_read_options(asked),
+                options=read_options(asked),
                 capacity=asked.get("capacity"),
                 as_workbook=as_workbook,
                 rules=service.rules,

@@ -23,6 +23,30 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Provider:
+    """An OpenID Connect provider.
+
+    `claim` is the field of its ID token that holds a person's name. A person who is not known to
+    the desk gets `role`, or with None no access.
+    """
+
+    issuer: str
+    client_id: str
+    secret: str | None = field(default=None, repr=False)
+    claim: str = "email"
+    role: str | None = None
+
+
+@dataclass(frozen=True)
+class DeskSettings:
+    """The store's URL or path, the address that people type, and where they may sign in."""
+
+    store: str = field(repr=False)
+    public_url: str | None = None
+    provider: Provider | None = None
+
+
+@dataclass(frozen=True)
 class Service:
     """What a server serves. The model and rules are read once, so all workers have the same."""
 
@@ -31,6 +55,7 @@ class Service:
     limits: Limits = Limits()
     rules: "RuleSet | None" = field(default=None, repr=False)
     model_with_history: bytes | None = field(default=None, repr=False)
+    desk: DeskSettings | None = None
 
     @property
     def scoring_model(self) -> bytes:

@@ -8,6 +8,8 @@ import typer
 from typer import Argument, Option
 
 from claimsift.cli import options
+from claimsift.cli.commands.desk_demo import demo
+from claimsift.cli.commands.desk_user import user
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.store_option import Store, command_line_actor
 from claimsift.errors import InputError
@@ -18,6 +20,8 @@ desk = typer.Typer(
     help="Look after the store of serve --store.\n\n"
     "Example: claimsift desk load new-claims.csv --store desk.db",
 )
+desk.command()(demo)
+desk.add_typer(user, name="user")
 
 _MOST_LISTED = 20
 _OUT_OF_REACH = (

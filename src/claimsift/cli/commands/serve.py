@@ -8,11 +8,42 @@ from typing import Annotated
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.desk_options import Desk, desk_settings
 from claimsift.cli.link_options import History
+from claimsift.cli.store_option import command_line_actor
 from claimsift.errors import InputError
-from claimsift.server.settings import MEGABYTE, Limits, Service
+from claimsift.server.access import TOKEN_VARIABLE, token_for
+from claimsift.server.settings import MEGABYTE, DeskSettings, Limits, Service
 
 _EXTRA = ("fastapi", "prometheus_client", "uvicorn")
+_DESK_EXTRA = ("argon2", "authlib", "httpx2", "itsdangerous", "python_multipart")
+
+
+def require_libraries(for_desk: bool) -> None:
+    needed = _EXTRA + _DESK_EXTRA if for_desk else _EXTRA
+    if absent := [name for name in needed if find_spec(name) is None]:
+        raise InputError(
+            f"serve needs libraries that are not installed: {', '.join(absent)}.",
+            'in a clone of claimsift, run: pip install ".[serve]"',
+        )
+
+
+def _open_desk(service: Service, desk: DeskSettings, model_name: str) -> None:
+    """Make the store if it is new, and put this model and its rules to work there."""
+    from claimsift.cli.terminal import say
+    from claimsift.desk.models import install_model, usable_model
+    from claimsift.desk.people import list_people
+    from claimsift.desk.store import open_store
+
+    # A model that no desk can use must not leave an empty store behind.
+    usable_model(service.model_file, model_name, service.rules)
+    with open_store(desk.store, create=True) as store:
+        install_model(store, service.model_file, model_name, service.rules, command_line_actor())
+        say(f"The desk keeps its claims and cases in {store}.", stderr=True)
+        if not (list_people(store) or (desk.provider and desk.provider.role)):
+            say("Nobody can sign in yet: see claimsift desk user add --help.", stderr=True)
+    if not service.token:
+        say(f"{TOKEN_VARIABLE} is not set, so no program can send claims.", stderr=True)
 
 
 def serve(
@@ -34,21 +65,23 @@ def serve(
     max_file: Annotated[
         int, Option(min=1, max=1024, help="The largest file that the page takes.", metavar="MB")
     ] = Limits.file_bytes // MEGABYTE,
+    *,
+    desk: Desk,
 ) -> None:
     """Serve the HTTP API and a page for investigators.
 
     If the environment variable CLAIMSIFT_TOKEN is set, every route but /healthz needs that token.
 
+    With --store it is a desk, which remembers claims and decisions, and where people sign in.
+
     Example: claimsift serve model/model.claimsift --port 8000
     """
-    from claimsift.server.access import token_for
-
     token = token_for(host, os.environ)
-    if absent := [name for name in _EXTRA if find_spec(name) is None]:
-        raise InputError(
-            f"serve needs libraries that are not installed: {', '.join(absent)}.",
-            'in a clone of claimsift, run: pip install ".[serve]"',
-        )
+    require_libraries(for_desk=desk["store"] is not None)
+    settings = desk_settings(desk, token, os.environ)
+    if settings and history:
+        hint = "load it once, with claimsift desk load CLAIMS --store URL --history."
+        raise InputError("The desk takes no --history: its stored claims are the history.", hint)
 
     from claimsift.artifact.model_file import any_model_from_bytes, model_bytes, read_model_bytes
     from claimsift.artifact.prediction import PredictionArtifact
@@ -63,7 +96,7 @@ def serve(
 
     limits = Limits(max_claims, max_body * MEGABYTE, max_file * MEGABYTE)
     declared = None if rules is None else load_rules(rules)
-    service = Service(read_model_bytes(model), token, limits, declared)
+    service = Service(read_model_bytes(model), token, limits, declared, desk=settings)
     # A damaged file is refused here, once, and not by each worker.
     loaded = any_model_from_bytes(service.model_file, str(model))
     if isinstance(loaded, PredictionArtifact):
@@ -77,10 +110,13 @@ def serve(
         print_findings(notices)
     with listen(host, port) as listener:
         address = address_of(listener)
+        if settings:
+            _open_desk(service, settings, model.name)
         say(f"Serving {model} (SHA-256 {service.checksum})", stderr=True)
         if declared:
             say(f"With the rules in {rules} (SHA-256 {declared.checksum})", stderr=True)
         say(f"The page: {address}/", "bold", stderr=True)
-        say(f"The API: POST {address}/v1/score, described at /openapi.json", stderr=True)
+        route = "/v1/claims" if settings else "/v1/score"
+        say(f"The API: POST {address}{route}, described at /openapi.json", stderr=True)
         say(f"{'Callers need the token. ' if token else ''}Ctrl-C stops it.", stderr=True)
         run(service, listener, workers)

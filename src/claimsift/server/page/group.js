@@ -59,15 +59,17 @@ function picture(ties) {
 function keyItem(tie, ties) {
   const source = tie.through < 0 ? "this claim" : `no. ${ties.findIndex(({ claim }) => claim === tie.through) + 1}`;
   const facts = [tie.time !== tie.name && tie.time, `same ${inWords(tie.shared)} as ${source}`].filter(Boolean).join(", ");
-  return element("li", "", element("b", "", tie.name), " ", tie.fraud ? element("span", "confirmed", "confirmed fraud") : "", " ", element("span", "note", facts));
+  const name = tie.href ? Object.assign(element("a", "", tie.name), { href: tie.href }) : tie.name;
+  return element("li", "", element("b", "", name), " ", tie.fraud ? element("span", "confirmed", "confirmed fraud") : "", " ", element("span", "note", facts));
 }
 
-export function showGroup({ count, ties }) {
+// A tie may have an `href`, the address of its claim.
+export function showGroup({ count, ties, noun = "earlier claim" }) {
   byId("claim-group").hidden = !count;
   if (!count) return;
   const ordered = inOrder(ties);
   const shown = count > ordered.length ? ` The nearest ${whole(ordered.length)} are shown.` : "";
-  byId("group-count").textContent = `Linked to ${counted(count, "earlier claim")}. A red square is a confirmed fraud.${shown}`;
+  byId("group-count").textContent = `Linked to ${counted(count, noun)}. A red square is a confirmed fraud.${shown}`;
   byId("group-picture").replaceChildren(picture(ordered));
   byId("group-key").replaceChildren(...ordered.map((tie) => keyItem(tie, ordered)));
 }

@@ -1,0 +1,62 @@
+"""claimsift desk demo"""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from claimsift.cli.commands.serve import require_libraries
+from claimsift.cli.store_option import command_line_actor
+from claimsift.errors import InputError
+
+_USUAL_PORT = 8000
+
+
+def demo(
+    out: Annotated[Path, Option(help="The folder to keep it in.", metavar="DIR")] = Path(
+        "claimsift-desk"
+    ),
+    port: Annotated[
+        int | None,
+        Option(min=0, max=65535, help="[default: 8000, or else a free one]", metavar="N"),
+    ] = None,
+) -> None:
+    """Open a desk full of synthetic claims on this machine, and print how to sign in.
+
+    A second run keeps the desk as you left it, and gives new passwords.
+
+    Example: claimsift desk demo
+    """
+    require_libraries(for_desk=True)
+
+    from claimsift.artifact.model_file import read_model_bytes
+    from claimsift.cli.terminal import print_table, say
+    from claimsift.demo.desk import MODEL, RULES, STORE, new_passwords, prepare_desk
+    from claimsift.progress import showing_progress
+    from claimsift.rules.rule_file import load_rules
+    from claimsift.server.access import TOKEN_VARIABLE, token_for
+    from claimsift.server.running import address_of, listen, run
+    from claimsift.server.settings import DeskSettings, Service
+
+    given_token = token_for("127.0.0.1", os.environ)
+    try:
+        listener = listen("127.0.0.1", _USUAL_PORT if port is None else port)
+    except InputError:
+        if port is not None:
+            raise
+        listener = listen("127.0.0.1", 0)
+    with listener:
+        with showing_progress():
+            prepare_desk(out)
+        accounts, token = (
+            new_passwords(out, command_line_actor()),
+            given_token or secrets.token_urlsafe(),
+        )
+        say(f"The desk: {address_of(listener)}/\n", "bold")
+        print_table(("sign in as", "password"), accounts.items(), left=2)
+        say(f"\nThe API's token: {f'the one in {TOKEN_VARIABLE}' if given_token else token}")
+        say(f"All claims are synthetic, and are kept in {out / STORE}. Ctrl-C stops the desk.")
+        desk, rules = DeskSettings(str(out / STORE)), load_rules(out / RULES)
+        run(Service(read_model_bytes(out / MODEL), token, rules=rules, desk=desk), listener, 1)

@@ -1,0 +1,120 @@
+"""claimsift desk user"""
+
+import sys
+from getpass import getpass
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from claimsift.cli.store_option import Store, command_line_actor
+from claimsift.errors import InputError
+
+user = typer.Typer(
+    no_args_is_help=True,
+    help="""Add, change and list the people who may sign in.
+
+    Example: claimsift desk user add NAME --role investigator --store desk.db""",
+)
+
+Name = Annotated[str, Argument(metavar="NAME", help="What the person signs in as.")]
+_ROLES = "investigator, manager or auditor."
+ByProvider = Annotated[
+    bool, Option("--oidc", help="No password: the person signs in by OpenID Connect.")
+]
+
+
+def _new_password(by_provider: bool) -> str | None:
+    """Typed twice at a prompt, or else the first line of standard input."""
+    if by_provider:
+        return None
+    if sys.stdin and sys.stdin.isatty():
+        if (password := getpass("Password: ")) != getpass("The same again: "):
+            raise InputError("The two passwords differ.", "try again.")
+        return password
+    if password := sys.stdin and sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n"):
+        return password
+    hint = "type it at the prompt, send it on standard input, or pass --oidc."
+    raise InputError("No password was given, and there is no default.", hint)
+
+
+def _say(words: str) -> None:
+    from claimsift.cli.terminal import say
+
+    say(words)
+
+
+@user.command()
+def add(
+    name: Name,
+    store: Store,
+    role: Annotated[str, Option("--role", help=_ROLES, metavar="ROLE")] = "investigator",
+    oidc: ByProvider = False,
+) -> None:
+    """Add a person. The password is asked for, or read from standard input."""
+    from claimsift.desk.people import add_person, list_people
+    from claimsift.desk.store import open_store
+
+    password = _new_password(oidc)
+    with open_store(store, create=True) as opened:
+        person = add_person(opened, name, role, password, command_line_actor())
+        first = f", the first person in {opened}" if len(list_people(opened)) == 1 else ""
+    _say(f"Added {person.name} as {person.role}{first}.")
+
+
+@user.command("role")
+def change_role(
+    name: Name, role: Annotated[str, Argument(metavar="ROLE", help=_ROLES)], store: Store
+) -> None:
+    """Give a person another role, at once."""
+    from claimsift.desk.people import set_role
+    from claimsift.desk.store import open_store
+
+    with open_store(store) as opened:
+        person = set_role(opened, name, role, command_line_actor())
+    _say(f"The role of {person.name} is now {person.role}.")
+
+
+@user.command("password")
+def change_password(name: Name, store: Store, oidc: ByProvider = False) -> None:
+    """Give a person a new password, and sign them out everywhere."""
+    from claimsift.desk.people import set_password
+    from claimsift.desk.store import open_store
+
+    with open_store(store) as opened:
+        person = set_password(opened, name, _new_password(oidc), command_line_actor())
+    _say(f"{person.name} now signs in {'by OpenID Connect' if oidc else 'with the new password'}.")
+
+
+@user.command()
+def disable(name: Name, store: Store) -> None:
+    """Sign a person out, and keep them out. A manager can hand over their cases."""
+    from claimsift.desk.people import set_disabled
+    from claimsift.desk.store import open_store
+
+    with open_store(store) as opened:
+        _say(f"{set_disabled(opened, name, True, command_line_actor()).name} is disabled.")
+
+
+@user.command()
+def enable(name: Name, store: Store) -> None:
+    """Let a disabled person sign in again."""
+    from claimsift.desk.people import set_disabled
+    from claimsift.desk.store import open_store
+
+    with open_store(store) as opened:
+        _say(f"{set_disabled(opened, name, False, command_line_actor()).name} may sign in.")
+
+
+@user.command("list")
+def list_all(store: Store) -> None:
+    """List everyone, with their role and how they sign in."""
+    from claimsift.cli.terminal import print_table
+    from claimsift.desk.people import list_people
+    from claimsift.desk.store import open_store
+
+    with open_store(store) as opened:
+        people = list_people(opened)
+    ways = {True: "password", False: "OpenID Connect"}
+    rows = [(p.name, p.role, "disabled" if p.disabled else ways[p.has_password]) for p in people]
+    print_table(("name", "role", "sign-in"), rows, left=3)

@@ -1,0 +1,88 @@
+"""The flags by which `serve` becomes a desk."""
+
+from collections.abc import Mapping
+from typing import Annotated, TypedDict
+from urllib.parse import urlsplit
+
+from typer import Option
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.server.access import TOKEN_VARIABLE, is_loopback
+from claimsift.server.settings import DeskSettings, Provider
+from claimsift.wording import setting
+
+SECRET_VARIABLE = "CLAIMSIFT_OIDC_SECRET"
+
+
+def _option(words: str, metavar: str) -> object:
+    return Option(help=words, metavar=metavar)
+
+
+class Desk(TypedDict, total=False):
+    store: Annotated[
+        str | None,
+        _option("Keep claims and cases here: a SQLite file, or a PostgreSQL URL.", "URL"),
+    ]
+    public_url: Annotated[
+        str | None, _option("The desk's address behind a proxy, as people type it.", "URL")
+    ]
+    oidc_issuer: Annotated[
+        str | None, _option("An OpenID Connect provider at which people sign in.", "URL")
+    ]
+    oidc_client_id: Annotated[
+        str | None, _option(f"The desk's id there. The secret is in {SECRET_VARIABLE}.", "ID")
+    ]
+    oidc_claim: Annotated[
+        str | None, _option("The ID token's field with a person's name. [default: email]", "NAME")
+    ]
+    oidc_role: Annotated[
+        str | None, _option("Admit anyone whom the provider signs in, with this role.", "ROLE")
+    ]
+
+
+def _checked_url(name: str, url: str) -> str:
+    """A web address that carries passwords and codes safely: HTTPS, or on this machine."""
+    try:
+        parts = urlsplit(url.strip())
+        host, _ = parts.hostname or "", parts.port
+    except ValueError:
+        parts, host = urlsplit(""), ""
+    is_safe = parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))
+    if not (host and is_safe) or parts.query or parts.fragment or "@" in parts.netloc:
+        hint = "write it like https://desk.example.com. Only this machine may use plain http."
+        raise InputError(setting(name) + " is not an HTTPS address.", hint)
+    return parts.geturl().rstrip("/")
+
+
+def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
+    from claimsift.desk.people import ROLES
+
+    if not any(value for name, value in flags.items() if name.startswith("oidc_")):
+        return None
+    issuer, client_id, role = flags["oidc_issuer"], flags["oidc_client_id"], flags["oidc_role"]
+    if not issuer or not client_id:
+        message = "OpenID Connect needs both --oidc-issuer and --oidc-client-id."
+        raise InputError(message, "your provider gives them when you register the desk.")
+    if not (secret := environment.get(SECRET_VARIABLE, "").strip()):
+        message = f"OpenID Connect needs the client's secret, and {SECRET_VARIABLE} is not set."
+        raise InputError(message, "put it in that environment variable.")
+    if role and role not in ROLES:
+        raise InputError(f'There is no role "{role}".', nearest_hint(role, ROLES))
+    issuer = _checked_url("oidc_issuer", issuer).removesuffix("/.well-known/openid-configuration")
+    return Provider(issuer, client_id, secret, flags["oidc_claim"] or "email", role)
+
+
+def desk_settings(
+    flags: Desk, token: str | None, environment: Mapping[str, str]
+) -> DeskSettings | None:
+    if flags["store"] is None:
+        if given := next((name for name, value in flags.items() if value), None):
+            raise InputError(setting(given) + " is for the desk.", "give --store too.")
+        return None
+    public_url = flags["public_url"] and _checked_url("public_url", flags["public_url"])
+    if public_url and not token and not is_loopback(urlsplit(public_url).hostname or ""):
+        raise InputError(
+            f"--public-url lets other machines in, and {TOKEN_VARIABLE} is not set.",
+            f"put a long random token in the environment variable {TOKEN_VARIABLE}.",
+        )
+    return DeskSettings(flags["store"], public_url or None, _provider(flags, environment))

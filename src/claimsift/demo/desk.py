@@ -1,0 +1,170 @@
+"""A desk full of synthetic claims, as a team would leave it after some months of work."""
+
+import secrets
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from claimsift.artifact.model_file import model_bytes
+from claimsift.config import settings_from
+from claimsift.demo.rings import with_rings
+from claimsift.demo.synthetic import make_claims
+from claimsift.desk import cases
+from claimsift.desk.capacity import set_capacity
+from claimsift.desk.intake import load_claims
+from claimsift.desk.models import install_model
+from claimsift.desk.people import add_person, list_people, set_password
+from claimsift.desk.store import Store, open_store
+from claimsift.desk.values import Capacity, Claim, Outcome
+from claimsift.errors import InputError
+from claimsift.progress import stage
+from claimsift.rules.rule_file import load_rules
+from claimsift.training.settings import TrainSettings
+from claimsift.training.train import train_model
+
+MODEL, RULES, STORE, NEW_CLAIMS = "model.claimsift", "rules.toml", "desk.db", "new-claims.csv"
+# Each account is named after its role.
+ACCOUNTS = ("investigator", "investigator-2", "manager", "auditor")
+_CAPACITY, _RECOVERY = Capacity(12, 3), 0.8
+_CLOSED_IN_A_WEEK, _CLOSED_THIS_WEEK = 15, 3
+_MARK = "# The rules of claimsift's demo desk, for its synthetic claims."
+_RULES = f"""{_MARK}
+
+[[derived]]
+name = "days insured"
+op = "days"
+start = "policy_start"
+end = "claim_date"
+
+[[rules]]
+name = "Large claim on a new policy"
+action = "refer"
+when = [{{ column = "days insured", max = 30 }}, {{ column = "amount", min = 5000 }}]
+
+[[rules]]
+name = "Phone seen before"
+action = "flag"
+when = [{{ link = "phone", min = 2, days = 365 }}]
+
+[[rules]]
+name = "Many past claims"
+action = "flag"
+when = [{{ column = "past_claims", min = 3 }}]
+"""
+_SETTINGS = {
+    **{"target": "fraud", "id": "claim_id", "amount": "amount", "outcome_date": "closed"},
+    **{"model": "logistic", "review_cost": 250, "recovery": _RECOVERY, "capacity": "10%"},
+    **{"link": ["account", "phone", "address", "policyholder"], "text": "description"},
+    **{"protected": "sex"},
+}
+_FINDINGS = {
+    True: "The damage does not match the account of the accident. Claim refused.",
+    False: "The garage and the other driver confirm the account.",
+}
+
+
+def _claims_up_to(last_day: datetime, rows: int) -> pd.DataFrame:
+    claims = with_rings(make_claims(rows, years=2, drift=0.3), share=0.03).claims
+    shift = pd.Timestamp(last_day.date()) - claims["claim_date"].max()
+    return claims.assign(**{name: claims[name] + shift for name in ("claim_date", "policy_start")})
+
+
+def _as_settled(claims: pd.DataFrame, today: datetime) -> pd.DataFrame:
+    """Past claims, each with an outcome as soon as the desk's team would have one."""
+    days = np.random.default_rng(0).integers(2, 15, len(claims))
+    closed = claims["claim_date"] + pd.to_timedelta(days, "D")
+    known = closed < pd.Timestamp(today.date())
+    return claims.assign(closed=closed.where(known), fraud=claims["fraud"].where(known))
+
+
+def _set_clock(store: Store, moment: datetime) -> None:
+    store.now = lambda: moment
+
+
+def _settle(store: Store, claim: Claim, name: str, is_fraud: bool) -> None:
+    assert claim.case is not None and claim.amount is not None
+    saved = round(_RECOVERY * claim.amount) if is_fraud else None
+    outcome: Outcome = "fraud" if is_fraud else "honest"
+    cases.close(store, claim.id, name, outcome, claim.case.version, saved, _FINDINGS[is_fraud])
+
+
+def _work(store: Store, claims: pd.DataFrame, first_monday: datetime, now: datetime) -> None:
+    """Each week's claims come in, and the team settles the best cases of the weeks before."""
+    is_fraud = dict(zip(claims["claim_id"], claims["fraud"] == "Yes", strict=True))
+    weeks = (claims["claim_date"] - pd.Timestamp(first_monday.date())).dt.days // 7
+    this_week = (now - first_monday).days // 7
+    for week in range(this_week + 1):
+        monday = first_monday + timedelta(weeks=week)
+        for turn in range(_CLOSED_IN_A_WEEK if week < this_week else _CLOSED_THIS_WEEK):
+            taken = monday + timedelta(days=turn // 3, hours=9 + 2 * (turn % 3))
+            _set_clock(store, min(taken, now))
+            if claim := cases.take_best(store, name := ACCOUNTS[turn % 2]):
+                _set_clock(store, min(taken + timedelta(minutes=95), now))
+                _settle(store, claim, name, is_fraud[claim.id])
+        _set_clock(store, min(monday + timedelta(days=6, hours=20), now))
+        if len(arrived := claims[weeks == week].drop(columns="fraud")):
+            load_claims(store, arrived, "manager")
+    for turn in range(4):
+        name = ACCOUNTS[turn % 2]
+        if (claim := cases.take_best(store, name)) and claim.case and turn > 1:
+            due = now.date() + timedelta(days=3 * (turn - 2))
+            cases.set_follow_up(store, claim.id, name, due, claim.case.version)
+            cases.add_note(store, claim.id, name, "Asked the garage for photos and the invoice.")
+
+
+def _build(folder: Path, rows: int, weeks: int) -> None:
+    now = datetime.now(UTC)
+    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+    first_monday = midnight - timedelta(weeks=weeks - 1, days=now.weekday())
+    claims = _claims_up_to(now, rows)
+    is_past = claims["claim_date"] < pd.Timestamp(first_monday.date())
+    history = _as_settled(claims[is_past], first_monday)
+    # The last day's claims are left in a file, for a manager to load.
+    waiting = claims["claim_date"] == claims["claim_date"].max()
+    claims[waiting].drop(columns="fraud").to_csv(folder / NEW_CLAIMS, index=False)
+    model_file = model_bytes(train_model(history, settings_from(TrainSettings, None, _SETTINGS)))
+    (folder / MODEL).write_bytes(model_file)
+    (folder / RULES).write_text(_RULES, "utf-8")
+
+    started = first_monday - timedelta(hours=12)
+    with stage("Filling the desk"), open_store(folder / STORE, True, lambda: started) as store:
+        store.random = np.random.default_rng(0)
+        install_model(store, model_file, MODEL, load_rules(folder / RULES), "manager")
+        for name in ACCOUNTS:
+            add_person(store, name, name.partition("-")[0], None, "manager")
+        set_capacity(store, _CAPACITY, "manager")
+        load_claims(store, history, "manager", history=True)
+        _work(store, claims[~waiting], first_monday, now)
+
+
+def prepare_desk(folder: Path, rows: int = 8_000, weeks: int = 16) -> None:
+    """Make the demo's desk in this folder, unless it is there already.
+
+    Of two years' `rows` of claims, the team has worked on those of the last `weeks`.
+    """
+    if folder.exists() and any(folder.iterdir()):
+        whole = all((folder / name).is_file() for name in (MODEL, RULES, STORE))
+        if not whole or not (folder / RULES).read_bytes().startswith(_MARK.encode()):
+            raise InputError(f"{folder} is not the demo's own desk.", "choose another folder.")
+        return
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # A run that is stopped leaves no half of a desk.
+    with TemporaryDirectory(dir=folder.parent, prefix=".claimsift-") as scratch:
+        (built := Path(scratch) / "desk").mkdir()
+        _build(built, rows, weeks)
+        folder.mkdir(exist_ok=True)
+        for file in list(built.iterdir()):
+            file.replace(folder / file.name)
+
+
+def new_passwords(folder: Path, actor: str) -> dict[str, str]:
+    """Give each of the demo's accounts a new random password."""
+    with open_store(folder / STORE) as store:
+        enabled = {person.name for person in list_people(store) if not person.disabled}
+        passwords = {name: secrets.token_hex(10) for name in ACCOUNTS if name in enabled}
+        for name, password in passwords.items():
+            set_password(store, name, password, actor)
+    return passwords

@@ -1,0 +1,133 @@
+"""The routes that sign a person in and out. They alone are open to everyone, with the assets."""
+
+import ipaddress
+import re
+import secrets
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Request, Response
+
+from claimsift.desk.errors import NotFound, StoreDown
+from claimsift.desk.guessing import MINUTES, Attempt, TooManyGuesses
+from claimsift.desk.people import plain_name
+from claimsift.desk.sessions import sign_in_by_password, sign_in_by_provider, sign_out
+from claimsift.errors import InputError
+from claimsift.server.desk.callers import current_person
+from claimsift.server.desk.cookies import behind_https
+from claimsift.server.desk.forms import Form
+from claimsift.server.desk.provider import ProviderClient, ProviderDown
+from claimsift.server.desk.site import Site, TheSite, say_done
+
+_CALLBACK = "/desk/oidc/callback"
+_OWN_PAGE = re.compile(r"/(desk/(claim|search|team|log|upload))?(\?[!-~]{0,2000})?")
+
+router = APIRouter(include_in_schema=False)
+
+
+def own_page(wanted: str | None) -> str:
+    """Where to go after signing in: one of the desk's pages, whatever a link asks for."""
+    return wanted if wanted and _OWN_PAGE.fullmatch(wanted) else "/"
+
+
+def _address(request: Request, site: Site) -> str:
+    """The caller's address. Behind a proxy, it is the one that the proxy added last."""
+    text = request.client.host if request.client else ""
+    if site.settings.public_url and (forwarded := request.headers.getlist("x-forwarded-for")):
+        text = forwarded[-1].rpartition(",")[2].strip()
+    try:
+        address = ipaddress.ip_address(text.partition("%")[0])
+    except ValueError:
+        return "unknown"
+    if isinstance(address, ipaddress.IPv4Address):
+        return str(address)
+    # One subscriber has a whole /64.
+    return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
+
+
+def _form_page(
+    request: Request, site: Site, status: int = 200, error: InputError | None = None, name: str = ""
+) -> Response:
+    wanted = own_page(request.query_params.get("next"))
+    shown = {"next": None if wanted == "/" else wanted, "has_provider": bool(site.provider)}
+    return site.page(request, "sign_in.html", status, error=error, name=name, person=None, **shown)
+
+
+async def _enter(request: Request, site: Site, token: str, wanted: str | None) -> Response:
+    """Begin afresh, so that nothing that was in the cookie before serves anyone now."""
+    if earlier := request.session.get("token"):
+        await run_sync(sign_out, site.store, earlier)
+    browser = request.session.get("browser")
+    request.session.clear()
+    request.session.update(token=token, browser=browser)
+    return site.redirect(own_page(wanted))
+
+
+@router.get("/desk/sign-in")
+def sign_in_page(request: Request, site: TheSite) -> Response:
+    if current_person(request, site):
+        return site.redirect(own_page(request.query_params.get("next")))
+    return _form_page(request, site)
+
+
+@router.post("/desk/sign-in")
+async def sign_in(request: Request, site: TheSite, form: Form) -> Response:
+    typed = form.get("name", "")[:1_000]
+    known_as, browser = request.session.get("browser") or ("", None)
+    browser = browser if known_as == plain_name(typed) else None
+    attempt = Attempt(typed, _address(request, site), browser)
+    try:
+        password, lane = form.get("password", ""), site.lanes.passwords
+        token = await run_sync(sign_in_by_password, site.store, attempt, password, limiter=lane)
+    except StoreDown:
+        raise
+    except TooManyGuesses as error:
+        response = _form_page(request, site, 429, error, typed)
+        response.headers["Retry-After"] = str(60 * MINUTES)
+        return response
+    except InputError as error:
+        return _form_page(request, site, 403, error, typed)
+    request.session["browser"] = [plain_name(typed), browser or secrets.token_urlsafe(16)]
+    return await _enter(request, site, token, request.query_params.get("next"))
+
+
+@router.post("/desk/sign-out")
+def leave(request: Request, site: TheSite, form: Form) -> Response:
+    # The browser forgets the token first, so that it is signed out even if the store is down.
+    if token := request.session.pop("token", None):
+        sign_out(site.store, token)
+    say_done(request, "You are signed out.")
+    return site.redirect("/desk/sign-in")
+
+
+def _provider(site: Site) -> ProviderClient:
+    if site.provider is None:
+        raise NotFound("This desk has no OpenID Connect provider.", "sign in with a password.")
+    return site.provider
+
+
+@router.get("/desk/oidc/start")
+async def go_to_provider(request: Request, site: TheSite) -> Response:
+    provider = _provider(site)
+    scheme = "https" if behind_https(request.scope) else "http"
+    home = site.settings.public_url or f"{scheme}://{request.headers.get('host', '')}"
+    request.session["next"] = own_page(request.query_params.get("next"))
+    try:
+        return await provider.start(request, home.rstrip("/") + _CALLBACK)
+    except InputError as error:
+        return _form_page(request, site, 502, error)
+
+
+@router.get(_CALLBACK)
+async def back_from_provider(request: Request, site: TheSite) -> Response:
+    provider, address = _provider(site), _address(request, site)
+    try:
+        identity = await provider.finish(request)
+        token = await run_sync(
+            sign_in_by_provider,
+            *(site.store, identity.subject, identity.name, address, provider.settings.role),
+        )
+    except StoreDown:
+        raise
+    except InputError as error:
+        return _form_page(request, site, 502 if isinstance(error, ProviderDown) else 403, error)
+    return await _enter(request, site, token, request.session.get("next"))

@@ -1,0 +1,171 @@
+"""The main jobs in Chromium, on the desk that `claimsift desk demo` opens."""
+
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from claimsift.demo.desk import NEW_CLAIMS
+
+PATIENCE = 60_000
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def demo(demo_folder, tmp_path_factory):
+    """The address and the passwords, as the command prints them."""
+    folder = shutil.copytree(demo_folder, tmp_path_factory.mktemp("opened") / "desk")
+    command = [sys.executable, "-m", "claimsift", "desk", "demo", "--out", folder, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            printed = ""
+            while "Ctrl-C" not in printed:
+                line = process.stdout.readline()
+                assert line, printed
+                printed += line
+            passwords = dict(re.findall(r"(?m)^(\S+) +(\w{20})\s*$", printed))
+            yield SimpleNamespace(url=re.search(r"http://\S+", printed)[0], passwords=passwords)
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def signed_in(browser, demo):
+    """Open a page as a person. A script error or a breach of the page's policy fails the test."""
+    faults = []
+    with ExitStack() as stack:
+
+        def open_page(name, address=demo.url, width=1280):
+            size = {"width": width, "height": 800}
+            page = stack.enter_context(browser.new_context(viewport=size)).new_page()
+            page.set_default_timeout(PATIENCE)
+            page.on("pageerror", lambda error: faults.append(str(error)))
+            page.on("console", lambda line: faults.append(line.text))
+            page.goto(address)
+            if name:
+                page.get_by_label("Name").fill(name)
+                page.get_by_label("Password").fill(demo.passwords[name])
+                press(page, "Enter")
+            return page
+
+        yield open_page
+    assert [fault for fault in faults if "status of 4" not in fault] == []
+
+
+def press(page, key):
+    """Press a key that leads to another page."""
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def click(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).click()
+
+
+def check(page):
+    found = Axe().run(page)
+    assert found.violations_count == 0, found.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_an_investigator_settles_the_best_case_by_keyboard(signed_in, demo):
+    page = signed_in("investigator", f"{demo.url}?show=waiting")
+    best = page.locator(".cases .name a").first.inner_text()
+    check(page)
+    press(page, "n")
+    expect(page.locator("h1")).to_have_text(f"Claim {best} Open")
+    expect(page.locator("#claim-reasons li").first).to_be_visible()
+    check(page)
+
+    page.keyboard.type("wRang the zebrafish garage.")
+    page.reload()
+    page.keyboard.press("w")
+    press(page, "Control+Enter")
+    expect(page.locator(".events .written").first).to_have_text("Rang the zebrafish garage.")
+    expect(page.locator("#note")).to_be_empty()
+    page.keyboard.type("c \t1,250")
+    press(page, "Enter")
+    expect(page.locator("h1")).to_have_text(f"Claim {best} Fraud")
+    expect(page.locator(".tile", has_text="Saved")).to_contain_text("1,250")
+
+    page.keyboard.type("/zebrafish")
+    press(page, "Enter")
+    page.keyboard.press("j")
+    press(page, "Enter")
+    click(page, "Reopen the case")
+    expect(page.locator("#act-title")).to_have_text("Your case")
+
+
+def test_a_case_is_handed_over_and_followed_up_on_a_phone(signed_in):
+    first = signed_in("investigator", width=375)
+    check(first)
+    with first.expect_navigation():
+        first.get_by_role("button", name="Take the next case").click()
+    manager = signed_in("manager", first.url, width=375)
+    manager.get_by_label("Note").fill("Looks honest to me.")
+
+    first.get_by_text("Follow up later").click()
+    first.locator("[name=follow_up]").fill("2099-01-31")
+    click(first, "Set the date")
+    first.locator("summary", has_text="Hand over").click()
+    first.locator("select").select_option("investigator-2")
+    click(first, "Hand over")
+    expect(first.locator("#act")).to_contain_text("investigator-2 has this case")
+    expect(first.locator("#act")).to_contain_text("Follow up 31 Jan 2099")
+
+    manager.get_by_text("Close the case").click()
+    manager.get_by_label("Honest").check()
+    click(manager, "Close")
+    expect(manager.get_by_role("alert")).to_contain_text("changed by investigator")
+    check(manager)
+    click(manager, "Close")
+    expect(manager.locator("h1 .badge")).to_have_text("Honest")
+    expect(manager.locator(".events .written").first).to_have_text("Looks honest to me.")
+
+
+def test_linked_claims_are_drawn_and_lead_to_their_pages(signed_in, demo):
+    page = signed_in("auditor")
+    cases = page.request.get(f"{demo.url}v1/cases").json()["cases"]
+    linked = next(case for case in cases if case["linked_claims"])
+    page.goto(f"{demo.url}desk/claim?id={linked['id']}")
+    key = page.locator("#group-key a")
+    assert set(linked["linked_claims"].split("; ")[:3]) <= set(key.all_inner_texts())
+    expect(page.locator("#group-picture :is(.fraud, .other)")).to_have_count(key.count())
+    name = key.first.inner_text()
+    key.first.click()
+    expect(page.locator("h1")).to_contain_text(name)
+
+
+def test_a_manager_sets_the_capacity_and_loads_a_file(signed_in, demo_folder, new_claims):
+    page = signed_in("manager")
+    press(page, "t")
+    page.get_by_label("Cases a week").fill("60")
+    press(page, "Enter")
+    expect(page.locator(".lead")).to_contain_text("of a capacity of 60")
+    check(page)
+    click(page, "Load a file of claims", "link")
+    page.set_input_files("[type=file]", demo_folder / NEW_CLAIMS)
+    click(page, "Load the claims")
+    expect(page.locator(".tile .value").first).to_have_text(str(len(new_claims)))
+    check(page)
+
+
+def test_an_auditor_exports_the_log_and_signs_out(signed_in):
+    page = signed_in("auditor")
+    press(page, "l")
+    expect(page.locator(".log tbody tr").first).to_contain_text("signed in by password")
+    check(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export as CSV").click()
+    assert '"auditor","downloaded"' in download.value.path().read_text("utf-8").splitlines()[-1]
+    click(page, "Sign out")
+    check(page)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Sign in to the desk")

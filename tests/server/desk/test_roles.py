@@ -1,0 +1,128 @@
+"""Every route, against every role, the token and nobody."""
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from claimsift.desk.log import log_page
+
+PEOPLE = {"investigator", "manager", "auditor"}
+EVERYONE = PEOPLE | {"token", "nobody"}
+WORKERS, OVERSEERS = {"investigator", "manager"}, {"manager", "auditor"}
+ADMITTED = {
+    "GET /healthz": EVERYONE,
+    "GET /openapi.json": {"token"},
+    "GET /metrics": {"token"},
+    "GET /v1/model": {"token"},
+    "POST /v1/score": {"token"},
+    "POST /v1/claims": {"token", "manager"},
+    "GET /v1/claims/{id}": PEOPLE | {"token"},
+    "PUT /v1/claims/{id}/outcome": WORKERS | {"token"},
+    "GET /v1/cases": PEOPLE | {"token"},
+    "GET /desk/assets/{digest}/{name}": EVERYONE,
+    "GET /desk/sign-in": EVERYONE,
+    "GET /desk/oidc/start": EVERYONE,
+    "GET /desk/oidc/callback": EVERYONE,
+    "GET /": PEOPLE,
+    "GET /desk/search": PEOPLE,
+    "GET /desk/claim": PEOPLE,
+    "POST /desk/claim": WORKERS,
+    "POST /desk/take": WORKERS,
+    "GET /desk/team": OVERSEERS,
+    "POST /desk/team": {"manager"},
+    "GET /desk/upload": {"manager"},
+    "POST /desk/upload": {"manager"},
+    "GET /desk/log": OVERSEERS,
+    "GET /desk/log.csv": OVERSEERS,
+    "GET /desk/file": OVERSEERS,
+    # These two change who the caller is, so they come last.
+    "POST /desk/sign-out": EVERYONE,
+    "POST /desk/sign-in": EVERYONE,
+}
+# What an admitted caller gets where that is not success: no provider, and no file.
+OTHERWISE = {"GET /desk/oidc/start": 404, "GET /desk/oidc/callback": 404, "POST /desk/upload": 422}
+FORMS = [route for route in ADMITTED if route.startswith("POST /desk")]
+
+
+def test_the_table_has_every_route(desk):
+    routes = {
+        f"{method} {route.path_format}"
+        for route in iter_route_contexts(desk.app.app.routes)
+        for method in route.methods - {"HEAD"}
+    }
+    assert routes == set(ADMITTED)
+
+
+def call(desk, visitor, route, claim, guard, headers=None):
+    method, path = route.format(id=claim["claim_id"], digest="any", name="desk.js").split()
+    query = {"id": claim["claim_id"], "sha256": desk.app.service.checksum}
+    sent = {"params": query, "headers": headers}
+    if path.startswith("/v1") and method != "GET":
+        sent["json"] = {"claims": [claim]} if method == "POST" else {"outcome": "undecided"}
+    elif method == "POST":
+        sent["data"] = {"guard": guard, "action": "note", "note": "Seen.", "cases": "30"}
+        sent["data"] |= {"name": "auditor", "password": desk.password}
+        sent["files"] = {"other": b""} if path == "/desk/upload" else None
+    return visitor.request(method, path, **sent)
+
+
+def last_event(desk):
+    return log_page(desk.store, limit=1).items[0]
+
+
+@pytest.mark.parametrize("caller", sorted(EVERYONE))
+def test_each_route_admits_only_its_callers(desk, suspect, caller):
+    desk.api.post("/v1/claims", json={"claims": [suspect]}).raise_for_status()
+    visitor = (
+        desk.api if caller == "token" else desk.visitor(None if caller == "nobody" else caller)
+    )
+    guard = visitor.fields("/" if caller in PEOPLE else "/desk/sign-in")["guard"]
+    for route, admitted in ADMITTED.items():
+        before, answer = last_event(desk), call(desk, visitor, route, suspect, guard)
+        to_sign_in = answer.headers.get("location", "").startswith("/desk/sign-in")
+        if caller in admitted:
+            assert answer.status_code in (OTHERWISE.get(route, 200), 303), route
+            assert to_sign_in == (route == "POST /desk/sign-out"), route
+            continue
+        assert last_event(desk) == before, route
+        if caller in PEOPLE and admitted != {"token"}:
+            assert answer.status_code == 403, route
+        else:
+            is_page = " /desk/" in route or route == "GET /"
+            assert to_sign_in if is_page else answer.status_code == 401, route
+
+
+def test_with_no_token_set_the_desks_routes_still_need_a_sign_in(open_desk, suspect):
+    desk = open_desk(token=None)
+    for headers in ({}, {"Authorization": "Bearer "}, {"Authorization": "Bearer None"}):
+        for route in filter(lambda route: " /v1/c" in route, ADMITTED):
+            assert call(desk, desk.visitor(), route, suspect, "", headers).status_code == 401
+    assert desk.visitor().post("/v1/score", json={"claims": [suspect]}).status_code == 200
+    assert desk.visitor("auditor").is_signed_in
+    assert desk.visitor(url="http://desk.example").get("/desk/sign-in").status_code == 403
+
+
+def test_nothing_is_changed_from_another_site(desk, suspect):
+    desk.api.post("/v1/claims", json={"claims": [suspect]}).raise_for_status()
+    manager, stranger = desk.visitor("manager"), desk.visitor()
+    guard, before = manager.fields("/")["guard"], last_event(desk)
+    elsewhere = {"Origin": "http://elsewhere.example", "Sec-Fetch-Site": "cross-site"}
+    for route in filter(lambda route: not route.startswith("GET"), ADMITTED):
+        assert call(desk, manager, route, suspect, guard, elsewhere).status_code == 403, route
+    for route in FORMS:
+        for wrong in ("", "é", stranger.fields("/desk/sign-in")["guard"]):
+            assert call(desk, manager, route, suspect, wrong).status_code == 403, route
+    as_a_form = {"Content-Type": "text/plain"}
+    assert call(desk, manager, "POST /v1/claims", suspect, "", as_a_form).status_code == 403
+    assert last_event(desk) == before
+
+
+def test_a_colleagues_case_is_theirs_or_a_managers_to_decide(desk):
+    page = desk.visitor("investigator").submit("/", "/desk/take").headers["location"]
+    other, outcome = desk.visitor("investigator-2"), f"/v1/claims/{page.partition('=')[2]}/outcome"
+    for action in ("close", "release", "hand-over", "follow-up"):
+        answer = other.submit(page, action=action, outcome="honest", to="investigator-2")
+        assert (answer.status_code, "investigator has this case" in answer.text) == (403, True)
+    assert other.put(outcome, json={"outcome": "honest"}).status_code == 403
+    assert other.submit(page, action="note", note="I know this garage.").status_code == 303
+    assert desk.visitor("manager").submit(page, action="release").status_code == 303
+    assert other.submit(page, action="close", outcome="honest").status_code == 303
