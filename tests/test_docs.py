@@ -13,6 +13,7 @@ from claimsift.codes import CODES
 from claimsift.demo.synthetic import make_claims
 from claimsift.models.extraction import STEPS
 from claimsift.models.registry import MODEL_NAMES
+from claimsift.prediction.methods import registry as prediction
 from claimsift.selection.registry import METHODS
 from claimsift.study.folds import PROTOCOLS
 
@@ -69,7 +70,8 @@ def test_the_readme_lists_every_page():
 def test_the_methods_page_names_every_model_search_step_and_protocol():
     page = (ROOT / "docs" / "methods.md").read_text("utf-8")
     named = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`(.*?)`", page))))
-    assert {*MODEL_NAMES, *METHODS, *STEPS, *PROTOCOLS} - named == set()
+    predictors = {name for methods in prediction.METHODS.values() for name in methods}
+    assert {*MODEL_NAMES, *predictors, *METHODS, *STEPS, *PROTOCOLS} - named == set()
 
 
 def test_the_findings_page_explains_exactly_the_registered_codes():
