@@ -31,7 +31,7 @@ when = [{ column = "garage", list = "garages.csv" }]
 [[rules]]
 name = "Old customer"
 action = "clear"
-when = [{ column = "policy_start", max = 2012-01-01 }, { column = "days", min = 9 }]
+when = [{ column = "policy_start", max = 2021-01-01 }, { column = "days", min = 9 }]
 [[derived]]
 name = "days"
 op = "days"

@@ -88,6 +88,17 @@ def test_a_simulated_year(cli, location, linked_desk, linked_model, book, tmp_pa
     assert kept_file(store, then.model)[1] == linked_model.read_bytes()
 
 
+def test_a_quick_team_is_not_credited_with_frauds_to_come(new_desk, linked_model, book, tmp_path):
+    """In training, a fraud took 40 days. Here every case is closed in two."""
+    store, claims = new_desk(tmp_path / "desk.db", linked_model), book[1][:300]
+    load_claims(store, claims.drop(columns=["fraud", "closed"]), "feed")
+    referred = claims[claims["claim_id"].isin([claim.id for claim in open_cases(store)])]
+    closed = referred.assign(closed=referred["claim_date"] + pd.Timedelta(days=2))
+    load_claims(store, closed, "feed", history=True)
+    caught = performance(store)["delivered"]["frauds_caught"]["value"]
+    assert caught == pytest.approx(workload(store).frauds, abs=1) and caught > 5
+
+
 def test_stored_history_trains_the_model_that_its_file_does(new_desk, linked_model, book, tmp_path):
     store = new_desk(tmp_path / "desk.db", linked_model)
     history = book[0].dropna(subset="closed")

@@ -13,19 +13,21 @@ import sqlalchemy as sa
 
 from claimsift.desk.bulk import change_among
 from claimsift.desk.case_changes import Change, open_cases
-from claimsift.desk.tables import audit_days, claims
+from claimsift.desk.tables import audit_days, cases, claims
 
 
 def _still_to_come(change: Change, arriving: int) -> int:
     """A guess at the claims that the rest of the week brings: as many as last week's did.
 
-    Without a last week, it is as many again as came before the `arriving` ones.
+    Without a last week, it is as many again as were drawn from before the `arriving` ones.
     """
     today, week_ago = change.today, change.today - timedelta(7)
     recent = sa.select(audit_days).where(audit_days.c.day.between(week_ago - timedelta(7), today))
     counts = {row.day: row.claims for row in change.connection.execute(recent)}
     if not any(day < change.monday for day in counts):
-        return max(sum(counts.values()) - arriving, 0)
+        drawn = sa.exists().where(cases.c.week == change.monday, cases.c.reason == "audit")
+        is_first = not change.connection.scalar(sa.select(drawn))
+        return 0 if is_first else max(sum(counts.values()) - arriving, 0)
     rest_of_today = max(counts.get(week_ago, 0) - counts.get(today, 0), 0)
     return rest_of_today + sum(n for day, n in counts.items() if week_ago < day < change.monday)
 

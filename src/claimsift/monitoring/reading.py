@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -161,6 +162,16 @@ def _level_is_known(model: ModelArtifact, record: OutcomeRecord, outcomes: Outco
     return not come_late or _has_dates(record.time) or record.delay == 0
 
 
+def _came_sooner(outcomes: Outcomes) -> bool:
+    """Whether the development foresees more frauds than there are open claims to hold them.
+
+    A desk knows just which cases are open, and its team may be quicker than that of training.
+    """
+    used = outcomes.weight > 0
+    frauds, settled = outcomes.outcome[used].sum(), outcomes.maturity[used].sum()
+    return bool(frauds * used.sum() > settled * (frauds + outcomes.pending[used].sum()))
+
+
 def outcome_record(
     model: ClaimModel,
     table: Table,
@@ -265,9 +276,10 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         request = with_implied(request, table, _has_dates(time))
         record = outcome_record(model, table, request, time, notices)
     usual = model.labels.development if model.labels and _has_dates(time) else None
-    outcomes, checked = weigh_outcomes(
-        written, record, read_check_plan(table), claim, counted, refer=refer, usual=usual
-    )
+    weigh = partial(weigh_outcomes, written, record, read_check_plan(table), claim, counted)
+    outcomes, checked = weigh(refer=refer, usual=usual)
+    if usual and table.implied and _came_sooner(outcomes):
+        outcomes, checked = weigh(refer=refer)
     notices += maturity_findings(outcomes, written, model.labels.column if model.labels else None)
     if checked.refer is not None:
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
