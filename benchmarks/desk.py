@@ -6,6 +6,7 @@ The exit status is 1 if a job takes more than 3 times as long in the large store
 
 import argparse
 import json
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -16,20 +17,22 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from starlette.testclient import TestClient
 
 import claimsift
 from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
-from claimsift.desk.intake import load_claims, post_claims
+from claimsift.desk.intake import load_claims
 from claimsift.desk.models import install_model
-from claimsift.desk.queue import case_page
-from claimsift.desk.search import search
+from claimsift.desk.people import add_person
 from claimsift.desk.store import Store, open_store
-from claimsift.desk.views import claim_view
+from claimsift.server.app import create_app
+from claimsift.server.settings import DeskSettings, Service
 from tests.postgres_server import programs, running
 
 SMALL, REPEATS, MOST_RATIO = 10_000, 60, 3
+PASSWORD = "a password of the benchmark"
 _HISTORY, _LOADED_AT_ONCE = 0.8, 250_000
 
 
@@ -57,23 +60,29 @@ def fill(store: Store, model: bytes, size: int) -> tuple[pd.DataFrame, list[dict
     return stored[stored["phone"].str.len() > 11].sample(REPEATS, random_state=0), json.loads(later)
 
 
-def jobs(store: Store, sample: pd.DataFrame, later: list[dict]) -> dict[str, Callable]:
-    cases = [claim.id for claim in case_page(store, limit=REPEATS).items]
+def jobs(browser: TestClient, sample: pd.DataFrame, later: list[dict]) -> dict[str, Callable]:
+    """Whole requests to the application, signed in, without the network."""
+    guard = re.search(r'name="guard" value="([^"]*)"', browser.get("/desk/sign-in").text)[1]
+    browser.post("/desk/sign-in", data={"guard": guard, "name": "manager", "password": PASSWORD})
+    cases = [case["id"] for case in browser.get("/v1/cases").json()["cases"]]
+
+    def shows(words: str, path: str, **query: str) -> None:
+        assert words in browser.get(path, params=query).raise_for_status().text
 
     def found(column: str) -> Callable[[int], None]:
-        def find(turn: int) -> None:
-            assert search(store, sample[column].iloc[turn], limit=10).items
+        return lambda turn: shows("CL", "/desk/search", q=sample[column].iloc[turn])
 
-        return find
+    def post(turn: int) -> None:
+        browser.post("/v1/claims", json={"claims": [later[turn]]}).raise_for_status()
 
     return {
-        "The queue's first page": lambda turn: case_page(store),
-        "A case, with its linked claims": lambda turn: claim_view(store, cases[turn]),
+        "The queue": lambda turn: shows(cases[0], "/"),
+        "A case": lambda turn: shows("Linked claims", "/desk/claim", id=cases[turn]),
         "A search for an id": found("claim_id"),
         "A search for a phone": found("phone"),
         "A search for a garage": found("garage"),
-        "A search for words": lambda turn: search(store, "mill lane", limit=10),
-        "A posting of one claim": lambda turn: post_claims(store, [later[turn]], "benchmark"),
+        "A search for words": lambda turn: shows("CL", "/desk/search", q="mill lane"),
+        "A posting of one claim": post,
     }
 
 
@@ -90,8 +99,9 @@ def main() -> None:
             location = server.new_database(name) if server else folder / f"{name}.db"
             with open_store(location, create=True) as store:
                 claims = fill(store, model, size)
-            # Opened anew, a store remembers nothing of its filling.
-            both.append(jobs(stack.enter_context(open_store(location)), *claims))
+                add_person(store, "manager", "manager", PASSWORD, "benchmark")
+            app = create_app(Service(model, desk=DeskSettings(str(location))))
+            both.append(jobs(stack.enter_context(TestClient(app, "http://localhost")), *claims))
         print(f"\n| job | {SMALL:,} claims | {given.claims:,} claims | ratio |\n|---|--:|--:|--:|")
         ratios = []
         for name in both[0]:

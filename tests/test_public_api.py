@@ -68,14 +68,22 @@ def test_python_names_and_signatures():
     assert set(re.findall(r"^(claimsift\.[\w.]+)\(", PAGE, re.M)) == set(callables)
 
 
+def commands_of(group, prefix=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands_of(command, f"{prefix}{name} ")
+        else:
+            yield prefix + name, command
+
+
 def test_commands_and_flags():
-    commands = typer.main.get_command(app).commands
+    commands = dict(commands_of(typer.main.get_command(app)))
     for name, command in commands.items():
         parts = [
             own.opts[0] if own.opts[0][0] == "-" else own.name.upper() for own in command.params
         ]
         check(f"claimsift {name} ", " ".join(parts))
-    assert set(re.findall(r"^claimsift (\w+) [-A-Z]", PAGE, re.M)) == set(commands)
+    assert set(re.findall(r"^claimsift ([a-z][a-z ]*) [-A-Z]", PAGE, re.M)) == set(commands)
 
 
 @pytest.mark.parametrize("command", DOCUMENTS)

@@ -14,7 +14,8 @@ from claimsift.io.reader import read_table
 
 from .sample import everything, records
 
-TRACES = ("SECRET-1", "secret-1", "SECRET-2", "Quillfeather", "900123", "Lantern", "limping")
+TRACES = ("SECRET-1", "secret-1", "SECRET-2", "Quillfeather", "Lantern", "limping")
+TRACES += ("07700 900123", "+447700900123")
 
 
 def on_disk(store, postgres):

@@ -1,7 +1,7 @@
 """Claims with their cases, and the queue in pages."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, Literal
 
@@ -15,6 +15,8 @@ from claimsift.desk.values import Case, Claim, Page, Status
 
 Which = Literal["open", "unowned", "due", "closed"]
 
+# A list is counted this far, so that a long backlog does not slow its page.
+MOST_COUNTED = 1_000
 BEST_FIRST = cases.c["tier", "place", "claim"]
 _FRAUD = claims.alias("fraud")
 _CLAIMS = (
@@ -78,3 +80,16 @@ def case_page(
             query.offset(min(max(offset, 0), 2**31 - 1)).limit(limit + 1)
         ).all()
         return Page(claims_at(connection, found[:limit]), len(found) > limit)
+
+
+def list_sizes(store: Store, lists: Mapping[str, tuple[Which, str | None]]) -> dict[str, int]:
+    """The cases in each list, which is a kind and an owner, up to `MOST_COUNTED`."""
+    today = store.now().date()
+    counts = [
+        sa.select(sa.func.count())
+        .select_from(queue_query(which, owner, today).limit(MOST_COUNTED).subquery())
+        .scalar_subquery()
+        for which, owner in lists.values()
+    ]
+    with store.reading() as connection:
+        return dict(zip(lists, connection.execute(sa.select(*counts)).one(), strict=True))

@@ -21,6 +21,7 @@ from claimsift.io.addresses import DatabaseTable, database_at, without_secrets
 from claimsift.io.connections import server_engine
 from claimsift.io.store_claims import read_setting
 from claimsift.io.store_version import VERSION, VERSION_TABLE, store_version
+from claimsift.wording import setting
 
 Clock = Callable[[], datetime]
 Result = TypeVar("Result")
@@ -146,8 +147,8 @@ def _sqlite_engine(file: Path) -> sa.Engine:
         connection = sqlite3.connect(
             uri, _WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
         )
-        for setting in _SQLITE_SETTINGS:
-            connection.execute(f"PRAGMA {setting}")
+        for pragma in _SQLITE_SETTINGS:
+            connection.execute(f"PRAGMA {pragma}")
         return connection
 
     return sa.create_engine(
@@ -167,7 +168,7 @@ def _server_engine(address: DatabaseTable) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def prepare(connection: Any, _: object) -> None:
-        connection.execute("; ".join(f"SET {setting}" for setting in _POSTGRESQL_SETTINGS))
+        connection.execute("; ".join(f"SET {each}" for each in _POSTGRESQL_SETTINGS))
         connection.commit()
 
     return engine
@@ -199,7 +200,7 @@ def _prepare_file(address: DatabaseTable, file: Path, create: bool) -> None:
 
 
 def _no_store(name: str) -> InputError:
-    hint = "check its name. claimsift serve MODEL --store makes a new one."
+    hint = "check its name. claimsift serve with " + setting("store") + " makes a new one."
     return InputError(f"There is no store at {name}.", hint)
 
 

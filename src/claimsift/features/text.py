@@ -23,7 +23,7 @@ _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanma
 # A word that fewer claims have may be a name, so it is neither stored nor quoted in a finding.
 FEWEST_TEXTS = 10
 _MOST_WORDS, _LONGEST_WORD = 500, 24
-_PART_LENGTHS = (3, 4, 5)
+PART_MARK, _PART_LENGTHS = "~", (3, 4, 5)
 _TEXTS_AT_ONCE = 25_000
 _LONGEST_PHRASE = 12
 _CLAUSE_END = re.compile(r"[.,;:!?]\s|[。、\n]")
@@ -89,7 +89,7 @@ def terms_of(token: str) -> Iterator[tuple[str, float]]:
     if " " not in token and len(token) > 2:
         edged = f"<{token}>"
         parts = [edged[at : at + n] for n in _PART_LENGTHS for at in range(len(edged) - n + 1)]
-        yield from ((f"~{part}", len(parts) ** -0.5) for part in parts)
+        yield from ((PART_MARK + part, len(parts) ** -0.5) for part in parts)
 
 
 def token_weights(tokens: Tokens, places: Mapping[str, int], weights: np.ndarray) -> np.ndarray:

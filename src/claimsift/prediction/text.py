@@ -3,38 +3,52 @@
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.special import rel_entr
 
 from claimsift.artifact.prediction import softmax
 from claimsift.columns.column import Column
 from claimsift.features.inputs import Features, Input
-from claimsift.features.text import TextModel, texts_at, tokens_of
+from claimsift.features.text import PART_MARK, TextModel, texts_at, tokens_of
 from claimsift.models.text import TextDesign, text_design
 from claimsift.prediction.claims import Claims, sampled
 from claimsift.prediction.text_scores import scores_of_texts
 
 _MOST_CLAIMS, _FOLDS, _MOST_STEPS = 40_000, 5, 60
-_PENALTY_OF_CLASSES, _PENALTY_OF_AMOUNTS = 0.15, 5.0
+_PENALTY_OF_CLASSES, _PENALTY_OF_AMOUNTS = 0.8, 5.0
+_PRIOR_TEXTS, _SPREAD_OF_PARTS = 3.0, 2.0
 
 
-def _fit(design: TextDesign, wanted: np.ndarray, used: np.ndarray, start: np.ndarray) -> np.ndarray:
+def _spread(design: TextDesign, marks: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """How freely each term's weights may grow: the more, the less usual its texts' classes are."""
+    counts, usual = design.holds.T @ (marks * used[:, None]), marks[used].mean(axis=0)
+    texts = counts.sum(axis=1)
+    shares = (counts + _PRIOR_TEXTS * usual) / (texts[:, None] + _PRIOR_TEXTS)
+    spread = np.sqrt(rel_entr(shares, usual).sum(axis=1).clip(0))
+    # Parts of words also serve the typos and inflections that are too rare to be terms.
+    of_parts = [_SPREAD_OF_PARTS if term.startswith(PART_MARK) else 1 for term in design.terms]
+    return spread * of_parts * texts.sum() / (spread @ texts or 1)
+
+
+def _fit(design: TextDesign, wanted: np.ndarray, used: np.ndarray) -> np.ndarray:
     """Terms × outputs, by multinomial logistic or ridge regression on the `used` texts."""
+    shape, has_classes = (len(design.terms), wanted.shape[1]), wanted.shape[1] > 1
+    spread = _spread(design, wanted, used)[:, None] if has_classes else 1.0
     of_texts, wanted = sparse.csr_array(design.of_texts[used]), wanted[used]
-    has_classes = wanted.shape[1] > 1
     level = np.log(wanted.mean(axis=0) + 1e-4) if has_classes else wanted.mean()
     penalty = _PENALTY_OF_CLASSES if has_classes else _PENALTY_OF_AMOUNTS
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = flat.reshape(start.shape)
-        scores = level + of_texts @ (design.of_tokens @ weights)
+        scaled = flat.reshape(shape)
+        scores = level + of_texts @ (design.of_tokens @ (spread * scaled))
         fitted = softmax(scores) if has_classes else scores
         error = fitted - wanted
         value = -np.sum(wanted * np.log(fitted)) if has_classes else np.sum(error**2) / 2
-        slope = design.of_tokens.T @ (of_texts.T @ error) + penalty * weights
+        slope = spread * (design.of_tokens.T @ (of_texts.T @ error)) + penalty * scaled
         return value + penalty / 2 * flat @ flat, slope.ravel()
 
     options = {"maxiter": _MOST_STEPS, "ftol": 1e-5, "maxcor": 5}
-    found = minimize(loss, start.ravel(), jac=True, method="L-BFGS-B", options=options)
-    return found.x.reshape(start.shape)
+    found = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
+    return spread * found.x.reshape(shape)
 
 
 def _cross_fit(column: Column, wanted: np.ndarray, seed: int) -> tuple[list[TextModel], np.ndarray]:
@@ -46,11 +60,10 @@ def _cross_fit(column: Column, wanted: np.ndarray, seed: int) -> tuple[list[Text
     weights = np.zeros((len(design.terms), wanted.shape[1]))
     unseen = np.zeros((len(rows), wanted.shape[1]))
     if design.terms:
-        zeros = weights
         for inside in (fold == each for each in range(_FOLDS)):
-            weights = _fit(design, wanted[rows], ~inside, zeros)
+            weights = _fit(design, wanted[rows], ~inside)
             unseen[inside] = design.of_texts[inside] @ (design.of_tokens @ weights)
-        weights = _fit(design, wanted[rows], fold >= 0, weights)
+        weights = _fit(design, wanted[rows], fold >= 0)
     terms = np.frombuffer("".join(f"{term}\n" for term in design.terms).encode(), np.uint8)
     models = [TextModel(column=column.name, terms=terms, weights=each) for each in weights.T]
     scores, others = np.empty(wanted.shape), np.setdiff1d(np.arange(len(wanted)), rows)

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from claimsift.demo.desk import NEW_CLAIMS
 
-PATIENCE = 60_000
+PATIENCE = 30_000
 expect.set_options(timeout=PATIENCE)
 
 
@@ -90,7 +90,8 @@ def test_an_investigator_settles_the_best_case_by_keyboard(signed_in, demo):
     press(page, "Control+Enter")
     expect(page.locator(".events .written").first).to_have_text("Rang the zebrafish garage.")
     expect(page.locator("#note")).to_be_empty()
-    page.keyboard.type("c \t1,250")
+    for key in ("c", "Space", "Tab", *"1,250"):
+        page.keyboard.press(key)
     press(page, "Enter")
     expect(page.locator("h1")).to_have_text(f"Claim {best} Fraud")
     expect(page.locator(".tile", has_text="Saved")).to_contain_text("1,250")

@@ -14,6 +14,7 @@ from claimsift.desk.capacity import capacity_of
 from claimsift.desk.figures import performance, workload
 from claimsift.desk.models import install_model
 from claimsift.desk.people import add_person
+from claimsift.desk.queue import case_page
 from claimsift.desk.values import Capacity
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
@@ -164,3 +165,12 @@ def test_the_demo_leaves_another_folder_alone(cli, tmp_path):
     refused = cli("desk", "demo", "--out", tmp_path, "--port", 0)
     assert (refused.status, "not the demo's own" in refused.err) == (2, True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_long_queue_is_counted_only_so_far(desk, monkeypatch):
+    visitor, waiting = desk.visitor("auditor"), len(case_page(desk.store, "unowned").items)
+    assert f"<h1>{waiting} cases waiting" in visitor.get("/").text
+    for module in ("claimsift.desk.queue", "claimsift.server.desk.queue_pages"):
+        monkeypatch.setattr(f"{module}.MOST_COUNTED", 2)
+    page = visitor.get("/").text
+    assert "<h1>At least 2 cases waiting" in page and ">2+</span>" in page

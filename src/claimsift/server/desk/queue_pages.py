@@ -1,26 +1,15 @@
 """The pages that list claims: the queue, and a search."""
 
-from typing import Literal
-
 from fastapi import APIRouter, Request, Response
 
 from claimsift.desk.cases import take_best
-from claimsift.desk.figures import workload
-from claimsift.desk.queue import case_page
+from claimsift.desk.queue import MOST_COUNTED, Which, case_page, list_sizes
 from claimsift.desk.search import search
 from claimsift.server.desk.callers import Anyone, CaseWorker
 from claimsift.server.desk.forms import Form, whole_number
 from claimsift.server.desk.site import TheSite, say_done
 
 _ROWS = 25
-_Which = Literal["open", "unowned", "due", "closed"]
-_LISTS: dict[str, _Which] = {
-    "mine": "open",
-    "waiting": "unowned",
-    "due": "due",
-    "open": "open",
-    "closed": "closed",
-}
 
 router = APIRouter(include_in_schema=False)
 
@@ -29,19 +18,24 @@ router = APIRouter(include_in_schema=False)
 def queue(
     request: Request, site: TheSite, person: Anyone, show: str = "", owner: str = "", skip: str = ""
 ) -> Response:
-    load, start = workload(site.store), whole_number(skip, "skip") or 0
-    mine = next((each.open for each in load.people if each.name == person.name), 0)
-    if show not in _LISTS:
-        show = "mine" if mine and person.works_cases else "waiting"
-    whose = person.name if show == "mine" else owner or None
+    counted: dict[str, tuple[Which, str | None]] = {
+        "mine": ("open", person.name),
+        "waiting": ("unowned", None),
+        "due": ("due", None),
+        "open": ("open", None),
+    }
+    sizes, start = list_sizes(site.store, counted), whole_number(skip, "skip") or 0
+    if show not in (*counted, "closed"):
+        show = "mine" if sizes["mine"] and person.works_cases else "waiting"
+    which, whose = counted.get(show, ("closed", None))
     return site.page(
         request,
         "queue.html",
-        load=load,
-        mine=mine,
+        sizes=sizes,
+        most_counted=MOST_COUNTED,
         show=show,
         owner=owner,
-        page=case_page(site.store, _LISTS[show], whose, start, _ROWS),
+        page=case_page(site.store, which, whose or owner or None, start, _ROWS),
         earlier=max(start - _ROWS, 0) if start else None,
         later=start + _ROWS,
     )
