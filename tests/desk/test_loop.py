@@ -55,7 +55,7 @@ def test_a_simulated_year(cli, location, linked_desk, linked_model, book, tmp_pa
     assert not codes & {"no-audit", "other-model", "overlaps-training"}
     assert shown["rows"] == len(year)
     assert shown["verdict"]["retrain"] is monitored["verdict"]["retrain"] is not None
-    # The command also counts the history's last day, which may be the first of the next export.
+    # The command leaves out the new claims of the last day of training too.
     caught = [result["delivered"]["frauds_caught"]["value"] for result in (shown, monitored)]
     assert caught[0] == pytest.approx(caught[1], rel=0.1)
     rate = monitored["delivered"]["fraud_rate"]
@@ -97,6 +97,44 @@ def test_a_quick_team_is_not_credited_with_frauds_to_come(new_desk, linked_model
     load_claims(store, closed, "feed", history=True)
     caught = performance(store)["delivered"]["frauds_caught"]["value"]
     assert caught == pytest.approx(workload(store).frauds, abs=1) and caught > 5
+
+
+def test_a_desk_without_an_audit_counts_its_catch_and_learns_from_it(
+    cli, new_desk, plain_model, book, tmp_path
+):
+    path, (history, year) = tmp_path / "desk.db", book
+    store, year = new_desk(path, plain_model), year.drop(columns="closed")
+    load_claims(store, history.dropna(subset="closed").drop(columns="closed"), "a", history=True)
+    load_claims(store, year.drop(columns="fraud"), "feed")
+    same = {"model": "logistic", "jobs": 1, "drop": "description"}
+    before = claimsift.train(path, "fraud", **same)
+
+    # The team finds that the referred frauds are just the claims with a police report.
+    referred = year[year["claim_id"].isin([case.id for case in open_cases(store)])]
+    reported = referred["police_report"] == "Yes"
+    load_claims(store, referred.assign(fraud=np.where(reported, "Yes", "No")), "feed")
+    delivered = cli("monitor", plain_model, path, "--json").json["delivered"]
+    assert delivered["frauds_caught"]["value"] == pytest.approx(reported.sum(), abs=1)
+    assert delivered["auc"] is None
+
+    after = claimsift.train(path, "fraud", **same)
+    claims = referred.drop(columns="fraud")
+    new, old = (model.score(claims, capacity=10)["fraud_score"] for model in (after, before))
+    gain = new - old
+    assert gain[reported.to_numpy()].mean() > gain[~reported.to_numpy()].mean() + 0.02
+    assert after.expected["auc"].value == pytest.approx(before.expected["auc"].value)
+
+
+def test_closed_cases_without_fraud_are_not_taken_for_late_outcomes(sqlite_desk, book):
+    load_claims(sqlite_desk, book[1].drop(columns=["fraud", "closed"]), "feed")
+    referred = sorted(case.id for case in open_cases(sqlite_desk))
+    frauds = referred[: 2 * len(referred) // 3 : 2]
+    for claim in referred:
+        outcome = "fraud" if claim in frauds else "honest"
+        cases.set_outcome(sqlite_desk, claim, "investigator", outcome, "", None, None)
+    shown = performance(sqlite_desk)
+    assert shown["delivered"]["frauds_caught"]["value"] == len(frauds)
+    assert "immature-outcomes" not in {finding["code"] for finding in shown["findings"]}
 
 
 def test_stored_history_trains_the_model_that_its_file_does(new_desk, linked_model, book, tmp_path):

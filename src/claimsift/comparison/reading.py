@@ -159,15 +159,8 @@ def _notices(sides: list[Side], shared: MonitoredBatch) -> list[Finding]:
 
 def _seen(model: ModelArtifact, batch: MonitoredBatch, source: Source) -> np.ndarray:
     """The claims of the training period, with its last day and any undated ones among them."""
-    seen, time, span = (
-        from_training(model, batch.time, len(batch.refer), source),
-        batch.time,
-        model.past.span,
-    )
-    if time is None:
-        return seen
-    seen |= time.missing & seen.any()
-    return seen if time.coded or span is None else seen | (time.values == span[1])
+    seen = from_training(model, batch.time, len(batch.refer), source, last_day=True)
+    return seen if batch.time is None else seen | (batch.time.missing & seen.any())
 
 
 def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOptions) -> Pair:

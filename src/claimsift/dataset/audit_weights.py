@@ -32,6 +32,7 @@ class AuditWeights:
     `row_weight` is the number that the row itself stands for: 1, unless rows were deleted, and
     None where the deleted ones cannot be counted. Where the outcomes are not `representative`,
     they speak only for claims like those checked. `refer` is a worklist's: 1, 0 or NaN.
+    Beside fair outcomes, the referrals of worklists with no audit have only a `referral_weight`.
     """
 
     weight: np.ndarray
@@ -39,6 +40,7 @@ class AuditWeights:
     refer: np.ndarray | None = None
     representative: bool = True
     findings: tuple[Finding, ...] = ()
+    referral_weight: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -175,10 +177,21 @@ def _weigh(plan: CheckPlan, known: np.ndarray, is_worklist: bool) -> AuditWeight
     )
 
 
-def _joined(parts: list[tuple[np.ndarray, AuditWeights]], known: np.ndarray) -> AuditWeights:
-    """Where some claims were fairly checked, those that were not are left out."""
+def _unaudited(count: int) -> Finding:
+    message = (
+        f"{count:,} outcomes are from worklists with no audit, so they are no fair sample. Those "
+        "of referrals count among the frauds caught, and a model's final fit learns from them. "
+        "None shapes a forecast, a fraud rate or an AUC."
+    )
+    return Finding("outside-the-audit", "info", None, message, AUDIT_HINT, {"claims": count})
+
+
+def _joined(
+    parts: list[tuple[np.ndarray, AuditWeights]], known: np.ndarray, refer: np.ndarray
+) -> AuditWeights:
+    """Where some claims were fairly checked, the others' outcomes speak only for referrals."""
     fair = any(part.representative and known[rows].any() for rows, part in parts)
-    weight, row_weight = np.zeros(len(known)), np.zeros(len(known))
+    weight, row_weight, referral_weight = np.zeros((3, len(known)))
     findings: list[Finding] = []
     for rows, part in parts:
         row_weight[rows] = 0 if part.row_weight is None else part.row_weight
@@ -186,11 +199,11 @@ def _joined(parts: list[tuple[np.ndarray, AuditWeights]], known: np.ndarray) -> 
             weight[rows] = part.weight
             findings += part.findings
         elif count := int(known[rows].sum()):
-            message = f"Outcomes from worklists with no audit ({count:,}) are given no weight."
-            findings.append(Finding("outside-the-audit", "info", None, message, AUDIT_HINT))
-    return AuditWeights(
-        weight, row_weight if row_weight.any() else None, None, fair, tuple(findings)
-    )
+            referred = rows & (refer == 1)
+            referral_weight[referred & known] = referred.sum() / max(known[referred].sum(), 1)
+            findings.append(_unaudited(count))
+    counted = row_weight if row_weight.any() else None
+    return AuditWeights(weight, counted, refer, fair, tuple(findings), referral_weight)
 
 
 def audit_weights(
@@ -220,4 +233,4 @@ def audit_weights(
     ]
     if not listed.all():
         parts.append((~listed, AuditWeights(ones[~listed], ones[~listed])))
-    return replace(_joined(parts, known), refer=plan.refer)
+    return _joined(parts, known, plan.refer)

@@ -57,6 +57,7 @@ class Outcomes:
     `maturity` is the factor in it that allows for frauds still to be confirmed. `row_weight` is the
     number of claims that the row itself stands for. Rows of one `claim` share a number, and only
     one of them is `counted`. An `unchecked` claim has no outcome because nobody looked.
+    A referral that no audit goes with has a `referral_weight` in place of a `weight`.
     """
 
     outcome: np.ndarray
@@ -67,7 +68,12 @@ class Outcomes:
     claim: np.ndarray
     counted: np.ndarray
     unchecked: np.ndarray
+    referral_weight: np.ndarray
     maturing: Maturing | None
+
+    def with_referrals(self) -> "Outcomes":
+        """These outcomes with weight on every checked referral. They are then no fair sample."""
+        return replace(self, weight=self.weight + self.referral_weight)
 
     @property
     def decided(self) -> np.ndarray:
@@ -205,6 +211,7 @@ def weigh_outcomes(
             "outside-the-audit", "warning", None, message, "Leave their outcome blank."
         )
         audit = replace(audit, findings=(finding, *audit.findings))
+    referral_weight = 0.0 if audit.referral_weight is None else audit.referral_weight
     outcomes = Outcomes(
         outcome=outcome,
         pending=spread(known.pending, 0) == 1,
@@ -214,6 +221,7 @@ def weigh_outcomes(
         claim=claim,
         counted=counted,
         unchecked=np.isnan(fair) & ~too_young,
+        referral_weight=referral_weight * maturity * counted,
         maturing=maturing,
     )
     return outcomes, audit

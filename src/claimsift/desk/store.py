@@ -200,7 +200,9 @@ def _prepare_file(address: DatabaseTable, file: Path, create: bool) -> None:
 
 
 def _no_store(name: str) -> InputError:
-    hint = "check its name. claimsift serve with " + setting("store") + " makes a new one."
+    hint = (
+        "check its name. To make a new one, run claimsift desk load with " + setting("model") + "."
+    )
     return InputError(f"There is no store at {name}.", hint)
 
 

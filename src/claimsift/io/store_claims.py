@@ -108,6 +108,14 @@ def _dates_serve(connection: sa.Connection) -> bool:
     return bool(serve and connection.scalar(sa.select(took_time)))
 
 
+def _outcomes_are_decided(connection: sa.Connection) -> bool:
+    """Whether the new claims' outcomes have dates, as a decision has and a default "No" has not."""
+    counts = sa.select(sa.func.count(), sa.func.count(CLAIMS.c.outcome_date))
+    counts = counts.where(CLAIMS.c.day.is_not(None), CLAIMS.c.outcome.is_not(None))
+    outcomes, dated = connection.execute(counts).one()
+    return bool(outcomes and dated >= _DATED * outcomes)
+
+
 class StoredClaims:
     """The stored claims that meet a condition on `CLAIMS`, in the order of their arrival.
 
@@ -137,6 +145,8 @@ class StoredClaims:
             self.implied["outcome_date"] = layout.outcome_date
         elif layout.delay is not None:
             self.implied["outcome_delay"] = f"{layout.delay:.0f}d"
+        else:
+            self.implied["decided"] = _outcomes_are_decided(connection)
 
     def table(self) -> Table:
         """All the claims, of which there is at least one."""

@@ -1,7 +1,7 @@
 """What the referrals delivered, as far as the known outcomes can tell."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -102,6 +102,7 @@ def _best(monitored: MonitoredBatch, rows: np.ndarray, share: float) -> np.ndarr
 
 def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarray) -> Delivered:
     """What was delivered among the claims that `rows` marks."""
+    fair, monitored = monitored, replace(monitored, outcomes=monitored.outcomes.with_referrals())
     outcome, weight, row_weight = monitored.outcome, monitored.weight, monitored.row_weight
     money = model.policy.money
     referred, others = rows & monitored.refer, rows & ~monitored.refer
@@ -121,12 +122,10 @@ def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarr
     )
     missed = frauds_among(monitored, others)
     if monitored.checked.representative and near and far and caught and missed and claims:
-        recall, judged = Rate(near[0], far[0]), rows & (weight > 0)
+        recall, judged = Rate(near[0], far[0]), rows & (fair.weight > 0)
         figures["recall"] = recall.estimate if recall.cases else None
         figures["frauds_missed"] = missed
-        figures["frauds_at_capacity"] = frauds_among(
-            monitored, _best(monitored, rows, model.referred_share)
-        )
+        figures["frauds_at_capacity"] = frauds_among(fair, _best(fair, rows, model.referred_share))
         frauds = _total(caught, missed, _development_error(monitored, rows))
         figures["fraud_rate"] = frauds.times(1 / claims)
         figures |= _ranking(

@@ -42,8 +42,13 @@ def _is_training_file(model: ClaimModel, source: Source) -> bool:
     return checksum == model.facts.file_checksum
 
 
-def from_training(model: ClaimModel, time: Column | None, rows: int, source: Source) -> np.ndarray:
-    """Marks the claims of the training period. Without a time, only the training file shows."""
+def from_training(
+    model: ClaimModel, time: Column | None, rows: int, source: Source, last_day: bool = False
+) -> np.ndarray:
+    """Marks the claims of the training period. Without a time, only the training file shows.
+
+    The `last_day` of one export is often the first of the next, so it counts only if asked for.
+    """
     span = model.past.span
     if time is None:
         return np.full(rows, _is_training_file(model, source))
@@ -55,8 +60,8 @@ def from_training(model: ClaimModel, time: Column | None, rows: int, source: Sou
     elif span is None:
         return np.zeros(rows, bool)
     else:
-        # The last day of one export is often the first of the next.
-        before_end = time.values < span[1] if time.kind == "date" else time.values <= span[1]
+        open_end = time.kind == "date" and not last_day
+        before_end = time.values < span[1] if open_end else time.values <= span[1]
         inside = (time.values >= span[0]) & before_end
     return inside
 
@@ -156,7 +161,7 @@ def _read_later_claims(
         return read_batch(model, source, request)
     table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
     monitored = read_batch(model, table, request)
-    learned = from_training(model, monitored.time, len(monitored.refer), source)
+    learned = from_training(model, monitored.time, len(monitored.refer), source, last_day=True)
     if not table.implied or learned.all() or not learned.any():
         return monitored
     earlier, later = (

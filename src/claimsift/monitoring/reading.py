@@ -276,6 +276,9 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
         request = with_implied(request, table, _has_dates(time))
         record = outcome_record(model, table, request, time, notices)
     usual = model.labels.development if model.labels and _has_dates(time) else None
+    if table.implied.get("decided") and not (usual or record.outcome_date or record.delay):
+        # Closed cases are final, so a run without fraud is no sign of outcomes still to come.
+        record = replace(record, delay=0)
     weigh = partial(weigh_outcomes, written, record, read_check_plan(table), claim, counted)
     outcomes, checked = weigh(refer=refer, usual=usual)
     if usual and table.implied and _came_sooner(outcomes):

@@ -11,9 +11,9 @@ from claimsift.artifact.policy import Policy
 from claimsift.artifact.predictor import SCORING_THREADS
 from claimsift.columns.periods import time_label
 from claimsift.dataset.dataset import Dataset
-from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.labelled import LabelledClaims, labelled_claims
 from claimsift.dataset.left_out import LeftOut
-from claimsift.dataset.prepare import prepare
+from claimsift.dataset.prepare import Prepared, prepare
 from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
 from claimsift.features.inputs import Features
@@ -50,6 +50,18 @@ _NEGLIGIBLE_SHARE = 0.02
 
 def _fit(seed: int, sample: Sample, candidate: Candidate) -> Fitted:
     return fit_candidate(candidate, sample, seed)
+
+
+def _for_refit(prepared: Prepared) -> LabelledClaims:
+    """All claims with an outcome, without a second copy of their inputs.
+
+    Referrals with no audit beside them would bias a backtest. They do not bias a fit, because
+    their inputs alone picked them.
+    """
+    labelled, outcomes = prepared.labelled, prepared.dataset.outcomes
+    if outcomes.referral_weight.any():
+        labelled = labelled_claims(prepared.dataset, outcomes.with_referrals())
+    return replace(labelled, sample=labelled.sample.keep(()))
 
 
 def _refit(
@@ -164,8 +176,7 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
     applied = apply_to_dataset(rules, prepared.dataset, settings.reading) if rules else None
     prepared = with_final_texts(prepared, settings.seed)
     claims = prepared.labelled.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
-    # Only the refit takes all claims, and a second copy of their inputs need not wait for it.
-    labelled = replace(prepared.labelled, sample=prepared.labelled.sample.keep(()))
+    labelled = _for_refit(prepared)
     prepared = replace(prepared, labelled=claims)
     schedule = schedule_for(claims, settings.seed)
     budget = budget_for(settings, prepared.dataset.amount, prepared.last_period_claims)
