@@ -36,7 +36,9 @@ def test_train_takes_a_config_and_prints_the_summarys_figures(cli, few, tmp_path
     for text in (printed, (tmp_path / "report.html").read_text("utf-8")):
         assert f"{summary['expected']['d2']['low']:.3f} to" in text
         assert f"{summary['judged']['predicted']:,.0f} in total" in text
-    assert cli("inspect", claims, "--config", config, "--json").json["target"] == "cost"
+    seen = cli("inspect", claims, "--config", config, "--json").json
+    assert seen["target"] == "cost"
+    assert seen["columns"]["cost"]["mean"] == pytest.approx(few["cost"].mean())
     assert cli("inspect", claims, "--target", "peril", "--task", "class").status == 0
     assert cli("select", claims, "--config", config, "--model", "ridge").status == 2
 

@@ -41,9 +41,7 @@ def _warning(column: Column, trait: str, shown_by: str) -> Finding:
         "warning",
         column.name,
         f'"{column.name}" is in use, and by its {shown_by} it looks like the customer\'s {trait}.',
-        "Using it may be unlawful. Give it to "
-        + setting("protected")
-        + " to leave it out and see the rates by group.",
+        "Using it may be unlawful. Give it to " + setting("protected") + " to leave it out.",
         {"trait": trait},
     )
 

@@ -17,7 +17,7 @@ from claimsift.io.table import Table
 from claimsift.wording import joined, row_name, setting
 
 _BLANKS = frozenset(map(category_key, MISSING))
-_MOST_NUMBERED_CLASSES = 20
+_MOST_NUMBERED_CLASSES, _MOST_LISTED = 20, 100
 # Only such values are advised to be left out. Any other may be a kind of fraud.
 _NOT_YET_KNOWN = (
     r"^(-[0-9]+|9+|tb[acd]|maybe|in progress|n\.?d\.?)$|pend|\bopen|ongoing|unknown|not known"
@@ -132,7 +132,7 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
         sides = [[label for label in labels if label.answer is side] for side in (False, True)]
     if len(sides) == 2:
         return sides
-    found = f" ({_listed(labels)})" if labels else ""
+    found = f" ({_listed(labels)})" if 0 < len(labels) <= _MOST_LISTED else ""
     message = (
         f'{source}: column "{name}" has {len(labels):,} value{"s" * (len(labels) != 1)}{found}, '
         "and a target needs 2."

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.columns.column import Column
+from claimsift.columns.column import Column, ColumnType
 from claimsift.columns.times import clock_time
 from claimsift.dataset.dataset import Dataset
 
@@ -30,7 +30,7 @@ def overview(dataset: Dataset) -> dict[str, Any]:
     labels, outcomes = dataset.labels, dataset.outcomes
     links = dataset.linking.links if dataset.linking else ()
     linked = {name for link in links for name in link.columns}
-    found = {
+    found: dict[str, Any] = {
         "rows": len(dataset),
         "claims": int(outcomes.counted.sum()),
         "frauds": int(np.nansum(outcomes.outcome[outcomes.counted])) if labels else None,
@@ -46,5 +46,10 @@ def overview(dataset: Dataset) -> dict[str, Any]:
     }
     if target := dataset.target:
         unknown = int(np.sum(np.isnan(target.values) & outcomes.counted))
+        if not target.kind.classes:
+            # The target is read as cells, before it is known to hold numbers.
+            name = target.kind.column
+            amounts = Column(ColumnType(name, "number"), target.values)
+            found["columns"][name] = _describe(amounts, str(dataset.left_out[name]))
         found |= {"target": target.kind.column, "unlabelled": unknown}
     return found

@@ -71,7 +71,7 @@ def open_cases(
     same: dict[str, Any] = {"status": "open", "opened_at": change.at, "changed_by": actor}
     same |= {"linked_to": linked_to, "owner": actor if by_hand else None, "touched": by_hand}
     same |= {"week": change.monday} if reason in ("score", "audit") else {}
-    own = {
+    own: dict[int, dict[str, Any]] = {
         row.number: {
             "reason": "rule" if reason == "score" and row.tier == FIRST else reason,
             "tier": FIRST if reason in ("linked", "audit") else row.tier,

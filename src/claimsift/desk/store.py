@@ -28,7 +28,13 @@ Result = TypeVar("Result")
 
 _WAIT_SECONDS = 20
 _WRITERS_LOCK = int.from_bytes(b"claimsif")
-_SQLITE_SETTINGS = ("synchronous = FULL", "foreign_keys = ON", "cache_size = -32000")
+_SQLITE_SETTINGS = (
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "cache_size = -32000",
+    # Or the write-ahead log would stay as large as the largest load.
+    f"journal_size_limit = {64 * 2**20}",
+)
 # A server that dies in a transaction must not keep the others from writing.
 _POSTGRESQL_SETTINGS = (
     f"lock_timeout = '{_WAIT_SECONDS}s'",

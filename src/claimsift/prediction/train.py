@@ -108,22 +108,19 @@ def _checked(model: PredictionArtifact, fit: Fit, values: np.ndarray) -> dict[st
 def _backtest_results(
     dataset: Dataset, claims: Claims, splits: list[Split], rounds: list[Round], forward: bool
 ) -> dict[str, Any]:
-    def label(rows: np.ndarray) -> str:
-        return (
-            time_label(dataset.time, claims.rows[rows])
-            if dataset.time and forward
-            else "shuffled claims"
-        )
-
+    history, labels = None, [f"random block {at}" for at in range(len(splits))]
+    if dataset.time and forward:
+        history = time_label(dataset.time, claims.rows)
+        labels = [time_label(dataset.time, claims.rows[split.judge]) for split in splits]
     judged = joined([each.model for each in rounds])
     return {
         "validation": "forward" if forward else "shuffled",
-        "history": label(np.arange(len(claims))) if forward else None,
+        "history": history,
         "backtest": [
-            {"period": label(split.judge), "model": each.winner.model, "trained_on": len(split.fit)}
+            {"period": label, "model": each.winner.model, "trained_on": len(split.fit)}
             | each.model.results
             | {"baseline": each.baseline.results}
-            for split, each in zip(splits[1:], rounds, strict=True)
+            for label, split, each in zip(labels[1:], splits[1:], rounds, strict=True)
         ],
         "judged": judged.results,
         **judged.tables,

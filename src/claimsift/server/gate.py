@@ -84,8 +84,8 @@ class Gate:
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         # A caller may put anything in a path or a method, so only known ones are written down.
-        route = scope["path"] if scope["path"] in self.routes else "other"
-        route = getattr(scope.get("route"), "path_format", route)
+        path = scope["path"] if scope["path"] in self.routes else "other"
+        route = str(getattr(scope.get("route"), "path_format", path))
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "other"
         self.metrics.count_request(route, status, seconds)
         if route != HEALTH:

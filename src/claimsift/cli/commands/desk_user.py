@@ -32,7 +32,8 @@ def _new_password(by_provider: bool) -> str | None:
         if (password := getpass("Password: ")) != getpass("The same again: "):
             raise InputError("The two passwords differ.", "try again.")
         return password
-    if password := sys.stdin and sys.stdin.readline().removeprefix("\ufeff").rstrip("\r\n"):
+    line = sys.stdin.readline() if sys.stdin else ""
+    if password := line.removeprefix("\ufeff").rstrip("\r\n"):
         return password
     hint = "type it at the prompt, send it on standard input, or pass --oidc."
     raise InputError("No password was given, and there is no default.", hint)

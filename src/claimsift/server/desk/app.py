@@ -28,7 +28,7 @@ from claimsift.server.settings import DeskSettings, Service
 def add_desk(app: FastAPI, service: Service, settings: DeskSettings, metrics: Metrics) -> None:
     """Add the desk's routes. The store must already have its model."""
     store = open_store(settings.store)
-    provider = settings.provider and ProviderClient(settings.provider)
+    provider = ProviderClient(settings.provider) if settings.provider else None
     site = app.state.site = Site(service, settings, store, metrics, provider)
 
     @asynccontextmanager
