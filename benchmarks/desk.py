@@ -77,7 +77,7 @@ def jobs(browser: TestClient, sample: pd.DataFrame, later: list[dict]) -> dict[s
 
     return {
         "The queue": lambda turn: shows(cases[0], "/"),
-        "A case": lambda turn: shows("Linked claims", "/desk/claim", id=cases[turn]),
+        "A case": lambda turn: shows(cases[turn], "/desk/claim", id=cases[turn]),
         "A search for an id": found("claim_id"),
         "A search for a phone": found("phone"),
         "A search for a garage": found("garage"),

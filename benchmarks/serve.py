@@ -38,7 +38,7 @@ COLUMNS = 33
 
 
 @dataclass(frozen=True)
-class FitCache:
+class Server:
     port: int
     process: psutil.Process
     claims: list[dict[str, str]]
@@ -72,7 +72,7 @@ def synthetic(folder: Path, quick: bool) -> tuple[Path, Path]:
 
 
 @contextmanager
-def serving(model_file: Path, claims: Path, log: Path) -> Iterator[FitCache]:
+def serving(model_file: Path, claims: Path, log: Path) -> Iterator[Server]:
     model = claimsift.load(model_file)
     print(f"Model: {model.summary['model']}, on {len(model.inputs)} columns. One worker.")
     scores = model.score(claims, reasons="none")["fraud_score"].tolist()
@@ -86,24 +86,24 @@ def serving(model_file: Path, claims: Path, log: Path) -> Iterator[FitCache]:
                 sys.exit(log.read_text())
             time.sleep(0.1)
         column = model.needed_types[0].name
-        yield FitCache(int(found[1]), psutil.Process(process.pid), records, scores, column)
+        yield Server(int(found[1]), psutil.Process(process.pid), records, scores, column)
     finally:
         process.terminate()
         process.wait()
 
 
-def one_claim(fits: FitCache, count: int) -> None:
+def one_claim(server: Server, count: int) -> None:
     empty, scored = [], []
-    with fits.connect() as link:
-        call(link, "/v1/score", body_of(*fits.claims[:100]))
-        before = sum(fits.process.cpu_times()[:2])
-        for claim in islice(cycle(fits.claims), count):
+    with server.connect() as link:
+        call(link, "/v1/score", body_of(*server.claims[:100]))
+        before = sum(server.process.cpu_times()[:2])
+        for claim in islice(cycle(server.claims), count):
             empty.append(call(link, "/healthz")[2])
             _, answer, took = call(link, "/v1/score", body_of(claim))
             if not json.loads(answer)["claims"][0]["reasons"]:
                 sys.exit("A claim came back without reasons.")
             scored.append(took)
-    cpu = 1000 * (sum(fits.process.cpu_times()[:2]) - before) / count
+    cpu = 1000 * (sum(server.process.cpu_times()[:2]) - before) / count
     print(
         "\n| request | median ms | 99th percentile | ratio to the empty route |\n|---|--:|--:|--:|"
     )
@@ -123,33 +123,33 @@ def spoilt(claim: dict[str, str], column: str, turn: int) -> bytes:
     ][turn % 5]
 
 
-def client(fits: FitCache, numbers: range) -> Counter[str]:
+def client(server: Server, numbers: range) -> Counter[str]:
     seen: Counter[str] = Counter()
-    with fits.connect() as link:
+    with server.connect() as link:
         for number in numbers:
-            at, bad = number % len(fits.claims), number % 10 == 9
-            claim = fits.claims[at]
-            body = spoilt(claim, fits.column, number // 10) if bad else body_of(claim)
+            at, bad = number % len(server.claims), number % 10 == 9
+            claim = server.claims[at]
+            body = spoilt(claim, server.column, number // 10) if bad else body_of(claim)
             status, answer, _ = call(link, "/v1/score", body)
             seen["bad"] += bad
             seen["5xx"] += status >= 500
             seen["status"] += status != (422 if bad else 200)
             if status == 200:
-                seen["score"] += json.loads(answer)["claims"][0]["fraud_score"] != fits.scores[at]
+                seen["score"] += json.loads(answer)["claims"][0]["fraud_score"] != server.scores[at]
     return seen
 
 
-def crowd(fits: FitCache, count: int) -> Counter[str]:
+def crowd(server: Server, count: int) -> Counter[str]:
     with ThreadPoolExecutor(CLIENTS) as pool:
         shares = [range(first, count, CLIENTS) for first in range(CLIENTS)]
-        return sum(pool.map(client, [fits] * CLIENTS, shares), Counter())
+        return sum(pool.map(client, [server] * CLIENTS, shares), Counter())
 
 
-def many_clients(fits: FitCache, count: int) -> None:
-    crowd(fits, count // 20)
-    before, start = fits.process.memory_info().rss, time.perf_counter()
-    seen = crowd(fits, count)
-    rate, after = count / (time.perf_counter() - start), fits.process.memory_info().rss
+def many_clients(server: Server, count: int) -> None:
+    crowd(server, count // 20)
+    before, start = server.process.memory_info().rss, time.perf_counter()
+    seen = crowd(server, count)
+    rate, after = count / (time.perf_counter() - start), server.process.memory_info().rss
     print(
         "\n| requests | clients | bad | 5xx | wrong status | wrong score | per second "
         "| MB before | MB after |\n|--:|--:|--:|--:|--:|--:|--:|--:|--:|\n"
@@ -158,9 +158,9 @@ def many_clients(fits: FitCache, count: int) -> None:
     )
 
 
-def health_during(fits: FitCache, name: str, route: str, body: bytes) -> None:
+def health_during(server: Server, name: str, route: str, body: bytes) -> None:
     times = []
-    with fits.connect() as sender, fits.connect() as probe, ThreadPoolExecutor(1) as pool:
+    with server.connect() as sender, server.connect() as probe, ThreadPoolExecutor(1) as pool:
         upload = pool.submit(call, sender, route, body)
         while not upload.done():
             times.append(call(probe, "/healthz")[2])
@@ -172,16 +172,16 @@ def health_during(fits: FitCache, name: str, route: str, body: bytes) -> None:
     )
 
 
-def uploads(fits: FitCache, rows: int) -> None:
-    claims = list(islice(cycle(fits.claims), rows))
+def uploads(server: Server, rows: int) -> None:
+    claims = list(islice(cycle(server.claims), rows))
     file, batch = pd.DataFrame(claims).to_csv(index=False).encode(), claims[: rows // 5]
     print(
         "\n| upload | MB | status | seconds | /healthz meanwhile, median ms | slowest ms |\n"
         "|---|--:|--:|--:|--:|--:|"
     )
-    health_during(fits, f"{len(batch):,} claims as JSON", "/v1/score", body_of(*batch))
-    health_during(fits, f"{rows:,} claims to the page", "/page/worklist", file)
-    health_during(fits, "their workbook", "/page/workbook", file)
+    health_during(server, f"{len(batch):,} claims as JSON", "/v1/score", body_of(*batch))
+    health_during(server, f"{rows:,} claims to the page", "/page/worklist", file)
+    health_during(server, "their workbook", "/page/workbook", file)
 
 
 def main() -> None:
@@ -197,10 +197,10 @@ def main() -> None:
         folder = Path(name)
         given = asked.model, asked.claims
         model, claims = given if asked.model else synthetic(folder, asked.quick)
-        with serving(model, claims, folder / "log") as fits:
-            one_claim(fits, 200 if asked.quick else 2_000)
-            many_clients(fits, 1_000 if asked.quick else 20_000)
-            uploads(fits, 5_000 if asked.quick else 50_000)
+        with serving(model, claims, folder / "log") as server:
+            one_claim(server, 200 if asked.quick else 2_000)
+            many_clients(server, 1_000 if asked.quick else 20_000)
+            uploads(server, 5_000 if asked.quick else 50_000)
 
 
 if __name__ == "__main__":

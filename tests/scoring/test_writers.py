@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
 
 from claimsift.errors import InputError
 from claimsift.io.reader import read_table
@@ -115,6 +116,24 @@ def test_the_workbook_is_ready_to_hand_over(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["work.XLSX"]
 
 
+@given(st.lists(st.text("a<>&\"' _x0D\x00\x1b\r\n\t\ufffeé😀", max_size=8), min_size=1, max_size=8))
+@example(["_x000D_", "_x005F_x0041_", "_x0041\x00", "]]>", "&amp;"])
+def test_any_text_reads_back_from_the_workbook(tmp_path, texts):
+    cells = [f"a{text}a" for text in texts]
+    write_worklist([scored({"note": cells})], tmp_path / "work.xlsx")
+    rows = CalamineWorkbook.from_path(tmp_path / "work.xlsx").get_sheet_by_index(0).to_python()
+    # Calamine leaves the codes of characters above U+00FF as they are written.
+    assert [row[0].replace("_xFFFE_", "\ufffe") for row in rows[1:]] == cells
+
+
+def test_rows_keep_their_places_and_tints_across_batches(tmp_path):
+    claims = scored({"id": [f"c{n}" for n in range(4_100)]})
+    refer = pa.array([n < 2_001 for n in range(4_100)])
+    sheet = sheet_of([claims.set_column(4, "refer", refer)], tmp_path)
+    assert [cell.value for cell in sheet["A"]][1:] == claims["id"].to_pylist()
+    assert [cell.fill.fill_type == "solid" for cell in sheet["F"]][1:] == refer.to_pylist()
+
+
 def test_text_stays_text_in_the_workbook(tmp_path):
     texts = ["=1+1", "{=A1}", "https://example.com", "<b>x</b>", "<r>a & b</r>", " TRUE ", "#N/A"]
     cells = sheet_of([scored({"=name": texts})], tmp_path)["A"]
@@ -198,7 +217,7 @@ def test_ctrl_c_leaves_earlier_output_whole(earlier):
 
 @pytest.mark.parametrize("suffix", [".xlsx"])
 @pytest.mark.parametrize(
-    "step", ["xlsxwriter.worksheet.Worksheet.write_number", "zipfile.ZipFile.write"]
+    "step", ["claimsift.scoring.writers.sheet_rows._rows", "zipfile.ZipFile.read"]
 )
 @pytest.mark.parametrize(
     ("fault", "met"),

@@ -40,13 +40,6 @@ class SheetColumn:
     clipped: bool = False
     centred: bool = False
 
-    def cells(self, rows: slice) -> list[str | float | bool | None]:
-        values = self.values[rows].to_pylist()
-        if self.words is None:
-            return values
-        words = self.words[rows].to_pylist()
-        return [word or value for word, value in zip(words, values, strict=True)]
-
 
 def sheet_columns(claims: pa.Table, outcome: str | None) -> list[SheetColumn]:
     """Each column's look. `outcome` names the one to be filled in, which is always text."""

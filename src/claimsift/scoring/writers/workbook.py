@@ -2,18 +2,15 @@
 
 import io
 import math
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.artifact.model import Labels
 from claimsift.errors import InputError
-from claimsift.progress import stage
 from claimsift.scoring.writers.cells import (
     SheetColumn,
     group_columns,
@@ -22,23 +19,18 @@ from claimsift.scoring.writers.cells import (
     write_text,
 )
 from claimsift.scoring.writers.outcome_column import add_drop_down, outcome_column
+from claimsift.scoring.writers.sheet_rows import filled_sheet
 
 _MAX_CLAIMS = 1_048_575
 _MAX_COLUMNS = 16_384
 _MAX_CHARACTERS = 32_767
 _OTHER_FORMATS = "write a .csv or .parquet file instead."
-_ROWS_AT_ONCE = 2000
+# In bytes, at most.
+_MARKUP_OF_A_CELL, _GROWTH_OF_TEXT = 100, 7
 _CHARACTERS_ACROSS_A_PAGE = 200
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F5FA8"}
 _CENTRED = {"align": "center"}
 _REFERRED = {"bg_color": "#FDF0DC", "bottom": 1, "bottom_color": "#E6D5BA"}
-
-
-class _Packed(io.BytesIO):
-    """A buffer for the workbook's zip that is never closed."""
-
-    def close(self) -> None:
-        """Stay open: after a failure, XlsxWriter's zip writes again when it is collected."""
 
 
 def check_rows(workbook: str, rows: int) -> None:
@@ -50,7 +42,7 @@ def check_rows(workbook: str, rows: int) -> None:
 
 
 def check_cells(workbook: str, batch: pa.Table, claims_before: int) -> None:
-    """Refuse what XlsxWriter would cut off without a word."""
+    """Refuse what a spreadsheet would not open."""
     if batch.num_columns > _MAX_COLUMNS:
         raise InputError(
             f"{workbook}: a workbook holds {_MAX_COLUMNS:,} columns, not {batch.num_columns:,}.",
@@ -78,28 +70,37 @@ def write_workbook(
 ) -> None:
     """Write the claims, with the referred ones tinted and a drop-down of `labels`, and `groups`."""
     from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
 
     outcome = outcome_column(claims, labels) if labels else None
-    columns = sheet_columns(claims, outcome)
-    packed = _Packed()
-    with TemporaryDirectory(prefix=".", dir=path.parent, ignore_cleanup_errors=True) as folder:
-        # Not a `with` block, which would go on to pack the workbook after Ctrl-C.
-        book = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet = book.add_worksheet("Worklist" if is_worklist else "Predictions")
-        _lay_out(book, sheet, columns, len(claims))
-        _fill(book, sheet, columns, claims["refer"] if is_worklist else _untinted(claims))
-        if labels and outcome:
-            add_drop_down(book, sheet, claims.column_names.index(outcome), len(claims), labels)
-        if groups is not None:
-            sheet, columns = book.add_worksheet("Groups"), group_columns(groups)
-            _lay_out(book, sheet, columns, len(groups))
-            _fill(book, sheet, columns, _untinted(groups))
-        try:
-            book.close()
-        except FileCreateError as error:
-            raise error.args[0] from None
-    path.write_bytes(packed.getvalue())
+    columns, outline = sheet_columns(claims, outcome), io.BytesIO()
+    book = Workbook(outline, {"in_memory": True})
+    sheet = book.add_worksheet("Worklist" if is_worklist else "Predictions")
+    contents = {sheet: (columns, claims["refer"] if is_worklist else _untinted(claims))}
+    if labels and outcome:
+        add_drop_down(book, sheet, claims.column_names.index(outcome), len(claims), labels)
+    if groups is not None:
+        contents[book.add_worksheet("Groups")] = group_columns(groups), _untinted(groups)
+    for sheet, (columns, tinted) in contents.items():
+        _lay_out(book, sheet, columns, len(tinted))
+        _add_specimens(book, sheet, columns)
+    book.close()
+    parts = {
+        f"xl/worksheets/sheet{book.worksheets().index(sheet) + 1}.xml": content
+        for sheet, content in contents.items()
+    }
+    with ZipFile(outline) as empty, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as full:
+        for name in empty.namelist():
+            if name not in parts:
+                full.writestr(name, empty.read(name))
+                continue
+            with full.open(name, "w", force_zip64=_may_be_huge(*parts[name])) as part:
+                part.writelines(filled_sheet(empty.read(name), *parts[name]))
+
+
+def _may_be_huge(columns: list[SheetColumn], rows: pa.ChunkedArray) -> bool:
+    """Whether a sheet may need ZIP64, which some spreadsheets do not read."""
+    stored = sum(each.nbytes for c in columns for each in (c.values, c.words) if each)
+    return _MARKUP_OF_A_CELL * len(columns) * len(rows) + _GROWTH_OF_TEXT * stored > 2**31 - 2**27
 
 
 def _untinted(rows: pa.Table) -> pa.ChunkedArray:
@@ -130,29 +131,10 @@ def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> No
     sheet.set_footer("&CPage &P of &N")
 
 
-def _fill(book: Any, sheet: Any, columns: list[SheetColumn], refer: pa.ChunkedArray) -> None:
-    writers: dict[type, Callable[..., Any]] = {
-        str: partial(write_text, sheet),
-        float: sheet.write_number,
-        bool: sheet.write_boolean,
-    }
-    looks = [
-        {"num_format": c.number_format, "text_wrap": c.wrapped, "valign": "top"}
-        | ({"align": "fill"} if c.clipped else _CENTRED if c.centred else {})
-        for c in columns
-    ]
-    plain = [book.add_format(look) for look in looks]
-    tinted = [book.add_format(look | _REFERRED) for look in looks]
-    starts = range(0, len(refer), _ROWS_AT_ONCE)
-    with stage("Writing the workbook", len(starts)) as advance:
-        for start in starts:
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            claims = zip(refer[rows].to_pylist(), *(c.cells(rows) for c in columns), strict=True)
-            for row, (referred, *values) in enumerate(claims, start + 1):
-                formats = tinted if referred else plain
-                for at, value in enumerate(values):
-                    if value is not None:
-                        writers[type(value)](row, at, value, formats[at])
-                    elif referred:
-                        sheet.write_blank(row, at, None, formats[at])
-            advance()
+def _add_specimens(book: Any, sheet: Any, columns: list[SheetColumn]) -> None:
+    """A plain row and a tinted one, from which `filled_sheet` takes the styles."""
+    for row, tint in enumerate(({}, _REFERRED), 1):
+        for at, column in enumerate(columns):
+            look = {"num_format": column.number_format, "text_wrap": column.wrapped}
+            look |= {"align": "fill"} if column.clipped else _CENTRED if column.centred else {}
+            sheet.write_blank(row, at, None, book.add_format({"valign": "top"} | look | tint))
