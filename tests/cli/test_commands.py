@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import openpyxl
 import pandas as pd
 import pytest
+from typer.main import get_command
 
 import claimsift
 from claimsift.cli.app import app
@@ -23,6 +25,14 @@ def claims():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help_with_an_example(cli, command):
     assert f"Example: claimsift {command}" in " ".join(cli(command, "--help").out.split())
+
+
+def test_the_help_of_train_starts_with_a_few_flags_and_has_them_all(cli):
+    first, rest = cli("train", "--help").out.split("Options:")[1].split("\n\n", 1)
+    flags = [re.findall(r"^  (--[a-z-]+)", part, re.M) for part in (first, rest)]
+    assert flags[0] == ["--out", "--target", "--task", "--config", "--json"]
+    declared = {flag for each in get_command(app).commands["train"].params for flag in each.opts}
+    assert {*flags[0], *flags[1]} == declared - {"claims"}
 
 
 def test_help_loads_no_numeric_library():

@@ -5,21 +5,16 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
-from claimsift.cli.commands.desk import desk
 from claimsift.cli.flag_groups import expand_flag_groups
+from claimsift.cli.help_sections import COMMANDS, SectionedCommand, write_sections
 from claimsift.errors import InputError, masked
-
-# In the order of an analyst's work, and then an actuary's.
-_COMMANDS = (
-    *("demo", "inspect", "train", "score", "monitor", "compare", "serve"),
-    *("select", "study", "simulate", "deter", "capital"),
-)
 
 
 class _Commands(TyperGroup):
@@ -30,6 +25,13 @@ class _Commands(TyperGroup):
         except typer.TyperException as error:
             error.message = masked(error.message)
             raise
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections = {
+            heading: [(name, self.commands[name].get_short_help_str(100)) for name in names]
+            for heading, names in COMMANDS.items()
+        }
+        write_sections(formatter, sections)
 
 
 app = typer.Typer(
@@ -62,10 +64,12 @@ def _root(
     """
 
 
-for _name in _COMMANDS:
+for _name in chain(*COMMANDS.values()):
     _command = getattr(import_module(f"claimsift.cli.commands.{_name}"), _name)
-    app.command()(expand_flag_groups(_command))
-app.add_typer(desk)
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command)
+    else:
+        app.command(cls=SectionedCommand)(expand_flag_groups(_command))
 
 
 def _typed_arguments() -> list[str]:

@@ -11,13 +11,14 @@ from claimsift.cli import options
 from claimsift.cli.commands.desk_demo import demo
 from claimsift.cli.commands.desk_user import user
 from claimsift.cli.flag_groups import expand_flag_groups
+from claimsift.cli.help_sections import SectionedCommand
 from claimsift.cli.store_option import Store, command_line_actor
 from claimsift.errors import InputError
 
 desk = typer.Typer(
     name="desk",
     no_args_is_help=True,
-    help="Look after the store of serve --store.\n\n"
+    help="Load claims into a team's desk, add people, and back it up.\n\n"
     "Example: claimsift desk load new-claims.csv --store desk.db",
 )
 desk.command()(demo)
@@ -30,7 +31,7 @@ _OUT_OF_REACH = (
 )
 
 
-@desk.command()
+@desk.command(cls=SectionedCommand)
 @expand_flag_groups
 def load(
     claims: options.Claims,
@@ -91,7 +92,7 @@ def load(
     say(f"Recorded {loaded.outcomes:,} outcomes, and opened {loaded.cases:,} cases.")
 
 
-@desk.command()
+@desk.command(cls=SectionedCommand)
 def backup(
     store: Store,
     out: Annotated[
@@ -132,7 +133,7 @@ def _confirm(ids: list[str]) -> None:
     typer.confirm("Go on?", abort=True)
 
 
-@desk.command()
+@desk.command(cls=SectionedCommand)
 def erase(
     ids: Annotated[
         list[str] | None, Argument(metavar="[ID]...", help="The ids of the claimant's claims.")
