@@ -88,6 +88,8 @@ def run(folder: Path, rows: int) -> None:
     measure(*ME, "--step", "train", large, folder / "plain.txt")
     theirs = measure(*ME, "--step", "score", large, folder / "plain.txt")
     report(f"score {rows:,}", ours := score(large), "pandas and LightGBM:", theirs)
+    watched = measure(*CLAIMSIFT, "monitor", folder / "model.claimsift", large)
+    report(f"monitor {rows:,}", watched, f"score {rows:,}:", ours)
     repeat(large, huge, 10)
     report(f"score {10 * rows:,}", score(huge), f"score {rows:,}:", ours)
 

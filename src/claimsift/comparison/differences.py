@@ -18,8 +18,8 @@ from claimsift.measures.money import Money
 from claimsift.measures.ranges import Estimate, around, wilson
 from claimsift.measures.ranking import effective_count, gains_curve, percentile_rank
 from claimsift.measures.variance import auc_influence, average_precision_influence, mean_influence
+from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.delivered import frauds_among
-from claimsift.monitoring.reading import MonitoredBatch
 
 _SHOWN = 0.9
 # The AUC and one figure at capacity can name a winner, so chance names one at most 7 times in 100.

@@ -18,13 +18,9 @@ from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
+from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.monitor import from_training
-from claimsift.monitoring.reading import (
-    MonitoredBatch,
-    MonitorOptions,
-    read_batch,
-    written_outcomes,
-)
+from claimsift.monitoring.reading import MonitorOptions, written_outcomes
 from claimsift.rules.fired import ruled_priority
 from claimsift.scoring.joins import joined_alike
 from claimsift.scoring.novelties import count_novelties, novelty_findings

@@ -10,8 +10,8 @@ from claimsift.measures.money import Money
 from claimsift.measures.ranges import Z90, Estimate, around, wilson
 from claimsift.measures.ranking import effective_count, gains_curve
 from claimsift.measures.variance import auc_variance
+from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.counts import Rate, by_outcome
-from claimsift.monitoring.reading import MonitoredBatch
 
 # How far a fraud that the audit happened to miss may rank from the typical one.
 _UNSEEN_PLACEMENT = 0.4

@@ -12,7 +12,7 @@ from claimsift.columns.column import Column
 from claimsift.features.inputs import Features, Input
 from claimsift.findings import Finding, Severity
 from claimsift.measures.ranking import effective_count
-from claimsift.monitoring.reading import MonitoredBatch
+from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.shares import bin_counts, shares_of
 from claimsift.monitoring.shifts import Shares, moved, p_values, scattered
 from claimsift.scoring.novelties import Novelties, count_novelties, novelty_findings

@@ -16,10 +16,11 @@ from claimsift.io.addresses import DatabaseTable
 from claimsift.io.names import category_key
 from claimsift.io.reader import Source, read_table
 from claimsift.io.sources import resolved, single_file, source_name
+from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import LaterInputs, column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
-from claimsift.monitoring.reading import MonitoredBatch, MonitorOptions, read_batch
+from claimsift.monitoring.reading import MonitorOptions
 from claimsift.monitoring.rule_review import monitored_rules
 from claimsift.monitoring.verdict import (
     has_other_referrals,

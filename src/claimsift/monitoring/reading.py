@@ -1,11 +1,12 @@
-"""A later batch of claims, scored, with whatever it tells of checks and outcomes."""
+"""Reading later claims, with whatever they tell of checks and outcomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from claimsift.artifact.model import ClaimModel, Labels, ModelArtifact
 from claimsift.checks.stray_times import without_stray_times
@@ -14,31 +15,23 @@ from claimsift.columns.joined import keyed_as
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.config import Cell, Cells
-from claimsift.dataset.audit_weights import AuditWeights
-from claimsift.dataset.check_plan import read_check_plan, result_numbers
+from claimsift.dataset.check_plan import CheckPlan, read_check_plan, result_numbers
 from claimsift.dataset.implied import with_implied
-from claimsift.dataset.maturity_findings import maturity_findings
 from claimsift.dataset.outcome_record import OutcomeRecord
-from claimsift.dataset.outcomes import Outcomes, of_claims, weigh_outcomes
 from claimsift.dataset.repeats import one_row_each, repeats_finding
 from claimsift.dataset.settings import OutcomeSettings
 from claimsift.features.derived import derive, needed_for, source_names
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
-from claimsift.measures.ranking import effective_count
 from claimsift.rules.applying import AppliedRules, HeldClaims
-from claimsift.rules.fired import Fired
 from claimsift.rules.rule_file import load_rules
 from claimsift.rules.rulebook import rules_for
-from claimsift.scoring.assessment import Assessment, assess
-from claimsift.scoring.history import link_claims, with_history
+from claimsift.scoring.history import LinkedClaims, link_claims, with_history
 from claimsift.scoring.joins import require_single_values
 from claimsift.scoring.own_columns import with_own_columns
 from claimsift.scoring.result_columns import RULES
 
-# A spreadsheet may have rounded the scores that a worklist came with.
-_SAME_SCORE = 0.06
 _SUSPICIOUS_RUN = 20
 
 
@@ -50,58 +43,6 @@ class MonitorOptions(OutcomeSettings):
     protected: Cells = ()
     rules: Path | None = None
     history: Cells = ()
-
-
-@dataclass(frozen=True)
-class MonitoredBatch:
-    """Later claims, with this model's assessment and what became of them.
-
-    `refer` is who was referred: as the worklist says, or else as this model would under any
-    `rules`. The assessment is the model's alone. `ruled` says that rules had a say in `refer`.
-    `from_other_model` marks a worklist that another model wrote. Unless `level_is_known`, an
-    unknown share of the frauds is still to be confirmed.
-    """
-
-    source: str
-    assessment: Assessment
-    refer: np.ndarray
-    outcomes: Outcomes
-    checked: AuditWeights
-    time: Column | None
-    protected: list[Column]
-    from_other_model: bool
-    level_is_known: bool
-    notices: list[Finding]
-    rules: AppliedRules | None = None
-    ruled: bool = False
-
-    @property
-    def fired(self) -> Fired | None:
-        return self.rules.fired if self.rules else None
-
-    @property
-    def outcome(self) -> np.ndarray:
-        return self.outcomes.outcome
-
-    @property
-    def row_weight(self) -> np.ndarray:
-        return self.outcomes.row_weight
-
-    @property
-    def weight(self) -> np.ndarray:
-        return self.outcomes.weight
-
-    @property
-    def has_outcomes(self) -> bool:
-        return bool(self.weight.any())
-
-    def evidence(self, rows: np.ndarray) -> float:
-        """The number of settled, equally weighted outcomes that those at `rows` are worth."""
-        weight = self.weight[rows]
-        if not weight.any():
-            return 0.0
-        represented = weight / self.outcomes.maturity[rows].clip(1e-12)
-        return effective_count(represented) * float(weight.sum() / represented.sum())
 
 
 def written_outcomes(
@@ -150,26 +91,8 @@ def _absent(name: str, loss: str) -> Finding:
     return Finding("absent-column", "info", name, message, "Add it to the file.")
 
 
-def _has_dates(time: Column | None) -> bool:
+def has_dates(time: Column | None) -> bool:
     return time is not None and time.kind == "date" and not time.missing.all()
-
-
-def _level_is_known(model: ModelArtifact, record: OutcomeRecord, outcomes: Outcomes) -> bool:
-    """Whether it is known how many of the batch's frauds are still to be confirmed."""
-    if maturing := outcomes.maturing:
-        return maturing.assumed or not (maturing.basis == "collapse" or maturing.is_incomplete)
-    come_late = model.labels and model.labels.development and outcomes.weight.any()
-    return not come_late or _has_dates(record.time) or record.delay == 0
-
-
-def _came_sooner(outcomes: Outcomes) -> bool:
-    """Whether the development foresees more frauds than there are open claims to hold them.
-
-    A desk knows just which cases are open, and its team may be quicker than that of training.
-    """
-    used = outcomes.weight > 0
-    frauds, settled = outcomes.outcome[used].sum(), outcomes.maturity[used].sum()
-    return bool(frauds * used.sum() > settled * (frauds + outcomes.pending[used].sum()))
 
 
 def outcome_record(
@@ -191,7 +114,7 @@ def outcome_record(
         return found
 
     delay, dates = request.delay_days, None
-    dated = _has_dates(time)
+    dated = has_dates(time)
     if delay is None:
         remembered = model.roles.outcome_date if dated else None
         loss = "outcomes are judged by their claims' age"
@@ -226,12 +149,35 @@ def claim_rows(
     return claim, counted
 
 
-def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
-    """Read and assess claims, with their outcomes, time and protected columns."""
+@dataclass(frozen=True)
+class ReadClaims:
+    """All that monitoring takes from a table, so that its cells need not stay in memory.
+
+    `written` has the outcomes, and `scores` any that a worklist came with.
+    """
+
+    source: str
+    columns: Columns
+    linked: LinkedClaims | None
+    written: np.ndarray
+    record: OutcomeRecord
+    plan: CheckPlan | None
+    scores: np.ndarray
+    claim: np.ndarray
+    counted: np.ndarray
+    protected: list[Column]
+    rules: AppliedRules | None
+    names_rules: bool
+    implied: Mapping[str, Any]
+    notices: list[Finding]
+
+
+def read_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -> ReadClaims:
+    """Read claims with their outcomes, time and protected columns, and apply any rules."""
     source = keyed_as(source, model.types)
     book = rules_for(model, load_rules(request.rules) if request.rules else None)
-    given = read_table(source, request.reading, [kind.name for kind in model.needed_types])
-    table = with_own_columns(given)
+    table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
+    names_rules, table = RULES.find_in(table) is not None, with_own_columns(table)
     target = request.target or (model.labels.column if model.labels else None)
     checked_by = request.investigated or model.roles.investigated
     table.refuse_several([target, checked_by, *request.protected], "monitored")
@@ -239,7 +185,6 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     typed = read_columns(table, model.needed_types, request.reading)
     with_past, on_history = with_history(model, request.history, request.reading, source)
     linked, on_links = link_claims(with_past, [(table, typed)], request.reading)
-    assessment = assess(model, typed.columns, linked=linked, novelties=True)
     written, remarks = written_outcomes(model, table, request)
     notices = [*table.notices, *typed.notices, *on_history, *on_links, *remarks]
 
@@ -255,49 +200,42 @@ def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) ->
     if time is not None:
         time, stray = without_stray_times(time, table.rows)
         notices += stray
-    protected = [optional(name, "there are no rates by group") for name in model.roles.protected]
-    protected += [
-        other_column(model, table, n, request.reading, notices) for n in request.protected
-    ]
+    groups = [optional(name, "there are no rates by group") for name in model.roles.protected]
+    groups += [other_column(model, table, n, request.reading, notices) for n in request.protected]
+    protected = {column.name: column for column in groups if column is not None}
 
-    claim, counted = claim_rows(model, table, typed.columns, notices)
-    decided = replace(assessment.decisions, refer=of_claims(assessment.decisions.refer, claim) == 1)
-    refer, applied = decided.refer, None
+    record = OutcomeRecord(time)
+    if not np.isnan(written).all():
+        request = with_implied(request, table, has_dates(time))
+        record = outcome_record(model, table, request, time, notices)
+    plan, scores = read_check_plan(table), result_numbers(table, "fraud_score")
+    if book is None:
+        # Telling claims apart takes much memory, and only rules need the other cells from here on.
+        key = list(filter(None, map(table.find, model.roles.claim_key)))
+        table = replace(table, cells=table.cells.select(key))
+        pa.default_memory_pool().release_unused()
+
+    read, applied = typed.columns, None
+    claim, counted = claim_rows(model, table, read, notices)
     if book is not None:
-        read = typed.columns
         held = HeldClaims(
             model, model.inputs, read.keys(), table, read, request.reading, claim, linked
         )
-        applied = held.apply(book, [column.name for column in protected if column])
+        applied = held.apply(book, list(protected))
         notices += applied.notices
-        refer = applied.fired.overrule(refer)
-    record = OutcomeRecord(time)
-    if not np.isnan(written).all():
-        request = with_implied(request, table, _has_dates(time))
-        record = outcome_record(model, table, request, time, notices)
-    usual = model.labels.development if model.labels and _has_dates(time) else None
-    if table.implied.get("decided") and not (usual or record.outcome_date or record.delay):
-        # Closed cases are final, so a run without fraud is no sign of outcomes still to come.
-        record = replace(record, delay=0)
-    weigh = partial(weigh_outcomes, written, record, read_check_plan(table), claim, counted)
-    outcomes, checked = weigh(refer=refer, usual=usual)
-    if usual and table.implied and _came_sooner(outcomes):
-        outcomes, checked = weigh(refer=refer)
-    notices += maturity_findings(outcomes, written, model.labels.column if model.labels else None)
-    if checked.refer is not None:
-        refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
-    gap = np.abs(result_numbers(table, "fraud_score") - decided.score)
-    return MonitoredBatch(
-        table.source,
-        replace(assessment, decisions=decided),
-        refer,
-        outcomes,
-        checked,
-        time,
-        list({column.name: column for column in protected if column is not None}.values()),
-        checked.refer is not None and bool(np.mean(gap > _SAME_SCORE) > 0.2),
-        _level_is_known(model, record, outcomes),
-        list(dict.fromkeys(notices)),
-        applied,
-        applied is not None if checked.refer is None else RULES.find_in(given) is not None,
+    return ReadClaims(
+        source=table.source,
+        columns=read,
+        linked=linked,
+        written=written,
+        record=record,
+        plan=plan,
+        scores=scores,
+        claim=claim,
+        counted=counted,
+        protected=list(protected.values()),
+        rules=applied,
+        names_rules=names_rules,
+        implied=table.implied,
+        notices=notices,
     )

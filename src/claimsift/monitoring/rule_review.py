@@ -14,7 +14,7 @@ from claimsift.features.derived import needed_for, source_names
 from claimsift.features.inputs import Features, Input
 from claimsift.findings import Finding
 from claimsift.io.names import loose_name
-from claimsift.monitoring.reading import MonitoredBatch
+from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.rules.applying import AppliedRules
 from claimsift.rules.fired import REFER
 from claimsift.rules.notices import hindsight_notices

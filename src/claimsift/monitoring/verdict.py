@@ -13,8 +13,8 @@ from claimsift.columns.periods import time_values
 from claimsift.findings import Finding
 from claimsift.measures.ranges import Z90, Estimate
 from claimsift.measures.ranking import effective_count, percentile_rank
+from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.delivered import Delivered, delivered_by
-from claimsift.monitoring.reading import MonitoredBatch
 from claimsift.monitoring.shifts import Shares, p_values
 from claimsift.wording import setting
 
