@@ -10,13 +10,10 @@ import numpy as np
 import pandas as pd
 
 import claimsift
+from benchmarks.linked_tables import handbook_weeks, ring_book
 from benchmarks.tables import delivered, print_table, public_file
-from claimsift.demo.exports import as_exported
-from claimsift.demo.rings import with_rings
-from claimsift.demo.synthetic import make_claims
 
 LINKS_AND_TEXT = {"link": "auto", "text": "description"}
-DAY = pd.Timedelta(days=1)
 
 
 def ranking(worklist, fraud):
@@ -25,23 +22,10 @@ def ranking(worklist, fraud):
 
 
 def handbook(asked):
-    """The book's protocol: a week's gap, and no judging of a card that is known to be stolen."""
-    payments, first = pd.read_parquet(public_file("handbook.parquet")), pd.Timestamp(asked.week)
-    time, end_of_training = payments["TX_DATETIME"], first - 7 * DAY
-    model = claimsift.train(
-        payments[time < end_of_training],
-        "TX_FRAUD",
-        link=["CUSTOMER_ID", "TERMINAL_ID"],
-        outcome_delay="7d",
-        keep="TX_AMOUNT",
-    )
-    week = payments[(time >= first) & (time < first + 7 * DAY)]
-    scored = model.score(week, history=payments[(time >= end_of_training) & (time < first)])
-    frauds = payments[(payments["TX_FRAUD"] == 1) & (time >= end_of_training - 7 * DAY)]
-    stolen = frauds.groupby("CUSTOMER_ID")["TX_DATETIME"].min().dt.normalize()
-    judged = scored[
-        ~(week["CUSTOMER_ID"].map(stolen) <= week["TX_DATETIME"].dt.normalize() - 8 * DAY)
-    ]
+    earlier, gap, week, is_judged = handbook_weeks(asked.week)
+    links = ["CUSTOMER_ID", "TERMINAL_ID"]
+    model = claimsift.train(earlier, "TX_FRAUD", link=links, outcome_delay="7d", keep="TX_AMOUNT")
+    judged = model.score(week, history=gap)[is_judged]
     row = (
         asked.week,
         len(judged),
@@ -67,21 +51,10 @@ def ifraud(asked):
     print_table(("iFraud", "AUC", "average precision"), rows)
 
 
-def book(seed, meaningful=True):
-    """Two years as exported, and the third. Its outcomes count from the days on which they came."""
-    whole = with_rings(make_claims(15_000, seed), seed, meaningful=meaningful)
-    history, later = whole.split()
-    a_year_on = as_exported(whole.claims, seed, median_days=60)
-    export = a_year_on[: len(history.claims)].copy()
-    is_open = ~(export["closed"] <= export["claim_date"].max())
-    export.loc[is_open, ["closed", "fraud"]] = pd.NaT, "No"
-    return export, a_year_on[: len(export)], a_year_on[len(export) :], later
-
-
 def rings(asked):
     rows = []
     for seed in range(asked.books):
-        export, since, new, later = book(seed)
+        export, since, new, later = ring_book(seed)
         fraud = (later.claims["fraud"] == "Yes").to_numpy()
         of_rings, row = fraud & (later.ring >= 0), [seed]
         for flags in ({}, LINKS_AND_TEXT):
@@ -108,7 +81,7 @@ def noise(asked):
     """Parties and descriptions that say nothing about fraud."""
     rows = []
     for seed in range(asked.books):
-        export, since, new, later = book(seed, meaningful=False)
+        export, since, new, later = ring_book(seed, meaningful=False)
         flags = {"link": ["policyholder", "account", "phone", "address"], "text": "description"}
         plain = claimsift.train(export, "fraud", outcome_date="closed").score(new)
         linked = claimsift.train(export, "fraud", outcome_date="closed", **flags).score(

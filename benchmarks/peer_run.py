@@ -103,9 +103,39 @@ def lightgbm(job: Job) -> Result:
     return reported, booster.predict(later)
 
 
+def _scikit_learn(job: Job, learner: Any) -> Result:
+    from sklearn.compose import make_column_selector, make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
+
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), QuantileTransformer(n_quantiles=200))
+    categories = OneHotEncoder(handle_unknown="infrequent_if_exist", min_frequency=10)
+    encoder = make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")), remainder=categories
+    )
+    pipeline = make_pipeline(encoder, learner).fit(job.earlier, job.fraud)
+    return None, pipeline.predict_proba(job.later)[:, 1]
+
+
+def logistic(job: Job) -> Result:
+    from sklearn.linear_model import LogisticRegressionCV
+
+    learner = LogisticRegressionCV(Cs=[0.01, 0.1, 1, 10], cv=3, scoring="roc_auc", max_iter=500)
+    return _scikit_learn(job, learner)
+
+
+def forest(job: Job) -> Result:
+    from sklearn.ensemble import RandomForestClassifier
+
+    learner = RandomForestClassifier(300, min_samples_leaf=5, n_jobs=-1, random_state=job.seed)
+    return _scikit_learn(job, learner)
+
+
 if __name__ == "__main__":
     folder, tool, mode, seed = sys.argv[1:]
-    peer = {"AutoGluon": autogluon, "FLAML": flaml, "LightGBM": lightgbm}[tool]
+    peers = (autogluon, flaml, lightgbm, logistic, forest)
+    peer = {function.__name__: function for function in peers}[tool.lower()]
     forecast, probability = peer(load(Path(folder), mode == "expert", int(seed)))
     result = {"forecast": forecast, "probability": [float(own) for own in probability]}
     (Path(folder) / "result.json").write_text(json.dumps(result))

@@ -28,7 +28,7 @@ class Task:
 
     @property
     def fraud(self) -> np.ndarray:
-        return (self.later[self.target] == self.positive).to_numpy()
+        return (self.later[self.target].astype(str) == self.positive).to_numpy()
 
 
 def public_file(name: str) -> Path:
@@ -63,6 +63,32 @@ def databricks() -> Task:
     identifiers = ("policy_number", "insured_zip", "incident_location", "_c39")
     roles = "fraud_reported", "Y", "incident_date", identifiers
     return Task("insurance_claims", claims[~later], claims[later], *roles)
+
+
+def ifraud() -> Task:
+    claims = _cells("ifraud_claims.csv").drop(columns="investigated")
+    later = claims["claim_date"] >= "2022-06-01"
+    return Task("iFraud", claims[~later], claims[later], "fraud", "1", "claim_date", ("claim_id",))
+
+
+def five_tables() -> Task:
+    claims = _cells("five_tables/claims.csv.gz")
+    for name in ("customers", "policies", "outcomes"):
+        claims = claims.merge(_cells(f"five_tables/{name}.csv.gz"), on="CustomerID")
+    claims = claims.replace(["MISSINGVALUE", "MISSEDDATA", "-5", "-1"], "")
+    for name in ("DateOfIncident", "DateOfPolicyCoverage"):
+        claims[name] = pd.to_datetime(claims[name], dayfirst=True).astype(str)
+    later = claims["DateOfIncident"] >= "2015-02-15"
+    roles = "ReportedFraud", "Y", "DateOfIncident", ("CustomerID", "InsurancePolicyNumber")
+    return Task("five_tables", claims[~later], claims[later], *roles)
+
+
+def panel(name: str) -> Task:
+    """A table of the panel, with its last year as the later part."""
+    claims = _cells(f"panel/{name}.csv.gz")
+    year = claims["time"].str[:4]
+    later, identifiers = year == year.max(), claims.columns.intersection(["PolicyID", "PolicyNum"])
+    return Task(name, claims[~later], claims[later], "event", "1", "time", tuple(identifiers))
 
 
 def synthetic(rows: int = 15_000, seed: int = 100) -> Task:
