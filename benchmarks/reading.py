@@ -1,6 +1,6 @@
 """Reading and typing claims, beside a plain pandas.read_csv of the same file.
 
-Run as `python -m benchmarks.reading`. Each measurement has a process of its ours; times leave out
+Run as `python -m benchmarks.reading`. Each measurement has a process of its own; times leave out
 the imports, and memory is that process's peak.
 """
 

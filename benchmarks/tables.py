@@ -79,7 +79,8 @@ def five_tables() -> Task:
     for name in ("DateOfIncident", "DateOfPolicyCoverage"):
         claims[name] = pd.to_datetime(claims[name], dayfirst=True).astype(str)
     later = claims["DateOfIncident"] >= "2015-02-15"
-    roles = "ReportedFraud", "Y", "DateOfIncident", ("CustomerID", "InsurancePolicyNumber")
+    identifiers = "CustomerID", "InsurancePolicyNumber", "InsuredZipCode", "IncidentAddress"
+    roles = "ReportedFraud", "Y", "DateOfIncident", identifiers
     return Task("five_tables", claims[~later], claims[later], *roles)
 
 

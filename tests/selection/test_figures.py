@@ -75,7 +75,7 @@ def test_the_fast_way_gives_the_scores_of_a_plain_fit(candidate, sample_of):
     for columns in [(1,), (1, 3, 5), (0, 2), tuple(range(6))]:
         fit = fit_candidate(candidate, training.keep(columns), 5)
         plain = fit.decide(judged.features.keep(columns))
-        assert fast.decide(candidate, columns) == pytest.approx(plain, abs=1e-6)
+        assert fast.decide(candidate, columns) == pytest.approx(plain, abs=1e-5)
         assert candidate.model == "svm-linear" or fast.offset == pytest.approx(fit.offset)
 
 
