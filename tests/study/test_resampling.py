@@ -29,7 +29,7 @@ def test_each_claim_is_judged_by_a_fit_without_it_or_its_copy():
     points = draw_points("normal", 0.6, 20, 10, np.random.default_rng(0))
     copied = np.r_[np.arange(30), 0, 25]
     sample = points.take(copied)
-    claims = LabelledClaims(sample, np.arange(32), None, copied, np.ones(32))
+    claims = LabelledClaims(sample, np.arange(32), copied, np.ones(32))
     found = {}
     for batch in range(BATCHES):
         rows, values, _ = left_out_decisions(claims, Candidate("lda"), 0, batch)

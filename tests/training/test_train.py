@@ -202,7 +202,7 @@ def test_a_period_without_fraud_is_merged_not_averaged_in(small):
 
 
 def test_a_large_file_is_thinned_for_choosing_without_bias(small, plain, monkeypatch):
-    monkeypatch.setattr("claimsift.training.train._CLAIMS_FOR_CHOOSING", 1_200)
+    monkeypatch.setattr("claimsift.training.train._CLAIMS_FOR_CHOOSING", (500, 2_000))
     thinned = quick(small)
     assert thinned.summary["fraud_rate"] == pytest.approx(plain.summary["fraud_rate"], rel=0.05)
     assert plain.expected["frauds_caught"].holds(thinned.expected["frauds_caught"].value)

@@ -21,10 +21,13 @@ class LabelledClaims:
 
     sample: Sample
     rows: np.ndarray
-    time: np.ndarray | None
     content: np.ndarray
     maturity: np.ndarray
     maturing: Maturing | None = None
+
+    @property
+    def time(self) -> np.ndarray | None:
+        return self.sample.time
 
     @property
     def copies(self) -> np.ndarray | None:
@@ -40,7 +43,6 @@ class LabelledClaims:
         return LabelledClaims(
             self.sample.take(rows),
             self.rows[rows],
-            None if self.time is None else self.time[rows],
             self.content[rows],
             self.maturity[rows],
             self.maturing and self.maturing.take(rows),
@@ -74,12 +76,6 @@ def labelled_claims(dataset: Dataset, outcomes: Outcomes) -> LabelledClaims:
     )
     rows = order[outcomes.weight[order] > 0]
     used = outcomes.take(rows)
-    sample = Sample(dataset.features.take(rows), used.outcome == 1, used.weight)
-    return LabelledClaims(
-        sample,
-        rows,
-        None if time is None else time[rows],
-        content[rows],
-        used.maturity,
-        used.maturing,
-    )
+    time = None if time is None else time[rows]
+    sample = Sample(dataset.features.take(rows), used.outcome == 1, used.weight, time)
+    return LabelledClaims(sample, rows, content[rows], used.maturity, used.maturing)

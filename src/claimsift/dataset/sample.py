@@ -10,11 +10,15 @@ from claimsift.features.inputs import Features
 
 @dataclass(frozen=True)
 class Sample:
-    """Inputs and outcomes. `weight` is the number of claims that each one stands for."""
+    """Inputs and outcomes. `weight` is the number of claims that each one stands for.
+
+    `time` is when each claim came in, where that is known. It is never an input.
+    """
 
     features: Features
     fraud: np.ndarray
     weight: np.ndarray
+    time: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.fraud)
@@ -24,7 +28,8 @@ class Sample:
         return float(np.average(self.fraud, weights=self.weight))
 
     def take(self, rows: np.ndarray) -> "Sample":
-        return Sample(self.features.take(rows), self.fraud[rows], self.weight[rows])
+        time = None if self.time is None else self.time[rows]
+        return Sample(self.features.take(rows), self.fraud[rows], self.weight[rows], time)
 
     def keep(self, columns: Sequence[int]) -> "Sample":
         return replace(self, features=self.features.keep(columns))

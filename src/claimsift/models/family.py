@@ -114,7 +114,8 @@ class Family:
 class Candidate:
     """A family with its settings. A `weight` of "balanced" gives both classes equal weight.
 
-    `steps`, such as {"step": "pca", "components": 10}, come before the family.
+    `steps`, such as {"step": "pca", "components": 10}, come before the family. With a `half_life`,
+    a claim's weight halves for each such share of the claims that came after it.
     """
 
     model: str
@@ -122,6 +123,7 @@ class Candidate:
     balance: str = "none"
     weight: float | str = 1.0
     steps: Sequence[Settings] = ()
+    half_life: float | None = None
 
     @property
     def name(self) -> str:
@@ -133,6 +135,8 @@ class Candidate:
             notes.append(self.balance)
         if self.weight != 1:
             notes.append(f"weight {self.weight:{'' if self.weight == 'balanced' else 'g'}}")
+        if self.half_life is not None:
+            notes.append(f"half-life {self.half_life:.0%}")
         return f"{self.model} ({', '.join(notes)})" if notes else self.model
 
     def __hash__(self) -> int:

@@ -8,10 +8,10 @@ import numpy as np
 from claimsift.artifact.predictor import Member, Predictor, in_chunks
 from claimsift.artifact.projection import Projection, encoded
 from claimsift.artifact.terms import Term
-from claimsift.dataset.sample import Sample, thin
+from claimsift.dataset.sample import Sample, thin, weights_at_rate
 from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
-from claimsift.measures.ranking import effective_count
+from claimsift.measures.ranking import effective_count, percentile_rank
 from claimsift.models.balancing import balanced, parse_balance
 from claimsift.models.extraction import extract
 from claimsift.models.family import Candidate, Learned, with_defaults
@@ -114,8 +114,18 @@ def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
     return replace(sample, weight=np.where(sample.fraud, weight * factor, weight))
 
 
+def _with_recency(sample: Sample, half_life: float | None) -> Sample:
+    """The sample with older claims counting less, at the same fraud rate."""
+    if half_life is None or sample.time is None:
+        return sample
+    age = 1 - percentile_rank(np.nan_to_num(sample.time, nan=-np.inf), sample.weight)
+    # Squared, since fitting takes the root.
+    weight = sample.weight * (0.5 ** (age / half_life)) ** 2
+    return replace(sample, weight=weights_at_rate(sample.fraud, weight, sample.fraud_rate))
+
+
 def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
-    family = FAMILIES[candidate.model]
+    family, sample = FAMILIES[candidate.model], _with_recency(sample, candidate.half_life)
     wideness = max(len(sample.features.inputs) / _USUAL_COLUMNS, 1)
     claims = thin(sample, int(family.most_claims / wideness), seed)
     prepared = with_fraud_weight(

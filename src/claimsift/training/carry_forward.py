@@ -13,6 +13,7 @@ from claimsift.measures.probability import claim_losses, level_for_rate
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.splits.folds import Split, stratified_splits
+from claimsift.training.calibration import HeldOutScores, best_slope
 from claimsift.training.fit_cache import FitCache, FitTask
 from claimsift.wording import setting
 
@@ -50,8 +51,10 @@ def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> _
         # Who was checked changes no claim's odds, and heavy audit weights would swamp the test.
         judged = replace(judged, weight=np.minimum(judged.weight, 1))
         score, parts = probe.score(judged.features.values), probe.explain(judged.features.values)
-        without = np.column_stack([_losses(score - part, judged) for part in parts.T])
-        savings.append(without - _losses(score, judged)[:, None])
+        # A fit that is too sure of itself would gain from the loss of any column, however sound.
+        slope = min(best_slope([HeldOutScores(score, judged.fraud, judged.weight)], True), 1)
+        without = np.column_stack([_losses(slope * (score - part), judged) for part in parts.T])
+        savings.append(without - _losses(slope * score, judged)[:, None])
         weights.append(judged.weight)
     saving, weight = np.vstack(savings), np.concatenate(weights)
     shares = weight / weight.sum()

@@ -108,6 +108,7 @@ def candidate_results(choice: Choice) -> list[dict[str, Any]]:
         {
             "name": scored.candidate.name,
             "model": scored.candidate.model,
+            "half_life": scored.candidate.half_life,
             "auc": scored.auc,
             "average_precision": scored.average_precision,
             "log_loss": scored.log_loss,

@@ -11,7 +11,8 @@ from claimsift.dataset.labelled import LabelledClaims
 from claimsift.dataset.prepare import Prepared
 from claimsift.parallel.runner import open_runner
 from claimsift.splits.rounds import Round, shuffled_splits
-from claimsift.training.choosing import Choice, choose, scores_for
+from claimsift.training.candidates import scores_for
+from claimsift.training.choosing import Choice, choose
 from claimsift.training.cutoff import Reference
 from claimsift.training.fit_cache import FitCache
 from claimsift.training.settings import Budget, TrainSettings

@@ -30,7 +30,8 @@ from claimsift.training.added import added_information
 from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.backtest import Backtest, rounds_as_known, run_backtest
 from claimsift.training.baseline import lookup_table
-from claimsift.training.choosing import Choice, weighted_members
+from claimsift.training.candidates import weighted_members
+from claimsift.training.choosing import Choice
 from claimsift.training.cutoff import Reference, referred_share, set_policy
 from claimsift.training.fairness import backtest_fairness
 from claimsift.training.forecast import Forecaster, rate_change
@@ -43,8 +44,9 @@ from claimsift.training.settings import TrainSettings, budget_for
 from claimsift.training.text_inputs import with_final_texts
 from claimsift.wording import setting
 
-# Choices and the backtest use a weighted sample of this many claims; the refit uses all.
-_CLAIMS_FOR_CHOOSING = 120_000
+# Choices and the backtest use a weighted sample: this share of the claims, but within these
+# numbers. It keeps frauds first, which carry most of the information. The refit uses all claims.
+_SHARE_FOR_CHOOSING, _CLAIMS_FOR_CHOOSING = 0.4, (40_000, 120_000)
 _NEGLIGIBLE_SHARE = 0.02
 
 
@@ -175,7 +177,8 @@ def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
     prepared = prepare(source, settings, settings.true_rate, for_a_model=True)
     applied = apply_to_dataset(rules, prepared.dataset, settings.reading) if rules else None
     prepared = with_final_texts(prepared, settings.seed)
-    claims = prepared.labelled.thinned(_CLAIMS_FOR_CHOOSING, settings.seed)
+    most = np.clip(_SHARE_FOR_CHOOSING * len(prepared.labelled.rows), *_CLAIMS_FOR_CHOOSING)
+    claims = prepared.labelled.thinned(int(most), settings.seed)
     labelled = _for_refit(prepared)
     prepared = replace(prepared, labelled=claims)
     schedule = schedule_for(claims, settings.seed)

@@ -1,0 +1,62 @@
+"""What the default procedure does when the causes of fraud move, and when they do not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import claimsift
+from claimsift.dataset.prepare import prepare
+from claimsift.measures.probability import sigmoid
+from claimsift.measures.ranking import auc
+from claimsift.parallel.runner import open_runner
+from claimsift.splits.rounds import schedule_for
+from claimsift.training import choosing
+from claimsift.training.fit_cache import FitCache
+from claimsift.training.settings import TrainSettings
+
+pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
+CLAIMS = 5_000
+
+
+def book(log_odds):
+    """Claims of ten years. `log_odds` takes their columns, and a `progress` from 0 to 1."""
+    random = np.random.default_rng(0)
+    claims = pd.DataFrame(random.normal(size=(CLAIMS, 4)).round(2), columns=list("abcd"))
+    progress = np.arange(CLAIMS) / CLAIMS
+    fraud = random.random(CLAIMS) < sigmoid(log_odds(claims, progress).to_numpy() - 2)
+    return claims.assign(year=2010 + (progress * 10).astype(int), fraud=fraud * 1)
+
+
+def final_choice(claims):
+    settings = TrainSettings(target="fraud")
+    labelled = prepare(claims, settings).labelled
+    with open_runner(labelled.sample, 1) as runner:
+        fits, splits = FitCache(labelled.sample, runner, 0), schedule_for(labelled, 0).final.inner
+        return choosing.choose(fits, splits, labelled.time, [], settings)
+
+
+def test_old_claims_count_less_where_a_new_cause_takes_over(tmp_path):
+    claims = book(lambda x, progress: 2 * (x.a * (1 - progress) + x.b * progress))
+    earlier, later = claims.query("year < 2019"), claims.query("year == 2019")
+    adapting = claimsift.train(earlier, "fraud", out=tmp_path / "adapting", jobs=1)
+    fixed = claimsift.train(earlier, "fraud", model="average", jobs=1)
+    assert "older claims count less" in (tmp_path / "adapting" / "report.html").read_text("utf-8")
+    adapted, unadapted = (
+        auc(model.score(later)["fraud_score"].to_numpy(), later["fraud"].to_numpy() == 1)
+        for model in (adapting, fixed)
+    )
+    assert adapted > unadapted + 0.01
+
+
+def test_all_claims_count_alike_where_the_causes_stay():
+    assert final_choice(book(lambda x, _: x.a + x.b)).winner.candidate.half_life is None
+
+
+@pytest.mark.parametrize(("wave", "columns"), [(False, (0, 1, 2, 3)), (True, (0, 1))])
+def test_suspect_columns_go_only_if_the_model_does_better_without_them(monkeypatch, wave, columns):
+    def log_odds(x, progress):
+        sign = (-1) ** (progress * 5).astype(int) if wave else 1
+        return x.a + sign * (x.c + x.d)
+
+    monkeypatch.setattr(choosing, "unstable_columns", lambda *_: dict.fromkeys((2, 3)))
+    assert final_choice(book(log_odds)).columns == columns
