@@ -60,3 +60,8 @@ def test_suspect_columns_go_only_if_the_model_does_better_without_them(monkeypat
 
     monkeypatch.setattr(choosing, "unstable_columns", lambda *_: dict.fromkeys((2, 3)))
     assert final_choice(book(log_odds)).columns == columns
+
+
+def test_larger_trees_win_where_many_columns_act_together():
+    claims = book(lambda x, _: 4 * np.sign(x.a * x.b) + 2 * np.sign(x.b * x.c * x.d))
+    assert final_choice(claims).winner.candidate.name == "boosting (leaves 48)"

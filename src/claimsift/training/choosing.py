@@ -20,6 +20,7 @@ from claimsift.training.settings import TrainSettings
 _RECENCY_PROBE = Candidate("logistic")
 # As shares of the claims, from the mildest.
 _HALF_LIVES = (0.5, 0.2)
+_LARGER_TREES = {"leaves": 48}
 
 
 def _first_candidate(settings: TrainSettings) -> Candidate:
@@ -74,7 +75,11 @@ def _candidate_scores(
         return compare(fits, distinct, columns, splits) if distinct else []
 
     if settings.model is None:
-        return scored([start, *(replace(start, model=member) for member in DEFAULT_MEMBERS)])
+        usual = scored([start, *(replace(start, model=member) for member in DEFAULT_MEMBERS)])
+        best = min(usual, key=lambda each: each.log_loss).candidate
+        # Where small trees lead, the columns act together, and larger trees may see more of that.
+        larger = [replace(best, settings=_LARGER_TREES)] if best.model == "boosting" else []
+        return usual + scored(larger)
     family = FAMILIES.get(start.model)
     tuned = scored(
         replace(start, settings=values) for values in (family.tuning if family else [{}])
