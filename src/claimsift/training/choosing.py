@@ -20,7 +20,7 @@ from claimsift.training.settings import TrainSettings
 _RECENCY_PROBE = Candidate("logistic")
 # As shares of the claims, from the mildest.
 _HALF_LIVES = (0.5, 0.2)
-_LARGER_TREES = {"leaves": 48}
+_OF_TREES, _LARGER_TREES = ("forest", "boosting"), {"leaves": 48}
 
 
 def _first_candidate(settings: TrainSettings) -> Candidate:
@@ -76,10 +76,10 @@ def _candidate_scores(
 
     if settings.model is None:
         usual = scored([start, *(replace(start, model=member) for member in DEFAULT_MEMBERS)])
-        best = min(usual, key=lambda each: each.log_loss).candidate
+        if min(usual, key=lambda each: each.log_loss).candidate.model not in _OF_TREES:
+            return usual
         # Where small trees lead, the columns act together, and larger trees may see more of that.
-        larger = [replace(best, settings=_LARGER_TREES)] if best.model == "boosting" else []
-        return usual + scored(larger)
+        return usual + scored([replace(start, model="boosting", settings=_LARGER_TREES)])
     family = FAMILIES.get(start.model)
     tuned = scored(
         replace(start, settings=values) for values in (family.tuning if family else [{}])
