@@ -51,6 +51,15 @@ def test_a_missing_extra_is_named(cli, trained, monkeypatch):
     assert ".[serve]" in ended.err
 
 
+@pytest.mark.parametrize("command", ["demo --out", "user list --store", "user add ann --store"])
+def test_the_desk_names_a_missing_extra_and_writes_nothing(cli, tmp_path, monkeypatch, command):
+    monkeypatch.setitem(sys.modules, "argon2", None)
+    ended = cli("desk", *command.split(), tmp_path / "desk")
+    assert ended.status == 2
+    assert ".[serve]" in ended.err
+    assert not (tmp_path / "desk").exists()
+
+
 def test_a_file_that_is_no_model_is_refused(cli, trained):
     ended = cli("serve", trained.claims, "--port", 0)
     assert ended.status == 2

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from claimsift.cli.commands.serve import require_libraries
+from claimsift.cli.extras import DESK, require_serve_extra
 from claimsift.cli.store_option import command_line_actor
 from claimsift.errors import InputError
 
@@ -29,7 +29,7 @@ def demo(
 
     Example: claimsift desk demo
     """
-    require_libraries(for_desk=True)
+    require_serve_extra("desk demo", DESK)
 
     from claimsift.artifact.model_file import read_model_bytes
     from claimsift.cli.terminal import print_table, say

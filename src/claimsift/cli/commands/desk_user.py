@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from claimsift.cli.extras import PASSWORDS, require_serve_extra
 from claimsift.cli.store_option import Store, command_line_actor
 from claimsift.errors import InputError
 
@@ -22,6 +23,11 @@ _ROLES = "investigator, manager or auditor."
 ByProvider = Annotated[
     bool, Option("--oidc", help="No password: the person signs in by OpenID Connect.")
 ]
+
+
+@user.callback()
+def _needs_the_extra() -> None:
+    require_serve_extra("desk user", PASSWORDS)
 
 
 def _new_password(by_provider: bool) -> str | None:

@@ -2,30 +2,18 @@
 
 import os
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Annotated
 
 from typer import Option
 
 from claimsift.cli import options
 from claimsift.cli.desk_options import Desk, desk_settings
+from claimsift.cli.extras import DESK, SERVER, require_serve_extra
 from claimsift.cli.link_options import History
 from claimsift.cli.store_option import command_line_actor
 from claimsift.errors import InputError
 from claimsift.server.access import TOKEN_VARIABLE, token_for
 from claimsift.server.settings import MEGABYTE, DeskSettings, Limits, Service
-
-_EXTRA = ("fastapi", "prometheus_client", "uvicorn")
-_DESK_EXTRA = ("argon2", "authlib", "httpx2", "itsdangerous", "python_multipart")
-
-
-def require_libraries(for_desk: bool) -> None:
-    needed = _EXTRA + _DESK_EXTRA if for_desk else _EXTRA
-    if absent := [name for name in needed if find_spec(name) is None]:
-        raise InputError(
-            f"serve needs libraries that are not installed: {', '.join(absent)}.",
-            'in a clone of claimsift, run: pip install ".[serve]"',
-        )
 
 
 def _open_desk(service: Service, desk: DeskSettings, model_name: str) -> None:
@@ -77,7 +65,7 @@ def serve(
     Example: claimsift serve model/model.claimsift --port 8000
     """
     token = token_for(host, os.environ)
-    require_libraries(for_desk=desk["store"] is not None)
+    require_serve_extra("serve", SERVER if desk["store"] is None else DESK)
     settings = desk_settings(desk, token, os.environ)
     if settings and history:
         hint = "load it once, with claimsift desk load CLAIMS --store URL --history."
