@@ -16,7 +16,7 @@ _SWAP_HEADER = ("Referred by", "Claims", "With an outcome", "Frauds found", "Fra
 
 def figure_rows(result: Mapping[str, Any]) -> list[tuple[str, ...]]:
     """A row under `FIGURE_HEADER` for each figure that is known."""
-    rows = []
+    rows, flattered = [], result["verdict"]["basis"] == "seen-claims"
     for key, (label, pattern) in _FIGURES.items():
         if figure := result["figures"][key]:
             a, b = (format(figure[side], "z" + pattern) for side in "ab")
@@ -25,7 +25,7 @@ def figure_rows(result: Mapping[str, Any]) -> list[tuple[str, ...]]:
                 for end in ("value", "low", "high")
             )
             cells = (cell.replace("-", "−") for cell in (a, b, gap, f"{low} to {high}"))
-            rows.append((label, *cells, figure["better"] or ""))
+            rows.append((label, *cells, "" if flattered else figure["better"] or ""))
     return rows
 
 

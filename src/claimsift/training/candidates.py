@@ -13,8 +13,6 @@ from claimsift.splits.folds import Split
 from claimsift.training.calibration import HeldOutScores, best_slope
 from claimsift.training.fit_cache import FitCache, scores_of
 
-# The first candidate stands unless another beats it by this many standard errors.
-_CLEAR_WIN = 1.5
 _TIE_BREAKER, _TIE_WEIGHT = Candidate("logistic"), 1e-3
 
 
@@ -63,10 +61,10 @@ class CandidateScore:
     def log_loss(self) -> float:
         return float(np.average(self.losses, weights=self.weight))
 
-    def clearly_beats(self, other: "CandidateScore") -> bool:
+    def beats(self, other: "CandidateScore", standard_errors: float) -> bool:
         saved = other.losses - self.losses
         error = np.sqrt(mean_variance(saved, self.weight))
-        return bool(np.average(saved, weights=self.weight) > _CLEAR_WIN * error)
+        return bool(np.average(saved, weights=self.weight) > standard_errors * error)
 
 
 def _score(
@@ -98,8 +96,7 @@ def compare(
     return [_score(fits, *pair, splits) for pair in zip(candidates, scores, strict=True)]
 
 
-def winner(candidate_scores: Sequence[CandidateScore]) -> CandidateScore:
-    better = [
-        scored for scored in candidate_scores[1:] if scored.clearly_beats(candidate_scores[0])
-    ]
-    return min(better, key=lambda scored: scored.log_loss, default=candidate_scores[0])
+def winner(scores: Sequence[CandidateScore], standard_errors: float = 1.5) -> CandidateScore:
+    """The first candidate, unless another beats it by this many standard errors."""
+    better = [scored for scored in scores[1:] if scored.beats(scores[0], standard_errors)]
+    return min(better, key=lambda scored: scored.log_loss, default=scores[0])

@@ -20,6 +20,8 @@ from claimsift.training.settings import TrainSettings
 _RECENCY_PROBE = Candidate("logistic")
 # As shares of the claims, from the mildest.
 _HALF_LIVES = (0.5, 0.2)
+# In standard errors. Giving up old claims needs as much proof as dropping a column.
+_CLEAR_DRIFT = 2.5
 _OF_TREES, _LARGER_TREES = ("forest", "boosting"), {"leaves": 48}
 
 
@@ -60,7 +62,7 @@ def _half_life(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) 
         tried += compare(fits, [replace(_RECENCY_PROBE, half_life=half_life)], columns, splits)
         if tried[-1].log_loss >= tried[-2].log_loss:
             break
-    return winner(tried).candidate.half_life
+    return winner(tried, _CLEAR_DRIFT).candidate.half_life
 
 
 def _candidate_scores(
