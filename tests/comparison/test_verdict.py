@@ -8,6 +8,7 @@ import pytest
 from scipy.special import ndtri
 
 from claimsift import InputError
+from claimsift.report.comparison_tables import figure_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 _AUC = 0.78
@@ -92,6 +93,8 @@ def test_a_model_cannot_win_on_claims_that_it_saw(compare, fit, weak, strong, hi
     assert compare(weak, strong, history)["said"] == (None, "seen-claims")
     result = compare(weak, fit(later), later)
     assert result["said"] == (None, "seen-claims")
+    assert result["figures"]["auc"]["better"] == "B"
+    assert {row[-1] for row in figure_rows(result)} == {""}
     [finding] = [f for f in result["findings"] if f["code"] == "overlaps-training"]
     assert (finding["severity"], finding["evidence"]) == ("warning", {"share": 1, "model": "B"})
 
