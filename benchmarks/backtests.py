@@ -132,7 +132,7 @@ def main() -> None:
                 "mean width",
                 "against hindsight",
             ),
-            (coverage(name, [own[name] for own in results]) for name in results[0]),
+            (coverage(name, [result[name] for result in results]) for name in results[0]),
         )
 
 

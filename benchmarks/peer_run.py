@@ -137,5 +137,5 @@ if __name__ == "__main__":
     peers = (autogluon, flaml, lightgbm, logistic, forest)
     peer = {function.__name__: function for function in peers}[tool.lower()]
     forecast, probability = peer(load(Path(folder), mode == "expert", int(seed)))
-    result = {"forecast": forecast, "probability": [float(own) for own in probability]}
+    result = {"forecast": forecast, "probability": list(map(float, probability))}
     (Path(folder) / "result.json").write_text(json.dumps(result))

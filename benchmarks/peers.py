@@ -87,8 +87,8 @@ def run_claimsift(task: Task, seed: int) -> Run:
         return {
             "forecast": summary["expected"]["auc"]["value"],
             "probability": pd.read_csv(folder / "worklist.csv")["fraud_probability"],
-            "seconds": sum(own.seconds for own in steps),
-            "megabytes": max(own.megabytes for own in steps),
+            "seconds": sum(step.seconds for step in steps),
+            "megabytes": max(step.megabytes for step in steps),
         }
 
 
@@ -141,11 +141,13 @@ def main() -> None:
     asked, aucs = parser.parse_args(), {}
     for name in asked.tables:
         task = TASKS[name]()
-        results = {tool: [judged(task, run) for run in own] for tool, own in runs(task, asked)}
+        results = {tool: [judged(task, run) for run in seeds] for tool, seeds in runs(task, asked)}
         print(f"\n{task.name}: {len(task.later):,} later claims")
         header = ["tool", *(title for title, _ in FIGURES.values())]
-        print_table(header, ([tool, *cells(own)] for tool, own in results.items()))
-        aucs[task.name] = {tool: np.mean([r["auc"] for r in own]) for tool, own in results.items()}
+        print_table(header, ([tool, *cells(seeds)] for tool, seeds in results.items()))
+        aucs[task.name] = {
+            tool: np.mean([r["auc"] for r in seeds]) for tool, seeds in results.items()
+        }
     table = pd.DataFrame(aucs).T
     table.loc["mean"] = table.mean()
     print_table(["AUC", *table], table.map("{:.3f}".format).itertuples())

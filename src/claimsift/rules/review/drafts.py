@@ -40,10 +40,12 @@ def _unique(name: str, taken: Sequence[str]) -> str:
 def _days(item: Input, until: str, rules: RuleSet) -> DaysBetween:
     """A date input's days as a derived column: the file's own, if it has one."""
     days = DaysBetween(name=item.label, start=item.name, end=until)
-    for own in rules.derived:
-        if (same := days.model_copy(update={"name": own.name})) == own:
+    for derived in rules.derived:
+        if (same := days.model_copy(update={"name": derived.name})) == derived:
             return same
-    return days.model_copy(update={"name": _unique(days.name, [own.name for own in rules.derived])})
+    return days.model_copy(
+        update={"name": _unique(days.name, [derived.name for derived in rules.derived])}
+    )
 
 
 def _name(words: str, taken: Sequence[str]) -> str:
