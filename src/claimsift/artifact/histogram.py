@@ -1,5 +1,7 @@
 """What the training claims looked like, in counts: for reasons, and for measuring drift."""
 
+from functools import cached_property
+
 import numpy as np
 
 from claimsift.features.inputs import Input
@@ -35,7 +37,7 @@ class Histogram(Stored):
         low, high = self.span or (-np.inf, np.inf)
         return (values < 2 * low - high) | (values > 2 * high - low)
 
-    @property
+    @cached_property
     def fraud_rate(self) -> float | None:
         return float(self.frauds.sum() / self.known.sum()) if self.known.any() else None
 

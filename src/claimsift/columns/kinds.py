@@ -134,7 +134,8 @@ def parse_batch(table: Table, types: Sequence[ColumnType], options: ReadOptions)
     table.refuse_several(single, "read as in training")
     coded, parsed = {}, {}
     for kind, spelling in zip(types, table.require_all([kind.name for kind in types]), strict=True):
-        read_as = replace(kind, missing=(*kind.missing, *options.missing_words))
+        words = options.missing_words
+        read_as = replace(kind, missing=(*kind.missing, *words)) if words else kind
         cells = blank_words(distinct_cells(table, spelling), read_as.missing)
         cells = respell_answers(cells, kind.no_and_yes) if kind.no_and_yes else cells
         if (readings := _readings(cells, read_as, options)) is None:

@@ -66,14 +66,19 @@ def find_novelties(model: ClaimModel, batch: Batch) -> Novelties:
 
 
 def _novelties(model: ClaimModel, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
-    for item, histogram, values in zip(
-        model.inputs, model.histograms, batch.features.values.T, strict=True
+    # Asked of all inputs at once, since most have neither.
+    matrix = batch.features.values
+    has_blank = np.isnan(matrix).any(axis=0).tolist()
+    has_rare = (matrix == [len(item.levels) for item in model.inputs]).any(axis=0).tolist()
+    for item, histogram, values, blank, rare in zip(
+        model.inputs, model.histograms, matrix.T, has_blank, has_rare, strict=True
     ):
         if item.is_computed:
             continue
-        if not histogram.claims[-1] and (rows := np.flatnonzero(np.isnan(values))).size:
-            yield Novelty("unexpected-blank", item.label), rows
-        if item.is_category and (rows := np.flatnonzero(values == len(item.levels))).size:
+        if blank and not histogram.claims[-1]:
+            yield Novelty("unexpected-blank", item.label), np.flatnonzero(np.isnan(values))
+        if rare and item.is_category:
+            rows = np.flatnonzero(values == len(item.levels))
             column = batch.columns[item.name]
             rows = rows[np.argsort(column.values[rows], kind="stable")]
             codes, starts = np.unique(column.values[rows], return_index=True)
