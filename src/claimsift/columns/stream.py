@@ -22,6 +22,7 @@ from claimsift.io.scan import Pass
 from claimsift.io.sources import Joined, Stack, resolved
 from claimsift.io.table import ReadOptions, Table
 
+BATCH_ROWS = 100_000
 _BATCH_BYTES = 64_000_000
 _KEPT_BYTES = 64_000_000
 
@@ -55,7 +56,7 @@ def stream_columns(
     source: Source,
     types: Sequence[ColumnType],
     options: ReadOptions = DEFAULTS,
-    rows: int = 100_000,
+    rows: int = BATCH_ROWS,
     spool_folder: Path | None = None,
     extra_types: Sequence[ColumnType] = (),
     admit: Callable[[Table], Table] = lambda table: table,

@@ -202,12 +202,12 @@ def link_claims(
     notices: list[Finding] = []
     new = _recorded(model, batches, options, notices)
     if few and model.network:
-        return measured(model, *extended(model.network, new)), list(dict.fromkeys(notices))
-    network = Network(linking, joined_history([linking.history, new]))
-    linked = measured(model, network, np.arange(len(linking.history), len(network.history)))
-    for index in network.indexes:
-        index.free_caches()
-    return linked, list(dict.fromkeys([*notices, *_gap(linking, new)]))
+        network, rows = extended(model.network, new)
+    else:
+        network = Network(linking, joined_history([linking.history, new]))
+        rows = np.arange(len(linking.history), len(network.history))
+        notices += _gap(linking, new)
+    return measured(model, network, rows), list(dict.fromkeys(notices))
 
 
 def measured(model: ClaimModel, network: Network, rows: np.ndarray) -> LinkedClaims:

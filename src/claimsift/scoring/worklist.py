@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.columns.joined import keyed_as
-from claimsift.columns.stream import ColumnStream, stream_columns
+from claimsift.columns.stream import BATCH_ROWS, ColumnStream, stream_columns
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
@@ -224,6 +224,8 @@ def score_claims(
             keyed_as(source, model.types),
             model.needed_types,
             options,
+            # The index of a long history leaves less memory for a batch.
+            rows=BATCH_ROWS // 4 if model.linking else BATCH_ROWS,
             spool_folder=spool_folder,
             extra_types=rules.extra_types if rules else (),
             admit=partial(_admit, model, rules),

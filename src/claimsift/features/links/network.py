@@ -130,11 +130,6 @@ class LinkIndex:
     def parties(self, value: np.ndarray, time: np.ndarray) -> np.ndarray:
         return self._pairs[2].count(value, time)
 
-    def free_caches(self) -> None:
-        """Give back the memory of what only measuring needs. It is built again on demand."""
-        for name in ("frauds", "honest", "amount_sums", "_pairs"):
-            vars(self).pop(name, None)
-
 
 class Network:
     """A history with an index for each link."""
