@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import threading
 import tokenize
 import zipfile
 import zlib
@@ -27,6 +28,8 @@ AnyModel = ModelArtifact | PredictionArtifact
 # behaviour of older files, which then load as they are. Save a model and the list of fields under
 # tests/formats/<FORMAT>/.
 FORMAT = 2
+# numpy reads a header with `ast`, which Python 3.11 cannot safely run in two threads at once.
+_ONE_READER = threading.Lock()
 MOST_UNPACKED_BYTES = 512 * 2**20
 MOST_MEMBERS = 50_000
 _MANIFEST, _DIGEST = "manifest.json", "sha256.txt"
@@ -104,10 +107,11 @@ def _too_large(source: str) -> InputError:
 def _array(content: bytes) -> np.ndarray:
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
-    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-    if math.prod(shape) * dtype.itemsize > len(content):
-        raise ValueError("an array is larger than its file")
-    return np.load(io.BytesIO(content), allow_pickle=False)
+    with _ONE_READER:
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        if math.prod(shape) * dtype.itemsize > len(content):
+            raise ValueError("an array is larger than its file")
+        return np.load(io.BytesIO(content), allow_pickle=False)
 
 
 def _try_out(model: AnyModel) -> None:
