@@ -9,7 +9,6 @@ from claimsift.artifact.predictor import Predictor
 from claimsift.checks.time_proxy import time_proxies
 from claimsift.dataset.sample import Sample
 from claimsift.findings import Finding
-from claimsift.measures.probability import claim_losses, level_for_rate
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.splits.folds import Split, stratified_splits
@@ -37,12 +36,6 @@ def _probe(sample: Sample, task: FitTask) -> Predictor:
     return fit.export()
 
 
-def _losses(log_odds: np.ndarray, judged: Sample) -> np.ndarray:
-    """At the judged claims' own fraud rate, so that no column is blamed for a change in it."""
-    level = level_for_rate(log_odds, judged.weight, judged.fraud_rate)
-    return claim_losses(log_odds + level, judged.fraud)
-
-
 def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> _Gains:
     probes = fits.run(_probe, [fits.task(_PROBE, columns, split.fit) for split in splits])
     savings, weights = [], []
@@ -51,10 +44,11 @@ def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> _
         # Who was checked changes no claim's odds, and heavy audit weights would swamp the test.
         judged = replace(judged, weight=np.minimum(judged.weight, 1))
         score, parts = probe.score(judged.features.values), probe.explain(judged.features.values)
+        whole = HeldOutScores(score, judged.fraud, judged.weight)
         # A fit that is too sure of itself would gain from the loss of any column, however sound.
-        slope = min(best_slope([HeldOutScores(score, judged.fraud, judged.weight)], True), 1)
-        without = np.column_stack([_losses(slope * (score - part), judged) for part in parts.T])
-        savings.append(without - _losses(slope * score, judged)[:, None])
+        slope = min(best_slope([whole], True), 1)
+        without = [replace(whole, score=score - part).losses(slope) for part in parts.T]
+        savings.append(np.column_stack(without) - whole.losses(slope)[:, None])
         weights.append(judged.weight)
     saving, weight = np.vstack(savings), np.concatenate(weights)
     shares = weight / weight.sum()
