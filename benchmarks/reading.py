@@ -1,7 +1,7 @@
 """Reading and typing claims, beside a plain pandas.read_csv of the same file.
 
 Run as `python -m benchmarks.reading`. Each measurement has a process of its own; times leave out
-the imports, and memory is that process's peak.
+the imports and are the best of five, and memory is that process's peak.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from claimsift.io.reader import read_table, table_from_records
 
 COLUMNS = 33
 REQUESTS = 1_000
+REPEATS = 5
 # For each way of saving: how pandas writes it, and what pandas is told when it reads.
 STYLES: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "plain": ({}, {}),
@@ -102,8 +103,8 @@ def main() -> None:
         paths = [Path(folder, f"claims-{index}.csv") for index in range(len(STYLES))]
         for path, (name, (style, told)) in zip(paths, STYLES.items(), strict=True):
             alone(write_claims, path, rows, style)
-            peer, peer_peak = alone(with_pandas, path, told)
-            ours, peak = alone(whole, path)
+            runs = [(alone(with_pandas, path, told), alone(whole, path)) for _ in range(REPEATS)]
+            (peer, peer_peak), (ours, peak) = map(min, zip(*runs, strict=True))
             figures = peer[0], ours[0], ours[0] / peer[0], ours[1] / peer[1]
             times = " | ".join(f"{figure:.2f}" for figure in figures)
             print(f"| {name} | {times} | {peer_peak} | {peak} |")

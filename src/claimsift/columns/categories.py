@@ -74,8 +74,11 @@ def merged_spellings(cells: Distinct) -> list[list[str]]:
 def _read_many(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
     """`read_levels` in Arrow, for a column of identifiers or notes."""
     texts: pa.Array = cells.texts
-    odd = ~matching(texts, _WORDS) | matching(texts, _DECIMAL_OR_BOOLEAN)
     keys, spellings = pc.ascii_lower(texts), texts
+    # The patterns are slow, and have nothing to find in letters mixed with digits.
+    odd = ~np.asarray(pc.ascii_is_alnum(texts)) | np.asarray(pc.ascii_is_alpha(texts))
+    doubtful = texts.filter(odd)
+    odd[odd] = ~matching(doubtful, _WORDS) | matching(doubtful, _DECIMAL_OR_BOOLEAN)
     if pc.any(pc.starts_with(keys, "0")).as_py():
         keys = pc.replace_substring_regex(keys, "^0+([0-9]+)$", r"\1")
     if odd.any():

@@ -60,8 +60,13 @@ def infer_columns(
             return learn_coded(table.source, kind, cells, name in forced)
         return kind, readings
 
+    def learn(how: ResolvedFormat) -> TypedColumns:
+        # Popping frees each column's parsed cells as soon as its values are made.
+        return learn_parsed(parsed.pop(how.type.name), how, how.type.name in forced)
+
     columns: Columns = {}
-    parsed: list[tuple[ColumnType, Readings]] = []
+    found: list[ColumnType] = []
+    parsed: dict[str, Readings] = {}
     notices: list[Finding] = []
     # Arrow releases the GIL while it works, so threads speed this up.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
@@ -70,13 +75,13 @@ def infer_columns(
                 columns |= result.columns
                 notices += result.notices
             else:
-                parsed.append(result)
-    evidence = [(kind, gather_evidence(readings)) for kind, readings in parsed]
-    for how in resolve_formats(table.source, evidence, options, scoring=False):
-        # Popping frees each column's parsed cells as soon as its values are made.
-        typed = learn_parsed(parsed.pop(0)[1], how, how.type.name in forced)
-        columns |= typed.columns
-        notices += typed.notices
+                found.append(result[0])
+                parsed[result[0].name] = result[1]
+        evidence = [(kind, gather_evidence(parsed[kind.name])) for kind in found]
+        formats = resolve_formats(table.source, evidence, options, scoring=False)
+        for typed in threads.map(learn, formats):
+            columns |= typed.columns
+            notices += typed.notices
     return TypedColumns({name: columns[name] for name in table.names}, tuple(notices))
 
 

@@ -56,7 +56,9 @@ def _learn_dates(kind: ColumnType, readings: Readings, order: str) -> tuple[Colu
     last_year = last_year_of(kind.name, ordinary_days(readings.under(order)), two_digits)
     if two_digits:
         readings = read_dates(cells, kind.date_format, last_year)
-    kind = with_placeholders(replace(kind, last_year=last_year), readings.under(order)[cells.codes])
+    kind = with_placeholders(
+        replace(kind, last_year=last_year), readings.under(order), cells.counts
+    )
     return kind, blank_placeholders(readings, kind)
 
 

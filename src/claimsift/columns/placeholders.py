@@ -39,15 +39,25 @@ def _far_from(days: np.ndarray, span: tuple[float, float], distance: float) -> n
     return (days < span[0] - distance) | (days > span[1] + distance)
 
 
+def _is_ordinary(days: np.ndarray) -> np.ndarray:
+    return ~np.isnan(days) & ~_never_real(days) & ~np.isin(days, _ROUND)
+
+
 def ordinary_days(values: np.ndarray) -> np.ndarray:
     """The days among these dates that no system is known to use as a placeholder."""
-    days = np.floor(values[~np.isnan(values)])
-    return days[~_never_real(days) & ~np.isin(days, _ROUND)]
+    days = np.floor(values)
+    return days[_is_ordinary(days)]
 
 
-def with_placeholders(kind: ColumnType, values: np.ndarray) -> ColumnType:
-    """The type, with the span of its real dates and the placeholders particular to it."""
-    days, counts = np.unique(ordinary_days(values), return_counts=True)
+def with_placeholders(kind: ColumnType, values: np.ndarray, rows: np.ndarray) -> ColumnType:
+    """The type, with the span of its real dates and the placeholders particular to it.
+
+    `rows` counts the claims that have each of the `values`.
+    """
+    whole = np.floor(values)
+    ordinary = _is_ordinary(whole)
+    days, places = np.unique(whole[ordinary], return_inverse=True)
+    counts = np.bincount(places, rows[ordinary])
     if len(days) < 2:
         return replace(kind, span=(EARLIEST, LATEST))
     # A date that recurs, decades from all the others, is the insurer's own placeholder.
@@ -58,7 +68,7 @@ def with_placeholders(kind: ColumnType, values: np.ndarray) -> ColumnType:
             found.append(float(days[end]))
     real = ~np.isin(days, found)
     # Unix's day 0 lies among real birth dates, where only its frequency gives it away.
-    if np.count_nonzero(np.floor(values) == 0) >= _SPIKE * counts[real].max() and real.sum() > 100:
+    if rows[whole == 0].sum() >= _SPIKE * counts[real].max() and real.sum() > 100:
         found.append(0.0)
     first, last = days[real][[0, -1]].tolist()
     return replace(kind, span=(first, last), placeholders=tuple(found))

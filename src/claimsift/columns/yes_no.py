@@ -33,13 +33,13 @@ def no_and_yes(codes: np.ndarray, levels: Sequence[str]) -> tuple[str, str] | No
     if len(levels) > len(_YES | _NO):
         return None
     keys = [category_key(level) for level in levels]
-    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
-    spellings = {
-        yes_or_no(keys[code], keys): levels[code]
-        for code in np.argsort(counts, kind="stable")
-        if not missing_tag(keys[code])
-    }
-    return (spellings[False], spellings[True]) if spellings.keys() == {False, True} else None
+    answers = {code: yes_or_no(key, keys) for code, key in enumerate(keys) if not missing_tag(key)}
+    if set(answers.values()) != {False, True}:
+        return None
+    # Rows are counted only where spellings compete.
+    order = sorted(answers, key=lambda code: len(answers) > 2 and np.count_nonzero(codes == code))
+    spellings = {answers[code]: levels[code] for code in order}
+    return spellings[False], spellings[True]
 
 
 def respell_answers(cells: Distinct, spellings: tuple[str, str]) -> Distinct:

@@ -15,7 +15,14 @@ def strings(texts: Iterable[str]) -> pa.Array:
 
 
 def matching(texts: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
-    return np.asarray(pc.match_substring_regex(texts, pattern))
+    return np.asarray(pc.match_substring_regex(in_few_chunks(texts), pattern))
+
+
+def in_few_chunks(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Arrow sets a kernel up anew for each chunk, which costs more than a copy does."""
+    if isinstance(texts, pa.ChunkedArray) and texts.num_chunks > 1:
+        return pa.table([texts], ["texts"]).combine_chunks().column(0)
+    return texts
 
 
 def overwrite(texts: pa.Array, where: np.ndarray, others: Iterable[str]) -> pa.Array:

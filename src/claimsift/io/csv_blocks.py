@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -22,9 +22,11 @@ from claimsift.wording import setting
 
 BLOCK_BYTES = 8_000_000
 _PIECE_CELLS = 2_000_000
-# Arrow parses twice as fast when its text fits the processor's cache.
-_PIECE_BYTES = 600_000
+# Arrow parses faster when its text fits the processor's cache.
+_PIECE_BYTES = 1_200_000
 _THREADS = 2
+# Enough to keep the threads busy while the caller checks a block.
+_PIECES_AHEAD = 6
 
 
 def split_rows(text: str, sep: str, count: int) -> list[list[str]]:
@@ -47,7 +49,8 @@ def read_blocks(
             waiting.append(piece)
             size += piece.cells.get_total_buffer_size()
         if waiting and (piece is None or size >= BLOCK_BYTES):
-            yield layout.join_blocks(waiting)
+            block = layout.join_blocks(waiting)
+            yield replace(block, cells=block.cells.combine_chunks())
             waiting, size = [], 0
 
 
@@ -125,7 +128,7 @@ def _splits(texts: Iterator[str], sep: str, width: int) -> Iterator[_Split]:
             ahead.append(threads.submit(_split, data, stuck, sep, width))
             if stuck:
                 break
-            if len(ahead) > 2 * _THREADS:
+            if len(ahead) > _PIECES_AHEAD:
                 yield ahead.popleft().result()
     yield from (waiting.result() for waiting in ahead)
 
@@ -152,7 +155,7 @@ def _numbered(
     data, names, width = split.data, cells.column_names, cells.num_columns
     uneven = {first + place: row for place, row in split.uneven.items()}
     count = len(cells) + len(uneven)
-    rows = np.delete(np.arange(first, first + count), [row - first for row in uneven])
+    rows = np.delete(np.arange(first, first + count), list(split.uneven))
     # A short row may yet prove to be a total or a footnote, so it is padded and marked.
     short: dict[int, list[str]] = {}
     for row, (fields, text) in uneven.items():

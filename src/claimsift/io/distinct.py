@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import overwrite, strings
+from claimsift.io.arrays import in_few_chunks, overwrite, strings
 from claimsift.io.table import Table
 from claimsift.wording import row_name
 
@@ -105,7 +105,7 @@ def _distinct_texts(column: pa.ChunkedArray) -> tuple[list[str] | pa.Array, np.n
 
 
 def encode(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
-    encoded = pc.dictionary_encode(texts)
+    encoded = pc.dictionary_encode(in_few_chunks(texts))
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     if not chunks:
         return strings([]), np.empty(0, np.int32)
