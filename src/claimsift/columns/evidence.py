@@ -90,7 +90,7 @@ def count_tags(readings: Readings) -> dict[str, CellCount]:
 def gather_evidence(readings: Readings) -> FormatEvidence:
     """Collect the cells of a column that rule out a convention, or that depend on one."""
     cells, conventions, values = readings.cells, readings.conventions, readings.values
-    if not readings.tags and (values == values[0]).all():
+    if readings.are_plain:
         return FormatEvidence(conventions, (), {}, {}, {}, {})
 
     def some(masks: dict[_Key, np.ndarray]) -> dict[_Key, CellCount]:

@@ -26,6 +26,11 @@ class Readings:
     tags: dict[str, list[int]]
     hours: np.ndarray | None = None
 
+    @property
+    def are_plain(self) -> bool:
+        """Whether every cell has one value under all conventions, and nothing to note."""
+        return not self.tags and bool((self.values == self.values[0]).all())
+
     def under(self, convention: str) -> np.ndarray:
         return self.values[self.conventions.index(convention)]
 

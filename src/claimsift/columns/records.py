@@ -58,6 +58,8 @@ def _claims_to_reread(parsed: ParsedBatch, columns: Columns) -> dict[int, list[C
     """Each claim that has an unclear cell, with those of its columns that could resolve it."""
     unclear, relevant = {}, {}
     for name, readings in parsed.readings.items():
+        if readings.are_plain:
+            continue
         mask, codes = _unclear(readings), readings.cells.codes
         unclear[name] = mask[codes]
         relevant[name] = (mask | (readings.values != readings.values[0]).any(axis=0))[codes]
