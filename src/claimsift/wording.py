@@ -7,7 +7,7 @@ keeps only its command-line words.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 # A row of stacked files is numbered as in its own file, plus this times the file's place.
@@ -16,8 +16,19 @@ FILE_STEP = 10**10
 
 def row_name(row: int) -> str:
     """A row's number as a message gives it: "17", or "17 of file 2" where files are stacked."""
-    file, own = divmod(int(row), FILE_STEP)
-    return f"{own} of file {file}" if file else str(own)
+    file, number = divmod(int(row), FILE_STEP)
+    return f"{number} of file {file}" if file else str(number)
+
+
+def first_few(texts: Sequence[str], most: int, separator: str = ", ") -> str:
+    """The first of a list, and how many more it has: "a, b and 3 more"."""
+    more = len(texts) - most
+    return separator.join(texts[:most]) + f" and {more:,} more" * (more > 0)
+
+
+def counted(count: float, noun: str) -> str:
+    """Such as "1 claim" or "1,200 claims"."""
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass(frozen=True)

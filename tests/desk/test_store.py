@@ -1,5 +1,6 @@
 import sqlite3
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -37,6 +38,17 @@ def test_servers_that_start_at_once_make_one_store(location):
 
     with ThreadPoolExecutor(6) as servers:
         assert len(set(servers.map(secret, range(6)))) == 1
+
+
+def test_threads_that_ask_together_share_one_answer(tmp_path):
+    def slow():
+        time.sleep(0.1)
+        return object()
+
+    with open_store(tmp_path / "desk.db", create=True) as store, ThreadPoolExecutor(4) as threads:
+        answers = list(threads.map(lambda _: store.remembered("model", 1, slow), range(4)))
+        assert len(set(answers)) == 1
+        assert store.remembered("model", 2, slow) is not answers[0]
 
 
 def test_a_file_is_private_and_syncs_each_write(tmp_path):

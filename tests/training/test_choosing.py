@@ -31,8 +31,8 @@ def final_choice(claims):
     settings = TrainSettings(target="fraud")
     labelled = prepare(claims, settings).labelled
     with open_runner(labelled.sample, 1) as runner:
-        fits, splits = FitCache(labelled.sample, runner, 0), schedule_for(labelled, 0).final.inner
-        return choosing.choose(fits, splits, labelled.time, [], settings)
+        fits = FitCache(labelled.sample, runner, 0)
+        return choosing.choose(fits, schedule_for(labelled, 0).final, [], settings)
 
 
 def test_old_claims_count_less_where_a_new_cause_takes_over(tmp_path):

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from typer import Option
 
-from claimsift.errors import InputError, nearest_hint
+from claimsift.errors import InputError
 from claimsift.server.access import TOKEN_VARIABLE, is_loopback
 from claimsift.server.settings import DeskSettings, Provider
 from claimsift.wording import setting
@@ -55,7 +55,7 @@ def _checked_url(name: str, url: str) -> str:
 
 
 def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
-    from claimsift.desk.people import ROLES
+    from claimsift.desk.people import checked_role
 
     if not any(value for name, value in flags.items() if name.startswith("oidc_")):
         return None
@@ -66,8 +66,7 @@ def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
     if not (secret := environment.get(SECRET_VARIABLE, "").strip()):
         message = f"OpenID Connect needs the client's secret, and {SECRET_VARIABLE} is not set."
         raise InputError(message, "put it in that environment variable.")
-    if role and role not in ROLES:
-        raise InputError(f'There is no role "{role}".', nearest_hint(role, ROLES))
+    role = role and checked_role(role)
     issuer = _checked_url("oidc_issuer", issuer).removesuffix("/.well-known/openid-configuration")
     return Provider(issuer, client_id, secret, flags["oidc_claim"] or "email", role)
 

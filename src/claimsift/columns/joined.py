@@ -6,7 +6,7 @@ from claimsift.columns.column import ColumnType
 from claimsift.errors import InputError
 from claimsift.io.sources import Source, with_key_kinds
 from claimsift.io.table import Origin, Table
-from claimsift.wording import joined, setting
+from claimsift.wording import first_few, joined, setting
 
 _MOST_NAMED = 5
 
@@ -39,5 +39,4 @@ def require_joined(table: Table, types: Sequence[ColumnType]) -> None:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(f'"{name}"' for name in names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    return first_few([f'"{name}"' for name in names], _MOST_NAMED)

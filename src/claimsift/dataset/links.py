@@ -116,11 +116,11 @@ def _model_input(item: LinkInput) -> Input:
 
 
 def _policyholder(links: Sequence[Link]) -> int | None:
-    own = [
+    parties = [
         (at, link.name) for at, link in enumerate(links) if not mentions(link.name, _CONTACT_WORDS)
     ]
     return next(
-        (at for words in POLICYHOLDER_WORDS for at, name in own if mentions(name, words)), None
+        (at for words in POLICYHOLDER_WORDS for at, name in parties if mentions(name, words)), None
     )
 
 

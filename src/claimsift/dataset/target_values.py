@@ -18,7 +18,7 @@ from claimsift.findings import Finding
 from claimsift.io.distinct import MISSING
 from claimsift.io.names import category_key
 from claimsift.io.table import ReadOptions, Table
-from claimsift.wording import setting
+from claimsift.wording import first_few, setting
 
 FEWEST_IN_A_CLASS, MOST_CLASSES = 10, 50
 # The code of a class that the model does not predict.
@@ -56,8 +56,7 @@ class TargetValues:
 
 
 def _listed(counts: dict[str, int]) -> str:
-    shown = ", ".join(f'"{name[:40]}" ({count:,})' for name, count in list(counts.items())[:8])
-    return shown + f" and {len(counts) - 8:,} more" * (len(counts) > 8)
+    return first_few([f'"{name[:40]}" ({count:,})' for name, count in counts.items()], 8)
 
 
 def _class_counts(column: Column, rows: np.ndarray) -> dict[str, int]:

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from claimsift.columns.column import Columns, TypedColumns
+from claimsift.columns.column import Columns, ColumnType, TypedColumns
 from claimsift.columns.joined import keyed_as
 from claimsift.columns.kinds import read_columns
 from claimsift.columns.records import Claim, SeparateClaims, read_separately
@@ -25,7 +24,7 @@ from claimsift.features.derived import derive, needed_for, source_names
 from claimsift.findings import Finding
 from claimsift.io import limits
 from claimsift.io.arrays import matching, strings
-from claimsift.io.distinct import ERROR_VALUES, MISSING
+from claimsift.io.distinct import name_nothing
 from claimsift.io.names import loose_name, tidy
 from claimsift.io.reader import DEFAULTS, Source, claim_name, read_table, table_from_records
 from claimsift.io.table import ReadOptions, Table, find_name, require_names
@@ -85,15 +84,14 @@ def _ids(table: Table, desk: DeskModel, posted: bool) -> list[str]:
     """Each claim's id. Several columns are joined by "/"."""
     names = table.require_all(desk.layout.ids)
     parts = [strings(map(tidy, table.cells[name].to_pylist())) for name in names]
-    blanks = strings(MISSING | ERROR_VALUES)
-    blank = np.all([np.asarray(pc.is_in(pc.utf8_lower(part), blanks)) for part in parts], axis=0)
+    blank = np.all([name_nothing(part) for part in parts], axis=0)
     ids = pc.binary_join_element_wise(*parts, "/")
     faults = (
         (blank, "is blank", "give every claim its id."),
         (
             np.asarray(pc.utf8_length(ids)) > LONGEST_ID,
             "is too long",
-            "an id has 200 characters at most.",
+            f"an id has {LONGEST_ID} characters at most.",
         ),
         (matching(ids, _ROUNDED), "was rounded by a spreadsheet", "export the ids as text."),
     )
@@ -121,7 +119,7 @@ def _claim_dates(desk: DeskModel, typed: Columns, claims: int) -> list[date | No
     return [None] * claims
 
 
-def _unread_types(desk: DeskModel, table: Table) -> Iterator[Any]:
+def _unread_types(desk: DeskModel, table: Table) -> Iterator[ColumnType]:
     """The numbers and dates that this model does not read, but the next one may."""
     read = {kind.name for kind in desk.types} | {*desk.layout.outcome_names}
     for kind in desk.model.types:

@@ -95,9 +95,9 @@ def _fill_week(change: Change, capacity: Capacity) -> tuple[list[int], list[int]
     open_cases(change, opening, "score", capacity=capacity.cases)
     # Who is referred must not depend on the draw, so an audit's case becomes a referral too.
     for row in (row for row in chosen if row.audit):
-        own = cases.update().where(cases.c.claim == row.number, cases.c.reason == "audit")
+        audit_case = cases.update().where(cases.c.claim == row.number, cases.c.reason == "audit")
         reason = "rule" if row.tier == FIRST else "score"
-        connection.execute(own.values(reason=reason, tier=row.tier, place=row.place))
+        connection.execute(audit_case.values(reason=reason, tier=row.tier, place=row.place))
     return [row.number for row in chosen], withdrawn
 
 

@@ -71,7 +71,7 @@ def open_cases(
     same: dict[str, Any] = {"status": "open", "opened_at": change.at, "changed_by": actor}
     same |= {"linked_to": linked_to, "owner": actor if by_hand else None, "touched": by_hand}
     same |= {"week": change.monday} if reason in ("score", "audit") else {}
-    own: dict[int, dict[str, Any]] = {
+    by_claim: dict[int, dict[str, Any]] = {
         row.number: {
             "reason": "rule" if reason == "score" and row.tier == FIRST else reason,
             "tier": FIRST if reason in ("linked", "audit") else row.tier,
@@ -80,14 +80,16 @@ def open_cases(
         }
         for row in found
     }
-    new = ((number, *values.values()) for number, values in own.items() if values["version"] == 1)
+    new = (
+        (number, *values.values()) for number, values in by_claim.items() if values["version"] == 1
+    )
     insert_rows(connection, cases, ("claim", "reason", "tier", "place", "version"), new, **same)
     same |= {"closed_at": None, "follow_up": None}
-    again = {number: values | same for number, values in own.items() if values["version"] > 1}
+    again = {number: values | same for number, values in by_claim.items() if values["version"] > 1}
     update_each(connection, cases.c.claim, again)
     told = {name: value for name, value in details.items() if value}
     lines = (
-        (row.number, row.version, log.as_json({"reason": own[row.number]["reason"], **told}))
+        (row.number, row.version, log.as_json({"reason": by_claim[row.number]["reason"], **told}))
         for row in found
     )
     names = ("claim", "version", "details")
@@ -96,8 +98,8 @@ def open_cases(
 
 def rank_as_claims() -> sa.Update:
     """A statement that moves cases to where their claims now rank."""
-    own = claims.c.number == cases.c.claim
-    tier, place = (sa.select(c).where(own).scalar_subquery() for c in claims.c["tier", "place"])
+    of_case = claims.c.number == cases.c.claim
+    tier, place = (sa.select(c).where(of_case).scalar_subquery() for c in claims.c["tier", "place"])
     moved = {"tier": sa.case((cases.c.reason == "linked", FIRST), else_=tier), "place": place}
     return cases.update().where(cases.c.reason != "audit").values(moved)
 

@@ -169,9 +169,11 @@ def _strike_from_scores(connection: sa.Connection, ids: set[str]) -> int:
         answer = json.loads(row.answer)
         if not ids.isdisjoint(named := answer["linked_claims"].split("; ")):
             answer["linked_claims"] = "; ".join(ERASED if name in ids else name for name in named)
-            changed.append({"own": row.claim, "at_version": row.version, "answer": as_json(answer)})
+            changed.append(
+                {"of_claim": row.claim, "at_version": row.version, "answer": as_json(answer)}
+            )
     if changed:
-        same = (versions.c.claim == sa.bindparam("own")) & (
+        same = (versions.c.claim == sa.bindparam("of_claim")) & (
             versions.c.version == sa.bindparam("at_version")
         )
         connection.execute(versions.update().where(same), changed)
@@ -181,11 +183,11 @@ def _strike_from_scores(connection: sa.Connection, ids: set[str]) -> int:
 def _unlink(connection: sa.Connection, model: ModelArtifact, numbers: list[int]) -> None:
     """Take the claims out of the links' history, with any rows that the model brought for them."""
     if linking := model.linking:
-        own = read_rows(connection, linking, link_rows.c.number, numbers)[1]
-        hashes = own.claim.view(np.int64).tolist()
+        stored = read_rows(connection, linking, link_rows.c.number, numbers)[1]
+        hashes = stored.claim.view(np.int64).tolist()
         going = read_rows(connection, linking, link_rows.c.claim, hashes)[0]
         none = np.empty(0, np.int64)
-        put_rows(connection, linking, none, own.take(none), going.tolist())
+        put_rows(connection, linking, none, stored.take(none), going.tolist())
 
 
 def _remove(connection: sa.Connection, numbers: list[int], keys: list[str]) -> None:

@@ -92,8 +92,8 @@ def _monitored(connection: sa.Connection, desk: DeskModel) -> dict[str, Any] | N
     chosen = (CLAIMS.c.number >= numbers[-1]) & CLAIMS.c.day.is_not(None)
     table, model = StoredClaims(connection, desk.layout, chosen).table(), desk.model
     if linking := model.linking:
-        own = read_rows(connection, linking, link_rows.c.number, numbers)[1]
-        model = with_own_history(model, history_around(connection, linking, own, numbers))
+        monitored = read_rows(connection, linking, link_rows.c.number, numbers)[1]
+        model = with_own_history(model, history_around(connection, linking, monitored, numbers))
     return json.loads(json_text(monitor_claims(model, table, MonitorOptions())))
 
 

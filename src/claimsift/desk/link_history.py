@@ -85,8 +85,10 @@ def rebuild(connection: sa.Connection, model: ModelArtifact) -> None:
     connection.execute(link_blocks.delete())
     if (linking := model.linking) is None:
         return
-    own = linking.history.take(np.flatnonzero(~erased_marks(connection, linking.history.ids)))
-    parts, numbers = [own], [np.arange(-len(own), 0)]
+    from_model = linking.history.take(
+        np.flatnonzero(~erased_marks(connection, linking.history.ids))
+    )
+    parts, numbers = [from_model], [np.arange(-len(from_model), 0)]
     stored = read_setting(connection, "columns")
     query = sa.select(*claims.c["number", "outcome", "outcome_date"], versions.c.fields)
     query = query.join(versions, latest_version).order_by(claims.c.number)

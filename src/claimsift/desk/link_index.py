@@ -167,11 +167,11 @@ def _of_records(linking: Linking, found: list[tuple[int, np.ndarray, np.ndarray]
     pairs: list[list[Any]] = [[(row[:0], np.empty(0, np.uint64))] for _ in linking.links]
     start = 0
     for link, keys, part in found:
-        own = row[start : (start := start + len(part))]
-        pairs[link].append((own, keys.view(np.uint64) - np.uint64(link)))
+        part_rows = row[start : (start := start + len(part))]
+        pairs[link].append((part_rows, keys.view(np.uint64) - np.uint64(link)))
         if (party := linking.links[link].party) is not None:
             named = part["party"] != part["claim"]
-            pairs[party].append((own[named], part["party"][named]))
+            pairs[party].append((part_rows[named], part["party"][named]))
     mentions = []
     for some in pairs:
         rows, values = map(np.concatenate, zip(*some, strict=True))
@@ -242,7 +242,9 @@ def history_around(
 
     def assembled() -> History:
         rest = [(at, keys, part, ~np.isin(part["claim"], known)) for at, keys, part in found]
-        short = _of_records(linking, [(at, keys[own], part[own]) for at, keys, part, own in rest])
+        short = _of_records(
+            linking, [(at, keys[unread], part[unread]) for at, keys, part, unread in rest]
+        )
         return joined_history([short, *parts])
 
     history = assembled()
@@ -259,11 +261,11 @@ def history_around(
 
 def sharing_claims(connection: sa.Connection, linking: Linking, number: int) -> list[int]:
     """The numbers of the stored claims, earlier or later, that are tied to this one directly."""
-    own = read_rows(connection, linking, link_rows.c.number, [number])[1]
+    claim_row = read_rows(connection, linking, link_rows.c.number, [number])[1]
     links = [at for at, link in enumerate(linking.links) if link.joins_groups]
-    wanted = [_keys(own.mentions[at].values, at) for at in links]
+    wanted = [_keys(claim_row.mentions[at].values, at) for at in links]
     keys, records = _read_blocks(connection, np.concatenate([np.empty(0, np.int64), *wanted]))
-    others = ~np.isin(records["claim"], own.claim)
+    others = ~np.isin(records["claim"], claim_row.claim)
     tied = np.unique(_first_claims(keys[others], records[others], np.inf)[1])
     query = sa.select(link_rows.c.number).where(link_rows.c.number > 0)
     return sorted(row[0] for row in rows_among(connection, query, link_rows.c.claim, _signed(tied)))

@@ -56,7 +56,7 @@ def row_named(connection: sa.Connection, typed: str) -> Any:
     return connection.execute(sa.select(people).where(people.c.name == name)).first()
 
 
-def _checked_role(role: str) -> str:
+def checked_role(role: str) -> str:
     if role not in ROLES:
         raise InputError(f'There is no role "{role}".', nearest_hint(role, ROLES))
     return role
@@ -71,7 +71,7 @@ def insert_person(
     store: Store, connection: sa.Connection, name: str, role: str, actor: str, **sign_in: str | None
 ) -> None:
     now = store.now()
-    row = {"name": name, "role": _checked_role(role), "disabled": False, "created_at": now}
+    row = {"name": name, "role": checked_role(role), "disabled": False, "created_at": now}
     connection.execute(people.insert().values(**row, **sign_in))
     append(connection, now, actor, "person-added", {"person": name, "role": role})
 
@@ -107,7 +107,7 @@ def _change(store: Store, typed: str, actor: str, action: str, **values: object)
 
 
 def set_role(store: Store, name: str, role: str, actor: str) -> Person:
-    return _change(store, name, actor, "role-changed", role=_checked_role(role))
+    return _change(store, name, actor, "role-changed", role=checked_role(role))
 
 
 def set_password(store: Store, name: str, password: str | None, actor: str) -> Person:

@@ -61,6 +61,7 @@ class Store:
         self.engine = _sqlite_engine(address.file) if address.file else _server_engine(address)
         self.random = np.random.default_rng()
         self._writer = threading.Lock()
+        self._computing: dict[str, threading.Lock] = {}
         self._remembered: dict[str, tuple[object, Any]] = {}
 
     def __str__(self) -> str:
@@ -90,8 +91,8 @@ class Store:
             sa.exc.DBAPIError,
             sa.exc.TimeoutError,
             self.engine.dialect.loaded_dbapi.Error,
-        ) as e:
-            cause = getattr(e, "orig", e)
+        ) as error:
+            cause = getattr(error, "orig", error)
             kinds = {kind.__name__ for kind in type(cause).__mro__}
             # The others are faults of a statement, which no waiting cures.
             if kinds & {"IntegrityError", "DataError", "ProgrammingError"}:
@@ -128,8 +129,10 @@ class Store:
 
     def remembered(self, name: str, state: object, compute: Callable[[], Result]) -> Result:
         """What `compute` last gave under this name, unless the `state` behind it has changed."""
-        if (held := self._remembered.get(name)) is None or held[0] != state:
-            held = self._remembered[name] = state, compute()
+        # Threads that ask together wait for one answer.
+        with self._computing.setdefault(name, threading.Lock()):
+            if (held := self._remembered.get(name)) is None or held[0] != state:
+                held = self._remembered[name] = state, compute()
         return held[1]
 
     @cached_property

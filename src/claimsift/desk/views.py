@@ -25,9 +25,11 @@ _MOST_DRAWN = 20
 
 def _group_today(connection: sa.Connection, linking: Linking, number: int) -> LinkedClaims:
     """The claim as if it came in after all others, since a later claim is a lead too."""
-    own = read_rows(connection, linking, link_rows.c.number, [number])[1]
-    last = own.model_copy(update={"time": np.array([NEVER / 2])})
-    same = read_rows(connection, linking, link_rows.c.claim, own.claim.view(np.int64).tolist())[0]
+    claim_row = read_rows(connection, linking, link_rows.c.number, [number])[1]
+    last = claim_row.model_copy(update={"time": np.array([NEVER / 2])})
+    same = read_rows(
+        connection, linking, link_rows.c.claim, claim_row.claim.view(np.int64).tolist()
+    )[0]
     others = history_around(connection, linking, last, same.tolist(), groups_only=True)
     network = Network(linking, joined_history([others, last]))
     return LinkedClaims(network, np.array([len(others)]), {})

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from claimsift.columns.column import Column
 from claimsift.columns.words import mentions
 from claimsift.io.arrays import matching, overwrite, strings
-from claimsift.io.distinct import ERROR_VALUES, MISSING
+from claimsift.io.distinct import name_nothing
 from claimsift.io.names import caseless
 
 SEPARATOR = ";"
@@ -81,8 +81,7 @@ def link_keys(texts: pa.Array, phone_digits: int | None = None, exact: bool = Fa
     was typed. An `exact` code keeps its leading zeros.
     """
     folded = _folded(texts)
-    blank = np.asarray(pc.is_in(folded, strings(MISSING | ERROR_VALUES)))
-    blank = blank | matching(folded, _NO_PARTY)
+    blank = name_nothing(folded) | matching(folded, _NO_PARTY)
     if phone_digits:
         keys = _national_numbers(folded)
         blank |= np.asarray(pc.binary_length(keys)) < _FEWEST_PHONE_DIGITS

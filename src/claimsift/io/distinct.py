@@ -26,6 +26,11 @@ ERROR_VALUES = frozenset(
 )
 
 
+def name_nothing(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Marks the ids or keys that are a blank's word or a spreadsheet's error."""
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), strings(MISSING | ERROR_VALUES)))
+
+
 @dataclass(frozen=True)
 class Cell:
     """A cell as a message quotes it."""

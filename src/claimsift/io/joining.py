@@ -73,11 +73,11 @@ class _Joiner:
         places = self._places(claims, key)
         found, indices = places >= 0, pa.array(places, mask=places < 0)
         cells, native, several = claims.cells, dict(claims.native), dict(claims.several)
-        for own, name in self.names.items():
-            cells = cells.append_column(name, self._taken(own, indices))
-            if own in self._native:
-                native[name] = self._native[own]
-            marks = self._lookup.several.get(own)
+        for original, name in self.names.items():
+            cells = cells.append_column(name, self._taken(original, indices))
+            if original in self._native:
+                native[name] = self._native[original]
+            marks = self._lookup.several.get(original)
             if marks is not None and (many := marks[places] & found).any():
                 rows = self._lookup.rows[places[many.argmax()]]
                 example = key_text(claims, key, many.argmax())
@@ -113,13 +113,15 @@ class _Joiner:
     def _free_names(self, claims: Table, key: str) -> dict[str, str]:
         """A name that is taken gets the key after it, which is the same for a file and a table."""
         taken, names = set(map(loose_name, claims.names)), {}
-        own = set(map(loose_name, self._lookup.columns))
+        joined = set(map(loose_name, self._lookup.columns))
         for name in self._lookup.columns:
             names[name] = name
             if loose_name(name) in taken:
                 longer = (f"{name} ({key}{f' {n}' * (n > 1)})" for n in count(1))
-                names[name] = next(each for each in longer if loose_name(each) not in taken | own)
-                own.add(loose_name(names[name]))
+                names[name] = next(
+                    each for each in longer if loose_name(each) not in taken | joined
+                )
+                joined.add(loose_name(names[name]))
         return names
 
     def _origin(self, claims: Table, key: Sequence[str]) -> Origin:
@@ -142,10 +144,11 @@ class _Joiner:
                 "renamed-column",
                 "info",
                 name,
-                f'The claims have a column "{own}" already, so that of {self._source} is "{name}".',
+                f'The claims have a column "{original}" already, '
+                f'so that of {self._source} is "{name}".',
             )
-            for own, name in self.names.items()
-            if own != name
+            for original, name in self.names.items()
+            if original != name
         ]
 
     def _mismatch(self) -> list[Finding]:

@@ -76,7 +76,7 @@ class MergedCells:
                 f'The name "{self._shared_names[place]}" is merged over several columns. '
                 f'It names the first, and this one is called "{names[place]}".'
             )
-            hint = "give each column a name of its own."
+            hint = "Give each column a name of its own."
             yield Finding("merged-cells", "warning", names[place], message, hint)
         for place, cells in sorted(self._filled.items()):
             row = self._first_rows[place]
@@ -84,7 +84,7 @@ class MergedCells:
                 f'Column "{names[place]}" has merged cells. Their values were repeated in the '
                 f"cells that they cover ({cells:,}, first in row {row})."
             )
-            hint = "unmerge them if a value belongs to one cell only."
+            hint = "Unmerge them if a value belongs to one cell only."
             evidence: dict[str, float | str] = {"cells": cells, "row": row}
             yield Finding("merged-cells", "info", names[place], message, hint, evidence)
 

@@ -46,8 +46,8 @@ def _written(parts: Sequence[Table], name: str) -> frozenset[str]:
     """The cells that were text, in a column that holds real numbers or dates in some part."""
     cells: set[str] = set()
     for part in parts:
-        own = part.native.get(name)
-        cells.update(pc.unique(part.cells[name]).to_pylist() if own is None else own)
+        written = part.native.get(name)
+        cells.update(pc.unique(part.cells[name]).to_pylist() if written is None else written)
     return frozenset(cells - {""})
 
 

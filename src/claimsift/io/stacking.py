@@ -13,7 +13,7 @@ from claimsift.io.parts import with_columns
 from claimsift.io.scan import Pass
 from claimsift.io.sources import Source, Stack, source_name
 from claimsift.io.table import Table, find_name
-from claimsift.wording import FILE_STEP
+from claimsift.wording import FILE_STEP, first_few
 
 _MOST_NAMED = 8
 
@@ -83,8 +83,9 @@ class StackScan:
                 # Later files often add columns, as a worklist does. To lose one is suspect.
                 "warning" if first.intersection(absent) else "info",
                 absent[0] if len(absent) == 1 else None,
-                f"Blank for the claims of {_listed(sources)}, where there is no such column: "
-                + _listed([f'"{name}"' for name in absent])
+                f"Blank for the claims of {first_few(sources, _MOST_NAMED)}, "
+                "where there is no such column: "
+                + first_few([f'"{name}"' for name in absent], _MOST_NAMED)
                 + ".",
                 "If a column has another name there, rename it.",
                 {"columns": len(absent), "files": len(sources)},
@@ -96,11 +97,6 @@ class StackScan:
 def notices_of(table: Table) -> list[Finding]:
     """A table's notices, each with its name, for when it is one of several."""
     return [replace(each, message=f"{table.source}: " + each.message) for each in table.notices]
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
 
 
 def _spellings(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:

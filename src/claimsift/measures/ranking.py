@@ -76,6 +76,11 @@ def percentile_rank(score: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return (mass.cumsum() - mass / 2)[group] / mass.sum()
 
 
+def share_later(time: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Each claim's age, as the share of the weight that came after it. A blank time is oldest."""
+    return 1 - percentile_rank(np.nan_to_num(time, nan=-np.inf), weight)
+
+
 def among_best(score: np.ndarray, weight: np.ndarray, share: float) -> np.ndarray:
     """Each claim's chance of being in the best `share`: 1, 0, or between for a tie at the edge."""
     _, group = np.unique(-score, return_inverse=True)

@@ -41,9 +41,9 @@ def average_precision_influence(
     _, group = np.unique(-score, return_inverse=True)
     frauds, above = np.bincount(group, weight * fraud), np.bincount(group, weight).cumsum()
     precision = frauds.cumsum() / above
-    own = precision - frauds @ precision / frauds.sum()
+    centred = precision - frauds @ precision / frauds.sum()
     gained, diluted = ((part / above)[::-1].cumsum()[::-1] for part in (frauds, frauds * precision))
-    return weight * (fraud * (own + gained)[group] - diluted[group]) / frauds.sum()
+    return weight * (fraud * (centred + gained)[group] - diluted[group]) / frauds.sum()
 
 
 def design_effect(influence: np.ndarray, pairs: np.ndarray) -> float:

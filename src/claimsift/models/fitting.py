@@ -11,7 +11,7 @@ from claimsift.artifact.terms import Term
 from claimsift.dataset.sample import Sample, thin, weights_at_rate
 from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
-from claimsift.measures.ranking import effective_count, percentile_rank
+from claimsift.measures.ranking import effective_count, share_later
 from claimsift.models.balancing import balanced, parse_balance
 from claimsift.models.extraction import extract
 from claimsift.models.family import Candidate, Learned, with_defaults
@@ -118,7 +118,7 @@ def _with_recency(sample: Sample, half_life: float | None) -> Sample:
     """The sample with older claims counting less, at the same fraud rate."""
     if half_life is None or sample.time is None:
         return sample
-    age = 1 - percentile_rank(np.nan_to_num(sample.time, nan=-np.inf), sample.weight)
+    age = share_later(sample.time, sample.weight)
     # Squared, since fitting takes the root.
     weight = sample.weight * (0.5 ** (age / half_life)) ** 2
     return replace(sample, weight=weights_at_rate(sample.fraud, weight, sample.fraud_rate))

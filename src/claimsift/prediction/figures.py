@@ -69,8 +69,8 @@ class Judged:
         """Each claim's deviance or log loss. A class that was not learned has none."""
         if not self.kind.classes:
             return deviance(self.actual, self.predicted[:, 0], self.kind.power)
-        own = self.predicted[np.arange(len(self)), self.actual.astype(np.intp)]
-        return np.where(self.actual >= 0, -np.log(own), 0)
+        of_actual = self.predicted[np.arange(len(self)), self.actual.astype(np.intp)]
+        return np.where(self.actual >= 0, -np.log(of_actual), 0)
 
     @property
     def sums(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:

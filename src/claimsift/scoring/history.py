@@ -127,7 +127,7 @@ def _read_history(
     if (names := outcome_names(model)) and not table.find(names[0]):
         notices.append(_unused(names[0], "know of no fraud since training"))
     notices += [*table.notices, *claims.notices]
-    return history, [replace(each, message=f"{table.source}: {each.message}") for each in notices]
+    return history, [replace(each, message=f"{table.source}: " + each.message) for each in notices]
 
 
 def with_history(

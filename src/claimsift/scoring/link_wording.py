@@ -12,12 +12,9 @@ from claimsift.features.links.measures import SharedValues, group_measure, share
 from claimsift.features.links.network import Network, firsts
 from claimsift.features.text import TextModel
 from claimsift.scoring.batch import Batch
+from claimsift.wording import counted
 
 _OF_GROUPS: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
-
-
-def _counted(count: float, thing: str) -> str:
-    return f"{count:,.0f} {thing}{'' if count == 1 else 's'}"
 
 
 def _of_them_frauds(frauds: float) -> str:
@@ -35,11 +32,11 @@ def _group_reasons(network: Network, rows: np.ndarray, ties: Ties) -> Iterator[s
     np.bitwise_or.at(shared, ties.owner, ties.links)
     measured = (group_measure(network, rows, ties, measure) for measure in _OF_GROUPS)
     for links, claims, parties, frauds in zip(shared.tolist(), *measured, strict=True):
-        text = f"In a group with {_counted(claims, 'earlier claim')}"
+        text = f"In a group with {counted(claims, 'earlier claim')}"
         if parties and network.linking.policyholder is not None:
-            text += f" and {_counted(parties, 'other policyholder')}"
+            text += f" and {counted(parties, 'other policyholder')}"
         text += f", linked by {', '.join(network.linking.names_of(links))}"
-        text += f"; {_counted(frauds, 'confirmed fraud')}" if frauds else ""
+        text += f"; {counted(frauds, 'confirmed fraud')}" if frauds else ""
         yield text if claims else "Linked to no earlier claim"
 
 
@@ -48,7 +45,7 @@ def _shared_with(claims: int, others: int, within: str) -> str:
     if others == claims:
         whose = "policyholder's claim" if others == 1 else "policyholders' claims"
         return f"shared with {others:,} other {whose}{within}"
-    text = f"shared with {_counted(claims, 'earlier claim')}{within}"
+    text = f"shared with {counted(claims, 'earlier claim')}{within}"
     return text + (f" ({others:,} of other policyholders)" if others else "")
 
 
@@ -74,7 +71,7 @@ def _sharing_reasons(linking: Linking, item: LinkInput, shared: SharedValues) ->
         within = f" in {linking.span(window)}" if window else ""
         text = f"{name} {_shared_with(count, others[place, at], within)}"
         if is_holder:
-            text = f"{name} has {_counted(count, 'earlier claim')}{within}"
+            text = f"{name} has {counted(count, 'earlier claim')}{within}"
         text += (f", and {total:,} in all" if count < total else "") + _of_them_frauds(frauds[at])
         if frauds[at] and not link.joins_groups:
             text += f", the last confirmed {linking.span(max(round(since[at]), 1))} before"
@@ -117,7 +114,7 @@ class LinkWording:
         return [
             f"{name} {unnamed[slot]}"
             if slot in unnamed
-            else f"{name} had {_counted(seen.claims[slot], 'claim')} in training"
+            else f"{name} had {counted(seen.claims[slot], 'claim')} in training"
             + ("" if overall is None else f" (fraud in {rate:.0%}, {overall:.1%} overall)")
             for slot, rate in zip(slots.tolist(), self._rates(values).tolist(), strict=True)
         ]

@@ -15,9 +15,11 @@ def with_own_columns(table: Table) -> Table:
         if not (column.common_name and (name := column.find_in(table))):
             continue
         cells = cells.drop_columns([name])
-        if own := table.find(set_aside(column.name)):
+        if aside := table.find(set_aside(column.name)):
             # Claims from before any worklist, stacked with one, have their value under the name.
             unscored = pc.equal(table.cells[table.require(SCORE)], "")
-            values = pc.if_else(unscored, table.cells[name], table.cells[own])
-            cells = cells.set_column(cells.column_names.index(own), own[: len(column.name)], values)
+            values = pc.if_else(unscored, table.cells[name], table.cells[aside])
+            cells = cells.set_column(
+                cells.column_names.index(aside), aside[: len(column.name)], values
+            )
     return table if cells is table.cells else replace(table, cells=cells)

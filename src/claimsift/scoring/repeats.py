@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from claimsift.artifact.model import ModelArtifact
 from claimsift.findings import Finding
-from claimsift.io.arrays import strings
-from claimsift.io.distinct import ERROR_VALUES, MISSING
+from claimsift.io.distinct import name_nothing
 from claimsift.io.table import Table
 
 _BLANK = 0
@@ -41,9 +40,7 @@ def id_hashes(table: Table, key: Sequence[str]) -> np.ndarray | None:
     columns = [pc.utf8_trim_whitespace(table.cells[name]) for name in names]
     ids = zip(*(column.to_pylist() for column in columns), strict=True)
     hashes = np.fromiter(map(hash, ids), np.int64, len(table))
-    words = strings(sorted(MISSING | ERROR_VALUES))
-    blank = [np.asarray(pc.is_in(pc.utf8_lower(c), words).cast("int8")) for c in columns]
-    hashes[np.all(blank, axis=0)] = _BLANK
+    hashes[np.all([name_nothing(column) for column in columns], axis=0)] = _BLANK
     return hashes
 
 

@@ -86,7 +86,6 @@ def unstable_columns(
     fits: FitCache,
     columns: Sequence[int],
     splits: Sequence[Split],
-    time: np.ndarray,
     kept: Sequence[str],
 ) -> dict[int, Finding]:
     """Those of the `columns` to drop, judged on the forward `splits` alone.
@@ -96,7 +95,8 @@ def unstable_columns(
     since a wave can hide behind a stronger column that carries the same one.
     """
     features, seen = fits.sample.features, np.r_[splits[-1].fit, splits[-1].judge]
-    proxies = time_proxies(features.take(seen), time[seen])
+    assert fits.sample.time is not None, "forward splits follow a time"
+    proxies = time_proxies(features.take(seen), fits.sample.time[seen])
     dropped: dict[int, Finding] = {}
     for _ in range(_MOST_PASSES):
         left = [column for column in columns if column not in dropped]

@@ -11,6 +11,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES, check_columns, model_name
 from claimsift.selection.search import Search, run_search, search_candidate
 from claimsift.splits.folds import Split
+from claimsift.splits.rounds import Round
 from claimsift.training.candidates import CandidateScore, compare, winner
 from claimsift.training.carry_forward import unstable_columns
 from claimsift.training.fit_cache import FitCache
@@ -102,22 +103,18 @@ class Choice:
 
 def choose(
     fits: FitCache,
-    splits: Sequence[Split],
-    time: np.ndarray | None,
+    round_: Round,
     kept: Sequence[str],
     settings: TrainSettings,
     linking: Linking | None = None,
 ) -> Choice:
-    """Choose the columns and the candidate, from the labels of `splits` and no others.
-
-    `time` is given where the splits are forward.
-    """
-    start = _first_candidate(settings)
+    """Choose the columns and the candidate, from the labels of the inner splits and no others."""
+    start, splits = _first_candidate(settings), round_.inner
     kept = [*kept, *check_columns(start, fits.sample.features.inputs)]
     everything = range(len(fits.sample.features.inputs))
     idle = idle_inputs(fits, np.union1d(splits[-1].fit, splits[-1].judge), linking)
     columns = tuple(column for column in everything if column not in idle)
-    dropped = {} if time is None else unstable_columns(fits, columns, splits, time, kept)
+    dropped = unstable_columns(fits, columns, splits, kept) if round_.forward else {}
     if _better_kept(fits, start, columns, dropped, splits):
         dropped = {}
     columns = tuple(column for column in columns if column not in dropped)
@@ -127,7 +124,7 @@ def choose(
         staying = tuple(c for c in columns if fits.sample.features.names[c] in kept)
         search = Search(settings.select, candidate, kept=staying, excluded=(*idle, *dropped))
         columns = run_search(search, fits.sample, splits, fits.seed, fits.runner).columns
-    if time is not None and settings.model is None:
+    if round_.forward and settings.model is None:
         start = replace(start, half_life=_half_life(fits, columns, splits))
     candidate_scores = _candidate_scores(fits, start, columns, splits, settings)
     return Choice(columns, dropped, candidate_scores, winner(candidate_scores))

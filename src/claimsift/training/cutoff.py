@@ -6,7 +6,7 @@ import numpy as np
 
 from claimsift.artifact.policy import Policy
 from claimsift.measures.probability import level_for_rate
-from claimsift.measures.ranking import percentile_rank
+from claimsift.measures.ranking import share_later
 from claimsift.training.settings import Budget
 
 # The half-life of a claim's weight is never shorter than it takes to see this many frauds.
@@ -34,15 +34,11 @@ class Reference:
 
     def with_recency(self, time: np.ndarray, period: float) -> "Reference":
         """The same, with weights that halve for every half `period` of later claims."""
-        time = np.nan_to_num(time, nan=np.nanmin(time))
         least = _FRAUDS_IN_A_HALF_LIFE / self.fraud.sum()
 
         def recent(weight: np.ndarray) -> np.ndarray:
-            age, half_life = (
-                1 - percentile_rank(time, weight),
-                max(period / 2 / weight.sum(), least),
-            )
-            return weight * 0.5 ** np.minimum(age / half_life, 40)
+            half_life = max(period / 2 / weight.sum(), least)
+            return weight * 0.5 ** np.minimum(share_later(time, weight) / half_life, 40)
 
         return replace(self, weight=recent(self.weight), claims=recent(self.claims))
 

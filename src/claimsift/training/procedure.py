@@ -35,8 +35,8 @@ class Procedure:
     fits: FitCache
 
     def choose(self, round_: Round) -> Choice:
-        time, dataset = self.claims.time if round_.forward else None, self.prepared.dataset
-        return choose(self.fits, round_.inner, time, dataset.kept, self.settings, dataset.linking)
+        dataset = self.prepared.dataset
+        return choose(self.fits, round_, dataset.kept, self.settings, dataset.linking)
 
     def scores(self, choice: Choice, *training_rows: np.ndarray) -> list[np.ndarray]:
         return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]

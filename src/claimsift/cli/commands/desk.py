@@ -14,6 +14,7 @@ from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.help_sections import SectionedCommand
 from claimsift.cli.store_option import Store, command_line_actor
 from claimsift.errors import InputError
+from claimsift.wording import counted, first_few
 
 desk = typer.Typer(
     name="desk",
@@ -125,8 +126,7 @@ def _column_and_value(text: str) -> tuple[str, str]:
 def _confirm(ids: list[str]) -> None:
     from claimsift.cli.terminal import say
 
-    listed = ", ".join(ids[:_MOST_LISTED]) + (", …" if len(ids) > _MOST_LISTED else ".")
-    found = f"This erases {len(ids):,} claim{'s' * (len(ids) != 1)} for good: {listed}"
+    found = f"This erases {counted(len(ids), 'claim')} for good: {first_few(ids, _MOST_LISTED)}."
     if not (sys.stdin and sys.stdin.isatty()):
         raise InputError(found, "add --yes to do that.")
     say(found)
@@ -172,7 +172,7 @@ def erase(
     if as_json:
         print_json(asdict(erased))
         return
-    say(f"Erased {erased.claims:,} claim{'s' * (erased.claims != 1)}.", "bold")
+    say(f"Erased {counted(erased.claims, 'claim')}.", "bold")
     say(f"Struck the claimant from {erased.mentions:,} notes and scores of other claims.")
     if not erased.compacted:
         say(

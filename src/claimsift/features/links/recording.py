@@ -13,8 +13,7 @@ from claimsift.features.link_values import distinct_texts, link_values
 from claimsift.features.links.history import NEVER, History, Mentions
 from claimsift.features.links.linking import Link, Linking
 from claimsift.features.links.network import firsts
-from claimsift.io.arrays import strings
-from claimsift.io.distinct import ERROR_VALUES, MISSING
+from claimsift.io.distinct import name_nothing
 
 _LARGEST_AMOUNT = 1e11
 _END_OF_DAY = 1 - 1e-7
@@ -74,7 +73,7 @@ def _ids(columns: list[Column], rows: int) -> pa.Array:
     parts = []
     for column in columns:
         texts, codes = distinct_texts(column)
-        blank = pc.is_in(pc.utf8_lower(texts), strings(MISSING | ERROR_VALUES))
+        blank = name_nothing(texts)
         parts.append(pc.if_else(blank, None, texts).take(pa.array(codes, mask=codes < 0)))
     if not parts:
         return pa.repeat("", rows)

@@ -15,6 +15,18 @@ from claimsift.models.encodings.binned import binned, with_blanks
 from claimsift.models.family import Design, Family, Learned, Settings, number, one_of, whole
 
 
+def repeatable(seed: int) -> dict[str, Any]:
+    """LightGBM's settings for a quiet fit on our bins, the same on any number of cores."""
+    return {
+        "seed": seed,
+        "num_threads": 1,
+        "deterministic": True,
+        "force_row_wise": True,
+        "min_data_in_bin": 1,
+        "verbosity": -1,
+    }
+
+
 def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
     waiting = [root]
     while waiting:
@@ -62,11 +74,9 @@ def _mend_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
 
 
 def _train(design: Design, trees: int, seed: int, parameters: dict[str, Any]) -> lightgbm.Booster:
-    # One thread, so that the model is the same on any number of cores.
-    parameters = parameters | {"seed": seed, "num_threads": 1, "deterministic": True}
-    parameters |= {"force_row_wise": True, "min_data_in_bin": 1, "feature_pre_filter": False}
+    parameters = parameters | repeatable(seed) | {"feature_pre_filter": False}
     claims = lightgbm.Dataset(with_blanks(design.values), design.fraud, weight=design.weight)
-    return lightgbm.train(parameters | {"verbosity": -1}, claims, trees)
+    return lightgbm.train(parameters, claims, trees)
 
 
 def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:

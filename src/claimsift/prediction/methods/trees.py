@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from claimsift.artifact.scorers.trees import Trees
 from claimsift.models.encodings.binned import with_blanks
-from claimsift.models.families.lightgbm_trees import plain_trees
+from claimsift.models.families.lightgbm_trees import plain_trees, repeatable
 from claimsift.models.families.tree import plain_splits
 from claimsift.prediction.methods.method import Learned, Problem
 
@@ -74,13 +74,7 @@ def boosting(problem: Problem, leaves: float) -> Learned:
         "bagging_fraction": 0.7,
         "bagging_freq": 1,
         "early_stopping_round": _PATIENCE,
-        "seed": problem.seed,
-        # One thread, so that the model is the same on any number of cores.
-        "num_threads": 1,
-        "deterministic": True,
-        "force_row_wise": True,
-        "min_data_in_bin": 1,
-        "verbosity": -1,
+        **repeatable(problem.seed),
     }
     fitted = lightgbm.Dataset(values[~held], target[~held])
     judged = fitted.create_valid(values[held], target[held])

@@ -15,7 +15,7 @@ BarKind = Literal["random", "review-cost", "borderline"]
 # The model's borderline claims are ranked within this share of the capacity from its edge.
 _BORDER = 0.25
 # A red flag should do at least this much better than picking at random.
-_LEAST_LIFT = 1.25
+LEAST_LIFT = 1.25
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def bars_for(claims: JudgedClaims, capacity: Capacity, z: float) -> dict[BarKind
     bars: dict[BarKind, Estimate] = {}
     everyone = claims.select(np.ones(len(claims.size)))
     if claims.complete and everyone.is_measured and (gain := everyone.gain(z)):
-        bars["random"] = gain.times(_LEAST_LIFT)
+        bars["random"] = gain.times(LEAST_LIFT)
     if claims.money and (cost := claims.money.review_cost):
         bars["review-cost"] = Estimate(cost, cost, cost)
     if claims.complete and capacity.binds and (gain := _borderline(claims, capacity.share, z)):

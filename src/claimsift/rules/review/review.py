@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from claimsift.findings import Finding
 from claimsift.rules.declarations import RuleSet
 from claimsift.rules.fired import Fired
-from claimsift.rules.review.bars import BarKind, Capacity
+from claimsift.rules.review.bars import LEAST_LIFT, BarKind, Capacity
 from claimsift.rules.review.comparison import Comparison, compare_ways
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.records import RuleRecord, rule_records
 from claimsift.rules.review.suggestions import Suggestions
 
 _BARS: dict[BarKind, str] = {
-    "random": "the least for a red flag, 1.25 times that of any claim, is",
+    "random": f"the least for a red flag, {LEAST_LIFT} times that of any claim, is",
     "review-cost": "a review costs",
     "borderline": "the model's borderline claims give",
 }

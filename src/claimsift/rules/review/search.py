@@ -65,7 +65,7 @@ def excess_divergence(rate: np.ndarray | float, usual: float) -> np.ndarray:
     return np.where(seen > due, divergence, 0.0)
 
 
-def _luck(ladders: Sequence[_Ladder]) -> float:
+def _chance_evidence(ladders: Sequence[_Ladder]) -> float:
     """The log-likelihood ratio that the best of these terms may reach by luck."""
     return math.log(1 + sum(len(ladder.terms) for ladder in ladders))
 
@@ -115,21 +115,21 @@ class RuleSearch:
         rows, taken = self._rows_of(terms, rows), {(term.position, term.test) for term in terms}
         weight, fraud = self.weight[rows], self.fraud[rows]
         values, so_far = (weight, weight * fraud, weight**2), np.average(fraud, weights=weight)
-        luck = _luck(ladders) if terms else 0.0
+        by_chance = _chance_evidence(ladders) if terms else 0.0
         for ladder in ladders:
             if (ladder.terms[0].position, ladder.terms[0].test) in taken:
                 continue
             claims, frauds, squares = (sums.clip(1e-12) for sums in ladder.totals(rows, values))
             rate, count, rest = frauds / claims, claims**2 / squares, 1 - claims / weight.sum()
             added = count * excess_divergence(rate, so_far) / rest.clip(1e-3)
-            if (usable := (count >= _FEWEST_CLAIMS) & (added > luck)).any():
+            if (usable := (count >= _FEWEST_CLAIMS) & (added > by_chance)).any():
                 yield _Narrowing(ladder.terms, claims, rate, count * usable)
 
     def _best(self, ladders: Sequence[_Ladder], rows: np.ndarray, usual: float) -> tuple[Term, ...]:
         """Of the rules that are sharp and narrow enough, the surest to be above the usual rate."""
         sought, most = min(_LIFT * usual, (1 + usual) / 2), _WIDEST * self.weight.sum()
         best: tuple[Term, ...] = ()
-        beam, record = [best], _luck(ladders)
+        beam, record = [best], _chance_evidence(ladders)
         for _ in range(_MOST_TERMS):
             promise: dict[tuple[Term, ...], float] = {}
             for terms in beam:

@@ -16,7 +16,7 @@ from claimsift.rules.review.search import RuleSearch, excess_divergence
 
 _DRAFTS_FROM_A_SEARCH, _MOST_SUGGESTED = 4, 3
 # The chance of any suggestion where outcomes have nothing to do with the columns.
-_BY_LUCK = 0.01
+_FALSE_SUGGESTION = 0.01
 # Two rules are much the same if they share this much of their claims.
 _SAME_CLAIMS = 0.7
 
@@ -76,7 +76,7 @@ def _borne_out(
         gain = added.gain()
         if gain is None or gain.value < bars["random"] or any(_alike(fires, k) for k in known):
             continue
-        if _chance(added, everyone) < _BY_LUCK / len(drafts):
+        if _chance(added, everyone) < _FALSE_SUGGESTION / len(drafts):
             still_open &= ~fires
             fits = selection.size <= capacity.share * claims.total
             action: Action = "refer" if fits and gain.value >= max(bars.values()) else "flag"

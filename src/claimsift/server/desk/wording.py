@@ -7,6 +7,7 @@ from datetime import date, datetime
 from typing import Any
 
 from claimsift.desk.values import Event
+from claimsift.wording import counted
 
 # What follows the actor's name. A detail that a sentence does not name is listed after it.
 _EVENTS = {
@@ -96,11 +97,7 @@ def _particulars(event: Event) -> str:
 
 def _age(since: datetime, now: datetime) -> str:
     days = (now - since).days
-    return "under a day" if days < 1 else _counted(days, "day")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return "under a day" if days < 1 else counted(days, "day")
 
 
 def _split_reason(reason: str) -> tuple[str, str]:
@@ -113,7 +110,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "actor": lambda name: _ACTORS.get(name, name),
     "age": _age,
     "as_text": as_text,
-    "counted": _counted,
+    "counted": counted,
     "day": _day,
     "deed": _deed,
     "particulars": _particulars,
