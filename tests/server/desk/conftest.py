@@ -6,6 +6,7 @@ from html import unescape
 
 import pandas as pd
 import pytest
+from anyio.from_thread import BlockingPortal, start_blocking_portal
 from argon2 import PasswordHasher
 from starlette.testclient import TestClient
 
@@ -43,10 +44,13 @@ class Visitor(TestClient):
 class Desk:
     app: object
     store: Store
+    event_loop: BlockingPortal
     password = PASSWORD
 
     def visitor(self, name=None, url="http://localhost", **settings):
         visitor = Visitor(self.app, url, follow_redirects=False, **settings)
+        # A server's limiters work within one event loop, and a test client would start its own.
+        visitor.portal = self.event_loop
         assert name is None or visitor.sign_in(name).status_code == 303
         return visitor
 
@@ -96,7 +100,8 @@ def open_desk(demo_folder, location):
         def start(token=TOKEN, limits=None, store=location, **settings):
             desk = DeskSettings(str(store), **settings)
             app = create_app(Service(model_file, token, limits or Limits(), desk=desk))
-            return Desk(app, stack.enter_context(app.app.state.site.store))
+            opened = stack.enter_context(app.app.state.site.store)
+            return Desk(app, opened, stack.enter_context(start_blocking_portal()))
 
         yield start
 
