@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# Each test gets one thread, and the tests share the cores.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist loadfile
 
-.PHONY: demo desk test lint pins benchmarks
+.PHONY: demo desk test test-slow lint pins benchmarks
 
 demo: $(READY)
 	$(BIN)/claimsift demo --out claimsift-demo
@@ -10,9 +12,11 @@ demo: $(READY)
 desk: $(READY)
 	$(BIN)/claimsift desk demo --out claimsift-desk
 
-# Each test gets one thread, and the tests share the cores.
 test: $(READY)
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-slow: $(READY)
+	$(PYTEST) -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -22,6 +22,15 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+SLOW_FIXTURES = {"public_data", "postgres", "browser", "firefox", "shared_cluster", "empty_cluster"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -30,28 +31,33 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.stem)
-def test_the_examples_run(page, tmp_path):
-    history, later = make_claims(4_500, seed=0).split()
+@pytest.fixture
+def in_folder_of_claims(tmp_path, monkeypatch):
+    history, later = make_claims(3_000, seed=0, fraud_rate=0.1).split()
     history.claims.to_csv(tmp_path / "claims.csv", index=False)
     later.claims.to_csv(tmp_path / "new-claims.csv", index=False)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    # A page is one script, so that a Python block can use the names of those before it.
-    script = ["import subprocess as _shell"]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
+@pytest.mark.filterwarnings("ignore::claimsift.Notice")
+@pytest.mark.usefixtures("in_folder_of_claims")
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.stem)
+@pytest.mark.slow
+def test_the_examples_run(cli, page):
+    """The README's commands go through a shell. The rest run here, which saves imports."""
+    names = {}
     for language, code in blocks(page):
-        script.append(
-            code if language == "python" else f"_shell.check_call(['sh', '-ec', {code!r}])"
-        )
-    (tmp_path / "page.py").write_text("\n".join(script), "utf-8")
-    ran = subprocess.run(
-        [sys.executable, "page.py"],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert ran.returncode == 0, ran.stderr[-3_000:]
+        if language == "python":
+            exec(code, names)
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            if page.name != "README.md" and line.startswith("claimsift "):
+                ran = cli(*shlex.split(line)[1:])
+                assert ran.status == 0, ran.err
+            else:
+                subprocess.run(["sh", "-ec", line], check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -44,6 +44,7 @@ def test_help_loads_no_numeric_library():
     assert ran.stdout.splitlines()[-1] == b"set()"
 
 
+@pytest.mark.slow
 def test_the_demo_catches_its_planted_leak_and_a_ring_and_beats_random(cli, tmp_path):
     summary = cli("demo", "--out", tmp_path, "--json").json
     assert summary["columns"]["case_status"]["why"] == "gives label away"

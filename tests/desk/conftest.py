@@ -47,7 +47,7 @@ def new_claims(book):
     return book[1].drop(columns=["fraud", "closed"]).reset_index(drop=True)
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def location(request, tmp_path):
     """Where a new store can go, in each kind of database."""
     if request.param == "sqlite":

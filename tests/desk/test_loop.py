@@ -39,6 +39,7 @@ def work_a_year(store, year):
                 )
 
 
+@pytest.mark.slow
 def test_a_simulated_year(cli, location, linked_desk, linked_model, book, tmp_path):
     store, (history, year) = linked_desk, book
     year, last = year[:-60], year[-60:].drop(columns=["fraud", "closed"])

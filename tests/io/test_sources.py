@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 
 SCORES = ["fraud_score", "fraud_probability", "refer", "reason_1"]
 QUICK = ("--target", "fraud", "--model", "lda", "--jobs", 1)
+POSTGRESQL = pytest.param("PostgreSQL", marks=pytest.mark.slow)
 JOIN = ("left.csv", "--join", "claim_id=right.csv")
 
 
@@ -33,7 +34,7 @@ def folder(portfolio, tmp_path_factory):
     with closing(sqlite3.connect(folder / "claims.db")) as connection:
         for name, table in {"claims": claims, "left": left, "right": right[::-1]}.items():
             table.to_sql(name, connection, index=False)
-    claimsift.train(folder / "claims.csv", "fraud", out=folder / "plain", jobs=1)
+    claimsift.train(folder / "claims.csv", "fraud", out=folder / "plain", model="lda", jobs=1)
     join = f"claim_id={folder / 'right.csv'}"
     claimsift.train(folder / "left.csv", "fraud", out=folder / "joined", model="lda", join=join)
     return folder
@@ -44,7 +45,7 @@ def in_folder(folder, monkeypatch):
     monkeypatch.chdir(folder)
 
 
-@pytest.fixture(params=["SQLite", "PostgreSQL", "a join", "a join of tables", "a stack"])
+@pytest.fixture(params=["SQLite", POSTGRESQL, "a join", "a join of tables", "a stack"])
 def source(request, folder):
     if request.param == "PostgreSQL":
         server = request.getfixturevalue("postgres")
@@ -61,9 +62,7 @@ def source(request, folder):
 
 def test_the_same_model_and_scores_from_every_source(cli, source, tmp_path):
     plain = claimsift.load("plain/model.claimsift")
-    summary = cli(
-        "train", *source, "--target", "fraud", "--jobs", 1, "--out", tmp_path, "--json"
-    ).json
+    summary = cli("train", *source, *QUICK, "--out", tmp_path, "--json").json
     for key in ("columns", "model", "cutoff", "expected", "backtest", "drivers"):
         assert summary[key] == plain.summary[key]
     model = tmp_path / "model.claimsift"

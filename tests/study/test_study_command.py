@@ -242,6 +242,7 @@ def test_a_changed_plan_file_or_seed_starts_afresh(cli, arguments, frame):
     assert "started-afresh" in cli(*changed, "--seed", 1).err
 
 
+@pytest.mark.slow
 def test_a_killed_study_goes_on_with_two_jobs_to_the_same_results(cli, arguments, tmp_path):
     plan = f"folds = 6\n{TWO}weight = [1, 2, 3]"
     journal = tmp_path / "killed" / "journal.jsonl"

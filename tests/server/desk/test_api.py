@@ -119,7 +119,7 @@ def test_metrics_name_a_route_and_never_a_claim(desk, suspect):
     assert 'route="/v1/claims/{id}",status="404"' in metrics and "secret-id" not in metrics
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def outage(request, location, demo_folder):
     """A store's location, and a function that takes it away from a desk or brings it back."""
     if request.param == "sqlite":
@@ -171,6 +171,7 @@ def test_with_the_database_down_the_answer_is_503_until_it_is_back(open_desk, ou
     assert [answer.status_code for answer in ask_all()] == 9 * [200] + 2 * [303]
 
 
+@pytest.mark.slow
 def test_several_workers_serve_one_new_desk(serving, demo_folder, tmp_path, suspect):
     flags = ("--store", tmp_path / "new.db", "--workers", 2)
     with serving(*flags, token="secret", model=demo_folder / demo.MODEL) as server:

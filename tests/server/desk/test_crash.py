@@ -19,6 +19,7 @@ CALLERS, IN_A_REQUEST, BEFORE_THE_KILL = 4, 3, 24
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+@pytest.mark.slow
 def test_kill_9_loses_no_acknowledged_write(
     database, request, serving, demo_folder, tmp_path, suspect
 ):
