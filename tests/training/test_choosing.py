@@ -11,6 +11,7 @@ from claimsift.measures.ranking import auc
 from claimsift.parallel.runner import open_runner
 from claimsift.splits.rounds import schedule_for
 from claimsift.training import choosing
+from claimsift.training.candidates import CandidateScore
 from claimsift.training.fit_cache import FitCache
 from claimsift.training.settings import TrainSettings
 
@@ -62,6 +63,33 @@ def test_suspect_columns_go_only_if_the_model_does_better_without_them(monkeypat
     assert final_choice(book(log_odds)).columns == columns
 
 
+def test_suspect_columns_stay_if_the_leading_trees_do_better_with_them(monkeypatch):
+    def log_odds(x, progress):
+        wave = (-1) ** (progress * 5).astype(int) * (x.c + x.d)
+        return 3 * np.sign(x.a * x.b) + np.sign(x.a * x.c * x.d) + wave / 2
+
+    monkeypatch.setattr(choosing, "unstable_columns", lambda *_: dict.fromkeys((2, 3)))
+    assert final_choice(book(log_odds)).columns == (0, 1, 2, 3)
+
+
 def test_larger_trees_win_where_many_columns_act_together():
     claims = book(lambda x, _: 4 * np.sign(x.a * x.b) + 2 * np.sign(x.b * x.c * x.d))
     assert final_choice(claims).winner.candidate.name == "boosting (leaves 48)"
+
+
+@pytest.mark.parametrize(("boosting_loss", "tried"), [(0.35, True), (0.399, False)])
+def test_larger_trees_are_tried_if_small_ones_clearly_beat_the_linear_model(
+    monkeypatch, boosting_loss, tried
+):
+    means = {"average": 0.3, "logistic": 0.4, "forest": 0.5, "boosting": boosting_loss}
+    noise = {model: np.roll([0.1, -0.1] * 50, model == "boosting") for model in means}
+
+    def compare(_fits, candidates, *_):
+        return [
+            CandidateScore(each, 1, means[each.model] + noise[each.model], np.ones(100), 0, 0, 0)
+            for each in candidates
+        ]
+
+    monkeypatch.setattr(choosing, "compare", compare)
+    names = [each.candidate.name for each in final_choice(book(lambda x, _: x.a)).candidate_scores]
+    assert ("boosting (leaves 48)" in names) == tried

@@ -66,6 +66,24 @@ def _half_life(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) 
     return winner(tried, _CLEAR_DRIFT).candidate.half_life
 
 
+def _searched(
+    fits: FitCache,
+    settings: TrainSettings,
+    splits: Sequence[Split],
+    kept: Collection[str],
+    excluded: tuple[int, ...],
+) -> tuple[int, ...]:
+    """The columns that the search of `settings.select` finds."""
+    assert settings.select is not None
+    candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")
+    names = fits.sample.features.names
+    staying = tuple(c for c, name in enumerate(names) if name in kept and c not in excluded)
+    search = Search(
+        settings.select, settings.applied_to(candidate), kept=staying, excluded=excluded
+    )
+    return run_search(search, fits.sample, splits, fits.seed, fits.runner).columns
+
+
 def _candidate_scores(
     fits: FitCache,
     start: Candidate,
@@ -79,9 +97,11 @@ def _candidate_scores(
 
     if settings.model is None:
         usual = scored([start, *(replace(start, model=member) for member in DEFAULT_MEMBERS)])
-        if min(usual, key=lambda each: each.log_loss).candidate.model not in _OF_TREES:
+        linear_first = sorted(usual[1:], key=lambda each: each.candidate.model in _OF_TREES)
+        if winner(linear_first).candidate.model not in _OF_TREES:
             return usual
-        # Where small trees lead, the columns act together, and larger trees may see more of that.
+        # Where small trees clearly beat the linear model, the columns act together, and larger
+        # trees may see more of that.
         return usual + scored([replace(start, model="boosting", settings=_LARGER_TREES)])
     family = FAMILIES.get(start.model)
     tuned = scored(
@@ -113,18 +133,24 @@ def choose(
     kept = [*kept, *check_columns(start, fits.sample.features.inputs)]
     everything = range(len(fits.sample.features.inputs))
     idle = idle_inputs(fits, np.union1d(splits[-1].fit, splits[-1].judge), linking)
-    columns = tuple(column for column in everything if column not in idle)
-    dropped = unstable_columns(fits, columns, splits, kept) if round_.forward else {}
-    if _better_kept(fits, start, columns, dropped, splits):
-        dropped = {}
-    columns = tuple(column for column in columns if column not in dropped)
-    if settings.select is not None:
-        candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")
-        candidate = settings.applied_to(candidate)
-        staying = tuple(c for c in columns if fits.sample.features.names[c] in kept)
-        search = Search(settings.select, candidate, kept=staying, excluded=(*idle, *dropped))
-        columns = run_search(search, fits.sample, splits, fits.seed, fits.runner).columns
-    if round_.forward and settings.model is None:
-        start = replace(start, half_life=_half_life(fits, columns, splits))
-    candidate_scores = _candidate_scores(fits, start, columns, splits, settings)
-    return Choice(columns, dropped, candidate_scores, winner(candidate_scores))
+    usable = tuple(column for column in everything if column not in idle)
+
+    def without(dropped: dict[int, Finding]) -> Choice:
+        columns = tuple(column for column in usable if column not in dropped)
+        if settings.select is not None:
+            columns = _searched(fits, settings, splits, kept, excluded=(*idle, *dropped))
+        first = start
+        if round_.forward and settings.model is None:
+            first = replace(start, half_life=_half_life(fits, columns, splits))
+        candidate_scores = _candidate_scores(fits, first, columns, splits, settings)
+        return Choice(columns, dropped, candidate_scores, winner(candidate_scores))
+
+    unstable = unstable_columns(fits, usable, splits, kept) if round_.forward else {}
+    if _better_kept(fits, start, usable, unstable, splits):
+        return without({})
+    choice = without(unstable)
+    # Trees can find a lasting use for columns that failed a linear test.
+    leader = min(choice.candidate_scores, key=lambda each: each.log_loss).candidate
+    if leader.model in _OF_TREES and _better_kept(fits, leader, usable, unstable, splits):
+        return without({})
+    return choice
