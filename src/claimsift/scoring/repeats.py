@@ -44,16 +44,23 @@ def id_hashes(table: Table, key: Sequence[str]) -> np.ndarray | None:
     return hashes
 
 
+def _starts_of_claims(sorted_hashes: np.ndarray) -> np.ndarray:
+    starts = np.ones(len(sorted_hashes), bool)
+    starts[1:] = sorted_hashes[1:] != sorted_hashes[:-1]
+    return starts | (sorted_hashes == _BLANK)
+
+
 def find_repeats(hashes: np.ndarray, priority: np.ndarray) -> Repeats | None:
     """Group the rows by id, or None if no id repeats. A row with a blank id is a claim alone."""
-    known = np.sort(hashes[hashes != _BLANK])
-    if not (known[1:] == known[:-1]).any():
+    if _starts_of_claims(np.sort(hashes)).all():
         return None
-    order = np.argsort(-priority, kind="stable")
-    _, first, group = np.unique(hashes[order], return_index=True, return_inverse=True)
-    best_row = np.empty_like(order)
-    best_row[order] = np.where(hashes[order] == _BLANK, order, order[first][group])
-    return Repeats(*np.unique(best_row, return_inverse=True))
+    order = np.lexsort((-priority, hashes))
+    starts = _starts_of_claims(hashes[order])
+    best_rows = np.sort(order[starts])
+    places = np.searchsorted(best_rows, order[starts]).astype(np.int32)
+    claim = np.empty(len(order), np.int32)
+    claim[order] = places[np.cumsum(starts, dtype=np.int32) - 1]
+    return Repeats(best_rows, claim)
 
 
 def repeats_notice(key: Sequence[str], repeats: Repeats) -> Finding:

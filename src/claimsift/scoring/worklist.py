@@ -187,6 +187,13 @@ def _admit(model: ModelArtifact, rules: Rulebook | None, table: Table) -> Table:
     return table
 
 
+def _drained(parts: list[np.ndarray]) -> np.ndarray:
+    """The parts as one array. The list is emptied, so that a long file's are not held twice."""
+    whole = np.concatenate(parts)
+    parts.clear()
+    return whole
+
+
 def _rank(
     priority: np.ndarray,
     refer: np.ndarray,
@@ -250,7 +257,7 @@ def score_claims(
             novelties = assessment.novelties or {}
             novel += count_novelties(novelties)
             odd_amounts += odd_amount_cells(novelties, assessment.batch, table.rows)
-    raw, priority, refer = map(np.concatenate, (raws, priorities, refers))
+    raw, priority, refer = map(_drained, (raws, priorities, refers))
     notices = [*dict.fromkeys(notices), *novelty_findings(novel, len(raw), odd_amounts)]
     fired = None
     if rules and unmatched:
@@ -258,7 +265,7 @@ def score_claims(
         priority = ruled_priority(priority, fired.ruling)
         notices += [*standing_notices(rules, model.roles.protected), *unmatched.notices()]
 
-    repeats = find_repeats(np.concatenate(ids), priority) if ids else None
+    repeats = find_repeats(_drained(ids), priority) if ids else None
     best_rows = repeats.best_rows if repeats else slice(None)
     ranking = _rank(priority[best_rows], refer[best_rows], raw, request, fired and fired[best_rows])
     if fired:
