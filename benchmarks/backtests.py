@@ -81,11 +81,13 @@ def portfolio(seed: int) -> dict[str, tuple[float, Estimate]]:
     model = claimsift.train(earlier, "fraud", period_claims=len(later), jobs=1, **settings)
     worklist, fraud = model.score(later), (later["fraud"] == "Yes").to_numpy()
     counts = confusion(worklist["refer"].to_numpy(), fraud)
+    best = worklist["fraud_rank"].to_numpy() <= round(model.expected["referred"].value)
     got = delivered(worklist["fraud_probability"].to_numpy(), fraud) | {
         "recall": counts.recall,
         "precision": counts.precision,
         "referred": counts.referred,
         "frauds_caught": counts.caught,
+        "frauds_at_capacity": fraud[best].sum(),
         "saving": counts.caught * settings["fraud_cost"]
         - counts.referred * settings["review_cost"],
     }
@@ -124,14 +126,7 @@ def main() -> None:
         seeds = range(arguments.first_seed, arguments.first_seed + arguments.portfolios)
         results = Parallel(-1)(delayed(portfolio)(seed) for seed in seeds)
         print_table(
-            (
-                "figure",
-                "range held",
-                "mean forecast",
-                "mean error",
-                "mean width",
-                "against hindsight",
-            ),
+            ("figure", "range held", "mean forecast", "mean error", "mean width", "width ratio"),
             (coverage(name, [result[name] for result in results]) for name in results[0]),
         )
 
