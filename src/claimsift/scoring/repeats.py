@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from claimsift.artifact.model import ModelArtifact
+from claimsift.features.links.network import firsts
 from claimsift.findings import Finding
 from claimsift.io.distinct import name_nothing
 from claimsift.io.table import Table
@@ -45,9 +46,7 @@ def id_hashes(table: Table, key: Sequence[str]) -> np.ndarray | None:
 
 
 def _starts_of_claims(sorted_hashes: np.ndarray) -> np.ndarray:
-    starts = np.ones(len(sorted_hashes), bool)
-    starts[1:] = sorted_hashes[1:] != sorted_hashes[:-1]
-    return starts | (sorted_hashes == _BLANK)
+    return firsts(sorted_hashes) | (sorted_hashes == _BLANK)
 
 
 def find_repeats(hashes: np.ndarray, priority: np.ndarray) -> Repeats | None:
@@ -56,8 +55,9 @@ def find_repeats(hashes: np.ndarray, priority: np.ndarray) -> Repeats | None:
         return None
     order = np.lexsort((-priority, hashes))
     starts = _starts_of_claims(hashes[order])
-    best_rows = np.sort(order[starts])
-    places = np.searchsorted(best_rows, order[starts]).astype(np.int32)
+    best_by_hash = order[starts]
+    best_rows = np.sort(best_by_hash)
+    places = np.searchsorted(best_rows, best_by_hash).astype(np.int32)
     claim = np.empty(len(order), np.int32)
     claim[order] = places[np.cumsum(starts, dtype=np.int32) - 1]
     return Repeats(best_rows, claim)

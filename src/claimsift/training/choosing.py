@@ -97,11 +97,10 @@ def _candidate_scores(
 
     if settings.model is None:
         usual = scored([start, *(replace(start, model=member) for member in DEFAULT_MEMBERS)])
-        linear_first = sorted(usual[1:], key=lambda each: each.candidate.model in _OF_TREES)
-        if winner(linear_first).candidate.model not in _OF_TREES:
+        # The linear model is the first member, so it wins unless trees clearly beat it.
+        if winner(usual[1:]).candidate.model not in _OF_TREES:
             return usual
-        # Where small trees clearly beat the linear model, the columns act together, and larger
-        # trees may see more of that.
+        # Where small trees win, the columns act together, and larger trees may see more of that.
         return usual + scored([replace(start, model="boosting", settings=_LARGER_TREES)])
     family = FAMILIES.get(start.model)
     tuned = scored(
