@@ -216,3 +216,44 @@ def test_times_with_offsets_are_compared_in_utc():
     days = ["2024-03-05T01:00:00Z", "2024-03-05T09:00:00+10:00", "2024-03-04T19:00:00-05:00"]
     other = {"policy": list("abc"), "day": days, "tier": ["later", "earlier", "same"]}
     assert read(other, claims, as_of="day").cells["tier"].to_pylist() == ["", "earlier", "same"]
+
+
+def todays_policies(claims, cancelled):
+    start = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(len(claims)) % 300, "D")
+    term = np.where(cancelled, 1500 + np.arange(len(claims)) % 90, 3652)
+    return pd.DataFrame(
+        {
+            "policy": claims.policy,
+            "start_date": start,
+            "end_date": start + pd.to_timedelta(term, "D"),
+            "standing": np.where(cancelled, "Cancelled", "In force"),
+            "is_active": np.where(cancelled, 0, 1),
+            "lapsed": np.where(cancelled, "Y", "N"),
+            "cancellation_reason": np.where(cancelled, "insurer", ""),
+            "product": np.where(cancelled, "Trip cancellation", "Baggage"),
+            "previously_cancelled": np.where(cancelled, "Y", "N"),
+        }
+    )
+
+
+ENDINGS = {"end_date", "standing", "is_active", "lapsed", "cancellation_reason"}
+
+
+def left_out_as_hindsight(claims, policies):
+    source = named_source(claims, join={"key": "policy", "source": policies})
+    left_out = load_dataset(source, ClaimSettings(target="fraud", id="ref")).left_out
+    return {name for name, reason in left_out.items() if reason.code == "joined-hindsight"}
+
+
+def test_a_cancellation_after_a_fraud_is_no_input_though_no_date_records_it(book):
+    claims, _ = book
+    is_fraud = claims.fraud == claims.fraud.value_counts().idxmin()
+    position = np.arange(len(claims))
+    cancelled = np.where(is_fraud, position % 2 == 0, position % 10 == 0)
+    assert left_out_as_hindsight(claims, todays_policies(claims, cancelled)) == ENDINGS
+
+
+def test_cancellations_that_have_nothing_to_do_with_fraud_stay(book):
+    claims, _ = book
+    cancelled = (claims.groupby("fraud").cumcount() % 5 == 0).to_numpy()
+    assert left_out_as_hindsight(claims, todays_policies(claims, cancelled)) == set()

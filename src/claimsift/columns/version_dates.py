@@ -28,10 +28,11 @@ _RECORDED = (
     r"recorded|created|entered|inserted|logged|booked|erfass.*|angelegt|saisie?|enregistr.*"
     r"|aangemaakt|creado|inserito"
 )
-_EVENT = (
-    r"cancel.*|void.*|laps.*|terminat.*|suspen.*|closed|settled|storn.*|(?:ge)?k(?:ü|ue)ndig.*"
+ENDED_WORDS = (
+    r"cancel.*|void.*|laps.*|terminat.*|suspen(?:ded|d[uio].*)|storn.*|(?:ge)?k(?:ü|ue)ndig.*"
     r"|r[ée]sili.*|an+ul+a[cdtz].*|opge?zeg.*"
 )
+_EVENT = f"{ENDED_WORDS}|suspension|closed|settled"
 _NEARLY_ALL = 0.9
 # A few claims precede their cover, and must still show its start. More mean that it was rewritten.
 _FEW_BEFORE_COVER = 0.05
@@ -44,7 +45,7 @@ def could_date_rows(name: str) -> bool:
 
 def could_be_event(name: str) -> bool:
     """Whether a date may record something that happened, and is no plan or start of cover."""
-    return could_date_rows(name) and not _starts_cover(name)
+    return could_date_rows(name) and not starts_cover(name)
 
 
 def names_event(name: str) -> bool:
@@ -90,7 +91,7 @@ def version_column(
         }
     else:
         dates = {name: days for name, days in dates.items() if not _is_one_stamp(days)}
-    nameable = [name for name in dates if repeated.any() or not _starts_cover(name)]
+    nameable = [name for name in dates if repeated.any() or not starts_cover(name)]
     # In a table with no history, what matters is when the row was last written.
     for words in (_VALID_FROM, _CHANGED) if repeated.any() else (_CHANGED, _VALID_FROM):
         if named := {name: dates[name] for name in nameable if mentions(name, words)}:
@@ -113,7 +114,7 @@ def version_column(
     fitting = [
         name
         for name in dates
-        if (_FEW_BEFORE_COVER if _starts_cover(name) else 0) < late[name] < 0.5
+        if (_FEW_BEFORE_COVER if starts_cover(name) else 0) < late[name] < 0.5
     ]
     return max(telling or fitting, key=late.__getitem__, default=None)
 
@@ -126,7 +127,13 @@ def preceding(
     return (claim_keys >= 0) & ~np.isnan(claim_days) & (found < 0)
 
 
-def _starts_cover(name: str) -> bool:
+def ends_cover(name: str) -> bool:
+    """Whether the name is that of an end or expiry date."""
+    return mentions(name, _END)
+
+
+def starts_cover(name: str) -> bool:
+    """Whether the name is that of the date on which a policy's cover began."""
     return mentions(name, f"{_START}|{_COVER}") and not mentions(name, f"{_CHANGED}|{_NOT_A_START}")
 
 

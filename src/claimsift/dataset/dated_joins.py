@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.stats import chi2_contingency, mannwhitneyu
 
+from claimsift.checks.ended_rows import ended_rows
 from claimsift.checks.time_column import find_time
 from claimsift.columns.column import Column, Columns, Kind
 from claimsift.columns.join_dates import JoinDates, date_columns, utc_offsets
@@ -23,6 +24,8 @@ from claimsift.wording import setting
 _SIGNIFICANCE = 0.05
 _WHY = {
     "event": "records events that happened after their claims",
+    "ended": "shows today's state of rows that have since been ended, such as cancelled policies, "
+    "and which claims those are tells of the outcome",
     "closing": "is filled in once a later version of the row exists",
     "overwritten": "comes from a table whose rows were rewritten after some claims, "
     "and which claims those are tells of the outcome",
@@ -89,19 +92,25 @@ def without_hindsight(
         if name in left_out or name in assigned.kept:
             continue
         why: str | None = origin.hindsight
+        siblings = [columns[other] for other in table.origins if table.origins[other] == origin]
         if why == "overwritten":
-            siblings = [columns[other] for other in table.origins if table.origins[other] == origin]
             blank = np.logical_and.reduce([column.missing for column in siblings])
             if outcome is None or not _differ_in_outcome(blank, outcome):
                 why = None
         if why is None and _is_later_event(name, table, columns, assigned, outcome):
             why = "event"
+        if (
+            why is None
+            and outcome is not None
+            and _shows_later_ending(name, table, columns, siblings, outcome)
+        ):
+            why = "ended"
         if why is None:
             continue
         left_out[name] = LeftOut("joined-hindsight")
         message = f'Column "{name}" of {origin.description} is left out: it {_WHY[why]}.'
         hint = "To use it all the same, pass " + setting("keep", name) + "."
-        if why == "overwritten":
+        if why in ("overwritten", "ended"):
             hint = "Join a table that keeps every version of a row."
         findings.append(Finding("joined-hindsight", "warning", name, message, hint))
     hidden = [finding.column for finding in findings if finding.column]
@@ -132,6 +141,17 @@ def _is_later_event(
     if names_event(name):
         return bool(later.any())
     return outcome is not None and _differ_in_outcome(later, outcome)
+
+
+def _shows_later_ending(
+    name: str, table: Table, columns: Columns, siblings: list[Column], outcome: Column
+) -> bool:
+    """Whether a column of an undated table marks ended rows, whose claims differ in outcome."""
+    origin = table.origins[name]
+    if origin.as_of is not None or origin == table.origins.get(outcome.name):
+        return False
+    ended = ended_rows(columns[name], siblings)
+    return ended is not None and _differ_in_outcome(ended, outcome)
 
 
 def _differ_in_outcome(marked: np.ndarray, outcome: Column) -> bool:
