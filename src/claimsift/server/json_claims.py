@@ -35,6 +35,18 @@ def _fault(value: object) -> tuple[str, str] | None:
     return None
 
 
+def _fault_within(value: object) -> tuple[str, str] | None:
+    """Return a fault of a value, or of anything in an array or object at any depth."""
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, list | dict):
+            pending += item.values() if isinstance(item, dict) else item
+        elif fault := _fault(item):
+            return fault
+    return None
+
+
 def parsed_json(body: bytes) -> object:
     try:
         return json.loads(body, object_pairs_hook=_object)
@@ -80,6 +92,6 @@ def claims_in(body: bytes, names: Sequence[str], most: int) -> list[dict[str, An
             _check_spellings(keys, names, index)
             checked.add(keys)
         for key, value in claim.items():
-            if (fault := _fault(value)) and (name := needed.get(loose_name(key))):
+            if (fault := _fault_within(value)) and (name := needed.get(loose_name(key))):
                 raise InputError(f'Claim {index}: "{name}" {fault[0]}.', fault[1], name, index)
     return claims
