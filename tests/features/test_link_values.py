@@ -34,7 +34,7 @@ def column(name, cells):
         (10, ["07700900123", "7700900123", "7700900123.0", "447700900123", "'+447700900123"]),
         (10, ["(415) 555-0132", "+1 415 555 0132", "1-415-555-0132", "415.555.0132 x12"]),
         (9, ["06 12 34 56 70", "+33 6 12 34 56 70", "Tel: 06.12.34.56.70", "０６１２３４５６７０"]),
-        (10, ["20 12 34 56", "+45 20123456", "(+45) 2012 3456"]),
+        (8, ["20 12 34 56", "+45 20123456", "(+45) 2012 3456"]),
         (None, ["GB29 NWBK 6016 1331 9268 19", "gb29nwbk60161331926819"]),
         (None, ["00412345", "412345", "41-23-45", "412 345", "412345.0"]),
         (None, ["12 High St.", "12 HIGH ST", " 12,  high st"]),
@@ -92,8 +92,8 @@ def test_phones_are_known_by_their_name_or_their_country_codes():
 
 def linked(first, second, value_format):
     positions, found = cell_keys(pa.array([first, second]), value_format)
-    one, other = (set(found.filter(positions == cell).to_pylist()) - {""} for cell in (0, 1))
-    return bool(one & other)
+    left, right = (set(found.filter(positions == cell).to_pylist()) - {""} for cell in (0, 1))
+    return bool(left & right)
 
 
 def trained_on(name, cells):
@@ -120,6 +120,8 @@ NAMES = trained_on("payee", [f"{a}an {b}ee" for a in "ABCDEFGH" for b in "KLMNPQ
         (PHONES, "+44 161 496 0777 +44 161 496 0888", "0161 496 0888"),
         (PHONES, "0161 496 0777\n0161 496 0888", "0161 496 0888 or 0161 496 0999"),
         (PHONES, "०१६१ ४९६ ०७७७", "۰۱۶۱۴۹۶۰۷۷۷"),
+        (PHONES, "0161 4960777/8", "Home (0161) 496 0777 (after 6pm)"),
+        (PHONES, "0161 496 0777 2nd line", "0161 496 0777"),
         (PHONES, "030/23125 123", "+49 (0)30 23125-123"),
         (PHONES, "0049 151 2345 6701", "0151 / 23456701"),
         (PHONES, "8 495 555-01-99", "+7 (495) 555-01-99"),
@@ -318,3 +320,81 @@ def test_a_link_of_a_released_model_keeps_its_normaliser():
 
 def test_what_an_erasure_leaves_links_nothing():
     assert keys(["[erased]", "Mr [erased]"]) == ["", ""]
+
+
+NORWEGIAN = trained_on("phone", [f"+47 912 34 5{n:02}" for n in range(60)])
+NORDIC = trained_on("phone", [f"+{code} 221234{n:02}" for code in (45, 47) for n in range(30)])
+BRITISH_NUMBERS = [f"07{400 + n} 2001{n:02}" for n in range(60)]
+BRITISH = trained_on("phone", BRITISH_NUMBERS)
+UNGROUPED = trained_on("phone", [f"077009001{n:02}" for n in range(60)])
+
+
+@pytest.mark.parametrize("value_format", [PHONES, BRITISH, NORWEGIAN, NORDIC, UNGROUPED])
+@pytest.mark.parametrize("second", ["+45 41234567", "0045 41 23 45 67", "(+45) 4123 4567 (work)"])
+def test_the_same_digits_in_two_countries_are_not_linked(value_format, second):
+    assert not linked("+47 412 34 567", second, value_format)
+    assert linked("+45 41 23 45 67", second, value_format)
+
+
+def test_a_national_number_is_of_its_columns_country():
+    assert linked("412 34 567", "+47 41234567", NORWEGIAN)
+    assert not linked("412 34 567", "+45 41234567", NORWEGIAN)
+    assert linked("020 7946 0958", "+44 20 7946 0958", BRITISH)
+    assert not linked("020 7946 0958", "+1 207 946 0958", BRITISH)
+    assert linked("07700900461", "+44 7700 900461", UNGROUPED)
+
+
+def test_a_foreign_national_number_links_to_its_international_spelling():
+    assert linked("0161 496 0777", "+44 161 496 0777", NORWEGIAN)
+    assert linked("412 34 567", "+47 41234567", PHONES)
+    assert linked("20 12 34 56", "+45 20123456", ValueFormat(10))
+
+
+def test_a_visitors_number_does_not_decide_the_columns_country():
+    assert trained_on("phone", [*BRITISH_NUMBERS, "+49 30 23125123"]).country_code == 44
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        *("LS1 4AP", "Leeds", "Leeds LS1 4AP", "Leeds; LS1 4AP; UK", "10115", "10115 Berlin"),
+        *("1012 AB Amsterdam", "Springfield, IL 62704-1234", "00-950 Warszawa", "114 55 Stockholm"),
+        *("K1A 0B1", "75008 Paris Cedex 08", "Flat 2", "Apt. 4B", "2nd floor", "3. OG", "кв. 12"),
+    ],
+)
+@pytest.mark.parametrize("pattern", ["{street}; {part}", "{part};{street}"])
+def test_a_part_of_an_address_is_no_value_of_its_own(pattern, part):
+    first, second = (pattern.format(street=s, part=part) for s in ("14 Oak Road", "Hauptstr. 98"))
+    for value_format in (ADDRESSES, ValueFormat()):
+        assert not linked(first, second, value_format)
+        assert linked(first, first.replace(";", ","), value_format)
+
+
+def test_a_named_house_keeps_its_postcode():
+    assert not linked("Rose Cottage; York; YO1 7HH", "The Barn; York; YO1 7HH", ADDRESSES)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["14 Oak Road; LS1 4AP", "3 Elm St; YO1 7HH", "12045 Main St"],
+        ["14 Oak Road", "ann@example.com", "0161 496 0777"],
+        ["Ann Lee", "Bo Chan"],
+        ["AB12 CDE", "FG34 HIJ"],
+        ["POL 12345", "POL 12346"],
+    ],
+)
+def test_whole_values_are_still_split_at_semicolons(values):
+    assert split_cell("; ".join(values)) == values
+
+
+@pytest.mark.parametrize("name", ["Halfords", "Allianz", "Škoda", "AXA"])
+def test_a_name_of_one_word_links_among_longer_names(name):
+    assert linked(name, name.upper(), NAMES)
+
+
+@pytest.mark.parametrize(
+    "text", ["Tuntematon", "ISMERETLEN", "Néant", "k.A.", "ezezaguna", "(Ezezaguna)"]
+)
+def test_a_placeholder_of_one_word_links_nothing_among_names(text):
+    assert not linked(text, text, NAMES)

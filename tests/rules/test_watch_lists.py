@@ -72,3 +72,18 @@ def test_a_list_of_phones_needs_no_header(model, claims, rules_file, tmp_path):
     (tmp_path / "list.csv").write_text("0161 496 0001\n0161 496 0002\n")
     phones = ["+44 161 496 0001", "0161 496 0003"]
     assert fired(model, claims[:2].assign(phone=phones), rules_file(WATCHED)) == [True, False]
+
+
+def test_a_listed_phone_matches_only_in_its_country(model, claims, rules_file, tmp_path):
+    (tmp_path / "list.csv").write_text("phone\n+47 412 34 567\n")
+    batch = claims[:3].assign(phone=["004741234567", "41234567", "+45 41234567"])
+    assert fired(model, batch, rules_file(WATCHED)) == [True, True, False]
+
+
+@pytest.mark.parametrize("foreign", ["+49 30 23125123", "+1 415 555 0132", "+33 6 12 34 56 70"])
+def test_a_foreign_phone_leaves_the_national_ones_matching(
+    model, claims, rules_file, tmp_path, foreign
+):
+    (tmp_path / "list.csv").write_text(f"phone\n{foreign}\n07700 900461\n")
+    batch = claims[:3].assign(phone=[foreign, "+44 7700 900461", "+44 7700 900462"])
+    assert fired(model, batch, rules_file(WATCHED)) == [True, True, False]

@@ -69,12 +69,14 @@ def split_accounts(values: Values) -> Values:
     """Remove labels such as "IBAN", and replace a text with IBANs in it by those IBANs."""
     cells, texts = values
     texts = replaced(
-        texts, matching(texts, _LABEL), lambda some: pc.replace_substring_regex(some, _LABEL, r"\4")
+        texts,
+        matching(texts, _LABEL),
+        lambda marked: pc.replace_substring_regex(marked, _LABEL, r"\4"),
     )
     texts = replaced(
         texts,
         matching(texts, _SORT_CODE_AND_ACCOUNT),
-        lambda some: pc.replace_substring_regex(some, _SORT_CODE_AND_ACCOUNT, r"\1 \2"),
+        lambda marked: pc.replace_substring_regex(marked, _SORT_CODE_AND_ACCOUNT, r"\1 \2"),
     )
     has_iban = matching(texts, HAS_IBAN)
     is_plain = matching(texts, r"^[a-z]{2}[0-9]{2} ?[0-9a-z]{4}( ?[0-9]{4}){1,6}( ?[0-9]{1,3})?$")

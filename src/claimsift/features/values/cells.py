@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.features.values.fragments import with_fragments_joined
+from claimsift.features.values.fragments import split_addresses, with_fragments_joined
 from claimsift.features.values.texts import Values, expanded
 from claimsift.io.arrays import matching, strings
 
@@ -24,6 +24,8 @@ _ARRAY = re.compile(
 _ARRAY_OR_TEXT = re.compile(rf"""\s*+[\[{{](?:{_QUOTED}|[^;"])*+(?![^;])|[^;]+""")
 # A bare word in square brackets, such as [erased], is a remark. An array would quote it.
 _REMARK = re.compile(r"\[(?!null|None|nan)[A-Za-z]+\]")
+# PostgreSQL writes the bounds before an array whose first index is not 1.
+_BOUNDS = re.compile(r"^(?:\[-?[0-9]+:-?[0-9]+\])+=(?=\{)")
 _NULLS = ("null", "NULL", "None", "nan")
 
 
@@ -34,7 +36,11 @@ def _unquoted(element: str) -> str:
         return element[1:-1]
     try:
         with warnings.catch_warnings(action="ignore"):
-            text = json.loads(element) if element[0] == '"' else ast.literal_eval(element)
+            text = (
+                json.loads(element, strict=False)
+                if element[0] == '"'
+                else ast.literal_eval(element)
+            )
     except (ValueError, SyntaxError):
         return element[1:-1]
     return str(text).encode(errors="replace").decode()
@@ -54,20 +60,29 @@ def split_cell(cell: str) -> list[str]:
 
 
 def _parts(cell: str) -> list[str]:
-    values = []
-    for part in map(str.strip, _ARRAY_OR_TEXT.findall(cell)):
-        if part.endswith(("]", "}")) and _ARRAY.fullmatch(part) and not _REMARK.fullmatch(part):
-            elements = (element for element in _ELEMENT.findall(part) if element not in _NULLS)
-            part = SEPARATOR.join(map(_unquoted, elements))
-        values += [value.strip() for value in part.split(SEPARATOR) if value.strip()]
-    return values
+    """Split a cell into values. An array's elements are never the lines of one address."""
+    texts = [""]
+    for part in _ARRAY_OR_TEXT.findall(cell):
+        bare = _BOUNDS.sub("", part.strip())
+        if bare.endswith(("]", "}")) and _ARRAY.fullmatch(bare) and not _REMARK.fullmatch(bare):
+            texts += [_unquoted(item) for item in _ELEMENT.findall(bare) if item not in _NULLS]
+            texts.append("")
+        else:
+            texts[-1] += SEPARATOR + part
+    return [value for text in texts for value in split_addresses(text, SEPARATOR)]
 
 
 def split_cells(cells: pa.Array) -> Values:
     """Return the position of each value's cell, and the values as they were written."""
     cells = cells.cast(pa.string())
     has_array = matching(cells, r"(^|;)\s*[\[{]")
-    positions, texts = expanded((np.arange(len(cells)), cells), has_array, _parts)
-    parts = pc.split_pattern(texts, SEPARATOR)
-    values = positions[np.asarray(pc.list_parent_indices(parts))], pc.list_flatten(parts)
-    return with_fragments_joined(values, SEPARATOR)
+    may_be_address = matching(cells, SEPARATOR)
+    if may_be_address.any():
+        may_be_address = may_be_address & matching(cells, r"\pL{2}") & matching(cells, r"\pN")
+    is_complex = has_array | may_be_address
+    # Arrow splits the simple cells, and leaves each of the others as one blank to be replaced.
+    parts = pc.split_pattern(pc.if_else(is_complex, "", cells), SEPARATOR)
+    positions = np.asarray(pc.list_parent_indices(parts))
+    where = is_complex[positions]
+    texts = pc.replace_with_mask(pc.list_flatten(parts), where, cells.filter(is_complex))
+    return with_fragments_joined(expanded((positions, texts), where, _parts), SEPARATOR)

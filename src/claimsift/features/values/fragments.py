@@ -1,10 +1,12 @@
 """Parts of a cell that are no value by themselves, and that strangers share."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
 
 from claimsift.features.values.accounts import ACCOUNT_AFTER_SORT_CODE, HAS_IBAN, SORT_CODE
-from claimsift.features.values.folding import folded
+from claimsift.features.values.folding import fold_text, folded
 from claimsift.features.values.texts import Values
 from claimsift.io.arrays import matching
 
@@ -17,6 +19,72 @@ _HALVES = (
     (HAS_IBAN, _BIC),
     (_BIC, HAS_IBAN),
 )
+
+_UNIT_NAMES = (
+    "flat|apt|apartment|unit|suite|ste|room|floor|fl|level|block|building|bldg|app?t|appartement|"
+    "bat|batiment|etage|whg|wohnung|og|stock|top|piso|puerta|planta|andar|apto|piano|scala|int|"
+    f"interno|lgh|bus|lok|{fold_text('кв|корп')}"
+)
+_UNIT = re.compile(
+    rf"(?:(?:(?:{_UNIT_NAMES})\W*(?:no\W*)?[0-9]+[a-z]?"
+    rf"|[0-9]+[a-z]{{0,3}}\W*(?:{_UNIT_NAMES}))\b\W*)+"
+)
+_POSTCODE = re.compile(
+    r"\b(?:[a-z]{1,2}[0-9][0-9a-z]? ?[0-9][a-z]{2}|[a-z][0-9][a-z] ?[0-9][a-z][0-9]"
+    r"|[0-9]{5}-[0-9]{3,4}|[0-9]{2,4}-[0-9]{3,4}|[0-9]{3} [0-9]{2,3}|[0-9]{4,6})\b"
+)
+_HOUSE_NUMBER = re.compile(r"(?<![0-9a-z])[0-9]{1,5}[a-z]?(?![0-9a-z])")
+_WORD = re.compile(r"[a-z]{3}|[^\W0-9a-z_]{2}")
+# A long number before one of these words is a house number and no postcode.
+_LONG_HOUSE_NUMBER = re.compile(
+    r"^[0-9]+ .+ (?:st|street|rd|road|ave|avenue|blvd|boulevard|dr|drive|ln|lane|way|hwy|highway)\b"
+    r"|^[0-9]+,? (?:rue|avenue|boulevard|route|chemin) "
+)
+_POSTAL_DISTRICT = re.compile(r"\bcedex\b|^(?:dublin|praha) [0-9]+$")
+_OTHER_VALUE = re.compile(rf"@|{HAS_IBAN}|(?:[0-9][- ().]*){{10}}$|^\+")
+
+
+def _is_street(text: str) -> bool:
+    """Tell whether a folded text has a word and a number other than a postcode or a flat's."""
+    if _UNIT.fullmatch(text) or _POSTAL_DISTRICT.search(text) or not _WORD.search(text):
+        return False
+    if _LONG_HOUSE_NUMBER.search(text):
+        return True
+    return bool(_HOUSE_NUMBER.search(_POSTCODE.sub("", text)))
+
+
+def split_addresses(text: str, separator: str) -> list[str]:
+    """Split a text at a separator, but keep each flat, town and postcode with its street.
+
+    >>> split_addresses("14 Oak Road; York; YO1 7HH; Flat 2; 3 Elm St", ";")
+    ['14 Oak Road; York; YO1 7HH', 'Flat 2; 3 Elm St']
+    """
+    parts = [part for part in text.split(separator) if part.strip()]
+    if len(parts) < 2:
+        return [part.strip() for part in parts]
+    plain = [fold_text(part).strip() for part in parts]
+    is_other = [bool(_OTHER_VALUE.search(part)) for part in plain]
+    is_street = [
+        not other and _is_street(part) for part, other in zip(plain, is_other, strict=True)
+    ]
+    # A house may have a name instead of a number. Its postcode then shows that it is an address.
+    is_named_house = any(
+        _POSTCODE.search(part) and not other for part, other in zip(plain, is_other, strict=True)
+    ) and any(_WORD.search(part) and not re.search("[0-9@]", part) for part in plain)
+    if not any(is_street) and not is_named_house:
+        return [part.strip() for part in parts]
+    starts, has_street = [], False
+    for index, part in enumerate(plain):
+        is_next_flat = bool(_UNIT.fullmatch(part)) and any(is_street[index + 1 : index + 2])
+        is_next_address = has_street and (is_street[index] or is_next_flat)
+        if index == 0 or is_other[index] or is_other[index - 1] or is_next_address:
+            starts.append(index)
+            has_street = False
+        has_street = has_street or is_street[index]
+    ends = [*starts[1:], len(parts)]
+    return [
+        separator.join(parts[start:end]).strip() for start, end in zip(starts, ends, strict=True)
+    ]
 
 
 def with_fragments_joined(values: Values, separator: str) -> Values:

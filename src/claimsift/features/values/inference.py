@@ -1,24 +1,21 @@
 """Inferring the format of a column's values from the values themselves."""
 
-from collections import Counter
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.columns.words import mentions
+from claimsift.features.values.countries import infer_country
 from claimsift.features.values.keys import DISTRICT_PLATE, ValueFormat, folded_keys, folded_values
 from claimsift.features.values.phones import (
     MOST_DIGITS,
     PHONE_WORDS,
     PLAIN_PHONE,
     USUAL_DIGITS,
-    international_prefix,
-    national_numbers,
+    parsed_numbers,
     split_phones,
-    split_prefix,
 )
-from claimsift.features.values.placeholders import SHAPES, Shape
+from claimsift.features.values.placeholders import SHAPES, Shape, are_blank
 from claimsift.features.values.texts import lengths
 from claimsift.io.arrays import matching
 
@@ -44,22 +41,18 @@ def _holds_phones(name: str, texts: pa.Array) -> bool:
 
 def _phone_format(texts: pa.Array, exact: bool) -> ValueFormat:
     numbers = split_phones((np.arange(len(texts)), texts))[1]
-    prefixes = pc.extract_regex(numbers, international_prefix()).drop_null()
-    codes = [int(code) for code in prefixes.field("code").to_pylist()]
-    national = national_numbers(numbers, MOST_DIGITS, None)
-    sizes = lengths(national).copy()
-    is_long = matching(numbers, r"^\(?[1-9]") & (sizes > USUAL_DIGITS)
-    split = [split_prefix(digits) for digits in national.filter(is_long).to_pylist()]
-    found = [code for code, _ in split if code]
+    numbers = numbers.filter(~are_blank(numbers))
+    codes, digits = parsed_numbers(numbers, MOST_DIGITS, None)
+    split_codes, split_digits = parsed_numbers(numbers, USUAL_DIGITS, None)
+    is_long = (codes == 0) & matching(numbers, r"^\(?[1-9]") & (lengths(digits) > USUAL_DIGITS)
     # Some of China's and Brazil's long numbers can be read as another country's, but never all.
-    if len(found) > 0.9 * len(split):
-        sizes[is_long] = [len(digits) for _, digits in split]
-        codes += found
+    if np.count_nonzero(split_codes[is_long]) > 0.9 * np.count_nonzero(is_long):
+        codes, digits = split_codes, split_digits
+    sizes = lengths(digits)
     usual = (
         int(np.quantile(sizes[sizes > 0], 0.75, method="lower")) if sizes.any() else USUAL_DIGITS
     )
-    code, count = Counter(sorted(codes)).most_common(1)[0] if codes else (None, 0)
-    return ValueFormat(usual, exact, code if count > len(codes) / 2 else None)
+    return ValueFormat(usual, exact, infer_country(numbers, codes, digits))
 
 
 def _shape(texts: pa.Array, claims: np.ndarray) -> Shape:

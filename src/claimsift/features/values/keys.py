@@ -9,11 +9,13 @@ import pyarrow.compute as pc
 
 from claimsift.features.values.accounts import IPV4, are_one_number, split_accounts
 from claimsift.features.values.cells import split_cells
+from claimsift.features.values.countries import phone_keys
 from claimsift.features.values.folding import folded
-from claimsift.features.values.phones import USUAL_DIGITS, national_numbers, split_phones
+from claimsift.features.values.phones import USUAL_DIGITS, parsed_numbers, split_phones
 from claimsift.features.values.placeholders import (
     Shape,
     are_blank,
+    are_common_words,
     are_placeholder_keys,
     lack_shape,
 )
@@ -66,18 +68,13 @@ def _with_number_gaps(texts: pa.Array) -> pa.Array:
     texts = replaced(
         texts,
         matching(texts, IPV4) & matching(texts, r"\b0[0-9]"),
-        lambda some: pc.replace_substring_regex(some, r"(^|\.)0+([0-9])", r"\1\2"),
+        lambda addresses: pc.replace_substring_regex(addresses, r"(^|\.)0+([0-9])", r"\1\2"),
     )
     texts = pc.replace_substring_regex(texts, _BRITISH_POSTCODE, r"\1\2")
     # Matches cannot overlap, so the middle digit of 1-2-3 needs a second pass.
     for _ in range(2):
         texts = pc.replace_substring_regex(texts, _DIGIT_GAP, rf"\1{NUMBER_GAP}\2")
     return texts
-
-
-def _phone_keys(texts: pa.Array, usual_digits: int, country_code: int | None) -> pa.Array:
-    keys = national_numbers(texts, usual_digits, country_code)
-    return pc.if_else(matching(keys, "0{8}$"), "", keys)
 
 
 def _general_keys(texts: pa.Array) -> pa.Array:
@@ -95,23 +92,28 @@ def _general_keys(texts: pa.Array) -> pa.Array:
     if (is_email := matching(texts, "@")).any():
         keys = pc.if_else(is_email, without(texts, r"^mailto:|[\s<>]"), keys)
     if (is_dialled := matching(texts, r"^\+[0-9][-0-9 ()./]{6,}$")).any():
-        phones = _phone_keys(texts.filter(is_dialled), USUAL_DIGITS, None)
+        phones = parsed_numbers(texts.filter(is_dialled), USUAL_DIGITS, None)[1]
         keys = pc.replace_with_mask(keys, is_dialled, phones)
     return keys
 
 
 def folded_keys(texts: pa.Array, value_format: ValueFormat) -> pa.Array:
-    """Return the key of each folded value, or "" for a blank or a placeholder."""
+    """Return the key of each folded value, or "" for a blank or a placeholder.
+
+    A phone's key is its national number here, so that a search finds it in any country.
+    """
     is_blank = are_blank(texts)
     if value_format.phone_digits:
-        keys = _phone_keys(texts, value_format.phone_digits, value_format.country_code)
+        keys = parsed_numbers(texts, value_format.phone_digits, value_format.country_code)[1]
     else:
         keys = _general_keys(texts)
         if value_format.shape:
             is_blank = is_blank | lack_shape(texts, value_format.shape)
     is_blank = is_blank | are_placeholder_keys(keys)
     if not value_format.exact:
-        keys = replaced(keys, matching(keys, "^0[0-9]+$"), lambda some: pc.ascii_ltrim(some, "0"))
+        keys = replaced(
+            keys, matching(keys, "^0[0-9]+$"), lambda numbers: pc.ascii_ltrim(numbers, "0")
+        )
     return pc.if_else(is_blank, "", keys)
 
 
@@ -121,6 +123,8 @@ def folded_values(cells: pa.Array, value_format: ValueFormat) -> Values:
     values = positions, folded(written)
     if value_format.phone_digits:
         return split_phones(values)
+    if value_format.shape == "words":
+        values = positions, pc.if_else(are_common_words(written, values[1]), "", values[1])
     has_more = matching(values[1], r"@.*[\s,>/|]|[\s,<].*@")
     values = expanded(values, has_more, _emails_in)
     if value_format.district_plates:
@@ -142,4 +146,8 @@ def cell_keys(cells: pa.Array, value_format: ValueFormat) -> Values:
     ['', '7700900518', '7700900629']
     """
     positions, texts = folded_values(cells, value_format)
-    return positions, folded_keys(texts, value_format)
+    if not value_format.phone_digits:
+        return positions, folded_keys(texts, value_format)
+    numbers = pc.if_else(are_blank(texts), "", texts)
+    owners, keys = phone_keys(numbers, value_format.phone_digits, value_format.country_code)
+    return positions[owners], keys

@@ -1,19 +1,24 @@
-"""Phone numbers as national numbers: with the area code, and without country code or trunk prefix.
+"""Finding phone numbers in a cell, and splitting each into country code and national number.
 
-The country is not compared, because a number in national form does not say which country it is in.
-All functions take folded text.
+Common spellings are read by Arrow for a whole column at once, and the others by phonenumbers. All
+functions take folded text.
 """
 
 import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.features.values.accounts import IBAN_START
-from claimsift.features.values.texts import Values, expanded, lengths, replaced, rewritten, without
-from claimsift.io.arrays import matching
+from claimsift.features.values.placeholders import are_placeholder_keys
+from claimsift.features.values.texts import Values, expanded, lengths, replaced, without
+from claimsift.io.arrays import matching, overwrite
+
+# The country code of each number, or 0 if its spelling does not tell, and its national digits.
+Numbers = tuple[np.ndarray, pa.Array]
 
 PHONE_WORDS = (
     r".*phone.*|tel|tele?fo+n.*|télé.*|mobil.*|cell|handy|gsm|msisdn|fax|тел.*|电话|電話.*"
@@ -25,28 +30,34 @@ USUAL_DIGITS = 10
 
 _NOT_A_PHONE = re.compile(
     rf"{IBAN_START}[ 0-9a-z]{{11,}}|\S+@\S+"
-    r"|(?<![a-z])(?:x|ext[a-z]*)[ .:=]*[0-9]+"
+    r"|^(?:x|ext[a-z]*)[ .:=]*[0-9]+"
     r"|(?<![0-9][-./])\b(?:[0-3]?[0-9][-./][0-3]?[0-9][-./](?:19|20)[0-9]{2}"
     r"|(?:19|20)[0-9]{2}[-./][01][0-9][-./][0-3][0-9]"
     r"|[0-2]?[0-9][.:][0-5][0-9] ?- ?[0-2]?[0-9][.:][0-5][0-9]"
     r"|(?:[0-9]{1,2}-)?[0-9]{1,2}(?:st|nd|rd|th|am|pm|h))\b(?![-./][0-9])"
+    # In 900518/9, the slash gives another ending.
+    r"|(?<=[0-9]{5})/[0-9]{1,2}\b(?![- ./]?[0-9])"
     r"|(?<=[0-9]{2}) ?\([0-9]{1,4}\)$"
 )
-_DIALLED = re.compile(r"\(?\+?[ (]*[0-9][-0-9 ()./]*")
-# Prefixes that depend on the kind of line, and that an international number may lack: Argentina's
-# 9, Mexico's 1, 044 and 045, and Hungary's 06.
-_LINE_PREFIXES = (
-    (r"^(\(?(?:\+|00) ?(?:54\W*9|52\W*1))((?:\W*[0-9]){10})$", r"\2"),
-    (r"^(04[45])([- ](?:\W*[0-9]){10})$", r"\2"),
-    (r"^(\(?06)([- ]+\(?(?:1\W(?:\W*[0-9]){7}|[2357]0\W(?:\W*[0-9]){7}))$", r"\2"),
+_NOTE_BRACKET = re.compile(r"\((?![ +]*[0-9][-0-9 ./]*\))")
+_RUN_OF_DIGITS = re.compile(r"\(?\+?\(?[0-9][-0-9 ().]*[0-9]")
+# The matcher is slow, so Arrow removes a label before a lone number, and a note after it.
+_LABEL_OR_NOTE = r"^[a-z]+[.:]* *|( +\(?|\()[a-z][a-z ]*\)?$| *(x|ext\.?) *[0-9]{1,5}$"
+_LONE_NUMBER = r"^[+(]*[0-9](?:[- ().]*[0-9]){5,14}$|^0[0-9]{2,4} ?/(?: ?[0-9]){5,9}$"
+# Spellings that tell a number's country, each with its international form. They include prefixes
+# that phonenumbers no longer reads: Mexico's 1, 044 and 045.
+_NATIONAL_SPELLINGS = (
+    # North America dials 011 for abroad. Where 011 starts an area code, fewer digits follow.
+    (r"^\(?011[- .)]*([2-9](?:\W*[0-9]){10,})$", r"+\1"),
+    (r"^\(?(?:\+|00) ?(?:(54)\W*9|(52)\W*1)((?:\W*[0-9]){10})$", r"+\1\2\3"),
+    (r"^04[45]([- ](?:\W*[0-9]){10})$", r"+52\1"),
+    (r"^\(?06([- ]+\(?(?:1|[2357]0)\W(?:\W*[0-9]){7})$", r"+36\1"),
+    (r"^(?:\+1\W*1|1[- (.])((?:\W*[0-9]){10})$", r"+1\1"),
+    (r"^(?:\+7\W*8|8[- (.])((?:\W*[0-9]){10})$", r"+7\1"),
 )
-_HAS_LINE_PREFIX = "|".join(pattern for pattern, _ in _LINE_PREFIXES)
-# North America dials 011 for abroad. Where 011 starts an area code, fewer digits follow.
-_AMERICAN_EXIT = r"^\(?011[- .)]*([2-9](?:\W*[0-9]){10,})$"
+_HAS_NATIONAL_SPELLING = "|".join(pattern for pattern, _ in _NATIONAL_SPELLINGS)
 _ARGENTINE_MOBILE = r"^[1-3][0-9]{1,3}15[0-9]{6,8}$"
-# North America dials 1 before a national number, and Russia and Kazakhstan dial 8.
-_WRITTEN_TRUNK = r"^[18][- (.]|^\+(1\W*1|7\W*8)"
-_RUSSIA = 7
+_ARGENTINA, _HUNGARY = 54, 36
 # A first group in brackets, or of three digits from 1 or 7, is an area code and no country's.
 _WRITTEN_AREA_CODE = r"^\([0-9]{2,4}\)|^[17][0-9]{2}[- .]"
 
@@ -55,25 +66,18 @@ def _digit_count(text: str) -> int:
     return sum(map(str.isdigit, text))
 
 
-def _separate_numbers(run: str) -> list[str]:
-    """Split a run of digits and punctuation where it holds more than one number."""
+def _separate_numbers(run: str) -> str:
+    """Put commas between numbers that only spaces separate, which phonenumbers cannot split."""
     total = _digit_count(run)
-    if total > 10 * MOST_DIGITS:
-        return []
-    for slash in re.finditer("/", run):
-        left, right = run[: slash.start()], run[slash.end() :]
-        # In 030/1234567 the slash follows an area code, and in 900518/9 it gives another ending.
-        if _digit_count(left.lstrip(" (+0")) >= (9 if "+" in left else 7):
-            return [left, *_separate_numbers(right)]
     if total <= MOST_DIGITS or (total <= MOST_DIGITS + 2 and run.startswith(("00", "011 "))):
-        return [run]
+        return run
     gaps = [
         gap.start()
-        for gap in re.finditer(" +", run)
+        for gap in re.finditer(" +", run if total <= 10 * MOST_DIGITS else "")
         if 8 <= _digit_count(run[: gap.start()]) <= min(MOST_DIGITS, total - 8)
     ]
     if not gaps:
-        return []
+        return ""
     size = total / max(2, round(total / 11))
     # The next number probably starts with a trunk prefix, and is as long as this one.
     cut = min(
@@ -82,28 +86,39 @@ def _separate_numbers(run: str) -> list[str]:
             abs(_digit_count(run[:gap]) - size) - 2 * (run[gap:].lstrip(" (")[0] == "0")
         ),
     )
-    return [run[:cut], *_separate_numbers(run[cut:].strip())]
+    return f"{run[:cut]}, {_separate_numbers(run[cut:].strip())}"
 
 
 def find_numbers(text: str) -> list[str]:
     """Return the numbers in a text, without notes and extensions. Without any, return a blank."""
-    runs = _DIALLED.findall(_NOT_A_PHONE.sub(",", text))
-    numbers = (
-        number.strip(" -./").rstrip("( ") for run in runs for number in _separate_numbers(run)
-    )
+    from phonenumbers import Leniency, PhoneNumberMatcher
+
+    # The matcher would take a note's opening bracket for a part of the number before it.
+    text = _NOTE_BRACKET.sub(", ", _NOT_A_PHONE.sub(", ", text))
+    text = _RUN_OF_DIGITS.sub(lambda run: _separate_numbers(run[0]), text)
+    # Germany's numbers may have any length, so the matcher then finds those of every country.
+    matches = PhoneNumberMatcher(text, "DE", Leniency.POSSIBLE, max_tries=100)
+    numbers = (re.split("[a-z#~,;]", match.raw_string)[0].rstrip(" -./(") for match in matches)
     return [number for number in numbers if _digit_count(number) >= FEWEST_DIGITS] or [""]
+
+
+def _without_simple_notes(texts: pa.Array) -> pa.Array:
+    numbers = without(texts, _LABEL_OR_NOTE)
+    is_simple = matching(numbers, _LONE_NUMBER) & ~matching(texts, f"^{IBAN_START}|^(x|ext)")
+    return pc.if_else(is_simple, numbers, texts)
 
 
 def split_phones(values: Values) -> Values:
     """Replace each value by the phone numbers in it."""
-    texts = values[1]
-    is_plain = matching(texts, r"^[+(]*[0-9](?:[- ().]*[0-9]){5,14}$")
+    cells, texts = values
+    texts = replaced(texts, matching(texts, "[a-z]"), _without_simple_notes)
+    is_plain = matching(texts, _LONE_NUMBER)
     is_date = matching(
         texts, r"^[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4}$|^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
     )
     # A number that a spreadsheet ruined is left for the placeholder check.
     is_ruined = matching(texts, r"[0-9]e\+[0-9]+$")
-    return expanded(values, (~is_plain | is_date) & ~is_ruined, find_numbers)
+    return expanded((cells, texts), (~is_plain | is_date) & ~is_ruined, find_numbers)
 
 
 @cache
@@ -115,84 +130,89 @@ def international_prefix() -> str:
     return rf"^\(?(?:\+|00)[- ]?\(?(?P<code>{codes})"
 
 
-@cache
-def _numbering_plan(country_code: int, assigned_only: bool) -> re.Pattern[str] | None:
-    """Return a pattern for the national numbers of the countries with this calling code."""
-    from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, PhoneMetadata
+def split_prefix(digits: str) -> tuple[int, str]:
+    """Split a long number that has no + or 0 into its country code, or 0, and national number."""
+    import phonenumbers
 
-    regions = COUNTRY_CODE_TO_REGION_CODE.get(country_code, ())
-    patterns = [
-        kind.national_number_pattern
-        for plan in filter(None, map(PhoneMetadata.metadata_for_region, regions))
-        for kind in ((plan.fixed_line, plan.mobile) if assigned_only else (plan.general_desc,))
-        if kind and kind.national_number_pattern
-    ]
-    return re.compile("|".join(patterns)) if patterns else None
-
-
-def split_prefix(digits: str) -> tuple[int | None, str]:
-    """Split a long number that has no + or 0 into its country's code and its national number."""
-    if re.fullmatch("(549|521)[0-9]{10}", digits):
-        return int(digits[:2]), digits[3:]
-    readings = [(int(digits[:size]), digits[size:].lstrip("0")) for size in (1, 2, 3)]
-    if digits[0] == "8":
-        readings.insert(0, (_RUSSIA, digits[1:]))
-    for code, national in readings:
+    # Russia and Kazakhstan dial 8 before a national number.
+    readings = [f"+7{digits[1:]}"] if digits[0] == "8" else []
+    readings.append("+" + re.sub("^(?:(54)9|(52)1)(?=[0-9]{10}$)", r"\1\2", digits))
+    for reading in readings:
+        try:
+            number = phonenumbers.parse(reading)
+        except phonenumbers.NumberParseException:
+            continue
+        national = str(number.national_number)
         # Eleven digits may also be a whole national number, so the evidence must be stronger.
-        plan = _numbering_plan(code, assigned_only=len(digits) == 11)
-        if plan and len(national) >= 8 and plan.fullmatch(national):
-            return code, national
-    return None, digits
+        if len(digits) == 11:
+            fits = phonenumbers.is_valid_number(number)
+        else:
+            reason = phonenumbers.is_possible_number_with_reason(number)
+            fits = reason == phonenumbers.ValidationResult.IS_POSSIBLE
+        if fits and len(national) >= 8:
+            return number.country_code or 0, national
+    return 0, digits
 
 
-def _without_argentine_15(digits: str) -> str:
+def _split_argentine_mobile(digits: str) -> tuple[int, str]:
+    """Remove the 15 that Argentina dials after the area code of a mobile."""
     import phonenumbers
 
     number = phonenumbers.parse("0" + digits, "AR")
     national = phonenumbers.national_significant_number(number)
-    return national[1:] if len(national) == 11 and phonenumbers.is_valid_number(number) else digits
+    if len(national) == 11 and phonenumbers.is_valid_number(number):
+        return _ARGENTINA, national[1:]
+    return 0, digits
 
 
-def _without_line_prefixes(numbers: pa.Array) -> pa.Array:
-    for pattern, rest in _LINE_PREFIXES:
-        numbers = pc.replace_substring_regex(numbers, pattern, "0" + rest)
+def _in_international_form(numbers: pa.Array) -> pa.Array:
+    for pattern, international in _NATIONAL_SPELLINGS:
+        numbers = pc.replace_substring_regex(numbers, pattern, international)
     return numbers
 
 
-def national_numbers(numbers: pa.Array, usual_digits: int, country_code: int | None) -> pa.Array:
-    """Return each number's national digits, or "" for what cannot be a phone number.
+def _split_again(
+    numbers: Numbers, where: np.ndarray, split: Callable[[str], tuple[int, str]]
+) -> Numbers:
+    """Apply a Python function to the digits of the marked numbers."""
+    codes, digits = numbers
+    if not where.any():
+        return numbers
+    found_codes, found_digits = zip(*map(split, digits.filter(where).to_pylist()), strict=True)
+    codes = codes.copy()
+    codes[where] = np.where(found_codes, found_codes, codes[where])
+    return codes, overwrite(digits, where, found_digits)
+
+
+def parsed_numbers(numbers: pa.Array, usual_digits: int, country_code: int | None) -> Numbers:
+    """Return each number's country code and national digits, which are "" if it is no phone.
 
     `usual_digits` and `country_code` are those of most numbers in the column. They decide whether
     a number without + or 0 starts with a country code.
     """
-    numbers = replaced(
-        numbers,
-        matching(numbers, _AMERICAN_EXIT),
-        lambda some: pc.replace_substring_regex(some, _AMERICAN_EXIT, r"+\1"),
-    )
-    numbers = replaced(numbers, matching(numbers, _HAS_LINE_PREFIX), _without_line_prefixes)
+    numbers = replaced(numbers, matching(numbers, _HAS_NATIONAL_SPELLING), _in_international_form)
     is_bare = matching(numbers, r"^\(?[1-9]") & ~matching(numbers, _WRITTEN_AREA_CODE)
-    national = replaced(
-        numbers,
-        matching(numbers, r"^\(?(\+|00)"),
-        lambda some: without(some, international_prefix()),
-    )
+    codes, national = np.zeros(len(numbers), int), numbers
+    if (is_international := matching(numbers, r"^\(?(\+|00)")).any():
+        international = numbers.filter(is_international)
+        prefixes = pc.struct_field(pc.extract_regex(international, international_prefix()), "code")
+        codes[is_international] = prefixes.fill_null("0").cast(pa.int64())
+        rest = without(international, international_prefix())
+        national = pc.replace_with_mask(numbers, is_international, rest)
     digits = pc.ascii_ltrim(without(national, "[^0-9]+"), "0")
-    if country_code == 36:
-        has_trunk = matching(numbers, r"^\(?06")
-        digits = replaced(digits, has_trunk, lambda some: pc.utf8_slice_codeunits(some, 1))
+    if country_code == _HUNGARY:
+        digits = replaced(digits, matching(numbers, r"^\(?06"), partial(without, pattern="^6"))
     if country_code:
         has_code = is_bare & matching(digits, f"^{country_code}[0-9]{{{usual_digits}}}$")
-        digits = replaced(digits, has_code, lambda some: without(some, f"^{country_code}"))
+        digits = replaced(digits, has_code, partial(without, pattern=f"^{country_code}"))
+        codes[has_code] = country_code
         is_bare = is_bare & ~has_code
     sizes = lengths(digits)
-    has_trunk = matching(numbers, _WRITTEN_TRUNK) & (sizes == 11)
-    digits = replaced(digits, has_trunk, lambda some: pc.utf8_slice_codeunits(some, 1))
     is_long = is_bare & (sizes > max(usual_digits, USUAL_DIGITS)) & (sizes <= MOST_DIGITS)
-    digits = rewritten(digits, is_long & ~has_trunk, lambda number: split_prefix(number)[1])
-    may_have_15 = (lengths(digits) == 12) & ~matching(numbers, r"^\(?(\+|00) ?([^5]|5[^4])")
-    if may_have_15.any():
+    codes, digits = _split_again((codes, digits), is_long, split_prefix)
+    if (may_have_15 := (lengths(digits) == 12) & np.isin(codes, (0, _ARGENTINA))).any():
         may_have_15 &= matching(digits, _ARGENTINE_MOBILE)
-        digits = rewritten(digits, may_have_15, _without_argentine_15)
+        codes, digits = _split_again((codes, digits), may_have_15, _split_argentine_mobile)
     sizes = lengths(digits)
-    return pc.if_else(np.logical_or(sizes < FEWEST_DIGITS, sizes > MOST_DIGITS), "", digits)
+    is_unusable = (sizes < FEWEST_DIGITS) | (sizes > MOST_DIGITS) | matching(digits, "0{8}$")
+    return codes, pc.if_else(is_unusable | are_placeholder_keys(digits), "", digits)

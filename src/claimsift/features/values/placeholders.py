@@ -79,6 +79,26 @@ _NEGATED = r"^[^\pL\pN]*({})$".format(
         )
     )
 )
+# A capitalised word has the shape of a firm's name, so only its meaning marks it as a placeholder.
+_STATUS_WORD = r"^[^\pL\pN]*({})[^\pL\pN]*$".format(
+    fold_text(
+        "missing|undefined|unspecified|unavailable|unassigned|unidentified|undisclosed|unnamed|"
+        "nobody|nothing|redacted|deleted|void|invalid|private|confidential|self|insured|claimant|"
+        "policyholder|customer|cash|others|sundry|multiple|miscellaneous|anon[iy]e?m[aeo]?|"
+        "entfällt|fehlt|offen|leer|ohne|niemand|unklar|folgt|sonstiges?|divers[eo]?[ns]?|"
+        "néant|vide|autres?|indéterminée?|manquante?|indisponible|geen|nvt|leeg|overige?|"
+        "ningun[ao]?|nadie|nada|pendi?ente|vari[oa]s|otr[oa]s?|outr[oa]s?|vac[ií]o|vazio|"
+        "nenhuma?|ignorad[oa]|indefinid[oa]|desconegut|ignot[oa]|nessun[oa]?|mancante|altro|"
+        "tuntematon|puuttuu|tyhjä|teadmata|tundmatu|puudub|nezināms|nežinom[ao]s?|óþekktu?r?|"
+        "ingen|saknas|mangler|okänt|uoplyst|brak|nieznan[aey]|neznám[aeoy]|neuveden[eoy]?|"
+        "nezjištěno|nepoznat[ao]?|neznano?|nema|ismeretlen|nincs|necunoscut[aă]?|lipsă|"
+        "bilinmeyen|belirsiz|yok|panjohur|anhysbys|haijulikani|hakuna|tiada|kosong|wala|"
+        "нет|неизвест(ен|ный|на)|отсутствует|невідом(о|ий)|немає|непознат[оа]?|няма|"
+        "άγνωστ(ος?|η)|مجهول|نامشخص|अज्ञात|ไม่ทราบ|ไม่ระบุ|미상"
+    )
+)
+# Most languages abbreviate "not stated" to initials, such as k.A., n.v.t. and s/d.
+_ABBREVIATION = r"^([a-z][./] ?){1,2}[a-z]\.?$"
 # A firm or a named house has no number, even in a column whose other values all have one.
 _FIRM_OR_STREET = (
     r"[a-z].* (ltd|limited|plc|llp|llc|inc|corp|co|gmbh|ag|kg|sarl|sas|srl|spa|ltda|bv|nv|aps|oy|"
@@ -99,11 +119,21 @@ def are_placeholder_keys(keys: pa.Array) -> np.ndarray:
     return matching(keys, _PLACEHOLDER)
 
 
+def are_common_words(written: pa.Array, texts: pa.Array) -> np.ndarray:
+    """Mark the single words that were `written` without a capital or in brackets, unlike a name."""
+    is_unlike_name = matching(written, r"^\s*[-(<\[*?#_]|^\P{Lu}*$")
+    return is_unlike_name & ~matching(texts, SHAPES["words"])
+
+
 def lack_shape(texts: pa.Array, shape: Shape) -> np.ndarray:
     """Mark the values that are unlike those of a column with this shape."""
     if shape == "email":
         return ~matching(texts, SHAPES[shape])
     lacking = matching(texts, _NEGATED)
-    if shape != "any":
+    if shape == "words":
+        lacking = lacking | ~matching(texts, f"{SHAPES[shape]}|[a-z]{{3}}")
+    elif shape == "digits":
         lacking = lacking | ~matching(texts, SHAPES[shape])
+    if shape != "digits":
+        lacking = lacking | matching(texts, f"{_STATUS_WORD}|{_ABBREVIATION}")
     return lacking & ~matching(texts, _FIRM_OR_STREET) if lacking.any() else lacking
