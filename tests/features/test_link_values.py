@@ -359,6 +359,7 @@ def test_a_visitors_number_does_not_decide_the_columns_country():
     [
         *("LS1 4AP", "Leeds", "Leeds LS1 4AP", "Leeds; LS1 4AP; UK", "10115", "10115 Berlin"),
         *("1012 AB Amsterdam", "Springfield, IL 62704-1234", "00-950 Warszawa", "114 55 Stockholm"),
+        *("Flat 2, Rose Court", "Top floor flat 2", "2. Stock links", "Paris 15e", "101号室"),
         *("K1A 0B1", "75008 Paris Cedex 08", "Flat 2", "Apt. 4B", "2nd floor", "3. OG", "кв. 12"),
     ],
 )
@@ -372,6 +373,7 @@ def test_a_part_of_an_address_is_no_value_of_its_own(pattern, part):
 
 def test_a_named_house_keeps_its_postcode():
     assert not linked("Rose Cottage; York; YO1 7HH", "The Barn; York; YO1 7HH", ADDRESSES)
+    assert not linked("Rose Cottage; Mill Lane; York", "The Barn; Oak Road; York", ValueFormat())
 
 
 @pytest.mark.parametrize(
@@ -380,6 +382,7 @@ def test_a_named_house_keeps_its_postcode():
         ["14 Oak Road; LS1 4AP", "3 Elm St; YO1 7HH", "12045 Main St"],
         ["14 Oak Road", "ann@example.com", "0161 496 0777"],
         ["Ann Lee", "Bo Chan"],
+        ["12345", "23456", "unknown"],
         ["AB12 CDE", "FG34 HIJ"],
         ["POL 12345", "POL 12346"],
     ],

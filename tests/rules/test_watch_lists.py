@@ -87,3 +87,11 @@ def test_a_foreign_phone_leaves_the_national_ones_matching(
     (tmp_path / "list.csv").write_text(f"phone\n{foreign}\n07700 900461\n")
     batch = claims[:3].assign(phone=[foreign, "+44 7700 900461", "+44 7700 900462"])
     assert fired(model, batch, rules_file(WATCHED)) == [True, True, False]
+
+
+def test_a_lone_column_may_hold_unquoted_commas(model, claims, rules_file, tmp_path):
+    """A spreadsheet that separates fields with semicolons does not quote a comma."""
+    (tmp_path / "list.csv").write_text("address\n9 Elm St\nFlat 2, 14 Oak Road\n4 Mill Lane\n")
+    rules = rules_file(("Watched", "flag", '{ column = "address", list = "list.csv" }'))
+    batch = claims[:3].assign(address=["Flat 2 14 Oak Road", "Flat 2", "4 Mill Lane"])
+    assert fired(model, batch, rules) == [True, False, True]

@@ -53,14 +53,18 @@ def _values(table: Table, condition: Condition) -> list[str]:
 def _read(
     read: Callable[[ReadOptions, list[str]], Table], options: ReadOptions, expected: list[str]
 ) -> Table:
-    """Read a list. In a lone column, a semicolon separates values and not fields."""
+    """Read a list. In a lone column, an unquoted semicolon or comma does not separate fields."""
     try:
         return read(options, expected)
     except InputError:
-        if options.sep is None:
+        if options.sep is not None:
+            raise
+        for separator in ",;":
             with suppress(InputError):
-                table = read(replace(options, sep=","), expected)
-                if len(table.names) == 1 and not set(table.names[0]) & set(";|\t"):
+                table = read(replace(options, sep=separator), expected)
+                is_lone = len(table.names) == 1 and not set(table.names[0]) & set(",;|\t")
+                # Under any other heading, the commas may be those of a broken table with a title.
+                if is_lone and (separator == "," or table.find(expected[0])):
                     return table
         raise
 

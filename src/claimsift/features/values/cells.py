@@ -9,7 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.features.values.fragments import split_addresses, with_fragments_joined
+from claimsift.features.values.fragments import (
+    STREET_ENDING,
+    split_addresses,
+    with_fragments_joined,
+)
 from claimsift.features.values.texts import Values, expanded
 from claimsift.io.arrays import matching, strings
 
@@ -78,7 +82,11 @@ def split_cells(cells: pa.Array) -> Values:
     has_array = matching(cells, r"(^|;)\s*[\[{]")
     may_be_address = matching(cells, SEPARATOR)
     if may_be_address.any():
-        may_be_address = may_be_address & matching(cells, r"\pL{2}") & matching(cells, r"\pN")
+        may_be_address = (
+            may_be_address
+            & matching(cells, r"\pL{2}")
+            & matching(cells, rf"(?i)\pN|{STREET_ENDING}")
+        )
     is_complex = has_array | may_be_address
     # Arrow splits the simple cells, and leaves each of the others as one blank to be replaced.
     parts = pc.split_pattern(pc.if_else(is_complex, "", cells), SEPARATOR)

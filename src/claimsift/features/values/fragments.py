@@ -26,8 +26,9 @@ _UNIT_NAMES = (
     f"interno|lgh|bus|lok|{fold_text('кв|корп')}"
 )
 _UNIT = re.compile(
-    rf"(?:(?:(?:{_UNIT_NAMES})\W*(?:no\W*)?[0-9]+[a-z]?"
-    rf"|[0-9]+[a-z]{{0,3}}\W*(?:{_UNIT_NAMES}))\b\W*)+"
+    rf"\b(?:{_UNIT_NAMES})\W*(?:no\W*)?[a-z]?[0-9]+[a-z]?\b"
+    rf"|\b[0-9]+(?:st|nd|rd|th|er|e|eme|o)?\W*(?:{_UNIT_NAMES})\b(?!\W*[0-9])"
+    r"|[0-9]+(?:号室|階|室|楼|호)"
 )
 _POSTCODE = re.compile(
     r"\b(?:[a-z]{1,2}[0-9][0-9a-z]? ?[0-9][a-z]{2}|[a-z][0-9][a-z] ?[0-9][a-z][0-9]"
@@ -40,17 +41,27 @@ _LONG_HOUSE_NUMBER = re.compile(
     r"^[0-9]+ .+ (?:st|street|rd|road|ave|avenue|blvd|boulevard|dr|drive|ln|lane|way|hwy|highway)\b"
     r"|^[0-9]+,? (?:rue|avenue|boulevard|route|chemin) "
 )
-_POSTAL_DISTRICT = re.compile(r"\bcedex\b|^(?:dublin|praha) [0-9]+$")
+_POSTAL_DISTRICT = re.compile(r"\bcedex\b|^(?:dublin|praha) [0-9]+$|^[a-z]+ [0-9]{1,2}(?:er?|eme)$")
+STREET_ENDING = r" (?:road|rd|street|lane|avenue|close|drive)\.?\s*(?:;|$)"
 _OTHER_VALUE = re.compile(rf"@|{HAS_IBAN}|(?:[0-9][- ().]*){{10}}$|^\+")
 
 
 def _is_street(text: str) -> bool:
     """Tell whether a folded text has a word and a number other than a postcode or a flat's."""
-    if _UNIT.fullmatch(text) or _POSTAL_DISTRICT.search(text) or not _WORD.search(text):
+    if _POSTAL_DISTRICT.search(text) or not _WORD.search(text):
         return False
     if _LONG_HOUSE_NUMBER.search(text):
         return True
-    return bool(_HOUSE_NUMBER.search(_POSTCODE.sub("", text)))
+    return bool(_HOUSE_NUMBER.search(_POSTCODE.sub("", _UNIT.sub("", text))))
+
+
+def _is_named_house(parts: list[str]) -> bool:
+    """Tell by a postcode or a word for a street whether these are the lines of an address."""
+    if any(re.search(STREET_ENDING, part) for part in parts):
+        return True
+    names = [part for part in parts if _WORD.search(part) and not re.search("[0-9]", part)]
+    # One word beside a number is more likely a remark on an id.
+    return len(" ".join(names).split()) > 1 and any(map(_POSTCODE.search, parts))
 
 
 def split_addresses(text: str, separator: str) -> list[str]:
@@ -67,15 +78,12 @@ def split_addresses(text: str, separator: str) -> list[str]:
     is_street = [
         not other and _is_street(part) for part, other in zip(plain, is_other, strict=True)
     ]
-    # A house may have a name instead of a number. Its postcode then shows that it is an address.
-    is_named_house = any(
-        _POSTCODE.search(part) and not other for part, other in zip(plain, is_other, strict=True)
-    ) and any(_WORD.search(part) and not re.search("[0-9@]", part) for part in plain)
-    if not any(is_street) and not is_named_house:
+    lines = [part for part, other in zip(plain, is_other, strict=True) if not other]
+    if not any(is_street) and not _is_named_house(lines):
         return [part.strip() for part in parts]
     starts, has_street = [], False
     for index, part in enumerate(plain):
-        is_next_flat = bool(_UNIT.fullmatch(part)) and any(is_street[index + 1 : index + 2])
+        is_next_flat = bool(_UNIT.search(part)) and any(is_street[index + 1 : index + 2])
         is_next_address = has_street and (is_street[index] or is_next_flat)
         if index == 0 or is_other[index] or is_other[index - 1] or is_next_address:
             starts.append(index)
