@@ -4,7 +4,7 @@ import numpy as np
 
 from claimsift.checks.column_facts import KEEP_HINT, ColumnFacts
 from claimsift.codes import Code
-from claimsift.columns.code_names import names_codes
+from claimsift.columns.code_names import names_a_quantity, names_codes
 from claimsift.columns.words import mentions, words
 from claimsift.features.inputs import FEWEST_CLAIMS
 from claimsift.findings import Finding
@@ -78,7 +78,8 @@ def _is_issued_number(facts: ColumnFacts) -> bool:
     if not facts.whole_numbers or count < _FEWEST_TO_JUDGE or len(facts.distinct) < count / 2:
         return False
     numbered = "".join(words(facts.name)[-1:]) in _NUMBERED
-    if numbered or mentions(facts.name, _ID) or names_codes(facts.name):
+    is_reference = mentions(facts.name, _ID) and not names_a_quantity(facts.name)
+    if numbered or is_reference or names_codes(facts.name):
         return True
     return _never_repeats_by_design(facts) or _looks_randomly_issued(facts)
 
@@ -91,8 +92,8 @@ def identifier(facts: ColumnFacts) -> Finding | None:
         recurs = counts[counts >= FEWEST_CLAIMS].sum() > 0.1 * counts.sum()
         if column.kind != "text" and (recurs or len(facts.distinct) < _FEWEST_TO_JUDGE):
             return None
-        some = column.levels[:: max(1, len(column.levels) // 200)]
-        if np.median([level.count(" ") for level in some]) >= 2:
+        sample = column.levels[:: max(1, len(column.levels) // 200)]
+        if np.median([level.count(" ") for level in sample]) >= 2:
             code, what = "free-text", "is free text"
     elif not _is_issued_number(facts):
         return None
