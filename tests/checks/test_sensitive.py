@@ -60,3 +60,41 @@ def test_a_trait_is_known_by_name(trait_of, trait, names):
 )
 def test_a_trait_is_known_by_values(trait_of, name, values, trait):
     assert trait_of(name, values) == trait
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "trait"),
+    [
+        ("vehicle_nationality", "Polish,Turkish,German", None),
+        ("nationality_of_vessel", "1,2,3", None),
+        ("insured_pet_sex", "M,F", None),
+        ("DogGender", "Male,Female", None),
+        ("pet_date_of_birth", "2019-03-01,2021-07-15", None),
+        ("horse_health_status", "good,poor", None),
+        ("car_renter_sex", "1,2", "sex"),
+        ("car_insured_gender", "1,2", "sex"),
+        ("nationality_of_driver_of_vehicle", "1,2,3", "nationality"),
+        ("sex_cat", "1,2", "sex"),
+        ("customer_gender_auto", "1,2", "sex"),
+        ("income_tier", "1,2,3", "income"),
+    ],
+)
+def test_only_a_person_has_sensitive_traits(trait_of, name, values, trait):
+    assert trait_of(name, values) == trait
+
+
+@pytest.mark.parametrize(
+    ("values", "trait"),
+    [
+        ("Male,Female,Unknown", "sex"),
+        ("Male,Female,Company,Company,Non-binary", "sex"),
+        ("M,F,Not stated", "sex"),
+        ("m,w,divers,keine Angabe", "sex"),
+        ("Married,Divorced,Unknown,Not stated", "marital status"),
+        ("A,F,M,S", None),
+        ("M,W,Q", None),
+        ("MAN,Volvo,Scania", None),
+    ],
+)
+def test_other_values_do_not_hide_a_trait(trait_of, values, trait):
+    assert trait_of("v7", values) == trait

@@ -1,8 +1,11 @@
 """Columns that look like a trait on which the law may forbid treating customers differently."""
 
+import re
+
 import numpy as np
 
 from claimsift.checks.personal_age import is_personal_age
+from claimsift.checks.subjects import describes_non_person
 from claimsift.checks.traits import RATING_FACTORS, TRAITS, Trait
 from claimsift.codes import Code
 from claimsift.columns.column import Column
@@ -12,7 +15,13 @@ from claimsift.io.names import category_key
 
 SENSITIVE: Code = "sensitive-column"
 _INITIALS = ({"m", "f"}, {"m", "w"}, {"м", "ж"})
-_UNSTATED = {"u", "x", "d", "o", "unknown", "other", "na", "n/a", "?"}
+_OTHER_INITIALS = {"u", "x", "d", "o", "n", "na", "nb", "nk", "ns"}
+_MOST_OTHER_SEXES = 3
+_UNSTATED = (
+    r"unknown|unk|n/?a|\?|-+|missing|un(?:specified|disclosed|stated)|declined|refused|not known"
+    r"|not (?:stated|given|specified|disclosed|provided|recorded)|prefer not to \w+|unbekannt"
+    r"|keine angabe|inconnu|desconocido|sconosciuto|onbekend"
+)
 
 
 def _named(trait: Trait, name: str) -> bool:
@@ -21,16 +30,31 @@ def _named(trait: Trait, name: str) -> bool:
     return whole or any(stem in spaced for stem in trait.stems.split("|"))
 
 
+def _holds_sexes(keys: set[str], sex_words: set[str]) -> bool:
+    """Test for two sexes and a few other values, such as "Unknown", however common those are."""
+    if len(keys & sex_words) >= 2:
+        return len(keys - sex_words) <= _MOST_OTHER_SEXES
+    for initials in _INITIALS:
+        others = keys - initials
+        # Beside other letters, M and F are grades or sizes.
+        letters = {key for key in others if key.isalpha() and len(key) <= 2}
+        if initials <= keys and len(others) <= _MOST_OTHER_SEXES and letters <= _OTHER_INITIALS:
+            return True
+    return False
+
+
 def _valued(trait: Trait, column: Column) -> bool:
     if column.kind != "category":
         return False
     keys = [category_key(level) for level in column.levels]
-    if trait.label == "sex" and set(keys) - _UNSTATED in _INITIALS:
+    values = [category_key(value) for value in trait.values.split("|")]
+    if trait.label == "sex" and _holds_sexes(set(keys), set(values)):
         return True
     counts = np.bincount(column.values[~column.missing], minlength=len(keys))
-    telling = np.isin(keys, [category_key(value) for value in trait.values.split("|")])
+    telling = np.isin(keys, values)
     fitting = telling | np.isin(keys, trait.doubtful.split("|"))
-    covered = counts[fitting].sum() >= trait.coverage * counts.sum()
+    stated = np.array([not re.fullmatch(_UNSTATED, key) for key in keys], bool)
+    covered = counts[fitting].sum() >= trait.coverage * counts[stated].sum()
     return bool(telling.any() and fitting.sum() >= trait.fewest_values and covered)
 
 
@@ -40,6 +64,9 @@ def _finding(column: Column, trait: str, shown_by: str) -> Finding:
 
 
 def sensitive_column(column: Column) -> Finding | None:
+    """Return a finding if the column's name or values show a trait of a person."""
+    if describes_non_person(column.name):
+        return None
     for trait in TRAITS:
         if mentions(column.name, trait.unless):
             continue
