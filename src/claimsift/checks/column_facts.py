@@ -25,11 +25,15 @@ def first_cells(values: np.ndarray, rows: np.ndarray, spell: Callable[[float], s
 
 @dataclass(frozen=True)
 class ColumnFacts:
-    """A column, with each claim's outcome (1, 0 or NaN) and time, where the file has one."""
+    """A column, with each claim's outcome (1, 0 or NaN) and time, where the file has one.
+
+    The time is in days if `has_dates` is true. Otherwise it only orders their periods.
+    """
 
     column: Column
     outcome: np.ndarray
     time: np.ndarray | None
+    has_dates: bool = False
 
     @property
     def name(self) -> str:

@@ -3,9 +3,11 @@
 import re
 
 import numpy as np
+from scipy.stats import binom
 
 from claimsift.checks.column_facts import KEEP_IF_EARLY, ColumnFacts
 from claimsift.checks.was_checked import CHECKING_WORDS
+from claimsift.columns.column import Column
 from claimsift.columns.readings import missing_tag
 from claimsift.columns.target import NOT_YET_KNOWN
 from claimsift.columns.words import mentions, words
@@ -18,9 +20,10 @@ _HANDLING_RESULT = re.compile(
     # A new claim lacks these even in a book whose frauds are also found by other means.
     r"|(?:was|is)?(?:investigated|siu(?:reviewed|referred|referral)|referredtosiu)(?:flag|ind)?"
 )
-_NEWEST_SHARES = (0.02, 0.1)
+_NEWEST_SHARES = (0.005, 0.02, 0.1)
 _FEWEST_NEWEST, _FEWEST_EXPECTED, _OLDER_BLOCKS = 30, 20, 8
 _FEW_VALUES = 12
+_ALMOST_A_YEAR, _LEAST_CHANCE = 300, 0.001
 
 
 def _has_value(facts: ColumnFacts) -> np.ndarray:
@@ -43,6 +46,30 @@ def _finding(name: str, evidence: str) -> Finding:
     return Finding("filled-in-later", "warning", name, message, KEEP_IF_EARLY)
 
 
+def _is_seasonal(time: np.ndarray, filled: np.ndarray) -> bool:
+    """Test whether a column is filled in during whole calendar months, and never in the others.
+
+    A column that waits for handling fades out instead, or stops on a day within a month.
+    """
+    month = time.astype(int).astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12
+    in_season = np.isin(month, month[filled])
+    if np.ptp(time) < _ALMOST_A_YEAR or in_season[time.argmax()] or not filled.any():
+        return False
+    time, filled = time[in_season], filled[in_season]
+    usual = filled.mean()
+    last_weeks = filled[time > time.max() - 14]
+    blanks_at_end = np.sum(time > time[filled].max())
+    fades = binom.cdf(last_weeks.sum(), len(last_weeks), usual) < _LEAST_CHANCE
+    return bool(not fades and (1 - usual) ** blanks_at_end >= _LEAST_CHANCE)
+
+
+def _says_pending(column: Column) -> bool:
+    keys = map(category_key, column.levels)
+    return any(
+        not key.isdigit() and not missing_tag(key) and re.search(NOT_YET_KNOWN, key) for key in keys
+    )
+
+
 def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
     """Find a column that the newest claims have half as often as any stretch of older ones.
 
@@ -53,6 +80,8 @@ def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
     timed = ~np.isnan(facts.time)
     time, filled = facts.time[timed], _has_value(facts)[timed]
     if filled.all() or len(time) < 4 * _FEWEST_NEWEST:
+        return None
+    if facts.has_dates and _is_seasonal(time, filled) and not _says_pending(facts.column):
         return None
     ordered = np.sort(time)
     ends = np.quantile(ordered, np.linspace(0, 0.7, _OLDER_BLOCKS + 1)[1:], method="lower")

@@ -47,7 +47,7 @@ _CODE = r"(?i)^[\pL]{1,10}[-_ ]?[0-9][-_0-9a-z]*$|^[0-9a-f-]{16,}$"
 _FEWEST_VALUES, _FEWEST_SHARING, _MANY_CODES = 30, 10, 0.05
 
 
-def _some_values(column: Column) -> pa.Array:
+def _sample_values(column: Column) -> pa.Array:
     return strings(column.levels[:: 1 + len(column.levels) // 500])
 
 
@@ -60,15 +60,15 @@ def _names_a_party(column: Column) -> bool:
         return whole and plain and mentions(name, _PARTY) and np.nanmax(column.values) >= 100
     if not column.coded or len(column.levels) < _FEWEST_VALUES or mentions(name, _NOT_A_PARTY):
         return False
-    some = _some_values(column)
+    sample = _sample_values(column)
     if mentions(name, _PARTY):
-        return mentions(name, ADDRESS_WORDS) or matching(some, r"(\S+ ){6}").mean() < 0.5
+        return mentions(name, ADDRESS_WORDS) or matching(sample, r"(\S+ ){6}").mean() < 0.5
     filled = np.count_nonzero(~column.missing)
     many = _MANY_CODES * filled <= len(column.levels) < filled and not mentions(name, "code")
     # An id with this many values names someone or something that few claims share.
     if many and words(name)[-1:] == ["id"] and not mentions(name, _OF_THE_CLAIM):
         return True
-    shaped = matching(some, _SHAPES + (f"|{_CODE}" if many else "")).mean() > 0.7
+    shaped = matching(sample, _SHAPES + (f"|{_CODE}" if many else "")).mean() > 0.7
     return bool(shaped or phone_digits_of(column))
 
 
@@ -91,6 +91,6 @@ def could_read(column: Column) -> bool:
         or mentions(column.name, ADDRESS_WORDS)
     ):
         return False
-    some = _some_values(column)
-    sentences = matching(some, r"^\s*[^0-9\s]\S*( \S+){2}|[\p{Han}\p{Hiragana}\p{Thai}].{7}")
+    sample = _sample_values(column)
+    sentences = matching(sample, r"^\s*[^0-9\s]\S*( \S+){2}|[\p{Han}\p{Hiragana}\p{Thai}].{7}")
     return bool(sentences.mean() > 0.5 and not _names_a_party(column))

@@ -93,9 +93,10 @@ def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
     else:
         taken = max(periods, key=lambda column: mentions(column.name, EVENT))
         why = "it holds the claims' years or periods"
-    if others := [f'"{column.name}"' for column in (*dates, *periods) if column is not taken]:
+    rivals = [column for column in dates if not mentions(column.name, AFTERWARDS)] + periods
+    if others := [f'"{column.name}"' for column in rivals if column is not taken]:
         why += f". {', '.join(others)} could also be"
-    elif dates:
+    elif taken.kind == "date":
         why = "it is the only date that can be the claim's"
     message = f'"{taken.name}" is taken as the time: {why}.'
     return taken, [Finding("time-column", "info", taken.name, message, TIME_HINT)]

@@ -6,6 +6,7 @@ import numpy as np
 
 from claimsift.checks.column_facts import ColumnFacts
 from claimsift.checks.filled_later import filled_in_later
+from claimsift.checks.hindsight import dated_afterwards, follows_the_report, measured_afterwards
 from claimsift.checks.identifiers import constant
 from claimsift.checks.screening import screen
 from claimsift.checks.text_leaks import written_afterwards
@@ -33,6 +34,17 @@ def screen_columns(
     time = time_values(columns[roles.time])[rows] if roles.time else None
     outcome = np.where(outcomes.weight > 0, outcomes.outcome, np.nan)[rows]
     timestamps = {hour.name: hour.date for hour in assigned.derived if isinstance(hour, TimeOfDay)}
+    has_dates = roles.time is not None and columns[roles.time].kind == "date"
+    dates = [columns[name].take(rows) for name in sorted(columns) if columns[name].kind == "date"]
+    later_dates = [
+        column
+        for column in dates
+        if column.name not in assigned.kept
+        and (
+            column.name == roles.outcome_date
+            or dated_afterwards(ColumnFacts(column, outcome, time))
+        )
+    ]
     for name in choice.linked:
         finding = filled_afterwards(columns[name].take(rows), outcome) or added.get(name)
         left_out[name] = LeftOut(finding.code if finding else "link")
@@ -43,12 +55,16 @@ def screen_columns(
         if why and why.code != "time" and name not in assigned.kept:
             left_out[name] = why
             continue
-        facts = ColumnFacts(columns[name].take(rows), outcome, time)
+        facts = ColumnFacts(columns[name].take(rows), outcome, time, has_dates)
         if name in choice.texts:
             finding = constant(facts) or written_afterwards(facts) or added.get(name)
         else:
             finding = (
-                screen(facts, name == roles.amount) or added.get(name) or filled_in_later(facts)
+                screen(facts, name == roles.amount)
+                or added.get(name)
+                or filled_in_later(facts)
+                or measured_afterwards(facts, later_dates)
+                or follows_the_report(facts, roles.time or "")
             )
         if finding is not None and name in assigned.kept and finding.code != "constant":
             hint = "It is used all the same, as " + setting("keep") + " asks."
