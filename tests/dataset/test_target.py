@@ -1,10 +1,14 @@
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
 from claimsift.columns.target import read_outcomes, read_target
+from claimsift.dataset.loading import load_dataset
+from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
+from claimsift.io import limits
 from claimsift.io.reader import read_table
 
 SPELLINGS = [
@@ -89,3 +93,10 @@ def test_later_outcomes_may_be_of_one_class_or_none():
     with pytest.raises(InputError, match='unlabelled="Open"') as refusal:
         read_outcomes(text_table(y=["No", "Open"]), "y", "Yes", "No")
     assert refusal.value.row == 1
+
+
+def test_an_amount_to_predict_may_have_more_values_than_a_category():
+    rows = np.arange(limits.CATEGORIES + 1)
+    claims = pd.DataFrame({"witnesses": rows % 4, "cost": rows + 0.5})
+    dataset = load_dataset(claims, ClaimSettings(target="cost", task="number"))
+    assert np.array_equal(dataset.target.values, claims["cost"])

@@ -6,6 +6,7 @@ import numpy as np
 
 from claimsift.artifact.model import Labels, Roles
 from claimsift.checks.amounts import without_odd_amounts
+from claimsift.checks.outcome_date import find_outcome_date
 from claimsift.checks.sample_size import size_findings
 from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Columns, ColumnType, Kind
@@ -18,13 +19,14 @@ from claimsift.dataset.column_order import in_content_order, in_name_order
 from claimsift.dataset.dataset import Dataset, with_text_inputs
 from claimsift.dataset.dated_joins import with_dated_joins, without_hindsight
 from claimsift.dataset.implied import with_implied
+from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.link_columns import choose_links, unused_information
 from claimsift.dataset.links import with_links
 from claimsift.dataset.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes import Outcomes, outcomes_on_record, weigh_outcomes
 from claimsift.dataset.repeats import find_claim_key, one_row_each, repeats_finding
-from claimsift.dataset.roles import Assignment, assign_roles
+from claimsift.dataset.roles import Assignment, assign_roles, with_left_out
 from claimsift.dataset.scope import find_scope
 from claimsift.dataset.screening import screen_columns
 from claimsift.dataset.sensitive_columns import set_sensitive_aside
@@ -74,7 +76,8 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
     }
     kinds: dict[str, Kind] = {name: "text" for name in unread - needed if name}
     if settings.target:
-        kinds[table.require(settings.target)] = "category"
+        # Amounts are read separately, and may have more values than a category allows.
+        kinds[table.require(settings.target)] = "text" if settings.task == "number" else "category"
     if settings.outcome_date and (closed := table.find(settings.outcome_date)):
         kinds[closed] = "date"
     if settings.amount and (amount := table.find(settings.amount)):
@@ -223,6 +226,34 @@ def _with_checked_column(
     return typed, replace(record, investigated=markers[0].checked), markers[0].column
 
 
+def _with_outcome_date(
+    table: Table, typed: _Typed, record: OutcomeRecord, target: Target
+) -> tuple[_Typed, OutcomeRecord]:
+    """Treat the one obvious date of the outcomes as if the user had named it."""
+    time, assigned = record.time, typed.assigned
+    if time is None or time.kind != "date":
+        return typed, record
+    # A date from another table may be about something else, such as the closing of a policy.
+    origins = [table.origins.get(name) for name in (target.name, time.name)]
+    candidates = [
+        column
+        for name, column in typed.candidates.items()
+        if name in table.names and name not in assigned.kept and table.origins.get(name) in origins
+    ]
+    finding = find_outcome_date(candidates, time, target.outcome)
+    if finding is None or (name := finding.column) is None:
+        return typed, record
+    # The role also leaves out what is derived from the date, but no setting has named it.
+    left_out = with_left_out(assigned, {name: LeftOut("outcome_date")}).left_out
+    assigned = replace(
+        assigned,
+        roles=assigned.roles.model_copy(update={"outcome_date": name}),
+        left_out=left_out | {name: LeftOut(finding.code)},
+    )
+    typed = replace(typed, assigned=assigned, findings=[*typed.findings, finding])
+    return typed, replace(record, outcome_date=typed.columns[name])
+
+
 def _load(table: Table, settings: ClaimSettings) -> Dataset:
     target, written, findings = None, np.full(len(table), np.nan), list(table.notices)
     if settings.target and settings.task == "fraud":
@@ -234,6 +265,8 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     checked_by = typed.assigned.roles.investigated
     if target and checked_by is None:
         typed, record, checked_by = _with_checked_column(typed, record, written, plan is not None)
+    if target and record.outcome_date is None and record.delay is None:
+        typed, record = _with_outcome_date(table, typed, record, target)
     assigned = typed.assigned
     key = _claim_key(table, typed, settings, outcomes_on_record(written, record))
     choice = choose_links(table.source, typed.columns, settings, assigned, key)
