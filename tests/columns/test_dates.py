@@ -185,3 +185,28 @@ def test_a_time_with_an_offset_keeps_the_day_as_written(text_table, others):
     column = infer_columns(text_table(x=[*cells, "2022-04-02T24:00:00", *others])).columns["x"]
     day = np.datetime64("2022-04-03").astype(float)
     assert_array_equal(column.values[:4] - day, [0.25, 0.75, 0.5, 0])
+
+
+@pytest.mark.parametrize("count", [2, 600])
+@pytest.mark.parametrize(
+    "zone",
+    [
+        " GMT+2",
+        " GMT-11",
+        " UTC+02:00",
+        " UTC +5:30",
+        " UTC\u221203:00",
+        "+01:00[Europe/Paris]",
+        "Z[UTC]",
+        "-03:00[America/Argentina/Buenos_Aires]",
+        " +01:00 Europe/Paris",
+        " +0100 CET",
+        " GMT+0100 (Central European Standard Time)",
+    ],
+)
+def test_an_offset_is_read_however_it_is_written(text_table, zone, count):
+    days = np.datetime64("2025-03-01") + np.arange(count)
+    table = text_table(stamp=[f"{day} 00:45{zone}" for day in days], hour=[f"00:45{zone}"] * count)
+    columns = infer_columns(table).columns
+    assert_array_equal(columns["stamp"].values, days.astype(float) + 0.75 / 24)
+    assert_array_equal(columns["hour"].values, [0.75] * count)

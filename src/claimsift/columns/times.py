@@ -12,12 +12,14 @@ from claimsift.io.names import caseless
 # The format of a column in which 1628 is 16:28, and so 5 is 00:05.
 FOUR_DIGITS = "%H%M"
 
-_CLOCK = re.compile(
-    r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?"
-    r"(?:z|utc|gmt)?(?:[+-]\d\d:?(?:\d\d(?::\d\d)?)?)?"
-)
+# An offset from UTC, as in +02:00 or GMT+2. The name of its zone may follow, but a name such as
+# EST is not read without an offset.
+_OFFSET = r"(?:(?:utc|gmt) ?[+−-] ?\d\d?|\+\d\d?|[−-]\d\d):?(?:\d\d(?::\d\d)?)?"
+_ZONE_NAME = r"\[[^\[\]]+\]|\([^()]+\)|[a-z]+/[a-z0-9_/+-]+"
+_ZONE = rf"(?:(?:z?{_OFFSET}(?: [a-z]{{2,5}}(?<![ap]m))?|z|utc|gmt)(?: ?(?:{_ZONE_NAME}))?)?"
+_CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?" + _ZONE)
 _SPOKEN = re.compile(r"(\d\d?)(?:[.:](\d\d))? ?(?:([ap]\.?m\.?)|uhr)|(\d\d?)h(\d\d)")
-_RANGE = re.compile(r"\d\d?:\d\d ?-.*")
+_RANGE = re.compile(r"\d\d?:\d\d ?-[^\[]*")
 # Databases with no type for a time of day put it on their day 0.
 _DAY_ZERO = re.compile(r"(?:1899-12-3[01]|1900-01-01|1970-01-01)(?:[t ]|$)")
 _DATED = re.compile(r"\S*\d[-/.]\d\S*?(?:t|,? )(?=\d\d?:)")
