@@ -1,5 +1,6 @@
 import gzip
 import json
+import struct
 import zipfile
 from datetime import date
 from pathlib import Path
@@ -291,3 +292,29 @@ def test_a_transport_file_may_be_latin_1(tmp_path, encoding):
     pyreadstat.write_xport(pd.DataFrame({"town": ["NXmes"]}), path := tmp_path / "claims.xpt")
     path.write_bytes(path.read_bytes().replace(b"NXmes", "Nîmes".encode("latin-1")))
     assert read_table(path, ReadOptions(encoding=encoding)).cells["town"].to_pylist() == ["Nîmes"]
+
+
+def test_merged_cells_of_an_xlsb_are_filled_in(tmp_path):
+    # The sample gets a new sheet, in which the first claim's garage is merged downwards.
+    def record(header, *numbers):
+        return header + struct.pack(f"<{len(numbers)}I", *numbers)
+
+    def row(number):
+        return record(b"\x00\x11", number, 0, 0, 0) + b"\x00"
+
+    def cell(column, text):
+        content = struct.pack("<3I", column, 0, len(text)) + text.encode("utf-16-le")
+        return bytes([6, len(content)]) + content
+
+    rows = [["claim", "garage"], ["c1", "North"], ["c2"], ["c3", "South"]]
+    sheet = b"\x81\x01\x00" + record(b"\x94\x01\x10", 0, 3, 0, 1) + b"\x91\x01\x00"
+    for number, values in enumerate(rows):
+        sheet += row(number) + b"".join(cell(*placed) for placed in enumerate(values))
+    sheet += b"\x92\x01\x00" + record(b"\xb1\x01\x04", 1) + record(b"\xb0\x01\x10", 1, 2, 1, 1)
+    sheet += b"\xb2\x01\x00\x82\x01\x00"
+    with zipfile.ZipFile(XLSB) as sample, zipfile.ZipFile(tmp_path / "merged.xlsb", "w") as merged:
+        for name in sample.namelist():
+            merged.writestr(name, sheet if name.endswith("sheet1.bin") else sample.read(name))
+    table = read_table(tmp_path / "merged.xlsb")
+    assert table.cells["garage"].to_pylist() == ["North", "North", "South"]
+    assert [notice.code for notice in table.notices] == ["merged-cells"]

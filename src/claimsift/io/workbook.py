@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks: the sheet that holds the claims."""
 
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,7 @@ from claimsift.io.names import loose_name
 from claimsift.io.native import cell_text, written_cells
 from claimsift.io.ods import merged_areas
 from claimsift.io.table import NamedFile, ReadOptions, find_name
+from claimsift.io.xlsb import merged_xlsb_areas
 from claimsift.io.xlsx import SheetScan, check_archive, scan_sheet, shared_string_bytes
 from claimsift.wording import joined, setting
 
@@ -103,6 +105,7 @@ def _damage_reported(source: str) -> Iterator[None]:
         ExpatError,
         KeyError,
         EOFError,
+        struct.error,
         OSError,
     )
     try:
@@ -150,6 +153,8 @@ def _candidates(
         table = Area(0, sheet.start[1], bottom, sheet.end[1])
         errors = {area.within(table): text for area, text in scanned.errors.items()}
         ranges = [Area(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
+        if kind == "xlsb":
+            ranges = merged_xlsb_areas(file.path, name)
         inside = (area.within(table) for area in ranges or ods_areas.get(name, []))
         merged = [area for area in inside if area.cells]
         # Only in a damaged file do areas overlap.
