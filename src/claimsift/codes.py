@@ -8,7 +8,7 @@ Code = Literal[
     "title-rows", "units-row", "total-row", "repeated-header", "footer-rows", "sheet-chosen",
     "error-cells", "words-as-missing", "serial-dates", "two-digit-years", "mixed-units",
     "convention-from-file", "stored-convention", "number-codes", "mixed-column", "many-categories",
-    "merged-cells", "odd-dates", "codes-merged", "changed-unit",
+    "merged-cells", "odd-dates", "codes-merged",
     # Joins and stacks
     "unmatched-rows", "several-rows", "renamed-column", "stacked-columns", "joined-as-of",
     "joined-hindsight",

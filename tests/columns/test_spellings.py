@@ -39,31 +39,90 @@ def test_letters_and_counts_are_no_flags(text_table):
         scored(text_table, ["0", "1", "2"], ["yes"])
 
 
-@pytest.mark.parametrize("cells", [["0042", "042", "E812"], ["1.10", "1.1", "2.5"]])
-def test_merged_codes_are_named_and_can_be_kept_apart(text_table, cells):
-    table = text_table(x=cells * 10)
-    (notice,) = (found for found in infer_columns(table).notices if found.code == "codes-merged")
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("x", ["0389", "389", "V717"]),
+        ("x", ["0389", "389", "4019", "4280"]),
+        ("x", ["0042", "042", "E812"]),
+        ("x", ["1.10", "1.1", "2.5"]),
+        ("x", ["1.10", "1.1", "A"]),
+        ("diagnosis", ["250.0", "250.00", "401.9"]),
+        ("diagnosis", ["0389", "389", *AMOUNTS[100:200]]),
+        ("diagnosis", ["0389", "389", *AMOUNTS]),
+    ],
+)
+def test_codes_that_differ_in_zeros_stay_apart(text_table, name, cells):
+    table = text_table(**{name: cells * 10})
+    typed = infer_columns(table)
+    column = typed.columns[name]
+    assert len(column.levels) == len(cells)
+    assert "codes-merged" not in [notice.code for notice in typed.notices]
+    item = input_for(column)
+    learned = item.read(typed.columns)
+    assert_array_equal(item.read(read_columns(table, [column.type]).columns), learned)
+    for row in (0, 1):
+        alone = read_columns(text_table(**{name: [cells[row]]}), [column.type])
+        assert item.read(alone.columns).tolist() == [learned[row]]
+
+
+def test_other_codes_still_match_without_their_zeros(text_table):
+    training = ["0420", "2.10", "v717", "389", "0389"] * 10
+    learned, read = scored(text_table, training, ["420", "2.1", "V717", "389.0"])
+    assert read.tolist() == learned[:4].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "values"),
+    [
+        ("zip", ["07030", "7030", "10001"], 2),
+        ("x", ["07030", "7030", "02134", "2134", "01002", "1002", "10001"], 4),
+        ("x", ["7030", "7030.0", "A"], 2),
+        ("x", ["12.5", "12.50", "13"], 2),
+        ("x", ["1.1", "1.10", "1.05"], 2),
+    ],
+)
+def test_spellings_of_one_value_are_merged_and_named(text_table, name, cells, values):
+    table = text_table(**{name: cells * 10})
+    typed = infer_columns(table)
+    assert len(np.unique(typed.columns[name].values)) == values
+    (notice,) = (found for found in typed.notices if found.code == "codes-merged")
     assert all(f'"{cell}"' in notice.message for cell in cells[:2])
-    assert '--kind "x=code"' in notice.hint
-    assert not infer_columns(table, kinds={"x": "code"}).notices
+    assert f'--kind "{name}=code"' in notice.hint
+    assert len(infer_columns(table, kinds={name: "code"}).columns[name].levels) == len(cells)
+
+
+@pytest.mark.parametrize("cells", [["0042", "042", "E812"], ["1.10", "1.1", "2.5"]])
+def test_a_column_declared_as_codes_matches_only_exact_spellings(text_table, cells):
+    assert not infer_columns(text_table(x=cells * 10), kinds={"x": "code"}).notices
     learned, read = scored(text_table, cells * 10, [f" {cells[1]}", cells[0], "42"], x="code")
     assert read.tolist() == [learned[1], learned[0], 3]
     assert learned[0] != learned[1]
 
 
 @pytest.mark.parametrize(
-    ("training", "later", "codes"),
+    ("training", "later"),
+    [("€5", "5 EUR"), ("£5", "GBP 5"), ("5 miles", "5 mi"), ("5 kr", "5 SEK"), ("€5", "5")],
+)
+def test_spellings_of_one_unit_are_the_same(text_table, training, later):
+    assert not infer_columns(text_table(x=[training, later])).notices
+    kind = infer_columns(text_table(x=[training])).columns["x"].type
+    typed = read_columns(text_table(x=[later]), [kind])
+    assert (typed.columns["x"].values.tolist(), typed.notices) == ([5], ())
+
+
+@pytest.mark.parametrize(
+    ("training", "later", "message"),
     [
-        ("€5", "£5", ["changed-unit"]),
-        ("5 km", "5 mi", ["changed-unit"]),
-        ("€5", "5 EUR", []),
-        ("5 miles", "5 mi", []),
-        ("€5", "5", []),
+        ("€5", ["£5"], r'in £ \("£5" in row 0\), but was in € in training'),
+        ("5 km", ["5 km", "5 mi", "6 mi"], r"in mi \(rows 1, 2\), but was in km"),
+        ("5", ["£5", "€5"], "in £ .* and € .*cannot be compared"),
     ],
 )
-def test_a_changed_unit_is_told(text_table, training, later, codes):
+def test_another_unit_in_later_claims_is_refused(text_table, training, later, message):
     kind = infer_columns(text_table(x=[training])).columns["x"].type
-    assert [found.code for found in read_columns(text_table(x=[later]), [kind]).notices] == codes
+    with pytest.raises(InputError, match=message):
+        read_columns(text_table(x=later), [kind])
 
 
 def test_one_error_names_all_bad_columns_and_words(text_table):

@@ -11,6 +11,7 @@ import numpy as np
 from claimsift.actuarial.utility import UTILITIES, Policyholders
 from claimsift.columns.column import Column, Kind
 from claimsift.columns.kinds import infer_columns
+from claimsift.columns.units import refuse_mixed_units
 from claimsift.columns.yes_no import yes_or_no
 from claimsift.config import validated
 from claimsift.dataset.settings import ReadSettings
@@ -153,6 +154,7 @@ class Policies:
         self.table.refuse_several(names, "a policy's figure")
         needed = replace(self.table, cells=self.table.cells.select(names))
         typed = infer_columns(needed, self.options, dict.fromkeys(names, kind) if kind else {})
+        refuse_mixed_units(needed.source, typed.notices, names)
         self.notices.extend(notice for notice in typed.notices if notice not in self.notices)
         self._columns.update({(name, kind): typed.columns[name] for name in names})
 

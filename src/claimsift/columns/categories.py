@@ -10,7 +10,7 @@ from claimsift.columns.column import Column, ColumnType
 from claimsift.columns.evidence import CellCount, count_cells
 from claimsift.io.arrays import matching, overwrite
 from claimsift.io.distinct import ERROR_VALUES, Distinct, encode
-from claimsift.io.names import category_key, tidy
+from claimsift.io.names import category_key, level_key, tidy
 
 # Printable ASCII that `tidy` leaves alone and that `category_key` only puts in lower case.
 _WORDS = r"^[0-9A-Za-z](?:(?: ?[!-~])* ?[!-\-/-~])?$"
@@ -57,17 +57,23 @@ def read_codes(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:
     return values.take(cells.codes), tuple(codes)
 
 
+def _read_with_exact(cells: Distinct, exact: frozenset[str]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Read levels as `read_levels` does, but give each `exact` spelling a level of its own."""
+    spellings = enumerate(map(tidy, cells.at(range(len(cells)))))
+    found = {place: spelling for place, spelling in spellings if spelling in exact}
+    values, others = read_levels(cells.respelt(dict.fromkeys(found, "")))
+    levels = sorted({*others, *found.values()}, key=lambda level: level_key(level, False, exact))
+    codes = {level: code for code, level in enumerate(levels)}
+    exact_codes = np.full(len(cells), -1, np.int32)
+    exact_codes[list(found)] = [codes[spelling] for spelling in found.values()]
+    other_codes = np.array([*(codes[level] for level in others), -1], np.int32)
+    return np.maximum(other_codes[values], exact_codes.take(cells.codes)), tuple(levels)
+
+
 def coded_column(kind: ColumnType, cells: Distinct) -> Column:
+    if kind.exact_spellings:
+        return Column(kind, *_read_with_exact(cells, frozenset(kind.exact_spellings)))
     return Column(kind, *(read_codes if kind.kind == "code" else read_levels)(cells))
-
-
-def merged_spellings(cells: Distinct) -> list[list[str]]:
-    """The groups of numerals that differ in their zeros and so are one value, as 0042 and 042."""
-    groups: dict[str, set[str]] = {}
-    for spelling in map(tidy, cells.at(range(len(cells)))):
-        if re.fullmatch(r"-?[0-9]+(?:\.[0-9]+)?", spelling):
-            groups.setdefault(category_key(spelling), set()).add(spelling)
-    return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 
 def _read_many(cells: Distinct) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -4,10 +4,11 @@ from claimsift.codes import Code
 from claimsift.columns.centuries import last_year_in
 from claimsift.columns.column import ColumnType
 from claimsift.columns.evidence import CellCount
+from claimsift.columns.units import mixed_unit_notices, units_in
 from claimsift.findings import Finding, Severity
 from claimsift.wording import row_name, setting
 
-_WARNINGS = ("error-cells", "mixed-units", "changed-unit", "odd-dates")
+_WARNINGS = ("error-cells", "odd-dates")
 _GROUPS_NAMED = 5
 
 
@@ -32,30 +33,7 @@ def merged_notice(name: str, groups: list[list[str]]) -> Finding:
     more = f"; and {len(groups) - _GROUPS_NAMED:,} more" * (len(groups) > _GROUPS_NAMED)
     message = f'Column "{name}" has spellings that were read as one: {"; ".join(named)}{more}.'
     hint = "If they are different codes, use " + setting("kind", f"{name}=code") + "."
-    return Finding("codes-merged", "warning", name, message, hint, {"values": len(groups)})
-
-
-def units_in(tags: dict[str, CellCount]) -> dict[str, CellCount]:
-    """The cells that have each currency or unit, in the order of their first rows."""
-    ordered = sorted(tags.items(), key=lambda item: item[1].first.row)
-    return {tag.removeprefix("unit "): cells for tag, cells in ordered if tag.startswith("unit ")}
-
-
-def _unit_notices(kind: ColumnType, units: dict[str, CellCount]) -> list[Finding]:
-    name, notices = kind.name, []
-    if len(units) > 1:
-        one, two, *_ = units.values()
-        message = f'Column "{name}" has {one.first} and {two.first}. Neither was converted.'
-        notices.append(_notice("mixed-units", name, message, "Give the column one unit.", two))
-    if kind.units and (new := [cells for unit, cells in units.items() if unit not in kind.units]):
-        trained = " and ".join(kind.units)
-        message = (
-            f'Column "{name}" has {new[0].first}, but was in {trained} in training. '
-            "Nothing was converted."
-        )
-        hint = f"Convert the column to {trained}, or retrain."
-        notices.append(_notice("changed-unit", name, message, hint, new[0]))
-    return notices
+    return Finding("codes-merged", "info", name, message, hint, {"values": len(groups)})
 
 
 def _odd_dates(name: str, cells: CellCount) -> Finding:
@@ -89,4 +67,4 @@ def tag_notices(kind: ColumnType, tags: dict[str, CellCount]) -> list[Finding]:
         )
         hint = "Write four digits for dates outside those years."
         notices.append(_notice("two-digit-years", name, message, hint, cells))
-    return notices + _unit_notices(kind, units_in(tags))
+    return notices + mixed_unit_notices(name, units_in(tags))

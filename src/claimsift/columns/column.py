@@ -22,7 +22,8 @@ class ColumnType:
     the spellings of a column that says only no or yes. Dates have the latest year that two digits
     can mean, the `span` of the real ones in training, and any `placeholders` of their own.
     `origin` is the join that gave the column in training. A category of `number_codes` held only
-    whole numbers in training, and its cells are read as numbers are.
+    whole numbers in training, and its cells are read as numbers are. `exact_spellings` are codes
+    such as 0389 that training saw beside a different code of the same value, such as 389.
 
     A model file stores this, so a new field needs a default and raises the format.
     """
@@ -39,6 +40,7 @@ class ColumnType:
     placeholders: tuple[float, ...] = ()
     origin: Origin | None = None
     number_codes: bool = False
+    exact_spellings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class Column:
 
     def key(self, text: str) -> str:
         """The key that all spellings of one of this column's values share."""
-        key = level_key(text, exact=self.kind == "code")
+        key = level_key(text, self.kind == "code", self.type.exact_spellings)
         if self.type.no_and_yes and (answer := yes_or_no(key)) is not None:
             return level_key(self.type.no_and_yes[answer], exact=False)
         return key

@@ -180,9 +180,10 @@ def times_in(cells: Distinct) -> Readings | None:
 
 def could_be_codes(name: str, cells: Distinct) -> bool:
     """Whether numbers recur so often, or have such a name, that 1.10 may differ from 1.1."""
-    return isinstance(cells.texts, list) and (
-        10 * len(cells) <= len(cells.codes) or mentions(name, CODE_WORDS)
-    )
+    recur = 10 * len(cells) <= len(cells.codes)
+    if isinstance(cells.texts, list):
+        return recur or names_codes(name) or mentions(name, CODE_WORDS)
+    return names_codes(name) and 2 * len(cells) < len(cells.codes)
 
 
 def _has_date_name(name: str) -> bool:

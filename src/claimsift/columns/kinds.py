@@ -31,6 +31,7 @@ from claimsift.columns.numbers import read_numbers
 from claimsift.columns.placeholders import blank_placeholders
 from claimsift.columns.readings import Readings
 from claimsift.columns.times import read_times, time_format
+from claimsift.columns.units import require_trained_unit
 from claimsift.columns.yes_no import respell_answers
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
@@ -172,7 +173,9 @@ def settle_file(
     settled = resolve_formats(source, evidence, options, scoring=True)
     notices: list[Finding] = []
     for how in settled:
-        notices += [*tag_notices(how.type, survey.evidence[how.type.name].tags), *how.notices]
+        tags = survey.evidence[how.type.name].tags
+        require_trained_unit(source, how.type, tags)
+        notices += [*tag_notices(how.type, tags), *how.notices]
     notices += [error_notice(name, cells) for name, cells in sorted(survey.errors.items())]
     return {how.type.name: how for how in settled}, tuple(notices)
 

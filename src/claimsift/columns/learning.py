@@ -5,13 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.columns import guess
-from claimsift.columns.categories import (
-    coded_column,
-    error_cells,
-    merged_spellings,
-)
-from claimsift.columns.cell_notices import error_notice, merged_notice, tag_notices, units_in
+from claimsift.columns.categories import coded_column, error_cells
+from claimsift.columns.cell_notices import error_notice, merged_notice, tag_notices
 from claimsift.columns.centuries import last_year_of
+from claimsift.columns.code_names import names_codes
 from claimsift.columns.column import Column, ColumnType, TypedColumns
 from claimsift.columns.conventions import ResolvedFormat
 from claimsift.columns.dates import read_dates
@@ -22,6 +19,13 @@ from claimsift.columns.missing_words import blank_numbers
 from claimsift.columns.number_codes import respell_number_codes
 from claimsift.columns.placeholders import blank_placeholders, ordinary_days, with_placeholders
 from claimsift.columns.readings import Readings
+from claimsift.columns.twin_codes import (
+    are_section_numbers,
+    count_numerals,
+    exact_spellings,
+    twin_groups,
+)
+from claimsift.columns.units import units_in
 from claimsift.columns.yes_no import no_and_yes, respell_answers
 from claimsift.errors import InputError
 from claimsift.findings import Finding
@@ -44,11 +48,34 @@ def learn_parsed(readings: Readings, how: ResolvedFormat, forced: bool) -> Typed
     notices = [*tag_notices(kind, tags), *how.notices]
     if kind.kind == "number":
         column = _learn_numbers(column, readings.under(how.convention), cells, forced)
-        if not forced and guess.could_be_codes(kind.name, cells):
-            # Among measurements, 2 and 2.0 differ only in the program that wrote them.
-            groups = [g for g in merged_spellings(cells) if column.coded or float(g[0]) % 1]
-            notices += [merged_notice(kind.name, groups)] if groups else []
+        could_be_codes = column.coded or guess.could_be_codes(kind.name, cells)
+        if could_be_codes and not forced and not column.type.no_and_yes:
+            column, merged = _separate_twins(column, cells)
+            notices += merged
     return TypedColumns({kind.name: column}, tuple(notices))
+
+
+def _separate_twins(column: Column, cells: Distinct) -> tuple[Column, list[Finding]]:
+    """Keep codes such as 0389 and 389 apart, and report the spellings that are still one value.
+
+    A column of numbers becomes a category if such a pair shows that it holds codes.
+    """
+    kind, numerals = column.type, count_numerals(cells)
+    are_codes = column.coded or (
+        not kind.units and (names_codes(kind.name) or are_section_numbers(numerals))
+    )
+    if are_codes and (exact := exact_spellings(kind.name, numerals)):
+        number_codes = kind.number_codes or not column.coded
+        kind = replace(kind, kind="category", number_codes=number_codes, exact_spellings=exact)
+        column = coded_column(kind, respell_number_codes(cells, kind) if number_codes else cells)
+    groups = [
+        merged
+        for group in twin_groups(numerals)
+        if len(merged := [text for text in group if text not in kind.exact_spellings]) > 1
+        # Among measurements, 2 and 2.0 differ only in the program that wrote them.
+        and (column.coded or float(group[0]) % 1)
+    ]
+    return column, [merged_notice(kind.name, groups)] if groups else []
 
 
 def _learn_dates(kind: ColumnType, readings: Readings, order: str) -> tuple[ColumnType, Readings]:
@@ -94,8 +121,10 @@ def learn_coded(source: str, kind: ColumnType, cells: Distinct, forced: bool) ->
         if spellings := no_and_yes(column.values, column.levels):
             kind = replace(kind, no_and_yes=spellings)
             column = coded_column(kind, respell_answers(cells, spellings))
-        elif groups := merged_spellings(cells):
-            notices.append(merged_notice(name, groups))
+        else:
+            column, merged = _separate_twins(replace(column, type=kind), cells)
+            kind = column.type
+            notices += merged
     if not forced and not kind.no_and_yes:
         notices += guess.not_numbers(cells, name)
     return TypedColumns({name: replace(column, type=kind)}, tuple(notices))

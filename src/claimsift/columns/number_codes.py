@@ -6,18 +6,24 @@ from claimsift.columns.column import ColumnType
 from claimsift.columns.missing_words import blank_numbers
 from claimsift.columns.numbers import read_numbers
 from claimsift.io.distinct import Distinct
+from claimsift.io.names import tidy
 
 
 def respell_number_codes(cells: Distinct, kind: ColumnType) -> Distinct:
     """Write each whole number as plain digits, and blank the cells that mean "no number".
 
     Training and scoring both call this, so `NA` is a blank and `1,234` is `1234` in each. Any other
-    cell stays as written, and is a code that training did not see.
+    cell stays as written, and is a code that training did not see. The type's `exact_spellings`
+    keep their zeros.
     """
     readings = blank_numbers(read_numbers(cells), kind)
     values = readings.values[::-1] if kind.decimal == "," else readings.values
     numbers = np.where(values[0] % 1 == 0, values[0], values[1])
     whole = np.flatnonzero(numbers % 1 == 0).tolist()
     blank = np.flatnonzero(readings.tagged("blank", "no-value")).tolist()
-    spellings = {place: f"{numbers[place]:.0f}" for place in whole}
+    spellings = {
+        place: f"{numbers[place]:.0f}"
+        for place, text in zip(whole, cells.at(whole), strict=True)
+        if tidy(text) not in kind.exact_spellings
+    }
     return cells.respelt(spellings | dict.fromkeys(blank, ""))

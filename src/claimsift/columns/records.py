@@ -15,6 +15,7 @@ from claimsift.columns.column import Column, Columns, ColumnType, TypedColumns
 from claimsift.columns.kinds import ParsedBatch, parse_batch, read_columns
 from claimsift.columns.learning import parsed_column
 from claimsift.columns.readings import Readings
+from claimsift.columns.units import UnitError
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.distinct import Distinct
@@ -80,7 +81,8 @@ def _read_alone(claim: Claim, types: Sequence[ColumnType], index: int) -> TypedC
     try:
         typed = read_columns(table, types)
     except InputError as error:
-        raise InputError(error.message, hints[error.column or ""], error.column, index) from error
+        hint = error.hint if isinstance(error, UnitError) else hints[error.column or ""]
+        raise InputError(error.message, hint, error.column, index) from error
     notices = (replace(notice, hint=hints[notice.column or ""]) for notice in typed.notices)
     return TypedColumns(typed.columns, tuple(notices))
 

@@ -12,6 +12,7 @@ from claimsift.columns.column import Columns, ColumnType, Kind
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.periods import time_values
 from claimsift.columns.target import Target, read_investigated, read_target
+from claimsift.columns.units import with_units_of_rows
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.checked_columns import find_checked_markers, set_markers_aside
 from claimsift.dataset.column_order import in_content_order, in_name_order
@@ -152,7 +153,8 @@ def _typed(table: Table, settings: ClaimSettings, target: str | None) -> _Typed:
     columns, findings = derive(typed.columns, derived), list(typed.notices)
     passes, filtered = kept_rows(columns, settings.filters), columns
     if settings.filters:
-        filtered = _take(columns, passes)
+        typed = with_units_of_rows(typed, table, passes)
+        filtered, findings = _take(columns, passes), list(typed.notices)
         message = f"The filters leave {passes.sum():,} of {len(passes):,} claims."
         findings.append(Finding("filtered", "info", None, message))
     settings = settings.model_copy(update={"derived": derived})

@@ -6,6 +6,7 @@ import numpy as np
 
 from claimsift.checks.sample_size import require_enough_claims, require_enough_outcomes
 from claimsift.columns.periods import Periods, periods_of
+from claimsift.columns.units import refuse_mixed_units
 from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
@@ -14,7 +15,9 @@ from claimsift.dataset.outcomes import Outcomes
 from claimsift.dataset.sample import weights_at_rate
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
+from claimsift.features.derived import source_names
 from claimsift.io.reader import Source
+from claimsift.io.table import find_name
 from claimsift.wording import setting
 
 
@@ -51,7 +54,21 @@ def period_claims(dataset: Dataset, periods: Periods | None) -> int:
     return max(round(share * claims.sum()), 1)
 
 
+def _require_single_units(dataset: Dataset) -> None:
+    def written(names: list[str]) -> list[str]:
+        sources = source_names(dataset.derived, names)
+        return [find_name(name, list(dataset.columns)) or name for name in sources]
+
+    needed = [dataset.roles.amount] if dataset.roles.amount else []
+    if dataset.target is not None:
+        needed.append(dataset.target.kind.type.name)
+    inputs = [name for item in dataset.features.inputs for name in item.sources]
+    refuse_mixed_units(dataset.source, dataset.findings, written(needed), written(inputs))
+
+
 def require_inputs(dataset: Dataset) -> None:
+    """Refuse a dataset that has no inputs, or that mixes units in a column that is used."""
+    _require_single_units(dataset)
     if not dataset.features.inputs:
         reasons = "; ".join(f'"{name}": {why}' for name, why in dataset.left_out.items())
         raise InputError(

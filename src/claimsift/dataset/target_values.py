@@ -71,8 +71,8 @@ def _class_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
 
 def _class_codes(column: Column, kind: Target) -> np.ndarray:
     codes: dict[str, float] = dict.fromkeys(_BLANKS, np.nan)
-    codes |= {category_key(name): code for code, name in enumerate(kind.classes)}
-    places = [codes.get(category_key(level), OTHER_CLASS) for level in column.levels]
+    codes |= {column.key(name): code for code, name in enumerate(kind.classes)}
+    places = [codes.get(column.key(level), OTHER_CLASS) for level in column.levels]
     return np.array([*places, np.nan])[column.values]
 
 

@@ -21,7 +21,7 @@ from claimsift.desk.loading import staging
 from claimsift.desk.loading.arrivals import Arrivals, from_json, from_table, read_file
 from claimsift.desk.loading.fields import fields_as_json
 from claimsift.desk.loading.given_outcomes import check_outcome_dates
-from claimsift.desk.loading.preparation import Prepared, prepare
+from claimsift.desk.loading.preparation import Prepared, prepare, refuse_unusable
 from claimsift.desk.loading.publishing import Published, bulk_rows, events_since, publish
 from claimsift.desk.loading.reports import Message, overruled_notice
 from claimsift.desk.loading.scoring import score_unstored
@@ -221,6 +221,7 @@ def _check_before_installing(store: Store, desk: DeskModel, arrivals: Arrivals) 
     with store.reading() as connection:
         today, stored = local_now(store, connection).date(), numbers_of(connection, arrivals.ids)
     arrivals.require_complete(stored.keys(), is_file=True)
+    refuse_unusable(desk, arrivals, stored.keys())
     table = arrivals.claims.table
     check_outcome_dates(arrivals.outcomes, table, desk.layout, arrivals.dates, today)
 

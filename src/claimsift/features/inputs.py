@@ -48,6 +48,7 @@ class Input(Stored):
     origin: Literal["column", "link", "text"] = "column"
     odd_values: tuple[float, ...] = ()
     odd_until: tuple[float, ...] = ()
+    exact_spellings: tuple[str, ...] = ()
 
     @property
     def is_computed(self) -> bool:
@@ -70,7 +71,7 @@ class Input(Stored):
         return (self.name, self.until) if self.until else (self.name,)
 
     def _key(self, level: str) -> str:
-        return level_key(level, exact=self.kind == "code")
+        return level_key(level, self.kind == "code", self.exact_spellings)
 
     @cached_property
     def _codes(self) -> dict[str, int]:
@@ -130,6 +131,7 @@ def input_for(
         kind="code" if column.kind == "code" else "category",
         levels=levels,
         rare=tuple(sorted(rare)),
+        exact_spellings=column.type.exact_spellings,
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
 
 # Padding that fixed-width exports and web pages leave, and that nobody sees.
@@ -38,9 +39,14 @@ def category_key(text: str) -> str:
     return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
-def level_key(text: str, exact: bool) -> str:
-    """The key of a value among a column's levels. `exact` codes ignore only stray spacing."""
-    return tidy(text) if exact else category_key(text)
+def level_key(text: str, exact: bool, exact_spellings: Collection[str] = ()) -> str:
+    """Return the key of a value among a column's levels.
+
+    Only stray spacing is ignored in an `exact` column, and in the `exact_spellings` of any other.
+    """
+    if exact or (exact_spellings and tidy(text) in exact_spellings):
+        return tidy(text)
+    return category_key(text)
 
 
 @lru_cache(maxsize=4096)

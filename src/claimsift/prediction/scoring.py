@@ -16,13 +16,13 @@ from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.measures.ranges import Estimate
 from claimsift.prediction.predicting import predict
-from claimsift.scoring.blank_inputs import BlankInputs
 from claimsift.scoring.history import link_claims
 from claimsift.scoring.joins import joined_as_trained, require_single_values
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.reasons import MOST_REASONS
 from claimsift.scoring.result_columns import prediction_columns, set_aside
+from claimsift.scoring.unusable_inputs import UnusableInputs
 from claimsift.scoring.writers.conventions import conventions_of
 
 
@@ -70,12 +70,10 @@ class PredictedFile:
             spool_folder=spool_folder,
             admit=partial(_admit, model),
         )
-        blank_inputs = BlankInputs(model)
+        unusable = UnusableInputs(model)
         for table, typed in self._claims:
-            blank_inputs.see(table.source, len(table), typed.columns)
-            if blank_inputs.is_cleared:
-                break
-        blank_inputs.refuse()
+            unusable.see(table.source, len(table), typed.columns)
+        unusable.refuse()
         self._linked, self._notices = link_claims(model, self._claims, options)
         self._novel: Counter[Novelty] = Counter()
         self._sums = np.zeros(model.target.outputs)

@@ -27,7 +27,6 @@ from claimsift.rules.fired import CLEAR, REFER, Fired, ruled_priority
 from claimsift.rules.notices import UnmatchedValues, standing_notices
 from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import Assessment, ReasonsFor, assess
-from claimsift.scoring.blank_inputs import BlankInputs
 from claimsift.scoring.capacity import capacity_notices
 from claimsift.scoring.history import LinkedClaims, link_claims
 from claimsift.scoring.joins import joined_as_trained, require_single_values
@@ -45,6 +44,7 @@ from claimsift.scoring.result_columns import (
     set_aside,
 )
 from claimsift.scoring.ruled_capacity import crowding_notices
+from claimsift.scoring.unusable_inputs import UnusableInputs
 from claimsift.scoring.writers.conventions import conventions_of
 from claimsift.wording import setting
 
@@ -225,7 +225,7 @@ def score_claims(
     novel: Counter[Novelty] = Counter()
     odd_amounts: list[str] = []
     firings: list[Fired] = []
-    blank_inputs = BlankInputs(model)
+    unusable = UnusableInputs(model)
     unmatched = rules and UnmatchedValues(rules, model.inputs)
     with stage("Scoring claims"):
         claims = stream_columns(
@@ -242,7 +242,7 @@ def score_claims(
         rows = slice(0, 0)
         for table, typed in claims:
             rows = slice(rows.stop, rows.stop + len(table))
-            blank_inputs.see(table.source, len(table), typed.columns)
+            unusable.see(table.source, len(table), typed.columns)
             assessment = assess(
                 model, typed.columns, linked=linked and linked[rows], novelties=True
             )
@@ -259,7 +259,7 @@ def score_claims(
             novelties = assessment.novelties or {}
             novel += count_novelties(novelties)
             odd_amounts += odd_amount_cells(novelties, assessment.batch, table.rows)
-    blank_inputs.refuse()
+    unusable.refuse()
     raw, priority, refer = map(_drained, (raws, priorities, refers))
     notices = [*dict.fromkeys(notices), *novelty_findings(novel, len(raw), odd_amounts)]
     fired = None

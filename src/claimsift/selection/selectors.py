@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from claimsift.columns.column import Kind
 from claimsift.columns.kinds import infer_columns
+from claimsift.columns.units import refuse_mixed_units
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.features.inputs import Features, features_from, input_for
@@ -56,6 +57,7 @@ def _features(frame: pd.DataFrame, names: list[str]) -> Features:
         # The reader's hints name settings that a selector does not have.
         hint = "correct or convert the column first, as claimsift.read can."
         raise InputError(error.message, hint, error.column, error.row) from error
+    refuse_mixed_units(table.source, typed.notices, table.names)
     warn_of(typed.notices, stacklevel=5)
     features = features_from(typed.columns, [input_for(one) for one in typed.columns.values()])
     inputs = zip(features.inputs, names, strict=True)

@@ -1,5 +1,6 @@
 """Working out all that a file or a request would add to the store, without writing anything."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -38,6 +39,7 @@ from claimsift.findings import Finding
 from claimsift.io import limits
 from claimsift.io.store_claims import read_setting
 from claimsift.io.table import find_name
+from claimsift.scoring.unusable_inputs import UnusableInputs
 
 
 @dataclass
@@ -145,6 +147,22 @@ def _score(connection: sa.Connection, prepared: Prepared) -> None:
         prepared.rescored = differing_scores(connection, others, next(results)[0])
 
 
+def refuse_unusable(desk: DeskModel, arrivals: Arrivals, stored_ids: Set[str]) -> None:
+    """Refuse a file that `score` would refuse.
+
+    Blanks count only in claims that are up for referral, since a stored claim keeps its values
+    and old history may predate a column.
+    """
+    new_rows = np.flatnonzero([claim_id not in stored_ids for claim_id in arrivals.ids])
+    checks = [(arrivals.claims, True)]
+    if len(new_rows):
+        checks.append((arrivals.claims.take(new_rows), arrivals.outcomes.is_history))
+    for claims, allow_blanks in checks:
+        unusable = UnusableInputs(desk.model, allow_blanks)
+        unusable.see(claims.table.source, len(claims), claims.typed)
+        unusable.refuse()
+
+
 def prepare(
     connection: sa.Connection, desk: DeskModel, arrivals: Arrivals, message: Message, now: datetime
 ) -> Prepared:
@@ -164,6 +182,8 @@ def prepare(
         if claim_id in numbers
     }
     arrivals.require_complete(numbers.keys(), is_file=message.file is not None)
+    if message.file is not None:
+        refuse_unusable(desk, arrivals, numbers.keys())
 
     too_early = _prepare_reports(connection, prepared, arrivals, stored)
     arrivals = _with_early_notices(prepared, arrivals, too_early)
