@@ -49,6 +49,16 @@ def test_erasing_an_address_spares_one_with_other_numbers(
     assert erased_by(store, "ip", "172.161.11.21") == ["B"]
 
 
+def test_erasing_a_phone_spares_the_same_digits_in_another_country(linked_desk, new_claims):
+    phones = {"A": "+47 412 34 567", "B": "+45 41 23 45 67", "C": "0047 41234567"}
+    claims = [
+        claim | {"claim_id": claim_id, "mobile": phone}
+        for claim, (claim_id, phone) in zip(records(new_claims[:3]), phones.items(), strict=True)
+    ]
+    post_claims(linked_desk, claims, "feed")
+    assert erased_by(linked_desk, "mobile", "+4741234567") == ["A", "C"]
+
+
 def test_a_hash_that_two_addresses_share_identifies_neither():
     released = Link(name="address", columns=("address",))
     assert len(identifying_hashes(released, "4-56 Kirk Wynd", "key")) == 0

@@ -392,12 +392,13 @@ def test_whole_values_are_still_split_at_semicolons(values):
 
 
 @pytest.mark.parametrize("name", ["Halfords", "Allianz", "Škoda", "AXA"])
-def test_a_name_of_one_word_links_among_longer_names(name):
-    assert linked(name, name.upper(), NAMES)
+def test_a_name_of_one_word_links_where_training_had_such_names(name):
+    assert linked(name, name.upper(), ValueFormat(shape="any"))
+    assert not linked(name, name.upper(), NAMES)
 
 
 @pytest.mark.parametrize(
-    "text", ["Tuntematon", "ISMERETLEN", "Néant", "k.A.", "ezezaguna", "(Ezezaguna)"]
+    "text", ["Tuntematon", "ISMERETLEN", "Néant", "k.A.", "ezezaguna", "Ezezaguna"]
 )
 def test_a_placeholder_of_one_word_links_nothing_among_names(text):
     assert not linked(text, text, NAMES)

@@ -257,3 +257,19 @@ def test_cancellations_that_have_nothing_to_do_with_fraud_stay(book):
     claims, _ = book
     cancelled = (claims.groupby("fraud").cumcount() % 5 == 0).to_numpy()
     assert left_out_as_hindsight(claims, todays_policies(claims, cancelled)) == set()
+
+
+def test_training_refuses_a_join_that_matches_no_claim(book):
+    claims, _ = book
+    policies = pd.DataFrame({"policy": "X-" + claims.policy, "tier": "gold"})
+    with pytest.raises(InputError, match='by "policy" matches none of the 600 claims'):
+        left_out_as_hindsight(claims, policies)
+
+
+def test_a_cancellation_that_follows_large_amounts_is_no_input_for_amounts(book):
+    claims, _ = book
+    cancelled = (claims.amount > claims.amount.quantile(0.8)).to_numpy()
+    join = {"key": "policy", "source": todays_policies(claims, cancelled)}
+    settings = ClaimSettings(target="amount", task="number", id="ref")
+    left_out = load_dataset(named_source(claims, join=join), settings).left_out
+    assert {left_out[name].code for name in ENDINGS} == {"joined-hindsight"}

@@ -15,6 +15,7 @@ from claimsift.columns.version_dates import could_be_event, names_event
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment
 from claimsift.dataset.settings import ClaimSettings
+from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.sources import Joined, Source
 from claimsift.io.table import Table, find_name
@@ -51,13 +52,20 @@ def _dated_claims(claims: Table, settings: ClaimSettings) -> DatedClaims:
     if time is None:
         return DatedClaims([claims])
     dated = DatedClaims([claims], time.values, utc_offsets(claims, time.name))
+    outcome = _outcome_column(claims, settings)
+    if outcome is None:
+        return dated
+    return replace(dated, differ_in_outcome=partial(_differ_in_outcome, outcome=outcome))
+
+
+def _outcome_column(claims: Table, settings: ClaimSettings) -> Column | None:
+    """Read the target as numbers if it is an amount, and otherwise as categories."""
     target = claims.find(settings.target) if settings.target else None
     if target is None:
-        return dated
-    kinds: dict[str, Kind] = {target: "category"} if settings.task == "fraud" else {}
+        return None
+    kinds: dict[str, Kind] = {} if settings.task == "number" else {target: "category"}
     table = replace(claims, cells=claims.cells.select([target]))
-    outcome = infer_columns(table, settings.reading, kinds).columns[target]
-    return replace(dated, differ_in_outcome=partial(_differ_in_outcome, outcome=outcome))
+    return infer_columns(table, settings.reading, kinds).columns[target]
 
 
 def _claim_time(claims: Table, settings: ClaimSettings) -> Column | None:
@@ -78,15 +86,27 @@ def _claim_time(claims: Table, settings: ClaimSettings) -> Column | None:
     return columns[0] if time or len(columns) == 1 else find_time(columns)[0]
 
 
+def require_matching_joins(table: Table) -> None:
+    """Refuse a join that matched no claim, since the model would silently lack its columns."""
+    for notice in table.notices:
+        if notice.code == "unmatched-rows" and notice.evidence["claims"] == len(table):
+            raise InputError(
+                f'The join by "{notice.column}" matches none of the {len(table):,} claims. '
+                + notice.message.partition(" They are kept")[0],
+                "write the key alike in both tables, or leave the join out.",
+                notice.column,
+            )
+
+
 def without_hindsight(
-    table: Table, columns: Columns, assigned: Assignment, target: str | None
+    table: Table, columns: Columns, assigned: Assignment, settings: ClaimSettings
 ) -> tuple[Assignment, list[Finding]]:
     """Leave out the joined columns that reveal what happened after a claim.
 
     Blanking a rewritten row is not enough: if policies are cancelled after a fraud is found, the
     blank itself marks the frauds. New claims are never blank in that way.
     """
-    outcome = columns.get(table.find(target) or "") if target else None
+    outcome = _outcome_column(table, settings) if table.origins else None
     findings, left_out = [], dict(assigned.left_out)
     for name, origin in table.origins.items():
         if name in left_out or name in assigned.kept:

@@ -18,7 +18,11 @@ from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.checked_columns import find_checked_markers, set_markers_aside
 from claimsift.dataset.column_order import in_content_order, in_name_order
 from claimsift.dataset.dataset import Dataset, with_text_inputs
-from claimsift.dataset.dated_joins import with_dated_joins, without_hindsight
+from claimsift.dataset.dated_joins import (
+    require_matching_joins,
+    with_dated_joins,
+    without_hindsight,
+)
 from claimsift.dataset.implied import with_implied
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.link_columns import choose_links, unused_information
@@ -275,7 +279,7 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     ids = [name for name in key if choice.links and name not in assigned.kept]
     typed = _as_text(table, typed, [*choice.linked, *ids])
     assigned, several = without_several(table, assigned, choice.linked)
-    assigned, hindsight = without_hindsight(table, typed.columns, assigned, settings.target)
+    assigned, hindsight = without_hindsight(table, typed.columns, assigned, settings)
     findings += [*typed.findings, *choice.findings, *several, *hindsight]
 
     claim, counted = one_row_each(
@@ -395,5 +399,6 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
         source = with_dated_joins(source, settings)
         table = read_table(with_key_kinds(source, codes), settings.reading, expected)
         settings = with_implied(settings, table)
+        require_matching_joins(table)
         refuse_several(table, settings)
         return _load(with_own_columns(table), settings)

@@ -17,8 +17,9 @@ from claimsift.desk.tables import claims, versions
 from claimsift.errors import InputError, nearest_hint
 from claimsift.features.links.linking import Link, Linking
 from claimsift.features.links.recording import identifying_hashes
-from claimsift.features.values.keys import cell_keys
-from claimsift.io.arrays import strings
+from claimsift.features.values.keys import ValueFormat, cell_keys, folded_values
+from claimsift.features.values.phones import USUAL_DIGITS, parsed_numbers
+from claimsift.io.arrays import matching, strings
 from claimsift.io.names import tidy
 from claimsift.io.store_claims import fields_table, read_setting
 from claimsift.io.table import find_name
@@ -102,7 +103,20 @@ def positions_with_value(cells: pa.Array, value: str, link: Link | None) -> np.n
         owner, keys = cell_keys(cells, value_format)
         wanted = cell_keys(strings([value]), value_format)[1]
         wanted = wanted.filter(pc.not_equal(wanted, ""))
-    return owner[np.asarray(pc.is_in(keys, wanted))]
+    found = owner[np.asarray(pc.is_in(keys, wanted))]
+    if countries := _country_codes(value):
+        # The keys of a phone may lack its country, and the same digits abroad are a stranger's.
+        written = map(_country_codes, cells.take(found).to_pylist())
+        found = found[np.array([not codes or bool(codes & countries) for codes in written], bool)]
+    return found
+
+
+def _country_codes(cell: str) -> set[int]:
+    """Return the country codes of a cell's phones, or none if any phone is written without one."""
+    phones = folded_values(strings([cell]), ValueFormat(USUAL_DIGITS))[1]
+    if not matching(phones, r"^\(?(\+|00)").all():
+        return set()
+    return set(parsed_numbers(phones, USUAL_DIGITS, None)[0].tolist()) - {0}
 
 
 def _columns_for(model: ModelArtifact, column: str, value: str, stored: list[str]) -> list[str]:

@@ -15,7 +15,6 @@ from claimsift.features.values.phones import USUAL_DIGITS, parsed_numbers, split
 from claimsift.features.values.placeholders import (
     Shape,
     are_blank,
-    are_common_words,
     are_placeholder_keys,
     lack_shape,
 )
@@ -123,8 +122,6 @@ def folded_values(cells: pa.Array, value_format: ValueFormat) -> Values:
     values = positions, folded(written)
     if value_format.phone_digits:
         return split_phones(values)
-    if value_format.shape == "words":
-        values = positions, pc.if_else(are_common_words(written, values[1]), "", values[1])
     has_more = matching(values[1], r"@.*[\s,>/|]|[\s,<].*@")
     values = expanded(values, has_more, _emails_in)
     if value_format.district_plates:

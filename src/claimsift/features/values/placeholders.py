@@ -79,7 +79,7 @@ _NEGATED = r"^[^\pL\pN]*({})$".format(
         )
     )
 )
-# A capitalised word has the shape of a firm's name, so only its meaning marks it as a placeholder.
+# In a column that has names of one word, only its meaning marks a word as a placeholder.
 _STATUS_WORD = r"^[^\pL\pN]*({})[^\pL\pN]*$".format(
     fold_text(
         "missing|undefined|unspecified|unavailable|unassigned|unidentified|undisclosed|unnamed|"
@@ -119,20 +119,12 @@ def are_placeholder_keys(keys: pa.Array) -> np.ndarray:
     return matching(keys, _PLACEHOLDER)
 
 
-def are_common_words(written: pa.Array, texts: pa.Array) -> np.ndarray:
-    """Mark the single words that were `written` without a capital or in brackets, unlike a name."""
-    is_unlike_name = matching(written, r"^\s*[-(<\[*?#_]|^\P{Lu}*$")
-    return is_unlike_name & ~matching(texts, SHAPES["words"])
-
-
 def lack_shape(texts: pa.Array, shape: Shape) -> np.ndarray:
     """Mark the values that are unlike those of a column with this shape."""
     if shape == "email":
         return ~matching(texts, SHAPES[shape])
     lacking = matching(texts, _NEGATED)
-    if shape == "words":
-        lacking = lacking | ~matching(texts, f"{SHAPES[shape]}|[a-z]{{3}}")
-    elif shape == "digits":
+    if shape != "any":
         lacking = lacking | ~matching(texts, SHAPES[shape])
     if shape != "digits":
         lacking = lacking | matching(texts, f"{_STATUS_WORD}|{_ABBREVIATION}")
