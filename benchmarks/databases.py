@@ -16,8 +16,8 @@ from tests.postgres_server import Server, programs, running
 
 ME = (sys.executable, "-m", "benchmarks.databases")
 TRAINING_CLAIMS = 100_000
-MOST_MEGABYTES = 1_024
-MOST_RATIO = 2
+MAX_MEGABYTES = 1_024
+MAX_RATIO = 2
 
 
 def prepare(folder: Path, rows: int, port: int) -> None:
@@ -67,8 +67,8 @@ def run(folder: Path, rows: int, server: Server) -> bool:
         figures = f"{usage.seconds:.2f} | {usage.megabytes:,.0f} | {ratio:.2f}"
         print(f"| {name} | {figures} | {'yes' if same else 'no'} |", flush=True)
     postgres = usages["PostgreSQL"]
-    quick = postgres.seconds <= MOST_RATIO * usages["CSV"].seconds
-    return agree and quick and postgres.megabytes <= MOST_MEGABYTES
+    quick = postgres.seconds <= MAX_RATIO * usages["CSV"].seconds
+    return agree and quick and postgres.megabytes <= MAX_MEGABYTES
 
 
 def main() -> None:

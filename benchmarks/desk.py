@@ -34,7 +34,7 @@ from claimsift.server.app import create_app
 from claimsift.server.settings import DeskSettings, Service
 from tests.postgres_server import programs, running
 
-SMALL, REPEATS, MOST_RATIO = 10_000, 60, 3
+SMALL, REPEATS, MAX_RATIO = 10_000, 60, 3
 PASSWORD = "a password of the benchmark"
 _HISTORY, _LOADED_AT_ONCE = 0.8, 200_000
 
@@ -147,7 +147,7 @@ def main() -> None:
             small, large = map(median, took.T)
             ratios.append(large / small)
             print(f"| {name} | {small:.1f} ms | {large:.1f} ms | {ratios[-1]:.2f} |", flush=True)
-    sys.exit(bool(max(ratios) > MOST_RATIO))
+    sys.exit(bool(max(ratios) > MAX_RATIO))
 
 
 if __name__ == "__main__":

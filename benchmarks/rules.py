@@ -12,7 +12,7 @@ from benchmarks.processes import CLAIMSIFT, measure
 from benchmarks.scale import COLUMNS
 
 RULES, LISTED, TRAINING_CLAIMS = 50, 100_000, 20_000
-MOST_ADDED = 0.3
+MAX_ADDED = 0.3
 DERIVED = """
 [[derived]]
 name = "days insured"
@@ -88,8 +88,8 @@ def run(folder: Path, rows: int, repeats: int) -> bool:
     for job, usage in (("no rules", without), (f"{RULES} rules, {LISTED:,} listed", with_rules)):
         print(f"| {job} | {usage.seconds:.1f} | {usage.megabytes:,.0f} |")
     added = with_rules.seconds / without.seconds - 1
-    print(f"\nThe rules add {added:.0%}. For a million claims, the limit is {MOST_ADDED:.0%}.")
-    return added <= MOST_ADDED
+    print(f"\nThe rules add {added:.0%}. For a million claims, the limit is {MAX_ADDED:.0%}.")
+    return added <= MAX_ADDED
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ from claimsift.artifact.scorers.linear import Linear
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.models.family import Candidate, Design, Learned, Settings
+from claimsift.models.family import Candidate, Design, LearnedClassifier, Settings
 from claimsift.models.registry import FAMILIES
 from claimsift.selection.search import Search, run_search
 from claimsift.splits.folds import Split
@@ -40,10 +40,10 @@ def thesis_claims() -> tuple[Sample, Split]:
     return sample, Split(np.flatnonzero(part == TRAINING), np.flatnonzero(part == VALIDATION))
 
 
-def _learn_svc(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn_svc(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     machine = SVC(kernel="linear", C=settings["C"]).fit(design.values, design.fraud, design.weight)
     scorer = Linear(coefficients=machine.coef_[0], intercept=machine.intercept_[0])
-    return Learned(machine.decision_function, lambda: scorer)
+    return LearnedClassifier(machine.decision_function, lambda: scorer)
 
 
 def seconds_for_a_subset(

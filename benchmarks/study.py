@@ -18,7 +18,7 @@ from benchmarks.tables import public_file
 from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_claims
 from claimsift.measures.rates import confusion
-from claimsift.models.balancing import balanced, parse_balance
+from claimsift.models.balancing import balance_sample, parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.splits.folds import stratified_splits
@@ -73,7 +73,7 @@ def balancing_order(claims: Path, folds: int) -> None:
     ways = {
         "after splitting": (sample, Candidate("forest", DEEP_FOREST, "50/50")),
         "before splitting": (
-            balanced(sample, parse_balance("50/50"), seed=0),
+            balance_sample(sample, parse_balance("50/50"), seed=0),
             Candidate("forest", DEEP_FOREST),
         ),
     }

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from claimsift.errors import InputError
 from claimsift.files import check_outputs, json_text
-from claimsift.findings import warn_of
+from claimsift.findings import warn_of_findings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from claimsift.artifact.model_file import AnyModel
+    from claimsift.artifact.model_file import AnyArtifact
     from claimsift.io.naming import Joins
     from claimsift.io.reader import Source
     from claimsift.prediction.model import PredictionModel
@@ -38,13 +38,13 @@ def read(
     """Claims as a typed frame. Naming the `target` helps to find the header and sheet."""
     from claimsift.columns.kinds import infer_columns
     from claimsift.columns.typed_frame import typed_frame
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.io.reader import read_table
     from claimsift.io.sources import Joined
     from claimsift.io.table import ReadOptions
 
     options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
-    source = named_source(claims, table, query, join)
+    source = source_from_arguments(claims, table, query, join)
     if isinstance(source, Joined):
         from claimsift.dataset.dated_joins import with_dated_joins
         from claimsift.dataset.settings import ClaimSettings
@@ -57,7 +57,7 @@ def read(
     if target:
         cells.require(target)
     typed = infer_columns(cells, options)
-    warn_of(cells.notices + typed.notices, stacklevel=3)
+    warn_of_findings(cells.notices + typed.notices, stacklevel=3)
     return typed_frame(cells, typed.columns)
 
 
@@ -76,7 +76,7 @@ def train(
     in `model.summary["findings"]`.
     """
     from claimsift.artifact.model_file import model_files, model_paths, write_model_files
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.io.sources import input_files
     from claimsift.prediction.settings import PredictionSettings, training_settings
     from claimsift.prediction.train import train_prediction
@@ -94,14 +94,14 @@ def train(
         rules = Path(config).parent / rules
         chosen = chosen.model_copy(update={"rules": rules})
     table, query, join = map(settings.get, ("table", "query", "join"))
-    claims = named_source(claims, table, query, join, config=config)
+    claims = source_from_arguments(claims, table, query, join, config=config)
     if out is not None:
         inputs = [*input_files(claims), None if config is None else Path(config)]
         inputs += rule_files(rules)
         outputs = [*model_paths(Path(out) / _MODEL), Path(out) / _SUMMARY, Path(out) / _REPORT]
         check_outputs(outputs, inputs)
         check_report_folder(Path(out), "train")
-    model: AnyModel
+    model: AnyArtifact
     if isinstance(chosen, PredictionSettings):
         model, report = train_prediction(claims, chosen), prediction_report
     else:
@@ -119,7 +119,7 @@ def load(path: str | os.PathLike[str]) -> "FraudModel | PredictionModel":
     return _public(load_any_model(path))
 
 
-def _public(model: "AnyModel") -> "FraudModel | PredictionModel":
+def _public(model: "AnyArtifact") -> "FraudModel | PredictionModel":
     from claimsift.artifact.prediction import PredictionArtifact
     from claimsift.prediction.model import PredictionModel
     from claimsift.scoring.fraud_model import FraudModel

@@ -26,13 +26,13 @@ class Config(BaseModel):
         return _underscored(given) if isinstance(given, Mapping) else given
 
 
-def listed(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
 # A cell such as 1 or true needs no quotes in TOML.
-Cell = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
-Cells = Annotated[tuple[Cell, ...], BeforeValidator(listed)]
+TextSetting = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, int | float) else v)]
+TextListSetting = Annotated[tuple[TextSetting, ...], BeforeValidator(as_list)]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -62,7 +62,9 @@ def _keys(annotation: Any) -> Iterator[str]:
 Checked = TypeVar("Checked", bound=BaseModel)
 
 
-def validated(schema: type[Checked], given: Mapping[str, Any], source: str = "Settings") -> Checked:
+def validate_settings(
+    schema: type[Checked], given: Mapping[str, Any], source: str = "Settings"
+) -> Checked:
     """`given` as `schema`, or an error that names the first wrong key and the nearest right one."""
     try:
         return schema.model_validate(given)
@@ -84,11 +86,11 @@ def validated(schema: type[Checked], given: Mapping[str, Any], source: str = "Se
     )
 
 
-def settings_from(
+def load_settings(
     schema: type[Checked], config: str | os.PathLike[str] | None, flags: Mapping[str, Any]
 ) -> Checked:
     """The settings of a TOML file, if there is one, overruled by the flags that were given."""
     given = {key: value for key, value in flags.items() if value is not None}
     if config is None:
-        return validated(schema, given)
-    return validated(schema, _underscored(read_toml(Path(config))) | given, str(config))
+        return validate_settings(schema, given)
+    return validate_settings(schema, _underscored(read_toml(Path(config))) | given, str(config))

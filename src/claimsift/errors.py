@@ -22,7 +22,7 @@ class InputError(ValueError):
     def __init__(
         self, message: str, hint: str = "", column: str | None = None, row: int | None = None
     ) -> None:
-        message, hint = (masked(worded(text, as_keyword)) for text in (message, hint))
+        message, hint = (mask_passwords(worded(text, as_keyword)) for text in (message, hint))
         row = row and row % FILE_STEP
         super().__init__(message, hint, column, row)
         self.message = message
@@ -34,7 +34,7 @@ class InputError(ValueError):
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
 
 
-def masked(text: str) -> str:
+def mask_passwords(text: str) -> str:
     """The text without the password of any URL in it."""
     return _PASSWORD.sub(r"\1\2***", text) if _PASSWORD.search(text) else text
 

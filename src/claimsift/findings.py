@@ -48,6 +48,6 @@ class Notice(UserWarning):
         return f"[{self.finding.code}] {self.finding.message} {self.finding.hint}".strip()
 
 
-def warn_of(findings: Iterable[Finding], stacklevel: int = 4) -> None:
+def warn_of_findings(findings: Iterable[Finding], stacklevel: int = 4) -> None:
     for finding in findings:
         warnings.warn(Notice(finding), stacklevel=stacklevel)

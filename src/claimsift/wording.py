@@ -20,13 +20,13 @@ def row_name(row: int) -> str:
     return f"{number} of file {file}" if file else str(number)
 
 
-def first_few(texts: Sequence[str], most: int, separator: str = ", ") -> str:
+def abbreviate_list(texts: Sequence[str], most: int, separator: str = ", ") -> str:
     """The first of a list, and how many more it has: "a, b and 3 more"."""
     more = len(texts) - most
     return separator.join(texts[:most]) + f" and {more:,} more" * (more > 0)
 
 
-def counted(count: float, noun: str) -> str:
+def format_count(count: float, noun: str) -> str:
     """Such as "1 claim" or "1,200 claims"."""
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 

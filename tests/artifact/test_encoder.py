@@ -5,7 +5,7 @@ import pytest
 
 from claimsift.artifact.encoder import Encoder
 from claimsift.artifact.predictor import in_chunks
-from claimsift.artifact.terms import Curve, Lookup, Steps, encode
+from claimsift.artifact.terms import CategoryLookup, Curve, Steps, encode
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -18,7 +18,7 @@ def test_few_claims_are_encoded_as_many_are(seed):
 
     terms = (
         Curve(source=0, knots=points, table=table(len(points) + 1)),
-        Lookup(source=1, table=table(5)),
+        CategoryLookup(source=1, table=table(5)),
         Steps(source=0, edges=points, table=table(len(points) + 2)),
         Steps(source=0, edges=points[:0], table=np.array([[3], [255]], np.uint8)),
     )

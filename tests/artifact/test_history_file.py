@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.actuarial.detection import todays_detection
+from claimsift.actuarial.detection import current_detection_rate
 from claimsift.artifact.model_file import (
     ModelFiles,
     any_model_from_files,
@@ -25,7 +25,7 @@ from claimsift.artifact.shareable_summary import WITHHELD
 from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
-from claimsift.scoring.answers import score_each
+from claimsift.scoring.answers import score_records
 from claimsift.scoring.history import with_own_history
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
@@ -82,8 +82,8 @@ def test_a_shorter_history_pairs_with_the_same_model_file(model, claims, kept):
 
     last_id = claims["claim_id"].iloc[-1]
     claim = claims.iloc[-1].to_dict() | {"claim_id": "new", "claim_date": "2026-01-05"}
-    assert last_id in score_each(model, [claim])[0]["linked_claims"]
-    assert last_id not in score_each(opened, [claim])[0]["linked_claims"]
+    assert last_id in score_records(model, [claim])[0]["linked_claims"]
+    assert last_id not in score_records(opened, [claim])[0]["linked_claims"]
     assert last_id.encode() not in unpacked(shorter.history)
 
 
@@ -141,7 +141,7 @@ def test_a_history_file_is_not_taken_for_a_model(trained_folder):
 
 def test_the_forecast_needs_no_history_file(folder, model):
     (folder / HISTORY).unlink()
-    assert todays_detection(None, folder / MODEL) == model.expected["recall"].value
+    assert current_detection_rate(None, folder / MODEL) == model.expected["recall"].value
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such permission bits")

@@ -159,7 +159,7 @@ def test_a_wrong_array_is_refused_even_with_a_right_checksum(content, array):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused_unread(content, monkeypatch):
-    monkeypatch.setattr(archive, "MOST_UNPACKED_BYTES", 5 * 2**20)
+    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 5 * 2**20)
     swollen = repacked(content, lambda members: members.update(filler=bytes(6 * 2**20)))
     with pytest.raises(claimsift.InputError, match="past the limit"):
         opened(swollen)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from claimsift.columns.column import ColumnType
 from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.columns.periods import periods_of
+from claimsift.columns.periods import split_into_periods
 from claimsift.columns.stream import stream_columns
 from claimsift.errors import InputError
 from claimsift.io.reader import read_table
@@ -75,7 +75,7 @@ def test_rows_of_placeholders_are_named_across_batches(text_table):
 def test_an_old_model_keeps_far_dates_and_they_have_periods(text_table):
     cells = ["0001-01-01", "2022-01-01", "9999-12-31 23:59:59"]
     column = read_columns(text_table(x=cells), [ColumnType("x", "date")]).columns["x"]
-    assert periods_of(column).labels == ("0001-01-01", "2022-01-01", "9999-12-31")
+    assert split_into_periods(column).labels == ("0001-01-01", "2022-01-01", "9999-12-31")
 
 
 @pytest.mark.parametrize(

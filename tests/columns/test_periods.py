@@ -4,7 +4,7 @@ import pytest
 
 from claimsift import InputError
 from claimsift.columns.column import Column, ColumnType
-from claimsift.columns.periods import periods_of, time_values
+from claimsift.columns.periods import split_into_periods, time_values
 
 
 def dates(first, last, *strays):
@@ -32,12 +32,12 @@ def last_claims(periods):
     ],
 )
 def test_the_last_period_is_a_whole_one(first, last, unit, latest, claims):
-    periods = periods_of(dates(first, last))
+    periods = split_into_periods(dates(first, last))
     assert (periods.unit, periods.labels[-1], last_claims(periods)) == (unit, latest, claims)
 
 
 def test_mistyped_years_do_not_set_the_scale():
-    periods = periods_of(dates("2024-01-01", "2024-12-31", "1924-05-01", "2204-05-01"))
+    periods = split_into_periods(dates("2024-01-01", "2024-12-31", "1924-05-01", "2204-05-01"))
     assert (periods.unit, len(periods.labels), last_claims(periods)) == ("quarter", 4, 93)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from claimsift.columns.column import ColumnType
-from claimsift.columns.records import read_separately
+from claimsift.columns.records import read_records_separately
 from claimsift.errors import InputError
 
 TYPES = [ColumnType("amount", "number"), ColumnType("day", "date", date_format="%d/%m/%Y")]
@@ -30,14 +30,14 @@ GOOD = {"amount": 1, "day": "2025-01-31"}
 )
 def test_an_error_names_the_claim_and_no_row_or_setting(claim, message):
     with pytest.raises(InputError) as refusal:
-        read_separately([GOOD, GOOD, claim], TYPES)
+        read_records_separately([GOOD, GOOD, claim], TYPES)
     error = refusal.value
     assert (error.message, error.column, error.row) == (f"Claim 2: {message}", "amount", 2)
     assert type(error.hint) is str
 
 
 def test_a_notice_names_no_row_or_setting():
-    (notice,) = read_separately([GOOD, GOOD | {"day": "03/04/2025"}], TYPES).notices[1]
+    (notice,) = read_records_separately([GOOD, GOOD | {"day": "03/04/2025"}], TYPES).notices[1]
     assert notice.message == (
         'Column "day" has "03/04/2025", which was read with the day first, as in training.'
     )

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 import claimsift
 from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.columns.records import read_separately
+from claimsift.columns.records import read_records_separately
 from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.features.derived import derive
-from claimsift.features.inputs import features_from
+from claimsift.features.inputs import build_features
 from claimsift.io.reader import read_table
 
 ROWS = 240
@@ -70,7 +70,7 @@ def test_scoring_the_training_file_gives_the_inputs_of_training(seed, blanks):
     dataset = load_dataset(claims, settings)
 
     columns = derive(read_columns(read_table(claims), dataset.types).columns, dataset.derived)
-    scored = features_from(columns, dataset.features.inputs)
+    scored = build_features(columns, dataset.features.inputs)
     np.testing.assert_array_equal(scored.values, dataset.features.values)
 
 
@@ -78,7 +78,7 @@ def test_a_new_code_is_still_new_and_a_json_claim_is_read_alike(text_table):
     cells = [str(code) for code in range(4_000, 4_020)] * 5
     kind = infer_columns(text_table(code=cells)).columns["code"].type
     claims = [{"code": cell} for cell in ("NA", "4,001", "X9", 4002)]
-    column = read_separately(claims, [kind]).columns["code"]
+    column = read_records_separately(claims, [kind]).columns["code"]
     assert [(*column.levels, None)[code] for code in column.values] == [None, "4001", "X9", "4002"]
 
 

@@ -11,7 +11,7 @@ from claimsift.desk.capacity import set_capacity
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.store import open_store
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
@@ -30,7 +30,7 @@ def opened_for(store, *reasons):
 
 
 def test_a_weeks_file_fills_the_capacity_with_the_audit_inside(desk, new_claims):
-    set_capacity(desk, Capacity(30, 10), "manager")
+    set_capacity(desk, WeeklyCapacity(30, 10), "manager")
     answers = post_claims(desk, records(new_claims[:220]), "feed")
     assert (
         opened_for(desk, "score") == best(answers, 20) == {a["id"] for a in answers if a["refer"]}
@@ -42,7 +42,7 @@ def test_a_weeks_file_fills_the_capacity_with_the_audit_inside(desk, new_claims)
 
 
 def test_a_full_week_keeps_its_best_claims_and_any_that_were_touched(desk, new_claims):
-    set_capacity(desk, Capacity(6), "manager")
+    set_capacity(desk, WeeklyCapacity(6), "manager")
     answers = post_claims(desk, records(new_claims[:10]), "feed")
     weakest = cases.take(desk, open_cases(desk)[-1].id, "investigator").id
     first = opened_for(desk, "score")
@@ -54,9 +54,9 @@ def test_a_full_week_keeps_its_best_claims_and_any_that_were_touched(desk, new_c
     assert (view.claim.status, view.events[-1].action) == ("not-referred", "withdrawn")
 
     cases.set_outcome(desk, open_cases(desk)[0].id, "feed", "honest")
-    set_capacity(desk, Capacity(3), "manager")
+    set_capacity(desk, WeeklyCapacity(3), "manager")
     assert len(open_cases(desk)) == 2
-    set_capacity(desk, Capacity(25, 5), "manager")
+    set_capacity(desk, WeeklyCapacity(25, 5), "manager")
     load = workload(desk)
     assert (load.open, load.referred_this_week, load.audited_this_week) == (24, 20, 5)
     assert not np.isnan(read_check_plan(read_table(desk.address)).probability).any()
@@ -68,7 +68,7 @@ def test_rules_go_first_within_the_capacity(sqlite_desk, plain_model, new_claims
         rule.format("refer", "max = 800") + rule.format("clear", "min = 2000")
     )
     install_model(sqlite_desk, plain_model, load_rules(tmp_path / "r.toml"))
-    set_capacity(sqlite_desk, Capacity(20), "manager")
+    set_capacity(sqlite_desk, WeeklyCapacity(20), "manager")
     load_claims(sqlite_desk, new_claims[:200], "manager")
     small, queue = int((new_claims["amount"][:200] <= 800).sum()), open_cases(sqlite_desk)
     assert 0 < small < 20
@@ -79,7 +79,7 @@ def test_rules_go_first_within_the_capacity(sqlite_desk, plain_model, new_claims
 def test_daily_claims_spread_the_audit_and_its_weights_add_up(sqlite_desk, new_claims):
     store, monday = sqlite_desk, sqlite_desk.now()
     store.random = np.random.default_rng(0)
-    set_capacity(store, Capacity(40, 20), "manager")
+    set_capacity(store, WeeklyCapacity(40, 20), "manager")
     for day in range(28):
         store.now = lambda day=day: monday + timedelta(day)
         load_claims(store, new_claims[35 * day : 35 * (day + 1)], "feed")
@@ -99,7 +99,8 @@ def test_daily_claims_spread_the_audit_and_its_weights_add_up(sqlite_desk, new_c
 
 
 @pytest.mark.parametrize(
-    "capacity", [Capacity(0), Capacity(10**9), Capacity(5, 5), Capacity(5, -1)]
+    "capacity",
+    [WeeklyCapacity(0), WeeklyCapacity(10**9), WeeklyCapacity(5, 5), WeeklyCapacity(5, -1)],
 )
 def test_a_capacity_must_leave_room_for_referrals(capacity, sqlite_desk):
     with pytest.raises(InputError, match="capacity"):
@@ -111,7 +112,7 @@ def test_a_change_of_capacity_or_audit_takes_effect_at_once(sqlite_desk, new_cla
     answers = post_claims(store, records(new_claims[:200]), "feed")
     by_cutoff, audits = opened_for(store, "score"), set()
     for cases_a_week, audit in [(12, 2), (12, 8), (40, 8), (40, 3), (5, 0), (30, 10)]:
-        set_capacity(store, Capacity(cases_a_week, audit), "manager")
+        set_capacity(store, WeeklyCapacity(cases_a_week, audit), "manager")
         assert opened_for(store, "score") == best(answers, cases_a_week - audit)
         audits = opened_for(store, "audit")
         assert len(audits) == audit
@@ -136,10 +137,10 @@ def test_recorded_chances_stay_true_through_changes(new_desk, plain_model, new_c
         back_up(store, tmp_path / f"{seed}.db", "manager")
         with open_store(tmp_path / f"{seed}.db", now=store.now) as copy:
             copy.random = np.random.default_rng(seed)
-            set_capacity(copy, Capacity(20, 12), "manager")
+            set_capacity(copy, WeeklyCapacity(20, 12), "manager")
             for _ in range(4):
                 cases.take_best(copy, "investigator")
-            for capacity in (Capacity(10, 6), Capacity(30, 16)):
+            for capacity in (WeeklyCapacity(10, 6), WeeklyCapacity(30, 16)):
                 set_capacity(copy, capacity, "manager")
             plan = read_check_plan(read_table(copy.address))
         weights = np.where(plan.audit, 1 / plan.probability, 0) - (plan.refer == 0)

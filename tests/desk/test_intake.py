@@ -14,7 +14,7 @@ from claimsift.errors import InputError
 from claimsift.io.reader import read_table
 from claimsift.io.table import ReadOptions
 from claimsift.rules.rule_file import load_rules
-from claimsift.scoring.answers import score_each
+from claimsift.scoring.answers import score_records
 
 from .sample import everything, install_model, open_cases, records
 
@@ -110,7 +110,7 @@ def test_the_answer_is_that_of_the_score_route_and_referrals_get_cases(
 ):
     claims = records(new_claims[:150])
     answers = post_claims(desk, claims, "feed")
-    scored = score_each(claimsift.load(plain_model), claims)
+    scored = score_records(claimsift.load(plain_model), claims)
     assert answers == [{"id": c["claim_id"], **a} for c, a in zip(claims, scored, strict=True)]
     referred = sorted((a for a in answers if a["refer"]), key=lambda a: -a["fraud_probability"])
     assert [claim.id for claim in open_cases(desk)] == [answer["id"] for answer in referred] != []

@@ -25,7 +25,7 @@ from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.search import search
 from claimsift.desk.store import open_store
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.io.reader import read_table
 
@@ -42,7 +42,9 @@ reports = st.none() | st.tuples(
     st.sampled_from(["fraud", "honest"]), st.sampled_from(OUTCOME_DATES)
 )
 messages = st.dictionaries(claim_ids, st.tuples(versions, reports), min_size=1, max_size=6)
-capacities = st.sampled_from([None, Capacity(1), Capacity(3), Capacity(4, 1), Capacity(6, 3)])
+capacities = st.sampled_from(
+    [None, WeeklyCapacity(1), WeeklyCapacity(3), WeeklyCapacity(4, 1), WeeklyCapacity(6, 3)]
+)
 positions = st.integers(0, 100)
 
 

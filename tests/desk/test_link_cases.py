@@ -11,7 +11,7 @@ from claimsift.desk.capacity import set_capacity
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.queue import claim_with_id
-from claimsift.desk.values import Capacity, CommonValue
+from claimsift.desk.values import CommonValue, WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
 
@@ -93,16 +93,16 @@ def test_a_history_brings_up_new_claims_but_none_of_its_own(store, claim):
 
 
 def test_link_cases_take_places_and_are_never_withdrawn_for_room(store, claim, new_claims):
-    set_capacity(store, Capacity(5), "manager")
+    set_capacity(store, WeeklyCapacity(5), "manager")
     post_claims(store, [claim(f"ring {n}") for n in range(3)], "feed")
     load_claims(store, new_claims[:100], "manager")
     cases.set_outcome(store, "ring 0", "feed", "fraud")
     assert (len(open_cases(store)), len(linked(store))) == (5, 2)
     assert (workload(store).referred_this_week, workload(store).linked_this_week) == (3, 2)
-    set_capacity(store, Capacity(1), "manager")
+    set_capacity(store, WeeklyCapacity(1), "manager")
     load_claims(store, new_claims[100:200], "manager")
     assert {case.id for case in open_cases(store)} == {"ring 1", "ring 2"}
-    set_capacity(store, Capacity(5), "manager")
+    set_capacity(store, WeeklyCapacity(5), "manager")
     cases.set_outcome(store, "ring 0", "feed", "honest")
     assert (len(open_cases(store)), linked(store)) == (5, {})
 

@@ -13,7 +13,7 @@ from claimsift.desk.capacity import set_capacity
 from claimsift.desk.figures import performance, workload
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.log import kept_file
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
 from claimsift.io.reader import read_table
@@ -45,7 +45,7 @@ def test_a_simulated_year(cli, location, linked_desk, linked_model, book, tmp_pa
     store.random = np.random.default_rng(0)
     load_claims(store, history, "manager", history=True)
     assert performance(store) is None
-    set_capacity(store, Capacity(14, 4), "manager")
+    set_capacity(store, WeeklyCapacity(14, 4), "manager")
     work_a_year(store, year)
 
     load, shown = workload(store), performance(store)

@@ -9,7 +9,7 @@ import claimsift
 from claimsift.desk import cases
 from claimsift.desk.calendar import set_time_zone
 from claimsift.desk.erasure import Claimant, erase
-from claimsift.desk.errors import NotFound, WouldClose
+from claimsift.desk.errors import NotFound, TooManyClosures
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.queue import case_page, claim_with_id
@@ -146,7 +146,7 @@ def test_an_older_file_does_not_undo_a_later_outcome(store):
 
 def test_a_load_that_would_close_more_than_agreed_stores_nothing(store):
     claim_id, before = open_cases(store)[0].id, everything(store)
-    with pytest.raises(WouldClose, match="would close 1 open case"):
+    with pytest.raises(TooManyClosures, match="would close 1 open case"):
         report(store, claim_id, "No", "2026-02-01", may_close=0)
     assert everything(store) == before
     assert report(store, claim_id, "No", "2026-02-01", may_close=1).closed == 1

@@ -8,7 +8,7 @@ import pytest
 
 from claimsift.desk.backup import back_up
 from claimsift.desk.erasure import compact
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.intake import post_claims
 from claimsift.desk.store import open_store, write_setting
 from claimsift.io.reader import read_table
@@ -121,7 +121,7 @@ def test_a_write_gives_up_waiting_for_another_server(new_pooled_database, monkey
     monkeypatch.setattr("claimsift.desk.store._WAIT_SECONDS", 0.2)
     url = new_pooled_database()
     with open_store(url, create=True) as first, open_store(url) as second:
-        with first.writing(), pytest.raises(StoreDown, match="lock timeout"):
+        with first.writing(), pytest.raises(StoreUnavailable, match="lock timeout"):
             add_person(second, "investigator")
         add_person(second, "investigator")
 

@@ -18,7 +18,7 @@ from claimsift.desk.backup import back_up
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.erasure import Claimant, erase
 from claimsift.desk.figures import workload
-from claimsift.desk.guessing import Attempt
+from claimsift.desk.guessing import SignInAttempt
 from claimsift.desk.intake import post_claims
 from claimsift.desk.log import log_page
 from claimsift.desk.people import add_person, list_people
@@ -26,7 +26,7 @@ from claimsift.desk.queue import case_page
 from claimsift.desk.search import search
 from claimsift.desk.sessions import sign_in_by_password
 from claimsift.desk.store import open_store
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
 from claimsift.io.store_version import VERSION, store_version
@@ -108,7 +108,7 @@ def test_a_saved_store_opens_whole(version, location, tmp_path):
         assert list(differences(found, saved)) == []
         assert verify(store).differences == []
         assert all(saved["found"]) and saved["next"][0]["linked_claims"]
-        assert sign_in_by_password(store, Attempt("investigator", "127.0.0.1"), PASSWORD)
+        assert sign_in_by_password(store, SignInAttempt("investigator", "127.0.0.1"), PASSWORD)
         assert cases.take_best(store, "investigator").case.owner == "investigator"
 
 
@@ -119,7 +119,7 @@ def fill(store, scratch):
     install_model(store, model, rules)
     add_person(store, "investigator", "investigator", PASSWORD, "manager")
     add_person(store, "manager", "manager", None, "manager")
-    set_capacity(store, Capacity(10, 2), "manager")
+    set_capacity(store, WeeklyCapacity(10, 2), "manager")
     post_claims(store, claims, "(api)")
     post_claims(store, [claims[1] | {"amount": 1234.5}], "(api)")
     for outcome in ("fraud", "honest", "undecided"):

@@ -12,7 +12,7 @@ from alembic.migration import MigrationContext
 
 from claimsift.desk import cases
 from claimsift.desk.backup import back_up
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.intake import post_claims
 from claimsift.desk.queue import case_page
 from claimsift.desk.store import open_store
@@ -136,7 +136,7 @@ def test_postgresql_goes_down_and_comes_back(postgres, new_desk, plain_model, ne
         post_claims(desk, claims[:1], "feed")
         server.crash()
         for job in (lambda: post_claims(desk, claims[1:], "feed"), lambda: case_page(desk)):
-            with pytest.raises(StoreDown, match="is not available") as down:
+            with pytest.raises(StoreUnavailable, match="is not available") as down:
                 job()
             assert PASSWORD not in str(down.value)
         server.start()
@@ -149,7 +149,7 @@ def test_a_locked_file_is_down_until_it_is_free(tmp_path, monkeypatch):
     with open_store(tmp_path / "desk.db", create=True) as store:
         with closing(sqlite3.connect(tmp_path / "desk.db", isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
-            with pytest.raises(StoreDown, match="locked"):
+            with pytest.raises(StoreUnavailable, match="locked"):
                 add_person(store, "investigator")
             assert case_page(store).items == []
         add_person(store, "investigator")
@@ -162,7 +162,7 @@ def test_a_full_disk_stores_nothing_and_the_desk_recovers(sqlite_desk, new_claim
 
     before = everything(sqlite_desk)
     allow(1)
-    with pytest.raises(StoreDown, match="full"):
+    with pytest.raises(StoreUnavailable, match="full"):
         post_claims(sqlite_desk, records(new_claims[:200]), "feed")
     assert everything(sqlite_desk) == before
     allow(1_000_000)

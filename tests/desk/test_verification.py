@@ -4,7 +4,7 @@ from claimsift.desk import cases
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.intake import load_claims
 from claimsift.desk.store import write_setting
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 
 from .sample import everything, open_cases
 
@@ -12,7 +12,7 @@ from .sample import everything, open_cases
 @pytest.fixture
 def store(new_desk, linked_model, new_claims, tmp_path):
     desk = new_desk(tmp_path / "desk.db", linked_model)
-    set_capacity(desk, Capacity(12, 3), "manager")
+    set_capacity(desk, WeeklyCapacity(12, 3), "manager")
     load_claims(desk, new_claims[:100], "manager")
     cases.set_outcome(desk, open_cases(desk)[-1].id, "feed", "fraud")
     return desk

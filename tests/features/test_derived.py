@@ -15,7 +15,7 @@ from claimsift.columns.bands import band_limits, band_order
 from claimsift.columns.column import Column, ColumnType
 from claimsift.columns.kinds import infer_columns
 from claimsift.errors import InputError
-from claimsift.features.derived import Derived, derive, needed_for, source_names
+from claimsift.features.derived import Derived, derivations_needed_for, derive, source_names
 from claimsift.features.filters import RowFilter, kept_rows
 from claimsift.io.names import category_key
 
@@ -214,7 +214,7 @@ def test_a_malformed_declaration_is_refused(declared):
 def test_declarations_survive_json_and_name_their_sources(thesis):
     derived, _ = thesis
     assert DECLARATIONS.validate_json(DECLARATIONS.dump_json(derived)) == derived
-    assert needed_for(derived, ["reporting delay"]) == derived[1:4]
+    assert derivations_needed_for(derived, ["reporting delay"]) == derived[1:4]
     assert source_names(derived, ["Make", "ReportingDelay", "Year"]) == [
         *("Make", "Year", "Month", "WeekOfMonth", "DayOfWeek"),
         *("MonthClaimed", "WeekOfMonthClaimed", "DayOfWeekClaimed"),

@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 import claimsift
 from claimsift.columns.kinds import read_columns
-from claimsift.columns.records import read_separately
+from claimsift.columns.records import read_records_separately
 from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.io.reader import read_table
@@ -38,7 +38,7 @@ def test_the_hour_of_the_time_column_is_a_reason_and_reads_alike_everywhere(clai
 
     new = claims[:3].assign(reported="2024-02-01T02:15:00-05:00", code=["042", "0042", "Gone"])
     assert model.score(new, reasons="all")["reason_1"][0].startswith(f"{HOUR} is 02:15 (")
-    sent = read_separately(new.to_dict("records"), model.needed_types).columns
+    sent = read_records_separately(new.to_dict("records"), model.needed_types).columns
     filed = read_columns(read_table(new), model.needed_types).columns
     assert sent["code"].values.tolist() == filed["code"].values.tolist() == [1, 0, -1]
     assert_array_equal(sent["reported"].hours, [2.25] * 3)

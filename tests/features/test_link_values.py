@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from claimsift.columns.column import Column, ColumnType
 from claimsift.desk.search_terms import value_keys
-from claimsift.features.link_values import format_of, link_values, phone_digits_of
+from claimsift.features.link_values import infer_link_format, link_values, phone_digits_of
 from claimsift.features.links.linking import Link
 from claimsift.features.values.cells import split_cell
 from claimsift.features.values.keys import ValueFormat, cell_keys
@@ -97,7 +97,7 @@ def linked(first, second, value_format):
 
 
 def trained_on(name, cells):
-    return format_of([column(name, cells)])
+    return infer_link_format([column(name, cells)])
 
 
 PHONES = trained_on("phone", [f"0161 496 {n:04}" for n in range(60)])

@@ -5,11 +5,11 @@ import pyarrow as pa
 import pytest
 
 from claimsift.features.links import groups
-from claimsift.features.links.groups import extended, latest_ties
-from claimsift.features.links.history import NEVER, History, Mentions, joined_history
+from claimsift.features.links.groups import extend_network, latest_ties
+from claimsift.features.links.history import NEVER, History, Mentions, concatenate_histories
 from claimsift.features.links.linking import Link, Linking, LinkInput
 from claimsift.features.links.measures import link_inputs
-from claimsift.features.links.network import Network
+from claimsift.features.links.network import LinkNetwork
 
 LINKS = (Link(name="holder", columns=("holder",)), Link(name="phone", columns=("phone",), party=0))
 WINDOW = 10
@@ -32,7 +32,7 @@ INPUTS += [LinkInput(name="", measure="group_claims", unlike=1)]
 
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
-    monkeypatch.setattr(groups, "MOST_CLAIMS_OF_A_VALUE", 4)
+    monkeypatch.setattr(groups, "MAX_CLAIMS_OF_A_VALUE", 4)
 
 
 @pytest.fixture(params=[False, True], ids=["strictly-earlier", "same-time"])
@@ -66,7 +66,7 @@ def random_history(seed, rows=120, days=60):
 
 def inputs_of(plan, history, rows=None):
     rows = np.arange(len(history)) if rows is None else rows
-    return link_inputs(Network(plan, history), rows, INPUTS)
+    return link_inputs(LinkNetwork(plan, history), rows, INPUTS)
 
 
 def by_definition(plan, history, row):
@@ -100,7 +100,7 @@ def by_definition(plan, history, row):
     new_frauds, new_honest = (sum(day >= now - WINDOW for day in days) for days in (frauds, honest))
     last_fraud = max(frauds, default=np.nan)
     group, edge = set(), {row}
-    for _ in range(groups.MOST_STEPS):
+    for _ in range(groups.MAX_STEPS):
         shared = [tied(values, member) for member in edge for values in (holder, phone)]
         edge = set().union(*shared) - group
         group |= edge
@@ -139,7 +139,7 @@ def test_each_measure_is_as_defined(plan, seed, days):
 @pytest.mark.parametrize("seed", range(4))
 def test_order_and_meeting_a_claim_twice_change_nothing(plan, seed):
     history, order = random_history(seed), np.random.default_rng(seed).permutation(120)
-    twice = joined_history([history.take(order), history.take(order[:50])])
+    twice = concatenate_histories([history.take(order), history.take(order[:50])])
     np.testing.assert_array_equal(
         inputs_of(plan, twice), inputs_of(plan, history)[np.r_[order, order[:50]]]
     )
@@ -149,10 +149,10 @@ def test_order_and_meeting_a_claim_twice_change_nothing(plan, seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_part_near_new_claims_answers_as_the_whole_does(plan, seed, days):
     history = random_history(seed, rows=300, days=days)
-    known = Network(plan, history.take(np.arange(270)))
+    known = LinkNetwork(plan, history.take(np.arange(270)))
     for new in np.arange(255, 300).reshape(-1, 3):
-        network, rows = extended(known, history.take(new))
-        with_all = joined_history([known.history, history.take(new)])
+        network, rows = extend_network(known, history.take(new))
+        with_all = concatenate_histories([known.history, history.take(new)])
         assert len(network.history) < len(with_all)
         expected = inputs_of(plan, with_all, np.arange(270, 273))
         np.testing.assert_array_equal(link_inputs(network, rows, INPUTS), expected)
@@ -175,7 +175,7 @@ def test_a_claim_on_two_rows_has_the_values_of_both_and_is_not_linked_to_itself(
 @pytest.mark.parametrize("seed", range(4))
 def test_the_latest_ties_are_the_last_other_claims_of_each_value(plan, seed):
     history = random_history(seed, days=6)
-    network, time = Network(plan, history), history.time
+    network, time = LinkNetwork(plan, history), history.time
     ties = latest_ties(network, np.arange(len(history)), 3)
     in_order = np.lexsort((history.claim, time))
     for row in range(len(history)):

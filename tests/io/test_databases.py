@@ -8,8 +8,8 @@ import pytest
 import claimsift
 from claimsift.errors import InputError
 from claimsift.io import database, limits, mysql_values
-from claimsift.io.naming import named_source
-from claimsift.io.reader import DEFAULTS, open_scan, read_table
+from claimsift.io.naming import source_from_arguments
+from claimsift.io.reader import DEFAULT_READ_OPTIONS, open_scan, read_table
 from claimsift.io.table import NamedFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
@@ -49,7 +49,7 @@ def db(request):
 
 
 def cells(claims, table=None, query=None):
-    return read_table(named_source(claims, table, query)).cells.to_pydict()
+    return read_table(source_from_arguments(claims, table, query)).cells.to_pydict()
 
 
 CARS = {"make": ["Saab", "50% :off"], "amount": ["250", ""]}
@@ -200,7 +200,9 @@ def test_blank_rows_of_one_column_are_rows(db):
 
 
 def test_the_blocks_of_postgresql_follow_each_other(pg):
-    table = read_table(named_source(pg.url(), query="SELECT generate_series(1, 45000) AS n"))
+    table = read_table(
+        source_from_arguments(pg.url(), query="SELECT generate_series(1, 45000) AS n")
+    )
     assert list(map(int, table.cells["n"].to_pylist())) == table.rows.tolist()
     assert len(table) == 45_000
 
@@ -228,7 +230,7 @@ def test_a_lost_connection_is_named_and_the_earlier_worklist_stays(
 def test_a_pass_that_is_dropped_lets_go_of_the_database(sqlite):
     counting = "WITH n(i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 5000) SELECT i FROM n"
     sqlite.run(f"CREATE TABLE many AS {counting}")
-    scan = open_scan(f"{sqlite.path}#many", DEFAULTS, (), streamed=True)
+    scan = open_scan(f"{sqlite.path}#many", DEFAULT_READ_OPTIONS, (), streamed=True)
     next(iter(scan))
     del scan
     sqlite.run("DELETE FROM many")

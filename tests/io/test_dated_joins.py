@@ -10,7 +10,7 @@ from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
 from claimsift.io import frames
-from claimsift.io.naming import named_source
+from claimsift.io.naming import source_from_arguments
 from claimsift.io.reader import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
@@ -23,7 +23,7 @@ CLAIMS = {
 
 def read(other, claims=CLAIMS, settings=None, key="policy", **join):
     join = {"key": key, "source": pd.DataFrame(other), **join}
-    source = named_source(pd.DataFrame(claims), join=join)
+    source = source_from_arguments(pd.DataFrame(claims), join=join)
     return read_table(with_dated_joins(source, ClaimSettings(**settings or {})))
 
 
@@ -108,7 +108,7 @@ def book():
 
 
 def inputs(claims, other):
-    source = named_source(claims, join={"key": "policy", "source": other})
+    source = source_from_arguments(claims, join={"key": "policy", "source": other})
     dataset = load_dataset(source, ClaimSettings(target="fraud", id="ref"))
     return {name for name in other.columns[1:] if name not in dataset.left_out}
 
@@ -240,7 +240,7 @@ ENDINGS = {"end_date", "standing", "is_active", "lapsed", "cancellation_reason"}
 
 
 def left_out_as_hindsight(claims, policies):
-    source = named_source(claims, join={"key": "policy", "source": policies})
+    source = source_from_arguments(claims, join={"key": "policy", "source": policies})
     left_out = load_dataset(source, ClaimSettings(target="fraud", id="ref")).left_out
     return {name for name, reason in left_out.items() if reason.code == "joined-hindsight"}
 
@@ -271,5 +271,5 @@ def test_a_cancellation_that_follows_large_amounts_is_no_input_for_amounts(book)
     cancelled = (claims.amount > claims.amount.quantile(0.8)).to_numpy()
     join = {"key": "policy", "source": todays_policies(claims, cancelled)}
     settings = ClaimSettings(target="amount", task="number", id="ref")
-    left_out = load_dataset(named_source(claims, join=join), settings).left_out
+    left_out = load_dataset(source_from_arguments(claims, join=join), settings).left_out
     assert {left_out[name].code for name in ENDINGS} == {"joined-hindsight"}

@@ -11,7 +11,7 @@ from claimsift.columns.stream import stream_columns
 from claimsift.errors import InputError
 from claimsift.io import frames, limits
 from claimsift.io.names import category_key
-from claimsift.io.naming import named_source
+from claimsift.io.naming import source_from_arguments
 from claimsift.io.reader import read_table
 from claimsift.io.sources import with_key_kinds
 from claimsift.io.table import ReadOptions
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 
 def joined(claims, other, key="id", **more):
     join = {"key": key, "source": pd.DataFrame(other), **more}
-    return named_source(pd.DataFrame(claims), join=join)
+    return source_from_arguments(pd.DataFrame(claims), join=join)
 
 
 def findings(table, code):
@@ -72,7 +72,7 @@ def test_a_join_may_use_the_column_of_an_earlier_one_and_a_taken_name_gets_the_k
     policies = saved("Policies\npolicy;owner;amount\np2;o1;1,5\np1;o2;2,5\n", "policies.csv")
     owners = saved("owner,age\no1,30\no2,40\n", "owners.csv")
     join = [f"policy={policies}", f"owner={owners}"]
-    table = read_table(named_source(claims, join=join))
+    table = read_table(source_from_arguments(claims, join=join))
     assert table.names == ["policy", "amount", "owner", "amount (policy)", "age"]
     assert [notice.code for notice in table.notices] == ["title-rows", "renamed-column"]
     assert table.notices[0].message.startswith(str(policies))

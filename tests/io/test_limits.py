@@ -15,7 +15,7 @@ import xlwt
 from claimsift.columns.kinds import infer_columns
 from claimsift.errors import InputError
 from claimsift.io import limits
-from claimsift.io.reader import DEFAULTS, Scan, read_table
+from claimsift.io.reader import DEFAULT_READ_OPTIONS, Scan, read_table
 
 CAPPED = """
 import resource, sys
@@ -181,7 +181,7 @@ def test_each_limit_is_applied(tmp_path, monkeypatch, write, limit, size, said):
 @pytest.mark.parametrize("write", [text_file, parquet])
 def test_batches_have_a_limit_of_their_own(tmp_path, monkeypatch, write):
     def streamed():
-        return sum(map(len, Scan(tmp_path / "claims", DEFAULTS, (), streamed=True)))
+        return sum(map(len, Scan(tmp_path / "claims", DEFAULT_READ_OPTIONS, (), streamed=True)))
 
     write(tmp_path / "claims")
     for limit in "ROWS", "CELLS", "TEXT_BYTES", "STREAMED_ROWS":

@@ -9,7 +9,7 @@ import pytest
 import claimsift
 from claimsift.errors import InputError
 from claimsift.io.addresses import PASSWORD_VARIABLE
-from claimsift.io.naming import named_source
+from claimsift.io.naming import source_from_arguments
 
 from ..postgres_server import PASSWORD
 
@@ -154,5 +154,7 @@ def test_a_history_and_a_watch_list_keep_it_too(server, cli, trained, tmp_path):
 
 
 def test_a_source_prints_without_it(server):
-    source = named_source(f"{server.url(SECRET)}?password={SECRET}", "claims", join="id=makes")
+    source = source_from_arguments(
+        f"{server.url(SECRET)}?password={SECRET}", "claims", join="id=makes"
+    )
     assert SECRET not in f"{source} {source!r}"

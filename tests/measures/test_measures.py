@@ -15,8 +15,8 @@ from claimsift.measures.probability import (
     log_loss,
     sigmoid,
 )
-from claimsift.measures.ranges import wilson
-from claimsift.measures.ranking import among_best, auc, gains_curve
+from claimsift.measures.ranges import wilson_range
+from claimsift.measures.ranking import auc, chance_in_top_share, gains_curve
 from claimsift.measures.rates import confusion, e1, e2, stability
 from claimsift.measures.shares import parse_capacity, parse_share
 from claimsift.measures.variance import auc_variance
@@ -65,7 +65,7 @@ def test_measures_agree_with_scikit_learn(seed):
 @given(st.integers(0, 10_000), st.floats(0.01, 1))
 def test_the_best_share_fills_capacity_and_catches_what_the_gains_say(seed, share):
     score, fraud, weight = tied_claims(seed)
-    counts = confusion(among_best(score, weight, share), fraud, weight)
+    counts = confusion(chance_in_top_share(score, weight, share), fraud, weight)
     assert counts.referred == pytest.approx(share * weight.sum())
     assert counts.recall == pytest.approx(gains_curve(score, fraud, weight).recall(share))
 
@@ -119,7 +119,7 @@ def test_money_reference_values():
 
 
 def test_wilsons_range():
-    found = wilson(0.1, 100, z=1.959964)
+    found = wilson_range(0.1, 100, z=1.959964)
     assert (found.low, found.high) == pytest.approx((0.05523, 0.17437), abs=1e-5)
 
 

@@ -17,7 +17,7 @@ from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Features, Input
 from claimsift.measures.probability import logit, sigmoid
 from claimsift.measures.ranking import auc
-from claimsift.models.encodings.curved import curved
+from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.extraction import extract
 from claimsift.models.families.penalised import fit_ridge
 from claimsift.models.family import Candidate
@@ -91,7 +91,7 @@ def test_each_segment_gets_the_fit_of_its_own_claims(levels):
     cover[:30] = len(levels) - 1
     fraud = random.random(800) < sigmoid(np.where(cover == 0, 2 * x, -1 - 2 * x))
     sample = sample_of(np.c_[cover, x], fraud, levels)
-    fit, design = fit_candidate(Candidate("segmented"), sample, 0), curved(sample, 0)
+    fit, design = fit_candidate(Candidate("segmented"), sample, 0), curved_encoding(sample, 0)
     for place, level in enumerate(levels):
         rows = (cover == place) | (level == "Small")
         part = replace(design, fraud=fraud[rows], weight=design.weight[rows])

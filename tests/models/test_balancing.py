@@ -4,7 +4,7 @@ import pytest
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.features.inputs import Features, Input
-from claimsift.models.balancing import Balance, balanced, parse_balance
+from claimsift.models.balancing import Balance, balance_sample, parse_balance
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -45,7 +45,7 @@ def test_anything_else_is_refused(text):
 
 
 def test_the_part_keeps_its_size_and_every_fraud():
-    part = balanced(claims(30), Balance(0.2), 0)
+    part = balance_sample(claims(30), Balance(0.2), 0)
     rows = part.features.values[:, 0]
     assert (len(part), part.fraud.sum()) == (500, 100)
     assert set(rows[part.fraud]) == set(range(30))
@@ -53,7 +53,7 @@ def test_the_part_keeps_its_size_and_every_fraud():
 
 
 def test_a_part_with_too_few_honest_claims_shrinks():
-    part = balanced(claims(300), Balance(0.2), 0)
+    part = balance_sample(claims(300), Balance(0.2), 0)
     assert (len(part), part.fraud.sum()) == (250, 50)
     assert len(set(part.features.values[:, 0])) == 250
 
@@ -63,7 +63,7 @@ def test_a_part_with_too_few_honest_claims_shrinks():
 def test_smote_suits_any_columns(columns, frauds):
     sample = claims(frauds).keep(columns)
     before = sample.features.values.copy()
-    part, again = (balanced(sample, Balance(0.5, smote=True), 0) for _ in range(2))
+    part, again = (balance_sample(sample, Balance(0.5, smote=True), 0) for _ in range(2))
     assert (len(part), part.fraud.sum()) == (500, 250)
     assert np.array_equal(part.features.values, again.features.values, equal_nan=True)
     assert np.array_equal(sample.features.values, before, equal_nan=True)

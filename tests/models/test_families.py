@@ -17,7 +17,7 @@ from claimsift.measures.ranking import auc
 from claimsift.models.families import network
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
-from claimsift.models.quiet import quietly
+from claimsift.models.quiet import suppress_warnings
 from claimsift.models.stacking import stack_weights
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -178,7 +178,7 @@ def test_unscaled_amounts_and_a_huge_cost_end_in_a_reported_fit(draw_claims):
 
 
 def test_a_fit_that_stops_early_says_so_without_a_warning(draw_claims, monkeypatch):
-    monkeypatch.setattr(network, "_MOST_STEPS", 2)
+    monkeypatch.setattr(network, "_MAX_STEPS", 2)
     assert not fit_candidate(Candidate("network"), draw_claims(200), 0).converged
 
 
@@ -186,14 +186,14 @@ def test_only_a_fitting_thread_is_kept_quiet():
     started, released, ended = threading.Event(), threading.Event(), []
 
     def fit():
-        with quietly():
+        with suppress_warnings():
             started.set()
             released.wait(10)
             warnings.warn("from a library", stacklevel=1)
             ended.append(True)
 
     thread = threading.Thread(target=fit)
-    with quietly():
+    with suppress_warnings():
         thread.start()
         started.wait(10)
     try:

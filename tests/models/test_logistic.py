@@ -10,11 +10,11 @@ from claimsift.features.inputs import Features, Input
 from claimsift.measures.probability import sigmoid
 from claimsift.measures.ranking import auc
 from claimsift.models.curvature import Curvature, gram
-from claimsift.models.encodings.standard import standard
+from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families import logistic, penalised
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
-from claimsift.models.logistic_solver import Solution, solve
+from claimsift.models.logistic_solver import LogisticSolution, solve
 from claimsift.models.posterior import QuadraticLikelihood
 
 ROWS = 5_000
@@ -60,7 +60,7 @@ def test_no_pair_is_found_where_effects_only_add_up(seed):
 
 def test_a_many_valued_category_never_sees_its_own_claims_label():
     sample = sample_with(lambda claims: 0 * claims["age"]).keep([5])
-    design = standard(sample, 0)
+    design = standard_encoding(sample, 0)
     assert auc(design.terms[0].encode(sample.features.values[:, 0])[:, 0], sample.fraud) > 0.7
     assert auc(design.values[:, 0], sample.fraud) == pytest.approx(0.5, abs=0.05)
 
@@ -89,7 +89,7 @@ def test_the_solver_finds_scikit_learns_optimum(claims, columns, spread):
     values[:, :3] = np.eye(3)[random.integers(3, size=claims)]
     fraud = random.random(claims) < sigmoid(2 * values[:, 4] - 8)
     weight = random.uniform(0.5, 2, claims)
-    flat = Solution(np.zeros(columns), 0.0, np.zeros(claims))
+    flat = LogisticSolution(np.zeros(columns), 0.0, np.zeros(claims))
     found = solve(Curvature(values, weight, flat.log_odds), fraud, np.full(columns, spread), flat)
     peer = LogisticRegression(C=spread**2, solver="newton-cholesky", tol=1e-12)
     expected = sigmoid(peer.fit(values, fraud, weight).decision_function(values))

@@ -5,8 +5,8 @@ import pytest
 import claimsift
 from claimsift.demo.synthetic import make_claims
 from claimsift.rules.rule_file import load_rules
-from claimsift.rules.rulebook import rules_for
-from claimsift.scoring.answers import score_each
+from claimsift.rules.rulebook import rulebook_for_model
+from claimsift.scoring.answers import score_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
 RULES = (
@@ -60,7 +60,7 @@ def test_other_claims_are_counted_alike_on_every_road(everyone, expected, rules_
     assert ruled["rules"].sort_index().tolist() == expected[2_000:].tolist()
 
     records = claims[1_600:1_700].astype(str).replace({np.nan: None}).to_dict("records")
-    answers = score_each(model, records, rules_for(model, load_rules(rules)))
+    answers = score_records(model, records, rulebook_for_model(model, load_rules(rules)))
     assert ["; ".join(answer["rules"]) for answer in answers] == expected[1_600:1_700].tolist()
 
     with pytest.raises(claimsift.InputError, match=r'(?s)"Typo".*did you mean "phone"'):

@@ -8,14 +8,14 @@ import pytest
 from claimsift.features.inputs import Features, Input
 from claimsift.measures.money import Money
 from claimsift.rules.declarations import Rule
-from claimsift.rules.fired import Fired
-from claimsift.rules.review.bars import Capacity
+from claimsift.rules.fired import FiredRules
+from claimsift.rules.review.bars import ReviewCapacity
 from claimsift.rules.review.comparison import compare_ways
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.records import rule_records
 from claimsift.rules.review.search import RuleSearch, Term
 
-TENTH = Capacity(0.1, binds=True)
+TENTH = ReviewCapacity(0.1, binds=True)
 
 
 def judged(priority, fraud, **fields):
@@ -28,7 +28,7 @@ def fired(*rules):
     """Each rule is an action, and the claims that it fires for."""
     when = [{"column": "x", "min": 0}]
     named = [Rule(name=str(at), action=rule[0], when=when) for at, rule in enumerate(rules)]
-    return Fired.of(named, [np.asarray(marks, bool) for _, marks in rules])
+    return FiredRules.of(named, [np.asarray(marks, bool) for _, marks in rules])
 
 
 def book(seed, claims=6_000):
@@ -51,7 +51,7 @@ def test_a_case_worked_by_hand():
     assert [catch.referred for catch in ways.values()] == pytest.approx([4, 4, 4])
     figures = [
         (r.fired, r.right.value, r.frauds.value, r.frauds_alone.value, r.frauds_only.value)
-        for r in rule_records(claims, rules, Capacity(0.4, binds=True))
+        for r in rule_records(claims, rules, ReviewCapacity(0.4, binds=True))
     ]
     assert figures == [(2, 1, 2, 2, 1), (1, 1, 1, 1, 1), (2, 0, 2, 1, 1)]
 
@@ -80,7 +80,9 @@ def test_with_money_a_rule_for_large_claims_pays_at_a_low_hit_rate():
     large = random.random(len(risk)) < 0.03
     money = {"money": Money(300, 1_000), "amount": np.where(large, 40_000.0, 500.0)}
     rules = fired(("refer", large), ("refer", ~large & (risk > 0.25)))
-    records = list(rule_records(judged(risk, fraud, **money), rules, Capacity(0.1, binds=False)))
+    records = list(
+        rule_records(judged(risk, fraud, **money), rules, ReviewCapacity(0.1, binds=False))
+    )
     assert records[0].right.value < records[1].right.value
     assert [record.verdict for record in records] == ["pays", "does-not-pay"]
 
@@ -89,7 +91,9 @@ def test_with_room_for_all_a_rule_need_only_earn_its_review():
     random, risk, _, fraud = book(1, 20_000)
     rules = fired(("refer", random.random(len(risk)) < 0.2))
     claims = judged(risk, fraud, money=Money(100, 5_000))
-    verdicts = [next(rule_records(claims, rules, Capacity(0.1, b))).verdict for b in (False, True)]
+    verdicts = [
+        next(rule_records(claims, rules, ReviewCapacity(0.1, b))).verdict for b in (False, True)
+    ]
     assert verdicts == ["pays", "does-not-pay"]
 
 

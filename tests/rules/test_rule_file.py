@@ -7,7 +7,7 @@ import pytest
 
 from claimsift import InputError, Notice
 from claimsift.rules.declarations import RuleSet
-from claimsift.rules.rule_file import MOST_RULES, load_rules
+from claimsift.rules.rule_file import MAX_RULES, load_rules
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
 LARGE = '{ column = "amount", min = 5000 }'
@@ -59,7 +59,7 @@ def test_a_wrong_rule_is_refused_by_name(model, claims, rules_file, action, when
         ("[[rules]]\naction = 'flag'", "rule #1: name: field required"),
         (f"[[rules]]\nname = 'a; b'\naction = 'flag'\nwhen = [{LARGE}]", "semicolon"),
         (f"[[rules]]\nname = 'a'\naction = 'flag'\nwhen = [{LARGE}]\n" * 2, "two rules are named"),
-        ("[[rules]]\n" * (MOST_RULES + 1), "from 1 to 1,000"),
+        ("[[rules]]\n" * (MAX_RULES + 1), "from 1 to 1,000"),
     ],
     ids=range(10),
 )

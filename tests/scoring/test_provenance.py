@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import claimsift
-from claimsift.artifact.model import Labels
+from claimsift.artifact.model import OutcomeLabels
 from claimsift.io.reader import read_table
 from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.writers import write_worklist
@@ -103,7 +103,7 @@ def test_a_filled_in_workbook_goes_into_monitor_and_train(cli, model, claims, wo
 
 
 def test_the_claims_own_outcome_column_gets_the_drop_down(tmp_path):
-    labels = Labels(column="fraud_found", positive="1", negative="0")
+    labels = OutcomeLabels(column="fraud_found", positive="1", negative="0")
     write_worklist(
         [SCORED.add_column(0, "Fraud Found", [["1"]])], tmp_path / "w.xlsx", labels=labels
     )
@@ -113,7 +113,7 @@ def test_the_claims_own_outcome_column_gets_the_drop_down(tmp_path):
 
 @pytest.mark.parametrize("positive", ["Fraud, proven", 'a "fraud"', "=1+1", "x" * 300])
 def test_any_spelling_can_be_picked(tmp_path, positive):
-    labels = Labels(column="outcome", positive=positive, negative="No")
+    labels = OutcomeLabels(column="outcome", positive=positive, negative="No")
     write_worklist([SCORED], tmp_path / "work.xlsx", labels=labels)
     assert drop_down(tmp_path / "work.xlsx") == ("outcome", "Outcomes!$A$1:$A$2")
     choices = openpyxl.load_workbook(tmp_path / "work.xlsx")["Outcomes"]
@@ -122,7 +122,7 @@ def test_any_spelling_can_be_picked(tmp_path, positive):
 
 
 def test_a_target_named_like_a_result_gets_no_column(tmp_path):
-    labels = Labels(column="Refer", positive="Yes", negative="No")
+    labels = OutcomeLabels(column="Refer", positive="Yes", negative="No")
     write_worklist([SCORED], tmp_path / "work.xlsx", labels=labels)
     sheet = openpyxl.load_workbook(tmp_path / "work.xlsx").active
     assert (sheet.max_column, sheet.data_validations.count) == (4, 0)

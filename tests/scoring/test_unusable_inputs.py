@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.scoring.answers import score_each
+from claimsift.scoring.answers import score_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 ROWS = 1_500
@@ -68,7 +68,7 @@ def test_a_filter_can_leave_one_currency(book, tmp_path):
 def test_a_posted_claim_in_another_currency_is_refused(fraud_model):
     claim = {"size": "€900", "diagnosis": "389", "built": 2024}
     with pytest.raises(claimsift.InputError, match="but was in £") as refusal:
-        score_each(fraud_model, [claim], None)
+        score_records(fraud_model, [claim], None)
     assert "convert" in refusal.value.hint
 
 

@@ -13,7 +13,7 @@ from claimsift.measures.variance import auc_variance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.svm.estimator import SVM
-from claimsift.selection.criteria import CRITERIA, Scored, criterion_for
+from claimsift.selection.criteria import CRITERIA, HeldOutDecisions, criterion_for
 from claimsift.selection.fold import SearchFold
 from claimsift.selection.methods.margins import norm_changes
 from claimsift.selection.precoded import Precoded
@@ -26,7 +26,7 @@ from claimsift.splits.folds import stratified_splits
 def scored():
     random = np.random.default_rng(0)
     fraud = random.random(200) < 0.3
-    return Scored(
+    return HeldOutDecisions(
         (fraud + random.normal(size=200)).round(1), -1.0, fraud, random.uniform(1, 2, 200)
     )
 
@@ -52,7 +52,9 @@ def test_the_influence_on_the_auc_gives_delongs_variance(scored):
     ("offset", "capacity", "saved"), [(0, None, 16), (-3.5, None, 9), (0, 0.25, 9), (None, None, 8)]
 )
 def test_money_refers_what_pays_up_to_capacity(offset, capacity, saved):
-    claims = Scored(np.array([2, 1, -0.5, -1.0]), offset, np.array([1, 0, 1, 0]) > 0, np.ones(4))
+    claims = HeldOutDecisions(
+        np.array([2, 1, -0.5, -1.0]), offset, np.array([1, 0, 1, 0]) > 0, np.ones(4)
+    )
     assert criterion_for("money", Money(1, 10), capacity).measure(claims)[0] == saved / 4
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsift.dataset.sample import thinning, weights_at_rate
+from claimsift.dataset.sample import subsample_rows, weights_at_rate
 from claimsift.splits.folds import forward_splits, stratified_splits, time_blocks
 
 
@@ -35,7 +35,7 @@ def test_stratified_folds_share_the_frauds_and_keep_copies_together():
 @pytest.mark.parametrize("frauds", [10, 500, 990])
 def test_thinning_keeps_the_totals(frauds):
     fraud = np.arange(1_000) < frauds
-    rows, factor = thinning(fraud, 300, seed=0)
+    rows, factor = subsample_rows(fraud, 300, seed=0)
     assert len(rows) == 300
     assert (factor.sum(), factor @ fraud[rows]) == pytest.approx((1_000, frauds))
 

@@ -16,7 +16,7 @@ from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 from claimsift.io.table import ReadOptions
-from claimsift.scoring.answers import score_each
+from claimsift.scoring.answers import score_records
 from claimsift.scoring.worklist import WorklistOptions, score_claims
 from claimsift.training.linked_pairs import linked_pairs
 from claimsift.training.settings import TrainSettings
@@ -139,7 +139,7 @@ def test_training_claims_get_the_inputs_that_training_gave_them(model, book):
 
 def test_http_and_monitor_score_as_a_file_does(model, book, whole, folder, cli, tmp_path):
     claims = book[1][:700].to_dict("records")
-    answers = pd.DataFrame(score_each(model, claims))
+    answers = pd.DataFrame(score_records(model, claims))
     np.testing.assert_allclose(answers["fraud_score"], whole["fraud_score"][:700], atol=1e-9)
     assert answers["linked_claims"].tolist() == whole["linked_claims"][:700].tolist()
 

@@ -15,8 +15,8 @@ from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 from claimsift.features.links.measures import link_inputs
-from claimsift.features.links.network import Network
-from claimsift.scoring.answers import score_each
+from claimsift.features.links.network import LinkNetwork
+from claimsift.scoring.answers import score_records
 from claimsift.splits.rounds import schedule_for
 from claimsift.training.settings import TrainSettings
 
@@ -76,7 +76,7 @@ def test_a_group_too_large_to_search_is_given_as_a_lower_bound(model, book):
 
 def test_a_request_scores_a_ring_as_a_file_does(model, book):
     ring = ring_of(book[1][:40], 0)
-    answers = pd.DataFrame(score_each(model, ring.astype(str).to_dict("records")))
+    answers = pd.DataFrame(score_records(model, ring.astype(str).to_dict("records")))
     worklist = model.score(ring.astype(str).iloc[::-1]).iloc[::-1]
     np.testing.assert_allclose(answers["fraud_score"], worklist["fraud_score"], atol=1e-9)
     assert answers["linked_claims"].tolist() == worklist["linked_claims"].tolist()
@@ -105,7 +105,7 @@ def test_no_round_of_the_backtest_learns_from_a_claim_that_it_judges(book):
     assert len(rounds) > 1
     for round_ in rounds:
         kept = np.setdiff1d(np.arange(len(linking.history)), history_rows[round_.judge])
-        without_judged = Network(linking, linking.history.take(kept))
+        without_judged = LinkNetwork(linking, linking.history.take(kept))
         rows = kept.searchsorted(history_rows[round_.history])
         np.testing.assert_array_equal(
             link_inputs(without_judged, rows, linking.inputs),

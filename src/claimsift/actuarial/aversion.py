@@ -15,7 +15,7 @@ from claimsift.io.names import category_key
 from claimsift.wording import setting
 
 _QUANTILES = 200_000
-_MOST_TERMS = 500
+_MAX_TERMS = 500
 
 
 @dataclass(frozen=True)
@@ -122,10 +122,10 @@ def _fit(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]
     terms, blocks, centres, scales = zip(*map(_design, columns.values()), strict=True)
     labels = [label for column_terms in terms for label in column_terms]
     centre, scale = np.concatenate(centres), np.concatenate(scales)
-    if not 0 < len(labels) <= _MOST_TERMS:
+    if not 0 < len(labels) <= _MAX_TERMS:
         raise InputError(
             setting("aversion_glm")
-            + f" has {len(labels):,} terms, and can take 1 to {_MOST_TERMS}.",
+            + f" has {len(labels):,} terms, and can take 1 to {_MAX_TERMS}.",
             "use columns that vary, and leave out identifiers.",
         )
     design = sparse.hstack(blocks, format="csr")

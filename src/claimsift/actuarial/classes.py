@@ -11,7 +11,7 @@ from claimsift.columns.column import Column
 from claimsift.errors import InputError
 from claimsift.wording import setting
 
-_MOST_CLASSES = 2_000
+_MAX_CLASSES = 2_000
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ def read_classes(policies: Policies) -> Column | None:
     if not policies.has("pricing_class"):
         return None
     classes = policies.column(policies.given["pricing_class"] or "pricing_class", "category")
-    if len(classes.levels) > _MOST_CLASSES:
+    if len(classes.levels) > _MAX_CLASSES:
         raise InputError(
             f'Column "{classes.name}" has {len(classes.levels):,} classes, '
-            f"and the limit is {_MOST_CLASSES:,}.",
+            f"and the limit is {_MAX_CLASSES:,}.",
             "name a coarser column with " + setting("pricing_class") + ".",
             classes.name,
         )

@@ -6,7 +6,7 @@ from claimsift.errors import InputError
 from claimsift.wording import setting
 
 
-def todays_detection(stated: str | None, model: Path | None) -> str | float | None:
+def current_detection_rate(stated: str | None, model: Path | None) -> str | float | None:
     if model is None:
         return stated
     if stated is not None:

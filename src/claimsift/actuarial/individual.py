@@ -21,7 +21,7 @@ from claimsift.wording import setting
 
 
 @dataclass(frozen=True)
-class Individual:
+class IndividualDeterrence:
     """What deters one policyholder. `by_fine` and `by_risk_aversion` vary that figure alone."""
 
     success_threshold: float
@@ -72,7 +72,7 @@ def success_threshold(
 
 def assess_individual(
     given: Mapping[str, Any], compulsory: bool, utility: str, detection: str | float | None
-) -> Individual:
+) -> IndividualDeterrence:
     """Find the detection rate that deters one policyholder, and compare today's with it."""
     figures = Policies(given)
     holder = _holders(figures, compulsory, utility)
@@ -84,7 +84,7 @@ def assess_individual(
     )
     usual_aversion = 5 if utility == "relative" else 5 / float(holder.wealth)
     most_aversion = max(2 * float(holder.risk_aversion), usual_aversion)
-    return Individual(
+    return IndividualDeterrence(
         success_threshold=float(threshold),
         detection_needed=needed,
         acceptable_premium=float(acceptable_premium(holder)) if compulsory else None,

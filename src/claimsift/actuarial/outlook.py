@@ -11,11 +11,11 @@ from claimsift.actuarial.utility import TIE, Policyholders
 from claimsift.errors import InputError
 from claimsift.wording import setting
 
-MOST_YEARS = 50
+MAX_YEARS = 50
 
 
 @dataclass(frozen=True)
-class Year:
+class ProjectedYear:
     """One year of a projection.
 
     `detection`, `share_tempted` and `fraud_loss` are what comes if nothing is done.
@@ -55,7 +55,7 @@ def project(
     years: int,
     drift: float,
     decay: float,
-) -> list[Year]:
+) -> list[ProjectedYear]:
     """Project each year t, with risk aversion × (1 + drift)^t, and detection × (1 − decay)^t."""
     outlook = []
     for year in range(years + 1):
@@ -67,7 +67,9 @@ def project(
         to_buy = None if needed > kept + TIE else min(needed / kept, 1) if kept else 0.0
         spend = curve.at(to_buy) if curve and to_buy is not None else None
         share, loss = float(temptation.share(left)), float(temptation.fraud_loss(left))
-        outlook.append(Year(year, left, needed, gap(needed, left), share, loss, to_buy, spend))
+        outlook.append(
+            ProjectedYear(year, left, needed, gap(needed, left), share, loss, to_buy, spend)
+        )
     return outlook
 
 

@@ -13,7 +13,7 @@ from claimsift.columns.column import Column, Kind
 from claimsift.columns.kinds import infer_columns
 from claimsift.columns.units import refuse_mixed_units
 from claimsift.columns.yes_no import yes_or_no
-from claimsift.config import validated
+from claimsift.config import validate_settings
 from claimsift.dataset.settings import ReadSettings
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
@@ -199,7 +199,7 @@ class Policies:
 def read_policies(
     source: Source, given: Mapping[str, Given], reading: Mapping[str, str | None] | None
 ) -> Policies:
-    options = validated(ReadSettings, reading or {}, "reading").reading
+    options = validate_settings(ReadSettings, reading or {}, "reading").reading
     names = [name if value is None else value for name, value in given.items()]
     expected = [name.rsplit("*", 1)[0] for name in names if isinstance(name, str)]
     table = read_table(source, options, [name for name in expected if number_in(name) is None])

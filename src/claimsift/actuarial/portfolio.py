@@ -8,7 +8,7 @@ import numpy as np
 
 from claimsift.actuarial import aversion
 from claimsift.actuarial.classes import PricingClass, compare_classes, read_classes
-from claimsift.actuarial.outlook import MOST_YEARS, Year, gap, project, read_drift
+from claimsift.actuarial.outlook import MAX_YEARS, ProjectedYear, gap, project, read_drift
 from claimsift.actuarial.pairs import Pairs
 from claimsift.actuarial.policies import Given, Policies, policyholders, read_policies
 from claimsift.actuarial.prevention import Prevention, plan_prevention, read_cost_curve
@@ -59,7 +59,7 @@ class Deterrence:
     by_class: list[PricingClass]
     aversion_drift: float
     detection_decay: float
-    by_year: list[Year]
+    by_year: list[ProjectedYear]
     findings: list[Finding]
     inputs: dict[str, Any]
 
@@ -186,8 +186,8 @@ def _horizon(years: int | None, changing: bool, today: float | None) -> int:
         raise InputError(
             "A projection starts from today's rate.", "pass " + setting("detection") + "."
         )
-    if years is not None and not 1 <= years <= MOST_YEARS:
-        raise InputError(setting("years") + f" is {years}, and must be from 1 to {MOST_YEARS}.")
+    if years is not None and not 1 <= years <= MAX_YEARS:
+        raise InputError(setting("years") + f" is {years}, and must be from 1 to {MAX_YEARS}.")
     return years or 5
 
 
@@ -216,7 +216,9 @@ def _summary(averse: aversion.Aversion) -> AversionSummary:
     return AversionSummary(averse.source, mean, quantiles, averse.coefficients)
 
 
-def _findings(book: Policies, prevention: Prevention | None, by_year: list[Year]) -> list[Finding]:
+def _findings(
+    book: Policies, prevention: Prevention | None, by_year: list[ProjectedYear]
+) -> list[Finding]:
     findings = list(book.notices)
     if not book.has("claim_probability"):
         message = (

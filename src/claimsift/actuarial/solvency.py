@@ -24,8 +24,8 @@ from claimsift.progress import stage
 from claimsift.wording import as_keyword, setting
 
 _HEADLINES = ("fraud", "total")
-_MOST_YEARS = 10_000_000
-_MOST_DEFAULT_DRAWS = 1e9
+_MAX_YEARS = 10_000_000
+_MAX_DEFAULT_DRAWS = 1e9
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def capital(
     findings = list(figures.notices)
     if years is None:
         years = max(10_000, round(50 / (1 - confidence)))
-        if years * len(book.values) > _MOST_DEFAULT_DRAWS:
+        if years * len(book.values) > _MAX_DEFAULT_DRAWS:
             message = "The check by simulation was left out, as it would take long on this book."
             hint = "Pass " + setting("years") + f" {years} to run it."
             findings.append(Finding("simulation-skipped", "info", None, message, hint))
@@ -200,9 +200,9 @@ def _success(detection: float, deviation: float) -> Success:
 
 def _check_years(years: int | None, confidence: float) -> None:
     fewest = round(10 / (1 - confidence))
-    if years and not fewest <= years <= _MOST_YEARS:
+    if years and not fewest <= years <= _MAX_YEARS:
         raise InputError(
-            setting("years") + f" is {years:,}, and must be from {fewest:,} to {_MOST_YEARS:,}.",
+            setting("years") + f" is {years:,}, and must be from {fewest:,} to {_MAX_YEARS:,}.",
             "a standard error needs ten years beyond the value at risk. 0 skips the simulation.",
         )
 

@@ -27,8 +27,8 @@ from claimsift.stored import Stored
 # behaviour of older files, which then load as they are. Save a model and the list of fields under
 # tests/formats/<FORMAT>/.
 FORMAT = 3
-MOST_UNPACKED_BYTES = 512 * 2**20
-MOST_MEMBERS = 50_000
+MAX_UNPACKED_BYTES = 512 * 2**20
+MAX_MEMBERS = 50_000
 # numpy reads a header with `ast`, which Python 3.11 cannot safely run in two threads at once.
 _ONE_READER = threading.Lock()
 _MANIFEST, _DIGEST = "manifest.json", "sha256.txt"
@@ -104,22 +104,22 @@ def pack(
 
 def _too_large(source: str) -> InputError:
     return InputError(
-        f"{source} is past the limit for a model's files: {MOST_UNPACKED_BYTES // 2**20} MB "
-        f"unpacked, in {MOST_MEMBERS:,} parts.",
+        f"{source} is past the limit for a model's files: {MAX_UNPACKED_BYTES // 2**20} MB "
+        f"unpacked, in {MAX_MEMBERS:,} parts.",
         "give the files that train wrote.",
     )
 
 
 def check_size(size: int, source: str) -> None:
     """Refuse a file, or its unpacked content, if it has too many bytes."""
-    if size > MOST_UNPACKED_BYTES:
+    if size > MAX_UNPACKED_BYTES:
         raise _too_large(source)
 
 
 def _members(content: bytes, source: str) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         entries = archive.infolist()
-        if len(entries) > MOST_MEMBERS:
+        if len(entries) > MAX_MEMBERS:
             raise _too_large(source)
         check_size(sum(entry.file_size for entry in entries), source)
         if {entry.compress_type for entry in entries} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:

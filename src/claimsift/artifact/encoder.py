@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from claimsift.artifact.terms import Curve, Lookup, Steps, Term, encode
+from claimsift.artifact.terms import CategoryLookup, Curve, Steps, Term, encode
 
 _FEW_CLAIMS = 16
 
@@ -26,7 +26,7 @@ class Encoder:
     def __init__(self, terms: Sequence[Term]) -> None:
         self._terms = terms
         self._sources = np.array([term.source for term in terms], np.intp)
-        self._is_lookup = np.array([isinstance(term, Lookup) for term in terms])
+        self._is_lookup = np.array([isinstance(term, CategoryLookup) for term in terms])
         self._blank_row = np.array([len(term.table) - 1 for term in terms])
         cuts = [_thresholds(term) for term in terms]
         longest = max(map(len, cuts))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, Self
 import numpy as np
 from pydantic import model_validator
 
-from claimsift.measures.ranges import Z90, Estimate, around, wilson
+from claimsift.measures.ranges import Z90, Estimate, normal_range, wilson_range
 from claimsift.stored import Stored
 
 # A model file may hold only these names. Code builds and looks them up as plain strings.
@@ -39,9 +39,9 @@ class FigureForecast(Stored):
         """The figure for this many claims. A count and money come back as totals."""
         variance = self.noise / claims + self.doubt
         if self.scale == "money":
-            plain, floor, ceiling = around(self.value, variance, z), -math.inf, math.inf
+            plain, floor, ceiling = normal_range(self.value, variance, z), -math.inf, math.inf
         else:
-            plain, floor, ceiling = wilson(self.value, 1 / variance, z), 0.0, 1.0
+            plain, floor, ceiling = wilson_range(self.value, 1 / variance, z), 0.0, 1.0
         low, high = max(plain.low - self.footroom, floor), min(plain.high + self.headroom, ceiling)
         widened = Estimate(self.value, low, high)
         return widened if self.scale == "share" else widened.times(claims)

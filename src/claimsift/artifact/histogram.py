@@ -11,7 +11,7 @@ _WEIGHT_STEP = 2.0**-26
 _BINS = 10
 
 
-def bins_of(values: np.ndarray, edges: np.ndarray | None, size: int) -> np.ndarray:
+def bin_indices(values: np.ndarray, edges: np.ndarray | None, size: int) -> np.ndarray:
     """Each value's bin among `size`, blanks last. Without `edges`, the values are bins already."""
     filled = values if edges is None else np.searchsorted(edges, values)
     return np.where(np.isnan(values), size - 1, filled).astype(np.intp)
@@ -31,7 +31,7 @@ class Histogram(Stored):
     frauds: Array
 
     def bins(self, values: np.ndarray) -> np.ndarray:
-        return bins_of(values, self.edges, len(self.claims))
+        return bin_indices(values, self.edges, len(self.claims))
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
         """Which values lie more than the span's width outside it, as after a change of units."""
@@ -43,7 +43,7 @@ class Histogram(Stored):
         return float(self.frauds.sum() / self.known.sum()) if self.known.any() else None
 
 
-def exactly_summable(weight: np.ndarray) -> np.ndarray:
+def round_for_exact_sums(weight: np.ndarray) -> np.ndarray:
     """Round weights to a binary fraction, so that their sums do not depend on the claims' order."""
     return np.round(weight / _WEIGHT_STEP) * _WEIGHT_STEP
 
@@ -69,8 +69,8 @@ def histogram(
         if len(cuts) > _BINS:
             cuts = np.unique(np.quantile(present, np.linspace(0, 1, _BINS + 1)[1:], method="lower"))
         edges, size = cuts[:-1], len(cuts[:-1]) + 2
-    bins = bins_of(values, edges, size)
-    weight = exactly_summable(weight)
+    bins = bin_indices(values, edges, size)
+    weight = round_for_exact_sums(weight)
     return Histogram(
         edges=edges,
         span=span,

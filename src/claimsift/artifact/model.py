@@ -18,7 +18,7 @@ from claimsift.columns.column import ColumnType
 from claimsift.features.derived import Derived, source_names
 from claimsift.features.inputs import Input
 from claimsift.features.links.linking import Linking
-from claimsift.features.links.network import Network
+from claimsift.features.links.network import LinkNetwork
 from claimsift.features.text import TextModel
 from claimsift.io.names import loose_name
 from claimsift.measures.development import Development
@@ -26,7 +26,7 @@ from claimsift.measures.ranges import Estimate
 from claimsift.stored import Stored
 
 
-class Labels(Stored):
+class OutcomeLabels(Stored):
     """How the training file spelt its outcomes, and how long they took to become known.
 
     `delay` is the number of days that the user stated, if any.
@@ -61,7 +61,7 @@ class Roles(Stored):
         return (*self.protected, *self.sensitive_inputs)
 
 
-class ClaimModel(Stored):
+class BaseArtifact(Stored):
     """What every kind of model holds: how to read claims, and what those in training were like."""
 
     roles: Roles
@@ -98,7 +98,7 @@ class ClaimModel(Stored):
         """Score these values of the inputs, so that mismatched arrays raise an error."""
 
     @property
-    def fraud_labels(self) -> Labels | None:
+    def fraud_labels(self) -> OutcomeLabels | None:
         """How outcomes are spelt, if the model learned from frauds."""
         return None
 
@@ -129,9 +129,9 @@ class ClaimModel(Stored):
         return self.types_for(self.needed_names)
 
     @cached_property
-    def network(self) -> Network | None:
+    def network(self) -> LinkNetwork | None:
         """The model's own history, indexed once for all the claims that come one by one."""
-        return Network(self.linking, self.linking.history) if self.linking else None
+        return LinkNetwork(self.linking, self.linking.history) if self.linking else None
 
     @property
     def facts(self) -> SummaryFacts:
@@ -139,10 +139,10 @@ class ClaimModel(Stored):
         return SummaryFacts.model_validate(self.summary)
 
 
-class ModelArtifact(ClaimModel):
+class FraudArtifact(BaseArtifact):
     """All that the file of a fraud model holds."""
 
-    labels: Labels | None
+    labels: OutcomeLabels | None
     reasons: ReasonBasis | None = None
     referred_share: float
     predictor: Predictor
@@ -163,7 +163,7 @@ class ModelArtifact(ClaimModel):
         self.policy.decide(self.predictor.score(values))
 
     @property
-    def fraud_labels(self) -> Labels | None:
+    def fraud_labels(self) -> OutcomeLabels | None:
         return self.labels
 
     @property

@@ -17,7 +17,7 @@ from claimsift.artifact.history_file import (
     history_path,
     with_history_file,
 )
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.prediction import PredictionArtifact
 from claimsift.artifact.shareable_summary import shareable_summary
 from claimsift.errors import InputError
@@ -26,10 +26,13 @@ from claimsift.files import check_outputs, remove_file, write_files
 from claimsift.measures.ranges import Estimate
 from claimsift.wording import setting
 
-AnyModel = ModelArtifact | PredictionArtifact
+AnyArtifact = FraudArtifact | PredictionArtifact
 
 # The key under which the manifest holds each type of model.
-MODEL_TYPES: dict[str, type[AnyModel]] = {"model": ModelArtifact, "prediction": PredictionArtifact}
+MODEL_TYPES: dict[str, type[AnyArtifact]] = {
+    "model": FraudArtifact,
+    "prediction": PredictionArtifact,
+}
 # Only a model with a history file has this key. Formats 1 and 2 hold the history themselves.
 _FINGERPRINT = "history_fingerprint"
 _MODEL_HINT = "give the model.claimsift that train wrote."
@@ -48,7 +51,7 @@ class ModelFiles:
         return hashlib.sha256(self.model).hexdigest()
 
 
-def model_files(model: AnyModel) -> ModelFiles:
+def model_files(model: AnyArtifact) -> ModelFiles:
     """Serialise a model in the current format. The same model always gives the same bytes.
 
     The bytes of the model file do not depend on the rows of the history.
@@ -87,7 +90,7 @@ def write_model_files(
         remove_file(history)
 
 
-def save_model(model: AnyModel, path: str | os.PathLike[str]) -> None:
+def save_model(model: AnyArtifact, path: str | os.PathLike[str]) -> None:
     """Write the model file at `path`, and its history file if the model has links."""
     check_outputs(model_paths(Path(path)))
     write_model_files(model_files(model), Path(path))
@@ -122,13 +125,13 @@ def read_model_files(path: str | os.PathLike[str]) -> ModelFiles:
     return ModelFiles(_read_model_file(Path(path)), _read_history_file(history_path(Path(path))))
 
 
-def _try_out(model: AnyModel) -> None:
+def _try_out(model: AnyArtifact) -> None:
     """Score two made-up claims, so that mismatched arrays fail now and not in a worklist."""
     last_slots = [len(item.levels) for item in model.inputs]
     model.try_out(np.array([last_slots, np.full(len(last_slots), np.nan)]))
 
 
-def _open_model_file(content: bytes, source: str) -> tuple[AnyModel, str | None]:
+def _open_model_file(content: bytes, source: str) -> tuple[AnyArtifact, str | None]:
     """Return the model, and the fingerprint of its history file if it has one.
 
     A model with a history file comes back with a blank key and an empty history.
@@ -150,7 +153,7 @@ def _open_model_file(content: bytes, source: str) -> tuple[AnyModel, str | None]
     return model, fingerprint
 
 
-def any_model_from_files(files: ModelFiles, source: str) -> AnyModel:
+def any_model_from_files(files: ModelFiles, source: str) -> AnyArtifact:
     """Open a model of this format or an older one. Error messages call its file `source`."""
     model, fingerprint = _open_model_file(files.model, source)
     if fingerprint is None or model.linking is None:
@@ -159,7 +162,7 @@ def any_model_from_files(files: ModelFiles, source: str) -> AnyModel:
     return model.model_copy(update={"linking": linking})
 
 
-def _require_fraud_model(model: AnyModel, source: str) -> ModelArtifact:
+def _require_fraud_model(model: AnyArtifact, source: str) -> FraudArtifact:
     if isinstance(model, PredictionArtifact):
         raise InputError(
             f"{source} predicts {model.target.described}, and a fraud model is needed here.",
@@ -168,12 +171,12 @@ def _require_fraud_model(model: AnyModel, source: str) -> ModelArtifact:
     return model
 
 
-def model_from_files(files: ModelFiles, source: str) -> ModelArtifact:
+def model_from_files(files: ModelFiles, source: str) -> FraudArtifact:
     """Open a fraud model, and refuse any other."""
     return _require_fraud_model(any_model_from_files(files, source), source)
 
 
-def load_any_model(path: str | os.PathLike[str]) -> AnyModel:
+def load_any_model(path: str | os.PathLike[str]) -> AnyArtifact:
     """Open the model at `path`, whatever it predicts."""
     return any_model_from_files(read_model_files(path), str(path))
 

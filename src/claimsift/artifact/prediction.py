@@ -6,13 +6,13 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.artifact.predictor import Predictor
 from claimsift.columns.column import ColumnType
-from claimsift.measures.ranges import Estimate, around
+from claimsift.measures.ranges import Estimate, normal_range
 from claimsift.stored import Array, Stored
 
-Link = Literal["log", "identity"]
+LinkFunction = Literal["log", "identity"]
 _LARGEST_EXPONENT = 40.0
 # A leaf may hold no claim of a class, and no probability is truly 0.
 _SMALLEST_SHARE = 2e-3
@@ -30,15 +30,15 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def mean_amounts(scores: np.ndarray, link: Link) -> np.ndarray:
+def mean_amounts(scores: np.ndarray, link: LinkFunction) -> np.ndarray:
     return np.exp(scores[:, 0].clip(max=_LARGEST_EXPONENT)) if link == "log" else scores[:, 0]
 
 
-def class_log_odds(scores: np.ndarray, link: Link) -> np.ndarray:
+def class_log_odds(scores: np.ndarray, link: LinkFunction) -> np.ndarray:
     return np.log(softmax(scores) if link == "log" else scores.clip(0) + _SMALLEST_SHARE)
 
 
-class Target(Stored):
+class PredictionTarget(Stored):
     """The column that is predicted: one of `classes`, or else an amount.
 
     Errors in amounts are measured by the Tweedie deviance of this `power`: 2 is the gamma's, 1.5
@@ -123,7 +123,7 @@ class ClassCalibration(Stored):
         return softmax(self.slope * log_odds + self.shifts)
 
 
-class Outlook(Stored):
+class MetricForecast(Stored):
     """One figure of the forecast. Over n claims, its variance is `variance` + `per_claim` / n."""
 
     value: float
@@ -131,29 +131,29 @@ class Outlook(Stored):
     per_claim: NonNegativeFloat
 
 
-def outlooks_over(outlooks: Mapping[str, Outlook], claims: int) -> dict[str, Estimate]:
+def forecasts_for_batch(outlooks: Mapping[str, MetricForecast], claims: int) -> dict[str, Estimate]:
     """Each figure with its 90% range, for a batch of this many claims."""
     figures = {}
     for name, outlook in outlooks.items():
-        found = around(outlook.value, outlook.variance + outlook.per_claim / claims)
+        found = normal_range(outlook.value, outlook.variance + outlook.per_claim / claims)
         least, most = _LIMITS.get(name, (0, np.inf))
         figures[name] = Estimate(found.value, max(found.low, least), min(found.high, most))
     return figures
 
 
-class PredictionArtifact(ClaimModel):
+class PredictionArtifact(BaseArtifact):
     """A model with one of `outputs` for each class, or one for the amount.
 
     They take the values of `inputs`, followed by the scores of `texts`, which has one model for
     each text column and output. The forecast is for a period with `period_claims`.
     """
 
-    target: Target
-    link: Link
+    target: PredictionTarget
+    link: LinkFunction
     outputs: tuple[Predictor, ...]
     scale: AmountScale | None = None
     calibration: ClassCalibration | None = None
-    outlooks: dict[str, Outlook]
+    outlooks: dict[str, MetricForecast]
     period_claims: PositiveInt
     delay: float | None = None
 
@@ -189,7 +189,7 @@ class PredictionArtifact(ClaimModel):
     @property
     def expected(self) -> dict[str, Estimate]:
         """The forecast for the next period: each figure's `value`, `low` and `high`."""
-        return outlooks_over(self.outlooks, self.period_claims)
+        return forecasts_for_batch(self.outlooks, self.period_claims)
 
     def raw_scores(self, values: np.ndarray) -> np.ndarray:
         """Claims × outputs."""

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from claimsift.artifact.encoder import Encoder
-from claimsift.artifact.projection import Projection, encoded
+from claimsift.artifact.projection import Projection, encode_with_steps
 from claimsift.artifact.scorers import AnyScorer
 from claimsift.artifact.scorers.base import occlusion
-from claimsift.artifact.terms import Term, encode, sources
+from claimsift.artifact.terms import Term, design_column_inputs, encode
 from claimsift.stored import Array, Stored
 
 _CLAIMS_AT_ONCE = 4_096
@@ -49,14 +49,18 @@ class Member(Stored):
 
     @cached_property
     def _sources(self) -> np.ndarray:
-        return sources(self.steps[0].terms if self.steps else self.terms)
+        return design_column_inputs(self.steps[0].terms if self.steps else self.terms)
 
     @cached_property
     def _encoder(self) -> Encoder:
         return Encoder(self.terms)
 
     def score(self, values: np.ndarray) -> np.ndarray:
-        design = encoded(self.steps, self.terms, values) if self.steps else self._encoder(values)
+        design = (
+            encode_with_steps(self.steps, self.terms, values)
+            if self.steps
+            else self._encoder(values)
+        )
         return self.weight * self.scorer.score(design)
 
     def explain(self, values: np.ndarray) -> np.ndarray:
@@ -66,7 +70,9 @@ class Member(Stored):
         first, *others = self.steps
 
         def score(design: np.ndarray) -> np.ndarray:
-            return self.scorer.score(encoded(others, self.terms, first.components(design)))
+            return self.scorer.score(
+                encode_with_steps(others, self.terms, first.components(design))
+            )
 
         # A reason names a column of the file, never a component.
         return self.weight * occlusion(score, encode(first.terms, values), groups, self.typical)

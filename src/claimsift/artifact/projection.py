@@ -48,7 +48,9 @@ class Projection(Stored):
         return (along + self.offsets).round(9)
 
 
-def encoded(steps: Sequence[Projection], terms: Sequence[Term], values: np.ndarray) -> np.ndarray:
+def encode_with_steps(
+    steps: Sequence[Projection], terms: Sequence[Term], values: np.ndarray
+) -> np.ndarray:
     """The design matrix that `terms` make, after each of the steps in turn."""
     for step in steps:
         values = step.components(encode(step.terms, values))

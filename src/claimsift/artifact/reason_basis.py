@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import NonNegativeInt, model_validator
 
-from claimsift.artifact.histogram import Histogram, bins_of
+from claimsift.artifact.histogram import Histogram, bin_indices
 from claimsift.stored import Array, Stored
 
 
@@ -40,7 +40,7 @@ class LocalRates(Stored):
         )
 
     def bins(self, values: np.ndarray) -> np.ndarray:
-        return bins_of(values, self.edges, len(self.rate))
+        return bin_indices(values, self.edges, len(self.rate))
 
 
 class ReasonBasis(Stored):

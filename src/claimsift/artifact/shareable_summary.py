@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.codes import Code
 from claimsift.io.table import find_name
 
@@ -24,7 +24,7 @@ _COUNTING_CODES: tuple[Code, ...] = (
 )
 
 
-def _identifying_columns(model: ClaimModel) -> list[str]:
+def _identifying_columns(model: BaseArtifact) -> list[str]:
     """List the columns that name claims or parties, except those that the model takes as inputs."""
     names = [*model.roles.ids, *model.roles.claim_key, *model.facts.id_columns]
     if model.linking:
@@ -58,7 +58,7 @@ def _shareable_settings(settings: dict[str, Any], identifying: list[str]) -> dic
     return settings | {"filters": filters}
 
 
-def shareable_summary(model: ClaimModel) -> dict[str, Any]:
+def shareable_summary(model: BaseArtifact) -> dict[str, Any]:
     """Return the model's summary without the parts that quote an id or a link value."""
     summary, identifying = dict(model.summary), _identifying_columns(model)
     if "findings" in summary:

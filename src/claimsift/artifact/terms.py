@@ -21,7 +21,7 @@ class _Tabled(Stored):
         return self.table.shape[1]
 
 
-class Lookup(_Tabled):
+class CategoryLookup(_Tabled):
     """A category: one row for each level, and one for rare or unseen values."""
 
     kind: Literal["lookup"] = "lookup"
@@ -66,7 +66,7 @@ class Steps(_Tabled):
         )
 
 
-Term = Annotated[Lookup | Curve | Steps, Field(discriminator="kind")]
+Term = Annotated[CategoryLookup | Curve | Steps, Field(discriminator="kind")]
 
 # Trees take whole-number bins from 0 to 254, and this for a blank.
 BLANK_BIN = 255
@@ -82,7 +82,7 @@ def encode(terms: Sequence[Term], values: np.ndarray) -> np.ndarray:
     return design
 
 
-def sources(terms: Sequence[Term]) -> np.ndarray:
+def design_column_inputs(terms: Sequence[Term]) -> np.ndarray:
     """For each column of the design matrix, the input that it came from."""
     positions = np.array([term.source for term in terms], dtype=np.intp)
     return np.repeat(positions, [term.width for term in terms])

@@ -12,7 +12,7 @@ from claimsift.findings import Finding
 # Real amounts thin out by degrees. Odd ones lie beyond a gap: a wide one if they are very few, a
 # vast one if there are more, and any clear one if they are all nines.
 _GAPS_BY_SHARE = ((15, 0.005), (1_000, 0.3))
-_GAP_TO_NINES, _ALWAYS_FEW, _FEWEST_TO_JUDGE = 1.5, 3, 30
+_GAP_TO_NINES, _ALWAYS_FEW, _MIN_TO_JUDGE = 1.5, 3, 30
 
 
 def _least_odd_size(sizes: np.ndarray) -> float:
@@ -29,7 +29,7 @@ def _least_odd_size(sizes: np.ndarray) -> float:
 def without_odd_amounts(column: Column, rows: np.ndarray) -> tuple[Column, list[Finding]]:
     """The amounts with the odd ones blank. `rows` are the claims' row numbers in the file."""
     sizes = np.abs(np.nan_to_num(column.values))
-    if np.count_nonzero(sizes) < _FEWEST_TO_JUDGE:
+    if np.count_nonzero(sizes) < _MIN_TO_JUDGE:
         return column, []
     odd = sizes >= _least_odd_size(sizes[sizes > 0])
     if not (count := int(odd.sum())):

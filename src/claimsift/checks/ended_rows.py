@@ -10,7 +10,7 @@ import numpy as np
 
 from claimsift.columns.column import Column
 from claimsift.columns.version_dates import ENDED_WORDS, ends_cover, starts_cover
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.columns.yes_no import yes_or_no
 
 _DAYS_IN_HALF_A_YEAR = 365.25 / 2
@@ -31,18 +31,18 @@ def ended_rows(column: Column, same_table: Sequence[Column]) -> np.ndarray | Non
     """
     if column.kind == "date":
         return _ended_early(column, same_table) if ends_cover(column.name) else None
-    if column.kind not in ("number", "category") or mentions(column.name, _KNOWN_AT_SALE):
+    if column.kind not in ("number", "category") or has_word(column.name, _KNOWN_AT_SALE):
         return None
     if column.kind == "number":
         is_flag = np.isin(column.values[~column.missing], (0, 1)).all()
-        return column.values == 1 if is_flag and mentions(column.name, _STATUS_WORDS) else None
+        return column.values == 1 if is_flag and has_word(column.name, _STATUS_WORDS) else None
     answers = [yes_or_no(column.key(level)) for level in column.levels]
-    if mentions(column.name, _STATUS_WORDS) and None not in answers:
+    if has_word(column.name, _STATUS_WORDS) and None not in answers:
         return np.isin(column.values, np.flatnonzero(np.array(answers)))
-    if mentions(column.name, ENDED_WORDS):
+    if has_word(column.name, ENDED_WORDS):
         # A column such as a reason for cancellation is only filled in for ended rows.
         return ~column.missing
-    ended = [mentions(level, _ENDED_STATES) for level in column.levels]
+    ended = [has_word(level, _ENDED_STATES) for level in column.levels]
     return np.isin(column.values, np.flatnonzero(ended)) if any(ended) else None
 
 

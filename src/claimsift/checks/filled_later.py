@@ -10,7 +10,7 @@ from claimsift.checks.was_checked import CHECKING_WORDS
 from claimsift.columns.column import Column
 from claimsift.columns.readings import missing_tag
 from claimsift.columns.target import NOT_YET_KNOWN
-from claimsift.columns.words import mentions, words
+from claimsift.columns.words import has_word, name_words
 from claimsift.findings import Finding
 from claimsift.io.names import category_key
 
@@ -21,7 +21,7 @@ _HANDLING_RESULT = re.compile(
     r"|(?:was|is)?(?:investigated|siu(?:reviewed|referred|referral)|referredtosiu)(?:flag|ind)?"
 )
 _NEWEST_SHARES = (0.005, 0.02, 0.1)
-_FEWEST_NEWEST, _FEWEST_EXPECTED, _OLDER_BLOCKS = 30, 20, 8
+_MIN_NEWEST, _MIN_EXPECTED, _OLDER_BLOCKS = 30, 20, 8
 _FEW_VALUES = 12
 _ALMOST_A_YEAR, _LEAST_CHANCE = 300, 0.001
 
@@ -79,7 +79,7 @@ def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
         return None
     timed = ~np.isnan(facts.time)
     time, filled = facts.time[timed], _has_value(facts)[timed]
-    if filled.all() or len(time) < 4 * _FEWEST_NEWEST:
+    if filled.all() or len(time) < 4 * _MIN_NEWEST:
         return None
     if facts.has_dates and _is_seasonal(time, filled) and not _says_pending(facts.column):
         return None
@@ -91,9 +91,9 @@ def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
     block = np.unique(np.searchsorted(ends, time[older]), return_inverse=True)[1]
     usual = float(np.min(np.bincount(block, filled[older]) / np.bincount(block)))
     for share in _NEWEST_SHARES:
-        newest = filled[time >= ordered[-max(_FEWEST_NEWEST, int(share * len(time)))]]
+        newest = filled[time >= ordered[-max(_MIN_NEWEST, int(share * len(time)))]]
         expected = usual * len(newest)
-        if expected >= _FEWEST_EXPECTED and newest.sum() <= expected / 2:
+        if expected >= _MIN_EXPECTED and newest.sum() <= expected / 2:
             return _finding(
                 facts.name,
                 f"it has a value in {newest.mean():.0%} of the newest {len(newest):,} claims, and "
@@ -107,8 +107,8 @@ def _records_handling(facts: ColumnFacts) -> Finding | None:
 
     Where there are no fraud outcomes to test it against, `reviewed` is such a name too.
     """
-    is_result = _HANDLING_RESULT.fullmatch("".join(words(facts.name)))
-    is_check = np.isnan(facts.outcome).all() and mentions(facts.name, CHECKING_WORDS)
+    is_result = _HANDLING_RESULT.fullmatch("".join(name_words(facts.name)))
+    is_check = np.isnan(facts.outcome).all() and has_word(facts.name, CHECKING_WORDS)
     if is_result or is_check:
         return _finding(facts.name, "its name says how the claim was handled")
     return None

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from claimsift.checks.column_facts import KEEP_IF_EARLY, ColumnFacts
-from claimsift.checks.stray_times import stray
+from claimsift.checks.stray_times import is_stray_time
 from claimsift.columns.column import Column
-from claimsift.columns.words import mentions, words
+from claimsift.columns.words import has_word, name_words
 from claimsift.findings import Finding
 
 DECISION_WORDS = (
@@ -36,7 +36,7 @@ _WHOLE_NAMES = re.compile(
     r"|(?:claim|case)duration(?:days)?|(?:days|time)to(?:pay|payment|payout)"
     r"|(?:final|ultimate)(?:paid|payout|payment|incurred|cost|amount)(?:amount)?"
 )
-_FEWEST_CLAIMS, _SPIKE, _WEEK = 20, 5, 7
+_MIN_CLAIMS, _SPIKE, _WEEK = 20, 5, 7
 _SAME_DURATION = 0.98
 
 
@@ -47,11 +47,11 @@ def _finding(name: str, evidence: str) -> Finding:
 
 def dated_afterwards(facts: ColumnFacts) -> Finding | None:
     """How long a claim took says whether it was investigated, and a new claim has no such date."""
-    if facts.column.kind != "date" or facts.time is None or mentions(facts.name, PLANNED_WORDS):
+    if facts.column.kind != "date" or facts.time is None or has_word(facts.name, PLANNED_WORDS):
         return None
     delay = facts.column.values - facts.time
     delay = delay[~np.isnan(delay)]
-    if not mentions(facts.name, AFTERWARDS) or not delay.size or (delay > 0).mean() < 0.8:
+    if not has_word(facts.name, AFTERWARDS) or not delay.size or (delay > 0).mean() < 0.8:
         return None
     message = (
         f'"{facts.name}" is dated afterwards: it follows the claim\'s time in '
@@ -63,9 +63,9 @@ def dated_afterwards(facts: ColumnFacts) -> Finding | None:
 def ends_with_the_claims(day: np.ndarray, claim_day: np.ndarray) -> bool:
     """Test whether later dates stop when the claims do, as past events must and plans do not."""
     dated = ~np.isnan(day + claim_day)
-    if dated.sum() < _FEWEST_CLAIMS:
+    if dated.sum() < _MIN_CLAIMS:
         return False
-    overhang = day[dated][~stray(day[dated])].max() - np.nanmax(claim_day)
+    overhang = day[dated][~is_stray_time(day[dated])].max() - np.nanmax(claim_day)
     return bool(abs(overhang) < np.median((day - claim_day)[dated]) / 2)
 
 
@@ -76,7 +76,7 @@ def follows_the_report(facts: ColumnFacts, time_name: str) -> Finding | None:
     """
     if facts.column.kind != "date" or facts.time is None or not facts.has_dates:
         return None
-    if not mentions(time_name, _REPORT_WORDS) or mentions(facts.name, PLANNED_WORDS):
+    if not has_word(time_name, _REPORT_WORDS) or has_word(facts.name, PLANNED_WORDS):
         return None
     if not ends_with_the_claims(np.floor(facts.column.values), np.floor(facts.time)):
         return None
@@ -85,23 +85,23 @@ def follows_the_report(facts: ColumnFacts, time_name: str) -> Finding | None:
 
 def _names_the_closing(name: str) -> bool:
     """Test for a name such as `days_to_settle` or `closure_reason`."""
-    if mentions(name, f"{PLANNED_WORDS}|{OTHER_SUBJECTS}|since|requested|claimed|confirm.*"):
+    if has_word(name, f"{PLANNED_WORDS}|{OTHER_SUBJECTS}|since|requested|claimed|confirm.*"):
         return False
-    if _WHOLE_NAMES.fullmatch("".join(words(name))):
+    if _WHOLE_NAMES.fullmatch("".join(name_words(name))):
         return True
-    is_about_closing = mentions(name, f"{CLOSING_WORDS}|{DECISION_WORDS}")
-    return is_about_closing and mentions(name, f"{_DURATION}|{_RESULT}")
+    is_about_closing = has_word(name, f"{CLOSING_WORDS}|{DECISION_WORDS}")
+    return is_about_closing and has_word(name, f"{_DURATION}|{_RESULT}")
 
 
 def _counts_until_the_export(days: np.ndarray, time: np.ndarray) -> bool:
     """Test for days that stop on one last day for the open claims, and on any day for the rest."""
     ends = np.floor(time) + np.floor(days)
     ends = ends[~np.isnan(ends)]
-    if len(np.unique(ends)) < _FEWEST_CLAIMS or ends.max() < np.floor(np.nanmax(time)):
+    if len(np.unique(ends)) < _MIN_CLAIMS or ends.max() < np.floor(np.nanmax(time)):
         return False
     on_last_day = np.sum(ends == ends.max())
     in_week_before = np.sum(ends >= ends.max() - _WEEK) - on_last_day
-    is_spike = on_last_day >= max(_FEWEST_CLAIMS, _SPIKE * in_week_before / _WEEK)
+    is_spike = on_last_day >= max(_MIN_CLAIMS, _SPIKE * in_week_before / _WEEK)
     # A limit that many claims reach also makes a spike, but among the claims of a single day.
     start_days = np.unique(np.floor(time[np.floor(time) + np.floor(days) == ends.max()]))
     return bool(is_spike and in_week_before and len(start_days) > _WEEK)
@@ -110,7 +110,7 @@ def _counts_until_the_export(days: np.ndarray, time: np.ndarray) -> bool:
 def _is_same_duration(values: np.ndarray, days: np.ndarray) -> bool:
     """Test whether the values are these days in any unit."""
     both = ~np.isnan(values + days)
-    if both.sum() < _FEWEST_CLAIMS or not np.ptp(values[both]) or not np.ptp(days[both]):
+    if both.sum() < _MIN_CLAIMS or not np.ptp(values[both]) or not np.ptp(days[both]):
         return False
     return bool(np.corrcoef(values[both], days[both])[0, 1] > _SAME_DURATION)
 

@@ -5,17 +5,17 @@ import numpy as np
 from claimsift.checks.column_facts import KEEP_HINT, ColumnFacts
 from claimsift.codes import Code
 from claimsift.columns.code_names import names_a_quantity, names_codes
-from claimsift.columns.words import mentions, words
-from claimsift.features.inputs import FEWEST_CLAIMS
+from claimsift.columns.words import has_word, name_words
+from claimsift.features.inputs import MIN_CLAIMS_PER_LEVEL
 from claimsift.findings import Finding
 from claimsift.measures.ranking import auc, percentile_rank
 
 _ID = r"id|ref|reference|key|uuid|vin"
 _NUMBERED = ("number", "no", "nr", "num", "nbr")
-_FEWEST_TO_JUDGE = 30
+_MIN_TO_JUDGE = 30
 
 
-def constant(facts: ColumnFacts) -> Finding | None:
+def check_constant(facts: ColumnFacts) -> Finding | None:
     blanks = len(facts.column.values) - len(facts.known)
     if len(facts.distinct) + bool(blanks) > 1:
         return None
@@ -45,7 +45,7 @@ def _never_repeats_by_design(facts: ColumnFacts) -> bool:
 
 def row_counter(facts: ColumnFacts) -> Finding | None:
     count = len(facts.known)
-    if not facts.whole_numbers or count < _FEWEST_TO_JUDGE or len(facts.distinct) < 0.9 * count:
+    if not facts.whole_numbers or count < _MIN_TO_JUDGE or len(facts.distinct) < 0.9 * count:
         return None
     evidence = None
     if facts.time is not None:
@@ -75,10 +75,10 @@ def _looks_randomly_issued(facts: ColumnFacts) -> bool:
 
 def _is_issued_number(facts: ColumnFacts) -> bool:
     count = len(facts.known)
-    if not facts.whole_numbers or count < _FEWEST_TO_JUDGE or len(facts.distinct) < count / 2:
+    if not facts.whole_numbers or count < _MIN_TO_JUDGE or len(facts.distinct) < count / 2:
         return False
-    numbered = "".join(words(facts.name)[-1:]) in _NUMBERED
-    is_reference = mentions(facts.name, _ID) and not names_a_quantity(facts.name)
+    numbered = "".join(name_words(facts.name)[-1:]) in _NUMBERED
+    is_reference = has_word(facts.name, _ID) and not names_a_quantity(facts.name)
     if numbered or is_reference or names_codes(facts.name):
         return True
     return _never_repeats_by_design(facts) or _looks_randomly_issued(facts)
@@ -89,8 +89,8 @@ def identifier(facts: ColumnFacts) -> Finding | None:
     column, what = facts.column, "is an identifier"
     if column.coded:
         counts = np.bincount(facts.known)
-        recurs = counts[counts >= FEWEST_CLAIMS].sum() > 0.1 * counts.sum()
-        if column.kind != "text" and (recurs or len(facts.distinct) < _FEWEST_TO_JUDGE):
+        recurs = counts[counts >= MIN_CLAIMS_PER_LEVEL].sum() > 0.1 * counts.sum()
+        if column.kind != "text" and (recurs or len(facts.distinct) < _MIN_TO_JUDGE):
             return None
         sample = column.levels[:: max(1, len(column.levels) // 200)]
         if np.median([level.count(" ") for level in sample]) >= 2:

@@ -8,7 +8,7 @@ from claimsift.measures.probability import logit, loss_explained
 from claimsift.measures.ranking import auc
 
 _EXPLAINS_TOO_MUCH = 0.6
-_FEWEST_FRAUDS = 10
+_MIN_FRAUDS = 10
 _PURE = 0.97
 _TELLING_SHARE = 0.2
 _TELLING_ODDS = 150
@@ -27,7 +27,7 @@ def gives_label_away(facts: ColumnFacts) -> Finding | None:
     """Each claim is judged by the others with a like value, so rare values prove nothing."""
     labelled = ~np.isnan(facts.outcome)
     fraud = facts.outcome[labelled] == 1
-    if min(fraud.sum(), (~fraud).sum()) < _FEWEST_FRAUDS:
+    if min(fraud.sum(), (~fraud).sum()) < _MIN_FRAUDS:
         return None
     cell = _cells(facts.column.values[labelled], fraud, facts.column.coded)
     claims, frauds = np.bincount(cell), np.bincount(cell, fraud)
@@ -37,7 +37,7 @@ def gives_label_away(facts: ColumnFacts) -> Finding | None:
     pure = ((frauds >= _PURE * claims) & (claims >= 5))[cell]
     held, stray = fraud[pure].sum(), (~fraud[pure]).sum()
     odds = (held + 0.5) / (stray + 0.5) * ((~fraud[~pure]).sum() + 0.5) / (fraud[~pure].sum() + 0.5)
-    telling = held >= max(_FEWEST_FRAUDS, _TELLING_SHARE * fraud.sum()) and odds >= _TELLING_ODDS
+    telling = held >= max(_MIN_FRAUDS, _TELLING_SHARE * fraud.sum()) and odds >= _TELLING_ODDS
     if explained < _EXPLAINS_TOO_MUCH and not telling:
         return None
     alone = auc((frauds / np.maximum(claims, 1))[cell], fraud)

@@ -13,12 +13,12 @@ from claimsift.checks.hindsight import (
     ends_with_the_claims,
 )
 from claimsift.columns.column import Column
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.findings import Finding
 from claimsift.wording import setting
 
 # A few dates are mistyped or forgotten in any real file.
-_MOST_EARLY, _LEAST_DATED_FRAUDS = 0.01, 0.95
+_MAX_EARLY, _LEAST_DATED_FRAUDS = 0.01, 0.95
 _NEWEST_SHARES = (0.005, 0.02, 0.1)
 _SIGNIFICANCE = 0.001
 
@@ -41,7 +41,7 @@ def _could_date_outcomes(column: Column, time: Column, outcome: np.ndarray) -> b
     if not is_fraud.any() or is_dated[is_fraud].mean() < _LEAST_DATED_FRAUDS:
         return False
     delay = (day - claim_day)[is_dated]
-    if np.mean(delay < 0) > _MOST_EARLY or not (delay > 0).any():
+    if np.mean(delay < 0) > _MAX_EARLY or not (delay > 0).any():
         return False
     if is_dated.all():
         # A file of closed claims has no blanks, but lacks the slow claims at its end.
@@ -60,11 +60,11 @@ def find_outcome_date(
         column
         for column in columns
         if column.kind == "date"
-        and mentions(column.name, f"{DECISION_WORDS}|{CLOSING_WORDS}")
-        and not mentions(column.name, f"{PLANNED_WORDS}|{OTHER_SUBJECTS}")
+        and has_word(column.name, f"{DECISION_WORDS}|{CLOSING_WORDS}")
+        and not has_word(column.name, f"{PLANNED_WORDS}|{OTHER_SUBJECTS}")
         and _could_date_outcomes(column, time, outcome)
     ]
-    dates = [column for column in dates if mentions(column.name, DECISION_WORDS)] or dates
+    dates = [column for column in dates if has_word(column.name, DECISION_WORDS)] or dates
     if len(dates) != 1:
         return None
     name = dates[0].name

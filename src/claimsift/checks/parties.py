@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from claimsift.columns.column import Column
-from claimsift.columns.words import mentions, words
+from claimsift.columns.words import has_word, name_words
 from claimsift.features.link_values import link_values, phone_digits_of
 from claimsift.features.values.phones import PHONE_WORDS
-from claimsift.io.arrays import matching, strings
+from claimsift.io.arrays import matches_pattern, string_array
 
 # In order of how surely they name the customer whose claim it is.
 POLICYHOLDER_WORDS = (
@@ -44,31 +44,31 @@ _NOT_A_PARTY = (
 _OF_THE_CLAIM = r"claim|case|row|record|line|item|part|batch"
 _SHAPES = r"(?i)^[^@\s]+@[^@\s]+\.[a-z]+$|^[a-z]{2}[0-9]{2}( ?[0-9a-z]){11,30}$"
 _CODE = r"(?i)^[\pL]{1,10}[-_ ]?[0-9][-_0-9a-z]*$|^[0-9a-f-]{16,}$"
-_FEWEST_VALUES, _FEWEST_SHARING, _MANY_CODES = 30, 10, 0.05
+_MIN_VALUES, _MIN_SHARING, _MANY_CODES = 30, 10, 0.05
 
 
 def _sample_values(column: Column) -> pa.Array:
-    return strings(column.levels[:: 1 + len(column.levels) // 500])
+    return string_array(column.levels[:: 1 + len(column.levels) // 500])
 
 
 def _names_a_party(column: Column) -> bool:
     name = column.name
     if column.kind == "number":
         # "customer id" and "account" do, and "account balance" does not.
-        plain = all(re.fullmatch(f"{_PARTY}|{_ID}", word) for word in words(name)[-2:])
+        plain = all(re.fullmatch(f"{_PARTY}|{_ID}", word) for word in name_words(name)[-2:])
         whole = not (column.values[~column.missing] % 1).any()
-        return whole and plain and mentions(name, _PARTY) and np.nanmax(column.values) >= 100
-    if not column.coded or len(column.levels) < _FEWEST_VALUES or mentions(name, _NOT_A_PARTY):
+        return whole and plain and has_word(name, _PARTY) and np.nanmax(column.values) >= 100
+    if not column.coded or len(column.levels) < _MIN_VALUES or has_word(name, _NOT_A_PARTY):
         return False
     sample = _sample_values(column)
-    if mentions(name, _PARTY):
-        return mentions(name, ADDRESS_WORDS) or matching(sample, r"(\S+ ){6}").mean() < 0.5
+    if has_word(name, _PARTY):
+        return has_word(name, ADDRESS_WORDS) or matches_pattern(sample, r"(\S+ ){6}").mean() < 0.5
     filled = np.count_nonzero(~column.missing)
-    many = _MANY_CODES * filled <= len(column.levels) < filled and not mentions(name, "code")
+    many = _MANY_CODES * filled <= len(column.levels) < filled and not has_word(name, "code")
     # An id with this many values names someone or something that few claims share.
-    if many and words(name)[-1:] == ["id"] and not mentions(name, _OF_THE_CLAIM):
+    if many and name_words(name)[-1:] == ["id"] and not has_word(name, _OF_THE_CLAIM):
         return True
-    shaped = matching(sample, _SHAPES + (f"|{_CODE}" if many else "")).mean() > 0.7
+    shaped = matches_pattern(sample, _SHAPES + (f"|{_CODE}" if many else "")).mean() > 0.7
     return bool(shaped or phone_digits_of(column))
 
 
@@ -79,18 +79,16 @@ def could_link(column: Column) -> bool:
     found = link_values(column, phone_digits_of(column))
     claims = np.bincount(np.asarray(found.keys.dictionary_encode().indices)[found.codes])
     return bool(
-        np.count_nonzero(claims) >= _FEWEST_VALUES and claims[claims > 1].sum() >= _FEWEST_SHARING
+        np.count_nonzero(claims) >= _MIN_VALUES and claims[claims > 1].sum() >= _MIN_SHARING
     )
 
 
-def could_read(column: Column) -> bool:
+def holds_sentences(column: Column) -> bool:
     """Whether the column holds sentences, which an address or a name is not."""
-    if (
-        not column.coded
-        or len(column.levels) < _FEWEST_VALUES
-        or mentions(column.name, ADDRESS_WORDS)
-    ):
+    if not column.coded or len(column.levels) < _MIN_VALUES or has_word(column.name, ADDRESS_WORDS):
         return False
     sample = _sample_values(column)
-    sentences = matching(sample, r"^\s*[^0-9\s]\S*( \S+){2}|[\p{Han}\p{Hiragana}\p{Thai}].{7}")
+    sentences = matches_pattern(
+        sample, r"^\s*[^0-9\s]\S*( \S+){2}|[\p{Han}\p{Hiragana}\p{Thai}].{7}"
+    )
     return bool(sentences.mean() > 0.5 and not _names_a_party(column))

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from claimsift.columns.column import Column
-from claimsift.columns.words import BIRTH_WORDS, mentions, words
+from claimsift.columns.words import BIRTH_WORDS, has_word, name_words
 
 _AGE = "age|aged|âge|alter|altersgruppe|edad|età|eta|idade|leeftijd|wiek|ålder|alder|ikä|yaş"
 _AGE += "|возраст|年龄|年齢"
@@ -39,10 +39,10 @@ def _holds_adult_ages(column: Column) -> bool:
 
 def is_personal_age(column: Column) -> bool:
     """Whether a column holds a person's age. Where its name does not say whose, its values do."""
-    if _PERSONS_AGE.fullmatch("".join(words(column.name))):
+    if _PERSONS_AGE.fullmatch("".join(name_words(column.name))):
         return True
-    if mentions(column.name, _THING):
+    if has_word(column.name, _THING):
         return False
-    if mentions(column.name, f"{BIRTH_WORDS}|{_OTHER_BIRTH_WORDS}"):
+    if has_word(column.name, f"{BIRTH_WORDS}|{_OTHER_BIRTH_WORDS}"):
         return True
-    return mentions(column.name, _AGE) and _holds_adult_ages(column)
+    return has_word(column.name, _AGE) and _holds_adult_ages(column)

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from claimsift.artifact.model import Labels
+from claimsift.artifact.model import OutcomeLabels
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.wording import setting
 
-FEWEST_FRAUDS = 10
+MIN_FRAUDS = 10
 _COMFORTABLE_FRAUDS = 100
-_FEWEST_FOR_A_PROFILE = 20
+_MIN_FOR_A_PROFILE = 20
 _MORE_FRAUDS = (
     "more history, or leave out "
     + setting("target")
@@ -22,15 +22,15 @@ _MORE_FRAUDS = (
 
 
 def size_findings(
-    outcome: np.ndarray, labels: Labels, timed: bool, remark: str = ""
+    outcome: np.ndarray, labels: OutcomeLabels, timed: bool, remark: str = ""
 ) -> list[Finding]:
     """`remark` is added to a finding on too few frauds."""
     findings = []
     frauds, honest = int((outcome == 1).sum()), int((outcome == 0).sum())
     fewer = f"{frauds:,} frauds" if frauds <= honest else f"{honest:,} honest claims"
     counted = f'Column "{labels.column}" marks only {fewer}'
-    if min(frauds, honest) < FEWEST_FRAUDS:
-        message = f"{counted}, and at least {FEWEST_FRAUDS} are needed to train." + remark
+    if min(frauds, honest) < MIN_FRAUDS:
+        message = f"{counted}, and at least {MIN_FRAUDS} are needed to train." + remark
         hint = "Add " + _MORE_FRAUDS
         findings.append(Finding("too-few-frauds", "error", labels.column, message, hint))
     elif min(frauds, honest) < _COMFORTABLE_FRAUDS:
@@ -55,9 +55,8 @@ def require_enough_outcomes(source: str, findings: Iterable[Finding]) -> None:
 
 def require_enough_claims(source: str, count: int) -> None:
     """A one-class model needs no fraud, but enough claims to draw a profile from."""
-    if count < _FEWEST_FOR_A_PROFILE:
+    if count < _MIN_FOR_A_PROFILE:
         raise InputError(
-            f"{source} has {count} claims to learn from, and a profile needs "
-            f"{_FEWEST_FOR_A_PROFILE}.",
+            f"{source} has {count} claims to learn from, and a profile needs {_MIN_FOR_A_PROFILE}.",
             "add more history.",
         )

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from claimsift.checks.column_facts import ColumnFacts
 from claimsift.checks.hindsight import dated_afterwards
-from claimsift.checks.identifiers import constant, identifier, row_counter
+from claimsift.checks.identifiers import check_constant, identifier, row_counter
 from claimsift.checks.leaks import gives_label_away
 from claimsift.findings import Finding
 
 Check = Callable[[ColumnFacts], Finding | None]
 
 CHECKS: tuple[Check, ...] = (
-    constant,
+    check_constant,
     row_counter,
     identifier,
     gives_label_away,
@@ -19,7 +19,7 @@ CHECKS: tuple[Check, ...] = (
 )
 
 
-def screen(facts: ColumnFacts, is_amount: bool = False) -> Finding | None:
+def screen_column(facts: ColumnFacts, is_amount: bool = False) -> Finding | None:
     """The first reason to set the column aside. An amount may look like an identifier."""
     checks = [check for check in CHECKS if not is_amount or check not in (row_counter, identifier)]
     return next(filter(None, (check(facts) for check in checks)), None)

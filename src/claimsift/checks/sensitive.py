@@ -9,14 +9,14 @@ from claimsift.checks.subjects import describes_non_person
 from claimsift.checks.traits import RATING_FACTORS, TRAITS, Trait
 from claimsift.codes import Code
 from claimsift.columns.column import Column
-from claimsift.columns.words import mentions, words
+from claimsift.columns.words import has_word, name_words
 from claimsift.findings import Finding
 from claimsift.io.names import category_key
 
 SENSITIVE: Code = "sensitive-column"
 _INITIALS = ({"m", "f"}, {"m", "w"}, {"м", "ж"})
 _OTHER_INITIALS = {"u", "x", "d", "o", "n", "na", "nb", "nk", "ns"}
-_MOST_OTHER_SEXES = 3
+_MAX_OTHER_SEXES = 3
 _UNSTATED = (
     r"unknown|unk|n/?a|\?|-+|missing|un(?:specified|disclosed|stated)|declined|refused|not known"
     r"|not (?:stated|given|specified|disclosed|provided|recorded)|prefer not to \w+|unbekannt"
@@ -25,7 +25,7 @@ _UNSTATED = (
 
 
 def _named(trait: Trait, name: str) -> bool:
-    spaced = f" {' '.join(words(name))} "
+    spaced = f" {' '.join(name_words(name))} "
     whole = any(f" {phrase} " in spaced for phrase in trait.names.split("|"))
     return whole or any(stem in spaced for stem in trait.stems.split("|"))
 
@@ -33,12 +33,12 @@ def _named(trait: Trait, name: str) -> bool:
 def _holds_sexes(keys: set[str], sex_words: set[str]) -> bool:
     """Test for two sexes and a few other values, such as "Unknown", however common those are."""
     if len(keys & sex_words) >= 2:
-        return len(keys - sex_words) <= _MOST_OTHER_SEXES
+        return len(keys - sex_words) <= _MAX_OTHER_SEXES
     for initials in _INITIALS:
         others = keys - initials
         # Beside other letters, M and F are grades or sizes.
         letters = {key for key in others if key.isalpha() and len(key) <= 2}
-        if initials <= keys and len(others) <= _MOST_OTHER_SEXES and letters <= _OTHER_INITIALS:
+        if initials <= keys and len(others) <= _MAX_OTHER_SEXES and letters <= _OTHER_INITIALS:
             return True
     return False
 
@@ -68,7 +68,7 @@ def sensitive_column(column: Column) -> Finding | None:
     if describes_non_person(column.name):
         return None
     for trait in TRAITS:
-        if mentions(column.name, trait.unless):
+        if has_word(column.name, trait.unless):
             continue
         if _named(trait, column.name):
             return _finding(column, trait.label, "name")

@@ -8,18 +8,18 @@ from claimsift.checks.column_facts import first_cells
 from claimsift.columns.column import Column
 from claimsift.findings import Finding
 
-_MOST_STRAY, _FEWEST_TO_JUDGE = 0.01, 30
+_MAX_STRAY, _MIN_TO_JUDGE = 0.01, 30
 # Gaps as shares of the history. Old claims trickle in, but new ones stop on the day of the export.
 _GAP_BEFORE, _GAP_AFTER = 0.5, 0.05
 _USUAL_GAPS = 5
 
 
-def stray(times: np.ndarray) -> np.ndarray:
+def is_stray_time(times: np.ndarray) -> np.ndarray:
     """Marks the few times that a long gap parts from all the others."""
     known = np.sort(times[~np.isnan(times)])
-    if len(known) < _FEWEST_TO_JUDGE:
+    if len(known) < _MIN_TO_JUDGE:
         return np.zeros(len(times), bool)
-    few = max(int(_MOST_STRAY * len(known)), 1)
+    few = max(int(_MAX_STRAY * len(known)), 1)
     first, last, days = known[few], known[-1 - few], np.unique(known.round())
     steps = np.diff(days[(days >= first - 1) & (days <= last + 1)])
     usual = _USUAL_GAPS * np.quantile(steps, 0.9) if steps.size else _USUAL_GAPS
@@ -33,7 +33,7 @@ def stray(times: np.ndarray) -> np.ndarray:
 
 def without_stray_times(time: Column, rows: np.ndarray) -> tuple[Column, list[Finding]]:
     """The claims' time with stray values blank. `rows` are their row numbers in the file."""
-    odd = np.zeros(len(rows), bool) if time.coded else stray(time.values)
+    odd = np.zeros(len(rows), bool) if time.coded else is_stray_time(time.values)
     if not (count := int(odd.sum())):
         return time, []
 

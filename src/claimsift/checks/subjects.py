@@ -3,7 +3,7 @@
 import re
 
 from claimsift.checks.traits import TRAITS
-from claimsift.columns.words import words
+from claimsift.columns.words import name_words
 
 _NOT_A_PERSON = (
     r"pets?|animals?|dogs?|pupp(?:y|ies)|kittens?|horses?|livestock|cattle|cows?|herd|haustier|hund"
@@ -19,7 +19,7 @@ _PERSON_IN_CHARGE = (
 _ATTRIBUTES = (
     r"of|code|cd|type|status|flag|origin|country|registration|make|breed|colou?r|age|dob|date"
 )
-_TRAIT_WORDS = {word for trait in TRAITS for word in words(trait.names)}
+_TRAIT_WORDS = {word for trait in TRAITS for word in name_words(trait.names)}
 _TRAIT_STEMS = "|".join(trait.stems for trait in TRAITS)
 # The phrases of the traits also hold words for people, as "customer name" does.
 _PERSON = r"customer|insured|claimant|holder|policyholder|member|user"
@@ -38,7 +38,7 @@ def describes_non_person(name: str) -> bool:
 
     An unknown word after the thing may name a person, as in `car_renter_sex`, so it counts as one.
     """
-    parts = words(name)
+    parts = name_words(name)
     # At the end of a name, "cat" is short for category.
     places = [
         place

@@ -9,9 +9,9 @@ from claimsift.columns.column import Column
 from claimsift.findings import Finding
 from claimsift.measures.ranking import percentile_rank
 
-_FEWEST_CLAIMS, _CLAIMS_IN_A_BIN, _MOST_BINS = 40, 10, 100
+_MIN_CLAIMS, _CLAIMS_IN_A_BIN, _MAX_BINS = 40, 10, 100
 _OF_AMOUNTS, _OF_BANDS, _OF_CLASSES = 0.985, 0.99, 0.85
-_MOST_SUMMED, _SAME_SUM, _CLAIMS_SUMMED = 200, 1e-3, 5_000
+_MAX_SUMMED, _SAME_SUM, _CLAIMS_SUMMED = 200, 1e-3, 5_000
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ def _cells(column: Column) -> np.ndarray:
     if column.coded:
         return column.values + 1
     cells, known = np.zeros(len(column.values), np.intp), ~column.missing
-    bins = np.clip(known.sum() // _CLAIMS_IN_A_BIN, 2, _MOST_BINS)
+    bins = np.clip(known.sum() // _CLAIMS_IN_A_BIN, 2, _MAX_BINS)
     if known.any():
         cells[known] = 1 + _ranks(column.values[known]) * bins
     return cells
@@ -45,7 +45,7 @@ def _leak(name: str, target: str, evidence: str, share: float) -> Finding:
 
 def gives_amount_away(column: Column, amounts: np.ndarray, target: str) -> Finding | None:
     """A column that puts the claims in the order of their amounts, or in bands of them."""
-    if len(amounts) < _FEWEST_CLAIMS or not np.ptp(amounts):
+    if len(amounts) < _MIN_CLAIMS or not np.ptp(amounts):
         return None
     cell, rank = _cells(column), _ranks(amounts)
     share = _explained(cell, rank)
@@ -65,7 +65,7 @@ def gives_amount_away(column: Column, amounts: np.ndarray, target: str) -> Findi
 
 def gives_class_away(column: Column, codes: np.ndarray, target: str) -> Finding | None:
     """A column that leaves hardly any doubt of the class."""
-    if len(codes) < _FEWEST_CLAIMS:
+    if len(codes) < _MIN_CLAIMS:
         return None
     cell, loss, entropy = _cells(column), 0.0, 0.0
     for members in (codes == code for code in np.unique(codes)):
@@ -80,10 +80,10 @@ def parts_of_amount(
     columns: Sequence[Column], amounts: np.ndarray, target: str
 ) -> Iterator[Finding]:
     """The numbers that add up to the amount, as the heads of damage do to a total."""
-    numbers = [column for column in columns if column.kind == "number"][:_MOST_SUMMED]
+    numbers = [column for column in columns if column.kind == "number"][:_MAX_SUMMED]
     rows = np.flatnonzero(amounts)
     rows = rows[np.argsort(amounts[rows])][:: 1 + len(rows) // _CLAIMS_SUMMED]
-    if len(numbers) < 2 or len(rows) < max(_FEWEST_CLAIMS, 3 * len(numbers)):
+    if len(numbers) < 2 or len(rows) < max(_MIN_CLAIMS, 3 * len(numbers)):
         return
     # As shares of each claim's amount, the parts add up to 1.
     shares = np.nan_to_num(np.column_stack([c.values[rows] / amounts[rows] for c in numbers]))

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from claimsift.checks.column_facts import ColumnFacts
-from claimsift.features.text import FEWEST_TEXTS, texts_at, tokens_of
+from claimsift.features.text import MIN_TEXTS, texts_at, tokenise
 from claimsift.findings import Finding
 from claimsift.wording import setting
 
-_MOST_OF_A_SIDE, _MOST_QUOTED = 15_000, 4
+_MAX_OF_A_SIDE, _MAX_QUOTED = 15_000, 4
 _OF_AN_INVESTIGATION = re.compile(
     r"\b(siu|fraud\w*|frode|betrug\w*|investig\w*|ermittl\w*|enquête\w*|repudiat\w*|declined|denied|"
     r"voided|rejected|abgelehnt|rechazad\w*|referred|referral|suspicious|suspected|staged|"
@@ -26,12 +26,12 @@ def written_afterwards(facts: ColumnFacts) -> Finding | None:
     sides = [np.flatnonzero(facts.outcome == side) for side in (0, 1)]
     # Texts are numbered in alphabetical order, so the sample does not hang on the file's order.
     sides = [
-        rows[np.argsort(column.values[rows])][:: 1 + len(rows) // _MOST_OF_A_SIDE] for rows in sides
+        rows[np.argsort(column.values[rows])][:: 1 + len(rows) // _MAX_OF_A_SIDE] for rows in sides
     ]
     sizes = np.array([len(rows) for rows in sides])[:, None]
-    if sizes.min() < FEWEST_TEXTS:
+    if sizes.min() < MIN_TEXTS:
         return None
-    tokens = tokens_of(texts_at(column, np.concatenate(sides)))
+    tokens = tokenise(texts_at(column, np.concatenate(sides)))
     count = len(tokens.distinct)
     text, code = np.divmod(
         np.unique(tokens.text.astype(np.int64) * count + tokens.code), count or 1
@@ -43,7 +43,7 @@ def written_afterwards(facts: ColumnFacts) -> Finding | None:
     least, times = _LIMITS_OF_INVESTIGATIONS
     for raised in np.flatnonzero((share[1] >= least) & (ratio[1] >= times)):
         telling[1, raised] |= bool(_OF_AN_INVESTIGATION.search(tokens.distinct[raised]))
-    telling &= held >= FEWEST_TEXTS
+    telling &= held >= MIN_TEXTS
     if not telling.any():
         return None
 
@@ -56,7 +56,7 @@ def written_afterwards(facts: ColumnFacts) -> Finding | None:
     for token in (tokens.distinct[code] for code in ranked):
         if not any(token in earlier.split() for earlier in quoted):
             quoted.append(token)
-    listed = ", ".join(f'"{token}"' for token in quoted[:_MOST_QUOTED])
+    listed = ", ".join(f'"{token}"' for token in quoted[:_MAX_QUOTED])
     honest, frauds = share[:, ranked[0]]
     return Finding(
         "gives-label-away",

@@ -6,7 +6,7 @@ import numpy as np
 
 from claimsift.checks.hindsight import AFTERWARDS
 from claimsift.columns.column import Column
-from claimsift.columns.words import BIRTH_WORDS, mentions
+from claimsift.columns.words import BIRTH_WORDS, has_word
 from claimsift.findings import Finding
 from claimsift.wording import setting
 
@@ -16,7 +16,7 @@ _NOT_THE_CLAIMS = (
     rf"{BIRTH_WORDS}|auto|car|veh.*|model|make"
     r"|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
 )
-_MOST_YEARS, _LAST_YEAR = 25, 2060
+_MAX_YEARS, _LAST_YEAR = 25, 2060
 _LEAST_FILLED = 0.8
 TIME_HINT = "Pass " + setting("time") + " to change it."
 
@@ -29,8 +29,8 @@ def _spread(column: Column) -> float:
 def _could_be_claim_date(column: Column) -> bool:
     return (
         column.kind == "date"
-        and _spread(column) < _MOST_YEARS * 365
-        and not mentions(column.name, BIRTH_WORDS)
+        and _spread(column) < _MAX_YEARS * 365
+        and not has_word(column.name, BIRTH_WORDS)
     )
 
 
@@ -41,7 +41,7 @@ def _years(column: Column) -> np.ndarray:
 
 
 def could_be_claim_period(column: Column) -> bool:
-    if column.kind == "date" or mentions(column.name, _NOT_THE_CLAIMS):
+    if column.kind == "date" or has_word(column.name, _NOT_THE_CLAIMS):
         return False
     if column.coded:
         quarters = (level.upper().replace("Q", "", 1).strip(" -/") for level in column.levels)
@@ -51,18 +51,18 @@ def could_be_claim_period(column: Column) -> bool:
     if (years % 1).any() or years[0] < 1970 or years[-1] > _LAST_YEAR:
         return False
     in_order = (np.diff(known) >= 0).all() or (np.diff(known) <= 0).all()
-    named = mentions(column.name, _PERIOD)
-    return len(years) <= _MOST_YEARS and (named or (in_order and (np.diff(years) == 1).all()))
+    named = has_word(column.name, _PERIOD)
+    return len(years) <= _MAX_YEARS and (named or (in_order and (np.diff(years) == 1).all()))
 
 
 def _claim_date(dates: list[Column]) -> tuple[Column, str]:
     """Claims arrive within the file's window, while policies began at any time before it."""
-    dates = [column for column in dates if not mentions(column.name, AFTERWARDS)] or dates
+    dates = [column for column in dates if not has_word(column.name, AFTERWARDS)] or dates
     limit = 1.25 * min(map(_spread, dates))
     narrow = [column for column in dates if _spread(column) <= limit]
-    if len(narrow) == 1 and len(dates) > 1 and mentions(narrow[0].name, EVENT):
+    if len(narrow) == 1 and len(dates) > 1 and has_word(narrow[0].name, EVENT):
         return narrow[0], "its dates lie closest together, and its name speaks of the claim"
-    if named := [column for column in dates if mentions(column.name, EVENT)]:
+    if named := [column for column in dates if has_word(column.name, EVENT)]:
         earliest = min(
             named, key=lambda column: (_spread(column) > limit, np.nanmedian(column.values))
         )
@@ -73,7 +73,7 @@ def _claim_date(dates: list[Column]) -> tuple[Column, str]:
 
 def _outlasts(dates: Column, period: Column) -> bool:
     """Whether dates with no word of the claim reach far beyond the years of a period column."""
-    if period.coded or mentions(dates.name, EVENT):
+    if period.coded or has_word(dates.name, EVENT):
         return False
     return _spread(dates) > 1.25 * 365 * (np.ptp(_years(period)) + 1)
 
@@ -91,9 +91,9 @@ def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
     if fitting := [column for column in dates if not any(_outlasts(column, p) for p in periods)]:
         taken, why = _claim_date(fitting)
     else:
-        taken = max(periods, key=lambda column: mentions(column.name, EVENT))
+        taken = max(periods, key=lambda column: has_word(column.name, EVENT))
         why = "it holds the claims' years or periods"
-    rivals = [column for column in dates if not mentions(column.name, AFTERWARDS)] + periods
+    rivals = [column for column in dates if not has_word(column.name, AFTERWARDS)] + periods
     if others := [f'"{column.name}"' for column in rivals if column is not taken]:
         why += f". {', '.join(others)} could also be"
     elif taken.kind == "date":

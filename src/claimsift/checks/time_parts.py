@@ -7,7 +7,7 @@ import numpy as np
 
 from claimsift.checks.time_column import EVENT, TIME_HINT, could_be_claim_period
 from claimsift.columns.column import Column
-from claimsift.columns.words import mentions, words
+from claimsift.columns.words import has_word, name_words
 from claimsift.features.date_parts import MONTHS, numbered_part
 from claimsift.features.derived import DateFromParts
 from claimsift.findings import Finding
@@ -22,7 +22,7 @@ _MOSTLY = 0.9
 
 def _subject(column: Column) -> set[str]:
     """What a part is of: "claimed" for MonthClaimed, and nothing for Month."""
-    return {word for word in words(column.name) if not re.fullmatch(_CALENDAR, word)}
+    return {word for word in name_words(column.name) if not re.fullmatch(_CALENDAR, word)}
 
 
 def _is_of_the_claim(column: Column) -> bool:
@@ -38,12 +38,12 @@ def _holds(column: Column, reaches: int, highest: int, names: Sequence[str] = ()
 
 def _is_month(column: Column) -> bool:
     spelt = column.coded and not any(level.isdecimal() and int(level) for level in column.levels)
-    named = mentions(column.name, _MONTH) and not mentions(column.name, f"{_WEEK}|{_DAY}")
+    named = has_word(column.name, _MONTH) and not has_word(column.name, f"{_WEEK}|{_DAY}")
     return (spelt or named) and _holds(column, 2, 12, MONTHS)
 
 
 def _is_week(column: Column, reaches: int, highest: int) -> bool:
-    named = mentions(column.name, _WEEK) and not mentions(column.name, _DAY)
+    named = has_word(column.name, _WEEK) and not has_word(column.name, _DAY)
     return named and _holds(column, reaches, highest)
 
 
@@ -58,12 +58,12 @@ def time_from_parts(
     columns: Sequence[Column], found: Column | None
 ) -> tuple[DateFromParts, Finding] | None:
     """A finer time than the year that was `found`, or than one year that all claims share."""
-    years = [found] if found else [c for c in columns if mentions(c.name, _YEAR)]
+    years = [found] if found else [c for c in columns if has_word(c.name, _YEAR)]
     years = [c for c in years if c.kind == "number" and _holds(c, 1, 9998)]
     if (year := next(filter(could_be_claim_period, years), None)) is None:
         return None
     if month := _part_beside(year, list(filter(_is_month, columns))):
-        days = [c for c in columns if mentions(c.name, _DAY) and _holds(c, 28, 31)]
+        days = [c for c in columns if has_word(c.name, _DAY) and _holds(c, 28, 31)]
         day = _part_beside(month, days)
         week = None if day else _part_beside(month, [c for c in columns if _is_week(c, 4, 5)])
     else:

@@ -6,7 +6,7 @@ from claimsift.artifact.histogram import histogram
 from claimsift.features.inputs import Features
 from claimsift.measures.ranking import percentile_rank
 
-_MOST_STRETCHES, _CLAIMS_IN_A_CELL = 48, 5
+_MAX_STRETCHES, _CLAIMS_IN_A_CELL = 48, 5
 _TOLD_BY_TIME = 0.4
 
 
@@ -24,7 +24,7 @@ def time_proxies(features: Features, time: np.ndarray) -> list[int]:
         values = features.values[timed, position]
         bins = histogram(values, ones, ones, item).bins(values)
         # With few claims in each cell, any column would seem to be told.
-        count = min(len(bins) // (_CLAIMS_IN_A_CELL * len(np.unique(bins))), _MOST_STRETCHES)
+        count = min(len(bins) // (_CLAIMS_IN_A_CELL * len(np.unique(bins))), _MAX_STRETCHES)
         stretch = (rank * count).astype(int)
         left = _entropy(stretch * (bins.max() + 1) + bins) - _entropy(stretch)
         if left < (1 - _TOLD_BY_TIME) * _entropy(bins):

@@ -10,7 +10,7 @@ import numpy as np
 
 from claimsift.columns.column import Column
 from claimsift.columns.readings import missing_tag
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.columns.yes_no import yes_or_no
 from claimsift.io.names import category_key
 
@@ -24,7 +24,7 @@ _POSSIBLE_WORDS = (
     r"|referred|referral|escalat\w*|flagged|screened|vetted|assessed|probed|scrutin\w*|triaged"
     r"|fast|fasttrack\w*|stp|\w*pr(?:ü|ue)fung|[ck]ontr[oô]l\w*|onderzoek|indagine|revisi[oó]n"
 )
-_FEWEST_CLAIMS, _LEAST_UNCHECKED_SHARE = 20, 0.05
+_MIN_CLAIMS, _LEAST_UNCHECKED_SHARE = 20, 0.05
 # The frauds that the unchecked claims would hold at the rate of the checked ones.
 _EXPECTED_IF_NAMED, _EXPECTED_IF_UNNAMED = 5, 40
 # A few frauds come to light without a check.
@@ -58,21 +58,21 @@ def _yes_answers(column: Column) -> np.ndarray | None:
 def _worked_on(column: Column) -> list[np.ndarray]:
     """List the claims that a column such as `investigation_hours`, or the value SIU, may mark."""
     filled = ~column.missing
-    is_named = mentions(column.name, CHECKING_WORDS)
+    is_named = has_word(column.name, CHECKING_WORDS)
     if column.kind == "number":
         return [filled & (column.values != 0)] if is_named else []
     if column.kind != "category" or not filled.any():
         return []
     if is_named:
         return [filled & (column.values != np.bincount(column.values[filled]).argmax())]
-    telling = [mentions(level, CHECKING_WORDS) for level in column.levels]
+    telling = [has_word(level, CHECKING_WORDS) for level in column.levels]
     return [np.array([*telling, False])[column.values]] if any(telling) else []
 
 
 def _possible_markers(column: Column) -> list[CheckedMarker]:
     """List the ways in which a column could divide the claims into checked and unchecked."""
     name, yes = column.name, _yes_answers(column)
-    named = mentions(name, _POSSIBLE_WORDS)
+    named = has_word(name, _POSSIBLE_WORDS)
     if yes is not None:
         inverted = [CheckedMarker(name, ~yes, False)] if named else []
         return [CheckedMarker(name, yes, True), *inverted]
@@ -89,12 +89,12 @@ def _fits_outcomes(marker: CheckedMarker, outcome: np.ndarray) -> bool:
     fraud, honest, unchecked = outcome == 1, outcome == 0, ~marker.checked
     found, cleared = np.sum(fraud & marker.checked), np.sum(honest & marker.checked)
     # A column that marks little but frauds gives the label away, which is another check's concern.
-    if cleared < max(_FEWEST_CLAIMS, 0.2 * found):
+    if cleared < max(_MIN_CLAIMS, 0.2 * found):
         return False
-    if unchecked.sum() < max(_FEWEST_CLAIMS, _LEAST_UNCHECKED_SHARE * len(outcome)):
+    if unchecked.sum() < max(_MIN_CLAIMS, _LEAST_UNCHECKED_SHARE * len(outcome)):
         return False
     rate, strays = found / (found + cleared), np.sum(fraud & unchecked)
-    if not mentions(marker.column, _POSSIBLE_WORDS):
+    if not has_word(marker.column, _POSSIBLE_WORDS):
         return bool(not strays and rate * np.sum(honest & unchecked) >= _EXPECTED_IF_UNNAMED)
     expected = rate * unchecked.sum()
     return bool(expected >= _EXPECTED_IF_NAMED and strays <= _STRAY_SHARE * min(expected, found))

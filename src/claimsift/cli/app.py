@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.help_sections import COMMANDS, SectionedCommand, write_sections
-from claimsift.errors import InputError, masked
+from claimsift.errors import InputError, mask_passwords
 
 
 class _Commands(TyperGroup):
@@ -23,7 +23,7 @@ class _Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except typer.TyperException as error:
-            error.message = masked(error.message)
+            error.message = mask_passwords(error.message)
             raise
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:

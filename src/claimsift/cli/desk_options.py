@@ -55,7 +55,7 @@ def _checked_url(name: str, url: str) -> str:
 
 
 def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
-    from claimsift.desk.people import checked_role
+    from claimsift.desk.people import validate_role
 
     if not any(value for name, value in flags.items() if name.startswith("oidc_")):
         return None
@@ -66,7 +66,7 @@ def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
     if not (secret := environment.get(SECRET_VARIABLE, "").strip()):
         message = f"OpenID Connect needs the client's secret, and {SECRET_VARIABLE} is not set."
         raise InputError(message, "put it in that environment variable.")
-    role = role and checked_role(role)
+    role = role and validate_role(role)
     issuer = _checked_url("oidc_issuer", issuer).removesuffix("/.well-known/openid-configuration")
     if urlsplit(issuer).path.lower().removesuffix("/v2.0") in ("/common", "/organizations"):
         raise InputError(

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from claimsift.cli.link_options import History
 
 # Text, because a path would lose a slash of a URL.
-Claims = Annotated[
+ClaimsArgument = Annotated[
     list[str],
     Argument(
         metavar="CLAIMS",
@@ -39,7 +39,7 @@ Missing = Annotated[
     Option(help="Also read this word or number as blank. Repeatable.", metavar="WORD"),
 ]
 
-Target = Annotated[
+TargetOption = Annotated[
     str | None, Option(help="The column that says whether a claim was fraud.", metavar="COL")
 ]
 Task = Annotated[
@@ -70,7 +70,7 @@ JoinsConfig = Annotated[
 
 
 class Sources(TypedDict):
-    """With `Claims`, the arguments of `io.naming.named_source`."""
+    """With `ClaimsArgument`, the arguments of `io.naming.named_source`."""
 
     table: Annotated[str | None, Option(help="The database's table or view.", metavar="NAME")]
     query: Annotated[str | None, Option(help="A SELECT to read instead of a table.", metavar="SQL")]

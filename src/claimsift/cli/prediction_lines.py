@@ -7,7 +7,7 @@ from typing import Any
 from claimsift.cli.forecast_lines import files_written
 from claimsift.cli.terminal import print_findings, print_json, print_table, say
 from claimsift.findings import Finding
-from claimsift.prediction.figures import money
+from claimsift.prediction.figures import format_money
 from claimsift.report import prediction_tables as tables
 
 _WIDEST_CONFUSION = 12
@@ -38,9 +38,9 @@ def print_predicted(
         print_json({"rows": rows, **totals, "out": str(out), "findings": notices})
         return
     if total := totals.get("total"):
-        low, high = money(total.low), money(total.high)
+        low, high = format_money(total.low), format_money(total.high)
         say(
-            f"Expect {rows:,} claims to come to {money(total.value)} (90% range {low} to {high}).",
+            f"Expect {rows:,} claims to come to {format_money(total.value)} (90% range {low} to {high}).",
             "bold",
         )
     else:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from claimsift.columns.column import ColumnType
-from claimsift.columns.words import BIRTH_WORDS, mentions
+from claimsift.columns.words import BIRTH_WORDS, has_word
 
 LAST_YEAR = 2039
 _LAST_BIRTH_YEAR = 2029
@@ -11,7 +11,7 @@ _YEARS_AHEAD = 25
 
 
 def _usual_last_year(name: str) -> int:
-    return _LAST_BIRTH_YEAR if mentions(name, BIRTH_WORDS) else LAST_YEAR
+    return _LAST_BIRTH_YEAR if has_word(name, BIRTH_WORDS) else LAST_YEAR
 
 
 def last_year_in(kind: ColumnType) -> int:

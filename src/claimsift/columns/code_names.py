@@ -6,7 +6,7 @@ The name's main noun decides: `cause_cd` is a code, but `id_count` is a count.
 import re
 from itertools import takewhile
 
-from claimsift.columns.words import mentions, words
+from claimsift.columns.words import has_word, name_words
 
 CODE_WORDS = r"zip.*|postcode|postal|plz|code|id"
 _CODE_MARKERS = r"id|\w*code|\w*cd|cod|cde|key|codigo|código|codice|\w*schl(?:ü|ue)ssel|type|typ"
@@ -41,7 +41,7 @@ _PLURAL = r"\w{2,}[^siu]s"
 
 def _main_words(name: str) -> list[str]:
     """Return the words before any preposition, so that `claims_per_zip` is about claims."""
-    parts = words(name)
+    parts = name_words(name)
     return parts[:1] + list(takewhile(lambda w: not re.fullmatch(_PREPOSITIONS, w), parts[1:]))
 
 
@@ -52,7 +52,7 @@ def names_a_quantity(name: str) -> bool:
         return False
     if re.fullmatch(_CODE_MARKERS, parts[-1]):
         return re.fullmatch(_AGGREGATES, parts[0]) is not None
-    return mentions(" ".join(parts), _MEASURES)
+    return has_word(" ".join(parts), _MEASURES)
 
 
 def names_an_id(name: str) -> bool:
@@ -63,7 +63,7 @@ def names_an_id(name: str) -> bool:
     if re.fullmatch(f"{_CODE_MARKERS}|{_POSTCODES}|{_NOMINAL}", parts[-1]):
         return True
     # "product_no" is an id, but "rep_number_of_claims" is a count.
-    parts = words(name)
+    parts = name_words(name)
     numbered = f"(?:{_ENTITIES}|{_NOMINAL})(?:{_NUMBERED})"
     return bool(
         re.fullmatch(_ENTITIES, "".join(parts))
@@ -79,7 +79,7 @@ def names_codes(name: str) -> bool:
     if not parts or names_a_quantity(name):
         return False
     phrase = " ".join(parts)
-    if mentions(phrase, _POSTCODES):
+    if has_word(phrase, _POSTCODES):
         # Statistics of an area are often named after its postcode, as in "zip_crime".
         return re.fullmatch(f"{_POSTCODE_QUALIFIERS}|{_ENTITIES}", parts[-1]) is not None
-    return mentions(phrase, _CODE_MARKERS) and not re.fullmatch(_PLURAL, parts[-1])
+    return has_word(phrase, _CODE_MARKERS) and not re.fullmatch(_PLURAL, parts[-1])

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 from claimsift.codes import Code
 from claimsift.columns.column import ColumnType
-from claimsift.columns.dates import ISO, YEAR_FIRST, check_format, order_of
+from claimsift.columns.dates import ISO, YEAR_FIRST, check_format, date_order_of_format
 from claimsift.columns.evidence import FormatEvidence
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.distinct import Cell
+from claimsift.io.distinct import QuotedCell
 from claimsift.io.numerals import MARKS, MONEY
 from claimsift.io.table import ReadOptions
 from claimsift.wording import joined, setting
@@ -127,14 +127,14 @@ def _refuse_unread(
 
 
 def _stored(kind: ColumnType) -> str | None:
-    return kind.decimal if kind.kind == "number" else order_of(kind.date_format or "")
+    return kind.decimal if kind.kind == "number" else date_order_of_format(kind.date_format or "")
 
 
 def _setting_for(kind: ColumnType, convention: str) -> str:
     return setting("decimal" if kind.kind == "number" else "date_format", convention)
 
 
-def _cell_error(kind: ColumnType, cell: Cell, fault: str, hint: str) -> InputError:
+def _cell_error(kind: ColumnType, cell: QuotedCell, fault: str, hint: str) -> InputError:
     """One column's part of an error: see `_as_one`."""
     return InputError(f'column "{kind.name}" has {cell}, ' + fault, hint, kind.name, cell.row)
 
@@ -143,7 +143,7 @@ def _fitting(kind: ColumnType, evidence: FormatEvidence, options: ReadOptions) -
     """The conventions that read every cell of the column."""
     misfits = evidence.misfits
     given = {"number": options.decimal, "date": options.date_format}.get(kind.kind) or ""
-    said = given if given in MARKS else order_of(given)
+    said = given if given in MARKS else date_order_of_format(given)
     if said is not None:
         if said in misfits:
             fault = "which does not fit " + _setting_for(kind, given)
@@ -175,7 +175,7 @@ def _break_tie(
     kind: ColumnType,
     evidence: FormatEvidence,
     fit: list[str],
-    cell: Cell,
+    cell: QuotedCell,
     others: list[tuple[ColumnType, str]],
     scoring: bool,
 ) -> tuple[str, tuple[Finding, ...]]:
@@ -205,7 +205,7 @@ def _break_tie(
     return way, (Finding(code, "warning", kind.name, message, hint, {"convention": way}),)
 
 
-def _styled_like(convention: str, cell: Cell) -> str:
+def _styled_like(convention: str, cell: QuotedCell) -> str:
     """A date convention with the separator and the length of year that the cell has."""
     found = re.match(r"\s*\d+([-/.])\d+\1(\d+)", cell.text)
     if convention in MARKS or found is None:

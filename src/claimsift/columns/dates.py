@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from claimsift.columns.centuries import LAST_YEAR
-from claimsift.columns.readings import Readings, missing_tag
+from claimsift.columns.readings import ParsedValues, missing_tag
 from claimsift.columns.times import parse_clock
 from claimsift.errors import InputError
-from claimsift.io.arrays import matching
-from claimsift.io.distinct import Distinct, encode
+from claimsift.io.arrays import matches_pattern
+from claimsift.io.distinct import DistinctCells, dictionary_encode
 from claimsift.io.names import caseless
 from claimsift.wording import setting
 
@@ -69,7 +69,7 @@ Days = tuple[float, float, float, str]
 _UNREAD = (nan, nan, nan, "word"), nan
 
 
-def order_of(date_format: str) -> str | None:
+def date_order_of_format(date_format: str) -> str | None:
     """The order that a format puts day, month and year in, where that settles anything."""
     letters = "".join(re.findall(r"%-?([dmyY])", date_format))
     orders = {"dmy": DAY_FIRST, "dmY": DAY_FIRST, "mdy": MONTH_FIRST, "mdY": MONTH_FIRST}
@@ -194,13 +194,13 @@ def _is_unusual(date_format: str) -> bool:
         read = parse_date(caseless(datetime(2015, 3, 4, tzinfo=UTC).strftime(date_format)))
     except ValueError:
         return True
-    order = ORDERS.index(order_of(date_format) or DAY_FIRST)
+    order = ORDERS.index(date_order_of_format(date_format) or DAY_FIRST)
     return read is None or read[0][order] != _days("2015", 3, 4)
 
 
 def read_dates(
-    cells: Distinct, date_format: str | None = None, last_year: int = LAST_YEAR
-) -> Readings:
+    cells: DistinctCells, date_format: str | None = None, last_year: int = LAST_YEAR
+) -> ParsedValues:
     """Read cells as dates in each order. An unusual `date_format` is tried first.
 
     Two digits mean one of the hundred years up to `last_year`.
@@ -223,23 +223,25 @@ def read_dates(
         if tag:
             tags.setdefault(tag, []).append(place)
     # Files write a date whose time is not known with or without 00:00:00.
-    return Readings(cells, ORDERS, values, tags, np.where(seconds > 0, seconds / 3600, nan))
+    return ParsedValues(cells, ORDERS, values, tags, np.where(seconds > 0, seconds / 3600, nan))
 
 
 def _read_timestamps(
-    cells: Distinct,
+    cells: DistinctCells,
     last_year: int,
     values: np.ndarray,
     seconds: np.ndarray,
     tags: dict[str, list[int]],
 ) -> list[int]:
     """Read the distinct days and the distinct times of day apart. Returns the other places."""
-    timed = matching(cells.texts, r"^[0-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
+    timed = matches_pattern(cells.texts, r"^[0-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
     if not timed.any():
         return list(range(len(cells)))
     stamps = pc.filter(cells.texts, timed)
-    days, day_codes = encode(pc.replace_substring_regex(stamps, "[T ].*", ""))
-    clocks, clock_codes = encode(pc.replace_substring_regex(stamps, "^[0-9/.-]+[T ]", ""))
+    days, day_codes = dictionary_encode(pc.replace_substring_regex(stamps, "[T ].*", ""))
+    clocks, clock_codes = dictionary_encode(
+        pc.replace_substring_regex(stamps, "^[0-9/.-]+[T ]", "")
+    )
     read = [(parse_date(caseless(day), last_year) or _UNREAD)[0] for day in days.to_pylist()]
     parsed = np.array([parse_clock(caseless(text)) for text in clocks.to_pylist()])
     local = parsed[clock_codes]

@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from claimsift.columns.readings import MISSING_TAGS, Readings
-from claimsift.io.distinct import Cell, Distinct
+from claimsift.columns.readings import MISSING_TAGS, ParsedValues
+from claimsift.io.distinct import DistinctCells, QuotedCell
 
 _Key = TypeVar("_Key")
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,18 @@ class CellCount:
     """How many cells of a column have some trait, the first of them, and the first few rows."""
 
     count: int
-    first: Cell
+    first: QuotedCell
     rows: tuple[int, ...]
 
     def __add__(self, later: "CellCount") -> "CellCount":
-        rows = (*self.rows, *later.rows)[:_MOST_NAMED]
+        rows = (*self.rows, *later.rows)[:_MAX_NAMED]
         return CellCount(self.count + later.count, self.first, rows)
 
 
-def count_cells(cells: Distinct, mask: np.ndarray) -> CellCount:
+def count_cells(cells: DistinctCells, mask: np.ndarray) -> CellCount:
     """The cells whose distinct texts `mask` marks. There is at least one."""
     rows = cells.rows[mask[cells.codes]]
-    return CellCount(len(rows), cells.cell(int(mask.argmax())), tuple(rows[:_MOST_NAMED].tolist()))
+    return CellCount(len(rows), cells.cell(int(mask.argmax())), tuple(rows[:_MAX_NAMED].tolist()))
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class FormatEvidence:
     """
 
     conventions: tuple[str, ...]
-    unread: tuple[Cell, ...]
+    unread: tuple[QuotedCell, ...]
     misfits: dict[str, CellCount]
     ambiguous: dict[tuple[str, str], CellCount]
     tags: dict[str, CellCount]
     spans: dict[str, tuple[float, float]]
 
-    def ambiguous_cell(self, among: list[str]) -> Cell | None:
+    def ambiguous_cell(self, among: list[str]) -> QuotedCell | None:
         """A cell whose value depends on which of these conventions holds."""
         pairs = (pair for pair in combinations(among, 2) if pair in self.ambiguous)
         return next((self.ambiguous[pair].first for pair in pairs), None)
@@ -68,11 +68,11 @@ class FormatEvidence:
         )
 
 
-def _first_few(cells: Iterable[Cell]) -> tuple[Cell, ...]:
-    firsts: dict[str, Cell] = {}
+def _first_few(cells: Iterable[QuotedCell]) -> tuple[QuotedCell, ...]:
+    firsts: dict[str, QuotedCell] = {}
     for cell in cells:
         firsts.setdefault(cell.text, cell)
-    return tuple(firsts.values())[:_MOST_NAMED]
+    return tuple(firsts.values())[:_MAX_NAMED]
 
 
 def add_counts(
@@ -82,12 +82,12 @@ def add_counts(
     return {**later, **earlier, **both}
 
 
-def count_tags(readings: Readings) -> dict[str, CellCount]:
+def count_tags(readings: ParsedValues) -> dict[str, CellCount]:
     noted = (tag for tag, places in readings.tags.items() if places and tag != "blank")
     return {tag: count_cells(readings.cells, readings.tagged(tag)) for tag in noted}
 
 
-def gather_evidence(readings: Readings) -> FormatEvidence:
+def gather_evidence(readings: ParsedValues) -> FormatEvidence:
     """Collect the cells of a column that rule out a convention, or that depend on one."""
     cells, conventions, values = readings.cells, readings.conventions, readings.values
     if readings.are_plain:
@@ -106,7 +106,7 @@ def gather_evidence(readings: Readings) -> FormatEvidence:
     short = readings.tagged("short-year")
     return FormatEvidence(
         conventions,
-        _first_few(map(cells.cell, np.flatnonzero(unread)[:_MOST_NAMED].tolist())),
+        _first_few(map(cells.cell, np.flatnonzero(unread)[:_MAX_NAMED].tolist())),
         some(dict(zip(conventions, failed, strict=True))),
         some(ambiguous),
         count_tags(readings),

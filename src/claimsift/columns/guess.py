@@ -10,11 +10,11 @@ from claimsift.codes import Code
 from claimsift.columns.code_names import CODE_WORDS, names_an_id, names_codes
 from claimsift.columns.dates import read_dates
 from claimsift.columns.numbers import read_numbers
-from claimsift.columns.readings import MISSING_TAGS, Readings
+from claimsift.columns.readings import MISSING_TAGS, ParsedValues
 from claimsift.columns.times import read_times
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.findings import Finding
-from claimsift.io.distinct import Distinct
+from claimsift.io.distinct import DistinctCells
 from claimsift.io.names import caseless
 from claimsift.wording import setting
 
@@ -33,11 +33,11 @@ _USUAL_UNIX_DAYS = 9_131, 23_011
 _BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
 _LETTERED_CODE = re.compile(r"[a-z]{1,3}-?[0-9][0-9a-z.]*|[0-9]{2,}[a-z]{1,2}[0-9]*")
 _FEW_VALUES = 12
-_FEWEST_LETTERED = 3
+_MIN_LETTERED = 3
 _SAMPLE = 150
 
 
-def numbers_in(cells: Distinct, name: str = "") -> Readings | None:
+def numbers_in(cells: DistinctCells, name: str = "") -> ParsedValues | None:
     """The column as numbers if it is meant as numbers, though a stray cell may not be one."""
     if not _worth_reading(cells, read_numbers):
         return None
@@ -66,7 +66,7 @@ def numbers_in(cells: Distinct, name: str = "") -> Readings | None:
     return readings if rare and not any(map(_BAND.search, spellings)) else None
 
 
-def _are_padded_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool:
+def _are_padded_codes(readings: ParsedValues, counts: np.ndarray, rows: int) -> bool:
     """Whether leading zeros mark codes. A lone 0500 among amounts of every length does not."""
     if "code" not in readings.tags:
         return False
@@ -79,7 +79,7 @@ def _are_padded_codes(readings: Readings, counts: np.ndarray, rows: int) -> bool
     return bool(counts[coded].sum() >= 0.05 * rows or counts[coded | as_long].sum() >= 0.8 * rows)
 
 
-def _are_lettered_codes(readings: Readings, name: str) -> bool:
+def _are_lettered_codes(readings: ParsedValues, name: str) -> bool:
     """Test whether cells such as V717 show that 4019 and 78650 beside them are codes too.
 
     One such cell among amounts is a typing error, so it takes a code's name, or several of them
@@ -92,10 +92,10 @@ def _are_lettered_codes(readings: Readings, name: str) -> bool:
     if 2 * lettered <= cells.counts[words].sum():
         return False
     recur = 2 * len(cells) < cells.counts.sum()
-    return names_codes(name) or bool(recur and lettered >= _FEWEST_LETTERED)
+    return names_codes(name) or bool(recur and lettered >= _MIN_LETTERED)
 
 
-def is_code(name: str, values: np.ndarray, cells: Distinct) -> bool:
+def is_code(name: str, values: np.ndarray, cells: DistinctCells) -> bool:
     """Whether numbers are whole, recur and only name something, as zip codes do.
 
     `values` has the number in each of the distinct `cells`.
@@ -118,7 +118,9 @@ def is_code(name: str, values: np.ndarray, cells: Distinct) -> bool:
     return bool(width >= 5 and (digits == width).mean() > 0.95)
 
 
-def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool) -> Readings | None:
+def dates_in(
+    cells: DistinctCells, name: str, date_format: str | None, numeric: bool
+) -> ParsedValues | None:
     """The column as dates if it is meant as dates. One of plain numbers needs more evidence."""
     if unix := _unix_times_in(cells, name, date_format):
         return unix
@@ -147,14 +149,14 @@ def dates_in(cells: Distinct, name: str, date_format: str | None, numeric: bool)
     return readings if mostly or (written and not strays) else None
 
 
-def _unix_times_in(cells: Distinct, name: str, date_format: str | None) -> Readings | None:
+def _unix_times_in(cells: DistinctCells, name: str, date_format: str | None) -> ParsedValues | None:
     """The column as Unix times. Ids look the same, so it takes a moment's name, or whole days."""
     first = [text.strip() for text in cells.at(range(min(len(cells), 50)))]
     long = [int(found[1]) for text in first if (found := re.fullmatch(_LONG_NUMBER, text))]
-    if not long or mentions(name, _NUMBER_WORDS):
+    if not long or has_word(name, _NUMBER_WORDS):
         return None
     whole_days = len(long) > _FEW_VALUES and not any(number % 86_400 for number in long)
-    if not (whole_days or _has_date_name(name) or mentions(name, _MOMENT_WORDS)):
+    if not (whole_days or _has_date_name(name) or has_word(name, _MOMENT_WORDS)):
         return None
     readings = read_dates(cells, date_format)
     unix, words = readings.tagged("unix"), readings.tagged("word")
@@ -164,7 +166,7 @@ def _unix_times_in(cells: Distinct, name: str, date_format: str | None) -> Readi
     return readings if low < np.median(readings.values[0, unix]) < high else None
 
 
-def times_in(cells: Distinct) -> Readings | None:
+def times_in(cells: DistinctCells) -> ParsedValues | None:
     """The column as times of day if it is meant so, though a stray cell may not be one."""
     first = cells.at(range(min(len(cells), 50)))
     if not any(re.search(r"(?i)\d(?::\d|h\d| ?[ap]\.?m| ?uhr)", text) for text in first):
@@ -178,11 +180,11 @@ def times_in(cells: Distinct) -> Readings | None:
     return readings if strays < rows and strays <= max(1, 0.05 * rows) else None
 
 
-def could_be_codes(name: str, cells: Distinct) -> bool:
+def could_be_codes(name: str, cells: DistinctCells) -> bool:
     """Whether numbers recur so often, or have such a name, that 1.10 may differ from 1.1."""
     recur = 10 * len(cells) <= len(cells.codes)
     if isinstance(cells.texts, list):
-        return recur or names_codes(name) or mentions(name, CODE_WORDS)
+        return recur or names_codes(name) or has_word(name, CODE_WORDS)
     return names_codes(name) and 2 * len(cells) < len(cells.codes)
 
 
@@ -191,7 +193,7 @@ def _has_date_name(name: str) -> bool:
     return _DATE_NAME.search(words) is not None
 
 
-def _could_be_days(cells: Distinct, name: str, date_format: str | None) -> bool:
+def _could_be_days(cells: DistinctCells, name: str, date_format: str | None) -> bool:
     """Whether the first cells could be dates. This spares parsing every amount as one."""
     keys = [caseless(text) for text in cells.at(range(min(len(cells), 50)))]
     shape = r"\d{5,14}(?:[.,]\d+)?" if _has_date_name(name) else r"(?:19|20)\d{6}(?:\.0+)?"
@@ -201,7 +203,11 @@ def _could_be_days(cells: Distinct, name: str, date_format: str | None) -> bool:
 
 
 def _are_days(
-    readings: Readings, name: str, valid: np.ndarray, filled: np.ndarray, date_format: str | None
+    readings: ParsedValues,
+    name: str,
+    valid: np.ndarray,
+    filled: np.ndarray,
+    date_format: str | None,
 ) -> bool:
     """Whether plain numbers are 20150314, or a spreadsheet's 42077 under a name such as "date"."""
     counts, named = readings.cells.counts, _has_date_name(name)
@@ -214,12 +220,12 @@ def _are_days(
     return bool(share == 1 and len(days) >= _FEW_VALUES and (np.ptp(days) > 31 or date_format))
 
 
-def _worth_reading(cells: Distinct, read: Callable[[Distinct], Readings]) -> bool:
+def _worth_reading(cells: DistinctCells, read: Callable[[DistinctCells], ParsedValues]) -> bool:
     """False where under a tenth of a sample can be read: a kind needs over half the cells."""
     if isinstance(cells.texts, list):
         return True
     places = np.random.default_rng(0).choice(cells.codes, _SAMPLE)
-    sample = read(Distinct(cells.at(places), places, places, cells.written))
+    sample = read(DistinctCells(cells.at(places), places, places, cells.written))
     filled = ~sample.tagged(*MISSING_TAGS)
     return bool(filled.sum() < 50 or sample.tagged("word", "bare").sum() <= 0.9 * filled.sum())
 
@@ -235,7 +241,7 @@ def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
     return len(levels) >= 0.3 * filled and sum(spaces) >= 4 * len(levels)
 
 
-def not_numbers(cells: Distinct, name: str) -> list[Finding]:
+def not_numbers(cells: DistinctCells, name: str) -> list[Finding]:
     """Why a column of which four fifths are numbers was not read as numbers."""
     if not _worth_reading(cells, read_numbers):
         return []

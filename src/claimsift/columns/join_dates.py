@@ -27,10 +27,10 @@ from claimsift.columns.version_dates import (
     recording_columns,
     version_column,
 )
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.errors import InputError
-from claimsift.io.distinct import distinct_cells, encode
-from claimsift.io.parts import join_tables
+from claimsift.io.distinct import dictionary_encode, distinct_cells
+from claimsift.io.parts import concatenate_tables
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.io.versions import DatedClaims, JoinedRows, Versions
 from claimsift.wording import setting
@@ -85,7 +85,7 @@ class JoinDates:
     def dated_claims(self, parts: Iterator[Table], options: ReadOptions) -> Iterator[DatedClaims]:
         if self.date_claims:
             held = list(parts)
-            yield replace(self.date_claims(join_tables(held)), parts=held)
+            yield replace(self.date_claims(concatenate_tables(held)), parts=held)
         else:
             yield from _dated_as_trained(parts, self.claim_dates, options)
 
@@ -132,7 +132,7 @@ class JoinDates:
         return Versions(column, dates[column], closing, recorded, in_utc, alone)
 
     def _lists_details(self, rows: JoinedRows) -> bool:
-        by_claim = any(find_name(key, self.ids) or mentions(key, _CLAIM_KEY) for key in rows.key)
+        by_claim = any(find_name(key, self.ids) or has_word(key, _CLAIM_KEY) for key in rows.key)
         names = list(rows.names.values())
         return by_claim or (
             _has_repeats(rows) and any(find_name(name, names) for name in self.links)
@@ -166,7 +166,7 @@ def _any_known(offsets: np.ndarray | None) -> bool:
 
 def utc_offsets(table: Table, name: str) -> np.ndarray:
     """Return each time's offset from UTC in days, or NaN where none is written."""
-    texts, codes = encode(table.cells[table.require(name)])
+    texts, codes = dictionary_encode(table.cells[table.require(name)])
     offsets = np.full(len(texts), np.nan)
     for place, text in enumerate(texts.to_pylist()):
         if found := _OFFSET.search(text):

@@ -7,12 +7,12 @@ from claimsift.columns.column import ColumnType
 from claimsift.errors import InputError
 from claimsift.io.sources import Source, with_key_kinds
 from claimsift.io.table import Origin, Table
-from claimsift.wording import first_few, joined, setting
+from claimsift.wording import abbreviate_list, joined, setting
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 
 
-def keyed_as(source: Source, types: Sequence[ColumnType]) -> Source:
+def with_trained_key_kinds(source: Source, types: Sequence[ColumnType]) -> Source:
     """The source, with the keys of its joins matched as they were in a model's training."""
     codes = (kind.name for kind in types if kind.kind == "code")
     return with_key_kinds(source, codes, (word for kind in types for word in kind.missing))
@@ -40,4 +40,4 @@ def require_joined(table: Table, types: Sequence[ColumnType]) -> None:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return first_few([f'"{name}"' for name in names], _MOST_NAMED)
+    return abbreviate_list([f'"{name}"' for name in names], _MAX_NAMED)

@@ -29,23 +29,25 @@ from claimsift.columns.missing_words import blank_numbers, blank_words
 from claimsift.columns.number_codes import respell_number_codes
 from claimsift.columns.numbers import read_numbers
 from claimsift.columns.placeholders import blank_placeholders
-from claimsift.columns.readings import Readings
+from claimsift.columns.readings import ParsedValues
 from claimsift.columns.times import read_times, time_format
 from claimsift.columns.units import require_trained_unit
 from claimsift.columns.yes_no import respell_answers
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
-from claimsift.io.distinct import Distinct, distinct_cells
-from claimsift.io.reader import DEFAULTS
+from claimsift.io.distinct import DistinctCells, distinct_cells
+from claimsift.io.reader import DEFAULT_READ_OPTIONS
 from claimsift.io.table import ReadOptions, Table
 
-_MOST_THREADS = 4
+_MAX_THREADS = 4
 # The kinds of a link, whose cell may hold several values.
 _AS_WRITTEN = ("text", "code")
 
 
 def infer_columns(
-    table: Table, options: ReadOptions = DEFAULTS, kinds: Mapping[str, Kind] = MappingProxyType({})
+    table: Table,
+    options: ReadOptions = DEFAULT_READ_OPTIONS,
+    kinds: Mapping[str, Kind] = MappingProxyType({}),
 ) -> TypedColumns:
     """Type every column of a table, by its cells unless `kinds` gives its kind."""
     check_options(options)
@@ -58,7 +60,7 @@ def infer_columns(
         table.refuse_several([name] * (kind not in _AS_WRITTEN), f"read as a {kind}")
     forced |= {name: forced.get(name, "text") for name in table.names if name in table.several}
 
-    def parse(name: str) -> TypedColumns | tuple[ColumnType, Readings]:
+    def parse(name: str) -> TypedColumns | tuple[ColumnType, ParsedValues]:
         cells = blank_words(distinct_cells(table, name), options.missing_words)
         kind, readings = _kind_of(cells, name, forced.get(name), options)
         kind = replace(kind, origin=table.origins.get(name))
@@ -72,10 +74,10 @@ def infer_columns(
 
     columns: Columns = {}
     found: list[ColumnType] = []
-    parsed: dict[str, Readings] = {}
+    parsed: dict[str, ParsedValues] = {}
     notices: list[Finding] = []
     # Arrow releases the GIL while it works, so threads speed this up.
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
         for result in threads.map(parse, table.names):
             if isinstance(result, TypedColumns):
                 columns |= result.columns
@@ -92,8 +94,8 @@ def infer_columns(
 
 
 def _kind_of(
-    cells: Distinct, name: str, forced: Kind | None, options: ReadOptions
-) -> tuple[ColumnType, Readings | None]:
+    cells: DistinctCells, name: str, forced: Kind | None, options: ReadOptions
+) -> tuple[ColumnType, ParsedValues | None]:
     kind = ColumnType(name, forced or "category", missing=options.missing_words)
     if forced is not None:
         if forced not in get_args(Kind):
@@ -109,7 +111,7 @@ def _kind_of(
     return (replace(kind, kind="number"), numbers) if numbers else (kind, None)
 
 
-def _readings(cells: Distinct, kind: ColumnType, options: ReadOptions) -> Readings | None:
+def _readings(cells: DistinctCells, kind: ColumnType, options: ReadOptions) -> ParsedValues | None:
     if kind.kind == "date":
         dates = read_dates(cells, options.date_format or kind.date_format, last_year_in(kind))
         return blank_placeholders(dates, kind)
@@ -123,8 +125,8 @@ class ParsedBatch:
     """The model's columns in one batch, before the conventions of its file are known."""
 
     types: Sequence[ColumnType]
-    coded: dict[str, Distinct]
-    readings: dict[str, Readings]
+    coded: dict[str, DistinctCells]
+    readings: dict[str, ParsedValues]
 
 
 @dataclass(frozen=True)
@@ -190,7 +192,7 @@ def convert_batch(parsed: ParsedBatch, settled: Mapping[str, ResolvedFormat]) ->
 
 
 def read_columns(
-    table: Table, types: Sequence[ColumnType], options: ReadOptions = DEFAULTS
+    table: Table, types: Sequence[ColumnType], options: ReadOptions = DEFAULT_READ_OPTIONS
 ) -> TypedColumns:
     """Read a model's columns from a table, under the model's names and with its kinds."""
     check_options(options)

@@ -18,7 +18,7 @@ from claimsift.columns.evidence import (
 from claimsift.columns.missing_words import blank_numbers
 from claimsift.columns.number_codes import respell_number_codes
 from claimsift.columns.placeholders import blank_placeholders, ordinary_days, with_placeholders
-from claimsift.columns.readings import Readings
+from claimsift.columns.readings import ParsedValues
 from claimsift.columns.twin_codes import (
     are_section_numbers,
     count_numerals,
@@ -30,11 +30,11 @@ from claimsift.columns.yes_no import no_and_yes, respell_answers
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io import limits
-from claimsift.io.distinct import Distinct
+from claimsift.io.distinct import DistinctCells
 from claimsift.wording import setting
 
 
-def learn_parsed(readings: Readings, how: ResolvedFormat, forced: bool) -> TypedColumns:
+def learn_parsed(readings: ParsedValues, how: ResolvedFormat, forced: bool) -> TypedColumns:
     """A parsed column, under a type that has all that reading later claims will need."""
     kind, cells = how.type, readings.cells
     if kind.kind == "date":
@@ -55,7 +55,7 @@ def learn_parsed(readings: Readings, how: ResolvedFormat, forced: bool) -> Typed
     return TypedColumns({kind.name: column}, tuple(notices))
 
 
-def _separate_twins(column: Column, cells: Distinct) -> tuple[Column, list[Finding]]:
+def _separate_twins(column: Column, cells: DistinctCells) -> tuple[Column, list[Finding]]:
     """Keep codes such as 0389 and 389 apart, and report the spellings that are still one value.
 
     A column of numbers becomes a category if such a pair shows that it holds codes.
@@ -78,7 +78,9 @@ def _separate_twins(column: Column, cells: Distinct) -> tuple[Column, list[Findi
     return column, [merged_notice(kind.name, groups)] if groups else []
 
 
-def _learn_dates(kind: ColumnType, readings: Readings, order: str) -> tuple[ColumnType, Readings]:
+def _learn_dates(
+    kind: ColumnType, readings: ParsedValues, order: str
+) -> tuple[ColumnType, ParsedValues]:
     cells, two_digits = readings.cells, "short-year" in readings.tags
     last_year = last_year_of(kind.name, ordinary_days(readings.under(order)), two_digits)
     if two_digits:
@@ -89,7 +91,9 @@ def _learn_dates(kind: ColumnType, readings: Readings, order: str) -> tuple[Colu
     return kind, blank_placeholders(readings, kind)
 
 
-def _learn_numbers(column: Column, values: np.ndarray, cells: Distinct, forced: bool) -> Column:
+def _learn_numbers(
+    column: Column, values: np.ndarray, cells: DistinctCells, forced: bool
+) -> Column:
     """`values` has the number in each of the distinct `cells`."""
     kind, known = column.type, values[~np.isnan(values)]
     if cells.written is not None and (known % 1).any():
@@ -102,7 +106,7 @@ def _learn_numbers(column: Column, values: np.ndarray, cells: Distinct, forced: 
     return coded_column(kind, respell_number_codes(cells, kind))
 
 
-def learn_coded(source: str, kind: ColumnType, cells: Distinct, forced: bool) -> TypedColumns:
+def learn_coded(source: str, kind: ColumnType, cells: DistinctCells, forced: bool) -> TypedColumns:
     """A column of categories, codes or text. Only a `forced` kind is final."""
     name, column = kind.name, coded_column(kind, cells)
     errors = None if kind.kind == "text" else error_cells(cells)
@@ -130,7 +134,7 @@ def learn_coded(source: str, kind: ColumnType, cells: Distinct, forced: bool) ->
     return TypedColumns({name: replace(column, type=kind)}, tuple(notices))
 
 
-def parsed_column(readings: Readings, kind: ColumnType, convention: str | None) -> Column:
+def parsed_column(readings: ParsedValues, kind: ColumnType, convention: str | None) -> Column:
     """The column under a convention, or with None under any that reads each cell."""
     values = readings.under(convention) if convention else np.fmax.reduce(readings.values)
     hours = None if readings.hours is None else readings.hours.take(readings.cells.codes)

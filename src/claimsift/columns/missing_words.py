@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from claimsift.columns.column import ColumnType
-from claimsift.columns.readings import Readings
-from claimsift.io.arrays import matching
-from claimsift.io.distinct import Distinct
+from claimsift.columns.readings import ParsedValues
+from claimsift.io.arrays import matches_pattern
+from claimsift.io.distinct import DistinctCells
 from claimsift.io.names import caseless, category_key
 from claimsift.io.numerals import parse_number
 
 
-def blank_words(cells: Distinct, words: Sequence[str]) -> Distinct:
+def blank_words(cells: DistinctCells, words: Sequence[str]) -> DistinctCells:
     """The cells, with those that spell one of `words` blank. They match as categories do."""
     if not words:
         return cells
@@ -22,12 +22,14 @@ def blank_words(cells: Distinct, words: Sequence[str]) -> Distinct:
     if not isinstance(cells.texts, list):
         # Arrow first rules out the plain cells that lack even a word's first letters or digits.
         starts = (re.findall("[a-z0-9]+|$", key)[0] for key in keys)
-        places = np.flatnonzero(matching(cells.texts, f"(?i)[^ -~]|{'|'.join(starts)}")).tolist()
+        places = np.flatnonzero(
+            matches_pattern(cells.texts, f"(?i)[^ -~]|{'|'.join(starts)}")
+        ).tolist()
     found = zip(places, cells.at(places), strict=True)
     return cells.respelt({place: "" for place, text in found if category_key(text) in keys})
 
 
-def blank_numbers(readings: Readings, kind: ColumnType) -> Readings:
+def blank_numbers(readings: ParsedValues, kind: ColumnType) -> ParsedValues:
     """The numbers, with those blank that equal a missing word: -999 also stands for -999.000."""
     parsed = filter(None, (parse_number(caseless(word)) for word in kind.missing))
     numbers = [point for point, comma, _ in parsed if point == comma]

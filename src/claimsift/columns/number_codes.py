@@ -5,11 +5,11 @@ import numpy as np
 from claimsift.columns.column import ColumnType
 from claimsift.columns.missing_words import blank_numbers
 from claimsift.columns.numbers import read_numbers
-from claimsift.io.distinct import Distinct
-from claimsift.io.names import tidy
+from claimsift.io.distinct import DistinctCells
+from claimsift.io.names import tidy_spelling
 
 
-def respell_number_codes(cells: Distinct, kind: ColumnType) -> Distinct:
+def respell_number_codes(cells: DistinctCells, kind: ColumnType) -> DistinctCells:
     """Write each whole number as plain digits, and blank the cells that mean "no number".
 
     Training and scoring both call this, so `NA` is a blank and `1,234` is `1234` in each. Any other
@@ -24,6 +24,6 @@ def respell_number_codes(cells: Distinct, kind: ColumnType) -> Distinct:
     spellings = {
         place: f"{numbers[place]:.0f}"
         for place, text in zip(whole, cells.at(whole), strict=True)
-        if tidy(text) not in kind.exact_spellings
+        if tidy_spelling(text) not in kind.exact_spellings
     }
     return cells.respelt(spellings | dict.fromkeys(blank, ""))

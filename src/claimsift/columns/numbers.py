@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.columns.readings import Readings, missing_tag
-from claimsift.io.arrays import matching
-from claimsift.io.distinct import Distinct
+from claimsift.columns.readings import ParsedValues, missing_tag
+from claimsift.io.arrays import matches_pattern
+from claimsift.io.distinct import DistinctCells
 from claimsift.io.names import caseless
 from claimsift.io.numerals import MARKS, parse_number
 
 _BULK_UNITS = ("unit $", "unit €", "unit £")
 
 
-def read_numbers(cells: Distinct) -> Readings:
+def read_numbers(cells: DistinctCells) -> ParsedValues:
     values = np.full((2, len(cells)), nan)
     tags: dict[str, list[int]] = {}
     left = range(len(cells)) if isinstance(cells.texts, list) else _read_plain(cells, values, tags)
@@ -28,10 +28,10 @@ def read_numbers(cells: Distinct) -> Readings:
             values[1, place] = point if cells.is_native(text) else comma
         if tag:
             tags.setdefault(tag, []).append(place)
-    return Readings(cells, MARKS, values, tags)
+    return ParsedValues(cells, MARKS, values, tags)
 
 
-def _read_plain(cells: Distinct, values: np.ndarray, tags: dict[str, list[int]]) -> list[int]:
+def _read_plain(cells: DistinctCells, values: np.ndarray, tags: dict[str, list[int]]) -> list[int]:
     """Read in bulk the cells that are digits and marks, in the first amount's currency if any.
 
     Returns the places of the others.
@@ -42,17 +42,17 @@ def _read_plain(cells: Distinct, values: np.ndarray, tags: dict[str, list[int]])
     unit = next((read[2] for read in units if read and read[2] in _BULK_UNITS), None)
     if unit:
         before, after = f"^[{unit[-1]}] ?", f"[ \u00a0]?[{unit[-1]}]$"
-        eligible = matching(texts, before) ^ matching(texts, after)
+        eligible = matches_pattern(texts, before) ^ matches_pattern(texts, after)
         texts = pc.replace_substring_regex(texts, f"{before}|{after}", "")
     if cells.written:
-        eligible = eligible & ~matching(texts, "[.,]")
+        eligible = eligible & ~matches_pattern(texts, "[.,]")
     done = np.zeros(len(cells), bool)
     for index, (decimal, thousands) in enumerate((MARKS, MARKS[::-1])):
         if index and cells.written is not None:
             values[1] = values[0]
             break
         whole = rf"0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}}){{1,4}}"
-        fits = eligible & matching(texts, rf"^-?(?:{whole})(?:[{decimal}][0-9]+)?$")
+        fits = eligible & matches_pattern(texts, rf"^-?(?:{whole})(?:[{decimal}][0-9]+)?$")
         bare = pc.replace_substring(texts.filter(fits), thousands, "")
         bare = pc.replace_substring(bare, ",", ".") if index else bare
         values[index, fits] = np.asarray(bare.cast(pa.float64())) + 0.0

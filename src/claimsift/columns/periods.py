@@ -20,7 +20,7 @@ _UNITS = (
     ("day", 0, pd.DateOffset(days=1)),
 )
 _TIME_HINT = "give " + setting("time") + " a date, a year, or a period such as 2024-Q3."
-_MOST_VALUES = 40
+_MAX_VALUES = 40
 _PARTS_OF_A_SCALE = 5
 
 
@@ -93,13 +93,13 @@ def _calendar_edges(days: np.ndarray) -> tuple[np.ndarray, str]:
     return np.array(edges[::-1]), unit
 
 
-def periods_of(column: Column) -> Periods:
+def split_into_periods(column: Column) -> Periods:
     values = time_values(column)
     known = values[~np.isnan(values)]
     edges, unit = np.unique(known)[1:], "period"
     if column.kind == "date" and len(edges):
         edges, unit = _calendar_edges(known.clip(EARLIEST, LATEST))
-    elif len(edges) > _MOST_VALUES and not column.coded:
+    elif len(edges) > _MAX_VALUES and not column.coded:
         edges = np.quantile(known, np.linspace(0, 1, _PARTS_OF_A_SCALE + 1)[1:-1])
     index = np.full(len(values), -1)
     _, index[~np.isnan(values)] = np.unique(

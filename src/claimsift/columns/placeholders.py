@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.columns.column import ColumnType
-from claimsift.columns.readings import Readings
+from claimsift.columns.readings import ParsedValues
 
 
 def _days(*dates: str) -> np.ndarray:
@@ -27,7 +27,7 @@ _ROUND = _days(
     ),
 )
 _FAR = 3652
-_FEWEST_REPEATS = 5
+_MIN_REPEATS = 5
 _SPIKE = 10
 
 
@@ -64,7 +64,7 @@ def with_placeholders(kind: ColumnType, values: np.ndarray, rows: np.ndarray) ->
     found = []
     for end, rest in ((0, days[1:]), (-1, days[:-1])):
         apart = _far_from(days[end], (rest[0], rest[-1]), max(3 * _FAR, np.ptp(rest)))
-        if apart and counts[end] >= _FEWEST_REPEATS and len(rest) > _SPIKE:
+        if apart and counts[end] >= _MIN_REPEATS and len(rest) > _SPIKE:
             found.append(float(days[end]))
     real = ~np.isin(days, found)
     # Unix's day 0 lies among real birth dates, where only its frequency gives it away.
@@ -74,7 +74,7 @@ def with_placeholders(kind: ColumnType, values: np.ndarray, rows: np.ndarray) ->
     return replace(kind, span=(first, last), placeholders=tuple(found))
 
 
-def blank_placeholders(readings: Readings, kind: ColumnType) -> Readings:
+def blank_placeholders(readings: ParsedValues, kind: ColumnType) -> ParsedValues:
     """The dates, with placeholders blank. A model that stores no span learned them as dates."""
     if kind.span is None:
         return readings

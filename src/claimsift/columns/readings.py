@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.io.distinct import ERROR_VALUES, MISSING, Distinct
+from claimsift.io.distinct import ERROR_VALUES, MISSING, DistinctCells
 
 # These are missing among amounts and dates, but are a category among counts such as none, 1, 2.
 NO_VALUE = frozenset({"none", "nil", "unknown", "not known", "not available", "not applicable"})
@@ -12,7 +12,7 @@ MISSING_TAGS = ("blank", "no-value", "error", "placeholder")
 
 
 @dataclass(frozen=True)
-class Readings:
+class ParsedValues:
     """What each distinct cell means under each convention: NaN where it cannot be read so.
 
     `values` has a row for each of `conventions`. `tags` lists the places of cells that have
@@ -20,7 +20,7 @@ class Readings:
     all), or a parser's own tag. Dates have their local times of day in `hours`.
     """
 
-    cells: Distinct
+    cells: DistinctCells
     conventions: tuple[str, ...]
     values: np.ndarray
     tags: dict[str, list[int]]
@@ -41,7 +41,7 @@ class Readings:
                 mask[self.tags[tag]] = True
         return mask
 
-    def blanked(self, mask: np.ndarray, tag: str) -> "Readings":
+    def blanked(self, mask: np.ndarray, tag: str) -> "ParsedValues":
         """The readings with no value for the cells of `mask`, which get one of MISSING_TAGS."""
         if not mask.any():
             return self

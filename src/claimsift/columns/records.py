@@ -14,15 +14,15 @@ from claimsift.columns.categories import coded_column, error_cells
 from claimsift.columns.column import Column, Columns, ColumnType, TypedColumns
 from claimsift.columns.kinds import ParsedBatch, parse_batch, read_columns
 from claimsift.columns.learning import parsed_column
-from claimsift.columns.readings import Readings
+from claimsift.columns.readings import ParsedValues
 from claimsift.columns.units import UnitError
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.distinct import Distinct
-from claimsift.io.reader import DEFAULTS, claim_name, table_from_records
+from claimsift.io.distinct import DistinctCells
+from claimsift.io.reader import DEFAULT_READ_OPTIONS, claim_name, table_from_records
 from claimsift.io.table import find_name
 
-Claim = Mapping[str, object]
+ClaimRecord = Mapping[str, object]
 
 _PLAIN_FORMS = {
     "date": "send dates as 2025-01-31, or null for a blank.",
@@ -33,7 +33,7 @@ _ONE_ROW = np.zeros(1, np.int32)
 
 
 @dataclass(frozen=True)
-class SeparateClaims:
+class TypedRecords:
     """Typed columns, and notices by claim. `spelt` has categories as each claim spelt them."""
 
     columns: Columns
@@ -41,15 +41,17 @@ class SeparateClaims:
     notices: dict[int, list[Finding]]
 
 
-def _unclear(readings: Readings) -> np.ndarray:
+def _unclear(readings: ParsedValues) -> np.ndarray:
     """The distinct cells that have no reading, two readings, or something to note."""
     one_value = np.fmax.reduce(readings.values) == np.fmin.reduce(readings.values)
     noted = readings.tagged(*readings.tags.keys() - {"blank", "bare"})
     return noted | ~(one_value | readings.tagged("blank"))
 
 
-def _as_spelt(kind: ColumnType, cells: Distinct) -> Column:
-    alone = (Distinct([text], _ONE_ROW, _ONE_ROW, None) for text in cells.at(range(len(cells))))
+def _as_spelt(kind: ColumnType, cells: DistinctCells) -> Column:
+    alone = (
+        DistinctCells([text], _ONE_ROW, _ONE_ROW, None) for text in cells.at(range(len(cells)))
+    )
     return Column(
         kind, cells.codes, tuple("".join(coded_column(kind, cell).levels) for cell in alone)
     )
@@ -73,7 +75,7 @@ def _claims_to_reread(parsed: ParsedBatch, columns: Columns) -> dict[int, list[C
     }
 
 
-def _read_alone(claim: Claim, types: Sequence[ColumnType], index: int) -> TypedColumns:
+def _read_alone(claim: ClaimRecord, types: Sequence[ColumnType], index: int) -> TypedColumns:
     """Read one claim. An HTTP caller has no settings, so hints name the forms that need none."""
     hints = {kind.name: _PLAIN_FORMS.get(kind.kind, "send null for a blank.") for kind in types}
     table = table_from_records([claim], list(hints))
@@ -87,11 +89,13 @@ def _read_alone(claim: Claim, types: Sequence[ColumnType], index: int) -> TypedC
     return TypedColumns(typed.columns, tuple(notices))
 
 
-def read_separately(claims: Sequence[Claim], types: Sequence[ColumnType]) -> SeparateClaims:
+def read_records_separately(
+    claims: Sequence[ClaimRecord], types: Sequence[ColumnType]
+) -> TypedRecords:
     """A model's columns from JSON claims, none of which affects how another is read."""
     single = {kind.name for kind in types if kind.kind not in ("text", "code")}
     table = table_from_records(claims, [kind.name for kind in types], single)
-    parsed = parse_batch(table, types, DEFAULTS)
+    parsed = parse_batch(table, types, DEFAULT_READ_OPTIONS)
     columns, spelt = {}, {}
     for kind in types:
         if (cells := parsed.coded.get(kind.name)) is not None:
@@ -110,4 +114,4 @@ def read_separately(claims: Sequence[Claim], types: Sequence[ColumnType]) -> Sep
         notices[row] += alone.notices
         for name in alone.columns.keys() & parsed.readings.keys():
             columns[name].values[row] = alone.columns[name].values[0]
-    return SeparateClaims(columns, spelt, notices)
+    return TypedRecords(columns, spelt, notices)

@@ -17,9 +17,15 @@ from claimsift.columns.kinds import (
 from claimsift.columns.spool import Spool
 from claimsift.findings import Finding
 from claimsift.io.addresses import DatabaseTable
-from claimsift.io.reader import DEFAULTS, Source, join_tables, open_scan, read_table
-from claimsift.io.scan import Pass
-from claimsift.io.sources import Joined, Stack, resolved
+from claimsift.io.reader import (
+    DEFAULT_READ_OPTIONS,
+    Source,
+    concatenate_tables,
+    open_scan,
+    read_table,
+)
+from claimsift.io.scan import TablePass
+from claimsift.io.sources import Joined, Stack, resolve_source
 from claimsift.io.table import ReadOptions, Table
 
 BATCH_ROWS = 100_000
@@ -36,7 +42,7 @@ class ColumnStream:
 
     batches: Sequence[tuple[Table, ParsedBatch] | Callable[[], Table]]
     parse: Callable[[Table], ParsedBatch]
-    scan: Pass | None
+    scan: TablePass | None
     settled: Mapping[str, ResolvedFormat]
     notices: tuple[Finding, ...]
     admit: Callable[[Table], Table]
@@ -55,7 +61,7 @@ class ColumnStream:
 def stream_columns(
     source: Source,
     types: Sequence[ColumnType],
-    options: ReadOptions = DEFAULTS,
+    options: ReadOptions = DEFAULT_READ_OPTIONS,
     rows: int = BATCH_ROWS,
     spool_folder: Path | None = None,
     extra_types: Sequence[ColumnType] = (),
@@ -68,7 +74,7 @@ def stream_columns(
     `extra_types` have no say in the conventions of `types`. Each batch first goes through `admit`.
     """
     check_options(options)
-    scan, source = None, resolved(source)
+    scan, source = None, resolve_source(source)
     if isinstance(source, str | os.PathLike | DatabaseTable | Stack | Joined):
         scan = open_scan(
             source, options, [kind.name for kind in (*types, *extra_types)], streamed=True
@@ -102,7 +108,7 @@ def _batches(parts: Iterable[Table], rows: int) -> Iterator[Table]:
         count, size = count + len(part), size + part.cells.nbytes
         if count < rows and size < _BATCH_BYTES:
             continue
-        joined = join_tables(waiting)
+        joined = concatenate_tables(waiting)
         end = count - count % rows or count
         for start in range(0, end, rows):
             given += 1
@@ -110,7 +116,7 @@ def _batches(parts: Iterable[Table], rows: int) -> Iterator[Table]:
         waiting = [_slice(joined, end, count)] if end < count else []
         count, size = count - end, sum(part.cells.nbytes for part in waiting)
     if count or not given:
-        yield join_tables(waiting)
+        yield concatenate_tables(waiting)
 
 
 def _slice(table: Table, start: int, end: int) -> Table:

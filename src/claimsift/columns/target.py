@@ -17,7 +17,7 @@ from claimsift.io.table import Table
 from claimsift.wording import joined, row_name, setting
 
 _BLANKS = frozenset(map(category_key, MISSING))
-_MOST_NUMBERED_CLASSES, _MOST_LISTED = 20, 100
+_MAX_NUMBERED_CLASSES, _MAX_LISTED = 20, 100
 # Only such values are advised to be left out. Any other may be a kind of fraud.
 NOT_YET_KNOWN = (
     r"^(-[0-9]+|9+|tb[acd]|maybe|in progress|n\.?d\.?)$|pend|\bopen|ongoing|not known"
@@ -28,7 +28,7 @@ NOT_YET_KNOWN = (
 
 
 @dataclass(frozen=True)
-class Target:
+class FraudTarget:
     """The target column: `outcome` is 1 for fraud, 0 for honest, and NaN where not known.
 
     `positive` and `negative` are the file's own spellings.
@@ -90,7 +90,7 @@ def _leave_out(labels: Sequence[_Label]) -> str:
 
 def read_target(
     table: Table, name: str, positive: str | None = None, unlabelled: Sequence[str] = ()
-) -> Target:
+) -> FraudTarget:
     """Fraud is `positive`, or else the spelling of yes, or else the rarer of the two values."""
     name = table.require(name)
     codes, labels = _labels(table, name, unlabelled, [positive] if positive else [])
@@ -122,7 +122,7 @@ def read_target(
     if count := int(np.isnan(outcome).sum()):
         message = f'"{name}" has no outcome for {count:,} of the claims. None is taken as honest.'
         notices.append(Finding("unlabelled-claims", "info", name, message, "", {"claims": count}))
-    return Target(name, outcome, frauds[0].spelling, honest[0].spelling, tuple(notices))
+    return FraudTarget(name, outcome, frauds[0].spelling, honest[0].spelling, tuple(notices))
 
 
 def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_Label]]:
@@ -133,7 +133,7 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
         sides = [[label for label in labels if label.answer is side] for side in (False, True)]
     if len(sides) == 2:
         return sides
-    found = f" ({_listed(labels)})" if 0 < len(labels) <= _MOST_LISTED else ""
+    found = f" ({_listed(labels)})" if 0 < len(labels) <= _MAX_LISTED else ""
     message = (
         f'{source}: column "{name}" has {len(labels):,} value{"s" * (len(labels) != 1)}{found}, '
         "and a target needs 2."
@@ -152,12 +152,12 @@ def _many_values_hint(labels: Sequence[_Label]) -> str:
     figures = sum(any(map(str.isdigit, label.key)) for label in labels)
     classes = "to predict which of these a claim is, pass " + setting("task", "class")
     amounts = "to predict an amount, pass " + setting("task", "number")
-    if figures > max(_MOST_NUMBERED_CLASSES, len(labels) / 2):
+    if figures > max(_MAX_NUMBERED_CLASSES, len(labels) / 2):
         hint = amounts
     else:
         hint = classes + ("; " + amounts if figures == len(labels) else "")
     hint += ". To find fraud, give " + setting("target") + " a column that says yes or no"
-    if len(labels) <= _MOST_NUMBERED_CLASSES:
+    if len(labels) <= _MAX_NUMBERED_CLASSES:
         hint += (
             ", or pass " + setting("unlabelled", "VALUE") + " for each value that means not known"
         )

@@ -5,8 +5,8 @@ from math import nan
 
 import numpy as np
 
-from claimsift.columns.readings import Readings, missing_tag
-from claimsift.io.distinct import Distinct
+from claimsift.columns.readings import ParsedValues, missing_tag
+from claimsift.io.distinct import DistinctCells
 from claimsift.io.names import caseless
 
 # The format of a column in which 1628 is 16:28, and so 5 is 00:05.
@@ -64,13 +64,13 @@ def _parse_time(key: str, four_digits: bool) -> tuple[float, str]:
     return seconds, tag if seconds == seconds else "word"
 
 
-def time_format(cells: Distinct) -> str | None:
+def time_format(cells: DistinctCells) -> str | None:
     """FOUR_DIGITS if the column writes times so."""
     keys = map(caseless, cells.at(range(len(cells))))
     return FOUR_DIGITS if any(re.fullmatch(r"\d{3,4}(?:[.,]0+)?", key) for key in keys) else None
 
 
-def read_times(cells: Distinct, written_as: str | None = None) -> Readings:
+def read_times(cells: DistinctCells, written_as: str | None = None) -> ParsedValues:
     """Read cells as times of day, which have one convention only."""
     values = np.full((1, len(cells)), nan)
     tags: dict[str, list[int]] = {}
@@ -81,7 +81,7 @@ def read_times(cells: Distinct, written_as: str | None = None) -> Readings:
             values[0, place], tag = _parse_time(key, written_as == FOUR_DIGITS)
         if tag:
             tags.setdefault(tag, []).append(place)
-    return Readings(cells, ("clock",), values / 3600, tags)
+    return ParsedValues(cells, ("clock",), values / 3600, tags)
 
 
 def clock_time(hours: float) -> str:

@@ -8,21 +8,21 @@ import re
 from collections import Counter, defaultdict
 
 from claimsift.columns.code_names import names_codes
-from claimsift.columns.words import mentions
-from claimsift.io.distinct import Distinct
-from claimsift.io.names import category_key, tidy
+from claimsift.columns.words import has_word
+from claimsift.io.distinct import DistinctCells
+from claimsift.io.names import category_key, tidy_spelling
 
 _NUMERAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _POSTCODE_WORDS = r"zip\w*|postcode|postal|plz"
 # It takes this many pairs to show that part of a file has lost its leading zeros.
-_FEWEST_PAIRS = 3
+_MIN_PAIRS = 3
 
 
-def count_numerals(cells: Distinct) -> Counter[str]:
+def count_numerals(cells: DistinctCells) -> Counter[str]:
     """Count the rows that have each spelling of a plain number."""
     numerals = Counter[str]()
     for text, count in zip(cells.at(range(len(cells))), cells.counts.tolist(), strict=True):
-        if _NUMERAL.fullmatch(spelling := tidy(text)):
+        if _NUMERAL.fullmatch(spelling := tidy_spelling(text)):
             numerals[spelling] += count
     return numerals
 
@@ -39,7 +39,7 @@ def _has_lost_zeros(name: str, numerals: Counter[str]) -> bool:
     """Test whether codes of one width were saved with leading zeros in only part of the file."""
     if any("." in category_key(spelling) for spelling in numerals):
         return False
-    if mentions(name, _POSTCODE_WORDS):
+    if has_word(name, _POSTCODE_WORDS):
         return True
     codes = {spelling.partition(".")[0] for spelling in numerals}
     width = max(map(len, codes))
@@ -48,7 +48,7 @@ def _has_lost_zeros(name: str, numerals: Counter[str]) -> bool:
     paired = {code.zfill(width) for code in short} & padded
     return (
         len(codes) > len(padded) + len(short)
-        and len(paired) >= _FEWEST_PAIRS
+        and len(paired) >= _MIN_PAIRS
         and 2 * len(paired) > max(len(padded), len(short))
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from claimsift.columns.words import BIRTH_WORDS, mentions
+from claimsift.columns.words import BIRTH_WORDS, has_word
 from claimsift.io.table import Table
 from claimsift.io.versions import VersionIndex
 
@@ -40,7 +40,7 @@ _FEW_BEFORE_COVER = 0.05
 
 def could_date_rows(name: str) -> bool:
     """Whether the name allows it: a birth or an expiry says nothing of when a row was written."""
-    return not mentions(name, f"{BIRTH_WORDS}|{_END}")
+    return not has_word(name, f"{BIRTH_WORDS}|{_END}")
 
 
 def could_be_event(name: str) -> bool:
@@ -49,12 +49,12 @@ def could_be_event(name: str) -> bool:
 
 
 def names_event(name: str) -> bool:
-    return mentions(name, f"{_EVENT}|{_RECORDED}")
+    return has_word(name, f"{_EVENT}|{_RECORDED}")
 
 
 def is_attribute(name: str) -> bool:
     """Whether the name speaks of the thing, such as a vehicle's test, and not of its row."""
-    return could_be_event(name) and not mentions(name, f"{_VALID_FROM}|{_CHANGED}|{_RECORDED}")
+    return could_be_event(name) and not has_word(name, f"{_VALID_FROM}|{_CHANGED}|{_RECORDED}")
 
 
 def recording_columns(dates: Mapping[str, np.ndarray]) -> list[str]:
@@ -62,7 +62,7 @@ def recording_columns(dates: Mapping[str, np.ndarray]) -> list[str]:
     return [
         name
         for name, days in dates.items()
-        if mentions(name, _RECORDED) and could_date_rows(name) and not _is_one_stamp(days)
+        if has_word(name, _RECORDED) and could_date_rows(name) and not _is_one_stamp(days)
     ]
 
 
@@ -94,7 +94,7 @@ def version_column(
     nameable = [name for name in dates if repeated.any() or not starts_cover(name)]
     # In a table with no history, what matters is when the row was last written.
     for words in (_VALID_FROM, _CHANGED) if repeated.any() else (_CHANGED, _VALID_FROM):
-        if named := {name: dates[name] for name in nameable if mentions(name, words)}:
+        if named := {name: dates[name] for name in nameable if has_word(name, words)}:
             return _earliest(named)
     if by_name_only or not dates:
         return None
@@ -129,12 +129,12 @@ def preceding(
 
 def ends_cover(name: str) -> bool:
     """Whether the name is that of an end or expiry date."""
-    return mentions(name, _END)
+    return has_word(name, _END)
 
 
 def starts_cover(name: str) -> bool:
     """Whether the name is that of the date on which a policy's cover began."""
-    return mentions(name, f"{_START}|{_COVER}") and not mentions(name, f"{_CHANGED}|{_NOT_A_START}")
+    return has_word(name, f"{_START}|{_COVER}") and not has_word(name, f"{_CHANGED}|{_NOT_A_START}")
 
 
 def _tells_apart(keys: np.ndarray, days: np.ndarray) -> bool:
@@ -163,14 +163,14 @@ def closing_columns(
         for name, days in dates.items()
         if name != column
         and np.mean(days == dates[column]) < _NEARLY_ALL
-        and not mentions(name, _RECORDED)
+        and not has_word(name, _RECORDED)
         and np.mean(np.abs(days[earlier] - dates[column][later]) <= 1) >= _NEARLY_ALL
     ]
     latest = np.setdiff1d(order, earlier)
     flags = [
         name
         for name in table.names
-        if mentions(name, f"{_CURRENT}|active|flag")
+        if has_word(name, f"{_CURRENT}|active|flag")
         and len(old := table.cells[name].take(earlier).unique()) == 1
         and old[0].as_py() not in table.cells[name].take(latest).unique().to_pylist()
     ]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from claimsift.columns.readings import missing_tag
-from claimsift.io.distinct import Distinct
+from claimsift.io.distinct import DistinctCells
 from claimsift.io.names import category_key
 
 _YES_WORDS = (
@@ -42,7 +42,7 @@ def no_and_yes(codes: np.ndarray, levels: Sequence[str]) -> tuple[str, str] | No
     return spellings[False], spellings[True]
 
 
-def respell_answers(cells: Distinct, spellings: tuple[str, str]) -> Distinct:
+def respell_answers(cells: DistinctCells, spellings: tuple[str, str]) -> DistinctCells:
     """The cells, with every no and every yes in the given spelling."""
     answers = (yes_or_no(category_key(text)) for text in cells.at(range(len(cells))))
     return cells.respelt(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.comparison.checked_claims import CheckedClaims, checked_claims, has_every_claim
-from claimsift.comparison.differences import Figure, frauds_caught, ranking_figures, saving
+from claimsift.comparison.differences import PairedMetric, frauds_caught, ranking_figures, saving
 from claimsift.comparison.labels import by_model
 from claimsift.comparison.reading import Pair, SavedModel, Side, read_pair
 from claimsift.comparison.referrals import Referrals, capacity_share, crowded_out, referrals_at
@@ -35,8 +35,8 @@ def _priced_by(pair: Pair) -> Side | None:
 
 def _figures(
     pair: Pair, referrals: Referrals, checked: CheckedClaims, priced_by: Side | None
-) -> dict[str, Figure]:
-    figures: dict[str, Figure | None] = {**ranking_figures(pair)} if checked.rankings else {}
+) -> dict[str, PairedMetric]:
+    figures: dict[str, PairedMetric | None] = {**ranking_figures(pair)} if checked.rankings else {}
     if checked.swaps:
         figures["frauds_caught"] = frauds_caught(pair.shared, referrals)
         if priced_by and (money := priced_by.model.policy.money):

@@ -15,7 +15,7 @@ from claimsift.comparison.labels import Label
 from claimsift.comparison.reading import Pair
 from claimsift.comparison.referrals import Referrals
 from claimsift.measures.money import Money
-from claimsift.measures.ranges import Estimate, around, wilson
+from claimsift.measures.ranges import Estimate, normal_range, wilson_range
 from claimsift.measures.ranking import effective_count, gains_curve, percentile_rank
 from claimsift.measures.variance import auc_influence, average_precision_influence, mean_influence
 from claimsift.monitoring.batch import MonitoredBatch
@@ -26,11 +26,11 @@ _SHOWN = 0.9
 _CLEAR_AUC, _CLEAR_OTHER = 0.95, 0.98
 # Among enough claims any gap is beyond chance, so it must also be large enough to matter.
 _LEAST_AUC_GAP, _LEAST_RELATIVE_GAP = 0.005, 0.02
-_FEWEST_DEGREES = 3
+_MIN_DEGREES = 3
 
 
 @dataclass(frozen=True)
-class Figure:
+class PairedMetric:
     """Each model's figure, and B's less A's with its 90% range.
 
     `better` is the model that leads by more than chance, and by enough to matter.
@@ -53,9 +53,11 @@ def _figure(
     range_at: Callable[[float], Estimate],
     level: float = _CLEAR_OTHER,
     least: float | None = None,
-) -> Figure:
+) -> PairedMetric:
     least = _LEAST_RELATIVE_GAP * max(abs(a), abs(b)) if least is None else least
-    return Figure(a, b, range_at(_SHOWN), lead(range_at(level)) if abs(b - a) >= least else None)
+    return PairedMetric(
+        a, b, range_at(_SHOWN), lead(range_at(level)) if abs(b - a) >= least else None
+    )
 
 
 def _student(value: float, influence: np.ndarray, unseen: float) -> Callable[[float], Estimate]:
@@ -64,16 +66,16 @@ def _student(value: float, influence: np.ndarray, unseen: float) -> Callable[[fl
     `unseen` is the influence of one more fraud, which the checks may have just missed.
     """
     squares = influence**2
-    degrees = max(effective_count(squares), _FEWEST_DEGREES)
+    degrees = max(effective_count(squares), _MIN_DEGREES)
     variance = float(squares.sum()) + unseen**2
-    return lambda level: around(value, variance, float(stdtrit(degrees, (1 + level) / 2)))
+    return lambda level: normal_range(value, variance, float(stdtrit(degrees, (1 + level) / 2)))
 
 
 def _typical(weight: np.ndarray) -> float:
     return float(weight.sum()) / effective_count(weight)
 
 
-def ranking_figures(pair: Pair) -> dict[str, Figure]:
+def ranking_figures(pair: Pair) -> dict[str, PairedMetric]:
     """The AUC and the average precision, or nothing unless both classes are known."""
     judged = pair.shared.weight > 0
     fraud, weight = pair.shared.outcome[judged] == 1, pair.shared.weight[judged]
@@ -100,7 +102,7 @@ def ranking_figures(pair: Pair) -> dict[str, Figure]:
     }
 
 
-def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> Figure | None:
+def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric | None:
     """The frauds referred at equal capacity, with Newcombe's range for the swaps' difference."""
     groups = referrals.both, *referrals.swaps
     counts = [frauds.value for rows in groups if (frauds := frauds_among(shared, rows))]
@@ -110,7 +112,7 @@ def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> Figure | None
 
     def count_at(frauds: float, rows: np.ndarray, z: float) -> Estimate:
         size = float(shared.row_weight[rows].sum())
-        return wilson(frauds / (size or 1), shared.evidence(rows), z).times(size)
+        return wilson_range(frauds / (size or 1), shared.evidence(rows), z).times(size)
 
     def range_at(level: float) -> Estimate:
         z, gap = float(ndtri((1 + level) / 2)), only_b - only_a
@@ -148,7 +150,7 @@ def _saved(
 
 def saving(
     shared: MonitoredBatch, referrals: Referrals, money: Money, amount: np.ndarray | None
-) -> Figure | None:
+) -> PairedMetric | None:
     """The money saved at equal capacity, counted on the same terms for both."""
     both, a, b = (
         _saved(shared, rows, money, amount) for rows in (referrals.both, *referrals.swaps)

@@ -11,7 +11,7 @@ from claimsift.measures.ranking import percentile_rank
 _STRAY_SHARE, _LEAST_SHARE_DUE = 0.02, 0.2
 _BY_CHANCE = 0.001
 # Just past the referrals, this many frauds must be due, and at most this share of them be found.
-_FEWEST_DUE, _MOST_FOUND = 15, 0.2
+_MIN_DUE, _MAX_FOUND = 15, 0.2
 
 
 def _none_below(fraud: np.ndarray, due: np.ndarray, priority: np.ndarray) -> bool:
@@ -30,7 +30,7 @@ def _fall_past(
     others = np.flatnonzero(~referred)
     nearest = others[np.argsort(-priority[others], kind="stable")[: 2 * referred.sum()]]
     expected = due[nearest].sum() * fraud[referred].sum() / due[referred].sum()
-    return bool(expected >= _FEWEST_DUE and fraud[nearest].sum() <= _MOST_FOUND * expected)
+    return bool(expected >= _MIN_DUE and fraud[nearest].sum() <= _MAX_FOUND * expected)
 
 
 def frauds_stop_short(side: Side, pair: Pair) -> bool:

@@ -8,20 +8,20 @@ from typing import Self
 
 import numpy as np
 
-from claimsift.artifact.model import Labels, ModelArtifact
+from claimsift.artifact.model import FraudArtifact, OutcomeLabels
 from claimsift.artifact.model_file import model_from_files, read_model_files
 from claimsift.codes import Code
 from claimsift.comparison.labels import LABELS, Label, by_model
-from claimsift.dataset.outcomes import of_claims
+from claimsift.dataset.outcomes import max_per_claim
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import Table
 from claimsift.monitoring.batch import MonitoredBatch, read_batch
-from claimsift.monitoring.monitor import from_training
+from claimsift.monitoring.monitor import is_from_training
 from claimsift.monitoring.reading import MonitorOptions, written_outcomes
 from claimsift.rules.fired import ruled_priority
-from claimsift.scoring.joins import joined_alike, joined_as_trained
+from claimsift.scoring.joins import history_with_same_joins, joined_as_trained
 from claimsift.scoring.novelties import count_novelties, novelty_findings
 from claimsift.wording import setting
 
@@ -37,7 +37,7 @@ class SavedModel:
 
     file: str
     sha256: str
-    model: ModelArtifact
+    model: FraudArtifact
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -55,7 +55,7 @@ class Side:
     seen: np.ndarray
 
     @property
-    def model(self) -> ModelArtifact:
+    def model(self) -> FraudArtifact:
         return self.saved.model
 
 
@@ -76,7 +76,9 @@ class Pair:
 
     def priority(self, side: Side) -> np.ndarray:
         """The order in which a model refers, under any rules. A claim ranks as its best row."""
-        priority = of_claims(side.batch.assessment.decisions.priority, self.shared.outcomes.claim)
+        priority = max_per_claim(
+            side.batch.assessment.decisions.priority, self.shared.outcomes.claim
+        )
         fired = self.shared.fired
         return priority if fired is None else ruled_priority(priority, fired.ruling)
 
@@ -134,7 +136,7 @@ def _knowledge(saved: SavedModel) -> tuple[int, float, str]:
     return sum(map(bool, facts)), span[1] if span else 0.0, saved.sha256
 
 
-def _spelling_as(model: ModelArtifact, labels: Labels | None) -> ModelArtifact:
+def _spelling_as(model: FraudArtifact, labels: OutcomeLabels | None) -> FraudArtifact:
     """The model with another's target and spellings. It keeps its own timing, which links use."""
     if labels and model.labels:
         labels = labels.model_copy(update={"delay": model.labels.delay})
@@ -152,9 +154,9 @@ def _notices(sides: list[Side], shared: MonitoredBatch) -> list[Finding]:
     return [*about_outcomes, *by_model(on_a, on_b, if_both="")]
 
 
-def _seen(model: ModelArtifact, batch: MonitoredBatch, source: Source) -> np.ndarray:
+def _seen(model: FraudArtifact, batch: MonitoredBatch, source: Source) -> np.ndarray:
     """The claims of the training period, with its last day and any undated ones among them."""
-    seen = from_training(model, batch.time, len(batch.refer), source, last_day=True)
+    seen = is_from_training(model, batch.time, len(batch.refer), source, last_day=True)
     return seen if batch.time is None else seen | (batch.time.missing & seen.any())
 
 
@@ -172,7 +174,9 @@ def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOpti
         if readers and not any(saved is other for other in readers):
             model = _spelling_as(model, reader.model.labels)
         needs_no_history = any_links and not model.linking
-        history = () if needs_no_history else joined_alike(model, request.history, source)
+        history = (
+            () if needs_no_history else history_with_same_joins(model, request.history, source)
+        )
         asked = request.model_copy(update={"history": history})
         with _naming(saved):
             batch = read_batch(model, table, asked)

@@ -7,7 +7,7 @@ from claimsift.comparison.reading import Pair, Side
 from claimsift.findings import Finding
 from claimsift.monitoring.delivered import delivered_by
 
-FEWEST_FRAUDS = 10
+MIN_FRAUDS = 10
 _NOTABLE_SHARE = 0.05
 # How far the whole range of an AUC may lie above its forecast's before that needs explaining.
 _PLAUSIBLE_GAIN = 0.02
@@ -71,7 +71,7 @@ def _overlap(side: Side, pair: Pair, left_out: bool) -> Finding:
 def without_seen_claims(pair: Pair) -> SeenClaims:
     """Leave out the claims of either training period, unless too few frauds would remain."""
     unseen = pair.keep(~(pair.sides[0].seen | pair.sides[1].seen))
-    left_out = min(unseen.judged) >= FEWEST_FRAUDS
+    left_out = min(unseen.judged) >= MIN_FRAUDS
     findings, flattered = [], []
     for side in pair.sides:
         overlaps = bool(pair.shared.row_weight @ side.seen)

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.stats import rankdata
 
 from claimsift.comparison.checked_claims import CheckedClaims
-from claimsift.comparison.differences import Figure, lead
+from claimsift.comparison.differences import PairedMetric, lead
 from claimsift.comparison.labels import Label
 from claimsift.comparison.reading import Pair
-from claimsift.comparison.seen_claims import FEWEST_FRAUDS, SeenClaims
+from claimsift.comparison.seen_claims import MIN_FRAUDS, SeenClaims
 from claimsift.measures.ranges import Estimate
 
 Basis = Literal[
@@ -33,7 +33,7 @@ _SUBJECTS = {
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ComparisonVerdict:
     """`winner` is None unless `basis` is "clear"."""
 
     winner: Label | None
@@ -42,7 +42,7 @@ class Verdict:
     reason: str
 
 
-def _gaps(figures: Mapping[str, Figure], label: Label) -> str:
+def _gaps(figures: Mapping[str, PairedMetric], label: Label) -> str:
     """The figures as one model's lead over the other."""
     sentences = []
     for key, figure in figures.items():
@@ -63,17 +63,21 @@ def _rank_alike(pair: Pair) -> bool:
     )
 
 
-def _obstacle(seen: SeenClaims, checked: CheckedClaims, has_figures: bool) -> Verdict | None:
+def _obstacle(
+    seen: SeenClaims, checked: CheckedClaims, has_figures: bool
+) -> ComparisonVerdict | None:
     """Why no gap could name a winner, if anything stands in the way."""
     pair = seen.pair
     if pair.sides[0].saved.sha256 == pair.sides[1].saved.sha256:
-        return Verdict(None, "same", "These are the same model", "Their files are identical.")
+        return ComparisonVerdict(
+            None, "same", "These are the same model", "Their files are identical."
+        )
     if _rank_alike(pair):
         reason = "At equal capacity they refer the same claims."
-        return Verdict(None, "same", "The models rank these claims alike", reason)
+        return ComparisonVerdict(None, "same", "The models rank these claims alike", reason)
     if not pair.shared.has_outcomes:
         reason = "They have no usable outcomes, so they show only whom each model would refer."
-        return Verdict(None, "no-outcomes", _CANNOT_TELL, reason)
+        return ComparisonVerdict(None, "no-outcomes", _CANNOT_TELL, reason)
     if not (checked.rankings or checked.swaps):
         reason = (
             f"The checks followed {checked.followed}'s referrals, so the frauds that only the "
@@ -81,21 +85,23 @@ def _obstacle(seen: SeenClaims, checked: CheckedClaims, has_figures: bool) -> Ve
             if checked.followed
             else "The claims on which the models disagree were not checked fairly."
         )
-        return Verdict(None, "unchecked", _CANNOT_TELL, reason)
+        return ComparisonVerdict(None, "unchecked", _CANNOT_TELL, reason)
     if len(seen.flattered) == 2:
         reason = "Both may have been trained on them, which rewards the model that memorises more."
-        return Verdict(None, "seen-claims", _CANNOT_TELL, reason)
+        return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
     frauds, honest = pair.judged
-    if min(frauds, honest) < FEWEST_FRAUDS or not has_figures:
+    if min(frauds, honest) < MIN_FRAUDS or not has_figures:
         reason = (
             f"The outcomes are too few: {frauds:,} fraudulent and {honest:,} honest. A verdict "
-            f"needs at least {FEWEST_FRAUDS} of each, and some among the claims that swap."
+            f"needs at least {MIN_FRAUDS} of each, and some among the claims that swap."
         )
-        return Verdict(None, "few-frauds", _CANNOT_TELL, reason)
+        return ComparisonVerdict(None, "few-frauds", _CANNOT_TELL, reason)
     return None
 
 
-def verdict_on(figures: Mapping[str, Figure], seen: SeenClaims, checked: CheckedClaims) -> Verdict:
+def verdict_on(
+    figures: Mapping[str, PairedMetric], seen: SeenClaims, checked: CheckedClaims
+) -> ComparisonVerdict:
     """A winner is clearly better in AUC or at capacity, and not behind in the other."""
     at_capacity = "saving" if "saving" in figures else "frauds_caught"
     deciding = {key: figures[key] for key in ("auc", at_capacity) if key in figures}
@@ -109,17 +115,17 @@ def verdict_on(figures: Mapping[str, Figure], seen: SeenClaims, checked: Checked
         reason = f"{gaps} That is {why}."
         if seen.flattered:
             reason += f" But {seen.flattered[0]} may have been trained on these claims."
-            return Verdict(None, "seen-claims", _CANNOT_TELL, reason)
-        return Verdict(None, "no-clear-gap", "Neither model is clearly better", reason)
+            return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
+        return ComparisonVerdict(None, "no-clear-gap", "Neither model is clearly better", reason)
     if winner in seen.flattered:
         reason = f"{gaps} But it may have been trained on these claims, which flatters it."
-        return Verdict(None, "seen-claims", _CANNOT_TELL, reason)
+        return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
     if len(leads) > 1:
         reason = f"{gaps} Choose by the capacity at which you will work."
-        return Verdict(None, "mixed", "Each model is better in one way", reason)
+        return ComparisonVerdict(None, "mixed", "Each model is better in one way", reason)
     scope = ""
     if not checked.representative:
         scope = " among claims like those checked" if checked.rankings else " at this capacity"
     if seen.flattered:
         gaps += f" That is although {seen.flattered[0]} may have been trained on these claims."
-    return Verdict(winner, "clear", f"Model {winner} is better{scope}", gaps)
+    return ComparisonVerdict(winner, "clear", f"Model {winner} is better{scope}", gaps)

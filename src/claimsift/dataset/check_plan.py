@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from claimsift.columns.target import read_outcomes
 from claimsift.errors import InputError
-from claimsift.io.distinct import encode
+from claimsift.io.distinct import dictionary_encode
 from claimsift.io.table import Table
 from claimsift.scoring.result_columns import is_worklist
 from claimsift.wording import row_name
@@ -57,7 +57,7 @@ def result_numbers(
     """One of claimsift's columns, however a spreadsheet saved it; NaN where it has no number."""
     if (found := table.find(name)) is None:
         return np.full(len(table), np.nan)
-    texts, codes = encode(table.cells[found])
+    texts, codes = dictionary_encode(table.cells[found])
     return read(texts)[codes]
 
 

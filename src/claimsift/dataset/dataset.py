@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.model import Labels, Roles
+from claimsift.artifact.model import OutcomeLabels, Roles
 from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.outcomes import Outcomes
-from claimsift.dataset.scope import Scope
+from claimsift.dataset.scope import CheckedScope
 from claimsift.dataset.target_values import TargetValues
 from claimsift.features.derived import Derived
 from claimsift.features.inputs import Features, Input
@@ -33,14 +33,14 @@ class Dataset:
     columns: Columns
     types: tuple[ColumnType, ...]
     derived: tuple[Derived, ...]
-    labels: Labels | None
+    labels: OutcomeLabels | None
     outcomes: Outcomes
     roles: Roles
     time_source: str | None
     kept: tuple[str, ...]
     left_out: dict[str, LeftOut]
     features: Features
-    scope: Scope | None
+    scope: CheckedScope | None
     findings: tuple[Finding, ...]
     linking: Linking | None = None
     history_rows: np.ndarray | None = None

@@ -19,7 +19,7 @@ from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io.sources import Joined, Source
 from claimsift.io.table import Table, find_name
-from claimsift.io.versions import DatedClaims, follows
+from claimsift.io.versions import DatedClaims, is_after_claim
 from claimsift.wording import setting
 
 _SIGNIFICANCE = 0.05
@@ -157,7 +157,7 @@ def _is_later_event(
     # A table with the claims' time or outcome is screened as the claims are.
     if origin in [table.origins.get(each.name) for each in (time, outcome) if each]:
         return False
-    later = follows(column.values, time.values)
+    later = is_after_claim(column.values, time.values)
     if names_event(name):
         return bool(later.any())
     return outcome is not None and _differ_in_outcome(later, outcome)

@@ -19,7 +19,7 @@ def _roles(settings: ClaimSettings, table: Table) -> dict[str, Any]:
     return found | {"drop": (*settings.drop, *dropped)}
 
 
-def with_implied(settings: Settings, table: Table, has_dates: bool = True) -> Settings:
+def with_implied_settings(settings: Settings, table: Table, has_dates: bool = True) -> Settings:
     """When outcomes became known is of use only if the claims have dates."""
     if not table.implied:
         return settings

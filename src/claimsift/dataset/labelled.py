@@ -9,7 +9,7 @@ from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.maturity import known_outcomes
 from claimsift.dataset.outcomes import Maturing, Outcomes
 from claimsift.dataset.repeats import content_keys
-from claimsift.dataset.sample import Sample, thinning
+from claimsift.dataset.sample import Sample, subsample_rows
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class LabelledClaims:
     def thinned(self, most: int, seed: int) -> "LabelledClaims":
         if len(self.rows) <= most:
             return self
-        kept, factor = thinning(self.sample.fraud, most, seed)
+        kept, factor = subsample_rows(self.sample.fraud, most, seed)
         taken = self.take(kept)
         return replace(taken, sample=replace(taken.sample, weight=taken.sample.weight * factor))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from claimsift.checks.column_facts import ColumnFacts
 from claimsift.checks.leaks import gives_label_away
-from claimsift.checks.parties import could_link, could_read
+from claimsift.checks.parties import could_link, holds_sentences
 from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.columns.lookup import named_column
 from claimsift.dataset.column_order import in_name_order
@@ -19,7 +19,7 @@ from claimsift.findings import Finding
 from claimsift.io.names import loose_name
 from claimsift.wording import setting
 
-MOST_LINKS = 20
+MAX_LINKS = 20
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ def _named_links(
         spelt = LinkColumns(name=name, columns=tuple(dict.fromkeys(names)))
         if links.setdefault(loose_name(name), spelt) != spelt:
             raise InputError(f'Two links are called "{name}".', "give each a name of its own.")
-    if len(links) > MOST_LINKS:
-        message = f"There are {len(links)} links, and the limit is {MOST_LINKS}."
+    if len(links) > MAX_LINKS:
+        message = f"There are {len(links)} links, and the limit is {MAX_LINKS}."
         raise InputError(message, "join columns that name one kind of party in [[links]].")
     return list(links.values())
 
@@ -122,7 +122,7 @@ def choose_links(
     parties = _party_columns(columns, assigned, [*linked, *texts, *claim_key])
     if not settings.finds_links:
         return LinkChoice(links, texts, parties)
-    found, others = parties[: MOST_LINKS - len(links)], parties[MOST_LINKS - len(links) :]
+    found, others = parties[: MAX_LINKS - len(links)], parties[MAX_LINKS - len(links) :]
     links += [LinkColumns(name=name, columns=(name,)) for name in found]
     return LinkChoice(links, texts, others, (_found_links([link.name for link in links]),))
 
@@ -147,7 +147,11 @@ def unused_information(
         yield Finding("could-link", "info", name, message, hint)
     for name, column in columns.items():
         unread = name not in left_out or left_out[name].code in ("free-text", "identifier")
-        if unread and name not in (*choice.unused_parties, *choice.texts) and could_read(column):
+        if (
+            unread
+            and name not in (*choice.unused_parties, *choice.texts)
+            and holds_sentences(column)
+        ):
             hint = "If it is written when a claim comes in, pass " + setting("text", name) + "."
             message = f'"{name}" holds text whose words a model could learn from.'
             yield Finding("could-read-text", "info", name, message, hint)

@@ -9,12 +9,12 @@ import numpy as np
 from claimsift.artifact.model import Roles
 from claimsift.checks.parties import CONTACT_WORDS, POLICYHOLDER_WORDS
 from claimsift.columns.column import Column, Columns
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.settings import LinkColumns
 from claimsift.errors import InputError
-from claimsift.features.inputs import FEWEST_CLAIMS, MOST_LEVELS, Input
-from claimsift.features.link_values import format_of
+from claimsift.features.inputs import MAX_LEVELS, MIN_CLAIMS_PER_LEVEL, Input
+from claimsift.features.link_values import infer_link_format
 from claimsift.features.links.history import NEVER, History
 from claimsift.features.links.linking import (
     OF_AMOUNTS,
@@ -25,8 +25,8 @@ from claimsift.features.links.linking import (
     Measure,
 )
 from claimsift.features.links.measures import link_inputs
-from claimsift.features.links.network import Network
-from claimsift.features.links.recording import WrittenOutcomes, derive_key, record
+from claimsift.features.links.network import LinkNetwork
+from claimsift.features.links.recording import WrittenOutcomes, derive_key, record_history
 from claimsift.findings import Finding
 from claimsift.wording import setting
 
@@ -37,7 +37,7 @@ _LONGEST_WINDOW = 0.7
 _FEW_CLAIMS = 15
 # Dates stand for weeks, months or years if more than this share of the claims share theirs with
 # another claim, and are this many days or more from the next date.
-_MOST_COARSE_SHARE, _COARSE_GAP_DAYS = 0.1, 7
+_MAX_COARSE_SHARE, _COARSE_GAP_DAYS = 0.1, 7
 # Categories with digits in their names would be taken for ordered bands.
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _AMOUNT_WORDS = r"amount|amt|cost|payout|claimed|loss|estimate|.*betrag|montant|importe?o?|bedrag"
@@ -97,7 +97,7 @@ def equal_times_are_simultaneous(time: Column) -> bool:
     gaps = np.diff(dates)
     # The last date is taken to cover as long a period as the one before it.
     is_coarse = (np.r_[gaps, gaps[-1]].round() >= _COARSE_GAP_DAYS) & (claims > 1)
-    return bool(claims[is_coarse].sum() <= _MOST_COARSE_SHARE * claims.sum())
+    return bool(claims[is_coarse].sum() <= _MAX_COARSE_SHARE * claims.sum())
 
 
 def _claims_by_value(history: History, link: int) -> tuple[np.ndarray, np.ndarray]:
@@ -114,10 +114,10 @@ def _usual_claims(claims: np.ndarray) -> float:
 
 def _as_category(link: int, name: str, hashes: np.ndarray, claims: np.ndarray) -> list[LinkInput]:
     """A link whose values recur, as garages do, is still the category that it would have been."""
-    if _usual_claims(claims) < FEWEST_CLAIMS:
+    if _usual_claims(claims) < MIN_CLAIMS_PER_LEVEL:
         return []
-    common = np.sort(np.argsort(-claims, kind="stable")[:MOST_LEVELS])
-    common = common[claims[common] >= FEWEST_CLAIMS]
+    common = np.sort(np.argsort(-claims, kind="stable")[:MAX_LEVELS])
+    common = common[claims[common] >= MIN_CLAIMS_PER_LEVEL]
     return [
         LinkInput(name=f"{name}: its own record", measure="value", link=link, hashes=hashes[common])
     ]
@@ -135,10 +135,10 @@ def _model_input(item: LinkInput) -> Input:
 
 def _policyholder(links: Sequence[Link]) -> int | None:
     parties = [
-        (at, link.name) for at, link in enumerate(links) if not mentions(link.name, CONTACT_WORDS)
+        (at, link.name) for at, link in enumerate(links) if not has_word(link.name, CONTACT_WORDS)
     ]
     return next(
-        (at for words in POLICYHOLDER_WORDS for at, name in parties if mentions(name, words)), None
+        (at for words in POLICYHOLDER_WORDS for at, name in parties if has_word(name, words)), None
     )
 
 
@@ -217,7 +217,7 @@ def _inputs(linking: Linking) -> list[LinkInput]:
 def _amount(dataset: Dataset) -> str | None:
     """The input that is the amount, or else the first that is a number and is called one."""
     numbers = [item.name for item in dataset.features.inputs if item.kind == "number"]
-    named = (name for name in numbers if mentions(name, _AMOUNT_WORDS))
+    named = (name for name in numbers if has_word(name, _AMOUNT_WORDS))
     return dataset.roles.amount if dataset.roles.amount in numbers else next(named, None)
 
 
@@ -227,7 +227,7 @@ def _ids(dataset: Dataset) -> tuple[str, ...]:
         (name,)
         for name, column in dataset.columns.items()
         if (why := dataset.left_out.get(name)) and why.code in ("id", "identifier", "row-counter")
-        if why.code == "id" or mentions(name, _ID_WORDS)
+        if why.code == "id" or has_word(name, _ID_WORDS)
         if len(np.unique(column.values)) == len(dataset)
     )
     return dataset.roles.claim_key or next(unique, ())
@@ -238,7 +238,7 @@ def _link(name: str, columns: list[Column]) -> Link:
         name=name,
         columns=tuple(column.name for column in columns),
         normaliser=2,
-        **asdict(format_of(columns)),
+        **asdict(infer_link_format(columns)),
     )
 
 
@@ -275,14 +275,14 @@ def with_links(
     if not links:
         return dataset
     plan = _plan(dataset, links, columns, outcomes.are_timed)
-    history = record(plan, columns, outcomes)
+    history = record_history(plan, columns, outcomes)
     counts = [_claims_by_value(history, at) for at in range(len(links))]
     sizes = [_usual_claims(claims) for _, claims in counts]
     linking = _with_parties(plan.model_copy(update={"history": history}), sizes)
     inputs = _inputs(linking)
     for at, link in enumerate(links):
         inputs += _as_category(at, link.name, *counts[at])
-    values = link_inputs(Network(linking, history), np.arange(len(history))[rows], inputs).T
+    values = link_inputs(LinkNetwork(linking, history), np.arange(len(history))[rows], inputs).T
     varied = [at for at, each in enumerate(values) if np.ptp(np.nan_to_num(each, nan=-1)) > 0]
     order = np.lexsort((history.known_from, history.amount, history.claim, history.time))
     order, places = order[history.time[order] < NEVER], np.full(len(history), -1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.model import Labels, Roles
+from claimsift.artifact.model import OutcomeLabels, Roles
 from claimsift.checks.amounts import without_odd_amounts
 from claimsift.checks.outcome_date import find_outcome_date
 from claimsift.checks.sample_size import size_findings
@@ -12,7 +12,7 @@ from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Columns, ColumnType, Kind
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.periods import time_values
-from claimsift.columns.target import Target, read_investigated, read_target
+from claimsift.columns.target import FraudTarget, read_investigated, read_target
 from claimsift.columns.units import with_units_of_rows
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.checked_columns import find_checked_markers, set_markers_aside
@@ -23,14 +23,14 @@ from claimsift.dataset.dated_joins import (
     with_dated_joins,
     without_hindsight,
 )
-from claimsift.dataset.implied import with_implied
+from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.link_columns import choose_links, unused_information
 from claimsift.dataset.links import with_links
 from claimsift.dataset.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes import Outcomes, outcomes_on_record, weigh_outcomes
-from claimsift.dataset.repeats import find_claim_key, one_row_each, repeats_finding
+from claimsift.dataset.repeats import find_claim_key, number_claims, repeats_finding
 from claimsift.dataset.roles import Assignment, assign_roles, with_left_out
 from claimsift.dataset.scope import find_scope
 from claimsift.dataset.screening import screen_columns
@@ -42,7 +42,7 @@ from claimsift.dataset.worklist_columns import added_by_checkers
 from claimsift.features.derived import derive
 from claimsift.features.filters import kept_rows
 from claimsift.features.hours import times_of_day
-from claimsift.features.inputs import Features, features_from, input_for
+from claimsift.features.inputs import Features, build_features, input_for
 from claimsift.features.links.recording import WrittenOutcomes
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
@@ -106,7 +106,7 @@ def _features(
         input_for(column, None if name == roles.time else time, odd_values)
         for name, column in in_content_order(used).items()
     ]
-    return features_from(columns, inputs)
+    return build_features(columns, inputs)
 
 
 def _added_by_checkers(
@@ -233,7 +233,7 @@ def _with_checked_column(
 
 
 def _with_outcome_date(
-    table: Table, typed: _Typed, record: OutcomeRecord, target: Target
+    table: Table, typed: _Typed, record: OutcomeRecord, target: FraudTarget
 ) -> tuple[_Typed, OutcomeRecord]:
     """Treat the one obvious date of the outcomes as if the user had named it."""
     time, assigned = record.time, typed.assigned
@@ -282,7 +282,7 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     assigned, hindsight = without_hindsight(table, typed.columns, assigned, settings)
     findings += [*typed.findings, *choice.findings, *several, *hindsight]
 
-    claim, counted = one_row_each(
+    claim, counted = number_claims(
         [typed.columns[name] for name in key],
         in_content_order(typed.candidates).values(),
         typed.passes,
@@ -378,10 +378,10 @@ def _set_aside(written: np.ndarray, outcomes: Outcomes, settings: ClaimSettings)
 
 
 def _labels(
-    target: Target, settings: ClaimSettings, record: OutcomeRecord, outcomes: Outcomes
-) -> Labels:
+    target: FraudTarget, settings: ClaimSettings, record: OutcomeRecord, outcomes: Outcomes
+) -> OutcomeLabels:
     dated = outcomes.maturing and record.time and record.time.kind == "date"
-    return Labels(
+    return OutcomeLabels(
         column=target.name,
         positive=target.positive,
         negative=target.negative,
@@ -398,7 +398,7 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
         codes = [name for name, kind in settings.kind.items() if kind == "code"]
         source = with_dated_joins(source, settings)
         table = read_table(with_key_kinds(source, codes), settings.reading, expected)
-        settings = with_implied(settings, table)
+        settings = with_implied_settings(settings, table)
         require_matching_joins(table)
         refuse_several(table, settings)
         return _load(with_own_columns(table), settings)

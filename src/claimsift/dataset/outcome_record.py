@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.checks.stray_times import stray
+from claimsift.checks.stray_times import is_stray_time
 from claimsift.columns.column import Column
-from claimsift.columns.periods import periods_of
+from claimsift.columns.periods import split_into_periods
 from claimsift.errors import InputError
 from claimsift.features.timeline import Timeline
 from claimsift.wording import setting
 
 _DAYS_IN_A_YEAR = 365.25
 # More outcomes than this share, dated a month before their claim, mean the wrong column.
-_MOST_EARLY, _MONTH = 0.2, 31
+_MAX_EARLY, _MONTH = 0.2, 31
 # Among the oldest quarter of the claims, this many are not all still open.
 _OFTEN_UNDATED = 0.25
 
@@ -38,7 +38,7 @@ class OutcomeRecord:
         else:
             day = _outcome_days(self.outcome_date, claim_day, outcome)
             days = np.r_[claim_day, np.floor(self.outcome_date.values)]
-        as_of = float(np.nanmax(days[~stray(days)]) if self.as_of is None else self.as_of)
+        as_of = float(np.nanmax(days[~is_stray_time(days)]) if self.as_of is None else self.as_of)
         return Timeline(claim_day, np.where(np.isnan(day + outcome), np.inf, day), as_of)
 
     def still_to_come(self) -> np.ndarray | bool:
@@ -69,7 +69,7 @@ class OutcomeRecord:
         if self.time.kind == "date":
             time, year, as_of = self.time.values, _DAYS_IN_A_YEAR, self.as_of
         else:
-            index = periods_of(self.time).index
+            index = split_into_periods(self.time).index
             time, year, as_of = np.where(index < 0, np.nan, index), 1.0, None
         end = np.nanmax(time[rows]) if as_of is None else as_of
         return np.nan_to_num(end + 0.5 - time, nan=np.inf), year
@@ -87,7 +87,7 @@ def _outcome_days(dates: Column, claim_day: np.ndarray, outcome: np.ndarray) -> 
 
 def _check_dates(name: str, day: np.ndarray, claim_day: np.ndarray, outcome: np.ndarray) -> None:
     dated, frauds = ~np.isnan(day), outcome == 1
-    if (early := int(np.sum(day < claim_day - _MONTH))) > _MOST_EARLY * dated.sum():
+    if (early := int(np.sum(day < claim_day - _MONTH))) > _MAX_EARLY * dated.sum():
         fault = f"is before the claim's date in {early:,} claims"
     elif frauds.any() and not dated[frauds].any():
         fault = "is blank for every fraud"

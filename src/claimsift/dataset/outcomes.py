@@ -20,7 +20,7 @@ from claimsift.measures.development import Development
 # How the development is known: from outcome dates, a stated delay, or a collapse in the rate.
 Basis = Literal["dates", "delay", "collapse"]
 _NEARLY_ALL = 0.8
-_FEWEST_FOUND, _STRAY_FRAUDS = 15, 0.02
+_MIN_FOUND, _STRAY_FRAUDS = 15, 0.02
 # If the older half of the ages still adds this share of the frauds, longer delays are likely.
 _STILL_RISING = 0.15
 
@@ -98,7 +98,7 @@ def outcomes_on_record(outcome: np.ndarray, record: OutcomeRecord) -> np.ndarray
     return np.where(later, np.nan, outcome)
 
 
-def of_claims(values: np.ndarray, claim: np.ndarray) -> np.ndarray:
+def max_per_claim(values: np.ndarray, claim: np.ndarray) -> np.ndarray:
     """For each row, the highest of its claim's values: fraud, say, if any row says so."""
     highest = np.full(claim.max() + 1, np.nan)
     np.fmax.at(highest, claim, values)
@@ -124,7 +124,7 @@ def _filled_in_unchecked(outcome: np.ndarray, plan: CheckPlan) -> np.ndarray | N
     unplanned = (plan.refer == 0) & ~plan.audit
     honest, frauds = (np.sum(unplanned & (outcome == side)) for side in (0, 1))
     found = np.sum(~np.isnan(plan.refer) & ~unplanned & (outcome == 1))
-    too_clean = found >= _FEWEST_FOUND and frauds <= _STRAY_FRAUDS * found
+    too_clean = found >= _MIN_FOUND and frauds <= _STRAY_FRAUDS * found
     return unplanned if too_clean and honest >= _NEARLY_ALL * unplanned.sum() > found else None
 
 
@@ -178,12 +178,12 @@ def weigh_outcomes(
     if filled_in is not None:
         record = replace(record, investigated=~filled_in)
     timeline = record.timeline(outcome)
-    outcome = of_claims(outcomes_on_record(outcome, record), claim)
+    outcome = max_per_claim(outcomes_on_record(outcome, record), claim)
     if timeline is not None:
         first_known = np.full(claim.max() + 1, np.inf)
         np.minimum.at(first_known, claim, timeline.outcome_day)
         timeline = replace(timeline, outcome_day=first_known[claim])
-    due = of_claims(_up_for_a_check(outcome, record, plan, refer), claim) == 1
+    due = max_per_claim(_up_for_a_check(outcome, record, plan, refer), claim) == 1
     rows = np.flatnonzero(counted & due)
     known, maturing = _as_known(outcome, rows, record, timeline, usual)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.checks.sample_size import require_enough_claims, require_enough_outcomes
-from claimsift.columns.periods import Periods, periods_of
+from claimsift.columns.periods import Periods, split_into_periods
 from claimsift.columns.units import refuse_mixed_units
 from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.dataset import Dataset
@@ -22,7 +22,7 @@ from claimsift.wording import setting
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedDataset:
     """A dataset, and those of its claims that a model can learn from.
 
     A claim's link inputs hold only outcomes that were known when it came in, and no other label has
@@ -109,7 +109,7 @@ def prepare(
     fraud_rate: float | None = None,
     one_class: bool = False,
     for_a_model: bool = False,
-) -> Prepared:
+) -> PreparedDataset:
     """Read claims, give columns their roles, and weight the outcomes to a true `fraud_rate`.
 
     A `one_class` model learns from every claim that is not known to be fraud. Links and texts
@@ -145,5 +145,5 @@ def prepare(
             dataset = replace(dataset, outcomes=_at_fraud_rate(dataset.outcomes, fraud_rate))
         outcomes = dataset.outcomes
     require_inputs(dataset)
-    periods = None if dataset.time is None else periods_of(dataset.time)
-    return Prepared(dataset, labelled_claims(dataset, outcomes), periods)
+    periods = None if dataset.time is None else split_into_periods(dataset.time)
+    return PreparedDataset(dataset, labelled_claims(dataset, outcomes), periods)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from claimsift.columns.column import Column, Columns
-from claimsift.columns.words import mentions, words
-from claimsift.features.hashing import mixed
+from claimsift.columns.words import has_word, name_words
+from claimsift.features.hashing import mix_hashes
 from claimsift.findings import Finding
 
-_FEWEST_CLAIMS, _MOST_ROWS = 30, 50
-_MOSTLY, _MOST_DETAILS, _FEWEST_FRAUDS = 0.9, 0.5, 3
+_MIN_CLAIMS, _MAX_ROWS = 30, 50
+_MOSTLY, _MAX_DETAILS, _MIN_FRAUDS = 0.9, 0.5, 3
 _CLAIM = r"claim|case|sinistr.|siniestro|schaden.*|dossier"
 _ID = r"id|ref|reference|key|number|no|nr|num|nbr"
 
@@ -21,7 +21,7 @@ def content_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
     keys = np.zeros(rows, np.uint64)
     for values in columns:
         bits = (np.nan_to_num(values, nan=-0.123).astype(np.float32) + 0).view(np.uint32)
-        keys = mixed(keys, bits)
+        keys = mix_hashes(keys, bits)
     return keys
 
 
@@ -54,15 +54,15 @@ def _outcomes_agree(outcome: np.ndarray, claim: np.ndarray, fewest: int) -> bool
 
 def _names_a_claim(name: str) -> bool:
     """Whether a name is just "claim id" or the like, as "claim handler id" is not."""
-    only_those = all(re.fullmatch(f"{_CLAIM}|{_ID}", word) for word in words(name))
-    return only_those and mentions(name, _CLAIM) and mentions(name, _ID)
+    only_those = all(re.fullmatch(f"{_CLAIM}|{_ID}", word) for word in name_words(name))
+    return only_those and has_word(name, _CLAIM) and has_word(name, _ID)
 
 
 def _could_be_id(column: Column) -> bool:
     known = column.values[~column.missing]
     if column.kind == "date" or len(known) < len(column.values) / 2 or (known % 1).any():
         return False
-    return len(np.unique(known)) >= max(_FEWEST_CLAIMS, len(known) / _MOST_ROWS)
+    return len(np.unique(known)) >= max(_MIN_CLAIMS, len(known) / _MAX_ROWS)
 
 
 def _repeated_details(key: Sequence[Column], details: Columns, claim: np.ndarray) -> float:
@@ -79,15 +79,15 @@ def _is_claim_key(
 ) -> bool:
     """Whether rows with one value are one claim, and not the claims of a policy or a ring."""
     claim, names = claim_numbers(key, len(outcome)), [column.name for column in key]
-    plain_id = given or words(names[0]) == ["id"]
+    plain_id = given or name_words(names[0]) == ["id"]
     if any(map(_names_a_claim, names)):
         return True
     if claim.max() + 1 == len(claim):
         return plain_id
-    agree = _outcomes_agree(outcome, claim, 0 if plain_id else _FEWEST_FRAUDS)
+    agree = _outcomes_agree(outcome, claim, 0 if plain_id else _MIN_FRAUDS)
     if given:
-        return agree or _repeated_details(key, details, claim) > _MOST_DETAILS
-    least = 0 if plain_id else _MOST_DETAILS / 2 if mentions(names[0], _ID) else _MOST_DETAILS
+        return agree or _repeated_details(key, details, claim) > _MAX_DETAILS
+    least = 0 if plain_id else _MAX_DETAILS / 2 if has_word(names[0], _ID) else _MAX_DETAILS
     return agree and _repeated_details(key, details, claim) >= least
 
 
@@ -95,14 +95,14 @@ def find_claim_key(columns: Columns, ids: Sequence[Column], outcome: np.ndarray)
     """The columns whose values name a claim: the given `ids`, or else one of `columns`."""
     found = sorted(
         filter(_could_be_id, columns.values()),
-        key=lambda c: (not _names_a_claim(c.name), not mentions(c.name, _ID)),
+        key=lambda c: (not _names_a_claim(c.name), not has_word(c.name, _ID)),
     )
     keys = [(ids, True)] * bool(ids) + [([column], False) for column in found]
     key = next((key for key, given in keys if _is_claim_key(key, columns, outcome, given)), ())
     return tuple(column.name for column in key)
 
 
-def one_row_each(
+def number_claims(
     key: Sequence[Column], details: Iterable[Column], among: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's claim number, and a mark on the one row of `among` that stands for each claim.

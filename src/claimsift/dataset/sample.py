@@ -41,7 +41,7 @@ def weights_at_rate(fraud: np.ndarray, weight: np.ndarray, rate: float) -> np.nd
     return weight * np.where(fraud, rate / observed, (1 - rate) / (1 - observed))
 
 
-def thinning(fraud: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def subsample_rows(fraud: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """At most `most` rows, in order, and the factor for their weights.
 
     Frauds carry most of the information, so honest claims are thinned first.
@@ -58,10 +58,10 @@ def thinning(fraud: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.nd
     return rows, factor[rows]
 
 
-def thin(sample: Sample, most: int, seed: int) -> Sample:
+def subsample(sample: Sample, most: int, seed: int) -> Sample:
     """A smaller sample whose weights keep the fraud rate."""
     if len(sample) <= most:
         return sample
-    rows, factor = thinning(sample.fraud, most, seed)
+    rows, factor = subsample_rows(sample.fraud, most, seed)
     taken = sample.take(rows)
     return replace(taken, weight=taken.weight * factor)

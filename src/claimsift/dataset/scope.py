@@ -10,23 +10,23 @@ from claimsift.dataset.repeats import content_keys
 from claimsift.features.inputs import Features
 from claimsift.findings import Finding
 
-_LEAVES, _SMALLEST_LEAF, _MOST_CLAIMS = 24, 0.005, 60_000
+_LEAVES, _SMALLEST_LEAF, _MAX_CLAIMS = 24, 0.005, 60_000
 _PRIOR_CLAIMS = 20
 # Among many values, some are without a marked claim by chance.
-_MOST_LEVELS = 20
+_MAX_LEVELS = 20
 # In log-likelihood: a split that gains less may be chance.
 _LEAST_GAIN, _FINER_GAIN = 7.0, 4.5
 # A kind of claim was passed over if it was checked at under this share of the overall rate.
 _RARELY_CHECKED = 0.15
 # An unchecked region is large, has a tiny share of the other claims' fraud rate, and ends at a
 # sharp edge: the least suspect quarter of the other claims still has a good part of it.
-_LARGE, _TINY_RATE, _SHARP_EDGE, _FEWEST_FRAUDS = 0.5, 0.01, 0.2, 30
+_LARGE, _TINY_RATE, _SHARP_EDGE, _MIN_FRAUDS = 0.5, 0.01, 0.2, 30
 # The shares of claims without an outcome that are worth a look, and that are worth a warning.
 _SOME, _MOST = 0.1, 0.5
 
 
 @dataclass(frozen=True)
-class Scope:
+class CheckedScope:
     """`like_checked` marks the claims of the kinds that were checked.
 
     `unchecked` is the share of all claims that nobody checked.
@@ -43,10 +43,10 @@ def _leaf_rates(
     """For each claim, the share that is marked in its leaf of a small tree fitted at `order`."""
     from sklearn.tree import DecisionTreeRegressor
 
-    step = 1 + len(order) // _MOST_CLAIMS
+    step = 1 + len(order) // _MAX_CLAIMS
     fit, values = order[::step], features.values.astype(np.float32)
     for position, item in enumerate(features.inputs):
-        if item.is_category and len(item.levels) > _MOST_LEVELS:
+        if item.is_category and len(item.levels) > _MAX_LEVELS:
             values[:, position] = 0
         elif item.is_category:
             slots, size = item.slots(values[:, position]), len(item.levels) + 2
@@ -76,7 +76,7 @@ def _fraud_free_region(features: Features, fraud: np.ndarray, order: np.ndarray)
     Risk that is merely low fades out by degrees, while a rule leaves a sharp edge.
     """
     nowhere = np.zeros(len(fraud), bool)
-    if fraud[order].sum() < _FEWEST_FRAUDS:
+    if fraud[order].sum() < _MIN_FRAUDS:
         return nowhere
     # A finer tree may trace the edge of a region that the first has found.
     for least_gain in (_LEAST_GAIN, _FINER_GAIN):
@@ -92,14 +92,14 @@ def _fraud_free_region(features: Features, fraud: np.ndarray, order: np.ndarray)
 
 def _scope(
     outside: np.ndarray, counted: np.ndarray, unchecked: float, evidence: str, column: str | None
-) -> Scope:
+) -> CheckedScope:
     share = float(1 - outside[counted].mean())
     message = f"{evidence} The model and its forecast speak only for claims like those checked"
     message += (
         f": {share:.0%} of all." if share < 1 else ". They look like the others, but were picked."
     )
     finding = Finding("only-investigated", "warning", column, message, AUDIT_HINT, {"share": share})
-    return Scope(~outside, float(unchecked), finding)
+    return CheckedScope(~outside, float(unchecked), finding)
 
 
 def find_scope(
@@ -108,7 +108,7 @@ def find_scope(
     time: np.ndarray | None,
     investigated: str | None,
     selected: bool,
-) -> Scope | None:
+) -> CheckedScope | None:
     """Which claims the outcomes speak for, or None if they speak for all.
 
     `selected` says that only a worklist's referrals have outcomes.

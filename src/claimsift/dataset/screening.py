@@ -7,8 +7,8 @@ import numpy as np
 from claimsift.checks.column_facts import ColumnFacts
 from claimsift.checks.filled_later import filled_in_later
 from claimsift.checks.hindsight import dated_afterwards, follows_the_report, measured_afterwards
-from claimsift.checks.identifiers import constant
-from claimsift.checks.screening import screen
+from claimsift.checks.identifiers import check_constant
+from claimsift.checks.screening import screen_column
 from claimsift.checks.text_leaks import written_afterwards
 from claimsift.columns.column import Columns
 from claimsift.columns.periods import time_values
@@ -57,10 +57,10 @@ def screen_columns(
             continue
         facts = ColumnFacts(columns[name].take(rows), outcome, time, has_dates)
         if name in choice.texts:
-            finding = constant(facts) or written_afterwards(facts) or added.get(name)
+            finding = check_constant(facts) or written_afterwards(facts) or added.get(name)
         else:
             finding = (
-                screen(facts, name == roles.amount)
+                screen_column(facts, name == roles.amount)
                 or added.get(name)
                 or filled_in_later(facts)
                 or measured_afterwards(facts, later_dates)

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from claimsift.columns.column import Kind
 from claimsift.columns.yes_no import yes_or_no
-from claimsift.config import Cell, Cells, Config, listed
+from claimsift.config import Config, TextListSetting, TextSetting, as_list
 from claimsift.errors import InputError
 from claimsift.features.derived import Derived
 from claimsift.features.filters import RowFilter
@@ -19,7 +19,7 @@ from claimsift.io.table import ReadOptions
 from claimsift.wording import setting
 
 AUTO = "auto"
-Task = Literal["fraud", "number", "class"]
+TaskName = Literal["fraud", "number", "class"]
 _DAYS_IN = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 
 
@@ -27,7 +27,7 @@ def _kinds(value: Any) -> Any:
     """A table in TOML, or COL=KIND as on the command line."""
     if isinstance(value, Mapping):
         return value
-    pairs = [str(item).rpartition("=") for item in listed(value)]
+    pairs = [str(item).rpartition("=") for item in as_list(value)]
     return {name.strip(): kind.strip().lower() for name, _, kind in pairs}
 
 
@@ -59,10 +59,10 @@ def _day(value: Any) -> Any:
 class ReadSettings(Config):
     sep: str | None = None
     encoding: str | None = None
-    sheet: Cell | None = None
+    sheet: TextSetting | None = None
     decimal: str | None = None
     date_format: str | None = None
-    missing: Cells | None = None
+    missing: TextListSetting | None = None
 
     @property
     def reading(self) -> ReadOptions:
@@ -74,10 +74,10 @@ class ReadSettings(Config):
 class OutcomeSettings(ReadSettings, SourceSettings):
     """How to read a claims file, and when its outcomes became known."""
 
-    outcome_date: Cell | None = None
-    outcome_delay: Cell | None = None
+    outcome_date: TextSetting | None = None
+    outcome_delay: TextSetting | None = None
     as_of: Annotated[date | None, BeforeValidator(_day)] = None
-    investigated: Cell | None = None
+    investigated: TextSetting | None = None
 
     @model_validator(mode="after")
     def _one_way_to_the_outcome_date(self) -> Self:
@@ -100,27 +100,27 @@ class OutcomeSettings(ReadSettings, SourceSettings):
 class LinkColumns(Config):
     """Several columns that name one kind of party, such as a driver and a witness."""
 
-    name: Cell = Field(min_length=1)
-    columns: Cells = Field(min_length=1)
+    name: TextSetting = Field(min_length=1)
+    columns: TextListSetting = Field(min_length=1)
 
 
 class ClaimSettings(OutcomeSettings):
     """How to read a claims file, and the roles of its columns."""
 
-    target: Cell | None = None
-    task: Task = "fraud"
-    positive: Cell | None = None
-    unlabelled: Cells = ()
-    time: Cell | None = None
-    id: Cells = ()
-    amount: Cell | None = None
-    protected: Cells = ()
-    drop: Cells = ()
-    keep: Cells = ()
+    target: TextSetting | None = None
+    task: TaskName = "fraud"
+    positive: TextSetting | None = None
+    unlabelled: TextListSetting = ()
+    time: TextSetting | None = None
+    id: TextListSetting = ()
+    amount: TextSetting | None = None
+    protected: TextListSetting = ()
+    drop: TextListSetting = ()
+    keep: TextListSetting = ()
     kind: Annotated[dict[str, Kind], BeforeValidator(_kinds)] = Field(default_factory=dict)
-    link: Cells = ()
+    link: TextListSetting = ()
     links: tuple[LinkColumns, ...] = ()
-    text: Cells = ()
+    text: TextListSetting = ()
     derived: tuple[Derived, ...] = ()
     filters: tuple[RowFilter, ...] = ()
 

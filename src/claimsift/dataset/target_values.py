@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.prediction import Target
+from claimsift.artifact.prediction import PredictionTarget
 from claimsift.checks.amounts import without_odd_amounts
 from claimsift.checks.target_leaks import gives_amount_away, gives_class_away, parts_of_amount
 from claimsift.columns.column import Column, Kind
@@ -18,9 +18,9 @@ from claimsift.findings import Finding
 from claimsift.io.distinct import MISSING
 from claimsift.io.names import category_key
 from claimsift.io.table import ReadOptions, Table
-from claimsift.wording import first_few, setting
+from claimsift.wording import abbreviate_list, setting
 
-FEWEST_IN_A_CLASS, MOST_CLASSES = 10, 50
+MIN_IN_A_CLASS, MAX_CLASSES = 10, 50
 # The code of a class that the model does not predict.
 OTHER_CLASS = -1
 # Up to this share, negative amounts are recoveries among costs, and not a scale of their own.
@@ -35,7 +35,7 @@ class TargetValues:
     `rows` are the file's row numbers. `timeline` says when each value was settled, if known.
     """
 
-    kind: Target
+    kind: PredictionTarget
     values: np.ndarray
     rows: np.ndarray
     notices: tuple[Finding, ...]
@@ -56,7 +56,7 @@ class TargetValues:
 
 
 def _listed(counts: dict[str, int]) -> str:
-    return first_few([f'"{name[:40]}" ({count:,})' for name, count in counts.items()], 8)
+    return abbreviate_list([f'"{name[:40]}" ({count:,})' for name, count in counts.items()], 8)
 
 
 def _class_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
@@ -69,7 +69,7 @@ def _class_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
     }
 
 
-def _class_codes(column: Column, kind: Target) -> np.ndarray:
+def _class_codes(column: Column, kind: PredictionTarget) -> np.ndarray:
     codes: dict[str, float] = dict.fromkeys(_BLANKS, np.nan)
     codes |= {column.key(name): code for code, name in enumerate(kind.classes)}
     places = [codes.get(column.key(level), OTHER_CLASS) for level in column.levels]
@@ -77,20 +77,20 @@ def _class_codes(column: Column, kind: Target) -> np.ndarray:
 
 
 def _classes(source: str, name: str, counts: dict[str, int]) -> tuple[list[str], list[Finding]]:
-    classes = [level for level, count in counts.items() if count >= FEWEST_IN_A_CLASS]
-    rare = {level: count for level, count in counts.items() if count < FEWEST_IN_A_CLASS}
-    if len(classes) > MOST_CLASSES or (
-        len(counts) > MOST_CLASSES and 2 * sum(rare.values()) > sum(counts.values())
+    classes = [level for level, count in counts.items() if count >= MIN_IN_A_CLASS]
+    rare = {level: count for level, count in counts.items() if count < MIN_IN_A_CLASS}
+    if len(classes) > MAX_CLASSES or (
+        len(counts) > MAX_CLASSES and 2 * sum(rare.values()) > sum(counts.values())
     ):
         raise InputError(
             f'{source}: column "{name}" has {len(counts):,} classes, and the limit is '
-            f"{MOST_CLASSES}.",
+            f"{MAX_CLASSES}.",
             "group them into fewer. If they are amounts, pass " + setting("task", "number") + ".",
             name,
         )
     if len(classes) < 2:
         raise InputError(
-            f'{source}: column "{name}" needs two classes with at least {FEWEST_IN_A_CLASS} claims '
+            f'{source}: column "{name}" needs two classes with at least {MIN_IN_A_CLASS} claims '
             f"each, and has {_listed(counts) or 'none'}.",
             "add more claims, or group small classes.",
             name,
@@ -99,7 +99,7 @@ def _classes(source: str, name: str, counts: dict[str, int]) -> tuple[list[str],
         return classes, []
     message = (
         f'"{name}" has too few claims to learn {_listed(rare)}: a class needs '
-        f"{FEWEST_IN_A_CLASS}. The model never predicts such a class, and the forecast counts "
+        f"{MIN_IN_A_CLASS}. The model never predicts such a class, and the forecast counts "
         "those claims as mistakes."
     )
     hint = "Add claims, group it with another class, or leave it out with " + setting("unlabelled")
@@ -145,18 +145,18 @@ def learn_target(table: Table, settings: ClaimSettings, counted: np.ndarray) -> 
     if settings.task == "number":
         column, notices = without_odd_amounts(column, table.rows)
         values = column.values
-        kind = Target(type=column.type, power=_power(values[counted & ~column.missing]))
+        kind = PredictionTarget(type=column.type, power=_power(values[counted & ~column.missing]))
     else:
         classes, notices = _classes(table.source, name, _class_counts(column, counted))
-        kind = Target(type=column.type, classes=tuple(classes))
+        kind = PredictionTarget(type=column.type, classes=tuple(classes))
         values = _class_codes(column, kind)
     return TargetValues(
         kind, values, table.rows, (*typed.notices, *notices, *_unknown(name, values))
     )
 
 
-def later_target(
-    table: Table, name: str, kind: Target, options: ReadOptions, unlabelled: Sequence[str]
+def read_later_target(
+    table: Table, name: str, kind: PredictionTarget, options: ReadOptions, unlabelled: Sequence[str]
 ) -> TargetValues:
     """The values in the column `name` of a later file, read as the model's target was."""
     name = table.require(name)
@@ -173,7 +173,7 @@ def later_target(
                 f'"{name}" has classes that the model did not learn: {_listed(new)}. '
                 "Those claims count as mistakes."
             )
-            hint = f"Check the spelling, or retrain once each has {FEWEST_IN_A_CLASS} claims."
+            hint = f"Check the spelling, or retrain once each has {MIN_IN_A_CLASS} claims."
             evidence: dict[str, float | str] = {"claims": sum(new.values())}
             notices = [Finding("new-class", "warning", name, message, hint, evidence)]
     return TargetValues(

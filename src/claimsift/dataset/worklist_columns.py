@@ -7,13 +7,13 @@ from claimsift.columns.column import Columns
 from claimsift.findings import Finding
 
 _NEARLY_ALL = 0.98
-_FEWEST_OTHERS = 20
+_MIN_OTHERS = 20
 
 
 def _only_for(filled: np.ndarray, chosen: np.ndarray) -> bool:
     others = filled[~chosen]
     rare = others.sum() <= (1 - _NEARLY_ALL) * min(filled.sum(), len(others))
-    return bool(len(others) >= _FEWEST_OTHERS and filled[chosen].mean() >= 0.5 and rare)
+    return bool(len(others) >= _MIN_OTHERS and filled[chosen].mean() >= 0.5 and rare)
 
 
 def added_by_checkers(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from claimsift.artifact.model_file import model_files, write_model_files
-from claimsift.config import settings_from
+from claimsift.config import load_settings
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 from claimsift.desk import cases
@@ -18,7 +18,7 @@ from claimsift.desk.installation import Installation, install
 from claimsift.desk.intake import load_claims
 from claimsift.desk.people import add_person, list_people, set_password
 from claimsift.desk.store import Store, open_store
-from claimsift.desk.values import Capacity, Claim, Outcome
+from claimsift.desk.values import Outcome, StoredClaim, WeeklyCapacity
 from claimsift.errors import InputError
 from claimsift.progress import stage
 from claimsift.rules.rule_file import load_rules
@@ -28,7 +28,7 @@ from claimsift.training.train import train_model
 MODEL, RULES, STORE, NEW_CLAIMS = "model.claimsift", "rules.toml", "desk.db", "new-claims.csv"
 # Each account is named after its role.
 ACCOUNTS = ("investigator", "investigator-2", "manager", "auditor")
-_CAPACITY, _RECOVERY = Capacity(12, 3), 0.8
+_CAPACITY, _RECOVERY = WeeklyCapacity(12, 3), 0.8
 _CLOSED_IN_A_WEEK, _CLOSED_THIS_WEEK = 15, 3
 _MARK = "# The rules of claimsift's demo desk, for its synthetic claims."
 _RULES = f"""{_MARK}
@@ -84,7 +84,7 @@ def _set_clock(store: Store, moment: datetime) -> None:
     store.now = lambda: moment
 
 
-def _settle(store: Store, claim: Claim, name: str, is_fraud: bool) -> None:
+def _settle(store: Store, claim: StoredClaim, name: str, is_fraud: bool) -> None:
     assert claim.case is not None and claim.amount is not None
     saved = round(_RECOVERY * claim.amount) if is_fraud else None
     outcome: Outcome = "fraud" if is_fraud else "honest"
@@ -125,7 +125,7 @@ def _build(folder: Path, rows: int, weeks: int) -> None:
     # The last day's claims are left in a file, for a manager to load.
     waiting = claims["claim_date"] == claims["claim_date"].max()
     claims[waiting].drop(columns="fraud").to_csv(folder / NEW_CLAIMS, index=False)
-    files = model_files(train_model(history, settings_from(TrainSettings, None, _SETTINGS)))
+    files = model_files(train_model(history, load_settings(TrainSettings, None, _SETTINGS)))
     write_model_files(files, folder / MODEL)
     (folder / RULES).write_text(_RULES, "utf-8")
 

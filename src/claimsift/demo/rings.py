@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.demo.synthetic import DatedClaims, Synthetic
+from claimsift.demo.synthetic import SimulatedClaims, Synthetic
 
 _PEOPLE_FOR_A_CLAIM, _IN_A_HOUSEHOLD, _JOINT = 1.2, 0.25, 0.5
 _RING_CLAIMS, _RING_DAYS, _RING_FRAUD = (6, 17), (90, 420), 0.9
@@ -43,7 +43,7 @@ _TELLING_SHARES = (0.04, 0.2, 0.4)
 
 
 @dataclass(frozen=True)
-class RingClaims(DatedClaims):
+class RingClaims(SimulatedClaims):
     """Claims in date order. `ring` numbers the rings, and is −1 for other claims."""
 
     ring: np.ndarray

@@ -41,7 +41,7 @@ _SHARES: dict[str, dict[str, float]] = {
 
 
 @dataclass(frozen=True)
-class DatedClaims:
+class SimulatedClaims:
     """Claims in date order. Each field of a subclass is an array with a value for each claim."""
 
     claims: pd.DataFrame
@@ -58,7 +58,7 @@ class DatedClaims:
 
 
 @dataclass(frozen=True)
-class Synthetic(DatedClaims):
+class Synthetic(SimulatedClaims):
     """Claims in date order, and the true fraud probability of each."""
 
     probability: np.ndarray

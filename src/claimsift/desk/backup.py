@@ -60,7 +60,7 @@ def _copy_to_file(store: Store, path: Path) -> None:
 
 def _log_backup(store: Store, actor: str, destination: str) -> None:
     with store.writing() as connection:
-        log.append(connection, store.now(), actor, "backed-up", {"to": destination})
+        log.append_event(connection, store.now(), actor, "backed-up", {"to": destination})
 
 
 def _escaped(text: str) -> str:

@@ -30,7 +30,7 @@ def monday_of(day: date) -> date:
     return day - timedelta(day.weekday())
 
 
-def start_of(day: date, zone: ZoneInfo) -> datetime:
+def start_of_day(day: date, zone: ZoneInfo) -> datetime:
     return datetime.combine(day, time(), zone)
 
 
@@ -60,5 +60,5 @@ def set_time_zone(store: Store, typed: str, actor: str) -> str:
     with store.writing() as connection:
         if stored_zone(connection).key != name:
             write_setting(connection, "time_zone", name)
-            log.append(connection, store.now(), actor, "time-zone", {"zone": name})
+            log.append_event(connection, store.now(), actor, "time-zone", {"zone": name})
     return name

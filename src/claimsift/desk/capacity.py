@@ -5,20 +5,20 @@ from dataclasses import asdict
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.planning.queue_update import decide_week_anew, stored_capacity
 from claimsift.desk.store import Store, write_setting
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 from claimsift.errors import InputError
 
-MOST_CASES = 100_000
+MAX_CASES = 100_000
 
 
-def capacity_of(store: Store) -> Capacity | None:
+def capacity_of(store: Store) -> WeeklyCapacity | None:
     with store.reading() as connection:
         return stored_capacity(connection)
 
 
-def _check(capacity: Capacity) -> None:
-    if not 1 <= capacity.cases <= MOST_CASES:
-        hint = f"give the cases that the team can check in a week, from 1 to {MOST_CASES:,}."
+def _check(capacity: WeeklyCapacity) -> None:
+    if not 1 <= capacity.cases <= MAX_CASES:
+        hint = f"give the cases that the team can check in a week, from 1 to {MAX_CASES:,}."
         raise InputError(f"The capacity is {capacity.cases:,}.", hint)
     if not 0 <= capacity.audit < capacity.cases:
         raise InputError(
@@ -27,7 +27,7 @@ def _check(capacity: Capacity) -> None:
         )
 
 
-def set_capacity(store: Store, capacity: Capacity | None, actor: str) -> None:
+def set_capacity(store: Store, capacity: WeeklyCapacity | None, actor: str) -> None:
     """Set the cases of each week, from this one on. With None, the model's cutoff decides."""
     if capacity is not None:
         _check(capacity)

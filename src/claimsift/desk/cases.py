@@ -13,7 +13,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import number_of
-from claimsift.desk.errors import Conflict, Forbidden, MisfitOutcome
+from claimsift.desk.errors import Conflict, Forbidden, InvalidOutcome
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import CaseState, ClaimState
@@ -26,11 +26,11 @@ from claimsift.desk.queue import claims_at, queue_query
 from claimsift.desk.search_terms import add_terms, terms_of_notes
 from claimsift.desk.store import Store
 from claimsift.desk.tables import people, scores
-from claimsift.desk.typed_text import checked_note, is_storable
-from claimsift.desk.values import Claim, Outcome
+from claimsift.desk.typed_text import is_storable, validate_note
+from claimsift.desk.values import Outcome, StoredClaim
 from claimsift.errors import InputError, nearest_hint
 
-_MOST_SAVED = 1e12
+_MAX_SAVED = 1e12
 # A saving may include costs beyond the amount claimed, but not a slip of one digit.
 _SAVED_OVER_CLAIMED = 3
 _EARLIEST_FOLLOW_UP, _LATEST_FOLLOW_UP = timedelta(-30), timedelta(3 * 365)
@@ -61,7 +61,7 @@ class _Edit:
         hint = "add a note, or ask them or a manager to hand it over."
         raise Forbidden(f"{case.owner} has this case.", hint)
 
-    def claim(self) -> Claim:
+    def claim(self) -> StoredClaim:
         return claims_at(self.change.connection, [self.state.number])[0]
 
     def record(self, action: str, true_on: date | None = None, **details: object) -> None:
@@ -72,7 +72,7 @@ class _Edit:
             add_terms(connection, terms_of_notes(connection, [self.note]), np.array([number]))
         self.change.record([Fact(number, action, self.change.actor, given, true_on)])
 
-    def done(self, action: str, **details: object) -> Claim:
+    def done(self, action: str, **details: object) -> StoredClaim:
         self.record(action, None, **details)
         return self.claim()
 
@@ -81,7 +81,7 @@ class _Edit:
 def _editing(
     store: Store, claim_id: str, actor: str, version: int | None = None, note: str = ""
 ) -> Iterator[_Edit]:
-    note = checked_note(note)
+    note = validate_note(note)
     with store.writing() as connection:
         change = Change(connection, store.now(), actor)
         state = change.state(number_of(connection, claim_id))
@@ -94,7 +94,7 @@ def _editing(
         yield _Edit(change, state, note)
 
 
-def take_best(store: Store, actor: str) -> Claim | None:
+def take_best(store: Store, actor: str) -> StoredClaim | None:
     """Take the best case that nobody has, and that does not wait for a later follow-up."""
     with store.writing() as connection:
         change = Change(connection, store.now(), actor)
@@ -104,7 +104,7 @@ def take_best(store: Store, actor: str) -> Claim | None:
 
 def take(
     store: Store, claim_id: str, actor: str, version: int | None = None, note: str = ""
-) -> Claim:
+) -> StoredClaim:
     with _editing(store, claim_id, actor, version, note) as edit:
         if (owner := edit.case_that_is("open").owner) == actor:
             return edit.done("noted") if edit.note else edit.claim()
@@ -113,7 +113,9 @@ def take(
         return edit.done("taken")
 
 
-def release(store: Store, claim_id: str, actor: str, version: int | None, note: str = "") -> Claim:
+def release(
+    store: Store, claim_id: str, actor: str, version: int | None, note: str = ""
+) -> StoredClaim:
     """Put a case back in the queue."""
     with _editing(store, claim_id, actor, version, note) as edit:
         edit.case_that_is("open")
@@ -123,7 +125,7 @@ def release(store: Store, claim_id: str, actor: str, version: int | None, note: 
 
 def add_note(
     store: Store, claim_id: str, actor: str, note: str, version: int | None = None
-) -> Claim:
+) -> StoredClaim:
     with _editing(store, claim_id, actor, version, note) as edit:
         if not edit.note:
             raise InputError("The note is empty.", "write what you found or did.")
@@ -132,7 +134,7 @@ def add_note(
 
 def hand_over(
     store: Store, claim_id: str, actor: str, to: str, version: int | None, note: str = ""
-) -> Claim:
+) -> StoredClaim:
     with _editing(store, claim_id, actor, version, note) as edit:
         edit.case_that_is("open")
         edit.require_control()
@@ -145,7 +147,7 @@ def hand_over(
 
 def set_follow_up(
     store: Store, claim_id: str, actor: str, day: date | None, version: int | None, note: str = ""
-) -> Claim:
+) -> StoredClaim:
     """Set the day on which to look at a case again, or with None take it away."""
     with _editing(store, claim_id, actor, version, note) as edit:
         edit.case_that_is("open")
@@ -163,7 +165,7 @@ def _money(amount: float) -> str:
 
 
 def _check_saved(edit: _Edit, desk: DeskModel, outcome: Outcome, saved: float) -> None:
-    if not 0 <= saved <= _MOST_SAVED:
+    if not 0 <= saved <= _MAX_SAVED:
         raise InputError(f"The amount saved is {saved:,g}.", "give 0 or more, or none.", "saved")
     if saved and outcome == "honest":
         raise InputError("An honest claim saves nothing.", "leave the amount blank.", "saved")
@@ -178,7 +180,7 @@ def _check_saved(edit: _Edit, desk: DeskModel, outcome: Outcome, saved: float) -
         limit, basis = usual_fraud, "the model's cost of a fraud"
     if saved > limit:
         fault = f"The amount saved, {_money(saved)}, is over the limit of"
-        raise MisfitOutcome(
+        raise InvalidOutcome(
             f"{fault} {_money(limit)}, which is {basis}.",
             f"{fault} {_SAVED_OVER_CLAIMED} times the amount claimed.",
             "check it. If it is right, give no more than the limit, and put the full amount in "
@@ -195,7 +197,7 @@ def _check_date(edit: _Edit, day: date) -> None:
         raise InputError(message, hint, "date")
     if claimed is not None and day < claimed:
         fault = f"The outcome's date, {day}, is before the claim's"
-        raise MisfitOutcome(f"{fault}, {claimed}.", f"{fault}.", hint, "date")
+        raise InvalidOutcome(f"{fault}, {claimed}.", f"{fault}.", hint, "date")
 
 
 def _repeats_last_note(edit: _Edit) -> bool:
@@ -220,7 +222,7 @@ def _decide(
     day: date | None,
     saved: float | None,
     owner: str | None = None,
-) -> Claim:
+) -> StoredClaim:
     state, desk = edit.state, model_in_use(store, edit.change.connection)
     edit.require_control()
     if outcome not in get_args(Outcome):
@@ -252,7 +254,7 @@ def close(
     version: int | None,
     saved: float | None = None,
     note: str = "",
-) -> Claim:
+) -> StoredClaim:
     """Close an open case. Whoever closes one that nobody had becomes its owner."""
     with _editing(store, claim_id, actor, version, note) as edit:
         new_owner = actor if edit.case_that_is("open").owner is None else None
@@ -267,13 +269,15 @@ def set_outcome(
     note: str = "",
     day: date | None = None,
     saved: float | None = None,
-) -> Claim:
+) -> StoredClaim:
     """Record any claim's outcome, which closes its case. The same again changes nothing."""
     with _editing(store, claim_id, actor, None, note) as edit:
         return _decide(store, edit, outcome, day, saved)
 
 
-def reopen(store: Store, claim_id: str, actor: str, version: int | None, note: str = "") -> Claim:
+def reopen(
+    store: Store, claim_id: str, actor: str, version: int | None, note: str = ""
+) -> StoredClaim:
     """Take a closed case again. Its outcome no longer counts, and stays in the log."""
     with _editing(store, claim_id, actor, version, note) as edit:
         edit.case_that_is("closed")
@@ -282,7 +286,7 @@ def reopen(store: Store, claim_id: str, actor: str, version: int | None, note: s
         return edit.claim()
 
 
-def open_by_hand(store: Store, claim_id: str, actor: str, note: str = "") -> Claim:
+def open_by_hand(store: Store, claim_id: str, actor: str, note: str = "") -> StoredClaim:
     """Open and take a case for a claim that was not referred."""
     with _editing(store, claim_id, actor, None, note) as edit:
         if edit.state.has_case:
@@ -292,7 +296,9 @@ def open_by_hand(store: Store, claim_id: str, actor: str, note: str = "") -> Cla
         return edit.claim()
 
 
-def uphold(store: Store, claim_id: str, actor: str, version: int | None, note: str = "") -> Claim:
+def uphold(
+    store: Store, claim_id: str, actor: str, version: int | None, note: str = ""
+) -> StoredClaim:
     """Keep a claim's outcome against a file's, which takes it off the list of disagreements."""
     with _editing(store, claim_id, actor, version, note) as edit:
         if not edit.state.disputed:

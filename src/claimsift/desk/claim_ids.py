@@ -11,14 +11,14 @@ from claimsift.desk.errors import NotFound
 from claimsift.desk.tables import claims, erased_ids
 from claimsift.desk.typed_text import is_storable
 from claimsift.features.links.recording import keyed_hashes
-from claimsift.io.arrays import strings
-from claimsift.io.names import category_key, tidy
+from claimsift.io.arrays import string_array
+from claimsift.io.names import category_key, tidy_spelling
 from claimsift.io.store_claims import read_setting
 
 LONGEST_ID = 200
 
 
-def numbers_of(connection: sa.Connection, ids: Sequence[str]) -> dict[str, int]:
+def claim_numbers(connection: sa.Connection, ids: Sequence[str]) -> dict[str, int]:
     """Return the number of each of these claims that is stored."""
     keys, wanted = list({claim_id.casefold() for claim_id in ids}), set(ids)
     found = rows_among(connection, sa.select(claims.c.id, claims.c.number), claims.c.key, keys)
@@ -29,7 +29,7 @@ def number_of(connection: sa.Connection, claim_id: str) -> int:
     """Return the number of the claim with this id."""
     hint = "check its id, or search for it."
     if is_storable(claim_id):
-        wanted = tidy(claim_id)
+        wanted = tidy_spelling(claim_id)
         query = sa.select(claims.c.id, claims.c.number).where(claims.c.key == wanted.casefold())
         for row in connection.execute(query).all():
             if row.id == wanted:
@@ -50,13 +50,13 @@ def erased_marks(connection: sa.Connection, ids: Sequence[str]) -> np.ndarray:
     for is_exact in (True, False):
         query = sa.select(erased_ids.c.digest).where(erased_ids.c.is_exact == is_exact)
         if erased := connection.scalars(query).all():
-            spellings = strings(ids if is_exact else map(category_key, ids))
+            spellings = string_array(ids if is_exact else map(category_key, ids))
             marks |= np.isin(digests(connection, spellings), erased)
     return marks
 
 
 def remember_erased(connection: sa.Connection, ids: Sequence[str]) -> None:
     new = [claim_id for claim_id in set(ids) if claim_id]
-    new_digests = digests(connection, strings(new))[~erased_marks(connection, new)]
+    new_digests = digests(connection, string_array(new))[~erased_marks(connection, new)]
     rows = [(digest, True) for digest in new_digests.tolist()]
     insert_rows(connection, erased_ids, ("digest", "is_exact"), rows)

@@ -13,7 +13,7 @@ from claimsift.desk.claim_ids import erased_marks, remember_erased
 from claimsift.desk.erasing.claimants import Claimant, Found, find_claims, rows_in_history
 from claimsift.desk.erasing.personal_values import PersonalValue, personal_values
 from claimsift.desk.erasing.striking import Left, Striker, add_targets, strike_everywhere
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.link_index import read_rows, remove_rows, signed
@@ -35,10 +35,10 @@ from claimsift.desk.tables import (
     terms,
     versions,
 )
-from claimsift.io.arrays import strings
-from claimsift.io.names import tidy
+from claimsift.io.arrays import string_array
+from claimsift.io.names import tidy_spelling
 from claimsift.scoring.history import with_own_history
-from claimsift.wording import counted
+from claimsift.wording import format_count
 
 __all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "preview"]
 
@@ -84,7 +84,7 @@ class Preview:
 
 def _ids_to_strike(claimant: Claimant, found: Found) -> set[str]:
     """Include ids that were erased before, since new text may mention them."""
-    return {*found.ids, *map(tidy, claimant.ids)}
+    return {*found.ids, *map(tidy_spelling, claimant.ids)}
 
 
 def preview(store: Store, claimant: Claimant) -> Preview:
@@ -113,7 +113,7 @@ def _erase_from_histories(
     for sha256, model in models_with_histories(connection):
         assert model.linking is not None
         history = model.linking.history
-        is_corrected = np.asarray(pc.is_in(history.ids, strings(found.corrected)))
+        is_corrected = np.asarray(pc.is_in(history.ids, string_array(found.corrected)))
         going = rows_in_history(model, claimant) & ~is_corrected
         going |= erased_marks(connection, history.ids.to_pylist())
         if sha256 == desk.sha256:
@@ -131,7 +131,7 @@ def _erase_from_histories(
 
 def _left_corrected(found: Found) -> Iterator[Left]:
     if found.corrected:
-        what = f"{counted(len(found.corrected), 'claim')} that no longer had the value"
+        what = f"{format_count(len(found.corrected), 'claim')} that no longer had the value"
         why = (
             "The value may have been a typing error, so it was only struck from earlier versions, "
             "and a model's history may keep a keyed hash of it. Erase by id any that is the "
@@ -188,7 +188,7 @@ def compact(store: Store) -> bool:
                 return _compact_postgresql(connection)
             connection.exec_driver_sql("VACUUM")
             return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-    except StoreDown:
+    except StoreUnavailable:
         return False
 
 

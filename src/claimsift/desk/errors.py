@@ -1,10 +1,10 @@
 """The ways in which a request to the desk fails, beyond bad input."""
 
 from claimsift.errors import InputError
-from claimsift.wording import counted
+from claimsift.wording import format_count
 
 
-class StoreDown(InputError):
+class StoreUnavailable(InputError):
     """The database does not answer, or cannot write. The same request may succeed later."""
 
 
@@ -20,7 +20,7 @@ class Forbidden(InputError):
     """The caller may not do this."""
 
 
-class MisfitOutcome(InputError):
+class InvalidOutcome(InputError):
     """An outcome's amount or date does not fit its claim.
 
     `redacted` says the same without the claim's values, for a caller who may not read them.
@@ -31,11 +31,11 @@ class MisfitOutcome(InputError):
         self.redacted = InputError(redacted, hint, column)
 
 
-class WouldClose(InputError):
+class TooManyClosures(InputError):
     """A load would close more cases than its sender has agreed to."""
 
     def __init__(self, cases: int) -> None:
-        message = f"The outcomes in this file would close {counted(cases, 'open case')}."
+        message = f"The outcomes in this file would close {format_count(cases, 'open case')}."
         super().__init__(message, "nothing is stored yet. Confirm that to load the file.")
         self.cases = cases
 

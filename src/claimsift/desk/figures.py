@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from claimsift.desk.calendar import monday_of, start_of, time_zone_of
+from claimsift.desk.calendar import monday_of, start_of_day, time_zone_of
 from claimsift.desk.ledger.facts import FACT_ACTIONS
 from claimsift.desk.link_index import history_around, read_rows
 from claimsift.desk.models import DeskModel, model_in_use
@@ -33,14 +33,14 @@ from claimsift.scoring.history import with_own_history
 # The least age in days of each band of open cases.
 _AGES = {"Under 2 days": 0, "2 to 7 days": 2, "1 to 4 weeks": 7, "Over 4 weeks": 28}
 # The verdict is on this many of the latest claims at most, so that it takes seconds.
-MOST_MONITORED = 100_000
+MAX_MONITORED = 100_000
 _CASE_WORK = {"taken", "released", "handed-over", "follow-up", "noted", "upheld"}
 _CHANGING_FIGURES = ["capacity", *(action for action in FACT_ACTIONS if action not in _CASE_WORK)]
 _count = sa.func.count
 
 
 def _loads(connection: sa.Connection, now: datetime, zone: ZoneInfo) -> list[PersonLoad]:
-    monday = start_of(monday_of(now.date()), zone)
+    monday = start_of_day(monday_of(now.date()), zone)
     owners = sa.select(cases.c.owner, _count()).where(cases.c.owner.is_not(None))
     owners, is_open = owners.group_by(cases.c.owner), cases.c.status == "open"
     held, due, closed = (
@@ -106,7 +106,7 @@ def workload(store: Store) -> Workload:
 
 def _monitored(connection: sa.Connection, desk: DeskModel) -> dict[str, Any] | None:
     live = sa.select(claims.c.number).where(claims.c.number > desk.since, claims.c.day.is_not(None))
-    numbers = connection.scalars(live.order_by(claims.c.number.desc()).limit(MOST_MONITORED)).all()
+    numbers = connection.scalars(live.order_by(claims.c.number.desc()).limit(MAX_MONITORED)).all()
     if not numbers:
         return None
     chosen = (CLAIMS.c.number >= numbers[-1]) & CLAIMS.c.day.is_not(None)

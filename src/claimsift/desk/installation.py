@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
-from claimsift.artifact.model import Labels, ModelArtifact
+from claimsift.artifact.model import FraudArtifact, OutcomeLabels
 from claimsift.artifact.model_file import ModelFiles, model_from_files
 from claimsift.desk.bulk import analyse
 from claimsift.desk.ledger.change import Change
@@ -18,10 +18,10 @@ from claimsift.desk.store import Store, write_setting
 from claimsift.desk.tables import claims, files, latest_score, scores
 from claimsift.errors import InputError
 from claimsift.io.names import loose_name
-from claimsift.io.store_claims import Layout, read_setting
+from claimsift.io.store_claims import StoreLayout, read_setting
 from claimsift.io.table import find_name
 from claimsift.rules.declarations import RuleSet
-from claimsift.rules.rulebook import rules_for
+from claimsift.rules.rulebook import rulebook_for_model
 from claimsift.scoring.repeats import claim_key
 from claimsift.wording import setting
 
@@ -38,10 +38,10 @@ class Installation:
     removes_rules: bool = False
 
 
-def usable_model(model_files: ModelFiles, name: str, rules: RuleSet | None) -> ModelArtifact:
+def usable_model(model_files: ModelFiles, name: str, rules: RuleSet | None) -> FraudArtifact:
     """Open a model, and refuse it if a desk cannot work with it and these rules."""
     model = model_from_files(model_files, name)
-    rules_for(model, rules)
+    rulebook_for_model(model, rules)
     if not claim_key(model):
         raise InputError(
             f"{name} has no column that names one claim, and the desk knows claims by that.",
@@ -50,10 +50,10 @@ def usable_model(model_files: ModelFiles, name: str, rules: RuleSet | None) -> M
     return model
 
 
-def _layout(connection: sa.Connection, model: ModelArtifact, name: str) -> Layout:
+def _layout(connection: sa.Connection, model: FraudArtifact, name: str) -> StoreLayout:
     """Return the layout that a model gives the store, whose claims must keep their ids."""
     has_claims = connection.scalar(sa.select(sa.exists().select_from(claims)))
-    earlier = Layout.of_store(connection) if has_claims else None
+    earlier = StoreLayout.of_store(connection) if has_claims else None
     ids, roles = claim_key(model), model.roles
     if earlier and list(map(loose_name, ids)) != list(map(loose_name, earlier.ids)):
         raise InputError(
@@ -61,12 +61,12 @@ def _layout(connection: sa.Connection, model: ModelArtifact, name: str) -> Layou
             f"{', '.join(earlier.ids)}.",
             "train it with the same " + setting("id") + ", or start a new store.",
         )
-    labels = model.labels or Labels(column="", positive="Yes", negative="No")
+    labels = model.labels or OutcomeLabels(column="", positive="Yes", negative="No")
 
     def free(usual: str) -> str:
         return f"desk_{usual}" if find_name(usual, model.needed_names) else usual
 
-    return Layout(
+    return StoreLayout(
         ids=ids,
         target=labels.column or free("fraud"),
         positive=labels.positive,
@@ -78,7 +78,7 @@ def _layout(connection: sa.Connection, model: ModelArtifact, name: str) -> Layou
     )
 
 
-def note_joined_columns(connection: sa.Connection, model: ModelArtifact) -> None:
+def note_joined_columns(connection: sa.Connection, model: FraudArtifact) -> None:
     """Remember which columns came from joins, so that retraining does not join them again."""
     joined = {kind.name: asdict(kind.origin) for kind in model.types if kind.origin}
     known = read_setting(connection, "joined_columns") or {}
@@ -115,7 +115,7 @@ def _planned(connection: sa.Connection, wanted: Installation) -> DeskModel:
     else:
         model = usable_model(wanted.files, name, wanted.rules)
     try:
-        book = rules_for(model, rules)
+        book = rulebook_for_model(model, rules)
     except InputError as error:
         if wanted.rules is not None:
             raise

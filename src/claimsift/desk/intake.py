@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.columns.records import Claim
+from claimsift.columns.records import ClaimRecord
 from claimsift.desk.bulk import analyse
 from claimsift.desk.calendar import local_now
-from claimsift.desk.claim_ids import numbers_of
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.claim_ids import claim_numbers
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.installation import Installation, install, planned_model
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.loading import staging
 from claimsift.desk.loading.arrivals import Arrivals, from_json, from_table, read_file
 from claimsift.desk.loading.fields import fields_as_json
 from claimsift.desk.loading.given_outcomes import check_outcome_dates
-from claimsift.desk.loading.preparation import Prepared, prepare, refuse_unusable
+from claimsift.desk.loading.preparation import PreparedLoad, prepare, refuse_unusable
 from claimsift.desk.loading.publishing import Published, bulk_rows, events_since, publish
 from claimsift.desk.loading.reports import Message, overruled_notice
 from claimsift.desk.loading.scoring import score_unstored
@@ -31,24 +31,24 @@ from claimsift.desk.store import Store
 from claimsift.desk.values import Loaded
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.reader import DEFAULTS, Source
+from claimsift.io.reader import DEFAULT_READ_OPTIONS, Source
 from claimsift.io.sources import source_name
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.progress import stage
-from claimsift.scoring.answers import notices_of
-from claimsift.wording import counted, first_few, row_name, setting
+from claimsift.scoring.answers import notices_as_json
+from claimsift.wording import abbreviate_list, format_count, row_name, setting
 
-_MOST_VERSIONS = 10
+_MAX_VERSIONS = 10
 # A load with this many new claims is written in steps.
 _MANY_CLAIMS = 2_000
 # After this many tries, claims are scored under the write lock, where nothing can overtake them.
 _TRIES = 3
 
 Reader = Callable[[DeskModel], Arrivals]
-Result = tuple[Prepared, Published]
+Result = tuple[PreparedLoad, Published]
 
 
-def _counts(prepared: Prepared, published: Published) -> dict[str, int]:
+def _counts(prepared: PreparedLoad, published: Published) -> dict[str, int]:
     new, changed = len(prepared.new.ids), len(prepared.changed.revisions)
     return {
         "new": new,
@@ -61,7 +61,10 @@ def _counts(prepared: Prepared, published: Published) -> dict[str, int]:
 
 
 def _store(
-    store: Store, change: Change, prepared: Prepared, reserved: staging.Reservation | None = None
+    store: Store,
+    change: Change,
+    prepared: PreparedLoad,
+    reserved: staging.Reservation | None = None,
 ) -> Result:
     connection, since = change.connection, events_since(change, prepared)
     if reserved is None:
@@ -78,7 +81,7 @@ def _store(
     return prepared, published
 
 
-def _store_prepared(store: Store, prepared: Prepared) -> Result:
+def _store_prepared(store: Store, prepared: PreparedLoad) -> Result:
     actor = prepared.message.actor
     if len(prepared.new.ids) < _MANY_CLAIMS:
         with store.writing() as connection:
@@ -88,7 +91,7 @@ def _store_prepared(store: Store, prepared: Prepared) -> Result:
         with store.writing() as connection:
             result = _store(store, Change(connection, store.now(), actor), prepared, reserved)
     # The claims are stored, and PostgreSQL counts them by itself in time if this fails.
-    with suppress(StoreDown), store.connected() as connection:
+    with suppress(StoreUnavailable), store.connected() as connection:
         analyse(connection)
         connection.commit()
     return result
@@ -134,40 +137,40 @@ def _take_in(store: Store, read: Reader, message: Message) -> list[Result]:
 
 def _outdated_notice(ids: Sequence[str], how_to_restore: str) -> Finding:
     message = (
-        f"{counted(len(ids), 'claim')} came with values that were corrected since, and kept the "
-        f"correction: {first_few(ids, 5)}."
+        f"{format_count(len(ids), 'claim')} came with values that were corrected since, and kept the "
+        f"correction: {abbreviate_list(ids, 5)}."
     )
     hint = f"If the correction was wrong, {how_to_restore}."
     return Finding("earlier-version", "warning", None, message, hint, {"claims": len(ids)})
 
 
 def _erased_notice(count: int) -> Finding:
-    message = f"The desk left out {counted(count, 'claim')} that it has erased."
+    message = f"The desk left out {format_count(count, 'claim')} that it has erased."
     hint = "Erase the claimant in the system that sent them too."
     return Finding("erased-claims", "warning", None, message, hint, {"claims": count})
 
 
-def _posted(desk: DeskModel, posted: Sequence[Claim]) -> Arrivals:
+def _posted(desk: DeskModel, posted: Sequence[ClaimRecord]) -> Arrivals:
     arrivals = from_json(desk, posted)
-    if len(rounds := _rounds(arrivals)) > _MOST_VERSIONS:
-        row = int(rounds[_MOST_VERSIONS][0])
-        message = f"Claim {row} is its id's version {_MOST_VERSIONS + 1} in this request."
+    if len(rounds := _rounds(arrivals)) > _MAX_VERSIONS:
+        row = int(rounds[_MAX_VERSIONS][0])
+        message = f"Claim {row} is its id's version {_MAX_VERSIONS + 1} in this request."
         raise InputError(message, "send a claim once, as it stands.", row=row)
     return arrivals
 
 
-def _filled(desk: DeskModel, claim: Claim) -> Claim:
+def _filled(desk: DeskModel, claim: ClaimRecord) -> ClaimRecord:
     """Return a claim with a blank in each column that the desk reads and the claim lacks."""
     return {name: None for name in desk.names if not find_name(name, list(claim))} | dict(claim)
 
 
 def _answers(
-    store: Store, posted: Sequence[Claim], ids: list[str], results: list[Result]
+    store: Store, posted: Sequence[ClaimRecord], ids: list[str], results: list[Result]
 ) -> Iterator[dict[str, Any]]:
     outdated = {claim_id for prepared, _ in results for claim_id in prepared.changed.outdated}
     overruled = {claim_id for _, published in results for claim_id in published.overruled}
     with store.reading() as connection:
-        desk, numbers = model_in_use(store, connection), numbers_of(connection, ids)
+        desk, numbers = model_in_use(store, connection), claim_numbers(connection, ids)
         stored = {claim.id: claim for claim in claims_at(connection, list(numbers.values()))}
         erased = [claim for claim, id_ in zip(posted, ids, strict=True) if id_ not in stored]
         unstored = iter(score_unstored(connection, desk, [_filled(desk, c) for c in erased]))
@@ -181,12 +184,12 @@ def _answers(
                 notices.append(_outdated_notice([claim_id], "post it with ?restore=true"))
             if claim_id in overruled:
                 notices.append(overruled_notice(desk.layout, [claim_id]))
-        [added] = notices_of(1, {0: notices})
+        [added] = notices_as_json(1, {0: notices})
         yield {"id": claim_id, **answer, "notices": [*answer["notices"], *added]}
 
 
 def post_claims(
-    store: Store, posted: Sequence[Claim], actor: str, restore: bool = False
+    store: Store, posted: Sequence[ClaimRecord], actor: str, restore: bool = False
 ) -> list[dict[str, Any]]:
     """Score and store JSON claims, and answer as /v1/score does, with each claim as it stands."""
     if not posted:
@@ -219,14 +222,16 @@ def _from_file(desk: DeskModel, table: Table, options: ReadOptions, history: boo
 def _check_before_installing(store: Store, desk: DeskModel, arrivals: Arrivals) -> None:
     """Refuse a bad file now, so that a load that fails leaves the desk's model as it was."""
     with store.reading() as connection:
-        today, stored = local_now(store, connection).date(), numbers_of(connection, arrivals.ids)
+        today, stored = local_now(store, connection).date(), claim_numbers(connection, arrivals.ids)
     arrivals.require_complete(stored.keys(), is_file=True)
     refuse_unusable(desk, arrivals, stored.keys())
     table = arrivals.claims.table
     check_outcome_dates(arrivals.outcomes, table, desk.layout, arrivals.dates, today)
 
 
-def _file_notices(arrivals: Arrivals, prepared: Prepared, published: Published) -> list[Finding]:
+def _file_notices(
+    arrivals: Arrivals, prepared: PreparedLoad, published: Published
+) -> list[Finding]:
     notices = [*arrivals.notices, *prepared.notices]
     if published.overruled:
         notices.append(overruled_notice(prepared.desk.layout, published.overruled))
@@ -242,7 +247,7 @@ def load_claims(
     store: Store,
     source: Source,
     actor: str,
-    options: ReadOptions = DEFAULTS,
+    options: ReadOptions = DEFAULT_READ_OPTIONS,
     history: bool = False,
     *,
     restore: bool = False,

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.columns.kinds import read_columns
 from claimsift.desk.bulk import rows_among, update_each
@@ -15,22 +15,22 @@ from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states
 from claimsift.desk.link_index import add_rows, history_around, read_rows, signed
 from claimsift.desk.tables import claims, latest_version, link_rows, link_values, versions
-from claimsift.features.derived import derive, needed_for
-from claimsift.features.hashing import mixed
-from claimsift.features.links.history import NEVER, History, joined_history
-from claimsift.features.links.network import Network
-from claimsift.features.links.recording import WrittenOutcomes, keyed_hashes, record
-from claimsift.io.arrays import strings
+from claimsift.features.derived import derivations_needed_for, derive
+from claimsift.features.hashing import mix_hashes
+from claimsift.features.links.history import NEVER, History, concatenate_histories
+from claimsift.features.links.network import LinkNetwork
+from claimsift.features.links.recording import WrittenOutcomes, keyed_hashes, record_history
+from claimsift.io.arrays import string_array
 from claimsift.io.store_claims import fields_table, read_setting
 from claimsift.io.table import find_name
-from claimsift.scoring.history import LinkedClaims, measured
+from claimsift.scoring.history import LinkedClaims, with_link_inputs
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _CLAIMS_AT_ONCE = 50_000
 _OUTCOME_CODES = {"fraud": 1.0, "honest": 0.0}
 
 
-def with_outcomes(model: ModelArtifact, history: History, states: Sequence[ClaimState]) -> History:
+def with_outcomes(model: FraudArtifact, history: History, states: Sequence[ClaimState]) -> History:
     """Give each row its claim's outcome. One without a date is known after the model's delay."""
     if not (model.linking and model.linking.knows_outcomes and model.labels):
         return history
@@ -46,14 +46,14 @@ def with_outcomes(model: ModelArtifact, history: History, states: Sequence[Claim
     return history.model_copy(update={"fraud": fraud, "known_from": known_from})
 
 
-def recorded(model: ModelArtifact, columns: Columns, states: Sequence[ClaimState]) -> History:
+def recorded(model: FraudArtifact, columns: Columns, states: Sequence[ClaimState]) -> History:
     """Return a row of history for each claim, under its exact id and with its outcome."""
     assert model.linking is not None
-    history = record(
-        model.linking, derive(columns, needed_for(model.derived, model.linking.columns))
+    history = record_history(
+        model.linking, derive(columns, derivations_needed_for(model.derived, model.linking.columns))
     )
     named = History.of(
-        strings(state.id or "" for state in states),
+        string_array(state.id or "" for state in states),
         history.mentions,
         **{name: getattr(history, name) for name in ("claim", "time", "amount", "fraud")},
         known_from=history.known_from,
@@ -70,7 +70,9 @@ def _told_apart(history: History, owners: dict[int, str]) -> History:
     hashes, ids = history.claim.copy(), history.ids.to_pylist()
     for row, claim, claim_id in zip(count(), signed(hashes), ids, strict=False):
         if owners.setdefault(claim, claim_id) != claim_id:
-            hashes[row] = mixed(hashes[row : row + 1], keyed_hashes(strings([claim_id]), ""))[0]
+            hashes[row] = mix_hashes(
+                hashes[row : row + 1], keyed_hashes(string_array([claim_id]), "")
+            )[0]
     return history.model_copy(update={"claim": hashes})
 
 
@@ -86,17 +88,17 @@ def identified(connection: sa.Connection, history: History, numbers: Sequence[in
 
 
 def placed(
-    connection: sa.Connection, model: ModelArtifact, new: History, replaced: Sequence[int] = ()
+    connection: sa.Connection, model: FraudArtifact, new: History, replaced: Sequence[int] = ()
 ) -> LinkedClaims:
     """Place new rows among the history, with the link inputs that a file would give them."""
     assert model.linking is not None
     earlier = history_around(connection, model.linking, new, replaced)
-    network = Network(model.linking, joined_history([earlier, new]))
-    return measured(model, network, np.arange(len(earlier), len(network.history)))
+    network = LinkNetwork(model.linking, concatenate_histories([earlier, new]))
+    return with_link_inputs(model, network, np.arange(len(earlier), len(network.history)))
 
 
 def refresh_outcomes(
-    connection: sa.Connection, model: ModelArtifact, states: dict[int, ClaimState]
+    connection: sa.Connection, model: FraudArtifact, states: dict[int, ClaimState]
 ) -> None:
     """Tell the history of these claims' outcomes as they now stand."""
     if not (states and model.linking and model.linking.knows_outcomes):
@@ -115,7 +117,7 @@ def refresh_outcomes(
 
 
 def stored_histories(
-    connection: sa.Connection, model: ModelArtifact
+    connection: sa.Connection, model: FraudArtifact
 ) -> Iterator[tuple[np.ndarray, History]]:
     """Yield the numbers and the history of all stored claims, as their latest versions give it."""
     assert model.linking is not None
@@ -134,7 +136,7 @@ def stored_histories(
         yield np.array(numbers), _told_apart(history, owners)
 
 
-def rebuild_links(connection: sa.Connection, model: ModelArtifact) -> None:
+def rebuild_links(connection: sa.Connection, model: FraudArtifact) -> None:
     """Index the model's own history and every stored claim anew, by this model's links."""
     connection.execute(link_rows.delete())
     connection.execute(link_values.delete())
@@ -143,4 +145,4 @@ def rebuild_links(connection: sa.Connection, model: ModelArtifact) -> None:
     parts = [(np.arange(-len(linking.history), 0), linking.history)]
     parts += stored_histories(connection, model)
     numbers, histories = zip(*parts, strict=True)
-    add_rows(connection, linking, np.concatenate(numbers), joined_history(histories))
+    add_rows(connection, linking, np.concatenate(numbers), concatenate_histories(histories))

@@ -14,10 +14,10 @@ import sqlalchemy as sa
 
 from claimsift.desk.bulk import as_tuples, change_among, insert_rows, rows_among
 from claimsift.desk.tables import link_rows, link_values, pending_loads
-from claimsift.features.links.groups import MOST_CLAIMS_OF_A_VALUE, MOST_STEPS, latest_ties
-from claimsift.features.links.history import NEVER, History, Mentions, joined_history
+from claimsift.features.links.groups import MAX_CLAIMS_PER_VALUE, MAX_STEPS, latest_ties
+from claimsift.features.links.history import NEVER, History, Mentions, concatenate_histories
 from claimsift.features.links.linking import Linking
-from claimsift.features.links.network import Network, firsts
+from claimsift.features.links.network import LinkNetwork, first_occurrences
 from claimsift.scoring.linked_claims import LATEST_OF_A_VALUE
 
 # How `link_rows.mentions` packs a row's values. This is part of the store's format.
@@ -146,7 +146,7 @@ def _history_of_records(linking: Linking, found: list[tuple[int, np.ndarray]]) -
     for link_rows_found, link_values_found in zip(rows_by_link, values_by_link, strict=True):
         rows, values = np.concatenate(link_rows_found), np.concatenate(link_values_found)
         once = np.lexsort((values, rows))
-        once = once[firsts(rows[once], values[once])]
+        once = once[first_occurrences(rows[once], values[once])]
         mentions.append(Mentions(rows=rows[once].astype(np.int32), values=values[once]))
     records = records[first]
     facts = {name: records[name] for name in _FACT_NAMES}
@@ -162,12 +162,12 @@ def _first_claims(records: np.ndarray, since: float) -> tuple[np.ndarray, np.nda
     """
     hashes = records["claim"].astype(np.uint64)
     records = records[np.lexsort((records["time"], hashes, records["key"]))]
-    records = records[firsts(records["key"], records["claim"])]
+    records = records[first_occurrences(records["key"], records["claim"])]
     records = records[np.lexsort((records["time"], records["key"]))]
     keys = records["key"]
     rank = np.arange(len(records)) - keys.searchsorted(keys)
-    crowded = keys[(rank == MOST_CLAIMS_OF_A_VALUE) & (records["time"] < since)]
-    first = records[rank <= MOST_CLAIMS_OF_A_VALUE]
+    crowded = keys[(rank == MAX_CLAIMS_PER_VALUE) & (records["time"] < since)]
+    first = records[rank <= MAX_CLAIMS_PER_VALUE]
     return first, first["claim"][~np.isin(first["key"], crowded)]
 
 
@@ -191,10 +191,10 @@ def history_around(
     own = known = np.unique(new.claim.view(np.int64))
     has_groups = any(link.joins_groups for link in linking.links)
     parts = [whole_rows(known)]
-    reached = joined_history([parts[0], new])
+    reached = concatenate_histories([parts[0], new])
     since, until = reached.time.min(), reached.time[reached.time < NEVER].max(initial=-NEVER)
     asked, found = np.empty(0, np.int64), []
-    for step in range(MOST_STEPS):
+    for step in range(MAX_STEPS):
         near = [known[:0]]
         for position, link in enumerate(linking.links):
             wanted = np.setdiff1d(value_keys(reached.mentions[position].values, position), asked)
@@ -216,13 +216,13 @@ def history_around(
 
     def assembled() -> History:
         unread = [(link, records[~np.isin(records["claim"], known)]) for link, records in found]
-        return joined_history([_history_of_records(linking, unread), *parts])
+        return concatenate_histories([_history_of_records(linking, unread), *parts])
 
     history = assembled()
     if has_groups:
         return history
     # Without groups, a claim's answer names the latest claims of its values.
-    network = Network(linking, joined_history([history, new]))
+    network = LinkNetwork(linking, concatenate_histories([history, new]))
     ties = latest_ties(network, np.arange(len(history), len(network.history)), LATEST_OF_A_VALUE)
     fresh = np.setdiff1d(network.claims.hashes[ties.claim].view(np.int64), known)
     known = np.r_[known, fresh]

@@ -78,7 +78,7 @@ def as_json(value: object) -> str:
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-def append(
+def append_event(
     connection: sa.Connection,
     at: datetime,
     actor: str,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.model_file import model_files
 from claimsift.desk.claim_ids import erased_marks
 from claimsift.desk.models import kept_model
@@ -13,7 +13,7 @@ from claimsift.desk.tables import files, model_histories
 from claimsift.scoring.history import with_own_history
 
 
-def keep_history(connection: sa.Connection, sha256: str, model: ModelArtifact) -> None:
+def keep_history(connection: sa.Connection, sha256: str, model: FraudArtifact) -> None:
     """Store a model's history without the claims that were erased."""
     if model.linking is None:
         return
@@ -25,7 +25,7 @@ def keep_history(connection: sa.Connection, sha256: str, model: ModelArtifact) -
 
 
 def keep_model(
-    connection: sa.Connection, sha256: str, name: str, content: bytes, model: ModelArtifact
+    connection: sa.Connection, sha256: str, name: str, content: bytes, model: FraudArtifact
 ) -> None:
     """Store a model file that is new to the store. An older format is stored without its claims."""
     if model.linking is not None:
@@ -34,7 +34,7 @@ def keep_model(
     keep_history(connection, sha256, model)
 
 
-def models_with_histories(connection: sa.Connection) -> Iterator[tuple[str, ModelArtifact]]:
+def models_with_histories(connection: sa.Connection) -> Iterator[tuple[str, FraudArtifact]]:
     """Yield the checksum and the model of each history that the store keeps."""
     for sha256 in connection.scalars(sa.select(model_histories.c.sha256)).all():
         yield sha256, kept_model(connection, sha256)

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.model_file import ModelFiles, model_from_files
 from claimsift.columns.column import ColumnType
 from claimsift.desk.store import Store
 from claimsift.desk.tables import files, model_histories
 from claimsift.errors import InputError
-from claimsift.io.store_claims import Layout, read_setting
+from claimsift.io.store_claims import StoreLayout, read_setting
 from claimsift.rules.declarations import RuleSet
-from claimsift.rules.rulebook import Rulebook, rules_for
+from claimsift.rules.rulebook import Rulebook, rulebook_for_model
 from claimsift.scoring.history import with_own_history
 
 
@@ -25,11 +25,11 @@ class DeskModel:
     The model's history is empty, because the store's link index holds it.
     """
 
-    model: ModelArtifact
+    model: FraudArtifact
     rules: Rulebook | None
     sha256: str
     name: str
-    layout: Layout
+    layout: StoreLayout
     since: int
 
     @property
@@ -66,7 +66,7 @@ def kept_content(connection: sa.Connection, sha256: str) -> bytes | None:
     return connection.scalar(sa.select(files.c.content).where(files.c.sha256 == sha256))
 
 
-def kept_model(connection: sa.Connection, sha256: str) -> ModelArtifact:
+def kept_model(connection: sa.Connection, sha256: str) -> FraudArtifact:
     """Return a model that the store has had, with what is left of its history."""
     query = sa.select(files.c.name, files.c.content, model_histories.c.content)
     query = query.outerjoin(model_histories, model_histories.c.sha256 == files.c.sha256)
@@ -84,11 +84,11 @@ def read_desk_model(connection: sa.Connection) -> DeskModel | None:
     """Read the current model from the store, or return None if it has none."""
     if (chosen := read_setting(connection, "model")) is None:
         return None
-    model, layout = kept_model(connection, chosen["sha256"]), Layout.of_store(connection)
+    model, layout = kept_model(connection, chosen["sha256"]), StoreLayout.of_store(connection)
     assert layout is not None
     if model.linking:
         model = with_own_history(model, model.linking.history.take(np.empty(0, np.intp)))
-    rules = rules_for(model, stored_rules(connection))
+    rules = rulebook_for_model(model, stored_rules(connection))
     return DeskModel(model, rules, chosen["sha256"], chosen["name"], layout, chosen["since"])
 
 

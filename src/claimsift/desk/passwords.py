@@ -10,7 +10,7 @@ from argon2.exceptions import InvalidHashError, VerificationError
 from claimsift.errors import InputError
 
 SHORTEST, LONGEST = 12, 1_000
-_FEWEST_DISTINCT = 5
+_MIN_DISTINCT = 5
 _HASHER = PasswordHasher()
 
 
@@ -24,8 +24,8 @@ def hashed(password: str) -> str:
     hint = "several unrelated words make a good one."
     if not SHORTEST <= len(password) <= LONGEST:
         raise InputError(f"A password needs {SHORTEST} to {LONGEST:,} characters.", hint)
-    if len(set(password)) < _FEWEST_DISTINCT:
-        raise InputError(f"A password needs {_FEWEST_DISTINCT} different characters.", hint)
+    if len(set(password)) < _MIN_DISTINCT:
+        raise InputError(f"A password needs {_MIN_DISTINCT} different characters.", hint)
     return _HASHER.hash(_encoded(password))
 
 

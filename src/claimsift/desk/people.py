@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import sqlalchemy as sa
 
 from claimsift.desk.errors import Conflict, NotFound
-from claimsift.desk.log import append
+from claimsift.desk.log import append_event
 from claimsift.desk.passwords import hashed
 from claimsift.desk.store import Store
 from claimsift.desk.tables import people, sessions
@@ -45,18 +45,18 @@ def person_of(row: Any) -> Person:
     return Person(row.name, row.role, row.password_hash is not None, row.disabled)
 
 
-def plain_name(typed: str) -> str | None:
+def normalise_user_name(typed: str) -> str | None:
     """A name as it is stored, in lower case, or None if nobody can be called that."""
     name = unicodedata.normalize("NFC", typed).strip().lower()
     return name if _NAME.fullmatch(name) and name.isprintable() else None
 
 
 def row_named(connection: sa.Connection, typed: str) -> Any:
-    name = plain_name(typed) or ""
+    name = normalise_user_name(typed) or ""
     return connection.execute(sa.select(people).where(people.c.name == name)).first()
 
 
-def checked_role(role: str) -> str:
+def validate_role(role: str) -> str:
     if role not in ROLES:
         raise InputError(f'There is no role "{role}".', nearest_hint(role, ROLES))
     return role
@@ -71,14 +71,14 @@ def insert_person(
     store: Store, connection: sa.Connection, name: str, role: str, actor: str, **sign_in: str | None
 ) -> None:
     now = store.now()
-    row = {"name": name, "role": checked_role(role), "disabled": False, "created_at": now}
+    row = {"name": name, "role": validate_role(role), "disabled": False, "created_at": now}
     connection.execute(people.insert().values(**row, **sign_in))
-    append(connection, now, actor, "person-added", {"person": name, "role": role})
+    append_event(connection, now, actor, "person-added", {"person": name, "role": role})
 
 
 def add_person(store: Store, typed: str, role: str, password: str | None, actor: str) -> Person:
     """Add a person. With no password, they sign in by OpenID Connect."""
-    if (name := plain_name(typed)) is None:
+    if (name := normalise_user_name(typed)) is None:
         raise InputError(
             "A name starts with a letter or digit, has up to 200 characters, and no brackets.",
             "a work e-mail address makes a good one.",
@@ -102,12 +102,12 @@ def _change(store: Store, typed: str, actor: str, action: str, **values: object)
         if "password_hash" in values or values.get("disabled"):
             connection.execute(sessions.delete().where(sessions.c.person_id == row.id))
         details = {"person": row.name, "role": values.get("role")}
-        append(connection, store.now(), actor, action, details)
+        append_event(connection, store.now(), actor, action, details)
         return person_of(row_named(connection, typed))
 
 
 def set_role(store: Store, name: str, role: str, actor: str) -> Person:
-    return _change(store, name, actor, "role-changed", role=checked_role(role))
+    return _change(store, name, actor, "role-changed", role=validate_role(role))
 
 
 def set_password(store: Store, name: str, password: str | None, actor: str) -> Person:

@@ -13,12 +13,12 @@ from claimsift.desk.claim_ids import number_of
 from claimsift.desk.store import Store
 from claimsift.desk.tables import IS_DISPUTED, cases, claims, latest_score, scores
 from claimsift.desk.typed_text import is_storable
-from claimsift.desk.values import Case, Claim, Page, Status
+from claimsift.desk.values import Case, Page, Status, StoredClaim
 
-Which = Literal["open", "unowned", "ready", "due", "closed", "disputed"]
+QueueFilter = Literal["open", "unowned", "ready", "due", "closed", "disputed"]
 
 # A list is counted this far, so that a long backlog does not slow its page.
-MOST_COUNTED = 1_000
+MAX_COUNTED = 1_000
 BEST_FIRST = cases.c["tier", "place", "claim"]
 _FRAUD = claims.alias("fraud")
 _CLAIMS = (
@@ -48,13 +48,13 @@ def _case(row: Any) -> Case:
     return Case(row.status, row.reason, why, row.linked_to, row.owner, *times, row.version)
 
 
-def _claim(row: Any) -> Claim:
+def _claim(row: Any) -> StoredClaim:
     status: Status = "open" if row.status == "open" else "closed" if row.outcome else "not-referred"
     answer = json.loads(row.answer)
     # A claim that arrived with its outcome was never up for referral, and keeps the cutoff's word.
     if row.day is not None or status != "closed":
         answer["refer"] = row.day is not None and row.refer and status != "not-referred"
-    return Claim(
+    return StoredClaim(
         *(row.number, row.id, status, answer, row.amount, row.outcome, row.outcome_date, row.saved),
         case=_case(row) if row.status else None,
         outcome_source=row.outcome_source,
@@ -62,18 +62,18 @@ def _claim(row: Any) -> Claim:
     )
 
 
-def claims_at(connection: sa.Connection, numbers: Sequence[int]) -> list[Claim]:
+def claims_at(connection: sa.Connection, numbers: Sequence[int]) -> list[StoredClaim]:
     """The claims with these numbers, in their order."""
     found = {row.number: row for row in rows_among(connection, _CLAIMS, claims.c.number, numbers)}
     return [_claim(found[number]) for number in numbers]
 
 
-def claim_with_id(store: Store, claim_id: str) -> Claim:
+def claim_with_id(store: Store, claim_id: str) -> StoredClaim:
     with store.reading() as connection:
         return claims_at(connection, [number_of(connection, claim_id)])[0]
 
 
-def queue_query(which: Which, owner: str | None, today: date) -> sa.Select[Any]:
+def queue_query(which: QueueFilter, owner: str | None, today: date) -> sa.Select[Any]:
     """Select the numbers of a list's claims, in an order that an index has.
 
     An unowned case is ready unless it waits for a later follow-up.
@@ -97,8 +97,12 @@ def queue_query(which: Which, owner: str | None, today: date) -> sa.Select[Any]:
 
 
 def case_page(
-    store: Store, which: Which = "open", owner: str | None = None, offset: int = 0, limit: int = 50
-) -> Page[Claim]:
+    store: Store,
+    which: QueueFilter = "open",
+    owner: str | None = None,
+    offset: int = 0,
+    limit: int = 50,
+) -> Page[StoredClaim]:
     """Open cases come best first, follow-ups that are `due` oldest first, and closed latest."""
     with store.reading() as connection:
         query = queue_query(which, owner, local_now(store, connection).date())
@@ -108,13 +112,13 @@ def case_page(
         return Page(claims_at(connection, found[:limit]), len(found) > limit)
 
 
-def list_sizes(store: Store, lists: Mapping[str, tuple[Which, str | None]]) -> dict[str, int]:
-    """The cases in each list, which is a kind and an owner, up to `MOST_COUNTED`."""
+def list_sizes(store: Store, lists: Mapping[str, tuple[QueueFilter, str | None]]) -> dict[str, int]:
+    """The cases in each list, which is a kind and an owner, up to `MAX_COUNTED`."""
     with store.reading() as connection:
         today = local_now(store, connection).date()
         counts = [
             sa.select(sa.func.count())
-            .select_from(queue_query(which, owner, today).limit(MOST_COUNTED).subquery())
+            .select_from(queue_query(which, owner, today).limit(MAX_COUNTED).subquery())
             .scalar_subquery()
             for which, owner in lists.values()
         ]

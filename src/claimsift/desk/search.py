@@ -7,18 +7,18 @@ import sqlalchemy as sa
 from claimsift.desk.link_index import value_keys as link_value_keys
 from claimsift.desk.models import model_in_use
 from claimsift.desk.queue import claims_at
-from claimsift.desk.search_terms import MOST_WORDS_OF_A_VALUE, hashed, query_keys, word_keys
+from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, hashed, query_keys, word_keys
 from claimsift.desk.store import Store
 from claimsift.desk.tables import claims, link_values, terms
 from claimsift.desk.typed_text import is_storable
-from claimsift.desk.values import Claim, Page
+from claimsift.desk.values import Page, StoredClaim
 from claimsift.features.links.linking import Linking
 from claimsift.features.links.recording import hashes_of_text
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 
 _LONGEST_QUERY = 200
 # Of the claims with a search's rarest word, this many of the latest are tried for its other words.
-_MOST_TRIED = 1_000
+_MAX_TRIED = 1_000
 
 
 def _is_stored(number: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
@@ -36,12 +36,12 @@ def _with_all(connection: sa.Connection, hashes: list[int], most: int) -> list[i
 
     def reach(term: int) -> int:
         """Tell how far back the latest claims with a term go: the rarer it is, the further."""
-        return connection.scalar(_latest_with(term, 1).offset(_MOST_TRIED)) or 0
+        return connection.scalar(_latest_with(term, 1).offset(_MAX_TRIED)) or 0
 
     rarest, *others = sorted(hashes, key=reach) if len(hashes) > 1 else hashes
     if not others:
         return list(connection.scalars(_latest_with(rarest, most).where(_is_stored(terms.c.claim))))
-    tried = _latest_with(rarest, _MOST_TRIED).subquery()
+    tried = _latest_with(rarest, _MAX_TRIED).subquery()
     query = sa.select(tried.c.claim).order_by(tried.c.claim.desc()).limit(most)
     for term in others:
         other = terms.alias()
@@ -61,12 +61,12 @@ def _linked_by(connection: sa.Connection, linking: Linking, text: str, most: int
     return found
 
 
-def search(store: Store, text: str, limit: int = 50) -> Page[Claim]:
+def search(store: Store, text: str, limit: int = 50) -> Page[StoredClaim]:
     """Find the claim with this id, the latest with this value or words, and ids that start so."""
     text = text.strip()
     if not text or len(text) > _LONGEST_QUERY or not is_storable(text):
         return Page([], False)
-    asked, key, most = strings([text]), text.casefold(), limit + 1
+    asked, key, most = string_array([text]), text.casefold(), limit + 1
     with store.reading() as connection:
         starting = sa.select(*claims.c["number", "key", "id"]).order_by(claims.c.key).limit(most)
         by_id = connection.execute(
@@ -79,7 +79,7 @@ def search(store: Store, text: str, limit: int = 50) -> Page[Claim]:
         values = set(hashed(connection, query_keys(text)).tolist())
         for term in sorted(values):
             found += _with_all(connection, [term], most)
-        words = set(hashed(connection, word_keys(asked)[1][:MOST_WORDS_OF_A_VALUE]).tolist())
+        words = set(hashed(connection, word_keys(asked)[1][:MAX_WORDS_OF_A_VALUE]).tolist())
         if words and words != values and len(set(found)) < most:
             found += _with_all(connection, sorted(words), most)
         found = list(dict.fromkeys([*found, *(row.number for row in by_id)]))

@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.desk.bulk import as_tuples, change_among, insert_rows, rows_among
 from claimsift.desk.claim_ids import digests
 from claimsift.desk.tables import events, terms, versions
-from claimsift.features.links.network import firsts
+from claimsift.features.links.network import first_occurrences
 from claimsift.features.values.accounts import IPV4, are_one_number
-from claimsift.features.values.folding import folded
+from claimsift.features.values.folding import fold_texts
 from claimsift.features.values.keys import (
     DISTRICT_GAP,
     ValueFormat,
@@ -29,15 +29,15 @@ from claimsift.features.values.keys import (
     folded_values,
 )
 from claimsift.features.values.phones import PLAIN_PHONE, USUAL_DIGITS, split_phones
-from claimsift.features.values.texts import without
-from claimsift.io.arrays import matching, strings
-from claimsift.io.distinct import encode
+from claimsift.features.values.texts import remove_pattern
+from claimsift.io.arrays import matches_pattern, string_array
+from claimsift.io.distinct import dictionary_encode
 from claimsift.io.native import cell_text
 
 # A category with fewer values, such as a region, finds nobody.
 _MANY_VALUES = 50
 # A longer cell is a story, which is found by its words and not as a whole.
-MOST_WORDS_OF_A_VALUE = 8
+MAX_WORDS_OF_A_VALUE = 8
 _CLAIMS_AT_ONCE = 50_000
 # A dialling prefix and enough digits, after any label such as "tel:".
 _PHONE = (
@@ -56,7 +56,7 @@ class Terms:
     hashes: np.ndarray = field(default_factory=partial(np.empty, 0, np.int64))
 
 
-def identifying_names(model: ModelArtifact, names: Sequence[str]) -> list[str]:
+def identifying_names(model: FraudArtifact, names: Sequence[str]) -> list[str]:
     """Return the columns that may name a person or a thing, unlike a number or a region."""
     links = model.linking.links if model.linking else ()
     facts = model.facts
@@ -96,8 +96,8 @@ def value_keys(texts: pa.Array) -> Keys:
     """
     positions, values = folded_values(texts, ValueFormat())
     # 1-23456 and 10.1.12.34 are not phones, whose gaps would not count.
-    is_phone = matching(values, _PHONE) & ~matching(values, IPV4)
-    is_phone |= matching(values, PLAIN_PHONE) & are_one_number(values)
+    is_phone = matches_pattern(values, _PHONE) & ~matches_pattern(values, IPV4)
+    is_phone |= matches_pattern(values, PLAIN_PHONE) & are_one_number(values)
     owners, phones = split_phones((positions[is_phone], values.filter(is_phone)))
     return _joined(
         [
@@ -109,41 +109,43 @@ def value_keys(texts: pa.Array) -> Keys:
 
 def query_keys(text: str) -> pa.Array:
     """Return the keys to search for. A number plate is found with or without its first gap."""
-    asked = strings([text])
+    asked = string_array([text])
     plates = cell_keys(asked, ValueFormat(district_plates=True))
     positions, keys = value_keys(asked)
-    return _joined([plates, (positions, keys), (positions, without(keys, DISTRICT_GAP))])[1]
+    return _joined([plates, (positions, keys), (positions, remove_pattern(keys, DISTRICT_GAP))])[1]
 
 
 def word_keys(texts: pa.Array) -> Keys:
     owner, words = _flattened(pc.split_pattern_regex(texts, r"[^\pL\pM\pN]+"))
-    distinct, codes = encode(words)
-    return _joined([(owner, folded_keys(folded(distinct), ValueFormat()).take(codes))])
+    distinct, codes = dictionary_encode(words)
+    return _joined([(owner, folded_keys(fold_texts(distinct), ValueFormat()).take(codes))])
 
 
 def hashed(connection: sa.Connection, keys: pa.Array) -> np.ndarray:
-    distinct, codes = encode(keys)
+    distinct, codes = dictionary_encode(keys)
     return digests(connection, distinct)[codes]
 
 
 def _in_order(rows: np.ndarray, hashes: np.ndarray) -> Terms:
     order = np.lexsort((rows, hashes))
-    order = order[firsts(hashes[order], rows[order])]
+    order = order[first_occurrences(hashes[order], rows[order])]
     return Terms(rows[order], hashes[order])
 
 
 def _terms_of_texts(connection: sa.Connection, texts: pa.Array, rows: np.ndarray) -> Terms:
     word_counts = np.asarray(pc.count_substring_regex(texts, r"[^\s;]+"))
-    short = np.flatnonzero(word_counts <= MOST_WORDS_OF_A_VALUE)
+    short = np.flatnonzero(word_counts <= MAX_WORDS_OF_A_VALUE)
     # A phone or an account is found whole, and its groups of digits would find thousands.
-    worded = np.flatnonzero(matching(texts, r"\pL{3}") & ~matching(texts, r"^[\pL\pN]*$"))
+    worded = np.flatnonzero(
+        matches_pattern(texts, r"\pL{3}") & ~matches_pattern(texts, r"^[\pL\pN]*$")
+    )
     value_owner, values = value_keys(texts.take(short))
     word_owner, words = word_keys(texts.take(worded))
     owner, keys = _joined([(short[value_owner], values), (worded[word_owner], words)])
     return _in_order(rows[owner], hashed(connection, keys))
 
 
-def terms_of_cells(connection: sa.Connection, model: ModelArtifact, cells: pa.Table) -> Terms:
+def terms_of_cells(connection: sa.Connection, model: FraudArtifact, cells: pa.Table) -> Terms:
     """Return the terms of each row of a table of text."""
     names, parts = identifying_names(model, cells.column_names), [Terms()]
     for start in range(0, len(cells) if names else 0, _CLAIMS_AT_ONCE):
@@ -158,16 +160,16 @@ def terms_of_cells(connection: sa.Connection, model: ModelArtifact, cells: pa.Ta
 
 
 def terms_of_fields(
-    connection: sa.Connection, model: ModelArtifact, claims: Sequence[Mapping[str, object]]
+    connection: sa.Connection, model: FraudArtifact, claims: Sequence[Mapping[str, object]]
 ) -> Terms:
     """Return the terms of each of these JSON objects."""
     names = dict.fromkeys(name for claim in claims for name in claim)
-    cells = {name: strings(cell_text(claim.get(name)) for claim in claims) for name in names}
+    cells = {name: string_array(cell_text(claim.get(name)) for claim in claims) for name in names}
     return terms_of_cells(connection, model, pa.table(cells))
 
 
 def terms_of_notes(connection: sa.Connection, notes: Sequence[str]) -> Terms:
-    owner, keys = word_keys(strings(notes))
+    owner, keys = word_keys(string_array(notes))
     return _in_order(owner, hashed(connection, keys))
 
 
@@ -179,7 +181,7 @@ def add_terms(connection: sa.Connection, found: Terms, numbers: np.ndarray) -> N
         connection.execute(dialect.insert(terms).on_conflict_do_nothing(), rows)
 
 
-def reindex(connection: sa.Connection, model: ModelArtifact, numbers: Sequence[int]) -> None:
+def reindex(connection: sa.Connection, model: FraudArtifact, numbers: Sequence[int]) -> None:
     """Index these claims anew, by all their versions and notes."""
     change_among(connection, terms.delete(), terms.c.claim, numbers)
     with_notes = sa.select(events.c.claim, events.c.details)

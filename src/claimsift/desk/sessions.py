@@ -8,10 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.guessing import Attempt, count_attempt, forgive
-from claimsift.desk.log import DESK, append
+from claimsift.desk.guessing import SignInAttempt, count_attempt, forgive
+from claimsift.desk.log import DESK, append_event
 from claimsift.desk.passwords import matches
-from claimsift.desk.people import Person, insert_person, person_of, plain_name, row_named
+from claimsift.desk.people import Person, insert_person, normalise_user_name, person_of, row_named
 from claimsift.desk.store import Store
 from claimsift.desk.tables import people, sessions
 from claimsift.errors import InputError
@@ -34,11 +34,11 @@ def _start(store: Store, connection: sa.Connection, row: Any, details: Mapping[s
     connection.execute(
         sessions.insert().values(token_hash=_digest(token), person_id=row.id, **times)
     )
-    append(connection, now, row.name, "signed-in", details)
+    append_event(connection, now, row.name, "signed-in", details)
     return token
 
 
-def sign_in_by_password(store: Store, attempt: Attempt, password: str) -> str:
+def sign_in_by_password(store: Store, attempt: SignInAttempt, password: str) -> str:
     """A new session's token. A failure does not tell whether the name exists."""
     with store.reading() as connection:
         row = row_named(connection, attempt.name)
@@ -53,7 +53,7 @@ def sign_in_by_password(store: Store, attempt: Attempt, password: str) -> str:
             return _start(store, connection, row, details)
         # An unknown name is left out, since it may be a password in the wrong field.
         failure = {"person": row and row.name, **details}
-        append(connection, store.now(), DESK, "sign-in-refused", failure)
+        append_event(connection, store.now(), DESK, "sign-in-refused", failure)
     raise NotAdmitted("The name or the password is wrong.", "check both, and try again.")
 
 
@@ -85,13 +85,13 @@ def sign_in_by_provider(
     store: Store, subject: str, name: str | None, address: str | None, role: str | None = None
 ) -> str:
     """A new session's token for someone whom a provider vouches for. A newcomer gets `role`."""
-    name, details = plain_name(name or ""), {"by": "OpenID Connect", "address": address}
+    name, details = normalise_user_name(name or ""), {"by": "OpenID Connect", "address": address}
     with store.writing() as connection:
         row = _row_of_subject(store, connection, subject, name, role)
         if row and not row.disabled:
             return _start(store, connection, row, details)
         failure = {"person": row.name if row else name, **details}
-        append(connection, store.now(), DESK, "sign-in-refused", failure)
+        append_event(connection, store.now(), DESK, "sign-in-refused", failure)
     if name is None and row is None:
         message = "Your organisation’s sign-in gave no confirmed name for you."
         raise NotAdmitted(message, "tell whoever runs the desk.")
@@ -115,5 +115,5 @@ def signed_in(store: Store, token: str) -> Person | None:
 def sign_out(store: Store, token: str) -> None:
     with store.writing() as connection:
         if row := _row_of_session(store, connection, token):
-            append(connection, store.now(), row.name, "signed-out")
+            append_event(connection, store.now(), row.name, "signed-out")
         connection.execute(sessions.delete().where(sessions.c.token_hash == _digest(token)))

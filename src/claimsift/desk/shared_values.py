@@ -8,10 +8,10 @@ import numpy as np
 import sqlalchemy as sa
 
 from claimsift.checks.parties import CONTACT_WORDS
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.desk.link_index import read_records, read_rows, value_keys
 from claimsift.desk.tables import link_rows
-from claimsift.features.links.groups import MOST_CLAIMS_OF_A_VALUE, MOST_STEPS
+from claimsift.features.links.groups import MAX_CLAIMS_PER_VALUE, MAX_STEPS
 from claimsift.features.links.history import History
 from claimsift.features.links.linking import Linking
 
@@ -26,7 +26,7 @@ class Holders:
     @property
     def is_crowded(self) -> bool:
         """Whether each of these claims has too many others beside it for the value to tie them."""
-        return len(self.claims) - 1 > MOST_CLAIMS_OF_A_VALUE
+        return len(self.claims) - 1 > MAX_CLAIMS_PER_VALUE
 
     @property
     def stored(self) -> list[int]:
@@ -51,7 +51,7 @@ def personal_links(linking: Linking) -> list[int]:
         for position in group_links(linking)
         if position not in recurring
         or position == linking.policyholder
-        or mentions(linking.links[position].name, CONTACT_WORDS)
+        or has_word(linking.links[position].name, CONTACT_WORDS)
     ]
 
 
@@ -99,7 +99,7 @@ def claims_that_would_see(
     # For each row that was reached, the time of the earliest arrival that reaches it.
     earliest: dict[int, float] = {}
     seeing = set()
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         reached = set()
         for key, holders in holders_of(connection, frontier).items():
             for number, time in () if holders.is_crowded else holders.times.items():

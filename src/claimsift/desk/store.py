@@ -15,11 +15,11 @@ import numpy as np
 import sqlalchemy as sa
 
 from claimsift.desk.encoding import UNTRANSLATABLE_CHARACTER, require_utf8, unstorable_text
-from claimsift.desk.errors import NoStore, StoreDown
+from claimsift.desk.errors import NoStore, StoreUnavailable
 from claimsift.desk.incomplete_backups import refuse_incomplete_backup
 from claimsift.desk.tables import settings
 from claimsift.errors import InputError
-from claimsift.io.addresses import DatabaseTable, database_at, without_secrets
+from claimsift.io.addresses import DatabaseTable, parse_database_address, without_secrets
 from claimsift.io.connections import server_engine
 from claimsift.io.store_claims import read_setting
 from claimsift.io.store_version import VERSION, VERSION_TABLE, store_version
@@ -90,14 +90,14 @@ class Store:
     def close(self) -> None:
         self.engine.dispose()
 
-    def _down(self, answer: str) -> StoreDown:
+    def _down(self, answer: str) -> StoreUnavailable:
         answer = without_secrets(answer, self.address.url).strip().partition("\n")[0].rstrip(".")
         hint = "try again shortly. If it lasts, check the database, its address and its disk."
-        return StoreDown(f"The store {self} is not available: {answer}.", hint)
+        return StoreUnavailable(f"The store {self} is not available: {answer}.", hint)
 
     @contextmanager
     def connected(self) -> Iterator[sa.Connection]:
-        """A connection outside any transaction, whose failures are `StoreDown`.
+        """A connection outside any transaction, whose failures are `StoreUnavailable`.
 
         Text that the database's encoding cannot hold raises `UnstorableText`.
         """
@@ -210,7 +210,7 @@ def _server_engine(address: DatabaseTable) -> sa.Engine:
 def store_address(location: str | os.PathLike[str]) -> DatabaseTable:
     """Where a store is, from a URL or a path."""
     text = os.fspath(location)
-    address = database_at(text) or DatabaseTable(sa.URL.create("sqlite", database=text))
+    address = parse_database_address(text) or DatabaseTable(sa.URL.create("sqlite", database=text))
     known = address.url.drivername in ("sqlite", "postgresql", "postgresql+psycopg")
     nameless = address.file and (address.url.database or "").strip() in ("", ":memory:")
     if not known or nameless or address.table is not None:
@@ -229,7 +229,7 @@ def _prepare_file(address: DatabaseTable, file: Path, create: bool) -> None:
             raise InputError(message, "check its folder.") from error
     if not file.exists():
         raise _no_store(str(file))
-    if not file.is_file() or (file.stat().st_size and database_at(str(file)) is None):
+    if not file.is_file() or (file.stat().st_size and parse_database_address(str(file)) is None):
         raise InputError(f"{address} is not a desk's store.", _FORMS)
 
 
@@ -268,7 +268,7 @@ def migrate(store: Store, connection: sa.Connection, wanted: str = VERSION) -> N
 
 def _use_write_ahead_log(store: Store) -> None:
     """SQLite does not wait for the lock that this needs. Whoever holds it will do the same."""
-    with suppress(StoreDown), store.connected() as connection:
+    with suppress(StoreUnavailable), store.connected() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
 

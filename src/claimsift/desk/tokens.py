@@ -11,13 +11,13 @@ import sqlalchemy as sa
 
 from claimsift.desk import log
 from claimsift.desk.errors import Conflict, NotFound
-from claimsift.desk.people import plain_name
+from claimsift.desk.people import normalise_user_name
 from claimsift.desk.store import Store
 from claimsift.desk.tables import tokens
 from claimsift.errors import InputError, nearest_hint
 
-Scope = Literal["claims", "outcomes", "read", "score", "metrics"]
-SCOPES: tuple[Scope, ...] = get_args(Scope)
+TokenScope = Literal["claims", "outcomes", "read", "score", "metrics"]
+SCOPES: tuple[TokenScope, ...] = get_args(TokenScope)
 # Scanners for leaked secrets can tell such a token by its start.
 _PREFIX = "claimsift_"
 
@@ -54,7 +54,7 @@ def _checked_scopes(typed: Sequence[str]) -> list[str]:
 
 def add_token(store: Store, typed_name: str, scopes: Sequence[str], actor: str) -> str:
     """Make a token, and return its secret. That cannot be shown again."""
-    if (name := plain_name(typed_name)) is None:
+    if (name := normalise_user_name(typed_name)) is None:
         raise InputError(
             "A token's name starts with a letter or digit, and has no brackets.",
             "name it after the program that uses it, such as claims-system.",
@@ -66,7 +66,7 @@ def add_token(store: Store, typed_name: str, scopes: Sequence[str], actor: str) 
             raise Conflict(f'The desk has had a token called "{name}" already.', hint)
         row = {"name": name, "scopes": granted, "token_hash": _digest(secret.encode())}
         connection.execute(tokens.insert().values(**row, created_at=store.now()))
-        log.append(
+        log.append_event(
             connection, store.now(), actor, "token-added", {"token": name, "scopes": granted}
         )
     return secret
@@ -74,7 +74,7 @@ def add_token(store: Store, typed_name: str, scopes: Sequence[str], actor: str) 
 
 def revoke_token(store: Store, typed_name: str, actor: str) -> str:
     """Refuse a token from the next request on, and return its name."""
-    name = plain_name(typed_name) or ""
+    name = normalise_user_name(typed_name) or ""
     with store.writing() as connection:
         known = {row.name: _token(row) for row in connection.execute(tokens.select())}
         if name not in known:
@@ -84,7 +84,7 @@ def revoke_token(store: Store, typed_name: str, actor: str) -> str:
             connection.execute(
                 tokens.update().where(tokens.c.name == name).values(revoked_at=store.now())
             )
-            log.append(connection, store.now(), actor, "token-revoked", {"token": name})
+            log.append_event(connection, store.now(), actor, "token-revoked", {"token": name})
     return name
 
 

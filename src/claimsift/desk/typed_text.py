@@ -13,7 +13,7 @@ def is_storable(text: str) -> bool:
     return _UNSTORABLE.search(text) is None
 
 
-def checked_note(note: str | None) -> str:
+def validate_note(note: str | None) -> str:
     note = (note or "").replace("\r\n", "\n").strip()
     if len(note) > LONGEST_NOTE:
         message = f"The note has {len(note):,} characters, and the limit is {LONGEST_NOTE:,}."

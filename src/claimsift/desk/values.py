@@ -37,7 +37,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Claim:
+class StoredClaim:
     """A stored claim as it stands. `answer` is its latest score, as /v1/score gives one.
 
     `disputed_as` is the outcome that a file gives, while that disagrees with the claim's own.
@@ -125,7 +125,7 @@ class Links:
 class ClaimView:
     """All that is known of a claim, oldest first. `scores` has each score with its version."""
 
-    claim: Claim
+    claim: StoredClaim
     scores: list[Version]
     events: list[Event]
     links: Links
@@ -151,7 +151,7 @@ class Loaded:
 
 
 @dataclass(frozen=True)
-class Capacity:
+class WeeklyCapacity:
     """The cases that may open in a week, of which `audit` are drawn at random."""
 
     cases: int
@@ -176,7 +176,7 @@ class Workload:
     oldest: datetime | None
     ages: dict[str, int]
     people: list[PersonLoad]
-    capacity: Capacity | None
+    capacity: WeeklyCapacity | None
     week: date
     referred_this_week: int
     linked_this_week: int

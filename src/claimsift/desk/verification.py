@@ -37,7 +37,7 @@ _LINK_FACTS = ("time", "amount", "known_from", "fraud")
 
 
 @dataclass(frozen=True)
-class Difference:
+class Discrepancy:
     """Something that the store holds of a claim, and what its facts give instead."""
 
     claim: str
@@ -49,20 +49,20 @@ class Difference:
 @dataclass(frozen=True)
 class Verification:
     claims: int
-    differences: list[Difference]
+    differences: list[Discrepancy]
 
 
 def _row_differences(
     name: str, prefix: str, columns: Sequence[str], stored: Any, derived: Any
-) -> Iterator[Difference]:
+) -> Iterator[Discrepancy]:
     if stored is None or derived is None:
         if stored is not derived:
             presence = ("absent" if row is None else "present" for row in (stored, derived))
-            yield Difference(name, prefix.rstrip(".") or "claim", *presence)
+            yield Discrepancy(name, prefix.rstrip(".") or "claim", *presence)
         return
     for column, held, due in zip(columns, stored, derived, strict=True):
         if held != due:
-            yield Difference(name, prefix + column, held, due)
+            yield Discrepancy(name, prefix + column, held, due)
 
 
 def _rows_in(connection: sa.Connection, columns: Any, numbers: range) -> dict[int, Any]:
@@ -70,7 +70,7 @@ def _rows_in(connection: sa.Connection, columns: Any, numbers: range) -> dict[in
     return {row[0]: row for row in connection.execute(query)}
 
 
-def _state_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Difference]:
+def _state_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
     checked = 0
     for numbers, states in replayed_states(connection, desk):
         derived, checked = {state.number: state for state in states}, numbers.stop - 1
@@ -84,10 +84,10 @@ def _state_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[D
             held, due = stored_cases.get(number), state and case_row(state)
             yield from _row_differences(name, "case.", CASE_COLUMNS, held, due)
     for number in connection.scalars(sa.select(claims.c.number).where(claims.c.number > checked)):
-        yield Difference(f"number {number}", "claim", "present", "absent")
+        yield Discrepancy(f"number {number}", "claim", "present", "absent")
 
 
-def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Difference]:
+def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
     if (linking := desk.model.linking) is None:
         return
     is_pending = sa.exists().where(
@@ -107,7 +107,7 @@ def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Di
         wanted = set(map(tuple, value_rows(linking, numbers, history)[:, :2].tolist()))
         for number in sorted({number for _, number in indexed ^ wanted}):
             name = names.get(number, f"number {number}")
-            yield Difference(name, "links.values", "other values", "those of its last version")
+            yield Discrepancy(name, "links.values", "other values", "those of its last version")
 
 
 def _pending_facts(connection: sa.Connection, desk: DeskModel) -> list[Fact]:
@@ -120,13 +120,13 @@ def _pending_facts(connection: sa.Connection, desk: DeskModel) -> list[Fact]:
     return facts
 
 
-def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Difference]:
+def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
     facts = _pending_facts(connection, desk)
     states = read_states(connection, {fact.claim for fact in facts})
     for fact in facts:
         is_due = fact.action in ("opened", "chosen")
         field = f"chosen for the reason {fact.details['reason']}"
-        yield Difference(states[fact.claim].id or "", field, not is_due, is_due)
+        yield Discrepancy(states[fact.claim].id or "", field, not is_due, is_due)
 
 
 def verify(store: Store) -> Verification:

@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from claimsift.desk import log
-from claimsift.desk.claim_ids import erased_marks, number_of, numbers_of
+from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
 from claimsift.desk.errors import NotFound
 from claimsift.desk.ledger.stored_states import read_states
 from claimsift.desk.link_index import history_around, read_rows, signed, value_keys
@@ -31,19 +31,19 @@ from claimsift.desk.tables import (
 )
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import ClaimView, CommonValue, LinkedClaim, Links, Version
-from claimsift.features.links.groups import MOST_CLAIMS_OF_A_VALUE
-from claimsift.features.links.history import NEVER, joined_history
+from claimsift.features.links.groups import MAX_CLAIMS_PER_VALUE
+from claimsift.features.links.history import NEVER, concatenate_histories
 from claimsift.features.links.linking import Linking
-from claimsift.features.links.network import Network
+from claimsift.features.links.network import LinkNetwork
 from claimsift.features.links.recording import hashes_of_text
 from claimsift.features.values.cells import split_cell
-from claimsift.io.names import tidy
+from claimsift.io.names import tidy_spelling
 from claimsift.io.native import cell_text
 from claimsift.io.table import find_name
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.linked_claims import claim_names, claim_times, closest_ties
 
-_MOST_DRAWN = 20
+_MAX_DRAWN = 20
 # Each save shows the page again, so a person's views within this time are logged once.
 _ONE_VIEW = timedelta(minutes=15)
 
@@ -54,7 +54,7 @@ def _group_today(connection: sa.Connection, linking: Linking, number: int) -> Li
     last = claim_row.model_copy(update={"time": np.array([NEVER / 2])})
     same = read_rows(connection, linking, link_rows.c.claim, signed(claim_row.claim))[0]
     others = history_around(connection, linking, last, same.tolist(), groups_only=True)
-    network = Network(linking, joined_history([others, last]))
+    network = LinkNetwork(linking, concatenate_histories([others, last]))
     return LinkedClaims(network, np.array([len(others)]), {})
 
 
@@ -62,11 +62,11 @@ def _nearest(
     connection: sa.Connection, linking: Linking, number: int
 ) -> tuple[list[LinkedClaim], int]:
     group = _group_today(connection, linking, number)
-    [(counts, ties)], network = closest_ties(group, _MOST_DRAWN), group.network
+    [(counts, ties)], network = closest_ties(group, _MAX_DRAWN), group.network
     names = claim_names(network, ties.claim).to_pylist()
     stored = {
         state.id: state
-        for state in read_states(connection, numbers_of(connection, names).values()).values()
+        for state in read_states(connection, claim_numbers(connection, names).values()).values()
     }
     in_history = np.where(network.claims.fraud, "fraud", "honest")[ties.claim].astype(object)
     in_history[network.claims.known_from[ties.claim] == NEVER] = None
@@ -98,7 +98,7 @@ def _common_values(
         }
         for key, value in by_key.items():
             others = connection.execute(holders.where(link_values.c.value == key)).scalar_one() - 1
-            if others > MOST_CLAIMS_OF_A_VALUE:
+            if others > MAX_CLAIMS_PER_VALUE:
                 yield CommonValue(link.name, value, others)
 
 
@@ -146,7 +146,7 @@ def claim_view(store: Store, claim_id: str) -> ClaimView:
 def refuse_if_erased(store: Store, claim_id: str) -> None:
     """Raise an error that says so if the claim with this id was erased."""
     with store.reading() as connection:
-        if is_storable(claim_id) and erased_marks(connection, [tidy(claim_id)])[0]:
+        if is_storable(claim_id) and erased_marks(connection, [tidy_spelling(claim_id)])[0]:
             hint = "its data and its case are gone, so nothing can be shown or saved for it."
             raise NotFound("This claim was erased.", hint)
 
@@ -161,4 +161,4 @@ def log_view(store: Store, number: int, actor: str) -> None:
         if actor in connection.scalars(seen).all():
             return
     with store.writing() as connection:
-        log.append(connection, now, actor, "viewed", claim=number)
+        log.append_event(connection, now, actor, "viewed", claim=number)

@@ -219,7 +219,7 @@ def derive(columns: Columns, derived: Sequence[Derived]) -> Columns:
     return grown
 
 
-def needed_for(derived: Sequence[Derived], wanted: Iterable[str]) -> list[Derived]:
+def derivations_needed_for(derived: Sequence[Derived], wanted: Iterable[str]) -> list[Derived]:
     """The declarations that the wanted columns rest on, in their order."""
     keys = {loose_name(name) for name in wanted}
     needed = []
@@ -233,7 +233,7 @@ def needed_for(derived: Sequence[Derived], wanted: Iterable[str]) -> list[Derive
 def source_names(derived: Sequence[Derived], wanted: Iterable[str]) -> list[str]:
     """The columns that a file needs to give the wanted ones, spelt as they were asked for."""
     names = list(wanted)
-    needed = needed_for(derived, names)
+    needed = derivations_needed_for(derived, names)
     names += [source for operation in needed for source in operation.sources]
     computed = {loose_name(operation.name) for operation in needed}
     return [name for name in dict.fromkeys(names) if loose_name(name) not in computed]

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, FiniteFloat, model_
 
 from claimsift.columns.column import Column, Columns
 from claimsift.columns.lookup import named_column
-from claimsift.config import listed
+from claimsift.config import as_list
 from claimsift.errors import InputError, nearest_hint
 
 _EXAMPLES = {"number": "1250.5", "date": "2025-01-31", "time": "16:30:00"}
@@ -35,7 +35,7 @@ def _limit(value: Any) -> float | date | time | None:
     raise ValueError("should be a number such as 1250.5, a date such as 2025-01-31, or a time")
 
 
-_Values = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(listed)]
+_Values = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(as_list)]
 _Limit = Annotated[FiniteFloat | date | time | None, BeforeValidator(_limit)]
 
 
@@ -82,7 +82,7 @@ def kept_rows(columns: Columns, filters: Sequence[RowFilter]) -> np.ndarray:
                 nearest_hint(value, column.levels),
                 column.name,
             )
-        kept &= passes(column, rule, "A filter")
+        kept &= passes_value_test(column, rule, "A filter")
         if not kept.any():
             raise InputError(
                 f'The filter on "{rule.column}" leaves no claims.',
@@ -92,7 +92,7 @@ def kept_rows(columns: Columns, filters: Sequence[RowFilter]) -> np.ndarray:
     return kept
 
 
-def passes(column: Column, test: ValueTest, asker: str) -> np.ndarray:
+def passes_value_test(column: Column, test: ValueTest, asker: str) -> np.ndarray:
     """True for each claim whose value passes the test. An error begins with `asker`."""
     if test.exclude:
         return ~_holds(column, test.exclude, asker)

@@ -10,7 +10,7 @@ from claimsift.io.names import loose_name
 
 _LEAST_TIMED = 0.1
 # Dates that were moved to another time zone have one or two hours, which say nothing.
-_FEWEST_HOURS = 3
+_MIN_HOURS = 3
 
 
 def _has_times(column: Column) -> bool:
@@ -18,7 +18,7 @@ def _has_times(column: Column) -> bool:
         return False
     known = column.hours[~np.isnan(column.hours)]
     often = len(known) >= _LEAST_TIMED * np.count_nonzero(~column.missing)
-    return bool(often and len(np.unique(known // 1)) >= _FEWEST_HOURS)
+    return bool(often and len(np.unique(known // 1)) >= _MIN_HOURS)
 
 
 def times_of_day(columns: Columns, declared: Sequence[Derived]) -> list[TimeOfDay]:

@@ -13,8 +13,8 @@ from claimsift.columns.column import Column, Columns
 from claimsift.io.names import level_key
 from claimsift.stored import Stored
 
-FEWEST_CLAIMS = 5
-MOST_LEVELS = 5_000
+MIN_CLAIMS_PER_LEVEL = 5
+MAX_LEVELS = 5_000
 
 
 def _fingerprint(key: str) -> int:
@@ -120,9 +120,9 @@ def input_for(
             name=column.name, kind="time" if column.kind == "time" else "number", odd_values=odd
         )
     counts = np.bincount(column.values[~column.missing], minlength=len(column.levels))
-    common = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
     kept = np.zeros(len(counts), bool)
-    kept[common] = counts[common] >= FEWEST_CLAIMS
+    kept[common] = counts[common] >= MIN_CLAIMS_PER_LEVEL
     seldom = (column.levels[code] for code in np.flatnonzero(~kept & (counts > 0)))
     rare = {_fingerprint(column.key(level)) for level in seldom}
     levels = tuple(column.levels[code] for code in np.flatnonzero(kept))
@@ -165,7 +165,7 @@ class Features:
         return Features(self.values.T[list(columns)].T, inputs)
 
 
-def features_from(
+def build_features(
     columns: Columns,
     inputs: Sequence[Input],
     computed: Mapping[str, np.ndarray] = MappingProxyType({}),

@@ -11,7 +11,7 @@ from claimsift.columns.column import Column
 from claimsift.features.values.inference import infer_format
 from claimsift.features.values.keys import ValueFormat, cell_keys
 from claimsift.features.values.texts import Values, lengths
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,9 @@ class LinkValues:
 def distinct_texts(column: Column) -> tuple[pa.Array, np.ndarray]:
     """A column's values as text, and each row's place among them; −1 for a blank."""
     if column.coded:
-        return strings(column.levels), column.values
+        return string_array(column.levels), column.values
     numbers, codes = np.unique(column.values, return_inverse=True)
-    return strings(f"{number:.17g}" for number in numbers), np.where(column.missing, -1, codes)
+    return string_array(f"{number:.17g}" for number in numbers), np.where(column.missing, -1, codes)
 
 
 def _column_format(column: Column) -> ValueFormat:
@@ -37,7 +37,7 @@ def _column_format(column: Column) -> ValueFormat:
     return infer_format(column.name, texts, claims, exact=column.kind == "code")
 
 
-def format_of(columns: Sequence[Column]) -> ValueFormat:
+def infer_link_format(columns: Sequence[Column]) -> ValueFormat:
     """Infer the format that the columns of one link share."""
     formats = [_column_format(column) for column in columns]
     exact = any(found.exact for found in formats)

@@ -14,15 +14,15 @@ import pyarrow.compute as pc
 from pydantic import model_validator
 
 from claimsift.columns.column import Column
-from claimsift.io.arrays import matching, overwrite, strings
-from claimsift.io.distinct import encode
+from claimsift.io.arrays import matches_pattern, overwrite, string_array
+from claimsift.io.distinct import dictionary_encode
 from claimsift.stored import Array, Stored
 
 # Scripts that put no space between words. Each of their characters counts as a word.
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\pM*)"
 # A word that fewer claims have may be a name, so it is neither stored nor quoted in a finding.
-FEWEST_TEXTS = 10
-_MOST_WORDS, _LONGEST_WORD = 500, 24
+MIN_TEXTS = 10
+_MAX_WORDS, _LONGEST_WORD = 500, 24
 PART_MARK, _PART_LENGTHS = "~", (3, 4, 5)
 _TEXTS_AT_ONCE = 25_000
 _LONGEST_PHRASE = 12
@@ -50,29 +50,29 @@ class Tokens:
 
 
 def _composed(texts: pa.Array) -> pa.Array:
-    if not (odd := matching(texts, r"[^\x00-\x7f]")).any():
+    if not (odd := matches_pattern(texts, r"[^\x00-\x7f]")).any():
         return texts
     composed = (unicodedata.normalize("NFKC", text) for text in texts.filter(odd).to_pylist())
     return pc.replace_substring_regex(overwrite(texts, odd, composed), _UNSPACED, r" \1 ")
 
 
-def tokens_of(texts: pa.Array) -> Tokens:
+def tokenise(texts: pa.Array) -> Tokens:
     """Letter case and punctuation do not count, and all digits are alike."""
-    chunks = pc.ascii_split_whitespace(_composed(texts), max_splits=_MOST_WORDS)
-    written, chunk = encode(pc.list_flatten(chunks))
+    chunks = pc.ascii_split_whitespace(_composed(texts), max_splits=_MAX_WORDS)
+    written, chunk = dictionary_encode(pc.list_flatten(chunks))
     # Regular expressions are slow, so they see each distinct run between spaces only once.
     pieces = pc.split_pattern_regex(written, r"[^\pL\pM\pN]+").take(chunk)
     spelt = pc.list_flatten(pieces)
     text = np.asarray(pc.list_parent_indices(chunks))[pc.list_parent_indices(pieces)]
     real = np.asarray(pc.binary_length(spelt)) > 0
-    real &= np.arange(len(text)) - text.searchsorted(text) < _MOST_WORDS
+    real &= np.arange(len(text)) - text.searchsorted(text) < _MAX_WORDS
     spelt, text = spelt.filter(real), text[real]
-    spellings, spelling = encode(spelt)
+    spellings, spelling = dictionary_encode(spelt)
     folded = [re.sub(r"\d", "0", w.casefold()[:_LONGEST_WORD]) for w in spellings.to_pylist()]
-    known, code = encode(strings(folded))
+    known, code = dictionary_encode(string_array(folded))
     words, word = known.to_pylist(), code.astype(np.int64)[spelling]
     paired = np.flatnonzero(text[1:] == text[:-1])
-    pairs, pair = encode(pa.array(word[paired] * len(words) + word[paired + 1]))
+    pairs, pair = dictionary_encode(pa.array(word[paired] * len(words) + word[paired + 1]))
     names = [f"{words[a // len(words)]} {words[a % len(words)]}" for a in pairs.to_pylist()]
     return Tokens(
         words + names,
@@ -83,7 +83,7 @@ def tokens_of(texts: pa.Array) -> Tokens:
     )
 
 
-def terms_of(token: str) -> Iterator[tuple[str, float]]:
+def token_terms(token: str) -> Iterator[tuple[str, float]]:
     """A token's terms with their factors: itself, and a word's parts, which survive a typo."""
     yield token, 1.0
     if " " not in token and len(token) > 2:
@@ -97,7 +97,7 @@ def token_weights(tokens: Tokens, places: Mapping[str, int], weights: np.ndarray
     found = [
         (code, places[term], factor)
         for code, token in enumerate(tokens.distinct)
-        for term, factor in terms_of(token)
+        for term, factor in token_terms(token)
         if term in places
     ]
     code, place, factor = np.array(found).reshape(-1, 3).T
@@ -113,7 +113,7 @@ def text_scores(
     scores, model = np.empty(len(column.values)), np.broadcast_to(model, len(column.values))
     for start in range(0, len(scores), _TEXTS_AT_ONCE):
         rows = slice(start, start + _TEXTS_AT_ONCE)
-        tokens = tokens_of(texts_at(column, rows))
+        tokens = tokenise(texts_at(column, rows))
         parts = token_weights(tokens, places, weights)[tokens.code, model[rows][tokens.text]]
         total = np.bincount(tokens.text, parts * tokens.scale, len(tokens.words))
         scores[rows] = np.where(tokens.words > 0, total, np.nan)
@@ -121,7 +121,7 @@ def text_scores(
 
 
 def texts_at(column: Column, rows: np.ndarray | slice) -> pa.Array:
-    return strings(
+    return string_array(
         column.levels[code] if code >= 0 else "" for code in column.values[rows].tolist()
     )
 
@@ -150,7 +150,7 @@ class TextModel(Stored):
     def phrases(self, column: Column, rows: np.ndarray) -> list[str]:
         """The phrase that raises each text's score most, as written, or else ""."""
         texts = texts_at(column, rows)
-        tokens = tokens_of(texts)
+        tokens = tokenise(texts)
         weight = token_weights(tokens, self.places, self.weights[:, None])[tokens.code, 0]
         count = len(tokens.spelt)
         text, gain = tokens.text[:count], weight[:count]

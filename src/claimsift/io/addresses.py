@@ -52,7 +52,7 @@ def is_address(text: str) -> bool:
     return _ADDRESS.search(text) is not None
 
 
-def database_at(text: str) -> DatabaseTable | None:
+def parse_database_address(text: str) -> DatabaseTable | None:
     """The database that a URL or a SQLite file's path names, with any table after a "#"."""
     if is_address(text):
         return _from_url(text.strip())

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 take = pc.take
 
 
-def strings(texts: Iterable[str]) -> pa.Array:
+def string_array(texts: Iterable[str]) -> pa.Array:
     """An array of text. A lone surrogate, which JSON allows and Arrow refuses, becomes "?"."""
     return pa.array([text.encode(errors="replace") for text in texts], pa.string())
 
 
-def matching(texts: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
+def matches_pattern(texts: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(in_few_chunks(texts), pattern))
 
 
@@ -26,4 +26,4 @@ def in_few_chunks(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArr
 
 
 def overwrite(texts: pa.Array, where: np.ndarray, others: Iterable[str]) -> pa.Array:
-    return pc.replace_with_mask(texts, where, strings(others).cast(texts.type))
+    return pc.replace_with_mask(texts, where, string_array(others).cast(texts.type))

@@ -20,7 +20,7 @@ _LIBPQ_DEFAULTS = {
     "application_name": "claimsift",
     "client_encoding": "utf8",
 }
-_MOST_QUOTED = 400
+_MAX_QUOTED = 400
 _SESSION_SETTINGS = {
     "duckdb": ("SET TimeZone = 'UTC'",),
     "mysql": ("START TRANSACTION READ ONLY",),
@@ -106,7 +106,7 @@ def guarded(source: DatabaseTable, step: Callable[[], Result], fault: str, hint:
         lost = getattr(error, "connection_invalidated", isinstance(error, ConnectionError))
         answer = without_secrets(str(getattr(error, "orig", None) or error), source.url)
     # Raised out here, the error keeps no link to the driver's.
-    answer = answer.strip().partition("\n")[0][:_MOST_QUOTED].rstrip(".")
+    answer = answer.strip().partition("\n")[0][:_MAX_QUOTED].rstrip(".")
     if lost:
         raise InputError(
             f"The connection to {source} was lost: {answer}.",

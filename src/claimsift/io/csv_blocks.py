@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from claimsift.errors import InputError
 from claimsift.io import layout, limits
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.layout import Block
 from claimsift.io.quoting import check_swallowed, open_quote, unguard, whole_rows
 from claimsift.wording import setting
@@ -165,7 +165,7 @@ def _numbered(
                 raise ragged_row(source, row, uneven[row][0], width)
             short[row] = split_rows(text, sep, 1)[0] + [""] * width
     if short:
-        padded = [strings([row[place] for row in short.values()]) for place in range(width)]
+        padded = [string_array([row[place] for row in short.values()]) for place in range(width)]
         cells = pa.concat_tables([cells, pa.Table.from_arrays(padded, names)])
         rows = np.append(rows, list(short))
         cells, rows = cells.take(np.argsort(rows)), np.sort(rows)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from claimsift.errors import InputError
 from claimsift.io import layout, limits
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.csv_blocks import ragged_row, read_blocks, split_rows
 from claimsift.io.json_lines import open_json_lines
 from claimsift.io.layout import Block, Header, Rows, Sheet
@@ -31,7 +31,7 @@ def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str])
     if re.match(r'\s*\{ *"', start):
         return open_json_lines(file, options.encoding)
     sep, head, header = _split_head(source, start, options.sep, expect)
-    names = unguard(pa.chunked_array([strings(head[header.index])])).to_pylist()
+    names = unguard(pa.chunked_array([string_array(head[header.index])])).to_pylist()
     limits.check(source, len(names), limits.COLUMNS, "columns")
     body = head[header.index + 1 :]
     width = _width(names, body)

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import in_few_chunks, overwrite, strings
+from claimsift.io.arrays import in_few_chunks, overwrite, string_array
 from claimsift.io.table import Table
 from claimsift.wording import row_name
 
 # Up to this many cells, Python is quicker than setting up Arrow's kernels.
-FEW = 500
+FEW_CELLS = 500
 
 MISSING = frozenset(
     {"", "?", "??", "-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "n.a", "<na>", "nan"}
@@ -26,13 +26,13 @@ ERROR_VALUES = frozenset(
 )
 
 
-def name_nothing(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
+def is_blank_identifier(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Marks the ids or keys that are a blank's word or a spreadsheet's error."""
-    return np.asarray(pc.is_in(pc.utf8_lower(texts), strings(MISSING | ERROR_VALUES)))
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), string_array(MISSING | ERROR_VALUES)))
 
 
 @dataclass(frozen=True)
-class Cell:
+class QuotedCell:
     """A cell as a message quotes it."""
 
     row: int
@@ -46,7 +46,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Distinct:
+class DistinctCells:
     """A column's distinct `texts` in order of first appearance, and each row's index among them.
 
     `texts` is a list where they are few, and an Arrow array where they are many. A long column
@@ -74,7 +74,7 @@ class Distinct:
             return [self.texts[place] for place in places]
         return self.texts.take(np.asarray(places, np.int64)).to_pylist()
 
-    def respelt(self, texts: Mapping[int, str]) -> "Distinct":
+    def respelt(self, texts: Mapping[int, str]) -> "DistinctCells":
         """The same rows, with new texts at some places. Texts may then repeat."""
         if isinstance(self.texts, list):
             return replace(self, texts=[texts.get(at, text) for at, text in enumerate(self.texts)])
@@ -84,36 +84,36 @@ class Distinct:
         new = [texts[place] for place in sorted(texts)]
         return replace(self, texts=overwrite(self.texts, changed, new))
 
-    def cell(self, place: int) -> Cell:
+    def cell(self, place: int) -> QuotedCell:
         """The first cell with the text at `place`."""
         row = int(self.rows[(self.codes == place).argmax()])
-        return Cell(row, self.at([place])[0], self.numbered)
+        return QuotedCell(row, self.at([place])[0], self.numbered)
 
 
-def distinct_cells(table: Table, name: str) -> Distinct:
+def distinct_cells(table: Table, name: str) -> DistinctCells:
     texts, codes = _distinct_texts(table.cells.column(name))
-    return Distinct(texts, codes, table.rows, table.native.get(name), table.numbered)
+    return DistinctCells(texts, codes, table.rows, table.native.get(name), table.numbered)
 
 
 def _distinct_texts(column: pa.ChunkedArray) -> tuple[list[str] | pa.Array, np.ndarray]:
-    if len(column) <= FEW:
+    if len(column) <= FEW_CELLS:
         places: dict[str, int] = {}
         found = [places.setdefault(text, len(places)) for text in column.to_pylist()]
         return list(places), np.array(found, np.int32)
     if column.get_total_buffer_size() > 2**30:
         column = column.cast(pa.large_string())
-    start = column.slice(0, 20 * FEW)
+    start = column.slice(0, 20 * FEW_CELLS)
     if len(pc.unique(start)) == len(start) < len(column):
         return column.combine_chunks(), np.arange(len(column), dtype=np.int32)
-    texts, codes = encode(column)
-    return texts.to_pylist() if len(texts) <= FEW else texts, codes
+    texts, codes = dictionary_encode(column)
+    return texts.to_pylist() if len(texts) <= FEW_CELLS else texts, codes
 
 
-def encode(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+def dictionary_encode(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     encoded = pc.dictionary_encode(in_few_chunks(texts))
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     if not chunks:
-        return strings([]), np.empty(0, np.int32)
+        return string_array([]), np.empty(0, np.int32)
     distinct = chunks[-1].dictionary
     indices = [np.asarray(chunk.indices) for chunk in chunks]
     small = np.uint8 if len(distinct) <= 256 else np.int32

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from claimsift.errors import InputError
 from claimsift.io import layout, limits
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.layout import Block, Sheet
 from claimsift.io.native import cell_text, column_text, is_native, written_cells
 from claimsift.io.pandas_metadata import saved_frame
@@ -99,7 +99,7 @@ def pandas_sheet(frame: "pd.DataFrame", source: str = FRAME, first: int = 0) -> 
         column = _typed_array(series)
         if column is None:
             values = series.astype(object).where(series.notna(), None).tolist()
-            column = strings([cell_text(value) for value in values])
+            column = string_array([cell_text(value) for value in values])
             if (written := written_cells(values)) is not None:
                 mixed[name] = written
         columns.append(column)

@@ -13,9 +13,9 @@ from claimsift.findings import Finding
 from claimsift.io import limits
 from claimsift.io.addresses import DatabaseTable
 from claimsift.io.keys import row_keys
-from claimsift.io.lookup import Lookup, key_text, lookup_of
+from claimsift.io.lookup import JoinLookup, key_text, lookup_of
 from claimsift.io.names import loose_name
-from claimsift.io.scan import Pass
+from claimsift.io.scan import TablePass
 from claimsift.io.sources import Join, Joined, source_name
 from claimsift.io.stacking import notices_of
 from claimsift.io.table import Origin, ReadOptions, Table, find_name
@@ -23,10 +23,10 @@ from claimsift.io.versions import DatedClaims, JoinedRows, VersionIndex, Version
 
 
 class JoinScan:
-    """A `Pass` over claims, with the columns of `tables`, which are held in memory."""
+    """A `TablePass` over claims, with the columns of `tables`, which are held in memory."""
 
     def __init__(
-        self, source: Joined, claims: Pass, tables: Sequence[Table], options: ReadOptions
+        self, source: Joined, claims: TablePass, tables: Sequence[Table], options: ReadOptions
     ) -> None:
         self.source, self.in_memory = f"{claims.source} with its joins", claims.in_memory
         self._claims = claims
@@ -58,7 +58,7 @@ class JoinScan:
 class _Joiner:
     """One join, and its counts so far. `names` has what its columns are called among the claims."""
 
-    _lookup: Lookup
+    _lookup: JoinLookup
 
     def __init__(self, join: Join, table: Table, source: Joined, options: ReadOptions) -> None:
         self._join, self._table, self._options, self._dating = join, table, options, source.dating

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import matching, overwrite
-from claimsift.io.distinct import ERROR_VALUES, encode
+from claimsift.io.arrays import matches_pattern, overwrite
+from claimsift.io.distinct import ERROR_VALUES, dictionary_encode
 from claimsift.io.names import caseless, category_key, level_key
 
 # Cells that `category_key` only puts in lower case, as most ids are.
@@ -30,9 +30,9 @@ def row_keys(
 
 
 def _keys(column: pa.ChunkedArray, exact: bool, blanks: set[str]) -> pa.Array:
-    texts, codes = encode(column)
+    texts, codes = dictionary_encode(column)
     keys = pc.ascii_lower(texts)
-    odd = ~matching(texts, _PLAIN)
+    odd = ~matches_pattern(texts, _PLAIN)
     others = texts.filter(odd).to_pylist()
     keys = overwrite(keys, odd, map(category_key, others))
     blank = pc.is_in(keys, pa.array(blanks, keys.type))

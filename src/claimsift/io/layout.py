@@ -11,7 +11,7 @@ import pyarrow as pa
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.io import limits
-from claimsift.io.names import caseless, loose_name, tidy
+from claimsift.io.names import caseless, loose_name, tidy_spelling
 from claimsift.io.table import Native
 
 HEADER_WITHIN = 100
@@ -71,7 +71,7 @@ class Header:
 
 
 def filled(row: Sequence[str]) -> list[str]:
-    return [cell for cell in map(tidy, row) if cell]
+    return [cell for cell in map(tidy_spelling, row) if cell]
 
 
 def is_figure(cell: str) -> bool:
@@ -119,7 +119,7 @@ def title_notices(head: Rows, header: Header) -> tuple[Finding, ...]:
 def column_names(source: str, header: Sequence[str]) -> list[str]:
     """Names without outer spaces. A column without one is called after its place."""
     limits.check(source, len(header), limits.COLUMNS, "columns")
-    names = [tidy(cell) for cell in header]
+    names = [tidy_spelling(cell) for cell in header]
     places: dict[str, int] = {}
     for place, name in enumerate(names, 1):
         limits.check(source, len(name), limits.CELL_CHARACTERS, "characters in a column's name")

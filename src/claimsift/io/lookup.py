@@ -15,7 +15,7 @@ SEPARATOR = "; "
 
 
 @dataclass(frozen=True)
-class Lookup:
+class JoinLookup:
     """One row for each group of a table's rows: those of a key, or of one version of a key.
 
     `rows` counts each group's rows. `several` marks, for a column, the groups with several values.
@@ -26,7 +26,9 @@ class Lookup:
     several: dict[str, np.ndarray]
 
 
-def lookup_of(table: Table, key: Sequence[str], groups: np.ndarray, keyed: np.ndarray) -> Lookup:
+def lookup_of(
+    table: Table, key: Sequence[str], groups: np.ndarray, keyed: np.ndarray
+) -> JoinLookup:
     """`groups` numbers each row's group from 0, and `keyed` marks the rows that have a key."""
     rows = np.bincount(groups)
     _, firsts = np.unique(groups, return_index=True)
@@ -41,7 +43,7 @@ def lookup_of(table: Table, key: Sequence[str], groups: np.ndarray, keyed: np.nd
             if (counts > 1).any():
                 several[name] = counts > 1
                 _check_length(table, key, name, values, firsts)
-    return Lookup(rows, columns, several)
+    return JoinLookup(rows, columns, several)
 
 
 def _gathered(cells: pa.Array, codes: np.ndarray, keys: int) -> tuple[np.ndarray, pa.Array]:

@@ -11,10 +11,10 @@ import numpy as np
 
 from claimsift.codes import Code
 from claimsift.findings import Finding
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 from claimsift.io.distinct import ERROR_VALUES, distinct_cells
 from claimsift.io.layout import Block, Rows, filled, is_figure, join_blocks
-from claimsift.io.names import caseless, tidy
+from claimsift.io.names import caseless, tidy_spelling
 from claimsift.io.numerals import UNIT, parse_number
 from claimsift.io.table import Table
 
@@ -68,7 +68,7 @@ def claims_only(
     `reread` reads the blocks anew, to add them up if the last row looks like their total.
     """
     width = len(header)
-    rows = [[*map(tidy, row), *[""] * width][:width] for row in head]
+    rows = [[*map(tidy_spelling, row), *[""] * width][:width] for row in head]
     rows = [row for row in rows if any(row)]
     units = bool(rows) and _is_units(rows[0], rows[1:])
     rows = [row for row in rows[units:] if not _has_total_label(row) and len(filled(row)) > 1]
@@ -116,7 +116,7 @@ def _part(block: Block, start: int, end: int) -> Block:
 
 
 def _row(block: Block, index: int) -> list[str]:
-    return [tidy(column[index].as_py()) for column in block.cells.columns]
+    return [tidy_spelling(column[index].as_py()) for column in block.cells.columns]
 
 
 def _label(name: str) -> str:
@@ -129,15 +129,15 @@ def _without_extras(block: Block, profile: _Profile, skipped: Skipped) -> Block:
     """The block without blank rows, totals and repeated headers, found by their first cell."""
     keep = np.ones(len(block.rows), bool)
     first = block.cells.column(0)
-    blank = np.flatnonzero(matching(first, f"{_BLANK}|{_label(profile.header[0])}"))
+    blank = np.flatnonzero(matches_pattern(first, f"{_BLANK}|{_label(profile.header[0])}"))
     candidates: list[int] = []
     for name, column in zip(profile.header, block.cells.columns, strict=True):
         if not len(blank):
             break
         cells = column.take(blank)
-        empty = matching(cells, _BLANK)
+        empty = matches_pattern(cells, _BLANK)
         if not empty.all():
-            candidates += blank[matching(cells, _label(name))].tolist()
+            candidates += blank[matches_pattern(cells, _label(name))].tolist()
         blank = blank[empty]
     keep[blank] = False
     for index in sorted(candidates):

@@ -12,7 +12,7 @@ _GUARDED = ("'=", "'+", "'-", "'@")
 _NUMERAL = re.compile(r"(-?)0*([0-9]+)(?:[.,](?![0-9]{3}$)([0-9]*?)0*)?")
 
 
-def tidy(text: str) -> str:
+def tidy_spelling(text: str) -> str:
     """A spelling without stray spacing or a formula guard, and with accents composed."""
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
@@ -23,9 +23,9 @@ def tidy(text: str) -> str:
 def caseless(text: str) -> str:
     """Letter case, spacing, and the form of accents and of full-width letters do not count."""
     if text.isascii():
-        return tidy(text).lower()
+        return tidy_spelling(text).lower()
     # Turkish has two letters i, so its upper and lower case meet only without the dot.
-    folded = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    folded = tidy_spelling(unicodedata.normalize("NFKC", text)).casefold()
     return folded.replace("i\u0307", "i").replace("ı", "i")
 
 
@@ -44,8 +44,8 @@ def level_key(text: str, exact: bool, exact_spellings: Collection[str] = ()) -> 
 
     Only stray spacing is ignored in an `exact` column, and in the `exact_spellings` of any other.
     """
-    if exact or (exact_spellings and tidy(text) in exact_spellings):
-        return tidy(text)
+    if exact or (exact_spellings and tidy_spelling(text) in exact_spellings):
+        return tidy_spelling(text)
     return category_key(text)
 
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from claimsift.config import read_toml, validated
+from claimsift.config import read_toml, validate_settings
 from claimsift.errors import InputError
 from claimsift.io.addresses import DatabaseTable, is_address
 from claimsift.io.source_settings import JoinSettings, SourceSettings
-from claimsift.io.sources import Join, Joined, Source, Stack, resolved
+from claimsift.io.sources import Join, Joined, Source, Stack, resolve_source
 from claimsift.wording import setting
 
 Joins: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
 
-def named_source(
+def source_from_arguments(
     claims: Source,
     table: str | None = None,
     query: str | None = None,
@@ -32,20 +32,20 @@ def named_source(
     desk's store, which has the columns that were joined from that database too.
     """
     given = {"table": table, "query": query, "join": join}
-    flags = validated(
+    flags = validate_settings(
         SourceSettings, {key: value for key, value in given.items() if value is not None}
     )
     stored, folder = SourceSettings(), Path()
     if config is not None:
         keys = {key.lower(): value for key, value in read_toml(Path(config)).items()}
         keys = {key: keys[key] for key in keys.keys() & SourceSettings.model_fields}
-        stored, folder = validated(SourceSettings, keys, str(config)), Path(config).parent
+        stored, folder = validate_settings(SourceSettings, keys, str(config)), Path(config).parent
     chosen = flags if joins_only or (flags.table, flags.query) != (None, None) else stored
     asked = [(join, folder) for join in stored.joins]
     asked += [(_settings(join), Path()) for join in flags.join]
     if not flags.join:
         asked += [(_settings(join), folder) for join in stored.join]
-    source = resolved(claims)
+    source = resolve_source(claims)
     names_tables = bool(asked or stored.table or stored.query)
     if names_tables and (flags.table, flags.query) == (None, None) and _is_store(source):
         # The settings name tables of the database that the claims first came from.
@@ -56,7 +56,7 @@ def named_source(
     return Joined(source, tuple(joins)) if joins else source
 
 
-def beside(folder: Path, text: str) -> str:
+def resolve_config_path(folder: Path, text: str) -> str:
     """A path that a config gives, which starts from the config's folder. A URL stays as it is."""
     return text if is_address(text) else str(folder / text)
 
@@ -116,7 +116,7 @@ def _no_database(source: Source, given: str) -> InputError:
 
 def _settings(join: object) -> JoinSettings:
     if isinstance(join, Mapping):
-        return validated(JoinSettings, join, "A join")
+        return validate_settings(JoinSettings, join, "A join")
     key, _, source = join.partition("=") if isinstance(join, str) else ("", "", "")
     if not (key.strip() and source.strip()) or is_address(f"{key}="):
         raise InputError(
@@ -140,7 +140,9 @@ def _join(join: JoinSettings, claims: Source, folder: Path) -> Join:
     parts: Sequence[Any] = (
         source if isinstance(source, list | tuple) else [database if source is None else source]
     )
-    source = resolved([beside(folder, part) if isinstance(part, str) else part for part in parts])
+    source = resolve_source(
+        [resolve_config_path(folder, part) if isinstance(part, str) else part for part in parts]
+    )
     return Join(
         _narrowed(source, table, join.query),
         join.key,

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from claimsift.errors import InputError
 from claimsift.io import limits
-from claimsift.io.arrays import matching, overwrite, strings
+from claimsift.io.arrays import matches_pattern, overwrite, string_array
 
 _WHOLE_BELOW = 1e18
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -76,7 +76,7 @@ def column_text(values: pa.Array, source: str, name: str) -> pa.Array:
     if pa.types.is_floating(kind):
         return _float_text(values)
     if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
-        return strings([cell_text(value) for value in values.to_pylist()])
+        return string_array([cell_text(value) for value in values.to_pylist()])
     try:
         texts = values.cast(pa.string()).fill_null("")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
@@ -94,7 +94,7 @@ def column_text(values: pa.Array, source: str, name: str) -> pa.Array:
 def _float_text(values: pa.Array) -> pa.Array:
     texts = values.cast(pa.string()).fill_null("")
     # Arrow writes a policy number of 12345678901 as 1.2345678901e+10.
-    odd = matching(texts, "e|nan")
+    odd = matches_pattern(texts, "e|nan")
     if not odd.any():
         return texts
     numbers = np.asarray(texts.filter(odd).cast(pa.float64()))

@@ -7,8 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from claimsift.io.arrays import strings
-from claimsift.io.names import tidy
+from claimsift.io.arrays import string_array
+from claimsift.io.names import tidy_spelling
 from claimsift.io.table import Native
 
 
@@ -58,7 +58,7 @@ def saved_frame(schema: pa.Schema, rows: int | None) -> SavedFrame:
             field = field.with_name(" ".join(map(str, ast.literal_eval(field.name))))
         fields.append(field)
     native = {
-        tidy(f.name): frozenset[str]()
+        tidy_spelling(f.name): frozenset[str]()
         for at, f in zip(stored, fields, strict=True)
         if at in restore
     }
@@ -79,6 +79,6 @@ def _as_text(name: str) -> Callable[[pa.Array], pa.Array]:
 
     def as_text(column: pa.Array) -> pa.Array:
         values = zip(dtype.__from_arrow__(column), column.is_valid().to_pylist(), strict=True)
-        return strings(str(value) if valid else "" for value, valid in values)
+        return string_array(str(value) if valid else "" for value, valid in values)
 
     return as_text

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.table import Table
 
 _LIKE_THOUSANDS = re.compile(r"-?[0-9]{1,3}\.[0-9]{3}")
@@ -23,7 +23,7 @@ def with_columns(table: Table, names: Sequence[str]) -> Table:
     return replace(table, cells=pa.table(columns, list(names)))
 
 
-def join_tables(parts: Sequence[Table]) -> Table:
+def concatenate_tables(parts: Sequence[Table]) -> Table:
     """The rows of all the parts, under all their columns."""
     names = list(dict.fromkeys(name for part in parts for name in part.names))
     parts = [with_columns(part, names) for part in parts]
@@ -57,7 +57,7 @@ def _told_apart(part: Table, name: str, written: frozenset[str]) -> Table:
         return part
     column = part.cells[name]
     shared = written.intersection(pc.unique(column).to_pylist()) - part.native[name]
-    if not (alike := strings(filter(_LIKE_THOUSANDS.fullmatch, shared))):
+    if not (alike := string_array(filter(_LIKE_THOUSANDS.fullmatch, shared))):
         return part
     longer = pc.if_else(
         pc.is_in(column, alike), pc.binary_join_element_wise(column, "0", ""), column

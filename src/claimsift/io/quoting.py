@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.errors import InputError
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 
 _QUOTED = r'"(?:[^"]|"")*"'
 
@@ -51,7 +51,7 @@ def check_swallowed(source: str, cells: pa.Table, rows: np.ndarray, sep: str) ->
     if cells.num_columns < 4:
         return
     for column in cells.columns:
-        if not matching(column, r"[\r\n]").any():
+        if not matches_pattern(column, r"[\r\n]").any():
             continue
         lines = np.asarray(pc.count_substring_regex(column, r"\r\n?|\n"))
         separators = np.asarray(pc.count_substring(column, sep))

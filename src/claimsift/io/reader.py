@@ -8,21 +8,21 @@ import pyarrow as pa
 
 from claimsift.errors import InputError
 from claimsift.io import limits
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.joining import JoinScan
 from claimsift.io.native import cell_text, is_plain_array, written_cells
-from claimsift.io.parts import join_tables as join_tables
-from claimsift.io.scan import Pass, Scan, read_whole
-from claimsift.io.sources import Joined, Stack, resolved
+from claimsift.io.parts import concatenate_tables as concatenate_tables
+from claimsift.io.scan import Scan, TablePass, read_whole
+from claimsift.io.sources import Joined, Stack, resolve_source
 from claimsift.io.sources import Source as Source
 from claimsift.io.stacking import StackScan
 from claimsift.io.table import ReadOptions, Table, require_names
 
-DEFAULTS = ReadOptions()
+DEFAULT_READ_OPTIONS = ReadOptions()
 
 
 def read_table(
-    source: Source, options: ReadOptions = DEFAULTS, expect: Sequence[str] = ()
+    source: Source, options: ReadOptions = DEFAULT_READ_OPTIONS, expect: Sequence[str] = ()
 ) -> Table:
     """Read every claim of `source`. The columns in `expect` help to find the header and sheet."""
     if isinstance(source, Table):
@@ -30,9 +30,11 @@ def read_table(
     return read_whole(open_scan(source, options, expect, streamed=False))
 
 
-def open_scan(source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool) -> Pass:
+def open_scan(
+    source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
+) -> TablePass:
     """A pass over any source. Unless it is `streamed`, the limits of a table in memory apply."""
-    source = resolved(source)
+    source = resolve_source(source)
     if isinstance(source, Stack):
         return StackScan(source, expect, lambda part: open_scan(part, options, expect, streamed))
     if not isinstance(source, Joined):
@@ -77,7 +79,7 @@ def table_from_records(
                 raise limits.long_cell(source, name, row, numbered=False)
             column.append(value)
     count = len(records)
-    texts = strings([cell_text(value) for column in columns for value in column])
+    texts = string_array([cell_text(value) for column in columns for value in column])
     arrays = [texts.slice(place * count, count) for place in range(len(names))]
     written = zip(names, map(written_cells, columns), strict=True)
     native = {name: cells for name, cells in written if cells is not None}

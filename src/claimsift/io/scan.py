@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow.compute as pc
 
 from claimsift.io import layout, limits
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 from claimsift.io.csv_blocks import ragged_row
 from claimsift.io.margins import Skipped, claims_only, margin_notices
-from claimsift.io.names import tidy
+from claimsift.io.names import tidy_spelling
 from claimsift.io.opening import open_sheet
-from claimsift.io.parts import join_tables
+from claimsift.io.parts import concatenate_tables
 from claimsift.io.sources import Source
 from claimsift.io.table import ReadOptions, Table
 
 
-class Pass(Protocol):
+class TablePass(Protocol):
     """Yields a source's claims as tables. Call `finish` on them once the pass has ended."""
 
     source: str
@@ -30,7 +30,7 @@ class Pass(Protocol):
     def finish(self, table: Table) -> Table: ...
 
 
-def read_whole(scan: Pass) -> Table:
+def read_whole(scan: TablePass) -> Table:
     """All the claims of a pass, within the limits of a table in memory."""
     parts, rows, size = [], 0, 0
     for part in scan:
@@ -39,11 +39,11 @@ def read_whole(scan: Pass) -> Table:
         limits.check(scan.source, rows, limits.ROWS, "rows")
         limits.check(scan.source, rows * len(part.names), limits.CELLS, "cells")
         limits.check(scan.source, size, limits.TEXT_BYTES, "bytes of text")
-    return scan.finish(join_tables(parts))
+    return scan.finish(concatenate_tables(parts))
 
 
 class Scan:
-    """A `Pass` over one file, frame or database table."""
+    """A `TablePass` over one file, frame or database table."""
 
     def __init__(
         self, source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
@@ -55,7 +55,7 @@ class Scan:
         self.in_memory = self._sheet.in_memory
         self._names = layout.column_names(self.source, self._sheet.header)
         named = zip(self._names, self._sheet.header, strict=True)
-        self._unused = {name for name, cell in named if not tidy(cell)}
+        self._unused = {name for name, cell in named if not tidy_spelling(cell)}
         self._skipped: Skipped = {}
 
     def __iter__(self) -> Iterator[Table]:
@@ -74,7 +74,7 @@ class Scan:
                 if origins := sheet.implied.get("origins"):
                     part = replace(part, origins=origins)
                 _check_lengths(part)
-                self._unused -= {n for n in self._unused if matching(cells[n], r"\S").any()}
+                self._unused -= {n for n in self._unused if matches_pattern(cells[n], r"\S").any()}
                 claims += len(part)
                 yield part
         if not claims:

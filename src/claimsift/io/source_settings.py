@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from claimsift.config import Cell, Cells, Config
+from claimsift.config import Config, TextListSetting, TextSetting
 
 
 def _several(value: Any) -> Any:
@@ -18,13 +18,13 @@ class JoinSettings(Config):
     `as_of` names the column that dates the source's rows. False joins them whatever their dates.
     """
 
-    key: Cells = Field(min_length=1)
-    source_key: Cells = ()
+    key: TextListSetting = Field(min_length=1)
+    source_key: TextListSetting = ()
     as_of: str | Literal[False] | None = None
     source: Any = Field(default=None, repr=False)
-    table: Cell | None = None
+    table: TextSetting | None = None
     query: str | None = Field(default=None, repr=False)
-    sheet: Cell | None = None
+    sheet: TextSetting | None = None
     sep: str | None = None
     encoding: str | None = None
 
@@ -47,7 +47,7 @@ class JoinSettings(Config):
 class SourceSettings(Config):
     """These may hold a password, so no dump or repr of any settings includes them."""
 
-    table: Cell | None = Field(default=None, exclude=True, repr=False)
+    table: TextSetting | None = Field(default=None, exclude=True, repr=False)
     query: str | None = Field(default=None, exclude=True, repr=False)
     join: Annotated[tuple[Any, ...], BeforeValidator(_several)] = Field(
         default=(), exclude=True, repr=False

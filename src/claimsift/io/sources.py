@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, Union
 
-from claimsift.io.addresses import DatabaseTable, database_at
+from claimsift.io.addresses import DatabaseTable, parse_database_address
 from claimsift.io.table import NamedFile, Table
 from claimsift.io.versions import Dating
 
@@ -66,20 +66,20 @@ Source: TypeAlias = Union[
 ]
 
 
-def resolved(source: Source) -> Source:
+def resolve_source(source: Source) -> Source:
     """The source, with a list as a `Stack`, and a URL or a SQLite file as a `DatabaseTable`."""
     if isinstance(source, list | tuple) and source and not isinstance(source[0], dict | list):
-        parts = tuple(map(resolved, source))
+        parts = tuple(map(resolve_source, source))
         return Stack(parts) if len(parts) > 1 else parts[0]
     # An upload is never opened as a database.
     if isinstance(source, str | os.PathLike) and not isinstance(source, NamedFile):
-        return database_at(os.fspath(source)) or source
+        return parse_database_address(os.fspath(source)) or source
     return source
 
 
 def single_file(source: Source) -> Path | None:
     """The one file whose bytes are all of the source, if there is one."""
-    source = resolved(source)
+    source = resolve_source(source)
     return (
         Path(source) if isinstance(source, str | os.PathLike) and Path(source).is_file() else None
     )
@@ -87,7 +87,7 @@ def single_file(source: Source) -> Path | None:
 
 def input_files(source: Source | None) -> list[Path]:
     """Every file and folder that reading the source opens, for `check_outputs`."""
-    source = None if source is None else resolved(source)
+    source = None if source is None else resolve_source(source)
     if isinstance(source, Stack):
         return [path for part in source.parts for path in input_files(part)]
     if isinstance(source, Joined):
@@ -99,7 +99,7 @@ def input_files(source: Source | None) -> list[Path]:
 
 def source_name(source: Source) -> str | None:
     """A short name for reports and models, with no folder, host or secret. A frame has none."""
-    source = resolved(source)
+    source = resolve_source(source)
     if isinstance(source, Stack):
         return stack_name([source_name(part) or "a frame" for part in source.parts])
     if isinstance(source, Joined):

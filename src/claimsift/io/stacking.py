@@ -10,21 +10,21 @@ from claimsift.findings import Finding
 from claimsift.io import limits
 from claimsift.io.addresses import DatabaseTable
 from claimsift.io.parts import with_columns
-from claimsift.io.scan import Pass
+from claimsift.io.scan import TablePass
 from claimsift.io.sources import Source, Stack, source_name
 from claimsift.io.table import Table, find_name
-from claimsift.wording import FILE_STEP, first_few
+from claimsift.wording import FILE_STEP, abbreviate_list
 
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 class StackScan:
-    """A `Pass` over each part in turn. A column in `expect` must be in every part, or in none."""
+    """A `TablePass` over each part in turn. A column in `expect` must be in every part, or in none."""
 
     in_memory = False
 
     def __init__(
-        self, stack: Stack, expect: Sequence[str], open_part: Callable[[Source], Pass]
+        self, stack: Stack, expect: Sequence[str], open_part: Callable[[Source], TablePass]
     ) -> None:
         _refuse_repeats(stack)
         self.source = source_name(stack) or ""
@@ -83,9 +83,9 @@ class StackScan:
                 # Later files often add columns, as a worklist does. To lose one is suspect.
                 "warning" if first.intersection(absent) else "info",
                 absent[0] if len(absent) == 1 else None,
-                f"Blank for the claims of {first_few(sources, _MOST_NAMED)}, "
+                f"Blank for the claims of {abbreviate_list(sources, _MAX_NAMED)}, "
                 "where there is no such column: "
-                + first_few([f'"{name}"' for name in absent], _MOST_NAMED)
+                + abbreviate_list([f'"{name}"' for name in absent], _MAX_NAMED)
                 + ".",
                 "If a column has another name there, rename it.",
                 {"columns": len(absent), "files": len(sources)},

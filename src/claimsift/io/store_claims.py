@@ -15,11 +15,11 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from claimsift.errors import InputError
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.layout import Block
 from claimsift.io.names import loose_name
 from claimsift.io.native import cell_text, column_text, written_cells
-from claimsift.io.parts import join_tables
+from claimsift.io.parts import concatenate_tables
 from claimsift.io.table import Origin, Table
 
 _ROWS_AT_ONCE = 10_000
@@ -45,7 +45,7 @@ _SETTINGS = sa.table("settings", sa.column("name"), sa.column("value"))
 
 
 @dataclass(frozen=True)
-class Layout:
+class StoreLayout:
     """What the desk's current model calls the columns that the store fills in.
 
     `delay` is the model's outcome delay in days.
@@ -82,7 +82,7 @@ def _block(names: Sequence[str], columns: Sequence[Sequence[Any]], rows: np.ndar
         if kinds <= {str} or kinds in ({bool}, {date}):
             cells.append(column_text(pa.array(values), "the store", name))
         else:
-            cells.append(strings(map(cell_text, values)))
+            cells.append(string_array(map(cell_text, values)))
         if kinds - {str}:
             native[name] = written_cells(values) or frozenset()
     return Block(pa.table(cells, list(names)), rows, native=native)
@@ -131,7 +131,7 @@ class StoredClaims:
     `implied` has the settings that say which column is what, so that no user need give them.
     """
 
-    def __init__(self, connection: sa.Connection, layout: Layout, where: Any = True) -> None:
+    def __init__(self, connection: sa.Connection, layout: StoreLayout, where: Any = True) -> None:
         self._connection, self._layout, self._where = connection, layout, where
         self._day = _outcome_day(connection)
         self._planned = bool(
@@ -165,7 +165,7 @@ class StoredClaims:
 
     def table(self) -> Table:
         """All the claims, of which there is at least one."""
-        return join_tables(
+        return concatenate_tables(
             [
                 Table("the store", b.cells, b.rows, native=b.native or {}, implied=self.implied)
                 for b in self.blocks(self.header)
@@ -201,7 +201,7 @@ class StoredClaims:
 
 def stored_claims(connection: sa.Connection, name: str) -> StoredClaims:
     """All the claims of the store that messages call `name`."""
-    layout = Layout.of_store(connection)
+    layout = StoreLayout.of_store(connection)
     stored = sa.exists().where(_VERSIONS.c.claim == CLAIMS.c.number)
     if layout is None or not connection.scalar(sa.select(stored)):
         raise InputError(

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 from claimsift.io.names import caseless, loose_name
 
 Native = Mapping[str, frozenset[str]]
@@ -19,7 +19,7 @@ Native = Mapping[str, frozenset[str]]
 ONE_ROW_HINT = "join one row for each key, such as the latest or a sum, or add a column to the key."
 
 _NEAR = 0.8
-_MOST_LISTED = 40
+_MAX_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Table:
     def find_filled(self, name: str) -> str | None:
         """Like `find`, but a column with nothing in it is as good as absent."""
         found = self.find(name)
-        return found if found and matching(self.cells[found], r"\S").any() else None
+        return found if found and matches_pattern(self.cells[found], r"\S").any() else None
 
     def require(self, name: str) -> str:
         """Like `find`, but an absent column is an error that names any near match."""
@@ -166,7 +166,7 @@ def require_names(
     wrong_file = row is None and len(absent) > max(len(names) / 2, 2)
     near = {
         name: match
-        for name in absent[:_MOST_LISTED]
+        for name in absent[:_MAX_LISTED]
         if (match := _nearest(name, spare, or_part=not wrong_file))
     }
     subject = "there is no column" if len(absent) == 1 else "there are no columns"
@@ -187,7 +187,7 @@ def require_names(
     raise InputError(message, hint, absent[0], row)
 
 
-def _listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+def _listed(names: Sequence[str], most: int = _MAX_LISTED) -> str:
     return ", ".join(names[:most]) + (", …" if len(names) > most else ".")
 
 

@@ -8,7 +8,7 @@ from decimal import Decimal
 import numpy as np
 import pyarrow as pa
 
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.layout import Block
 from claimsift.io.native import cell_text, column_text
 
@@ -31,7 +31,7 @@ def value_block(
         kinds = set(map(type, values)) - {type(None)}
         typed = _typed(values, kinds)
         if typed is None:
-            texts.append(strings(map(_text, values)))
+            texts.append(string_array(map(_text, values)))
         else:
             texts.append(column_text(typed, source, name))
         if any(issubclass(kind, _NATIVE) for kind in kinds):

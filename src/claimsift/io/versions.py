@@ -115,6 +115,6 @@ class VersionIndex:
         return found
 
 
-def follows(days: np.ndarray, claim_days: np.ndarray) -> np.ndarray:
+def is_after_claim(days: np.ndarray, claim_days: np.ndarray) -> np.ndarray:
     """Mark the dates after their claims. A claim with no time of day lasts all its day."""
     return np.where(claim_days == np.floor(claim_days), np.floor(days), days) > claim_days

@@ -27,7 +27,7 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
 from claimsift.io import layout, limits
 from claimsift.io.areas import Area, by_row
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.layout import Block, Header, Rows, Sheet
 from claimsift.io.merged import MergedCells, whole_header
 from claimsift.io.names import loose_name
@@ -253,7 +253,7 @@ def _read_sheet(file: NamedFile, chosen: _Candidate, notices: tuple[Finding, ...
             texts = [cell_text(value) for value in values]
             size += sum(map(len, texts))
             _check_text(file, earlier + size, size)
-            columns.append(strings(texts))
+            columns.append(string_array(texts))
             cells = written_cells(values)
             written[name].update(texts if cells is None else cells)
             if cells is not None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 # The longest delays are seen in few claims, and one of those must not move the whole curve.
-_FEWEST_AT_RISK = 20
+_MIN_AT_RISK = 20
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def chain_ladder(delay: np.ndarray, age: np.ndarray) -> Development:
     """
     days, events = np.unique(delay, return_counts=True)
     too_young = np.searchsorted(np.sort(np.maximum(age, delay)), days, side="left")
-    at_risk = np.maximum(events.cumsum() - too_young, _FEWEST_AT_RISK)
+    at_risk = np.maximum(events.cumsum() - too_young, _MIN_AT_RISK)
     earlier = (1 - events / at_risk)[::-1].cumprod()[::-1]
     return Development(tuple(days.tolist()), (*earlier[1:].tolist(), 1.0))
 

@@ -19,12 +19,12 @@ class Estimate:
         return self.low <= figure <= self.high
 
 
-def around(value: float, variance: float, z: float = Z90) -> Estimate:
+def normal_range(value: float, variance: float, z: float = Z90) -> Estimate:
     reach = z * math.sqrt(variance)
     return Estimate(value, value - reach, value + reach)
 
 
-def wilson(share: float, count: float, z: float = Z90) -> Estimate:
+def wilson_range(share: float, count: float, z: float = Z90) -> Estimate:
     """Wilson's range for a share seen in `count` trials. It stays within 0 and 1."""
     if count <= 0:
         return Estimate(share, 0.0, 1.0)

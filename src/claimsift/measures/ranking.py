@@ -81,7 +81,7 @@ def share_later(time: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return 1 - percentile_rank(np.nan_to_num(time, nan=-np.inf), weight)
 
 
-def among_best(score: np.ndarray, weight: np.ndarray, share: float) -> np.ndarray:
+def chance_in_top_share(score: np.ndarray, weight: np.ndarray, share: float) -> np.ndarray:
     """Each claim's chance of being in the best `share`: 1, 0, or between for a tie at the edge."""
     _, group = np.unique(-score, return_inverse=True)
     mass = np.bincount(group, weight)

@@ -35,7 +35,7 @@ def parse_balance(text: str) -> Balance | None:
     return Balance(float(found[2]) / 100, smote=bool(found[1]))
 
 
-def balanced(sample: Sample, balance: Balance | None, seed: int) -> Sample:
+def balance_sample(sample: Sample, balance: Balance | None, seed: int) -> Sample:
     """A part of the same size, with the share of frauds asked for.
 
     Every fraud stays, and more are drawn with replacement or made by SMOTE. Honest claims are

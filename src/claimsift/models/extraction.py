@@ -10,7 +10,7 @@ from claimsift.artifact.predictor import in_chunks
 from claimsift.artifact.projection import KernelBasis, Projection
 from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Features, Input
-from claimsift.models.encodings.standard import standard
+from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, Settings, number, one_of, whole, with_defaults
 
 STEPS = {
@@ -61,7 +61,7 @@ def extract(step: Settings, sample: Sample, seed: int) -> tuple[Sample, Projecti
 
     Components are numbers like any other, so each family encodes them as it needs.
     """
-    design, settings = standard(sample, seed), with_defaults(STEPS[step["step"]], step)
+    design, settings = standard_encoding(sample, seed), with_defaults(STEPS[step["step"]], step)
     if step["step"] == "pca":
         projection = _pca(design, design.values, settings["components"])
     else:

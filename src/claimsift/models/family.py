@@ -79,7 +79,7 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Learned:
+class LearnedClassifier:
     """A fit. `decide` is the library's own decision value: above 0 it calls a claim fraud.
 
     `export` gives the plain scorer with the same values. `describe` gives JSON for the report.
@@ -102,7 +102,7 @@ class Family:
 
     name: str
     encode: Callable[[Sample, int], Design]
-    learn: Callable[[Design, Settings, int], Learned]
+    learn: Callable[[Design, Settings, int], LearnedClassifier]
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     tuning: tuple[Settings, ...] = ({},)
     fraud_weights: tuple[float | str, ...] = (1.0, 4.0)

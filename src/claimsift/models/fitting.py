@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.artifact.predictor import Member, Predictor, in_chunks
-from claimsift.artifact.projection import Projection, encoded
+from claimsift.artifact.projection import Projection, encode_with_steps
 from claimsift.artifact.terms import Term
-from claimsift.dataset.sample import Sample, thin, weights_at_rate
+from claimsift.dataset.sample import Sample, subsample, weights_at_rate
 from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
 from claimsift.measures.ranking import effective_count, share_later
-from claimsift.models.balancing import balanced, parse_balance
+from claimsift.models.balancing import balance_sample, parse_balance
 from claimsift.models.extraction import extract
-from claimsift.models.family import Candidate, Learned, with_defaults
-from claimsift.models.quiet import quietly
+from claimsift.models.family import Candidate, LearnedClassifier, with_defaults
+from claimsift.models.quiet import suppress_warnings
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES
 from claimsift.models.stacking import stack_weights
 from claimsift.splits.folds import stratified_splits
@@ -26,17 +26,17 @@ _USUAL_COLUMNS = 50
 
 
 @dataclass(frozen=True)
-class Part:
+class FittedMember:
     """One member of a fit, with its encoding and its weight in the sum."""
 
     terms: tuple[Term, ...]
-    learned: Learned
+    learned: LearnedClassifier
     typical: np.ndarray
     weight: float = 1.0
     steps: tuple[Projection, ...] = ()
 
     def decide(self, values: np.ndarray) -> np.ndarray:
-        return self.weight * self.learned.decide(encoded(self.steps, self.terms, values))
+        return self.weight * self.learned.decide(encode_with_steps(self.steps, self.terms, values))
 
     def export(self) -> Member:
         return Member(
@@ -49,10 +49,10 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedCandidate:
     """A fitted candidate, before export. `offset` undoes balancing and the fraud weight."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[FittedMember, ...]
     offset: float
     intercept: float = 0.0
 
@@ -75,17 +75,17 @@ class Fitted:
         return Predictor(members=members, intercept=self.intercept + self.offset)
 
 
-def blend(fits: Sequence[Fitted], weights: Sequence[float]) -> Fitted:
+def blend(fits: Sequence[FittedCandidate], weights: Sequence[float]) -> FittedCandidate:
     """The weighted sum of several fits' scores."""
     pairs = list(zip(fits, weights, strict=True))
-    return Fitted(
+    return FittedCandidate(
         tuple(replace(part, weight=part.weight * w) for fit, w in pairs for part in fit.parts),
         sum(fit.offset * weight for fit, weight in pairs),
         sum(fit.intercept * weight for fit, weight in pairs),
     )
 
 
-def averaged(candidate: Candidate) -> dict[Candidate, float]:
+def member_weights(candidate: Candidate) -> dict[Candidate, float]:
     """The members of `average` with their weights. Any other candidate is its only member."""
     if candidate.model != "average":
         return {candidate: 1.0}
@@ -124,12 +124,12 @@ def _with_recency(sample: Sample, half_life: float | None) -> Sample:
     return replace(sample, weight=weights_at_rate(sample.fraud, weight, sample.fraud_rate))
 
 
-def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
+def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> FittedCandidate:
     family, sample = FAMILIES[candidate.model], _with_recency(sample, candidate.half_life)
     wideness = max(len(sample.features.inputs) / _USUAL_COLUMNS, 1)
-    claims = thin(sample, int(family.most_claims / wideness), seed)
+    claims = subsample(sample, int(family.most_claims / wideness), seed)
     prepared = with_fraud_weight(
-        balanced(claims, parse_balance(candidate.balance), seed), candidate.weight
+        balance_sample(claims, parse_balance(candidate.balance), seed), candidate.weight
     )
     steps, first = [], None
     for step in candidate.steps:
@@ -143,17 +143,17 @@ def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
     restored = np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate) * design.weight
     restored /= np.bincount(design.fraud, design.weight)[design.fraud.astype(np.intp)]
     typical = np.einsum("i,ij->j", restored, (first or design).values)
-    part = Part(design.terms, learned, typical, steps=tuple(steps))
+    part = FittedMember(design.terms, learned, typical, steps=tuple(steps))
     if not family.gives_log_odds:
-        return Fitted((part,), 0.0)
-    return Fitted((part,), float(logit(sample.fraud_rate) - logit(prepared.fraud_rate)))
+        return FittedCandidate((part,), 0.0)
+    return FittedCandidate((part,), float(logit(sample.fraud_rate) - logit(prepared.fraud_rate)))
 
 
-def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
+def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> FittedCandidate:
     """The members of `average`, weighted by how they score claims that they did not see."""
-    members = averaged(replace(candidate, model="average"))
+    members = member_weights(replace(candidate, model="average"))
     weights, intercept = np.array(list(members.values())), 0.0
-    some = thin(sample, _STACK_CLAIMS, seed)
+    some = subsample(sample, _STACK_CLAIMS, seed)
     if min(some.fraud.sum(), (~some.fraud).sum()) >= _STACK_FOLDS:
         scores = np.empty((len(some), len(members)))
         for split in stratified_splits(some.fraud, _STACK_FOLDS, seed):
@@ -167,15 +167,15 @@ def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
         "stack": {member.model: weight for member, weight in zip(members, weights, strict=True)}
     }
     described = replace(first.learned, describe=lambda: first.learned.describe() | named)
-    return Fitted((replace(first, learned=described), *others), stack.offset, intercept)
+    return FittedCandidate((replace(first, learned=described), *others), stack.offset, intercept)
 
 
-def fit_candidate(candidate: Candidate, sample: Sample, seed: int) -> Fitted:
+def fit_candidate(candidate: Candidate, sample: Sample, seed: int) -> FittedCandidate:
     """Fit a candidate on these claims, without warnings from libraries."""
-    with quietly():
+    with suppress_warnings():
         if candidate.model == "stack":
             return _fit_stack(candidate, sample, seed)
-        members = averaged(candidate)
+        members = member_weights(candidate)
         return blend(
             [_fit_family(member, sample, seed) for member in members], list(members.values())
         )

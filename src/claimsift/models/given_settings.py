@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from claimsift.config import listed
+from claimsift.config import as_list
 from claimsift.errors import InputError
 from claimsift.wording import setting
 
@@ -19,7 +19,7 @@ def _typed(text: str) -> bool | int | float | str:
 
 
 def _settings(given: Any) -> Any:
-    if not isinstance(given := listed(given), list | tuple):
+    if not isinstance(given := as_list(given), list | tuple):
         return given
     pairs = [str(item).partition("=") for item in given]
     for key, sign, _ in pairs:
@@ -37,7 +37,7 @@ def _step(given: Any) -> Any:
 
 
 def _steps(given: Any) -> Any:
-    given = [given] if isinstance(given, Mapping) else listed(given)
+    given = [given] if isinstance(given, Mapping) else as_list(given)
     return list(map(_step, given)) if isinstance(given, list | tuple) else given
 
 

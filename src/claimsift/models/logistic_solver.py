@@ -16,14 +16,14 @@ from claimsift.models.curvature import Curvature
 
 # A gradient of this size is a thousandth of a standard error from the optimum.
 _TOLERANCE = 1e-3
-_STEPS_FOR_A_CURVATURE, _MOST_CURVATURES = 10, 20
+_STEPS_FOR_A_CURVATURE, _MAX_CURVATURES = 10, 20
 
 # Multiplies a vector by the inverse of a triangular factor (False), or of its transpose (True).
 Whitening = Callable[[np.ndarray, bool], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Solution:
+class LogisticSolution:
     """Coefficients, with the log odds that they give the training claims."""
 
     coefficients: np.ndarray
@@ -46,20 +46,22 @@ def _whitening(curvature: Curvature, spread: np.ndarray, live: np.ndarray) -> Wh
     )
 
 
-def moved_to(start: Solution, coefficients: np.ndarray, curvature: Curvature) -> Solution:
+def moved_to(
+    start: LogisticSolution, coefficients: np.ndarray, curvature: Curvature
+) -> LogisticSolution:
     """Other coefficients, with the intercept that keeps the fraud rate."""
     intercept = start.intercept - curvature.centres @ (coefficients - start.coefficients)
-    return Solution(coefficients, intercept, curvature.values @ coefficients + intercept)
+    return LogisticSolution(coefficients, intercept, curvature.values @ coefficients + intercept)
 
 
 def _descend(
-    curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: Solution, steps: int
-) -> Solution:
+    curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: LogisticSolution, steps: int
+) -> LogisticSolution:
     values, weight, live = curvature.values, curvature.weight, spread > 0
     whiten, centres = _whitening(curvature, spread, live), curvature.centres
     level_error, precision = curvature.information.sum() ** -0.5, spread[live] ** -2.0
 
-    def moved(step: np.ndarray) -> Solution:
+    def moved(step: np.ndarray) -> LogisticSolution:
         change = np.zeros(len(live))
         change[live] = whiten(step[1:], False)
         level = replace(start, intercept=start.intercept + step[0] * level_error)
@@ -77,10 +79,12 @@ def _descend(
     return replace(moved(result.x), converged=bool(np.abs(result.jac).max() <= _TOLERANCE))
 
 
-def solve(curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: Solution) -> Solution:
+def solve(
+    curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: LogisticSolution
+) -> LogisticSolution:
     """The posterior mode, from a `curvature` near the `start`. A `spread` of 0 fixes a value."""
     wide = int(np.count_nonzero(spread)) > len(fraud)
-    for _ in range(_MOST_CURVATURES):
+    for _ in range(_MAX_CURVATURES):
         start = _descend(curvature, fraud, spread, start, _STEPS_FOR_A_CURVATURE * (1 + 9 * wide))
         if start.converged:
             break

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.artifact.terms import sources
+from claimsift.artifact.terms import design_column_inputs
 from claimsift.models.curvature import gram
 from claimsift.models.family import Design
 
@@ -19,7 +19,7 @@ def significant_pairs(
 
     Each product gets a score test, whose threshold allows for the number of pairs tried.
     """
-    source = sources(design.terms)
+    source = design_column_inputs(design.terms)
     residual = design.weight * (design.fraud - probability)
     expected = design.weight * probability * (1 - probability)
     tried = source[:, None] < source

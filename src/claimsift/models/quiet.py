@@ -27,7 +27,7 @@ class _FitWarning(Warning, metaclass=_MatchesWhileFitting):
 
 
 @contextmanager
-def quietly() -> Iterator[None]:
+def suppress_warnings() -> Iterator[None]:
     """Silence this thread's warnings. A fit reports trouble through `Learned.converged`."""
     with _lock:
         if not _fitting:

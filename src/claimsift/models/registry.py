@@ -6,7 +6,7 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.features.inputs import Input
 from claimsift.io.table import find_name
 from claimsift.models.balancing import parse_balance
-from claimsift.models.encodings.rates import MOST_INDICATORS, has_indicators
+from claimsift.models.encodings.rates import MAX_INDICATORS, has_indicators
 from claimsift.models.extraction import STEPS
 from claimsift.models.families.adaboost import ADABOOST
 from claimsift.models.families.deep_network import DEEP_NETWORK
@@ -121,7 +121,7 @@ def check_columns(candidate: Candidate, inputs: Sequence[Input]) -> list[str]:
         if (name := find_name(value, usable)) is None:
             raise InputError(
                 f'The setting "{key}" of {candidate.model} is "{value}", and must name a category '
-                f"of up to {MOST_INDICATORS - 2} values that the model reads.",
+                f"of up to {MAX_INDICATORS - 2} values that the model reads.",
                 nearest_hint(value, usable) if usable else "there is none here, so leave it out.",
             )
         named.append(name)

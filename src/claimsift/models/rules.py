@@ -9,9 +9,9 @@ from claimsift.artifact.scorers.trees import Trees
 from claimsift.artifact.terms import BLANK_BIN, Steps, Term
 from claimsift.features.inputs import Input
 from claimsift.models.family import Design
-from claimsift.scoring.value_names import spell
+from claimsift.scoring.value_names import format_value
 
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 # For each term on the way to a leaf, the rows of its table that lead there.
 Path = dict[int, np.ndarray]
 
@@ -33,8 +33,8 @@ def _paths(tree: Trees, terms: tuple[Term, ...]) -> Iterator[Path]:
 
 
 def _listed(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1:,} other values"]
+    if len(names) > _MAX_NAMED:
+        names = [*names[: _MAX_NAMED - 1], f"{len(names) - _MAX_NAMED + 1:,} other values"]
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -54,9 +54,11 @@ def _number_words(item: Input, term: Steps, allowed: np.ndarray, counts: np.ndar
         return "blank"
     limits = []
     if rows[0] > 0:
-        limits.append(f"{'after' if dated else 'over'} {spell(term.edges[rows[0] - 1], item)}")
+        limits.append(
+            f"{'after' if dated else 'over'} {format_value(term.edges[rows[0] - 1], item)}"
+        )
     if rows[-1] < len(term.edges):
-        limits.append(f"up to {spell(term.edges[rows[-1]], item)}")
+        limits.append(f"up to {format_value(term.edges[rows[-1]], item)}")
     return (" ".join(limits) or "not blank") + (" or blank" if allowed[-1] and counts[-1] else "")
 
 

@@ -7,7 +7,7 @@ from claimsift.dataset.sample import Sample
 
 _NEIGHBOURS = 5
 # Time grows with the square of the parents, and memory with the frauds made at once.
-_MOST_PARENTS, _MADE_AT_ONCE = 1_000, 2_000
+_MAX_PARENTS, _MADE_AT_ONCE = 1_000, 2_000
 
 
 def _between(numbers: np.ndarray, codes: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -41,7 +41,7 @@ def synthetic_frauds(frauds: Sample, count: int, random: np.random.Generator) ->
 
     batches = []
     for start in range(0, count, _MADE_AT_ONCE):
-        rows = random.permutation(len(values))[:_MOST_PARENTS]
+        rows = random.permutation(len(values))[:_MAX_PARENTS]
         size, seed = min(_MADE_AT_ONCE, count - start), int(random.integers(2**31))
         batches.append(_between(scaled[rows], codes[rows], size, seed))
     new_scaled, new_codes, new_blanks = np.split(

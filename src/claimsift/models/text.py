@@ -9,19 +9,19 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from claimsift.columns.column import Column
-from claimsift.dataset.sample import thinning
+from claimsift.dataset.sample import subsample_rows
 from claimsift.features.text import (
-    FEWEST_TEXTS,
+    MIN_TEXTS,
     TextModel,
     Tokens,
-    terms_of,
     text_scores,
     texts_at,
-    tokens_of,
+    token_terms,
+    tokenise,
 )
 
-_MOST_CLAIMS, _MOST_TERMS = 40_000, 100_000
-_PENALTY, _MOST_STEPS = 0.5, 60
+_MAX_CLAIMS, _MAX_TERMS = 40_000, 100_000
+_PENALTY, _MAX_STEPS = 0.5, 60
 _PRIOR_TEXTS = 3.0
 
 
@@ -43,12 +43,12 @@ def text_design(tokens: Tokens) -> TextDesign:
     of_texts = sparse.csr_array((tokens.scale, (tokens.text, tokens.code)), shape)
     uses = np.bincount(tokens.code, minlength=shape[1]).tolist()
     found = [
-        (code, *term) for code, token in enumerate(tokens.distinct) for term in terms_of(token)
+        (code, *term) for code, token in enumerate(tokens.distinct) for term in token_terms(token)
     ]
     most_texts: Counter[str] = Counter()
     for code, term, _ in found:
         most_texts[term] += uses[code]
-    terms = sorted(t for t, count in most_texts.most_common(_MOST_TERMS) if count >= FEWEST_TEXTS)
+    terms = sorted(t for t, count in most_texts.most_common(_MAX_TERMS) if count >= MIN_TEXTS)
     places = {term: place for place, term in enumerate(terms)}
     cells = [(code, places[term], factor) for code, term, factor in found if term in places]
     code, place, factor = np.array(cells).reshape(-1, 3).T
@@ -70,7 +70,7 @@ def _fit(design: TextDesign, fraud: np.ndarray, weight: np.ndarray) -> np.ndarra
     expected = (frauds + honest) * rate
     lift = np.log((frauds + _PRIOR_TEXTS) / (expected + _PRIOR_TEXTS))
     lift -= np.log((honest + _PRIOR_TEXTS) / (frauds + honest - expected + _PRIOR_TEXTS))
-    spread = np.abs(lift) * ((weight > 0) * 1 @ design.holds >= FEWEST_TEXTS)
+    spread = np.abs(lift) * ((weight > 0) * 1 @ design.holds >= MIN_TEXTS)
     base = np.log(totals[0] / totals[1])
 
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
@@ -81,7 +81,7 @@ def _fit(design: TextDesign, fraud: np.ndarray, weight: np.ndarray) -> np.ndarra
         value = weight @ (np.logaddexp(0, log_odds) - fraud * log_odds)
         return value + _PENALTY / 2 * terms @ terms, np.r_[error.sum() / np.sqrt(totals[0]), slope]
 
-    start, options = np.zeros(len(spread) + 1), {"maxiter": _MOST_STEPS, "ftol": 1e-6}
+    start, options = np.zeros(len(spread) + 1), {"maxiter": _MAX_STEPS, "ftol": 1e-6}
     return spread * minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x[1:]
 
 
@@ -94,9 +94,9 @@ def cross_fit_text(
     model, and has no part in it.
     """
     rows = np.flatnonzero((fold >= 0) & (weight > 0) & ~column.missing)
-    if len(rows) > _MOST_CLAIMS:
-        rows = rows[thinning(fraud[rows], _MOST_CLAIMS, seed)[0]]
-    design, counted = text_design(tokens_of(texts_at(column, rows))), weight[rows].clip(max=1)
+    if len(rows) > _MAX_CLAIMS:
+        rows = rows[subsample_rows(fraud[rows], _MAX_CLAIMS, seed)[0]]
+    design, counted = text_design(tokenise(texts_at(column, rows))), weight[rows].clip(max=1)
     left_out = [*range(fold.max() + 1), -1]
     weights = np.column_stack(
         [_fit(design, fraud[rows], counted * (fold[rows] != each)) for each in left_out]

@@ -6,18 +6,18 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.columns.column import Column
 from claimsift.dataset.audit_weights import AuditWeights
 from claimsift.dataset.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcome_record import OutcomeRecord
-from claimsift.dataset.outcomes import Outcomes, of_claims, weigh_outcomes
+from claimsift.dataset.outcomes import Outcomes, max_per_claim, weigh_outcomes
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.reading import MonitorOptions, has_dates, read_claims
 from claimsift.rules.applying import AppliedRules
-from claimsift.rules.fired import Fired
+from claimsift.rules.fired import FiredRules
 from claimsift.scoring.assessment import Assessment, assess
 
 # A spreadsheet may have rounded the scores that a worklist came with.
@@ -48,7 +48,7 @@ class MonitoredBatch:
     ruled: bool = False
 
     @property
-    def fired(self) -> Fired | None:
+    def fired(self) -> FiredRules | None:
         return self.rules.fired if self.rules else None
 
     @property
@@ -76,7 +76,7 @@ class MonitoredBatch:
         return effective_count(represented) * float(weight.sum() / represented.sum())
 
 
-def _level_is_known(model: ModelArtifact, record: OutcomeRecord, outcomes: Outcomes) -> bool:
+def _level_is_known(model: FraudArtifact, record: OutcomeRecord, outcomes: Outcomes) -> bool:
     """Whether it is known how many of the batch's frauds are still to be confirmed."""
     if maturing := outcomes.maturing:
         return maturing.assumed or not (maturing.basis == "collapse" or maturing.is_incomplete)
@@ -94,12 +94,12 @@ def _came_sooner(outcomes: Outcomes) -> bool:
     return bool(frauds * used.sum() > settled * (frauds + outcomes.pending[used].sum()))
 
 
-def read_batch(model: ModelArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
+def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
     """Read and assess claims, and weight their outcomes."""
     read = read_claims(model, source, request)
     pa.default_memory_pool().release_unused()
     assessment = assess(model, read.columns, linked=read.linked, novelties=True)
-    by_model = of_claims(assessment.decisions.refer, read.claim) == 1
+    by_model = max_per_claim(assessment.decisions.refer, read.claim) == 1
     decided = replace(assessment.decisions, refer=by_model)
     refer = read.rules.fired.overrule(by_model) if read.rules else by_model
     record = read.record

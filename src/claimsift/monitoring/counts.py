@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.measures.ranges import Estimate, wilson
+from claimsift.measures.ranges import Estimate, wilson_range
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Rate:
     @property
     def estimate(self) -> Estimate:
         """Wilson's range for the cases, carried over to the claims that they stand for."""
-        seen = wilson(self.part.cases / self.cases, self.cases)
+        seen = wilson_range(self.part.cases / self.cases, self.cases)
         odds = self.part.case_weight / self.rest.case_weight
         low, high = (odds * end / (odds * end + 1 - end) for end in (seen.low, seen.high))
         return Estimate(self.value, min(low, self.value), max(high, self.value))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.measures.money import Money
-from claimsift.measures.ranges import Z90, Estimate, around, wilson
+from claimsift.measures.ranges import Z90, Estimate, normal_range, wilson_range
 from claimsift.measures.ranking import effective_count, gains_curve
 from claimsift.measures.variance import auc_variance
 from claimsift.monitoring.batch import MonitoredBatch
@@ -55,7 +55,7 @@ def frauds_among(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None
     if variance < 1e-9:
         return Estimate(*[round(share * size, 6)] * 3)
     variance += _development_error(monitored, rows) ** 2 * share / max(1 - share, 1e-9)
-    return wilson(share, 1 / variance).times(size)
+    return wilson_range(share, 1 / variance).times(size)
 
 
 def _saving(
@@ -63,7 +63,7 @@ def _saving(
 ) -> Estimate:
     saved = money.saving(np.nan_to_num(outcome), amount)
     spread = (saved - np.average(saved, weights=weight)) ** 2
-    return around(float(weight @ saved), float((weight * (weight - 1)).clip(0) @ spread))
+    return normal_range(float(weight @ saved), float((weight * (weight - 1)).clip(0) @ spread))
 
 
 def _ranking(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> dict[str, Estimate]:
@@ -77,8 +77,8 @@ def _ranking(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> dict[s
     frauds = 1 / (1 / effective_count(weight[fraud]) + unseen**2)
     spread = ranking.auc * (1 - ranking.auc)
     return {
-        "auc": wilson(ranking.auc, spread / variance if spread else frauds),
-        "average_precision": wilson(ranking.average_precision, frauds),
+        "auc": wilson_range(ranking.auc, spread / variance if spread else frauds),
+        "average_precision": wilson_range(ranking.average_precision, frauds),
     }
 
 
@@ -100,7 +100,7 @@ def _best(monitored: MonitoredBatch, rows: np.ndarray, share: float) -> np.ndarr
     return best
 
 
-def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarray) -> Delivered:
+def delivered_by(monitored: MonitoredBatch, model: FraudArtifact, rows: np.ndarray) -> Delivered:
     """What was delivered among the claims that `rows` marks."""
     fair, monitored = monitored, replace(monitored, outcomes=monitored.outcomes.with_referrals())
     outcome, weight, row_weight = monitored.outcome, monitored.weight, monitored.row_weight
@@ -110,7 +110,7 @@ def delivered_by(monitored: MonitoredBatch, model: ModelArtifact, rows: np.ndarr
     figures: dict[str, Estimate | None] = {}
     caught = figures["frauds_caught"] = frauds_among(monitored, referred)
     if caught is not None and size:
-        figures["precision"] = wilson(caught.value / size, monitored.evidence(referred))
+        figures["precision"] = wilson_range(caught.value / size, monitored.evidence(referred))
         if money is not None:
             amount = monitored.assessment.batch.counted_amount
             amount = None if amount is None else amount[referred]

@@ -7,16 +7,16 @@ import numpy as np
 
 from claimsift.artifact.drift_baseline import Movement
 from claimsift.artifact.histogram import Histogram
-from claimsift.artifact.model import ClaimModel, ModelArtifact
+from claimsift.artifact.model import BaseArtifact, FraudArtifact
 from claimsift.columns.column import Column
 from claimsift.features.inputs import Features, Input
 from claimsift.findings import Finding, Severity
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.batch import MonitoredBatch
-from claimsift.monitoring.shares import bin_counts, shares_of
+from claimsift.monitoring.shares import bin_counts, bin_shares
 from claimsift.monitoring.shifts import Shares, moved, p_values, scattered
 from claimsift.scoring.novelties import Novelties, count_novelties, novelty_findings
-from claimsift.scoring.value_names import bin_names, spell
+from claimsift.scoring.value_names import bin_names, format_value
 from claimsift.wording import setting
 
 # The shares of runs in which chance alone may raise a warning: on any column, and on the scores.
@@ -99,7 +99,7 @@ def _compare(
     item: Input, histogram: Histogram, values: np.ndarray, row_weight: np.ndarray, trained_on: float
 ) -> _Compared:
     counts, claims = bin_counts(histogram, values, row_weight), effective_count(row_weight)
-    before, now = shares_of(histogram, histogram.claims), shares_of(histogram, counts)
+    before, now = bin_shares(histogram, histogram.claims), bin_shares(histogram, counts)
     return _Compared(
         item,
         histogram,
@@ -111,7 +111,7 @@ def _compare(
     )
 
 
-def _histories_ahead(model: ClaimModel, later: LaterInputs) -> float:
+def _histories_ahead(model: BaseArtifact, later: LaterInputs) -> float:
     """From the middle of the training period to this batch, in lengths of that period."""
     span, time = model.past.span, later.time
     if span is None or time is None or time.coded or time.missing.all() or span[0] == span[1]:
@@ -147,10 +147,10 @@ def _values_finding(compared: _Compared, found: np.ndarray, severity: Severity) 
     if compared.histogram.edges is None:
         what = f'"{item.levels[at]}"'
     elif share > was:
-        what = f"{spell(float(compared.histogram.edges[at]), item)} or less"
+        what = f"{format_value(float(compared.histogram.edges[at]), item)} or less"
     else:
         what, was, share = (
-            f"over {spell(float(compared.histogram.edges[at]), item)}",
+            f"over {format_value(float(compared.histogram.edges[at]), item)}",
             1 - was,
             1 - share,
         )
@@ -175,7 +175,7 @@ def _blank_finding(compared: _Compared) -> Finding:
     )
 
 
-def _novelty_findings(model: ClaimModel, later: LaterInputs, budget: float) -> list[Finding]:
+def _novelty_findings(model: BaseArtifact, later: LaterInputs, budget: float) -> list[Finding]:
     """What `score` notices, but a warning only for more than training led one to expect."""
     row_weight, found = later.row_weight, later.novelties
     shares: dict[tuple[str, str | None], float] = {}
@@ -200,7 +200,7 @@ def _novelty_findings(model: ClaimModel, later: LaterInputs, budget: float) -> l
     return findings
 
 
-def column_drift(model: ClaimModel, later: LaterInputs) -> tuple[list[Drift], list[Finding]]:
+def column_drift(model: BaseArtifact, later: LaterInputs) -> tuple[list[Drift], list[Finding]]:
     """Each column's drift, with the drifted first and then by importance, and the findings."""
     budget = _ON_COLUMNS / max(len(model.inputs), 1) / _TESTS_OF_A_COLUMN
     ahead, row_weight = _histories_ahead(model, later), later.row_weight
@@ -237,7 +237,7 @@ def column_drift(model: ClaimModel, later: LaterInputs) -> tuple[list[Drift], li
 
 
 def score_drift(
-    model: ClaimModel, later: LaterInputs, scores: np.ndarray, name: str
+    model: BaseArtifact, later: LaterInputs, scores: np.ndarray, name: str
 ) -> tuple[Drift, list[Finding]]:
     histogram, item = model.score_histogram, Input(name=name, kind="number")
     compared = _compare(item, histogram, scores, later.row_weight, model.past.claims)
@@ -256,7 +256,7 @@ def score_drift(
     return compared.drift("drifted", None), [finding]
 
 
-def referral_drift(model: ModelArtifact, monitored: MonitoredBatch) -> tuple[Bin, list[Finding]]:
+def referral_drift(model: FraudArtifact, monitored: MonitoredBatch) -> tuple[Bin, list[Finding]]:
     """Drift in the share that the model's cutoff refers, whatever a worklist referred."""
     planned = model.referred_share
     share = float(np.average(monitored.assessment.decisions.refer, weights=monitored.row_weight))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.checks.sensitive import is_rating_factor
 from claimsift.columns.column import Column
 from claimsift.features.inputs import Features
@@ -103,7 +103,7 @@ def _stand_in_finding(column: str, found: list[StandIn], warn: bool) -> Finding:
 
 
 def fairness(
-    model: ModelArtifact,
+    model: FraudArtifact,
     claims: TreatedClaims,
     columns: Sequence[Column],
     warn_of_stand_ins: bool = False,

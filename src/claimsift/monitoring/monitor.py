@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.model import ClaimModel, ModelArtifact
+from claimsift.artifact.model import BaseArtifact, FraudArtifact
 from claimsift.columns.column import Column
-from claimsift.columns.periods import periods_of
+from claimsift.columns.periods import split_into_periods
 from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding, worst_first
 from claimsift.io.addresses import DatabaseTable
 from claimsift.io.names import category_key
 from claimsift.io.reader import Source, read_table
-from claimsift.io.sources import resolved, single_file, source_name
+from claimsift.io.sources import resolve_source, single_file, source_name
 from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import LaterInputs, column_drift, referral_drift, score_drift
@@ -35,7 +35,7 @@ _NOTABLE_OVERLAP = 0.05
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
 
 
-def _is_training_file(model: ClaimModel, source: Source) -> bool:
+def _is_training_file(model: BaseArtifact, source: Source) -> bool:
     if (path := single_file(source)) is None:
         return False
     with path.open("rb") as file:
@@ -43,8 +43,8 @@ def _is_training_file(model: ClaimModel, source: Source) -> bool:
     return checksum == model.facts.file_checksum
 
 
-def from_training(
-    model: ClaimModel, time: Column | None, rows: int, source: Source, last_day: bool = False
+def is_from_training(
+    model: BaseArtifact, time: Column | None, rows: int, source: Source, last_day: bool = False
 ) -> np.ndarray:
     """Marks the claims of the training period. Without a time, only the training file shows.
 
@@ -67,13 +67,13 @@ def from_training(
     return inside
 
 
-def _overlap(model: ModelArtifact, monitored: MonitoredBatch, source: Source) -> float:
+def _overlap(model: FraudArtifact, monitored: MonitoredBatch, source: Source) -> float:
     """The share of claims from the training period, among those with an outcome if any has."""
-    inside = from_training(model, monitored.time, len(monitored.refer), source)
+    inside = is_from_training(model, monitored.time, len(monitored.refer), source)
     return float(inside[monitored.weight > 0].mean() if monitored.has_outcomes else inside.mean())
 
 
-def overlap_findings(model: ClaimModel, overlap: float) -> Iterator[Finding]:
+def overlap_findings(model: BaseArtifact, overlap: float) -> Iterator[Finding]:
     if overlap >= _NOTABLE_OVERLAP:
         yield Finding(
             "overlaps-training",
@@ -87,7 +87,7 @@ def overlap_findings(model: ClaimModel, overlap: float) -> Iterator[Finding]:
 
 
 def _remarks(
-    model: ModelArtifact, monitored: MonitoredBatch, overlap: float, claims: int
+    model: FraudArtifact, monitored: MonitoredBatch, overlap: float, claims: int
 ) -> Iterator[Finding]:
     for finding in monitored.checked.findings:
         unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
@@ -119,22 +119,22 @@ def _remarks(
         yield Finding("other-referrals", "info", "refer", message, hint)
 
 
-def _claims(model: ModelArtifact, monitored: MonitoredBatch) -> int:
+def _claims(model: FraudArtifact, monitored: MonitoredBatch) -> int:
     if monitored.checked.row_weight is None and model.referred_share:
         return max(round(monitored.refer.sum() / model.referred_share), len(monitored.refer))
     return round(monitored.row_weight.sum())
 
 
-def _expected(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
+def _expected(model: FraudArtifact, claims: int) -> dict[str, Any] | None:
     if model.forecast is None:
         return None
     return {"claims": claims, "saving": None} | model.forecast.over(claims)
 
 
-def _periods(model: ModelArtifact, monitored: MonitoredBatch) -> list[dict[str, Any]]:
+def _periods(model: FraudArtifact, monitored: MonitoredBatch) -> list[dict[str, Any]]:
     if monitored.time is None or monitored.time.missing.all():
         return []
-    periods, rows = periods_of(monitored.time), []
+    periods, rows = split_into_periods(monitored.time), []
     for place, label in enumerate(periods.labels):
         delivered = delivered_by(monitored, model, periods.index == place)
         if monitored.checked.row_weight is None and model.referred_share:
@@ -155,14 +155,14 @@ def _periods(model: ModelArtifact, monitored: MonitoredBatch) -> list[dict[str, 
 
 
 def _read_later_claims(
-    model: ModelArtifact, source: Source, request: MonitorOptions
+    model: FraudArtifact, source: Source, request: MonitorOptions
 ) -> MonitoredBatch:
     """A desk's store also holds the claims that the model learned from. Those are only history."""
-    if not isinstance(resolved(source), DatabaseTable):
+    if not isinstance(resolve_source(source), DatabaseTable):
         return read_batch(model, source, request)
     table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
     monitored = read_batch(model, table, request)
-    learned = from_training(model, monitored.time, len(monitored.refer), source, last_day=True)
+    learned = is_from_training(model, monitored.time, len(monitored.refer), source, last_day=True)
     if not table.implied or learned.all() or not learned.any():
         return monitored
     earlier, later = (
@@ -177,7 +177,7 @@ def _read_later_claims(
     return replace(monitored, notices=[*monitored.notices, left_out])
 
 
-def monitor_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -> dict[str, Any]:
+def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions) -> dict[str, Any]:
     """Monitor a model on later claims. The result is all that the terminal and reports say."""
     with stage("Reading and scoring claims"):
         monitored = _read_later_claims(model, source, request)

@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.model import ClaimModel, Labels, ModelArtifact
+from claimsift.artifact.model import BaseArtifact, FraudArtifact, OutcomeLabels
 from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.columns.kinds import infer_columns, read_columns
 from claimsift.columns.target import read_investigated, read_outcomes
-from claimsift.config import Cell, Cells
+from claimsift.config import TextListSetting, TextSetting
 from claimsift.dataset.check_plan import CheckPlan, read_check_plan, result_numbers
-from claimsift.dataset.implied import with_implied
+from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.outcome_record import OutcomeRecord
-from claimsift.dataset.repeats import one_row_each, repeats_finding
+from claimsift.dataset.repeats import number_claims, repeats_finding
 from claimsift.dataset.settings import OutcomeSettings
-from claimsift.features.derived import derive, needed_for, source_names
+from claimsift.features.derived import derivations_needed_for, derive, source_names
 from claimsift.findings import Finding
 from claimsift.io.reader import Source, read_table
 from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.rules.applying import AppliedRules, HeldClaims
 from claimsift.rules.rule_file import load_rules
-from claimsift.rules.rulebook import rules_for
+from claimsift.rules.rulebook import rulebook_for_model
 from claimsift.scoring.history import LinkedClaims, link_claims, with_history
 from claimsift.scoring.joins import joined_as_trained, require_single_values
 from claimsift.scoring.own_columns import with_own_columns
@@ -37,18 +37,21 @@ _SUSPICIOUS_RUN = 20
 class MonitorOptions(OutcomeSettings):
     """What a user asks of `monitor`. `protected` adds to the model's; the others replace its."""
 
-    target: Cell | None = None
-    unlabelled: Cells = ()
-    protected: Cells = ()
+    target: TextSetting | None = None
+    unlabelled: TextListSetting = ()
+    protected: TextListSetting = ()
     rules: Path | None = None
-    history: Cells = ()
+    history: TextListSetting = ()
 
 
 def written_outcomes(
-    model: ModelArtifact, table: Table, request: MonitorOptions
+    model: FraudArtifact, table: Table, request: MonitorOptions
 ) -> tuple[np.ndarray, list[Finding]]:
     """Each row's outcome as the file has it: 1, 0 or NaN."""
-    labels, unknown = model.labels or Labels(column="", positive="Yes", negative="No"), np.nan
+    labels, unknown = (
+        model.labels or OutcomeLabels(column="", positive="Yes", negative="No"),
+        np.nan,
+    )
     name = request.target or (model.labels and table.find(labels.column))
     if not name:
         return np.full(len(table), unknown), []
@@ -66,8 +69,8 @@ def written_outcomes(
     return outcome, [Finding("unlabelled-claims", "info", name, message, "", {"claims": blank})]
 
 
-def other_column(
-    model: ClaimModel, table: Table, name: str, options: ReadOptions, notices: list[Finding]
+def read_optional_column(
+    model: BaseArtifact, table: Table, name: str, options: ReadOptions, notices: list[Finding]
 ) -> Column:
     """A column that scoring does not need, read as in training if it was there."""
     known = [column.name for column in (*model.types, *model.derived)]
@@ -76,7 +79,7 @@ def other_column(
     # What training only set aside was kept as text, whatever it holds.
     if name in known and not any(kind.kind == "text" for kind in types):
         typed = read_columns(table, types, options)
-        column = derive(typed.columns, needed_for(model.derived, [name]))[name]
+        column = derive(typed.columns, derivations_needed_for(model.derived, [name]))[name]
     else:
         name = table.require(name)
         typed = infer_columns(replace(table, cells=table.cells.select([name])), options)
@@ -95,7 +98,7 @@ def has_dates(time: Column | None) -> bool:
 
 
 def outcome_record(
-    model: ClaimModel,
+    model: BaseArtifact,
     table: Table,
     request: MonitorOptions,
     time: Column | None,
@@ -137,12 +140,12 @@ def outcome_record(
 
 
 def claim_rows(
-    model: ClaimModel, table: Table, columns: Columns, notices: list[Finding]
+    model: BaseArtifact, table: Table, columns: Columns, notices: list[Finding]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's claim, and a mark on the one row that stands for each claim."""
     names = model.roles.claim_key if all(map(table.find, model.roles.claim_key)) else ()
     key = read_columns(table, [ColumnType(name, "text") for name in names]).columns
-    claim, counted = one_row_each(list(key.values()), columns.values(), np.ones(len(table), bool))
+    claim, counted = number_claims(list(key.values()), columns.values(), np.ones(len(table), bool))
     if not counted.all():
         notices.append(repeats_finding(names, len(table), int(counted.sum())))
     return claim, counted
@@ -171,10 +174,10 @@ class ReadClaims:
     notices: list[Finding]
 
 
-def read_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -> ReadClaims:
+def read_claims(model: FraudArtifact, source: Source, request: MonitorOptions) -> ReadClaims:
     """Read claims with their outcomes, time and protected columns, and apply any rules."""
     source = joined_as_trained(source, model)
-    book = rules_for(model, load_rules(request.rules) if request.rules else None)
+    book = rulebook_for_model(model, load_rules(request.rules) if request.rules else None)
     table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
     names_rules, table = RULES.find_in(table) is not None, with_own_columns(table)
     target = request.target or (model.labels.column if model.labels else None)
@@ -189,7 +192,7 @@ def read_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -
 
     def optional(name: str, loss: str) -> Column | None:
         if all(map(table.find, source_names(model.derived, [name]))):
-            return other_column(model, table, name, request.reading, notices)
+            return read_optional_column(model, table, name, request.reading, notices)
         notices.append(_absent(name, loss))
         return None
 
@@ -202,12 +205,14 @@ def read_claims(model: ModelArtifact, source: Source, request: MonitorOptions) -
     groups = [
         optional(name, "there are no rates by group") for name in model.roles.fairness_columns
     ]
-    groups += [other_column(model, table, n, request.reading, notices) for n in request.protected]
+    groups += [
+        read_optional_column(model, table, n, request.reading, notices) for n in request.protected
+    ]
     protected = {column.name: column for column in groups if column is not None}
 
     record = OutcomeRecord(time)
     if not np.isnan(written).all():
-        request = with_implied(request, table, has_dates(time))
+        request = with_implied_settings(request, table, has_dates(time))
         record = outcome_record(model, table, request, time, notices)
     plan, scores = read_check_plan(table), result_numbers(table, "fraud_score")
     if book is None:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.checks.sensitive import sensitive_column
 from claimsift.columns.column import Columns
 from claimsift.columns.periods import time_values
-from claimsift.dataset.outcomes import of_claims
-from claimsift.features.derived import needed_for, source_names
+from claimsift.dataset.outcomes import max_per_claim
+from claimsift.features.derived import derivations_needed_for, source_names
 from claimsift.features.inputs import Features, Input
 from claimsift.findings import Finding
 from claimsift.io.names import loose_name
@@ -18,13 +18,13 @@ from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.rules.applying import AppliedRules
 from claimsift.rules.fired import REFER
 from claimsift.rules.notices import hindsight_notices
-from claimsift.rules.review.bars import Capacity
+from claimsift.rules.review.bars import ReviewCapacity
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.review import RuleReview, review_rules, unpaid_findings
 from claimsift.rules.review.search import RuleSearch
 from claimsift.rules.review.suggestions import suggest_rules
 
-_MOST_SEARCHED = 100_000
+_MAX_SEARCHED = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class SearchedClaims:
     missed: np.ndarray | None = None
 
 
-def suggestible(
-    model: ModelArtifact, features: Features, columns: Columns, protected: Sequence[str]
+def inputs_for_suggestions(
+    model: FraudArtifact, features: Features, columns: Columns, protected: Sequence[str]
 ) -> Features:
     """The inputs that a new rule may test: none that is, looks like or rests on a protected one."""
     sensitive = [name for name, column in columns.items() if sensitive_column(column)]
@@ -47,7 +47,9 @@ def suggestible(
 
     def allowed(item: Input) -> bool:
         names = [*item.sources, *source_names(model.derived, item.sources)]
-        names += [operation.name for operation in needed_for(model.derived, item.sources)]
+        names += [
+            operation.name for operation in derivations_needed_for(model.derived, item.sources)
+        ]
         # A rule on the calendar would not hold for later claims.
         timeless = item.kind != "date" or (item.until and loose_name(item.label) not in taken)
         return bool(timeless) and not item.is_computed and barred.isdisjoint(map(loose_name, names))
@@ -76,14 +78,14 @@ class RulesOnTrial:
     features: Features
     rows: np.ndarray
     claims: JudgedClaims
-    capacity: Capacity
+    capacity: ReviewCapacity
 
     def review(
         self, searched: SearchedClaims, judges: np.ndarray
     ) -> tuple[RuleReview, list[Finding]]:
         """`judges` marks the claims that judge new rules. None of them may be `searched`."""
         rules, held, fired = self.applied.rules, self.applied.held, self.applied.fired
-        latest = slice(-_MOST_SEARCHED, None)
+        latest = slice(-_MAX_SEARCHED, None)
         rows, later = searched.rows[latest], self.rows[judges]
         search = RuleSearch(
             self.features.take(rows),
@@ -108,7 +110,7 @@ class RulesOnTrial:
 
 
 def monitored_rules(
-    model: ModelArtifact, monitored: MonitoredBatch
+    model: FraudArtifact, monitored: MonitoredBatch
 ) -> tuple[RuleReview | None, list[Finding]]:
     """The review of a batch's rules, at its worklist's capacity or else at the model's."""
     if (applied := monitored.rules) is None:
@@ -116,7 +118,7 @@ def monitored_rules(
     outcomes, batch = monitored.outcomes, monitored.assessment.batch
     rows = np.flatnonzero(outcomes.row_weight > 0)
     claims = JudgedClaims(
-        priority=of_claims(monitored.assessment.decisions.priority, outcomes.claim),
+        priority=max_per_claim(monitored.assessment.decisions.priority, outcomes.claim),
         fraud=outcomes.outcome == 1,
         weight=outcomes.weight,
         maturity=outcomes.maturity,
@@ -131,8 +133,8 @@ def monitored_rules(
     if monitored.checked.refer is not None:
         share = float(np.average(monitored.refer[rows], weights=claims.size))
     protected = [column.name for column in monitored.protected]
-    features = suggestible(model, batch.features, batch.columns, protected)
-    capacity = Capacity.under(model.policy, share)
+    features = inputs_for_suggestions(model, batch.features, batch.columns, protected)
+    capacity = ReviewCapacity.under(model.policy, share)
     trial = RulesOnTrial(applied, features, rows, claims, capacity)
     time = None if monitored.time is None else time_values(monitored.time)[rows]
     # Young claims have no outcomes yet, so it is the checked ones that are halved.

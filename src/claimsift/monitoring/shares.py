@@ -9,7 +9,7 @@ def bin_counts(histogram: Histogram, values: np.ndarray, row_weight: np.ndarray)
     return np.bincount(histogram.bins(values), row_weight, len(histogram.claims))
 
 
-def shares_of(histogram: Histogram, counts: np.ndarray) -> np.ndarray:
+def bin_shares(histogram: Histogram, counts: np.ndarray) -> np.ndarray:
     """Each bin's share: of all claims for blanks, which are last, and else of those with a value.
 
     A number's shares are running totals, since a shift shows there and hardly in any one bin.

@@ -7,7 +7,7 @@ from scipy.stats import chi2, hypergeom
 
 # A share must move by this much, or by the smaller gap while also changing by the factor.
 _GAP, _SMALL_GAP, _FACTOR = 0.07, 0.02, 2.5
-_FEWEST_EXPECTED, _FEWEST_IN_TRAINING = 10, 30
+_MIN_EXPECTED, _MIN_IN_TRAINING = 10, 30
 _SCATTERED = 0.1
 
 
@@ -58,8 +58,8 @@ def moved(
 
 def scattered(before: Shares, now: Shares, allowed: np.ndarray, false_warnings: float) -> bool:
     """Whether many categories each moved a little, and together by much: Pearson's test."""
-    common = (before.values * now.claims >= _FEWEST_EXPECTED) & (
-        before.values * before.claims >= _FEWEST_IN_TRAINING
+    common = (before.values * now.claims >= _MIN_EXPECTED) & (
+        before.values * before.claims >= _MIN_IN_TRAINING
     )
     if common.sum() < 3:
         return False

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.features.inputs import Features
 from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.groups import Groups
 
 _NOTABLE = 0.2
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 # In standard errors: chance should name no column, however many there are.
 _CRITICAL_Z = 5.0
 
@@ -40,7 +40,7 @@ def _strength(groups: np.ndarray, bins: np.ndarray, row_weight: np.ndarray) -> f
 
 
 def stand_ins(
-    model: ModelArtifact, features: Features, groups: Groups, row_weight: np.ndarray
+    model: FraudArtifact, features: Features, groups: Groups, row_weight: np.ndarray
 ) -> list[StandIn]:
     found = [
         StandIn(item.name, _strength(groups.index, histogram.bins(values), row_weight))
@@ -49,4 +49,4 @@ def stand_ins(
         )
     ]
     notable = [column for column in found if column.strength >= _NOTABLE]
-    return sorted(notable, key=lambda column: -column.strength)[:_MOST_NAMED]
+    return sorted(notable, key=lambda column: -column.strength)[:_MAX_NAMED]

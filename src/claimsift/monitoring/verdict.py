@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.codes import Code
 from claimsift.columns.periods import time_values
 from claimsift.findings import Finding
@@ -37,7 +37,7 @@ _HINT = "Retrain on claims that include these outcomes."
 
 
 @dataclass(frozen=True)
-class Verdict:
+class RetrainingVerdict:
     """Whether to retrain, and why. `retrain` is None where these claims cannot tell."""
 
     retrain: bool | None
@@ -55,7 +55,7 @@ def has_other_referrals(monitored: MonitoredBatch) -> bool:
 
 
 def precision_due(
-    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered
+    model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered
 ) -> float | None:
     """The forecast, or at another capacity the backtest's figure for that capacity."""
     if model.forecast is None or monitored.from_other_model or not delivered.referred.value:
@@ -83,7 +83,7 @@ def _variance_above(estimate: Estimate) -> float:
 
 
 def shortfalls(
-    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered
+    model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered
 ) -> Iterator[Finding]:
     """Figures below the forecast by more than its variance and this batch's explain."""
     if model.forecast is None:
@@ -106,7 +106,7 @@ def shortfalls(
 
 
 def _below_range(
-    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered | None
+    model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None
 ) -> list[str]:
     """Figures under the forecast's range, or for an estimate, with all of its range under."""
     if (
@@ -139,7 +139,7 @@ def _why_no_outcomes(monitored: MonitoredBatch) -> str:
     return "The file has no outcomes"
 
 
-def _so_far(model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered | None) -> str:
+def _so_far(model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None) -> str:
     """The confirmed frauds beside those that the forecast expects by now, if more are to come."""
     due = delivered and precision_due(model, monitored, delivered)
     if not due or (maturing := monitored.outcomes.maturing) is None:
@@ -152,7 +152,7 @@ def _so_far(model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivere
     )
 
 
-def low_two_periods_running(model: ModelArtifact, monitored: MonitoredBatch) -> Iterator[Finding]:
+def low_two_periods_running(model: FraudArtifact, monitored: MonitoredBatch) -> Iterator[Finding]:
     """One low period is bad luck now and then, but two in a row seldom are."""
     counted = monitored.row_weight
     if model.forecast is None or counted.sum() < _TWO_PERIODS * model.forecast.claims:
@@ -171,7 +171,7 @@ def low_two_periods_running(model: ModelArtifact, monitored: MonitoredBatch) -> 
 
 
 def _why_inconclusive(
-    model: ModelArtifact, monitored: MonitoredBatch, delivered: Delivered | None, overlaps: bool
+    model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None, overlaps: bool
 ) -> str:
     """Why the outcomes cannot vouch for the model, or "" if they can."""
     if overlaps:
@@ -200,32 +200,32 @@ def _why_inconclusive(
 
 
 def verdict_on(
-    model: ModelArtifact,
+    model: FraudArtifact,
     monitored: MonitoredBatch,
     delivered: Delivered | None,
     findings: Sequence[Finding],
     drifted: Sequence[str],
     overlaps: bool,
-) -> Verdict:
+) -> RetrainingVerdict:
     """Decide whether to retrain, from the shortfalls among `findings` and the drift."""
     drift = f" Drift was found in {_listed(drifted)}." if drifted else ""
     if short := [finding.message for finding in findings if finding.code == BELOW_FORECAST]:
         headline = "Retrain: the model delivers less than its forecast"
-        return Verdict(
+        return RetrainingVerdict(
             True, "error", headline, " ".join(short) + _so_far(model, monitored, delivered) + drift
         )
     if inconclusive := _why_inconclusive(model, monitored, delivered, overlaps):
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
-            return Verdict(None, "warning", headline, drift.strip() + " " + inconclusive)
+            return RetrainingVerdict(None, "warning", headline, drift.strip() + " " + inconclusive)
         if (few := round(monitored.row_weight.sum())) < _ENOUGH_CLAIMS:
             inconclusive += f" Drift would hardly show in {few} claim{'s' * (few != 1)}."
         unjudged = overlaps or monitored.checked.row_weight is None or not monitored.level_is_known
         if unjudged or few < _ENOUGH_CLAIMS:
-            return Verdict(
+            return RetrainingVerdict(
                 None, "neutral", "These claims cannot tell whether to retrain", inconclusive
             )
-        return Verdict(
+        return RetrainingVerdict(
             None, "neutral", "No drift was found, and so no reason to retrain", inconclusive
         )
     reason = "What it delivered is not below the forecast by more than luck allows."
@@ -239,8 +239,8 @@ def verdict_on(
         reason += " That is judged on referrals alone: the fraud that it misses is not known."
     if low:
         headline = "No need to retrain yet, but the model is on the low side of its forecast"
-        return Verdict(False, "warning", headline, reason + drift)
+        return RetrainingVerdict(False, "warning", headline, reason + drift)
     if drifted:
         headline = "No need to retrain yet, but the claims have changed"
-        return Verdict(False, "warning", headline, reason + drift)
-    return Verdict(False, "good", "No need to retrain: the forecast holds", reason)
+        return RetrainingVerdict(False, "warning", headline, reason + drift)
+    return RetrainingVerdict(False, "good", "No need to retrain: the forecast holds", reason)

@@ -3,30 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from claimsift.artifact.prediction import Target
+from claimsift.artifact.prediction import PredictionTarget
 from claimsift.prediction.calibration import Unseen, calibrated
-from claimsift.prediction.claims import Claims
+from claimsift.prediction.claims import SettledClaims
 from claimsift.prediction.figures import Judged, beats, joined
-from claimsift.prediction.fitting import Candidate, Fitter, members_of
+from claimsift.prediction.fitting import Fitter, MethodCandidate, members_of
 from claimsift.prediction.methods.registry import AVERAGE, BASELINE, METHODS
 from claimsift.splits.folds import Split
 
-NAIVE = Candidate(BASELINE)
+NAIVE = MethodCandidate(BASELINE)
 
-Block = dict[Candidate, Unseen]
+Block = dict[MethodCandidate, Unseen]
 
 
-def candidates_for(kind: Target, model: str | None) -> list[Candidate]:
+def candidates_for(kind: PredictionTarget, model: str | None) -> list[MethodCandidate]:
     """Those to choose from, the usual one first. Without a `model`, the baseline is one."""
     if model is None:
-        return [Candidate(AVERAGE), *members_of(Candidate(AVERAGE), kind), NAIVE]
+        return [MethodCandidate(AVERAGE), *members_of(MethodCandidate(AVERAGE), kind), NAIVE]
     if model in (AVERAGE, BASELINE):
-        return [Candidate(model)]
+        return [MethodCandidate(model)]
     tuning = METHODS[kind.task][model].tuning
-    return [Candidate(model, setting if len(tuning) > 1 else 0) for setting in tuning]
+    return [MethodCandidate(model, setting if len(tuning) > 1 else 0) for setting in tuning]
 
 
-def score_block(candidates: Sequence[Candidate], seed: int, claims: Claims, split: Split) -> Block:
+def score_block(
+    candidates: Sequence[MethodCandidate], seed: int, claims: SettledClaims, split: Split
+) -> Block:
     """Fit each candidate and the baseline on a split's earlier claims, and score the later."""
     fitter, later = Fitter(claims.take(split.fit), seed), claims.take(split.judge)
     values, block = fitter.values_of(later), {}
@@ -45,15 +47,17 @@ def score_block(candidates: Sequence[Candidate], seed: int, claims: Claims, spli
 
 
 @dataclass(frozen=True)
-class Choice:
+class PredictionChoice:
     """The winner, with the scores to calibrate it on, and each candidate's mean loss."""
 
-    winner: Candidate
+    winner: MethodCandidate
     unseen: list[Unseen]
-    losses: dict[Candidate, float]
+    losses: dict[MethodCandidate, float]
 
 
-def choose(blocks: Sequence[Block], candidates: Sequence[Candidate], kind: Target) -> Choice:
+def choose(
+    blocks: Sequence[Block], candidates: Sequence[MethodCandidate], kind: PredictionTarget
+) -> PredictionChoice:
     """The usual candidate, unless another clearly beats it. It must clearly beat the baseline."""
     unseen = {candidate: [block[candidate] for block in blocks] for candidate in candidates}
     judged = {
@@ -66,22 +70,24 @@ def choose(blocks: Sequence[Block], candidates: Sequence[Candidate], kind: Targe
     winner = min(better, key=losses.__getitem__, default=usual)
     if NAIVE in judged and not beats(judged[winner], judged[NAIVE]):
         winner = NAIVE
-    return Choice(winner, unseen[winner], losses)
+    return PredictionChoice(winner, unseen[winner], losses)
 
 
 @dataclass(frozen=True)
-class Round:
+class PredictionRound:
     """A block of claims, as predicted by the earlier blocks' winner and by the baseline."""
 
-    winner: Candidate
+    winner: MethodCandidate
     model: Judged
     baseline: Judged
 
 
-def backtest(blocks: Sequence[Block], candidates: Sequence[Candidate], kind: Target) -> list[Round]:
+def backtest(
+    blocks: Sequence[Block], candidates: Sequence[MethodCandidate], kind: PredictionTarget
+) -> list[PredictionRound]:
     rounds = []
     for place, block in enumerate(blocks[1:], 1):
         choice, naive = (choose(blocks[:place], among, kind) for among in (candidates, [NAIVE]))
         model, baseline = (calibrated(block[c.winner], c.unseen, kind) for c in (choice, naive))
-        rounds.append(Round(choice.winner, model, baseline))
+        rounds.append(PredictionRound(choice.winner, model, baseline))
     return rounds

@@ -10,8 +10,8 @@ from claimsift.artifact.prediction import (
     AmountScale,
     ClassCalibration,
     Inflation,
-    Link,
-    Target,
+    LinkFunction,
+    PredictionTarget,
     class_log_odds,
     mean_amounts,
     softmax,
@@ -19,7 +19,7 @@ from claimsift.artifact.prediction import (
 from claimsift.prediction.figures import Judged
 
 _TAIL = 0.05
-_MOST_BANDS, _CLAIMS_IN_A_BAND = 8, 300
+_MAX_BANDS, _CLAIMS_IN_A_BAND = 8, 300
 # In the log loss of all claims, a shift of 1 costs this much.
 _SHIFT_PENALTY = 5.0
 _LOWEST_SHARE = 0.01
@@ -30,7 +30,7 @@ class Unseen:
     """A fit's scores for claims that it had not seen, with what else its `Fit` had."""
 
     scores: np.ndarray
-    link: Link
+    link: LinkFunction
     present: np.ndarray
     inflation: Inflation
     level: float
@@ -68,7 +68,7 @@ def _ends(errors: np.ndarray) -> np.ndarray:
 
 
 def amount_scale(
-    seen: Sequence[Unseen], kind: Target, inflation: Inflation, level: float
+    seen: Sequence[Unseen], kind: PredictionTarget, inflation: Inflation, level: float
 ) -> AmountScale:
     """The scale for a fit with this trend and level: split-conformal ranges, by size of amount."""
     index = np.concatenate([each.inflation.index(each.time) for each in seen])
@@ -80,7 +80,7 @@ def amount_scale(
         floor = float(lowest * max(np.mean(actual > 0), _LOWEST_SHARE))
         amount = amount.clip(floor)
     errors = actual / amount if kind.power else actual - amount
-    bands = np.clip(len(amount) // _CLAIMS_IN_A_BAND, 1, _MOST_BANDS)
+    bands = np.clip(len(amount) // _CLAIMS_IN_A_BAND, 1, _MAX_BANDS)
     band = np.searchsorted(np.quantile(amount, np.arange(1, bands) / bands), amount)
     groups = [band == each for each in np.unique(band)]
     low, high = np.transpose([_ends(errors[rows]) for rows in groups])
@@ -95,7 +95,7 @@ def amount_scale(
     )
 
 
-def calibrated(later: Unseen, earlier: Sequence[Unseen], kind: Target) -> Judged:
+def calibrated(later: Unseen, earlier: Sequence[Unseen], kind: PredictionTarget) -> Judged:
     """The predictions for `later`, calibrated on the `earlier` claims."""
     if kind.classes:
         log_odds = class_log_odds(later.scores, later.link)

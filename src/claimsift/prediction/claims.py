@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.prediction import Target
+from claimsift.artifact.prediction import PredictionTarget
 from claimsift.columns.column import Column
 from claimsift.columns.periods import time_values
 from claimsift.dataset.dataset import Dataset
@@ -17,13 +17,13 @@ from claimsift.findings import Finding
 from claimsift.splits.folds import Split, forward_splits, time_blocks
 from claimsift.wording import setting
 
-FEWEST_CLAIMS = 50
-_BLOCKS, _SPLITS, _FEWEST_IN_A_BLOCK = 8, 4, 6
+MIN_CLAIMS = 50
+_BLOCKS, _SPLITS, _MIN_IN_A_BLOCK = 8, 4, 6
 _SETTLED_SHARE, _OLDEST_SHARE = 0.9, 0.25
 
 
 @dataclass(frozen=True)
-class Claims:
+class SettledClaims:
     """Claims with a known target, at `rows` of their dataset, in an order that is not the file's.
 
     `features` lacks the `texts`. `time` rises with time and is NaN where there is none; a trend
@@ -31,7 +31,7 @@ class Claims:
     could have learned from each claim.
     """
 
-    kind: Target
+    kind: PredictionTarget
     features: Features
     texts: tuple[Column, ...]
     target: np.ndarray
@@ -43,7 +43,7 @@ class Claims:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, rows: np.ndarray) -> "Claims":
+    def take(self, rows: np.ndarray) -> "SettledClaims":
         return replace(
             self,
             features=self.features.take(rows),
@@ -54,7 +54,7 @@ class Claims:
             rows=self.rows[rows],
         )
 
-    def at_most(self, most: int, seed: int) -> "Claims":
+    def at_most(self, most: int, seed: int) -> "SettledClaims":
         return self if len(self) <= most else self.take(sampled(len(self), most, seed))
 
 
@@ -98,7 +98,7 @@ def _too_young(
     yield Finding("immature-outcomes", "warning", target.kind.column, message, hint + ".", evidence)
 
 
-def settled_claims(dataset: Dataset) -> tuple[Claims, list[Finding]]:
+def settled_claims(dataset: Dataset) -> tuple[SettledClaims, list[Finding]]:
     """The claims whose target is known and is a fair sample."""
     target, inputs = dataset.target, dataset.features.inputs
     assert target is not None
@@ -111,7 +111,7 @@ def settled_claims(dataset: Dataset) -> tuple[Claims, list[Finding]]:
         known_from = np.fmax(timeline.outcome_day, time + wait)
     content = content_keys([*dataset.features.values.T, target.values], len(dataset))
     rows = np.lexsort((content, time))
-    claims = Claims(
+    claims = SettledClaims(
         target.kind,
         dataset.features.keep([at for at, item in enumerate(inputs) if item.origin != "text"]),
         tuple(dataset.columns[item.name] for item in inputs if item.origin == "text"),
@@ -124,7 +124,7 @@ def settled_claims(dataset: Dataset) -> tuple[Claims, list[Finding]]:
     return claims.take(rows[used[rows]]), findings
 
 
-def _shuffled_blocks(claims: Claims, seed: int) -> np.ndarray:
+def _shuffled_blocks(claims: SettledClaims, seed: int) -> np.ndarray:
     """Random blocks. Copies of a claim stay together, unless likeness is mere chance."""
     values = [*claims.features.values.T, *(text.values for text in claims.texts), claims.target]
     _, group = np.unique(content_keys(values, len(claims)), return_inverse=True)
@@ -133,11 +133,11 @@ def _shuffled_blocks(claims: Claims, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(group.max() + 1)[group] % _BLOCKS
 
 
-def splits_for(claims: Claims, seed: int) -> tuple[list[Split], bool]:
+def splits_for(claims: SettledClaims, seed: int) -> tuple[list[Split], bool]:
     """Blocks, each judged by a fit on those before it, and whether they follow the time."""
     alternate = np.arange(len(claims)) % 2 == 0
-    blocks = time_blocks(claims.time, alternate, _BLOCKS, _FEWEST_IN_A_BLOCK // 2)
-    splits = [split for split in forward_splits(blocks) if len(split.fit) >= FEWEST_CLAIMS / 2]
+    blocks = time_blocks(claims.time, alternate, _BLOCKS, _MIN_IN_A_BLOCK // 2)
+    splits = [split for split in forward_splits(blocks) if len(split.fit) >= MIN_CLAIMS / 2]
     if not splits:
         return forward_splits(_shuffled_blocks(claims, seed))[-_SPLITS:], False
     if len(splits) == 1:
@@ -146,11 +146,11 @@ def splits_for(claims: Claims, seed: int) -> tuple[list[Split], bool]:
     return splits[-_SPLITS:], True
 
 
-def as_known_then(claims: Claims, splits: list[Split]) -> list[Split] | None:
+def as_known_then(claims: SettledClaims, splits: list[Split]) -> list[Split] | None:
     """The splits with only what was settled before their first judged claim, if that is enough."""
     known = [
         Split(s.fit[~(claims.known_from[s.fit] >= claims.time[s.judge].min())], s.judge)
         for s in splits
     ]
-    known = [split for split in known if len(split.fit) >= FEWEST_CLAIMS / 2]
+    known = [split for split in known if len(split.fit) >= MIN_CLAIMS / 2]
     return known if len(known) > 1 else None

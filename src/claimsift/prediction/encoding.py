@@ -7,8 +7,8 @@ import numpy as np
 from claimsift.artifact.terms import Term
 from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Features
-from claimsift.models.encodings.ranges import evidence
-from claimsift.models.encodings.rates import MOST_INDICATORS
+from claimsift.models.encodings.ranges import evidence_encoding
+from claimsift.models.encodings.rates import MAX_INDICATORS
 from claimsift.models.family import Design
 
 
@@ -35,7 +35,7 @@ def encoded(
     rated = [
         position
         for position, item in enumerate(features.inputs)
-        if encode is evidence or len(item.levels) > MOST_INDICATORS
+        if encode is evidence_encoding or len(item.levels) > MAX_INDICATORS
     ]
     for event in others if rated else ():
         design = encode(Sample(features.keep(rated), event, ones), seed)

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.prediction import Outlook, Target
+from claimsift.artifact.prediction import MetricForecast, PredictionTarget
 
-_GROUPS, _FEWEST_IN_A_GROUP = 10, 20
+_GROUPS, _MIN_IN_A_GROUP = 10, 20
 _STUDENT = 2.0
 
 
 @dataclass(frozen=True)
-class Figure:
+class MetricDisplay:
     """How a figure is shown, and on which side of its forecast `monitor` warns of it."""
 
     label: str
@@ -21,21 +21,21 @@ class Figure:
     warns_if_high: bool = False
 
     def spell(self, value: float) -> str:
-        return format(value, self.pattern) if self.pattern else money(value)
+        return format(value, self.pattern) if self.pattern else format_money(value)
 
 
-def money(amount: float) -> str:
+def format_money(amount: float) -> str:
     return format(amount, "z,.0f" if abs(amount) >= 100 else "z.3g")
 
 
 FIGURES = {
-    "d2": Figure("Deviance explained (D²)", "z.3f", warns_if_low=True),
-    "relative_error": Figure("Absolute errors over the total", ".1%"),
-    "coverage": Figure("Claims within their 90% range", ".1%", warns_if_low=True),
-    "actual_over_predicted": Figure("Actual over predicted total", ".2f", True, True),
-    "mean_error": Figure("Mean of actual less predicted", None, True, True),
-    "accuracy": Figure("Accuracy", ".1%", warns_if_low=True),
-    "log_loss": Figure("Log loss", ".3f", warns_if_high=True),
+    "d2": MetricDisplay("Deviance explained (D²)", "z.3f", warns_if_low=True),
+    "relative_error": MetricDisplay("Absolute errors over the total", ".1%"),
+    "coverage": MetricDisplay("Claims within their 90% range", ".1%", warns_if_low=True),
+    "actual_over_predicted": MetricDisplay("Actual over predicted total", ".2f", True, True),
+    "mean_error": MetricDisplay("Mean of actual less predicted", None, True, True),
+    "accuracy": MetricDisplay("Accuracy", ".1%", warns_if_low=True),
+    "log_loss": MetricDisplay("Log loss", ".3f", warns_if_high=True),
 }
 
 
@@ -54,7 +54,7 @@ def deviance(actual: np.ndarray, predicted: np.ndarray, power: float) -> np.ndar
 class Judged:
     """Claims with their `actual` amounts or classes, and what a model `predicted` for them."""
 
-    kind: Target
+    kind: PredictionTarget
     actual: np.ndarray
     predicted: np.ndarray
 
@@ -128,7 +128,7 @@ def _ratio(above: np.ndarray, below: np.ndarray) -> float:
 
 
 def _calibration(predicted: np.ndarray, actual: np.ndarray) -> list[dict[str, float]]:
-    groups = np.clip(len(actual) // _FEWEST_IN_A_GROUP, 1, _GROUPS)
+    groups = np.clip(len(actual) // _MIN_IN_A_GROUP, 1, _GROUPS)
     edges = np.quantile(predicted, np.arange(1, groups) / groups)
     group = np.searchsorted(edges, predicted)
     return [
@@ -142,7 +142,7 @@ def joined(rounds: list[Judged]) -> Judged:
     return Judged(rounds[0].kind, np.concatenate(actual), np.concatenate(predicted))
 
 
-def outlooks(rounds: list[Judged], shifts: bool) -> dict[str, Outlook]:
+def outlooks(rounds: list[Judged], shifts: bool) -> dict[str, MetricForecast]:
     """Each figure over all the rounds, with its variance by the delta method.
 
     If the rounds are stretches of time, the figure also `shifts` between them by more than chance.
@@ -158,7 +158,7 @@ def outlooks(rounds: list[Judged], shifts: bool) -> dict[str, Outlook]:
             excess = max(between - per_claim * np.mean([1 / len(each) for each in rounds]), 0)
             # So few rounds measure a variance badly. Student's t allows for that.
             variance += excess * (1 + 1 / len(rounds)) * _STUDENT
-        found[name] = Outlook(value=value, variance=variance, per_claim=per_claim)
+        found[name] = MetricForecast(value=value, variance=variance, per_claim=per_claim)
     return found
 
 

@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from claimsift.artifact.prediction import Inflation, Link, Target, mean_amounts
+from claimsift.artifact.prediction import Inflation, LinkFunction, PredictionTarget, mean_amounts
 from claimsift.artifact.predictor import Member, Predictor, in_chunks
 from claimsift.artifact.terms import Term, encode
 from claimsift.features.inputs import Features
 from claimsift.features.text import TextModel
-from claimsift.models.quiet import quietly
-from claimsift.prediction.claims import Claims, sampled
+from claimsift.models.quiet import suppress_warnings
+from claimsift.prediction.claims import SettledClaims, sampled
 from claimsift.prediction.encoding import encoded
 from claimsift.prediction.inflation import fit_inflation
-from claimsift.prediction.methods.method import Learned, Problem
+from claimsift.prediction.methods.method import LearnedPredictor, Problem
 from claimsift.prediction.methods.registry import AVERAGE, BASELINE, METHODS
 from claimsift.prediction.text import fit_texts
 from claimsift.prediction.text_scores import with_text_scores
@@ -27,7 +27,7 @@ _LARGE_LOSS = 0.999
 
 
 @dataclass(frozen=True)
-class Candidate:
+class MethodCandidate:
     """A method with one value of its tuning."""
 
     model: str
@@ -38,18 +38,20 @@ class Candidate:
         return f"{self.model} ({self.setting:g})" if self.setting else self.model
 
 
-def members_of(candidate: Candidate, kind: Target) -> list[Candidate]:
+def members_of(candidate: MethodCandidate, kind: PredictionTarget) -> list[MethodCandidate]:
     """The methods whose scores the candidate averages."""
     if candidate.model != AVERAGE:
         return [candidate] * (candidate.model != BASELINE)
     linear = "logistic" if kind.classes else {0: "ridge", 1.5: "tweedie", 2: "gamma"}[kind.power]
-    return [Candidate(name, METHODS[kind.task][name].tuning[0]) for name in ("boosting", linear)]
+    return [
+        MethodCandidate(name, METHODS[kind.task][name].tuning[0]) for name in ("boosting", linear)
+    ]
 
 
 @dataclass(frozen=True)
 class _Part:
     terms: tuple[Term, ...]
-    learned: Learned
+    learned: LearnedPredictor
     typical: np.ndarray
 
     def decide(self, values: np.ndarray) -> np.ndarray:
@@ -64,7 +66,7 @@ class Fit:
     """
 
     parts: tuple[_Part, ...]
-    link: Link
+    link: LinkFunction
     present: np.ndarray
     intercepts: np.ndarray
     inflation: Inflation
@@ -87,7 +89,7 @@ class Fit:
         return tuple(Predictor(members=tuple(of), intercept=level) for of, level in outputs)
 
 
-def _latest(claims: Claims) -> np.ndarray:
+def _latest(claims: SettledClaims) -> np.ndarray:
     """The claims that set the level: the latest that give their mean to within a few percent."""
     timed = np.flatnonzero(~np.isnan(claims.time))
     spread = claims.target.var() / (claims.target.mean() ** 2 or 1)
@@ -98,30 +100,30 @@ def _latest(claims: Claims) -> np.ndarray:
 class Fitter:
     """Fits candidates on one set of claims. They share its texts, its trend and their members."""
 
-    def __init__(self, claims: Claims, seed: int) -> None:
+    def __init__(self, claims: SettledClaims, seed: int) -> None:
         self.kind, self.seed = claims.kind, seed
         self.claims = (
             claims.take(np.flatnonzero(claims.target >= 0)) if self.kind.classes else claims
         )
         self.texts: Sequence[TextModel]
         self.inflation = Inflation()
-        self._parts: dict[Candidate, _Part] = {}
-        with quietly():
+        self._parts: dict[MethodCandidate, _Part] = {}
+        with suppress_warnings():
             self.texts, self.features = fit_texts(self.claims, seed)
             if not self.kind.classes:
                 self.inflation = fit_inflation(self.claims, self.features, seed)
 
-    def values_of(self, claims: Claims) -> np.ndarray:
+    def values_of(self, claims: SettledClaims) -> np.ndarray:
         """Other claims as the fits take them."""
         columns = {text.name: text for text in claims.texts}
         return with_text_scores(claims.features.values, self.texts, columns)
 
-    def fit(self, candidate: Candidate) -> Fit:
-        with quietly():
+    def fit(self, candidate: MethodCandidate) -> Fit:
+        with suppress_warnings():
             members = members_of(candidate, self.kind)
             return self._of_classes(members) if self.kind.classes else self._of_amounts(members)
 
-    def _part(self, member: Candidate, target: np.ndarray, classes: int) -> _Part:
+    def _part(self, member: MethodCandidate, target: np.ndarray, classes: int) -> _Part:
         if member not in self._parts:
             method = METHODS[self.kind.task][member.model]
             features: Features = self.features
@@ -137,7 +139,7 @@ class Fitter:
             self._parts[member] = _Part(terms, learned, values.mean(axis=0))
         return self._parts[member]
 
-    def _of_classes(self, members: list[Candidate]) -> Fit:
+    def _of_classes(self, members: list[MethodCandidate]) -> Fit:
         present, codes = np.unique(self.claims.target.astype(np.intp), return_inverse=True)
         parts = tuple(self._part(each, codes, len(present)) for each in members if len(present) > 1)
         link = parts[0].learned.link if parts else "log"
@@ -145,7 +147,7 @@ class Fitter:
         intercepts[present] = 0 if parts else np.log(np.bincount(codes) / len(codes))
         return Fit(parts, link, present, intercepts, self.inflation)
 
-    def _of_amounts(self, members: list[Candidate]) -> Fit:
+    def _of_amounts(self, members: list[MethodCandidate]) -> Fit:
         claims, inflation = self.claims, self.inflation
         if not members:
             inflation = fit_inflation(claims, self.features.keep([]), self.seed)

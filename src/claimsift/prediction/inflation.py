@@ -5,26 +5,26 @@ import numpy as np
 from claimsift.artifact.prediction import Inflation
 from claimsift.features.inputs import Features
 from claimsift.measures.ranges import Z90
-from claimsift.models.encodings.curved import curved
-from claimsift.prediction.claims import Claims, sampled
+from claimsift.models.encodings.curved import curved_encoding
+from claimsift.prediction.claims import SettledClaims, sampled
 from claimsift.prediction.encoding import encoded
 from claimsift.prediction.methods.linear import fit_glm
 from claimsift.prediction.methods.method import Problem
 
-_MOST_CLAIMS = 50_000
+_MAX_CLAIMS = 50_000
 # In so large a unit, the penalty does not hold the trend back.
 _TIME_UNIT = 30.0
 _PENALTY, _CAP = 3.0, 0.995
 
 
-def fit_inflation(claims: Claims, features: Features, seed: int) -> Inflation:
+def fit_inflation(claims: SettledClaims, features: Features, seed: int) -> Inflation:
     """The coefficient of time in a Tweedie model of the amounts' sizes on it and `features`.
 
     It is shrunk by its standard error, and is 0 where it could be chance. The trend is followed
     for as long again as the history.
     """
     rows = np.flatnonzero(~np.isnan(claims.time))
-    rows = rows[sampled(len(rows), _MOST_CLAIMS, seed)]
+    rows = rows[sampled(len(rows), _MAX_CLAIMS, seed)]
     time, size = claims.time[rows], np.abs(claims.target[rows])
     if not (claims.is_scale and size.any() and np.ptp(time)):
         return Inflation()
@@ -32,7 +32,7 @@ def fit_inflation(claims: Claims, features: Features, seed: int) -> Inflation:
     size, centred = size / size.mean(), (time - time.mean()) / time.std()
     values = _TIME_UNIT * centred[:, None]
     if features.inputs:
-        values = np.c_[values, encoded(curved, features.take(rows), size, 0, seed)[0]]
+        values = np.c_[values, encoded(curved_encoding, features.take(rows), size, 0, seed)[0]]
     power = claims.kind.power or 1.5
     model = fit_glm(Problem(values, size, 0, power, seed), _PENALTY)
     slope, mean = _TIME_UNIT * model.coef_[0], model.predict(values)

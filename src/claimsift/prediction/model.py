@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 from claimsift.artifact.model_file import save_model
 from claimsift.artifact.prediction import PredictionArtifact
-from claimsift.findings import warn_of
-from claimsift.io.naming import Joins, named_source
+from claimsift.findings import warn_of_findings
+from claimsift.io.naming import Joins, source_from_arguments
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
 from claimsift.prediction.scoring import PredictedFile
@@ -48,11 +48,11 @@ class PredictionModel(PredictionArtifact):
         from claimsift.scoring.frames import scored_frame
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
-        claims = named_source(claims, table, query, join)
+        claims = source_from_arguments(claims, table, query, join)
         model, notices = with_given_history(self, history, claims, options)
         predicted = PredictedFile(model, claims, options, reasons_setting(reasons) != "none")
         frame = scored_frame(predicted.batches(), claims)
-        warn_of(notices + predicted.notices, stacklevel=3)
+        warn_of_findings(notices + predicted.notices, stacklevel=3)
         return frame
 
     def save(self, path: str | os.PathLike[str]) -> None:

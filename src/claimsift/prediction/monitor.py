@@ -5,27 +5,32 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.prediction import PredictionArtifact, outlooks_over
+from claimsift.artifact.prediction import PredictionArtifact, forecasts_for_batch
 from claimsift.checks.stray_times import without_stray_times
 from claimsift.columns.column import Column
 from claimsift.columns.kinds import read_columns
-from claimsift.columns.periods import periods_of
-from claimsift.dataset.target_values import later_target
+from claimsift.columns.periods import split_into_periods
+from claimsift.dataset.target_values import read_later_target
 from claimsift.features.derived import source_names
 from claimsift.findings import Finding, worst_first
 from claimsift.io.reader import Source, read_table
 from claimsift.io.sources import source_name
 from claimsift.io.table import Table
 from claimsift.monitoring.drift import LaterInputs, column_drift, score_drift
-from claimsift.monitoring.monitor import from_training, overlap_findings
-from claimsift.monitoring.reading import MonitorOptions, claim_rows, other_column, outcome_record
+from claimsift.monitoring.monitor import is_from_training, overlap_findings
+from claimsift.monitoring.reading import (
+    MonitorOptions,
+    claim_rows,
+    outcome_record,
+    read_optional_column,
+)
 from claimsift.prediction.figures import FIGURES, Judged
 from claimsift.prediction.predicting import predict, refuse_fraud_settings
 from claimsift.progress import stage
 from claimsift.scoring.history import link_claims, with_history
 from claimsift.scoring.joins import joined_as_trained, require_single_values
 
-_FEWEST_TO_JUDGE = 30
+_MIN_TO_JUDGE = 30
 # Several figures are watched, so a warning needs more than a miss of one 90% range.
 _MARGIN = 1.6
 
@@ -37,7 +42,7 @@ def _time(
     if not (name and all(map(table.find, source_names(model.derived, [name])))):
         return None
     time, stray = without_stray_times(
-        other_column(model, table, name, request.reading, notices), table.rows
+        read_optional_column(model, table, name, request.reading, notices), table.rows
     )
     notices += stray
     return time
@@ -54,7 +59,7 @@ def _actual(
     if not (name := request.target or table.find_filled(model.target.column)):
         return np.full(len(table), np.nan)
     table.refuse_several([name], "monitored")
-    target = later_target(table, name, model.target, request.reading, request.unlabelled)
+    target = read_later_target(table, name, model.target, request.reading, request.unlabelled)
     notices += target.notices
     settled = target.with_timeline(
         outcome_record(model, table, request, time, notices), slice(None)
@@ -77,7 +82,7 @@ def _actual(
 
 def _shortfalls(model: PredictionArtifact, judged: Judged) -> Iterator[Finding]:
     delivered = judged.figures
-    for name, due in outlooks_over(model.outlooks, len(judged)).items():
+    for name, due in forecasts_for_batch(model.outlooks, len(judged)).items():
         figure, got = FIGURES[name], delivered[name]
         low, high = (due.value + _MARGIN * (end - due.value) for end in (due.low, due.high))
         if (figure.warns_if_low and got < low) or (figure.warns_if_high and got > high):
@@ -104,7 +109,7 @@ def _verdict(findings: list[Finding], judged: int) -> dict[str, str]:
     elif drifted:
         so_far = (
             "It still does what was forecast."
-            if judged >= _FEWEST_TO_JUDGE
+            if judged >= _MIN_TO_JUDGE
             else "Too few are settled to judge it."
         )
         said = (
@@ -112,7 +117,7 @@ def _verdict(findings: list[Finding], judged: int) -> dict[str, str]:
             f"They differ from those that the model learned from. {so_far}",
             "warning",
         )
-    elif judged >= _FEWEST_TO_JUDGE:
+    elif judged >= _MIN_TO_JUDGE:
         said = (
             "Keep the model",
             "It does what was forecast, within chance, and no column has drifted.",
@@ -130,7 +135,7 @@ def _verdict(findings: list[Finding], judged: int) -> dict[str, str]:
 def _periods(judged: Judged, time: Column | None) -> list[dict[str, Any]]:
     if time is None or time.missing.all():
         return []
-    periods = periods_of(time)
+    periods = split_into_periods(time)
     return [
         {"period": label, **judged.take(periods.index == place).results}
         for place, label in enumerate(periods.labels)
@@ -167,9 +172,9 @@ def monitor_predictions(
     inputs = LaterInputs(found.batch.features, found.novelties, 1.0 * counted, time)
     columns, on_columns = column_drift(model, inputs)
     score, on_score = score_drift(model, inputs, model.watched_score(found.scores), "predicted")
-    overlap = float(from_training(model, time, len(table), source).mean())
+    overlap = float(is_from_training(model, time, len(table), source).mean())
     findings += [*on_columns, *on_score, *overlap_findings(model, overlap)]
-    if len(judged) >= _FEWEST_TO_JUDGE:
+    if len(judged) >= _MIN_TO_JUDGE:
         findings += _shortfalls(model, judged)
     claims = len(judged) or int(counted.sum())
     return {
@@ -180,7 +185,7 @@ def monitor_predictions(
         "claims": int(counted.sum()),
         "verdict": _verdict(findings, len(judged)),
         "findings": worst_first(dict.fromkeys(findings)),
-        "expected": {"claims": claims, **outlooks_over(model.outlooks, claims)},
+        "expected": {"claims": claims, **forecasts_for_batch(model.outlooks, claims)},
         "delivered": judged.results | judged.tables if len(judged) else None,
         "periods": _periods(judged, time and time.take(known)),
         "drift": {"columns": columns, "score": score},

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.prediction import PredictionArtifact, Target
+from claimsift.artifact.prediction import PredictionArtifact, PredictionTarget
 from claimsift.columns.column import Columns
 from claimsift.errors import InputError
-from claimsift.features.derived import derive, needed_for
-from claimsift.features.inputs import features_from
+from claimsift.features.derived import derivations_needed_for, derive
+from claimsift.features.inputs import build_features
 from claimsift.prediction.reasons import reasons_for
 from claimsift.prediction.text_scores import with_text_scores
 from claimsift.scoring.batch import Batch
@@ -19,7 +19,7 @@ from claimsift.scoring.result_columns import HIGH, LINKED_CLAIMS, LOW, PREDICTED
 from claimsift.wording import setting
 
 
-def result_names(kind: Target) -> list[str]:
+def result_names(kind: PredictionTarget) -> list[str]:
     """The figures that each claim gets."""
     return [PREDICTED, *([PROBABILITY_OF + name for name in kind.classes] or [LOW, HIGH])]
 
@@ -31,7 +31,7 @@ class Prediction:
     `scores` are before calibration. `reasons` is None unless they were asked for.
     """
 
-    kind: Target
+    kind: PredictionTarget
     batch: Batch
     scores: np.ndarray
     figures: np.ndarray
@@ -68,8 +68,8 @@ def predict(
     spellings: Columns | None = None,
 ) -> Prediction:
     """Predict for claims, as `assess` scores them for fraud, and with the same arguments."""
-    columns = derive(columns, needed_for(model.derived, model.needed_names))
-    features = features_from(columns, model.inputs, linked.inputs if linked else {})
+    columns = derive(columns, derivations_needed_for(model.derived, model.needed_names))
+    features = build_features(columns, model.inputs, linked.inputs if linked else {})
     values = with_text_scores(features.values, model.texts, columns)
     time = (
         columns[model.trend_column].values if model.trend_column else np.full(len(values), np.nan)

@@ -5,8 +5,8 @@ import numpy as np
 from claimsift.artifact.prediction import PredictionArtifact
 from claimsift.features.inputs import Input
 from claimsift.scoring.batch import Batch
-from claimsift.scoring.reasons import MOST_REASONS, NO_REASON
-from claimsift.scoring.value_names import spell
+from claimsift.scoring.reasons import MAX_REASONS, NO_REASON
+from claimsift.scoring.value_names import format_value
 
 # A part this small, in log units or as a share of the mean amount, is no reason.
 _NEGLIGIBLE = 0.01
@@ -38,7 +38,9 @@ def _column_facts(item: Input, batch: Batch, rows: np.ndarray, values: np.ndarra
         )
     else:
         blank = "none" if item.origin == "link" else "blank"
-        spelt = (blank if value != value else spell(value, item) for value in values.tolist())
+        spelt = (
+            blank if value != value else format_value(value, item) for value in values.tolist()
+        )
     return [f"{item.label} is {value}" for value in spelt]
 
 
@@ -74,7 +76,7 @@ def _effect(model: PredictionArtifact, part: float, output: int, unit: float) ->
     if model.target.classes:
         return f'points to "{model.target.classes[output]}"'
     if model.link == "identity":
-        return f"{'adds' if part > 0 else 'takes off'} {spell(float(f'{abs(part) * unit:.3g}'))}"
+        return f"{'adds' if part > 0 else 'takes off'} {format_value(float(f'{abs(part) * unit:.3g}'))}"
     if part > np.log(2):
         return f"{np.exp(part):,.1f} times the amount"
     return (
@@ -89,12 +91,12 @@ def reasons_for(
     chosen: np.ndarray,
     time: np.ndarray,
 ) -> np.ndarray:
-    """Claims × `MOST_REASONS` of texts, strongest first. Effects are against an average claim."""
+    """Claims × `MAX_REASONS` of texts, strongest first. Effects are against an average claim."""
     parts = parts_of(model, values, chosen)
     strength = parts if model.target.classes else np.abs(parts)
-    best = np.argsort(-strength, axis=1, kind="stable")[:, :MOST_REASONS]
+    best = np.argsort(-strength, axis=1, kind="stable")[:, :MAX_REASONS]
     best[np.take_along_axis(strength, best, axis=1) < _NEGLIGIBLE] = -1
-    scale, texts = model.scale, np.full((len(values), MOST_REASONS), "", object)
+    scale, texts = model.scale, np.full((len(values), MAX_REASONS), "", object)
     units = scale.level * scale.inflation.index(time) if scale else np.ones(len(values))
     for position, item in enumerate(explained_inputs(model)):
         rows, places = np.nonzero(best == position)

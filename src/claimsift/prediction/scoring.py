@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.prediction import PredictionArtifact, outlooks_over
+from claimsift.artifact.prediction import PredictionArtifact, forecasts_for_batch
 from claimsift.columns.stream import stream_columns
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
@@ -20,8 +20,8 @@ from claimsift.scoring.history import link_claims
 from claimsift.scoring.joins import joined_as_trained, require_single_values
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
-from claimsift.scoring.reasons import MOST_REASONS
-from claimsift.scoring.result_columns import prediction_columns, set_aside
+from claimsift.scoring.reasons import MAX_REASONS
+from claimsift.scoring.result_columns import displaced_name, prediction_columns
 from claimsift.scoring.unusable_inputs import UnusableInputs
 from claimsift.scoring.writers.conventions import conventions_of
 
@@ -37,14 +37,14 @@ def _input_cells(table: Table, added: list[str]) -> pa.Table:
     for name in filter(None, [find_name(name, cells.column_names) for name in added]):
         renamed = name
         while renamed in cells.column_names:
-            renamed = set_aside(renamed)
+            renamed = displaced_name(renamed)
         cells = cells.rename_columns({name: renamed})
     return cells
 
 
 def predicted_total(model: PredictionArtifact, total: float, claims: int) -> Estimate:
     """The sum of so many predicted amounts, with the 90% range of what they will come to."""
-    outlooks = outlooks_over(model.outlooks, claims)
+    outlooks = forecasts_for_batch(model.outlooks, claims)
     if ratio := outlooks.get("actual_over_predicted"):
         return Estimate(total, total * min(ratio.low, 1), total * max(ratio.high, 1))
     error = outlooks["mean_error"]
@@ -92,7 +92,7 @@ class PredictedFile:
             self._novel += count_novelties(found.novelties)
             self._sums += found.figures[:, : len(self._sums)].sum(axis=0)
             texts = (
-                np.full((len(table), MOST_REASONS), "", object)
+                np.full((len(table), MAX_REASONS), "", object)
                 if found.reasons is None
                 else found.reasons
             )

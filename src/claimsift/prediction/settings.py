@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from claimsift.config import Config, settings_from
-from claimsift.dataset.settings import ClaimSettings, Task
+from claimsift.config import Config, load_settings
+from claimsift.dataset.settings import ClaimSettings, TaskName
 from claimsift.errors import InputError
 from claimsift.prediction.methods.registry import method_name
 from claimsift.training.settings import TrainSettings
@@ -35,16 +35,16 @@ _OF_FRAUD |= {"positive", "investigated", "amount"}
 class _Given(Config):
     model_config = ConfigDict(extra="allow")
 
-    task: Task = "fraud"
+    task: TaskName = "fraud"
 
 
 def training_settings(
     config: str | os.PathLike[str] | None, flags: Mapping[str, Any]
 ) -> TrainSettings | PredictionSettings:
     """The settings of `train`, of the type that their task takes."""
-    given = settings_from(_Given, config, flags)
+    given = load_settings(_Given, config, flags)
     if given.task == "fraud":
-        return settings_from(TrainSettings, config, flags)
+        return load_settings(TrainSettings, config, flags)
     if wrong := sorted(_OF_FRAUD & set(given.model_extra or ())):
         raise InputError(
             setting(wrong[0])
@@ -53,4 +53,4 @@ def training_settings(
             + ".",
             "leave it out.",
         )
-    return settings_from(PredictionSettings, config, flags)
+    return load_settings(PredictionSettings, config, flags)

@@ -8,12 +8,12 @@ from scipy.special import rel_entr
 from claimsift.artifact.prediction import softmax
 from claimsift.columns.column import Column
 from claimsift.features.inputs import Features, Input
-from claimsift.features.text import PART_MARK, TextModel, texts_at, tokens_of
+from claimsift.features.text import PART_MARK, TextModel, texts_at, tokenise
 from claimsift.models.text import TextDesign, text_design
-from claimsift.prediction.claims import Claims, sampled
+from claimsift.prediction.claims import SettledClaims, sampled
 from claimsift.prediction.text_scores import scores_of_texts
 
-_MOST_CLAIMS, _FOLDS, _MOST_STEPS = 40_000, 5, 60
+_MAX_CLAIMS, _FOLDS, _MAX_STEPS = 40_000, 5, 60
 _PENALTY_OF_CLASSES, _PENALTY_OF_AMOUNTS = 0.8, 5.0
 _PRIOR_TEXTS, _SPREAD_OF_PARTS = 3.0, 2.0
 
@@ -46,7 +46,7 @@ def _fit(design: TextDesign, wanted: np.ndarray, used: np.ndarray) -> np.ndarray
         slope = spread * (design.of_tokens.T @ (of_texts.T @ error)) + penalty * scaled
         return value + penalty / 2 * flat @ flat, slope.ravel()
 
-    options = {"maxiter": _MOST_STEPS, "ftol": 1e-5, "maxcor": 5}
+    options = {"maxiter": _MAX_STEPS, "ftol": 1e-5, "maxcor": 5}
     found = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
     return spread * found.x.reshape(shape)
 
@@ -54,8 +54,8 @@ def _fit(design: TextDesign, wanted: np.ndarray, used: np.ndarray) -> np.ndarray
 def _cross_fit(column: Column, wanted: np.ndarray, seed: int) -> tuple[list[TextModel], np.ndarray]:
     """The models of a text, and each claim's scores from a fit that did not see it."""
     rows = np.flatnonzero(~column.missing)
-    rows = rows[sampled(len(rows), _MOST_CLAIMS, seed)]
-    tokens = tokens_of(texts_at(column, rows))
+    rows = rows[sampled(len(rows), _MAX_CLAIMS, seed)]
+    tokens = tokenise(texts_at(column, rows))
     design, fold = text_design(tokens), np.random.default_rng(seed).permutation(len(rows)) % _FOLDS
     weights = np.zeros((len(design.terms), wanted.shape[1]))
     unseen = np.zeros((len(rows), wanted.shape[1]))
@@ -72,7 +72,7 @@ def _cross_fit(column: Column, wanted: np.ndarray, seed: int) -> tuple[list[Text
     return models, scores
 
 
-def fit_texts(claims: Claims, seed: int) -> tuple[list[TextModel], Features]:
+def fit_texts(claims: SettledClaims, seed: int) -> tuple[list[TextModel], Features]:
     """The models of the claims' texts, and the claims' inputs followed by those models' scores."""
     if claims.kind.classes:
         wanted = np.eye(claims.kind.outputs)[claims.target.astype(np.intp)]

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from claimsift.columns.column import Column
-from claimsift.features.text import TextModel, texts_at, token_weights, tokens_of
+from claimsift.features.text import TextModel, texts_at, token_weights, tokenise
 
 _TEXTS_AT_ONCE = 10_000
 
@@ -17,7 +17,7 @@ def scores_of_texts(models: Sequence[TextModel], column: Column) -> np.ndarray:
     scores = np.empty((len(column.values), len(models)))
     for start in range(0, len(scores), _TEXTS_AT_ONCE):
         rows = slice(start, start + _TEXTS_AT_ONCE)
-        tokens = tokens_of(texts_at(column, rows))
+        tokens = tokenise(texts_at(column, rows))
         parts = token_weights(tokens, models[0].places, weights)[tokens.code].T * tokens.scale
         totals = [np.bincount(tokens.text, part, len(tokens.words)) for part in parts]
         scores[rows] = np.where(tokens.words > 0, totals, np.nan).T

@@ -9,14 +9,14 @@ import numpy as np
 
 from claimsift.artifact.histogram import histogram
 from claimsift.artifact.model_file import any_model_from_files, model_files
-from claimsift.artifact.prediction import PredictionArtifact, outlooks_over
-from claimsift.columns.periods import periods_of, time_label
+from claimsift.artifact.prediction import PredictionArtifact, forecasts_for_batch
+from claimsift.columns.periods import split_into_periods, time_label
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.overview import overview
 from claimsift.dataset.prepare import period_claims, require_inputs
 from claimsift.errors import InputError
-from claimsift.features.derived import needed_for
+from claimsift.features.derived import derivations_needed_for
 from claimsift.files import json_text
 from claimsift.findings import Finding, worst_first
 from claimsift.io.reader import Source
@@ -24,15 +24,21 @@ from claimsift.parallel.runner import open_runner
 from claimsift.prediction import verdicts
 from claimsift.prediction.backtest import (
     NAIVE,
-    Choice,
-    Round,
+    PredictionChoice,
+    PredictionRound,
     backtest,
     candidates_for,
     choose,
     score_block,
 )
 from claimsift.prediction.calibration import amount_scale, class_calibration
-from claimsift.prediction.claims import Claims, as_known_then, sampled, settled_claims, splits_for
+from claimsift.prediction.claims import (
+    SettledClaims,
+    as_known_then,
+    sampled,
+    settled_claims,
+    splits_for,
+)
 from claimsift.prediction.figures import beats, joined, outlooks
 from claimsift.prediction.fitting import Fit, Fitter
 from claimsift.prediction.methods.registry import method_name
@@ -50,7 +56,7 @@ _CLAIMS_FOR_CHOOSING, _CLAIMS_CHECKED = 120_000, 2_000
 
 
 def _assemble(
-    dataset: Dataset, fitter: Fitter, fit: Fit, choice: Choice, **forecast: Any
+    dataset: Dataset, fitter: Fitter, fit: Fit, choice: PredictionChoice, **forecast: Any
 ) -> PredictionArtifact:
     """The model of a fit, with what `monitor` needs to know of the claims that it learned from."""
     claims, kind = fitter.claims, fitter.kind
@@ -59,7 +65,7 @@ def _assemble(
     fields: dict[str, Any] = forecast | {
         "roles": dataset.roles,
         "types": dataset.types,
-        "derived": tuple(needed_for(dataset.derived, filter(None, watched))),
+        "derived": tuple(derivations_needed_for(dataset.derived, filter(None, watched))),
         "inputs": claims.features.inputs,
         "linking": dataset.linking,
         "texts": tuple(fitter.texts),
@@ -106,7 +112,11 @@ def _checked(model: PredictionArtifact, fit: Fit, values: np.ndarray) -> dict[st
 
 
 def _backtest_results(
-    dataset: Dataset, claims: Claims, splits: list[Split], rounds: list[Round], forward: bool
+    dataset: Dataset,
+    claims: SettledClaims,
+    splits: list[Split],
+    rounds: list[PredictionRound],
+    forward: bool,
 ) -> dict[str, Any]:
     history, labels = None, [f"random block {at}" for at in range(len(splits))]
     if dataset.time and forward:
@@ -127,7 +137,9 @@ def _backtest_results(
     }
 
 
-def _splits(dataset: Dataset, claims: Claims, seed: int) -> tuple[list[Split], bool, list[Finding]]:
+def _splits(
+    dataset: Dataset, claims: SettledClaims, seed: int
+) -> tuple[list[Split], bool, list[Finding]]:
     splits, forward = splits_for(claims, seed)
     if not forward:
         return splits, False, [verdicts.shuffled(dataset)]
@@ -163,7 +175,7 @@ def train_prediction(source: Source, settings: PredictionSettings) -> Prediction
         fitter = Fitter(everything, seed)
         fit = fitter.fit(choice.winner)
 
-    periods = None if dataset.time is None else periods_of(dataset.time)
+    periods = None if dataset.time is None else split_into_periods(dataset.time)
     count = settings.period_claims or period_claims(dataset, periods)
     tested, naive = [each.model for each in rounds], [each.baseline for each in rounds]
     model = _assemble(
@@ -194,7 +206,7 @@ def train_prediction(source: Source, settings: PredictionSettings) -> Prediction
         "trained_on": len(fitter.claims),
         "period": periods.unit if periods and not settings.period_claims else "period",
         "expected": {"claims": count, **model.expected},
-        "baseline": outlooks_over(outlooks(naive, forward), count),
+        "baseline": forecasts_for_batch(outlooks(naive, forward), count),
         "inflation": None
         if kind.classes
         else {"is_measured": claims.is_scale, "rate": fit.inflation.rate, "yearly": yearly},

@@ -8,7 +8,7 @@ from claimsift.artifact.prediction import Inflation
 from claimsift.dataset.dataset import Dataset
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.prediction.claims import FEWEST_CLAIMS, Claims
+from claimsift.prediction.claims import MIN_CLAIMS, SettledClaims
 from claimsift.prediction.methods.registry import METHODS
 from claimsift.splits.folds import Split
 from claimsift.wording import row_name, setting
@@ -16,12 +16,12 @@ from claimsift.wording import row_name, setting
 _FALLING = -0.05
 
 
-def require_enough(dataset: Dataset, claims: Claims) -> None:
+def require_enough(dataset: Dataset, claims: SettledClaims) -> None:
     name = claims.kind.column
-    if len(claims) < FEWEST_CLAIMS:
+    if len(claims) < MIN_CLAIMS:
         raise InputError(
             f'{dataset.source}: "{name}" is known for {len(claims):,} claims, and at least '
-            f"{FEWEST_CLAIMS} are needed to train.",
+            f"{MIN_CLAIMS} are needed to train.",
             "add more history.",
             name,
         )
@@ -32,7 +32,7 @@ def require_enough(dataset: Dataset, claims: Claims) -> None:
         raise InputError(message, "check " + setting("target") + ".", name)
 
 
-def require_fitting_amounts(dataset: Dataset, claims: Claims, model: str | None) -> None:
+def require_fitting_amounts(dataset: Dataset, claims: SettledClaims, model: str | None) -> None:
     """Refuse a method that cannot take some of these amounts."""
     method, amounts, kind = METHODS["number"].get(model or ""), claims.target, claims.kind
     if kind.classes or method is None or dataset.target is None:
@@ -63,7 +63,7 @@ def require_fitting_amounts(dataset: Dataset, claims: Claims, model: str | None)
     )
 
 
-def negative_amounts(claims: Claims) -> Iterator[Finding]:
+def negative_amounts(claims: SettledClaims) -> Iterator[Finding]:
     if claims.kind.classes or not (count := int(np.sum(claims.target < 0))):
         return
     message = f'"{claims.kind.column}" is negative in {count:,} of the claims. '
@@ -75,7 +75,7 @@ def negative_amounts(claims: Claims) -> Iterator[Finding]:
     yield Finding("negative-amounts", "info", claims.kind.column, message, hint, {"claims": count})
 
 
-def late_classes(claims: Claims, splits: list[Split]) -> Iterator[Finding]:
+def late_classes(claims: SettledClaims, splits: list[Split]) -> Iterator[Finding]:
     """The classes that began after the backtest did."""
     early = claims.target[splits[0].fit]
     for code, name in enumerate(claims.kind.classes):

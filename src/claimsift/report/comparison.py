@@ -11,7 +11,7 @@ from claimsift.report.comparison_tables import figure_rows, swap_table
 from claimsift.report.drawing import BLUE, GREY, ORANGE, PURPLE, drawing
 from claimsift.report.page import render
 
-_FEWEST_POINTS = 3
+_MIN_POINTS = 3
 
 
 def _finish(axes: Axes, capacity: int) -> None:
@@ -54,7 +54,7 @@ def _gap(result: Mapping[str, Any]) -> Markup:
 
 def comparison_report(result: Mapping[str, Any]) -> str:
     charts = {}
-    if len(result["by_capacity"]) >= _FEWEST_POINTS:
+    if len(result["by_capacity"]) >= _MIN_POINTS:
         charts = {"Frauds caught": _catches(result), "B's catch less A's": _gap(result)}
     return render(
         "comparison/page.html",

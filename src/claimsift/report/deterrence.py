@@ -7,19 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from claimsift.actuarial.classes import PricingClass
-from claimsift.actuarial.individual import Individual
-from claimsift.actuarial.outlook import Year
+from claimsift.actuarial.individual import IndividualDeterrence
+from claimsift.actuarial.outlook import ProjectedYear
 from claimsift.actuarial.portfolio import Deterrence
 from claimsift.actuarial.prevention import Prevention
 from claimsift.report.axes import legend_above, money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, clipped, drawing
 from claimsift.report.page import render
 
-_MOST_LABELS = 30
+_MAX_LABELS = 30
 
 
-def deterrence_report(result: Individual | Deterrence, source: str) -> str:
-    if isinstance(result, Individual):
+def deterrence_report(result: IndividualDeterrence | Deterrence, source: str) -> str:
+    if isinstance(result, IndividualDeterrence):
         figures = {name: _varied(result, name) for name in ("fine", "risk_aversion")}
         return render("deterrence_individual.html", result=result, figures=figures)
     figures = {
@@ -38,7 +38,7 @@ def deterrence_report(result: Individual | Deterrence, source: str) -> str:
     return render("deterrence.html", result=result, source=source, figures=figures)
 
 
-def _varied(result: Individual, name: str) -> Markup:
+def _varied(result: IndividualDeterrence, name: str) -> Markup:
     points, label = getattr(result, f"by_{name}"), name.replace("_", " ")
     with drawing(f"The detection needed against the {label}") as figure:
         axes = figure.axes
@@ -134,12 +134,12 @@ def _overcharge(classes: Sequence[PricingClass]) -> Markup:
 
 
 def _class_size(classes: Sequence[PricingClass]) -> tuple[float, float]:
-    return (HALF[0], 1.3 + 0.2 * len(classes)) if len(classes) <= _MOST_LABELS else HALF
+    return (HALF[0], 1.3 + 0.2 * len(classes)) if len(classes) <= _MAX_LABELS else HALF
 
 
 def _class_rows(axes: Axes, classes: Sequence[PricingClass]) -> Sequence[float]:
     """Each class's height: a named row of its own, or its claim probability if there are many."""
-    if len(classes) > _MOST_LABELS:
+    if len(classes) > _MAX_LABELS:
         share_axis(axes.yaxis, "Mean claim probability")
         axes.invert_yaxis()
         return [each.claim_probability for each in classes]
@@ -149,7 +149,7 @@ def _class_rows(axes: Axes, classes: Sequence[PricingClass]) -> Sequence[float]:
     return rows
 
 
-def _gap(outlook: Sequence[Year]) -> Markup:
+def _gap(outlook: Sequence[ProjectedYear]) -> Markup:
     years = [each.year for each in outlook]
     have, need = [each.detection for each in outlook], [each.detection_needed for each in outlook]
     with drawing("Detection needed, and detection if nothing is done, year by year") as figure:
@@ -162,7 +162,7 @@ def _gap(outlook: Sequence[Year]) -> Markup:
     return figure.svg
 
 
-def _spend(outlook: Sequence[Year]) -> Markup:
+def _spend(outlook: Sequence[ProjectedYear]) -> Markup:
     costed = [(each.year, each.spend) for each in outlook if each.spend is not None]
     if not costed:
         return Markup()

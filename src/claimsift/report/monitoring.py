@@ -11,7 +11,7 @@ from claimsift.report.monitoring_tables import figure_rows
 from claimsift.report.page import render
 from claimsift.report.rules import rules_section
 
-_MOST_LABELS = 4
+_MAX_LABELS = 4
 
 
 def _delivered(period: Mapping[str, Any], key: str) -> float:
@@ -34,7 +34,7 @@ def _by_period(periods: Sequence[Mapping[str, Any]], key: str, label: str) -> Ma
             axes.use_sticky_edges = False
         got = [_delivered(period, key) for period in periods]
         axes.plot(got, "o", color=BLUE, markersize=7, label="delivered")
-        ticks = range(0, len(periods), -(-len(periods) // _MOST_LABELS))
+        ticks = range(0, len(periods), -(-len(periods) // _MAX_LABELS))
         axes.set_xticks(ticks, [periods[at]["period"].replace(" to ", "\nto ") for at in ticks])
         axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))

@@ -6,14 +6,14 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from claimsift.prediction.figures import money
+from claimsift.prediction.figures import format_money
 from claimsift.report import prediction_tables as tables
 from claimsift.report.axes import money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREY, ORANGE, drawing
 from claimsift.report.page import render
 from claimsift.report.prediction_tables import Summary
 
-_WIDE_SPAN, _MOST_LABELS = 10, 4
+_WIDE_SPAN, _MAX_LABELS = 10, 4
 
 
 def _actual_against_expected(groups: Sequence[Summary], of_classes: bool) -> Markup:
@@ -32,7 +32,7 @@ def _actual_against_expected(groups: Sequence[Summary], of_classes: bool) -> Mar
             if 0 < ends[0] < ends[1] / _WIDE_SPAN:
                 axes.loglog()
                 for axis in (axes.xaxis, axes.yaxis):
-                    axis.set_major_formatter(FuncFormatter(lambda at, _: money(at)))
+                    axis.set_major_formatter(FuncFormatter(lambda at, _: format_money(at)))
                     axis.set_minor_formatter(NullFormatter())
         axes.legend(loc="upper left")
     return chart.svg
@@ -56,7 +56,7 @@ def _by_period(periods: Sequence[Summary], of_classes: bool) -> Markup:
                 color=colour,
                 label=label,
             )
-        ticks = places[:: -(-len(periods) // _MOST_LABELS)]
+        ticks = places[:: -(-len(periods) // _MAX_LABELS)]
         axes.set_xticks(ticks, [periods[at]["period"].replace(" to ", "\nto ") for at in ticks])
         axes.grid(axis="x", visible=False)
         if of_classes:

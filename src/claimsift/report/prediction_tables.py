@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from claimsift.prediction.figures import FIGURES, money
+from claimsift.prediction.figures import FIGURES, format_money
 
 Summary = Mapping[str, Any]
 Table = tuple[Sequence[str], list[Sequence[str]]]
@@ -30,8 +30,8 @@ def basis(summary: Summary) -> str:
     judged, order = summary["judged"], "later" if summary["validation"] == "forward" else "shuffled"
     said = f"Judged on {judged['claims']:,} {order} claims"
     if not summary["classes"]:
-        said += f", predicted at {money(judged['predicted'])} in total"
-        said += f" against an actual {money(judged['actual'])}"
+        said += f", predicted at {format_money(judged['predicted'])} in total"
+        said += f" against an actual {format_money(judged['actual'])}"
     period = f"a {summary['period']} with {summary['expected']['claims']:,} claims"
     return f"{said}. Ranges are 90%, for {period}."
 
@@ -71,7 +71,7 @@ def delivered_table(result: Summary) -> Table:
         if name in FIGURES
     ]
     if "actual" in got:
-        rows.append(("Total", money(got["actual"]), money(got["predicted"]), ""))
+        rows.append(("Total", format_money(got["actual"]), format_money(got["predicted"]), ""))
     return (f"Of {got['claims']:,} claims", "delivered", "forecast", "90% range"), rows
 
 
@@ -82,7 +82,7 @@ def periods_table(periods: Sequence[Summary]) -> Table:
         (
             row["period"],
             f"{row['claims']:,}",
-            *(money(row[name]) for name in totals),
+            *(format_money(row[name]) for name in totals),
             *(FIGURES[name].spell(row[name]) for name in names),
         )
         for row in periods

@@ -10,7 +10,7 @@ from claimsift.study.run import StageResult
 
 # How many candidates a table shows before the rest are folded away.
 _OPEN_ROWS = 10
-_MOST_SWEEPS = 6
+_MAX_SWEEPS = 6
 
 
 def study_report(summary: Mapping[str, Any]) -> str:
@@ -38,11 +38,11 @@ def _figures(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
         "bias_variance": study_figures.bias_variance(ranking, _OPEN_ROWS, where),
         "sweeps": [
             (sweep, study_figures.sweep_rates(sweep), study_figures.sweep_criteria(sweep))
-            for sweep in stage.sweeps[:_MOST_SWEEPS]
+            for sweep in stage.sweeps[:_MAX_SWEEPS]
         ],
         "traces": [
             (place, result, study_figures.trace(result, where))
-            for place, result in searched[:_MOST_SWEEPS]
+            for place, result in searched[:_MAX_SWEEPS]
             if result.searches[0]["trace"]
         ],
     }

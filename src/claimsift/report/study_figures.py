@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from claimsift.report.drawing import BLUE, FULL, GREEN, GREY, ORANGE, PALETTE, PURPLE, drawing
 from claimsift.study.criteria import CRITERIA, MEASURES
-from claimsift.study.ranking import CandidateResult, Ranking
+from claimsift.study.ranking import CandidateResult, StageRanking
 from claimsift.study.sweeps import WeightSweep
 
 _SQUARE = (4.9, 4.6)
@@ -27,7 +27,7 @@ def _rate_axes(axes: Axes, vertical: str) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def roc(ranking: Ranking, false_alarm_rates: Sequence[float], where: str) -> Markup:
+def roc(ranking: StageRanking, false_alarm_rates: Sequence[float], where: str) -> Markup:
     with drawing(f"ROC curves of {where}", _SQUARE) as figure:
         axes = figure.axes
         axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
@@ -43,7 +43,7 @@ def roc(ranking: Ranking, false_alarm_rates: Sequence[float], where: str) -> Mar
     return figure.svg
 
 
-def rates(ranking: Ranking, where: str) -> Markup:
+def rates(ranking: StageRanking, where: str) -> Markup:
     with drawing(f"Miss rate against false-alarm rate in {where}", _SQUARE) as figure:
         axes, labelled = figure.axes, list[tuple[float, float]]()
         for place, result in enumerate(ranking.standings, 1):
@@ -62,7 +62,7 @@ def rates(ranking: Ranking, where: str) -> Markup:
     return figure.svg
 
 
-def bias_variance(ranking: Ranking, most: int, where: str) -> Markup | None:
+def bias_variance(ranking: StageRanking, most: int, where: str) -> Markup | None:
     shown = [
         (_label(place, result), result.bias_variance.total_error)
         for place, result in enumerate(ranking.standings[:most], 1)
@@ -85,7 +85,7 @@ def bias_variance(ranking: Ranking, most: int, where: str) -> Markup | None:
     return figure.svg
 
 
-def differences(ranking: Ranking, most: int, where: str) -> Markup | None:
+def differences(ranking: StageRanking, most: int, where: str) -> Markup | None:
     if not (rivals := list(enumerate(ranking.standings[1:most], 2))):
         return None
     measure = MEASURES[ranking.compared_on]

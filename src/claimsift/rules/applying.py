@@ -11,7 +11,7 @@ from claimsift.features.inputs import Input
 from claimsift.findings import Finding
 from claimsift.io.table import ReadOptions, Table
 from claimsift.rules.declarations import RuleSet
-from claimsift.rules.fired import Fired
+from claimsift.rules.fired import FiredRules
 from claimsift.rules.link_counts import PlacedClaims
 from claimsift.rules.notices import UnmatchedValues, standing_notices
 from claimsift.rules.rulebook import Rulebook, TrainedColumns, bind_rules
@@ -55,7 +55,7 @@ class AppliedRules:
 
     held: HeldClaims
     book: Rulebook
-    fired: Fired
+    fired: FiredRules
     notices: list[Finding]
 
     @property

@@ -5,7 +5,7 @@ from datetime import date, time
 
 from claimsift.columns.column import CODED, ColumnType, Kind
 from claimsift.errors import InputError
-from claimsift.features.derived import Agree, Derived, InBand, needed_for, source_names
+from claimsift.features.derived import Agree, Derived, InBand, derivations_needed_for, source_names
 from claimsift.io.names import loose_name
 from claimsift.io.table import find_name
 from claimsift.rules.declarations import Condition, RuleSet
@@ -71,7 +71,7 @@ def types_for_rules(
 ) -> list[ColumnType]:
     """The types of the columns that the conditions rest on. The model reads those in `fixed`."""
     wanted = [condition.column for condition in conditions]
-    needed, known = needed_for(derived, wanted), {kind.name: kind for kind in stored}
+    needed, known = derivations_needed_for(derived, wanted), {kind.name: kind for kind in stored}
     used = {loose_name(name): kind for name, kind in _uses(conditions, needed)}
     types: dict[str, ColumnType] = {}
     unsettled = set()

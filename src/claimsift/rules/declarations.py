@@ -18,12 +18,12 @@ from pydantic import (
 from claimsift.features.derived import Derived
 from claimsift.features.filters import ValueTest
 from claimsift.findings import Finding
-from claimsift.io.names import tidy
+from claimsift.io.names import tidy_spelling
 
 Action = Literal["refer", "clear", "flag"]
 
 SEPARATOR = "; "
-LONGEST_NAME, _MOST_CONDITIONS = 100, 50
+LONGEST_NAME, _MAX_CONDITIONS = 100, 50
 _LIST_KEYS = ("list_column", "table", "query", "sheet", "sep", "encoding")
 
 
@@ -80,15 +80,15 @@ class Rule(BaseModel):
     @field_validator("name")
     @classmethod
     def _fits_a_cell(cls, name: str) -> str:
-        if not tidy(name) or SEPARATOR.strip() in name:
+        if not tidy_spelling(name) or SEPARATOR.strip() in name:
             raise ValueError("should be text without a semicolon, which parts names in a worklist")
-        return tidy(name)
+        return tidy_spelling(name)
 
     @field_validator("when")
     @classmethod
     def _some_conditions(cls, when: tuple[Condition, ...]) -> tuple[Condition, ...]:
-        if not 0 < len(when) <= _MOST_CONDITIONS:
-            raise ValueError(f"should have from 1 to {_MOST_CONDITIONS} conditions")
+        if not 0 < len(when) <= _MAX_CONDITIONS:
+            raise ValueError(f"should have from 1 to {_MAX_CONDITIONS} conditions")
         return when
 
     @property

@@ -8,21 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.rules.declarations import SEPARATOR, Action, Rule
 
 REFER, UNDECIDED, CLEAR = 1, 0, -1
 
 
 @dataclass(frozen=True)
-class Fired:
+class FiredRules:
     """`bits` has a row for each claim and a bit for each rule, so that a long file's stay small."""
 
     rules: Sequence[Rule]
     bits: np.ndarray
 
     @classmethod
-    def of(cls, rules: Sequence[Rule], masks: Sequence[np.ndarray]) -> "Fired":
+    def of(cls, rules: Sequence[Rule], masks: Sequence[np.ndarray]) -> "FiredRules":
         """From each rule's mark on the claims for which it fires."""
         bits = np.zeros(((len(rules) + 7) // 8, len(masks[0])), np.uint8)
         for place, mask in enumerate(masks):
@@ -30,10 +30,10 @@ class Fired:
         return cls(rules, np.ascontiguousarray(bits.T))
 
     @classmethod
-    def joined(cls, parts: Sequence["Fired"]) -> "Fired":
+    def joined(cls, parts: Sequence["FiredRules"]) -> "FiredRules":
         return cls(parts[0].rules, np.concatenate([part.bits for part in parts]))
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Fired":
+    def __getitem__(self, rows: slice | np.ndarray) -> "FiredRules":
         return replace(self, bits=self.bits[rows])
 
     @cached_property
@@ -56,7 +56,7 @@ class Fired:
         ruling[self.by_action("refer")] = REFER
         return ruling
 
-    def by_claim(self, claim: np.ndarray) -> "Fired":
+    def by_claim(self, claim: np.ndarray) -> "FiredRules":
         """Each row with its `claim`'s rules: those of any row, but `clear` only if all rows are."""
         if len(claim) == len(np.unique(claim)):
             return self
@@ -75,7 +75,7 @@ class Fired:
         """For each claim, the names of the rules that fired, in the file's order."""
         claims, places = np.divmod(np.flatnonzero(self.matrix), len(self.rules))
         counts = np.bincount(claims, minlength=len(self.bits))
-        names = strings(rule.name for rule in self.rules).cast(pa.large_string()).take(places)
+        names = string_array(rule.name for rule in self.rules).cast(pa.large_string()).take(places)
         return pa.ListArray.from_arrays(np.append(0, counts.cumsum()).astype(np.int32), names)
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 from claimsift.errors import InputError, nearest_hint
 from claimsift.features.links.history import NEVER
 from claimsift.features.links.linking import Linking
-from claimsift.features.links.measures import of_rows, shared_values
-from claimsift.features.links.network import Network
+from claimsift.features.links.measures import measure_per_row, shared_values
+from claimsift.features.links.network import LinkNetwork
 from claimsift.io.table import find_name
 from claimsift.rules.declarations import Condition, Rule
 from claimsift.wording import setting
@@ -18,7 +18,7 @@ class PlacedClaims(Protocol):
     """Claims at `rows` of a network, which holds the claims before them too."""
 
     @property
-    def network(self) -> Network: ...
+    def network(self) -> LinkNetwork: ...
     @property
     def rows(self) -> np.ndarray: ...
 
@@ -49,7 +49,9 @@ def meets_count(claims: PlacedClaims, position: int, condition: Condition) -> np
     Of a claim's several values the busiest counts. One with no value or no time meets no limit.
     """
     network, rows = claims.network, claims.rows
-    counts = of_rows(shared_values(network, position, rows), "claims", condition.days, len(rows))
+    counts = measure_per_row(
+        shared_values(network, position, rows), "claims", condition.days, len(rows)
+    )
     known = np.zeros(len(rows), bool)
     known[network.history.mentions[position].of_rows(rows)[0]] = True
     known &= network.history.time[rows] < NEVER

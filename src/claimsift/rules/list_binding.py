@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from claimsift.columns.column import ColumnType
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.errors import InputError
 from claimsift.features.links.linking import Link, Linking
 from claimsift.features.values.phones import PHONE_WORDS
-from claimsift.io.arrays import matching, strings
+from claimsift.io.arrays import matches_pattern, string_array
 from claimsift.io.table import find_name
 from claimsift.rules.column_types import listed_type
 from claimsift.rules.declarations import Rule, WatchList
@@ -67,16 +67,16 @@ def _only_one_holds_phones(
     link, other_link = _link_of(column, linking), _link_of(other, linking)
     if link and other_link:
         return bool(link.phone_digits) != bool(other_link.phone_digits)
-    is_list_of_phones = mentions(other, PHONE_WORDS) or matcher.value_format.phone_digits
-    return mentions(column, PHONE_WORDS) and not is_list_of_phones
+    is_list_of_phones = has_word(other, PHONE_WORDS) or matcher.value_format.phone_digits
+    return has_word(column, PHONE_WORDS) and not is_list_of_phones
 
 
 def _are_accounts_for_phones(watched: WatchList, matcher: ListMatcher) -> bool:
     """Tell by the column's name, for a column that is no link and so has no known format."""
-    if matcher.value_format.phone_digits or not mentions(watched.condition.column, PHONE_WORDS):
+    if matcher.value_format.phone_digits or not has_word(watched.condition.column, PHONE_WORDS):
         return False
-    values = strings(value for value in watched.values if value and value != watched.header)
-    return len(values) > 0 and bool(matching(values, _IBAN).all())
+    values = string_array(value for value in watched.values if value and value != watched.header)
+    return len(values) > 0 and bool(matches_pattern(values, _IBAN).all())
 
 
 def bind_list(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
-from claimsift.io.naming import beside, named_source
+from claimsift.io.naming import resolve_config_path, source_from_arguments
 from claimsift.io.reader import read_table
 from claimsift.io.sources import input_files, source_name
 from claimsift.io.table import ReadOptions, Table
@@ -79,7 +79,9 @@ def read_watch_list(condition: Condition, folder: Path, asker: str, number: int)
     options = ReadOptions(condition.sep, condition.encoding, condition.sheet)
     try:
         expected = [condition.list_column or condition.column]
-        source = named_source(beside(folder, condition.list), condition.table, condition.query)
+        source = source_from_arguments(
+            resolve_config_path(folder, condition.list), condition.table, condition.query
+        )
         table = _read(partial(read_table, source), options, expected)
         values = _values(table, condition)
     except InputError as error:

@@ -13,8 +13,8 @@ from claimsift.features.values.cells import split_cells
 from claimsift.features.values.inference import infer_format
 from claimsift.features.values.keys import ValueFormat, cell_keys
 from claimsift.features.values.texts import lengths
-from claimsift.io.arrays import matching, strings
-from claimsift.io.distinct import FEW, distinct_cells
+from claimsift.io.arrays import matches_pattern, string_array
+from claimsift.io.distinct import FEW_CELLS, distinct_cells
 from claimsift.io.table import Table
 from claimsift.rules.declarations import WatchList
 
@@ -37,8 +37,8 @@ class ListMatcher:
 
     def __init__(self, watched: WatchList, kind: ColumnType, link: Link | None) -> None:
         self._kind = kind
-        values = split_cells(strings(watched.values))[1]
-        values = values.filter(matching(values, r"\S"))
+        values = split_cells(string_array(watched.values))[1]
+        values = values.filter(matches_pattern(values, r"\S"))
         is_header = np.asarray(pc.equal(values, watched.header or ""))
         self.value_format = _list_format(values.filter(~is_header), kind, link)
         positions, keys = cell_keys(values, self.value_format)
@@ -55,9 +55,9 @@ class ListMatcher:
         """Mark the claims with a listed value. A cell may hold several."""
         cells = distinct_cells(table, table.require(self._kind.name))
         cells = blank_words(cells, self._kind.missing)
-        texts = strings(cells.texts) if isinstance(cells.texts, list) else cells.texts
+        texts = string_array(cells.texts) if isinstance(cells.texts, list) else cells.texts
         positions, keys = cell_keys(texts, self.value_format)
-        if len(keys) <= FEW:
+        if len(keys) <= FEW_CELLS:
             listed = np.array([key in self._key_set for key in keys.to_pylist()], bool)
         else:
             listed = np.asarray(pc.is_in(keys, self._keys))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.codes import Code
 from claimsift.columns.column import Columns
 from claimsift.errors import nearest_hint
@@ -14,7 +14,7 @@ from claimsift.io.table import find_name
 from claimsift.rules.declarations import Rule
 from claimsift.rules.rulebook import Rulebook
 
-_MOST_LEVELS_OFFERED = 1_000
+_MAX_LEVELS_OFFERED = 1_000
 _KNOWN_LATE: tuple[Code, ...] = ("gives-label-away", "dated-afterwards", "only-in-worklists")
 
 
@@ -42,8 +42,8 @@ class UnmatchedValues:
             if (item := self._inputs.get(name)) is not None:
                 absent = {value for value in absent if not item.has_seen(columns[name].key(value))}
             waiting[:] = [(rule, value) for rule, value in waiting if value in absent]
-            if len(levels := self._levels.setdefault(name, {})) < _MOST_LEVELS_OFFERED:
-                levels |= dict.fromkeys(columns[name].levels[:_MOST_LEVELS_OFFERED])
+            if len(levels := self._levels.setdefault(name, {})) < _MAX_LEVELS_OFFERED:
+                levels |= dict.fromkeys(columns[name].levels[:_MAX_LEVELS_OFFERED])
 
     def see(self, typed: Columns) -> None:
         """Take note of a batch of claims."""
@@ -94,7 +94,7 @@ def hindsight_notices(book: Rulebook, found: Iterable[tuple[str, str | None]]) -
             yield Finding("rule-on-hindsight", "warning", name, message, hint, {"rule": rule.name})
 
 
-def notices_without_claims(book: Rulebook, model: ModelArtifact) -> Iterator[Finding]:
+def notices_without_claims(book: Rulebook, model: FraudArtifact) -> Iterator[Finding]:
     """For a server, which has only the model to check the rules against."""
     yield from standing_notices(book, model.roles.protected)
     yield from UnmatchedValues(book, model.inputs).notices()

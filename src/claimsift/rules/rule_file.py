@@ -8,7 +8,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import Any
 
-from claimsift.config import Config, read_toml, validated
+from claimsift.config import Config, read_toml, validate_settings
 from claimsift.errors import InputError
 from claimsift.features.derived import Derived
 from claimsift.io.names import caseless
@@ -16,8 +16,8 @@ from claimsift.rules.declarations import Condition, Rule, RuleSet, WatchList
 from claimsift.rules.list_file import ReadList, read_watch_list
 from claimsift.wording import setting
 
-MOST_RULES = 1_000
-_MOST_BYTES = 2**22
+MAX_RULES = 1_000
+_MAX_BYTES = 2**22
 
 
 class _RuleFile(Config):
@@ -27,13 +27,13 @@ class _RuleFile(Config):
 
 def _contents(path: Path) -> _RuleFile:
     try:
-        fits = S_ISREG((status := path.stat()).st_mode) and status.st_size <= _MOST_BYTES
+        fits = S_ISREG((status := path.stat()).st_mode) and status.st_size <= _MAX_BYTES
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", "its name is not valid")
         raise InputError(f"{path} could not be read: {why}.", "check the path.") from error
     if not fits:
         raise InputError(
-            f"{path} is not a rules file, which is TOML of at most {_MOST_BYTES // 2**20} MB.",
+            f"{path} is not a rules file, which is TOML of at most {_MAX_BYTES // 2**20} MB.",
             'keep long lists of values in files of their own, and name them with list = "…".',
         )
     try:
@@ -42,10 +42,10 @@ def _contents(path: Path) -> _RuleFile:
         raise InputError(f"{path} is nested too deeply.", "give a file of [[rules]].") from error
     if isinstance(given.get("rules"), dict):
         raise InputError(f"{path} has [rules].", "start each rule with [[rules]], in two brackets.")
-    contents = validated(_RuleFile, given, str(path))
-    if not 0 < len(contents.rules) <= MOST_RULES:
+    contents = validate_settings(_RuleFile, given, str(path))
+    if not 0 < len(contents.rules) <= MAX_RULES:
         raise InputError(
-            f"{path} has {len(contents.rules):,} rules, and must have from 1 to {MOST_RULES:,}.",
+            f"{path} has {len(contents.rules):,} rules, and must have from 1 to {MAX_RULES:,}.",
             "each is a [[rules]] table with a name, an action and when. One rule can include "
             "many values, or name a list.",
         )
@@ -56,7 +56,7 @@ def _rules(path: Path, tables: Sequence[dict[str, Any]]) -> Iterator[Rule]:
     names = set()
     for place, table in enumerate(tables, 1):
         named = f'"{table["name"][:100]}"' if isinstance(table.get("name"), str) else f"#{place}"
-        rule = validated(Rule, table, f"{path}, rule {named}")
+        rule = validate_settings(Rule, table, f"{path}, rule {named}")
         if caseless(rule.name) in names:
             raise InputError(
                 f"{path}: two rules are named {named}.",

@@ -6,18 +6,18 @@ from typing import Protocol
 
 import numpy as np
 
-from claimsift.artifact.model import Labels, ModelArtifact, Roles
+from claimsift.artifact.model import FraudArtifact, OutcomeLabels, Roles
 from claimsift.columns.column import CODED, Column, Columns, ColumnType
 from claimsift.columns.lookup import named_column
 from claimsift.errors import InputError
-from claimsift.features.derived import Derived, derive, needed_for, source_names
-from claimsift.features.filters import passes
+from claimsift.features.derived import Derived, derivations_needed_for, derive, source_names
+from claimsift.features.filters import passes_value_test
 from claimsift.features.links.linking import Linking
 from claimsift.io.names import loose_name
 from claimsift.io.table import Table, find_name, require_names
 from claimsift.rules.column_types import all_derived, types_for_rules
 from claimsift.rules.declarations import Condition, Rule, RuleSet
-from claimsift.rules.fired import Fired
+from claimsift.rules.fired import FiredRules
 from claimsift.rules.link_counts import PlacedClaims, link_position, meets_count
 from claimsift.rules.list_binding import bind_list
 from claimsift.rules.matching import ListMatcher
@@ -31,7 +31,7 @@ class TrainedColumns(Protocol):
     @property
     def derived(self) -> Sequence[Derived]: ...
     @property
-    def labels(self) -> Labels | None: ...
+    def labels(self) -> OutcomeLabels | None: ...
     @property
     def roles(self) -> Roles: ...
     @property
@@ -93,7 +93,7 @@ class Rulebook:
         )
         return self.columns_from({column.name: column for column in empty})
 
-    def fire(self, table: Table, typed: Columns, linked: PlacedClaims | None) -> Fired:
+    def fire(self, table: Table, typed: Columns, linked: PlacedClaims | None) -> FiredRules:
         """Which rules fire for each claim. `typed` has the table's columns of `types`."""
         columns = self.columns_from(typed)
         met = {condition: matcher.matches(table) for condition, matcher in self.lists.items()}
@@ -106,11 +106,13 @@ class Rulebook:
             for condition in rule.when:
                 fires &= met[condition] if condition in met else _meets(columns, condition, rule)
             masks.append(fires)
-        return Fired.of(self.rules, masks)
+        return FiredRules.of(self.rules, masks)
 
 
 def _meets(columns: Columns, condition: Condition, rule: Rule) -> np.ndarray:
-    return passes(named_column(columns, condition.column, rule.label), condition, rule.label)
+    return passes_value_test(
+        named_column(columns, condition.column, rule.label), condition, rule.label
+    )
 
 
 def _refuse_hindsight(book: Rulebook, trained: TrainedColumns) -> None:
@@ -138,7 +140,9 @@ def _refuse_misfits(book: Rulebook) -> None:
 
 def _refuse_derived_lookups(rules: RuleSet, derived: Sequence[Derived]) -> None:
     for rule in rules.rules:
-        for operation in needed_for(derived, [c.column for c in rule.when if c.list])[-1:]:
+        for operation in derivations_needed_for(derived, [c.column for c in rule.when if c.list])[
+            -1:
+        ]:
             raise InputError(
                 f'{rule.label} looks up "{operation.name}", which is derived, in a list.',
                 "test a derived column with include, exclude, min or max.",
@@ -151,7 +155,7 @@ def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) 
     conditions = [condition for rule in rules.rules for condition in rule.on_columns]
     derived = all_derived(rules, trained.types, trained.derived)
     _refuse_derived_lookups(rules, derived)
-    derived = needed_for(derived, [condition.column for condition in conditions])
+    derived = derivations_needed_for(derived, [condition.column for condition in conditions])
     tested = [condition for condition in conditions if not condition.list]
     types = types_for_rules(tested, derived, trained.types, fixed)
     book = Rulebook(
@@ -175,7 +179,7 @@ def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) 
     return book
 
 
-def rules_for(model: ModelArtifact, rules: RuleSet | None) -> Rulebook | None:
+def rulebook_for_model(model: FraudArtifact, rules: RuleSet | None) -> Rulebook | None:
     if rules is None:
         return None
     return bind_rules(rules, model, {kind.name for kind in model.needed_types})

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from claimsift.artifact.model import ClaimModel, ModelArtifact
+from claimsift.artifact.model import BaseArtifact, FraudArtifact
 from claimsift.columns.column import Columns, TypedColumns
-from claimsift.columns.records import Claim, SeparateClaims, read_separately
+from claimsift.columns.records import ClaimRecord, TypedRecords, read_records_separately
 from claimsift.findings import Finding
-from claimsift.io.reader import DEFAULTS, table_from_records
+from claimsift.io.reader import DEFAULT_READ_OPTIONS, table_from_records
 from claimsift.io.table import find_name
-from claimsift.rules.fired import Fired
+from claimsift.rules.fired import FiredRules
 from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import Assessment, assess
 from claimsift.scoring.history import LinkedClaims, link_claims, outcome_names
@@ -22,7 +22,9 @@ def _notice(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in _NOTICE_FIELDS}
 
 
-def notices_of(claims: int, *noticed: Mapping[int, list[Finding]]) -> list[list[dict[str, Any]]]:
+def notices_as_json(
+    claims: int, *noticed: Mapping[int, list[Finding]]
+) -> list[list[dict[str, Any]]]:
     """Each claim's notices as JSON."""
     notices: list[list[dict[str, Any]]] = [[] for _ in range(claims)]
     for by_row in noticed:
@@ -32,7 +34,7 @@ def notices_of(claims: int, *noticed: Mapping[int, list[Finding]]) -> list[list[
 
 
 def link_request(
-    model: ClaimModel, claims: Sequence[Claim], columns: Columns
+    model: BaseArtifact, claims: Sequence[ClaimRecord], columns: Columns
 ) -> LinkedClaims | None:
     """The claims of a request are linked as those of a file are, with any outcomes they bring."""
     names = outcome_names(model)
@@ -41,27 +43,27 @@ def link_request(
     ]
     brought = [name for name in names if any(outcome[name] is not None for outcome in given)]
     batch = table_from_records(given, brought), TypedColumns(columns)
-    return link_claims(model, [batch], DEFAULTS, few=True)[0]
+    return link_claims(model, [batch], DEFAULT_READ_OPTIONS, few=True)[0]
 
 
 def _fire(
-    rules: Rulebook, claims: Sequence[Claim], read: SeparateClaims, linked: LinkedClaims | None
-) -> tuple[Fired, dict[int, list[Finding]]]:
+    rules: Rulebook, claims: Sequence[ClaimRecord], read: TypedRecords, linked: LinkedClaims | None
+) -> tuple[FiredRules, dict[int, list[Finding]]]:
     """The rules that fire, and notices on the columns that only they read."""
-    extra = SeparateClaims({}, {}, {})
+    extra = TypedRecords({}, {}, {})
     if rules.extra_types:
-        extra = read_separately(claims, rules.extra_types)
+        extra = read_records_separately(claims, rules.extra_types)
     cells = table_from_records(claims, rules.listed_names)
     return rules.fire(cells, read.columns | extra.columns, linked), extra.notices
 
 
-def score_each(
-    model: ModelArtifact, claims: Sequence[Claim], rules: Rulebook | None = None
+def score_records(
+    model: FraudArtifact, claims: Sequence[ClaimRecord], rules: Rulebook | None = None
 ) -> list[dict[str, Any]]:
     """A `ScoredClaim` for each claim. Only through links does one depend on the others."""
     if not claims:
         return []
-    read = read_separately(claims, model.needed_types)
+    read = read_records_separately(claims, model.needed_types)
     linked = link_request(model, claims, read.columns) if model.linking else None
     fired, noticed = _fire(rules, claims, read, linked) if rules else (None, {})
     assessment = assess(
@@ -90,5 +92,5 @@ def answers_of(
     fields["reasons"] = [list(filter(None, texts)) for texts in assessment.reasons.texts.tolist()]
     if assessment.fired is not None:
         fields["rules"] = assessment.fired.name_lists.to_pylist()
-    fields["notices"] = notices_of(claims, *noticed, assessment.notices)
+    fields["notices"] = notices_as_json(claims, *noticed, assessment.notices)
     return [dict(zip(fields, claim, strict=True)) for claim in zip(*fields.values(), strict=True)]

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.policy import Decisions
 from claimsift.artifact.predictor import SCORING_THREADS
 from claimsift.columns.column import Columns
 from claimsift.findings import Finding
-from claimsift.rules.fired import Fired
+from claimsift.rules.fired import FiredRules
 from claimsift.scoring.batch import Batch, build_batch
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.novelties import Novelties, find_novelties, notices_by_claim
@@ -35,7 +35,7 @@ class Assessment:
     ranking: Ranking | None
     reasons: Reasons | None
     novelties: Novelties | None
-    fired: Fired | None = None
+    fired: FiredRules | None = None
 
     @property
     def notices(self) -> dict[int, list[Finding]]:
@@ -43,7 +43,7 @@ class Assessment:
 
 
 def assess(
-    model: ModelArtifact,
+    model: FraudArtifact,
     columns: Columns,
     *,
     linked: LinkedClaims | None = None,
@@ -53,7 +53,7 @@ def assess(
     raw: np.ndarray | None = None,
     text_scores: Mapping[str, np.ndarray] | None = None,
     ranking: Ranking | None = None,
-    fired: Fired | None = None,
+    fired: FiredRules | None = None,
 ) -> Assessment:
     """Score claims and decide which to refer. `columns` has at least `model.needed_types`.
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.columns.column import Columns
-from claimsift.features.derived import derive, needed_for
-from claimsift.features.inputs import Features, features_from
+from claimsift.features.derived import derivations_needed_for, derive
+from claimsift.features.inputs import Features, build_features
 from claimsift.scoring.history import LinkedClaims
 
 
@@ -42,7 +42,7 @@ def counted_amount(amount: np.ndarray, span: tuple[float, float] | None) -> np.n
 
 
 def build_batch(
-    model: ModelArtifact,
+    model: FraudArtifact,
     columns: Columns,
     linked: LinkedClaims | None = None,
     text_scores: Mapping[str, np.ndarray] | None = None,
@@ -52,9 +52,9 @@ def build_batch(
     A model with links also needs the claims' places in its history. `text_scores` from an
     earlier batch of the same claims spare reading their texts again.
     """
-    columns = derive(columns, needed_for(model.derived, model.needed_names))
+    columns = derive(columns, derivations_needed_for(model.derived, model.needed_names))
     computed = dict(text_scores or {t.column: t.score(columns[t.column]) for t in model.texts})
-    features = features_from(columns, model.inputs, computed | (linked.inputs if linked else {}))
+    features = build_features(columns, model.inputs, computed | (linked.inputs if linked else {}))
     if not (name := model.roles.amount):
         return Batch(columns, features, None, None, linked)
     amount = columns[name].values

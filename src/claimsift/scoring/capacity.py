@@ -2,18 +2,18 @@
 
 import math
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.codes import Code
 from claimsift.findings import Finding
 from claimsift.wording import setting
 
 # Far from the plan is by this factor, and by this many claims.
-_FACTOR, _FEWEST_CLAIMS = 1.5, 3
+_FACTOR, _MIN_CLAIMS = 1.5, 3
 _CHANCE = 0.005
 _LEAST_SHARE = 1e-4
 
 
-def _planned_share(model: ModelArtifact) -> float:
+def _planned_share(model: FraudArtifact) -> float:
     policy = model.policy
     if policy.capacity is None or policy.stops_at_break_even:
         return model.referred_share
@@ -27,11 +27,11 @@ def _chance(count: int, claims: int, share: float) -> float:
     return math.exp(-sum(seen * math.log(seen / expected) for seen, expected in sides if seen))
 
 
-def capacity_notices(model: ModelArtifact, referred: int, claims: int) -> list[Finding]:
+def capacity_notices(model: FraudArtifact, referred: int, claims: int) -> list[Finding]:
     """A warning if the cutoff `referred` far more or fewer of the `claims` than planned."""
     share = _planned_share(model)
     fewer, more = sorted((referred, share * claims))
-    far = more > _FACTOR * fewer and more - fewer >= _FEWEST_CLAIMS
+    far = more > _FACTOR * fewer and more - fewer >= _MIN_CLAIMS
     if not far or _chance(referred, claims, share) > _CHANCE:
         return []
     planned = round(share * claims)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 import pyarrow as pa
 
-from claimsift.artifact.model import ModelArtifact
-from claimsift.findings import warn_of
+from claimsift.artifact.model import FraudArtifact
+from claimsift.findings import warn_of_findings
 from claimsift.io.reader import Source
 from claimsift.io.sources import Joined
 from claimsift.io.table import ReadOptions
@@ -16,7 +16,7 @@ from claimsift.scoring.worklist import WorklistOptions, score_claims
 
 
 def worklist_frame(
-    model: ModelArtifact,
+    model: FraudArtifact,
     claims: Source,
     options: ReadOptions,
     request: WorklistOptions,
@@ -24,7 +24,7 @@ def worklist_frame(
 ) -> pd.DataFrame:
     """Score claims. A pandas frame keeps its index and values; a file's cells come as text."""
     worklist = score_claims(model, claims, options, request, rules=rules)
-    warn_of(worklist.notices)
+    warn_of_findings(worklist.notices)
     return scored_frame(worklist.batches(), claims)
 
 

@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.model_file import save_model
-from claimsift.findings import warn_of
-from claimsift.io.naming import Joins, named_source
+from claimsift.findings import warn_of_findings
+from claimsift.io.naming import Joins, source_from_arguments
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions
 from claimsift.rules.rule_file import load_rules
-from claimsift.rules.rulebook import rules_for
+from claimsift.rules.rulebook import rulebook_for_model
 from claimsift.scoring.history import with_given_history
 from claimsift.scoring.worklist import worklist_options
 
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class FraudModel(ModelArtifact):
+class FraudModel(FraudArtifact):
     """A trained model. Get one from `claimsift.train` or `claimsift.load`.
 
     `score`, `save`, `summary` and `expected` are its public parts.
     """
 
     @classmethod
-    def from_artifact(cls, artifact: ModelArtifact) -> Self:
+    def from_artifact(cls, artifact: FraudArtifact) -> Self:
         return cls.model_construct(**{name: getattr(artifact, name) for name in cls.model_fields})
 
     def score(
@@ -59,10 +59,10 @@ class FraudModel(ModelArtifact):
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
-        claims = named_source(claims, table, query, join)
-        book = None if rules is None else rules_for(self, load_rules(rules))
+        claims = source_from_arguments(claims, table, query, join)
+        book = None if rules is None else rulebook_for_model(self, load_rules(rules))
         model, notices = with_given_history(self, history, claims, options)
-        warn_of(notices, stacklevel=3)
+        warn_of_findings(notices, stacklevel=3)
         return worklist_frame(model, claims, options, request, book)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -7,26 +7,26 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.columns.column import TypedColumns
 from claimsift.columns.kinds import read_columns
 from claimsift.columns.stream import stream_columns
 from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.errors import InputError
-from claimsift.features.derived import derive, needed_for
-from claimsift.features.links.groups import extended
-from claimsift.features.links.history import NEVER, History, joined_history
+from claimsift.features.derived import derivations_needed_for, derive
+from claimsift.features.links.groups import extend_network
+from claimsift.features.links.history import NEVER, History, concatenate_histories
 from claimsift.features.links.linking import Linking
 from claimsift.features.links.measures import link_inputs
-from claimsift.features.links.network import Network
-from claimsift.features.links.recording import WrittenOutcomes, record
+from claimsift.features.links.network import LinkNetwork
+from claimsift.features.links.recording import WrittenOutcomes, record_history
 from claimsift.findings import Finding
 from claimsift.io.reader import Source
 from claimsift.io.table import ReadOptions, Table
-from claimsift.scoring.joins import joined_alike
+from claimsift.scoring.joins import history_with_same_joins
 from claimsift.wording import setting
 
-Model = TypeVar("Model", bound=ClaimModel)
+Model = TypeVar("Model", bound=BaseArtifact)
 # A wait this many times the mean one between two claims is no chance.
 _LONG_WAIT = 30
 
@@ -35,7 +35,7 @@ _LONG_WAIT = 30
 class LinkedClaims:
     """Claims at `rows` of a network, with the values of the model's link inputs by name."""
 
-    network: Network
+    network: LinkNetwork
     rows: np.ndarray
     inputs: dict[str, np.ndarray]
 
@@ -44,7 +44,7 @@ class LinkedClaims:
         return LinkedClaims(self.network, self.rows[part], inputs)
 
 
-def outcome_names(model: ClaimModel) -> list[str]:
+def outcome_names(model: BaseArtifact) -> list[str]:
     """The columns from which links learn of outcomes. A file may be without them."""
     if not (model.linking and model.linking.knows_outcomes and model.fraud_labels):
         return []
@@ -58,7 +58,7 @@ def _unused(name: str, loss: str) -> Finding:
 
 
 def _outcomes(
-    model: ClaimModel, table: Table, options: ReadOptions, notices: list[Finding]
+    model: BaseArtifact, table: Table, options: ReadOptions, notices: list[Finding]
 ) -> WrittenOutcomes | None:
     labels, roles = model.fraud_labels, model.roles
     if not (outcome_names(model) and labels and table.find(labels.column)):
@@ -86,16 +86,16 @@ def _outcomes(
 
 
 def _recorded(
-    model: ClaimModel,
+    model: BaseArtifact,
     batches: Iterable[tuple[Table, TypedColumns]],
     options: ReadOptions,
     notices: list[Finding],
 ) -> History:
     assert model.linking is not None
-    derived = needed_for(model.derived, model.linking.columns)
-    return joined_history(
+    derived = derivations_needed_for(model.derived, model.linking.columns)
+    return concatenate_histories(
         [
-            record(
+            record_history(
                 model.linking,
                 derive(typed.columns, derived),
                 _outcomes(model, table, options, notices),
@@ -106,7 +106,7 @@ def _recorded(
 
 
 def _read_history(
-    model: ClaimModel, linking: Linking, source: Source, options: ReadOptions
+    model: BaseArtifact, linking: Linking, source: Source, options: ReadOptions
 ) -> tuple[History, list[Finding]]:
     notices: list[Finding] = []
     claims = stream_columns(source, model.types_for(linking.columns), options)
@@ -137,7 +137,7 @@ def with_history(
 
     They take the joins of the `claims` to score, where links need them.
     """
-    sources = joined_alike(model, sources, claims)
+    sources = history_with_same_joins(model, sources, claims)
     if not sources:
         return model, []
     if (linking := model.linking) is None:
@@ -149,7 +149,7 @@ def with_history(
     options = replace(options, sheet=None)
     read = [_read_history(model, linking, source, options) for source in sources]
     parts, notices = [part for part, _ in read], [each for _, found in read for each in found]
-    return with_own_history(model, joined_history([linking.history, *parts])), notices
+    return with_own_history(model, concatenate_histories([linking.history, *parts])), notices
 
 
 def with_given_history(
@@ -188,7 +188,7 @@ def _gap(linking: Linking, new: History) -> list[Finding]:
 
 
 def link_claims(
-    model: ClaimModel,
+    model: BaseArtifact,
     batches: Iterable[tuple[Table, TypedColumns]],
     options: ReadOptions,
     few: bool = False,
@@ -202,15 +202,15 @@ def link_claims(
     notices: list[Finding] = []
     new = _recorded(model, batches, options, notices)
     if few and model.network:
-        network, rows = extended(model.network, new)
+        network, rows = extend_network(model.network, new)
     else:
-        network = Network(linking, joined_history([linking.history, new]))
+        network = LinkNetwork(linking, concatenate_histories([linking.history, new]))
         rows = np.arange(len(linking.history), len(network.history))
         notices += _gap(linking, new)
-    return measured(model, network, rows), list(dict.fromkeys(notices))
+    return with_link_inputs(model, network, rows), list(dict.fromkeys(notices))
 
 
-def measured(model: ClaimModel, network: Network, rows: np.ndarray) -> LinkedClaims:
+def with_link_inputs(model: BaseArtifact, network: LinkNetwork, rows: np.ndarray) -> LinkedClaims:
     """The claims at these rows, with the link inputs that the model uses."""
     names = {item.name for item in model.inputs}
     used = [item for item in network.linking.inputs if item.name in names]

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.columns.join_dates import JoinDates
-from claimsift.columns.joined import keyed_as
+from claimsift.columns.joined import with_trained_key_kinds
 from claimsift.io.sources import Joined, Source
 from claimsift.io.table import Table
 
 
-def joined_as_trained(source: Source, *models: ClaimModel) -> Source:
+def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:
     """Return the source, set to match keys and to date joined rows as the models' training did."""
     if not isinstance(source, Joined):
         return source
@@ -28,10 +28,10 @@ def joined_as_trained(source: Source, *models: ClaimModel) -> Source:
         links=model.linking.columns if model.linking else (),
         ids=roles.ids,
     )
-    return keyed_as(replace(source, dating=dating), types)
+    return with_trained_key_kinds(replace(source, dating=dating), types)
 
 
-def require_single_values(model: ClaimModel, table: Table) -> None:
+def require_single_values(model: BaseArtifact, table: Table) -> None:
     """Of the columns that a model reads, only a link may have several values for a claim."""
     if table.several:
         links = model.linking.links if model.linking else ()
@@ -40,8 +40,8 @@ def require_single_values(model: ClaimModel, table: Table) -> None:
         table.refuse_several(names, "an input of the model")
 
 
-def joined_alike(
-    model: ClaimModel, history: Sequence[Source], claims: Source | None
+def history_with_same_joins(
+    model: BaseArtifact, history: Sequence[Source], claims: Source | None
 ) -> list[Source]:
     """The history with the joins of the claims, if links learn from a column that was joined."""
     if not (isinstance(claims, Joined) and model.linking):

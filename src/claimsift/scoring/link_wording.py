@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsift.artifact.histogram import Histogram
-from claimsift.features.links.groups import MOST_CLAIMS_OF_A_VALUE, Ties, ties_of
+from claimsift.features.links.groups import MAX_CLAIMS_PER_VALUE, Ties, find_ties
 from claimsift.features.links.linking import OF_AMOUNTS, OF_OUTCOMES, Linking, LinkInput, Measure
 from claimsift.features.links.measures import SharedValues, group_measure, shared_values
-from claimsift.features.links.network import Network, firsts
+from claimsift.features.links.network import LinkNetwork, first_occurrences
 from claimsift.features.text import TextModel
 from claimsift.scoring.batch import Batch
-from claimsift.wording import counted
+from claimsift.wording import format_count
 
 _OF_GROUPS: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
 
@@ -29,10 +29,10 @@ def _capital(name: str) -> str:
 
 def _counted_claims(claims: float, any_simultaneous: bool) -> str:
     """Call claims "earlier" only if all of them are."""
-    return counted(claims, "other claim" if any_simultaneous else "earlier claim")
+    return format_count(claims, "other claim" if any_simultaneous else "earlier claim")
 
 
-def _group_reasons(network: Network, rows: np.ndarray, ties: Ties) -> Iterator[str]:
+def _group_reasons(network: LinkNetwork, rows: np.ndarray, ties: Ties) -> Iterator[str]:
     shared = np.zeros(len(rows), np.intp)
     np.bitwise_or.at(shared, ties.owner, ties.links)
     measured = (group_measure(network, rows, ties, measure) for measure in _OF_GROUPS)
@@ -42,12 +42,12 @@ def _group_reasons(network: Network, rows: np.ndarray, ties: Ties) -> Iterator[s
         shared.tolist(), simultaneous.tolist(), *measured, strict=True
     ):
         # The search for a group stops at this size, so a large one may have more members.
-        least = "at least " if claims >= MOST_CLAIMS_OF_A_VALUE else ""
+        least = "at least " if claims >= MAX_CLAIMS_PER_VALUE else ""
         text = f"In a group with {least}{_counted_claims(claims, any_simultaneous)}"
         if parties and network.linking.policyholder is not None:
-            text += f" and {least}{counted(parties, 'other policyholder')}"
+            text += f" and {least}{format_count(parties, 'other policyholder')}"
         text += f", linked by {', '.join(network.linking.names_of(links))}"
-        text += f"; {counted(frauds, 'confirmed fraud')}" if frauds else ""
+        text += f"; {format_count(frauds, 'confirmed fraud')}" if frauds else ""
         yield text if claims else "Linked to no earlier claim"
 
 
@@ -126,7 +126,7 @@ class LinkWording:
         return [
             f"{name} {unnamed[slot]}"
             if slot in unnamed
-            else f"{name} had {counted(seen.claims[slot], 'claim')} in training"
+            else f"{name} had {format_count(seen.claims[slot], 'claim')} in training"
             + ("" if overall is None else f" (fraud in {rate:.0%}, {overall:.1%} overall)")
             for slot, rate in zip(slots.tolist(), self._rates(values).tolist(), strict=True)
         ]
@@ -145,7 +145,7 @@ class LinkWording:
         item, network, asked = self.item, batch.linked.network, batch.linked.rows[rows]
         if item.link is None:
             parts = (
-                _group_reasons(network, asked[at], ties) for at, ties in ties_of(network, asked)
+                _group_reasons(network, asked[at], ties) for at, ties in find_ties(network, asked)
             )
             return np.array([text for part in parts for text in part], object)
         name, values = network.linking.links[item.link].name, batch.linked.inputs[item.name][rows]
@@ -157,7 +157,7 @@ class LinkWording:
         shared = shared_values(network, item.link, asked)
         # Of a claim's several values, the one with most frauds, and then most claims, is told.
         order = np.lexsort((-shared.claims(None), -shared.frauds(None), shared.owner))
-        told = order[firsts(shared.owner[order])]
+        told = order[first_occurrences(shared.owner[order])]
         reasons = np.array(_sharing_reasons(network.linking, item, shared), object)
         texts[shared.owner[told]] = reasons[told]
         return texts

@@ -6,17 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.features.links.groups import Ties, latest_ties, ties_of
+from claimsift.features.links.groups import Ties, find_ties, latest_ties
 from claimsift.features.links.history import NEVER
-from claimsift.features.links.network import Network
+from claimsift.features.links.network import LinkNetwork
 from claimsift.io.arrays import overwrite
 from claimsift.scoring.history import LinkedClaims
 
-_MOST_NAMED, LATEST_OF_A_VALUE = 20, 3
+_MAX_NAMED, LATEST_OF_A_VALUE = 20, 3
 SEPARATOR = "; "
 
 
-def claim_times(network: Network, claims: np.ndarray) -> list[str]:
+def claim_times(network: LinkNetwork, claims: np.ndarray) -> list[str]:
     """When each claim came in: its day, with the time of day if it has one."""
     times = network.claims.time[claims]
     if network.linking.unit != "days":
@@ -28,7 +28,7 @@ def claim_times(network: Network, claims: np.ndarray) -> list[str]:
     ]
 
 
-def claim_names(network: Network, claims: np.ndarray) -> pa.Array:
+def claim_names(network: LinkNetwork, claims: np.ndarray) -> pa.Array:
     """Each claim's id, or its time if it has none."""
     ids = network.history.ids.take(network.claims.row[claims]).cast(pa.string())
     if (nameless := np.asarray(pc.binary_length(ids)) == 0).any():
@@ -43,7 +43,7 @@ def closest_ties(linked: LinkedClaims, most: int) -> Iterator[tuple[np.ndarray, 
     The nearest come first, and of those the known frauds and then the latest.
     """
     network, rows = linked.network, linked.rows
-    found = ties_of(network, rows)
+    found = find_ties(network, rows)
     if not any(link.joins_groups for link in network.linking.links):
         found = iter([(slice(None), latest_ties(network, rows, LATEST_OF_A_VALUE))])
     for part, ties in found:
@@ -65,7 +65,7 @@ def listed_claims(names: pa.Array, counts: np.ndarray, most: int) -> pa.Array:
 def linked_claim_names(linked: LinkedClaims) -> np.ndarray:
     """The worklist's column."""
     parts = [
-        listed_claims(claim_names(linked.network, ties.claim), counts, _MOST_NAMED)
-        for counts, ties in closest_ties(linked, _MOST_NAMED)
+        listed_claims(claim_names(linked.network, ties.claim), counts, _MAX_NAMED)
+        for counts, ties in closest_ties(linked, _MAX_NAMED)
     ]
     return np.asarray(pa.concat_arrays(parts), object)

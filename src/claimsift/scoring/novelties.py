@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.codes import Code
 from claimsift.findings import Finding, Severity
 from claimsift.scoring.batch import Batch
@@ -69,7 +69,7 @@ class Novelty:
 Novelties = dict[Novelty, np.ndarray]
 
 
-def find_novelties(model: ClaimModel, batch: Batch) -> Novelties:
+def find_novelties(model: BaseArtifact, batch: Batch) -> Novelties:
     """Each novelty, with the positions of the claims that have it."""
     found: Novelties = {}
     # With each claim's spelling kept, several levels of a column may be the same novelty.
@@ -78,7 +78,7 @@ def find_novelties(model: ClaimModel, batch: Batch) -> Novelties:
     return found
 
 
-def _novelties(model: ClaimModel, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+def _novelties(model: BaseArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
     # Asked of all inputs at once, since most have neither.
     matrix = batch.features.values
     has_blank = np.isnan(matrix).any(axis=0).tolist()

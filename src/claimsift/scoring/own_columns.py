@@ -5,7 +5,7 @@ from dataclasses import replace
 import pyarrow.compute as pc
 
 from claimsift.io.table import Table
-from claimsift.scoring.result_columns import RESULT_COLUMNS, SCORE, set_aside
+from claimsift.scoring.result_columns import RESULT_COLUMNS, SCORE, displaced_name
 
 
 def with_own_columns(table: Table) -> Table:
@@ -15,7 +15,7 @@ def with_own_columns(table: Table) -> Table:
         if not (column.common_name and (name := column.find_in(table))):
             continue
         cells = cells.drop_columns([name])
-        if aside := table.find(set_aside(column.name)):
+        if aside := table.find(displaced_name(column.name)):
             # Claims from before any worklist, stacked with one, have their value under the name.
             unscored = pc.equal(table.cells[table.require(SCORE)], "")
             values = pc.if_else(unscored, table.cells[name], table.cells[aside])

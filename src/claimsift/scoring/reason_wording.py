@@ -6,16 +6,16 @@ from functools import cache
 import numpy as np
 
 from claimsift.artifact.histogram import Histogram
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.reason_basis import LocalRates
 from claimsift.features.inputs import Input
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.link_wording import LinkWording, TextWording
-from claimsift.scoring.value_names import range_name, spell
+from claimsift.scoring.value_names import format_value, range_name
 
-_FEWEST_FOR_A_RATE = 10
+_MIN_FOR_A_RATE = 10
 # A rate of fewer claims is rough, so it is given with their number.
-_FEWEST_FOR_A_FIRM_RATE = 100
+_MIN_FOR_A_FIRM_RATE = 100
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class ColumnWording:
     def is_supported(self, values: np.ndarray) -> np.ndarray:
         """Whether claims near each value had a raised fraud rate in training."""
         raised = self.rates.rate > (self.histogram.fraud_rate or 0)
-        return (raised & (self.rates.claims >= _FEWEST_FOR_A_RATE))[self.rates.bins(values)]
+        return (raised & (self.rates.claims >= _MIN_FOR_A_RATE))[self.rates.bins(values)]
 
     def sentences(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """The reason of each of these rows of the batch."""
@@ -52,7 +52,7 @@ class ColumnWording:
             elif item.is_category:
                 value = f'"{item.levels[slot] if slot < len(item.levels) else column.levels[cell]}"'
             else:
-                value = spell(cell, item)
+                value = format_value(cell, item)
             such = _such_claims(names(slot), value)
             seen = "far from any value seen before" if far else evidence(slot, coarse_slot, such)
             texts.append(f"{item.label} is {value} ({seen})")
@@ -63,12 +63,12 @@ class ColumnWording:
         if overall is None:
             return f"{everyone[coarse_slot] / everyone.sum():.1%} of all claims were like this"
         claims, rate = self.rates.claims[slot], self.rates.rate[slot]
-        if claims < _FEWEST_FOR_A_RATE:
+        if claims < _MIN_FOR_A_RATE:
             return "seldom seen before"
         if rate <= overall:
             return "raises the score given the claim's other details"
         share = f"{rate:.1%} of"
-        if claims < _FEWEST_FOR_A_FIRM_RATE:
+        if claims < _MIN_FOR_A_FIRM_RATE:
             share = f"{rate:.0%} of {claims:.0f}"
         return f"fraud in {share} {such}, {overall:.1%} overall"
 
@@ -88,7 +88,7 @@ def _such_claims(name: str | None, value: str) -> str:
     return f"claims {name}" if name.startswith(("over ", "up to ")) else f"claims with {name}"
 
 
-def wording_for(model: ModelArtifact, position: int) -> ColumnWording | LinkWording | TextWording:
+def wording_for(model: FraudArtifact, position: int) -> ColumnWording | LinkWording | TextWording:
     """The wording for the model's input at `position`."""
     item = model.inputs[position]
     if item.origin == "text":

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.predictor import SCORING_THREADS
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.reason_wording import wording_for
 
-MOST_REASONS = 3
+MAX_REASONS = 3
 _NEGLIGIBLE = 1e-9
 # A reason is less convincing if its value had no raised fraud rate in training, so it counts less.
 _UNSUPPORTED_DISCOUNT = 0.5
@@ -22,7 +22,7 @@ NO_REASON = "No single column stands out"
 class Reasons:
     """Each claim's reasons, strongest first.
 
-    `texts` and `inputs` are claims × `MOST_REASONS`; an unused place has "" and −1.
+    `texts` and `inputs` are claims × `MAX_REASONS`; an unused place has "" and −1.
     `parts` is claims × inputs: how far each raises the claim's score.
     """
 
@@ -31,7 +31,7 @@ class Reasons:
     parts: np.ndarray
 
 
-def _support(model: ModelArtifact, values: np.ndarray, positions: list[int]) -> np.ndarray:
+def _support(model: FraudArtifact, values: np.ndarray, positions: list[int]) -> np.ndarray:
     """Claims × these inputs: 1, or the discount of a value with no raised fraud rate."""
     support = np.ones((len(values), len(positions)))
     for column, position in zip(support.T, positions, strict=True):
@@ -40,7 +40,7 @@ def _support(model: ModelArtifact, values: np.ndarray, positions: list[int]) -> 
     return support
 
 
-def _merged(model: ModelArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
+def _merged(model: FraudArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """The parts, with all those of a group of inputs given to its most convincing member."""
     # Rounding hides the last bits, which differ from batch to batch.
     strength = parts.round(6)
@@ -54,12 +54,12 @@ def _merged(model: ModelArtifact, values: np.ndarray, parts: np.ndarray) -> np.n
 
 def _contenders(merit: np.ndarray) -> list[int]:
     """The inputs that could be some claim's reason after any discount. The rest are skipped."""
-    weakest = np.sort(merit, axis=1)[:, -MOST_REASONS:][:, :1]
+    weakest = np.sort(merit, axis=1)[:, -MAX_REASONS:][:, :1]
     within_reach = (merit > 0) & (merit >= _UNSUPPORTED_DISCOUNT * weakest)
     return np.flatnonzero(within_reach.any(axis=0)).tolist()
 
 
-def _choose(model: ModelArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
+def _choose(model: FraudArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """Each claim's strongest cause, and those that most set it apart from other referrals."""
     strength = _merged(model, values, parts)
     usual = strength.clip(0, model.reason_basis.usual_parts)
@@ -70,16 +70,16 @@ def _choose(model: ModelArtifact, values: np.ndarray, parts: np.ndarray) -> np.n
     merit[:, contenders] *= support
     strength[:, contenders] *= support
 
-    chosen = np.argsort(-merit, axis=1, kind="stable")[:, :MOST_REASONS]
+    chosen = np.argsort(-merit, axis=1, kind="stable")[:, :MAX_REASONS]
     strength = np.take_along_axis(strength, chosen, axis=1)
     chosen[strength <= _NEGLIGIBLE] = -1
     order = np.argsort(-strength, axis=1, kind="stable")
-    inputs = np.full((len(values), MOST_REASONS), -1)
+    inputs = np.full((len(values), MAX_REASONS), -1)
     inputs[:, : chosen.shape[1]] = np.take_along_axis(chosen, order, axis=1)
     return inputs
 
 
-def reasons_for(model: ModelArtifact, batch: Batch, explained: np.ndarray) -> Reasons:
+def reasons_for(model: FraudArtifact, batch: Batch, explained: np.ndarray) -> Reasons:
     """Reasons, each pointing towards fraud. Claims that `explained` does not mark get none."""
     rows, count = np.flatnonzero(explained), len(explained)
     values = batch.features.values[rows]
@@ -91,8 +91,8 @@ def reasons_for(model: ModelArtifact, batch: Batch, explained: np.ndarray) -> Re
         texts[claims, places] = wording_for(model, position).sentences(batch, rows[claims])
     texts[inputs[:, 0] < 0, 0] = NO_REASON
     reasons = Reasons(
-        np.full((count, MOST_REASONS), "", object),
-        np.full((count, MOST_REASONS), -1),
+        np.full((count, MAX_REASONS), "", object),
+        np.full((count, MAX_REASONS), -1),
         np.zeros((count, len(model.inputs))),
     )
     reasons.texts[rows], reasons.inputs[rows], reasons.parts[rows] = texts, inputs, parts

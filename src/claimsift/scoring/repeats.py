@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
-from claimsift.artifact.model import ModelArtifact
-from claimsift.features.links.network import firsts
+from claimsift.artifact.model import FraudArtifact
+from claimsift.features.links.network import first_occurrences
 from claimsift.findings import Finding
-from claimsift.io.distinct import name_nothing
+from claimsift.io.distinct import is_blank_identifier
 from claimsift.io.table import Table
 
 _BLANK = 0
@@ -23,7 +23,7 @@ class Repeats:
     claim: np.ndarray
 
 
-def claim_key(model: ModelArtifact) -> tuple[str, ...]:
+def claim_key(model: FraudArtifact) -> tuple[str, ...]:
     """The columns whose values name a claim.
 
     Format 1 stored only the ids, and one of those may name a policy or a person. So they serve
@@ -41,12 +41,12 @@ def id_hashes(table: Table, key: Sequence[str]) -> np.ndarray | None:
     columns = [pc.utf8_trim_whitespace(table.cells[name]) for name in names]
     ids = zip(*(column.to_pylist() for column in columns), strict=True)
     hashes = np.fromiter(map(hash, ids), np.int64, len(table))
-    hashes[np.all([name_nothing(column) for column in columns], axis=0)] = _BLANK
+    hashes[np.all([is_blank_identifier(column) for column in columns], axis=0)] = _BLANK
     return hashes
 
 
 def _starts_of_claims(sorted_hashes: np.ndarray) -> np.ndarray:
-    return firsts(sorted_hashes) | (sorted_hashes == _BLANK)
+    return first_occurrences(sorted_hashes) | (sorted_hashes == _BLANK)
 
 
 def find_repeats(hashes: np.ndarray, priority: np.ndarray) -> Repeats | None:

@@ -11,7 +11,7 @@ from claimsift.io.table import Table
 from claimsift.scoring.assessment import Assessment
 from claimsift.scoring.linked_claims import linked_claim_names
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
-from claimsift.scoring.reasons import MOST_REASONS
+from claimsift.scoring.reasons import MAX_REASONS
 
 SCORE = "fraud_score"
 # A model of amounts or classes adds these, and a column for each class that begins with the last.
@@ -51,7 +51,7 @@ class ResultColumn:
             return name
         if not (is_worklist(table) and (score := table.find(SCORE))):
             return None
-        if table.find(set_aside(self.name)):
+        if table.find(displaced_name(self.name)):
             return name
         # The insurer's columns come before the score, or were added after all the results.
         place = table.names.index(name)
@@ -60,7 +60,7 @@ class ResultColumn:
         return name if place > table.names.index(score) and among else None
 
 
-def set_aside(name: str) -> str:
+def displaced_name(name: str) -> str:
     """What a worklist calls an input column whose name is a result's."""
     return f"{name} (input)"
 
@@ -121,7 +121,7 @@ RESULT_COLUMNS = (
         description="Absent if training had no money.",
         page_key="saving",
     ),
-    *map(_reason, range(MOST_REASONS)),
+    *map(_reason, range(MAX_REASONS)),
     LINKED_CLAIMS,
     ResultColumn("audit", bool, lambda a: a.ranking.audit if a.ranking else None, optional=True),
     ResultColumn(
@@ -168,7 +168,7 @@ def prediction_columns(table: Table) -> list[str]:
     between = table.names[start + 1 : end]
     if not between or not all(n in (LOW, HIGH) or n.startswith(PROBABILITY_OF) for n in between):
         return []
-    last = [f"reason_{place + 1}" for place in range(MOST_REASONS)]
+    last = [f"reason_{place + 1}" for place in range(MAX_REASONS)]
     last += [LINKED_CLAIMS.name, *PROVENANCE_COLUMNS]
     return [first, *between, *(name for name in table.names[end:] if name in last)]
 

@@ -3,16 +3,16 @@
 import numpy as np
 import pyarrow as pa
 
-from claimsift.features.links.groups import MOST_CLAIMS_OF_A_VALUE
-from claimsift.features.links.network import Network, firsts
+from claimsift.features.links.groups import MAX_CLAIMS_PER_VALUE
+from claimsift.features.links.network import LinkNetwork, first_occurrences
 from claimsift.scoring.batch import counted_amount
 from claimsift.scoring.linked_claims import claim_names, claim_times, listed_claims
 from claimsift.scoring.worklist import Worklist
 
-_MOST_GROUPS, _MOST_NAMED = 5_000, 50
+_MAX_GROUPS, _MAX_NAMED = 5_000, 50
 
 
-def _groups(network: Network) -> tuple[np.ndarray, np.ndarray]:
+def _groups(network: LinkNetwork) -> tuple[np.ndarray, np.ndarray]:
     """Each claim's connected group, and for each group a bit for each link that ties it."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -20,8 +20,8 @@ def _groups(network: Network) -> tuple[np.ndarray, np.ndarray]:
     edges, count = [np.empty((3, 0), np.intp)], len(network.claims)
     for position, index in enumerate(network.indexes):
         if network.linking.links[position].joins_groups:
-            small = np.diff(index.events.starts) <= MOST_CLAIMS_OF_A_VALUE
-            at = np.flatnonzero(~firsts(index.value) & small[index.value])
+            small = np.diff(index.events.starts) <= MAX_CLAIMS_PER_VALUE
+            at = np.flatnonzero(~first_occurrences(index.value) & small[index.value])
             edges.append(np.array([index.claim[at - 1], index.claim[at], 0 * at + (1 << position)]))
     first, second, link = np.hstack(edges)
     graph = coo_array((np.ones(len(first)), (first, second)), (count, count))
@@ -31,14 +31,14 @@ def _groups(network: Network) -> tuple[np.ndarray, np.ndarray]:
     return group, links
 
 
-def _named(network: Network, claims: np.ndarray, place: np.ndarray, groups: int) -> pa.Array:
+def _named(network: LinkNetwork, claims: np.ndarray, place: np.ndarray, groups: int) -> pa.Array:
     """For each listed group, the names of those of the claims that have its `place`, in order."""
     claims = claims[place[claims] >= 0]
     claims = claims[np.argsort(place[claims], kind="stable")]
     places = place[claims]
-    shown = claims[np.arange(len(claims)) - places.searchsorted(places) < _MOST_NAMED]
+    shown = claims[np.arange(len(claims)) - places.searchsorted(places) < _MAX_NAMED]
     counts = np.bincount(places, minlength=groups)
-    return listed_claims(claim_names(network, shown), counts, _MOST_NAMED)
+    return listed_claims(claim_names(network, shown), counts, _MAX_NAMED)
 
 
 def ring_table(worklist: Worklist) -> pa.Table | None:
@@ -75,7 +75,7 @@ def ring_table(worklist: Worklist) -> pa.Table | None:
     stake = list(figures.values())[-1]
     notable = (figures["policyholders"] > 1) | (figures["confirmed_frauds"] > 0)
     listed = np.flatnonzero(notable & (figures["claims"] > 1) & (figures["new_claims"] > 0))
-    listed = listed[np.lexsort((-figures["claims"][listed], -stake[listed]))][:_MOST_GROUPS]
+    listed = listed[np.lexsort((-figures["claims"][listed], -stake[listed]))][:_MAX_GROUPS]
     if holder is None:
         del figures["policyholders"]
 

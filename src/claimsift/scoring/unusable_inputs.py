@@ -5,26 +5,26 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.columns.column import Column, Columns
 from claimsift.columns.readings import missing_tag
 from claimsift.errors import InputError
-from claimsift.features.derived import derive, needed_for, source_names
+from claimsift.features.derived import derivations_needed_for, derive, source_names
 from claimsift.features.inputs import Input
 from claimsift.io.names import caseless, loose_name
-from claimsift.wording import first_few, setting
+from claimsift.wording import abbreviate_list, setting
 
 LARGE_BATCH = 100
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 # An input matters if it accounts for this share of the differences between scores.
 _LEAST_IMPORTANCE = 0.02
 # A column that was mostly blank in training may well be blank in a whole batch.
-_MOST_BLANK_IN_TRAINING = 0.8
+_MAX_BLANK_IN_TRAINING = 0.8
 # A number is out of range if nearly all its values are beyond the same outer tenth of training's,
 # and some are far outside its whole range. Amounts are so skewed that many stay inside it in pence.
 _NEARLY_ALL = 0.9
 _LEAST_EXTREME = 0.1
-_FEWEST_VALUES = 30
+_MIN_VALUES = 30
 # A year or a counter passes its range in training as time goes by, but only by a small share.
 _LEAST_MARGIN = 0.25
 
@@ -46,14 +46,14 @@ def _is_blank(column: Column, item: Input | None) -> bool:
     return all(missing_tag(caseless(level)) and not item.has_seen(level) for level in levels)
 
 
-def _important_columns(model: ClaimModel) -> list[str]:
+def _important_columns(model: BaseArtifact) -> list[str]:
     """List the file's columns that matter to the scores and were usually filled in training."""
     facts = model.facts
     importance, shares = facts.importance, defaultdict[str, float](float)
     for item in model.inputs:
         for name in source_names(model.derived, item.sources):
             shares[loose_name(name)] += importance.get(item.name) or 0
-    most_blanks = _MOST_BLANK_IN_TRAINING * (facts.rows or 0)
+    most_blanks = _MAX_BLANK_IN_TRAINING * (facts.rows or 0)
     return [
         kind.name
         for kind in model.needed_types
@@ -100,7 +100,7 @@ class _RangeTally:
         has_moved = (self.unusual >= _NEARLY_ALL * self.values) & (
             self.extreme >= _LEAST_EXTREME * self.values
         )
-        if self.values < _FEWEST_VALUES or not has_moved.any():
+        if self.values < _MIN_VALUES or not has_moved.any():
             return None
         side = int(has_moved.argmax())
         mean, low, high = (_figure(value) for value in (self.total / self.values, *self.span))
@@ -115,7 +115,7 @@ def _figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1_000 else f"{value:.4g}"
 
 
-def _range_tallies(model: ClaimModel) -> list[_RangeTally]:
+def _range_tallies(model: BaseArtifact) -> list[_RangeTally]:
     """Start a tally for each important number, and for the amount, which decides the savings."""
     facts, amount, tallies = model.facts, model.roles.amount, {}
     if amount and amount in model.needed_names and (span := facts.span(amount)):
@@ -136,7 +136,7 @@ class UnusableInputs:
     With `allow_blanks`, only the ranges of numbers are checked, and batches may lack columns.
     """
 
-    def __init__(self, model: ClaimModel, allow_blanks: bool = False) -> None:
+    def __init__(self, model: BaseArtifact, allow_blanks: bool = False) -> None:
         self._model = model
         self._inputs = {item.name: item for item in model.inputs}
         self._blank = [] if allow_blanks else _important_columns(model)
@@ -164,7 +164,7 @@ class UnusableInputs:
                 self._unseen[name].update(levels)
         for tally in self._tallies:
             if all(kind.name in columns for kind in self._model.types_for([tally.name])):
-                operations = needed_for(self._model.derived, [tally.name])
+                operations = derivations_needed_for(self._model.derived, [tally.name])
                 tally.add(derive(columns, operations)[tally.name].values)
 
     def refuse(self) -> None:
@@ -192,7 +192,7 @@ class UnusableInputs:
             # One new value is a batch from a new source, such as a new branch.
             if len(values) > 1:
                 found, trained = (
-                    first_few([f'"{level}"' for level in levels], _MOST_NAMED)
+                    abbreviate_list([f'"{level}"' for level in levels], _MAX_NAMED)
                     for levels in (sorted(values), self._inputs[name].levels)
                 )
                 raise InputError(

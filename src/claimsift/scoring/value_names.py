@@ -7,7 +7,7 @@ from claimsift.columns.times import clock_time
 from claimsift.features.inputs import Input
 
 
-def spell(value: float, item: Input | None = None) -> str:
+def format_value(value: float, item: Input | None = None) -> str:
     """A number, date or time as a reader would write it."""
     if item is not None and item.kind == "time":
         return clock_time(value)
@@ -25,11 +25,13 @@ def range_name(
     """What a number's bins from `first` to `last` hold. `span` is its least and greatest value."""
     high = float(edges[last] if last < len(edges) else span[1])
     if first == 0:
-        return spell(high, item) if high == span[0] else f"up to {spell(high, item)}"
+        return format_value(high, item) if high == span[0] else f"up to {format_value(high, item)}"
     low = float(edges[first - 1])
     if high - low == 1 and high.is_integer():
-        return spell(high, item)
-    return f"over {spell(low, item)}" + (f" up to {spell(high, item)}" if last < len(edges) else "")
+        return format_value(high, item)
+    return f"over {format_value(low, item)}" + (
+        f" up to {format_value(high, item)}" if last < len(edges) else ""
+    )
 
 
 def bin_names(item: Input, histogram: Histogram) -> list[str]:

@@ -14,7 +14,7 @@ from typing import cast, get_args
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.columns.stream import BATCH_ROWS, ColumnStream, stream_columns
 from claimsift.errors import InputError, nearest_hint
 from claimsift.findings import Finding
@@ -23,7 +23,7 @@ from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.measures.shares import parse_audit, parse_capacity
 from claimsift.progress import stage
 from claimsift.rules.declarations import Action
-from claimsift.rules.fired import CLEAR, REFER, Fired, ruled_priority
+from claimsift.rules.fired import CLEAR, REFER, FiredRules, ruled_priority
 from claimsift.rules.notices import UnmatchedValues, standing_notices
 from claimsift.rules.rulebook import Rulebook
 from claimsift.scoring.assessment import Assessment, ReasonsFor, assess
@@ -38,10 +38,10 @@ from claimsift.scoring.result_columns import (
     LINKED_CLAIMS,
     RULES,
     ResultColumn,
+    displaced_name,
     is_worklist,
     result_columns,
     results_of,
-    set_aside,
 )
 from claimsift.scoring.ruled_capacity import crowding_notices
 from claimsift.scoring.unusable_inputs import UnusableInputs
@@ -98,7 +98,7 @@ class Worklist:
     each claim, which is every row unless ids repeat. `text_scores` has an entry for each batch.
     """
 
-    model: ModelArtifact
+    model: FraudArtifact
     claims: ColumnStream
     request: WorklistOptions
     raw: np.ndarray
@@ -107,7 +107,7 @@ class Worklist:
     notices: list[Finding]
     options: ReadOptions
     linked: LinkedClaims | None
-    fired: Fired | None = None
+    fired: FiredRules | None = None
     text_scores: Sequence[dict[str, np.ndarray]] = ()
 
     def __len__(self) -> int:
@@ -176,10 +176,10 @@ def _input_cells(table: Table, optional: list[ResultColumn]) -> pa.Table:
     if is_worklist(table):
         cells, taken = cells.drop_columns(taken), []
     taken += filter(None, (find_name(column.name, cells.column_names) for column in optional))
-    return cells.rename_columns({name: set_aside(name) for name in taken})
+    return cells.rename_columns({name: displaced_name(name) for name in taken})
 
 
-def _admit(model: ModelArtifact, rules: Rulebook | None, table: Table) -> Table:
+def _admit(model: FraudArtifact, rules: Rulebook | None, table: Table) -> Table:
     require_single_values(model, table)
     table = with_own_columns(table)
     if rules is not None:
@@ -199,7 +199,7 @@ def _rank(
     refer: np.ndarray,
     raw: np.ndarray,
     request: WorklistOptions,
-    fired: Fired | None,
+    fired: FiredRules | None,
 ) -> Ranking:
     cleared = 0
     if fired is not None:
@@ -212,7 +212,7 @@ def _rank(
 
 
 def score_claims(
-    model: ModelArtifact,
+    model: FraudArtifact,
     source: Source,
     options: ReadOptions,
     request: WorklistOptions,
@@ -224,7 +224,7 @@ def score_claims(
     raws, priorities, refers, ids, texts = [], [], [], [], []
     novel: Counter[Novelty] = Counter()
     odd_amounts: list[str] = []
-    firings: list[Fired] = []
+    firings: list[FiredRules] = []
     unusable = UnusableInputs(model)
     unmatched = rules and UnmatchedValues(rules, model.inputs)
     with stage("Scoring claims"):
@@ -264,7 +264,7 @@ def score_claims(
     notices = [*dict.fromkeys(notices), *novelty_findings(novel, len(raw), odd_amounts)]
     fired = None
     if rules and unmatched:
-        fired = Fired.joined(firings)
+        fired = FiredRules.joined(firings)
         priority = ruled_priority(priority, fired.ruling)
         notices += [*standing_notices(rules, model.roles.protected), *unmatched.notices()]
 

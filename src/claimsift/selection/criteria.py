@@ -12,7 +12,7 @@ import numpy as np
 
 from claimsift.measures.money import Money
 from claimsift.measures.probability import sigmoid
-from claimsift.measures.ranking import among_best, gains_curve
+from claimsift.measures.ranking import chance_in_top_share, gains_curve
 from claimsift.measures.rates import confusion, e1, e2
 from claimsift.measures.variance import auc_influence, mean_influence
 
@@ -22,7 +22,7 @@ _LEAST_AUC = 1e-3
 
 
 @dataclass(frozen=True)
-class Scored:
+class HeldOutDecisions:
     """Claims that a fit did not see. `decision + offset` is log-odds, unless `offset` is None."""
 
     decision: np.ndarray
@@ -35,16 +35,16 @@ class Scored:
 class Criterion:
     """A figure to optimise. `sign` is 1 where more is better, and −1 where less is."""
 
-    measure: Callable[[Scored], Measured]
+    measure: Callable[[HeldOutDecisions], Measured]
     sign: int = 1
 
 
-def _auc(claims: Scored) -> Measured:
+def _auc(claims: HeldOutDecisions) -> Measured:
     judged = claims.decision, claims.fraud, claims.weight
     return gains_curve(*judged).auc, auc_influence(*judged)
 
 
-def _average_precision(claims: Scored) -> Measured:
+def _average_precision(claims: HeldOutDecisions) -> Measured:
     swept = gains_curve(claims.decision, claims.fraud, claims.weight)
     _, tie = np.unique(-claims.decision, return_inverse=True)
     precision, value = swept.frauds[1:] / swept.claims[1:], swept.average_precision
@@ -56,7 +56,7 @@ def _average_precision(claims: Scored) -> Measured:
     return value, claims.weight * slope
 
 
-def _imbalance(claims: Scored, total: bool) -> Measured:
+def _imbalance(claims: HeldOutDecisions, total: bool) -> Measured:
     """E2 if the `total` error counts, and otherwise E1."""
     refer = claims.decision > 0
     table, wrong = confusion(refer, claims.fraud, claims.weight), refer != claims.fraud
@@ -79,10 +79,10 @@ class _Saving:
     money: Money
     capacity: float | None
 
-    def __call__(self, claims: Scored) -> Measured:
+    def __call__(self, claims: HeldOutDecisions) -> Measured:
         refer = np.ones(len(claims.fraud))
         if self.capacity is not None:
-            refer = among_best(claims.decision, claims.weight, self.capacity)
+            refer = chance_in_top_share(claims.decision, claims.weight, self.capacity)
         if claims.offset is not None:
             refer = refer * (self.money.saving(sigmoid(claims.decision + claims.offset)) > 0)
         elif self.capacity is None:

@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.dataset.sample import Sample, thin, thinning
+from claimsift.dataset.sample import Sample, subsample, subsample_rows
 from claimsift.measures.probability import logit
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate, gives_log_odds
-from claimsift.selection.criteria import Criterion, Scored
+from claimsift.selection.criteria import Criterion, HeldOutDecisions
 from claimsift.selection.precoded import Precoded, can_precode
 from claimsift.selection.subsets import Subset, SubsetScore
 from claimsift.splits.folds import Split
 
 # Beyond this, a weighted sample of the claims stands for them, on each side of the split.
-MOST_CLAIMS = 30_000
+MAX_CLAIMS = 30_000
 # A linear SVM ties claims on its margins, and only the solver's last digits would part them.
 _MARGIN_DECIMALS = 3
 _DECIMALS = 9
@@ -24,7 +24,7 @@ _DECIMALS = 9
 _BUCKETS = 1021
 
 
-def rounded(decision: np.ndarray, model: str) -> np.ndarray:
+def round_decisions(decision: np.ndarray, model: str) -> np.ndarray:
     """Decision values without the solver's noise, which must not be read as a ranking."""
     return decision.round(_MARGIN_DECIMALS if model == "svm-linear" else _DECIMALS)
 
@@ -40,11 +40,11 @@ class SearchFold:
 
     @cached_property
     def training(self) -> Sample:
-        return thin(self.sample.take(self.split.fit), MOST_CLAIMS, self.seed)
+        return subsample(self.sample.take(self.split.fit), MAX_CLAIMS, self.seed)
 
     @cached_property
     def _judging(self) -> tuple[np.ndarray, Sample]:
-        at, factor = thinning(self.sample.fraud[self.split.judge], MOST_CLAIMS, self.seed)
+        at, factor = subsample_rows(self.sample.fraud[self.split.judge], MAX_CLAIMS, self.seed)
         judged = self.sample.take(self.split.judge[at])
         return self.split.judge[at], replace(judged, weight=judged.weight * factor)
 
@@ -56,7 +56,7 @@ class SearchFold:
     def _precoded(self) -> Precoded:
         return Precoded(self.candidate, self.training, self.judged.features, self.seed)
 
-    def scored(self, subset: Subset) -> Scored:
+    def scored(self, subset: Subset) -> HeldOutDecisions:
         candidate, columns, judged = subset.candidate, subset.columns, self.judged
         if not columns:
             decision, offset = np.zeros(len(judged)), float(logit(self.training.fraud_rate))
@@ -65,14 +65,16 @@ class SearchFold:
         else:
             fit = fit_candidate(candidate, self.training.keep(columns), self.seed)
             decision, offset = fit.decide(judged.features.keep(columns)), fit.offset
-        return Scored(
-            rounded(decision, candidate.model),
+        return HeldOutDecisions(
+            round_decisions(decision, candidate.model),
             offset if gives_log_odds(candidate) else None,
             judged.fraud,
             judged.weight,
         )
 
-    def measure(self, criterion: Criterion, subset: Subset, scored: Scored) -> SubsetScore:
+    def measure(
+        self, criterion: Criterion, subset: Subset, scored: HeldOutDecisions
+    ) -> SubsetScore:
         value, influence = criterion.measure(scored)
         # The bucket follows from the row, so a claim judged in several splits counts once.
         summed = np.bincount(self._judging[0] % _BUCKETS, influence, _BUCKETS)

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.dataset.sample import Sample, thin
+from claimsift.dataset.sample import Sample, subsample
 from claimsift.models.family import Candidate
 from claimsift.parallel.runner import Runner
 from claimsift.selection.criteria import Criterion
-from claimsift.selection.fold import MOST_CLAIMS, SearchFold
+from claimsift.selection.fold import MAX_CLAIMS, SearchFold
 from claimsift.selection.precoded import can_precode
 from claimsift.selection.subsets import Subset, SubsetScore, pooled, z_threshold
 from claimsift.splits.folds import Split
@@ -62,7 +62,7 @@ class Judge:
     def claims(self) -> Sample:
         """The claims whose labels the search may see."""
         rows = [rows for split in self.splits for rows in (split.fit, split.judge)]
-        return thin(self.sample.take(np.unique(np.concatenate(rows))), MOST_CLAIMS, self.seed)
+        return subsample(self.sample.take(np.unique(np.concatenate(rows))), MAX_CLAIMS, self.seed)
 
     @cached_property
     def random(self) -> np.random.Generator:

@@ -14,11 +14,11 @@ from claimsift.artifact.terms import Term, encode
 from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Features
 from claimsift.measures.probability import logit
-from claimsift.models.balancing import balanced, parse_balance
-from claimsift.models.encodings.rates import MOST_INDICATORS
+from claimsift.models.balancing import balance_sample, parse_balance
+from claimsift.models.encodings.rates import MAX_INDICATORS
 from claimsift.models.family import Candidate, Design, with_defaults
 from claimsift.models.fitting import with_fraud_weight
-from claimsift.models.quiet import quietly
+from claimsift.models.quiet import suppress_warnings
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.linear import solve_linear
 
@@ -54,7 +54,7 @@ class Precoded:
 
     @cached_property
     def _training(self) -> Sample:
-        part = balanced(self.claims, parse_balance(self.candidate.balance), self.seed)
+        part = balance_sample(self.claims, parse_balance(self.candidate.balance), self.seed)
         return with_fraud_weight(part, self.candidate.weight)
 
     @cached_property
@@ -67,7 +67,7 @@ class Precoded:
         return frozenset(
             column
             for column, item in enumerate(features.inputs)
-            if item.is_category and len(np.unique(features.values[:, column])) > MOST_INDICATORS
+            if item.is_category and len(np.unique(features.values[:, column])) > MAX_INDICATORS
         )
 
     def covers(self, columns: Sequence[int]) -> bool:
@@ -106,5 +106,5 @@ class Precoded:
         # A linear family reads no more of its terms than their widths.
         terms = tuple(term for column in coded for term in column.terms)
         design = Design(rows, fraud, weight, terms, training.features.inputs, self.claims)
-        with quietly():
+        with suppress_warnings():
             return family.learn(design, settings, self.seed).decide(judged)

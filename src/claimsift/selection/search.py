@@ -30,7 +30,7 @@ from claimsift.wording import setting
 DEFAULT_CANDIDATE = Candidate("ridge")
 
 # Without a budget, a search of a wide file still ends.
-_MOST_SUBSETS, _MOST_SUBSETS_FOR_A_COLUMN = 1_000, 20
+_MAX_SUBSETS, _MAX_SUBSETS_FOR_A_COLUMN = 1_000, 20
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Selection:
+class SearchResult:
     """The columns that a search chose, and how it got there.
 
     `ranking` has a "column" and a "score" for each free column, best first, if the method ranks.
@@ -122,7 +122,7 @@ def _usable(sample: Sample, splits: Sequence[Split]) -> list[Split]:
 
 def _budget(search: Search, splits: int, columns: int) -> int:
     if search.budget is None:
-        return splits * max(_MOST_SUBSETS, _MOST_SUBSETS_FOR_A_COLUMN * columns)
+        return splits * max(_MAX_SUBSETS, _MAX_SUBSETS_FOR_A_COLUMN * columns)
     if search.budget < splits:
         raise InputError(
             setting("budget")
@@ -138,7 +138,7 @@ def run_search(
     splits: Sequence[Split],
     seed: int,
     runner: Runner[Sample] | None = None,
-) -> Selection:
+) -> SearchResult:
     """Choose columns, from the labels of the rows in `splits`. `runner` must share `sample`."""
     check_search(search)
     method, names = method_name(search.method), sample.features.names
@@ -146,7 +146,7 @@ def run_search(
     kept = tuple(sorted({*search.kept, *map(names.index, named)}))
     free = tuple(column for column in range(len(names)) if column not in (*kept, *search.excluded))
     if not free:
-        return Selection(kept, search.candidate, (), (), 0)
+        return SearchResult(kept, search.candidate, (), (), 0)
     splits = _usable(sample, splits)
     # One thread, as on a runner: BLAS sums in another order with more.
     with threadpool_limits(1), stage(f"Searching columns ({method})", search.budget) as advance:
@@ -164,7 +164,7 @@ def run_search(
             advance,
         )
         found = METHODS[method](judge, search.top)
-    return Selection(
+    return SearchResult(
         found.subset.columns,
         found.subset.candidate,
         tuple({"column": names[column], "score": score} for column, score in found.ranking),

@@ -19,14 +19,14 @@ from claimsift.columns.kinds import infer_columns
 from claimsift.columns.units import refuse_mixed_units
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features, features_from, input_for
-from claimsift.findings import warn_of
+from claimsift.features.inputs import Features, build_features, input_for
+from claimsift.findings import warn_of_findings
 from claimsift.io.reader import read_table
 from claimsift.measures.money import Money
 from claimsift.models.fit_inputs import two_classes
 from claimsift.parallel.runner import open_runner
 from claimsift.selection.registry import METHODS, RANKERS
-from claimsift.selection.search import Search, Selection, run_search, search_candidate
+from claimsift.selection.search import Search, SearchResult, run_search, search_candidate
 from claimsift.splits.folds import Split, stratified_splits
 
 _COUNT = Interval(Integral, 1, None, closed="left")
@@ -58,8 +58,8 @@ def _features(frame: pd.DataFrame, names: list[str]) -> Features:
         hint = "correct or convert the column first, as claimsift.read can."
         raise InputError(error.message, hint, error.column, error.row) from error
     refuse_mixed_units(table.source, typed.notices, table.names)
-    warn_of(typed.notices, stacklevel=5)
-    features = features_from(typed.columns, [input_for(one) for one in typed.columns.values()])
+    warn_of_findings(typed.notices, stacklevel=5)
+    features = build_features(typed.columns, [input_for(one) for one in typed.columns.values()])
     inputs = zip(features.inputs, names, strict=True)
     return Features(
         features.values, tuple(item.model_copy(update={"name": name}) for item, name in inputs)
@@ -81,7 +81,7 @@ class _Selector(SelectorMixin, BaseEstimator):
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = 0
 
-    def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> Selection:
+    def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> SearchResult:
         self._validate_params()
         # As objects, a frame's dates and text pass the checks of shape side by side.
         given = X.astype(object) if isinstance(X, pd.DataFrame) else X

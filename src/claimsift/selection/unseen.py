@@ -4,24 +4,24 @@ from collections.abc import Mapping
 from typing import Any
 
 from claimsift.dataset.sample import Sample
-from claimsift.measures.ranges import Estimate, around
+from claimsift.measures.ranges import Estimate, normal_range
 from claimsift.models.family import Candidate
 from claimsift.selection.criteria import Criterion, Measured
 from claimsift.selection.fold import SearchFold
-from claimsift.selection.search import Selection
+from claimsift.selection.search import SearchResult
 from claimsift.selection.subsets import Subset
 from claimsift.splits.folds import Split
 
 
 def _estimate(figure: Measured) -> Estimate:
     value, influence = figure
-    return around(value, float(influence @ influence))
+    return normal_range(value, float(influence @ influence))
 
 
 def unseen_results(
     sample: Sample,
     split: Split,
-    found: Selection,
+    found: SearchResult,
     candidate: Candidate,
     criteria: Mapping[str, Criterion],
     seed: int,

@@ -11,7 +11,7 @@ from claimsift.errors import InputError
 from claimsift.server.settings import Service
 
 TOKEN_VARIABLE = "CLAIMSIFT_TOKEN"
-_SHORTEST_AT_A_DESK, _FEWEST_DISTINCT = 24, 8
+_SHORTEST_AT_A_DESK, _MIN_DISTINCT = 24, 8
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]*)?")
 
 
@@ -29,7 +29,7 @@ def token_for(host: str, environment: Mapping[str, str], has_store: bool = False
     Without a store, any but a loopback `host` must have one. A desk has named tokens too.
     """
     token = environment.get(TOKEN_VARIABLE, "").strip()
-    is_weak = len(token) < _SHORTEST_AT_A_DESK or len(set(token)) < _FEWEST_DISTINCT
+    is_weak = len(token) < _SHORTEST_AT_A_DESK or len(set(token)) < _MIN_DISTINCT
     if has_store and token and is_weak:
         raise InputError(
             f"{TOKEN_VARIABLE} is too short or too simple for a desk, where it opens every claim.",

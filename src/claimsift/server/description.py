@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from claimsift.artifact.model import ClaimModel, ModelArtifact
+from claimsift.artifact.model import BaseArtifact, FraudArtifact
 from claimsift.columns.column import ColumnType
 from claimsift.rules.declarations import RuleSet
 from claimsift.rules.rulebook import Rulebook
@@ -18,11 +18,11 @@ _MEANINGS = {
 }
 
 
-def _categories(model: ClaimModel, kind: ColumnType) -> list[str]:
+def _categories(model: BaseArtifact, kind: ColumnType) -> list[str]:
     return [level for item in model.inputs if item.name == kind.name for level in item.levels]
 
 
-def _column(model: ClaimModel, kind: ColumnType) -> dict[str, Any]:
+def _column(model: BaseArtifact, kind: ColumnType) -> dict[str, Any]:
     stored = {
         "categories": _categories(model, kind),
         "decimal": kind.decimal,
@@ -31,7 +31,7 @@ def _column(model: ClaimModel, kind: ColumnType) -> dict[str, Any]:
     return {"kind": kind.kind} | {name: value for name, value in stored.items() if value}
 
 
-def _needed_types(model: ClaimModel, rules: Rulebook | None) -> list[ColumnType]:
+def _needed_types(model: BaseArtifact, rules: Rulebook | None) -> list[ColumnType]:
     if rules is None:
         return model.needed_types
     typed = {kind.name: kind for kind in (*model.needed_types, *rules.types)}
@@ -39,7 +39,7 @@ def _needed_types(model: ClaimModel, rules: Rulebook | None) -> list[ColumnType]
     return [typed.get(name, ColumnType(name, "text")) for name in names]
 
 
-def describe_columns(model: ClaimModel, rules: Rulebook | None) -> dict[str, Any]:
+def describe_columns(model: BaseArtifact, rules: Rulebook | None) -> dict[str, Any]:
     return {kind.name: _column(model, kind) for kind in _needed_types(model, rules)}
 
 
@@ -49,7 +49,7 @@ def describe_rules(rules: RuleSet) -> dict[str, Any]:
     return {"file": rules.name, "sha256": rules.checksum, "rules": named}
 
 
-def describe(model: ModelArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
+def describe(model: FraudArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
     """The answer of GET /v1/model."""
     forecast, facts = model.forecast, model.facts
     return {
@@ -68,7 +68,7 @@ def describe(model: ModelArtifact, limits: Limits, rules: Rulebook | None) -> di
     }
 
 
-def _value_schema(model: ClaimModel, kind: ColumnType) -> dict[str, Any]:
+def _value_schema(model: BaseArtifact, kind: ColumnType) -> dict[str, Any]:
     forms: list[dict[str, Any]] = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
     if kind.kind == "number":
         forms[:2] = forms[1::-1]
@@ -83,7 +83,7 @@ def _value_schema(model: ClaimModel, kind: ColumnType) -> dict[str, Any]:
     return {"description": _MEANINGS[kind.kind], "anyOf": forms}
 
 
-def request_schema(model: ClaimModel, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
+def request_schema(model: BaseArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
     """The OpenAPI request body of a call to score."""
     columns = {kind.name: _value_schema(model, kind) for kind in _needed_types(model, rules)}
     claim = {

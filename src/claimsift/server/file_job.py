@@ -15,10 +15,10 @@ from pydantic import BaseModel, ConfigDict
 
 from claimsift.artifact.model_file import ModelFiles, model_from_files
 from claimsift.errors import InputError
-from claimsift.io.reader import Scan, join_tables
+from claimsift.io.reader import Scan, concatenate_tables
 from claimsift.io.table import NamedFile, ReadOptions, Table
 from claimsift.rules.declarations import RuleSet
-from claimsift.rules.rulebook import rules_for
+from claimsift.rules.rulebook import rulebook_for_model
 from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.saving import save_worklist
 from claimsift.scoring.worklist import score_claims, worklist_options
@@ -64,7 +64,7 @@ def read_upload(
                     f"{upload} has more than {most:,} {what}, which is the page's limit.",
                     f"split it, or give it to the command claimsift {command}.",
                 )
-    return scan.finish(join_tables(parts))
+    return scan.finish(concatenate_tables(parts))
 
 
 def run_job(job: FileJob) -> tuple[int, bytes]:
@@ -72,7 +72,7 @@ def run_job(job: FileJob) -> tuple[int, bytes]:
     model = model_from_files(job.files, "The model")
     try:
         request = worklist_options("referred" if job.as_workbook else "all", job.capacity, None, 0)
-        rules = rules_for(model, job.rules)
+        rules = rulebook_for_model(model, job.rules)
         names = [kind.name for kind in model.needed_types]
         claims = read_upload(job.upload, job.options, names, job.limits, "score")
         worklist = score_claims(model, claims, job.options, request, rules=rules)

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.features.inputs import Input
 from claimsift.findings import Finding, worst_first
-from claimsift.io.arrays import strings, take
-from claimsift.io.distinct import encode
+from claimsift.io.arrays import string_array, take
+from claimsift.io.distinct import dictionary_encode
 from claimsift.rules.declarations import RuleSet
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.reasons import Reasons
 from claimsift.scoring.result_columns import RESULT_COLUMNS, is_worklist, result_columns
-from claimsift.scoring.value_names import spell
+from claimsift.scoring.value_names import format_value
 from claimsift.scoring.worklist import Worklist
 from claimsift.server.description import describe_rules
 from claimsift.server.page_links import page_links
@@ -29,7 +29,7 @@ _NEAR = 1.25
 
 def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
     """Each distinct text once, and for each claim its place among them."""
-    texts, codes = encode(pa.chunked_array(chunks))
+    texts, codes = dictionary_encode(pa.chunked_array(chunks))
     return {"texts": texts.to_pylist(), "codes": codes}
 
 
@@ -38,10 +38,10 @@ def _as_read(item: Input, values: np.ndarray, batch: Batch) -> pa.Array:
         return pa.nulls(len(values), pa.string())
     if item.is_category:
         column = batch.columns[item.name]
-        return take(strings(["", *column.levels]), column.values + 1)
+        return take(string_array(["", *column.levels]), column.values + 1)
     distinct, codes = np.unique(values, return_inverse=True)
-    texts = ["" if value != value else spell(value, item) for value in distinct.tolist()]
-    return take(strings(texts), codes)
+    texts = ["" if value != value else format_value(value, item) for value in distinct.tolist()]
+    return take(string_array(texts), codes)
 
 
 def _bars(reasons: Reasons) -> dict[str, np.ndarray]:
@@ -60,7 +60,7 @@ def _shown(notice: Finding) -> dict[str, Any]:
     return {"code": notice.code, "severity": notice.severity, **words}
 
 
-def _backtest(model: ModelArtifact, claims: int) -> dict[str, Any] | None:
+def _backtest(model: FraudArtifact, claims: int) -> dict[str, Any] | None:
     """The range of the hit rate at some numbers of claims `checked`, to interpolate between."""
     if (forecast := model.forecast) is None:
         return None
@@ -112,7 +112,7 @@ def page_data(worklist: Worklist, rules: RuleSet | None = None) -> dict[str, Any
             if values is not None:
                 figures[name].append(values.ravel())
         cells.append(table.cells.drop_columns(result_columns(table) if is_worklist(table) else []))
-        sentences.append(strings(reasons.texts.ravel().tolist()))
+        sentences.append(string_array(reasons.texts.ravel().tolist()))
         for shown, item, values in zip(inputs, model.inputs, batch.features.values.T, strict=True):
             shown.append(_as_read(item, values, batch))
 

@@ -9,7 +9,7 @@ from claimsift.features.links.groups import Ties
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.linked_claims import claim_names, claim_times, closest_ties
 
-_MOST_DRAWN = 20
+_MAX_DRAWN = 20
 
 
 def page_links(linked: LinkedClaims) -> dict[str, Any]:
@@ -19,14 +19,14 @@ def page_links(linked: LinkedClaims) -> dict[str, Any]:
     `through` are places in `names`. A fraud is marked if it is confirmed by now.
     """
     network = linked.network
-    counts, parts = zip(*closest_ties(linked, _MOST_DRAWN), strict=True)
+    counts, parts = zip(*closest_ties(linked, _MAX_DRAWN), strict=True)
     ties = Ties(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Ties)))
     claims, place = np.unique(ties.claim, return_inverse=True)
     total = np.concatenate(counts)
     return {
         "links": [link.name for link in network.linking.links],
         "counts": total,
-        "starts": np.r_[0, total.clip(max=_MOST_DRAWN).cumsum()],
+        "starts": np.r_[0, total.clip(max=_MAX_DRAWN).cumsum()],
         "claim": place,
         "through": np.where(ties.through < 0, -1, claims.searchsorted(ties.through)),
         "shared": ties.links,

@@ -9,9 +9,9 @@ from fastapi.responses import HTMLResponse
 from pydantic import Field, create_model
 
 from claimsift.artifact.prediction import PredictionArtifact
-from claimsift.columns.records import Claim, read_separately
+from claimsift.columns.records import ClaimRecord, read_records_separately
 from claimsift.prediction.predicting import predict, result_names
-from claimsift.scoring.answers import link_request, notices_of
+from claimsift.scoring.answers import link_request, notices_as_json
 from claimsift.scoring.novelties import notices_by_claim
 from claimsift.scoring.result_columns import LINKED_CLAIMS, PREDICTED
 from claimsift.server.description import describe_columns
@@ -22,17 +22,19 @@ from claimsift.server.settings import Limits
 _OF_FRAUD = ("cutoff", "cutoff_on", "capacity", "money", "amount", "rules")
 
 
-def predict_each(model: PredictionArtifact, claims: Sequence[Claim]) -> list[dict[str, Any]]:
+def predict_each(model: PredictionArtifact, claims: Sequence[ClaimRecord]) -> list[dict[str, Any]]:
     """A `PredictedClaim` for each claim."""
     if not claims:
         return []
-    read = read_separately(claims, model.needed_types)
+    read = read_records_separately(claims, model.needed_types)
     linked = link_request(model, claims, read.columns) if model.linking else None
     found = predict(model, read.columns, linked, reasons=True, spellings=read.spelt)
     assert found.reasons is not None
     fields = {name: values.tolist() for name, values in (found.results | found.links).items()}
     fields["reasons"] = [list(filter(None, texts)) for texts in found.reasons.tolist()]
-    fields["notices"] = notices_of(len(claims), read.notices, notices_by_claim(found.novelties))
+    fields["notices"] = notices_as_json(
+        len(claims), read.notices, notices_by_claim(found.novelties)
+    )
     return [dict(zip(fields, claim, strict=True)) for claim in zip(*fields.values(), strict=True)]
 
 

@@ -11,8 +11,8 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from claimsift.artifact.model_file import any_model_from_files
 from claimsift.artifact.prediction import PredictionArtifact
-from claimsift.rules.rulebook import rules_for
-from claimsift.scoring.answers import score_each
+from claimsift.rules.rulebook import rulebook_for_model
+from claimsift.scoring.answers import score_records
 from claimsift.server.bodies import SMALL_BODY, whole_body
 from claimsift.server.description import describe, request_schema
 from claimsift.server.documents import ErrorAnswer, ModelDescription, Scores, document
@@ -78,11 +78,11 @@ class FixedModel:
                 schemas=answer_schemas(model),
             )
             return
-        rules = rules_for(model, service.rules)
+        rules = rulebook_for_model(model, service.rules)
         self.last = Served(
             service.checksum,
             rules.names_with(model.needed_types) if rules else names,
-            partial(score_each, model, rules=rules),
+            partial(score_records, model, rules=rules),
             describe(model, limits, rules),
             request_schema(model, limits, rules),
         )

@@ -13,10 +13,10 @@ from claimsift.splits.folds import (
     time_blocks,
 )
 
-FEWEST_IN_A_BLOCK = 8
-_MOST_BLOCKS = 5
+MIN_PER_BLOCK = 8
+_MAX_BLOCKS = 5
 _FRAUDS_FOR_A_BLOCK = 30
-_MOST_INNER_SPLITS = 3
+_MAX_INNER_SPLITS = 3
 _ENOUGH_TO_CHOOSE, _ENOUGH_TO_JUDGE = 1_000, 2_000
 
 
@@ -57,7 +57,7 @@ def _forward(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> Schedule:
     fraud, splits = claims.sample.fraud, forward_splits(blocks)
 
     def inner(earlier: list[Split]) -> list[Split]:
-        return _enough(earlier[-_MOST_INNER_SPLITS:], fraud, _ENOUGH_TO_CHOOSE)
+        return _enough(earlier[-_MAX_INNER_SPLITS:], fraud, _ENOUGH_TO_CHOOSE)
 
     backtest = [
         Round(split.fit, inner(splits[:k]), split.judge, True, k)
@@ -102,8 +102,8 @@ def _stratified(claims: LabelledClaims, seed: int) -> Schedule:
 def schedule_for(claims: LabelledClaims, seed: int) -> Schedule:
     if claims.time is not None:
         fraud = claims.sample.fraud
-        most = int(np.clip(fraud.sum() // _FRAUDS_FOR_A_BLOCK, 2, _MOST_BLOCKS))
-        blocks = time_blocks(claims.time, fraud, most, FEWEST_IN_A_BLOCK)
+        most = int(np.clip(fraud.sum() // _FRAUDS_FOR_A_BLOCK, 2, _MAX_BLOCKS))
+        blocks = time_blocks(claims.time, fraud, most, MIN_PER_BLOCK)
         if blocks.any():
             return _forward(claims, blocks, seed)
     return _stratified(claims, seed)
@@ -120,7 +120,7 @@ def as_known_then(
     known = claims.as_known_before(claims.time[round_.judge].min())
     history = round_.history[known.sample.weight[round_.history] > 0]
     frauds = known.sample.fraud[history].sum()
-    if min(frauds, len(history) - frauds) < 2 * FEWEST_IN_A_BLOCK:
+    if min(frauds, len(history) - frauds) < 2 * MIN_PER_BLOCK:
         return None
     final = schedule_for(known.take(history), seed).final
     inner = [Split(history[split.fit], history[split.judge]) for split in final.inner]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.dataset.sample import Sample, thinning
+from claimsift.dataset.sample import Sample, subsample_rows
 from claimsift.measures.probability import sigmoid
 
 # Predictions are saved in the journal, so only this many claims are followed from fit to fit.
-_MOST_FOLLOWED = 3_000
+_MAX_FOLLOWED = 3_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def decompose(predicted: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> D
 
 def followed_claims(sample: Sample, seed: int) -> tuple[np.ndarray, Sample]:
     """The rows that are followed, and their sample, with weights that keep the fraud rate."""
-    rows, factor = thinning(sample.fraud, _MOST_FOLLOWED, seed)
+    rows, factor = subsample_rows(sample.fraud, _MAX_FOLLOWED, seed)
     taken = sample.take(rows)
     return rows, Sample(taken.features, taken.fraud, taken.weight * factor)
 

@@ -10,8 +10,8 @@ from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.measures.ranking import effective_count
 from claimsift.models.family import Candidate
-from claimsift.models.fitting import Fitted
-from claimsift.study.capacity import Capacity, capacity_of
+from claimsift.models.fitting import FittedCandidate
+from claimsift.study.capacity import ModelCapacity, capacity_of
 
 
 def hoeffding_term(rules: int, claims: float, risk: float = 0.05) -> float:
@@ -79,7 +79,7 @@ def margin_dimension(radius: float, margin: float, columns: int | None = None) -
 
 
 def _values(
-    capacity: Capacity, claims: int, training_error: float, risk: float
+    capacity: ModelCapacity, claims: int, training_error: float, risk: float
 ) -> dict[str, tuple[float, int | None]]:
     values: dict[str, tuple[float, int | None]] = {}
     if dimension := capacity.dimension:
@@ -99,7 +99,11 @@ def _values(
 
 
 def learning_bounds(
-    candidate: Candidate, fitted: Fitted, sample: Sample, training_error: float, risk: float = 0.05
+    candidate: Candidate,
+    fitted: FittedCandidate,
+    sample: Sample,
+    training_error: float,
+    risk: float = 0.05,
 ) -> dict[str, Any]:
     """Each bound on the total error that applies to a fit, ready for JSON.
 

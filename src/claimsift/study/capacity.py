@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from claimsift.artifact.kernels import kernel_matrix, kernel_sum
-from claimsift.artifact.projection import encoded
+from claimsift.artifact.projection import encode_with_steps
 from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.quadratic import Quadratic
@@ -15,7 +15,7 @@ from claimsift.artifact.scorers.trees import Trees
 from claimsift.artifact.terms import Curve, Term
 from claimsift.dataset.sample import Sample
 from claimsift.models.family import Candidate
-from claimsift.models.fitting import Fitted, Part
+from claimsift.models.fitting import FittedCandidate, FittedMember
 
 _CENTRE_CLAIMS = 200
 # The solvers leave a claim that lies on the margin up to this far inside it.
@@ -32,7 +32,7 @@ class Margin:
 
 
 @dataclass(frozen=True)
-class Capacity:
+class ModelCapacity:
     """What the learning bounds need of a fit. `dimension` is the VC dimension, if finite."""
 
     dimension: int | None = None
@@ -49,7 +49,7 @@ def _free_columns(term: Term) -> int:
     return max(term.width, len(np.unique(term.table, axis=0)) - 2)
 
 
-def _dimension(part: Part, scorer: object) -> int | None:
+def _dimension(part: FittedMember, scorer: object) -> int | None:
     """The VC dimension. For a polynomial rule it is the number of monomials, with the constant."""
     columns = sum(map(_free_columns, part.terms))
     if isinstance(scorer, Linear):
@@ -76,25 +76,27 @@ def _radius(scorer: object, rows: np.ndarray) -> float:
     return math.sqrt(min(squared, 1.0) if scorer.kernel == "radial" else squared)
 
 
-def _margin(part: Part, scorer: object, sample: Sample, margin: float) -> Margin:
-    rows = encoded(part.steps, part.terms, sample.features.values)
+def _margin(part: FittedMember, scorer: object, sample: Sample, margin: float) -> Margin:
+    rows = encode_with_steps(part.steps, part.terms, sample.features.values)
     inside = np.where(sample.fraud, 1, -1) * part.learned.decide(rows) < 1 - _ON_MARGIN
     return Margin(_radius(scorer, rows), margin, float(np.average(inside, weights=sample.weight)))
 
 
-def _machine_capacity(candidate: Candidate, part: Part, scorer: object, sample: Sample) -> Capacity:
+def _machine_capacity(
+    candidate: Candidate, part: FittedMember, scorer: object, sample: Sample
+) -> ModelCapacity:
     facts = part.learned.describe()["svm"]
     dimension = _dimension(part, scorer)
     shifted = isinstance(scorer, KernelSum) and scorer.kernel == "polynomial" and scorer.coef0 < 0
     if facts["margin"] is None or shifted:
         note = "This kernel is not positive semi-definite, so there is no margin to bound."
-        return Capacity(dimension, notes=(note,))
+        return ModelCapacity(dimension, notes=(note,))
     notes = [] if dimension else ["The radial kernel has no finite VC dimension."]
     resampled = candidate.balance != "none" or facts["claims"] != len(sample)
     as_given = not resampled and np.ptp(sample.weight) == 0
     if not as_given:
         notes.append("Leave-one-out gives no bound on resampled or reweighted claims.")
-    return Capacity(
+    return ModelCapacity(
         dimension,
         _margin(part, scorer, sample, facts["margin"]),
         facts["support_vectors"] if as_given else None,
@@ -102,7 +104,7 @@ def _machine_capacity(candidate: Candidate, part: Part, scorer: object, sample: 
     )
 
 
-def capacity_of(candidate: Candidate, fitted: Fitted, sample: Sample) -> Capacity:
+def capacity_of(candidate: Candidate, fitted: FittedCandidate, sample: Sample) -> ModelCapacity:
     if len(fitted.parts) == 1:
         part = fitted.parts[0]
         scorer = part.learned.export()
@@ -110,7 +112,9 @@ def capacity_of(candidate: Candidate, fitted: Fitted, sample: Sample) -> Capacit
             return _machine_capacity(candidate, part, scorer, sample)
         if isinstance(scorer, Trees) and candidate.model == "tree":
             note = "A tree's VC dimension is taken as its nodes + 1, which is a rule of thumb."
-            return Capacity(len(scorer.column) + 1, notes=(note,))
+            return ModelCapacity(len(scorer.column) + 1, notes=(note,))
         if dimension := _dimension(part, scorer):
-            return Capacity(dimension)
-    return Capacity(notes=(f"No bound applies to {candidate.model}: rely on the measured error.",))
+            return ModelCapacity(dimension)
+    return ModelCapacity(
+        notes=(f"No bound applies to {candidate.model}: rely on the measured error.",)
+    )

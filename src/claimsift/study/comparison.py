@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import t as student
 
 from claimsift.measures.money import Performance, break_even_fraud_cost
-from claimsift.measures.ranges import Estimate, around
+from claimsift.measures.ranges import Estimate, normal_range
 from claimsift.measures.variance import jackknife_variance
 
 _UPPER_TAIL = 0.95
@@ -21,7 +21,7 @@ def over_folds(values: np.ndarray, test_to_training: float) -> Estimate:
     Nadeau and Bengio, and not s²/k.
     """
     variance = np.var(values, ddof=1) * (1 / len(values) + test_to_training)
-    return around(float(values.mean()), variance, student.ppf(_UPPER_TAIL, len(values) - 1))
+    return normal_range(float(values.mean()), variance, student.ppf(_UPPER_TAIL, len(values) - 1))
 
 
 def over_claims(value: float, left_out: np.ndarray) -> Estimate:
@@ -29,7 +29,9 @@ def over_claims(value: float, left_out: np.ndarray) -> Estimate:
     degrees_of_freedom = len(left_out) - 1
     if degrees_of_freedom < 1:
         return Estimate(value, math.nan, math.nan)
-    return around(value, jackknife_variance(left_out), student.ppf(_UPPER_TAIL, degrees_of_freedom))
+    return normal_range(
+        value, jackknife_variance(left_out), student.ppf(_UPPER_TAIL, degrees_of_freedom)
+    )
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from claimsift.errors import InputError
 from claimsift.measures.ranking import effective_count
 from claimsift.splits.folds import Split, forward_splits, time_blocks
 from claimsift.splits.protocols import TEST, TRAINING, VALIDATION, bootstrap_draws, holdout_parts
-from claimsift.splits.rounds import FEWEST_IN_A_BLOCK, shuffled_splits
+from claimsift.splits.rounds import MIN_PER_BLOCK, shuffled_splits
 from claimsift.study.leave_one_out import BATCHES, LEAVE_ONE_OUT, check_leave_one_out
 
 # The default of each number that a protocol takes.
@@ -93,7 +93,7 @@ def _forward(claims: LabelledClaims, rows: np.ndarray, most: int) -> list[Split]
     if claims.time is None:
         return []
     fraud = claims.sample.fraud[rows]
-    return forward_splits(time_blocks(claims.time[rows], fraud, most + 1, FEWEST_IN_A_BLOCK))
+    return forward_splits(time_blocks(claims.time[rows], fraud, most + 1, MIN_PER_BLOCK))
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def claim_usage(protocol: Protocol, claims: LabelledClaims, where: str) -> Claim
         return ClaimUsage(1, len(fraud) - 1, 0, len(fraud), everyone, everyone)
     if not count:
         raise InputError(
-            f"{where}: the forward protocol needs two periods with {FEWEST_IN_A_BLOCK} frauds "
+            f"{where}: the forward protocol needs two periods with {MIN_PER_BLOCK} frauds "
             f"each, and the claims have {'no time column' if claims.time is None else 'one'}.",
             'name the claim\'s date or period with time = "COLUMN", or choose another protocol.',
         )

@@ -9,10 +9,10 @@ from claimsift.dataset.sample import weights_at_rate
 from claimsift.errors import InputError
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
-from claimsift.selection.fold import rounded
+from claimsift.selection.fold import round_decisions
 
 LEAVE_ONE_OUT = "leave-one-out"
-MOST_CLAIMS = 2_000
+MAX_CLAIMS = 2_000
 # A candidate's fits are run and saved in this many tasks.
 BATCHES = 20
 
@@ -25,9 +25,9 @@ def _groups(claims: LabelledClaims) -> np.ndarray:
 
 
 def check_leave_one_out(claims: LabelledClaims, where: str) -> None:
-    if (count := len(claims.rows)) > MOST_CLAIMS:
+    if (count := len(claims.rows)) > MAX_CLAIMS:
         raise InputError(
-            f"{where}: leave-one-out makes a fit for each claim, and takes up to {MOST_CLAIMS:,}. "
+            f"{where}: leave-one-out makes a fit for each claim, and takes up to {MAX_CLAIMS:,}. "
             f"There are {count:,}.",
             'use protocol = "k-fold". With so many claims, it gives almost the same figures.',
         )
@@ -54,6 +54,8 @@ def left_out_decisions(
         weight = weights_at_rate(rest.fraud, rest.weight, sample.fraud_rate)
         fitted = fit_candidate(candidate, replace(rest, weight=weight), seed)
         rows += judged.tolist()
-        values += rounded(fitted.decide(sample.features.take(judged)), candidate.model).tolist()
+        values += round_decisions(
+            fitted.decide(sample.features.take(judged)), candidate.model
+        ).tolist()
         converged &= fitted.converged
     return rows, values, converged

@@ -8,7 +8,7 @@ from claimsift.findings import Finding
 from claimsift.study.ranking import Outcome
 from claimsift.study.stages import Stage
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 
 def shuffled_time(stages: Sequence[Stage], time: str | None) -> Iterator[Finding]:
@@ -24,8 +24,8 @@ def shuffled_time(stages: Sequence[Stage], time: str | None) -> Iterator[Finding
 
 
 def _listed(outcomes: Sequence[Outcome]) -> str:
-    names = "; ".join(outcome.pipeline.name for outcome in outcomes[:_MOST_NAMED])
-    rest = len(outcomes) - _MOST_NAMED
+    names = "; ".join(outcome.pipeline.name for outcome in outcomes[:_MAX_NAMED])
+    rest = len(outcomes) - _MAX_NAMED
     return f"{names} and {rest} more" if rest > 0 else names
 
 

@@ -21,9 +21,9 @@ SETTINGS: dict[str, Settings] = {
     "network": {"hidden": 4, "penalty": 1.0},
 }
 OVERLAPS = tuple(step / 10 for step in range(-1, 11))
-_FEWEST_MINORITY = 5
-_MOST_POINTS = 100_000
-_MOST_FITS = 1_000_000
+_MIN_MINORITY = 5
+_MAX_POINTS = 100_000
+_MAX_FITS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -69,24 +69,24 @@ def _check_sizes(experiment: Experiment) -> None:
             setting("minority") + f" is {minority * 100:g}%, and must lie above 0 and below 50%.",
             "balanced classes are always run as well.",
         )
-    if size > _MOST_POINTS:
+    if size > _MAX_POINTS:
         raise InputError(
-            setting("size") + f" is {size:,}, and at most {_MOST_POINTS:,} points are allowed."
+            setting("size") + f" is {size:,}, and at most {_MAX_POINTS:,} points are allowed."
         )
-    if round(size * minority) < _FEWEST_MINORITY:
+    if round(size * minority) < _MIN_MINORITY:
         raise InputError(
             f"{size:,} points hold {round(size * minority)} of the minority, "
-            f"and a fit needs {_FEWEST_MINORITY}.",
+            f"and a fit needs {_MIN_MINORITY}.",
             "raise "
             + setting("minority")
             + ", or raise "
             + setting("size")
-            + f" to {math.ceil(_FEWEST_MINORITY / minority):,}.",
+            + f" to {math.ceil(_MIN_MINORITY / minority):,}.",
         )
     sets = experiment.repeats * len(experiment.overlaps) * len(experiment.scenarios)
-    if (fits := sets * len(experiment.models)) > _MOST_FITS:
+    if (fits := sets * len(experiment.models)) > _MAX_FITS:
         raise InputError(
-            f"That is {fits:,} fits, and at most {_MOST_FITS:,} are allowed.",
+            f"That is {fits:,} fits, and at most {_MAX_FITS:,} are allowed.",
             "lower " + setting("repeats") + ".",
         )
 

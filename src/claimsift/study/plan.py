@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
-from claimsift.config import Cell, Cells, Config, settings_from
+from claimsift.config import Config, TextListSetting, TextSetting, load_settings
 from claimsift.dataset.settings import ClaimSettings, ReadSettings
 from claimsift.errors import InputError, nearest_hint
 from claimsift.study.criteria import CRITERIA
@@ -74,7 +74,7 @@ class CandidateGrid(Config):
     """A [[candidates]] table: every combination of its lists is a candidate."""
 
     model: Words | None = None
-    leader_of: Cell | None = None
+    leader_of: TextSetting | None = None
     settings: dict[str, Values] = Field(default_factory=dict)
     balance: Words | None = None
     weight: Weights | None = None
@@ -97,12 +97,12 @@ class Evaluation(Config):
 
 
 class StageTable(Evaluation):
-    name: Cell = Field(min_length=1)
+    name: TextSetting = Field(min_length=1)
 
 
 class StudyPlan(ClaimSettings, Evaluation):
-    title: Cell | None = None
-    claims: Cells = Field((), exclude=True, repr=False)
+    title: TextSetting | None = None
+    claims: TextListSetting = Field((), exclude=True, repr=False)
     stages: tuple[StageTable, ...] = ()
     review_cost: float | None = Field(None, gt=0, le=1e15)
     fraud_cost: float | None = Field(None, gt=0, le=1e15)
@@ -152,7 +152,7 @@ def plan_error(error: InputError) -> InputError:
 
 def read_plan(path: Path, flags: Mapping[str, Any]) -> StudyPlan:
     """The plan in a file, overruled by the flags that were given."""
-    return settings_from(StudyPlan, path, flags)
+    return load_settings(StudyPlan, path, flags)
 
 
 def protocol_of(stage: Evaluation, plan: StudyPlan) -> Protocol:

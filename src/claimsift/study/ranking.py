@@ -101,7 +101,7 @@ class CandidateResult:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class StageRanking:
     """A stage's candidates in order, each compared with the leader.
 
     `standings` are best first by `ranked_on`. `compared_on` is a measure of the judged claims.
@@ -169,7 +169,7 @@ def rank(
     sizes: ClaimUsage,
     costs: Costs,
     followed: Sample,
-) -> Ranking:
+) -> StageRanking:
     """Compare each candidate with the leader. `ranked` comes from `best_first`.
 
     `followed` are the claims of the folds' predictions.
@@ -219,7 +219,7 @@ def rank(
         result.name: result.difference.value for result in standings if _is_clear(result.difference)
     }
     picked = _leaders_of_other_folds(ranked, ranked_on, protocol)
-    return Ranking(
+    return StageRanking(
         ranked_on,
         compared_on,
         standings,

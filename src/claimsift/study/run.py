@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.overview import overview
-from claimsift.dataset.prepare import Prepared, prepare
+from claimsift.dataset.prepare import PreparedDataset, prepare
 from claimsift.dataset.sample import Sample
 from claimsift.findings import Finding
 from claimsift.io.sources import Source
@@ -21,7 +21,7 @@ from claimsift.study.comparison import Costs
 from claimsift.study.folds import ClaimUsage, claim_usage
 from claimsift.study.notices import shuffled_time, stage_findings
 from claimsift.study.plan import StudyPlan, as_plan_key
-from claimsift.study.ranking import Outcome, Ranking, best_first, rank
+from claimsift.study.ranking import Outcome, StageRanking, best_first, rank
 from claimsift.study.stages import Pipeline, Stage
 from claimsift.study.sweeps import WeightSweep, weight_sweeps
 from claimsift.study.table import result_rows
@@ -43,7 +43,7 @@ class StageResult:
     claims: dict[str, float]
     criterion: str
     leader: str | None
-    ranking: Ranking | None
+    ranking: StageRanking | None
     sweeps: list[WeightSweep]
     failures: dict[str, str]
     seen_earlier: float
@@ -58,7 +58,7 @@ class Study:
     notices: list[Finding]
 
 
-def _study_data(plan: StudyPlan, prepared: Prepared) -> StudyData:
+def _study_data(plan: StudyPlan, prepared: PreparedDataset) -> StudyData:
     claims = prepared.labelled
     amount = None if prepared.dataset.amount is None else prepared.dataset.amount[claims.rows]
     money = budget_for(plan.money_settings(), prepared.dataset.amount, len(claims.rows)).money

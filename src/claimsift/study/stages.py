@@ -26,7 +26,7 @@ from claimsift.study.plan import (
     require_money,
 )
 
-MOST_CANDIDATES = 2_000
+MAX_CANDIDATES = 2_000
 _SVM = "svm-"
 
 
@@ -208,9 +208,9 @@ def stages_of(plan: StudyPlan, source: str) -> list[Stage]:
             stage = Stage(
                 name, protocol_of(table, plan), criterion_of(table, plan), table.candidates
             )
-            if not 0 < (size := sum(map(_size, stage.grids))) <= MOST_CANDIDATES:
+            if not 0 < (size := sum(map(_size, stage.grids))) <= MAX_CANDIDATES:
                 raise InputError(
-                    f"There are {size:,} candidates, and a stage takes 1 to {MOST_CANDIDATES:,}.",
+                    f"There are {size:,} candidates, and a stage takes 1 to {MAX_CANDIDATES:,}.",
                     "shorten the lists." if size else "add a [[stages.candidates]] table.",
                 )
         pipelines = []

@@ -10,7 +10,7 @@ from claimsift.measures.money import cost_multiplier
 from claimsift.study.criteria import MEASURES
 from claimsift.study.ranking import Outcome
 
-_FEWEST_WEIGHTS = 3
+_MIN_WEIGHTS = 3
 _SHOWN = ("total_error", "miss_rate", "false_alarm_rate", "e1", "e2")
 
 
@@ -43,7 +43,7 @@ def weight_sweeps(outcomes: Sequence[Outcome], fraud_rate: float) -> list[Weight
     return [
         _sweep(name, by_weight, fraud_rate)
         for name, by_weight in families.items()
-        if len(by_weight) >= _FEWEST_WEIGHTS
+        if len(by_weight) >= _MIN_WEIGHTS
     ]
 
 

@@ -15,7 +15,7 @@ from claimsift.measures.money import Money
 from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion
 from claimsift.models.family import Candidate
-from claimsift.models.fitting import Fitted, fit_candidate, gives_log_odds
+from claimsift.models.fitting import FittedCandidate, fit_candidate, gives_log_odds
 from claimsift.selection.search import run_search
 from claimsift.splits.folds import stratified_parts
 from claimsift.study.bias_variance import followed_claims, predictions
@@ -42,7 +42,9 @@ class StudyData:
     gain: np.ndarray | None
     kept: tuple[int, ...]
 
-    def decisions(self, fitted: Fitted, rows: np.ndarray, columns: list[int]) -> DecisionValues:
+    def decisions(
+        self, fitted: FittedCandidate, rows: np.ndarray, columns: list[int]
+    ) -> DecisionValues:
         return self.judged(
             fitted.decide(self.claims.sample.take(rows).keep(columns).features), rows
         )
@@ -108,7 +110,7 @@ def _figures(data: StudyData, trial: Trial) -> dict[str, Any]:
     return result
 
 
-def _on_training(candidate: Candidate, fitted: Fitted, training: Sample) -> dict[str, Any]:
+def _on_training(candidate: Candidate, fitted: FittedCandidate, training: Sample) -> dict[str, Any]:
     refer = fitted.decide(training.features) > 0
     error = confusion(refer, training.fraud, training.weight).total_error
     return {"training_error": error, "bounds": learning_bounds(candidate, fitted, training, error)}

@@ -12,7 +12,7 @@ import numpy as np
 
 from claimsift.artifact.forecast import Forecast
 from claimsift.artifact.histogram import histogram
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.model_file import model_files, model_from_files
 from claimsift.artifact.policy import Policy
 from claimsift.checks.sensitive import SENSITIVE
@@ -20,12 +20,12 @@ from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.overview import overview
 from claimsift.dataset.repeats import content_keys
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.features.derived import needed_for
+from claimsift.features.derived import derivations_needed_for
 from claimsift.files import json_text
 from claimsift.findings import Finding, worst_first
 from claimsift.io.reader import Source
 from claimsift.io.sources import single_file, source_name
-from claimsift.models.fitting import Fitted
+from claimsift.models.fitting import FittedCandidate
 from claimsift.training.drift_baseline import drift_baseline
 from claimsift.training.evidence import drivers
 from claimsift.training.reason_basis import reason_basis
@@ -39,13 +39,13 @@ _LIBRARIES = ("claimsift", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn"
 
 def assemble(
     dataset: Dataset,
-    fit: Fitted,
+    fit: FittedCandidate,
     raw_score: np.ndarray,
     policy: Policy,
     share: float,
     forecast: Forecast | None,
     unseen: tuple[np.ndarray, np.ndarray] | None = None,
-) -> ModelArtifact:
+) -> FraudArtifact:
     """The model of a fit and its policy, checked to score the same once saved and loaded.
 
     The dataset's features are those that `fit` takes, and `raw_score` is for each of its rows.
@@ -68,11 +68,11 @@ def assemble(
     score_histogram = histogram(score, *counted, row_weight=outcomes.row_weight)
     sampled = np.argsort(content_keys(features.values.T, len(features)))[:_CLAIMS_CHECKED]
     some = features.take(sampled)
-    model = ModelArtifact(
+    model = FraudArtifact(
         labels=dataset.labels,
         roles=dataset.roles,
         types=dataset.types,
-        derived=tuple(needed_for(dataset.derived, filter(None, watched))),
+        derived=tuple(derivations_needed_for(dataset.derived, filter(None, watched))),
         inputs=features.inputs,
         linking=dataset.linking,
         texts=tuple(text for text in dataset.texts if text.column in features.names),
@@ -124,13 +124,13 @@ def training_record(
 
 
 def with_summary(
-    model: ModelArtifact,
+    model: FraudArtifact,
     source: Source,
     dataset: Dataset,
     settings: TrainSettings,
     findings: Sequence[Finding],
     results: dict[str, Any],
-) -> ModelArtifact:
+) -> FraudArtifact:
     """The model, with all that summary.json and the report say of it."""
     findings = [*dataset.findings, *findings, *holds_claims(model)]
     # A sensitive column that training went on to drop is no longer "used", as its finding says.

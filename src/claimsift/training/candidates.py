@@ -8,7 +8,7 @@ import numpy as np
 from claimsift.measures.ranking import gains_curve
 from claimsift.measures.variance import mean_variance
 from claimsift.models.family import Candidate
-from claimsift.models.fitting import averaged, gives_log_odds
+from claimsift.models.fitting import gives_log_odds, member_weights
 from claimsift.splits.folds import Split
 from claimsift.training.calibration import HeldOutScores, best_slope
 from claimsift.training.fit_cache import FitCache, scores_of
@@ -21,7 +21,7 @@ def weighted_members(candidate: Candidate) -> dict[Candidate, float]:
 
     Trees, neighbours and a linear SVM tie many claims, so a trace of a smooth score parts them.
     """
-    weights = averaged(candidate)
+    weights = member_weights(candidate)
     if all(member.model != _TIE_BREAKER.model for member in weights):
         weights[_TIE_BREAKER] = _TIE_WEIGHT
     return weights

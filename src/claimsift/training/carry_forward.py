@@ -18,7 +18,7 @@ from claimsift.wording import setting
 
 _PROBE = Candidate("logistic")
 _SHUFFLED_FOLDS = 3
-_MOST_PASSES = 3
+_MAX_PASSES = 3
 # In standard errors.
 _HELPS, _HARMS, _DIFFERS, _PROXY_HELPS = 1.0, 0.5, 2.5, 1.5
 
@@ -98,7 +98,7 @@ def unstable_columns(
     assert fits.sample.time is not None, "forward splits follow a time"
     proxies = time_proxies(features.take(seen), fits.sample.time[seen])
     dropped: dict[int, Finding] = {}
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         left = [column for column in columns if column not in dropped]
         free = np.array([features.names[column] not in kept for column in left])
         forward = _gains(fits, left, splits)

@@ -111,7 +111,7 @@ def _candidate_scores(
 
 
 @dataclass(frozen=True)
-class Choice:
+class FraudChoice:
     """What one round chose. `dropped` has the finding for each column that is not stable."""
 
     columns: tuple[int, ...]
@@ -126,7 +126,7 @@ def choose(
     kept: Sequence[str],
     settings: TrainSettings,
     linking: Linking | None = None,
-) -> Choice:
+) -> FraudChoice:
     """Choose the columns and the candidate, from the labels of the inner splits and no others."""
     start, splits = _first_candidate(settings), round_.inner
     kept = [*kept, *check_columns(start, fits.sample.features.inputs)]
@@ -134,7 +134,7 @@ def choose(
     idle = idle_inputs(fits, np.union1d(splits[-1].fit, splits[-1].judge), linking)
     usable = tuple(column for column in everything if column not in idle)
 
-    def without(dropped: dict[int, Finding]) -> Choice:
+    def without(dropped: dict[int, Finding]) -> FraudChoice:
         columns = tuple(column for column in usable if column not in dropped)
         if settings.select is not None:
             columns = _searched(fits, settings, splits, kept, excluded=(*idle, *dropped))
@@ -142,7 +142,7 @@ def choose(
         if round_.forward and settings.model is None:
             first = replace(start, half_life=_half_life(fits, columns, splits))
         candidate_scores = _candidate_scores(fits, first, columns, splits, settings)
-        return Choice(columns, dropped, candidate_scores, winner(candidate_scores))
+        return FraudChoice(columns, dropped, candidate_scores, winner(candidate_scores))
 
     unstable = unstable_columns(fits, usable, splits, kept) if round_.forward else {}
     if _better_kept(fits, start, usable, unstable, splits):

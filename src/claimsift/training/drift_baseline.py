@@ -5,13 +5,13 @@ import numpy as np
 from claimsift.artifact.drift_baseline import DriftBaseline, Movement
 from claimsift.artifact.histogram import Histogram
 from claimsift.columns.periods import time_values
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.dataset.dataset import Dataset
 from claimsift.features.inputs import Input
 from claimsift.measures.ranking import effective_count, percentile_rank
-from claimsift.monitoring.shares import bin_counts, shares_of
+from claimsift.monitoring.shares import bin_counts, bin_shares
 
-_MOST_STRETCHES, _CLAIMS_IN_A_STRETCH = 12, 100
+_MAX_STRETCHES, _CLAIMS_IN_A_STRETCH = 12, 100
 # A swing reaches this many standard deviations, and a trend needs this many standard errors.
 _REACH, _CLEAR_TREND = 2.0, 4.0
 _STEADY = 0.85
@@ -19,14 +19,14 @@ _CALENDAR_WORDS = (
     "month|week|weekday|weekend|day|dow|quarter|season|mese|settimana|giorno|trimestre|stagione"
     "|mes|mês|semana|d[ií]a|mois|semaine|jour|saison|monat|woche|wochentag|quartal|maand|kwartaal"
 )
-_MOST_CALENDAR_VALUES = 53
+_MAX_CALENDAR_VALUES = 53
 
 
 def _stretches(time: np.ndarray | None, row_weight: np.ndarray) -> list[np.ndarray]:
     """Rows in stretches of time of about equal size, the earliest first."""
     if time is None or not (rows := np.flatnonzero(~np.isnan(time) & (row_weight > 0))).size:
         return []
-    most = np.clip(effective_count(row_weight[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MOST_STRETCHES)
+    most = np.clip(effective_count(row_weight[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MAX_STRETCHES)
     stretch = (percentile_rank(time[rows], row_weight[rows]) * most).astype(int)
     return [rows[stretch == number] for number in np.unique(stretch)]
 
@@ -49,8 +49,8 @@ def _movement(
     counts = np.array([bin_counts(histogram, values[rows], row_weight[rows]) for rows in stretches])
     if len(counts) < 2:
         return Movement(swing=np.zeros(len(histogram.claims)))
-    shares, overall = np.array([shares_of(histogram, row) for row in counts]), counts.sum(axis=0)
-    overall = shares_of(histogram, overall)
+    shares, overall = np.array([bin_shares(histogram, row) for row in counts]), counts.sum(axis=0)
+    overall = bin_shares(histogram, overall)
     sizes = np.array([[effective_count(row_weight[rows])] * len(overall) for rows in stretches])
     sizes[:, :-1] *= 1 - shares[:, -1:]
     shares[:, :-1] = np.where(sizes[:, :-1] > 0, shares[:, :-1], overall[:-1])
@@ -76,8 +76,8 @@ def _novel(codes: np.ndarray, stretches: list[np.ndarray]) -> float:
 def _is_calendar(item: Input, histogram: Histogram, time: str | None) -> bool:
     if item.name == time or (item.kind == "date" and not item.until):
         return True
-    few = (histogram.span[1] if histogram.span else len(item.levels)) <= _MOST_CALENDAR_VALUES
-    return few and item.kind != "date" and mentions(item.name, _CALENDAR_WORDS)
+    few = (histogram.span[1] if histogram.span else len(item.levels)) <= _MAX_CALENDAR_VALUES
+    return few and item.kind != "date" and has_word(item.name, _CALENDAR_WORDS)
 
 
 def _learned_times(dataset: Dataset) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
@@ -115,7 +115,7 @@ def drift_baseline(
     moved = _movement(score_histogram, score, row_weight, stretches)
     if unseen is not None:
         fresh, fitted = bin_counts(score_histogram, *unseen), score_histogram.claims
-        gap = np.abs(shares_of(score_histogram, fresh) - shares_of(score_histogram, fitted))
+        gap = np.abs(bin_shares(score_histogram, fresh) - bin_shares(score_histogram, fitted))
         moved = moved.model_copy(update={"swing": moved.swing + gap})
     span, periods = _learned_times(dataset)
     claims = effective_count(row_weight)

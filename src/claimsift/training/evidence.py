@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.artifact.forecast import Forecast
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.columns.periods import Periods
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.maturity_findings import frauds_to_come
@@ -15,14 +15,14 @@ from claimsift.measures.ranking import gains_curve
 from claimsift.measures.rates import confusion
 from claimsift.scoring.value_names import bin_names
 from claimsift.training.backtest import Backtest
-from claimsift.training.choosing import Choice
+from claimsift.training.choosing import FraudChoice
 from claimsift.training.forecast import savings
 from claimsift.training.reach import Reach
 from claimsift.training.settings import Budget
 
 _SHARES = np.linspace(0, 1, 101)
 _BINS_SHOWN = 12
-_FEWEST_TO_SHOW = 20
+_MIN_TO_SHOW = 20
 
 
 def _rankings(test: Backtest) -> dict[str, np.ndarray]:
@@ -103,7 +103,7 @@ def backtest_results(test: Backtest, label: Callable[[np.ndarray], str]) -> list
     return results
 
 
-def candidate_results(choice: Choice) -> list[dict[str, Any]]:
+def candidate_results(choice: FraudChoice) -> list[dict[str, Any]]:
     return [
         {
             "name": scored.candidate.name,
@@ -119,7 +119,7 @@ def candidate_results(choice: Choice) -> list[dict[str, Any]]:
     ]
 
 
-def drivers(model: ModelArtifact, values: np.ndarray) -> list[dict[str, Any]]:
+def drivers(model: FraudArtifact, values: np.ndarray) -> list[dict[str, Any]]:
     """Each input's share of the movement in these claims' scores, and its fraud rates by value."""
     parts = model.predictor.explain(values)
     movement = np.abs(parts - parts.mean(axis=0)).mean(axis=0)
@@ -127,7 +127,7 @@ def drivers(model: ModelArtifact, values: np.ndarray) -> list[dict[str, Any]]:
     for position in np.argsort(-movement, kind="stable"):
         item, seen = model.inputs[position], model.histograms[position]
         names = bin_names(item, seen)
-        shown = np.flatnonzero(seen.claims >= _FEWEST_TO_SHOW)
+        shown = np.flatnonzero(seen.claims >= _MIN_TO_SHOW)
         rate = seen.frauds / np.maximum(seen.known, 1e-9)
         if item.is_category and item.is_computed:
             shown = shown[:0]

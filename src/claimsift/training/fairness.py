@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.dataset.dataset import Dataset
 from claimsift.findings import Finding
 from claimsift.monitoring.fairness import TreatedClaims, fairness
@@ -12,7 +12,7 @@ from claimsift.training.backtest import Backtest
 
 
 def backtest_fairness(
-    model: ModelArtifact, dataset: Dataset, rows: np.ndarray, test: Backtest
+    model: FraudArtifact, dataset: Dataset, rows: np.ndarray, test: Backtest
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
     """Rates by group in the backtest, whose claims are at `rows` of the dataset."""
     if not dataset.roles.fairness_columns:
@@ -26,7 +26,7 @@ def backtest_fairness(
 
 
 def referral_fairness(
-    model: ModelArtifact, dataset: Dataset, refer: np.ndarray
+    model: FraudArtifact, dataset: Dataset, refer: np.ndarray
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
     """A one-class model has no backtest, so this is who it refers among its own claims."""
     weight = dataset.outcomes.row_weight

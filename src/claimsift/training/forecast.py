@@ -15,7 +15,7 @@ from scipy.special import ndtr, ndtri
 from claimsift.artifact.forecast import FigureForecast, Forecast
 from claimsift.measures.money import Money
 from claimsift.measures.probability import logit, sigmoid
-from claimsift.measures.ranking import among_best, effective_count, gains_curve
+from claimsift.measures.ranking import chance_in_top_share, effective_count, gains_curve
 from claimsift.measures.rates import Confusion, confusion
 from claimsift.measures.variance import (
     auc_influence,
@@ -77,12 +77,14 @@ def rate_change(fraud: np.ndarray, weight: np.ndarray, blocks: np.ndarray | None
 
 
 def decided(test: Backtest, share: float) -> Confusion:
-    return confusion(among_best(test.priority, test.weight, share), test.fraud, test.weight)
+    return confusion(
+        chance_in_top_share(test.priority, test.weight, share), test.fraud, test.weight
+    )
 
 
 def savings(test: Backtest, priority: np.ndarray, share: float, money: Money) -> np.ndarray:
     """What referring the best `share` really saved on each claim."""
-    return among_best(priority, test.weight, share) * money.saving(test.fraud, test.amount)
+    return chance_in_top_share(priority, test.weight, share) * money.saving(test.fraud, test.amount)
 
 
 @dataclass(frozen=True)
@@ -271,7 +273,7 @@ class Forecaster:
         if name in ("auc", "recall"):
             influence = auc_influence(test.risk, test.fraud, test.weight)
         else:
-            caught = among_best(test.priority, test.weight, share) * test.fraud
+            caught = chance_in_top_share(test.priority, test.weight, share) * test.fraud
             influence = mean_influence(caught, test.weight)
         effect = design_effect(influence, self.linked_pairs)
         return replace(

@@ -3,8 +3,8 @@
 import numpy as np
 
 from claimsift.dataset.dataset import Dataset
-from claimsift.features.links.groups import ties_of
-from claimsift.features.links.network import Network
+from claimsift.features.links.groups import find_ties
+from claimsift.features.links.network import LinkNetwork
 
 
 def linked_pairs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
@@ -16,8 +16,8 @@ def linked_pairs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     if dataset.linking is not None and dataset.history_rows is not None:
         timed = np.flatnonzero(dataset.history_rows[rows] >= 0)
         history = dataset.linking.history.take(dataset.history_rows[rows[timed]])
-        network = Network(dataset.linking, history)
-        for part, ties in ties_of(network, np.arange(len(timed))):
+        network = LinkNetwork(dataset.linking, history)
+        for part, ties in find_ties(network, np.arange(len(timed))):
             pairs.append(timed[[part.start + ties.owner, network.claims.row[ties.claim]]])
     found = np.hstack(pairs)
     unordered = found.min(axis=0) * len(rows) + found.max(axis=0)

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.histogram import bins_of, exactly_summable
+from claimsift.artifact.histogram import bin_indices, round_for_exact_sums
 from claimsift.artifact.reason_basis import LocalRates
 from claimsift.features.inputs import Input
 
 # Hundredths, and finer at both ends, where a rate tends to change fastest.
 _TAIL = np.array([0.001, 0.0025, 0.005])
 _QUANTILES = np.r_[_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]]
-_FEWEST_IN_A_BIN = 20
-_FEWEST_IN_A_RANGE = 50
+_MIN_IN_A_BIN = 20
+_MIN_IN_A_RANGE = 50
 # With this many frauds, a rate's standard error is about an eighth of it.
 _ENOUGH_FRAUDS = 60
 _WIDEST_SHARE = 0.1
@@ -45,11 +45,11 @@ class _Tally:
     def is_enough(self, whole: "_Tally") -> bool:
         precise = self.effective * max(self.rate, whole.rate) >= _ENOUGH_FRAUDS
         wide = self.known >= _WIDEST_SHARE * whole.known
-        return self.effective >= _FEWEST_IN_A_RANGE and (precise or wide)
+        return self.effective >= _MIN_IN_A_RANGE and (precise or wide)
 
     def can_take(self, other: "_Tally") -> bool:
         """Whether a neighbouring bin has much the same rate, and would not swamp this range."""
-        if other.effective > _SWAMPING * max(self.effective, _FEWEST_IN_A_BIN):
+        if other.effective > _SWAMPING * max(self.effective, _MIN_IN_A_BIN):
             return False
         pooled = (self + other).rate
         variance = pooled * (1 - pooled) * (1 / self.effective + 1 / other.effective)
@@ -60,13 +60,13 @@ def _edges(values: np.ndarray) -> np.ndarray:
     """The edges of narrow bins, none of them empty. A common value has a bin of its own."""
     distinct, counts = np.unique(values, return_counts=True)
     below = counts.cumsum()
-    common = np.flatnonzero(counts >= max(_FEWEST_IN_A_BIN, len(values) / 100))
+    common = np.flatnonzero(counts >= max(_MIN_IN_A_BIN, len(values) / 100))
     forced = {*common.tolist(), *(common - 1).tolist()}
     ends, taken = [], 0
     for end in sorted(forced.union(np.searchsorted(below, _QUANTILES * len(values)).tolist())):
         if not 0 <= end < len(distinct) - 1:
             continue
-        if end in forced or min(below[end] - taken, len(values) - below[end]) >= _FEWEST_IN_A_BIN:
+        if end in forced or min(below[end] - taken, len(values) - below[end]) >= _MIN_IN_A_BIN:
             ends.append(end)
             taken = below[end]
     return distinct[ends]
@@ -101,10 +101,10 @@ def local_rates(
 ) -> LocalRates:
     """The rate of each category, or of a range around each number. `outcome` is 1, 0 or NaN."""
     known = ~np.isnan(outcome) & (weight > 0)
-    values, fraud, weight = values[known], outcome[known], exactly_summable(weight[known])
+    values, fraud, weight = values[known], outcome[known], round_for_exact_sums(weight[known])
     edges = None if item.is_category else _edges(values[~np.isnan(values)])
     size = len(item.levels if edges is None else edges) + 2
-    bins = bins_of(values, edges, size)
+    bins = bin_indices(values, edges, size)
     sums = np.column_stack(
         [np.bincount(bins, each, size) for each in (weight, weight * fraud, weight**2, None)]
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.policy import Policy
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.prepare import prepare
@@ -78,7 +78,7 @@ def _label_findings(dataset: Dataset, refer: np.ndarray) -> Iterator[Finding]:
     )
 
 
-def train_one_class(source: Source, settings: TrainSettings) -> ModelArtifact:
+def train_one_class(source: Source, settings: TrainSettings) -> FraudArtifact:
     """Learn the profile of every claim that is not known to be fraud."""
     _refuse_idle_settings(settings)
     prepared = prepare(source, settings, one_class=True, for_a_model=True)

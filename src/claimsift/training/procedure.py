@@ -8,11 +8,11 @@ import numpy as np
 
 from claimsift.columns.periods import time_values
 from claimsift.dataset.labelled import LabelledClaims
-from claimsift.dataset.prepare import Prepared
+from claimsift.dataset.prepare import PreparedDataset
 from claimsift.parallel.runner import open_runner
 from claimsift.splits.rounds import Round, shuffled_splits
 from claimsift.training.candidates import scores_for
-from claimsift.training.choosing import Choice, choose
+from claimsift.training.choosing import FraudChoice, choose
 from claimsift.training.cutoff import Reference
 from claimsift.training.fit_cache import FitCache
 from claimsift.training.settings import Budget, TrainSettings
@@ -28,24 +28,24 @@ class Procedure:
     `fits` is for the sample of `claims`, which may be fewer than `prepared` holds.
     """
 
-    prepared: Prepared
+    prepared: PreparedDataset
     claims: LabelledClaims
     settings: TrainSettings
     budget: Budget
     fits: FitCache
 
-    def choose(self, round_: Round) -> Choice:
+    def choose(self, round_: Round) -> FraudChoice:
         dataset = self.prepared.dataset
         return choose(self.fits, round_, dataset.kept, self.settings, dataset.linking)
 
-    def scores(self, choice: Choice, *training_rows: np.ndarray) -> list[np.ndarray]:
+    def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
         return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]
 
     def amounts(self, rows: np.ndarray) -> np.ndarray | None:
         amount = self.prepared.dataset.amount
         return None if amount is None else amount[self.claims.rows[rows]]
 
-    def reference(self, choice: Choice, rows: np.ndarray, score: np.ndarray) -> Reference:
+    def reference(self, choice: FraudChoice, rows: np.ndarray, score: np.ndarray) -> Reference:
         """The claims at `rows`, scored as new claims would be.
 
         `score` is for every claim, from the fit on `rows`.
@@ -79,7 +79,7 @@ class Procedure:
 
 @contextmanager
 def open_procedure(
-    prepared: Prepared, claims: LabelledClaims, settings: TrainSettings, budget: Budget
+    prepared: PreparedDataset, claims: LabelledClaims, settings: TrainSettings, budget: Budget
 ) -> Iterator[Procedure]:
     with open_runner(claims.sample, settings.jobs, settings.scheduler) as runner:
         yield Procedure(

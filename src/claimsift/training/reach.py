@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.dataset.scope import Scope
+from claimsift.dataset.scope import CheckedScope
 from claimsift.findings import Finding
 from claimsift.measures.ranges import Z90
 from claimsift.measures.ranking import GainsCurve
@@ -37,7 +37,7 @@ class Reach:
 
 
 def audit_advice(
-    scope: Scope, reach: Reach, share: float, budget: Budget, fraud_rate: float
+    scope: CheckedScope, reach: Reach, share: float, budget: Budget, fraud_rate: float
 ) -> dict[str, float]:
     """What the forecast speaks for, and the random checks that would measure the rest.
 

@@ -12,9 +12,9 @@ from claimsift.features.links.linking import OF_AMOUNTS
 from claimsift.training.local_rates import local_rates
 from claimsift.training.redundancy import redundant_groups
 
-_FEWEST_REFERRALS = 50
+_MIN_REFERRALS = 50
 # Inputs are compared in pairs, so only those that could well be reasons are.
-_MOST_COMPARED = 80
+_MAX_COMPARED = 80
 
 
 def _link_groups(dataset: Dataset) -> tuple[tuple[int, ...], ...]:
@@ -38,13 +38,11 @@ def reason_basis(
     some = features.take(sampled)
     amount = None if dataset.amount is None else dataset.amount[sampled]
     priority = policy.decide(predictor.score(some.values), amount).priority
-    referred = np.argsort(-priority, kind="stable")[
-        : max(round(share * len(some)), _FEWEST_REFERRALS)
-    ]
+    referred = np.argsort(-priority, kind="stable")[: max(round(share * len(some)), _MIN_REFERRALS)]
     parts = policy.slope * predictor.explain(some.values[referred])
     strongest = np.argsort(-parts.max(axis=0), kind="stable").tolist()
     compared = sorted(
-        [at for at in strongest if not features.inputs[at].is_computed][:_MOST_COMPARED]
+        [at for at in strongest if not features.inputs[at].is_computed][:_MAX_COMPARED]
     )
     groups = tuple(
         tuple(compared[member] for member in group)

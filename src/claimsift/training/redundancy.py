@@ -9,8 +9,8 @@ from claimsift.features.inputs import Features
 
 _LEAST_ERRORS_SAVED = 0.7
 _LEAST_RANK_CORRELATION = 0.9
-_FEWEST_CLAIMS = 20
-_MOST_VALUES, _NUMBER_BINS = 300, 60
+_MIN_CLAIMS = 20
+_MAX_VALUES, _NUMBER_BINS = 300, 60
 
 
 def _codes(values: np.ndarray, is_category: bool) -> np.ndarray:
@@ -18,7 +18,7 @@ def _codes(values: np.ndarray, is_category: bool) -> np.ndarray:
     column = pd.Series(values)
     if not is_category and column.nunique() > _NUMBER_BINS:
         column = column.rank(pct=True) * _NUMBER_BINS // 1
-    return column.value_counts().index[:_MOST_VALUES].get_indexer(pd.Index(column))
+    return column.value_counts().index[:_MAX_VALUES].get_indexer(pd.Index(column))
 
 
 def _predicts(given: np.ndarray, other: np.ndarray) -> bool:
@@ -29,7 +29,7 @@ def _predicts(given: np.ndarray, other: np.ndarray) -> bool:
     both = (given >= 0) & (other >= 0)
     given, other = given[both], other[both]
     blind_errors = len(other) - np.bincount(other, minlength=1).max()
-    if blind_errors < _FEWEST_CLAIMS:
+    if blind_errors < _MIN_CLAIMS:
         return False
     width = other.max() + 1
     table = np.bincount(given * width + other, minlength=(given.max() + 1) * width)
@@ -42,7 +42,7 @@ def redundant_groups(features: Features) -> list[list[int]]:
     """Groups of positions, each of one input and those that it all but determines."""
     is_category = np.array([item.is_category for item in features.inputs])
     ranks = pd.DataFrame(np.where(is_category, np.nan, features.values)).rank()
-    tells = ranks.corr(min_periods=_FEWEST_CLAIMS).abs().to_numpy() >= _LEAST_RANK_CORRELATION
+    tells = ranks.corr(min_periods=_MIN_CLAIMS).abs().to_numpy() >= _LEAST_RANK_CORRELATION
     np.fill_diagonal(tells, True)
     codes = list(map(_codes, features.values.T, is_category))
     for given, other in permutations(range(len(codes)), 2):

@@ -5,20 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims
-from claimsift.features.links.history import joined_history
+from claimsift.features.links.history import concatenate_histories
 from claimsift.features.links.linking import Linking
-from claimsift.features.links.network import Network
-from claimsift.features.links.recording import record
+from claimsift.features.links.network import LinkNetwork
+from claimsift.features.links.recording import record_history
 from claimsift.findings import Finding
 from claimsift.io.table import ReadOptions
-from claimsift.monitoring.rule_review import RulesOnTrial, SearchedClaims, later_half, suggestible
+from claimsift.monitoring.rule_review import (
+    RulesOnTrial,
+    SearchedClaims,
+    inputs_for_suggestions,
+    later_half,
+)
 from claimsift.rules.applying import AppliedRules, HeldClaims
 from claimsift.rules.declarations import RuleSet
 from claimsift.rules.notices import hindsight_notices
-from claimsift.rules.review.bars import Capacity
+from claimsift.rules.review.bars import ReviewCapacity
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.review import RuleReview
 from claimsift.scoring.history import LinkedClaims
@@ -27,9 +32,9 @@ from claimsift.training.backtest import Backtest
 
 def _placed(linking: Linking, dataset: Dataset) -> LinkedClaims:
     """The training claims in their own history, where each counts once though it is met twice."""
-    history = joined_history([linking.history, record(linking, dataset.columns)])
+    history = concatenate_histories([linking.history, record_history(linking, dataset.columns)])
     rows = np.arange(len(linking.history), len(history))
-    return LinkedClaims(Network(linking, history), rows, {})
+    return LinkedClaims(LinkNetwork(linking, history), rows, {})
 
 
 def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> AppliedRules:
@@ -46,7 +51,7 @@ def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> 
     return held.apply(held.bind(rules), roles.protected)
 
 
-def _not_stored(applied: AppliedRules, model: ModelArtifact) -> Iterator[Finding]:
+def _not_stored(applied: AppliedRules, model: FraudArtifact) -> Iterator[Finding]:
     """A model stores only the derived columns that it uses."""
     for operation in applied.book.derived:
         if operation not in (*model.derived, *applied.rules.derived):
@@ -57,7 +62,7 @@ def _not_stored(applied: AppliedRules, model: ModelArtifact) -> Iterator[Finding
 
 def backtest_rules(
     applied: AppliedRules | None,
-    model: ModelArtifact,
+    model: FraudArtifact,
     dataset: Dataset,
     claims: LabelledClaims,
     test: Backtest,
@@ -79,10 +84,10 @@ def backtest_rules(
     used = {name: dataset.columns[name] for item in model.inputs for name in item.sources}
     trial = RulesOnTrial(
         replace(applied, held=replace(applied.held, trained=model)),
-        suggestible(model, dataset.features, used, dataset.roles.protected),
+        inputs_for_suggestions(model, dataset.features, used, dataset.roles.protected),
         claims.rows[test.rows],
         judged,
-        Capacity.under(model.policy, share),
+        ReviewCapacity.under(model.policy, share),
     )
     judges = later_half(None if claims.time is None else claims.time[test.rows], len(test.rows))
     others = np.setdiff1d(np.arange(len(claims.rows)), test.rows[judges])

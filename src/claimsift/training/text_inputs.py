@@ -6,7 +6,7 @@ import numpy as np
 
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims
-from claimsift.dataset.prepare import Prepared
+from claimsift.dataset.prepare import PreparedDataset
 from claimsift.features.inputs import Features
 from claimsift.features.text import TextModel
 from claimsift.models.text import cross_fit_text
@@ -54,7 +54,7 @@ def with_round_texts(
     return replace(claims, sample=replace(sample, features=features))
 
 
-def with_final_texts(prepared: Prepared, seed: int) -> Prepared:
+def with_final_texts(prepared: PreparedDataset, seed: int) -> PreparedDataset:
     """The dataset with text scores that all its outcomes have shaped, and with their models."""
     dataset, claims = prepared.dataset, prepared.labelled
     if not has_text(dataset.features):

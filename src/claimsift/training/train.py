@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.artifact.policy import Policy
 from claimsift.artifact.predictor import SCORING_THREADS
 from claimsift.columns.periods import time_label
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
 from claimsift.dataset.left_out import LeftOut
-from claimsift.dataset.prepare import Prepared, prepare
+from claimsift.dataset.prepare import PreparedDataset, prepare
 from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
 from claimsift.features.inputs import Features
 from claimsift.io.reader import Source
 from claimsift.measures.ranking import gains_curve
 from claimsift.models.family import Candidate
-from claimsift.models.fitting import Fitted, blend, fit_candidate
+from claimsift.models.fitting import FittedCandidate, blend, fit_candidate
 from claimsift.parallel.runner import open_runner
 from claimsift.progress import stage
 from claimsift.rules.rule_file import load_rules
@@ -31,7 +31,7 @@ from claimsift.training.assembly import assemble, with_summary
 from claimsift.training.backtest import Backtest, rounds_as_known, run_backtest
 from claimsift.training.baseline import lookup_table
 from claimsift.training.candidates import weighted_members
-from claimsift.training.choosing import Choice
+from claimsift.training.choosing import FraudChoice
 from claimsift.training.cutoff import Reference, referred_share, set_policy
 from claimsift.training.fairness import backtest_fairness
 from claimsift.training.forecast import Forecaster, rate_change
@@ -50,11 +50,11 @@ _SHARE_FOR_CHOOSING, _CLAIMS_FOR_CHOOSING = 0.4, (40_000, 120_000)
 _NEGLIGIBLE_SHARE = 0.02
 
 
-def _fit(seed: int, sample: Sample, candidate: Candidate) -> Fitted:
+def _fit(seed: int, sample: Sample, candidate: Candidate) -> FittedCandidate:
     return fit_candidate(candidate, sample, seed)
 
 
-def _for_refit(prepared: Prepared) -> LabelledClaims:
+def _for_refit(prepared: PreparedDataset) -> LabelledClaims:
     """All claims with an outcome, without a second copy of their inputs.
 
     Referrals with no audit beside them would bias a backtest. They do not bias a fit, because
@@ -67,8 +67,8 @@ def _for_refit(prepared: Prepared) -> LabelledClaims:
 
 
 def _refit(
-    features: Features, labelled: LabelledClaims, choice: Choice, settings: TrainSettings
-) -> Fitted:
+    features: Features, labelled: LabelledClaims, choice: FraudChoice, settings: TrainSettings
+) -> FittedCandidate:
     parts = weighted_members(choice.winner.candidate)
     sample = replace(labelled.sample, features=features.keep(choice.columns).take(labelled.rows))
     with open_runner(sample, settings.jobs) as runner:
@@ -120,7 +120,11 @@ def _forecaster(
 
 
 def _results(
-    procedure: Procedure, schedule: Schedule, choice: Choice, test: Backtest, fit: Fitted
+    procedure: Procedure,
+    schedule: Schedule,
+    choice: FraudChoice,
+    test: Backtest,
+    fit: FittedCandidate,
 ) -> dict[str, Any]:
     dataset, periods = procedure.prepared.dataset, procedure.prepared.periods
 
@@ -143,7 +147,7 @@ def _results(
     }
 
 
-def _with_unused(dataset: Dataset, choice: Choice, settings: TrainSettings) -> Dataset:
+def _with_unused(dataset: Dataset, choice: FraudChoice, settings: TrainSettings) -> Dataset:
     """The dataset with the columns that the choice dropped left out too."""
     inputs = dataset.features.inputs
     reasons = {
@@ -160,7 +164,7 @@ def _with_unused(dataset: Dataset, choice: Choice, settings: TrainSettings) -> D
     )
 
 
-def train_model(source: Source, settings: TrainSettings) -> ModelArtifact:
+def train_model(source: Source, settings: TrainSettings) -> FraudArtifact:
     """Backtest the training procedure, run it on all claims, and forecast the next period."""
     if is_one_class(settings):
         return train_one_class(source, settings)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.artifact.policy import Policy
 from claimsift.findings import Finding
 from claimsift.measures.probability import level_for_rate, loss_explained
 from claimsift.measures.ranges import Z90
 from claimsift.measures.ranking import auc
 from claimsift.measures.variance import auc_variance
-from claimsift.splits.rounds import FEWEST_IN_A_BLOCK
+from claimsift.splits.rounds import MIN_PER_BLOCK
 from claimsift.training.backtest import Backtest
 from claimsift.wording import setting
 
@@ -69,7 +69,7 @@ def one_period(time: str) -> Finding:
         "no-time-column",
         "warning",
         time,
-        f'"{time}" does not give two periods with {FEWEST_IN_A_BLOCK} frauds each, so models are '
+        f'"{time}" does not give two periods with {MIN_PER_BLOCK} frauds each, so models are '
         "judged on shuffled claims, and the forecast may be too high.",
         "Add more history, or pass " + setting("time") + " with a finer date.",
     )
@@ -81,7 +81,7 @@ def not_converged(name: str) -> Finding:
     return Finding("not-converged", "warning", None, message, hint)
 
 
-def holds_claims(model: ClaimModel) -> Iterator[Finding]:
+def holds_claims(model: BaseArtifact) -> Iterator[Finding]:
     if model.holds_claims:
         message = "This kind of model stores encoded rows of training claims in its file."
         yield Finding("holds-claims", "warning", None, message, "Guard it as you guard the claims.")

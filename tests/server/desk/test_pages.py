@@ -20,7 +20,7 @@ from claimsift.desk.figures import performance, workload
 from claimsift.desk.log import log_page
 from claimsift.desk.people import add_person, set_password
 from claimsift.desk.queue import case_page
-from claimsift.desk.values import Capacity, Event
+from claimsift.desk.values import Event, WeeklyCapacity
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
 from claimsift.server.desk.forms import amount
@@ -144,9 +144,9 @@ def test_a_manager_sees_the_figures_and_sets_the_capacity(desk):
     assert f"Saved so far {load.saved:,.0f}" in shown and result["verdict"]["headline"] in shown
     assert f"{result['expected']['frauds_caught']['high']:,.0f} " in shown.split("Frauds caught")[1]
     for places, audit, status, stored in [
-        ("40", "5", 303, Capacity(40, 5)),
-        ("4", "5", 422, Capacity(40, 5)),
-        ("", "5", 422, Capacity(40, 5)),
+        ("40", "5", 303, WeeklyCapacity(40, 5)),
+        ("4", "5", 422, WeeklyCapacity(40, 5)),
+        ("", "5", 422, WeeklyCapacity(40, 5)),
         ("", "", 303, None),
     ]:
         assert manager.submit("/desk/team", cases=places, audit=audit).status_code == status
@@ -179,7 +179,7 @@ def test_a_long_queue_is_counted_only_so_far(desk, monkeypatch):
     visitor, waiting = desk.visitor("auditor"), len(case_page(desk.store, "unowned").items)
     assert f"<h1>{waiting} cases waiting" in visitor.get("/").text
     for module in ("claimsift.desk.queue", "claimsift.server.desk.queue_pages"):
-        monkeypatch.setattr(f"{module}.MOST_COUNTED", 2)
+        monkeypatch.setattr(f"{module}.MAX_COUNTED", 2)
     page = visitor.get("/").text
     assert "<h1>At least 2 cases waiting" in page and ">2+</span>" in page
 

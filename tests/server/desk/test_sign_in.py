@@ -15,7 +15,7 @@ from oidc_provider_mock._app import OpenIDCode
 
 from claimsift.cli.store_option import command_line_actor
 from claimsift.desk import guessing, sessions
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.log import LogFilter, export_log, log_page
 from claimsift.desk.people import add_person, list_people, set_disabled, set_password
 from claimsift.server.settings import Provider
@@ -317,7 +317,7 @@ def test_any_other_stale_tab_says_what_is_true(desk):
 
 def test_signing_out_while_the_store_is_down_says_what_is_true(desk, monkeypatch):
     def down():
-        raise StoreDown("The store is not available.")
+        raise StoreUnavailable("The store is not available.")
 
     visitor = desk.visitor("manager")
     old_form, form = stale_form(visitor), visitor.fields("/")

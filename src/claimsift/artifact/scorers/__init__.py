@@ -8,13 +8,21 @@ from claimsift.artifact.scorers.densities import Densities
 from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.neighbours import Neighbours
-from claimsift.artifact.scorers.network import Network
-from claimsift.artifact.scorers.paired import Paired
+from claimsift.artifact.scorers.network import NeuralNetwork
+from claimsift.artifact.scorers.paired import LinearWithInteractions
 from claimsift.artifact.scorers.profiles import Profiles
 from claimsift.artifact.scorers.quadratic import Quadratic
 from claimsift.artifact.scorers.trees import Trees
 
 AnyScorer = Annotated[
-    Linear | Paired | Quadratic | KernelSum | Neighbours | Profiles | Trees | Network | Densities,
+    Linear
+    | LinearWithInteractions
+    | Quadratic
+    | KernelSum
+    | Neighbours
+    | Profiles
+    | Trees
+    | NeuralNetwork
+    | Densities,
     Field(discriminator="kind"),
 ]

@@ -12,7 +12,7 @@ import numpy as np
 from claimsift.artifact.terms import BLANK_BIN
 
 _BINS = BLANK_BIN + 1
-_MOST_JOINT_ROWS = 256
+_MAX_JOINT_ROWS = 256
 _BYTES_AT_ONCE = 500_000
 
 
@@ -60,7 +60,7 @@ def _blocks(tables: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.n
         table = tables[column]
         row = np.minimum(np.arange(_BINS), len(table) - 2)
         row[BLANK_BIN] = len(table) - 1
-        if blocks and len(blocks[-1]) * len(table) <= _MOST_JOINT_ROWS:
+        if blocks and len(blocks[-1]) * len(table) <= _MAX_JOINT_ROWS:
             offsets.append(row * len(blocks[-1]))
             blocks[-1] = (table[:, None] & blocks[-1]).reshape(-1, table.shape[1])
         else:

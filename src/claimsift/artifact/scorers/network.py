@@ -14,7 +14,7 @@ class Layer(Stored):
     biases: Array
 
 
-class Network(Scorer):
+class NeuralNetwork(Scorer):
     """tanh(claim · `weights` + `biases`), any further `layers`, · `coefficients` + `intercept`"""
 
     kind: Literal["network"] = "network"
@@ -25,7 +25,7 @@ class Network(Scorer):
     layers: tuple[Layer, ...] = ()
 
     @property
-    def _hidden(self) -> tuple["Network | Layer", ...]:
+    def _hidden(self) -> tuple["NeuralNetwork | Layer", ...]:
         return self, *self.layers
 
     @model_validator(mode="after")

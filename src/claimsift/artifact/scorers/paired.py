@@ -9,12 +9,12 @@ from claimsift.artifact.scorers.linear import Linear
 from claimsift.stored import Array
 
 
-def products(design: np.ndarray, pairs: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def pair_products(design: np.ndarray, pairs: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Claims × pairs. `pairs` and `centres` have one row of two for each product."""
     return np.ascontiguousarray((design[:, pairs] - centres).prod(axis=2))
 
 
-class Paired(Scorer):
+class LinearWithInteractions(Scorer):
     kind: Literal["paired"] = "paired"
     linear: Linear
     pairs: Array
@@ -22,12 +22,12 @@ class Paired(Scorer):
     strengths: Array
 
     def score(self, design: np.ndarray) -> np.ndarray:
-        joint = products(design, self.pairs, self.centres) * self.strengths
+        joint = pair_products(design, self.pairs, self.centres) * self.strengths
         return self.linear.score(design) + joint.sum(axis=1)
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """The two columns of a product share its part equally."""
-        joint = products(design, self.pairs, self.centres) * self.strengths
+        joint = pair_products(design, self.pairs, self.centres) * self.strengths
         return self.linear.explain(design, groups, typical) + joint @ groups[self.pairs].mean(
             axis=1
         )

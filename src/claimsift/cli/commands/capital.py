@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from claimsift.actuarial.solvency import Capital
 
 
-class _Figures(TypedDict):
+class _CapitalFlags(TypedDict):
     insured_value: Annotated[str | None, Option(help="What a claim costs.", metavar=FIGURE)]
     claim_probability: policy_options.ClaimProbability
     tempted: Annotated[
@@ -33,7 +33,7 @@ def capital(
     *,
     detection: policy_options.Detection = None,
     model: policy_options.Model = None,
-    figures: _Figures,
+    figures: _CapitalFlags,
     compulsory: policy_options.Compulsory = False,
     utility: policy_options.Utility = "relative",
     severity: Annotated[
@@ -67,23 +67,23 @@ def capital(
     Example: claimsift capital policies.csv --detection 45% --out capital
     """
     from claimsift import actuarial
-    from claimsift.actuarial.detection import todays_detection
+    from claimsift.actuarial.detection import current_detection_rate
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.io.sources import input_files, source_name
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
 
-    source = named_source(policies, **sources, config=config, joins_only=True)
+    source = source_from_arguments(policies, **sources, config=config, joins_only=True)
     if out:
         check_outputs(
             [out / "report.html", out / "summary.json"], [model, config, *input_files(source)]
         )
         check_report_folder(out, "capital")
-    rate = todays_detection(detection, model)
+    rate = current_detection_rate(detection, model)
     if rate is None:
         raise InputError("Capital depends on the detection rate.", "pass --detection or --model.")
     with showing_progress():

@@ -61,7 +61,7 @@ def _page(result: Mapping[str, Any]) -> str:
 def compare(
     model_a: Annotated[Path, Argument(metavar="MODEL_A", help="A model, such as the one in use.")],
     model_b: Annotated[Path, Argument(metavar="MODEL_B", help="The model to set beside it.")],
-    claims: options.Claims,
+    claims: options.ClaimsArgument,
     out: Annotated[
         Path | None, Option(help="A folder for compare.html and compare.json.", metavar="DIR")
     ] = None,
@@ -88,14 +88,14 @@ def compare(
     from claimsift.cli.later_claims import ResultFiles
     from claimsift.comparison.compare import compare_models
     from claimsift.comparison.reading import SavedModel
-    from claimsift.config import settings_from
-    from claimsift.io.naming import named_source
+    from claimsift.config import load_settings
+    from claimsift.io.naming import source_from_arguments
     from claimsift.measures.shares import parse_capacity
     from claimsift.monitoring.reading import MonitorOptions
     from claimsift.progress import showing_progress
 
-    source = named_source(claims, **sources, config=config, joins_only=True)
-    request = settings_from(MonitorOptions, None, {**later, **outcomes, **reading})
+    source = source_from_arguments(claims, **sources, config=config, joins_only=True)
+    request = load_settings(MonitorOptions, None, {**later, **outcomes, **reading})
     files = ResultFiles(out, "compare")
     files.check(source, request, [*model_paths(model_a), *model_paths(model_b), config])
     limit = None if capacity is None else parse_capacity(capacity)

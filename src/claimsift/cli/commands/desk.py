@@ -15,7 +15,7 @@ from claimsift.cli.commands.desk_user import user
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.help_sections import SectionedCommand
 from claimsift.cli.store_option import Store, command_line_actor
-from claimsift.wording import counted
+from claimsift.wording import format_count
 
 desk = typer.Typer(
     name="desk",
@@ -27,7 +27,7 @@ desk = typer.Typer(
 
 @expand_flag_groups
 def load(
-    claims: options.Claims,
+    claims: options.ClaimsArgument,
     store: Store,
     model: Annotated[
         Path | None,
@@ -60,11 +60,11 @@ def load(
     from claimsift.cli.installing import installation_of, store_for, unless_outdated
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.desk.intake import load_claims
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
 
-    source = named_source(claims, **sources, config=config, joins_only=True)
+    source = source_from_arguments(claims, **sources, config=config, joins_only=True)
     how = command_line_actor(), ReadOptions(**reading), history
     wanted = installation_of(model, rules)
     with store_for(store, wanted) as opened, showing_progress():
@@ -76,10 +76,13 @@ def load(
         counts = asdict(loaded)
         print_json({"findings": counts.pop("notices"), **counts})
         return
-    say(f"Stored {counted(loaded.new, 'new claim')} and changed {loaded.changed:,}.", "bold")
+    say(f"Stored {format_count(loaded.new, 'new claim')} and changed {loaded.changed:,}.", "bold")
     if loaded.repeated:
         say(f"{loaded.repeated:,} were there already.")
-    outcomes, opened_cases = counted(loaded.outcomes, "outcome"), counted(loaded.cases, "case")
+    outcomes, opened_cases = (
+        format_count(loaded.outcomes, "outcome"),
+        format_count(loaded.cases, "case"),
+    )
     say(f"Recorded {outcomes}, opened {opened_cases} and closed {loaded.closed:,}.")
 
 

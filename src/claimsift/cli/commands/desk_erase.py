@@ -9,12 +9,12 @@ from typer import Argument, Option
 from claimsift.cli import options
 from claimsift.cli.store_option import Store, command_line_actor
 from claimsift.errors import InputError
-from claimsift.wording import counted, first_few
+from claimsift.wording import abbreviate_list, format_count
 
 if TYPE_CHECKING:
     from claimsift.desk.erasure import Erased, Preview
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 
 
 def _column_and_value(text: str) -> tuple[str, str]:
@@ -28,15 +28,15 @@ def _description(preview: "Preview") -> str:
     """Say what the erasure would do, and why each claim matched."""
     if preview.reasons:
         matches = [f"{claim_id}: {reason}" for claim_id, reason in preview.reasons.items()]
-        lines = [f"This erases {counted(len(matches), 'claim')} for good:"]
-        lines += [f"- {match}" for match in matches[:_MOST_LISTED]]
-        if len(matches) > _MOST_LISTED:
-            lines.append(f"- and {len(matches) - _MOST_LISTED:,} more")
+        lines = [f"This erases {format_count(len(matches), 'claim')} for good:"]
+        lines += [f"- {match}" for match in matches[:_MAX_LISTED]]
+        if len(matches) > _MAX_LISTED:
+            lines.append(f"- and {len(matches) - _MAX_LISTED:,} more")
     else:
-        texts = counted(preview.mentions, "text")
+        texts = format_count(preview.mentions, "text")
         lines = [f"There is no claim to erase. This strikes the claimant from {texts} for good."]
     if preview.corrected:
-        corrected = first_few(preview.corrected, _MOST_LISTED)
+        corrected = abbreviate_list(preview.corrected, _MAX_LISTED)
         lines.append(f"Not erased, because only an earlier version has the value: {corrected}.")
     return "\n".join(lines)
 
@@ -54,8 +54,8 @@ def _report(erased: "Erased") -> None:
     from claimsift.cli.terminal import say
 
     done = "Erased" if erased.compacted else "Removed, but did not fully erase,"
-    say(f"{done} {counted(erased.claims, 'claim')}.", "bold")
-    say(f"Struck the claimant from {counted(erased.mentions, 'text')} elsewhere in the store.")
+    say(f"{done} {format_count(erased.claims, 'claim')}.", "bold")
+    say(f"Struck the claimant from {format_count(erased.mentions, 'text')} elsewhere in the store.")
     sought = ", ".join(["claim ids", *erased.columns_sought])
     say(f"Looked for: {sought}. Use --value to name more, such as a name that was only in text.")
     say("\nLeft in place:")

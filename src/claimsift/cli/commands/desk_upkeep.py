@@ -9,9 +9,9 @@ from typer import Argument, Option
 from claimsift.cli import options
 from claimsift.cli.store_option import Store, command_line_actor
 from claimsift.errors import InputError
-from claimsift.wording import counted
+from claimsift.wording import format_count
 
-_MOST_LISTED = 50
+_MAX_LISTED = 50
 _DIFFERENCES_FOUND = 3
 
 
@@ -103,14 +103,19 @@ def verify(
     elif found.differences:
         rows = [
             (difference.claim, difference.field, str(difference.stored), str(difference.derived))
-            for difference in found.differences[:_MOST_LISTED]
+            for difference in found.differences[:_MAX_LISTED]
         ]
         print_table(("claim", "what", "stored", "by the facts"), rows, left=4)
-        say(f"Found {counted(len(found.differences), 'difference')}. --repair mends them.", "red")
+        say(
+            f"Found {format_count(len(found.differences), 'difference')}. --repair mends them.",
+            "red",
+        )
     else:
         if repaired:
-            say(f"Repaired {counted(repaired, 'difference')}.")
-        say(f"Checked {counted(found.claims, 'claim')} against the log, and found no difference.")
+            say(f"Repaired {format_count(repaired, 'difference')}.")
+        say(
+            f"Checked {format_count(found.claims, 'claim')} against the log, and found no difference."
+        )
     if found.differences:
         raise typer.Exit(_DIFFERENCES_FOUND)
 

@@ -10,7 +10,7 @@ from claimsift.cli.policy_options import FIGURE
 from claimsift.wording import as_flag, setting
 
 if TYPE_CHECKING:
-    from claimsift.actuarial.individual import Individual
+    from claimsift.actuarial.individual import IndividualDeterrence
     from claimsift.actuarial.portfolio import Deterrence
 
 
@@ -18,7 +18,7 @@ def _text(help: str, metavar: str) -> Any:
     return Option(help=help, metavar=metavar)
 
 
-class _Figures(TypedDict):
+class _DeterrenceFlags(TypedDict):
     wealth: policy_options.Wealth
     premium: policy_options.Premium
     loss: Annotated[
@@ -59,7 +59,7 @@ class _Portfolio(TypedDict):
 
 def deter(
     *,
-    figures: _Figures,
+    figures: _DeterrenceFlags,
     compulsory: policy_options.Compulsory = False,
     utility: policy_options.Utility = "relative",
     detection: policy_options.Detection = None,
@@ -81,24 +81,24 @@ def deter(
 
     Example: claimsift deter --wealth 50000 --premium 500 --loss 10000 --fine 5000 --risk-aversion 2
     """
-    from claimsift.actuarial.detection import todays_detection
-    from claimsift.actuarial.individual import Individual, assess_individual
+    from claimsift.actuarial.detection import current_detection_rate
+    from claimsift.actuarial.individual import IndividualDeterrence, assess_individual
     from claimsift.actuarial.portfolio import deterrence
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.io.sources import input_files, source_name
     from claimsift.io.table import ReadOptions
     from claimsift.report.folder import check_report_folder
 
-    source = named_source(policies, **sources) if policies else None
+    source = source_from_arguments(policies, **sources) if policies else None
     if out:
         check_outputs([out / "report.html", out / "summary.json"], [model, *input_files(source)])
         check_report_folder(out, "deter")
     asked: dict[str, Any] = {name: value for name, value in portfolio.items() if value is not None}
-    rate = todays_detection(detection, model)
-    result: Individual | Deterrence
+    rate = current_detection_rate(detection, model)
+    result: IndividualDeterrence | Deterrence
     if source is not None:
         if rate is None and asked.keys() & {"years", "aversion_drift", "detection_decay"}:
             # Only the command has --model, so `deterrence` cannot offer it.
@@ -131,7 +131,7 @@ def deter(
     if as_json:
         print_json(vars(result))
         return
-    if isinstance(result, Individual):
+    if isinstance(result, IndividualDeterrence):
         _print_individual(result)
     else:
         _print_portfolio(result)
@@ -139,7 +139,7 @@ def deter(
         say(f"Wrote {out / 'report.html'} and {out / 'summary.json'}")
 
 
-def _print_individual(result: "Individual") -> None:
+def _print_individual(result: "IndividualDeterrence") -> None:
     from claimsift.cli.terminal import say
 
     say(

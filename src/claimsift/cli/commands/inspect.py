@@ -15,9 +15,9 @@ def _values(column: dict[str, Any]) -> str:
 
 
 def inspect(
-    claims: options.Claims,
+    claims: options.ClaimsArgument,
     *,
-    target: options.Target = None,
+    target: options.TargetOption = None,
     task: options.Task = None,
     roles: options.ColumnRoles,
     outcomes: OutcomeTiming,
@@ -32,22 +32,22 @@ def inspect(
     Example: claimsift inspect claims.csv --target fraud
     """
     from claimsift.cli.terminal import print_findings, print_json, print_table, say
-    from claimsift.config import settings_from
+    from claimsift.config import load_settings
     from claimsift.dataset.loading import load_dataset
     from claimsift.dataset.overview import overview
     from claimsift.dataset.settings import ClaimSettings
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.progress import showing_progress
 
     flags = {"target": target, "task": task, **roles, **outcomes, **links, **reading}
     if config is None:
-        settings = settings_from(ClaimSettings, None, flags)
+        settings = load_settings(ClaimSettings, None, flags)
     else:
         # The file is train's, and its schema brings in the training libraries.
         from claimsift.prediction.settings import training_settings
 
         settings = training_settings(config, flags)
-    source = named_source(claims, **sources, config=config)
+    source = source_from_arguments(claims, **sources, config=config)
     with showing_progress():
         found = overview(load_dataset(source, settings))
     if as_json:

@@ -50,7 +50,7 @@ def _page(result: Mapping[str, Any]) -> str:
 
 def monitor(
     model: options.ModelFile,
-    claims: options.Claims,
+    claims: options.ClaimsArgument,
     out: Annotated[
         Path | None, Option(help="A folder for monitor.html and monitor.json.", metavar="DIR")
     ] = None,
@@ -74,8 +74,8 @@ def monitor(
     from claimsift.artifact.prediction import PredictionArtifact
     from claimsift.cli.later_claims import ResultFiles
     from claimsift.cli.prediction_lines import print_prediction_monitoring
-    from claimsift.config import settings_from
-    from claimsift.io.naming import named_source
+    from claimsift.config import load_settings
+    from claimsift.io.naming import source_from_arguments
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.reading import MonitorOptions
     from claimsift.prediction.monitor import monitor_predictions
@@ -84,8 +84,8 @@ def monitor(
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
     if failing is None:
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
-    source = named_source(claims, **sources, config=config, joins_only=True)
-    request = settings_from(MonitorOptions, None, {**later, **outcomes, **reading})
+    source = source_from_arguments(claims, **sources, config=config, joins_only=True)
+    request = load_settings(MonitorOptions, None, {**later, **outcomes, **reading})
     files = ResultFiles(out, "monitor")
     files.check(source, request, [*model_paths(model), config])
     with showing_progress():

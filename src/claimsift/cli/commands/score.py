@@ -11,7 +11,7 @@ from claimsift.cli.link_options import History
 
 def score(
     model: options.ModelFile,
-    claims: options.Claims,
+    claims: options.ClaimsArgument,
     out: Annotated[Path, Option(help="The worklist: .csv, .xlsx or .parquet.", metavar="FILE")],
     history: History = None,
     capacity: Annotated[
@@ -53,21 +53,21 @@ def score(
     from claimsift.cli.prediction_lines import print_predicted
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, nearest_folder
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.io.sources import input_files
     from claimsift.io.table import ReadOptions
     from claimsift.prediction.predicting import refuse_fraud_settings
     from claimsift.prediction.scoring import PredictedFile
     from claimsift.progress import showing_progress, stage
     from claimsift.rules.rule_file import load_rules
-    from claimsift.rules.rulebook import rules_for
+    from claimsift.rules.rulebook import rulebook_for_model
     from claimsift.scoring.history import with_history
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.saving import save_worklist
     from claimsift.scoring.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
-    source = named_source(claims, **sources, config=config, joins_only=True)
+    source = source_from_arguments(claims, **sources, config=config, joins_only=True)
     declared = None if rules is None else load_rules(rules)
     lists = declared.paths if declared else ()
     inputs = [*model_paths(model), config, *input_files([source, *(history or ())]), *lists]
@@ -91,7 +91,7 @@ def score(
         print_predicted(found.rows, found.totals, notices + found.notices, out, as_json)
         return
     with showing_progress():
-        book = rules_for(loaded, declared)
+        book = rulebook_for_model(loaded, declared)
         worklist = score_claims(loaded, source, reading, request, spool_folder, book)
         check_worklist_size(out, len(worklist))
         with stage("Writing the worklist"):

@@ -60,9 +60,9 @@ def _print_selection(found: dict[str, Any]) -> None:
 
 
 def select(
-    claims: options.Claims,
+    claims: options.ClaimsArgument,
     *,
-    target: options.Target = None,
+    target: options.TargetOption = None,
     method: Annotated[str | None, Option(help=_METHODS, metavar="NAME")] = None,
     fitting: options.SubsetFitting,
     criterion: Annotated[
@@ -90,8 +90,8 @@ def select(
     Example: claimsift select claims.csv --target fraud --method forward
     """
     from claimsift.cli.terminal import print_json
-    from claimsift.config import settings_from
-    from claimsift.io.naming import named_source
+    from claimsift.config import load_settings
+    from claimsift.io.naming import source_from_arguments
     from claimsift.progress import showing_progress
     from claimsift.training.selecting import SelectSettings, select_columns
 
@@ -106,9 +106,9 @@ def select(
         **parallelism,
         **search,
     }
-    source = named_source(claims, **sources, config=config)
+    source = source_from_arguments(claims, **sources, config=config)
     with showing_progress():
-        found = select_columns(source, settings_from(SelectSettings, config, flags))
+        found = select_columns(source, load_settings(SelectSettings, config, flags))
     if as_json:
         print_json(found)
     else:

@@ -70,7 +70,7 @@ def _with_model(
     from claimsift.prediction.predicting import refuse_fraud_settings
     from claimsift.rules.notices import notices_without_claims
     from claimsift.rules.rule_file import load_rules
-    from claimsift.rules.rulebook import rules_for
+    from claimsift.rules.rulebook import rulebook_for_model
     from claimsift.scoring.history import with_history
 
     declared, files = None if rules is None else load_rules(rules), read_model_files(model)
@@ -78,7 +78,7 @@ def _with_model(
     loaded = any_model_from_files(files, str(model))
     if isinstance(loaded, PredictionArtifact):
         refuse_fraud_settings(loaded, rules=rules)
-    elif book := rules_for(loaded, declared):
+    elif book := rulebook_for_model(loaded, declared):
         print_findings(notices_without_claims(book, loaded))
     if history:
         loaded, notices = with_history(loaded, history, ReadOptions())

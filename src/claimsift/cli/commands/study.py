@@ -39,7 +39,7 @@ def study(
     """
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, json_text, replacing, write_files
-    from claimsift.io.naming import named_source
+    from claimsift.io.naming import source_from_arguments
     from claimsift.io.sources import input_files
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
@@ -53,7 +53,7 @@ def study(
         settings = read_plan(plan, {**reading, "seed": seed})
         stages = stages_of(settings, str(plan))
         named = claims or _planned_claims(plan, settings.claims)
-        source = named_source(named, **sources, config=plan)
+        source = source_from_arguments(named, **sources, config=plan)
         check_outputs([out / name for name in _OUTPUTS], [plan, *input_files(source)])
         check_report_folder(out, "study")
         with showing_progress():
@@ -79,11 +79,11 @@ def study(
 
 
 def _planned_claims(plan: Path, claims: tuple[str, ...]) -> list[str]:
-    from claimsift.io.naming import beside
+    from claimsift.io.naming import resolve_config_path
 
     if not claims:
         raise InputError(f"{plan} names no claims.", 'pass --claims FILE, or add claims = "FILE".')
-    return [beside(plan.parent, each) for each in claims]
+    return [resolve_config_path(plan.parent, each) for each in claims]
 
 
 def _print_stage(stage: "StageResult") -> None:

@@ -11,12 +11,12 @@ from claimsift.cli.outcome_options import OutcomeTiming
 
 
 def train(
-    claims: options.Claims,
+    claims: options.ClaimsArgument,
     *,
     out: Annotated[
         Path, Option(help="The folder for the model, its summary and its report.", metavar="DIR")
     ] = Path("model"),
-    target: options.Target = None,
+    target: options.TargetOption = None,
     task: options.Task = None,
     roles: options.ColumnRoles,
     outcomes: OutcomeTiming,

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.desk.bulk import rows_among
-from claimsift.desk.claim_ids import erased_marks, number_of, numbers_of
+from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
 from claimsift.desk.model_histories import models_with_histories
 from claimsift.desk.search_terms import value_keys
 from claimsift.desk.tables import claims, versions
@@ -19,8 +19,8 @@ from claimsift.features.links.linking import Link, Linking
 from claimsift.features.links.recording import identifying_hashes
 from claimsift.features.values.keys import ValueFormat, cell_keys, folded_values
 from claimsift.features.values.phones import USUAL_DIGITS, parsed_numbers
-from claimsift.io.arrays import matching, strings
-from claimsift.io.names import tidy
+from claimsift.io.arrays import matches_pattern, string_array
+from claimsift.io.names import tidy_spelling
 from claimsift.io.store_claims import fields_table, read_setting
 from claimsift.io.table import find_name
 
@@ -88,7 +88,7 @@ def version_batches(connection: sa.Connection, names: Sequence[str]) -> Iterator
         )
 
 
-def link_of(model: ModelArtifact, column: str) -> Link | None:
+def link_of(model: FraudArtifact, column: str) -> Link | None:
     links = model.linking.links if model.linking else ()
     return next((link for link in links if find_name(column, [link.name, *link.columns])), None)
 
@@ -96,12 +96,12 @@ def link_of(model: ModelArtifact, column: str) -> Link | None:
 def positions_with_value(cells: pa.Array, value: str, link: Link | None) -> np.ndarray:
     """Return the positions of the cells that have a value, however it was typed."""
     if link is None:
-        (owner, keys), wanted = value_keys(cells), value_keys(strings([value]))[1]
+        (owner, keys), wanted = value_keys(cells), value_keys(string_array([value]))[1]
     else:
         # Without its shape, so that the other holders of a placeholder are found too.
         value_format = replace(link.value_format, shape=None)
         owner, keys = cell_keys(cells, value_format)
-        wanted = cell_keys(strings([value]), value_format)[1]
+        wanted = cell_keys(string_array([value]), value_format)[1]
         wanted = wanted.filter(pc.not_equal(wanted, ""))
     found = owner[np.asarray(pc.is_in(keys, wanted))]
     if countries := _country_codes(value):
@@ -113,19 +113,19 @@ def positions_with_value(cells: pa.Array, value: str, link: Link | None) -> np.n
 
 def _country_codes(cell: str) -> set[int]:
     """Return the country codes of a cell's phones, or none if any phone is written without one."""
-    phones = folded_values(strings([cell]), ValueFormat(USUAL_DIGITS))[1]
-    if not matching(phones, r"^\(?(\+|00)").all():
+    phones = folded_values(string_array([cell]), ValueFormat(USUAL_DIGITS))[1]
+    if not matches_pattern(phones, r"^\(?(\+|00)").all():
         return set()
     return set(parsed_numbers(phones, USUAL_DIGITS, None)[0].tolist()) - {0}
 
 
-def _columns_for(model: ModelArtifact, column: str, value: str, stored: list[str]) -> list[str]:
+def _columns_for(model: FraudArtifact, column: str, value: str, stored: list[str]) -> list[str]:
     """Return the stored columns in which to look for a value: all those of its link."""
     link = link_of(model, column)
     names = {find_name(name, stored) for name in (column, *(link.columns if link else ()))}
     if names == {None} and link is None:
         raise InputError(f'The store has no column "{column}".', nearest_hint(column, stored))
-    cell = strings([value])
+    cell = string_array([value])
     _, keys = cell_keys(cell, link.value_format) if link else value_keys(cell)
     if not any(keys.to_pylist()):
         message = f'The value for "{column}" is blank or a placeholder, which many claims share.'
@@ -133,12 +133,12 @@ def _columns_for(model: ModelArtifact, column: str, value: str, stored: list[str
     return [name for name in names if name]
 
 
-def rows_in_history(model: ModelArtifact, claimant: Claimant) -> np.ndarray:
+def rows_in_history(model: FraudArtifact, claimant: Claimant) -> np.ndarray:
     """Mark the rows of a model's history that have one of the claimant's ids or values."""
     linking: Linking | None = model.linking
     assert linking is not None
     history = linking.history
-    marks = np.array(pc.is_in(history.ids, strings(map(tidy, claimant.ids))))
+    marks = np.array(pc.is_in(history.ids, string_array(map(tidy_spelling, claimant.ids))))
     for column, value in claimant.values:
         if (link := link_of(model, column)) is not None:
             mentions = history.mentions[linking.links.index(link)]
@@ -147,7 +147,7 @@ def rows_in_history(model: ModelArtifact, claimant: Claimant) -> np.ndarray:
     return marks
 
 
-def _ids_in_histories(models: Sequence[ModelArtifact], claimant: Claimant) -> set[str]:
+def _ids_in_histories(models: Sequence[FraudArtifact], claimant: Claimant) -> set[str]:
     ids: set[str] = set()
     for model in models:
         assert model.linking is not None
@@ -162,7 +162,7 @@ def _ids_of(connection: sa.Connection, numbers: set[int]) -> set[str]:
 
 
 def _stored_matches(
-    connection: sa.Connection, model: ModelArtifact, column: str, value: str
+    connection: sa.Connection, model: FraudArtifact, column: str, value: str
 ) -> tuple[set[str], set[str]]:
     """Return the ids of the claims that have a value now, and of those that ever had it."""
     names = _columns_for(model, column, value, read_setting(connection, "columns") or [])
@@ -176,16 +176,16 @@ def _stored_matches(
     return _ids_of(connection, now), _ids_of(connection, ever)
 
 
-def find_claims(connection: sa.Connection, model: ModelArtifact, claimant: Claimant) -> Found:
+def find_claims(connection: sa.Connection, model: FraudArtifact, claimant: Claimant) -> Found:
     """Find a claimant's claims. An id that the desk has never had is refused."""
     models = [kept for _, kept in models_with_histories(connection)]
-    ids = list(map(tidy, claimant.ids))
+    ids = list(map(tidy_spelling, claimant.ids))
     in_histories = _ids_in_histories(models, Claimant(ids))
     reasons = dict.fromkeys(in_histories, "named by its id")
     for claim_id, was_erased in zip(claimant.ids, erased_marks(connection, ids), strict=True):
-        if not was_erased and tidy(claim_id) not in in_histories:
+        if not was_erased and tidy_spelling(claim_id) not in in_histories:
             number_of(connection, claim_id)  # Raises NotFound for an unknown id.
-            reasons[tidy(claim_id)] = "named by its id"
+            reasons[tidy_spelling(claim_id)] = "named by its id"
     ever_matched: set[str] = set()
     for column, value in claimant.values:
         now, ever = _stored_matches(connection, model, column, value)
@@ -194,7 +194,7 @@ def find_claims(connection: sa.Connection, model: ModelArtifact, claimant: Claim
         for claim_id in now:
             reasons.setdefault(claim_id, f'has the {column} "{value}"')
         # A stored claim is judged by its latest version, which is newer than a model's copy.
-        for claim_id in trained_on.difference(numbers_of(connection, sorted(trained_on))):
+        for claim_id in trained_on.difference(claim_numbers(connection, sorted(trained_on))):
             reasons.setdefault(claim_id, f'has the {column} "{value}" in a model\'s history')
-    numbers = sorted(numbers_of(connection, sorted(reasons)).values())
+    numbers = sorted(claim_numbers(connection, sorted(reasons)).values())
     return Found(dict(sorted(reasons.items())), numbers, sorted(ever_matched - reasons.keys()))

@@ -23,7 +23,7 @@ from claimsift.desk.log import ERASED
 SHORTEST_STRUCK = 4
 # A shorter name, such as Mark or Green, is struck alone only where it has a capital.
 _SHORTEST_IN_LOWER_CASE = 7
-_MOST_REORDERED_WORDS = 4
+_MAX_REORDERED_WORDS = 4
 _PHONE_DIGITS = 9
 _GAP = r"[\W_]{0,3}"
 _DIALLING_PREFIX = r"(?:[+(]?\d[\d ()]{0,8}?)?"
@@ -100,7 +100,7 @@ def value_pattern(text: str, is_name: bool = False) -> Pattern:
 def reordered_pattern(text: str, is_name: bool) -> Pattern | None:
     """Match the words of a name or an address in any order, and a name without its middle."""
     words = words_of(text)
-    if not 2 <= len(words) <= _MOST_REORDERED_WORDS:
+    if not 2 <= len(words) <= _MAX_REORDERED_WORDS:
         return None
     orders: list[Sequence[str]] = list(permutations(words))
     if not is_name:

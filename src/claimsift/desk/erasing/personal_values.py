@@ -9,16 +9,16 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.checks.parties import ADDRESS_WORDS, POLICYHOLDER_WORDS
-from claimsift.columns.words import BIRTH_WORDS, mentions
+from claimsift.columns.words import BIRTH_WORDS, has_word
 from claimsift.desk.bulk import rows_among
 from claimsift.desk.erasing.claimants import Claimant, link_of, version_batches
-from claimsift.desk.search_terms import MOST_WORDS_OF_A_VALUE, identifying_names, value_keys
+from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, identifying_names, value_keys
 from claimsift.desk.tables import versions
 from claimsift.features.values.cells import split_cell
 from claimsift.features.values.phones import PHONE_WORDS
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.native import cell_text
 from claimsift.io.store_claims import read_setting
 from claimsift.io.table import find_name
@@ -41,7 +41,7 @@ _NOT_THE_CLAIMANT = (
 _WRITTEN_NAME = re.compile(r"[^\W\d_]+(?:[-'’., ]+[^\W\d_]+)*\.?")
 
 
-class Cell(NamedTuple):
+class StoredCell(NamedTuple):
     """The place of a cell in the store."""
 
     claim: int
@@ -61,17 +61,17 @@ class PersonalValue:
     text: str
     kind: Kind
     holders: set[int] = field(default_factory=set, compare=False)
-    corrected_cells: set[Cell] = field(default_factory=set, compare=False)
+    corrected_cells: set[StoredCell] = field(default_factory=set, compare=False)
 
 
 def _kind_of(column: str, text: str, is_named_by_user: bool) -> Kind:
-    if mentions(column, ADDRESS_WORDS) and re.search(r"\d", text) and "@" not in text:
+    if has_word(column, ADDRESS_WORDS) and re.search(r"\d", text) and "@" not in text:
         return "address"
-    if not is_named_by_user and mentions(column, _NOT_THE_CLAIMANT):
+    if not is_named_by_user and has_word(column, _NOT_THE_CLAIMANT):
         return "other"
-    if _WRITTEN_NAME.fullmatch(text) and mentions(column, _NAME):
+    if _WRITTEN_NAME.fullmatch(text) and has_word(column, _NAME):
         return "name"
-    is_contact = is_named_by_user or "@" in text or mentions(column, _CONTACT)
+    is_contact = is_named_by_user or "@" in text or has_word(column, _CONTACT)
     return "contact" if is_contact else "other"
 
 
@@ -79,7 +79,7 @@ def _full_name(fields: Mapping[str, Any]) -> tuple[str, str] | None:
     """Return the surname's column and the whole name, where the name is split over two columns."""
     parts = []
     for words in (_FIRST_NAME, _LAST_NAME):
-        columns = (name for name in fields if mentions(name, words))
+        columns = (name for name in fields if has_word(name, words))
         written = (n for n in columns if _kind_of(n, cell_text(fields[n]).strip(), False) == "name")
         parts.append(next(written, None))
     first, last = parts
@@ -90,7 +90,9 @@ def _values_in(fields: Mapping[str, Any], columns: Sequence[str]) -> Iterator[Pe
     for name in columns:
         for part in split_cell(cell_text(fields.get(name))):
             text = part.strip()
-            if len(text.split()) <= MOST_WORDS_OF_A_VALUE and len(value_keys(strings([text]))[1]):
+            if len(text.split()) <= MAX_WORDS_OF_A_VALUE and len(
+                value_keys(string_array([text]))[1]
+            ):
                 yield PersonalValue(name, text, _kind_of(name, text, False))
     if full_name := _full_name(fields):
         yield PersonalValue(f"{full_name[0]} with the first name", full_name[1], "name")
@@ -98,7 +100,7 @@ def _values_in(fields: Mapping[str, Any], columns: Sequence[str]) -> Iterator[Pe
 
 def _find_holders(
     connection: sa.Connection,
-    model: ModelArtifact,
+    model: FraudArtifact,
     values: Sequence[PersonalValue],
     columns: Sequence[str],
     erased: Sequence[int],
@@ -109,11 +111,11 @@ def _find_holders(
     for batch in version_batches(connection, columns if values else ()):
         is_other = ~np.isin(batch.claim, erased)
         for value in values:
-            earlier: list[Cell] = []
+            earlier: list[StoredCell] = []
             for name in {value.column, *linked}.intersection(columns):
                 rows = batch.rows_with(name, value.text, link_of(model, name))
                 for row in rows[is_other[rows]]:
-                    cell = Cell(int(batch.claim[row]), int(batch.version[row]), name)
+                    cell = StoredCell(int(batch.claim[row]), int(batch.version[row]), name)
                     if batch.is_latest[row] or value.kind == "other":
                         value.holders.add(cell.claim)
                     else:
@@ -122,7 +124,7 @@ def _find_holders(
 
 
 def personal_values(
-    connection: sa.Connection, model: ModelArtifact, claimant: Claimant, numbers: Sequence[int]
+    connection: sa.Connection, model: FraudArtifact, claimant: Claimant, numbers: Sequence[int]
 ) -> list[PersonalValue]:
     """Return what identifies the claims with these numbers, and the values that the user gave."""
     stored = read_setting(connection, "columns") or []

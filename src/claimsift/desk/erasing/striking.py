@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.artifact.model import ModelArtifact
+from claimsift.artifact.model import FraudArtifact
 from claimsift.desk.bulk import insert_rows, rows_among, update_each
 from claimsift.desk.erasing.claimants import all_versions, link_of, positions_with_value
 from claimsift.desk.erasing.patterns import (
@@ -30,17 +30,17 @@ from claimsift.desk.log import ERASED, as_json
 from claimsift.desk.search_terms import hashed, identifying_names, reindex, word_keys
 from claimsift.desk.tables import claims, events, scores, struck_cells, terms, versions
 from claimsift.features.values import cells
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 from claimsift.io.native import cell_text
-from claimsift.io.store_claims import Layout, read_setting
+from claimsift.io.store_claims import StoreLayout, read_setting
 from claimsift.scoring.linked_claims import SEPARATOR
-from claimsift.wording import counted, first_few
+from claimsift.wording import abbreviate_list, format_count
 
 # A word of a name that more claims have is a common word, or is the name of other people too.
-_MOST_CLAIMS_OF_A_NAME = 10
+_MAX_CLAIMS_OF_A_NAME = 10
 _SCORES_AT_ONCE = 20_000
-_MOST_NAMED = 5
-_MOST_WORDS_OF_A_NAME = 3
+_MAX_NAMED = 5
+_MAX_WORDS_OF_A_NAME = 3
 _TOO_SHORT = "It is too short to tell from other uses."
 _WORDED_DETAILS = ("note", "file", "to", "name")
 
@@ -54,7 +54,7 @@ class Left:
 
 
 @dataclass(frozen=True)
-class Target:
+class RedactionTarget:
     """A pattern to strike, except from the claims of its `holders`, whose own data it is."""
 
     pattern: Pattern
@@ -82,10 +82,10 @@ class Striker:
     """
 
     connection: sa.Connection
-    model: ModelArtifact
+    model: FraudArtifact
     ids: set[str]
     is_dry_run: bool = False
-    targets: list[Target] = field(default_factory=list)
+    targets: list[RedactionTarget] = field(default_factory=list)
     leftovers: dict[str, Leftover] = field(default_factory=dict)
     # By claim and version: the columns that had one of the claimant's values until a correction.
     corrected: dict[tuple[int, int], list[tuple[str, str]]] = field(default_factory=dict)
@@ -125,15 +125,15 @@ class Striker:
 
     def named(self, numbers: Collection[int]) -> str:
         """Return a count of claims with their first few ids."""
-        first = sorted(numbers)[: _MOST_NAMED + 1]
+        first = sorted(numbers)[: _MAX_NAMED + 1]
         found = rows_among(self.connection, sa.select(claims.c.id), claims.c.number, first)
-        shown = sorted(row.id for row in found)[:_MOST_NAMED]
-        more = ", …" if len(numbers) > _MOST_NAMED else ""
-        return f"{counted(len(numbers), 'other claim')} ({first_few(shown, _MOST_NAMED)}{more})"
+        shown = sorted(row.id for row in found)[:_MAX_NAMED]
+        more = ", …" if len(numbers) > _MAX_NAMED else ""
+        return f"{format_count(len(numbers), 'other claim')} ({abbreviate_list(shown, _MAX_NAMED)}{more})"
 
 
 def _claims_with_word(connection: sa.Connection, word: str) -> int:
-    hashes = hashed(connection, word_keys(strings([word]))[1]).tolist()
+    hashes = hashed(connection, word_keys(string_array([word]))[1]).tolist()
     return connection.execute(
         sa.select(sa.func.count()).where(terms.c.term.in_(hashes))
     ).scalar_one()
@@ -144,7 +144,7 @@ def _add_name_words(striker: Striker, value: PersonalValue) -> None:
     words, holders = words_of(value.text), frozenset(value.holders)
 
     def is_rare(word: str) -> bool:
-        return _claims_with_word(striker.connection, word) - len(holders) <= _MOST_CLAIMS_OF_A_NAME
+        return _claims_with_word(striker.connection, word) - len(holders) <= _MAX_CLAIMS_OF_A_NAME
 
     for word in words:
         if len(word) == 1 and word.isascii():
@@ -153,7 +153,7 @@ def _add_name_words(striker: Striker, value: PersonalValue) -> None:
             why = _TOO_SHORT
         elif is_rare(word):
             pattern = name_word_pattern(word, with_possessive=is_rare(f"{word}s"))
-            striker.targets.append(Target(pattern, holders))
+            striker.targets.append(RedactionTarget(pattern, holders))
             why = "There it may be an ordinary word or another person's name."
         else:
             why = "Many claims have that word, so it does not identify the claimant."
@@ -168,7 +168,7 @@ def _add_value(striker: Striker, value: PersonalValue) -> None:
     if value.kind == "other":
         # It may be a reference of the claim. It goes from notes, unless other claims have it too.
         if not (value.holders or is_plain_word or is_too_short(value.text)):
-            striker.targets.append(Target(value_pattern(value.text), in_fields=False))
+            striker.targets.append(RedactionTarget(value_pattern(value.text), in_fields=False))
         return
     if is_name:
         _add_name_words(striker, value)
@@ -179,7 +179,7 @@ def _add_value(striker: Striker, value: PersonalValue) -> None:
         patterns = [value_pattern(value.text, is_name), reordered_pattern(value.text, is_name)]
         if value.kind == "address":
             patterns.append(street_pattern(value.text))
-        striker.targets += [Target(p, frozenset(value.holders)) for p in patterns if p]
+        striker.targets += [RedactionTarget(p, frozenset(value.holders)) for p in patterns if p]
 
 
 def _list_shared_values(striker: Striker, values: Sequence[PersonalValue]) -> None:
@@ -211,7 +211,7 @@ def _is_other_name(cell: str, struck: str) -> bool:
     """Whether a short cell only shares a word with the claimant, as a relative's name does."""
     remaining = words_of(struck.replace(ERASED, " "))
     words = words_of(cell)
-    is_name = len(words) <= _MOST_WORDS_OF_A_NAME and all(word[0].isupper() for word in words)
+    is_name = len(words) <= _MAX_WORDS_OF_A_NAME and all(word[0].isupper() for word in words)
     return is_name and any(len(word) > 2 and word.isalpha() for word in remaining)
 
 
@@ -232,7 +232,9 @@ def _without_corrected_values(
     struck = dict(fields)
     for name, value in striker.corrected.get((row.claim, row.version), ()):
         parts = cells.split_cell(cell_text(struck[name]))
-        for position in positions_with_value(strings(parts), value, link_of(striker.model, name)):
+        for position in positions_with_value(
+            string_array(parts), value, link_of(striker.model, name)
+        ):
             parts[position] = ERASED
         struck[name] = cells.SEPARATOR.join(parts)
     return struck
@@ -240,7 +242,7 @@ def _without_corrected_values(
 
 def _strike_from_fields(striker: Striker) -> None:
     connection, model = striker.connection, striker.model
-    if (layout := Layout.of_store(connection)) is None:
+    if (layout := StoreLayout.of_store(connection)) is None:
         return
     columns = identifying_names(model, read_setting(connection, "columns") or [])
     key_columns = {name for name in columns if name in layout.ids or link_of(model, name)}

@@ -92,4 +92,4 @@ class Change:
 
     def log(self, action: str, **details: object) -> None:
         """Add an event that is about no single claim."""
-        log.append(self.connection, self.at, self.actor, action, details)
+        log.append_event(self.connection, self.at, self.actor, action, details)

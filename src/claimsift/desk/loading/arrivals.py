@@ -14,20 +14,26 @@ import pyarrow.compute as pc
 from claimsift.columns.column import Columns, ColumnType, TypedColumns
 from claimsift.columns.joined import require_joined
 from claimsift.columns.kinds import read_columns
-from claimsift.columns.records import Claim, SeparateClaims, read_separately
+from claimsift.columns.records import ClaimRecord, TypedRecords, read_records_separately
 from claimsift.desk.claim_ids import LONGEST_ID
 from claimsift.desk.loading.fields import Cells, stored_cells
 from claimsift.desk.loading.given_outcomes import GivenOutcomes, given_outcomes
 from claimsift.desk.models import DeskModel
 from claimsift.desk.typed_text import is_storable
 from claimsift.errors import InputError
-from claimsift.features.derived import derive, needed_for, source_names
+from claimsift.features.derived import derivations_needed_for, derive, source_names
 from claimsift.findings import Finding
 from claimsift.io import limits
-from claimsift.io.arrays import matching, strings
-from claimsift.io.distinct import name_nothing
-from claimsift.io.names import loose_name, tidy
-from claimsift.io.reader import DEFAULTS, Source, claim_name, read_table, table_from_records
+from claimsift.io.arrays import matches_pattern, string_array
+from claimsift.io.distinct import is_blank_identifier
+from claimsift.io.names import loose_name, tidy_spelling
+from claimsift.io.reader import (
+    DEFAULT_READ_OPTIONS,
+    Source,
+    claim_name,
+    read_table,
+    table_from_records,
+)
 from claimsift.io.table import ReadOptions, Table, find_name, require_names
 from claimsift.scoring.joins import joined_as_trained, require_single_values
 from claimsift.scoring.own_columns import with_own_columns
@@ -35,7 +41,7 @@ from claimsift.scoring.result_columns import is_worklist, result_columns
 from claimsift.wording import row_name
 
 _LONGEST_NAME = 200
-_MOST_POSTED_CELLS = 5_000_000
+_MAX_POSTED_CELLS = 5_000_000
 _USUAL_OUTCOME_NAMES = ("outcome", "verdict", "fraud", "is_fraud")
 # A spreadsheet makes 1.23457E+15 of many different ids.
 _ROUNDED = r"^[0-9][.,][0-9]+[eE]\+[0-9]+$"
@@ -128,8 +134,8 @@ class Arrivals:
 def _ids(table: Table, desk: DeskModel, posted: bool) -> list[str]:
     """Each claim's id. Several columns are joined by "/"."""
     names = table.require_all(desk.layout.ids)
-    parts = [strings(map(tidy, table.cells[name].to_pylist())) for name in names]
-    blank = np.all([name_nothing(part) for part in parts], axis=0)
+    parts = [string_array(map(tidy_spelling, table.cells[name].to_pylist())) for name in names]
+    blank = np.all([is_blank_identifier(part) for part in parts], axis=0)
     ids = pc.binary_join_element_wise(*parts, "/")
     faults = (
         (blank, "is blank", "give every claim its id."),
@@ -138,7 +144,7 @@ def _ids(table: Table, desk: DeskModel, posted: bool) -> list[str]:
             "is too long",
             f"an id has {LONGEST_ID} characters at most.",
         ),
-        (matching(ids, _ROUNDED), "was rounded by a spreadsheet", "export the ids as text."),
+        (matches_pattern(ids, _ROUNDED), "was rounded by a spreadsheet", "export the ids as text."),
     )
     for marks, fault, hint in faults:
         if marks.any():
@@ -158,7 +164,7 @@ def _spellings(desk: DeskModel, names: Sequence[str]) -> dict[str, str]:
 def claim_dates(desk: DeskModel, typed: Columns, claims: int) -> list[date | None]:
     model, name = desk.model, desk.model.roles.time
     if name and all(find_name(s, list(typed)) for s in source_names(model.derived, [name])):
-        time = derive(typed, needed_for(model.derived, [name]))[name]
+        time = derive(typed, derivations_needed_for(model.derived, [name]))[name]
         if time.kind == "date":
             return np.floor(time.values).astype("datetime64[D]").tolist()
     return [None] * claims
@@ -274,7 +280,8 @@ def _names(desk: DeskModel, keys: Sequence[str], index: int) -> list[str]:
     """What the store calls each of a posted claim's keys."""
     limits.check(claim_name(index), len(keys), limits.COLUMNS, "columns")
     if not all(
-        0 < len(tidy(key)) <= len(key) <= _LONGEST_NAME and is_storable(key) for key in keys
+        0 < len(tidy_spelling(key)) <= len(key) <= _LONGEST_NAME and is_storable(key)
+        for key in keys
     ):
         message = f"{claim_name(index)} has a column whose name is blank, damaged or too long."
         raise InputError(message, f"a name has at most {_LONGEST_NAME} characters.", row=index)
@@ -289,7 +296,7 @@ def _names(desk: DeskModel, keys: Sequence[str], index: int) -> list[str]:
     return names
 
 
-def _records(desk: DeskModel, claims: Sequence[Claim]) -> list[dict[str, object]]:
+def _records(desk: DeskModel, claims: Sequence[ClaimRecord]) -> list[dict[str, object]]:
     """Return the claims under the store's names."""
     names: dict[tuple[str, ...], list[str]] = {}
     records, read = [], set(desk.names)
@@ -301,11 +308,14 @@ def _records(desk: DeskModel, claims: Sequence[Claim]) -> list[dict[str, object]
     return records
 
 
-def from_records(desk: DeskModel, records: Sequence[Claim]) -> TypedClaims:
+def from_records(desk: DeskModel, records: Sequence[ClaimRecord]) -> TypedClaims:
     """Read claims that have all the columns that the desk needs, each apart from the others."""
-    read, extra = read_separately(records, desk.model.needed_types), SeparateClaims({}, {}, {})
+    read, extra = (
+        read_records_separately(records, desk.model.needed_types),
+        TypedRecords({}, {}, {}),
+    )
     if desk.rules and desk.rules.extra_types:
-        extra = read_separately(records, desk.rules.extra_types)
+        extra = read_records_separately(records, desk.rules.extra_types)
     noticed: dict[int, list[Finding]] = {}
     for row, findings in (*read.notices.items(), *extra.notices.items()):
         noticed.setdefault(row, []).extend(findings)
@@ -313,19 +323,19 @@ def from_records(desk: DeskModel, records: Sequence[Claim]) -> TypedClaims:
     return TypedClaims(table, read.columns | extra.columns, read.spelt, noticed)
 
 
-def from_json(desk: DeskModel, claims: Sequence[Claim]) -> Arrivals:
+def from_json(desk: DeskModel, claims: Sequence[ClaimRecord]) -> Arrivals:
     """Read a request's claims as /v1/score reads them."""
     given = _records(desk, claims)
     blank = dict.fromkeys([*(name for record in given for name in record), *desk.names])
     limits.check("The request", len(blank), limits.COLUMNS, "columns")
-    limits.check("The request", len(blank) * len(given), _MOST_POSTED_CELLS, "cells")
+    limits.check("The request", len(blank) * len(given), _MAX_POSTED_CELLS, "cells")
     records = [blank | record for record in given]
     table = table_from_records(records, list(blank))
     ids, read = _ids(table, desk, posted=True), from_records(desk, records)
     typed = dict(read.typed)
     for kind in _unread_types(desk, table):
         with suppress(InputError):
-            typed |= read_separately(records, [kind]).columns
+            typed |= read_records_separately(records, [kind]).columns
     absent, incomplete = {}, {}
     for row, record in enumerate(given):
         if len(record) < len(blank):
@@ -338,8 +348,8 @@ def from_json(desk: DeskModel, claims: Sequence[Claim]) -> Arrivals:
     return Arrivals(
         ids,
         replace(read, table=fields, typed=typed),
-        _stored_cells(desk, fields, typed, DEFAULTS),
-        given_outcomes(desk, table, DEFAULTS, history=False),
+        _stored_cells(desk, fields, typed, DEFAULT_READ_OPTIONS),
+        given_outcomes(desk, table, DEFAULT_READ_OPTIONS, history=False),
         claim_dates(desk, typed, len(table)),
         incomplete,
         absent,

@@ -16,8 +16,8 @@ from claimsift.columns.times import parse_clock
 from claimsift.desk.bulk import rows_among
 from claimsift.desk.claim_ids import digests
 from claimsift.desk.tables import struck_cells, versions
-from claimsift.io.arrays import strings
-from claimsift.io.names import caseless, tidy
+from claimsift.io.arrays import string_array
+from claimsift.io.names import caseless, tidy_spelling
 from claimsift.io.native import cell_text
 from claimsift.io.numerals import parse_number
 
@@ -38,7 +38,7 @@ class Correction:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class VersionComparison:
     """By claim number: the new versions, and the claims that repeat a value since corrected."""
 
     corrections: dict[int, Correction]
@@ -74,7 +74,7 @@ def same_cell(first: object, second: object) -> bool:
     so 12,5 must equal a workbook's 12.5. Two texts in one notation, such as the policy numbers
     2025.1 and 2025.10, are equal only letter for letter.
     """
-    texts = [tidy(cell_text(value)) for value in (first, second)]
+    texts = [tidy_spelling(cell_text(value)) for value in (first, second)]
     if texts[0] == texts[1]:
         return True
     for value, other in ((first, texts[1]), (second, texts[0])):
@@ -126,8 +126,8 @@ def _outdated_names(
 
 def cell_digests(connection: sa.Connection, cells: Mapping[str, object]) -> list[int]:
     """Hash each cell together with its column's name."""
-    texts = (f"{name}\x1f{tidy(cell_text(value))}" for name, value in cells.items())
-    return digests(connection, strings(texts)).tolist()
+    texts = (f"{name}\x1f{tidy_spelling(cell_text(value))}" for name, value in cells.items())
+    return digests(connection, string_array(texts)).tolist()
 
 
 def _without_erased_words(
@@ -144,13 +144,13 @@ def _without_erased_words(
 
 def compare_with_stored(
     connection: sa.Connection, given: Mapping[int, str], restore: bool, guarded: Set[str]
-) -> Comparison:
+) -> VersionComparison:
     """Compare the fields that were given for each claim number, as JSON, with the stored ones.
 
     Columns that are not given keep their values. Values that repeat an earlier version come from
     an older export, and are no correction unless that version is to be restored.
     """
-    found = Comparison({}, set())
+    found = VersionComparison({}, set())
     numbers = list(given)
     for start in range(0, len(numbers), _CLAIMS_AT_ONCE):
         chosen = numbers[start : start + _CLAIMS_AT_ONCE]

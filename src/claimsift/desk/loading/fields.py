@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.columns.column import Column, Columns
-from claimsift.io.arrays import matching, overwrite, strings
-from claimsift.io.distinct import encode
+from claimsift.io.arrays import matches_pattern, overwrite, string_array
+from claimsift.io.distinct import dictionary_encode
 from claimsift.io.native import cell_text
 from claimsift.io.table import ReadOptions, Table
 
@@ -37,7 +37,7 @@ class Cells:
 
 def _written(values: np.ndarray, write: Callable[[np.ndarray], list[str]]) -> pa.Array:
     distinct, copies = np.unique(np.nan_to_num(values), return_inverse=True)
-    return pc.if_else(np.isnan(values), "", strings(write(distinct)).take(copies))
+    return pc.if_else(np.isnan(values), "", string_array(write(distinct)).take(copies))
 
 
 def _moments(days: np.ndarray) -> list[str]:
@@ -49,11 +49,11 @@ def _plain(texts: pa.Array, column: Column, options: ReadOptions) -> pa.Array:
     if column.kind == "number":
         plain = _written(column.values, lambda values: list(map(cell_text, values.tolist())))
         # A policy's number may have more digits than a float, or zeros in front.
-        is_plain = matching(texts, r"^[0-9]+$")
+        is_plain = matches_pattern(texts, r"^[0-9]+$")
     elif column.kind == "date":
         plain = _written(column.values, lambda days: [m.replace("T", " ") for m in _moments(days)])
         plain = pc.replace_substring(plain, " 00:00:00", "")
-        is_plain = matching(texts, r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ].*([.Z+]|-[0-9:]+$)")
+        is_plain = matches_pattern(texts, r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ].*([.Z+]|-[0-9:]+$)")
         is_plain &= options.date_format is None
     else:
         return _written(column.values / 24, lambda days: [m[-8:] for m in _moments(days)])
@@ -62,7 +62,7 @@ def _plain(texts: pa.Array, column: Column, options: ReadOptions) -> pa.Array:
 
 def stored_cells(table: Table, typed: Columns, options: ReadOptions) -> dict[str, Cells]:
     """Each of the table's columns as it is kept. `typed` has those whose kind is known."""
-    found, blanks = {}, strings(word.strip().lower() for word in options.missing_words)
+    found, blanks = {}, string_array(word.strip().lower() for word in options.missing_words)
     for name in table.names:
         texts, column = table.cells[name].combine_chunks().cast(pa.string()), typed.get(name)
         literal = np.zeros(len(table), bool)
@@ -70,12 +70,12 @@ def stored_cells(table: Table, typed: Columns, options: ReadOptions) -> dict[str
             texts = _plain(texts, column, options)
             literal |= column.kind == "number"
         elif name in table.native:
-            literal = ~np.asarray(pc.is_in(texts, strings(table.native[name])))
+            literal = ~np.asarray(pc.is_in(texts, string_array(table.native[name])))
         if len(blanks) and (column is None or column.coded):
             is_blank = pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(texts)), blanks)
             texts = pc.if_else(is_blank, "", texts)
         if literal.any():
-            literal &= matching(texts, _JSON_LITERAL)
+            literal &= matches_pattern(texts, _JSON_LITERAL)
         found[name] = Cells(texts, literal)
     return found
 
@@ -90,8 +90,8 @@ def _joined(*parts: pa.Array | str) -> pa.Array:
 
 def _json_values(cells: Cells) -> pa.Array:
     values = _joined('"', cells.texts, '"')
-    if (odd := matching(cells.texts, _NEEDS_ESCAPES)).any():
-        texts, codes = encode(cells.texts.filter(odd))
+    if (odd := matches_pattern(cells.texts, _NEEDS_ESCAPES)).any():
+        texts, codes = dictionary_encode(cells.texts.filter(odd))
         values = overwrite(values, odd, np.array([*map(_quoted, texts.to_pylist())], object)[codes])
     values = pc.if_else(cells.literal, cells.texts, values)
     return pc.if_else(pc.equal(cells.texts, ""), "null", values)

@@ -13,7 +13,7 @@ from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.dataset.check_plan import read_check_plan
 from claimsift.desk.models import DeskModel
 from claimsift.errors import InputError
-from claimsift.io.store_claims import Layout
+from claimsift.io.store_claims import StoreLayout
 from claimsift.io.table import ReadOptions, Table
 from claimsift.wording import row_name
 
@@ -35,7 +35,9 @@ class GivenOutcomes:
         arrays = ("outcome", "day", "investigated", "plan")
         return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
 
-    def too_early(self, layout: Layout, dates: Sequence[date | None], today: date) -> np.ndarray:
+    def too_early(
+        self, layout: StoreLayout, dates: Sequence[date | None], today: date
+    ) -> np.ndarray:
         """Mark each undated "No" that may be merely a system's default for a new claim.
 
         A delay of 0 says that the training claims were settled, and nothing about new ones.
@@ -100,7 +102,11 @@ def given_outcomes(
 
 
 def check_outcome_dates(
-    given: GivenOutcomes, table: Table, layout: Layout, dates: Sequence[date | None], today: date
+    given: GivenOutcomes,
+    table: Table,
+    layout: StoreLayout,
+    dates: Sequence[date | None],
+    today: date,
 ) -> None:
     """Refuse an outcome that is dated in the future, or before its claim."""
     has_outcome, claimed = ~np.isnan(given.outcome), np.array(dates, "datetime64[D]")

@@ -14,7 +14,7 @@ from claimsift.desk.ledger.stored_states import claim_row
 from claimsift.desk.loading.arrivals import Arrivals
 from claimsift.desk.loading.fields import Cells, fields_as_json
 from claimsift.desk.loading.reports import Message, report_fact, reports_in
-from claimsift.desk.loading.scoring import Group, Scored, grouped
+from claimsift.desk.loading.scoring import Group, ScoreRecord, grouped
 from claimsift.desk.models import DeskModel
 from claimsift.desk.planning.link_cases import frauds_among
 from claimsift.desk.search_terms import Terms, terms_of_cells
@@ -38,7 +38,7 @@ class NewClaims:
     arrivals: list[dict[str, Any]] = field(default_factory=list)
     reports: dict[int, Fact] = field(default_factory=dict)
     group: Group | None = None
-    scored: list[Scored] = field(default_factory=list)
+    scored: list[ScoreRecord] = field(default_factory=list)
     rows: list[tuple[Any, ...]] = field(default_factory=list)
     events: list[tuple[int, tuple[Any, ...]]] = field(default_factory=list)
     frauds: list[int] = field(default_factory=list)
@@ -78,7 +78,7 @@ def new_claims(
     return new
 
 
-def derive_rows(new: NewClaims, scored: list[Scored], actor: str, heard: Heard) -> None:
+def derive_rows(new: NewClaims, scored: list[ScoreRecord], actor: str, heard: Heard) -> None:
     """Fill in the rows that the claims' first facts give, now that they are scored."""
     new.scored = scored
     for row, claim_id in enumerate(new.ids):

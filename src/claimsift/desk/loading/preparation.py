@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from claimsift.desk import log
 from claimsift.desk.calendar import stored_zone
-from claimsift.desk.claim_ids import erased_marks, numbers_of
-from claimsift.desk.errors import WouldClose
+from claimsift.desk.claim_ids import claim_numbers, erased_marks
+from claimsift.desk.errors import TooManyClosures
 from claimsift.desk.ledger.facts import Fact, Heard
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states
@@ -43,7 +43,7 @@ from claimsift.scoring.unusable_inputs import UnusableInputs
 
 
 @dataclass
-class Prepared:
+class PreparedLoad:
     """All that a message adds to the store, as it stood just after the event `after_event`.
 
     `rescored` has other claims' new scores, and `erased` the ids of claims that are left out.
@@ -77,7 +77,7 @@ def _stored_cells(connection: sa.Connection, arrivals: Arrivals) -> dict[str, Ce
 
 def _prepare_reports(
     connection: sa.Connection,
-    prepared: Prepared,
+    prepared: PreparedLoad,
     arrivals: Arrivals,
     stored: dict[int, ClaimState],
 ) -> np.ndarray:
@@ -107,10 +107,12 @@ def _prepare_reports(
 
 def refuse_closing(message: Message, closing: int) -> None:
     if message.may_close is not None and closing > message.may_close:
-        raise WouldClose(closing)
+        raise TooManyClosures(closing)
 
 
-def _with_early_notices(prepared: Prepared, arrivals: Arrivals, too_early: np.ndarray) -> Arrivals:
+def _with_early_notices(
+    prepared: PreparedLoad, arrivals: Arrivals, too_early: np.ndarray
+) -> Arrivals:
     if not too_early.any():
         return arrivals
     posted = prepared.message.file is None
@@ -122,7 +124,7 @@ def _with_early_notices(prepared: Prepared, arrivals: Arrivals, too_early: np.nd
     return replace(arrivals, claims=with_notices(arrivals.claims, noticed))
 
 
-def _score(connection: sa.Connection, prepared: Prepared) -> None:
+def _score(connection: sa.Connection, prepared: PreparedLoad) -> None:
     """Score the new and the changed claims together with the stored ones that would see them."""
     desk, new, changed = prepared.desk, prepared.new, prepared.changed
     arrived = [group for group in (new.group, changed.group) if group is not None]
@@ -165,12 +167,14 @@ def refuse_unusable(desk: DeskModel, arrivals: Arrivals, stored_ids: Set[str]) -
 
 def prepare(
     connection: sa.Connection, desk: DeskModel, arrivals: Arrivals, message: Message, now: datetime
-) -> Prepared:
+) -> PreparedLoad:
     """Compare and score claims, whose ids all differ, against the store as it stands."""
     heard = Heard(now, now.astimezone(stored_zone(connection)).date(), 0)
     is_history = arrivals.outcomes.is_history
-    prepared = Prepared(desk, message, arrivals.ids, is_history, heard, log.last_event(connection))
-    numbers = numbers_of(connection, arrivals.ids)
+    prepared = PreparedLoad(
+        desk, message, arrivals.ids, is_history, heard, log.last_event(connection)
+    )
+    numbers = claim_numbers(connection, arrivals.ids)
     is_erased = erased_marks(connection, arrivals.ids)
     is_erased &= np.array([claim_id not in numbers for claim_id in arrivals.ids])
     prepared.erased = [arrivals.ids[row] for row in np.flatnonzero(is_erased)]

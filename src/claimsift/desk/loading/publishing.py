@@ -15,7 +15,7 @@ from claimsift.desk.ledger.state import ClaimState, Score
 from claimsift.desk.ledger.stored_states import CLAIM_COLUMNS
 from claimsift.desk.link_history import refresh_outcomes
 from claimsift.desk.link_index import add_rows, read_rows, remove_rows, row_values, value_rows
-from claimsift.desk.loading.preparation import Prepared, refuse_closing
+from claimsift.desk.loading.preparation import PreparedLoad, refuse_closing
 from claimsift.desk.loading.reports import closes_case, is_overruled
 from claimsift.desk.loading.revisions import Revision, rescore
 from claimsift.desk.loading.staging import Overtaken, Rows
@@ -45,12 +45,12 @@ class Published:
     closed: int = 0
 
 
-def _scorer(prepared: Prepared) -> dict[str, object]:
+def _scorer(prepared: PreparedLoad) -> dict[str, object]:
     desk = prepared.desk
     return {"at": prepared.heard.at, "model": desk.sha256, "rules": desk.rules_sha256}
 
 
-def bulk_rows(prepared: Prepared, first_number: int) -> list[Rows]:
+def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[Rows]:
     """Return the new claims' rows that nothing finds until the claims themselves are added."""
     new, linking = prepared.new, prepared.desk.model.linking
     numbers = np.arange(first_number, first_number + len(new.ids))
@@ -73,7 +73,7 @@ def bulk_rows(prepared: Prepared, first_number: int) -> list[Rows]:
     return found
 
 
-def events_since(change: Change, prepared: Prepared) -> Sequence[Any]:
+def events_since(change: Change, prepared: PreparedLoad) -> Sequence[Any]:
     """Return the events since the preparation, unless one of them has made it out of date."""
     query = sa.select(events.c.action, events.c.claim, claims.c.id)
     query = query.outerjoin(claims, claims.c.number == events.c.claim)
@@ -88,7 +88,7 @@ def events_since(change: Change, prepared: Prepared) -> Sequence[Any]:
     return since
 
 
-def _add_new_claims(change: Change, prepared: Prepared, first_number: int) -> None:
+def _add_new_claims(change: Change, prepared: PreparedLoad, first_number: int) -> None:
     new = prepared.new
     rows = ((number, *row) for number, row in enumerate(new.rows, first_number))
     insert_rows(change.connection, claims, CLAIM_COLUMNS[:-1], rows, heard_batch=change.heard.batch)
@@ -100,7 +100,7 @@ def _ranks_higher(state: ClaimState, score: Score) -> bool:
     return (score.tier, -score.priority) < (state.tier, state.place)
 
 
-def _scoring_fact(prepared: Prepared, state: ClaimState, revision: Revision) -> Fact:
+def _scoring_fact(prepared: PreparedLoad, state: ClaimState, revision: Revision) -> Fact:
     """Return the fact of a new score. A claim that now ranks higher is up for referral again."""
     assert revision.scored is not None
     is_version = revision.fields is not None
@@ -116,7 +116,7 @@ def _scoring_fact(prepared: Prepared, state: ClaimState, revision: Revision) -> 
     return Fact(state.number, action, actor, details, score.claim_date, score)
 
 
-def _revise(change: Change, prepared: Prepared, revisions: Sequence[Revision]) -> None:
+def _revise(change: Change, prepared: PreparedLoad, revisions: Sequence[Revision]) -> None:
     """Store new versions and scores, unless a later version has come in meanwhile."""
     states = change.states(revision.number for revision in revisions)
     facts, score_rows, version_rows = [], [], []
@@ -138,7 +138,7 @@ def _revise(change: Change, prepared: Prepared, revisions: Sequence[Revision]) -
     change.record(facts)
 
 
-def _index_changed(change: Change, prepared: Prepared) -> set[int]:
+def _index_changed(change: Change, prepared: PreparedLoad) -> set[int]:
     """Index new versions for search and links, and return the claims whose linked values differ."""
     connection, changed, linking = change.connection, prepared.changed, prepared.desk.model.linking
     numbers = np.array([revision.number for revision in changed.revisions], np.int64)
@@ -153,7 +153,9 @@ def _index_changed(change: Change, prepared: Prepared) -> set[int]:
     return {number for number in scored if set(before[number]) != set(after[number])}
 
 
-def _meet_late_arrivals(change: Change, prepared: Prepared, late: list[int], own: set[int]) -> None:
+def _meet_late_arrivals(
+    change: Change, prepared: PreparedLoad, late: list[int], own: set[int]
+) -> None:
     """Score again the groups that these claims share with claims that came in meanwhile."""
     if not late or (linking := prepared.desk.model.linking) is None:
         return
@@ -171,7 +173,7 @@ def _note_columns(connection: sa.Connection, columns: list[str]) -> None:
 
 
 def publish(
-    store: Store, change: Change, prepared: Prepared, first_number: int, since: Sequence[Any]
+    store: Store, change: Change, prepared: PreparedLoad, first_number: int, since: Sequence[Any]
 ) -> Published:
     """Record a message's facts and update the queue. Its `bulk_rows` are in the store already."""
     model, new = prepared.desk.model, prepared.new

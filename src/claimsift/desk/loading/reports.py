@@ -17,8 +17,8 @@ from claimsift.desk.loading.given_outcomes import GivenOutcomes
 from claimsift.desk.log import FILE
 from claimsift.desk.tables import events
 from claimsift.findings import Finding
-from claimsift.io.store_claims import Layout
-from claimsift.wording import counted, first_few, setting
+from claimsift.io.store_claims import StoreLayout
+from claimsift.wording import abbreviate_list, format_count, setting
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,8 @@ def is_overruled(state: ClaimState, fact: Fact) -> bool:
     return fact.details["outcome"] != state.outcome and not report_counts(state, fact)
 
 
-def too_early_notice(layout: Layout, count: int, posted: bool) -> Finding:
-    which = "The claim" if posted else f"For {counted(count, 'claim')}, the file"
+def too_early_notice(layout: StoreLayout, count: int, posted: bool) -> Finding:
+    which = "The claim" if posted else f"For {format_count(count, 'claim')}, the file"
     message = (
         f'{which} has "{layout.negative}" with no date, which may be a default and does not count.'
     )
@@ -115,10 +115,10 @@ def too_early_notice(layout: Layout, count: int, posted: bool) -> Finding:
     return Finding("immature-outcomes", "info", layout.target, message, hint)
 
 
-def overruled_notice(layout: Layout, ids: Sequence[str]) -> Finding:
+def overruled_notice(layout: StoreLayout, ids: Sequence[str]) -> Finding:
     message = (
-        f"The desk did not take over the outcome of {counted(len(ids), 'claim')}: "
-        f"{first_few(ids, 5)}. It has a decision, a fraud or a later outcome that says otherwise, "
+        f"The desk did not take over the outcome of {format_count(len(ids), 'claim')}: "
+        f"{abbreviate_list(ids, 5)}. It has a decision, a fraud or a later outcome that says otherwise, "
         "or someone is working on the case."
     )
     hint = "Each claim's page shows what stands. The Team page lists the disagreements."

@@ -17,7 +17,7 @@ from claimsift.desk.loading.fields import Cells, fields_as_json
 from claimsift.desk.loading.reports import Message
 from claimsift.desk.loading.scoring import (
     Group,
-    Scored,
+    ScoreRecord,
     grouped,
     score_groups,
     stored_group,
@@ -42,7 +42,7 @@ class Revision:
 
     number: int
     version: int
-    scored: Scored | None = None
+    scored: ScoreRecord | None = None
     fields: str | None = None
 
 
@@ -144,7 +144,7 @@ def _awaiting_outcome(connection: sa.Connection, numbers: Iterable[int]) -> list
 
 
 def differing_scores(
-    connection: sa.Connection, group: Group, scored: Sequence[Scored]
+    connection: sa.Connection, group: Group, scored: Sequence[ScoreRecord]
 ) -> list[Revision]:
     differing = with_new_answers(connection, group.states, scored)
     return [Revision(state.number, state.version, score) for state, score in differing]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.columns.records import Claim, read_separately
+from claimsift.columns.records import ClaimRecord, read_records_separately
 from claimsift.desk.bulk import rows_among
 from claimsift.desk.ledger.state import USUAL, ClaimState, Score
 from claimsift.desk.link_history import identified, placed, recorded
@@ -20,9 +20,9 @@ from claimsift.desk.log import as_json
 from claimsift.desk.models import DeskModel
 from claimsift.desk.tables import claims, latest_score, latest_version, scores, versions
 from claimsift.errors import InputError
-from claimsift.features.links.history import History, joined_history
+from claimsift.features.links.history import History, concatenate_histories
 from claimsift.findings import Finding
-from claimsift.scoring.answers import answers_of, score_each
+from claimsift.scoring.answers import answers_of, score_records
 from claimsift.scoring.assessment import assess
 from claimsift.scoring.history import LinkedClaims, with_own_history
 from claimsift.scoring.novelties import Novelty, count_novelties, novelty_findings
@@ -31,7 +31,7 @@ _CLAIMS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, slots=True)
-class Scored:
+class ScoreRecord:
     """A claim's figures, numbered as its first score would be, and its answer as JSON."""
 
     score: Score
@@ -70,7 +70,7 @@ def _nullable(values: np.ndarray | None, rows: int) -> list[float | None]:
 
 def _score(
     desk: DeskModel, typed: TypedClaims, linked: LinkedClaims | None
-) -> tuple[list[Scored], Counter[Novelty]]:
+) -> tuple[list[ScoreRecord], Counter[Novelty]]:
     fired = desk.rules.fire(typed.table, typed.typed, linked) if desk.rules else None
     assessment = assess(
         desk.model,
@@ -94,7 +94,7 @@ def _score(
     )
     answers = map(as_json, answers_of(assessment, typed.noticed))
     scored = [
-        Scored(Score(1, 1, *values), answer)
+        ScoreRecord(Score(1, 1, *values), answer)
         for values, answer in zip(figures, answers, strict=True)
     ]
     return scored, count_novelties(assessment.novelties or {})
@@ -102,14 +102,14 @@ def _score(
 
 def score_groups(
     connection: sa.Connection, desk: DeskModel, groups: Sequence[Group]
-) -> list[tuple[list[Scored], list[Finding]]]:
+) -> list[tuple[list[ScoreRecord], list[Finding]]]:
     """Score groups of claims that see each other and the store, with notices on each group."""
     linked, start, results = None, 0, []
     if histories := [group.history for group in groups if group.history is not None]:
         replaced = [state.number for group in groups for state in group.states if state.number]
-        linked = placed(connection, desk.model, joined_history(histories), replaced)
+        linked = placed(connection, desk.model, concatenate_histories(histories), replaced)
     for group in groups:
-        scored: list[Scored] = []
+        scored: list[ScoreRecord] = []
         novelties: Counter[Novelty] = Counter()
         for rows in _slices(len(group.claims)):
             links = linked and linked[start + rows[0] : start + rows[-1] + 1]
@@ -138,8 +138,8 @@ def stored_group(
 
 
 def with_new_answers(
-    connection: sa.Connection, states: Sequence[ClaimState], scored: Sequence[Scored]
-) -> list[tuple[ClaimState, Scored]]:
+    connection: sa.Connection, states: Sequence[ClaimState], scored: Sequence[ScoreRecord]
+) -> list[tuple[ClaimState, ScoreRecord]]:
     """Keep the claims whose score, rules or linked claims differ from those that they have."""
     query = sa.select(claims.c.number, scores.c.answer).join(scores, latest_score)
     numbers = [state.number for state in states]
@@ -160,12 +160,12 @@ def with_notices(typed: TypedClaims, noticed: Sequence[list[Finding]]) -> TypedC
 
 
 def score_unstored(
-    connection: sa.Connection, desk: DeskModel, posted: Sequence[Claim]
+    connection: sa.Connection, desk: DeskModel, posted: Sequence[ClaimRecord]
 ) -> list[dict[str, Any]]:
     """Answer as /v1/score does, with the store as the history."""
     model = desk.model
     if model.linking is not None and posted:
-        columns = read_separately(posted, model.needed_types).columns
+        columns = read_records_separately(posted, model.needed_types).columns
         new = recorded(model, columns, [ClaimState(0)] * len(posted))
         model = with_own_history(model, history_around(connection, model.linking, new))
-    return score_each(model, posted, desk.rules)
+    return score_records(model, posted, desk.rules)

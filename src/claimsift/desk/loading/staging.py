@@ -17,7 +17,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from claimsift.desk.bulk import insert_rows
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.store import Store, write_setting
 from claimsift.desk.tables import (
     claims,
@@ -110,7 +110,7 @@ def reserving(store: Store, count: int) -> Iterator[Reservation]:
         yield Reservation(name, first)
     except BaseException:
         # If the store is down, a later load finds the rows abandoned.
-        with suppress(StoreDown), store.writing() as connection:
+        with suppress(StoreUnavailable), store.writing() as connection:
             discard_pending(connection, pending_loads.c.name == name)
         raise
 

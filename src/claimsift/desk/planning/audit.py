@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.tables import IS_DRAWN, cases, claims, claims_with_cases, is_certain
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 
 # The desk cannot withdraw such an audit: someone has worked on it, or its outcome is known.
 _IS_FIXED = claims.c.outcome.is_not(None) | (cases.c.status != "open") | cases.c.touched
@@ -42,7 +42,7 @@ def places_taken(connection: sa.Connection, monday: date) -> int:
     return connection.execute(sa.select(sa.func.count()).where(cases.c.week == monday)).scalar_one()
 
 
-def _audit_size(change: Change, capacity: Capacity) -> int:
+def _audit_size(change: Change, capacity: WeeklyCapacity) -> int:
     return max(
         min(capacity.audit, capacity.cases - places_taken(change.connection, change.monday)), 0
     )
@@ -83,7 +83,9 @@ def _open_audits(change: Change, numbers: Sequence[int]) -> None:
     change.record([choose(state, "audit", chance=state.chance) for state in states])
 
 
-def draw_newcomers(change: Change, capacity: Capacity, generator: np.random.Generator) -> None:
+def draw_newcomers(
+    change: Change, capacity: WeeklyCapacity, generator: np.random.Generator
+) -> None:
     """Draw among the week's claims that have had no draw, for their share of the free places."""
     connection, of_week = change.connection, in_week(change.monday)
     query = sa.select(claims.c.number, is_certain).where(of_week, claims.c.chance.is_(None))
@@ -123,7 +125,9 @@ def _redrawn(
     return leaving, joining
 
 
-def redraw_week(change: Change, capacity: Capacity | None, generator: np.random.Generator) -> None:
+def redraw_week(
+    change: Change, capacity: WeeklyCapacity | None, generator: np.random.Generator
+) -> None:
     """Bring the week's audit to the size that a new capacity gives it, and restate the chances.
 
     A stratum holds the claims of one day that had one chance. If a share f of it is audits that

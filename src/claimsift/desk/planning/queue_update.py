@@ -18,14 +18,14 @@ from claimsift.desk.planning.link_cases import (
 )
 from claimsift.desk.planning.referrals import capacity_facts, cutoff_facts
 from claimsift.desk.store import write_setting
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 from claimsift.features.links.linking import Linking
 from claimsift.io.store_claims import read_setting
 
 
-def stored_capacity(connection: sa.Connection) -> Capacity | None:
+def stored_capacity(connection: sa.Connection) -> WeeklyCapacity | None:
     stored = read_setting(connection, "capacity")
-    return stored and Capacity(**stored)
+    return stored and WeeklyCapacity(**stored)
 
 
 def planned_on(connection: sa.Connection) -> date | None:

@@ -18,7 +18,7 @@ from claimsift.desk.ledger.state import CLEARED, FIRST, ClaimState
 from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.planning.link_cases import StateReader
 from claimsift.desk.tables import cases, claims, claims_with_cases
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 
 _RANK = claims.c["tier", "place", "number"]
 _AWAITS_A_CASE = claims.c.outcome.is_(None) & (
@@ -82,7 +82,7 @@ def capacity_facts(
     connection: sa.Connection,
     today: date,
     states: StateReader,
-    capacity: Capacity,
+    capacity: WeeklyCapacity,
     audits: int,
     anew: bool = False,
 ) -> list[Fact]:

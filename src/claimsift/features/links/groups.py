@@ -6,13 +6,13 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from claimsift.features.link_values import spread
-from claimsift.features.links.history import History, joined_history
-from claimsift.features.links.network import Network, firsts
+from claimsift.features.links.history import History, concatenate_histories
+from claimsift.features.links.network import LinkNetwork, first_occurrences
 
 # A value with more earlier claims, such as a big garage, ties nothing together.
-MOST_CLAIMS_OF_A_VALUE = 30
+MAX_CLAIMS_PER_VALUE = 30
 # The search stops at this many steps, or after the step that brings a group to this size.
-MOST_STEPS, _LARGE_GROUP = 4, 30
+MAX_STEPS, _LARGE_GROUP = 4, 30
 _ROWS_AT_ONCE = 20_000
 
 
@@ -39,7 +39,7 @@ class Ties:
 
 
 def _sharing(
-    network: Network, owner: np.ndarray, rows: np.ndarray, time: np.ndarray
+    network: LinkNetwork, owner: np.ndarray, rows: np.ndarray, time: np.ndarray
 ) -> Iterator[np.ndarray]:
     """Find the visible claims that share a value with these rows: four fields of `Ties`."""
     for position, index in enumerate(network.indexes):
@@ -47,32 +47,32 @@ def _sharing(
             place, value = index.of_rows(rows)
             through = network.claims.of_row[rows[place]]
             order = np.lexsort((through, owner[place], value))
-            order = order[firsts(value[order], owner[place][order])]
+            order = order[first_occurrences(value[order], owner[place][order])]
             value, asking, through = value[order], owner[place][order], through[order]
             start, end = index.events.between(value, time[asking])
-            is_too_common = end - start > MOST_CLAIMS_OF_A_VALUE
+            is_too_common = end - start > MAX_CLAIMS_PER_VALUE
             if network.linking.sees_same_time:
                 # Claims of the same time do not make a value too common, or a large ring on one
                 # day would have no group. Only the first are taken, which bounds the work.
                 end = index.events.before(value, time[asking], inclusive=True)
-                end = np.minimum(end, start + MOST_CLAIMS_OF_A_VALUE + 1)
+                end = np.minimum(end, start + MAX_CLAIMS_PER_VALUE + 1)
             place, at = spread(start, np.where(is_too_common, start, end))
             link = np.full(len(at), 1 << position)
             yield np.array([asking[place], index.claim[at], through[place], link])
 
 
-def _ties(network: Network, rows: np.ndarray) -> np.ndarray:
+def _ties(network: LinkNetwork, rows: np.ndarray) -> np.ndarray:
     time, own_claim = network.time_of(rows), network.claims.of_row[rows]
     is_visible = np.less_equal if network.linking.sees_same_time else np.less
     owner, rows = network.rows_so_far(rows)
     found = np.empty((5, 0), np.intp)
-    for step in range(1, MOST_STEPS + 1):
+    for step in range(1, MAX_STEPS + 1):
         met = np.hstack([found[:4, :0], *_sharing(network, owner, rows, time)])
         met = met[:, met[1] != own_claim[met[0]]]
         met[2] = met[2] if step > 1 else -1
         found = np.hstack([found, np.insert(met, 4, step, axis=0)])
         found = found[:, np.argsort(found[0] * len(network.claims) + found[1], kind="stable")]
-        new = firsts(found[0], found[1])
+        new = first_occurrences(found[0], found[1])
         first = np.flatnonzero(new)[new.cumsum() - 1]
         np.bitwise_or.at(found[3], first, found[3] * (found[2] == found[2, first]))
         found = found[:, new]
@@ -86,14 +86,14 @@ def _ties(network: Network, rows: np.ndarray) -> np.ndarray:
     return found
 
 
-def ties_of(network: Network, rows: np.ndarray) -> Iterator[tuple[slice, Ties]]:
+def find_ties(network: LinkNetwork, rows: np.ndarray) -> Iterator[tuple[slice, Ties]]:
     """The ties of these rows, some thousands at a time. Owners are places in that slice."""
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
         yield part, Ties(*_ties(network, rows[part]))
 
 
-def latest_ties(network: Network, rows: np.ndarray, most: int) -> Ties:
+def latest_ties(network: LinkNetwork, rows: np.ndarray, most: int) -> Ties:
     """For links that join no groups: the last few claims of each of the rows' values."""
     time, own_claim, found = network.time_of(rows), network.claims.of_row[rows], []
     for position, index in enumerate(network.indexes):
@@ -119,13 +119,13 @@ def _found(sorted_hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return at[inside][sorted_hashes[at[inside]] == wanted[inside]]
 
 
-def _within_reach(network: Network, new: History) -> np.ndarray:
+def _within_reach(network: LinkNetwork, new: History) -> np.ndarray:
     """The claims of the network on which anything about the new ones could depend."""
     claims = [_found(network.claims.hashes, new.claim)]
     rows = network.rows_of(claims[0])[1]
     pairs = zip(new.mentions, network.history.mentions, strict=True)
     values = [np.r_[given.values, known.of_rows(rows)[1]] for given, known in pairs]
-    for step in range(MOST_STEPS):
+    for step in range(MAX_STEPS):
         near = [claims[0][:0]]
         for link, index, hashes in zip(network.linking.links, network.indexes, values, strict=True):
             value = _found(index.values, np.unique(hashes))
@@ -135,7 +135,7 @@ def _within_reach(network: Network, new: History) -> np.ndarray:
             if link.joins_groups:
                 # One claim past the limit is enough to show that a value is past it, and
                 # `_sharing` takes no more than that.
-                end = np.minimum(end, start + MOST_CLAIMS_OF_A_VALUE + 1)
+                end = np.minimum(end, start + MAX_CLAIMS_PER_VALUE + 1)
                 near.append(index.claim[spread(start, end)[1]])
         claims += near
         rows = network.rows_of(np.unique(np.concatenate(near)))[1]
@@ -143,11 +143,11 @@ def _within_reach(network: Network, new: History) -> np.ndarray:
     return np.unique(np.concatenate(claims))
 
 
-def extended(network: Network, new: History) -> tuple[Network, np.ndarray]:
+def extend_network(network: LinkNetwork, new: History) -> tuple[LinkNetwork, np.ndarray]:
     """A network that answers for new claims as one of all claims would, and their rows in it.
 
     It holds only what is near them, so one claim does not cost a sorting of the whole history.
     """
     rows = np.sort(network.rows_of(_within_reach(network, new))[1])
-    history = joined_history([network.history.take(rows), new])
-    return Network(network.linking, history), np.arange(len(rows), len(history))
+    history = concatenate_histories([network.history.take(rows), new])
+    return LinkNetwork(network.linking, history), np.arange(len(rows), len(history))

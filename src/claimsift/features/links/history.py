@@ -106,7 +106,7 @@ class History(Stored):
         )
 
 
-def joined_history(parts: Sequence[History]) -> History:
+def concatenate_histories(parts: Sequence[History]) -> History:
     """The rows of all the parts, in their order."""
     starts = np.cumsum([0, *map(len, parts[:-1])], dtype=np.int32)
     mentions = [

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.features.links.groups import Ties, ties_of
+from claimsift.features.links.groups import Ties, find_ties
 from claimsift.features.links.linking import LinkInput, Measure
-from claimsift.features.links.network import LinkIndex, Network
+from claimsift.features.links.network import LinkIndex, LinkNetwork
 
 # A rate is shrunk as if its value also had this many honest claims.
 _PRIOR_CLAIMS = 2
@@ -115,7 +115,7 @@ class SharedValues:
         return self.usual_amount(window) / self.usual_amount(None)
 
 
-def shared_values(network: Network, link: int, rows: np.ndarray) -> SharedValues:
+def shared_values(network: LinkNetwork, link: int, rows: np.ndarray) -> SharedValues:
     index = network.indexes[link]
     owner, others = network.rows_so_far(rows)
     place, value = index.of_rows(others)
@@ -143,7 +143,9 @@ def shared_values(network: Network, link: int, rows: np.ndarray) -> SharedValues
     )
 
 
-def of_rows(shared: SharedValues, measure: Measure, window: float | None, rows: int) -> np.ndarray:
+def measure_per_row(
+    shared: SharedValues, measure: Measure, window: float | None, rows: int
+) -> np.ndarray:
     """A measure for each row. Of a row's several values, the most telling one counts."""
     result = np.full(rows, np.nan if measure in _BLANK_WITHOUT_HISTORY else 0.0)
     reduce = np.fmin if measure in _LEAST_COUNTS else np.fmax
@@ -152,7 +154,11 @@ def of_rows(shared: SharedValues, measure: Measure, window: float | None, rows: 
 
 
 def group_measure(
-    network: Network, rows: np.ndarray, ties: Ties, measure: Measure, window: float | None = None
+    network: LinkNetwork,
+    rows: np.ndarray,
+    ties: Ties,
+    measure: Measure,
+    window: float | None = None,
 ) -> np.ndarray:
     """For each row, its group's other claims, their other parties or their known frauds."""
     time = network.time_of(rows)
@@ -170,7 +176,9 @@ def group_measure(
     return np.bincount(ties.owner, counted, len(rows))
 
 
-def _categories(network: Network, link: int, rows: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+def _categories(
+    network: LinkNetwork, link: int, rows: np.ndarray, hashes: np.ndarray
+) -> np.ndarray:
     """Each row's place among the hashes, one past the last for a rare value, or NaN for none."""
     owner, values = network.history.mentions[link].of_rows(rows)
     places = hashes.searchsorted(values)
@@ -180,13 +188,13 @@ def _categories(network: Network, link: int, rows: np.ndarray, hashes: np.ndarra
     return categories
 
 
-def link_inputs(network: Network, rows: np.ndarray, inputs: Sequence[LinkInput]) -> np.ndarray:
+def link_inputs(network: LinkNetwork, rows: np.ndarray, inputs: Sequence[LinkInput]) -> np.ndarray:
     """Rows × inputs, stored column by column."""
     values = np.empty((len(rows), len(inputs)), order="F")
     for link in dict.fromkeys(item.link for item in inputs):
         wanted = [(place, item) for place, item in enumerate(inputs) if item.link == link]
         if link is None:
-            for part, ties in ties_of(network, rows):
+            for part, ties in find_ties(network, rows):
                 for place, item in wanted:
                     counted = ties if item.unlike is None else ties.unlike(item.unlike)
                     values[part, place] = group_measure(
@@ -196,7 +204,7 @@ def link_inputs(network: Network, rows: np.ndarray, inputs: Sequence[LinkInput])
             shared = shared_values(network, link, rows)
             for place, item in wanted:
                 values[:, place] = (
-                    of_rows(shared, item.measure, item.window, len(rows))
+                    measure_per_row(shared, item.measure, item.window, len(rows))
                     if item.hashes is None
                     else _categories(network, link, rows, item.hashes)
                 )

@@ -11,7 +11,7 @@ from claimsift.features.links.history import NEVER, History
 from claimsift.features.links.linking import Linking
 
 
-def firsts(*keys: np.ndarray) -> np.ndarray:
+def first_occurrences(*keys: np.ndarray) -> np.ndarray:
     """In sorted rows, a mark on each whose keys differ from those of the row before."""
     new = np.zeros(len(keys[0]), bool)
     new[:1] = True
@@ -21,7 +21,7 @@ def firsts(*keys: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Claims:
+class DistinctClaims:
     """The claims of a history, each once, in order of their `hashes`.
 
     `of_row` gives each row's claim, and `row` each claim's earliest row. Of several outcomes the
@@ -39,7 +39,7 @@ class Claims:
         return len(self.hashes)
 
 
-def distinct_claims(history: History) -> Claims:
+def distinct_claims(history: History) -> DistinctClaims:
     hashes, of_row = np.unique(history.claim, return_inverse=True)
     row = np.empty(len(hashes), np.intp)
     row[of_row] = np.arange(len(of_row))
@@ -51,10 +51,10 @@ def distinct_claims(history: History) -> Claims:
         (deciding, (-repeated, -known)),
     ):
         order = repeated[np.lexsort((*keys, of_row[repeated]))]
-        order = order[firsts(of_row[order])]
+        order = order[first_occurrences(of_row[order])]
         chosen[of_row[order]] = order
     fraud, known_from = history.fraud[deciding], history.known_from[deciding]
-    return Claims(hashes, of_row, row, history.time[row], fraud, known_from)
+    return DistinctClaims(hashes, of_row, row, history.time[row], fraud, known_from)
 
 
 class LinkIndex:
@@ -63,7 +63,9 @@ class LinkIndex:
     `events` has each claim of each value once, and `claim`, `row` and `value` follow it.
     """
 
-    def __init__(self, history: History, claims: Claims, link: int, party: int | None) -> None:
+    def __init__(
+        self, history: History, claims: DistinctClaims, link: int, party: int | None
+    ) -> None:
         self._history, self._claims, self._party = history, claims, party
         self._mentions = mentions = history.mentions[link]
         self.values, value = np.unique(mentions.values, return_inverse=True)
@@ -71,7 +73,7 @@ class LinkIndex:
         claim, time = claims.of_row[row], history.time[row]
         if len(claims) < len(history):
             order = np.lexsort((-history.amount[row], time, claim, value))
-            once = order[firsts(value[order], claim[order])]
+            once = order[first_occurrences(value[order], claim[order])]
             value, row, claim, time = value[once], row[once], claim[once], time[once]
         order = np.lexsort((claim, time, value))
         self.value, self.row, self.claim = value[order], row[order], claim[order]
@@ -147,7 +149,7 @@ class LinkIndex:
         return self._pairs[2].count(value, time, inclusive=inclusive)
 
 
-class Network:
+class LinkNetwork:
     """A history with an index for each link."""
 
     def __init__(self, linking: Linking, history: History) -> None:

@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.columns.column import Column, Columns, ColumnType
-from claimsift.features.hashing import mixed
+from claimsift.features.hashing import mix_hashes
 from claimsift.features.link_values import distinct_texts, normalised_values
 from claimsift.features.links.history import NEVER, History, Mentions
 from claimsift.features.links.linking import Link, Linking
-from claimsift.features.links.network import firsts
+from claimsift.features.links.network import first_occurrences
 from claimsift.features.values.cells import split_cell
 from claimsift.features.values.keys import DISTRICT_GAP, NUMBER_GAP, cell_keys
-from claimsift.io.arrays import strings
-from claimsift.io.distinct import name_nothing
+from claimsift.io.arrays import string_array
+from claimsift.io.distinct import is_blank_identifier
 
 _LARGEST_AMOUNT = 1e11
 _END_OF_DAY = 1 - 1e-7
@@ -90,7 +90,7 @@ def mentions_of(link: Link, columns: Columns, key: str) -> Mentions:
     if (np.diff(rows) <= 0).any():
         order = np.lexsort((values, rows))
         rows, values = rows[order], values[order]
-        new = firsts(rows, values)
+        new = first_occurrences(rows, values)
         rows, values = rows[new], values[new]
     return Mentions(rows=rows, values=values)
 
@@ -110,8 +110,8 @@ def identifying_hashes(link: Link, text: str, key: str) -> np.ndarray:
         return hashes_of_text(link, text, key)
     hashes = [np.empty(0, np.uint64)]
     for value in split_cell(text):
-        old = "".join(link.cell_keys(strings([value]))[1].to_pylist())
-        new = "".join(cell_keys(strings([value]), link.value_format)[1].to_pylist())
+        old = "".join(link.cell_keys(string_array([value]))[1].to_pylist())
+        new = "".join(cell_keys(string_array([value]), link.value_format)[1].to_pylist())
         if new.count(NUMBER_GAP) <= old.count(NUMBER_GAP) and DISTRICT_GAP not in new:
             hashes.append(hashes_of_text(link, value, key))
     return np.concatenate(hashes)
@@ -122,7 +122,7 @@ def _ids(columns: list[Column], rows: int) -> pa.Array:
     parts = []
     for column in columns:
         texts, codes = distinct_texts(column)
-        blank = name_nothing(texts)
+        blank = is_blank_identifier(texts)
         parts.append(pc.if_else(blank, None, texts).take(pa.array(codes, mask=codes < 0)))
     if not parts:
         return pa.repeat("", rows)
@@ -136,16 +136,18 @@ def _claim_hashes(
     """A claim is known by its id. Without one, it is known by its time, amount and values."""
     spelling = pc.replace_substring_regex(pc.utf8_lower(ids), r"^0+([0-9]+)$", r"\1")
     by_id = keyed_hashes(spelling, linking.key) if linking.ids else np.zeros(len(ids), np.uint64)
-    by_content = mixed(mixed(by_id, time.view(np.uint64)), amount.view(np.uint64))
+    by_content = mix_hashes(mix_hashes(by_id, time.view(np.uint64)), amount.view(np.uint64))
     for each in mentions:
         total = np.zeros(len(ids), np.uint64)
         np.add.at(total, each.rows, each.values)
-        by_content = mixed(by_content, total)
+        by_content = mix_hashes(by_content, total)
     has_id = linking.ids_are_keys & (np.asarray(pc.binary_length(ids)) > 0)
     return np.where(has_id, by_id, by_content)
 
 
-def record(linking: Linking, columns: Columns, outcomes: WrittenOutcomes | None = None) -> History:
+def record_history(
+    linking: Linking, columns: Columns, outcomes: WrittenOutcomes | None = None
+) -> History:
     """A row of history for each row of `columns`, which has all of `linking.columns`."""
     # File formats round a timestamp's last digits differently.
     time = columns[linking.time].values.round(6) + 0.0

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.features.values.texts import Values, expanded, lengths, replaced, without
-from claimsift.io.arrays import matching
+from claimsift.features.values.texts import Values, expanded, lengths, remove_pattern, replaced
+from claimsift.io.arrays import matches_pattern
 
 IBAN_START = r"\b[a-z]{2}[0-9]{2}"
 HAS_IBAN = r"\b[a-z]{2} ?[0-9]{2}[- .0-9a-z]{0,6}([- .]*[0-9]){8}"
@@ -70,27 +70,29 @@ def split_accounts(values: Values) -> Values:
     cells, texts = values
     texts = replaced(
         texts,
-        matching(texts, _LABEL),
+        matches_pattern(texts, _LABEL),
         lambda marked: pc.replace_substring_regex(marked, _LABEL, r"\4"),
     )
     texts = replaced(
         texts,
-        matching(texts, _SORT_CODE_AND_ACCOUNT),
+        matches_pattern(texts, _SORT_CODE_AND_ACCOUNT),
         lambda marked: pc.replace_substring_regex(marked, _SORT_CODE_AND_ACCOUNT, r"\1 \2"),
     )
-    has_iban = matching(texts, HAS_IBAN)
-    is_plain = matching(texts, r"^[a-z]{2}[0-9]{2} ?[0-9a-z]{4}( ?[0-9]{4}){1,6}( ?[0-9]{1,3})?$")
+    has_iban = matches_pattern(texts, HAS_IBAN)
+    is_plain = matches_pattern(
+        texts, r"^[a-z]{2}[0-9]{2} ?[0-9a-z]{4}( ?[0-9]{4}){1,6}( ?[0-9]{1,3})?$"
+    )
     return expanded((cells, texts), has_iban & ~is_plain, find_ibans)
 
 
 def are_one_number(texts: pa.Array) -> np.ndarray:
     """Mark the values whose groups of digits are one number, unlike those of 1-23 or 10.1.12.34."""
-    is_grouped = matching(texts, _GROUPED) & matching(texts, _EIGHT_DIGITS)
-    is_number = matching(texts, _ONE_NUMBER) | is_grouped
+    is_grouped = matches_pattern(texts, _GROUPED) & matches_pattern(texts, _EIGHT_DIGITS)
+    is_number = matches_pattern(texts, _ONE_NUMBER) | is_grouped
     if not is_number.any():
         return is_number
-    is_other = matching(texts, f"{IPV4}|{_DECIMAL}|{_SHORT_WORDS}").copy()
+    is_other = matches_pattern(texts, f"{IPV4}|{_DECIMAL}|{_SHORT_WORDS}").copy()
     # Some countries' IBANs have letters throughout.
-    if (doubtful := is_number & is_other & matching(texts, IBAN_START)).any():
-        is_other[doubtful] = lengths(without(texts.filter(doubtful), "[^0-9]+")) < 12
+    if (doubtful := is_number & is_other & matches_pattern(texts, IBAN_START)).any():
+        is_other[doubtful] = lengths(remove_pattern(texts.filter(doubtful), "[^0-9]+")) < 12
     return is_number & ~is_other

@@ -15,7 +15,7 @@ from claimsift.features.values.fragments import (
     with_fragments_joined,
 )
 from claimsift.features.values.texts import Values, expanded
-from claimsift.io.arrays import matching, strings
+from claimsift.io.arrays import matches_pattern, string_array
 
 SEPARATOR = ";"
 
@@ -59,7 +59,7 @@ def split_cell(cell: str) -> list[str]:
     parts = _parts(cell)
     if len(parts) < 2:
         return parts
-    values = np.zeros(len(parts), int), strings(parts)
+    values = np.zeros(len(parts), int), string_array(parts)
     return list(with_fragments_joined(values, f"{SEPARATOR} ")[1].to_pylist())
 
 
@@ -79,13 +79,13 @@ def _parts(cell: str) -> list[str]:
 def split_cells(cells: pa.Array) -> Values:
     """Return the position of each value's cell, and the values as they were written."""
     cells = cells.cast(pa.string())
-    has_array = matching(cells, r"(^|;)\s*[\[{]")
-    may_be_address = matching(cells, SEPARATOR)
+    has_array = matches_pattern(cells, r"(^|;)\s*[\[{]")
+    may_be_address = matches_pattern(cells, SEPARATOR)
     if may_be_address.any():
         may_be_address = (
             may_be_address
-            & matching(cells, r"\pL{2}")
-            & matching(cells, rf"(?i)\pN|{STREET_ENDING}")
+            & matches_pattern(cells, r"\pL{2}")
+            & matches_pattern(cells, rf"(?i)\pN|{STREET_ENDING}")
         )
     is_complex = has_array | may_be_address
     # Arrow splits the simple cells, and leaves each of the others as one blank to be replaced.

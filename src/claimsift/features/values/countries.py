@@ -15,14 +15,14 @@ import pyarrow.compute as pc
 
 from claimsift.features.values.phones import parsed_numbers
 from claimsift.features.values.texts import Values, expanded, lengths
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 
 _ANY_NUMBER = ("general_desc",)
 _SUBSCRIBERS = ("fixed_line", "mobile")
 # A claimant rarely has a service number, so one that looks like it may be foreign.
 _SERVICES = ("toll_free", "premium_rate", "shared_cost", "uan")
 _LEADING_ZERO = r"^\(?0"
-_FEWEST_NUMBERS, _SAMPLE_SIZE = 20, 40
+_MIN_NUMBERS, _SAMPLE_SIZE = 20, 40
 # Two countries fit a column equally well if their shares of its numbers differ by no more.
 _TOLERANCE = 0.1
 
@@ -49,7 +49,7 @@ def _with_zero(digits: pa.Array) -> pa.Array:
 def _in_plan(digits: pa.Array, country_code: int, kinds: tuple[str, ...]) -> np.ndarray:
     """Mark the numbers in a plan. Italian numbers have a leading zero, which `digits` lack."""
     pattern = _plan(country_code, kinds).pattern
-    return matching(digits, pattern) | matching(_with_zero(digits), pattern)
+    return matches_pattern(digits, pattern) | matches_pattern(_with_zero(digits), pattern)
 
 
 def _has_trunk_zero(country_code: int) -> bool:
@@ -63,7 +63,7 @@ def _has_trunk_zero(country_code: int) -> bool:
 def _may_be_from(numbers: pa.Array, digits: pa.Array, country_code: int) -> np.ndarray:
     """Mark the numbers that a country could write so, whether or not it has assigned them."""
     if not _has_trunk_zero(country_code):
-        digits = pc.if_else(matching(numbers, _LEADING_ZERO), _with_zero(digits), digits)
+        digits = pc.if_else(matches_pattern(numbers, _LEADING_ZERO), _with_zero(digits), digits)
     return _in_plan(digits, country_code, _ANY_NUMBER)
 
 
@@ -112,7 +112,7 @@ def phone_keys(numbers: pa.Array, usual_digits: int, country_code: int | None) -
         keys = pc.if_else(is_foreign, pc.binary_join_element_wise(prefixes, digits, " "), digits)
     values = np.arange(len(keys)), keys
     if (is_unplaced := is_number & (codes == 0) & ~is_local).any():
-        has_zero = matching(numbers, _LEADING_ZERO)
+        has_zero = matches_pattern(numbers, _LEADING_ZERO)
         for after_zero in (True, False):
             is_chosen = is_unplaced & (has_zero == after_zero)
             values = expanded(
@@ -164,7 +164,7 @@ def _countries_by_grouping(numbers: pa.Array, digits: pa.Array) -> list[int]:
     """Return the countries that group their digits as most of these national numbers do."""
     from phonenumbers import supported_calling_codes
 
-    if len(numbers) < _FEWEST_NUMBERS:
+    if len(numbers) < _MIN_NUMBERS:
         return []
     sample = numbers.sort()[:: len(numbers) // _SAMPLE_SIZE + 1].to_pylist()
     shares = {

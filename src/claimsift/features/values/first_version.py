@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import matching, overwrite
-from claimsift.io.distinct import name_nothing
+from claimsift.io.arrays import matches_pattern, overwrite
+from claimsift.io.distinct import is_blank_identifier
 from claimsift.io.names import caseless
 
-_FEWEST_PHONE_DIGITS = 6
+_MIN_PHONE_DIGITS = 6
 _NO_VALUE = (
     "no|none|nil|null|nan|na|unknown|unk|other|various|misc|anonymous|withheld|refused|declined|"
     "tb[acd]|pending|test|dummy|default|blank|empty|same|sameasabove|asabove|seenotes|x{2,}|"
@@ -48,7 +48,7 @@ def _without(texts: pa.Array, pattern: str) -> pa.Array:
 def _folded(texts: pa.Array) -> pa.Array:
     """In lower case, without accents, and without what a spreadsheet adds to a whole number."""
     folded = pc.ascii_lower(texts)
-    if (odd := matching(texts, r"[^ -~]")).any():
+    if (odd := matches_pattern(texts, r"[^ -~]")).any():
         folded = overwrite(folded, odd, map(caseless, texts.filter(odd).to_pylist()))
         folded = _without(pc.utf8_normalize(folded, "NFD"), r"[\x{300}-\x{36f}]")
     return pc.replace_substring_regex(pc.utf8_trim(folded, " '"), r"^([0-9]+)\.0$", r"\1")
@@ -66,20 +66,20 @@ def first_keys(texts: pa.Array, phone_digits: int | None = None, exact: bool = F
     was typed. An `exact` code keeps its leading zeros.
     """
     folded = _folded(texts)
-    blank = name_nothing(folded) | matching(folded, _NO_PARTY)
+    blank = is_blank_identifier(folded) | matches_pattern(folded, _NO_PARTY)
     if phone_digits:
         keys = _national_numbers(folded)
-        blank |= np.asarray(pc.binary_length(keys)) < _FEWEST_PHONE_DIGITS
-        blank |= matching(keys, _PLACEHOLDER + r"|0{8}$")
+        blank |= np.asarray(pc.binary_length(keys)) < _MIN_PHONE_DIGITS
+        blank |= matches_pattern(keys, _PLACEHOLDER + r"|0{8}$")
         return pc.if_else(blank, "", pc.utf8_slice_codeunits(keys, -phone_digits))
     # "Flat 1, 23 High St" is not "Flat 12, 3 High St", but an account may have gaps anywhere.
     keys = pc.replace_substring_regex(folded, r"([0-9]) ?[,/] ?([0-9])", "\\1\x01\\2")
     keys = _without(keys, r"[^\pL\pM\pN\x01]")
-    if (emails := matching(folded, "@")).any():
+    if (emails := matches_pattern(folded, "@")).any():
         keys = pc.if_else(emails, _without(folded, r"^mailto:|[\s<>]"), keys)
-    if (dialled := matching(folded, r"^\+[0-9]")).any():
+    if (dialled := matches_pattern(folded, r"^\+[0-9]")).any():
         keys = pc.if_else(dialled, _national_numbers(folded), keys)
-    blank |= matching(keys, _PLACEHOLDER)
+    blank |= matches_pattern(keys, _PLACEHOLDER)
     if not exact:
         keys = pc.replace_substring_regex(keys, r"^0+([0-9]+)$", r"\1")
     return pc.if_else(blank, "", keys)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 
 from claimsift.features.values.texts import replaced, rewritten
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 
 # Cyrillic and Greek letters whose capitals look Latin. A transliterator goes by sound instead,
 # and would turn the plate ВС into VS.
@@ -65,9 +65,9 @@ def fold_text(text: str) -> str:
     return _LONG_VOWEL_AS_HYPHEN.sub("-", _DEGREE_AS_ORDINAL.sub("o", plain))
 
 
-def folded(texts: pa.Array) -> pa.Array:
+def fold_texts(texts: pa.Array) -> pa.Array:
     """Fold each text, and remove the quote or the ".0" that a spreadsheet adds to a number."""
-    plain = rewritten(pc.ascii_lower(texts), matching(texts, r"[^ -~]"), fold_text)
+    plain = rewritten(pc.ascii_lower(texts), matches_pattern(texts, r"[^ -~]"), fold_text)
     plain = pc.ascii_trim(plain, " '\n")
-    is_whole_number = matching(plain, r"^[0-9]+\.0$")
+    is_whole_number = matches_pattern(plain, r"^[0-9]+\.0$")
     return replaced(plain, is_whole_number, lambda found: pc.utf8_slice_codeunits(found, 0, -2))

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from claimsift.features.values.accounts import ACCOUNT_AFTER_SORT_CODE, HAS_IBAN, SORT_CODE
-from claimsift.features.values.folding import fold_text, folded
+from claimsift.features.values.folding import fold_text, fold_texts
 from claimsift.features.values.texts import Values
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 
 _BIC = r"^((bic|swift)[a-z /]*[ :.]+)?[a-z]{6}[0-9a-z]{2}([0-9a-z]{3})?$"
 # The halves of one value, as folded text. No text may match both patterns of a pair.
@@ -100,11 +100,11 @@ def with_fragments_joined(values: Values, separator: str) -> Values:
     cells, texts = values
     if not (cells[:-1] == cells[1:]).any():
         return values
-    plain = folded(texts)
+    plain = fold_texts(texts)
     for first, second in _HALVES:
         starts = np.flatnonzero(cells[:-1] == cells[1:])
-        starts = starts[matching(plain.take(starts), first)]
-        starts = starts[matching(plain.take(starts + 1), second)]
+        starts = starts[matches_pattern(plain.take(starts), first)]
+        starts = starts[matches_pattern(plain.take(starts + 1), second)]
         if not len(starts):
             continue
         is_start = np.zeros(len(cells), bool)
@@ -113,5 +113,5 @@ def with_fragments_joined(values: Values, separator: str) -> Values:
         joined = pc.binary_join_element_wise(texts.take(starts), texts.take(starts + 1), separator)
         cells = cells[is_kept]
         texts = pc.replace_with_mask(texts, is_start, joined).filter(is_kept)
-        plain = pc.replace_with_mask(plain, is_start, folded(joined)).filter(is_kept)
+        plain = pc.replace_with_mask(plain, is_start, fold_texts(joined)).filter(is_kept)
     return cells, texts

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.columns.words import mentions
+from claimsift.columns.words import has_word
 from claimsift.features.values.countries import infer_country
 from claimsift.features.values.keys import DISTRICT_PLATE, ValueFormat, folded_keys, folded_values
 from claimsift.features.values.phones import (
-    MOST_DIGITS,
+    MAX_DIGITS,
     PHONE_WORDS,
     PLAIN_PHONE,
     USUAL_DIGITS,
@@ -17,34 +17,38 @@ from claimsift.features.values.phones import (
 )
 from claimsift.features.values.placeholders import SHAPES, Shape, are_blank
 from claimsift.features.values.texts import lengths
-from claimsift.io.arrays import matching
+from claimsift.io.arrays import matches_pattern
 
 _SAMPLE_SIZE = 5_000
-_FEWEST_VALUES_OF_A_SHAPE = 10
+_MIN_VALUES_OF_A_SHAPE = 10
 # Placeholders are few, and each recurs. Many exceptions with one claim each are real values.
-_MOST_SINGLE_EXCEPTIONS, _FEW_SINGLE_EXCEPTIONS = 0.01, 3
+_MAX_SINGLE_EXCEPTIONS, _FEW_SINGLE_EXCEPTIONS = 0.01, 3
 # Many firms have a name of one word, so that shape allows fewer exceptions.
-_MOST_EXCEPTIONS: dict[Shape, float] = {"email": 0.2, "digits": 0.1, "words": 0.02}
+_MAX_EXCEPTIONS: dict[Shape, float] = {"email": 0.2, "digits": 0.1, "words": 0.02}
 
 
 def _holds_phones(name: str, texts: pa.Array) -> bool:
-    is_named = mentions(name, PHONE_WORDS)
+    is_named = has_word(name, PHONE_WORDS)
     if is_named:
         # Notes and extensions are common here, and placeholders say nothing about the column.
-        texts = texts.filter(matching(texts, "[0-9]") & ~matching(texts, r"^[a-z]{1,2}[0-9]\w*$"))
+        texts = texts.filter(
+            matches_pattern(texts, "[0-9]") & ~matches_pattern(texts, r"^[a-z]{1,2}[0-9]\w*$")
+        )
         positions, found = split_phones((np.arange(len(texts)), texts))
-        return len(np.unique(positions[matching(found, PLAIN_PHONE)])) > len(texts) / 2
-    numbers = texts.filter(matching(texts, PLAIN_PHONE))
-    is_international = matching(numbers, r"^\(?\+")
+        return len(np.unique(positions[matches_pattern(found, PLAIN_PHONE)])) > len(texts) / 2
+    numbers = texts.filter(matches_pattern(texts, PLAIN_PHONE))
+    is_international = matches_pattern(numbers, r"^\(?\+")
     return len(numbers) > len(texts) / 2 and bool(is_international.mean() > 0.02)
 
 
 def _phone_format(texts: pa.Array, exact: bool) -> ValueFormat:
     numbers = split_phones((np.arange(len(texts)), texts))[1]
     numbers = numbers.filter(~are_blank(numbers))
-    codes, digits = parsed_numbers(numbers, MOST_DIGITS, None)
+    codes, digits = parsed_numbers(numbers, MAX_DIGITS, None)
     split_codes, split_digits = parsed_numbers(numbers, USUAL_DIGITS, None)
-    is_long = (codes == 0) & matching(numbers, r"^\(?[1-9]") & (lengths(digits) > USUAL_DIGITS)
+    is_long = (
+        (codes == 0) & matches_pattern(numbers, r"^\(?[1-9]") & (lengths(digits) > USUAL_DIGITS)
+    )
     # Some of China's and Brazil's long numbers can be read as another country's, but never all.
     if np.count_nonzero(split_codes[is_long]) > 0.9 * np.count_nonzero(is_long):
         codes, digits = split_codes, split_digits
@@ -61,13 +65,13 @@ def _shape(texts: pa.Array, claims: np.ndarray) -> Shape:
     is_real = lengths(keys) > 0
     codes = np.asarray(keys.filter(is_real).dictionary_encode().indices)
     claims_by_key = np.bincount(codes, claims[is_real])
-    if (total := len(claims_by_key)) < _FEWEST_VALUES_OF_A_SHAPE:
+    if (total := len(claims_by_key)) < _MIN_VALUES_OF_A_SHAPE:
         return "any"
     for shape, pattern in SHAPES.items():
-        exceptions = np.setdiff1d(codes, codes[matching(texts, pattern)[is_real]])
+        exceptions = np.setdiff1d(codes, codes[matches_pattern(texts, pattern)[is_real]])
         single = np.count_nonzero(claims_by_key[exceptions] == 1)
-        most_single = max(_FEW_SINGLE_EXCEPTIONS, _MOST_SINGLE_EXCEPTIONS * total)
-        if len(exceptions) <= _MOST_EXCEPTIONS[shape] * total and single <= most_single:
+        most_single = max(_FEW_SINGLE_EXCEPTIONS, _MAX_SINGLE_EXCEPTIONS * total)
+        if len(exceptions) <= _MAX_EXCEPTIONS[shape] * total and single <= most_single:
             return shape
     return "any"
 
@@ -79,6 +83,6 @@ def infer_format(name: str, cells: pa.Array, claims: np.ndarray, exact: bool) ->
     positions, texts = folded_values(cells.take(sample), ValueFormat())
     if _holds_phones(name, texts):
         return _phone_format(texts, exact)
-    district_plates = bool(matching(texts, DISTRICT_PLATE).sum() > len(texts) / 4)
+    district_plates = bool(matches_pattern(texts, DISTRICT_PLATE).sum() > len(texts) / 4)
     shape = _shape(texts, claims[sample][positions])
     return ValueFormat(exact=exact, shape=shape, district_plates=district_plates)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from claimsift.features.values.accounts import IPV4, are_one_number, split_accounts
 from claimsift.features.values.cells import split_cells
 from claimsift.features.values.countries import phone_keys
-from claimsift.features.values.folding import folded
+from claimsift.features.values.folding import fold_texts
 from claimsift.features.values.phones import USUAL_DIGITS, parsed_numbers, split_phones
 from claimsift.features.values.placeholders import (
     Shape,
@@ -18,8 +18,8 @@ from claimsift.features.values.placeholders import (
     are_placeholder_keys,
     lack_shape,
 )
-from claimsift.features.values.texts import Values, expanded, replaced, rewritten, without
-from claimsift.io.arrays import matching
+from claimsift.features.values.texts import Values, expanded, remove_pattern, replaced, rewritten
+from claimsift.io.arrays import matches_pattern
 
 # In a key, these stand between two numbers, and after the district of a number plate.
 NUMBER_GAP, DISTRICT_GAP = "\x01", "\x02"
@@ -66,7 +66,7 @@ def _canonical_ip(text: str) -> str:
 def _with_number_gaps(texts: pa.Array) -> pa.Array:
     texts = replaced(
         texts,
-        matching(texts, IPV4) & matching(texts, r"\b0[0-9]"),
+        matches_pattern(texts, IPV4) & matches_pattern(texts, r"\b0[0-9]"),
         lambda addresses: pc.replace_substring_regex(addresses, r"(^|\.)0+([0-9])", r"\1\2"),
     )
     texts = pc.replace_substring_regex(texts, _BRITISH_POSTCODE, r"\1\2")
@@ -77,20 +77,22 @@ def _with_number_gaps(texts: pa.Array) -> pa.Array:
 
 
 def _general_keys(texts: pa.Array) -> pa.Array:
-    keys = rewritten(texts, matching(texts, r"^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$"), _canonical_ip)
+    keys = rewritten(
+        texts, matches_pattern(texts, r"^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$"), _canonical_ip
+    )
     keys = pc.replace_substring(keys, " and ", " & ")
-    has_gaps = matching(keys, _DIGIT_GAP)
+    has_gaps = matches_pattern(keys, _DIGIT_GAP)
     if has_gaps.any():
         keys = replaced(keys, has_gaps & ~are_one_number(keys), _with_number_gaps)
     keys = replaced(
         keys,
-        matching(keys, DISTRICT_PLATE),
+        matches_pattern(keys, DISTRICT_PLATE),
         lambda plates: pc.replace_substring_regex(plates, DISTRICT_PLATE, rf"\1{DISTRICT_GAP}\2\3"),
     )
-    keys = without(keys, _PUNCTUATION)
-    if (is_email := matching(texts, "@")).any():
-        keys = pc.if_else(is_email, without(texts, r"^mailto:|[\s<>]"), keys)
-    if (is_dialled := matching(texts, r"^\+[0-9][-0-9 ()./]{6,}$")).any():
+    keys = remove_pattern(keys, _PUNCTUATION)
+    if (is_email := matches_pattern(texts, "@")).any():
+        keys = pc.if_else(is_email, remove_pattern(texts, r"^mailto:|[\s<>]"), keys)
+    if (is_dialled := matches_pattern(texts, r"^\+[0-9][-0-9 ()./]{6,}$")).any():
         phones = parsed_numbers(texts.filter(is_dialled), USUAL_DIGITS, None)[1]
         keys = pc.replace_with_mask(keys, is_dialled, phones)
     return keys
@@ -111,7 +113,7 @@ def folded_keys(texts: pa.Array, value_format: ValueFormat) -> pa.Array:
     is_blank = is_blank | are_placeholder_keys(keys)
     if not value_format.exact:
         keys = replaced(
-            keys, matching(keys, "^0[0-9]+$"), lambda numbers: pc.ascii_ltrim(numbers, "0")
+            keys, matches_pattern(keys, "^0[0-9]+$"), lambda numbers: pc.ascii_ltrim(numbers, "0")
         )
     return pc.if_else(is_blank, "", keys)
 
@@ -119,13 +121,13 @@ def folded_keys(texts: pa.Array, value_format: ValueFormat) -> pa.Array:
 def folded_values(cells: pa.Array, value_format: ValueFormat) -> Values:
     """Return the position of each value's cell, and the folded values."""
     positions, written = split_cells(cells)
-    values = positions, folded(written)
+    values = positions, fold_texts(written)
     if value_format.phone_digits:
         return split_phones(values)
-    has_more = matching(values[1], r"@.*[\s,>/|]|[\s,<].*@")
+    has_more = matches_pattern(values[1], r"@.*[\s,>/|]|[\s,<].*@")
     values = expanded(values, has_more, _emails_in)
     if value_format.district_plates:
-        values = expanded(values, matching(values[1], _PLATE_WITHOUT_GAP), _plate_readings)
+        values = expanded(values, matches_pattern(values[1], _PLATE_WITHOUT_GAP), _plate_readings)
     return split_accounts(values)
 
 

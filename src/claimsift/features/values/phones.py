@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from claimsift.features.values.accounts import IBAN_START
 from claimsift.features.values.placeholders import are_placeholder_keys
-from claimsift.features.values.texts import Values, expanded, lengths, replaced, without
-from claimsift.io.arrays import matching, overwrite
+from claimsift.features.values.texts import Values, expanded, lengths, remove_pattern, replaced
+from claimsift.io.arrays import matches_pattern, overwrite
 
 # The country code of each number, or 0 if its spelling does not tell, and its national digits.
 Numbers = tuple[np.ndarray, pa.Array]
@@ -24,7 +24,7 @@ PHONE_WORDS = (
     r".*phone.*|tel|tele?fo+n.*|télé.*|mobil.*|cell|handy|gsm|msisdn|fax|тел.*|电话|電話.*"
 )
 PLAIN_PHONE = r"^[+(]*[0-9][-0-9 ()./]{5,}$"
-FEWEST_DIGITS, MOST_DIGITS = 6, 15
+MIN_DIGITS, MAX_DIGITS = 6, 15
 # A number up to this long is taken to have no country code, unless it has a + or 00.
 USUAL_DIGITS = 10
 
@@ -69,12 +69,12 @@ def _digit_count(text: str) -> int:
 def _separate_numbers(run: str) -> str:
     """Put commas between numbers that only spaces separate, which phonenumbers cannot split."""
     total = _digit_count(run)
-    if total <= MOST_DIGITS or (total <= MOST_DIGITS + 2 and run.startswith(("00", "011 "))):
+    if total <= MAX_DIGITS or (total <= MAX_DIGITS + 2 and run.startswith(("00", "011 "))):
         return run
     gaps = [
         gap.start()
-        for gap in re.finditer(" +", run if total <= 10 * MOST_DIGITS else "")
-        if 8 <= _digit_count(run[: gap.start()]) <= min(MOST_DIGITS, total - 8)
+        for gap in re.finditer(" +", run if total <= 10 * MAX_DIGITS else "")
+        if 8 <= _digit_count(run[: gap.start()]) <= min(MAX_DIGITS, total - 8)
     ]
     if not gaps:
         return ""
@@ -99,25 +99,27 @@ def find_numbers(text: str) -> list[str]:
     # Germany's numbers may have any length, so the matcher then finds those of every country.
     matches = PhoneNumberMatcher(text, "DE", Leniency.POSSIBLE, max_tries=100)
     numbers = (re.split("[a-z#~,;]", match.raw_string)[0].rstrip(" -./(") for match in matches)
-    return [number for number in numbers if _digit_count(number) >= FEWEST_DIGITS] or [""]
+    return [number for number in numbers if _digit_count(number) >= MIN_DIGITS] or [""]
 
 
 def _without_simple_notes(texts: pa.Array) -> pa.Array:
-    numbers = without(texts, _LABEL_OR_NOTE)
-    is_simple = matching(numbers, _LONE_NUMBER) & ~matching(texts, f"^{IBAN_START}|^(x|ext)")
+    numbers = remove_pattern(texts, _LABEL_OR_NOTE)
+    is_simple = matches_pattern(numbers, _LONE_NUMBER) & ~matches_pattern(
+        texts, f"^{IBAN_START}|^(x|ext)"
+    )
     return pc.if_else(is_simple, numbers, texts)
 
 
 def split_phones(values: Values) -> Values:
     """Replace each value by the phone numbers in it."""
     cells, texts = values
-    texts = replaced(texts, matching(texts, "[a-z]"), _without_simple_notes)
-    is_plain = matching(texts, _LONE_NUMBER)
-    is_date = matching(
+    texts = replaced(texts, matches_pattern(texts, "[a-z]"), _without_simple_notes)
+    is_plain = matches_pattern(texts, _LONE_NUMBER)
+    is_date = matches_pattern(
         texts, r"^[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4}$|^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
     )
     # A number that a spreadsheet ruined is left for the placeholder check.
-    is_ruined = matching(texts, r"[0-9]e\+[0-9]+$")
+    is_ruined = matches_pattern(texts, r"[0-9]e\+[0-9]+$")
     return expanded((cells, texts), (~is_plain | is_date) & ~is_ruined, find_numbers)
 
 
@@ -190,29 +192,33 @@ def parsed_numbers(numbers: pa.Array, usual_digits: int, country_code: int | Non
     `usual_digits` and `country_code` are those of most numbers in the column. They decide whether
     a number without + or 0 starts with a country code.
     """
-    numbers = replaced(numbers, matching(numbers, _HAS_NATIONAL_SPELLING), _in_international_form)
-    is_bare = matching(numbers, r"^\(?[1-9]") & ~matching(numbers, _WRITTEN_AREA_CODE)
+    numbers = replaced(
+        numbers, matches_pattern(numbers, _HAS_NATIONAL_SPELLING), _in_international_form
+    )
+    is_bare = matches_pattern(numbers, r"^\(?[1-9]") & ~matches_pattern(numbers, _WRITTEN_AREA_CODE)
     codes, national = np.zeros(len(numbers), int), numbers
-    if (is_international := matching(numbers, r"^\(?(\+|00)")).any():
+    if (is_international := matches_pattern(numbers, r"^\(?(\+|00)")).any():
         international = numbers.filter(is_international)
         prefixes = pc.struct_field(pc.extract_regex(international, international_prefix()), "code")
         codes[is_international] = prefixes.fill_null("0").cast(pa.int64())
-        rest = without(international, international_prefix())
+        rest = remove_pattern(international, international_prefix())
         national = pc.replace_with_mask(numbers, is_international, rest)
-    digits = pc.ascii_ltrim(without(national, "[^0-9]+"), "0")
+    digits = pc.ascii_ltrim(remove_pattern(national, "[^0-9]+"), "0")
     if country_code == _HUNGARY:
-        digits = replaced(digits, matching(numbers, r"^\(?06"), partial(without, pattern="^6"))
+        digits = replaced(
+            digits, matches_pattern(numbers, r"^\(?06"), partial(remove_pattern, pattern="^6")
+        )
     if country_code:
-        has_code = is_bare & matching(digits, f"^{country_code}[0-9]{{{usual_digits}}}$")
-        digits = replaced(digits, has_code, partial(without, pattern=f"^{country_code}"))
+        has_code = is_bare & matches_pattern(digits, f"^{country_code}[0-9]{{{usual_digits}}}$")
+        digits = replaced(digits, has_code, partial(remove_pattern, pattern=f"^{country_code}"))
         codes[has_code] = country_code
         is_bare = is_bare & ~has_code
     sizes = lengths(digits)
-    is_long = is_bare & (sizes > max(usual_digits, USUAL_DIGITS)) & (sizes <= MOST_DIGITS)
+    is_long = is_bare & (sizes > max(usual_digits, USUAL_DIGITS)) & (sizes <= MAX_DIGITS)
     codes, digits = _split_again((codes, digits), is_long, split_prefix)
     if (may_have_15 := (lengths(digits) == 12) & np.isin(codes, (0, _ARGENTINA))).any():
-        may_have_15 &= matching(digits, _ARGENTINE_MOBILE)
+        may_have_15 &= matches_pattern(digits, _ARGENTINE_MOBILE)
         codes, digits = _split_again((codes, digits), may_have_15, _split_argentine_mobile)
     sizes = lengths(digits)
-    is_unusable = (sizes < FEWEST_DIGITS) | (sizes > MOST_DIGITS) | matching(digits, "0{8}$")
+    is_unusable = (sizes < MIN_DIGITS) | (sizes > MAX_DIGITS) | matches_pattern(digits, "0{8}$")
     return codes, pc.if_else(is_unusable | are_placeholder_keys(digits), "", digits)

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from claimsift.features.values.folding import fold_text
-from claimsift.io.arrays import matching
-from claimsift.io.distinct import name_nothing
+from claimsift.io.arrays import matches_pattern
+from claimsift.io.distinct import is_blank_identifier
 
 # What nearly all values of a column have. A column of the shape "any" has none of the others.
 Shape = Literal["email", "digits", "words", "any"]
@@ -111,21 +111,21 @@ _FIRM_OR_STREET = (
 
 def are_blank(texts: pa.Array) -> np.ndarray:
     """Mark the words for a blank, and the numbers that a spreadsheet ruined."""
-    return name_nothing(texts) | matching(texts, f"{_NO_PARTY}|{_MASKED}")
+    return is_blank_identifier(texts) | matches_pattern(texts, f"{_NO_PARTY}|{_MASKED}")
 
 
 def are_placeholder_keys(keys: pa.Array) -> np.ndarray:
     """Mark the keys that are a placeholder in any column."""
-    return matching(keys, _PLACEHOLDER)
+    return matches_pattern(keys, _PLACEHOLDER)
 
 
 def lack_shape(texts: pa.Array, shape: Shape) -> np.ndarray:
     """Mark the values that are unlike those of a column with this shape."""
     if shape == "email":
-        return ~matching(texts, SHAPES[shape])
-    lacking = matching(texts, _NEGATED)
+        return ~matches_pattern(texts, SHAPES[shape])
+    lacking = matches_pattern(texts, _NEGATED)
     if shape != "any":
-        lacking = lacking | ~matching(texts, SHAPES[shape])
+        lacking = lacking | ~matches_pattern(texts, SHAPES[shape])
     if shape != "digits":
-        lacking = lacking | matching(texts, f"{_STATUS_WORD}|{_ABBREVIATION}")
-    return lacking & ~matching(texts, _FIRM_OR_STREET) if lacking.any() else lacking
+        lacking = lacking | matches_pattern(texts, f"{_STATUS_WORD}|{_ABBREVIATION}")
+    return lacking & ~matches_pattern(texts, _FIRM_OR_STREET) if lacking.any() else lacking

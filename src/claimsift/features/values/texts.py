@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.io.arrays import strings
+from claimsift.io.arrays import string_array
 
 # The position of each value's cell, in ascending order, and the values.
 Values = tuple[np.ndarray, pa.Array]
 
 
-def without(texts: pa.Array, pattern: str) -> pa.Array:
+def remove_pattern(texts: pa.Array, pattern: str) -> pa.Array:
     return pc.replace_substring_regex(texts, pattern, "")
 
 
@@ -34,7 +34,7 @@ def rewritten(texts: pa.Array, where: np.ndarray, rewrite: Callable[[str], str])
 
     def change(marked: pa.Array) -> pa.Array:
         encoded = marked.dictionary_encode()
-        return strings(map(rewrite, encoded.dictionary.to_pylist())).take(encoded.indices)
+        return string_array(map(rewrite, encoded.dictionary.to_pylist())).take(encoded.indices)
 
     return replaced(texts, where, change)
 

@@ -56,5 +56,5 @@ def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
     yield _category(source) if source.input.is_category else _number(source)
 
 
-def binned(sample: Sample, seed: int) -> Design:
+def binned_encoding(sample: Sample, seed: int) -> Design:
     return build_design(sample, seed, _recipe, np.uint8)

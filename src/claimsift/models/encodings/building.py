@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.artifact.terms import Lookup, Term
+from claimsift.artifact.terms import CategoryLookup, Term
 from claimsift.dataset.sample import Sample
 from claimsift.features.inputs import Input
 from claimsift.models.family import Design
@@ -36,8 +36,8 @@ class Source:
     def slot_counts(self) -> np.ndarray:
         return np.bincount(self.slots, minlength=len(self.input.levels) + 2)
 
-    def lookup(self, table: np.ndarray) -> Lookup:
-        return Lookup(source=self.position, table=table.reshape(len(table), -1))
+    def lookup(self, table: np.ndarray) -> CategoryLookup:
+        return CategoryLookup(source=self.position, table=table.reshape(len(table), -1))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from claimsift.models.family import Design
 
 _KNOT_SHARES = (0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
 # A fit's time grows with the cube of its terms, so in a wider file numbers stay straight.
-_MOST_CURVED = 100
+_MAX_CURVED = 100
 
 
 def _ramps(steps: int) -> np.ndarray:
@@ -41,7 +41,7 @@ def _number(source: Source) -> Iterator[Term]:
     if len(knots) < 2:
         knots = np.unique([known.min(), known.max()])
     yield line(source, knots[0], knots[-1])
-    if len(knots) > 2 and len(source.sample.features.inputs) <= _MOST_CURVED:
+    if len(knots) > 2 and len(source.sample.features.inputs) <= _MAX_CURVED:
         ramps = _ramps(len(knots) - 1)
         steps_up = np.interp(known, knots, np.arange(len(knots)))
         average = [(steps_up - step).clip(0, 1).mean() for step in range(len(knots) - 1)]
@@ -58,5 +58,5 @@ def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
     yield from blank_marks(source)
 
 
-def curved(sample: Sample, seed: int) -> Design:
+def curved_encoding(sample: Sample, seed: int) -> Design:
     return build_design(sample, seed, _recipe)

@@ -13,7 +13,7 @@ from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
 
 _RANGES = 8
-_LARGE_SAMPLE, _FEWEST_BEYOND = 25_000, 50
+_LARGE_SAMPLE, _MIN_BEYOND = 25_000, 50
 
 
 def range_edges(values: np.ndarray, ranges: int) -> np.ndarray:
@@ -33,7 +33,7 @@ def tail_cuts(values: np.ndarray, widest: float, factor: float) -> np.ndarray:
     if len(values) < _LARGE_SAMPLE:
         return values[:0]
     shares = widest * factor ** np.arange(1, 60)
-    return np.quantile(values, 1 - shares[shares * len(values) >= _FEWEST_BEYOND], method="lower")
+    return np.quantile(values, 1 - shares[shares * len(values) >= _MIN_BEYOND], method="lower")
 
 
 def _tabled(source: Source, table_for: Callable[[Source], np.ndarray]) -> Term:
@@ -76,12 +76,12 @@ def _evidence(source: Source) -> Iterator[Term | CrossFitted]:
         yield _tabled(source, _effects)
 
 
-def counted(sample: Sample, seed: int) -> Design:
+def indicator_encoding(sample: Sample, seed: int) -> Design:
     """A mark for each value or range, and none for a blank or an unseen value."""
     return build_design(sample, seed, counted_terms)
 
 
-def evidence(sample: Sample, seed: int) -> Design:
+def evidence_encoding(sample: Sample, seed: int) -> Design:
     """One number for each column: its value's log-odds above the average.
 
     Two claims are then near when they are alike in what bears on fraud.

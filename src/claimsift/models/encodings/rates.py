@@ -6,18 +6,18 @@ from claimsift.features.inputs import Input
 from claimsift.measures.probability import logit
 from claimsift.models.encodings.building import Source
 
-MOST_INDICATORS = 40
+MAX_INDICATORS = 40
 _FOLDS = 10
 _STRENGTHS = (5.0, 1_000.0)
 
 
 def has_many_values(source: Source) -> bool:
-    return int(np.count_nonzero(source.slot_counts)) > MOST_INDICATORS
+    return int(np.count_nonzero(source.slot_counts)) > MAX_INDICATORS
 
 
 def has_indicators(item: Input) -> bool:
     """Whether an input has so few values that it gets indicators, with blanks and rare ones."""
-    return item.is_category and len(item.levels) + 2 <= MOST_INDICATORS
+    return item.is_category and len(item.levels) + 2 <= MAX_INDICATORS
 
 
 def _prior_strength(frauds: np.ndarray, claims: np.ndarray, rate: float) -> float:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from claimsift.artifact.terms import Curve, Lookup, Steps, Term
+from claimsift.artifact.terms import CategoryLookup, Curve, Steps, Term
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
 
 
-def indicators(source: Source) -> Lookup:
+def indicators(source: Source) -> CategoryLookup:
     """An indicator for each value in training, or one for two values. Others get the average."""
     counts = source.slot_counts
     seen = np.flatnonzero(counts)
@@ -21,7 +21,7 @@ def indicators(source: Source) -> Lookup:
     return source.lookup(table)
 
 
-def category_term(source: Source) -> Lookup | CrossFitted:
+def category_term(source: Source) -> CategoryLookup | CrossFitted:
     if not has_many_values(source):
         return indicators(source)
     table, training = rate_effects(source)
@@ -55,5 +55,5 @@ def _recipe(source: Source) -> Iterable[Term | CrossFitted]:
     return [category_term(source)] if source.input.is_category else number_terms(source)
 
 
-def standard(sample: Sample, seed: int) -> Design:
+def standard_encoding(sample: Sample, seed: int) -> Design:
     return build_design(sample, seed, _recipe)

@@ -7,9 +7,9 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from claimsift.artifact.scorers.trees import Trees
-from claimsift.models.encodings.binned import binned
+from claimsift.models.encodings.binned import binned_encoding
 from claimsift.models.families.tree import plain_tree
-from claimsift.models.family import Design, Family, Learned, Settings, number, whole
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 
 
 def _votes(tree: DecisionTreeClassifier) -> np.ndarray:
@@ -37,7 +37,7 @@ def _export(model: AdaBoostClassifier) -> Trees:
     )
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     model = AdaBoostClassifier(
         DecisionTreeClassifier(max_depth=settings["depth"], max_features=settings["column_share"]),
         n_estimators=settings["trees"],
@@ -47,14 +47,14 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
     # The library gives up on an exact tie between the classes that no column breaks.
     weight = design.weight * np.where(design.fraud, 1 - 1e-6, 1)
     model.fit(np.asfortranarray(design.values, np.float32), design.fraud, weight)
-    return Learned(
+    return LearnedClassifier(
         lambda values: model.decision_function(values.astype(np.float32)), partial(_export, model)
     )
 
 
 ADABOOST = Family(
     "adaboost",
-    binned,
+    binned_encoding,
     _learn,
     parameters={
         "trees": whole(100, 1, 10_000),

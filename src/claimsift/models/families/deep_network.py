@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from claimsift.models.encodings.standard import standard
+from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families.naive_bayes import prior_log_odds
 from claimsift.models.families.network import learned_network, log_odds
-from claimsift.models.family import Design, Family, Learned, Settings, number, whole
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 from claimsift.splits.folds import stratified_parts
 
 _PARTS = 5
@@ -31,7 +31,7 @@ def _parted(design: Design, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return everything[~watched], everything[watched]
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     centre = np.average(design.values, axis=0, weights=design.weight)
     fit, watch = _parted(design, seed)
     weight = design.weight / design.weight.mean()
@@ -71,7 +71,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
 DEEP_NETWORK = Family(
     "deep-network",
-    standard,
+    standard_encoding,
     _learn,
     parameters={
         "penalty": number(3.0, 0, 1e6),

@@ -9,8 +9,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.artifact.scorers.quadratic import Quadratic
-from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings, number
+from claimsift.models.encodings.standard import standard_encoding
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 
 # A category's indicators sum to 1, so no covariance of them has an inverse without this.
 _LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}
@@ -49,13 +49,13 @@ def _classes(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return design.values[chosen], design.fraud[chosen], priors / priors.sum()
 
 
-def _linear(design: Design, settings: Settings, seed: int) -> Learned:
+def _linear(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     values, fraud, priors = _classes(design)
     covariance = _Covariance(0.0, 0.0, settings["shrinkage"], _LEAST_VARIANCE["linear"])
     model = LinearDiscriminantAnalysis("lsqr", priors=priors, covariance_estimator=covariance)
     model.fit(values, fraud)
     scorer = Linear(coefficients=model.coef_[0], intercept=model.intercept_[0])
-    return Learned(model.decision_function, lambda: scorer)
+    return LearnedClassifier(model.decision_function, lambda: scorer)
 
 
 def _export(model: QuadraticDiscriminantAnalysis) -> Quadratic:
@@ -74,7 +74,7 @@ def _export(model: QuadraticDiscriminantAnalysis) -> Quadratic:
     )
 
 
-def _quadratic(design: Design, settings: Settings, seed: int) -> Learned:
+def _quadratic(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     values, fraud, priors = _classes(design)
     pooled = priors[0] * _scatter(values[~fraud]) + priors[1] * _scatter(values[fraud])
     covariance = _Covariance(
@@ -83,12 +83,12 @@ def _quadratic(design: Design, settings: Settings, seed: int) -> Learned:
     model = QuadraticDiscriminantAnalysis(
         solver="eigen", priors=priors, covariance_estimator=covariance
     ).fit(values, fraud)
-    return Learned(model.decision_function, partial(_export, model))
+    return LearnedClassifier(model.decision_function, partial(_export, model))
 
 
 LDA = Family(
     "lda",
-    standard,
+    standard_encoding,
     _linear,
     parameters={"shrinkage": number(0.0, 0, 1)},
     tuning=({}, {"shrinkage": 0.1}, {"shrinkage": 0.5}),
@@ -97,7 +97,7 @@ LDA = Family(
 
 QDA = Family(
     "qda",
-    standard,
+    standard_encoding,
     _quadratic,
     parameters={"shrinkage": number(0.3, 0, 1)},
     tuning=({}, {"shrinkage": 0.0}, {"shrinkage": 0.8}),
@@ -106,7 +106,7 @@ QDA = Family(
 
 RDA = Family(
     "rda",
-    standard,
+    standard_encoding,
     _quadratic,
     parameters={"pooling": number(0.9, 0, 1), "shrinkage": number(0.3, 0, 1)},
     tuning=({}, {"pooling": 0.5}, {"shrinkage": 0.05}),

@@ -6,13 +6,13 @@ import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
 from claimsift.artifact.scorers.quadratic import Quadratic
-from claimsift.artifact.terms import Term, sources
+from claimsift.artifact.terms import Term, design_column_inputs
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import Source, build_design
 from claimsift.models.encodings.ranges import counted_terms
 from claimsift.models.encodings.standard import blank_mark, line
 from claimsift.models.families.naive_bayes import NAIVE_BAYES, counted_evidence, prior_log_odds
-from claimsift.models.family import Design, Family, Learned, Settings, number
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 
 
 def _recipe(source: Source) -> Iterator[Term]:
@@ -38,8 +38,8 @@ def _log_ratio(values: np.ndarray, known: np.ndarray, design: Design, floor: flo
     return np.diff(exponents)[:, 0] / 2
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
-    source, intercept = sources(design.terms), prior_log_odds(design)
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    source, intercept = design_column_inputs(design.terms), prior_log_odds(design)
     squares, coefficients = np.zeros((2, len(source)))
     for position, item in enumerate(design.inputs):
         at = np.flatnonzero(source == position)
@@ -52,7 +52,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         squares[at[0]], coefficients[at] = square, (slope, -constant)
         intercept += constant
     scorer = Quadratic(curvature=np.diag(squares), coefficients=coefficients, intercept=intercept)
-    return Learned(scorer.score, lambda: scorer)
+    return LearnedClassifier(scorer.score, lambda: scorer)
 
 
 GAUSSIAN_NAIVE_BAYES = Family(

@@ -3,9 +3,9 @@
 import numpy as np
 
 from claimsift.artifact.scorers.densities import Densities
-from claimsift.models.encodings.ranges import evidence
+from claimsift.models.encodings.ranges import evidence_encoding
 from claimsift.models.families.knn import merged_votes
-from claimsift.models.family import Design, Family, Learned, Settings, number
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 
 
 def radial_gamma(design: Design, width: float) -> float:
@@ -15,16 +15,16 @@ def radial_gamma(design: Design, width: float) -> float:
     return float(1 / (2 * width**2 * max(variance, 1e-6)))
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     rows, votes, prior = merged_votes(design)
     gamma = radial_gamma(design, settings["bandwidth"])
     scorer = Densities(rows=rows, votes=votes, prior=prior, gamma=gamma)
-    return Learned(scorer.score, lambda: scorer)
+    return LearnedClassifier(scorer.score, lambda: scorer)
 
 
 KERNEL_DENSITY = Family(
     "kernel-density",
-    evidence,
+    evidence_encoding,
     _learn,
     parameters={"bandwidth": number(0.3, 0.01, 100)},
     tuning=({}, {"bandwidth": 0.2}, {"bandwidth": 0.5}),

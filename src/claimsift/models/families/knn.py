@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from claimsift.artifact.scorers.neighbours import Neighbours
-from claimsift.models.encodings.ranges import evidence
-from claimsift.models.family import Design, Family, Learned, Settings, whole
+from claimsift.models.encodings.ranges import evidence_encoding
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
 
 
 def merged_votes(design: Design) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:
@@ -20,7 +20,7 @@ def merged_votes(design: Design) -> tuple[np.ndarray, np.ndarray, tuple[float, f
     return rows, votes, (honest, frauds)
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     rows, votes, prior = merged_votes(design)
     count = min(settings["neighbours"], len(rows) - 1, max(len(design.fraud) // 5, 1))
     scorer = Neighbours(rows=rows, votes=votes, prior=prior, neighbours=count)
@@ -30,12 +30,12 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         distances, nearest = search.kneighbors(values)
         return scorer.tally(distances**2, nearest)
 
-    return Learned(decide, lambda: scorer)
+    return LearnedClassifier(decide, lambda: scorer)
 
 
 KNN = Family(
     "knn",
-    evidence,
+    evidence_encoding,
     _learn,
     parameters={"neighbours": whole(300, 1, 10_000)},
     tuning=({}, {"neighbours": 75}),

@@ -9,13 +9,21 @@ import lightgbm
 import numpy as np
 
 from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
-from claimsift.artifact.terms import BLANK_BIN, sources
+from claimsift.artifact.terms import BLANK_BIN, design_column_inputs
 from claimsift.measures.probability import logit
-from claimsift.models.encodings.binned import binned, with_blanks
-from claimsift.models.family import Design, Family, Learned, Settings, number, one_of, whole
+from claimsift.models.encodings.binned import binned_encoding, with_blanks
+from claimsift.models.family import (
+    Design,
+    Family,
+    LearnedClassifier,
+    Settings,
+    number,
+    one_of,
+    whole,
+)
 
 
-def repeatable(seed: int) -> dict[str, Any]:
+def deterministic_parameters(seed: int) -> dict[str, Any]:
     """LightGBM's settings for a quiet fit on our bins, the same on any number of cores."""
     return {
         "seed": seed,
@@ -42,10 +50,10 @@ def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
 
 
 def _export(booster: lightgbm.Booster, averaged: bool) -> Trees:
-    return plain_trees(booster.dump_model()["tree_info"], averaged)
+    return export_trees(booster.dump_model()["tree_info"], averaged)
 
 
-def plain_trees(trees: list[dict[str, Any]], averaged: bool = False) -> Trees:
+def export_trees(trees: list[dict[str, Any]], averaged: bool = False) -> Trees:
     """Trees of LightGBM's dump as arrays."""
     nodes = np.array([node for tree in trees for node in _nodes(tree["tree_structure"])])
     return Trees(
@@ -58,7 +66,7 @@ def plain_trees(trees: list[dict[str, Any]], averaged: bool = False) -> Trees:
 
 
 def _importance(booster: lightgbm.Booster, design: Design) -> dict[str, Any]:
-    gain = np.bincount(sources(design.terms), booster.feature_importance("gain"))
+    gain = np.bincount(design_column_inputs(design.terms), booster.feature_importance("gain"))
     scaled = 100 * gain / (gain.max() or 1)
     return {
         "importance": {item.name: part for item, part in zip(design.inputs, scaled, strict=True)}
@@ -74,12 +82,12 @@ def _mend_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
 
 
 def _train(design: Design, trees: int, seed: int, parameters: dict[str, Any]) -> lightgbm.Booster:
-    parameters = parameters | repeatable(seed) | {"feature_pre_filter": False}
+    parameters = parameters | deterministic_parameters(seed) | {"feature_pre_filter": False}
     claims = lightgbm.Dataset(with_blanks(design.values), design.fraud, weight=design.weight)
     return lightgbm.train(parameters, claims, trees)
 
 
-def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
+def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> LearnedClassifier:
     booster = _train(design, trees, seed, parameters)
     averaged = parameters.get("boosting") == "rf"
     if averaged:
@@ -91,7 +99,7 @@ def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
         )
         return logit(total, PROBABILITY_FLOOR) if averaged else total
 
-    return Learned(
+    return LearnedClassifier(
         decide, lambda: _export(booster, averaged), describe=lambda: _importance(booster, design)
     )
 
@@ -101,7 +109,7 @@ def _growth(design: Design) -> float:
     return (min(design.fraud.sum(), (~design.fraud).sum()) / 500) ** 0.25
 
 
-def _boost(design: Design, settings: Settings, seed: int) -> Learned:
+def _boost(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     growth = _growth(design)
     return _grow(
         design,
@@ -119,7 +127,7 @@ def _boost(design: Design, settings: Settings, seed: int) -> Learned:
     )
 
 
-def _bootstrapped(design: Design, trees: int, seed: int, **parameters: Any) -> Learned:
+def _bootstrapped(design: Design, trees: int, seed: int, **parameters: Any) -> LearnedClassifier:
     """A forest whose trees each fit a draw with replacement, which LightGBM does not offer.
 
     The objective ignores the earlier trees, and weighs each claim by how often it was drawn.
@@ -138,14 +146,14 @@ def _bootstrapped(design: Design, trees: int, seed: int, **parameters: Any) -> L
         return logit(rate + above, PROBABILITY_FLOOR)
 
     as_mean = {"base": rate, "gives_probability": True}
-    return Learned(
+    return LearnedClassifier(
         decide,
         lambda: _export(booster, False).model_copy(update=as_mean),
         describe=lambda: _importance(booster, design),
     )
 
 
-def _forest(design: Design, settings: Settings, seed: int) -> Learned:
+def _forest(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     shape = {
         "num_leaves": settings["leaves"],
         "min_data_in_leaf": min(settings["leaf_claims"], max(2, len(design.fraud) // 40)),
@@ -162,7 +170,7 @@ def _forest(design: Design, settings: Settings, seed: int) -> Learned:
 
 BOOSTING = Family(
     "boosting",
-    binned,
+    binned_encoding,
     _boost,
     # 0 lets the number of frauds decide.
     parameters={
@@ -176,7 +184,7 @@ BOOSTING = Family(
 
 FOREST = Family(
     "forest",
-    binned,
+    binned_encoding,
     _forest,
     parameters={
         "trees": whole(100, 1, 10_000),

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.scorers.paired import Paired, products
+from claimsift.artifact.scorers.paired import LinearWithInteractions, pair_products
 from claimsift.measures.probability import logit, sigmoid
 from claimsift.models.curvature import Curvature
-from claimsift.models.encodings.curved import curved
+from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.families.penalised import WIDE_DESIGN
-from claimsift.models.family import Design, Family, Learned, Settings, one_of
-from claimsift.models.logistic_solver import Solution, moved_to, solve
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, one_of
+from claimsift.models.logistic_solver import LogisticSolution, moved_to, solve
 from claimsift.models.pairs import PAIR_SPREAD, significant_pairs
 from claimsift.models.posterior import QuadraticLikelihood
 
@@ -27,7 +27,9 @@ def _live(spread: np.ndarray, least: float) -> np.ndarray:
     return (spread > least) | (spread == spread.max())
 
 
-def _fit(curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: Solution) -> Solution:
+def _fit(
+    curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: LogisticSolution
+) -> LogisticSolution:
     """Fit with a normal prior of this spread on each coefficient."""
     live = _live(spread, _SPREAD_LIMITS[0])
     return solve(
@@ -35,13 +37,13 @@ def _fit(curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: Sol
     )
 
 
-def _first_fit(design: Design, spread: np.ndarray) -> Solution:
+def _first_fit(design: Design, spread: np.ndarray) -> LogisticSolution:
     level = float(logit(np.average(design.fraud, weights=design.weight)))
-    flat = Solution(np.zeros(len(spread)), level, np.full(len(design.fraud), level))
+    flat = LogisticSolution(np.zeros(len(spread)), level, np.full(len(design.fraud), level))
     return solve(Curvature(design.values, design.weight, flat.log_odds), design.fraud, spread, flat)
 
 
-def _shrunk_fit(design: Design) -> tuple[np.ndarray, Solution]:
+def _shrunk_fit(design: Design) -> tuple[np.ndarray, LogisticSolution]:
     """Spreads by MacKay's evidence updates, on the quadratic that approximates the likelihood.
 
     A term that the claims do not support shrinks to nothing, and a strong one is left free.
@@ -61,7 +63,7 @@ def _shrunk_fit(design: Design) -> tuple[np.ndarray, Solution]:
     return spread, _fit(curvature, design.fraud, spread, moved_to(first, mean, curvature))
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     width = design.values.shape[1]
     if settings["shrink"]:
         spread, fit = _shrunk_fit(design)
@@ -73,7 +75,9 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
     def widened(values: np.ndarray) -> np.ndarray:
         pairs = np.array(found)
-        return np.hstack([values, products(values, pairs, centres[pairs])]) if found else values
+        return (
+            np.hstack([values, pair_products(values, pairs, centres[pairs])]) if found else values
+        )
 
     for _ in range(_PAIR_ROUNDS if settings["pairs"] else 0):
         if not (more := significant_pairs(design, sigmoid(fit.log_odds), centres, found)):
@@ -91,7 +95,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         )
     coefficients, intercept, converged = fit.coefficients, fit.intercept, fit.converged
 
-    def export() -> Linear | Paired:
+    def export() -> Linear | LinearWithInteractions:
         linear, pairs = (
             Linear(coefficients=coefficients[:width], intercept=intercept),
             np.array(found),
@@ -99,14 +103,18 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         if not found:
             return linear
         strengths = coefficients[width:]
-        return Paired(linear=linear, pairs=pairs, centres=centres[pairs], strengths=strengths)
+        return LinearWithInteractions(
+            linear=linear, pairs=pairs, centres=centres[pairs], strengths=strengths
+        )
 
-    return Learned(lambda values: widened(values) @ coefficients + intercept, export, converged)
+    return LearnedClassifier(
+        lambda values: widened(values) @ coefficients + intercept, export, converged
+    )
 
 
 LOGISTIC = Family(
     "logistic",
-    curved,
+    curved_encoding,
     _learn,
     parameters={"shrink": one_of(True, False), "pairs": one_of(True, False)},
     tuning=({}, {"pairs": False}, {"shrink": False, "pairs": False}),

@@ -5,8 +5,8 @@ from sklearn.naive_bayes import MultinomialNB
 
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.measures.probability import logit
-from claimsift.models.encodings.ranges import counted
-from claimsift.models.family import Design, Family, Learned, Settings, number
+from claimsift.models.encodings.ranges import indicator_encoding
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 
 
 def prior_log_odds(design: Design) -> float:
@@ -22,17 +22,17 @@ def counted_evidence(marks: np.ndarray, design: Design, smoothing: float) -> np.
     return model.feature_log_prob_[1] - model.feature_log_prob_[0]
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     ends = np.cumsum([term.width for term in design.terms])
     columns = np.split(design.values, ends[:-1], axis=1)
     evidence = [counted_evidence(marks, design, settings["smoothing"]) for marks in columns]
     scorer = Linear(coefficients=np.concatenate(evidence), intercept=prior_log_odds(design))
-    return Learned(scorer.score, lambda: scorer)
+    return LearnedClassifier(scorer.score, lambda: scorer)
 
 
 NAIVE_BAYES = Family(
     "naive-bayes",
-    counted,
+    indicator_encoding,
     _learn,
     parameters={"smoothing": number(1.0, 1e-6, 1e6)},
     tuning=({}, {"smoothing": 0.2}, {"smoothing": 5.0}),

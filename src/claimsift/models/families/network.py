@@ -5,11 +5,11 @@ from copy import copy
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from claimsift.artifact.scorers.network import Layer, Network
-from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings, number, whole
+from claimsift.artifact.scorers.network import Layer, NeuralNetwork
+from claimsift.models.encodings.standard import standard_encoding
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 
-_MOST_STEPS = 300
+_MAX_STEPS = 300
 
 
 def log_odds(model: MLPClassifier, values: np.ndarray) -> np.ndarray:
@@ -19,20 +19,22 @@ def log_odds(model: MLPClassifier, values: np.ndarray) -> np.ndarray:
     return raw.predict_proba(values)[:, 1]
 
 
-def learned_network(model: MLPClassifier, centre: np.ndarray, converged: bool) -> Learned:
+def learned_network(model: MLPClassifier, centre: np.ndarray, converged: bool) -> LearnedClassifier:
     """A network of tanh units that was fitted on claims less `centre`."""
     further = zip(model.coefs_[1:-1], model.intercepts_[1:-1], strict=True)
-    scorer = Network(
+    scorer = NeuralNetwork(
         weights=model.coefs_[0],
         biases=model.intercepts_[0] - centre @ model.coefs_[0],
         layers=tuple(Layer(weights=weights, biases=biases) for weights, biases in further),
         coefficients=model.coefs_[-1][:, 0],
         intercept=model.intercepts_[-1][0],
     )
-    return Learned(lambda values: log_odds(model, values - centre), lambda: scorer, converged)
+    return LearnedClassifier(
+        lambda values: log_odds(model, values - centre), lambda: scorer, converged
+    )
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     centre = np.average(design.values, axis=0, weights=design.weight)
     model = MLPClassifier(
         (settings["hidden"],),
@@ -41,15 +43,15 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         # Decay counts claims, so a fraud weight must not weaken it.
         alpha=settings["penalty"] * design.weight[design.fraud].mean() ** 0.5,
         tol=2e-4,
-        max_iter=_MOST_STEPS,
+        max_iter=_MAX_STEPS,
         random_state=seed,
     ).fit(design.values - centre, design.fraud, design.weight)
-    return learned_network(model, centre, model.n_iter_ < _MOST_STEPS)
+    return learned_network(model, centre, model.n_iter_ < _MAX_STEPS)
 
 
 NETWORK = Family(
     "network",
-    standard,
+    standard_encoding,
     _learn,
     parameters={"hidden": whole(8, 1, 1_000), "penalty": number(20.0, 1e-6, 1e6)},
     tuning=({}, {"penalty": 8.0}, {"penalty": 50.0}),

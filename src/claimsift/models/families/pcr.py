@@ -1,17 +1,17 @@
 """Logistic regression on the first principal components."""
 
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.models.encodings.standard import standard
+from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.extraction import principal_components
 from claimsift.models.families.penalised import fit_ridge, has_converged
-from claimsift.models.family import Design, Family, Learned, Settings, whole
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     centre, directions = principal_components(design.values, settings["components"])
     model = fit_ridge((design.values - centre) @ directions, design, 1.0)
     coefficients = directions @ model.coef_[0]
-    return Learned(
+    return LearnedClassifier(
         lambda values: model.decision_function((values - centre) @ directions),
         lambda: Linear(
             coefficients=coefficients, intercept=model.intercept_[0] - centre @ coefficients
@@ -22,7 +22,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
 PCR = Family(
     "pcr",
-    standard,
+    standard_encoding,
     _learn,
     parameters={"components": whole(30, 1, 1_000)},
     tuning=({}, {"components": 10}, {"components": 60}),

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.models.encodings.curved import curved
-from claimsift.models.family import Design, Family, Learned, Settings, number
+from claimsift.models.encodings.curved import curved_encoding
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 
-_MOST_STEPS = 100
+_MAX_STEPS = 100
 # Beyond this many columns, conjugate gradients take a Newton step sooner than a factorisation.
 WIDE_DESIGN = 500
 # liblinear has one random generator for the whole process.
@@ -18,7 +18,7 @@ _LIBLINEAR = threading.Lock()
 
 def fit_ridge(values: np.ndarray, design: Design, cost: float) -> LogisticRegression:
     """The design's labels and weights, on these columns."""
-    model = LogisticRegression(C=cost, solver="newton-cholesky", max_iter=_MOST_STEPS)
+    model = LogisticRegression(C=cost, solver="newton-cholesky", max_iter=_MAX_STEPS)
     if values.shape[1] > WIDE_DESIGN:
         model.set_params(solver="newton-cg", tol=1e-6)
     return model.fit(values, design.fraud, design.weight)
@@ -28,16 +28,16 @@ def has_converged(model: LogisticRegression) -> bool:
     return bool(model.n_iter_[0] < model.max_iter)
 
 
-def _learned(model: LogisticRegression) -> Learned:
+def _learned(model: LogisticRegression) -> LearnedClassifier:
     scorer = Linear(coefficients=model.coef_[0], intercept=model.intercept_[0])
-    return Learned(model.decision_function, lambda: scorer, has_converged(model))
+    return LearnedClassifier(model.decision_function, lambda: scorer, has_converged(model))
 
 
-def _ridge(design: Design, settings: Settings, seed: int) -> Learned:
+def _ridge(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     return _learned(fit_ridge(design.values, design, settings["C"]))
 
 
-def _lasso(design: Design, settings: Settings, seed: int) -> Learned:
+def _lasso(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     # liblinear penalises the intercept, but hardly at all on this scale.
     model = LogisticRegression(
         C=settings["C"],
@@ -45,7 +45,7 @@ def _lasso(design: Design, settings: Settings, seed: int) -> Learned:
         solver="liblinear",
         intercept_scaling=100,
         tol=1e-3,
-        max_iter=_MOST_STEPS,
+        max_iter=_MAX_STEPS,
         random_state=seed,
     )
     centre = np.average(design.values, axis=0, weights=design.weight)
@@ -56,11 +56,11 @@ def _lasso(design: Design, settings: Settings, seed: int) -> Learned:
 
 
 RIDGE = Family(
-    "ridge", curved, _ridge, {"C": number(0.1, 1e-9, 1e12)}, ({}, {"C": 0.02}, {"C": 0.5})
+    "ridge", curved_encoding, _ridge, {"C": number(0.1, 1e-9, 1e12)}, ({}, {"C": 0.02}, {"C": 0.5})
 )
 LASSO = Family(
     "lasso",
-    curved,
+    curved_encoding,
     _lasso,
     {"C": number(0.15, 1e-9, 1e12)},
     ({}, {"C": 0.04}, {"C": 0.6}),

@@ -4,11 +4,11 @@ import numpy as np
 from sklearn.linear_model import SGDClassifier
 
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings, whole
+from claimsift.models.encodings.standard import standard_encoding
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     centre = np.average(design.values, axis=0, weights=design.weight)
     model = SGDClassifier(
         "perceptron",
@@ -21,7 +21,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         random_state=seed,
     ).fit(design.values - centre, design.fraud, sample_weight=design.weight / design.weight.max())
     coefficients = model.coef_[0]
-    return Learned(
+    return LearnedClassifier(
         lambda values: model.decision_function(values - centre),
         lambda: Linear(
             coefficients=coefficients, intercept=model.intercept_[0] - centre @ coefficients
@@ -31,7 +31,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
 PERCEPTRON = Family(
     "perceptron",
-    standard,
+    standard_encoding,
     _learn,
     parameters={"epochs": whole(5, 1, 10_000)},
     tuning=({}, {"epochs": 1}, {"epochs": 20}),

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.terms import sources
-from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Settings, whole
+from claimsift.artifact.terms import design_column_inputs
+from claimsift.models.encodings.standard import standard_encoding
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
 
 
 def _possible_components(values: np.ndarray, target: np.ndarray) -> int:
@@ -22,23 +22,23 @@ def _vip(model: PLSRegression, design: Design) -> dict[str, Any]:
     """Each column's importance in projection, scaled so that the mean square is 1."""
     explained = np.square(model.x_scores_).sum(axis=0) * model.y_loadings_[0] ** 2
     shares = np.square(model.x_weights_) @ explained / explained.sum()
-    scores = np.sqrt(len(design.inputs) * np.bincount(sources(design.terms), shares))
+    scores = np.sqrt(len(design.inputs) * np.bincount(design_column_inputs(design.terms), shares))
     return {"vip": {item.label: score for item, score in zip(design.inputs, scores, strict=True)}}
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     shares = design.weight / design.weight.sum()
     centre, rate, root = shares @ design.values, shares @ design.fraud, np.sqrt(shares)
     values, target = (design.values - centre) * root[:, None], (design.fraud - rate) * root
     components = min(settings["components"], _possible_components(values, target))
     if not components:
         flat = Linear(coefficients=np.zeros(len(centre)), intercept=rate - 0.5)
-        return Learned(flat.score, lambda: flat)
+        return LearnedClassifier(flat.score, lambda: flat)
     # The library takes no weights and centres again. Each row's mirror image keeps the centre.
     model = PLSRegression(components, scale=False, copy=False)
     model.fit(np.vstack([values, -values]), np.r_[target, -target])
     coefficients = model.coef_[0]
-    return Learned(
+    return LearnedClassifier(
         lambda claims: model.predict(claims - centre) + rate - 0.5,
         lambda: Linear(coefficients=coefficients, intercept=rate - 0.5 - centre @ coefficients),
         describe=lambda: _vip(model, design),
@@ -47,7 +47,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
 PLS = Family(
     "pls",
-    standard,
+    standard_encoding,
     _learn,
     parameters={"components": whole(4, 1, 1_000)},
     tuning=({}, {"components": 2}, {"components": 8}),

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from claimsift.artifact.scorers.profiles import Profiles
-from claimsift.artifact.terms import encode, sources
+from claimsift.artifact.terms import design_column_inputs, encode
 from claimsift.features.inputs import Input
-from claimsift.models.encodings.standard import standard
+from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.encodings.unlabelled import unlabelled
-from claimsift.models.family import Design, Family, Learned, Settings, number, whole
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 from claimsift.models.profile.estimator import ProfileClassifier
-from claimsift.scoring.value_names import spell
+from claimsift.scoring.value_names import format_value
 
 _CLAIMS_DESCRIBED = 50_000
 
@@ -26,7 +26,7 @@ def _typical(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
     if weight[known].sum() < weight.sum() / 2:
         return "blank"
     median = np.quantile(values[known], 0.5, weights=weight[known], method="inverted_cdf")
-    return spell(float(median), item)
+    return format_value(float(median), item)
 
 
 def _profile(model: ProfileClassifier, design: Design, side: int) -> dict[str, Any]:
@@ -54,19 +54,19 @@ def _describe(model: ProfileClassifier, design: Design) -> dict[str, Any]:
     return {"profiles": {name: _profile(model, design, side) for side, name in enumerate(names)}}
 
 
-def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     model = ProfileClassifier(
         one_class=one_class,
         n_prototypes=settings["prototypes"] or None,
         penalty=settings["penalty"],
-        groups=sources(design.terms),
+        groups=design_column_inputs(design.terms),
         random_state=seed,
     )
     if one_class:
         model.fit(design.values, sample_weight=design.weight * ~design.fraud)
     else:
         model.fit(design.values, design.fraud, design.weight)
-    return Learned(
+    return LearnedClassifier(
         model.decision_function,
         lambda: Profiles(
             metric=model.metric_, prototypes=model.prototypes_, intercept=model.offset_
@@ -78,7 +78,7 @@ def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> Le
 
 PROFILE = Family(
     "profile",
-    standard,
+    standard_encoding,
     partial(_learn, False),
     # 0 lets the claims decide.
     parameters={"prototypes": whole(0, 1, 50), "penalty": number(1.0, 1e-6, 1e6)},

@@ -7,15 +7,15 @@ import numpy as np
 from claimsift.artifact.kernels import kernel_matrix
 from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.models.clustering import cluster_centres
-from claimsift.models.encodings.ranges import evidence
+from claimsift.models.encodings.ranges import evidence_encoding
 from claimsift.models.families.kernel_density import radial_gamma
 from claimsift.models.families.penalised import fit_ridge, has_converged
-from claimsift.models.family import Design, Family, Learned, Settings, number, whole
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 
 _ROUNDS = 8
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     # Each class gets half of the units, or the rare one would have almost none.
     units = settings["hidden"] // 2
     centres = np.vstack(
@@ -36,7 +36,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         coefficients=output.coef_[0],
         intercept=output.intercept_[0],
     )
-    return Learned(
+    return LearnedClassifier(
         lambda values: output.decision_function(activations(values)),
         lambda: scorer,
         has_converged(output),
@@ -45,7 +45,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
 RBF_NETWORK = Family(
     "rbf-network",
-    evidence,
+    evidence_encoding,
     _learn,
     parameters={
         "width": number(1.0, 0.01, 100),

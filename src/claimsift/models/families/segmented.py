@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from claimsift.artifact.scorers.quadratic import Quadratic
-from claimsift.artifact.terms import sources
+from claimsift.artifact.terms import design_column_inputs
 from claimsift.io.table import find_name
-from claimsift.models.encodings.curved import curved
+from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.encodings.rates import has_indicators
 from claimsift.models.families.penalised import RIDGE, fit_ridge, has_converged
-from claimsift.models.family import Design, Family, Learned, Parameter, Settings, number
+from claimsift.models.family import Design, Family, LearnedClassifier, Parameter, Settings, number
 
 # A segment with fewer frauds or honest claims is left to the model of all claims.
 _FEWEST = 20
@@ -32,7 +32,7 @@ def _segments(design: Design, position: int) -> list[_Segment]:
     item, term = design.inputs[position], next(t for t in design.terms if t.source == position)
     if not has_indicators(item):
         return []
-    start, segments = int(np.argmax(sources(design.terms) == position)), []
+    start, segments = int(np.argmax(design_column_inputs(design.terms) == position)), []
     for name, row in zip((*item.levels, "(rare values)", "(blank)"), term.table, strict=True):
         # Two values share one indicator, and a value that training lacks has an average row.
         if np.isin(row, (0, 1)).all():
@@ -63,7 +63,7 @@ def _chosen(design: Design, by: str) -> tuple[str | None, list[_Segment]]:
     return name, _segments(design, names.index(name)) if name else []
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     by, segments = _chosen(design, settings["by"])
     pooled = fit_ridge(design.values, design, settings["C"])
     coefficients, intercept = pooled.coef_[0].copy(), pooled.intercept_[0]
@@ -85,12 +85,12 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         listed.append({"value": segment.name, "claims": len(fraud), "frauds": int(fraud.sum())})
     scorer = Quadratic(curvature=curvature, coefficients=coefficients, intercept=intercept)
     facts = {"segments": {"by": by, "fewest": _FEWEST, "fitted": listed}}
-    return Learned(scorer.score, lambda: scorer, converged, lambda: facts)
+    return LearnedClassifier(scorer.score, lambda: scorer, converged, lambda: facts)
 
 
 SEGMENTED = Family(
     "segmented",
-    curved,
+    curved_encoding,
     _learn,
     parameters={
         "pooling": number(0.0, 0, 1),

@@ -3,11 +3,11 @@
 import numpy as np
 
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.terms import sources
+from claimsift.artifact.terms import design_column_inputs
 from claimsift.measures.probability import logit, sigmoid
-from claimsift.models.encodings.standard import standard
+from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families.penalised import fit_ridge, has_converged
-from claimsift.models.family import Design, Family, Learned, Settings, one_of
+from claimsift.models.family import Design, Family, LearnedClassifier, Settings, one_of
 
 # A light ridge, because a value with no fraud would otherwise have no finite coefficient.
 _COST = 2.0
@@ -25,7 +25,7 @@ def _fit(design: Design, used: np.ndarray) -> tuple[Linear, bool]:
 
 def _gains(design: Design, fit: Linear, kept: list[int], price: float) -> np.ndarray:
     """For each input, how far the criterion falls if it enters (Rao's test) or leaves (Wald's)."""
-    source = sources(design.terms)
+    source = design_column_inputs(design.terms)
     probability = sigmoid(fit.score(design.values))
     information = design.weight * probability * (1 - probability)
     centred = design.values - information @ design.values / information.sum()
@@ -50,7 +50,7 @@ def _gains(design: Design, fit: Linear, kept: list[int], price: float) -> np.nda
     return gains
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     # Where one class is rare, its count is the sample size that BIC should see.
     rarer = min(design.fraud.sum(), (~design.fraud).sum())
     price = 2.0 if settings["stop"] == "aic" else max(float(np.log(rarer)), 2.0)
@@ -58,7 +58,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
     visited = set()
     while True:
         visited.add(frozenset(kept))
-        fit, converged = _fit(design, np.isin(sources(design.terms), kept))
+        fit, converged = _fit(design, np.isin(design_column_inputs(design.terms), kept))
         gains = _gains(design, fit, kept, price)
         best = int(gains.argmax())
         moved = (
@@ -69,12 +69,12 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         kept = moved
     names = [design.inputs[position].label for position in kept]
     facts = {"stop": settings["stop"], "kept": names, "columns": len(design.inputs)}
-    return Learned(fit.score, lambda: fit, converged, lambda: {"stepwise": facts})
+    return LearnedClassifier(fit.score, lambda: fit, converged, lambda: {"stepwise": facts})
 
 
 STEPWISE = Family(
     "stepwise",
-    standard,
+    standard_encoding,
     _learn,
     parameters={"stop": one_of("aic", "bic")},
     tuning=({}, {"stop": "bic"}),

@@ -5,8 +5,16 @@ from typing import Any
 
 from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.models.encodings.standard import standard
-from claimsift.models.family import Design, Family, Learned, Parameter, Settings, number, whole
+from claimsift.models.encodings.standard import standard_encoding
+from claimsift.models.family import (
+    Design,
+    Family,
+    LearnedClassifier,
+    Parameter,
+    Settings,
+    number,
+    whole,
+)
 from claimsift.models.svm.estimator import SVM
 
 
@@ -40,10 +48,10 @@ def _describe(machine: SVM) -> dict[str, Any]:
     return {"svm": facts}
 
 
-def _learn(kernel: str, design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(kernel: str, design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     machine = SVM(kernel, random_state=seed, **settings)
     machine.fit(design.values, design.fraud, design.weight)
-    return Learned(
+    return LearnedClassifier(
         machine.decision_function,
         partial(_export, machine),
         machine.converged_,
@@ -57,7 +65,7 @@ def _family(
     """The family of one kernel. The first of `costs` is the default C, and tuning tries all."""
     return Family(
         f"svm-{kernel}",
-        standard,
+        standard_encoding,
         partial(_learn, kernel),
         {"C": number(costs[0], 1e-9, 1e12), **parameters},
         tuning=({}, *({"C": cost} for cost in costs[1:])),

@@ -9,12 +9,20 @@ from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier
 from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
 from claimsift.artifact.terms import BLANK_BIN
 from claimsift.measures.probability import logit
-from claimsift.models.encodings.binned import binned, with_blanks
-from claimsift.models.family import Design, Family, Learned, Settings, number, one_of, whole
+from claimsift.models.encodings.binned import binned_encoding, with_blanks
+from claimsift.models.family import (
+    Design,
+    Family,
+    LearnedClassifier,
+    Settings,
+    number,
+    one_of,
+    whole,
+)
 from claimsift.models.rules import tree_rules
 
 
-def plain_splits(model: BaseDecisionTree) -> dict[str, Any]:
+def export_splits(model: BaseDecisionTree) -> dict[str, Any]:
     """A tree's splits as fields of `Trees`. Grown depth first, it is already in preorder."""
     nodes = model.tree_
     return {
@@ -26,10 +34,10 @@ def plain_splits(model: BaseDecisionTree) -> dict[str, Any]:
 
 def plain_tree(model: DecisionTreeClassifier) -> Trees:
     """The tree with each node's share of fraud."""
-    return Trees(**plain_splits(model), value=model.tree_.value[:, 0, 1], gives_probability=True)
+    return Trees(**export_splits(model), value=model.tree_.value[:, 0, 1], gives_probability=True)
 
 
-def _learn(design: Design, settings: Settings, seed: int) -> Learned:
+def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     rate = np.average(design.fraud, weights=design.weight)
     impurity = {"gini": 2 * rate * (1 - rate), "entropy": entropy([rate, 1 - rate], base=2)}
     model = DecisionTreeClassifier(
@@ -40,7 +48,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
         ccp_alpha=settings["pruning"] * impurity[settings["criterion"]],
         random_state=seed,
     ).fit(with_blanks(design.values), design.fraud, design.weight)
-    return Learned(
+    return LearnedClassifier(
         lambda values: logit(model.predict_proba(with_blanks(values))[:, 1], PROBABILITY_FLOOR),
         lambda: plain_tree(model),
         describe=lambda: {"rules": tree_rules(plain_tree(model), design)},
@@ -49,7 +57,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> Learned:
 
 TREE = Family(
     "tree",
-    binned,
+    binned_encoding,
     _learn,
     parameters={
         "criterion": one_of("entropy", "gini"),

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from claimsift.artifact.kernels import KERNELS, Kernel, kernel_matrix, kernel_sum
 from claimsift.models.fit_inputs import check_magnitude, claim_weights, two_classes
 from claimsift.models.merging import merge_rows
-from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, Solution
+from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, SVMSolution
 from claimsift.models.svm.kernel_factor import check_kernel, choose_landmarks, factor_kernel
 from claimsift.models.svm.linear import solve_linear
 from claimsift.models.svm.nonlinear import KernelFit, solve_exact, solve_factored
@@ -213,7 +213,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         return solve_exact(self._kernel, settings, rows, signs, costs, self.tol, self.max_iter)
 
     def _describe(
-        self, found: Solution, squared_norm: float, rows: np.ndarray, costs: np.ndarray
+        self, found: SVMSolution, squared_norm: float, rows: np.ndarray, costs: np.ndarray
     ) -> None:
         self.intercept_ = np.array([found.intercept])
         self.multipliers_ = costs * found.shares

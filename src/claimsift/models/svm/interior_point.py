@@ -15,13 +15,13 @@ TOLERANCE = 1e-8
 MAX_STEPS = 200
 
 # Mehrotra's rule centres almost fully while steps are short, and that wastes the first ones.
-_MOST_CENTRING = 0.1
+_MAX_CENTRING = 0.1
 # Against the penalty's unit curvature, a trace below this leaves single precision harmless.
 _SINGLE_PRECISION_TRACE = 1e6
 
 
 @dataclass(frozen=True)
-class Solution:
+class SVMSolution:
     """A fitted hyperplane. Row i has the multiplier `costs[i] * shares[i]`.
 
     `gap` bounds how far `objective` lies above the least possible.
@@ -64,7 +64,7 @@ def interior_point(
     diagonal: np.ndarray | None = None,
     tol: float = TOLERANCE,
     max_steps: int = MAX_STEPS,
-) -> Solution:
+) -> SVMSolution:
     """Solve until the duality gap is at most `tol` of the objective.
 
     `rows` should be centred, `signs` hold both −1 and +1, and `costs` be positive. `diagonal` is
@@ -141,7 +141,7 @@ def _step(
     second_order = dual_move * slack_move
     left = 1 - length + length**2 * (second_order @ problem.costs).sum() / unsettled
     # Each row's barrier is weighted by its cost, so a merged row moves as its copies would.
-    target = min(max(left, 0.0) ** 3, _MOST_CENTRING) * unsettled / (2 * problem.costs.sum())
+    target = min(max(left, 0.0) ** 3, _MAX_CENTRING) * unsettled / (2 * problem.costs.sum())
     # The next step mends any error in the imbalance, but one in the margins would stay.
     aim = (target - second_order) / duals - slacks
     plane_move, dual_move, slack_move, room = direction(aim, problem)
@@ -163,7 +163,7 @@ def _cholesky(matrix: np.ndarray) -> np.ndarray:
 
 def _certify(
     problem: _Problem, plane: np.ndarray, shares: np.ndarray, beyond: np.ndarray, tol: float
-) -> Solution:
+) -> SVMSolution:
     """Measure both objectives afresh, so that drift in the slacks cannot claim convergence."""
     costs, coef = problem.costs, plane[:-1].copy()
     positive = problem.signs > 0
@@ -178,4 +178,4 @@ def _certify(
     # Of a multiplier and its slack one tends to zero; the smaller is taken to be that one.
     support = shares > shares.max() * beyond
     coef, intercept = problem.rows.restored(coef, plane[-1])
-    return Solution(coef, intercept, shares, support, objective, gap, 0, gap <= tol * objective)
+    return SVMSolution(coef, intercept, shares, support, objective, gap, 0, gap <= tol * objective)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.models.merging import merge_rows
-from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, Solution
+from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, SVMSolution
 from claimsift.models.svm.working_set import solve_by_working_set
 
 
@@ -16,7 +16,7 @@ def solve_linear(
     *,
     tol: float = TOLERANCE,
     max_steps: int = MAX_STEPS,
-) -> Solution:
+) -> SVMSolution:
     """Minimise ½‖w‖² + Σ cost·max(0, 1 − sign·(row·w + b)), checking no input.
 
     `rows` is finite, `signs` is −1 or +1, and each sign has a row of positive cost.

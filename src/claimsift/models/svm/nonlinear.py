@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.svm import SVC
 
 from claimsift.artifact.kernels import Kernel, kernel_sum
-from claimsift.models.quiet import quietly
-from claimsift.models.svm.interior_point import MAX_STEPS, Solution, interior_point
+from claimsift.models.quiet import suppress_warnings
+from claimsift.models.svm.interior_point import MAX_STEPS, SVMSolution, interior_point
 from claimsift.models.svm.kernel_factor import KernelFactor
 
 # A factor is itself further than this from the exact kernel.
@@ -21,7 +21,7 @@ class KernelFit:
     """decision = kernel(X, basis) @ solution.coef + solution.intercept"""
 
     basis: np.ndarray
-    solution: Solution
+    solution: SVMSolution
     squared_norm: float
 
 
@@ -69,7 +69,7 @@ def solve_exact(
         random_state=0,
         **libsvm_kernel,
     )
-    with quietly():
+    with suppress_warnings():
         machine.fit(rows, signs, sample_weight=costs)
     coef, intercept = machine.dual_coef_[0], float(machine.intercept_[0])
     basis = rows[machine.support_]
@@ -78,7 +78,7 @@ def solve_exact(
     sums = kernel_sum(kernel, rows, basis, coef)
     squared_norm = float(coef @ sums[machine.support_])
     objective = float(squared_norm / 2 + costs @ np.maximum(1 - signs * (sums + intercept), 0))
-    solution = Solution(
+    solution = SVMSolution(
         coef=coef,
         intercept=intercept,
         shares=shares,

@@ -13,8 +13,8 @@ from scipy.sparse import csr_array
 # A block of rows stays in the processor's cache between its scaling and its product.
 _BLOCK_CELLS = 2**16
 # A smaller matrix gains nothing from another form, and a larger one is not worth a second copy.
-_FEWEST_CELLS, _MOST_COPIED_CELLS = 2**16, 2**23
-_SAMPLED_ROWS, _SPARSE_SHARE, _FEWEST_SPARSE_COLUMNS = 400, 0.12, 12
+_MIN_CELLS, _MAX_COPIED_CELLS = 2**16, 2**23
+_SAMPLED_ROWS, _SPARSE_SHARE, _MIN_SPARSE_COLUMNS = 400, 0.12, 12
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class RowMatrix:
 
     @property
     def is_large(self) -> bool:
-        return len(self.dense) * len(self.order) > _FEWEST_CELLS
+        return len(self.dense) * len(self.order) > _MIN_CELLS
 
     @cached_property
     def single(self) -> "RowMatrix":
         """The same in single precision, which halves each pass over the rows."""
-        if self.dense.size > _MOST_COPIED_CELLS:
+        if self.dense.size > _MAX_COPIED_CELLS:
             return self
         sparse = None if self.sparse is None else self.sparse.astype(np.float32)
         return replace(self, dense=self.dense.astype(np.float32), sparse=sparse)
@@ -96,7 +96,7 @@ def row_matrix(rows: np.ndarray) -> RowMatrix:
     some = rows[:: max(count // _SAMPLED_ROWS, 1)]
     usual = np.partition(some[::4], len(some) // 8, axis=0)[len(some) // 8]
     is_sparse = (some != usual).mean(axis=0) < _SPARSE_SHARE
-    if is_sparse.sum() < max(_FEWEST_SPARSE_COLUMNS, width / 3):
+    if is_sparse.sum() < max(_MIN_SPARSE_COLUMNS, width / 3):
         return whole
     row, column = np.divmod(np.flatnonzero((rows != usual) & is_sparse), width)
     starts = np.searchsorted(row, np.arange(count + 1))

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.models.clustering import sample_by_weight
-from claimsift.models.svm.interior_point import Solution, interior_point
+from claimsift.models.svm.interior_point import SVMSolution, interior_point
 
 _ROUNDS = 5
 _SAMPLE_TOLERANCE = 1e-4
@@ -20,7 +20,7 @@ _NARROWEST_BAND = 0.02
 
 def solve_by_working_set(
     rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, tol: float, max_steps: int
-) -> Solution:
+) -> SVMSolution:
     """What `interior_point` finds, sooner where rows far outnumber columns."""
     size = int(len(rows) ** (2 / 3) * max(rows.shape[1], 16) ** 0.5)
     if 5 * size < len(rows):
@@ -32,7 +32,7 @@ def solve_by_working_set(
 
 def _try_pooling(
     rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, size: int, tol: float, max_steps: int
-) -> Solution | None:
+) -> SVMSolution | None:
     found = _fit_sample(rows, signs, costs, size, max_steps)
     excess = signs * (rows @ found.coef + found.intercept) - 1
     band = np.partition(np.abs(excess), 2 * size)[2 * size]
@@ -56,7 +56,7 @@ def _try_pooling(
 
 def _fit_sample(
     rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, size: int, max_steps: int
-) -> Solution:
+) -> SVMSolution:
     drawn, weights = [], []
     for sign in (-1, 1):
         members = np.flatnonzero(signs == sign)
@@ -77,7 +77,7 @@ def _fit_pooled(
     inside: np.ndarray,
     tol: float,
     max_steps: int,
-) -> Solution:
+) -> SVMSolution:
     count = int(np.count_nonzero(near))
     into = np.empty(len(rows), dtype=np.intp)
     into[near] = np.arange(count)

@@ -10,9 +10,9 @@ from sklearn.naive_bayes import MultinomialNB
 
 from claimsift.artifact.scorers.linear import Linear
 from claimsift.dataset.sample import Sample
-from claimsift.models.encodings.ranges import counted
+from claimsift.models.encodings.ranges import indicator_encoding
 from claimsift.models.family import Design
-from claimsift.prediction.methods.method import Learned, Problem
+from claimsift.prediction.methods.method import LearnedPredictor, Problem
 
 
 def _centred(columns: np.ndarray) -> np.ndarray:
@@ -25,32 +25,32 @@ def _centred(columns: np.ndarray) -> np.ndarray:
 
 def _learned(
     decide: Callable[[np.ndarray], np.ndarray], coefficients: np.ndarray, intercepts: np.ndarray
-) -> Learned:
+) -> LearnedPredictor:
     lines = zip(_centred(coefficients.T).T, _centred(intercepts[None])[0], strict=True)
     scorers = [Linear(coefficients=slopes, intercept=level) for slopes, level in lines]
-    return Learned("log", lambda values: _centred(decide(values)), lambda: scorers)
+    return LearnedPredictor("log", lambda values: _centred(decide(values)), lambda: scorers)
 
 
-def logistic(problem: Problem, penalty: float) -> Learned:
+def logistic(problem: Problem, penalty: float) -> LearnedPredictor:
     model = LogisticRegression(C=1 / penalty, max_iter=200, tol=3e-4)
     model.fit(problem.values, problem.target)
     return _learned(model.decision_function, model.coef_, model.intercept_)
 
 
-def discriminant(problem: Problem, shrinkage: float) -> Learned:
+def discriminant(problem: Problem, shrinkage: float) -> LearnedPredictor:
     model = LinearDiscriminantAnalysis("lsqr", shrinkage).fit(problem.values, problem.target)
     return _learned(model.decision_function, model.coef_, model.intercept_)
 
 
 def marked(sample: Sample, seed: int) -> Design:
     """A mark for each value or range. Of many values, one marks those that lean to the class."""
-    design = counted(sample, seed)
+    design = indicator_encoding(sample, seed)
     terms = tuple(
         term.model_copy(update={"table": 1.0 * (term.table > 0)}) for term in design.terms
     )
     return replace(design, values=1.0 * (design.values > 0), terms=terms)
 
 
-def naive_bayes(problem: Problem, smoothing: float) -> Learned:
+def naive_bayes(problem: Problem, smoothing: float) -> LearnedPredictor:
     model = MultinomialNB(alpha=smoothing).fit(problem.values, problem.target)
     return _learned(model.predict_joint_log_proba, model.feature_log_prob_, model.class_log_prior_)

@@ -9,32 +9,36 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import Lasso, LinearRegression, Ridge, TweedieRegressor
 from sklearn.metrics import mean_tweedie_deviance
 
-from claimsift.artifact.prediction import Link
+from claimsift.artifact.prediction import LinkFunction
 from claimsift.artifact.scorers.linear import Linear
-from claimsift.prediction.methods.method import Learned, Problem
+from claimsift.prediction.methods.method import LearnedPredictor, Problem
 
 _LASSO_STEPS = 6
 
 
-def _learned(link: Link, predict: Any, coefficients: np.ndarray, intercept: float) -> Learned:
+def _learned(
+    link: LinkFunction, predict: Any, coefficients: np.ndarray, intercept: float
+) -> LearnedPredictor:
     def decide(values: np.ndarray) -> np.ndarray:
         mean = predict(values).reshape(-1, 1)
         return np.log(mean) if link == "log" else mean
 
-    return Learned(link, decide, lambda: [Linear(coefficients=coefficients, intercept=intercept)])
+    return LearnedPredictor(
+        link, decide, lambda: [Linear(coefficients=coefficients, intercept=intercept)]
+    )
 
 
-def _least_squares(model: Any, problem: Problem) -> Learned:
+def _least_squares(model: Any, problem: Problem) -> LearnedPredictor:
     model.fit(problem.values, problem.target)
     return _learned("identity", model.predict, model.coef_, model.intercept_)
 
 
-def linear(problem: Problem, _: float) -> Learned:
+def linear(problem: Problem, _: float) -> LearnedPredictor:
     # So slight a penalty only settles indicators that add up to 1.
     return _least_squares(Ridge(1e-6), problem)
 
 
-def ridge(problem: Problem, penalty: float) -> Learned:
+def ridge(problem: Problem, penalty: float) -> LearnedPredictor:
     return _least_squares(Ridge(penalty), problem)
 
 
@@ -44,7 +48,7 @@ def _lasso_for(errors: np.ndarray, standard_errors: float) -> Lasso:
     return Lasso(penalty, precompute=True, max_iter=2_000)
 
 
-def lasso(problem: Problem, standard_errors: float) -> Learned:
+def lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
     errors = problem.target - linear(problem, 0).decide(problem.values)[:, 0]
     return _least_squares(_lasso_for(errors, standard_errors), problem)
 
@@ -54,7 +58,7 @@ def _rank(problem: Problem) -> int:
     return max(int(np.linalg.matrix_rank(covariance, 1e-8, hermitian=True)), 1)
 
 
-def principal_components(problem: Problem, share: float) -> Learned:
+def principal_components(problem: Problem, share: float) -> LearnedPredictor:
     """Least squares on this share of the components."""
     pca = PCA(int(np.ceil(share * _rank(problem))), svd_solver="covariance_eigh")
     model = LinearRegression().fit(pca.fit_transform(problem.values), problem.target)
@@ -67,7 +71,7 @@ def principal_components(problem: Problem, share: float) -> Learned:
     )
 
 
-def partial_least_squares(problem: Problem, components: float) -> Learned:
+def partial_least_squares(problem: Problem, components: float) -> LearnedPredictor:
     model = PLSRegression(min(int(components), _rank(problem)), scale=False)
     model.fit(problem.values, problem.target)
     intercept = model.predict(0 * problem.values[:1]).item()
@@ -84,12 +88,12 @@ def fit_glm(problem: Problem, penalty: float) -> TweedieRegressor:
     return model.fit(problem.values, amounts)
 
 
-def glm(problem: Problem, penalty: float) -> Learned:
+def glm(problem: Problem, penalty: float) -> LearnedPredictor:
     model = fit_glm(problem, penalty)
     return _learned("log", model.predict, model.coef_, model.intercept_)
 
 
-def glm_lasso(problem: Problem, standard_errors: float) -> Learned:
+def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
     """Iteratively reweighted lassos, as in glmnet, from the ridge fit on."""
     values, amounts, power = problem.values, problem.target, problem.power
     model = fit_glm(problem, 1)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from claimsift.artifact.prediction import Link
+from claimsift.artifact.prediction import LinkFunction
 from claimsift.artifact.scorers import AnyScorer
 from claimsift.dataset.sample import Sample
 from claimsift.models.family import Design
@@ -33,14 +33,14 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Learned:
+class LearnedPredictor:
     """A fit. `decide` gives the library's claims × outputs, and `export` a scorer for each.
 
     With the link "log" an output is the log of a mean or of a class's odds, and otherwise the
     mean or the probability itself.
     """
 
-    link: Link
+    link: LinkFunction
     decide: Callable[[np.ndarray], np.ndarray]
     export: Callable[[], Sequence[AnyScorer]]
 
@@ -53,7 +53,7 @@ class Method:
     """
 
     encode: Callable[[Sample, int], Design]
-    learn: Callable[[Problem, float], Learned]
+    learn: Callable[[Problem, float], LearnedPredictor]
     tuning: tuple[float, ...] = (1,)
     most_claims: int = 300_000
     needs: Literal["positive", "not negative", "few negative", "any"] = "any"

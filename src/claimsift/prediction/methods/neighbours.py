@@ -4,10 +4,10 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from claimsift.artifact.scorers.neighbours import Neighbours
-from claimsift.prediction.methods.method import Learned, Problem
+from claimsift.prediction.methods.method import LearnedPredictor, Problem
 
 
-def nearest(problem: Problem, neighbours: float) -> Learned:
+def nearest(problem: Problem, neighbours: float) -> LearnedPredictor:
     rows, into = np.unique(problem.values, axis=0, return_inverse=True)
     # A score is the log of the second votes over the first: here, of a sum over a count.
     scorers = [
@@ -25,4 +25,4 @@ def nearest(problem: Problem, neighbours: float) -> Learned:
         distances, places = search.kneighbors(values)
         return np.column_stack([scorer.tally(distances**2, places) for scorer in scorers])
 
-    return Learned("log", decide, lambda: scorers)
+    return LearnedPredictor("log", decide, lambda: scorers)

@@ -10,43 +10,43 @@ from sklearn.tree import DecisionTreeRegressor
 
 from claimsift.artifact.scorers.trees import Trees
 from claimsift.models.encodings.binned import with_blanks
-from claimsift.models.families.lightgbm_trees import plain_trees, repeatable
-from claimsift.models.families.tree import plain_splits
-from claimsift.prediction.methods.method import Learned, Problem
+from claimsift.models.families.lightgbm_trees import deterministic_parameters, export_trees
+from claimsift.models.families.tree import export_splits
+from claimsift.prediction.methods.method import LearnedPredictor, Problem
 
-_FOREST_TREES, _FEWEST_IN_A_LEAF = 60, 5
-_MOST_TREES, _PATIENCE, _HELD_OUT = 600, 25, 0.2
+_FOREST_TREES, _MIN_IN_A_LEAF = 60, 5
+_MAX_TREES, _PATIENCE, _HELD_OUT = 600, 25, 0.2
 
 
 def _mean_of(trees: Sequence[DecisionTreeRegressor], output: int) -> Trees:
-    splits = [plain_splits(tree) for tree in trees]
+    splits = [export_splits(tree) for tree in trees]
     nodes: dict[str, Any] = {name: np.concatenate([s[name] for s in splits]) for name in splits[0]}
     values = np.concatenate([tree.tree_.value[:, output, 0] for tree in trees])
     return Trees(**nodes, value=values / len(trees))
 
 
-def _averaged(kind: Any, problem: Problem, leaf_share: float, **settings: Any) -> Learned:
+def _averaged(kind: Any, problem: Problem, leaf_share: float, **settings: Any) -> LearnedPredictor:
     """Trees of the mean. On the marks of classes, the squared error is Gini's impurity."""
     wanted, skewed = problem.wanted, not problem.classes and problem.power > 0
     model = kind(
         criterion="poisson" if skewed else "squared_error",
-        min_samples_leaf=max(round(leaf_share * len(wanted)), _FEWEST_IN_A_LEAF),
+        min_samples_leaf=max(round(leaf_share * len(wanted)), _MIN_IN_A_LEAF),
         random_state=problem.seed,
         **settings,
     ).fit(with_blanks(problem.values), (wanted.clip(0) if skewed else wanted).squeeze())
     trees = getattr(model, "estimators_", [model])
-    return Learned(
+    return LearnedPredictor(
         "identity",
         lambda values: model.predict(with_blanks(values)).reshape(len(values), -1),
         lambda: [_mean_of(trees, output) for output in range(wanted.shape[1])],
     )
 
 
-def tree(problem: Problem, leaf_share: float) -> Learned:
+def tree(problem: Problem, leaf_share: float) -> LearnedPredictor:
     return _averaged(DecisionTreeRegressor, problem, leaf_share)
 
 
-def forest(problem: Problem, leaf_share: float) -> Learned:
+def forest(problem: Problem, leaf_share: float) -> LearnedPredictor:
     settings = {"n_estimators": _FOREST_TREES, "max_features": 0.4}
     return _averaged(RandomForestRegressor, problem, leaf_share, **settings)
 
@@ -58,7 +58,7 @@ def _objective(problem: Problem) -> dict[str, Any]:
     return {"objective": name, "learning_rate": 0.05}
 
 
-def boosting(problem: Problem, leaves: float) -> Learned:
+def boosting(problem: Problem, leaves: float) -> LearnedPredictor:
     """Trees are added while they improve on a random part of the training claims."""
     values, target = with_blanks(problem.values), problem.target
     target = target.clip(0) if problem.power else target
@@ -74,11 +74,11 @@ def boosting(problem: Problem, leaves: float) -> Learned:
         "bagging_fraction": 0.7,
         "bagging_freq": 1,
         "early_stopping_round": _PATIENCE,
-        **repeatable(problem.seed),
+        **deterministic_parameters(problem.seed),
     }
     fitted = lightgbm.Dataset(values[~held], target[~held])
     judged = fitted.create_valid(values[held], target[held])
-    booster = lightgbm.train(parameters, fitted, _MOST_TREES, [judged])
+    booster = lightgbm.train(parameters, fitted, _MAX_TREES, [judged])
 
     def decide(values: np.ndarray) -> np.ndarray:
         scores = booster.predict(with_blanks(values), raw_score=True, num_threads=1)
@@ -86,6 +86,8 @@ def boosting(problem: Problem, leaves: float) -> Learned:
 
     def export() -> list[Trees]:
         trees, outputs = booster.dump_model()["tree_info"], problem.classes or 1
-        return [plain_trees(trees[output::outputs]) for output in range(outputs)]
+        return [export_trees(trees[output::outputs]) for output in range(outputs)]
 
-    return Learned("log" if problem.classes or problem.power else "identity", decide, export)
+    return LearnedPredictor(
+        "log" if problem.classes or problem.power else "identity", decide, export
+    )

@@ -19,14 +19,14 @@ LEAST_LIFT = 1.25
 
 
 @dataclass(frozen=True)
-class Capacity:
+class ReviewCapacity:
     """The `share` of claims that is checked. Unless it `binds`, a referral displaces no other."""
 
     share: float
     binds: bool
 
     @classmethod
-    def under(cls, policy: Policy, share: float) -> "Capacity":
+    def under(cls, policy: Policy, share: float) -> "ReviewCapacity":
         return cls(share, policy.capacity is not None and not policy.stops_at_break_even)
 
 
@@ -44,7 +44,7 @@ def _borderline(claims: JudgedClaims, share: float, z: float) -> Estimate | None
     return None
 
 
-def bars_for(claims: JudgedClaims, capacity: Capacity, z: float) -> dict[BarKind, Estimate]:
+def bars_for(claims: JudgedClaims, capacity: ReviewCapacity, z: float) -> dict[BarKind, Estimate]:
     """The gain of one check at each bar that these claims can show, the plainest first."""
     bars: dict[BarKind, Estimate] = {}
     everyone = claims.select(np.ones(len(claims.size)))

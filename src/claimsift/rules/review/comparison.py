@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from claimsift.measures.ranges import Estimate
-from claimsift.rules.fired import CLEAR, REFER, Fired
-from claimsift.rules.review.judged import JudgedClaims, Selection
+from claimsift.rules.fired import CLEAR, REFER, FiredRules
+from claimsift.rules.review.judged import JudgedClaims, SelectedClaims
 
 Way = Literal["rules", "model", "both"]
 
@@ -21,7 +21,7 @@ class Catch:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class StrategyComparison:
     """What each way catches in `referred` claims.
 
     The leads are paired differences in the `measure`. `rules_unaided` is the catch of the claims
@@ -37,22 +37,24 @@ class Comparison:
     model_alike: Catch | None
 
 
-def _catch(selection: Selection) -> Catch:
+def _catch(selection: SelectedClaims) -> Catch:
     return Catch(selection.size, selection.frauds, selection.hit_rate(), selection.saving)
 
 
-def _by_red_flags(fired: Fired) -> np.ndarray:
+def _by_red_flags(fired: FiredRules) -> np.ndarray:
     """With no model, claims go by their ruling and then by how many red flags they raise."""
     raising = [rule.action != "clear" for rule in fired.rules]
     return fired.ruling * (len(raising) + 1.0) + fired.matrix[:, raising].sum(axis=1)
 
 
-def _by_both(claims: JudgedClaims, fired: Fired) -> np.ndarray:
+def _by_both(claims: JudgedClaims, fired: FiredRules) -> np.ndarray:
     places = np.unique(claims.priority, return_inverse=True)[1]
     return fired.ruling * float(len(places)) + places
 
 
-def compare_ways(claims: JudgedClaims, fired: Fired, share: float) -> Comparison | None:
+def compare_ways(
+    claims: JudgedClaims, fired: FiredRules, share: float
+) -> StrategyComparison | None:
     """None where the outcomes cannot tell. Tied claims count at their expected value."""
     # No way may reach a cleared claim, so all have only as many places as that leaves.
     share = min(share, float(claims.size @ (fired.ruling != CLEAR)) / claims.total)
@@ -67,7 +69,7 @@ def compare_ways(claims: JudgedClaims, fired: Fired, share: float) -> Comparison
     unaided = claims.select(fired.ruling == REFER)
     alike = claims.select(claims.best(unaided.size / claims.total))
     measured = unaided.is_measured and alike.is_measured
-    return Comparison(
+    return StrategyComparison(
         referred=share * claims.total,
         measure="saving" if claims.money else "frauds",
         ways={way: _catch(selection) for way, selection in ways.items()},

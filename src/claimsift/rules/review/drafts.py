@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from claimsift.features.derived import DaysBetween
 from claimsift.features.inputs import Input
-from claimsift.io.names import loose_name, tidy
+from claimsift.io.names import loose_name, tidy_spelling
 from claimsift.rules.declarations import LONGEST_NAME, Action, Rule, RuleSet
 from claimsift.rules.review.search import Term
 
@@ -49,7 +49,7 @@ def _days(item: Input, until: str, rules: RuleSet) -> DaysBetween:
 
 
 def _name(words: str, taken: Sequence[str]) -> str:
-    name = tidy(words.replace(";", ","))
+    name = tidy_spelling(words.replace(";", ","))
     name = name if len(name) <= LONGEST_NAME - 8 else name[: LONGEST_NAME - 9] + "…"
     return _unique(name, taken)
 

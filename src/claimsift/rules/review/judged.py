@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from claimsift.measures.money import Money
-from claimsift.measures.ranges import Z90, Estimate, around, wilson
-from claimsift.measures.ranking import among_best, effective_count
+from claimsift.measures.ranges import Z90, Estimate, normal_range, wilson_range
+from claimsift.measures.ranking import chance_in_top_share, effective_count
 
 _NEARLY_ALL = 0.9
 
@@ -51,16 +51,18 @@ class JudgedClaims:
 
     def best(self, share: float, priority: np.ndarray | None = None) -> np.ndarray:
         """Each claim's chance of being in the best `share`, by the model or another priority."""
-        return among_best(self.priority if priority is None else priority, self.size, share)
+        return chance_in_top_share(
+            self.priority if priority is None else priority, self.size, share
+        )
 
-    def select(self, chosen: np.ndarray) -> "Selection":
+    def select(self, chosen: np.ndarray) -> "SelectedClaims":
         """`chosen` is true or false for each claim, or its chance of being chosen."""
         rows = np.flatnonzero(chosen)
-        return Selection(self, rows, chosen[rows].astype(float))
+        return SelectedClaims(self, rows, chosen[rows].astype(float))
 
 
 @dataclass(frozen=True)
-class Selection:
+class SelectedClaims:
     """Some of the claims. Its ranges are for what such claims yield in the long run."""
 
     claims: JudgedClaims
@@ -108,7 +110,7 @@ class Selection:
             return Estimate(0.0, 0.0, 0.0)
         noise = (worth / mean) ** 2 @ (1 / self.claims.maturity[rows].clip(1e-12)) + presumed**2
         rate = min(float(worth @ self.claims.fraud[rows]) / mean, 1.0)
-        return wilson(rate, 1 / noise, z).times(mean)
+        return wilson_range(rate, 1 / noise, z).times(mean)
 
     def hit_rate(self, z: float = Z90) -> Estimate | None:
         """The share that is fraud, or None if none of these claims has an outcome."""
@@ -139,7 +141,7 @@ class Selection:
         net = (end - money.review_cost for end in (gain.value, gain.low, gain.high))
         return Estimate(*net).times(self.size)
 
-    def lead_over(self, other: "Selection", z: float = Z90) -> Estimate:
+    def lead_over(self, other: "SelectedClaims", z: float = Z90) -> Estimate:
         """How much more these claims bring than as many others. Those in both add no error."""
         gap, presumed = np.zeros(len(self.claims.size)), 0.0
         for sign, selection in ((1, self), (-1, other)):
@@ -154,7 +156,7 @@ class Selection:
         cases = effective_count(np.abs(gap))
         rate = (cases * np.average(fraud, weights=noise) + 1) / (cases + 2) if cases else 0.0
         variance = rate * (1 - rate) * (noise.sum() + presumed)
-        return around(float(gap @ fraud), variance, z).times(self.size)
+        return normal_range(float(gap @ fraud), variance, z).times(self.size)
 
 
 def clearly_below(one: Estimate, other: Estimate) -> bool:

@@ -8,17 +8,17 @@ import numpy as np
 
 from claimsift.measures.ranges import Estimate
 from claimsift.rules.declarations import Action, Rule
-from claimsift.rules.fired import CLEAR, Fired
-from claimsift.rules.review.bars import BarKind, Capacity, bars_for, critical_z
-from claimsift.rules.review.judged import JudgedClaims, Selection, clearly_below
+from claimsift.rules.fired import CLEAR, FiredRules
+from claimsift.rules.review.bars import BarKind, ReviewCapacity, bars_for, critical_z
+from claimsift.rules.review.judged import JudgedClaims, SelectedClaims, clearly_below
 
-Verdict = Literal[
+RuleVerdict = Literal[
     "pays", "beats-chance", "does-not-pay", "undecided", "changes-nothing", "never-fired"
 ]
 
 # The chance that luck alone condemns any sound rule of a file.
 _FALSE_VERDICT = 0.05
-_FEWEST_OUTCOMES = 10
+_MIN_OUTCOMES = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class RuleRecord:
     frauds: Estimate | None
     frauds_alone: Estimate | None
     frauds_only: Estimate | None
-    verdict: Verdict
+    verdict: RuleVerdict
     shortfall: Shortfall | None
 
 
@@ -62,13 +62,13 @@ def _bars_of(rule: Rule, bars: Mapping[BarKind, Estimate]) -> dict[BarKind, Esti
 
 
 def _verdict(
-    rule: Rule, decided: Selection, bars: Mapping[BarKind, Estimate], z: float
-) -> tuple[Verdict, Shortfall | None]:
+    rule: Rule, decided: SelectedClaims, bars: Mapping[BarKind, Estimate], z: float
+) -> tuple[RuleVerdict, Shortfall | None]:
     """`decided` are the claims that the rule puts forward, or that it keeps from a check."""
     if not decided.size:
         return "changes-nothing", None
     gain, bars = decided.gain(z), _bars_of(rule, bars)
-    if not (gain and bars and decided.is_measured and decided.evidence >= _FEWEST_OUTCOMES):
+    if not (gain and bars and decided.is_measured and decided.evidence >= _MIN_OUTCOMES):
         return "undecided", None
     above = all(clearly_below(bar, gain) for bar in bars.values())
     below = next((kind for kind, bar in bars.items() if clearly_below(gain, bar)), None)
@@ -84,14 +84,16 @@ def _verdict(
     return "does-not-pay", Shortfall(below, gain.value, bars[below].value, decided.size)
 
 
-def _rightly(rule: Rule, selection: Selection) -> Estimate | None:
+def _rightly(rule: Rule, selection: SelectedClaims) -> Estimate | None:
     rate = selection.hit_rate()
     if rate is None or rule.action != "clear":
         return rate
     return Estimate(1 - rate.value, 1 - rate.high, 1 - rate.low)
 
 
-def rule_records(claims: JudgedClaims, fired: Fired, capacity: Capacity) -> Iterator[RuleRecord]:
+def rule_records(
+    claims: JudgedClaims, fired: FiredRules, capacity: ReviewCapacity
+) -> Iterator[RuleRecord]:
     z = critical_z(_FALSE_VERDICT, len(fired.rules))
     bars, picked = bars_for(claims, capacity, z), claims.best(capacity.share)
     rivals = {

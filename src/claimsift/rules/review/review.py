@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from claimsift.findings import Finding
 from claimsift.rules.declarations import RuleSet
-from claimsift.rules.fired import Fired
-from claimsift.rules.review.bars import LEAST_LIFT, BarKind, Capacity
-from claimsift.rules.review.comparison import Comparison, compare_ways
+from claimsift.rules.fired import FiredRules
+from claimsift.rules.review.bars import LEAST_LIFT, BarKind, ReviewCapacity
+from claimsift.rules.review.comparison import StrategyComparison, compare_ways
 from claimsift.rules.review.judged import JudgedClaims
 from claimsift.rules.review.records import RuleRecord, rule_records
 from claimsift.rules.review.suggestions import Suggestions
@@ -36,7 +36,7 @@ class RuleReview:
     claims: float
     representative: bool
     has_lists: bool
-    comparison: Comparison | None
+    comparison: StrategyComparison | None
     records: list[RuleRecord]
     suggestions: Suggestions | None
 
@@ -44,8 +44,8 @@ class RuleReview:
 def review_rules(
     rules: RuleSet,
     claims: JudgedClaims,
-    fired: Fired,
-    capacity: Capacity,
+    fired: FiredRules,
+    capacity: ReviewCapacity,
     suggestions: Suggestions | None,
 ) -> RuleReview:
     return RuleReview(

@@ -10,8 +10,8 @@ import numpy as np
 from claimsift.features.inputs import Features, Input
 
 _QUANTILES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
-_MOST_TERMS, _BEAM = 3, 10
-_FEWEST_CLAIMS, _WIDEST = 15, 0.2
+_MAX_TERMS, _BEAM = 3, 10
+_MIN_CLAIMS, _WIDEST = 15, 0.2
 # A rule's fraud rate must be this multiple of the usual one.
 _LIFT = 1.5
 
@@ -122,7 +122,7 @@ class RuleSearch:
             claims, frauds, squares = (sums.clip(1e-12) for sums in ladder.totals(rows, values))
             rate, count, rest = frauds / claims, claims**2 / squares, 1 - claims / weight.sum()
             added = count * excess_divergence(rate, so_far) / rest.clip(1e-3)
-            if (usable := (count >= _FEWEST_CLAIMS) & (added > by_chance)).any():
+            if (usable := (count >= _MIN_CLAIMS) & (added > by_chance)).any():
                 yield _Narrowing(ladder.terms, claims, rate, count * usable)
 
     def _best(self, ladders: Sequence[_Ladder], rows: np.ndarray, usual: float) -> tuple[Term, ...]:
@@ -130,7 +130,7 @@ class RuleSearch:
         sought, most = min(_LIFT * usual, (1 + usual) / 2), _WIDEST * self.weight.sum()
         best: tuple[Term, ...] = ()
         beam, record = [best], _chance_evidence(ladders)
-        for _ in range(_MOST_TERMS):
+        for _ in range(_MAX_TERMS):
             promise: dict[tuple[Term, ...], float] = {}
             for terms in beam:
                 for each in self._narrowings(ladders, terms, rows):

@@ -8,13 +8,13 @@ import numpy as np
 
 from claimsift.measures.ranges import Z90, Estimate
 from claimsift.rules.declarations import Action, RuleSet
-from claimsift.rules.fired import REFER, Fired
-from claimsift.rules.review.bars import Capacity, bars_for
+from claimsift.rules.fired import REFER, FiredRules
+from claimsift.rules.review.bars import ReviewCapacity, bars_for
 from claimsift.rules.review.drafts import Draft, as_pasted, draft_rule
-from claimsift.rules.review.judged import JudgedClaims, Selection
+from claimsift.rules.review.judged import JudgedClaims, SelectedClaims
 from claimsift.rules.review.search import RuleSearch, excess_divergence
 
-_DRAFTS_FROM_A_SEARCH, _MOST_SUGGESTED = 4, 3
+_DRAFTS_FROM_A_SEARCH, _MAX_SUGGESTED = 4, 3
 # The chance of any suggestion where outcomes have nothing to do with the columns.
 _FALSE_SUGGESTION = 0.01
 # Two rules are much the same if they share this much of their claims.
@@ -48,7 +48,7 @@ class Suggestions:
     rules: list[Suggestion]
 
 
-def _chance(some: Selection, others: Selection) -> float:
+def _chance(some: SelectedClaims, others: SelectedClaims) -> float:
     """A bound on the chance that `some` of the `others` hold so many frauds by luck."""
     rate, usual = some.hit_rate(), others.hit_rate()
     if rate is None or usual is None:
@@ -61,7 +61,11 @@ def _alike(one: np.ndarray, other: np.ndarray) -> bool:
 
 
 def _borne_out(
-    drafts: Sequence[Draft], new: Fired, claims: JudgedClaims, fired: Fired, capacity: Capacity
+    drafts: Sequence[Draft],
+    new: FiredRules,
+    claims: JudgedClaims,
+    fired: FiredRules,
+    capacity: ReviewCapacity,
 ) -> Iterator[Suggestion]:
     """Each draft must hold on the claims that neither the file nor an earlier draft has taken.
 
@@ -95,10 +99,10 @@ def suggest_rules(
     search: RuleSearch,
     among: Sequence[np.ndarray],
     rules: RuleSet,
-    fire: Callable[[RuleSet], Fired],
+    fire: Callable[[RuleSet], FiredRules],
     claims: JudgedClaims,
-    fired: Fired,
-    capacity: Capacity,
+    fired: FiredRules,
+    capacity: ReviewCapacity,
 ) -> Suggestions | None:
     """Search each group `among` the search's claims, and judge the drafts on `claims`.
 
@@ -115,4 +119,4 @@ def suggest_rules(
     kept = []
     if drafts:
         kept = list(_borne_out(drafts, fire(as_pasted(drafts, rules)), claims, fired, capacity))
-    return Suggestions(len(search.fraud), claims.total, usual.value, kept[:_MOST_SUGGESTED])
+    return Suggestions(len(search.fraud), claims.total, usual.value, kept[:_MAX_SUGGESTED])

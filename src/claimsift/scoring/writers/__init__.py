@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from claimsift.artifact.model import Labels
+from claimsift.artifact.model import OutcomeLabels
 from claimsift.errors import InputError
 from claimsift.files import replacing
 from claimsift.scoring.provenance import Provenance
@@ -37,7 +37,7 @@ def write_worklist(
     name: str | None = None,
     *,
     provenance: Provenance | None = None,
-    labels: Labels | None = None,
+    labels: OutcomeLabels | None = None,
     groups: pa.Table | None = None,
     is_worklist: bool = True,
 ) -> None:

@@ -3,7 +3,7 @@
 import pyarrow as pa
 from pydantic import BaseModel
 
-from claimsift.artifact.model import ClaimModel
+from claimsift.artifact.model import BaseArtifact
 from claimsift.columns.column import ColumnType
 from claimsift.columns.stream import ColumnStream
 from claimsift.io.table import ReadOptions, Table
@@ -32,7 +32,7 @@ def attached_conventions(claims: pa.Table) -> Conventions:
 
 
 def conventions_of(
-    model: ClaimModel, claims: ColumnStream, table: Table, options: ReadOptions
+    model: BaseArtifact, claims: ColumnStream, table: Table, options: ReadOptions
 ) -> Conventions:
     coded = [kind.name for kind in model.types if kind.kind not in ("number", "date")]
     labels = [*model.roles.ids, *model.facts.id_columns, *coded]

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from claimsift.artifact.model import Labels
+from claimsift.artifact.model import OutcomeLabels
 from claimsift.io.table import find_name
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.result_columns import RESULT_COLUMNS
@@ -14,7 +14,7 @@ _LONGEST_INLINE_LIST = 120
 _CHOICES_SHEET = "Outcomes"
 
 
-def outcome_column(claims: pa.Table, labels: Labels) -> str | None:
+def outcome_column(claims: pa.Table, labels: OutcomeLabels) -> str | None:
     """The claims' spelling of the model's target. None of claimsift's own columns can serve."""
     return None if _is_reserved(labels.column) else find_name(labels.column, claims.column_names)
 
@@ -30,7 +30,7 @@ def _is_reserved(name: str) -> bool:
     return bool(find_name(name, [*(column.name for column in RESULT_COLUMNS), *PROVENANCE_COLUMNS]))
 
 
-def add_drop_down(book: Any, sheet: Any, column: int, rows: int, labels: Labels) -> None:
+def add_drop_down(book: Any, sheet: Any, column: int, rows: int, labels: OutcomeLabels) -> None:
     """Let the column's cells take only the model's two spellings, or a blank."""
     sheet.data_validation(
         1,

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.columns.centuries import last_year_in
-from claimsift.columns.dates import order_of, read_dates
+from claimsift.columns.dates import date_order_of_format, read_dates
 from claimsift.columns.numbers import read_numbers
-from claimsift.columns.readings import Readings
-from claimsift.io.arrays import matching
-from claimsift.io.distinct import Distinct, encode
+from claimsift.columns.readings import ParsedValues
+from claimsift.io.arrays import matches_pattern
+from claimsift.io.distinct import DistinctCells, dictionary_encode
 from claimsift.io.numerals import MARKS, MONEY
 from claimsift.scoring.writers.conventions import Conventions, attached_conventions
 
@@ -44,14 +44,14 @@ class RealValues:
 def real_values(claims: pa.Table, names: list[str]) -> dict[str, RealValues]:
     """The values of those of the named columns that hold numbers or dates."""
     file = attached_conventions(claims)
-    shown = {file.options.decimal, order_of(file.options.date_format or "")}
+    shown = {file.options.decimal, date_order_of_format(file.options.date_format or "")}
     found = {}
     # The model's columns come first, because they show the others' conventions.
     for name in sorted(names, key=lambda name: name not in file.settled):
         if name in file.labels:
             continue
-        texts, codes = encode(claims[name])
-        cells, native = Distinct(texts, codes, codes, None), name in file.native
+        texts, codes = dictionary_encode(claims[name])
+        cells, native = DistinctCells(texts, codes, codes, None), name in file.native
         convention: str | None
         if name in file.settled:
             readings, convention = _as_settled(cells, name, file)
@@ -80,7 +80,7 @@ def _agree(values: np.ndarray) -> bool:
     return all(np.array_equal(values[0], other, equal_nan=True) for other in values[1:])
 
 
-def _as_settled(cells: Distinct, name: str, file: Conventions) -> tuple[Readings, str]:
+def _as_settled(cells: DistinctCells, name: str, file: Conventions) -> tuple[ParsedValues, str]:
     kind, convention = file.settled[name]
     if kind.kind == "number":
         return read_numbers(cells), convention
@@ -88,15 +88,15 @@ def _as_settled(cells: Distinct, name: str, file: Conventions) -> tuple[Readings
     return read_dates(cells, date_format, last_year_in(kind)), convention
 
 
-def _by_shape(cells: Distinct) -> Readings | None:
+def _by_shape(cells: DistinctCells) -> ParsedValues | None:
     """The readings of a column whose cells are all plainly dates, or all plainly numbers."""
     for shape in (*_DATE_SHAPES, _NUMBER_SHAPE):
-        if matching(cells.texts, f"^({shape})?$").all():
+        if matches_pattern(cells.texts, f"^({shape})?$").all():
             return read_numbers(cells) if shape is _NUMBER_SHAPE else read_dates(cells)
     return None
 
 
-def _beyond_doubt(readings: Readings, shown: set[str | None]) -> str | None:
+def _beyond_doubt(readings: ParsedValues, shown: set[str | None]) -> str | None:
     """The convention for a column that the model does not read, if it can lose nothing."""
     filled = ~readings.tagged("blank")
     allowed = shown.intersection(readings.conventions) or readings.conventions
@@ -113,36 +113,36 @@ def _beyond_doubt(readings: Readings, shown: set[str | None]) -> str | None:
     return convention if (values + _EXCEL_DAY_OF_1970 >= _FIRST_SAFE_DAY).all() else None
 
 
-def _may_be_codes(cells: Distinct, values: np.ndarray, mark: str) -> bool:
-    too_long = matching(cells.texts, rf"(\d\D*){{{_EXCEL_DIGITS + 1}}}").any()
+def _may_be_codes(cells: DistinctCells, values: np.ndarray, mark: str) -> bool:
+    too_long = matches_pattern(cells.texts, rf"(\d\D*){{{_EXCEL_DIGITS + 1}}}").any()
     fractions = _fractions(cells, mark)
     places = set(pc.utf8_length(fractions).unique().to_pylist()) - {0}
     # Beside "1.5", the last zero of "1.10" is not padding, and may mean something.
-    odd_zero = len(places) > 1 and matching(fractions, r"\d0$").any()
+    odd_zero = len(places) > 1 and matches_pattern(fractions, r"\d0$").any()
     return bool(too_long or odd_zero or len(np.unique(values)) < len(values))
 
 
-def _fractions(cells: Distinct, mark: str) -> pa.Array:
+def _fractions(cells: DistinctCells, mark: str) -> pa.Array:
     """The digits after each cell's decimal mark."""
     return pc.replace_substring_regex(cells.texts, rf"(?s)^(?:.*[{mark}](\d+))?.*$", r"\1")
 
 
-def _dates(cells: Distinct, days: np.ndarray) -> RealValues:
+def _dates(cells: DistinctCells, days: np.ndarray) -> RealValues:
     days = days + _EXCEL_DAY_OF_1970
     # A workbook's dates have no time zone, so a time that names one stays text.
-    usable = (days >= _FIRST_SAFE_DAY) & ~matching(cells.texts, _TIME_ZONE)
+    usable = (days >= _FIRST_SAFE_DAY) & ~matches_pattern(cells.texts, _TIME_ZONE)
     clock = " hh:mm:ss" if (days[usable] % 1).any() else ""
     return RealValues(np.where(usable, days, np.nan), "yyyy-mm-dd" + clock)
 
 
-def _numbers(readings: Readings, values: np.ndarray, mark: str) -> RealValues | None:
+def _numbers(readings: ParsedValues, values: np.ndarray, mark: str) -> RealValues | None:
     """The numbers, in a format that shows their unit. A column of several units stays text."""
     cells = readings.cells
     units = [places for tag, places in readings.tags.items() if tag.startswith("unit ")]
     if len(units) > 1:
         return None
     places = pc.max(pc.utf8_length(_fractions(cells, mark))).as_py()
-    grouped = matching(cells.texts, rf"\d[^\d{mark}]\d{{3}}").any()
+    grouped = matches_pattern(cells.texts, rf"\d[^\d{mark}]\d{{3}}").any()
     digits = ("#,##0" if grouped else "0") + ("." + "0" * places if places else "")
     written = cells.at(units[0][:1])[0].lstrip("-−–+( ") if units else ""
     unit = re.sub(r"[-−–+()\d.,'’\s]", "", written)

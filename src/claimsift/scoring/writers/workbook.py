@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.artifact.model import Labels
+from claimsift.artifact.model import OutcomeLabels
 from claimsift.errors import InputError
 from claimsift.scoring.writers.cells import (
     SheetColumn,
@@ -64,7 +64,7 @@ def check_cells(workbook: str, batch: pa.Table, claims_before: int) -> None:
 def write_workbook(
     claims: pa.Table,
     path: Path,
-    labels: Labels | None,
+    labels: OutcomeLabels | None,
     groups: pa.Table | None = None,
     is_worklist: bool = True,
 ) -> None:

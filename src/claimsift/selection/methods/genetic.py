@@ -11,7 +11,7 @@ from claimsift.selection.subsets import Subset, SubsetScore, best_of
 _POPULATION = 20
 _SMALLEST_POPULATION = 4
 _SUBSETS_FOR_A_COLUMN = 10
-_FEWEST_GENERATIONS = 5
+_MIN_GENERATIONS = 5
 
 
 def _parent(judge: Judge, population: Sequence[SubsetScore]) -> np.ndarray:
@@ -30,7 +30,7 @@ def _child(judge: Judge, population: Sequence[SubsetScore]) -> Subset:
 def genetic(judge: Judge) -> None:
     """Parents and children compete for the places of the next generation."""
     subsets = judge.allowance(max(_SUBSETS_FOR_A_COLUMN * len(judge.free), 5 * _POPULATION))
-    size = int(np.clip(subsets // _FEWEST_GENERATIONS, _SMALLEST_POPULATION, _POPULATION))
+    size = int(np.clip(subsets // _MIN_GENERATIONS, _SMALLEST_POPULATION, _POPULATION))
     population = judge.score_all([random_subset(judge) for _ in range(size)])
     judge.record("generation 0", best_of(population))
     for generation in range(1, 2 * subsets // size):

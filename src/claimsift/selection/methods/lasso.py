@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import lasso_path
 
-from claimsift.artifact.terms import sources
-from claimsift.models.encodings.standard import standard
-from claimsift.models.quiet import quietly
+from claimsift.artifact.terms import design_column_inputs
+from claimsift.models.encodings.standard import standard_encoding
+from claimsift.models.quiet import suppress_warnings
 from claimsift.selection.judge import Judge
 
 _PENALTIES = 200
@@ -13,16 +13,16 @@ _PENALTIES = 200
 
 def lasso(judge: Judge) -> np.ndarray:
     """Score each column by the largest penalty at which any of its terms has a coefficient."""
-    design = standard(judge.claims.keep(judge.free), judge.seed)
+    design = standard_encoding(judge.claims.keep(judge.free), judge.seed)
     shares = design.weight / design.weight.sum()
     rows = np.column_stack([design.values, design.fraud])
     rows = (rows - shares @ rows) * np.sqrt(shares * len(rows))[:, None]
     spread = np.sqrt(np.mean(rows**2, axis=0))
     rows /= np.where(spread > 1e-9, spread, np.inf)
     # The path's far end, where indicators are collinear, need not converge to give the order.
-    with quietly():
+    with suppress_warnings():
         penalties, path, _ = lasso_path(rows[:, :-1], rows[:, -1], alphas=_PENALTIES)
     judge.spend(1)
     scores = np.zeros(len(judge.free))
-    np.maximum.at(scores, sources(design.terms), ((path != 0) * penalties).max(axis=1))
+    np.maximum.at(scores, design_column_inputs(design.terms), ((path != 0) * penalties).max(axis=1))
     return scores

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from claimsift.artifact.kernels import kernel_matrix, kernel_sum
-from claimsift.artifact.terms import encode, sources
-from claimsift.dataset.sample import Sample, thin, weights_at_rate
-from claimsift.models.encodings.curved import curved
-from claimsift.models.encodings.standard import standard
+from claimsift.artifact.terms import design_column_inputs, encode
+from claimsift.dataset.sample import Sample, subsample, weights_at_rate
+from claimsift.models.encodings.curved import curved_encoding
+from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, with_defaults
-from claimsift.models.quiet import quietly
+from claimsift.models.quiet import suppress_warnings
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.estimator import SVM
-from claimsift.selection.criteria import Scored
-from claimsift.selection.fold import SearchFold, rounded
+from claimsift.selection.criteria import HeldOutDecisions
+from claimsift.selection.fold import SearchFold, round_decisions
 from claimsift.selection.judge import Judge
 from claimsift.selection.strategies import MethodResult, trimmed
 from claimsift.selection.subsets import pooled
@@ -28,7 +28,7 @@ from claimsift.selection.subsets import pooled
 # noise, and rank it above weak effects.
 _TOTAL_COST = 8.0
 # A kernel's ‖w‖² is a sum over all pairs of support vectors, for each column in turn.
-_MOST_FOR_A_KERNEL = 2_000
+_MAX_FOR_A_KERNEL = 2_000
 _LEAST_VARIANCE = 0.1
 _ONE_AT_A_TIME = 30
 _REWEIGHTINGS = 12
@@ -37,8 +37,8 @@ _VANISHED = 1e-4
 
 def _levelled(sample: Sample, seed: int) -> Design:
     """Terms that can bend, scaled so that each column varies as much, however many it has."""
-    design = curved(sample, seed)
-    source = sources(design.terms)
+    design = curved_encoding(sample, seed)
+    source = design_column_inputs(design.terms)
     variance = np.bincount(source, design.values.var(axis=0))
     scale = 1 / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))
     terms = [
@@ -58,16 +58,16 @@ def _machine(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[s
     if model == "svm-linear" or (model.startswith("svm-") and not linear):
         given = with_defaults(FAMILIES[model].parameters, judge.candidate.settings)
         settings = {key: given[key] for key in ("C", "gamma", "degree", "coef0") if key in given}
-        settings["kernel"], encoding = model.removeprefix("svm-"), standard
+        settings["kernel"], encoding = model.removeprefix("svm-"), standard_encoding
     if settings["kernel"] != "linear":
-        claims = thin(claims, _MOST_FOR_A_KERNEL, judge.seed)
+        claims = subsample(claims, _MAX_FOR_A_KERNEL, judge.seed)
     even = Sample(claims.features, claims.fraud, weights_at_rate(claims.fraud, claims.weight, 0.5))
     return encoding(even, judge.seed), settings
 
 
 def _fitted(design: Design, rows: np.ndarray, settings: dict[str, Any]) -> SVM:
     # A machine that stops short of the optimum still orders the columns.
-    with quietly():
+    with suppress_warnings():
         return SVM(**settings).fit(rows, design.fraud, design.weight)
 
 
@@ -95,18 +95,20 @@ class _Encoded:
     judged: np.ndarray
     source: np.ndarray
 
-    def fit(self, columns: Sequence[int], free: Sequence[int]) -> tuple[Scored, np.ndarray, float]:
+    def fit(
+        self, columns: Sequence[int], free: Sequence[int]
+    ) -> tuple[HeldOutDecisions, np.ndarray, float]:
         """The judged claims' scores, each free column's part in ‖w‖², and the margin."""
         used, judged = np.isin(self.source, columns), self.fold.judged
         machine = _fitted(self.design, self.design.values[:, used], self.settings)
         decision = machine.decision_function(self.judged[:, used])
-        scored = Scored(
-            rounded(decision, f"svm-{machine.kernel_}"), None, judged.fraud, judged.weight
+        scored = HeldOutDecisions(
+            round_decisions(decision, f"svm-{machine.kernel_}"), None, judged.fraud, judged.weight
         )
         return scored, norm_changes(machine, self.source[used], free), machine.margin_
 
 
-def _separation(claims: Scored) -> float:
+def _separation(claims: HeldOutDecisions) -> float:
     """The claims' mean margin y·f(x), in standard deviations of f. The classes count alike."""
     if claims.decision.min() == claims.decision.max():
         return 0.0
@@ -119,7 +121,9 @@ def _encoded(judge: Judge, fold: SearchFold) -> _Encoded:
     columns = judge.subset(judge.free).columns
     design, settings = _machine(judge, fold.training.keep(columns), linear=False)
     judged = encode(design.terms, fold.judged.features.keep(columns).values)
-    return _Encoded(fold, design, settings, judged, np.array(columns)[sources(design.terms)])
+    return _Encoded(
+        fold, design, settings, judged, np.array(columns)[design_column_inputs(design.terms)]
+    )
 
 
 def _how_many(left: int, room: int) -> int:
@@ -172,7 +176,7 @@ def zero_norm(judge: Judge) -> np.ndarray:
     column's score is the refits that it survived, plus its share of the largest weight in the last.
     """
     design, settings = _machine(judge, judge.claims.keep(judge.free), linear=True)
-    source, columns = sources(design.terms), range(len(judge.free))
+    source, columns = design_column_inputs(design.terms), range(len(judge.free))
     scale, scores = np.ones(len(columns)), np.zeros(len(columns))
     for refit in range(min(_REWEIGHTINGS, max((judge.budget - judge.fits) // 2, 1))):
         used = scale[source] > _VANISHED

@@ -6,7 +6,7 @@ from anyio.to_thread import run_sync
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from claimsift.desk.cases import set_outcome
-from claimsift.desk.errors import MisfitOutcome
+from claimsift.desk.errors import InvalidOutcome
 from claimsift.desk.intake import post_claims
 from claimsift.desk.queue import case_page
 from claimsift.desk.views import claim_view, log_view
@@ -115,7 +115,7 @@ async def record_outcome(request: Request, site: TheSite, caller: Decider, id: C
         details = found.outcome, found.note or "", found.date, found.saved
         try:
             claim = set_outcome(site.store, id, caller.actor, *details)
-        except MisfitOutcome as error:
+        except InvalidOutcome as error:
             raise (error if caller.may_read else error.redacted) from None
         if caller.may_read:
             return _record(site, id, caller)

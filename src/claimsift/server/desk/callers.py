@@ -11,7 +11,7 @@ from claimsift.desk.calendar import time_zone_of
 from claimsift.desk.errors import Forbidden
 from claimsift.desk.people import CASE_WORKERS, ROLES, Person, Role
 from claimsift.desk.sessions import signed_in
-from claimsift.desk.tokens import SCOPES, Scope, token_with_secret
+from claimsift.desk.tokens import SCOPES, TokenScope, token_with_secret
 from claimsift.errors import InputError
 from claimsift.server.access import holds, offered_secret
 from claimsift.server.desk.site import OVERSEERS, Site, TheSite
@@ -57,7 +57,7 @@ def _person_with(*roles: Role) -> Callable[..., Person]:
     return person_with_role
 
 
-def _token_holder(request: Request, site: Site, scope: Scope | None) -> Caller | None:
+def _token_holder(request: Request, site: Site, scope: TokenScope | None) -> Caller | None:
     """Return the program whose token the request has, and refuse one that lacks the scope."""
     authorization = request.headers.get("authorization", "")
     if site.service.token and holds(site.service.token, authorization):
@@ -70,7 +70,7 @@ def _token_holder(request: Request, site: Site, scope: Scope | None) -> Caller |
     return Caller(token.actor, token.scopes)
 
 
-def token_with(scope: Scope | None = None) -> Callable[..., Caller]:
+def token_with(scope: TokenScope | None = None) -> Callable[..., Caller]:
     """Return a dependency that admits the tokens with this scope, or with None any token."""
 
     def token_holder(request: Request, site: TheSite) -> Caller:
@@ -81,7 +81,7 @@ def token_with(scope: Scope | None = None) -> Callable[..., Caller]:
     return token_holder
 
 
-def _token_or(scope: Scope, *roles: Role) -> Callable[..., Caller]:
+def _token_or(scope: TokenScope, *roles: Role) -> Callable[..., Caller]:
     def token_or_person(request: Request, site: TheSite) -> Caller:
         if (caller := _token_holder(request, site, scope)) is not None:
             return caller

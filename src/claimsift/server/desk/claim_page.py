@@ -6,11 +6,11 @@ from typing import Any, cast, get_args
 from fastapi import APIRouter, Request, Response
 
 from claimsift.desk import cases
-from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreDown
+from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreUnavailable
 from claimsift.desk.people import Person, list_people
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.store import Store
-from claimsift.desk.typed_text import checked_note
+from claimsift.desk.typed_text import validate_note
 from claimsift.desk.values import Case, ClaimView, Outcome
 from claimsift.desk.views import claim_view, log_view, refuse_if_erased
 from claimsift.errors import InputError
@@ -98,7 +98,7 @@ def _date_saved(case: Case) -> str:
 
 def _act(store: Store, claim_id: str, person: Person, form: Mapping[str, str]) -> str:
     """Do what the form's button asks, and say what was done. It saves the note and date too."""
-    name, action, note = person.name, form.get("action"), checked_note(form.get("note"))
+    name, action, note = person.name, form.get("action"), validate_note(form.get("note"))
     version, done = whole_number(form.get("version"), "version") or 0, ""
     if action == "hand-over" and not form.get("to"):
         raise InputError("Nobody is chosen to take the case.", "choose a colleague.")
@@ -157,7 +157,7 @@ def work_case(
     except NotFound:
         refuse_if_erased(site.store, id)
         raise
-    except StoreDown:
+    except StoreUnavailable:
         raise
     except InputError as error:
         return _page(request, site, person, id, form, error)

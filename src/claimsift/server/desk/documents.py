@@ -6,7 +6,15 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from claimsift.desk.values import Case, Claim, ClaimView, Outcome, OutcomeSource, Status, Version
+from claimsift.desk.values import (
+    Case,
+    ClaimView,
+    Outcome,
+    OutcomeSource,
+    Status,
+    StoredClaim,
+    Version,
+)
 from claimsift.errors import InputError
 from claimsift.io.table import find_name
 from claimsift.server.documents import Document, ScoredClaim
@@ -118,7 +126,7 @@ def answer_without_stored_data(
     return {"id": answer["id"], "notices": notices}
 
 
-def claim_fields(claim: Claim) -> dict[str, Any]:
+def claim_fields(claim: StoredClaim) -> dict[str, Any]:
     """The fields of a `DeskClaim`."""
     names = DeskClaim.model_fields.keys() - PostedClaim.model_fields.keys()
     return {

@@ -19,8 +19,8 @@ from claimsift.server.bodies import limited_body
 from claimsift.server.documents import TooLarge
 from claimsift.server.settings import MEGABYTE
 
-_MOST_FIELDS = 20
-_MOST_DIGITS = 15
+_MAX_FIELDS = 20
+_MAX_DIGITS = 15
 
 
 def _check_guard(request: Request, form: FormData) -> None:
@@ -34,7 +34,7 @@ def _check_guard(request: Request, form: FormData) -> None:
 async def _form(request: Request) -> Mapping[str, str]:
     body = limited_body(request, MEGABYTE, None)
     try:
-        form = await FormParser(request.headers, body, max_fields=_MOST_FIELDS).parse()
+        form = await FormParser(request.headers, body, max_fields=_MAX_FIELDS).parse()
     except MultiPartException as error:
         raise TooLarge("The form has too many fields.", "use the desk’s own page.") from error
     request.state.typed = {name: str(value) for name, value in form.items()}
@@ -55,7 +55,7 @@ async def form_with_file(request: Request, most: int) -> FormData:
     """A form with one file. The caller closes it."""
     body = limited_body(request, most, "--max-file")
     try:
-        parser = MultiPartParser(request.headers, body, max_files=1, max_fields=_MOST_FIELDS)
+        parser = MultiPartParser(request.headers, body, max_files=1, max_fields=_MAX_FIELDS)
         form = await parser.parse()
     except InputError:
         raise
@@ -76,7 +76,7 @@ def whole_number(text: str | None, label: str) -> int | None:
     if not re.fullmatch(r"[0-9]+", text):
         message = f'{label} is "{text[:40]}", which is not a whole number.'
         raise InputError(message, "give digits only, such as 40.", label)
-    if len(text) > _MOST_DIGITS:
+    if len(text) > _MAX_DIGITS:
         raise InputError(f'{label} is "{text[:40]}", which is too large.', "check it.", label)
     return int(text)
 

@@ -7,12 +7,12 @@ from itertools import chain
 from fastapi import APIRouter, Request, Response
 from starlette.responses import StreamingResponse
 
-from claimsift.desk.calendar import start_of
-from claimsift.desk.claim_ids import numbers_of
-from claimsift.desk.log import LogFilter, append, export_log, kept_file, log_page
+from claimsift.desk.calendar import start_of_day
+from claimsift.desk.claim_ids import claim_numbers
+from claimsift.desk.log import LogFilter, append_event, export_log, kept_file, log_page
 from claimsift.desk.typed_text import is_storable
 from claimsift.errors import InputError
-from claimsift.io.names import tidy
+from claimsift.io.names import tidy_spelling
 from claimsift.server.desk.callers import Overseer
 from claimsift.server.desk.forms import day, whole_number
 from claimsift.server.desk.site import Site, TheSite
@@ -30,7 +30,7 @@ def _attachment(name: str) -> dict[str, str]:
 
 def _log_download(site: Site, actor: str, what: str) -> None:
     with site.store.writing() as connection:
-        append(connection, site.store.now(), actor, "downloaded", {"file": what})
+        append_event(connection, site.store.now(), actor, "downloaded", {"file": what})
 
 
 def _log_export(site: Site, actor: str, name: str, chosen: LogFilter) -> None:
@@ -49,10 +49,10 @@ def _log_export(site: Site, actor: str, name: str, chosen: LogFilter) -> None:
         number = None
         if chosen.claim:
             if is_storable(chosen.claim):
-                number = numbers_of(connection, [chosen.claim]).get(chosen.claim)
+                number = claim_numbers(connection, [chosen.claim]).get(chosen.claim)
             described["claims"] = "one" if number else "erased" if chosen.wants_erased else "none"
         details = {"file": name, "filter": described}
-        append(connection, site.store.now(), actor, "downloaded", details, number)
+        append_event(connection, site.store.now(), actor, "downloaded", details, number)
 
 
 def _typed_filters(request: Request) -> dict[str, str]:
@@ -70,9 +70,9 @@ def _log_filter(request: Request, typed: Mapping[str, str]) -> LogFilter:
     zone = request.state.zone
     return LogFilter(
         actor_named(typed["actor"]),
-        tidy(typed["claim"]),
-        start_of(first, zone) if first else None,
-        start_of(last + timedelta(1), zone) if last else None,
+        tidy_spelling(typed["claim"]),
+        start_of_day(first, zone) if first else None,
+        start_of_day(last + timedelta(1), zone) if last else None,
     )
 
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from claimsift.desk.cases import take_best
-from claimsift.desk.queue import MOST_COUNTED, Which, case_page, list_sizes
+from claimsift.desk.queue import MAX_COUNTED, QueueFilter, case_page, list_sizes
 from claimsift.desk.search import search
 from claimsift.server.desk.callers import Anyone, CaseWorker
 from claimsift.server.desk.forms import Form, whole_number
@@ -18,7 +18,7 @@ router = APIRouter(include_in_schema=False)
 def queue(
     request: Request, site: TheSite, person: Anyone, show: str = "", owner: str = "", skip: str = ""
 ) -> Response:
-    counted: dict[str, tuple[Which, str | None]] = {
+    counted: dict[str, tuple[QueueFilter, str | None]] = {
         "mine": ("open", person.name),
         "waiting": ("unowned", None),
         "due": ("due", None),
@@ -36,7 +36,7 @@ def queue(
         "queue.html",
         sizes=sizes,
         ready=ready,
-        most_counted=MOST_COUNTED,
+        most_counted=MAX_COUNTED,
         show=show,
         owner=owner,
         page=case_page(site.store, which, whose or owner or None, start, _ROWS),

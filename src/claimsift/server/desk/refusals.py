@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreDown
+from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreUnavailable
 from claimsift.errors import InputError
 from claimsift.server.desk.callers import NotSignedIn
 from claimsift.server.desk.forms import unsaved_fields
@@ -20,7 +20,7 @@ _STATUSES = {
     NotFound: 404,
     Conflict: 409,
     TooLarge: 413,
-    StoreDown: 503,
+    StoreUnavailable: 503,
 }
 # The database's own words are for the server's log, not for whoever calls.
 _DOWN = InputError(
@@ -68,7 +68,7 @@ def add_refusals(app: FastAPI, site: Site) -> None:
 
     @app.exception_handler(InputError)
     async def bad_input(request: Request, error: InputError) -> Response:
-        if not isinstance(error, StoreDown):
+        if not isinstance(error, StoreUnavailable):
             return _refusal(request, site, status_of(error), error)
         log.error("%s", error.message)
         response = _refusal(request, site, 503, _DOWN)

@@ -10,9 +10,9 @@ from urllib.parse import parse_qsl
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request, Response
 
-from claimsift.desk.errors import NotFound, StoreDown
-from claimsift.desk.guessing import MINUTES, Attempt, TooManyGuesses
-from claimsift.desk.people import plain_name
+from claimsift.desk.errors import NotFound, StoreUnavailable
+from claimsift.desk.guessing import MINUTES, SignInAttempt, TooManyAttempts
+from claimsift.desk.people import normalise_user_name
 from claimsift.desk.sessions import is_bound, sign_in_by_password, sign_in_by_provider, sign_out
 from claimsift.errors import InputError
 from claimsift.server.bodies import SMALL_BODY, whole_body
@@ -91,20 +91,20 @@ def sign_in_page(request: Request, site: TheSite) -> Response:
 async def sign_in(request: Request, site: TheSite, form: Form) -> Response:
     typed = form.get("name", "")[:1_000]
     known_as, browser = request.session.get("browser") or ("", None)
-    browser = browser if known_as == plain_name(typed) else None
-    attempt = Attempt(typed, _address(request, site), browser)
+    browser = browser if known_as == normalise_user_name(typed) else None
+    attempt = SignInAttempt(typed, _address(request, site), browser)
     try:
         password, lane = form.get("password", ""), site.lanes.passwords
         token = await run_sync(sign_in_by_password, site.store, attempt, password, limiter=lane)
-    except StoreDown:
+    except StoreUnavailable:
         raise
-    except TooManyGuesses as error:
+    except TooManyAttempts as error:
         response = _form_page(request, site, 429, error, typed)
         response.headers["Retry-After"] = str(60 * MINUTES)
         return response
     except InputError as error:
         return _form_page(request, site, 403, error, typed)
-    request.session["browser"] = [plain_name(typed), browser or secrets.token_urlsafe(16)]
+    request.session["browser"] = [normalise_user_name(typed), browser or secrets.token_urlsafe(16)]
     return await _enter(request, site, token, request.query_params.get("next"))
 
 
@@ -125,7 +125,7 @@ async def _is_from_own_page(request: Request) -> bool:
 def _may_be_signed_in(request: Request, site: Site) -> bool:
     try:
         return current_person(request, site) is not None
-    except StoreDown:
+    except StoreUnavailable:
         return True
 
 
@@ -137,7 +137,7 @@ async def leave(request: Request, site: TheSite) -> Response:
     if token := request.session.pop("token", None):
         try:
             await run_sync(sign_out, site.store, token)
-        except StoreDown as error:
+        except StoreUnavailable as error:
             log.error("%s", error.message)
             return site.page(request, "sign_out.html", 503, store_is_down=True, person=None)
     say_done(request, "You are signed out.")
@@ -171,7 +171,7 @@ async def back_from_provider(request: Request, site: TheSite) -> Response:
             sign_in_by_provider,
             *(site.store, identity.subject, identity.name, address, provider.settings.role),
         )
-    except StoreDown:
+    except StoreUnavailable:
         raise
     except InputError as error:
         return _form_page(request, site, 502 if isinstance(error, ProviderDown) else 403, error)

@@ -6,11 +6,11 @@ from typing import Any
 
 from anyio.to_thread import run_sync
 
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.loading.scoring import score_unstored
 from claimsift.desk.models import DeskModel, current_model
 from claimsift.desk.store import Store
-from claimsift.scoring.answers import score_each
+from claimsift.scoring.answers import score_records
 from claimsift.server.description import describe, request_schema
 from claimsift.server.scoring_routes import Served
 from claimsift.server.settings import Limits
@@ -26,7 +26,7 @@ class StoredModel:
 
     def _score(self, desk: DeskModel, claims: list[dict[str, Any]]) -> list[dict[str, Any]]:
         if desk.model.linking is None:
-            return score_each(desk.model, claims, desk.rules)
+            return score_records(desk.model, claims, desk.rules)
         with self._store.reading() as connection:
             return score_unstored(connection, desk, claims)
 
@@ -51,6 +51,6 @@ class StoredModel:
         return desk
 
     async def current(self) -> Served:
-        with suppress(StoreDown):
+        with suppress(StoreUnavailable):
             await run_sync(self.refreshed)
         return self.last

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Request, Response
 
 from claimsift.desk.calendar import set_time_zone
 from claimsift.desk.capacity import set_capacity
-from claimsift.desk.errors import StoreDown
+from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.figures import performance, workload
 from claimsift.desk.queue import list_sizes
-from claimsift.desk.values import Capacity
+from claimsift.desk.values import WeeklyCapacity
 from claimsift.errors import InputError
 from claimsift.report.monitoring_tables import figure_rows
 from claimsift.server.desk.callers import Manager, Overseer
@@ -25,7 +25,7 @@ def _team_page(
     result, unjudged = None, None
     try:
         result = performance(site.store)
-    except StoreDown:
+    except StoreUnavailable:
         raise
     except InputError as fault:
         unjudged = fault
@@ -56,8 +56,10 @@ def change_capacity(request: Request, site: TheSite, person: Manager, form: Form
         audit = whole_number(form.get("audit"), "The audit") or 0
         if cases is None and audit:
             raise InputError("The audit is a part of the capacity.", "give the cases too.")
-        set_capacity(site.store, None if cases is None else Capacity(cases, audit), person.name)
-    except StoreDown:
+        set_capacity(
+            site.store, None if cases is None else WeeklyCapacity(cases, audit), person.name
+        )
+    except StoreUnavailable:
         raise
     except InputError as error:
         return _team_page(request, site, form, error)
@@ -74,7 +76,7 @@ def change_capacity(request: Request, site: TheSite, person: Manager, form: Form
 def change_time_zone(request: Request, site: TheSite, person: Manager, form: Form) -> Response:
     try:
         name = set_time_zone(site.store, form.get("zone", ""), person.name)
-    except StoreDown:
+    except StoreUnavailable:
         raise
     except InputError as error:
         return _team_page(request, site, form, error)

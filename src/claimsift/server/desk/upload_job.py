@@ -9,7 +9,7 @@ import sys
 
 from pydantic import BaseModel
 
-from claimsift.desk.errors import StoreDown, WouldClose
+from claimsift.desk.errors import StoreUnavailable, TooManyClosures
 from claimsift.desk.intake import load_claims
 from claimsift.desk.models import current_model
 from claimsift.desk.store import open_store
@@ -61,10 +61,10 @@ def load_upload(job: UploadJob) -> UploadResult:
             table = read_upload(job.upload, job.options, names, job.limits, "desk load")
             how = job.actor, job.options, job.history
             loaded = load_claims(store, table, *how, may_close=job.may_close)
-    except WouldClose as closing:
+    except TooManyClosures as closing:
         return UploadResult(status=409, would_close=closing.cases)
     except InputError as error:
-        status = {StoreDown: 503, TooLarge: 413}.get(type(error), 422)
+        status = {StoreUnavailable: 503, TooLarge: 413}.get(type(error), 422)
         return UploadResult(status=status, error=Words(**page_words(error.message, error.hint)))
     notices = [
         Words(**page_words(notice.message, notice.hint), code=notice.code, severity=notice.severity)

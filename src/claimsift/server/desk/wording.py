@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Any
 
 from claimsift.desk.values import Event
-from claimsift.wording import counted
+from claimsift.wording import format_count
 
 # What follows the actor's name. A detail that a sentence does not name is listed after it.
 _EVENTS = {
@@ -199,7 +199,7 @@ def _particulars(event: Event, now: datetime) -> str:
 
 def _age(since: datetime, now: datetime) -> str:
     days = (now - since).days
-    return "under a day" if days < 1 else counted(days, "day")
+    return "under a day" if days < 1 else format_count(days, "day")
 
 
 def _split_reason(reason: str) -> tuple[str, str]:
@@ -212,7 +212,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "actor": actor_shown,
     "age": _age,
     "as_text": as_text,
-    "counted": counted,
+    "counted": format_count,
     "day": _day,
     "deed": _deed,
     "particulars": _particulars,
