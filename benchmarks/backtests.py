@@ -15,8 +15,8 @@ from joblib import Parallel, delayed
 import claimsift
 from benchmarks.tables import Task, databricks, delivered, print_table, thesis, travelers
 from claimsift.demo.synthetic import make_claims
-from claimsift.measures.ranges import Estimate
-from claimsift.measures.rates import confusion
+from claimsift.evaluation.ranges import Estimate
+from claimsift.evaluation.rates import confusion
 
 
 def spelt(estimate: Estimate, digits: int) -> str:

@@ -20,11 +20,11 @@ from scipy.special import logit
 
 import claimsift
 from benchmarks.tables import print_table
-from claimsift.comparison.compare import compare_models
-from claimsift.comparison.reading import SavedModel
 from claimsift.demo.exports import as_exported
 from claimsift.demo.synthetic import make_claims
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.ranking import auc
+from claimsift.monitoring.comparison.compare import compare_models
+from claimsift.monitoring.comparison.reading import SavedModel
 from claimsift.monitoring.reading import MonitorOptions
 
 SHARED = ["claim_date", "amount", "fault", "cover", "police_report", "witnesses", "fraud"]

@@ -22,16 +22,16 @@ import pandas as pd
 from starlette.testclient import TestClient
 
 import claimsift
-from claimsift.artifact.model_file import ModelFiles, read_model_files
 from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
+from claimsift.desk.access.people import add_person
 from claimsift.desk.installation import Installation, install
 from claimsift.desk.intake import load_claims
-from claimsift.desk.people import add_person
-from claimsift.desk.store import Store, open_store
-from claimsift.server.app import create_app
-from claimsift.server.settings import DeskSettings, Service
+from claimsift.desk.storage.store import Store, open_store
+from claimsift.scoring.model_file.storage import ModelFiles, read_model_files
+from claimsift.web.app import create_app
+from claimsift.web.settings import DeskSettings, Service
 from tests.postgres_server import programs, running
 
 SMALL, REPEATS, MAX_RATIO = 10_000, 60, 3

@@ -13,7 +13,7 @@ import pandas as pd
 import claimsift
 from claimsift import FraudModel
 from claimsift.demo.synthetic import make_claims
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import MonitorOptions
 

@@ -17,7 +17,7 @@ import claimsift
 from benchmarks.tables import print_table
 from claimsift.demo.exports import as_exported
 from claimsift.demo.synthetic import make_claims
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import MonitorOptions
 

@@ -14,10 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from claimsift.columns.column import ColumnType
-from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.columns.stream import stream_columns
-from claimsift.io.reader import read_table, table_from_records
+from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.columns.kinds import infer_columns, read_columns
+from claimsift.reading.columns.stream import stream_columns
+from claimsift.reading.sources.reader import read_table, table_from_records
 
 COLUMNS = 33
 REQUESTS = 1_000

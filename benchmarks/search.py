@@ -16,15 +16,15 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from benchmarks.tables import public_file
-from claimsift.artifact.scorers.linear import Linear
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
 from claimsift.dataset.settings import ClaimSettings
+from claimsift.evaluation.folds import Split
+from claimsift.evaluation.resampling import TRAINING, VALIDATION, holdout_parts
 from claimsift.models.family import Candidate, Design, LearnedClassifier, Settings
 from claimsift.models.registry import FAMILIES
+from claimsift.scoring.model_file.scorers.linear import Linear
 from claimsift.selection.search import Search, run_search
-from claimsift.splits.folds import Split
-from claimsift.splits.protocols import TRAINING, VALIDATION, holdout_parts
 
 _CALENDAR = ["Month", "WeekOfMonth", "DayOfWeek"]
 

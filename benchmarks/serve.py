@@ -31,7 +31,7 @@ import psutil
 import claimsift
 from claimsift.demo.synthetic import make_claims
 from claimsift.findings import Notice
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 
 CLIENTS = 32
 COLUMNS = 33

@@ -17,11 +17,11 @@ import pandas as pd
 from benchmarks.tables import public_file
 from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_claims
-from claimsift.measures.rates import confusion
+from claimsift.evaluation.folds import stratified_splits
+from claimsift.evaluation.rates import confusion
 from claimsift.models.balancing import balance_sample, parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
-from claimsift.splits.folds import stratified_splits
 from claimsift.study.plan import read_plan
 
 THESIS = Path(__file__).parent.parent / "examples" / "thesis.toml"

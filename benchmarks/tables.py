@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from claimsift.demo.synthetic import make_claims
-from claimsift.measures.probability import brier
-from claimsift.measures.ranking import gains_curve
+from claimsift.evaluation.probability import brier
+from claimsift.evaluation.ranking import gains_curve
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 import claimsift
 from benchmarks.processes import CLAIMSIFT, measure
 from benchmarks.tables import print_table
-from claimsift.measures.probability import sigmoid
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.probability import sigmoid
+from claimsift.evaluation.ranking import auc
 
 _NEW_CLAIMS = 4_000
 

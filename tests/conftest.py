@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from claimsift.cli.app import main
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 
 from .postgres_server import programs, running
 

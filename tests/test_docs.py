@@ -13,8 +13,8 @@ import pytest
 from claimsift.codes import CODES
 from claimsift.demo.synthetic import make_claims
 from claimsift.models.extraction import STEPS
+from claimsift.models.methods import registry as prediction
 from claimsift.models.registry import MODEL_NAMES
-from claimsift.prediction.methods import registry as prediction
 from claimsift.selection.registry import METHODS
 from claimsift.study.folds import PROTOCOLS
 

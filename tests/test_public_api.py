@@ -11,10 +11,10 @@ import pytest
 import typer.main
 
 import claimsift
-from claimsift.artifact.model_file import read_model_files
 from claimsift.cli.app import app
-from claimsift.server.app import create_app
-from claimsift.server.settings import Service
+from claimsift.scoring.model_file.storage import read_model_files
+from claimsift.web.app import create_app
+from claimsift.web.settings import Service
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "api.md").read_text("utf-8")

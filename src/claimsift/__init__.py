@@ -8,8 +8,8 @@ from claimsift.findings import Notice
 
 if TYPE_CHECKING:
     from claimsift.api import load, read, train
-    from claimsift.prediction.model import PredictionModel
     from claimsift.scoring.fraud_model import FraudModel
+    from claimsift.scoring.prediction_model import PredictionModel
 
 __all__ = ["FraudModel", "InputError", "Notice", "PredictionModel", "load", "read", "train"]
 
@@ -21,7 +21,7 @@ def __getattr__(name: str) -> Any:
     if name == "FraudModel":
         return import_module("claimsift.scoring.fraud_model").FraudModel
     if name == "PredictionModel":
-        return import_module("claimsift.prediction.model").PredictionModel
+        return import_module("claimsift.scoring.prediction_model").PredictionModel
     if name in ("actuarial", "models", "selection"):
         return import_module(f"claimsift.{name}")
     raise AttributeError(f"module 'claimsift' has no attribute {name!r}")

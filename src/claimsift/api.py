@@ -12,11 +12,11 @@ from claimsift.findings import warn_of_findings
 if TYPE_CHECKING:
     import pandas as pd
 
-    from claimsift.artifact.model_file import AnyArtifact
-    from claimsift.io.naming import Joins
-    from claimsift.io.reader import Source
-    from claimsift.prediction.model import PredictionModel
+    from claimsift.reading.sources.arguments import Joins
+    from claimsift.reading.sources.reader import Source
     from claimsift.scoring.fraud_model import FraudModel
+    from claimsift.scoring.model_file.storage import AnyArtifact
+    from claimsift.scoring.prediction_model import PredictionModel
 
 _MODEL, _SUMMARY, _REPORT = "model.claimsift", "summary.json", "report.html"
 
@@ -36,12 +36,12 @@ def read(
     join: "Joins | None" = None,
 ) -> "pd.DataFrame":
     """Claims as a typed frame. Naming the `target` helps to find the header and sheet."""
-    from claimsift.columns.kinds import infer_columns
-    from claimsift.columns.typed_frame import typed_frame
-    from claimsift.io.naming import source_from_arguments
-    from claimsift.io.reader import read_table
-    from claimsift.io.sources import Joined
-    from claimsift.io.table import ReadOptions
+    from claimsift.reading.cells.table import ReadOptions
+    from claimsift.reading.columns.kinds import infer_columns
+    from claimsift.reading.columns.typed_frame import typed_frame
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import Joined
+    from claimsift.reading.sources.reader import read_table
 
     options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
     source = source_from_arguments(claims, table, query, join)
@@ -75,16 +75,16 @@ def train(
     report are written to that folder, with a history file if the model has links. The findings are
     in `model.summary["findings"]`.
     """
-    from claimsift.artifact.model_file import model_files, model_paths, write_model_files
-    from claimsift.io.naming import source_from_arguments
-    from claimsift.io.sources import input_files
-    from claimsift.prediction.settings import PredictionSettings, training_settings
-    from claimsift.prediction.train import train_prediction
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files
     from claimsift.report.folder import check_report_folder
     from claimsift.report.prediction import prediction_report
     from claimsift.report.training import training_report
-    from claimsift.rules.rule_file import rule_files
-    from claimsift.training.train import train_model
+    from claimsift.scoring.model_file.storage import model_files, model_paths, write_model_files
+    from claimsift.scoring.rules.rule_file import rule_files
+    from claimsift.training.fraud.train import train_model
+    from claimsift.training.prediction.train import train_prediction
+    from claimsift.training.task_settings import PredictionSettings, training_settings
 
     chosen = training_settings(config, {"target": target, **settings})
     if "joins" in settings:
@@ -114,15 +114,15 @@ def train(
 
 def load(path: str | os.PathLike[str]) -> "FraudModel | PredictionModel":
     """Open a model file, and the history file beside it if it has links. This runs no code."""
-    from claimsift.artifact.model_file import load_any_model
+    from claimsift.scoring.model_file.storage import load_any_model
 
     return _public(load_any_model(path))
 
 
 def _public(model: "AnyArtifact") -> "FraudModel | PredictionModel":
-    from claimsift.artifact.prediction import PredictionArtifact
-    from claimsift.prediction.model import PredictionModel
     from claimsift.scoring.fraud_model import FraudModel
+    from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
+    from claimsift.scoring.prediction_model import PredictionModel
 
     if isinstance(model, PredictionArtifact):
         return PredictionModel.from_artifact(model)

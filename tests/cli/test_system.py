@@ -46,7 +46,7 @@ def test_a_path_that_cannot_be_used_is_named_before_any_training(
     monkeypatch.chdir(trained)
     monkeypatch.setattr(os, "stat", forbidding(os.stat))
     if arguments.endswith("--out {}"):
-        monkeypatch.setattr("claimsift.training.train.train_model", None)
+        monkeypatch.setattr("claimsift.training.fraud.train.train_model", None)
     ended = cli(*(word.format(path, out=tmp_path / "out") for word in arguments.split()))
     assert (ended.status, ended.out) == (2, "")
     assert str(Path(path)) in ended.err and "Hint:" in ended.err

@@ -3,10 +3,10 @@ import json
 import pytest
 
 import claimsift
-from claimsift.comparison.compare import compare_models
-from claimsift.comparison.reading import SavedModel
 from claimsift.demo.synthetic import make_claims
 from claimsift.files import json_text
+from claimsift.monitoring.comparison.compare import compare_models
+from claimsift.monitoring.comparison.reading import SavedModel
 from claimsift.monitoring.reading import MonitorOptions
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from claimsift.dataset.maturity_findings import still_to_come
+from claimsift.dataset.outcomes.maturity_findings import still_to_come
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.exports import as_exported
 from claimsift.demo.synthetic import make_claims
-from claimsift.measures.development import chain_ladder
+from claimsift.evaluation.development import chain_ladder
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import claimsift
-from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.columns.records import read_records_separately
 from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.features.derived import derive
-from claimsift.features.inputs import build_features
-from claimsift.io.reader import read_table
+from claimsift.reading.columns.kinds import infer_columns, read_columns
+from claimsift.reading.columns.records import read_records_separately
+from claimsift.reading.derived.operations import derive
+from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.inputs.features import build_features
 
 ROWS = 240
 BLANKS = ["", "NA", "n/a", "?", "NULL", "-", "unknown", "none", "#N/A", "void"]

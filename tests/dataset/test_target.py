@@ -4,12 +4,12 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from claimsift.columns.target import read_outcomes, read_target
 from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
-from claimsift.io import limits
-from claimsift.io.reader import read_table
+from claimsift.reading.cells import limits
+from claimsift.reading.columns.target import read_outcomes, read_target
+from claimsift.reading.sources.reader import read_table
 
 SPELLINGS = [
     "Yes/No",

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.columns.target import read_target
 from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import MonitorOptions
+from claimsift.reading.columns.target import read_target
 
 
 @pytest.mark.parametrize(("third", "advised"), [("unkn", "unkn"), ("grey", "VALUE")])

@@ -7,7 +7,7 @@ import claimsift
 from claimsift.demo.exports import as_exported, closing_dates
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
-from claimsift.desk.store import open_store
+from claimsift.desk.storage.store import open_store
 
 from .sample import LINKED, MONEY, install_model
 

@@ -4,10 +4,10 @@ import json
 
 import sqlalchemy as sa
 
-from claimsift.artifact.model_file import read_model_files
 from claimsift.desk.installation import Installation, install
 from claimsift.desk.queue import case_page
-from claimsift.desk.tables import metadata, people
+from claimsift.desk.storage.tables import metadata, people
+from claimsift.scoring.model_file.storage import read_model_files
 
 MONEY = {"amount": "amount", "review_cost": 200, "capacity": "15%"}
 LINKED = {"id": "claim_id", "outcome_date": "closed", "link": "auto", "text": "description"}

@@ -12,7 +12,7 @@ from claimsift.desk import backup
 from claimsift.desk.backup import back_up
 from claimsift.desk.incomplete_backups import FOLDER_PREFIX, new_backup_file
 from claimsift.desk.intake import post_claims
-from claimsift.desk.store import open_store
+from claimsift.desk.storage.store import open_store
 from claimsift.errors import InputError
 
 from .sample import add_person, everything, records
@@ -21,7 +21,8 @@ from .sample import add_person, everything, records
 INTERRUPTED_BACKUP = """
 import os, pathlib, sys
 import sqlalchemy as sa
-from claimsift.desk import backup, store
+from claimsift.desk import backup
+from claimsift.desk.storage import store
 
 source, destination, signal_number = sys.argv[1:]
 # With a small cache, SQLite writes to the file long before it commits.

@@ -3,20 +3,20 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from claimsift.dataset.audit_weights import audit_weights
-from claimsift.dataset.check_plan import read_check_plan
+from claimsift.dataset.outcomes.audit_weights import audit_weights
+from claimsift.dataset.outcomes.check_plan import read_check_plan
 from claimsift.desk import cases
 from claimsift.desk.backup import back_up
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import load_claims, post_claims
-from claimsift.desk.store import open_store
+from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
-from claimsift.io.reader import read_table
-from claimsift.rules.rule_file import load_rules
+from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.rules.rule_file import load_rules
 
 from .sample import install_model, open_cases, records
 

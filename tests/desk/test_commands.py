@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from claimsift.desk.models import current_model
-from claimsift.desk.store import open_store
+from claimsift.desk.storage.store import open_store
 
 from ..postgres_server import PASSWORD
 

@@ -4,7 +4,7 @@ import pytest
 
 from claimsift.desk import cases
 from claimsift.desk.erasing import patterns
-from claimsift.desk.erasure import Claimant, erase
+from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.errors import NotFound
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.log import export_log, kept_file, log_page
@@ -12,7 +12,7 @@ from claimsift.desk.models import current_model, kept_model
 from claimsift.desk.search import search
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 
 from ..postgres_server import PASSWORD, USER
 from .sample import everything, install_model, records

@@ -11,10 +11,10 @@ from claimsift.desk import cases
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
-from claimsift.io.reader import read_table
-from claimsift.io.table import ReadOptions
-from claimsift.rules.rule_file import load_rules
-from claimsift.scoring.answers import score_records
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.pipeline.answers import score_records
+from claimsift.scoring.rules.rule_file import load_rules
 
 from .sample import everything, install_model, open_cases, records
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from claimsift.desk import cases, intake
-from claimsift.desk.erasure import Claimant, erase
+from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.errors import Forbidden
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.loading import staging
@@ -13,7 +13,7 @@ from claimsift.desk.queue import claim_with_id
 from claimsift.desk.search import search
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 
 from .sample import add_person, everything, open_cases, records
 

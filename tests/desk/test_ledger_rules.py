@@ -20,14 +20,14 @@ from hypothesis.stateful import (
 from claimsift.desk import cases
 from claimsift.desk.backup import back_up
 from claimsift.desk.capacity import set_capacity
-from claimsift.desk.erasure import Claimant, erase
+from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.search import search
-from claimsift.desk.store import open_store
+from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 
 from .sample import everything, records
 

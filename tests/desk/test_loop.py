@@ -16,7 +16,7 @@ from claimsift.desk.log import kept_file
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 
 from .sample import MONEY, install_model, open_cases, records
 

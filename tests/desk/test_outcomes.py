@@ -8,7 +8,7 @@ import pytest
 import claimsift
 from claimsift.desk import cases
 from claimsift.desk.calendar import set_time_zone
-from claimsift.desk.erasure import Claimant, erase
+from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.errors import NotFound, TooManyClosures
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import load_claims, post_claims
@@ -16,7 +16,7 @@ from claimsift.desk.queue import case_page, claim_with_id
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 
 from .sample import everything, open_cases, records
 

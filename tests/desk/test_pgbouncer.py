@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from claimsift.desk.backup import back_up
-from claimsift.desk.erasure import compact
+from claimsift.desk.erasing.erasure import compact
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.intake import post_claims
-from claimsift.desk.store import open_store, write_setting
-from claimsift.io.reader import read_table
-from claimsift.io.store_claims import read_setting
+from claimsift.desk.storage.store import open_store, write_setting
+from claimsift.reading.databases.store_claims import read_setting
+from claimsift.reading.sources.reader import read_table
 
 from ..postgres_server import pgbouncer_program, pooling
 from .sample import add_person, everything, records
@@ -118,7 +118,7 @@ def test_servers_still_write_one_at_a_time(new_pooled_database):
 
 
 def test_a_write_gives_up_waiting_for_another_server(new_pooled_database, monkeypatch):
-    monkeypatch.setattr("claimsift.desk.store._WAIT_SECONDS", 0.2)
+    monkeypatch.setattr("claimsift.desk.storage.store._WAIT_SECONDS", 0.2)
     url = new_pooled_database()
     with open_store(url, create=True) as first, open_store(url) as second:
         with first.writing(), pytest.raises(StoreUnavailable, match="lock timeout"):

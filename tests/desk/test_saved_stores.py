@@ -14,23 +14,23 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from claimsift.desk import cases
+from claimsift.desk.access.people import add_person, list_people
+from claimsift.desk.access.sessions import sign_in_by_password
+from claimsift.desk.access.sign_in_limits import SignInAttempt
 from claimsift.desk.backup import back_up
 from claimsift.desk.capacity import set_capacity
-from claimsift.desk.erasure import Claimant, erase
+from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.figures import workload
-from claimsift.desk.guessing import SignInAttempt
 from claimsift.desk.intake import post_claims
 from claimsift.desk.log import log_page
-from claimsift.desk.people import add_person, list_people
 from claimsift.desk.queue import case_page
 from claimsift.desk.search import search
-from claimsift.desk.sessions import sign_in_by_password
-from claimsift.desk.store import open_store
+from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
-from claimsift.io.store_version import VERSION, store_version
-from claimsift.rules.rule_file import load_rules
+from claimsift.reading.databases.store_version import VERSION, store_version
+from claimsift.scoring.rules.rule_file import load_rules
 
 from .sample import install_model
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from claimsift.desk.erasure import Claimant, preview
+from claimsift.desk.erasing.erasure import Claimant, preview
 from claimsift.desk.intake import post_claims
 from claimsift.desk.search import search
 from claimsift.desk.verification import verify
 from claimsift.errors import InputError
-from claimsift.features.links.linking import Link
-from claimsift.features.links.recording import identifying_hashes
+from claimsift.links.linking import Link
+from claimsift.links.recording import identifying_hashes
 
 from .sample import records
 from .test_saved_stores import saved_claims

@@ -15,11 +15,11 @@ from claimsift.desk.backup import back_up
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.intake import post_claims
 from claimsift.desk.queue import case_page
-from claimsift.desk.store import open_store
-from claimsift.desk.tables import metadata
+from claimsift.desk.storage.store import open_store
+from claimsift.desk.storage.tables import metadata
 from claimsift.errors import InputError
-from claimsift.io.reader import read_table
-from claimsift.io.store_version import VERSION_TABLE
+from claimsift.reading.databases.store_version import VERSION_TABLE
+from claimsift.reading.sources.reader import read_table
 
 from ..postgres_server import PASSWORD, programs, running
 from .sample import add_person, everything, records
@@ -145,7 +145,7 @@ def test_postgresql_goes_down_and_comes_back(postgres, new_desk, plain_model, ne
 
 
 def test_a_locked_file_is_down_until_it_is_free(tmp_path, monkeypatch):
-    monkeypatch.setattr("claimsift.desk.store._WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("claimsift.desk.storage.store._WAIT_SECONDS", 0.05)
     with open_store(tmp_path / "desk.db", create=True) as store:
         with closing(sqlite3.connect(tmp_path / "desk.db", isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")

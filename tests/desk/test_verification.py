@@ -3,7 +3,7 @@ import pytest
 from claimsift.desk import cases
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.intake import load_claims
-from claimsift.desk.store import write_setting
+from claimsift.desk.storage.store import write_setting
 from claimsift.desk.values import WeeklyCapacity
 
 from .sample import everything, open_cases

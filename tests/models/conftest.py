@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Features, Input
+from claimsift.scoring.inputs.features import Features, Input
 
 
 def _claims(rows, seed=0):

@@ -10,18 +10,18 @@ from sklearn.decomposition import KernelPCA
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KernelDensity
 
-from claimsift.artifact.scorers.base import occlusion
-from claimsift.artifact.scorers.quadratic import Quadratic
-from claimsift.artifact.terms import encode
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Features, Input
-from claimsift.measures.probability import logit, sigmoid
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.probability import logit, sigmoid
+from claimsift.evaluation.ranking import auc
 from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.extraction import extract
 from claimsift.models.families.penalised import fit_ridge
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
+from claimsift.scoring.inputs.features import Features, Input
+from claimsift.scoring.model_file.scorers.base import occlusion
+from claimsift.scoring.model_file.scorers.quadratic import Quadratic
+from claimsift.scoring.model_file.terms import encode
 
 pytestmark = pytest.mark.filterwarnings("error")
 

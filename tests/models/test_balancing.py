@@ -3,8 +3,8 @@ import pytest
 
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features, Input
 from claimsift.models.balancing import Balance, balance_sample, parse_balance
+from claimsift.scoring.inputs.features import Features, Input
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -11,14 +11,14 @@ from pydantic import ValidationError
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.features.inputs import Features, Input
-from claimsift.measures.probability import sigmoid
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.probability import sigmoid
+from claimsift.evaluation.ranking import auc
 from claimsift.models.families import network
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.quiet import suppress_warnings
 from claimsift.models.stacking import stack_weights
+from claimsift.scoring.inputs.features import Features, Input
 
 pytestmark = pytest.mark.filterwarnings("error")
 

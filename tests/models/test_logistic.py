@@ -6,9 +6,8 @@ from sklearn.linear_model import LogisticRegression
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.sample import Sample
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.features.inputs import Features, Input
-from claimsift.measures.probability import sigmoid
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.probability import sigmoid
+from claimsift.evaluation.ranking import auc
 from claimsift.models.curvature import Curvature, gram
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families import logistic, penalised
@@ -16,6 +15,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.logistic_solver import LogisticSolution, solve
 from claimsift.models.posterior import QuadraticLikelihood
+from claimsift.scoring.inputs.features import Features, Input
 
 ROWS = 5_000
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from claimsift.artifact.predictor import Predictor
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features
+from claimsift.evaluation.ranking import auc
 from claimsift.files import json_text
-from claimsift.measures.ranking import auc
 from claimsift.models.family import Candidate, with_defaults
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.registry import FAMILIES, MODEL_NAMES, check_candidate
+from claimsift.scoring.inputs.features import Features
+from claimsift.scoring.model_file.predictor import Predictor
 
 pytestmark = pytest.mark.filterwarnings("error")
 LABELLED = [name for name in MODEL_NAMES if name != "profile-one-class"]

@@ -5,8 +5,8 @@ from sklearn.metrics import pairwise_kernels, roc_auc_score
 from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.svm import SVC
 
-from claimsift.artifact.kernels import kernel_matrix
 from claimsift.models import SVM
+from claimsift.scoring.model_file.kernels import kernel_matrix
 
 PEER_NAMES = {"linear": "linear", "polynomial": "poly", "radial": "rbf", "sigmoid": "sigmoid"}
 

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.columns.target import read_outcomes
-from claimsift.dataset.audit_weights import audit_weights
-from claimsift.dataset.check_plan import read_check_plan
+from claimsift.dataset.outcomes.audit_weights import audit_weights
+from claimsift.dataset.outcomes.check_plan import read_check_plan
 from claimsift.errors import InputError
-from claimsift.io.reader import read_table
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.ranking import auc
+from claimsift.reading.columns.target import read_outcomes
+from claimsift.reading.sources.reader import read_table
 
 KEPT = ["fraud", "fraud_rank", "refer", "audit", "check_probability"]
 

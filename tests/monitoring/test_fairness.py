@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.checks.sensitive import sensitive_column
-from claimsift.columns.kinds import infer_columns
-from claimsift.io.reader import read_table
+from claimsift.dataset.checks.sensitive import sensitive_column
 from claimsift.monitoring.groups import groups_of
+from claimsift.reading.columns.kinds import infer_columns
+from claimsift.reading.sources.reader import read_table
 
 
 def column(name, values):

@@ -1,6 +1,6 @@
 import pytest
 
-from claimsift.measures.ranges import normal_range
+from claimsift.evaluation.ranges import normal_range
 from claimsift.monitoring.delivered import _total
 
 

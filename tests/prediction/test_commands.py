@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.artifact.model_file import read_model_files
-from claimsift.server.app import create_app
-from claimsift.server.settings import Service
+from claimsift.scoring.model_file.storage import read_model_files
+from claimsift.web.app import create_app
+from claimsift.web.settings import Service
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 SAVED = Path(__file__).parents[1] / "formats" / "2" / "predictions"

@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import d2_tweedie_score, log_loss, mean_tweedie_deviance
 
 import claimsift
-from claimsift.prediction.figures import Judged, deviance
-from claimsift.prediction.methods.linear import fit_glm, glm_lasso
-from claimsift.prediction.methods.method import Problem
-from claimsift.prediction.methods.registry import METHODS
+from claimsift.models.methods.linear import fit_glm, glm_lasso
+from claimsift.models.methods.method import Problem
+from claimsift.models.methods.registry import METHODS
+from claimsift.monitoring.prediction_figures import Judged, deviance
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 EVERY = [(task, name) for task, methods in METHODS.items() for name in methods]

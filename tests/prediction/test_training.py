@@ -4,7 +4,7 @@ import pytest
 
 import claimsift
 from claimsift import InputError
-from claimsift.artifact.model_file import model_files
+from claimsift.scoring.model_file.storage import model_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 

@@ -4,9 +4,9 @@ import pytest
 
 import claimsift
 from claimsift.demo.synthetic import make_claims
-from claimsift.rules.rule_file import load_rules
-from claimsift.rules.rulebook import rulebook_for_model
-from claimsift.scoring.answers import score_records
+from claimsift.scoring.pipeline.answers import score_records
+from claimsift.scoring.rules.rule_file import load_rules
+from claimsift.scoring.rules.rulebook import rulebook_for_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
 RULES = (

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from claimsift.features.inputs import Features, Input
-from claimsift.measures.money import Money
-from claimsift.rules.declarations import Rule
-from claimsift.rules.fired import FiredRules
-from claimsift.rules.review.bars import ReviewCapacity
-from claimsift.rules.review.comparison import compare_ways
-from claimsift.rules.review.judged import JudgedClaims
-from claimsift.rules.review.records import rule_records
-from claimsift.rules.review.search import RuleSearch, Term
+from claimsift.evaluation.money import Money
+from claimsift.monitoring.rule_review.bars import ReviewCapacity
+from claimsift.monitoring.rule_review.comparison import compare_ways
+from claimsift.monitoring.rule_review.judged import JudgedClaims
+from claimsift.monitoring.rule_review.records import rule_records
+from claimsift.monitoring.rule_review.search import RuleSearch, Term
+from claimsift.scoring.inputs.features import Features, Input
+from claimsift.scoring.rules.declarations import Rule
+from claimsift.scoring.rules.fired import FiredRules
 
 TENTH = ReviewCapacity(0.1, binds=True)
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from claimsift import InputError, Notice
-from claimsift.rules.declarations import RuleSet
-from claimsift.rules.rule_file import MAX_RULES, load_rules
+from claimsift.scoring.rules.declarations import RuleSet
+from claimsift.scoring.rules.rule_file import MAX_RULES, load_rules
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
 LARGE = '{ column = "amount", min = 5000 }'

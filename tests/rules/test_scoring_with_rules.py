@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.rules.rule_file import load_rules
+from claimsift.scoring.rules.rule_file import load_rules
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
 RULES = (

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.io.table import ReadOptions
-from claimsift.measures.money import Money
-from claimsift.scoring.worklist import WorklistOptions, score_claims
+from claimsift.evaluation.money import Money
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
 
 
 @pytest.mark.parametrize("use", [{}, {"drop": ["amount"]}], ids=["an input", "no input"])

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 import claimsift
-from claimsift.columns import spool, stream
-from claimsift.io.table import ReadOptions
-from claimsift.scoring.worklist import WorklistOptions, score_claims
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.reading.columns import spool, stream
+from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
 
 
 @pytest.fixture
@@ -18,7 +18,7 @@ def long_files(monkeypatch):
     """Any file of a few thousand claims now counts as long."""
     monkeypatch.setattr(stream, "_KEPT_BYTES", 200_000)
     batched = partial(stream.stream_columns, rows=700)
-    monkeypatch.setattr("claimsift.scoring.worklist.stream_columns", batched)
+    monkeypatch.setattr("claimsift.scoring.worklist.worklist.stream_columns", batched)
 
 
 @pytest.fixture

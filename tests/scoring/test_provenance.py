@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 import claimsift
-from claimsift.artifact.model import OutcomeLabels
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
 from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.writers import write_worklist
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from claimsift.artifact.histogram import histogram
 from claimsift.demo.synthetic import make_claims
-from claimsift.features.inputs import Input
-from claimsift.training.local_rates import local_rates
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.histogram import histogram
+from claimsift.training.fraud.local_rates import local_rates
 
 NUMBER = Input(name="x", kind="number")
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.special import expit
 
 import claimsift
-from claimsift.features.inputs import Features, Input
-from claimsift.training.redundancy import redundant_groups
+from claimsift.scoring.inputs.features import Features, Input
+from claimsift.training.fraud.redundancy import redundant_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 REASONS = ["reason_1", "reason_2", "reason_3"]

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsift.scoring.repeats import find_repeats
+from claimsift.scoring.worklist.repeats import find_repeats
 
 
 @given(st.lists(st.tuples(st.integers(-2, 3), st.integers(0, 3)), min_size=1, max_size=20))

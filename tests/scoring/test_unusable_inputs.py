@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.scoring.answers import score_records
+from claimsift.scoring.pipeline.answers import score_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 ROWS = 1_500

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.artifact.histogram import histogram
-from claimsift.columns.stream import stream_columns
 from claimsift.demo.synthetic import CAUSES
-from claimsift.features.inputs import Input
-from claimsift.scoring.value_names import bin_names
+from claimsift.reading.columns.stream import stream_columns
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.histogram import histogram
+from claimsift.scoring.reasons.value_names import bin_names
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 REASONS = ["reason_1", "reason_2", "reason_3"]
@@ -57,7 +57,7 @@ def test_a_claim_scores_the_same_alone_and_in_any_batch(model, claims, worklist)
 def test_streaming_in_small_batches_changes_nothing(model, trained, monkeypatch):
     whole = model.score(trained / "new.csv", audit="3%")
     monkeypatch.setattr(
-        "claimsift.scoring.worklist.stream_columns", partial(stream_columns, rows=700)
+        "claimsift.scoring.worklist.worklist.stream_columns", partial(stream_columns, rows=700)
     )
     assert model.score(trained / "new.csv", audit="3%").equals(whole)
 

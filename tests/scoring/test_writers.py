@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from claimsift.errors import InputError
-from claimsift.io.reader import read_table
+from claimsift.reading.sources.reader import read_table
 from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
 SUFFIXES = [".csv", ".xlsx", ".parquet"]

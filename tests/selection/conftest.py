@@ -3,7 +3,7 @@ import pytest
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.synthetic import make_causes
-from claimsift.splits.folds import stratified_splits
+from claimsift.evaluation.folds import stratified_splits
 
 
 @pytest.fixture(scope="session")

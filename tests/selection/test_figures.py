@@ -8,8 +8,9 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from claimsift.demo.synthetic import make_causes
-from claimsift.measures.money import Money
-from claimsift.measures.variance import auc_variance
+from claimsift.evaluation.folds import stratified_splits
+from claimsift.evaluation.money import Money
+from claimsift.evaluation.variance import auc_variance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.svm.estimator import SVM
@@ -19,7 +20,6 @@ from claimsift.selection.methods.margins import norm_changes
 from claimsift.selection.precoded import Precoded
 from claimsift.selection.search import DEFAULT_CANDIDATE, Search, run_search
 from claimsift.selection.subsets import Subset
-from claimsift.splits.folds import stratified_splits
 
 
 @pytest.fixture

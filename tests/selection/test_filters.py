@@ -5,10 +5,10 @@ import pytest
 from scipy.stats.contingency import association, crosstab
 
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Features, Input
+from claimsift.evaluation.folds import stratified_splits
+from claimsift.scoring.inputs.features import Features, Input
 from claimsift.selection.methods.correlation_search import cramers_v, merit
 from claimsift.selection.search import DEFAULT_CANDIDATE, Search, run_search
-from claimsift.splits.folds import stratified_splits
 
 
 def search(method, columns, fraud, **settings):

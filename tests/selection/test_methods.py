@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from claimsift.errors import InputError
-from claimsift.measures.money import Money
+from claimsift.evaluation.folds import Split, stratified_splits
+from claimsift.evaluation.money import Money
 from claimsift.models.family import Candidate
 from claimsift.parallel.runner import open_runner
 from claimsift.selection.criteria import CRITERIA
@@ -22,7 +23,6 @@ from claimsift.selection.search import (
     run_search,
     search_candidate,
 )
-from claimsift.splits.folds import Split, stratified_splits
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features, Input
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.registry import MODEL_NAMES
+from claimsift.scoring.inputs.features import Features, Input
 from claimsift.study import bounds
 from claimsift.study.capacity import capacity_of
 from claimsift.study.overlap_squares import draw_points

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimsift.measures.money import Performance
+from claimsift.evaluation.money import Performance
 from claimsift.study.comparison import (
     CostComparison,
     Costs,

@@ -7,7 +7,7 @@ from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.synthetic import make_claims
 from claimsift.errors import InputError
-from claimsift.splits.protocols import bootstrap_draws, holdout_parts
+from claimsift.evaluation.resampling import bootstrap_draws, holdout_parts
 from claimsift.study.folds import Protocol, claim_usage
 
 PROTOCOLS = [

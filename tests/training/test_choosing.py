@@ -6,13 +6,13 @@ import pytest
 
 import claimsift
 from claimsift.dataset.prepare import prepare
-from claimsift.measures.probability import sigmoid
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.probability import sigmoid
+from claimsift.evaluation.ranking import auc
 from claimsift.parallel.runner import open_runner
-from claimsift.splits.rounds import schedule_for
-from claimsift.training import choosing
-from claimsift.training.candidates import CandidateScore
-from claimsift.training.fit_cache import FitCache
+from claimsift.training.fraud import choosing
+from claimsift.training.fraud.candidates import CandidateScore
+from claimsift.training.fraud.fit_cache import FitCache
+from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")

@@ -10,15 +10,15 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.artifact.model_file import model_files
 from claimsift.dataset.prepare import prepare
 from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
-from claimsift.io.table import ReadOptions
-from claimsift.scoring.answers import score_records
-from claimsift.scoring.worklist import WorklistOptions, score_claims
-from claimsift.training.linked_pairs import linked_pairs
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.scoring.model_file.storage import model_files
+from claimsift.scoring.pipeline.answers import score_records
+from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
+from claimsift.training.fraud.linked_pairs import linked_pairs
 from claimsift.training.settings import TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.artifact.model_file import model_files
 from claimsift.dataset.prepare import prepare
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.demo.exports import as_exported
 from claimsift.demo.synthetic import CAUSES, make_claims
-from claimsift.measures.ranking import auc
+from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import MonitorOptions
+from claimsift.scoring.model_file.storage import model_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 

@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 
 import claimsift
-from claimsift.columns.column import Column, ColumnType
 from claimsift.dataset.labelled import labelled_claims
 from claimsift.dataset.links import equal_times_are_simultaneous
 from claimsift.dataset.loading import load_dataset
 from claimsift.demo.exports import as_exported
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
-from claimsift.features.links.measures import link_inputs
-from claimsift.features.links.network import LinkNetwork
-from claimsift.scoring.answers import score_records
-from claimsift.splits.rounds import schedule_for
+from claimsift.links.history_inputs import link_inputs
+from claimsift.links.network import LinkNetwork
+from claimsift.reading.columns.column import Column, ColumnType
+from claimsift.scoring.pipeline.answers import score_records
+from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")

@@ -7,11 +7,11 @@ import pytest
 import claimsift
 from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_causes, make_claims
-from claimsift.measures.ranking import auc
-from claimsift.splits.rounds import schedule_for
-from claimsift.training.backtest import run_backtest
-from claimsift.training.cutoff import capacity_cutoff
-from claimsift.training.procedure import open_procedure
+from claimsift.evaluation.ranking import auc
+from claimsift.training.fraud.backtest import run_backtest
+from claimsift.training.fraud.cutoff import capacity_cutoff
+from claimsift.training.fraud.procedure import open_procedure
+from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import Budget, TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
@@ -202,7 +202,7 @@ def test_a_period_without_fraud_is_merged_not_averaged_in(small):
 
 
 def test_a_large_file_is_thinned_for_choosing_without_bias(small, plain, monkeypatch):
-    monkeypatch.setattr("claimsift.training.train._CLAIMS_FOR_CHOOSING", (500, 2_000))
+    monkeypatch.setattr("claimsift.training.fraud.train._CLAIMS_FOR_CHOOSING", (500, 2_000))
     thinned = quick(small)
     assert thinned.summary["fraud_rate"] == pytest.approx(plain.summary["fraud_rate"], rel=0.05)
     assert plain.expected["frauds_caught"].holds(thinned.expected["frauds_caught"].value)

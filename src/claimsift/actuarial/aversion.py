@@ -9,9 +9,9 @@ from scipy import sparse
 from claimsift.actuarial.pairs import Pairs, read_pairs
 from claimsift.actuarial.policies import Policies, number_in, require_choice
 from claimsift.actuarial.severity import FAMILIES, Severity
-from claimsift.columns.column import Column
 from claimsift.errors import InputError
-from claimsift.io.names import category_key
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.columns.column import Column
 from claimsift.wording import setting
 
 _QUANTILES = 200_000

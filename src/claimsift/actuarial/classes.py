@@ -7,8 +7,8 @@ import numpy as np
 from claimsift.actuarial.policies import Policies
 from claimsift.actuarial.temptation import target_threshold
 from claimsift.actuarial.utility import Policyholders, is_tempted, overcharge, thresholds
-from claimsift.columns.column import Column
 from claimsift.errors import InputError
+from claimsift.reading.columns.column import Column
 from claimsift.wording import setting
 
 _MAX_CLASSES = 2_000

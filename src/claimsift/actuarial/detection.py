@@ -14,7 +14,7 @@ def current_detection_rate(stated: str | None, model: Path | None) -> str | floa
             setting("detection") + " and " + setting("model") + " each set the detection rate.",
             "keep one.",
         )
-    from claimsift.artifact.model_file import load_forecast
+    from claimsift.scoring.model_file.storage import load_forecast
 
     recall = load_forecast(model).get("recall")
     if recall is None:

@@ -16,7 +16,7 @@ from claimsift.actuarial.utility import (
     overcharge,
     thresholds,
 )
-from claimsift.measures.shares import parse_share
+from claimsift.evaluation.shares import parse_share
 from claimsift.wording import setting
 
 

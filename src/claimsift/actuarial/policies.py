@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from claimsift.actuarial.utility import UTILITIES, Policyholders
-from claimsift.columns.column import Column, Kind
-from claimsift.columns.kinds import infer_columns
-from claimsift.columns.units import refuse_mixed_units
-from claimsift.columns.yes_no import yes_or_no
 from claimsift.config import validate_settings
 from claimsift.dataset.settings import ReadSettings
 from claimsift.errors import InputError, nearest_hint
+from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
-from claimsift.io.names import category_key
-from claimsift.io.reader import Source, read_table
-from claimsift.io.table import ReadOptions, Table
-from claimsift.measures.shares import parse_share
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.columns.column import Column, Kind
+from claimsift.reading.columns.kinds import infer_columns
+from claimsift.reading.columns.units import refuse_mixed_units
+from claimsift.reading.parsing.yes_no import yes_or_no
+from claimsift.reading.sources.reader import Source, read_table
 from claimsift.wording import joined, row_name, setting
 
 Given = str | float | None

@@ -14,9 +14,9 @@ from claimsift.actuarial.policies import Given, Policies, policyholders, read_po
 from claimsift.actuarial.prevention import Prevention, plan_prevention, read_cost_curve
 from claimsift.actuarial.temptation import Temptation, target_threshold, temptation_of
 from claimsift.errors import InputError
+from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
-from claimsift.io.reader import Source
-from claimsift.measures.shares import parse_share
+from claimsift.reading.sources.reader import Source
 from claimsift.wording import as_keyword, joined, setting
 
 

@@ -8,7 +8,7 @@ from claimsift.actuarial.pairs import Pairs, read_pairs
 from claimsift.actuarial.temptation import Temptation
 from claimsift.actuarial.utility import TIE
 from claimsift.errors import InputError
-from claimsift.measures.shares import parse_share
+from claimsift.evaluation.shares import parse_share
 from claimsift.wording import setting
 
 

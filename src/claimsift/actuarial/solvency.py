@@ -17,10 +17,10 @@ from claimsift.actuarial.simulation import simulate_losses
 from claimsift.actuarial.transform import POINTS, Transformed, transform
 from claimsift.actuarial.utility import is_tempted
 from claimsift.errors import InputError
+from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
-from claimsift.io.reader import Source
-from claimsift.measures.shares import parse_share
 from claimsift.progress import stage
+from claimsift.reading.sources.reader import Source
 from claimsift.wording import as_keyword, setting
 
 _HEADLINES = ("fraud", "total")

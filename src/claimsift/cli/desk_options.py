@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from typer import Option
 
 from claimsift.errors import InputError
-from claimsift.server.access import is_loopback
-from claimsift.server.settings import DeskSettings, Provider
+from claimsift.web.access import is_loopback
+from claimsift.web.settings import DeskSettings, Provider
 from claimsift.wording import setting
 
 SECRET_VARIABLE = "CLAIMSIFT_OIDC_SECRET"
@@ -55,7 +55,7 @@ def _checked_url(name: str, url: str) -> str:
 
 
 def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
-    from claimsift.desk.people import validate_role
+    from claimsift.desk.access.people import validate_role
 
     if not any(value for name, value in flags.items() if name.startswith("oidc_")):
         return None

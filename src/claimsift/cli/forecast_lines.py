@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from claimsift.artifact.model_file import model_paths
 from claimsift.cli.rule_lines import print_rule_review
 from claimsift.cli.terminal import print_findings, print_table, say
 from claimsift.findings import Finding
 from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
 from claimsift.report.training_headline import headline, scope_note
+from claimsift.scoring.model_file.storage import model_paths
 
 
 def _range(figure: Mapping[str, float], pattern: str = ",.0f") -> str:

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from claimsift.artifact.model_file import read_model_files
 from claimsift.cli.terminal import say
 from claimsift.desk.errors import NoStore
 from claimsift.desk.installation import Installation, only_what_is_new, usable_model
-from claimsift.desk.store import Store, open_store
-from claimsift.rules.rule_file import load_rules
+from claimsift.desk.storage.store import Store, open_store
+from claimsift.scoring.model_file.storage import read_model_files
+from claimsift.scoring.rules.rule_file import load_rules
 
 
 def installation_of(model: Path | None, rules: Path | None) -> Installation:

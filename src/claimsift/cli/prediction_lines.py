@@ -7,7 +7,7 @@ from typing import Any
 from claimsift.cli.forecast_lines import files_written
 from claimsift.cli.terminal import print_findings, print_json, print_table, say
 from claimsift.findings import Finding
-from claimsift.prediction.figures import format_money
+from claimsift.monitoring.prediction_figures import format_money
 from claimsift.report import prediction_tables as tables
 
 _WIDEST_CONFUSION = 12

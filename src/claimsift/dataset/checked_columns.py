@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.checks.was_checked import CheckedMarker, checked_marker
-from claimsift.columns.column import Columns
+from claimsift.dataset.checks.was_checked import CheckedMarker, checked_marker
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment, with_left_out
 from claimsift.findings import Finding
+from claimsift.reading.columns.column import Columns
 from claimsift.wording import setting
 
 

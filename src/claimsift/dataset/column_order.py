@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from claimsift.columns.column import Column, Columns
 from claimsift.dataset.repeats import content_keys
-from claimsift.io.names import loose_name
+from claimsift.reading.cells.names import loose_name
+from claimsift.reading.columns.column import Column, Columns
 
 
 def in_name_order(columns: Columns) -> Columns:

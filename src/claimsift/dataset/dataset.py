@@ -4,18 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.model import OutcomeLabels, Roles
-from claimsift.columns.column import Column, Columns, ColumnType
 from claimsift.dataset.left_out import LeftOut
-from claimsift.dataset.outcomes import Outcomes
-from claimsift.dataset.scope import CheckedScope
-from claimsift.dataset.target_values import TargetValues
-from claimsift.features.derived import Derived
-from claimsift.features.inputs import Features, Input
-from claimsift.features.links.linking import Linking
-from claimsift.features.text import TextModel
+from claimsift.dataset.outcomes.scope import CheckedScope
+from claimsift.dataset.outcomes.target_values import TargetValues
+from claimsift.dataset.outcomes.weighting import Outcomes
 from claimsift.findings import Finding
-from claimsift.io.table import Table
+from claimsift.links.linking import Linking
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.column import Column, Columns, ColumnType
+from claimsift.reading.derived.operations import Derived
+from claimsift.scoring.inputs.features import Features, Input
+from claimsift.scoring.inputs.text import TextModel
+from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels, Roles
 
 
 @dataclass(frozen=True)

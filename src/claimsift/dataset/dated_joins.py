@@ -6,20 +6,20 @@ from functools import partial
 import numpy as np
 from scipy.stats import chi2_contingency, mannwhitneyu
 
-from claimsift.checks.ended_rows import ended_rows
-from claimsift.checks.time_column import find_time
-from claimsift.columns.column import Column, Columns, Kind
-from claimsift.columns.join_dates import JoinDates, date_columns, utc_offsets
-from claimsift.columns.kinds import infer_columns
-from claimsift.columns.version_dates import could_be_event, names_event
+from claimsift.dataset.checks.ended_rows import ended_rows
+from claimsift.dataset.checks.time_column import find_time
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.sources import Joined, Source
-from claimsift.io.table import Table, find_name
-from claimsift.io.versions import DatedClaims, is_after_claim
+from claimsift.reading.cells.table import Table, find_name
+from claimsift.reading.columns.column import Column, Columns, Kind
+from claimsift.reading.columns.kinds import infer_columns
+from claimsift.reading.joins.dates import JoinDates, date_columns, utc_offsets
+from claimsift.reading.joins.version_dates import could_be_event, names_event
+from claimsift.reading.sources.join_versions import DatedClaims, is_after_claim
+from claimsift.reading.sources.kinds import Joined, Source
 from claimsift.wording import setting
 
 _SIGNIFICANCE = 0.05

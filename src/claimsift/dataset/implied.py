@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from claimsift.dataset.settings import ClaimSettings, OutcomeSettings
-from claimsift.io.table import Table
+from claimsift.reading.cells.table import Table
 
 Settings = TypeVar("Settings", bound=OutcomeSettings)
 

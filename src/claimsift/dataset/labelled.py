@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.columns.periods import time_values
 from claimsift.dataset.dataset import Dataset
-from claimsift.dataset.maturity import known_outcomes
-from claimsift.dataset.outcomes import Maturing, Outcomes
+from claimsift.dataset.outcomes.maturity import known_outcomes
+from claimsift.dataset.outcomes.weighting import Maturing, Outcomes
 from claimsift.dataset.repeats import content_keys
 from claimsift.dataset.sample import Sample, subsample_rows
+from claimsift.reading.columns.periods import time_values
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.checks.column_facts import ColumnFacts
-from claimsift.checks.leaks import gives_label_away
-from claimsift.checks.parties import could_link, holds_sentences
-from claimsift.columns.column import Column, Columns, ColumnType
-from claimsift.columns.lookup import named_column
+from claimsift.dataset.checks.column_facts import ColumnFacts
+from claimsift.dataset.checks.leaks import gives_label_away
+from claimsift.dataset.checks.parties import could_link, holds_sentences
 from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment
 from claimsift.dataset.settings import AUTO, ClaimSettings, LinkColumns
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.names import loose_name
+from claimsift.reading.cells.names import loose_name
+from claimsift.reading.columns.column import Column, Columns, ColumnType
+from claimsift.reading.columns.lookup import named_column
 from claimsift.wording import setting
 
 MAX_LINKS = 20

@@ -6,17 +6,15 @@ from itertools import product
 
 import numpy as np
 
-from claimsift.artifact.model import Roles
-from claimsift.checks.parties import CONTACT_WORDS, POLICYHOLDER_WORDS
-from claimsift.columns.column import Column, Columns
-from claimsift.columns.words import has_word
+from claimsift.dataset.checks.parties import CONTACT_WORDS, POLICYHOLDER_WORDS
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.settings import LinkColumns
 from claimsift.errors import InputError
-from claimsift.features.inputs import MAX_LEVELS, MIN_CLAIMS_PER_LEVEL, Input
-from claimsift.features.link_values import infer_link_format
-from claimsift.features.links.history import NEVER, History
-from claimsift.features.links.linking import (
+from claimsift.findings import Finding
+from claimsift.links.column_values import infer_link_format
+from claimsift.links.history import NEVER, History
+from claimsift.links.history_inputs import link_inputs
+from claimsift.links.linking import (
     OF_AMOUNTS,
     OF_OUTCOMES,
     Link,
@@ -24,10 +22,12 @@ from claimsift.features.links.linking import (
     LinkInput,
     Measure,
 )
-from claimsift.features.links.measures import link_inputs
-from claimsift.features.links.network import LinkNetwork
-from claimsift.features.links.recording import WrittenOutcomes, derive_key, record_history
-from claimsift.findings import Finding
+from claimsift.links.network import LinkNetwork
+from claimsift.links.recording import WrittenOutcomes, derive_key, record_history
+from claimsift.reading.columns.column import Column, Columns
+from claimsift.reading.parsing.name_words import has_word
+from claimsift.scoring.inputs.features import MAX_LEVELS, MIN_CLAIMS_PER_LEVEL, Input
+from claimsift.scoring.model_file.fraud_artifact import Roles
 from claimsift.wording import setting
 
 _DAYS = (1 / 24, 0.25, 1, 7, 30, 90, 365, 1095)

@@ -4,18 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.model import OutcomeLabels, Roles
-from claimsift.checks.amounts import without_odd_amounts
-from claimsift.checks.outcome_date import find_outcome_date
-from claimsift.checks.sample_size import size_findings
-from claimsift.checks.stray_times import without_stray_times
-from claimsift.columns.column import Columns, ColumnType, Kind
-from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.columns.periods import time_values
-from claimsift.columns.target import FraudTarget, read_investigated, read_target
-from claimsift.columns.units import with_units_of_rows
-from claimsift.dataset.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.checked_columns import find_checked_markers, set_markers_aside
+from claimsift.dataset.checks.amounts import without_odd_amounts
+from claimsift.dataset.checks.outcome_date import find_outcome_date
+from claimsift.dataset.checks.sample_size import size_findings
+from claimsift.dataset.checks.stray_times import without_stray_times
 from claimsift.dataset.column_order import in_content_order, in_name_order
 from claimsift.dataset.dataset import Dataset, with_text_inputs
 from claimsift.dataset.dated_joins import (
@@ -27,30 +20,37 @@ from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.link_columns import choose_links, unused_information
 from claimsift.dataset.links import with_links
-from claimsift.dataset.maturity_findings import maturity_findings, outcomes_after_export
-from claimsift.dataset.outcome_record import OutcomeRecord
-from claimsift.dataset.outcomes import Outcomes, outcomes_on_record, weigh_outcomes
+from claimsift.dataset.multi_valued import refuse_several, without_several
+from claimsift.dataset.outcomes.check_plan import CheckPlan, read_check_plan
+from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outcomes_after_export
+from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
+from claimsift.dataset.outcomes.scope import find_scope
+from claimsift.dataset.outcomes.target_values import leaking_columns, learn_target
+from claimsift.dataset.outcomes.weighting import Outcomes, outcomes_on_record, weigh_outcomes
 from claimsift.dataset.repeats import find_claim_key, number_claims, repeats_finding
 from claimsift.dataset.roles import Assignment, assign_roles, with_left_out
-from claimsift.dataset.scope import find_scope
 from claimsift.dataset.screening import screen_columns
 from claimsift.dataset.sensitive_columns import set_sensitive_aside
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.dataset.several import refuse_several, without_several
-from claimsift.dataset.target_values import leaking_columns, learn_target
 from claimsift.dataset.worklist_columns import added_by_checkers
-from claimsift.features.derived import derive
-from claimsift.features.filters import kept_rows
-from claimsift.features.hours import times_of_day
-from claimsift.features.inputs import Features, build_features, input_for
-from claimsift.features.links.recording import WrittenOutcomes
 from claimsift.findings import Finding
-from claimsift.io.reader import Source, read_table
-from claimsift.io.sources import with_key_kinds
-from claimsift.io.table import Table
+from claimsift.links.recording import WrittenOutcomes
 from claimsift.progress import stage
-from claimsift.scoring.own_columns import with_own_columns
-from claimsift.scoring.result_columns import (
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.column import Columns, ColumnType, Kind
+from claimsift.reading.columns.kinds import infer_columns, read_columns
+from claimsift.reading.columns.periods import time_values
+from claimsift.reading.columns.target import FraudTarget, read_investigated, read_target
+from claimsift.reading.columns.units import with_units_of_rows
+from claimsift.reading.derived.filters import kept_rows
+from claimsift.reading.derived.hours import times_of_day
+from claimsift.reading.derived.operations import derive
+from claimsift.reading.sources.kinds import with_key_kinds
+from claimsift.reading.sources.reader import Source, read_table
+from claimsift.scoring.inputs.features import Features, build_features, input_for
+from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels, Roles
+from claimsift.scoring.pipeline.own_columns import with_own_columns
+from claimsift.scoring.pipeline.result_columns import (
     columns_after_results,
     prediction_columns,
     result_columns,

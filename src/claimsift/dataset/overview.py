@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.columns.column import Column, ColumnType
-from claimsift.columns.times import clock_time
 from claimsift.dataset.dataset import Dataset
+from claimsift.reading.columns.column import Column, ColumnType
+from claimsift.reading.parsing.times import clock_time
 
 
 def _describe(column: Column, why: str) -> dict[str, Any]:

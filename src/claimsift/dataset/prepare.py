@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.checks.sample_size import require_enough_claims, require_enough_outcomes
-from claimsift.columns.periods import Periods, split_into_periods
-from claimsift.columns.units import refuse_mixed_units
+from claimsift.dataset.checks.sample_size import require_enough_claims, require_enough_outcomes
 from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
 from claimsift.dataset.loading import load_dataset
-from claimsift.dataset.outcomes import Outcomes
+from claimsift.dataset.outcomes.weighting import Outcomes
 from claimsift.dataset.sample import weights_at_rate
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
-from claimsift.features.derived import source_names
-from claimsift.io.reader import Source
-from claimsift.io.table import find_name
+from claimsift.reading.cells.table import find_name
+from claimsift.reading.columns.periods import Periods, split_into_periods
+from claimsift.reading.columns.units import refuse_mixed_units
+from claimsift.reading.derived.operations import source_names
+from claimsift.reading.sources.reader import Source
 from claimsift.wording import setting
 
 

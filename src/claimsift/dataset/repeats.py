@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from claimsift.columns.column import Column, Columns
-from claimsift.columns.words import has_word, name_words
-from claimsift.features.hashing import mix_hashes
 from claimsift.findings import Finding
+from claimsift.links.hashing import mix_hashes
+from claimsift.reading.columns.column import Column, Columns
+from claimsift.reading.parsing.name_words import has_word, name_words
 
 _MIN_CLAIMS, _MAX_ROWS = 30, 50
 _MOSTLY, _MAX_DETAILS, _MIN_FRAUDS = 0.9, 0.5, 3

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import get_args
 
-from claimsift.artifact.model import Roles
-from claimsift.checks.time_column import find_time
-from claimsift.checks.time_parts import time_from_parts
-from claimsift.columns.column import Columns
-from claimsift.columns.lookup import named_column
+from claimsift.dataset.checks.time_column import find_time
+from claimsift.dataset.checks.time_parts import time_from_parts
 from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.left_out import LeftOut, Role
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
-from claimsift.features.derived import Derived
 from claimsift.findings import Finding
-from claimsift.io.table import find_name
+from claimsift.reading.cells.table import find_name
+from claimsift.reading.columns.column import Columns
+from claimsift.reading.columns.lookup import named_column
+from claimsift.reading.derived.operations import Derived
+from claimsift.scoring.model_file.fraud_artifact import Roles
 from claimsift.wording import setting
 
 _SETS_ASIDE: tuple[Role, ...] = get_args(Role)

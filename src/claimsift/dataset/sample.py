@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.features.inputs import Features
+from claimsift.scoring.inputs.features import Features
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.checks.column_facts import ColumnFacts
-from claimsift.checks.filled_later import filled_in_later
-from claimsift.checks.hindsight import dated_afterwards, follows_the_report, measured_afterwards
-from claimsift.checks.identifiers import check_constant
-from claimsift.checks.screening import screen_column
-from claimsift.checks.text_leaks import written_afterwards
-from claimsift.columns.column import Columns
-from claimsift.columns.periods import time_values
+from claimsift.dataset.checks.column_facts import ColumnFacts
+from claimsift.dataset.checks.filled_later import filled_in_later
+from claimsift.dataset.checks.hindsight import (
+    dated_afterwards,
+    follows_the_report,
+    measured_afterwards,
+)
+from claimsift.dataset.checks.identifiers import check_constant
+from claimsift.dataset.checks.screening import screen_column
+from claimsift.dataset.checks.text_leaks import written_afterwards
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.link_columns import LinkChoice, filled_afterwards
-from claimsift.dataset.outcomes import Outcomes
+from claimsift.dataset.outcomes.weighting import Outcomes
 from claimsift.dataset.roles import Assignment
-from claimsift.features.derived import TimeOfDay
 from claimsift.findings import Finding
+from claimsift.reading.columns.column import Columns
+from claimsift.reading.columns.periods import time_values
+from claimsift.reading.derived.operations import TimeOfDay
 from claimsift.wording import setting
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from claimsift.checks.sensitive import SENSITIVE, sensitive_column
-from claimsift.checks.traits import PERSONAL_NAME, RATING_FACTORS
-from claimsift.columns.column import Columns
+from claimsift.dataset.checks.sensitive import SENSITIVE, sensitive_column
+from claimsift.dataset.checks.traits import PERSONAL_NAME, RATING_FACTORS
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment, with_left_out
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.findings import Finding
+from claimsift.reading.columns.column import Columns
 from claimsift.wording import setting
 
 

@@ -7,15 +7,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from claimsift.columns.column import Kind
-from claimsift.columns.yes_no import yes_or_no
 from claimsift.config import Config, TextListSetting, TextSetting, as_list
 from claimsift.errors import InputError
-from claimsift.features.derived import Derived
-from claimsift.features.filters import RowFilter
-from claimsift.io.names import category_key
-from claimsift.io.source_settings import SourceSettings
-from claimsift.io.table import ReadOptions
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.reading.columns.column import Kind
+from claimsift.reading.derived.filters import RowFilter
+from claimsift.reading.derived.operations import Derived
+from claimsift.reading.parsing.yes_no import yes_or_no
+from claimsift.reading.sources.settings import SourceSettings
 from claimsift.wording import setting
 
 AUTO = "auto"

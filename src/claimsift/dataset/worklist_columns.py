@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from claimsift.checks.column_facts import KEEP_IF_EARLY
-from claimsift.columns.column import Columns
+from claimsift.dataset.checks.column_facts import KEEP_IF_EARLY
 from claimsift.findings import Finding
+from claimsift.reading.columns.column import Columns
 
 _NEARLY_ALL = 0.98
 _MIN_OTHERS = 20

@@ -8,22 +8,22 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from claimsift.artifact.model_file import model_files, write_model_files
 from claimsift.config import load_settings
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 from claimsift.desk import cases
+from claimsift.desk.access.people import add_person, list_people, set_password
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.installation import Installation, install
 from claimsift.desk.intake import load_claims
-from claimsift.desk.people import add_person, list_people, set_password
-from claimsift.desk.store import Store, open_store
+from claimsift.desk.storage.store import Store, open_store
 from claimsift.desk.values import Outcome, StoredClaim, WeeklyCapacity
 from claimsift.errors import InputError
 from claimsift.progress import stage
-from claimsift.rules.rule_file import load_rules
+from claimsift.scoring.model_file.storage import model_files, write_model_files
+from claimsift.scoring.rules.rule_file import load_rules
+from claimsift.training.fraud.train import train_model
 from claimsift.training.settings import TrainSettings
-from claimsift.training.train import train_model
 
 MODEL, RULES, STORE, NEW_CLAIMS = "model.claimsift", "rules.toml", "desk.db", "new-claims.csv"
 # Each account is named after its role.

@@ -6,16 +6,16 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from claimsift.desk import log
-from claimsift.desk.bulk import analyse, insert_rows
-from claimsift.desk.encoding import UnstorableText
 from claimsift.desk.incomplete_backups import name_is_taken, new_backup_file
-from claimsift.desk.store import Store, migrate, store_address
-from claimsift.desk.tables import events, people, settings
+from claimsift.desk.storage.bulk import analyse, insert_rows
+from claimsift.desk.storage.encoding import UnstorableText
+from claimsift.desk.storage.store import Store, migrate, store_address
+from claimsift.desk.storage.tables import events, people, settings
 from claimsift.errors import InputError
 from claimsift.files import check_outputs
-from claimsift.io.addresses import DatabaseTable
-from claimsift.io.sources import input_files
-from claimsift.io.store_version import VERSION_TABLE, store_version
+from claimsift.reading.databases.addresses import DatabaseTable
+from claimsift.reading.databases.store_version import VERSION_TABLE, store_version
+from claimsift.reading.sources.kinds import input_files
 
 _ROWS_AT_ONCE = 5_000
 

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo, available_timezones
 import sqlalchemy as sa
 
 from claimsift.desk import log
-from claimsift.desk.store import Store, write_setting
+from claimsift.desk.storage.store import Store, write_setting
 from claimsift.errors import InputError, nearest_hint
-from claimsift.io.store_claims import read_setting
+from claimsift.reading.databases.store_claims import read_setting
 
 
 def stored_zone(connection: sa.Connection) -> ZoneInfo:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.planning.queue_update import decide_week_anew, stored_capacity
-from claimsift.desk.store import Store, write_setting
+from claimsift.desk.storage.store import Store, write_setting
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.errors import InputError
 

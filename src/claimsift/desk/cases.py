@@ -12,20 +12,20 @@ from typing import get_args
 import numpy as np
 import sqlalchemy as sa
 
+from claimsift.desk.access.people import person_of, row_named
 from claimsift.desk.claim_ids import number_of
 from claimsift.desk.errors import Conflict, Forbidden, InvalidOutcome
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import CaseState, ClaimState
-from claimsift.desk.link_history import refresh_outcomes
+from claimsift.desk.linking.history import refresh_outcomes
 from claimsift.desk.log import events_of
 from claimsift.desk.models import DeskModel, model_in_use
-from claimsift.desk.people import person_of, row_named
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.queue import claims_at, queue_query
 from claimsift.desk.search_terms import add_terms, terms_of_notes
-from claimsift.desk.store import Store
-from claimsift.desk.tables import people, scores
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import people, scores
 from claimsift.desk.typed_text import is_storable, validate_note
 from claimsift.desk.values import Outcome, StoredClaim
 from claimsift.errors import InputError, nearest_hint

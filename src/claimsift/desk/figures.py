@@ -9,12 +9,12 @@ import sqlalchemy as sa
 
 from claimsift.desk.calendar import monday_of, start_of_day, time_zone_of
 from claimsift.desk.ledger.facts import FACT_ACTIONS
-from claimsift.desk.link_index import history_around, read_rows
+from claimsift.desk.linking.index import history_around, read_rows
 from claimsift.desk.models import DeskModel, model_in_use
 from claimsift.desk.planning.audit import in_week
 from claimsift.desk.planning.queue_update import stored_capacity
-from claimsift.desk.store import Store
-from claimsift.desk.tables import (
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import (
     IS_DRAWN,
     cases,
     claims,
@@ -25,9 +25,9 @@ from claimsift.desk.tables import (
 )
 from claimsift.desk.values import PersonLoad, Workload
 from claimsift.files import json_text
-from claimsift.io.store_claims import CLAIMS, StoredClaims
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.reading import MonitorOptions
+from claimsift.reading.databases.store_claims import CLAIMS, StoredClaims
 from claimsift.scoring.history import with_own_history
 
 # The least age in days of each band of open cases.

@@ -4,25 +4,25 @@ from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
-from claimsift.artifact.model import FraudArtifact, OutcomeLabels
-from claimsift.artifact.model_file import ModelFiles, model_from_files
-from claimsift.desk.bulk import analyse
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.stored_states import read_states, write_states
-from claimsift.desk.link_history import rebuild_links
+from claimsift.desk.linking.history import rebuild_links
+from claimsift.desk.linking.model_histories import keep_model
 from claimsift.desk.loading.staging import discard_pending
-from claimsift.desk.model_histories import keep_model
 from claimsift.desk.models import DeskModel, kept_content, kept_model, model_in_use, stored_rules
 from claimsift.desk.planning.queue_update import update_all_links, update_week
-from claimsift.desk.store import Store, write_setting
-from claimsift.desk.tables import claims, files, latest_score, scores
+from claimsift.desk.storage.bulk import analyse
+from claimsift.desk.storage.store import Store, write_setting
+from claimsift.desk.storage.tables import claims, files, latest_score, scores
 from claimsift.errors import InputError
-from claimsift.io.names import loose_name
-from claimsift.io.store_claims import StoreLayout, read_setting
-from claimsift.io.table import find_name
-from claimsift.rules.declarations import RuleSet
-from claimsift.rules.rulebook import rulebook_for_model
-from claimsift.scoring.repeats import claim_key
+from claimsift.reading.cells.names import loose_name
+from claimsift.reading.cells.table import find_name
+from claimsift.reading.databases.store_claims import StoreLayout, read_setting
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels
+from claimsift.scoring.model_file.storage import ModelFiles, model_from_files
+from claimsift.scoring.rules.declarations import RuleSet
+from claimsift.scoring.rules.rulebook import rulebook_for_model
+from claimsift.scoring.worklist.repeats import claim_key
 from claimsift.wording import setting
 
 _CLAIMS_AT_ONCE = 50_000

@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.columns.records import ClaimRecord
-from claimsift.desk.bulk import analyse
 from claimsift.desk.calendar import local_now
 from claimsift.desk.claim_ids import claim_numbers
 from claimsift.desk.errors import StoreUnavailable
@@ -27,15 +25,17 @@ from claimsift.desk.loading.reports import Message, overruled_notice
 from claimsift.desk.loading.scoring import score_unstored
 from claimsift.desk.models import DeskModel, current_model, model_in_use
 from claimsift.desk.queue import claims_at
-from claimsift.desk.store import Store
+from claimsift.desk.storage.bulk import analyse
+from claimsift.desk.storage.store import Store
 from claimsift.desk.values import Loaded
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.io.reader import DEFAULT_READ_OPTIONS, Source
-from claimsift.io.sources import source_name
-from claimsift.io.table import ReadOptions, Table, find_name
 from claimsift.progress import stage
-from claimsift.scoring.answers import notices_as_json
+from claimsift.reading.cells.table import ReadOptions, Table, find_name
+from claimsift.reading.columns.records import ClaimRecord
+from claimsift.reading.sources.kinds import source_name
+from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, Source
+from claimsift.scoring.pipeline.answers import notices_as_json
 from claimsift.wording import abbreviate_list, format_count, row_name, setting
 
 _MAX_VERSIONS = 10

@@ -10,8 +10,8 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from claimsift.desk.errors import NotFound
-from claimsift.desk.store import Store
-from claimsift.desk.tables import claims, events, files, scores, versions
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import claims, events, files, scores, versions
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Event, Page
 from claimsift.scoring.writers.text import csv_chunks

@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.artifact.model_file import ModelFiles, model_from_files
-from claimsift.columns.column import ColumnType
-from claimsift.desk.store import Store
-from claimsift.desk.tables import files, model_histories
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import files, model_histories
 from claimsift.errors import InputError
-from claimsift.io.store_claims import StoreLayout, read_setting
-from claimsift.rules.declarations import RuleSet
-from claimsift.rules.rulebook import Rulebook, rulebook_for_model
+from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.databases.store_claims import StoreLayout, read_setting
 from claimsift.scoring.history import with_own_history
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.storage import ModelFiles, model_from_files
+from claimsift.scoring.rules.declarations import RuleSet
+from claimsift.scoring.rules.rulebook import Rulebook, rulebook_for_model
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.link_index import value_keys as link_value_keys
+from claimsift.desk.linking.index import value_keys as link_value_keys
 from claimsift.desk.models import model_in_use
 from claimsift.desk.queue import claims_at
 from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, hashed, query_keys, word_keys
-from claimsift.desk.store import Store
-from claimsift.desk.tables import claims, link_values, terms
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import claims, link_values, terms
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Page, StoredClaim
-from claimsift.features.links.linking import Linking
-from claimsift.features.links.recording import hashes_of_text
-from claimsift.io.arrays import string_array
+from claimsift.links.linking import Linking
+from claimsift.links.recording import hashes_of_text
+from claimsift.reading.cells.arrays import string_array
 
 _LONGEST_QUERY = 200
 # Of the claims with a search's rarest word, this many of the latest are tried for its other words.

@@ -14,25 +14,25 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.desk.bulk import as_tuples, change_among, insert_rows, rows_among
 from claimsift.desk.claim_ids import digests
-from claimsift.desk.tables import events, terms, versions
-from claimsift.features.links.network import first_occurrences
-from claimsift.features.values.accounts import IPV4, are_one_number
-from claimsift.features.values.folding import fold_texts
-from claimsift.features.values.keys import (
+from claimsift.desk.storage.bulk import as_tuples, change_among, insert_rows, rows_among
+from claimsift.desk.storage.tables import events, terms, versions
+from claimsift.links.network import first_occurrences
+from claimsift.links.values.accounts import IPV4, are_one_number
+from claimsift.links.values.folding import fold_texts
+from claimsift.links.values.keys import (
     DISTRICT_GAP,
     ValueFormat,
     cell_keys,
     folded_keys,
     folded_values,
 )
-from claimsift.features.values.phones import PLAIN_PHONE, USUAL_DIGITS, split_phones
-from claimsift.features.values.texts import remove_pattern
-from claimsift.io.arrays import matches_pattern, string_array
-from claimsift.io.distinct import dictionary_encode
-from claimsift.io.native import cell_text
+from claimsift.links.values.phones import PLAIN_PHONE, USUAL_DIGITS, split_phones
+from claimsift.links.values.texts import remove_pattern
+from claimsift.reading.cells.arrays import matches_pattern, string_array
+from claimsift.reading.cells.distinct import dictionary_encode
+from claimsift.reading.cells.native import cell_text
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 # A category with fewer values, such as a region, finds nobody.
 _MANY_VALUES = 50

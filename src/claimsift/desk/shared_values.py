@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.checks.parties import CONTACT_WORDS
-from claimsift.columns.words import has_word
-from claimsift.desk.link_index import read_records, read_rows, value_keys
-from claimsift.desk.tables import link_rows
-from claimsift.features.links.groups import MAX_CLAIMS_PER_VALUE, MAX_STEPS
-from claimsift.features.links.history import History
-from claimsift.features.links.linking import Linking
+from claimsift.dataset.checks.parties import CONTACT_WORDS
+from claimsift.desk.linking.index import read_records, read_rows, value_keys
+from claimsift.desk.storage.tables import link_rows
+from claimsift.links.groups import MAX_CLAIMS_PER_VALUE, MAX_STEPS
+from claimsift.links.history import History
+from claimsift.links.linking import Linking
+from claimsift.reading.parsing.name_words import has_word
 
 
 @dataclass(slots=True)

@@ -6,11 +6,11 @@ import sqlalchemy as sa
 
 from claimsift.desk.installation import note_joined_columns
 from claimsift.desk.ledger.change import Change
+from claimsift.desk.linking.model_histories import keep_history, models_with_histories
 from claimsift.desk.log import DESK
-from claimsift.desk.model_histories import keep_history, models_with_histories
 from claimsift.desk.models import read_desk_model
 from claimsift.desk.search_terms import reindex
-from claimsift.desk.tables import terms, versions
+from claimsift.desk.storage.tables import terms, versions
 from claimsift.desk.verification import rebuild
 
 

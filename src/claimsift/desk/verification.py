@@ -7,7 +7,6 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.bulk import analyse, insert_rows
 from claimsift.desk.calendar import monday_of
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
@@ -19,8 +18,8 @@ from claimsift.desk.ledger.stored_states import (
     claim_row,
     read_states,
 )
-from claimsift.desk.link_history import rebuild_links, stored_histories
-from claimsift.desk.link_index import value_rows
+from claimsift.desk.linking.history import rebuild_links, stored_histories
+from claimsift.desk.linking.index import value_rows
 from claimsift.desk.loading.staging import discard_pending
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
 from claimsift.desk.planning.link_cases import link_facts, neighbours_of_all_frauds
@@ -30,8 +29,9 @@ from claimsift.desk.planning.queue_update import (
     update_all_links,
     update_week,
 )
-from claimsift.desk.store import Store
-from claimsift.desk.tables import cases, claims, link_rows, link_values, pending_loads
+from claimsift.desk.storage.bulk import analyse, insert_rows
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import cases, claims, link_rows, link_values, pending_loads
 
 _LINK_FACTS = ("time", "amount", "known_from", "fraud")
 

@@ -14,12 +14,12 @@ from claimsift.desk import log
 from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
 from claimsift.desk.errors import NotFound
 from claimsift.desk.ledger.stored_states import read_states
-from claimsift.desk.link_index import history_around, read_rows, signed, value_keys
+from claimsift.desk.linking.index import history_around, read_rows, signed, value_keys
 from claimsift.desk.models import model_in_use
 from claimsift.desk.planning.link_cases import shared_frauds
 from claimsift.desk.queue import claims_at
-from claimsift.desk.store import Store
-from claimsift.desk.tables import (
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import (
     cases,
     claims,
     claims_with_cases,
@@ -31,15 +31,15 @@ from claimsift.desk.tables import (
 )
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import ClaimView, CommonValue, LinkedClaim, Links, Version
-from claimsift.features.links.groups import MAX_CLAIMS_PER_VALUE
-from claimsift.features.links.history import NEVER, concatenate_histories
-from claimsift.features.links.linking import Linking
-from claimsift.features.links.network import LinkNetwork
-from claimsift.features.links.recording import hashes_of_text
-from claimsift.features.values.cells import split_cell
-from claimsift.io.names import tidy_spelling
-from claimsift.io.native import cell_text
-from claimsift.io.table import find_name
+from claimsift.links.groups import MAX_CLAIMS_PER_VALUE
+from claimsift.links.history import NEVER, concatenate_histories
+from claimsift.links.linking import Linking
+from claimsift.links.network import LinkNetwork
+from claimsift.links.recording import hashes_of_text
+from claimsift.links.values.cells import split_cell
+from claimsift.reading.cells.names import tidy_spelling
+from claimsift.reading.cells.native import cell_text
+from claimsift.reading.cells.table import find_name
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.linked_claims import claim_names, claim_times, closest_ties
 

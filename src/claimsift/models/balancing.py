@@ -7,7 +7,7 @@ import numpy as np
 
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features
+from claimsift.scoring.inputs.features import Features
 
 _SHARE = r"(\d{1,2}(?:\.\d+)?) ?[/:] ?(\d{1,2}(?:\.\d+)?)"
 

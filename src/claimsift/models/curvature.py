@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.measures.probability import sigmoid
+from claimsift.evaluation.probability import sigmoid
 
 _CELLS_AT_ONCE = 1_000_000
 # Rounding to 32 bits must not make the curvature indefinite.

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from sklearn.decomposition import PCA, KernelPCA
 
-from claimsift.artifact.kernels import kernel_matrix
-from claimsift.artifact.predictor import in_chunks
-from claimsift.artifact.projection import KernelBasis, Projection
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Features, Input
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, Settings, number, one_of, whole, with_defaults
+from claimsift.scoring.inputs.features import Features, Input
+from claimsift.scoring.model_file.kernels import kernel_matrix
+from claimsift.scoring.model_file.predictor import in_chunks
+from claimsift.scoring.model_file.projection import KernelBasis, Projection
 
 STEPS = {
     "pca": {"components": whole(10, 1, 1_000)},

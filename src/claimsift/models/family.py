@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.scorers import AnyScorer
-from claimsift.artifact.terms import Term
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Input
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.scorers import AnyScorer
+from claimsift.scoring.model_file.terms import Term
 
 Settings = Mapping[str, Any]
 

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.predictor import Member, Predictor, in_chunks
-from claimsift.artifact.projection import Projection, encode_with_steps
-from claimsift.artifact.terms import Term
 from claimsift.dataset.sample import Sample, subsample, weights_at_rate
-from claimsift.features.inputs import Features
-from claimsift.measures.probability import logit
-from claimsift.measures.ranking import effective_count, share_later
+from claimsift.evaluation.folds import stratified_splits
+from claimsift.evaluation.probability import logit
+from claimsift.evaluation.ranking import effective_count, share_later
 from claimsift.models.balancing import balance_sample, parse_balance
 from claimsift.models.extraction import extract
 from claimsift.models.family import Candidate, LearnedClassifier, with_defaults
 from claimsift.models.quiet import suppress_warnings
 from claimsift.models.registry import DEFAULT_MEMBERS, FAMILIES
 from claimsift.models.stacking import stack_weights
-from claimsift.splits.folds import stratified_splits
+from claimsift.scoring.inputs.features import Features
+from claimsift.scoring.model_file.predictor import Member, Predictor, in_chunks
+from claimsift.scoring.model_file.projection import Projection, encode_with_steps
+from claimsift.scoring.model_file.terms import Term
 
 _STACK_FOLDS, _STACK_CLAIMS = 3, 60_000
 # A family's limit on claims holds up to this many columns. Twice the columns halve it.

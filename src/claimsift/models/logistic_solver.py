@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 
-from claimsift.measures.probability import claim_losses, sigmoid
+from claimsift.evaluation.probability import claim_losses, sigmoid
 from claimsift.models.curvature import Curvature
 
 # A gradient of this size is a thousandth of a standard error from the optimum.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from claimsift.artifact.terms import design_column_inputs
 from claimsift.models.curvature import gram
 from claimsift.models.family import Design
+from claimsift.scoring.model_file.terms import design_column_inputs
 
 PAIR_SPREAD = 1.5
 _AT_ONCE = 3

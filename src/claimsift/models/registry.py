@@ -3,8 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from claimsift.errors import InputError, nearest_hint
-from claimsift.features.inputs import Input
-from claimsift.io.table import find_name
 from claimsift.models.balancing import parse_balance
 from claimsift.models.encodings.rates import MAX_INDICATORS, has_indicators
 from claimsift.models.extraction import STEPS
@@ -29,6 +27,8 @@ from claimsift.models.families.stepwise import STEPWISE
 from claimsift.models.families.svm import SVM_LINEAR, SVM_POLYNOMIAL, SVM_RADIAL, SVM_SIGMOID
 from claimsift.models.families.tree import TREE
 from claimsift.models.family import Candidate, Family, Parameter, Settings, number
+from claimsift.reading.cells.table import find_name
+from claimsift.scoring.inputs.features import Input
 
 FAMILIES: dict[str, Family] = {
     family.name: family

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.scorers.trees import Trees
-from claimsift.artifact.terms import BLANK_BIN, Steps, Term
-from claimsift.features.inputs import Input
 from claimsift.models.family import Design
-from claimsift.scoring.value_names import format_value
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.scorers.trees import Trees
+from claimsift.scoring.model_file.terms import BLANK_BIN, Steps, Term
+from claimsift.scoring.reasons.value_names import format_value
 
 _MAX_NAMED = 8
 # For each term on the way to a leaf, the rows of its table that lead there.

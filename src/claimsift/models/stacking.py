@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from claimsift.measures.probability import claim_losses, sigmoid
+from claimsift.evaluation.probability import claim_losses, sigmoid
 
 # The weights start equal, and are presumed to be within about this much of that.
 _PRIOR_SPREAD = 0.3

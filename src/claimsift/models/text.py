@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from claimsift.columns.column import Column
 from claimsift.dataset.sample import subsample_rows
-from claimsift.features.text import (
+from claimsift.reading.columns.column import Column
+from claimsift.scoring.inputs.text import (
     MIN_TEXTS,
     TextModel,
     Tokens,

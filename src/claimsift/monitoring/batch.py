@@ -6,19 +6,19 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.columns.column import Column
-from claimsift.dataset.audit_weights import AuditWeights
-from claimsift.dataset.maturity_findings import maturity_findings, outcomes_after_export
-from claimsift.dataset.outcome_record import OutcomeRecord
-from claimsift.dataset.outcomes import Outcomes, max_per_claim, weigh_outcomes
+from claimsift.dataset.outcomes.audit_weights import AuditWeights
+from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outcomes_after_export
+from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
+from claimsift.dataset.outcomes.weighting import Outcomes, max_per_claim, weigh_outcomes
+from claimsift.evaluation.ranking import effective_count
 from claimsift.findings import Finding
-from claimsift.io.reader import Source
-from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.reading import MonitorOptions, has_dates, read_claims
-from claimsift.rules.applying import AppliedRules
-from claimsift.rules.fired import FiredRules
-from claimsift.scoring.assessment import Assessment, assess
+from claimsift.reading.columns.column import Column
+from claimsift.reading.sources.reader import Source
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.pipeline.assessment import Assessment, assess
+from claimsift.scoring.rules.applying import AppliedRules
+from claimsift.scoring.rules.fired import FiredRules
 
 # A spreadsheet may have rounded the scores that a worklist came with.
 _SAME_SCORE = 0.06

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.measures.ranges import Estimate, wilson_range
+from claimsift.evaluation.ranges import Estimate, wilson_range
 
 
 @dataclass(frozen=True)

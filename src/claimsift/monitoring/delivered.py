@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.measures.money import Money
-from claimsift.measures.ranges import Z90, Estimate, normal_range, wilson_range
-from claimsift.measures.ranking import effective_count, gains_curve
-from claimsift.measures.variance import auc_variance
+from claimsift.evaluation.money import Money
+from claimsift.evaluation.ranges import Z90, Estimate, normal_range, wilson_range
+from claimsift.evaluation.ranking import effective_count, gains_curve
+from claimsift.evaluation.variance import auc_variance
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.counts import Rate, by_outcome
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 # How far a fraud that the audit happened to miss may rank from the typical one.
 _UNSEEN_PLACEMENT = 0.4

@@ -5,18 +5,18 @@ from typing import Literal
 
 import numpy as np
 
-from claimsift.artifact.drift_baseline import Movement
-from claimsift.artifact.histogram import Histogram
-from claimsift.artifact.model import BaseArtifact, FraudArtifact
-from claimsift.columns.column import Column
-from claimsift.features.inputs import Features, Input
+from claimsift.evaluation.ranking import effective_count
 from claimsift.findings import Finding, Severity
-from claimsift.measures.ranking import effective_count
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.shares import bin_counts, bin_shares
 from claimsift.monitoring.shifts import Shares, moved, p_values, scattered
-from claimsift.scoring.novelties import Novelties, count_novelties, novelty_findings
-from claimsift.scoring.value_names import bin_names, format_value
+from claimsift.reading.columns.column import Column
+from claimsift.scoring.inputs.features import Features, Input
+from claimsift.scoring.model_file.drift_baseline import Movement
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
+from claimsift.scoring.model_file.histogram import Histogram
+from claimsift.scoring.pipeline.novelties import Novelties, count_novelties, novelty_findings
+from claimsift.scoring.reasons.value_names import bin_names, format_value
 from claimsift.wording import setting
 
 # The shares of runs in which chance alone may raise a warning: on any column, and on the scores.

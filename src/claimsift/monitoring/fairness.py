@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.checks.sensitive import is_rating_factor
-from claimsift.columns.column import Column
-from claimsift.features.inputs import Features
+from claimsift.dataset.checks.sensitive import is_rating_factor
 from claimsift.findings import Finding
 from claimsift.monitoring.counts import Rate, by_outcome, counted
 from claimsift.monitoring.groups import POOLED, Groups, groups_of
 from claimsift.monitoring.stand_ins import StandIn, stand_ins
+from claimsift.reading.columns.column import Column
+from claimsift.scoring.inputs.features import Features
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.wording import setting
 
 # The share of runs in which chance alone may raise a gap, over all columns, groups and rates.

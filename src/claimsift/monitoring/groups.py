@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from claimsift.columns.column import Column
-from claimsift.scoring.value_names import format_value
+from claimsift.reading.columns.column import Column
+from claimsift.scoring.reasons.value_names import format_value
 
 MIN_IN_A_GROUP = 30
 _MAX_GROUPS, _BANDS, _MAX_VALUES = 12, 5, 7

@@ -7,21 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.model import BaseArtifact, FraudArtifact
-from claimsift.columns.column import Column
-from claimsift.columns.periods import split_into_periods
-from claimsift.dataset.audit_weights import AUDIT_HINT, NO_AUDIT
+from claimsift.dataset.outcomes.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding, worst_first
-from claimsift.io.addresses import DatabaseTable
-from claimsift.io.names import category_key
-from claimsift.io.reader import Source, read_table
-from claimsift.io.sources import resolve_source, single_file, source_name
 from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import LaterInputs, column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
 from claimsift.monitoring.reading import MonitorOptions
-from claimsift.monitoring.rule_review import monitored_rules
+from claimsift.monitoring.rule_results import monitored_rules
 from claimsift.monitoring.verdict import (
     has_other_referrals,
     low_two_periods_running,
@@ -29,7 +22,14 @@ from claimsift.monitoring.verdict import (
     verdict_on,
 )
 from claimsift.progress import stage
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.columns.column import Column
+from claimsift.reading.columns.periods import split_into_periods
+from claimsift.reading.databases.addresses import DatabaseTable
+from claimsift.reading.sources.kinds import resolve_source, single_file, source_name
+from claimsift.reading.sources.reader import Source, read_table
 from claimsift.scoring.history import with_history
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
 
 _NOTABLE_OVERLAP = 0.05
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."

@@ -8,28 +8,28 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from claimsift.artifact.model import BaseArtifact, FraudArtifact, OutcomeLabels
-from claimsift.checks.stray_times import without_stray_times
-from claimsift.columns.column import Column, Columns, ColumnType
-from claimsift.columns.kinds import infer_columns, read_columns
-from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.config import TextListSetting, TextSetting
-from claimsift.dataset.check_plan import CheckPlan, read_check_plan, result_numbers
+from claimsift.dataset.checks.stray_times import without_stray_times
 from claimsift.dataset.implied import with_implied_settings
-from claimsift.dataset.outcome_record import OutcomeRecord
+from claimsift.dataset.outcomes.check_plan import CheckPlan, read_check_plan, result_numbers
+from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.repeats import number_claims, repeats_finding
 from claimsift.dataset.settings import OutcomeSettings
-from claimsift.features.derived import derivations_needed_for, derive, source_names
 from claimsift.findings import Finding
-from claimsift.io.reader import Source, read_table
-from claimsift.io.table import ReadOptions, Table, find_name
-from claimsift.rules.applying import AppliedRules, HeldClaims
-from claimsift.rules.rule_file import load_rules
-from claimsift.rules.rulebook import rulebook_for_model
+from claimsift.reading.cells.table import ReadOptions, Table, find_name
+from claimsift.reading.columns.column import Column, Columns, ColumnType
+from claimsift.reading.columns.kinds import infer_columns, read_columns
+from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.derived.operations import derivations_needed_for, derive, source_names
+from claimsift.reading.sources.reader import Source, read_table
 from claimsift.scoring.history import LinkedClaims, link_claims, with_history
 from claimsift.scoring.joins import joined_as_trained, require_single_values
-from claimsift.scoring.own_columns import with_own_columns
-from claimsift.scoring.result_columns import RULES
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact, OutcomeLabels
+from claimsift.scoring.pipeline.own_columns import with_own_columns
+from claimsift.scoring.pipeline.result_columns import RULES
+from claimsift.scoring.rules.applying import AppliedRules, HeldClaims
+from claimsift.scoring.rules.rule_file import load_rules
+from claimsift.scoring.rules.rulebook import rulebook_for_model
 
 _SUSPICIOUS_RUN = 20
 

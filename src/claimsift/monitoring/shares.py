@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.artifact.histogram import Histogram
+from claimsift.scoring.model_file.histogram import Histogram
 
 
 def bin_counts(histogram: Histogram, values: np.ndarray, row_weight: np.ndarray) -> np.ndarray:

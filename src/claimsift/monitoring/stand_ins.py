@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.features.inputs import Features
-from claimsift.measures.ranking import effective_count
+from claimsift.evaluation.ranking import effective_count
 from claimsift.monitoring.groups import Groups
+from claimsift.scoring.inputs.features import Features
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 _NOTABLE = 0.2
 _MAX_NAMED = 5

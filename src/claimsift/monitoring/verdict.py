@@ -7,15 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from claimsift.artifact.model import FraudArtifact
 from claimsift.codes import Code
-from claimsift.columns.periods import time_values
+from claimsift.evaluation.ranges import Z90, Estimate
+from claimsift.evaluation.ranking import effective_count, percentile_rank
 from claimsift.findings import Finding
-from claimsift.measures.ranges import Z90, Estimate
-from claimsift.measures.ranking import effective_count, percentile_rank
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.delivered import Delivered, delivered_by
 from claimsift.monitoring.shifts import Shares, p_values
+from claimsift.reading.columns.periods import time_values
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.wording import setting
 
 BELOW_FORECAST: Code = "below-forecast"

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from claimsift.prediction.figures import format_money
+from claimsift.monitoring.prediction_figures import format_money
 from claimsift.report import prediction_tables as tables
 from claimsift.report.axes import money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREY, ORANGE, drawing

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from claimsift.prediction.figures import FIGURES, format_money
+from claimsift.monitoring.prediction_figures import FIGURES, format_money
 
 Summary = Mapping[str, Any]
 Table = tuple[Sequence[str], list[Sequence[str]]]

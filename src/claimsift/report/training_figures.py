@@ -8,7 +8,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from claimsift.measures.ranges import Z90
+from claimsift.evaluation.ranges import Z90
 from claimsift.report.axes import legend_above, money_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, clipped, drawing
 from claimsift.report.training_capacity import Capacities, Summary

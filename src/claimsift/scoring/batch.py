@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.columns.column import Columns
-from claimsift.features.derived import derivations_needed_for, derive
-from claimsift.features.inputs import Features, build_features
+from claimsift.reading.columns.column import Columns
+from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.scoring.history import LinkedClaims
+from claimsift.scoring.inputs.features import Features, build_features
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 
 @dataclass(frozen=True)

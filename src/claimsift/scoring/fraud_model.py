@@ -4,16 +4,16 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.artifact.model_file import save_model
 from claimsift.findings import warn_of_findings
-from claimsift.io.naming import Joins, source_from_arguments
-from claimsift.io.reader import Source
-from claimsift.io.table import ReadOptions
-from claimsift.rules.rule_file import load_rules
-from claimsift.rules.rulebook import rulebook_for_model
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.reading.sources.arguments import Joins, source_from_arguments
+from claimsift.reading.sources.reader import Source
 from claimsift.scoring.history import with_given_history
-from claimsift.scoring.worklist import worklist_options
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.storage import save_model
+from claimsift.scoring.rules.rule_file import load_rules
+from claimsift.scoring.rules.rulebook import rulebook_for_model
+from claimsift.scoring.worklist.worklist import worklist_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ class FraudModel(FraudArtifact):
         For a model with links, `history` has the claims since training, with any outcomes.
         """
 
-        from claimsift.scoring.frames import worklist_frame
+        from claimsift.scoring.worklist.frames import worklist_frame
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)

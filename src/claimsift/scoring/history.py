@@ -7,23 +7,23 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from claimsift.artifact.model import BaseArtifact
-from claimsift.columns.column import TypedColumns
-from claimsift.columns.kinds import read_columns
-from claimsift.columns.stream import stream_columns
-from claimsift.columns.target import read_investigated, read_outcomes
 from claimsift.errors import InputError
-from claimsift.features.derived import derivations_needed_for, derive
-from claimsift.features.links.groups import extend_network
-from claimsift.features.links.history import NEVER, History, concatenate_histories
-from claimsift.features.links.linking import Linking
-from claimsift.features.links.measures import link_inputs
-from claimsift.features.links.network import LinkNetwork
-from claimsift.features.links.recording import WrittenOutcomes, record_history
 from claimsift.findings import Finding
-from claimsift.io.reader import Source
-from claimsift.io.table import ReadOptions, Table
+from claimsift.links.groups import extend_network
+from claimsift.links.history import NEVER, History, concatenate_histories
+from claimsift.links.history_inputs import link_inputs
+from claimsift.links.linking import Linking
+from claimsift.links.network import LinkNetwork
+from claimsift.links.recording import WrittenOutcomes, record_history
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.columns.column import TypedColumns
+from claimsift.reading.columns.kinds import read_columns
+from claimsift.reading.columns.stream import stream_columns
+from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.derived.operations import derivations_needed_for, derive
+from claimsift.reading.sources.reader import Source
 from claimsift.scoring.joins import history_with_same_joins
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.wording import setting
 
 Model = TypeVar("Model", bound=BaseArtifact)

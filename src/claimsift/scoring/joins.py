@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from claimsift.artifact.model import BaseArtifact
-from claimsift.columns.join_dates import JoinDates
-from claimsift.columns.joined import with_trained_key_kinds
-from claimsift.io.sources import Joined, Source
-from claimsift.io.table import Table
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.joined_columns import with_trained_key_kinds
+from claimsift.reading.joins.dates import JoinDates
+from claimsift.reading.sources.kinds import Joined, Source
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 
 
 def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.features.links.groups import Ties, find_ties, latest_ties
-from claimsift.features.links.history import NEVER
-from claimsift.features.links.network import LinkNetwork
-from claimsift.io.arrays import overwrite
+from claimsift.links.groups import Ties, find_ties, latest_ties
+from claimsift.links.history import NEVER
+from claimsift.links.network import LinkNetwork
+from claimsift.reading.cells.arrays import overwrite
 from claimsift.scoring.history import LinkedClaims
 
 _MAX_NAMED, LATEST_OF_A_VALUE = 20, 3

@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from claimsift.measures.money import Money
-from claimsift.measures.probability import sigmoid
-from claimsift.measures.ranking import chance_in_top_share, gains_curve
-from claimsift.measures.rates import confusion, e1, e2
-from claimsift.measures.variance import auc_influence, mean_influence
+from claimsift.evaluation.money import Money
+from claimsift.evaluation.probability import sigmoid
+from claimsift.evaluation.ranking import chance_in_top_share, gains_curve
+from claimsift.evaluation.rates import confusion, e1, e2
+from claimsift.evaluation.variance import auc_influence, mean_influence
 
 Measured = tuple[float, np.ndarray]
 # E1 and E2 divide by the AUC.

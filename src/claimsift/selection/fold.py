@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from claimsift.dataset.sample import Sample, subsample, subsample_rows
-from claimsift.measures.probability import logit
+from claimsift.evaluation.folds import Split
+from claimsift.evaluation.probability import logit
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate, gives_log_odds
 from claimsift.selection.criteria import Criterion, HeldOutDecisions
 from claimsift.selection.precoded import Precoded, can_precode
 from claimsift.selection.subsets import Subset, SubsetScore
-from claimsift.splits.folds import Split
 
 # Beyond this, a weighted sample of the claims stands for them, on each side of the split.
 MAX_CLAIMS = 30_000

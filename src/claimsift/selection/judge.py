@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.sample import Sample, subsample
+from claimsift.evaluation.folds import Split
 from claimsift.models.family import Candidate
 from claimsift.parallel.runner import Runner
 from claimsift.selection.criteria import Criterion
 from claimsift.selection.fold import MAX_CLAIMS, SearchFold
 from claimsift.selection.precoded import can_precode
 from claimsift.selection.subsets import Subset, SubsetScore, pooled, z_threshold
-from claimsift.splits.folds import Split
 
 _SUBSETS_IN_A_TASK = 12
 

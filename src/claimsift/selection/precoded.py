@@ -10,10 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.artifact.terms import Term, encode
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Features
-from claimsift.measures.probability import logit
+from claimsift.evaluation.probability import logit
 from claimsift.models.balancing import balance_sample, parse_balance
 from claimsift.models.encodings.rates import MAX_INDICATORS
 from claimsift.models.family import Candidate, Design, with_defaults
@@ -21,6 +19,8 @@ from claimsift.models.fitting import with_fraud_weight
 from claimsift.models.quiet import suppress_warnings
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.linear import solve_linear
+from claimsift.scoring.inputs.features import Features
+from claimsift.scoring.model_file.terms import Term, encode
 
 _LINEAR = ("svm-linear", "ridge", "logistic")
 

@@ -8,7 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.measures.money import Money
+from claimsift.evaluation.folds import Split
+from claimsift.evaluation.money import Money
 from claimsift.models.balancing import parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.registry import (
@@ -23,7 +24,6 @@ from claimsift.progress import stage
 from claimsift.selection.criteria import CRITERIA, criterion_for
 from claimsift.selection.judge import Judge
 from claimsift.selection.registry import METHODS, RANKERS
-from claimsift.splits.folds import Split
 from claimsift.wording import setting
 
 # Quick to fit, ties no claims, follows effects that bend, and has a C for annealing to search.

@@ -14,20 +14,20 @@ from sklearn.utils import ClassifierTags, Tags, check_random_state
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from claimsift.columns.column import Kind
-from claimsift.columns.kinds import infer_columns
-from claimsift.columns.units import refuse_mixed_units
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.features.inputs import Features, build_features, input_for
+from claimsift.evaluation.folds import Split, stratified_splits
+from claimsift.evaluation.money import Money
 from claimsift.findings import warn_of_findings
-from claimsift.io.reader import read_table
-from claimsift.measures.money import Money
 from claimsift.models.fit_inputs import two_classes
 from claimsift.parallel.runner import open_runner
+from claimsift.reading.columns.column import Kind
+from claimsift.reading.columns.kinds import infer_columns
+from claimsift.reading.columns.units import refuse_mixed_units
+from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.inputs.features import Features, build_features, input_for
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.selection.search import Search, SearchResult, run_search, search_candidate
-from claimsift.splits.folds import Split, stratified_splits
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _SHARED: dict[str, list] = {

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from claimsift.dataset.sample import Sample
-from claimsift.measures.ranges import Estimate, normal_range
+from claimsift.evaluation.folds import Split
+from claimsift.evaluation.ranges import Estimate, normal_range
 from claimsift.models.family import Candidate
 from claimsift.selection.criteria import Criterion, Measured
 from claimsift.selection.fold import SearchFold
 from claimsift.selection.search import SearchResult
 from claimsift.selection.subsets import Subset
-from claimsift.splits.folds import Split
 
 
 def _estimate(figure: Measured) -> Estimate:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.sample import Sample, subsample_rows
-from claimsift.measures.probability import sigmoid
+from claimsift.evaluation.probability import sigmoid
 
 # Predictions are saved in the journal, so only this many claims are followed from fit to fit.
 _MAX_FOLLOWED = 3_000

@@ -8,7 +8,7 @@ import numpy as np
 
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.measures.ranking import effective_count
+from claimsift.evaluation.ranking import effective_count
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate
 from claimsift.study.capacity import ModelCapacity, capacity_of

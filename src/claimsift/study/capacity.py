@@ -6,16 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from claimsift.artifact.kernels import kernel_matrix, kernel_sum
-from claimsift.artifact.projection import encode_with_steps
-from claimsift.artifact.scorers.kernel import KernelSum
-from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.scorers.quadratic import Quadratic
-from claimsift.artifact.scorers.trees import Trees
-from claimsift.artifact.terms import Curve, Term
 from claimsift.dataset.sample import Sample
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate, FittedMember
+from claimsift.scoring.model_file.kernels import kernel_matrix, kernel_sum
+from claimsift.scoring.model_file.projection import encode_with_steps
+from claimsift.scoring.model_file.scorers.kernel import KernelSum
+from claimsift.scoring.model_file.scorers.linear import Linear
+from claimsift.scoring.model_file.scorers.quadratic import Quadratic
+from claimsift.scoring.model_file.scorers.trees import Trees
+from claimsift.scoring.model_file.terms import Curve, Term
 
 _CENTRE_CLAIMS = 200
 # The solvers leave a claim that lies on the margin up to this far inside it.

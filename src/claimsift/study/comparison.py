@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import t as student
 
-from claimsift.measures.money import Performance, break_even_fraud_cost
-from claimsift.measures.ranges import Estimate, normal_range
-from claimsift.measures.variance import jackknife_variance
+from claimsift.evaluation.money import Performance, break_even_fraud_cost
+from claimsift.evaluation.ranges import Estimate, normal_range
+from claimsift.evaluation.variance import jackknife_variance
 
 _UPPER_TAIL = 0.95
 

@@ -5,9 +5,9 @@ from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
 
-from claimsift.measures.ranges import Estimate
-from claimsift.measures.ranking import gains_curve
-from claimsift.measures.rates import confusion, e1, e2
+from claimsift.evaluation.ranges import Estimate
+from claimsift.evaluation.ranking import gains_curve
+from claimsift.evaluation.rates import confusion, e1, e2
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,17 @@ import numpy as np
 
 from claimsift.dataset.labelled import LabelledClaims
 from claimsift.errors import InputError
-from claimsift.measures.ranking import effective_count
-from claimsift.splits.folds import Split, forward_splits, time_blocks
-from claimsift.splits.protocols import TEST, TRAINING, VALIDATION, bootstrap_draws, holdout_parts
-from claimsift.splits.rounds import MIN_PER_BLOCK, shuffled_splits
+from claimsift.evaluation.folds import Split, forward_splits, time_blocks
+from claimsift.evaluation.ranking import effective_count
+from claimsift.evaluation.resampling import (
+    TEST,
+    TRAINING,
+    VALIDATION,
+    bootstrap_draws,
+    holdout_parts,
+)
 from claimsift.study.leave_one_out import BATCHES, LEAVE_ONE_OUT, check_leave_one_out
+from claimsift.training.rounds import MIN_PER_BLOCK, shuffled_splits
 
 # The default of each number that a protocol takes.
 PROTOCOLS: dict[str, dict[str, int]] = {

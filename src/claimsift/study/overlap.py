@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from claimsift.evaluation.rates import confusion
 from claimsift.findings import Finding
-from claimsift.measures.rates import confusion
 from claimsift.models.fitting import fit_candidate
 from claimsift.parallel.journal import run_resumable
 from claimsift.parallel.runner import open_runner

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Features, Input
+from claimsift.scoring.inputs.features import Features, Input
 
 SHAPES = ("normal", "uniform")
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.sample import Sample
-from claimsift.measures.money import Performance
-from claimsift.measures.ranges import Estimate
-from claimsift.measures.rates import Confusion, stability
+from claimsift.evaluation.money import Performance
+from claimsift.evaluation.ranges import Estimate
+from claimsift.evaluation.rates import Confusion, stability
 from claimsift.study.bias_variance import BiasVariance, bias_variance
 from claimsift.study.bounds import Hoeffding, hoeffding_bounds
 from claimsift.study.comparison import (

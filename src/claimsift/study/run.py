@@ -12,10 +12,10 @@ from claimsift.dataset.overview import overview
 from claimsift.dataset.prepare import PreparedDataset, prepare
 from claimsift.dataset.sample import Sample
 from claimsift.findings import Finding
-from claimsift.io.sources import Source
 from claimsift.models.registry import check_columns
 from claimsift.parallel.journal import JournalRun, run_resumable
 from claimsift.parallel.runner import open_runner
+from claimsift.reading.sources.kinds import Source
 from claimsift.study.bias_variance import followed_claims
 from claimsift.study.comparison import Costs
 from claimsift.study.folds import ClaimUsage, claim_usage

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any
 
 from claimsift.errors import InputError, nearest_hint
-from claimsift.measures.money import Money
+from claimsift.evaluation.money import Money
 from claimsift.models.balancing import parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.registry import check_candidate, model_name

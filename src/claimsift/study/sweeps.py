@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from claimsift.measures.money import cost_multiplier
+from claimsift.evaluation.money import cost_multiplier
 from claimsift.study.criteria import MEASURES
 from claimsift.study.ranking import Outcome
 

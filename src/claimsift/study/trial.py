@@ -11,13 +11,13 @@ import numpy as np
 from claimsift.dataset.labelled import LabelledClaims
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.measures.money import Money
-from claimsift.measures.ranking import gains_curve
-from claimsift.measures.rates import confusion
+from claimsift.evaluation.folds import stratified_parts
+from claimsift.evaluation.money import Money
+from claimsift.evaluation.ranking import gains_curve
+from claimsift.evaluation.rates import confusion
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate, fit_candidate, gives_log_odds
 from claimsift.selection.search import run_search
-from claimsift.splits.folds import stratified_parts
 from claimsift.study.bias_variance import followed_claims, predictions
 from claimsift.study.bounds import learning_bounds, structural_risk
 from claimsift.study.criteria import DecisionValues

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from claimsift.artifact.drift_baseline import DriftBaseline, Movement
-from claimsift.artifact.histogram import Histogram
-from claimsift.columns.periods import time_values
-from claimsift.columns.words import has_word
 from claimsift.dataset.dataset import Dataset
-from claimsift.features.inputs import Input
-from claimsift.measures.ranking import effective_count, percentile_rank
+from claimsift.evaluation.ranking import effective_count, percentile_rank
 from claimsift.monitoring.shares import bin_counts, bin_shares
+from claimsift.reading.columns.periods import time_values
+from claimsift.reading.parsing.name_words import has_word
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.drift_baseline import DriftBaseline, Movement
+from claimsift.scoring.model_file.histogram import Histogram
 
 _MAX_STRETCHES, _CLAIMS_IN_A_STRETCH = 12, 100
 # A swing reaches this many standard deviations, and a trend needs this many standard errors.

@@ -10,8 +10,8 @@ from pydantic import Field, field_validator, model_validator
 
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
-from claimsift.measures.money import Money
-from claimsift.measures.shares import parse_capacity, parse_share
+from claimsift.evaluation.money import Money
+from claimsift.evaluation.shares import parse_capacity, parse_share
 from claimsift.models.balancing import parse_balance
 from claimsift.models.family import Candidate
 from claimsift.models.given_settings import GivenSettings, GivenSteps

@@ -71,10 +71,10 @@ def capital(
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, json_text, write_files
-    from claimsift.io.naming import source_from_arguments
-    from claimsift.io.sources import input_files, source_name
-    from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
+    from claimsift.reading.cells.table import ReadOptions
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files, source_name
     from claimsift.report.folder import check_report_folder
 
     source = source_from_arguments(policies, **sources, config=config, joins_only=True)

@@ -84,15 +84,15 @@ def compare(
 
     Example: claimsift compare old/model.claimsift new/model.claimsift claims.csv --out comparison
     """
-    from claimsift.artifact.model_file import model_paths
     from claimsift.cli.later_claims import ResultFiles
-    from claimsift.comparison.compare import compare_models
-    from claimsift.comparison.reading import SavedModel
     from claimsift.config import load_settings
-    from claimsift.io.naming import source_from_arguments
-    from claimsift.measures.shares import parse_capacity
+    from claimsift.evaluation.shares import parse_capacity
+    from claimsift.monitoring.comparison.compare import compare_models
+    from claimsift.monitoring.comparison.reading import SavedModel
     from claimsift.monitoring.reading import MonitorOptions
     from claimsift.progress import showing_progress
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.scoring.model_file.storage import model_paths
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
     request = load_settings(MonitorOptions, None, {**later, **outcomes, **reading})

@@ -28,7 +28,6 @@ def demo(
     Example: claimsift demo --out claimsift-demo
     """
     from claimsift import api
-    from claimsift.artifact.model_file import read_model_files
     from claimsift.cli.forecast_lines import print_training
     from claimsift.cli.terminal import print_json, say
     from claimsift.demo.exports import as_exported, closing_dates
@@ -36,13 +35,14 @@ def demo(
     from claimsift.demo.synthetic import make_claims
     from claimsift.errors import InputError
     from claimsift.files import check_outputs, write_files
-    from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
+    from claimsift.reading.cells.table import ReadOptions
     from claimsift.report.folder import check_report_folder
     from claimsift.scoring.fraud_model import FraudModel
+    from claimsift.scoring.model_file.storage import read_model_files
     from claimsift.scoring.provenance import Provenance
-    from claimsift.scoring.saving import save_worklist
-    from claimsift.scoring.worklist import WorklistOptions, score_claims
+    from claimsift.scoring.worklist.saving import save_worklist
+    from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
 
     check_outputs([out / name for name in ("claims.csv", "new-claims.csv", "worklist.xlsx")])
     check_report_folder(out, "train")

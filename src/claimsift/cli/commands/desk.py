@@ -60,9 +60,9 @@ def load(
     from claimsift.cli.installing import installation_of, store_for, unless_outdated
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.desk.intake import load_claims
-    from claimsift.io.naming import source_from_arguments
-    from claimsift.io.table import ReadOptions
     from claimsift.progress import showing_progress
+    from claimsift.reading.cells.table import ReadOptions
+    from claimsift.reading.sources.arguments import source_from_arguments
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
     how = command_line_actor(), ReadOptions(**reading), history

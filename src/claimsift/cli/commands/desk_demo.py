@@ -34,9 +34,9 @@ def demo(
     from claimsift.cli.terminal import print_table, say
     from claimsift.demo.desk import STORE, new_passwords, prepare_desk
     from claimsift.progress import showing_progress
-    from claimsift.server.access import TOKEN_VARIABLE, token_for
-    from claimsift.server.running import address_of, listen, run
-    from claimsift.server.settings import DeskSettings, Service
+    from claimsift.web.access import TOKEN_VARIABLE, token_for
+    from claimsift.web.running import address_of, listen, run
+    from claimsift.web.settings import DeskSettings, Service
 
     given_token = token_for("127.0.0.1", os.environ, has_store=True)
     try:

@@ -12,7 +12,7 @@ from claimsift.errors import InputError
 from claimsift.wording import abbreviate_list, format_count
 
 if TYPE_CHECKING:
-    from claimsift.desk.erasure import Erased, Preview
+    from claimsift.desk.erasing.erasure import Erased, Preview
 
 _MAX_LISTED = 20
 
@@ -86,8 +86,8 @@ def erase(
     from dataclasses import asdict
 
     from claimsift.cli.terminal import print_json
-    from claimsift.desk import erasure
-    from claimsift.desk.store import open_store
+    from claimsift.desk.erasing import erasure
+    from claimsift.desk.storage.store import open_store
 
     if not (ids or value):
         raise InputError("No claimant is named.", "give a claim's id, or --value COL=VALUE.")

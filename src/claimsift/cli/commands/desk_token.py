@@ -40,8 +40,8 @@ def add(
 ) -> None:
     """Make a token, and print it. It cannot be shown again."""
     from claimsift.cli.terminal import print_json, say
-    from claimsift.desk.store import open_store
-    from claimsift.desk.tokens import add_token
+    from claimsift.desk.access.tokens import add_token
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         secret = add_token(opened, name, scope, command_line_actor())
@@ -56,8 +56,8 @@ def add(
 def revoke(name: Name, store: Store) -> None:
     """Refuse a token from the next request on."""
     from claimsift.cli.terminal import say
-    from claimsift.desk.store import open_store
-    from claimsift.desk.tokens import revoke_token
+    from claimsift.desk.access.tokens import revoke_token
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         say(f"The token {revoke_token(opened, name, command_line_actor())} is revoked.")
@@ -67,8 +67,8 @@ def revoke(name: Name, store: Store) -> None:
 def list_all(store: Store) -> None:
     """List every token with its scopes."""
     from claimsift.cli.terminal import print_table
-    from claimsift.desk.store import open_store
-    from claimsift.desk.tokens import list_tokens
+    from claimsift.desk.access.tokens import list_tokens
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         tokens = list_tokens(opened)

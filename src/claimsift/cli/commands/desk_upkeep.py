@@ -36,7 +36,7 @@ def install(
     from claimsift.cli.terminal import print_findings, say
     from claimsift.desk import installation
     from claimsift.desk.models import current_model
-    from claimsift.rules.notices import notices_without_claims
+    from claimsift.scoring.rules.notices import notices_without_claims
 
     if rules and no_rules:
         raise InputError("--rules and --no-rules are both given.", "keep one.")
@@ -66,7 +66,7 @@ def time_zone(
     """
     from claimsift.cli.terminal import say
     from claimsift.desk.calendar import set_time_zone, time_zone_of
-    from claimsift.desk.store import open_store
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         if zone is not None:
@@ -91,7 +91,7 @@ def verify(
 
     from claimsift.cli.terminal import print_json, print_table, say
     from claimsift.desk import verification
-    from claimsift.desk.store import open_store
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         found, repaired = verification.verify(opened), 0
@@ -134,7 +134,7 @@ def backup(
     """
     from claimsift.cli.terminal import say
     from claimsift.desk.backup import back_up
-    from claimsift.desk.store import open_store, store_address
+    from claimsift.desk.storage.store import open_store, store_address
 
     with open_store(store, upgrade=False) as opened:
         back_up(opened, out, command_line_actor())

@@ -59,8 +59,8 @@ def add(
     oidc: ByProvider = False,
 ) -> None:
     """Add a person. The password is asked for, or read from standard input."""
-    from claimsift.desk.people import add_person, list_people
-    from claimsift.desk.store import open_store
+    from claimsift.desk.access.people import add_person, list_people
+    from claimsift.desk.storage.store import open_store
 
     password = _new_password(oidc)
     with open_store(store, create=True) as opened:
@@ -74,8 +74,8 @@ def change_role(
     name: Name, role: Annotated[str, Argument(metavar="ROLE", help=_ROLES)], store: Store
 ) -> None:
     """Give a person another role, at once."""
-    from claimsift.desk.people import set_role
-    from claimsift.desk.store import open_store
+    from claimsift.desk.access.people import set_role
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         person = set_role(opened, name, role, command_line_actor())
@@ -85,8 +85,8 @@ def change_role(
 @user.command("password")
 def change_password(name: Name, store: Store, oidc: ByProvider = False) -> None:
     """Give a person a new password, end their lockout, and sign them out everywhere."""
-    from claimsift.desk.people import set_password
-    from claimsift.desk.store import open_store
+    from claimsift.desk.access.people import set_password
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         person = set_password(opened, name, _new_password(oidc), command_line_actor())
@@ -96,8 +96,8 @@ def change_password(name: Name, store: Store, oidc: ByProvider = False) -> None:
 @user.command()
 def disable(name: Name, store: Store) -> None:
     """Sign a person out, and keep them out. A manager can hand over their cases."""
-    from claimsift.desk.people import set_disabled
-    from claimsift.desk.store import open_store
+    from claimsift.desk.access.people import set_disabled
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         _say(f"{set_disabled(opened, name, True, command_line_actor()).name} is disabled.")
@@ -106,8 +106,8 @@ def disable(name: Name, store: Store) -> None:
 @user.command()
 def enable(name: Name, store: Store) -> None:
     """Let a disabled person sign in again."""
-    from claimsift.desk.people import set_disabled
-    from claimsift.desk.store import open_store
+    from claimsift.desk.access.people import set_disabled
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         _say(f"{set_disabled(opened, name, False, command_line_actor()).name} may sign in.")
@@ -117,8 +117,8 @@ def enable(name: Name, store: Store) -> None:
 def list_all(store: Store) -> None:
     """List everyone, with their role and how they sign in."""
     from claimsift.cli.terminal import print_table
-    from claimsift.desk.people import list_people
-    from claimsift.desk.store import open_store
+    from claimsift.desk.access.people import list_people
+    from claimsift.desk.storage.store import open_store
 
     with open_store(store) as opened:
         people = list_people(opened)

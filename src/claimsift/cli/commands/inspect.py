@@ -36,15 +36,15 @@ def inspect(
     from claimsift.dataset.loading import load_dataset
     from claimsift.dataset.overview import overview
     from claimsift.dataset.settings import ClaimSettings
-    from claimsift.io.naming import source_from_arguments
     from claimsift.progress import showing_progress
+    from claimsift.reading.sources.arguments import source_from_arguments
 
     flags = {"target": target, "task": task, **roles, **outcomes, **links, **reading}
     if config is None:
         settings = load_settings(ClaimSettings, None, flags)
     else:
         # The file is train's, and its schema brings in the training libraries.
-        from claimsift.prediction.settings import training_settings
+        from claimsift.training.task_settings import training_settings
 
         settings = training_settings(config, flags)
     source = source_from_arguments(claims, **sources, config=config)

@@ -70,16 +70,16 @@ def monitor(
 
     Example: claimsift monitor model/model.claimsift new-claims.csv --out monitoring
     """
-    from claimsift.artifact.model_file import load_any_model, model_paths
-    from claimsift.artifact.prediction import PredictionArtifact
     from claimsift.cli.later_claims import ResultFiles
     from claimsift.cli.prediction_lines import print_prediction_monitoring
     from claimsift.config import load_settings
-    from claimsift.io.naming import source_from_arguments
     from claimsift.monitoring.monitor import monitor_claims
+    from claimsift.monitoring.predictions import monitor_predictions
     from claimsift.monitoring.reading import MonitorOptions
-    from claimsift.prediction.monitor import monitor_predictions
     from claimsift.progress import showing_progress
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
+    from claimsift.scoring.model_file.storage import load_any_model, model_paths
 
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
     if failing is None:

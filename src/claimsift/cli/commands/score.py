@@ -48,23 +48,27 @@ def score(
 
     Example: claimsift score model/model.claimsift new-claims.csv --out worklist.xlsx
     """
-    from claimsift.artifact.model_file import any_model_from_files, model_paths, read_model_files
-    from claimsift.artifact.prediction import PredictionArtifact
     from claimsift.cli.prediction_lines import print_predicted
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, nearest_folder
-    from claimsift.io.naming import source_from_arguments
-    from claimsift.io.sources import input_files
-    from claimsift.io.table import ReadOptions
-    from claimsift.prediction.predicting import refuse_fraud_settings
-    from claimsift.prediction.scoring import PredictedFile
     from claimsift.progress import showing_progress, stage
-    from claimsift.rules.rule_file import load_rules
-    from claimsift.rules.rulebook import rulebook_for_model
+    from claimsift.reading.cells.table import ReadOptions
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files
     from claimsift.scoring.history import with_history
+    from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
+    from claimsift.scoring.model_file.storage import (
+        any_model_from_files,
+        model_paths,
+        read_model_files,
+    )
+    from claimsift.scoring.pipeline.predicting import refuse_fraud_settings
     from claimsift.scoring.provenance import Provenance
-    from claimsift.scoring.saving import save_worklist
-    from claimsift.scoring.worklist import score_claims, worklist_options
+    from claimsift.scoring.rules.rule_file import load_rules
+    from claimsift.scoring.rules.rulebook import rulebook_for_model
+    from claimsift.scoring.worklist.predicted_file import PredictedFile
+    from claimsift.scoring.worklist.saving import save_worklist
+    from claimsift.scoring.worklist.worklist import score_claims, worklist_options
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)

@@ -91,9 +91,9 @@ def select(
     """
     from claimsift.cli.terminal import print_json
     from claimsift.config import load_settings
-    from claimsift.io.naming import source_from_arguments
     from claimsift.progress import showing_progress
-    from claimsift.training.selecting import SelectSettings, select_columns
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.training.fraud.selecting import SelectSettings, select_columns
 
     search = {"method": method, "criterion": criterion, "budget": budget, "top": top, "seed": seed}
     flags = {

@@ -14,23 +14,23 @@ from claimsift.cli.extras import DESK, SERVER, require_serve_extra
 from claimsift.cli.link_options import History
 from claimsift.cli.store_option import command_line_actor
 from claimsift.errors import InputError
-from claimsift.server.access import token_for
-from claimsift.server.settings import MEGABYTE, Limits, Service
+from claimsift.web.access import token_for
+from claimsift.web.settings import MEGABYTE, Limits, Service
 
 if TYPE_CHECKING:
-    from claimsift.io.sources import Source
-    from claimsift.rules.declarations import RuleSet
+    from claimsift.reading.sources.kinds import Source
+    from claimsift.scoring.rules.declarations import RuleSet
 
 
 def _open_desk(service: Service, model: Path | None, rules: Path | None) -> None:
     """Make the store if it is new, and install a model or rules that it has never had."""
     from claimsift.cli.installing import installation_of, store_for, unless_outdated
     from claimsift.cli.terminal import print_findings, say
+    from claimsift.desk.access.people import list_people
+    from claimsift.desk.access.tokens import list_tokens
     from claimsift.desk.installation import install
     from claimsift.desk.models import current_model
-    from claimsift.desk.people import list_people
-    from claimsift.desk.tokens import list_tokens
-    from claimsift.rules.notices import notices_without_claims
+    from claimsift.scoring.rules.notices import notices_without_claims
 
     settings, wanted = service.desk, installation_of(model, rules)
     assert settings is not None
@@ -63,15 +63,19 @@ def _with_model(
     service: Service, model: Path, rules: Path | None, history: "Sequence[Source] | None"
 ) -> Service:
     """Read the model, rules and history of a server without a store, once for all workers."""
-    from claimsift.artifact.model_file import any_model_from_files, model_files, read_model_files
-    from claimsift.artifact.prediction import PredictionArtifact
     from claimsift.cli.terminal import print_findings
-    from claimsift.io.table import ReadOptions
-    from claimsift.prediction.predicting import refuse_fraud_settings
-    from claimsift.rules.notices import notices_without_claims
-    from claimsift.rules.rule_file import load_rules
-    from claimsift.rules.rulebook import rulebook_for_model
+    from claimsift.reading.cells.table import ReadOptions
     from claimsift.scoring.history import with_history
+    from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
+    from claimsift.scoring.model_file.storage import (
+        any_model_from_files,
+        model_files,
+        read_model_files,
+    )
+    from claimsift.scoring.pipeline.predicting import refuse_fraud_settings
+    from claimsift.scoring.rules.notices import notices_without_claims
+    from claimsift.scoring.rules.rule_file import load_rules
+    from claimsift.scoring.rules.rulebook import rulebook_for_model
 
     declared, files = None if rules is None else load_rules(rules), read_model_files(model)
     service = replace(service, files=files, rules=declared)
@@ -132,7 +136,7 @@ def serve(
         raise InputError("The desk takes no --history: its stored claims are the history.", hint)
 
     from claimsift.cli.terminal import say
-    from claimsift.server.running import address_of, listen, run
+    from claimsift.web.running import address_of, listen, run
 
     limits = Limits(max_claims, max_body * MEGABYTE, max_file * MEGABYTE)
     service = Service(token=token, limits=limits, desk=settings)

@@ -44,8 +44,8 @@ def simulate(
     Example: claimsift simulate --points uniform --repeats 10 --out overlap
     """
     from claimsift.cli.terminal import print_findings, print_json, say
+    from claimsift.evaluation.shares import parse_share
     from claimsift.files import check_outputs, json_text, write_files
-    from claimsift.measures.shares import parse_share
     from claimsift.progress import showing_progress
     from claimsift.report.folder import check_report_folder
     from claimsift.report.overlap import overlap_report

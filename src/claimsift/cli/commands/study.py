@@ -39,9 +39,9 @@ def study(
     """
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.files import check_outputs, json_text, replacing, write_files
-    from claimsift.io.naming import source_from_arguments
-    from claimsift.io.sources import input_files
     from claimsift.progress import showing_progress
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files
     from claimsift.report.folder import check_report_folder
     from claimsift.report.study import study_report
     from claimsift.study.plan import plan_error, read_plan
@@ -79,7 +79,7 @@ def study(
 
 
 def _planned_claims(plan: Path, claims: tuple[str, ...]) -> list[str]:
-    from claimsift.io.naming import resolve_config_path
+    from claimsift.reading.sources.arguments import resolve_config_path
 
     if not claims:
         raise InputError(f"{plan} names no claims.", 'pass --claims FILE, or add claims = "FILE".')

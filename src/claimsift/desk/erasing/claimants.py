@@ -8,21 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.desk.bulk import rows_among
 from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
-from claimsift.desk.model_histories import models_with_histories
+from claimsift.desk.linking.model_histories import models_with_histories
 from claimsift.desk.search_terms import value_keys
-from claimsift.desk.tables import claims, versions
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.tables import claims, versions
 from claimsift.errors import InputError, nearest_hint
-from claimsift.features.links.linking import Link, Linking
-from claimsift.features.links.recording import identifying_hashes
-from claimsift.features.values.keys import ValueFormat, cell_keys, folded_values
-from claimsift.features.values.phones import USUAL_DIGITS, parsed_numbers
-from claimsift.io.arrays import matches_pattern, string_array
-from claimsift.io.names import tidy_spelling
-from claimsift.io.store_claims import fields_table, read_setting
-from claimsift.io.table import find_name
+from claimsift.links.linking import Link, Linking
+from claimsift.links.recording import identifying_hashes
+from claimsift.links.values.keys import ValueFormat, cell_keys, folded_values
+from claimsift.links.values.phones import USUAL_DIGITS, parsed_numbers
+from claimsift.reading.cells.arrays import matches_pattern, string_array
+from claimsift.reading.cells.names import tidy_spelling
+from claimsift.reading.cells.table import find_name
+from claimsift.reading.databases.store_claims import fields_table, read_setting
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 _VERSIONS_AT_ONCE = 20_000
 

@@ -9,19 +9,19 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.artifact.model import FraudArtifact
-from claimsift.checks.parties import ADDRESS_WORDS, POLICYHOLDER_WORDS
-from claimsift.columns.words import BIRTH_WORDS, has_word
-from claimsift.desk.bulk import rows_among
+from claimsift.dataset.checks.parties import ADDRESS_WORDS, POLICYHOLDER_WORDS
 from claimsift.desk.erasing.claimants import Claimant, link_of, version_batches
 from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, identifying_names, value_keys
-from claimsift.desk.tables import versions
-from claimsift.features.values.cells import split_cell
-from claimsift.features.values.phones import PHONE_WORDS
-from claimsift.io.arrays import string_array
-from claimsift.io.native import cell_text
-from claimsift.io.store_claims import read_setting
-from claimsift.io.table import find_name
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.tables import versions
+from claimsift.links.values.cells import split_cell
+from claimsift.links.values.phones import PHONE_WORDS
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.native import cell_text
+from claimsift.reading.cells.table import find_name
+from claimsift.reading.databases.store_claims import read_setting
+from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 Kind = Literal["name", "address", "contact", "other"]
 

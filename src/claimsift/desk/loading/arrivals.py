@@ -11,33 +11,33 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from claimsift.columns.column import Columns, ColumnType, TypedColumns
-from claimsift.columns.joined import require_joined
-from claimsift.columns.kinds import read_columns
-from claimsift.columns.records import ClaimRecord, TypedRecords, read_records_separately
 from claimsift.desk.claim_ids import LONGEST_ID
 from claimsift.desk.loading.fields import Cells, stored_cells
 from claimsift.desk.loading.given_outcomes import GivenOutcomes, given_outcomes
 from claimsift.desk.models import DeskModel
 from claimsift.desk.typed_text import is_storable
 from claimsift.errors import InputError
-from claimsift.features.derived import derivations_needed_for, derive, source_names
 from claimsift.findings import Finding
-from claimsift.io import limits
-from claimsift.io.arrays import matches_pattern, string_array
-from claimsift.io.distinct import is_blank_identifier
-from claimsift.io.names import loose_name, tidy_spelling
-from claimsift.io.reader import (
+from claimsift.reading.cells import limits
+from claimsift.reading.cells.arrays import matches_pattern, string_array
+from claimsift.reading.cells.distinct import is_blank_identifier
+from claimsift.reading.cells.names import loose_name, tidy_spelling
+from claimsift.reading.cells.table import ReadOptions, Table, find_name, require_names
+from claimsift.reading.columns.column import Columns, ColumnType, TypedColumns
+from claimsift.reading.columns.joined_columns import require_joined
+from claimsift.reading.columns.kinds import read_columns
+from claimsift.reading.columns.records import ClaimRecord, TypedRecords, read_records_separately
+from claimsift.reading.derived.operations import derivations_needed_for, derive, source_names
+from claimsift.reading.sources.reader import (
     DEFAULT_READ_OPTIONS,
     Source,
     claim_name,
     read_table,
     table_from_records,
 )
-from claimsift.io.table import ReadOptions, Table, find_name, require_names
 from claimsift.scoring.joins import joined_as_trained, require_single_values
-from claimsift.scoring.own_columns import with_own_columns
-from claimsift.scoring.result_columns import is_worklist, result_columns
+from claimsift.scoring.pipeline.own_columns import with_own_columns
+from claimsift.scoring.pipeline.result_columns import is_worklist, result_columns
 from claimsift.wording import row_name
 
 _LONGEST_NAME = 200

@@ -11,15 +11,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.columns.dates import parse_date
-from claimsift.columns.times import parse_clock
-from claimsift.desk.bulk import rows_among
 from claimsift.desk.claim_ids import digests
-from claimsift.desk.tables import struck_cells, versions
-from claimsift.io.arrays import string_array
-from claimsift.io.names import caseless, tidy_spelling
-from claimsift.io.native import cell_text
-from claimsift.io.numerals import parse_number
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.tables import struck_cells, versions
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.names import caseless, tidy_spelling
+from claimsift.reading.cells.native import cell_text
+from claimsift.reading.cells.numerals import parse_number
+from claimsift.reading.columns.dates import parse_date
+from claimsift.reading.parsing.times import parse_clock
 
 Fields = dict[str, Any]
 

@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.columns.column import Column, Columns
-from claimsift.io.arrays import matches_pattern, overwrite, string_array
-from claimsift.io.distinct import dictionary_encode
-from claimsift.io.native import cell_text
-from claimsift.io.table import ReadOptions, Table
+from claimsift.reading.cells.arrays import matches_pattern, overwrite, string_array
+from claimsift.reading.cells.distinct import dictionary_encode
+from claimsift.reading.cells.native import cell_text
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.columns.column import Column, Columns
 
 _JSON_LITERAL = r"^(-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?(e[+-]?[0-9]{1,2})?|true|false)$"
 _NEEDS_ESCAPES = r'["\\\x00-\x1f]'

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.columns.column import ColumnType
-from claimsift.columns.kinds import read_columns
-from claimsift.columns.target import read_investigated, read_outcomes
-from claimsift.dataset.check_plan import read_check_plan
+from claimsift.dataset.outcomes.check_plan import read_check_plan
 from claimsift.desk.models import DeskModel
 from claimsift.errors import InputError
-from claimsift.io.store_claims import StoreLayout
-from claimsift.io.table import ReadOptions, Table
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.columns.kinds import read_columns
+from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.databases.store_claims import StoreLayout
 from claimsift.wording import row_name
 
 

@@ -36,10 +36,10 @@ from claimsift.desk.loading.revisions import (
 from claimsift.desk.loading.scoring import score_groups, with_notices
 from claimsift.desk.models import DeskModel
 from claimsift.findings import Finding
-from claimsift.io import limits
-from claimsift.io.store_claims import read_setting
-from claimsift.io.table import find_name
-from claimsift.scoring.unusable_inputs import UnusableInputs
+from claimsift.reading.cells import limits
+from claimsift.reading.cells.table import find_name
+from claimsift.reading.databases.store_claims import read_setting
+from claimsift.scoring.pipeline.unusable_inputs import UnusableInputs
 
 
 @dataclass

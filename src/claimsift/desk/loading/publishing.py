@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.desk.bulk import as_tuples, insert_rows
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import ClaimState, Score
 from claimsift.desk.ledger.stored_states import CLAIM_COLUMNS
-from claimsift.desk.link_history import refresh_outcomes
-from claimsift.desk.link_index import add_rows, read_rows, remove_rows, row_values, value_rows
+from claimsift.desk.linking.history import refresh_outcomes
+from claimsift.desk.linking.index import add_rows, read_rows, remove_rows, row_values, value_rows
 from claimsift.desk.loading.preparation import PreparedLoad, refuse_closing
 from claimsift.desk.loading.reports import closes_case, is_overruled
 from claimsift.desk.loading.revisions import Revision, rescore
@@ -23,10 +22,19 @@ from claimsift.desk.log import DESK
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.search_terms import add_terms
 from claimsift.desk.shared_values import claims_that_would_see, personal_links, values_of
-from claimsift.desk.store import Store, write_setting
-from claimsift.desk.tables import claims, events, link_rows, link_values, scores, terms, versions
-from claimsift.features.links.history import NEVER
-from claimsift.io.store_claims import read_setting
+from claimsift.desk.storage.bulk import as_tuples, insert_rows
+from claimsift.desk.storage.store import Store, write_setting
+from claimsift.desk.storage.tables import (
+    claims,
+    events,
+    link_rows,
+    link_values,
+    scores,
+    terms,
+    versions,
+)
+from claimsift.links.history import NEVER
+from claimsift.reading.databases.store_claims import read_setting
 
 _SCORE_FIELDS = [field.name for field in fields(Score)]
 _score_values = attrgetter(*_SCORE_FIELDS)

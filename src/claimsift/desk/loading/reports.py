@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.desk.bulk import rows_among
 from claimsift.desk.ledger.facts import Fact, report_counts
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.loading.given_outcomes import GivenOutcomes
 from claimsift.desk.log import FILE
-from claimsift.desk.tables import events
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.tables import events
 from claimsift.findings import Finding
-from claimsift.io.store_claims import StoreLayout
+from claimsift.reading.databases.store_claims import StoreLayout
 from claimsift.wording import abbreviate_list, format_count, setting
 
 

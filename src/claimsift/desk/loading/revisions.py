@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from claimsift.desk import log
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states
-from claimsift.desk.link_index import read_rows
+from claimsift.desk.linking.index import read_rows
 from claimsift.desk.loading.arrivals import Arrivals, from_records
 from claimsift.desk.loading.corrections import compare_with_stored
 from claimsift.desk.loading.fields import Cells, fields_as_json
@@ -27,9 +27,9 @@ from claimsift.desk.loading.scoring import (
 from claimsift.desk.models import DeskModel
 from claimsift.desk.search_terms import Terms, terms_of_fields
 from claimsift.desk.shared_values import claims_that_would_see
-from claimsift.desk.tables import link_rows
+from claimsift.desk.storage.tables import link_rows
 from claimsift.errors import InputError
-from claimsift.io.table import find_name
+from claimsift.reading.cells.table import find_name
 from claimsift.wording import row_name
 
 # A column that is blank in a file of this many claims was not exported. It is not being cleared.

@@ -16,10 +16,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.bulk import insert_rows
 from claimsift.desk.errors import StoreUnavailable
-from claimsift.desk.store import Store, write_setting
-from claimsift.desk.tables import (
+from claimsift.desk.storage.bulk import insert_rows
+from claimsift.desk.storage.store import Store, write_setting
+from claimsift.desk.storage.tables import (
     claims,
     link_rows,
     link_values,

@@ -6,7 +6,7 @@ A migration moves the facts. The derived tables are then rebuilt by the current 
 from alembic import context
 
 from claimsift.desk.upgrade import finish_upgrade
-from claimsift.io.store_version import VERSION
+from claimsift.reading.databases.store_version import VERSION
 
 context.configure(**context.config.attributes, transactional_ddl=True)
 context.run_migrations()

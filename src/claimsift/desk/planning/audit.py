@@ -16,7 +16,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.planning.choices import choose, drop
-from claimsift.desk.tables import IS_DRAWN, cases, claims, claims_with_cases, is_certain
+from claimsift.desk.storage.tables import IS_DRAWN, cases, claims, claims_with_cases, is_certain
 from claimsift.desk.values import WeeklyCapacity
 
 # The desk cannot withdraw such an audit: someone has worked on it, or its outcome is known.

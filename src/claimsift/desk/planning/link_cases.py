@@ -6,13 +6,13 @@ from itertools import chain
 
 import sqlalchemy as sa
 
-from claimsift.desk.bulk import rows_among
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.shared_values import Holders, holders_of, personal_links, values_of
-from claimsift.desk.tables import claims
-from claimsift.features.links.linking import Linking
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.tables import claims
+from claimsift.links.linking import Linking
 
 StateReader = Callable[[Iterable[int]], dict[int, ClaimState]]
 

@@ -17,10 +17,10 @@ from claimsift.desk.planning.link_cases import (
     neighbours_of_all_frauds,
 )
 from claimsift.desk.planning.referrals import capacity_facts, cutoff_facts
-from claimsift.desk.store import write_setting
+from claimsift.desk.storage.store import write_setting
 from claimsift.desk.values import WeeklyCapacity
-from claimsift.features.links.linking import Linking
-from claimsift.io.store_claims import read_setting
+from claimsift.links.linking import Linking
+from claimsift.reading.databases.store_claims import read_setting
 
 
 def stored_capacity(connection: sa.Connection) -> WeeklyCapacity | None:

@@ -11,13 +11,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.bulk import rows_among
 from claimsift.desk.calendar import monday_of
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import CLEARED, FIRST, ClaimState
 from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.planning.link_cases import StateReader
-from claimsift.desk.tables import cases, claims, claims_with_cases
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.tables import cases, claims, claims_with_cases
 from claimsift.desk.values import WeeklyCapacity
 
 _RANK = claims.c["tier", "place", "number"]

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from claimsift.artifact.terms import BLANK_BIN, Steps, Term
-from claimsift.columns.bands import band_order
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.ranges import range_edges, tail_cuts
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.encodings.standard import indicators
 from claimsift.models.family import Design
+from claimsift.reading.parsing.bands import band_order
+from claimsift.scoring.model_file.terms import BLANK_BIN, Steps, Term
 
 _NUMBER_BINS = 128
 _TAIL = 0.03, 0.85

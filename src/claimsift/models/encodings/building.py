@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.artifact.terms import CategoryLookup, Term
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Input
 from claimsift.models.family import Design
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.terms import CategoryLookup, Term
 
 _CLAIMS_AT_ONCE = 4_096
 

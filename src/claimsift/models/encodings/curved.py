@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from claimsift.artifact.terms import Curve, Term
-from claimsift.columns.bands import band_order
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.ranges import tail_cuts
 from claimsift.models.encodings.standard import blank_marks, category_term, line
 from claimsift.models.family import Design
+from claimsift.reading.parsing.bands import band_order
+from claimsift.scoring.model_file.terms import Curve, Term
 
 _KNOT_SHARES = (0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
 # A fit's time grows with the cube of its terms, so in a wider file numbers stay straight.

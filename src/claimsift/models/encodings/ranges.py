@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.artifact.terms import Steps, Term
 from claimsift.dataset.sample import Sample
-from claimsift.features.inputs import Input
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.terms import Steps, Term
 
 _RANGES = 8
 _LARGE_SAMPLE, _MIN_BEYOND = 25_000, 50

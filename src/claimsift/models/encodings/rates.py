@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from claimsift.features.inputs import Input
-from claimsift.measures.probability import logit
+from claimsift.evaluation.probability import logit
 from claimsift.models.encodings.building import Source
+from claimsift.scoring.inputs.features import Input
 
 MAX_INDICATORS = 40
 _FOLDS = 10

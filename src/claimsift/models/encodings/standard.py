@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from claimsift.artifact.terms import CategoryLookup, Curve, Steps, Term
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import CrossFitted, Source, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
+from claimsift.scoring.model_file.terms import CategoryLookup, Curve, Steps, Term
 
 
 def indicators(source: Source) -> CategoryLookup:

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from claimsift.artifact.terms import Term
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import Source, build_design
 from claimsift.models.encodings.rates import has_many_values
 from claimsift.models.encodings.standard import number_terms
 from claimsift.models.family import Design
+from claimsift.scoring.model_file.terms import Term
 
 
 def _category(source: Source) -> Term:

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from claimsift.artifact.scorers.trees import Trees
 from claimsift.models.encodings.binned import binned_encoding
 from claimsift.models.families.tree import plain_tree
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
+from claimsift.scoring.model_file.scorers.trees import Trees
 
 
 def _votes(tree: DecisionTreeClassifier) -> np.ndarray:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
+from claimsift.evaluation.folds import stratified_parts
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families.naive_bayes import prior_log_odds
 from claimsift.models.families.network import learned_network, log_odds
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
-from claimsift.splits.folds import stratified_parts
 
 _PARTS = 5
 # An epoch of few steps would use up the patience before the units have begun to bend.

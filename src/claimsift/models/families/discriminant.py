@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
-from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.scorers.quadratic import Quadratic
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
+from claimsift.scoring.model_file.scorers.linear import Linear
+from claimsift.scoring.model_file.scorers.quadratic import Quadratic
 
 # A category's indicators sum to 1, so no covariance of them has an inverse without this.
 _LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}

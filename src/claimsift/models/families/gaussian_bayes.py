@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
-from claimsift.artifact.scorers.quadratic import Quadratic
-from claimsift.artifact.terms import Term, design_column_inputs
 from claimsift.dataset.sample import Sample
 from claimsift.models.encodings.building import Source, build_design
 from claimsift.models.encodings.ranges import counted_terms
 from claimsift.models.encodings.standard import blank_mark, line
 from claimsift.models.families.naive_bayes import NAIVE_BAYES, counted_evidence, prior_log_odds
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
+from claimsift.scoring.model_file.scorers.quadratic import Quadratic
+from claimsift.scoring.model_file.terms import Term, design_column_inputs
 
 
 def _recipe(source: Source) -> Iterator[Term]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from claimsift.artifact.scorers.densities import Densities
 from claimsift.models.encodings.ranges import evidence_encoding
 from claimsift.models.families.knn import merged_votes
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
+from claimsift.scoring.model_file.scorers.densities import Densities
 
 
 def radial_gamma(design: Design, width: float) -> float:

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from claimsift.artifact.scorers.neighbours import Neighbours
 from claimsift.models.encodings.ranges import evidence_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
+from claimsift.scoring.model_file.scorers.neighbours import Neighbours
 
 
 def merged_votes(design: Design) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:

@@ -8,9 +8,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
-from claimsift.artifact.terms import BLANK_BIN, design_column_inputs
-from claimsift.measures.probability import logit
+from claimsift.evaluation.probability import logit
 from claimsift.models.encodings.binned import binned_encoding, with_blanks
 from claimsift.models.family import (
     Design,
@@ -21,6 +19,8 @@ from claimsift.models.family import (
     one_of,
     whole,
 )
+from claimsift.scoring.model_file.scorers.trees import PROBABILITY_FLOOR, Trees
+from claimsift.scoring.model_file.terms import BLANK_BIN, design_column_inputs
 
 
 def deterministic_parameters(seed: int) -> dict[str, Any]:

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.scorers.paired import LinearWithInteractions, pair_products
-from claimsift.measures.probability import logit, sigmoid
+from claimsift.evaluation.probability import logit, sigmoid
 from claimsift.models.curvature import Curvature
 from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.families.penalised import WIDE_DESIGN
@@ -14,6 +12,8 @@ from claimsift.models.family import Design, Family, LearnedClassifier, Settings,
 from claimsift.models.logistic_solver import LogisticSolution, moved_to, solve
 from claimsift.models.pairs import PAIR_SPREAD, significant_pairs
 from claimsift.models.posterior import QuadraticLikelihood
+from claimsift.scoring.model_file.scorers.linear import Linear
+from claimsift.scoring.model_file.scorers.paired import LinearWithInteractions, pair_products
 
 _FIRST_SPREAD, _PLAIN_SPREAD = 0.5, 30.0
 _SPREAD_LIMITS = (0.002, 3.0)

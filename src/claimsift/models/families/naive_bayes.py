@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.naive_bayes import MultinomialNB
 
-from claimsift.artifact.scorers.linear import Linear
-from claimsift.measures.probability import logit
+from claimsift.evaluation.probability import logit
 from claimsift.models.encodings.ranges import indicator_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
+from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def prior_log_odds(design: Design) -> float:

@@ -5,9 +5,9 @@ from copy import copy
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
-from claimsift.artifact.scorers.network import Layer, NeuralNetwork
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
+from claimsift.scoring.model_file.scorers.network import Layer, NeuralNetwork
 
 _MAX_STEPS = 300
 

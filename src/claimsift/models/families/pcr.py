@@ -1,10 +1,10 @@
 """Logistic regression on the first principal components."""
 
-from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.extraction import principal_components
 from claimsift.models.families.penalised import fit_ridge, has_converged
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
+from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:

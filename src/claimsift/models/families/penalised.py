@@ -5,9 +5,9 @@ import threading
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
+from claimsift.scoring.model_file.scorers.linear import Linear
 
 _MAX_STEPS = 100
 # Beyond this many columns, conjugate gradients take a Newton step sooner than a factorisation.

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import SGDClassifier
 
-from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
+from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:

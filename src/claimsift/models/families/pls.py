@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.cross_decomposition import PLSRegression
 
-from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.terms import design_column_inputs
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, whole
+from claimsift.scoring.model_file.scorers.linear import Linear
+from claimsift.scoring.model_file.terms import design_column_inputs
 
 
 def _possible_components(values: np.ndarray, target: np.ndarray) -> int:

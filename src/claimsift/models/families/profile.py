@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.scorers.profiles import Profiles
-from claimsift.artifact.terms import design_column_inputs, encode
-from claimsift.features.inputs import Input
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.encodings.unlabelled import unlabelled
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 from claimsift.models.profile.estimator import ProfileClassifier
-from claimsift.scoring.value_names import format_value
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.model_file.scorers.profiles import Profiles
+from claimsift.scoring.model_file.terms import design_column_inputs, encode
+from claimsift.scoring.reasons.value_names import format_value
 
 _CLAIMS_DESCRIBED = 50_000
 

@@ -4,13 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from claimsift.artifact.kernels import kernel_matrix
-from claimsift.artifact.scorers.kernel import KernelSum
 from claimsift.models.clustering import cluster_centres
 from claimsift.models.encodings.ranges import evidence_encoding
 from claimsift.models.families.kernel_density import radial_gamma
 from claimsift.models.families.penalised import fit_ridge, has_converged
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
+from claimsift.scoring.model_file.kernels import kernel_matrix
+from claimsift.scoring.model_file.scorers.kernel import KernelSum
 
 _ROUNDS = 8
 

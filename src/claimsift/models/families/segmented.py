@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.scorers.quadratic import Quadratic
-from claimsift.artifact.terms import design_column_inputs
-from claimsift.io.table import find_name
 from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.encodings.rates import has_indicators
 from claimsift.models.families.penalised import RIDGE, fit_ridge, has_converged
 from claimsift.models.family import Design, Family, LearnedClassifier, Parameter, Settings, number
+from claimsift.reading.cells.table import find_name
+from claimsift.scoring.model_file.scorers.quadratic import Quadratic
+from claimsift.scoring.model_file.terms import design_column_inputs
 
 # A segment with fewer frauds or honest claims is left to the model of all claims.
 _FEWEST = 20

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from claimsift.artifact.scorers.linear import Linear
-from claimsift.artifact.terms import design_column_inputs
-from claimsift.measures.probability import logit, sigmoid
+from claimsift.evaluation.probability import logit, sigmoid
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families.penalised import fit_ridge, has_converged
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, one_of
+from claimsift.scoring.model_file.scorers.linear import Linear
+from claimsift.scoring.model_file.terms import design_column_inputs
 
 # A light ridge, because a value with no fraud would otherwise have no finite coefficient.
 _COST = 2.0

@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Any
 
-from claimsift.artifact.scorers.kernel import KernelSum
-from claimsift.artifact.scorers.linear import Linear
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import (
     Design,
@@ -16,6 +14,8 @@ from claimsift.models.family import (
     whole,
 )
 from claimsift.models.svm.estimator import SVM
+from claimsift.scoring.model_file.scorers.kernel import KernelSum
+from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def _export(machine: SVM) -> Linear | KernelSum:

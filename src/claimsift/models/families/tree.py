@@ -6,9 +6,7 @@ import numpy as np
 from scipy.stats import entropy
 from sklearn.tree import BaseDecisionTree, DecisionTreeClassifier
 
-from claimsift.artifact.scorers.trees import PROBABILITY_FLOOR, Trees
-from claimsift.artifact.terms import BLANK_BIN
-from claimsift.measures.probability import logit
+from claimsift.evaluation.probability import logit
 from claimsift.models.encodings.binned import binned_encoding, with_blanks
 from claimsift.models.family import (
     Design,
@@ -20,6 +18,8 @@ from claimsift.models.family import (
     whole,
 )
 from claimsift.models.rules import tree_rules
+from claimsift.scoring.model_file.scorers.trees import PROBABILITY_FLOOR, Trees
+from claimsift.scoring.model_file.terms import BLANK_BIN
 
 
 def export_splits(model: BaseDecisionTree) -> dict[str, Any]:

@@ -14,13 +14,13 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from claimsift.artifact.kernels import KERNELS, Kernel, kernel_matrix, kernel_sum
 from claimsift.models.fit_inputs import check_magnitude, claim_weights, two_classes
 from claimsift.models.merging import merge_rows
 from claimsift.models.svm.interior_point import MAX_STEPS, TOLERANCE, SVMSolution
 from claimsift.models.svm.kernel_factor import check_kernel, choose_landmarks, factor_kernel
 from claimsift.models.svm.linear import solve_linear
 from claimsift.models.svm.nonlinear import KernelFit, solve_exact, solve_factored
+from claimsift.scoring.model_file.kernels import KERNELS, Kernel, kernel_matrix, kernel_sum
 
 _LIBSVM_NAMES = {"polynomial": "poly", "radial": "rbf"}
 _OUR_NAMES = {theirs: ours for ours, theirs in _LIBSVM_NAMES.items()}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
-from claimsift.artifact.kernels import Kernel, kernel_sum
 from claimsift.models.clustering import cluster_centres, sample_by_weight
+from claimsift.scoring.model_file.kernels import Kernel, kernel_sum
 
 # A landmark that the others explain this closely would only bring huge, cancelling coefficients.
 _LEAST_PIVOT = 1e-7

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.svm import SVC
 
-from claimsift.artifact.kernels import Kernel, kernel_sum
 from claimsift.models.quiet import suppress_warnings
 from claimsift.models.svm.interior_point import MAX_STEPS, SVMSolution, interior_point
 from claimsift.models.svm.kernel_factor import KernelFactor
+from claimsift.scoring.model_file.kernels import Kernel, kernel_sum
 
 # A factor is itself further than this from the exact kernel.
 _FACTOR_TOLERANCE = 1e-5

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from claimsift.artifact.model import OutcomeLabels
 from claimsift.errors import InputError
 from claimsift.files import replacing
+from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
 from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.writers.outcome_column import with_blank_column
 from claimsift.scoring.writers.text import write_csv

@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.scoring.provenance import PROVENANCE_COLUMNS
-from claimsift.scoring.result_columns import (
+from claimsift.scoring.pipeline.result_columns import (
     HIGH,
     LOW,
     PREDICTED,
@@ -16,6 +15,7 @@ from claimsift.scoring.result_columns import (
     RESULT_COLUMNS,
     input_count,
 )
+from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.writers.values import RealValues, real_values
 
 _WIDEST, _WIDEST_REASON, _WIDEST_PROVENANCE = 40, 60, 18

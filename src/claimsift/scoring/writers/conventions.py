@@ -3,10 +3,10 @@
 import pyarrow as pa
 from pydantic import BaseModel
 
-from claimsift.artifact.model import BaseArtifact
-from claimsift.columns.column import ColumnType
-from claimsift.columns.stream import ColumnStream
-from claimsift.io.table import ReadOptions, Table
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.columns.stream import ColumnStream
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 
 _KEY = b"claimsift.conventions"
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from claimsift.artifact.model import OutcomeLabels
-from claimsift.io.table import find_name
+from claimsift.reading.cells.table import find_name
+from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
+from claimsift.scoring.pipeline.result_columns import RESULT_COLUMNS
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
-from claimsift.scoring.result_columns import RESULT_COLUMNS
 from claimsift.scoring.writers.cells import write_text
 
 _LONGEST_INLINE_LIST = 120

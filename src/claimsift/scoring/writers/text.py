@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.csv import CSVWriter
 
-from claimsift.io.quoting import BREAKS, FORMULA, INNER_FORMULA
+from claimsift.reading.files.quoting import BREAKS, FORMULA, INNER_FORMULA
 
 _ROWS_AT_ONCE = 10_000
 _NUMBER_OR_LONE_SIGN = (

@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.columns.centuries import last_year_in
-from claimsift.columns.dates import date_order_of_format, read_dates
-from claimsift.columns.numbers import read_numbers
-from claimsift.columns.readings import ParsedValues
-from claimsift.io.arrays import matches_pattern
-from claimsift.io.distinct import DistinctCells, dictionary_encode
-from claimsift.io.numerals import MARKS, MONEY
+from claimsift.reading.cells.arrays import matches_pattern
+from claimsift.reading.cells.distinct import DistinctCells, dictionary_encode
+from claimsift.reading.cells.numerals import MARKS, MONEY
+from claimsift.reading.columns.centuries import last_year_in
+from claimsift.reading.columns.dates import date_order_of_format, read_dates
+from claimsift.reading.parsing.numbers import read_numbers
+from claimsift.reading.parsing.readings import ParsedValues
 from claimsift.scoring.writers.conventions import Conventions, attached_conventions
 
 _EXCEL_DIGITS = 15

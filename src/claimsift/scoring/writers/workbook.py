@@ -9,8 +9,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.artifact.model import OutcomeLabels
 from claimsift.errors import InputError
+from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
 from claimsift.scoring.writers.cells import (
     SheetColumn,
     group_columns,

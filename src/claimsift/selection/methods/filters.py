@@ -7,7 +7,7 @@ from scipy.stats import entropy
 
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.measures.ranking import effective_count
+from claimsift.evaluation.ranking import effective_count
 from claimsift.models.encodings.ranges import range_edges
 from claimsift.selection.judge import Judge
 from claimsift.wording import setting

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.features.inputs import Features
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
+from claimsift.scoring.inputs.features import Features
 from claimsift.selection.judge import Judge
 
 

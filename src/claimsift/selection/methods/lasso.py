@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.linear_model import lasso_path
 
-from claimsift.artifact.terms import design_column_inputs
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.quiet import suppress_warnings
+from claimsift.scoring.model_file.terms import design_column_inputs
 from claimsift.selection.judge import Judge
 
 _PENALTIES = 200

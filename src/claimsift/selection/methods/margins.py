@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.artifact.kernels import kernel_matrix, kernel_sum
-from claimsift.artifact.terms import design_column_inputs, encode
 from claimsift.dataset.sample import Sample, subsample, weights_at_rate
 from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.encodings.standard import standard_encoding
@@ -18,6 +16,8 @@ from claimsift.models.family import Design, with_defaults
 from claimsift.models.quiet import suppress_warnings
 from claimsift.models.registry import FAMILIES
 from claimsift.models.svm.estimator import SVM
+from claimsift.scoring.model_file.kernels import kernel_matrix, kernel_sum
+from claimsift.scoring.model_file.terms import design_column_inputs, encode
 from claimsift.selection.criteria import HeldOutDecisions
 from claimsift.selection.fold import SearchFold, round_decisions
 from claimsift.selection.judge import Judge

@@ -14,7 +14,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from claimsift.artifact.model_file import ModelFiles, model_files, model_from_files
+from claimsift.scoring.model_file.storage import ModelFiles, model_files, model_from_files
 
 revision = "2"
 down_revision = "1"

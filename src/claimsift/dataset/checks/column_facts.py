@@ -1,0 +1,54 @@
+"""What a column check is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from claimsift.reading.columns.column import Column
+from claimsift.wording import row_name, setting
+
+KEEP_HINT = "It is left out; pass " + setting("keep") + " to use it."
+KEEP_IF_EARLY = (
+    "It is left out. If it is known when a claim comes in, pass " + setting("keep") + "."
+)
+_ROWS_NAMED = 5
+
+
+def first_cells(values: np.ndarray, rows: np.ndarray, spell: Callable[[float], str]) -> str:
+    """The first few of some cells with their rows, and how many more there are."""
+    first = zip(values[:_ROWS_NAMED], rows, strict=False)
+    more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
+    return ", ".join(f"{spell(value)} in row {row_name(row)}" for value, row in first) + more
+
+
+@dataclass(frozen=True)
+class ColumnFacts:
+    """A column, with each claim's outcome (1, 0 or NaN) and time, where the file has one.
+
+    The time is in days if `has_dates` is true. Otherwise it only orders their periods.
+    """
+
+    column: Column
+    outcome: np.ndarray
+    time: np.ndarray | None
+    has_dates: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return self.column.values[~self.column.missing]
+
+    @cached_property
+    def distinct(self) -> np.ndarray:
+        return np.unique(self.known)
+
+    @cached_property
+    def whole_numbers(self) -> bool:
+        return (
+            self.column.kind == "number" and self.known.size > 0 and not (self.distinct % 1).any()
+        )

@@ -1,0 +1,101 @@
+"""Columns that name a claim, or say nothing, and so cannot predict a new one."""
+
+import numpy as np
+
+from claimsift.codes import Code
+from claimsift.dataset.checks.column_facts import KEEP_HINT, ColumnFacts
+from claimsift.evaluation.ranking import auc, percentile_rank
+from claimsift.findings import Finding
+from claimsift.reading.parsing.code_names import names_a_quantity, names_codes
+from claimsift.reading.parsing.name_words import has_word, name_words
+from claimsift.scoring.inputs.features import MIN_CLAIMS_PER_LEVEL
+
+_ID = r"id|ref|reference|key|uuid|vin"
+_NUMBERED = ("number", "no", "nr", "num", "nbr")
+_MIN_TO_JUDGE = 30
+
+
+def check_constant(facts: ColumnFacts) -> Finding | None:
+    blanks = len(facts.column.values) - len(facts.known)
+    if len(facts.distinct) + bool(blanks) > 1:
+        return None
+    message = f'"{facts.name}" {"is empty" if blanks else "has the same value in every claim"}.'
+    return Finding("constant", "info", facts.name, message, "It is left out.")
+
+
+def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    both = ~np.isnan(first + second)
+    ranks = [percentile_rank(values[both], np.ones(both.sum())) - 0.5 for values in (first, second)]
+    return float(ranks[0] @ ranks[1] / (np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]) or 1))
+
+
+def _ceiling(time: np.ndarray) -> float:
+    """The most that distinct values can correlate with a time that has ties."""
+    shares = np.unique(time[~np.isnan(time)], return_counts=True)[1] / (~np.isnan(time)).sum()
+    return float(np.sqrt(1 - (shares**3).sum()))
+
+
+def _never_repeats_by_design(facts: ColumnFacts) -> bool:
+    """Measured whole numbers this close together would often be equal by chance."""
+    low, high = np.quantile(facts.known, [0.25, 0.75])
+    chance_repeats = min((len(facts.known) / 2) ** 2 / (2 * (high - low + 1)), len(facts.known))
+    repeats = len(facts.known) - len(facts.distinct)
+    return chance_repeats >= 12 and repeats <= 0.02 * chance_repeats
+
+
+def row_counter(facts: ColumnFacts) -> Finding | None:
+    count = len(facts.known)
+    if not facts.whole_numbers or count < _MIN_TO_JUDGE or len(facts.distinct) < 0.9 * count:
+        return None
+    evidence = None
+    if facts.time is not None:
+        link = abs(_rank_correlation(facts.column.values, facts.time))
+        if link > 0.95 * _ceiling(facts.time):
+            evidence = f"its values follow the time (rank correlation {link:.2f})"
+    if np.ptp(facts.known) < 10 * count and _never_repeats_by_design(facts):
+        low, high = facts.distinct[[0, -1]]
+        evidence = f"it has {len(facts.distinct):,} values from {low:,.0f} to {high:,.0f}"
+    if evidence is None:
+        return None
+    message = f'"{facts.name}" counts rows: {evidence}, and says nothing of a new claim.'
+    return Finding("row-counter", "warning", facts.name, message, KEEP_HINT)
+
+
+def _looks_randomly_issued(facts: ColumnFacts) -> bool:
+    """Long numbers, spread evenly and unrelated to fraud, as issued numbers are."""
+    even = np.linspace(facts.distinct[0], facts.distinct[-1], len(facts.distinct))
+    unevenness = np.abs(facts.distinct - even).max() / np.ptp(even)
+    if np.median(facts.known) < 1e5 or unevenness > 0.02 + 2 / np.sqrt(len(even)):
+        return False
+    judged = ~facts.column.missing & ~np.isnan(facts.outcome)
+    fraud = facts.outcome[judged]
+    fewer = min(fraud.sum(), len(fraud) - fraud.sum())
+    return not fewer or abs(auc(facts.column.values[judged], fraud) - 0.5) < 1 / np.sqrt(fewer)
+
+
+def _is_issued_number(facts: ColumnFacts) -> bool:
+    count = len(facts.known)
+    if not facts.whole_numbers or count < _MIN_TO_JUDGE or len(facts.distinct) < count / 2:
+        return False
+    numbered = "".join(name_words(facts.name)[-1:]) in _NUMBERED
+    is_reference = has_word(facts.name, _ID) and not names_a_quantity(facts.name)
+    if numbered or is_reference or names_codes(facts.name):
+        return True
+    return _never_repeats_by_design(facts) or _looks_randomly_issued(facts)
+
+
+def identifier(facts: ColumnFacts) -> Finding | None:
+    code: Code = "identifier"
+    column, what = facts.column, "is an identifier"
+    if column.coded:
+        counts = np.bincount(facts.known)
+        recurs = counts[counts >= MIN_CLAIMS_PER_LEVEL].sum() > 0.1 * counts.sum()
+        if column.kind != "text" and (recurs or len(facts.distinct) < _MIN_TO_JUDGE):
+            return None
+        sample = column.levels[:: max(1, len(column.levels) // 200)]
+        if np.median([level.count(" ") for level in sample]) >= 2:
+            code, what = "free-text", "is free text"
+    elif not _is_issued_number(facts):
+        return None
+    counted = f"{len(facts.distinct):,} different values in {len(facts.known):,} claims"
+    return Finding(code, "info", facts.name, f'"{facts.name}" {what}: {counted}.', KEEP_HINT)

@@ -1,0 +1,62 @@
+"""Whether a file has enough outcomes, and a time, to judge a model on."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
+from claimsift.wording import setting
+
+MIN_FRAUDS = 10
+_COMFORTABLE_FRAUDS = 100
+_MIN_FOR_A_PROFILE = 20
+_MORE_FRAUDS = (
+    "more history, or leave out "
+    + setting("target")
+    + " and pass "
+    + setting("model", "profile-one-class")
+    + "."
+)
+
+
+def size_findings(
+    outcome: np.ndarray, labels: OutcomeLabels, timed: bool, remark: str = ""
+) -> list[Finding]:
+    """`remark` is added to a finding on too few frauds."""
+    findings = []
+    frauds, honest = int((outcome == 1).sum()), int((outcome == 0).sum())
+    fewer = f"{frauds:,} frauds" if frauds <= honest else f"{honest:,} honest claims"
+    counted = f'Column "{labels.column}" marks only {fewer}'
+    if min(frauds, honest) < MIN_FRAUDS:
+        message = f"{counted}, and at least {MIN_FRAUDS} are needed to train." + remark
+        hint = "Add " + _MORE_FRAUDS
+        findings.append(Finding("too-few-frauds", "error", labels.column, message, hint))
+    elif min(frauds, honest) < _COMFORTABLE_FRAUDS:
+        message = f"{counted}, so the model is rough and the forecast's range is wide." + remark
+        hint = f"Add history until there are {_COMFORTABLE_FRAUDS} or more."
+        findings.append(Finding("too-few-frauds", "warning", labels.column, message, hint))
+    if not timed:
+        message = (
+            "No column gives the claim's time, so models are judged on shuffled claims, "
+            "and the forecast may be too high."
+        )
+        hint = "Pass " + setting("time") + " with the claim's date, year or period."
+        findings.append(Finding("no-time-column", "warning", None, message, hint))
+    return findings
+
+
+def require_enough_outcomes(source: str, findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        if (finding.code, finding.severity) == ("too-few-frauds", "error"):
+            raise InputError(f"{source}: " + finding.message, "add " + _MORE_FRAUDS, finding.column)
+
+
+def require_enough_claims(source: str, count: int) -> None:
+    """A one-class model needs no fraud, but enough claims to draw a profile from."""
+    if count < _MIN_FOR_A_PROFILE:
+        raise InputError(
+            f"{source} has {count} claims to learn from, and a profile needs {_MIN_FOR_A_PROFILE}.",
+            "add more history.",
+        )

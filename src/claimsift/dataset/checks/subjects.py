@@ -1,0 +1,52 @@
+"""Telling whether a column describes a person, or an animal or a thing."""
+
+import re
+
+from claimsift.dataset.checks.traits import TRAITS
+from claimsift.reading.parsing.name_words import name_words
+
+_NOT_A_PERSON = (
+    r"pets?|animals?|dogs?|pupp(?:y|ies)|kittens?|horses?|livestock|cattle|cows?|herd|haustier|hund"
+    r"|katze|pferd|chien|perro|mascota|animale|veh|vehicles?|cars?|auto|trucks?|trailer|motorcycle"
+    r"|boat|vessel|ship|aircraft|plate|fahrzeug|kfz|véhicule|vehicule|veicolo|vehículo|vehiculo"
+    r"|voertuig|cargo|goods|product|device|machine|building|company|firm|manufacturer|bank|airline"
+)
+# These name a person wherever they stand, as in "driver_of_vehicle" or "sexe_conducteur_auto".
+_PERSON_IN_CHARGE = (
+    r"owner|driver|drv|keeper|rider|passenger|occupant|director|halter|fahrer|conduct|conduc"
+    r"|propri|bestuurder|eigenaar"
+)
+_ATTRIBUTES = (
+    r"of|code|cd|type|status|flag|origin|country|registration|make|breed|colou?r|age|dob|date"
+)
+_TRAIT_WORDS = {word for trait in TRAITS for word in name_words(trait.names)}
+_TRAIT_STEMS = "|".join(trait.stems for trait in TRAITS)
+# The phrases of the traits also hold words for people, as "customer name" does.
+_PERSON = r"customer|insured|claimant|holder|policyholder|member|user"
+
+
+def _describes(word: str) -> bool:
+    if re.match(_PERSON, word):
+        return False
+    return bool(
+        word in _TRAIT_WORDS or re.search(_TRAIT_STEMS, word) or re.fullmatch(_ATTRIBUTES, word)
+    )
+
+
+def describes_non_person(name: str) -> bool:
+    """Test for a name such as `pet_sex` or `nationality_of_vehicle`.
+
+    An unknown word after the thing may name a person, as in `car_renter_sex`, so it counts as one.
+    """
+    parts = name_words(name)
+    # At the end of a name, "cat" is short for category.
+    places = [
+        place
+        for place, word in enumerate(parts)
+        if re.fullmatch(_NOT_A_PERSON, word) or (word == "cat" and place == 0)
+    ]
+    if not places or re.search(_PERSON_IN_CHARGE, " ".join(parts)):
+        return False
+    if after := parts[places[-1] + 1 :]:
+        return all(_describes(word) for word in after)
+    return not any(re.match(_PERSON, word) for word in parts)

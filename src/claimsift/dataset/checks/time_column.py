@@ -1,0 +1,102 @@
+"""Which column is the claim's time."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from claimsift.dataset.checks.hindsight import AFTERWARDS
+from claimsift.findings import Finding
+from claimsift.reading.columns.column import Column
+from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
+from claimsift.wording import setting
+
+EVENT = r"claim.*|incident|accident|loss|report.*|notifi.*|fnol|sinistr.|siniestro|schaden.*"
+_PERIOD = r"year|yr|anno|año|ano|année|annee|.*jahr|jaar|period.?|month|quarter|time|date"
+_NOT_THE_CLAIMS = (
+    rf"{BIRTH_WORDS}|auto|car|veh.*|model|make"
+    r"|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
+)
+_MAX_YEARS, _LAST_YEAR = 25, 2060
+_LEAST_FILLED = 0.8
+TIME_HINT = "Pass " + setting("time") + " to change it."
+
+
+def _spread(column: Column) -> float:
+    early, late = np.nanquantile(column.values, [0.05, 0.95])
+    return float(late - early)
+
+
+def _could_be_claim_date(column: Column) -> bool:
+    return (
+        column.kind == "date"
+        and _spread(column) < _MAX_YEARS * 365
+        and not has_word(column.name, BIRTH_WORDS)
+    )
+
+
+def _years(column: Column) -> np.ndarray:
+    """The distinct years of numbers such as 2024 or 202403."""
+    known = column.values[~column.missing]
+    return np.unique(known // 100 if known.min() > 1e5 else known)
+
+
+def could_be_claim_period(column: Column) -> bool:
+    if column.kind == "date" or has_word(column.name, _NOT_THE_CLAIMS):
+        return False
+    if column.coded:
+        quarters = (level.upper().replace("Q", "", 1).strip(" -/") for level in column.levels)
+        has_q = all("Q" in level.upper() for level in column.levels)
+        return has_q and all(sum(map(str.isdigit, q)) == 5 and len(q) <= 6 for q in quarters)
+    known, years = column.values[~column.missing], _years(column)
+    if (years % 1).any() or years[0] < 1970 or years[-1] > _LAST_YEAR:
+        return False
+    in_order = (np.diff(known) >= 0).all() or (np.diff(known) <= 0).all()
+    named = has_word(column.name, _PERIOD)
+    return len(years) <= _MAX_YEARS and (named or (in_order and (np.diff(years) == 1).all()))
+
+
+def _claim_date(dates: list[Column]) -> tuple[Column, str]:
+    """Claims arrive within the file's window, while policies began at any time before it."""
+    dates = [column for column in dates if not has_word(column.name, AFTERWARDS)] or dates
+    limit = 1.25 * min(map(_spread, dates))
+    narrow = [column for column in dates if _spread(column) <= limit]
+    if len(narrow) == 1 and len(dates) > 1 and has_word(narrow[0].name, EVENT):
+        return narrow[0], "its dates lie closest together, and its name speaks of the claim"
+    if named := [column for column in dates if has_word(column.name, EVENT)]:
+        earliest = min(
+            named, key=lambda column: (_spread(column) > limit, np.nanmedian(column.values))
+        )
+        return earliest, "its name speaks of the claim"
+    latest = max(narrow, key=lambda column: float(np.nanmedian(column.values)))
+    return latest, "of the dates that lie closest together, it is the latest"
+
+
+def _outlasts(dates: Column, period: Column) -> bool:
+    """Whether dates with no word of the claim reach far beyond the years of a period column."""
+    if period.coded or has_word(dates.name, EVENT):
+        return False
+    return _spread(dates) > 1.25 * 365 * (np.ptp(_years(period)) + 1)
+
+
+def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
+    varied = [
+        column
+        for column in columns
+        if column.missing.mean() <= 1 - _LEAST_FILLED and np.ptp(column.values[~column.missing])
+    ]
+    dates = [column for column in varied if _could_be_claim_date(column)]
+    periods = [column for column in varied if could_be_claim_period(column)]
+    if not dates and not periods:
+        return None, []
+    if fitting := [column for column in dates if not any(_outlasts(column, p) for p in periods)]:
+        taken, why = _claim_date(fitting)
+    else:
+        taken = max(periods, key=lambda column: has_word(column.name, EVENT))
+        why = "it holds the claims' years or periods"
+    rivals = [column for column in dates if not has_word(column.name, AFTERWARDS)] + periods
+    if others := [f'"{column.name}"' for column in rivals if column is not taken]:
+        why += f". {', '.join(others)} could also be"
+    elif taken.kind == "date":
+        why = "it is the only date that can be the claim's"
+    message = f'"{taken.name}" is taken as the time: {why}.'
+    return taken, [Finding("time-column", "info", taken.name, message, TIME_HINT)]

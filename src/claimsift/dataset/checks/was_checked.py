@@ -1,0 +1,110 @@
+"""Columns that record whether anyone checked a claim, such as `investigated` or `siu_reviewed`.
+
+Fraud is found only where someone looks, so such a column seems to predict it. No new claim has
+been checked yet, and a model that relied on the column would refer none of them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.columns.column import Column
+from claimsift.reading.parsing.name_words import has_word
+from claimsift.reading.parsing.readings import missing_tag
+from claimsift.reading.parsing.yes_no import yes_or_no
+
+CHECKING_WORDS = (
+    r"\w*investig\w*|siu\w*|\w*reviewed|\w*audited|(?:un|was|is)?checked|\w*geprüft|\w*geprueft"
+    r"|untersucht|ermittelt|onderzocht|gecontroleerd|enqu[eê]t\w*|indagat[oa]|revisad[oa]"
+)
+# These words also name facts that are known when a claim comes in, so they need the pattern.
+_POSSIBLE_WORDS = (
+    rf"{CHECKING_WORDS}|review\w*|audit\w*|checks?|inspect\w*|insp|examin\w*|verifi\w*|vérifi\w*"
+    r"|referred|referral|escalat\w*|flagged|screened|vetted|assessed|probed|scrutin\w*|triaged"
+    r"|fast|fasttrack\w*|stp|\w*pr(?:ü|ue)fung|[ck]ontr[oô]l\w*|onderzoek|indagine|revisi[oó]n"
+)
+_MIN_CLAIMS, _LEAST_UNCHECKED_SHARE = 20, 0.05
+# The frauds that the unchecked claims would hold at the rate of the checked ones.
+_EXPECTED_IF_NAMED, _EXPECTED_IF_UNNAMED = 5, 40
+# A few frauds come to light without a check.
+_STRAY_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class CheckedMarker:
+    """A column that marks the `checked` claims. It `says_yes` if yes is its word for checked."""
+
+    column: str
+    checked: np.ndarray
+    says_yes: bool
+
+
+def _yes_answers(column: Column) -> np.ndarray | None:
+    """Mark the claims that say yes, or return None if the column says more than yes and no."""
+    if column.kind == "number":
+        is_flag = column.type.no_and_yes is not None
+        return column.values == 1 if is_flag else None
+    if column.kind != "category":
+        return None
+    keys = [category_key(level) for level in column.levels]
+    answers = [yes_or_no(key) for key in keys]
+    others = (key for key, answer in zip(keys, answers, strict=True) if answer is None)
+    if any(missing_tag(key) != "blank" for key in others):
+        return None
+    return np.array([*answers, False], bool)[column.values]
+
+
+def _worked_on(column: Column) -> list[np.ndarray]:
+    """List the claims that a column such as `investigation_hours`, or the value SIU, may mark."""
+    filled = ~column.missing
+    is_named = has_word(column.name, CHECKING_WORDS)
+    if column.kind == "number":
+        return [filled & (column.values != 0)] if is_named else []
+    if column.kind != "category" or not filled.any():
+        return []
+    if is_named:
+        return [filled & (column.values != np.bincount(column.values[filled]).argmax())]
+    telling = [has_word(level, CHECKING_WORDS) for level in column.levels]
+    return [np.array([*telling, False])[column.values]] if any(telling) else []
+
+
+def _possible_markers(column: Column) -> list[CheckedMarker]:
+    """List the ways in which a column could divide the claims into checked and unchecked."""
+    name, yes = column.name, _yes_answers(column)
+    named = has_word(name, _POSSIBLE_WORDS)
+    if yes is not None:
+        inverted = [CheckedMarker(name, ~yes, False)] if named else []
+        return [CheckedMarker(name, yes, True), *inverted]
+    sides = []
+    if named:
+        filled = ~column.missing
+        values = np.unique(column.values[filled])
+        sides = [filled, *(column.values == value for value in values if len(values) == 2)]
+    return [CheckedMarker(name, side, False) for side in (*sides, *_worked_on(column))]
+
+
+def _fits_outcomes(marker: CheckedMarker, outcome: np.ndarray) -> bool:
+    """Test whether many claims are unchecked, and hold no fraud where some would be expected."""
+    fraud, honest, unchecked = outcome == 1, outcome == 0, ~marker.checked
+    found, cleared = np.sum(fraud & marker.checked), np.sum(honest & marker.checked)
+    # A column that marks little but frauds gives the label away, which is another check's concern.
+    if cleared < max(_MIN_CLAIMS, 0.2 * found):
+        return False
+    if unchecked.sum() < max(_MIN_CLAIMS, _LEAST_UNCHECKED_SHARE * len(outcome)):
+        return False
+    rate, strays = found / (found + cleared), np.sum(fraud & unchecked)
+    if not has_word(marker.column, _POSSIBLE_WORDS):
+        return bool(not strays and rate * np.sum(honest & unchecked) >= _EXPECTED_IF_UNNAMED)
+    expected = rate * unchecked.sum()
+    return bool(expected >= _EXPECTED_IF_NAMED and strays <= _STRAY_SHARE * min(expected, found))
+
+
+def checked_marker(column: Column, outcome: np.ndarray) -> CheckedMarker | None:
+    """Return the claims that a column marks as checked, if its name and the outcomes show that.
+
+    Without a telling name, it must say yes and no or have a telling value, and the evidence must be
+    far stronger: a real predictor makes fraud rare, but not absent.
+    """
+    markers = _possible_markers(column)
+    return next((marker for marker in markers if _fits_outcomes(marker, outcome)), None)

@@ -1,0 +1,54 @@
+"""Joined columns in which a claim has several values, as in a table of its parties."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from claimsift.dataset.left_out import LeftOut
+from claimsift.dataset.roles import Assignment
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.findings import Finding
+from claimsift.reading.cells.table import ONE_ROW_HINT, Table
+from claimsift.wording import setting
+
+_ROLES = (
+    "target",
+    "time",
+    "amount",
+    "id",
+    "protected",
+    "keep",
+    "text",
+    "outcome_date",
+    "investigated",
+)
+
+
+def refuse_several(table: Table, settings: ClaimSettings) -> None:
+    """Refuse such a column in any setting that needs one value for each claim."""
+    for role in _ROLES:
+        given = getattr(settings, role)
+        names = given if isinstance(given, tuple) else [given]
+        table.refuse_several(names, "given to " + setting(role))
+    table.refuse_several((rule.column for rule in settings.filters), "used in a filter")
+    sources = (name for operation in settings.derived for name in operation.sources)
+    table.refuse_several(sources, "used in a derived column")
+
+
+def without_several(
+    table: Table, assigned: Assignment, linked: Sequence[str]
+) -> tuple[Assignment, list[Finding]]:
+    """Set aside those that are no links, and that have no other role."""
+    names = [name for name in table.several if name not in (*linked, *assigned.left_out)]
+    left_out = assigned.left_out | dict.fromkeys(names, LeftOut("several-rows"))
+    return replace(assigned, left_out=left_out), [_finding(table, name) for name in names]
+
+
+def _finding(table: Table, name: str) -> Finding:
+    return Finding(
+        "several-rows",
+        "warning",
+        name,
+        f'Column "{name}" has several values for one claim, and is left out: '
+        f"{table.several[name]}.",
+        "If it names people or accounts, pass " + setting("link", name) + f". Or {ONE_ROW_HINT}",
+    )

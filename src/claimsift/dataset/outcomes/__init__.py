@@ -1,0 +1,1 @@
+"""Which outcomes are known, and how much each one counts."""

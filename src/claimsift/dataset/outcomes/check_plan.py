@@ -1,0 +1,100 @@
+"""What a filled-in worklist says about who was meant to be checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.errors import InputError
+from claimsift.reading.cells.distinct import dictionary_encode
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.target import read_outcomes
+from claimsift.scoring.pipeline.result_columns import is_worklist
+from claimsift.wording import row_name
+
+_PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?$"
+
+
+@dataclass(frozen=True)
+class CheckPlan:
+    """A worklist's columns. `refer` is 1 or 0; it and the numbers are NaN for other claims."""
+
+    refer: np.ndarray
+    audit: np.ndarray
+    probability: np.ndarray
+    rank: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "CheckPlan":
+        return CheckPlan(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def _flags(table: Table, name: str) -> np.ndarray:
+    try:
+        return read_outcomes(table, name, "true", "false")
+    except InputError as error:
+        hint = "keep this column as score wrote it, and put outcomes in the target column."
+        raise InputError(error.message, hint, error.column, error.row) from error
+
+
+def _numbers(texts: pa.Array) -> np.ndarray:
+    """No figure of a worklist but the rank has thousands, so a comma is a decimal mark."""
+    texts = pc.replace_substring(pc.replace_substring_regex(texts, r"[\s\p{Zs}]", ""), ",", ".")
+    percent = np.asarray(pc.cast(pc.ends_with(texts, "%"), pa.int8()))
+    texts = pc.utf8_rtrim(texts, "%")
+    plain = pc.if_else(pc.match_substring_regex(texts, _PLAIN_NUMBER), texts, "nan")
+    return np.asarray(pc.cast(plain, pa.float64())) / np.where(percent, 100, 1)
+
+
+def _whole_numbers(texts: pa.Array) -> np.ndarray:
+    return _numbers(pc.replace_substring_regex(texts, r"[.,]0{1,2}$|[.,'’]", ""))
+
+
+def result_numbers(
+    table: Table, name: str, read: Callable[[pa.Array], np.ndarray] = _numbers
+) -> np.ndarray:
+    """One of claimsift's columns, however a spreadsheet saved it; NaN where it has no number."""
+    if (found := table.find(name)) is None:
+        return np.full(len(table), np.nan)
+    texts, codes = dictionary_encode(table.cells[found])
+    return read(texts)[codes]
+
+
+def _probabilities(table: Table) -> np.ndarray:
+    values = result_numbers(table, "check_probability")
+    if (name := table.find("check_probability")) is not None:
+        filled = np.asarray(pc.utf8_length(pc.utf8_trim_whitespace(table.cells[name]))) > 0
+        if (wrong := np.flatnonzero(filled & ~((values >= 0) & (values <= 1)))).size:
+            row, cell = int(table.rows[wrong[0]]), table.cells[name][int(wrong[0])].as_py()
+            raise InputError(
+                f'{table.source}: column "{name}" has "{cell[:60]}" in row {row_name(row)}, '
+                "which is not a probability from 0 to 1.",
+                "keep this column as score wrote it.",
+                name,
+                row,
+            )
+    return values
+
+
+def read_check_plan(table: Table) -> CheckPlan | None:
+    """Who was meant to be checked, or None where the file is no worklist."""
+    weighted = table.find("check_probability") is not None
+    if not weighted and not (is_worklist(table) and table.find("refer")):
+        return None
+    probability = _probabilities(table)
+    if np.any(probability < 1) and table.find("audit") is None:
+        raise InputError(
+            f'{table.source}: there is a column "check_probability" but no column "audit", so '
+            "the random checks cannot be told from the others.",
+            "put back the column that score wrote.",
+            "audit",
+        )
+    audit = _flags(table, "audit") == 1 if table.find("audit") else np.zeros(len(table), bool)
+    refer = np.where(np.isnan(probability), np.nan, (probability == 1) & ~audit)
+    if table.find("refer"):
+        flags = _flags(table, "refer")
+        refer = np.where(np.isnan(flags), refer, flags)
+    # A claim that was referred by hand later is still one of those that the audit drew from.
+    refer[audit | (probability < 1)] = 0
+    return CheckPlan(refer, audit, probability, result_numbers(table, "fraud_rank", _whole_numbers))

@@ -1,0 +1,196 @@
+"""Reading a target that is an amount or a class, for training and for `monitor`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.dataset.checks.amounts import without_odd_amounts
+from claimsift.dataset.checks.target_leaks import (
+    gives_amount_away,
+    gives_class_away,
+    parts_of_amount,
+)
+from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.links.timeline import Timeline
+from claimsift.reading.cells.distinct import MISSING
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.columns.column import Column, Kind
+from claimsift.reading.columns.kinds import infer_columns, read_columns
+from claimsift.scoring.model_file.prediction_artifact import PredictionTarget
+from claimsift.wording import abbreviate_list, setting
+
+MIN_IN_A_CLASS, MAX_CLASSES = 10, 50
+# The code of a class that the model does not predict.
+OTHER_CLASS = -1
+# Up to this share, negative amounts are recoveries among costs, and not a scale of their own.
+_FEW_NEGATIVE = 0.02
+_BLANKS = frozenset(map(category_key, MISSING))
+
+
+@dataclass(frozen=True)
+class TargetValues:
+    """Each row's amount, or its class's place in `kind.classes`. NaN is not known.
+
+    `rows` are the file's row numbers. `timeline` says when each value was settled, if known.
+    """
+
+    kind: PredictionTarget
+    values: np.ndarray
+    rows: np.ndarray
+    notices: tuple[Finding, ...]
+    timeline: Timeline | None = None
+
+    def with_timeline(self, record: OutcomeRecord, rows: np.ndarray | slice) -> "TargetValues":
+        """Without the values of open claims. These claims are the `rows` of the record."""
+        if record.time is None and record.outcome_date is None and not record.delay:
+            return self
+        written = np.full(len(record.time.values) if record.time else len(self.values), np.nan)
+        if record.time is not None:
+            written[rows] = np.where(np.isnan(self.values), np.nan, 1)
+        known = ~np.broadcast_to(record.still_to_come(), written.shape)
+        if timeline := record.timeline(written):
+            known = known & timeline.outcome_known
+        values = np.where(known[rows], self.values, np.nan)
+        return replace(self, values=values, timeline=timeline and timeline.take(rows))
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return abbreviate_list([f'"{name[:40]}" ({count:,})' for name, count in counts.items()], 8)
+
+
+def _class_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
+    """The claims of each class, the commonest first."""
+    counts = np.bincount(column.values[rows & ~column.missing], minlength=len(column.levels))
+    return {
+        column.levels[code]: int(counts[code])
+        for code in np.argsort(-counts, kind="stable")
+        if counts[code] and category_key(column.levels[code]) not in _BLANKS
+    }
+
+
+def _class_codes(column: Column, kind: PredictionTarget) -> np.ndarray:
+    codes: dict[str, float] = dict.fromkeys(_BLANKS, np.nan)
+    codes |= {column.key(name): code for code, name in enumerate(kind.classes)}
+    places = [codes.get(column.key(level), OTHER_CLASS) for level in column.levels]
+    return np.array([*places, np.nan])[column.values]
+
+
+def _classes(source: str, name: str, counts: dict[str, int]) -> tuple[list[str], list[Finding]]:
+    classes = [level for level, count in counts.items() if count >= MIN_IN_A_CLASS]
+    rare = {level: count for level, count in counts.items() if count < MIN_IN_A_CLASS}
+    if len(classes) > MAX_CLASSES or (
+        len(counts) > MAX_CLASSES and 2 * sum(rare.values()) > sum(counts.values())
+    ):
+        raise InputError(
+            f'{source}: column "{name}" has {len(counts):,} classes, and the limit is '
+            f"{MAX_CLASSES}.",
+            "group them into fewer. If they are amounts, pass " + setting("task", "number") + ".",
+            name,
+        )
+    if len(classes) < 2:
+        raise InputError(
+            f'{source}: column "{name}" needs two classes with at least {MIN_IN_A_CLASS} claims '
+            f"each, and has {_listed(counts) or 'none'}.",
+            "add more claims, or group small classes.",
+            name,
+        )
+    if not rare:
+        return classes, []
+    message = (
+        f'"{name}" has too few claims to learn {_listed(rare)}: a class needs '
+        f"{MIN_IN_A_CLASS}. The model never predicts such a class, and the forecast counts "
+        "those claims as mistakes."
+    )
+    hint = "Add claims, group it with another class, or leave it out with " + setting("unlabelled")
+    evidence: dict[str, float | str] = {"classes": len(rare), "claims": sum(rare.values())}
+    return classes, [Finding("rare-class", "warning", name, message, hint + ".", evidence)]
+
+
+def _power(amounts: np.ndarray) -> float:
+    if np.sum(amounts < 0) > _FEW_NEGATIVE * len(amounts) or amounts.sum() <= 0:
+        return 0.0
+    return 2.0 if (amounts > 0).all() else 1.5
+
+
+def _unknown(name: str, values: np.ndarray) -> list[Finding]:
+    count = int(np.isnan(values).sum())
+    message = f'"{name}" is not known for {count:,} of the claims.'
+    return [Finding("unlabelled-claims", "info", name, message, "", {"claims": count})] * (
+        count > 0
+    )
+
+
+def _alone(table: Table, name: str) -> Table:
+    return replace(table, cells=table.cells.select([name]))
+
+
+def _also_blank(options: ReadOptions, unlabelled: Sequence[str]) -> ReadOptions:
+    return replace(options, missing=(*(options.missing or ()), *unlabelled))
+
+
+def learn_target(table: Table, settings: ClaimSettings, counted: np.ndarray) -> TargetValues:
+    """The target of training claims. Only the `counted` rows decide which classes there are."""
+    name, unlabelled = table.require(settings.target or ""), settings.unknown_outcomes
+    read_as: Kind = "number" if settings.task == "number" else "category"
+    # A 0 that means blank among ages is still an amount.
+    options = _also_blank(replace(settings.reading, missing=None), unlabelled)
+    try:
+        typed = infer_columns(_alone(table, name), options, {name: read_as})
+    except InputError as error:
+        hint = error.hint + " If a word means not known, pass it to " + setting("unlabelled")
+        hint += "; if these are classes, pass " + setting("task", "class") + "."
+        raise InputError(error.message, hint, error.column, error.row) from error
+    column = typed.columns[name]
+    if settings.task == "number":
+        column, notices = without_odd_amounts(column, table.rows)
+        values = column.values
+        kind = PredictionTarget(type=column.type, power=_power(values[counted & ~column.missing]))
+    else:
+        classes, notices = _classes(table.source, name, _class_counts(column, counted))
+        kind = PredictionTarget(type=column.type, classes=tuple(classes))
+        values = _class_codes(column, kind)
+    return TargetValues(
+        kind, values, table.rows, (*typed.notices, *notices, *_unknown(name, values))
+    )
+
+
+def read_later_target(
+    table: Table, name: str, kind: PredictionTarget, options: ReadOptions, unlabelled: Sequence[str]
+) -> TargetValues:
+    """The values in the column `name` of a later file, read as the model's target was."""
+    name = table.require(name)
+    options = _also_blank(replace(options, missing=None), unlabelled)
+    typed = read_columns(_alone(table, name), [replace(kind.type, name=name)], options)
+    column = typed.columns[name]
+    if not kind.classes:
+        column, notices = without_odd_amounts(column, table.rows)
+        values = column.values
+    else:
+        values, notices = _class_codes(column, kind), []
+        if new := _class_counts(column, values == OTHER_CLASS):
+            message = (
+                f'"{name}" has classes that the model did not learn: {_listed(new)}. '
+                "Those claims count as mistakes."
+            )
+            hint = f"Check the spelling, or retrain once each has {MIN_IN_A_CLASS} claims."
+            evidence: dict[str, float | str] = {"claims": sum(new.values())}
+            notices = [Finding("new-class", "warning", name, message, hint, evidence)]
+    return TargetValues(
+        kind, values, table.rows, (*typed.notices, *notices, *_unknown(name, values))
+    )
+
+
+def leaking_columns(columns: Sequence[Column], target: TargetValues) -> dict[str, Finding]:
+    """A finding for each of these columns that gives the target away."""
+    known, name = ~np.isnan(target.values), target.kind.column
+    values, columns = target.values[known], [column.take(known) for column in columns]
+    check = gives_class_away if target.kind.classes else gives_amount_away
+    found = [check(column, values, name) for column in columns]
+    if not target.kind.classes:
+        found += parts_of_amount(columns, values, name)
+    return {finding.column: finding for finding in found if finding and finding.column}

@@ -1,0 +1,1 @@
+"""Who may use the desk: people, passwords, sessions and API tokens."""

@@ -1,0 +1,122 @@
+"""The people who may use the desk, and their roles. Nobody is deleted, since the log names them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import sqlalchemy as sa
+
+from claimsift.desk.access.passwords import hashed
+from claimsift.desk.errors import Conflict, NotFound
+from claimsift.desk.log import append_event
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import people, sessions
+from claimsift.desk.values import Case
+from claimsift.errors import InputError, nearest_hint
+
+Role = Literal["investigator", "manager", "auditor"]
+ROLES: tuple[Role, ...] = get_args(Role)
+CASE_WORKERS: tuple[Role, ...] = ("investigator", "manager")
+# No brackets, which mark the log's other actors.
+_NAME = re.compile(r"\w[^()<>\"]{0,199}")
+
+
+@dataclass(frozen=True)
+class Person:
+    """Without a password, a person signs in by OpenID Connect."""
+
+    name: str
+    role: Role
+    has_password: bool
+    disabled: bool
+
+    @property
+    def works_cases(self) -> bool:
+        return self.role in CASE_WORKERS and not self.disabled
+
+    def may_decide(self, case: Case | None) -> bool:
+        """An open case that has an owner is for that owner, or for a manager."""
+        is_free = case is None or case.status != "open" or case.owner in (None, self.name)
+        return self.works_cases and (is_free or self.role == "manager")
+
+
+def person_of(row: Any) -> Person:
+    return Person(row.name, row.role, row.password_hash is not None, row.disabled)
+
+
+def normalise_user_name(typed: str) -> str | None:
+    """A name as it is stored, in lower case, or None if nobody can be called that."""
+    name = unicodedata.normalize("NFC", typed).strip().lower()
+    return name if _NAME.fullmatch(name) and name.isprintable() else None
+
+
+def row_named(connection: sa.Connection, typed: str) -> Any:
+    name = normalise_user_name(typed) or ""
+    return connection.execute(sa.select(people).where(people.c.name == name)).first()
+
+
+def validate_role(role: str) -> str:
+    if role not in ROLES:
+        raise InputError(f'There is no role "{role}".', nearest_hint(role, ROLES))
+    return role
+
+
+def list_people(store: Store) -> list[Person]:
+    with store.reading() as connection:
+        return list(map(person_of, connection.execute(sa.select(people).order_by(people.c.name))))
+
+
+def insert_person(
+    store: Store, connection: sa.Connection, name: str, role: str, actor: str, **sign_in: str | None
+) -> None:
+    now = store.now()
+    row = {"name": name, "role": validate_role(role), "disabled": False, "created_at": now}
+    connection.execute(people.insert().values(**row, **sign_in))
+    append_event(connection, now, actor, "person-added", {"person": name, "role": role})
+
+
+def add_person(store: Store, typed: str, role: str, password: str | None, actor: str) -> Person:
+    """Add a person. With no password, they sign in by OpenID Connect."""
+    if (name := normalise_user_name(typed)) is None:
+        raise InputError(
+            "A name starts with a letter or digit, has up to 200 characters, and no brackets.",
+            "a work e-mail address makes a good one.",
+        )
+    password_hash = None if password is None else hashed(password)
+    with store.writing() as connection:
+        if row_named(connection, name):
+            raise Conflict(f'"{name}" is already at the desk.', "choose another name.")
+        insert_person(store, connection, name, role, actor, password_hash=password_hash)
+        return person_of(row_named(connection, name))
+
+
+def _change(store: Store, typed: str, actor: str, action: str, **values: object) -> Person:
+    """Change a person. A new password signs them out, and so does being disabled."""
+    with store.writing() as connection:
+        if (row := row_named(connection, typed)) is None:
+            known = connection.scalars(sa.select(people.c.name).order_by(people.c.name)).all()
+            hint = nearest_hint(typed, known) if known else "add them first."
+            raise NotFound(f'Nobody at the desk is called "{typed}".', hint)
+        connection.execute(people.update().where(people.c.id == row.id).values(values))
+        if "password_hash" in values or values.get("disabled"):
+            connection.execute(sessions.delete().where(sessions.c.person_id == row.id))
+        details = {"person": row.name, "role": values.get("role")}
+        append_event(connection, store.now(), actor, action, details)
+        return person_of(row_named(connection, typed))
+
+
+def set_role(store: Store, name: str, role: str, actor: str) -> Person:
+    return _change(store, name, actor, "role-changed", role=validate_role(role))
+
+
+def set_password(store: Store, name: str, password: str | None, actor: str) -> Person:
+    """Set a password. With None, the next sign-in by OpenID Connect under this name is theirs."""
+    password_hash = None if password is None else hashed(password)
+    action = "password-removed" if password is None else "password-changed"
+    return _change(store, name, actor, action, password_hash=password_hash, oidc_subject=None)
+
+
+def set_disabled(store: Store, name: str, disabled: bool, actor: str) -> Person:
+    action = "person-disabled" if disabled else "person-enabled"
+    return _change(store, name, actor, action, disabled=disabled)

@@ -1,0 +1,70 @@
+"""Limits on wrong passwords. They are counted in the store, so all servers share them."""
+
+import hmac
+from dataclasses import dataclass
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from claimsift.desk.access.people import normalise_user_name
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import failed_sign_ins as failures
+from claimsift.errors import InputError
+
+MINUTES, FOR_A_NAME, FOR_AN_ADDRESS = 15, 5, 50
+
+
+class TooManyAttempts(InputError):
+    """No password is checked for now, whether or not the name exists."""
+
+
+@dataclass(frozen=True)
+class SignInAttempt:
+    """A try at a password. `browser` identifies one in which this name has signed in before.
+
+    Such a browser has a count of its own, so that a stranger's guesses cannot lock a person out.
+    `address` is None if it is not known.
+    """
+
+    name: str
+    address: str | None
+    browser: str | None = None
+
+
+def _limits(store: Store, attempt: SignInAttempt, password_hash: str | None) -> dict[str, int]:
+    """The most failures under each key. Keys are hashed, since a name may be a stray password."""
+    # Each reset gives a hash with a new salt, so it starts the counts of the name and of all the
+    # person's browsers again.
+    if attempt.browser:
+        limits = {f"browser {password_hash} {attempt.browser}": FOR_A_NAME}
+    else:
+        limits = {f"name {password_hash} {normalise_user_name(attempt.name)}": FOR_A_NAME}
+        # One count for all unknown addresses would let anyone lock out everyone.
+        if attempt.address:
+            limits[f"address {attempt.address}"] = FOR_AN_ADDRESS
+    secret = store.secret.encode()
+    return {hmac.digest(secret, k.encode(), "sha256").hex(): most for k, most in limits.items()}
+
+
+def count_attempt(store: Store, attempt: SignInAttempt, password_hash: str | None) -> list[int]:
+    """Count a try as failed before it is checked, so that many at once cannot pass the limit.
+
+    `password_hash` is the stored hash for the name, if any. Returns the counted rows, for
+    `forgive`.
+    """
+    now, limits = store.now(), _limits(store, attempt, password_hash)
+    with store.writing() as connection:
+        since = now - timedelta(minutes=MINUTES)
+        connection.execute(failures.delete().where(failures.c.at <= since))
+        for key, most in limits.items():
+            count = sa.select(sa.func.count()).where(failures.c.key == key)
+            if connection.execute(count).scalar_one() >= most:
+                message = "There were too many wrong passwords."
+                raise TooManyAttempts(message, f"wait {MINUTES} minutes, and try again.")
+        added = failures.insert().values(at=now).returning(failures.c.id)
+        return [connection.execute(added.values(key=key)).scalar_one() for key in limits]
+
+
+def forgive(connection: sa.Connection, counted: list[int]) -> None:
+    """Take back the count of a try that had the right password."""
+    connection.execute(failures.delete().where(failures.c.id.in_(counted)))

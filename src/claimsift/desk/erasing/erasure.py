@@ -1,0 +1,232 @@
+"""Removing a claimant's data from every table, and recording that it was done."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+import sqlalchemy as sa
+
+from claimsift.desk.claim_ids import erased_marks, remember_erased
+from claimsift.desk.erasing.claimants import Claimant, Found, find_claims, rows_in_history
+from claimsift.desk.erasing.personal_values import PersonalValue, personal_values
+from claimsift.desk.erasing.redaction import Left, Striker, add_targets, strike_everywhere
+from claimsift.desk.errors import StoreUnavailable
+from claimsift.desk.ledger.change import Change
+from claimsift.desk.ledger.facts import Fact
+from claimsift.desk.linking.index import read_rows, remove_rows, signed
+from claimsift.desk.linking.model_histories import keep_history, models_with_histories
+from claimsift.desk.loading.staging import discard_pending, erasing
+from claimsift.desk.models import DeskModel, kept_model, model_in_use
+from claimsift.desk.planning.link_cases import neighbours
+from claimsift.desk.planning.queue_update import update_links, update_week
+from claimsift.desk.storage.bulk import change_among
+from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.tables import (
+    chances,
+    events,
+    files,
+    link_rows,
+    metadata,
+    opening_states,
+    scores,
+    struck_cells,
+    terms,
+    versions,
+)
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.names import tidy_spelling
+from claimsift.scoring.history import with_own_history
+from claimsift.wording import format_count
+
+__all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "preview"]
+
+_OF_A_CLAIM = (versions, scores, chances, opening_states, struck_cells, terms)
+_ALWAYS_LEFT = (
+    Left("Who did what and when, in the log", "It shows how the desk was run, and names no claim."),
+    Left("A keyed hash of each erased id", "It keeps the claims out when an export repeats them."),
+    Left(
+        "Backups, exports, the history files beside models, and PostgreSQL's write-ahead log",
+        "They are outside the store.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Erased:
+    """`mentions` counts the texts, notes, scores and file names that named the claimant.
+
+    Unless the store was `compacted`, the erased bytes may still lie in its files.
+    `columns_sought` are the columns whose values were looked for, besides the claims' ids.
+    """
+
+    claims: int
+    mentions: int
+    compacted: bool
+    left: list[Left]
+    columns_sought: list[str]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What `erase` would do.
+
+    `reasons` says by id why each claim would be erased. The `corrected` claims had a value only
+    in the past, and would stay. `mentions` is counted only if there is no claim to erase.
+    """
+
+    reasons: dict[str, str]
+    corrected: list[str]
+    mentions: int = 0
+    is_found: bool = True
+
+
+def _ids_to_strike(claimant: Claimant, found: Found) -> set[str]:
+    """Include ids that were erased before, since new text may mention them."""
+    return {*found.ids, *map(tidy_spelling, claimant.ids)}
+
+
+def preview(store: Store, claimant: Claimant) -> Preview:
+    """Find what `erase` would remove, without changing the store."""
+    with store.reading() as connection:
+        model = model_in_use(store, connection).model
+        found = find_claims(connection, model, claimant)
+        if found.ids:
+            return Preview(found.reasons, found.corrected)
+        striker = Striker(connection, model, _ids_to_strike(claimant, found), is_dry_run=True)
+        add_targets(striker, personal_values(connection, model, claimant, []))
+        strike_everywhere(striker)
+        is_left = striker.has_left_a_value or found.corrected or any(_left_in_rules(striker))
+        return Preview({}, found.corrected, striker.mentions, bool(striker.mentions or is_left))
+
+
+def _erase_from_histories(
+    connection: sa.Connection, desk: DeskModel, claimant: Claimant, found: Found
+) -> None:
+    """Take the claims out of the link index, and out of each model's history."""
+    numbers = found.numbers
+    linking, hashes = desk.model.linking, np.empty(0, np.uint64)
+    if linking is not None:
+        hashes = read_rows(connection, linking, link_rows.c.number, numbers)[1].claim
+        remove_rows(connection, linking, numbers)
+    for sha256, model in models_with_histories(connection):
+        assert model.linking is not None
+        history = model.linking.history
+        is_corrected = np.asarray(pc.is_in(history.ids, string_array(found.corrected)))
+        going = rows_in_history(model, claimant) & ~is_corrected
+        going |= erased_marks(connection, history.ids.to_pylist())
+        if sha256 == desk.sha256:
+            # The model may spell the id otherwise, as with 00123 and 123.
+            going |= np.isin(history.claim, hashes)
+        if not going.any():
+            continue
+        remaining = history.take(np.flatnonzero(~going))
+        keep_history(connection, sha256, with_own_history(model, remaining))
+        if sha256 == desk.sha256:
+            query = link_rows.c.claim, signed(history.claim[going])
+            indexed = read_rows(connection, model.linking, *query)[0]
+            remove_rows(connection, model.linking, indexed[indexed < 0].tolist())
+
+
+def _left_corrected(found: Found) -> Iterator[Left]:
+    if found.corrected:
+        what = f"{format_count(len(found.corrected), 'claim')} that no longer had the value"
+        why = (
+            "The value may have been a typing error, so it was only struck from earlier versions, "
+            "and a model's history may keep a keyed hash of it. Erase by id any that is the "
+            "claimant's."
+        )
+        yield Left(f"{what} ({', '.join(found.corrected)})", why)
+
+
+def _left_in_rules(striker: Striker) -> Iterator[Left]:
+    """Name the stored rules that mention the claimant."""
+    patterns = striker.patterns_for(None, in_fields=True)
+    for row in striker.connection.execute(files.select()).all():
+        if _is_rules(row.content):
+            # Decoding and encoding again turns escapes such as \u00fc into letters.
+            text = json.dumps(json.loads(row.content), ensure_ascii=False)
+            if any(pattern.occurs_in(text) for pattern in patterns):
+                why = "Scores were based on them. Take the claimant off the list at its source."
+                yield Left(f"A mention in the rules {row.name}", why)
+
+
+def _left_in_models(connection: sa.Connection) -> Iterator[Left]:
+    """Name the stored models that hold rows of claims."""
+    for row in connection.execute(files.select()).all():
+        if not _is_rules(row.content) and kept_model(connection, row.sha256).holds_claims:
+            why = "This kind of model scores by them. Retrain it without the claimant."
+            yield Left(f"Encoded rows of training claims in {row.name}", why)
+
+
+def _is_rules(content: bytes) -> bool:
+    """Tell a stored set of rules, which is JSON, from a model file."""
+    return content.startswith(b"{")
+
+
+def _columns_sought(values: Sequence[PersonalValue]) -> list[str]:
+    return list(dict.fromkeys(value.column for value in values if value.kind != "other"))
+
+
+def _compact_postgresql(connection: sa.Connection) -> bool:
+    """VACUUM merely warns of a table that the role does not own, so its files are compared."""
+    names = list(metadata.tables)
+    table_files = sa.select(*(sa.func.pg_relation_filenode(sa.text(f"'{name}'")) for name in names))
+    connection.execution_options(isolation_level="AUTOCOMMIT")
+    before = connection.execute(table_files).one()
+    connection.exec_driver_sql("VACUUM (FULL, ANALYZE) " + ", ".join(names))
+    after = connection.execute(table_files).one()
+    return all(old != new for old, new in zip(before, after, strict=True))
+
+
+def compact(store: Store) -> bool:
+    """Write the store anew, so that nothing erased stays in free space. Says if that worked."""
+    try:
+        with store.connected() as connection:
+            if not store.address.file:
+                return _compact_postgresql(connection)
+            connection.exec_driver_sql("VACUUM")
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+    except StoreUnavailable:
+        return False
+
+
+def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
+    """Remove the claimant's claims. The log keeps who did what and when, and no more."""
+    with store.writing() as connection:
+        change, desk = Change(connection, store.now(), actor), model_in_use(store, connection)
+        discard_pending(connection)
+        found = find_claims(connection, desk.model, claimant)
+        numbers = found.numbers
+        striker = Striker(connection, desk.model, _ids_to_strike(claimant, found))
+        values = personal_values(connection, desk.model, claimant, numbers)
+        affected = neighbours(connection, desk.model.linking, numbers).difference(numbers)
+        remember_erased(connection, found.ids)
+        _erase_from_histories(connection, desk, claimant, found)
+        with erasing(connection):
+            for table in _OF_A_CLAIM:
+                change_among(connection, table.delete(), table.c.claim, numbers)
+            blanked = events.update().values(details=None, true_on=None)
+            change_among(connection, blanked, events.c.claim, numbers)
+            add_targets(striker, values)
+            strike_everywhere(striker)
+        change.record([Fact(number, "erased", actor) for number in numbers])
+        if found.ids or striker.mentions:
+            change.log("erased", claims=len(found.ids), mentions=striker.mentions)
+            update_links(change, desk.model.linking, affected)
+            update_week(change, store.random)
+        left = [
+            *_left_corrected(found),
+            *striker.left,
+            *_left_in_rules(striker),
+            *_left_in_models(connection),
+            *_ALWAYS_LEFT,
+        ]
+    return Erased(
+        len(found.ids),
+        striker.mentions,
+        compact(store),
+        list(dict.fromkeys(left)),
+        _columns_sought(values),
+    )

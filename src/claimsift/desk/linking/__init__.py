@@ -1,0 +1,1 @@
+"""The store's index of link values, which is the history for links."""

@@ -1,0 +1,148 @@
+"""Stored claims and their outcomes as the history of the current model's links."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import count
+
+import numpy as np
+import sqlalchemy as sa
+
+from claimsift.desk.ledger.state import ClaimState
+from claimsift.desk.ledger.stored_states import read_states
+from claimsift.desk.linking.index import add_rows, history_around, read_rows, signed
+from claimsift.desk.storage.bulk import rows_among, update_each
+from claimsift.desk.storage.tables import claims, latest_version, link_rows, link_values, versions
+from claimsift.links.hashing import mix_hashes
+from claimsift.links.history import NEVER, History, concatenate_histories
+from claimsift.links.network import LinkNetwork
+from claimsift.links.recording import WrittenOutcomes, keyed_hashes, record_history
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.table import find_name
+from claimsift.reading.columns.column import Column, Columns, ColumnType
+from claimsift.reading.columns.kinds import read_columns
+from claimsift.reading.databases.store_claims import fields_table, read_setting
+from claimsift.reading.derived.operations import derivations_needed_for, derive
+from claimsift.scoring.history import LinkedClaims, with_link_inputs
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_CLAIMS_AT_ONCE = 50_000
+_OUTCOME_CODES = {"fraud": 1.0, "honest": 0.0}
+
+
+def with_outcomes(model: FraudArtifact, history: History, states: Sequence[ClaimState]) -> History:
+    """Give each row its claim's outcome. One without a date is known after the model's delay."""
+    if not (model.linking and model.linking.knows_outcomes and model.labels):
+        return history
+    outcome = np.array([_OUTCOME_CODES.get(state.outcome or "", np.nan) for state in states])
+    delay = model.labels.delay
+    dates = [state.known_on if delay else state.outcome_date for state in states]
+    days = np.array([day.toordinal() - _EPOCH if day else np.nan for day in dates], float)
+    time = np.where(history.time < NEVER, history.time, np.nan)
+    dated = WrittenOutcomes(outcome, Column(ColumnType("", "date"), days)).known_from(time)
+    delayed = WrittenOutcomes(outcome, delay=delay).known_from(time)
+    known_from = np.where(np.isnan(days), delayed, dated)
+    fraud = (outcome == 1) & (known_from < NEVER)
+    return history.model_copy(update={"fraud": fraud, "known_from": known_from})
+
+
+def recorded(model: FraudArtifact, columns: Columns, states: Sequence[ClaimState]) -> History:
+    """Return a row of history for each claim, under its exact id and with its outcome."""
+    assert model.linking is not None
+    history = record_history(
+        model.linking, derive(columns, derivations_needed_for(model.derived, model.linking.columns))
+    )
+    named = History.of(
+        string_array(state.id or "" for state in states),
+        history.mentions,
+        **{name: getattr(history, name) for name in ("claim", "time", "amount", "fraud")},
+        known_from=history.known_from,
+    )
+    return with_outcomes(model, named, states)
+
+
+def _told_apart(history: History, owners: dict[int, str]) -> History:
+    """Give each id a claim hash of its own. `owners` has the id of each hash that is in use.
+
+    A model hashes "A1" and "a1" alike, and the desk keeps them apart. The first keeps the model's
+    hash, so that it is one claim with its copy in the model's history.
+    """
+    hashes, ids = history.claim.copy(), history.ids.to_pylist()
+    for row, claim, claim_id in zip(count(), signed(hashes), ids, strict=False):
+        if owners.setdefault(claim, claim_id) != claim_id:
+            hashes[row] = mix_hashes(
+                hashes[row : row + 1], keyed_hashes(string_array([claim_id]), "")
+            )[0]
+    return history.model_copy(update={"claim": hashes})
+
+
+def identified(connection: sa.Connection, history: History, numbers: Sequence[int]) -> History:
+    """Give the rows the claim hashes that the index knows them by. A new claim's number is 0."""
+    query = sa.select(*link_rows.c["number", "claim", "id"]).where(link_rows.c.number > 0)
+    same_hash = rows_among(connection, query, link_rows.c.claim, signed(history.claim))
+    history = _told_apart(history, {row.claim: row.id for row in same_hash})
+    stored = rows_among(connection, query, link_rows.c.number, list(filter(None, numbers)))
+    held = {row.number: row.claim for row in stored}
+    hashes = [held.get(*pair) for pair in zip(numbers, signed(history.claim), strict=True)]
+    return history.model_copy(update={"claim": np.array(hashes, np.int64).view(np.uint64)})
+
+
+def placed(
+    connection: sa.Connection, model: FraudArtifact, new: History, replaced: Sequence[int] = ()
+) -> LinkedClaims:
+    """Place new rows among the history, with the link inputs that a file would give them."""
+    assert model.linking is not None
+    earlier = history_around(connection, model.linking, new, replaced)
+    network = LinkNetwork(model.linking, concatenate_histories([earlier, new]))
+    return with_link_inputs(model, network, np.arange(len(earlier), len(network.history)))
+
+
+def refresh_outcomes(
+    connection: sa.Connection, model: FraudArtifact, states: dict[int, ClaimState]
+) -> None:
+    """Tell the history of these claims' outcomes as they now stand."""
+    if not (states and model.linking and model.linking.knows_outcomes):
+        return
+    numbers, before = read_rows(connection, model.linking, link_rows.c.number, list(states))
+    after = with_outcomes(model, before, [states[number] for number in numbers.tolist()])
+    differing = (before.known_from != after.known_from) | (before.fraud != after.fraud)
+    changes = {
+        int(numbers[row]): {
+            "known_from": after.known_from[row].item(),
+            "fraud": after.fraud[row].item(),
+        }
+        for row in np.flatnonzero(differing)
+    }
+    update_each(connection, link_rows.c.number, changes)
+
+
+def stored_histories(
+    connection: sa.Connection, model: FraudArtifact
+) -> Iterator[tuple[np.ndarray, History]]:
+    """Yield the numbers and the history of all stored claims, as their latest versions give it."""
+    assert model.linking is not None
+    types, stored = model.types_for(model.linking.columns), read_setting(connection, "columns")
+    names = [find_name(kind.name, stored or []) or kind.name for kind in types]
+    query = sa.select(claims.c.number, versions.c.fields).join(versions, latest_version)
+    query = query.order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
+    owners: dict[int, str] = {}
+    last = 0
+    while rows := connection.execute(query.where(claims.c.number > last)).all():
+        numbers = [row.number for row in rows]
+        table = fields_table([row.fields for row in rows], names, numbers)
+        states, last = read_states(connection, numbers), numbers[-1]
+        columns = read_columns(table, types).columns
+        history = recorded(model, columns, [states[number] for number in numbers])
+        yield np.array(numbers), _told_apart(history, owners)
+
+
+def rebuild_links(connection: sa.Connection, model: FraudArtifact) -> None:
+    """Index the model's own history and every stored claim anew, by this model's links."""
+    connection.execute(link_rows.delete())
+    connection.execute(link_values.delete())
+    if (linking := model.linking) is None:
+        return
+    parts = [(np.arange(-len(linking.history), 0), linking.history)]
+    parts += stored_histories(connection, model)
+    numbers, histories = zip(*parts, strict=True)
+    add_rows(connection, linking, np.concatenate(numbers), concatenate_histories(histories))

@@ -1,0 +1,40 @@
+"""The training claims of the desk's models, which the store keeps apart from the model files."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sqlalchemy as sa
+
+from claimsift.desk.claim_ids import erased_marks
+from claimsift.desk.models import kept_model
+from claimsift.desk.storage.tables import files, model_histories
+from claimsift.scoring.history import with_own_history
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.storage import model_files
+
+
+def keep_history(connection: sa.Connection, sha256: str, model: FraudArtifact) -> None:
+    """Store a model's history without the claims that were erased."""
+    if model.linking is None:
+        return
+    history = model.linking.history
+    remaining = np.flatnonzero(~erased_marks(connection, history.ids.to_pylist()))
+    content = model_files(with_own_history(model, history.take(remaining))).history
+    connection.execute(model_histories.delete().where(model_histories.c.sha256 == sha256))
+    connection.execute(model_histories.insert().values(sha256=sha256, content=content))
+
+
+def keep_model(
+    connection: sa.Connection, sha256: str, name: str, content: bytes, model: FraudArtifact
+) -> None:
+    """Store a model file that is new to the store. An older format is stored without its claims."""
+    if model.linking is not None:
+        content = model_files(model).model
+    connection.execute(files.insert().values(sha256=sha256, name=name, content=content))
+    keep_history(connection, sha256, model)
+
+
+def models_with_histories(connection: sa.Connection) -> Iterator[tuple[str, FraudArtifact]]:
+    """Yield the checksum and the model of each history that the store keeps."""
+    for sha256 in connection.scalars(sa.select(model_histories.c.sha256)).all():
+        yield sha256, kept_model(connection, sha256)

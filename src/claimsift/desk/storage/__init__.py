@@ -1,0 +1,1 @@
+"""The store's tables, connections and transactions."""

@@ -1,0 +1,303 @@
+"""Opening a store, and its transactions. One writer at a time, on either database."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import sqlalchemy as sa
+
+from claimsift.desk.errors import NoStore, StoreUnavailable
+from claimsift.desk.incomplete_backups import refuse_incomplete_backup
+from claimsift.desk.storage.encoding import UNTRANSLATABLE_CHARACTER, require_utf8, unstorable_text
+from claimsift.desk.storage.tables import settings
+from claimsift.errors import InputError
+from claimsift.reading.databases.addresses import (
+    DatabaseTable,
+    parse_database_address,
+    without_secrets,
+)
+from claimsift.reading.databases.connections import server_engine
+from claimsift.reading.databases.store_claims import read_setting
+from claimsift.reading.databases.store_version import VERSION, VERSION_TABLE, store_version
+from claimsift.wording import setting
+
+Clock = Callable[[], datetime]
+Result = TypeVar("Result")
+
+_WAIT_SECONDS = 20
+_WRITERS_LOCK = int.from_bytes(b"claimsif")
+_SQLITE_SETTINGS = (
+    "synchronous = FULL",
+    "foreign_keys = ON",
+    "cache_size = -32000",
+    # Or the write-ahead log would stay as large as the largest load.
+    f"journal_size_limit = {64 * 2**20}",
+)
+# A server that dies in a transaction must not keep the others from writing.
+_POSTGRESQL_SETTINGS = (
+    "tcp_keepalives_idle = 10",
+    "tcp_keepalives_interval = 5",
+    "tcp_keepalives_count = 3",
+    "jit = off",
+)
+_FORMS = "give a file's path for SQLite, or a URL like postgresql://user@host/database."
+
+
+def _utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _lock_timeout() -> str:
+    return f"lock_timeout = '{_WAIT_SECONDS}s'"
+
+
+def _transaction_settings() -> str:
+    """Return the statements that apply the store's settings to one PostgreSQL transaction.
+
+    Behind a pooler, a setting for the whole session would pass to the pooler's other clients, and
+    be missing from our own next transaction.
+    """
+    return "; ".join(f"SET LOCAL {value}" for value in (_lock_timeout(), *_POSTGRESQL_SETTINGS))
+
+
+class Store:
+    """A pool of connections to a desk's database, which threads may share.
+
+    `now` is its clock, and `random` draws its audits.
+    """
+
+    def __init__(self, address: DatabaseTable, now: Clock = _utc_now) -> None:
+        self.address, self.now = address, now
+        self.engine = _sqlite_engine(address.file) if address.file else _server_engine(address)
+        self.random = np.random.default_rng()
+        self._writer = threading.Lock()
+        self._computing: dict[str, threading.Lock] = {}
+        self._remembered: dict[str, tuple[object, Any]] = {}
+
+    def __str__(self) -> str:
+        return str(self.address)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _down(self, answer: str) -> StoreUnavailable:
+        answer = without_secrets(answer, self.address.url).strip().partition("\n")[0].rstrip(".")
+        hint = "try again shortly. If it lasts, check the database, its address and its disk."
+        return StoreUnavailable(f"The store {self} is not available: {answer}.", hint)
+
+    @contextmanager
+    def connected(self) -> Iterator[sa.Connection]:
+        """A connection outside any transaction, whose failures are `StoreUnavailable`.
+
+        Text that the database's encoding cannot hold raises `UnstorableText`.
+        """
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (
+            sa.exc.DBAPIError,
+            sa.exc.TimeoutError,
+            self.engine.dialect.loaded_dbapi.Error,
+        ) as error:
+            cause = getattr(error, "orig", error)
+            if getattr(cause, "sqlstate", None) == UNTRANSLATABLE_CHARACTER:
+                raise unstorable_text(str(cause)) from None
+            kinds = {kind.__name__ for kind in type(cause).__mro__}
+            # The others are faults of a statement, which no waiting cures.
+            if kinds & {"IntegrityError", "DataError", "ProgrammingError"}:
+                raise
+            raise self._down(str(cause)) from None
+
+    @contextmanager
+    def _transaction(self, beginning: str) -> Iterator[sa.Connection]:
+        with self.connected() as connection:
+            connection.exec_driver_sql(beginning)
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A transaction that sees the store as it stood at one moment, and waits for no writer."""
+        snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+        snapshot += f"; {_transaction_settings()}"
+        with self._transaction("BEGIN" if self.address.file else snapshot) as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """The only transaction that writes, among all servers. It is on disk once it ends."""
+        lock = f"{_transaction_settings()}; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+        # Threads wait here, where they hold no connection that a reader could use.
+        if not self._writer.acquire(timeout=_WAIT_SECONDS):
+            raise self._down("another write is taking long")
+        try:
+            with self._transaction("BEGIN IMMEDIATE" if self.address.file else lock) as connection:
+                yield connection
+        finally:
+            self._writer.release()
+
+    def remembered(self, name: str, state: object, compute: Callable[[], Result]) -> Result:
+        """What `compute` last gave under this name, unless the `state` behind it has changed."""
+        # Threads that ask together wait for one answer.
+        with self._computing.setdefault(name, threading.Lock()):
+            if (held := self._remembered.get(name)) is None or held[0] != state:
+                held = self._remembered[name] = state, compute()
+        return held[1]
+
+    @cached_property
+    def secret(self) -> str:
+        """Random text that was made with the store, and that all its servers share."""
+        with self.reading() as connection:
+            return str(read_setting(connection, "secret"))
+
+
+def write_setting(connection: sa.Connection, name: str, value: object) -> None:
+    """None removes the setting."""
+    connection.execute(settings.delete().where(settings.c.name == name))
+    if value is not None:
+        connection.execute(settings.insert().values(name=name, value=json.dumps(value)))
+
+
+def _sqlite_engine(file: Path) -> sa.Engine:
+    uri = f"{file.absolute().as_uri()}?mode=rw"
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            uri, _WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        )
+        for pragma in _SQLITE_SETTINGS:
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    return sa.create_engine(
+        "sqlite://", creator=connect, poolclass=sa.QueuePool, max_overflow=-1, hide_parameters=True
+    )
+
+
+def _server_engine(address: DatabaseTable) -> sa.Engine:
+    engine = server_engine(
+        # In any other client encoding, the driver itself would fail on some characters.
+        address.url.update_query_dict({"client_encoding": "utf8"}),
+        {"connect_timeout": "5", "tcp_user_timeout": "20000"},
+        pool_pre_ping=True,
+        pool_timeout=_WAIT_SECONDS,
+        isolation_level="READ COMMITTED",
+        hide_parameters=True,
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def limit_lock_waits(connection: Any, _: object) -> None:
+        # VACUUM runs outside a transaction, so only a session's setting can limit its wait. That
+        # is safe if the session is ours alone. A pooler reports a process id of its own making.
+        (server_process,) = connection.execute("SELECT pg_backend_pid()").fetchone()
+        if server_process == connection.info.backend_pid:
+            connection.execute(f"SET {_lock_timeout()}")
+        connection.commit()
+
+    return engine
+
+
+def store_address(location: str | os.PathLike[str]) -> DatabaseTable:
+    """Where a store is, from a URL or a path."""
+    text = os.fspath(location)
+    address = parse_database_address(text) or DatabaseTable(sa.URL.create("sqlite", database=text))
+    known = address.url.drivername in ("sqlite", "postgresql", "postgresql+psycopg")
+    nameless = address.file and (address.url.database or "").strip() in ("", ":memory:")
+    if not known or nameless or address.table is not None:
+        raise InputError("A store is a SQLite file or a whole PostgreSQL database.", _FORMS)
+    return address
+
+
+def _prepare_file(address: DatabaseTable, file: Path, create: bool) -> None:
+    refuse_incomplete_backup(file)
+    if create:
+        try:
+            with suppress(FileExistsError):
+                os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        except OSError as error:
+            message = f"The store {file} could not be made: {error.strerror}."
+            raise InputError(message, "check its folder.") from error
+    if not file.exists():
+        raise _no_store(str(file))
+    if not file.is_file() or (file.stat().st_size and parse_database_address(str(file)) is None):
+        raise InputError(f"{address} is not a desk's store.", _FORMS)
+
+
+def _no_store(name: str) -> InputError:
+    hint = (
+        "check its name. To make a new one, run claimsift desk load with " + setting("model") + "."
+    )
+    return NoStore(f"There is no store at {name}.", hint)
+
+
+def _version(store: Store, connection: sa.Connection) -> str | None:
+    """The store's version, or None for an empty database."""
+    version = store_version(connection, store.address)
+    if version is None and (others := sa.inspect(connection).get_table_names()):
+        raise InputError(
+            f"{store} is not a desk's store: it has other tables, such as {others[0]}.",
+            "give the desk a file or a database of its own.",
+        )
+    return version
+
+
+def migrate(store: Store, connection: sa.Connection, wanted: str = VERSION) -> None:
+    """Create the store's tables or bring them up to date, in the caller's write transaction."""
+    from alembic.command import upgrade
+    from alembic.config import Config
+
+    version = _version(store, connection)
+    if version is None:
+        require_utf8(connection, str(store))
+    # Another server may have got here first.
+    if version != wanted:
+        config = Config(attributes={"connection": connection, "version_table": VERSION_TABLE})
+        config.set_main_option("script_location", "claimsift.desk:migrations")
+        upgrade(config, wanted)
+
+
+def _use_write_ahead_log(store: Store) -> None:
+    """SQLite does not wait for the lock that this needs. Whoever holds it will do the same."""
+    with suppress(StoreUnavailable), store.connected() as connection:
+        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+
+def open_store(
+    location: str | os.PathLike[str],
+    create: bool = False,
+    now: Clock = _utc_now,
+    upgrade: bool = True,
+) -> Store:
+    """Open the store at a URL or path, and `upgrade` it. Only `create` makes a new one."""
+    address = store_address(location)
+    if address.file:
+        _prepare_file(address, address.file, create)
+    store = Store(address, now)
+    try:
+        with store.reading() as connection:
+            version = _version(store, connection)
+        if version is None and not create:
+            raise _no_store(str(store))
+        if upgrade and version != VERSION:
+            with store.writing() as connection:
+                migrate(store, connection)
+        if address.file:
+            _use_write_ahead_log(store)
+    except BaseException:
+        store.close()
+        raise
+    return store

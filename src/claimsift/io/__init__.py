@@ -1,1 +1,0 @@
-"""Bytes or a frame to a table of cells."""

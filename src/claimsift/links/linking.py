@@ -1,0 +1,132 @@
+"""What a model knows of its links: their columns, the inputs that they give, and its history."""
+
+from typing import Literal, Self
+
+import pyarrow as pa
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from claimsift.links.history import History
+from claimsift.links.values.first_version import first_cell_keys
+from claimsift.links.values.keys import ValueFormat, cell_keys
+from claimsift.links.values.placeholders import Shape
+from claimsift.links.values.texts import Values
+from claimsift.stored import Array, Stored
+
+# fmt: off
+Measure = Literal[
+    "value", "claims", "days_since_claim", "other_parties", "claims_of_others",
+    "frauds", "fraud_rate", "days_since_fraud", "honest_since_fraud", "frauds_in_a_row",
+    "amount_ratio", "recent_amount_ratio",
+    "group_claims", "group_parties", "group_frauds",
+]
+# fmt: on
+OF_OUTCOMES: tuple[Measure, ...] = (
+    "frauds",
+    "fraud_rate",
+    "days_since_fraud",
+    "honest_since_fraud",
+    "frauds_in_a_row",
+    "group_frauds",
+)
+OF_AMOUNTS: tuple[Measure, ...] = ("amount_ratio", "recent_amount_ratio")
+
+
+class Link(Stored):
+    """Columns that name one kind of party.
+
+    A history holds only hashes of keys, so a link keeps the `normaliser` that it was trained with.
+    The fields from `phone_digits` to `district_plates` are those of its `ValueFormat`.
+
+    A link `joins_groups` if its values have few claims each, as phones do and garages do not.
+    `party` is the position of the link that tells whose claims a value's claims are.
+    """
+
+    name: str
+    columns: tuple[str, ...]
+    phone_digits: PositiveInt | None = None
+    exact: bool = False
+    country_code: PositiveInt | None = None
+    shape: Shape | None = None
+    district_plates: bool = False
+    normaliser: Literal[1, 2] = 1
+    joins_groups: bool = True
+    party: NonNegativeInt | None = None
+
+    @property
+    def value_format(self) -> ValueFormat:
+        return ValueFormat(
+            self.phone_digits, self.exact, self.country_code, self.shape, self.district_plates
+        )
+
+    def cell_keys(self, cells: pa.Array) -> Values:
+        """Return the position of each value's cell, and the key that this link hashes for it."""
+        if self.normaliser == 1:
+            return first_cell_keys(cells, self.phone_digits, self.exact)
+        return cell_keys(cells, self.value_format)
+
+
+class LinkInput(Stored):
+    """A model's input `name`: a measure of one link, or of the whole group if `link` is None.
+
+    It covers the `window` before the claim, in the time column's unit, or else all of the past.
+    The measure "value" is a category: the place of the claim's value among the sorted `hashes`.
+    A group's measure leaves out the claims that share the link `unlike` with the claim itself.
+    """
+
+    name: str
+    measure: Measure
+    link: NonNegativeInt | None = None
+    window: PositiveFloat | None = None
+    hashes: Array | None = None
+    unlike: NonNegativeInt | None = None
+
+
+class Linking(Stored):
+    """`key` salts the hashes of values and ids. `policyholder` is the position of that link.
+
+    The columns `ids` name a claim. Unless `ids_are_keys`, another file may use the same names for
+    other claims. Inputs may count outcomes only if the model `knows_outcomes` by their dates.
+    A claim sees strictly earlier claims, and with `sees_same_time` also the others of its own time.
+
+    `key` and `history` are saved in the history file, and the other fields in the model file.
+    """
+
+    links: tuple[Link, ...]
+    time: str
+    unit: str = "days"
+    windows: tuple[PositiveFloat, ...]
+    key: str
+    policyholder: NonNegativeInt | None = None
+    amount: str | None = None
+    ids: tuple[str, ...] = ()
+    ids_are_keys: bool = False
+    knows_outcomes: bool = False
+    sees_same_time: bool = False
+    inputs: tuple[LinkInput, ...] = ()
+    history: History
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        places = [self.policyholder, *(link.party for link in self.links)]
+        places += [place for item in self.inputs for place in (item.link, item.unlike)]
+        if len(self.history.mentions) != len(self.links) or not self.windows:
+            raise ValueError("every link needs a history and a window")
+        if any(place is not None and place >= len(self.links) for place in places):
+            raise ValueError("a position names a link that the model lacks")
+        return self
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that give a claim its place in the history."""
+        linked = [name for link in self.links for name in link.columns]
+        return list(dict.fromkeys(filter(None, [*self.ids, self.time, *linked, self.amount])))
+
+    def names_of(self, links: int) -> list[str]:
+        """The names of the links whose bits are set."""
+        return [link.name for position, link in enumerate(self.links) if links >> position & 1]
+
+    def span(self, window: float) -> str:
+        """A window in words."""
+        if self.unit == "days" and window <= 1:
+            return "24 hours" if window == 1 else f"{window * 24:.0f} hours"
+        return f"{window:,.6g} {self.unit}"

@@ -1,0 +1,169 @@
+"""From typed columns to rows of history. Training and all scoring come this way."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.links.column_values import distinct_texts, normalised_values
+from claimsift.links.hashing import mix_hashes
+from claimsift.links.history import NEVER, History, Mentions
+from claimsift.links.linking import Link, Linking
+from claimsift.links.network import first_occurrences
+from claimsift.links.values.cells import split_cell
+from claimsift.links.values.keys import DISTRICT_GAP, NUMBER_GAP, cell_keys
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.distinct import is_blank_identifier
+from claimsift.reading.columns.column import Column, Columns, ColumnType
+
+_LARGEST_AMOUNT = 1e11
+_END_OF_DAY = 1 - 1e-7
+
+
+@dataclass(frozen=True)
+class WrittenOutcomes:
+    """Outcomes (1, 0 or NaN) as a file has them, with a column of their `dates` or a `delay`."""
+
+    outcome: np.ndarray
+    dates: Column | None = None
+    delay: float | None = None
+    investigated: np.ndarray | None = None
+
+    @property
+    def are_timed(self) -> bool:
+        """A delay of 0 says that all outcomes are settled by now, and not when each one was."""
+        return (self.dates is not None or bool(self.delay)) and not np.isnan(self.outcome).all()
+
+    def known_from(self, time: np.ndarray) -> np.ndarray:
+        """An outcome with a date counts from the next day. An unchecked "No" never counts."""
+        if self.dates is not None:
+            known = np.maximum(np.floor(self.dates.values) + _END_OF_DAY, time)
+        else:
+            known = time + (self.delay or np.nan)
+        checked = True if self.investigated is None else self.investigated
+        counts = (self.outcome == 1) | ((self.outcome == 0) & checked)
+        return np.where(counts & ~np.isnan(known), known, NEVER)
+
+
+def derive_key(links: Sequence[Link], columns: Columns, time: Column) -> str:
+    """Derive the key of a model's hashes from every link value and the time of its claim.
+
+    The same claims give the same key, in any order and from any source. The model file holds none
+    of these values, so the key cannot be worked out from it.
+    """
+    # File formats round a timestamp's last digits differently.
+    times = np.nan_to_num(time.values.round(4), nan=NEVER) + 0.0
+    digest = hashlib.sha256()
+    for link in links:
+        for name in link.columns:
+            found = normalised_values(columns[name], link.cell_keys)
+            values = found.keys.take(found.codes)
+            distinct = pc.unique(values).sort()
+            ranks = np.asarray(pc.index_in(values, distinct), np.int64)
+            value_times = times[found.rows]
+            order = np.lexsort((value_times, ranks))
+            digest.update(json.dumps(distinct.to_pylist()).encode())
+            digest.update(ranks[order].tobytes() + value_times[order].tobytes())
+    return digest.hexdigest()
+
+
+def keyed_hashes(texts: pa.Array, key: str) -> np.ndarray:
+    """64 bits of keyed BLAKE2b for each text."""
+    start = hashlib.blake2b(key=key.encode(), digest_size=8)
+    digests = bytearray()
+    for text in texts.cast(pa.binary()).to_pylist():
+        digest = start.copy()
+        digest.update(text)
+        digests += digest.digest()
+    return np.frombuffer(digests, "<u8").astype(np.uint64)
+
+
+def mentions_of(link: Link, columns: Columns, key: str) -> Mentions:
+    """Each row's values in all of a link's columns, once each."""
+    found = [normalised_values(columns[name], link.cell_keys) for name in link.columns]
+    rows = np.concatenate([each.rows for each in found]).astype(np.int32)
+    values = np.concatenate([keyed_hashes(each.keys, key)[each.codes] for each in found])
+    if (np.diff(rows) <= 0).any():
+        order = np.lexsort((values, rows))
+        rows, values = rows[order], values[order]
+        new = first_occurrences(rows, values)
+        rows, values = rows[new], values[new]
+    return Mentions(rows=rows, values=values)
+
+
+def hashes_of_text(link: Link, text: str, key: str) -> np.ndarray:
+    """Return the hashes that a link gives the values of one cell."""
+    cell = Column(ColumnType(link.name, "text"), np.zeros(1, np.int32), (text,))
+    return mentions_of(link, dict.fromkeys(link.columns, cell), key).values
+
+
+def identifying_hashes(link: Link, text: str, key: str) -> np.ndarray:
+    """Return the hashes of a cell's values, without those that may stand for another value too.
+
+    The first normaliser gave 1-23 and 12-3 one hash, so neither can be told by it.
+    """
+    if link.normaliser > 1:
+        return hashes_of_text(link, text, key)
+    hashes = [np.empty(0, np.uint64)]
+    for value in split_cell(text):
+        old = "".join(link.cell_keys(string_array([value]))[1].to_pylist())
+        new = "".join(cell_keys(string_array([value]), link.value_format)[1].to_pylist())
+        if new.count(NUMBER_GAP) <= old.count(NUMBER_GAP) and DISTRICT_GAP not in new:
+            hashes.append(hashes_of_text(link, value, key))
+    return np.concatenate(hashes)
+
+
+def _ids(columns: list[Column], rows: int) -> pa.Array:
+    """Each row's id as it is shown, or "" if it has none."""
+    parts = []
+    for column in columns:
+        texts, codes = distinct_texts(column)
+        blank = is_blank_identifier(texts)
+        parts.append(pc.if_else(blank, None, texts).take(pa.array(codes, mask=codes < 0)))
+    if not parts:
+        return pa.repeat("", rows)
+    joined = pc.binary_join_element_wise(*parts, "/", null_handling="replace")
+    return pc.utf8_trim(joined, "/")
+
+
+def _claim_hashes(
+    linking: Linking, ids: pa.Array, time: np.ndarray, amount: np.ndarray, mentions: list[Mentions]
+) -> np.ndarray:
+    """A claim is known by its id. Without one, it is known by its time, amount and values."""
+    spelling = pc.replace_substring_regex(pc.utf8_lower(ids), r"^0+([0-9]+)$", r"\1")
+    by_id = keyed_hashes(spelling, linking.key) if linking.ids else np.zeros(len(ids), np.uint64)
+    by_content = mix_hashes(mix_hashes(by_id, time.view(np.uint64)), amount.view(np.uint64))
+    for each in mentions:
+        total = np.zeros(len(ids), np.uint64)
+        np.add.at(total, each.rows, each.values)
+        by_content = mix_hashes(by_content, total)
+    has_id = linking.ids_are_keys & (np.asarray(pc.binary_length(ids)) > 0)
+    return np.where(has_id, by_id, by_content)
+
+
+def record_history(
+    linking: Linking, columns: Columns, outcomes: WrittenOutcomes | None = None
+) -> History:
+    """A row of history for each row of `columns`, which has all of `linking.columns`."""
+    # File formats round a timestamp's last digits differently.
+    time = columns[linking.time].values.round(6) + 0.0
+    amount = columns[linking.amount].values if linking.amount else np.zeros(len(time))
+    amount = (100 * np.nan_to_num(amount).clip(0, _LARGEST_AMOUNT)).round().astype(np.int64)
+    outcomes = outcomes or WrittenOutcomes(np.full(len(time), np.nan))
+    known_from = outcomes.known_from(time)
+    time = np.nan_to_num(time, nan=NEVER)
+    mentions = [mentions_of(link, columns, linking.key) for link in linking.links]
+    ids = _ids([columns[name] for name in linking.ids], len(time))
+    return History.of(
+        ids,
+        mentions,
+        claim=_claim_hashes(linking, ids, time, amount, mentions),
+        time=time,
+        amount=amount,
+        fraud=(outcomes.outcome == 1) & (known_from < NEVER),
+        known_from=known_from,
+    )

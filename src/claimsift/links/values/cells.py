@@ -1,0 +1,96 @@
+"""Splitting a cell into its values: at semicolons, and into the elements of an array."""
+
+import ast
+import json
+import re
+import warnings
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.links.values.fragments import (
+    STREET_ENDING,
+    split_addresses,
+    with_fragments_joined,
+)
+from claimsift.links.values.texts import Values, expanded
+from claimsift.reading.cells.arrays import matches_pattern, string_array
+
+SEPARATOR = ";"
+
+_QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+# An array as JSON, Python or PostgreSQL writes it. Each quotes an element that contains a space.
+_ELEMENT = re.compile(rf"""{_QUOTED}|[^\s,;"'\[\]{{}}][^\s,;"\[\]{{}}]*""")
+_ARRAY = re.compile(
+    rf"[\[{{][\[{{\s]*+(?:(?>{_ELEMENT.pattern})[\]}}]*+(?:,[\[{{\s]*+|\s*+$))*+[\]}}]*"
+)
+_ARRAY_OR_TEXT = re.compile(rf"""\s*+[\[{{](?:{_QUOTED}|[^;"])*+(?![^;])|[^;]+""")
+# A bare word in square brackets, such as [erased], is a remark. An array would quote it.
+_REMARK = re.compile(r"\[(?!null|None|nan)[A-Za-z]+\]")
+# PostgreSQL writes the bounds before an array whose first index is not 1.
+_BOUNDS = re.compile(r"^(?:\[-?[0-9]+:-?[0-9]+\])+=(?=\{)")
+_NULLS = ("null", "NULL", "None", "nan")
+
+
+def _unquoted(element: str) -> str:
+    if element[0] not in "\"'":
+        return element
+    if "\\" not in element:
+        return element[1:-1]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            text = (
+                json.loads(element, strict=False)
+                if element[0] == '"'
+                else ast.literal_eval(element)
+            )
+    except (ValueError, SyntaxError):
+        return element[1:-1]
+    return str(text).encode(errors="replace").decode()
+
+
+def split_cell(cell: str) -> list[str]:
+    """Return the values of one cell, as they were written.
+
+    >>> split_cell('["12 High St, Leeds", null]; 4 Mill Lane')
+    ['12 High St, Leeds', '4 Mill Lane']
+    """
+    parts = _parts(cell)
+    if len(parts) < 2:
+        return parts
+    values = np.zeros(len(parts), int), string_array(parts)
+    return list(with_fragments_joined(values, f"{SEPARATOR} ")[1].to_pylist())
+
+
+def _parts(cell: str) -> list[str]:
+    """Split a cell into values. An array's elements are never the lines of one address."""
+    texts = [""]
+    for part in _ARRAY_OR_TEXT.findall(cell):
+        bare = _BOUNDS.sub("", part.strip())
+        if bare.endswith(("]", "}")) and _ARRAY.fullmatch(bare) and not _REMARK.fullmatch(bare):
+            texts += [_unquoted(item) for item in _ELEMENT.findall(bare) if item not in _NULLS]
+            texts.append("")
+        else:
+            texts[-1] += SEPARATOR + part
+    return [value for text in texts for value in split_addresses(text, SEPARATOR)]
+
+
+def split_cells(cells: pa.Array) -> Values:
+    """Return the position of each value's cell, and the values as they were written."""
+    cells = cells.cast(pa.string())
+    has_array = matches_pattern(cells, r"(^|;)\s*[\[{]")
+    may_be_address = matches_pattern(cells, SEPARATOR)
+    if may_be_address.any():
+        may_be_address = (
+            may_be_address
+            & matches_pattern(cells, r"\pL{2}")
+            & matches_pattern(cells, rf"(?i)\pN|{STREET_ENDING}")
+        )
+    is_complex = has_array | may_be_address
+    # Arrow splits the simple cells, and leaves each of the others as one blank to be replaced.
+    parts = pc.split_pattern(pc.if_else(is_complex, "", cells), SEPARATOR)
+    positions = np.asarray(pc.list_parent_indices(parts))
+    where = is_complex[positions]
+    texts = pc.replace_with_mask(pc.list_flatten(parts), where, cells.filter(is_complex))
+    return with_fragments_joined(expanded((positions, texts), where, _parts), SEPARATOR)

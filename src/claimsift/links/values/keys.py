@@ -1,0 +1,152 @@
+"""The key that all spellings of a value share."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.links.values.accounts import IPV4, are_one_number, split_accounts
+from claimsift.links.values.cells import split_cells
+from claimsift.links.values.countries import phone_keys
+from claimsift.links.values.folding import fold_texts
+from claimsift.links.values.phones import USUAL_DIGITS, parsed_numbers, split_phones
+from claimsift.links.values.placeholders import (
+    Shape,
+    are_blank,
+    are_placeholder_keys,
+    lack_shape,
+)
+from claimsift.links.values.texts import Values, expanded, remove_pattern, replaced, rewritten
+from claimsift.reading.cells.arrays import matches_pattern
+
+# In a key, these stand between two numbers, and after the district of a number plate.
+NUMBER_GAP, DISTRICT_GAP = "\x01", "\x02"
+DISTRICT_PLATE = r"^([a-z]{1,3})[- :]+([a-z]{1,2})[- ]*([0-9]{1,4}[eh]?)$"
+
+_PLATE_WITHOUT_GAP = r"^([a-z]{2,5})[- ]*([0-9]{1,4}[eh]?)$"
+_PUNCTUATION = r"[^\pL\pM\pN\x01\x02]+"
+_DIGIT_GAP = rf"([0-9]){_PUNCTUATION}([0-9])"
+_BRITISH_POSTCODE = r"\b([a-z]{1,2}[0-9]{1,2}) ([0-9][a-z]{2})\b"
+_EMAIL = re.compile(r"""[^\s,<>()":/|]+@[^\s,<>()":/|]+""")
+
+
+@dataclass(frozen=True)
+class ValueFormat:
+    """What is known about the values of a column. The default suits an unknown column.
+
+    A column of phones has `phone_digits`, the usual length of its national numbers, and may have a
+    usual `country_code`. An `exact` code keeps its leading zeros. A value that lacks the column's
+    `shape` has no key. With `district_plates`, the values are plates such as B-NX 4071.
+    """
+
+    phone_digits: int | None = None
+    exact: bool = False
+    country_code: int | None = None
+    shape: Shape | None = None
+    district_plates: bool = False
+
+
+def _plate_readings(plate: str) -> list[str]:
+    """Return each plate that one without a gap after its district may be."""
+    letters, number = re.findall(_PLATE_WITHOUT_GAP, plate)[0]
+    cuts = range(max(1, len(letters) - 2), min(3, len(letters) - 1) + 1)
+    return [f"{letters[:cut]}-{letters[cut:]} {number}" for cut in cuts]
+
+
+def _canonical_ip(text: str) -> str:
+    try:
+        address = ipaddress.IPv6Address(text)
+    except ValueError:
+        return text
+    return str(address.ipv4_mapped or address.exploded)
+
+
+def _with_number_gaps(texts: pa.Array) -> pa.Array:
+    texts = replaced(
+        texts,
+        matches_pattern(texts, IPV4) & matches_pattern(texts, r"\b0[0-9]"),
+        lambda addresses: pc.replace_substring_regex(addresses, r"(^|\.)0+([0-9])", r"\1\2"),
+    )
+    texts = pc.replace_substring_regex(texts, _BRITISH_POSTCODE, r"\1\2")
+    # Matches cannot overlap, so the middle digit of 1-2-3 needs a second pass.
+    for _ in range(2):
+        texts = pc.replace_substring_regex(texts, _DIGIT_GAP, rf"\1{NUMBER_GAP}\2")
+    return texts
+
+
+def _general_keys(texts: pa.Array) -> pa.Array:
+    keys = rewritten(
+        texts, matches_pattern(texts, r"^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$"), _canonical_ip
+    )
+    keys = pc.replace_substring(keys, " and ", " & ")
+    has_gaps = matches_pattern(keys, _DIGIT_GAP)
+    if has_gaps.any():
+        keys = replaced(keys, has_gaps & ~are_one_number(keys), _with_number_gaps)
+    keys = replaced(
+        keys,
+        matches_pattern(keys, DISTRICT_PLATE),
+        lambda plates: pc.replace_substring_regex(plates, DISTRICT_PLATE, rf"\1{DISTRICT_GAP}\2\3"),
+    )
+    keys = remove_pattern(keys, _PUNCTUATION)
+    if (is_email := matches_pattern(texts, "@")).any():
+        keys = pc.if_else(is_email, remove_pattern(texts, r"^mailto:|[\s<>]"), keys)
+    if (is_dialled := matches_pattern(texts, r"^\+[0-9][-0-9 ()./]{6,}$")).any():
+        phones = parsed_numbers(texts.filter(is_dialled), USUAL_DIGITS, None)[1]
+        keys = pc.replace_with_mask(keys, is_dialled, phones)
+    return keys
+
+
+def folded_keys(texts: pa.Array, value_format: ValueFormat) -> pa.Array:
+    """Return the key of each folded value, or "" for a blank or a placeholder.
+
+    A phone's key is its national number here, so that a search finds it in any country.
+    """
+    is_blank = are_blank(texts)
+    if value_format.phone_digits:
+        keys = parsed_numbers(texts, value_format.phone_digits, value_format.country_code)[1]
+    else:
+        keys = _general_keys(texts)
+        if value_format.shape:
+            is_blank = is_blank | lack_shape(texts, value_format.shape)
+    is_blank = is_blank | are_placeholder_keys(keys)
+    if not value_format.exact:
+        keys = replaced(
+            keys, matches_pattern(keys, "^0[0-9]+$"), lambda numbers: pc.ascii_ltrim(numbers, "0")
+        )
+    return pc.if_else(is_blank, "", keys)
+
+
+def folded_values(cells: pa.Array, value_format: ValueFormat) -> Values:
+    """Return the position of each value's cell, and the folded values."""
+    positions, written = split_cells(cells)
+    values = positions, fold_texts(written)
+    if value_format.phone_digits:
+        return split_phones(values)
+    has_more = matches_pattern(values[1], r"@.*[\s,>/|]|[\s,<].*@")
+    values = expanded(values, has_more, _emails_in)
+    if value_format.district_plates:
+        values = expanded(values, matches_pattern(values[1], _PLATE_WITHOUT_GAP), _plate_readings)
+    return split_accounts(values)
+
+
+def _emails_in(text: str) -> list[str]:
+    """Return the addresses in "Ann <ann@a.com>, bo@b.com". One with a stray space stays whole."""
+    found = _EMAIL.findall(text)
+    is_delimited = len(found) > 1 or any(mark in text for mark in "<(")
+    return found if found and is_delimited else [text]
+
+
+def cell_keys(cells: pa.Array, value_format: ValueFormat) -> Values:
+    """Return the position of each value's cell, and the value's key, which may be "".
+
+    >>> cell_keys(pa.array(["n/a", "07700 900518 / +44 7700 900629"]), ValueFormat(10))[1].tolist()
+    ['', '7700900518', '7700900629']
+    """
+    positions, texts = folded_values(cells, value_format)
+    if not value_format.phone_digits:
+        return positions, folded_keys(texts, value_format)
+    numbers = pc.if_else(are_blank(texts), "", texts)
+    owners, keys = phone_keys(numbers, value_format.phone_digits, value_format.country_code)
+    return positions[owners], keys

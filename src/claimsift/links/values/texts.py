@@ -1,0 +1,54 @@
+"""Operations on arrays of values that run Python code only for the distinct values that need it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.reading.cells.arrays import string_array
+
+# The position of each value's cell, in ascending order, and the values.
+Values = tuple[np.ndarray, pa.Array]
+
+
+def remove_pattern(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.replace_substring_regex(texts, pattern, "")
+
+
+def lengths(texts: pa.Array) -> np.ndarray:
+    return np.asarray(pc.binary_length(texts))
+
+
+def replaced(
+    texts: pa.Array, where: np.ndarray, change: Callable[[pa.Array], pa.Array]
+) -> pa.Array:
+    """Apply an Arrow function to the marked texts."""
+    if not where.any():
+        return texts
+    return pc.replace_with_mask(texts, where, change(texts.filter(where)))
+
+
+def rewritten(texts: pa.Array, where: np.ndarray, rewrite: Callable[[str], str]) -> pa.Array:
+    """Apply a Python function to each distinct marked text."""
+
+    def change(marked: pa.Array) -> pa.Array:
+        encoded = marked.dictionary_encode()
+        return string_array(map(rewrite, encoded.dictionary.to_pylist())).take(encoded.indices)
+
+    return replaced(texts, where, change)
+
+
+def expanded(values: Values, where: np.ndarray, split: Callable[[str], Sequence[str]]) -> Values:
+    """Replace each marked value by the values that `split` finds in it."""
+    if not where.any():
+        return values
+    cells, texts = values
+    encoded = texts.filter(where).dictionary_encode()
+    found = [split(text) for text in encoded.dictionary.to_pylist()]
+    parts = pa.array(found, pa.list_(pa.string())).take(encoded.indices)
+    parents = np.flatnonzero(where)[np.asarray(pc.list_parent_indices(parts))]
+    sources = np.concatenate([np.flatnonzero(~where), parents])
+    order = np.argsort(sources, kind="stable")
+    joined = pa.concat_arrays([texts.filter(~where), pc.list_flatten(parts)])
+    return cells[sources[order]], joined.take(order)

@@ -1,0 +1,129 @@
+"""Linear and generalised linear models of an amount."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+from sklearn.linear_model import Lasso, LinearRegression, Ridge, TweedieRegressor
+from sklearn.metrics import mean_tweedie_deviance
+
+from claimsift.models.methods.method import LearnedPredictor, Problem
+from claimsift.scoring.model_file.prediction_artifact import LinkFunction
+from claimsift.scoring.model_file.scorers.linear import Linear
+
+_LASSO_STEPS = 6
+
+
+def _learned(
+    link: LinkFunction, predict: Any, coefficients: np.ndarray, intercept: float
+) -> LearnedPredictor:
+    def decide(values: np.ndarray) -> np.ndarray:
+        mean = predict(values).reshape(-1, 1)
+        return np.log(mean) if link == "log" else mean
+
+    return LearnedPredictor(
+        link, decide, lambda: [Linear(coefficients=coefficients, intercept=intercept)]
+    )
+
+
+def _least_squares(model: Any, problem: Problem) -> LearnedPredictor:
+    model.fit(problem.values, problem.target)
+    return _learned("identity", model.predict, model.coef_, model.intercept_)
+
+
+def linear(problem: Problem, _: float) -> LearnedPredictor:
+    # So slight a penalty only settles indicators that add up to 1.
+    return _least_squares(Ridge(1e-6), problem)
+
+
+def ridge(problem: Problem, penalty: float) -> LearnedPredictor:
+    return _least_squares(Ridge(penalty), problem)
+
+
+def _lasso_for(errors: np.ndarray, standard_errors: float) -> Lasso:
+    """A lasso that drops the coefficients which lie within so many standard errors of 0."""
+    penalty = standard_errors * (errors.std() or 1) / np.sqrt(len(errors))
+    return Lasso(penalty, precompute=True, max_iter=2_000)
+
+
+def lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
+    errors = problem.target - linear(problem, 0).decide(problem.values)[:, 0]
+    return _least_squares(_lasso_for(errors, standard_errors), problem)
+
+
+def _rank(problem: Problem) -> int:
+    covariance = np.atleast_2d(np.cov(problem.values, rowvar=False))
+    return max(int(np.linalg.matrix_rank(covariance, 1e-8, hermitian=True)), 1)
+
+
+def principal_components(problem: Problem, share: float) -> LearnedPredictor:
+    """Least squares on this share of the components."""
+    pca = PCA(int(np.ceil(share * _rank(problem))), svd_solver="covariance_eigh")
+    model = LinearRegression().fit(pca.fit_transform(problem.values), problem.target)
+    coefficients = model.coef_ @ pca.components_
+    return _learned(
+        "identity",
+        lambda values: model.predict(pca.transform(values)),
+        coefficients,
+        model.intercept_ - pca.mean_ @ coefficients,
+    )
+
+
+def partial_least_squares(problem: Problem, components: float) -> LearnedPredictor:
+    model = PLSRegression(min(int(components), _rank(problem)), scale=False)
+    model.fit(problem.values, problem.target)
+    intercept = model.predict(0 * problem.values[:1]).item()
+    return _learned("identity", model.predict, model.coef_.ravel(), intercept)
+
+
+def fit_glm(problem: Problem, penalty: float) -> TweedieRegressor:
+    """A Tweedie model with a log link and a ridge penalty that grows with the amounts' spread."""
+    amounts = problem.target.clip(0)
+    strength = penalty * np.clip(amounts.var(), 0.1, 20) / len(amounts)
+    model = TweedieRegressor(
+        power=problem.power, alpha=strength, link="log", solver="newton-cholesky", max_iter=30
+    )
+    return model.fit(problem.values, amounts)
+
+
+def glm(problem: Problem, penalty: float) -> LearnedPredictor:
+    model = fit_glm(problem, penalty)
+    return _learned("log", model.predict, model.coef_, model.intercept_)
+
+
+def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
+    """Iteratively reweighted lassos, as in glmnet, from the ridge fit on."""
+    values, amounts, power = problem.values, problem.target, problem.power
+    model = fit_glm(problem, 1)
+    fitted = model.predict(values)
+    step = _lasso_for((amounts - fitted) * fitted ** (1 - power), standard_errors)
+    penalty = step.alpha
+
+    def loss(coefficients: np.ndarray, intercept: float) -> float:
+        mean = np.exp((values @ coefficients + intercept).clip(-30, 30))
+        deviance = mean_tweedie_deviance(amounts, mean, power=power)
+        return float(deviance / 2 + penalty * np.abs(coefficients).sum())
+
+    for _ in range(_LASSO_STEPS):
+        mean = model.predict(values)
+        weights = mean ** (2 - power)
+        # scikit-learn rescales weights to a mean of 1, so the penalty is rescaled with them.
+        step.set_params(alpha=penalty / weights.mean())
+        step.fit(values, np.log(mean) + amounts / mean - 1, weights)
+        # One large claim can make a full step overshoot.
+        tried = [
+            (
+                size * step.coef_ + (1 - size) * model.coef_,
+                size * step.intercept_ + (1 - size) * model.intercept_,
+            )
+            for size in (1, 0.5, 0.1, 0)
+        ]
+        model.coef_, model.intercept_ = min(tried, key=lambda fit: loss(*fit))
+    return _learned("log", model.predict, model.coef_, model.intercept_)
+
+
+def with_zeros(problem: Problem) -> Problem:
+    """The problem with the Tweedie deviance that allows for zeros."""
+    return replace(problem, power=1.5)

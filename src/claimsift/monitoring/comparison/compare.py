@@ -1,0 +1,141 @@
+"""Two saved models side by side on the same claims."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from claimsift.findings import Finding, worst_first
+from claimsift.monitoring.comparison.checked_claims import (
+    CheckedClaims,
+    checked_claims,
+    has_every_claim,
+)
+from claimsift.monitoring.comparison.differences import (
+    PairedMetric,
+    frauds_caught,
+    ranking_figures,
+    saving,
+)
+from claimsift.monitoring.comparison.labels import by_model
+from claimsift.monitoring.comparison.reading import Pair, SavedModel, Side, read_pair
+from claimsift.monitoring.comparison.referrals import (
+    Referrals,
+    capacity_share,
+    crowded_out,
+    referrals_at,
+)
+from claimsift.monitoring.comparison.seen_claims import without_seen_claims
+from claimsift.monitoring.comparison.swaps import swapped_claims
+from claimsift.monitoring.comparison.verdict import verdict_on
+from claimsift.monitoring.fairness import TreatedClaims, fairness
+from claimsift.monitoring.reading import MonitorOptions
+from claimsift.progress import stage
+from claimsift.reading.sources.kinds import source_name
+from claimsift.reading.sources.reader import Source
+
+_FIGURES = ("auc", "average_precision", "frauds_caught", "saving")
+_CURVE_POINTS = 20
+# The curve reaches this share of the claims, or twice the capacity if that is more.
+_CURVE_REACH = 0.25
+
+
+def _priced_by(pair: Pair) -> Side | None:
+    """The model whose costs price both: one with amounts if any, and else the outcomes' reader."""
+    if not all(side.model.policy.money for side in pair.sides):
+        return None
+    return max(pair.sides, key=lambda s: (bool(s.model.roles.amount), s.batch is pair.shared))
+
+
+def _figures(
+    pair: Pair, referrals: Referrals, checked: CheckedClaims, priced_by: Side | None
+) -> dict[str, PairedMetric]:
+    figures: dict[str, PairedMetric | None] = {**ranking_figures(pair)} if checked.rankings else {}
+    if checked.swaps:
+        figures["frauds_caught"] = frauds_caught(pair.shared, referrals)
+        if priced_by and (money := priced_by.model.policy.money):
+            amount = priced_by.batch.assessment.batch.counted_amount
+            figures["saving"] = saving(pair.shared, referrals, money, amount)
+    return {key: figure for key, figure in figures.items() if figure}
+
+
+def _by_capacity(pair: Pair, referrals: Referrals) -> list[dict[str, Any]]:
+    """The frauds caught at other capacities, and at this one."""
+    claims = float(pair.shared.row_weight.sum())
+    reach = min(max(_CURVE_REACH * claims, 2 * referrals.capacity), claims)
+    steps = np.linspace(0, reach, _CURVE_POINTS + 1).round().astype(int).tolist()
+    return [
+        {"capacity": count, "a": caught.a, "b": caught.b, "difference": caught.difference}
+        for count in sorted({*steps, referrals.capacity})
+        if (caught := frauds_caught(pair.shared, replace(referrals, capacity=count)))
+    ]
+
+
+def _rates_by_group(
+    pair: Pair, referrals: Referrals, checked: CheckedClaims
+) -> tuple[list[dict[str, Any]], list[Finding]]:
+    """Both models' rates at equal capacity, by each column that either of them protects."""
+    columns = {
+        pair.table.find(column.name) or column.name: column
+        for side in pair.sides
+        for column in side.batch.protected
+    }
+    shared, tables, findings = pair.shared, [], []
+    outcome = shared.outcome if checked.representative else None
+    for side, referred in zip(pair.sides, referrals.referred, strict=True):
+        features = side.batch.assessment.batch.features
+        treated = TreatedClaims(features, referred, outcome, shared.weight, shared.row_weight)
+        rates, found = fairness(side.model, treated, list(columns.values()))
+        tables.append(rates)
+        findings.append(found)
+    both = [{"column": a["column"], "a": a, "b": b} for a, b in zip(*tables, strict=True)]
+    return both, by_model(findings[0], findings[1])
+
+
+def _described(side: Side, pair: Pair) -> dict[str, Any]:
+    return {
+        "file": side.saved.file,
+        "sha256": side.saved.sha256,
+        **side.model.facts.model_dump(include={"model", "rows", "history"}),
+        "columns": [item.name for item in side.model.inputs],
+        "referred_by_cutoff": round(
+            float(pair.shared.row_weight @ side.batch.assessment.decisions.refer)
+        ),
+    }
+
+
+def compare_models(
+    a: SavedModel,
+    b: SavedModel,
+    source: Source,
+    request: MonitorOptions,
+    capacity: int | float | None = None,
+) -> dict[str, Any]:
+    """Compare at a `capacity`, a count or a share. The result is all that any report says."""
+    with stage("Reading and scoring claims"):
+        whole = read_pair(a, b, source, request)
+    seen = without_seen_claims(whole)
+    pair, priced_by = seen.pair, _priced_by(whole)
+    referrals = referrals_at(pair, capacity_share(whole, capacity))
+    checked = checked_claims(pair, referrals)
+    figures = _figures(pair, referrals, checked, priced_by)
+    complete, counted = has_every_claim(pair), pair.shared.row_weight > 0
+    groups, on_groups = _rates_by_group(pair, referrals, checked) if complete else ([], [])
+    findings = [*checked.findings, *seen.findings, *crowded_out(pair, referrals)]
+    decided = counted & pair.shared.outcomes.decided
+    return {
+        "file": source_name(source) or pair.table.source,
+        "rows": len(pair.table),
+        "claims": round(float(pair.shared.row_weight.sum())),
+        "checked": int(decided.sum()),
+        "frauds_found": int(pair.shared.outcome[decided].sum()),
+        "capacity": referrals.capacity if complete else None,
+        "models": {side.label.lower(): _described(side, pair) for side in pair.sides},
+        "verdict": verdict_on(figures, seen, checked),
+        "findings": worst_first([*findings, *pair.notices, *on_groups]),
+        "figures": {key: figures.get(key) for key in _FIGURES},
+        "money": priced_by and {"model": priced_by.label, "terms": priced_by.model.policy.money},
+        "by_capacity": _by_capacity(pair, referrals) if checked.representative else [],
+        "swaps": swapped_claims(pair, referrals, checked.swaps) if complete else None,
+        "fairness": groups,
+    }

@@ -1,0 +1,185 @@
+"""One file of claims as two models read it, with one account of its outcomes for both."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from claimsift.codes import Code
+from claimsift.dataset.outcomes.weighting import max_per_claim
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.monitoring.batch import MonitoredBatch, read_batch
+from claimsift.monitoring.comparison.labels import LABELS, Label, by_model
+from claimsift.monitoring.monitor import is_from_training
+from claimsift.monitoring.reading import MonitorOptions, written_outcomes
+from claimsift.reading.cells.table import Table
+from claimsift.reading.sources.reader import Source, read_table
+from claimsift.scoring.joins import history_with_same_joins, joined_as_trained
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels
+from claimsift.scoring.model_file.storage import model_from_files, read_model_files
+from claimsift.scoring.pipeline.novelties import count_novelties, novelty_findings
+from claimsift.scoring.rules.fired import ruled_priority
+from claimsift.wording import setting
+
+_ABOUT_OUTCOMES: tuple[Code, ...] = (
+    *("late-outcomes", "immature-outcomes", "unlabelled-claims", "only-frauds-marked"),
+    "repeated-ids",
+)
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """A model, with the name and SHA-256 of its file."""
+
+    file: str
+    sha256: str
+    model: FraudArtifact
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        files = read_model_files(path)
+        return cls(str(path), files.checksum, model_from_files(files, str(path)))
+
+
+@dataclass(frozen=True)
+class Side:
+    """One model's reading of the claims. `seen` marks those from its training period."""
+
+    label: Label
+    saved: SavedModel
+    batch: MonitoredBatch
+    seen: np.ndarray
+
+    @property
+    def model(self) -> FraudArtifact:
+        return self.saved.model
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Both readings. Only the outcomes and weights in `shared` judge either model."""
+
+    table: Table
+    sides: tuple[Side, Side]
+    shared: MonitoredBatch
+    notices: list[Finding]
+
+    @property
+    def judged(self) -> tuple[int, int]:
+        """The numbers of frauds and of honest claims whose outcomes are evidence."""
+        outcome = self.shared.outcome[self.shared.weight > 0]
+        return int(np.sum(outcome == 1)), int(np.sum(outcome == 0))
+
+    def priority(self, side: Side) -> np.ndarray:
+        """The order in which a model refers, under any rules. A claim ranks as its best row."""
+        priority = max_per_claim(
+            side.batch.assessment.decisions.priority, self.shared.outcomes.claim
+        )
+        fired = self.shared.fired
+        return priority if fired is None else ruled_priority(priority, fired.ruling)
+
+    def keep(self, rows: np.ndarray) -> "Pair":
+        """The pair with no weight on any claim but those that `rows` marks."""
+        shared = self.shared
+        outcomes = replace(
+            shared.outcomes, weight=shared.weight * rows, row_weight=shared.row_weight * rows
+        )
+        return replace(self, shared=replace(shared, outcomes=outcomes))
+
+
+@contextmanager
+def _naming(saved: SavedModel) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        message = f"For {saved.file}: " + error.message
+        raise InputError(message, error.hint, error.column, error.row) from error
+
+
+def _readers(models: list[SavedModel], table: Table, request: MonitorOptions) -> list[SavedModel]:
+    """The models whose target and spellings give outcomes. They must not contradict each other."""
+    read, errors = [], []
+    for saved in models:
+        try:
+            outcome, _ = written_outcomes(saved.model, table, request)
+        except InputError as error:
+            errors.append(error)
+            continue
+        if not np.isnan(outcome).all():
+            read.append((saved, outcome))
+    if errors and not read:
+        raise errors[0]
+    readers = [(saved, outcome) for saved, outcome in read if saved.model.labels] or read
+    if len(readers) == 2 and (differ := int(np.sum(readers[0][1] + readers[1][1] == 1))):
+        meanings = " and ".join(
+            f'"{labels.column}" is "{labels.positive}" for {saved.file}'
+            for saved, _ in readers
+            if (labels := saved.model.labels)
+        )
+        raise InputError(
+            f"{table.source}: the models disagree on whether {differ:,} of the claims are frauds. "
+            f"A fraud is where {meanings}.",
+            "name one column with " + setting("target") + ", or train both on the same meaning.",
+        )
+    return [saved for saved, _ in readers]
+
+
+def _knowledge(saved: SavedModel) -> tuple[int, float, str]:
+    """How much a model knows of how outcomes come about, and then how recent it is."""
+    roles, labels, span = saved.model.roles, saved.model.labels, saved.model.past.span
+    timing = labels and (labels.development or labels.delay)
+    facts = labels, timing, roles.time, roles.outcome_date, roles.investigated, roles.claim_key
+    return sum(map(bool, facts)), span[1] if span else 0.0, saved.sha256
+
+
+def _spelling_as(model: FraudArtifact, labels: OutcomeLabels | None) -> FraudArtifact:
+    """The model with another's target and spellings. It keeps its own timing, which links use."""
+    if labels and model.labels:
+        labels = labels.model_copy(update={"delay": model.labels.delay})
+    return model.model_copy(update={"labels": labels})
+
+
+def _notices(sides: list[Side], shared: MonitoredBatch) -> list[Finding]:
+    """What both readings found, once, and what only one found under that model's name."""
+    about_outcomes = [finding for finding in shared.notices if finding.code in _ABOUT_OUTCOMES]
+    on_a, on_b = (
+        [finding for finding in side.batch.notices if finding.code not in _ABOUT_OUTCOMES]
+        + novelty_findings(count_novelties(side.batch.assessment.novelties or {}), len(side.seen))
+        for side in sides
+    )
+    return [*about_outcomes, *by_model(on_a, on_b, if_both="")]
+
+
+def _seen(model: FraudArtifact, batch: MonitoredBatch, source: Source) -> np.ndarray:
+    """The claims of the training period, with its last day and any undated ones among them."""
+    seen = is_from_training(model, batch.time, len(batch.refer), source, last_day=True)
+    return seen if batch.time is None else seen | (batch.time.missing & seen.any())
+
+
+def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOptions) -> Pair:
+    """Read the claims once, and score them with both models as `monitor` would."""
+    expected = [kind.name for saved in (a, b) for kind in saved.model.needed_types]
+    keyed = joined_as_trained(source, a.model, b.model)
+    table = read_table(keyed, request.reading, list(dict.fromkeys(expected)))
+    readers = _readers([a, b], table, request)
+    # The choice does not depend on the models' order, so neither does any figure.
+    reader = max(readers or [a, b], key=_knowledge)
+    sides, any_links = [], bool(a.model.linking or b.model.linking)
+    for label, saved in zip(LABELS, (a, b), strict=True):
+        model = saved.model
+        if readers and not any(saved is other for other in readers):
+            model = _spelling_as(model, reader.model.labels)
+        needs_no_history = any_links and not model.linking
+        history = (
+            () if needs_no_history else history_with_same_joins(model, request.history, source)
+        )
+        asked = request.model_copy(update={"history": history})
+        with _naming(saved):
+            batch = read_batch(model, table, asked)
+        sides.append(Side(label, saved, batch, _seen(model, batch, source)))
+    shared = sides[0 if reader is a else 1].batch
+    return Pair(table, (sides[0], sides[1]), shared, _notices(sides, shared))

@@ -1,0 +1,73 @@
+"""Whom each model refers when both have the same capacity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.findings import Finding
+from claimsift.monitoring.comparison.reading import Pair
+from claimsift.scoring.ranking import Ranking
+from claimsift.scoring.rules.fired import CLEAR
+from claimsift.scoring.worklist.ruled_capacity import crowding_notices
+
+_SHARE_WITHOUT_A_PLAN = 0.1
+
+
+@dataclass(frozen=True)
+class Referrals:
+    """Each claim's rank by A and by B, from 1. It is infinite for a row that cannot be referred."""
+
+    ranks: tuple[np.ndarray, np.ndarray]
+    capacity: int
+
+    @property
+    def referred(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.ranks[0] <= self.capacity, self.ranks[1] <= self.capacity
+
+    @property
+    def both(self) -> np.ndarray:
+        a, b = self.referred
+        return a & b
+
+    @property
+    def swaps(self) -> tuple[np.ndarray, np.ndarray]:
+        """The claims that only A refers, and those that only B refers."""
+        a, b = self.referred
+        return a & ~b, b & ~a
+
+
+def _ranks(priority: np.ndarray, row_weight: np.ndarray) -> np.ndarray:
+    """A claim ranks after all the claims that better rows stand for."""
+    order, ranks = np.argsort(-priority, kind="stable"), np.empty(len(priority))
+    ranks[order] = row_weight[order].cumsum().round()
+    return np.where(row_weight > 0, ranks, np.inf)
+
+
+def capacity_share(pair: Pair, capacity: int | float | None) -> float:
+    """The share of the file to refer: as asked, as its worklist did, or the smaller plan."""
+    shared = pair.shared
+    claims = float(shared.row_weight.sum())
+    if capacity is not None:
+        return capacity if isinstance(capacity, float) else min(capacity / claims, 1.0)
+    if shared.checked.refer is not None and (listed := float(shared.row_weight @ shared.refer)):
+        return listed / claims
+    plans = filter(None, (side.model.referred_share for side in pair.sides))
+    return min(plans, default=_SHARE_WITHOUT_A_PLAN)
+
+
+def referrals_at(pair: Pair, share: float) -> Referrals:
+    """Each model's best `share` of the claims, as a worklist of that capacity refers them."""
+    row_weight, fired = pair.shared.row_weight, pair.shared.fired
+    capacity = max(round(share * float(row_weight.sum())), 1)
+    if fired is not None:
+        row_weight = row_weight * (fired.ruling != CLEAR)
+    a, b = (_ranks(pair.priority(side), row_weight) for side in pair.sides)
+    return Referrals((a, b), min(capacity, round(float(row_weight.sum()))))
+
+
+def crowded_out(pair: Pair, referrals: Referrals) -> list[Finding]:
+    """A warning if the rules alone fill the capacity, and leave the models little to decide."""
+    if (fired := pair.shared.fired) is None:
+        return []
+    ranking = Ranking(referrals.ranks[0], referrals.referred[0])
+    return crowding_notices(fired.ruling[pair.shared.row_weight > 0], ranking)

@@ -1,0 +1,85 @@
+"""Claims that a model may have been trained on. They flatter it, and so must not judge it."""
+
+from dataclasses import dataclass
+
+from claimsift.findings import Finding
+from claimsift.monitoring.comparison.labels import Label, by_model
+from claimsift.monitoring.comparison.reading import Pair, Side
+from claimsift.monitoring.delivered import delivered_by
+
+MIN_FRAUDS = 10
+_NOTABLE_SHARE = 0.05
+# How far the whole range of an AUC may lie above its forecast's before that needs explaining.
+_PLAUSIBLE_GAIN = 0.02
+_HINT = "Compare them on claims that came in after both were trained."
+_UNTIMED = Finding(
+    "no-time-column",
+    "info",
+    None,
+    "It was trained without a time, so claims that it has seen may go unnoticed.",
+    "Make sure that none of these was in its training file.",
+)
+
+
+@dataclass(frozen=True)
+class SeenClaims:
+    """`pair` has the claims to compare on. A `flattered` model may have seen some of those."""
+
+    pair: Pair
+    flattered: tuple[Label, ...]
+    findings: list[Finding]
+
+
+def _too_good(side: Side) -> Finding | None:
+    """Without a time, only an AUC far above the forecast shows that a model knows the claims."""
+    batch, expected = side.batch, side.model.expected.get("auc")
+    if batch.time is not None or expected is None or not batch.has_outcomes:
+        return None
+    auc = delivered_by(batch, side.model, batch.outcomes.counted).auc
+    if auc is None or auc.low <= expected.high + _PLAUSIBLE_GAIN:
+        return None
+    message = (
+        f"Its AUC is {auc.value:.3f}, against a forecast of {expected.value:.3f}. It may have been "
+        "trained on these claims, which have no time to tell by."
+    )
+    return Finding("overlaps-training", "warning", None, message, _HINT)
+
+
+def _overlap(side: Side, pair: Pair, left_out: bool) -> Finding:
+    row_weight = pair.shared.row_weight
+    count, claims = float(row_weight @ side.seen), float(row_weight.sum())
+    message = (
+        "This is the file that it was trained on."
+        if side.batch.time is None
+        else f"{count:,.0f} of the {claims:,.0f} claims are from the period that it was trained on."
+    )
+    if left_out:
+        message += " They are left out for both models."
+    elif pair.shared.has_outcomes:
+        message += " That flatters it, so it cannot be named the winner."
+    matters = pair.shared.has_outcomes and (not left_out or count >= _NOTABLE_SHARE * claims)
+    return Finding(
+        "overlaps-training",
+        "warning" if matters else "info",
+        side.model.roles.time,
+        message,
+        "" if left_out else _HINT,
+        {"share": count / claims},
+    )
+
+
+def without_seen_claims(pair: Pair) -> SeenClaims:
+    """Leave out the claims of either training period, unless too few frauds would remain."""
+    unseen = pair.keep(~(pair.sides[0].seen | pair.sides[1].seen))
+    left_out = min(unseen.judged) >= MIN_FRAUDS
+    findings, flattered = [], []
+    for side in pair.sides:
+        overlaps = bool(pair.shared.row_weight @ side.seen)
+        finding = _overlap(side, pair, left_out) if overlaps else _too_good(side)
+        untimed = [] if side.model.roles.time else [_UNTIMED]
+        findings.append([finding] if finding else untimed)
+        if finding and not (overlaps and left_out):
+            flattered.append(side.label)
+    return SeenClaims(
+        unseen if left_out else pair, tuple(flattered), by_model(findings[0], findings[1])
+    )

@@ -1,0 +1,63 @@
+"""The claims that only one of two models refers."""
+
+from typing import Any
+
+import numpy as np
+
+from claimsift.monitoring.comparison.reading import Pair, Side
+from claimsift.monitoring.comparison.referrals import Referrals
+from claimsift.monitoring.delivered import frauds_among
+from claimsift.scoring.reasons.fraud import reasons_for
+
+
+def id_column(pair: Pair) -> str | None:
+    """The file's column that either model knows to name a claim."""
+    models = [side.model for side in pair.sides]
+    names = [name for model in models for name in (*model.roles.claim_key, *model.roles.ids)]
+    names += [name for model in models for name in model.facts.id_columns]
+    return next(filter(None, map(pair.table.find, names)), None)
+
+
+def _totals(pair: Pair, rows: np.ndarray, estimable: bool) -> dict[str, Any]:
+    decided = rows & pair.shared.outcomes.decided
+    return {
+        "claims": round(float(pair.shared.row_weight[rows].sum())),
+        "checked": int(decided.sum()),
+        "frauds_found": int(pair.shared.outcome[decided].sum()),
+        "frauds": frauds_among(pair.shared, rows) if estimable else None,
+    }
+
+
+def _listed(
+    pair: Pair, referrals: Referrals, side: Side, marked: np.ndarray
+) -> list[dict[str, Any]]:
+    """The claims, the best first, each with the first reason of the model that refers it."""
+    rows = np.flatnonzero(marked)
+    rows = rows[np.argsort(np.minimum(*referrals.ranks)[rows], kind="stable")]
+    if not rows.size:
+        return []
+    name, outcomes = id_column(pair), pair.shared.outcomes
+    ids = pair.table.cells[name].take(rows).to_pylist() if name else [None] * len(rows)
+    reasons = reasons_for(side.model, side.batch.assessment.batch, marked).texts[:, 0]
+    decided = outcomes.decided
+    return [
+        {
+            "row": int(pair.table.rows[row]),
+            "id": claim_id,
+            "rank_a": int(referrals.ranks[0][row]),
+            "rank_b": int(referrals.ranks[1][row]),
+            "fraud": bool(outcomes.outcome[row]) if decided[row] else None,
+            "reason": reasons[row],
+        }
+        for row, claim_id in zip(rows.tolist(), ids, strict=True)
+    ]
+
+
+def swapped_claims(pair: Pair, referrals: Referrals, estimable: bool) -> dict[str, Any]:
+    """What both refer, and what only one does. Their frauds are given if they are `estimable`."""
+    swaps = {
+        f"only_{side.label.lower()}": _totals(pair, rows, estimable)
+        | {"listed": _listed(pair, referrals, side, rows)}
+        for side, rows in zip(pair.sides, referrals.swaps, strict=True)
+    }
+    return {"id_column": id_column(pair), "both": _totals(pair, referrals.both, estimable), **swaps}

@@ -1,0 +1,131 @@
+"""Which of two models is better, or why these claims cannot tell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.stats import rankdata
+
+from claimsift.evaluation.ranges import Estimate
+from claimsift.monitoring.comparison.checked_claims import CheckedClaims
+from claimsift.monitoring.comparison.differences import PairedMetric, lead
+from claimsift.monitoring.comparison.labels import Label
+from claimsift.monitoring.comparison.reading import Pair
+from claimsift.monitoring.comparison.seen_claims import MIN_FRAUDS, SeenClaims
+
+Basis = Literal[
+    "clear",
+    "no-clear-gap",
+    "mixed",
+    "same",
+    "no-outcomes",
+    "few-frauds",
+    "seen-claims",
+    "unchecked",
+]
+_CANNOT_TELL = "These claims cannot tell which model is better"
+_SUBJECTS = {
+    "auc": ("AUC", ".3f"),
+    "saving": ("saving at equal capacity", ",.0f"),
+    "frauds_caught": ("number of frauds caught at equal capacity", ",.0f"),
+}
+
+
+@dataclass(frozen=True)
+class ComparisonVerdict:
+    """`winner` is None unless `basis` is "clear"."""
+
+    winner: Label | None
+    basis: Basis
+    headline: str
+    reason: str
+
+
+def _gaps(figures: Mapping[str, PairedMetric], label: Label) -> str:
+    """The figures as one model's lead over the other."""
+    sentences = []
+    for key, figure in figures.items():
+        (subject, pattern), gap = _SUBJECTS[key], figure.difference
+        if gap.value < 0:
+            gap = Estimate(-gap.value, -gap.high, -gap.low)
+        side = "higher" if (figure.difference.value >= 0) == (label == "B") else "lower"
+        ends = f"{gap.low:z{pattern}} to {gap.high:z{pattern}}".replace("-", "−")
+        sentences.append(f"{label}'s {subject} is {gap.value:{pattern}} {side} (90% range {ends}).")
+    return " ".join(sentences)
+
+
+def _rank_alike(pair: Pair) -> bool:
+    a, b = (side.batch.assessment.decisions for side in pair.sides)
+    return all(
+        np.array_equal(rankdata(by_a), rankdata(by_b))
+        for by_a, by_b in ((a.score, b.score), (a.priority, b.priority))
+    )
+
+
+def _obstacle(
+    seen: SeenClaims, checked: CheckedClaims, has_figures: bool
+) -> ComparisonVerdict | None:
+    """Why no gap could name a winner, if anything stands in the way."""
+    pair = seen.pair
+    if pair.sides[0].saved.sha256 == pair.sides[1].saved.sha256:
+        return ComparisonVerdict(
+            None, "same", "These are the same model", "Their files are identical."
+        )
+    if _rank_alike(pair):
+        reason = "At equal capacity they refer the same claims."
+        return ComparisonVerdict(None, "same", "The models rank these claims alike", reason)
+    if not pair.shared.has_outcomes:
+        reason = "They have no usable outcomes, so they show only whom each model would refer."
+        return ComparisonVerdict(None, "no-outcomes", _CANNOT_TELL, reason)
+    if not (checked.rankings or checked.swaps):
+        reason = (
+            f"The checks followed {checked.followed}'s referrals, so the frauds that only the "
+            "other model would find stayed hidden."
+            if checked.followed
+            else "The claims on which the models disagree were not checked fairly."
+        )
+        return ComparisonVerdict(None, "unchecked", _CANNOT_TELL, reason)
+    if len(seen.flattered) == 2:
+        reason = "Both may have been trained on them, which rewards the model that memorises more."
+        return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
+    frauds, honest = pair.judged
+    if min(frauds, honest) < MIN_FRAUDS or not has_figures:
+        reason = (
+            f"The outcomes are too few: {frauds:,} fraudulent and {honest:,} honest. A verdict "
+            f"needs at least {MIN_FRAUDS} of each, and some among the claims that swap."
+        )
+        return ComparisonVerdict(None, "few-frauds", _CANNOT_TELL, reason)
+    return None
+
+
+def verdict_on(
+    figures: Mapping[str, PairedMetric], seen: SeenClaims, checked: CheckedClaims
+) -> ComparisonVerdict:
+    """A winner is clearly better in AUC or at capacity, and not behind in the other."""
+    at_capacity = "saving" if "saving" in figures else "frauds_caught"
+    deciding = {key: figures[key] for key in ("auc", at_capacity) if key in figures}
+    if obstacle := _obstacle(seen, checked, bool(deciding)):
+        return obstacle
+    winner = next((figure.better for figure in deciding.values() if figure.better), None)
+    leads = {lead(figure.difference) for figure in deciding.values()} - {None}
+    gaps = _gaps(deciding, winner or "B")
+    if winner is None:
+        why = "too small or too uncertain to name a winner" if leads else "within chance"
+        reason = f"{gaps} That is {why}."
+        if seen.flattered:
+            reason += f" But {seen.flattered[0]} may have been trained on these claims."
+            return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
+        return ComparisonVerdict(None, "no-clear-gap", "Neither model is clearly better", reason)
+    if winner in seen.flattered:
+        reason = f"{gaps} But it may have been trained on these claims, which flatters it."
+        return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
+    if len(leads) > 1:
+        reason = f"{gaps} Choose by the capacity at which you will work."
+        return ComparisonVerdict(None, "mixed", "Each model is better in one way", reason)
+    scope = ""
+    if not checked.representative:
+        scope = " among claims like those checked" if checked.rankings else " at this capacity"
+    if seen.flattered:
+        gaps += f" That is although {seen.flattered[0]} may have been trained on these claims."
+    return ComparisonVerdict(winner, "clear", f"Model {winner} is better{scope}", gaps)

@@ -1,0 +1,170 @@
+"""How good predictions are. Each figure is a ratio of two sums over claims."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from claimsift.scoring.model_file.prediction_artifact import MetricForecast, PredictionTarget
+
+_GROUPS, _MIN_IN_A_GROUP = 10, 20
+_STUDENT = 2.0
+
+
+@dataclass(frozen=True)
+class MetricDisplay:
+    """How a figure is shown, and on which side of its forecast `monitor` warns of it."""
+
+    label: str
+    pattern: str | None
+    warns_if_low: bool = False
+    warns_if_high: bool = False
+
+    def spell(self, value: float) -> str:
+        return format(value, self.pattern) if self.pattern else format_money(value)
+
+
+def format_money(amount: float) -> str:
+    return format(amount, "z,.0f" if abs(amount) >= 100 else "z.3g")
+
+
+FIGURES = {
+    "d2": MetricDisplay("Deviance explained (D²)", "z.3f", warns_if_low=True),
+    "relative_error": MetricDisplay("Absolute errors over the total", ".1%"),
+    "coverage": MetricDisplay("Claims within their 90% range", ".1%", warns_if_low=True),
+    "actual_over_predicted": MetricDisplay("Actual over predicted total", ".2f", True, True),
+    "mean_error": MetricDisplay("Mean of actual less predicted", None, True, True),
+    "accuracy": MetricDisplay("Accuracy", ".1%", warns_if_low=True),
+    "log_loss": MetricDisplay("Log loss", ".3f", warns_if_high=True),
+}
+
+
+def deviance(actual: np.ndarray, predicted: np.ndarray, power: float) -> np.ndarray:
+    """Each claim's Tweedie deviance. An amount too low for the power counts as the lowest one."""
+    if not power:
+        return (actual - predicted) ** 2
+    predicted = predicted.clip(1e-12)
+    if power == 2:
+        ratio = np.where(actual > 0, actual, actual[actual > 0].min(initial=1.0)) / predicted
+        return 2 * (ratio - np.log(ratio) - 1)
+    return 4 * (np.sqrt(actual.clip(0)) - np.sqrt(predicted)) ** 2 / np.sqrt(predicted)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Claims with their `actual` amounts or classes, and what a model `predicted` for them."""
+
+    kind: PredictionTarget
+    actual: np.ndarray
+    predicted: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.actual)
+
+    def take(self, rows: np.ndarray) -> "Judged":
+        return Judged(self.kind, self.actual[rows], self.predicted[rows])
+
+    @property
+    def loss(self) -> np.ndarray:
+        """Each claim's deviance or log loss. A class that was not learned has none."""
+        if not self.kind.classes:
+            return deviance(self.actual, self.predicted[:, 0], self.kind.power)
+        of_actual = self.predicted[np.arange(len(self)), self.actual.astype(np.intp)]
+        return np.where(self.actual >= 0, -np.log(of_actual), 0)
+
+    @property
+    def sums(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Each claim's part in the numerator and the denominator of each figure."""
+        actual, ones = self.actual, np.ones(len(self))
+        if self.kind.classes:
+            right = self.predicted.argmax(axis=1) == actual
+            return {"accuracy": (1.0 * right, ones), "log_loss": (self.loss, 1.0 * (actual >= 0))}
+        amount, low, high = self.predicted.T
+        null = deviance(actual, actual.mean() * ones, self.kind.power)
+        sums = {
+            "d2": (null - self.loss, null),
+            "relative_error": (np.abs(actual - amount), np.abs(actual)),
+            "coverage": (1.0 * ((low <= actual) & (actual <= high)), ones),
+        }
+        # A total of gains and losses may be near 0, and then its ratio says nothing.
+        if not self.kind.power:
+            return sums | {"mean_error": (actual - amount, ones)}
+        return sums | {"actual_over_predicted": (actual, amount)}
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {name: _ratio(*parts) for name, parts in self.sums.items()}
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """The figures, with the number of claims and, for amounts, both totals."""
+        found: dict[str, Any] = {"claims": len(self), **self.figures}
+        if self.kind.classes:
+            return found
+        amount = self.predicted[:, 0]
+        found["mean_absolute_error"] = np.abs(self.actual - amount).mean()
+        return found | {"actual": self.actual.sum(), "predicted": amount.sum()}
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        """Actual against expected in groups of like predictions, and any confusion table."""
+        if not (classes := self.kind.classes):
+            return {
+                "calibration": _calibration(self.predicted[:, 0], self.actual),
+                "confusion": None,
+            }
+        chosen = self.predicted.argmax(axis=1)
+        # The last row is for claims of a class that was not learned.
+        counts = np.zeros((len(classes) + 1, len(classes)), int)
+        np.add.at(counts, (self.actual.astype(np.intp), chosen), 1)
+        return {
+            "calibration": _calibration(self.predicted.max(axis=1), chosen == self.actual),
+            "confusion": {"classes": classes, "counts": counts[:-1], "other": counts[-1]},
+        }
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> float:
+    return float(above.sum() / below.sum()) if below.sum() > 0 else 0.0
+
+
+def _calibration(predicted: np.ndarray, actual: np.ndarray) -> list[dict[str, float]]:
+    groups = np.clip(len(actual) // _MIN_IN_A_GROUP, 1, _GROUPS)
+    edges = np.quantile(predicted, np.arange(1, groups) / groups)
+    group = np.searchsorted(edges, predicted)
+    return [
+        {"claims": rows.sum(), "predicted": predicted[rows].mean(), "actual": actual[rows].mean()}
+        for rows in (group == each for each in np.unique(group))
+    ]
+
+
+def joined(rounds: list[Judged]) -> Judged:
+    actual, predicted = zip(*((each.actual, each.predicted) for each in rounds), strict=True)
+    return Judged(rounds[0].kind, np.concatenate(actual), np.concatenate(predicted))
+
+
+def outlooks(rounds: list[Judged], shifts: bool) -> dict[str, MetricForecast]:
+    """Each figure over all the rounds, with its variance by the delta method.
+
+    If the rounds are stretches of time, the figure also `shifts` between them by more than chance.
+    """
+    found, by_round = {}, [each.sums for each in rounds]
+    for name in by_round[0]:
+        above, below = np.hstack([sums[name] for sums in by_round])
+        value = _ratio(above, below)
+        per_claim = float(np.var(above - value * below) / (below.mean() ** 2 or 1))
+        variance = per_claim / len(above)
+        if shifts and len(rounds) > 1:
+            between = np.var([_ratio(*sums[name]) for sums in by_round], ddof=1)
+            excess = max(between - per_claim * np.mean([1 / len(each) for each in rounds]), 0)
+            # So few rounds measure a variance badly. Student's t allows for that.
+            variance += excess * (1 + 1 / len(rounds)) * _STUDENT
+        found[name] = MetricForecast(value=value, variance=variance, per_claim=per_claim)
+    return found
+
+
+def beats(model: Judged, baseline: Judged) -> bool:
+    """Whether the model's loss is lower than chance can explain, at 2.5% one-sided."""
+    gain = baseline.loss - model.loss
+    # One huge claim must not hide a gain on all the others.
+    gain = gain.clip(*np.quantile(gain, [0.001, 0.999]))
+    return bool(gain.mean() > 2 * gain.std() / np.sqrt(len(gain)))

@@ -1,0 +1,193 @@
+"""One look at a model of amounts or classes in use: drift, and delivered against expected."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from claimsift.dataset.checks.stray_times import without_stray_times
+from claimsift.dataset.outcomes.target_values import read_later_target
+from claimsift.findings import Finding, worst_first
+from claimsift.monitoring.drift import LaterInputs, column_drift, score_drift
+from claimsift.monitoring.monitor import is_from_training, overlap_findings
+from claimsift.monitoring.prediction_figures import FIGURES, Judged
+from claimsift.monitoring.reading import (
+    MonitorOptions,
+    claim_rows,
+    outcome_record,
+    read_optional_column,
+)
+from claimsift.progress import stage
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.column import Column
+from claimsift.reading.columns.kinds import read_columns
+from claimsift.reading.columns.periods import split_into_periods
+from claimsift.reading.derived.operations import source_names
+from claimsift.reading.sources.kinds import source_name
+from claimsift.reading.sources.reader import Source, read_table
+from claimsift.scoring.history import link_claims, with_history
+from claimsift.scoring.joins import joined_as_trained, require_single_values
+from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact, forecasts_for_batch
+from claimsift.scoring.pipeline.predicting import predict, refuse_fraud_settings
+
+_MIN_TO_JUDGE = 30
+# Several figures are watched, so a warning needs more than a miss of one 90% range.
+_MARGIN = 1.6
+
+
+def _time(
+    model: PredictionArtifact, table: Table, request: MonitorOptions, notices: list[Finding]
+) -> Column | None:
+    name = model.roles.time
+    if not (name and all(map(table.find, source_names(model.derived, [name])))):
+        return None
+    time, stray = without_stray_times(
+        read_optional_column(model, table, name, request.reading, notices), table.rows
+    )
+    notices += stray
+    return time
+
+
+def _actual(
+    model: PredictionArtifact,
+    table: Table,
+    time: Column | None,
+    request: MonitorOptions,
+    notices: list[Finding],
+) -> np.ndarray:
+    """Each claim's settled amount or class, or NaN."""
+    if not (name := request.target or table.find_filled(model.target.column)):
+        return np.full(len(table), np.nan)
+    table.refuse_several([name], "monitored")
+    target = read_later_target(table, name, model.target, request.reading, request.unlabelled)
+    notices += target.notices
+    settled = target.with_timeline(
+        outcome_record(model, table, request, time, notices), slice(None)
+    )
+    known, timeline = ~np.isnan(settled.values), settled.timeline
+    if (
+        timeline
+        and (waiting := int(np.sum(~timeline.outcome_known))) > 0.1 * len(table)
+        and known.any()
+    ):
+        message = (
+            f"{waiting:,} of the claims are not yet settled. Those that settle first are often the "
+            "small and plain ones, so the figures may change."
+        )
+        notices.append(
+            Finding("immature-outcomes", "info", name, message, "Monitor them again later.")
+        )
+    return settled.values
+
+
+def _shortfalls(model: PredictionArtifact, judged: Judged) -> Iterator[Finding]:
+    delivered = judged.figures
+    for name, due in forecasts_for_batch(model.outlooks, len(judged)).items():
+        figure, got = FIGURES[name], delivered[name]
+        low, high = (due.value + _MARGIN * (end - due.value) for end in (due.low, due.high))
+        if (figure.warns_if_low and got < low) or (figure.warns_if_high and got > high):
+            message = (
+                f"{figure.label} is {figure.spell(got)}, against a forecast of "
+                f"{figure.spell(due.low)} to {figure.spell(due.high)}."
+            )
+            hint = "If these claims are settled and the export is right, retrain with them."
+            evidence: dict[str, float | str] = {
+                "figure": name,
+                "delivered": got,
+                "forecast": due.value,
+            }
+            yield Finding("below-forecast", "error", None, message, hint, evidence)
+
+
+def _verdict(findings: list[Finding], judged: int) -> dict[str, str]:
+    codes = {finding.code for finding in findings if finding.severity != "info"}
+    drifted = bool(
+        codes & {"column-drift", "blank-drift", "score-drift", "unseen-category", "out-of-range"}
+    )
+    if codes & {"below-forecast", "new-class"}:
+        said = "Retrain", "The model does not do on these claims what was forecast.", "warning"
+    elif drifted:
+        so_far = (
+            "It still does what was forecast."
+            if judged >= _MIN_TO_JUDGE
+            else "Too few are settled to judge it."
+        )
+        said = (
+            "The claims have drifted",
+            f"They differ from those that the model learned from. {so_far}",
+            "warning",
+        )
+    elif judged >= _MIN_TO_JUDGE:
+        said = (
+            "Keep the model",
+            "It does what was forecast, within chance, and no column has drifted.",
+            "good",
+        )
+    else:
+        said = (
+            "No drift",
+            "The claims are like those in training. Too few are settled to judge the model.",
+            "good",
+        )
+    return dict(zip(("headline", "reason", "tone"), said, strict=True))
+
+
+def _periods(judged: Judged, time: Column | None) -> list[dict[str, Any]]:
+    if time is None or time.missing.all():
+        return []
+    periods = split_into_periods(time)
+    return [
+        {"period": label, **judged.take(periods.index == place).results}
+        for place, label in enumerate(periods.labels)
+    ]
+
+
+def monitor_predictions(
+    model: PredictionArtifact, source: Source, request: MonitorOptions
+) -> dict[str, Any]:
+    """Monitor a model on later claims. The result is all that the terminal and the report say."""
+    refuse_fraud_settings(
+        model,
+        rules=request.rules,
+        protected=request.protected or None,
+        investigated=request.investigated,
+    )
+    with stage("Reading and scoring claims"):
+        source, options = joined_as_trained(source, model), request.reading
+        table = read_table(source, options, [kind.name for kind in model.needed_types])
+        require_single_values(model, table)
+        typed = read_columns(table, model.needed_types, options)
+        with_past, findings = with_history(model, request.history, options, source)
+        linked, on_links = link_claims(with_past, [(table, typed)], options)
+        found = predict(model, typed.columns, linked)
+    findings += [*table.notices, *typed.notices, *on_links]
+    time, counted = (
+        _time(model, table, request, findings),
+        claim_rows(model, table, typed.columns, findings)[1],
+    )
+    actual = _actual(model, table, time, request, findings)
+    known = counted & ~np.isnan(actual)
+    judged = Judged(model.target, actual[known], found.figures[known])
+
+    inputs = LaterInputs(found.batch.features, found.novelties, 1.0 * counted, time)
+    columns, on_columns = column_drift(model, inputs)
+    score, on_score = score_drift(model, inputs, model.watched_score(found.scores), "predicted")
+    overlap = float(is_from_training(model, time, len(table), source).mean())
+    findings += [*on_columns, *on_score, *overlap_findings(model, overlap)]
+    if len(judged) >= _MIN_TO_JUDGE:
+        findings += _shortfalls(model, judged)
+    claims = len(judged) or int(counted.sum())
+    return {
+        "file": source_name(source) or table.source,
+        "task": model.target.task,
+        "target": model.target.column,
+        "rows": len(table),
+        "claims": int(counted.sum()),
+        "verdict": _verdict(findings, len(judged)),
+        "findings": worst_first(dict.fromkeys(findings)),
+        "expected": {"claims": claims, **forecasts_for_batch(model.outlooks, claims)},
+        "delivered": judged.results | judged.tables if len(judged) else None,
+        "periods": _periods(judged, time and time.take(known)),
+        "drift": {"columns": columns, "score": score},
+        "model": model.facts.model_dump(include={"model", "rows", "history"}),
+    }

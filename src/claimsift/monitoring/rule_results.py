@@ -1,0 +1,150 @@
+"""The rules beside the model on later claims, for `monitor` and for the training backtest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.dataset.checks.sensitive import sensitive_column
+from claimsift.dataset.outcomes.weighting import max_per_claim
+from claimsift.findings import Finding
+from claimsift.monitoring.batch import MonitoredBatch
+from claimsift.monitoring.rule_review.bars import ReviewCapacity
+from claimsift.monitoring.rule_review.judged import JudgedClaims
+from claimsift.monitoring.rule_review.review import RuleReview, review_rules, unpaid_findings
+from claimsift.monitoring.rule_review.search import RuleSearch
+from claimsift.monitoring.rule_review.suggestions import suggest_rules
+from claimsift.reading.cells.names import loose_name
+from claimsift.reading.columns.column import Columns
+from claimsift.reading.columns.periods import time_values
+from claimsift.reading.derived.operations import derivations_needed_for, source_names
+from claimsift.scoring.inputs.features import Features, Input
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.rules.applying import AppliedRules
+from claimsift.scoring.rules.fired import REFER
+from claimsift.scoring.rules.notices import hindsight_notices
+
+_MAX_SEARCHED = 100_000
+
+
+@dataclass(frozen=True)
+class SearchedClaims:
+    """The rows in which new rules are sought. `missed` marks those that the model passed over."""
+
+    rows: np.ndarray
+    fraud: np.ndarray
+    weight: np.ndarray
+    missed: np.ndarray | None = None
+
+
+def inputs_for_suggestions(
+    model: FraudArtifact, features: Features, columns: Columns, protected: Sequence[str]
+) -> Features:
+    """The inputs that a new rule may test: none that is, looks like or rests on a protected one."""
+    sensitive = [name for name, column in columns.items() if sensitive_column(column)]
+    barred = set(map(loose_name, [*protected, *sensitive]))
+    taken = {loose_name(column.name) for column in (*model.types, *model.derived)}
+
+    def allowed(item: Input) -> bool:
+        names = [*item.sources, *source_names(model.derived, item.sources)]
+        names += [
+            operation.name for operation in derivations_needed_for(model.derived, item.sources)
+        ]
+        # A rule on the calendar would not hold for later claims.
+        timeless = item.kind != "date" or (item.until and loose_name(item.label) not in taken)
+        return bool(timeless) and not item.is_computed and barred.isdisjoint(map(loose_name, names))
+
+    return features.keep([at for at, item in enumerate(features.inputs) if allowed(item)])
+
+
+def later_half(time: np.ndarray | None, claims: int) -> np.ndarray:
+    """Marks the later half of the claims, or a random half where time cannot part them."""
+    order = np.random.default_rng(0).permutation(claims)
+    if time is not None:
+        order = order[np.argsort(np.nan_to_num(time[order], nan=-np.inf), kind="stable")]
+    later = np.zeros(claims, bool)
+    later[order[claims // 2 :]] = True
+    return later
+
+
+@dataclass(frozen=True)
+class RulesOnTrial:
+    """Rules with the `claims` that judge them, which are at `rows` of their table.
+
+    `features` follows that table's rows, and has the inputs that a new rule may test.
+    """
+
+    applied: AppliedRules
+    features: Features
+    rows: np.ndarray
+    claims: JudgedClaims
+    capacity: ReviewCapacity
+
+    def review(
+        self, searched: SearchedClaims, judges: np.ndarray
+    ) -> tuple[RuleReview, list[Finding]]:
+        """`judges` marks the claims that judge new rules. None of them may be `searched`."""
+        rules, held, fired = self.applied.rules, self.applied.held, self.applied.fired
+        latest = slice(-_MAX_SEARCHED, None)
+        rows, later = searched.rows[latest], self.rows[judges]
+        search = RuleSearch(
+            self.features.take(rows),
+            searched.fraud[latest],
+            searched.weight[latest],
+        )
+        uncovered = fired.ruling[rows] != REFER
+        among = [uncovered]
+        if searched.missed is not None:
+            among.insert(0, uncovered & searched.missed[latest])
+        suggestions = suggest_rules(
+            search,
+            among,
+            rules,
+            lambda drafts: held.apply(held.bind(drafts)).fired[later],
+            self.claims.take(judges),
+            fired[later],
+            self.capacity,
+        )
+        review = review_rules(rules, self.claims, fired[self.rows], self.capacity, suggestions)
+        return review, list(unpaid_findings(review, self.claims.money is not None))
+
+
+def monitored_rules(
+    model: FraudArtifact, monitored: MonitoredBatch
+) -> tuple[RuleReview | None, list[Finding]]:
+    """The review of a batch's rules, at its worklist's capacity or else at the model's."""
+    if (applied := monitored.rules) is None:
+        return None, []
+    outcomes, batch = monitored.outcomes, monitored.assessment.batch
+    rows = np.flatnonzero(outcomes.row_weight > 0)
+    claims = JudgedClaims(
+        priority=max_per_claim(monitored.assessment.decisions.priority, outcomes.claim),
+        fraud=outcomes.outcome == 1,
+        weight=outcomes.weight,
+        maturity=outcomes.maturity,
+        size=outcomes.row_weight,
+        stratum=monitored.refer,
+        amount=batch.counted_amount,
+        money=model.policy.money,
+        representative=monitored.checked.representative,
+        complete=monitored.checked.row_weight is not None,
+    ).take(rows)
+    share = model.referred_share
+    if monitored.checked.refer is not None:
+        share = float(np.average(monitored.refer[rows], weights=claims.size))
+    protected = [column.name for column in monitored.protected]
+    features = inputs_for_suggestions(model, batch.features, batch.columns, protected)
+    capacity = ReviewCapacity.under(model.policy, share)
+    trial = RulesOnTrial(applied, features, rows, claims, capacity)
+    time = None if monitored.time is None else time_values(monitored.time)[rows]
+    # Young claims have no outcomes yet, so it is the checked ones that are halved.
+    checked = np.flatnonzero(claims.weight > 0)
+    judges = later_half(time, len(rows))
+    if time is not None and len(np.unique(time[checked])) > 2:
+        judges = time > np.nanmedian(time[checked])
+    earlier = np.flatnonzero(~judges & (claims.weight > 0))
+    missed = claims.take(~judges).best(share)[claims.weight[~judges] > 0] < 1
+    searched = SearchedClaims(rows[earlier], claims.fraud[earlier], claims.weight[earlier], missed)
+    review, unpaid = trial.review(searched, judges)
+    late = hindsight_notices(applied.book, ((f.code, f.column) for f in model.facts.findings))
+    return review, [*late, *unpaid]

@@ -1,0 +1,89 @@
+"""A search's terms as a rule, and as TOML that can be pasted into a rules file."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from claimsift.monitoring.rule_review.search import Term
+from claimsift.reading.cells.names import loose_name, tidy_spelling
+from claimsift.reading.derived.operations import DaysBetween
+from claimsift.scoring.inputs.features import Input
+from claimsift.scoring.rules.declarations import LONGEST_NAME, Action, Rule, RuleSet
+
+_WORDS = {"include": "is", "min": "at least", "max": "at most"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A rule without its action. `derived` and `when` are in TOML."""
+
+    name: str
+    derived: tuple[str, ...]
+    when: str
+
+    def toml(self, action: Action) -> str:
+        rule = f'name = {_quoted(self.name)}\naction = "{action}"\nwhen = [\n{self.when}]\n'
+        return "\n".join([*self.derived, f"[[rules]]\n{rule}"])
+
+
+def _quoted(text: str) -> str:
+    """TOML's escapes include JSON's, and it forbids one more character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _unique(name: str, taken: Sequence[str]) -> str:
+    names = (name if count == 1 else f"{name} ({count})" for count in range(1, len(taken) + 2))
+    return next(name for name in names if loose_name(name) not in map(loose_name, taken))
+
+
+def _days(item: Input, until: str, rules: RuleSet) -> DaysBetween:
+    """A date input's days as a derived column: the file's own, if it has one."""
+    days = DaysBetween(name=item.label, start=item.name, end=until)
+    for derived in rules.derived:
+        if (same := days.model_copy(update={"name": derived.name})) == derived:
+            return same
+    return days.model_copy(
+        update={"name": _unique(days.name, [derived.name for derived in rules.derived])}
+    )
+
+
+def _name(words: str, taken: Sequence[str]) -> str:
+    name = tidy_spelling(words.replace(";", ","))
+    name = name if len(name) <= LONGEST_NAME - 8 else name[: LONGEST_NAME - 9] + "…"
+    return _unique(name, taken)
+
+
+def draft_rule(
+    terms: Sequence[Term], inputs: Sequence[Input], rules: RuleSet, others: Sequence[Draft]
+) -> Draft:
+    """A rule that can be added to the file of `rules`, with or without the `others`."""
+    tables: dict[str, str] = {}
+    words, conditions = [], []
+    for term in terms:
+        item = inputs[term.position]
+        column = item.name
+        if item.until:
+            days = _days(item, item.until, rules)
+            column = days.name
+            if days not in rules.derived:
+                keys = days.model_dump(exclude_none=True)
+                lines = "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items())
+                tables[column] = f"[[derived]]\n{lines}"
+        value = item.levels[int(term.value)] if item.is_category else f"{term.value:.12g}"
+        written = f"[{_quoted(value)}]" if item.is_category else value
+        words.append(f"{column} {_WORDS[term.test]} {value}")
+        conditions.append(f"  {{ column = {_quoted(column)}, {term.test} = {written} }},\n")
+    name = _name(", ".join(words), [rule.name for rule in rules.rules] + [d.name for d in others])
+    return Draft(name, tuple(tables.values()), "".join(conditions))
+
+
+def as_pasted(drafts: Sequence[Draft], rules: RuleSet) -> RuleSet:
+    """The drafts alone, read back from their text beside the file's derived columns."""
+    pasted = tomllib.loads("\n".join(draft.toml("flag") for draft in drafts))
+    return RuleSet(
+        name=rules.name,
+        checksum="",
+        rules=tuple(map(Rule.model_validate, pasted["rules"])),
+        derived=(*rules.derived, *map(DaysBetween.model_validate, pasted.get("derived", ()))),
+    )

@@ -1,1 +1,0 @@
-"""Models of amounts and of classes: training, scoring and monitoring."""

@@ -1,0 +1,1 @@
+"""Read files, frames and databases as typed claims, and join other tables to them."""

@@ -1,0 +1,1 @@
+"""Tables of text cells, which every source is first read into."""

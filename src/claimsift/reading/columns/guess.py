@@ -1,0 +1,267 @@
+"""Guess a column's kind from its cells, whatever their order or the file's format."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from claimsift.codes import Code
+from claimsift.findings import Finding
+from claimsift.reading.cells.distinct import DistinctCells
+from claimsift.reading.cells.names import caseless
+from claimsift.reading.columns.dates import read_dates
+from claimsift.reading.parsing.code_names import CODE_WORDS, names_an_id, names_codes
+from claimsift.reading.parsing.name_words import has_word
+from claimsift.reading.parsing.numbers import read_numbers
+from claimsift.reading.parsing.readings import MISSING_TAGS, ParsedValues
+from claimsift.reading.parsing.times import read_times
+from claimsift.wording import setting
+
+_DATE_NAME = re.compile(
+    r"(?<!\bto )\b(?:date|dt|dob|fecha|birth|start|inception|expiry)\b"
+    r"|datum|\B(?<!to)(?<!man)(?<!up)date$"
+)
+_MOMENT_WORDS = (
+    r"\w*time|\w*stamp|ts|epoch|unix\w*|utc|at|on|when|zeit\w*"
+    r"|created|updated|opened|closed|reported|occurred|submitted|filed|received|start|end"
+)
+_LONG_NUMBER = r"([0-9]{9,19})(?:[.,][0-9]+)?"
+_NUMBER_WORDS = rf"{CODE_WORDS}|number|no|nr|num|ref|key|\w*phone|tel|mobile|by|amount"
+# 1995 to 2033, in days. Past that, ten digits are more likely a phone or 2015031410.
+_USUAL_UNIX_DAYS = 9_131, 23_011
+_BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
+_LETTERED_CODE = re.compile(r"[a-z]{1,3}-?[0-9][0-9a-z.]*|[0-9]{2,}[a-z]{1,2}[0-9]*")
+_FEW_VALUES = 12
+_MIN_LETTERED = 3
+_SAMPLE = 150
+
+
+def numbers_in(cells: DistinctCells, name: str = "") -> ParsedValues | None:
+    """The column as numbers if it is meant as numbers, though a stray cell may not be one."""
+    if not _worth_reading(cells, read_numbers):
+        return None
+    readings = read_numbers(cells)
+    words = readings.tagged("word")
+    figures = ~words & ~readings.tagged(*MISSING_TAGS)
+    if not figures.any():
+        return None
+    if "code" not in readings.tags and not (words.any() or "no-value" in readings.tags):
+        return readings
+    counts = cells.counts
+    rows, strays = int(counts[figures].sum()), int(counts[words].sum())
+    if _are_padded_codes(readings, counts, rows) or _are_lettered_codes(readings, name):
+        return None
+    if not strays and "no-value" not in readings.tags:
+        return readings
+    values = len(np.unique(np.fmax(*readings.values[:, figures])))
+    varied = values > _FEW_VALUES or (values >= 4 and 2 * values > rows)
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
+    if varied:
+        # Amounts of which a third are "pending" are still amounts.
+        meant = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and strays < rows)
+        return readings if meant and (values > _FEW_VALUES or strays <= 1) else None
+    strays += int(counts[readings.tagged("no-value")].sum())
+    rare = strays <= max(2, 0.01 * rows) and rows >= 9 * strays
+    return readings if rare and not any(map(_BAND.search, spellings)) else None
+
+
+def _are_padded_codes(readings: ParsedValues, counts: np.ndarray, rows: int) -> bool:
+    """Whether leading zeros mark codes. A lone 0500 among amounts of every length does not."""
+    if "code" not in readings.tags:
+        return False
+    values = np.fmin(*readings.values)
+    coded = readings.tagged("code")
+    if counts[(values < 0) | (values % 1 > 0)].sum() > 0.1 * rows:
+        return False
+    digits = max(len(caseless(text)) for text in readings.cells.at(readings.tags["code"]))
+    as_long = np.floor(np.log10(np.fmax(values, 1))) == digits - 1
+    return bool(counts[coded].sum() >= 0.05 * rows or counts[coded | as_long].sum() >= 0.8 * rows)
+
+
+def _are_lettered_codes(readings: ParsedValues, name: str) -> bool:
+    """Test whether cells such as V717 show that 4019 and 78650 beside them are codes too.
+
+    One such cell among amounts is a typing error, so it takes a code's name, or several of them
+    among values that recur.
+    """
+    cells, words = readings.cells, readings.tagged("word")
+    spellings = [caseless(text) for text in cells.at(np.flatnonzero(words))]
+    is_lettered = [_LETTERED_CODE.fullmatch(text) is not None for text in spellings]
+    lettered = int(cells.counts[words][is_lettered].sum()) if spellings else 0
+    if 2 * lettered <= cells.counts[words].sum():
+        return False
+    recur = 2 * len(cells) < cells.counts.sum()
+    return names_codes(name) or bool(recur and lettered >= _MIN_LETTERED)
+
+
+def is_code(name: str, values: np.ndarray, cells: DistinctCells) -> bool:
+    """Whether numbers are whole, recur and only name something, as zip codes do.
+
+    `values` has the number in each of the distinct `cells`.
+    """
+    known = ~np.isnan(values)
+    distinct = np.unique(values[known])
+    if (distinct % 1).any() or len(distinct) <= (2 if names_an_id(name) else _FEW_VALUES):
+        return False
+    counts = cells.counts[known]
+    if 2 * len(distinct) >= counts.sum():
+        return False
+    if names_codes(name):
+        return True
+    # Amounts are often round, or else fill their range; codes use few of the possible values.
+    scattered = len(distinct) < min(np.ptp(distinct), counts.sum()) / 10
+    if not scattered or (distinct % 5 == 0).mean() >= 0.5:
+        return False
+    digits = np.repeat(np.floor(np.log10(np.abs(values[known]) + 0.5)) + 1, counts)
+    width = np.median(digits)
+    return bool(width >= 5 and (digits == width).mean() > 0.95)
+
+
+def dates_in(
+    cells: DistinctCells, name: str, date_format: str | None, numeric: bool
+) -> ParsedValues | None:
+    """The column as dates if it is meant as dates. One of plain numbers needs more evidence."""
+    if unix := _unix_times_in(cells, name, date_format):
+        return unix
+    if numeric and not _could_be_days(cells, name, date_format):
+        return None
+    if not _worth_reading(cells, partial(read_dates, date_format=date_format)):
+        return None
+    readings = read_dates(cells, date_format)
+    if np.isnan(readings.values).all():
+        return None
+    counts = cells.counts
+    words = readings.tagged("word")
+    dates = ~words & ~readings.tagged(*MISSING_TAGS)
+    rows, strays = int(counts[dates].sum()), int(counts[words].sum())
+    valid = dates & ~np.isnan(readings.values).all(axis=0)
+    if 2 * counts[valid].sum() <= rows:
+        return None
+    if numeric:
+        return readings if _are_days(readings, name, valid, dates | words, date_format) else None
+    written = int(counts[dates & ~readings.tagged("serial", "compact", "unix")].sum())
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
+    # With a four-digit year it is surely a date, but 10/20/10 may be limits of cover.
+    sure = "short-year" not in readings.tags or valid.sum() > _FEW_VALUES
+    few = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and valid.sum() > _FEW_VALUES)
+    mostly = written > strays and few and (sure or not strays)
+    return readings if mostly or (written and not strays) else None
+
+
+def _unix_times_in(cells: DistinctCells, name: str, date_format: str | None) -> ParsedValues | None:
+    """The column as Unix times. Ids look the same, so it takes a moment's name, or whole days."""
+    first = [text.strip() for text in cells.at(range(min(len(cells), 50)))]
+    long = [int(found[1]) for text in first if (found := re.fullmatch(_LONG_NUMBER, text))]
+    if not long or has_word(name, _NUMBER_WORDS):
+        return None
+    whole_days = len(long) > _FEW_VALUES and not any(number % 86_400 for number in long)
+    if not (whole_days or _has_date_name(name) or has_word(name, _MOMENT_WORDS)):
+        return None
+    readings = read_dates(cells, date_format)
+    unix, words = readings.tagged("unix"), readings.tagged("word")
+    if not unix.any() or words.sum() > 3 or cells.counts[words].sum() >= cells.counts[unix].sum():
+        return None
+    low, high = _USUAL_UNIX_DAYS
+    return readings if low < np.median(readings.values[0, unix]) < high else None
+
+
+def times_in(cells: DistinctCells) -> ParsedValues | None:
+    """The column as times of day if it is meant so, though a stray cell may not be one."""
+    first = cells.at(range(min(len(cells), 50)))
+    if not any(re.search(r"(?i)\d(?::\d|h\d| ?[ap]\.?m| ?uhr)", text) for text in first):
+        return None
+    if not _worth_reading(cells, read_times):
+        return None
+    readings = read_times(cells)
+    others = readings.tagged("word", "bare")
+    rows = cells.counts[~others & ~readings.tagged(*MISSING_TAGS)].sum()
+    strays = cells.counts[others].sum()
+    return readings if strays < rows and strays <= max(1, 0.05 * rows) else None
+
+
+def could_be_codes(name: str, cells: DistinctCells) -> bool:
+    """Whether numbers recur so often, or have such a name, that 1.10 may differ from 1.1."""
+    recur = 10 * len(cells) <= len(cells.codes)
+    if isinstance(cells.texts, list):
+        return recur or names_codes(name) or has_word(name, CODE_WORDS)
+    return names_codes(name) and 2 * len(cells) < len(cells.codes)
+
+
+def _has_date_name(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip()
+    return _DATE_NAME.search(words) is not None
+
+
+def _could_be_days(cells: DistinctCells, name: str, date_format: str | None) -> bool:
+    """Whether the first cells could be dates. This spares parsing every amount as one."""
+    keys = [caseless(text) for text in cells.at(range(min(len(cells), 50)))]
+    shape = r"\d{5,14}(?:[.,]\d+)?" if _has_date_name(name) else r"(?:19|20)\d{6}(?:\.0+)?"
+    if date_format is not None and re.fullmatch(r"(?:%[a-zA-Z])+", date_format):
+        shape += r"|\d{6,14}"
+    return any(re.fullmatch(shape, key) for key in keys)
+
+
+def _are_days(
+    readings: ParsedValues,
+    name: str,
+    valid: np.ndarray,
+    filled: np.ndarray,
+    date_format: str | None,
+) -> bool:
+    """Whether plain numbers are 20150314, or a spreadsheet's 42077 under a name such as "date"."""
+    counts, named = readings.cells.counts, _has_date_name(name)
+    share = counts[valid].sum() / counts[filled].sum()
+    days = readings.values[0, valid]
+    if readings.tagged("serial").any():
+        return bool(named and share >= 0.95 and np.median(days) < 30_000)
+    if named:
+        return bool(share >= 0.95)
+    return bool(share == 1 and len(days) >= _FEW_VALUES and (np.ptp(days) > 31 or date_format))
+
+
+def _worth_reading(cells: DistinctCells, read: Callable[[DistinctCells], ParsedValues]) -> bool:
+    """False where under a tenth of a sample can be read: a kind needs over half the cells."""
+    if isinstance(cells.texts, list):
+        return True
+    places = np.random.default_rng(0).choice(cells.codes, _SAMPLE)
+    sample = read(DistinctCells(cells.at(places), places, places, cells.written))
+    filled = ~sample.tagged(*MISSING_TAGS)
+    return bool(filled.sum() < 50 or sample.tagged("word", "bare").sum() <= 0.9 * filled.sum())
+
+
+def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
+    """Whether values hardly repeat, as identifiers do, or are sentences, as notes are."""
+    if len(levels) < 20:
+        return False
+    filled = int(np.count_nonzero(codes >= 0))
+    if len(levels) >= 0.9 * filled:
+        return True
+    spaces = (level.count(" ") for level in levels)
+    return len(levels) >= 0.3 * filled and sum(spaces) >= 4 * len(levels)
+
+
+def not_numbers(cells: DistinctCells, name: str) -> list[Finding]:
+    """Why a column of which four fifths are numbers was not read as numbers."""
+    if not _worth_reading(cells, read_numbers):
+        return []
+    readings = read_numbers(cells)
+    if np.isnan(readings.values).all() or _are_lettered_codes(readings, name):
+        return []
+    words, counts = readings.tagged("word"), cells.counts
+    numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
+    if numbers < 4 * counts[words].sum():
+        return []
+    code: Code
+    if "code" in readings.tags:
+        code, cell = "number-codes", cells.cell(min(readings.tags["code"]))
+        message = f'Column "{name}" has {cell}, so it was read as codes and not as amounts.'
+        hint = "If it holds amounts, use " + setting("kind", f"{name}=number") + "."
+    elif words.any():
+        code, cell = "mixed-column", cells.cell(int(words.argmax()))
+        message = f'Column "{name}" is mostly numbers, but has {cell}. It was read as labels.'
+        hint = "If it holds amounts, correct the words, or name them with " + setting("missing")
+        hint += "."
+    else:
+        return []
+    return [Finding(code, "info", name, message, hint, {"row": cell.row})]

@@ -1,0 +1,18 @@
+"""Finding the column that a config or plan names."""
+
+from claimsift.errors import InputError
+from claimsift.reading.cells.table import require_names
+from claimsift.reading.columns.column import Column, Columns, Kind
+
+
+def named_column(columns: Columns, name: str, asker: str, *kinds: Kind) -> Column:
+    """The column of that name, spelt in any way that a table accepts, and of one of `kinds`."""
+    (name,) = require_names(asker, [name], list(columns))
+    column = columns[name]
+    if kinds and column.kind not in kinds:
+        raise InputError(
+            f'{asker}: column "{name}" is read as {column.kind}, and must be {" or ".join(kinds)}.',
+            "name another column, or force this column's kind in the config or plan.",
+            name,
+        )
+    return column

@@ -1,0 +1,109 @@
+"""Claims in time: their order, and the periods that reports speak of."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from claimsift.errors import InputError
+from claimsift.reading.columns.column import Column
+from claimsift.reading.columns.placeholders import EARLIEST, LATEST
+from claimsift.wording import setting
+
+# The period for a history of at least this many days.
+_UNITS = (
+    ("year", 600, pd.DateOffset(years=1)),
+    ("quarter", 240, pd.DateOffset(months=3)),
+    ("month", 80, pd.DateOffset(months=1)),
+    ("week", 18, pd.DateOffset(days=7)),
+    ("day", 0, pd.DateOffset(days=1)),
+)
+_TIME_HINT = "give " + setting("time") + " a date, a year, or a period such as 2024-Q3."
+_MAX_VALUES = 40
+_PARTS_OF_A_SCALE = 5
+
+
+def time_values(column: Column) -> np.ndarray:
+    """Numbers that rise with time; NaN where it is blank. Labels such as "Q3 2024" are ordered."""
+    if column.kind == "time":
+        raise InputError(
+            f'Column "{column.name}" cannot be the time: it has times of day, and no dates.',
+            _TIME_HINT,
+            column.name,
+        )
+    if not column.coded:
+        return column.values
+    keys = []
+    for level in column.levels:
+        numbers = re.findall(r"\d+", level)
+        keys.append(tuple(int(n) for n in sorted(numbers, key=lambda number: len(number) != 4)))
+    if not all(keys) or len(set(keys)) < len(keys):
+        raise InputError(
+            f'Column "{column.name}" cannot be the time: values such as "{column.levels[0]}" '
+            "have no clear order.",
+            _TIME_HINT,
+            column.name,
+        )
+    rank = {key: position for position, key in enumerate(sorted(keys))}
+    return np.array([*(rank[key] for key in keys), np.nan])[column.values]
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Claims by period. `index` counts from 0 for the earliest, and is −1 without a time."""
+
+    index: np.ndarray
+    labels: tuple[str, ...]
+    unit: str
+
+
+def _day(days: float) -> pd.Timestamp:
+    return pd.Timestamp(np.datetime64(int(np.floor(days)), "D"))
+
+
+def time_label(column: Column, rows: np.ndarray) -> str:
+    """The stretch of time that these claims cover."""
+    values = time_values(column)[rows]
+    if np.isnan(values).all():
+        return "no time"
+    ends = column.values[rows][[np.nanargmin(values), np.nanargmax(values)]]
+    if column.kind == "date":
+        first, last = np.floor(ends).astype("datetime64[D]")
+        year = first.astype("datetime64[Y]")
+        if year == last.astype("datetime64[Y]") and np.ptp(np.floor(ends)) > 350:
+            return str(year)
+        spelt = [str(first), str(last)]
+    else:
+        spelt = [column.levels[end] if column.coded else f"{end:.10g}" for end in ends]
+    return " to ".join(dict.fromkeys(spelt))
+
+
+def _calendar_edges(days: np.ndarray) -> tuple[np.ndarray, str]:
+    """Periods count back from the last claim, so that the last is a whole one."""
+    # A few mistyped years must not set the scale.
+    early, late = np.quantile(days, [0.01, 0.99], method="nearest")
+    unit, _, step = next(unit for unit in _UNITS if late - early >= unit[1])
+    end = _day(days[days <= late + 0.05 * (late - early) + 1].max() + 1)
+    if unit not in ("week", "day") and end.days_in_month - end.day < 3:
+        end += pd.offsets.MonthBegin(0 if end.day == 1 else 1)
+    edges: list[int] = []
+    while (start := (end - step * (len(edges) + 1) - _day(0)).days) > early:
+        edges.append(start)
+    return np.array(edges[::-1]), unit
+
+
+def split_into_periods(column: Column) -> Periods:
+    values = time_values(column)
+    known = values[~np.isnan(values)]
+    edges, unit = np.unique(known)[1:], "period"
+    if column.kind == "date" and len(edges):
+        edges, unit = _calendar_edges(known.clip(EARLIEST, LATEST))
+    elif len(edges) > _MAX_VALUES and not column.coded:
+        edges = np.quantile(known, np.linspace(0, 1, _PARTS_OF_A_SCALE + 1)[1:-1])
+    index = np.full(len(values), -1)
+    _, index[~np.isnan(values)] = np.unique(
+        np.searchsorted(edges, known, side="right"), return_inverse=True
+    )
+    labels = (time_label(column, np.flatnonzero(index == k)) for k in range(index.max() + 1))
+    return Periods(index, tuple(labels), unit)

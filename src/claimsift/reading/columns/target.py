@@ -1,0 +1,233 @@
+"""The column that says whether a claim was fraud."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.reading.cells.distinct import MISSING, distinct_cells
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.categories import error_cells, read_levels
+from claimsift.reading.columns.cell_notices import error_notice
+from claimsift.reading.parsing.yes_no import yes_or_no
+from claimsift.wording import joined, row_name, setting
+
+_BLANKS = frozenset(map(category_key, MISSING))
+_MAX_NUMBERED_CLASSES, _MAX_LISTED = 20, 100
+# Only such values are advised to be left out. Any other may be a kind of fraud.
+NOT_YET_KNOWN = (
+    r"^(-[0-9]+|9+|tb[acd]|maybe|in progress|n\.?d\.?)$|pend|\bopen|ongoing|not known"
+    r"|^unkn?$|unknown|^un(label|check|inspect|review|investig|verif)"
+    r"|undecided|unclear|undetermined|unresolved|inconclusive|await|under |in review|investigating"
+    r"|not (yet|checked|investigated|reviewed)|offen|unbekannt|in corso|sospeso|en cours|attente"
+)
+
+
+@dataclass(frozen=True)
+class FraudTarget:
+    """The target column: `outcome` is 1 for fraud, 0 for honest, and NaN where not known.
+
+    `positive` and `negative` are the file's own spellings.
+    """
+
+    name: str
+    outcome: np.ndarray
+    positive: str
+    negative: str
+    notices: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Label:
+    code: int
+    spelling: str
+    count: int
+    row: int
+    answer: bool | None
+
+    @property
+    def key(self) -> str:
+        return category_key(self.spelling)
+
+
+def _labels(
+    table: Table, name: str, unlabelled: Sequence[str], meant: Sequence[str]
+) -> tuple[np.ndarray, list[_Label]]:
+    """Each row's code, and the values that are labels, the commonest first."""
+    codes, levels = read_levels(distinct_cells(table, name))
+    unknown = (_BLANKS - set(map(category_key, meant))) | set(map(category_key, unlabelled))
+    found = zip(*np.unique(codes, return_index=True, return_counts=True), strict=True)
+    keys = [category_key(level) for level in levels]
+    answers = [yes_or_no(key, keys) for key in keys]
+    labels = [
+        _Label(int(code), levels[code], int(count), int(table.rows[first]), answers[code])
+        for code, first, count in found
+        if code >= 0 and keys[code] not in unknown
+    ]
+    return codes, sorted(labels, key=lambda label: -label.count)
+
+
+def _outcome(codes: np.ndarray, frauds: Sequence[_Label], honest: Sequence[_Label]) -> np.ndarray:
+    outcome = np.full(len(codes), np.nan)
+    outcome[np.isin(codes, [label.code for label in frauds])] = 1
+    outcome[np.isin(codes, [label.code for label in honest])] = 0
+    return outcome
+
+
+def _listed(labels: Sequence[_Label]) -> str:
+    shown = ", ".join(f"{label.spelling[:40]} {label.count:,}" for label in labels[:6])
+    return shown + ", …" * (len(labels) > 6)
+
+
+def _leave_out(labels: Sequence[_Label]) -> str:
+    values = joined(" ", [setting("unlabelled", label.spelling) for label in labels])
+    return "pass " + values + " to leave those claims out"
+
+
+def read_target(
+    table: Table, name: str, positive: str | None = None, unlabelled: Sequence[str] = ()
+) -> FraudTarget:
+    """Fraud is `positive`, or else the spelling of yes, or else the rarer of the two values."""
+    name = table.require(name)
+    codes, labels = _labels(table, name, unlabelled, [positive] if positive else [])
+    sides = _two_sides(table.source, name, labels)
+    notices = []
+    if positive is not None:
+        frauds = _named_side(table.source, name, sides, positive)
+    elif {side[0].answer for side in sides} == {True, False}:
+        frauds = sides[1]
+    else:
+        frauds, notice = _likelier_side(table.source, name, sides)
+        notices.append(notice)
+    honest = sides[0] if frauds is sides[1] else sides[1]
+    outcome = _outcome(codes, frauds, honest)
+    if positive is None and (share := float(np.nanmean(outcome))) > 0.5:
+        message = (
+            f'{share:.0%} of the claims are taken as frauds: "{name}" is "{frauds[0].spelling}".'
+        )
+        hint = (
+            f'If "{honest[0].spelling}" means fraud, pass '
+            + setting("positive", honest[0].spelling)
+            + "."
+        )
+        notices.append(
+            Finding("majority-positive", "warning", name, message, hint, {"share": share})
+        )
+    if errors := error_cells(distinct_cells(table, name)):
+        notices.append(error_notice(name, errors))
+    if count := int(np.isnan(outcome).sum()):
+        message = f'"{name}" has no outcome for {count:,} of the claims. None is taken as honest.'
+        notices.append(Finding("unlabelled-claims", "info", name, message, "", {"claims": count}))
+    return FraudTarget(name, outcome, frauds[0].spelling, honest[0].spelling, tuple(notices))
+
+
+def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_Label]]:
+    """The labels as two classes. Y and Yes are one, where the whole column is yes and no."""
+    sides = [[label] for label in labels]
+    answers = {label.answer for label in labels}
+    if answers == {True, False}:
+        sides = [[label for label in labels if label.answer is side] for side in (False, True)]
+    if len(sides) == 2:
+        return sides
+    found = f" ({_listed(labels)})" if 0 < len(labels) <= _MAX_LISTED else ""
+    message = (
+        f'{source}: column "{name}" has {len(labels):,} value{"s" * (len(labels) != 1)}{found}, '
+        "and a target needs 2."
+    )
+    if len(labels) < 2:
+        hint = "give both frauds and honest claims. A blank means not known, and never honest."
+        raise InputError(message, hint, name)
+    extra = [label for label in labels if re.search(NOT_YET_KNOWN, label.key)]
+    others = [label for label in labels if label not in extra]
+    if 0 < len(extra) <= 4 and (len(others) == 2 or {o.answer for o in others} == {True, False}):
+        raise InputError(message, _leave_out(extra) + " of training.", name, extra[0].row)
+    raise InputError(message, _many_values_hint(labels), name)
+
+
+def _many_values_hint(labels: Sequence[_Label]) -> str:
+    figures = sum(any(map(str.isdigit, label.key)) for label in labels)
+    classes = "to predict which of these a claim is, pass " + setting("task", "class")
+    amounts = "to predict an amount, pass " + setting("task", "number")
+    if figures > max(_MAX_NUMBERED_CLASSES, len(labels) / 2):
+        hint = amounts
+    else:
+        hint = classes + ("; " + amounts if figures == len(labels) else "")
+    hint += ". To find fraud, give " + setting("target") + " a column that says yes or no"
+    if len(labels) <= _MAX_NUMBERED_CLASSES:
+        hint += (
+            ", or pass " + setting("unlabelled", "VALUE") + " for each value that means not known"
+        )
+    return hint + "."
+
+
+def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str) -> list[_Label]:
+    key = category_key(positive)
+    named = [side for side in sides if any(label.key == key for label in side)]
+    alike = [side for side in sides if side[0].answer is yes_or_no(key) is not None]
+    if named or len(alike) == 1:
+        return (named or alike)[0]
+    raise InputError(
+        f'{source}: column "{name}" has no value "{positive}" ({_listed(sides[0] + sides[1])}).',
+        "give " + setting("positive") + " the one that means fraud.",
+        name,
+    )
+
+
+def _likelier_side(
+    source: str, name: str, sides: list[list[_Label]]
+) -> tuple[list[_Label], Finding]:
+    (common,), (rare,) = sides
+    hint = "name the value that means fraud with " + setting("positive") + "."
+    # With 1 and 2, the 1 is no word for yes. With "Fraud" and "Other", the word counts.
+    worded = [side for side in sides if side[0].answer and len(side[0].key) > 1]
+    if len(worded) == 1:
+        message = f'"{worded[0][0].spelling}" is taken as fraud ({_listed([common, rare])}).'
+        return worded[0], Finding("positive-assumed", "info", name, message, "if not, " + hint)
+    if common.count == rare.count or rare.answer is False or worded:
+        message = (
+            f'{source}: column "{name}" ({_listed([common, rare])}) does not show which is fraud.'
+        )
+        raise InputError(message, hint, name)
+    message = (
+        f'"{rare.spelling}" is taken as fraud, as the rarer value ({_listed([common, rare])}).'
+    )
+    return sides[1], Finding("positive-assumed", "info", name, message, "if not, " + hint)
+
+
+def read_outcomes(
+    table: Table, name: str, positive: str, negative: str, unlabelled: Sequence[str] = ()
+) -> np.ndarray:
+    """The outcomes in a later file, by a model's spellings or any others of yes and no."""
+    name = table.require(name)
+    codes, labels = _labels(table, name, unlabelled, [positive, negative])
+    stored = {category_key(positive): True, category_key(negative): False}
+    # A model may have been told that "No" or 0 is fraud: other spellings of no then mean the same.
+    answers = {yes_or_no(key, stored): fraud for key, fraud in stored.items()}
+    if answers.keys() != {True, False}:
+        answers = (
+            {} if answers.get(False) or answers.get(True) is False else {True: True, False: False}
+        )
+    meaning = {label: stored.get(label.key, answers.get(label.answer)) for label in labels}
+    if unknown := [label for label, fraud in meaning.items() if fraud is None]:
+        raise InputError(
+            f'{table.source}: column "{name}" has "{unknown[0].spelling[:60]}" in row '
+            f'{row_name(unknown[0].row)}, which is neither "{positive}" nor "{negative}".',
+            "correct it, or " + _leave_out(unknown[:4]) + ".",
+            name,
+            unknown[0].row,
+        )
+    frauds = [label for label in labels if meaning[label]]
+    return _outcome(codes, frauds, [label for label in labels if not meaning[label]])
+
+
+def read_investigated(table: Table, name: str) -> np.ndarray:
+    """Whether anyone checked each claim. A blank is no."""
+    try:
+        return read_outcomes(table, name, "Yes", "No") == 1
+    except InputError as error:
+        hint = "give " + setting("investigated") + " a column of yes and no."
+        raise InputError(error.message, hint, error.column, error.row) from error

@@ -1,0 +1,114 @@
+"""Currencies and units. Nothing converts them, so a column that is used must keep to one."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.reading.cells.distinct import distinct_cells
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.column import ColumnType, TypedColumns
+from claimsift.reading.columns.evidence import CellCount, count_tags
+from claimsift.reading.parsing.numbers import read_numbers
+from claimsift.wording import row_name, setting
+
+# Signs, each with a currency that it can stand for. `parse_number` unifies the other spellings.
+_SAME_CURRENCY = ({"kr", "sek"}, {"kr", "nok"}, {"kr", "dkk"}, {"元", "cny"}, {"元", "¥"})
+
+
+class UnitError(InputError):
+    """A column has several units, or another unit than it had in training."""
+
+
+def units_in(tags: dict[str, CellCount]) -> dict[str, CellCount]:
+    """Return the cells that have each currency or unit, in the order of their first rows."""
+    ordered = sorted(tags.items(), key=lambda item: item[1].first.row)
+    return {tag.removeprefix("unit "): cells for tag, cells in ordered if tag.startswith("unit ")}
+
+
+def _are_same(first: str, second: str) -> bool:
+    return first == second or {first, second} in _SAME_CURRENCY
+
+
+def _are_mixed(units: Iterable[str]) -> bool:
+    return not all(_are_same(*pair) for pair in combinations(units, 2))
+
+
+def _described(unit: str, cells: CellCount) -> str:
+    if cells.count == 1:
+        return f"{unit} ({cells.first})"
+    rows = ", ".join(map(row_name, cells.rows))
+    if cells.count > len(cells.rows):
+        rows += f" and {cells.count - len(cells.rows):,} more"
+    return f"{unit} (rows {rows})"
+
+
+def mixed_unit_notices(name: str, units: dict[str, CellCount]) -> list[Finding]:
+    """Return a finding if a column has several units. `refuse_mixed_units` makes it an error."""
+    if not _are_mixed(units):
+        return []
+    listed = " and ".join(_described(unit, cells) for unit, cells in units.items())
+    rarest = min(units.values(), key=lambda cells: cells.count)
+    message = f'Column "{name}" has values in {listed}, which cannot be compared.'
+    evidence: dict[str, float | str] = {"cells": rarest.count, "row": rarest.first.row}
+    hint = "Convert the column to one unit before it is used."
+    return [Finding("mixed-units", "warning", name, message, hint, evidence)]
+
+
+def refuse_mixed_units(
+    source: str, findings: Iterable[Finding], needed: Collection[str], inputs: Collection[str] = ()
+) -> None:
+    """Raise an error for mixed units in `needed` columns, or in `inputs`, which can be dropped."""
+    mixed = [
+        finding
+        for finding in findings
+        if finding.code == "mixed-units" and (finding.column in needed or finding.column in inputs)
+    ]
+    if not mixed:
+        return
+    first, hint = mixed[0], "convert each such column to one unit"
+    if first.column not in needed:
+        hint += ", or leave it out with " + setting("drop", first.column)
+    faults = " ".join(finding.message for finding in mixed)
+    raise UnitError(f"{source}: {faults}", hint + ".", first.column, int(first.evidence["row"]))
+
+
+def require_trained_unit(source: str, kind: ColumnType, tags: dict[str, CellCount]) -> None:
+    """Raise an error unless a column of later claims has one unit, which training also had."""
+    units = units_in(tags)
+    changed = {
+        unit: cells
+        for unit, cells in units.items()
+        if kind.units and not any(_are_same(unit, trained) for trained in kind.units)
+    }
+    if changed:
+        trained = " and ".join(kind.units)
+        listed = " and ".join(_described(unit, cells) for unit, cells in changed.items())
+        raise UnitError(
+            f'{source}: column "{kind.name}" has values in {listed}, '
+            f"but was in {trained} in training.",
+            f"convert those values to {kind.units[0]}, or train a model on claims in their unit. "
+            "If the two are the same unit, write the numbers without it.",
+            kind.name,
+            next(iter(changed.values())).first.row,
+        )
+    refuse_mixed_units(source, mixed_unit_notices(kind.name, units), [kind.name])
+
+
+def with_units_of_rows(typed: TypedColumns, table: Table, kept: np.ndarray) -> TypedColumns:
+    """Find the units of mixed columns again, in only the rows that a filter has `kept`."""
+    mixed = [notice.column or "" for notice in typed.notices if notice.code == "mixed-units"]
+    if not mixed or not kept.any():
+        return typed
+    table = replace(table, cells=table.cells.select(mixed).filter(kept), rows=table.rows[kept])
+    columns = dict(typed.columns)
+    notices = [notice for notice in typed.notices if notice.code != "mixed-units"]
+    for name in mixed:
+        units = units_in(count_tags(read_numbers(distinct_cells(table, name))))
+        kind = replace(columns[name].type, units=tuple(sorted(units)))
+        columns[name] = replace(columns[name], type=kind)
+        notices += mixed_unit_notices(name, units)
+    return TypedColumns(columns, tuple(notices))

@@ -1,0 +1,1 @@
+"""Readers for database tables, queries and desk stores."""

@@ -1,0 +1,23 @@
+"""Telling a desk's store from any other database."""
+
+import sqlalchemy as sa
+
+from claimsift.errors import InputError
+from claimsift.reading.databases.addresses import DatabaseTable
+
+VERSION = "2"
+VERSION_TABLE = "claimsift_version"
+
+
+def store_version(connection: sa.Connection, source: DatabaseTable) -> str | None:
+    """The version of the store, or None if the database is none. A newer one is refused."""
+    if not sa.inspect(connection).has_table(VERSION_TABLE):
+        return None
+    version = str(connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}")))
+    if not version.isdecimal() or int(version) > int(VERSION):
+        raise InputError(
+            f"The store {source.database} has version {version[:40]}, which is newer than this "
+            f"claimsift's version {VERSION}.",
+            "upgrade claimsift. The store was not changed.",
+        )
+    return version

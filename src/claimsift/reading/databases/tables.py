@@ -1,0 +1,150 @@
+"""A database's table or query, read through SQLAlchemy a block of rows at a time."""
+
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql.base import PGInspector
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.reading.cells import layout
+from claimsift.reading.cells.layout import Block, Sheet
+from claimsift.reading.cells.python_values import value_block
+from claimsift.reading.databases import mysql_values
+from claimsift.reading.databases.addresses import DatabaseTable
+from claimsift.reading.databases.connections import connect, guarded
+from claimsift.reading.databases.store_claims import StoredClaims, stored_claims
+from claimsift.reading.databases.store_version import store_version
+from claimsift.wording import setting
+
+_COPYING_DRIVER = "psycopg"
+_FIRST_ROWS = 500
+_BLOCK_CELLS = 200_000
+_BLOCK_BYTES = 16_000_000
+# A read-only SQLite file would still allow statements such as VACUUM INTO, which write other files.
+_READS = re.compile(r"(?is)(?>\s+|\(|--[^\n]*|/\*.*?\*/)*+(?:select|with|values|table)\b")
+
+
+def open_database(source: DatabaseTable) -> Sheet:
+    if source.query is not None and not _READS.match(source.query):
+        raise InputError(
+            f"{source}: the query must be one SELECT statement.",
+            "claimsift only reads. For a whole table, use " + setting("table") + ".",
+        )
+    header: list[str] = []
+    implied: dict[str, Any] = {}
+    blocks = _blocks(source, header, implied)
+    # Once started, the generator closes its connection however it ends.
+    next(blocks)
+    return Sheet(header, filter(None, blocks), implied=implied)
+
+
+def _blocks(
+    source: DatabaseTable, header: list[str], implied: dict[str, Any]
+) -> Iterator[Block | None]:
+    """None, once `header` and `implied` are filled, and then the blocks."""
+    hint = "check the query, which may only read, and what this user is allowed to read."
+    if source.query is None:
+        hint = "check what this user may read, or pick columns with " + setting("query") + "."
+    ask = partial(guarded, source, fault="could not be read", hint=hint)
+    with ExitStack() as stack:
+        connection = stack.enter_context(connect(source))
+        # Dropped, a connection is rolled back with no word to a server that may be gone.
+        stack.callback(connection.invalidate)
+        rows = ask(lambda: _rows(connection, source))
+        header += rows.header
+        implied |= rows.implied if isinstance(rows, StoredClaims) else {}
+        blocks = stack.enter_context(closing(rows.blocks(layout.column_names(str(source), header))))
+        yield None
+        if (block := ask(lambda: next(blocks, None))) is None:
+            raise InputError(f"{source} has no rows.", "check the table's name, or the query.")
+        while block:
+            yield block
+            block = ask(lambda: next(blocks, None))
+
+
+class _Rows(Protocol):
+    header: list[str]
+
+    def blocks(self, names: Sequence[str]) -> Generator[Block]: ...
+
+
+def _rows(connection: sa.Connection, source: DatabaseTable) -> _Rows:
+    if source.table is None and source.query is None and store_version(connection, source):
+        return stored_claims(connection, str(source))
+    query = source.query or f"SELECT * FROM {_quoted_table(connection, source)}"
+    if connection.dialect.driver == _COPYING_DRIVER:
+        from claimsift.reading.databases.postgres import CopiedRows
+
+        return CopiedRows(connection.connection.driver_connection, query)
+    # With no parameters, no driver takes a % or a : in the text for a placeholder.
+    options = {"stream_results": True, "no_parameters": True, "max_row_buffer": _FIRST_ROWS}
+    return _FetchedRows(str(source), connection.exec_driver_sql(query, execution_options=options))
+
+
+class _FetchedRows:
+    """The rows of any driver, in blocks that are shorter where the rows are long."""
+
+    def __init__(self, source: str, result: sa.CursorResult[Any]) -> None:
+        self._source, self._result = source, result
+        self.header = list(result.keys())
+        is_mysql = result.dialect.name in ("mysql", "mariadb")
+        self._converters = mysql_values.converters(result.cursor.description) if is_mysql else {}
+
+    def blocks(self, names: Sequence[str]) -> Generator[Block]:
+        first, size = 1, _FIRST_ROWS
+        with self._result as result:
+            while rows := result.fetchmany(size):
+                numbers = np.arange(first, first + len(rows))
+                columns = list(zip(*rows, strict=True))
+                for place, convert in self._converters.items():
+                    columns[place] = tuple(map(convert, columns[place]))
+                block = value_block(self._source, names, columns, numbers)
+                first += len(rows)
+                fitting = _BLOCK_BYTES * len(rows) // (block.cells.nbytes + 1)
+                size = max(min(_BLOCK_CELLS // max(len(names), 1), fitting), 1)
+                yield block
+
+
+def _quoted_table(connection: sa.Connection, source: DatabaseTable) -> str:
+    """The table's name as the database spells it, quoted, so that it is never read as SQL."""
+    inspector, wanted = sa.inspect(connection), source.table
+    schema, tables = None, _tables(inspector, None)
+    if wanted is None:
+        raise InputError(
+            f"{source} is a database, and no table of it is named.",
+            "add " + setting("table", "NAME") + " or " + setting("query", "SQL") + ", or end its "
+            f"name in #NAME. Its tables: {', '.join(tables[:40]) or 'none'}.",
+        )
+    name = _spelling(wanted, tables)
+    if name is None and "." in wanted:
+        prefix, _, rest = wanted.partition(".")
+        if schema := _spelling(prefix, inspector.get_schema_names()):
+            tables = _tables(inspector, schema)
+            wanted, name = rest, _spelling(rest, tables)
+    if name is None:
+        hint = nearest_hint(wanted, tables) if tables else "check the database's name: it is empty."
+        also = ", and no file of that name" * ("." in wanted)
+        raise InputError(f'{source.database} has no table "{source.table}"{also}.', hint)
+    preparer = connection.dialect.identifier_preparer
+    quoted = ".".join(preparer.quote(part) for part in (schema, name) if part)
+    # SQLAlchemy doubles a % for drivers that would look for parameters.
+    doubled = preparer.quote_identifier("%").count("%") > 1
+    return quoted.replace("%%", "%") if doubled else quoted
+
+
+def _tables(inspector: sa.Inspector, schema: str | None) -> list[str]:
+    names = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
+    if isinstance(inspector, PGInspector):
+        names += inspector.get_materialized_view_names(schema)
+        names += inspector.get_foreign_table_names(schema)
+    return sorted(names)
+
+
+def _spelling(name: str, known: Sequence[str]) -> str | None:
+    matches = [each for each in known if each.casefold() == name.casefold()]
+    return name if name in known else matches[0] if len(matches) == 1 else None

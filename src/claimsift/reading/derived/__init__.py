@@ -1,0 +1,1 @@
+"""Derived columns and row filters."""

@@ -1,0 +1,55 @@
+"""Dates rebuilt from a year, a month and a day. NaN stands for a missing or impossible part."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from claimsift.reading.cells.names import category_key
+from claimsift.reading.columns.column import Column
+
+# Spelt out, because the standard library's names follow the machine's locale.
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_WEEKDAY_OF_DAY_0 = WEEKDAYS.index("thursday") + 1
+
+
+def numbered_part(column: Column, low: int, high: int, names: Sequence[str] = ()) -> np.ndarray:
+    """Whole numbers from `low` to `high`. One of `names` counts as its position from 1."""
+    values = column.values
+    if column.coded:
+        levels = [category_key(level) for level in column.levels]
+        numbers = [float(key) if key.isdecimal() else _position(key, names) for key in levels]
+        values = np.array([*numbers, np.nan])[values]
+    return np.where((values >= low) & (values <= high) & (values == values.round()), values, np.nan)
+
+
+def weekday_part(column: Column) -> np.ndarray:
+    """1 for Monday to 7 for Sunday, from names only: systems number the days differently."""
+    positions = [_position(category_key(level), WEEKDAYS) for level in column.levels]
+    return np.array([*positions, np.nan])[column.values]
+
+
+def month_start(year: np.ndarray, month: np.ndarray) -> np.ndarray:
+    """The first day of each month, in days since 1970. Month 13 is the next January."""
+    months = (year - 1970) * 12 + month - 1
+    days = np.nan_to_num(months).astype(np.int64).astype("datetime64[M]").astype("datetime64[D]")
+    return np.where(np.isnan(months), np.nan, days.astype(np.int64))
+
+
+def day_of_month(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    date = month_start(year, month) + day - 1
+    return np.where(date < month_start(year, month + 1), date, np.nan)
+
+
+def nth_weekday(start: np.ndarray, week: np.ndarray, weekday: np.ndarray) -> np.ndarray:
+    """The weekday's `week`-th occurrence from `start` on, which may be in the next month."""
+    return start + (weekday - _WEEKDAY_OF_DAY_0 - start) % 7 + 7 * (week - 1)
+
+
+def _position(key: str, names: Sequence[str]) -> float:
+    short = key.removesuffix(".")
+    found = (at for at, name in enumerate(names, 1) if len(short) >= 3 and name.startswith(short))
+    return next(found, np.nan)

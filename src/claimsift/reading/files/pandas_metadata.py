@@ -1,0 +1,84 @@
+"""What pandas keeps in an Arrow schema's metadata: a frame's index, names and own types."""
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.names import tidy_spelling
+from claimsift.reading.cells.table import Native
+
+
+@dataclass(frozen=True)
+class SavedFrame:
+    """The columns of the frame that an Arrow table was made from, its named index first.
+
+    `labels` holds a RangeIndex, which is not stored as a column. `restore` turns a stored column
+    into the values that the frame showed, as text, and `native` names those columns.
+    """
+
+    schema: pa.Schema
+    labels: range | None
+    stored: list[int]
+    restore: dict[int, Callable[[pa.Array], pa.Array]]
+    native: Native
+
+    def batches(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        row = 0
+        for batch in batches:
+            columns = [
+                self.restore[place](batch[place]) if place in self.restore else batch[place]
+                for place in self.stored
+            ]
+            if self.labels is not None:
+                columns.insert(0, pa.array(self.labels[row : row + len(batch)], pa.int64()))
+            row += len(batch)
+            yield pa.RecordBatch.from_arrays(columns, self.schema.names)
+
+
+def saved_frame(schema: pa.Schema, rows: int | None) -> SavedFrame:
+    """The frame behind a table of `rows` rows. Without pandas' metadata, that is the table."""
+    metadata = schema.pandas_metadata or {}
+    index = metadata.get("index_columns", [])
+    dtypes = {entry.get("field_name"): entry["numpy_type"] for entry in metadata.get("columns", [])}
+    levelled = len(metadata.get("column_indexes", [])) > 1
+    # The row labels of a filtered frame, which have no name, are stored under this one.
+    stored = [at for at, name in enumerate(schema.names) if not name.startswith("__index_level_")]
+    stored.sort(key=lambda place: schema.field(place).name not in index)
+    fields, restore = [], {}
+    for place in stored:
+        field = schema.field(place)
+        if dtypes.get(field.name, "").startswith(("period[", "interval[")):
+            restore[place] = _as_text(dtypes[field.name])
+            field = field.with_type(pa.string())
+        if levelled and field.name.startswith("("):
+            field = field.with_name(" ".join(map(str, ast.literal_eval(field.name))))
+        fields.append(field)
+    native = {
+        tidy_spelling(f.name): frozenset[str]()
+        for at, f in zip(stored, fields, strict=True)
+        if at in restore
+    }
+    labels = None
+    if index and isinstance(entry := index[0], dict) and entry["name"] not in (None, *schema.names):
+        counted = range(entry["start"], entry["stop"], entry["step"])
+        # The metadata outlives a filter by another program, and then describes other rows.
+        if len(counted) == rows:
+            labels = counted
+            fields.insert(0, pa.field(str(entry["name"]), pa.int64()))
+    return SavedFrame(pa.schema(fields), labels, stored, restore, native)
+
+
+def _as_text(name: str) -> Callable[[pa.Array], pa.Array]:
+    import pandas as pd
+
+    dtype: Any = pd.api.types.pandas_dtype(name)
+
+    def as_text(column: pa.Array) -> pa.Array:
+        values = zip(dtype.__from_arrow__(column), column.is_valid().to_pylist(), strict=True)
+        return string_array(str(value) if valid else "" for value, valid in values)
+
+    return as_text

@@ -1,0 +1,156 @@
+"""SAS, SPSS and Stata files, read by ReadStat."""
+
+import codecs
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+
+from claimsift.errors import InputError
+from claimsift.reading.cells import layout, limits
+from claimsift.reading.cells.distinct import MISSING
+from claimsift.reading.cells.layout import Sheet
+from claimsift.reading.cells.names import caseless
+from claimsift.reading.cells.table import NamedFile
+from claimsift.reading.files.frames import pandas_sheet
+from claimsift.wording import setting
+
+_READERS: dict[str, Callable[..., Any]] = {
+    "SAS data": pyreadstat.read_sas7bdat,
+    "SAS transport data": pyreadstat.read_xport,
+    "Stata data": pyreadstat.read_dta,
+    "SPSS data": pyreadstat.read_sav,
+}
+
+# Only a column's format says that it holds dates, and in what unit. ReadStat knows too few of these
+# formats, and leaves the others as numbers. SAS and Stata count from 1960.
+_EPOCH = np.datetime64("1960-01-01", "ms")
+_SPSS_EPOCH = np.datetime64("1582-10-14", "ms")
+_YEAR_10000 = np.datetime64("10000-01-01", "ms")
+_SECOND, _DAY = 1_000, 86_400_000
+_WIDTH = r"\d*\.?\d*"
+_MILLISECONDS_IN_UNIT = {
+    "(?:DATE|(?:DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?|MONYY|YYMON|MONNAME|MONTH|YEAR|QTRR?"
+    "|DAY|DOWNAME|JULDAY|JULIAN|WEEKDA(?:TE|TX|Y)|WEEK[UVW]|WORDDAT[EX]|NLDATE[A-Z]*"
+    f"|[A-Z]{{3}}DF(?:DD|DE|DN|DWN|MN|MY|WDX|WKX)|(?:B|E|IS)8601DA){_WIDTH}": _DAY,
+    "(?:DATETIME|DATEAMPM|MDYAMPM|DT(?:DATE|MONYY|WKDATX|YEAR|YYQC)|NLDATM[A-Z]*|[A-Z]{3}DFDT"
+    f"|TOD|TIMEAMPM|NLTIM(?:E|AP)|(?:B|E|IS)8601(?:D[NTXZ]|T[XZ]|L[XZ])){_WIDTH}": _SECOND,
+    "%-?t?d.*": _DAY,
+    "%-?t[cC].*": 1,
+}
+_SPSS_DATES = f"(?:[AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR){_WIDTH}"
+# These show seconds as a time of day, or as a length of time that may pass 24 hours.
+_TIMES = f"(?:TIME|HHMM|(?:B|E|IS)8601TM){_WIDTH}"
+
+_NO_ANSWER = re.compile(
+    r".*\b(?:missing|unknown|refus(?:ed|al)|no (?:answer|response|data)|(?:don.?t|do not) know"
+    r"|not (?:known|stated|asked|applicable|available|recorded)|keine angabe|unbekannt)\b.*"
+)
+# Where iconv, which ReadStat uses, does not know Python's name for an encoding.
+_ICONV_NAMES = {"utf-8-sig": "utf-8", "mac-roman": "macintosh"}
+
+
+def open_statistical(file: NamedFile, kind: str, encoding: str | None) -> Sheet:
+    """`kind` is what `signatures.kind_of` calls the file."""
+    try:
+        try:
+            frame, about = _read(file, kind, encoding and _iconv_name(encoding))
+        except UnicodeDecodeError:
+            if encoding or kind != "SAS transport data":
+                raise
+            # The format has no place for an encoding, and SAS's default is Latin-1 or Windows-1252.
+            frame, about = _read(file, kind, "cp1252")
+    except InputError:
+        raise
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        LookupError,
+        ValueError,
+        OverflowError,
+    ) as error:
+        raise InputError(
+            f"{file} could not be read as {kind}: {str(error).rstrip('.')}.",
+            f"{layout.DAMAGED_HINT} If its text is not UTF-8, try "
+            + setting("encoding", "cp1252")
+            + ".",
+        ) from error
+    for name, stored in about.readstat_variable_types.items():
+        shown_as = about.original_variable_types.get(name) or ""
+        if stored != "string" and (timed := _timed(frame[name], shown_as, kind)) is not None:
+            frame[name] = timed
+            continue
+        if labels := about.variable_value_labels.get(name):
+            frame[name] = _labelled(frame[name], labels)
+        if stored == "float" and frame[name].dtype == "float64":
+            # Widened, Stata's 12.3 would read as 12.300000190734863.
+            frame[name] = frame[name].astype("float32")
+    return replace(pandas_sheet(frame, file.name, first=1), in_memory=True)
+
+
+def _iconv_name(encoding: str) -> str:
+    name = codecs.lookup(encoding).name
+    return _ICONV_NAMES.get(name, name.replace("_", "-").replace("iso8859", "iso-8859"))
+
+
+def _read(file: NamedFile, kind: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    read = partial(_READERS[kind], str(file.path), encoding=encoding)
+    _, about = read(metadataonly=True)
+    limits.check(file.name, about.number_columns, limits.COLUMNS, "columns")
+    most = min(limits.ROWS, limits.CELLS // max(about.number_columns, 1))
+    # A transport file does not state its length.
+    limits.check(file.name, about.number_rows or 0, most, "rows of this width")
+    frame, _ = read(row_limit=most + 1, disable_datetime_conversion=True)
+    limits.check(file.name, len(frame), most, "rows of this width")
+    return frame, about
+
+
+def _labelled(values: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
+    """Return codes as their labels. Quantities stay numbers, although a few may have labels."""
+    unanswered = [
+        value
+        for value, label in labels.items()
+        if caseless(label) in MISSING or _NO_ANSWER.fullmatch(caseless(label))
+    ]
+    # Stata's own missing values, .a to .z, can have labels too.
+    named = [value for value in labels if value not in unanswered and not isinstance(value, str)]
+    unlabelled = set(values.dropna().unique()) - set(labels)
+    is_text = any(isinstance(value, str) for value in values.dropna()[:1])
+    if is_text or (len(named) > 1 and 2 * len(unlabelled) < len(named)):
+        return values.map(lambda value: labels.get(value, value)).astype(object)
+    return values.mask(values.isin(unanswered))
+
+
+def _timed(counts: pd.Series, shown_as: str, kind: str) -> pd.Series | None:
+    """Return a column as dates, times of day or durations, if its format says that it is one."""
+    if re.fullmatch(_TIMES, shown_as):
+        elapsed = counts.astype("float64") * _SECOND
+        if elapsed.dropna().between(0, _DAY).all():
+            return _moments(elapsed, _EPOCH).dt.time
+        # Timestamps are sometimes shown by their time alone.
+        if elapsed.min() < 3_650 * _DAY:
+            return elapsed / _DAY
+        unit: int | None = _SECOND
+    elif kind == "SPSS data":
+        unit = _SECOND if re.fullmatch(_SPSS_DATES, shown_as) else None
+    else:
+        units = _MILLISECONDS_IN_UNIT.items()
+        unit = next((size for formats, size in units if re.fullmatch(formats, shown_as)), None)
+    if unit is None:
+        return None
+    epoch = _SPSS_EPOCH if kind == "SPSS data" else _EPOCH
+    elapsed = counts.astype("float64") * unit
+    if elapsed.abs().max() >= (_YEAR_10000 - epoch).astype(float):
+        return None
+    moments = _moments(elapsed, epoch)
+    within_a_day = unit != _DAY and elapsed.dropna().between(0, _DAY).all()
+    return moments.dt.time if within_a_day else moments
+
+
+def _moments(milliseconds: pd.Series, epoch: np.datetime64) -> pd.Series:
+    return pd.Series(epoch + milliseconds.round().to_numpy().astype("m8[ms]"))

@@ -1,0 +1,267 @@
+"""Excel and OpenDocument workbooks: the sheet that holds the claims."""
+
+import re
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.findings import Finding
+from claimsift.reading.cells import layout, limits
+from claimsift.reading.cells.areas import Area, by_row
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.layout import Block, Header, Rows, Sheet
+from claimsift.reading.cells.names import loose_name
+from claimsift.reading.cells.native import cell_text, written_cells
+from claimsift.reading.cells.table import NamedFile, ReadOptions, find_name
+from claimsift.reading.files.merged_cells import MergedCells, whole_header
+from claimsift.reading.files.ods import merged_areas
+from claimsift.reading.files.xlsb import merged_xlsb_areas
+from claimsift.reading.files.xlsx import SheetScan, check_archive, scan_sheet, shared_string_bytes
+from claimsift.wording import joined, setting
+
+_BLOCK_ROWS = 10_000
+# The records of an error value and of a formula that gave one, in the format of Excel 97.
+_XLS_ERROR = re.compile(
+    rb"\x05\x02\x08\x00.{6}[\x00\x07\x0f\x17\x1d\x24\x2a]\x01"
+    rb"|\x06\x00.\x00...\x00..\x02\x00[\x00\x07\x0f\x17\x1d\x24\x2a]\x00\x00\x00\xff\xff",
+    re.DOTALL,
+)
+# The record of a sheet's first and last row, and its first and last column.
+_XLSB_RANGE = re.compile(rb"\x94\x01\x10.{4}(.{4}).{4}(.{4})", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    sheet: CalamineSheet
+    errors: dict[Area, str]
+    merged: list[Area]
+    head: Rows
+    header: Header
+    visible: bool
+
+    @property
+    def fit(self) -> tuple[int, bool]:
+        return self.header.matches, self.visible
+
+    @property
+    def names(self) -> set[str]:
+        return set(map(loose_name, layout.filled(self.head[self.header.index])))
+
+    @property
+    def size(self) -> int:
+        return self.sheet.height * self.header.names
+
+
+def open_workbook(
+    file: NamedFile, zipped: bool, options: ReadOptions, expect: Sequence[str]
+) -> Sheet:
+    source, path = file.name, file.path
+    with _damage_reported(source):
+        kind = check_archive(file) if zipped else "xls"
+        if kind == "xlsb":
+            _check_xlsb_size(file)
+        elif kind == "xls":
+            limits.check(source, path.stat().st_size, limits.WORKBOOK_BYTES, "bytes")
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            candidates = list(_candidates(file, kind, book, options.sheet, expect))
+            several = len(book.sheet_names) > 1
+        if not candidates:
+            raise layout.no_claims(source)
+        chosen = max(candidates, key=lambda candidate: (candidate.fit, candidate.size))
+        notices = [*layout.title_notices(chosen.head, chosen.header)]
+        if several and options.sheet is None:
+            notices.insert(0, _sheet_notice(source, chosen, candidates))
+        if not zipped:
+            notices += _xls_errors(path)
+        return _read_sheet(file, chosen, tuple(notices))
+
+
+@contextmanager
+def _damage_reported(source: str) -> Iterator[None]:
+    damage = (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        ParseError,
+        ExpatError,
+        KeyError,
+        EOFError,
+        struct.error,
+        OSError,
+    )
+    try:
+        yield
+    except BaseException as error:
+        # A panic in calamine's Rust comes as an exception that cannot be imported.
+        unsupported = NotImplementedError, RuntimeError, OverflowError, UnicodeError
+        if not isinstance(error, damage + unsupported) and type(error).__name__ != "PanicException":
+            raise
+        raise InputError(
+            f"{source} could not be read as a workbook: {error}.",
+            "save it again as .xlsx or CSV, without a password.",
+        ) from error
+
+
+def _candidates(
+    file: NamedFile, kind: str, book: CalamineWorkbook, wanted: str | None, expect: Sequence[str]
+) -> Iterator[_Candidate]:
+    tabs = {tab.name: tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet}
+    names = list(tabs)
+    if wanted is not None:
+        if (found := find_name(wanted, names)) is None:
+            raise InputError(f'{file}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
+        names = [found]
+    cells = text_bytes = 0
+    scan = (
+        partial(scan_sheet, file.path, shared_string_bytes(file.path)) if kind == "xlsx" else None
+    )
+    ods_areas = merged_areas(file.path, file.name) if kind == "ods" else {}
+    for name in names:
+        scanned = scan(name) if scan else SheetScan()
+        text_bytes += scanned.text_bytes
+        limits.check(
+            file.name, cells + scanned.height * scanned.width, limits.WORKBOOK_CELLS, "cells"
+        )
+        _check_text(file, text_bytes, scanned.text_bytes // (scanned.height // _BLOCK_ROWS + 1))
+        sheet = book.get_sheet_by_name(name)
+        cells += sheet.height * sheet.width
+        limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
+        limits.check(file.name, sheet.width, limits.COLUMNS, "columns")
+        if sheet.start is None or sheet.end is None:
+            continue
+        # calamine ends a sheet at its last value, and a formula may lack one.
+        bottom = max([sheet.end[0], *(area.top for area in scanned.errors)])
+        table = Area(0, sheet.start[1], bottom, sheet.end[1])
+        errors = {area.within(table): text for area, text in scanned.errors.items()}
+        ranges = [Area(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
+        if kind == "xlsb":
+            ranges = merged_xlsb_areas(file.path, name)
+        inside = (area.within(table) for area in ranges or ods_areas.get(name, []))
+        merged = [area for area in inside if area.cells]
+        # Only in a damaged file do areas overlap.
+        for areas in errors, merged:
+            limits.check(file.name, sum(a.cells for a in areas), limits.WORKBOOK_CELLS, "cells")
+        rows = islice(_rows(sheet, errors), layout.HEAD_ROWS)
+        head: Rows = [[cell_text(value) for value in row] for row in rows]
+        if header := layout.find_header(head, expect):
+            visible = tabs[name].visible == SheetVisibleEnum.Visible
+            yield _Candidate(sheet, errors, merged, *whole_header(head, header, merged), visible)
+
+
+def _check_text(file: NamedFile, in_all: int, in_block: int) -> None:
+    """Many cells can show one long string, which the file holds only once."""
+    limits.check(file.name, in_block, limits.BATCH_BYTES, f"bytes in {_BLOCK_ROWS:,} rows")
+    limits.check(file.name, in_all, limits.WORKBOOK_BYTES, "bytes when unpacked")
+    limits.check_packing(file.name, in_all, file.path.stat().st_size)
+
+
+def _rows(sheet: CalamineSheet, errors: dict[Area, str]) -> Iterator[list]:
+    """Rows from the first of the sheet, with the error values that calamine leaves blank or 0."""
+    last = max((area.bottom for area in errors), default=0)
+    blanks = ([""] * sheet.width for _ in range(sheet.end[0] if sheet.end else 0, last))
+    rows: Iterator[list] = chain(sheet.iter_rows(), blanks)
+    for row, areas in zip(rows, by_row(errors), strict=False):
+        for area in areas:
+            for place in area.columns:
+                row[place] = errors[area]
+        yield row
+
+
+def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candidate]) -> Finding:
+    name = chosen.sheet.name
+    rivals = [
+        other.sheet.name
+        for other in candidates
+        if other is not chosen
+        and other.fit == chosen.fit
+        and len(other.names & chosen.names) >= 0.7 * len(chosen.names)
+        and other.sheet.height > 1
+    ]
+    if rivals and chosen.header.matches:
+        listed = ", ".join(f'"{rival}"' for rival in rivals)
+        choices = joined(" or ", [setting("sheet", each) for each in (name, *rivals)])
+        raise InputError(
+            f'{source}: the sheets "{name}" and {listed} could each hold the claims.',
+            "choose one with " + choices + ", or put all the claims on one sheet.",
+        )
+    why = "has the expected columns" if chosen.header.matches else "holds the largest table"
+    return Finding(
+        "sheet-chosen",
+        "warning" if rivals else "info",
+        None,
+        f'Read the sheet "{name}", which {why}.',
+        "choose another with " + setting("sheet") + ".",
+        {"sheet": name},
+    )
+
+
+def _check_xlsb_size(file: NamedFile) -> None:
+    """calamine makes room for a sheet's whole range, and ends the process if that fails."""
+    cells = 0
+    with zipfile.ZipFile(file.path) as archive:
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.bin", name):
+                with archive.open(name) as sheet:
+                    if found := _XLSB_RANGE.search(sheet.read(1_024)):
+                        bottom, right = (int.from_bytes(end, "little") for end in found.groups())
+                        cells += (bottom + 1) * (right + 1)
+    limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
+
+
+def _xls_errors(path: Path) -> list[Finding]:
+    count = len(_XLS_ERROR.findall(path.read_bytes()))
+    if not count:
+        return []
+    message = f"The workbook has error values such as #DIV/0! ({count:,}), which read as blank."
+    hint = "mend the formulas, or save it as .xlsx to be told the rows."
+    return [Finding("error-cells", "warning", None, message, hint, {"cells": count})]
+
+
+def _read_sheet(file: NamedFile, chosen: _Candidate, notices: tuple[Finding, ...]) -> Sheet:
+    top = chosen.header.index + 1
+    header = chosen.head[top - 1]
+    names = layout.column_names(file.name, header)
+    merged = MergedCells(chosen.merged, header, top)
+    rows: Iterator[list] = islice(_rows(chosen.sheet, chosen.errors), top, None)
+    if chosen.merged:
+        rows = merged.fill(rows)
+    blocks, first, earlier = [], top + 1, 0
+    written: dict[str, set[str]] = {name: set() for name in names}
+    native = set()
+    while batch := list(islice(rows, _BLOCK_ROWS)):
+        columns, size = [], 0
+        for name, values in zip(names, zip(*batch, strict=True), strict=True):
+            texts = [cell_text(value) for value in values]
+            size += sum(map(len, texts))
+            _check_text(file, earlier + size, size)
+            columns.append(string_array(texts))
+            cells = written_cells(values)
+            written[name].update(texts if cells is None else cells)
+            if cells is not None:
+                native.add(name)
+        numbers = np.arange(first, first + len(batch))
+        blocks.append(Block(pa.Table.from_arrays(columns, names), numbers))
+        first += len(batch)
+        earlier += size
+    notices += tuple(merged.notices(names))
+    kept = {name: frozenset(written[name]) for name in native}
+    return Sheet(header, iter(blocks), chosen.head[top:], notices, kept, in_memory=True)

@@ -1,0 +1,73 @@
+"""The merged cells of a binary Excel workbook, which calamine does not report.
+
+Each part of an .xlsb file is a series of records: a type, a length and that many bytes.
+"""
+
+import posixpath
+import struct
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from xml.parsers import expat
+
+from claimsift.reading.cells.areas import Area
+
+_SHEET_RECORD = 156
+_MERGED_CELL_RECORD = 176
+# The type and the length of a merged cell's record, as they are written.
+_MERGED_CELL_HEADER = b"\xb0\x01\x10"
+_NO_STRING = 0xFFFFFFFF
+
+
+def _variable_integer(content: bytes, start: int) -> tuple[int, int]:
+    """Read a number of up to four bytes, with seven bits in each. Return it and where it ends."""
+    number = 0
+    for length, byte in enumerate(content[start : start + 4], 1):
+        number |= (byte & 0x7F) << 7 * (length - 1)
+        if byte < 0x80:
+            return number, start + length
+    raise EOFError("a record is cut short")
+
+
+def _records(content: bytes, wanted: int) -> Iterator[bytes]:
+    position = 0
+    while position < len(content):
+        record_type, position = _variable_integer(content, position)
+        length, position = _variable_integer(content, position)
+        if record_type == wanted:
+            yield content[position : position + length]
+        position += length
+
+
+def _string(record: bytes, start: int) -> tuple[str, int]:
+    (length,) = struct.unpack_from("<I", record, start)
+    end = start + 4 + (0 if length == _NO_STRING else 2 * length)
+    return record[start + 4 : end].decode("utf-16-le"), end
+
+
+def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
+    """Return the name of the archive's member that holds a sheet."""
+    targets: dict[str, str] = {}
+
+    def note_target(_tag: str, attributes: dict[str, str]) -> None:
+        targets[attributes.get("Id", "")] = attributes.get("Target", "")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = note_target
+    parser.Parse(archive.read("xl/_rels/workbook.bin.rels"), True)
+    for record in _records(archive.read("xl/workbook.bin"), _SHEET_RECORD):
+        relationship, end = _string(record, 8)
+        if _string(record, end)[0] == sheet:
+            return posixpath.normpath(posixpath.join("/xl", targets[relationship])).lstrip("/")
+    raise KeyError(sheet)
+
+
+def merged_xlsb_areas(path: Path, sheet: str) -> list[Area]:
+    """Return the merged areas of a sheet."""
+    with zipfile.ZipFile(path) as archive:
+        content = archive.read(_sheet_part(archive, sheet))
+    # Most sheets have no merged cell, and need not be walked record by record.
+    if _MERGED_CELL_HEADER not in content:
+        return []
+    ranges = (struct.unpack("<4I", record) for record in _records(content, _MERGED_CELL_RECORD))
+    return [Area(top, left, bottom, right) for top, bottom, left, right in ranges]

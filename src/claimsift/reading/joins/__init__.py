@@ -1,0 +1,1 @@
+"""Find the dates by which a table is joined as of each claim."""

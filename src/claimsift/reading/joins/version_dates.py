@@ -1,0 +1,177 @@
+"""Which date column of a joined table says from when each row applies."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from claimsift.reading.cells.table import Table
+from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
+from claimsift.reading.sources.join_versions import VersionIndex
+
+_VALID_FROM = (
+    r"from|valid(?:from|ity)?|effective|eff|as|asof|version|snapshot|stand|ab|von|vanaf|desde|dal"
+    r"|g(?:ü|ue|u)ltig.*|geldig.*|vigencia|effet|validit[éà]"
+)
+_CHANGED = (
+    r"(?:last)?(?:updat|modif|chang|amend).*|revis(?:ed|ion)|edited|status|(?:ge)?(?:ä|ae)nder.*"
+    r"|gewijzigd|mutati.*|actuali[sz].*|aggiorna.*|maj"
+)
+_END = (
+    r"to|until|till|thru|through|end.*|expir.*|due|next|renew.*|matur.*|bis|ablauf.*|fin|hasta"
+    r"|vencim.*|scadenza|al|tot|eind.*|[ée]ch[ée]ance"
+)
+_START = r"start.*|incep.*|bind|since|.*beginn?|d[ée]but|ini[cz]io|ingang.*|issued?"
+_COVER = r"policy|cover(?:age)?|insured"
+_NOT_A_START = r"valid|version|snapshot|as|cancel.*|void.*|laps.*|terminat.*|suspen.*"
+_CURRENT = r"current|latest|newest|superseded|aktuell.*|actuel.*"
+_RECORDED = (
+    r"recorded|created|entered|inserted|logged|booked|erfass.*|angelegt|saisie?|enregistr.*"
+    r"|aangemaakt|creado|inserito"
+)
+ENDED_WORDS = (
+    r"cancel.*|void.*|laps.*|terminat.*|suspen(?:ded|d[uio].*)|storn.*|(?:ge)?k(?:ü|ue)ndig.*"
+    r"|r[ée]sili.*|an+ul+a[cdtz].*|opge?zeg.*"
+)
+_EVENT = f"{ENDED_WORDS}|suspension|closed|settled"
+_NEARLY_ALL = 0.9
+# A few claims precede their cover, and must still show its start. More mean that it was rewritten.
+_FEW_BEFORE_COVER = 0.05
+
+
+def could_date_rows(name: str) -> bool:
+    """Whether the name allows it: a birth or an expiry says nothing of when a row was written."""
+    return not has_word(name, f"{BIRTH_WORDS}|{_END}")
+
+
+def could_be_event(name: str) -> bool:
+    """Whether a date may record something that happened, and is no plan or start of cover."""
+    return could_date_rows(name) and not starts_cover(name)
+
+
+def names_event(name: str) -> bool:
+    return has_word(name, f"{_EVENT}|{_RECORDED}")
+
+
+def is_attribute(name: str) -> bool:
+    """Whether the name speaks of the thing, such as a vehicle's test, and not of its row."""
+    return could_be_event(name) and not has_word(name, f"{_VALID_FROM}|{_CHANGED}|{_RECORDED}")
+
+
+def recording_columns(dates: Mapping[str, np.ndarray]) -> list[str]:
+    """Return the columns that say when each row was entered."""
+    return [
+        name
+        for name, days in dates.items()
+        if has_word(name, _RECORDED) and could_date_rows(name) and not _is_one_stamp(days)
+    ]
+
+
+def _is_one_stamp(days: np.ndarray) -> bool:
+    """Whether every row has the same day, as an export gives it."""
+    return len(days) > 1 and bool(np.ptp(np.floor(days)) == 0)
+
+
+def version_column(
+    dates: Mapping[str, np.ndarray],
+    keys: np.ndarray,
+    claim_keys: np.ndarray,
+    claim_days: np.ndarray,
+    by_name_only: bool,
+    differ_in_outcome: Callable[[np.ndarray], bool] | None = None,
+) -> str | None:
+    """Choose among a table's date columns, by their names and else by their values."""
+    dates = {name: dates[name] for name in sorted(dates) if could_date_rows(name)}
+    keyed = keys >= 0
+    repeated = keyed & (np.bincount(keys + 1)[keys + 1] > 1)
+    if repeated.any():
+        dates = {
+            name: days
+            for name, days in dates.items()
+            if _tells_apart(keys[repeated], days[repeated])
+        }
+    else:
+        dates = {name: days for name, days in dates.items() if not _is_one_stamp(days)}
+    nameable = [name for name in dates if repeated.any() or not starts_cover(name)]
+    # In a table with no history, what matters is when the row was last written.
+    for words in (_VALID_FROM, _CHANGED) if repeated.any() else (_CHANGED, _VALID_FROM):
+        if named := {name: dates[name] for name in nameable if has_word(name, words)}:
+            return _earliest(named)
+    if by_name_only or not dates:
+        return None
+    if repeated.any():
+        return _earliest(dates)
+    matched = (claim_keys >= 0) & ~np.isnan(claim_days)
+    if not matched.any():
+        return None
+    marks = {name: preceding(keys, days, claim_keys, claim_days) for name, days in dates.items()}
+    late = {name: marked[matched].mean() for name, marked in marks.items()}
+    telling = [
+        name
+        for name in dates
+        if differ_in_outcome and could_be_event(name) and differ_in_outcome(marks[name])
+    ]
+    # A date that follows most claims is a plan, such as an expiry under a name that is not known.
+    fitting = [
+        name
+        for name in dates
+        if (_FEW_BEFORE_COVER if starts_cover(name) else 0) < late[name] < 0.5
+    ]
+    return max(telling or fitting, key=late.__getitem__, default=None)
+
+
+def preceding(
+    keys: np.ndarray, days: np.ndarray, claim_keys: np.ndarray, claim_days: np.ndarray
+) -> np.ndarray:
+    """Mark the dated claims whose key has only later rows."""
+    found = VersionIndex(keys, days).find(claim_keys, claim_days)
+    return (claim_keys >= 0) & ~np.isnan(claim_days) & (found < 0)
+
+
+def ends_cover(name: str) -> bool:
+    """Whether the name is that of an end or expiry date."""
+    return has_word(name, _END)
+
+
+def starts_cover(name: str) -> bool:
+    """Whether the name is that of the date on which a policy's cover began."""
+    return has_word(name, f"{_START}|{_COVER}") and not has_word(name, f"{_CHANGED}|{_NOT_A_START}")
+
+
+def _tells_apart(keys: np.ndarray, days: np.ndarray) -> bool:
+    """Whether the date differs within most keys. A few rows may be copies or same-day changes."""
+    versions = len(np.unique(VersionIndex(keys, days).of_rows))
+    distinct_keys = len(np.unique(keys))
+    return versions - distinct_keys >= (len(keys) - distinct_keys) / 2
+
+
+def _earliest(dates: Mapping[str, np.ndarray]) -> str:
+    """Of a period's start and end, return the start."""
+    return min(dates, key=lambda name: np.nan_to_num(dates[name], nan=1e9).mean())
+
+
+def closing_columns(
+    table: Table, dates: Mapping[str, np.ndarray], column: str, keys: np.ndarray
+) -> tuple[str, ...]:
+    """Return the columns, such as valid_to and is_current, that tell of a row's successor."""
+    order = np.lexsort((np.nan_to_num(dates[column], nan=-np.inf), keys))
+    follows = (keys[order][1:] == keys[order][:-1]) & (keys[order][1:] >= 0)
+    earlier, later = order[:-1][follows], order[1:][follows]
+    if not len(earlier):
+        return ()
+    ends = [
+        name
+        for name, days in dates.items()
+        if name != column
+        and np.mean(days == dates[column]) < _NEARLY_ALL
+        and not has_word(name, _RECORDED)
+        and np.mean(np.abs(days[earlier] - dates[column][later]) <= 1) >= _NEARLY_ALL
+    ]
+    latest = np.setdiff1d(order, earlier)
+    flags = [
+        name
+        for name in table.names
+        if has_word(name, f"{_CURRENT}|active|flag")
+        and len(old := table.cells[name].take(earlier).unique()) == 1
+        and old[0].as_py() not in table.cells[name].take(latest).unique().to_pylist()
+    ]
+    return tuple(dict.fromkeys([*ends, *flags]))

@@ -1,0 +1,1 @@
+"""Parse numbers, times, bands and column names."""

@@ -1,0 +1,129 @@
+"""Bands written as text: "26 to 30", "over 65", "less than 20,000"."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from claimsift.reading.cells.names import caseless
+
+_ZERO_WORDS = ("none", "nil", "zero", "new")
+_MULTIPLES = {"k": 1e3, "thousand": 1e3, "mn": 1e6, "million": 1e6}
+# Whole days to a month and a year, so that "12 months" and "1 year" meet exactly.
+_DAYS = {"day": 1, "week": 7, "wk": 7, "month": 30, "mo": 30, "year": 360, "yr": 360, "y": 360}
+_LONGEST_BAND = 60
+
+_GROUPED = r"[1-9]\d{0,2}(?:[,.' ]\d{3})+"
+# No leading zeros: "07030" and "2024-01" are codes. A bare "m" may be months or millions.
+_QUANTITY = re.compile(
+    rf"(?P<sign>-?)(?P<whole>{_GROUPED}|0|[1-9]\d*)(?:[.,](?P<part>\d+))?"
+    rf"(?: ?(?P<multiple>{'|'.join(_MULTIPLES)})\b)?(?: ?(?P<unit>(?!m$)[^\W\d_]+|%))?"
+)
+_RANGES = (
+    re.compile(r"(?:from )?(.+?) ?(?:to|-) ?(-?\d.*)"),
+    re.compile(r"between (.+) and (.+)"),
+)
+_ABOVE, _BELOW = "more|over|above|older|greater|higher", "less|under|below|younger|fewer|lower"
+# The wording, the side that has no limit, and whether the number itself is in the band.
+_OPEN_ENDED = (
+    (re.compile(r"(?:at least|from|>=|≥) ?(.+)"), math.inf, True),
+    (re.compile(r"(?:at most|up to|<=|≤) ?(.+)"), -math.inf, True),
+    (re.compile(rf"(?:(?:{_ABOVE})(?: than)?|>) ?(.+)"), math.inf, False),
+    (re.compile(rf"(?:(?:{_BELOW})(?: than)?|<) ?(.+)"), -math.inf, False),
+    (re.compile(rf"(.+?) ?(?:\+|plus|(?:or|and|&) (?:{_ABOVE}|up))( \w+)?"), math.inf, True),
+    (re.compile(rf"(.+?) (?:or|and|&) (?:{_BELOW})( \w+)?"), -math.inf, True),
+)
+
+
+@dataclass(frozen=True)
+class _Band:
+    low: float
+    high: float
+    unit: str = ""
+
+
+def band_limits(text: str) -> tuple[float, float] | None:
+    """The least and greatest number in a band, in its unit, or None if it is no band.
+
+    Both limits belong to the band, so "over 65" starts at the first float above 65.
+    """
+    band = _band(text)
+    return None if band is None else (band.low, band.high)
+
+
+def band_order(levels: Sequence[str]) -> list[float] | None:
+    """Each level's rank from 0, or None unless the levels are bands that follow one another.
+
+    A level with no clear place, such as "no change" or "unknown", has the rank NaN.
+    """
+    bands = {level: band for level in levels if (band := _band(level))}
+    units = {band.unit for band in bands.values()} - {""}
+    timed = bool(units) and units <= _DAYS.keys()
+    # Bare numbers are as likely to be codes, and "3 Series" is a car.
+    banded = any(b.low < b.high or caseless(level) in _ZERO_WORDS for level, b in bands.items())
+    if not timed and (len(units) > 1 or not banded):
+        return None
+    spans = {level: span for level, band in bands.items() if (span := _span(band, units))}
+    ordered = sorted(set(spans.values()))
+    if len(ordered) < 2 or len(levels) - len(spans) > max(1, len(levels) // 3):
+        return None
+    if any(later[0] < earlier[1] for earlier, later in pairwise(ordered)):
+        return None
+    ranks = {span: float(rank) for rank, span in enumerate(ordered)}
+    return [ranks[spans[level]] if level in spans else math.nan for level in levels]
+
+
+def _span(band: _Band, units: set[str]) -> tuple[float, float] | None:
+    """A band's limits on the scale of its column, whose units are one, or else all of time."""
+    # "under 6" starts at 0, and so comes after "none".
+    low = 0.0 if band.low == -math.inf and band.high > 0 else band.low
+    if len(units) < 2 or band.high == 0:
+        return low, band.high
+    if not band.unit:
+        return None
+    return round(low * _DAYS[band.unit], 6), round(band.high * _DAYS[band.unit], 6)
+
+
+@lru_cache(maxsize=4096)
+def _band(text: str) -> _Band | None:
+    words = re.sub(r"^aged? |[$€£¥] ?| old\b", "", re.sub("[–—−]", "-", caseless(text))).strip()
+    if words in _ZERO_WORDS:
+        return _Band(0.0, 0.0)
+    if len(words) > _LONGEST_BAND:
+        return None
+    for pattern, far, inclusive in _OPEN_ENDED:
+        if (match := pattern.fullmatch(words)) and (edge := _point("".join(match.groups("")))):
+            near = edge.low if inclusive else math.nextafter(edge.low, far)
+            return _Band(min(near, far), max(near, far), edge.unit)
+    for pattern in _RANGES:
+        if match := pattern.fullmatch(words):
+            return _range(*match.groups())
+    return _point(words)
+
+
+def _range(first: str, last: str) -> _Band | None:
+    start, end = _point(first), _point(last)
+    if start is None or end is None:
+        return None
+    low = start.low
+    if start.unit and end.unit and start.unit != end.unit:
+        if not {start.unit, end.unit} <= _DAYS.keys():
+            return None
+        low = low * _DAYS[start.unit] / _DAYS[end.unit]
+    for word, multiple in _MULTIPLES.items():
+        # "10-20k" starts at 10,000, and "500-2k" at 500.
+        if re.search(rf"\d ?{word}\b", last) and abs(low) * multiple < abs(end.high):
+            low *= multiple
+    return _Band(low, end.high, end.unit or start.unit) if low <= end.high else None
+
+
+def _point(words: str) -> _Band | None:
+    match = _QUANTITY.fullmatch(words)
+    if match is None:
+        return None
+    whole = re.sub(r"\D", "", match["whole"])
+    value = float(f"{match['sign']}{whole}.{match['part'] or 0}")
+    value *= _MULTIPLES.get(match["multiple"], 1)
+    return _Band(value, value, (match["unit"] or "").removesuffix("s"))

@@ -1,0 +1,59 @@
+"""The values that a number, date or time column's cells could have, under each convention."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.reading.cells.distinct import ERROR_VALUES, MISSING, DistinctCells
+
+# These are missing among amounts and dates, but are a category among counts such as none, 1, 2.
+NO_VALUE = frozenset({"none", "nil", "unknown", "not known", "not available", "not applicable"})
+MISSING_TAGS = ("blank", "no-value", "error", "placeholder")
+
+
+@dataclass(frozen=True)
+class ParsedValues:
+    """What each distinct cell means under each convention: NaN where it cannot be read so.
+
+    `values` has a row for each of `conventions`. `tags` lists the places of cells that have
+    something to note: "blank", "no-value", "error", "placeholder", "word" (not of this kind at
+    all), or a parser's own tag. Dates have their local times of day in `hours`.
+    """
+
+    cells: DistinctCells
+    conventions: tuple[str, ...]
+    values: np.ndarray
+    tags: dict[str, list[int]]
+    hours: np.ndarray | None = None
+
+    @property
+    def are_plain(self) -> bool:
+        """Whether every cell has one value under all conventions, and nothing to note."""
+        return not self.tags and bool((self.values == self.values[0]).all())
+
+    def under(self, convention: str) -> np.ndarray:
+        return self.values[self.conventions.index(convention)]
+
+    def tagged(self, *tags: str) -> np.ndarray:
+        mask = np.zeros(len(self.cells), bool)
+        for tag in tags:
+            if tag in self.tags:
+                mask[self.tags[tag]] = True
+        return mask
+
+    def blanked(self, mask: np.ndarray, tag: str) -> "ParsedValues":
+        """The readings with no value for the cells of `mask`, which get one of MISSING_TAGS."""
+        if not mask.any():
+            return self
+        tags = {**self.tags, tag: np.flatnonzero(mask | self.tagged(tag)).tolist()}
+        hours = None if self.hours is None else np.where(mask, np.nan, self.hours)
+        return replace(self, values=np.where(mask, np.nan, self.values), tags=tags, hours=hours)
+
+
+def missing_tag(key: str) -> str | None:
+    """The tag of a `caseless` cell that has no value, or None for any other cell."""
+    if key in MISSING:
+        return "blank"
+    if key in NO_VALUE:
+        return "no-value"
+    return "error" if key in ERROR_VALUES else None

@@ -1,0 +1,1 @@
+"""Open any source of claims, and stack or join several."""

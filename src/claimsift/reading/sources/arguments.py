@@ -1,0 +1,159 @@
+"""From a user's arguments and config to the one `Source` that they name."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from claimsift.config import read_toml, validate_settings
+from claimsift.errors import InputError
+from claimsift.reading.databases.addresses import DatabaseTable, is_address
+from claimsift.reading.sources.kinds import Join, Joined, Source, Stack, resolve_source
+from claimsift.reading.sources.settings import JoinSettings, SourceSettings
+from claimsift.wording import setting
+
+Joins: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
+
+
+def source_from_arguments(
+    claims: Source,
+    table: str | None = None,
+    query: str | None = None,
+    join: Joins | None = None,
+    *,
+    config: str | os.PathLike[str] | None = None,
+    joins_only: bool = False,
+) -> Source:
+    """The source that these arguments name. They overrule the keys of the same name in `config`.
+
+    A `join` is KEY=SOURCE, or a mapping with the keys of a [[joins]] table. With `joins_only`, the
+    config's own table or query is not used, as it picks the claims for training. Nor is it for a
+    desk's store, which has the columns that were joined from that database too.
+    """
+    given = {"table": table, "query": query, "join": join}
+    flags = validate_settings(
+        SourceSettings, {key: value for key, value in given.items() if value is not None}
+    )
+    stored, folder = SourceSettings(), Path()
+    if config is not None:
+        keys = {key.lower(): value for key, value in read_toml(Path(config)).items()}
+        keys = {key: keys[key] for key in keys.keys() & SourceSettings.model_fields}
+        stored, folder = validate_settings(SourceSettings, keys, str(config)), Path(config).parent
+    chosen = flags if joins_only or (flags.table, flags.query) != (None, None) else stored
+    asked = [(join, folder) for join in stored.joins]
+    asked += [(_settings(join), Path()) for join in flags.join]
+    if not flags.join:
+        asked += [(_settings(join), folder) for join in stored.join]
+    source = resolve_source(claims)
+    names_tables = bool(asked or stored.table or stored.query)
+    if names_tables and (flags.table, flags.query) == (None, None) and _is_store(source):
+        # The settings name tables of the database that the claims first came from.
+        chosen = flags
+        asked = [(join, base) for join, base in asked if not _is_in_claims_database(join, base)]
+    source = _narrowed(source, chosen.table, chosen.query)
+    joins = [_join(join, source, base) for join, base in asked]
+    return Joined(source, tuple(joins)) if joins else source
+
+
+def resolve_config_path(folder: Path, text: str) -> str:
+    """A path that a config gives, which starts from the config's folder. A URL stays as it is."""
+    return text if is_address(text) else str(folder / text)
+
+
+def _narrowed(source: Source, table: str | None, query: str | None) -> Source:
+    """The source, with the table or query given to each of its databases that has none."""
+    if table is None and query is None:
+        return source
+    if table is not None and query is not None:
+        both = setting("table") + " and " + setting("query")
+        raise InputError(both + " are both given.", "keep one: a query names its own tables.")
+    parts = source.parts if isinstance(source, Stack) else (source,)
+    narrowed = tuple(
+        replace(part, table=table, query=query) if _is_whole_database(part) else part  # type: ignore[type-var]
+        for part in parts
+    )
+    if not any(map(_is_whole_database, parts)):
+        raise _no_database(parts[0], setting("table" if query is None else "query"))
+    return Stack(narrowed) if isinstance(source, Stack) else narrowed[0]
+
+
+def _is_whole_database(source: Source) -> bool:
+    return isinstance(source, DatabaseTable) and source.table is None and source.query is None
+
+
+def _is_store(source: Source) -> bool:
+    if not (isinstance(source, DatabaseTable) and _is_whole_database(source)):
+        return False
+    from claimsift.reading.databases.connections import connect, guarded
+    from claimsift.reading.databases.store_version import store_version
+
+    with connect(source) as connection:
+        hint = "check what this user may read."
+        return bool(
+            guarded(source, lambda: store_version(connection, source), "could not be read", hint)
+        )
+
+
+def _is_in_claims_database(join: JoinSettings, folder: Path) -> bool:
+    if join.source is None:
+        return True
+    return join.table is None and join.query is None and _is_table_name(join.source, folder)
+
+
+def _no_database(source: Source, given: str) -> InputError:
+    if isinstance(source, DatabaseTable):
+        return InputError(f"{source} is named, and " + given + " is given too.", "keep one.")
+    if not isinstance(source, str | os.PathLike):
+        return InputError(given + " needs a database.", "leave it out, or give a database's URL.")
+    if not os.path.lexists(source):
+        return InputError(f"There is no file {source}.", "check its name and folder.")
+    return InputError(
+        given + f" needs a database, and {source} is none.",
+        "give a URL or a SQLite file. For a workbook, use " + setting("sheet") + ".",
+    )
+
+
+def _settings(join: object) -> JoinSettings:
+    if isinstance(join, Mapping):
+        return validate_settings(JoinSettings, join, "A join")
+    key, _, source = join.partition("=") if isinstance(join, str) else ("", "", "")
+    if not (key.strip() and source.strip()) or is_address(f"{key}="):
+        raise InputError(
+            setting("join") + " needs a key and a source.",
+            "write it like " + setting("join", "policy_id=policies.csv") + ".",
+        )
+    return JoinSettings(key=(key.strip(),), source=source.strip())
+
+
+def _join(join: JoinSettings, claims: Source, folder: Path) -> Join:
+    first = claims.parts[0] if isinstance(claims, Stack) else claims
+    database = DatabaseTable(first.url) if isinstance(first, DatabaseTable) else None
+    table, source = join.table, join.source
+    if source is None and database is None:
+        raise InputError(
+            f'The join by "{join.key[0]}" has no source, and the claims are in no database.',
+            "add its source: a database's URL, or a SQLite file.",
+        )
+    if database and table is None and join.query is None and _is_table_name(source, folder):
+        table, source = source, None
+    parts: Sequence[Any] = (
+        source if isinstance(source, list | tuple) else [database if source is None else source]
+    )
+    source = resolve_source(
+        [resolve_config_path(folder, part) if isinstance(part, str) else part for part in parts]
+    )
+    return Join(
+        _narrowed(source, table, join.query),
+        join.key,
+        join.source_key or join.key,
+        join.model_dump(include={"sheet", "sep", "encoding"}, exclude_none=True),
+        join.as_of,
+    )
+
+
+def _is_table_name(source: object, folder: Path) -> bool:
+    """`policies` is a table whatever the folder holds, and `sales.policies` if it is no file."""
+    if not isinstance(source, str) or is_address(source) or set(source) & set("/\\#"):
+        return False
+    return "." not in source or not os.path.lexists(folder / source)

@@ -1,0 +1,120 @@
+"""What a join needs in order to take each claim's row as of the claim's date.
+
+This package does not interpret cells, so a `Dating` from a higher layer reads the dates.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+
+from claimsift.reading.cells.table import ReadOptions, Table
+
+# Outweighs rounding, and keeps midnight in UTC from looking like a date with no time of day.
+_INSTANT = 1e-9
+
+
+@dataclass(frozen=True)
+class JoinedRows:
+    """A joined table, with the join's settings.
+
+    `keys` numbers each row's key, with -1 for a blank one. `names` maps the table's other columns
+    to their names among the claims.
+    """
+
+    table: Table
+    key: tuple[str, ...]
+    as_of: str | Literal[False] | None
+    keys: np.ndarray
+    names: Mapping[str, str]
+    options: ReadOptions
+
+
+@dataclass(frozen=True)
+class DatedClaims:
+    """Consecutive parts of the claims, with the days since 1970 of all their rows.
+
+    `offsets` has each time's offset from UTC in days, or NaN. Where outcomes are known,
+    `differ_in_outcome` says whether some marked claims differ from the rest.
+    """
+
+    parts: Sequence[Table]
+    days: np.ndarray | None = None
+    offsets: np.ndarray | None = None
+    differ_in_outcome: Callable[[np.ndarray], bool] | None = None
+
+    def moments(self, in_utc: bool) -> np.ndarray:
+        """Return the claims' days, on their written clock or in UTC."""
+        if self.days is None:
+            return np.full(sum(map(len, self.parts)), np.nan)
+        if not in_utc or self.offsets is None:
+            return self.days
+        return self.days - np.nan_to_num(self.offsets - _INSTANT)
+
+
+@dataclass(frozen=True)
+class Versions:
+    """The column that dates a table's rows, and its days. A row with no date has always applied.
+
+    `closing` has the columns that are only filled in once a later version exists. `recorded`
+    has the days on which the rows were entered. If `alone`, the date is only an attribute of its
+    row, and a claim that precedes it gets the row's other columns.
+    """
+
+    column: str
+    days: np.ndarray
+    closing: tuple[str, ...] = ()
+    recorded: np.ndarray | None = None
+    in_utc: bool = False
+    alone: bool = False
+
+
+class Dating(Protocol):
+    def applies_to(self, rows: JoinedRows) -> bool:
+        """Whether the table might be joined by date, judged without the claims."""
+
+    def dated_claims(self, parts: Iterator[Table], options: ReadOptions) -> Iterator[DatedClaims]:
+        """Yield all the parts in order, with their dates if they have any."""
+
+    def versions(
+        self, rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims
+    ) -> Versions | None:
+        """Return the dates of the rows, or None to join them whatever their dates."""
+
+
+class VersionIndex:
+    """Numbers the versions of a table: the groups of rows that have one key and the same dates."""
+
+    def __init__(
+        self, keys: np.ndarray, days: np.ndarray, recorded: np.ndarray | None = None
+    ) -> None:
+        self._days, ranks = np.unique(np.where(np.isnan(days), -np.inf, days), return_inverse=True)
+        self._step = len(self._days) + 1
+        entered = np.full(len(keys), np.nan) if recorded is None else recorded
+        entries, entry_ranks = np.unique(np.nan_to_num(entered, nan=-np.inf), return_inverse=True)
+        periods, period_ranks = np.unique(keys * self._step + ranks, return_inverse=True)
+        _, firsts, self.of_rows = np.unique(
+            period_ranks * len(entries) + entry_ranks, return_index=True, return_inverse=True
+        )
+        self._versions, self._recorded = periods[period_ranks[firsts]], entered[firsts]
+
+    def find(self, keys: np.ndarray, days: np.ndarray) -> np.ndarray:
+        """Return each claim's latest version that is not dated or recorded after it, or -1."""
+        # A claim with no time of day lasts until the end of its day.
+        ends = np.where(days == np.floor(days), np.nextafter(days + 1, days), days)
+        ranks = np.searchsorted(self._days, np.where(np.isnan(ends), -np.inf, ends), "right")
+        found = np.searchsorted(self._versions, keys * self._step + ranks) - 1
+        pending = np.arange(len(keys))
+        while len(pending):
+            at, key = found[pending], keys[pending]
+            is_own = (key >= 0) & (at >= 0) & (self._versions[at] // self._step == key)
+            found[pending[~is_own]] = -1
+            pending = pending[is_own & (self._recorded[at] > ends[pending])]
+            found[pending] -= 1
+        return found
+
+
+def is_after_claim(days: np.ndarray, claim_days: np.ndarray) -> np.ndarray:
+    """Mark the dates after their claims. A claim with no time of day lasts all its day."""
+    return np.where(claim_days == np.floor(claim_days), np.floor(days), days) > claim_days

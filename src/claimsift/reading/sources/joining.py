@@ -1,0 +1,299 @@
+"""Adding other tables' columns to claims. Every claim stays, once and in its place."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, count
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from claimsift.errors import InputError
+from claimsift.findings import Finding
+from claimsift.reading.cells import limits
+from claimsift.reading.cells.names import loose_name
+from claimsift.reading.cells.table import Origin, ReadOptions, Table, find_name
+from claimsift.reading.databases.addresses import DatabaseTable
+from claimsift.reading.sources.join_keys import row_keys
+from claimsift.reading.sources.join_lookup import JoinLookup, key_text, lookup_of
+from claimsift.reading.sources.join_versions import DatedClaims, JoinedRows, VersionIndex, Versions
+from claimsift.reading.sources.kinds import Join, Joined, source_name
+from claimsift.reading.sources.scan import TablePass
+from claimsift.reading.sources.stacking import notices_of
+
+
+class JoinScan:
+    """A `TablePass` over claims, with the columns of `tables`, which are held in memory."""
+
+    def __init__(
+        self, source: Joined, claims: TablePass, tables: Sequence[Table], options: ReadOptions
+    ) -> None:
+        self.source, self.in_memory = f"{claims.source} with its joins", claims.in_memory
+        self._claims = claims
+        self._joins = [
+            _Joiner(join, table, source, options)
+            for join, table in zip(source.joins, tables, strict=True)
+        ]
+
+    def __iter__(self) -> Iterator[Table]:
+        parts = iter(self._claims)
+        for join in self._joins:
+            parts = join.added_to_all(parts)
+        for part in parts:
+            limits.check(self.source, len(part.names), limits.COLUMNS, "columns")
+            yield replace(part, source=self.source)
+
+    def finish(self, table: Table) -> Table:
+        added = [name for join in self._joins for name in join.names.values()]
+        claims = self._claims.finish(replace(table, cells=table.cells.drop_columns(added)))
+        columns = [*claims.cells.columns, *table.cells.select(added).columns]
+        notices = [notice for join in self._joins for notice in join.notices()]
+        cells = pa.table(columns, [*claims.names, *added])
+        origins = dict(table.origins)
+        for join in self._joins:
+            origins |= join.origins_with_hindsight(origins)
+        return replace(table, cells=cells, notices=(*claims.notices, *notices), origins=origins)
+
+
+class _Joiner:
+    """One join, and its counts so far. `names` has what its columns are called among the claims."""
+
+    _lookup: JoinLookup
+
+    def __init__(self, join: Join, table: Table, source: Joined, options: ReadOptions) -> None:
+        self._join, self._table, self._options, self._dating = join, table, options, source.dating
+        self._missing = (*options.missing_words, *source.missing)
+        self._exact = [find_name(name, source.codes) is not None for name in join.key]
+        self._source_key = table.require_all(join.source_key)
+        self._columns = [name for name in table.names if name not in self._source_key]
+        key_cells = [table.cells[name] for name in self._source_key]
+        keys, codes = row_keys(key_cells, self._exact, self._missing)
+        self._numbers = {key: at for at, key in enumerate(keys.to_pylist()) if key is not None}
+        self._groups = codes.astype(np.int64)
+        self._keys = np.where(np.asarray(keys.is_valid())[codes], self._groups, -1)
+        self._source, self._native, self._notices = table.source, table.native, notices_of(table)
+        self._versions: Versions | None = None
+        self._index: VersionIndex | None = None
+        self._used = np.zeros(len(keys), bool)
+        self._claims = self._unmatched = self._late = 0
+        self._example = ""
+        self.names: dict[str, str] = {}
+
+    def added_to_all(self, parts: Iterator[Table]) -> Iterator[Table]:
+        first = next(parts, None)
+        if first is None:
+            return
+        parts, wanted = chain([first], parts), self._absent_from_store(first)
+        if self._columns and not wanted:
+            yield from parts
+            return
+        self.names = self._free_names(first, first.require_all(self._join.key)[0], wanted)
+        join = self._join
+        rows = JoinedRows(self._table, join.key, join.as_of, self._keys, self.names, self._options)
+        for number, claims in enumerate(self._dated(parts, rows)):
+            keys = [self._claim_keys(part) for part in claims.parts]
+            if number == 0:
+                self._prepare(rows, np.concatenate(keys), claims)
+            start, moments = 0, claims.moments(bool(self._versions and self._versions.in_utc))
+            for part, places in zip(claims.parts, keys, strict=True):
+                dated = places
+                if self._index is not None:
+                    dated = self._index.find(places, moments[start : start + len(part)])
+                    self._late += int(((places >= 0) & (dated < 0)).sum())
+                start += len(part)
+                if self._lone_date is None:
+                    yield self._added_to(part, dated, dated < 0)
+                else:
+                    yield self._added_to(part, places, dated < 0)
+
+    @property
+    def _lone_date(self) -> str | None:
+        """The column that is blank where it follows the claim, while the rest of its row stays."""
+        return self._versions.column if self._versions and self._versions.alone else None
+
+    def _dated(self, parts: Iterator[Table], rows: JoinedRows) -> Iterator[DatedClaims]:
+        if self._dating and self._dating.applies_to(rows):
+            return self._dating.dated_claims(parts, self._options)
+        if rows.as_of:
+            raise InputError(
+                f'{self._source} is joined as of "{rows.as_of}", but this command reads no dates.',
+                "leave as_of out, and join one row for each key.",
+            )
+        self._dating = None
+        return (DatedClaims([part]) for part in parts)
+
+    def _prepare(self, rows: JoinedRows, keys: np.ndarray, claims: DatedClaims) -> None:
+        self._versions = self._dating.versions(rows, keys, claims) if self._dating else None
+        if self._versions:
+            self._index = VersionIndex(self._keys, self._versions.days, self._versions.recorded)
+        groups = self._index.of_rows if self._index and not self._lone_date else self._groups
+        self._lookup = lookup_of(self._table, self._source_key, groups, self._keys >= 0)
+
+    def _added_to(self, claims: Table, places: np.ndarray, early: np.ndarray) -> Table:
+        """`places` has each claim's row in the lookup, or -1. `early` claims precede its date."""
+        key = claims.require_all(self._join.key)
+        if taken := [name for name in self.names.values() if claims.find(name)]:
+            raise _named_later(claims, taken[0], self._source)
+        found = places >= 0
+        cells, native, several = claims.cells, dict(claims.native), dict(claims.several)
+        for original, name in self.names.items():
+            indices = pa.array(places, mask=early if original == self._lone_date else ~found)
+            cells = cells.append_column(name, self._taken(original, indices))
+            if original in self._native:
+                native[name] = self._native[original]
+            marks = self._lookup.several.get(original)
+            if marks is not None and (many := marks[places] & found).any():
+                rows = self._lookup.rows[places[many.argmax()]]
+                example = key_text(claims, key, many.argmax())
+                several[name] = f"{self._source} has {rows:,} rows for {example}"
+        origins = {
+            **claims.origins,
+            **dict.fromkeys(self.names.values(), self._origin(claims, key)),
+        }
+        for original, name in self.names.items():
+            if self._lone_date not in (None, original):
+                origins[name] = replace(origins[name], as_of=None)
+        return replace(claims, cells=cells, native=native, several=several, origins=origins)
+
+    def _absent_from_store(self, claims: Table) -> list[str]:
+        """Return the columns to add. A desk's store keeps those that were joined to its claims."""
+        stored, key = list(claims.implied.get("origins", ())), self._join.key[0]
+        return [
+            name
+            for name in self._columns
+            if not (find_name(name, stored) or find_name(f"{name} ({key})", stored))
+        ]
+
+    def _claim_keys(self, claims: Table) -> np.ndarray:
+        """Return the number of each claim's key among the table's keys, or -1."""
+        key = claims.require_all(self._join.key)
+        claims.refuse_several(key, "the key of a join")
+        keys, codes = row_keys([claims.cells[name] for name in key], self._exact, self._missing)
+        known = self._numbers
+        places = np.array([known.get(each, -1) for each in keys.to_pylist()], np.int64)[codes]
+        absent = places < 0
+        self._used[places[~absent]] = True
+        self._claims += len(claims)
+        self._unmatched += int(absent.sum())
+        if absent.any() and not self._example:
+            self._example = key_text(claims, key, absent.argmax())
+        return places
+
+    def _taken(self, name: str, indices: pa.Array) -> pa.Array:
+        column = self._lookup.columns[name]
+        # Many claims can share one long cell, which the table holds only once.
+        offsets = np.frombuffer(column.buffers()[1], np.int64)[column.offset :]
+        places = np.asarray(indices.drop_null())
+        size = int((offsets[places + 1] - offsets[places]).sum())
+        limits.check(self._source, size, limits.BATCH_BYTES, f'bytes in a stretch of "{name}"')
+        return column.take(indices).cast(pa.string()).fill_null("")
+
+    def _free_names(self, claims: Table, key: str, wanted: Sequence[str]) -> dict[str, str]:
+        """A name that is taken gets the key after it, which is the same for a file and a table."""
+        taken, names = set(map(loose_name, claims.names)), {}
+        joined = set(map(loose_name, self._columns))
+        for name in wanted:
+            names[name] = name
+            if loose_name(name) in taken:
+                longer = (f"{name} ({key}{f' {n}' * (n > 1)})" for n in count(1))
+                names[name] = next(
+                    each for each in longer if loose_name(each) not in taken | joined
+                )
+                joined.add(loose_name(names[name]))
+        return names
+
+    def _origin(self, claims: Table, key: Sequence[str]) -> Origin:
+        join, source = self._join, self._join.source
+        name = source_name(source) or "a frame"
+        description = f"{name} by " + " and ".join(f'"{each}"' for each in key)
+        argument = source.table if isinstance(source, DatabaseTable) else source_name(source)
+        as_of = self._versions.column if self._versions else None
+        earlier = claims.origins.get(key[0])
+        plain = len(key) == 1 and join.key == join.source_key and not join.reading
+        if not (plain and argument) or (earlier and not earlier.flags):
+            return Origin(description, as_of=as_of)
+        flags = (*(earlier.flags if earlier else ()), f"{key[0]}={argument}")
+        return Origin(description, flags, as_of)
+
+    def origins_with_hindsight(self, origins: Mapping[str, Origin]) -> dict[str, Origin]:
+        """Mark the columns that may tell of later events. Call this once all claims are joined."""
+        if self._versions is None or self._lone_date:
+            return {}
+        has_history = len(self._numbers) < (self._keys >= 0).sum()
+        # Most claims have no row in a list that only grows, so a blank there hides nothing.
+        if not has_history and self._late > self._unmatched:
+            names = list(self.names.values())
+            return {name: replace(origins[name], hindsight="overwritten") for name in names}
+        names = [self.names[name] for name in self._versions.closing if name in self.names]
+        return {name: replace(origins[name], hindsight="closing") for name in names}
+
+    def notices(self) -> list[Finding]:
+        if not self._claims:
+            return []
+        return [*self._notices, *self._renaming(), *self._mismatch(), *self._dating_notice()]
+
+    def _dating_notice(self) -> list[Finding]:
+        if self._versions is None:
+            return []
+        column, source = self._versions.column, source_name(self._join.source) or "A frame"
+        message = f'{source} is joined as of each claim\'s date, by its column "{column}".'
+        if self._lone_date:
+            message = (
+                f'"{column}" of {source} is blank for {self._late:,} of {self._claims:,} claims, '
+                "which precede it or have no date. The table's other columns are joined."
+            )
+        elif self._late:
+            message += (
+                f" For {self._late:,} of {self._claims:,} claims it has only later rows, "
+                "or the claim has no date, so its columns are blank."
+            )
+        hint = "To change that, set as_of in [[joins]] to another column or to false."
+        level: Literal["warning", "info"] = (
+            "warning" if self._late and not self._lone_date else "info"
+        )
+        name = self.names.get(column, column)
+        return [Finding("joined-as-of", level, name, message, hint, {"claims": self._late})]
+
+    def _renaming(self) -> list[Finding]:
+        return [
+            Finding(
+                "renamed-column",
+                "info",
+                name,
+                f'The claims have a column "{original}" already, '
+                f'so that of {self._source} is "{name}".',
+            )
+            for original, name in self.names.items()
+            if original != name
+        ]
+
+    def _mismatch(self) -> list[Finding]:
+        unused, sentences = int((~self._used[self._groups]).sum()), []
+        if self._unmatched:
+            sentences.append(
+                f"{self._source} has no row for {self._unmatched:,} of {self._claims:,} claims, "
+                f"such as {self._example}. They are kept, with its columns blank."
+            )
+        if unused:
+            total = len(self._table)
+            sentences.append(f"No claim uses {unused:,} of the {total:,} rows of {self._source}.")
+        if not sentences:
+            return []
+        return [
+            Finding(
+                "unmatched-rows",
+                "warning" if self._unmatched else "info",
+                self._join.key[0],
+                " ".join(sentences),
+                "Check that both tables write the key alike." * bool(self._unmatched),
+                {"claims": self._unmatched, "unused_rows": unused},
+            )
+        ]
+
+
+def _named_later(claims: Table, name: str, source: str) -> InputError:
+    return InputError(
+        f'{claims.source}: only a later file has a column "{name}", and {source} has one too.',
+        "give the file with that column first.",
+        name,
+    )

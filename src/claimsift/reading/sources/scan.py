@@ -1,0 +1,106 @@
+"""One pass over a source, a block of claims at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+import pyarrow.compute as pc
+
+from claimsift.reading.cells import layout, limits
+from claimsift.reading.cells.arrays import matches_pattern
+from claimsift.reading.cells.concatenation import concatenate_tables
+from claimsift.reading.cells.margins import Skipped, claims_only, margin_notices
+from claimsift.reading.cells.names import tidy_spelling
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.files.csv_blocks import ragged_row
+from claimsift.reading.sources.kinds import Source
+from claimsift.reading.sources.opening import open_sheet
+
+
+class TablePass(Protocol):
+    """Yields a source's claims as tables. Call `finish` on them once the pass has ended."""
+
+    source: str
+    in_memory: bool
+
+    def __iter__(self) -> Iterator[Table]: ...
+
+    def finish(self, table: Table) -> Table: ...
+
+
+def read_whole(scan: TablePass) -> Table:
+    """All the claims of a pass, within the limits of a table in memory."""
+    parts, rows, size = [], 0, 0
+    for part in scan:
+        parts.append(part)
+        rows, size = rows + len(part), size + part.cells.nbytes
+        limits.check(scan.source, rows, limits.ROWS, "rows")
+        limits.check(scan.source, rows * len(part.names), limits.CELLS, "cells")
+        limits.check(scan.source, size, limits.TEXT_BYTES, "bytes of text")
+    return scan.finish(concatenate_tables(parts))
+
+
+class Scan:
+    """A `TablePass` over one file, frame or database table."""
+
+    def __init__(
+        self, source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
+    ) -> None:
+        self._streamed = streamed
+        self._most_rows = limits.STREAMED_ROWS if streamed else limits.ROWS
+        self._open = partial(open_sheet, source, options, expect, self._most_rows)
+        self.source, self._sheet = self._open()
+        self.in_memory = self._sheet.in_memory
+        self._names = layout.column_names(self.source, self._sheet.header)
+        named = zip(self._names, self._sheet.header, strict=True)
+        self._unused = {name for name, cell in named if not tidy_spelling(cell)}
+        self._skipped: Skipped = {}
+
+    def __iter__(self) -> Iterator[Table]:
+        sheet, claims = self._sheet, 0
+        blocks = self._counted(sheet.blocks)
+        if sheet.head is not None:
+            blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped, self._reread)
+        for block in blocks:
+            if block.ragged:
+                row = min(block.ragged)
+                raise ragged_row(self.source, row, block.ragged[row], len(self._names))
+            if len(block.rows) and self._names:
+                cells = block.cells.rename_columns(self._names)
+                native = sheet.native if block.native is None else block.native
+                part = Table(self.source, cells, block.rows, native=native, implied=sheet.implied)
+                if origins := sheet.implied.get("origins"):
+                    part = replace(part, origins=origins)
+                _check_lengths(part)
+                self._unused -= {n for n in self._unused if matches_pattern(cells[n], r"\S").any()}
+                claims += len(part)
+                yield part
+        if not claims:
+            raise layout.no_claims(self.source)
+
+    def _reread(self) -> Iterator[layout.Block]:
+        return self._open()[1].blocks
+
+    def _counted(self, blocks: Iterator[layout.Block]) -> Iterator[layout.Block]:
+        rows = 0
+        for block in blocks:
+            rows += len(block.rows)
+            limits.check(self.source, rows, self._most_rows, "rows")
+            if not self._streamed:
+                limits.check(self.source, rows * len(self._names), limits.CELLS, "cells")
+            yield block
+
+    def finish(self, table: Table) -> Table:
+        """Add the notices of the pass, and drop columns with neither a name nor a value."""
+        notices = self._sheet.notices + margin_notices(self._skipped)
+        return replace(table, cells=table.cells.drop_columns(list(self._unused)), notices=notices)
+
+
+def _check_lengths(table: Table) -> None:
+    for name, column in zip(table.names, table.cells.columns, strict=True):
+        if np.asarray(pc.binary_length(column)).max() > limits.CELL_CHARACTERS:
+            long = np.asarray(pc.utf8_length(column)) > limits.CELL_CHARACTERS
+            if long.any():
+                raise limits.long_cell(table.source, name, int(table.rows[long.argmax()]))

@@ -1,0 +1,1 @@
+"""The numeric inputs that a model reads."""

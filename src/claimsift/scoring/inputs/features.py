@@ -1,0 +1,178 @@
+"""Typed columns as one matrix of numbers, with a column for each column of the user's file."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Literal
+
+import numpy as np
+
+from claimsift.reading.cells.names import level_key
+from claimsift.reading.columns.column import Column, Columns
+from claimsift.stored import Stored
+
+MIN_CLAIMS_PER_LEVEL = 5
+MAX_LEVELS = 5_000
+
+
+def _fingerprint(key: str) -> int:
+    return zlib.crc32(key.encode())
+
+
+def _without(values: np.ndarray, odd: tuple[float, ...]) -> np.ndarray:
+    return np.where(np.isin(values, odd), np.nan, values) if odd else values
+
+
+class Input(Stored):
+    """One column that a model reads. NaN is a blank.
+
+    A category is an index into `levels`; a rare or unseen value has the index `len(levels)`.
+    Of the rare values only fingerprints are kept, to tell them from new ones. A date is the days
+    from it to the column `until`, or else days since 1970. A code is a category whose spelling is
+    exact, and a time is the hours since midnight.
+
+    An input whose `origin` is not a column is computed: from the history of a link, or as the
+    score of the text column of its name.
+
+    `odd_values` are the amounts or times that training read as blank, such as 9999999, and
+    `odd_until` are those of the column `until`. They are blank in later claims too.
+    """
+
+    name: str
+    kind: Literal["number", "category", "date", "code", "time"]
+    levels: tuple[str, ...] = ()
+    rare: tuple[int, ...] = ()
+    until: str | None = None
+    origin: Literal["column", "link", "text"] = "column"
+    odd_values: tuple[float, ...] = ()
+    odd_until: tuple[float, ...] = ()
+    exact_spellings: tuple[str, ...] = ()
+
+    @property
+    def is_computed(self) -> bool:
+        return self.origin != "column"
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind in ("category", "code")
+
+    @property
+    def label(self) -> str:
+        if self.origin == "text":
+            return f"Wording of {self.name}"
+        return f"Days from {self.name} to {self.until}" if self.until else self.name
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        if self.origin == "link":
+            return ()
+        return (self.name, self.until) if self.until else (self.name,)
+
+    def _key(self, level: str) -> str:
+        return level_key(level, self.kind == "code", self.exact_spellings)
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {self._key(level): code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _rare(self) -> frozenset[int]:
+        return frozenset(self.rare)
+
+    def has_seen(self, level: str) -> bool:
+        return (key := self._key(level)) in self._codes or _fingerprint(key) in self._rare
+
+    def read(self, columns: Columns) -> np.ndarray:
+        column = columns[self.name]
+        if self.is_category:
+            codes = [self._codes.get(self._key(level), len(self.levels)) for level in column.levels]
+            return np.array([*codes, np.nan])[column.values]
+        values = _without(column.values, self.odd_values)
+        if self.until:
+            return _without(columns[self.until].values, self.odd_until) - values
+        return values
+
+    def slots(self, values: np.ndarray) -> np.ndarray:
+        """A category's rows in a table: its levels, then rare values, then blanks."""
+        return np.where(np.isnan(values), len(self.levels) + 1, values).astype(np.intp)
+
+
+def input_for(
+    column: Column,
+    time: Column | None = None,
+    odd_values: Mapping[str, tuple[float, ...]] = MappingProxyType({}),
+) -> Input:
+    """The input for a column. It uses no label, so it may be built from every claim.
+
+    `odd_values` has, by column name, the values that training replaced with blanks.
+    """
+    odd = odd_values.get(column.name, ())
+    if column.kind == "date":
+        until = time.name if time is not None and time.kind == "date" else None
+        odd_until = odd_values.get(until, ()) if until else ()
+        return Input(
+            name=column.name, kind="date", until=until, odd_values=odd, odd_until=odd_until
+        )
+    if not column.coded:
+        return Input(
+            name=column.name, kind="time" if column.kind == "time" else "number", odd_values=odd
+        )
+    counts = np.bincount(column.values[~column.missing], minlength=len(column.levels))
+    common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
+    kept = np.zeros(len(counts), bool)
+    kept[common] = counts[common] >= MIN_CLAIMS_PER_LEVEL
+    seldom = (column.levels[code] for code in np.flatnonzero(~kept & (counts > 0)))
+    rare = {_fingerprint(column.key(level)) for level in seldom}
+    levels = tuple(column.levels[code] for code in np.flatnonzero(kept))
+    return Input(
+        name=column.name,
+        kind="code" if column.kind == "code" else "category",
+        levels=levels,
+        rare=tuple(sorted(rare)),
+        exact_spellings=column.type.exact_spellings,
+    )
+
+
+@dataclass(frozen=True)
+class Features:
+    """The matrix that a model reads: claims × inputs, stored column by column."""
+
+    values: np.ndarray
+    inputs: tuple[Input, ...]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def names(self) -> list[str]:
+        return [item.name for item in self.inputs]
+
+    def take(self, rows: np.ndarray) -> "Features":
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Features(self.values.T.take(rows, axis=1).T, self.inputs)
+
+    def with_inputs(self, inputs: Sequence[Input], values: Sequence[np.ndarray]) -> "Features":
+        if not inputs:
+            return self
+        return Features(np.vstack([self.values.T, *values]).T, (*self.inputs, *inputs))
+
+    def keep(self, columns: Sequence[int]) -> "Features":
+        if list(columns) == list(range(len(self.inputs))):
+            return self
+        inputs = tuple(self.inputs[column] for column in columns)
+        return Features(self.values.T[list(columns)].T, inputs)
+
+
+def build_features(
+    columns: Columns,
+    inputs: Sequence[Input],
+    computed: Mapping[str, np.ndarray] = MappingProxyType({}),
+) -> Features:
+    """`computed` has the values of the inputs that are not read from a column."""
+    claims = len(next(iter(columns.values())).values)
+    values = np.empty((claims, len(inputs)), order="F")
+    for position, item in enumerate(inputs):
+        values[:, position] = computed[item.name] if item.is_computed else item.read(columns)
+    return Features(values, tuple(inputs))

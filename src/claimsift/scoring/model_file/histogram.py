@@ -1,0 +1,80 @@
+"""What the training claims looked like, in counts: for reasons, and for measuring drift."""
+
+from functools import cached_property
+
+import numpy as np
+
+from claimsift.scoring.inputs.features import Input
+from claimsift.stored import Array, Stored
+
+_WEIGHT_STEP = 2.0**-26
+_BINS = 10
+
+
+def bin_indices(values: np.ndarray, edges: np.ndarray | None, size: int) -> np.ndarray:
+    """Each value's bin among `size`, blanks last. Without `edges`, the values are bins already."""
+    filled = values if edges is None else np.searchsorted(edges, values)
+    return np.where(np.isnan(values), size - 1, filled).astype(np.intp)
+
+
+class Histogram(Stored):
+    """Claims by bin, blanks last. A category's bins are its slots, and it has no `edges`.
+
+    A number's bin i is above edge i − 1, up to and including edge i. `claims` counts every claim;
+    `known` and `frauds` count those with an outcome, by weight. `span` is the least and greatest.
+    """
+
+    edges: Array | None = None
+    span: tuple[float, float] | None = None
+    claims: Array
+    known: Array
+    frauds: Array
+
+    def bins(self, values: np.ndarray) -> np.ndarray:
+        return bin_indices(values, self.edges, len(self.claims))
+
+    def far_outside(self, values: np.ndarray) -> np.ndarray:
+        """Which values lie more than the span's width outside it, as after a change of units."""
+        low, high = self.span or (-np.inf, np.inf)
+        return (values < 2 * low - high) | (values > 2 * high - low)
+
+    @cached_property
+    def fraud_rate(self) -> float | None:
+        return float(self.frauds.sum() / self.known.sum()) if self.known.any() else None
+
+
+def round_for_exact_sums(weight: np.ndarray) -> np.ndarray:
+    """Round weights to a binary fraction, so that their sums do not depend on the claims' order."""
+    return np.round(weight / _WEIGHT_STEP) * _WEIGHT_STEP
+
+
+def histogram(
+    values: np.ndarray,
+    outcome: np.ndarray,
+    weight: np.ndarray,
+    of: Input | None = None,
+    row_weight: np.ndarray | None = None,
+) -> Histogram:
+    """Count claims and frauds by bin.
+
+    `outcome` is 1, 0 or NaN. With no input named, the values are plain numbers.
+    `row_weight` is the number of claims that each row stands for, where rows were deleted.
+    """
+    if of is not None and of.is_category:
+        edges, span, size = None, None, len(of.levels) + 2
+    else:
+        present = values[~np.isnan(values)]
+        cuts = np.unique(present)
+        span = (cuts[0], cuts[-1]) if len(cuts) else None
+        if len(cuts) > _BINS:
+            cuts = np.unique(np.quantile(present, np.linspace(0, 1, _BINS + 1)[1:], method="lower"))
+        edges, size = cuts[:-1], len(cuts[:-1]) + 2
+    bins = bin_indices(values, edges, size)
+    weight = round_for_exact_sums(weight)
+    return Histogram(
+        edges=edges,
+        span=span,
+        claims=np.bincount(bins, row_weight, size).round().astype(np.int64),
+        known=np.bincount(bins, weight * ~np.isnan(outcome), size),
+        frauds=np.bincount(bins, weight * (outcome == 1), size),
+    )

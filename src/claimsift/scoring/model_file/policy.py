@@ -1,0 +1,57 @@
+"""From a raw score to a probability, a saving and a decision: the one rule for every caller."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from claimsift.evaluation.money import Money
+from claimsift.evaluation.probability import sigmoid
+from claimsift.stored import Stored
+
+CutoffOn = Literal["probability", "expected_saving", "score"]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """A policy's results for some claims. `priority` ranks them, and meets the cutoff."""
+
+    score: np.ndarray
+    probability: np.ndarray | None
+    saving: np.ndarray | None
+    priority: np.ndarray
+    refer: np.ndarray
+
+
+class Policy(Stored):
+    """A model's calibration and cutoff.
+
+    `slope` and `level` calibrate. With `cutoff_on` "score" there is no probability.
+    `capacity` is the share that the cutoff was set to stay within, or None for no limit.
+    """
+
+    slope: float = 1.0
+    level: float = 0.0
+    cutoff: float = 0.0
+    cutoff_on: CutoffOn = "probability"
+    money: Money | None = None
+    capacity: float | None = None
+
+    @property
+    def stops_at_break_even(self) -> bool:
+        """Whether money set the cutoff: more referrals would cost more than they save."""
+        if self.money is None:
+            return False
+        on_probability = self.cutoff_on == "probability"
+        return self.cutoff <= 1e-9 + (self.money.break_even_probability if on_probability else 0)
+
+    def decide(self, raw: np.ndarray, amount: np.ndarray | None = None) -> Decisions:
+        # Rounding hides the last bits, in which matrix products differ from batch to batch.
+        score = np.round(self.slope * raw + self.level, 10)
+        if self.cutoff_on == "score":
+            return Decisions(score, None, None, score, score >= self.cutoff)
+        probability = sigmoid(score)
+        saving = None if self.money is None else self.money.saving(probability, amount)
+        by_saving = saving is not None and self.cutoff_on == "expected_saving"
+        priority = saving if saving is not None and by_saving else probability
+        return Decisions(score, probability, saving, priority, priority >= self.cutoff)

@@ -1,0 +1,211 @@
+"""All that the file of a model of amounts or of classes holds."""
+
+from collections.abc import Mapping
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from claimsift.evaluation.ranges import Estimate, normal_range
+from claimsift.reading.columns.column import ColumnType
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
+from claimsift.scoring.model_file.predictor import Predictor
+from claimsift.stored import Array, Stored
+
+LinkFunction = Literal["log", "identity"]
+_LARGEST_EXPONENT = 40.0
+# A leaf may hold no claim of a class, and no probability is truly 0.
+_SMALLEST_SHARE = 2e-3
+_LIMITS = {
+    "d2": (-np.inf, 1),
+    "coverage": (0, 1),
+    "accuracy": (0, 1),
+    "mean_error": (-np.inf, np.inf),
+}
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Claims × classes, from log-odds to probabilities."""
+    odds = np.exp((scores - scores.max(axis=1, keepdims=True)).clip(-_LARGEST_EXPONENT))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def mean_amounts(scores: np.ndarray, link: LinkFunction) -> np.ndarray:
+    return np.exp(scores[:, 0].clip(max=_LARGEST_EXPONENT)) if link == "log" else scores[:, 0]
+
+
+def class_log_odds(scores: np.ndarray, link: LinkFunction) -> np.ndarray:
+    return np.log(softmax(scores) if link == "log" else scores.clip(0) + _SMALLEST_SHARE)
+
+
+class PredictionTarget(Stored):
+    """The column that is predicted: one of `classes`, or else an amount.
+
+    Errors in amounts are measured by the Tweedie deviance of this `power`: 2 is the gamma's, 1.5
+    allows zeros, and 0, the squared error, allows negative amounts.
+    """
+
+    type: ColumnType
+    classes: tuple[str, ...] = ()
+    power: float = 0.0
+
+    @property
+    def column(self) -> str:
+        return self.type.name
+
+    @property
+    def task(self) -> str:
+        return "class" if self.classes else "number"
+
+    @property
+    def outputs(self) -> int:
+        """How many scores a claim gets."""
+        return len(self.classes) or 1
+
+    @property
+    def described(self) -> str:
+        return f'the {"class" if self.classes else "amount"} in "{self.column}"'
+
+
+class Inflation(Stored):
+    """A steady trend: the log of the price level rises by `rate` in one unit of time.
+
+    The level is 1 at `last`, the end of training, which is also the time of a claim without one.
+    It stays as it is before `first`, and after the `horizon`.
+    """
+
+    rate: float = 0.0
+    first: float = 0.0
+    last: float = 0.0
+    horizon: float = 0.0
+
+    def index(self, time: np.ndarray) -> np.ndarray:
+        time = np.nan_to_num(time, nan=self.last).clip(self.first, self.horizon)
+        return np.exp(self.rate * (time - self.last))
+
+
+class AmountScale(Stored):
+    """From a fit's mean, at the prices of the end of training, to an amount and its 90% range.
+
+    The mean is multiplied by `level`, and kept above any `floor`. For amounts of the sizes in
+    `knots`, the range runs from `low` to `high`: times the amount if `relative`, or else added.
+    """
+
+    inflation: Inflation
+    level: PositiveFloat
+    floor: float | None
+    relative: bool = True
+    knots: Array
+    low: Array
+    high: Array
+
+    def at_constant_prices(self, mean: np.ndarray) -> np.ndarray:
+        return (self.level * mean).clip(self.floor)
+
+    def amounts(self, mean: np.ndarray, time: np.ndarray) -> np.ndarray:
+        """Claims × 3: the expected amount, and the low and high end of its range."""
+        amount = self.at_constant_prices(mean)
+        low, high = (np.interp(amount, self.knots, errors) for errors in (self.low, self.high))
+        low, high = (
+            (amount * low, amount * high) if self.relative else (amount + low, amount + high)
+        )
+        low = np.minimum(low, amount).clip(None if self.floor is None else 0)
+        return np.c_[amount, low, np.maximum(high, amount)] * self.inflation.index(time)[:, None]
+
+
+class ClassCalibration(Stored):
+    """Temperature scaling, with a shift for each class."""
+
+    slope: NonNegativeFloat
+    shifts: Array
+
+    def probabilities(self, log_odds: np.ndarray) -> np.ndarray:
+        return softmax(self.slope * log_odds + self.shifts)
+
+
+class MetricForecast(Stored):
+    """One figure of the forecast. Over n claims, its variance is `variance` + `per_claim` / n."""
+
+    value: float
+    variance: NonNegativeFloat
+    per_claim: NonNegativeFloat
+
+
+def forecasts_for_batch(outlooks: Mapping[str, MetricForecast], claims: int) -> dict[str, Estimate]:
+    """Each figure with its 90% range, for a batch of this many claims."""
+    figures = {}
+    for name, outlook in outlooks.items():
+        found = normal_range(outlook.value, outlook.variance + outlook.per_claim / claims)
+        least, most = _LIMITS.get(name, (0, np.inf))
+        figures[name] = Estimate(found.value, max(found.low, least), min(found.high, most))
+    return figures
+
+
+class PredictionArtifact(BaseArtifact):
+    """A model with one of `outputs` for each class, or one for the amount.
+
+    They take the values of `inputs`, followed by the scores of `texts`, which has one model for
+    each text column and output. The forecast is for a period with `period_claims`.
+    """
+
+    target: PredictionTarget
+    link: LinkFunction
+    outputs: tuple[Predictor, ...]
+    scale: AmountScale | None = None
+    calibration: ClassCalibration | None = None
+    outlooks: dict[str, MetricForecast]
+    period_claims: PositiveInt
+    delay: float | None = None
+
+    @model_validator(mode="after")
+    def _outputs_agree(self) -> Self:
+        if len(self.outputs) != self.target.outputs or len(self.texts) % len(self.outputs):
+            raise ValueError("every output needs a predictor, and a score of each text")
+        if (self.calibration if self.target.classes else self.scale) is None:
+            raise ValueError("classes need a calibration, and amounts a scale")
+        return self
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [text.column for text in self.texts[:: len(self.outputs)]]
+
+    @property
+    def trend_column(self) -> str | None:
+        """The time, if the predicted amounts depend on it."""
+        return self.roles.time if self.scale and self.scale.inflation.rate else None
+
+    @property
+    def other_names(self) -> list[str]:
+        return [*self.text_columns, *filter(None, [self.trend_column])]
+
+    @property
+    def stated_delay(self) -> float | None:
+        return self.delay
+
+    @property
+    def holds_claims(self) -> bool:
+        return any(output.holds_claims for output in self.outputs)
+
+    @property
+    def expected(self) -> dict[str, Estimate]:
+        """The forecast for the next period: each figure's `value`, `low` and `high`."""
+        return forecasts_for_batch(self.outlooks, self.period_claims)
+
+    def raw_scores(self, values: np.ndarray) -> np.ndarray:
+        """Claims × outputs."""
+        return np.column_stack([output.score(values) for output in self.outputs])
+
+    def predictions(self, scores: np.ndarray, time: np.ndarray) -> np.ndarray:
+        """For each claim, each class's probability, or else the amount and its range."""
+        if self.calibration is not None:
+            return self.calibration.probabilities(class_log_odds(scores, self.link))
+        assert self.scale is not None
+        return self.scale.amounts(mean_amounts(scores, self.link), time)
+
+    def watched_score(self, scores: np.ndarray) -> np.ndarray:
+        """What `score_histogram` counts: the amount at constant prices, or the top probability."""
+        found = self.predictions(scores, np.full(len(scores), np.nan))
+        return found.max(axis=1) if self.target.classes else found[:, 0]
+
+    def try_out(self, values: np.ndarray) -> None:
+        self.watched_score(self.raw_scores(np.pad(values, ((0, 0), (0, len(self.texts))))))

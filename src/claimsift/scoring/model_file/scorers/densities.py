@@ -1,0 +1,22 @@
+"""The ratio of two kernel densities."""
+
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from claimsift.scoring.model_file.kernels import kernel_matrix, kernel_sum
+from claimsift.scoring.model_file.scorers.neighbours import Votes
+
+
+class Densities(Votes):
+    """A row's votes count exp(−`gamma`·distance²). A claim far from every row gets the prior."""
+
+    kind: Literal["densities"] = "densities"
+    gamma: float = Field(gt=0)
+
+    def score(self, design: np.ndarray) -> np.ndarray:
+        kernel = partial(kernel_matrix, "radial", gamma=self.gamma)
+        honest, frauds = (kernel_sum(kernel, design, self.rows, self.votes) + self.prior).T
+        return np.log(frauds / honest)

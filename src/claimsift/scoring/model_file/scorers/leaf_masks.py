@@ -1,0 +1,121 @@
+"""Finding the leaves that claims reach, without walking any tree.
+
+Each leaf is one bit. For every column and bin, a mask clears the leaves that such a claim cannot
+reach. The AND over a claim's columns leaves one bit in each tree. In numpy this is many times
+faster than following nodes, for one claim and for a million.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.scoring.model_file.terms import BLANK_BIN
+
+_BINS = BLANK_BIN + 1
+_MAX_JOINT_ROWS = 256
+_BYTES_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class LeafMasks:
+    """The bit masks of a set of trees.
+
+    Columns with few bins share a block of `table`, with a row for each combination of their bins.
+    The blocks' `columns` begin at `block_starts`. A claim's row in a block is the sum of their
+    `offsets`, which is columns × bins.
+    A word of b bits has b + 1 places in `nodes`: its leaves, then −1 for a word with no bit left.
+    """
+
+    table: np.ndarray
+    columns: np.ndarray
+    block_starts: np.ndarray
+    offsets: np.ndarray
+    nodes: np.ndarray
+    parents: np.ndarray
+
+    @property
+    def words(self) -> int:
+        return self.table.shape[1]
+
+    def reached(self, design: np.ndarray) -> np.ndarray:
+        """From claims × columns of bins to claims × words of places in `nodes`."""
+        cells = design[:, self.columns].astype(np.intp) + np.arange(0, self.offsets.size, _BINS)
+        rows = np.add.reduceat(self.offsets.take(cells), self.block_starts, axis=1).T
+        mask = np.empty((len(design), self.words), self.table.dtype)
+        step = max(_BYTES_AT_ONCE // (len(rows) * self.table[0].nbytes), 1)
+        for start in range(0, len(design), step):
+            part = slice(start, start + step)
+            np.bitwise_and.reduce(self.table.take(rows[:, part], axis=0), out=mask[part])
+        # Below the one set bit, subtracting 1 sets as many bits as that bit's position.
+        mask -= 1
+        return np.bitwise_count(mask) + np.arange(0, len(self.nodes), mask.itemsize * 8 + 1)
+
+
+def _blocks(tables: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The first four fields of `LeafMasks`, from each column's bins × words with a blank's last."""
+    columns = sorted(tables, key=lambda column: len(tables[column]))
+    blocks: list[np.ndarray] = []
+    starts, offsets = [], []
+    for place, column in enumerate(columns):
+        table = tables[column]
+        row = np.minimum(np.arange(_BINS), len(table) - 2)
+        row[BLANK_BIN] = len(table) - 1
+        if blocks and len(blocks[-1]) * len(table) <= _MAX_JOINT_ROWS:
+            offsets.append(row * len(blocks[-1]))
+            blocks[-1] = (table[:, None] & blocks[-1]).reshape(-1, table.shape[1])
+        else:
+            offsets.append(row + sum(map(len, blocks)))
+            starts.append(place)
+            blocks.append(table)
+    return np.vstack(blocks), np.array(columns), np.array(starts), np.array(offsets)
+
+
+def _structure(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's parent (−1 for a root), and the position just past its subtree."""
+    parents, ends = [-1] * len(column), [0] * len(column)
+    open_splits: list[int] = []
+    for node, is_leaf in enumerate((column < 0).tolist()):
+        if open_splits:
+            parents[node] = open_splits[-1]
+        if not is_leaf:
+            open_splits.append(node)
+            continue
+        done = node
+        ends[done] = node + 1
+        while open_splits and done != open_splits[-1] + 1:
+            done = open_splits.pop()
+            ends[done] = node + 1
+    return np.array(parents), np.array(ends)
+
+
+def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray) -> LeafMasks:
+    parents, ends = _structure(column)
+    leaves = np.flatnonzero(column < 0)
+    leaves_before = np.r_[0, (column < 0).cumsum()]
+    tree = (parents < 0).cumsum() - 1
+    sizes = np.bincount(tree[leaves])
+    bits = next((width for width in (8, 16, 32) if sizes.max() <= width), 64)
+    padded = -(-sizes // bits) * bits
+    # Each tree starts a new word, which moves its leaves' bits up by this much.
+    shift = ((padded.cumsum() - padded) - (sizes.cumsum() - sizes))[tree]
+    first, past = leaves_before[:-1] + shift, leaves_before[ends] + shift
+
+    def pack(allowed: np.ndarray) -> np.ndarray:
+        return np.packbits(allowed, axis=-1, bitorder="little").view(f"<u{bits // 8}")
+
+    nodes = np.full(padded.sum(), -1)
+    nodes[first[leaves]] = leaves
+    tables = {}
+    # Trees without any split still need one table, which allows all their leaves.
+    for used in np.unique(column[column >= 0]).tolist() or [0]:
+        splits = np.flatnonzero(column == used)
+        allowed = np.tile(nodes >= 0, (int(last_left[splits].max(initial=-1)) + 3, 1))
+        for split in splits.tolist():
+            left = slice(first[split], past[split + 1])
+            right = slice(past[split + 1], past[split])
+            above = int(last_left[split]) + 1
+            allowed[:above, right] = allowed[above:-1, left] = False
+            allowed[-1, right if blank_left[split] else left] = False
+        tables[used] = pack(allowed)
+    places = np.pad(nodes.reshape(-1, bits), ((0, 0), (0, 1)), constant_values=-1)
+    return LeafMasks(*_blocks(tables), places.ravel(), parents)

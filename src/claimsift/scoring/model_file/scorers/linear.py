@@ -1,0 +1,21 @@
+"""A weighted sum."""
+
+from typing import Literal
+
+import numpy as np
+
+from claimsift.scoring.model_file.scorers.base import Scorer
+from claimsift.stored import Array
+
+
+class Linear(Scorer):
+    kind: Literal["linear"] = "linear"
+    coefficients: Array
+    intercept: float
+
+    def score(self, design: np.ndarray) -> np.ndarray:
+        # Not BLAS, whose order of summing depends on the size of the batch.
+        return np.einsum("ij,j->i", design, self.coefficients) + self.intercept
+
+    def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        return ((design - typical) * self.coefficients) @ groups

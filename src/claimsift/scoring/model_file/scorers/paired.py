@@ -1,0 +1,33 @@
+"""A weighted sum of columns, and of a few products of two columns."""
+
+from typing import Literal
+
+import numpy as np
+
+from claimsift.scoring.model_file.scorers.base import Scorer
+from claimsift.scoring.model_file.scorers.linear import Linear
+from claimsift.stored import Array
+
+
+def pair_products(design: np.ndarray, pairs: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Claims × pairs. `pairs` and `centres` have one row of two for each product."""
+    return np.ascontiguousarray((design[:, pairs] - centres).prod(axis=2))
+
+
+class LinearWithInteractions(Scorer):
+    kind: Literal["paired"] = "paired"
+    linear: Linear
+    pairs: Array
+    centres: Array
+    strengths: Array
+
+    def score(self, design: np.ndarray) -> np.ndarray:
+        joint = pair_products(design, self.pairs, self.centres) * self.strengths
+        return self.linear.score(design) + joint.sum(axis=1)
+
+    def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """The two columns of a product share its part equally."""
+        joint = pair_products(design, self.pairs, self.centres) * self.strengths
+        return self.linear.explain(design, groups, typical) + joint @ groups[self.pairs].mean(
+            axis=1
+        )

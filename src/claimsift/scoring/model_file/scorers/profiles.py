@@ -1,0 +1,47 @@
+"""Distance from the honest profile, less distance from the fraud profile if there is one."""
+
+from collections.abc import Iterator
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from claimsift.scoring.model_file.scorers.base import Scorer
+from claimsift.stored import Array
+
+
+class Profiles(Scorer):
+    """The profiles of one or two classes.
+
+    `metric` is classes × columns, and `prototypes` classes × prototypes × columns.
+    The honest class is first. A distance is squared, weighted, and to the nearest prototype.
+    """
+
+    kind: Literal["profiles"] = "profiles"
+    metric: Array
+    prototypes: Array
+    intercept: float
+
+    @model_validator(mode="after")
+    def _shapes_agree(self) -> Self:
+        shape = self.prototypes.shape
+        if len(shape) != 3 or shape[0] > 2 or 0 in shape or self.metric.shape != shape[::2]:
+            raise ValueError("one or two classes each need a metric and prototypes")
+        return self
+
+    def _gaps(self, design: np.ndarray) -> Iterator[np.ndarray]:
+        """For each class, claims × columns: the parts of its distance, with their sign."""
+        for sign, metric, centres in zip((1, -1), self.metric, self.prototypes, strict=False):
+            nearest = (np.square(centres) @ metric - design @ (2 * centres * metric).T).argmin(
+                axis=1
+            )
+            yield np.square(design - centres[nearest]) * (sign * metric)
+
+    def score(self, design: np.ndarray) -> np.ndarray:
+        start = np.full(len(design), self.intercept)
+        return sum((gaps.sum(axis=1) for gaps in self._gaps(design)), start)
+
+    def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        if len(self.metric) > 1:
+            return super().explain(design, groups, typical)
+        return next(self._gaps(design)) @ groups

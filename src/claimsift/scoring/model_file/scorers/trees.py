@@ -1,0 +1,94 @@
+"""A sum of decision trees over binned columns."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from claimsift.evaluation.probability import logit
+from claimsift.scoring.model_file.scorers.base import Scorer
+from claimsift.scoring.model_file.scorers.leaf_masks import LeafMasks, leaf_masks
+from claimsift.scoring.model_file.terms import BLANK_BIN
+from claimsift.stored import Array
+
+# A leaf may hold no fraud, and no probability is truly 0.
+PROBABILITY_FLOOR = 1e-3
+_CELLS_AT_ONCE = 100_000
+
+
+class Trees(Scorer):
+    """Trees as arrays of their nodes.
+
+    The nodes are listed tree after tree, each in preorder: a left child follows its parent.
+    A claim goes left when its bin in `column` is at most `last_left`; a blank follows
+    `blank_left`. A leaf has `column` −1. `value` is the mean outcome below a node, and the score
+    is `base` plus the values of the leaves reached, as log-odds if `gives_probability`.
+    """
+
+    kind: Literal["trees"] = "trees"
+    column: Array
+    last_left: Array
+    blank_left: Array
+    value: Array
+    base: float = 0.0
+    gives_probability: bool = False
+
+    @model_validator(mode="after")
+    def _holds_whole_trees(self) -> Self:
+        shapes = {part.shape for part in (self.column, self.last_left, self.blank_left, self.value)}
+        balance = np.where(self.column < 0, -1, 1).cumsum()
+        if len(shapes) > 1 or balance.size == 0 or balance[-1] >= balance[:-1].min(initial=0):
+            raise ValueError("the nodes do not form whole trees")
+        if self.last_left.min() < -1 or self.last_left.max() >= BLANK_BIN:
+            raise ValueError("a split lies outside the bins")
+        return self
+
+    @cached_property
+    def _masks(self) -> LeafMasks:
+        return leaf_masks(self.column, self.last_left, self.blank_left)
+
+    @cached_property
+    def _leaf_values(self) -> np.ndarray:
+        return np.append(self.value, 0.0)[self._masks.nodes]
+
+    @cached_property
+    def _leaf_parts(self) -> np.ndarray:
+        """Saabas's attribution: each split credits its column with the change in value."""
+        parents = self._masks.parents
+        parts = np.zeros((len(parents) + 1, self.column.max() + 1), np.float32)
+        level = np.flatnonzero(parents < 0)
+        while (level := np.flatnonzero(np.isin(parents, level))).size:
+            above = parents[level]
+            parts[level] = parts[above]
+            parts[level, self.column[above]] += self.value[level] - self.value[above]
+        return parts[self._masks.nodes]
+
+    def _leaves(self, design: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        step = max(1, _CELLS_AT_ONCE // self._masks.words)
+        for start in range(0, len(design), step):
+            rows = slice(start, start + step)
+            yield rows, self._masks.reached(design[rows])
+
+    def _sum(self, design: np.ndarray) -> np.ndarray:
+        total = np.empty(len(design))
+        for rows, leaves in self._leaves(design):
+            total[rows] = self._leaf_values.take(leaves).sum(axis=1)
+        return total + self.base
+
+    def score(self, design: np.ndarray) -> np.ndarray:
+        total = self._sum(design)
+        return logit(total, PROBABILITY_FLOOR) if self.gives_probability else total
+
+    def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        parts = np.zeros(design.shape)
+        for rows, leaves in self._leaves(design):
+            reached = self._leaf_parts.take(leaves.T, axis=0).sum(axis=0)
+            parts[rows, : reached.shape[1]] = reached
+        if self.gives_probability:
+            # From probability to log-odds, at the slope halfway from the average to the claim.
+            start = self.base + self.value[self._masks.parents < 0].sum()
+            middle = np.clip(start + parts.sum(axis=1) / 2, PROBABILITY_FLOOR, 0.5)
+            parts /= (middle * (1 - middle))[:, None]
+        return parts @ groups

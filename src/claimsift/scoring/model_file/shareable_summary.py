@@ -1,0 +1,76 @@
+"""The training summary as the model file holds it: with no claim id and no link value."""
+
+from typing import Any
+
+from claimsift.codes import Code
+from claimsift.reading.cells.table import find_name
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
+
+WITHHELD = "The text may name a claim or party, so only summary.json and report.html have it."
+# These findings quote a join key, a watch list or a title, whichever column they are about.
+_QUOTING_CODES: tuple[Code, ...] = (
+    "unmatched-rows",
+    "several-rows",
+    "list-values-unusable",
+    "title-rows",
+)
+# Any other finding about an id or a link is assumed to quote one of its values.
+_COUNTING_CODES: tuple[Code, ...] = (
+    "identifier",
+    "constant",
+    "repeated-ids",
+    "could-link",
+    "renamed-column",
+)
+
+
+def _identifying_columns(model: BaseArtifact) -> list[str]:
+    """List the columns that name claims or parties, except those that the model takes as inputs."""
+    names = [*model.roles.ids, *model.roles.claim_key, *model.facts.id_columns]
+    if model.linking:
+        names += model.linking.ids
+        names += [name for link in model.linking.links for name in link.columns]
+    inputs = {name for item in model.inputs for name in item.sources}
+    return [name for name in dict.fromkeys(names) if name not in inputs]
+
+
+def _shareable_finding(finding: dict[str, Any], identifying: list[str]) -> dict[str, Any]:
+    may_quote_column = finding["column"] in identifying and finding["code"] not in _COUNTING_CODES
+    if not may_quote_column and finding["code"] not in _QUOTING_CODES:
+        return finding
+    counts = {
+        key: value for key, value in finding["evidence"].items() if not isinstance(value, str)
+    }
+    return finding | {"message": WITHHELD, "hint": "", "evidence": counts}
+
+
+def _shareable_column(facts: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in facts.items() if key not in ("min", "max", "mean")}
+
+
+def _shareable_settings(settings: dict[str, Any], identifying: list[str]) -> dict[str, Any]:
+    if "filters" not in settings:
+        return settings
+    filters = [
+        {"column": test["column"]} if find_name(test["column"], identifying) else test
+        for test in settings["filters"]
+    ]
+    return settings | {"filters": filters}
+
+
+def shareable_summary(model: BaseArtifact) -> dict[str, Any]:
+    """Return the model's summary without the parts that quote an id or a link value."""
+    summary, identifying = dict(model.summary), _identifying_columns(model)
+    if "findings" in summary:
+        summary["findings"] = [
+            _shareable_finding(finding, identifying) for finding in summary["findings"]
+        ]
+    if "columns" in summary:
+        summary["columns"] = {
+            name: _shareable_column(facts) if name in identifying else facts
+            for name, facts in summary["columns"].items()
+        }
+    if "record" in summary:
+        settings = _shareable_settings(summary["record"]["settings"], identifying)
+        summary["record"] = summary["record"] | {"settings": settings}
+    return summary

@@ -1,0 +1,1 @@
+"""Link claims, apply rules and score them."""

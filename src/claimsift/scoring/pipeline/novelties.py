@@ -1,0 +1,172 @@
+"""Values that a model never met in training. They get a score, and the user is told."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.codes import Code
+from claimsift.findings import Finding, Severity
+from claimsift.scoring.batch import Batch
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
+from claimsift.wording import row_name
+
+_VALUES_NAMED = 5
+_MANY = 0.2
+_WORDING = {
+    "unseen-category": (
+        "a value never seen in training",
+        "Such a value is scored as a rare one. Check the spelling, or retrain if it is to stay.",
+    ),
+    "unexpected-blank": (
+        "a blank, which training never had",
+        "A blank is scored as a typical value. Fill it in if you can.",
+    ),
+    "out-of-range": (
+        "a value far outside those in training",
+        "It is scored as the nearest value in training. Check the units and the decimal mark.",
+    ),
+    "beyond-the-trend": (
+        "a blank, or a time too long after training for its trend",
+        "Inflation is followed for as long again as the history. A blank gets the prices of the "
+        "end of training. Fill in the time, or retrain.",
+    ),
+    "blank-amount": (
+        "no amount",
+        "The saving then uses the flat fraud cost, or else the median amount in training.",
+    ),
+    "odd-amounts": (
+        "an amount far outside those in training",
+        "In the saving and the rank it counts as the largest amount in training, or as 0 if it is "
+        "negative. Correct it, or judge the claim by hand.",
+    ),
+}
+_DATE_OUT_OF_RANGE = (
+    "a value far outside those in training",
+    "It is scored as the nearest value in training. Check each date, and above all its year.",
+)
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """One kind of new value in one column. `value` is given for a category.
+
+    `is_date` marks a date that is out of range, or the days between two dates.
+    """
+
+    code: Code
+    column: str
+    value: str = ""
+    is_date: bool = False
+
+    @property
+    def wording(self) -> tuple[str, str]:
+        """What the column has, and the advice."""
+        return _DATE_OUT_OF_RANGE if self.is_date else _WORDING[self.code]
+
+
+Novelties = dict[Novelty, np.ndarray]
+
+
+def find_novelties(model: BaseArtifact, batch: Batch) -> Novelties:
+    """Each novelty, with the positions of the claims that have it."""
+    found: Novelties = {}
+    # With each claim's spelling kept, several levels of a column may be the same novelty.
+    for novelty, rows in _novelties(model, batch):
+        found[novelty] = np.r_[found[novelty], rows] if novelty in found else rows
+    return found
+
+
+def _novelties(model: BaseArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+    # Asked of all inputs at once, since most have neither.
+    matrix = batch.features.values
+    has_blank = np.isnan(matrix).any(axis=0).tolist()
+    has_rare = (matrix == [len(item.levels) for item in model.inputs]).any(axis=0).tolist()
+    for item, histogram, values, blank, rare in zip(
+        model.inputs, model.histograms, matrix.T, has_blank, has_rare, strict=True
+    ):
+        if item.is_computed:
+            continue
+        if blank and not histogram.claims[-1]:
+            yield Novelty("unexpected-blank", item.label), np.flatnonzero(np.isnan(values))
+        if rare and item.is_category:
+            rows = np.flatnonzero(values == len(item.levels))
+            column = batch.columns[item.name]
+            rows = rows[np.argsort(column.values[rows], kind="stable")]
+            codes, starts = np.unique(column.values[rows], return_index=True)
+            for code, holders in zip(codes, np.split(rows, starts[1:]), strict=True):
+                if not item.has_seen(column.levels[code]):
+                    yield Novelty("unseen-category", item.name, column.levels[code]), holders
+        if (
+            histogram.span is not None
+            and (rows := np.flatnonzero(histogram.far_outside(values))).size
+        ):
+            yield Novelty("out-of-range", item.label, is_date=item.kind == "date"), rows
+    if batch.amount is not None and batch.counted_amount is not None:
+        if (rows := np.flatnonzero(np.isnan(batch.amount))).size:
+            yield Novelty("blank-amount", model.roles.amount or ""), rows
+        if (rows := np.flatnonzero(np.abs(batch.amount - batch.counted_amount) > 0)).size:
+            yield Novelty("odd-amounts", model.roles.amount or ""), rows
+
+
+def odd_amount_cells(novelties: Novelties, batch: Batch, rows: np.ndarray) -> list[str]:
+    """The first odd amounts of a batch, each with its row in the file, which `rows` gives."""
+    odd = [at for novelty, at in novelties.items() if novelty.code == "odd-amounts"]
+    if batch.amount is None or not odd:
+        return []
+    return [
+        f"{batch.amount[at]:,.15g} in row {row_name(rows[at])}" for at in odd[0][:_VALUES_NAMED]
+    ]
+
+
+def novelty_notice(novelty: Novelty) -> Finding:
+    """The finding for one claim that is scored alone."""
+    what, hint = novelty.wording
+    named = f': "{novelty.value}"' if novelty.value else ""
+    message = f'Column "{novelty.column}" has {what}{named}.'
+    return Finding(novelty.code, "warning", novelty.column, message, hint)
+
+
+def notices_by_claim(novelties: Novelties) -> dict[int, list[Finding]]:
+    """The novelties of each claim that has any, by its position in the batch."""
+    notices: dict[int, list[Finding]] = {}
+    for novelty, rows in novelties.items():
+        notice = novelty_notice(novelty)
+        for row in rows.tolist():
+            notices.setdefault(row, []).append(notice)
+    return notices
+
+
+def count_novelties(novelties: Novelties) -> Counter[Novelty]:
+    return Counter({novelty: len(rows) for novelty, rows in novelties.items()})
+
+
+def novelty_findings(
+    counts: Counter[Novelty], claims: int, odd_amounts: Sequence[str] = ()
+) -> list[Finding]:
+    """One finding for each column and kind of novelty, with its commonest values.
+
+    `odd_amounts` has the cells to name in the finding of that code.
+    """
+    grouped: dict[Novelty, Counter[str]] = {}
+    for novelty, count in counts.items():
+        grouped.setdefault(replace(novelty, value=""), Counter())[novelty.value] = count
+    findings = []
+    for kind, values in grouped.items():
+        code, column, (what, hint) = kind.code, kind.column, kind.wording
+        total = values.total()
+        named = [f'"{value}" ({n:,})' for value, n in values.most_common(_VALUES_NAMED) if value]
+        others = len(values) - len(named)
+        if odd := code == "odd-amounts":
+            named = list(odd_amounts[:_VALUES_NAMED])
+            others = total - len(named)
+        if named and others:
+            named.append(f"and {others:,} more")
+        message = f'In column "{column}", {total:,} of {claims:,} claims '
+        message += (
+            f"{'has' if total == 1 else 'have'} {what}{': ' * bool(named)}{', '.join(named)}."
+        )
+        severity: Severity = "warning" if odd or total >= _MANY * claims else "info"
+        findings.append(Finding(code, severity, column, message, hint, {"claims": total}))
+    return findings

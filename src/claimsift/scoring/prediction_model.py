@@ -1,0 +1,65 @@
+"""A model of amounts or classes, as callers in Python hold it."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
+
+from claimsift.findings import warn_of_findings
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.reading.sources.arguments import Joins, source_from_arguments
+from claimsift.reading.sources.reader import Source
+from claimsift.scoring.history import with_given_history
+from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
+from claimsift.scoring.model_file.storage import save_model
+from claimsift.scoring.worklist.predicted_file import PredictedFile
+from claimsift.scoring.worklist.worklist import reasons_setting
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class PredictionModel(PredictionArtifact):
+    """A model of amounts or of classes, from `claimsift.train` with a `task`, or `claimsift.load`.
+
+    `score`, `save`, `summary` and `expected` are its public parts.
+    """
+
+    @classmethod
+    def from_artifact(cls, artifact: PredictionArtifact) -> Self:
+        return cls.model_construct(**{name: getattr(artifact, name) for name in cls.model_fields})
+
+    def score(
+        self,
+        claims: Source,
+        *,
+        history: Source | None = None,
+        reasons: str = "all",
+        sep: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        decimal: str | None = None,
+        date_format: str | None = None,
+        missing: Sequence[str] | None = None,
+        table: str | None = None,
+        query: str | None = None,
+        join: Joins | None = None,
+    ) -> "pd.DataFrame":
+        """The claims in input order, with their predictions. Notices come as warnings."""
+        from claimsift.scoring.worklist.frames import scored_frame
+
+        options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
+        claims = source_from_arguments(claims, table, query, join)
+        model, notices = with_given_history(self, history, claims, options)
+        predicted = PredictedFile(model, claims, options, reasons_setting(reasons) != "none")
+        frame = scored_frame(predicted.batches(), claims)
+        warn_of_findings(notices + predicted.notices, stacklevel=3)
+        return frame
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file, and any history file. A failure leaves earlier files whole."""
+        save_model(self, path)
+
+    def __repr__(self) -> str:
+        return f"<PredictionModel: {self.facts.model} for {self.target.described}>"
+
+    __str__ = __repr__

@@ -1,0 +1,1 @@
+"""Explain each claim's score."""

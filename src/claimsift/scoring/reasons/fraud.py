@@ -1,0 +1,99 @@
+"""Choosing the inputs that say why a claim scores high."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.scoring.batch import Batch
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.predictor import SCORING_THREADS
+from claimsift.scoring.reasons.wording import wording_for
+
+MAX_REASONS = 3
+_NEGLIGIBLE = 1e-9
+# A reason is less convincing if its value had no raised fraud rate in training, so it counts less.
+_UNSUPPORTED_DISCOUNT = 0.5
+# What most referrals share tells an investigator little, so that much of a part counts less.
+_USUAL_DISCOUNT = 0.25
+NO_REASON = "No single column stands out"
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """Each claim's reasons, strongest first.
+
+    `texts` and `inputs` are claims × `MAX_REASONS`; an unused place has "" and −1.
+    `parts` is claims × inputs: how far each raises the claim's score.
+    """
+
+    texts: np.ndarray
+    inputs: np.ndarray
+    parts: np.ndarray
+
+
+def _support(model: FraudArtifact, values: np.ndarray, positions: list[int]) -> np.ndarray:
+    """Claims × these inputs: 1, or the discount of a value with no raised fraud rate."""
+    support = np.ones((len(values), len(positions)))
+    for column, position in zip(support.T, positions, strict=True):
+        supported = wording_for(model, position).is_supported(values[:, position])
+        column[~supported] = _UNSUPPORTED_DISCOUNT
+    return support
+
+
+def _merged(model: FraudArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """The parts, with all those of a group of inputs given to its most convincing member."""
+    # Rounding hides the last bits, which differ from batch to batch.
+    strength = parts.round(6)
+    for group in map(list, model.reason_basis.groups):
+        members = strength[:, group]
+        best = np.argmax(members * _support(model, values, group), axis=1)
+        is_best = best[:, None] == np.arange(len(group))
+        strength[:, group] = is_best * members.sum(axis=1, keepdims=True).round(6)
+    return strength
+
+
+def _contenders(merit: np.ndarray) -> list[int]:
+    """The inputs that could be some claim's reason after any discount. The rest are skipped."""
+    weakest = np.sort(merit, axis=1)[:, -MAX_REASONS:][:, :1]
+    within_reach = (merit > 0) & (merit >= _UNSUPPORTED_DISCOUNT * weakest)
+    return np.flatnonzero(within_reach.any(axis=0)).tolist()
+
+
+def _choose(model: FraudArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """Each claim's strongest cause, and those that most set it apart from other referrals."""
+    strength = _merged(model, values, parts)
+    usual = strength.clip(0, model.reason_basis.usual_parts)
+    merit = strength - (1 - _USUAL_DISCOUNT) * usual
+    merit[np.arange(len(merit)), strength.argmax(axis=1)] = np.inf
+    contenders = _contenders(merit)
+    support = _support(model, values, contenders)
+    merit[:, contenders] *= support
+    strength[:, contenders] *= support
+
+    chosen = np.argsort(-merit, axis=1, kind="stable")[:, :MAX_REASONS]
+    strength = np.take_along_axis(strength, chosen, axis=1)
+    chosen[strength <= _NEGLIGIBLE] = -1
+    order = np.argsort(-strength, axis=1, kind="stable")
+    inputs = np.full((len(values), MAX_REASONS), -1)
+    inputs[:, : chosen.shape[1]] = np.take_along_axis(chosen, order, axis=1)
+    return inputs
+
+
+def reasons_for(model: FraudArtifact, batch: Batch, explained: np.ndarray) -> Reasons:
+    """Reasons, each pointing towards fraud. Claims that `explained` does not mark get none."""
+    rows, count = np.flatnonzero(explained), len(explained)
+    values = batch.features.values[rows]
+    parts = model.policy.slope * model.predictor.explain(values, SCORING_THREADS)
+    inputs = _choose(model, values, parts)
+    texts = np.full(inputs.shape, "", object)
+    for position in np.unique(inputs[inputs >= 0]).tolist():
+        claims, places = np.nonzero(inputs == position)
+        texts[claims, places] = wording_for(model, position).sentences(batch, rows[claims])
+    texts[inputs[:, 0] < 0, 0] = NO_REASON
+    reasons = Reasons(
+        np.full((count, MAX_REASONS), "", object),
+        np.full((count, MAX_REASONS), -1),
+        np.zeros((count, len(model.inputs))),
+    )
+    reasons.texts[rows], reasons.inputs[rows], reasons.parts[rows] = texts, inputs, parts
+    return reasons

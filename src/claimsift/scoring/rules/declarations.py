@@ -1,0 +1,129 @@
+"""Rules as a file declares them."""
+
+import builtins
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    field_validator,
+    model_validator,
+)
+
+from claimsift.findings import Finding
+from claimsift.reading.cells.names import tidy_spelling
+from claimsift.reading.derived.filters import ValueTest
+from claimsift.reading.derived.operations import Derived
+
+Action = Literal["refer", "clear", "flag"]
+
+SEPARATOR = "; "
+LONGEST_NAME, _MAX_CONDITIONS = 100, 50
+_LIST_KEYS = ("list_column", "table", "query", "sheet", "sep", "encoding")
+
+
+class Condition(ValueTest):
+    """A row filter's test of a `column`, its look-up in a `list`, or limits on a `link`'s claims.
+
+    The keys after `list` say how to read it.
+    """
+
+    column: str = ""
+    link: str | None = Field(default=None, pattern=r"\S")
+    days: FiniteFloat | None = Field(default=None, gt=0)
+    list: str | None = Field(default=None, pattern=r"\S")
+    list_column: str | None = None
+    table: str | None = None
+    query: str | None = None
+    sheet: str | None = None
+    sep: str | None = None
+    encoding: str | None = None
+
+    @model_validator(mode="after")
+    def _one_test(self) -> Self:
+        if bool(self.column.strip()) == bool(self.link):
+            raise ValueError("give either column or link")
+        if self.link and (set(map(type, self.limits)) != {float} or self.list):
+            raise ValueError("a link needs min or max, as a number of other claims")
+        if self.days and not self.link:
+            raise ValueError("days is for a link. For the days between two dates, derive a column")
+        if self.tests_given + bool(self.list) != 1:
+            raise ValueError("give one of: include, exclude, list, or min and/or max")
+        if not self.list and (given := [key for key in _LIST_KEYS if getattr(self, key)]):
+            raise ValueError(f"{given[0]} describes a list, and there is none")
+        limits: builtins.list[Any] = self.limits
+        if len(set(map(type, limits))) > 1:
+            raise ValueError("min and max must be two numbers, two dates or two times")
+        if limits != sorted(limits) and not isinstance(self.min, time):
+            raise ValueError("min is above max, so no claim can meet it")
+        return self
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, dict) else value
+
+
+class Rule(BaseModel):
+    """A rule fires for a claim that meets all the conditions in `when`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field(max_length=LONGEST_NAME)
+    action: Action
+    when: Annotated[tuple[Condition, ...], BeforeValidator(_as_list)]
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_cell(cls, name: str) -> str:
+        if not tidy_spelling(name) or SEPARATOR.strip() in name:
+            raise ValueError("should be text without a semicolon, which parts names in a worklist")
+        return tidy_spelling(name)
+
+    @field_validator("when")
+    @classmethod
+    def _some_conditions(cls, when: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        if not 0 < len(when) <= _MAX_CONDITIONS:
+            raise ValueError(f"should have from 1 to {_MAX_CONDITIONS} conditions")
+        return when
+
+    @property
+    def on_columns(self) -> list[Condition]:
+        return [condition for condition in self.when if condition.column]
+
+    @property
+    def label(self) -> str:
+        return f'Rule "{self.name}"'
+
+
+class WatchList(BaseModel):
+    """The cells of a list's column, as they were written. A `header` may be among them."""
+
+    model_config = ConfigDict(frozen=True)
+
+    condition: Condition
+    name: str
+    values: tuple[str, ...] = Field(repr=False)
+    header: str | None = None
+
+
+class RuleSet(BaseModel):
+    """A rules file with its lists read in. `checksum` covers both, and `paths` names the files."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    checksum: str
+    rules: tuple[Rule, ...]
+    derived: tuple[Derived, ...] = ()
+    lists: tuple[WatchList, ...] = ()
+    paths: tuple[Path, ...] = ()
+    notices: tuple[Finding, ...] = ()
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.name, self.checksum

@@ -1,0 +1,60 @@
+"""The condition on how many other claims share a claim's phone, account or other link."""
+
+from typing import Protocol
+
+import numpy as np
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.links.history import NEVER
+from claimsift.links.history_inputs import measure_per_row, shared_values
+from claimsift.links.linking import Linking
+from claimsift.links.network import LinkNetwork
+from claimsift.reading.cells.table import find_name
+from claimsift.scoring.rules.declarations import Condition, Rule
+from claimsift.wording import setting
+
+
+class PlacedClaims(Protocol):
+    """Claims at `rows` of a network, which holds the claims before them too."""
+
+    @property
+    def network(self) -> LinkNetwork: ...
+    @property
+    def rows(self) -> np.ndarray: ...
+
+
+def link_position(rule: Rule, condition: Condition, linking: Linking | None) -> int:
+    """The place of a condition's link among the model's."""
+    names, wanted = [link.name for link in linking.links] if linking else [], condition.link or ""
+    if linking is None or (name := find_name(wanted, names)) is None:
+        retrain = "train with " + setting("link", wanted) + "."
+        raise InputError(
+            f'{rule.label} counts claims by the link "{wanted}", and the model has no such link.',
+            f"{nearest_hint(wanted, names)} Or " + retrain if names else retrain,
+        )
+    if condition.days is not None and linking.unit != "days":
+        raise InputError(
+            f'{rule.label} counts days, and the model\'s time "{linking.time}" holds no dates.',
+            "leave out days to count all earlier claims, or train with dates as "
+            + setting("time")
+            + ".",
+        )
+    return names.index(name)
+
+
+def meets_count(claims: PlacedClaims, position: int, condition: Condition) -> np.ndarray:
+    """Whether the number of other claims with the same value is within the limits.
+
+    Earlier claims count, and those of the same time if the model's links see them.
+    Of a claim's several values the busiest counts. One with no value or no time meets no limit.
+    """
+    network, rows = claims.network, claims.rows
+    counts = measure_per_row(
+        shared_values(network, position, rows), "claims", condition.days, len(rows)
+    )
+    known = np.zeros(len(rows), bool)
+    known[network.history.mentions[position].of_rows(rows)[0]] = True
+    known &= network.history.time[rows] < NEVER
+    low = condition.min if isinstance(condition.min, float) else 0
+    high = condition.max if isinstance(condition.max, float) else np.inf
+    return known & (low <= counts) & (counts <= high)

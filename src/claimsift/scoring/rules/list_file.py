@@ -1,0 +1,98 @@
+"""Reading a watch list: one column of any table."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from claimsift.errors import InputError, nearest_hint
+from claimsift.findings import Finding
+from claimsift.reading.cells.table import ReadOptions, Table
+from claimsift.reading.sources.arguments import resolve_config_path, source_from_arguments
+from claimsift.reading.sources.kinds import input_files, source_name
+from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.rules.declarations import Condition, WatchList
+from claimsift.wording import Setting, worded
+
+_HEADER_HINT = "a list needs a row with the column's name, and then a row for each value."
+
+
+@dataclass(frozen=True)
+class ReadList:
+    watched: WatchList
+    files: list[Path]
+    notices: list[Finding]
+
+
+def _as_key(setting: Setting) -> str:
+    value = "" if setting.value is None else f' = "{setting.value}"'
+    return f"the condition's key {setting.name}{value}"
+
+
+def _plain(text: str) -> str:
+    """The text with settings as keys of the rules file, which no front end may reword."""
+    return "".join(worded(text, _as_key))
+
+
+def _values(table: Table, condition: Condition) -> list[str]:
+    wanted = condition.list_column or condition.column
+    if name := table.find(wanted):
+        return table.cells[name].to_pylist()
+    if condition.list_column or len(table.names) > 1:
+        raise InputError(
+            f'{table.source} has no column "{wanted}".',
+            'name the list\'s column with list_column = "…": ' + nearest_hint(wanted, table.names),
+        )
+    if any(notice.code == "title-rows" for notice in table.notices):
+        raise InputError(f"{table.source} does not start with a column's name.", _HEADER_HINT)
+    # A lone column may have no header. If it has one, no claim will hold that word.
+    return [*table.names, *table.cells.column(0).to_pylist()]
+
+
+def _read(
+    read: Callable[[ReadOptions, list[str]], Table], options: ReadOptions, expected: list[str]
+) -> Table:
+    """Read a list. In a lone column, an unquoted semicolon or comma does not separate fields."""
+    try:
+        return read(options, expected)
+    except InputError:
+        if options.sep is not None:
+            raise
+        for separator in ",;":
+            with suppress(InputError):
+                table = read(replace(options, sep=separator), expected)
+                is_lone = len(table.names) == 1 and not set(table.names[0]) & set(",;|\t")
+                # Under any other heading, the commas may be those of a broken table with a title.
+                if is_lone and (separator == "," or table.find(expected[0])):
+                    return table
+        raise
+
+
+def read_watch_list(condition: Condition, folder: Path, asker: str, number: int) -> ReadList:
+    """The list that a condition names by a URL, or by a path from `folder`.
+
+    An error begins with `asker`. A URL may hold a password, so from here on the condition knows
+    its list only by a `number`.
+    """
+    assert condition.list is not None
+    options = ReadOptions(condition.sep, condition.encoding, condition.sheet)
+    try:
+        expected = [condition.list_column or condition.column]
+        source = source_from_arguments(
+            resolve_config_path(folder, condition.list), condition.table, condition.query
+        )
+        table = _read(partial(read_table, source), options, expected)
+        values = _values(table, condition)
+    except InputError as error:
+        message = f"{asker}: its list cannot be read. {_plain(error.message)}"
+        hint = f"{_plain(error.hint)} A list's path starts from the rules file's folder."
+        raise InputError(message, hint) from error
+    name = source_name(source) or table.source
+    notices = [
+        replace(n, message=f"List {name}: {_plain(n.message)}", hint=_plain(n.hint))
+        for n in table.notices
+    ]
+    numbered = Condition(column=condition.column, list=str(number))
+    listed = WatchList(condition=numbered, name=name, values=tuple(values), header=table.names[0])
+    return ReadList(listed, input_files(source), notices)

@@ -1,0 +1,66 @@
+"""Whether a claim's value is on a watch list. Values match as links do, however they were typed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.links.linking import Link
+from claimsift.links.values.cells import split_cells
+from claimsift.links.values.inference import infer_format
+from claimsift.links.values.keys import ValueFormat, cell_keys
+from claimsift.links.values.texts import lengths
+from claimsift.reading.cells.arrays import matches_pattern, string_array
+from claimsift.reading.cells.distinct import FEW_CELLS, distinct_cells
+from claimsift.reading.cells.table import Table
+from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.columns.missing_words import blank_words
+from claimsift.scoring.rules.declarations import WatchList
+
+
+def _list_format(values: pa.Array, kind: ColumnType, link: Link | None) -> ValueFormat:
+    """Return the link's format. Without one the list decides, so that no batch of claims does."""
+    exact = kind.kind == "code"
+    if link and (link.normaliser > 1 or link.phone_digits):
+        return replace(link.value_format, exact=exact)
+    inferred = infer_format(kind.name, values, np.ones(len(values)), exact)
+    # A list is too short to show which shapes the column's real values have.
+    return replace(inferred, shape="any")
+
+
+class ListMatcher:
+    """A watch list, ready for look-ups in the claims' column of the type `kind`.
+
+    `unusable` has the list's placeholders and ruined numbers, which match nothing.
+    """
+
+    def __init__(self, watched: WatchList, kind: ColumnType, link: Link | None) -> None:
+        self._kind = kind
+        values = split_cells(string_array(watched.values))[1]
+        values = values.filter(matches_pattern(values, r"\S"))
+        is_header = np.asarray(pc.equal(values, watched.header or ""))
+        self.value_format = _list_format(values.filter(~is_header), kind, link)
+        positions, keys = cell_keys(values, self.value_format)
+        is_usable = np.zeros(len(values), bool)
+        is_usable[positions[lengths(keys) > 0]] = True
+        self._keys = pc.unique(keys.filter(lengths(keys) > 0))
+        # Arrow hashes the list anew for each look-up, which one claim should not wait for.
+        self._key_set = frozenset(self._keys.to_pylist())
+        self.unusable: list[str] = values.filter(~is_usable & ~is_header).to_pylist()
+        self.usable_count = int(np.count_nonzero(is_usable & ~is_header))
+        self.is_header_usable = bool((is_usable & is_header).any())
+
+    def matches(self, table: Table) -> np.ndarray:
+        """Mark the claims with a listed value. A cell may hold several."""
+        cells = distinct_cells(table, table.require(self._kind.name))
+        cells = blank_words(cells, self._kind.missing)
+        texts = string_array(cells.texts) if isinstance(cells.texts, list) else cells.texts
+        positions, keys = cell_keys(texts, self.value_format)
+        if len(keys) <= FEW_CELLS:
+            listed = np.array([key in self._key_set for key in keys.to_pylist()], bool)
+        else:
+            listed = np.asarray(pc.is_in(keys, self._keys))
+        found = np.zeros(len(texts), bool)
+        found[positions[listed]] = True
+        return found.take(cells.codes)

@@ -1,0 +1,190 @@
+"""Rules, checked against a model's columns and ready to fire."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from claimsift.errors import InputError
+from claimsift.links.linking import Linking
+from claimsift.reading.cells.names import loose_name
+from claimsift.reading.cells.table import Table, find_name, require_names
+from claimsift.reading.columns.column import CODED, Column, Columns, ColumnType
+from claimsift.reading.columns.lookup import named_column
+from claimsift.reading.derived.filters import passes_value_test
+from claimsift.reading.derived.operations import (
+    Derived,
+    derivations_needed_for,
+    derive,
+    source_names,
+)
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels, Roles
+from claimsift.scoring.rules.column_types import all_derived, types_for_rules
+from claimsift.scoring.rules.declarations import Condition, Rule, RuleSet
+from claimsift.scoring.rules.fired import FiredRules
+from claimsift.scoring.rules.link_counts import PlacedClaims, link_position, meets_count
+from claimsift.scoring.rules.list_binding import bind_list
+from claimsift.scoring.rules.matching import ListMatcher
+
+
+class TrainedColumns(Protocol):
+    """What a model, or the dataset that it is trained on, knows of the claims' columns."""
+
+    @property
+    def types(self) -> Sequence[ColumnType]: ...
+    @property
+    def derived(self) -> Sequence[Derived]: ...
+    @property
+    def labels(self) -> OutcomeLabels | None: ...
+    @property
+    def roles(self) -> Roles: ...
+    @property
+    def linking(self) -> Linking | None: ...
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    """Rules with the `types` of the columns that they test, and the `derived` ones among those.
+
+    `extra_types` are those that the model does not read. They are read apart from the model's, so
+    that they cannot sway how those are read. A column that is looked up in a list has no type: its
+    cells are matched as they are written.
+    """
+
+    declared: RuleSet
+    types: Sequence[ColumnType]
+    extra_types: Sequence[ColumnType]
+    derived: Sequence[Derived]
+    lists: Mapping[Condition, ListMatcher]
+    links: Mapping[Condition, int]
+
+    @property
+    def rules(self) -> Sequence[Rule]:
+        return self.declared.rules
+
+    def sources(self, rule: Rule) -> list[str]:
+        """The columns that a claim needs for this rule."""
+        return source_names(self.derived, [condition.column for condition in rule.on_columns])
+
+    @property
+    def listed_names(self) -> list[str]:
+        """The columns that are looked up in lists."""
+        return list({loose_name(c.column): c.column for c in self.lists}.values())
+
+    def names_with(self, others: Sequence[ColumnType]) -> list[str]:
+        """The names of a model's columns, and then of those that only the rules need."""
+        names = list(dict.fromkeys(kind.name for kind in (*others, *self.types)))
+        return names + [name for name in self.listed_names if not find_name(name, names)]
+
+    def require_columns(self, table: Table) -> None:
+        """Refuse a table that lacks a column, in the name of the first rule that needs it."""
+        for rule in self.rules:
+            needed = self.sources(rule)
+            require_names(f"{rule.label} cannot be applied to {table.source}", needed, table.names)
+            tested = [condition.column for condition in rule.on_columns if not condition.list]
+            table.refuse_several(source_names(self.derived, tested), f'tested by "{rule.name}"')
+
+    def columns_from(self, typed: Columns) -> Columns:
+        """The columns that the conditions test, from `typed`, which has at least `types`."""
+        return derive({kind.name: typed[kind.name] for kind in self.types}, self.derived)
+
+    @property
+    def no_claims(self) -> Columns:
+        """The columns that the conditions test, with no claim in them."""
+        empty = (
+            Column(kind, np.empty(0, np.int32 if kind.kind in CODED else float))
+            for kind in self.types
+        )
+        return self.columns_from({column.name: column for column in empty})
+
+    def fire(self, table: Table, typed: Columns, linked: PlacedClaims | None) -> FiredRules:
+        """Which rules fire for each claim. `typed` has the table's columns of `types`."""
+        columns = self.columns_from(typed)
+        met = {condition: matcher.matches(table) for condition, matcher in self.lists.items()}
+        for condition, position in self.links.items():
+            assert linked is not None, "a model with links places its claims"
+            met[condition] = meets_count(linked, position, condition)
+        masks = []
+        for rule in self.rules:
+            fires = np.ones(len(table), bool)
+            for condition in rule.when:
+                fires &= met[condition] if condition in met else _meets(columns, condition, rule)
+            masks.append(fires)
+        return FiredRules.of(self.rules, masks)
+
+
+def _meets(columns: Columns, condition: Condition, rule: Rule) -> np.ndarray:
+    return passes_value_test(
+        named_column(columns, condition.column, rule.label), condition, rule.label
+    )
+
+
+def _refuse_hindsight(book: Rulebook, trained: TrainedColumns) -> None:
+    """A rule on the outcome would look perfect in a report, and never fire for a new claim."""
+    roles, target = trained.roles, trained.labels and trained.labels.column
+    later = {loose_name(name) for name in (target, roles.outcome_date, roles.investigated) if name}
+    for rule in book.rules:
+        for name in book.sources(rule):
+            if loose_name(name) in later:
+                raise InputError(
+                    f'{rule.label} uses "{name}", which is known only after a claim is checked.',
+                    "use columns that a claim has when it comes in.",
+                    name,
+                )
+
+
+def _refuse_misfits(book: Rulebook) -> None:
+    """Try every condition on no claims, so that a wrong kind or value shows before any is read."""
+    columns = book.no_claims
+    for rule in book.rules:
+        for condition in rule.on_columns:
+            if not condition.list:
+                _meets(columns, condition, rule)
+
+
+def _refuse_derived_lookups(rules: RuleSet, derived: Sequence[Derived]) -> None:
+    for rule in rules.rules:
+        for operation in derivations_needed_for(derived, [c.column for c in rule.when if c.list])[
+            -1:
+        ]:
+            raise InputError(
+                f'{rule.label} looks up "{operation.name}", which is derived, in a list.',
+                "test a derived column with include, exclude, min or max.",
+                operation.name,
+            )
+
+
+def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) -> Rulebook:
+    """Check rules against what training knew. The columns in `fixed` keep the model's types."""
+    conditions = [condition for rule in rules.rules for condition in rule.on_columns]
+    derived = all_derived(rules, trained.types, trained.derived)
+    _refuse_derived_lookups(rules, derived)
+    derived = derivations_needed_for(derived, [condition.column for condition in conditions])
+    tested = [condition for condition in conditions if not condition.list]
+    types = types_for_rules(tested, derived, trained.types, fixed)
+    book = Rulebook(
+        rules,
+        types,
+        [kind for kind in types if kind.name not in fixed],
+        derived,
+        {
+            listed.condition: bind_list(listed, rules.rules, trained.types, trained.linking)
+            for listed in rules.lists
+        },
+        {
+            condition: link_position(rule, condition, trained.linking)
+            for rule in rules.rules
+            for condition in rule.when
+            if condition.link
+        },
+    )
+    _refuse_hindsight(book, trained)
+    _refuse_misfits(book)
+    return book
+
+
+def rulebook_for_model(model: FraudArtifact, rules: RuleSet | None) -> Rulebook | None:
+    if rules is None:
+        return None
+    return bind_rules(rules, model, {kind.name for kind in model.needed_types})

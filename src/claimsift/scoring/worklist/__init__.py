@@ -1,0 +1,1 @@
+"""Rank a whole file of scored claims."""

@@ -1,0 +1,76 @@
+"""One claim on several rows of a scored file. Only a hash of each row's id is kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from claimsift.findings import Finding
+from claimsift.links.network import first_occurrences
+from claimsift.reading.cells.distinct import is_blank_identifier
+from claimsift.reading.cells.table import Table
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+
+_BLANK = 0
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """`best_rows` has each claim's most suspect row, and `claim` each row's place among those."""
+
+    best_rows: np.ndarray
+    claim: np.ndarray
+
+
+def claim_key(model: FraudArtifact) -> tuple[str, ...]:
+    """The columns whose values name a claim.
+
+    Format 1 stored only the ids, and one of those may name a policy or a person. So they serve
+    only if training never saw them repeat.
+    """
+    roles = model.roles
+    return roles.claim_key or (roles.ids if any(map(model.facts.never_repeated, roles.ids)) else ())
+
+
+def id_hashes(table: Table, key: Sequence[str]) -> np.ndarray | None:
+    """A hash of each row's id, for use in this process, or None if the table lacks the `key`."""
+    names = [found for name in key if (found := table.find(name))]
+    if not names or len(names) < len(key):
+        return None
+    columns = [pc.utf8_trim_whitespace(table.cells[name]) for name in names]
+    ids = zip(*(column.to_pylist() for column in columns), strict=True)
+    hashes = np.fromiter(map(hash, ids), np.int64, len(table))
+    hashes[np.all([is_blank_identifier(column) for column in columns], axis=0)] = _BLANK
+    return hashes
+
+
+def _starts_of_claims(sorted_hashes: np.ndarray) -> np.ndarray:
+    return first_occurrences(sorted_hashes) | (sorted_hashes == _BLANK)
+
+
+def find_repeats(hashes: np.ndarray, priority: np.ndarray) -> Repeats | None:
+    """Group the rows by id, or None if no id repeats. A row with a blank id is a claim alone."""
+    if _starts_of_claims(np.sort(hashes)).all():
+        return None
+    order = np.lexsort((-priority, hashes))
+    starts = _starts_of_claims(hashes[order])
+    best_by_hash = order[starts]
+    best_rows = np.sort(best_by_hash)
+    places = np.searchsorted(best_rows, best_by_hash).astype(np.int32)
+    claim = np.empty(len(order), np.int32)
+    claim[order] = places[np.cumsum(starts, dtype=np.int32) - 1]
+    return Repeats(best_rows, claim)
+
+
+def repeats_notice(key: Sequence[str], repeats: Repeats) -> Finding:
+    rows, claims = len(repeats.claim), len(repeats.best_rows)
+    named = " and ".join(f'"{name}"' for name in key)
+    message = (
+        f"{named} repeats: {rows:,} rows hold {claims:,} claims, with up to "
+        f"{np.bincount(repeats.claim).max():,} rows each. A claim counts once, and all its rows "
+        "have the rank and referral of its most suspect row."
+    )
+    hint = "If they are different claims, give each an id of its own, or a blank."
+    evidence: dict[str, float | str] = {"rows": rows, "claims": claims}
+    return Finding("repeated-ids", "warning", key[0], message, hint, evidence)

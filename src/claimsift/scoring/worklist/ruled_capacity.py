@@ -1,0 +1,22 @@
+"""Whether the claims that rules refer and clear fit a capacity."""
+
+import numpy as np
+
+from claimsift.findings import Finding
+from claimsift.scoring.ranking import Ranking
+from claimsift.scoring.rules.fired import REFER
+from claimsift.wording import setting
+
+
+def crowding_notices(ruling: np.ndarray, ranking: Ranking) -> list[Finding]:
+    """A warning if there was no room for some of the claims that rules refer."""
+    wanted = int(np.sum(ruling == REFER))
+    if wanted <= ranking.referred:
+        return []
+    message = (
+        f"The rules refer {wanted:,} claims, and there is room for {ranking.referred:,}. Those "
+        "that the model ranks highest are referred, and no claim on its score alone."
+    )
+    hint = "Raise " + setting("capacity") + ', or change a broad rule\'s action to "flag".'
+    evidence: dict[str, float | str] = {"by_rules": wanted, "referred": ranking.referred}
+    return [Finding("rules-over-capacity", "warning", None, message, hint, evidence)]

@@ -1,1 +1,0 @@
-"""Forward, shuffled and grouped splits."""

@@ -1,0 +1,101 @@
+"""The insurer's rules beside the model, on the claims of the backtest."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.labelled import LabelledClaims
+from claimsift.findings import Finding
+from claimsift.links.history import concatenate_histories
+from claimsift.links.linking import Linking
+from claimsift.links.network import LinkNetwork
+from claimsift.links.recording import record_history
+from claimsift.monitoring.rule_results import (
+    RulesOnTrial,
+    SearchedClaims,
+    inputs_for_suggestions,
+    later_half,
+)
+from claimsift.monitoring.rule_review.bars import ReviewCapacity
+from claimsift.monitoring.rule_review.judged import JudgedClaims
+from claimsift.monitoring.rule_review.review import RuleReview
+from claimsift.reading.cells.table import ReadOptions
+from claimsift.scoring.history import LinkedClaims
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.rules.applying import AppliedRules, HeldClaims
+from claimsift.scoring.rules.declarations import RuleSet
+from claimsift.scoring.rules.notices import hindsight_notices
+from claimsift.training.fraud.backtest import Backtest
+
+
+def _placed(linking: Linking, dataset: Dataset) -> LinkedClaims:
+    """The training claims in their own history, where each counts once though it is met twice."""
+    history = concatenate_histories([linking.history, record_history(linking, dataset.columns)])
+    rows = np.arange(len(linking.history), len(history))
+    return LinkedClaims(LinkNetwork(linking, history), rows, {})
+
+
+def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> AppliedRules:
+    """Apply rules as scoring would, before training starts: a wrong one is refused at once."""
+    assert dataset.cells is not None, "settings with rules keep the cells"
+    inputs, roles = dataset.features.inputs, dataset.roles
+    fixed = {name for item in inputs for name in item.sources} | set(filter(None, [roles.amount]))
+    linked, claim = None, dataset.outcomes.claim
+    if linking := dataset.linking:
+        fixed |= set(linking.columns)
+        if any(condition.link for rule in rules.rules for condition in rule.when):
+            linked = _placed(linking, dataset)
+    held = HeldClaims(dataset, inputs, fixed, dataset.cells, {}, options, claim, linked)
+    return held.apply(held.bind(rules), roles.protected)
+
+
+def _not_stored(applied: AppliedRules, model: FraudArtifact) -> Iterator[Finding]:
+    """A model stores only the derived columns that it uses."""
+    for operation in applied.book.derived:
+        if operation not in (*model.derived, *applied.rules.derived):
+            message = f'The rules use the derived column "{operation.name}", which the model lacks.'
+            hint = f"Copy its [[derived]] table into {applied.rules.name}, or scoring will stop."
+            yield Finding("rule-column-unseen", "warning", operation.name, message, hint)
+
+
+def backtest_rules(
+    applied: AppliedRules | None,
+    model: FraudArtifact,
+    dataset: Dataset,
+    claims: LabelledClaims,
+    test: Backtest,
+    share: float,
+) -> tuple[RuleReview | None, list[Finding]]:
+    """The later half of the backtest judges new rules, and all other claims suggest them."""
+    if applied is None:
+        return None, []
+    judged = JudgedClaims(
+        priority=test.priority,
+        fraud=test.fraud,
+        weight=test.weight,
+        maturity=claims.maturity[test.rows],
+        size=claims.represented[test.rows],
+        stratum=np.zeros(len(test.rows), bool),
+        amount=None if dataset.amount is None else test.amount,
+        money=model.policy.money,
+    )
+    used = {name: dataset.columns[name] for item in model.inputs for name in item.sources}
+    trial = RulesOnTrial(
+        replace(applied, held=replace(applied.held, trained=model)),
+        inputs_for_suggestions(model, dataset.features, used, dataset.roles.protected),
+        claims.rows[test.rows],
+        judged,
+        ReviewCapacity.under(model.policy, share),
+    )
+    judges = later_half(None if claims.time is None else claims.time[test.rows], len(test.rows))
+    others = np.setdiff1d(np.arange(len(claims.rows)), test.rows[judges])
+    # A copy of a judging claim would tell the search that claim's outcome.
+    if (copies := claims.copies) is not None:
+        others = others[~np.isin(copies[others], copies[test.rows[judges]])]
+    sample = claims.sample
+    searched = SearchedClaims(claims.rows[others], sample.fraud[others], sample.weight[others])
+    review, unpaid = trial.review(searched, judges)
+    late = hindsight_notices(applied.book, ((f.code, f.column) for f in dataset.findings))
+    return review, [*applied.notices, *late, *_not_stored(applied, model), *unpaid]

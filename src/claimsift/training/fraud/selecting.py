@@ -1,0 +1,131 @@
+"""`select`: a column search on one round of training's backtest, and its result on the rest."""
+
+from dataclasses import replace
+from typing import Any
+
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.left_out import LeftOut
+from claimsift.dataset.overview import overview
+from claimsift.dataset.prepare import prepare
+from claimsift.errors import InputError
+from claimsift.evaluation.folds import Split
+from claimsift.evaluation.money import Money
+from claimsift.findings import Finding
+from claimsift.parallel.runner import open_runner
+from claimsift.reading.columns.periods import time_label
+from claimsift.reading.sources.reader import Source
+from claimsift.selection.criteria import criterion_for
+from claimsift.selection.registry import METHODS
+from claimsift.selection.search import (
+    Search,
+    check_search,
+    criterion_name,
+    method_name,
+    run_search,
+    search_candidate,
+)
+from claimsift.selection.unseen import unseen_results
+from claimsift.training.fraud import verdicts
+from claimsift.training.rounds import schedule_for
+from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.wording import setting
+
+
+class SelectSettings(TrainSettings):
+    """Those of `train` too, so that one config file serves both."""
+
+    method: str | None = None
+    criterion: str = "auc"
+    budget: int | None = None
+    top: int | None = None
+
+
+def _search(settings: SelectSettings) -> Search:
+    """Checked before the file is read. Its money is settled later, from the amounts."""
+    if settings.target is None:
+        raise InputError(
+            "select needs to know which column says whether a claim was fraud.",
+            "pass " + setting("target", "COL") + ".",
+        )
+    if (method := settings.method or settings.select) is None:
+        raise InputError(
+            "select needs a " + setting("method") + ".", f"choose from {', '.join(METHODS)}."
+        )
+    criterion = criterion_name(settings.criterion)
+    candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, criterion)
+    search = Search(
+        method_name(method),
+        settings.applied_to(candidate),
+        criterion,
+        settings.budget,
+        Money(0, 1) if settings.has_money else None,
+        top=settings.top,
+    )
+    check_search(search)
+    return search
+
+
+def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Finding]:
+    findings = []
+    if cut_short:
+        message = f"The budget ended the search after {fits:,} fits, with subsets left to try."
+        findings.append(
+            Finding("search-cut-short", "info", None, message, "Raise " + setting("budget") + ".")
+        )
+    if (auc := unseen["selected"]["auc"]).low <= 0.5:
+        message = (
+            f"On unseen claims the selected columns do no better than chance: AUC {auc.value:.3f}, "
+            f"from {auc.low:.3f} to {auc.high:.3f}."
+        )
+        hint = "Do not read them as causes of fraud."
+        findings.append(Finding("selection-is-chance", "warning", None, message, hint))
+    return findings
+
+
+def _columns(dataset: Dataset, selected: list[str], method: str) -> dict[str, Any]:
+    unused = [name for name in dataset.features.names if name not in selected]
+    reasons = dict.fromkeys(unused, LeftOut("not-selected", method))
+    return overview(replace(dataset, left_out=dataset.left_out | reasons))
+
+
+def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
+    """Search for columns, and judge the selection on claims that the search never saw."""
+    search, prepared = _search(settings), prepare(source, settings, settings.true_rate)
+    dataset, claims = prepared.dataset, prepared.labelled
+    sample, names = claims.sample, dataset.features.names
+    budget = budget_for(settings, dataset.amount, len(dataset))
+    search = replace(search, money=budget.money, capacity=budget.capacity, kept=prepared.kept)
+    schedule = schedule_for(claims, settings.seed)
+    last = schedule.backtest[-1]
+    with open_runner(sample, settings.jobs, settings.scheduler) as runner:
+        found = run_search(search, sample, last.inner, settings.seed, runner)
+        criteria = {
+            name.replace("-", "_"): criterion_for(name, search.money, search.capacity)
+            for name in ("auc", "average-precision", search.criterion)
+        }
+        split = Split(last.history, last.judge)
+        unseen = unseen_results(sample, split, found, search.candidate, criteria, settings.seed)
+
+    findings = [*dataset.findings, *_findings(unseen, found.cut_short, found.fits)]
+    period = None
+    if dataset.time is not None and schedule.blocks is not None:
+        period = time_label(dataset.time, claims.rows[last.judge])
+    elif dataset.roles.time:
+        findings.append(verdicts.one_period(dataset.roles.time))
+    chosen = {names[column] for column in found.columns}
+    selected = [name for name in dataset.columns if name in chosen]
+    return {
+        "method": search.method,
+        "criterion": search.criterion,
+        "model": found.candidate.name,
+        "settings": found.candidate.settings,
+        "validation": schedule.validation,
+        "selected": selected,
+        "searched": len(names),
+        "fits": found.fits,
+        "unseen": {"period": period} | unseen,
+        "ranking": found.ranking,
+        "trace": found.trace,
+        **_columns(dataset, selected, search.method),
+        "findings": findings,
+    }

@@ -1,0 +1,134 @@
+"""What training refuses, and what it tells the user about a model of amounts or classes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from claimsift.dataset.dataset import Dataset
+from claimsift.errors import InputError
+from claimsift.evaluation.folds import Split
+from claimsift.findings import Finding
+from claimsift.models.methods.registry import METHODS
+from claimsift.scoring.model_file.prediction_artifact import Inflation
+from claimsift.training.prediction.claims import MIN_CLAIMS, SettledClaims
+from claimsift.wording import row_name, setting
+
+_FALLING = -0.05
+
+
+def require_enough(dataset: Dataset, claims: SettledClaims) -> None:
+    name = claims.kind.column
+    if len(claims) < MIN_CLAIMS:
+        raise InputError(
+            f'{dataset.source}: "{name}" is known for {len(claims):,} claims, and at least '
+            f"{MIN_CLAIMS} are needed to train.",
+            "add more history.",
+            name,
+        )
+    if not np.ptp(claims.target):
+        message = (
+            f'{dataset.source}: "{name}" is the same in every claim, so there is nothing to learn.'
+        )
+        raise InputError(message, "check " + setting("target") + ".", name)
+
+
+def require_fitting_amounts(dataset: Dataset, claims: SettledClaims, model: str | None) -> None:
+    """Refuse a method that cannot take some of these amounts."""
+    method, amounts, kind = METHODS["number"].get(model or ""), claims.target, claims.kind
+    if kind.classes or method is None or dataset.target is None:
+        return
+    wrong = {
+        "positive": amounts <= 0,
+        "not negative": amounts < 0,
+        "few negative": (amounts < 0) & (kind.power == 0),
+        "any": amounts != amounts,
+    }[method.needs]
+    if not wrong.any():
+        return
+    negative = bool((amounts < 0).any())
+    wrong = np.flatnonzero(amounts < 0 if negative else wrong)
+    first = wrong[claims.rows[wrong].argmin()]
+    row = int(dataset.target.rows[claims.rows[first]])
+    raise InputError(
+        f'{dataset.source}: "{kind.column}" is {"negative" if negative else "0"} in {len(wrong):,} '
+        f"of the claims, first in row {row_name(row)} ({amounts[first]:,.15g}), and {model} needs "
+        f"amounts {'above 0' if method.needs == 'positive' else 'of 0 or more'}.",
+        "correct those amounts, or pass "
+        + setting("model", "linear" if negative else "tweedie")
+        + ", or leave "
+        + setting("model")
+        + " out.",
+        kind.column,
+        row,
+    )
+
+
+def negative_amounts(claims: SettledClaims) -> Iterator[Finding]:
+    if claims.kind.classes or not (count := int(np.sum(claims.target < 0))):
+        return
+    message = f'"{claims.kind.column}" is negative in {count:,} of the claims. '
+    if claims.kind.power:
+        message += "They lower the level of all predictions, none of which is negative."
+    else:
+        message += "Errors are measured by their squares, and predictions may be negative."
+    hint = "If they are mistakes, correct them."
+    yield Finding("negative-amounts", "info", claims.kind.column, message, hint, {"claims": count})
+
+
+def late_classes(claims: SettledClaims, splits: list[Split]) -> Iterator[Finding]:
+    """The classes that began after the backtest did."""
+    early = claims.target[splits[0].fit]
+    for code, name in enumerate(claims.kind.classes):
+        if code not in early:
+            message = (
+                f'Class "{name}" is first seen in the later claims. The model learns it, but the '
+                "backtest could not predict it before it was seen, which lowers the forecast."
+            )
+            hint = "If it is a new name for an earlier class, use one name for both."
+            yield Finding("new-class", "warning", claims.kind.column, message, hint)
+
+
+def falling_amounts(name: str, yearly: float | None) -> Iterator[Finding]:
+    if yearly is not None and yearly < _FALLING:
+        message = (
+            f'"{name}" falls by {-yearly:.0%} a year for like claims, and predictions follow that '
+            "trend. Amounts also seem to fall when the latest claims are not yet fully paid."
+        )
+        hint = (
+            "If so, pass "
+            + setting("outcome_date", "COL")
+            + " or "
+            + setting("outcome_delay", "2y")
+        )
+        hint += ", or give developed amounts."
+        yield Finding("falling-amounts", "warning", name, message, hint, {"yearly": yearly})
+
+
+def yearly_inflation(dataset: Dataset, inflation: Inflation) -> float | None:
+    """The trend in a year, if the time is a date or a year."""
+    time = dataset.time
+    if time is None or time.coded or time.missing.all():
+        return None
+    if time.kind == "date":
+        return float(np.expm1(inflation.rate * 365.25))
+    is_year = np.nanmin(time.values) >= 1900 and np.nanmax(time.values) <= 2100
+    return float(np.expm1(inflation.rate)) if is_year else None
+
+
+def shuffled(dataset: Dataset) -> Finding:
+    time = dataset.roles.time
+    cause = f'"{time}" does not give two periods' if time else "No column gives the claims' time"
+    message = f"{cause}, so the model is judged on shuffled claims, and may do worse on later ones."
+    hint = "Name a date or a year with " + setting("time") + "."
+    return Finding("no-time-column", "warning", time, message, hint)
+
+
+def no_better(name: str, is_baseline: bool) -> Finding:
+    message = f'No column was shown to help in predicting "{name}"'
+    message += (
+        ", so the model is the baseline."
+        if is_baseline
+        else ": the backtest could not tell the model from the baseline."
+    )
+    hint = "Add claims, or columns that are known when a claim comes in."
+    return Finding("no-better-than-baseline", "warning", None, message, hint)

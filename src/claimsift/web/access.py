@@ -1,0 +1,100 @@
+"""Who may call: the holder of the token, or with no token a program on this machine."""
+
+import base64
+import hashlib
+import hmac
+import ipaddress
+import re
+from collections.abc import Mapping
+
+from claimsift.errors import InputError
+from claimsift.web.settings import Service
+
+TOKEN_VARIABLE = "CLAIMSIFT_TOKEN"
+_SHORTEST_AT_A_DESK, _MIN_DISTINCT = 24, 8
+_HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]*)?")
+
+
+def is_loopback(host: str) -> bool:
+    """Whether the host is this machine. No name is looked up, since others may control DNS."""
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def token_for(host: str, environment: Mapping[str, str], has_store: bool = False) -> str | None:
+    """Return the token from the environment.
+
+    Without a store, any but a loopback `host` must have one. A desk has named tokens too.
+    """
+    token = environment.get(TOKEN_VARIABLE, "").strip()
+    is_weak = len(token) < _SHORTEST_AT_A_DESK or len(set(token)) < _MIN_DISTINCT
+    if has_store and token and is_weak:
+        raise InputError(
+            f"{TOKEN_VARIABLE} is too short or too simple for a desk, where it opens every claim.",
+            f"give it at least {_SHORTEST_AT_A_DESK} random characters, or unset it and use "
+            "claimsift desk token add.",
+        )
+    if not (token or has_store or is_loopback(host)):
+        raise InputError(
+            f'--host "{host}" lets other machines in, and {TOKEN_VARIABLE} is not set.',
+            f"put a long random token in the environment variable {TOKEN_VARIABLE}, "
+            "or leave out --host.",
+        )
+    if not (token.isascii() and token.isprintable()):
+        raise InputError(
+            f"{TOKEN_VARIABLE} has characters that an HTTP header cannot carry.",
+            "use ASCII letters, digits and punctuation.",
+        )
+    return token or None
+
+
+def offered_secret(authorization: str) -> bytes:
+    """Return a bearer token, or the password of a browser's prompt with any user name."""
+    scheme, _, value = authorization.strip().partition(" ")
+    if scheme.lower() == "basic":
+        try:
+            return base64.b64decode(value).partition(b":")[2]
+        except ValueError:
+            return b""
+    return value.strip().encode() if scheme.lower() == "bearer" else b""
+
+
+def holds(token: str, authorization: str) -> bool:
+    # Digests are of one length, so the time taken does not tell the token's.
+    digests = (
+        hashlib.sha256(text).digest() for text in (token.encode(), offered_secret(authorization))
+    )
+    return hmac.compare_digest(*digests)
+
+
+def _from_another_site(headers: Mapping[str, str]) -> bool:
+    # Behind a proxy that rewrites Host, only the browser knows that the page is our own.
+    if "origin" not in headers or headers.get("sec-fetch-site") == "same-origin":
+        return False
+    return headers["origin"].partition("://")[2].lower() != headers.get("host", "").lower()
+
+
+def objection(service: Service, headers: Mapping[str, str]) -> tuple[int, InputError] | None:
+    """Return the status and the reason for which a request is turned away, if it is.
+
+    A desk's routes find out for themselves who calls.
+    """
+    token, desk = service.token, service.desk
+    if _from_another_site(headers):
+        message = "The request comes from another site's page."
+        return 403, InputError(message, "call the API from a server, or use this server's page.")
+    if desk is not None and (token or desk.is_public):
+        return None
+    if token is not None:
+        if holds(token, headers.get("authorization", "")):
+            return None
+        hint = 'send "Authorization: Bearer TOKEN". In a browser, give the token as the password.'
+        return 401, InputError("The token is absent or wrong.", hint)
+    # A hostile page can point a name of its own at 127.0.0.1, but it cannot forge Host.
+    host = _HOST.fullmatch(headers.get("host", ""))
+    if host and is_loopback(host[1] or host[2]):
+        return None
+    hint = f"use localhost or 127.0.0.1, or start the server with {TOKEN_VARIABLE} set."
+    return 403, InputError("Without a token, the server answers only to local names.", hint)

@@ -1,0 +1,91 @@
+"""Adding the desk to the server."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from copy import deepcopy
+from typing import Any
+
+from fastapi import Depends, FastAPI, Response
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+
+from claimsift.desk.storage.store import open_store
+from claimsift.web.desk import (
+    api,
+    asset_routes,
+    claim_page,
+    log_pages,
+    queue_pages,
+    sign_in,
+    team_page,
+    upload_page,
+)
+from claimsift.web.desk.callers import token_with
+from claimsift.web.desk.cookies import Cookies
+from claimsift.web.desk.provider import ProviderClient
+from claimsift.web.desk.refusals import add_refusals
+from claimsift.web.desk.site import Site
+from claimsift.web.desk.stored_model import StoredModel
+from claimsift.web.gate import JSON
+from claimsift.web.metrics import Metrics
+from claimsift.web.scoring_routes import METRICS, MODEL, SCORE, add_scoring_routes
+from claimsift.web.settings import Service
+
+
+def open_site(service: Service, metrics: Metrics) -> Site:
+    """Open the desk's store, which must already have its model."""
+    settings = service.desk
+    assert settings is not None
+    store = open_store(settings.store)
+    provider = ProviderClient(settings.provider) if settings.provider else None
+    return Site(service, settings, store, StoredModel(store, service.limits), metrics, provider)
+
+
+def _claims_body(site: Site) -> dict[str, Any]:
+    """Return the request body of POST /v1/claims, with the current model's columns."""
+    body, names = deepcopy(site.model.last.request_body), site.model.desk.names
+    claim = body["content"][JSON]["schema"]["properties"]["claims"]["items"]
+    claim["description"] = (
+        "A new claim needs every column, as null where blank. A correction needs only the id. "
+        "Other fields are kept."
+    )
+    claim["required"] = list(names)
+    for name in names:
+        claim["properties"].setdefault(name, {"type": ["string", "integer"]})
+    return body
+
+
+def _add_schema(app: FastAPI, site: Site) -> None:
+    @app.get("/openapi.json", include_in_schema=False, dependencies=[Depends(token_with())])
+    async def openapi() -> Response:
+        served, schema = await site.model.current(), deepcopy(app.openapi())
+        schema["info"]["description"] = f"Scores from the model with the SHA-256 {served.checksum}."
+        schema["paths"][SCORE]["post"]["requestBody"] = served.request_body
+        schema["paths"]["/v1/claims"]["post"]["requestBody"] = _claims_body(site)
+        return JSONResponse(schema)
+
+
+def add_desk(app: FastAPI, site: Site) -> None:
+    """Add every route of a server with a store."""
+    app.state.site = site
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with site.store:
+            yield
+
+    app.router.lifespan_context = lifespan
+    always_secure = (site.settings.public_url or "").startswith("https:")
+    app.add_middleware(Cookies, secret=site.store.secret, always_secure=always_secure)
+    add_refusals(app, site)
+
+    # This only tells readers of the schema that there are tokens.
+    bearer = Depends(HTTPBearer(auto_error=False))
+    needed = {SCORE: token_with("score"), MODEL: token_with(), METRICS: token_with("metrics")}
+    guards = {path: [bearer, Depends(check)] for path, check in needed.items()}
+    add_scoring_routes(app, site.model, site.service.limits, site.metrics, guards)
+    _add_schema(app, site)
+    app.include_router(api.router, dependencies=[bearer])
+    pages = (sign_in, queue_pages, claim_page, team_page, upload_page, log_pages, asset_routes)
+    for module in pages:
+        app.include_router(module.router)

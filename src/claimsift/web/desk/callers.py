@@ -1,0 +1,104 @@
+"""Who calls a route, and whether they may. Each route names one of these as a parameter."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from claimsift.desk.access.people import CASE_WORKERS, ROLES, Person, Role
+from claimsift.desk.access.sessions import signed_in
+from claimsift.desk.access.tokens import SCOPES, TokenScope, token_with_secret
+from claimsift.desk.calendar import time_zone_of
+from claimsift.desk.errors import Forbidden
+from claimsift.errors import InputError
+from claimsift.web.access import holds, offered_secret
+from claimsift.web.desk.site import OVERSEERS, Site, TheSite
+
+# The log's name for whoever holds the token from the environment.
+API = "(api)"
+_TOKEN_HINT = 'send "Authorization: Bearer TOKEN". claimsift desk token add makes a token.'
+
+
+class NotSignedIn(InputError):
+    """The request has neither a token nor a person's session."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A program or a person that calls the API. `actor` is the name that the log gives them."""
+
+    actor: str
+    scopes: Sequence[str]
+
+    @property
+    def may_read(self) -> bool:
+        return "read" in self.scopes
+
+
+def current_person(request: Request, site: Site) -> Person | None:
+    token = request.session.get("token")
+    request.state.person = signed_in(site.store, token) if token else None
+    if request.state.person is not None:
+        request.state.zone = time_zone_of(site.store)
+    return request.state.person
+
+
+def _person_with(*roles: Role) -> Callable[..., Person]:
+    def person_with_role(request: Request, site: TheSite) -> Person:
+        if (person := current_person(request, site)) is None:
+            raise NotSignedIn("The desk needs a token or a person’s sign-in.", _TOKEN_HINT)
+        if person.role not in roles:
+            message = f"This is for {' and '.join(f'{role}s' for role in roles)}."
+            raise Forbidden(message, f"your role is {person.role}. Whoever runs the desk sets it.")
+        return person
+
+    return person_with_role
+
+
+def _token_holder(request: Request, site: Site, scope: TokenScope | None) -> Caller | None:
+    """Return the program whose token the request has, and refuse one that lacks the scope."""
+    authorization = request.headers.get("authorization", "")
+    if site.service.token and holds(site.service.token, authorization):
+        return Caller(API, SCOPES)
+    if (token := token_with_secret(site.store, offered_secret(authorization))) is None:
+        return None
+    if scope is not None and scope not in token.scopes:
+        hint = f"it has {', '.join(token.scopes)}. Whoever runs the desk can make another."
+        raise Forbidden(f'The token "{token.name}" lacks the scope {scope}.', hint)
+    return Caller(token.actor, token.scopes)
+
+
+def token_with(scope: TokenScope | None = None) -> Callable[..., Caller]:
+    """Return a dependency that admits the tokens with this scope, or with None any token."""
+
+    def token_holder(request: Request, site: TheSite) -> Caller:
+        if (caller := _token_holder(request, site, scope)) is None:
+            raise NotSignedIn("The token is absent, wrong or revoked.", _TOKEN_HINT)
+        return caller
+
+    return token_holder
+
+
+def _token_or(scope: TokenScope, *roles: Role) -> Callable[..., Caller]:
+    def token_or_person(request: Request, site: TheSite) -> Caller:
+        if (caller := _token_holder(request, site, scope)) is not None:
+            return caller
+        person = _person_with(*roles)(request, site)
+        # Another site's page can send a form with the cookie, but not JSON.
+        is_json = re.match(r"(?i)application/json\s*(;|$)", request.headers.get("content-type", ""))
+        if request.method != "GET" and not is_json:
+            raise Forbidden("The body is not marked as JSON.", "set its Content-Type.")
+        return Caller(person.name, (scope, "read"))
+
+    return token_or_person
+
+
+Anyone = Annotated[Person, Depends(_person_with(*ROLES))]
+CaseWorker = Annotated[Person, Depends(_person_with(*CASE_WORKERS))]
+Manager = Annotated[Person, Depends(_person_with("manager"))]
+Overseer = Annotated[Person, Depends(_person_with(*OVERSEERS))]
+Reader = Annotated[Caller, Depends(_token_or("read", *ROLES))]
+Decider = Annotated[Caller, Depends(_token_or("outcomes", *CASE_WORKERS))]
+Sender = Annotated[Caller, Depends(_token_or("claims", "manager"))]

@@ -1,0 +1,148 @@
+"""The JSON that the desk's API takes and gives."""
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from claimsift.desk.values import (
+    Case,
+    ClaimView,
+    Outcome,
+    OutcomeSource,
+    Status,
+    StoredClaim,
+    Version,
+)
+from claimsift.errors import InputError
+from claimsift.reading.cells.table import find_name
+from claimsift.web.documents import Document, ScoredClaim
+
+_SHAPE = (
+    'send {"outcome": "fraud", "honest" or "undecided"}, with an optional "note", '
+    '"date" (such as "2025-01-31") and "saved" (a number).'
+)
+
+# These notices are about the request, and quote nothing that is stored.
+_NOTICES_OF_A_REQUEST = ("earlier-version", "erased-claims")
+
+
+class PostedClaim(ScoredClaim):
+    id: str = Field(description="The value of the model's id column.")
+
+
+class CorrectionReceipt(BaseModel):
+    """The answer to a claim without all of the model's columns, if the token may not read."""
+
+    id: str
+    notices: list[dict[str, Any]]
+
+
+class PostedClaims(Document):
+    claims: list[PostedClaim | CorrectionReceipt] = Field(
+        description="In the order of the request."
+    )
+
+
+class DeskClaim(PostedClaim):
+    """A stored claim, with its latest score."""
+
+    status: Status
+    amount: float | None
+    outcome: Outcome | None
+    outcome_date: dt.date | None
+    outcome_source: OutcomeSource | None
+    disputed_as: Outcome | None = Field(description="What a file says, while that disagrees.")
+    saved: float | None
+    case: Case | None
+
+
+class ClaimEvent(BaseModel):
+    at: dt.datetime
+    actor: str
+    action: str
+    note: str | None
+    details: dict[str, Any]
+
+
+class ClaimRecord(DeskClaim, Document):
+    """All that is known of a claim. `model_sha256` names the model that scored it last."""
+
+    linked_frauds: list[str] = Field(description="Confirmed frauds that share a value with it.")
+    brought_up: list[str] = Field(description="Claims with an open case for their link to it.")
+    events: list[ClaimEvent] = Field(description="Oldest first.")
+    versions: list[Version] = Field(description="Its fields and score each time that it came in.")
+
+
+class OutcomeReceipt(Document):
+    """The answer to an outcome, if the token may not read."""
+
+    id: str
+    outcome: Outcome
+
+
+class OpenCases(Document):
+    cases: list[DeskClaim] = Field(description="Best first.")
+    next_offset: int | None = Field(description="The next page's `offset`, or null on the last.")
+
+
+class OutcomeBody(BaseModel):
+    """What an investigation found."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    outcome: Outcome
+    note: str | None = None
+    date: dt.date | None = Field(None, description="The day it became known. By default, today.")
+    saved: float | None = Field(None, ge=0, description="The amount saved, for a fraud.")
+
+    @field_validator("date", mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return dt.datetime.fromisoformat(value).date() if isinstance(value, str) else value
+
+
+def outcome_in(body: object) -> OutcomeBody:
+    if not isinstance(body, dict):
+        raise InputError("The body is not an object.", _SHAPE)
+    try:
+        return OutcomeBody.model_validate(body)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(next(iter(fault["loc"]), ""))[:60]
+        states = {"missing": "is absent", "extra_forbidden": "is not a field of an outcome"}
+        state = states.get(fault["type"], "has a value that it cannot take")
+        raise InputError(f'"{name}" {state}.', _SHAPE, name) from error
+
+
+def answer_without_stored_data(
+    sent: Mapping[str, Any], answer: dict[str, Any], needed: Sequence[str]
+) -> dict[str, Any]:
+    """Return a posted claim's answer, or only a receipt if its score rests on stored columns."""
+    if all(name in sent or find_name(name, list(sent)) for name in needed):
+        return answer
+    notices = [notice for notice in answer["notices"] if notice["code"] in _NOTICES_OF_A_REQUEST]
+    return {"id": answer["id"], "notices": notices}
+
+
+def claim_fields(claim: StoredClaim) -> dict[str, Any]:
+    """The fields of a `DeskClaim`."""
+    names = DeskClaim.model_fields.keys() - PostedClaim.model_fields.keys()
+    return {
+        "id": claim.id,
+        **claim.answer,
+        **{name: getattr(claim, name) for name in sorted(names)},
+    }
+
+
+def record_fields(view: ClaimView) -> dict[str, Any]:
+    """The fields of a `ClaimRecord`."""
+    events = [
+        {"at": event.at, "actor": event.actor, "action": event.action}
+        | {"note": details.pop("note", None), "details": details}
+        for event in view.events
+        for details in [dict(event.details)]
+    ]
+    links = {"linked_frauds": view.links.frauds, "brought_up": view.links.brought_up}
+    return {**claim_fields(view.claim), **links, "events": events, "versions": view.versions}

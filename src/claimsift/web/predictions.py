@@ -1,0 +1,95 @@
+"""Serving a model of amounts or classes: its answers, its description and its page."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse
+from pydantic import Field, create_model
+
+from claimsift.reading.columns.records import ClaimRecord, read_records_separately
+from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
+from claimsift.scoring.pipeline.answers import link_request, notices_as_json
+from claimsift.scoring.pipeline.novelties import notices_by_claim
+from claimsift.scoring.pipeline.predicting import predict, result_names
+from claimsift.scoring.pipeline.result_columns import LINKED_CLAIMS, PREDICTED
+from claimsift.web.description import describe_columns
+from claimsift.web.documents import ClaimNotice, ModelDescription, Scores
+from claimsift.web.refusal_page import plain_page
+from claimsift.web.settings import Limits
+
+_OF_FRAUD = ("cutoff", "cutoff_on", "capacity", "money", "amount", "rules")
+
+
+def predict_each(model: PredictionArtifact, claims: Sequence[ClaimRecord]) -> list[dict[str, Any]]:
+    """A `PredictedClaim` for each claim."""
+    if not claims:
+        return []
+    read = read_records_separately(claims, model.needed_types)
+    linked = link_request(model, claims, read.columns) if model.linking else None
+    found = predict(model, read.columns, linked, reasons=True, spellings=read.spelt)
+    assert found.reasons is not None
+    fields = {name: values.tolist() for name, values in (found.results | found.links).items()}
+    fields["reasons"] = [list(filter(None, texts)) for texts in found.reasons.tolist()]
+    fields["notices"] = notices_as_json(
+        len(claims), read.notices, notices_by_claim(found.novelties)
+    )
+    return [dict(zip(fields, claim, strict=True)) for claim in zip(*fields.values(), strict=True)]
+
+
+def describe_predictions(model: PredictionArtifact, limits: Limits) -> dict[str, Any]:
+    """The answer of GET /v1/model."""
+    return {
+        "model": model.facts.model,
+        "task": model.target.task,
+        "target": model.target.column,
+        "classes": model.target.classes or None,
+        "rows": model.facts.rows,
+        "holds_claims": model.holds_claims,
+        "expected": {"claims": model.period_claims, **model.expected},
+        "columns": describe_columns(model, None),
+        "limits": limits,
+    }
+
+
+def answer_schemas(model: PredictionArtifact) -> tuple[Any, Any]:
+    """The schemas of the answers of POST /v1/score and GET /v1/model."""
+    fields: dict[str, Any] = {
+        # A class may have any name, and a field may not.
+        f"figure_{at}": (
+            str if name == PREDICTED and model.target.classes else float,
+            Field(alias=name),
+        )
+        for at, name in enumerate(result_names(model.target))
+    }
+    fields |= {"reasons": list[str], "notices": list[ClaimNotice]}
+    fields |= {LINKED_CLAIMS.name: str} if model.linking else {}
+    claim: Any = create_model("PredictedClaim", **fields)
+    shared: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in ModelDescription.model_fields.items()
+        if name not in _OF_FRAUD
+    }
+    return (
+        create_model("Predictions", __base__=Scores, claims=list[claim]),
+        create_model("ModelDescription", **shared, task=str, target=str, classes=list[str] | None),
+    )
+
+
+def add_prediction_page(app: FastAPI, model: PredictionArtifact) -> None:
+    """In place of the investigators' page, say what is served and how to use it."""
+    page = plain_page(
+        "Predictions",
+        f"This server predicts {model.target.described}",
+        "<p>The page for investigators needs a fraud model. To get predictions, send claims to "
+        '<code>POST /v1/score</code>, as <a href="openapi.json">openapi.json</a> describes. '
+        f"Each gets <code>{escape(', '.join(result_names(model.target)))}</code> and reasons.</p>"
+        "<p>For a file of claims, run <code>claimsift score</code>. The model’s columns and "
+        'forecast are at <a href="v1/model">/v1/model</a>.</p>',
+    )
+
+    async def home(request: Request) -> HTMLResponse:
+        return HTMLResponse(page)
+
+    app.add_route("/", home, include_in_schema=False)

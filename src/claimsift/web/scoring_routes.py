@@ -1,0 +1,156 @@
+"""The routes that every server has: scoring, the model's description, health and metrics."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+import anyio
+from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
+from claimsift.scoring.model_file.storage import any_model_from_files
+from claimsift.scoring.pipeline.answers import score_records
+from claimsift.scoring.rules.rulebook import rulebook_for_model
+from claimsift.web.bodies import SMALL_BODY, whole_body
+from claimsift.web.description import describe, request_schema
+from claimsift.web.documents import ErrorAnswer, ModelDescription, Scores, document
+from claimsift.web.gate import HEALTH, JSON, MODEL_HEADER
+from claimsift.web.json_claims import claims_in
+from claimsift.web.metrics import Metrics
+from claimsift.web.predictions import answer_schemas, describe_predictions, predict_each
+from claimsift.web.settings import Limits, Service
+
+SCORE, MODEL, METRICS = "/v1/score", "/v1/model", "/metrics"
+
+_Answers = dict[int | str, dict[str, Any]]
+_TURNED_AWAY: _Answers = {
+    401: {"model": ErrorAnswer, "description": "The server has a token, and this is not it."},
+    403: {
+        "model": ErrorAnswer,
+        "description": "From another site's page, or to a name that is not local without a token.",
+    },
+}
+_SCORE_REFUSALS: _Answers = {
+    **_TURNED_AWAY,
+    413: {"model": ErrorAnswer, "description": "Too many claims or bytes."},
+    422: {"model": ErrorAnswer, "description": "A bad claim or body. No claim was scored."},
+}
+
+
+@dataclass(frozen=True)
+class Served:
+    """A model as the routes use it. `names` are the columns that `answer` needs."""
+
+    checksum: str
+    names: list[str]
+    answer: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]
+    description: dict[str, Any]
+    request_body: dict[str, Any]
+    schemas: tuple[Any, Any] = (Scores, ModelDescription)
+
+
+class ModelSource(Protocol):
+    """Where a server gets its model: from its files, or from a desk's store."""
+
+    @property
+    def last(self) -> Served:
+        """The model as it was when last asked for."""
+
+    async def current(self) -> Served:
+        """Return the model that scores now."""
+
+
+class FixedModel:
+    """The model of a server without a store, which is read once."""
+
+    def __init__(self, service: Service) -> None:
+        self.model = model = any_model_from_files(service.scoring_files, "The model")
+        # The history is indexed now, so that the first claim does not wait for that.
+        _ = model.network
+        limits, names = service.limits, [kind.name for kind in model.needed_types]
+        if isinstance(model, PredictionArtifact):
+            self.last = Served(
+                *(service.checksum, names, partial(predict_each, model)),
+                description=describe_predictions(model, limits),
+                request_body=request_schema(model, limits, None),
+                schemas=answer_schemas(model),
+            )
+            return
+        rules = rulebook_for_model(model, service.rules)
+        self.last = Served(
+            service.checksum,
+            rules.names_with(model.needed_types) if rules else names,
+            partial(score_records, model, rules=rules),
+            describe(model, limits, rules),
+            request_schema(model, limits, rules),
+        )
+
+    async def current(self) -> Served:
+        return self.last
+
+
+def json_answer(checksum: str, **content: Any) -> Response:
+    """Return an answer that names a model, in its body and in its header."""
+    return Response(
+        document(checksum, **content), headers={MODEL_HEADER: checksum}, media_type=JSON
+    )
+
+
+def add_scoring_routes(
+    app: FastAPI,
+    source: ModelSource,
+    limits: Limits,
+    metrics: Metrics,
+    guards: Mapping[str, Sequence[Any]],
+) -> None:
+    """Add the routes. `guards` has the dependencies of each path that needs a token."""
+    schemas = source.last.schemas
+    # More threads would only fight for the interpreter. With two, no claim waits for a batch.
+    small, large = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
+
+    def scored(served: Served, body: bytes) -> Response:
+        claims = served.answer(claims_in(body, served.names, limits.claims))
+        metrics.count_claims(claims)
+        return json_answer(served.checksum, claims=claims)
+
+    @app.post(
+        SCORE,
+        dependencies=guards[SCORE],
+        responses={
+            200: {"model": schemas[0], "description": "A result for each claim."},
+            **_SCORE_REFUSALS,
+        },
+        openapi_extra={"requestBody": source.last.request_body},
+    )
+    async def score(request: Request) -> Response:
+        """Score claims. Each is scored alone, but a model with links also sees linked ones."""
+        body = await whole_body(request, limits.body_bytes, "--max-body")
+        lane = small if len(body) <= SMALL_BODY else large
+        return await anyio.to_thread.run_sync(scored, await source.current(), body, limiter=lane)
+
+    @app.get(
+        MODEL,
+        dependencies=guards[MODEL],
+        responses={
+            200: {"model": schemas[1], "description": "The model and the limits."},
+            **_TURNED_AWAY,
+        },
+    )
+    async def model_facts() -> Response:
+        """The model's columns, cutoff and forecast, and the server's limits."""
+        served = await source.current()
+        return json_answer(served.checksum, **served.description)
+
+    @app.head(HEALTH, include_in_schema=False)
+    @app.get(HEALTH)
+    async def health() -> Response:
+        """Answers once the model is loaded. Needs no token."""
+        return json_answer((await source.current()).checksum, status="ok")
+
+    @app.get(METRICS, dependencies=guards[METRICS], response_class=Response, responses=_TURNED_AWAY)
+    async def prometheus_metrics() -> Response:
+        """Counts and times of all workers together, in Prometheus's text format."""
+        checksum = (await source.current()).checksum
+        return Response(metrics.text(checksum), media_type=CONTENT_TYPE_LATEST)

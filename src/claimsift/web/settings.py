@@ -1,0 +1,90 @@
+"""What a server is told at its start. Each worker process gets a copy."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from claimsift.errors import InputError
+
+if TYPE_CHECKING:
+    from claimsift.scoring.model_file.storage import ModelFiles
+    from claimsift.scoring.rules.declarations import RuleSet
+
+MEGABYTE = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The largest request to score (`claims`, `body_bytes`), and the page's largest file."""
+
+    claims: int = 10_000
+    body_bytes: int = 16 * MEGABYTE
+    file_bytes: int = 100 * MEGABYTE
+    file_claims: int = 200_000
+    file_cells: int = 20_000_000
+
+
+@dataclass(frozen=True)
+class Provider:
+    """An OpenID Connect provider.
+
+    `claim` is the field that gives a person's name at their first sign-in. It must be one that
+    nobody can choose for themselves: a verified `email`, or the immutable `sub` or `oid`. A person
+    who is not known to the desk gets `role`, or with None no access.
+    """
+
+    issuer: str
+    client_id: str
+    secret: str | None = field(default=None, repr=False)
+    claim: str = "email"
+    role: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.claim not in ("email", "sub", "oid"):
+            raise InputError(
+                f'--oidc-claim cannot be "{self.claim}": anyone who can edit that field at the '
+                "provider could take another person's account.",
+                "leave the flag out to use the verified e-mail address. Or choose an id that "
+                "never changes, sub or Entra ID's oid, and add new people under that id. People "
+                "who have signed in before keep their accounts either way.",
+            )
+
+
+@dataclass(frozen=True)
+class DeskSettings:
+    """The store's URL or path, the address that people type, and where they may sign in."""
+
+    store: str = field(repr=False)
+    public_url: str | None = None
+    provider: Provider | None = None
+    listens_beyond_loopback: bool = False
+
+    @property
+    def is_public(self) -> bool:
+        return self.listens_beyond_loopback or self.public_url is not None
+
+
+@dataclass(frozen=True)
+class Service:
+    """What a server serves. The model and rules are read once, so all workers have the same.
+
+    A desk has neither here, because its store decides.
+    """
+
+    files: "ModelFiles | None" = None
+    token: str | None = field(default=None, repr=False)
+    limits: Limits = Limits()
+    rules: "RuleSet | None" = field(default=None, repr=False)
+    files_with_history: "ModelFiles | None" = None
+    desk: DeskSettings | None = None
+
+    @property
+    def scoring_files(self) -> "ModelFiles":
+        """The files that score: with the claims of `--history` added, if there are any."""
+        assert self.files is not None
+        return self.files_with_history or self.files
+
+    @cached_property
+    def checksum(self) -> str:
+        assert self.files is not None
+        return self.files.checksum

@@ -1,0 +1,52 @@
+"""Serving a model with links, whose history and key are in the file beside it."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from claimsift.scoring.model_file.storage import read_model_files
+
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def running_file_job(server):
+    """Wait for the process that scores the page's file, and return it."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        for process in psutil.Process(server.process.pid).children(recursive=True):
+            if "file_job" in " ".join(process.cmdline()):
+                return process
+        time.sleep(0.01)
+    raise TimeoutError("no file job started")
+
+
+@pytest.mark.parametrize(("model_format", "workers"), [("2", 1), ("3", 2)])
+def test_the_api_and_the_page_use_the_history_and_write_no_copy_of_it(
+    serving, tmp_path, model_format, workers
+):
+    model = FORMATS / model_format / "links-and-text.claimsift"
+    claims = pd.read_csv(model.with_name("links-and-text-claims.csv"), dtype=str).fillna("")
+    earlier = claims[:1].assign(claim_id="EARLIER", phone="020 7946 0958")
+    later = claims[-1:].assign(phone="020 7946 0958")
+    earlier.to_csv(tmp_path / "since.csv", index=False)
+    flags = "--history", tmp_path / "since.csv", "--workers", workers
+    with serving(*flags, model=model) as server, ThreadPoolExecutor() as pool:
+        answer = server.score(*later.to_dict("records")).json()
+        assert "EARLIER" in answer["claims"][0]["linked_claims"]
+        assert answer["model_sha256"] == read_model_files(model).checksum
+
+        upload = later.to_csv(index=False).encode()
+        page = pool.submit(server.client.post, "/page/worklist", content=upload)
+        job = running_file_job(server)
+        job.suspend()
+        try:
+            (job_file,) = server.scratch.glob("*/upload")
+            written = {path.read_bytes() for path in job_file.parent.iterdir()}
+        finally:
+            job.resume()
+        assert written == {upload, b""}
+        assert "EARLIER" in page.result().text
