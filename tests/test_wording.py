@@ -5,7 +5,7 @@ from pathlib import Path
 
 from claimsift import InputError, Notice
 from claimsift.findings import Finding
-from claimsift.wording import as_flag, joined, setting, worded
+from claimsift.wording import as_flag, join_messages, setting, worded
 
 SOURCE = Path(__file__).parents[1] / "src" / "claimsift"
 HINT = "pass " + setting("date_format", "%d/%m/%Y") + " or " + setting("sheet") + "."
@@ -28,7 +28,7 @@ def test_users_text_is_never_reworded():
 
 
 def test_a_value_that_looks_like_a_flag_is_attached_to_its_flag():
-    values = joined(" ", [setting("unlabelled", value) for value in ("-1", "not known")])
+    values = join_messages(" ", [setting("unlabelled", value) for value in ("-1", "not known")])
     assert values == '--unlabelled=-1 --unlabelled "not known"'
 
 
@@ -36,7 +36,7 @@ def test_no_flag_is_spelt_out_below_the_front_ends():
     spelt = [
         f"{file.relative_to(SOURCE)}: {node.value}"
         for file in SOURCE.rglob("*.py")
-        if file.relative_to(SOURCE).parts[0] not in ("cli", "server", "report", "wording.py")
+        if file.relative_to(SOURCE).parts[0] not in ("cli", "web", "report", "wording.py")
         for node in ast.walk(ast.parse(file.read_text("utf-8")))
         if isinstance(node, ast.Constant)
         and isinstance(node.value, str)

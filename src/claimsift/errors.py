@@ -1,10 +1,10 @@
-"""The one error that users meet."""
+"""The error that reports bad input to users."""
 
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from claimsift.wording import FILE_STEP, as_keyword, worded
+from claimsift.wording import FILE_STEP, Text, as_keyword, render
 
 # A database's URL may have been given in the place of any file or setting.
 _PASSWORD = re.compile(
@@ -15,32 +15,45 @@ _PASSWORD = re.compile(
 class InputError(ValueError):
     """Input that claimsift cannot use, with a hint on what to do about it.
 
-    `column` and `row` locate the fault where one cell or column is to blame. Settings are named
-    as keyword arguments; other front ends reword them with `wording.worded`.
+    `column` and `row` locate the fault where one cell or column is to blame. `message` and `hint`
+    are strings that name settings as keyword arguments. Other front ends render
+    `message_template` and `hint_template` in their own style.
+
+    >>> try:
+    ...     raise InputError("The file is empty.", "give it a row for each claim.")
+    ... except InputError as error:
+    ...     error.hint
+    'give it a row for each claim.'
     """
 
     def __init__(
-        self, message: str, hint: str = "", column: str | None = None, row: int | None = None
+        self, message: Text, hint: Text = "", column: str | None = None, row: int | None = None
     ) -> None:
-        message, hint = (mask_passwords(worded(text, as_keyword)) for text in (message, hint))
-        row = row and row % FILE_STEP
-        super().__init__(message, hint, column, row)
-        self.message = message
-        self.hint = hint
+        self.message_template = _without_passwords(message)
+        self.hint_template = _without_passwords(hint)
+        self.message = render(self.message_template, as_keyword)
+        self.hint = render(self.hint_template, as_keyword)
         self.column = column
-        self.row = row
+        self.row = None if row is None else row % FILE_STEP
+        super().__init__(self.message, self.hint, self.column, self.row)
 
     def __str__(self) -> str:
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
 
 
+def _without_passwords(text: Text) -> Text:
+    """Return the text unchanged or, if it holds a password, as a string with that masked."""
+    rendered = render(text, as_keyword)
+    return mask_passwords(rendered) if _PASSWORD.search(rendered) else text
+
+
 def mask_passwords(text: str) -> str:
-    """The text without the password of any URL in it."""
-    return _PASSWORD.sub(r"\1\2***", text) if _PASSWORD.search(text) else text
+    """Replace the password of any URL in the text by asterisks."""
+    return _PASSWORD.sub(r"\1\2***", text)
 
 
 def nearest_hint(wrong: str, known: Iterable[str]) -> str:
-    """A hint that names the known word nearest to `wrong`, or else lists the known ones."""
+    """Return a hint that names the known word nearest to `wrong`, or else lists the known ones."""
     spellings = {word.casefold(): word for word in known}
     if near := get_close_matches(wrong.casefold(), spellings, n=1):
         return f'did you mean "{spellings[near[0]]}"?'

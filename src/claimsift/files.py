@@ -9,12 +9,11 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 from claimsift.errors import InputError
-from claimsift.wording import setting
+from claimsift.wording import Message, setting
 
 SCHEMA_VERSION = 1
 _OTHER_OUTPUT = "choose another " + setting("out") + "."
@@ -229,13 +228,17 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None] = ()) -
             _try_writing(output)
 
 
+def _plain_value(value: Any) -> Any:
+    """Convert a message, or a numpy array or scalar, to a value that JSON can hold."""
+    return str(value) if isinstance(value, Message) else value.tolist()
+
+
 def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:
     """Strict JSON with a `schema_version`. A figure that is not finite becomes null."""
     from pydantic_core import to_json
 
     versioned = {"schema_version": SCHEMA_VERSION, **document}
-    plain = methodcaller("tolist")  # for numpy's arrays and scalars
     text = to_json(
-        versioned, indent=2, ensure_ascii=ascii_only, inf_nan_mode="null", fallback=plain
+        versioned, indent=2, ensure_ascii=ascii_only, inf_nan_mode="null", fallback=_plain_value
     )
     return text.decode() + "\n"

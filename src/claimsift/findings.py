@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from claimsift.codes import Code
-from claimsift.wording import FrontEnd, as_keyword, worded
+from claimsift.wording import SettingStyle, Text, as_keyword, render
 
 Severity = Literal["info", "warning", "error"]
 
@@ -21,15 +21,13 @@ class Finding:
     code: Code
     severity: Severity
     column: str | None
-    message: str
-    hint: str = ""
+    message: Text
+    hint: Text = ""
     evidence: dict[str, float | str] = field(default_factory=dict, hash=False)
 
-    def worded(self, front_end: FrontEnd) -> "Finding":
-        """Settings are named as flags, as in reports and JSON, unless reworded here."""
-        return replace(
-            self, message=worded(self.message, front_end), hint=worded(self.hint, front_end)
-        )
+    def rendered(self, style: SettingStyle) -> "Finding":
+        """Return a copy whose message and hint are strings, with settings named in this style."""
+        return replace(self, message=render(self.message, style), hint=render(self.hint, style))
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -40,7 +38,7 @@ class Notice(UserWarning):
     """A finding, as a caller in Python meets it. `finding` has its code, column and evidence."""
 
     def __init__(self, finding: Finding) -> None:
-        finding = finding.worded(as_keyword)
+        finding = finding.rendered(as_keyword)
         super().__init__(finding)
         self.finding = finding
 

@@ -1,48 +1,58 @@
-"""Text that names a setting, which each front end words in its own way.
+"""Build messages for users, including those that name a setting.
+
+Each front end names a setting in its own way. The message
 
     hint = "choose one with " + setting("sheet") + "."
 
-reads `--sheet` on the command line and `sheet` in Python. Join a phrase with `+`: an f-string
-keeps only its command-line words.
+reads `--sheet` on the command line and `sheet` in Python. It is a `Message`, which keeps the
+setting apart from the text until `render` is called with a front end's style. Build one with `+`,
+since an f-string would render it at once.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-# A row of stacked files is numbered as in its own file, plus this times the file's place.
+if TYPE_CHECKING:
+    from pydantic_core import CoreSchema
+
+# A row of stacked files is numbered as in its own file, plus this times the file's position.
 FILE_STEP = 10**10
 
 
 def row_name(row: int) -> str:
-    """A row's number as a message gives it: "17", or "17 of file 2" where files are stacked."""
+    """Format a row's number for a message: "17", or "17 of file 2" where files are stacked."""
     file, number = divmod(int(row), FILE_STEP)
     return f"{number} of file {file}" if file else str(number)
 
 
-def abbreviate_list(texts: Sequence[str], most: int, separator: str = ", ") -> str:
-    """The first of a list, and how many more it has: "a, b and 3 more"."""
-    more = len(texts) - most
-    return separator.join(texts[:most]) + f" and {more:,} more" * (more > 0)
+def abbreviate_list(texts: Sequence[str], limit: int, separator: str = ", ") -> str:
+    """Join the first `limit` texts, and say how many more there are: "a, b and 3 more"."""
+    shown = separator.join(texts[:limit])
+    if len(texts) <= limit:
+        return shown
+    return f"{shown} and {len(texts) - limit:,} more"
 
 
 def format_count(count: float, noun: str) -> str:
-    """Such as "1 claim" or "1,200 claims"."""
+    """Format a count with its noun, such as "1 claim" or "1,200 claims"."""
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 @dataclass(frozen=True)
 class Setting:
-    """`name` is spelt as a keyword argument is, such as "date_format"."""
+    """A setting that a message names, spelt as a keyword argument such as "date_format"."""
 
     name: str
     value: str | None = None
 
 
-FrontEnd = Callable[[Setting], str]
+SettingStyle = Callable[[Setting], str]
 
 
 def as_flag(setting: Setting) -> str:
+    """Format a setting as a command-line flag, with its value quoted where a shell needs that."""
     flag, value = "--" + setting.name.replace("_", "-"), setting.value
     if value is None:
         return flag
@@ -51,43 +61,65 @@ def as_flag(setting: Setting) -> str:
 
 
 def as_keyword(setting: Setting) -> str:
+    """Format a setting as a Python keyword argument."""
     return f"`{setting.name}`" if setting.value is None else f'{setting.name}="{setting.value}"'
 
 
-class Phrase(str):
-    """A string that remembers which of its parts are settings."""
+class Message:
+    """A sequence of plain texts and settings. `str` renders the settings as flags."""
 
-    parts: tuple[str | Setting, ...]
-    front_end: FrontEnd
+    def __init__(self, *parts: "str | Setting | Message") -> None:
+        self.parts: tuple[str | Setting, ...] = ()
+        for part in parts:
+            self.parts += part.parts if isinstance(part, Message) else (part,)
 
-    def __add__(self, other: str) -> str:
-        return _phrase((*self.parts, *_parts(other)), self.front_end)
+    @property
+    def settings(self) -> list[Setting]:
+        """The settings that the message names, in order."""
+        return [part for part in self.parts if isinstance(part, Setting)]
 
-    def __radd__(self, other: str) -> str:
-        return _phrase((other, *self.parts), self.front_end)
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> "CoreSchema":
+        """Let pydantic models hold a message, which they write to JSON as a string."""
+        from pydantic_core import core_schema
+
+        as_string = core_schema.to_string_ser_schema()
+        return core_schema.is_instance_schema(cls, serialization=as_string)
+
+    def __add__(self, other: "str | Message") -> "Message":
+        return Message(self, other)
+
+    def __radd__(self, other: str) -> "Message":
+        return Message(other, self)
+
+    def __str__(self) -> str:
+        return render(self, as_flag)
+
+    def __repr__(self) -> str:
+        return f"Message({str(self)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
 
 
-def _parts(text: str) -> tuple[str | Setting, ...]:
-    return text.parts if isinstance(text, Phrase) else (text,)
+# The type of any message or hint, whether or not it names a setting.
+Text = str | Message
 
 
-def _phrase(parts: tuple[str | Setting, ...], front_end: FrontEnd) -> Phrase:
-    phrase = Phrase("".join(part if isinstance(part, str) else front_end(part) for part in parts))
-    phrase.parts, phrase.front_end = parts, front_end
-    return phrase
+def setting(name: str, value: object = None) -> Message:
+    """Return a message that names a setting, with the value to give it if there is one."""
+    return Message(Setting(name, None if value is None else str(value)))
 
 
-def setting(name: str, value: object = None) -> str:
-    """A mention of a setting, with the value to give it if there is one."""
-    return _phrase((Setting(name, None if value is None else str(value)),), as_flag)
+def join_messages(separator: str, texts: Iterable[Text]) -> Message:
+    """Join messages as `separator.join` joins strings."""
+    parts = [part for text in texts for part in (separator, text)]
+    return Message(*parts[1:])
 
 
-def joined(separator: str, texts: list[str]) -> str:
-    """Like `separator.join(texts)`, but keeps the settings of phrases."""
-    parts = (part for text in texts for part in (separator, *_parts(text)))
-    return _phrase(tuple(parts)[1:], as_flag)
-
-
-def worded(text: str, front_end: FrontEnd) -> str:
-    """The text in a front end's words. Plain text is the same for all."""
-    return _phrase(text.parts, front_end) if isinstance(text, Phrase) else text
+def render(text: Text, style: SettingStyle) -> str:
+    """Return a message as a string, with its settings formatted in one front end's style."""
+    return "".join(part if isinstance(part, str) else style(part) for part in Message(text).parts)

@@ -5,7 +5,7 @@ import pytest
 from claimsift import InputError
 from claimsift.study.plan import plan_error, read_plan
 from claimsift.study.stages import stages_of
-from claimsift.wording import as_flag, joined, setting, worded
+from claimsift.wording import as_flag, join_messages, setting, worded
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ONE = '[[candidates]]\nmodel = "logistic"\n'
@@ -99,7 +99,9 @@ def test_a_stage_builds_on_a_leader_and_inherits_from_the_plan(stages):
 
 
 def test_hints_name_the_plans_keys_and_leave_real_flags():
-    hint = joined(", ", [setting("time"), setting("drop", "a b"), setting("sep"), setting("jobs")])
+    hint = join_messages(
+        ", ", [setting("time"), setting("drop", "a b"), setting("sep"), setting("jobs")]
+    )
     error = plan_error(InputError('No column "--time".', hint))
     assert error.message == 'No column "--time".'
     assert worded(error.hint, as_flag) == 'the key "time", the key drop = "a b", --sep, --jobs'

@@ -12,7 +12,7 @@ from claimsift.actuarial.severity import FAMILIES, Severity
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import category_key
 from claimsift.reading.columns.column import Column
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 _QUANTILES = 200_000
 _MAX_TERMS = 500
@@ -87,7 +87,7 @@ def from_score(policies: Policies, formula: str | None, limits: str | None) -> A
     return Aversion("glm", (at_zero + (at_one - at_zero) * scores)[None], coefficients)
 
 
-def _two_numbers(text: str, subject: str, form: str) -> tuple[float, float]:
+def _two_numbers(text: str, subject: Text, form: str) -> tuple[float, float]:
     numbers = [number_in(part) for part in text.split(",")]
     sound = [number for number in numbers if number is not None and 0 <= number < 1e100]
     if not len(numbers) == len(sound) == 2:

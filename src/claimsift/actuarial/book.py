@@ -10,7 +10,7 @@ from claimsift.actuarial.severity import fit_severity
 from claimsift.actuarial.utility import is_tempted, thresholds
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.wording import joined, setting
+from claimsift.wording import join_messages, setting
 
 _MOTIVES = ("wealth", "premium", "fine", "risk_aversion")
 _LARGEST_VALUE = 1e18
@@ -101,7 +101,7 @@ def _is_listed(policies: Policies, compulsory: bool, utility: str) -> bool:
         return False
     if not policies.has("tempted") and not any(map(policies.has, ("wealth", "risk_aversion"))):
         *first, last = map(setting, _MOTIVES)
-        motives = joined(", ", first) + " and " + last + "."
+        motives = join_messages(", ", first) + " and " + last + "."
         raise InputError(
             "Nothing says which policyholders are tempted.",
             "pass " + setting("tempted") + " with a column of 0 and 1, or 1 for all; or " + motives,

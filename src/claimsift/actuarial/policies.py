@@ -21,7 +21,7 @@ from claimsift.reading.columns.kinds import infer_columns
 from claimsift.reading.columns.units import refuse_mixed_units
 from claimsift.reading.parsing.yes_no import yes_or_no
 from claimsift.reading.sources.reader import Source, read_table
-from claimsift.wording import joined, row_name, setting
+from claimsift.wording import Text, join_messages, row_name, setting
 
 Given = str | float | None
 
@@ -67,7 +67,7 @@ class Policies:
         """One error for all the figures that are absent."""
         if not (absent := [name for name in names if not self.has(name)]):
             return
-        settings = joined(", ", [setting(name) for name in absent])
+        settings = join_messages(", ", [setting(name) for name in absent])
         each = " each" * (len(absent) > 1)
         if self.table is None:
             message = settings + f" {'are' if each else 'is'} needed."
@@ -184,7 +184,7 @@ class Policies:
         return meanings
 
     def error(
-        self, wrong: np.ndarray, problem: str, hint: str, column: str | None = None
+        self, wrong: np.ndarray, problem: str, hint: Text, column: str | None = None
     ) -> InputError:
         """An error about the first policy that is `wrong`."""
         if self.table is None:

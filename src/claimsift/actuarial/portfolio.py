@@ -17,7 +17,7 @@ from claimsift.errors import InputError
 from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
 from claimsift.reading.sources.reader import Source
-from claimsift.wording import as_keyword, joined, setting
+from claimsift.wording import as_keyword, join_messages, setting
 
 
 @dataclass(frozen=True)
@@ -196,7 +196,7 @@ def _one_source(aversion_range: str | None, **sources: object) -> None:
     if aversion_range is not None and not {"aversion_score", "aversion_glm"} & set(named):
         named.append("aversion_range")
     if len(named) > 1:
-        settings = joined(" and ", [setting(name) for name in named])
+        settings = join_messages(" and ", [setting(name) for name in named])
         raise InputError(settings + " each set risk aversion.", "keep one source.")
 
 
@@ -235,4 +235,4 @@ def _findings(
             "Add a higher point to " + setting("prevention_cost") + ", or tolerate a larger share."
         )
         findings.append(Finding("cost-curve-short", "warning", None, message, hint))
-    return [finding.worded(as_keyword) for finding in findings]
+    return [finding.rendered(as_keyword) for finding in findings]

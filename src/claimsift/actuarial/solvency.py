@@ -163,7 +163,7 @@ def capital(
         simulation=simulation,
         distribution={name: histogram(found[name], losses.get(name)) for name in _HEADLINES},
         by_detection=_curve(book, today, success, confidence, family) if by_detection else [],
-        findings=[finding.worded(as_keyword) for finding in findings],
+        findings=[finding.rendered(as_keyword) for finding in findings],
         inputs=figures.inputs(
             detection=rate,
             detection_sd=success.deviation,

@@ -40,7 +40,8 @@ def print_predicted(
     if total := totals.get("total"):
         low, high = format_money(total.low), format_money(total.high)
         say(
-            f"Expect {rows:,} claims to come to {format_money(total.value)} (90% range {low} to {high}).",
+            f"Expect {rows:,} claims to come to {format_money(total.value)} "
+            f"(90% range {low} to {high}).",
             "bold",
         )
     else:

@@ -12,7 +12,6 @@ from rich.text import Text
 from claimsift.errors import InputError
 from claimsift.files import json_text
 from claimsift.findings import Finding
-from claimsift.wording import as_flag, worded
 
 _CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _SEVERITY_STYLES = {"info": "cyan", "warning": "yellow", "error": "bold red"}
@@ -46,7 +45,7 @@ def print_findings(findings: Iterable[Finding], *, stderr: bool = True) -> None:
     for finding in findings:
         label = Text(f"{finding.severity} [{finding.code}] ", _SEVERITY_STYLES[finding.severity])
         hint = _text(f" {finding.hint}" if finding.hint else "", "dim")
-        console.print(Text.assemble(label, _text(finding.message), hint), soft_wrap=True)
+        console.print(Text.assemble(label, _text(str(finding.message)), hint), soft_wrap=True)
 
 
 def print_json(document: Mapping[str, Any]) -> None:
@@ -56,6 +55,6 @@ def print_json(document: Mapping[str, Any]) -> None:
 
 
 def print_error(error: InputError) -> None:
-    say(worded(error.message, as_flag), "red", stderr=True)
+    say(str(error.message_template), "red", stderr=True)
     if error.hint:
-        say(f"Hint: {worded(error.hint, as_flag)}", stderr=True)
+        say(f"Hint: {error.hint_template}", stderr=True)

@@ -9,7 +9,7 @@ from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment, with_left_out
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Columns
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 
 def find_checked_markers(
@@ -28,13 +28,13 @@ def find_checked_markers(
 
 def _finding(marker: CheckedMarker, outcome: np.ndarray, is_first: bool) -> Finding:
     unchecked, frauds = int(np.sum(~marker.checked)), int(np.sum(outcome[~marker.checked] == 1))
-    message = (
+    message: Text = (
         f'"{marker.column}" seems to say whether a claim was checked: the {unchecked:,} claims '
         f"that it does not mark as checked hold {frauds:,} frauds. It is left out"
     )
     if is_first:
         message += ", and only checked claims are learned from, as with " + setting("investigated")
-    hint = "If it is known when a claim comes in and decides no check, pass "
+    hint: Text = "If it is known when a claim comes in and decides no check, pass "
     hint += setting("keep", marker.column) + "."
     evidence: dict[str, float | str] = {"unchecked": unchecked, "frauds": frauds}
     return Finding("marks-checked", "warning", marker.column, message + ".", hint, evidence)

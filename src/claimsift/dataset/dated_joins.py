@@ -20,7 +20,7 @@ from claimsift.reading.joins.dates import JoinDates, date_columns, utc_offsets
 from claimsift.reading.joins.version_dates import could_be_event, names_event
 from claimsift.reading.sources.join_versions import DatedClaims, is_after_claim
 from claimsift.reading.sources.kinds import Joined, Source
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 _SIGNIFICANCE = 0.05
 _WHY = {
@@ -92,7 +92,7 @@ def require_matching_joins(table: Table) -> None:
         if notice.code == "unmatched-rows" and notice.evidence["claims"] == len(table):
             raise InputError(
                 f'The join by "{notice.column}" matches none of the {len(table):,} claims. '
-                + notice.message.partition(" They are kept")[0],
+                + str(notice.message).partition(" They are kept")[0],
                 "write the key alike in both tables, or leave the join out.",
                 notice.column,
             )
@@ -129,7 +129,7 @@ def without_hindsight(
             continue
         left_out[name] = LeftOut("joined-hindsight")
         message = f'Column "{name}" of {origin.description} is left out: it {_WHY[why]}.'
-        hint = "To use it all the same, pass " + setting("keep", name) + "."
+        hint: Text = "To use it all the same, pass " + setting("keep", name) + "."
         if why in ("overwritten", "ended"):
             hint = "Join a table that keeps every version of a row."
         findings.append(Finding("joined-hindsight", "warning", name, message, hint))

@@ -17,7 +17,7 @@ from claimsift.findings import Finding
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.columns.column import Column, Columns, ColumnType
 from claimsift.reading.columns.lookup import named_column
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 MAX_LINKS = 20
 
@@ -40,7 +40,7 @@ def _free_column(columns: Columns, name: str, role: str, assigned: Assignment, s
     """The file's spelling of a column that is given `role`, unless another role forbids it."""
     column = named_column(columns, name, source)
     why, name = assigned.left_out.get(column.name), column.name
-    other = str(why) if why and (role, why.code) != ("link", "id") else None
+    other: Text | None = str(why) if why and (role, why.code) != ("link", "id") else None
     if name == assigned.roles.amount or (role == "link" and name in assigned.kept):
         other = "named in " + setting("keep" if name in assigned.kept else "amount")
     if other or not (column.coded or (role, column.kind) == ("link", "number")):

@@ -55,7 +55,7 @@ from claimsift.scoring.pipeline.result_columns import (
     prediction_columns,
     result_columns,
 )
-from claimsift.wording import joined, setting
+from claimsift.wording import Text, join_messages, setting
 
 
 def _results(table: Table, settings: ClaimSettings) -> list[str]:
@@ -360,7 +360,7 @@ def _load(table: Table, settings: ClaimSettings) -> Dataset:
     return with_text_inputs(linked, [name for name in choice.texts if name not in left_out])
 
 
-def _set_aside(written: np.ndarray, outcomes: Outcomes, settings: ClaimSettings) -> str:
+def _set_aside(written: np.ndarray, outcomes: Outcomes, settings: ClaimSettings) -> Text:
     """A sentence on the frauds that the settings keep from being learned from, if there are any."""
     count = np.sum(
         (written == 1) & outcomes.counted & ((outcomes.outcome != 1) | (outcomes.weight == 0))
@@ -371,7 +371,7 @@ def _set_aside(written: np.ndarray, outcomes: Outcomes, settings: ClaimSettings)
         if getattr(settings, name)
     ]
     return (
-        f" Another {count:,} frauds are not used, because of " + joined(" and ", given) + "."
+        f" Another {count:,} frauds are not used, because of " + join_messages(" and ", given) + "."
         if count and given
         else ""
     )

@@ -10,12 +10,13 @@ from claimsift.dataset.roles import Assignment, with_left_out
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Columns
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 
 def _with_decision(finding: Finding, is_used: bool, is_reported: bool) -> Finding:
     """Add what was done with the column, and how to do otherwise."""
     is_rating_factor = finding.evidence["trait"] in RATING_FACTORS
+    hint: Text
     if not is_used:
         decision, hint = "It is left out", "If using it is lawful, pass " + setting("keep") + "."
     elif is_rating_factor:

@@ -124,7 +124,9 @@ def _planned(connection: sa.Connection, wanted: Installation) -> DeskModel:
             + setting("no_rules")
             + "."
         )
-        raise InputError(f"The desk's rules do not fit {name}. " + error.message, hint) from error
+        raise InputError(
+            f"The desk's rules do not fit {name}. " + error.message_template, hint
+        ) from error
     layout = _layout(connection, model, name)
     if before is not None and before["sha256"] == sha256:
         return DeskModel(model, book, sha256, before["name"], layout, before["since"])

@@ -36,7 +36,7 @@ from claimsift.reading.columns.records import ClaimRecord
 from claimsift.reading.sources.kinds import source_name
 from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, Source
 from claimsift.scoring.pipeline.answers import notices_as_json
-from claimsift.wording import abbreviate_list, format_count, row_name, setting
+from claimsift.wording import Text, abbreviate_list, format_count, row_name, setting
 
 _MAX_VERSIONS = 10
 # A load with this many new claims is written in steps.
@@ -135,9 +135,10 @@ def _take_in(store: Store, read: Reader, message: Message) -> list[Result]:
         return results
 
 
-def _outdated_notice(ids: Sequence[str], how_to_restore: str) -> Finding:
+def _outdated_notice(ids: Sequence[str], how_to_restore: Text) -> Finding:
     message = (
-        f"{format_count(len(ids), 'claim')} came with values that were corrected since, and kept the "
+        f"{format_count(len(ids), 'claim')} came with values that were corrected since, "
+        "and kept the "
         f"correction: {abbreviate_list(ids, 5)}."
     )
     hint = f"If the correction was wrong, {how_to_restore}."

@@ -4,10 +4,10 @@ import math
 import re
 
 from claimsift.errors import InputError
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 
-def parse_share(value: str | float, name: str) -> float:
+def parse_share(value: str | float, name: Text) -> float:
     """45% or 0.45 as a number from 0 to 1. `name` is the setting in an error."""
     text = str(value).strip().replace(",", ".")
     try:

@@ -16,7 +16,7 @@ from claimsift.monitoring.delivered import Delivered, delivered_by
 from claimsift.monitoring.shifts import Shares, p_values
 from claimsift.reading.columns.periods import time_values
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 BELOW_FORECAST: Code = "below-forecast"
 # In standard errors and as a two-sided p-value: each gives a false alarm once in 200 batches.
@@ -172,7 +172,7 @@ def low_two_periods_running(model: FraudArtifact, monitored: MonitoredBatch) -> 
 
 def _why_inconclusive(
     model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None, overlaps: bool
-) -> str:
+) -> Text:
     """Why the outcomes cannot vouch for the model, or "" if they can."""
     if overlaps:
         return "The model was trained on claims of this period, which flatters it."
@@ -209,12 +209,12 @@ def verdict_on(
 ) -> RetrainingVerdict:
     """Decide whether to retrain, from the shortfalls among `findings` and the drift."""
     drift = f" Drift was found in {_listed(drifted)}." if drifted else ""
-    if short := [finding.message for finding in findings if finding.code == BELOW_FORECAST]:
+    if short := [str(finding.message) for finding in findings if finding.code == BELOW_FORECAST]:
         headline = "Retrain: the model delivers less than its forecast"
         return RetrainingVerdict(
             True, "error", headline, " ".join(short) + _so_far(model, monitored, delivered) + drift
         )
-    if inconclusive := _why_inconclusive(model, monitored, delivered, overlaps):
+    if inconclusive := str(_why_inconclusive(model, monitored, delivered, overlaps)):
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
             return RetrainingVerdict(None, "warning", headline, drift.strip() + " " + inconclusive)

@@ -56,7 +56,7 @@ def _features(frame: pd.DataFrame, names: list[str]) -> Features:
     except InputError as error:
         # The reader's hints name settings that a selector does not have.
         hint = "correct or convert the column first, as claimsift.read can."
-        raise InputError(error.message, hint, error.column, error.row) from error
+        raise InputError(error.message_template, hint, error.column, error.row) from error
     refuse_mixed_units(table.source, typed.notices, table.names)
     warn_of_findings(typed.notices, stacklevel=5)
     features = build_features(typed.columns, [input_for(one) for one in typed.columns.values()])

@@ -12,7 +12,7 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.study.criteria import CRITERIA
 from claimsift.study.folds import PROTOCOLS, Protocol
 from claimsift.training.settings import TrainSettings
-from claimsift.wording import Setting, as_flag, worded
+from claimsift.wording import Setting, as_flag, render
 
 # The keys that `claimsift study` also takes as flags.
 _FLAGS = {*ReadSettings.model_fields, "claims", "table", "query", "join", "seed"}
@@ -146,7 +146,10 @@ def as_plan_key(setting: Setting) -> str:
 
 def plan_error(error: InputError) -> InputError:
     """The error in a plan's words, as plain text that no other front end rewords."""
-    message, hint = (str(worded(text, as_plan_key)) for text in (error.message, error.hint))
+    message, hint = (
+        render(error.message_template, as_plan_key),
+        render(error.hint_template, as_plan_key),
+    )
     return InputError(message, hint, error.column, error.row)
 
 

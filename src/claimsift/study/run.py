@@ -202,7 +202,7 @@ def run_study(
 
     followed = followed_claims(sample, plan.seed)[1]
     results, rows = [], list[dict[str, Any]]()
-    findings = [finding.worded(as_plan_key) for finding in dataset.findings]
+    findings = [finding.rendered(as_plan_key) for finding in dataset.findings]
     findings += shuffled_time(stages, dataset.roles.time)
     for number, (stage, (outcomes, _)) in enumerate(zip(stages, runs, strict=True)):
         usage = usages[stage.name]

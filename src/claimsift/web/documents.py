@@ -129,4 +129,4 @@ def refusal(checksum: str, error: InputError) -> bytes:
 
 def page_refusal(checksum: str, error: InputError) -> bytes:
     """The JSON of an error about the page's file."""
-    return document(checksum, error=page_words(error.message, error.hint))
+    return document(checksum, error=page_words(error.message_template, error.hint_template))

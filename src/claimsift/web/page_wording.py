@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from claimsift.wording import Phrase, Setting, worded
+from claimsift.wording import Message, Setting, Text, render
 
 FORM_LABELS = {
     "sep": "Separator",
@@ -24,19 +24,21 @@ def as_option(setting: Setting) -> str:
     return f"the option “{label}{'' if setting.value is None else f': {_form_value(setting)}'}”"
 
 
-def page_words(message: str, hint: str) -> dict[str, Any]:
-    """A message and its hint, with the form's `settings` that they name, for the page to offer."""
-    parts = [part for text in (message, hint) if isinstance(text, Phrase) for part in text.parts]
-    proposed = hint.parts if isinstance(hint, Phrase) else ()
+def page_words(message: Text, hint: Text) -> dict[str, Any]:
+    """Render a message and its hint, and list the form's `settings` that they name."""
+    # A value in the message is the one that failed, so only the hint's values are offered.
+    proposed = Message(hint).settings
     settings = [
-        # A value in the message is the one that failed, so only the hint's are offered.
         {
-            "name": p.name,
-            "label": FORM_LABELS[p.name],
-            "value": _form_value(p) if p in proposed else None,
+            "name": setting.name,
+            "label": FORM_LABELS[setting.name],
+            "value": _form_value(setting) if setting in proposed else None,
         }
-        for p in dict.fromkeys(parts)
-        if isinstance(p, Setting) and p.name in FORM_LABELS
+        for setting in dict.fromkeys(Message(message, hint).settings)
+        if setting.name in FORM_LABELS
     ]
-    message, hint = worded(message, as_option), worded(hint, as_option)
-    return {"message": message, "hint": hint, "settings": settings}
+    return {
+        "message": render(message, as_option),
+        "hint": render(hint, as_option),
+        "settings": settings,
+    }

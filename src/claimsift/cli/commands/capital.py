@@ -101,7 +101,7 @@ def capital(
             by_detection=out is not None,
             reading=vars(ReadOptions(**reading)),
         )
-    result = replace(result, findings=[finding.worded(as_flag) for finding in result.findings])
+    result = replace(result, findings=[finding.rendered(as_flag) for finding in result.findings])
     if model:
         result = replace(result, inputs=result.inputs | {"model": str(model)})
     if out:

@@ -114,7 +114,8 @@ def verify(
         if repaired:
             say(f"Repaired {format_count(repaired, 'difference')}.")
         say(
-            f"Checked {format_count(found.claims, 'claim')} against the log, and found no difference."
+            f"Checked {format_count(found.claims, 'claim')} against the log, "
+            "and found no difference."
         )
     if found.differences:
         raise typer.Exit(_DIFFERENCES_FOUND)

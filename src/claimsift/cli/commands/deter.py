@@ -114,7 +114,9 @@ def deter(
             **figures,
             **asked,
         )
-        result = replace(result, findings=[finding.worded(as_flag) for finding in result.findings])
+        result = replace(
+            result, findings=[finding.rendered(as_flag) for finding in result.findings]
+        )
         print_findings(result.findings)
     elif given := [*asked, *(name for name, value in sources.items() if value)]:
         raise InputError(setting(given[0]) + " needs a portfolio.", "pass --policies FILE.")

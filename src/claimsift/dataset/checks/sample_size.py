@@ -7,7 +7,7 @@ import numpy as np
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 MIN_FRAUDS = 10
 _COMFORTABLE_FRAUDS = 100
@@ -22,7 +22,7 @@ _MORE_FRAUDS = (
 
 
 def size_findings(
-    outcome: np.ndarray, labels: OutcomeLabels, timed: bool, remark: str = ""
+    outcome: np.ndarray, labels: OutcomeLabels, timed: bool, remark: Text = ""
 ) -> list[Finding]:
     """`remark` is added to a finding on too few frauds."""
     findings = []
@@ -31,7 +31,7 @@ def size_findings(
     counted = f'Column "{labels.column}" marks only {fewer}'
     if min(frauds, honest) < MIN_FRAUDS:
         message = f"{counted}, and at least {MIN_FRAUDS} are needed to train." + remark
-        hint = "Add " + _MORE_FRAUDS
+        hint: Text = "Add " + _MORE_FRAUDS
         findings.append(Finding("too-few-frauds", "error", labels.column, message, hint))
     elif min(frauds, honest) < _COMFORTABLE_FRAUDS:
         message = f"{counted}, so the model is rough and the forecast's range is wide." + remark

@@ -35,7 +35,7 @@ def _flags(table: Table, name: str) -> np.ndarray:
         return read_outcomes(table, name, "true", "false")
     except InputError as error:
         hint = "keep this column as score wrote it, and put outcomes in the target column."
-        raise InputError(error.message, hint, error.column, error.row) from error
+        raise InputError(error.message_template, hint, error.column, error.row) from error
 
 
 def _numbers(texts: pa.Array) -> np.ndarray:

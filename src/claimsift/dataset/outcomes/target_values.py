@@ -142,9 +142,11 @@ def learn_target(table: Table, settings: ClaimSettings, counted: np.ndarray) -> 
     try:
         typed = infer_columns(_alone(table, name), options, {name: read_as})
     except InputError as error:
-        hint = error.hint + " If a word means not known, pass it to " + setting("unlabelled")
+        hint = (
+            error.hint_template + " If a word means not known, pass it to " + setting("unlabelled")
+        )
         hint += "; if these are classes, pass " + setting("task", "class") + "."
-        raise InputError(error.message, hint, error.column, error.row) from error
+        raise InputError(error.message_template, hint, error.column, error.row) from error
     column = typed.columns[name]
     if settings.task == "number":
         column, notices = without_odd_amounts(column, table.rows)

@@ -129,7 +129,8 @@ class Striker:
         found = rows_among(self.connection, sa.select(claims.c.id), claims.c.number, first)
         shown = sorted(row.id for row in found)[:_MAX_NAMED]
         more = ", …" if len(numbers) > _MAX_NAMED else ""
-        return f"{format_count(len(numbers), 'other claim')} ({abbreviate_list(shown, _MAX_NAMED)}{more})"
+        listed = abbreviate_list(shown, _MAX_NAMED)
+        return f"{format_count(len(numbers), 'other claim')} ({listed}{more})"
 
 
 def _claims_with_word(connection: sa.Connection, word: str) -> int:

@@ -107,7 +107,7 @@ class Arrivals:
                 f'The desk has no claim "{self.ids[row]}" (row {row_name(place)}), and the file '
                 f"lacks columns for a new claim. {error.message}"
             )
-            hint = "correct the id if it is mistyped." if stored_ids else error.hint
+            hint = "correct the id if it is mistyped." if stored_ids else error.hint_template
             raise InputError(message, hint, error.column, place)
 
     def take(self, rows: np.ndarray) -> "Arrivals":

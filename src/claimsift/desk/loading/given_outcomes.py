@@ -65,7 +65,7 @@ def _written(desk: DeskModel, table: Table, options: ReadOptions) -> np.ndarray:
         return read_outcomes(table, layout.target, layout.positive, layout.negative, unknown)
     except InputError as error:
         hint = "correct it, or leave it blank while the claim is open."
-        raise InputError(error.message, hint, error.column, error.row) from error
+        raise InputError(error.message_template, hint, error.column, error.row) from error
 
 
 def _days(desk: DeskModel, table: Table, options: ReadOptions) -> np.ndarray:

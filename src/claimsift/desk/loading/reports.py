@@ -18,7 +18,7 @@ from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.tables import events
 from claimsift.findings import Finding
 from claimsift.reading.databases.store_claims import StoreLayout
-from claimsift.wording import abbreviate_list, format_count, setting
+from claimsift.wording import Text, abbreviate_list, format_count, setting
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def too_early_notice(layout: StoreLayout, count: int, posted: bool) -> Finding:
     message = (
         f'{which} has "{layout.negative}" with no date, which may be a default and does not count.'
     )
-    hint = f'Give the day in "{layout.outcome_date}", or '
+    hint: Text = f'Give the day in "{layout.outcome_date}", or '
     hint += "PUT the outcome." if posted else "load old claims with " + setting("history") + "."
     return Finding("immature-outcomes", "info", layout.target, message, hint)
 
@@ -118,7 +118,8 @@ def too_early_notice(layout: StoreLayout, count: int, posted: bool) -> Finding:
 def overruled_notice(layout: StoreLayout, ids: Sequence[str]) -> Finding:
     message = (
         f"The desk did not take over the outcome of {format_count(len(ids), 'claim')}: "
-        f"{abbreviate_list(ids, 5)}. It has a decision, a fraud or a later outcome that says otherwise, "
+        f"{abbreviate_list(ids, 5)}. "
+        "It has a decision, a fraud or a later outcome that says otherwise, "
         "or someone is working on the case."
     )
     hint = "Each claim's page shows what stands. The Team page lists the disagreements."

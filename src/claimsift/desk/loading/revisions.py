@@ -96,7 +96,7 @@ def _as_group(
             raise arrivals.incomplete[row] from error
         place = int(table.rows[row])
         message = f'{table.source}, row {row_name(place)}: "{error.column}" cannot be read.'
-        raise InputError(message, error.hint, error.column, place) from error
+        raise InputError(message, error.hint_template, error.column, place) from error
     noticed = [list(arrivals.claims.noticed.get(row, ())) for row in rows]
     return grouped(connection, desk, with_notices(typed, noticed), list(stored.values()))
 

@@ -10,6 +10,7 @@ from claimsift.monitoring.comparison.filled_in import frauds_stop_short
 from claimsift.monitoring.comparison.labels import Label
 from claimsift.monitoring.comparison.reading import Pair, Side
 from claimsift.monitoring.comparison.referrals import Referrals
+from claimsift.wording import Text
 
 _NEARLY_ALL = 0.9
 # Two models' swaps were checked alike if the smaller share is at least this much of the larger.
@@ -62,7 +63,7 @@ def _share_checked(pair: Pair, rows: np.ndarray) -> float:
     return float(known / max(known + unchecked, 1)) if rows.any() else 1.0
 
 
-def _one_sided(followed: Label | None, message: str, hint: str) -> CheckedClaims:
+def _one_sided(followed: Label | None, message: str, hint: Text) -> CheckedClaims:
     evidence: dict[str, float | str] = {"model": followed} if followed else {}
     finding = Finding("one-sided-checks", "warning", None, message, hint, evidence)
     return CheckedClaims(False, False, False, followed, (finding,))

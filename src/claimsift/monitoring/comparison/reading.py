@@ -96,8 +96,8 @@ def _naming(saved: SavedModel) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = f"For {saved.file}: " + error.message
-        raise InputError(message, error.hint, error.column, error.row) from error
+        message = f"For {saved.file}: " + error.message_template
+        raise InputError(message, error.hint_template, error.column, error.row) from error
 
 
 def _readers(models: list[SavedModel], table: Table, request: MonitorOptions) -> list[SavedModel]:

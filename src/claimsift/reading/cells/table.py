@@ -13,6 +13,7 @@ from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.reading.cells.arrays import matches_pattern
 from claimsift.reading.cells.names import caseless, loose_name
+from claimsift.wording import Text
 
 Native = Mapping[str, frozenset[str]]
 
@@ -123,7 +124,7 @@ class Table:
         """Like `require`, with one error for all the absent columns."""
         return require_names(self.source, names, self.names)
 
-    def refuse_several(self, names: Iterable[str | None], use: str) -> None:
+    def refuse_several(self, names: Iterable[str | None], use: Text) -> None:
         """Refuse any of these columns that has several values for a claim, as unfit for `use`."""
         for name in filter(None, names if self.several else ()):
             if (found := self.find(name)) and found in self.several:

@@ -14,7 +14,7 @@ from claimsift.reading.cells.table import ReadOptions
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.columns.dates import ISO, YEAR_FIRST, check_format, date_order_of_format
 from claimsift.reading.columns.evidence import FormatEvidence
-from claimsift.wording import joined, setting
+from claimsift.wording import Text, join_messages, setting
 
 _WORDS = {
     ".": "a decimal point",
@@ -76,8 +76,8 @@ def resolve_formats(
             stored = replace(kind, decimal=known or (min(marks) if len(marks) == 1 else None))
         settled.append(ResolvedFormat(known or fit[0], stored, notices))
     if faults:
-        hints = list(dict.fromkeys(fault.hint for fault in faults))
-        raise _as_one(source, faults, joined(" And ", hints))
+        hints = list(dict.fromkeys(fault.hint_template for fault in faults))
+        raise _as_one(source, faults, join_messages(" And ", hints))
     return settled
 
 
@@ -89,9 +89,11 @@ def _collecting(faults: list[InputError]) -> Iterator[None]:
         faults.append(fault)
 
 
-def _as_one(source: str, faults: Sequence[InputError], hint: str) -> InputError:
+def _as_one(source: str, faults: Sequence[InputError], hint: Text) -> InputError:
     """One error for the faults of several columns. It is located at the first."""
-    message = f"{source}: " + joined("; ", [fault.message for fault in faults]) + "."
+    message = (
+        f"{source}: " + join_messages("; ", [fault.message_template for fault in faults]) + "."
+    )
     return InputError(message, hint, faults[0].column, faults[0].row)
 
 
@@ -114,9 +116,9 @@ def _refuse_unread(
         faults.append(_cell_error(kind, cell, f"which is not {_NOUNS[kind.kind]}{also}", ""))
     texts = (cell.text.strip()[:60] for cells in unread.values() for cell in cells)
     words = [setting("missing", text) for text in dict.fromkeys(texts) if _may_mean_blank(text)]
-    hint = "correct such cells, or leave them blank."
+    hint: Text = "correct such cells, or leave them blank."
     if words:
-        hint += " For a word that means blank, use " + joined(" ", words[:5]) + "."
+        hint += " For a word that means blank, use " + join_messages(" ", words[:5]) + "."
     if any(kind.kind == "date" for kind in unread):
         hint += " If dates are written so, describe them with " + setting("date_format") + "."
     if not scoring:
@@ -130,11 +132,11 @@ def _stored(kind: ColumnType) -> str | None:
     return kind.decimal if kind.kind == "number" else date_order_of_format(kind.date_format or "")
 
 
-def _setting_for(kind: ColumnType, convention: str) -> str:
+def _setting_for(kind: ColumnType, convention: str) -> Text:
     return setting("decimal" if kind.kind == "number" else "date_format", convention)
 
 
-def _cell_error(kind: ColumnType, cell: QuotedCell, fault: str, hint: str) -> InputError:
+def _cell_error(kind: ColumnType, cell: QuotedCell, fault: Text, hint: Text) -> InputError:
     """One column's part of an error: see `_as_one`."""
     return InputError(f'column "{kind.name}" has {cell}, ' + fault, hint, kind.name, cell.row)
 
@@ -193,9 +195,9 @@ def _break_tie(
         way, code, why = stored, "stored-convention", "as in training"
     else:
         fault = "which can be read with " + " or with ".join(_WORDS[way] for way in fit)
-        hint = (
+        hint: Text = (
             "use "
-            + joined(" or ", [_setting_for(kind, _styled_like(way, cell)) for way in fit])
+            + join_messages(" or ", [_setting_for(kind, _styled_like(way, cell)) for way in fit])
             + "."
         )
         raise _cell_error(kind, cell, fault, hint)

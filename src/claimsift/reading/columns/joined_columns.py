@@ -7,7 +7,7 @@ from claimsift.errors import InputError
 from claimsift.reading.cells.table import Origin, Table
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.sources.kinds import Source, with_key_kinds
-from claimsift.wording import abbreviate_list, joined, setting
+from claimsift.wording import Text, abbreviate_list, join_messages, setting
 
 _MAX_NAMED = 5
 
@@ -28,12 +28,12 @@ def require_joined(table: Table, types: Sequence[ColumnType]) -> None:
     lacks = "; ".join(
         f"{_listed(names)} from {origin.description}" for origin, names in absent.items()
     )
-    hint = "give the same [[joins]] as in training, with " + setting("config") + "."
+    hint: Text = "give the same [[joins]] as in training, with " + setting("config") + "."
     if all(origin.flags for origin in absent):
         made = {flag for origin in table.origins.values() for flag in origin.flags}
         flags = dict.fromkeys(flag for origin in absent for flag in origin.flags)
         wanted = [setting("join", flag) for flag in flags if flag not in made]
-        hint = "add " + joined(" ", wanted) + ", or newer tables with those columns."
+        hint = "add " + join_messages(" ", wanted) + ", or newer tables with those columns."
         hint = hint if wanted else "check that the joined table still has them."
     first = next(iter(absent.values()))[0]
     raise InputError(f"{table.source} lacks columns that training joined: {lacks}.", hint, first)

@@ -83,8 +83,8 @@ def _read_alone(claim: ClaimRecord, types: Sequence[ColumnType], index: int) -> 
     try:
         typed = read_columns(table, types)
     except InputError as error:
-        hint = error.hint if isinstance(error, UnitError) else hints[error.column or ""]
-        raise InputError(error.message, hint, error.column, index) from error
+        hint = error.hint_template if isinstance(error, UnitError) else hints[error.column or ""]
+        raise InputError(error.message_template, hint, error.column, index) from error
     notices = (replace(notice, hint=hints[notice.column or ""]) for notice in typed.notices)
     return TypedColumns(typed.columns, tuple(notices))
 

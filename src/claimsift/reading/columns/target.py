@@ -14,7 +14,7 @@ from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.categories import error_cells, read_levels
 from claimsift.reading.columns.cell_notices import error_notice
 from claimsift.reading.parsing.yes_no import yes_or_no
-from claimsift.wording import joined, row_name, setting
+from claimsift.wording import Text, join_messages, row_name, setting
 
 _BLANKS = frozenset(map(category_key, MISSING))
 _MAX_NUMBERED_CLASSES, _MAX_LISTED = 20, 100
@@ -83,8 +83,8 @@ def _listed(labels: Sequence[_Label]) -> str:
     return shown + ", …" * (len(labels) > 6)
 
 
-def _leave_out(labels: Sequence[_Label]) -> str:
-    values = joined(" ", [setting("unlabelled", label.spelling) for label in labels])
+def _leave_out(labels: Sequence[_Label]) -> Text:
+    values = join_messages(" ", [setting("unlabelled", label.spelling) for label in labels])
     return "pass " + values + " to leave those claims out"
 
 
@@ -148,7 +148,7 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
     raise InputError(message, _many_values_hint(labels), name)
 
 
-def _many_values_hint(labels: Sequence[_Label]) -> str:
+def _many_values_hint(labels: Sequence[_Label]) -> Text:
     figures = sum(any(map(str.isdigit, label.key)) for label in labels)
     classes = "to predict which of these a claim is, pass " + setting("task", "class")
     amounts = "to predict an amount, pass " + setting("task", "number")
@@ -230,4 +230,4 @@ def read_investigated(table: Table, name: str) -> np.ndarray:
         return read_outcomes(table, name, "Yes", "No") == 1
     except InputError as error:
         hint = "give " + setting("investigated") + " a column of yes and no."
-        raise InputError(error.message, hint, error.column, error.row) from error
+        raise InputError(error.message_template, hint, error.column, error.row) from error

@@ -13,7 +13,7 @@ from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import ColumnType, TypedColumns
 from claimsift.reading.columns.evidence import CellCount, count_tags
 from claimsift.reading.parsing.numbers import read_numbers
-from claimsift.wording import row_name, setting
+from claimsift.wording import Text, row_name, setting
 
 # Signs, each with a currency that it can stand for. `parse_number` unifies the other spellings.
 _SAME_CURRENCY = ({"kr", "sek"}, {"kr", "nok"}, {"kr", "dkk"}, {"元", "cny"}, {"元", "¥"})
@@ -69,10 +69,11 @@ def refuse_mixed_units(
     ]
     if not mixed:
         return
-    first, hint = mixed[0], "convert each such column to one unit"
+    first = mixed[0]
+    hint: Text = "convert each such column to one unit"
     if first.column not in needed:
         hint += ", or leave it out with " + setting("drop", first.column)
-    faults = " ".join(finding.message for finding in mixed)
+    faults = " ".join(str(finding.message) for finding in mixed)
     raise UnitError(f"{source}: {faults}", hint + ".", first.column, int(first.evidence["row"]))
 
 

@@ -13,6 +13,7 @@ from claimsift.reading.databases.addresses import (
     with_password,
     without_secrets,
 )
+from claimsift.wording import Text
 
 Result = TypeVar("Result")
 
@@ -100,7 +101,7 @@ def server_engine(url: sa.URL, libpq: Mapping[str, str], **options: Any) -> sa.E
         raise InputError(message, hint) from None
 
 
-def guarded(source: DatabaseTable, step: Callable[[], Result], fault: str, hint: str) -> Result:
+def guarded(source: DatabaseTable, step: Callable[[], Result], fault: str, hint: Text) -> Result:
     """The result of a step that talks to the database, or an error that says what it answered."""
     try:
         return step()

@@ -19,7 +19,7 @@ from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.databases.connections import connect, guarded
 from claimsift.reading.databases.store_claims import StoredClaims, stored_claims
 from claimsift.reading.databases.store_version import store_version
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 _COPYING_DRIVER = "psycopg"
 _FIRST_ROWS = 500
@@ -47,7 +47,7 @@ def _blocks(
     source: DatabaseTable, header: list[str], implied: dict[str, Any]
 ) -> Iterator[Block | None]:
     """None, once `header` and `implied` are filled, and then the blocks."""
-    hint = "check the query, which may only read, and what this user is allowed to read."
+    hint: Text = "check the query, which may only read, and what this user is allowed to read."
     if source.query is None:
         hint = "check what this user may read, or pick columns with " + setting("query") + "."
     ask = partial(guarded, source, fault="could not be read", hint=hint)

@@ -36,7 +36,7 @@ from claimsift.reading.files.merged_cells import MergedCells, whole_header
 from claimsift.reading.files.ods import merged_areas
 from claimsift.reading.files.xlsb import merged_xlsb_areas
 from claimsift.reading.files.xlsx import SheetScan, check_archive, scan_sheet, shared_string_bytes
-from claimsift.wording import joined, setting
+from claimsift.wording import join_messages, setting
 
 _BLOCK_ROWS = 10_000
 # The records of an error value and of a formula that gave one, in the format of Excel 97.
@@ -198,7 +198,7 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
     ]
     if rivals and chosen.header.matches:
         listed = ", ".join(f'"{rival}"' for rival in rivals)
-        choices = joined(" or ", [setting("sheet", each) for each in (name, *rivals)])
+        choices = join_messages(" or ", [setting("sheet", each) for each in (name, *rivals)])
         raise InputError(
             f'{source}: the sheets "{name}" and {listed} could each hold the claims.',
             "choose one with " + choices + ", or put all the claims on one sheet.",

@@ -33,7 +33,7 @@ from claimsift.reading.joins.version_dates import (
 )
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.reading.sources.join_versions import DatedClaims, JoinedRows, Versions
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 _CLAIM_KEY = r"claim.*|case|schaden.*|sinistr.*|siniestro"
 _OFFSET = re.compile(
@@ -146,7 +146,7 @@ class JoinDates:
         return read_columns(rows.table, [kind], rows.options).columns[name].values
 
     def _undated_claims(self, table: Table, column: str) -> InputError:
-        hint = "name the claims' date with " + setting("time") + " in training, or"
+        hint: Text = "name the claims' date with " + setting("time") + " in training, or"
         if self.claim_dates:
             hint = f'add the column "{self.claim_dates[0].name}" to the claims, or'
         return InputError(

@@ -11,7 +11,7 @@ from claimsift.errors import InputError
 from claimsift.reading.databases.addresses import DatabaseTable, is_address
 from claimsift.reading.sources.kinds import Join, Joined, Source, Stack, resolve_source
 from claimsift.reading.sources.settings import JoinSettings, SourceSettings
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 Joins: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
@@ -101,7 +101,7 @@ def _is_in_claims_database(join: JoinSettings, folder: Path) -> bool:
     return join.table is None and join.query is None and _is_table_name(join.source, folder)
 
 
-def _no_database(source: Source, given: str) -> InputError:
+def _no_database(source: Source, given: Text) -> InputError:
     if isinstance(source, DatabaseTable):
         return InputError(f"{source} is named, and " + given + " is given too.", "keep one.")
     if not isinstance(source, str | os.PathLike):

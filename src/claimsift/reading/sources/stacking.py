@@ -19,7 +19,7 @@ _MAX_NAMED = 8
 
 
 class StackScan:
-    """A `TablePass` over each part in turn. A column in `expect` must be in every part, or in none."""
+    """Reads each part in turn. A column in `expect` must be in every part, or in none."""
 
     in_memory = False
 

@@ -14,12 +14,14 @@ from claimsift.scoring.pipeline.assessment import Assessment, assess
 from claimsift.scoring.pipeline.result_columns import results_of
 from claimsift.scoring.rules.fired import FiredRules
 from claimsift.scoring.rules.rulebook import Rulebook
+from claimsift.wording import as_flag
 
 _NOTICE_FIELDS = ("code", "severity", "column", "message", "hint")
 
 
 def _notice(finding: Finding) -> dict[str, Any]:
-    return {name: getattr(finding, name) for name in _NOTICE_FIELDS}
+    rendered = finding.rendered(as_flag)
+    return {name: getattr(rendered, name) for name in _NOTICE_FIELDS}
 
 
 def notices_as_json(

@@ -76,7 +76,8 @@ def _effect(model: PredictionArtifact, part: float, output: int, unit: float) ->
     if model.target.classes:
         return f'points to "{model.target.classes[output]}"'
     if model.link == "identity":
-        return f"{'adds' if part > 0 else 'takes off'} {format_value(float(f'{abs(part) * unit:.3g}'))}"
+        amount = format_value(float(f"{abs(part) * unit:.3g}"))
+        return f"{'adds' if part > 0 else 'takes off'} {amount}"
     if part > np.log(2):
         return f"{np.exp(part):,.1f} times the amount"
     return (

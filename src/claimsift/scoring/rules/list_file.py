@@ -13,7 +13,7 @@ from claimsift.reading.sources.arguments import resolve_config_path, source_from
 from claimsift.reading.sources.kinds import input_files, source_name
 from claimsift.reading.sources.reader import read_table
 from claimsift.scoring.rules.declarations import Condition, WatchList
-from claimsift.wording import Setting, worded
+from claimsift.wording import Setting, render
 
 _HEADER_HINT = "a list needs a row with the column's name, and then a row for each value."
 
@@ -28,11 +28,6 @@ class ReadList:
 def _as_key(setting: Setting) -> str:
     value = "" if setting.value is None else f' = "{setting.value}"'
     return f"the condition's key {setting.name}{value}"
-
-
-def _plain(text: str) -> str:
-    """The text with settings as keys of the rules file, which no front end may reword."""
-    return "".join(worded(text, _as_key))
 
 
 def _values(table: Table, condition: Condition) -> list[str]:
@@ -85,12 +80,15 @@ def read_watch_list(condition: Condition, folder: Path, asker: str, number: int)
         table = _read(partial(read_table, source), options, expected)
         values = _values(table, condition)
     except InputError as error:
-        message = f"{asker}: its list cannot be read. {_plain(error.message)}"
-        hint = f"{_plain(error.hint)} A list's path starts from the rules file's folder."
+        message = f"{asker}: its list cannot be read. {render(error.message_template, _as_key)}"
+        hint = render(error.hint_template, _as_key)
+        hint += " A list's path starts from the rules file's folder."
         raise InputError(message, hint) from error
     name = source_name(source) or table.source
     notices = [
-        replace(n, message=f"List {name}: {_plain(n.message)}", hint=_plain(n.hint))
+        replace(
+            n, message=f"List {name}: {render(n.message, _as_key)}", hint=render(n.hint, _as_key)
+        )
         for n in table.notices
     ]
     numbered = Condition(column=condition.column, list=str(number))

@@ -22,7 +22,7 @@ from claimsift.training.fraud.assembly import assemble, with_summary
 from claimsift.training.fraud.cutoff import capacity_cutoff
 from claimsift.training.fraud.fairness import referral_fairness
 from claimsift.training.settings import TrainSettings, budget_for
-from claimsift.wording import joined, setting
+from claimsift.wording import join_messages, setting
 
 ONE_CLASS = "profile-one-class"
 _NEED_PROBABILITIES = ("amount", "review_cost", "fraud_cost", "recovery", "fraud_rate")
@@ -45,7 +45,7 @@ def _refuse_idle_settings(settings: TrainSettings) -> None:
         include={*_NEED_PROBABILITIES, *_NEED_FRAUDS}, exclude_defaults=True
     )
     if given:
-        flags = joined(" and ", [setting(name) for name in given])
+        flags = join_messages(" and ", [setting(name) for name in given])
         lacks = "learns from no fraud"
         if given.keys() & _NEED_PROBABILITIES:
             lacks = "gives no fraud probability to weigh money by"

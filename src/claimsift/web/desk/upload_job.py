@@ -65,7 +65,9 @@ def load_upload(job: UploadJob) -> UploadResult:
         return UploadResult(status=409, would_close=closing.cases)
     except InputError as error:
         status = {StoreUnavailable: 503, TooLarge: 413}.get(type(error), 422)
-        return UploadResult(status=status, error=Words(**page_words(error.message, error.hint)))
+        return UploadResult(
+            status=status, error=Words(**page_words(error.message_template, error.hint_template))
+        )
     notices = [
         Words(**page_words(notice.message, notice.hint), code=notice.code, severity=notice.severity)
         for notice in worst_first(loaded.notices)
