@@ -73,7 +73,7 @@ def test_a_heavy_tail_is_not_odd(claims):
 
 def test_a_majority_of_frauds_is_questioned(claims):
     flipped = claims.assign(fraud=(claims["fraud"] == "No").astype(int))
-    assert "--positive 0" in finding(load(flipped), "majority-positive").hint
+    assert "--positive 0" in str(finding(load(flipped), "majority-positive").hint)
     assert finding(load(flipped, positive="0"), "majority-positive") is None
 
 

@@ -280,7 +280,7 @@ def test_ids_are_exact_text(linked_desk, new_claims):
 
 def test_the_store_as_a_source_has_each_claims_first_version(store, new_claims):
     before = read_table(store.address).cells
-    load_claims(store, new_claims[:100].assign(police_report="No", amount=5), "manager")
+    load_claims(store, new_claims[:100].assign(police_report="No", amount=500), "manager")
     names = ["claim_id", "amount", "police_report", "fraud_score"]
     assert read_table(store.address).cells.select(names) == before.select(names)
 

@@ -32,7 +32,7 @@ INPUTS += [LinkInput(name="", measure="group_claims", unlike=1)]
 
 @pytest.fixture(autouse=True)
 def small_limit(monkeypatch):
-    monkeypatch.setattr(groups, "MAX_CLAIMS_OF_A_VALUE", 4)
+    monkeypatch.setattr(groups, "MAX_CLAIMS_PER_VALUE", 4)
 
 
 @pytest.fixture(params=[False, True], ids=["strictly-earlier", "same-time"])

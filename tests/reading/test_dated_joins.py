@@ -273,3 +273,10 @@ def test_a_cancellation_that_follows_large_amounts_is_no_input_for_amounts(book)
     settings = ClaimSettings(target="amount", task="number", id="ref")
     left_out = load_dataset(source_from_arguments(claims, join=join), settings).left_out
     assert {left_out[name].code for name in ENDINGS} == {"joined-hindsight"}
+
+
+def test_an_end_date_is_left_out_with_the_status_where_no_start_shows_its_term(book):
+    claims, _ = book
+    cancelled = (claims.fraud & (claims.index % 2 == 0)).to_numpy()
+    policies = todays_policies(claims, cancelled)[["policy", "end_date", "standing"]]
+    assert left_out_as_hindsight(claims, policies) == {"end_date", "standing"}

@@ -51,6 +51,18 @@ NUMBERS = [
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%Y/%m/%d 00:00"]
 
 
+def test_a_round_date_among_a_few_others_is_real(text_table):
+    column = infer_columns(text_table(day=["2015-04-23", "2000-01-01", "2010-01-01"])).columns[
+        "day"
+    ]
+    assert column.values.tolist() == [16548, 10957, 14610]
+
+
+def test_spellings_of_one_unit_are_numbers(text_table):
+    typed = infer_columns(text_table(distance=["12 km", "30 kms", "7 kilometres"]))
+    assert (typed.columns["distance"].values.tolist(), typed.notices) == ([12, 30, 7], ())
+
+
 def assert_reads_back(source, rows):
     table = read_table(source, expect=["fraud"])
     columns = infer_columns(table).columns
@@ -198,7 +210,7 @@ def test_the_bulk_shortcuts_read_as_the_plain_rules_do(text_table, texts, kind):
 
     plain = outcome(read)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(distinct, "FEW", 0)
+        patch.setattr(distinct, "FEW_CELLS", 0)
         assert outcome(read) == plain
 
 

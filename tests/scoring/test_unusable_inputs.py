@@ -89,8 +89,19 @@ def test_batches_that_are_only_unusual_get_scores(book, fraud_model):
         book.nsmallest(120, "size"),
         book[:120].assign(built=2027),
         book[:120].assign(diagnosis="E812"),
+        book[:120].assign(diagnosis=["E812", "E813"] * 60),
+        book[:120].assign(size=book["size"].max() + book["size"][:120] / 10),
     ]
-    assert [len(fraud_model.score(batch)) for batch in batches] == [120] * 4
+    assert [len(fraud_model.score(batch)) for batch in batches] == [120] * 6
+
+
+def test_a_line_of_business_that_never_has_a_column_gets_scores(book):
+    is_home = book.index % 2 == 0
+    lines = book.assign(line=np.where(is_home, "Home", "Motor"), size=book["size"].mask(is_home))
+    model = claimsift.train(lines, drop="cost", **FRAUD)
+    assert len(model.score(lines[is_home])) == ROWS // 2
+    with pytest.raises(claimsift.InputError, match='"size" is blank in all'):
+        model.score(lines.assign(size=np.nan))
 
 
 def test_a_large_batch_with_only_unknown_categories_is_refused(book, fraud_model):

@@ -5,7 +5,7 @@ import pytest
 from claimsift import InputError
 from claimsift.study.plan import plan_error, read_plan
 from claimsift.study.stages import stages_of
-from claimsift.wording import as_flag, join_messages, setting, worded
+from claimsift.wording import join_messages, setting
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ONE = '[[candidates]]\nmodel = "logistic"\n'
@@ -104,7 +104,7 @@ def test_hints_name_the_plans_keys_and_leave_real_flags():
     )
     error = plan_error(InputError('No column "--time".', hint))
     assert error.message == 'No column "--time".'
-    assert worded(error.hint, as_flag) == 'the key "time", the key drop = "a b", --sep, --jobs'
+    assert str(error.hint_template) == 'the key "time", the key drop = "a b", --sep, --jobs'
 
 
 def test_the_thesis_runs_every_kernel_and_balancing_at_weight_1():

@@ -157,7 +157,7 @@ def test_a_failure_names_the_model_and_logs_no_claim(trained, claim, monkeypatch
             return await client.post("/v1/score", json={"claims": [claim]})
 
     service = Service(read_model_files(trained.model))
-    monkeypatch.setattr(import_module("claimsift.web.scoring_routes"), "score_each", failing)
+    monkeypatch.setattr(import_module("claimsift.web.scoring_routes"), "score_records", failing)
     with ThreadPoolExecutor() as apart:
         answer = apart.submit(asyncio.run, post(raising=False)).result()
         error = apart.submit(asyncio.run, post(raising=True)).exception()

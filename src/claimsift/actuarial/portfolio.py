@@ -17,7 +17,7 @@ from claimsift.errors import InputError
 from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
 from claimsift.reading.sources.reader import Source
-from claimsift.wording import as_keyword, join_messages, setting
+from claimsift.wording import join_messages, setting
 
 
 @dataclass(frozen=True)
@@ -235,4 +235,4 @@ def _findings(
             "Add a higher point to " + setting("prevention_cost") + ", or tolerate a larger share."
         )
         findings.append(Finding("cost-curve-short", "warning", None, message, hint))
-    return [finding.rendered(as_keyword) for finding in findings]
+    return findings

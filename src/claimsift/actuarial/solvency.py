@@ -21,7 +21,7 @@ from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
 from claimsift.progress import stage
 from claimsift.reading.sources.reader import Source
-from claimsift.wording import as_keyword, setting
+from claimsift.wording import setting
 
 _HEADLINES = ("fraud", "total")
 _MAX_YEARS = 10_000_000
@@ -163,7 +163,7 @@ def capital(
         simulation=simulation,
         distribution={name: histogram(found[name], losses.get(name)) for name in _HEADLINES},
         by_detection=_curve(book, today, success, confidence, family) if by_detection else [],
-        findings=[finding.rendered(as_keyword) for finding in findings],
+        findings=list(findings),
         inputs=figures.inputs(
             detection=rate,
             detection_sd=success.deviation,

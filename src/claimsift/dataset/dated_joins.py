@@ -17,7 +17,7 @@ from claimsift.reading.cells.table import Table, find_name
 from claimsift.reading.columns.column import Column, Columns, Kind
 from claimsift.reading.columns.kinds import infer_columns
 from claimsift.reading.joins.dates import JoinDates, date_columns, utc_offsets
-from claimsift.reading.joins.version_dates import could_be_event, names_event
+from claimsift.reading.joins.version_dates import could_be_event, ends_cover, names_event
 from claimsift.reading.sources.join_versions import DatedClaims, is_after_claim
 from claimsift.reading.sources.kinds import Joined, Source
 from claimsift.wording import Text, setting
@@ -170,8 +170,12 @@ def _shows_later_ending(
     origin = table.origins[name]
     if origin.as_of is not None or origin == table.origins.get(outcome.name):
         return False
-    ended = ended_rows(columns[name], siblings)
-    return ended is not None and _differ_in_outcome(ended, outcome)
+    # Ending a row rewrites its end date too, even where only another column shows the ending.
+    is_end_date = columns[name].kind == "date" and ends_cover(name)
+    marks = (
+        ended_rows(column, siblings) for column in (siblings if is_end_date else [columns[name]])
+    )
+    return any(ended is not None and _differ_in_outcome(ended, outcome) for ended in marks)
 
 
 def _differ_in_outcome(marked: np.ndarray, outcome: Column) -> bool:

@@ -88,7 +88,7 @@ def test_spellings_of_one_value_are_merged_and_named(text_table, name, cells, va
     assert len(np.unique(typed.columns[name].values)) == values
     (notice,) = (found for found in typed.notices if found.code == "codes-merged")
     assert all(f'"{cell}"' in notice.message for cell in cells[:2])
-    assert f'--kind "{name}=code"' in notice.hint
+    assert f'--kind "{name}=code"' in str(notice.hint)
     assert len(infer_columns(table, kinds={name: "code"}).columns[name].levels) == len(cells)
 
 

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from claimsift.cli import options, policy_options
 from claimsift.cli.policy_options import FIGURE
-from claimsift.wording import as_flag
 
 if TYPE_CHECKING:
     from claimsift.actuarial.solvency import Capital
@@ -66,7 +65,7 @@ def capital(
 
     Example: claimsift capital policies.csv --detection 45% --out capital
     """
-    from claimsift import actuarial
+    from claimsift.actuarial import solvency
     from claimsift.actuarial.detection import current_detection_rate
     from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.errors import InputError
@@ -87,7 +86,7 @@ def capital(
     if rate is None:
         raise InputError("Capital depends on the detection rate.", "pass --detection or --model.")
     with showing_progress():
-        result = actuarial.capital(
+        result = solvency.capital(
             source,
             rate,
             **figures,
@@ -101,7 +100,6 @@ def capital(
             by_detection=out is not None,
             reading=vars(ReadOptions(**reading)),
         )
-    result = replace(result, findings=[finding.rendered(as_flag) for finding in result.findings])
     if model:
         result = replace(result, inputs=result.inputs | {"model": str(model)})
     if out:

@@ -7,7 +7,7 @@ from typer import Option
 
 from claimsift.cli import options, policy_options
 from claimsift.cli.policy_options import FIGURE
-from claimsift.wording import as_flag, setting
+from claimsift.wording import setting
 
 if TYPE_CHECKING:
     from claimsift.actuarial.individual import IndividualDeterrence
@@ -113,9 +113,6 @@ def deter(
             reading=vars(ReadOptions(**reading)),
             **figures,
             **asked,
-        )
-        result = replace(
-            result, findings=[finding.rendered(as_flag) for finding in result.findings]
         )
         print_findings(result.findings)
     elif given := [*asked, *(name for name, value in sources.items() if value)]:

@@ -13,11 +13,12 @@ MONEY = (
     r"(?:us|au?|ca?|nz|hk|r|s)?\$|[€£¥₹₩₽₺₪₦฿₱₫円元]|usd|eur|euros?|gbp|chf|cad|aud|nzd|jpy|cny|inr"
     r"|brl|mxn|zar|sek|nok|dkk|pln|czk|huf|kr\.?|zł|kč|rs\.?"
 )
-UNIT = rf"{MONEY}|%|km|mi|miles|kg|lbs?|hp|kw|km/h|mph"
+UNIT = rf"{MONEY}|%|kms?|kilomet(?:er|re)s?|mi|miles?|kgs?|lbs?|b?hp|kw|km/?h|kph|mph"
 
 _UNIT_SPELLINGS = (
     "€ eur euro euros|$ usd us$|£ gbp|¥ jpy 円|₹ inr rs rs.|aud a$ au$|cad c$ ca$|nzd nz$|r$ brl"
-    "|kr kr.|zł pln|kč czk|mi miles|lb lbs"
+    "|kr kr.|zł pln|kč czk|mi mile miles|lb lbs|kg kgs|hp bhp|km/h kmh kph"
+    "|km kms kilometer kilometers kilometre kilometres"
 )
 _SAME_UNIT = {
     spelling: spellings[0]

@@ -29,6 +29,8 @@ _ROUND = _days(
 _FAR = 3652
 _MIN_REPEATS = 5
 _SPIKE = 10
+# A few dates say little about their column's real span, so it is widened by 40 years.
+_FEW_DATES, _MARGIN_FOR_FEW_DATES = 15, 4 * _FAR
 
 
 def _never_real(days: np.ndarray) -> np.ndarray:
@@ -71,6 +73,8 @@ def with_placeholders(kind: ColumnType, values: np.ndarray, rows: np.ndarray) ->
     if rows[whole == 0].sum() >= _SPIKE * counts[real].max() and real.sum() > 100:
         found.append(0.0)
     first, last = days[real][[0, -1]].tolist()
+    if counts.sum() < _FEW_DATES:
+        first, last = first - _MARGIN_FOR_FEW_DATES, last + _MARGIN_FOR_FEW_DATES
     return replace(kind, span=(first, last), placeholders=tuple(found))
 
 

@@ -1,7 +1,8 @@
 """Refusing a large batch in which an important input is blank or wholly unlike training."""
 
+import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from claimsift.reading.derived.operations import derivations_needed_for, derive,
 from claimsift.reading.parsing.readings import missing_tag
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
+from claimsift.scoring.model_file.histogram import Histogram
 from claimsift.wording import abbreviate_list, setting
 
 LARGE_BATCH = 100
@@ -20,13 +22,11 @@ _MAX_NAMED = 5
 _LEAST_IMPORTANCE = 0.02
 # A column that was mostly blank in training may well be blank in a whole batch.
 _MAX_BLANK_IN_TRAINING = 0.8
-# A number is out of range if nearly all its values are beyond the same outer tenth of training's,
-# and some are far outside its whole range. Amounts are so skewed that many stay inside it in pence.
-_NEARLY_ALL = 0.9
-_LEAST_EXTREME = 0.1
+# Units such as pounds and pence differ 100 times or more. Inflation and large claims do not.
+_MIN_SCALE_CHANGE = 50
 _MIN_VALUES = 30
-# A year or a counter passes its range in training as time goes by, but only by a small share.
-_LEAST_MARGIN = 0.25
+# The shares of a category and of a column's blanks may differ this much and still be one segment.
+_SEGMENT_TOLERANCE = 0.02
 
 
 def _levels_in(column: Column) -> list[str]:
@@ -65,49 +65,39 @@ def _important_columns(model: BaseArtifact) -> list[str]:
 
 @dataclass
 class _RangeTally:
-    """Counts how a number's values lie against those in training.
+    """Compares the size of a number's values with their size in training.
 
-    `span` has training's least and greatest value, and `usual` the range of its middle 80%.
-    `unusual` and `extreme` count the values that are too low, and those that are too high.
+    `span` has training's least and greatest value, and `typical` is its median.
     """
 
     name: str
     span: tuple[float, float]
-    usual: tuple[float, float]
+    typical: float
     placeholders: tuple[float, ...] = ()
-    values: int = 0
-    total: float = 0
-    unusual: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
-    extreme: np.ndarray = field(default_factory=lambda: np.zeros(2, int))
+    count: int = 0
+    log_total: float = 0
+    outside_span: int = 0
 
     def add(self, values: np.ndarray) -> None:
-        low, high = self.span
-        # A zero is the same in every unit, so it shows nothing if training had zeros too.
-        ignored = (*self.placeholders, 0) if low <= 0 <= high else self.placeholders
-        values = values[~np.isnan(values) & ~np.isin(values, ignored)]
-        floor = low - max(high - low, _LEAST_MARGIN * abs(low))
-        ceiling = high + max(high - low, _LEAST_MARGIN * abs(high))
-        if low > 0:
-            floor = max(floor, low / 2)
-        self.values += len(values)
-        self.total += float(values.sum())
-        self.unusual += [np.sum(values <= self.usual[0]), np.sum(values > self.usual[1])]
-        self.extreme += [np.sum(values < floor), np.sum(values > ceiling)]
+        """Count a batch's values. A zero is the same in every unit, so it shows nothing."""
+        values = values[(values > 0) & ~np.isin(values, self.placeholders)]
+        self.count += len(values)
+        self.log_total += float(np.log(values).sum())
+        self.outside_span += int(np.sum((values < self.span[0]) | (values > self.span[1])))
 
     @property
     def fault(self) -> str | None:
-        """Describe the values if nearly all have moved one way, as in a change of unit."""
-        has_moved = (self.unusual >= _NEARLY_ALL * self.values) & (
-            self.extreme >= _LEAST_EXTREME * self.values
-        )
-        if self.values < _MIN_VALUES or not has_moved.any():
+        """A description of the values if they are on another scale than in training."""
+        if self.count < _MIN_VALUES:
             return None
-        side = int(has_moved.argmax())
-        mean, low, high = (_figure(value) for value in (self.total / self.values, *self.span))
+        typical = float(np.exp(self.log_total / self.count))
+        is_higher = typical >= self.typical * _MIN_SCALE_CHANGE and self.outside_span > 0
+        if not is_higher and typical > self.typical / _MIN_SCALE_CHANGE:
+            return None
         return (
-            f'column "{self.name}" is far {("lower", "higher")[side]} than in training in '
-            f"{self.unusual[side]:,} claims: its values average {mean}, "
-            f"and ran from {low} to {high} in training"
+            f'column "{self.name}" is far {"higher" if is_higher else "lower"} than in training '
+            f"in {self.count:,} claims: a typical value is {_figure(typical)}, "
+            f"and was {_figure(self.typical)} in training"
         )
 
 
@@ -115,18 +105,28 @@ def _figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1_000 else f"{value:.4g}"
 
 
+def _typical_value(histogram: Histogram) -> float:
+    """Estimate the median of a number's positive values in training, or return 0 if it had none."""
+    edges = histogram.edges if histogram.edges is not None else np.array([])
+    positive = edges[edges > 0]
+    if len(positive):
+        return float(np.median(positive))
+    return histogram.span[1] if histogram.span else 0
+
+
 def _range_tallies(model: BaseArtifact) -> list[_RangeTally]:
     """Start a tally for each important number, and for the amount, which decides the savings."""
     facts, amount, tallies = model.facts, model.roles.amount, {}
-    if amount and amount in model.needed_names and (span := facts.span(amount)):
-        tallies[amount] = _RangeTally(amount, span, span)
+    if amount and amount in model.needed_names and (span := facts.span(amount)) and span[0] > 0:
+        # An amount that is no input has no histogram, so only its span is known.
+        tallies[amount] = _RangeTally(amount, span, math.sqrt(span[0] * span[1]))
     importance = facts.importance
     for item, histogram in zip(model.inputs, model.histograms, strict=True):
         matters = item.name == amount or (importance.get(item.name) or 0) >= _LEAST_IMPORTANCE
-        if matters and item.kind == "number" and not item.is_computed and histogram.span:
-            edges = histogram.edges
-            usual = histogram.span if edges is None or not len(edges) else (edges[0], edges[-1])
-            tallies[item.name] = _RangeTally(item.name, histogram.span, usual, item.odd_values)
+        if not (matters and item.kind == "number" and not item.is_computed and histogram.span):
+            continue
+        if (typical := _typical_value(histogram)) > 0:
+            tallies[item.name] = _RangeTally(item.name, histogram.span, typical, item.odd_values)
     return list(tallies.values())
 
 
@@ -147,6 +147,8 @@ class UnusableInputs:
             if _has_fixed_values(self._inputs.get(name)) and name != model.roles.time
         }
         self._tallies = _range_tallies(model)
+        # For each category, the bins of its histogram in which the claims so far have fallen.
+        self._bins_seen: dict[str, set[int]] = defaultdict(set)
         self._claims = 0
         self._source = ""
 
@@ -156,6 +158,10 @@ class UnusableInputs:
         self._blank = [
             name for name in self._blank if _is_blank(columns[name], self._inputs.get(name))
         ]
+        if self._blank:
+            for item in self._inputs.values():
+                if item.is_category and item.name in columns:
+                    self._bins_seen[item.name].update(np.unique(item.slots(item.read(columns))))
         for name in list(self._unseen):
             levels = _levels_in(columns[name])
             if any(map(self._inputs[name].has_seen, levels)):
@@ -174,7 +180,24 @@ class UnusableInputs:
             self._refuse_unseen()
             self._refuse_ranges()
 
+    def _may_be_one_segment(self, name: str) -> bool:
+        """Test whether the claims could be a part of the book that never has this column.
+
+        Home claims have no driver's age. A category must show such a part: in training, its values
+        in these claims covered no more claims than had the column blank.
+        """
+        facts = self._model.facts
+        blank_share = facts.columns[name].missing / (facts.rows or 1)
+        for item, histogram in zip(self._model.inputs, self._model.histograms, strict=True):
+            if item.name in self._blank or not (bins := list(self._bins_seen[item.name])):
+                continue
+            share = histogram.claims[bins].sum() / histogram.claims.sum()
+            if blank_share > 0 and 0 < share <= blank_share + _SEGMENT_TOLERANCE:
+                return True
+        return False
+
     def _refuse_blanks(self) -> None:
+        self._blank = [name for name in self._blank if not self._may_be_one_segment(name)]
         if not self._blank:
             return
         names = ", ".join(f'"{name}"' for name in self._blank)
@@ -189,8 +212,8 @@ class UnusableInputs:
 
     def _refuse_unseen(self) -> None:
         for name, values in self._unseen.items():
-            # One new value is a batch from a new source, such as a new branch.
-            if len(values) > 1:
+            # Fewer values than training had are a new source, such as a branch, and no new coding.
+            if len(values) >= max(len(self._inputs[name].levels), 2):
                 found, trained = (
                     abbreviate_list([f'"{level}"' for level in levels], _MAX_NAMED)
                     for levels in (sorted(values), self._inputs[name].levels)
@@ -207,8 +230,7 @@ class UnusableInputs:
         faults = {tally.name: fault for tally in self._tallies if (fault := tally.fault)}
         if faults:
             raise InputError(
-                f"{self._source}: {'; '.join(faults.values())}. "
-                "The model cannot score such values.",
+                f"{self._source}: {'; '.join(faults.values())}. That looks like another unit.",
                 "convert the values to the unit of the training file, such as pounds for pence, "
                 "and check the decimal mark. If they are right, train again with such claims.",
                 next(iter(faults)),
