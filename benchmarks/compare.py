@@ -25,7 +25,7 @@ from claimsift.demo.synthetic import make_claims
 from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.comparison.compare import compare_models
 from claimsift.monitoring.comparison.reading import SavedModel
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 
 SHARED = ["claim_date", "amount", "fault", "cover", "police_report", "witnesses", "fraud"]
 FIGURES = ("auc", "average_precision", "frauds_caught", "saving")

@@ -15,7 +15,7 @@ from claimsift import FraudModel
 from claimsift.demo.synthetic import make_claims
 from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 
 Change = Callable[[pd.DataFrame, np.random.Generator], pd.Series]
 

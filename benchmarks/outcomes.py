@@ -19,7 +19,7 @@ from claimsift.demo.exports import as_exported
 from claimsift.demo.synthetic import make_claims
 from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 
 WARNINGS = ("immature-outcomes", "only-investigated")
 Results = dict[str, dict[str, float]]

@@ -7,7 +7,7 @@ from claimsift.demo.synthetic import make_claims
 from claimsift.files import json_text
 from claimsift.monitoring.comparison.compare import compare_models
 from claimsift.monitoring.comparison.reading import SavedModel
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 
 
 @pytest.fixture(scope="package")

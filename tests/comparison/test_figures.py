@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from claimsift.demo.exports import as_exported
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 

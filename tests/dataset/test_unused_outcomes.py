@@ -6,7 +6,7 @@ import claimsift
 from claimsift.dataset.loading import load_dataset
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.columns.target import read_target
 
 

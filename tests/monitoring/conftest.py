@@ -8,7 +8,7 @@ import claimsift
 from claimsift.demo.synthetic import make_claims
 from claimsift.files import json_text
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 
 
 def _with_clocks(claims):

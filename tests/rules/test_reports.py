@@ -12,7 +12,7 @@ import claimsift
 from claimsift.demo.synthetic import make_claims
 from claimsift.files import json_text
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.report.monitoring import monitoring_report
 from claimsift.scoring.model_file.storage import model_files
 

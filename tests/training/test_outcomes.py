@@ -9,7 +9,7 @@ from claimsift.demo.exports import as_exported
 from claimsift.demo.synthetic import CAUSES, make_claims
 from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.scoring.model_file.storage import model_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")

@@ -26,7 +26,7 @@ from claimsift.desk.storage.tables import (
 from claimsift.desk.values import PersonLoad, Workload
 from claimsift.files import json_text
 from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.databases.store_claims import CLAIMS, StoredClaims
 from claimsift.scoring.history import with_own_history
 

@@ -12,7 +12,8 @@ from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes.weighting import Outcomes, max_per_claim, weigh_outcomes
 from claimsift.evaluation.ranking import effective_count
 from claimsift.findings import Finding
-from claimsift.monitoring.reading import MonitorOptions, has_dates, read_claims
+from claimsift.monitoring.reading import has_dates, read_claims
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.columns.column import Column
 from claimsift.reading.sources.reader import Source
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact

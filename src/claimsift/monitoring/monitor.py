@@ -13,8 +13,8 @@ from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import LaterInputs, column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
-from claimsift.monitoring.reading import MonitorOptions
 from claimsift.monitoring.rule_results import monitored_rules
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.monitoring.verdict import (
     has_other_referrals,
     low_two_periods_running,

@@ -11,12 +11,8 @@ from claimsift.findings import Finding, worst_first
 from claimsift.monitoring.drift import LaterInputs, column_drift, score_drift
 from claimsift.monitoring.monitor import is_from_training, overlap_findings
 from claimsift.monitoring.prediction_figures import FIGURES, Judged
-from claimsift.monitoring.reading import (
-    MonitorOptions,
-    claim_rows,
-    outcome_record,
-    read_optional_column,
-)
+from claimsift.monitoring.reading import claim_rows, outcome_record, read_optional_column
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.progress import stage
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column

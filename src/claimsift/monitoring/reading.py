@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from claimsift.config import TextListSetting, TextSetting
 from claimsift.dataset.checks.stray_times import without_stray_times
 from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.outcomes.check_plan import CheckPlan, read_check_plan, result_numbers
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.repeats import number_claims, repeats_finding
-from claimsift.dataset.settings import OutcomeSettings
 from claimsift.findings import Finding
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import ReadOptions, Table, find_name
 from claimsift.reading.columns.column import Column, Columns, ColumnType
 from claimsift.reading.columns.kinds import infer_columns, read_columns
@@ -32,16 +30,6 @@ from claimsift.scoring.rules.rule_file import load_rules
 from claimsift.scoring.rules.rulebook import rulebook_for_model
 
 _SUSPICIOUS_RUN = 20
-
-
-class MonitorOptions(OutcomeSettings):
-    """What a user asks of `monitor`. `protected` adds to the model's; the others replace its."""
-
-    target: TextSetting | None = None
-    unlabelled: TextListSetting = ()
-    protected: TextListSetting = ()
-    rules: Path | None = None
-    history: TextListSetting = ()
 
 
 def written_outcomes(

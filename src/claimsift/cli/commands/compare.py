@@ -89,7 +89,7 @@ def compare(
     from claimsift.evaluation.shares import parse_capacity
     from claimsift.monitoring.comparison.compare import compare_models
     from claimsift.monitoring.comparison.reading import SavedModel
-    from claimsift.monitoring.reading import MonitorOptions
+    from claimsift.monitoring.settings import MonitorOptions
     from claimsift.progress import showing_progress
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.scoring.model_file.storage import model_paths

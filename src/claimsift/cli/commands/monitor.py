@@ -75,7 +75,7 @@ def monitor(
     from claimsift.config import load_settings
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.predictions import monitor_predictions
-    from claimsift.monitoring.reading import MonitorOptions
+    from claimsift.monitoring.settings import MonitorOptions
     from claimsift.progress import showing_progress
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact

@@ -29,7 +29,7 @@ from claimsift.monitoring.comparison.seen_claims import without_seen_claims
 from claimsift.monitoring.comparison.swaps import swapped_claims
 from claimsift.monitoring.comparison.verdict import verdict_on
 from claimsift.monitoring.fairness import TreatedClaims, fairness
-from claimsift.monitoring.reading import MonitorOptions
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.progress import stage
 from claimsift.reading.sources.kinds import source_name
 from claimsift.reading.sources.reader import Source

@@ -15,7 +15,8 @@ from claimsift.findings import Finding
 from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.comparison.labels import LABELS, Label, by_model
 from claimsift.monitoring.monitor import is_from_training
-from claimsift.monitoring.reading import MonitorOptions, written_outcomes
+from claimsift.monitoring.reading import written_outcomes
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import Table
 from claimsift.reading.sources.reader import Source, read_table
 from claimsift.scoring.joins import history_with_same_joins, joined_as_trained
