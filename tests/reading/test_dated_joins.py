@@ -280,3 +280,13 @@ def test_an_end_date_is_left_out_with_the_status_where_no_start_shows_its_term(b
     cancelled = (claims.fraud & (claims.index % 2 == 0)).to_numpy()
     policies = todays_policies(claims, cancelled)[["policy", "end_date", "standing"]]
     assert left_out_as_hindsight(claims, policies) == {"end_date", "standing"}
+
+
+@pytest.mark.parametrize(
+    ("policies", "severity", "blank_claims"), [("aaaac", "info", 0), ("aaabc", "warning", 1)]
+)
+def test_a_dated_join_is_reported(policies, severity, blank_claims):
+    table = read(versions("valid_from"), {**CLAIMS, "policy": list(policies)})
+    (notice,) = (notice for notice in table.notices if notice.code == "joined-as-of")
+    assert (notice.severity, notice.column) == (severity, "valid_from")
+    assert notice.evidence == {"claims": blank_claims}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Area(NamedTuple):
-    """Rows `top` to `bottom` and columns `left` to `right`, counted from 0, with both ends."""
+    """A rectangle of cells. All four bounds count from 0 and are inclusive."""
 
     top: int
     left: int
@@ -15,14 +15,16 @@ class Area(NamedTuple):
 
     @property
     def columns(self) -> range:
+        """The indices of the area's columns."""
         return range(self.left, self.right + 1)
 
     @property
     def cells(self) -> int:
+        """The number of cells, which is 0 if the bounds cross."""
         return max(self.bottom - self.top + 1, 0) * len(self.columns)
 
     def within(self, table: "Area") -> "Area":
-        """The part inside `table`, with columns counted from the table's first."""
+        """Return the part inside `table`, with columns counted from the table's first."""
         return Area(
             max(self.top, table.top),
             max(self.left, table.left) - table.left,
@@ -32,7 +34,7 @@ class Area(NamedTuple):
 
 
 def by_row(areas: Iterable[Area], first: int = 0) -> Iterator[list[Area]]:
-    """The areas that cross each row from `first` on, without end."""
+    """Yield, for each row from `first` on, the areas that cross it. The iterator never ends."""
     waiting = sorted(areas, reverse=True)
     crossing: list[Area] = []
     for row in count(first):

@@ -1,4 +1,7 @@
-"""Tables that hold parts of one source, put one below the other."""
+"""Concatenate tables that hold parts of one source.
+
+A "native" column is one that held typed numbers or dates in its source (see `Table.native`).
+"""
 
 import re
 from collections.abc import Sequence
@@ -11,11 +14,12 @@ import pyarrow.compute as pc
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.table import Table
 
+# A number such as 1.234, whose point could be a thousands separator.
 _LIKE_THOUSANDS = re.compile(r"-?[0-9]{1,3}\.[0-9]{3}")
 
 
 def with_columns(table: Table, names: Sequence[str]) -> Table:
-    """The table with just these columns, in this order. Those that it lacks are blank."""
+    """Return the table with just these columns, in this order. Those that it lacks are blank."""
     if table.names == list(names):
         return table
     present, blank = set(table.names), pa.repeat("", len(table))
@@ -24,26 +28,28 @@ def with_columns(table: Table, names: Sequence[str]) -> Table:
 
 
 def concatenate_tables(parts: Sequence[Table]) -> Table:
-    """The rows of all the parts, under all their columns."""
+    """Return the rows of all the parts, under the union of their columns."""
     names = list(dict.fromkeys(name for part in parts for name in part.names))
     parts = [with_columns(part, names) for part in parts]
     native = parts[0].native
     if any(part.native != native for part in parts):
         mixed = {name for part in parts for name in part.native} & set(names)
-        native = {name: _written(parts, name) for name in mixed}
-        for name, written in native.items():
-            parts = [_told_apart(part, name, written) for part in parts]
+        native = {name: _text_cells(parts, name) for name in mixed}
+        for name, text_cells in native.items():
+            parts = [_disambiguate_numbers(part, name, text_cells) for part in parts]
     return replace(
         parts[0],
         cells=pa.concat_tables([part.cells for part in parts]),
         rows=np.concatenate([part.rows for part in parts]),
         native=native,
-        several={name: why for part in reversed(parts) for name, why in part.several.items()},
+        several={
+            name: example for part in reversed(parts) for name, example in part.several.items()
+        },
     )
 
 
-def _written(parts: Sequence[Table], name: str) -> frozenset[str]:
-    """The cells that were text, in a column that holds real numbers or dates in some part."""
+def _text_cells(parts: Sequence[Table], name: str) -> frozenset[str]:
+    """Return the cells that were text, in a column that is native in at least one part."""
     cells: set[str] = set()
     for part in parts:
         written = part.native.get(name)
@@ -51,15 +57,18 @@ def _written(parts: Sequence[Table], name: str) -> frozenset[str]:
     return frozenset(cells - {""})
 
 
-def _told_apart(part: Table, name: str, written: frozenset[str]) -> Table:
-    """A real 1.234 becomes 1.2340, where another part has the text 1.234, which may be 1,234."""
-    if name not in part.native or not written:
+def _disambiguate_numbers(part: Table, name: str, text_cells: frozenset[str]) -> Table:
+    """Respell typed numbers that look the same as an ambiguous text cell of another part.
+
+    The number 1.234 becomes 1.2340 if `text_cells` has the text 1.234, which may mean 1,234.
+    """
+    if name not in part.native or not text_cells:
         return part
     column = part.cells[name]
-    shared = written.intersection(pc.unique(column).to_pylist()) - part.native[name]
-    if not (alike := string_array(filter(_LIKE_THOUSANDS.fullmatch, shared))):
+    shared = text_cells.intersection(pc.unique(column).to_pylist()) - part.native[name]
+    if not (ambiguous := string_array(filter(_LIKE_THOUSANDS.fullmatch, shared))):
         return part
-    longer = pc.if_else(
-        pc.is_in(column, alike), pc.binary_join_element_wise(column, "0", ""), column
+    padded = pc.if_else(
+        pc.is_in(column, ambiguous), pc.binary_join_element_wise(column, "0", ""), column
     )
-    return replace(part, cells=part.cells.set_column(part.names.index(name), name, longer))
+    return replace(part, cells=part.cells.set_column(part.names.index(name), name, padded))

@@ -1,4 +1,4 @@
-"""A column as its distinct cells, so that each spelling is parsed once."""
+"""Represent a column by its distinct cells, so that each spelling is parsed only once."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,10 +15,12 @@ from claimsift.wording import row_name
 # Up to this many cells, Python is quicker than setting up Arrow's kernels.
 FEW_CELLS = 500
 
+# Lower-case spellings of a missing value.
 MISSING = frozenset(
     {"", "?", "??", "-", "--", "---", "–", "—", ".", "na", "n/a", "n.a.", "n.a", "<na>", "nan"}
     | {"nat", "null", "(null)", "\\n", "(blank)", "missing", "k.a.", "n/d", "n.d."}
 )
+# Lower-case error values of spreadsheets, in several languages.
 ERROR_VALUES = frozenset(
     {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
     | {"#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nom?", "#¡valor!", "#¡div/0!", "#n/d"}
@@ -27,13 +29,13 @@ ERROR_VALUES = frozenset(
 
 
 def is_blank_identifier(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """Marks the ids or keys that are a blank's word or a spreadsheet's error."""
+    """Mark the ids or keys that spell a missing value or a spreadsheet's error."""
     return np.asarray(pc.is_in(pc.utf8_lower(texts), string_array(MISSING | ERROR_VALUES)))
 
 
 @dataclass(frozen=True)
 class QuotedCell:
-    """A cell as a message quotes it."""
+    """A cell to quote in a message. Its row number is shown only if `numbered`."""
 
     row: int
     text: str
@@ -41,7 +43,7 @@ class QuotedCell:
 
     def __str__(self) -> str:
         text = self.text.strip()
-        quoted = f'"{text[:60]}{"…" * (len(text) > 60)}"'
+        quoted = f'"{text[:60]}{"…" if len(text) > 60 else ""}"'
         return f"{quoted} in row {row_name(self.row)}" if self.numbered else quoted
 
 
@@ -51,6 +53,10 @@ class DistinctCells:
 
     `texts` is a list where they are few, and an Arrow array where they are many. A long column
     whose first rows all differ is not searched for repeats, so such an array may hold some.
+
+    `codes` holds each row's index into `texts`, and `rows` its row number in the source.
+    `written` holds the cells that were text in a column of typed numbers or dates, and is None for
+    a column that was all text. `numbered` says whether messages state row numbers.
     """
 
     texts: list[str] | pa.Array
@@ -64,20 +70,25 @@ class DistinctCells:
 
     @cached_property
     def counts(self) -> np.ndarray:
+        """The number of rows that hold each text."""
         return np.bincount(self.codes, minlength=len(self))
 
     def is_native(self, text: str) -> bool:
+        """Return whether the text stands for a typed number or date in the source."""
         return self.written is not None and text not in self.written
 
     def at(self, places: Sequence[int] | np.ndarray) -> list[str]:
+        """Return the texts at these indices."""
         if isinstance(self.texts, list):
             return [self.texts[place] for place in places]
         return self.texts.take(np.asarray(places, np.int64)).to_pylist()
 
     def respelt(self, texts: Mapping[int, str]) -> "DistinctCells":
-        """The same rows, with new texts at some places. Texts may then repeat."""
+        """Return the same rows with new texts at the given indices. Texts may then repeat."""
         if isinstance(self.texts, list):
-            return replace(self, texts=[texts.get(at, text) for at, text in enumerate(self.texts)])
+            return replace(
+                self, texts=[texts.get(index, text) for index, text in enumerate(self.texts)]
+            )
         if not texts:
             return self
         changed = np.isin(np.arange(len(self)), list(texts))
@@ -85,36 +96,40 @@ class DistinctCells:
         return replace(self, texts=overwrite(self.texts, changed, new))
 
     def cell(self, place: int) -> QuotedCell:
-        """The first cell with the text at `place`."""
+        """Return the first cell that holds the text at index `place`."""
         row = int(self.rows[(self.codes == place).argmax()])
         return QuotedCell(row, self.at([place])[0], self.numbered)
 
 
 def distinct_cells(table: Table, name: str) -> DistinctCells:
+    """Return the distinct cells of the column `name`."""
     texts, codes = _distinct_texts(table.cells.column(name))
     return DistinctCells(texts, codes, table.rows, table.native.get(name), table.numbered)
 
 
 def _distinct_texts(column: pa.ChunkedArray) -> tuple[list[str] | pa.Array, np.ndarray]:
+    """Return a column's distinct texts, and each row's index among them."""
     if len(column) <= FEW_CELLS:
-        places: dict[str, int] = {}
-        found = [places.setdefault(text, len(places)) for text in column.to_pylist()]
-        return list(places), np.array(found, np.int32)
+        indices: dict[str, int] = {}
+        codes_by_row = [indices.setdefault(text, len(indices)) for text in column.to_pylist()]
+        return list(indices), np.array(codes_by_row, np.int32)
+    # Ordinary string arrays have 32-bit offsets, which merging this much text could overflow.
     if column.get_total_buffer_size() > 2**30:
         column = column.cast(pa.large_string())
-    start = column.slice(0, 20 * FEW_CELLS)
-    if len(pc.unique(start)) == len(start) < len(column):
+    sample = column.slice(0, 20 * FEW_CELLS)
+    if len(pc.unique(sample)) == len(sample) < len(column):
         return column.combine_chunks(), np.arange(len(column), dtype=np.int32)
     texts, codes = dictionary_encode(column)
     return texts.to_pylist() if len(texts) <= FEW_CELLS else texts, codes
 
 
 def dictionary_encode(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """Return the distinct texts in order of first appearance, and each element's index among them."""
     encoded = pc.dictionary_encode(in_few_chunks(texts))
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     if not chunks:
         return string_array([]), np.empty(0, np.int32)
     distinct = chunks[-1].dictionary
     indices = [np.asarray(chunk.indices) for chunk in chunks]
-    small = np.uint8 if len(distinct) <= 256 else np.int32
-    return distinct, np.concatenate(indices, dtype=small, casting="unsafe")
+    index_type = np.uint8 if len(distinct) <= 256 else np.int32
+    return distinct, np.concatenate(indices, dtype=index_type, casting="unsafe")

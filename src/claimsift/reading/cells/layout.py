@@ -1,4 +1,8 @@
-"""Where the table lies in a sheet of rows: its header, and its columns' names."""
+"""Find the header row of a sheet, and name its columns.
+
+A `Sheet` is any opened source, whether a file, a frame or a query. It yields its rows in `Block`s.
+The "head" of a sheet is its first `HEAD_ROWS` rows, as lists of text.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,20 +18,24 @@ from claimsift.reading.cells import limits
 from claimsift.reading.cells.names import caseless, loose_name, tidy_spelling
 from claimsift.reading.cells.table import Native
 
+# The header must be among this many first rows.
 HEADER_WITHIN = 100
 HEAD_ROWS = 150
 DAMAGED_HINT = "it may be damaged or cut short: export it again."
 
 Rows = Sequence[Sequence[str]]
 
+# Digits and punctuation, with an optional exponent or ISO time of day.
 _FIGURE = re.compile(r"[\W_]*\d[\d\W_]*(?:[eT][\d\W]+Z?)?")
 
 
 @dataclass(frozen=True)
 class Block:
-    """Rows below the header. `ragged` gives the number of fields of each that had to be padded.
+    """Consecutive rows below the header, as text.
 
-    `native` is as in `Table`, for a source whose blocks differ in it.
+    `rows` holds their row numbers. `ragged` maps the number of each row that was too short, and so
+    was padded, to its number of fields. `native` is as in `Table`, and is only set by a source
+    whose blocks differ in it.
     """
 
     cells: pa.Table
@@ -37,6 +45,7 @@ class Block:
 
 
 def join_blocks(blocks: Sequence[Block]) -> Block:
+    """Concatenate blocks that have the same columns."""
     return Block(
         pa.concat_tables([block.cells for block in blocks]),
         np.concatenate([block.rows for block in blocks]),
@@ -46,10 +55,12 @@ def join_blocks(blocks: Sequence[Block]) -> Block:
 
 @dataclass(frozen=True)
 class Sheet:
-    """An open source. `header` has a name for each column of the blocks, blank where it has none.
+    """An opened source, whose rows can be read once.
 
-    `head` holds the first rows of a file that people lay out, and is None for a frame or
-    Parquet, where every row is a claim. `implied` is as in `Table`.
+    `header` has a name for each column of the blocks, blank where it has none. `head` holds the
+    first rows below the header of a file that people lay out. It is None for a frame or Parquet,
+    where every row is a claim. `in_memory` is true if the whole source had to be loaded. `native`
+    and `implied` are as in `Table`.
     """
 
     header: Sequence[str]
@@ -63,7 +74,11 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Header:
-    """The index of the header row, how many expected names it has, and how many names in all."""
+    """A candidate for the header row.
+
+    `index` counts from 0. `matches` counts the expected column names in the row, and `names` its
+    distinct cells that are not numbers or dates.
+    """
 
     index: int
     matches: int
@@ -71,41 +86,47 @@ class Header:
 
 
 def filled(row: Sequence[str]) -> list[str]:
+    """Return the cells of a row that are not blank, without stray spacing."""
     return [cell for cell in map(tidy_spelling, row) if cell]
 
 
 def is_figure(cell: str) -> bool:
-    """Whether a cell looks like a number or a date, and so unlike a name."""
+    """Return whether a cell looks like a number or a date, and so unlike a name."""
     return _FIGURE.fullmatch(cell.strip()) is not None
 
 
 def find_header(head: Rows, expect: Sequence[str]) -> Header | None:
-    """The row with most of the expected names, or else the first that is full of names."""
+    """Return the row with most of the `expect`ed names, or else the first that is full of names.
+
+    Return None if every row is blank.
+    """
     wanted = {loose_name(name) for name in expect}
-    rows = []
+    candidates = []
     for index, row in enumerate(head[:HEADER_WITHIN]):
         if cells := set(filled(row)):
             matches = len(wanted.intersection(map(loose_name, cells))) if wanted else 0
-            rows.append(Header(index, matches, sum(not is_figure(cell) for cell in cells)))
-    if not rows:
+            candidates.append(Header(index, matches, sum(not is_figure(cell) for cell in cells)))
+    if not candidates:
         return None
-    plain = _first_full(rows)
-    most = max(row.matches for row in rows)
-    best = _first_full([row for row in rows if row.matches == most])
+    first_full = _first_full_row(candidates)
+    most_matches = max(row.matches for row in candidates)
+    best = _first_full_row([row for row in candidates if row.matches == most_matches])
     # One match may be a title, or a value such as "fraud" in a column of another name.
-    if most == 1 and best.index != plain.index:
-        repeats = sum(row.matches for row in rows if row.index > plain.index) > 1
-        if 2 * best.names < plain.names or (repeats and best.index > plain.index):
-            return plain
+    if most_matches == 1 and best.index != first_full.index:
+        repeats = sum(row.matches for row in candidates if row.index > first_full.index) > 1
+        if 2 * best.names < first_full.names or (repeats and best.index > first_full.index):
+            return first_full
     return best
 
 
-def _first_full(rows: Sequence[Header]) -> Header:
+def _first_full_row(rows: Sequence[Header]) -> Header:
+    """Return the first row that has at least 70% as many names as the fullest."""
     most = max(row.names for row in rows)
     return next(row for row in rows if row.names >= 0.7 * most)
 
 
 def title_notices(head: Rows, header: Header) -> tuple[Finding, ...]:
+    """Return a notice if rows above the header were skipped. Excel's "sep=" line needs none."""
     above = [cells for cells in map(filled, head[: header.index]) if cells]
     if not above or (len(above) == 1 and above[0][0].lower().startswith("sep=")):
         return ()
@@ -117,29 +138,33 @@ def title_notices(head: Rows, header: Header) -> tuple[Finding, ...]:
 
 
 def column_names(source: str, header: Sequence[str]) -> list[str]:
-    """Names without outer spaces. A column without one is called after its place."""
+    """Return tidy column names, and refuse duplicates.
+
+    A nameless column is called after its position.
+    """
     limits.check(source, len(header), limits.COLUMNS, "columns")
     names = [tidy_spelling(cell) for cell in header]
-    places: dict[str, int] = {}
-    for place, name in enumerate(names, 1):
+    positions: dict[str, int] = {}
+    for position, name in enumerate(names, 1):
         limits.check(source, len(name), limits.CELL_CHARACTERS, "characters in a column's name")
-        first = places.setdefault(caseless(name), place)
-        if name and first != place:
+        first = positions.setdefault(caseless(name), position)
+        if name and first != position:
             raise InputError(
-                f'{source}: columns {first} and {place} are both named "{name}".',
+                f'{source}: columns {first} and {position} are both named "{name}".',
                 "rename or remove one of them.",
                 name,
             )
-    for place, name in enumerate(names, 1):
+    for position, name in enumerate(names, 1):
         if not name:
-            name = f"column {place}"
-            while name in places:
+            name = f"column {position}"
+            while name in positions:
                 name += "'"
-            names[place - 1] = name
+            names[position - 1] = name
     return names
 
 
 def no_claims(source: str) -> InputError:
+    """Return the error for a source that has no data rows."""
     return InputError(
         f"{source} holds no claims.", "it needs a row of column names, and a row for each claim."
     )

@@ -1,4 +1,4 @@
-"""When two spellings are the same name or category."""
+"""Normalise text, to decide when two spellings are the same column name or category."""
 
 import re
 import unicodedata
@@ -7,13 +7,15 @@ from functools import lru_cache
 
 # Padding that fixed-width exports and web pages leave, and that nobody sees.
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+# A "formula guard" is an apostrophe that keeps a spreadsheet from running a cell as a formula.
 _GUARDED = ("'=", "'+", "'-", "'@")
+# Captures a number's sign, whole part and fraction, without leading or trailing zeros.
 # Three digits after a mark may be thousands, so such a value is left as it is written.
 _NUMERAL = re.compile(r"(-?)0*([0-9]+)(?:[.,](?![0-9]{3}$)([0-9]*?)0*)?")
 
 
 def tidy_spelling(text: str) -> str:
-    """A spelling without stray spacing or a formula guard, and with accents composed."""
+    """Return the text without stray spacing or a formula guard, and with accents composed."""
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     text = " ".join(text.split())
@@ -21,7 +23,7 @@ def tidy_spelling(text: str) -> str:
 
 
 def caseless(text: str) -> str:
-    """Letter case, spacing, and the form of accents and of full-width letters do not count."""
+    """Return a key that ignores case, spacing, and the form of accents and full-width letters."""
     if text.isascii():
         return tidy_spelling(text).lower()
     # Turkish has two letters i, so its upper and lower case meet only without the dot.
@@ -31,7 +33,11 @@ def caseless(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def category_key(text: str) -> str:
-    """The key of a category: `caseless`, and 7030, 07030 and 7030.0 are one, as are Ltd and Ltd."""
+    """Return the key under which spellings of one category are equal.
+
+    It ignores what `caseless` does. Also, 7030, 07030 and 7030.0 are equal, as are "Ltd" and
+    "Ltd.".
+    """
     key = caseless(text)
     if numeral := _NUMERAL.fullmatch(key):
         sign, whole, fraction = numeral.groups()
@@ -51,5 +57,5 @@ def level_key(text: str, exact: bool, exact_spellings: Collection[str] = ()) -> 
 
 @lru_cache(maxsize=4096)
 def loose_name(name: str) -> str:
-    """The key under which "Claim date", "claim_date" and "ClaimDate" are one column name."""
+    """Return the key under which "Claim date", "claim_date" and "ClaimDate" are one name."""
     return re.sub(r"[\s_:.\-]+", "", caseless(name))

@@ -1,4 +1,4 @@
-"""Real numbers, dates and booleans as text that reads back exactly."""
+"""Write "native" values (typed numbers, dates and booleans) as text that reads back exactly."""
 
 import math
 import re
@@ -14,11 +14,13 @@ from claimsift.errors import InputError
 from claimsift.reading.cells import limits
 from claimsift.reading.cells.arrays import matches_pattern, overwrite, string_array
 
+# Whole floats below this are written as integers, with no exponent.
 _WHOLE_BELOW = 1e18
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def cell_text(value: object) -> str:
+    """Return a Python value as a cell's text. None and NaN are blank, and a duration is in days."""
     if isinstance(value, str):
         return value
     if value is None:
@@ -49,53 +51,62 @@ def is_plain_array(value: object) -> bool:
 
 
 def written_cells(values: Sequence[object]) -> frozenset[str] | None:
-    """A column's entry in `Table.native`: None where all of it is text or blank."""
+    """Return the non-blank values that are text, or None if all values are text or None.
+
+    This is the column's entry in `Table.native`.
+    """
     if all(value is None or isinstance(value, str) for value in values):
         return None
     return frozenset(value for value in values if isinstance(value, str) and value)
 
 
-def is_native(kind: pa.DataType) -> bool:
-    if pa.types.is_dictionary(kind):
-        return is_native(kind.value_type)
-    return pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
+def is_native(arrow_type: pa.DataType) -> bool:
+    """Return whether an Arrow type holds numbers, dates or booleans."""
+    if pa.types.is_dictionary(arrow_type):
+        return is_native(arrow_type.value_type)
+    return pa.types.is_primitive(arrow_type) or pa.types.is_decimal(arrow_type)
 
 
 def column_text(values: pa.Array, source: str, name: str) -> pa.Array:
-    """An Arrow column of any type as strings without nulls."""
-    kind = values.type
-    if pa.types.is_dictionary(kind):
+    """Return an Arrow column of any type as strings, with "" for null.
+
+    `source` and `name` are for error messages.
+    """
+    arrow_type = values.type
+    if pa.types.is_dictionary(arrow_type):
         levels = column_text(values.dictionary, source, name)
         size = pc.sum(pc.binary_length(levels).take(values.indices)).as_py() or 0
         limits.check(source, size, limits.BATCH_BYTES, f'bytes in a stretch of column "{name}"')
         return levels.take(values.indices).fill_null("")
-    if pa.types.is_duration(kind):
-        ticks = np.timedelta64(1, "D") / np.timedelta64(1, kind.unit)
-        ticked = values.cast(pa.int64()).cast(pa.float64(), safe=False)
-        return _float_text(pc.divide(ticked, ticks))
-    if pa.types.is_floating(kind):
+    if pa.types.is_duration(arrow_type):
+        ticks_per_day = np.timedelta64(1, "D") / np.timedelta64(1, arrow_type.unit)
+        tick_counts = values.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return _float_text(pc.divide(tick_counts, ticks_per_day))
+    if pa.types.is_floating(arrow_type):
         return _float_text(values)
-    if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+    if pa.types.is_nested(arrow_type) or isinstance(arrow_type, pa.BaseExtensionType):
         return string_array([cell_text(value) for value in values.to_pylist()])
     try:
         texts = values.cast(pa.string()).fill_null("")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(
-            f'{source}: column "{name}" holds {kind} values that are not text, numbers or dates.',
+            f'{source}: column "{name}" holds {arrow_type} values that are not text, numbers or dates.',
             "leave that column out.",
             name,
         ) from error
-    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+    if pa.types.is_timestamp(arrow_type) or pa.types.is_time(arrow_type):
+        # Drop a zero fraction of a second, and then a time of midnight.
         texts = pc.replace_substring_regex(texts, r"\.0+($|[Z+-])", r"\1")
         texts = pc.replace_substring_regex(texts, " 00:00:00$", "")
     return texts
 
 
 def _float_text(values: pa.Array) -> pa.Array:
+    """Return floats as text, with NaN blank and whole numbers written in full."""
     texts = values.cast(pa.string()).fill_null("")
     # Arrow writes a policy number of 12345678901 as 1.2345678901e+10.
-    odd = matches_pattern(texts, "e|nan")
-    if not odd.any():
+    needs_rewriting = matches_pattern(texts, "e|nan")
+    if not needs_rewriting.any():
         return texts
-    numbers = np.asarray(texts.filter(odd).cast(pa.float64()))
-    return overwrite(texts, odd, [cell_text(number) for number in numbers.tolist()])
+    numbers = np.asarray(texts.filter(needs_rewriting).cast(pa.float64()))
+    return overwrite(texts, needs_rewriting, [cell_text(number) for number in numbers.tolist()])

@@ -1,4 +1,4 @@
-"""One number as people write it, read under both decimal marks."""
+"""Parse a number as people write it, with either a decimal point or a decimal comma."""
 
 import re
 from math import nan
@@ -15,6 +15,7 @@ MONEY = (
 )
 UNIT = rf"{MONEY}|%|kms?|kilomet(?:er|re)s?|mi|miles?|kgs?|lbs?|b?hp|kw|km/?h|kph|mph"
 
+# Groups of spellings of one unit, separated by "|". The first of each group is the standard one.
 _UNIT_SPELLINGS = (
     "€ eur euro euros|$ usd us$|£ gbp|¥ jpy 円|₹ inr rs rs.|aud a$ au$|cad c$ ca$|nzd nz$|r$ brl"
     "|kr kr.|zł pln|kč czk|mi mile miles|lb lbs|kg kgs|hp bhp|km/h kmh kph"
@@ -26,54 +27,73 @@ _SAME_UNIT = {
     for spelling in spellings
 }
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'"})
-_WRITTEN = re.compile(
+# Digits with an optional currency, unit and exponent. A negative number has a minus sign before or
+# after it, or accountants' brackets inside or outside its currency. "12,-" is a whole amount.
+_WRITTEN_NUMBER = re.compile(
     rf"(?P<open>\()? ?(?P<sign>[+-])? ?(?:(?P<before>{MONEY}|%) ?)?(?P<inner>[-(])? ?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?[.,]?)"
     r"(?:e(?P<power>[+-]?[0-9]{1,4}))?(?:(?<=[.,])-)?"
     rf"(?P<shut>\))? ?(?P<after>{UNIT})?(?P<minus>-)? ?(?P<close>\))?"
 )
+# Infinity, or the ### that a spreadsheet shows in a column that is too narrow.
 _NOT_FINITE = re.compile(r"[+-]?(?:inf|infinity|∞)|#{3,}")
 
 
-def _digits(decimal: str, thousands: str) -> str:
-    """Digits in groups of three, or in the Indian way (12,34,567), or in none."""
+def _digits_pattern(decimal: str, thousands: str) -> str:
+    """Return a pattern for digits in groups of three, in Indian groups (12,34,567), or in none."""
     groups = "|".join(rf"(?:{mark}[0-9]{{3}})+" for mark in (thousands, " ", "'"))
     indian = rf"[1-9][0-9]?(?:{thousands}[0-9]{{2}})+{thousands}[0-9]{{3}}"
     return rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:{groups})|{indian})(?:{decimal}[0-9]*)?"
 
 
-_DIGITS = {".": re.compile(_digits(r"\.", ",")), ",": re.compile(_digits(",", r"\."))}
-_BARE = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+# By decimal mark: the pattern of valid digits, and the translation that `float` can read.
+_DIGITS = {
+    ".": re.compile(_digits_pattern(r"\.", ",")),
+    ",": re.compile(_digits_pattern(",", r"\.")),
+}
+_TO_PLAIN_DIGITS = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
 def parse_number(key: str) -> tuple[float, float, str] | None:
-    """A `caseless` cell's value with a decimal point and with a decimal comma, and its tag."""
+    """Parse a `caseless` cell, or return None if it is not a number.
+
+    Return its value if the decimal mark is a point, its value if the mark is a comma, and a tag. A
+    value is NaN if that reading is impossible or not finite. The tag is "code" for digits that look
+    like an identifier, "unit kg" or the like if a unit is written, and otherwise "".
+    """
     if key.isascii() and key.isdigit():
         # A leading zero, or more digits than a float holds, marks a code such as a postcode.
-        code = (key[0] == "0" and len(key) > 1) or len(key) > 15
-        return _finite(float(key)), _finite(float(key)), "code" if code else ""
-    found = _WRITTEN.fullmatch(key.translate(_SIGNS))
-    if found is None:
+        is_code = (key[0] == "0" and len(key) > 1) or len(key) > 15
+        return _finite(float(key)), _finite(float(key)), "code" if is_code else ""
+    match = _WRITTEN_NUMBER.fullmatch(key.translate(_SIGNS))
+    if match is None:
         return (nan, nan, "") if _NOT_FINITE.fullmatch(key) else None
-    opened = bool(found["open"]) + (found["inner"] == "(")
-    signs = opened + bool(found["sign"]) + (found["inner"] == "-") + bool(found["minus"])
-    if signs > 1 or opened != bool(found["shut"]) + bool(found["close"]):
+    open_brackets = bool(match["open"]) + (match["inner"] == "(")
+    signs = open_brackets + bool(match["sign"]) + (match["inner"] == "-") + bool(match["minus"])
+    if signs > 1 or open_brackets != bool(match["shut"]) + bool(match["close"]):
         return None
-    unit = found["before"] or found["after"] or ""
-    sign = "-" if signs and found["sign"] != "+" else ""
-    power = int(found["power"] or 0) - 2 * (unit == "%")
-    digits = found["digits"]
+    unit = match["before"] or match["after"] or ""
+    sign = "-" if signs and match["sign"] != "+" else ""
+    power = int(match["power"] or 0)
+    if unit == "%":
+        power -= 2
+    digits = match["digits"]
     fits = [_DIGITS[mark].fullmatch(digits) for mark in MARKS]
     if not any(fits):
         return None
     point, comma = (
-        _finite(float(f"{sign}{digits.translate(_BARE[mark])}e{power}")) if fit else nan
+        _finite(float(f"{sign}{digits.translate(_TO_PLAIN_DIGITS[mark])}e{power}")) if fit else nan
         for mark, fit in zip(MARKS, fits, strict=True)
     )
-    if found["power"] and all(fits):
-        point, comma = (nan, comma) if "," in digits else (point, nan if "." in digits else comma)
-    return point, comma, unit and f"unit {_SAME_UNIT.get(unit, unit)}"
+    if match["power"] and all(fits):
+        # Before an exponent, a mark is never a thousands separator.
+        if "," in digits:
+            point = nan
+        elif "." in digits:
+            comma = nan
+    return point, comma, f"unit {_SAME_UNIT.get(unit, unit)}" if unit else ""
 
 
 def _finite(value: float) -> float:
+    """Return the value, or NaN if it is too large. Adding 0.0 turns -0.0 into 0.0."""
     return value + 0.0 if abs(value) <= LARGEST else nan

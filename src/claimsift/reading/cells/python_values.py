@@ -1,4 +1,4 @@
-"""Rows of Python values, from a database or JSON, as a block of text cells."""
+"""Convert Python values, from a database or JSON, into a block of text cells."""
 
 import json
 from collections.abc import Sequence
@@ -25,31 +25,40 @@ _ARROW_TYPES: dict[type, pa.DataType] = {
 def value_block(
     source: str, names: Sequence[str], columns: Sequence[Sequence[object]], rows: np.ndarray
 ) -> Block:
-    """A column may mix numbers and text, as SQLite and JSON allow."""
+    """Return the columns as a block of text, with `rows` as its row numbers.
+
+    A column may mix numbers and text, as SQLite and JSON allow.
+    """
     texts, native = [], {}
     for name, values in zip(names, columns, strict=True):
-        kinds = set(map(type, values)) - {type(None)}
-        typed = _typed(values, kinds)
+        value_types = set(map(type, values)) - {type(None)}
+        typed = _to_arrow(values, value_types)
         if typed is None:
-            texts.append(string_array(map(_text, values)))
+            texts.append(string_array(map(_value_text, values)))
         else:
             texts.append(column_text(typed, source, name))
-        if any(issubclass(kind, _NATIVE) for kind in kinds):
-            written = (value for value in values if isinstance(value, str)) if str in kinds else ()
+        if any(issubclass(value_type, _NATIVE) for value_type in value_types):
+            written = (
+                (value for value in values if isinstance(value, str)) if str in value_types else ()
+            )
             native[name] = frozenset(filter(None, written))
     return Block(pa.Table.from_arrays(texts, list(names)), rows, native=native)
 
 
-def _typed(values: Sequence[object], kinds: set[type]) -> pa.Array | None:
-    """The column in Arrow, which is much quicker, where that changes no value."""
-    kind = _ARROW_TYPES.get(next(iter(kinds), str)) if len(kinds) <= 1 else None
+def _to_arrow(values: Sequence[object], value_types: set[type]) -> pa.Array | None:
+    """Convert a column to Arrow, which is much quicker.
+
+    Return None if that could change a value.
+    """
+    value_type = _ARROW_TYPES.get(next(iter(value_types), str)) if len(value_types) <= 1 else None
     try:
-        return None if kind is None else pa.array(values, kind)
+        return None if value_type is None else pa.array(values, value_type)
     except (OverflowError, UnicodeError, pa.ArrowInvalid):
         return None
 
 
-def _text(value: object) -> str:
+def _value_text(value: object) -> str:
+    """Return a value as text, with bytes in hexadecimal and containers as JSON."""
     if isinstance(value, bytes | memoryview):
         return f"\\x{value.hex()}"
     if isinstance(value, list | dict):

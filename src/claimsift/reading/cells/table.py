@@ -15,11 +15,13 @@ from claimsift.reading.cells.arrays import matches_pattern
 from claimsift.reading.cells.names import caseless, loose_name
 from claimsift.wording import Text
 
+# Maps each column of typed numbers or dates to those of its cells that were text.
 Native = Mapping[str, frozenset[str]]
 
 ONE_ROW_HINT = "join one row for each key, such as the latest or a sum, or add a column to the key."
 
-_NEAR = 0.8
+# How similar a name must be, from 0 to 1, to be suggested for a mistyped one.
+_MIN_SIMILARITY = 0.8
 _MAX_LISTED = 40
 
 
@@ -39,9 +41,10 @@ class NamedFile:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user said about how a file is written. None means: work it out.
+    """The user's settings for how a file is written. A setting of None is detected from the file.
 
-    `missing` has the words that mean blank.
+    `sep` is the field separator, `decimal` the decimal mark, and `missing` has the words that mean
+    blank.
     """
 
     sep: str | None = None
@@ -53,18 +56,22 @@ class ReadOptions:
 
     @property
     def missing_words(self) -> tuple[str, ...]:
-        """`missing` as text, where a caller may have given one word, or numbers."""
+        """`missing` as a tuple of text, even if the caller gave one word, or numbers."""
         words = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
         return tuple(map(str, words or ()))
 
 
 @dataclass(frozen=True)
 class Origin:
-    """The join that gave a column: in words, and as KEY=SOURCE after any that its key needs.
+    """The join that a column came from. A model file stores this.
 
-    `flags` is empty for a join that only a config can state. `as_of` is the column that dated the
-    table's rows. `hindsight` marks a column that closes a version, or one of a table that has lost
-    the rows which applied to some claims. A model file stores this.
+    `description` says it in words. `flags` holds the KEY=SOURCE arguments that repeat the join,
+    after those of any join that supplies its key. It is empty for a join that only a config can
+    state. `as_of` is the column that dated the table's rows.
+
+    `hindsight` marks a column that may reveal later events: "closing" if it is filled in when a
+    newer version of the row appears, and "overwritten" if the table has lost the rows that applied
+    to some claims.
     """
 
     description: str
@@ -108,37 +115,40 @@ class Table:
         return self.cells.schema.names
 
     def find(self, name: str) -> str | None:
-        """The table's spelling of a column name, or None where it has no such column."""
+        """Return the table's spelling of a column name, or None if it has no such column."""
         return find_name(name, self.names)
 
     def find_filled(self, name: str) -> str | None:
-        """Like `find`, but a column with nothing in it is as good as absent."""
-        found = self.find(name)
-        return found if found and matches_pattern(self.cells[found], r"\S").any() else None
+        """Return what `find` does, but None for a column that is entirely blank."""
+        spelling = self.find(name)
+        return spelling if spelling and matches_pattern(self.cells[spelling], r"\S").any() else None
 
     def require(self, name: str) -> str:
-        """Like `find`, but an absent column is an error that names any near match."""
+        """Return the table's spelling of a name, or raise an error that suggests a near match."""
         return self.require_all([name])[0]
 
     def require_all(self, names: Sequence[str]) -> list[str]:
-        """Like `require`, with one error for all the absent columns."""
+        """Return the table's spelling of each name, or raise one error for all that are absent."""
         return require_names(self.source, names, self.names)
 
     def refuse_several(self, names: Iterable[str | None], use: Text) -> None:
-        """Refuse any of these columns that has several values for a claim, as unfit for `use`."""
+        """Raise an error if a join gave any of these columns several values for one claim.
+
+        `use` completes the sentence "it cannot be …".
+        """
         for name in filter(None, names if self.several else ()):
-            if (found := self.find(name)) and found in self.several:
+            if (spelling := self.find(name)) and spelling in self.several:
                 raise InputError(
-                    f'Column "{found}" has several values for one claim, so it cannot be '
+                    f'Column "{spelling}" has several values for one claim, so it cannot be '
                     + use
-                    + f": {self.several[found]}.",
+                    + f": {self.several[spelling]}.",
                     ONE_ROW_HINT,
-                    found,
+                    spelling,
                 )
 
 
 def find_name(name: str, known: Sequence[str]) -> str | None:
-    """The one spelling in `known` that matches `name`, exactly or else loosely."""
+    """Return the only spelling in `known` that matches `name`, exactly or else loosely, or None."""
     if name in known:
         return name
     for key in (caseless, loose_name):
@@ -152,36 +162,42 @@ def find_name(name: str, known: Sequence[str]) -> str | None:
 def require_names(
     source: str, names: Sequence[str], known: Sequence[str], row: int | None = None
 ) -> list[str]:
-    """The spelling in `known` of each of `names`."""
-    found = [find_name(name, known) for name in names]
+    """Return the spelling in `known` of each name, or raise an error with suggestions."""
+    spellings = [find_name(name, known) for name in names]
     # A column that is exactly one of the names never stands in for another as well.
     absent = [
         name
-        for name, spelling in zip(names, found, strict=True)
+        for name, spelling in zip(names, spellings, strict=True)
         if spelling is None or (spelling != name and spelling in names)
     ]
     if not absent:
-        return [spelling for spelling in found if spelling is not None]
-    spare = [spelling for spelling in known if spelling not in found]
+        return [spelling for spelling in spellings if spelling is not None]
+    unused = [spelling for spelling in known if spelling not in spellings]
     # A `row` is one claim of a request, and no file.
     wrong_file = row is None and len(absent) > max(len(names) / 2, 2)
-    near = {
+    suggestions = {
         name: match
         for name in absent[:_MAX_LISTED]
-        if (match := _nearest(name, spare, or_part=not wrong_file))
+        if (match := _nearest(name, unused, allow_substring=not wrong_file))
     }
     subject = "there is no column" if len(absent) == 1 else "there are no columns"
     message = f"{source}: {subject} " + ", ".join(f'"{name}"' for name in absent) + "."
-    if len(absent) == 1 and near:
-        hint = f'did you mean "{near[absent[0]]}"?'
-    elif near:
-        hint = "did you mean " + ", ".join(f'"{b}" for "{a}"' for a, b in near.items()) + "?"
+    if len(absent) == 1 and suggestions:
+        hint = f'did you mean "{suggestions[absent[0]]}"?'
+    elif suggestions:
+        hint = (
+            "did you mean "
+            + ", ".join(
+                f'"{suggested}" for "{wanted}"' for wanted, suggested in suggestions.items()
+            )
+            + "?"
+        )
     elif len(names) == 1:
-        hint = f"choose from {_listed(spare)}"
+        hint = f"choose from {_listed(unused)}"
     else:
         hint = "add what is absent under that name, with its values. "
         hint += "If a new claim does not have such a column yet, train the model without it."
-    if wrong_file and 2 * len(near) < len(absent):
+    if wrong_file and 2 * len(suggestions) < len(absent):
         message += f" It lacks {len(absent)} of the {len(names)} that are needed"
         message += ", so it seems to be the wrong file."
         hint = f"check which file you gave. This one has {_listed(known, 8)}"
@@ -189,14 +205,18 @@ def require_names(
 
 
 def _listed(names: Sequence[str], most: int = _MAX_LISTED) -> str:
+    """Join the first names with commas, to end a sentence."""
     return ", ".join(names[:most]) + (", …" if len(names) > most else ".")
 
 
-def _nearest(name: str, known: Sequence[str], or_part: bool) -> str | None:
-    """The name that `name` could be a typing error for, or else the only one that it is part of."""
+def _nearest(name: str, known: Sequence[str], allow_substring: bool) -> str | None:
+    """Return the known name that `name` could be a typing error for, or None.
+
+    With `allow_substring`, fall back on the only name that contains it or is contained in it.
+    """
     wanted, spellings = loose_name(name), {loose_name(spelling): spelling for spelling in known}
-    near = get_close_matches(wanted, spellings, n=1, cutoff=_NEAR)
-    if not near and or_part:
+    near = get_close_matches(wanted, spellings, n=1, cutoff=_MIN_SIMILARITY)
+    if not near and allow_substring:
         near = [
             key
             for key in spellings

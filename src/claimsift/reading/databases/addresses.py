@@ -1,4 +1,4 @@
-"""Where a table is in a database, and the secrets of its address."""
+"""Parse the address of a database table, and keep its secrets out of messages."""
 
 import os
 import re
@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 PASSWORD_VARIABLE = "CLAIMSIFT_DB_PASSWORD"
 
 _SQLITE_START = b"SQLite format 3\0"
+# Parts of the names of URL options whose values may be secret.
 _SECRET_KEY = r"pass|pwd|secret|token|key|cred|connect$"
-# The last two are what `Path` makes of a URL, and a driver's own connection string.
+# Matches a URL, a URL whose slashes `Path` has merged, or a driver's own connection string.
 _ADDRESS = re.compile(r"://|^[\w+]{2,}:[/\\].*[@?]|(?i:\b(?:password|pwd) *=)")
 _FORM = "write it like postgresql://user@host:5432/database"
 
@@ -31,7 +32,7 @@ class DatabaseTable:
 
     @property
     def file(self) -> Path | None:
-        """The file of a SQLite database."""
+        """The file of a SQLite database, or None for any other database."""
         return Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
 
     @property
@@ -49,11 +50,15 @@ class DatabaseTable:
 
 
 def is_address(text: str) -> bool:
+    """Return whether the text is a URL or connection string, rather than a path."""
     return _ADDRESS.search(text) is not None
 
 
 def parse_database_address(text: str) -> DatabaseTable | None:
-    """The database that a URL or a SQLite file's path names, with any table after a "#"."""
+    """Return the database that a URL or a SQLite file's path names, or None for any other path.
+
+    A table's name may follow a "#".
+    """
     if is_address(text):
         return _from_url(text.strip())
     path, table = text, None
@@ -67,6 +72,7 @@ def parse_database_address(text: str) -> DatabaseTable | None:
 
 
 def _is_sqlite(path: str) -> bool:
+    """Return whether the path is a readable file that starts as a SQLite database does."""
     try:
         # Opening a pipe would wait for its writer.
         if not Path(path).is_file():
@@ -78,7 +84,7 @@ def _is_sqlite(path: str) -> bool:
 
 
 def _from_url(text: str) -> DatabaseTable:
-    """No error quotes the text: in a malformed URL, any part may be the password."""
+    """Parse a URL. No error quotes it, because any part of a malformed URL may be the password."""
     from sqlalchemy import URL, make_url
     from sqlalchemy.exc import ArgumentError
 
@@ -87,6 +93,7 @@ def _from_url(text: str) -> DatabaseTable:
         text, table = named.groups()
     if text.startswith("sqlite:///") and "?" not in text:
         return DatabaseTable(URL.create("sqlite", database=text.removeprefix("sqlite:///")), table)
+    # An unescaped # or @ in a password would move part of it into the table's or the host's name.
     cut_secret = table is not None and re.search(rf"(?i)[?&]\w*(?:{_SECRET_KEY})\w*=[^&]*$", text)
     if cut_secret or re.search(r"://[^:]*:[^@]*@.*@|\?[^=]*=.*@", text):
         raise InputError(
@@ -101,7 +108,7 @@ def _from_url(text: str) -> DatabaseTable:
 
 
 def with_password(url: "URL") -> "URL":
-    """The URL with the environment's password, unless it has one of its own."""
+    """Return the URL with the environment's password, unless it has one of its own."""
     password = os.environ.get(PASSWORD_VARIABLE)
     if not password or url.password or "password" in url.query:
         return url
@@ -109,7 +116,7 @@ def with_password(url: "URL") -> "URL":
 
 
 def without_secrets(text: str, url: "URL") -> str:
-    """A driver's message, with each secret of the URL and of the environment masked."""
+    """Return a driver's message with each secret of the URL and of the environment masked."""
     secrets = [url.password, os.environ.get(PASSWORD_VARIABLE), os.environ.get("PGPASSWORD")]
     for key, values in url.normalized_query.items():
         if re.search(_SECRET_KEY, key, re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""A connection that cannot write, and errors from it that hold no secret."""
+"""Open read-only database connections, and report their errors without revealing secrets."""
 
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -26,6 +26,7 @@ _LIBPQ_DEFAULTS = {
     "application_name": "claimsift",
     "client_encoding": "utf8",
 }
+# The characters of a driver's message that an error repeats.
 _MAX_QUOTED = 400
 _SESSION_SETTINGS = {
     "duckdb": ("SET TimeZone = 'UTC'",),
@@ -48,6 +49,7 @@ def connect(source: DatabaseTable) -> sa.Connection:
 
 
 def _connect(source: DatabaseTable) -> sa.Connection:
+    """Connect, and make the session read-only where the database allows that."""
     if source.file is not None:
         if not source.file.is_file():
             raise InputError(
@@ -75,7 +77,11 @@ def _connect(source: DatabaseTable) -> sa.Connection:
 
 
 def server_engine(url: sa.URL, libpq: Mapping[str, str], **options: Any) -> sa.Engine:
-    """An engine for a database's server. The URL's own settings overrule those of `libpq`."""
+    """Return an engine for a database server.
+
+    `libpq` has default connection settings for PostgreSQL, which the URL's own overrule. `options`
+    go to SQLAlchemy's `create_engine`.
+    """
     url = with_password(url)
     if url.drivername in ("postgresql", "postgresql+psycopg", "postgresql+psycopg2"):
         url = url.set(query={**_LIBPQ_DEFAULTS, **libpq, **url.query})
@@ -102,7 +108,10 @@ def server_engine(url: sa.URL, libpq: Mapping[str, str], **options: Any) -> sa.E
 
 
 def guarded(source: DatabaseTable, step: Callable[[], Result], fault: str, hint: Text) -> Result:
-    """The result of a step that talks to the database, or an error that says what it answered."""
+    """Run `step`, and turn any driver's error into an `InputError` with secrets masked.
+
+    `fault` follows the source's name in the message, as in "could not be read".
+    """
     try:
         return step()
     except InputError:

@@ -1,11 +1,12 @@
-"""The MySQL types whose values drivers return as something else."""
+"""Convert MySQL's TIME and BIT values, which drivers return as durations and bytes."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 # Type codes of the client/server protocol, which all drivers report in a cursor's description.
-_TIME, _BIT = 11, 16
+_TIME = 11
+_BIT = 16
 _DAY = timedelta(days=1)
 
 
@@ -13,15 +14,16 @@ def converters(description: Sequence[Sequence[Any]]) -> dict[int, Callable[[Any]
     """Return a function for each column that needs one, by the column's position."""
     by_type = {_TIME: _time, _BIT: _bits}
     codes = (column[1] for column in description)
-    return {place: by_type[code] for place, code in enumerate(codes) if code in by_type}
+    return {position: by_type[code] for position, code in enumerate(codes) if code in by_type}
 
 
 def _bits(value: object) -> object:
+    """Return a BIT value as an integer."""
     return int.from_bytes(value, "big") if isinstance(value, bytes | bytearray) else value
 
 
 def _time(value: object) -> object:
-    """Drivers return a TIME as a duration. One outside a day is written as MySQL shows it."""
+    """Return a TIME as a time of day, or as MySQL's own text if it lies outside one day."""
     if not isinstance(value, timedelta):
         return value
     if timedelta(0) <= value < _DAY:

@@ -1,4 +1,4 @@
-"""A PostgreSQL query read through COPY, which makes no Python object for each cell."""
+"""Read a PostgreSQL query through COPY, which makes no Python object for each cell."""
 
 import re
 from collections.abc import Generator, Iterator, Sequence
@@ -16,10 +16,11 @@ from claimsift.reading.cells.layout import Block
 
 _BLOCK_BYTES = 4_000_000
 _BLOCK_ROWS = 20_000
-_END = re.compile(r""";\s*(?:--[^\n'"]*\s*)*+\Z""")
+# A final semicolon and any comments after it, which a subquery may not have.
+_TRAILING_SEMICOLON = re.compile(r""";\s*(?:--[^\n'"]*\s*)*+\Z""")
 _SETTINGS = ("DateStyle = ISO", "extra_float_digits = 3", "bytea_output = hex")
 
-# What makes a type's text the same as that of a frame's value.
+# SQL expressions that make a type's text the same as that of the value in a data frame.
 _CASTS = {
     "bool": "{}::text",
     "float4": "nullif({}, 'NaN')",
@@ -29,6 +30,7 @@ _CASTS = {
 }
 _DATES = ("date", "timestamp", "timestamptz")
 _NATIVE = {*_CASTS, *_DATES, "int2", "int4", "int8", "numeric", "time"}
+# Patterns and their replacements. The last adds minutes to an offset such as +01.
 _DATE_SPELLINGS = {
     "^infinity$": "9999-12-31",
     "^-infinity$": "0001-01-01",
@@ -38,27 +40,28 @@ _DATE_SPELLINGS = {
 
 
 class CopiedRows:
-    """The `header` of a query, and its `blocks`."""
+    """The result of a query on a psycopg connection. `header` has its column names."""
 
     def __init__(self, connection: Any, query: str) -> None:
         self._connection: psycopg.Connection = connection
-        self._query = _END.sub("", query)
+        self._query = _TRAILING_SEMICOLON.sub("", query)
         with self._loss_reported():
-            for each in _SETTINGS:
-                self._connection.execute(f"SET LOCAL {each}")
+            for setting in _SETTINGS:
+                self._connection.execute(f"SET LOCAL {setting}")
             # This runs nothing, and the server accepts only one statement that reads.
             with self._connection.cursor("claims") as cursor:
                 columns = cursor.execute(self._query).description or []
         self.header = [column.name for column in columns]
         known = (types.get(column.type_code) for column in columns)
         # An array's code finds the type of its elements.
-        self._kinds = [
-            kind.name if kind and kind.oid == column.type_code else ""
-            for kind, column in zip(known, columns, strict=True)
+        self._type_names = [
+            column_type.name if column_type and column_type.oid == column.type_code else ""
+            for column_type, column in zip(known, columns, strict=True)
         ]
 
     @contextmanager
     def _loss_reported(self) -> Iterator[None]:
+        """Raise `ConnectionError` for a lost connection (SQLSTATE 08) or a shutdown (57P)."""
         try:
             yield
         except psycopg.OperationalError as error:
@@ -67,36 +70,47 @@ class CopiedRows:
             raise
 
     def blocks(self, names: Sequence[str]) -> Generator[Block]:
-        aliases = [f"c{place}" for place in range(len(names))]
-        casts = (_CASTS.get(k, "{}").format(a) for k, a in zip(self._kinds, aliases, strict=True))
+        """Run the query and yield its rows in blocks, with the columns called `names`."""
+        aliases = [f"c{position}" for position in range(len(names))]
+        casts = (
+            _CASTS.get(type_name, "{}").format(alias)
+            for type_name, alias in zip(self._type_names, aliases, strict=True)
+        )
         select = f"SELECT {', '.join(casts)} FROM ({self._query}\n) AS rows ({', '.join(aliases)})"
         statement = f"COPY ({select}) TO STDOUT (FORMAT csv, ENCODING 'UTF8')"
-        first, count, text = 1, 0, bytearray()
+        first_row, count, text = 1, 0, bytearray()
         with self._loss_reported(), self._connection.cursor().copy(statement) as copy:
             while row := copy.read():
                 text += row
                 count += 1
                 if count == _BLOCK_ROWS or len(text) > _BLOCK_BYTES:
-                    yield self._block(names, text, np.arange(first, first + count))
-                    first, count, text = first + count, 0, bytearray()
+                    yield self._block(names, text, np.arange(first_row, first_row + count))
+                    first_row, count, text = first_row + count, 0, bytearray()
         if count:
-            yield self._block(names, text, np.arange(first, first + count))
+            yield self._block(names, text, np.arange(first_row, first_row + count))
 
     def _block(self, names: Sequence[str], text: bytearray, rows: np.ndarray) -> Block:
+        """Parse the CSV that COPY sent for the rows with these numbers."""
         cells = csv.read_csv(
             pa.py_buffer(text),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
             csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
-        kinds = dict(zip(names, self._kinds, strict=True))
-        columns = [_dates(cells[n]) if kinds[n] in _DATES else cells[n] for n in names]
-        native = {name: frozenset[str]() for name in names if kinds[name] in _NATIVE}
+        type_names = dict(zip(names, self._type_names, strict=True))
+        columns = [
+            _respell_dates(cells[name]) if type_names[name] in _DATES else cells[name]
+            for name in names
+        ]
+        native = {name: frozenset[str]() for name in names if type_names[name] in _NATIVE}
         return Block(pa.table(columns, list(names)), rows, native=native)
 
 
-def _dates(texts: pa.ChunkedArray) -> pa.Array:
-    """Dates as a frame's are written. The infinite ones become placeholders, which are blank."""
+def _respell_dates(texts: pa.ChunkedArray) -> pa.Array:
+    """Respell dates as a data frame's are.
+
+    Infinite ones become placeholders, which read as blank.
+    """
     encoded = pc.dictionary_encode(texts.combine_chunks())
     distinct = encoded.dictionary
     for pattern, spelling in _DATE_SPELLINGS.items():

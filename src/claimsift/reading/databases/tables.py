@@ -1,4 +1,4 @@
-"""A database's table or query, read through SQLAlchemy a block of rows at a time."""
+"""Read a database's table or query through SQLAlchemy, a block of rows at a time."""
 
 import re
 from collections.abc import Generator, Iterator, Sequence
@@ -22,14 +22,17 @@ from claimsift.reading.databases.store_version import store_version
 from claimsift.wording import Text, setting
 
 _COPYING_DRIVER = "psycopg"
+# The rows of the first block. Later blocks are sized to fit the two limits below.
 _FIRST_ROWS = 500
 _BLOCK_CELLS = 200_000
 _BLOCK_BYTES = 16_000_000
+# Matches a statement that starts as a query, after any spaces, brackets and comments.
 # A read-only SQLite file would still allow statements such as VACUUM INTO, which write other files.
 _READS = re.compile(r"(?is)(?>\s+|\(|--[^\n]*|/\*.*?\*/)*+(?:select|with|values|table)\b")
 
 
 def open_database(source: DatabaseTable) -> Sheet:
+    """Start reading a table or query. The connection stays open until the blocks are used up."""
     if source.query is not None and not _READS.match(source.query):
         raise InputError(
             f"{source}: the query must be one SELECT statement.",
@@ -46,34 +49,37 @@ def open_database(source: DatabaseTable) -> Sheet:
 def _blocks(
     source: DatabaseTable, header: list[str], implied: dict[str, Any]
 ) -> Iterator[Block | None]:
-    """None, once `header` and `implied` are filled, and then the blocks."""
+    """Fill in `header` and `implied`, yield None to signal that, and then yield the blocks."""
     hint: Text = "check the query, which may only read, and what this user is allowed to read."
     if source.query is None:
         hint = "check what this user may read, or pick columns with " + setting("query") + "."
-    ask = partial(guarded, source, fault="could not be read", hint=hint)
+    run_guarded = partial(guarded, source, fault="could not be read", hint=hint)
     with ExitStack() as stack:
         connection = stack.enter_context(connect(source))
         # Dropped, a connection is rolled back with no word to a server that may be gone.
         stack.callback(connection.invalidate)
-        rows = ask(lambda: _rows(connection, source))
+        rows = run_guarded(lambda: _start_query(connection, source))
         header += rows.header
         implied |= rows.implied if isinstance(rows, StoredClaims) else {}
         blocks = stack.enter_context(closing(rows.blocks(layout.column_names(str(source), header))))
         yield None
-        if (block := ask(lambda: next(blocks, None))) is None:
+        if (block := run_guarded(lambda: next(blocks, None))) is None:
             raise InputError(f"{source} has no rows.", "check the table's name, or the query.")
         while block:
             yield block
-            block = ask(lambda: next(blocks, None))
+            block = run_guarded(lambda: next(blocks, None))
 
 
-class _Rows(Protocol):
+class _QueryResult(Protocol):
+    """The result of a query: its column names, and its rows in blocks."""
+
     header: list[str]
 
     def blocks(self, names: Sequence[str]) -> Generator[Block]: ...
 
 
-def _rows(connection: sa.Connection, source: DatabaseTable) -> _Rows:
+def _start_query(connection: sa.Connection, source: DatabaseTable) -> _QueryResult:
+    """Start the query with the best reader: for a claimsift store, PostgreSQL or any driver."""
     if source.table is None and source.query is None and store_version(connection, source):
         return stored_claims(connection, str(source))
     query = source.query or f"SELECT * FROM {_quoted_table(connection, source)}"
@@ -96,24 +102,25 @@ class _FetchedRows:
         self._converters = mysql_values.converters(result.cursor.description) if is_mysql else {}
 
     def blocks(self, names: Sequence[str]) -> Generator[Block]:
-        first, size = 1, _FIRST_ROWS
+        """Yield the rows in blocks, with the columns called `names`."""
+        first_row, size = 1, _FIRST_ROWS
         with self._result as result:
             while rows := result.fetchmany(size):
-                numbers = np.arange(first, first + len(rows))
+                numbers = np.arange(first_row, first_row + len(rows))
                 columns = list(zip(*rows, strict=True))
-                for place, convert in self._converters.items():
-                    columns[place] = tuple(map(convert, columns[place]))
+                for position, convert in self._converters.items():
+                    columns[position] = tuple(map(convert, columns[position]))
                 block = value_block(self._source, names, columns, numbers)
-                first += len(rows)
-                fitting = _BLOCK_BYTES * len(rows) // (block.cells.nbytes + 1)
-                size = max(min(_BLOCK_CELLS // max(len(names), 1), fitting), 1)
+                first_row += len(rows)
+                rows_that_fit = _BLOCK_BYTES * len(rows) // (block.cells.nbytes + 1)
+                size = max(min(_BLOCK_CELLS // max(len(names), 1), rows_that_fit), 1)
                 yield block
 
 
 def _quoted_table(connection: sa.Connection, source: DatabaseTable) -> str:
-    """The table's name as the database spells it, quoted, so that it is never read as SQL."""
+    """Return the table's name as the database spells it, quoted so that it is never read as SQL."""
     inspector, wanted = sa.inspect(connection), source.table
-    schema, tables = None, _tables(inspector, None)
+    schema, tables = None, _table_names(inspector, None)
     if wanted is None:
         raise InputError(
             f"{source} is a database, and no table of it is named.",
@@ -124,11 +131,11 @@ def _quoted_table(connection: sa.Connection, source: DatabaseTable) -> str:
     if name is None and "." in wanted:
         prefix, _, rest = wanted.partition(".")
         if schema := _spelling(prefix, inspector.get_schema_names()):
-            tables = _tables(inspector, schema)
+            tables = _table_names(inspector, schema)
             wanted, name = rest, _spelling(rest, tables)
     if name is None:
         hint = nearest_hint(wanted, tables) if tables else "check the database's name: it is empty."
-        also = ", and no file of that name" * ("." in wanted)
+        also = ", and no file of that name" if "." in wanted else ""
         raise InputError(f'{source.database} has no table "{source.table}"{also}.', hint)
     preparer = connection.dialect.identifier_preparer
     quoted = ".".join(preparer.quote(part) for part in (schema, name) if part)
@@ -137,7 +144,8 @@ def _quoted_table(connection: sa.Connection, source: DatabaseTable) -> str:
     return quoted.replace("%%", "%") if doubled else quoted
 
 
-def _tables(inspector: sa.Inspector, schema: str | None) -> list[str]:
+def _table_names(inspector: sa.Inspector, schema: str | None) -> list[str]:
+    """Return the sorted names of a schema's tables and views."""
     names = [*inspector.get_table_names(schema), *inspector.get_view_names(schema)]
     if isinstance(inspector, PGInspector):
         names += inspector.get_materialized_view_names(schema)
@@ -146,5 +154,8 @@ def _tables(inspector: sa.Inspector, schema: str | None) -> list[str]:
 
 
 def _spelling(name: str, known: Sequence[str]) -> str | None:
-    matches = [each for each in known if each.casefold() == name.casefold()]
-    return name if name in known else matches[0] if len(matches) == 1 else None
+    """Return the exact match in `known`, or else the only one that differs in case, or None."""
+    if name in known:
+        return name
+    matches = [spelling for spelling in known if spelling.casefold() == name.casefold()]
+    return matches[0] if len(matches) == 1 else None

@@ -1,4 +1,8 @@
-"""Delimited text as blocks of cells, in which no row is lost or shifted."""
+"""Parse delimited text into blocks of cells, without losing or shifting any row.
+
+The text is cut into small pieces, which Arrow parses in background threads. The parsed pieces are
+numbered, checked and gathered into larger blocks. Row numbers count from 1.
+"""
 
 import csv
 import re
@@ -30,7 +34,10 @@ _PIECES_AHEAD = 6
 
 
 def split_rows(text: str, sep: str, count: int) -> list[list[str]]:
-    """The first rows, whatever their widths. `read_blocks` reports one that cannot be split."""
+    """Return the first `count` rows, whatever their widths.
+
+    It stops quietly at a row that cannot be split, which `read_blocks` reports later.
+    """
     rows: list[list[str]] = []
     lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
     with suppress(csv.Error):
@@ -41,30 +48,40 @@ def split_rows(text: str, sep: str, count: int) -> list[list[str]]:
 def read_blocks(
     source: str, texts: Iterator[str], sep: str, width: int, skip: int
 ) -> Iterator[Block]:
-    """The rows below row `skip`, each of `width` cells."""
+    """Yield the rows below row number `skip` in blocks, each row with `width` cells."""
     waiting: list[Block] = []
     size = 0
-    for piece in chain(_pieces(source, texts, sep, width, skip), [None]):
-        if piece is not None:
-            waiting.append(piece)
-            size += piece.cells.get_total_buffer_size()
-        if waiting and (piece is None or size >= BLOCK_BYTES):
-            block = layout.join_blocks(waiting)
-            yield replace(block, cells=block.cells.combine_chunks())
+    for piece in _numbered_pieces(source, texts, sep, width, skip):
+        waiting.append(piece)
+        size += piece.cells.get_total_buffer_size()
+        if size >= BLOCK_BYTES:
+            yield _contiguous_block(waiting)
             waiting, size = [], 0
+    if waiting:
+        yield _contiguous_block(waiting)
+
+
+def _contiguous_block(pieces: list[Block]) -> Block:
+    block = layout.join_blocks(pieces)
+    return replace(block, cells=block.cells.combine_chunks())
 
 
 def ragged_row(source: str, row: int, fields: int, width: int) -> InputError:
+    """Return the error for a row with the wrong number of fields."""
+    noun = "field" if fields == 1 else "fields"
     return InputError(
-        f"{source}: row {row} has {fields} field{'s' * (fields != 1)}, where {width} are expected.",
+        f"{source}: row {row} has {fields} {noun}, where {width} are expected.",
         "put quotes around a value that holds the separator, and give a blank cell its separator "
         "too. If the separator was mistaken, name it with " + setting("sep") + ".",
         row=row,
     )
 
 
-def _cut(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
-    """Halve texts until they are small. Lines count too: Arrow makes an empty one a full row."""
+def _cut_into_pieces(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
+    """Halve texts until they are small in bytes and in lines.
+
+    Arrow makes even an empty line a full row.
+    """
     for text in texts:
         codes = np.frombuffer(text, np.uint8)
         lines = (np.count_nonzero(codes == end) for end in b"\r\n")
@@ -72,15 +89,16 @@ def _cut(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
         if (short and max(lines) * width <= _PIECE_CELLS) or text.isspace():
             yield text
         else:
-            yield from _cut([text[: len(text) // 2], text[len(text) // 2 :]], width)
+            yield from _cut_into_pieces([text[: len(text) // 2], text[len(text) // 2 :]], width)
 
 
 @dataclass(frozen=True)
-class _Split:
+class _ParsedPiece:
     """A piece of text that has been parsed into cells.
 
-    `uneven` has the field count and text of each row of another width, by its number from 0.
-    `stuck` is any text after the rows that can never become a whole row.
+    `cells` is None if the text is blank. `uneven` has the field count and text of each row of
+    another width, by its index in the piece. `stuck` is any text after the rows that can never
+    become a whole row.
     """
 
     data: bytes
@@ -89,10 +107,11 @@ class _Split:
     stuck: bytes
 
 
-def _split(data: bytes, stuck: bytes, sep: str, width: int) -> _Split:
+def _parse_piece(data: bytes, stuck: bytes, sep: str, width: int) -> _ParsedPiece:
+    """Parse whole rows of text, setting aside those that do not have `width` fields."""
     uneven: dict[int, tuple[int, str]] = {}
     if not data or data.isspace():
-        return _Split(data, None, uneven, stuck)
+        return _ParsedPiece(data, None, uneven, stuck)
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         uneven[row.number - 1] = row.actual_columns, row.text
@@ -112,67 +131,77 @@ def _split(data: bytes, stuck: bytes, sep: str, width: int) -> _Split:
             column_types=dict.fromkeys(names, pa.string()), check_utf8=False
         ),
     )
-    return _Split(data, cells, uneven, stuck)
+    return _ParsedPiece(data, cells, uneven, stuck)
 
 
-def _splits(texts: Iterator[str], sep: str, width: int) -> Iterator[_Split]:
+def _parse_in_threads(texts: Iterator[str], sep: str, width: int) -> Iterator[_ParsedPiece]:
     """Yield parsed pieces in order, while other threads parse the next few."""
     rest = b""
-    ahead: deque[Future[_Split]] = deque()
+    ahead: deque[Future[_ParsedPiece]] = deque()
     with ThreadPoolExecutor(_THREADS) as threads:
-        for text in chain(_cut(map(str.encode, texts), width), [None]):
+        # None marks the end of the file, where a last row may lack its line end.
+        for text in chain(_cut_into_pieces(map(str.encode, texts), width), [None]):
             if text is None and not rest:
                 break
             data, rest = whole_rows(rest + (b"\n" if text is None else text), sep)
             stuck = rest if text is None or len(rest) > limits.ROW_BYTES else b""
-            ahead.append(threads.submit(_split, data, stuck, sep, width))
+            ahead.append(threads.submit(_parse_piece, data, stuck, sep, width))
             if stuck:
                 break
             if len(ahead) > _PIECES_AHEAD:
                 yield ahead.popleft().result()
-    yield from (waiting.result() for waiting in ahead)
+    yield from (future.result() for future in ahead)
 
 
-def _pieces(source: str, texts: Iterator[str], sep: str, width: int, skip: int) -> Iterator[Block]:
+def _numbered_pieces(
+    source: str, texts: Iterator[str], sep: str, width: int, skip: int
+) -> Iterator[Block]:
+    """Yield each parsed piece as a numbered block, and refuse text that never ends its row."""
     row = 1
-    for split in _splits(texts, sep, width):
-        if split.cells is None:
-            row += split.data.count(b"\n") + split.data.count(b"\r") - split.data.count(b"\r\n")
+    for parsed in _parse_in_threads(texts, sep, width):
+        if parsed.cells is None:
+            row += parsed.data.count(b"\n") + parsed.data.count(b"\r") - parsed.data.count(b"\r\n")
         else:
-            block, count = _numbered(source, split, split.cells, sep, row, skip)
+            block, count = _number_rows(source, parsed, parsed.cells, sep, row, skip)
             row += count
             yield block
-        if b'"' not in split.stuck:
-            limits.check(source, len(split.stuck), limits.ROW_BYTES, f"bytes in row {row}")
-        if split.stuck:
+        if b'"' not in parsed.stuck:
+            limits.check(source, len(parsed.stuck), limits.ROW_BYTES, f"bytes in row {row}")
+        if parsed.stuck:
             raise open_quote(source, row, "is not closed at the end of its cell")
 
 
-def _numbered(
-    source: str, split: _Split, cells: pa.Table, sep: str, first: int, skip: int
+def _number_rows(
+    source: str, parsed: _ParsedPiece, cells: pa.Table, sep: str, first: int, skip: int
 ) -> tuple[Block, int]:
-    """The rows below row `skip`, and how many rows there are in all."""
-    data, names, width = split.data, cells.column_names, cells.num_columns
-    uneven = {first + place: row for place, row in split.uneven.items()}
+    """Number a piece's rows from `first`, and check them.
+
+    Return a block of the rows below row `skip`, and the count of all rows in the piece.
+    """
+    data, names, width = parsed.data, cells.column_names, cells.num_columns
+    uneven = {first + place: row for place, row in parsed.uneven.items()}
     count = len(cells) + len(uneven)
-    rows = np.delete(np.arange(first, first + count), list(split.uneven))
+    rows = np.delete(np.arange(first, first + count), list(parsed.uneven))
     # A short row may yet prove to be a total or a footnote, so it is padded and marked.
-    short: dict[int, list[str]] = {}
+    short_rows: dict[int, list[str]] = {}
     for row, (fields, text) in uneven.items():
         if row > skip and text.strip(f' \t"\x1a\0{sep}'):
-            if fields > width or len(short) > layout.HEAD_ROWS or not split_rows(text, sep, 1):
-                row = min(short, default=row) if fields < width else row
+            if fields > width or len(short_rows) > layout.HEAD_ROWS or not split_rows(text, sep, 1):
+                row = min(short_rows, default=row) if fields < width else row
                 raise ragged_row(source, row, uneven[row][0], width)
-            short[row] = split_rows(text, sep, 1)[0] + [""] * width
-    if short:
-        padded = [string_array([row[place] for row in short.values()]) for place in range(width)]
+            short_rows[row] = split_rows(text, sep, 1)[0] + [""] * width
+    if short_rows:
+        padded = [
+            string_array([row[place] for row in short_rows.values()]) for place in range(width)
+        ]
         cells = pa.concat_tables([cells, pa.Table.from_arrays(padded, names)])
-        rows = np.append(rows, list(short))
+        rows = np.append(rows, list(short_rows))
         cells, rows = cells.take(np.argsort(rows)), np.sort(rows)
-    above = int(np.searchsorted(rows, skip, side="right"))
-    cells, rows = cells.slice(above), rows[above:]
+    skipped = int(np.searchsorted(rows, skip, side="right"))
+    cells, rows = cells.slice(skipped), rows[skipped:]
+    # More line ends than rows mean that some quoted cell spans several lines.
     if b'"' in data and max(data.count(b"\n"), data.count(b"\r")) > count:
         check_swallowed(source, cells, rows, sep)
     if b"'" in data:
         cells = pa.Table.from_arrays([unguard(column) for column in cells.columns], names)
-    return Block(cells, rows, {row: uneven[row][0] for row in short}), count
+    return Block(cells, rows, {row: uneven[row][0] for row in short_rows}), count

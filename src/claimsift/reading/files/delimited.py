@@ -1,4 +1,4 @@
-"""CSV and TSV, plain or gzipped: their text, separator and header."""
+"""Open CSV and TSV files, plain or gzipped, and detect their separator and header."""
 
 import re
 from collections import Counter
@@ -19,10 +19,21 @@ from claimsift.reading.files.text_files import not_text, read_texts
 from claimsift.wording import setting
 
 _SEPARATORS = ",;\t|"
-_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_SEPARATOR_NAMES = {
+    "tab": "\t",
+    "\\t": "\t",
+    "comma": ",",
+    "semicolon": ";",
+    "pipe": "|",
+    "space": " ",
+}
 
 
 def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str]) -> Sheet:
+    """Open a text file as delimited rows, or as JSON Lines if it starts with an object.
+
+    `expect` has column names that help to find the header.
+    """
     source = file.name
     texts = read_texts(file, options.encoding)
     start = next(texts, "")
@@ -30,37 +41,53 @@ def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str])
         raise not_text(source, options.encoding)
     if re.match(r'\s*\{ *"', start):
         return open_json_lines(file, options.encoding)
-    sep, head, header = _split_head(source, start, options.sep, expect)
+    sep, head, header = _detect_separator(source, start, options.sep, expect)
     names = unguard(pa.chunked_array([string_array(head[header.index])])).to_pylist()
     limits.check(source, len(names), limits.COLUMNS, "columns")
     body = head[header.index + 1 :]
-    width = _width(names, body)
+    width = _row_width(names, body)
     names = [*names, *[""] * width][:width]
     blocks = read_blocks(source, chain([start], texts), sep, width, header.index + 1)
     if width > len(head[header.index]):
-        blocks = _within(source, blocks, len(head[header.index]))
+        blocks = _refuse_overflow(source, blocks, len(head[header.index]))
     return Sheet(names, blocks, body, layout.title_notices(head, header))
 
 
-def _split_head(
+def _detect_separator(
     source: str, start: str, given: str | None, expect: Sequence[str]
 ) -> tuple[str, Rows, Header]:
-    """The separator under which the first rows look most like a table of the expected columns."""
+    """Return the separator, the first rows split by it, and the header among them.
+
+    Unless it is `given` or declared in Excel's "sep=" line, the separator is the one under which
+    the text at the file's `start` looks most like a table of the expected columns.
+    """
     declared = re.match(r'"?sep=([ -/:-@|~^\t])"?[,;\t]*[\r\n]', start, re.IGNORECASE)
-    present = [sep for sep in _SEPARATORS if sep in start] or [","]
-    candidates = [_separator(given)] if given is not None else declared[1] if declared else present
-    splits, lowest = [], layout.HEADER_WITHIN
+    if given is not None:
+        candidates = [_separator(given)]
+    elif declared:
+        candidates = [declared[1]]
+    else:
+        candidates = [sep for sep in _SEPARATORS if sep in start] or [","]
+    splits = []
+    comma_header_index = layout.HEADER_WITHIN
     for sep in candidates:
         head = split_rows(start, sep, layout.HEAD_ROWS)
         limits.check(source, max(map(len, head), default=0), limits.COLUMNS, "columns")
         if header := layout.find_header(head, expect):
             width = len(head[header.index])
             body = [row for row in head[header.index + 1 :] if row]
-            even = (1 + sum(len(row) in (width, width + 1) for row in body)) / (1 + len(body))
+            # The share of rows as wide as the header, allowing for a trailing separator.
+            regularity = (1 + sum(len(row) in (width, width + 1) for row in body)) / (1 + len(body))
             # Commas are common inside cells, but no other sign is in every row by chance.
-            sure = sep != "," and even >= 0.9 and header.index <= lowest
-            lowest = header.index if sep == "," else lowest
-            score = header.matches, width > 1, sure, header.names * (0.25 + even), -header.index
+            is_certain = sep != "," and regularity >= 0.9 and header.index <= comma_header_index
+            comma_header_index = header.index if sep == "," else comma_header_index
+            score = (
+                header.matches,
+                width > 1,
+                is_certain,
+                header.names * (0.25 + regularity),
+                -header.index,
+            )
             splits.append((score, sep, head, header))
     if splits:
         return max(splits, key=lambda split: split[0])[1:]
@@ -70,22 +97,25 @@ def _split_head(
 
 
 def _separator(given: str) -> str:
-    sep = _NAMED.get(given.lower(), given)
+    """Return the character for the user's `sep` setting, which may be a name such as "tab"."""
+    sep = _SEPARATOR_NAMES.get(given.lower(), given)
     if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
         hint = "give " + setting("sep") + ' one sign, such as ";" or "|", or the word "tab".'
         raise InputError(f'"{given}" is not a separator.', hint)
     return sep
 
 
-def _width(names: Sequence[str], body: Rows) -> int:
-    """The fields in a row: the header's, unless only it or only the claims end in a separator."""
+def _row_width(names: Sequence[str], body: Rows) -> int:
+    """Return the fields in a row: the header's, unless only it or only the claims end in a
+    separator.
+    """
     widths = Counter(len(row) for row in body if len(layout.filled(row)) > 1)
     usual = max(widths, key=lambda width: (widths[width], width == len(names)), default=len(names))
     return len(names) if layout.filled(names[usual:]) else usual
 
 
-def _within(source: str, blocks: Iterator[Block], width: int) -> Iterator[Block]:
-    """Refuse values to the right of the header: they have been shifted there."""
+def _refuse_overflow(source: str, blocks: Iterator[Block], width: int) -> Iterator[Block]:
+    """Yield the blocks, but refuse values to the right of the header, which were shifted there."""
     for block in blocks:
         for column in block.cells.columns[width:]:
             for row, cell in zip(block.rows.tolist(), column.to_pylist(), strict=True):

@@ -1,4 +1,4 @@
-"""Parquet files and data frames: named, typed columns in which every row is a claim."""
+"""Open Parquet files and data frames, which have named, typed columns and a claim in every row."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,12 +20,14 @@ from claimsift.reading.files.pandas_metadata import saved_frame
 if TYPE_CHECKING:
     import pandas as pd
 
+# What messages call a data frame.
 FRAME = "the table"
 _BLOCK_CELLS = 1_000_000
 _BLOCK_ROWS = 20_000
 
 
 def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
+    """Open a Parquet file, refusing one with more than `most_rows` rows."""
     import pyarrow.parquet as pq
 
     source, path = file.name, file.path
@@ -39,14 +41,20 @@ def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
     limits.check(source, metadata.num_columns, limits.COLUMNS, "columns")
     sizes = [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
     limits.check_packing(source, sum(sizes), path.stat().st_size)
-    texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+    text_columns = [
+        field.name for field in schema if field.type in (pa.string(), pa.large_string())
+    ]
 
     def batches() -> Iterator[pa.RecordBatch]:
         with path.open("rb") as stream:
             # Read as dictionaries, long repeated values can be measured before they expand.
-            parquet = open_file(stream, read_dictionary=texts, pre_buffer=False, buffer_size=65_536)
+            parquet = open_file(
+                stream, read_dictionary=text_columns, pre_buffer=False, buffer_size=65_536
+            )
             for group in range(metadata.num_row_groups):
-                yield from parquet.iter_batches(_rows(schema.names), [group], use_threads=False)
+                yield from parquet.iter_batches(
+                    _rows_per_block(schema.names), [group], use_threads=False
+                )
 
     def restored() -> Iterator[pa.RecordBatch]:
         with _damage_reported(source):
@@ -57,6 +65,7 @@ def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
 
 @contextmanager
 def _damage_reported(source: str) -> Iterator[None]:
+    """Turn the errors that a damaged Parquet file causes into an `InputError`."""
     try:
         yield
     # All but the first two come from metadata that is not as pandas writes it.
@@ -74,6 +83,7 @@ def _damage_reported(source: str) -> Iterator[None]:
 
 
 def open_frame(frame: Any) -> Sheet:
+    """Open a pandas DataFrame, or any object that exports an Arrow stream."""
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(frame, pandas.DataFrame):
         return pandas_sheet(frame)
@@ -89,55 +99,68 @@ def open_frame(frame: Any) -> Sheet:
 
 
 def pandas_sheet(frame: "pd.DataFrame", source: str = FRAME, first: int = 0) -> Sheet:
-    labels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if labels:
-        frame = frame.reset_index(labels)
-    header = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    """Return a pandas frame as a sheet, with row numbers from `first`.
+
+    A named index becomes columns.
+    """
+    index_names = [
+        name for name in frame.index.names if name is not None and name not in frame.columns
+    ]
+    if index_names:
+        frame = frame.reset_index(index_names)
+    header = [
+        " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
+        for label in frame.columns
+    ]
     columns, mixed = [], {}
-    for place, name in enumerate(layout.column_names(source, header)):
-        series = frame.iloc[:, place]
+    for index, name in enumerate(layout.column_names(source, header)):
+        series = frame.iloc[:, index]
         column = _typed_array(series)
         if column is None:
             values = series.astype(object).where(series.notna(), None).tolist()
             column = string_array([cell_text(value) for value in values])
-            if (written := written_cells(values)) is not None:
-                mixed[name] = written
+            if (text_cells := written_cells(values)) is not None:
+                mixed[name] = text_cells
         columns.append(column)
     table = pa.Table.from_arrays(columns, header)
     return _arrow_sheet(source, table.schema, table.to_batches(), first, mixed)
 
 
 def _typed_array(series: "pd.Series") -> pa.Array | None:
-    """The column as Arrow holds it, or None where its cells must be taken one by one."""
+    """Return the column as an Arrow array, or None if its cells must be converted one by one."""
     if series.dtype == object:
         return None
     try:
         column = pa.array(series, from_pandas=True)
     except (pa.ArrowException, TypeError):
         return None
-    kind = getattr(column.type, "value_type", column.type)
-    return None if isinstance(kind, pa.BaseExtensionType) else column
+    value_type = getattr(column.type, "value_type", column.type)
+    return None if isinstance(value_type, pa.BaseExtensionType) else column
 
 
-def _rows(names: Sequence[str]) -> int:
+def _rows_per_block(names: Sequence[str]) -> int:
+    """Return how many rows of these columns go into one block."""
     return min(_BLOCK_ROWS, _BLOCK_CELLS // max(len(names), 1))
 
 
 def _arrow_sheet(
     source: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], first: int, converted: Native
 ) -> Sheet:
-    """Rows count from `first`. `converted` has the native columns that are already text."""
+    """Return Arrow batches as a sheet of text, with row numbers from `first`.
+
+    `converted` is the `Table.native` entry of the columns that have already been turned into text.
+    """
     names = layout.column_names(source, schema.names)
 
     def blocks() -> Iterator[Block]:
-        row, step = first, _rows(names)
+        row, step = first, _rows_per_block(names)
         for batch in batches:
             for start in range(0, len(batch), step):
                 part = batch.slice(start, step)
-                texts = [column_text(part[at], source, name) for at, name in enumerate(names)]
+                texts = [column_text(part[index], source, name) for index, name in enumerate(names)]
                 yield Block(pa.Table.from_arrays(texts, names), np.arange(row, row + len(part)))
                 row += len(part)
 
-    kinds = zip(names, schema.types, strict=True)
-    native = {name: frozenset[str]() for name, kind in kinds if is_native(kind)}
+    column_types = zip(names, schema.types, strict=True)
+    native = {name: frozenset[str]() for name, arrow_type in column_types if is_native(arrow_type)}
     return Sheet(schema.names, blocks(), native={**native, **converted})

@@ -1,4 +1,4 @@
-"""JSON Lines: an object for each claim, each on a line of its own."""
+"""Open JSON Lines, in which each claim is an object on a line of its own."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -14,13 +14,17 @@ from claimsift.reading.files.text_files import read_texts
 
 _BLOCK_CELLS = 1_000_000
 
+# Claims, each after its line number.
 Lines = list[tuple[int, dict[str, object]]]
 
 
 def open_json_lines(file: NamedFile, encoding: str | None) -> Sheet:
-    """The file is read twice, because its last line may have a key that no other has."""
+    """Open a JSON Lines file.
+
+    It is read twice, because its last line may have a key that no other has.
+    """
     keys: dict[str, object] = {}
-    for lines in _stretches(file, encoding):
+    for lines in _parsed_chunks(file, encoding):
         for _, claim in lines:
             keys |= claim
         limits.check(file.name, len(keys), limits.COLUMNS, "columns")
@@ -32,27 +36,29 @@ def open_json_lines(file: NamedFile, encoding: str | None) -> Sheet:
 def _blocks(
     file: NamedFile, encoding: str | None, keys: Sequence[str], names: Sequence[str]
 ) -> Iterator[Block]:
+    """Yield blocks with a column for each of the JSON `keys`, under the matching `names`."""
     step = _BLOCK_CELLS // max(len(keys), 1)
-    for lines in _stretches(file, encoding):
+    for lines in _parsed_chunks(file, encoding):
         for start in range(0, len(lines), step):
             numbers, claims = zip(*lines[start : start + step], strict=True)
             columns = [[claim.get(key) for claim in claims] for key in keys]
             yield value_block(file.name, names, columns, np.array(numbers))
 
 
-def _stretches(file: NamedFile, encoding: str | None) -> Iterator[Lines]:
-    """The claims of each stretch of text, with their line numbers."""
+def _parsed_chunks(file: NamedFile, encoding: str | None) -> Iterator[Lines]:
+    """Yield the claims in each chunk of the file's text, with their line numbers."""
     rest, first = "", 1
     for text in read_texts(file, encoding):
         *lines, rest = (rest + text).split("\n")
         limits.check(file.name, len(rest), limits.ROW_BYTES, "characters in a line")
-        yield [_claim(file, *line) for line in enumerate(lines, first) if line[1].strip()]
+        yield [_parse_line(file, *line) for line in enumerate(lines, first) if line[1].strip()]
         first += len(lines)
     if rest.strip():
-        yield [_claim(file, first, rest)]
+        yield [_parse_line(file, first, rest)]
 
 
-def _claim(file: NamedFile, number: int, line: str) -> tuple[int, dict[str, object]]:
+def _parse_line(file: NamedFile, number: int, line: str) -> tuple[int, dict[str, object]]:
+    """Parse one line, and return its number and its object."""
     try:
         claim = json.loads(line)
     except (ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""Delta Lake, Hudi and Iceberg tables, whose Parquet files include superseded rows."""
+"""Refuse Delta Lake, Hudi and Iceberg tables, whose Parquet files include superseded rows."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -11,9 +11,9 @@ from claimsift.reading.cells.table import NamedFile
 def refuse_lake_table(source: NamedFile, subfolders: Iterable[Path] = ()) -> None:
     """Refuse a file or folder that is such a table, is part of one, or has one in `subfolders`."""
     for folder in (*_possible_roots(source.path.resolve()), *subfolders):
-        if kind := _table_kind(folder):
+        if table_format := _table_format(folder):
             raise InputError(
-                f'{source} has data of the {kind} table "{folder.name}", '
+                f'{source} has data of the {table_format} table "{folder.name}", '
                 "whose files keep rows that were since changed or deleted.",
                 "export the table's current rows as plain Parquet, to another folder.",
             )
@@ -29,7 +29,8 @@ def _possible_roots(path: Path) -> Iterator[Path]:
         yield folder
 
 
-def _table_kind(folder: Path) -> str | None:
+def _table_format(folder: Path) -> str | None:
+    """Return the name of the table format whose metadata the folder holds, or None."""
     if os.path.lexists(folder / "_delta_log"):
         return "Delta Lake"
     if os.path.lexists(folder / ".hoodie"):

@@ -1,4 +1,4 @@
-"""Merged cells of a workbook, whose value is stored in the first cell only."""
+"""Fill in a workbook's merged cells, whose value is stored in the first cell only."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,49 +12,60 @@ from claimsift.reading.cells.native import cell_text
 
 
 def whole_header(head: Rows, header: Header, areas: Sequence[Area]) -> tuple[Rows, Header]:
-    """Move a header that is merged over several rows, and its names, to the last of them."""
+    """Move a header that is merged over several rows, and its names, to the last of them.
+
+    `head` holds the sheet's first rows and `areas` its merged cells. Return the new rows and
+    header.
+    """
     index = header.index
-    tall = [
+    header_areas = [
         area
         for area in areas
-        if area.top <= index <= area.bottom < len(head)
+        if area.top <= index <= area.bottom
+        and area.bottom < len(head)
         and head[area.top][area.left]
         and not any(any(map(is_figure, row)) for row in head[index + 1 : area.bottom + 1])
     ]
-    last = max((area.bottom for area in tall), default=index)
+    last = max((area.bottom for area in header_areas), default=index)
     # Of a group's title and the name below it, the name counts.
     stacks = zip(*head[index : last + 1], strict=True)
     names = [next(filter(None, reversed(stack)), "") for stack in stacks]
-    for area in tall:
+    for area in header_areas:
         names[area.left] = names[area.left] or head[area.top][area.left]
     moved = replace(header, index=last, names=max(header.names, len(filled(names))))
     return [*head[:last], names, *head[last + 1 :]], moved
 
 
 class MergedCells:
-    """Gives each claim the values of the merged cells that cover it, and says so."""
+    """Copies the value of a merged cell to each claim that it covers, and reports having done so.
+
+    `first` is the index of the first row below the header.
+    """
 
     def __init__(self, areas: Sequence[Area], header: Sequence[str], first: int) -> None:
-        self._header, self._first = header, first
+        self._header = header
+        self._first = first
         self._areas = [area for area in areas if area.top >= first]
         # For each column under a merged name but the first, that name.
         self._shared_names = {
-            place: header[area.left]
+            column: header[area.left]
             for area in areas
             if area.top < first <= area.bottom + 1 and header[area.left]
-            for place in area.columns
-            if not header[place]
+            for column in area.columns
+            if not header[column]
         }
-        self._nameless: set[int] = set()
-        self._filled = Counter[int]()
+        self._nameless_columns: set[int] = set()
+        self._fill_counts = Counter[int]()
         self._first_rows: dict[int, int] = {}
 
     def fill(self, rows: Iterable[list]) -> Iterator[list]:
-        """The rows from `first` on, with their merged cells filled."""
+        """Yield the rows, which start at index `first`, with their merged cells filled in place."""
         values: dict[Area, object] = {}
         crossing = zip(rows, by_row(self._areas, self._first), strict=False)
         for index, (row, areas) in enumerate(crossing, self._first):
-            self._nameless.update(place for place in self._shared_names if row[place] != "")
+            self._nameless_columns.update(
+                column for column in self._shared_names if row[column] != ""
+            )
             values = {area: values.get(area, row[area.left]) for area in areas}
             if areas and _is_claim(row, any(area.top == index for area in areas)):
                 for area, value in values.items():
@@ -62,34 +73,36 @@ class MergedCells:
             yield row
 
     def _spread(self, row: list, index: int, area: Area, value: object) -> None:
-        for place in area.columns:
+        """Write `value` into the row's blank cells within `area`, and count them."""
+        for column in area.columns:
             # A nameless column that only widens its neighbour must not become a copy of it.
-            if row[place] == "" != value and (self._header[place] or place == area.left):
-                row[place] = value
-                self._filled[place] += 1
-                self._first_rows.setdefault(place, index + 1)
+            if row[column] == "" and value != "" and (self._header[column] or column == area.left):
+                row[column] = value
+                self._fill_counts[column] += 1
+                self._first_rows.setdefault(column, index + 1)
 
     def notices(self, names: Sequence[str]) -> Iterator[Finding]:
-        """What `fill` met, once it has ended."""
-        for place in sorted(self._nameless):
+        """Yield notices about the merged cells. Call this once `fill` has ended."""
+        for column in sorted(self._nameless_columns):
             message = (
-                f'The name "{self._shared_names[place]}" is merged over several columns. '
-                f'It names the first, and this one is called "{names[place]}".'
+                f'The name "{self._shared_names[column]}" is merged over several columns. '
+                f'It names the first, and this one is called "{names[column]}".'
             )
             hint = "Give each column a name of its own."
-            yield Finding("merged-cells", "warning", names[place], message, hint)
-        for place, cells in sorted(self._filled.items()):
-            row = self._first_rows[place]
+            yield Finding("merged-cells", "warning", names[column], message, hint)
+        for column, cells in sorted(self._fill_counts.items()):
+            row = self._first_rows[column]
             message = (
-                f'Column "{names[place]}" has merged cells. Their values were repeated in the '
+                f'Column "{names[column]}" has merged cells. Their values were repeated in the '
                 f"cells that they cover ({cells:,}, first in row {row})."
             )
             hint = "Unmerge them if a value belongs to one cell only."
             evidence: dict[str, float | str] = {"cells": cells, "row": row}
-            yield Finding("merged-cells", "info", names[place], message, hint, evidence)
+            yield Finding("merged-cells", "info", names[column], message, hint, evidence)
 
 
 def _is_claim(row: Sequence[object], starts_area: bool) -> bool:
-    """False for an empty row, a total, and a note that is one merged cell."""
+    """Return False for an empty row, a total, and a note that is one merged cell."""
     cells = filled([cell_text(value) for value in row])
-    return len(cells) > starts_area and not reads_as_total(cells)
+    fewest_cells = 2 if starts_area else 1
+    return len(cells) >= fewest_cells and not reads_as_total(cells)

@@ -1,4 +1,4 @@
-"""The merged cells of an OpenDocument workbook, which calamine does not report."""
+"""Find the merged cells of an OpenDocument workbook, which the calamine reader does not report."""
 
 import zipfile
 from collections import defaultdict
@@ -23,14 +23,16 @@ def merged_areas(path: Path, source: str) -> dict[str, list[Area]]:
 
 
 class _MergeFinder:
-    """Follows the position of each cell, given that equal rows and cells are written only once."""
+    """XML handlers that track each cell's position. Equal rows and cells are written only once."""
 
     def __init__(self, source: str) -> None:
         self.areas: defaultdict[str, list[Area]] = defaultdict(list)
-        self._source, self._sheet = source, ""
+        self._source = source
+        self._sheet = ""
         self._depth = self._row = self._row_repeats = self._column = self._merged_cells = 0
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
+        """Handle an opening tag."""
         if tag == "table:table":
             self._depth += 1
             if self._depth == 1:
@@ -44,12 +46,14 @@ class _MergeFinder:
             self._add_cell(attributes)
 
     def end(self, tag: str) -> None:
+        """Handle a closing tag."""
         if tag == "table:table":
             self._depth -= 1
         elif tag == "table:table-row" and self._depth == 1:
             self._row += self._row_repeats
 
     def _add_cell(self, attributes: dict[str, str]) -> None:
+        """Record the cell's area if it is merged, and move past the cell and its repeats."""
         repeats = _count(attributes, "columns-repeated")
         height, width = _count(attributes, "rows-spanned"), _count(attributes, "columns-spanned")
         # An empty cell has no value to spread.
@@ -65,5 +69,6 @@ class _MergeFinder:
 
 
 def _count(attributes: dict[str, str], name: str) -> int:
+    """Return a repeat or span attribute, or 1 if it is absent or malformed."""
     text = attributes.get(f"table:number-{name}", "")
     return int(text) if text.isdecimal() and len(text) < 19 else 1

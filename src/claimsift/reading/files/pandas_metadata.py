@@ -1,4 +1,4 @@
-"""What pandas keeps in an Arrow schema's metadata: a frame's index, names and own types."""
+"""Restore a frame's index, names and pandas-only types from an Arrow schema's metadata."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
@@ -16,8 +16,9 @@ from claimsift.reading.cells.table import Native
 class SavedFrame:
     """The columns of the frame that an Arrow table was made from, its named index first.
 
-    `labels` holds a RangeIndex, which is not stored as a column. `restore` turns a stored column
-    into the values that the frame showed, as text, and `native` names those columns.
+    `labels` holds a RangeIndex, which is not stored as a column. `stored` has the positions of the
+    stored columns to keep, in order. `restore` has, by position, a function that turns a period or
+    interval column into the text that the frame showed, and `native` names those columns.
     """
 
     schema: pa.Schema
@@ -27,6 +28,7 @@ class SavedFrame:
     native: Native
 
     def batches(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """Yield the stored batches with the frame's own columns."""
         row = 0
         for batch in batches:
             columns = [
@@ -40,39 +42,47 @@ class SavedFrame:
 
 
 def saved_frame(schema: pa.Schema, rows: int | None) -> SavedFrame:
-    """The frame behind a table of `rows` rows. Without pandas' metadata, that is the table."""
+    """Describe the frame behind a table of `rows` rows.
+
+    Without pandas' metadata, that is the table itself.
+    """
     metadata = schema.pandas_metadata or {}
     index = metadata.get("index_columns", [])
     dtypes = {entry.get("field_name"): entry["numpy_type"] for entry in metadata.get("columns", [])}
-    levelled = len(metadata.get("column_indexes", [])) > 1
+    has_column_levels = len(metadata.get("column_indexes", [])) > 1
     # The row labels of a filtered frame, which have no name, are stored under this one.
-    stored = [at for at, name in enumerate(schema.names) if not name.startswith("__index_level_")]
+    stored = [
+        position
+        for position, name in enumerate(schema.names)
+        if not name.startswith("__index_level_")
+    ]
     stored.sort(key=lambda place: schema.field(place).name not in index)
     fields, restore = [], {}
     for place in stored:
         field = schema.field(place)
         if dtypes.get(field.name, "").startswith(("period[", "interval[")):
-            restore[place] = _as_text(dtypes[field.name])
+            restore[place] = _text_converter(dtypes[field.name])
             field = field.with_type(pa.string())
-        if levelled and field.name.startswith("("):
+        if has_column_levels and field.name.startswith("("):
             field = field.with_name(" ".join(map(str, ast.literal_eval(field.name))))
         fields.append(field)
     native = {
-        tidy_spelling(f.name): frozenset[str]()
-        for at, f in zip(stored, fields, strict=True)
-        if at in restore
+        tidy_spelling(field.name): frozenset[str]()
+        for position, field in zip(stored, fields, strict=True)
+        if position in restore
     }
     labels = None
     if index and isinstance(entry := index[0], dict) and entry["name"] not in (None, *schema.names):
-        counted = range(entry["start"], entry["stop"], entry["step"])
+        index_range = range(entry["start"], entry["stop"], entry["step"])
         # The metadata outlives a filter by another program, and then describes other rows.
-        if len(counted) == rows:
-            labels = counted
+        if len(index_range) == rows:
+            labels = index_range
             fields.insert(0, pa.field(str(entry["name"]), pa.int64()))
     return SavedFrame(pa.schema(fields), labels, stored, restore, native)
 
 
-def _as_text(name: str) -> Callable[[pa.Array], pa.Array]:
+def _text_converter(name: str) -> Callable[[pa.Array], pa.Array]:
+    """Return a function that writes an Arrow column of the named pandas dtype as text."""
     import pandas as pd
 
     dtype: Any = pd.api.types.pandas_dtype(name)

@@ -1,4 +1,4 @@
-"""A folder of Parquet parts, as Spark, Dask and pandas write it."""
+"""Open a folder of Parquet parts, as Spark, Dask and pandas write it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,18 +14,19 @@ from claimsift.reading.cells.table import NamedFile
 from claimsift.reading.files.frames import open_parquet
 from claimsift.reading.files.lake_tables import refuse_lake_table
 
-_NAME_FILES = "name the files to read. Several are stacked."
+_NAME_FILES_HINT = "name the files to read. Several are stacked."
 _BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def open_parquet_folder(folder: NamedFile, most_rows: int) -> Sheet:
+    """Open the parts as one sheet. Each may have at most `most_rows` rows."""
     parts = _parts(folder)
     header = _open_part(folder, parts[0], most_rows).header
     return Sheet(header, _blocks(folder, parts, header, most_rows))
 
 
 def _parts(folder: NamedFile) -> list[Path]:
-    """Every file below the folder, but for those that start with _ or a dot."""
+    """Return the relative path of every file below the folder, unless it starts with _ or a dot."""
     root = folder.path.resolve()
     try:
         # Given a schema, Arrow only lists the files.
@@ -37,37 +38,41 @@ def _parts(folder: NamedFile) -> list[Path]:
     parts = [Path(file).relative_to(root) for file in files]
     refuse_lake_table(folder, sorted({root / above for part in parts for above in part.parents}))
     if not parts:
-        raise InputError(f"{folder} is a folder with no Parquet parts.", _NAME_FILES)
+        raise InputError(f"{folder} is a folder with no Parquet parts.", _NAME_FILES_HINT)
     return parts
 
 
 def _open_part(folder: NamedFile, part: Path, most_rows: int) -> Sheet:
-    """A part, with a column for each folder on its way such as year=2024, as text."""
+    """Open one part, adding a text column for each partition folder in its path, such as year=2024."""
     file = NamedFile(folder.path / part, str(Path(folder.name) / part))
     with file.path.open("rb") as stream:
         if stream.read(4) != b"PAR1":
-            raise InputError(f"{folder} is a folder, and {part} in it is not Parquet.", _NAME_FILES)
+            raise InputError(
+                f"{folder} is a folder, and {part} in it is not Parquet.", _NAME_FILES_HINT
+            )
     sheet = open_parquet(file, most_rows)
     pairs = (map(unquote, name.split("=", 1)) for name in part.parent.parts if "=" in name)
-    keys = {key: value for key, value in pairs if key not in sheet.header}
+    partitions = {key: value for key, value in pairs if key not in sheet.header}
 
     def blocks() -> Iterator[Block]:
         for block in sheet.blocks:
             cells = block.cells
-            for key, value in keys.items():
+            for key, value in partitions.items():
                 text = "" if value == _BLANK_PARTITION else value
                 cells = cells.append_column(key, pa.repeat(text, len(cells)))
             yield replace(block, cells=cells, native=sheet.native)
 
-    return Sheet([*sheet.header, *keys], blocks())
+    return Sheet([*sheet.header, *partitions], blocks())
 
 
 def _blocks(
     folder: NamedFile, parts: Sequence[Path], header: Sequence[str], most_rows: int
 ) -> Iterator[Block]:
-    earlier = 0
+    """Yield every part's blocks, with the columns in one order and the rows numbered throughout."""
+    earlier_rows = 0
     for part in parts:
-        sheet, rows = _open_part(folder, part, most_rows), 0
+        sheet = _open_part(folder, part, most_rows)
+        rows = 0
         if differing := set(sheet.header) ^ set(header):
             raise InputError(
                 f'{folder}: only one of {parts[0]} and {part} has a column "{min(differing)}".',
@@ -77,5 +82,5 @@ def _blocks(
         for block in sheet.blocks:
             rows += len(block.rows)
             cells = block.cells if sheet.header == header else block.cells.select(order)
-            yield replace(block, cells=cells, rows=block.rows + earlier)
-        earlier += rows
+            yield replace(block, cells=cells, rows=block.rows + earlier_rows)
+        earlier_rows += rows

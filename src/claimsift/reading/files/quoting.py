@@ -1,4 +1,4 @@
-"""Checks on quotes in delimited text.
+"""Check the quotes in delimited text, and remove formula guards.
 
 Arrow's parser has no strict mode: after a stray quote it silently reads the next rows as one cell.
 """
@@ -14,7 +14,8 @@ from claimsift.reading.cells.arrays import matches_pattern
 
 _QUOTED = r'"(?:[^"]|"")*"'
 
-# What the apostrophe of a guard goes before: at the start of a cell, and after a break in it.
+# A "guard" is an apostrophe that keeps a spreadsheet from running text as a formula. These match
+# the text that needs one: at the start of a cell, and after a break in it.
 # A spreadsheet may skip spaces before the sign, and reads full-width signs as plain ones.
 FORMULA = r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 INNER_FORMULA = r"""[ "']*[=+\-@＝＋－＠]"""
@@ -24,24 +25,30 @@ BREAKS = ";\t\r\n"
 
 
 def whole_rows(data: bytes, sep: str) -> tuple[bytes, bytes]:
-    """Split `data` after its last whole row, or before the first with a quote left open."""
+    """Split `data` into its whole rows and the rest.
+
+    The rest starts at an unfinished last row, or at the first row with a quote left open.
+    """
     # A last carriage return may be half of a line end.
     end = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
     if b'"' not in data:
         return data[:end], data[end:]
-    mark = f"\\x{ord(sep):02x}"
+    escaped = f"\\x{ord(sep):02x}"
     pad = "" if sep == " " else " *"
-    bare = rf'(?:[^" {mark}\r\n][^{mark}\r\n]*)?'
+    unquoted = rf'(?:[^" {escaped}\r\n][^{escaped}\r\n]*)?'
     # A cell that only starts with a quoted word, such as "Bud" Smith.
-    nickname = rf'"[^"{mark}\r\n]*"[^"{mark}\r\n][^{mark}\r\n]*'
-    cell = f"{pad}(?:{_QUOTED}{pad}|{nickname}|{bare})"
+    nickname = rf'"[^"{escaped}\r\n]*"[^"{escaped}\r\n][^{escaped}\r\n]*'
+    cell = f"{pad}(?:{_QUOTED}{pad}|{nickname}|{unquoted})"
     text = pa.scalar(data[:end], pa.binary())
-    left = pc.replace_substring_regex(text, rf"\A(?:{cell}(?:{mark}{cell})*(?:\r\n?|\n))*", "")
-    end -= len(left.as_py())
+    # Deleting all the well-formed rows at the start leaves those from the first open quote on.
+    malformed = pc.replace_substring_regex(
+        text, rf"\A(?:{cell}(?:{escaped}{cell})*(?:\r\n?|\n))*", ""
+    )
+    end -= len(malformed.as_py())
     rows = data[:end]
     if pad and (f"{sep} ".encode() in rows or b"\n " in rows or rows[:1] == b" ") and b' "' in rows:
         # Arrow takes a quote after a space for text.
-        opening = rf'(?<![^{mark}\r\n]) *+("(?:[^"]++|"")*+")'
+        opening = rf'(?<![^{escaped}\r\n]) *+("(?:[^"]++|"")*+")'
         rows = re.sub(opening.encode(), rb"\1", rows)
     return rows, data[end:]
 
@@ -53,16 +60,19 @@ def check_swallowed(source: str, cells: pa.Table, rows: np.ndarray, sep: str) ->
     for column in cells.columns:
         if not matches_pattern(column, r"[\r\n]").any():
             continue
-        lines = np.asarray(pc.count_substring_regex(column, r"\r\n?|\n"))
+        line_ends = np.asarray(pc.count_substring_regex(column, r"\r\n?|\n"))
         separators = np.asarray(pc.count_substring(column, sep))
         # Prose has a space after its commas.
         spaced = np.asarray(pc.count_substring(column, sep + " "))
-        whole = (lines > 0) & (separators == lines * (cells.num_columns - 1)) & (spaced == 0)
-        if whole.any():
-            raise open_quote(source, int(rows[whole.argmax()]), "takes in the rows below it")
+        holds_rows = (
+            (line_ends > 0) & (separators == line_ends * (cells.num_columns - 1)) & (spaced == 0)
+        )
+        if holds_rows.any():
+            raise open_quote(source, int(rows[holds_rows.argmax()]), "takes in the rows below it")
 
 
 def open_quote(source: str, row: int, fault: str) -> InputError:
+    """Return the error for a stray quote. `fault` completes the sentence "a quote that …"."""
     hint = 'close or remove the quote. Inside quotes, a quote is written twice ("").'
     return InputError(f"{source}: row {row} opens a quote that {fault}.", hint, row=row)
 

@@ -1,4 +1,4 @@
-"""Files that are no table of text, told by their first bytes."""
+"""Recognise file formats by their first bytes, and refuse files that are not text."""
 
 import codecs
 import re
@@ -7,7 +7,8 @@ from claimsift.errors import InputError
 
 SAMPLE_BYTES = 65_536
 
-_KINDS = {
+# What messages call each format, and the pattern of its first bytes.
+_SIGNATURES = {
     "HTML, XML, JSON or PDF": (
         rb'[\xef\xbb\xbf \r\n]*(?i:<html|<!doctype|<\?xml|<table|%pdf-|\[\{"|[\[{]\r?\n)'
     ),
@@ -23,6 +24,7 @@ _KINDS = {
 }
 STATISTICAL = ("Stata data", "SAS data", "SAS transport data", "SPSS data")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
+# A file with a greater share of control characters may be binary.
 _CONTROL_SHARE = 0.02
 # Text may have a few control characters of its own: padding, separators, an end mark.
 _CONTROLS_IN_TEXT = 4
@@ -30,22 +32,27 @@ _WIDE_ENCODINGS = "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
 
 
 def kind_of(start: bytes) -> str | None:
-    return next((kind for kind, pattern in _KINDS.items() if re.match(pattern, start)), None)
+    """Return the name of the format that starts with these bytes, or None if it is not known."""
+    return next(
+        (file_format for file_format, pattern in _SIGNATURES.items() if re.match(pattern, start)),
+        None,
+    )
 
 
 def require_text(source: str, start: bytes) -> None:
     """Refuse a file that no encoding would turn into rows of claims."""
-    kind = kind_of(start)
-    if kind or _is_binary(start):
+    file_format = kind_of(start)
+    if file_format or _is_binary(start):
         raise InputError(
-            f"{source} is the wrong kind of file: it holds {kind or 'binary data'}.",
+            f"{source} is the wrong kind of file: it holds {file_format or 'binary data'}.",
             "give the claims as CSV, .xlsx, Parquet or JSON Lines. Only text may be gzipped.",
         )
 
 
 def _is_binary(start: bytes) -> bool:
-    marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if marked or any(_is_wide_text(start.decode(name, "replace")) for name in _WIDE_ENCODINGS):
+    """Return whether the bytes have too many control characters to be text in any encoding."""
+    has_bom = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if has_bom or any(_is_wide_text(start.decode(name, "replace")) for name in _WIDE_ENCODINGS):
         return False
     controls = _CONTROL.findall(start.decode("latin-1"))
     varied = len(set(controls)) > _CONTROLS_IN_TEXT
@@ -53,6 +60,7 @@ def _is_binary(start: bytes) -> bool:
 
 
 def _is_wide_text(text: str) -> bool:
+    """Return whether a sample that was decoded as UTF-16 or UTF-32 looks like delimited text."""
     # The sample may end in the middle of a character.
     return (
         "\ufffd" not in text[:-1]

@@ -1,4 +1,4 @@
-"""SAS, SPSS and Stata files, read by ReadStat."""
+"""Open SAS, SPSS and Stata files with ReadStat, and apply their date formats and value labels."""
 
 import codecs
 import re
@@ -32,7 +32,10 @@ _READERS: dict[str, Callable[..., Any]] = {
 _EPOCH = np.datetime64("1960-01-01", "ms")
 _SPSS_EPOCH = np.datetime64("1582-10-14", "ms")
 _YEAR_10000 = np.datetime64("10000-01-01", "ms")
-_SECOND, _DAY = 1_000, 86_400_000
+# Lengths of time, in milliseconds.
+_SECOND = 1_000
+_DAY = 86_400_000
+# The width and decimals that may end a format's name, as in DATE9.
 _WIDTH = r"\d*\.?\d*"
 _MILLISECONDS_IN_UNIT = {
     "(?:DATE|(?:DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?|MONYY|YYMON|MONNAME|MONTH|YEAR|QTRR?"
@@ -47,6 +50,7 @@ _SPSS_DATES = f"(?:[AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR){_WIDTH}"
 # These show seconds as a time of day, or as a length of time that may pass 24 hours.
 _TIMES = f"(?:TIME|HHMM|(?:B|E|IS)8601TM){_WIDTH}"
 
+# A value label that means that the value is missing.
 _NO_ANSWER = re.compile(
     r".*\b(?:missing|unknown|refus(?:ed|al)|no (?:answer|response|data)|(?:don.?t|do not) know"
     r"|not (?:known|stated|asked|applicable|available|recorded)|keine angabe|unbekannt)\b.*"
@@ -55,16 +59,18 @@ _NO_ANSWER = re.compile(
 _ICONV_NAMES = {"utf-8-sig": "utf-8", "mac-roman": "macintosh"}
 
 
-def open_statistical(file: NamedFile, kind: str, encoding: str | None) -> Sheet:
-    """`kind` is what `signatures.kind_of` calls the file."""
+def open_statistical(file: NamedFile, file_format: str, encoding: str | None) -> Sheet:
+    """Read a whole file. `file_format` is what `signatures.kind_of` calls it."""
     try:
         try:
-            frame, about = _read(file, kind, encoding and _iconv_name(encoding))
+            frame, metadata = _read(
+                file, file_format, _iconv_name(encoding) if encoding else encoding
+            )
         except UnicodeDecodeError:
-            if encoding or kind != "SAS transport data":
+            if encoding or file_format != "SAS transport data":
                 raise
             # The format has no place for an encoding, and SAS's default is Latin-1 or Windows-1252.
-            frame, about = _read(file, kind, "cp1252")
+            frame, metadata = _read(file, file_format, "cp1252")
     except InputError:
         raise
     except (
@@ -75,42 +81,47 @@ def open_statistical(file: NamedFile, kind: str, encoding: str | None) -> Sheet:
         OverflowError,
     ) as error:
         raise InputError(
-            f"{file} could not be read as {kind}: {str(error).rstrip('.')}.",
+            f"{file} could not be read as {file_format}: {str(error).rstrip('.')}.",
             f"{layout.DAMAGED_HINT} If its text is not UTF-8, try "
             + setting("encoding", "cp1252")
             + ".",
         ) from error
-    for name, stored in about.readstat_variable_types.items():
-        shown_as = about.original_variable_types.get(name) or ""
-        if stored != "string" and (timed := _timed(frame[name], shown_as, kind)) is not None:
-            frame[name] = timed
+    for name, storage_type in metadata.readstat_variable_types.items():
+        display_format = metadata.original_variable_types.get(name) or ""
+        if (
+            storage_type != "string"
+            and (times := _as_times(frame[name], display_format, file_format)) is not None
+        ):
+            frame[name] = times
             continue
-        if labels := about.variable_value_labels.get(name):
-            frame[name] = _labelled(frame[name], labels)
-        if stored == "float" and frame[name].dtype == "float64":
+        if labels := metadata.variable_value_labels.get(name):
+            frame[name] = _apply_labels(frame[name], labels)
+        if storage_type == "float" and frame[name].dtype == "float64":
             # Widened, Stata's 12.3 would read as 12.300000190734863.
             frame[name] = frame[name].astype("float32")
     return replace(pandas_sheet(frame, file.name, first=1), in_memory=True)
 
 
 def _iconv_name(encoding: str) -> str:
+    """Return iconv's name for a Python encoding."""
     name = codecs.lookup(encoding).name
     return _ICONV_NAMES.get(name, name.replace("_", "-").replace("iso8859", "iso-8859"))
 
 
-def _read(file: NamedFile, kind: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
-    read = partial(_READERS[kind], str(file.path), encoding=encoding)
-    _, about = read(metadataonly=True)
-    limits.check(file.name, about.number_columns, limits.COLUMNS, "columns")
-    most = min(limits.ROWS, limits.CELLS // max(about.number_columns, 1))
+def _read(file: NamedFile, file_format: str, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """Return the file's raw values and ReadStat's metadata, after checking its size."""
+    read = partial(_READERS[file_format], str(file.path), encoding=encoding)
+    _, metadata = read(metadataonly=True)
+    limits.check(file.name, metadata.number_columns, limits.COLUMNS, "columns")
+    max_rows = min(limits.ROWS, limits.CELLS // max(metadata.number_columns, 1))
     # A transport file does not state its length.
-    limits.check(file.name, about.number_rows or 0, most, "rows of this width")
-    frame, _ = read(row_limit=most + 1, disable_datetime_conversion=True)
-    limits.check(file.name, len(frame), most, "rows of this width")
-    return frame, about
+    limits.check(file.name, metadata.number_rows or 0, max_rows, "rows of this width")
+    frame, _ = read(row_limit=max_rows + 1, disable_datetime_conversion=True)
+    limits.check(file.name, len(frame), max_rows, "rows of this width")
+    return frame, metadata
 
 
-def _labelled(values: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
+def _apply_labels(values: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
     """Return codes as their labels. Quantities stay numbers, although a few may have labels."""
     unanswered = [
         value
@@ -126,31 +137,34 @@ def _labelled(values: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
     return values.mask(values.isin(unanswered))
 
 
-def _timed(counts: pd.Series, shown_as: str, kind: str) -> pd.Series | None:
-    """Return a column as dates, times of day or durations, if its format says that it is one."""
-    if re.fullmatch(_TIMES, shown_as):
+def _as_times(counts: pd.Series, display_format: str, file_format: str) -> pd.Series | None:
+    """Return a column as dates, times of day or durations, or None if its format is not one."""
+    if re.fullmatch(_TIMES, display_format):
         elapsed = counts.astype("float64") * _SECOND
         if elapsed.dropna().between(0, _DAY).all():
-            return _moments(elapsed, _EPOCH).dt.time
+            return _timestamps(elapsed, _EPOCH).dt.time
         # Timestamps are sometimes shown by their time alone.
         if elapsed.min() < 3_650 * _DAY:
             return elapsed / _DAY
         unit: int | None = _SECOND
-    elif kind == "SPSS data":
-        unit = _SECOND if re.fullmatch(_SPSS_DATES, shown_as) else None
+    elif file_format == "SPSS data":
+        unit = _SECOND if re.fullmatch(_SPSS_DATES, display_format) else None
     else:
         units = _MILLISECONDS_IN_UNIT.items()
-        unit = next((size for formats, size in units if re.fullmatch(formats, shown_as)), None)
+        unit = next(
+            (size for formats, size in units if re.fullmatch(formats, display_format)), None
+        )
     if unit is None:
         return None
-    epoch = _SPSS_EPOCH if kind == "SPSS data" else _EPOCH
+    epoch = _SPSS_EPOCH if file_format == "SPSS data" else _EPOCH
     elapsed = counts.astype("float64") * unit
     if elapsed.abs().max() >= (_YEAR_10000 - epoch).astype(float):
         return None
-    moments = _moments(elapsed, epoch)
+    moments = _timestamps(elapsed, epoch)
     within_a_day = unit != _DAY and elapsed.dropna().between(0, _DAY).all()
     return moments.dt.time if within_a_day else moments
 
 
-def _moments(milliseconds: pd.Series, epoch: np.datetime64) -> pd.Series:
+def _timestamps(milliseconds: pd.Series, epoch: np.datetime64) -> pd.Series:
+    """Return the timestamps that lie these many milliseconds after `epoch`."""
     return pd.Series(epoch + milliseconds.round().to_numpy().astype("m8[ms]"))

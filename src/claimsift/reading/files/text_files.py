@@ -1,4 +1,4 @@
-"""A file of text, plain or gzipped, a stretch at a time."""
+"""Read a text file, plain or gzipped, one chunk at a time."""
 
 import codecs
 import gzip
@@ -16,15 +16,20 @@ BLOCK_CHARACTERS = 1_000_000
 
 
 def read_texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
-    source, unpacked = file.name, 0
+    """Yield the decoded text in chunks, which may end in the middle of a line.
+
+    Without an `encoding`, the file is UTF-16 if it has that byte order mark, and otherwise UTF-8.
+    """
+    source = file.name
+    unpacked = 0
     try:
         with file.path.open("rb") as raw:
             binary = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
             sample = binary.read(SAMPLE_BYTES)
             require_text(source, sample)
             binary.seek(0)
-            marked = sample[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            codec = encoding or ("utf-16" if marked else "utf-8")
+            has_bom = sample[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            codec = encoding or ("utf-16" if has_bom else "utf-8")
             with io.TextIOWrapper(binary, codec, newline="") as stream:
                 # The first read is long enough for the head, whatever the size of a block.
                 text = stream.read(limits.ROW_BYTES).removeprefix("\ufeff")
@@ -43,6 +48,7 @@ def read_texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
 
 
 def not_text(source: str, encoding: str | None) -> InputError:
+    """Return the error for a file that cannot be decoded."""
     if encoding and codecs.lookup(encoding).name == "cp1252":
         hint = (
             "give " + setting("encoding") + " the one it was saved in, such as utf-8 or utf-16-le."

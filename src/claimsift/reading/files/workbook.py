@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks: the sheet that holds the claims."""
+"""Open an Excel or OpenDocument workbook with calamine, and choose the sheet that holds the claims."""
 
 import re
 import struct
@@ -51,6 +51,12 @@ _XLSB_RANGE = re.compile(rb"\x94\x01\x10.{4}(.{4}).{4}(.{4})", re.DOTALL)
 
 @dataclass(frozen=True)
 class _Candidate:
+    """A worksheet that has a header, and so may hold the claims.
+
+    `errors` maps cells to their error values, such as #DIV/0!. `merged` has the merged areas, and
+    `head` the first rows.
+    """
+
     sheet: CalamineSheet
     errors: dict[Area, str]
     merged: list[Area]
@@ -60,35 +66,42 @@ class _Candidate:
 
     @property
     def fit(self) -> tuple[int, bool]:
+        """The rank of the sheet: first by its expected columns, and then by being visible."""
         return self.header.matches, self.visible
 
     @property
     def names(self) -> set[str]:
+        """The column names, normalised for comparison."""
         return set(map(loose_name, layout.filled(self.head[self.header.index])))
 
     @property
     def size(self) -> int:
+        """The approximate number of cells in the table."""
         return self.sheet.height * self.header.names
 
 
 def open_workbook(
     file: NamedFile, zipped: bool, options: ReadOptions, expect: Sequence[str]
 ) -> Sheet:
+    """Read the sheet that `options` names, or else the one that best fits the `expect`ed columns.
+
+    `zipped` is false for the old .xls format, and true for all others.
+    """
     source, path = file.name, file.path
     with _damage_reported(source):
-        kind = check_archive(file) if zipped else "xls"
-        if kind == "xlsb":
+        file_format = check_archive(file) if zipped else "xls"
+        if file_format == "xlsb":
             _check_xlsb_size(file)
-        elif kind == "xls":
+        elif file_format == "xls":
             limits.check(source, path.stat().st_size, limits.WORKBOOK_BYTES, "bytes")
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            candidates = list(_candidates(file, kind, book, options.sheet, expect))
-            several = len(book.sheet_names) > 1
+            candidates = list(_candidates(file, file_format, book, options.sheet, expect))
+            has_several_sheets = len(book.sheet_names) > 1
         if not candidates:
             raise layout.no_claims(source)
         chosen = max(candidates, key=lambda candidate: (candidate.fit, candidate.size))
         notices = [*layout.title_notices(chosen.head, chosen.header)]
-        if several and options.sheet is None:
+        if has_several_sheets and options.sheet is None:
             notices.insert(0, _sheet_notice(source, chosen, candidates))
         if not zipped:
             notices += _xls_errors(path)
@@ -97,6 +110,7 @@ def open_workbook(
 
 @contextmanager
 def _damage_reported(source: str) -> Iterator[None]:
+    """Turn the errors that a damaged or encrypted workbook causes into an `InputError`."""
     damage = (
         CalamineError,
         zipfile.BadZipFile,
@@ -122,26 +136,35 @@ def _damage_reported(source: str) -> Iterator[None]:
 
 
 def _candidates(
-    file: NamedFile, kind: str, book: CalamineWorkbook, wanted: str | None, expect: Sequence[str]
+    file: NamedFile,
+    file_format: str,
+    book: CalamineWorkbook,
+    wanted: str | None,
+    expect: Sequence[str],
 ) -> Iterator[_Candidate]:
+    """Yield the worksheets that have a header, or only the `wanted` one, within the size limits."""
     tabs = {tab.name: tab for tab in book.sheets_metadata if tab.typ == SheetTypeEnum.WorkSheet}
     names = list(tabs)
     if wanted is not None:
-        if (found := find_name(wanted, names)) is None:
+        if (spelling := find_name(wanted, names)) is None:
             raise InputError(f'{file}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
-        names = [found]
+        names = [spelling]
     cells = text_bytes = 0
     scan = (
-        partial(scan_sheet, file.path, shared_string_bytes(file.path)) if kind == "xlsx" else None
+        partial(scan_sheet, file.path, shared_string_bytes(file.path))
+        if file_format == "xlsx"
+        else None
     )
-    ods_areas = merged_areas(file.path, file.name) if kind == "ods" else {}
+    ods_areas = merged_areas(file.path, file.name) if file_format == "ods" else {}
     for name in names:
         scanned = scan(name) if scan else SheetScan()
         text_bytes += scanned.text_bytes
         limits.check(
             file.name, cells + scanned.height * scanned.width, limits.WORKBOOK_CELLS, "cells"
         )
-        _check_text(file, text_bytes, scanned.text_bytes // (scanned.height // _BLOCK_ROWS + 1))
+        _check_text_size(
+            file, text_bytes, scanned.text_bytes // (scanned.height // _BLOCK_ROWS + 1)
+        )
         sheet = book.get_sheet_by_name(name)
         cells += sheet.height * sheet.width
         limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
@@ -153,40 +176,46 @@ def _candidates(
         table = Area(0, sheet.start[1], bottom, sheet.end[1])
         errors = {area.within(table): text for area, text in scanned.errors.items()}
         ranges = [Area(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
-        if kind == "xlsb":
+        if file_format == "xlsb":
             ranges = merged_xlsb_areas(file.path, name)
         inside = (area.within(table) for area in ranges or ods_areas.get(name, []))
         merged = [area for area in inside if area.cells]
         # Only in a damaged file do areas overlap.
         for areas in errors, merged:
-            limits.check(file.name, sum(a.cells for a in areas), limits.WORKBOOK_CELLS, "cells")
-        rows = islice(_rows(sheet, errors), layout.HEAD_ROWS)
+            limits.check(
+                file.name, sum(area.cells for area in areas), limits.WORKBOOK_CELLS, "cells"
+            )
+        rows = islice(_sheet_rows(sheet, errors), layout.HEAD_ROWS)
         head: Rows = [[cell_text(value) for value in row] for row in rows]
         if header := layout.find_header(head, expect):
             visible = tabs[name].visible == SheetVisibleEnum.Visible
             yield _Candidate(sheet, errors, merged, *whole_header(head, header, merged), visible)
 
 
-def _check_text(file: NamedFile, in_all: int, in_block: int) -> None:
-    """Many cells can show one long string, which the file holds only once."""
-    limits.check(file.name, in_block, limits.BATCH_BYTES, f"bytes in {_BLOCK_ROWS:,} rows")
-    limits.check(file.name, in_all, limits.WORKBOOK_BYTES, "bytes when unpacked")
-    limits.check_packing(file.name, in_all, file.path.stat().st_size)
+def _check_text_size(file: NamedFile, total_bytes: int, block_bytes: int) -> None:
+    """Limit the bytes of text.
+
+    Many cells can show one long string, which the file holds only once.
+    """
+    limits.check(file.name, block_bytes, limits.BATCH_BYTES, f"bytes in {_BLOCK_ROWS:,} rows")
+    limits.check(file.name, total_bytes, limits.WORKBOOK_BYTES, "bytes when unpacked")
+    limits.check_packing(file.name, total_bytes, file.path.stat().st_size)
 
 
-def _rows(sheet: CalamineSheet, errors: dict[Area, str]) -> Iterator[list]:
-    """Rows from the first of the sheet, with the error values that calamine leaves blank or 0."""
+def _sheet_rows(sheet: CalamineSheet, errors: dict[Area, str]) -> Iterator[list]:
+    """Yield all of a sheet's rows, with the error values that calamine leaves blank or 0."""
     last = max((area.bottom for area in errors), default=0)
     blanks = ([""] * sheet.width for _ in range(sheet.end[0] if sheet.end else 0, last))
     rows: Iterator[list] = chain(sheet.iter_rows(), blanks)
     for row, areas in zip(rows, by_row(errors), strict=False):
         for area in areas:
-            for place in area.columns:
-                row[place] = errors[area]
+            for column in area.columns:
+                row[column] = errors[area]
         yield row
 
 
 def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candidate]) -> Finding:
+    """Return a notice of which sheet was read, or raise an error if another fits equally well."""
     name = chosen.sheet.name
     rivals = [
         other.sheet.name
@@ -198,36 +227,39 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
     ]
     if rivals and chosen.header.matches:
         listed = ", ".join(f'"{rival}"' for rival in rivals)
-        choices = join_messages(" or ", [setting("sheet", each) for each in (name, *rivals)])
+        choices = join_messages(" or ", [setting("sheet", title) for title in (name, *rivals)])
         raise InputError(
             f'{source}: the sheets "{name}" and {listed} could each hold the claims.',
             "choose one with " + choices + ", or put all the claims on one sheet.",
         )
-    why = "has the expected columns" if chosen.header.matches else "holds the largest table"
+    reason = "has the expected columns" if chosen.header.matches else "holds the largest table"
     return Finding(
         "sheet-chosen",
         "warning" if rivals else "info",
         None,
-        f'Read the sheet "{name}", which {why}.',
+        f'Read the sheet "{name}", which {reason}.',
         "choose another with " + setting("sheet") + ".",
         {"sheet": name},
     )
 
 
 def _check_xlsb_size(file: NamedFile) -> None:
-    """calamine makes room for a sheet's whole range, and ends the process if that fails."""
+    """Refuse huge sheets, because calamine allocates a whole range and ends the process if that
+    fails.
+    """
     cells = 0
     with zipfile.ZipFile(file.path) as archive:
         for name in archive.namelist():
             if re.fullmatch(r"xl/worksheets/[^/]+\.bin", name):
                 with archive.open(name) as sheet:
-                    if found := _XLSB_RANGE.search(sheet.read(1_024)):
-                        bottom, right = (int.from_bytes(end, "little") for end in found.groups())
+                    if spelling := _XLSB_RANGE.search(sheet.read(1_024)):
+                        bottom, right = (int.from_bytes(end, "little") for end in spelling.groups())
                         cells += (bottom + 1) * (right + 1)
     limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
 
 
 def _xls_errors(path: Path) -> list[Finding]:
+    """Return a warning if an .xls file has error values, which calamine reads as blank."""
     count = len(_XLS_ERROR.findall(path.read_bytes()))
     if not count:
         return []
@@ -237,31 +269,34 @@ def _xls_errors(path: Path) -> list[Finding]:
 
 
 def _read_sheet(file: NamedFile, chosen: _Candidate, notices: tuple[Finding, ...]) -> Sheet:
+    """Convert the rows below the chosen sheet's header into blocks of text."""
     top = chosen.header.index + 1
     header = chosen.head[top - 1]
     names = layout.column_names(file.name, header)
     merged = MergedCells(chosen.merged, header, top)
-    rows: Iterator[list] = islice(_rows(chosen.sheet, chosen.errors), top, None)
+    rows: Iterator[list] = islice(_sheet_rows(chosen.sheet, chosen.errors), top, None)
     if chosen.merged:
         rows = merged.fill(rows)
-    blocks, first, earlier = [], top + 1, 0
-    written: dict[str, set[str]] = {name: set() for name in names}
+    blocks = []
+    first_row = top + 1
+    earlier_size = 0
+    text_cells: dict[str, set[str]] = {name: set() for name in names}
     native = set()
     while batch := list(islice(rows, _BLOCK_ROWS)):
         columns, size = [], 0
         for name, values in zip(names, zip(*batch, strict=True), strict=True):
             texts = [cell_text(value) for value in values]
             size += sum(map(len, texts))
-            _check_text(file, earlier + size, size)
+            _check_text_size(file, earlier_size + size, size)
             columns.append(string_array(texts))
             cells = written_cells(values)
-            written[name].update(texts if cells is None else cells)
+            text_cells[name].update(texts if cells is None else cells)
             if cells is not None:
                 native.add(name)
-        numbers = np.arange(first, first + len(batch))
+        numbers = np.arange(first_row, first_row + len(batch))
         blocks.append(Block(pa.Table.from_arrays(columns, names), numbers))
-        first += len(batch)
-        earlier += size
+        first_row += len(batch)
+        earlier_size += size
     notices += tuple(merged.notices(names))
-    kept = {name: frozenset(written[name]) for name in native}
-    return Sheet(header, iter(blocks), chosen.head[top:], notices, kept, in_memory=True)
+    native_cells = {name: frozenset(text_cells[name]) for name in native}
+    return Sheet(header, iter(blocks), chosen.head[top:], notices, native_cells, in_memory=True)

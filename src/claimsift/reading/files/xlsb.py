@@ -1,4 +1,4 @@
-"""The merged cells of a binary Excel workbook, which calamine does not report.
+"""Find the merged cells of a binary Excel workbook, which the calamine reader does not report.
 
 Each part of an .xlsb file is a series of records: a type, a length and that many bytes.
 """
@@ -16,6 +16,7 @@ _SHEET_RECORD = 156
 _MERGED_CELL_RECORD = 176
 # The type and the length of a merged cell's record, as they are written.
 _MERGED_CELL_HEADER = b"\xb0\x01\x10"
+# The length that marks an absent string.
 _NO_STRING = 0xFFFFFFFF
 
 
@@ -30,6 +31,7 @@ def _variable_integer(content: bytes, start: int) -> tuple[int, int]:
 
 
 def _records(content: bytes, wanted: int) -> Iterator[bytes]:
+    """Yield the content of each record of the `wanted` type."""
     position = 0
     while position < len(content):
         record_type, position = _variable_integer(content, position)
@@ -40,6 +42,7 @@ def _records(content: bytes, wanted: int) -> Iterator[bytes]:
 
 
 def _string(record: bytes, start: int) -> tuple[str, int]:
+    """Read a UTF-16 string that follows its length. Return it and where it ends."""
     (length,) = struct.unpack_from("<I", record, start)
     end = start + 4 + (0 if length == _NO_STRING else 2 * length)
     return record[start + 4 : end].decode("utf-16-le"), end

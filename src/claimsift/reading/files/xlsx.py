@@ -1,4 +1,7 @@
-"""What calamine does not tell about an .xlsx file: its size before loading, and its errors."""
+"""Scan an .xlsx file's XML for what the calamine reader does not report.
+
+That is a sheet's size before it is loaded, its error values, and its uncalculated formulas.
+"""
 
 import re
 import zipfile
@@ -17,22 +20,28 @@ from claimsift.reading.cells.table import NamedFile
 _NOT_CALCULATED = "#CALC!"
 _MAIN_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 
-_PLACE = rb"""\br=["']([A-Z]{1,3})([0-9]{1,9})["']"""
+# A cell's reference, such as r="B7". It captures the column's letters and the row's number.
+_REFERENCE = rb"""\br=["']([A-Z]{1,3})([0-9]{1,9})["']"""
 # A cell that has only a style takes no room.
-_FILLED = re.compile(rb"<(?:\w+:)?c\s[^>]*?" + _PLACE + rb"[^>]*(?<!/)>")
+_FILLED = re.compile(rb"<(?:\w+:)?c\s[^>]*?" + _REFERENCE + rb"[^>]*(?<!/)>")
+# A cell of the error type. It captures the attributes, and the value such as #DIV/0!.
 _ERROR = re.compile(rb'<(?:\w+:)?c\s([^>]*\bt="e"[^>]*)(?<!/)>(?:[^#]{0,9000}?>(#[^<]{1,20})</)?')
+# A cell with a formula. It captures the cell's attributes, the formula's, and the stored result.
 _FORMULA = re.compile(
     rb"<(?:\w+:)?c\s([^>]*)>\s*<(?:\w+:)?f\b([^>]*)(?:/>|(?<!/)>[^<]*</[\w:]+>)"
     rb"\s*(?:<(?:\w+:)?(?:v|is>\s*<(?:\w+:)?t)\b[^>]*(?<!/)>([^<]*))?"
 )
+# The last cell of the range that an array formula fills.
 _ARRAY_END = re.compile(rb"""\bref=["'][A-Z0-9]+:([A-Z]{1,3})([0-9]{1,9})["']""")
+# A cell that shows a shared string. It captures the string's index.
 _SHARED = re.compile(rb"""t=["']s["'][^>]*>\s*<(?:\w+:)?v>\s*([0-9]{1,18})""")
+# The end of an entry in the table of shared strings.
 _STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si\s*/>")
 
 
 @dataclass(frozen=True)
 class SheetScan:
-    """The cells and bytes of shared text that calamine will allocate, and the error values."""
+    """The rows, columns and bytes of shared text that calamine will allocate, and the error values."""
 
     height: int = 0
     width: int = 0
@@ -40,40 +49,53 @@ class SheetScan:
     errors: dict[Area, str] = field(default_factory=dict)
 
 
-class _Formulas:
-    """Collects the formulas whose stored result is no result."""
+class _UncalculatedFormulas:
+    """Collects the formulas that were never calculated.
+
+    `calculated` is the workbook's own claim.
+    """
 
     def __init__(self, calculated: bool) -> None:
         self._calculated = calculated
-        self._absent: list[Area] = []
-        self._doubtful: list[Area] = []
+        self._without_results: list[Area] = []
+        self._zero_results: list[Area] = []
         self._columns_with_results: set[int] = set()
 
     def add(self, xml: bytes) -> None:
+        """Record the formulas in a chunk of a sheet's XML."""
         for tag, formula, result in _FORMULA.findall(xml):
             absent = not result and b'"str"' not in tag and b'"e"' not in tag
             if (self._calculated and not absent) or not (area := _area(tag, formula)):
                 continue
             if absent:
-                self._absent.append(area)
+                self._without_results.append(area)
             elif result in (b"", b"0"):
-                self._doubtful.append(area)
+                self._zero_results.append(area)
             elif b'"e"' not in tag:
                 self._columns_with_results.add(area.left)
 
     def uncalculated(self) -> list[Area]:
-        """A program that cannot calculate stores 0. One that can has other results beside it."""
-        zeros = [area for area in self._doubtful if area.left not in self._columns_with_results]
-        return self._absent + zeros
+        """Return the cells of formulas that have no real result.
+
+        A program that cannot calculate stores 0, so a 0 counts only if its column has other
+        results.
+        """
+        zeros = [area for area in self._zero_results if area.left not in self._columns_with_results]
+        return self._without_results + zeros
 
 
 def check_archive(file: NamedFile) -> str:
-    """The kind of workbook in a zip archive, once its size and checksums are found sound."""
+    """Check a zip archive's size and checksums, and return its format: "xlsx", "xlsb" or "ods"."""
     with zipfile.ZipFile(file.path) as archive:
-        kind = next(
-            (kind for part, kind in _MAIN_PARTS.items() if part in archive.namelist()), None
+        file_format = next(
+            (
+                file_format
+                for part, file_format in _MAIN_PARTS.items()
+                if part in archive.namelist()
+            ),
+            None,
         )
-        if kind is None:
+        if file_format is None:
             raise InputError(
                 f"{file} is a zip archive, but not an .xlsx, .xlsb or .ods workbook.",
                 "unpack it, or save the claims as .xlsx or CSV.",
@@ -84,16 +106,17 @@ def check_archive(file: NamedFile) -> str:
         # The sizes above are only declared. A part that is longer fails its checksum.
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} is damaged")
-    return kind
+    return file_format
 
 
 def scan_sheet(path: Path, string_bytes: np.ndarray, name: str) -> SheetScan:
+    """Scan the sheet called `name`. `string_bytes` comes from `shared_string_bytes`."""
     height = width = text_bytes = 0
     errors: dict[Area, str] = {}
     with zipfile.ZipFile(path) as archive:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-        formulas = _Formulas(_was_calculated(book))
-        for xml in _xml_chunks(archive, _part(archive, book, name)):
+        formulas = _UncalculatedFormulas(_was_calculated(book))
+        for xml in _xml_chunks(archive, _sheet_member(archive, book, name)):
             if places := _FILLED.findall(xml):
                 letters, numbers = zip(*places, strict=True)
                 width = max(width, *map(_column_number, set(letters)))
@@ -110,7 +133,7 @@ def scan_sheet(path: Path, string_bytes: np.ndarray, name: str) -> SheetScan:
 
 
 def shared_string_bytes(path: Path) -> np.ndarray:
-    """The size of each string that cells share. calamine copies it for every cell."""
+    """Return the size of each string that cells share. calamine copies it for every cell."""
     with zipfile.ZipFile(path) as archive:
         parts = (name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml"))
         xml = re.sub(rb"^(?s:.*?)<(?:\w+:)?sst\b[^>]*>", b"", b"".join(map(archive.read, parts)))
@@ -119,7 +142,7 @@ def shared_string_bytes(path: Path) -> np.ndarray:
 
 
 def _was_calculated(book: ElementTree.Element) -> bool:
-    """False where the workbook asks to be calculated on opening, or was saved without that."""
+    """Return False if the workbook asks to be calculated on opening, or was saved uncalculated."""
     return not any(
         settings.get("fullCalcOnLoad") in ("1", "true")
         or (settings.get("calcMode") == "manual" and settings.get("calcOnSave") in ("0", "false"))
@@ -128,15 +151,16 @@ def _was_calculated(book: ElementTree.Element) -> bool:
 
 
 def _area(tag: bytes, formula: bytes = b"") -> Area | None:
-    """The cell of a tag, or all the cells that its array formula fills."""
-    if not (start := re.search(_PLACE, tag)):
+    """Return the cell of a tag, or all the cells that its array formula fills, or None."""
+    if not (start := re.search(_REFERENCE, tag)):
         return None
     end = (b"array" in formula and _ARRAY_END.search(formula)) or start
     top, bottom = int(start[2]) - 1, int(end[2]) - 1
     return Area(top, _column_number(start[1]) - 1, bottom, _column_number(end[1]) - 1)
 
 
-def _part(archive: zipfile.ZipFile, book: ElementTree.Element, name: str) -> str:
+def _sheet_member(archive: zipfile.ZipFile, book: ElementTree.Element, name: str) -> str:
+    """Return the name of the archive's member that holds the sheet called `name`."""
     sheets = book.iterfind(".//{*}sheet")
     links = {
         sheet.get("name"): link
@@ -150,7 +174,7 @@ def _part(archive: zipfile.ZipFile, book: ElementTree.Element, name: str) -> str
 
 
 def _xml_chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
-    """The part's XML, cut between rows."""
+    """Yield a member's XML in chunks that end between rows."""
     rest = b""
     with archive.open(part) as file:
         while data := file.read(limits.ROW_BYTES):
@@ -160,4 +184,5 @@ def _xml_chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
 
 
 def _column_number(letters: bytes) -> int:
+    """Return the number of a column such as b"AB", with A as 1."""
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))

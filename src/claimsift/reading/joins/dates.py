@@ -1,4 +1,8 @@
-"""The dates of claims and of joined rows, read for a join as of each claim's date."""
+"""Read the dates that an as-of join needs: those of the claims and of the joined rows.
+
+An as-of join gives each claim the version of a row that applied on the claim's date. Dates are
+floats that count days since 1970, with NaN for a blank.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -35,23 +39,29 @@ from claimsift.reading.parsing.name_words import has_word
 from claimsift.reading.sources.join_versions import DatedClaims, JoinedRows, Versions
 from claimsift.wording import Text, setting
 
+# Words in the name of a key that identifies a claim, in several languages.
 _CLAIM_KEY = r"claim.*|case|schaden.*|sinistr.*|siniestro"
+# The end of a time with a zone. It captures the offset's sign, hours and minutes.
 _OFFSET = re.compile(
     r":\d\d(?:[.,]\d+)? ?(?:[ap]m ?)?"
     r"(?:(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?|z|utc|gmt)(?:\[.*\])?\s*$",
     re.IGNORECASE,
 )
+# Notices that the order of day and month was assumed, as the column itself did not show it.
 _GUESSED = ("stored-convention", "convention-from-file")
 
 
 @dataclass(frozen=True)
 class JoinDates:
-    """The `Dating` of joins.
+    """The implementation of `Dating`, which decides whether and how a table is joined by date.
 
-    In training, `date_claims` dates all the claims. At scoring, the model's `types` hold
-    training's choices, and `claim_dates` has its time and then the other dates that it reads.
-    A table with one of the `outcomes` is meant to be later than its claims. A table with one of the
-    `links`, or joined by the claims' `ids`, lists details, so only a name can show it has versions.
+    In training, `date_claims` finds the dates of all the claims. At scoring, the model's `types`
+    hold training's choices, and `claim_dates` has its time column and then the other dates that it
+    reads.
+
+    A table that has one of the `outcomes` columns is meant to be later than its claims, so it is
+    not dated. A table that has one of the `links` columns, or is joined by the claims' `ids`, lists
+    details such as parties. Only a column's name can show that such a table has versions.
     """
 
     date_claims: Callable[[Table], DatedClaims] | None = None
@@ -62,27 +72,31 @@ class JoinDates:
     ids: Sequence[str] = ()
 
     def applies_to(self, rows: JoinedRows) -> bool:
-        stated = self._stated(rows)
+        """Return whether the table might be joined by date, judged without the claims."""
+        stated = self._chosen_column(rows)
         if stated is not None:
             return bool(stated)
         if any(find_name(name, list(rows.names.values())) for name in self.outcomes):
             return False
         return bool(date_columns(rows.table, filter(could_date_rows, rows.names), rows.options))
 
-    def _stated(self, rows: JoinedRows) -> str | bool | None:
+    def _chosen_column(self, rows: JoinedRows) -> str | bool | None:
         """Return the column that the user or training chose, False for none, or else None."""
         if rows.as_of is not None:
             return rows.as_of
-        trained = self._trained(rows)
+        trained = self._trained_columns(rows)
         return next(filter(None, trained), False) if trained else None
 
-    def _trained(self, rows: JoinedRows) -> list[str | None]:
+    def _trained_columns(self, rows: JoinedRows) -> list[str | None]:
         """Return, for each of the model's columns from this table, the column that dated it."""
         names = list(rows.names.values())
-        origins = (kind.origin for kind in self.types if find_name(kind.name, names))
+        origins = (
+            column_type.origin for column_type in self.types if find_name(column_type.name, names)
+        )
         return [origin.as_of for origin in origins if origin]
 
     def dated_claims(self, parts: Iterator[Table], options: ReadOptions) -> Iterator[DatedClaims]:
+        """Yield the claims with their dates: all at once in training, else part by part."""
         if self.date_claims:
             held = list(parts)
             yield replace(self.date_claims(concatenate_tables(held)), parts=held)
@@ -92,16 +106,17 @@ class JoinDates:
     def versions(
         self, rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims
     ) -> Versions | None:
-        stated, claim_days = self._stated(rows), claims.days
+        """Return the dates of the table's rows, or None to join them whatever their dates."""
+        stated, claim_days = self._chosen_column(rows), claims.days
         column = rows.table.require(stated) if isinstance(stated, str) else None
         if claim_days is None:
             if column:
-                raise self._undated_claims(rows.table, column)
+                raise self._undated_claims_error(rows.table, column)
             return None
-        dates = {column: self._days(rows, column)} if column else {}
+        dates = {column: self._read_days(rows, column)} if column else {}
         for name in date_columns(rows.table, rows.names.keys() - dates.keys(), rows.options):
             try:
-                dates[name] = self._days(rows, name)
+                dates[name] = self._read_days(rows, name)
             except InputError:
                 if column is None and could_date_rows(name):
                     raise
@@ -116,36 +131,49 @@ class JoinDates:
         if column is None:
             return None
         closing = closing_columns(rows.table, dates, column, rows.keys)
-        alone = rows.as_of is None and not _has_repeats(rows)
+        # See `Versions.alone`: the date may describe the thing, and not the version of its row.
+        is_attribute_only = rows.as_of is None and not _has_repeats(rows)
         if stated:
-            alone = alone and None in self._trained(rows)
+            is_attribute_only = is_attribute_only and None in self._trained_columns(rows)
         else:
-            differ = claims.differ_in_outcome
-            marks = preceding(rows.keys, dates[column], claim_keys, claim_days)
-            alone = alone and is_attribute(column) and differ is not None and not differ(marks)
-        recording = [name for name in recording_columns(dates) if name != column and not alone]
+            differ_in_outcome = claims.differ_in_outcome
+            precedes_rows = preceding(rows.keys, dates[column], claim_keys, claim_days)
+            is_attribute_only = (
+                is_attribute_only
+                and is_attribute(column)
+                and differ_in_outcome is not None
+                and not differ_in_outcome(precedes_rows)
+            )
+        recording = [
+            name for name in recording_columns(dates) if name != column and not is_attribute_only
+        ]
         offsets = {name: utc_offsets(rows.table, name) for name in (column, *recording)}
         in_utc = _any_known(claims.offsets) and any(map(_any_known, offsets.values()))
         if in_utc:
             dates = {name: dates[name] - np.nan_to_num(offsets[name]) for name in offsets}
         recorded = np.fmax.reduce([dates[name] for name in recording]) if recording else None
-        return Versions(column, dates[column], closing, recorded, in_utc, alone)
+        return Versions(column, dates[column], closing, recorded, in_utc, is_attribute_only)
 
     def _lists_details(self, rows: JoinedRows) -> bool:
+        """Return whether the table lists details of a claim, rather than versions of a row."""
         by_claim = any(find_name(key, self.ids) or has_word(key, _CLAIM_KEY) for key in rows.key)
         names = list(rows.names.values())
         return by_claim or (
             _has_repeats(rows) and any(find_name(name, names) for name in self.links)
         )
 
-    def _days(self, rows: JoinedRows, name: str) -> np.ndarray:
-        kind = ColumnType(name, "date", span=(EARLIEST, LATEST))
+    def _read_days(self, rows: JoinedRows, name: str) -> np.ndarray:
+        """Parse a date column, in the format that the model learned for it, if any."""
+        column_type = ColumnType(name, "date", span=(EARLIEST, LATEST))
         for known in self.types:
             if known.kind == "date" and known.name == rows.names.get(name):
-                kind = replace(kind, date_format=known.date_format, last_year=known.last_year)
-        return read_columns(rows.table, [kind], rows.options).columns[name].values
+                column_type = replace(
+                    column_type, date_format=known.date_format, last_year=known.last_year
+                )
+        return read_columns(rows.table, [column_type], rows.options).columns[name].values
 
-    def _undated_claims(self, table: Table, column: str) -> InputError:
+    def _undated_claims_error(self, table: Table, column: str) -> InputError:
+        """Return the error for an as-of join to claims that have no date."""
         hint: Text = "name the claims' date with " + setting("time") + " in training, or"
         if self.claim_dates:
             hint = f'add the column "{self.claim_dates[0].name}" to the claims, or'
@@ -157,6 +185,7 @@ class JoinDates:
 
 
 def _has_repeats(rows: JoinedRows) -> bool:
+    """Return whether any key has several rows. The shift by 1 leaves out blank keys (-1)."""
     return bool(np.bincount(rows.keys + 1)[1:].max(initial=0) > 1)
 
 
@@ -168,32 +197,36 @@ def utc_offsets(table: Table, name: str) -> np.ndarray:
     """Return each time's offset from UTC in days, or NaN where none is written."""
     texts, codes = dictionary_encode(table.cells[table.require(name)])
     offsets = np.full(len(texts), np.nan)
-    for place, text in enumerate(texts.to_pylist()):
-        if found := _OFFSET.search(text):
-            minutes = int(found[2] or 0) * 60 + int(found[3] or 0)
-            offsets[place] = (-minutes if found[1] == "-" else minutes) / 1440
+    for index, text in enumerate(texts.to_pylist()):
+        if match := _OFFSET.search(text):
+            minutes = int(match[2] or 0) * 60 + int(match[3] or 0)
+            offsets[index] = (-minutes if match[1] == "-" else minutes) / 1440
     return offsets[np.asarray(codes)]
 
 
 def date_columns(table: Table, names: Iterable[str], options: ReadOptions) -> list[str]:
     """Return those of the columns that hold dates."""
-    found = []
+    columns = []
     for name in sorted(names):
         cells = blank_words(distinct_cells(table, name), options.missing_words)
         is_numeric = guess.numbers_in(cells) is not None
         if guess.dates_in(cells, name, options.date_format, numeric=is_numeric):
-            found.append(name)
-    return found
+            columns.append(name)
+    return columns
 
 
 def _dated_as_trained(
     parts: Iterator[Table], types: Sequence[ColumnType], options: ReadOptions
 ) -> Iterator[DatedClaims]:
-    """Yield parts as soon as the file has shown whether its day or its month comes first."""
+    """Yield parts with their dates, read as the model's `types` say.
+
+    Parts are held back until the file has shown whether its day or its month comes first.
+    """
     waiting: list[tuple[Table, ParsedBatch]] = []
     survey: FileEvidence | None = None
 
-    def released(evidence: FileEvidence, is_last: bool) -> Iterator[DatedClaims]:
+    def release_waiting(evidence: FileEvidence, is_last: bool) -> Iterator[DatedClaims]:
+        """Yield the waiting parts if the date format is now certain, or the file has ended."""
         source, present = waiting[0][0].source, waiting[0][1].types
         try:
             formats, _ = settle_file(source, evidence, present, options)
@@ -212,9 +245,11 @@ def _dated_as_trained(
         if not (types and part.find(types[0].name)):
             yield DatedClaims([part])
             continue
-        parsed = parse_batch(part, [kind for kind in types if part.find(kind.name)], options)
+        parsed = parse_batch(
+            part, [column_type for column_type in types if part.find(column_type.name)], options
+        )
         survey = survey_batch(parsed) if survey is None else survey + survey_batch(parsed)
         waiting.append((part, parsed))
-        yield from released(survey, is_last=False)
+        yield from release_waiting(survey, is_last=False)
     if survey and waiting:
-        yield from released(survey, is_last=True)
+        yield from release_waiting(survey, is_last=True)

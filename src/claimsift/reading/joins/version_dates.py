@@ -1,4 +1,9 @@
-"""Which date column of a joined table says from when each row applies."""
+"""Choose the date column of a joined table that says from when each row applies.
+
+Rows with the same key and different dates are "versions". Throughout, `keys` numbers each row's key
+and `claim_keys` each claim's, with -1 for none. Dates are days since 1970, with NaN for a blank,
+and `dates` maps column names to them.
+"""
 
 from collections.abc import Callable, Mapping
 
@@ -8,6 +13,7 @@ from claimsift.reading.cells.table import Table
 from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
 from claimsift.reading.sources.join_versions import VersionIndex
 
+# Each pattern below matches a word of a column's name, in several languages.
 _VALID_FROM = (
     r"from|valid(?:from|ity)?|effective|eff|as|asof|version|snapshot|stand|ab|von|vanaf|desde|dal"
     r"|g(?:ü|ue|u)ltig.*|geldig.*|vigencia|effet|validit[éà]"
@@ -33,27 +39,29 @@ ENDED_WORDS = (
     r"|r[ée]sili.*|an+ul+a[cdtz].*|opge?zeg.*"
 )
 _EVENT = f"{ENDED_WORDS}|suspension|closed|settled"
+# The share of rows that must fit a pattern for it to count as the table's rule.
 _NEARLY_ALL = 0.9
 # A few claims precede their cover, and must still show its start. More mean that it was rewritten.
 _FEW_BEFORE_COVER = 0.05
 
 
 def could_date_rows(name: str) -> bool:
-    """Whether the name allows it: a birth or an expiry says nothing of when a row was written."""
+    """Return whether a column could date its rows. A birth or an expiry date cannot."""
     return not has_word(name, f"{BIRTH_WORDS}|{_END}")
 
 
 def could_be_event(name: str) -> bool:
-    """Whether a date may record something that happened, and is no plan or start of cover."""
+    """Return whether a date may record something that happened, unlike a plan or start of cover."""
     return could_date_rows(name) and not starts_cover(name)
 
 
 def names_event(name: str) -> bool:
+    """Return whether the name is that of an event, such as a cancellation or a row's entry."""
     return has_word(name, f"{_EVENT}|{_RECORDED}")
 
 
 def is_attribute(name: str) -> bool:
-    """Whether the name speaks of the thing, such as a vehicle's test, and not of its row."""
+    """Return whether a date describes the thing, such as a vehicle's test, and not its row."""
     return could_be_event(name) and not has_word(name, f"{_VALID_FROM}|{_CHANGED}|{_RECORDED}")
 
 
@@ -62,12 +70,12 @@ def recording_columns(dates: Mapping[str, np.ndarray]) -> list[str]:
     return [
         name
         for name, days in dates.items()
-        if has_word(name, _RECORDED) and could_date_rows(name) and not _is_one_stamp(days)
+        if has_word(name, _RECORDED) and could_date_rows(name) and not _is_single_day(days)
     ]
 
 
-def _is_one_stamp(days: np.ndarray) -> bool:
-    """Whether every row has the same day, as an export gives it."""
+def _is_single_day(days: np.ndarray) -> bool:
+    """Return whether every row has the same day, as with the date of an export."""
     return len(days) > 1 and bool(np.ptp(np.floor(days)) == 0)
 
 
@@ -79,7 +87,11 @@ def version_column(
     by_name_only: bool,
     differ_in_outcome: Callable[[np.ndarray], bool] | None = None,
 ) -> str | None:
-    """Choose among a table's date columns, by their names and else by their values."""
+    """Return the column that dates the rows, chosen by name or else by its values, or None.
+
+    With `by_name_only`, values alone never select a column. `differ_in_outcome` takes a mask of
+    claims, and says whether their outcomes differ from those of the rest.
+    """
     dates = {name: dates[name] for name in sorted(dates) if could_date_rows(name)}
     keyed = keys >= 0
     repeated = keyed & (np.bincount(keys + 1)[keys + 1] > 1)
@@ -87,10 +99,10 @@ def version_column(
         dates = {
             name: days
             for name, days in dates.items()
-            if _tells_apart(keys[repeated], days[repeated])
+            if _varies_within_keys(keys[repeated], days[repeated])
         }
     else:
-        dates = {name: days for name, days in dates.items() if not _is_one_stamp(days)}
+        dates = {name: days for name, days in dates.items() if not _is_single_day(days)}
     nameable = [name for name in dates if repeated.any() or not starts_cover(name)]
     # In a table with no history, what matters is when the row was last written.
     for words in (_VALID_FROM, _CHANGED) if repeated.any() else (_CHANGED, _VALID_FROM):
@@ -103,49 +115,56 @@ def version_column(
     matched = (claim_keys >= 0) & ~np.isnan(claim_days)
     if not matched.any():
         return None
-    marks = {name: preceding(keys, days, claim_keys, claim_days) for name, days in dates.items()}
-    late = {name: marked[matched].mean() for name, marked in marks.items()}
-    telling = [
+    precedes = {name: preceding(keys, days, claim_keys, claim_days) for name, days in dates.items()}
+    share_preceding = {name: marked[matched].mean() for name, marked in precedes.items()}
+    predictive = [
         name
         for name in dates
-        if differ_in_outcome and could_be_event(name) and differ_in_outcome(marks[name])
+        if differ_in_outcome and could_be_event(name) and differ_in_outcome(precedes[name])
     ]
     # A date that follows most claims is a plan, such as an expiry under a name that is not known.
-    fitting = [
+    plausible = [
         name
         for name in dates
-        if (_FEW_BEFORE_COVER if starts_cover(name) else 0) < late[name] < 0.5
+        if share_preceding[name] < 0.5
+        and share_preceding[name] > (_FEW_BEFORE_COVER if starts_cover(name) else 0)
     ]
-    return max(telling or fitting, key=late.__getitem__, default=None)
+    return max(predictive or plausible, key=share_preceding.__getitem__, default=None)
 
 
 def preceding(
     keys: np.ndarray, days: np.ndarray, claim_keys: np.ndarray, claim_days: np.ndarray
 ) -> np.ndarray:
     """Mark the dated claims whose key has only later rows."""
-    found = VersionIndex(keys, days).find(claim_keys, claim_days)
-    return (claim_keys >= 0) & ~np.isnan(claim_days) & (found < 0)
+    versions = VersionIndex(keys, days).find(claim_keys, claim_days)
+    return (claim_keys >= 0) & ~np.isnan(claim_days) & (versions < 0)
 
 
 def ends_cover(name: str) -> bool:
-    """Whether the name is that of an end or expiry date."""
+    """Return whether the name is that of an end or expiry date."""
     return has_word(name, _END)
 
 
 def starts_cover(name: str) -> bool:
-    """Whether the name is that of the date on which a policy's cover began."""
+    """Return whether the name is that of the date on which a policy's cover began."""
     return has_word(name, f"{_START}|{_COVER}") and not has_word(name, f"{_CHANGED}|{_NOT_A_START}")
 
 
-def _tells_apart(keys: np.ndarray, days: np.ndarray) -> bool:
-    """Whether the date differs within most keys. A few rows may be copies or same-day changes."""
+def _varies_within_keys(keys: np.ndarray, days: np.ndarray) -> bool:
+    """Return whether the date differs within most keys.
+
+    A few rows may be copies or same-day changes.
+    """
     versions = len(np.unique(VersionIndex(keys, days).of_rows))
     distinct_keys = len(np.unique(keys))
     return versions - distinct_keys >= (len(keys) - distinct_keys) / 2
 
 
 def _earliest(dates: Mapping[str, np.ndarray]) -> str:
-    """Of a period's start and end, return the start."""
+    """Return the column with the earliest mean date, such as a period's start.
+
+    Blanks count as late.
+    """
     return min(dates, key=lambda name: np.nan_to_num(dates[name], nan=1e9).mean())
 
 
@@ -155,6 +174,7 @@ def closing_columns(
     """Return the columns, such as valid_to and is_current, that tell of a row's successor."""
     order = np.lexsort((np.nan_to_num(dates[column], nan=-np.inf), keys))
     follows = (keys[order][1:] == keys[order][:-1]) & (keys[order][1:] >= 0)
+    # Pairs of row indices: each superseded row, and the next version of the same key.
     earlier, later = order[:-1][follows], order[1:][follows]
     if not len(earlier):
         return ()
@@ -171,7 +191,7 @@ def closing_columns(
         name
         for name in table.names
         if has_word(name, f"{_CURRENT}|active|flag")
-        and len(old := table.cells[name].take(earlier).unique()) == 1
-        and old[0].as_py() not in table.cells[name].take(latest).unique().to_pylist()
+        and len(superseded_values := table.cells[name].take(earlier).unique()) == 1
+        and superseded_values[0].as_py() not in table.cells[name].take(latest).unique().to_pylist()
     ]
     return tuple(dict.fromkeys([*ends, *flags]))

@@ -1,4 +1,7 @@
-"""From a user's arguments and config to the one `Source` that they name."""
+"""Build the one `Source` that a user's arguments and config name.
+
+A "store" is the database of a claimsift desk, which keeps claims with their joined columns.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -25,7 +28,7 @@ def source_from_arguments(
     config: str | os.PathLike[str] | None = None,
     joins_only: bool = False,
 ) -> Source:
-    """The source that these arguments name. They overrule the keys of the same name in `config`.
+    """Return the source that the arguments name. They overrule the same keys in `config`.
 
     A `join` is KEY=SOURCE, or a mapping with the keys of a [[joins]] table. With `joins_only`, the
     config's own table or query is not used, as it picks the claims for training. Nor is it for a
@@ -35,34 +38,40 @@ def source_from_arguments(
     flags = validate_settings(
         SourceSettings, {key: value for key, value in given.items() if value is not None}
     )
-    stored, folder = SourceSettings(), Path()
+    configured = SourceSettings()
+    folder = Path()
     if config is not None:
         keys = {key.lower(): value for key, value in read_toml(Path(config)).items()}
         keys = {key: keys[key] for key in keys.keys() & SourceSettings.model_fields}
-        stored, folder = validate_settings(SourceSettings, keys, str(config)), Path(config).parent
-    chosen = flags if joins_only or (flags.table, flags.query) != (None, None) else stored
-    asked = [(join, folder) for join in stored.joins]
-    asked += [(_settings(join), Path()) for join in flags.join]
+        configured = validate_settings(SourceSettings, keys, str(config))
+        folder = Path(config).parent
+    flags_pick_rows = flags.table is not None or flags.query is not None
+    chosen = flags if joins_only or flags_pick_rows else configured
+    # Each join is paired with the folder that its relative paths start from.
+    requested = [(join, folder) for join in configured.joins]
+    requested += [(_parse_join(join), Path()) for join in flags.join]
     if not flags.join:
-        asked += [(_settings(join), folder) for join in stored.join]
+        requested += [(_parse_join(join), folder) for join in configured.join]
     source = resolve_source(claims)
-    names_tables = bool(asked or stored.table or stored.query)
-    if names_tables and (flags.table, flags.query) == (None, None) and _is_store(source):
+    names_tables = bool(requested or configured.table or configured.query)
+    if names_tables and not flags_pick_rows and _is_store(source):
         # The settings name tables of the database that the claims first came from.
         chosen = flags
-        asked = [(join, base) for join, base in asked if not _is_in_claims_database(join, base)]
-    source = _narrowed(source, chosen.table, chosen.query)
-    joins = [_join(join, source, base) for join, base in asked]
+        requested = [
+            (join, base) for join, base in requested if not _is_in_claims_database(join, base)
+        ]
+    source = _with_table_or_query(source, chosen.table, chosen.query)
+    joins = [_resolve_join(join, source, base) for join, base in requested]
     return Joined(source, tuple(joins)) if joins else source
 
 
 def resolve_config_path(folder: Path, text: str) -> str:
-    """A path that a config gives, which starts from the config's folder. A URL stays as it is."""
+    """Resolve a config's path against the config's folder. A URL stays as it is."""
     return text if is_address(text) else str(folder / text)
 
 
-def _narrowed(source: Source, table: str | None, query: str | None) -> Source:
-    """The source, with the table or query given to each of its databases that has none."""
+def _with_table_or_query(source: Source, table: str | None, query: str | None) -> Source:
+    """Return the source, with the table or query given to each of its databases that has none."""
     if table is None and query is None:
         return source
     if table is not None and query is not None:
@@ -74,15 +83,17 @@ def _narrowed(source: Source, table: str | None, query: str | None) -> Source:
         for part in parts
     )
     if not any(map(_is_whole_database, parts)):
-        raise _no_database(parts[0], setting("table" if query is None else "query"))
+        raise _no_database_error(parts[0], setting("table" if query is None else "query"))
     return Stack(narrowed) if isinstance(source, Stack) else narrowed[0]
 
 
 def _is_whole_database(source: Source) -> bool:
+    """Return whether the source is a database with no table or query named."""
     return isinstance(source, DatabaseTable) and source.table is None and source.query is None
 
 
 def _is_store(source: Source) -> bool:
+    """Return whether the source is a desk's store. This connects to the database."""
     if not (isinstance(source, DatabaseTable) and _is_whole_database(source)):
         return False
     from claimsift.reading.databases.connections import connect, guarded
@@ -96,12 +107,14 @@ def _is_store(source: Source) -> bool:
 
 
 def _is_in_claims_database(join: JoinSettings, folder: Path) -> bool:
+    """Return whether a join reads a table of the database that holds the claims."""
     if join.source is None:
         return True
     return join.table is None and join.query is None and _is_table_name(join.source, folder)
 
 
-def _no_database(source: Source, given: Text) -> InputError:
+def _no_database_error(source: Source, given: Text) -> InputError:
+    """Return the error for a table or query setting, `given`, that has no database to apply to."""
     if isinstance(source, DatabaseTable):
         return InputError(f"{source} is named, and " + given + " is given too.", "keep one.")
     if not isinstance(source, str | os.PathLike):
@@ -114,7 +127,8 @@ def _no_database(source: Source, given: Text) -> InputError:
     )
 
 
-def _settings(join: object) -> JoinSettings:
+def _parse_join(join: object) -> JoinSettings:
+    """Parse a join that is given as KEY=SOURCE or as a mapping."""
     if isinstance(join, Mapping):
         return validate_settings(JoinSettings, join, "A join")
     key, _, source = join.partition("=") if isinstance(join, str) else ("", "", "")
@@ -126,7 +140,8 @@ def _settings(join: object) -> JoinSettings:
     return JoinSettings(key=(key.strip(),), source=source.strip())
 
 
-def _join(join: JoinSettings, claims: Source, folder: Path) -> Join:
+def _resolve_join(join: JoinSettings, claims: Source, folder: Path) -> Join:
+    """Resolve a join's settings to its source, which may be a table of the claims' database."""
     first = claims.parts[0] if isinstance(claims, Stack) else claims
     database = DatabaseTable(first.url) if isinstance(first, DatabaseTable) else None
     table, source = join.table, join.source
@@ -144,7 +159,7 @@ def _join(join: JoinSettings, claims: Source, folder: Path) -> Join:
         [resolve_config_path(folder, part) if isinstance(part, str) else part for part in parts]
     )
     return Join(
-        _narrowed(source, table, join.query),
+        _with_table_or_query(source, table, join.query),
         join.key,
         join.source_key or join.key,
         join.model_dump(include={"sheet", "sep", "encoding"}, exclude_none=True),
@@ -153,7 +168,11 @@ def _join(join: JoinSettings, claims: Source, folder: Path) -> Join:
 
 
 def _is_table_name(source: object, folder: Path) -> bool:
-    """`policies` is a table whatever the folder holds, and `sales.policies` if it is no file."""
+    """Return whether a join's source names a table, rather than a file.
+
+    `policies` is a table whatever the folder holds, and `sales.policies` is one if it is not a
+    file.
+    """
     if not isinstance(source, str) or is_address(source) or set(source) & set("/\\#"):
         return False
     return "." not in source or not os.path.lexists(folder / source)

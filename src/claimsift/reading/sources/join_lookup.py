@@ -1,4 +1,4 @@
-"""A joined table with one row for each key, or for each version of a key."""
+"""Reduce a joined table to one row for each key, or for each version of a key."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from claimsift.errors import InputError
 from claimsift.reading.cells import limits
 from claimsift.reading.cells.table import Table
 
+# Stands between the values in a cell that has several.
 SEPARATOR = "; "
 
 
@@ -29,41 +30,51 @@ class JoinLookup:
 def lookup_of(
     table: Table, key: Sequence[str], groups: np.ndarray, keyed: np.ndarray
 ) -> JoinLookup:
-    """`groups` numbers each row's group from 0, and `keyed` marks the rows that have a key."""
+    """Return one row for each group, with differing values gathered in one cell.
+
+    `key` names the key's columns, which are left out. `groups` numbers each row's group from 0, and
+    `keyed` marks the rows that have a key.
+    """
     rows = np.bincount(groups)
-    _, firsts = np.unique(groups, return_index=True)
+    _, first_rows = np.unique(groups, return_index=True)
     repeated = (rows > 1)[groups] & keyed
     columns, several = {}, {}
     for name in [name for name in table.names if name not in key]:
         cells = table.cells[name].cast(pa.large_string()).combine_chunks()
-        columns[name] = cells.take(firsts)
+        columns[name] = cells.take(first_rows)
         if repeated.any():
-            counts, values = _gathered(cells.filter(repeated), groups[repeated], len(rows))
+            counts, values = _gather_values(cells.filter(repeated), groups[repeated], len(rows))
             columns[name] = pc.if_else(rows > 1, values, columns[name])
             if (counts > 1).any():
                 several[name] = counts > 1
-                _check_length(table, key, name, values, firsts)
+                _check_length(table, key, name, values, first_rows)
     return JoinLookup(rows, columns, several)
 
 
-def _gathered(cells: pa.Array, codes: np.ndarray, keys: int) -> tuple[np.ndarray, pa.Array]:
-    """For each key, how many different values it has, and those values in one cell."""
-    pairs = pa.table({"key": codes, "value": pc.utf8_trim_whitespace(cells)})
+def _gather_values(
+    cells: pa.Array, groups: np.ndarray, group_count: int
+) -> tuple[np.ndarray, pa.Array]:
+    """Return, for each group, its number of distinct non-blank values and those values in one cell."""
+    pairs = pa.table({"key": groups, "value": pc.utf8_trim_whitespace(cells)})
     pairs = pairs.filter(pc.not_equal(pairs["value"], "")).group_by(["key", "value"]).aggregate([])
     pairs = pairs.sort_by([("key", "ascending"), ("value", "ascending")])
-    counts = np.bincount(np.asarray(pairs["key"]), minlength=keys)
+    counts = np.bincount(np.asarray(pairs["key"]), minlength=group_count)
     offsets = np.append(0, counts.cumsum())
     lists = pa.LargeListArray.from_arrays(offsets, pairs["value"].combine_chunks())
     return counts, pc.binary_join(lists, pa.scalar(SEPARATOR, pa.large_string()))
 
 
 def _check_length(
-    table: Table, key: Sequence[str], name: str, values: pa.Array, firsts: np.ndarray
+    table: Table, key: Sequence[str], name: str, values: pa.Array, first_rows: np.ndarray
 ) -> None:
+    """Refuse gathered `values` that are too long for a cell.
+
+    `first_rows` has each group's first row.
+    """
     lengths = np.asarray(pc.utf8_length(values))
     if lengths.max() > limits.CELL_CHARACTERS:
         raise InputError(
-            f"{table.source}: the rows for {key_text(table, key, firsts[lengths.argmax()])} have "
+            f"{table.source}: the rows for {key_text(table, key, first_rows[lengths.argmax()])} have "
             f'more than {limits.CELL_CHARACTERS:,} characters in "{name}", which is the limit.',
             "check that the key names one claim, policy or person.",
             name,
@@ -71,5 +82,5 @@ def _check_length(
 
 
 def key_text(table: Table, key: Sequence[str], place: int) -> str:
-    """One row's key, as a message quotes it."""
+    """Return the key of the row at index `place`, as a message quotes it."""
     return " and ".join(f'{name} "{table.cells[name][int(place)].as_py()[:60]}"' for name in key)

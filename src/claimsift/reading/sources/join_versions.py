@@ -1,6 +1,8 @@
-"""What a join needs in order to take each claim's row as of the claim's date.
+"""Find the version of a joined row that applied on each claim's date.
 
-This package does not interpret cells, so a `Dating` from a higher layer reads the dates.
+Rows with one key and different dates are "versions". Dates are floats that count days since 1970,
+with NaN for a blank. This package does not interpret cells, so a `Dating` from a higher layer reads
+the dates.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -58,8 +60,9 @@ class Versions:
     """The column that dates a table's rows, and its days. A row with no date has always applied.
 
     `closing` has the columns that are only filled in once a later version exists. `recorded`
-    has the days on which the rows were entered. If `alone`, the date is only an attribute of its
-    row, and a claim that precedes it gets the row's other columns.
+    has the days on which the rows were entered. `in_utc` says that the days are in UTC, and not as
+    written. If `alone`, the date is only an attribute of its row, and a claim that precedes it
+    gets the row's other columns.
     """
 
     column: str
@@ -71,8 +74,10 @@ class Versions:
 
 
 class Dating(Protocol):
+    """Reads the dates for a join, and decides whether it is made as of each claim's date."""
+
     def applies_to(self, rows: JoinedRows) -> bool:
-        """Whether the table might be joined by date, judged without the claims."""
+        """Return whether the table might be joined by date, judged without the claims."""
 
     def dated_claims(self, parts: Iterator[Table], options: ReadOptions) -> Iterator[DatedClaims]:
         """Yield all the parts in order, with their dates if they have any."""
@@ -84,7 +89,12 @@ class Dating(Protocol):
 
 
 class VersionIndex:
-    """Numbers the versions of a table: the groups of rows that have one key and the same dates."""
+    """Numbers the versions of a table: the groups of rows that have one key and the same dates.
+
+    `keys` numbers each row's key, `days` says from when it applies, and `recorded` when it was
+    entered. `of_rows` gives each row's version. Versions are numbered in order of key, then day,
+    then entry.
+    """
 
     def __init__(
         self, keys: np.ndarray, days: np.ndarray, recorded: np.ndarray | None = None
@@ -93,26 +103,31 @@ class VersionIndex:
         self._step = len(self._days) + 1
         entered = np.full(len(keys), np.nan) if recorded is None else recorded
         entries, entry_ranks = np.unique(np.nan_to_num(entered, nan=-np.inf), return_inverse=True)
+        # key * step + rank is one integer that sorts by key and then by day.
         periods, period_ranks = np.unique(keys * self._step + ranks, return_inverse=True)
-        _, firsts, self.of_rows = np.unique(
+        _, first_rows, self.of_rows = np.unique(
             period_ranks * len(entries) + entry_ranks, return_index=True, return_inverse=True
         )
-        self._versions, self._recorded = periods[period_ranks[firsts]], entered[firsts]
+        self._sort_keys = periods[period_ranks[first_rows]]
+        self._recorded = entered[first_rows]
 
     def find(self, keys: np.ndarray, days: np.ndarray) -> np.ndarray:
         """Return each claim's latest version that is not dated or recorded after it, or -1."""
         # A claim with no time of day lasts until the end of its day.
         ends = np.where(days == np.floor(days), np.nextafter(days + 1, days), days)
         ranks = np.searchsorted(self._days, np.where(np.isnan(ends), -np.inf, ends), "right")
-        found = np.searchsorted(self._versions, keys * self._step + ranks) - 1
+        versions = np.searchsorted(self._sort_keys, keys * self._step + ranks) - 1
+        # Step back past versions that were recorded after the claim, while the key stays the same.
         pending = np.arange(len(keys))
         while len(pending):
-            at, key = found[pending], keys[pending]
-            is_own = (key >= 0) & (at >= 0) & (self._versions[at] // self._step == key)
-            found[pending[~is_own]] = -1
-            pending = pending[is_own & (self._recorded[at] > ends[pending])]
-            found[pending] -= 1
-        return found
+            candidates, key = versions[pending], keys[pending]
+            has_same_key = (
+                (key >= 0) & (candidates >= 0) & (self._sort_keys[candidates] // self._step == key)
+            )
+            versions[pending[~has_same_key]] = -1
+            pending = pending[has_same_key & (self._recorded[candidates] > ends[pending])]
+            versions[pending] -= 1
+        return versions
 
 
 def is_after_claim(days: np.ndarray, claim_days: np.ndarray) -> np.ndarray:

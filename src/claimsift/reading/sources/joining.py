@@ -1,4 +1,8 @@
-"""Adding other tables' columns to claims. Every claim stays, once and in its place."""
+"""Add other tables' columns to claims. Every claim stays, once and in its place.
+
+A table with several dated rows ("versions") for a key is joined as of each claim's date: the claim
+gets the latest version that is not after it.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -28,7 +32,8 @@ class JoinScan:
     def __init__(
         self, source: Joined, claims: TablePass, tables: Sequence[Table], options: ReadOptions
     ) -> None:
-        self.source, self.in_memory = f"{claims.source} with its joins", claims.in_memory
+        self.source = f"{claims.source} with its joins"
+        self.in_memory = claims.in_memory
         self._claims = claims
         self._joins = [
             _Joiner(join, table, source, options)
@@ -38,12 +43,13 @@ class JoinScan:
     def __iter__(self) -> Iterator[Table]:
         parts = iter(self._claims)
         for join in self._joins:
-            parts = join.added_to_all(parts)
+            parts = join.join_parts(parts)
         for part in parts:
             limits.check(self.source, len(part.names), limits.COLUMNS, "columns")
             yield replace(part, source=self.source)
 
     def finish(self, table: Table) -> Table:
+        """Finish the claims' own columns, and add the joins' notices and column origins."""
         added = [name for join in self._joins for name in join.names.values()]
         claims = self._claims.finish(replace(table, cells=table.cells.drop_columns(added)))
         columns = [*claims.cells.columns, *table.cells.select(added).columns]
@@ -56,62 +62,77 @@ class JoinScan:
 
 
 class _Joiner:
-    """One join, and its counts so far. `names` has what its columns are called among the claims."""
+    """Applies one join to the claims, and counts matches for its notices.
+
+    `names` maps the table's columns to what they are called among the claims.
+    """
 
     _lookup: JoinLookup
 
     def __init__(self, join: Join, table: Table, source: Joined, options: ReadOptions) -> None:
-        self._join, self._table, self._options, self._dating = join, table, options, source.dating
+        self._join = join
+        self._table = table
+        self._source = table.source
+        self._options = options
+        self._dating = source.dating
         self._missing = (*options.missing_words, *source.missing)
         self._exact = [find_name(name, source.codes) is not None for name in join.key]
         self._source_key = table.require_all(join.source_key)
         self._columns = [name for name in table.names if name not in self._source_key]
         key_cells = [table.cells[name] for name in self._source_key]
         keys, codes = row_keys(key_cells, self._exact, self._missing)
-        self._numbers = {key: at for at, key in enumerate(keys.to_pylist()) if key is not None}
+        self._key_numbers = {
+            key: number for number, key in enumerate(keys.to_pylist()) if key is not None
+        }
+        # Both number each row's key. Blank keys form a group of their own, but have the key -1.
         self._groups = codes.astype(np.int64)
         self._keys = np.where(np.asarray(keys.is_valid())[codes], self._groups, -1)
-        self._source, self._native, self._notices = table.source, table.native, notices_of(table)
         self._versions: Versions | None = None
         self._index: VersionIndex | None = None
-        self._used = np.zeros(len(keys), bool)
-        self._claims = self._unmatched = self._late = 0
-        self._example = ""
+        self._key_is_used = np.zeros(len(keys), bool)
+        self._claim_count = 0
+        # Claims whose key is not in the table, and those whose key has only later rows.
+        self._unmatched = 0
+        self._before_first_version = 0
+        self._unmatched_example = ""
         self.names: dict[str, str] = {}
 
-    def added_to_all(self, parts: Iterator[Table]) -> Iterator[Table]:
+    def join_parts(self, parts: Iterator[Table]) -> Iterator[Table]:
+        """Yield each part of the claims with the table's columns added."""
         first = next(parts, None)
         if first is None:
             return
-        parts, wanted = chain([first], parts), self._absent_from_store(first)
+        parts = chain([first], parts)
+        wanted = self._absent_from_store(first)
         if self._columns and not wanted:
             yield from parts
             return
         self.names = self._free_names(first, first.require_all(self._join.key)[0], wanted)
         join = self._join
         rows = JoinedRows(self._table, join.key, join.as_of, self._keys, self.names, self._options)
-        for number, claims in enumerate(self._dated(parts, rows)):
+        for number, claims in enumerate(self._with_dates(parts, rows)):
             keys = [self._claim_keys(part) for part in claims.parts]
             if number == 0:
                 self._prepare(rows, np.concatenate(keys), claims)
-            start, moments = 0, claims.moments(bool(self._versions and self._versions.in_utc))
-            for part, places in zip(claims.parts, keys, strict=True):
-                dated = places
+            start = 0
+            moments = claims.moments(bool(self._versions and self._versions.in_utc))
+            for part, key_numbers in zip(claims.parts, keys, strict=True):
+                versions = key_numbers
                 if self._index is not None:
-                    dated = self._index.find(places, moments[start : start + len(part)])
-                    self._late += int(((places >= 0) & (dated < 0)).sum())
+                    versions = self._index.find(key_numbers, moments[start : start + len(part)])
+                    self._before_first_version += int(((key_numbers >= 0) & (versions < 0)).sum())
                 start += len(part)
-                if self._lone_date is None:
-                    yield self._added_to(part, dated, dated < 0)
-                else:
-                    yield self._added_to(part, places, dated < 0)
+                yield self._join_part(
+                    part, versions if self._attribute_date is None else key_numbers, versions < 0
+                )
 
     @property
-    def _lone_date(self) -> str | None:
+    def _attribute_date(self) -> str | None:
         """The column that is blank where it follows the claim, while the rest of its row stays."""
         return self._versions.column if self._versions and self._versions.alone else None
 
-    def _dated(self, parts: Iterator[Table], rows: JoinedRows) -> Iterator[DatedClaims]:
+    def _with_dates(self, parts: Iterator[Table], rows: JoinedRows) -> Iterator[DatedClaims]:
+        """Return the parts with their dates if the join may need them, and otherwise without."""
         if self._dating and self._dating.applies_to(rows):
             return self._dating.dated_claims(parts, self._options)
         if rows.as_of:
@@ -123,41 +144,47 @@ class _Joiner:
         return (DatedClaims([part]) for part in parts)
 
     def _prepare(self, rows: JoinedRows, keys: np.ndarray, claims: DatedClaims) -> None:
+        """Decide from the first claims whether the table has versions, and build its lookup."""
         self._versions = self._dating.versions(rows, keys, claims) if self._dating else None
         if self._versions:
             self._index = VersionIndex(self._keys, self._versions.days, self._versions.recorded)
-        groups = self._index.of_rows if self._index and not self._lone_date else self._groups
+        groups = self._index.of_rows if self._index and not self._attribute_date else self._groups
         self._lookup = lookup_of(self._table, self._source_key, groups, self._keys >= 0)
 
-    def _added_to(self, claims: Table, places: np.ndarray, early: np.ndarray) -> Table:
-        """`places` has each claim's row in the lookup, or -1. `early` claims precede its date."""
+    def _join_part(self, claims: Table, lookup_rows: np.ndarray, early: np.ndarray) -> Table:
+        """Return the claims with the table's columns added.
+
+        `lookup_rows` has each claim's row in the lookup, or -1. `early` marks the claims that have
+        no version on or before their date.
+        """
         key = claims.require_all(self._join.key)
-        if taken := [name for name in self.names.values() if claims.find(name)]:
-            raise _named_later(claims, taken[0], self._source)
-        found = places >= 0
+        if clashes := [name for name in self.names.values() if claims.find(name)]:
+            raise _name_clash_error(claims, clashes[0], self._source)
+        matched = lookup_rows >= 0
         cells, native, several = claims.cells, dict(claims.native), dict(claims.several)
         for original, name in self.names.items():
-            indices = pa.array(places, mask=early if original == self._lone_date else ~found)
-            cells = cells.append_column(name, self._taken(original, indices))
-            if original in self._native:
-                native[name] = self._native[original]
-            marks = self._lookup.several.get(original)
-            if marks is not None and (many := marks[places] & found).any():
-                rows = self._lookup.rows[places[many.argmax()]]
-                example = key_text(claims, key, many.argmax())
+            indices = pa.array(
+                lookup_rows, mask=early if original == self._attribute_date else ~matched
+            )
+            cells = cells.append_column(name, self._take_cells(original, indices))
+            if original in self._table.native:
+                native[name] = self._table.native[original]
+            has_several = self._lookup.several.get(original)
+            if has_several is not None and (affected := has_several[lookup_rows] & matched).any():
+                rows = self._lookup.rows[lookup_rows[affected.argmax()]]
+                example = key_text(claims, key, affected.argmax())
                 several[name] = f"{self._source} has {rows:,} rows for {example}"
-        origins = {
-            **claims.origins,
-            **dict.fromkeys(self.names.values(), self._origin(claims, key)),
-        }
+        origin = self._origin(claims, key)
+        origins = dict(claims.origins)
         for original, name in self.names.items():
-            if self._lone_date not in (None, original):
-                origins[name] = replace(origins[name], as_of=None)
+            is_dated = self._attribute_date in (None, original)
+            origins[name] = origin if is_dated else replace(origin, as_of=None)
         return replace(claims, cells=cells, native=native, several=several, origins=origins)
 
     def _absent_from_store(self, claims: Table) -> list[str]:
         """Return the columns to add. A desk's store keeps those that were joined to its claims."""
-        stored, key = list(claims.implied.get("origins", ())), self._join.key[0]
+        stored = list(claims.implied.get("origins", ()))
+        key = self._join.key[0]
         return [
             name
             for name in self._columns
@@ -165,47 +192,60 @@ class _Joiner:
         ]
 
     def _claim_keys(self, claims: Table) -> np.ndarray:
-        """Return the number of each claim's key among the table's keys, or -1."""
+        """Return the number of each claim's key among the table's keys, or -1, and count the
+        matches.
+        """
         key = claims.require_all(self._join.key)
         claims.refuse_several(key, "the key of a join")
         keys, codes = row_keys([claims.cells[name] for name in key], self._exact, self._missing)
-        known = self._numbers
-        places = np.array([known.get(each, -1) for each in keys.to_pylist()], np.int64)[codes]
-        absent = places < 0
-        self._used[places[~absent]] = True
-        self._claims += len(claims)
+        known = self._key_numbers
+        key_numbers = np.array([known.get(value, -1) for value in keys.to_pylist()], np.int64)[
+            codes
+        ]
+        absent = key_numbers < 0
+        self._key_is_used[key_numbers[~absent]] = True
+        self._claim_count += len(claims)
         self._unmatched += int(absent.sum())
-        if absent.any() and not self._example:
-            self._example = key_text(claims, key, absent.argmax())
-        return places
+        if absent.any() and not self._unmatched_example:
+            self._unmatched_example = key_text(claims, key, absent.argmax())
+        return key_numbers
 
-    def _taken(self, name: str, indices: pa.Array) -> pa.Array:
+    def _take_cells(self, name: str, indices: pa.Array) -> pa.Array:
+        """Return the cells of a lookup column at `indices`, blank where an index is null."""
         column = self._lookup.columns[name]
         # Many claims can share one long cell, which the table holds only once.
         offsets = np.frombuffer(column.buffers()[1], np.int64)[column.offset :]
-        places = np.asarray(indices.drop_null())
-        size = int((offsets[places + 1] - offsets[places]).sum())
+        rows = np.asarray(indices.drop_null())
+        size = int((offsets[rows + 1] - offsets[rows]).sum())
         limits.check(self._source, size, limits.BATCH_BYTES, f'bytes in a stretch of "{name}"')
         return column.take(indices).cast(pa.string()).fill_null("")
 
     def _free_names(self, claims: Table, key: str, wanted: Sequence[str]) -> dict[str, str]:
-        """A name that is taken gets the key after it, which is the same for a file and a table."""
-        taken, names = set(map(loose_name, claims.names)), {}
+        """Map each wanted column to a name that the claims do not have yet.
+
+        A name that is taken gets the key after it, which is the same for a file and a database
+        table.
+        """
+        taken = set(map(loose_name, claims.names))
+        names = {}
         joined = set(map(loose_name, self._columns))
         for name in wanted:
             names[name] = name
             if loose_name(name) in taken:
-                longer = (f"{name} ({key}{f' {n}' * (n > 1)})" for n in count(1))
+                numbered = (f"{name} ({key} {number})" for number in count(2))
+                candidates = chain([f"{name} ({key})"], numbered)
                 names[name] = next(
-                    each for each in longer if loose_name(each) not in taken | joined
+                    new for new in candidates if loose_name(new) not in taken | joined
                 )
                 joined.add(loose_name(names[name]))
         return names
 
     def _origin(self, claims: Table, key: Sequence[str]) -> Origin:
-        join, source = self._join, self._join.source
+        """Describe this join for a model, with the arguments that repeat it if there are any."""
+        join = self._join
+        source = join.source
         name = source_name(source) or "a frame"
-        description = f"{name} by " + " and ".join(f'"{each}"' for each in key)
+        description = f"{name} by " + " and ".join(f'"{column}"' for column in key)
         argument = source.table if isinstance(source, DatabaseTable) else source_name(source)
         as_of = self._versions.column if self._versions else None
         earlier = claims.origins.get(key[0])
@@ -217,44 +257,57 @@ class _Joiner:
 
     def origins_with_hindsight(self, origins: Mapping[str, Origin]) -> dict[str, Origin]:
         """Mark the columns that may tell of later events. Call this once all claims are joined."""
-        if self._versions is None or self._lone_date:
+        if self._versions is None or self._attribute_date:
             return {}
-        has_history = len(self._numbers) < (self._keys >= 0).sum()
+        has_history = len(self._key_numbers) < (self._keys >= 0).sum()
         # Most claims have no row in a list that only grows, so a blank there hides nothing.
-        if not has_history and self._late > self._unmatched:
+        if not has_history and self._before_first_version > self._unmatched:
             names = list(self.names.values())
             return {name: replace(origins[name], hindsight="overwritten") for name in names}
         names = [self.names[name] for name in self._versions.closing if name in self.names]
         return {name: replace(origins[name], hindsight="closing") for name in names}
 
     def notices(self) -> list[Finding]:
-        if not self._claims:
+        """Return the notices about this join. Call this once all claims are joined."""
+        if not self._claim_count:
             return []
-        return [*self._notices, *self._renaming(), *self._mismatch(), *self._dating_notice()]
+        return [
+            *notices_of(self._table),
+            *self._renaming_notices(),
+            *self._mismatch_notice(),
+            *self._dating_notice(),
+        ]
 
     def _dating_notice(self) -> list[Finding]:
+        """Return a notice if the table was joined by date."""
         if self._versions is None:
             return []
-        column, source = self._versions.column, source_name(self._join.source) or "A frame"
+        column = self._versions.column
+        source = source_name(self._join.source) or "A frame"
         message = f'{source} is joined as of each claim\'s date, by its column "{column}".'
-        if self._lone_date:
+        if self._attribute_date:
             message = (
-                f'"{column}" of {source} is blank for {self._late:,} of {self._claims:,} claims, '
+                f'"{column}" of {source} is blank for {self._before_first_version:,} of {self._claim_count:,} claims, '
                 "which precede it or have no date. The table's other columns are joined."
             )
-        elif self._late:
+        elif self._before_first_version:
             message += (
-                f" For {self._late:,} of {self._claims:,} claims it has only later rows, "
+                f" For {self._before_first_version:,} of {self._claim_count:,} claims it has only later rows, "
                 "or the claim has no date, so its columns are blank."
             )
         hint = "To change that, set as_of in [[joins]] to another column or to false."
         level: Literal["warning", "info"] = (
-            "warning" if self._late and not self._lone_date else "info"
+            "warning" if self._before_first_version and not self._attribute_date else "info"
         )
         name = self.names.get(column, column)
-        return [Finding("joined-as-of", level, name, message, hint, {"claims": self._late})]
+        return [
+            Finding(
+                "joined-as-of", level, name, message, hint, {"claims": self._before_first_version}
+            )
+        ]
 
-    def _renaming(self) -> list[Finding]:
+    def _renaming_notices(self) -> list[Finding]:
+        """Return a notice for each column that had to be renamed."""
         return [
             Finding(
                 "renamed-column",
@@ -267,12 +320,14 @@ class _Joiner:
             if original != name
         ]
 
-    def _mismatch(self) -> list[Finding]:
-        unused, sentences = int((~self._used[self._groups]).sum()), []
+    def _mismatch_notice(self) -> list[Finding]:
+        """Return a notice if some claims have no row, or some rows no claim."""
+        unused = int((~self._key_is_used[self._groups]).sum())
+        sentences = []
         if self._unmatched:
             sentences.append(
-                f"{self._source} has no row for {self._unmatched:,} of {self._claims:,} claims, "
-                f"such as {self._example}. They are kept, with its columns blank."
+                f"{self._source} has no row for {self._unmatched:,} of {self._claim_count:,} claims, "
+                f"such as {self._unmatched_example}. They are kept, with its columns blank."
             )
         if unused:
             total = len(self._table)
@@ -285,13 +340,14 @@ class _Joiner:
                 "warning" if self._unmatched else "info",
                 self._join.key[0],
                 " ".join(sentences),
-                "Check that both tables write the key alike." * bool(self._unmatched),
+                "Check that both tables write the key alike." if self._unmatched else "",
                 {"claims": self._unmatched, "unused_rows": unused},
             )
         ]
 
 
-def _named_later(claims: Table, name: str, source: str) -> InputError:
+def _name_clash_error(claims: Table, name: str, source: str) -> InputError:
+    """Return the error for a joined column whose name also appears in a later stacked file."""
     return InputError(
         f'{claims.source}: only a later file has a column "{name}", and {source} has one too.',
         "give the file with that column first.",

@@ -1,4 +1,4 @@
-"""What a user can name as claims: a file, a frame, a database table, a stack or a join."""
+"""Define what a user can name as claims: a file, a frame, a database table, a stack or a join."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,7 @@ from claimsift.reading.sources.join_versions import Dating
 if TYPE_CHECKING:
     import pandas as pd
 
+# The endings of the files that make up a SQLite database.
 _SQLITE_COMPANIONS = ("", "-wal", "-shm", "-journal")
 
 
@@ -31,7 +32,11 @@ class Stack:
 
 @dataclass(frozen=True)
 class Join:
-    """A table whose columns go to the claims whose `key` equals its `source_key`."""
+    """A table whose columns go to the claims whose `key` equals its `source_key`.
+
+    `reading` overrides `ReadOptions` for this table. `as_of` names the column that dates its rows.
+    It is False to ignore dates, and None to detect the column.
+    """
 
     source: "Source"
     key: tuple[str, ...]
@@ -42,7 +47,11 @@ class Join:
 
 @dataclass(frozen=True)
 class Joined:
-    """Claims and their joins. Keys among `codes` match exactly, and `missing` words never."""
+    """Claims and the tables joined to them.
+
+    Key columns named in `codes` must match exactly, and a key that is one of the `missing` words
+    never matches. `dating` reads the dates for joins as of each claim's date.
+    """
 
     claims: "Source"
     joins: tuple[Join, ...]
@@ -67,7 +76,7 @@ Source: TypeAlias = Union[
 
 
 def resolve_source(source: Source) -> Source:
-    """The source, with a list as a `Stack`, and a URL or a SQLite file as a `DatabaseTable`."""
+    """Return the source, with a list as a `Stack` and a URL or SQLite file as a `DatabaseTable`."""
     if isinstance(source, list | tuple) and source and not isinstance(source[0], dict | list):
         parts = tuple(map(resolve_source, source))
         return Stack(parts) if len(parts) > 1 else parts[0]
@@ -78,7 +87,7 @@ def resolve_source(source: Source) -> Source:
 
 
 def single_file(source: Source) -> Path | None:
-    """The one file whose bytes are all of the source, if there is one."""
+    """Return the path of a source that is one plain file, or else None."""
     source = resolve_source(source)
     return (
         Path(source) if isinstance(source, str | os.PathLike) and Path(source).is_file() else None
@@ -86,7 +95,7 @@ def single_file(source: Source) -> Path | None:
 
 
 def input_files(source: Source | None) -> list[Path]:
-    """Every file and folder that reading the source opens, for `check_outputs`."""
+    """Return every file and folder that reading the source opens, so that none is overwritten."""
     source = None if source is None else resolve_source(source)
     if isinstance(source, Stack):
         return [path for part in source.parts for path in input_files(part)]
@@ -98,7 +107,10 @@ def input_files(source: Source | None) -> list[Path]:
 
 
 def source_name(source: Source) -> str | None:
-    """A short name for reports and models, with no folder, host or secret. A frame has none."""
+    """Return a short name for reports and models, with no folder, host or secret.
+
+    A frame has none.
+    """
     source = resolve_source(source)
     if isinstance(source, Stack):
         return stack_name([source_name(part) or "a frame" for part in source.parts])
@@ -111,11 +123,12 @@ def source_name(source: Source) -> str | None:
 
 
 def stack_name(names: Sequence[str]) -> str:
+    """Return a short name for stacked sources with these names."""
     return " + ".join(names if len(names) <= 3 else [names[0], f"{len(names) - 1} more files"])
 
 
 def with_key_kinds(source: Source, codes: Iterable[str], missing: Iterable[str] = ()) -> Source:
-    """The source, told which columns are exact codes, and which words a model reads as blank."""
+    """Tell a joined source which columns are exact codes, and which words mean blank."""
     if not isinstance(source, Joined):
         return source
     return replace(source, codes=tuple(codes), missing=tuple(dict.fromkeys(missing)))

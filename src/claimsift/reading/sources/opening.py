@@ -1,4 +1,4 @@
-"""Which reader a source needs. A file's content decides that, not its name."""
+"""Choose the reader for a source. A file's content decides that, not its name."""
 
 import os
 from collections.abc import Sequence
@@ -18,7 +18,10 @@ from claimsift.reading.sources.kinds import Source
 def open_sheet(
     source: Source, options: ReadOptions, expect: Sequence[str], most_rows: int
 ) -> tuple[str, Sheet]:
-    """What messages call the source, and its sheet."""
+    """Open one file, folder, frame or database table. Return its name for messages, and its sheet.
+
+    `expect` has column names that help to find the header. `most_rows` limits a Parquet file.
+    """
     if isinstance(source, DatabaseTable):
         from claimsift.reading.databases.tables import open_database
 
@@ -31,10 +34,11 @@ def open_sheet(
 
         return file.name, open_parquet_folder(file, most_rows)
     start = _first_bytes(file)
-    if (kind := kind_of(start)) and kind in STATISTICAL:
+    if (file_format := kind_of(start)) and file_format in STATISTICAL:
         from claimsift.reading.files.statistical import open_statistical
 
-        return file.name, open_statistical(file, kind, options.encoding)
+        return file.name, open_statistical(file, file_format, options.encoding)
+    # A zip archive (.xlsx, .xlsb, .ods), or the container of the old .xls format.
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from claimsift.reading.files.workbook import open_workbook
 
@@ -46,6 +50,7 @@ def open_sheet(
 
 
 def _first_bytes(file: NamedFile) -> bytes:
+    """Return enough of a regular file's start to recognise its format."""
     path = file.path
     try:
         if path.exists() and not path.is_file():

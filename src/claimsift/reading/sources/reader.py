@@ -33,7 +33,10 @@ def read_table(
 def open_scan(
     source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
 ) -> TablePass:
-    """A pass over any source. Unless it is `streamed`, the limits of a table in memory apply."""
+    """Return a pass over any source.
+
+    Unless it is `streamed`, the limits of a table in memory apply.
+    """
     source = resolve_source(source)
     if isinstance(source, Stack):
         return StackScan(source, expect, lambda part: open_scan(part, options, expect, streamed))
@@ -50,14 +53,14 @@ def open_scan(
 
 
 def claim_name(index: int) -> str:
-    """What messages call one claim of a JSON request."""
+    """Return what messages call one claim of a JSON request."""
     return f"Claim {index}"
 
 
 def table_from_records(
     records: Sequence[Mapping[str, object]], names: Sequence[str], single: Collection[str] = ()
 ) -> Table:
-    """The columns `names` of JSON claims. Each claim has every one, as null where it is blank.
+    """Return the columns `names` of JSON claims. Each claim must have them all, null if blank.
 
     An array of text or whole numbers is several values, which the columns in `single` refuse.
     """
@@ -80,7 +83,7 @@ def table_from_records(
             column.append(value)
     count = len(records)
     texts = string_array([cell_text(value) for column in columns for value in column])
-    arrays = [texts.slice(place * count, count) for place in range(len(names))]
-    written = zip(names, map(written_cells, columns), strict=True)
-    native = {name: cells for name, cells in written if cells is not None}
+    arrays = [texts.slice(index * count, count) for index in range(len(names))]
+    text_cells = zip(names, map(written_cells, columns), strict=True)
+    native = {name: cells for name, cells in text_cells if cells is not None}
     return Table("the request", pa.table(arrays, list(names)), np.arange(count), native=native)

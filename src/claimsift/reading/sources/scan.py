@@ -1,4 +1,4 @@
-"""One pass over a source, a block of claims at a time."""
+"""Read one source in a single pass, a block of claims at a time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -20,22 +20,28 @@ from claimsift.reading.sources.opening import open_sheet
 
 
 class TablePass(Protocol):
-    """Yields a source's claims as tables. Call `finish` on them once the pass has ended."""
+    """One pass over a source, which yields its claims as consecutive tables.
+
+    `source` is its name for messages. `in_memory` is true if all of it had to be loaded at once.
+    """
 
     source: str
     in_memory: bool
 
     def __iter__(self) -> Iterator[Table]: ...
 
-    def finish(self, table: Table) -> Table: ...
+    def finish(self, table: Table) -> Table:
+        """Return a table of the pass with its final columns and notices, once the pass has ended."""
 
 
 def read_whole(scan: TablePass) -> Table:
-    """All the claims of a pass, within the limits of a table in memory."""
-    parts, rows, size = [], 0, 0
+    """Return all the claims of a pass as one table, within the limits of a table in memory."""
+    parts = []
+    rows = size = 0
     for part in scan:
         parts.append(part)
-        rows, size = rows + len(part), size + part.cells.nbytes
+        rows += len(part)
+        size += part.cells.nbytes
         limits.check(scan.source, rows, limits.ROWS, "rows")
         limits.check(scan.source, rows * len(part.names), limits.CELLS, "cells")
         limits.check(scan.source, size, limits.TEXT_BYTES, "bytes of text")
@@ -55,12 +61,14 @@ class Scan:
         self.in_memory = self._sheet.in_memory
         self._names = layout.column_names(self.source, self._sheet.header)
         named = zip(self._names, self._sheet.header, strict=True)
+        # The nameless columns in which no value has been seen yet.
         self._unused = {name for name, cell in named if not tidy_spelling(cell)}
         self._skipped: Skipped = {}
 
     def __iter__(self) -> Iterator[Table]:
-        sheet, claims = self._sheet, 0
-        blocks = self._counted(sheet.blocks)
+        sheet = self._sheet
+        claims = 0
+        blocks = self._within_limits(sheet.blocks)
         if sheet.head is not None:
             blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped, self._reread)
         for block in blocks:
@@ -74,16 +82,20 @@ class Scan:
                 if origins := sheet.implied.get("origins"):
                     part = replace(part, origins=origins)
                 _check_lengths(part)
-                self._unused -= {n for n in self._unused if matches_pattern(cells[n], r"\S").any()}
+                self._unused -= {
+                    name for name in self._unused if matches_pattern(cells[name], r"\S").any()
+                }
                 claims += len(part)
                 yield part
         if not claims:
             raise layout.no_claims(self.source)
 
     def _reread(self) -> Iterator[layout.Block]:
+        """Open the source again, and return its blocks from the start."""
         return self._open()[1].blocks
 
-    def _counted(self, blocks: Iterator[layout.Block]) -> Iterator[layout.Block]:
+    def _within_limits(self, blocks: Iterator[layout.Block]) -> Iterator[layout.Block]:
+        """Yield the blocks, refusing a source with too many rows or cells."""
         rows = 0
         for block in blocks:
             rows += len(block.rows)
@@ -99,6 +111,7 @@ class Scan:
 
 
 def _check_lengths(table: Table) -> None:
+    """Refuse a cell that is too long. Bytes are checked first, as they are quicker to count."""
     for name, column in zip(table.names, table.cells.columns, strict=True):
         if np.asarray(pc.binary_length(column)).max() > limits.CELL_CHARACTERS:
             long = np.asarray(pc.utf8_length(column)) > limits.CELL_CHARACTERS

@@ -1,4 +1,4 @@
-"""Several sources read as one table, with their columns matched by name."""
+"""Read several sources as one table, with their columns matched by name."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -15,11 +15,15 @@ from claimsift.reading.sources.kinds import Source, Stack, source_name
 from claimsift.reading.sources.scan import TablePass
 from claimsift.wording import FILE_STEP, abbreviate_list
 
+# How many files or columns a notice lists.
 _MAX_NAMED = 8
 
 
 class StackScan:
-    """Reads each part in turn. A column in `expect` must be in every part, or in none."""
+    """A `TablePass` that reads each part in turn.
+
+    A column in `expect` must be in every part, or in none.
+    """
 
     in_memory = False
 
@@ -28,34 +32,39 @@ class StackScan:
     ) -> None:
         _refuse_repeats(stack)
         self.source = source_name(stack) or ""
-        self._stack, self._expect, self._open = stack, expect, open_part
-        self._read: list[Table] = []
+        self._stack = stack
+        self._expect = expect
+        self._open = open_part
+        # For each part that has been read, a table with its columns and notices but no rows.
+        self._finished: list[Table] = []
 
     @property
     def _names(self) -> list[str]:
-        return list(dict.fromkeys(name for part in self._read for name in part.names))
+        """The columns of all the parts read so far, in order of first appearance."""
+        return list(dict.fromkeys(name for part in self._finished for name in part.names))
 
     def __iter__(self) -> Iterator[Table]:
         for number, source in enumerate(self._stack.parts, 1):
-            scan, spellings = self._open(source), None
+            scan = self._open(source)
+            spellings = None
             for part in scan:
                 if spellings is None:
                     self._require_expected(part)
                     spellings = _spellings(part.names, self._names)
-                    limits.check(
-                        self.source,
-                        len({*self._names, *spellings.values()}),
-                        limits.COLUMNS,
-                        "columns",
-                    )
+                    width = len({*self._names, *spellings.values()})
+                    limits.check(self.source, width, limits.COLUMNS, "columns")
                     empty = replace(part, cells=part.cells.schema.empty_table(), rows=part.rows[:0])
+                # A row number also encodes which source the row came from.
                 rows = part.rows + number * FILE_STEP
                 yield replace(_renamed(part, spellings), source=self.source, rows=rows)
-            self._read.append(_renamed(scan.finish(empty), spellings or {}))
+            self._finished.append(_renamed(scan.finish(empty), spellings or {}))
 
     def _require_expected(self, part: Table) -> None:
-        for name in self._expect if self._read else ():
-            having, lacking = sorted((self._read[0], part), key=lambda t: t.find(name) is None)
+        """Refuse an expected column that only one of this part and the first has."""
+        for name in self._expect if self._finished else ():
+            having, lacking = sorted(
+                (self._finished[0], part), key=lambda candidate: candidate.find(name) is None
+            )
             if having.find(name) and not lacking.find(name):
                 raise InputError(
                     f'{lacking.source} has no column "{name}", which {having.source} has.',
@@ -64,19 +73,23 @@ class StackScan:
                 )
 
     def finish(self, table: Table) -> Table:
-        notices = [notice for part in self._read for notice in notices_of(part)]
+        """Give a table the columns of every part, and the notices of the whole pass."""
+        notices = [notice for part in self._finished for notice in notices_of(part)]
         # Other sources lack a store's columns of outcomes, so those are only kept out of a model.
-        dropped = [name for part in self._read for name in part.implied.get("drop", ())]
+        dropped = [name for part in self._finished for name in part.implied.get("drop", ())]
         table = replace(table, implied={"drop": tuple(dropped)} if dropped else {})
-        return replace(with_columns(table, self._names), notices=(*notices, *self._differences()))
+        return replace(
+            with_columns(table, self._names), notices=(*notices, *self._missing_column_notices())
+        )
 
-    def _differences(self) -> list[Finding]:
+    def _missing_column_notices(self) -> list[Finding]:
+        """Return a notice for each set of columns that some parts lack."""
         lacking: dict[tuple[str, ...], list[str]] = {}
         names = self._names
-        for part in self._read:
+        for part in self._finished:
             if absent := tuple(name for name in names if name not in part.names):
                 lacking.setdefault(absent, []).append(part.source)
-        first = set(self._read[0].names)
+        first = set(self._finished[0].names)
         return [
             Finding(
                 "stacked-columns",
@@ -95,12 +108,12 @@ class StackScan:
 
 
 def notices_of(table: Table) -> list[Finding]:
-    """A table's notices, each with its name, for when it is one of several."""
+    """Return a table's notices, each prefixed with the table's name."""
     return [replace(each, message=f"{table.source}: " + each.message) for each in table.notices]
 
 
 def _spellings(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """Each name as the earlier parts spell it."""
+    """Map each name to the earlier parts' spelling of it, or else to itself."""
     spellings: dict[str, str] = {}
     free = [name for name in known if name not in names]
     for name in names:
@@ -111,18 +124,20 @@ def _spellings(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
 
 
 def _renamed(part: Table, spellings: dict[str, str]) -> Table:
+    """Return the part with its columns renamed by `spellings`."""
     cells = part.cells.rename_columns([spellings[name] for name in part.names])
     native = {spellings.get(name, name): written for name, written in part.native.items()}
     return replace(part, cells=cells, native=native)
 
 
 def _refuse_repeats(stack: Stack) -> None:
+    """Refuse a stack that has the same file or database table twice."""
     seen: set[Path | DatabaseTable] = set()
     for part in stack.parts:
         if isinstance(part, str | os.PathLike | DatabaseTable):
-            place = part if isinstance(part, DatabaseTable) else Path(os.path.realpath(part))
-            if place in seen:
+            identity = part if isinstance(part, DatabaseTable) else Path(os.path.realpath(part))
+            if identity in seen:
                 raise InputError(
                     f"{part} is given twice.", "its claims would count twice: keep one."
                 )
-            seen.add(place)
+            seen.add(identity)
