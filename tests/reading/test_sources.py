@@ -36,7 +36,8 @@ def folder(portfolio, tmp_path_factory):
             table.to_sql(name, connection, index=False)
     claimsift.train(folder / "claims.csv", "fraud", out=folder / "plain", model="lda", jobs=1)
     join = f"claim_id={folder / 'right.csv'}"
-    claimsift.train(folder / "left.csv", "fraud", out=folder / "joined", model="lda", join=join)
+    out = folder / "joined"
+    claimsift.train(folder / "left.csv", "fraud", out=out, model="lda", join=join, jobs=1)
     return folder
 
 
@@ -60,14 +61,18 @@ def source(request, folder):
     }[request.param]
 
 
-def test_the_same_model_and_scores_from_every_source(cli, source, tmp_path):
+@pytest.fixture(scope="module")
+def plain_scores(folder):
+    return claimsift.load(folder / "plain/model.claimsift").score(folder / "claims.csv")[SCORES]
+
+
+def test_the_same_model_and_scores_from_every_source(cli, source, plain_scores, tmp_path):
     plain = claimsift.load("plain/model.claimsift")
     summary = cli("train", *source, *QUICK, "--out", tmp_path, "--json").json
     for key in ("columns", "model", "cutoff", "expected", "backtest", "drivers"):
         assert summary[key] == plain.summary[key]
     model = tmp_path / "model.claimsift"
-    wanted = plain.score("claims.csv")[SCORES]
-    pd.testing.assert_frame_equal(claimsift.load(model).score("claims.csv")[SCORES], wanted)
+    pd.testing.assert_frame_equal(claimsift.load(model).score("claims.csv")[SCORES], plain_scores)
     for name, claims in {"from-source": source, "from-csv": ["claims.csv"]}.items():
         ran = cli("score", "plain/model.claimsift", *claims, "--out", tmp_path / f"{name}.csv")
         assert ran.status == 0, ran.err
@@ -76,9 +81,9 @@ def test_the_same_model_and_scores_from_every_source(cli, source, tmp_path):
     assert watched["delivered"] == cli("monitor", model, "claims.csv", "--json").json["delivered"]
 
 
-def test_python_scores_a_table_and_a_join_of_frames():
+def test_python_scores_a_table_and_a_join_of_frames(plain_scores):
     model = claimsift.load("plain/model.claimsift")
-    wanted = model.score("claims.csv")["fraud_score"].tolist()
+    wanted = plain_scores["fraud_score"].tolist()
     assert model.score("claims.db", table="claims")["fraud_score"].tolist() == wanted
     left = pd.read_csv("left.csv").rename(lambda row: row + 100)
     scored = model.score(left, join={"key": "claim_id", "source": pd.read_csv("right.csv")})
@@ -217,7 +222,7 @@ def parties_of(claims):
         .where(claims["fraud"] == "Yes", (place % 400).map("P{}".format))
     )
     people = (first, (place * 7 % 900).map("Q{}".format))
-    return pd.concat([claims[["claim_id"]].assign(person=each) for each in people])
+    return pd.concat([claims[["claim_id"]].assign(person=names) for names in people])
 
 
 @pytest.mark.parametrize(

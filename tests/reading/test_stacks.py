@@ -61,8 +61,12 @@ def test_a_file_given_twice_is_refused(saved):
 
 
 def test_history_and_a_worklist_train_as_their_concatenation(cli, trained, tmp_path):
-    history, worklist, both = trained / "claims.csv", tmp_path / "w.xlsx", tmp_path / "both.csv"
-    cli("score", trained / "model.claimsift", trained / "new.csv", "--out", worklist)
+    history, new, worklist, both = (
+        tmp_path / name for name in ("claims.csv", "new.csv", "w.xlsx", "both.csv")
+    )
+    pd.read_csv(trained / "claims.csv", dtype=str)[-1500:].to_csv(history, index=False)
+    pd.read_csv(trained / "new.csv", dtype=str)[:100].to_csv(new, index=False)
+    cli("score", trained / "model.claimsift", new, "--out", worklist)
     pd.concat([claimsift.read(f, "fraud") for f in (history, worklist)]).to_csv(both, index=False)
     flags = ("--target", "fraud", "--model", "lda", "--jobs", 1, "--json", "--out")
     stacked = cli("train", history, worklist, *flags, tmp_path / "a").json

@@ -124,7 +124,7 @@ def _distinct_texts(column: pa.ChunkedArray) -> tuple[list[str] | pa.Array, np.n
 
 
 def dictionary_encode(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
-    """Return the distinct texts in order of first appearance, and each element's index among them."""
+    """Return the distinct texts in order of appearance, and each element's index among them."""
     encoded = pc.dictionary_encode(in_few_chunks(texts))
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     if not chunks:

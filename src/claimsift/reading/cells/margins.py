@@ -255,7 +255,7 @@ def _is_units(row: Sequence[str], below: Rows) -> bool:
 
 
 def _is_note(row: Sequence[str], samples: _ColumnSamples) -> bool:
-    """Return whether a row is a footnote: words in its first cell only, or a label and its value."""
+    """Return whether a row is a footnote: words in its first cell only, or a label and a value."""
     cells = filled(row)
     if len(cells) == 2 and len(row) > 3:
         return cells[0].endswith(":")

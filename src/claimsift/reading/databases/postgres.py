@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from psycopg.postgres import types
 from pyarrow import csv
 
+from claimsift.reading.cells.distinct import dictionary_encode
 from claimsift.reading.cells.layout import Block
 
 _BLOCK_BYTES = 4_000_000
@@ -111,8 +112,7 @@ def _respell_dates(texts: pa.ChunkedArray) -> pa.Array:
 
     Infinite ones become placeholders, which read as blank.
     """
-    encoded = pc.dictionary_encode(texts.combine_chunks())
-    distinct = encoded.dictionary
+    distinct, codes = dictionary_encode(texts)
     for pattern, spelling in _DATE_SPELLINGS.items():
         distinct = pc.replace_substring_regex(distinct, pattern, spelling)
-    return distinct.take(encoded.indices)
+    return distinct.take(codes)

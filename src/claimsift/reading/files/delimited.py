@@ -106,8 +106,9 @@ def _separator(given: str) -> str:
 
 
 def _row_width(names: Sequence[str], body: Rows) -> int:
-    """Return the fields in a row: the header's, unless only it or only the claims end in a
-    separator.
+    """Return the number of fields in a row.
+
+    That is the header's, unless only the header or only the claims end in a separator.
     """
     widths = Counter(len(row) for row in body if len(layout.filled(row)) > 1)
     usual = max(widths, key=lambda width: (widths[width], width == len(names)), default=len(names))

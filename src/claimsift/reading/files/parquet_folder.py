@@ -43,7 +43,7 @@ def _parts(folder: NamedFile) -> list[Path]:
 
 
 def _open_part(folder: NamedFile, part: Path, most_rows: int) -> Sheet:
-    """Open one part, adding a text column for each partition folder in its path, such as year=2024."""
+    """Open one part, adding a text column for each partition in its path, such as year=2024."""
     file = NamedFile(folder.path / part, str(Path(folder.name) / part))
     with file.path.open("rb") as stream:
         if stream.read(4) != b"PAR1":

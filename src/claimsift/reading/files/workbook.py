@@ -1,4 +1,4 @@
-"""Open an Excel or OpenDocument workbook with calamine, and choose the sheet that holds the claims."""
+"""Open an Excel or OpenDocument workbook with calamine, and choose its sheet of claims."""
 
 import re
 import struct
@@ -34,19 +34,32 @@ from claimsift.reading.cells.native import cell_text, written_cells
 from claimsift.reading.cells.table import NamedFile, ReadOptions, find_name
 from claimsift.reading.files.merged_cells import MergedCells, whole_header
 from claimsift.reading.files.ods import merged_areas
-from claimsift.reading.files.xlsb import merged_xlsb_areas
+from claimsift.reading.files.xlsb import check_xlsb_size, merged_xlsb_areas
 from claimsift.reading.files.xlsx import SheetScan, check_archive, scan_sheet, shared_string_bytes
 from claimsift.wording import join_messages, setting
 
 _BLOCK_ROWS = 10_000
+# What a damaged workbook raises, followed by what an encrypted or unsupported one does.
+_READ_ERRORS = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    ExpatError,
+    KeyError,
+    EOFError,
+    struct.error,
+    OSError,
+    RuntimeError,
+    OverflowError,
+    UnicodeError,
+)
 # The records of an error value and of a formula that gave one, in the format of Excel 97.
 _XLS_ERROR = re.compile(
     rb"\x05\x02\x08\x00.{6}[\x00\x07\x0f\x17\x1d\x24\x2a]\x01"
     rb"|\x06\x00.\x00...\x00..\x02\x00[\x00\x07\x0f\x17\x1d\x24\x2a]\x00\x00\x00\xff\xff",
     re.DOTALL,
 )
-# The record of a sheet's first and last row, and its first and last column.
-_XLSB_RANGE = re.compile(rb"\x94\x01\x10.{4}(.{4}).{4}(.{4})", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -91,7 +104,7 @@ def open_workbook(
     with _damage_reported(source):
         file_format = check_archive(file) if zipped else "xls"
         if file_format == "xlsb":
-            _check_xlsb_size(file)
+            check_xlsb_size(file)
         elif file_format == "xls":
             limits.check(source, path.stat().st_size, limits.WORKBOOK_BYTES, "bytes")
         with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
@@ -111,23 +124,11 @@ def open_workbook(
 @contextmanager
 def _damage_reported(source: str) -> Iterator[None]:
     """Turn the errors that a damaged or encrypted workbook causes into an `InputError`."""
-    damage = (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        ParseError,
-        ExpatError,
-        KeyError,
-        EOFError,
-        struct.error,
-        OSError,
-    )
     try:
         yield
     except BaseException as error:
         # A panic in calamine's Rust comes as an exception that cannot be imported.
-        unsupported = NotImplementedError, RuntimeError, OverflowError, UnicodeError
-        if not isinstance(error, damage + unsupported) and type(error).__name__ != "PanicException":
+        if not isinstance(error, _READ_ERRORS) and type(error).__name__ != "PanicException":
             raise
         raise InputError(
             f"{source} could not be read as a workbook: {error}.",
@@ -241,21 +242,6 @@ def _sheet_notice(source: str, chosen: _Candidate, candidates: Sequence[_Candida
         "choose another with " + setting("sheet") + ".",
         {"sheet": name},
     )
-
-
-def _check_xlsb_size(file: NamedFile) -> None:
-    """Refuse huge sheets, because calamine allocates a whole range and ends the process if that
-    fails.
-    """
-    cells = 0
-    with zipfile.ZipFile(file.path) as archive:
-        for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.bin", name):
-                with archive.open(name) as sheet:
-                    if spelling := _XLSB_RANGE.search(sheet.read(1_024)):
-                        bottom, right = (int.from_bytes(end, "little") for end in spelling.groups())
-                        cells += (bottom + 1) * (right + 1)
-    limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
 
 
 def _xls_errors(path: Path) -> list[Finding]:

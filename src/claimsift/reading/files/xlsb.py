@@ -1,16 +1,19 @@
-"""Find the merged cells of a binary Excel workbook, which the calamine reader does not report.
+"""Find the size and merged cells of a binary Excel workbook, which calamine does not report.
 
 Each part of an .xlsb file is a series of records: a type, a length and that many bytes.
 """
 
 import posixpath
+import re
 import struct
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from xml.parsers import expat
 
+from claimsift.reading.cells import limits
 from claimsift.reading.cells.areas import Area
+from claimsift.reading.cells.table import NamedFile
+from claimsift.reading.files.xlsx import relationship_targets
 
 _SHEET_RECORD = 156
 _MERGED_CELL_RECORD = 176
@@ -18,6 +21,21 @@ _MERGED_CELL_RECORD = 176
 _MERGED_CELL_HEADER = b"\xb0\x01\x10"
 # The length that marks an absent string.
 _NO_STRING = 0xFFFFFFFF
+# The record of a sheet's range. It captures the last row and the last column.
+_RANGE_RECORD = re.compile(rb"\x94\x01\x10.{4}(.{4}).{4}(.{4})", re.DOTALL)
+
+
+def check_xlsb_size(file: NamedFile) -> None:
+    """Refuse huge sheets: calamine allocates a whole range, and ends the process if that fails."""
+    cells = 0
+    with zipfile.ZipFile(file.path) as archive:
+        for name in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.bin", name):
+                with archive.open(name) as sheet:
+                    if match := _RANGE_RECORD.search(sheet.read(1_024)):
+                        bottom, right = (int.from_bytes(end, "little") for end in match.groups())
+                        cells += (bottom + 1) * (right + 1)
+    limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
 
 
 def _variable_integer(content: bytes, start: int) -> tuple[int, int]:
@@ -50,14 +68,7 @@ def _string(record: bytes, start: int) -> tuple[str, int]:
 
 def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
     """Return the name of the archive's member that holds a sheet."""
-    targets: dict[str, str] = {}
-
-    def note_target(_tag: str, attributes: dict[str, str]) -> None:
-        targets[attributes.get("Id", "")] = attributes.get("Target", "")
-
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = note_target
-    parser.Parse(archive.read("xl/_rels/workbook.bin.rels"), True)
+    targets = relationship_targets(archive, "xl/_rels/workbook.bin.rels")
     for record in _records(archive.read("xl/workbook.bin"), _SHEET_RECORD):
         relationship, end = _string(record, 8)
         if _string(record, end)[0] == sheet:

@@ -41,7 +41,7 @@ _STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si\s*/>")
 
 @dataclass(frozen=True)
 class SheetScan:
-    """The rows, columns and bytes of shared text that calamine will allocate, and the error values."""
+    """The rows, columns and bytes of shared text that calamine will allocate, and the errors."""
 
     height: int = 0
     width: int = 0
@@ -77,8 +77,8 @@ class _UncalculatedFormulas:
     def uncalculated(self) -> list[Area]:
         """Return the cells of formulas that have no real result.
 
-        A program that cannot calculate stores 0, so a 0 counts only if its column has other
-        results.
+        A program that cannot calculate stores 0. So a 0 is trusted only if another formula in its
+        column has a different result.
         """
         zeros = [area for area in self._zero_results if area.left not in self._columns_with_results]
         return self._without_results + zeros
@@ -168,9 +168,14 @@ def _sheet_member(archive: zipfile.ZipFile, book: ElementTree.Element, name: str
         for key, link in sheet.items()
         if key.endswith("}id")
     }
-    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    target = {entry.get("Id"): entry.get("Target", "") for entry in relations}[links[name]]
+    target = relationship_targets(archive, "xl/_rels/workbook.xml.rels")[links[name]]
     return target[1:] if target.startswith("/") else f"xl/{target}"
+
+
+def relationship_targets(archive: zipfile.ZipFile, member: str) -> dict[str, str]:
+    """Return the path that each relationship id in a workbook's .rels member points to."""
+    relationships = ElementTree.fromstring(archive.read(member))
+    return {entry.get("Id", ""): entry.get("Target", "") for entry in relationships}
 
 
 def _xml_chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:

@@ -54,7 +54,7 @@ def lookup_of(
 def _gather_values(
     cells: pa.Array, groups: np.ndarray, group_count: int
 ) -> tuple[np.ndarray, pa.Array]:
-    """Return, for each group, its number of distinct non-blank values and those values in one cell."""
+    """Return each group's number of distinct non-blank values, and those values in one cell."""
     pairs = pa.table({"key": groups, "value": pc.utf8_trim_whitespace(cells)})
     pairs = pairs.filter(pc.not_equal(pairs["value"], "")).group_by(["key", "value"]).aggregate([])
     pairs = pairs.sort_by([("key", "ascending"), ("value", "ascending")])
@@ -67,10 +67,7 @@ def _gather_values(
 def _check_length(
     table: Table, key: Sequence[str], name: str, values: pa.Array, first_rows: np.ndarray
 ) -> None:
-    """Refuse gathered `values` that are too long for a cell.
-
-    `first_rows` has each group's first row.
-    """
+    """Refuse gathered `values` that are too long for a cell, and name the key of the longest."""
     lengths = np.asarray(pc.utf8_length(values))
     if lengths.max() > limits.CELL_CHARACTERS:
         raise InputError(

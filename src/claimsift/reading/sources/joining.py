@@ -93,7 +93,7 @@ class _Joiner:
         self._claim_count = 0
         # Claims whose key is not in the table, and those whose key has only later rows.
         self._unmatched = 0
-        self._before_first_version = 0
+        self._too_early = 0
         self._unmatched_example = ""
         self.names: dict[str, str] = {}
 
@@ -120,7 +120,7 @@ class _Joiner:
                 versions = key_numbers
                 if self._index is not None:
                     versions = self._index.find(key_numbers, moments[start : start + len(part)])
-                    self._before_first_version += int(((key_numbers >= 0) & (versions < 0)).sum())
+                    self._too_early += int(((key_numbers >= 0) & (versions < 0)).sum())
                 start += len(part)
                 yield self._join_part(
                     part, versions if self._attribute_date is None else key_numbers, versions < 0
@@ -192,9 +192,7 @@ class _Joiner:
         ]
 
     def _claim_keys(self, claims: Table) -> np.ndarray:
-        """Return the number of each claim's key among the table's keys, or -1, and count the
-        matches.
-        """
+        """Return the number of each claim's key in the table, or -1, and count the matches."""
         key = claims.require_all(self._join.key)
         claims.refuse_several(key, "the key of a join")
         keys, codes = row_keys([claims.cells[name] for name in key], self._exact, self._missing)
@@ -261,7 +259,7 @@ class _Joiner:
             return {}
         has_history = len(self._key_numbers) < (self._keys >= 0).sum()
         # Most claims have no row in a list that only grows, so a blank there hides nothing.
-        if not has_history and self._before_first_version > self._unmatched:
+        if not has_history and self._too_early > self._unmatched:
             names = list(self.names.values())
             return {name: replace(origins[name], hindsight="overwritten") for name in names}
         names = [self.names[name] for name in self._versions.closing if name in self.names]
@@ -287,24 +285,20 @@ class _Joiner:
         message = f'{source} is joined as of each claim\'s date, by its column "{column}".'
         if self._attribute_date:
             message = (
-                f'"{column}" of {source} is blank for {self._before_first_version:,} of {self._claim_count:,} claims, '
+                f'"{column}" of {source} is blank for {self._too_early:,} of {self._claim_count:,} claims, '
                 "which precede it or have no date. The table's other columns are joined."
             )
-        elif self._before_first_version:
+        elif self._too_early:
             message += (
-                f" For {self._before_first_version:,} of {self._claim_count:,} claims it has only later rows, "
+                f" For {self._too_early:,} of {self._claim_count:,} claims it has only later rows, "
                 "or the claim has no date, so its columns are blank."
             )
         hint = "To change that, set as_of in [[joins]] to another column or to false."
         level: Literal["warning", "info"] = (
-            "warning" if self._before_first_version and not self._attribute_date else "info"
+            "warning" if self._too_early and not self._attribute_date else "info"
         )
         name = self.names.get(column, column)
-        return [
-            Finding(
-                "joined-as-of", level, name, message, hint, {"claims": self._before_first_version}
-            )
-        ]
+        return [Finding("joined-as-of", level, name, message, hint, {"claims": self._too_early})]
 
     def _renaming_notices(self) -> list[Finding]:
         """Return a notice for each column that had to be renamed."""

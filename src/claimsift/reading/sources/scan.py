@@ -31,7 +31,7 @@ class TablePass(Protocol):
     def __iter__(self) -> Iterator[Table]: ...
 
     def finish(self, table: Table) -> Table:
-        """Return a table of the pass with its final columns and notices, once the pass has ended."""
+        """Give a table its final columns and notices. Call this once the pass has ended."""
 
 
 def read_whole(scan: TablePass) -> Table:

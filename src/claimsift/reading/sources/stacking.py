@@ -109,7 +109,9 @@ class StackScan:
 
 def notices_of(table: Table) -> list[Finding]:
     """Return a table's notices, each prefixed with the table's name."""
-    return [replace(each, message=f"{table.source}: " + each.message) for each in table.notices]
+    return [
+        replace(notice, message=f"{table.source}: " + notice.message) for notice in table.notices
+    ]
 
 
 def _spellings(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
