@@ -42,9 +42,7 @@ def concatenate_tables(parts: Sequence[Table]) -> Table:
         cells=pa.concat_tables([part.cells for part in parts]),
         rows=np.concatenate([part.rows for part in parts]),
         native=native,
-        several={
-            name: example for part in reversed(parts) for name, example in part.several.items()
-        },
+        several={name: note for part in reversed(parts) for name, note in part.several.items()},
     )
 
 

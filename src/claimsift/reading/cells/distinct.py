@@ -86,9 +86,8 @@ class DistinctCells:
     def respelt(self, texts: Mapping[int, str]) -> "DistinctCells":
         """Return the same rows with new texts at the given indices. Texts may then repeat."""
         if isinstance(self.texts, list):
-            return replace(
-                self, texts=[texts.get(index, text) for index, text in enumerate(self.texts)]
-            )
+            updated = [texts.get(index, text) for index, text in enumerate(self.texts)]
+            return replace(self, texts=updated)
         if not texts:
             return self
         changed = np.isin(np.arange(len(self)), list(texts))

@@ -50,15 +50,15 @@ class _ColumnSamples:
     header: list[str]
     columns: list[list[str]]
 
-    def has_digits(self, column_index: int) -> bool:
+    def has_digits(self, index: int) -> bool:
         """Return whether most of the column's cells contain a digit."""
-        cells = self.columns[column_index]
+        cells = self.columns[index]
         return 2 * sum(re.search(r"\d", cell) is not None for cell in cells) > len(cells)
 
-    def has_words(self, column_index: int) -> bool:
-        """Return whether most of the column's cells are not numbers."""
-        cells = self.columns[column_index]
-        return 2 * sum(not _is_amount(cell) for cell in cells) > len(cells)
+    def lacks_words(self, row: Sequence[str]) -> bool:
+        """Return whether the row is blank in a column whose cells are mostly not numbers."""
+        columns = (self.columns[index] for index, cell in enumerate(row) if not cell)
+        return any(2 * sum(map(_is_amount, cells)) < len(cells) for cells in columns)
 
 
 def claims_only(
@@ -80,9 +80,7 @@ def claims_only(
     if has_units_row:
         sample = sample[1:]
     sample = [row for row in sample if not _has_total_label(row) and len(filled(row)) > 1]
-    columns = [
-        [row[column_index] for row in sample if row[column_index]] for column_index in range(width)
-    ]
+    columns = [[row[index] for row in sample if row[index]] for index in range(width)]
     samples = _ColumnSamples([caseless(name) for name in header], columns)
     last_rows = None
     for block in blocks:
@@ -185,11 +183,8 @@ def _is_total(row: Sequence[str], samples: _ColumnSamples) -> bool:
     """Return whether a row is a total, unlike a claim for a "Total" loss, which has other words."""
     if not reads_as_total([cell for cell in row if cell]) or not any(samples.columns):
         return False
-    label = next(column_index for column_index, cell in enumerate(row) if cell)
-    lacks_words = any(
-        samples.has_words(column_index) for column_index, cell in enumerate(row) if not cell
-    )
-    return samples.has_digits(label) or not samples.columns[label] or lacks_words
+    label = next(index for index, cell in enumerate(row) if cell)
+    return samples.has_digits(label) or not samples.columns[label] or samples.lacks_words(row)
 
 
 def _fits_a_total(cell: str) -> bool:
@@ -206,35 +201,29 @@ def _is_bare_total(
     reread: Callable[[], Iterator[Block]],
 ) -> bool:
     """Return whether an unlabelled last row holds the sums of the claims above it."""
-    if not any(
-        samples.has_words(column_index) for column_index, cell in enumerate(row) if not cell
-    ):
+    if not samples.lacks_words(row):
         return False
-    amounts = {position: parse_number(caseless(cell)) for position, cell in enumerate(row) if cell}
-    stated = {
-        column_index: np.array(parsed[:2]) for column_index, parsed in amounts.items() if parsed
-    }
+    amounts = {index: parse_number(caseless(cell)) for index, cell in enumerate(row) if cell}
+    stated = {index: np.array(parsed[:2]) for index, parsed in amounts.items() if parsed}
     if len(stated) < len(amounts):
         return False
     # Each sum is kept twice: read with a decimal point, and with a decimal comma.
-    sums = {column_index: np.zeros(2) for column_index in stated}
+    sums = {index: np.zeros(2) for index in stated}
     claims = 0
     left_out = [other for rows in skipped.values() for other in rows]
     for block in reread():
         above = (block.rows < number) & ~np.isin(block.rows, left_out)
         table = Table("", block.cells.filter(above), block.rows[above])
         claims += len(table)
-        for column_index in stated:
-            cells = distinct_cells(table, table.names[column_index])
+        for index in stated:
+            cells = distinct_cells(table, table.names[index])
             parsed = (parse_number(caseless(text)) for text in cells.at(range(len(cells))))
-            values = np.array([number[:2] if number else (0, 0) for number in parsed]).reshape(
-                -1, 2
-            )
-            sums[column_index] += cells.counts @ np.nan_to_num(values)
+            values = np.array([number[:2] if number else (0, 0) for number in parsed])
+            sums[index] += cells.counts @ np.nan_to_num(values.reshape(-1, 2))
     # One small sum, such as a count of 3, could be met by chance.
     agrees = [
-        (np.isclose(sums[column_index], total, rtol=1e-7, atol=0.5) & (abs(total) >= claims)).any()
-        for column_index, total in stated.items()
+        (np.isclose(sums[index], total, rtol=1e-7, atol=0.5) & (abs(total) >= claims)).any()
+        for index, total in stated.items()
     ]
     return claims > 2 and 2 * sum(agrees) >= len(agrees)
 
@@ -244,8 +233,8 @@ def _is_units(row: Sequence[str], below: Rows) -> bool:
     if not below or any(is_figure(cell) for cell in row):
         return False
     over_figures = 0
-    for column_index, cell in enumerate(row):
-        column = [other[column_index] for other in below if other[column_index]]
+    for index, cell in enumerate(row):
+        column = [other[index] for other in below if other[index]]
         if any(map(str.isalnum, cell)) and caseless(cell) in map(caseless, column):
             return False
         if cell and column and all(is_figure(other) or _is_amount(other) for other in column):
@@ -259,9 +248,9 @@ def _is_note(row: Sequence[str], samples: _ColumnSamples) -> bool:
     cells = filled(row)
     if len(cells) == 2 and len(row) > 3:
         return cells[0].endswith(":")
-    column_index = row.index(cells[0]) if len(cells) == 1 else None
-    if column_index is None or any(samples.columns[:column_index]) or is_figure(cells[0]):
+    index = row.index(cells[0]) if len(cells) == 1 else None
+    if index is None or any(samples.columns[:index]) or is_figure(cells[0]):
         return False
-    spaces = max((cell.count(" ") for cell in samples.columns[column_index]), default=0)
-    no_id = samples.has_digits(column_index) and not re.search(r"\d", cells[0])
+    spaces = max((cell.count(" ") for cell in samples.columns[index]), default=0)
+    no_id = samples.has_digits(index) and not re.search(r"\d", cells[0])
     return no_id or cells[0].count(" ") > spaces or not any(map(str.isalnum, cells[0]))

@@ -72,29 +72,29 @@ def column_text(values: pa.Array, source: str, name: str) -> pa.Array:
 
     `source` and `name` are for error messages.
     """
-    arrow_type = values.type
-    if pa.types.is_dictionary(arrow_type):
+    dtype = values.type
+    if pa.types.is_dictionary(dtype):
         levels = column_text(values.dictionary, source, name)
         size = pc.sum(pc.binary_length(levels).take(values.indices)).as_py() or 0
         limits.check(source, size, limits.BATCH_BYTES, f'bytes in a stretch of column "{name}"')
         return levels.take(values.indices).fill_null("")
-    if pa.types.is_duration(arrow_type):
-        ticks_per_day = np.timedelta64(1, "D") / np.timedelta64(1, arrow_type.unit)
+    if pa.types.is_duration(dtype):
+        ticks_per_day = np.timedelta64(1, "D") / np.timedelta64(1, dtype.unit)
         tick_counts = values.cast(pa.int64()).cast(pa.float64(), safe=False)
         return _float_text(pc.divide(tick_counts, ticks_per_day))
-    if pa.types.is_floating(arrow_type):
+    if pa.types.is_floating(dtype):
         return _float_text(values)
-    if pa.types.is_nested(arrow_type) or isinstance(arrow_type, pa.BaseExtensionType):
+    if pa.types.is_nested(dtype) or isinstance(dtype, pa.BaseExtensionType):
         return string_array([cell_text(value) for value in values.to_pylist()])
     try:
         texts = values.cast(pa.string()).fill_null("")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(
-            f'{source}: column "{name}" holds {arrow_type} values that are not text, numbers or dates.',
+            f'{source}: column "{name}" holds {dtype} values that are not text, numbers or dates.',
             "leave that column out.",
             name,
         ) from error
-    if pa.types.is_timestamp(arrow_type) or pa.types.is_time(arrow_type):
+    if pa.types.is_timestamp(dtype) or pa.types.is_time(dtype):
         # Drop a zero fraction of a second, and then a time of midnight.
         texts = pc.replace_substring_regex(texts, r"\.0+($|[Z+-])", r"\1")
         texts = pc.replace_substring_regex(texts, " 00:00:00$", "")

@@ -39,7 +39,7 @@ _WRITTEN_NUMBER = re.compile(
 _NOT_FINITE = re.compile(r"[+-]?(?:inf|infinity|∞)|#{3,}")
 
 
-def _digits_pattern(decimal: str, thousands: str) -> str:
+def _digit_regex(decimal: str, thousands: str) -> str:
     """Return a pattern for digits in groups of three, in Indian groups (12,34,567), or in none."""
     groups = "|".join(rf"(?:{mark}[0-9]{{3}})+" for mark in (thousands, " ", "'"))
     indian = rf"[1-9][0-9]?(?:{thousands}[0-9]{{2}})+{thousands}[0-9]{{3}}"
@@ -47,10 +47,7 @@ def _digits_pattern(decimal: str, thousands: str) -> str:
 
 
 # By decimal mark: the pattern of valid digits, and the translation that `float` can read.
-_DIGITS = {
-    ".": re.compile(_digits_pattern(r"\.", ",")),
-    ",": re.compile(_digits_pattern(",", r"\.")),
-}
+_DIGITS = {".": re.compile(_digit_regex(r"\.", ",")), ",": re.compile(_digit_regex(",", r"\."))}
 _TO_PLAIN_DIGITS = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 

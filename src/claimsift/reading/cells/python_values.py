@@ -31,16 +31,14 @@ def value_block(
     """
     texts, native = [], {}
     for name, values in zip(names, columns, strict=True):
-        value_types = set(map(type, values)) - {type(None)}
-        typed = _to_arrow(values, value_types)
+        types = set(map(type, values)) - {type(None)}
+        typed = _to_arrow(values, types)
         if typed is None:
             texts.append(string_array(map(_value_text, values)))
         else:
             texts.append(column_text(typed, source, name))
-        if any(issubclass(value_type, _NATIVE) for value_type in value_types):
-            written = (
-                (value for value in values if isinstance(value, str)) if str in value_types else ()
-            )
+        if any(issubclass(value_type, _NATIVE) for value_type in types):
+            written = (value for value in values if isinstance(value, str)) if str in types else ()
             native[name] = frozenset(filter(None, written))
     return Block(pa.Table.from_arrays(texts, list(names)), rows, native=native)
 

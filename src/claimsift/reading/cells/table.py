@@ -185,13 +185,8 @@ def require_names(
     if len(absent) == 1 and suggestions:
         hint = f'did you mean "{suggestions[absent[0]]}"?'
     elif suggestions:
-        hint = (
-            "did you mean "
-            + ", ".join(
-                f'"{suggested}" for "{wanted}"' for wanted, suggested in suggestions.items()
-            )
-            + "?"
-        )
+        pairs = (f'"{suggested}" for "{wanted}"' for wanted, suggested in suggestions.items())
+        hint = f"did you mean {', '.join(pairs)}?"
     elif len(names) == 1:
         hint = f"choose from {_listed(unused)}"
     else:

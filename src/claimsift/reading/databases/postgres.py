@@ -73,10 +73,8 @@ class CopiedRows:
     def blocks(self, names: Sequence[str]) -> Generator[Block]:
         """Run the query and yield its rows in blocks, with the columns called `names`."""
         aliases = [f"c{position}" for position in range(len(names))]
-        casts = (
-            _CASTS.get(type_name, "{}").format(alias)
-            for type_name, alias in zip(self._type_names, aliases, strict=True)
-        )
+        templates = (_CASTS.get(type_name, "{}") for type_name in self._type_names)
+        casts = map(str.format, templates, aliases)
         select = f"SELECT {', '.join(casts)} FROM ({self._query}\n) AS rows ({', '.join(aliases)})"
         statement = f"COPY ({select}) TO STDOUT (FORMAT csv, ENCODING 'UTF8')"
         first_row, count, text = 1, 0, bytearray()
@@ -98,12 +96,12 @@ class CopiedRows:
             csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
-        type_names = dict(zip(names, self._type_names, strict=True))
+        types_by_name = dict(zip(names, self._type_names, strict=True))
         columns = [
-            _respell_dates(cells[name]) if type_names[name] in _DATES else cells[name]
-            for name in names
+            _respell_dates(cells[name]) if type_name in _DATES else cells[name]
+            for name, type_name in types_by_name.items()
         ]
-        native = {name: frozenset[str]() for name in names if type_names[name] in _NATIVE}
+        native = {name: frozenset[str]() for name in names if types_by_name[name] in _NATIVE}
         return Block(pa.table(columns, list(names)), rows, native=native)
 
 

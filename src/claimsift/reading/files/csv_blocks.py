@@ -51,7 +51,7 @@ def read_blocks(
     """Yield the rows below row number `skip` in blocks, each row with `width` cells."""
     waiting: list[Block] = []
     size = 0
-    for piece in _numbered_pieces(source, texts, sep, width, skip):
+    for piece in _small_blocks(source, texts, sep, width, skip):
         waiting.append(piece)
         size += piece.cells.get_total_buffer_size()
         if size >= BLOCK_BYTES:
@@ -153,7 +153,7 @@ def _parse_in_threads(texts: Iterator[str], sep: str, width: int) -> Iterator[_P
     yield from (future.result() for future in ahead)
 
 
-def _numbered_pieces(
+def _small_blocks(
     source: str, texts: Iterator[str], sep: str, width: int, skip: int
 ) -> Iterator[Block]:
     """Yield each parsed piece as a numbered block, and refuse text that never ends its row."""
@@ -183,19 +183,19 @@ def _number_rows(
     count = len(cells) + len(uneven)
     rows = np.delete(np.arange(first, first + count), list(parsed.uneven))
     # A short row may yet prove to be a total or a footnote, so it is padded and marked.
-    short_rows: dict[int, list[str]] = {}
+    too_short: dict[int, list[str]] = {}
     for row, (fields, text) in uneven.items():
         if row > skip and text.strip(f' \t"\x1a\0{sep}'):
-            if fields > width or len(short_rows) > layout.HEAD_ROWS or not split_rows(text, sep, 1):
-                row = min(short_rows, default=row) if fields < width else row
+            if fields > width or len(too_short) > layout.HEAD_ROWS or not split_rows(text, sep, 1):
+                row = min(too_short, default=row) if fields < width else row
                 raise ragged_row(source, row, uneven[row][0], width)
-            short_rows[row] = split_rows(text, sep, 1)[0] + [""] * width
-    if short_rows:
+            too_short[row] = split_rows(text, sep, 1)[0] + [""] * width
+    if too_short:
         padded = [
-            string_array([row[place] for row in short_rows.values()]) for place in range(width)
+            string_array([row[place] for row in too_short.values()]) for place in range(width)
         ]
         cells = pa.concat_tables([cells, pa.Table.from_arrays(padded, names)])
-        rows = np.append(rows, list(short_rows))
+        rows = np.append(rows, list(too_short))
         cells, rows = cells.take(np.argsort(rows)), np.sort(rows)
     skipped = int(np.searchsorted(rows, skip, side="right"))
     cells, rows = cells.slice(skipped), rows[skipped:]
@@ -204,4 +204,4 @@ def _number_rows(
         check_swallowed(source, cells, rows, sep)
     if b"'" in data:
         cells = pa.Table.from_arrays([unguard(column) for column in cells.columns], names)
-    return Block(cells, rows, {row: uneven[row][0] for row in short_rows}), count
+    return Block(cells, rows, {row: uneven[row][0] for row in too_short}), count

@@ -19,14 +19,8 @@ from claimsift.reading.files.text_files import not_text, read_texts
 from claimsift.wording import setting
 
 _SEPARATORS = ",;\t|"
-_SEPARATOR_NAMES = {
-    "tab": "\t",
-    "\\t": "\t",
-    "comma": ",",
-    "semicolon": ";",
-    "pipe": "|",
-    "space": " ",
-}
+# The words that the `sep` setting accepts.
+_ALIASES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
 def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str]) -> Sheet:
@@ -81,13 +75,8 @@ def _detect_separator(
             # Commas are common inside cells, but no other sign is in every row by chance.
             is_certain = sep != "," and regularity >= 0.9 and header.index <= comma_header_index
             comma_header_index = header.index if sep == "," else comma_header_index
-            score = (
-                header.matches,
-                width > 1,
-                is_certain,
-                header.names * (0.25 + regularity),
-                -header.index,
-            )
+            fullness = header.names * (0.25 + regularity)
+            score = header.matches, width > 1, is_certain, fullness, -header.index
             splits.append((score, sep, head, header))
     if splits:
         return max(splits, key=lambda split: split[0])[1:]
@@ -98,7 +87,7 @@ def _detect_separator(
 
 def _separator(given: str) -> str:
     """Return the character for the user's `sep` setting, which may be a name such as "tab"."""
-    sep = _SEPARATOR_NAMES.get(given.lower(), given)
+    sep = _ALIASES.get(given.lower(), given)
     if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
         hint = "give " + setting("sep") + ' one sign, such as ";" or "|", or the word "tab".'
         raise InputError(f'"{given}" is not a separator.', hint)

@@ -41,20 +41,17 @@ def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
     limits.check(source, metadata.num_columns, limits.COLUMNS, "columns")
     sizes = [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
     limits.check_packing(source, sum(sizes), path.stat().st_size)
-    text_columns = [
-        field.name for field in schema if field.type in (pa.string(), pa.large_string())
-    ]
+    strings = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
+    block_rows = _rows_per_block(schema.names)
 
     def batches() -> Iterator[pa.RecordBatch]:
         with path.open("rb") as stream:
             # Read as dictionaries, long repeated values can be measured before they expand.
             parquet = open_file(
-                stream, read_dictionary=text_columns, pre_buffer=False, buffer_size=65_536
+                stream, read_dictionary=strings, pre_buffer=False, buffer_size=65_536
             )
             for group in range(metadata.num_row_groups):
-                yield from parquet.iter_batches(
-                    _rows_per_block(schema.names), [group], use_threads=False
-                )
+                yield from parquet.iter_batches(block_rows, [group], use_threads=False)
 
     def restored() -> Iterator[pa.RecordBatch]:
         with _damage_reported(source):
@@ -103,11 +100,9 @@ def pandas_sheet(frame: "pd.DataFrame", source: str = FRAME, first: int = 0) -> 
 
     A named index becomes columns.
     """
-    index_names = [
-        name for name in frame.index.names if name is not None and name not in frame.columns
-    ]
-    if index_names:
-        frame = frame.reset_index(index_names)
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    if levels:
+        frame = frame.reset_index(levels)
     header = [
         " ".join(map(str, label)) if isinstance(label, tuple) else str(label)
         for label in frame.columns

@@ -54,7 +54,7 @@ class MergedCells:
             for column in area.columns
             if not header[column]
         }
-        self._nameless_columns: set[int] = set()
+        self._nameless: set[int] = set()
         self._fill_counts = Counter[int]()
         self._first_rows: dict[int, int] = {}
 
@@ -63,9 +63,7 @@ class MergedCells:
         values: dict[Area, object] = {}
         crossing = zip(rows, by_row(self._areas, self._first), strict=False)
         for index, (row, areas) in enumerate(crossing, self._first):
-            self._nameless_columns.update(
-                column for column in self._shared_names if row[column] != ""
-            )
+            self._nameless.update(column for column in self._shared_names if row[column] != "")
             values = {area: values.get(area, row[area.left]) for area in areas}
             if areas and _is_claim(row, any(area.top == index for area in areas)):
                 for area, value in values.items():
@@ -83,7 +81,7 @@ class MergedCells:
 
     def notices(self, names: Sequence[str]) -> Iterator[Finding]:
         """Yield notices about the merged cells. Call this once `fill` has ended."""
-        for column in sorted(self._nameless_columns):
+        for column in sorted(self._nameless):
             message = (
                 f'The name "{self._shared_names[column]}" is merged over several columns. '
                 f'It names the first, and this one is called "{names[column]}".'

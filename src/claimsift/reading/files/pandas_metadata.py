@@ -32,8 +32,10 @@ class SavedFrame:
         row = 0
         for batch in batches:
             columns = [
-                self.restore[place](batch[place]) if place in self.restore else batch[place]
-                for place in self.stored
+                self.restore[position](batch[position])
+                if position in self.restore
+                else batch[position]
+                for position in self.stored
             ]
             if self.labels is not None:
                 columns.insert(0, pa.array(self.labels[row : row + len(batch)], pa.int64()))
@@ -51,17 +53,14 @@ def saved_frame(schema: pa.Schema, rows: int | None) -> SavedFrame:
     dtypes = {entry.get("field_name"): entry["numpy_type"] for entry in metadata.get("columns", [])}
     has_column_levels = len(metadata.get("column_indexes", [])) > 1
     # The row labels of a filtered frame, which have no name, are stored under this one.
-    stored = [
-        position
-        for position, name in enumerate(schema.names)
-        if not name.startswith("__index_level_")
-    ]
-    stored.sort(key=lambda place: schema.field(place).name not in index)
+    unnamed = "__index_level_"
+    stored = [column for column, name in enumerate(schema.names) if not name.startswith(unnamed)]
+    stored.sort(key=lambda position: schema.field(position).name not in index)
     fields, restore = [], {}
-    for place in stored:
-        field = schema.field(place)
+    for position in stored:
+        field = schema.field(position)
         if dtypes.get(field.name, "").startswith(("period[", "interval[")):
-            restore[place] = _text_converter(dtypes[field.name])
+            restore[position] = _text_converter(dtypes[field.name])
             field = field.with_type(pa.string())
         if has_column_levels and field.name.startswith("("):
             field = field.with_name(" ".join(map(str, ast.literal_eval(field.name))))

@@ -14,7 +14,7 @@ from claimsift.reading.cells.table import NamedFile
 from claimsift.reading.files.frames import open_parquet
 from claimsift.reading.files.lake_tables import refuse_lake_table
 
-_NAME_FILES_HINT = "name the files to read. Several are stacked."
+_FILES_HINT = "name the files to read. Several are stacked."
 _BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -38,7 +38,7 @@ def _parts(folder: NamedFile) -> list[Path]:
     parts = [Path(file).relative_to(root) for file in files]
     refuse_lake_table(folder, sorted({root / above for part in parts for above in part.parents}))
     if not parts:
-        raise InputError(f"{folder} is a folder with no Parquet parts.", _NAME_FILES_HINT)
+        raise InputError(f"{folder} is a folder with no Parquet parts.", _FILES_HINT)
     return parts
 
 
@@ -47,9 +47,7 @@ def _open_part(folder: NamedFile, part: Path, most_rows: int) -> Sheet:
     file = NamedFile(folder.path / part, str(Path(folder.name) / part))
     with file.path.open("rb") as stream:
         if stream.read(4) != b"PAR1":
-            raise InputError(
-                f"{folder} is a folder, and {part} in it is not Parquet.", _NAME_FILES_HINT
-            )
+            raise InputError(f"{folder} is a folder, and {part} in it is not Parquet.", _FILES_HINT)
     sheet = open_parquet(file, most_rows)
     pairs = (map(unquote, name.split("=", 1)) for name in part.parent.parts if "=" in name)
     partitions = {key: value for key, value in pairs if key not in sheet.header}

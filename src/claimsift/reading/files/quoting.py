@@ -41,9 +41,8 @@ def whole_rows(data: bytes, sep: str) -> tuple[bytes, bytes]:
     cell = f"{pad}(?:{_QUOTED}{pad}|{nickname}|{unquoted})"
     text = pa.scalar(data[:end], pa.binary())
     # Deleting all the well-formed rows at the start leaves those from the first open quote on.
-    malformed = pc.replace_substring_regex(
-        text, rf"\A(?:{cell}(?:{escaped}{cell})*(?:\r\n?|\n))*", ""
-    )
+    valid_rows = rf"\A(?:{cell}(?:{escaped}{cell})*(?:\r\n?|\n))*"
+    malformed = pc.replace_substring_regex(text, valid_rows, "")
     end -= len(malformed.as_py())
     rows = data[:end]
     if pad and (f"{sep} ".encode() in rows or b"\n " in rows or rows[:1] == b" ") and b' "' in rows:
@@ -64,9 +63,8 @@ def check_swallowed(source: str, cells: pa.Table, rows: np.ndarray, sep: str) ->
         separators = np.asarray(pc.count_substring(column, sep))
         # Prose has a space after its commas.
         spaced = np.asarray(pc.count_substring(column, sep + " "))
-        holds_rows = (
-            (line_ends > 0) & (separators == line_ends * (cells.num_columns - 1)) & (spaced == 0)
-        )
+        expected = line_ends * (cells.num_columns - 1)
+        holds_rows = (line_ends > 0) & (separators == expected) & (spaced == 0)
         if holds_rows.any():
             raise open_quote(source, int(rows[holds_rows.argmax()]), "takes in the rows below it")
 

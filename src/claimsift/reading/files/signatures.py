@@ -33,10 +33,7 @@ _WIDE_ENCODINGS = "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
 
 def kind_of(start: bytes) -> str | None:
     """Return the name of the format that starts with these bytes, or None if it is not known."""
-    return next(
-        (file_format for file_format, pattern in _SIGNATURES.items() if re.match(pattern, start)),
-        None,
-    )
+    return next((name for name, pattern in _SIGNATURES.items() if re.match(pattern, start)), None)
 
 
 def require_text(source: str, start: bytes) -> None:

@@ -63,9 +63,8 @@ def open_statistical(file: NamedFile, file_format: str, encoding: str | None) ->
     """Read a whole file. `file_format` is what `signatures.kind_of` calls it."""
     try:
         try:
-            frame, metadata = _read(
-                file, file_format, _iconv_name(encoding) if encoding else encoding
-            )
+            codec = _iconv_name(encoding) if encoding else encoding
+            frame, metadata = _read(file, file_format, codec)
         except UnicodeDecodeError:
             if encoding or file_format != "SAS transport data":
                 raise
@@ -88,10 +87,9 @@ def open_statistical(file: NamedFile, file_format: str, encoding: str | None) ->
         ) from error
     for name, storage_type in metadata.readstat_variable_types.items():
         display_format = metadata.original_variable_types.get(name) or ""
-        if (
-            storage_type != "string"
-            and (times := _as_times(frame[name], display_format, file_format)) is not None
-        ):
+        is_text = storage_type == "string"
+        times = None if is_text else _as_times(frame[name], display_format, file_format)
+        if times is not None:
             frame[name] = times
             continue
         if labels := metadata.variable_value_labels.get(name):
@@ -151,9 +149,7 @@ def _as_times(counts: pd.Series, display_format: str, file_format: str) -> pd.Se
         unit = _SECOND if re.fullmatch(_SPSS_DATES, display_format) else None
     else:
         units = _MILLISECONDS_IN_UNIT.items()
-        unit = next(
-            (size for formats, size in units if re.fullmatch(formats, display_format)), None
-        )
+        unit = next((size for regex, size in units if re.fullmatch(regex, display_format)), None)
     if unit is None:
         return None
     epoch = _SPSS_EPOCH if file_format == "SPSS data" else _EPOCH

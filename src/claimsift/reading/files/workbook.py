@@ -160,12 +160,10 @@ def _candidates(
     for name in names:
         scanned = scan(name) if scan else SheetScan()
         text_bytes += scanned.text_bytes
-        limits.check(
-            file.name, cells + scanned.height * scanned.width, limits.WORKBOOK_CELLS, "cells"
-        )
-        _check_text_size(
-            file, text_bytes, scanned.text_bytes // (scanned.height // _BLOCK_ROWS + 1)
-        )
+        expected_cells = cells + scanned.height * scanned.width
+        limits.check(file.name, expected_cells, limits.WORKBOOK_CELLS, "cells")
+        block_count = scanned.height // _BLOCK_ROWS + 1
+        _check_text_size(file, text_bytes, scanned.text_bytes // block_count)
         sheet = book.get_sheet_by_name(name)
         cells += sheet.height * sheet.width
         limits.check(file.name, cells, limits.WORKBOOK_CELLS, "cells")
@@ -183,9 +181,8 @@ def _candidates(
         merged = [area for area in inside if area.cells]
         # Only in a damaged file do areas overlap.
         for areas in errors, merged:
-            limits.check(
-                file.name, sum(area.cells for area in areas), limits.WORKBOOK_CELLS, "cells"
-            )
+            covered = sum(area.cells for area in areas)
+            limits.check(file.name, covered, limits.WORKBOOK_CELLS, "cells")
         rows = islice(_sheet_rows(sheet, errors), layout.HEAD_ROWS)
         head: Rows = [[cell_text(value) for value in row] for row in rows]
         if header := layout.find_header(head, expect):

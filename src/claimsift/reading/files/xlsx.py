@@ -87,15 +87,8 @@ class _UncalculatedFormulas:
 def check_archive(file: NamedFile) -> str:
     """Check a zip archive's size and checksums, and return its format: "xlsx", "xlsb" or "ods"."""
     with zipfile.ZipFile(file.path) as archive:
-        file_format = next(
-            (
-                file_format
-                for part, file_format in _MAIN_PARTS.items()
-                if part in archive.namelist()
-            ),
-            None,
-        )
-        if file_format is None:
+        formats = [name for part, name in _MAIN_PARTS.items() if part in archive.namelist()]
+        if not formats:
             raise InputError(
                 f"{file} is a zip archive, but not an .xlsx, .xlsb or .ods workbook.",
                 "unpack it, or save the claims as .xlsx or CSV.",
@@ -106,7 +99,7 @@ def check_archive(file: NamedFile) -> str:
         # The sizes above are only declared. A part that is longer fails its checksum.
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} is damaged")
-    return file_format
+    return formats[0]
 
 
 def scan_sheet(path: Path, string_bytes: np.ndarray, name: str) -> SheetScan:

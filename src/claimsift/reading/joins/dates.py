@@ -90,9 +90,7 @@ class JoinDates:
     def _trained_columns(self, rows: JoinedRows) -> list[str | None]:
         """Return, for each of the model's columns from this table, the column that dated it."""
         names = list(rows.names.values())
-        origins = (
-            column_type.origin for column_type in self.types if find_name(column_type.name, names)
-        )
+        origins = (column.origin for column in self.types if find_name(column.name, names))
         return [origin.as_of for origin in origins if origin]
 
     def dated_claims(self, parts: Iterator[Table], options: ReadOptions) -> Iterator[DatedClaims]:
@@ -132,27 +130,21 @@ class JoinDates:
             return None
         closing = closing_columns(rows.table, dates, column, rows.keys)
         # See `Versions.alone`: the date may describe the thing, and not the version of its row.
-        is_attribute_only = rows.as_of is None and not _has_repeats(rows)
+        alone = rows.as_of is None and not _has_repeats(rows)
         if stated:
-            is_attribute_only = is_attribute_only and None in self._trained_columns(rows)
-        else:
-            differ_in_outcome = claims.differ_in_outcome
+            alone = alone and None in self._trained_columns(rows)
+        elif alone and is_attribute(column) and claims.differ_in_outcome:
             precedes_rows = preceding(rows.keys, dates[column], claim_keys, claim_days)
-            is_attribute_only = (
-                is_attribute_only
-                and is_attribute(column)
-                and differ_in_outcome is not None
-                and not differ_in_outcome(precedes_rows)
-            )
-        recording = [
-            name for name in recording_columns(dates) if name != column and not is_attribute_only
-        ]
+            alone = not claims.differ_in_outcome(precedes_rows)
+        else:
+            alone = False
+        recording = [name for name in recording_columns(dates) if name != column and not alone]
         offsets = {name: utc_offsets(rows.table, name) for name in (column, *recording)}
         in_utc = _any_known(claims.offsets) and any(map(_any_known, offsets.values()))
         if in_utc:
             dates = {name: dates[name] - np.nan_to_num(offsets[name]) for name in offsets}
         recorded = np.fmax.reduce([dates[name] for name in recording]) if recording else None
-        return Versions(column, dates[column], closing, recorded, in_utc, is_attribute_only)
+        return Versions(column, dates[column], closing, recorded, in_utc, alone)
 
     def _lists_details(self, rows: JoinedRows) -> bool:
         """Return whether the table lists details of a claim, rather than versions of a row."""
@@ -164,13 +156,11 @@ class JoinDates:
 
     def _read_days(self, rows: JoinedRows, name: str) -> np.ndarray:
         """Parse a date column, in the format that the model learned for it, if any."""
-        column_type = ColumnType(name, "date", span=(EARLIEST, LATEST))
+        dated = ColumnType(name, "date", span=(EARLIEST, LATEST))
         for known in self.types:
             if known.kind == "date" and known.name == rows.names.get(name):
-                column_type = replace(
-                    column_type, date_format=known.date_format, last_year=known.last_year
-                )
-        return read_columns(rows.table, [column_type], rows.options).columns[name].values
+                dated = replace(dated, date_format=known.date_format, last_year=known.last_year)
+        return read_columns(rows.table, [dated], rows.options).columns[name].values
 
     def _undated_claims_error(self, table: Table, column: str) -> InputError:
         """Return the error for an as-of join to claims that have no date."""
@@ -245,9 +235,7 @@ def _dated_as_trained(
         if not (types and part.find(types[0].name)):
             yield DatedClaims([part])
             continue
-        parsed = parse_batch(
-            part, [column_type for column_type in types if part.find(column_type.name)], options
-        )
+        parsed = parse_batch(part, [column for column in types if part.find(column.name)], options)
         survey = survey_batch(parsed) if survey is None else survey + survey_batch(parsed)
         waiting.append((part, parsed))
         yield from release_waiting(survey, is_last=False)

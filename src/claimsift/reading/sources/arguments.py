@@ -48,20 +48,18 @@ def source_from_arguments(
     flags_pick_rows = flags.table is not None or flags.query is not None
     chosen = flags if joins_only or flags_pick_rows else configured
     # Each join is paired with the folder that its relative paths start from.
-    requested = [(join, folder) for join in configured.joins]
-    requested += [(_parse_join(join), Path()) for join in flags.join]
+    wanted = [(join, folder) for join in configured.joins]
+    wanted += [(_parse_join(join), Path()) for join in flags.join]
     if not flags.join:
-        requested += [(_parse_join(join), folder) for join in configured.join]
+        wanted += [(_parse_join(join), folder) for join in configured.join]
     source = resolve_source(claims)
-    names_tables = bool(requested or configured.table or configured.query)
+    names_tables = bool(wanted or configured.table or configured.query)
     if names_tables and not flags_pick_rows and _is_store(source):
         # The settings name tables of the database that the claims first came from.
         chosen = flags
-        requested = [
-            (join, base) for join, base in requested if not _is_in_claims_database(join, base)
-        ]
+        wanted = [(join, base) for join, base in wanted if not _is_in_claims_database(join, base)]
     source = _with_table_or_query(source, chosen.table, chosen.query)
-    joins = [_resolve_join(join, source, base) for join, base in requested]
+    joins = [_resolve_join(join, source, base) for join, base in wanted]
     return Joined(source, tuple(joins)) if joins else source
 
 

@@ -51,14 +51,12 @@ def lookup_of(
     return JoinLookup(rows, columns, several)
 
 
-def _gather_values(
-    cells: pa.Array, groups: np.ndarray, group_count: int
-) -> tuple[np.ndarray, pa.Array]:
-    """Return each group's number of distinct non-blank values, and those values in one cell."""
+def _gather_values(cells: pa.Array, groups: np.ndarray, count: int) -> tuple[np.ndarray, pa.Array]:
+    """For each of `count` groups, return its number of distinct values, and those in one cell."""
     pairs = pa.table({"key": groups, "value": pc.utf8_trim_whitespace(cells)})
     pairs = pairs.filter(pc.not_equal(pairs["value"], "")).group_by(["key", "value"]).aggregate([])
     pairs = pairs.sort_by([("key", "ascending"), ("value", "ascending")])
-    counts = np.bincount(np.asarray(pairs["key"]), minlength=group_count)
+    counts = np.bincount(np.asarray(pairs["key"]), minlength=count)
     offsets = np.append(0, counts.cumsum())
     lists = pa.LargeListArray.from_arrays(offsets, pairs["value"].combine_chunks())
     return counts, pc.binary_join(lists, pa.scalar(SEPARATOR, pa.large_string()))
@@ -70,8 +68,9 @@ def _check_length(
     """Refuse gathered `values` that are too long for a cell, and name the key of the longest."""
     lengths = np.asarray(pc.utf8_length(values))
     if lengths.max() > limits.CELL_CHARACTERS:
+        longest = key_text(table, key, first_rows[lengths.argmax()])
         raise InputError(
-            f"{table.source}: the rows for {key_text(table, key, first_rows[lengths.argmax()])} have "
+            f"{table.source}: the rows for {longest} have "
             f'more than {limits.CELL_CHARACTERS:,} characters in "{name}", which is the limit.',
             "check that the key names one claim, policy or person.",
             name,

@@ -120,12 +120,11 @@ class VersionIndex:
         # Step back past versions that were recorded after the claim, while the key stays the same.
         pending = np.arange(len(keys))
         while len(pending):
-            candidates, key = versions[pending], keys[pending]
-            has_same_key = (
-                (key >= 0) & (candidates >= 0) & (self._sort_keys[candidates] // self._step == key)
-            )
-            versions[pending[~has_same_key]] = -1
-            pending = pending[has_same_key & (self._recorded[candidates] > ends[pending])]
+            candidates = versions[pending]
+            is_match = (keys[pending] >= 0) & (candidates >= 0)
+            is_match &= self._sort_keys[candidates] // self._step == keys[pending]
+            versions[pending[~is_match]] = -1
+            pending = pending[is_match & (self._recorded[candidates] > ends[pending])]
             versions[pending] -= 1
         return versions
 

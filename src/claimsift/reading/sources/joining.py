@@ -163,9 +163,8 @@ class _Joiner:
         matched = lookup_rows >= 0
         cells, native, several = claims.cells, dict(claims.native), dict(claims.several)
         for original, name in self.names.items():
-            indices = pa.array(
-                lookup_rows, mask=early if original == self._attribute_date else ~matched
-            )
+            blank = early if original == self._attribute_date else ~matched
+            indices = pa.array(lookup_rows, mask=blank)
             cells = cells.append_column(name, self._take_cells(original, indices))
             if original in self._table.native:
                 native[name] = self._table.native[original]
@@ -196,10 +195,8 @@ class _Joiner:
         key = claims.require_all(self._join.key)
         claims.refuse_several(key, "the key of a join")
         keys, codes = row_keys([claims.cells[name] for name in key], self._exact, self._missing)
-        known = self._key_numbers
-        key_numbers = np.array([known.get(value, -1) for value in keys.to_pylist()], np.int64)[
-            codes
-        ]
+        numbers = [self._key_numbers.get(value, -1) for value in keys.to_pylist()]
+        key_numbers = np.array(numbers, np.int64)[codes]
         absent = key_numbers < 0
         self._key_is_used[key_numbers[~absent]] = True
         self._claim_count += len(claims)
@@ -269,12 +266,8 @@ class _Joiner:
         """Return the notices about this join. Call this once all claims are joined."""
         if not self._claim_count:
             return []
-        return [
-            *notices_of(self._table),
-            *self._renaming_notices(),
-            *self._mismatch_notice(),
-            *self._dating_notice(),
-        ]
+        own = self._renaming_notices() + self._mismatch_notice() + self._dating_notice()
+        return notices_of(self._table) + own
 
     def _dating_notice(self) -> list[Finding]:
         """Return a notice if the table was joined by date."""
@@ -285,8 +278,8 @@ class _Joiner:
         message = f'{source} is joined as of each claim\'s date, by its column "{column}".'
         if self._attribute_date:
             message = (
-                f'"{column}" of {source} is blank for {self._too_early:,} of {self._claim_count:,} claims, '
-                "which precede it or have no date. The table's other columns are joined."
+                f'"{column}" of {source} is blank for {self._too_early:,} of {self._claim_count:,} '
+                "claims, which precede it or have no date. The table's other columns are joined."
             )
         elif self._too_early:
             message += (
@@ -320,8 +313,8 @@ class _Joiner:
         sentences = []
         if self._unmatched:
             sentences.append(
-                f"{self._source} has no row for {self._unmatched:,} of {self._claim_count:,} claims, "
-                f"such as {self._unmatched_example}. They are kept, with its columns blank."
+                f"{self._source} has no row for {self._unmatched:,} of {self._claim_count:,} "
+                f"claims, such as {self._unmatched_example}. They are kept, with its columns blank."
             )
         if unused:
             total = len(self._table)

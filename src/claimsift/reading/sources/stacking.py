@@ -62,9 +62,8 @@ class StackScan:
     def _require_expected(self, part: Table) -> None:
         """Refuse an expected column that only one of this part and the first has."""
         for name in self._expect if self._finished else ():
-            having, lacking = sorted(
-                (self._finished[0], part), key=lambda candidate: candidate.find(name) is None
-            )
+            first = self._finished[0]
+            having, lacking = (first, part) if first.find(name) else (part, first)
             if having.find(name) and not lacking.find(name):
                 raise InputError(
                     f'{lacking.source} has no column "{name}", which {having.source} has.',
@@ -78,9 +77,8 @@ class StackScan:
         # Other sources lack a store's columns of outcomes, so those are only kept out of a model.
         dropped = [name for part in self._finished for name in part.implied.get("drop", ())]
         table = replace(table, implied={"drop": tuple(dropped)} if dropped else {})
-        return replace(
-            with_columns(table, self._names), notices=(*notices, *self._missing_column_notices())
-        )
+        notices += self._missing_column_notices()
+        return replace(with_columns(table, self._names), notices=tuple(notices))
 
     def _missing_column_notices(self) -> list[Finding]:
         """Return a notice for each set of columns that some parts lack."""
