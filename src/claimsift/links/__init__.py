@@ -1,1 +1,1 @@
-"""Claims that share a phone, an account or another party, and what was known of them when."""
+"""Link claims that share a phone, an account or another party, and track what was known when."""

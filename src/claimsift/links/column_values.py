@@ -1,4 +1,8 @@
-"""The link values of a typed column, as keys of the shared normaliser."""
+"""Turn a typed column into link keys.
+
+A link is a column, such as a phone number, whose values connect claims. A key is the normalised
+form that all spellings of one value share. One cell may hold several values.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +28,7 @@ class LinkValues:
 
 
 def distinct_texts(column: Column) -> tuple[pa.Array, np.ndarray]:
-    """A column's values as text, and each row's place among them; −1 for a blank."""
+    """Return a column's distinct values as text, and each row's index among them or -1."""
     if column.coded:
         return string_array(column.levels), column.values
     numbers, codes = np.unique(column.values, return_inverse=True)
@@ -32,6 +36,7 @@ def distinct_texts(column: Column) -> tuple[pa.Array, np.ndarray]:
 
 
 def _column_format(column: Column) -> ValueFormat:
+    """Infer how one column's values are written."""
     texts, codes = distinct_texts(column)
     claims = np.bincount(codes[codes >= 0], minlength=len(texts))
     return infer_format(column.name, texts, claims, exact=column.kind == "code")
@@ -40,14 +45,16 @@ def _column_format(column: Column) -> ValueFormat:
 def infer_link_format(columns: Sequence[Column]) -> ValueFormat:
     """Infer the format that the columns of one link share."""
     formats = [_column_format(column) for column in columns]
-    exact = any(found.exact for found in formats)
-    if phones := [found for found in formats if found.phone_digits]:
-        return replace(max(phones, key=lambda found: found.phone_digits or 0), exact=exact)
-    shapes = {found.shape for found in formats}
+    exact = any(value_format.exact for value_format in formats)
+    if phones := [value_format for value_format in formats if value_format.phone_digits]:
+        return replace(
+            max(phones, key=lambda value_format: value_format.phone_digits or 0), exact=exact
+        )
+    shapes = {value_format.shape for value_format in formats}
     return ValueFormat(
         exact=exact,
         shape=shapes.pop() if len(shapes) == 1 else "any",
-        district_plates=any(found.district_plates for found in formats),
+        district_plates=any(value_format.district_plates for value_format in formats),
     )
 
 
@@ -57,21 +64,28 @@ def phone_digits_of(column: Column) -> int | None:
 
 
 def spread(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every position in each of these ranges, after the index of its range."""
+    """Expand the ranges from `starts` up to `ends` into all the positions that they hold.
+
+    Return two arrays of one length: the index of each position's range, and the position. The
+    ranges 5 to 7 and 2 to 3 give [0, 0, 1] and [5, 6, 2].
+    """
     sizes = ends - starts
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) + (ends - sizes.cumsum())[owner]
+    range_index = np.repeat(np.arange(len(sizes)), sizes)
+    return range_index, np.arange(len(range_index)) + (ends - sizes.cumsum())[range_index]
 
 
 def normalised_values(column: Column, normalise: Callable[[pa.Array], Values]) -> LinkValues:
-    """Return the keys in each row of a column. `normalise` gives those of its distinct cells."""
-    texts, level = distinct_texts(column)
+    """Return the keys in each row of a column, without blanks and placeholders.
+
+    `normalise` takes the distinct cells, and returns the index of each key's cell, and the keys.
+    """
+    texts, cell_of_row = distinct_texts(column)
     positions, keys = normalise(texts)
     offsets = np.append(0, np.bincount(positions, minlength=len(texts)).cumsum())
-    filled = np.flatnonzero(level >= 0)
-    owner, codes = spread(offsets[level[filled]], offsets[level[filled] + 1])
+    filled = np.flatnonzero(cell_of_row >= 0)
+    range_index, codes = spread(offsets[cell_of_row[filled]], offsets[cell_of_row[filled] + 1])
     is_real = lengths(keys)[codes] > 0
-    return LinkValues(keys, filled[owner[is_real]], codes[is_real])
+    return LinkValues(keys, filled[range_index[is_real]], codes[is_real])
 
 
 def link_values(column: Column, phone_digits: int | None = None, exact: bool = False) -> LinkValues:

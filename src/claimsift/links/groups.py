@@ -1,4 +1,10 @@
-"""The claims that a claim is tied to, directly or through others, when it comes in."""
+"""Find each claim's group: the claims tied to it, directly or through others, when it came in.
+
+Two claims are tied if they share a value of a link, such as a phone number. A claim can see only
+earlier claims, and those of its own time if the model allows. Rows are rows of the network's
+history, and claims are indexes into `network.claims`. An owner is the position, among the rows that
+were asked about, of the row whose group is being searched.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
@@ -11,9 +17,13 @@ from claimsift.links.network import LinkNetwork, first_occurrences
 
 # A value with more earlier claims, such as a big garage, ties nothing together.
 MAX_CLAIMS_PER_VALUE = 30
-# The search stops at this many steps, or after the step that brings a group to this size.
-MAX_STEPS, _LARGE_GROUP = 4, 30
+# The search stops at this many steps,
+MAX_STEPS = 4
+# or after the step that brings a group to this size.
+_LARGE_GROUP = 30
 _ROWS_AT_ONCE = 20_000
+# During a search, ties are the columns of one array. Its rows are the fields of `Ties`.
+_OWNER, _CLAIM, _THROUGH, _LINKS, _STEPS = range(5)
 
 
 @dataclass(frozen=True)
@@ -31,123 +41,161 @@ class Ties:
     steps: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Ties":
+        """Return the ties that a mask or an array of indexes selects."""
         return Ties(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def unlike(self, link: int) -> "Ties":
-        """Without the claims that share this link with the owner, as a family does an address."""
+        """Drop the claims that share this link with the owner, as a family shares an address."""
         return self.take((self.steps > 1) | (self.links >> link & 1 == 0))
 
 
-def _sharing(
+def _claims_sharing_values(
     network: LinkNetwork, owner: np.ndarray, rows: np.ndarray, time: np.ndarray
 ) -> Iterator[np.ndarray]:
-    """Find the visible claims that share a value with these rows: four fields of `Ties`."""
+    """Find the visible claims that share a value with these rows.
+
+    `owner` has an entry for each of `rows`, and `time` one for each owner. For each link that joins
+    groups, yield an array whose rows are the first four fields of `Ties`.
+    """
     for position, index in enumerate(network.indexes):
         if network.linking.links[position].joins_groups:
             place, value = index.of_rows(rows)
             through = network.claims.of_row[rows[place]]
+            # Look each value up only once for each owner.
             order = np.lexsort((through, owner[place], value))
             order = order[first_occurrences(value[order], owner[place][order])]
-            value, asking, through = value[order], owner[place][order], through[order]
-            start, end = index.events.between(value, time[asking])
+            value, value_owner, through = value[order], owner[place][order], through[order]
+            start, end = index.events.between(value, time[value_owner])
             is_too_common = end - start > MAX_CLAIMS_PER_VALUE
             if network.linking.sees_same_time:
                 # Claims of the same time do not make a value too common, or a large ring on one
                 # day would have no group. Only the first are taken, which bounds the work.
-                end = index.events.before(value, time[asking], inclusive=True)
+                end = index.events.before(value, time[value_owner], inclusive=True)
                 end = np.minimum(end, start + MAX_CLAIMS_PER_VALUE + 1)
-            place, at = spread(start, np.where(is_too_common, start, end))
-            link = np.full(len(at), 1 << position)
-            yield np.array([asking[place], index.claim[at], through[place], link])
+            place, event = spread(start, np.where(is_too_common, start, end))
+            link = np.full(len(event), 1 << position)
+            yield np.array([value_owner[place], index.claim[event], through[place], link])
 
 
-def _ties(network: LinkNetwork, rows: np.ndarray) -> np.ndarray:
-    time, own_claim = network.time_of(rows), network.claims.of_row[rows]
+def _search_ties(network: LinkNetwork, rows: np.ndarray) -> np.ndarray:
+    """Search breadth first from each row. The result's rows are the fields of `Ties`."""
+    time = network.time_of(rows)
+    own_claim = network.claims.of_row[rows]
     is_visible = np.less_equal if network.linking.sees_same_time else np.less
     owner, rows = network.rows_so_far(rows)
-    found = np.empty((5, 0), np.intp)
+    ties = np.empty((5, 0), np.intp)
     for step in range(1, MAX_STEPS + 1):
-        met = np.hstack([found[:4, :0], *_sharing(network, owner, rows, time)])
-        met = met[:, met[1] != own_claim[met[0]]]
-        met[2] = met[2] if step > 1 else -1
-        found = np.hstack([found, np.insert(met, 4, step, axis=0)])
-        found = found[:, np.argsort(found[0] * len(network.claims) + found[1], kind="stable")]
-        new = first_occurrences(found[0], found[1])
-        first = np.flatnonzero(new)[new.cumsum() - 1]
-        np.bitwise_or.at(found[3], first, found[3] * (found[2] == found[2, first]))
-        found = found[:, new]
-        growing = (found[4] == step) & (np.bincount(found[0])[found[0]] < _LARGE_GROUP)
-        if not growing.any():
+        reached = np.hstack(
+            [np.empty((4, 0), np.intp), *_claims_sharing_values(network, owner, rows, time)]
+        )
+        reached = reached[:, reached[_CLAIM] != own_claim[reached[_OWNER]]]
+        if step == 1:
+            reached[_THROUGH] = -1
+        ties = np.hstack([ties, np.insert(reached, _STEPS, step, axis=0)])
+        ties = _merge_repeated_ties(ties, len(network.claims))
+        group_size = np.bincount(ties[_OWNER])[ties[_OWNER]]
+        is_frontier = (ties[_STEPS] == step) & (group_size < _LARGE_GROUP)
+        if not is_frontier.any():
             break
-        place, rows = network.rows_of(found[1, growing])
-        owner = found[0, growing][place]
+        place, rows = network.rows_of(ties[_CLAIM, is_frontier])
+        owner = ties[_OWNER, is_frontier][place]
         visible = is_visible(network.history.time[rows], time[owner])
         owner, rows = owner[visible], rows[visible]
-    return found
+    return ties
+
+
+def _merge_repeated_ties(ties: np.ndarray, claim_count: int) -> np.ndarray:
+    """Keep the first tie of each owner to each claim, which has the fewest steps.
+
+    It gains the links of its repeats whose last step is from the same claim.
+    """
+    ties = ties[:, np.argsort(ties[_OWNER] * claim_count + ties[_CLAIM], kind="stable")]
+    is_first = first_occurrences(ties[_OWNER], ties[_CLAIM])
+    first = np.flatnonzero(is_first)[is_first.cumsum() - 1]
+    has_same_path = ties[_THROUGH] == ties[_THROUGH, first]
+    np.bitwise_or.at(ties[_LINKS], first, np.where(has_same_path, ties[_LINKS], 0))
+    return ties[:, is_first]
 
 
 def find_ties(network: LinkNetwork, rows: np.ndarray) -> Iterator[tuple[slice, Ties]]:
-    """The ties of these rows, some thousands at a time. Owners are places in that slice."""
+    """Yield the ties of these rows in batches, each with its slice of `rows`.
+
+    Owners are positions within that slice.
+    """
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
-        yield part, Ties(*_ties(network, rows[part]))
+        yield part, Ties(*_search_ties(network, rows[part]))
 
 
 def latest_ties(network: LinkNetwork, rows: np.ndarray, most: int) -> Ties:
-    """For links that join no groups: the last few claims of each of the rows' values."""
-    time, own_claim, found = network.time_of(rows), network.claims.of_row[rows], []
+    """Return direct ties to the latest `most` claims of each value that these rows have.
+
+    This serves links that join no groups, such as a garage.
+    """
+    time = network.time_of(rows)
+    own_claim = network.claims.of_row[rows]
+    ties_by_link = []
     for position, index in enumerate(network.indexes):
         owner, value = index.of_rows(rows)
         start, end = index.events.between(
             value, time[owner], inclusive=network.linking.sees_same_time
         )
         # One more is taken, in case the row's own claim is among them.
-        place, at = spread(np.maximum(start, end - most - 1), end)
-        is_other = index.claim[at] != own_claim[owner[place]]
-        place, at = place[is_other], at[is_other]
+        place, event = spread(np.maximum(start, end - most - 1), end)
+        is_other = index.claim[event] != own_claim[owner[place]]
+        place, event = place[is_other], event[is_other]
         is_latest = place.searchsorted(place, "right") - np.arange(len(place)) <= most
-        place, at = place[is_latest], at[is_latest]
-        found.append(np.broadcast_arrays(owner[place], index.claim[at], -1, 1 << position, 1))
-    ties = np.hstack(found)
-    return Ties(*ties[:, np.unique(ties[0] * len(network.claims) + ties[1], return_index=True)[1]])
+        place, event = place[is_latest], event[is_latest]
+        ties_by_link.append(
+            np.broadcast_arrays(owner[place], index.claim[event], -1, 1 << position, 1)
+        )
+    ties = np.hstack(ties_by_link)
+    _, first = np.unique(ties[_OWNER] * len(network.claims) + ties[_CLAIM], return_index=True)
+    return Ties(*ties[:, first])
 
 
-def _found(sorted_hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """The positions of those wanted hashes that are there."""
-    at = sorted_hashes.searchsorted(wanted)
-    inside = at < len(sorted_hashes)
-    return at[inside][sorted_hashes[at[inside]] == wanted[inside]]
+def _find_hashes(sorted_hashes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return the positions in `sorted_hashes` of those wanted hashes that it holds."""
+    positions = sorted_hashes.searchsorted(wanted)
+    inside = positions < len(sorted_hashes)
+    return positions[inside][sorted_hashes[positions[inside]] == wanted[inside]]
 
 
-def _within_reach(network: LinkNetwork, new: History) -> np.ndarray:
-    """The claims of the network on which anything about the new ones could depend."""
-    claims = [_found(network.claims.hashes, new.claim)]
+def _claims_within_reach(network: LinkNetwork, new: History) -> np.ndarray:
+    """Return the network's claims on which any input of the `new` claims could depend.
+
+    These are the new claims' own earlier records, all claims that share a value with them, and
+    those that a search for groups could reach.
+    """
+    claims = [_find_hashes(network.claims.hashes, new.claim)]
     rows = network.rows_of(claims[0])[1]
     pairs = zip(new.mentions, network.history.mentions, strict=True)
     values = [np.r_[given.values, known.of_rows(rows)[1]] for given, known in pairs]
     for step in range(MAX_STEPS):
-        near = [claims[0][:0]]
+        neighbours = [claims[0][:0]]
         for link, index, hashes in zip(network.linking.links, network.indexes, values, strict=True):
-            value = _found(index.values, np.unique(hashes))
+            value = _find_hashes(index.values, np.unique(hashes))
             start, end = index.events.starts[value], index.events.starts[value + 1]
-            if not step:
+            if step == 0:
                 claims.append(index.claim[spread(start, end)[1]])
             if link.joins_groups:
                 # One claim past the limit is enough to show that a value is past it, and
-                # `_sharing` takes no more than that.
+                # `_claims_sharing_values` takes no more than that.
                 end = np.minimum(end, start + MAX_CLAIMS_PER_VALUE + 1)
-                near.append(index.claim[spread(start, end)[1]])
-        claims += near
-        rows = network.rows_of(np.unique(np.concatenate(near)))[1]
+                neighbours.append(index.claim[spread(start, end)[1]])
+        claims += neighbours
+        rows = network.rows_of(np.unique(np.concatenate(neighbours)))[1]
         values = [mentions.of_rows(rows)[1] for mentions in network.history.mentions]
     return np.unique(np.concatenate(claims))
 
 
 def extend_network(network: LinkNetwork, new: History) -> tuple[LinkNetwork, np.ndarray]:
-    """A network that answers for new claims as one of all claims would, and their rows in it.
+    """Return a network with the `new` claims added, and their rows in it.
 
     It holds only what is near them, so one claim does not cost a sorting of the whole history.
+
+    For the new claims, it gives the same answers as a network of all claims would.
     """
-    rows = np.sort(network.rows_of(_within_reach(network, new))[1])
+    rows = np.sort(network.rows_of(_claims_within_reach(network, new))[1])
     history = concatenate_histories([network.history.take(rows), new])
     return LinkNetwork(network.linking, history), np.arange(len(rows), len(history))

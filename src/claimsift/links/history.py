@@ -1,4 +1,8 @@
-"""Claims as links remember them: a time, an amount, an outcome, and hashes of their values."""
+"""The history: what a model remembers of past claims, in order to link new ones to them.
+
+Each row has a time, an amount, an outcome, and hashes of its link values, such as phone numbers. A
+link is identified by its position among the model's links.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -17,26 +21,30 @@ _ROW_ARRAYS = ("claim", "time", "amount", "fraud", "known_from")
 
 
 class Mentions(Stored):
-    """The values of one link: row `rows[i]` has the value with the hash `values[i]`.
+    """The values of one link: row `rows[i]` has the value whose hash is `values[i]`.
 
-    `rows` never falls.
+    `rows` is in ascending order, and repeats a row that has several values.
     """
 
     rows: Array
     values: Array
 
     def of_rows(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The values of these rows, each after its row's place in `rows`."""
+        """Return two arrays: the position in `rows` of each value's row, and the value's hash."""
         rows = rows.astype(self.rows.dtype)
-        owner, at = spread(self.rows.searchsorted(rows), self.rows.searchsorted(rows, "right"))
-        return owner, self.values[at]
+        owner, positions = spread(
+            self.rows.searchsorted(rows), self.rows.searchsorted(rows, "right")
+        )
+        return owner, self.values[positions]
 
 
 class History(Stored):
     """Rows of claims. Those with one `claim` hash are one claim, however often it is met.
 
-    `amount` is in hundredths, and 0 where there is none. An outcome counts for claims whose time
-    is after `known_from`. Each row's id is UTF-8 in `id_bytes`, between two of `id_offsets`.
+    `amount` is in hundredths, and 0 where there is none. An outcome counts for claims whose time is
+    after `known_from`. Each row's id is UTF-8 in `id_bytes`, between two of `id_offsets`.
+
+    `mentions` has the values of each link.
     """
 
     claim: Array
@@ -50,12 +58,15 @@ class History(Stored):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
+        """Check that the arrays, which may come from a file, describe the same rows."""
         self.ids.validate(full=True)
         if {len(self.ids), *(len(getattr(self, name)) for name in _ROW_ARRAYS)} != {len(self)}:
             raise ValueError("every row of the history needs all its parts")
-        for each in self.mentions:
-            inside = np.diff(np.r_[0, each.rows, len(self) - 1]) >= 0
-            if len(each.rows) != len(each.values) or (len(each.rows) and not inside.all()):
+        for mentions in self.mentions:
+            is_in_order = np.diff(np.r_[0, mentions.rows, len(self) - 1]) >= 0
+            if len(mentions.rows) != len(mentions.values) or (
+                len(mentions.rows) and not is_in_order.all()
+            ):
                 raise ValueError("a link names rows that the history lacks")
         return self
 
@@ -64,11 +75,13 @@ class History(Stored):
 
     @cached_property
     def ids(self) -> pa.Array:
+        """Each row's id as it is shown to the user, or "" if it has none."""
         offsets, content = pa.py_buffer(self.id_offsets), pa.py_buffer(self.id_bytes)
         return pa.LargeStringArray.from_buffers(len(self.id_offsets) - 1, offsets, content)
 
     @classmethod
     def of(cls, ids: pa.Array, mentions: Sequence[Mentions], **arrays: np.ndarray) -> Self:
+        """Build a history from its ids, its links' values, and its other arrays by name."""
         ids = pa.concat_arrays([ids.cast(pa.large_string())])
         offsets = np.frombuffer(ids.buffers()[1], np.int64, len(ids) + 1)
         content = np.frombuffer(ids.buffers()[2] or b"", np.uint8, offsets[-1])
@@ -89,7 +102,10 @@ class History(Stored):
         )
 
     def party_of(self, rows: np.ndarray, link: int | None) -> np.ndarray:
-        """For each row, one of its values of the link. A claim that has none is its own party."""
+        """Return a hash for the party of each row: the greatest of its values of `link`.
+
+        A claim that has no such value is a party of its own.
+        """
         party = self.claim[rows]
         if link is not None:
             owner, values = self.mentions[link].of_rows(rows)
@@ -98,23 +114,22 @@ class History(Stored):
         return party
 
     def take(self, rows: np.ndarray) -> Self:
-        found = [each.of_rows(rows) for each in self.mentions]
+        """Return a history of only these rows."""
+        taken = [mentions.of_rows(rows) for mentions in self.mentions]
         return self.of(
             self.ids.take(rows),
-            [Mentions(rows=owner.astype(np.int32), values=values) for owner, values in found],
+            [Mentions(rows=owner.astype(np.int32), values=values) for owner, values in taken],
             **{name: getattr(self, name)[rows] for name in _ROW_ARRAYS},
         )
 
 
 def concatenate_histories(parts: Sequence[History]) -> History:
-    """The rows of all the parts, in their order."""
+    """Return one history with the rows of all the parts, in their order."""
     starts = np.cumsum([0, *map(len, parts[:-1])], dtype=np.int32)
-    mentions = [
-        Mentions(
-            rows=np.concatenate([m.rows + start for m, start in zip(link, starts, strict=True)]),
-            values=np.concatenate([m.values for m in link]),
-        )
-        for link in zip(*(part.mentions for part in parts), strict=True)
-    ]
-    arrays = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROW_ARRAYS}
+    mentions = []
+    for link_parts in zip(*(part.mentions for part in parts), strict=True):
+        rows = [part.rows + start for part, start in zip(link_parts, starts, strict=True)]
+        values = [part.values for part in link_parts]
+        mentions.append(Mentions(rows=np.concatenate(rows), values=np.concatenate(values)))
+    arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ROW_ARRAYS}
     return History.of(pa.concat_arrays([part.ids for part in parts]), mentions, **arrays)

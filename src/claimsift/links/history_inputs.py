@@ -1,4 +1,10 @@
-"""The inputs that history gives a claim. Each counts only what was known when the claim came in."""
+"""Compute the model inputs that come from links, such as the earlier frauds with a claim's phone.
+
+Each input counts only what was known when the claim came in. Rows are rows of the network's
+history, and a link is a position among the model's links. A party is whoever a claim belongs to,
+usually the policyholder. A `window` limits a measure to that much time before the claim, and None
+means all of the past.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,18 +20,29 @@ from claimsift.links.network import LinkIndex, LinkNetwork
 _PRIOR_CLAIMS = 2
 # A longer run of frauds is no surer a sign, and is more likely to be over.
 _LONGEST_RUN = 3
-_LEAST_COUNTS: tuple[Measure, ...] = ("days_since_claim", "days_since_fraud", "honest_since_fraud")
-_BLANK_WITHOUT_HISTORY = (*_LEAST_COUNTS, "amount_ratio", "recent_amount_ratio")
+# For these measures a smaller value is more suspicious, so a row's smallest counts.
+_SMALLEST_COUNTS: tuple[Measure, ...] = (
+    "days_since_claim",
+    "days_since_fraud",
+    "honest_since_fraud",
+)
+_BLANK_WITHOUT_HISTORY = (*_SMALLEST_COUNTS, "amount_ratio", "recent_amount_ratio")
 
 
 @dataclass(frozen=True)
 class SharedValues:
-    """The values that some rows share with claims that they can see. Each `Measure` is a method.
+    """The values of one link that some rows share with claims that they can see.
 
-    `owner` is each value's place among the rows that were asked about. Counts of claims run up to
-    and including `time` if `sees_same_time`. They may then take in the row's own claim, which is
-    subtracted: `own_row` is the row by which the index knows it, or −1 if it is not taken in.
-    Counts of outcomes always stop before `time`.
+    Every array has an element for each pair of a row and a value. Each `Measure` of a link is a
+    method that returns such an array. All take a window, so that they can be called by name.
+
+    `owner` is the row's position among those that were asked about, `rows` the row itself, and
+    `value` the value's number in `index`. `time` and `amount` are the row's.
+
+    Counts of claims include those at `time` itself if `sees_same_time`. They may then take in the
+    row's own claim, which is subtracted. `own_row` is the row by which the index knows that claim,
+    or -1 if it is not taken in, and `own_amount` is its amount, or 0. Counts of outcomes always
+    stop before `time`.
     """
 
     index: LinkIndex
@@ -39,6 +56,7 @@ class SharedValues:
     own_amount: np.ndarray
 
     def claims(self, window: float | None) -> np.ndarray:
+        """Count the other claims that have the value."""
         counts = self.index.events.count(self.value, self.time, window, self.sees_same_time)
         return counts - (self.own_row >= 0)
 
@@ -48,14 +66,17 @@ class SharedValues:
         return self.claims(None) > self.index.events.count(self.value, self.time)
 
     def days_since_claim(self, window: None) -> np.ndarray:
+        """Return the time since the value's latest other claim."""
         since_earlier = self.time - self.index.events.latest(self.value, self.time)
         return np.where(self.has_simultaneous_claims, 0.0, since_earlier)
 
     def _claims_of_party(self, rows: np.ndarray, window: float | None) -> np.ndarray:
+        """Count the value's claims that belong to the same party as `rows`."""
         return self.index.claims_of_party(self.value, rows, self.time, window, self.sees_same_time)
 
     @cached_property
     def _indexed_rows(self) -> np.ndarray:
+        """The row by which the index knows the claim, or else the row itself."""
         return np.where(self.own_row >= 0, self.own_row, self.rows)
 
     @cached_property
@@ -64,10 +85,12 @@ class SharedValues:
         return self.index.party_of(self._indexed_rows) != self.index.party_of(self.rows)
 
     def claims_of_others(self, window: float | None) -> np.ndarray:
+        """Count the value's claims that belong to other parties."""
         is_own_counted = (self.own_row >= 0) & ~self._is_own_other_party
         return self.claims(window) - (self._claims_of_party(self.rows, window) - is_own_counted)
 
     def other_parties(self, window: None) -> np.ndarray:
+        """Count the other parties that have claimed with the value."""
         parties = self.index.parties(self.value, self.time, self.sees_same_time)
         others = parties - (self._claims_of_party(self.rows, None) > 0)
         if self._is_own_other_party.any():
@@ -76,52 +99,63 @@ class SharedValues:
         return others
 
     def frauds(self, window: float | None) -> np.ndarray:
-        """The frauds that became known in the window."""
+        """Count the value's frauds that became known in the window."""
         return self.index.frauds.count(self.value, self.time, window)
 
     def fraud_rate(self, window: float | None) -> np.ndarray:
+        """Return the share of frauds among the value's known outcomes, shrunk towards 0."""
         frauds = self.frauds(window)
         honest = self.index.honest.count(self.value, self.time, window)
         return frauds / (frauds + honest + _PRIOR_CLAIMS)
 
     @cached_property
     def _last_fraud(self) -> np.ndarray:
+        """The time at which the value's latest fraud became known, or NaN."""
         return self.index.frauds.latest(self.value, self.time)
 
     def days_since_fraud(self, window: None) -> np.ndarray:
+        """Return the time since the value's latest fraud became known, or NaN."""
         return self.time - self._last_fraud
 
     def honest_since_fraud(self, window: None) -> np.ndarray:
+        """Count the honest outcomes since the latest fraud, or NaN if there was none."""
         honest, since = self.index.honest, self._last_fraud
-        then = honest.before(self.value, np.nan_to_num(since), inclusive=True)
-        return np.where(np.isnan(since), np.nan, honest.before(self.value, self.time) - then)
+        position_then = honest.before(self.value, np.nan_to_num(since), inclusive=True)
+        return np.where(
+            np.isnan(since), np.nan, honest.before(self.value, self.time) - position_then
+        )
 
     def frauds_in_a_row(self, window: None) -> np.ndarray:
-        """The frauds that became known since the last honest claim did."""
+        """Count the frauds that became known since the last honest outcome, up to a cap."""
         frauds, since = self.index.frauds, self.index.honest.latest(self.value, self.time)
-        then = frauds.before(self.value, np.nan_to_num(since, nan=-np.inf), inclusive=True)
-        return np.minimum(frauds.before(self.value, self.time) - then, _LONGEST_RUN)
+        position_then = frauds.before(self.value, np.nan_to_num(since, nan=-np.inf), inclusive=True)
+        return np.minimum(frauds.before(self.value, self.time) - position_then, _LONGEST_RUN)
 
     def usual_amount(self, window: float | None) -> np.ndarray:
+        """Return the mean amount of the value's other claims, in hundredths, or NaN."""
         start, end = self.index.events.between(self.value, self.time, window, self.sees_same_time)
         total, count = (sums[end] - sums[start] for sums in self.index.amount_sums)
         total, count = total - self.own_amount, count - (self.own_amount > 0)
         return total / np.where(count > 0, count, np.nan)
 
     def amount_ratio(self, window: float | None) -> np.ndarray:
+        """Return the row's amount divided by the value's mean amount."""
         return np.where(self.amount > 0, self.amount / self.usual_amount(window), np.nan)
 
     def recent_amount_ratio(self, window: float) -> np.ndarray:
+        """Return the value's mean amount in the window divided by its all-time mean."""
         return self.usual_amount(window) / self.usual_amount(None)
 
 
 def shared_values(network: LinkNetwork, link: int, rows: np.ndarray) -> SharedValues:
+    """Find the values of a link that these rows share with another claim that they can see."""
     index = network.indexes[link]
     owner, others = network.rows_so_far(rows)
     place, value = index.of_rows(others)
     owner = owner[place]
     time = network.time_of(rows)[owner]
-    sees_same_time, own_row = network.linking.sees_same_time, np.full(len(value), -1)
+    sees_same_time = network.linking.sees_same_time
+    own_row = np.full(len(value), -1)
     if sees_same_time:
         own = index.positions(value, network.claims.of_row[rows[owner]])
         # A claim on several rows may have been given this value only later.
@@ -129,7 +163,8 @@ def shared_values(network: LinkNetwork, link: int, rows: np.ndarray) -> SharedVa
         shared = index.events.count(value, time, inclusive=True) > (own_row >= 0)
     else:
         shared = index.events.time[index.events.starts[value]] < time
-    owner, own_row, amounts = owner[shared], own_row[shared], network.history.amount
+    owner, own_row = owner[shared], own_row[shared]
+    amounts = network.history.amount
     return SharedValues(
         index=index,
         owner=owner,
@@ -146,9 +181,13 @@ def shared_values(network: LinkNetwork, link: int, rows: np.ndarray) -> SharedVa
 def measure_per_row(
     shared: SharedValues, measure: Measure, window: float | None, rows: int
 ) -> np.ndarray:
-    """A measure for each row. Of a row's several values, the most telling one counts."""
+    """Return a measure for each row that was asked about. `rows` is their number.
+
+    If a row has several values, the most suspicious one counts. A row that shares none gets 0 for a
+    count, and NaN for other measures that need a history.
+    """
     result = np.full(rows, np.nan if measure in _BLANK_WITHOUT_HISTORY else 0.0)
-    reduce = np.fmin if measure in _LEAST_COUNTS else np.fmax
+    reduce = np.fmin if measure in _SMALLEST_COUNTS else np.fmax
     reduce.at(result, shared.owner, getattr(shared, measure)(window).astype(float))
     return result
 
@@ -160,7 +199,7 @@ def group_measure(
     measure: Measure,
     window: float | None = None,
 ) -> np.ndarray:
-    """For each row, its group's other claims, their other parties or their known frauds."""
+    """Count for each row its group's other claims, their other parties or their known frauds."""
     time = network.time_of(rows)
     if window is not None:
         ties = ties.take(network.claims.time[ties.claim] >= time[ties.owner] - window)
@@ -168,18 +207,22 @@ def group_measure(
     if measure == "group_frauds":
         counted = network.known_fraud(ties.claim, time[ties.owner])
     elif measure == "group_parties":
-        history, holder = network.history, network.linking.policyholder
-        party = history.party_of(network.claims.row[ties.claim], holder)
+        history, policyholder = network.history, network.linking.policyholder
+        party = history.party_of(network.claims.row[ties.claim], policyholder)
+        # Adding the owner to the party's hash gives one key for each pair, so each counts once.
         first = np.unique(party + ties.owner.astype(np.uint64), return_index=True)[1]
         counted = np.bincount(first, minlength=len(party)) > 0
-        counted &= party != history.party_of(rows, holder)[ties.owner]
+        counted &= party != history.party_of(rows, policyholder)[ties.owner]
     return np.bincount(ties.owner, counted, len(rows))
 
 
 def _categories(
     network: LinkNetwork, link: int, rows: np.ndarray, hashes: np.ndarray
 ) -> np.ndarray:
-    """Each row's place among the hashes, one past the last for a rare value, or NaN for none."""
+    """Return the index of each row's value among the sorted `hashes`, for use as a category.
+
+    A value that is not among them gets `len(hashes)`, and a row without a value gets NaN.
+    """
     owner, values = network.history.mentions[link].of_rows(rows)
     places = hashes.searchsorted(values)
     places[hashes[places.clip(max=len(hashes) - 1)] != values] = len(hashes)
@@ -189,23 +232,30 @@ def _categories(
 
 
 def link_inputs(network: LinkNetwork, rows: np.ndarray, inputs: Sequence[LinkInput]) -> np.ndarray:
-    """Rows × inputs, stored column by column."""
+    """Return a matrix with a row for each of `rows` and a column for each input.
+
+    It is in column-major order.
+    """
     values = np.empty((len(rows), len(inputs)), order="F")
-    for link in dict.fromkeys(item.link for item in inputs):
-        wanted = [(place, item) for place, item in enumerate(inputs) if item.link == link]
+    for link in dict.fromkeys(link_input.link for link_input in inputs):
+        wanted = [
+            (place, link_input)
+            for place, link_input in enumerate(inputs)
+            if link_input.link == link
+        ]
         if link is None:
             for part, ties in find_ties(network, rows):
-                for place, item in wanted:
-                    counted = ties if item.unlike is None else ties.unlike(item.unlike)
+                for place, link_input in wanted:
+                    counted = ties if link_input.unlike is None else ties.unlike(link_input.unlike)
                     values[part, place] = group_measure(
-                        network, rows[part], counted, item.measure, item.window
+                        network, rows[part], counted, link_input.measure, link_input.window
                     )
         else:
             shared = shared_values(network, link, rows)
-            for place, item in wanted:
+            for place, link_input in wanted:
                 values[:, place] = (
-                    measure_per_row(shared, item.measure, item.window, len(rows))
-                    if item.hashes is None
-                    else _categories(network, link, rows, item.hashes)
+                    measure_per_row(shared, link_input.measure, link_input.window, len(rows))
+                    if link_input.hashes is None
+                    else _categories(network, link, rows, link_input.hashes)
                 )
     return values

@@ -1,4 +1,8 @@
-"""What a model knows of its links: their columns, the inputs that they give, and its history."""
+"""What a model stores about its links: their columns, the inputs that they give, and the history.
+
+A link is a kind of value, such as a phone number, that connects the claims which share it. A key is
+a value's normalised spelling. Links refer to each other by position in `Linking.links`.
+"""
 
 from typing import Literal, Self
 
@@ -20,6 +24,7 @@ Measure = Literal[
     "group_claims", "group_parties", "group_frauds",
 ]
 # fmt: on
+# The measures that need past outcomes.
 OF_OUTCOMES: tuple[Measure, ...] = (
     "frauds",
     "fraud_rate",
@@ -28,6 +33,7 @@ OF_OUTCOMES: tuple[Measure, ...] = (
     "frauds_in_a_row",
     "group_frauds",
 )
+# The measures that need an amount column.
 OF_AMOUNTS: tuple[Measure, ...] = ("amount_ratio", "recent_amount_ratio")
 
 
@@ -82,11 +88,15 @@ class LinkInput(Stored):
 
 
 class Linking(Stored):
-    """`key` salts the hashes of values and ids. `policyholder` is the position of that link.
+    """A model's links, with the settings and the history that they need.
+
+    `time` and `amount` name columns. `unit` is the unit of the time and of `windows`, the lengths
+    of time over which inputs count. `key` salts the hashes of values and ids. `policyholder` is the
+    position of the link that identifies policyholders.
 
     The columns `ids` name a claim. Unless `ids_are_keys`, another file may use the same names for
-    other claims. Inputs may count outcomes only if the model `knows_outcomes` by their dates.
-    A claim sees strictly earlier claims, and with `sees_same_time` also the others of its own time.
+    other claims. Inputs may count outcomes only if the model `knows_outcomes` by their dates. A
+    claim sees strictly earlier claims, and with `sees_same_time` also the others of its own time.
 
     `key` and `history` are saved in the history file, and the other fields in the model file.
     """
@@ -107,11 +117,12 @@ class Linking(Stored):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        places = [self.policyholder, *(link.party for link in self.links)]
-        places += [place for item in self.inputs for place in (item.link, item.unlike)]
+        """Check that every position names a link, and that every link has a history."""
+        positions = [self.policyholder, *(link.party for link in self.links)]
+        positions += [position for item in self.inputs for position in (item.link, item.unlike)]
         if len(self.history.mentions) != len(self.links) or not self.windows:
             raise ValueError("every link needs a history and a window")
-        if any(place is not None and place >= len(self.links) for place in places):
+        if any(position is not None and position >= len(self.links) for position in positions):
             raise ValueError("a position names a link that the model lacks")
         return self
 
@@ -122,11 +133,11 @@ class Linking(Stored):
         return list(dict.fromkeys(filter(None, [*self.ids, self.time, *linked, self.amount])))
 
     def names_of(self, links: int) -> list[str]:
-        """The names of the links whose bits are set."""
+        """Return the names of the links in a bit mask, where bit i stands for link i."""
         return [link.name for position, link in enumerate(self.links) if links >> position & 1]
 
     def span(self, window: float) -> str:
-        """A window in words."""
+        """Describe a window in words, such as "24 hours" or "30 days"."""
         if self.unit == "days" and window <= 1:
             return "24 hours" if window == 1 else f"{window * 24:.0f} hours"
         return f"{window:,.6g} {self.unit}"

@@ -1,4 +1,9 @@
-"""A history, indexed to tell what was known of a claim's values when that claim came in."""
+"""Index a history, to tell quickly what was known of a claim's link values when it came in.
+
+A link is a kind of value, such as a phone number, that connects claims. One claim may have several
+rows in the history, if it was met more than once. A party is whoever a claim belongs to, usually
+the policyholder. The time NEVER stands for "no time" or "not known".
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +17,12 @@ from claimsift.links.linking import Linking
 
 
 def first_occurrences(*keys: np.ndarray) -> np.ndarray:
-    """In sorted rows, a mark on each whose keys differ from those of the row before."""
-    new = np.zeros(len(keys[0]), bool)
-    new[:1] = True
+    """Mark the first row of each run of equal keys. The arrays must be sorted together."""
+    is_first = np.zeros(len(keys[0]), bool)
+    is_first[:1] = True
     for key in keys:
-        new[1:] |= key[1:] != key[:-1]
-    return new
+        is_first[1:] |= key[1:] != key[:-1]
+    return is_first
 
 
 @dataclass(frozen=True)
@@ -40,38 +45,47 @@ class DistinctClaims:
 
 
 def distinct_claims(history: History) -> DistinctClaims:
+    """Merge the rows of a history that are the same claim."""
     hashes, of_row = np.unique(history.claim, return_inverse=True)
     row = np.empty(len(hashes), np.intp)
     row[of_row] = np.arange(len(of_row))
-    deciding = row.copy()
+    outcome_row = row.copy()
     repeated = np.flatnonzero(np.bincount(of_row)[of_row] > 1)
-    known = np.where(history.known_from < NEVER, history.known_from, -NEVER)[repeated]
-    for chosen, keys in (
-        (row, (-history.amount[repeated], history.time[repeated])),
-        (deciding, (-repeated, -known)),
-    ):
+
+    def best_rows(*keys: np.ndarray) -> np.ndarray:
+        """Return the row that sorts first for each repeated claim. The last key matters most."""
         order = repeated[np.lexsort((*keys, of_row[repeated]))]
-        order = order[first_occurrences(of_row[order])]
-        chosen[of_row[order]] = order
-    fraud, known_from = history.fraud[deciding], history.known_from[deciding]
+        return np.asarray(order[first_occurrences(of_row[order])])
+
+    earliest = best_rows(-history.amount[repeated], history.time[repeated])
+    row[of_row[earliest]] = earliest
+    known = np.where(history.known_from < NEVER, history.known_from, -NEVER)[repeated]
+    last_known = best_rows(-repeated, -known)
+    outcome_row[of_row[last_known]] = last_known
+    fraud, known_from = history.fraud[outcome_row], history.known_from[outcome_row]
     return DistinctClaims(hashes, of_row, row, history.time[row], fraud, known_from)
 
 
 class LinkIndex:
-    """One link of a history. Its `values` are numbered in the order of their hashes.
+    """The index of one link. A value's number is its position in the sorted hashes `values`.
 
-    `events` has each claim of each value once, and `claim`, `row` and `value` follow it.
+    `events` has one event for each pair of a value and a claim, sorted by value and time. The
+    arrays `claim`, `row` and `value` describe those events, in the same order. `party` is the
+    position of the link that identifies parties, or None if each claim is its own party.
     """
 
     def __init__(
         self, history: History, claims: DistinctClaims, link: int, party: int | None
     ) -> None:
-        self._history, self._claims, self._party = history, claims, party
+        self._history = history
+        self._claims = claims
+        self._party = party
         self._mentions = mentions = history.mentions[link]
         self.values, value = np.unique(mentions.values, return_inverse=True)
         row = mentions.rows.astype(np.intp)
         claim, time = claims.of_row[row], history.time[row]
         if len(claims) < len(history):
+            # Some claims have several rows. Keep the earliest on which each has each value.
             order = np.lexsort((-history.amount[row], time, claim, value))
             once = order[first_occurrences(value[order], claim[order])]
             value, row, claim, time = value[once], row[once], claim[once], time[once]
@@ -80,10 +94,11 @@ class LinkIndex:
         self.events = self._events(slice(None), time[order])
 
     def _events(self, chosen: np.ndarray | slice, time: np.ndarray) -> Events:
-        return Events.of(self.value[chosen], time[chosen], len(self.values))
+        """Return the `chosen` events at other times. `time` has an element for every event."""
+        return Events.from_arrays(self.value[chosen], time[chosen], len(self.values))
 
     def of_rows(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers of these rows' values, each after its row's place in `rows`."""
+        """Return two arrays: the position in `rows` of each value's row, and its number."""
         owner, hashes = self._mentions.of_rows(rows)
         order = np.argsort(hashes)
         return owner[order], self.values.searchsorted(hashes[order])
@@ -101,28 +116,42 @@ class LinkIndex:
 
     @cached_property
     def honest(self) -> Events:
+        """Honest claims, at the time from which each was known to be honest."""
         return self._outcomes(~self._claims.fraud[self.claim])
 
     def _outcomes(self, chosen: np.ndarray) -> Events:
+        """Return the `chosen` events that have an outcome, at the time when it became known."""
         known_from = np.maximum(self._claims.known_from[self.claim], self.events.time)
         return self._events(chosen & (known_from < NEVER), known_from)
 
     @cached_property
     def amount_sums(self) -> tuple[np.ndarray, np.ndarray]:
-        """Running sums of the amounts and of their number: whole numbers, so nothing rounds."""
+        """Running totals, from 0, of the events' amounts and of how many have an amount.
+
+        Both are whole numbers, so nothing is rounded.
+        """
         amount = self._history.amount[self.row]
         return np.r_[0, amount.cumsum()], np.r_[0, (amount > 0).cumsum()]
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, Events, Events]:
-        """Pairs of a value and a party: their keys, their claims, and each value's new parties."""
+        """The index of pairs of a value and a party.
+
+        It holds the pairs' sorted keys, the events of each pair, and the events at which a party
+        first uses each value.
+        """
         keys, first, pair = np.unique(
             self._pair_keys(self.value, self.row), return_index=True, return_inverse=True
         )
         time = self.events.time
-        return keys, Events.of(pair, time, len(keys) + 1), self._events(np.sort(first), time)
+        return (
+            keys,
+            Events.from_arrays(pair, time, len(keys) + 1),
+            self._events(np.sort(first), time),
+        )
 
     def _pair_keys(self, value: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Combine the hashes of each value and of its row's party into one key."""
         return self.values[value] * np.uint64(3) + self.party_of(rows)
 
     def party_of(self, rows: np.ndarray) -> np.ndarray:
@@ -141,6 +170,7 @@ class LinkIndex:
         keys, events, _ = self._pairs
         wanted = self._pair_keys(value, rows)
         pair = keys.searchsorted(wanted)
+        # An unknown pair gets the spare last number, which has no events.
         pair[keys[pair.clip(max=len(keys) - 1)] != wanted] = len(keys)
         return events.count(pair, time, window, inclusive)
 
@@ -153,30 +183,39 @@ class LinkNetwork:
     """A history with an index for each link."""
 
     def __init__(self, linking: Linking, history: History) -> None:
-        self.linking, self.history, self.claims = linking, history, distinct_claims(history)
+        self.linking = linking
+        self.history = history
+        self.claims = distinct_claims(history)
         self.indexes = [
             LinkIndex(history, self.claims, position, link.party)
             for position, link in enumerate(linking.links)
         ]
 
     def time_of(self, rows: np.ndarray) -> np.ndarray:
-        """When the claims of these rows came in. Nothing comes before a claim without a time."""
+        """Return when each row's claim came in.
+
+        A row without a time gets -NEVER, so that it sees no earlier claims.
+        """
         time = self.claims.time[self.claims.of_row[rows]]
         return np.where(self.history.time[rows] < NEVER, time, -NEVER)
 
     @cached_property
     def _rows_by_claim(self) -> tuple[np.ndarray, np.ndarray]:
+        """All rows sorted by claim, and the position at which each claim's rows start."""
         of_row = self.claims.of_row
         return np.argsort(of_row, kind="stable"), np.r_[0, np.bincount(of_row).cumsum()]
 
     def rows_of(self, claims: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every row of these claims, each after its claim's place in `claims`."""
+        """Return two arrays: the position in `claims` of each row's claim, and the row."""
         order, starts = self._rows_by_claim
-        owner, at = spread(starts[claims], starts[claims + 1])
-        return owner, order[at]
+        owner, positions = spread(starts[claims], starts[claims + 1])
+        return owner, order[positions]
 
     def rows_so_far(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """These rows with their claims' other rows that are no later, each after its place."""
+        """Expand each row to all the rows of its claim that are no later than it.
+
+        Return two arrays: the position in `rows` that each came from, and the row.
+        """
         if len(self.claims) == len(self.history):
             return np.arange(len(rows)), rows
         owner, others = self.rows_of(self.claims.of_row[rows])
@@ -184,4 +223,5 @@ class LinkNetwork:
         return owner[so_far], others[so_far]
 
     def known_fraud(self, claims: np.ndarray, time: np.ndarray) -> np.ndarray:
+        """Mark the claims that were known to be fraud before the matching time."""
         return self.claims.fraud[claims] & (self.claims.known_from[claims] < time)

@@ -1,4 +1,9 @@
-"""From typed columns to rows of history. Training and all scoring come this way."""
+"""Convert claims to rows of a link history. Training and all scoring use this.
+
+A link is a kind of value, such as a phone number, that connects claims. Its values are normalised,
+and then stored only as hashes under the model's secret `key`. Models hold these hashes, so the way
+they are computed must never change.
+"""
 
 import hashlib
 import json
@@ -21,12 +26,17 @@ from claimsift.reading.cells.distinct import is_blank_identifier
 from claimsift.reading.columns.column import Column, Columns, ColumnType
 
 _LARGEST_AMOUNT = 1e11
+# The last moment of a day, as a fraction of it.
 _END_OF_DAY = 1 - 1e-7
 
 
 @dataclass(frozen=True)
 class WrittenOutcomes:
-    """Outcomes (1, 0 or NaN) as a file has them, with a column of their `dates` or a `delay`."""
+    """Outcomes (1, 0 or NaN) as a file has them, with a column of their `dates` or a `delay`.
+
+    `delay` is the time from any claim to its outcome. `investigated` marks the claims that someone
+    checked, and None means all.
+    """
 
     outcome: np.ndarray
     dates: Column | None = None
@@ -35,11 +45,18 @@ class WrittenOutcomes:
 
     @property
     def are_timed(self) -> bool:
-        """A delay of 0 says that all outcomes are settled by now, and not when each one was."""
+        """Whether there are outcomes, and it is known when each became known.
+
+        A delay of 0 says that all outcomes are settled by now, and not when each one was.
+        """
         return (self.dates is not None or bool(self.delay)) and not np.isnan(self.outcome).all()
 
     def known_from(self, time: np.ndarray) -> np.ndarray:
-        """An outcome with a date counts from the next day. An unchecked "No" never counts."""
+        """Return the time after which each outcome counts, given the claims' times.
+
+        An outcome with a date counts from the next day. A missing outcome, or an honest one that
+        nobody checked, gets NEVER.
+        """
         if self.dates is not None:
             known = np.maximum(np.floor(self.dates.values) + _END_OF_DAY, time)
         else:
@@ -55,16 +72,16 @@ def derive_key(links: Sequence[Link], columns: Columns, time: Column) -> str:
     The same claims give the same key, in any order and from any source. The model file holds none
     of these values, so the key cannot be worked out from it.
     """
-    # File formats round a timestamp's last digits differently.
+    # File formats round a timestamp's last digits differently. Adding 0.0 turns -0.0 into 0.0.
     times = np.nan_to_num(time.values.round(4), nan=NEVER) + 0.0
     digest = hashlib.sha256()
     for link in links:
         for name in link.columns:
-            found = normalised_values(columns[name], link.cell_keys)
-            values = found.keys.take(found.codes)
+            column_values = normalised_values(columns[name], link.cell_keys)
+            values = column_values.keys.take(column_values.codes)
             distinct = pc.unique(values).sort()
             ranks = np.asarray(pc.index_in(values, distinct), np.int64)
-            value_times = times[found.rows]
+            value_times = times[column_values.rows]
             order = np.lexsort((value_times, ranks))
             digest.update(json.dumps(distinct.to_pylist()).encode())
             digest.update(ranks[order].tobytes() + value_times[order].tobytes())
@@ -72,7 +89,7 @@ def derive_key(links: Sequence[Link], columns: Columns, time: Column) -> str:
 
 
 def keyed_hashes(texts: pa.Array, key: str) -> np.ndarray:
-    """64 bits of keyed BLAKE2b for each text."""
+    """Return the 64-bit keyed BLAKE2b hash of each text."""
     start = hashlib.blake2b(key=key.encode(), digest_size=8)
     digests = bytearray()
     for text in texts.cast(pa.binary()).to_pylist():
@@ -83,15 +100,15 @@ def keyed_hashes(texts: pa.Array, key: str) -> np.ndarray:
 
 
 def mentions_of(link: Link, columns: Columns, key: str) -> Mentions:
-    """Each row's values in all of a link's columns, once each."""
-    found = [normalised_values(columns[name], link.cell_keys) for name in link.columns]
-    rows = np.concatenate([each.rows for each in found]).astype(np.int32)
-    values = np.concatenate([keyed_hashes(each.keys, key)[each.codes] for each in found])
+    """Hash each row's values in all of a link's columns, keeping each once per row."""
+    parts = [normalised_values(columns[name], link.cell_keys) for name in link.columns]
+    rows = np.concatenate([part.rows for part in parts]).astype(np.int32)
+    values = np.concatenate([keyed_hashes(part.keys, key)[part.codes] for part in parts])
     if (np.diff(rows) <= 0).any():
         order = np.lexsort((values, rows))
         rows, values = rows[order], values[order]
-        new = first_occurrences(rows, values)
-        rows, values = rows[new], values[new]
+        is_first = first_occurrences(rows, values)
+        rows, values = rows[is_first], values[is_first]
     return Mentions(rows=rows, values=values)
 
 
@@ -110,15 +127,18 @@ def identifying_hashes(link: Link, text: str, key: str) -> np.ndarray:
         return hashes_of_text(link, text, key)
     hashes = [np.empty(0, np.uint64)]
     for value in split_cell(text):
-        old = "".join(link.cell_keys(string_array([value]))[1].to_pylist())
-        new = "".join(cell_keys(string_array([value]), link.value_format)[1].to_pylist())
-        if new.count(NUMBER_GAP) <= old.count(NUMBER_GAP) and DISTRICT_GAP not in new:
+        first_key = "".join(link.cell_keys(string_array([value]))[1].to_pylist())
+        current_key = "".join(cell_keys(string_array([value]), link.value_format)[1].to_pylist())
+        if (
+            current_key.count(NUMBER_GAP) <= first_key.count(NUMBER_GAP)
+            and DISTRICT_GAP not in current_key
+        ):
             hashes.append(hashes_of_text(link, value, key))
     return np.concatenate(hashes)
 
 
-def _ids(columns: list[Column], rows: int) -> pa.Array:
-    """Each row's id as it is shown, or "" if it has none."""
+def _displayed_ids(columns: list[Column], rows: int) -> pa.Array:
+    """Return each row's id as shown, with several columns joined by "/", or "" if it has none."""
     parts = []
     for column in columns:
         texts, codes = distinct_texts(column)
@@ -133,13 +153,17 @@ def _ids(columns: list[Column], rows: int) -> pa.Array:
 def _claim_hashes(
     linking: Linking, ids: pa.Array, time: np.ndarray, amount: np.ndarray, mentions: list[Mentions]
 ) -> np.ndarray:
-    """A claim is known by its id. Without one, it is known by its time, amount and values."""
+    """Return the hash that identifies each row's claim.
+
+    It is the hash of the id, if ids are unique keys and the row has one. Otherwise it also covers
+    the time, the amount and the link values.
+    """
     spelling = pc.replace_substring_regex(pc.utf8_lower(ids), r"^0+([0-9]+)$", r"\1")
     by_id = keyed_hashes(spelling, linking.key) if linking.ids else np.zeros(len(ids), np.uint64)
     by_content = mix_hashes(mix_hashes(by_id, time.view(np.uint64)), amount.view(np.uint64))
-    for each in mentions:
+    for link_mentions in mentions:
         total = np.zeros(len(ids), np.uint64)
-        np.add.at(total, each.rows, each.values)
+        np.add.at(total, link_mentions.rows, link_mentions.values)
         by_content = mix_hashes(by_content, total)
     has_id = linking.ids_are_keys & (np.asarray(pc.binary_length(ids)) > 0)
     return np.where(has_id, by_id, by_content)
@@ -148,8 +172,8 @@ def _claim_hashes(
 def record_history(
     linking: Linking, columns: Columns, outcomes: WrittenOutcomes | None = None
 ) -> History:
-    """A row of history for each row of `columns`, which has all of `linking.columns`."""
-    # File formats round a timestamp's last digits differently.
+    """Build a history with a row for each claim. `columns` has all of `linking.columns`."""
+    # File formats round a timestamp's last digits differently. Adding 0.0 turns -0.0 into 0.0.
     time = columns[linking.time].values.round(6) + 0.0
     amount = columns[linking.amount].values if linking.amount else np.zeros(len(time))
     amount = (100 * np.nan_to_num(amount).clip(0, _LARGEST_AMOUNT)).round().astype(np.int64)
@@ -157,7 +181,7 @@ def record_history(
     known_from = outcomes.known_from(time)
     time = np.nan_to_num(time, nan=NEVER)
     mentions = [mentions_of(link, columns, linking.key) for link in linking.links]
-    ids = _ids([columns[name] for name in linking.ids], len(time))
+    ids = _displayed_ids([columns[name] for name in linking.ids], len(time))
     return History.of(
         ids,
         mentions,

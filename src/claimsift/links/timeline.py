@@ -1,4 +1,4 @@
-"""What was known when. A claim is known from its time, and an outcome from its outcome date."""
+"""Track what was known on a given day: a claim from its time, and an outcome from its date."""
 
 from dataclasses import dataclass, replace
 
@@ -18,14 +18,16 @@ class Timeline:
     as_of: float
 
     def on(self, day: float) -> "Timeline":
-        """The same claims as they stood at the end of an earlier day."""
+        """Return the same claims as they stood at the end of an earlier day."""
         return replace(self, as_of=min(day, self.as_of))
 
     def take(self, rows: np.ndarray | slice) -> "Timeline":
+        """Return the timeline of only these claims."""
         return Timeline(self.claim_day[rows], self.outcome_day[rows], self.as_of)
 
     @property
     def outcome_known(self) -> np.ndarray:
+        """A mask of the claims that had come in, and had an outcome, by `as_of`."""
         return (self.outcome_day <= self.as_of) & (self.age >= 0)
 
     @property

@@ -210,3 +210,15 @@ def test_an_offset_is_read_however_it_is_written(text_table, zone, count):
     columns = infer_columns(table).columns
     assert_array_equal(columns["stamp"].values, days.astype(float) + 0.75 / 24)
     assert_array_equal(columns["hour"].values, [0.75] * count)
+
+
+@pytest.mark.parametrize(
+    ("cell", "meaning"), [("42077", "a spreadsheet's count of days"), ("1426291200", "Unix time")]
+)
+def test_a_number_that_is_read_as_a_date_is_reported(text_table, cell, meaning):
+    typed = read_columns(text_table(day=["2015-03-13", cell]), [ColumnType("day", "date")])
+    assert spelt(typed.columns["day"]) == ["2015-03-13", "2015-03-14"]
+    (notice,) = typed.notices
+    assert notice.code == "serial-dates"
+    assert notice.evidence == {"cells": 1, "row": 1}
+    assert f"read as {meaning}." in str(notice.message)

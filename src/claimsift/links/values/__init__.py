@@ -1,1 +1,4 @@
-"""The normaliser that links, watch lists, search and erasure share: one key for each real value."""
+"""Normalise values such as phones, so that all spellings of one value share a key.
+
+Links, watch lists, search and erasure all use these keys.
+"""

@@ -1,6 +1,7 @@
-"""Account numbers and other long numbers, in which gaps only help the reader.
+"""Recognise account numbers and other long numbers, in which gaps only help the reader.
 
-All functions take folded text.
+All functions take folded text: lower case, without accents, and with ASCII digits. `Values` is a
+pair of arrays: the position of each value's cell, and the values.
 """
 
 import re
@@ -14,16 +15,20 @@ from claimsift.links.values.texts import Values, expanded, lengths, remove_patte
 from claimsift.reading.cells.arrays import matches_pattern
 
 IBAN_START = r"\b[a-z]{2}[0-9]{2}"
+# A country, two check digits, a bank code, and at least eight more digits.
 HAS_IBAN = r"\b[a-z]{2} ?[0-9]{2}[- .0-9a-z]{0,6}([- .]*[0-9]){8}"
+# A British sort code and account number, each with an optional label.
 SORT_CODE = r"(?:(?:sort[- ]?code|s/?c)[ .:]*)?([0-9]{2}[- ]?[0-9]{2}[- ]?[0-9]{2})"
 ACCOUNT_AFTER_SORT_CODE = r"(?:(?:acc[a-z]*|a/c)[ .]*(?:no|number)?[ .:#]*)?([0-9]{8})"
 IPV4 = r"^[0-9]{1,3}(\.[0-9]{1,3}){3}$"
 
+# A label such as "Account no:". Group 4 is the start of the number itself.
 _LABEL = (
     r"^(iban|account|acct|a/c|konto)([- .]*(no|nr|number|nummer))?[- .:#]*([0-9]|[a-z]{2}[0-9])"
 )
 _SORT_CODE_AND_ACCOUNT = f"^{SORT_CODE}[ ,/;]+{ACCOUNT_AFTER_SORT_CODE}$"
-_PREFIX, _CHECK_LETTER = r"^([a-z]{1,4}|[a-z]{1,3}[- ])?", r"([- ]?[a-z])?$"
+_PREFIX = r"^([a-z]{1,4}|[a-z]{1,3}[- ])?"
+_CHECK_LETTER = r"([- ]?[a-z])?$"
 _ONE_NUMBER = "|".join(
     (
         # An IBAN, or the start of one.
@@ -53,16 +58,17 @@ def find_ibans(text: str) -> list[str]:
 
     Check digits are not tested, because two claims with the same mistyped account are linked too.
     """
-    found, end = [], 0
+    ibans = []
+    end = 0
     for start in re.finditer(r"\b([a-z]{2}) ?[0-9]{2}", text):
         if start.start() < end or (length := _iban_length(start[1])) is None:
             continue
         pattern = re.compile(rf"(?:[- .]*[0-9a-z]){{{length}}}(?![0-9a-z]|[- .][0-9]+\b)")
         iban = pattern.match(text, start.start())
         if iban and sum(map(str.isdigit, iban[0])) >= length - 8:
-            found.append(re.sub("[- .]", "", iban[0]))
+            ibans.append(re.sub("[- .]", "", iban[0]))
             end = iban.end()
-    return found or [text]
+    return ibans or [text]
 
 
 def split_accounts(values: Values) -> Values:

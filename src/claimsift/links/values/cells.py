@@ -1,4 +1,4 @@
-"""Splitting a cell into its values: at semicolons, and into the elements of an array."""
+"""Split a cell into its values: at semicolons, and into the elements of an array."""
 
 import ast
 import json
@@ -25,6 +25,7 @@ _ELEMENT = re.compile(rf"""{_QUOTED}|[^\s,;"'\[\]{{}}][^\s,;"\[\]{{}}]*""")
 _ARRAY = re.compile(
     rf"[\[{{][\[{{\s]*+(?:(?>{_ELEMENT.pattern})[\]}}]*+(?:,[\[{{\s]*+|\s*+$))*+[\]}}]*"
 )
+# One part of a cell, up to a semicolon that is not inside an array's quotes.
 _ARRAY_OR_TEXT = re.compile(rf"""\s*+[\[{{](?:{_QUOTED}|[^;"])*+(?![^;])|[^;]+""")
 # A bare word in square brackets, such as [erased], is a remark. An array would quote it.
 _REMARK = re.compile(r"\[(?!null|None|nan)[A-Za-z]+\]")
@@ -34,6 +35,7 @@ _NULLS = ("null", "NULL", "None", "nan")
 
 
 def _unquoted(element: str) -> str:
+    """Return an array's element without its quotes, and with its escapes decoded."""
     if element[0] not in "\"'":
         return element
     if "\\" not in element:
@@ -56,14 +58,14 @@ def split_cell(cell: str) -> list[str]:
     >>> split_cell('["12 High St, Leeds", null]; 4 Mill Lane')
     ['12 High St, Leeds', '4 Mill Lane']
     """
-    parts = _parts(cell)
+    parts = _split_at_separators(cell)
     if len(parts) < 2:
         return parts
     values = np.zeros(len(parts), int), string_array(parts)
     return list(with_fragments_joined(values, f"{SEPARATOR} ")[1].to_pylist())
 
 
-def _parts(cell: str) -> list[str]:
+def _split_at_separators(cell: str) -> list[str]:
     """Split a cell into values. An array's elements are never the lines of one address."""
     texts = [""]
     for part in _ARRAY_OR_TEXT.findall(cell):
@@ -91,6 +93,8 @@ def split_cells(cells: pa.Array) -> Values:
     # Arrow splits the simple cells, and leaves each of the others as one blank to be replaced.
     parts = pc.split_pattern(pc.if_else(is_complex, "", cells), SEPARATOR)
     positions = np.asarray(pc.list_parent_indices(parts))
-    where = is_complex[positions]
-    texts = pc.replace_with_mask(pc.list_flatten(parts), where, cells.filter(is_complex))
-    return with_fragments_joined(expanded((positions, texts), where, _parts), SEPARATOR)
+    is_replaced = is_complex[positions]
+    texts = pc.replace_with_mask(pc.list_flatten(parts), is_replaced, cells.filter(is_complex))
+    return with_fragments_joined(
+        expanded((positions, texts), is_replaced, _split_at_separators), SEPARATOR
+    )

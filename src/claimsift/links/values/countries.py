@@ -1,7 +1,10 @@
-"""The countries of phone numbers, by the numbering plans of phonenumbers.
+"""Infer the countries of phone numbers from the numbering plans in the phonenumbers library.
 
-A number of the column's own country has its national digits as its key, however it is written. A
-foreign number's key also has its country code. All functions take folded text.
+A key is the form that all spellings of a number share. A number of the column's own country has its
+national digits as its key. A foreign number's key also has its country code.
+
+`numbers` are phones as written, in lower case and with ASCII digits. `digits` are their national
+numbers, without a country code or leading zeros.
 """
 
 import re
@@ -17,18 +20,21 @@ from claimsift.links.values.phones import parsed_numbers
 from claimsift.links.values.texts import Values, expanded, lengths
 from claimsift.reading.cells.arrays import matches_pattern
 
+# Types of number, by their attribute names in phonenumbers' metadata.
 _ANY_NUMBER = ("general_desc",)
 _SUBSCRIBERS = ("fixed_line", "mobile")
 # A claimant rarely has a service number, so one that looks like it may be foreign.
 _SERVICES = ("toll_free", "premium_rate", "shared_cost", "uan")
 _LEADING_ZERO = r"^\(?0"
-_MIN_NUMBERS, _SAMPLE_SIZE = 20, 40
+# It takes this many numbers to tell a country by how their digits are grouped.
+_MIN_NUMBERS = 20
+_SAMPLE_SIZE = 40
 # Two countries fit a column equally well if their shares of its numbers differ by no more.
 _TOLERANCE = 0.1
 
 
 @cache
-def _plan(country_code: int, kinds: tuple[str, ...]) -> re.Pattern[str]:
+def _numbering_plan(country_code: int, number_types: tuple[str, ...]) -> re.Pattern[str]:
     """Return a pattern for these kinds of national number, which Arrow can also run."""
     from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, PhoneMetadata
 
@@ -36,8 +42,8 @@ def _plan(country_code: int, kinds: tuple[str, ...]) -> re.Pattern[str]:
     patterns = [
         description.national_number_pattern
         for metadata in filter(None, map(PhoneMetadata.metadata_for_region, regions))
-        for kind in kinds
-        if (description := getattr(metadata, kind)) and description.national_number_pattern
+        for number_type in number_types
+        if (description := getattr(metadata, number_type)) and description.national_number_pattern
     ]
     return re.compile(f"^(?:{'|'.join(patterns)})$")
 
@@ -46,9 +52,9 @@ def _with_zero(digits: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise("0", digits, "")
 
 
-def _in_plan(digits: pa.Array, country_code: int, kinds: tuple[str, ...]) -> np.ndarray:
+def _in_plan(digits: pa.Array, country_code: int, number_types: tuple[str, ...]) -> np.ndarray:
     """Mark the numbers in a plan. Italian numbers have a leading zero, which `digits` lack."""
-    pattern = _plan(country_code, kinds).pattern
+    pattern = _numbering_plan(country_code, number_types).pattern
     return matches_pattern(digits, pattern) | matches_pattern(_with_zero(digits), pattern)
 
 
@@ -73,12 +79,16 @@ def _subscriber_plans(after_zero: bool) -> list[tuple[int, str, re.Pattern[str]]
     from phonenumbers import supported_calling_codes
 
     return [
-        (code, "0" if after_zero and not _has_trunk_zero(code) else "", _plan(code, _SUBSCRIBERS))
+        (
+            code,
+            "0" if after_zero and not _has_trunk_zero(code) else "",
+            _numbering_plan(code, _SUBSCRIBERS),
+        )
         for code in sorted(supported_calling_codes())
     ]
 
 
-def _readings(digits: str, after_zero: bool) -> list[str]:
+def _possible_keys(digits: str, after_zero: bool) -> list[str]:
     """Return a national number's own key, and its key in each country that has such a number."""
     plans = _subscriber_plans(after_zero)
     return [
@@ -116,7 +126,7 @@ def phone_keys(numbers: pa.Array, usual_digits: int, country_code: int | None) -
         for after_zero in (True, False):
             is_chosen = is_unplaced & (has_zero == after_zero)
             values = expanded(
-                values, is_chosen[values[0]], partial(_readings, after_zero=after_zero)
+                values, is_chosen[values[0]], partial(_possible_keys, after_zero=after_zero)
             )
     return values
 
@@ -139,7 +149,8 @@ def _share_in_usual_groups(numbers: Sequence[str], country_code: int) -> float:
     return count / len(numbers)
 
 
-def _best(shares: dict[int, float], tolerance: float = _TOLERANCE) -> list[int]:
+def _best_countries(shares: dict[int, float], tolerance: float = _TOLERANCE) -> list[int]:
+    """Return the country codes whose share is within `tolerance` of the highest."""
     highest = max(shares.values(), default=0)
     return [code for code, share in shares.items() if share >= highest - tolerance]
 
@@ -172,7 +183,7 @@ def _countries_by_grouping(numbers: pa.Array, digits: pa.Array) -> list[int]:
         for code in sorted(supported_calling_codes())
         if _share_from(numbers, digits, code) >= 1 - _TOLERANCE
     }
-    return [code for code in _best(shares) if shares[code] > 0.5]
+    return [code for code in _best_countries(shares) if shares[code] > 0.5]
 
 
 def infer_country(numbers: pa.Array, codes: np.ndarray, digits: pa.Array) -> int | None:
@@ -197,8 +208,12 @@ def infer_country(numbers: pa.Array, codes: np.ndarray, digits: pa.Array) -> int
     }
     if confirmed := [code for code in fitting if code in grouped]:
         return confirmed[0]
-    found = _best({code: assigned[code] for code in grouped}, tolerance=0.02)
+    best = _best_countries({code: assigned[code] for code in grouped}, tolerance=0.02)
     # A plan that has only a part of the numbers overlaps with that of their real country.
-    if len(found) == 1 and not _TOLERANCE < assigned[found[0]] < 1 - _TOLERANCE:
-        return found[0]
-    return _best({code: assigned[code] for code in fitting})[0] if fitting and not found else None
+    if len(best) == 1 and not _TOLERANCE < assigned[best[0]] < 1 - _TOLERANCE:
+        return best[0]
+    return (
+        _best_countries({code: assigned[code] for code in fitting})[0]
+        if fitting and not best
+        else None
+    )

@@ -1,6 +1,8 @@
-"""The normaliser of model formats 1 and 2.
+"""The first normaliser of link values, which models of formats 1 and 2 use.
 
 Those models hold only hashes of its keys, so nothing here may change, not even its mistakes.
+
+A key is the form that all spellings of a value share.
 """
 
 from functools import cache
@@ -21,6 +23,7 @@ _NO_VALUE = (
     "disclosed|reply|phone|e?mail|account|address|number|name|data|fixedabode)|"
     "unbekannt|keine?|keineangabe|inconnue?|aucune?|desconocid[oa]|ninguno|sconosciuto|onbekend"
 )
+# Digits typed only to fill a field, such as 000000 or 12345678.
 _FILLER = "|".join(
     (
         r"[a-z]{0,6}0{6,}[a-z]{0,4}0*|0+|9{6,}",
@@ -34,33 +37,38 @@ _NO_PARTY = r"^-[0-9]{1,4}$|^[0-9]([.,][0-9]+)?e\+[0-9]+$"
 
 
 @cache
-def _international() -> str:
-    """A pattern for a country code, with the 00 or + before it."""
+def _international_prefix() -> str:
+    """Return a pattern for a country code, with the 00 or + before it."""
     from phonenumbers import COUNTRY_CODE_TO_REGION_CODE
 
     return r"^\(?(\+|00) ?\(?(" + "|".join(map(str, COUNTRY_CODE_TO_REGION_CODE)) + ")"
 
 
-def _without(texts: pa.Array, pattern: str) -> pa.Array:
+def _remove_pattern(texts: pa.Array, pattern: str) -> pa.Array:
     return pc.replace_substring_regex(texts, pattern, "")
 
 
 def _folded(texts: pa.Array) -> pa.Array:
-    """In lower case, without accents, and without what a spreadsheet adds to a whole number."""
+    """Put texts in lower case, and remove accents and the quote or ".0" of a spreadsheet."""
     folded = pc.ascii_lower(texts)
-    if (odd := matches_pattern(texts, r"[^ -~]")).any():
-        folded = overwrite(folded, odd, map(caseless, texts.filter(odd).to_pylist()))
-        folded = _without(pc.utf8_normalize(folded, "NFD"), r"[\x{300}-\x{36f}]")
+    if (is_not_ascii := matches_pattern(texts, r"[^ -~]")).any():
+        folded = overwrite(
+            folded, is_not_ascii, map(caseless, texts.filter(is_not_ascii).to_pylist())
+        )
+        folded = _remove_pattern(pc.utf8_normalize(folded, "NFD"), r"[\x{300}-\x{36f}]")
     return pc.replace_substring_regex(pc.utf8_trim(folded, " '"), r"^([0-9]+)\.0$", r"\1")
 
 
 def _national_numbers(folded: pa.Array) -> pa.Array:
-    national = _without(_without(folded, r"^[^0-9+]+|(x|ext\.?) ?[0-9]+$"), _international())
-    return pc.utf8_ltrim(_without(national, r"[^0-9]"), "0")
+    """Return the digits of phones, without label, extension, country code or leading zeros."""
+    national = _remove_pattern(
+        _remove_pattern(folded, r"^[^0-9+]+|(x|ext\.?) ?[0-9]+$"), _international_prefix()
+    )
+    return pc.utf8_ltrim(_remove_pattern(national, r"[^0-9]"), "0")
 
 
 def first_keys(texts: pa.Array, phone_digits: int | None = None, exact: bool = False) -> pa.Array:
-    """The key that all spellings of each value share, or "" for a blank or a placeholder.
+    """Return each value's key, or "" for a blank or a placeholder.
 
     Of a phone, the last `phone_digits` of its national number count, so it matches whatever prefix
     was typed. An `exact` code keeps its leading zeros.
@@ -74,9 +82,9 @@ def first_keys(texts: pa.Array, phone_digits: int | None = None, exact: bool = F
         return pc.if_else(blank, "", pc.utf8_slice_codeunits(keys, -phone_digits))
     # "Flat 1, 23 High St" is not "Flat 12, 3 High St", but an account may have gaps anywhere.
     keys = pc.replace_substring_regex(folded, r"([0-9]) ?[,/] ?([0-9])", "\\1\x01\\2")
-    keys = _without(keys, r"[^\pL\pM\pN\x01]")
+    keys = _remove_pattern(keys, r"[^\pL\pM\pN\x01]")
     if (emails := matches_pattern(folded, "@")).any():
-        keys = pc.if_else(emails, _without(folded, r"^mailto:|[\s<>]"), keys)
+        keys = pc.if_else(emails, _remove_pattern(folded, r"^mailto:|[\s<>]"), keys)
     if (dialled := matches_pattern(folded, r"^\+[0-9]")).any():
         keys = pc.if_else(dialled, _national_numbers(folded), keys)
     blank |= matches_pattern(keys, _PLACEHOLDER)

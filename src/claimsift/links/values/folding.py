@@ -1,4 +1,4 @@
-"""Removing the differences of letter case, accents, digit scripts and look-alike letters."""
+"""Fold text: remove differences of letter case, accents, digit scripts and look-alike letters."""
 
 import re
 import unicodedata
@@ -18,7 +18,9 @@ _LOOK_ALIKES = dict(
 # Accents, Hebrew and Arabic vowel points, and the Arabic stretching stroke are optional in writing.
 # The marks of other scripts, such as Hindi vowels and Japanese voicing, make another word.
 _OPTIONAL_MARK = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]")
+# The sign in "n° 5", which stands for an o.
 _DEGREE_AS_ORDINAL = re.compile(r"(?<=\bn)°")
+# Japanese writers often type the long vowel mark as a hyphen between digits.
 _LONG_VOWEL_AS_HYPHEN = re.compile("(?<=[0-9])ー(?=[0-9])")
 
 
@@ -40,9 +42,11 @@ class _PlainCharacters(dict[int, str]):
 
 
 def _plain_character(character: str) -> str:
+    """Return the plain form of a lower-case character, or "" if it is to be ignored."""
     category, name = unicodedata.category(character), unicodedata.name(character, "")
     if character.isspace():
         return "\n" if character == "\n" else " "
+    # Unicode's categories: Cf and Cc are invisible, Nd is a digit, and Pd is a dash.
     if category in ("Cf", "Cc") or _OPTIONAL_MARK.match(character):
         return ""
     if category == "Nd":
@@ -56,10 +60,12 @@ def _plain_character(character: str) -> str:
     return _LOOK_ALIKES.get(character, character)
 
 
-_SPACED_NUMERALS, _PLAIN_CHARACTERS = _SpacedNumerals(), _PlainCharacters()
+_SPACED_NUMERALS = _SpacedNumerals()
+_PLAIN_CHARACTERS = _PlainCharacters()
 
 
 def fold_text(text: str) -> str:
+    """Return a text in lower case, with plain letters, ASCII digits and plain hyphens."""
     composed = unicodedata.normalize("NFKC", text.translate(_SPACED_NUMERALS))
     plain = unicodedata.normalize("NFC", composed.casefold()).translate(_PLAIN_CHARACTERS)
     return _LONG_VOWEL_AS_HYPHEN.sub("-", _DEGREE_AS_ORDINAL.sub("o", plain))
@@ -70,4 +76,4 @@ def fold_texts(texts: pa.Array) -> pa.Array:
     plain = rewritten(pc.ascii_lower(texts), matches_pattern(texts, r"[^ -~]"), fold_text)
     plain = pc.ascii_trim(plain, " '\n")
     is_whole_number = matches_pattern(plain, r"^[0-9]+\.0$")
-    return replaced(plain, is_whole_number, lambda found: pc.utf8_slice_codeunits(found, 0, -2))
+    return replaced(plain, is_whole_number, lambda numbers: pc.utf8_slice_codeunits(numbers, 0, -2))

@@ -1,4 +1,8 @@
-"""Inferring the format of a column's values from the values themselves."""
+"""Infer how a link column's values are written: as phones, number plates, emails and so on.
+
+`texts` are the column's values after folding to plain lower case. A shape is a trait that nearly
+all real values have, such as an @, so that a value without it is probably a placeholder.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -22,28 +26,33 @@ from claimsift.reading.parsing.name_words import has_word
 _SAMPLE_SIZE = 5_000
 _MIN_VALUES_OF_A_SHAPE = 10
 # Placeholders are few, and each recurs. Many exceptions with one claim each are real values.
-_MAX_SINGLE_EXCEPTIONS, _FEW_SINGLE_EXCEPTIONS = 0.01, 3
+# Such exceptions may be this share of the values, or this number if that is more.
+_MAX_SINGLE_EXCEPTIONS = 0.01
+_FEW_SINGLE_EXCEPTIONS = 3
 # Many firms have a name of one word, so that shape allows fewer exceptions.
 _MAX_EXCEPTIONS: dict[Shape, float] = {"email": 0.2, "digits": 0.1, "words": 0.02}
 
 
 def _holds_phones(name: str, texts: pa.Array) -> bool:
+    """Test whether most values are phones. Unless the name says so, some must start with +."""
     is_named = has_word(name, PHONE_WORDS)
     if is_named:
         # Notes and extensions are common here, and placeholders say nothing about the column.
         texts = texts.filter(
             matches_pattern(texts, "[0-9]") & ~matches_pattern(texts, r"^[a-z]{1,2}[0-9]\w*$")
         )
-        positions, found = split_phones((np.arange(len(texts)), texts))
-        return len(np.unique(positions[matches_pattern(found, PLAIN_PHONE)])) > len(texts) / 2
+        positions, candidates = split_phones((np.arange(len(texts)), texts))
+        return len(np.unique(positions[matches_pattern(candidates, PLAIN_PHONE)])) > len(texts) / 2
     numbers = texts.filter(matches_pattern(texts, PLAIN_PHONE))
     is_international = matches_pattern(numbers, r"^\(?\+")
     return len(numbers) > len(texts) / 2 and bool(is_international.mean() > 0.02)
 
 
-def _phone_format(texts: pa.Array, exact: bool) -> ValueFormat:
+def _infer_phone_format(texts: pa.Array, exact: bool) -> ValueFormat:
+    """Infer the usual length and the country of a column's phone numbers."""
     numbers = split_phones((np.arange(len(texts)), texts))[1]
     numbers = numbers.filter(~are_blank(numbers))
+    # Parse twice: with long numbers left whole, and with a country code split from them.
     codes, digits = parsed_numbers(numbers, MAX_DIGITS, None)
     split_codes, split_digits = parsed_numbers(numbers, USUAL_DIGITS, None)
     is_long = (
@@ -53,14 +62,17 @@ def _phone_format(texts: pa.Array, exact: bool) -> ValueFormat:
     if np.count_nonzero(split_codes[is_long]) > 0.9 * np.count_nonzero(is_long):
         codes, digits = split_codes, split_digits
     sizes = lengths(digits)
-    usual = (
+    usual_digits = (
         int(np.quantile(sizes[sizes > 0], 0.75, method="lower")) if sizes.any() else USUAL_DIGITS
     )
-    return ValueFormat(usual, exact, infer_country(numbers, codes, digits))
+    return ValueFormat(usual_digits, exact, infer_country(numbers, codes, digits))
 
 
-def _shape(texts: pa.Array, claims: np.ndarray) -> Shape:
-    """Return the first shape that all values have, apart from a few that may be placeholders."""
+def _infer_shape(texts: pa.Array, claims: np.ndarray) -> Shape:
+    """Return the first shape that all values have, apart from a few that may be placeholders.
+
+    `claims` counts the claims that have each text.
+    """
     keys = folded_keys(texts, ValueFormat())
     is_real = lengths(keys) > 0
     codes = np.asarray(keys.filter(is_real).dictionary_encode().indices)
@@ -82,7 +94,7 @@ def infer_format(name: str, cells: pa.Array, claims: np.ndarray, exact: bool) ->
     sample = np.arange(len(cells)) if step == 1 else np.asarray(pc.sort_indices(cells))[::step]
     positions, texts = folded_values(cells.take(sample), ValueFormat())
     if _holds_phones(name, texts):
-        return _phone_format(texts, exact)
+        return _infer_phone_format(texts, exact)
     district_plates = bool(matches_pattern(texts, DISTRICT_PLATE).sum() > len(texts) / 4)
-    shape = _shape(texts, claims[sample][positions])
+    shape = _infer_shape(texts, claims[sample][positions])
     return ValueFormat(exact=exact, shape=shape, district_plates=district_plates)

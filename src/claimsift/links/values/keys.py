@@ -1,4 +1,8 @@
-"""The key that all spellings of a value share."""
+"""Compute the key of a link value: the form that all its spellings share.
+
+Cells are split into values, which are folded (put in plain lower case) and then stripped of
+punctuation. Models store hashes of these keys, so a change here breaks the links of trained models.
+"""
 
 import ipaddress
 import re
@@ -21,8 +25,11 @@ from claimsift.links.values.placeholders import (
 from claimsift.links.values.texts import Values, expanded, remove_pattern, replaced, rewritten
 from claimsift.reading.cells.arrays import matches_pattern
 
-# In a key, these stand between two numbers, and after the district of a number plate.
-NUMBER_GAP, DISTRICT_GAP = "\x01", "\x02"
+# In a key, this stands between two numbers, so that 1-23 differs from 12-3.
+NUMBER_GAP = "\x01"
+# In a key, this follows the district of a number plate.
+DISTRICT_GAP = "\x02"
+# A German plate such as B-NX 4071. The groups are its district, letters and number.
 DISTRICT_PLATE = r"^([a-z]{1,3})[- :]+([a-z]{1,2})[- ]*([0-9]{1,4}[eh]?)$"
 
 _PLATE_WITHOUT_GAP = r"^([a-z]{2,5})[- ]*([0-9]{1,4}[eh]?)$"
@@ -48,14 +55,15 @@ class ValueFormat:
     district_plates: bool = False
 
 
-def _plate_readings(plate: str) -> list[str]:
-    """Return each plate that one without a gap after its district may be."""
+def _possible_plates(plate: str) -> list[str]:
+    """Return every plate that a spelling without a gap after the district could mean."""
     letters, number = re.findall(_PLATE_WITHOUT_GAP, plate)[0]
     cuts = range(max(1, len(letters) - 2), min(3, len(letters) - 1) + 1)
     return [f"{letters[:cut]}-{letters[cut:]} {number}" for cut in cuts]
 
 
 def _canonical_ip(text: str) -> str:
+    """Return the standard spelling of an IPv6 address, or any other text unchanged."""
     try:
         address = ipaddress.IPv6Address(text)
     except ValueError:
@@ -64,6 +72,10 @@ def _canonical_ip(text: str) -> str:
 
 
 def _with_number_gaps(texts: pa.Array) -> pa.Array:
+    """Replace punctuation between digits by NUMBER_GAP.
+
+    First, IPv4 addresses lose their leading zeros, and British postcodes their optional space.
+    """
     texts = replaced(
         texts,
         matches_pattern(texts, IPV4) & matches_pattern(texts, r"\b0[0-9]"),
@@ -77,6 +89,7 @@ def _with_number_gaps(texts: pa.Array) -> pa.Array:
 
 
 def _general_keys(texts: pa.Array) -> pa.Array:
+    """Return the keys of folded values in a column that does not hold phones."""
     keys = rewritten(
         texts, matches_pattern(texts, r"^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$"), _canonical_ip
     )
@@ -124,18 +137,18 @@ def folded_values(cells: pa.Array, value_format: ValueFormat) -> Values:
     values = positions, fold_texts(written)
     if value_format.phone_digits:
         return split_phones(values)
-    has_more = matches_pattern(values[1], r"@.*[\s,>/|]|[\s,<].*@")
-    values = expanded(values, has_more, _emails_in)
+    has_text_beside_email = matches_pattern(values[1], r"@.*[\s,>/|]|[\s,<].*@")
+    values = expanded(values, has_text_beside_email, _emails_in)
     if value_format.district_plates:
-        values = expanded(values, matches_pattern(values[1], _PLATE_WITHOUT_GAP), _plate_readings)
+        values = expanded(values, matches_pattern(values[1], _PLATE_WITHOUT_GAP), _possible_plates)
     return split_accounts(values)
 
 
 def _emails_in(text: str) -> list[str]:
     """Return the addresses in "Ann <ann@a.com>, bo@b.com". One with a stray space stays whole."""
-    found = _EMAIL.findall(text)
-    is_delimited = len(found) > 1 or any(mark in text for mark in "<(")
-    return found if found and is_delimited else [text]
+    emails = _EMAIL.findall(text)
+    is_delimited = len(emails) > 1 or any(mark in text for mark in "<(")
+    return emails if emails and is_delimited else [text]
 
 
 def cell_keys(cells: pa.Array, value_format: ValueFormat) -> Values:

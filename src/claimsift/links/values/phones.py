@@ -1,7 +1,7 @@
-"""Finding phone numbers in a cell, and splitting each into country code and national number.
+"""Find phone numbers in a cell, and split each into country code and national number.
 
 Common spellings are read by Arrow for a whole column at once, and the others by phonenumbers. All
-functions take folded text.
+functions take folded text: lower case, without accents, and with ASCII digits.
 """
 
 import re
@@ -24,10 +24,12 @@ PHONE_WORDS = (
     r".*phone.*|tel|tele?fo+n.*|télé.*|mobil.*|cell|handy|gsm|msisdn|fax|тел.*|电话|電話.*"
 )
 PLAIN_PHONE = r"^[+(]*[0-9][-0-9 ()./]{5,}$"
-MIN_DIGITS, MAX_DIGITS = 6, 15
+MIN_DIGITS = 6
+MAX_DIGITS = 15
 # A number up to this long is taken to have no country code, unless it has a + or 00.
 USUAL_DIGITS = 10
 
+# Other things with digits: IBANs, emails, extensions, dates, hours and notes in brackets.
 _NOT_A_PHONE = re.compile(
     rf"{IBAN_START}[ 0-9a-z]{{11,}}|\S+@\S+"
     r"|^(?:x|ext[a-z]*)[ .:=]*[0-9]+"
@@ -39,10 +41,12 @@ _NOT_A_PHONE = re.compile(
     r"|(?<=[0-9]{5})/[0-9]{1,2}\b(?![- ./]?[0-9])"
     r"|(?<=[0-9]{2}) ?\([0-9]{1,4}\)$"
 )
+# An opening bracket that does not enclose an area code.
 _NOTE_BRACKET = re.compile(r"\((?![ +]*[0-9][-0-9 ./]*\))")
 _RUN_OF_DIGITS = re.compile(r"\(?\+?\(?[0-9][-0-9 ().]*[0-9]")
 # The matcher is slow, so Arrow removes a label before a lone number, and a note after it.
 _LABEL_OR_NOTE = r"^[a-z]+[.:]* *|( +\(?|\()[a-z][a-z ]*\)?$| *(x|ext\.?) *[0-9]{1,5}$"
+# A text that is one phone number and nothing else.
 _LONE_NUMBER = r"^[+(]*[0-9](?:[- ().]*[0-9]){5,14}$|^0[0-9]{2,4} ?/(?: ?[0-9]){5,9}$"
 # Spellings that tell a number's country, each with its international form. They include prefixes
 # that phonenumbers no longer reads: Mexico's 1, 044 and 045.
@@ -57,7 +61,8 @@ _NATIONAL_SPELLINGS = (
 )
 _HAS_NATIONAL_SPELLING = "|".join(pattern for pattern, _ in _NATIONAL_SPELLINGS)
 _ARGENTINE_MOBILE = r"^[1-3][0-9]{1,3}15[0-9]{6,8}$"
-_ARGENTINA, _HUNGARY = 54, 36
+_ARGENTINA = 54
+_HUNGARY = 36
 # A first group in brackets, or of three digits from 1 or 7, is an area code and no country's.
 _WRITTEN_AREA_CODE = r"^\([0-9]{2,4}\)|^[17][0-9]{2}[- .]"
 
@@ -67,7 +72,10 @@ def _digit_count(text: str) -> int:
 
 
 def _separate_numbers(run: str) -> str:
-    """Put commas between numbers that only spaces separate, which phonenumbers cannot split."""
+    """Put commas between numbers that only spaces separate, which phonenumbers cannot split.
+
+    Return "" if the run is too long for one number and cannot be split.
+    """
     total = _digit_count(run)
     if total <= MAX_DIGITS or (total <= MAX_DIGITS + 2 and run.startswith(("00", "011 "))):
         return run
@@ -78,12 +86,12 @@ def _separate_numbers(run: str) -> str:
     ]
     if not gaps:
         return ""
-    size = total / max(2, round(total / 11))
+    expected_digits = total / max(2, round(total / 11))
     # The next number probably starts with a trunk prefix, and is as long as this one.
     cut = min(
         gaps,
         key=lambda gap: (
-            abs(_digit_count(run[:gap]) - size) - 2 * (run[gap:].lstrip(" (")[0] == "0")
+            abs(_digit_count(run[:gap]) - expected_digits) - 2 * (run[gap:].lstrip(" (")[0] == "0")
         ),
     )
     return f"{run[:cut]}, {_separate_numbers(run[cut:].strip())}"
@@ -103,6 +111,7 @@ def find_numbers(text: str) -> list[str]:
 
 
 def _without_simple_notes(texts: pa.Array) -> pa.Array:
+    """Remove the label or note from each text that otherwise holds just one number."""
     numbers = remove_pattern(texts, _LABEL_OR_NOTE)
     is_simple = matches_pattern(numbers, _LONE_NUMBER) & ~matches_pattern(
         texts, f"^{IBAN_START}|^(x|ext)"
@@ -168,6 +177,7 @@ def _split_argentine_mobile(digits: str) -> tuple[int, str]:
 
 
 def _in_international_form(numbers: pa.Array) -> pa.Array:
+    """Rewrite the spellings in _NATIONAL_SPELLINGS with a + and a country code."""
     for pattern, international in _NATIONAL_SPELLINGS:
         numbers = pc.replace_substring_regex(numbers, pattern, international)
     return numbers
@@ -176,14 +186,17 @@ def _in_international_form(numbers: pa.Array) -> pa.Array:
 def _split_again(
     numbers: Numbers, where: np.ndarray, split: Callable[[str], tuple[int, str]]
 ) -> Numbers:
-    """Apply a Python function to the digits of the marked numbers."""
+    """Apply `split` to the digits of the marked numbers.
+
+    It returns a country code, or 0 to keep the present one, and the national digits.
+    """
     codes, digits = numbers
     if not where.any():
         return numbers
-    found_codes, found_digits = zip(*map(split, digits.filter(where).to_pylist()), strict=True)
+    new_codes, new_digits = zip(*map(split, digits.filter(where).to_pylist()), strict=True)
     codes = codes.copy()
-    codes[where] = np.where(found_codes, found_codes, codes[where])
-    return codes, overwrite(digits, where, found_digits)
+    codes[where] = np.where(new_codes, new_codes, codes[where])
+    return codes, overwrite(digits, where, new_digits)
 
 
 def parsed_numbers(numbers: pa.Array, usual_digits: int, country_code: int | None) -> Numbers:
@@ -195,6 +208,7 @@ def parsed_numbers(numbers: pa.Array, usual_digits: int, country_code: int | Non
     numbers = replaced(
         numbers, matches_pattern(numbers, _HAS_NATIONAL_SPELLING), _in_international_form
     )
+    # A bare number has no +, 0 or area code at its start, so it may begin with a country code.
     is_bare = matches_pattern(numbers, r"^\(?[1-9]") & ~matches_pattern(numbers, _WRITTEN_AREA_CODE)
     codes, national = np.zeros(len(numbers), int), numbers
     if (is_international := matches_pattern(numbers, r"^\(?(\+|00)")).any():

@@ -1,4 +1,8 @@
-"""Values that stand for "no value", and so must link nothing. All functions take folded text."""
+"""Recognise values that stand for "no value", and so must not link claims.
+
+Texts are folded: in lower case and without accents. Keys have also lost their spaces and
+punctuation, except that the control character 1 stands between two numbers.
+"""
 
 from typing import Literal
 
@@ -33,6 +37,7 @@ _NO_VALUE = fold_text(
     "nn|keine?|keineangabe|aucune?|ninguno|khôngcó|"
     "nieznany|okänd|ukendt|ukjent|bilinmiyor|неизвестно|不明|不詳|未知|なし|无|無|없음"
 )
+# Digits typed only to fill a field, such as 000000 or 12345678.
 _FILLER = "|".join(
     (
         r"[a-z]{0,6}0{6,}[a-z]{0,4}0*|[0\x01]+|9{6,}",

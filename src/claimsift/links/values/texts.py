@@ -1,4 +1,7 @@
-"""Operations on arrays of values that run Python code only for the distinct values that need it."""
+"""Transform Arrow arrays of text, running Python code only for the distinct values that need it.
+
+`where` is a mask of the texts to change.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -13,10 +16,12 @@ Values = tuple[np.ndarray, pa.Array]
 
 
 def remove_pattern(texts: pa.Array, pattern: str) -> pa.Array:
+    """Remove every match of a regular expression from each text."""
     return pc.replace_substring_regex(texts, pattern, "")
 
 
 def lengths(texts: pa.Array) -> np.ndarray:
+    """Return the length of each text in bytes."""
     return np.asarray(pc.binary_length(texts))
 
 
@@ -45,8 +50,8 @@ def expanded(values: Values, where: np.ndarray, split: Callable[[str], Sequence[
         return values
     cells, texts = values
     encoded = texts.filter(where).dictionary_encode()
-    found = [split(text) for text in encoded.dictionary.to_pylist()]
-    parts = pa.array(found, pa.list_(pa.string())).take(encoded.indices)
+    splits = [split(text) for text in encoded.dictionary.to_pylist()]
+    parts = pa.array(splits, pa.list_(pa.string())).take(encoded.indices)
     parents = np.flatnonzero(where)[np.asarray(pc.list_parent_indices(parts))]
     sources = np.concatenate([np.flatnonzero(~where), parents])
     order = np.argsort(sources, kind="stable")

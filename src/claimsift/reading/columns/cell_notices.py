@@ -1,4 +1,4 @@
-"""What the user is told about cells that were read, though perhaps not as they were meant."""
+"""Build the findings about cells that were read, though perhaps not as they were meant."""
 
 from claimsift.codes import Code
 from claimsift.findings import Finding, Severity
@@ -8,17 +8,19 @@ from claimsift.reading.columns.evidence import CellCount
 from claimsift.reading.columns.units import mixed_unit_notices, units_in
 from claimsift.wording import row_name, setting
 
-_WARNINGS = ("error-cells", "odd-dates")
-_GROUPS_NAMED = 5
+_WARNING_CODES = ("error-cells", "odd-dates")
+_MAX_GROUPS_NAMED = 5
 
 
 def _notice(code: Code, name: str, message: str, hint: str, cells: CellCount) -> Finding:
+    """Build a finding about some cells of the column `name`."""
     evidence: dict[str, float | str] = {"cells": cells.count, "row": cells.first.row}
-    severity: Severity = "warning" if code in _WARNINGS else "info"
+    severity: Severity = "warning" if code in _WARNING_CODES else "info"
     return Finding(code, severity, name, message, hint, evidence)
 
 
 def error_notice(name: str, cells: CellCount) -> Finding:
+    """Report cells that hold a spreadsheet's error value."""
     message = (
         f'Column "{name}" has spreadsheet errors ({cells.count:,}, first {cells.first}), '
         "which were read as missing."
@@ -28,39 +30,49 @@ def error_notice(name: str, cells: CellCount) -> Finding:
 
 
 def merged_notice(name: str, groups: list[list[str]]) -> Finding:
-    """`groups` has the spellings of each value that has several."""
-    named = (" and ".join(f'"{text}"' for text in group[:4]) for group in groups[:_GROUPS_NAMED])
-    more = f"; and {len(groups) - _GROUPS_NAMED:,} more" * (len(groups) > _GROUPS_NAMED)
+    """Report spellings that were read as one value. `groups` lists them for each value."""
+    named = (
+        " and ".join(f'"{text}"' for text in group[:4]) for group in groups[:_MAX_GROUPS_NAMED]
+    )
+    unnamed = len(groups) - _MAX_GROUPS_NAMED
+    more = f"; and {unnamed:,} more" if unnamed > 0 else ""
     message = f'Column "{name}" has spellings that were read as one: {"; ".join(named)}{more}.'
     hint = "If they are different codes, use " + setting("kind", f"{name}=code") + "."
     return Finding("codes-merged", "info", name, message, hint, {"values": len(groups)})
 
 
-def _odd_dates(name: str, cells: CellCount) -> Finding:
+def _placeholder_notice(name: str, cells: CellCount) -> Finding:
+    """Report placeholder dates, such as 9999-12-31, that were read as blank."""
     message = f'Column "{name}" has the placeholder date {cells.first}, which was read as blank.'
     if cells.count > 1:
-        rows = ", ".join(map(row_name, cells.rows)) + ", …" * (cells.count > len(cells.rows))
+        rows = ", ".join(map(row_name, cells.rows))
+        if cells.count > len(cells.rows):
+            rows += ", …"
         message += f" There are {cells.count:,} such cells, in rows {rows}."
     return _notice("odd-dates", name, message, "Fill in the real dates where you can.", cells)
 
 
-def tag_notices(kind: ColumnType, tags: dict[str, CellCount]) -> list[Finding]:
-    """A notice for each thing that the parsers noted in a column."""
-    name, notices = kind.name, []
+def tag_notices(column_type: ColumnType, tags: dict[str, CellCount]) -> list[Finding]:
+    """Return a finding for each trait that the parsers noted in a column's cells.
+
+    `tags` counts the cells that have each trait. The tags are those of `ParsedValues`.
+    """
+    name = column_type.name
+    notices = []
     if "error" in tags:
         notices.append(error_notice(name, tags["error"]))
     if cells := tags.get("no-value"):
         message = f'Column "{name}" has {cells.first}. Such cells ({cells.count:,}) are missing.'
-        hint = "If they mean 0, write 0." if kind.kind == "number" else ""
+        hint = "If they mean 0, write 0." if column_type.kind == "number" else ""
         notices.append(_notice("words-as-missing", name, message, hint, cells))
     if cells := tags.get("placeholder"):
-        notices.append(_odd_dates(name, cells))
+        notices.append(_placeholder_notice(name, cells))
     for tag, meaning in (("serial", "a spreadsheet's count of days"), ("unix", "Unix time")):
         if cells := tags.get(tag):
             message = f'Column "{name}" has {cells.first}, read as {meaning}.'
             notices.append(_notice("serial-dates", name, message, "", cells))
     if cells := tags.get("short-year"):
-        last = last_year_in(kind)
+        last = last_year_in(column_type)
         message = (
             f'Column "{name}" has years of two digits, such as {cells.first}. '
             f"They were read as {last - 99} to {last}."

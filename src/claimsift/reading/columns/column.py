@@ -1,4 +1,4 @@
-"""Typed columns: what the cells of a table mean."""
+"""Typed columns: a column's values as an array, with the type that says how they were read."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -11,18 +11,24 @@ from claimsift.reading.cells.table import Origin
 from claimsift.reading.parsing.yes_no import yes_or_no
 
 Kind = Literal["number", "category", "date", "text", "code", "time"]
+# The kinds whose values are indexes into a list of levels (distinct values).
 CODED: tuple[Kind, ...] = ("category", "text", "code")
 
 
 @dataclass(frozen=True)
 class ColumnType:
-    """A column's kind, and the conventions that settle its ambiguous cells.
+    """A column's kind, and the conventions that training learned for its ambiguous cells.
 
-    `missing` has the words that mean blank, `units` the units that training saw, and `no_and_yes`
-    the spellings of a column that says only no or yes. Dates have the latest year that two digits
-    can mean, the `span` of the real ones in training, and any `placeholders` of their own.
-    `origin` is the join that gave the column in training. A category of `number_codes` held only
-    whole numbers in training, and its cells are read as numbers are. `exact_spellings` are codes
+    `decimal` is the decimal mark, and `date_format` the format of dates or times. `missing` has the
+    words that mean blank, and `units` the currencies or units that training saw. `no_and_yes` has
+    the two spellings of a column that says only no or yes.
+
+    For dates, `last_year` is the latest year that two digits can mean. `span` is the first and last
+    real date in training, and `placeholders` are dates that this column uses for a blank, both in
+    days since 1970.
+
+    `origin` is the join that gave the column in training. `number_codes` marks a category that held
+    only whole numbers in training, whose cells are parsed as numbers. `exact_spellings` are codes
     such as 0389 that training saw beside a different code of the same value, such as 389.
 
     A model file stores this, so a new field needs a default and raises the format.
@@ -68,20 +74,23 @@ class Column:
 
     @property
     def coded(self) -> bool:
+        """Whether `values` holds indexes into `levels`."""
         return self.kind in CODED
 
     @property
     def missing(self) -> np.ndarray:
+        """A mask of the claims that have no value."""
         return self.values < 0 if self.coded else np.isnan(self.values)
 
     def key(self, text: str) -> str:
-        """The key that all spellings of one of this column's values share."""
+        """Return the key that `text` shares with all other spellings of the same value."""
         key = level_key(text, self.kind == "code", self.type.exact_spellings)
         if self.type.no_and_yes and (answer := yes_or_no(key)) is not None:
             return level_key(self.type.no_and_yes[answer], exact=False)
         return key
 
     def take(self, rows: np.ndarray | slice) -> "Column":
+        """Return the column with only these rows."""
         hours = None if self.hours is None else self.hours[rows]
         return replace(self, values=self.values[rows], hours=hours)
 

@@ -1,4 +1,8 @@
-"""Which decimal mark or order of dates a column has: from its cells, a setting or the model."""
+"""Decide the convention of each parsed column: its decimal mark, or its order of dates.
+
+A convention is "." or "," for numbers, and a format such as "%d/%m/%Y" for dates. A setting decides
+it if there is one, then the column's own cells, then the file's other columns or the model.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +20,7 @@ from claimsift.reading.columns.dates import ISO, YEAR_FIRST, check_format, date_
 from claimsift.reading.columns.evidence import FormatEvidence
 from claimsift.wording import Text, join_messages, setting
 
-_WORDS = {
+_DESCRIPTIONS = {
     ".": "a decimal point",
     ",": "a decimal comma",
     "%d/%m/%Y": "the day first",
@@ -36,6 +40,7 @@ class ResolvedFormat:
 
 
 def check_options(options: ReadOptions) -> None:
+    """Raise an InputError if the settings give an invalid decimal mark or date format."""
     if options.decimal not in (None, *MARKS):
         hint = "give " + setting("decimal") + ' a point (".") or a comma (",").'
         raise InputError(f'"{options.decimal}" is not a decimal mark.', hint)
@@ -52,45 +57,61 @@ def resolve_formats(
     """Choose each parsed column's convention. One column may decide another's.
 
     One error names all the columns that cannot be read.
+
+    `source` names the file in messages. In `scoring`, the types are a model's, and are returned
+    unchanged. In training, each returned type records the convention that was chosen.
     """
     _refuse_unread(source, columns, scoring)
     faults: list[InputError] = []
-    fitted, settled = [], []
-    for kind, evidence in columns:
-        with _collecting(faults):
-            fitted.append((kind, evidence, _fitting(kind, evidence, options)))
-    shown = [(kind, fit[0]) for kind, _, fit in fitted if len(fit) == 1]
-    marks = {way for _, way in shown if way in MARKS}
-    for kind, evidence, fit in fitted:
+    fitted = []
+    settled = []
+    for column_type, evidence in columns:
+        with _collect_errors(faults):
+            fitted.append(
+                (column_type, evidence, _fitting_conventions(column_type, evidence, options))
+            )
+    certain = [
+        (column_type, candidates[0])
+        for column_type, _, candidates in fitted
+        if len(candidates) == 1
+    ]
+    marks = {convention for _, convention in certain if convention in MARKS}
+    for column_type, evidence, candidates in fitted:
         notices: tuple[Finding, ...] = ()
-        known = fit[0] if len(fit) == 1 else None
-        if known is None and (cell := evidence.ambiguous_cell(fit)):
-            others = [(other, way) for other, way in shown if way in fit]
-            with _collecting(faults):
-                known, notices = _break_tie(kind, evidence, fit, cell, others, scoring)
-        if scoring or kind.kind == "time":
-            stored = kind
-        elif kind.kind == "date":
-            stored = replace(kind, date_format=options.date_format or known or ISO)
+        known = candidates[0] if len(candidates) == 1 else None
+        if known is None and (cell := evidence.ambiguous_cell(candidates)):
+            others = [
+                (other, convention) for other, convention in certain if convention in candidates
+            ]
+            with _collect_errors(faults):
+                known, notices = _break_tie(
+                    column_type, evidence, candidates, cell, others, scoring
+                )
+        if scoring or column_type.kind == "time":
+            stored_type = column_type
+        elif column_type.kind == "date":
+            stored_type = replace(column_type, date_format=options.date_format or known or ISO)
         else:
-            stored = replace(kind, decimal=known or (min(marks) if len(marks) == 1 else None))
-        settled.append(ResolvedFormat(known or fit[0], stored, notices))
+            file_mark = min(marks) if len(marks) == 1 else None
+            stored_type = replace(column_type, decimal=known or file_mark)
+        settled.append(ResolvedFormat(known or candidates[0], stored_type, notices))
     if faults:
         hints = list(dict.fromkeys(fault.hint_template for fault in faults))
-        raise _as_one(source, faults, join_messages(" And ", hints))
+        raise _combine_errors(source, faults, join_messages(" And ", hints))
     return settled
 
 
 @contextmanager
-def _collecting(faults: list[InputError]) -> Iterator[None]:
+def _collect_errors(faults: list[InputError]) -> Iterator[None]:
+    """Append an InputError to `faults` instead of raising it."""
     try:
         yield
     except InputError as fault:
         faults.append(fault)
 
 
-def _as_one(source: str, faults: Sequence[InputError], hint: Text) -> InputError:
-    """One error for the faults of several columns. It is located at the first."""
+def _combine_errors(source: str, faults: Sequence[InputError], hint: Text) -> InputError:
+    """Combine the errors of several columns into one, which is located at the first."""
     message = (
         f"{source}: " + join_messages("; ", [fault.message_template for fault in faults]) + "."
     )
@@ -98,7 +119,7 @@ def _as_one(source: str, faults: Sequence[InputError], hint: Text) -> InputError
 
 
 def _may_mean_blank(text: str) -> bool:
-    """Whether a cell is a word or a filler such as 00/00/0000, and not a mistyped value."""
+    """Test whether a cell is a word or a filler such as 00/00/0000, and not a typo."""
     digits = set(filter(str.isdigit, text))
     return not digits or (digits in ({"0"}, {"9"}) and not any(map(str.isalpha, text)))
 
@@ -106,67 +127,90 @@ def _may_mean_blank(text: str) -> bool:
 def _refuse_unread(
     source: str, columns: Sequence[tuple[ColumnType, FormatEvidence]], scoring: bool
 ) -> None:
-    """Refuse the cells that no convention reads."""
-    unread = {kind: evidence.unread for kind, evidence in columns if evidence.unread}
+    """Raise an InputError if any column has cells that no convention can read."""
+    unread = {column_type: evidence.unread for column_type, evidence in columns if evidence.unread}
     if not unread:
         return
     faults = []
-    for kind, (cell, *others) in unread.items():
+    for column_type, (cell, *others) in unread.items():
         also = f" (nor is {' or '.join(map(str, others))})" if others else ""
-        faults.append(_cell_error(kind, cell, f"which is not {_NOUNS[kind.kind]}{also}", ""))
+        faults.append(
+            _cell_error(column_type, cell, f"which is not {_NOUNS[column_type.kind]}{also}", "")
+        )
     texts = (cell.text.strip()[:60] for cells in unread.values() for cell in cells)
     words = [setting("missing", text) for text in dict.fromkeys(texts) if _may_mean_blank(text)]
     hint: Text = "correct such cells, or leave them blank."
     if words:
         hint += " For a word that means blank, use " + join_messages(" ", words[:5]) + "."
-    if any(kind.kind == "date" for kind in unread):
+    if any(column_type.kind == "date" for column_type in unread):
         hint += " If dates are written so, describe them with " + setting("date_format") + "."
     if not scoring:
         name = faults[0].column
         hint += " For codes or labels, use " + setting("kind", f"{name}=category")
         hint += "; to leave a column out, " + setting("drop", name) + "."
-    raise _as_one(source, faults, hint)
+    raise _combine_errors(source, faults, hint)
 
 
-def _stored(kind: ColumnType) -> str | None:
-    return kind.decimal if kind.kind == "number" else date_order_of_format(kind.date_format or "")
+def _trained_convention(column_type: ColumnType) -> str | None:
+    """Return the convention that a column had in training, or None if it showed none."""
+    return (
+        column_type.decimal
+        if column_type.kind == "number"
+        else date_order_of_format(column_type.date_format or "")
+    )
 
 
-def _setting_for(kind: ColumnType, convention: str) -> Text:
-    return setting("decimal" if kind.kind == "number" else "date_format", convention)
+def _setting_for(column_type: ColumnType, convention: str) -> Text:
+    """Return the setting with which a user would choose this convention."""
+    return setting("decimal" if column_type.kind == "number" else "date_format", convention)
 
 
-def _cell_error(kind: ColumnType, cell: QuotedCell, fault: Text, hint: Text) -> InputError:
-    """One column's part of an error: see `_as_one`."""
-    return InputError(f'column "{kind.name}" has {cell}, ' + fault, hint, kind.name, cell.row)
+def _cell_error(column_type: ColumnType, cell: QuotedCell, fault: Text, hint: Text) -> InputError:
+    """Build one column's part of an error, for `_combine_errors` to combine."""
+    return InputError(
+        f'column "{column_type.name}" has {cell}, ' + fault, hint, column_type.name, cell.row
+    )
 
 
-def _fitting(kind: ColumnType, evidence: FormatEvidence, options: ReadOptions) -> list[str]:
-    """The conventions that read every cell of the column."""
+def _fitting_conventions(
+    column_type: ColumnType, evidence: FormatEvidence, options: ReadOptions
+) -> list[str]:
+    """Return the conventions that read every cell of the column and agree with the settings.
+
+    Raise an InputError if there are none.
+    """
     misfits = evidence.misfits
-    given = {"number": options.decimal, "date": options.date_format}.get(kind.kind) or ""
-    said = given if given in MARKS else date_order_of_format(given)
-    if said is not None:
-        if said in misfits:
-            fault = "which does not fit " + _setting_for(kind, given)
+    given = {"number": options.decimal, "date": options.date_format}.get(column_type.kind) or ""
+    requested = given if given in MARKS else date_order_of_format(given)
+    if requested is not None:
+        if requested in misfits:
+            fault = "which does not fit " + _setting_for(column_type, given)
             hint = "correct the cell, or change or leave out that setting."
-            raise _cell_error(kind, misfits[said].first, fault, hint)
-        return [said]
-    fit = [way for way in evidence.conventions if way not in misfits]
-    if not fit:
-        usual = min(evidence.conventions, key=lambda way: misfits[way].count)
-        other = next(way for way in evidence.conventions if way != usual)
+            raise _cell_error(column_type, misfits[requested].first, fault, hint)
+        return [requested]
+    candidates = [convention for convention in evidence.conventions if convention not in misfits]
+    if not candidates:
+        commonest = min(evidence.conventions, key=lambda convention: misfits[convention].count)
+        other = next(convention for convention in evidence.conventions if convention != commonest)
         fault = f"but {misfits[other].first} is written another way"
-        hint = f"write the whole column in one way. Most of it has {_WORDS[usual]}."
-        raise _cell_error(kind, misfits[usual].first, fault, hint)
-    if YEAR_FIRST in fit[1:] and _stored(kind) != YEAR_FIRST and not _year_first(evidence, fit):
-        fit.remove(YEAR_FIRST)
-    return fit
+        hint = f"write the whole column in one way. Most of it has {_DESCRIPTIONS[commonest]}."
+        raise _cell_error(column_type, misfits[commonest].first, fault, hint)
+    if (
+        YEAR_FIRST in candidates[1:]
+        and _trained_convention(column_type) != YEAR_FIRST
+        and not _is_likely_year_first(evidence, candidates)
+    ):
+        candidates.remove(YEAR_FIRST)
+    return candidates
 
 
-def _year_first(evidence: FormatEvidence, fit: list[str]) -> bool:
-    """Whether 25/03/15 is likely in 2025: only if the column then spans far less time."""
-    spans = {way: high - low for way, (low, high) in evidence.spans.items() if way in fit}
+def _is_likely_year_first(evidence: FormatEvidence, candidates: list[str]) -> bool:
+    """Test whether 25/03/15 is likely in 2025: only if the column then spans far less time."""
+    spans = {
+        convention: high - low
+        for convention, (low, high) in evidence.spans.items()
+        if convention in candidates
+    }
     if YEAR_FIRST not in spans:
         return False
     year_first = spans.pop(YEAR_FIRST)
@@ -174,49 +218,80 @@ def _year_first(evidence: FormatEvidence, fit: list[str]) -> bool:
 
 
 def _break_tie(
-    kind: ColumnType,
+    column_type: ColumnType,
     evidence: FormatEvidence,
-    fit: list[str],
+    candidates: list[str],
     cell: QuotedCell,
     others: list[tuple[ColumnType, str]],
     scoring: bool,
 ) -> tuple[str, tuple[Finding, ...]]:
-    stored = _stored(kind) if scoring and _stored(kind) in fit else None
-    ways = {way for _, way in others}
+    """Choose among conventions that read `cell` differently, and return any warning too.
+
+    `others` has the file's other columns whose convention is certain, each with that convention. A
+    currency sign decides first, then those columns, then the model. If nothing decides, raise an
+    InputError.
+    """
+    stored = (
+        _trained_convention(column_type)
+        if scoring and _trained_convention(column_type) in candidates
+        else None
+    )
+    other_conventions = {convention for _, convention in others}
     # Columns that are written as they were in training support the stored convention.
-    changed = stored is None or any(way != _stored(other) for other, way in others)
-    thousands = _money_mark(cell.text) if kind.kind == "number" else None
-    if thousands:
-        return thousands, ()
+    differs_from_training = stored is None or any(
+        convention != _trained_convention(other) for other, convention in others
+    )
+    currency_mark = _money_mark(cell.text) if column_type.kind == "number" else None
+    if currency_mark:
+        return currency_mark, ()
     code: Code
-    if len(ways) == 1 and changed and (scoring or kind.kind == "number"):
-        way, code, why = ways.pop(), "convention-from-file", f'as column "{others[0][0].name}" has'
+    if (
+        len(other_conventions) == 1
+        and differs_from_training
+        and (scoring or column_type.kind == "number")
+    ):
+        convention = other_conventions.pop()
+        code = "convention-from-file"
+        reason = f'as column "{others[0][0].name}" has'
     elif stored:
-        way, code, why = stored, "stored-convention", "as in training"
+        convention = stored
+        code = "stored-convention"
+        reason = "as in training"
     else:
-        fault = "which can be read with " + " or with ".join(_WORDS[way] for way in fit)
+        fault = "which can be read with " + " or with ".join(
+            _DESCRIPTIONS[convention] for convention in candidates
+        )
         hint: Text = (
             "use "
-            + join_messages(" or ", [_setting_for(kind, _styled_like(way, cell)) for way in fit])
+            + join_messages(
+                " or ",
+                [
+                    _setting_for(column_type, _styled_like(convention, cell))
+                    for convention in candidates
+                ],
+            )
             + "."
         )
-        raise _cell_error(kind, cell, fault, hint)
-    other = next(other for other in fit if other != way)
-    message = f'Column "{kind.name}" has {cell}, which was read with {_WORDS[way]}, {why}.'
-    hint = "If that is wrong, use " + _setting_for(kind, _styled_like(other, cell)) + "."
-    return way, (Finding(code, "warning", kind.name, message, hint, {"convention": way}),)
+        raise _cell_error(column_type, cell, fault, hint)
+    other = next(other for other in candidates if other != convention)
+    wording = _DESCRIPTIONS[convention]
+    message = f'Column "{column_type.name}" has {cell}, which was read with {wording}, {reason}.'
+    hint = "If that is wrong, use " + _setting_for(column_type, _styled_like(other, cell)) + "."
+    return convention, (
+        Finding(code, "warning", column_type.name, message, hint, {"convention": convention}),
+    )
 
 
 def _styled_like(convention: str, cell: QuotedCell) -> str:
-    """A date convention with the separator and the length of year that the cell has."""
-    found = re.match(r"\s*\d+([-/.])\d+\1(\d+)", cell.text)
-    if convention in MARKS or found is None:
+    """Rewrite a date convention with the separator and length of year that the cell has."""
+    match = re.match(r"\s*\d+([-/.])\d+\1(\d+)", cell.text)
+    if convention in MARKS or match is None:
         return convention
-    return convention.replace("/", found[1]).replace("%Y", "%y" if len(found[2]) == 2 else "%Y")
+    return convention.replace("/", match[1]).replace("%Y", "%y" if len(match[2]) == 2 else "%Y")
 
 
 def _money_mark(text: str) -> str | None:
-    """The decimal mark that a currency implies: $1,234 and 1.234 € are both thousands."""
+    """Return the decimal mark that a currency implies: $1,234 and 1.234 € are thousands."""
     if "," in text and re.match(rf"(?i)\W*?(?!r\$)(?:{MONEY})", text):
         return "."
     return "," if "." in text and re.search(r"(?i)€|eur|r\$|kr", text) else None

@@ -1,4 +1,10 @@
-"""Dates as people write them, read in each order of day, month and year."""
+"""Parse dates as people write them.
+
+01/02/03 has three meanings, so every cell is parsed in each order of day, month and year, and the
+order is chosen later. Results are days since 1970, with the time of day as a fraction. A tag notes
+how a cell was written, such as "short-year", "serial" (a spreadsheet's count of days) or "word" (no
+date at all). A key is a cell's text after `caseless` has normalised it.
+"""
 
 import re
 import unicodedata
@@ -24,6 +30,7 @@ DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d
 ISO = "%Y-%m-%d"
 
 _EPOCH = date(1970, 1, 1).toordinal()
+# A spreadsheet's day 0, in days since 1970.
 _SERIAL_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
 _MONTH_NAMES = (
     "january januar janvier enero gennaio januari janeiro janner",
@@ -39,6 +46,7 @@ _MONTH_NAMES = (
     "november novembre noviembre novembro",
     "december dezember decembre diciembre dicembre dezembro",
 )
+# Each name and abbreviation of a month. "jui" could be the French June or July.
 _MONTHS = {
     name[:length]: month
     for month, names in enumerate(_MONTH_NAMES, 1)
@@ -46,15 +54,22 @@ _MONTHS = {
     for length in (3, 4, 5, len(name))
     if name[:length] != "jui"
 }
+# Weekdays, ordinal endings and "of", which add nothing to a date.
 _FILLER = re.compile(
     r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th|er)\b| (?:of|de)\b"
 )
+# A date, and then a time of day.
 _TIMED = re.compile(r"(.*?(?:\d|\d\.|日))(?:t|,? |:)(\d{1,2}:\d\d.*)")
+# Three numbers with the same separator twice, as in 14.03.2015.
 _NUMERIC = re.compile(r"(\d{1,4})([-/. ]) ?(\d{1,2})\2 ?(\d{1,4})\.?")
+# A month without a day: 2015-03, 2015m3 or 03/2015.
 _YEAR_MONTH = re.compile(
-    r"(?P<y>(?:19|20)\d\d)[-/m](?P<m>\d\d?)|(?P<n>\d\d?)[-/](?P<z>(?:19|20)\d\d)"
+    r"(?P<year>(?:19|20)\d\d)[-/m](?P<month>\d\d?)"
+    r"|(?P<month_first>\d\d?)[-/](?P<year_last>(?:19|20)\d\d)"
 )
+# Chinese, Japanese and Korean dates, as in 2015年3月14日.
 _EASTERN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+# Eight digits, as in 20150314, or a placeholder such as 99991231.
 _COMPACT = re.compile(
     r"(?:(?:19|20)\d{6}|(?:0001|1753|18\d\d|2[19]99|9999)(?:0101|123[01]))(?:\.0+)?"
 )
@@ -66,17 +81,19 @@ _UNIX_SECONDS = 315_532_800, 10**10
 
 # Days since 1970 in each of ORDERS, and a tag.
 Days = tuple[float, float, float, str]
+# The result for a cell that is no date.
 _UNREAD = (nan, nan, nan, "word"), nan
 
 
 def date_order_of_format(date_format: str) -> str | None:
-    """The order that a format puts day, month and year in, where that settles anything."""
+    """Return the member of ORDERS that a format implies, or None if it implies none."""
     letters = "".join(re.findall(r"%-?([dmyY])", date_format))
     orders = {"dmy": DAY_FIRST, "dmY": DAY_FIRST, "mdy": MONTH_FIRST, "mdY": MONTH_FIRST}
     return YEAR_FIRST if letters == "ymd" else orders.get(letters)
 
 
 def check_format(date_format: str) -> None:
+    """Raise an InputError unless a `strptime` format can write a date and read its year back."""
     try:
         sample = datetime(2015, 3, 14, tzinfo=UTC)
         valid = datetime.strptime(sample.strftime(date_format), date_format).year == sample.year
@@ -88,7 +105,11 @@ def check_format(date_format: str) -> None:
         raise InputError(f'"{date_format}" is not a format of dates.', hint)
 
 
-def _days(year: str, month: int, day: int, last_year: int = LAST_YEAR) -> float:
+def _days_since_1970(year: str, month: int, day: int, last_year: int = LAST_YEAR) -> float:
+    """Return a date's days since 1970, or NaN if it is impossible.
+
+    `year` has two or four digits.
+    """
     if len(year) not in (2, 4):
         return nan
     number = int(year) if len(year) == 4 else last_year - (last_year - int(year)) % 100
@@ -98,63 +119,77 @@ def _days(year: str, month: int, day: int, last_year: int = LAST_YEAR) -> float:
         return nan
 
 
-def _one_way(days: float, tag: str = "") -> Days:
+def _in_every_order(days: float, tag: str = "") -> Days:
+    """Return the result for a date that means the same in every order."""
     return days, days, days, tag
 
 
 def _parse_day(key: str, last_year: int) -> Days | None:
-    if found := _NUMERIC.fullmatch(key):
-        first, _, middle, last = found.groups()
+    """Parse a date that has no written time of day, or return None if it is no date."""
+    if match := _NUMERIC.fullmatch(key):
+        first, _, middle, last = match.groups()
         if len(first) == 4:
-            return _one_way(_days(first, int(middle), int(last)))
-        a, b = int(first), int(middle)
+            return _in_every_order(_days_since_1970(first, int(middle), int(last)))
+        first_number, second_number = int(first), int(middle)
         if len(last) == 4:
-            return _days(last, b, a), _days(last, a, b), nan, ""
+            return (
+                _days_since_1970(last, second_number, first_number),
+                _days_since_1970(last, first_number, second_number),
+                nan,
+                "",
+            )
         days = (
-            _days(last, b, a, last_year),
-            _days(last, a, b, last_year),
-            _days(first, b, int(last), last_year),
+            _days_since_1970(last, second_number, first_number, last_year),
+            _days_since_1970(last, first_number, second_number, last_year),
+            _days_since_1970(first, second_number, int(last), last_year),
         )
         # A value that is a date in no order is something else, such as the limits 25/50/25.
         return None if np.isnan(days).all() else (*days, "short-year")
-    if found := _EASTERN.fullmatch(key):
-        return _one_way(_days(found[1], int(found[2]), int(found[3])))
-    if found := _YEAR_MONTH.fullmatch(key):
-        month = int(found["m"] or found["n"])
-        return _one_way(_days(found["y"] or found["z"], month, 1)) if 1 <= month <= 12 else None
+    if match := _EASTERN.fullmatch(key):
+        return _in_every_order(_days_since_1970(match[1], int(match[2]), int(match[3])))
+    if match := _YEAR_MONTH.fullmatch(key):
+        month = int(match["month"] or match["month_first"])
+        year = match["year"] or match["year_last"]
+        return _in_every_order(_days_since_1970(year, month, 1)) if 1 <= month <= 12 else None
     if _COMPACT.fullmatch(key):
-        return _one_way(_days(key[:4], int(key[4:6]), int(key[6:8])), "compact")
+        return _in_every_order(_days_since_1970(key[:4], int(key[4:6]), int(key[6:8])), "compact")
+    # A spreadsheet's count of days.
     if re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", key):
         seconds = round(float(key.replace(",", ".")) * 86400) + _SERIAL_EPOCH * 86400
         return _from_seconds(seconds, "serial")
+    # Unix time, in seconds, milliseconds, microseconds or nanoseconds.
     if re.fullmatch(r"[1-9]\d{8,18}(?:[.,]\d+)?", key):
         readings = (float(key.replace(",", ".")) / 1000**power for power in range(4))
-        found_seconds = (s for s in readings if _UNIX_SECONDS[0] <= s < _UNIX_SECONDS[1])
+        found_seconds = (
+            seconds for seconds in readings if _UNIX_SECONDS[0] <= seconds < _UNIX_SECONDS[1]
+        )
         return next((_from_seconds(seconds, "unix") for seconds in found_seconds), None)
     return _parse_named(key, last_year)
 
 
 def _from_seconds(seconds: float, tag: str) -> Days:
-    return _one_way(seconds // 86400 + seconds % 86400 / 86400, tag)
+    """Convert seconds since 1970 to days."""
+    return _in_every_order(seconds // 86400 + seconds % 86400 / 86400, tag)
 
 
 def _parse_named(key: str, last_year: int) -> Days | None:
+    """Parse a date with a month's name, such as "14th of March 2015", or return None."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", key))
     parts = re.findall(r"\d+|[^\d\s,./'-]+", _FILLER.sub("", plain))
-    figures = [part for part in parts if part.isdecimal() and len(part) <= 4]
+    numbers = [part for part in parts if part.isdecimal() and len(part) <= 4]
     months = [_MONTHS[part] for part in parts if part in _MONTHS]
-    if len(months) != 1 or len(figures) != len(parts) - 1:
+    if len(months) != 1 or len(numbers) != len(parts) - 1:
         return None
-    if len(figures) == 1 and len(figures[0]) == 4:
-        return _one_way(_days(figures[0], months[0], 1))
-    if len(figures) != 2:
+    if len(numbers) == 1 and len(numbers[0]) == 4:
+        return _in_every_order(_days_since_1970(numbers[0], months[0], 1))
+    if len(numbers) != 2:
         return None
-    day, year = reversed(figures) if len(figures[0]) == 4 else figures
-    days = _days(year, months[0], int(day), last_year)
-    return _one_way(days, "short-year" if len(year) == 2 else "")
+    day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
+    days = _days_since_1970(year, months[0], int(day), last_year)
+    return _in_every_order(days, "short-year" if len(year) == 2 else "")
 
 
-def _at_clock(days: Days, clock: str) -> tuple[Days, float]:
+def _add_time_of_day(days: Days, clock: str) -> tuple[Days, float]:
     """Add a time of day, as it was written, to the days. Also return its seconds."""
     seconds = parse_clock(clock)
     part = seconds / 86400
@@ -162,40 +197,42 @@ def _at_clock(days: Days, clock: str) -> tuple[Days, float]:
 
 
 def parse_date(key: str, last_year: int = LAST_YEAR) -> tuple[Days, float] | None:
-    """A `caseless` cell's days, and its seconds since the local midnight."""
+    """Return a key's days and its seconds since local midnight, or None if it is no date."""
     if len(key) > 80:
         return None
     if _ZERO_DATE.fullmatch(key):
-        return _one_way(nan, "blank"), nan
+        return _in_every_order(nan, "blank"), nan
     if _NO_DAY.fullmatch(key):
-        return _one_way(nan, "placeholder"), nan
+        return _in_every_order(nan, "placeholder"), nan
     timed = _TIMED.fullmatch(key)
     days = _parse_day(timed[1] if timed else key, last_year)
     if days is None:
         return None
-    return _at_clock(days, timed[2]) if timed else (days, round(days[0] % 1 * 86400, 3))
+    return _add_time_of_day(days, timed[2]) if timed else (days, round(days[0] % 1 * 86400, 3))
 
 
 def _parse_formatted(text: str, date_format: str, last_year: int) -> tuple[Days, float] | None:
+    """Parse a cell with a `strptime` format. The result is like that of `parse_date`."""
     try:
         moment = datetime.strptime(text.strip(), date_format)
     except (ValueError, re.error):
         return None
     short = "%y" in date_format
     year = f"{moment.year % 100:02}" if short else f"{moment.year:04}"
-    days = _one_way(_days(year, moment.month, moment.day, last_year), "short-year" * short)
-    return _at_clock(days, moment.strftime("%H:%M:%S.%f"))
+    tag = "short-year" if short else ""
+    days = _in_every_order(_days_since_1970(year, moment.month, moment.day, last_year), tag)
+    return _add_time_of_day(days, moment.strftime("%H:%M:%S.%f"))
 
 
 @lru_cache(maxsize=64)
 def _is_unusual(date_format: str) -> bool:
-    """Whether `parse_date` would miss or mistake a date in this format."""
+    """Test whether `parse_date` would miss or mistake a date in this format."""
     try:
         read = parse_date(caseless(datetime(2015, 3, 4, tzinfo=UTC).strftime(date_format)))
     except ValueError:
         return True
     order = ORDERS.index(date_order_of_format(date_format) or DAY_FIRST)
-    return read is None or read[0][order] != _days("2015", 3, 4)
+    return read is None or read[0][order] != _days_since_1970("2015", 3, 4)
 
 
 def read_dates(
@@ -205,19 +242,23 @@ def read_dates(
 
     Two digits mean one of the hundred years up to `last_year`.
     """
-    unusual = date_format if date_format and _is_unusual(date_format) else None
+    custom_format = date_format if date_format and _is_unusual(date_format) else None
     values, seconds = np.full((3, len(cells)), nan), np.full(len(cells), nan)
     tags: dict[str, list[int]] = {}
-    left: Sequence[int] = range(len(cells))
-    if not isinstance(cells.texts, list) and unusual is None:
-        left = _read_timestamps(cells, last_year, values, seconds, tags)
-    for place, text in zip(left, cells.at(left), strict=True):
+    remaining: Sequence[int] = range(len(cells))
+    if not isinstance(cells.texts, list) and custom_format is None:
+        remaining = _read_timestamps(cells, last_year, values, seconds, tags)
+    for place, text in zip(remaining, cells.at(remaining), strict=True):
         key = caseless(text)
         tag = missing_tag(key)
         if tag is None:
             # A real number may be 14032015, but a real date is always in ISO form.
-            formatted = unusual and not (cells.is_native(text) and "-" in text)
-            read = _parse_formatted(text, unusual, last_year) if unusual and formatted else None
+            formatted = custom_format and not (cells.is_native(text) and "-" in text)
+            read = (
+                _parse_formatted(text, custom_format, last_year)
+                if custom_format and formatted
+                else None
+            )
             days, seconds[place] = read or parse_date(key, last_year) or _UNREAD
             *values[:, place], tag = days
         if tag:
@@ -233,7 +274,11 @@ def _read_timestamps(
     seconds: np.ndarray,
     tags: dict[str, list[int]],
 ) -> list[int]:
-    """Read the distinct days and the distinct times of day apart. Returns the other places."""
+    """Parse timestamps in bulk, and return the positions of the cells that are left.
+
+    Days and times of day repeat far more than timestamps do, so each is parsed separately. The
+    results are written into `values`, `seconds` and `tags`.
+    """
     timed = matches_pattern(cells.texts, r"^[0-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
     if not timed.any():
         return list(range(len(cells)))
@@ -242,12 +287,14 @@ def _read_timestamps(
     clocks, clock_codes = dictionary_encode(
         pc.replace_substring_regex(stamps, "^[0-9/.-]+[T ]", "")
     )
-    read = [(parse_date(caseless(day), last_year) or _UNREAD)[0] for day in days.to_pylist()]
-    parsed = np.array([parse_clock(caseless(text)) for text in clocks.to_pylist()])
-    local = parsed[clock_codes]
-    values[:, timed] = np.array([day[:3] for day in read])[day_codes].T + local / 86400
-    seconds[timed] = local % 86400
-    for tag in {day[3] for day in read} - {""}:
-        marked = np.array([day[3] == tag for day in read])
+    parsed_days = [(parse_date(caseless(day), last_year) or _UNREAD)[0] for day in days.to_pylist()]
+    clock_seconds = np.array([parse_clock(caseless(text)) for text in clocks.to_pylist()])
+    local_seconds = clock_seconds[clock_codes]
+    values[:, timed] = (
+        np.array([day[:3] for day in parsed_days])[day_codes].T + local_seconds / 86400
+    )
+    seconds[timed] = local_seconds % 86400
+    for tag in {day[3] for day in parsed_days} - {""}:
+        marked = np.array([day[3] == tag for day in parsed_days])
         tags[tag] = np.flatnonzero(timed)[marked[day_codes]].tolist()
     return np.flatnonzero(~timed).tolist()

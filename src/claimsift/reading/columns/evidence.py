@@ -1,4 +1,7 @@
-"""What a column's cells show about how they are written. Batches can be added up."""
+"""Collect what a column's cells show about its convention (decimal mark or order of dates).
+
+The evidence of consecutive batches of a file can be added with `+`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ from claimsift.reading.cells.distinct import DistinctCells, QuotedCell
 from claimsift.reading.parsing.readings import MISSING_TAGS, ParsedValues
 
 _Key = TypeVar("_Key")
+# How many cells or rows are kept as examples for messages.
 _MAX_NAMED = 5
 
 
@@ -28,7 +32,7 @@ class CellCount:
 
 
 def count_cells(cells: DistinctCells, mask: np.ndarray) -> CellCount:
-    """The cells whose distinct texts `mask` marks. There is at least one."""
+    """Count the rows of the distinct cells that `mask` marks. It must mark at least one."""
     rows = cells.rows[mask[cells.codes]]
     return CellCount(len(rows), cells.cell(int(mask.argmax())), tuple(rows[:_MAX_NAMED].tolist()))
 
@@ -38,8 +42,10 @@ class FormatEvidence:
     """What a column's cells show about its decimal mark or its order of dates.
 
     `unread` has the first few texts that no convention reads. `misfits` has the cells that each
-    convention cannot read, and `ambiguous` those that a pair reads differently.
-    `spans` has the least and greatest date under each convention, where years have two digits.
+    convention cannot read, and `ambiguous` those that a pair reads differently. `spans` has the
+    least and greatest date under each convention, where years have two digits.
+
+    `tags` has the cells with each trait that a parser noted, such as "short-year".
     """
 
     conventions: tuple[str, ...]
@@ -50,7 +56,7 @@ class FormatEvidence:
     spans: dict[str, tuple[float, float]]
 
     def ambiguous_cell(self, among: list[str]) -> QuotedCell | None:
-        """A cell whose value depends on which of these conventions holds."""
+        """Return a cell that two of these conventions read differently, or None."""
         pairs = (pair for pair in combinations(among, 2) if pair in self.ambiguous)
         return next((self.ambiguous[pair].first for pair in pairs), None)
 
@@ -69,20 +75,23 @@ class FormatEvidence:
 
 
 def _first_few(cells: Iterable[QuotedCell]) -> tuple[QuotedCell, ...]:
-    firsts: dict[str, QuotedCell] = {}
+    """Return the first few cells that have different texts."""
+    first_by_text: dict[str, QuotedCell] = {}
     for cell in cells:
-        firsts.setdefault(cell.text, cell)
-    return tuple(firsts.values())[:_MAX_NAMED]
+        first_by_text.setdefault(cell.text, cell)
+    return tuple(first_by_text.values())[:_MAX_NAMED]
 
 
 def add_counts(
     earlier: dict[_Key, CellCount], later: dict[_Key, CellCount]
 ) -> dict[_Key, CellCount]:
+    """Add the counts of two consecutive batches, key by key."""
     both = {key: cells + later[key] for key, cells in earlier.items() if key in later}
     return {**later, **earlier, **both}
 
 
 def count_tags(readings: ParsedValues) -> dict[str, CellCount]:
+    """Count the cells that have each tag other than "blank"."""
     noted = (tag for tag, places in readings.tags.items() if places and tag != "blank")
     return {tag: count_cells(readings.cells, readings.tagged(tag)) for tag in noted}
 
@@ -93,26 +102,29 @@ def gather_evidence(readings: ParsedValues) -> FormatEvidence:
     if readings.are_plain:
         return FormatEvidence(conventions, (), {}, {}, {}, {})
 
-    def some(masks: dict[_Key, np.ndarray]) -> dict[_Key, CellCount]:
+    def count_marked(masks: dict[_Key, np.ndarray]) -> dict[_Key, CellCount]:
         return {key: count_cells(cells, mask) for key, mask in masks.items() if mask.any()}
 
-    read = ~np.isnan(values)
-    failed = ~read & ~readings.tagged(*MISSING_TAGS)
+    is_read = ~np.isnan(values)
+    failed = ~is_read & ~readings.tagged(*MISSING_TAGS)
     unread = failed.all(axis=0)
     ambiguous = {
-        (conventions[a], conventions[b]): read[a] & read[b] & (values[a] != values[b])
-        for a, b in combinations(range(len(conventions)), 2)
+        (conventions[first], conventions[second]): is_read[first]
+        & is_read[second]
+        & (values[first] != values[second])
+        for first, second in combinations(range(len(conventions)), 2)
     }
-    short = readings.tagged("short-year")
+    has_short_year = is_read & readings.tagged("short-year")
+    spans = {
+        convention: (float(days[known].min()), float(days[known].max()))
+        for convention, days, known in zip(conventions, values, has_short_year, strict=True)
+        if known.any()
+    }
     return FormatEvidence(
         conventions,
         _first_few(map(cells.cell, np.flatnonzero(unread)[:_MAX_NAMED].tolist())),
-        some(dict(zip(conventions, failed, strict=True))),
-        some(ambiguous),
+        count_marked(dict(zip(conventions, failed, strict=True))),
+        count_marked(ambiguous),
         count_tags(readings),
-        {
-            convention: (float(days[known].min()), float(days[known].max()))
-            for convention, days, known in zip(conventions, values, read & short, strict=True)
-            if known.any()
-        },
+        spans,
     )

@@ -1,7 +1,13 @@
-"""Guess a column's kind from its cells, whatever their order or the file's format."""
+"""Guess a column's kind from its cells, whatever their order or the file's format.
+
+`cells` holds a column's distinct texts, with the count of rows that have each. `readings` holds
+their parsed values and tags: "word" marks a cell that could not be parsed, "no-value" one such as
+"unknown", and "code" a number with a leading zero. A stray is a row that does not fit the kind that
+is being tested.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -18,56 +24,72 @@ from claimsift.reading.parsing.readings import MISSING_TAGS, ParsedValues
 from claimsift.reading.parsing.times import read_times
 from claimsift.wording import setting
 
+# Names of date columns, but not "paid to date", "mandate" or "update".
 _DATE_NAME = re.compile(
     r"(?<!\bto )\b(?:date|dt|dob|fecha|birth|start|inception|expiry)\b"
     r"|datum|\B(?<!to)(?<!man)(?<!up)date$"
 )
+# Words that suggest a point in time.
 _MOMENT_WORDS = (
     r"\w*time|\w*stamp|ts|epoch|unix\w*|utc|at|on|when|zeit\w*"
     r"|created|updated|opened|closed|reported|occurred|submitted|filed|received|start|end"
 )
 _LONG_NUMBER = r"([0-9]{9,19})(?:[.,][0-9]+)?"
+# Words that suggest that a long number is an id, a phone or an amount, and no time.
 _NUMBER_WORDS = rf"{CODE_WORDS}|number|no|nr|num|ref|key|\w*phone|tel|mobile|by|amount"
 # 1995 to 2033, in days. Past that, ten digits are more likely a phone or 2015031410.
 _USUAL_UNIX_DAYS = 9_131, 23_011
+# Ranges such as "5+", "<3" or "1 to 2", which show that numbers beside them are categories.
 _BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
+# Codes such as V717, E-880.9 or 0001F.
 _LETTERED_CODE = re.compile(r"[a-z]{1,3}-?[0-9][0-9a-z.]*|[0-9]{2,}[a-z]{1,2}[0-9]*")
+# A column with no more distinct values than this may well be a category.
 _FEW_VALUES = 12
-_MIN_LETTERED = 3
-_SAMPLE = 150
+_MIN_LETTERED_ROWS = 3
+_SAMPLE_SIZE = 150
+# Quick checks look at only this many distinct cells.
+_FIRST_CELLS = 50
+
+
+def _first_texts(cells: DistinctCells) -> Sequence[str]:
+    return cells.at(range(min(len(cells), _FIRST_CELLS)))
 
 
 def numbers_in(cells: DistinctCells, name: str = "") -> ParsedValues | None:
-    """The column as numbers if it is meant as numbers, though a stray cell may not be one."""
+    """Parse a column if it is meant as numbers, allowing a few strays. Otherwise return None."""
     if not _worth_reading(cells, read_numbers):
         return None
     readings = read_numbers(cells)
-    words = readings.tagged("word")
-    figures = ~words & ~readings.tagged(*MISSING_TAGS)
-    if not figures.any():
+    is_word = readings.tagged("word")
+    is_number = ~is_word & ~readings.tagged(*MISSING_TAGS)
+    if not is_number.any():
         return None
-    if "code" not in readings.tags and not (words.any() or "no-value" in readings.tags):
+    if "code" not in readings.tags and not (is_word.any() or "no-value" in readings.tags):
         return readings
     counts = cells.counts
-    rows, strays = int(counts[figures].sum()), int(counts[words].sum())
+    rows, strays = int(counts[is_number].sum()), int(counts[is_word].sum())
     if _are_padded_codes(readings, counts, rows) or _are_lettered_codes(readings, name):
         return None
     if not strays and "no-value" not in readings.tags:
         return readings
-    values = len(np.unique(np.fmax(*readings.values[:, figures])))
-    varied = values > _FEW_VALUES or (values >= 4 and 2 * values > rows)
-    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
-    if varied:
+    distinct_count = len(np.unique(np.fmax(*readings.values[:, is_number])))
+    is_varied = distinct_count > _FEW_VALUES or (distinct_count >= 4 and 2 * distinct_count > rows)
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(is_word))}
+    if is_varied:
         # Amounts of which a third are "pending" are still amounts.
-        meant = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and strays < rows)
-        return readings if meant and (values > _FEW_VALUES or strays <= 1) else None
+        few_strays = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and strays < rows)
+        return readings if few_strays and (distinct_count > _FEW_VALUES or strays <= 1) else None
     strays += int(counts[readings.tagged("no-value")].sum())
     rare = strays <= max(2, 0.01 * rows) and rows >= 9 * strays
     return readings if rare and not any(map(_BAND.search, spellings)) else None
 
 
 def _are_padded_codes(readings: ParsedValues, counts: np.ndarray, rows: int) -> bool:
-    """Whether leading zeros mark codes. A lone 0500 among amounts of every length does not."""
+    """Test whether leading zeros mark codes. A lone 0500 among varied amounts does not.
+
+    `counts` has the rows of each distinct cell, and `rows` is the number of rows that hold a
+    number.
+    """
     if "code" not in readings.tags:
         return False
     values = np.fmin(*readings.values)
@@ -85,18 +107,18 @@ def _are_lettered_codes(readings: ParsedValues, name: str) -> bool:
     One such cell among amounts is a typing error, so it takes a code's name, or several of them
     among values that recur.
     """
-    cells, words = readings.cells, readings.tagged("word")
-    spellings = [caseless(text) for text in cells.at(np.flatnonzero(words))]
+    cells, is_word = readings.cells, readings.tagged("word")
+    spellings = [caseless(text) for text in cells.at(np.flatnonzero(is_word))]
     is_lettered = [_LETTERED_CODE.fullmatch(text) is not None for text in spellings]
-    lettered = int(cells.counts[words][is_lettered].sum()) if spellings else 0
-    if 2 * lettered <= cells.counts[words].sum():
+    lettered = int(cells.counts[is_word][is_lettered].sum()) if spellings else 0
+    if 2 * lettered <= cells.counts[is_word].sum():
         return False
     recur = 2 * len(cells) < cells.counts.sum()
-    return names_codes(name) or bool(recur and lettered >= _MIN_LETTERED)
+    return names_codes(name) or bool(recur and lettered >= _MIN_LETTERED_ROWS)
 
 
 def is_code(name: str, values: np.ndarray, cells: DistinctCells) -> bool:
-    """Whether numbers are whole, recur and only name something, as zip codes do.
+    """Test whether numbers are whole, recur and only name something, as zip codes do.
 
     `values` has the number in each of the distinct `cells`.
     """
@@ -121,10 +143,13 @@ def is_code(name: str, values: np.ndarray, cells: DistinctCells) -> bool:
 def dates_in(
     cells: DistinctCells, name: str, date_format: str | None, numeric: bool
 ) -> ParsedValues | None:
-    """The column as dates if it is meant as dates. One of plain numbers needs more evidence."""
+    """Parse a column if it is meant as dates. Otherwise return None.
+
+    `numeric` says that the column also reads as numbers, in which case it takes more evidence.
+    """
     if unix := _unix_times_in(cells, name, date_format):
         return unix
-    if numeric and not _could_be_days(cells, name, date_format):
+    if numeric and not _could_be_dates(cells, name, date_format):
         return None
     if not _worth_reading(cells, partial(read_dates, date_format=date_format)):
         return None
@@ -132,43 +157,61 @@ def dates_in(
     if np.isnan(readings.values).all():
         return None
     counts = cells.counts
-    words = readings.tagged("word")
-    dates = ~words & ~readings.tagged(*MISSING_TAGS)
-    rows, strays = int(counts[dates].sum()), int(counts[words].sum())
-    valid = dates & ~np.isnan(readings.values).all(axis=0)
+    is_word = readings.tagged("word")
+    is_date = ~is_word & ~readings.tagged(*MISSING_TAGS)
+    rows, strays = int(counts[is_date].sum()), int(counts[is_word].sum())
+    valid = is_date & ~np.isnan(readings.values).all(axis=0)
     if 2 * counts[valid].sum() <= rows:
         return None
     if numeric:
-        return readings if _are_days(readings, name, valid, dates | words, date_format) else None
-    written = int(counts[dates & ~readings.tagged("serial", "compact", "unix")].sum())
-    spellings = {caseless(text) for text in cells.at(np.flatnonzero(words))}
+        return (
+            readings
+            if _numbers_are_dates(readings, name, valid, is_date | is_word, date_format)
+            else None
+        )
+    written_as_dates = int(counts[is_date & ~readings.tagged("serial", "compact", "unix")].sum())
+    spellings = {caseless(text) for text in cells.at(np.flatnonzero(is_word))}
     # With a four-digit year it is surely a date, but 10/20/10 may be limits of cover.
-    sure = "short-year" not in readings.tags or valid.sum() > _FEW_VALUES
-    few = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and valid.sum() > _FEW_VALUES)
-    mostly = written > strays and few and (sure or not strays)
-    return readings if mostly or (written and not strays) else None
+    is_unambiguous = "short-year" not in readings.tags or valid.sum() > _FEW_VALUES
+    few_strays = strays <= max(1, 0.05 * rows) or (
+        len(spellings) <= 3 and valid.sum() > _FEW_VALUES
+    )
+    mostly_dates = written_as_dates > strays and few_strays and (is_unambiguous or not strays)
+    return readings if mostly_dates or (written_as_dates and not strays) else None
 
 
 def _unix_times_in(cells: DistinctCells, name: str, date_format: str | None) -> ParsedValues | None:
-    """The column as Unix times. Ids look the same, so it takes a moment's name, or whole days."""
-    first = [text.strip() for text in cells.at(range(min(len(cells), 50)))]
-    long = [int(found[1]) for text in first if (found := re.fullmatch(_LONG_NUMBER, text))]
-    if not long or has_word(name, _NUMBER_WORDS):
+    """Parse a column if it holds Unix times. Otherwise return None.
+
+    Ids look the same, so the name must suggest a time, or all values must be whole days.
+    """
+    first = [text.strip() for text in _first_texts(cells)]
+    long_numbers = [int(match[1]) for text in first if (match := re.fullmatch(_LONG_NUMBER, text))]
+    if not long_numbers or has_word(name, _NUMBER_WORDS):
         return None
-    whole_days = len(long) > _FEW_VALUES and not any(number % 86_400 for number in long)
+    whole_days = len(long_numbers) > _FEW_VALUES and not any(
+        number % 86_400 for number in long_numbers
+    )
     if not (whole_days or _has_date_name(name) or has_word(name, _MOMENT_WORDS)):
         return None
     readings = read_dates(cells, date_format)
-    unix, words = readings.tagged("unix"), readings.tagged("word")
-    if not unix.any() or words.sum() > 3 or cells.counts[words].sum() >= cells.counts[unix].sum():
+    unix, is_word = readings.tagged("unix"), readings.tagged("word")
+    if (
+        not unix.any()
+        or is_word.sum() > 3
+        or cells.counts[is_word].sum() >= cells.counts[unix].sum()
+    ):
         return None
     low, high = _USUAL_UNIX_DAYS
     return readings if low < np.median(readings.values[0, unix]) < high else None
 
 
 def times_in(cells: DistinctCells) -> ParsedValues | None:
-    """The column as times of day if it is meant so, though a stray cell may not be one."""
-    first = cells.at(range(min(len(cells), 50)))
+    """Parse a column if it is meant as times of day, allowing a few strays.
+
+    Otherwise return None.
+    """
+    first = _first_texts(cells)
     if not any(re.search(r"(?i)\d(?::\d|h\d| ?[ap]\.?m| ?uhr)", text) for text in first):
         return None
     if not _worth_reading(cells, read_times):
@@ -181,7 +224,7 @@ def times_in(cells: DistinctCells) -> ParsedValues | None:
 
 
 def could_be_codes(name: str, cells: DistinctCells) -> bool:
-    """Whether numbers recur so often, or have such a name, that 1.10 may differ from 1.1."""
+    """Test whether numbers recur so often, or have such a name, that 1.10 may not be 1.1."""
     recur = 10 * len(cells) <= len(cells.codes)
     if isinstance(cells.texts, list):
         return recur or names_codes(name) or has_word(name, CODE_WORDS)
@@ -189,27 +232,31 @@ def could_be_codes(name: str, cells: DistinctCells) -> bool:
 
 
 def _has_date_name(name: str) -> bool:
+    """Test whether a column's name, split at capitals and punctuation, suggests dates."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().strip()
     return _DATE_NAME.search(words) is not None
 
 
-def _could_be_days(cells: DistinctCells, name: str, date_format: str | None) -> bool:
-    """Whether the first cells could be dates. This spares parsing every amount as one."""
-    keys = [caseless(text) for text in cells.at(range(min(len(cells), 50)))]
+def _could_be_dates(cells: DistinctCells, name: str, date_format: str | None) -> bool:
+    """Test whether the first cells could be dates. This spares parsing every amount as one."""
+    keys = [caseless(text) for text in _first_texts(cells)]
     shape = r"\d{5,14}(?:[.,]\d+)?" if _has_date_name(name) else r"(?:19|20)\d{6}(?:\.0+)?"
     if date_format is not None and re.fullmatch(r"(?:%[a-zA-Z])+", date_format):
         shape += r"|\d{6,14}"
     return any(re.fullmatch(shape, key) for key in keys)
 
 
-def _are_days(
+def _numbers_are_dates(
     readings: ParsedValues,
     name: str,
     valid: np.ndarray,
     filled: np.ndarray,
     date_format: str | None,
 ) -> bool:
-    """Whether plain numbers are 20150314, or a spreadsheet's 42077 under a name such as "date"."""
+    """Test whether plain numbers are dates: 20150314, or 42077 under a name such as "date".
+
+    `valid` marks the distinct cells that parse as dates, and `filled` those that are not missing.
+    """
     counts, named = readings.cells.counts, _has_date_name(name)
     share = counts[valid].sum() / counts[filled].sum()
     days = readings.values[0, valid]
@@ -221,17 +268,20 @@ def _are_days(
 
 
 def _worth_reading(cells: DistinctCells, read: Callable[[DistinctCells], ParsedValues]) -> bool:
-    """False where under a tenth of a sample can be read: a kind needs over half the cells."""
+    """Test on a sample whether parsing a large column with `read` could succeed.
+
+    Return False if under a tenth of the sample can be read, since a kind needs over half the cells.
+    """
     if isinstance(cells.texts, list):
         return True
-    places = np.random.default_rng(0).choice(cells.codes, _SAMPLE)
+    places = np.random.default_rng(0).choice(cells.codes, _SAMPLE_SIZE)
     sample = read(DistinctCells(cells.at(places), places, places, cells.written))
     filled = ~sample.tagged(*MISSING_TAGS)
     return bool(filled.sum() < 50 or sample.tagged("word", "bare").sum() <= 0.9 * filled.sum())
 
 
 def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
-    """Whether values hardly repeat, as identifiers do, or are sentences, as notes are."""
+    """Test whether values hardly repeat, as identifiers do, or are sentences, as notes are."""
     if len(levels) < 20:
         return False
     filled = int(np.count_nonzero(codes >= 0))
@@ -242,23 +292,26 @@ def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
 
 
 def not_numbers(cells: DistinctCells, name: str) -> list[Finding]:
-    """Why a column of which four fifths are numbers was not read as numbers."""
+    """Return a finding that explains why a mostly numeric column was not read as numbers.
+
+    The list is empty unless four fifths of the cells are numbers.
+    """
     if not _worth_reading(cells, read_numbers):
         return []
     readings = read_numbers(cells)
     if np.isnan(readings.values).all() or _are_lettered_codes(readings, name):
         return []
-    words, counts = readings.tagged("word"), cells.counts
+    is_word, counts = readings.tagged("word"), cells.counts
     numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
-    if numbers < 4 * counts[words].sum():
+    if numbers < 4 * counts[is_word].sum():
         return []
     code: Code
     if "code" in readings.tags:
         code, cell = "number-codes", cells.cell(min(readings.tags["code"]))
         message = f'Column "{name}" has {cell}, so it was read as codes and not as amounts.'
         hint = "If it holds amounts, use " + setting("kind", f"{name}=number") + "."
-    elif words.any():
-        code, cell = "mixed-column", cells.cell(int(words.argmax()))
+    elif is_word.any():
+        code, cell = "mixed-column", cells.cell(int(is_word.argmax()))
         message = f'Column "{name}" is mostly numbers, but has {cell}. It was read as labels.'
         hint = "If it holds amounts, correct the words, or name them with " + setting("missing")
         hint += "."

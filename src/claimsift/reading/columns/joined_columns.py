@@ -1,4 +1,4 @@
-"""Joins at scoring: their keys match as in training, and absent ones are named."""
+"""Check that the tables joined to claims for scoring match those joined in training."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,31 +13,39 @@ _MAX_NAMED = 5
 
 
 def with_trained_key_kinds(source: Source, types: Sequence[ColumnType]) -> Source:
-    """The source, with the keys of its joins matched as they were in a model's training."""
-    codes = (kind.name for kind in types if kind.kind == "code")
-    return with_key_kinds(source, codes, (word for kind in types for word in kind.missing))
+    """Return the source, set to match the keys of its joins as training did."""
+    codes = (column_type.name for column_type in types if column_type.kind == "code")
+    return with_key_kinds(
+        source, codes, (word for column_type in types for word in column_type.missing)
+    )
 
 
 def require_joined(table: Table, types: Sequence[ColumnType]) -> None:
+    """Raise an InputError that names the joins whose columns the table lacks, if any."""
     absent: dict[Origin, list[str]] = {}
-    for kind in types:
-        if kind.origin and table.find(kind.name) is None:
-            absent.setdefault(replace(kind.origin, hindsight=None), []).append(kind.name)
+    for column_type in types:
+        if column_type.origin and table.find(column_type.name) is None:
+            absent.setdefault(replace(column_type.origin, hindsight=None), []).append(
+                column_type.name
+            )
     if not absent:
         return
-    lacks = "; ".join(
+    description = "; ".join(
         f"{_listed(names)} from {origin.description}" for origin, names in absent.items()
     )
     hint: Text = "give the same [[joins]] as in training, with " + setting("config") + "."
     if all(origin.flags for origin in absent):
-        made = {flag for origin in table.origins.values() for flag in origin.flags}
+        given_flags = {flag for origin in table.origins.values() for flag in origin.flags}
         flags = dict.fromkeys(flag for origin in absent for flag in origin.flags)
-        wanted = [setting("join", flag) for flag in flags if flag not in made]
+        wanted = [setting("join", flag) for flag in flags if flag not in given_flags]
         hint = "add " + join_messages(" ", wanted) + ", or newer tables with those columns."
         hint = hint if wanted else "check that the joined table still has them."
     first = next(iter(absent.values()))[0]
-    raise InputError(f"{table.source} lacks columns that training joined: {lacks}.", hint, first)
+    raise InputError(
+        f"{table.source} lacks columns that training joined: {description}.", hint, first
+    )
 
 
 def _listed(names: Sequence[str]) -> str:
+    """Quote the first few names for a message."""
     return abbreviate_list([f'"{name}"' for name in names], _MAX_NAMED)

@@ -1,4 +1,10 @@
-"""From a table of text to typed columns: by their cells in training, by the model in scoring."""
+"""Convert a table of text to typed columns.
+
+In training, `infer_columns` guesses each column's kind (number, date, category and so on) from its
+cells. In scoring, `read_columns` uses the types that the model stored. Its four steps are separate
+functions, so that a long file can be read in batches: `parse_batch`, `survey_batch`, `settle_file`
+and `convert_batch`. A convention is a decimal mark or an order of dates.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -41,7 +47,7 @@ from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS
 
 _MAX_THREADS = 4
 # The kinds of a link, whose cell may hold several values.
-_AS_WRITTEN = ("text", "code")
+_MULTI_VALUE_KINDS = ("text", "code")
 
 
 def infer_columns(
@@ -56,24 +62,26 @@ def infer_columns(
         name: "code" for name in table.implied.get("id", ()) if name in table.names
     }
     forced |= zip(table.require_all(list(kinds)), kinds.values(), strict=True)
-    for name, kind in forced.items():
-        table.refuse_several([name] * (kind not in _AS_WRITTEN), f"read as a {kind}")
+    for name, forced_kind in forced.items():
+        if forced_kind not in _MULTI_VALUE_KINDS:
+            table.refuse_several([name], f"read as a {forced_kind}")
     forced |= {name: forced.get(name, "text") for name in table.names if name in table.several}
 
     def parse(name: str) -> TypedColumns | tuple[ColumnType, ParsedValues]:
+        """Finish a column of labels, or parse one whose convention is still to be chosen."""
         cells = blank_words(distinct_cells(table, name), options.missing_words)
-        kind, readings = _kind_of(cells, name, forced.get(name), options)
-        kind = replace(kind, origin=table.origins.get(name))
+        column_type, readings = _infer_type(cells, name, forced.get(name), options)
+        column_type = replace(column_type, origin=table.origins.get(name))
         if readings is None:
-            return learn_coded(table.source, kind, cells, name in forced)
-        return kind, readings
+            return learn_coded(table.source, column_type, cells, name in forced)
+        return column_type, readings
 
-    def learn(how: ResolvedFormat) -> TypedColumns:
+    def learn(resolved: ResolvedFormat) -> TypedColumns:
         # Popping frees each column's parsed cells as soon as its values are made.
-        return learn_parsed(parsed.pop(how.type.name), how, how.type.name in forced)
+        return learn_parsed(parsed.pop(resolved.type.name), resolved, resolved.type.name in forced)
 
     columns: Columns = {}
-    found: list[ColumnType] = []
+    parsed_types: list[ColumnType] = []
     parsed: dict[str, ParsedValues] = {}
     notices: list[Finding] = []
     # Arrow releases the GIL while it works, so threads speed this up.
@@ -83,9 +91,11 @@ def infer_columns(
                 columns |= result.columns
                 notices += result.notices
             else:
-                found.append(result[0])
+                parsed_types.append(result[0])
                 parsed[result[0].name] = result[1]
-        evidence = [(kind, gather_evidence(parsed[kind.name])) for kind in found]
+        evidence = [
+            (column_type, gather_evidence(parsed[column_type.name])) for column_type in parsed_types
+        ]
         formats = resolve_formats(table.source, evidence, options, scoring=False)
         for typed in threads.map(learn, formats):
             columns |= typed.columns
@@ -93,36 +103,49 @@ def infer_columns(
     return TypedColumns({name: columns[name] for name in table.names}, tuple(notices))
 
 
-def _kind_of(
+def _infer_type(
     cells: DistinctCells, name: str, forced: Kind | None, options: ReadOptions
 ) -> tuple[ColumnType, ParsedValues | None]:
-    kind = ColumnType(name, forced or "category", missing=options.missing_words)
+    """Return a column's type, and its parsed values if it holds numbers, dates or times."""
+    column_type = ColumnType(name, forced or "category", missing=options.missing_words)
     if forced is not None:
         if forced not in get_args(Kind):
             hint = nearest_hint(forced, get_args(Kind))
             raise InputError(f'"{forced}" is not a kind of column.', hint, name)
-        kind = replace(kind, date_format=time_format(cells)) if forced == "time" else kind
-        return kind, _readings(cells, kind, options)
+        column_type = (
+            replace(column_type, date_format=time_format(cells))
+            if forced == "time"
+            else column_type
+        )
+        return column_type, _parse_cells(cells, column_type, options)
     if times := guess.times_in(cells):
-        return replace(kind, kind="time"), times
+        return replace(column_type, kind="time"), times
     numbers = guess.numbers_in(cells, name)
     if dates := guess.dates_in(cells, name, options.date_format, numeric=numbers is not None):
-        return replace(kind, kind="date"), dates
-    return (replace(kind, kind="number"), numbers) if numbers else (kind, None)
+        return replace(column_type, kind="date"), dates
+    return (replace(column_type, kind="number"), numbers) if numbers else (column_type, None)
 
 
-def _readings(cells: DistinctCells, kind: ColumnType, options: ReadOptions) -> ParsedValues | None:
-    if kind.kind == "date":
-        dates = read_dates(cells, options.date_format or kind.date_format, last_year_in(kind))
-        return blank_placeholders(dates, kind)
-    if kind.kind == "time":
-        return read_times(cells, kind.date_format)
-    return blank_numbers(read_numbers(cells), kind) if kind.kind == "number" else None
+def _parse_cells(
+    cells: DistinctCells, column_type: ColumnType, options: ReadOptions
+) -> ParsedValues | None:
+    """Parse cells as the type's kind. Return None for categories, codes and text."""
+    if column_type.kind == "date":
+        dates = read_dates(
+            cells, options.date_format or column_type.date_format, last_year_in(column_type)
+        )
+        return blank_placeholders(dates, column_type)
+    if column_type.kind == "time":
+        return read_times(cells, column_type.date_format)
+    return blank_numbers(read_numbers(cells), column_type) if column_type.kind == "number" else None
 
 
 @dataclass(frozen=True)
 class ParsedBatch:
-    """The model's columns in one batch, before the conventions of its file are known."""
+    """The model's columns in one batch, before the conventions of its file are known.
+
+    `coded` has the cells of categories, codes and text, and `readings` the other columns, by name.
+    """
 
     types: Sequence[ColumnType]
     coded: dict[str, DistinctCells]
@@ -131,7 +154,11 @@ class ParsedBatch:
 
 @dataclass(frozen=True)
 class FileEvidence:
-    """What the batches so far show about the model's columns."""
+    """What the batches so far show about the model's columns.
+
+    `evidence` covers numbers, dates and times. `errors` counts spreadsheet errors in the other
+    columns.
+    """
 
     evidence: dict[str, FormatEvidence]
     errors: dict[str, CellCount]
@@ -142,25 +169,33 @@ class FileEvidence:
 
 
 def parse_batch(table: Table, types: Sequence[ColumnType], options: ReadOptions) -> ParsedBatch:
+    """Parse the model's columns in one batch of claims, under every possible convention."""
     require_joined(table, types)
-    single = (kind.name for kind in types if kind.kind not in _AS_WRITTEN)
+    single = (
+        column_type.name for column_type in types if column_type.kind not in _MULTI_VALUE_KINDS
+    )
     table.refuse_several(single, "read as in training")
     coded, parsed = {}, {}
-    for kind, spelling in zip(types, table.require_all([kind.name for kind in types]), strict=True):
+    for column_type, spelling in zip(
+        types, table.require_all([column_type.name for column_type in types]), strict=True
+    ):
         words = options.missing_words
-        read_as = replace(kind, missing=(*kind.missing, *words)) if words else kind
+        read_as = (
+            replace(column_type, missing=(*column_type.missing, *words)) if words else column_type
+        )
         cells = blank_words(distinct_cells(table, spelling), read_as.missing)
-        cells = respell_answers(cells, kind.no_and_yes) if kind.no_and_yes else cells
-        cells = respell_number_codes(cells, read_as) if kind.number_codes else cells
-        if (readings := _readings(cells, read_as, options)) is None:
-            coded[kind.name] = cells
+        cells = respell_answers(cells, column_type.no_and_yes) if column_type.no_and_yes else cells
+        cells = respell_number_codes(cells, read_as) if column_type.number_codes else cells
+        if (readings := _parse_cells(cells, read_as, options)) is None:
+            coded[column_type.name] = cells
         else:
-            parsed[kind.name] = readings
+            parsed[column_type.name] = readings
     return ParsedBatch(types, coded, parsed)
 
 
 def survey_batch(parsed: ParsedBatch) -> FileEvidence:
-    errors = {name: found for name, cells in parsed.coded.items() if (found := error_cells(cells))}
+    """Collect a batch's evidence about conventions, and its spreadsheet errors."""
+    errors = {name: count for name, cells in parsed.coded.items() if (count := error_cells(cells))}
     return FileEvidence(
         {name: gather_evidence(readings) for name, readings in parsed.readings.items()}, errors
     )
@@ -169,25 +204,34 @@ def survey_batch(parsed: ParsedBatch) -> FileEvidence:
 def settle_file(
     source: str, survey: FileEvidence, types: Sequence[ColumnType], options: ReadOptions
 ) -> tuple[dict[str, ResolvedFormat], tuple[Finding, ...]]:
+    """Choose the conventions from a whole file's evidence, and check its units.
+
+    Return the format of each parsed column by name, and the findings for the user.
+    """
     evidence = [
-        (kind, survey.evidence[kind.name]) for kind in types if kind.name in survey.evidence
+        (column_type, survey.evidence[column_type.name])
+        for column_type in types
+        if column_type.name in survey.evidence
     ]
     settled = resolve_formats(source, evidence, options, scoring=True)
     notices: list[Finding] = []
-    for how in settled:
-        tags = survey.evidence[how.type.name].tags
-        require_trained_unit(source, how.type, tags)
-        notices += [*tag_notices(how.type, tags), *how.notices]
+    for resolved in settled:
+        tags = survey.evidence[resolved.type.name].tags
+        require_trained_unit(source, resolved.type, tags)
+        notices += [*tag_notices(resolved.type, tags), *resolved.notices]
     notices += [error_notice(name, cells) for name, cells in sorted(survey.errors.items())]
-    return {how.type.name: how for how in settled}, tuple(notices)
+    return {resolved.type.name: resolved for resolved in settled}, tuple(notices)
 
 
 def convert_batch(parsed: ParsedBatch, settled: Mapping[str, ResolvedFormat]) -> Columns:
+    """Build a batch's typed columns under the conventions that `settle_file` chose."""
     return {
-        kind.name: coded_column(kind, parsed.coded[kind.name])
-        if kind.name in parsed.coded
-        else parsed_column(parsed.readings[kind.name], kind, settled[kind.name].convention)
-        for kind in parsed.types
+        column_type.name: coded_column(column_type, parsed.coded[column_type.name])
+        if column_type.name in parsed.coded
+        else parsed_column(
+            parsed.readings[column_type.name], column_type, settled[column_type.name].convention
+        )
+        for column_type in parsed.types
     }
 
 

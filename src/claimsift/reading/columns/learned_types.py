@@ -1,4 +1,8 @@
-"""What training learns of how a column is written, and stores in its type for later claims."""
+"""Learn in training how a column is written, and store that in its type for later claims.
+
+`forced` means that the user gave the column's kind, so it must not be changed. `readings` are the
+values of the column's distinct cells under each convention (decimal mark or order of dates).
+"""
 
 from dataclasses import replace
 
@@ -15,9 +19,7 @@ from claimsift.reading.columns.centuries import last_year_of
 from claimsift.reading.columns.column import Column, ColumnType, TypedColumns
 from claimsift.reading.columns.conventions import ResolvedFormat
 from claimsift.reading.columns.dates import read_dates
-from claimsift.reading.columns.evidence import (
-    count_tags,
-)
+from claimsift.reading.columns.evidence import count_tags
 from claimsift.reading.columns.missing_words import blank_numbers
 from claimsift.reading.columns.number_codes import respell_number_codes
 from claimsift.reading.columns.placeholders import (
@@ -38,108 +40,126 @@ from claimsift.reading.parsing.yes_no import no_and_yes, respell_answers
 from claimsift.wording import setting
 
 
-def learn_parsed(readings: ParsedValues, how: ResolvedFormat, forced: bool) -> TypedColumns:
-    """A parsed column, under a type that has all that reading later claims will need."""
-    kind, cells = how.type, readings.cells
-    if kind.kind == "date":
-        kind, readings = _learn_dates(kind, readings, how.convention)
-    elif kind.kind == "number":
-        readings = blank_numbers(readings, kind)
+def learn_parsed(readings: ParsedValues, resolved: ResolvedFormat, forced: bool) -> TypedColumns:
+    """Build a column of numbers, dates or times, with all that scoring needs in its type."""
+    column_type = resolved.type
+    cells = readings.cells
+    if column_type.kind == "date":
+        column_type, readings = _learn_dates(column_type, readings, resolved.convention)
+    elif column_type.kind == "number":
+        readings = blank_numbers(readings, column_type)
     tags = count_tags(readings)
     column = parsed_column(
-        readings, replace(kind, units=tuple(sorted(units_in(tags)))), how.convention
+        readings, replace(column_type, units=tuple(sorted(units_in(tags)))), resolved.convention
     )
-    notices = [*tag_notices(kind, tags), *how.notices]
-    if kind.kind == "number":
-        column = _learn_numbers(column, readings.under(how.convention), cells, forced)
-        could_be_codes = column.coded or guess.could_be_codes(kind.name, cells)
+    notices = [*tag_notices(column_type, tags), *resolved.notices]
+    if column_type.kind == "number":
+        column = _learn_numbers(column, readings.under(resolved.convention), cells, forced)
+        could_be_codes = column.coded or guess.could_be_codes(column_type.name, cells)
         if could_be_codes and not forced and not column.type.no_and_yes:
-            column, merged = _separate_twins(column, cells)
+            column, merged = _separate_equal_valued_codes(column, cells)
             notices += merged
-    return TypedColumns({kind.name: column}, tuple(notices))
+    return TypedColumns({column_type.name: column}, tuple(notices))
 
 
-def _separate_twins(column: Column, cells: DistinctCells) -> tuple[Column, list[Finding]]:
+def _separate_equal_valued_codes(
+    column: Column, cells: DistinctCells
+) -> tuple[Column, list[Finding]]:
     """Keep codes such as 0389 and 389 apart, and report the spellings that are still one value.
 
     A column of numbers becomes a category if such a pair shows that it holds codes.
     """
-    kind, numerals = column.type, count_numerals(cells)
+    column_type = column.type
+    numerals = count_numerals(cells)
     are_codes = column.coded or (
-        not kind.units and (names_codes(kind.name) or are_section_numbers(numerals))
+        not column_type.units and (names_codes(column_type.name) or are_section_numbers(numerals))
     )
-    if are_codes and (exact := exact_spellings(kind.name, numerals)):
-        number_codes = kind.number_codes or not column.coded
-        kind = replace(kind, kind="category", number_codes=number_codes, exact_spellings=exact)
-        column = coded_column(kind, respell_number_codes(cells, kind) if number_codes else cells)
-    groups = [
-        merged
-        for group in twin_groups(numerals)
-        if len(merged := [text for text in group if text not in kind.exact_spellings]) > 1
+    if are_codes and (exact := exact_spellings(column_type.name, numerals)):
+        number_codes = column_type.number_codes or not column.coded
+        column_type = replace(
+            column_type, kind="category", number_codes=number_codes, exact_spellings=exact
+        )
+        column = coded_column(
+            column_type, respell_number_codes(cells, column_type) if number_codes else cells
+        )
+    groups = []
+    for group in twin_groups(numerals):
+        merged = [text for text in group if text not in column_type.exact_spellings]
         # Among measurements, 2 and 2.0 differ only in the program that wrote them.
-        and (column.coded or float(group[0]) % 1)
-    ]
-    return column, [merged_notice(kind.name, groups)] if groups else []
+        if len(merged) > 1 and (column.coded or float(group[0]) % 1):
+            groups.append(merged)
+    return column, [merged_notice(column_type.name, groups)] if groups else []
 
 
 def _learn_dates(
-    kind: ColumnType, readings: ParsedValues, order: str
+    column_type: ColumnType, readings: ParsedValues, order: str
 ) -> tuple[ColumnType, ParsedValues]:
-    cells, two_digits = readings.cells, "short-year" in readings.tags
-    last_year = last_year_of(kind.name, ordinary_days(readings.under(order)), two_digits)
+    """Learn a date column's century and placeholders. Return its type and corrected values."""
+    cells = readings.cells
+    two_digits = "short-year" in readings.tags
+    last_year = last_year_of(column_type.name, ordinary_days(readings.under(order)), two_digits)
     if two_digits:
-        readings = read_dates(cells, kind.date_format, last_year)
-    kind = with_placeholders(
-        replace(kind, last_year=last_year), readings.under(order), cells.counts
+        readings = read_dates(cells, column_type.date_format, last_year)
+    column_type = with_placeholders(
+        replace(column_type, last_year=last_year), readings.under(order), cells.counts
     )
-    return kind, blank_placeholders(readings, kind)
+    return column_type, blank_placeholders(readings, column_type)
 
 
 def _learn_numbers(
     column: Column, values: np.ndarray, cells: DistinctCells, forced: bool
 ) -> Column:
-    """`values` has the number in each of the distinct `cells`."""
-    kind, known = column.type, values[~np.isnan(values)]
+    """Refine a column of numbers, which may turn out to be yes/no (0 and 1) or codes.
+
+    `values` has the number in each of the distinct `cells`.
+    """
+    column_type = column.type
+    known = values[~np.isnan(values)]
     if cells.written is not None and (known % 1).any():
-        return replace(column, type=replace(kind, decimal=kind.decimal or "."))
+        return replace(column, type=replace(column_type, decimal=column_type.decimal or "."))
     if np.isin(known, (0, 1)).all():
-        return replace(column, type=replace(kind, no_and_yes=("0", "1")))
-    if forced or not guess.is_code(kind.name, values, cells):
+        return replace(column, type=replace(column_type, no_and_yes=("0", "1")))
+    if forced or not guess.is_code(column_type.name, values, cells):
         return column
-    kind = replace(kind, kind="category", number_codes=True)
-    return coded_column(kind, respell_number_codes(cells, kind))
+    column_type = replace(column_type, kind="category", number_codes=True)
+    return coded_column(column_type, respell_number_codes(cells, column_type))
 
 
-def learn_coded(source: str, kind: ColumnType, cells: DistinctCells, forced: bool) -> TypedColumns:
-    """A column of categories, codes or text. Only a `forced` kind is final."""
-    name, column = kind.name, coded_column(kind, cells)
-    errors = None if kind.kind == "text" else error_cells(cells)
+def learn_coded(
+    source: str, column_type: ColumnType, cells: DistinctCells, forced: bool
+) -> TypedColumns:
+    """Build a column of categories, codes or text. Unless `forced`, its kind may become text."""
+    name = column_type.name
+    column = coded_column(column_type, cells)
+    errors = None if column_type.kind == "text" else error_cells(cells)
     notices = [error_notice(name, errors)] if errors else []
     if not forced and guess.is_text(column.values, column.levels):
-        kind = replace(kind, kind="text")
-    if kind.kind != "text" and (count := len(column.levels)) > limits.CATEGORIES:
+        column_type = replace(column_type, kind="text")
+    if column_type.kind != "text" and (count := len(column.levels)) > limits.CATEGORIES:
         fact = f"has {count:,} values, and the limit is {limits.CATEGORIES:,} categories"
         if forced:
             hint = "group its values, or use " + setting("drop", name) + "."
             raise InputError(f'{source}: column "{name}" {fact}.', hint, name)
         message = f'Column "{name}" {fact}. It was read as text.'
-        kind = replace(kind, kind="text")
+        column_type = replace(column_type, kind="text")
         notices.append(Finding("many-categories", "warning", name, message, "Group its values."))
-    if kind.kind == "category":
+    if column_type.kind == "category":
         if spellings := no_and_yes(column.values, column.levels):
-            kind = replace(kind, no_and_yes=spellings)
-            column = coded_column(kind, respell_answers(cells, spellings))
+            column_type = replace(column_type, no_and_yes=spellings)
+            column = coded_column(column_type, respell_answers(cells, spellings))
         else:
-            column, merged = _separate_twins(replace(column, type=kind), cells)
-            kind = column.type
+            column, merged = _separate_equal_valued_codes(replace(column, type=column_type), cells)
+            column_type = column.type
             notices += merged
-    if not forced and not kind.no_and_yes:
+    if not forced and not column_type.no_and_yes:
         notices += guess.not_numbers(cells, name)
-    return TypedColumns({name: replace(column, type=kind)}, tuple(notices))
+    return TypedColumns({name: replace(column, type=column_type)}, tuple(notices))
 
 
-def parsed_column(readings: ParsedValues, kind: ColumnType, convention: str | None) -> Column:
-    """The column under a convention, or with None under any that reads each cell."""
+def parsed_column(
+    readings: ParsedValues, column_type: ColumnType, convention: str | None
+) -> Column:
+    """Build a column under one convention, or with None under any that reads each cell."""
     values = readings.under(convention) if convention else np.fmax.reduce(readings.values)
     hours = None if readings.hours is None else readings.hours.take(readings.cells.codes)
-    return Column(kind, values.take(readings.cells.codes), hours=hours)
+    return Column(column_type, values.take(readings.cells.codes), hours=hours)

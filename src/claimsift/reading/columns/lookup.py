@@ -1,4 +1,4 @@
-"""Finding the column that a config or plan names."""
+"""Find the column that a config or plan names."""
 
 from claimsift.errors import InputError
 from claimsift.reading.cells.table import require_names
@@ -6,7 +6,11 @@ from claimsift.reading.columns.column import Column, Columns, Kind
 
 
 def named_column(columns: Columns, name: str, asker: str, *kinds: Kind) -> Column:
-    """The column of that name, spelt in any way that a table accepts, and of one of `kinds`."""
+    """Return the column with this name, in any spelling that a table accepts.
+
+    Raise an InputError if it is absent, or if `kinds` are given and it has none of them. `asker`
+    begins the message, as in "A filter".
+    """
     (name,) = require_names(asker, [name], list(columns))
     column = columns[name]
     if kinds and column.kind not in kinds:

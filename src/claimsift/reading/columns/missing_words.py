@@ -1,4 +1,4 @@
-"""Words that the user says mean blank, such as MISSINGVALUE or -5."""
+"""Blank the cells that hold a word which the user says means missing, such as UNSET or -5."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from claimsift.reading.parsing.readings import ParsedValues
 
 
 def blank_words(cells: DistinctCells, words: Sequence[str]) -> DistinctCells:
-    """The cells, with those that spell one of `words` blank. They match as categories do."""
+    """Return the cells with each of `words` made blank. Words match as categories do."""
     if not words:
         return cells
     keys = set(map(category_key, words))
@@ -25,15 +25,16 @@ def blank_words(cells: DistinctCells, words: Sequence[str]) -> DistinctCells:
         places = np.flatnonzero(
             matches_pattern(cells.texts, f"(?i)[^ -~]|{'|'.join(starts)}")
         ).tolist()
-    found = zip(places, cells.at(places), strict=True)
-    return cells.respelt({place: "" for place, text in found if category_key(text) in keys})
+    candidates = zip(places, cells.at(places), strict=True)
+    return cells.respelt({place: "" for place, text in candidates if category_key(text) in keys})
 
 
-def blank_numbers(readings: ParsedValues, kind: ColumnType) -> ParsedValues:
-    """The numbers, with those blank that equal a missing word: -999 also stands for -999.000."""
-    parsed = filter(None, (parse_number(caseless(word)) for word in kind.missing))
+def blank_numbers(readings: ParsedValues, column_type: ColumnType) -> ParsedValues:
+    """Blank the numbers that equal a missing word, so that -999 also covers -999.000."""
+    parsed = filter(None, (parse_number(caseless(word)) for word in column_type.missing))
     numbers = [point for point, comma, _ in parsed if point == comma]
     if not numbers:
         return readings
-    usual, other = readings.values[::-1] if kind.decimal == "," else readings.values
+    # The rows of `values` are for a decimal point and a decimal comma. Prefer the column's own.
+    usual, other = readings.values[::-1] if column_type.decimal == "," else readings.values
     return readings.blanked(np.isin(np.where(np.isnan(usual), other, usual), numbers), "blank")

@@ -1,6 +1,8 @@
-"""Dates that systems write in place of a blank, such as 9999-12-31.
+"""Find and blank the dates that systems write in place of a blank, such as 9999-12-31.
 
 Training stores what it finds in the column's type, so a claim is later judged alone.
+
+All dates here are days since 1970.
 """
 
 from dataclasses import replace
@@ -15,10 +17,13 @@ def _days(*dates: str) -> np.ndarray:
     return np.array(dates, "datetime64[D]").astype(float)
 
 
+# Dates outside this range are never real.
 EARLIEST, LATEST = _days("1800-01-02", "2199-12-30").tolist()
-_ALWAYS = _days("1899-12-30", "1899-12-31", "1900-01-01", "2099-01-01", "2099-12-31", "2100-01-01")
+_CERTAIN_PLACEHOLDERS = _days(
+    "1899-12-30", "1899-12-31", "1900-01-01", "2099-01-01", "2099-12-31", "2100-01-01"
+)
 # These can be real, so they count only far from the column's other dates.
-_ROUND = _days(
+_POSSIBLE_PLACEHOLDERS = _days(
     *("1901-01-01", "1904-01-01", "2038-01-19", "2079-06-06"),
     *(
         day
@@ -26,33 +31,41 @@ _ROUND = _days(
         for day in (f"{year - 1}-12-31", f"{year}-01-01", f"{year}-12-31")
     ),
 )
-_FAR = 3652
+_DECADE = 3652
+# An isolated first or last date is a placeholder if at least this many claims have it,
 _MIN_REPEATS = 5
-_SPIKE = 10
+# and the column has more than this many other dates.
+_MIN_OTHER_DATES = 10
+# 1970-01-01 is a placeholder if it is this many times as common as any real date.
+_SPIKE_RATIO = 10
 # A few dates say little about their column's real span, so it is widened by 40 years.
-_FEW_DATES, _MARGIN_FOR_FEW_DATES = 15, 4 * _FAR
+_FEW_DATES = 15
+_MARGIN_FOR_FEW_DATES = 4 * _DECADE
 
 
 def _never_real(days: np.ndarray) -> np.ndarray:
-    return (days < EARLIEST) | (days > LATEST) | np.isin(days, _ALWAYS)
+    """Mark the dates that are placeholders in any column."""
+    return (days < EARLIEST) | (days > LATEST) | np.isin(days, _CERTAIN_PLACEHOLDERS)
 
 
 def _far_from(days: np.ndarray, span: tuple[float, float], distance: float) -> np.ndarray:
+    """Mark the dates that are more than `distance` days outside `span`."""
     return (days < span[0] - distance) | (days > span[1] + distance)
 
 
 def _is_ordinary(days: np.ndarray) -> np.ndarray:
-    return ~np.isnan(days) & ~_never_real(days) & ~np.isin(days, _ROUND)
+    """Mark the dates that are present, and that no system is known to use as a placeholder."""
+    return ~np.isnan(days) & ~_never_real(days) & ~np.isin(days, _POSSIBLE_PLACEHOLDERS)
 
 
 def ordinary_days(values: np.ndarray) -> np.ndarray:
-    """The days among these dates that no system is known to use as a placeholder."""
+    """Return the whole days of the dates that cannot be placeholders."""
     days = np.floor(values)
     return days[_is_ordinary(days)]
 
 
-def with_placeholders(kind: ColumnType, values: np.ndarray, rows: np.ndarray) -> ColumnType:
-    """The type, with the span of its real dates and the placeholders particular to it.
+def with_placeholders(column_type: ColumnType, values: np.ndarray, rows: np.ndarray) -> ColumnType:
+    """Return the type with the span of its real dates and its own placeholders set.
 
     `rows` counts the claims that have each of the `values`.
     """
@@ -61,29 +74,32 @@ def with_placeholders(kind: ColumnType, values: np.ndarray, rows: np.ndarray) ->
     days, places = np.unique(whole[ordinary], return_inverse=True)
     counts = np.bincount(places, rows[ordinary])
     if len(days) < 2:
-        return replace(kind, span=(EARLIEST, LATEST))
+        return replace(column_type, span=(EARLIEST, LATEST))
     # A date that recurs, decades from all the others, is the insurer's own placeholder.
-    found = []
+    placeholders = []
     for end, rest in ((0, days[1:]), (-1, days[:-1])):
-        apart = _far_from(days[end], (rest[0], rest[-1]), max(3 * _FAR, np.ptp(rest)))
-        if apart and counts[end] >= _MIN_REPEATS and len(rest) > _SPIKE:
-            found.append(float(days[end]))
-    real = ~np.isin(days, found)
+        is_isolated = _far_from(days[end], (rest[0], rest[-1]), max(3 * _DECADE, np.ptp(rest)))
+        if is_isolated and counts[end] >= _MIN_REPEATS and len(rest) > _MIN_OTHER_DATES:
+            placeholders.append(float(days[end]))
+    real = ~np.isin(days, placeholders)
     # Unix's day 0 lies among real birth dates, where only its frequency gives it away.
-    if rows[whole == 0].sum() >= _SPIKE * counts[real].max() and real.sum() > 100:
-        found.append(0.0)
+    if rows[whole == 0].sum() >= _SPIKE_RATIO * counts[real].max() and real.sum() > 100:
+        placeholders.append(0.0)
     first, last = days[real][[0, -1]].tolist()
     if counts.sum() < _FEW_DATES:
         first, last = first - _MARGIN_FOR_FEW_DATES, last + _MARGIN_FOR_FEW_DATES
-    return replace(kind, span=(first, last), placeholders=tuple(found))
+    return replace(column_type, span=(first, last), placeholders=tuple(placeholders))
 
 
-def blank_placeholders(readings: ParsedValues, kind: ColumnType) -> ParsedValues:
-    """The dates, with placeholders blank. A model that stores no span learned them as dates."""
-    if kind.span is None:
+def blank_placeholders(readings: ParsedValues, column_type: ColumnType) -> ParsedValues:
+    """Blank the placeholder dates.
+
+    A model that stores no span learned them as real dates, so they are kept for it.
+    """
+    if column_type.span is None:
         return readings
     days = np.floor(readings.values)
-    far = _far_from(days, kind.span, _FAR)
-    odd = _never_real(days) | np.isin(days, kind.placeholders)
-    odd[far] |= np.isin(days[far], _ROUND)
-    return readings.blanked(odd.any(axis=0), "placeholder")
+    far = _far_from(days, column_type.span, _DECADE)
+    is_placeholder = _never_real(days) | np.isin(days, column_type.placeholders)
+    is_placeholder[far] |= np.isin(days[far], _POSSIBLE_PLACEHOLDERS)
+    return readings.blanked(is_placeholder.any(axis=0), "placeholder")

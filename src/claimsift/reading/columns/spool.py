@@ -1,4 +1,4 @@
-"""Batches of claims kept on disk, so that a long file is read once and never held in memory."""
+"""Keep batches of claims on disk, so that a long file is read once and never held in memory."""
 
 import weakref
 from collections.abc import Callable
@@ -46,18 +46,21 @@ class Spool:
         return lambda: replace(without_cells, cells=self._read(start, size))
 
     def _opened(self) -> IO[bytes]:
+        """Return the temporary file, creating it on first use."""
         if self._file is None:
             self._file = TemporaryFile(prefix=".", dir=self._folder)  # noqa: SIM115
             weakref.finalize(self, _discard, self._file)
         return self._file
 
     def _read(self, start: int, size: int) -> pa.Table:
+        """Read back the batch of `size` bytes at the offset `start`."""
         file = self._opened()
         file.seek(start)
         return pa.ipc.open_stream(file.read(size)).read_all()
 
 
 def _discard(file: IO[bytes]) -> None:
+    """Close the file, which deletes it."""
     # On a full disk, closing tries the failed write again.
     with suppress(OSError):
         file.close()

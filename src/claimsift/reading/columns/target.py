@@ -1,4 +1,8 @@
-"""The column that says whether a claim was fraud."""
+"""Read the target: the column that says whether each claim was fraud.
+
+A label is a distinct value of that column that is a known outcome. A side is the list of labels
+that mean one outcome, such as "Y" and "Yes". `source` names the file in messages.
+"""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +21,10 @@ from claimsift.reading.parsing.yes_no import yes_or_no
 from claimsift.wording import Text, join_messages, row_name, setting
 
 _BLANKS = frozenset(map(category_key, MISSING))
-_MAX_NUMBERED_CLASSES, _MAX_LISTED = 20, 100
+# A target with more distinct numbers than this looks like an amount, and not like classes.
+_MAX_NUMBERED_CLASSES = 20
+# An error gives examples of a column's values only if it has no more than this many.
+_MAX_LISTED = 100
 # Only such values are advised to be left out. Any other may be a kind of fraud.
 NOT_YET_KNOWN = (
     r"^(-[0-9]+|9+|tb[acd]|maybe|in progress|n\.?d\.?)$|pend|\bopen|ongoing|not known"
@@ -43,6 +50,12 @@ class FraudTarget:
 
 @dataclass(frozen=True)
 class _Label:
+    """One distinct value of the target.
+
+    `code` is its index among the column's values, `count` its number of rows, and `row` the first
+    of them. `answer` is True if it is a word for yes, False for no, and otherwise None.
+    """
+
     code: int
     spelling: str
     count: int
@@ -54,24 +67,31 @@ class _Label:
         return category_key(self.spelling)
 
 
-def _labels(
+def _read_labels(
     table: Table, name: str, unlabelled: Sequence[str], meant: Sequence[str]
 ) -> tuple[np.ndarray, list[_Label]]:
-    """Each row's code, and the values that are labels, the commonest first."""
+    """Return each row's code, and the labels with the commonest first.
+
+    Blanks and `unlabelled` values are not labels. A value in `meant` is a label even if it usually
+    means blank.
+    """
     codes, levels = read_levels(distinct_cells(table, name))
     unknown = (_BLANKS - set(map(category_key, meant))) | set(map(category_key, unlabelled))
-    found = zip(*np.unique(codes, return_index=True, return_counts=True), strict=True)
+    occurrences = zip(*np.unique(codes, return_index=True, return_counts=True), strict=True)
     keys = [category_key(level) for level in levels]
     answers = [yes_or_no(key, keys) for key in keys]
     labels = [
         _Label(int(code), levels[code], int(count), int(table.rows[first]), answers[code])
-        for code, first, count in found
+        for code, first, count in occurrences
         if code >= 0 and keys[code] not in unknown
     ]
     return codes, sorted(labels, key=lambda label: -label.count)
 
 
-def _outcome(codes: np.ndarray, frauds: Sequence[_Label], honest: Sequence[_Label]) -> np.ndarray:
+def _outcome_array(
+    codes: np.ndarray, frauds: Sequence[_Label], honest: Sequence[_Label]
+) -> np.ndarray:
+    """Return 1 for each row with a fraud label, 0 with an honest label, and otherwise NaN."""
     outcome = np.full(len(codes), np.nan)
     outcome[np.isin(codes, [label.code for label in frauds])] = 1
     outcome[np.isin(codes, [label.code for label in honest])] = 0
@@ -79,11 +99,13 @@ def _outcome(codes: np.ndarray, frauds: Sequence[_Label], honest: Sequence[_Labe
 
 
 def _listed(labels: Sequence[_Label]) -> str:
+    """List the first few labels with their counts, for a message."""
     shown = ", ".join(f"{label.spelling[:40]} {label.count:,}" for label in labels[:6])
-    return shown + ", …" * (len(labels) > 6)
+    return shown + ", …" if len(labels) > 6 else shown
 
 
-def _leave_out(labels: Sequence[_Label]) -> Text:
+def _leave_out_hint(labels: Sequence[_Label]) -> Text:
+    """Return the hint that tells how to treat these labels as not known."""
     values = join_messages(" ", [setting("unlabelled", label.spelling) for label in labels])
     return "pass " + values + " to leave those claims out"
 
@@ -91,9 +113,12 @@ def _leave_out(labels: Sequence[_Label]) -> Text:
 def read_target(
     table: Table, name: str, positive: str | None = None, unlabelled: Sequence[str] = ()
 ) -> FraudTarget:
-    """Fraud is `positive`, or else the spelling of yes, or else the rarer of the two values."""
+    """Read the column `name` as outcomes, treating the values in `unlabelled` as not known.
+
+    Fraud is the value `positive`, or else the spelling of yes, or else the rarer of the two values.
+    """
     name = table.require(name)
-    codes, labels = _labels(table, name, unlabelled, [positive] if positive else [])
+    codes, labels = _read_labels(table, name, unlabelled, [positive] if positive else [])
     sides = _two_sides(table.source, name, labels)
     notices = []
     if positive is not None:
@@ -104,7 +129,7 @@ def read_target(
         frauds, notice = _likelier_side(table.source, name, sides)
         notices.append(notice)
     honest = sides[0] if frauds is sides[1] else sides[1]
-    outcome = _outcome(codes, frauds, honest)
+    outcome = _outcome_array(codes, frauds, honest)
     if positive is None and (share := float(np.nanmean(outcome))) > 0.5:
         message = (
             f'{share:.0%} of the claims are taken as frauds: "{name}" is "{frauds[0].spelling}".'
@@ -126,36 +151,41 @@ def read_target(
 
 
 def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_Label]]:
-    """The labels as two classes. Y and Yes are one, where the whole column is yes and no."""
+    """Group the labels into two sides, or raise an InputError.
+
+    If every label is a word for yes or no, the sides are no and then yes. Otherwise the commoner
+    label comes first.
+    """
     sides = [[label] for label in labels]
     answers = {label.answer for label in labels}
     if answers == {True, False}:
         sides = [[label for label in labels if label.answer is side] for side in (False, True)]
     if len(sides) == 2:
         return sides
-    found = f" ({_listed(labels)})" if 0 < len(labels) <= _MAX_LISTED else ""
-    message = (
-        f'{source}: column "{name}" has {len(labels):,} value{"s" * (len(labels) != 1)}{found}, '
-        "and a target needs 2."
-    )
+    listed = f" ({_listed(labels)})" if 0 < len(labels) <= _MAX_LISTED else ""
+    noun = "value" if len(labels) == 1 else "values"
+    message = f'{source}: column "{name}" has {len(labels):,} {noun}{listed}, and a target needs 2.'
     if len(labels) < 2:
         hint = "give both frauds and honest claims. A blank means not known, and never honest."
         raise InputError(message, hint, name)
-    extra = [label for label in labels if re.search(NOT_YET_KNOWN, label.key)]
-    others = [label for label in labels if label not in extra]
-    if 0 < len(extra) <= 4 and (len(others) == 2 or {o.answer for o in others} == {True, False}):
-        raise InputError(message, _leave_out(extra) + " of training.", name, extra[0].row)
+    pending = [label for label in labels if re.search(NOT_YET_KNOWN, label.key)]
+    others = [label for label in labels if label not in pending]
+    if 0 < len(pending) <= 4 and (
+        len(others) == 2 or {label.answer for label in others} == {True, False}
+    ):
+        raise InputError(message, _leave_out_hint(pending) + " of training.", name, pending[0].row)
     raise InputError(message, _many_values_hint(labels), name)
 
 
 def _many_values_hint(labels: Sequence[_Label]) -> Text:
-    figures = sum(any(map(str.isdigit, label.key)) for label in labels)
+    """Return the hint for a target that has more than two values."""
+    numeric_labels = sum(any(map(str.isdigit, label.key)) for label in labels)
     classes = "to predict which of these a claim is, pass " + setting("task", "class")
     amounts = "to predict an amount, pass " + setting("task", "number")
-    if figures > max(_MAX_NUMBERED_CLASSES, len(labels) / 2):
+    if numeric_labels > max(_MAX_NUMBERED_CLASSES, len(labels) / 2):
         hint = amounts
     else:
-        hint = classes + ("; " + amounts if figures == len(labels) else "")
+        hint = classes + ("; " + amounts if numeric_labels == len(labels) else "")
     hint += ". To find fraud, give " + setting("target") + " a column that says yes or no"
     if len(labels) <= _MAX_NUMBERED_CLASSES:
         hint += (
@@ -165,9 +195,11 @@ def _many_values_hint(labels: Sequence[_Label]) -> Text:
 
 
 def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str) -> list[_Label]:
+    """Return the side that the user named as fraud, in that or another spelling of yes or no."""
     key = category_key(positive)
     named = [side for side in sides if any(label.key == key for label in side)]
-    alike = [side for side in sides if side[0].answer is yes_or_no(key) is not None]
+    answer = yes_or_no(key)
+    alike = [side for side in sides if answer is not None and side[0].answer is answer]
     if named or len(alike) == 1:
         return (named or alike)[0]
     raise InputError(
@@ -180,6 +212,10 @@ def _named_side(source: str, name: str, sides: list[list[_Label]], positive: str
 def _likelier_side(
     source: str, name: str, sides: list[list[_Label]]
 ) -> tuple[list[_Label], Finding]:
+    """Guess which side is fraud, and return it with a finding that says so.
+
+    Raise an InputError if neither the words nor their counts tell.
+    """
     (common,), (rare,) = sides
     hint = "name the value that means fraud with " + setting("positive") + "."
     # With 1 and 2, the 1 is no word for yes. With "Fraud" and "Other", the word counts.
@@ -201,31 +237,34 @@ def _likelier_side(
 def read_outcomes(
     table: Table, name: str, positive: str, negative: str, unlabelled: Sequence[str] = ()
 ) -> np.ndarray:
-    """The outcomes in a later file, by a model's spellings or any others of yes and no."""
+    """Return 1 (fraud), 0 (honest) or NaN for each claim of a file met after training.
+
+    `positive` and `negative` are the model's spellings. Other spellings of yes and no are accepted
+    too.
+    """
     name = table.require(name)
-    codes, labels = _labels(table, name, unlabelled, [positive, negative])
+    codes, labels = _read_labels(table, name, unlabelled, [positive, negative])
     stored = {category_key(positive): True, category_key(negative): False}
     # A model may have been told that "No" or 0 is fraud: other spellings of no then mean the same.
     answers = {yes_or_no(key, stored): fraud for key, fraud in stored.items()}
     if answers.keys() != {True, False}:
-        answers = (
-            {} if answers.get(False) or answers.get(True) is False else {True: True, False: False}
-        )
+        is_inverted = answers.get(False) is True or answers.get(True) is False
+        answers = {} if is_inverted else {True: True, False: False}
     meaning = {label: stored.get(label.key, answers.get(label.answer)) for label in labels}
     if unknown := [label for label, fraud in meaning.items() if fraud is None]:
         raise InputError(
             f'{table.source}: column "{name}" has "{unknown[0].spelling[:60]}" in row '
             f'{row_name(unknown[0].row)}, which is neither "{positive}" nor "{negative}".',
-            "correct it, or " + _leave_out(unknown[:4]) + ".",
+            "correct it, or " + _leave_out_hint(unknown[:4]) + ".",
             name,
             unknown[0].row,
         )
     frauds = [label for label in labels if meaning[label]]
-    return _outcome(codes, frauds, [label for label in labels if not meaning[label]])
+    return _outcome_array(codes, frauds, [label for label in labels if not meaning[label]])
 
 
 def read_investigated(table: Table, name: str) -> np.ndarray:
-    """Whether anyone checked each claim. A blank is no."""
+    """Mark the claims that someone checked, by a yes/no column. A blank is no."""
     try:
         return read_outcomes(table, name, "Yes", "No") == 1
     except InputError as error:

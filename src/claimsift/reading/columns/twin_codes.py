@@ -1,7 +1,9 @@
-"""Numerals that differ only in their zeros, and whether they are different codes.
+"""Decide whether twins, numerals that differ only in their zeros, are different codes.
 
 The diagnoses 0389 and 389 are different, as are the sections 1.1 and 1.10. The zip codes 07030 and
 7030 are the same, and so are the amounts 12.5 and 12.50.
+
+`numerals` counts the rows that have each spelling of a number, and `name` is the column's name.
 """
 
 import re

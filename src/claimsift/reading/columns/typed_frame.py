@@ -1,4 +1,4 @@
-"""Typed columns as a pandas frame."""
+"""Convert typed columns to a pandas frame."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from claimsift.reading.columns.column import Column, Columns
 
 
 def _series(table: Table, column: Column) -> pd.Series:
+    """Convert one column to the matching pandas type. Text is kept as written in `table`."""
     if column.kind == "text":
         return pd.Series(table.cells[column.name], dtype="str").mask(column.missing)
     if column.coded:
@@ -21,4 +22,5 @@ def _series(table: Table, column: Column) -> pd.Series:
 
 
 def typed_frame(table: Table, columns: Columns) -> pd.DataFrame:
+    """Return a frame of the `columns` that were read from `table`."""
     return pd.DataFrame({name: _series(table, column) for name, column in columns.items()})

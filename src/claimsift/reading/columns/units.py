@@ -1,4 +1,7 @@
-"""Currencies and units. Nothing converts them, so a column that is used must keep to one."""
+"""Check the currencies and units of columns. Nothing converts them, so a column must keep to one.
+
+`tags` counts a column's cells by what the parser noted in them. A unit's tag is like "unit €".
+"""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -30,14 +33,17 @@ def units_in(tags: dict[str, CellCount]) -> dict[str, CellCount]:
 
 
 def _are_same(first: str, second: str) -> bool:
+    """Test whether two spellings can be the same unit, as "kr" and "sek" can."""
     return first == second or {first, second} in _SAME_CURRENCY
 
 
 def _are_mixed(units: Iterable[str]) -> bool:
+    """Test whether any two of the units differ."""
     return not all(_are_same(*pair) for pair in combinations(units, 2))
 
 
-def _described(unit: str, cells: CellCount) -> str:
+def _describe_unit(unit: str, cells: CellCount) -> str:
+    """Name a unit and the rows that have it, for a message."""
     if cells.count == 1:
         return f"{unit} ({cells.first})"
     rows = ", ".join(map(row_name, cells.rows))
@@ -50,7 +56,7 @@ def mixed_unit_notices(name: str, units: dict[str, CellCount]) -> list[Finding]:
     """Return a finding if a column has several units. `refuse_mixed_units` makes it an error."""
     if not _are_mixed(units):
         return []
-    listed = " and ".join(_described(unit, cells) for unit, cells in units.items())
+    listed = " and ".join(_describe_unit(unit, cells) for unit, cells in units.items())
     rarest = min(units.values(), key=lambda cells: cells.count)
     message = f'Column "{name}" has values in {listed}, which cannot be compared.'
     evidence: dict[str, float | str] = {"cells": rarest.count, "row": rarest.first.row}
@@ -77,26 +83,27 @@ def refuse_mixed_units(
     raise UnitError(f"{source}: {faults}", hint + ".", first.column, int(first.evidence["row"]))
 
 
-def require_trained_unit(source: str, kind: ColumnType, tags: dict[str, CellCount]) -> None:
+def require_trained_unit(source: str, column_type: ColumnType, tags: dict[str, CellCount]) -> None:
     """Raise an error unless a column of later claims has one unit, which training also had."""
     units = units_in(tags)
     changed = {
         unit: cells
         for unit, cells in units.items()
-        if kind.units and not any(_are_same(unit, trained) for trained in kind.units)
+        if column_type.units and not any(_are_same(unit, trained) for trained in column_type.units)
     }
     if changed:
-        trained = " and ".join(kind.units)
-        listed = " and ".join(_described(unit, cells) for unit, cells in changed.items())
+        trained = " and ".join(column_type.units)
+        listed = " and ".join(_describe_unit(unit, cells) for unit, cells in changed.items())
         raise UnitError(
-            f'{source}: column "{kind.name}" has values in {listed}, '
+            f'{source}: column "{column_type.name}" has values in {listed}, '
             f"but was in {trained} in training.",
-            f"convert those values to {kind.units[0]}, or train a model on claims in their unit. "
+            f"convert those values to {column_type.units[0]}, "
+            "or train a model on claims in their unit. "
             "If the two are the same unit, write the numbers without it.",
-            kind.name,
+            column_type.name,
             next(iter(changed.values())).first.row,
         )
-    refuse_mixed_units(source, mixed_unit_notices(kind.name, units), [kind.name])
+    refuse_mixed_units(source, mixed_unit_notices(column_type.name, units), [column_type.name])
 
 
 def with_units_of_rows(typed: TypedColumns, table: Table, kept: np.ndarray) -> TypedColumns:
@@ -109,7 +116,7 @@ def with_units_of_rows(typed: TypedColumns, table: Table, kept: np.ndarray) -> T
     notices = [notice for notice in typed.notices if notice.code != "mixed-units"]
     for name in mixed:
         units = units_in(count_tags(read_numbers(distinct_cells(table, name))))
-        kind = replace(columns[name].type, units=tuple(sorted(units)))
-        columns[name] = replace(columns[name], type=kind)
+        column_type = replace(columns[name].type, units=tuple(sorted(units)))
+        columns[name] = replace(columns[name], type=column_type)
         notices += mixed_unit_notices(name, units)
     return TypedColumns(columns, tuple(notices))

@@ -1,4 +1,7 @@
-"""Row filters, declared as data. A rule's conditions are the same tests."""
+"""Filter claims by the values of their columns. Rules use the same tests as their conditions.
+
+`asker` names the filter or rule at the start of an error message.
+"""
 
 import math
 from collections.abc import Sequence
@@ -19,12 +22,12 @@ _HOUR_DIGITS = 9
 
 
 def _as_text(value: Any) -> Any:
-    """A bare 0 in TOML means the cell "0", whichever kind its column turns out to be."""
+    """Convert a TOML value to text, so that a bare 0 means the cell "0" in a column of any kind."""
     return str(value).removesuffix(".0") if isinstance(value, int | float | date | time) else value
 
 
-def _limit(value: Any) -> float | date | time | None:
-    """A limit as TOML gives it, or as text in the same form."""
+def _parse_limit(value: Any) -> float | date | time | None:
+    """Parse a min or max, given as a TOML value or as text, into a number, date or time."""
     for parse in (float, date.fromisoformat, time.fromisoformat):
         try:
             limit = None if value is None else parse(str(value))
@@ -36,7 +39,7 @@ def _limit(value: Any) -> float | date | time | None:
 
 
 _Values = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(as_list)]
-_Limit = Annotated[FiniteFloat | date | time | None, BeforeValidator(_limit)]
+_Limit = Annotated[FiniteFloat | date | time | None, BeforeValidator(_parse_limit)]
 
 
 class ValueTest(BaseModel):
@@ -51,10 +54,12 @@ class ValueTest(BaseModel):
 
     @property
     def limits(self) -> list[float | date | time]:
+        """Those of `min` and `max` that were given."""
         return [limit for limit in (self.min, self.max) if limit is not None]
 
     @property
     def tests_given(self) -> int:
+        """How many of the three tests were given: exclude, include and limits."""
         return bool(self.exclude) + bool(self.include) + bool(self.limits)
 
 
@@ -71,33 +76,33 @@ class RowFilter(ValueTest):
 
 
 def kept_rows(columns: Columns, filters: Sequence[RowFilter]) -> np.ndarray:
-    """True for each claim that passes every filter."""
+    """Mark the claims that pass every filter. Raise an InputError if none is left."""
     kept = np.ones(len(next(iter(columns.values())).values), dtype=bool)
-    for rule in filters:
-        column = named_column(columns, rule.column, "A filter")
+    for row_filter in filters:
+        column = named_column(columns, row_filter.column, "A filter")
         # A misspelt category to include would drop its claims without a word.
-        for value in absent_values(column, rule.include):
+        for value in absent_values(column, row_filter.include):
             raise InputError(
                 f'A filter includes "{value}", which is not in column "{column.name}".',
                 nearest_hint(value, column.levels),
                 column.name,
             )
-        kept &= passes_value_test(column, rule, "A filter")
+        kept &= passes_value_test(column, row_filter, "A filter")
         if not kept.any():
             raise InputError(
-                f'The filter on "{rule.column}" leaves no claims.',
+                f'The filter on "{row_filter.column}" leaves no claims.',
                 "widen or remove it, or a filter before it.",
-                rule.column,
+                row_filter.column,
             )
     return kept
 
 
 def passes_value_test(column: Column, test: ValueTest, asker: str) -> np.ndarray:
-    """True for each claim whose value passes the test. An error begins with `asker`."""
+    """Mark the claims whose value passes the test."""
     if test.exclude:
-        return ~_holds(column, test.exclude, asker)
+        return ~_has_any_value(column, test.exclude, asker)
     if test.include:
-        return _holds(column, test.include, asker)
+        return _has_any_value(column, test.include, asker)
     if column.coded:
         raise InputError(
             f'{asker} with min or max: column "{column.name}" is read as {column.kind}, and must '
@@ -105,39 +110,44 @@ def passes_value_test(column: Column, test: ValueTest, asker: str) -> np.ndarray
             "list its values with include, or train with this column's kind forced.",
             column.name,
         )
-    low = -np.inf if test.min is None else _value(column, _as_text(test.min), asker)
-    high = np.inf if test.max is None else _value(column, _as_text(test.max), asker)
+    low = -np.inf if test.min is None else _checked_number(column, _as_text(test.min), asker)
+    high = np.inf if test.max is None else _checked_number(column, _as_text(test.max), asker)
     values = _comparable(column)
     if column.kind == "time" and low > high:
+        # A range such as 22:00 to 05:00 runs through midnight.
         return (low <= values) | (values <= high)
     return (low <= values) & (values <= high)
 
 
 def absent_values(column: Column, values: Sequence[str]) -> list[str]:
-    """Those of the values that are none of the column's categories."""
+    """Return those of `values` that are not among a coded column's categories."""
     if not (column.coded and values):
         return []
     known = {"", *map(column.key, column.levels)}
     return [value for value in values if column.key(value) not in known]
 
 
-def _holds(column: Column, values: Sequence[str], asker: str) -> np.ndarray:
+def _has_any_value(column: Column, values: Sequence[str], asker: str) -> np.ndarray:
+    """Mark the claims that have one of `values`, in which "" stands for a missing value."""
     keys = set(map(column.key, values))
     if column.coded:
-        held = [column.key(level) in keys for level in column.levels]
-        return np.array([*held, "" in keys]).take(column.values)
-    found = np.isin(_comparable(column), [_value(column, key, asker) for key in keys if key])
-    return found | column.missing if "" in keys else found
+        listed_levels = [column.key(level) in keys for level in column.levels]
+        return np.array([*listed_levels, "" in keys]).take(column.values)
+    is_listed = np.isin(
+        _comparable(column), [_checked_number(column, key, asker) for key in keys if key]
+    )
+    return is_listed | column.missing if "" in keys else is_listed
 
 
 def _comparable(column: Column) -> np.ndarray:
-    """A date in a filter stands for its whole day."""
+    """Return a column's values, rounded for comparison: a date stands for its whole day."""
     if column.kind == "time":
         return column.values.round(_HOUR_DIGITS)
     return np.floor(column.values) if column.kind == "date" else column.values
 
 
-def _parsed(kind: str, text: str) -> float:
+def _to_number(kind: str, text: str) -> float:
+    """Convert text to a column's scale: days since 1970, hours, or a plain number."""
     if kind == "date":
         return (date.fromisoformat(text) - date(1970, 1, 1)).days
     if kind == "time" and ":" in text:
@@ -146,9 +156,10 @@ def _parsed(kind: str, text: str) -> float:
     return float(text)
 
 
-def _value(column: Column, text: str, asker: str) -> float:
+def _checked_number(column: Column, text: str, asker: str) -> float:
+    """Convert a test's text to the column's scale, or raise an InputError."""
     try:
-        value = _parsed(column.kind, text)
+        value = _to_number(column.kind, text)
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

@@ -1,4 +1,4 @@
-"""The time of day of each timestamp, as an input of its own."""
+"""Derive a time-of-day column from each column of timestamps."""
 
 from collections.abc import Sequence
 
@@ -8,26 +8,28 @@ from claimsift.reading.cells.names import loose_name
 from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.derived.operations import Derived, TimeOfDay
 
-_LEAST_TIMED = 0.1
+# The share of a column's dates that must have a time.
+_MIN_TIMED_SHARE = 0.1
 # Dates that were moved to another time zone have one or two hours, which say nothing.
 _MIN_HOURS = 3
 
 
 def _has_times(column: Column) -> bool:
+    """Test whether enough of a column's dates have a time, and whether those times vary."""
     if column.hours is None:
         return False
     known = column.hours[~np.isnan(column.hours)]
-    often = len(known) >= _LEAST_TIMED * np.count_nonzero(~column.missing)
-    return bool(often and len(np.unique(known // 1)) >= _MIN_HOURS)
+    enough_times = len(known) >= _MIN_TIMED_SHARE * np.count_nonzero(~column.missing)
+    return bool(enough_times and len(np.unique(known // 1)) >= _MIN_HOURS)
 
 
 def times_of_day(columns: Columns, declared: Sequence[Derived]) -> list[TimeOfDay]:
-    """A declaration for each column of dates that also gives times, unless it has one already."""
-    taken = {loose_name(name) for name in (*columns, *(item.name for item in declared))}
-    done = {loose_name(item.date) for item in declared if isinstance(item, TimeOfDay)}
+    """Declare a time of day for each column of timestamps that has none in `declared`."""
+    taken_names = {loose_name(name) for name in (*columns, *(item.name for item in declared))}
+    already_derived = {loose_name(item.date) for item in declared if isinstance(item, TimeOfDay)}
     hours = (
         TimeOfDay(name=f"{name} (time of day)", date=name)
         for name, column in columns.items()
-        if _has_times(column) and loose_name(name) not in done
+        if _has_times(column) and loose_name(name) not in already_derived
     )
-    return [hour for hour in hours if loose_name(hour.name) not in taken]
+    return [hour for hour in hours if loose_name(hour.name) not in taken_names]

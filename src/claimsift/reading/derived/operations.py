@@ -1,4 +1,4 @@
-"""Columns computed from other columns, declared as data.
+"""Derived columns: declarations of how to compute a new column from others.
 
 Model files store these declarations, so a new key needs a default and raises the format, and an
 operation's result never changes. A claim's value depends on that claim alone.
@@ -19,14 +19,22 @@ from claimsift.reading.parsing.bands import band_limits
 
 
 class _Operation(BaseModel):
+    """The declaration of a derived column called `name`.
+
+    In a subclass, `op` names the operation, and the other text fields name columns. `sources` lists
+    those columns, and `compute` returns the new one.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str = Field(pattern=r"\S")
 
     def _source(self, columns: Columns, name: str, *kinds: Kind) -> Column:
+        """Return the source column `name`, which must have one of `kinds` if any are given."""
         return named_column(columns, name, f'Derived column "{self.name}"', *kinds)
 
     def _yes_or_no(self, yes: np.ndarray, missing: np.ndarray) -> Column:
+        """Build the derived column as a No/Yes category, blank where `missing` is true."""
         codes = np.where(missing, -1, yes).astype(np.int32)
         return Column(ColumnType(self.name, "category"), codes, ("No", "Yes"))
 
@@ -60,6 +68,8 @@ class DateFromParts(_Operation):
         return tuple(part for part in parts if part)
 
     def compute(self, columns: Columns) -> Column:
+        """Build the dates. A claim with a missing or impossible part gets a blank."""
+
         def part(name: str, low: int, high: int, names: Sequence[str] = ()) -> np.ndarray:
             column = self._source(columns, name, "number", *CODED)
             return date_parts.numbered_part(column, low, high, names)
@@ -102,6 +112,7 @@ class DaysBetween(_Operation):
 
 
 def _finite_number(name: str, values: np.ndarray) -> Column:
+    """Build a column of numbers in which infinities are blank."""
     return Column(ColumnType(name, "number"), np.where(np.isfinite(values), values, np.nan))
 
 
@@ -117,9 +128,11 @@ class Ratio(_Operation):
         return self.numerator, self.denominator
 
     def compute(self, columns: Columns) -> Column:
-        above, below = (self._source(columns, name, "number").values for name in self.sources)
+        numerator, denominator = (
+            self._source(columns, name, "number").values for name in self.sources
+        )
         with np.errstate(all="ignore"):
-            return _finite_number(self.name, above / below)
+            return _finite_number(self.name, numerator / denominator)
 
 
 class Difference(_Operation):
@@ -177,9 +190,9 @@ class Agree(_Operation):
         values = right.values
         if left.coded:
             codes = {left.key(level): code for code, level in enumerate(left.levels)}
-            values = np.array([*(codes.get(left.key(level), -1) for level in right.levels), -1])[
-                values
-            ]
+            # Translate the right column's codes to the left's. The last entry is for a blank, -1.
+            translation = [codes.get(left.key(level), -1) for level in right.levels]
+            values = np.array([*translation, -1])[values]
         return self._yes_or_no(left.values == values, left.missing | right.missing)
 
 
@@ -206,21 +219,21 @@ Derived = Annotated[
 
 
 def derive(columns: Columns, derived: Sequence[Derived]) -> Columns:
-    """The columns, and then the derived ones, each of which may use those before it."""
-    grown = dict(columns)
+    """Return the columns with the derived ones added. Each may use those declared before it."""
+    extended = dict(columns)
     for operation in derived:
-        if taken := [name for name in grown if loose_name(name) == loose_name(operation.name)]:
+        if taken := [name for name in extended if loose_name(name) == loose_name(operation.name)]:
             raise InputError(
                 f'Derived column "{operation.name}": there is already a column "{taken[0]}".',
                 "give the derived column another name.",
                 operation.name,
             )
-        grown[operation.name] = operation.compute(grown)
-    return grown
+        extended[operation.name] = operation.compute(extended)
+    return extended
 
 
 def derivations_needed_for(derived: Sequence[Derived], wanted: Iterable[str]) -> list[Derived]:
-    """The declarations that the wanted columns rest on, in their order."""
+    """Return the declarations that the wanted columns depend on, in their order."""
     keys = {loose_name(name) for name in wanted}
     needed = []
     for operation in reversed(derived):
@@ -231,7 +244,7 @@ def derivations_needed_for(derived: Sequence[Derived], wanted: Iterable[str]) ->
 
 
 def source_names(derived: Sequence[Derived], wanted: Iterable[str]) -> list[str]:
-    """The columns that a file needs to give the wanted ones, spelt as they were asked for."""
+    """Return the columns that a file needs to give the wanted ones, spelt as asked for."""
     names = list(wanted)
     needed = derivations_needed_for(derived, names)
     names += [source for operation in needed for source in operation.sources]

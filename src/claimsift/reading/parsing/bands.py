@@ -1,4 +1,4 @@
-"""Bands written as text: "26 to 30", "over 65", "less than 20,000"."""
+"""Parse and order bands: ranges written as text, such as "26 to 30" or "over 65"."""
 
 import math
 import re
@@ -12,9 +12,20 @@ from claimsift.reading.cells.names import caseless
 _ZERO_WORDS = ("none", "nil", "zero", "new")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "mn": 1e6, "million": 1e6}
 # Whole days to a month and a year, so that "12 months" and "1 year" meet exactly.
-_DAYS = {"day": 1, "week": 7, "wk": 7, "month": 30, "mo": 30, "year": 360, "yr": 360, "y": 360}
+_DAYS_PER_UNIT = {
+    "day": 1,
+    "week": 7,
+    "wk": 7,
+    "month": 30,
+    "mo": 30,
+    "year": 360,
+    "yr": 360,
+    "y": 360,
+}
+# A text with more characters than this is not a band.
 _LONGEST_BAND = 60
 
+# A whole number with thousands separators.
 _GROUPED = r"[1-9]\d{0,2}(?:[,.' ]\d{3})+"
 # No leading zeros: "07030" and "2024-01" are codes. A bare "m" may be months or millions.
 _QUANTITY = re.compile(
@@ -39,33 +50,37 @@ _OPEN_ENDED = (
 
 @dataclass(frozen=True)
 class _Band:
+    """A band's inclusive limits, infinite on an open side, and its unit in the singular or ""."""
+
     low: float
     high: float
     unit: str = ""
 
 
 def band_limits(text: str) -> tuple[float, float] | None:
-    """The least and greatest number in a band, in its unit, or None if it is no band.
+    """Return the least and greatest number in a band, or None if the text is no band.
 
     Both limits belong to the band, so "over 65" starts at the first float above 65.
     """
-    band = _band(text)
+    band = _parse_band(text)
     return None if band is None else (band.low, band.high)
 
 
 def band_order(levels: Sequence[str]) -> list[float] | None:
-    """Each level's rank from 0, or None unless the levels are bands that follow one another.
+    """Rank a category's values from 0, or return None unless they are consecutive bands.
 
-    A level with no clear place, such as "no change" or "unknown", has the rank NaN.
+    A value with no clear place, such as "no change" or "unknown", has the rank NaN.
     """
-    bands = {level: band for level in levels if (band := _band(level))}
+    bands = {level: band for level in levels if (band := _parse_band(level))}
     units = {band.unit for band in bands.values()} - {""}
-    timed = bool(units) and units <= _DAYS.keys()
+    are_durations = bool(units) and units <= _DAYS_PER_UNIT.keys()
     # Bare numbers are as likely to be codes, and "3 Series" is a car.
-    banded = any(b.low < b.high or caseless(level) in _ZERO_WORDS for level, b in bands.items())
-    if not timed and (len(units) > 1 or not banded):
+    has_range = any(
+        band.low < band.high or caseless(level) in _ZERO_WORDS for level, band in bands.items()
+    )
+    if not are_durations and (len(units) > 1 or not has_range):
         return None
-    spans = {level: span for level, band in bands.items() if (span := _span(band, units))}
+    spans = {level: span for level, band in bands.items() if (span := _common_limits(band, units))}
     ordered = sorted(set(spans.values()))
     if len(ordered) < 2 or len(levels) - len(spans) > max(1, len(levels) // 3):
         return None
@@ -75,43 +90,53 @@ def band_order(levels: Sequence[str]) -> list[float] | None:
     return [ranks[spans[level]] if level in spans else math.nan for level in levels]
 
 
-def _span(band: _Band, units: set[str]) -> tuple[float, float] | None:
-    """A band's limits on the scale of its column, whose units are one, or else all of time."""
+def _common_limits(band: _Band, units: set[str]) -> tuple[float, float] | None:
+    """Return a band's limits on its column's common scale, or None if it has no place there.
+
+    `units` are those of the whole column. If there are several, all are units of time, and the
+    limits are converted to days.
+    """
     # "under 6" starts at 0, and so comes after "none".
     low = 0.0 if band.low == -math.inf and band.high > 0 else band.low
     if len(units) < 2 or band.high == 0:
         return low, band.high
     if not band.unit:
         return None
-    return round(low * _DAYS[band.unit], 6), round(band.high * _DAYS[band.unit], 6)
+    return round(low * _DAYS_PER_UNIT[band.unit], 6), round(
+        band.high * _DAYS_PER_UNIT[band.unit], 6
+    )
 
 
 @lru_cache(maxsize=4096)
-def _band(text: str) -> _Band | None:
+def _parse_band(text: str) -> _Band | None:
+    """Parse a range, an open-ended band or a single quantity. Return None for anything else."""
     words = re.sub(r"^aged? |[$€£¥] ?| old\b", "", re.sub("[–—−]", "-", caseless(text))).strip()
     if words in _ZERO_WORDS:
         return _Band(0.0, 0.0)
     if len(words) > _LONGEST_BAND:
         return None
-    for pattern, far, inclusive in _OPEN_ENDED:
-        if (match := pattern.fullmatch(words)) and (edge := _point("".join(match.groups("")))):
-            near = edge.low if inclusive else math.nextafter(edge.low, far)
-            return _Band(min(near, far), max(near, far), edge.unit)
+    for pattern, open_end, inclusive in _OPEN_ENDED:
+        if (match := pattern.fullmatch(words)) and (
+            edge := _parse_quantity("".join(match.groups("")))
+        ):
+            closed_end = edge.low if inclusive else math.nextafter(edge.low, open_end)
+            return _Band(min(closed_end, open_end), max(closed_end, open_end), edge.unit)
     for pattern in _RANGES:
         if match := pattern.fullmatch(words):
-            return _range(*match.groups())
-    return _point(words)
+            return _parse_range(*match.groups())
+    return _parse_quantity(words)
 
 
-def _range(first: str, last: str) -> _Band | None:
-    start, end = _point(first), _point(last)
+def _parse_range(first: str, last: str) -> _Band | None:
+    """Parse the two ends of a range, converting the first to the unit of the last."""
+    start, end = _parse_quantity(first), _parse_quantity(last)
     if start is None or end is None:
         return None
     low = start.low
     if start.unit and end.unit and start.unit != end.unit:
-        if not {start.unit, end.unit} <= _DAYS.keys():
+        if not {start.unit, end.unit} <= _DAYS_PER_UNIT.keys():
             return None
-        low = low * _DAYS[start.unit] / _DAYS[end.unit]
+        low = low * _DAYS_PER_UNIT[start.unit] / _DAYS_PER_UNIT[end.unit]
     for word, multiple in _MULTIPLES.items():
         # "10-20k" starts at 10,000, and "500-2k" at 500.
         if re.search(rf"\d ?{word}\b", last) and abs(low) * multiple < abs(end.high):
@@ -119,7 +144,8 @@ def _range(first: str, last: str) -> _Band | None:
     return _Band(low, end.high, end.unit or start.unit) if low <= end.high else None
 
 
-def _point(words: str) -> _Band | None:
+def _parse_quantity(words: str) -> _Band | None:
+    """Parse one quantity, such as "20k" or "6 months", as a band of no width."""
     match = _QUANTITY.fullmatch(words)
     if match is None:
         return None

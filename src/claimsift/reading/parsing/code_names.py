@@ -1,4 +1,4 @@
-"""Column names which show that numbers are codes or ids, and not quantities.
+"""Tell from a column's name whether its numbers are codes or ids rather than quantities.
 
 The name's main noun decides: `cause_cd` is a code, but `id_count` is a count.
 """
@@ -22,6 +22,7 @@ _NOMINAL = (
     r"|cause|peril|reason|occupation|industry|sector|specialty|speciality|channel|tariff|make"
     r"|brand|colou?r|mode|method|lob"
 )
+# Parties and things that are usually known by a number.
 _ENTITIES = (
     r"firm|company|business|employer|insurer|supplier|vendor|provider|merchant|manufacturer|seller"
     r"|importer|exporter|garage|repairer|workshop|dealer|broker|agent|agency|rep|handler|adjuster"
@@ -34,6 +35,7 @@ _MEASURES = (
     r"|rate|ratio|share|pct|percent|score|rank|index|density|population|pop|size|length|len"
     r"|distance|dist|km|miles|freq|frequency|volume|tenure|weight"
 )
+# Endings that turn such a noun into its id, as in "garage_no".
 _NUMBERED = r"id|code|key|ref|no|nr|num|nbr|number|nummer"
 _PREPOSITIONS = r"of|per|in|by|at|to|from|since|for|with|as|on|same"
 _PLURAL = r"\w{2,}[^siu]s"
@@ -42,7 +44,9 @@ _PLURAL = r"\w{2,}[^siu]s"
 def _main_words(name: str) -> list[str]:
     """Return the words before any preposition, so that `claims_per_zip` is about claims."""
     parts = name_words(name)
-    return parts[:1] + list(takewhile(lambda w: not re.fullmatch(_PREPOSITIONS, w), parts[1:]))
+    return parts[:1] + list(
+        takewhile(lambda word: not re.fullmatch(_PREPOSITIONS, word), parts[1:])
+    )
 
 
 def names_a_quantity(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""A column's cells as numbers, under both decimal marks."""
+"""Parse a column's cells as numbers, once with a decimal point and once with a decimal comma."""
 
 from math import nan
 
@@ -12,14 +12,18 @@ from claimsift.reading.cells.names import caseless
 from claimsift.reading.cells.numerals import MARKS, parse_number
 from claimsift.reading.parsing.readings import ParsedValues, missing_tag
 
+# The tags of the currencies that are parsed in bulk. Each ends in the currency's sign.
 _BULK_UNITS = ("unit $", "unit €", "unit £")
 
 
 def read_numbers(cells: DistinctCells) -> ParsedValues:
+    """Parse each distinct cell under both decimal marks, and tag units, blanks and words."""
     values = np.full((2, len(cells)), nan)
     tags: dict[str, list[int]] = {}
-    left = range(len(cells)) if isinstance(cells.texts, list) else _read_plain(cells, values, tags)
-    for place, text in zip(left, cells.at(left), strict=True):
+    remaining = (
+        range(len(cells)) if isinstance(cells.texts, list) else _read_in_bulk(cells, values, tags)
+    )
+    for place, text in zip(remaining, cells.at(remaining), strict=True):
         key = caseless(text)
         tag = missing_tag(key)
         if tag is None:
@@ -31,15 +35,18 @@ def read_numbers(cells: DistinctCells) -> ParsedValues:
     return ParsedValues(cells, MARKS, values, tags)
 
 
-def _read_plain(cells: DistinctCells, values: np.ndarray, tags: dict[str, list[int]]) -> list[int]:
-    """Read in bulk the cells that are digits and marks, in the first amount's currency if any.
+def _read_in_bulk(
+    cells: DistinctCells, values: np.ndarray, tags: dict[str, list[int]]
+) -> list[int]:
+    """Parse in bulk the cells that are digits and marks, in the first amount's currency if any.
 
-    Returns the places of the others.
+    The results are written into `values` and `tags`. Return the positions of the cells that are
+    left.
     """
     texts = pc.utf8_trim_whitespace(cells.texts)
     eligible = np.ones(len(cells), bool)
     units = (parse_number(caseless(text)) for text in cells.at(range(min(20, len(cells)))))
-    unit = next((read[2] for read in units if read and read[2] in _BULK_UNITS), None)
+    unit = next((parsed[2] for parsed in units if parsed and parsed[2] in _BULK_UNITS), None)
     if unit:
         before, after = f"^[{unit[-1]}] ?", f"[ \u00a0]?[{unit[-1]}]$"
         eligible = matches_pattern(texts, before) ^ matches_pattern(texts, after)
@@ -53,9 +60,12 @@ def _read_plain(cells: DistinctCells, values: np.ndarray, tags: dict[str, list[i
             break
         whole = rf"0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}}){{1,4}}"
         fits = eligible & matches_pattern(texts, rf"^-?(?:{whole})(?:[{decimal}][0-9]+)?$")
-        bare = pc.replace_substring(texts.filter(fits), thousands, "")
-        bare = pc.replace_substring(bare, ",", ".") if index else bare
-        values[index, fits] = np.asarray(bare.cast(pa.float64())) + 0.0
+        without_thousands = pc.replace_substring(texts.filter(fits), thousands, "")
+        without_thousands = (
+            pc.replace_substring(without_thousands, ",", ".") if index else without_thousands
+        )
+        # Adding 0.0 turns -0.0 into 0.0.
+        values[index, fits] = np.asarray(without_thousands.cast(pa.float64())) + 0.0
         done |= fits
     if unit:
         tags[unit] = np.flatnonzero(done).tolist()

@@ -1,4 +1,8 @@
-"""The values that a number, date or time column's cells could have, under each convention."""
+"""The possible values of the cells in a column of numbers, dates or times.
+
+A convention is one way to read ambiguous cells: a decimal mark, or an order of day, month and year.
+Cells are parsed under every convention, and one is chosen later for the whole column.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -13,11 +17,12 @@ MISSING_TAGS = ("blank", "no-value", "error", "placeholder")
 
 @dataclass(frozen=True)
 class ParsedValues:
-    """What each distinct cell means under each convention: NaN where it cannot be read so.
+    """The value of each distinct cell under each convention, or NaN where it has none.
 
-    `values` has a row for each of `conventions`. `tags` lists the places of cells that have
-    something to note: "blank", "no-value", "error", "placeholder", "word" (not of this kind at
-    all), or a parser's own tag. Dates have their local times of day in `hours`.
+    `values` has a row for each of `conventions` and a column for each distinct cell. `tags` maps a
+    trait to the positions of the cells that have it: "blank", "no-value", "error", "placeholder",
+    "word" (not of this kind at all), or a parser's own tag. Dates have their local times of day in
+    `hours`.
     """
 
     cells: DistinctCells
@@ -32,9 +37,11 @@ class ParsedValues:
         return not self.tags and bool((self.values == self.values[0]).all())
 
     def under(self, convention: str) -> np.ndarray:
+        """Return each distinct cell's value under one convention."""
         return self.values[self.conventions.index(convention)]
 
     def tagged(self, *tags: str) -> np.ndarray:
+        """Mark the distinct cells that have any of these tags."""
         mask = np.zeros(len(self.cells), bool)
         for tag in tags:
             if tag in self.tags:
@@ -42,7 +49,7 @@ class ParsedValues:
         return mask
 
     def blanked(self, mask: np.ndarray, tag: str) -> "ParsedValues":
-        """The readings with no value for the cells of `mask`, which get one of MISSING_TAGS."""
+        """Return a copy in which the marked cells are NaN and have `tag`, one of MISSING_TAGS."""
         if not mask.any():
             return self
         tags = {**self.tags, tag: np.flatnonzero(mask | self.tagged(tag)).tolist()}
@@ -51,7 +58,7 @@ class ParsedValues:
 
 
 def missing_tag(key: str) -> str | None:
-    """The tag of a `caseless` cell that has no value, or None for any other cell."""
+    """Return the tag of a cell that has no value, or else None. `key` is its `caseless` text."""
     if key in MISSING:
         return "blank"
     if key in NO_VALUE:

@@ -1,7 +1,10 @@
-"""Times of day, as hours since midnight on the clock that was written down."""
+"""Parse times of day, as hours since midnight on the clock that was written down.
+
+A key is a cell's text after `caseless` has normalised it.
+"""
 
 import re
-from math import nan
+from math import isnan, nan
 
 import numpy as np
 
@@ -17,11 +20,15 @@ FOUR_DIGITS = "%H%M"
 _OFFSET = r"(?:(?:utc|gmt) ?[+−-] ?\d\d?|\+\d\d?|[−-]\d\d):?(?:\d\d(?::\d\d)?)?"
 _ZONE_NAME = r"\[[^\[\]]+\]|\([^()]+\)|[a-z]+/[a-z0-9_/+-]+"
 _ZONE = rf"(?:(?:z?{_OFFSET}(?: [a-z]{{2,5}}(?<![ap]m))?|z|utc|gmt)(?: ?(?:{_ZONE_NAME}))?)?"
+# The groups are the hour, the minute, any seconds, and any "a" or "p" of am and pm.
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)? ?" + _ZONE)
+# Forms such as 4pm, 16.30 Uhr and 16h30.
 _SPOKEN = re.compile(r"(\d\d?)(?:[.:](\d\d))? ?(?:([ap]\.?m\.?)|uhr)|(\d\d?)h(\d\d)")
+# A range such as 09:00-10:00, which would otherwise pass for a time with an offset.
 _RANGE = re.compile(r"\d\d?:\d\d ?-[^\[]*")
 # Databases with no type for a time of day put it on their day 0.
 _DAY_ZERO = re.compile(r"(?:1899-12-3[01]|1900-01-01|1970-01-01)(?:[t ]|$)")
+# The date before the time in a timestamp.
 _DATED = re.compile(r"\S*\d[-/.]\d\S*?(?:t|,? )(?=\d\d?:)")
 
 
@@ -30,48 +37,56 @@ def parse_clock(key: str) -> float:
 
     An offset from UTC is ignored, and 24:00 is the end of the day.
     """
-    found = _CLOCK.fullmatch(key)
-    if found is None:
+    match = _CLOCK.fullmatch(key)
+    if match is None:
         return nan
-    hour, minute, second = int(found[1]), int(found[2]), float((found[3] or "0").replace(",", "."))
-    if (hour, minute, second) == (24, 0, 0) and not found[4]:
+    hour, minute, second = int(match[1]), int(match[2]), float((match[3] or "0").replace(",", "."))
+    meridiem = match[4]
+    if (hour, minute, second) == (24, 0, 0) and not meridiem:
         return 86400
-    if hour > (12 if found[4] else 23) or minute > 59 or second >= 61:
+    if hour > (12 if meridiem else 23) or minute > 59 or second >= 61:
         return nan
-    if found[4]:
-        hour = hour % 12 + 12 * (found[4] == "p")
+    if meridiem:
+        hour = hour % 12 + (12 if meridiem == "p" else 0)
     return (hour * 60 + minute) * 60 + second
 
 
 def _parse_time(key: str, four_digits: bool) -> tuple[float, str]:
-    """Seconds since midnight, and the tag "bare" for a cell that need not be meant as a time."""
+    """Return a key's seconds since midnight, and a tag.
+
+    The tag is "word" if it is no time, "bare" if it need not be meant as one (such as 1628), and
+    otherwise "". With `four_digits`, 5 is 00:05 rather than 05:00.
+    """
     tag = ""
-    if found := _DAY_ZERO.match(key):
-        key, tag = (key[found.end() :], "") if key[found.end() :] else ("0:00", "bare")
-    elif found := _DATED.match(key):
-        key, tag = key[found.end() :], "bare"
-    elif found := re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", key):
-        number = int(found[1])
-        hour, minute = divmod(number, 100) if four_digits or len(found[1]) > 2 else (number, 0)
+    if match := _DAY_ZERO.match(key):
+        key = key[match.end() :]
+        if not key:
+            key, tag = "0:00", "bare"
+    elif match := _DATED.match(key):
+        key, tag = key[match.end() :], "bare"
+    elif match := re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", key):
+        number = int(match[1])
+        hour, minute = divmod(number, 100) if four_digits or len(match[1]) > 2 else (number, 0)
         key, tag = f"{hour}:{minute:02}", "bare"
     elif re.fullmatch(r"0[.,]\d+", key):
+        # A spreadsheet stores a time as a fraction of a day.
         return round(float(key.replace(",", ".")) * 86400) % 86400, "bare"
-    elif found := _SPOKEN.fullmatch(key):
-        key = f"{found[1] or found[4]}:{found[2] or found[5] or '00'}{found[3] or ''}"
+    elif match := _SPOKEN.fullmatch(key):
+        key = f"{match[1] or match[4]}:{match[2] or match[5] or '00'}{match[3] or ''}"
     elif _RANGE.fullmatch(key):
         return nan, "word"
     seconds = parse_clock(key) % 86400
-    return seconds, tag if seconds == seconds else "word"
+    return seconds, "word" if isnan(seconds) else tag
 
 
 def time_format(cells: DistinctCells) -> str | None:
-    """FOUR_DIGITS if the column writes times so."""
+    """Return FOUR_DIGITS if any cell is written like 1628, and otherwise None."""
     keys = map(caseless, cells.at(range(len(cells))))
     return FOUR_DIGITS if any(re.fullmatch(r"\d{3,4}(?:[.,]0+)?", key) for key in keys) else None
 
 
 def read_times(cells: DistinctCells, written_as: str | None = None) -> ParsedValues:
-    """Read cells as times of day, which have one convention only."""
+    """Parse each distinct cell as hours. `written_as` is the result of `time_format`."""
     values = np.full((1, len(cells)), nan)
     tags: dict[str, list[int]] = {}
     for place, text in enumerate(cells.at(range(len(cells)))):
@@ -85,6 +100,6 @@ def read_times(cells: DistinctCells, written_as: str | None = None) -> ParsedVal
 
 
 def clock_time(hours: float) -> str:
-    """16.47 as 16:28."""
+    """Format hours since midnight as a clock shows them: 16.47 becomes "16:28"."""
     hour, minute = divmod(round(hours * 3600) // 60, 60)
     return f"{hour:02}:{minute:02}"

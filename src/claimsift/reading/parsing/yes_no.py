@@ -1,4 +1,4 @@
-"""The spellings of yes and no."""
+"""Recognise the words for yes and no, and for fraud and honest, in many languages."""
 
 from collections.abc import Collection, Sequence
 
@@ -21,15 +21,23 @@ _NO = frozenset(map(category_key, _NO_WORDS.split("|")))
 
 
 def yes_or_no(key: str, beside: Collection[str] = ()) -> bool | None:
-    """What a `category_key` means, in a column that also holds the keys `beside`."""
+    """Return True for a word for yes, False for a word for no, and otherwise None.
+
+    `key` is a `category_key`, and `beside` has the other keys in its column.
+    """
     # F is false, unless its companion shows it to be fraud.
     if key == "f" and not {"n", "h", "g", "l", "nf"}.intersection(beside):
         return False
-    return True if key in _YES else False if key in _NO else None
+    if key in _YES:
+        return True
+    return False if key in _NO else None
 
 
 def no_and_yes(codes: np.ndarray, levels: Sequence[str]) -> tuple[str, str] | None:
-    """The commonest spellings of no and of yes, if a column says nothing else but "not known"."""
+    """Return a column's commonest spellings of no and of yes, or None if it is not yes/no.
+
+    Values such as "not known" are ignored. `codes` has each row's index into `levels`.
+    """
     if len(levels) > len(_YES | _NO):
         return None
     keys = [category_key(level) for level in levels]
@@ -37,13 +45,15 @@ def no_and_yes(codes: np.ndarray, levels: Sequence[str]) -> tuple[str, str] | No
     if set(answers.values()) != {False, True}:
         return None
     # Rows are counted only where spellings compete.
-    order = sorted(answers, key=lambda code: len(answers) > 2 and np.count_nonzero(codes == code))
+    order = list(answers)
+    if len(answers) > 2:
+        order.sort(key=lambda code: np.count_nonzero(codes == code))
     spellings = {answers[code]: levels[code] for code in order}
     return spellings[False], spellings[True]
 
 
 def respell_answers(cells: DistinctCells, spellings: tuple[str, str]) -> DistinctCells:
-    """The cells, with every no and every yes in the given spelling."""
+    """Rewrite every no as the first of `spellings`, and every yes as the second."""
     answers = (yes_or_no(category_key(text)) for text in cells.at(range(len(cells))))
     return cells.respelt(
         {place: spellings[answer] for place, answer in enumerate(answers) if answer is not None}
