@@ -63,7 +63,7 @@ def phone_digits_of(column: Column) -> int | None:
     return _column_format(column).phone_digits
 
 
-def spread(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def expand_ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Expand the ranges from `starts` up to `ends` into all the positions that they hold.
 
     Return two arrays of one length: the index of each position's range, and the position. The
@@ -83,7 +83,9 @@ def normalised_values(column: Column, normalise: Callable[[pa.Array], Values]) -
     positions, keys = normalise(texts)
     offsets = np.append(0, np.bincount(positions, minlength=len(texts)).cumsum())
     filled = np.flatnonzero(cell_of_row >= 0)
-    range_index, codes = spread(offsets[cell_of_row[filled]], offsets[cell_of_row[filled] + 1])
+    range_index, codes = expand_ranges(
+        offsets[cell_of_row[filled]], offsets[cell_of_row[filled] + 1]
+    )
     is_real = lengths(keys)[codes] > 0
     return LinkValues(keys, filled[range_index[is_real]], codes[is_real])
 

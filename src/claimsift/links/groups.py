@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from claimsift.links.column_values import spread
+from claimsift.links.column_values import expand_ranges
 from claimsift.links.history import History, concatenate_histories
 from claimsift.links.network import LinkNetwork, first_occurrences
 
@@ -72,7 +72,7 @@ def _claims_sharing_values(
                 # day would have no group. Only the first are taken, which bounds the work.
                 end = index.events.before(value, time[value_owner], inclusive=True)
                 end = np.minimum(end, start + MAX_CLAIMS_PER_VALUE + 1)
-            place, event = spread(start, np.where(is_too_common, start, end))
+            place, event = expand_ranges(start, np.where(is_too_common, start, end))
             link = np.full(len(event), 1 << position)
             yield np.array([value_owner[place], index.claim[event], through[place], link])
 
@@ -141,7 +141,7 @@ def latest_ties(network: LinkNetwork, rows: np.ndarray, most: int) -> Ties:
             value, time[owner], inclusive=network.linking.sees_same_time
         )
         # One more is taken, in case the row's own claim is among them.
-        place, event = spread(np.maximum(start, end - most - 1), end)
+        place, event = expand_ranges(np.maximum(start, end - most - 1), end)
         is_other = index.claim[event] != own_claim[owner[place]]
         place, event = place[is_other], event[is_other]
         is_latest = place.searchsorted(place, "right") - np.arange(len(place)) <= most
@@ -177,12 +177,12 @@ def _claims_within_reach(network: LinkNetwork, new: History) -> np.ndarray:
             value = _find_hashes(index.values, np.unique(hashes))
             start, end = index.events.starts[value], index.events.starts[value + 1]
             if step == 0:
-                claims.append(index.claim[spread(start, end)[1]])
+                claims.append(index.claim[expand_ranges(start, end)[1]])
             if link.joins_groups:
                 # One claim past the limit is enough to show that a value is past it, and
                 # `_claims_sharing_values` takes no more than that.
                 end = np.minimum(end, start + MAX_CLAIMS_PER_VALUE + 1)
-                neighbours.append(index.claim[spread(start, end)[1]])
+                neighbours.append(index.claim[expand_ranges(start, end)[1]])
         claims += neighbours
         rows = network.rows_of(np.unique(np.concatenate(neighbours)))[1]
         values = [mentions.of_rows(rows)[1] for mentions in network.history.mentions]

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import model_validator
 
-from claimsift.links.column_values import spread
+from claimsift.links.column_values import expand_ranges
 from claimsift.stored import Array, Stored
 
 # The time of a claim that has none, and of an outcome that is not known. Arrays must be finite.
@@ -32,7 +32,7 @@ class Mentions(Stored):
     def of_rows(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return two arrays: the position in `rows` of each value's row, and the value's hash."""
         rows = rows.astype(self.rows.dtype)
-        owner, positions = spread(
+        owner, positions = expand_ranges(
             self.rows.searchsorted(rows), self.rows.searchsorted(rows, "right")
         )
         return owner, self.values[positions]

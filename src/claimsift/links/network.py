@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from claimsift.links.column_values import spread
+from claimsift.links.column_values import expand_ranges
 from claimsift.links.events import Events
 from claimsift.links.history import NEVER, History
 from claimsift.links.linking import Linking
@@ -208,7 +208,7 @@ class LinkNetwork:
     def rows_of(self, claims: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return two arrays: the position in `claims` of each row's claim, and the row."""
         order, starts = self._rows_by_claim
-        owner, positions = spread(starts[claims], starts[claims + 1])
+        owner, positions = expand_ranges(starts[claims], starts[claims + 1])
         return owner, order[positions]
 
     def rows_so_far(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -99,7 +99,7 @@ def keyed_hashes(texts: pa.Array, key: str) -> np.ndarray:
     return np.frombuffer(digests, "<u8").astype(np.uint64)
 
 
-def mentions_of(link: Link, columns: Columns, key: str) -> Mentions:
+def hash_link_values(link: Link, columns: Columns, key: str) -> Mentions:
     """Hash each row's values in all of a link's columns, keeping each once per row."""
     parts = [normalised_values(columns[name], link.cell_keys) for name in link.columns]
     rows = np.concatenate([part.rows for part in parts]).astype(np.int32)
@@ -115,7 +115,7 @@ def mentions_of(link: Link, columns: Columns, key: str) -> Mentions:
 def hashes_of_text(link: Link, text: str, key: str) -> np.ndarray:
     """Return the hashes that a link gives the values of one cell."""
     cell = Column(ColumnType(link.name, "text"), np.zeros(1, np.int32), (text,))
-    return mentions_of(link, dict.fromkeys(link.columns, cell), key).values
+    return hash_link_values(link, dict.fromkeys(link.columns, cell), key).values
 
 
 def identifying_hashes(link: Link, text: str, key: str) -> np.ndarray:
@@ -180,7 +180,7 @@ def record_history(
     outcomes = outcomes or WrittenOutcomes(np.full(len(time), np.nan))
     known_from = outcomes.known_from(time)
     time = np.nan_to_num(time, nan=NEVER)
-    mentions = [mentions_of(link, columns, linking.key) for link in linking.links]
+    mentions = [hash_link_values(link, columns, linking.key) for link in linking.links]
     ids = _displayed_ids([columns[name] for name in linking.ids], len(time))
     return History.of(
         ids,

@@ -11,7 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.links.values.texts import Values, expanded, lengths, remove_pattern, replaced
+from claimsift.links.values.texts import (
+    Values,
+    lengths,
+    remove_pattern,
+    split_where,
+    transform_where,
+)
 from claimsift.reading.cells.arrays import matches_pattern
 
 IBAN_START = r"\b[a-z]{2}[0-9]{2}"
@@ -74,12 +80,12 @@ def find_ibans(text: str) -> list[str]:
 def split_accounts(values: Values) -> Values:
     """Remove labels such as "IBAN", and replace a text with IBANs in it by those IBANs."""
     cells, texts = values
-    texts = replaced(
+    texts = transform_where(
         texts,
         matches_pattern(texts, _LABEL),
         lambda marked: pc.replace_substring_regex(marked, _LABEL, r"\4"),
     )
-    texts = replaced(
+    texts = transform_where(
         texts,
         matches_pattern(texts, _SORT_CODE_AND_ACCOUNT),
         lambda marked: pc.replace_substring_regex(marked, _SORT_CODE_AND_ACCOUNT, r"\1 \2"),
@@ -88,7 +94,7 @@ def split_accounts(values: Values) -> Values:
     is_plain = matches_pattern(
         texts, r"^[a-z]{2}[0-9]{2} ?[0-9a-z]{4}( ?[0-9]{4}){1,6}( ?[0-9]{1,3})?$"
     )
-    return expanded((cells, texts), has_iban & ~is_plain, find_ibans)
+    return split_where((cells, texts), has_iban & ~is_plain, find_ibans)
 
 
 def are_one_number(texts: pa.Array) -> np.ndarray:

@@ -14,7 +14,7 @@ from claimsift.links.values.fragments import (
     split_addresses,
     with_fragments_joined,
 )
-from claimsift.links.values.texts import Values, expanded
+from claimsift.links.values.texts import Values, split_where
 from claimsift.reading.cells.arrays import matches_pattern, string_array
 
 SEPARATOR = ";"
@@ -96,5 +96,5 @@ def split_cells(cells: pa.Array) -> Values:
     is_replaced = is_complex[positions]
     texts = pc.replace_with_mask(pc.list_flatten(parts), is_replaced, cells.filter(is_complex))
     return with_fragments_joined(
-        expanded((positions, texts), is_replaced, _split_at_separators), SEPARATOR
+        split_where((positions, texts), is_replaced, _split_at_separators), SEPARATOR
     )

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.links.values.phones import parsed_numbers
-from claimsift.links.values.texts import Values, expanded, lengths
+from claimsift.links.values.texts import Values, lengths, split_where
 from claimsift.reading.cells.arrays import matches_pattern
 
 # Types of number, by their attribute names in phonenumbers' metadata.
@@ -125,7 +125,7 @@ def phone_keys(numbers: pa.Array, usual_digits: int, country_code: int | None) -
         has_zero = matches_pattern(numbers, _LEADING_ZERO)
         for after_zero in (True, False):
             is_chosen = is_unplaced & (has_zero == after_zero)
-            values = expanded(
+            values = split_where(
                 values, is_chosen[values[0]], partial(_possible_keys, after_zero=after_zero)
             )
     return values

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from claimsift.links.values.texts import replaced, rewritten
+from claimsift.links.values.texts import rewrite_where, transform_where
 from claimsift.reading.cells.arrays import matches_pattern
 
 # Cyrillic and Greek letters whose capitals look Latin. A transliterator goes by sound instead,
@@ -73,7 +73,9 @@ def fold_text(text: str) -> str:
 
 def fold_texts(texts: pa.Array) -> pa.Array:
     """Fold each text, and remove the quote or the ".0" that a spreadsheet adds to a number."""
-    plain = rewritten(pc.ascii_lower(texts), matches_pattern(texts, r"[^ -~]"), fold_text)
+    plain = rewrite_where(pc.ascii_lower(texts), matches_pattern(texts, r"[^ -~]"), fold_text)
     plain = pc.ascii_trim(plain, " '\n")
     is_whole_number = matches_pattern(plain, r"^[0-9]+\.0$")
-    return replaced(plain, is_whole_number, lambda numbers: pc.utf8_slice_codeunits(numbers, 0, -2))
+    return transform_where(
+        plain, is_whole_number, lambda numbers: pc.utf8_slice_codeunits(numbers, 0, -2)
+    )

@@ -22,7 +22,13 @@ from claimsift.links.values.placeholders import (
     are_placeholder_keys,
     lack_shape,
 )
-from claimsift.links.values.texts import Values, expanded, remove_pattern, replaced, rewritten
+from claimsift.links.values.texts import (
+    Values,
+    remove_pattern,
+    rewrite_where,
+    split_where,
+    transform_where,
+)
 from claimsift.reading.cells.arrays import matches_pattern
 
 # In a key, this stands between two numbers, so that 1-23 differs from 12-3.
@@ -76,7 +82,7 @@ def _with_number_gaps(texts: pa.Array) -> pa.Array:
 
     First, IPv4 addresses lose their leading zeros, and British postcodes their optional space.
     """
-    texts = replaced(
+    texts = transform_where(
         texts,
         matches_pattern(texts, IPV4) & matches_pattern(texts, r"\b0[0-9]"),
         lambda addresses: pc.replace_substring_regex(addresses, r"(^|\.)0+([0-9])", r"\1\2"),
@@ -90,14 +96,14 @@ def _with_number_gaps(texts: pa.Array) -> pa.Array:
 
 def _general_keys(texts: pa.Array) -> pa.Array:
     """Return the keys of folded values in a column that does not hold phones."""
-    keys = rewritten(
+    keys = rewrite_where(
         texts, matches_pattern(texts, r"^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$"), _canonical_ip
     )
     keys = pc.replace_substring(keys, " and ", " & ")
     has_gaps = matches_pattern(keys, _DIGIT_GAP)
     if has_gaps.any():
-        keys = replaced(keys, has_gaps & ~are_one_number(keys), _with_number_gaps)
-    keys = replaced(
+        keys = transform_where(keys, has_gaps & ~are_one_number(keys), _with_number_gaps)
+    keys = transform_where(
         keys,
         matches_pattern(keys, DISTRICT_PLATE),
         lambda plates: pc.replace_substring_regex(plates, DISTRICT_PLATE, rf"\1{DISTRICT_GAP}\2\3"),
@@ -125,7 +131,7 @@ def folded_keys(texts: pa.Array, value_format: ValueFormat) -> pa.Array:
             is_blank = is_blank | lack_shape(texts, value_format.shape)
     is_blank = is_blank | are_placeholder_keys(keys)
     if not value_format.exact:
-        keys = replaced(
+        keys = transform_where(
             keys, matches_pattern(keys, "^0[0-9]+$"), lambda numbers: pc.ascii_ltrim(numbers, "0")
         )
     return pc.if_else(is_blank, "", keys)
@@ -138,9 +144,11 @@ def folded_values(cells: pa.Array, value_format: ValueFormat) -> Values:
     if value_format.phone_digits:
         return split_phones(values)
     has_text_beside_email = matches_pattern(values[1], r"@.*[\s,>/|]|[\s,<].*@")
-    values = expanded(values, has_text_beside_email, _emails_in)
+    values = split_where(values, has_text_beside_email, _emails_in)
     if value_format.district_plates:
-        values = expanded(values, matches_pattern(values[1], _PLATE_WITHOUT_GAP), _possible_plates)
+        values = split_where(
+            values, matches_pattern(values[1], _PLATE_WITHOUT_GAP), _possible_plates
+        )
     return split_accounts(values)
 
 

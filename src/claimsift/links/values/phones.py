@@ -14,7 +14,13 @@ import pyarrow.compute as pc
 
 from claimsift.links.values.accounts import IBAN_START
 from claimsift.links.values.placeholders import are_placeholder_keys
-from claimsift.links.values.texts import Values, expanded, lengths, remove_pattern, replaced
+from claimsift.links.values.texts import (
+    Values,
+    lengths,
+    remove_pattern,
+    split_where,
+    transform_where,
+)
 from claimsift.reading.cells.arrays import matches_pattern, overwrite
 
 # The country code of each number, or 0 if its spelling does not tell, and its national digits.
@@ -122,14 +128,14 @@ def _without_simple_notes(texts: pa.Array) -> pa.Array:
 def split_phones(values: Values) -> Values:
     """Replace each value by the phone numbers in it."""
     cells, texts = values
-    texts = replaced(texts, matches_pattern(texts, "[a-z]"), _without_simple_notes)
+    texts = transform_where(texts, matches_pattern(texts, "[a-z]"), _without_simple_notes)
     is_plain = matches_pattern(texts, _LONE_NUMBER)
     is_date = matches_pattern(
         texts, r"^[0-9]{1,2}[-.][0-9]{1,2}[-.][0-9]{4}$|^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
     )
     # A number that a spreadsheet ruined is left for the placeholder check.
     is_ruined = matches_pattern(texts, r"[0-9]e\+[0-9]+$")
-    return expanded((cells, texts), (~is_plain | is_date) & ~is_ruined, find_numbers)
+    return split_where((cells, texts), (~is_plain | is_date) & ~is_ruined, find_numbers)
 
 
 @cache
@@ -205,7 +211,7 @@ def parsed_numbers(numbers: pa.Array, usual_digits: int, country_code: int | Non
     `usual_digits` and `country_code` are those of most numbers in the column. They decide whether
     a number without + or 0 starts with a country code.
     """
-    numbers = replaced(
+    numbers = transform_where(
         numbers, matches_pattern(numbers, _HAS_NATIONAL_SPELLING), _in_international_form
     )
     # A bare number has no +, 0 or area code at its start, so it may begin with a country code.
@@ -219,12 +225,14 @@ def parsed_numbers(numbers: pa.Array, usual_digits: int, country_code: int | Non
         national = pc.replace_with_mask(numbers, is_international, rest)
     digits = pc.ascii_ltrim(remove_pattern(national, "[^0-9]+"), "0")
     if country_code == _HUNGARY:
-        digits = replaced(
+        digits = transform_where(
             digits, matches_pattern(numbers, r"^\(?06"), partial(remove_pattern, pattern="^6")
         )
     if country_code:
         has_code = is_bare & matches_pattern(digits, f"^{country_code}[0-9]{{{usual_digits}}}$")
-        digits = replaced(digits, has_code, partial(remove_pattern, pattern=f"^{country_code}"))
+        digits = transform_where(
+            digits, has_code, partial(remove_pattern, pattern=f"^{country_code}")
+        )
         codes[has_code] = country_code
         is_bare = is_bare & ~has_code
     sizes = lengths(digits)

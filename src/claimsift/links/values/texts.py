@@ -25,7 +25,7 @@ def lengths(texts: pa.Array) -> np.ndarray:
     return np.asarray(pc.binary_length(texts))
 
 
-def replaced(
+def transform_where(
     texts: pa.Array, where: np.ndarray, change: Callable[[pa.Array], pa.Array]
 ) -> pa.Array:
     """Apply an Arrow function to the marked texts."""
@@ -34,17 +34,17 @@ def replaced(
     return pc.replace_with_mask(texts, where, change(texts.filter(where)))
 
 
-def rewritten(texts: pa.Array, where: np.ndarray, rewrite: Callable[[str], str]) -> pa.Array:
+def rewrite_where(texts: pa.Array, where: np.ndarray, rewrite: Callable[[str], str]) -> pa.Array:
     """Apply a Python function to each distinct marked text."""
 
     def change(marked: pa.Array) -> pa.Array:
         encoded = marked.dictionary_encode()
         return string_array(map(rewrite, encoded.dictionary.to_pylist())).take(encoded.indices)
 
-    return replaced(texts, where, change)
+    return transform_where(texts, where, change)
 
 
-def expanded(values: Values, where: np.ndarray, split: Callable[[str], Sequence[str]]) -> Values:
+def split_where(values: Values, where: np.ndarray, split: Callable[[str], Sequence[str]]) -> Values:
     """Replace each marked value by the values that `split` finds in it."""
     if not where.any():
         return values

@@ -47,13 +47,15 @@ def read_levels(cells: DistinctCells) -> tuple[np.ndarray, tuple[str, ...]]:
         return _read_levels_in_arrow(cells)
     keys = [_key(text) for text in cells.texts]
     if len(keys) == 1:
-        only = (_spelling(cells.texts[0]),) if keys[0] else ()
-        return np.full(len(cells.codes), len(only) - 1, np.int32), only
+        if not keys[0]:
+            return np.full(len(cells.codes), -1, np.int32), ()
+        return np.zeros(len(cells.codes), np.int32), (_spelling(cells.texts[0]),)
     spelling_counts: dict[str, dict[str, int]] = {}
     # Rows are counted only where spellings compete.
     counts = cells.counts.tolist() if len(set(keys)) < len(keys) else [1] * len(keys)
     for key, text, count in zip(keys, cells.texts, counts, strict=True):
-        spellings, spelling = spelling_counts.setdefault(key, {}), _spelling(text)
+        spellings = spelling_counts.setdefault(key, {})
+        spelling = _spelling(text)
         spellings[spelling] = spellings.get(spelling, 0) + count
     codes = {key: code for code, key in enumerate(sorted(spelling_counts.keys() - {""}))}
     levels = tuple(

@@ -5,7 +5,7 @@ from claimsift.findings import Finding, Severity
 from claimsift.reading.columns.centuries import last_year_in
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.columns.evidence import CellCount
-from claimsift.reading.columns.units import mixed_unit_notices, units_in
+from claimsift.reading.columns.units import cells_by_unit, mixed_unit_notices
 from claimsift.wording import row_name, setting
 
 _WARNING_CODES = ("error-cells", "odd-dates")
@@ -79,4 +79,4 @@ def tag_notices(column_type: ColumnType, tags: dict[str, CellCount]) -> list[Fin
         )
         hint = "Write four digits for dates outside those years."
         notices.append(_notice("two-digit-years", name, message, hint, cells))
-    return notices + mixed_unit_notices(name, units_in(tags))
+    return notices + mixed_unit_notices(name, cells_by_unit(tags))

@@ -22,7 +22,7 @@ def last_year_in(column_type: ColumnType) -> int:
     return column_type.last_year or _usual_last_year(column_type.name)
 
 
-def last_year_of(name: str, days: np.ndarray, two_digits: bool) -> int:
+def choose_last_year(name: str, days: np.ndarray, two_digits: bool) -> int:
     """Choose the latest year that two digits can mean in a column with these dates.
 
     The hundred years up to it hold the dates, and leave room for those of later claims. `days`

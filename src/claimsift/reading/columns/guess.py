@@ -17,7 +17,7 @@ from claimsift.findings import Finding
 from claimsift.reading.cells.distinct import DistinctCells
 from claimsift.reading.cells.names import caseless
 from claimsift.reading.columns.dates import read_dates
-from claimsift.reading.parsing.code_names import CODE_WORDS, names_an_id, names_codes
+from claimsift.reading.parsing.code_names import CODE_WORDS, is_id_name, names_codes
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.reading.parsing.numbers import read_numbers
 from claimsift.reading.parsing.readings import MISSING_TAGS, ParsedValues
@@ -79,6 +79,7 @@ def numbers_in(cells: DistinctCells, name: str = "") -> ParsedValues | None:
         # Amounts of which a third are "pending" are still amounts.
         few_strays = strays <= max(1, 0.05 * rows) or (len(spellings) <= 3 and strays < rows)
         return readings if few_strays and (distinct_count > _FEW_VALUES or strays <= 1) else None
+    # With few values, words may be categories like the numbers, so they must be rare.
     strays += int(counts[readings.tagged("no-value")].sum())
     rare = strays <= max(2, 0.01 * rows) and rows >= 9 * strays
     return readings if rare and not any(map(_BAND.search, spellings)) else None
@@ -97,6 +98,7 @@ def _are_padded_codes(readings: ParsedValues, counts: np.ndarray, rows: int) -> 
     if counts[(values < 0) | (values % 1 > 0)].sum() > 0.1 * rows:
         return False
     digits = max(len(caseless(text)) for text in readings.cells.at(readings.tags["code"]))
+    # Numbers without a leading zero that have as many digits as the longest that has one.
     as_long = np.floor(np.log10(np.fmax(values, 1))) == digits - 1
     return bool(counts[coded].sum() >= 0.05 * rows or counts[coded | as_long].sum() >= 0.8 * rows)
 
@@ -107,7 +109,8 @@ def _are_lettered_codes(readings: ParsedValues, name: str) -> bool:
     One such cell among amounts is a typing error, so it takes a code's name, or several of them
     among values that recur.
     """
-    cells, is_word = readings.cells, readings.tagged("word")
+    cells = readings.cells
+    is_word = readings.tagged("word")
     spellings = [caseless(text) for text in cells.at(np.flatnonzero(is_word))]
     is_lettered = [_LETTERED_CODE.fullmatch(text) is not None for text in spellings]
     lettered = int(cells.counts[is_word][is_lettered].sum()) if spellings else 0
@@ -117,14 +120,14 @@ def _are_lettered_codes(readings: ParsedValues, name: str) -> bool:
     return names_codes(name) or bool(recur and lettered >= _MIN_LETTERED_ROWS)
 
 
-def is_code(name: str, values: np.ndarray, cells: DistinctCells) -> bool:
+def numbers_are_codes(name: str, values: np.ndarray, cells: DistinctCells) -> bool:
     """Test whether numbers are whole, recur and only name something, as zip codes do.
 
     `values` has the number in each of the distinct `cells`.
     """
     known = ~np.isnan(values)
     distinct = np.unique(values[known])
-    if (distinct % 1).any() or len(distinct) <= (2 if names_an_id(name) else _FEW_VALUES):
+    if (distinct % 1).any() or len(distinct) <= (2 if is_id_name(name) else _FEW_VALUES):
         return False
     counts = cells.counts[known]
     if 2 * len(distinct) >= counts.sum():
@@ -135,6 +138,7 @@ def is_code(name: str, values: np.ndarray, cells: DistinctCells) -> bool:
     scattered = len(distinct) < min(np.ptp(distinct), counts.sum()) / 10
     if not scattered or (distinct % 5 == 0).mean() >= 0.5:
         return False
+    # Codes also have one width, of five digits or more.
     digits = np.repeat(np.floor(np.log10(np.abs(values[known]) + 0.5)) + 1, counts)
     width = np.median(digits)
     return bool(width >= 5 and (digits == width).mean() > 0.95)
@@ -206,7 +210,7 @@ def _unix_times_in(cells: DistinctCells, name: str, date_format: str | None) -> 
     return readings if low < np.median(readings.values[0, unix]) < high else None
 
 
-def times_in(cells: DistinctCells) -> ParsedValues | None:
+def parse_if_times(cells: DistinctCells) -> ParsedValues | None:
     """Parse a column if it is meant as times of day, allowing a few strays.
 
     Otherwise return None.
@@ -257,7 +261,8 @@ def _numbers_are_dates(
 
     `valid` marks the distinct cells that parse as dates, and `filled` those that are not missing.
     """
-    counts, named = readings.cells.counts, _has_date_name(name)
+    counts = readings.cells.counts
+    named = _has_date_name(name)
     share = counts[valid].sum() / counts[filled].sum()
     days = readings.values[0, valid]
     if readings.tagged("serial").any():
@@ -291,7 +296,7 @@ def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
     return len(levels) >= 0.3 * filled and sum(spaces) >= 4 * len(levels)
 
 
-def not_numbers(cells: DistinctCells, name: str) -> list[Finding]:
+def explain_not_numbers(cells: DistinctCells, name: str) -> list[Finding]:
     """Return a finding that explains why a mostly numeric column was not read as numbers.
 
     The list is empty unless four fifths of the cells are numbers.
@@ -301,7 +306,8 @@ def not_numbers(cells: DistinctCells, name: str) -> list[Finding]:
     readings = read_numbers(cells)
     if np.isnan(readings.values).all() or _are_lettered_codes(readings, name):
         return []
-    is_word, counts = readings.tagged("word"), cells.counts
+    is_word = readings.tagged("word")
+    counts = cells.counts
     numbers = counts[~np.isnan(readings.values).all(axis=0)].sum()
     if numbers < 4 * counts[is_word].sum():
         return []

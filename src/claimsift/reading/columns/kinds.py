@@ -118,7 +118,7 @@ def _infer_type(
             else column_type
         )
         return column_type, _parse_cells(cells, column_type, options)
-    if times := guess.times_in(cells):
+    if times := guess.parse_if_times(cells):
         return replace(column_type, kind="time"), times
     numbers = guess.numbers_in(cells, name)
     if dates := guess.dates_in(cells, name, options.date_format, numeric=numbers is not None):

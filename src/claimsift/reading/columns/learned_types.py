@@ -15,7 +15,7 @@ from claimsift.reading.cells.distinct import DistinctCells
 from claimsift.reading.columns import guess
 from claimsift.reading.columns.categories import coded_column, error_cells
 from claimsift.reading.columns.cell_notices import error_notice, merged_notice, tag_notices
-from claimsift.reading.columns.centuries import last_year_of
+from claimsift.reading.columns.centuries import choose_last_year
 from claimsift.reading.columns.column import Column, ColumnType, TypedColumns
 from claimsift.reading.columns.conventions import ResolvedFormat
 from claimsift.reading.columns.dates import read_dates
@@ -24,8 +24,8 @@ from claimsift.reading.columns.missing_words import blank_numbers
 from claimsift.reading.columns.number_codes import respell_number_codes
 from claimsift.reading.columns.placeholders import (
     blank_placeholders,
+    learn_placeholders,
     ordinary_days,
-    with_placeholders,
 )
 from claimsift.reading.columns.twin_codes import (
     are_section_numbers,
@@ -33,7 +33,7 @@ from claimsift.reading.columns.twin_codes import (
     exact_spellings,
     twin_groups,
 )
-from claimsift.reading.columns.units import units_in
+from claimsift.reading.columns.units import cells_by_unit
 from claimsift.reading.parsing.code_names import names_codes
 from claimsift.reading.parsing.readings import ParsedValues
 from claimsift.reading.parsing.yes_no import no_and_yes, respell_answers
@@ -50,7 +50,9 @@ def learn_parsed(readings: ParsedValues, resolved: ResolvedFormat, forced: bool)
         readings = blank_numbers(readings, column_type)
     tags = count_tags(readings)
     column = parsed_column(
-        readings, replace(column_type, units=tuple(sorted(units_in(tags)))), resolved.convention
+        readings,
+        replace(column_type, units=tuple(sorted(cells_by_unit(tags)))),
+        resolved.convention,
     )
     notices = [*tag_notices(column_type, tags), *resolved.notices]
     if column_type.kind == "number":
@@ -97,10 +99,10 @@ def _learn_dates(
     """Learn a date column's century and placeholders. Return its type and corrected values."""
     cells = readings.cells
     two_digits = "short-year" in readings.tags
-    last_year = last_year_of(column_type.name, ordinary_days(readings.under(order)), two_digits)
+    last_year = choose_last_year(column_type.name, ordinary_days(readings.under(order)), two_digits)
     if two_digits:
         readings = read_dates(cells, column_type.date_format, last_year)
-    column_type = with_placeholders(
+    column_type = learn_placeholders(
         replace(column_type, last_year=last_year), readings.under(order), cells.counts
     )
     return column_type, blank_placeholders(readings, column_type)
@@ -119,7 +121,7 @@ def _learn_numbers(
         return replace(column, type=replace(column_type, decimal=column_type.decimal or "."))
     if np.isin(known, (0, 1)).all():
         return replace(column, type=replace(column_type, no_and_yes=("0", "1")))
-    if forced or not guess.is_code(column_type.name, values, cells):
+    if forced or not guess.numbers_are_codes(column_type.name, values, cells):
         return column
     column_type = replace(column_type, kind="category", number_codes=True)
     return coded_column(column_type, respell_number_codes(cells, column_type))
@@ -152,7 +154,7 @@ def learn_coded(
             column_type = column.type
             notices += merged
     if not forced and not column_type.no_and_yes:
-        notices += guess.not_numbers(cells, name)
+        notices += guess.explain_not_numbers(cells, name)
     return TypedColumns({name: replace(column, type=column_type)}, tuple(notices))
 
 

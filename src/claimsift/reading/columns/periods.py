@@ -112,12 +112,14 @@ def split_into_periods(column: Column) -> Periods:
     """Group claims by calendar period for dates, or else by value or quantile."""
     values = time_values(column)
     known = values[~np.isnan(values)]
-    edges, unit = np.unique(known)[1:], "period"
+    edges = np.unique(known)[1:]
+    unit = "period"
     if column.kind == "date" and len(edges):
         edges, unit = _calendar_edges(known.clip(EARLIEST, LATEST))
     elif len(edges) > _MAX_VALUES and not column.coded:
         edges = np.quantile(known, np.linspace(0, 1, _QUANTILE_PERIODS + 1)[1:-1])
     index = np.full(len(values), -1)
+    # Number the periods that hold claims from 0, skipping any that are empty.
     _, index[~np.isnan(values)] = np.unique(
         np.searchsorted(edges, known, side="right"), return_inverse=True
     )

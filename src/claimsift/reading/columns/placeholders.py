@@ -64,7 +64,7 @@ def ordinary_days(values: np.ndarray) -> np.ndarray:
     return days[_is_ordinary(days)]
 
 
-def with_placeholders(column_type: ColumnType, values: np.ndarray, rows: np.ndarray) -> ColumnType:
+def learn_placeholders(column_type: ColumnType, values: np.ndarray, rows: np.ndarray) -> ColumnType:
     """Return the type with the span of its real dates and its own placeholders set.
 
     `rows` counts the claims that have each of the `values`.

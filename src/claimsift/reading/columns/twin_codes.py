@@ -86,6 +86,7 @@ def are_section_numbers(numerals: Counter[str]) -> bool:
     if any(re.fullmatch("0[0-9]+", fraction) for _, _, fraction in parts):
         return False
     tens = [(whole, int(fraction)) for whole, _, fraction in parts if re.search(".0$", fraction)]
+    # Each fraction that ends in 0 must be .10, or follow the one before it, as .20 follows .19.
     return bool(tens) and all(
         count == 10 or f"{whole}.{count - 1}" in numerals for whole, count in tens
     )

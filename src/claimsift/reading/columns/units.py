@@ -26,7 +26,7 @@ class UnitError(InputError):
     """A column has several units, or another unit than it had in training."""
 
 
-def units_in(tags: dict[str, CellCount]) -> dict[str, CellCount]:
+def cells_by_unit(tags: dict[str, CellCount]) -> dict[str, CellCount]:
     """Return the cells that have each currency or unit, in the order of their first rows."""
     ordered = sorted(tags.items(), key=lambda item: item[1].first.row)
     return {tag.removeprefix("unit "): cells for tag, cells in ordered if tag.startswith("unit ")}
@@ -85,7 +85,7 @@ def refuse_mixed_units(
 
 def require_trained_unit(source: str, column_type: ColumnType, tags: dict[str, CellCount]) -> None:
     """Raise an error unless a column of later claims has one unit, which training also had."""
-    units = units_in(tags)
+    units = cells_by_unit(tags)
     changed = {
         unit: cells
         for unit, cells in units.items()
@@ -115,7 +115,7 @@ def with_units_of_rows(typed: TypedColumns, table: Table, kept: np.ndarray) -> T
     columns = dict(typed.columns)
     notices = [notice for notice in typed.notices if notice.code != "mixed-units"]
     for name in mixed:
-        units = units_in(count_tags(read_numbers(distinct_cells(table, name))))
+        units = cells_by_unit(count_tags(read_numbers(distinct_cells(table, name))))
         column_type = replace(columns[name].type, units=tuple(sorted(units)))
         columns[name] = replace(columns[name], type=column_type)
         notices += mixed_unit_notices(name, units)

@@ -59,7 +59,7 @@ def names_a_quantity(name: str) -> bool:
     return has_word(" ".join(parts), _MEASURES)
 
 
-def names_an_id(name: str) -> bool:
+def is_id_name(name: str) -> bool:
     """Test for a name such as `site_id` or `region`, whose numbers are labels however few."""
     parts = _main_words(name)
     if not parts or names_a_quantity(name):
@@ -77,7 +77,7 @@ def names_an_id(name: str) -> bool:
 
 def names_codes(name: str) -> bool:
     """Test for the name of an id, or one such as `id_cliente` whose marker is not its last word."""
-    if names_an_id(name):
+    if is_id_name(name):
         return True
     parts = _main_words(name)
     if not parts or names_a_quantity(name):
