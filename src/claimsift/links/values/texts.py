@@ -1,4 +1,7 @@
-"""Operations on arrays of values that run Python code only for the distinct values that need it."""
+"""Transform Arrow arrays of text, running Python code only for the distinct values that need it.
+
+`where` is a mask of the texts to change.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -13,14 +16,16 @@ Values = tuple[np.ndarray, pa.Array]
 
 
 def remove_pattern(texts: pa.Array, pattern: str) -> pa.Array:
+    """Remove every match of a regular expression from each text."""
     return pc.replace_substring_regex(texts, pattern, "")
 
 
 def lengths(texts: pa.Array) -> np.ndarray:
+    """Return the length of each text in bytes."""
     return np.asarray(pc.binary_length(texts))
 
 
-def replaced(
+def transform_where(
     texts: pa.Array, where: np.ndarray, change: Callable[[pa.Array], pa.Array]
 ) -> pa.Array:
     """Apply an Arrow function to the marked texts."""
@@ -29,24 +34,24 @@ def replaced(
     return pc.replace_with_mask(texts, where, change(texts.filter(where)))
 
 
-def rewritten(texts: pa.Array, where: np.ndarray, rewrite: Callable[[str], str]) -> pa.Array:
+def rewrite_where(texts: pa.Array, where: np.ndarray, rewrite: Callable[[str], str]) -> pa.Array:
     """Apply a Python function to each distinct marked text."""
 
     def change(marked: pa.Array) -> pa.Array:
         encoded = marked.dictionary_encode()
         return string_array(map(rewrite, encoded.dictionary.to_pylist())).take(encoded.indices)
 
-    return replaced(texts, where, change)
+    return transform_where(texts, where, change)
 
 
-def expanded(values: Values, where: np.ndarray, split: Callable[[str], Sequence[str]]) -> Values:
+def split_where(values: Values, where: np.ndarray, split: Callable[[str], Sequence[str]]) -> Values:
     """Replace each marked value by the values that `split` finds in it."""
     if not where.any():
         return values
     cells, texts = values
     encoded = texts.filter(where).dictionary_encode()
-    found = [split(text) for text in encoded.dictionary.to_pylist()]
-    parts = pa.array(found, pa.list_(pa.string())).take(encoded.indices)
+    splits = [split(text) for text in encoded.dictionary.to_pylist()]
+    parts = pa.array(splits, pa.list_(pa.string())).take(encoded.indices)
     parents = np.flatnonzero(where)[np.asarray(pc.list_parent_indices(parts))]
     sources = np.concatenate([np.flatnonzero(~where), parents])
     order = np.argsort(sources, kind="stable")

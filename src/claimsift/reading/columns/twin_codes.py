@@ -1,7 +1,9 @@
-"""Numerals that differ only in their zeros, and whether they are different codes.
+"""Decide whether twins, numerals that differ only in their zeros, are different codes.
 
 The diagnoses 0389 and 389 are different, as are the sections 1.1 and 1.10. The zip codes 07030 and
 7030 are the same, and so are the amounts 12.5 and 12.50.
+
+`numerals` counts the rows that have each spelling of a number, and `name` is the column's name.
 """
 
 import re
@@ -84,6 +86,7 @@ def are_section_numbers(numerals: Counter[str]) -> bool:
     if any(re.fullmatch("0[0-9]+", fraction) for _, _, fraction in parts):
         return False
     tens = [(whole, int(fraction)) for whole, _, fraction in parts if re.search(".0$", fraction)]
+    # Each fraction that ends in 0 must be .10, or follow the one before it, as .20 follows .19.
     return bool(tens) and all(
         count == 10 or f"{whole}.{count - 1}" in numerals for whole, count in tens
     )
