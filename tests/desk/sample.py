@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from claimsift.desk.installation import Installation, install
 from claimsift.desk.queue import case_page
-from claimsift.desk.storage.tables import metadata, people
 from claimsift.scoring.model_file.storage import read_model_files
+from claimsift.store_schema import metadata, people
 
 MONEY = {"amount": "amount", "review_cost": 200, "capacity": "15%"}
 LINKED = {"id": "claim_id", "outcome_date": "closed", "link": "auto", "text": "description"}

@@ -16,10 +16,10 @@ from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.intake import post_claims
 from claimsift.desk.queue import case_page
 from claimsift.desk.storage.store import open_store
-from claimsift.desk.storage.tables import metadata
 from claimsift.errors import InputError
 from claimsift.reading.databases.store_version import VERSION_TABLE
 from claimsift.reading.sources.reader import read_table
+from claimsift.store_schema import metadata
 
 from ..postgres_server import PASSWORD, programs, running
 from .sample import add_person, everything, records

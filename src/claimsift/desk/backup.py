@@ -10,12 +10,12 @@ from claimsift.desk.incomplete_backups import name_is_taken, new_backup_file
 from claimsift.desk.storage.bulk import analyse, insert_rows
 from claimsift.desk.storage.encoding import UnstorableText
 from claimsift.desk.storage.store import Store, migrate, store_address
-from claimsift.desk.storage.tables import events, people, settings
 from claimsift.errors import InputError
 from claimsift.files import check_outputs
 from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.databases.store_version import VERSION_TABLE, store_version
 from claimsift.reading.sources.kinds import input_files
+from claimsift.store_schema import events, people, settings
 
 _ROWS_AT_ONCE = 5_000
 

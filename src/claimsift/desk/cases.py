@@ -25,10 +25,10 @@ from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.queue import claims_at, queue_query
 from claimsift.desk.search_terms import add_terms, terms_of_notes
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import people, scores
 from claimsift.desk.typed_text import is_storable, validate_note
 from claimsift.desk.values import Outcome, StoredClaim
 from claimsift.errors import InputError, nearest_hint
+from claimsift.store_schema import people, scores
 
 _MAX_SAVED = 1e12
 # A saving may include costs beyond the amount claimed, but not a slip of one digit.

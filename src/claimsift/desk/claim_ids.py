@@ -8,12 +8,12 @@ import sqlalchemy as sa
 
 from claimsift.desk.errors import NotFound
 from claimsift.desk.storage.bulk import insert_rows, rows_among
-from claimsift.desk.storage.tables import claims, erased_ids
 from claimsift.desk.typed_text import is_storable
 from claimsift.links.recording import keyed_hashes
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.names import category_key, tidy_spelling
 from claimsift.reading.databases.store_claims import read_setting
+from claimsift.store_schema import claims, erased_ids
 
 LONGEST_ID = 200
 

@@ -13,7 +13,6 @@ from claimsift.desk.models import DeskModel, kept_content, kept_model, model_in_
 from claimsift.desk.planning.queue_update import update_all_links, update_week
 from claimsift.desk.storage.bulk import analyse
 from claimsift.desk.storage.store import Store, write_setting
-from claimsift.desk.storage.tables import claims, files, latest_score, scores
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.cells.table import find_name
@@ -23,6 +22,7 @@ from claimsift.scoring.model_file.storage import ModelFiles, model_from_files
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import rulebook_for_model
 from claimsift.scoring.worklist.repeats import claim_key
+from claimsift.store_schema import claims, files, latest_score, scores
 from claimsift.wording import setting
 
 _CLAIMS_AT_ONCE = 50_000

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 
 from claimsift.desk.errors import NotFound
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import claims, events, files, scores, versions
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Event, Page
 from claimsift.scoring.writers.text import csv_chunks
+from claimsift.store_schema import claims, events, files, scores, versions
 
 # The actors of what the desk does by itself, and of what a file says. No person has brackets.
 DESK, FILE = "(desk)", "(file)"

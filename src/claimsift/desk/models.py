@@ -7,7 +7,6 @@ import numpy as np
 import sqlalchemy as sa
 
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import files, model_histories
 from claimsift.errors import InputError
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.databases.store_claims import StoreLayout, read_setting
@@ -16,6 +15,7 @@ from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.storage import ModelFiles, model_from_files
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import Rulebook, rulebook_for_model
+from claimsift.store_schema import files, model_histories
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from claimsift.desk.calendar import local_now
 from claimsift.desk.claim_ids import number_of
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import IS_DISPUTED, cases, claims, latest_score, scores
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Case, Page, Status, StoredClaim
+from claimsift.store_schema import IS_DISPUTED, cases, claims, latest_score, scores
 
 QueueFilter = Literal["open", "unowned", "ready", "due", "closed", "disputed"]
 

@@ -1,20 +1,24 @@
-"""Finding claims by their ids, by values such as a phone, and by words of their text and notes."""
+"""Find claims by their ids, by values such as a phone, and by words of their text and notes.
+
+A term is the hash of a word or a value, as `search_terms` indexes it. The private functions return
+claim numbers, latest first, and `most` limits how many.
+"""
 
 from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.linking.index import value_keys as link_value_keys
+from claimsift.desk.linking.index import link_value_keys
 from claimsift.desk.models import model_in_use
 from claimsift.desk.queue import claims_at
 from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, hashed, query_keys, word_keys
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import claims, link_values, terms
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Page, StoredClaim
 from claimsift.links.linking import Linking
 from claimsift.links.recording import hashes_of_text
 from claimsift.reading.cells.arrays import string_array
+from claimsift.store_schema import claims, link_values, terms
 
 _LONGEST_QUERY = 200
 # Of the claims with a search's rarest word, this many of the latest are tried for its other words.
@@ -27,6 +31,7 @@ def _is_stored(number: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
 
 
 def _latest_with(term: int, most: int) -> Any:
+    """Return a query for the latest claims that have a term."""
     query = sa.select(terms.c.claim).where(terms.c.term == term)
     return query.order_by(terms.c.claim.desc()).limit(most)
 
@@ -53,34 +58,39 @@ def _with_all(connection: sa.Connection, hashes: list[int], most: int) -> list[i
 def _linked_by(connection: sa.Connection, linking: Linking, text: str, most: int) -> list[int]:
     """Return the latest claims that a claim with this value would be linked to."""
     number = link_values.c.number
-    found: list[int] = []
+    numbers: list[int] = []
     query = sa.select(number).where(number > 0, _is_stored(number)).order_by(number.desc())
     for position, link in enumerate(linking.links):
         for key in link_value_keys(hashes_of_text(link, text, linking.key), position).tolist():
-            found += connection.scalars(query.where(link_values.c.value == key).limit(most))
-    return found
+            numbers += connection.scalars(query.where(link_values.c.value == key).limit(most))
+    return numbers
 
 
 def search(store: Store, text: str, limit: int = 50) -> Page[StoredClaim]:
-    """Find the claim with this id, the latest with this value or words, and ids that start so."""
+    """Return the claims that match a text, best matches first.
+
+    First comes the claim with this id, then the latest claims with this value or these words, and
+    then those whose ids start with the text.
+    """
     text = text.strip()
     if not text or len(text) > _LONGEST_QUERY or not is_storable(text):
         return Page([], False)
     asked, key, most = string_array([text]), text.casefold(), limit + 1
     with store.reading() as connection:
         starting = sa.select(*claims.c["number", "key", "id"]).order_by(claims.c.key).limit(most)
+        # No character sorts after U+10FFFF, so this range holds the ids that start with the text.
         by_id = connection.execute(
             starting.where(claims.c.key >= key, claims.c.key < key + "\U0010ffff")
         ).all()
-        found = [row.number for row in by_id if row.id == text]
-        found += [row.number for row in by_id if row.key == key]
+        numbers = [row.number for row in by_id if row.id == text]
+        numbers += [row.number for row in by_id if row.key == key]
         if linking := model_in_use(store, connection).model.linking:
-            found += _linked_by(connection, linking, text, most)
+            numbers += _linked_by(connection, linking, text, most)
         values = set(hashed(connection, query_keys(text)).tolist())
         for term in sorted(values):
-            found += _with_all(connection, [term], most)
+            numbers += _with_all(connection, [term], most)
         words = set(hashed(connection, word_keys(asked)[1][:MAX_WORDS_OF_A_VALUE]).tolist())
-        if words and words != values and len(set(found)) < most:
-            found += _with_all(connection, sorted(words), most)
-        found = list(dict.fromkeys([*found, *(row.number for row in by_id)]))
-        return Page(claims_at(connection, found[:limit]), len(found) > limit)
+        if words and words != values and len(set(numbers)) < most:
+            numbers += _with_all(connection, sorted(words), most)
+        numbers = list(dict.fromkeys([*numbers, *(row.number for row in by_id)]))
+        return Page(claims_at(connection, numbers[:limit]), len(numbers) > limit)

@@ -16,7 +16,6 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from claimsift.desk.claim_ids import digests
 from claimsift.desk.storage.bulk import as_tuples, change_among, insert_rows, rows_among
-from claimsift.desk.storage.tables import events, terms, versions
 from claimsift.links.network import first_occurrences
 from claimsift.links.values.accounts import IPV4, are_one_number
 from claimsift.links.values.folding import fold_texts
@@ -33,6 +32,7 @@ from claimsift.reading.cells.arrays import matches_pattern, string_array
 from claimsift.reading.cells.distinct import dictionary_encode
 from claimsift.reading.cells.native import cell_text
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema import events, terms, versions
 
 # A category with fewer values, such as a region, finds nobody.
 _MANY_VALUES = 50

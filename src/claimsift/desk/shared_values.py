@@ -1,4 +1,9 @@
-"""The values, such as a phone, that tie claims into groups, and the claims that have them."""
+"""Look up the values, such as a phone, that tie claims into groups, and the claims that have them.
+
+A link is a kind of such value, and is named by its position among the model's links. A value is
+named by its key in the link index. Rows of that index have a stored claim's number, or a negative
+number if they come from the model's training history.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,8 +13,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from claimsift.dataset.checks.parties import CONTACT_WORDS
-from claimsift.desk.linking.index import read_records, read_rows, value_keys
-from claimsift.desk.storage.tables import link_rows
+from claimsift.desk.linking.index import link_value_keys, read_records, read_values
 from claimsift.links.groups import MAX_CLAIMS_PER_VALUE, MAX_STEPS
 from claimsift.links.history import History
 from claimsift.links.linking import Linking
@@ -18,7 +22,10 @@ from claimsift.reading.parsing.name_words import has_word
 
 @dataclass(slots=True)
 class Holders:
-    """The rows that have one value, each with its time. `claims` has their claims' hashes."""
+    """The rows that have one value.
+
+    `times` has each row's time by its number, and `claims` has the distinct hashes of their claims.
+    """
 
     times: dict[int, float] = field(default_factory=dict)
     claims: set[int] = field(default_factory=set)
@@ -56,28 +63,28 @@ def personal_links(linking: Linking) -> list[int]:
 
 
 def values_in(history: History, links: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the row and the key of each value of these links."""
+    """Return two arrays, with the row and the key of each value that a history has in these links."""
     rows, keys = [np.empty(0, np.intp)], [np.empty(0, np.int64)]
     for position in links:
         rows.append(history.mentions[position].rows)
-        keys.append(value_keys(history.mentions[position].values, position))
+        keys.append(link_value_keys(history.mentions[position].values, position))
     return np.concatenate(rows), np.concatenate(keys)
 
 
 def values_of(
-    connection: sa.Connection, linking: Linking, numbers: Iterable[int], links: Sequence[int]
+    connection: sa.Connection, numbers: Iterable[int], links: Sequence[int]
 ) -> dict[int, list[int]]:
-    """Return the keys of the values that each of these rows has in these links."""
-    held, history = read_rows(connection, linking, link_rows.c.number, list(numbers))
-    rows, keys = values_in(history, links)
+    """Return by row number the keys of the values that these rows have in these links."""
+    owners, value_links, keys = read_values(connection, list(numbers))
+    is_wanted = np.isin(value_links, links)
     values = defaultdict(list)
-    for number, key in zip(held[rows].tolist(), keys.tolist(), strict=True):
+    for number, key in zip(owners[is_wanted].tolist(), keys[is_wanted].tolist(), strict=True):
         values[number].append(key)
     return values
 
 
 def holders_of(connection: sa.Connection, keys: Iterable[int]) -> dict[int, Holders]:
-    """Return the holders of each of these values that any row has."""
+    """Return the holders of each of these values, by key. A value that no row has is left out."""
     holders: dict[int, Holders] = defaultdict(Holders)
     records = read_records(connection, np.fromiter(keys, np.int64))
     for key, number, claim, time in records[["key", "number", "claim", "time"]].tolist():
@@ -89,8 +96,12 @@ def holders_of(connection: sa.Connection, keys: Iterable[int]) -> dict[int, Hold
 def claims_that_would_see(
     connection: sa.Connection, linking: Linking, arrived: Sequence[History]
 ) -> list[int]:
-    """Return the stored claims that are in a group with an arrival and are dated no earlier."""
+    """Return the numbers of the stored claims whose scores the `arrived` claims could change.
+
+    Those are in a group with an arrival and are dated no earlier, since a score uses only the past.
+    """
     links = group_links(linking)
+    # For each value to follow next, the time of the earliest arrival that reaches it.
     frontier: dict[int, float] = {}
     for history in arrived:
         rows, keys = values_in(history, links)
@@ -98,18 +109,20 @@ def claims_that_would_see(
             frontier[key] = min(time, frontier.get(key, time))
     # For each row that was reached, the time of the earliest arrival that reaches it.
     earliest: dict[int, float] = {}
-    seeing = set()
+    affected = set()
     for _ in range(MAX_STEPS):
         reached = set()
         for key, holders in holders_of(connection, frontier).items():
-            for number, time in () if holders.is_crowded else holders.times.items():
+            if holders.is_crowded:
+                continue
+            for number, time in holders.times.items():
                 if frontier[key] < earliest.get(number, np.inf):
                     earliest[number] = frontier[key]
                     reached.add(number)
                 if number > 0 and time >= frontier[key]:
-                    seeing.add(number)
+                    affected.add(number)
         frontier = {}
-        for number, keys_of_row in values_of(connection, linking, reached, links).items():
+        for number, keys_of_row in values_of(connection, reached, links).items():
             for key in keys_of_row:
                 frontier[key] = min(earliest[number], frontier.get(key, np.inf))
-    return sorted(seeing)
+    return sorted(affected)

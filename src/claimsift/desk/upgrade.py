@@ -10,8 +10,8 @@ from claimsift.desk.linking.model_histories import keep_history, models_with_his
 from claimsift.desk.log import DESK
 from claimsift.desk.models import read_desk_model
 from claimsift.desk.search_terms import reindex
-from claimsift.desk.storage.tables import terms, versions
 from claimsift.desk.verification import rebuild
+from claimsift.store_schema import terms, versions
 
 
 def finish_upgrade(connection: sa.Connection) -> None:

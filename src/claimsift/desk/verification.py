@@ -1,4 +1,8 @@
-"""Recomputing the derived tables from the facts, to find or to repair any difference."""
+"""Recompute the derived tables from the ledger's facts, to find or to repair any difference.
+
+The facts are the log, the versions of claims and their scores. The claims' states, their cases and
+the link index are derived from those.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +23,7 @@ from claimsift.desk.ledger.stored_states import (
     read_states,
 )
 from claimsift.desk.linking.history import rebuild_links, stored_histories
-from claimsift.desk.linking.index import value_rows
+from claimsift.desk.linking.index import ROW_ATTRIBUTES, link_values_of
 from claimsift.desk.loading.staging import discard_pending
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
 from claimsift.desk.planning.link_cases import link_facts, neighbours_of_all_frauds
@@ -29,11 +33,9 @@ from claimsift.desk.planning.queue_update import (
     update_all_links,
     update_week,
 )
-from claimsift.desk.storage.bulk import analyse, insert_rows
+from claimsift.desk.storage.bulk import analyse, in_range, insert_rows
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import cases, claims, link_rows, link_values, pending_loads
-
-_LINK_FACTS = ("time", "amount", "known_from", "fraud")
+from claimsift.store_schema import cases, claims, link_rows, link_values, pending_loads
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Discrepancy:
 
 @dataclass(frozen=True)
 class Verification:
+    """The number of claims that were checked, and the differences that were found."""
+
     claims: int
     differences: list[Discrepancy]
 
@@ -55,39 +59,48 @@ class Verification:
 def _row_differences(
     name: str, prefix: str, columns: Sequence[str], stored: Any, derived: Any
 ) -> Iterator[Discrepancy]:
+    """Yield the differences between a stored row and the derived one, where None is no row.
+
+    `name` is the claim's id, and `prefix` goes before each column's name.
+    """
     if stored is None or derived is None:
         if stored is not derived:
             presence = ("absent" if row is None else "present" for row in (stored, derived))
             yield Discrepancy(name, prefix.rstrip(".") or "claim", *presence)
         return
-    for column, held, due in zip(columns, stored, derived, strict=True):
-        if held != due:
-            yield Discrepancy(name, prefix + column, held, due)
+    for column, stored_value, derived_value in zip(columns, stored, derived, strict=True):
+        if stored_value != derived_value:
+            yield Discrepancy(name, prefix + column, stored_value, derived_value)
 
 
 def _rows_in(connection: sa.Connection, columns: Any, numbers: range) -> dict[int, Any]:
-    query = sa.select(*columns).where(columns[0].between(numbers.start, numbers.stop - 1))
+    """Return the rows whose first column, a claim number, is in the range, by that number."""
+    query = sa.select(*columns).where(in_range(columns[0], numbers))
     return {row[0]: row for row in connection.execute(query)}
 
 
 def _state_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
-    checked = 0
+    """Yield where the tables of claims and cases differ from a replay of the facts."""
+    last_checked = 0
     for numbers, states in replayed_states(connection, desk):
-        derived, checked = {state.number: state for state in states}, numbers.stop - 1
+        derived, last_checked = {state.number: state for state in states}, numbers.stop - 1
         stored_claims = _rows_in(connection, claims.c[tuple(CLAIM_COLUMNS)], numbers)
         stored_cases = _rows_in(connection, cases.c[tuple(CASE_COLUMNS)], numbers)
         for number in sorted(derived.keys() | stored_claims.keys() | stored_cases.keys()):
             state = derived.get(number)
             name = (state and state.id) or f"number {number}"
-            held, due = stored_claims.get(number), state and claim_row(state)
-            yield from _row_differences(name, "", CLAIM_COLUMNS, held, due)
-            held, due = stored_cases.get(number), state and case_row(state)
-            yield from _row_differences(name, "case.", CASE_COLUMNS, held, due)
-    for number in connection.scalars(sa.select(claims.c.number).where(claims.c.number > checked)):
+            actual, expected = stored_claims.get(number), state and claim_row(state)
+            yield from _row_differences(name, "", CLAIM_COLUMNS, actual, expected)
+            actual, expected = stored_cases.get(number), state and case_row(state)
+            yield from _row_differences(name, "case.", CASE_COLUMNS, actual, expected)
+    for number in connection.scalars(
+        sa.select(claims.c.number).where(claims.c.number > last_checked)
+    ):
         yield Discrepancy(f"number {number}", "claim", "present", "absent")
 
 
 def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
+    """Yield where the link index differs from the claims' latest versions and outcomes."""
     if (linking := desk.model.linking) is None:
         return
     is_pending = sa.exists().where(
@@ -96,16 +109,18 @@ def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Di
     for numbers, history in stored_histories(connection, desk.model):
         span = range(numbers[0], numbers[-1] + 1)
         names = dict(zip(numbers.tolist(), history.ids.to_pylist(), strict=True))
-        stored = _rows_in(connection, link_rows.c[("number", *_LINK_FACTS)], span)
-        facts = (getattr(history, name).tolist() for name in _LINK_FACTS)
-        for due in zip(numbers.tolist(), *facts, strict=True):
-            held = stored.get(due[0])
-            yield from _row_differences(names[due[0]], "links.", ("", *_LINK_FACTS), held, due)
-        query = sa.select(link_values.c.value, link_values.c.number).where(~is_pending)
-        in_span = link_values.c.number.between(span.start, span.stop - 1)
+        stored = _rows_in(connection, link_rows.c[("number", *ROW_ATTRIBUTES)], span)
+        attributes = (getattr(history, name).tolist() for name in ROW_ATTRIBUTES)
+        for expected in zip(numbers.tolist(), *attributes, strict=True):
+            actual = stored.get(expected[0])
+            yield from _row_differences(
+                names[expected[0]], "links.", ("", *ROW_ATTRIBUTES), actual, expected
+            )
+        query = sa.select(*link_values.c["value", "number", "link"]).where(~is_pending)
+        in_span = in_range(link_values.c.number, span)
         indexed = set(map(tuple, connection.execute(query.where(in_span))))
-        wanted = set(map(tuple, value_rows(linking, numbers, history)[:, :2].tolist()))
-        for number in sorted({number for _, number in indexed ^ wanted}):
+        wanted = set(map(tuple, link_values_of(linking, numbers, history)[:, :3].tolist()))
+        for number in sorted({number for _, number, _ in indexed ^ wanted}):
             name = names.get(number, f"number {number}")
             yield Discrepancy(name, "links.values", "other values", "those of its last version")
 
@@ -121,6 +136,7 @@ def _pending_facts(connection: sa.Connection, desk: DeskModel) -> list[Fact]:
 
 
 def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
+    """Yield a difference for each claim that should have been chosen for a check, or dropped."""
     facts = _pending_facts(connection, desk)
     states = read_states(connection, {fact.claim for fact in facts})
     for fact in facts:

@@ -1,4 +1,7 @@
-"""All that the store knows of one claim, and the record of who looked at it."""
+"""Gather all that the store knows of one claim, and log who looked at it.
+
+Claims that share values such as a phone, directly or through other claims, form a group.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -14,21 +17,17 @@ from claimsift.desk import log
 from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
 from claimsift.desk.errors import NotFound
 from claimsift.desk.ledger.stored_states import read_states
-from claimsift.desk.linking.index import history_around, read_rows, signed, value_keys
+from claimsift.desk.linking.index import (
+    link_value_keys,
+    read_rows,
+    read_rows_without_values,
+    signed,
+)
+from claimsift.desk.linking.neighbourhood import history_around
 from claimsift.desk.models import model_in_use
 from claimsift.desk.planning.link_cases import shared_frauds
 from claimsift.desk.queue import claims_at
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import (
-    cases,
-    claims,
-    claims_with_cases,
-    events,
-    link_rows,
-    link_values,
-    scores,
-    versions,
-)
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import ClaimView, CommonValue, LinkedClaim, Links, Version
 from claimsift.links.groups import MAX_CLAIMS_PER_VALUE
@@ -42,18 +41,30 @@ from claimsift.reading.cells.native import cell_text
 from claimsift.reading.cells.table import find_name
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.linked_claims import claim_names, claim_times, closest_ties
+from claimsift.store_schema import (
+    cases,
+    claims,
+    claims_with_cases,
+    events,
+    link_rows,
+    link_values,
+    scores,
+    versions,
+)
 
-_MAX_DRAWN = 20
+# The most linked claims that a claim's page shows.
+_MAX_SHOWN_LINKS = 20
 # Each save shows the page again, so a person's views within this time are logged once.
-_ONE_VIEW = timedelta(minutes=15)
+_SAME_VIEW_WITHIN = timedelta(minutes=15)
 
 
 def _group_today(connection: sa.Connection, linking: Linking, number: int) -> LinkedClaims:
-    """Place the claim as if it came in after all others, since a later claim is a lead too."""
+    """Return the claim's group as if it came in last, since a later claim is a lead too."""
     claim_row = read_rows(connection, linking, link_rows.c.number, [number])[1]
+    # This time is after every real one, but is not `NEVER`, which means that there is no date.
     last = claim_row.model_copy(update={"time": np.array([NEVER / 2])})
-    same = read_rows(connection, linking, link_rows.c.claim, signed(claim_row.claim))[0]
-    others = history_around(connection, linking, last, same.tolist(), groups_only=True)
+    copies = read_rows_without_values(connection, link_rows.c.claim, signed(claim_row.claim))[0]
+    others = history_around(connection, linking, last, copies.tolist(), groups_only=True)
     network = LinkNetwork(linking, concatenate_histories([others, last]))
     return LinkedClaims(network, np.array([len(others)]), {})
 
@@ -61,29 +72,31 @@ def _group_today(connection: sa.Connection, linking: Linking, number: int) -> Li
 def _nearest(
     connection: sa.Connection, linking: Linking, number: int
 ) -> tuple[list[LinkedClaim], int]:
+    """Return the claims of a claim's group that are nearest to it, and the count of all of them."""
     group = _group_today(connection, linking, number)
-    [(counts, ties)], network = closest_ties(group, _MAX_DRAWN), group.network
+    [(counts, ties)], network = closest_ties(group, _MAX_SHOWN_LINKS), group.network
     names = claim_names(network, ties.claim).to_pylist()
     stored = {
         state.id: state
         for state in read_states(connection, claim_numbers(connection, names).values()).values()
     }
-    in_history = np.where(network.claims.fraud, "fraud", "honest")[ties.claim].astype(object)
-    in_history[network.claims.known_from[ties.claim] == NEVER] = None
+    history_outcomes = np.where(network.claims.fraud, "fraud", "honest")[ties.claim].astype(object)
+    history_outcomes[network.claims.known_from[ties.claim] == NEVER] = None
     name_of = dict(zip(ties.claim.tolist(), names, strict=True))
     times, shared = claim_times(network, ties.claim), map(linking.names_of, ties.links.tolist())
-    found = []
-    for name, time, links, through, known in zip(
-        names, times, shared, ties.through.tolist(), in_history, strict=True
+    linked = []
+    for name, time, links, through, history_outcome in zip(
+        names, times, shared, ties.through.tolist(), history_outcomes, strict=True
     ):
-        outcome = stored[name].outcome if name in stored else known
-        found.append(LinkedClaim(name, time, links, name_of.get(through), outcome, name in stored))
-    return found, int(counts[0])
+        outcome = stored[name].outcome if name in stored else history_outcome
+        linked.append(LinkedClaim(name, time, links, name_of.get(through), outcome, name in stored))
+    return linked, int(counts[0])
 
 
 def _common_values(
     connection: sa.Connection, linking: Linking, fields: Mapping[str, Any]
 ) -> Iterator[CommonValue]:
+    """Yield each of a claim's link values that too many other claims have for it to tie them."""
     holders = sa.select(sa.func.count(link_rows.c.claim.distinct()))
     holders = holders.join_from(link_values, link_rows, link_rows.c.number == link_values.c.number)
     for position, link in enumerate(linking.links):
@@ -94,7 +107,7 @@ def _common_values(
         by_key = {
             key: value
             for value in values
-            for key in value_keys(hashes_of_text(link, value, linking.key), position).tolist()
+            for key in link_value_keys(hashes_of_text(link, value, linking.key), position).tolist()
         }
         for key, value in by_key.items():
             others = connection.execute(holders.where(link_values.c.value == key)).scalar_one() - 1
@@ -105,6 +118,7 @@ def _common_values(
 def _links(
     connection: sa.Connection, linking: Linking, number: int, fields: Mapping[str, Any]
 ) -> Links:
+    """Return a claim's group, its common values, and its links to and from confirmed frauds."""
     shared = shared_frauds(connection, linking, [number], partial(read_states, connection))
     frauds = {fraud.id or "" for value in shared.get(number, ()) for fraud in value.frauds}
     brought_up = sa.select(claims.c.id).select_from(claims_with_cases).order_by(claims.c.number)
@@ -121,18 +135,21 @@ def _scores(connection: sa.Connection, number: int) -> list[Version]:
     """Return each score with its version. A version that was not scored keeps the last score."""
     scored = scores.select().where(scores.c.claim == number).order_by(scores.c.score_number)
     stored = versions.select().where(versions.c.claim == number).order_by(versions.c.version)
-    all_scores, found = connection.execute(scored).all(), []
+    all_scores, scored_versions = connection.execute(scored).all(), []
     for version in connection.execute(stored).all():
         own = [row for row in all_scores if row.version == version.version]
         earlier = [row for row in all_scores if row.version < version.version]
         fields = json.loads(version.fields)
         for row in own or earlier[-1:]:
             answer = json.loads(row.answer)
-            found.append(Version(version.version, row.at, fields, answer, row.model, row.rules))
-    return found
+            scored_versions.append(
+                Version(version.version, row.at, fields, answer, row.model, row.rules)
+            )
+    return scored_versions
 
 
 def claim_view(store: Store, claim_id: str) -> ClaimView:
+    """Return a claim with its scores, its events and its links, or raise `NotFound`."""
     with store.reading() as connection:
         number = number_of(connection, claim_id)
         [claim], scored = claims_at(connection, [number]), _scores(connection, number)
@@ -155,7 +172,7 @@ def log_view(store: Store, number: int, actor: str) -> None:
     """Log that someone was shown a claim, unless the log has just said so."""
     now = store.now()
     seen = sa.select(events.c.actor).where(
-        events.c.claim == number, events.c.action == "viewed", events.c.at > now - _ONE_VIEW
+        events.c.claim == number, events.c.action == "viewed", events.c.at > now - _SAME_VIEW_WITHIN
     )
     with store.reading() as connection:
         if actor in connection.scalars(seen).all():

@@ -11,9 +11,9 @@ from claimsift.desk.access.passwords import hashed
 from claimsift.desk.errors import Conflict, NotFound
 from claimsift.desk.log import append_event
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import people, sessions
 from claimsift.desk.values import Case
 from claimsift.errors import InputError, nearest_hint
+from claimsift.store_schema import people, sessions
 
 Role = Literal["investigator", "manager", "auditor"]
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -19,8 +19,8 @@ from claimsift.desk.access.people import (
 from claimsift.desk.access.sign_in_limits import SignInAttempt, count_attempt, forgive
 from claimsift.desk.log import DESK, append_event
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import people, sessions
 from claimsift.errors import InputError
+from claimsift.store_schema import people, sessions
 
 LIFETIME = timedelta(hours=12)
 

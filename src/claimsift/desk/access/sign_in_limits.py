@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from claimsift.desk.access.people import normalise_user_name
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import failed_sign_ins as failures
 from claimsift.errors import InputError
+from claimsift.store_schema import failed_sign_ins as failures
 
 MINUTES, FOR_A_NAME, FOR_AN_ADDRESS = 15, 5, 50
 

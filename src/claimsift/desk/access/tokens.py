@@ -13,8 +13,8 @@ from claimsift.desk import log
 from claimsift.desk.access.people import normalise_user_name
 from claimsift.desk.errors import Conflict, NotFound
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import tokens
 from claimsift.errors import InputError, nearest_hint
+from claimsift.store_schema import tokens
 
 TokenScope = Literal["claims", "outcomes", "read", "score", "metrics"]
 SCOPES: tuple[TokenScope, ...] = get_args(TokenScope)

@@ -12,7 +12,6 @@ from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
 from claimsift.desk.linking.model_histories import models_with_histories
 from claimsift.desk.search_terms import value_keys
 from claimsift.desk.storage.bulk import rows_among
-from claimsift.desk.storage.tables import claims, versions
 from claimsift.errors import InputError, nearest_hint
 from claimsift.links.linking import Link, Linking
 from claimsift.links.recording import identifying_hashes
@@ -23,6 +22,7 @@ from claimsift.reading.cells.names import tidy_spelling
 from claimsift.reading.cells.table import find_name
 from claimsift.reading.databases.store_claims import fields_table, read_setting
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema import claims, versions
 
 _VERSIONS_AT_ONCE = 20_000
 

@@ -15,7 +15,7 @@ from claimsift.desk.erasing.redaction import Left, Striker, add_targets, strike_
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
-from claimsift.desk.linking.index import read_rows, remove_rows, signed
+from claimsift.desk.linking.index import read_rows_without_values, remove_rows, signed
 from claimsift.desk.linking.model_histories import keep_history, models_with_histories
 from claimsift.desk.loading.staging import discard_pending, erasing
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
@@ -23,7 +23,10 @@ from claimsift.desk.planning.link_cases import neighbours
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.storage.bulk import change_among
 from claimsift.desk.storage.store import Store
-from claimsift.desk.storage.tables import (
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.cells.names import tidy_spelling
+from claimsift.scoring.history import with_own_history
+from claimsift.store_schema import (
     chances,
     events,
     files,
@@ -35,9 +38,6 @@ from claimsift.desk.storage.tables import (
     terms,
     versions,
 )
-from claimsift.reading.cells.arrays import string_array
-from claimsift.reading.cells.names import tidy_spelling
-from claimsift.scoring.history import with_own_history
 from claimsift.wording import format_count
 
 __all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "preview"]
@@ -108,8 +108,8 @@ def _erase_from_histories(
     numbers = found.numbers
     linking, hashes = desk.model.linking, np.empty(0, np.uint64)
     if linking is not None:
-        hashes = read_rows(connection, linking, link_rows.c.number, numbers)[1].claim
-        remove_rows(connection, linking, numbers)
+        hashes = read_rows_without_values(connection, link_rows.c.number, numbers)[1].claim
+        remove_rows(connection, numbers)
     for sha256, model in models_with_histories(connection):
         assert model.linking is not None
         history = model.linking.history
@@ -124,9 +124,9 @@ def _erase_from_histories(
         remaining = history.take(np.flatnonzero(~going))
         keep_history(connection, sha256, with_own_history(model, remaining))
         if sha256 == desk.sha256:
-            query = link_rows.c.claim, signed(history.claim[going])
-            indexed = read_rows(connection, model.linking, *query)[0]
-            remove_rows(connection, model.linking, indexed[indexed < 0].tolist())
+            claim_hashes = signed(history.claim[going])
+            indexed, _ = read_rows_without_values(connection, link_rows.c.claim, claim_hashes)
+            remove_rows(connection, indexed[indexed < 0].tolist())
 
 
 def _left_corrected(found: Found) -> Iterator[Left]:

@@ -13,7 +13,6 @@ from claimsift.dataset.checks.parties import ADDRESS_WORDS, POLICYHOLDER_WORDS
 from claimsift.desk.erasing.claimants import Claimant, link_of, version_batches
 from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, identifying_names, value_keys
 from claimsift.desk.storage.bulk import rows_among
-from claimsift.desk.storage.tables import versions
 from claimsift.links.values.cells import split_cell
 from claimsift.links.values.phones import PHONE_WORDS
 from claimsift.reading.cells.arrays import string_array
@@ -22,6 +21,7 @@ from claimsift.reading.cells.table import find_name
 from claimsift.reading.databases.store_claims import read_setting
 from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema import versions
 
 Kind = Literal["name", "address", "contact", "other"]
 

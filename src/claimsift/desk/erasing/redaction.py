@@ -27,13 +27,13 @@ from claimsift.desk.loading.corrections import cell_digests
 from claimsift.desk.log import ERASED, as_json
 from claimsift.desk.search_terms import hashed, identifying_names, reindex, word_keys
 from claimsift.desk.storage.bulk import insert_rows, rows_among, update_each
-from claimsift.desk.storage.tables import claims, events, scores, struck_cells, terms, versions
 from claimsift.links.values import cells
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.native import cell_text
 from claimsift.reading.databases.store_claims import StoreLayout, read_setting
 from claimsift.scoring.linked_claims import SEPARATOR
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema import claims, events, scores, struck_cells, terms, versions
 from claimsift.wording import abbreviate_list, format_count
 
 # A word of a name that more claims have is a common word, or is the name of other people too.

@@ -12,7 +12,7 @@ from claimsift.desk.ledger.facts import Fact, Heard, apply
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states, write_states
 from claimsift.desk.storage.bulk import among, insert_rows
-from claimsift.desk.storage.tables import chances, claims, events
+from claimsift.store_schema import chances, claims, events
 
 EVENT_COLUMNS = ("claim", "action", "actor", "details", "true_on", "version", "score_number")
 # The desk's choices name the score that they were based on, for the log's export.

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from claimsift.desk.ledger.facts import FACT_ACTIONS, Fact, Heard, apply
 from claimsift.desk.ledger.state import ClaimState, Score
 from claimsift.desk.models import DeskModel
-from claimsift.desk.storage.tables import chances, events, opening_states, scores, versions
+from claimsift.store_schema import chances, events, opening_states, scores, versions
 
 _CLAIMS_AT_ONCE = 20_000
 _STATE_FROM_JSON = TypeAdapter(ClaimState)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.ledger.state import CaseState, ClaimState
 from claimsift.desk.storage.bulk import change_among, insert_rows, rows_among
-from claimsift.desk.storage.tables import cases, claims, claims_with_cases
+from claimsift.store_schema import cases, claims, claims_with_cases
 
 _CLAIM_FIELDS = [field.name for field in fields(ClaimState) if field.name != "case"]
 _CASE_FIELDS = [field.name for field in fields(CaseState)]

@@ -1,4 +1,8 @@
-"""Stored claims and their outcomes as the history of the current model's links."""
+"""Turn stored claims and their outcomes into the history of the current model's links.
+
+A `History` has a row for each claim, with hashes of the values that claims can share, such as
+phones. The store keeps it in the link index. Rows with the same claim hash count as one claim.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -9,9 +13,9 @@ import sqlalchemy as sa
 
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states
-from claimsift.desk.linking.index import add_rows, history_around, read_rows, signed
+from claimsift.desk.linking.index import add_rows, read_rows_without_values, signed
+from claimsift.desk.linking.neighbourhood import history_around
 from claimsift.desk.storage.bulk import rows_among, update_each
-from claimsift.desk.storage.tables import claims, latest_version, link_rows, link_values, versions
 from claimsift.links.hashing import mix_hashes
 from claimsift.links.history import NEVER, History, concatenate_histories
 from claimsift.links.network import LinkNetwork
@@ -24,6 +28,7 @@ from claimsift.reading.databases.store_claims import fields_table, read_setting
 from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.scoring.history import LinkedClaims, with_link_inputs
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema import claims, latest_version, link_rows, link_values, versions
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _CLAIMS_AT_ONCE = 50_000
@@ -31,7 +36,10 @@ _OUTCOME_CODES = {"fraud": 1.0, "honest": 0.0}
 
 
 def with_outcomes(model: FraudArtifact, history: History, states: Sequence[ClaimState]) -> History:
-    """Give each row its claim's outcome. One without a date is known after the model's delay."""
+    """Return the history with the outcomes of `states`, which has a state for each row.
+
+    An outcome without a date counts as known once the model's outcome delay has passed.
+    """
     if not (model.linking and model.linking.knows_outcomes and model.labels):
         return history
     outcome = np.array([_OUTCOME_CODES.get(state.outcome or "", np.nan) for state in states])
@@ -47,7 +55,7 @@ def with_outcomes(model: FraudArtifact, history: History, states: Sequence[Claim
 
 
 def recorded(model: FraudArtifact, columns: Columns, states: Sequence[ClaimState]) -> History:
-    """Return a row of history for each claim, under its exact id and with its outcome."""
+    """Return a row of history for each claim of `columns`, with its state's id and outcome."""
     assert model.linking is not None
     history = record_history(
         model.linking, derive(columns, derivations_needed_for(model.derived, model.linking.columns))
@@ -61,7 +69,7 @@ def recorded(model: FraudArtifact, columns: Columns, states: Sequence[ClaimState
     return with_outcomes(model, named, states)
 
 
-def _told_apart(history: History, owners: dict[int, str]) -> History:
+def _with_distinct_hashes(history: History, owners: dict[int, str]) -> History:
     """Give each id a claim hash of its own. `owners` has the id of each hash that is in use.
 
     A model hashes "A1" and "a1" alike, and the desk keeps them apart. The first keeps the model's
@@ -77,20 +85,26 @@ def _told_apart(history: History, owners: dict[int, str]) -> History:
 
 
 def identified(connection: sa.Connection, history: History, numbers: Sequence[int]) -> History:
-    """Give the rows the claim hashes that the index knows them by. A new claim's number is 0."""
+    """Return the history with the claim hashes by which the index knows its rows.
+
+    `numbers` has the claim number of each row, or 0 for a claim that is not stored yet.
+    """
     query = sa.select(*link_rows.c["number", "claim", "id"]).where(link_rows.c.number > 0)
     same_hash = rows_among(connection, query, link_rows.c.claim, signed(history.claim))
-    history = _told_apart(history, {row.claim: row.id for row in same_hash})
+    history = _with_distinct_hashes(history, {row.claim: row.id for row in same_hash})
     stored = rows_among(connection, query, link_rows.c.number, list(filter(None, numbers)))
-    held = {row.number: row.claim for row in stored}
-    hashes = [held.get(*pair) for pair in zip(numbers, signed(history.claim), strict=True)]
+    stored_hashes = {row.number: row.claim for row in stored}
+    hashes = [stored_hashes.get(*pair) for pair in zip(numbers, signed(history.claim), strict=True)]
     return history.model_copy(update={"claim": np.array(hashes, np.int64).view(np.uint64)})
 
 
 def placed(
     connection: sa.Connection, model: FraudArtifact, new: History, replaced: Sequence[int] = ()
 ) -> LinkedClaims:
-    """Place new rows among the history, with the link inputs that a file would give them."""
+    """Link new rows to the stored history, and compute the link inputs that a file would give.
+
+    `replaced` has the numbers of stored claims of which the new rows are later versions.
+    """
     assert model.linking is not None
     earlier = history_around(connection, model.linking, new, replaced)
     network = LinkNetwork(model.linking, concatenate_histories([earlier, new]))
@@ -100,10 +114,10 @@ def placed(
 def refresh_outcomes(
     connection: sa.Connection, model: FraudArtifact, states: dict[int, ClaimState]
 ) -> None:
-    """Tell the history of these claims' outcomes as they now stand."""
+    """Copy the outcomes of these claims, whose states are given by number, to the link index."""
     if not (states and model.linking and model.linking.knows_outcomes):
         return
-    numbers, before = read_rows(connection, model.linking, link_rows.c.number, list(states))
+    numbers, before = read_rows_without_values(connection, link_rows.c.number, list(states))
     after = with_outcomes(model, before, [states[number] for number in numbers.tolist()])
     differing = (before.known_from != after.known_from) | (before.fraud != after.fraud)
     changes = {
@@ -122,7 +136,7 @@ def stored_histories(
     """Yield the numbers and the history of all stored claims, as their latest versions give it."""
     assert model.linking is not None
     types, stored = model.types_for(model.linking.columns), read_setting(connection, "columns")
-    names = [find_name(kind.name, stored or []) or kind.name for kind in types]
+    names = [find_name(column_type.name, stored or []) or column_type.name for column_type in types]
     query = sa.select(claims.c.number, versions.c.fields).join(versions, latest_version)
     query = query.order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
     owners: dict[int, str] = {}
@@ -133,7 +147,7 @@ def stored_histories(
         states, last = read_states(connection, numbers), numbers[-1]
         columns = read_columns(table, types).columns
         history = recorded(model, columns, [states[number] for number in numbers])
-        yield np.array(numbers), _told_apart(history, owners)
+        yield np.array(numbers), _with_distinct_hashes(history, owners)
 
 
 def rebuild_links(connection: sa.Connection, model: FraudArtifact) -> None:

@@ -1,11 +1,14 @@
-"""The history for links, kept so that a few look-ups find all that a claim's score depends on.
+"""Read and write the link index, the two tables in which the store keeps its claims for links.
 
-`link_rows` has a row for each stored claim, under the claim's number, and for each row of the
-current model's history, under a negative number. `link_values` lists the rows of each value.
+A link is a kind of value that claims can share, such as a phone. `link_rows` has a row for each
+stored claim, under the claim's number, and for each row of the current model's training history,
+under a negative number. `link_values` has a row for each value of each of those rows.
+
+The tables hold only hashes. Rows with the same claim hash are copies of one claim. A value is found
+by its key, which is its hash plus the position of its link among the model's links.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,35 +16,44 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from claimsift.desk.storage.bulk import as_tuples, change_among, insert_rows, rows_among
-from claimsift.desk.storage.tables import link_rows, link_values, pending_loads
-from claimsift.links.groups import MAX_CLAIMS_PER_VALUE, MAX_STEPS, latest_ties
-from claimsift.links.history import NEVER, History, Mentions, concatenate_histories
+from claimsift.links.history import History, Mentions
 from claimsift.links.linking import Linking
-from claimsift.links.network import LinkNetwork, first_occurrences
-from claimsift.scoring.linked_claims import LATEST_OF_A_VALUE
+from claimsift.store_schema import link_rows, link_values, pending_loads
 
-# How `link_rows.mentions` packs a row's values. This is part of the store's format.
-_MENTION = np.dtype([("link", "u1"), ("value", "<u8")])
-_FACTS = [("time", "<f8"), ("amount", "<i8"), ("known_from", "<f8"), ("fraud", "?")]
-_FACT_NAMES = tuple(name for name, _ in _FACTS)
-# One row of one value, as `read_records` returns it.
-_RECORD = np.dtype([("key", "<i8"), ("number", "<i8"), ("claim", "<i8"), ("party", "<i8"), *_FACTS])
+# The arrays of a `History` that `link_rows` holds under the same names, with their numpy types.
+_ATTRIBUTE_TYPES = [("time", "<f8"), ("amount", "<i8"), ("known_from", "<f8"), ("fraud", "?")]
+ROW_ATTRIBUTES = tuple(name for name, _ in _ATTRIBUTE_TYPES)
+# A record is one value of one row, joined to that row. `party` tells whose claim it is.
+RECORD_TYPE = np.dtype(
+    [("key", "<i8"), ("number", "<i8"), ("claim", "<i8"), ("party", "<i8"), *_ATTRIBUTE_TYPES]
+)
 _RECORDS = sa.select(
     *link_values.c["value", "number"],
     link_rows.c.claim,
     link_values.c.party,
-    *link_rows.c[_FACT_NAMES],
+    *link_rows.c[ROW_ATTRIBUTES],
 ).join_from(link_values, link_rows, link_rows.c.number == link_values.c.number)
+# Values are inserted for this many rows at a time. The part of the index by number that such a
+# block writes to, in random order, fits in the database's cache.
+_ROWS_PER_BLOCK = 100_000
 
 
 def signed(hashes: np.ndarray) -> list[int]:
-    """Return 64-bit hashes as the integers that the tables hold."""
+    """Return unsigned 64-bit hashes as the signed integers that the tables hold."""
     return hashes.view(np.int64).tolist()
 
 
-def value_keys(hashes: np.ndarray, link: int) -> np.ndarray:
-    """Return the keys of a link's values. A phone and an account may be the same number."""
+def link_value_keys(hashes: np.ndarray, link: int) -> np.ndarray:
+    """Return the keys of values of the link at position `link`.
+
+    Adding the position keeps a phone apart from an account that is the same number.
+    """
     return (hashes + np.uint64(link)).view(np.int64)
+
+
+def hashes_of_keys(keys: np.ndarray, link: int | np.ndarray) -> np.ndarray:
+    """Return the hashes from which `link_value_keys` made these keys."""
+    return keys.astype(np.uint64) - np.asarray(link, np.uint64)
 
 
 def _published(connection: sa.Connection, number: sa.Column[int]) -> list[Any]:
@@ -50,181 +62,95 @@ def _published(connection: sa.Connection, number: sa.Column[int]) -> list[Any]:
     return [~number.between(first, last) for first, last in ranges]
 
 
-def read_rows(
-    connection: sa.Connection, linking: Linking, column: sa.Column[int], keys: Sequence[int]
+def read_values(
+    connection: sa.Connection, numbers: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the row number, the link's position and the key of each value of these rows.
+
+    They are sorted by number, then by link, then by hash, as a `History` orders them.
+    """
+    query = sa.select(*link_values.c["number", "link", "value"])
+    rows = rows_among(connection, query, link_values.c.number, numbers)
+    owners, links, keys = np.array(list(map(tuple, rows)), np.int64).reshape(-1, 3).T
+    order = np.lexsort((hashes_of_keys(keys, links), links, owners))
+    return owners[order], links[order], keys[order]
+
+
+def read_rows_without_values(
+    connection: sa.Connection, column: sa.Column[int], wanted: Sequence[int]
 ) -> tuple[np.ndarray, History]:
-    """Return the numbers and the history of the rows whose `column` is among the keys."""
+    """Return the rows of `link_rows` whose `column` is among `wanted`, without their link values.
+
+    The result holds their numbers in ascending order, and a history with a row for each.
+    """
     query = link_rows.select().where(*_published(connection, link_rows.c.number))
-    found = sorted(map(tuple, rows_among(connection, query, column, keys)))
-    numbers, claim, ids, *facts, packed = zip(*found, strict=True) if found else [()] * 8
-    sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // _MENTION.itemsize
-    owner = np.repeat(np.arange(len(packed), dtype=np.int32), sizes)
-    items = np.frombuffer(b"".join(packed), _MENTION)
-    mentions = []
-    for link in range(len(linking.links)):
-        chosen = items["link"] == link
-        mentions.append(Mentions(rows=owner[chosen], values=items["value"][chosen]))
+    rows = sorted(map(tuple, rows_among(connection, query, column, wanted)))
+    columns = zip(*rows, strict=True) if rows else [()] * len(link_rows.c)
+    numbers, claim_hashes, ids, *attributes = columns
     arrays = {
-        name: np.array(values, kind) for (name, kind), values in zip(_FACTS, facts, strict=True)
+        name: np.array(values, dtype)
+        for (name, dtype), values in zip(_ATTRIBUTE_TYPES, attributes, strict=True)
     }
-    hashes = np.array(claim, np.int64).view(np.uint64)
-    history = History.of(pa.array(ids, pa.string()), mentions, claim=hashes, **arrays)
+    hashes = np.array(claim_hashes, np.int64).view(np.uint64)
+    history = History.of(pa.array(ids, pa.string()), [], claim=hashes, **arrays)
     return np.array(numbers, np.int64), history
 
 
-def row_values(numbers: np.ndarray, history: History) -> Iterator[tuple[Any, ...]]:
+def read_rows(
+    connection: sa.Connection, linking: Linking, column: sa.Column[int], wanted: Sequence[int]
+) -> tuple[np.ndarray, History]:
+    """Return the numbers and the whole history of the rows whose `column` is among `wanted`."""
+    numbers, history = read_rows_without_values(connection, column, wanted)
+    owners, links, keys = read_values(connection, numbers.tolist())
+    rows = numbers.searchsorted(owners).astype(np.int32)
+    hashes = hashes_of_keys(keys, links)
+    mentions = tuple(
+        Mentions(rows=rows[links == link], values=hashes[links == link])
+        for link in range(len(linking.links))
+    )
+    return numbers, history.model_copy(update={"mentions": mentions})
+
+
+def read_records(connection: sa.Connection, keys: np.ndarray) -> np.ndarray:
+    """Return a record, of `RECORD_TYPE`, for each row that has each of these values."""
+    query = _RECORDS.where(*_published(connection, link_values.c.number))
+    rows = rows_among(connection, query, link_values.c.value, np.unique(keys).tolist())
+    return np.array(list(map(tuple, rows)), RECORD_TYPE)
+
+
+def link_rows_of(numbers: np.ndarray, history: History) -> Iterator[tuple[Any, ...]]:
     """Return the rows of `link_rows` for a history whose rows have these numbers."""
-    owner = np.concatenate([mentions.rows for mentions in history.mentions])
-    items = np.empty(len(owner), _MENTION)
-    sizes = [len(mentions.rows) for mentions in history.mentions]
-    items["link"] = np.repeat(np.arange(len(sizes)), sizes)
-    items["value"] = np.concatenate([mentions.values for mentions in history.mentions])
-    order = np.argsort(owner, kind="stable")
-    edges = owner[order].searchsorted(np.arange(len(history) + 1)) * _MENTION.itemsize
-    content = items[order].tobytes()
-    packed = (content[start:end] for start, end in pairwise(edges.tolist()))
-    facts = (getattr(history, name).tolist() for name in _FACT_NAMES)
-    identity = numbers.tolist(), signed(history.claim), history.ids.to_pylist()
-    return zip(*identity, *facts, packed, strict=True)
+    attributes = (getattr(history, name).tolist() for name in ROW_ATTRIBUTES)
+    ids = history.ids.to_pylist()
+    return zip(numbers.tolist(), signed(history.claim), ids, *attributes, strict=True)
 
 
-def value_rows(linking: Linking, numbers: np.ndarray, history: History) -> np.ndarray:
-    """Return the rows of `link_values` for a history, in the order of that table's key."""
+def link_values_of(linking: Linking, numbers: np.ndarray, history: History) -> np.ndarray:
+    """Return the rows of `link_values` for a history, as a matrix with that table's columns.
+
+    Within each block of numbers they are sorted by key, which is the quickest order to insert.
+    """
     parts = []
     for position, (link, mentions) in enumerate(zip(linking.links, history.mentions, strict=True)):
-        party = history.party_of(mentions.rows, link.party).view(np.int64)
-        keys = value_keys(mentions.values, position)
-        parts.append(np.column_stack([keys, numbers[mentions.rows], party]))
+        keys = link_value_keys(mentions.values, position)
+        positions = np.full(len(keys), position)
+        parties = history.party_of(mentions.rows, link.party).view(np.int64)
+        parts.append(np.column_stack([keys, numbers[mentions.rows], positions, parties]))
     rows = np.concatenate(parts)
-    return rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+    keys, owners = rows[:, 0], rows[:, 1]
+    return rows[np.lexsort((owners, keys, owners // _ROWS_PER_BLOCK))]
 
 
 def add_rows(
     connection: sa.Connection, linking: Linking, numbers: np.ndarray, history: History
 ) -> None:
-    insert_rows(connection, link_rows, link_rows.c.keys(), row_values(numbers, history))
-    values = as_tuples(value_rows(linking, numbers, history))
+    """Add a history to the index, with its rows under these numbers."""
+    insert_rows(connection, link_rows, link_rows.c.keys(), link_rows_of(numbers, history))
+    values = as_tuples(link_values_of(linking, numbers, history))
     insert_rows(connection, link_values, link_values.c.keys(), values)
 
 
-def remove_rows(connection: sa.Connection, linking: Linking, numbers: Sequence[int]) -> None:
-    held, history = read_rows(connection, linking, link_rows.c.number, numbers)
-    pairs = value_rows(linking, held, history)[:, :2].tolist()
-    if pairs:
-        same = (link_values.c.value == sa.bindparam("key")) & (
-            link_values.c.number == sa.bindparam("row")
-        )
-        removed = [{"key": key, "row": number} for key, number in pairs]
-        connection.execute(link_values.delete().where(same), removed)
-    change_among(connection, link_rows.delete(), link_rows.c.number, numbers)
-
-
-def read_records(connection: sa.Connection, keys: np.ndarray) -> np.ndarray:
-    """Return a record of each row that has one of the values with these keys."""
-    query = _RECORDS.where(*_published(connection, link_values.c.number))
-    found = rows_among(connection, query, link_values.c.value, np.unique(keys).tolist())
-    return np.array(list(map(tuple, found)), _RECORD)
-
-
-def _history_of_records(linking: Linking, found: list[tuple[int, np.ndarray]]) -> History:
-    """Build nameless rows that have only the values that they were found by, and their parties."""
-    records = np.concatenate([part for _, part in found] or [np.empty(0, _RECORD)])
-    _, first, row_of_record = np.unique(records["number"], return_index=True, return_inverse=True)
-    rows_by_link: list[list[np.ndarray]] = [[np.empty(0, np.intp)] for _ in linking.links]
-    values_by_link: list[list[np.ndarray]] = [[np.empty(0, np.uint64)] for _ in linking.links]
-    start = 0
-    for link, part in found:
-        rows = row_of_record[start : start + len(part)]
-        start += len(part)
-        rows_by_link[link].append(rows)
-        values_by_link[link].append(part["key"].astype(np.uint64) - np.uint64(link))
-        if (party := linking.links[link].party) is not None:
-            named = part["party"] != part["claim"]
-            rows_by_link[party].append(rows[named])
-            values_by_link[party].append(part["party"][named].astype(np.uint64))
-    mentions = []
-    for link_rows_found, link_values_found in zip(rows_by_link, values_by_link, strict=True):
-        rows, values = np.concatenate(link_rows_found), np.concatenate(link_values_found)
-        once = np.lexsort((values, rows))
-        once = once[first_occurrences(rows[once], values[once])]
-        mentions.append(Mentions(rows=rows[once].astype(np.int32), values=values[once]))
-    records = records[first]
-    facts = {name: records[name] for name in _FACT_NAMES}
-    claim = records["claim"].astype(np.uint64)
-    return History.of(pa.repeat("", len(records)), mentions, claim=claim, **facts)
-
-
-def _first_claims(records: np.ndarray, since: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the records of each value's first claims, and the claims that may tie a group.
-
-    One claim past the limit shows that a value is past it. A value that was so before the time
-    `since` ties nothing.
-    """
-    hashes = records["claim"].astype(np.uint64)
-    records = records[np.lexsort((records["time"], hashes, records["key"]))]
-    records = records[first_occurrences(records["key"], records["claim"])]
-    records = records[np.lexsort((records["time"], records["key"]))]
-    keys = records["key"]
-    rank = np.arange(len(records)) - keys.searchsorted(keys)
-    crowded = keys[(rank == MAX_CLAIMS_PER_VALUE) & (records["time"] < since)]
-    first = records[rank <= MAX_CLAIMS_PER_VALUE]
-    return first, first["claim"][~np.isin(first["key"], crowded)]
-
-
-def history_around(
-    connection: sa.Connection,
-    linking: Linking,
-    new: History,
-    replaced: Sequence[int] = (),
-    groups_only: bool = False,
-) -> History:
-    """Return the part of the history on which anything about the `new` rows could depend.
-
-    It leaves out the rows with the numbers `replaced`, which are earlier versions of those.
-    With `groups_only` it serves to name the linked claims, and not to measure them.
-    """
-
-    def whole_rows(claims: np.ndarray) -> History:
-        numbers, rows = read_rows(connection, linking, link_rows.c.claim, claims.tolist())
-        return rows.take(np.flatnonzero(~np.isin(numbers, replaced))) if replaced else rows
-
-    own = known = np.unique(new.claim.view(np.int64))
-    has_groups = any(link.joins_groups for link in linking.links)
-    parts = [whole_rows(known)]
-    reached = concatenate_histories([parts[0], new])
-    since, until = reached.time.min(), reached.time[reached.time < NEVER].max(initial=-NEVER)
-    asked, found = np.empty(0, np.int64), []
-    for step in range(MAX_STEPS):
-        near = [known[:0]]
-        for position, link in enumerate(linking.links):
-            wanted = np.setdiff1d(value_keys(reached.mentions[position].values, position), asked)
-            is_measured = step == 0 and not (groups_only and has_groups)
-            if not wanted.size or not (is_measured or link.joins_groups):
-                continue
-            asked = np.r_[asked, wanted]
-            records = read_records(connection, wanted)
-            records = records[(records["time"] <= until) & ~np.isin(records["claim"], own)]
-            if link.joins_groups:
-                first, tied = _first_claims(records, since)
-                records = records if is_measured else first
-                near.append(tied)
-            found.append((position, records))
-        if not (fresh := np.setdiff1d(np.concatenate(near), known)).size:
-            break
-        known = np.r_[known, fresh]
-        parts.append(reached := whole_rows(fresh))
-
-    def assembled() -> History:
-        unread = [(link, records[~np.isin(records["claim"], known)]) for link, records in found]
-        return concatenate_histories([_history_of_records(linking, unread), *parts])
-
-    history = assembled()
-    if has_groups:
-        return history
-    # Without groups, a claim's answer names the latest claims of its values.
-    network = LinkNetwork(linking, concatenate_histories([history, new]))
-    ties = latest_ties(network, np.arange(len(history), len(network.history)), LATEST_OF_A_VALUE)
-    fresh = np.setdiff1d(network.claims.hashes[ties.claim].view(np.int64), known)
-    known = np.r_[known, fresh]
-    parts.append(whole_rows(fresh))
-    return assembled()
+def remove_rows(connection: sa.Connection, numbers: Sequence[int]) -> None:
+    """Remove the rows with these numbers from the index, with their values."""
+    for table in (link_values, link_rows):
+        change_among(connection, table.delete(), table.c.number, numbers)

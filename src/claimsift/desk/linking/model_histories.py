@@ -1,4 +1,8 @@
-"""The training claims of the desk's models, which the store keeps apart from the model files."""
+"""Keep the training claims of the desk's models, apart from the model files.
+
+A model with links has a history of the claims that it was trained on. The store holds that in a
+table of its own, so that an erasure can rewrite it. A model is known by its file's checksum.
+"""
 
 from collections.abc import Iterator
 
@@ -7,10 +11,10 @@ import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import erased_marks
 from claimsift.desk.models import kept_model
-from claimsift.desk.storage.tables import files, model_histories
 from claimsift.scoring.history import with_own_history
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.storage import model_files
+from claimsift.store_schema import files, model_histories
 
 
 def keep_history(connection: sa.Connection, sha256: str, model: FraudArtifact) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -13,19 +12,18 @@ import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import digests
 from claimsift.desk.storage.bulk import rows_among
-from claimsift.desk.storage.tables import struck_cells, versions
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.names import caseless, tidy_spelling
 from claimsift.reading.cells.native import cell_text
 from claimsift.reading.cells.numerals import parse_number
 from claimsift.reading.columns.dates import parse_date
 from claimsift.reading.parsing.times import parse_clock
+from claimsift.store_schema import struck_cells, versions
 
 Fields = dict[str, Any]
 
 _CLAIMS_AT_ONCE = 20_000
 _SECONDS_IN_A_DAY = 86_400
-_ROUNDED = re.compile(r"[0-9](?:[.,]([0-9]+))?E\+[0-9]+")
 _BOOLEANS = {True: ("true", "wahr", "vrai", "waar"), False: ("false", "falsch", "faux", "onwaar")}
 
 
@@ -89,13 +87,13 @@ def same_cell(first: object, second: object) -> bool:
 
 
 def _is_rounded_copy(given: object, stored: object) -> bool:
-    """Whether the given cell is the stored one as a spreadsheet rounds it, like 7.71903E+09."""
-    if not isinstance(given, str) or not isinstance(stored, str):
+    """Return whether `given` is the stored number as a spreadsheet rounds it, like 7.71903E+09."""
+    if not isinstance(given, str) or not isinstance(stored, str) or "E+" not in given:
         return False
-    rounded, digits = _ROUNDED.fullmatch(given), stored.replace(" ", "").removeprefix("+")
-    if rounded is None or not digits.isdecimal():
-        return False
-    return f"{float(digits):.{len(rounded[1] or '')}E}" == given.replace(",", ".")
+    digits = stored.replace(" ", "").removeprefix("+")
+    mantissa = given.partition("E+")[0]
+    decimals = len(mantissa[2:])
+    return digits.isdecimal() and f"{float(digits):.{decimals}E}" == given.replace(",", ".")
 
 
 def _differing(given: Fields, stored: Fields) -> Fields:

@@ -13,7 +13,13 @@ from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import ClaimState, Score
 from claimsift.desk.ledger.stored_states import CLAIM_COLUMNS
 from claimsift.desk.linking.history import refresh_outcomes
-from claimsift.desk.linking.index import add_rows, read_rows, remove_rows, row_values, value_rows
+from claimsift.desk.linking.index import (
+    add_rows,
+    link_rows_of,
+    link_values_of,
+    read_rows,
+    remove_rows,
+)
 from claimsift.desk.loading.preparation import PreparedLoad, refuse_closing
 from claimsift.desk.loading.reports import closes_case, is_overruled
 from claimsift.desk.loading.revisions import Revision, rescore
@@ -24,7 +30,9 @@ from claimsift.desk.search_terms import add_terms
 from claimsift.desk.shared_values import claims_that_would_see, personal_links, values_of
 from claimsift.desk.storage.bulk import as_tuples, insert_rows
 from claimsift.desk.storage.store import Store, write_setting
-from claimsift.desk.storage.tables import (
+from claimsift.links.history import NEVER
+from claimsift.reading.databases.store_claims import read_setting
+from claimsift.store_schema import (
     claims,
     events,
     link_rows,
@@ -33,8 +41,6 @@ from claimsift.desk.storage.tables import (
     terms,
     versions,
 )
-from claimsift.links.history import NEVER
-from claimsift.reading.databases.store_claims import read_setting
 
 _SCORE_FIELDS = [field.name for field in fields(Score)]
 _score_values = attrgetter(*_SCORE_FIELDS)
@@ -75,8 +81,8 @@ def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[Rows]:
         Rows(terms, terms.c.keys(), as_tuples(searched)),
     ]
     if linking is not None and new.group and (history := new.group.history) is not None:
-        values = as_tuples(value_rows(linking, numbers, history))
-        found.append(Rows(link_rows, link_rows.c.keys(), row_values(numbers, history)))
+        values = as_tuples(link_values_of(linking, numbers, history))
+        found.append(Rows(link_rows, link_rows.c.keys(), link_rows_of(numbers, history)))
         found.append(Rows(link_values, link_values.c.keys(), values))
     return found
 
@@ -154,10 +160,10 @@ def _index_changed(change: Change, prepared: PreparedLoad) -> set[int]:
     if linking is None or changed.group is None or changed.group.history is None:
         return set()
     scored, links = changed.scored_numbers, personal_links(linking)
-    before = values_of(connection, linking, scored, links)
-    remove_rows(connection, linking, scored)
+    before = values_of(connection, scored, links)
+    remove_rows(connection, scored)
     add_rows(connection, linking, np.array(scored), changed.group.history)
-    after = values_of(connection, linking, scored, links)
+    after = values_of(connection, scored, links)
     return {number for number in scored if set(before[number]) != set(after[number])}
 
 

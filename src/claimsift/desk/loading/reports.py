@@ -15,9 +15,9 @@ from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.loading.given_outcomes import GivenOutcomes
 from claimsift.desk.log import FILE
 from claimsift.desk.storage.bulk import rows_among
-from claimsift.desk.storage.tables import events
 from claimsift.findings import Finding
 from claimsift.reading.databases.store_claims import StoreLayout
+from claimsift.store_schema import events
 from claimsift.wording import Text, abbreviate_list, format_count, setting
 
 

@@ -27,9 +27,9 @@ from claimsift.desk.loading.scoring import (
 from claimsift.desk.models import DeskModel
 from claimsift.desk.search_terms import Terms, terms_of_fields
 from claimsift.desk.shared_values import claims_that_would_see
-from claimsift.desk.storage.tables import link_rows
 from claimsift.errors import InputError
 from claimsift.reading.cells.table import find_name
+from claimsift.store_schema import link_rows
 from claimsift.wording import row_name
 
 # A column that is blank in a file of this many claims was not exported. It is not being cleared.

@@ -12,12 +12,11 @@ import sqlalchemy as sa
 
 from claimsift.desk.ledger.state import USUAL, ClaimState, Score
 from claimsift.desk.linking.history import identified, placed, recorded
-from claimsift.desk.linking.index import history_around
+from claimsift.desk.linking.neighbourhood import history_around
 from claimsift.desk.loading.arrivals import TypedClaims, claim_dates, from_records
 from claimsift.desk.log import as_json
 from claimsift.desk.models import DeskModel
 from claimsift.desk.storage.bulk import rows_among
-from claimsift.desk.storage.tables import claims, latest_score, latest_version, scores, versions
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.links.history import History, concatenate_histories
@@ -26,6 +25,7 @@ from claimsift.scoring.history import LinkedClaims, with_own_history
 from claimsift.scoring.pipeline.answers import answers_of, score_records
 from claimsift.scoring.pipeline.assessment import assess
 from claimsift.scoring.pipeline.novelties import Novelty, count_novelties, novelty_findings
+from claimsift.store_schema import claims, latest_score, latest_version, scores, versions
 
 _CLAIMS_AT_ONCE = 50_000
 

@@ -19,7 +19,7 @@ import sqlalchemy as sa
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.storage.bulk import insert_rows
 from claimsift.desk.storage.store import Store, write_setting
-from claimsift.desk.storage.tables import (
+from claimsift.store_schema import (
     claims,
     link_rows,
     link_values,

@@ -16,8 +16,8 @@ import sqlalchemy as sa
 
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.planning.choices import choose, drop
-from claimsift.desk.storage.tables import IS_DRAWN, cases, claims, claims_with_cases, is_certain
 from claimsift.desk.values import WeeklyCapacity
+from claimsift.store_schema import IS_DRAWN, cases, claims, claims_with_cases, is_certain
 
 # The desk cannot withdraw such an audit: someone has worked on it, or its outcome is known.
 _IS_FIXED = claims.c.outcome.is_not(None) | (cases.c.status != "open") | cases.c.touched

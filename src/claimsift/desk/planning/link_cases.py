@@ -11,8 +11,8 @@ from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.shared_values import Holders, holders_of, personal_links, values_of
 from claimsift.desk.storage.bulk import rows_among
-from claimsift.desk.storage.tables import claims
 from claimsift.links.linking import Linking
+from claimsift.store_schema import claims
 
 StateReader = Callable[[Iterable[int]], dict[int, ClaimState]]
 
@@ -38,7 +38,7 @@ def shared_frauds(
     connection: sa.Connection, linking: Linking, numbers: Iterable[int], states: StateReader
 ) -> dict[int, list[SharedFrauds]]:
     """For each of the claims that shares values with frauds, return the frauds of each value."""
-    values = values_of(connection, linking, numbers, personal_links(linking))
+    values = values_of(connection, numbers, personal_links(linking))
     holders = _holders(connection, values)
     others = {number for found in holders.values() for number in found.stored}
     frauds = states(frauds_among(connection, others))
@@ -119,7 +119,7 @@ def neighbours(
     linked = rows_among(connection, sa.select(claims.c.number), claims.c.linked_to, numbers)
     found = {row.number for row in linked}
     if linking is not None:
-        values = values_of(connection, linking, numbers, personal_links(linking))
+        values = values_of(connection, numbers, personal_links(linking))
         for holders in _holders(connection, values).values():
             if not holders.is_crowded:
                 found.update(holders.stored)

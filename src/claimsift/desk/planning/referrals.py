@@ -17,8 +17,8 @@ from claimsift.desk.ledger.state import CLEARED, FIRST, ClaimState
 from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.planning.link_cases import StateReader
 from claimsift.desk.storage.bulk import rows_among
-from claimsift.desk.storage.tables import cases, claims, claims_with_cases
 from claimsift.desk.values import WeeklyCapacity
+from claimsift.store_schema import cases, claims, claims_with_cases
 
 _RANK = claims.c["tier", "place", "number"]
 _AWAITS_A_CASE = claims.c.outcome.is_(None) & (

@@ -1,4 +1,4 @@
-"""Reading and writing many rows, at the driver's own speed."""
+"""Read and write many rows at once, on SQLite and on PostgreSQL."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.desk.storage.tables import metadata
+from claimsift.store_schema import metadata
 
 _KEYS_AT_ONCE = 10_000
 _ROWS_AT_ONCE = 50_000
 
 
 def _converted(row: Sequence[Any], converters: list[tuple[int, Any]]) -> list[Any]:
+    """Return a row in which each converter has been applied to the value at its position."""
     values = list(row)
     for position, convert in converters:
         values[position] = convert(values[position])
@@ -29,27 +30,37 @@ def insert_rows(
     rows: Iterable[Sequence[Any]],
     **constants: object,
 ) -> None:
-    """Insert rows of the columns `names`, each with the same `constants`."""
+    """Insert rows with values for the columns `names`, and the same `constants` in every row.
+
+    The rows go straight to the driver, which is far quicker than SQLAlchemy's own insert.
+    """
     dialect, columns = connection.dialect, [table.c[name] for name in (*names, *constants)]
-    # Drivers take all else as it is.
-    bind = [
+    # Only dates and times need converting. Drivers take all other values as they are.
+    processors = [
         column.type.dialect_impl(dialect).bind_processor(dialect)
         if isinstance(column.type, sa.Date | sa.DateTime | sa.TypeDecorator)
         else None
         for column in columns
     ]
-    if converters := [(at, lru_cache(f)) for at, f in enumerate(bind[: len(names)]) if f]:
+    if converters := [
+        (position, lru_cache(converter))
+        for position, converter in enumerate(processors[: len(names)])
+        if converter
+    ]:
         rows = (_converted(row, converters) for row in rows)
     if constants:
-        given = zip(bind[len(names) :], constants.values(), strict=True)
-        same = [convert(value) if convert else value for convert, value in given]
-        rows = ((*row, *same) for row in rows)
+        given = zip(processors[len(names) :], constants.values(), strict=True)
+        constant_values = [convert(value) if convert else value for convert, value in given]
+        rows = ((*row, *constant_values) for row in rows)
     target = f"{table.name} (" + ", ".join(f'"{column.name}"' for column in columns) + ")"
     if dialect.name == "sqlite":
-        statement, rows = f"INSERT INTO {target} VALUES ({', '.join('?' * len(bind))})", iter(rows)
+        statement, rows = (
+            f"INSERT INTO {target} VALUES ({', '.join('?' * len(processors))})",
+            iter(rows),
+        )
         driver: Any = connection.connection.driver_connection
-        while some := list(islice(rows, _ROWS_AT_ONCE)):
-            driver.executemany(statement, some)
+        while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+            driver.executemany(statement, chunk)
     else:
         driver = connection.connection.driver_connection
         with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
@@ -66,40 +77,42 @@ def as_tuples(rows: np.ndarray) -> Iterator[tuple[Any, ...]]:
 def among(
     connection: sa.Connection, column: sa.ColumnElement[Any], keys: Sequence[Any]
 ) -> Iterator[sa.ColumnElement[bool]]:
-    """Conditions that together pick the rows whose `column` is one of the keys."""
+    """Yield conditions that together pick the rows whose `column` is one of the keys."""
     for start in range(0, len(keys), _KEYS_AT_ONCE):
-        some = list(keys[start : start + _KEYS_AT_ONCE])
+        chunk = list(keys[start : start + _KEYS_AT_ONCE])
         # The keys go as one text, since a driver is slow to bind thousands of values.
         if connection.dialect.name == "sqlite":
-            listed = sa.func.json_each(json.dumps(some)).table_valued("value")
+            listed = sa.func.json_each(json.dumps(chunk)).table_valued("value")
             yield column.in_(sa.select(listed.c.value))
         elif isinstance(column.type, sa.Integer):
-            array = sa.literal("{" + ",".join(map(str, some)) + "}")
+            array = sa.literal("{" + ",".join(map(str, chunk)) + "}")
             # Outside a subquery, the text would be parsed again for each row.
             parsed = sa.select(sa.cast(array, sa.ARRAY(sa.BigInteger))).scalar_subquery()
             yield column == sa.any_(sa.cast(parsed, sa.ARRAY(sa.BigInteger)))
         else:
-            yield column == sa.any_(sa.literal(some, sa.ARRAY(sa.Text)))
+            yield column == sa.any_(sa.literal(chunk, sa.ARRAY(sa.Text)))
 
 
 def rows_among(
     connection: sa.Connection, query: Any, column: sa.ColumnElement[Any], keys: Sequence[Any]
 ) -> list[Any]:
-    """The query's rows whose `column` is one of the keys."""
-    parts = (connection.execute(query.where(some)) for some in among(connection, column, keys))
+    """Return the query's rows whose `column` is one of the keys."""
+    parts = (
+        connection.execute(query.where(condition)) for condition in among(connection, column, keys)
+    )
     return [row for part in parts for row in part.all()]
 
 
 def change_among(
-    connection: sa.Connection, change: Any, column: sa.ColumnElement[Any], keys: Sequence[Any]
+    connection: sa.Connection, statement: Any, column: sa.ColumnElement[Any], keys: Sequence[Any]
 ) -> None:
     """Run an UPDATE or DELETE on the rows whose `column` is one of the keys."""
-    for some in among(connection, column, keys):
-        connection.execute(change.where(some))
+    for condition in among(connection, column, keys):
+        connection.execute(statement.where(condition))
 
 
 def analyse(connection: sa.Connection) -> None:
-    """Until it has counted many new rows, PostgreSQL plans its queries for the old ones."""
+    """Update PostgreSQL's statistics, or it would plan queries for the tables' earlier sizes."""
     if connection.dialect.name == "postgresql":
         present = filter(sa.inspect(connection).has_table, metadata.tables)
         connection.exec_driver_sql("ANALYZE " + ", ".join(present))
@@ -108,7 +121,18 @@ def analyse(connection: sa.Connection) -> None:
 def update_each(
     connection: sa.Connection, key: sa.Column[Any], changes: dict[Any, dict[str, Any]]
 ) -> None:
-    """Give the row with each key its own values, all for the same columns."""
+    """Update rows by their `key`. `changes` has each key's new values, all for the same columns."""
     if changes:
         rows = [{"wanted": wanted, **values} for wanted, values in changes.items()]
         connection.execute(key.table.update().where(key == sa.bindparam("wanted")), rows)
+
+
+def number_ranges(connection: sa.Connection, column: sa.Column[int], size: int) -> list[range]:
+    """Return ranges of `size` claim numbers that reach from 1 to the column's largest value."""
+    last = connection.scalar(sa.select(sa.func.max(column))) or 0
+    return [range(first, first + size) for first in range(1, last + 1, size)]
+
+
+def in_range(column: sa.Column[int], numbers: range) -> sa.ColumnElement[bool]:
+    """Return the condition that a column's value is one of these consecutive numbers."""
+    return column.between(numbers.start, numbers.stop - 1)

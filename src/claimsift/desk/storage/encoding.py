@@ -29,7 +29,7 @@ def require_utf8(connection: sa.Connection, store_name: str) -> None:
 
 
 def unstorable_text(database_message: str) -> UnstorableText:
-    """Explain PostgreSQL's refusal of a character, without quoting the text around it."""
+    """Return an error for PostgreSQL's refusal of a character, without the text around it."""
     # In each of its languages, the server gives the character's bytes like "0xc5 0x81".
     first_line = database_message.partition("\n")[0]
     encoded = bytes.fromhex("".join(re.findall(r"0x([0-9a-f]{2})", first_line)))

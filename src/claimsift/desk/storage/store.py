@@ -1,4 +1,7 @@
-"""Opening a store, and its transactions. One writer at a time, on either database."""
+"""Open a desk's store, which is a SQLite file or a PostgreSQL database, and run transactions.
+
+There is one writer at a time on either database. Readers see a snapshot and wait for nobody.
+"""
 
 import json
 import os
@@ -17,7 +20,6 @@ import sqlalchemy as sa
 from claimsift.desk.errors import NoStore, StoreUnavailable
 from claimsift.desk.incomplete_backups import refuse_incomplete_backup
 from claimsift.desk.storage.encoding import UNTRANSLATABLE_CHARACTER, require_utf8, unstorable_text
-from claimsift.desk.storage.tables import settings
 from claimsift.errors import InputError
 from claimsift.reading.databases.addresses import (
     DatabaseTable,
@@ -27,12 +29,15 @@ from claimsift.reading.databases.addresses import (
 from claimsift.reading.databases.connections import server_engine
 from claimsift.reading.databases.store_claims import read_setting
 from claimsift.reading.databases.store_version import VERSION, VERSION_TABLE, store_version
+from claimsift.store_schema import settings
 from claimsift.wording import setting
 
 Clock = Callable[[], datetime]
 Result = TypeVar("Result")
 
+# How long to wait for a lock or for a connection.
 _WAIT_SECONDS = 20
+# The key of the PostgreSQL advisory lock that every writer takes.
 _WRITERS_LOCK = int.from_bytes(b"claimsif")
 _SQLITE_SETTINGS = (
     "synchronous = FULL",
@@ -48,7 +53,7 @@ _POSTGRESQL_SETTINGS = (
     "tcp_keepalives_count = 3",
     "jit = off",
 )
-_FORMS = "give a file's path for SQLite, or a URL like postgresql://user@host/database."
+_ADDRESS_HINT = "give a file's path for SQLite, or a URL like postgresql://user@host/database."
 
 
 def _utc_now() -> datetime:
@@ -56,6 +61,7 @@ def _utc_now() -> datetime:
 
 
 def _lock_timeout() -> str:
+    """Return the PostgreSQL setting that limits the wait for a lock."""
     return f"lock_timeout = '{_WAIT_SECONDS}s'"
 
 
@@ -71,7 +77,7 @@ def _transaction_settings() -> str:
 class Store:
     """A pool of connections to a desk's database, which threads may share.
 
-    `now` is its clock, and `random` draws its audits.
+    `now` returns the current time, and `random` is the generator that draws the audit's claims.
     """
 
     def __init__(self, address: DatabaseTable, now: Clock = _utc_now) -> None:
@@ -92,16 +98,18 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        """Close the pool's connections."""
         self.engine.dispose()
 
-    def _down(self, answer: str) -> StoreUnavailable:
+    def _unavailable(self, answer: str) -> StoreUnavailable:
+        """Return an error that quotes the first line of the database's answer, without passwords."""
         answer = without_secrets(answer, self.address.url).strip().partition("\n")[0].rstrip(".")
         hint = "try again shortly. If it lasts, check the database, its address and its disk."
         return StoreUnavailable(f"The store {self} is not available: {answer}.", hint)
 
     @contextmanager
     def connected(self) -> Iterator[sa.Connection]:
-        """A connection outside any transaction, whose failures are `StoreUnavailable`.
+        """Yield a connection outside any transaction, whose failures raise `StoreUnavailable`.
 
         Text that the database's encoding cannot hold raises `UnstorableText`.
         """
@@ -116,14 +124,15 @@ class Store:
             cause = getattr(error, "orig", error)
             if getattr(cause, "sqlstate", None) == UNTRANSLATABLE_CHARACTER:
                 raise unstorable_text(str(cause)) from None
-            kinds = {kind.__name__ for kind in type(cause).__mro__}
-            # The others are faults of a statement, which no waiting cures.
-            if kinds & {"IntegrityError", "DataError", "ProgrammingError"}:
+            class_names = {error_class.__name__ for error_class in type(cause).__mro__}
+            # These are faults of a statement, which no waiting cures.
+            if class_names & {"IntegrityError", "DataError", "ProgrammingError"}:
                 raise
-            raise self._down(str(cause)) from None
+            raise self._unavailable(str(cause)) from None
 
     @contextmanager
     def _transaction(self, beginning: str) -> Iterator[sa.Connection]:
+        """Yield a connection after running the SQL `beginning`, and commit unless the block fails."""
         with self.connected() as connection:
             connection.exec_driver_sql(beginning)
             yield connection
@@ -131,7 +140,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """A transaction that sees the store as it stood at one moment, and waits for no writer."""
+        """Start a transaction that sees the store as it is now, and waits for no writer."""
         snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
         snapshot += f"; {_transaction_settings()}"
         with self._transaction("BEGIN" if self.address.file else snapshot) as connection:
@@ -139,11 +148,11 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """The only transaction that writes, among all servers. It is on disk once it ends."""
+        """Start the only writing transaction among all servers. It is on disk once it ends."""
         lock = f"{_transaction_settings()}; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
         # Threads wait here, where they hold no connection that a reader could use.
         if not self._writer.acquire(timeout=_WAIT_SECONDS):
-            raise self._down("another write is taking long")
+            raise self._unavailable("another write is taking long")
         try:
             with self._transaction("BEGIN IMMEDIATE" if self.address.file else lock) as connection:
                 yield connection
@@ -151,12 +160,12 @@ class Store:
             self._writer.release()
 
     def remembered(self, name: str, state: object, compute: Callable[[], Result]) -> Result:
-        """What `compute` last gave under this name, unless the `state` behind it has changed."""
+        """Return the cached result under `name`, and call `compute` only if `state` has changed."""
         # Threads that ask together wait for one answer.
         with self._computing.setdefault(name, threading.Lock()):
-            if (held := self._remembered.get(name)) is None or held[0] != state:
-                held = self._remembered[name] = state, compute()
-        return held[1]
+            if (cached := self._remembered.get(name)) is None or cached[0] != state:
+                cached = self._remembered[name] = state, compute()
+        return cached[1]
 
     @cached_property
     def secret(self) -> str:
@@ -166,13 +175,14 @@ class Store:
 
 
 def write_setting(connection: sa.Connection, name: str, value: object) -> None:
-    """None removes the setting."""
+    """Store a setting as JSON, or remove it if the value is None."""
     connection.execute(settings.delete().where(settings.c.name == name))
     if value is not None:
         connection.execute(settings.insert().values(name=name, value=json.dumps(value)))
 
 
 def _sqlite_engine(file: Path) -> sa.Engine:
+    """Return an engine for an existing SQLite file, on which `Store` begins each transaction."""
     uri = f"{file.absolute().as_uri()}?mode=rw"
 
     def connect() -> sqlite3.Connection:
@@ -189,6 +199,7 @@ def _sqlite_engine(file: Path) -> sa.Engine:
 
 
 def _server_engine(address: DatabaseTable) -> sa.Engine:
+    """Return an engine for a PostgreSQL database, with limits on every wait."""
     engine = server_engine(
         # In any other client encoding, the driver itself would fail on some characters.
         address.url.update_query_dict({"client_encoding": "utf8"}),
@@ -212,17 +223,18 @@ def _server_engine(address: DatabaseTable) -> sa.Engine:
 
 
 def store_address(location: str | os.PathLike[str]) -> DatabaseTable:
-    """Where a store is, from a URL or a path."""
+    """Parse a store's URL or path, and refuse any address that cannot be a store."""
     text = os.fspath(location)
     address = parse_database_address(text) or DatabaseTable(sa.URL.create("sqlite", database=text))
     known = address.url.drivername in ("sqlite", "postgresql", "postgresql+psycopg")
     nameless = address.file and (address.url.database or "").strip() in ("", ":memory:")
     if not known or nameless or address.table is not None:
-        raise InputError("A store is a SQLite file or a whole PostgreSQL database.", _FORMS)
+        raise InputError("A store is a SQLite file or a whole PostgreSQL database.", _ADDRESS_HINT)
     return address
 
 
 def _prepare_file(address: DatabaseTable, file: Path, create: bool) -> None:
+    """Refuse a file that is no store. With `create`, first make it, for its owner alone to read."""
     refuse_incomplete_backup(file)
     if create:
         try:
@@ -234,18 +246,19 @@ def _prepare_file(address: DatabaseTable, file: Path, create: bool) -> None:
     if not file.exists():
         raise _no_store(str(file))
     if not file.is_file() or (file.stat().st_size and parse_database_address(str(file)) is None):
-        raise InputError(f"{address} is not a desk's store.", _FORMS)
+        raise InputError(f"{address} is not a desk's store.", _ADDRESS_HINT)
 
 
 def _no_store(name: str) -> InputError:
+    """Return the error for an address at which there is no store."""
     hint = (
         "check its name. To make a new one, run claimsift desk load with " + setting("model") + "."
     )
     return NoStore(f"There is no store at {name}.", hint)
 
 
-def _version(store: Store, connection: sa.Connection) -> str | None:
-    """The store's version, or None for an empty database."""
+def _version_of(store: Store, connection: sa.Connection) -> str | None:
+    """Return the store's version, or None for an empty database. Refuse any other database."""
     version = store_version(connection, store.address)
     if version is None and (others := sa.inspect(connection).get_table_names()):
         raise InputError(
@@ -260,7 +273,7 @@ def migrate(store: Store, connection: sa.Connection, wanted: str = VERSION) -> N
     from alembic.command import upgrade
     from alembic.config import Config
 
-    version = _version(store, connection)
+    version = _version_of(store, connection)
     if version is None:
         require_utf8(connection, str(store))
     # Another server may have got here first.
@@ -271,7 +284,10 @@ def migrate(store: Store, connection: sa.Connection, wanted: str = VERSION) -> N
 
 
 def _use_write_ahead_log(store: Store) -> None:
-    """SQLite does not wait for the lock that this needs. Whoever holds it will do the same."""
+    """Switch a SQLite store to write-ahead logging, so that readers need not wait for a writer.
+
+    SQLite does not wait for the lock that this needs. Whoever holds it will make the same switch.
+    """
     with suppress(StoreUnavailable), store.connected() as connection:
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
@@ -282,14 +298,18 @@ def open_store(
     now: Clock = _utc_now,
     upgrade: bool = True,
 ) -> Store:
-    """Open the store at a URL or path, and `upgrade` it. Only `create` makes a new one."""
+    """Open the store at a URL or path.
+
+    With `create`, a missing store is made. With `upgrade`, an older store is migrated. `now` is the
+    store's clock.
+    """
     address = store_address(location)
     if address.file:
         _prepare_file(address, address.file, create)
     store = Store(address, now)
     try:
         with store.reading() as connection:
-            version = _version(store, connection)
+            version = _version_of(store, connection)
         if version is None and not create:
             raise _no_store(str(store))
         if upgrade and version != VERSION:

@@ -1,7 +1,8 @@
-"""A desk's store as a table with a row for each claim, laid out like a filled-in worklist.
+"""Read a desk's store as a table with a row for each claim, laid out like a filled-in worklist.
 
 Each claim has the fields of its first version, because a later one may hold what an investigation
-found. Reading changes nothing, so a store of any version is read as it is.
+found. Reading changes nothing, so a store of any version is read as it is. The queries therefore
+name only columns that version 1 has too, apart from the one that `_outcome_day` looks for.
 """
 
 import json
@@ -21,6 +22,7 @@ from claimsift.reading.cells.layout import Block
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.cells.native import cell_text, column_text, written_cells
 from claimsift.reading.cells.table import Origin, Table
+from claimsift.store_schema import cases, claims, settings, versions
 
 _ROWS_AT_ONCE = 10_000
 # The columns of a worklist, and those of the store that fill them.
@@ -32,22 +34,15 @@ _PLAN = {
 }
 # Outcome dates serve a model if nearly all frauds have one, and some were known before the last
 # claim. Outcomes that were all typed in on one later day would leave a backtest nothing to learn.
-_DATED, _KNOWN_IN_TIME = 0.9, 0.25
-CLAIMS = sa.table(
-    "claims",
-    *map(sa.column, ("number", "outcome", "score", "check_probability")),
-    *(sa.column(name, sa.Boolean) for name in ("refer", "audit", "investigated")),
-    *(sa.column(name, sa.Date) for name in ("claim_date", "day", "outcome_date", "known_on")),
-)
-_VERSIONS = sa.table("versions", *map(sa.column, ("claim", "version", "fields")))
-_CASES = sa.table("cases", sa.column("claim"), sa.column("status"))
-_SETTINGS = sa.table("settings", sa.column("name"), sa.column("value"))
+_MIN_SHARE_DATED = 0.9
+_MIN_SHARE_KNOWN_IN_TIME = 0.25
 
 
 @dataclass(frozen=True)
 class StoreLayout:
     """What the desk's current model calls the columns that the store fills in.
 
+    `positive` and `negative` are the words for a fraud and an honest claim in the column `target`.
     `delay` is the model's outcome delay in days.
     """
 
@@ -62,87 +57,107 @@ class StoreLayout:
 
     @classmethod
     def of_store(cls, connection: sa.Connection) -> Self | None:
+        """Return the store's layout, or None if it has no model yet."""
         stored = read_setting(connection, "layout")
-        return stored and cls(**{field.name: stored[field.name] for field in fields(cls)})
+        if stored is None:
+            return None
+        return cls(**{field.name: stored[field.name] for field in fields(cls)})
 
     @property
     def outcome_names(self) -> list[str]:
+        """The names of the columns for the outcome, its date, and whether the claim was checked."""
         return [self.target, self.outcome_date, self.investigated]
 
 
 def read_setting(connection: sa.Connection, name: str) -> Any:
-    value = connection.scalar(sa.select(_SETTINGS.c.value).where(_SETTINGS.c.name == name))
-    return value and json.loads(value)
+    """Return the value of one of the store's settings, or None if it is not set."""
+    value = connection.scalar(sa.select(settings.c.value).where(settings.c.name == name))
+    return None if value is None else json.loads(value)
 
 
 def _block(names: Sequence[str], columns: Sequence[Sequence[Any]], rows: np.ndarray) -> Block:
+    """Convert columns of Python values to a block of text cells, with these row numbers."""
     cells, native = [], {}
     for name, values in zip(names, columns, strict=True):
-        kinds = set(map(type, values)) - {type(None)}
-        if kinds <= {str} or kinds in ({bool}, {date}):
+        types = set(map(type, values)) - {type(None)}
+        if types <= {str} or types in ({bool}, {date}):
             cells.append(column_text(pa.array(values), "the store", name))
         else:
             cells.append(string_array(map(cell_text, values)))
-        if kinds - {str}:
+        if types - {str}:
             native[name] = written_cells(values) or frozenset()
     return Block(pa.table(cells, list(names)), rows, native=native)
 
 
 def _columns(texts: Sequence[str], names: Sequence[str]) -> list[list[Any]]:
-    claims = json.loads("[" + ",".join(texts) + "]")
-    return [[claim.get(name) for claim in claims] for name in names]
+    """Return the values of each of the columns `names`, from claims that are JSON objects."""
+    objects = json.loads("[" + ",".join(texts) + "]")
+    return [[claim.get(name) for claim in objects] for name in names]
 
 
 def fields_table(texts: Sequence[str], names: Sequence[str], numbers: Sequence[int]) -> Table:
-    """The columns `names` of stored versions. A claim that lacks one has a blank."""
+    """Return a table of the columns `names`, from the JSON `texts` of stored versions.
+
+    `numbers` are the claims' numbers. A claim that lacks a column has a blank there.
+    """
     block = _block(names, _columns(texts, names), np.array(numbers))
     return Table("the store", block.cells, block.rows, native=block.native or {})
 
 
-def _outcome_day(connection: sa.Connection) -> sa.ColumnClause[date]:
+def _outcome_day(connection: sa.Connection) -> sa.Column[date]:
     """Return the column with the day on which each outcome became known."""
     names = {column["name"] for column in sa.inspect(connection).get_columns("claims")}
-    return CLAIMS.c.known_on if "known_on" in names else CLAIMS.c.outcome_date
+    return claims.c.known_on if "known_on" in names else claims.c.outcome_date
 
 
-def _dates_serve(connection: sa.Connection, day: sa.ColumnClause[date]) -> bool:
-    last = connection.scalar(sa.select(sa.func.max(CLAIMS.c.claim_date)))
+def _has_usable_dates(connection: sa.Connection, day: sa.Column[date]) -> bool:
+    """Return whether a model can be trained on the outcome dates in the column `day`."""
+    last = connection.scalar(sa.select(sa.func.max(claims.c.claim_date)))
     if last is None:
         return False
     count = sa.func.count
     counts = sa.select(count(), count(day), count().filter(day < last))
-    frauds, dated, in_time = connection.execute(counts.where(CLAIMS.c.outcome == "fraud")).one()
-    took_time = sa.exists().where(day > CLAIMS.c.claim_date)
-    serve = frauds and dated >= _DATED * frauds and in_time >= _KNOWN_IN_TIME * frauds
-    return bool(serve and connection.scalar(sa.select(took_time)))
+    frauds, dated, in_time = connection.execute(counts.where(claims.c.outcome == "fraud")).one()
+    took_time = sa.exists().where(day > claims.c.claim_date)
+    are_enough = (
+        frauds
+        and dated >= _MIN_SHARE_DATED * frauds
+        and in_time >= _MIN_SHARE_KNOWN_IN_TIME * frauds
+    )
+    return bool(are_enough and connection.scalar(sa.select(took_time)))
 
 
-def _outcomes_are_decided(connection: sa.Connection, day: sa.ColumnClause[date]) -> bool:
-    """Whether the new claims' outcomes have dates, as a decision has and a default "No" has not."""
+def _outcomes_are_decided(connection: sa.Connection, day: sa.Column[date]) -> bool:
+    """Return whether live claims' outcomes have dates, which a system's default "No" lacks."""
     counts = sa.select(sa.func.count(), sa.func.count(day))
-    counts = counts.where(CLAIMS.c.day.is_not(None), CLAIMS.c.outcome.is_not(None))
+    counts = counts.where(claims.c.day.is_not(None), claims.c.outcome.is_not(None))
     outcomes, dated = connection.execute(counts).one()
-    return bool(outcomes and dated >= _DATED * outcomes)
+    return bool(outcomes and dated >= _MIN_SHARE_DATED * outcomes)
 
 
 class StoredClaims:
-    """The stored claims that meet a condition on `CLAIMS`, in the order of their arrival.
+    """The stored claims that meet the condition `where`, in the order of their arrival.
 
-    `implied` has the settings that say which column is what, so that no user need give them.
+    `header` has the names of the columns. `implied` has the settings that say which column is what,
+    so that no user need give them.
     """
 
     def __init__(self, connection: sa.Connection, layout: StoreLayout, where: Any = True) -> None:
         self._connection, self._layout, self._where = connection, layout, where
         self._day = _outcome_day(connection)
-        self._planned = bool(
-            connection.scalar(sa.select(sa.exists().where(CLAIMS.c.refer.is_not(None))))
+        self._has_plan = bool(
+            connection.scalar(sa.select(sa.exists().where(claims.c.refer.is_not(None))))
         )
         filled = {loose_name(name) for name in layout.outcome_names}
         stored = read_setting(connection, "columns") or []
         self._fields = [name for name in stored if loose_name(name) not in filled]
         results = set(map(loose_name, _PLAN))
-        self.header = [name + " (input)" * (loose_name(name) in results) for name in self._fields]
-        self.header += [*layout.outcome_names, *(_PLAN if self._planned else ())]
+        self.header = [
+            f"{name} (input)" if loose_name(name) in results else name for name in self._fields
+        ]
+        self.header += layout.outcome_names
+        if self._has_plan:
+            self.header += _PLAN
         self.implied: dict[str, Any] = {
             "id": tuple(layout.ids),
             "time": layout.time if layout.time in self._fields else None,
@@ -156,7 +171,7 @@ class StoredClaims:
                 if name in self._fields
             },
         }
-        if _dates_serve(connection, self._day):
+        if _has_usable_dates(connection, self._day):
             self.implied["outcome_date"] = layout.outcome_date
         elif layout.delay is not None:
             self.implied["outcome_delay"] = f"{layout.delay:.0f}d"
@@ -164,45 +179,54 @@ class StoredClaims:
             self.implied["decided"] = _outcomes_are_decided(connection, self._day)
 
     def table(self) -> Table:
-        """All the claims, of which there is at least one."""
+        """Return all the claims as one table. There must be at least one."""
         return concatenate_tables(
             [
-                Table("the store", b.cells, b.rows, native=b.native or {}, implied=self.implied)
-                for b in self.blocks(self.header)
+                Table(
+                    "the store",
+                    block.cells,
+                    block.rows,
+                    native=block.native or {},
+                    implied=self.implied,
+                )
+                for block in self.blocks(self.header)
             ]
         )
 
     def blocks(self, names: Sequence[str]) -> Generator[Block]:
-        claim, layout = CLAIMS.c, self._layout
-        first = (_VERSIONS.c.claim == claim.number) & (_VERSIONS.c.version == 1)
+        """Yield the claims in blocks of rows. `names` has a name for each column of `header`."""
+        claim, layout = claims.c, self._layout
+        first = (versions.c.claim == claim.number) & (versions.c.version == 1)
         query = (
-            sa.select(claim.number, _VERSIONS.c.fields, claim.outcome, self._day)
-            .add_columns(claim.investigated, _CASES.c.status, *claim[tuple(_PLAN.values())])
-            .select_from(CLAIMS.join(_VERSIONS, first))
-            .outerjoin(_CASES, _CASES.c.claim == claim.number)
+            sa.select(claim.number, versions.c.fields, claim.outcome, self._day)
+            .add_columns(claim.investigated, cases.c.status, *claim[tuple(_PLAN.values())])
+            .select_from(claims.join(versions, first))
+            .outerjoin(cases, cases.c.claim == claim.number)
             .where(self._where)
             .order_by(claim.number)
             .execution_options(yield_per=_ROWS_AT_ONCE)
         )
-        spelt = {"fraud": layout.positive, "honest": layout.negative}
+        labels = {"fraud": layout.positive, "honest": layout.negative}
         with self._connection.execute(query) as result:
             for rows in result.partitions():
-                numbers, texts, outcomes, days, checked, cases, *plan = zip(*rows, strict=True)
-                target = [spelt.get(outcome) for outcome in outcomes]
+                numbers, texts, outcomes, days, checked, statuses, *plan = zip(*rows, strict=True)
+                target = [labels.get(outcome) for outcome in outcomes]
                 dates = [day if word else None for word, day in zip(target, days, strict=True)]
                 # An open case is a check whose outcome is still to come.
                 investigated = [
                     "Yes" if done or status == "open" else "No"
-                    for done, status in zip(checked, cases, strict=True)
+                    for done, status in zip(checked, statuses, strict=True)
                 ]
                 columns = [*_columns(texts, self._fields), target, dates, investigated]
-                yield _block(names, [*columns, *plan * self._planned], np.array(numbers))
+                if self._has_plan:
+                    columns += plan
+                yield _block(names, columns, np.array(numbers))
 
 
 def stored_claims(connection: sa.Connection, name: str) -> StoredClaims:
-    """All the claims of the store that messages call `name`."""
+    """Return all the claims of a store, or refuse an empty one. Messages call it `name`."""
     layout = StoreLayout.of_store(connection)
-    stored = sa.exists().where(_VERSIONS.c.claim == CLAIMS.c.number)
+    stored = sa.exists().where(versions.c.claim == claims.c.number)
     if layout is None or not connection.scalar(sa.select(stored)):
         raise InputError(
             f"The store {name} has no claims yet.", "add some with claimsift desk load."

@@ -1,16 +1,17 @@
-"""Telling a desk's store from any other database."""
+"""Tell a desk's store from any other database, by the table that holds its version."""
 
 import sqlalchemy as sa
 
 from claimsift.errors import InputError
 from claimsift.reading.databases.addresses import DatabaseTable
 
+# The version of the stores that this claimsift writes.
 VERSION = "2"
 VERSION_TABLE = "claimsift_version"
 
 
 def store_version(connection: sa.Connection, source: DatabaseTable) -> str | None:
-    """The version of the store, or None if the database is none. A newer one is refused."""
+    """Return the store's version, or None if the database is no store. Refuse a newer store."""
     if not sa.inspect(connection).has_table(VERSION_TABLE):
         return None
     version = str(connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}")))

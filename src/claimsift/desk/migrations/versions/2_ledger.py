@@ -22,7 +22,8 @@ down_revision = "1"
 _NUMBER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 _KEY = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 _CLAIMS_AT_ONCE = 10_000
-_FIRST_TIER, _USUAL_TIER = 0, 1
+_FIRST_TIER = 0
+_USUAL_TIER = 1
 _REFUSAL = "The log only grows."
 _NOT_ERASING = "NOT EXISTS (SELECT 1 FROM settings WHERE name = 'erasing')"
 # Each table of facts: its key, whether an erasure may delete rows, and the columns it may change.
@@ -38,6 +39,7 @@ _FACTS: dict[str, tuple[Sequence[str], bool, Sequence[str]]] = {
 
 
 def upgrade() -> None:
+    """Convert a version 1 store. The derived tables stay empty until `desk.upgrade` fills them."""
     connection = op.get_bind()
     _drop_guards(connection)
     _create_fact_tables()
@@ -54,9 +56,10 @@ def upgrade() -> None:
 
 
 def _setting(connection: sa.Connection, name: str) -> Any:
+    """Return a setting's value, or None if the store lacks it."""
     query = sa.text("SELECT value FROM settings WHERE name = :name")
     value = connection.scalar(query, {"name": name})
-    return value and json.loads(value)
+    return None if value is None else json.loads(value)
 
 
 def _split_models(connection: sa.Connection, tables: sa.MetaData) -> float:
@@ -88,7 +91,7 @@ class _Loads:
             name = json.loads(event.details or "{}").get("file", "a file")
             self._loads[event.at, event.actor].append((event.number, name))
 
-    def of(self, event: Any) -> tuple[int, str] | None:
+    def load_of(self, event: Any) -> tuple[int, str] | None:
         """Return the number and the file of the load that an event was part of."""
         loads = self._loads.get((event.at, event.actor), [])
         position = bisect(loads, (event.number, ""))
@@ -96,17 +99,23 @@ class _Loads:
 
 
 def _outcome_state(claim: Any, events: Sequence[Any], loads: _Loads) -> dict[str, Any]:
-    """Find where the outcome came from. A decision that a file has replaced stands again."""
-    decision, reported, overruled, heard = None, None, False, 0
+    """Return the outcome fields of a claim's state, from its row and its events in version 1.
+
+    If a file had replaced a person's decision, the decision stands again.
+    """
+    decision = reported = None
+    overruled = False
+    heard = 0
     for event in events:
-        details, load = json.loads(event.details or "{}"), loads.of(event)
+        details, load = json.loads(event.details or "{}"), loads.load_of(event)
         if event.action == "reopened":
             decision, overruled = None, False
         elif event.action != "received" and load is None:
             decision, overruled, heard = details, False, event.number
         else:
             reported, overruled = details.get("outcome", reported), decision is not None
-            heard = heard if overruled else load[0] if load else event.number
+            if not overruled:
+                heard = load[0] if load else event.number
     state = {name: getattr(claim, name) for name in ("outcome", "outcome_date", "saved")}
     source = "history" if claim.day is None else "file"
     if decision is not None:
@@ -125,6 +134,7 @@ def _outcome_state(claim: Any, events: Sequence[Any], loads: _Loads) -> dict[str
 
 
 def _case_state(claim: Any, case: Any) -> dict[str, Any]:
+    """Return a case of version 1 as the JSON object of a `CaseState`."""
     kept = ("status", "owner", "follow_up", "touched", "version", "changed_by")
     return {name: getattr(case, name) for name in kept} | {
         "opened_for": case.reason,
@@ -135,6 +145,7 @@ def _case_state(claim: Any, case: Any) -> dict[str, Any]:
 
 
 def _opening_state(claim: Any, case: Any, events: Sequence[Any], loads: _Loads) -> str:
+    """Return a claim of version 1, with its case if any, as the JSON of a `ClaimState`."""
     state = {
         **{"number": claim.number, "id": claim.id, "score_number": claim.version},
         **{"first_day": claim.day, "day": claim.day, "refer": claim.refer},
@@ -172,7 +183,7 @@ def _named_outcomes(events: Sequence[Any], loads: _Loads) -> Iterator[dict[str, 
     """Add the file's name to each outcome that was logged as if its uploader had decided it."""
     for event in events:
         details = json.loads(event.details or "{}")
-        if "outcome" in details and (load := loads.of(event)):
+        if "outcome" in details and (load := loads.load_of(event)):
             named = json.dumps(
                 details | {"file": load[1]}, ensure_ascii=False, separators=(",", ":")
             )
@@ -180,6 +191,10 @@ def _named_outcomes(events: Sequence[Any], loads: _Loads) -> Iterator[dict[str, 
 
 
 def _carry_over_claims(connection: sa.Connection, tables: sa.MetaData, cutoff: float) -> None:
+    """Copy the erased ids, versions, scores and states of version 1 to the new tables.
+
+    `cutoff` is that of the current model.
+    """
     claims, cases, events = (tables.tables[name] for name in ("claims", "cases", "events"))
     versions, loads = tables.tables["versions"], _Loads(connection, events)
     last_event = connection.scalar(sa.select(sa.func.max(events.c.number)))
@@ -193,7 +208,10 @@ def _carry_over_claims(connection: sa.Connection, tables: sa.MetaData, cutoff: f
             connection.execute(tables.tables[name].insert(), rows)
 
     erased = sa.select(claims.c.digest).where(claims.c.key.is_(None)).distinct()
-    insert("erased_ids", [{"digest": d, "is_exact": is_exact} for d in connection.scalars(erased)])
+    insert(
+        "erased_ids",
+        [{"digest": digest, "is_exact": is_exact} for digest in connection.scalars(erased)],
+    )
     op.execute(
         "INSERT INTO new_versions SELECT claim, versions.version, id, fields "
         "FROM versions JOIN claims ON number = claim"
@@ -204,17 +222,21 @@ def _carry_over_claims(connection: sa.Connection, tables: sa.MetaData, cutoff: f
         query = claims.select().where(claims.c.number.between(*span), claims.c.key.is_not(None))
         stored = {claim.number: claim for claim in connection.execute(query)}
         query = cases.select().where(cases.c.claim.between(*span))
-        case_of = {case.claim: case for case in connection.execute(query)}
+        case_by_claim = {case.claim: case for case in connection.execute(query)}
         query = events.select().where(events.c.claim.between(*span), about_outcomes)
         logged = connection.execute(query.order_by(events.c.number)).all()
-        events_of = defaultdict(list)
+        events_by_claim = defaultdict(list)
         for event in logged:
-            events_of[event.claim].append(event)
+            events_by_claim[event.claim].append(event)
         scored = connection.execute(versions.select().where(versions.c.claim.between(*span))).all()
         insert("scores", [_score_row(stored[row.claim], row, known_cutoff) for row in scored])
         openings = [
             {"claim": number, "after_event": last_event}
-            | {"state": _opening_state(claim, case_of.get(number), events_of[number], loads)}
+            | {
+                "state": _opening_state(
+                    claim, case_by_claim.get(number), events_by_claim[number], loads
+                )
+            }
             for number, claim in stored.items()
         ]
         insert("opening_states", openings)
@@ -224,6 +246,7 @@ def _carry_over_claims(connection: sa.Connection, tables: sa.MetaData, cutoff: f
 
 
 def _drop_guards(connection: sa.Connection) -> None:
+    """Drop the triggers that kept the tables of version 1 from being changed."""
     if connection.dialect.name == "postgresql":
         op.execute("DROP FUNCTION only_grows() CASCADE")
         return
@@ -244,6 +267,7 @@ def _refusals(connection: sa.Connection) -> Iterator[tuple[str, str, bool]]:
 
 
 def _guard(connection: sa.Connection) -> None:
+    """Create the triggers that refuse changes to the facts, except those of an erasure."""
     if connection.dialect.name == "postgresql":
         op.execute(
             "CREATE FUNCTION only_grows() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
@@ -251,9 +275,9 @@ def _guard(connection: sa.Connection) -> None:
             f"RAISE integrity_constraint_violation USING MESSAGE = '{_REFUSAL}'; END $$"
         )
         emptying = [(table, "TRUNCATE", False) for table in _FACTS]
-        for place, (table, change, erasable) in enumerate([*_refusals(connection), *emptying]):
+        for position, (table, change, erasable) in enumerate([*_refusals(connection), *emptying]):
             op.execute(
-                f"CREATE TRIGGER only_grows_{place} BEFORE {change} ON {table} "
+                f"CREATE TRIGGER only_grows_{position} BEFORE {change} ON {table} "
                 f"EXECUTE FUNCTION only_grows('{erasable}')"
             )
         return
@@ -268,26 +292,30 @@ def _guard(connection: sa.Connection) -> None:
             same_keys.append("rowid = NEW.rowid")
         taken = " OR ".join(f"EXISTS (SELECT 1 FROM {table} WHERE {same})" for same in same_keys)
         guards.append((table, "INSERT", f"WHEN {taken}"))
-    for place, (table, change, condition) in enumerate(guards):
+    for position, (table, change, condition) in enumerate(guards):
         op.execute(
-            f"CREATE TRIGGER only_grows_{place} BEFORE {change} ON {table} {condition} "
+            f"CREATE TRIGGER only_grows_{position} BEFORE {change} ON {table} {condition} "
             f"BEGIN SELECT RAISE(ABORT, '{_REFUSAL}'); END"
         )
 
 
-def _key(name: str, kind: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+def _key(name: str, column_type: Any) -> sa.Column[Any]:
+    """Declare a column of the primary key."""
+    return sa.Column(name, column_type, primary_key=True, autoincrement=False)
 
 
-def _required(name: str, kind: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, nullable=False)
+def _required(name: str, column_type: Any) -> sa.Column[Any]:
+    """Declare a column that cannot be NULL."""
+    return sa.Column(name, column_type, nullable=False)
 
 
 def _index(table: str, *columns: str, unique: bool = False) -> None:
+    """Create an index, under the name that the schema's naming convention gives it."""
     op.create_index(f"{table}_by_{'_'.join(columns)}", table, columns, unique=unique)
 
 
 def _create_fact_tables() -> None:
+    """Create the tables of facts, pending loads and tokens, and extend the log."""
     op.add_column("events", sa.Column("score_number", sa.Integer))
     op.add_column("events", sa.Column("batch", sa.BigInteger))
     op.add_column("events", sa.Column("day", sa.Date))
@@ -358,6 +386,7 @@ def _create_fact_tables() -> None:
 
 
 def _create_derived_tables() -> None:
+    """Create the empty tables of claims, cases and the link index."""
     op.create_table(
         "claims",
         _key("number", _NUMBER),
@@ -428,13 +457,14 @@ def _create_derived_tables() -> None:
         _required("amount", sa.BigInteger),
         _required("known_from", sa.Double),
         _required("fraud", sa.Boolean),
-        _required("mentions", sa.LargeBinary),
     )
     _index("link_rows", "claim")
     op.create_table(
         "link_values",
         _key("value", sa.BigInteger),
         _key("number", _NUMBER),
+        _required("link", sa.Integer),
         _required("party", sa.BigInteger),
         sqlite_with_rowid=False,
     )
+    _index("link_values", "number", "link")

@@ -1,4 +1,10 @@
-"""The store's tables. A change here needs a migration, and a new saved store among the tests."""
+"""The tables of the desk's store, which the desk writes and `reading` can read as a source.
+
+The store is a ledger. Its tables of facts only grow, and the other tables are derived from them.
+Each claim has a number, which is the store's own, and an id, which is the insurer's.
+
+A change here needs a migration in `desk/migrations`, and a new saved store among the tests.
+"""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -13,10 +19,12 @@ class UtcTime(sa.TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Any) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
+        """Return the moment in UTC, without its zone."""
+        return None if value is None else value.astimezone(UTC).replace(tzinfo=None)
 
     def process_result_value(self, value: datetime | None, dialect: Any) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+        """Return the stored moment with the zone UTC."""
+        return None if value is None else value.replace(tzinfo=UTC)
 
 
 # Only SQLite's INTEGER is the row's own key, and it has 64 bits there.
@@ -30,13 +38,16 @@ metadata = sa.MetaData(
 
 
 def _required(name: str, *details: Any) -> sa.Column[Any]:
+    """Declare a column that cannot be NULL."""
     return sa.Column(name, *details, nullable=False)
 
 
 def _key(name: str, *details: Any) -> sa.Column[Any]:
+    """Declare a column of the primary key, which the database does not number by itself."""
     return sa.Column(name, *details, primary_key=True, autoincrement=False)
 
 
+# The store's settings, each with its value as JSON.
 settings = sa.Table("settings", metadata, _key("name", sa.Text), _required("value", sa.Text))
 
 # The facts. Triggers refuse any change to these tables, except by an erasure.
@@ -181,17 +192,21 @@ claims = sa.Table(
 
 
 def _partial_index(name: str, column: str, condition: str) -> None:
+    """Declare an index on a column of `claims`, for the rows that meet an SQL condition."""
     where = sa.text(condition)
     sa.Index(name, claims.c[column], sqlite_where=where, postgresql_where=where)
 
 
 # SQLite uses such an index only for a query that spells its condition in the same way.
-IS_DRAWN, IS_DISPUTED = sa.text("claims.drawn"), sa.text("claims.disputed")
+IS_DRAWN = sa.text("claims.drawn")
+IS_DISPUTED = sa.text("claims.disputed")
 _partial_index("claims_drawn", "first_day", "drawn")
 _partial_index("claims_disputed", "number", "disputed")
 _partial_index("claims_linked", "linked_to", "linked_to IS NOT NULL")
 
+# The claim is checked whatever the audit draws.
 is_certain = claims.c.refer | claims.c.linked_to.is_not(None)
+# The conditions that join a claim to its latest version and to its latest score.
 latest_version = (versions.c.claim == claims.c.number) & (versions.c.version == claims.c.version)
 latest_score = (scores.c.claim == claims.c.number) & (
     scores.c.score_number == claims.c.score_number
@@ -233,7 +248,8 @@ terms = sa.Table(
     sqlite_with_rowid=False,
 )
 
-# The history for the current model's links: see `link_index`.
+# The history for the current model's links: see `desk.linking.index`. Here `claim` is a hash, and
+# the columns from `time` on are those of a `History`.
 link_rows = sa.Table(
     "link_rows",
     metadata,
@@ -244,19 +260,23 @@ link_rows = sa.Table(
     _required("amount", sa.BigInteger),
     _required("known_from", sa.Double),
     _required("fraud", sa.Boolean),
-    _required("mentions", sa.LargeBinary),
     sa.Index(None, "claim"),
 )
+
+# Each value of each row of `link_rows`. `value` is the value's key, `link` is the position of its
+# link in the model, and `party` is a hash that tells whose claim the row is.
 link_values = sa.Table(
     "link_values",
     metadata,
     _key("value", sa.BigInteger),
     _key("number", _NUMBER),
+    _required("link", sa.Integer),
     _required("party", sa.BigInteger),
+    sa.Index(None, "number", "link"),
     sqlite_with_rowid=False,
 )
 
-# The claim numbers of each large load that is still being written: see `loading.staging`.
+# The claim numbers of each large load that is still being written: see `desk.loading.staging`.
 pending_loads = sa.Table(
     "pending_loads",
     metadata,
