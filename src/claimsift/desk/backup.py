@@ -51,6 +51,7 @@ def _copy_tables(store: Store, destination: DatabaseTable) -> None:
 
 
 def _copy_to_file(store: Store, path: Path) -> None:
+    """Copy a store of either database into an empty SQLite file."""
     if store.address.file:
         with store.connected() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path.absolute()),))
@@ -59,11 +60,13 @@ def _copy_to_file(store: Store, path: Path) -> None:
 
 
 def _log_backup(store: Store, actor: str, destination: str) -> None:
+    """Log a backup in the store that was copied."""
     with store.writing() as connection:
         log.append_event(connection, store.now(), actor, "backed-up", {"to": destination})
 
 
 def _escaped(text: str) -> str:
+    """Return a text in ASCII, with backslash escapes for all other characters."""
     return text.encode("ascii", "backslashreplace").decode()
 
 

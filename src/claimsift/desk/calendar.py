@@ -13,6 +13,7 @@ from claimsift.reading.databases.store_claims import read_setting
 
 
 def stored_zone(connection: sa.Connection) -> ZoneInfo:
+    """Return the desk's time zone, which is UTC until one is set."""
     return ZoneInfo(read_setting(connection, "time_zone") or "UTC")
 
 
@@ -22,15 +23,18 @@ def local_now(store: Store, connection: sa.Connection) -> datetime:
 
 
 def time_zone_of(store: Store) -> ZoneInfo:
+    """Return the desk's time zone, in a transaction of its own."""
     with store.reading() as connection:
         return stored_zone(connection)
 
 
 def monday_of(day: date) -> date:
+    """Return the Monday that starts a day's week."""
     return day - timedelta(day.weekday())
 
 
 def start_of_day(day: date, zone: ZoneInfo) -> datetime:
+    """Return the midnight that starts a day in a time zone."""
     return datetime.combine(day, time(), zone)
 
 

@@ -1,4 +1,4 @@
-"""The cases that the team can check in a week, and how many of them are drawn at random."""
+"""Read and set the weekly capacity: how many cases the team can check, and how many are random."""
 
 from dataclasses import asdict
 
@@ -12,11 +12,13 @@ MAX_CASES = 100_000
 
 
 def capacity_of(store: Store) -> WeeklyCapacity | None:
+    """Return the weekly capacity, or None if the model's cutoff decides the referrals."""
     with store.reading() as connection:
         return stored_capacity(connection)
 
 
-def _check(capacity: WeeklyCapacity) -> None:
+def _check_capacity(capacity: WeeklyCapacity) -> None:
+    """Refuse a capacity that is out of range, or that its audit would fill."""
     if not 1 <= capacity.cases <= MAX_CASES:
         hint = f"give the cases that the team can check in a week, from 1 to {MAX_CASES:,}."
         raise InputError(f"The capacity is {capacity.cases:,}.", hint)
@@ -30,11 +32,12 @@ def _check(capacity: WeeklyCapacity) -> None:
 def set_capacity(store: Store, capacity: WeeklyCapacity | None, actor: str) -> None:
     """Set the cases of each week, from this one on. With None, the model's cutoff decides."""
     if capacity is not None:
-        _check(capacity)
+        _check_capacity(capacity)
     with store.writing() as connection:
         if stored_capacity(connection) == capacity:
             return
-        change, stored = Change(connection, store.now(), actor), capacity and asdict(capacity)
+        change = Change(connection, store.now(), actor)
+        stored = None if capacity is None else asdict(capacity)
         write_setting(connection, "capacity", stored)
         change.log("capacity", **(stored or {}))
         decide_week_anew(change, store.random)

@@ -1,6 +1,8 @@
-"""What people do with cases. Each action is one transaction, and returns the claim as it stands.
+"""The actions that people take on cases. Each is one transaction, and returns the claim as it is.
 
-An edit names the version of the case that it was made on, and is refused if there is a newer one.
+A case is a claim's place in the investigators' queue. `actor` is who acts, and `note` is logged
+with the action. `version` is the version of the case that the actor saw: the action is refused if
+there is a newer one. With None, that is not checked.
 """
 
 from collections.abc import Iterator
@@ -33,8 +35,9 @@ from claimsift.store_schema import people, scores
 _MAX_SAVED = 1e12
 # A saving may include costs beyond the amount claimed, but not a slip of one digit.
 _SAVED_OVER_CLAIMED = 3
-_EARLIEST_FOLLOW_UP, _LATEST_FOLLOW_UP = timedelta(-30), timedelta(3 * 365)
-_RELOAD = "look at the case as it is now, and then try again."
+_EARLIEST_FOLLOW_UP = timedelta(-30)
+_LATEST_FOLLOW_UP = timedelta(3 * 365)
+_RELOAD_HINT = "look at the case as it is now, and then try again."
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,11 @@ class _Edit:
     state: ClaimState
     note: str
 
-    def case_that_is(self, status: str) -> CaseState:
+    def require_case(self, status: str) -> CaseState:
+        """Return the claim's case, or refuse the action if it has no case with this status."""
         case = self.state.case
         if case is None or case.status != status:
-            raise Conflict(f"Claim {self.state.id} has no {status} case.", _RELOAD)
+            raise Conflict(f"Claim {self.state.id} has no {status} case.", _RELOAD_HINT)
         return case
 
     def require_control(self) -> None:
@@ -62,9 +66,11 @@ class _Edit:
         raise Forbidden(f"{case.owner} has this case.", hint)
 
     def claim(self) -> StoredClaim:
+        """Return the claim as it now stands."""
         return claims_at(self.change.connection, [self.state.number])[0]
 
     def record(self, action: str, true_on: date | None = None, **details: object) -> None:
+        """Record the action as a fact, with its details and note, and index the note for search."""
         given = {name: value for name, value in details.items() if value is not None}
         connection, number = self.change.connection, self.state.number
         if self.note:
@@ -72,7 +78,8 @@ class _Edit:
             add_terms(connection, terms_of_notes(connection, [self.note]), np.array([number]))
         self.change.record([Fact(number, action, self.change.actor, given, true_on)])
 
-    def done(self, action: str, **details: object) -> StoredClaim:
+    def finish(self, action: str, **details: object) -> StoredClaim:
+        """Record the action, and return the claim as it then stands."""
         self.record(action, None, **details)
         return self.claim()
 
@@ -81,6 +88,7 @@ class _Edit:
 def _editing(
     store: Store, claim_id: str, actor: str, version: int | None = None, note: str = ""
 ) -> Iterator[_Edit]:
+    """Start a write transaction on one claim, and refuse it if the case has a newer version."""
     note = validate_note(note)
     with store.writing() as connection:
         change = Change(connection, store.now(), actor)
@@ -89,7 +97,7 @@ def _editing(
             raise Conflict(
                 f"Case {state.id} was changed by {state.case.changed_by} in the meantime, so yours "
                 "was not saved.",
-                _RELOAD,
+                _RELOAD_HINT,
             )
         yield _Edit(change, state, note)
 
@@ -99,18 +107,19 @@ def take_best(store: Store, actor: str) -> StoredClaim | None:
     with store.writing() as connection:
         change = Change(connection, store.now(), actor)
         number = connection.scalar(queue_query("ready", None, change.today).limit(1))
-        return None if number is None else _Edit(change, change.state(number), "").done("taken")
+        return None if number is None else _Edit(change, change.state(number), "").finish("taken")
 
 
 def take(
     store: Store, claim_id: str, actor: str, version: int | None = None, note: str = ""
 ) -> StoredClaim:
+    """Make the actor the owner of an open case that nobody else has."""
     with _editing(store, claim_id, actor, version, note) as edit:
-        if (owner := edit.case_that_is("open").owner) == actor:
-            return edit.done("noted") if edit.note else edit.claim()
+        if (owner := edit.require_case("open").owner) == actor:
+            return edit.finish("noted") if edit.note else edit.claim()
         if owner is not None:
             raise Conflict(f"Case {edit.state.id} is taken by {owner}.", "ask for a handover.")
-        return edit.done("taken")
+        return edit.finish("taken")
 
 
 def release(
@@ -118,31 +127,33 @@ def release(
 ) -> StoredClaim:
     """Put a case back in the queue."""
     with _editing(store, claim_id, actor, version, note) as edit:
-        edit.case_that_is("open")
+        edit.require_case("open")
         edit.require_control()
-        return edit.done("released")
+        return edit.finish("released")
 
 
 def add_note(
     store: Store, claim_id: str, actor: str, note: str, version: int | None = None
 ) -> StoredClaim:
+    """Add a note to a claim, whether or not it has a case."""
     with _editing(store, claim_id, actor, version, note) as edit:
         if not edit.note:
             raise InputError("The note is empty.", "write what you found or did.")
-        return edit.done("noted")
+        return edit.finish("noted")
 
 
 def hand_over(
     store: Store, claim_id: str, actor: str, to: str, version: int | None, note: str = ""
 ) -> StoredClaim:
+    """Give an open case to the investigator or manager called `to`."""
     with _editing(store, claim_id, actor, version, note) as edit:
-        edit.case_that_is("open")
+        edit.require_case("open")
         edit.require_control()
         working = sa.select(people.c.name).where(~people.c.disabled, people.c.role != "auditor")
         if to not in (names := edit.change.connection.scalars(working).all()):
             shown = to[:200] if is_storable(to) else ""
             raise InputError(f'"{shown}" is no investigator or manager.', nearest_hint(to, names))
-        return edit.done("handed-over", to=to)
+        return edit.finish("handed-over", to=to)
 
 
 def set_follow_up(
@@ -150,21 +161,23 @@ def set_follow_up(
 ) -> StoredClaim:
     """Set the day on which to look at a case again, or with None take it away."""
     with _editing(store, claim_id, actor, version, note) as edit:
-        edit.case_that_is("open")
+        edit.require_case("open")
         edit.require_control()
         today = edit.change.today
         if day is not None and not _EARLIEST_FOLLOW_UP <= day - today <= _LATEST_FOLLOW_UP:
             fault = "is long past" if day < today else "is more than three years away"
             hint = f"check its year. Today is {today}."
             raise InputError(f"The follow-up date, {day}, {fault}.", hint, "follow_up")
-        return edit.done("follow-up", date=day and day.isoformat())
+        return edit.finish("follow-up", date=day.isoformat() if day else None)
 
 
 def _money(amount: float) -> str:
+    """Format an amount with two decimals, or with none if it is whole."""
     return f"{amount:,.2f}".removesuffix(".00")
 
 
 def _check_saved(edit: _Edit, desk: DeskModel, outcome: Outcome, saved: float) -> None:
+    """Refuse an amount saved that is negative, is for an honest claim, or is implausibly large."""
     if not 0 <= saved <= _MAX_SAVED:
         raise InputError(f"The amount saved is {saved:,g}.", "give 0 or more, or none.", "saved")
     if saved and outcome == "honest":
@@ -190,6 +203,7 @@ def _check_saved(edit: _Edit, desk: DeskModel, outcome: Outcome, saved: float) -
 
 
 def _check_date(edit: _Edit, day: date) -> None:
+    """Refuse an outcome's date that is in the future, or before the claim's date."""
     today, claimed = edit.change.today, edit.state.claim_date
     hint = "give the day on which the outcome became known, or none for today."
     if day > today:
@@ -201,7 +215,7 @@ def _check_date(edit: _Edit, day: date) -> None:
 
 
 def _repeats_last_note(edit: _Edit) -> bool:
-    """Whether the claim's latest note is this one, as when a request is sent again."""
+    """Return whether the claim's latest note is this one, as when a request is sent again."""
     events = events_of(edit.change.connection, edit.state.number)
     notes = [event.details["note"] for event in events if "note" in event.details]
     return notes[-1:] == [edit.note]
@@ -223,6 +237,10 @@ def _decide(
     saved: float | None,
     owner: str | None = None,
 ) -> StoredClaim:
+    """Check and record a decision on a claim's outcome, and update the queue.
+
+    `day` is when the outcome became known, by default today. `owner` gets a case that has none.
+    """
     state, desk = edit.state, model_in_use(store, edit.change.connection)
     edit.require_control()
     if outcome not in get_args(Outcome):
@@ -234,11 +252,12 @@ def _decide(
         _check_date(edit, day)
     if state.outcome == outcome:
         # An outcome that is confirmed again has been known since the first time.
-        day, saved = day or state.outcome_date, state.saved if saved is None else saved
+        day = day or state.outcome_date
+        saved = state.saved if saved is None else saved
         is_settled = state.outcome_source == "decision" and not state.is_open
         if is_settled and (day, saved) == (state.outcome_date, state.saved):
             is_news = edit.note and not _repeats_last_note(edit)
-            return edit.done("noted") if is_news else edit.claim()
+            return edit.finish("noted") if is_news else edit.claim()
     day = day or edit.change.today
     action = "closed" if state.is_open else "outcome"
     edit.record(action, day, outcome=outcome, date=day.isoformat(), saved=saved, owner=owner)
@@ -257,7 +276,7 @@ def close(
 ) -> StoredClaim:
     """Close an open case. Whoever closes one that nobody had becomes its owner."""
     with _editing(store, claim_id, actor, version, note) as edit:
-        new_owner = actor if edit.case_that_is("open").owner is None else None
+        new_owner = actor if edit.require_case("open").owner is None else None
         return _decide(store, edit, outcome, None, saved, new_owner)
 
 
@@ -280,7 +299,7 @@ def reopen(
 ) -> StoredClaim:
     """Take a closed case again. Its outcome no longer counts, and stays in the log."""
     with _editing(store, claim_id, actor, version, note) as edit:
-        edit.case_that_is("closed")
+        edit.require_case("closed")
         edit.record("reopened")
         _update_queue(store, edit, model_in_use(store, edit.change.connection))
         return edit.claim()
@@ -290,7 +309,7 @@ def open_by_hand(store: Store, claim_id: str, actor: str, note: str = "") -> Sto
     """Open and take a case for a claim that was not referred."""
     with _editing(store, claim_id, actor, None, note) as edit:
         if edit.state.has_case:
-            raise Conflict(f"Claim {edit.state.id} has a case already.", _RELOAD)
+            raise Conflict(f"Claim {edit.state.id} has a case already.", _RELOAD_HINT)
         edit.record("opened", reason="by-hand")
         _update_queue(store, edit, model_in_use(store, edit.change.connection))
         return edit.claim()
@@ -302,5 +321,5 @@ def uphold(
     """Keep a claim's outcome against a file's, which takes it off the list of disagreements."""
     with _editing(store, claim_id, actor, version, note) as edit:
         if not edit.state.disputed:
-            raise Conflict(f"No file disagrees with the outcome of {edit.state.id}.", _RELOAD)
-        return edit.done("upheld", outcome=edit.state.outcome)
+            raise Conflict(f"No file disagrees with the outcome of {edit.state.id}.", _RELOAD_HINT)
+        return edit.finish("upheld", outcome=edit.state.outcome)

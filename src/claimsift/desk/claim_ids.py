@@ -1,4 +1,7 @@
-"""Finding claims by their ids, which are exact text, and remembering the ids that were erased."""
+"""Find claims by their ids, which are exact text, and remember the ids that were erased.
+
+An id is the insurer's name for a claim. A number is the store's own key for it.
+"""
 
 from collections.abc import Sequence
 
@@ -19,14 +22,14 @@ LONGEST_ID = 200
 
 
 def claim_numbers(connection: sa.Connection, ids: Sequence[str]) -> dict[str, int]:
-    """Return the number of each of these claims that is stored."""
+    """Return by id the number of each of these claims that is stored."""
     keys, wanted = list({claim_id.casefold() for claim_id in ids}), set(ids)
-    found = rows_among(connection, sa.select(claims.c.id, claims.c.number), claims.c.key, keys)
-    return {row.id: row.number for row in found if row.id in wanted}
+    rows = rows_among(connection, sa.select(claims.c.id, claims.c.number), claims.c.key, keys)
+    return {row.id: row.number for row in rows if row.id in wanted}
 
 
 def number_of(connection: sa.Connection, claim_id: str) -> int:
-    """Return the number of the claim with this id."""
+    """Return the number of the claim with this id, or raise `NotFound`."""
     hint = "check its id, or search for it."
     if is_storable(claim_id):
         wanted = tidy_spelling(claim_id)
@@ -45,7 +48,7 @@ def digests(connection: sa.Connection, texts: pa.Array) -> np.ndarray:
 
 
 def erased_marks(connection: sa.Connection, ids: Sequence[str]) -> np.ndarray:
-    """Mark the ids of claims that were erased."""
+    """Return a mask of the ids that were erased. A version 1 store hashed ids in a loose form."""
     marks = np.zeros(len(ids), bool)
     for is_exact in (True, False):
         query = sa.select(erased_ids.c.digest).where(erased_ids.c.is_exact == is_exact)
@@ -56,6 +59,7 @@ def erased_marks(connection: sa.Connection, ids: Sequence[str]) -> np.ndarray:
 
 
 def remember_erased(connection: sa.Connection, ids: Sequence[str]) -> None:
+    """Store keyed hashes of erased ids, so that a later file does not bring the claims back."""
     new = [claim_id for claim_id in set(ids) if claim_id]
     new_digests = digests(connection, string_array(new))[~erased_marks(connection, new)]
     rows = [(digest, True) for digest in new_digests.tolist()]

@@ -1,4 +1,4 @@
-"""Compute what a manager sees: the queue's size, each person's load, and the model's performance."""
+"""Compute a manager's figures: the queue, each person's load, and the model's performance."""
 
 import json
 from datetime import datetime, timedelta

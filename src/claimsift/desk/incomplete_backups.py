@@ -1,4 +1,4 @@
-"""The folder in which a backup file is written until it is complete.
+"""Write a backup file in a folder of its own, until it is complete.
 
 SQLite writes only to a file that has a name, and keeps its journal beside it. A backup that is
 killed therefore leaves files behind. They stay together in a folder whose name says what it is,
@@ -21,6 +21,7 @@ _COPY_NAME = "copy.incomplete"
 
 
 def name_is_taken(path: Path) -> InputError:
+    """Return the error for a backup whose file exists already."""
     return InputError(f"{path} is there already.", "give a new name, such as one with the date.")
 
 
@@ -45,6 +46,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _remove_abandoned_folders(parent: Path) -> None:
+    """Delete the folders that killed backups have left in `parent`."""
     for folder in parent.glob(f"{FOLDER_PREFIX}*"):
         if folder.is_symlink():
             continue

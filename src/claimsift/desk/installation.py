@@ -1,4 +1,8 @@
-"""Changing the model and the rules of a desk."""
+"""Install a model and rules at a desk.
+
+The store keeps every model file and set of rules that it has had, by checksum. Its setting "model"
+names the current ones.
+"""
 
 from dataclasses import asdict, dataclass
 
@@ -30,7 +34,10 @@ _CLAIMS_AT_ONCE = 50_000
 
 @dataclass(frozen=True)
 class Installation:
-    """A model to install under a `name`, and rules. Whichever is None stays as the store has it."""
+    """A model to install under a `name`, and rules. Whichever is None stays as the store has it.
+
+    With `removes_rules`, the desk is left without rules.
+    """
 
     files: ModelFiles | None = None
     name: str = ""
@@ -63,16 +70,17 @@ def _layout(connection: sa.Connection, model: FraudArtifact, name: str) -> Store
         )
     labels = model.labels or OutcomeLabels(column="", positive="Yes", negative="No")
 
-    def free(usual: str) -> str:
+    def unused_name(usual: str) -> str:
+        """Return a column's usual name, with a prefix if the model has an input of that name."""
         return f"desk_{usual}" if find_name(usual, model.needed_names) else usual
 
     return StoreLayout(
         ids=ids,
-        target=labels.column or free("fraud"),
+        target=labels.column or unused_name("fraud"),
         positive=labels.positive,
         negative=labels.negative,
-        outcome_date=roles.outcome_date or free("outcome_date"),
-        investigated=roles.investigated or free("investigated"),
+        outcome_date=roles.outcome_date or unused_name("outcome_date"),
+        investigated=roles.investigated or unused_name("investigated"),
         time=roles.time,
         delay=labels.delay,
     )
@@ -80,7 +88,11 @@ def _layout(connection: sa.Connection, model: FraudArtifact, name: str) -> Store
 
 def note_joined_columns(connection: sa.Connection, model: FraudArtifact) -> None:
     """Remember which columns came from joins, so that retraining does not join them again."""
-    joined = {kind.name: asdict(kind.origin) for kind in model.types if kind.origin}
+    joined = {
+        column_type.name: asdict(column_type.origin)
+        for column_type in model.types
+        if column_type.origin
+    }
     known = read_setting(connection, "joined_columns") or {}
     write_setting(connection, "joined_columns", known | joined)
 
@@ -94,7 +106,9 @@ def _rank_again(connection: sa.Connection, desk: DeskModel) -> None:
     while rows := connection.execute(query.where(claims.c.number > last)).all():
         last = rows[-1].number
         places = {row.number: -desk.priority_of(*row[2:]) for row in rows}
-        states = read_states(connection, [r.number for r in rows if places[r.number] != r.place])
+        states = read_states(
+            connection, [row.number for row in rows if places[row.number] != row.place]
+        )
         for number, state in states.items():
             state.place = places[number]
         write_states(connection, states.values())
@@ -141,6 +155,7 @@ def planned_model(store: Store, wanted: Installation) -> DeskModel:
 
 
 def _install(store: Store, change: Change, wanted: Installation) -> bool:
+    """Install a model and rules in this transaction, and return whether anything changed."""
     connection = change.connection
     before, desk = read_setting(connection, "model") or {}, _planned(connection, wanted)
     if (before.get("sha256"), before.get("rules")) == (desk.sha256, desk.rules_sha256):

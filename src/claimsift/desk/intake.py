@@ -1,4 +1,4 @@
-"""Taking claims in: all of a request or file, or none of it.
+"""Take claims into the store: all of a request or file, or none of it.
 
 Claims are compared and scored on a snapshot, without the write lock. If another write has made that
 work out of date by the time that it is stored, it is done again.
@@ -21,7 +21,7 @@ from claimsift.desk.loading.fields import fields_as_json
 from claimsift.desk.loading.given_outcomes import check_outcome_dates
 from claimsift.desk.loading.preparation import PreparedLoad, prepare, refuse_unusable
 from claimsift.desk.loading.publishing import Published, bulk_rows, events_since, publish
-from claimsift.desk.loading.reports import Message, overruled_notice
+from claimsift.desk.loading.reports import Delivery, overruled_notice
 from claimsift.desk.loading.scoring import score_unstored
 from claimsift.desk.models import DeskModel, current_model, model_in_use
 from claimsift.desk.queue import claims_at
@@ -38,17 +38,20 @@ from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, Source
 from claimsift.scoring.pipeline.answers import notices_as_json
 from claimsift.wording import Text, abbreviate_list, format_count, row_name, setting
 
+# The most versions of one claim that a request may hold.
 _MAX_VERSIONS = 10
 # A load with this many new claims is written in steps.
 _MANY_CLAIMS = 2_000
 # After this many tries, claims are scored under the write lock, where nothing can overtake them.
 _TRIES = 3
 
+# Reads the claims for a model. It is called again if the desk's model has changed meanwhile.
 Reader = Callable[[DeskModel], Arrivals]
 Result = tuple[PreparedLoad, Published]
 
 
 def _counts(prepared: PreparedLoad, published: Published) -> dict[str, int]:
+    """Return what became of a load's claims, under the names of the fields of `Loaded`."""
     new, changed = len(prepared.new.ids), len(prepared.changed.revisions)
     return {
         "new": new,
@@ -66,23 +69,26 @@ def _store(
     prepared: PreparedLoad,
     reserved: staging.Reservation | None = None,
 ) -> Result:
+    """Write a prepared load in this transaction. With `reserved`, its bulk is staged already."""
     connection, since = change.connection, events_since(change, prepared)
     if reserved is None:
         staging.discard_abandoned(store, connection)
         first_number = staging.next_number(connection)
-        for rows in bulk_rows(prepared, first_number) if prepared.new.ids else ():
-            rows.insert(connection, rows.values)
+        if prepared.new.ids:
+            for rows in bulk_rows(prepared, first_number):
+                rows.insert(connection, rows.values)
     else:
         staging.end_reservation(connection, reserved)
         first_number = reserved.first_number
     published = publish(store, change, prepared, first_number, since)
-    if prepared.message.file is not None:
-        change.log("loaded", file=prepared.message.file, **_counts(prepared, published))
+    if prepared.delivery.file is not None:
+        change.log("loaded", file=prepared.delivery.file, **_counts(prepared, published))
     return prepared, published
 
 
 def _store_prepared(store: Store, prepared: PreparedLoad) -> Result:
-    actor = prepared.message.actor
+    """Write a prepared load: a small one in one transaction, and a large one in steps."""
+    actor = prepared.delivery.actor
     if len(prepared.new.ids) < _MANY_CLAIMS:
         with store.writing() as connection:
             return _store(store, Change(connection, store.now(), actor), prepared)
@@ -103,10 +109,10 @@ def _rounds(arrivals: Arrivals) -> list[np.ndarray]:
     if len(set(ids)) == len(ids):
         return [np.arange(len(ids))]
     fields = fields_as_json(arrivals.cells, range(len(ids)))
-    said = zip(fields, np.nan_to_num(given.outcome, nan=-1), given.day.tolist(), strict=True)
+    contents = zip(fields, np.nan_to_num(given.outcome, nan=-1), given.day.tolist(), strict=True)
     last: dict[str, tuple[object, int]] = {}
     rounds: dict[int, list[int]] = {}
-    for row, (claim_id, content) in enumerate(zip(ids, said, strict=True)):
+    for row, (claim_id, content) in enumerate(zip(ids, contents, strict=True)):
         before, turn = last.get(claim_id, (None, -1))
         if content != before:
             last[claim_id] = content, turn + 1
@@ -114,8 +120,8 @@ def _rounds(arrivals: Arrivals) -> list[np.ndarray]:
     return [np.array(rows) for rows in rounds.values()]
 
 
-def _take_in(store: Store, read: Reader, message: Message) -> list[Result]:
-    """Store a message's claims, and return the result of each round of versions."""
+def _take_in(store: Store, read: Reader, delivery: Delivery) -> list[Result]:
+    """Store a file's or request's claims, and return the result of each round of versions."""
     for _ in range(_TRIES):
         arrivals = read(desk := current_model(store))
         if len(rounds := _rounds(arrivals)) > 1:
@@ -123,19 +129,20 @@ def _take_in(store: Store, read: Reader, message: Message) -> list[Result]:
         with store.reading() as connection:
             if model_in_use(store, connection) is not desk:
                 continue
-            prepared = prepare(connection, desk, arrivals.take(rounds[0]), message, store.now())
+            prepared = prepare(connection, desk, arrivals.take(rounds[0]), delivery, store.now())
         with suppress(staging.Overtaken):
             return [_store_prepared(store, prepared)]
     with store.writing() as connection:
         arrivals, results = read(desk := model_in_use(store, connection)), []
         for rows in _rounds(arrivals):
             now = store.now()
-            prepared = prepare(connection, desk, arrivals.take(rows), message, now)
-            results.append(_store(store, Change(connection, now, message.actor), prepared))
+            prepared = prepare(connection, desk, arrivals.take(rows), delivery, now)
+            results.append(_store(store, Change(connection, now, delivery.actor), prepared))
         return results
 
 
 def _outdated_notice(ids: Sequence[str], how_to_restore: Text) -> Finding:
+    """Return the warning that these claims repeat values that were corrected since."""
     message = (
         f"{format_count(len(ids), 'claim')} came with values that were corrected since, "
         "and kept the "
@@ -146,12 +153,14 @@ def _outdated_notice(ids: Sequence[str], how_to_restore: Text) -> Finding:
 
 
 def _erased_notice(count: int) -> Finding:
+    """Return the warning that some claims were left out because they were erased."""
     message = f"The desk left out {format_count(count, 'claim')} that it has erased."
     hint = "Erase the claimant in the system that sent them too."
     return Finding("erased-claims", "warning", None, message, hint, {"claims": count})
 
 
 def _posted(desk: DeskModel, posted: Sequence[ClaimRecord]) -> Arrivals:
+    """Read posted claims, and refuse a request with too many versions of one claim."""
     arrivals = from_json(desk, posted)
     if len(rounds := _rounds(arrivals)) > _MAX_VERSIONS:
         row = int(rounds[_MAX_VERSIONS][0])
@@ -168,13 +177,18 @@ def _filled(desk: DeskModel, claim: ClaimRecord) -> ClaimRecord:
 def _answers(
     store: Store, posted: Sequence[ClaimRecord], ids: list[str], results: list[Result]
 ) -> Iterator[dict[str, Any]]:
+    """Yield each posted claim's answer as it now stands. An erased claim is scored unstored."""
     outdated = {claim_id for prepared, _ in results for claim_id in prepared.changed.outdated}
     overruled = {claim_id for _, published in results for claim_id in published.overruled}
     with store.reading() as connection:
         desk, numbers = model_in_use(store, connection), claim_numbers(connection, ids)
         stored = {claim.id: claim for claim in claims_at(connection, list(numbers.values()))}
-        erased = [claim for claim, id_ in zip(posted, ids, strict=True) if id_ not in stored]
-        unstored = iter(score_unstored(connection, desk, [_filled(desk, c) for c in erased]))
+        erased = [
+            claim for claim, claim_id in zip(posted, ids, strict=True) if claim_id not in stored
+        ]
+        unstored = iter(
+            score_unstored(connection, desk, [_filled(desk, claim) for claim in erased])
+        )
     for claim_id in ids:
         answer: dict[str, Any]
         if claim_id not in stored:
@@ -202,11 +216,12 @@ def post_claims(
         ids[:] = arrivals.ids
         return arrivals
 
-    results = _take_in(store, read, Message(actor, restore=restore))
+    results = _take_in(store, read, Delivery(actor, restore=restore))
     return list(_answers(store, posted, ids, results))
 
 
 def _from_file(desk: DeskModel, table: Table, options: ReadOptions, history: bool) -> Arrivals:
+    """Read a file's claims, and refuse two different rows that have one id."""
     arrivals = from_table(desk, table, options, history)
     if len(rounds := _rounds(arrivals)) > 1:
         row, rows = int(rounds[1][0]), arrivals.claims.table.rows
@@ -233,6 +248,7 @@ def _check_before_installing(store: Store, desk: DeskModel, arrivals: Arrivals) 
 def _file_notices(
     arrivals: Arrivals, prepared: PreparedLoad, published: Published
 ) -> list[Finding]:
+    """Return all notices about a loaded file, each once."""
     notices = [*arrivals.notices, *prepared.notices]
     if published.overruled:
         notices.append(overruled_notice(prepared.desk.layout, published.overruled))
@@ -271,9 +287,9 @@ def load_claims(
         is_same = (current.sha256, current.rules_sha256) == (desk.sha256, desk.rules_sha256)
         return first_reading if is_same else _from_file(current, table, options, history)
 
-    message = Message(actor, source_name(source) or table.source, restore, may_close)
+    delivery = Delivery(actor, source_name(source) or table.source, restore, may_close)
     with stage("Scoring and storing claims"):
-        [(prepared, published)] = _take_in(store, read, message)
+        [(prepared, published)] = _take_in(store, read, delivery)
     counts = _counts(prepared, published)
     counts["repeated"] += len(first_reading) - len(prepared.ids)
     return Loaded(**counts, notices=_file_notices(first_reading, prepared, published))

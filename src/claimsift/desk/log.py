@@ -1,4 +1,7 @@
-"""The log: each score and each action, with who and when. The database lets it only grow."""
+"""Write, read and export the log, which has each score and action with who and when.
+
+The database lets the log only grow. An actor is a person's name, or else a name in brackets.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -17,7 +20,9 @@ from claimsift.scoring.writers.text import csv_chunks
 from claimsift.store_schema import claims, events, files, scores, versions
 
 # The actors of what the desk does by itself, and of what a file says. No person has brackets.
-DESK, FILE = "(desk)", "(file)"
+DESK = "(desk)"
+FILE = "(file)"
+# What stands in a text where an erasure has removed something.
 ERASED = "[erased]"
 _EXPORTED_AT_ONCE = 2_000
 _EVENTS = sa.select(events, claims.c.id).outerjoin(claims, claims.c.number == events.c.claim)
@@ -42,36 +47,39 @@ class LogFilter:
 
     @property
     def wants_erased(self) -> bool:
+        """Whether the filter asks for the events of erased claims."""
         return (self.claim or "").casefold() in ("erased", ERASED)
 
     @property
     def conditions(self) -> list[sa.ColumnElement[bool]]:
+        """The SQL conditions on `events` that the filter stands for."""
         if not is_storable(f"{self.actor}{self.claim}"):
             return [sa.false()]
-        found = []
+        conditions = []
         if self.actor:
-            is_kind = self.actor.startswith("(") and not self.actor.endswith(")")
-            by_kind = events.c.actor.startswith(self.actor, autoescape=True)
-            found.append(by_kind if is_kind else events.c.actor == self.actor)
+            is_prefix = self.actor.startswith("(") and not self.actor.endswith(")")
+            by_prefix = events.c.actor.startswith(self.actor, autoescape=True)
+            conditions.append(by_prefix if is_prefix else events.c.actor == self.actor)
         if self.claim:
             stored = claims.alias()
             named = (stored.c.key == self.claim.casefold()) & (stored.c.id == self.claim)
             numbers = sa.select(stored.c.number)
             if self.wants_erased:
-                found.append(events.c.claim.in_(numbers.where(named | stored.c.key.is_(None))))
+                conditions.append(events.c.claim.in_(numbers.where(named | stored.c.key.is_(None))))
             else:
-                found.append(events.c.claim == numbers.where(named).scalar_subquery())
+                conditions.append(events.c.claim == numbers.where(named).scalar_subquery())
         if self.since:
-            found.append(events.c.at >= self.since)
+            conditions.append(events.c.at >= self.since)
         if self.until:
-            found.append(events.c.at < self.until)
-        return found
+            conditions.append(events.c.at < self.until)
+        return conditions
 
 
 EVERYTHING = LogFilter()
 
 
 def as_json(value: object) -> str:
+    """Return a value as compact JSON, as the store keeps it. Dates become text."""
     return _ENCODER.encode(value)
 
 
@@ -93,14 +101,17 @@ def append_event(
 
 
 def last_event(connection: sa.Connection) -> int:
+    """Return the number of the latest event, or 0 if there is none."""
     return connection.scalar(sa.select(sa.func.max(events.c.number))) or 0
 
 
 def _is_erased(row: Any) -> bool:
+    """Return whether an event's row is about a claim that was erased."""
     return row.claim is not None and row.id is None
 
 
 def _event(row: Any) -> Event:
+    """Return a row of `_EVENTS` as an `Event`."""
     details = json.loads(row.details or "{}")
     facts = (row.number, row.at, row.actor, row.action, row.id, row.version, details)
     return Event(*facts, is_erased=_is_erased(row))
@@ -120,11 +131,12 @@ def log_page(
     if before is not None:
         query = query.where(events.c.number < min(max(before, 0), 2**62))
     with store.reading() as connection:
-        found = list(map(_event, connection.execute(query)))
-    return Page(found[:limit], len(found) > limit)
+        latest = list(map(_event, connection.execute(query)))
+    return Page(latest[:limit], len(latest) > limit)
 
 
 def _exported(row: Any, zone: tzinfo) -> tuple[object, ...]:
+    """Return an event's values of the columns `_EXPORTED`, with its time in this zone."""
     details = json.loads(row.details or "{}")
     note, claim = details.pop("note", None), ERASED if _is_erased(row) else row.id
     at = row.at.astimezone(zone).isoformat()
@@ -148,8 +160,10 @@ def export_log(store: Store, chosen: LogFilter = EVERYTHING, zone: tzinfo = UTC)
     query = query.add_columns(versions.c.fields, *scores.c["model", "rules", "answer"])
     query = query.where(events.c.number <= last, *chosen.conditions)
     query = query.order_by(events.c.number).limit(_EXPORTED_AT_ONCE)
-    numbers = ("number", "claim_number", "version")
-    schema = pa.schema((n, pa.int64() if n in numbers else pa.string()) for n in _EXPORTED)
+    integer_columns = ("number", "claim_number", "version")
+    schema = pa.schema(
+        (name, pa.int64() if name in integer_columns else pa.string()) for name in _EXPORTED
+    )
 
     def batches() -> Iterator[pa.Table]:
         after = 0
@@ -166,10 +180,10 @@ def export_log(store: Store, chosen: LogFilter = EVERYTHING, zone: tzinfo = UTC)
 
 
 def kept_file(store: Store, sha256: str) -> tuple[str, bytes]:
-    """The name and content of a model file that the log names, or of its rules as JSON."""
+    """Return the name and content of a model file that the log names, or of rules as JSON."""
     query = sa.select(files.c.name, files.c.content).where(files.c.sha256 == sha256)
     with store.reading() as connection:
-        found = connection.execute(query).first() if is_storable(sha256) else None
-    if found is None:
+        row = connection.execute(query).first() if is_storable(sha256) else None
+    if row is None:
         raise NotFound("The desk has used no model or rules with that checksum.", "see the log.")
-    return found.name, found.content
+    return row.name, row.content

@@ -41,17 +41,26 @@ class DeskModel:
     def names(self) -> list[str]:
         """The columns that a claim must have."""
         needed = self.model.needed_types
-        names = self.rules.names_with(needed) if self.rules else [kind.name for kind in needed]
+        names = (
+            self.rules.names_with(needed)
+            if self.rules
+            else [column_type.name for column_type in needed]
+        )
         return list(dict.fromkeys([*self.layout.ids, *names]))
 
     @property
     def rules_sha256(self) -> str | None:
+        """The checksum of the rules, or None if there are none."""
         return self.rules.declared.checksum if self.rules else None
 
     def priority_of(
         self, scored_by: str, priority: float, probability: float | None, amount: float | None
     ) -> float:
-        """Put a score on this model's scale, by the probability that its own model gave."""
+        """Return a score's priority on this model's scale, by the probability that it was given.
+
+        `scored_by` is the checksum of the model that gave it. Where the priority cannot be
+        converted, it is returned as it is.
+        """
         policy = self.model.policy
         if scored_by == self.sha256 or probability is None or policy.cutoff_on == "score":
             return priority
@@ -75,6 +84,7 @@ def kept_model(connection: sa.Connection, sha256: str) -> FraudArtifact:
 
 
 def stored_rules(connection: sa.Connection) -> RuleSet | None:
+    """Return the desk's current rules, or None if it has none."""
     if checksum := (read_setting(connection, "model") or {}).get("rules"):
         return RuleSet.model_validate_json(kept_content(connection, checksum) or "")
     return None
@@ -102,5 +112,6 @@ def model_in_use(store: Store, connection: sa.Connection) -> DeskModel:
 
 
 def current_model(store: Store) -> DeskModel:
+    """Return the current model, in a transaction of its own."""
     with store.reading() as connection:
         return model_in_use(store, connection)

@@ -1,4 +1,4 @@
-"""Claims with their cases, and the queue in pages."""
+"""Read claims with their cases, and the investigators' queue in pages."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ _CLAIMS = (
     .outerjoin(cases, cases.c.claim == claims.c.number)
     .outerjoin(_FRAUD, _FRAUD.c.number == claims.c.linked_to)
 )
-_WHY = {
+_REASON_SENTENCES = {
     "score": "The model ranked it among the most suspect claims.",
     "rule": "A rule referred it.",
     "audit": "It was drawn at random, to measure the fraud that the model misses.",
@@ -41,7 +41,8 @@ _WHY = {
 
 
 def _case(row: Any) -> Case:
-    why = _WHY[row.reason]
+    """Return the case in a row of `_CLAIMS`."""
+    why = _REASON_SENTENCES[row.reason]
     if row.linked_to is not None:
         why = f"It is linked to {row.linked_to}, which was confirmed as a fraud."
     times = (row.follow_up, row.opened_at, row.closed_at)
@@ -49,7 +50,10 @@ def _case(row: Any) -> Case:
 
 
 def _claim(row: Any) -> StoredClaim:
-    status: Status = "open" if row.status == "open" else "closed" if row.outcome else "not-referred"
+    """Return a row of `_CLAIMS` as a claim, whose answer says whether it is referred now."""
+    status: Status = "closed" if row.outcome else "not-referred"
+    if row.status == "open":
+        status = "open"
     answer = json.loads(row.answer)
     # A claim that arrived with its outcome was never up for referral, and keeps the cutoff's word.
     if row.day is not None or status != "closed":
@@ -63,12 +67,13 @@ def _claim(row: Any) -> StoredClaim:
 
 
 def claims_at(connection: sa.Connection, numbers: Sequence[int]) -> list[StoredClaim]:
-    """The claims with these numbers, in their order."""
-    found = {row.number: row for row in rows_among(connection, _CLAIMS, claims.c.number, numbers)}
-    return [_claim(found[number]) for number in numbers]
+    """Return the claims with these numbers, in the same order."""
+    rows = {row.number: row for row in rows_among(connection, _CLAIMS, claims.c.number, numbers)}
+    return [_claim(rows[number]) for number in numbers]
 
 
 def claim_with_id(store: Store, claim_id: str) -> StoredClaim:
+    """Return the claim with this id, or raise `NotFound`."""
     with store.reading() as connection:
         return claims_at(connection, [number_of(connection, claim_id)])[0]
 
@@ -103,17 +108,20 @@ def case_page(
     offset: int = 0,
     limit: int = 50,
 ) -> Page[StoredClaim]:
-    """Open cases come best first, follow-ups that are `due` oldest first, and closed latest."""
+    """Return a page of one list of cases, optionally of one owner.
+
+    Open cases come best first, those that are due oldest first, and closed ones latest first.
+    """
     with store.reading() as connection:
         query = queue_query(which, owner, local_now(store, connection).date())
-        found = connection.scalars(
+        numbers = connection.scalars(
             query.offset(min(max(offset, 0), 2**31 - 1)).limit(limit + 1)
         ).all()
-        return Page(claims_at(connection, found[:limit]), len(found) > limit)
+        return Page(claims_at(connection, numbers[:limit]), len(numbers) > limit)
 
 
 def list_sizes(store: Store, lists: Mapping[str, tuple[QueueFilter, str | None]]) -> dict[str, int]:
-    """The cases in each list, which is a kind and an owner, up to `MAX_COUNTED`."""
+    """Count the cases of each named list, which is a filter and an owner, up to `MAX_COUNTED`."""
     with store.reading() as connection:
         today = local_now(store, connection).date()
         counts = [

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from claimsift.desk.linking.index import link_value_keys
 from claimsift.desk.models import model_in_use
 from claimsift.desk.queue import claims_at
-from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, hashed, query_keys, word_keys
+from claimsift.desk.search_terms import MAX_WORDS_OF_A_VALUE, hash_keys, query_keys, word_keys
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Page, StoredClaim
@@ -86,10 +86,10 @@ def search(store: Store, text: str, limit: int = 50) -> Page[StoredClaim]:
         numbers += [row.number for row in by_id if row.key == key]
         if linking := model_in_use(store, connection).model.linking:
             numbers += _linked_by(connection, linking, text, most)
-        values = set(hashed(connection, query_keys(text)).tolist())
+        values = set(hash_keys(connection, query_keys(text)).tolist())
         for term in sorted(values):
             numbers += _with_all(connection, [term], most)
-        words = set(hashed(connection, word_keys(asked)[1][:MAX_WORDS_OF_A_VALUE]).tolist())
+        words = set(hash_keys(connection, word_keys(asked)[1][:MAX_WORDS_OF_A_VALUE]).tolist())
         if words and words != values and len(set(numbers)) < most:
             numbers += _with_all(connection, sorted(words), most)
         numbers = list(dict.fromkeys([*numbers, *(row.number for row in by_id)]))

@@ -1,5 +1,6 @@
-"""The index that a search reads: hashes of each claim's values and words.
+"""Build the index that a search reads, which has hashes of each claim's values and words.
 
+A key is a value or word in normalised form, and a term is a key's hash under the store's secret.
 Values are normalised by the code that links use, so a search finds whatever a link would match.
 """
 
@@ -45,6 +46,7 @@ _PHONE = (
     r"|^[0-9]{3}[-.][0-9]{3}[-.][0-9]{4}\b"
 )
 
+# For each key, the position of the text that it came from, and then the keys themselves.
 Keys = tuple[np.ndarray, pa.Array]
 
 
@@ -66,11 +68,11 @@ def identifying_names(model: FraudArtifact, names: Sequence[str]) -> list[str]:
         *facts.id_columns,
     }
     plain = {
-        kind.name
-        for kind in model.types
-        if kind.kind != "text"
+        column_type.name
+        for column_type in model.types
+        if column_type.kind != "text"
         and (
-            (column := facts.columns.get(kind.name)) is None
+            (column := facts.columns.get(column_type.name)) is None
             or (column.distinct or 0) < _MANY_VALUES
         )
     }
@@ -78,13 +80,14 @@ def identifying_names(model: FraudArtifact, names: Sequence[str]) -> list[str]:
 
 
 def _flattened(lists: pa.Array) -> Keys:
+    """Return the items of an array of lists, each with the position of its list."""
     return np.asarray(pc.list_parent_indices(lists)), pc.list_flatten(lists)
 
 
-def _joined(parts: Sequence[Keys]) -> Keys:
-    """Put parts together, without their blank keys."""
+def _concatenated(parts: Sequence[Keys]) -> Keys:
+    """Concatenate some `Keys`, and leave out the blank ones."""
     owner = np.concatenate([rows for rows, _ in parts])
-    keys = pa.concat_arrays([found.cast(pa.string()) for _, found in parts])
+    keys = pa.concat_arrays([part_keys.cast(pa.string()) for _, part_keys in parts])
     filled = np.asarray(pc.binary_length(keys)) > 0
     return owner[filled], keys.filter(filled)
 
@@ -99,7 +102,7 @@ def value_keys(texts: pa.Array) -> Keys:
     is_phone = matches_pattern(values, _PHONE) & ~matches_pattern(values, IPV4)
     is_phone |= matches_pattern(values, PLAIN_PHONE) & are_one_number(values)
     owners, phones = split_phones((positions[is_phone], values.filter(is_phone)))
-    return _joined(
+    return _concatenated(
         [
             (positions, folded_keys(values, ValueFormat())),
             (owners, folded_keys(phones, ValueFormat(USUAL_DIGITS))),
@@ -112,27 +115,33 @@ def query_keys(text: str) -> pa.Array:
     asked = string_array([text])
     plates = cell_keys(asked, ValueFormat(district_plates=True))
     positions, keys = value_keys(asked)
-    return _joined([plates, (positions, keys), (positions, remove_pattern(keys, DISTRICT_GAP))])[1]
+    return _concatenated(
+        [plates, (positions, keys), (positions, remove_pattern(keys, DISTRICT_GAP))]
+    )[1]
 
 
 def word_keys(texts: pa.Array) -> Keys:
+    """Return the key of each word in the texts, with the position of its text."""
     owner, words = _flattened(pc.split_pattern_regex(texts, r"[^\pL\pM\pN]+"))
     distinct, codes = dictionary_encode(words)
-    return _joined([(owner, folded_keys(fold_texts(distinct), ValueFormat()).take(codes))])
+    return _concatenated([(owner, folded_keys(fold_texts(distinct), ValueFormat()).take(codes))])
 
 
-def hashed(connection: sa.Connection, keys: pa.Array) -> np.ndarray:
+def hash_keys(connection: sa.Connection, keys: pa.Array) -> np.ndarray:
+    """Return the term of each key."""
     distinct, codes = dictionary_encode(keys)
     return digests(connection, distinct)[codes]
 
 
-def _in_order(rows: np.ndarray, hashes: np.ndarray) -> Terms:
+def _sorted_terms(rows: np.ndarray, hashes: np.ndarray) -> Terms:
+    """Return the distinct pairs of row and term, sorted by term and then by row."""
     order = np.lexsort((rows, hashes))
     order = order[first_occurrences(hashes[order], rows[order])]
     return Terms(rows[order], hashes[order])
 
 
 def _terms_of_texts(connection: sa.Connection, texts: pa.Array, rows: np.ndarray) -> Terms:
+    """Return the terms of cells, as whole values and as words. `rows` has each cell's row."""
     word_counts = np.asarray(pc.count_substring_regex(texts, r"[^\s;]+"))
     short = np.flatnonzero(word_counts <= MAX_WORDS_OF_A_VALUE)
     # A phone or an account is found whole, and its groups of digits would find thousands.
@@ -141,19 +150,21 @@ def _terms_of_texts(connection: sa.Connection, texts: pa.Array, rows: np.ndarray
     )
     value_owner, values = value_keys(texts.take(short))
     word_owner, words = word_keys(texts.take(worded))
-    owner, keys = _joined([(short[value_owner], values), (worded[word_owner], words)])
-    return _in_order(rows[owner], hashed(connection, keys))
+    owner, keys = _concatenated([(short[value_owner], values), (worded[word_owner], words)])
+    return _sorted_terms(rows[owner], hash_keys(connection, keys))
 
 
 def terms_of_cells(connection: sa.Connection, model: FraudArtifact, cells: pa.Table) -> Terms:
     """Return the terms of each row of a table of text."""
     names, parts = identifying_names(model, cells.column_names), [Terms()]
-    for start in range(0, len(cells) if names else 0, _CLAIMS_AT_ONCE):
+    if not names:
+        return Terms()
+    for start in range(0, len(cells), _CLAIMS_AT_ONCE):
         part = cells.slice(start, _CLAIMS_AT_ONCE)
         texts = pa.concat_arrays([part[name].combine_chunks().cast(pa.string()) for name in names])
         rows = np.tile(np.arange(start, start + len(part)), len(names))
         parts.append(_terms_of_texts(connection, texts, rows))
-    return _in_order(
+    return _sorted_terms(
         np.concatenate([part.rows for part in parts]),
         np.concatenate([part.hashes for part in parts]),
     )
@@ -169,13 +180,17 @@ def terms_of_fields(
 
 
 def terms_of_notes(connection: sa.Connection, notes: Sequence[str]) -> Terms:
+    """Return the terms of each note's words."""
     owner, keys = word_keys(string_array(notes))
-    return _in_order(owner, hashed(connection, keys))
+    return _sorted_terms(owner, hash_keys(connection, keys))
 
 
-def add_terms(connection: sa.Connection, found: Terms, numbers: np.ndarray) -> None:
-    """Let a search find stored claims by more terms. What earlier versions said still counts."""
-    pairs = zip(found.hashes.tolist(), numbers[found.rows].tolist(), strict=True)
+def add_terms(connection: sa.Connection, new_terms: Terms, numbers: np.ndarray) -> None:
+    """Let a search find stored claims by more terms. What earlier versions said still counts.
+
+    `numbers` has the claim number of each row that the terms name.
+    """
+    pairs = zip(new_terms.hashes.tolist(), numbers[new_terms.rows].tolist(), strict=True)
     if rows := [{"term": term, "claim": number} for term, number in pairs]:
         dialect = sqlite if connection.dialect.name == "sqlite" else postgresql
         connection.execute(dialect.insert(terms).on_conflict_do_nothing(), rows)
@@ -193,14 +208,14 @@ def reindex(connection: sa.Connection, model: FraudArtifact, numbers: Sequence[i
         noted = rows_among(connection, with_notes, events.c.claim, chosen)
         fields = [json.loads(row.fields) for row in stored]
         notes = [json.loads(row.details).get("note", "") for row in noted]
-        for rows, found in (
+        for rows, row_terms in (
             (stored, terms_of_fields(connection, model, fields)),
             (noted, terms_of_notes(connection, notes)),
         ):
             owners = np.array([row.claim for row in rows], np.int64)
-            parts.append(np.column_stack([found.hashes, owners[found.rows]]))
+            parts.append(np.column_stack([row_terms.hashes, owners[row_terms.rows]]))
     if parts:
         pairs = np.concatenate(parts)
-        unique = _in_order(pairs[:, 1], pairs[:, 0])
+        unique = _sorted_terms(pairs[:, 1], pairs[:, 0])
         rows_to_add = as_tuples(np.column_stack([unique.hashes, unique.rows]))
         insert_rows(connection, terms, terms.c.keys(), rows_to_add)

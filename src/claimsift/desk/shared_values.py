@@ -63,7 +63,7 @@ def personal_links(linking: Linking) -> list[int]:
 
 
 def values_in(history: History, links: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Return two arrays, with the row and the key of each value that a history has in these links."""
+    """Return two arrays: the row and the key of each value that a history has in these links."""
     rows, keys = [np.empty(0, np.intp)], [np.empty(0, np.int64)]
     for position in links:
         rows.append(history.mentions[position].rows)

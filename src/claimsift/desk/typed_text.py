@@ -1,4 +1,4 @@
-"""Text as people and programs send it, which a database may not be able to hold."""
+"""Check text that people and programs send, which a database may not be able to hold."""
 
 import re
 
@@ -9,11 +9,12 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def is_storable(text: str) -> bool:
-    """PostgreSQL takes no NUL, and no database takes half of a character."""
+    """Return whether a text has no NUL, which PostgreSQL refuses, and no lone surrogate."""
     return _UNSTORABLE.search(text) is None
 
 
 def validate_note(note: str | None) -> str:
+    """Return a note with plain line ends and no outer spaces, or refuse it. None gives ""."""
     note = (note or "").replace("\r\n", "\n").strip()
     if len(note) > LONGEST_NOTE:
         message = f"The note has {len(note):,} characters, and the limit is {LONGEST_NOTE:,}."

@@ -1,4 +1,4 @@
-"""Deriving a migrated store's tables from its facts."""
+"""Fill a store's derived tables from its facts, after a migration has changed its schema."""
 
 from datetime import UTC, datetime
 

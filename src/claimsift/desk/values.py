@@ -1,4 +1,4 @@
-"""What the desk's functions return. People are known by name, and times are in UTC."""
+"""The values that the desk's functions return. People are known by name, and times are in UTC."""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -17,13 +17,19 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Page(Generic[Item]):
+    """One page of a list. `more` says whether further items follow."""
+
     items: list[Item]
     more: bool
 
 
 @dataclass(frozen=True)
 class Case:
-    """An edit names the `version` that it was made on. `why` is the `reason` as a sentence."""
+    """A claim's case in the investigators' queue.
+
+    `why` is the `reason` as a sentence, and `linked_to` is the id of a fraud that the claim is
+    linked to. `version` rises with each edit, so that an edit of an older version can be refused.
+    """
 
     status: CaseStatus
     reason: Reason
@@ -84,9 +90,10 @@ class Event:
 
 @dataclass(frozen=True)
 class LinkedClaim:
-    """A claim that shares the links `shared` with the claim `through`, or else with the case's.
+    """A claim in the group of the claim that is being viewed.
 
-    One that is not `stored` is known only from the model's history.
+    It shares values of the links `shared` with the claim whose id is `through`, or with the viewed
+    claim if that is None. One that is not `stored` is known only from the model's history.
     """
 
     id: str
@@ -160,6 +167,8 @@ class WeeklyCapacity:
 
 @dataclass(frozen=True)
 class PersonLoad:
+    """The counts of one person's cases: open, due for a follow-up, and closed this week."""
+
     name: str
     open: int
     due: int

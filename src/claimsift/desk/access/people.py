@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 
-from claimsift.desk.access.passwords import hashed
+from claimsift.desk.access.passwords import hash_password
 from claimsift.desk.errors import Conflict, NotFound
 from claimsift.desk.log import append_event
 from claimsift.desk.storage.store import Store
@@ -24,7 +24,7 @@ _NAME = re.compile(r"\w[^()<>\"]{0,199}")
 
 @dataclass(frozen=True)
 class Person:
-    """Without a password, a person signs in by OpenID Connect."""
+    """A user of the desk. One without a password signs in by OpenID Connect."""
 
     name: str
     role: Role
@@ -33,36 +33,44 @@ class Person:
 
     @property
     def works_cases(self) -> bool:
+        """Whether the person may take and decide cases."""
         return self.role in CASE_WORKERS and not self.disabled
 
     def may_decide(self, case: Case | None) -> bool:
-        """An open case that has an owner is for that owner, or for a manager."""
+        """Return whether the person may decide a case.
+
+        An owned one is for its owner or a manager.
+        """
         is_free = case is None or case.status != "open" or case.owner in (None, self.name)
         return self.works_cases and (is_free or self.role == "manager")
 
 
 def person_of(row: Any) -> Person:
+    """Return a row of the table `people` as a `Person`."""
     return Person(row.name, row.role, row.password_hash is not None, row.disabled)
 
 
 def normalise_user_name(typed: str) -> str | None:
-    """A name as it is stored, in lower case, or None if nobody can be called that."""
+    """Return a name as it is stored, in lower case, or None if nobody can be called that."""
     name = unicodedata.normalize("NFC", typed).strip().lower()
     return name if _NAME.fullmatch(name) and name.isprintable() else None
 
 
 def row_named(connection: sa.Connection, typed: str) -> Any:
+    """Return the row of the person with this name, however it was typed, or None."""
     name = normalise_user_name(typed) or ""
     return connection.execute(sa.select(people).where(people.c.name == name)).first()
 
 
 def validate_role(role: str) -> str:
+    """Return a role, or refuse one that does not exist."""
     if role not in ROLES:
         raise InputError(f'There is no role "{role}".', nearest_hint(role, ROLES))
     return role
 
 
 def list_people(store: Store) -> list[Person]:
+    """Return everyone at the desk, disabled people too, in order of name."""
     with store.reading() as connection:
         return list(map(person_of, connection.execute(sa.select(people).order_by(people.c.name))))
 
@@ -70,6 +78,7 @@ def list_people(store: Store) -> list[Person]:
 def insert_person(
     store: Store, connection: sa.Connection, name: str, role: str, actor: str, **sign_in: str | None
 ) -> None:
+    """Add and log a person. `sign_in` gives their `password_hash` or their `oidc_subject`."""
     now = store.now()
     row = {"name": name, "role": validate_role(role), "disabled": False, "created_at": now}
     connection.execute(people.insert().values(**row, **sign_in))
@@ -83,7 +92,7 @@ def add_person(store: Store, typed: str, role: str, password: str | None, actor:
             "A name starts with a letter or digit, has up to 200 characters, and no brackets.",
             "a work e-mail address makes a good one.",
         )
-    password_hash = None if password is None else hashed(password)
+    password_hash = None if password is None else hash_password(password)
     with store.writing() as connection:
         if row_named(connection, name):
             raise Conflict(f'"{name}" is already at the desk.', "choose another name.")
@@ -91,7 +100,7 @@ def add_person(store: Store, typed: str, role: str, password: str | None, actor:
         return person_of(row_named(connection, name))
 
 
-def _change(store: Store, typed: str, actor: str, action: str, **values: object) -> Person:
+def _update_person(store: Store, typed: str, actor: str, action: str, **values: object) -> Person:
     """Change a person. A new password signs them out, and so does being disabled."""
     with store.writing() as connection:
         if (row := row_named(connection, typed)) is None:
@@ -107,16 +116,20 @@ def _change(store: Store, typed: str, actor: str, action: str, **values: object)
 
 
 def set_role(store: Store, name: str, role: str, actor: str) -> Person:
-    return _change(store, name, actor, "role-changed", role=validate_role(role))
+    """Give a person another role."""
+    return _update_person(store, name, actor, "role-changed", role=validate_role(role))
 
 
 def set_password(store: Store, name: str, password: str | None, actor: str) -> Person:
     """Set a password. With None, the next sign-in by OpenID Connect under this name is theirs."""
-    password_hash = None if password is None else hashed(password)
+    password_hash = None if password is None else hash_password(password)
     action = "password-removed" if password is None else "password-changed"
-    return _change(store, name, actor, action, password_hash=password_hash, oidc_subject=None)
+    return _update_person(
+        store, name, actor, action, password_hash=password_hash, oidc_subject=None
+    )
 
 
 def set_disabled(store: Store, name: str, disabled: bool, actor: str) -> Person:
+    """Disable a person, which signs them out, or enable them again."""
     action = "person-disabled" if disabled else "person-enabled"
-    return _change(store, name, actor, action, disabled=disabled)
+    return _update_person(store, name, actor, action, disabled=disabled)

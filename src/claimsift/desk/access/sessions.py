@@ -1,6 +1,8 @@
-"""Signing in and out. A session is a random token, of which the store keeps only a hash."""
+"""Sign people in and out. A session is a random token, of which the store keeps only a hash.
 
-import hashlib
+A provider is an OpenID Connect server, and a subject is its lasting id for a person.
+"""
+
 import secrets
 from collections.abc import Mapping
 from datetime import timedelta
@@ -8,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.access.passwords import matches
+from claimsift.desk.access.passwords import hash_token, matches
 from claimsift.desk.access.people import (
     Person,
     insert_person,
@@ -29,23 +31,25 @@ class NotAdmitted(InputError):
     """A sign-in that failed."""
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
+def _start_session(
+    store: Store, connection: sa.Connection, row: Any, details: Mapping[str, object]
+) -> str:
+    """Start and log a session for the person in `row`, and return its token.
 
-
-def _start(store: Store, connection: sa.Connection, row: Any, details: Mapping[str, object]) -> str:
+    Expired sessions are deleted at the same time.
+    """
     token, now = secrets.token_urlsafe(32), store.now()
     connection.execute(sessions.delete().where(sessions.c.expires_at <= now))
     times = {"created_at": now, "expires_at": now + LIFETIME}
     connection.execute(
-        sessions.insert().values(token_hash=_digest(token), person_id=row.id, **times)
+        sessions.insert().values(token_hash=hash_token(token.encode()), person_id=row.id, **times)
     )
     append_event(connection, now, row.name, "signed-in", details)
     return token
 
 
 def sign_in_by_password(store: Store, attempt: SignInAttempt, password: str) -> str:
-    """A new session's token. A failure does not tell whether the name exists."""
+    """Return a new session's token. A failure does not tell whether the name exists."""
     with store.reading() as connection:
         row = row_named(connection, attempt.name)
     password_hash = row.password_hash if row else None
@@ -56,9 +60,9 @@ def sign_in_by_password(store: Store, attempt: SignInAttempt, password: str) -> 
         # The person may have been changed while the hash was computed.
         if is_right and not row.disabled and row_named(connection, attempt.name) == row:
             forgive(connection, counted)
-            return _start(store, connection, row, details)
+            return _start_session(store, connection, row, details)
         # An unknown name is left out, since it may be a password in the wrong field.
-        failure = {"person": row and row.name, **details}
+        failure = {"person": row.name if row else None, **details}
         append_event(connection, store.now(), DESK, "sign-in-refused", failure)
     raise NotAdmitted("The name or the password is wrong.", "check both, and try again.")
 
@@ -73,7 +77,11 @@ def is_bound(store: Store, subject: str) -> bool:
 def _row_of_subject(
     store: Store, connection: sa.Connection, subject: str, name: str | None, role: str | None
 ) -> Any:
-    """The person of a provider's subject. A name counts only at the first sign-in."""
+    """Return the row of the person with this subject, or None.
+
+    At a first sign-in, the subject is bound to the person called `name`, if they are enabled and
+    have no other way to sign in. If nobody has that name and a `role` is given, a person is added.
+    """
     known = sa.select(people).where(people.c.oidc_subject == subject)
     if (row := connection.execute(known).first()) or name is None:
         return row
@@ -90,12 +98,15 @@ def _row_of_subject(
 def sign_in_by_provider(
     store: Store, subject: str, name: str | None, address: str | None, role: str | None = None
 ) -> str:
-    """A new session's token for someone whom a provider vouches for. A newcomer gets `role`."""
+    """Return a new session's token for someone whom a provider vouches for.
+
+    A newcomer gets `role`, and is refused without one. `address` is the caller's, for the log.
+    """
     name, details = normalise_user_name(name or ""), {"by": "OpenID Connect", "address": address}
     with store.writing() as connection:
         row = _row_of_subject(store, connection, subject, name, role)
         if row and not row.disabled:
-            return _start(store, connection, row, details)
+            return _start_session(store, connection, row, details)
         failure = {"person": row.name if row else name, **details}
         append_event(connection, store.now(), DESK, "sign-in-refused", failure)
     if name is None and row is None:
@@ -106,20 +117,26 @@ def sign_in_by_provider(
 
 
 def _row_of_session(store: Store, connection: sa.Connection, token: str) -> Any:
-    live = (sessions.c.token_hash == _digest(token)) & (sessions.c.expires_at > store.now())
+    """Return the row of a session's person, or None if it has expired or they are disabled."""
+    live = (sessions.c.token_hash == hash_token(token.encode())) & (
+        sessions.c.expires_at > store.now()
+    )
     query = sa.select(people).join(sessions).where(live, ~people.c.disabled)
     return connection.execute(query).first()
 
 
 def signed_in(store: Store, token: str) -> Person | None:
-    """Whose session this is. Each request asks, so that any change applies at once."""
+    """Return the session's person, or None. Each request asks, so any change applies at once."""
     with store.reading() as connection:
         row = _row_of_session(store, connection, token)
-    return row and person_of(row)
+    return person_of(row) if row else None
 
 
 def sign_out(store: Store, token: str) -> None:
+    """End a session, and log that if it was still valid."""
     with store.writing() as connection:
         if row := _row_of_session(store, connection, token):
             append_event(connection, store.now(), row.name, "signed-out")
-        connection.execute(sessions.delete().where(sessions.c.token_hash == _digest(token)))
+        connection.execute(
+            sessions.delete().where(sessions.c.token_hash == hash_token(token.encode()))
+        )

@@ -11,7 +11,12 @@ from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError
 from claimsift.store_schema import failed_sign_ins as failures
 
-MINUTES, FOR_A_NAME, FOR_AN_ADDRESS = 15, 5, 50
+# Failures count for this many minutes.
+MINUTES = 15
+# The most failures in that time for one name, or in one known browser.
+FOR_A_NAME = 5
+# The most failures in that time from one network address.
+FOR_AN_ADDRESS = 50
 
 
 class TooManyAttempts(InputError):
@@ -32,7 +37,10 @@ class SignInAttempt:
 
 
 def _limits(store: Store, attempt: SignInAttempt, password_hash: str | None) -> dict[str, int]:
-    """The most failures under each key. Keys are hashed, since a name may be a stray password."""
+    """Return the most failures allowed under each key that this attempt counts against.
+
+    Keys are hashed, since a name may be a password that was typed in the wrong field.
+    """
     # Each reset gives a hash with a new salt, so it starts the counts of the name and of all the
     # person's browsers again.
     if attempt.browser:
@@ -43,7 +51,9 @@ def _limits(store: Store, attempt: SignInAttempt, password_hash: str | None) -> 
         if attempt.address:
             limits[f"address {attempt.address}"] = FOR_AN_ADDRESS
     secret = store.secret.encode()
-    return {hmac.digest(secret, k.encode(), "sha256").hex(): most for k, most in limits.items()}
+    return {
+        hmac.digest(secret, key.encode(), "sha256").hex(): limit for key, limit in limits.items()
+    }
 
 
 def count_attempt(store: Store, attempt: SignInAttempt, password_hash: str | None) -> list[int]:

@@ -1,6 +1,5 @@
 """Named tokens, by which programs call the desk's API. The store keeps only their hashes."""
 
-import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any, Literal, get_args
 import sqlalchemy as sa
 
 from claimsift.desk import log
+from claimsift.desk.access.passwords import hash_token
 from claimsift.desk.access.people import normalise_user_name
 from claimsift.desk.errors import Conflict, NotFound
 from claimsift.desk.storage.store import Store
@@ -24,6 +24,8 @@ _PREFIX = "claimsift_"
 
 @dataclass(frozen=True)
 class Token:
+    """An API token without its secret. Its `scopes` name what its holder may do."""
+
     name: str
     scopes: tuple[str, ...]
     created_at: datetime
@@ -36,16 +38,15 @@ class Token:
 
 
 def _token(row: Any) -> Token:
+    """Return a row of the table `tokens` as a `Token`."""
     return Token(row.name, tuple(row.scopes.split()), row.created_at, row.revoked_at)
 
 
-def _digest(secret: bytes) -> str:
-    return hashlib.sha256(secret).hexdigest()
-
-
 def _checked_scopes(typed: Sequence[str]) -> list[str]:
+    """Parse scopes that commas or spaces separate, and refuse unknown ones, or none at all."""
     wanted = {word for text in typed for word in text.lower().replace(",", " ").split()}
-    for scope in sorted(wanted.difference(SCOPES)):
+    if unknown := wanted.difference(SCOPES):
+        scope = min(unknown)
         raise InputError(f'There is no scope "{scope[:60]}".', nearest_hint(scope, SCOPES))
     if not wanted:
         raise InputError("A token needs a scope.", f"choose from {', '.join(SCOPES)}.")
@@ -64,7 +65,7 @@ def add_token(store: Store, typed_name: str, scopes: Sequence[str], actor: str) 
         if connection.scalar(sa.select(sa.exists().where(tokens.c.name == name))):
             hint = "choose another name, so that the log tells the two apart."
             raise Conflict(f'The desk has had a token called "{name}" already.', hint)
-        row = {"name": name, "scopes": granted, "token_hash": _digest(secret.encode())}
+        row = {"name": name, "scopes": granted, "token_hash": hash_token(secret.encode())}
         connection.execute(tokens.insert().values(**row, created_at=store.now()))
         log.append_event(
             connection, store.now(), actor, "token-added", {"token": name, "scopes": granted}
@@ -89,6 +90,7 @@ def revoke_token(store: Store, typed_name: str, actor: str) -> str:
 
 
 def list_tokens(store: Store) -> list[Token]:
+    """Return all tokens, revoked ones too, in order of name."""
     with store.reading() as connection:
         return list(map(_token, connection.execute(tokens.select().order_by(tokens.c.name))))
 
@@ -97,7 +99,7 @@ def token_with_secret(store: Store, secret: bytes) -> Token | None:
     """Return the token that a caller offers, unless it is unknown or revoked."""
     if not secret.startswith(_PREFIX.encode()):
         return None
-    query = tokens.select().where(tokens.c.token_hash == _digest(secret))
+    query = tokens.select().where(tokens.c.token_hash == hash_token(secret))
     with store.reading() as connection:
         row = connection.execute(query.where(tokens.c.revoked_at.is_(None))).first()
     return None if row is None else _token(row)

@@ -1,4 +1,8 @@
-"""Finding the claims of a claimant, among the stored ones and in the models' histories."""
+"""Find a claimant's claims, among the stored ones and in the models' training histories.
+
+A link is a set of columns by which the model ties claims together, such as those with phones. A
+model's history holds only hashes of link values.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +15,9 @@ import sqlalchemy as sa
 from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
 from claimsift.desk.linking.model_histories import models_with_histories
 from claimsift.desk.search_terms import value_keys
-from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.bulk import in_range, number_ranges, rows_among
 from claimsift.errors import InputError, nearest_hint
-from claimsift.links.linking import Link, Linking
+from claimsift.links.linking import Link
 from claimsift.links.recording import identifying_hashes
 from claimsift.links.values.keys import ValueFormat, cell_keys, folded_values
 from claimsift.links.values.phones import USUAL_DIGITS, parsed_numbers
@@ -24,7 +28,7 @@ from claimsift.reading.databases.store_claims import fields_table, read_setting
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, versions
 
-_VERSIONS_AT_ONCE = 20_000
+_CLAIMS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Claimant:
 
 
 @dataclass(frozen=True)
-class Found:
+class MatchedClaims:
     """The claims that a claimant's ids and values match.
 
     `reasons` says by id why each claim is to be erased, and `numbers` are the stored ones among
@@ -49,6 +53,7 @@ class Found:
 
     @property
     def ids(self) -> list[str]:
+        """The ids of the claims to erase, in order."""
         return sorted(self.reasons)
 
 
@@ -62,22 +67,23 @@ class VersionBatch:
     is_latest: np.ndarray
 
     def rows_with(self, name: str, value: str, link: Link | None) -> np.ndarray:
+        """Return the positions of the versions that have a value in the column `name`."""
         return positions_with_value(self.cells[name].combine_chunks(), value, link)
 
 
 def all_versions(connection: sa.Connection) -> Iterator[Sequence[sa.Row]]:
     """Yield every version of every claim, some thousands at a time."""
     query = versions.select().join(claims, claims.c.number == versions.c.claim)
-    last = connection.scalar(sa.select(sa.func.max(claims.c.number))) or 0
-    for first in range(1, last + 1, _VERSIONS_AT_ONCE):
-        in_range = versions.c.claim.between(first, first + _VERSIONS_AT_ONCE - 1)
-        if rows := connection.execute(query.where(in_range)).all():
+    for numbers in number_ranges(connection, claims.c.number, _CLAIMS_AT_ONCE):
+        if rows := connection.execute(query.where(in_range(versions.c.claim, numbers))).all():
             yield rows
 
 
 def version_batches(connection: sa.Connection, names: Sequence[str]) -> Iterator[VersionBatch]:
     """Yield the columns `names` of every version."""
-    for rows in all_versions(connection) if names else ():
+    if not names:
+        return
+    for rows in all_versions(connection):
         numbers = [row.claim for row in rows]
         latest = dict(sorted((row.claim, row.version) for row in rows))
         yield VersionBatch(
@@ -89,26 +95,33 @@ def version_batches(connection: sa.Connection, names: Sequence[str]) -> Iterator
 
 
 def link_of(model: FraudArtifact, column: str) -> Link | None:
+    """Return the model's link that has this column or this name, or None."""
     links = model.linking.links if model.linking else ()
     return next((link for link in links if find_name(column, [link.name, *link.columns])), None)
 
 
 def positions_with_value(cells: pa.Array, value: str, link: Link | None) -> np.ndarray:
-    """Return the positions of the cells that have a value, however it was typed."""
+    """Return the positions of the cells that have a value, however it was typed.
+
+    Values are compared as the column's `link` compares them, or without one as a search does.
+    """
     if link is None:
-        (owner, keys), wanted = value_keys(cells), value_keys(string_array([value]))[1]
+        owner, keys = value_keys(cells)
+        wanted = value_keys(string_array([value]))[1]
     else:
         # Without its shape, so that the other holders of a placeholder are found too.
         value_format = replace(link.value_format, shape=None)
         owner, keys = cell_keys(cells, value_format)
         wanted = cell_keys(string_array([value]), value_format)[1]
         wanted = wanted.filter(pc.not_equal(wanted, ""))
-    found = owner[np.asarray(pc.is_in(keys, wanted))]
+    positions = owner[np.asarray(pc.is_in(keys, wanted))]
     if countries := _country_codes(value):
         # The keys of a phone may lack its country, and the same digits abroad are a stranger's.
-        written = map(_country_codes, cells.take(found).to_pylist())
-        found = found[np.array([not codes or bool(codes & countries) for codes in written], bool)]
-    return found
+        written = map(_country_codes, cells.take(positions).to_pylist())
+        positions = positions[
+            np.array([not codes or bool(codes & countries) for codes in written], bool)
+        ]
+    return positions
 
 
 def _country_codes(cell: str) -> set[int]:
@@ -135,7 +148,7 @@ def _columns_for(model: FraudArtifact, column: str, value: str, stored: list[str
 
 def rows_in_history(model: FraudArtifact, claimant: Claimant) -> np.ndarray:
     """Mark the rows of a model's history that have one of the claimant's ids or values."""
-    linking: Linking | None = model.linking
+    linking = model.linking
     assert linking is not None
     history = linking.history
     marks = np.array(pc.is_in(history.ids, string_array(map(tidy_spelling, claimant.ids))))
@@ -148,6 +161,7 @@ def rows_in_history(model: FraudArtifact, claimant: Claimant) -> np.ndarray:
 
 
 def _ids_in_histories(models: Sequence[FraudArtifact], claimant: Claimant) -> set[str]:
+    """Return the ids of the claimant's claims in the histories of these models."""
     ids: set[str] = set()
     for model in models:
         assert model.linking is not None
@@ -157,6 +171,7 @@ def _ids_in_histories(models: Sequence[FraudArtifact], claimant: Claimant) -> se
 
 
 def _ids_of(connection: sa.Connection, numbers: set[int]) -> set[str]:
+    """Return the ids of the claims with these numbers."""
     rows = rows_among(connection, sa.select(claims.c.id), claims.c.number, sorted(numbers))
     return {row.id for row in rows}
 
@@ -176,7 +191,9 @@ def _stored_matches(
     return _ids_of(connection, now), _ids_of(connection, ever)
 
 
-def find_claims(connection: sa.Connection, model: FraudArtifact, claimant: Claimant) -> Found:
+def find_claims(
+    connection: sa.Connection, model: FraudArtifact, claimant: Claimant
+) -> MatchedClaims:
     """Find a claimant's claims. An id that the desk has never had is refused."""
     models = [kept for _, kept in models_with_histories(connection)]
     ids = list(map(tidy_spelling, claimant.ids))
@@ -197,4 +214,6 @@ def find_claims(connection: sa.Connection, model: FraudArtifact, claimant: Claim
         for claim_id in trained_on.difference(claim_numbers(connection, sorted(trained_on))):
             reasons.setdefault(claim_id, f'has the {column} "{value}" in a model\'s history')
     numbers = sorted(claim_numbers(connection, sorted(reasons)).values())
-    return Found(dict(sorted(reasons.items())), numbers, sorted(ever_matched - reasons.keys()))
+    return MatchedClaims(
+        dict(sorted(reasons.items())), numbers, sorted(ever_matched - reasons.keys())
+    )

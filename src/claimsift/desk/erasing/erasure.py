@@ -1,4 +1,9 @@
-"""Removing a claimant's data from every table, and recording that it was done."""
+"""Erase a claimant's data from every table, and log that it was done.
+
+The claimant's claims are deleted. Their name, contact details and claim ids are then struck, that
+is replaced by a mark, from other claims' text, from notes and from scores. Whatever has to stay is
+listed with its reason.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -9,9 +14,9 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import erased_marks, remember_erased
-from claimsift.desk.erasing.claimants import Claimant, Found, find_claims, rows_in_history
+from claimsift.desk.erasing.claimants import Claimant, MatchedClaims, find_claims, rows_in_history
 from claimsift.desk.erasing.personal_values import PersonalValue, personal_values
-from claimsift.desk.erasing.redaction import Left, Striker, add_targets, strike_everywhere
+from claimsift.desk.erasing.redaction import Redactor, RetainedData, add_targets, strike_everywhere
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
@@ -42,11 +47,15 @@ from claimsift.wording import format_count
 
 __all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "preview"]
 
-_OF_A_CLAIM = (versions, scores, chances, opening_states, struck_cells, terms)
+_CLAIM_TABLES = (versions, scores, chances, opening_states, struck_cells, terms)
 _ALWAYS_LEFT = (
-    Left("Who did what and when, in the log", "It shows how the desk was run, and names no claim."),
-    Left("A keyed hash of each erased id", "It keeps the claims out when an export repeats them."),
-    Left(
+    RetainedData(
+        "Who did what and when, in the log", "It shows how the desk was run, and names no claim."
+    ),
+    RetainedData(
+        "A keyed hash of each erased id", "It keeps the claims out when an export repeats them."
+    ),
+    RetainedData(
         "Backups, exports, the history files beside models, and PostgreSQL's write-ahead log",
         "They are outside the store.",
     ),
@@ -55,16 +64,17 @@ _ALWAYS_LEFT = (
 
 @dataclass(frozen=True)
 class Erased:
-    """`mentions` counts the texts, notes, scores and file names that named the claimant.
+    """What an erasure did, and what it `left` in place.
 
-    Unless the store was `compacted`, the erased bytes may still lie in its files.
-    `columns_sought` are the columns whose values were looked for, besides the claims' ids.
+    `claims` counts the erased claims, and `mentions` the texts, notes, scores and file names that
+    named the claimant. Unless the store was `compacted`, the erased bytes may still lie in its
+    files. `columns_sought` are the columns whose values were looked for, besides the claims' ids.
     """
 
     claims: int
     mentions: int
     compacted: bool
-    left: list[Left]
+    left: list[RetainedData]
     columns_sought: list[str]
 
 
@@ -74,6 +84,7 @@ class Preview:
 
     `reasons` says by id why each claim would be erased. The `corrected` claims had a value only
     in the past, and would stay. `mentions` is counted only if there is no claim to erase.
+    `is_found` is false if the store has no trace of the claimant.
     """
 
     reasons: dict[str, str]
@@ -82,30 +93,30 @@ class Preview:
     is_found: bool = True
 
 
-def _ids_to_strike(claimant: Claimant, found: Found) -> set[str]:
-    """Include ids that were erased before, since new text may mention them."""
-    return {*found.ids, *map(tidy_spelling, claimant.ids)}
+def _ids_to_strike(claimant: Claimant, matched: MatchedClaims) -> set[str]:
+    """Return the ids to strike. Those erased before are included, as new text may mention them."""
+    return {*matched.ids, *map(tidy_spelling, claimant.ids)}
 
 
 def preview(store: Store, claimant: Claimant) -> Preview:
     """Find what `erase` would remove, without changing the store."""
     with store.reading() as connection:
         model = model_in_use(store, connection).model
-        found = find_claims(connection, model, claimant)
-        if found.ids:
-            return Preview(found.reasons, found.corrected)
-        striker = Striker(connection, model, _ids_to_strike(claimant, found), is_dry_run=True)
-        add_targets(striker, personal_values(connection, model, claimant, []))
-        strike_everywhere(striker)
-        is_left = striker.has_left_a_value or found.corrected or any(_left_in_rules(striker))
-        return Preview({}, found.corrected, striker.mentions, bool(striker.mentions or is_left))
+        matched = find_claims(connection, model, claimant)
+        if matched.ids:
+            return Preview(matched.reasons, matched.corrected)
+        redactor = Redactor(connection, model, _ids_to_strike(claimant, matched), is_dry_run=True)
+        add_targets(redactor, personal_values(connection, model, claimant, []))
+        strike_everywhere(redactor)
+        is_left = redactor.has_left_a_value or matched.corrected or any(_left_in_rules(redactor))
+        return Preview({}, matched.corrected, redactor.mentions, bool(redactor.mentions or is_left))
 
 
 def _erase_from_histories(
-    connection: sa.Connection, desk: DeskModel, claimant: Claimant, found: Found
+    connection: sa.Connection, desk: DeskModel, claimant: Claimant, matched: MatchedClaims
 ) -> None:
     """Take the claims out of the link index, and out of each model's history."""
-    numbers = found.numbers
+    numbers = matched.numbers
     linking, hashes = desk.model.linking, np.empty(0, np.uint64)
     if linking is not None:
         hashes = read_rows_without_values(connection, link_rows.c.number, numbers)[1].claim
@@ -113,51 +124,52 @@ def _erase_from_histories(
     for sha256, model in models_with_histories(connection):
         assert model.linking is not None
         history = model.linking.history
-        is_corrected = np.asarray(pc.is_in(history.ids, string_array(found.corrected)))
-        going = rows_in_history(model, claimant) & ~is_corrected
-        going |= erased_marks(connection, history.ids.to_pylist())
+        is_corrected = np.asarray(pc.is_in(history.ids, string_array(matched.corrected)))
+        is_erased = rows_in_history(model, claimant) & ~is_corrected
+        is_erased |= erased_marks(connection, history.ids.to_pylist())
         if sha256 == desk.sha256:
             # The model may spell the id otherwise, as with 00123 and 123.
-            going |= np.isin(history.claim, hashes)
-        if not going.any():
+            is_erased |= np.isin(history.claim, hashes)
+        if not is_erased.any():
             continue
-        remaining = history.take(np.flatnonzero(~going))
+        remaining = history.take(np.flatnonzero(~is_erased))
         keep_history(connection, sha256, with_own_history(model, remaining))
         if sha256 == desk.sha256:
-            claim_hashes = signed(history.claim[going])
+            claim_hashes = signed(history.claim[is_erased])
             indexed, _ = read_rows_without_values(connection, link_rows.c.claim, claim_hashes)
             remove_rows(connection, indexed[indexed < 0].tolist())
 
 
-def _left_corrected(found: Found) -> Iterator[Left]:
-    if found.corrected:
-        what = f"{format_count(len(found.corrected), 'claim')} that no longer had the value"
+def _left_corrected(matched: MatchedClaims) -> Iterator[RetainedData]:
+    """Name the claims that stay because they had the claimant's value only in the past."""
+    if matched.corrected:
+        what = f"{format_count(len(matched.corrected), 'claim')} that no longer had the value"
         why = (
             "The value may have been a typing error, so it was only struck from earlier versions, "
             "and a model's history may keep a keyed hash of it. Erase by id any that is the "
             "claimant's."
         )
-        yield Left(f"{what} ({', '.join(found.corrected)})", why)
+        yield RetainedData(f"{what} ({', '.join(matched.corrected)})", why)
 
 
-def _left_in_rules(striker: Striker) -> Iterator[Left]:
+def _left_in_rules(redactor: Redactor) -> Iterator[RetainedData]:
     """Name the stored rules that mention the claimant."""
-    patterns = striker.patterns_for(None, in_fields=True)
-    for row in striker.connection.execute(files.select()).all():
+    patterns = redactor.patterns_for(None, in_fields=True)
+    for row in redactor.connection.execute(files.select()).all():
         if _is_rules(row.content):
             # Decoding and encoding again turns escapes such as \u00fc into letters.
             text = json.dumps(json.loads(row.content), ensure_ascii=False)
             if any(pattern.occurs_in(text) for pattern in patterns):
                 why = "Scores were based on them. Take the claimant off the list at its source."
-                yield Left(f"A mention in the rules {row.name}", why)
+                yield RetainedData(f"A mention in the rules {row.name}", why)
 
 
-def _left_in_models(connection: sa.Connection) -> Iterator[Left]:
+def _left_in_models(connection: sa.Connection) -> Iterator[RetainedData]:
     """Name the stored models that hold rows of claims."""
     for row in connection.execute(files.select()).all():
         if not _is_rules(row.content) and kept_model(connection, row.sha256).holds_claims:
             why = "This kind of model scores by them. Retrain it without the claimant."
-            yield Left(f"Encoded rows of training claims in {row.name}", why)
+            yield RetainedData(f"Encoded rows of training claims in {row.name}", why)
 
 
 def _is_rules(content: bytes) -> bool:
@@ -166,11 +178,15 @@ def _is_rules(content: bytes) -> bool:
 
 
 def _columns_sought(values: Sequence[PersonalValue]) -> list[str]:
-    return list(dict.fromkeys(value.column for value in values if value.kind != "other"))
+    """Return the columns of the values that identify the claimant, each once."""
+    return list(dict.fromkeys(value.column for value in values if value.category != "other"))
 
 
 def _compact_postgresql(connection: sa.Connection) -> bool:
-    """VACUUM merely warns of a table that the role does not own, so its files are compared."""
+    """Rewrite every table, and return whether all were rewritten.
+
+    VACUUM merely warns of a table that the role does not own, so the tables' files are compared.
+    """
     names = list(metadata.tables)
     table_files = sa.select(*(sa.func.pg_relation_filenode(sa.text(f"'{name}'")) for name in names))
     connection.execution_options(isolation_level="AUTOCOMMIT")
@@ -181,7 +197,7 @@ def _compact_postgresql(connection: sa.Connection) -> bool:
 
 
 def compact(store: Store) -> bool:
-    """Write the store anew, so that nothing erased stays in free space. Says if that worked."""
+    """Rewrite the store, so that nothing erased stays in free space. Return whether it worked."""
     try:
         with store.connected() as connection:
             if not store.address.file:
@@ -197,35 +213,35 @@ def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
     with store.writing() as connection:
         change, desk = Change(connection, store.now(), actor), model_in_use(store, connection)
         discard_pending(connection)
-        found = find_claims(connection, desk.model, claimant)
-        numbers = found.numbers
-        striker = Striker(connection, desk.model, _ids_to_strike(claimant, found))
+        matched = find_claims(connection, desk.model, claimant)
+        numbers = matched.numbers
+        redactor = Redactor(connection, desk.model, _ids_to_strike(claimant, matched))
         values = personal_values(connection, desk.model, claimant, numbers)
         affected = neighbours(connection, desk.model.linking, numbers).difference(numbers)
-        remember_erased(connection, found.ids)
-        _erase_from_histories(connection, desk, claimant, found)
+        remember_erased(connection, matched.ids)
+        _erase_from_histories(connection, desk, claimant, matched)
         with erasing(connection):
-            for table in _OF_A_CLAIM:
+            for table in _CLAIM_TABLES:
                 change_among(connection, table.delete(), table.c.claim, numbers)
             blanked = events.update().values(details=None, true_on=None)
             change_among(connection, blanked, events.c.claim, numbers)
-            add_targets(striker, values)
-            strike_everywhere(striker)
+            add_targets(redactor, values)
+            strike_everywhere(redactor)
         change.record([Fact(number, "erased", actor) for number in numbers])
-        if found.ids or striker.mentions:
-            change.log("erased", claims=len(found.ids), mentions=striker.mentions)
+        if matched.ids or redactor.mentions:
+            change.log("erased", claims=len(matched.ids), mentions=redactor.mentions)
             update_links(change, desk.model.linking, affected)
             update_week(change, store.random)
         left = [
-            *_left_corrected(found),
-            *striker.left,
-            *_left_in_rules(striker),
+            *_left_corrected(matched),
+            *redactor.left,
+            *_left_in_rules(redactor),
             *_left_in_models(connection),
             *_ALWAYS_LEFT,
         ]
     return Erased(
-        len(found.ids),
-        striker.mentions,
+        len(matched.ids),
+        redactor.mentions,
         compact(store),
         list(dict.fromkeys(left)),
         _columns_sought(values),

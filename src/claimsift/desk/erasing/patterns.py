@@ -1,4 +1,8 @@
-"""Finding a name, an id or a contact detail in text, however it was typed."""
+"""Build and apply regular expressions that find a name, an id or a contact detail in text.
+
+They allow for any letter case, spacing and accents, and are matched against `simplified` text. To
+strike a match is to replace it by the mark for erased text.
+"""
 
 import re
 import unicodedata
@@ -24,9 +28,13 @@ SHORTEST_STRUCK = 4
 # A shorter name, such as Mark or Green, is struck alone only where it has a capital.
 _SHORTEST_IN_LOWER_CASE = 7
 _MAX_REORDERED_WORDS = 4
+# A number this long is taken for a phone, and is matched by this many of its last digits.
 _PHONE_DIGITS = 9
+# Up to three marks or spaces, which may stand between words or digits.
 _GAP = r"[\W_]{0,3}"
+# An optional country or trunk prefix, such as "+44 (0)".
 _DIALLING_PREFIX = r"(?:[+(]?\d[\d ()]{0,8}?)?"
+# No letter or digit follows.
 _WORD_END = r"(?![^\W_])"
 # A possessive is followed by a word. Without one, Ann Roberts is not Ann Robert.
 _POSSESSIVE = r"(?:s(?= \w))"
@@ -44,8 +52,8 @@ _GERMAN_STREET_TYPE = "str(?:asse|aße)?"
 
 
 @dataclass(frozen=True)
-class Pattern:
-    """A regular expression, and a word that every match contains in some spelling.
+class MentionPattern:
+    """A regular expression, and a `clue`: a word that every match contains in some spelling.
 
     A pattern `is_partial` if it matches only part of a name, which a relative may have too.
     """
@@ -55,15 +63,20 @@ class Pattern:
     is_partial: bool = False
 
     def occurs_in(self, text: str) -> bool:
+        """Return whether the pattern matches anywhere in a text."""
         return self.expression.search(simplified(text)) is not None
 
 
-def _whole_words(alternatives: Iterable[str], clue: str, is_partial: bool = False) -> Pattern:
+def _whole_words(
+    alternatives: Iterable[str], clue: str, is_partial: bool = False
+) -> MentionPattern:
+    """Return a pattern for any of the expressions, with no letter or digit on either side."""
     expression = rf"(?<![^\W_])(?:{'|'.join(alternatives)}){_WORD_END}"
-    return Pattern(re.compile(expression, re.IGNORECASE), clue, is_partial)
+    return MentionPattern(re.compile(expression, re.IGNORECASE), clue, is_partial)
 
 
 def _in_order(words: Iterable[str]) -> str:
+    """Return an expression for these words in this order, in any spelling."""
     return _GAP.join(map(any_spelling, words))
 
 
@@ -72,14 +85,16 @@ def _capitalised_if_short(word: str) -> str:
     initial = simplified(word)[0].lower()
     if len(word) >= _SHORTEST_IN_LOWER_CASE or not initial.islower():
         return any_spelling(word)
+    # This lookahead heeds letter case, and refuses a first letter in lower case.
     return f"(?-i:(?![a-z{TRANSLITERATED}{initial}])){any_spelling(word)}"
 
 
 def is_too_short(text: str) -> bool:
+    """Return whether a value has too few letters and digits to be struck safely."""
     return len("".join(words_of(text))) < SHORTEST_STRUCK
 
 
-def value_pattern(text: str, is_name: bool = False) -> Pattern:
+def value_pattern(text: str, is_name: bool = False) -> MentionPattern:
     """Match a value in any letter case and spacing, and a phone with any prefix."""
     words = words_of(text)
     characters = "".join(words)
@@ -97,7 +112,7 @@ def value_pattern(text: str, is_name: bool = False) -> Pattern:
     return _whole_words(spellings, last_digits)
 
 
-def reordered_pattern(text: str, is_name: bool) -> Pattern | None:
+def reordered_pattern(text: str, is_name: bool) -> MentionPattern | None:
     """Match the words of a name or an address in any order, and a name without its middle."""
     words = words_of(text)
     if not 2 <= len(words) <= _MAX_REORDERED_WORDS:
@@ -119,7 +134,7 @@ def _street_line(address: str) -> list[str]:
     return words_of(typed[0] if typed else address.partition(",")[0])
 
 
-def street_pattern(address: str) -> Pattern | None:
+def street_pattern(address: str) -> MentionPattern | None:
     """Match a house number and street, with the street's last word abbreviated or left out."""
     if german := re.match(rf"(\D+?){_GERMAN_STREET_TYPE}\W+(\d\w*)", address, re.IGNORECASE):
         name = words_of(german[1])
@@ -142,7 +157,7 @@ def street_pattern(address: str) -> Pattern | None:
     return _whole_words([abbreviated, shortened], start[-1])
 
 
-def name_word_pattern(word: str, with_possessive: bool) -> Pattern:
+def name_word_pattern(word: str, with_possessive: bool) -> MentionPattern:
     """Match one word of a name, and optionally a possessive such as "Müllers Auto"."""
     spellings = [_capitalised_if_short(word)]
     if with_possessive:
@@ -150,14 +165,14 @@ def name_word_pattern(word: str, with_possessive: bool) -> Pattern:
     return _whole_words(spellings, word, is_partial=True)
 
 
-def leftover_pattern(text: str) -> Pattern:
+def leftover_pattern(text: str) -> MentionPattern:
     """Match every use of a word or a short value, including those that are not struck."""
     words = words_of(text)
     possessive = "s?" if len(text) > 2 and text.isalpha() else ""
     return _whole_words([_in_order(words) + possessive], "".join(words))
 
 
-def may_match(texts: Sequence[str], patterns: Sequence[Pattern]) -> np.ndarray:
+def may_match(texts: Sequence[str], patterns: Sequence[MentionPattern]) -> np.ndarray:
     """Mark the texts that have the clue of a pattern. This is far quicker than the patterns."""
     if not patterns or not texts:
         return np.zeros(len(texts), bool)
@@ -168,11 +183,13 @@ def may_match(texts: Sequence[str], patterns: Sequence[Pattern]) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(squeezed, clues, ignore_case=True))
 
 
-def strike(text: str, patterns: Sequence[Pattern]) -> str:
+def strike(text: str, patterns: Sequence[MentionPattern]) -> str:
     """Replace every match by a mark. Matches that overlap or touch get one mark."""
     composed = unicodedata.normalize("NFC", text)
     plain = simplified(composed)
-    spans = sorted(match.span() for p in patterns for match in p.expression.finditer(plain))
+    spans = sorted(
+        match.span() for pattern in patterns for match in pattern.expression.finditer(plain)
+    )
     if not spans:
         return text
     pieces: list[str] = []

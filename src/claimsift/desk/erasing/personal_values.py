@@ -1,4 +1,8 @@
-"""Telling what in a claimant's claims identifies them, and who else has the same values."""
+"""Find the values that identify a claimant in their claims, and which other claims have them.
+
+A column's name and a value's form tell whether it is a name, an address, a contact detail, or
+something other that does not identify a person.
+"""
 
 import json
 import re
@@ -23,7 +27,7 @@ from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import versions
 
-Kind = Literal["name", "address", "contact", "other"]
+ValueCategory = Literal["name", "address", "contact", "other"]
 
 _FIRST_NAME = r"first|given|forename|firstname|vorname|pr[eé]nom|voornaam"
 _LAST_NAME = r"last|family|surname|lastname|nachname|apellidos?|cognome|achternaam"
@@ -38,6 +42,7 @@ _NOT_THE_CLAIMANT = (
     r"garage|repairer|supplier|broker|agent|handler|assessor|doctor|lawyer|solicitor|hospital|"
     r"witness|third|product|make|model|company|bank|branch|street|town|city|region"
 )
+# Words of letters, joined by spaces, hyphens, apostrophes, commas or full stops.
 _WRITTEN_NAME = re.compile(r"[^\W\d_]+(?:[-'’., ]+[^\W\d_]+)*\.?")
 
 
@@ -59,12 +64,13 @@ class PersonalValue:
 
     column: str
     text: str
-    kind: Kind
+    category: ValueCategory
     holders: set[int] = field(default_factory=set, compare=False)
     corrected_cells: set[StoredCell] = field(default_factory=set, compare=False)
 
 
-def _kind_of(column: str, text: str, is_named_by_user: bool) -> Kind:
+def _category_of(column: str, text: str, is_named_by_user: bool) -> ValueCategory:
+    """Classify a value. One that the user gave as the claimant's always identifies them."""
     if has_word(column, ADDRESS_WORDS) and re.search(r"\d", text) and "@" not in text:
         return "address"
     if not is_named_by_user and has_word(column, _NOT_THE_CLAIMANT):
@@ -80,20 +86,25 @@ def _full_name(fields: Mapping[str, Any]) -> tuple[str, str] | None:
     parts = []
     for words in (_FIRST_NAME, _LAST_NAME):
         columns = (name for name in fields if has_word(name, words))
-        written = (n for n in columns if _kind_of(n, cell_text(fields[n]).strip(), False) == "name")
+        written = (
+            column
+            for column in columns
+            if _category_of(column, cell_text(fields[column]).strip(), False) == "name"
+        )
         parts.append(next(written, None))
     first, last = parts
     return (last, f"{fields[first].strip()} {fields[last].strip()}") if first and last else None
 
 
 def _values_in(fields: Mapping[str, Any], columns: Sequence[str]) -> Iterator[PersonalValue]:
+    """Yield the short, real values in these columns of one version, and its full name if split."""
     for name in columns:
         for part in split_cell(cell_text(fields.get(name))):
             text = part.strip()
-            if len(text.split()) <= MAX_WORDS_OF_A_VALUE and len(
-                value_keys(string_array([text]))[1]
-            ):
-                yield PersonalValue(name, text, _kind_of(name, text, False))
+            is_short = len(text.split()) <= MAX_WORDS_OF_A_VALUE
+            # A blank or a placeholder has no key.
+            if is_short and len(value_keys(string_array([text]))[1]):
+                yield PersonalValue(name, text, _category_of(name, text, False))
     if full_name := _full_name(fields):
         yield PersonalValue(f"{full_name[0]} with the first name", full_name[1], "name")
 
@@ -105,10 +116,10 @@ def _find_holders(
     columns: Sequence[str],
     erased: Sequence[int],
 ) -> None:
-    """Fill in the `holders` and `corrected_cells` of each value."""
+    """Fill in each value's `holders` and `corrected_cells`, from all but the `erased` claims."""
     # A name in another column, such as a witness, is a mention. In a link it is that claim's own.
     linked = [name for name in columns if link_of(model, name)]
-    for batch in version_batches(connection, columns if values else ()):
+    for batch in version_batches(connection, columns):
         is_other = ~np.isin(batch.claim, erased)
         for value in values:
             earlier: list[StoredCell] = []
@@ -116,11 +127,13 @@ def _find_holders(
                 rows = batch.rows_with(name, value.text, link_of(model, name))
                 for row in rows[is_other[rows]]:
                     cell = StoredCell(int(batch.claim[row]), int(batch.version[row]), name)
-                    if batch.is_latest[row] or value.kind == "other":
+                    if batch.is_latest[row] or value.category == "other":
                         value.holders.add(cell.claim)
                     else:
                         earlier.append(cell)
-            value.corrected_cells.update(c for c in earlier if c.claim not in value.holders)
+            value.corrected_cells.update(
+                cell for cell in earlier if cell.claim not in value.holders
+            )
 
 
 def personal_values(
@@ -130,15 +143,16 @@ def personal_values(
     stored = read_setting(connection, "columns") or []
     texts = {text.column for text in model.texts}
     columns = [name for name in identifying_names(model, stored) if name not in texts]
-    found: dict[tuple[str, str], PersonalValue] = {}
+    distinct: dict[tuple[str, str], PersonalValue] = {}
     for row in rows_among(connection, versions.select(), versions.c.claim, numbers):
         for value in _values_in(json.loads(row.fields), columns):
-            found[value.column, value.text] = value
+            distinct[value.column, value.text] = value
     for column, text in claimant.values:
         name = find_name(column, stored) or column
-        found[name, text] = PersonalValue(name, text, _kind_of(name, text, True))
+        distinct[name, text] = PersonalValue(name, text, _category_of(name, text, True))
         if name in stored and name not in columns:
             columns.append(name)
-    values = list(found.values())
-    _find_holders(connection, model, values, columns, numbers)
+    values = list(distinct.values())
+    if values:
+        _find_holders(connection, model, values, columns, numbers)
     return values

@@ -6,7 +6,9 @@ from functools import cache
 
 # These letters have transliterations of their own, so `simplified` keeps them.
 TRANSLITERATED = "äåæöøœüß"
+# Unicode does not split these letters into a base and an accent.
 _STROKED = dict(zip("łŁđĐðÐı", "lLdDdDi", strict=True))
+# For each letter, an expression for the ways in which it may be written.
 _SPELLINGS = {
     "ä": "[aäå]e?|æ",
     "æ": "ae?|[äæ]",
@@ -21,13 +23,16 @@ _SPELLINGS = {
     "u": "[uü]",
 }
 _LETTERS_OF_PAIRS = {"ae": "äæ", "aa": "å", "oe": "öøœ", "ue": "ü", "ss": "ß"}
+# A pair of letters that may stand for one, or else any single character.
 _UNIT = re.compile("|".join([*_LETTERS_OF_PAIRS, "."]))
+# In a loose spelling, any run of the letters of one group stands for any other.
 _INTERCHANGEABLE = ("aeouäåæöøœü", "sß", "lł", "dđð", "iı")
 _IN_ASCII = str.maketrans(dict(zip("äåæöøœü", "aaaooou", strict=True)))
 
 
 @cache
 def _simplified_letter(letter: str) -> str:
+    """Return a letter without its accents, unless it has a transliteration of its own."""
     base, *marks = list(unicodedata.normalize("NFD", letter))
     if letter.lower() in TRANSLITERATED or not all(map(unicodedata.combining, marks)):
         return letter
@@ -56,7 +61,10 @@ def any_spelling(word: str, gap: str = "") -> str:
     """Return an expression for a word in simplified text, with `gap` between its letters."""
     units, parts = _UNIT.findall(simplified(word).lower()), []
     for position, unit in enumerate(units, 1):
-        part = gap.join(f"(?:{_SPELLINGS[c]})" if c in _SPELLINGS else re.escape(c) for c in unit)
+        part = gap.join(
+            f"(?:{_SPELLINGS[letter]})" if letter in _SPELLINGS else re.escape(letter)
+            for letter in unit
+        )
         if unit in _LETTERS_OF_PAIRS:
             part = f"(?:{part}|[{_LETTERS_OF_PAIRS[unit]}])"
         elif unit in "aou" and position < len(units) and word.isalpha():

@@ -1,4 +1,7 @@
-"""One write transaction, which records facts and keeps the derived tables in step with them."""
+"""One write transaction, which records facts and keeps the derived tables in step with them.
+
+A fact is an event in the log that changes a claim's state. Claims are given by their numbers.
+"""
 
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
@@ -8,7 +11,7 @@ import sqlalchemy as sa
 
 from claimsift.desk import log
 from claimsift.desk.calendar import monday_of, stored_zone
-from claimsift.desk.ledger.facts import Fact, Heard, apply
+from claimsift.desk.ledger.facts import Fact, Stamp, apply
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states, write_states
 from claimsift.desk.storage.bulk import among, insert_rows
@@ -21,7 +24,8 @@ _BASED_ON_A_SCORE = {"received", "changed", "rescored", "opened", "chosen"}
 
 def event_row(fact: Fact, state: ClaimState) -> tuple[Any, ...]:
     """Return the values of `EVENT_COLUMNS` for a fact that has just been applied to `state`."""
-    score = (state.version, state.score_number) if fact.action in _BASED_ON_A_SCORE else (None,) * 2
+    is_based_on_score = fact.action in _BASED_ON_A_SCORE
+    score = (state.version, state.score_number) if is_based_on_score else (None, None)
     details = log.as_json(fact.details) if fact.details else None
     return fact.claim, fact.action, fact.actor, details, fact.true_on, *score
 
@@ -29,22 +33,25 @@ def event_row(fact: Fact, state: ClaimState) -> tuple[Any, ...]:
 class Change:
     """A write transaction, with its time and the person or program that acts.
 
-    `facts` has all that was recorded so far, in order.
+    `facts` has all that was recorded so far, in order. Each fact gets the same `stamp`.
+    States are cached, so everyone who asks for a claim's state shares one object.
     """
 
     def __init__(self, connection: sa.Connection, at: datetime, actor: str) -> None:
         self.connection, self.at, self.actor = connection, at, actor
         today = at.astimezone(stored_zone(connection)).date()
-        self.heard = Heard(at, today, log.last_event(connection) + 1)
+        self.stamp = Stamp(at, today, log.last_event(connection) + 1)
         self.facts: list[Fact] = []
         self._states: dict[int, ClaimState] = {}
 
     @property
     def today(self) -> date:
-        return self.heard.day
+        """The date of this transaction, in the desk's time zone."""
+        return self.stamp.day
 
     @property
     def monday(self) -> date:
+        """The Monday that starts this transaction's week."""
         return monday_of(self.today)
 
     def states(self, numbers: Iterable[int]) -> dict[int, ClaimState]:
@@ -54,6 +61,7 @@ class Change:
         return {number: self._states[number] for number in wanted}
 
     def state(self, number: int) -> ClaimState:
+        """Return the current state of one stored claim."""
         return self.states([number])[number]
 
     def record(self, facts: Sequence[Fact]) -> None:
@@ -63,15 +71,16 @@ class Change:
         states = self.states(fact.claim for fact in facts)
         rows = []
         for fact in facts:
-            apply(states[fact.claim], fact, self.heard)
+            apply(states[fact.claim], fact, self.stamp)
             rows.append(event_row(fact, states[fact.claim]))
         self.insert_events(rows)
         write_states(self.connection, states.values())
         self.facts += facts
 
     def insert_events(self, rows: Iterable[Sequence[Any]]) -> None:
-        heard = {"at": self.at, "day": self.today, "batch": self.heard.batch}
-        insert_rows(self.connection, events, EVENT_COLUMNS, rows, **heard)
+        """Add rows of `EVENT_COLUMNS` to the log, stamped with this transaction."""
+        stamp = {"at": self.at, "day": self.today, "batch": self.stamp.batch}
+        insert_rows(self.connection, events, EVENT_COLUMNS, rows, **stamp)
 
     def record_chance(self, numbers: Sequence[int], chance: float | None) -> None:
         """Record these claims' chance in the audit's draw, or with None that they are in none.

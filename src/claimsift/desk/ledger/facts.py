@@ -1,4 +1,9 @@
-"""What each fact means for its claim. `apply` is the only code that changes a claim's state."""
+"""Define what each fact means for its claim's state. `apply` is the way to change a state.
+
+A fact is an event in the log that concerns one claim. An outcome comes either from a decision,
+which a person or a program makes on one claim, or from a report in a file or a posted claim. A
+ground is a reason to check a claim: its score or a rule, the random audit, or a link to a fraud.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -32,8 +37,8 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
-    """When the desk heard of a fact: the moment, its local date, and the transaction's number."""
+class Stamp:
+    """When the desk recorded a fact: the moment, its local date, and the transaction's number."""
 
     at: datetime
     day: date
@@ -41,7 +46,10 @@ class Heard:
 
 
 def _edit_case(state: ClaimState, fact: Fact, touch: bool = True, **values: Any) -> None:
-    """Give the claim's case, if it has one, these values and its next version."""
+    """Give the claim's case, if it has one, these values and its next version.
+
+    With `touch`, the edit counts as a person's work, after which the desk never withdraws the case.
+    """
     if (case := state.case) is None:
         return
     case.version += 1
@@ -52,69 +60,74 @@ def _edit_case(state: ClaimState, fact: Fact, touch: bool = True, **values: Any)
         setattr(case, name, value)
 
 
-def _close_case(state: ClaimState, fact: Fact, heard: Heard) -> None:
-    _edit_case(state, fact, status="closed", closed_at=heard.at, follow_up=None, earlier=None)
+def _close_case(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Close the claim's case now, and clear its follow-up."""
+    _edit_case(state, fact, status="closed", closed_at=stamp.at, follow_up=None, earlier=None)
 
 
-def _received(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _received(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Start a new claim's state. It is up for referral unless it arrives already settled."""
     assert fact.score is not None
-    state.id, state.heard_batch = fact.claim_id, heard.batch
+    state.id, state.heard_batch = fact.claim_id, stamp.batch
     state.use_score(fact.score)
     if fact.details.get("settled"):
         state.investigated = fact.details.get("investigated", False)
         state.refer, state.chance = fact.details.get("refer"), fact.details.get("chance")
         state.drawn = fact.details.get("audit", False)
     else:
-        state.first_day, state.day, state.refer = heard.day, heard.day, False
+        state.first_day, state.day, state.refer = stamp.day, stamp.day, False
 
 
-def _rescored(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _rescored(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Use a new score. If the fact says so, the claim is up for referral again from today."""
     assert fact.score is not None
     state.use_score(fact.score)
     if not fact.details.get("up_for_referral"):
         return
     if state.day is None:
-        state.first_day, state.refer, state.drawn, state.chance = heard.day, False, False, None
-    state.day = heard.day
+        state.first_day, state.refer, state.drawn, state.chance = stamp.day, False, False, None
+    state.day = stamp.day
 
 
-def _changed(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _changed(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Move to the claim's next version, with its new score if it has one."""
     if fact.details.get("keeps_score"):
         state.version += 1
     else:
-        _rescored(state, fact, heard)
+        _rescored(state, fact, stamp)
     # Whoever has the case on screen must see the new version before deciding.
     _edit_case(state, fact, touch=False)
 
 
-def _set_outcome(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _set_outcome(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Copy the fact's outcome, date and saving. A fraud without a date is dated today."""
     outcome = fact.details["outcome"]
     # A fraud that is confirmed again is no news to the claims that are linked to it.
     if not (outcome == "fraud" and state.outcome == "fraud"):
-        state.heard_batch = heard.batch
+        state.heard_batch = stamp.batch
     state.outcome, state.saved = outcome, fact.details.get("saved")
     state.date_is_stated = fact.true_on is not None
     state.outcome_date = fact.true_on
     if outcome == "fraud" and fact.true_on is None:
-        state.outcome_date = heard.day
+        state.outcome_date = stamp.day
 
 
-def _decided(state: ClaimState, fact: Fact, heard: Heard) -> None:
-    """A decision stands until another decision replaces it."""
+def _decided(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Record a decision, which closes an open case and stands until the next decision."""
     if fact.details["outcome"] != state.outcome:
         state.disputed = state.reported not in (None, fact.details["outcome"])
-    _set_outcome(state, fact, heard)
+    _set_outcome(state, fact, stamp)
     state.outcome_source, state.investigated = "decision", True
     if not state.is_open:
         _edit_case(state, fact)
         return
     assert state.case is not None
     state.case.owner = state.case.owner or fact.details.get("owner")
-    _close_case(state, fact, heard)
+    _close_case(state, fact, stamp)
 
 
 def _is_outdated(state: ClaimState, fact: Fact) -> bool:
-    """Whether a file has already given the claim another outcome, with a later date."""
+    """Return whether a file has already given the claim another outcome, with a later date."""
     if state.outcome_source == "decision" or state.outcome == fact.details["outcome"]:
         return False
     if fact.true_on is None or state.outcome_date is None or not state.date_is_stated:
@@ -123,7 +136,11 @@ def _is_outdated(state: ClaimState, fact: Fact) -> bool:
 
 
 def report_counts(state: ClaimState, fact: Fact) -> bool:
-    """Whether an outcome in a file becomes the claim's outcome."""
+    """Return whether a reported outcome becomes the claim's outcome.
+
+    It never replaces a decision. "Honest" does not count while someone works on the case, nor
+    against a fraud if it may be a system's default.
+    """
     if state.outcome_source == "decision" or fact.details.get("too_early"):
         return False
     if fact.details["outcome"] == "honest":
@@ -133,26 +150,28 @@ def report_counts(state: ClaimState, fact: Fact) -> bool:
     return not _is_outdated(state, fact)
 
 
-def _reported(state: ClaimState, fact: Fact, heard: Heard) -> None:
-    """A file gave an outcome. It never closes a case on which a person is working."""
+def _reported(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Record an outcome from a file. It never closes a case on which a person is working."""
     outcome, is_history = fact.details["outcome"], fact.details.get("history")
     if _is_outdated(state, fact):
         return
     if report_counts(state, fact):
-        _set_outcome(state, fact, heard)
+        _set_outcome(state, fact, stamp)
         state.outcome_source = "history" if is_history else "file"
         state.investigated = fact.details.get("investigated", True)
         if state.is_open and not state.is_being_worked:
-            _close_case(state, fact, heard)
+            _close_case(state, fact, stamp)
     state.reported = outcome
     state.disputed = state.outcome not in (None, outcome)
 
 
-def _upheld(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _upheld(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Keep the claim's outcome against a file that disagrees."""
     state.disputed = False
 
 
-def _reopened(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _reopened(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Clear the claim's outcome, and open its case again for whoever acts."""
     if state.disputed:
         # The next decision answers the disagreement, whichever way it goes.
         state.reported = None
@@ -162,8 +181,8 @@ def _reopened(state: ClaimState, fact: Fact, heard: Heard) -> None:
     _edit_case(state, fact, status="open", closed_at=None, owner=fact.actor)
 
 
-def _chosen(state: ClaimState, fact: Fact, heard: Heard) -> None:
-    """The desk gained a ground for checking the claim."""
+def _chosen(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Add a ground for checking the claim."""
     reason = fact.details["reason"]
     if reason == "linked":
         state.linked_to = fact.details["fraud_number"]
@@ -172,24 +191,25 @@ def _chosen(state: ClaimState, fact: Fact, heard: Heard) -> None:
     elif reason in ("score", "rule"):
         state.refer = True
         if state.case is not None and state.has_case:
-            state.case.week = monday_of(heard.day)
+            state.case.week = monday_of(stamp.day)
 
 
-def _opened(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _opened(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Open a case, and add its ground. A closed case is kept, in case this one is withdrawn."""
     reason, before = fact.details["reason"], state.case
-    state.case = case = CaseState("open", reason, heard.at, fact.actor)
+    state.case = case = CaseState("open", reason, stamp.at, fact.actor)
     case.version = before.version + 1 if before else 1
     if before is not None and before.status == "closed":
         case.earlier = json.dumps(asdict(before), default=str)
     if reason == "by-hand":
         case.owner, case.touched = fact.actor, True
     elif reason == "linked":
-        case.week = monday_of(heard.day)
-    _chosen(state, fact, heard)
+        case.week = monday_of(stamp.day)
+    _chosen(state, fact, stamp)
 
 
-def _dropped(state: ClaimState, fact: Fact, heard: Heard) -> None:
-    """The desk lost a ground for checking the claim."""
+def _dropped(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Remove a ground for checking the claim, and free its place in the week if none is left."""
     reason = fact.details["reason"]
     if reason == "linked":
         state.linked_to = None
@@ -206,44 +226,51 @@ def _dropped(state: ClaimState, fact: Fact, heard: Heard) -> None:
         state.case.week = None
 
 
-def _withdrawn(state: ClaimState, fact: Fact, heard: Heard) -> None:
-    _dropped(state, fact, heard)
+def _withdrawn(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Remove a case's last ground, and withdraw it or bring back the closed case before it."""
+    _dropped(state, fact, stamp)
     assert state.case is not None
     if state.case.earlier is None:
-        _edit_case(state, fact, touch=False, status="withdrawn", week=None, closed_at=heard.at)
+        _edit_case(state, fact, touch=False, status="withdrawn", week=None, closed_at=stamp.at)
         return
     version, state.case = state.case.version, CASE_FROM_JSON.validate_json(state.case.earlier)
     _edit_case(state, fact, touch=False, version=version + 1)
 
 
-def _taken(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _taken(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Make whoever acts the case's owner."""
     _edit_case(state, fact, owner=fact.actor)
 
 
-def _released(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _released(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Put the case back in the queue, without an owner."""
     _edit_case(state, fact, owner=None)
 
 
-def _handed_over(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _handed_over(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Give the case to another owner."""
     _edit_case(state, fact, owner=fact.details["to"])
 
 
-def _follow_up_set(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _follow_up_set(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Set or clear the day on which to look at the case again."""
     written = fact.details.get("date")
     _edit_case(state, fact, follow_up=date.fromisoformat(written) if written else None)
 
 
-def _noted(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _noted(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Count a note as work on the case. The note itself is only in the log."""
     _edit_case(state, fact)
 
 
-def _erased(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def _erased(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Reset all of the state but the claim's number."""
     blank = ClaimState(state.number)
     for name in ClaimState.__slots__:
         setattr(state, name, getattr(blank, name))
 
 
-_MEANINGS: dict[str, Callable[[ClaimState, Fact, Heard], None]] = {
+_HANDLERS: dict[str, Callable[[ClaimState, Fact, Stamp], None]] = {
     "received": _received,
     "changed": _changed,
     "rescored": _rescored,
@@ -263,9 +290,9 @@ _MEANINGS: dict[str, Callable[[ClaimState, Fact, Heard], None]] = {
     "noted": _noted,
     "erased": _erased,
 }
-FACT_ACTIONS = tuple(_MEANINGS)
+FACT_ACTIONS = tuple(_HANDLERS)
 
 
-def apply(state: ClaimState, fact: Fact, heard: Heard) -> None:
+def apply(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     """Change a claim's state as the fact demands."""
-    _MEANINGS[fact.action](state, fact, heard)
+    _HANDLERS[fact.action](state, fact, stamp)

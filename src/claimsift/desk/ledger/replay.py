@@ -1,4 +1,7 @@
-"""Deriving the states of claims from their facts alone."""
+"""Derive the states of claims from their facts alone, by applying the log's events in order.
+
+A claim from a version 1 store starts from its opening state, which the migration recorded.
+"""
 
 import json
 from collections import defaultdict
@@ -9,9 +12,10 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from claimsift.desk.ledger.facts import FACT_ACTIONS, Fact, Heard, apply
+from claimsift.desk.ledger.facts import FACT_ACTIONS, Fact, Stamp, apply
 from claimsift.desk.ledger.state import ClaimState, Score
 from claimsift.desk.models import DeskModel
+from claimsift.desk.storage.bulk import in_range, number_ranges
 from claimsift.store_schema import chances, events, opening_states, scores, versions
 
 _CLAIMS_AT_ONCE = 20_000
@@ -22,9 +26,10 @@ _SCORE_COLUMNS = scores.c[tuple(field.name for field in fields(Score))]
 def _by_claim(
     connection: sa.Connection, query: sa.Select[Any], claim: sa.Column[int], numbers: range
 ) -> dict[int, list[Any]]:
+    """Return the query's rows whose column `claim` is in the range, grouped by that number."""
     grouped = defaultdict(list)
-    in_range = claim.between(numbers.start, numbers.stop - 1)
-    for row in connection.execute(query.add_columns(claim.label("owner")).where(in_range)):
+    query = query.add_columns(claim.label("owner")).where(in_range(claim, numbers))
+    for row in connection.execute(query):
         grouped[row.owner].append(row)
     return grouped
 
@@ -39,23 +44,25 @@ def _score(row: Any, desk: DeskModel) -> Score:
 def _replay(
     state: ClaimState,
     claim_id: str,
-    logged: list[Any],
-    scored: dict[int, Score],
-    drawn: list[Any],
+    claim_events: list[Any],
+    scores_by_number: dict[int, Score],
+    claim_chances: list[Any],
 ) -> None:
-    """Apply a claim's events and chances in the order in which they were recorded."""
-    steps = [(event.number, False, event) for event in logged]
-    steps += [(chance.after_event, True, chance) for chance in drawn]
+    """Apply a claim's events and its chances in the audit, in the order of their recording."""
+    steps = [(event.number, False, event) for event in claim_events]
+    steps += [(chance.after_event, True, chance) for chance in claim_chances]
     for _, is_chance, row in sorted(steps, key=lambda step: step[:2]):
         if is_chance:
             state.chance = row.chance
             continue
-        details, score = json.loads(row.details or "{}"), scored.get(row.score_number)
+        details, score = json.loads(row.details or "{}"), scores_by_number.get(row.score_number)
         fact = Fact(state.number, row.action, row.actor, details, row.true_on, score, claim_id)
-        apply(state, fact, Heard(row.at, row.day, row.batch))
+        apply(state, fact, Stamp(row.at, row.day, row.batch))
 
 
 def _replay_range(connection: sa.Connection, desk: DeskModel, numbers: range) -> list[ClaimState]:
+    """Return the state of each claim in this range of numbers. An erased claim's is blank."""
+
     def read(query: sa.Select[Any], claim: sa.Column[int]) -> dict[int, list[Any]]:
         return _by_claim(connection, query, claim, numbers)
 
@@ -83,7 +90,5 @@ def replayed_states(
     connection: sa.Connection, desk: DeskModel
 ) -> Iterator[tuple[range, list[ClaimState]]]:
     """Yield ranges of claim numbers, each with the states that its claims' facts give."""
-    last = connection.scalar(sa.select(sa.func.max(events.c.claim))) or 0
-    for first in range(1, last + 1, _CLAIMS_AT_ONCE):
-        numbers = range(first, first + _CLAIMS_AT_ONCE)
+    for numbers in number_ranges(connection, events.c.claim, _CLAIMS_AT_ONCE):
         yield numbers, _replay_range(connection, desk, numbers)

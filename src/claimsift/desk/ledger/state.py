@@ -1,4 +1,9 @@
-"""The state of one claim and of its case, as the derived tables hold it."""
+"""The state of one claim and of its case, as the derived tables hold it.
+
+A case is a claim's place in the investigators' queue. A claim is up for referral while the desk may
+still open a case for its score. The audit is a random sample of the claims that are not referred,
+which measures the fraud that the model misses.
+"""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -14,7 +19,11 @@ _AUDITS_PLACE = 1e300
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """The figures of one score. Claims rank by `tier`, and then by falling `priority`."""
+    """The figures of one score. Claims rank by `tier`, and then by falling `priority`.
+
+    `score_number` counts the claim's scores from 1, and `version` is the version that was scored.
+    `over_cutoff` says whether the model's cutoff or a rule would refer the claim.
+    """
 
     score_number: int
     version: int
@@ -55,6 +64,7 @@ class ClaimState:
 
     `first_day` is when the claim was first up for referral, and `day` is when it last was. Both are
     None for a claim that arrived as history or with its outcome. `score` is that of version 1.
+    `place` is minus the latest score's priority, so that the best claim of a tier sorts first.
 
     A claim can be chosen for a check on three grounds, each independent of the others: it is
     referred for its score or by a rule (`refer`), `drawn` for the audit with the probability
@@ -62,7 +72,7 @@ class ClaimState:
 
     The `outcome_date` of an undated fraud is the day of its load. `reported` is the last outcome
     that a file gave, whether or not it counts. `heard_batch` is the transaction that brought the
-    outcome, or else the claim.
+    outcome, or else the claim. A claim is `disputed` while a file disagrees with its outcome.
     """
 
     number: int
@@ -93,9 +103,11 @@ class ClaimState:
     case: CaseState | None = None
 
     def use_score(self, score: Score) -> None:
+        """Make a score the claim's latest."""
         self.score_number, self.version = score.score_number, score.version
         self.claim_date, self.amount = score.claim_date, score.amount
-        self.tier, self.place, self.over_cutoff = score.tier, -score.priority, score.over_cutoff
+        self.tier, self.place = score.tier, -score.priority
+        self.over_cutoff = score.over_cutoff
         if score.version == 1:
             self.score = score.score
 
@@ -106,14 +118,17 @@ class ClaimState:
 
     @property
     def has_case(self) -> bool:
+        """Whether the claim has an open or a closed case."""
         return self.case is not None and self.case.status != "withdrawn"
 
     @property
     def is_open(self) -> bool:
+        """Whether the claim has an open case."""
         return self.case is not None and self.case.status == "open"
 
     @property
     def is_being_worked(self) -> bool:
+        """Whether the claim has an open case on which a person has acted."""
         return self.case is not None and self.case.status == "open" and self.case.touched
 
     @property
@@ -124,15 +139,15 @@ class ClaimState:
     @property
     def grounds(self) -> set[Reason]:
         """The reasons for which the desk wants the case open."""
-        found: set[Reason] = set()
+        reasons: set[Reason] = set()
         if self.linked_to is not None:
-            found.add("linked")
+            reasons.add("linked")
         if self.day is not None and self.outcome is None:
             if self.refer:
-                found.add("score")
+                reasons.add("score")
             if self.drawn:
-                found.add("audit")
-        return found
+                reasons.add("audit")
+        return reasons
 
     @property
     def case_reason(self) -> Reason:
@@ -165,6 +180,7 @@ class ClaimState:
 
     @property
     def audit(self) -> bool | None:
+        """Whether the claim is checked for the audit alone, or None if it was in no plan."""
         return None if self.refer is None else self.drawn and not self.refer
 
     @property

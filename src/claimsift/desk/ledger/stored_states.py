@@ -1,4 +1,4 @@
-"""Reading and writing the states of claims in the derived tables."""
+"""Read and write the states of claims, in the tables `claims` and `cases`."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
@@ -19,6 +19,7 @@ _STATES = sa.select(*claims.c[tuple(_CLAIM_FIELDS)], *cases.c[tuple(_CASE_FIELDS
 CLAIM_COLUMNS = claims.c.keys()
 CASE_COLUMNS = ["claim", "reason", "tier", "place", *_CASE_FIELDS]
 
+# Returns a state's values of `CLAIM_COLUMNS`.
 claim_row = attrgetter(*CLAIM_COLUMNS)
 _case_values = attrgetter(*_CASE_FIELDS)
 
@@ -31,12 +32,12 @@ def case_row(state: ClaimState) -> tuple[Any, ...] | None:
 
 
 def read_states(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, ClaimState]:
-    """Return the states of those of the claims that are stored."""
-    states, split = {}, len(_CLAIM_FIELDS)
+    """Return by number the states of these claims. One that is not stored is left out."""
+    states, case_start = {}, len(_CLAIM_FIELDS)
     for row in rows_among(connection, _STATES, claims.c.number, list(numbers)):
-        state = ClaimState(*row[:split])
-        if row[split] is not None:
-            state.case = CaseState(*row[split:])
+        state = ClaimState(*row[:case_start])
+        if row[case_start] is not None:
+            state.case = CaseState(*row[case_start:])
         states[state.number] = state
     return states
 

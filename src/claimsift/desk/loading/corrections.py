@@ -1,4 +1,8 @@
-"""Comparing a claim that comes again with the versions that the store has of it."""
+"""Compare a claim that is sent again with the versions that the store has of it.
+
+A cell that says something new is a correction. One that is merely written another way, or that
+repeats a value since corrected, is not.
+"""
 
 import json
 import math
@@ -44,9 +48,14 @@ class VersionComparison:
 
 
 def _numbers_in(text: str) -> set[float]:
+    """Return the numbers that a text may stand for, with a decimal point or a decimal comma."""
     readings = parse_number(caseless(text)) or (math.nan, math.nan, "")
     # A spreadsheet keeps 15 digits of a fraction, and shows fewer in a file that it exports.
-    return {v if v.is_integer() else float(f"{v:.12g}") for v in readings[:2] if not math.isnan(v)}
+    return {
+        value if value.is_integer() else float(f"{value:.12g}")
+        for value in readings[:2]
+        if not math.isnan(value)
+    }
 
 
 def _moments_in(text: str) -> set[float]:
@@ -66,7 +75,7 @@ def _notation(text: str) -> str:
 
 @lru_cache(maxsize=100_000, typed=True)
 def same_cell(first: object, second: object) -> bool:
-    """Whether two cells say the same, although their files may write it differently.
+    """Return whether two cells say the same, although their files may write it differently.
 
     Columns that the model reads are stored in one form. The others are stored as they were written,
     so 12,5 must equal a workbook's 12.5. Two texts in one notation, such as the policy numbers
@@ -97,6 +106,7 @@ def _is_rounded_copy(given: object, stored: object) -> bool:
 
 
 def _differing(given: Fields, stored: Fields) -> Fields:
+    """Return the given cells that say something other than the stored ones."""
     return {
         name: value
         for name, value in given.items()
@@ -114,16 +124,16 @@ def _outdated_names(
     That is so where the row repeats an earlier version, apart from columns that are new. A
     `guarded` column does not go back even if the row has news in other columns.
     """
-    found: set[str] = set()
+    outdated: set[str] = set()
     for version in earlier:
         differing = _differing(given, version).keys() & version.keys()
         repeated = (changed.keys() & version.keys()) - differing
-        found |= repeated & guarded if differing else repeated
-    return found
+        outdated |= repeated & guarded if differing else repeated
+    return outdated
 
 
 def cell_digests(connection: sa.Connection, cells: Mapping[str, object]) -> list[int]:
-    """Hash each cell together with its column's name."""
+    """Return a keyed hash of each cell together with its column's name."""
     texts = (f"{name}\x1f{tidy_spelling(cell_text(value))}" for name, value in cells.items())
     return digests(connection, string_array(texts)).tolist()
 
@@ -131,7 +141,10 @@ def cell_digests(connection: sa.Connection, cells: Mapping[str, object]) -> list
 def _without_erased_words(
     connection: sa.Connection, given: Fields, stored: dict[int, str], struck: Sequence[Any]
 ) -> Fields:
-    """Replace each cell that an erasure has changed before by the text that the erasure left."""
+    """Replace each cell that an erasure has changed before by the text that the erasure left.
+
+    `stored` has the claim's JSON by version, and `struck` has its rows of `struck_cells`.
+    """
     version_of = {row.digest: row.version for row in struck}
     replaced = dict(given)
     for name, digest in zip(given, cell_digests(connection, given), strict=True):
@@ -146,9 +159,10 @@ def compare_with_stored(
     """Compare the fields that were given for each claim number, as JSON, with the stored ones.
 
     Columns that are not given keep their values. Values that repeat an earlier version come from
-    an older export, and are no correction unless that version is to be restored.
+    an older export, and are no correction unless `restore` is set. The `guarded` columns never go
+    back to such a value, even if the claim has news in other columns.
     """
-    found = VersionComparison({}, set())
+    comparison = VersionComparison({}, set())
     numbers = list(given)
     for start in range(0, len(numbers), _CLAIMS_AT_ONCE):
         chosen = numbers[start : start + _CLAIMS_AT_ONCE]
@@ -169,7 +183,9 @@ def compare_with_stored(
                 continue
             replaced = [] if restore else [json.loads(text) for text in earlier]
             if outdated := _outdated_names(fields, changed, replaced, guarded):
-                found.outdated.add(number)
-            if news := {name: value for name, value in changed.items() if name not in outdated}:
-                found.corrections[number] = Correction(current | news, news)
-    return found
+                comparison.outdated.add(number)
+            if corrected := {
+                name: value for name, value in changed.items() if name not in outdated
+            }:
+                comparison.corrections[number] = Correction(current | corrected, corrected)
+    return comparison

@@ -1,4 +1,4 @@
-"""A claim's cells as the store keeps them: JSON that reads the same whatever file it came from.
+"""Write a claim's cells as the store keeps them: JSON that reads alike from any kind of file.
 
 A file's last row may show that 01/02 is in February. So numbers, dates and times are written in
 their one plain form while their file is still at hand. All other cells stay as they were typed.
@@ -18,6 +18,7 @@ from claimsift.reading.cells.native import cell_text
 from claimsift.reading.cells.table import ReadOptions, Table
 from claimsift.reading.columns.column import Column, Columns
 
+# A number or a truth value that can stand in JSON without quotes.
 _JSON_LITERAL = r"^(-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?(e[+-]?[0-9]{1,2})?|true|false)$"
 _NEEDS_ESCAPES = r'["\\\x00-\x1f]'
 _SECONDS_IN_A_DAY = 86_400
@@ -32,42 +33,55 @@ class Cells:
     literal: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Cells":
+        """Return the cells of these rows."""
         return Cells(self.texts.take(rows), self.literal[rows])
 
 
-def _written(values: np.ndarray, write: Callable[[np.ndarray], list[str]]) -> pa.Array:
+def _formatted(values: np.ndarray, write: Callable[[np.ndarray], list[str]]) -> pa.Array:
+    """Return numbers as text, with a blank for NaN. `write` formats the distinct ones."""
     distinct, copies = np.unique(np.nan_to_num(values), return_inverse=True)
     return pc.if_else(np.isnan(values), "", string_array(write(distinct)).take(copies))
 
 
-def _moments(days: np.ndarray) -> list[str]:
+def _iso_timestamps(days: np.ndarray) -> list[str]:
+    """Return days since 1970 as ISO timestamps, to the second."""
     moments = (days * _SECONDS_IN_A_DAY).round().astype("datetime64[s]")
     return np.datetime_as_string(moments).tolist()
 
 
-def _plain(texts: pa.Array, column: Column, options: ReadOptions) -> pa.Array:
+def _in_plain_form(texts: pa.Array, column: Column, options: ReadOptions) -> pa.Array:
+    """Return a column of numbers, dates or times of day in one notation.
+
+    `texts` has the cells as written, and `column` their parsed values.
+    """
     if column.kind == "number":
-        plain = _written(column.values, lambda values: list(map(cell_text, values.tolist())))
+        plain = _formatted(column.values, lambda values: list(map(cell_text, values.tolist())))
         # A policy's number may have more digits than a float, or zeros in front.
         is_plain = matches_pattern(texts, r"^[0-9]+$")
     elif column.kind == "date":
-        plain = _written(column.values, lambda days: [m.replace("T", " ") for m in _moments(days)])
+        plain = _formatted(
+            column.values,
+            lambda days: [moment.replace("T", " ") for moment in _iso_timestamps(days)],
+        )
         plain = pc.replace_substring(plain, " 00:00:00", "")
+        # An ISO timestamp with a fraction of a second or a time zone stays, or it would lose them.
         is_plain = matches_pattern(texts, r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ].*([.Z+]|-[0-9:]+$)")
         is_plain &= options.date_format is None
     else:
-        return _written(column.values / 24, lambda days: [m[-8:] for m in _moments(days)])
+        return _formatted(
+            column.values / 24, lambda days: [moment[-8:] for moment in _iso_timestamps(days)]
+        )
     return pc.if_else(is_plain & ~column.missing, texts, plain)
 
 
 def stored_cells(table: Table, typed: Columns, options: ReadOptions) -> dict[str, Cells]:
-    """Each of the table's columns as it is kept. `typed` has those whose kind is known."""
-    found, blanks = {}, string_array(word.strip().lower() for word in options.missing_words)
+    """Return each of the table's columns as it is stored. `typed` has those of a known type."""
+    stored, blanks = {}, string_array(word.strip().lower() for word in options.missing_words)
     for name in table.names:
         texts, column = table.cells[name].combine_chunks().cast(pa.string()), typed.get(name)
         literal = np.zeros(len(table), bool)
         if column is not None and not column.coded:
-            texts = _plain(texts, column, options)
+            texts = _in_plain_form(texts, column, options)
             literal |= column.kind == "number"
         elif name in table.native:
             literal = ~np.asarray(pc.is_in(texts, string_array(table.native[name])))
@@ -76,32 +90,38 @@ def stored_cells(table: Table, typed: Columns, options: ReadOptions) -> dict[str
             texts = pc.if_else(is_blank, "", texts)
         if literal.any():
             literal &= matches_pattern(texts, _JSON_LITERAL)
-        found[name] = Cells(texts, literal)
-    return found
+        stored[name] = Cells(texts, literal)
+    return stored
 
 
 def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _joined(*parts: pa.Array | str) -> pa.Array:
+def _concatenated(*parts: pa.Array | str) -> pa.Array:
+    """Concatenate arrays of text and single texts, row by row."""
     return pc.binary_join_element_wise(*parts, "")
 
 
 def _json_values(cells: Cells) -> pa.Array:
-    values = _joined('"', cells.texts, '"')
-    if (odd := matches_pattern(cells.texts, _NEEDS_ESCAPES)).any():
-        texts, codes = dictionary_encode(cells.texts.filter(odd))
-        values = overwrite(values, odd, np.array([*map(_quoted, texts.to_pylist())], object)[codes])
+    """Return each cell as a JSON value. A blank is null."""
+    values = _concatenated('"', cells.texts, '"')
+    if (needs_escapes := matches_pattern(cells.texts, _NEEDS_ESCAPES)).any():
+        texts, codes = dictionary_encode(cells.texts.filter(needs_escapes))
+        values = overwrite(
+            values, needs_escapes, np.array([*map(_quoted, texts.to_pylist())], object)[codes]
+        )
     values = pc.if_else(cells.literal, cells.texts, values)
     return pc.if_else(pc.equal(cells.texts, ""), "null", values)
 
 
 def _json_objects(columns: dict[str, Cells], rows: np.ndarray) -> list[str]:
+    """Return these rows as JSON objects, built a column at a time for speed."""
     parts: list[pa.Array | str] = []
     for name, cells in columns.items():
-        parts += [f"{',' if parts else '{'}{_quoted(name)}:", _json_values(cells.take(rows))]
-    return _joined(*parts, "}").to_pylist()
+        separator = "," if parts else "{"
+        parts += [f"{separator}{_quoted(name)}:", _json_values(cells.take(rows))]
+    return _concatenated(*parts, "}").to_pylist()
 
 
 def fields_as_json(columns: dict[str, Cells], rows: Sequence[int]) -> list[str]:

@@ -1,4 +1,8 @@
-"""What arriving claims say of their own outcomes, and of who was meant to be checked."""
+"""Read what arriving claims say of their own outcomes, and of who was meant to be checked.
+
+A history is a file of old claims, which get no cases. It may carry the plan of the worklist by
+which they were checked.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,9 +24,10 @@ from claimsift.wording import row_name
 
 @dataclass(frozen=True)
 class GivenOutcomes:
-    """For each claim: its outcome (1, 0 or NaN), that outcome's day, and whether it was checked.
+    """For each claim: its outcome, that outcome's day, and whether the claim was checked.
 
-    `plan` has a history's `refer`, `audit` and `check_probability`, as Python values or None.
+    An outcome is 1 for fraud, 0 for honest or NaN. A day may be NaT. `plan` has a row for each
+    claim, with a history's `refer`, `audit` and `check_probability` as Python values or None.
     """
 
     outcome: np.ndarray
@@ -32,6 +37,7 @@ class GivenOutcomes:
     is_history: bool
 
     def take(self, rows: np.ndarray) -> "GivenOutcomes":
+        """Return the outcomes of these rows."""
         arrays = ("outcome", "day", "investigated", "plan")
         return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
 
@@ -56,7 +62,8 @@ class GivenOutcomes:
         return {name: value for name, value in (details | planned).items() if value is not None}
 
 
-def _written(desk: DeskModel, table: Table, options: ReadOptions) -> np.ndarray:
+def _read_outcome_codes(desk: DeskModel, table: Table, options: ReadOptions) -> np.ndarray:
+    """Return each claim's outcome: 1 for fraud, 0 for honest, and NaN if none is given."""
     layout, labels = desk.layout, desk.model.labels
     if not table.find(layout.target):
         return np.full(len(table), np.nan)
@@ -68,20 +75,26 @@ def _written(desk: DeskModel, table: Table, options: ReadOptions) -> np.ndarray:
         raise InputError(error.message_template, hint, error.column, error.row) from error
 
 
-def _days(desk: DeskModel, table: Table, options: ReadOptions) -> np.ndarray:
+def _read_outcome_days(desk: DeskModel, table: Table, options: ReadOptions) -> np.ndarray:
+    """Return the day of each claim's outcome, or NaT."""
     name, model = desk.layout.outcome_date, desk.model
     if not table.find_filled(name):
         return np.full(len(table), "NaT", "datetime64[D]")
-    known = [
-        kind for kind in model.types_for([name, model.roles.time or ""]) if kind.kind == "date"
+    date_types = [
+        column_type
+        for column_type in model.types_for([name, model.roles.time or ""])
+        if column_type.kind == "date"
     ]
     # The claims' own dates may be what shows whether the day or the month comes first.
-    types = {name: ColumnType(name, "date")} | {k.name: k for k in known if table.find(k.name)}
+    types = {name: ColumnType(name, "date")} | {
+        date_type.name: date_type for date_type in date_types if table.find(date_type.name)
+    }
     values = read_columns(table, list(types.values()), options).columns[name].values
     return np.floor(values).astype("datetime64[D]")
 
 
-def _plan(table: Table) -> np.ndarray:
+def _read_plan(table: Table) -> np.ndarray:
+    """Return each claim's `refer`, `audit` and `check_probability`, or None where it has none."""
     planned = np.full((len(table), 3), None)
     if (plan := read_check_plan(table)) is not None:
         listed, drawn = ~np.isnan(plan.refer), ~np.isnan(plan.probability)
@@ -93,12 +106,13 @@ def _plan(table: Table) -> np.ndarray:
 def given_outcomes(
     desk: DeskModel, table: Table, options: ReadOptions, history: bool
 ) -> GivenOutcomes:
-    written = _written(desk, table, options)
+    """Read the outcomes of a table of claims, and the plan too if it is a `history`."""
+    written = _read_outcome_codes(desk, table, options)
     checked = ~np.isnan(written)
     if checked.any() and table.find_filled(desk.layout.investigated):
         checked = read_investigated(table, desk.layout.investigated)
-    plan = _plan(table) if history else np.full((len(table), 3), None)
-    return GivenOutcomes(written, _days(desk, table, options), checked, plan, history)
+    plan = _read_plan(table) if history else np.full((len(table), 3), None)
+    return GivenOutcomes(written, _read_outcome_days(desk, table, options), checked, plan, history)
 
 
 def check_outcome_dates(
@@ -108,18 +122,19 @@ def check_outcome_dates(
     dates: Sequence[date | None],
     today: date,
 ) -> None:
-    """Refuse an outcome that is dated in the future, or before its claim."""
+    """Refuse an outcome that is dated in the future, or before its claim's date in `dates`."""
     has_outcome, claimed = ~np.isnan(given.outcome), np.array(dates, "datetime64[D]")
     in_future = has_outcome & (given.day > np.datetime64(today))
     too_soon = has_outcome & (given.day < claimed)
     if not (wrong := np.flatnonzero(in_future | too_soon)).size:
         return
-    at, row, name = int(wrong[0]), int(table.rows[wrong[0]]), layout.outcome_date
-    fault = f"is after today, {today}" if in_future[at] else "is before the claim's date"
+    position, name = int(wrong[0]), layout.outcome_date
+    row = int(table.rows[position])
+    fault = f"is after today, {today}" if in_future[position] else "is before the claim's date"
     others = f" {len(wrong) - 1:,} more rows have such a date." if len(wrong) > 1 else ""
     raise InputError(
         f'{table.source}: the outcome\'s date in row {row_name(row)} of column "{name}", '
-        f"{given.day[at]}, {fault}.{others}",
+        f"{given.day[position]}, {fault}.{others}",
         "give the day on which the outcome became known, or leave the outcome blank until then.",
         name,
         row,

@@ -1,4 +1,7 @@
-"""Claims that the store lacks, as the rows that their first facts give."""
+"""Work out the rows of claims that the store lacks, by applying their first facts.
+
+The facts and states here have the claim number 0, since numbers are given out only on writing.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,12 +11,12 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from claimsift.desk.ledger.change import event_row
-from claimsift.desk.ledger.facts import Fact, Heard, apply
+from claimsift.desk.ledger.facts import Fact, Stamp, apply
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import claim_row
 from claimsift.desk.loading.arrivals import Arrivals
 from claimsift.desk.loading.fields import Cells, fields_as_json
-from claimsift.desk.loading.reports import Message, report_fact, reports_in
+from claimsift.desk.loading.reports import Delivery, report_fact, reports_in
 from claimsift.desk.loading.scoring import Group, ScoreRecord, grouped
 from claimsift.desk.models import DeskModel
 from claimsift.desk.planning.link_cases import frauds_among
@@ -52,8 +55,8 @@ def new_claims(
     arrivals: Arrivals,
     cells: dict[str, Cells],
     too_early: np.ndarray,
-    message: Message,
-    heard: Heard,
+    delivery: Delivery,
+    stamp: Stamp,
 ) -> NewClaims:
     """Prepare claims that are all new for scoring. `too_early` marks their default outcomes."""
     if not len(arrivals):
@@ -65,20 +68,20 @@ def new_claims(
     is_settled = (~np.isnan(given.outcome) & ~too_early) | given.is_history
     for row, settled in enumerate(is_settled):
         new.arrivals.append(given.settled_details(row) if settled else {})
-    for row, details, day in reports_in(given, too_early, message):
+    for row, details, day in reports_in(given, too_early, delivery):
         if too_early[row]:
             new.arrivals[row]["too_early"] = True
         else:
-            new.reports[row] = report_fact(0, details, day, message)
+            new.reports[row] = report_fact(0, details, day, delivery)
     # The claims see each other's outcomes as those of one file do.
     states = [ClaimState(0, claim_id) for claim_id in new.ids]
     for row, report in new.reports.items():
-        apply(states[row], report, heard)
+        apply(states[row], report, stamp)
     new.group = grouped(connection, desk, arrivals.claims, states)
     return new
 
 
-def derive_rows(new: NewClaims, scored: list[ScoreRecord], actor: str, heard: Heard) -> None:
+def derive_rows(new: NewClaims, scored: list[ScoreRecord], actor: str, stamp: Stamp) -> None:
     """Fill in the rows that the claims' first facts give, now that they are scored."""
     new.scored = scored
     for row, claim_id in enumerate(new.ids):
@@ -87,7 +90,7 @@ def derive_rows(new: NewClaims, scored: list[ScoreRecord], actor: str, heard: He
         if row in new.reports:
             facts.append(new.reports[row])
         for fact in facts:
-            apply(state, fact, heard)
+            apply(state, fact, stamp)
             new.events.append((row, event_row(fact, state)[1:]))
         new.rows.append(claim_row(state)[1:-1])
         if state.outcome == "fraud":
@@ -103,6 +106,8 @@ def find_near_frauds(connection: sa.Connection, desk: DeskModel, new: NewClaims)
     rows, keys = values_in(new.group.history, personal_links(desk.model.linking))
     is_live = np.isin(rows, new.live)
     holders = holders_of(connection, keys[is_live])
-    frauds = frauds_among(connection, {n for found in holders.values() for n in found.stored})
-    tainted = [key for key, found in holders.items() if not frauds.isdisjoint(found.times)]
-    new.near_frauds = np.unique(rows[is_live & np.isin(keys, tainted)]).tolist()
+    frauds = frauds_among(
+        connection, {number for sharing in holders.values() for number in sharing.stored}
+    )
+    fraud_keys = [key for key, sharing in holders.items() if not frauds.isdisjoint(sharing.times)]
+    new.near_frauds = np.unique(rows[is_live & np.isin(keys, fraud_keys)]).tolist()

@@ -1,4 +1,8 @@
-"""Working out all that a file or a request would add to the store, without writing anything."""
+"""Work out all that a file or a request would add to the store, without writing anything.
+
+New claims are scored, stored ones are compared with their versions, and outcomes become facts,
+called reports. An outcome is too early if it is an undated "No" that may be a system's default.
+"""
 
 from collections.abc import Set
 from dataclasses import dataclass, field, replace
@@ -11,7 +15,7 @@ from claimsift.desk import log
 from claimsift.desk.calendar import stored_zone
 from claimsift.desk.claim_ids import claim_numbers, erased_marks
 from claimsift.desk.errors import TooManyClosures
-from claimsift.desk.ledger.facts import Fact, Heard
+from claimsift.desk.ledger.facts import Fact, Stamp
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states
 from claimsift.desk.loading.arrivals import Arrivals
@@ -19,7 +23,7 @@ from claimsift.desk.loading.fields import Cells
 from claimsift.desk.loading.given_outcomes import check_outcome_dates
 from claimsift.desk.loading.new_claims import NewClaims, derive_rows, find_near_frauds, new_claims
 from claimsift.desk.loading.reports import (
-    Message,
+    Delivery,
     closes_case,
     new_reports,
     report_fact,
@@ -44,16 +48,16 @@ from claimsift.scoring.pipeline.unusable_inputs import UnusableInputs
 
 @dataclass
 class PreparedLoad:
-    """All that a message adds to the store, as it stood just after the event `after_event`.
+    """All that a delivery adds to the store, as it stood just after the event `after_event`.
 
     `rescored` has other claims' new scores, and `erased` the ids of claims that are left out.
     """
 
     desk: DeskModel
-    message: Message
+    delivery: Delivery
     ids: list[str]
     is_history: bool
-    heard: Heard
+    stamp: Stamp
     after_event: int
     columns: list[str] = field(default_factory=list)
     new: NewClaims = field(default_factory=NewClaims)
@@ -66,13 +70,18 @@ class PreparedLoad:
 
 def _stored_cells(connection: sa.Connection, arrivals: Arrivals) -> dict[str, Cells]:
     """Return the cells under the spelling that the store has for each column."""
-    known, names = read_setting(connection, "columns") or [], list(arrivals.cells)
-    spelt = [find_name(name, known) or name for name in names]
-    spelt = [
-        own if spelt.count(found) > 1 else found for found, own in zip(spelt, names, strict=True)
+    known = read_setting(connection, "columns") or []
+    names = list(arrivals.cells)
+    spellings = [find_name(name, known) or name for name in names]
+    # Two columns that would get one stored name keep their own.
+    spellings = [
+        given_name if spellings.count(stored_name) > 1 else stored_name
+        for stored_name, given_name in zip(spellings, names, strict=True)
     ]
-    limits.check("With these claims, the store", len({*known, *spelt}), limits.COLUMNS, "columns")
-    return dict(zip(spelt, arrivals.cells.values(), strict=True))
+    limits.check(
+        "With these claims, the store", len({*known, *spellings}), limits.COLUMNS, "columns"
+    )
+    return dict(zip(spellings, arrivals.cells.values(), strict=True))
 
 
 def _prepare_reports(
@@ -81,8 +90,13 @@ def _prepare_reports(
     arrivals: Arrivals,
     stored: dict[int, ClaimState],
 ) -> np.ndarray:
-    """Check all outcomes, and keep those of stored claims that are news. Marks default outcomes."""
-    layout, today, message = prepared.desk.layout, prepared.heard.day, prepared.message
+    """Check all outcomes, and put those of stored claims that are news in `prepared.reports`.
+
+    `stored` has the stored claims' states by row. Returns a mask of the outcomes that are too
+    early.
+    """
+    layout, delivery = prepared.desk.layout, prepared.delivery
+    today = prepared.stamp.day
     dates = [
         stored[row].claim_date if day is None and row in stored else day
         for row, day in enumerate(arrivals.dates)
@@ -92,30 +106,36 @@ def _prepare_reports(
     rows = np.array(sorted(stored), np.intp)
     undecided = np.ones(len(arrivals), bool)
     undecided[rows] = [stored[row].outcome is None for row in rows.tolist()]
-    # A message that says "No" of claims that are merely new contradicts no fraud by saying it.
+    # A delivery that says "No" of claims that are merely new contradicts no fraud by saying it.
     if (too_early & undecided).any():
         rows = rows[~too_early[rows]]
     facts = [
-        report_fact(stored[int(rows[at])].number, details, day, message)
-        for at, details, day in reports_in(arrivals.outcomes.take(rows), too_early[rows], message)
+        report_fact(stored[int(rows[position])].number, details, day, delivery)
+        for position, details, day in reports_in(
+            arrivals.outcomes.take(rows), too_early[rows], delivery
+        )
     ]
     states = {state.number: state for state in stored.values()}
-    prepared.reports = new_reports(connection, facts, states, message.restore)
-    refuse_closing(message, sum(closes_case(states[fact.claim], fact) for fact in prepared.reports))
+    prepared.reports = new_reports(connection, facts, states, delivery.restore)
+    refuse_closing(
+        delivery, sum(closes_case(states[fact.claim], fact) for fact in prepared.reports)
+    )
     return too_early
 
 
-def refuse_closing(message: Message, closing: int) -> None:
-    if message.may_close is not None and closing > message.may_close:
+def refuse_closing(delivery: Delivery, closing: int) -> None:
+    """Refuse a load that would close more cases than its sender allows."""
+    if delivery.may_close is not None and closing > delivery.may_close:
         raise TooManyClosures(closing)
 
 
 def _with_early_notices(
     prepared: PreparedLoad, arrivals: Arrivals, too_early: np.ndarray
 ) -> Arrivals:
+    """Add a notice of outcomes that are too early: once for a file, or on each posted claim."""
     if not too_early.any():
         return arrivals
-    posted = prepared.message.file is None
+    posted = prepared.delivery.file is None
     notice = too_early_notice(prepared.desk.layout, int(too_early.sum()), posted)
     if not posted:
         prepared.notices.append(notice)
@@ -134,7 +154,7 @@ def _score(connection: sa.Connection, prepared: PreparedLoad) -> None:
     results = iter(score_groups(connection, desk, [*arrived, others] if others else arrived))
     if new.group is not None:
         scored, notices = next(results)
-        derive_rows(new, scored, prepared.message.actor, prepared.heard)
+        derive_rows(new, scored, prepared.delivery.actor, prepared.stamp)
         find_near_frauds(connection, desk, new)
         prepared.notices += notices
     if changed.group is not None:
@@ -166,13 +186,17 @@ def refuse_unusable(desk: DeskModel, arrivals: Arrivals, stored_ids: Set[str]) -
 
 
 def prepare(
-    connection: sa.Connection, desk: DeskModel, arrivals: Arrivals, message: Message, now: datetime
+    connection: sa.Connection,
+    desk: DeskModel,
+    arrivals: Arrivals,
+    delivery: Delivery,
+    now: datetime,
 ) -> PreparedLoad:
     """Compare and score claims, whose ids all differ, against the store as it stands."""
-    heard = Heard(now, now.astimezone(stored_zone(connection)).date(), 0)
+    stamp = Stamp(now, now.astimezone(stored_zone(connection)).date(), 0)
     is_history = arrivals.outcomes.is_history
     prepared = PreparedLoad(
-        desk, message, arrivals.ids, is_history, heard, log.last_event(connection)
+        desk, delivery, arrivals.ids, is_history, stamp, log.last_event(connection)
     )
     numbers = claim_numbers(connection, arrivals.ids)
     is_erased = erased_marks(connection, arrivals.ids)
@@ -185,19 +209,19 @@ def prepare(
         for row, claim_id in enumerate(arrivals.ids)
         if claim_id in numbers
     }
-    arrivals.require_complete(numbers.keys(), is_file=message.file is not None)
-    if message.file is not None:
+    arrivals.require_complete(numbers.keys(), is_file=delivery.file is not None)
+    if delivery.file is not None:
         refuse_unusable(desk, arrivals, numbers.keys())
 
     too_early = _prepare_reports(connection, prepared, arrivals, stored)
     arrivals = _with_early_notices(prepared, arrivals, too_early)
     cells = _stored_cells(connection, arrivals)
     prepared.columns = list(cells)
-    prepared.changed = changed_claims(connection, desk, arrivals, cells, stored, message)
+    prepared.changed = changed_claims(connection, desk, arrivals, cells, stored, delivery)
     rows = np.array([row for row in range(len(arrivals)) if row not in stored], np.intp)
     cells = {name: column.take(rows) for name, column in cells.items()}
     prepared.new = new_claims(
-        connection, desk, arrivals.take(rows), cells, too_early[rows], message, heard
+        connection, desk, arrivals.take(rows), cells, too_early[rows], delivery, stamp
     )
     _score(connection, prepared)
     return prepared

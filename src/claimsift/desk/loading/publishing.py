@@ -1,4 +1,8 @@
-"""Adding prepared claims to the store, in the one transaction that makes them visible."""
+"""Add prepared claims to the store, in the one transaction that makes them visible.
+
+`preparation` has compared and scored a file's or request's claims on a snapshot. Other writers may
+have added claims or outcomes since then, and this module takes those into account.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -23,7 +27,7 @@ from claimsift.desk.linking.index import (
 from claimsift.desk.loading.preparation import PreparedLoad, refuse_closing
 from claimsift.desk.loading.reports import closes_case, is_overruled
 from claimsift.desk.loading.revisions import Revision, rescore
-from claimsift.desk.loading.staging import Overtaken, Rows
+from claimsift.desk.loading.staging import Overtaken, TableRows
 from claimsift.desk.log import DESK
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.search_terms import add_terms
@@ -51,7 +55,11 @@ _ARRIVALS = ("received", "changed")
 
 @dataclass(frozen=True)
 class Published:
-    """The outcomes that count, the ids of overruled ones, and the cases opened and closed."""
+    """What a load did.
+
+    `outcomes` counts the outcomes that were taken over, and `overruled` has the ids of the claims
+    whose outcome was not. `opened` and `closed` count cases.
+    """
 
     outcomes: int = 0
     overruled: Sequence[str] = ()
@@ -59,13 +67,17 @@ class Published:
     closed: int = 0
 
 
-def _scorer(prepared: PreparedLoad) -> dict[str, object]:
+def _score_constants(prepared: PreparedLoad) -> dict[str, object]:
+    """Return the columns of `scores` that are the same for all of a load's scores."""
     desk = prepared.desk
-    return {"at": prepared.heard.at, "model": desk.sha256, "rules": desk.rules_sha256}
+    return {"at": prepared.stamp.at, "model": desk.sha256, "rules": desk.rules_sha256}
 
 
-def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[Rows]:
-    """Return the new claims' rows that nothing finds until the claims themselves are added."""
+def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[TableRows]:
+    """Return the new claims' rows that nothing finds until the claims themselves are added.
+
+    The claims get consecutive numbers from `first_number`.
+    """
     new, linking = prepared.new, prepared.desk.model.linking
     numbers = np.arange(first_number, first_number + len(new.ids))
     listed = numbers.tolist()
@@ -75,20 +87,20 @@ def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[Rows]:
     )
     first_versions = zip(listed, [1] * len(listed), new.ids, new.fields, strict=True)
     searched = np.column_stack([new.terms.hashes, numbers[new.terms.rows]])
-    found = [
-        Rows(versions, _VERSION_COLUMNS, first_versions),
-        Rows(scores, _SCORE_COLUMNS, scored, _scorer(prepared)),
-        Rows(terms, terms.c.keys(), as_tuples(searched)),
+    all_rows = [
+        TableRows(versions, _VERSION_COLUMNS, first_versions),
+        TableRows(scores, _SCORE_COLUMNS, scored, _score_constants(prepared)),
+        TableRows(terms, terms.c.keys(), as_tuples(searched)),
     ]
     if linking is not None and new.group and (history := new.group.history) is not None:
         values = as_tuples(link_values_of(linking, numbers, history))
-        found.append(Rows(link_rows, link_rows.c.keys(), link_rows_of(numbers, history)))
-        found.append(Rows(link_values, link_values.c.keys(), values))
-    return found
+        all_rows.append(TableRows(link_rows, link_rows.c.keys(), link_rows_of(numbers, history)))
+        all_rows.append(TableRows(link_values, link_values.c.keys(), values))
+    return all_rows
 
 
 def events_since(change: Change, prepared: PreparedLoad) -> Sequence[Any]:
-    """Return the events since the preparation, unless one of them has made it out of date."""
+    """Return the events since the load was prepared. Raise `Overtaken` if it is out of date."""
     query = sa.select(events.c.action, events.c.claim, claims.c.id)
     query = query.outerjoin(claims, claims.c.number == events.c.claim)
     since = change.connection.execute(query.where(events.c.number > prepared.after_event)).all()
@@ -97,19 +109,21 @@ def events_since(change: Change, prepared: PreparedLoad) -> Sequence[Any]:
         is_own = event.action in (*_ARRIVALS, "reported") and event.id in own_ids
         if is_own or event.action in ("model", "erased"):
             raise Overtaken
-    if change.today != prepared.heard.day:
+    if change.today != prepared.stamp.day:
         raise Overtaken
     return since
 
 
 def _add_new_claims(change: Change, prepared: PreparedLoad, first_number: int) -> None:
+    """Insert the new claims' states and first events, which makes the claims visible."""
     new = prepared.new
     rows = ((number, *row) for number, row in enumerate(new.rows, first_number))
-    insert_rows(change.connection, claims, CLAIM_COLUMNS[:-1], rows, heard_batch=change.heard.batch)
-    change.insert_events((first_number + at, *row) for at, row in new.events)
+    insert_rows(change.connection, claims, CLAIM_COLUMNS[:-1], rows, heard_batch=change.stamp.batch)
+    change.insert_events((first_number + position, *row) for position, row in new.events)
 
 
 def _ranks_higher(state: ClaimState, score: Score) -> bool:
+    """Return whether a new score would move a claim up the ranking."""
     assert state.tier is not None and state.place is not None
     return (score.tier, -score.priority) < (state.tier, state.place)
 
@@ -125,7 +139,7 @@ def _scoring_fact(prepared: PreparedLoad, state: ClaimState, revision: Revision)
     is_free = state.outcome is None and not state.has_case
     stays_history = is_version and prepared.is_history and state.day is None
     is_up = is_free and not stays_history and _ranks_higher(state, score)
-    action, actor = ("changed", prepared.message.actor) if is_version else ("rescored", DESK)
+    action, actor = ("changed", prepared.delivery.actor) if is_version else ("rescored", DESK)
     details = {"up_for_referral": True} if is_up else {}
     return Fact(state.number, action, actor, details, score.claim_date, score)
 
@@ -142,13 +156,13 @@ def _revise(change: Change, prepared: PreparedLoad, revisions: Sequence[Revision
             version_rows.append((state.number, state.version + 1, state.id, revision.fields))
         if revision.scored is None:
             facts.append(
-                Fact(state.number, "changed", prepared.message.actor, {"keeps_score": True})
+                Fact(state.number, "changed", prepared.delivery.actor, {"keeps_score": True})
             )
         else:
             facts.append(fact := _scoring_fact(prepared, state, revision))
             score_rows.append((state.number, revision.scored.answer, *_score_values(fact.score)))
     insert_rows(change.connection, versions, _VERSION_COLUMNS, version_rows)
-    insert_rows(change.connection, scores, _SCORE_COLUMNS, score_rows, **_scorer(prepared))
+    insert_rows(change.connection, scores, _SCORE_COLUMNS, score_rows, **_score_constants(prepared))
     change.record(facts)
 
 
@@ -167,10 +181,13 @@ def _index_changed(change: Change, prepared: PreparedLoad) -> set[int]:
     return {number for number in scored if set(before[number]) != set(after[number])}
 
 
-def _meet_late_arrivals(
+def _rescore_with_late_arrivals(
     change: Change, prepared: PreparedLoad, late: list[int], own: set[int]
 ) -> None:
-    """Score again the groups that these claims share with claims that came in meanwhile."""
+    """Score again the groups that the load's `own` claims share with the `late` claims.
+
+    Those came in after the load was prepared, so neither side's scores have seen the other.
+    """
     if not late or (linking := prepared.desk.model.linking) is None:
         return
     history = read_rows(change.connection, linking, link_rows.c.number, late)[1]
@@ -180,7 +197,8 @@ def _meet_late_arrivals(
         _revise(change, prepared, rescore(change.connection, prepared.desk, group))
 
 
-def _note_columns(connection: sa.Connection, columns: list[str]) -> None:
+def _add_column_names(connection: sa.Connection, columns: list[str]) -> None:
+    """Add any new names to the store's list of columns."""
     known = read_setting(connection, "columns") or []
     if new := [name for name in columns if name not in known]:
         write_setting(connection, "columns", known + new)
@@ -189,13 +207,16 @@ def _note_columns(connection: sa.Connection, columns: list[str]) -> None:
 def publish(
     store: Store, change: Change, prepared: PreparedLoad, first_number: int, since: Sequence[Any]
 ) -> Published:
-    """Record a message's facts and update the queue. Its `bulk_rows` are in the store already."""
+    """Record a load's facts and update the queue. Its `bulk_rows` are in the store already.
+
+    `since` has the events that `events_since` returned.
+    """
     model, new = prepared.desk.model, prepared.new
     revisions = prepared.changed.revisions
     if not (new.ids or revisions or prepared.reports):
         return Published()
     if new.ids or revisions:
-        _note_columns(change.connection, prepared.columns)
+        _add_column_names(change.connection, prepared.columns)
     _add_new_claims(change, prepared, first_number)
     _revise(change, prepared, [*revisions, *prepared.rescored])
     corrected = _index_changed(change, prepared)
@@ -208,20 +229,24 @@ def publish(
         for fact in prepared.reports
         if is_overruled(reported[fact.claim], fact)
     ]
-    refuse_closing(prepared.message, closed)
+    refuse_closing(prepared.delivery, closed)
     change.record(prepared.reports)
     changed = change.states(prepared.changed.scored_numbers)
     refresh_outcomes(change.connection, model, reported | changed)
 
     own = {*range(first_number, first_number + len(new.ids)), *changed}
     late = sorted({event.claim for event in since if event.action in _ARRIVALS})
-    _meet_late_arrivals(change, prepared, late, own)
+    _rescore_with_late_arrivals(change, prepared, late, own)
     decided = {event.claim for event in since if event.action in ("closed", "outcome", "reported")}
     are_frauds = {number for number, state in reported.items() if state.outcome == "fraud"}
-    news = {*(first_number + at for at in new.frauds), *were_frauds, *are_frauds}
-    near_frauds = (first_number + at for at in new.near_frauds)
-    update_links(change, model.linking, news | decided | set(late), near_frauds, corrected)
-    update_week(change, store.random, [first_number + at for at in new.live])
+    fraud_changes = {
+        *(first_number + position for position in new.frauds),
+        *were_frauds,
+        *are_frauds,
+    }
+    near_frauds = (first_number + position for position in new.near_frauds)
+    update_links(change, model.linking, fraud_changes | decided | set(late), near_frauds, corrected)
+    update_week(change, store.random, [first_number + position for position in new.live])
     opened = sum(fact.action == "opened" for fact in change.facts)
     outcomes = len(new.reports) + len(prepared.reports) - len(overruled)
     return Published(outcomes, overruled, opened, closed)

@@ -1,4 +1,8 @@
-"""The outcomes of a file or a request, as facts."""
+"""Turn the outcomes in a file or a request into facts, which are called reports.
+
+A report counts for less than a person's decision. It is too early if it is an undated "No" that may
+be merely a system's default for a new claim.
+"""
 
 import json
 from collections import defaultdict
@@ -22,7 +26,7 @@ from claimsift.wording import Text, abbreviate_list, format_count, setting
 
 
 @dataclass(frozen=True)
-class Message:
+class Delivery:
     """Who sends claims, and how. `file` is None for a request to the API.
 
     With `restore`, a claim goes back to an earlier version that it repeats. A load is refused if it
@@ -36,10 +40,10 @@ class Message:
 
 
 def reports_in(
-    given: GivenOutcomes, too_early: np.ndarray, message: Message
+    given: GivenOutcomes, too_early: np.ndarray, delivery: Delivery
 ) -> Iterator[tuple[int, dict[str, Any], date | None]]:
     """Yield the row, the details and the date of each outcome. An unchecked "No" is none."""
-    source = {"file": message.file, "loaded_by": message.actor} if message.file else {}
+    source = {"file": delivery.file, "loaded_by": delivery.actor} if delivery.file else {}
     is_fraud = given.outcome == 1
     rows = np.flatnonzero(is_fraud | ((given.outcome == 0) & given.investigated))
     for row, day in zip(rows.tolist(), given.day[rows].tolist(), strict=True):
@@ -55,21 +59,23 @@ def reports_in(
         yield row, details, day
 
 
-def report_fact(number: int, details: dict[str, Any], day: date | None, message: Message) -> Fact:
-    return Fact(number, "reported", FILE if message.file else message.actor, details, day)
+def report_fact(number: int, details: dict[str, Any], day: date | None, delivery: Delivery) -> Fact:
+    """Return the fact of a reported outcome. A file's report is not its uploader's own act."""
+    return Fact(number, "reported", FILE if delivery.file else delivery.actor, details, day)
 
 
-def _gist(details: Any) -> tuple[Any, ...]:
+def _report_key(details: Any) -> tuple[Any, ...]:
     """Return what makes two reports the same. An undated "No" weighs more in a history."""
     is_default = details["outcome"] == "honest" and "date" not in details
     weight = (details.get("history"), details.get("too_early")) if is_default else ()
     return details["outcome"], details.get("date"), *weight
 
 
-_DEFAULT_NO = _gist({"outcome": "honest", "too_early": True})
+_DEFAULT_NO = _report_key({"outcome": "honest", "too_early": True})
 
 
 def _adds_nothing(state: ClaimState, fact: Fact) -> bool:
+    """Return whether a report only repeats what the claim's state says already."""
     outcome = fact.details["outcome"]
     if fact.details.get("too_early"):
         # A default "No" matters only where it contradicts a fraud.
@@ -81,31 +87,42 @@ def _adds_nothing(state: ClaimState, fact: Fact) -> bool:
 def new_reports(
     connection: sa.Connection, facts: Sequence[Fact], states: dict[int, ClaimState], restore: bool
 ) -> list[Fact]:
-    """Keep the reports that are news. One that the desk has heard before is from an older file."""
+    """Return the reports that are news. One that the desk has had before is from an older file.
+
+    With `restore`, only a claim's last report counts as had before.
+    """
     facts = [fact for fact in facts if not _adds_nothing(states[fact.claim], fact)]
     query = sa.select(*events.c["claim", "number", "details"]).where(
         events.c.action.in_(("received", "reported")), events.c.details.is_not(None)
     )
-    heard = defaultdict(list)
-    for row in sorted(rows_among(connection, query, events.c.claim, [f.claim for f in facts])):
+    earlier_keys = defaultdict(list)
+    for row in sorted(
+        rows_among(connection, query, events.c.claim, [report.claim for report in facts])
+    ):
         if "outcome" in (details := json.loads(row.details)):
-            heard[row.claim].append(_gist(details))
+            earlier_keys[row.claim].append(_report_key(details))
         elif details.get("too_early"):
-            heard[row.claim].append(_DEFAULT_NO)
+            earlier_keys[row.claim].append(_DEFAULT_NO)
     considered = slice(-1, None) if restore else slice(None)
-    return [fact for fact in facts if _gist(fact.details) not in heard[fact.claim][considered]]
+    return [
+        fact
+        for fact in facts
+        if _report_key(fact.details) not in earlier_keys[fact.claim][considered]
+    ]
 
 
 def closes_case(state: ClaimState, fact: Fact) -> bool:
+    """Return whether a report closes the claim's case."""
     return state.is_open and not state.is_being_worked and report_counts(state, fact)
 
 
 def is_overruled(state: ClaimState, fact: Fact) -> bool:
-    """Whether a report fails to give the claim its outcome."""
+    """Return whether a report fails to give the claim its outcome."""
     return fact.details["outcome"] != state.outcome and not report_counts(state, fact)
 
 
 def too_early_notice(layout: StoreLayout, count: int, posted: bool) -> Finding:
+    """Return the notice that a posted claim's undated "No", or `count` in a file, do not count."""
     which = "The claim" if posted else f"For {format_count(count, 'claim')}, the file"
     message = (
         f'{which} has "{layout.negative}" with no date, which may be a default and does not count.'
@@ -116,6 +133,7 @@ def too_early_notice(layout: StoreLayout, count: int, posted: bool) -> Finding:
 
 
 def overruled_notice(layout: StoreLayout, ids: Sequence[str]) -> Finding:
+    """Return the warning that these claims' reported outcomes were not taken over."""
     message = (
         f"The desk did not take over the outcome of {format_count(len(ids), 'claim')}: "
         f"{abbreviate_list(ids, 5)}. "

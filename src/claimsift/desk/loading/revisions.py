@@ -1,4 +1,8 @@
-"""New versions and new scores of claims that the store already has."""
+"""Work out new versions and new scores of claims that the store already has.
+
+A `Group` is a batch of claims that are typed and ready to be scored together. A `Delivery`
+describes the file or request in which the claims came.
+"""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +18,7 @@ from claimsift.desk.linking.index import read_rows
 from claimsift.desk.loading.arrivals import Arrivals, from_records
 from claimsift.desk.loading.corrections import compare_with_stored
 from claimsift.desk.loading.fields import Cells, fields_as_json
-from claimsift.desk.loading.reports import Message
+from claimsift.desk.loading.reports import Delivery
 from claimsift.desk.loading.scoring import (
     Group,
     ScoreRecord,
@@ -48,7 +52,7 @@ class Revision:
 
 @dataclass
 class ChangedClaims:
-    """The new versions of a message. `terms` follows their order.
+    """The new versions in a file or request. `terms` follows their order.
 
     Only those that differ in a column which the model or the rules read are scored, as `group`.
     `outdated` has the ids of claims that repeat a value since corrected.
@@ -61,21 +65,28 @@ class ChangedClaims:
 
     @property
     def scored_numbers(self) -> list[int]:
+        """The numbers of the claims whose new version is scored."""
         return [state.number for state in self.group.states] if self.group else []
 
 
 def _given_fields(
-    arrivals: Arrivals, cells: dict[str, Cells], rows: Sequence[int], message: Message
+    arrivals: Arrivals, cells: dict[str, Cells], rows: Sequence[int], delivery: Delivery
 ) -> list[str]:
-    """Return the rows as JSON objects, without the columns that the message has left out."""
+    """Return the rows as JSON objects, without the columns that the sender has left out."""
     spelling = dict(zip(arrivals.cells, cells, strict=True))
-    if message.file is not None and not message.restore and len(arrivals) >= _MANY_BLANKS:
-        cells = {n: c for n, c in cells.items() if pc.any(pc.not_equal(c.texts, "")).as_py()}
+    if delivery.file is not None and not delivery.restore and len(arrivals) >= _MANY_BLANKS:
+        cells = {
+            n: column
+            for n, column in cells.items()
+            if pc.any(pc.not_equal(column.texts, "")).as_py()
+        }
     texts = fields_as_json(cells, rows)
-    for at, row in enumerate(rows):
+    for position, row in enumerate(rows):
         if absent := {spelling.get(name) for name in arrivals.absent.get(row, ())}:
-            given = json.loads(texts[at]).items()
-            texts[at] = log.as_json({name: value for name, value in given if name not in absent})
+            given = json.loads(texts[position]).items()
+            texts[position] = log.as_json(
+                {name: value for name, value in given if name not in absent}
+            )
     return texts
 
 
@@ -86,7 +97,10 @@ def _as_group(
     stored: Mapping[int, ClaimState],
     fields: Sequence[Mapping[str, object]],
 ) -> Group:
-    """Read new versions, whose other columns come from the store, as the model reads them."""
+    """Read new versions, whose other columns come from the store, as the model reads them.
+
+    `stored` has each claim's state by its row in `arrivals`, and `fields` follows its order.
+    """
     rows = list(stored)
     try:
         typed = from_records(desk, fields)
@@ -107,37 +121,38 @@ def changed_claims(
     arrivals: Arrivals,
     cells: dict[str, Cells],
     stored: Mapping[int, ClaimState],
-    message: Message,
+    delivery: Delivery,
 ) -> ChangedClaims:
     """Find the new versions among the rows of stored claims, which `stored` has by row."""
     numbers = [state.number for state in stored.values()]
-    given = dict(zip(numbers, _given_fields(arrivals, cells, list(stored), message), strict=True))
-    read = {name for name in cells if find_name(name, desk.names)}
+    given = dict(zip(numbers, _given_fields(arrivals, cells, list(stored), delivery), strict=True))
+    scored_columns = {name for name in cells if find_name(name, desk.names)}
     # An export that has missed a correction may still have news, as in a joined table.
-    guarded = set() if message.file is None else read
-    compared = compare_with_stored(connection, given, message.restore, guarded)
+    guarded = set() if delivery.file is None else scored_columns
+    compared = compare_with_stored(connection, given, delivery.restore, guarded)
     corrections = compared.corrections
     changed = {row: state for row, state in stored.items() if state.number in corrections}
-    found = ChangedClaims(
+    changes = ChangedClaims(
         outdated=[state.id or "" for state in stored.values() if state.number in compared.outdated]
     )
     for state in changed.values():
         fields = log.as_json(corrections[state.number].fields)
-        found.revisions.append(Revision(state.number, state.version, fields=fields))
+        changes.revisions.append(Revision(state.number, state.version, fields=fields))
     differing = [corrections[state.number].changed for state in changed.values()]
-    found.terms = terms_of_fields(connection, desk.model, differing)
+    changes.terms = terms_of_fields(connection, desk.model, differing)
     to_score = {
         row: state
         for row, state in changed.items()
-        if not read.isdisjoint(corrections[state.number].changed)
+        if not scored_columns.isdisjoint(corrections[state.number].changed)
     }
     if to_score:
         fields_to_score = [corrections[state.number].fields for state in to_score.values()]
-        found.group = _as_group(connection, desk, arrivals, to_score, fields_to_score)
-    return found
+        changes.group = _as_group(connection, desk, arrivals, to_score, fields_to_score)
+    return changes
 
 
 def _awaiting_outcome(connection: sa.Connection, numbers: Iterable[int]) -> list[ClaimState]:
+    """Return in order the states of those claims that came in live and have no outcome yet."""
     states = read_states(connection, numbers).values()
     chosen = [state for state in states if state.day is not None and state.outcome is None]
     return sorted(chosen, key=lambda state: state.number)
@@ -146,6 +161,7 @@ def _awaiting_outcome(connection: sa.Connection, numbers: Iterable[int]) -> list
 def differing_scores(
     connection: sa.Connection, group: Group, scored: Sequence[ScoreRecord]
 ) -> list[Revision]:
+    """Return a revision for each claim of a group whose new score differs from its stored one."""
     differing = with_new_answers(connection, group.states, scored)
     return [Revision(state.number, state.version, score) for state, score in differing]
 
@@ -161,7 +177,11 @@ def rescore(connection: sa.Connection, desk: DeskModel, numbers: Iterable[int]) 
 def group_to_rescore(
     connection: sa.Connection, desk: DeskModel, groups: Sequence[Group], changed: list[int]
 ) -> Group | None:
-    """Return the stored claims that would have seen the arrivals, had those come in time."""
+    """Return the stored claims that would have seen the arrivals, had those come in time.
+
+    `groups` holds the arrivals. `changed` has the numbers of those that are new versions, whose old
+    link values count too. Returns None if no claim is affected.
+    """
     if (linking := desk.model.linking) is None:
         return None
     histories = [group.history for group in groups if group.history is not None]

@@ -1,4 +1,4 @@
-"""Writing the bulk of a large load in many short transactions, so that nobody waits for it.
+"""Write the bulk of a large load in many short transactions, so that nobody waits for it.
 
 The load reserves a range of claim numbers in `pending_loads`, and writes their versions, scores,
 search terms and links. Nothing finds those rows until the load's last transaction adds the claims
@@ -29,6 +29,7 @@ from claimsift.store_schema import (
     versions,
 )
 
+# The column with the claim's number, in each table that a load writes ahead.
 _STAGED = (
     versions.c.claim,
     scores.c.claim,
@@ -48,7 +49,7 @@ class Overtaken(Exception):
 
 
 @dataclass(frozen=True)
-class Rows:
+class TableRows:
     """Rows of the columns `names` for one table, which all have the values `constants` too."""
 
     table: sa.Table
@@ -57,18 +58,23 @@ class Rows:
     constants: Mapping[str, object] = field(default_factory=dict)
 
     def insert(self, connection: sa.Connection, values: Iterable[Sequence[Any]]) -> None:
+        """Insert `values`, which are all or some of these rows."""
         insert_rows(connection, self.table, self.names, values, **self.constants)
 
 
 @dataclass(frozen=True)
 class Reservation:
+    """A load's range of claim numbers, which has the key `name` in `pending_loads`."""
+
     name: str
     first_number: int
 
 
 def next_number(connection: sa.Connection) -> int:
     """Return the first claim number that is neither in use nor reserved."""
-    in_use = (sa.select(sa.func.max(c)) for c in (claims.c.number, pending_loads.c.last_number))
+    in_use = (
+        sa.select(sa.func.max(column)) for column in (claims.c.number, pending_loads.c.last_number)
+    )
     return 1 + max(connection.scalar(query) or 0 for query in in_use)
 
 
@@ -116,19 +122,21 @@ def reserving(store: Store, count: int) -> Iterator[Reservation]:
 
 
 def end_reservation(connection: sa.Connection, reservation: Reservation) -> None:
+    """Release a load's numbers as its claims are added. Raise `Overtaken` if it was discarded."""
     ended = pending_loads.delete().where(pending_loads.c.name == reservation.name)
     if not connection.execute(ended).rowcount:
         raise Overtaken
 
 
-def _chunks(all_rows: Iterable[Rows]) -> Iterator[tuple[Rows, list[Sequence[Any]]]]:
+def _chunks(all_rows: Iterable[TableRows]) -> Iterator[tuple[TableRows, list[Sequence[Any]]]]:
+    """Yield each table's rows in chunks, each with the `TableRows` that it is from."""
     for rows in all_rows:
         values = iter(rows.values)
         while chunk := list(islice(values, _ROWS_AT_ONCE)):
             yield rows, chunk
 
 
-def stage(store: Store, reservation: Reservation, all_rows: Iterable[Rows]) -> None:
+def stage(store: Store, reservation: Reservation, all_rows: Iterable[TableRows]) -> None:
     """Write rows under the reserved numbers, and let other writers in between transactions."""
     chunks, is_done = _chunks(all_rows), False
     alive = pending_loads.update().where(pending_loads.c.name == reservation.name)

@@ -1,8 +1,8 @@
-"""The week's random checks, and each claim's chance of being one of them.
+"""Draw the week's audit, a random sample of claims to check, and record each claim's chance.
 
-The audit draws from the claims that are neither referred nor linked to a fraud. A claim's chance is
-fixed before its draw, and stored. So one outcome stands for the inverse of that chance, however
-wrong the guess at the week's number of claims turns out to be.
+The audit draws from the claims that are neither referred nor linked to a fraud. Those that are, are
+called certain. A claim's chance is fixed before its draw, and stored. So one outcome stands for the
+inverse of that chance, however wrong the guess at the week's number of claims turns out to be.
 """
 
 import math
@@ -29,7 +29,10 @@ def in_week(monday: date) -> sa.ColumnElement[bool]:
 
 
 def audits_drawn(connection: sa.Connection, monday: date, fixed_only: bool = False) -> int:
-    """Count the week's audits. One that was referred later keeps its place among them."""
+    """Count the week's audits. One that was referred later keeps its place among them.
+
+    With `fixed_only`, count only those that cannot be withdrawn and are not certain.
+    """
     query = sa.select(sa.func.count()).select_from(claims_with_cases)
     query = query.where(IS_DRAWN, in_week(monday))
     if fixed_only:
@@ -43,13 +46,16 @@ def places_taken(connection: sa.Connection, monday: date) -> int:
 
 
 def _audit_size(change: Change, capacity: WeeklyCapacity) -> int:
-    return max(
-        min(capacity.audit, capacity.cases - places_taken(change.connection, change.monday)), 0
-    )
+    """Return the week's number of audits: as planned, or as many as the other cases leave."""
+    free_places = capacity.cases - places_taken(change.connection, change.monday)
+    return max(min(capacity.audit, free_places), 0)
 
 
 def _claims_to_come(change: Change) -> int | None:
-    """Guess that the rest of the week brings as many claims as last week's did, if it had any."""
+    """Estimate how many unreferred claims the rest of the week brings, from last week's.
+
+    Returns None if no earlier week is known.
+    """
     today, week_ago = change.today, change.today - timedelta(7)
     query = sa.select(claims.c.first_day, sa.func.count()).group_by(claims.c.first_day)
     query = query.where(claims.c.first_day.between(week_ago - timedelta(7), today))
@@ -57,28 +63,37 @@ def _claims_to_come(change: Change) -> int | None:
     if not any(day < change.monday for day in counts):
         return None
     rest_of_today = max(counts.get(week_ago, 0) - counts.get(today, 0), 0)
-    return rest_of_today + sum(n for day, n in counts.items() if week_ago < day < change.monday)
+    return rest_of_today + sum(
+        count for day, count in counts.items() if week_ago < day < change.monday
+    )
 
 
 def _chance(places: int, arriving: int, later: int) -> float:
+    """Return the chance that shares `places` among the `arriving` claims and the `later` ones."""
     chance = min(places / (arriving + later), 1.0)
-    # Claims with one chance are weighted together, so those that come one by one get few chances.
+    # Claims with one chance are weighted together, so those that come one by one get few chances:
+    # the nearest power of the square root of 2.
     if later and chance:
         return min(2 ** (round(2 * math.log2(chance)) / 2), places / arriving, 1.0)
     return chance
 
 
 def _rounded_at_random(expected: Sequence[float], generator: np.random.Generator) -> list[int]:
-    """Round each number up or down so that its mean stays, and a whole total stays exactly."""
+    """Round each number up or down at random, so that its mean stays, as does a whole total.
+
+    This is systematic sampling: one random offset is added to the running totals.
+    """
     totals = np.floor(np.cumsum(expected).round(9) + generator.random()).astype(int)
     return np.diff(totals, prepend=0).tolist()
 
 
 def _sample(numbers: Sequence[int], size: int, generator: np.random.Generator) -> list[int]:
+    """Return `size` of the claim numbers, drawn without replacement."""
     return generator.choice(np.array(numbers, int), size, replace=False).tolist()
 
 
 def _open_audits(change: Change, numbers: Sequence[int]) -> None:
+    """Choose these claims for the audit, which opens their cases."""
     states = change.states(sorted(numbers)).values()
     change.record([choose(state, "audit", chance=state.chance) for state in states])
 
@@ -105,6 +120,7 @@ def draw_newcomers(
 
 
 def _is_fixed_audit(row: Any) -> bool:
+    """Return whether a claim was drawn, and its audit can no longer be withdrawn."""
     return bool(row.drawn and row.is_fixed)
 
 

@@ -1,4 +1,7 @@
-"""The facts by which the desk gains or loses a ground for checking a claim."""
+"""Make the facts by which the desk gains or loses a ground for checking a claim.
+
+A ground is the claim's score or a rule, the random audit, or a link to a fraud.
+"""
 
 from typing import Any
 
@@ -9,7 +12,7 @@ from claimsift.desk.values import Reason
 
 
 def choose(state: ClaimState, reason: Reason, **details: Any) -> Fact:
-    """Choose a claim for a check. That opens a case unless there is one, or an outcome.
+    """Return the fact that adds a ground. It opens a case unless there is one, or an outcome.
 
     Only a link to a fraud opens a case on a claim that was cleared before.
     """
@@ -21,7 +24,7 @@ def choose(state: ClaimState, reason: Reason, **details: Any) -> Fact:
 
 
 def drop(state: ClaimState, reason: Reason) -> Fact:
-    """Give up a ground. That withdraws an untouched case which has no other ground."""
+    """Return the fact that removes a ground. It withdraws an untouched case that has no other."""
     is_needed = state.is_being_worked or bool(state.grounds - {reason})
     action = "withdrawn" if state.is_open and not is_needed else "dropped"
     return Fact(state.number, action, DESK, {"reason": reason})

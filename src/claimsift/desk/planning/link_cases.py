@@ -1,4 +1,8 @@
-"""Which claims are linked to a fraud, and which of them are due a case for that."""
+"""Find the claims that are linked to a confirmed fraud, and decide which get a case for that.
+
+A claim is linked to a fraud if they share a personal value, such as a phone, unless that value is
+crowded, which means that too many claims have it. Claims are given by their numbers.
+"""
 
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
@@ -14,6 +18,7 @@ from claimsift.desk.storage.bulk import rows_among
 from claimsift.links.linking import Linking
 from claimsift.store_schema import claims
 
+# Returns the states of the claims with some numbers.
 StateReader = Callable[[Iterable[int]], dict[int, ClaimState]]
 
 
@@ -26,11 +31,13 @@ class SharedFrauds:
 
 
 def frauds_among(connection: sa.Connection, numbers: Iterable[int]) -> set[int]:
+    """Return those of the claims whose outcome is fraud."""
     query = sa.select(claims.c.number).where(claims.c.outcome == "fraud")
     return {row.number for row in rows_among(connection, query, claims.c.number, list(numbers))}
 
 
 def _holders(connection: sa.Connection, values: dict[int, list[int]]) -> dict[int, Holders]:
+    """Return by key the rows that have each value, given the keys of each claim's values."""
     return holders_of(connection, chain.from_iterable(values.values()))
 
 
@@ -40,25 +47,30 @@ def shared_frauds(
     """For each of the claims that shares values with frauds, return the frauds of each value."""
     values = values_of(connection, numbers, personal_links(linking))
     holders = _holders(connection, values)
-    others = {number for found in holders.values() for number in found.stored}
+    others = {number for sharing in holders.values() for number in sharing.stored}
     frauds = states(frauds_among(connection, others))
     frauds_of_value = {
         key: sorted(
-            (frauds[number] for number in found.stored if number in frauds),
+            (frauds[number] for number in sharing.stored if number in frauds),
             key=lambda fraud: (fraud.heard_batch, fraud.number),
         )
-        for key, found in holders.items()
+        for key, sharing in holders.items()
     }
     shared: dict[int, list[SharedFrauds]] = {}
     for number, keys in values.items():
         for key in keys:
-            if found := [fraud for fraud in frauds_of_value[key] if fraud.number != number]:
-                shared.setdefault(number, []).append(SharedFrauds(found, holders[key].is_crowded))
+            if other_frauds := [fraud for fraud in frauds_of_value[key] if fraud.number != number]:
+                shared.setdefault(number, []).append(
+                    SharedFrauds(other_frauds, holders[key].is_crowded)
+                )
     return shared
 
 
 def _is_news(state: ClaimState, frauds: list[ClaimState]) -> bool:
-    """Whether the frauds of one value are a reason to look at the claim, perhaps again."""
+    """Return whether the frauds that share one value are a reason to check the claim, or again.
+
+    A claim that has an outcome, or came as history, is checked only for a fraud confirmed since.
+    """
     if state.outcome == "fraud":
         return False
     if state.day is None and all(fraud.outcome_source == "history" for fraud in frauds):
@@ -68,14 +80,17 @@ def _is_news(state: ClaimState, frauds: list[ClaimState]) -> bool:
 
 
 def _link_fact(state: ClaimState, shared: list[SharedFrauds], has_ended: bool) -> Fact | None:
-    """Return the fact that brings a claim's case in line with its links, if it needs one."""
-    tying = [value.frauds for value in shared if not value.is_crowded]
-    wanted = [frauds[0] for frauds in tying if _is_news(state, frauds)]
+    """Return the fact that brings a claim's case in line with its links, or None if it is.
+
+    `has_ended` says that the link which the claim is recorded with no longer holds.
+    """
+    frauds_by_value = [value.frauds for value in shared if not value.is_crowded]
+    causes = [frauds[0] for frauds in frauds_by_value if _is_news(state, frauds)]
     if state.is_being_worked or (state.is_open and state.grounds - {"linked"}):
-        wanted += [frauds[0] for frauds in tying]
+        causes += [frauds[0] for frauds in frauds_by_value]
     is_flagged = state.linked_to is not None and not has_ended
-    if wanted and not (state.is_open and is_flagged):
-        return choose(state, "linked", fraud=wanted[0].id, fraud_number=wanted[0].number)
+    if causes and not (state.is_open and is_flagged):
+        return choose(state, "linked", fraud=causes[0].id, fraud_number=causes[0].number)
     return drop(state, "linked") if has_ended else None
 
 
@@ -98,6 +113,7 @@ def link_facts(
     standing = frauds_among(connection, flagged.values())
 
     def has_ended(number: int) -> bool:
+        """Return whether the claim is recorded with a link that no longer holds."""
         if (fraud := flagged.get(number)) is None:
             return False
         sharing = {other.number for value in shared.get(number, ()) for other in value.frauds}
@@ -117,13 +133,13 @@ def neighbours(
     """Return the claims whose link to a fraud may depend on one of these claims."""
     numbers = list(numbers)
     linked = rows_among(connection, sa.select(claims.c.number), claims.c.linked_to, numbers)
-    found = {row.number for row in linked}
+    affected = {row.number for row in linked}
     if linking is not None:
         values = values_of(connection, numbers, personal_links(linking))
         for holders in _holders(connection, values).values():
             if not holders.is_crowded:
-                found.update(holders.stored)
-    return found
+                affected.update(holders.stored)
+    return affected
 
 
 def neighbours_of_all_frauds(connection: sa.Connection, linking: Linking | None) -> set[int]:

@@ -1,4 +1,8 @@
-"""Bringing the queue in line with the facts, at the end of each transaction that adds some."""
+"""Bring the queue in line with the facts, at the end of each transaction that adds some.
+
+The desk opens cases for links to frauds, for referrals by score or rule, and for the random audit.
+These functions decide them in that order. Claims are given by their numbers.
+"""
 
 from collections.abc import Iterable, Sequence, Set
 from datetime import date
@@ -24,20 +28,24 @@ from claimsift.reading.databases.store_claims import read_setting
 
 
 def stored_capacity(connection: sa.Connection) -> WeeklyCapacity | None:
+    """Return the weekly capacity, or None if the model's cutoff decides the referrals."""
     stored = read_setting(connection, "capacity")
-    return stored and WeeklyCapacity(**stored)
+    return None if stored is None else WeeklyCapacity(**stored)
 
 
 def planned_on(connection: sa.Connection) -> date | None:
-    """Return the day on which the week's referrals were last decided."""
+    """Return the day on which the week's referrals were last decided, or None if never."""
     written = read_setting(connection, "planned_on")
-    return written and date.fromisoformat(written)
+    return None if written is None else date.fromisoformat(written)
 
 
 def referral_facts(
     connection: sa.Connection, today: date, states: StateReader, scored: Sequence[int]
 ) -> list[Fact]:
-    """Return the facts that bring the week's referrals in line with its claims."""
+    """Return the facts that bring the week's referrals in line with its claims.
+
+    Without a capacity, only the claims that were just `scored` are looked at.
+    """
     if (capacity := stored_capacity(connection)) is None:
         return cutoff_facts(connection, today, states, scored)
     audits = audits_drawn(connection, monday_of(today))
@@ -51,9 +59,10 @@ def update_links(
     others: Iterable[int] = (),
     corrected: Set[int] = frozenset(),
 ) -> None:
-    """Decide the link cases of `others`, and around claims whose outcome has `changed`.
+    """Decide the link cases of some claims, and of the claims that share values with them.
 
-    The same goes for claims whose linked values were `corrected`.
+    Neighbours are included for the claims whose outcome has `changed`, and for those whose link
+    values were `corrected`. They are not for `others`.
     """
     changed = {*changed, *corrected}
     concerned = {*changed, *others} | neighbours(change.connection, linking, changed)

@@ -1,4 +1,4 @@
-"""Which of the week's claims are referred for their score or by a rule.
+"""Decide which of the week's claims are referred for their score or by a rule.
 
 Without a capacity, the model's cutoff decides. Under a capacity, a claim is referred if it is among
 the best of the last seven days. Once the week is full, it takes the place of the weakest referral
@@ -29,6 +29,7 @@ _IS_OPEN_FOR_A_LINK = claims.c.linked_to.is_not(None) & (cases.c.status == "open
 _CAN_BE_REFERRED = ~claims.c.refer & (
     _AWAITS_A_CASE | claims.c.drawn | (_IS_OPEN_FOR_A_LINK & claims.c.outcome.is_(None))
 )
+# A referral that a better claim may displace.
 _IS_MOVABLE = (
     claims.c.refer & claims.c.linked_to.is_(None) & (cases.c.status == "open") & ~cases.c.touched
 )
@@ -36,13 +37,14 @@ _CANDIDATES = sa.select(*_RANK).select_from(claims_with_cases).where(_CAN_BE_REF
 
 
 def _referral(state: ClaimState, **details: object) -> Fact:
+    """Return the fact that refers a claim, by a rule or for its score."""
     return choose(state, "rule" if state.tier == FIRST else "score", **details)
 
 
 def cutoff_facts(
     connection: sa.Connection, today: date, states: StateReader, scored: Sequence[int] | None
 ) -> list[Fact]:
-    """Refer the claims that pass the cutoff, and withdraw untouched referrals that do not.
+    """Return facts that refer claims over the cutoff, and withdraw untouched referrals under it.
 
     This concerns the claims that were just `scored`, or with None all of the week.
     """
@@ -64,6 +66,7 @@ def cutoff_facts(
 
 def _best_of_seven_days(connection: sa.Connection, today: date, places: int) -> list[int]:
     """Return this week's claims that are among the best `places` of the last seven days."""
+    # Each day's best claims come from an index, so only seven short lists are sorted.
     days = (
         sa.select(*_RANK, claims.c.day)
         .where(claims.c.day == today - timedelta(back), claims.c.tier < CLEARED)
@@ -86,7 +89,7 @@ def capacity_facts(
     audits: int,
     anew: bool = False,
 ) -> list[Fact]:
-    """Refer and withdraw until the week has the best claims that fit beside its `audits`.
+    """Return facts that leave the week with the best claims that fit beside its `audits`.
 
     A referral that is no longer among the best keeps its place while there is room, unless the
     week is decided `anew`.
@@ -94,19 +97,21 @@ def capacity_facts(
     places = max(capacity.cases - max(capacity.audit, audits), 0)
     best = _best_of_seven_days(connection, today, places)
     query = sa.select(*_RANK, _IS_MOVABLE.label("is_movable")).select_from(claims_with_cases)
-    held: dict[int, Any] = {
+    placed: dict[int, Any] = {
         row.number: row for row in connection.execute(query.where(cases.c.week == monday_of(today)))
     }
-    movable = [row for row in held.values() if row.is_movable]
+    movable = [row for row in placed.values() if row.is_movable]
     candidates = rows_among(connection, _CANDIDATES, claims.c.number, best)
     deserving = set(best)
-    competing = [row for row in candidates if row.number not in held]
+    competing = [row for row in candidates if row.number not in placed]
     competing += [row for row in movable if not anew or row.number in deserving]
-    room = max(places - (len(held) - len(movable)), 0)
+    room = max(places - (len(placed) - len(movable)), 0)
     kept = {row.number for row in sorted(competing, key=lambda row: tuple(row[:3]))[:room]}
     withdrawn = sorted(row.number for row in movable if row.number not in kept)
     # A claim that already has a place for its link is referred too, at no further cost.
-    referred = sorted(row.number for row in candidates if row.number in kept or row.number in held)
+    referred = sorted(
+        row.number for row in candidates if row.number in kept or row.number in placed
+    )
     return [
         *(drop(state, "score") for state in states(withdrawn).values()),
         *(_referral(state, capacity=capacity.cases) for state in states(referred).values()),

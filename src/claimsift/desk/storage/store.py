@@ -102,7 +102,7 @@ class Store:
         self.engine.dispose()
 
     def _unavailable(self, answer: str) -> StoreUnavailable:
-        """Return an error that quotes the first line of the database's answer, without passwords."""
+        """Return an error that quotes the database's first line, without passwords."""
         answer = without_secrets(answer, self.address.url).strip().partition("\n")[0].rstrip(".")
         hint = "try again shortly. If it lasts, check the database, its address and its disk."
         return StoreUnavailable(f"The store {self} is not available: {answer}.", hint)
@@ -132,7 +132,7 @@ class Store:
 
     @contextmanager
     def _transaction(self, beginning: str) -> Iterator[sa.Connection]:
-        """Yield a connection after running the SQL `beginning`, and commit unless the block fails."""
+        """Run the SQL `beginning`, yield the connection, and commit unless the block fails."""
         with self.connected() as connection:
             connection.exec_driver_sql(beginning)
             yield connection

@@ -219,7 +219,7 @@ class StoredClaims:
                 ]
                 columns = [*_columns(texts, self._fields), target, dates, investigated]
                 if self._has_plan:
-                    columns += plan
+                    columns += map(list, plan)
                 yield _block(names, columns, np.array(numbers))
 
 
