@@ -111,6 +111,8 @@ def claims_that_would_see(
     earliest: dict[int, float] = {}
     affected = set()
     for _ in range(MAX_STEPS):
+        if not frontier:
+            break
         reached = set()
         for key, holders in holders_of(connection, frontier).items():
             if holders.is_crowded:

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from claimsift.desk.storage.bulk import as_tuples, change_among, insert_rows, rows_among
+from claimsift.desk.storage.bulk import array_among, as_tuples, change_among, insert_rows, rows_among
 from claimsift.links.history import History, Mentions
 from claimsift.links.linking import Linking
 from claimsift.store_schema import link_rows, link_values, pending_loads
@@ -27,6 +27,7 @@ ROW_ATTRIBUTES = tuple(name for name, _ in _ATTRIBUTE_TYPES)
 RECORD_TYPE = np.dtype(
     [("key", "<i8"), ("number", "<i8"), ("claim", "<i8"), ("party", "<i8"), *_ATTRIBUTE_TYPES]
 )
+_VALUE_TYPE = np.dtype([("number", "<i8"), ("link", "<i8"), ("key", "<i8")])
 _RECORDS = sa.select(
     *link_values.c["value", "number"],
     link_rows.c.claim,
@@ -70,8 +71,8 @@ def read_values(
     They are sorted by number, then by link, then by hash, as a `History` orders them.
     """
     query = sa.select(*link_values.c["number", "link", "value"])
-    rows = rows_among(connection, query, link_values.c.number, numbers)
-    owners, links, keys = np.array(list(map(tuple, rows)), np.int64).reshape(-1, 3).T
+    rows = array_among(connection, query, link_values.c.number, numbers, _VALUE_TYPE)
+    owners, links, keys = rows["number"], rows["link"], rows["key"]
     order = np.lexsort((hashes_of_keys(keys, links), links, owners))
     return owners[order], links[order], keys[order]
 
@@ -114,8 +115,7 @@ def read_rows(
 def read_records(connection: sa.Connection, keys: np.ndarray) -> np.ndarray:
     """Return a record, of `RECORD_TYPE`, for each row that has each of these values."""
     query = _RECORDS.where(*_published(connection, link_values.c.number))
-    rows = rows_among(connection, query, link_values.c.value, np.unique(keys).tolist())
-    return np.array(list(map(tuple, rows)), RECORD_TYPE)
+    return array_among(connection, query, link_values.c.value, np.unique(keys).tolist(), RECORD_TYPE)
 
 
 def link_rows_of(numbers: np.ndarray, history: History) -> Iterator[tuple[Any, ...]]:

@@ -103,6 +103,20 @@ def rows_among(
     return [row for part in parts for row in part.all()]
 
 
+def array_among(
+    connection: sa.Connection, query: Any, column: sa.Column[int], keys: Sequence[int], dtype: Any
+) -> np.ndarray:
+    """Return the rows of `rows_among` as a structured array, for a query of numbers alone.
+
+    The rows come straight from the driver's cursor, which is far quicker for many rows.
+    """
+    rows: list[Any] = []
+    for condition in among(connection, column, keys):
+        with connection.execute(query.where(condition)) as result:
+            rows += result.cursor.fetchall()
+    return np.array(rows, dtype)
+
+
 def change_among(
     connection: sa.Connection, statement: Any, column: sa.ColumnElement[Any], keys: Sequence[Any]
 ) -> None:
