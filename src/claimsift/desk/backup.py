@@ -10,12 +10,12 @@ from claimsift.desk.incomplete_backups import name_is_taken, new_backup_file
 from claimsift.desk.storage.bulk import analyse, insert_rows
 from claimsift.desk.storage.encoding import UnstorableText
 from claimsift.desk.storage.store import Store, migrate, store_address
-from claimsift.desk.storage.tables import events, people, settings
 from claimsift.errors import InputError
 from claimsift.files import check_outputs
 from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.databases.store_version import VERSION_TABLE, store_version
 from claimsift.reading.sources.kinds import input_files
+from claimsift.store_schema import events, people, settings
 
 _ROWS_AT_ONCE = 5_000
 
@@ -51,6 +51,7 @@ def _copy_tables(store: Store, destination: DatabaseTable) -> None:
 
 
 def _copy_to_file(store: Store, path: Path) -> None:
+    """Copy a store of either database into an empty SQLite file."""
     if store.address.file:
         with store.connected() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path.absolute()),))
@@ -59,11 +60,13 @@ def _copy_to_file(store: Store, path: Path) -> None:
 
 
 def _log_backup(store: Store, actor: str, destination: str) -> None:
+    """Log a backup in the store that was copied."""
     with store.writing() as connection:
         log.append_event(connection, store.now(), actor, "backed-up", {"to": destination})
 
 
 def _escaped(text: str) -> str:
+    """Return a text in ASCII, with backslash escapes for all other characters."""
     return text.encode("ascii", "backslashreplace").decode()
 
 
