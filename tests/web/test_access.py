@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from claimsift.errors import InputError
-from claimsift.web.access import objection, token_for
+from claimsift.web.access import access_denial, token_for
 from claimsift.web.settings import Service
 
 TOKEN = "s3cret:token"
@@ -86,5 +86,5 @@ def test_other_pages_cannot_reach_a_local_server(server, headers, status):
 
 def test_a_browsers_stored_password_serves_only_the_servers_own_page():
     proxied = {"authorization": f"Bearer {TOKEN}", "host": "inner", "origin": "https://a.test"}
-    assert objection(Service(token=TOKEN), proxied | {"sec-fetch-site": "same-origin"}) is None
-    assert objection(Service(token=TOKEN), proxied | {"sec-fetch-site": "cross-site"})[0] == 403
+    assert access_denial(Service(token=TOKEN), proxied | {"sec-fetch-site": "same-origin"}) is None
+    assert access_denial(Service(token=TOKEN), proxied | {"sec-fetch-site": "cross-site"})[0] == 403

@@ -13,8 +13,8 @@ import pytest
 from claimsift.reading.cells.table import NamedFile, ReadOptions
 from claimsift.scoring.model_file.storage import read_model_files
 from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
-from claimsift.web import file_job, page_data
-from claimsift.web.file_job import FileJob, run_job
+from claimsift.web import page_data
+from claimsift.web.file_job import FileJob
 from claimsift.web.page_wording import FORM_LABELS
 from claimsift.web.settings import Limits
 
@@ -35,8 +35,8 @@ def job(trained, tmp_path):
 
 
 def refusal(job, **changes):
-    status, body = run_job(job.model_copy(update=changes))
-    return status, json.loads(body)["error"]
+    error = job.model_copy(update=changes).result_or_error()
+    return error.status, error.model_dump()
 
 
 def texts(coded):
@@ -45,7 +45,7 @@ def texts(coded):
 
 @pytest.mark.filterwarnings("ignore::claimsift.findings.Notice")
 def test_the_page_gets_the_worklists_own_figures(job, model, trained):
-    page, worklist = json.loads(run_job(job)[1]), model.score(trained.claims, reasons="all")
+    page, worklist = json.loads(job.run()), model.score(trained.claims, reasons="all")
     assert page["probability"] == worklist["fraud_probability"].tolist()
     assert page["saving"] == worklist["expected_saving"].tolist()
     assert worklist["fraud_rank"][page["order"]].tolist() == list(range(1, len(worklist) + 1))
@@ -60,7 +60,7 @@ def test_the_page_gets_the_worklists_own_figures(job, model, trained):
 
 
 def test_the_bars_add_up_to_the_score_and_include_the_reasons(model, trained, monkeypatch):
-    monkeypatch.setattr(page_data, "_BARS", 4)
+    monkeypatch.setattr(page_data, "_MAX_BARS", 4)
     page = page_data.page_data(
         score_claims(model, trained.claims, ReadOptions(), WorklistOptions("all"))
     )
@@ -76,7 +76,7 @@ def test_the_bars_add_up_to_the_score_and_include_the_reasons(model, trained, mo
 @pytest.mark.parametrize("limits", [Limits(file_claims=100), Limits(file_cells=1000)])
 def test_a_file_past_the_pages_limit_is_refused_by_its_own_name(job, limits):
     status, error = refusal(job, limits=limits)
-    assert status == file_job.TOO_LARGE
+    assert status == 413
     assert error["message"].startswith("March.csv has more than 1")
 
 
@@ -85,7 +85,7 @@ def test_a_hint_names_the_forms_option_and_offers_its_value(job, trained, tmp_pa
         tmp_path / "x", index=False, encoding="cp1252"
     )
     status, error = refusal(job, upload=NamedFile(tmp_path / "x", "March.csv"))
-    assert status == file_job.BAD_INPUT
+    assert status == 422
     assert "“Encoding: Windows-1252”" in error["hint"]
     assert error["settings"] == [{"name": "encoding", "label": "Encoding", "value": "Windows-1252"}]
 
@@ -105,8 +105,7 @@ def test_a_workbooks_limit_names_the_upload(job, trained, tmp_path):
 
 def workbook_of(job, path):
     changes = {"upload": NamedFile(path, path.name), "as_workbook": True}
-    status, body = run_job(job.model_copy(update=changes))
-    assert status == file_job.DONE, body
+    body = job.model_copy(update=changes).run()
     sheet = openpyxl.load_workbook(io.BytesIO(body)).active
     return {column[0].value: column[1:] for column in sheet.columns}
 

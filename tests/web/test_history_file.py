@@ -48,5 +48,5 @@ def test_the_api_and_the_page_use_the_history_and_write_no_copy_of_it(
             written = {path.read_bytes() for path in job_file.parent.iterdir()}
         finally:
             job.resume()
-        assert written == {upload, b""}
+        assert written == {upload}
         assert "EARLIER" in page.result().text

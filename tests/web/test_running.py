@@ -16,7 +16,7 @@ import pytest
 
 from claimsift.scoring.model_file.storage import read_model_files
 from claimsift.web.app import create_app
-from claimsift.web.running import DiscreetFormatter
+from claimsift.web.running import RedactingFormatter
 from claimsift.web.settings import Service
 
 
@@ -163,7 +163,7 @@ def test_a_failure_names_the_model_and_logs_no_claim(trained, claim, monkeypatch
         error = apart.submit(asyncio.run, post(raising=True)).exception()
     assert answer.status_code == 500
     assert answer.headers["X-Model-SHA256"] == answer.json()["model_sha256"] == service.checksum
-    logged = DiscreetFormatter().formatException((type(error), error, error.__traceback__))
+    logged = RedactingFormatter().formatException((type(error), error, error.__traceback__))
     assert "in failing" in logged
     assert logged.endswith("KeyError")
     assert claim["claim_id"] not in logged + answer.text

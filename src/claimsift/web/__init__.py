@@ -1,1 +1,1 @@
-"""The HTTP API and the investigators' page."""
+"""The HTTP server: the scoring API, the scoring page, and the desk in the subpackage `desk`."""

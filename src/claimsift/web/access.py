@@ -1,4 +1,8 @@
-"""Who may call: the holder of the token, or with no token a program on this machine."""
+"""Decide who may call the server: the token's holder or, with no token, a program on this machine.
+
+A desk is a server with a store of claims and cases. It also has named tokens and people's accounts,
+which its own routes check.
+"""
 
 import base64
 import hashlib
@@ -11,12 +15,14 @@ from claimsift.errors import InputError
 from claimsift.web.settings import Service
 
 TOKEN_VARIABLE = "CLAIMSIFT_TOKEN"
-_SHORTEST_AT_A_DESK, _MIN_DISTINCT = 24, 8
+_MIN_DESK_TOKEN_LENGTH = 24
+_MIN_DISTINCT_CHARACTERS = 8
+# A Host header: an IPv6 address in brackets (group 1) or another name (group 2), and any port.
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]*)?")
 
 
 def is_loopback(host: str) -> bool:
-    """Whether the host is this machine. No name is looked up, since others may control DNS."""
+    """Return whether the host is this machine. No name is looked up, as others may control DNS."""
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -24,16 +30,17 @@ def is_loopback(host: str) -> bool:
 
 
 def token_for(host: str, environment: Mapping[str, str], has_store: bool = False) -> str | None:
-    """Return the token from the environment.
+    """Return the token from the environment, or None, and refuse one that is unfit.
 
-    Without a store, any but a loopback `host` must have one. A desk has named tokens too.
+    `host` is the address to listen on. Without a store, any but a loopback host must have a token.
+    With one it need not, because a desk has named tokens too.
     """
     token = environment.get(TOKEN_VARIABLE, "").strip()
-    is_weak = len(token) < _SHORTEST_AT_A_DESK or len(set(token)) < _MIN_DISTINCT
+    is_weak = len(token) < _MIN_DESK_TOKEN_LENGTH or len(set(token)) < _MIN_DISTINCT_CHARACTERS
     if has_store and token and is_weak:
         raise InputError(
             f"{TOKEN_VARIABLE} is too short or too simple for a desk, where it opens every claim.",
-            f"give it at least {_SHORTEST_AT_A_DESK} random characters, or unset it and use "
+            f"give it at least {_MIN_DESK_TOKEN_LENGTH} random characters, or unset it and use "
             "claimsift desk token add.",
         )
     if not (token or has_store or is_loopback(host)):
@@ -61,34 +68,36 @@ def offered_secret(authorization: str) -> bytes:
     return value.strip().encode() if scheme.lower() == "bearer" else b""
 
 
-def holds(token: str, authorization: str) -> bool:
+def has_token(token: str, authorization: str) -> bool:
+    """Return whether an Authorization header carries the token."""
     # Digests are of one length, so the time taken does not tell the token's.
-    digests = (
-        hashlib.sha256(text).digest() for text in (token.encode(), offered_secret(authorization))
-    )
-    return hmac.compare_digest(*digests)
+    expected = hashlib.sha256(token.encode()).digest()
+    offered = hashlib.sha256(offered_secret(authorization)).digest()
+    return hmac.compare_digest(expected, offered)
 
 
 def _from_another_site(headers: Mapping[str, str]) -> bool:
+    """Return whether a browser sent the request for a page of another origin."""
     # Behind a proxy that rewrites Host, only the browser knows that the page is our own.
     if "origin" not in headers or headers.get("sec-fetch-site") == "same-origin":
         return False
     return headers["origin"].partition("://")[2].lower() != headers.get("host", "").lower()
 
 
-def objection(service: Service, headers: Mapping[str, str]) -> tuple[int, InputError] | None:
+def access_denial(service: Service, headers: Mapping[str, str]) -> tuple[int, InputError] | None:
     """Return the status and the reason for which a request is turned away, if it is.
 
     A desk's routes find out for themselves who calls.
     """
-    token, desk = service.token, service.desk
+    token = service.token
+    desk = service.desk
     if _from_another_site(headers):
         message = "The request comes from another site's page."
         return 403, InputError(message, "call the API from a server, or use this server's page.")
     if desk is not None and (token or desk.is_public):
         return None
     if token is not None:
-        if holds(token, headers.get("authorization", "")):
+        if has_token(token, headers.get("authorization", "")):
             return None
         hint = 'send "Authorization: Bearer TOKEN". In a browser, give the token as the password.'
         return 401, InputError("The token is absent or wrong.", hint)

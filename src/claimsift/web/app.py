@@ -1,20 +1,23 @@
-"""Assembling the server: its routes, its answers to faults, and the gate before them."""
+"""Assemble the server: its routes, its error handlers, and the gate that guards them.
 
+Without a store, the server scores with one fixed model and keeps nothing. With a store it is a
+desk, where investigators work on stored cases.
+"""
+
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.security import HTTPBearer
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 
 from claimsift.errors import InputError
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
-from claimsift.web.documents import TooLarge
-from claimsift.web.gate import SERVER_FAILED, Gate, refused
+from claimsift.web.gate import Gate
 from claimsift.web.metrics import Metrics
 from claimsift.web.page_routes import add_page
 from claimsift.web.predictions import add_prediction_page
+from claimsift.web.refusals import Responder, add_error_handlers, json_refusal
 from claimsift.web.scoring_routes import (
     METRICS,
     MODEL,
@@ -25,38 +28,9 @@ from claimsift.web.scoring_routes import (
 )
 from claimsift.web.settings import Service
 
-_CALLER_LEFT = 499
-_HTTP_FAULTS = {
-    404: InputError("There is no such route.", "/openapi.json lists the routes."),
-    405: InputError(
-        "The route does not take this method.", "the Allow header names those that it takes."
-    ),
-}
 
-
-def _add_refusals(app: FastAPI, source: ModelSource) -> None:
-    @app.exception_handler(InputError)
-    async def bad_input(request: Request, error: InputError) -> Response:
-        return refused(source.last.checksum, 413 if isinstance(error, TooLarge) else 422, error)
-
-    @app.exception_handler(HTTPException)
-    async def http_fault(request: Request, error: HTTPException) -> Response:
-        fault = _HTTP_FAULTS.get(error.status_code, InputError(error.detail))
-        response = refused(source.last.checksum, error.status_code, fault)
-        response.headers.update(error.headers or {})
-        return response
-
-    @app.exception_handler(ClientDisconnect)
-    async def caller_left(request: Request, error: ClientDisconnect) -> Response:
-        return Response(status_code=_CALLER_LEFT)
-
-    @app.exception_handler(500)
-    async def failure(request: Request, error: Exception) -> Response:
-        """Answer with status 500. Starlette then raises the error again, for the log."""
-        return refused(source.last.checksum, 500, SERVER_FAILED)
-
-
-def _new_app(source: ModelSource, openapi_url: str | None) -> FastAPI:
+def _new_app(source: ModelSource, respond: Responder, openapi_url: str | None) -> FastAPI:
+    """Return an application with no routes yet, whose errors are answered by `respond`."""
     app = FastAPI(
         title="claimsift",
         version=version("claimsift"),
@@ -70,13 +44,18 @@ def _new_app(source: ModelSource, openapi_url: str | None) -> FastAPI:
         # It would export paths and the text of errors, and either may hold claim data.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
-    _add_refusals(app, source)
+    add_error_handlers(app, respond)
     return app
 
 
 def _without_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSource]:
+    """Return the application that scores with a fixed model, and that model."""
     source = FixedModel(service)
-    app = _new_app(source, "/openapi.json")
+
+    def respond(request: Request, status: int, error: InputError) -> Response:
+        return json_refusal(source.last.checksum, status, error)
+
+    app = _new_app(source, respond, "/openapi.json")
     # The gate checks the token. This only tells readers of the schema that there is one.
     secured = [Depends(HTTPBearer(auto_error=False))] if service.token else []
     guards = dict.fromkeys((SCORE, MODEL, METRICS), secured)
@@ -89,10 +68,12 @@ def _without_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSo
 
 
 def _with_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSource]:
+    """Return the desk's application and its store's model. The desk is imported only now."""
     from claimsift.web.desk.app import add_desk, open_site
+    from claimsift.web.desk.error_pages import desk_refusal
 
     site = open_site(service, metrics)
-    app = _new_app(site.model, openapi_url=None)
+    app = _new_app(site.model, partial(desk_refusal, site), openapi_url=None)
     add_desk(app, site)
     return app, site.model
 
@@ -100,6 +81,7 @@ def _with_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSourc
 def create_app(service: Service) -> Gate:
     """Return the ASGI application: the API and the pages, behind the check of access."""
     metrics = Metrics()
-    app, source = (_with_store if service.desk else _without_store)(service, metrics)
+    build_app = _with_store if service.desk else _without_store
+    app, source = build_app(service, metrics)
     routes = frozenset(route.path for route in app.routes if isinstance(route, Route))
     return Gate(app, service, metrics, routes, lambda: source.last.checksum)

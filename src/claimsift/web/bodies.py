@@ -1,11 +1,11 @@
-"""A request's body, held to a limit whether or not its length was declared."""
+"""Read a request's body up to a limit, whether or not its length was declared."""
 
 from collections.abc import AsyncGenerator
 
 from starlette.requests import Request
 
 from claimsift.errors import InputError
-from claimsift.web.documents import TooLarge
+from claimsift.web.refusals import TooLarge
 from claimsift.web.settings import MEGABYTE
 
 # A body up to this size has a few claims, and need not wait for a batch.
@@ -13,24 +13,28 @@ SMALL_BODY = 20_000
 
 
 async def limited_body(
-    request: Request, most: int, flag: str | None
+    request: Request, max_bytes: int, flag: str | None
 ) -> AsyncGenerator[bytes, None]:
-    """The body's chunks. `flag` is the one that raises the limit, if any does."""
+    """Yield the body's chunks, and raise `TooLarge` once they exceed `max_bytes`.
+
+    `flag` is the server's command-line flag that raises the limit, or None if the limit is fixed.
+    """
     too_large = TooLarge(
-        f"The upload is larger than {most / MEGABYTE:,.4g} MB, which is the limit.",
+        f"The upload is larger than {max_bytes / MEGABYTE:,.4g} MB, which is the limit.",
         f"split it, or start the server with a higher {flag}." if flag else "send less.",
     )
-    if int(request.headers.get("content-length", 0)) > most:
+    if int(request.headers.get("content-length", 0)) > max_bytes:
         raise too_large
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise InputError("The body is compressed.", "send it without a Content-Encoding.")
     size = 0
     async for chunk in request.stream():
         size += len(chunk)
-        if size > most:
+        if size > max_bytes:
             raise too_large
         yield chunk
 
 
-async def whole_body(request: Request, most: int, flag: str | None) -> bytes:
-    return b"".join([chunk async for chunk in limited_body(request, most, flag)])
+async def whole_body(request: Request, max_bytes: int, flag: str | None) -> bytes:
+    """Return the whole body, within the limit of `limited_body`."""
+    return b"".join([chunk async for chunk in limited_body(request, max_bytes, flag)])

@@ -1,4 +1,7 @@
-"""What the server says of its model. Parts are named one by one, so no stored row gets out."""
+"""Describe the served model, for GET /v1/model and for the request's schema in /openapi.json.
+
+The parts to publish are named one by one, so that no stored row of claims can get out.
+"""
 
 from typing import Any
 
@@ -8,7 +11,7 @@ from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import Rulebook
 from claimsift.web.settings import Limits
 
-_MEANINGS = {
+_KIND_DESCRIPTIONS = {
     "number": "A number, or text that spells one.",
     "date": "A date, best as 2025-01-31.",
     "category": "A category. A value that training never saw is scored, with a notice.",
@@ -18,40 +21,50 @@ _MEANINGS = {
 }
 
 
-def _categories(model: BaseArtifact, kind: ColumnType) -> list[str]:
-    return [level for item in model.inputs if item.name == kind.name for level in item.levels]
+def _categories(model: BaseArtifact, column: ColumnType) -> list[str]:
+    """Return the categories of a column that training saw, or none if it is not categorical."""
+    return [
+        level
+        for model_input in model.inputs
+        if model_input.name == column.name
+        for level in model_input.levels
+    ]
 
 
-def _column(model: BaseArtifact, kind: ColumnType) -> dict[str, Any]:
-    stored = {
-        "categories": _categories(model, kind),
-        "decimal": kind.decimal,
-        "date_format": kind.date_format,
+def _describe_column(model: BaseArtifact, column: ColumnType) -> dict[str, Any]:
+    """Return a column's kind, with any categories, decimal mark and date format."""
+    conventions = {
+        "categories": _categories(model, column),
+        "decimal": column.decimal,
+        "date_format": column.date_format,
     }
-    return {"kind": kind.kind} | {name: value for name, value in stored.items() if value}
+    return {"kind": column.kind} | {name: value for name, value in conventions.items() if value}
 
 
 def _needed_types(model: BaseArtifact, rules: Rulebook | None) -> list[ColumnType]:
+    """Return the types of the columns that the model and the rules read. Text is the default."""
     if rules is None:
         return model.needed_types
-    typed = {kind.name: kind for kind in (*model.needed_types, *rules.types)}
+    types_by_name = {column.name: column for column in (*model.needed_types, *rules.types)}
     names = rules.names_with(model.needed_types)
-    return [typed.get(name, ColumnType(name, "text")) for name in names]
+    return [types_by_name.get(name, ColumnType(name, "text")) for name in names]
 
 
 def describe_columns(model: BaseArtifact, rules: Rulebook | None) -> dict[str, Any]:
-    return {kind.name: _column(model, kind) for kind in _needed_types(model, rules)}
+    """Return the description of each column that a claim must have, by name."""
+    return {column.name: _describe_column(model, column) for column in _needed_types(model, rules)}
 
 
 def describe_rules(rules: RuleSet) -> dict[str, Any]:
-    """Names and actions only: conditions and watch lists would tell how to avoid a referral."""
+    """Return the rules' names and actions. Conditions would tell how to avoid a referral."""
     named = [{"name": rule.name, "action": rule.action} for rule in rules.rules]
     return {"file": rules.name, "sha256": rules.checksum, "rules": named}
 
 
 def describe(model: FraudArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
-    """The answer of GET /v1/model."""
-    forecast, facts = model.forecast, model.facts
+    """Return the answer of GET /v1/model for a fraud model."""
+    forecast = model.forecast
+    facts = model.facts
     return {
         "model": facts.model,
         "rows": facts.rows,
@@ -61,31 +74,32 @@ def describe(model: FraudArtifact, limits: Limits, rules: Rulebook | None) -> di
         "capacity": model.policy.capacity,
         "money": model.policy.money,
         "amount": model.roles.amount,
-        "expected": forecast and {"claims": forecast.claims, **model.expected},
+        "expected": {"claims": forecast.claims, **model.expected} if forecast else None,
         "columns": describe_columns(model, rules),
         "limits": limits,
-        "rules": rules and describe_rules(rules.declared),
+        "rules": describe_rules(rules.declared) if rules else None,
     }
 
 
-def _value_schema(model: BaseArtifact, kind: ColumnType) -> dict[str, Any]:
-    forms: list[dict[str, Any]] = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
-    if kind.kind == "number":
-        forms[:2] = forms[1::-1]
-    elif kind.kind == "date":
-        forms.insert(0, {"type": "string", "format": "date"})
-    elif kind.kind != "time":
-        forms.insert(2, {"type": "boolean"})
-    if kind.kind in ("text", "code"):
-        forms.append({"type": "array", "items": {"type": ["string", "integer", "null"]}})
-    if categories := _categories(model, kind):
-        forms.insert(0, {"type": "string", "enum": categories})
-    return {"description": _MEANINGS[kind.kind], "anyOf": forms}
+def _value_schema(model: BaseArtifact, column: ColumnType) -> dict[str, Any]:
+    """Return the JSON schema of one column's values, with the preferred form first."""
+    schemas: list[dict[str, Any]] = [{"type": "string"}, {"type": "number"}, {"type": "null"}]
+    if column.kind == "number":
+        schemas = [{"type": "number"}, {"type": "string"}, {"type": "null"}]
+    elif column.kind == "date":
+        schemas.insert(0, {"type": "string", "format": "date"})
+    elif column.kind != "time":
+        schemas.insert(2, {"type": "boolean"})
+    if column.kind in ("text", "code"):
+        schemas.append({"type": "array", "items": {"type": ["string", "integer", "null"]}})
+    if categories := _categories(model, column):
+        schemas.insert(0, {"type": "string", "enum": categories})
+    return {"description": _KIND_DESCRIPTIONS[column.kind], "anyOf": schemas}
 
 
 def request_schema(model: BaseArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
-    """The OpenAPI request body of a call to score."""
-    columns = {kind.name: _value_schema(model, kind) for kind in _needed_types(model, rules)}
+    """Return the OpenAPI request body of POST /v1/score."""
+    columns = {column.name: _value_schema(model, column) for column in _needed_types(model, rules)}
     claim = {
         "title": "Claim",
         "description": "Every column is needed, as null where blank. Other fields are ignored.",

@@ -1,11 +1,14 @@
-"""The JSON that the server answers with."""
+"""Declare the JSON that the server answers with, and write it.
+
+The classes only describe the answers in /openapi.json. A docstring on one of them is published
+there, so those that are not meant for the API's users are written as comments.
+"""
 
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic_core import to_json
 
-from claimsift.errors import InputError
 from claimsift.evaluation.money import Money
 from claimsift.evaluation.ranges import Estimate
 from claimsift.files import SCHEMA_VERSION
@@ -13,12 +16,7 @@ from claimsift.findings import Severity
 from claimsift.scoring.model_file.policy import CutoffOn
 from claimsift.scoring.pipeline.result_columns import RESULT_COLUMNS, ResultColumn
 from claimsift.scoring.rules.declarations import Action
-from claimsift.web.page_wording import page_words
 from claimsift.web.settings import Limits
-
-
-class TooLarge(InputError):
-    """Input past one of the server's limits."""
 
 
 class ClaimNotice(BaseModel):
@@ -36,9 +34,11 @@ class ClaimNotice(BaseModel):
 
 
 def _result_field(column: ResultColumn) -> Any:
-    """A result's type and default in the schema of the answer."""
-    kind = column.value_type | None if column.nullable or column.optional else column.value_type
-    return kind, Field(None if column.optional else ..., description=column.description)
+    """Return the type and the field of one result column in the schema of a scored claim."""
+    value_type = (
+        column.value_type | None if column.nullable or column.optional else column.value_type
+    )
+    return value_type, Field(None if column.optional else ..., description=column.description)
 
 
 ScoredClaim: Any = create_model(
@@ -50,6 +50,7 @@ ScoredClaim: Any = create_model(
 )
 
 
+# What is wrong with a request, and where.
 class Fault(BaseModel):
     message: str
     hint: str
@@ -57,11 +58,13 @@ class Fault(BaseModel):
     field: str | None
 
 
+# The fields that every answer has.
 class Document(BaseModel):
     schema_version: int
     model_sha256: str = Field(description="The SHA-256 of the model file.")
 
 
+# The answer of POST /v1/score.
 class Scores(Document):
     claims: list[ScoredClaim] = Field(description="In the order of the request.")
 
@@ -75,17 +78,20 @@ class ModelColumn(BaseModel):
     date_format: str | None = None
 
 
+# A rule without its conditions, which are not disclosed.
 class NamedRule(BaseModel):
     name: str
     action: Action
 
 
+# The rules file that the server applies.
 class RulesDescription(BaseModel):
     file: str
     sha256: str = Field(description="Covers the rules file and the values of its lists.")
     rules: list[NamedRule]
 
 
+# The answer of GET /v1/model.
 class ModelDescription(Document):
     model: str | None = Field(description="The model's family.")
     rows: int | None = Field(description="The number of rows in training.")
@@ -103,6 +109,7 @@ class ModelDescription(Document):
     rules: RulesDescription | None
 
 
+# The answer to a request that failed. Generated clients know it as "Refusal".
 class ErrorAnswer(Document):
     __qualname__ = "Refusal"
     model_config = ConfigDict(title="Refusal")
@@ -111,22 +118,9 @@ class ErrorAnswer(Document):
 
 
 def document(checksum: str, **content: Any) -> bytes:
-    """The JSON of an answer, which always names the model."""
-    named = {"schema_version": SCHEMA_VERSION, "model_sha256": checksum, **content}
-    return to_json(named, inf_nan_mode="null", fallback=lambda array: array.tolist())
+    """Return the JSON of an answer, which starts with the schema's version and the model's SHA-256.
 
-
-def refusal(checksum: str, error: InputError) -> bytes:
-    """The JSON of an `ErrorAnswer`."""
-    # A message may quote half of a surrogate pair, which UTF-8 cannot hold.
-    message, hint, column = (
-        text.encode(errors="backslashreplace").decode()
-        for text in (error.message, error.hint, error.column or "")
-    )
-    fault = Fault(message=message, hint=hint, index=error.row, field=column or None)
-    return document(checksum, error=fault)
-
-
-def page_refusal(checksum: str, error: InputError) -> bytes:
-    """The JSON of an error about the page's file."""
-    return document(checksum, error=page_words(error.message_template, error.hint_template))
+    `content` may hold numpy arrays. NaN and infinity are written as null.
+    """
+    fields = {"schema_version": SCHEMA_VERSION, "model_sha256": checksum, **content}
+    return to_json(fields, inf_nan_mode="null", fallback=lambda array: array.tolist())

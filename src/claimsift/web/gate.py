@@ -1,6 +1,5 @@
-"""What every request passes through: the check of access, the headers, the count and the log."""
+"""Check each request's access, add security headers to its answer, and count and log it."""
 
-import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,45 +10,34 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from claimsift.errors import InputError
-from claimsift.web.access import objection
-from claimsift.web.documents import refusal
+from claimsift.web.access import access_denial
 from claimsift.web.metrics import Metrics
 from claimsift.web.refusal_page import STYLE_HASH, refusal_page
+from claimsift.web.refusals import BEARER_CHALLENGE, json_refusal, log
 from claimsift.web.settings import Service
 
 HEALTH = "/healthz"
 MODEL_HEADER = "X-Model-SHA256"
 JSON = "application/json"
-SERVER_FAILED = InputError("The server failed.", "try again. If it recurs, see the server's log.")
-_POLICY = (
+_CONTENT_SECURITY_POLICY = (
     f"default-src 'none'; script-src 'self'; style-src 'self' {STYLE_HASH}; "
     "connect-src 'self'; img-src data:; base-uri 'none'; form-action '{forms}'; "
     "frame-ancestors 'none'"
 )
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_CHALLENGES = ('Basic realm="claimsift"', 'Bearer realm="claimsift"')
-
-log = logging.getLogger("claimsift.server")
-
-
-def refused(checksum: str, status: int, error: InputError, as_page: bool = False) -> Response:
-    response = (
-        HTMLResponse(refusal_page(status, error), status)
-        if as_page
-        else Response(refusal(checksum, error), status, media_type=JSON)
-    )
-    for challenge in _CHALLENGES if status == 401 else ():
-        response.headers.append("WWW-Authenticate", challenge)
-    return response
+_CHALLENGES = ('Basic realm="claimsift"', BEARER_CHALLENGE)
 
 
 @dataclass(frozen=True)
 class Gate:
-    """Middleware around the whole application, so that even a failure's answer passes it."""
+    """Middleware around the whole application, so that even a failure's answer passes through it.
+
+    `routes` are the paths that may be logged. `checksum` returns the served model's SHA-256.
+    """
 
     app: ASGIApp
     service: Service
@@ -58,29 +46,44 @@ class Gate:
     checksum: Callable[[], str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass the request to the application, or refuse it if it has no access."""
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
         started = time.perf_counter()
 
-        async def send_marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                policy = _POLICY.format(forms="self" if self.service.desk else "none")
-                marks = MutableHeaders(scope=message)
-                marks.update({"Content-Security-Policy": policy, **_HEADERS})
-                marks.setdefault("Cache-Control", "no-store")
-                marks.setdefault(MODEL_HEADER, self.checksum())
+                policy = _CONTENT_SECURITY_POLICY.format(
+                    forms="self" if self.service.desk else "none"
+                )
+                response_headers = MutableHeaders(scope=message)
+                response_headers.update({"Content-Security-Policy": policy, **_SECURITY_HEADERS})
+                response_headers.setdefault("Cache-Control", "no-store")
+                response_headers.setdefault(MODEL_HEADER, self.checksum())
                 self._record(scope, message["status"], time.perf_counter() - started)
             await send(message)
 
-        app, headers = self.app, Headers(scope=scope)
-        if scope["path"] != HEALTH and (no := objection(self.service, headers)):
-            # Some HTTP libraries ask for HTML by default, so the API's routes never give it.
-            as_page = scope["path"] == "/" and "text/html" in headers.get("accept", "")
-            app = refused(self.checksum(), *no, as_page)
-        await app(scope, receive, send_marked)
+        app = self.app
+        if scope["path"] != HEALTH and (
+            denial := access_denial(self.service, Headers(scope=scope))
+        ):
+            app = self._deny(scope, *denial)
+        await app(scope, receive, send_with_headers)
+
+    def _deny(self, scope: Scope, status: int, error: InputError) -> Response:
+        """Return the answer to a request that has no access."""
+        response = json_refusal(self.checksum(), status, error)
+        # Some HTTP libraries ask for HTML by default, so the API's routes never give it.
+        if scope["path"] == "/" and "text/html" in Headers(scope=scope).get("accept", ""):
+            response = HTMLResponse(refusal_page(status, error), status)
+        if status == 401:
+            for challenge in _CHALLENGES:
+                response.headers.append("WWW-Authenticate", challenge)
+        return response
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        """Count the request in the metrics and, unless it is a health check, log it."""
         # A caller may put anything in a path or a method, so only known ones are written down.
         path = scope["path"] if scope["path"] in self.routes else "other"
         route = str(getattr(scope.get("route"), "path_format", path))

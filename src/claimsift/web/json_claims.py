@@ -1,4 +1,4 @@
-"""From the body of a request to its claims, with all that JSON can hold and a claim cannot."""
+"""Parse the claims in a request's body, and refuse what JSON can hold but a claim cannot."""
 
 import json
 import math
@@ -9,25 +9,28 @@ from typing import Any
 
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import loose_name
-from claimsift.web.documents import TooLarge
+from claimsift.web.refusals import TooLarge
 
-_SHAPE = 'send {"claims": [{"column": value, …}, …]} as UTF-8. /openapi.json lists the columns.'
-_ONCE = "give each column once."
+_BODY_HINT = 'send {"claims": [{"column": value, …}, …]} as UTF-8. /openapi.json lists the columns.'
+_REPEAT_HINT = "give each column once."
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TWICE = object()
+# Stands in for the value of a name that one JSON object has several times.
+_REPEATED = object()
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object with repeated names marked, where `json` would keep the last value."""
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        found |= {name: _TWICE for name, n in Counter(name for name, _ in pairs).items() if n > 1}
-    return found
+def _mark_repeated_names(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a JSON object with repeated names marked, where `json` would keep the last value."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        counts = Counter(name for name, _ in pairs)
+        members |= {name: _REPEATED for name, count in counts.items() if count > 1}
+    return members
 
 
-def _fault(value: object) -> tuple[str, str] | None:
-    if value is _TWICE:
-        return "is given twice", _ONCE
+def _scalar_problem(value: object) -> tuple[str, str] | None:
+    """Return what is wrong with a single value and a hint, or None if nothing is."""
+    if value is _REPEATED:
+        return "is given twice", _REPEAT_HINT
     if isinstance(value, float) and not math.isfinite(value):
         return "is not a finite number", "send null for a blank."
     if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
@@ -35,30 +38,31 @@ def _fault(value: object) -> tuple[str, str] | None:
     return None
 
 
-def _fault_within(value: object) -> tuple[str, str] | None:
-    """Return a fault of a value, or of anything in an array or object at any depth."""
+def _find_problem(value: object) -> tuple[str, str] | None:
+    """Return the `_scalar_problem` of a value, or of anything nested in it at any depth."""
     pending = [value]
     while pending:
         item = pending.pop()
         if isinstance(item, list | dict):
             pending += item.values() if isinstance(item, dict) else item
-        elif fault := _fault(item):
-            return fault
+        elif problem := _scalar_problem(item):
+            return problem
     return None
 
 
-def parsed_json(body: bytes) -> object:
+def parse_json(body: bytes) -> object:
+    """Parse a body, and raise an `InputError` that says why if it is not usable JSON."""
     try:
-        return json.loads(body, object_pairs_hook=_object)
+        return json.loads(body, object_pairs_hook=_mark_repeated_names)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, character {error.colno}"
-        raise InputError(f"The body is not JSON ({error.msg}: {place}).", _SHAPE) from error
+        raise InputError(f"The body is not JSON ({error.msg}: {place}).", _BODY_HINT) from error
     except UnicodeDecodeError as error:
-        raise InputError("The body is not UTF-8.", _SHAPE) from error
+        raise InputError("The body is not UTF-8.", _BODY_HINT) from error
     except ValueError as error:
-        raise InputError("The body has a number of thousands of digits.", _SHAPE) from error
+        raise InputError("The body has a number of thousands of digits.", _BODY_HINT) from error
     except RecursionError as error:
-        raise InputError("The body is nested too deeply.", _SHAPE) from error
+        raise InputError("The body is nested too deeply.", _BODY_HINT) from error
 
 
 def _check_spellings(keys: Sequence[str], names: Sequence[str], index: int) -> None:
@@ -66,32 +70,35 @@ def _check_spellings(keys: Sequence[str], names: Sequence[str], index: int) -> N
     given, needed = Counter(map(loose_name, keys)), Counter(map(loose_name, names))
     for name in names:
         if given[loose := loose_name(name)] > needed[loose]:
-            spelt = " and ".join([f'"{key[:60]}"' for key in keys if loose_name(key) == loose][:2])
-            message = f'Claim {index}: "{name}" is given twice, as {spelt}.'
-            raise InputError(message, _ONCE, name, index)
+            spellings = " and ".join(
+                [f'"{key[:60]}"' for key in keys if loose_name(key) == loose][:2]
+            )
+            message = f'Claim {index}: "{name}" is given twice, as {spellings}.'
+            raise InputError(message, _REPEAT_HINT, name, index)
 
 
-def claims_in(body: bytes, names: Sequence[str], most: int) -> list[dict[str, Any]]:
-    """The claims of a request. Fields other than the model's columns, `names`, are not checked."""
-    request = parsed_json(body)
+def claims_in(body: bytes, names: Sequence[str], max_claims: int) -> list[dict[str, Any]]:
+    """Return the claims of a request. Only the fields in `names`, the model's columns, are checked."""
+    request = parse_json(body)
     if not isinstance(request, dict) or not isinstance(claims := request.get("claims"), list):
-        raise InputError('The body needs one list named "claims".', _SHAPE)
+        raise InputError('The body needs one list named "claims".', _BODY_HINT)
     if unknown := next(iter(request.keys() - {"claims"}), None):
-        raise InputError(f'The body has "{unknown[:60]}", which is not a setting.', _SHAPE)
-    if len(claims) > most:
+        raise InputError(f'The body has "{unknown[:60]}", which is not a setting.', _BODY_HINT)
+    if len(claims) > max_claims:
         raise TooLarge(
-            f"The request has {len(claims):,} claims, and the limit is {most:,}.",
+            f"The request has {len(claims):,} claims, and the limit is {max_claims:,}.",
             "split it, or start the server with a higher --max-claims.",
         )
     needed = {loose_name(name): name for name in names}
-    checked: set[tuple[str, ...]] = set()
+    checked_key_sets: set[tuple[str, ...]] = set()
     for index, claim in enumerate(claims):
         if not isinstance(claim, dict):
-            raise InputError(f"Claim {index} is not an object.", _SHAPE, row=index)
-        if (keys := tuple(claim)) not in checked:
+            raise InputError(f"Claim {index} is not an object.", _BODY_HINT, row=index)
+        if (keys := tuple(claim)) not in checked_key_sets:
             _check_spellings(keys, names, index)
-            checked.add(keys)
+            checked_key_sets.add(keys)
         for key, value in claim.items():
-            if (fault := _fault_within(value)) and (name := needed.get(loose_name(key))):
-                raise InputError(f'Claim {index}: "{name}" {fault[0]}.', fault[1], name, index)
+            if (problem := _find_problem(value)) and (name := needed.get(loose_name(key))):
+                complaint, hint = problem
+                raise InputError(f'Claim {index}: "{name}" {complaint}.', hint, name, index)
     return claims

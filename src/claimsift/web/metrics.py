@@ -1,4 +1,4 @@
-"""Counts for Prometheus. Every label comes from a fixed list, never from a request."""
+"""Count requests and claims for Prometheus. No label ever comes from a request's own text."""
 
 import os
 from collections import Counter as Tally
@@ -12,7 +12,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 # prometheus-client reads this when it is imported, and then keeps its counts in files there.
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
-_SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
+_BUCKET_SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,15 @@ class _ModelInfo:
     checksum: str
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        """Yield a gauge that is always 1, and whose label is the model's SHA-256."""
         gauge = GaugeMetricFamily("claimsift_model_info", "The model.", labels=["sha256"])
         gauge.add_metric([self.checksum], 1)
         yield gauge
 
 
 class Metrics:
+    """The server's counters. With several workers, they report the sum over all workers."""
+
     def __init__(self) -> None:
         self._registry = CollectorRegistry()
         common: dict[str, Any] = {"namespace": "claimsift", "registry": self._registry}
@@ -36,20 +39,23 @@ class Metrics:
             common["registry"] = None
         self._requests = Counter("requests", "Requests answered.", ["route", "status"], **common)
         self._seconds = Histogram(
-            "request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, **common
+            "request_seconds", "Time to answer.", ["route"], buckets=_BUCKET_SECONDS, **common
         )
         self._scored = Counter("claims_scored", "Claims scored by /v1/score.", **common)
         self._referred = Counter("claims_referred", "Claims referred by /v1/score.", **common)
         self._notices = Counter("notices", "Notices given by /v1/score.", ["code"], **common)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
+        """Count an answered request, and the time that it took."""
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
     def count_claims(self, scored: Sequence[Mapping[str, Any]]) -> None:
+        """Count the claims of an answer, their referrals, and their notices by code."""
         self._scored.inc(len(scored))
         self._referred.inc(sum(claim.get("refer", 0) for claim in scored))
-        for code, count in Tally(notice["code"] for c in scored for notice in c["notices"]).items():
+        codes = Tally(notice["code"] for claim in scored for notice in claim["notices"])
+        for code, count in codes.items():
             self._notices.labels(code).inc(count)
 
     def text(self, checksum: str) -> bytes:

@@ -1,5 +1,10 @@
-"""All that the page shows of a file. The browser keeps it, so the server remembers nothing."""
+"""Turn a scored file into the JSON that the scoring page shows.
 
+The browser keeps it, so the server remembers nothing. To stay small for large files, it is arranged
+by column, and each distinct text is sent once. page/claims.js reads it.
+"""
+
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -20,76 +25,92 @@ from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.worklist.worklist import Worklist
 from claimsift.web.description import describe_rules
 from claimsift.web.page_links import page_links
-from claimsift.web.page_wording import page_words
+from claimsift.web.page_wording import page_notice
 
-_BARS = 10
+# How many inputs' contributions to a claim's score are drawn as bars.
+_MAX_BARS = 10
 # A model of format 1 has one capacity's range, which holds within this factor of that capacity.
-_NEAR = 1.25
+_CAPACITY_TOLERANCE = 1.25
 
 
-def _coded(chunks: Sequence[pa.Array]) -> dict[str, Any]:
-    """Each distinct text once, and for each claim its place among them."""
+def _encode_texts(chunks: Sequence[pa.Array]) -> dict[str, Any]:
+    """Return the distinct `texts`, and as `codes` the index of each row's text among them."""
     texts, codes = dictionary_encode(pa.chunked_array(chunks))
     return {"texts": texts.to_pylist(), "codes": codes}
 
 
-def _as_read(item: Input, values: np.ndarray, batch: Batch) -> pa.Array:
-    if item.is_category and item.is_computed:
+def _input_texts(model_input: Input, values: np.ndarray, batch: Batch) -> pa.Array:
+    """Return one model input's `values` as text to show. A computed category has none (null)."""
+    if model_input.is_category and model_input.is_computed:
         return pa.nulls(len(values), pa.string())
-    if item.is_category:
-        column = batch.columns[item.name]
+    if model_input.is_category:
+        column = batch.columns[model_input.name]
+        # A blank has the code -1, so adding 1 leads to the empty text.
         return take(string_array(["", *column.levels]), column.values + 1)
     distinct, codes = np.unique(values, return_inverse=True)
-    texts = ["" if value != value else format_value(value, item) for value in distinct.tolist()]
+    texts = [
+        "" if math.isnan(value) else format_value(value, model_input) for value in distinct.tolist()
+    ]
     return take(string_array(texts), codes)
 
 
-def _bars(reasons: Reasons) -> dict[str, np.ndarray]:
-    """Each claim's largest parts, its reasons always among them, and the sum of the others."""
-    size = np.abs(reasons.parts)
-    claims, places = np.nonzero(reasons.inputs >= 0)
-    size[claims, reasons.inputs[claims, places]] = np.inf
-    drawn = np.argsort(-size, axis=1, kind="stable")[:, :_BARS]
-    parts = np.take_along_axis(reasons.parts, drawn, axis=1)
+def _contribution_bars(reasons: Reasons) -> dict[str, np.ndarray]:
+    """Return each claim's largest contributions to its score, always including its reasons.
+
+    `bar_inputs` (indices of model inputs) and `bar_parts` have the shape (claims, bars).
+    `bar_rest` is the sum of each claim's other contributions.
+    """
+    magnitudes = np.abs(reasons.parts)
+    # An infinite magnitude sorts the inputs that are reasons first. -1 means no reason.
+    claims, slots = np.nonzero(reasons.inputs >= 0)
+    magnitudes[claims, reasons.inputs[claims, slots]] = np.inf
+    largest = np.argsort(-magnitudes, axis=1, kind="stable")[:, :_MAX_BARS]
+    parts = np.take_along_axis(reasons.parts, largest, axis=1)
     rest = reasons.parts.sum(axis=1) - parts.sum(axis=1)
-    return {"bar_inputs": drawn, "bar_parts": parts.round(3), "bar_rest": rest.round(3)}
+    return {"bar_inputs": largest, "bar_parts": parts.round(3), "bar_rest": rest.round(3)}
 
 
-def _shown(notice: Finding) -> dict[str, Any]:
-    words = page_words(notice.message, notice.hint)
-    return {"code": notice.code, "severity": notice.severity, **words}
+def _backtest_ranges(model: FraudArtifact, claims: int) -> dict[str, Any] | None:
+    """Return the hit rate's range at several numbers of claims checked, or None with no forecast.
 
-
-def _backtest(model: FraudArtifact, claims: int) -> dict[str, Any] | None:
-    """The range of the hit rate at some numbers of claims `checked`, to interpolate between."""
+    `claims` is the number in the file. The page interpolates between the ranges.
+    """
     if (forecast := model.forecast) is None:
         return None
-    stored = forecast.outlooks["referred"].value
-    shares = forecast.capacities or (stored / _NEAR, stored * _NEAR)
-    rates = [
-        {"checked": checked, "low": caught.low / checked, "high": caught.high / checked}
-        for checked in (share * claims for share in shares if share)
-        for caught in [forecast.at_capacity(claims, checked)]
-    ]
+    trained_share = forecast.outlooks["referred"].value
+    shares = forecast.capacities or (
+        trained_share / _CAPACITY_TOLERANCE,
+        trained_share * _CAPACITY_TOLERANCE,
+    )
+    rates = []
+    for checked in [share * claims for share in shares if share]:
+        caught = forecast.at_capacity(claims, checked)
+        rates.append(
+            {"checked": checked, "low": caught.low / checked, "high": caught.high / checked}
+        )
     return {
         "hit_rates": rates,
         "any_capacity": bool(forecast.capacities),
-        "only_investigated": any(f.code == "only-investigated" for f in model.facts.findings),
+        "only_investigated": any(
+            finding.code == "only-investigated" for finding in model.facts.findings
+        ),
     }
 
 
-def _rules(worklist: Worklist, rules: RuleSet | None) -> dict[str, Any] | None:
+def _fired_rules(worklist: Worklist, rules: RuleSet | None) -> dict[str, Any] | None:
+    """Return the rules, their counts, and the names of those that fired for each row, or None."""
     if rules is None or worklist.fired is None:
         return None
-    fired = _coded([worklist.fired.names])
+    fired = _encode_texts([worklist.fired.names])
     return describe_rules(rules) | {"counts": worklist.ruled_counts, "fired": fired}
 
 
 def page_data(worklist: Worklist, rules: RuleSet | None = None) -> dict[str, Any]:
-    """The page's JSON for a worklist that has reasons for all claims.
+    """Return the page's JSON for a worklist that has reasons for all claims.
 
-    Lists are in the file's order, and `order` gives the rows' places, best first. The rows of one
-    claim share a `rank`, and its most suspect row comes first.
+    Lists are in the file's order, and `order` gives the rows' indices, best first. The rows of one
+    claim share a `rank`, and its most suspect row comes first. `claim_notices` has each distinct
+    notice once, and the indices of the notices of each row that has any.
     """
     model = worklist.model
     figures: dict[str, list[np.ndarray]] = defaultdict(list)
@@ -100,42 +121,55 @@ def page_data(worklist: Worklist, rules: RuleSet | None = None) -> dict[str, Any
     row_notices: dict[int, list[int]] = {}
     start = 0
     for table, assessment in worklist.assessments(novelties=True):
-        for at, found in assessment.notices.items():
-            row_notices[start + at] = [notices.setdefault(each, len(notices)) for each in found]
+        for row, claim_notices in assessment.notices.items():
+            row_notices[start + row] = [
+                notices.setdefault(notice, len(notices)) for notice in claim_notices
+            ]
         start += len(table)
         batch, reasons = assessment.batch, assessment.reasons
         assert reasons is not None
-        results = {c.page_key: c.values(assessment) for c in RESULT_COLUMNS if c.page_key}
+        results = {
+            column.page_key: column.values(assessment)
+            for column in RESULT_COLUMNS
+            if column.page_key
+        }
         amounts = {"amount": batch.amount, "counted_amount": batch.counted_amount}
-        claim_figures = {"row": table.rows, **amounts, **results, **_bars(reasons)}
+        claim_figures = {"row": table.rows, **amounts, **results, **_contribution_bars(reasons)}
         for name, values in claim_figures.items():
             if values is not None:
                 figures[name].append(values.ravel())
         cells.append(table.cells.drop_columns(result_columns(table) if is_worklist(table) else []))
         sentences.append(string_array(reasons.texts.ravel().tolist()))
-        for shown, item, values in zip(inputs, model.inputs, batch.features.values.T, strict=True):
-            shown.append(_as_read(item, values, batch))
+        for texts, model_input, values in zip(
+            inputs, model.inputs, batch.features.values.T, strict=True
+        ):
+            texts.append(_input_texts(model_input, values, batch))
 
-    whole, ids = pa.concat_tables(cells), [*model.roles.ids, *model.facts.id_columns]
-    claims, rank = worklist.claim_ranking, worklist.ranking.rank
+    all_cells = pa.concat_tables(cells)
+    id_names = [*model.roles.ids, *model.facts.id_columns]
+    claims = worklist.claim_ranking
+    rank = worklist.ranking.rank
     is_repeat = np.ones(len(worklist), bool)
     is_repeat[worklist.best_rows] = False
     return {
         "order": np.lexsort((is_repeat, rank)),
         "rank": rank,
         "referred": claims.referred,
-        "rules": _rules(worklist, rules),
-        "linked": worklist.linked and page_links(worklist.linked),
-        "forecast": model.forecast and model.forecast.over(len(claims)),
-        "backtest": _backtest(model, len(claims)),
-        "notices": list(map(_shown, worst_first(worklist.notices))),
-        "claim_notices": {"notices": list(map(_shown, notices)), "rows": row_notices},
-        "identifier": next(filter(None, map(table.find, ids)), None),
-        "columns": [{"name": name, **_coded(whole[name].chunks)} for name in whole.column_names],
-        "inputs": [
-            {"name": item.label, **_coded(shown)}
-            for item, shown in zip(model.inputs, inputs, strict=True)
+        "rules": _fired_rules(worklist, rules),
+        "linked": page_links(worklist.linked) if worklist.linked else None,
+        "forecast": model.forecast.over(len(claims)) if model.forecast else None,
+        "backtest": _backtest_ranges(model, len(claims)),
+        "notices": list(map(page_notice, worst_first(worklist.notices))),
+        "claim_notices": {"notices": list(map(page_notice, notices)), "rows": row_notices},
+        "identifier": next(filter(None, map(table.find, id_names)), None),
+        "columns": [
+            {"name": name, **_encode_texts(all_cells[name].chunks)}
+            for name in all_cells.column_names
         ],
-        "reasons": _coded(sentences),
+        "inputs": [
+            {"name": model_input.label, **_encode_texts(texts)}
+            for model_input, texts in zip(model.inputs, inputs, strict=True)
+        ],
+        "reasons": _encode_texts(sentences),
         **{name: np.concatenate(values) for name, values in figures.items()},
     }

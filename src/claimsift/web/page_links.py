@@ -1,4 +1,8 @@
-"""What the page needs to draw each claim's group of linked claims."""
+"""Give the scoring page the data to draw each claim's group of linked claims.
+
+Claims are linked if they share a value, such as a phone number. A tie leads from a row of the file
+to one claim of its group, either directly or through another claim.
+"""
 
 from dataclasses import fields
 from typing import Any
@@ -13,21 +17,27 @@ _MAX_DRAWN = 20
 
 
 def page_links(linked: LinkedClaims) -> dict[str, Any]:
-    """Each row's ties, end to end, and the claims that they lead to.
+    """Return all rows' ties in flat arrays, and the claims that they lead to.
 
-    Row i has `counts[i]` ties, and those from `starts[i]` to `starts[i + 1]` are drawn. `claim` and
-    `through` are places in `names`. A fraud is marked if it is confirmed by now.
+    Row i has `counts[i]` ties, and those from `starts[i]` to `starts[i + 1]` are drawn. A tie's
+    `claim` and `through` are indices into `names`, `times` and `fraud`, and `through` is -1 for a
+    direct tie. `shared` has one bit for each of the `links`. A fraud is marked if it is confirmed
+    by now.
     """
     network = linked.network
-    counts, parts = zip(*closest_ties(linked, _MAX_DRAWN), strict=True)
-    ties = Ties(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Ties)))
-    claims, place = np.unique(ties.claim, return_inverse=True)
-    total = np.concatenate(counts)
+    count_chunks, tie_chunks = zip(*closest_ties(linked, _MAX_DRAWN), strict=True)
+    joined = {
+        field.name: np.concatenate([getattr(chunk, field.name) for chunk in tie_chunks])
+        for field in fields(Ties)
+    }
+    ties = Ties(**joined)
+    claims, claim_indices = np.unique(ties.claim, return_inverse=True)
+    counts_by_row = np.concatenate(count_chunks)
     return {
         "links": [link.name for link in network.linking.links],
-        "counts": total,
-        "starts": np.r_[0, total.clip(max=_MAX_DRAWN).cumsum()],
-        "claim": place,
+        "counts": counts_by_row,
+        "starts": np.r_[0, counts_by_row.clip(max=_MAX_DRAWN).cumsum()],
+        "claim": claim_indices,
         "through": np.where(ties.through < 0, -1, claims.searchsorted(ties.through)),
         "shared": ties.links,
         "names": claim_names(network, claims).to_pylist(),

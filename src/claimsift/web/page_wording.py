@@ -1,7 +1,8 @@
-"""Errors and notices in the page's words: a setting is named by its label in the page's form."""
+"""Word errors and notices for a web page, where a setting is named by its label in the form."""
 
 from typing import Any
 
+from claimsift.findings import Finding
 from claimsift.wording import Message, Setting, Text, render
 
 FORM_LABELS = {
@@ -19,9 +20,12 @@ def _form_value(setting: Setting) -> str | None:
     return "Windows-1252" if setting == Setting("encoding", "cp1252") else setting.value
 
 
-def as_option(setting: Setting) -> str:
+def _as_form_option(setting: Setting) -> str:
+    """Return a setting as a page names it, such as: the option “Separator: ;”."""
     label = FORM_LABELS.get(setting.name, setting.name.replace("_", " "))
-    return f"the option “{label}{'' if setting.value is None else f': {_form_value(setting)}'}”"
+    if setting.value is None:
+        return f"the option “{label}”"
+    return f"the option “{label}: {_form_value(setting)}”"
 
 
 def page_words(message: Text, hint: Text) -> dict[str, Any]:
@@ -38,7 +42,13 @@ def page_words(message: Text, hint: Text) -> dict[str, Any]:
         if setting.name in FORM_LABELS
     ]
     return {
-        "message": render(message, as_option),
-        "hint": render(hint, as_option),
+        "message": render(message, _as_form_option),
+        "hint": render(hint, _as_form_option),
         "settings": settings,
     }
+
+
+def page_notice(notice: Finding) -> dict[str, Any]:
+    """Return a notice's code and severity, with its `page_words`."""
+    words = page_words(notice.message, notice.hint)
+    return {"code": notice.code, "severity": notice.severity, **words}

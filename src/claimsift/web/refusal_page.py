@@ -1,4 +1,4 @@
-"""The page that a person sees in a browser when the server turns them away."""
+"""Write pages that need no other file, such as the one for a browser that is refused access."""
 
 import base64
 import hashlib
@@ -11,6 +11,7 @@ _STYLE = (
     "body{max-width:34em;margin:15vh auto;padding:0 20px;color:#18212e;"
     "font:16px/1.5 system-ui,sans-serif}a,b{color:#1f5fa8}h1{font-size:26px;line-height:1.25}"
 )
+# The content security policy allows the inline style by this hash.
 STYLE_HASH = f"'sha256-{base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()}'"
 _SIGN_IN = (
     "Enter the server’s token as the password, with any user name. "
@@ -19,13 +20,14 @@ _SIGN_IN = (
 
 
 def refusal_page(status: int, error: InputError) -> str:
+    """Return the HTML that tells a person why they have no access, and what to do."""
     advice = _SIGN_IN if status == 401 else f"Hint: {error.hint}"
     body = f'<p>{escape(advice)}</p>\n<p><a href="">Try again</a></p>'
     return plain_page("No access", error.message, body)
 
 
 def plain_page(title: str, heading: str, html: str) -> str:
-    """A page of a few sentences, which needs no other file."""
+    """Return a page of a few sentences. `html` is its body, which the caller must have escaped."""
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

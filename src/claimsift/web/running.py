@@ -1,4 +1,4 @@
-"""Listening, worker processes, the log, and a clean end."""
+"""Open the server's port, run its worker processes with uvicorn, and shut them down cleanly."""
 
 import errno
 import logging
@@ -29,19 +29,20 @@ _BIND_HINTS = {
 }
 
 
-class DiscreetFormatter(logging.Formatter):
-    """Logs an exception's type and frames, but not its message, which might quote a claim."""
+class RedactingFormatter(logging.Formatter):
+    """A log formatter that leaves out an exception's message, which might quote a claim."""
 
     def formatException(self, ei: Any) -> str:
-        kind, _, frames = ei
-        return "".join(traceback.format_tb(frames)) + kind.__name__
+        """Return the frames and the type of an exception, given as in `sys.exc_info()`."""
+        error_type, _, frames = ei
+        return "".join(traceback.format_tb(frames)) + error_type.__name__
 
 
 _LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "line": {"()": DiscreetFormatter, "fmt": "%(asctime)s %(levelname)s %(message)s"}
+        "line": {"()": RedactingFormatter, "fmt": "%(asctime)s %(levelname)s %(message)s"}
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
@@ -50,27 +51,31 @@ _LOGGING = {
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on the address, or raise an `InputError` with a hint."""
     address = "127.0.0.1" if host.lower() == "localhost" else host
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((address, port), family=family)
     except (OSError, TypeError) as error:
-        number = getattr(error, "errno", None) or 0
-        why = os.strerror(number) if number > 0 else "No such address"
-        hint = _BIND_HINTS.get(number, "give --host an address of this machine, such as 127.0.0.1.")
-        raise InputError(f'Cannot listen on "{host}", port {port}: {why}.', hint) from error
+        error_number = getattr(error, "errno", None) or 0
+        reason = os.strerror(error_number) if error_number > 0 else "No such address"
+        hint = _BIND_HINTS.get(
+            error_number, "give --host an address of this machine, such as 127.0.0.1."
+        )
+        raise InputError(f'Cannot listen on "{host}", port {port}: {reason}.', hint) from error
     # Or each answer's body would wait 40 ms for the caller to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
 def address_of(listener: socket.socket) -> str:
+    """Return the URL at which a listening socket is reached."""
     host, port = listener.getsockname()[:2]
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _start_worker(service: Service) -> ASGIApp:
-    """A worker's application. A hang-up ends it as SIGTERM does, so that no upload is left."""
+    """Return a worker's application. A hang-up ends it as SIGTERM does, so no upload is left."""
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     return create_app(service)
@@ -98,6 +103,6 @@ def run(service: Service, listener: socket.socket, workers: int) -> None:
         return
     server = uvicorn.Server(config)
     # uvicorn raises the signal again once it has stopped. Handled so, that ends with status 0.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, server.handle_exit)
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signal_number, server.handle_exit)
     server.run([listener])

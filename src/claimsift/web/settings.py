@@ -1,4 +1,7 @@
-"""What a server is told at its start. Each worker process gets a copy."""
+"""Hold the settings that a server starts with. Each worker process gets a copy.
+
+A desk is a server with a store of claims and cases, which investigators sign in to.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -61,14 +64,16 @@ class DeskSettings:
 
     @property
     def is_public(self) -> bool:
+        """Whether other machines can reach the desk, directly or through a proxy."""
         return self.listens_beyond_loopback or self.public_url is not None
 
 
 @dataclass(frozen=True)
 class Service:
-    """What a server serves. The model and rules are read once, so all workers have the same.
+    """The model's files, the rules, the token and the limits of a server.
 
-    A desk has neither here, because its store decides.
+    The model and rules are read once, so all workers have the same. A desk has neither here,
+    because its store decides.
     """
 
     files: "ModelFiles | None" = None
@@ -86,5 +91,6 @@ class Service:
 
     @cached_property
     def checksum(self) -> str:
+        """The SHA-256 of the model file, which `--history` does not change."""
         assert self.files is not None
         return self.files.checksum

@@ -23,7 +23,7 @@ from claimsift.desk.values import Event, WeeklyCapacity
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
 from claimsift.scoring.model_file.storage import read_model_files
-from claimsift.web.desk.forms import amount
+from claimsift.web.desk.forms import parse_amount
 from claimsift.web.desk.wording import FILTERS
 from claimsift.web.settings import Limits
 
@@ -74,10 +74,10 @@ def test_a_mistake_in_the_form_changes_nothing_and_keeps_the_note(desk, suspect)
 
 def test_an_amount_is_read_as_typed_or_refused():
     for typed in ("1250", "1,250", "£1,250.00", "1 250", "1.250,00", "1250,0"):
-        assert amount(typed, "It") == 1250
+        assert parse_amount(typed, "It") == 1250
     for typed in ("1.250", "1,2,3", "nan", "1e999", "5%", "lots"):
         with pytest.raises(InputError, match="not a clear amount"):
-            amount(typed, "It")
+            parse_amount(typed, "It")
 
 
 def test_notes_claims_and_names_stay_text_in_every_page(desk, suspect):
@@ -398,4 +398,7 @@ def test_a_claim_page_explains_an_odd_date_and_a_rules_action(desk, suspect):
 @pytest.mark.parametrize(("action", "verb"), [("chosen", "added"), ("dropped", "removed")])
 def test_a_change_of_the_reasons_for_a_case_is_a_sentence(desk, action, verb):
     event = Event(1, desk.store.now(), "(desk)", action, "A1", None, {"reason": "linked"})
-    assert FILTERS["deed"](event) == f"{verb} a reason to check the claim: its link to a fraud"
+    assert (
+        FILTERS["describe_action"](event)
+        == f"{verb} a reason to check the claim: its link to a fraud"
+    )

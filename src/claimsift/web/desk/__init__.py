@@ -1,1 +1,1 @@
-"""The desk over HTTP: its API, its pages and signing in. Case logic and SQL are in `desk`."""
+"""The desk's API, pages and sign-in. The logic of cases and the SQL are in `claimsift.desk`."""

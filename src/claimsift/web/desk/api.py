@@ -1,4 +1,7 @@
-"""The desk's four routes for a claims system."""
+"""Serve the desk's four routes for a claims system: post claims, read them, and record outcomes.
+
+The routes' names and docstrings are published in /openapi.json.
+"""
 
 from typing import Annotated, Any
 
@@ -14,17 +17,18 @@ from claimsift.errors import InputError
 from claimsift.web.bodies import SMALL_BODY, whole_body
 from claimsift.web.desk import documents
 from claimsift.web.desk.callers import Caller, Decider, Reader, Sender
-from claimsift.web.desk.forms import whole_number
-from claimsift.web.desk.site import Site, TheSite
+from claimsift.web.desk.forms import parse_whole_number
+from claimsift.web.desk.site import CurrentSite, Site
 from claimsift.web.documents import ErrorAnswer
 from claimsift.web.gate import JSON
-from claimsift.web.json_claims import claims_in, parsed_json
+from claimsift.web.json_claims import claims_in, parse_json
 from claimsift.web.scoring_routes import json_answer
 from claimsift.web.settings import MEGABYTE
 
 router = APIRouter()
 
-_USUAL_PAGE, _LARGEST_PAGE = 100, 1_000
+_DEFAULT_PAGE_SIZE = 100
+_MAX_PAGE_SIZE = 1_000
 _REFUSALS = {
     401: "There is neither a token nor a person's sign-in.",
     403: "From another site's page, or not for this token's scopes or this person's role.",
@@ -37,7 +41,10 @@ _REFUSALS = {
 ClaimId = Annotated[str, Path(description="The value of the model's id column, percent-encoded.")]
 
 
-def _answers(model: Any, description: str, *statuses: int) -> dict[int | str, dict[str, Any]]:
+def _documented_responses(
+    model: Any, description: str, *statuses: int
+) -> dict[int | str, dict[str, Any]]:
+    """Return a route's responses for OpenAPI: success, the usual errors, and these `statuses`."""
     refusals = {
         status: {"model": ErrorAnswer, "description": _REFUSALS[status]}
         for status in sorted({401, 403, 422, 503, *statuses})
@@ -45,18 +52,20 @@ def _answers(model: Any, description: str, *statuses: int) -> dict[int | str, di
     return {200: {"model": model, "description": description}, **refusals}  # type: ignore[dict-item]
 
 
-def _record(site: Site, claim_id: str, caller: Caller) -> Response:
+def _claim_record(site: Site, claim_id: str, caller: Caller) -> Response:
+    """Return all that is known of a claim, and log that the caller saw it."""
     view = claim_view(site.store, claim_id)
     log_view(site.store, view.claim.number, caller.actor)
     return json_answer(view.scores[-1].model, **documents.record_fields(view))
 
 
 @router.post(
-    "/v1/claims", responses=_answers(documents.PostedClaims, "A result for each claim.", 413)
+    "/v1/claims",
+    responses=_documented_responses(documents.PostedClaims, "A result for each claim.", 413),
 )
 async def store_claims(
     request: Request,
-    site: TheSite,
+    site: CurrentSite,
     caller: Sender,
     restore: Annotated[str, Query(json_schema_extra={"type": "boolean"})] = "false",
 ) -> Response:
@@ -70,7 +79,7 @@ async def store_claims(
     limits = site.service.limits
     body = await whole_body(request, limits.body_bytes, "--max-body")
 
-    def stored() -> Response:
+    def score_and_store() -> Response:
         current = site.model.refreshed()
         claims = claims_in(body, current.names, limits.claims)
         answers = post_claims(site.store, claims, caller.actor, restore == "true")
@@ -82,19 +91,22 @@ async def store_claims(
             ]
         return json_answer(current.sha256, claims=answers)
 
-    lane = site.lanes.small_posts if len(body) <= SMALL_BODY else site.lanes.large_posts
-    return await run_sync(stored, limiter=lane)
+    limiter = site.limiters.small_posts if len(body) <= SMALL_BODY else site.limiters.large_posts
+    return await run_sync(score_and_store, limiter=limiter)
 
 
-@router.get("/v1/claims/{id:path}", responses=_answers(documents.ClaimRecord, "The claim.", 404))
-def read_claim(site: TheSite, caller: Reader, id: ClaimId) -> Response:
+@router.get(
+    "/v1/claims/{id:path}",
+    responses=_documented_responses(documents.ClaimRecord, "The claim.", 404),
+)
+def read_claim(site: CurrentSite, caller: Reader, id: ClaimId) -> Response:
     """A claim's score, reasons, status, outcome and events."""
-    return _record(site, id, caller)
+    return _claim_record(site, id, caller)
 
 
 @router.put(
     "/v1/claims/{id:path}/outcome",
-    responses=_answers(
+    responses=_documented_responses(
         documents.ClaimRecord | documents.OutcomeReceipt,
         "The claim with its outcome, or a receipt for a token without the scope read.",
         404,
@@ -107,38 +119,42 @@ def read_claim(site: TheSite, caller: Reader, id: ClaimId) -> Response:
         }
     },
 )
-async def record_outcome(request: Request, site: TheSite, caller: Decider, id: ClaimId) -> Response:
+async def record_outcome(
+    request: Request, site: CurrentSite, caller: Decider, id: ClaimId
+) -> Response:
     """Record what was found, and close the claim's case if it has an open one."""
-    found = documents.outcome_in(parsed_json(await whole_body(request, MEGABYTE, None)))
+    body = documents.parse_outcome_body(parse_json(await whole_body(request, MEGABYTE, None)))
 
-    def recorded() -> Response:
-        details = found.outcome, found.note or "", found.date, found.saved
+    def store_outcome() -> Response:
         try:
-            claim = set_outcome(site.store, id, caller.actor, *details)
+            claim = set_outcome(
+                site.store, id, caller.actor, body.outcome, body.note or "", body.date, body.saved
+            )
         except InvalidOutcome as error:
             raise (error if caller.may_read else error.redacted) from None
         if caller.may_read:
-            return _record(site, id, caller)
-        return json_answer(site.model.refreshed().sha256, id=claim.id, outcome=found.outcome)
+            return _claim_record(site, id, caller)
+        return json_answer(site.model.refreshed().sha256, id=claim.id, outcome=body.outcome)
 
-    return await run_sync(recorded)
+    return await run_sync(store_outcome)
 
 
-@router.get("/v1/cases", responses=_answers(documents.OpenCases, "A page of cases."))
+@router.get("/v1/cases", responses=_documented_responses(documents.OpenCases, "A page of cases."))
 def open_cases(
-    site: TheSite,
+    site: CurrentSite,
     caller: Reader,
     limit: Annotated[str, Query(json_schema_extra={"type": "integer"})] = "",
     offset: Annotated[str, Query(json_schema_extra={"type": "integer"})] = "",
 ) -> Response:
     """The open cases, best first: `limit` of them (100, and at most 1,000) from `offset` on."""
-    size, start = whole_number(limit or str(_USUAL_PAGE), "limit"), whole_number(offset, "offset")
-    if not size or size > _LARGEST_PAGE:
+    size = parse_whole_number(limit or str(_DEFAULT_PAGE_SIZE), "limit")
+    start = parse_whole_number(offset, "offset") or 0
+    if not size or size > _MAX_PAGE_SIZE:
         hint = "ask for the others with offset."
-        raise InputError(f"limit must be from 1 to {_LARGEST_PAGE:,}.", hint, "limit")
-    page = case_page(site.store, "open", offset=start or 0, limit=size)
+        raise InputError(f"limit must be from 1 to {_MAX_PAGE_SIZE:,}.", hint, "limit")
+    page = case_page(site.store, "open", offset=start, limit=size)
     return json_answer(
         site.model.refreshed().sha256,
         cases=list(map(documents.claim_fields, page.items)),
-        next_offset=(start or 0) + size if page.more else None,
+        next_offset=start + size if page.more else None,
     )

@@ -1,4 +1,4 @@
-"""Adding the desk to the server."""
+"""Add the desk to the server: the routes by which claims are stored and their cases are worked."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -20,10 +20,9 @@ from claimsift.web.desk import (
     team_page,
     upload_page,
 )
-from claimsift.web.desk.callers import token_with
+from claimsift.web.desk.callers import require_token
 from claimsift.web.desk.cookies import Cookies
 from claimsift.web.desk.provider import ProviderClient
-from claimsift.web.desk.refusals import add_refusals
 from claimsift.web.desk.site import Site
 from claimsift.web.desk.stored_model import StoredModel
 from claimsift.web.gate import JSON
@@ -43,7 +42,8 @@ def open_site(service: Service, metrics: Metrics) -> Site:
 
 def _claims_body(site: Site) -> dict[str, Any]:
     """Return the request body of POST /v1/claims, with the current model's columns."""
-    body, names = deepcopy(site.model.last.request_body), site.model.desk.names
+    body = deepcopy(site.model.last.request_body)
+    names = site.model.desk.names
     claim = body["content"][JSON]["schema"]["properties"]["claims"]["items"]
     claim["description"] = (
         "A new claim needs every column, as null where blank. A correction needs only the id. "
@@ -56,9 +56,12 @@ def _claims_body(site: Site) -> dict[str, Any]:
 
 
 def _add_schema(app: FastAPI, site: Site) -> None:
-    @app.get("/openapi.json", include_in_schema=False, dependencies=[Depends(token_with())])
+    """Add /openapi.json, which needs a token and follows the store's current model."""
+
+    @app.get("/openapi.json", include_in_schema=False, dependencies=[Depends(require_token())])
     async def openapi() -> Response:
-        served, schema = await site.model.current(), deepcopy(app.openapi())
+        served = await site.model.current()
+        schema = deepcopy(app.openapi())
         schema["info"]["description"] = f"Scores from the model with the SHA-256 {served.checksum}."
         schema["paths"][SCORE]["post"]["requestBody"] = served.request_body
         schema["paths"]["/v1/claims"]["post"]["requestBody"] = _claims_body(site)
@@ -77,12 +80,15 @@ def add_desk(app: FastAPI, site: Site) -> None:
     app.router.lifespan_context = lifespan
     always_secure = (site.settings.public_url or "").startswith("https:")
     app.add_middleware(Cookies, secret=site.store.secret, always_secure=always_secure)
-    add_refusals(app, site)
 
     # This only tells readers of the schema that there are tokens.
     bearer = Depends(HTTPBearer(auto_error=False))
-    needed = {SCORE: token_with("score"), MODEL: token_with(), METRICS: token_with("metrics")}
-    guards = {path: [bearer, Depends(check)] for path, check in needed.items()}
+    token_checks = {
+        SCORE: require_token("score"),
+        MODEL: require_token(),
+        METRICS: require_token("metrics"),
+    }
+    guards = {path: [bearer, Depends(check)] for path, check in token_checks.items()}
     add_scoring_routes(app, site.model, site.service.limits, site.metrics, guards)
     _add_schema(app, site)
     app.include_router(api.router, dependencies=[bearer])

@@ -1,21 +1,14 @@
-"""The pages' styles and scripts, some shared with the reports and the worklist's page."""
+"""Serve the desk's style sheets and scripts, at an address that changes with their contents."""
 
 import hashlib
-from importlib.resources import files
 
 from fastapi import APIRouter, Response
 
 from claimsift.desk.errors import NotFound
-from claimsift.web.page_routes import MEDIA
+from claimsift.web.assets import CONTENTS, DESK_ASSETS, asset_response
 
-_FILES = [
-    files("claimsift.report") / "templates" / "style.css",
-    *(files("claimsift.web") / "page" / name for name in ("page.css", "group.js", "text.js")),
-    *(files("claimsift.web.desk") / "assets" / name for name in ("desk.css", "desk.js")),
-]
-_ASSETS = {file.name: file.read_bytes() for file in _FILES}
-# It is a part of their address, so a browser may keep them for good.
-_DIGEST = hashlib.sha256(b"".join(_ASSETS.values())).hexdigest()[:12]
+# The digest is a part of the files' address, so a browser may keep them for good.
+_DIGEST = hashlib.sha256(b"".join(CONTENTS[name] for name in DESK_ASSETS)).hexdigest()[:12]
 ASSET_FOLDER = f"/desk/assets/{_DIGEST}"
 
 router = APIRouter(include_in_schema=False)
@@ -23,8 +16,11 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/desk/assets/{digest}/{name}")
 async def asset(digest: str, name: str) -> Response:
-    if name not in _ASSETS:
+    """Return a static file. It may be cached only if `digest` is this release's."""
+    if name not in DESK_ASSETS:
         raise NotFound("There is no such file.", "reload the page.")
+    response = asset_response(name)
     # During an upgrade, the page may come from a server of another release.
-    headers = {"Cache-Control": "max-age=31536000, immutable"} if digest == _DIGEST else {}
-    return Response(_ASSETS[name], headers=headers, media_type=MEDIA[name.rpartition(".")[2]])
+    if digest == _DIGEST:
+        response.headers["Cache-Control"] = "max-age=31536000, immutable"
+    return response

@@ -1,4 +1,8 @@
-"""Who calls a route, and whether they may. Each route names one of these as a parameter."""
+"""Find out who calls one of the desk's routes, and refuse those who may not.
+
+A program has a token with scopes, and a person has a session and a role. A route says whom it
+admits by giving a parameter one of the types at the end of this file.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -12,17 +16,13 @@ from claimsift.desk.access.sessions import signed_in
 from claimsift.desk.access.tokens import SCOPES, TokenScope, token_with_secret
 from claimsift.desk.calendar import time_zone_of
 from claimsift.desk.errors import Forbidden
-from claimsift.errors import InputError
-from claimsift.web.access import holds, offered_secret
-from claimsift.web.desk.site import OVERSEERS, Site, TheSite
+from claimsift.web.access import has_token, offered_secret
+from claimsift.web.desk.site import OVERSEERS, CurrentSite, Site
+from claimsift.web.refusals import NotSignedIn
 
 # The log's name for whoever holds the token from the environment.
-API = "(api)"
+_ENVIRONMENT_TOKEN_ACTOR = "(api)"
 _TOKEN_HINT = 'send "Authorization: Bearer TOKEN". claimsift desk token add makes a token.'
-
-
-class NotSignedIn(InputError):
-    """The request has neither a token nor a person's session."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,12 @@ class Caller:
 
     @property
     def may_read(self) -> bool:
+        """Whether the caller may see stored claims."""
         return "read" in self.scopes
 
 
 def current_person(request: Request, site: Site) -> Person | None:
+    """Return who is signed in, or None. Keep them and the desk's time zone in `request.state`."""
     token = request.session.get("token")
     request.state.person = signed_in(site.store, token) if token else None
     if request.state.person is not None:
@@ -45,8 +47,10 @@ def current_person(request: Request, site: Site) -> Person | None:
     return request.state.person
 
 
-def _person_with(*roles: Role) -> Callable[..., Person]:
-    def person_with_role(request: Request, site: TheSite) -> Person:
+def _require_role(*roles: Role) -> Callable[..., Person]:
+    """Return a dependency that admits a signed-in person who has one of these roles."""
+
+    def person_with_role(request: Request, site: CurrentSite) -> Person:
         if (person := current_person(request, site)) is None:
             raise NotSignedIn("The desk needs a token or a person’s sign-in.", _TOKEN_HINT)
         if person.role not in roles:
@@ -60,8 +64,8 @@ def _person_with(*roles: Role) -> Callable[..., Person]:
 def _token_holder(request: Request, site: Site, scope: TokenScope | None) -> Caller | None:
     """Return the program whose token the request has, and refuse one that lacks the scope."""
     authorization = request.headers.get("authorization", "")
-    if site.service.token and holds(site.service.token, authorization):
-        return Caller(API, SCOPES)
+    if site.service.token and has_token(site.service.token, authorization):
+        return Caller(_ENVIRONMENT_TOKEN_ACTOR, SCOPES)
     if (token := token_with_secret(site.store, offered_secret(authorization))) is None:
         return None
     if scope is not None and scope not in token.scopes:
@@ -70,10 +74,10 @@ def _token_holder(request: Request, site: Site, scope: TokenScope | None) -> Cal
     return Caller(token.actor, token.scopes)
 
 
-def token_with(scope: TokenScope | None = None) -> Callable[..., Caller]:
+def require_token(scope: TokenScope | None = None) -> Callable[..., Caller]:
     """Return a dependency that admits the tokens with this scope, or with None any token."""
 
-    def token_holder(request: Request, site: TheSite) -> Caller:
+    def token_holder(request: Request, site: CurrentSite) -> Caller:
         if (caller := _token_holder(request, site, scope)) is None:
             raise NotSignedIn("The token is absent, wrong or revoked.", _TOKEN_HINT)
         return caller
@@ -81,11 +85,13 @@ def token_with(scope: TokenScope | None = None) -> Callable[..., Caller]:
     return token_holder
 
 
-def _token_or(scope: TokenScope, *roles: Role) -> Callable[..., Caller]:
-    def token_or_person(request: Request, site: TheSite) -> Caller:
+def _require_token_or_role(scope: TokenScope, *roles: Role) -> Callable[..., Caller]:
+    """Return a dependency that admits a token with this scope, or a person with such a role."""
+
+    def token_or_person(request: Request, site: CurrentSite) -> Caller:
         if (caller := _token_holder(request, site, scope)) is not None:
             return caller
-        person = _person_with(*roles)(request, site)
+        person = _require_role(*roles)(request, site)
         # Another site's page can send a form with the cookie, but not JSON.
         is_json = re.match(r"(?i)application/json\s*(;|$)", request.headers.get("content-type", ""))
         if request.method != "GET" and not is_json:
@@ -95,10 +101,12 @@ def _token_or(scope: TokenScope, *roles: Role) -> Callable[..., Caller]:
     return token_or_person
 
 
-Anyone = Annotated[Person, Depends(_person_with(*ROLES))]
-CaseWorker = Annotated[Person, Depends(_person_with(*CASE_WORKERS))]
-Manager = Annotated[Person, Depends(_person_with("manager"))]
-Overseer = Annotated[Person, Depends(_person_with(*OVERSEERS))]
-Reader = Annotated[Caller, Depends(_token_or("read", *ROLES))]
-Decider = Annotated[Caller, Depends(_token_or("outcomes", *CASE_WORKERS))]
-Sender = Annotated[Caller, Depends(_token_or("claims", "manager"))]
+# For pages, which only people use.
+Anyone = Annotated[Person, Depends(_require_role(*ROLES))]
+CaseWorker = Annotated[Person, Depends(_require_role(*CASE_WORKERS))]
+Manager = Annotated[Person, Depends(_require_role("manager"))]
+Overseer = Annotated[Person, Depends(_require_role(*OVERSEERS))]
+# For the API, which tokens may use too.
+Reader = Annotated[Caller, Depends(_require_token_or_role("read", *ROLES))]
+Decider = Annotated[Caller, Depends(_require_token_or_role("outcomes", *CASE_WORKERS))]
+Sender = Annotated[Caller, Depends(_require_token_or_role("claims", "manager"))]

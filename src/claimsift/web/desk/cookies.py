@@ -1,4 +1,4 @@
-"""The desk's one cookie, which Starlette signs."""
+"""Keep a browser's session in the desk's one cookie, which Starlette signs."""
 
 import hashlib
 
@@ -7,7 +7,7 @@ from starlette.middleware.sessions import SessionMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 # It outlives the sign-in that it holds, so that a browser is still known when it comes back.
-_SECONDS = 90 * 24 * 60 * 60
+_COOKIE_SECONDS = 90 * 24 * 60 * 60
 
 
 class Cookies:
@@ -17,8 +17,10 @@ class Cookies:
         # Cookies know no ports, so two desks on one host need two names.
         name = f"claimsift-{hashlib.sha256(f'cookie {secret}'.encode()).hexdigest()[:8]}"
         # With this prefix, a browser lets no other subdomain set the cookie.
-        self._secure = SessionMiddleware(app, secret, f"__Host-{name}", _SECONDS, https_only=True)
-        self._plain = SessionMiddleware(app, secret, name, _SECONDS)
+        self._secure = SessionMiddleware(
+            app, secret, f"__Host-{name}", _COOKIE_SECONDS, https_only=True
+        )
+        self._plain = SessionMiddleware(app, secret, name, _COOKIE_SECONDS)
         self._always_secure = always_secure
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -27,5 +29,5 @@ class Cookies:
 
 
 def behind_https(scope: Scope) -> bool:
-    """Whether a proxy says that it speaks HTTPS. Whoever forges that only locks themselves out."""
+    """Return whether a proxy says that it speaks HTTPS. Forging that only locks the forger out."""
     return Headers(scope=scope).get("x-forwarded-proto", "").lower().startswith("https")

@@ -1,4 +1,8 @@
-"""The JSON that the desk's API takes and gives."""
+"""Declare the JSON that the desk's API takes and gives, and build it from stored claims.
+
+A docstring on one of the classes is published in /openapi.json, so those that are not meant for the
+API's users are written as comments.
+"""
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
@@ -19,7 +23,7 @@ from claimsift.errors import InputError
 from claimsift.reading.cells.table import find_name
 from claimsift.web.documents import Document, ScoredClaim
 
-_SHAPE = (
+_OUTCOME_HINT = (
     'send {"outcome": "fraud", "honest" or "undecided"}, with an optional "note", '
     '"date" (such as "2025-01-31") and "saved" (a number).'
 )
@@ -28,6 +32,7 @@ _SHAPE = (
 _NOTICES_OF_A_REQUEST = ("earlier-version", "erased-claims")
 
 
+# The result for one claim of POST /v1/claims.
 class PostedClaim(ScoredClaim):
     id: str = Field(description="The value of the model's id column.")
 
@@ -39,6 +44,7 @@ class CorrectionReceipt(BaseModel):
     notices: list[dict[str, Any]]
 
 
+# The answer of POST /v1/claims.
 class PostedClaims(Document):
     claims: list[PostedClaim | CorrectionReceipt] = Field(
         description="In the order of the request."
@@ -58,6 +64,7 @@ class DeskClaim(PostedClaim):
     case: Case | None
 
 
+# One entry of a claim's log.
 class ClaimEvent(BaseModel):
     at: dt.datetime
     actor: str
@@ -82,6 +89,7 @@ class OutcomeReceipt(Document):
     outcome: Outcome
 
 
+# The answer of GET /v1/cases.
 class OpenCases(Document):
     cases: list[DeskClaim] = Field(description="Best first.")
     next_offset: int | None = Field(description="The next page's `offset`, or null on the last.")
@@ -99,27 +107,33 @@ class OutcomeBody(BaseModel):
 
     @field_validator("date", mode="before")
     @classmethod
-    def _from_text(cls, value: object) -> object:
+    def _parse_date(cls, value: object) -> object:
+        """Turn ISO text into a date, which strict validation would not do."""
         return dt.datetime.fromisoformat(value).date() if isinstance(value, str) else value
 
 
-def outcome_in(body: object) -> OutcomeBody:
+def parse_outcome_body(body: object) -> OutcomeBody:
+    """Return the outcome in a parsed JSON body, or raise an `InputError` about its first fault."""
     if not isinstance(body, dict):
-        raise InputError("The body is not an object.", _SHAPE)
+        raise InputError("The body is not an object.", _OUTCOME_HINT)
     try:
         return OutcomeBody.model_validate(body)
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(next(iter(fault["loc"]), ""))[:60]
-        states = {"missing": "is absent", "extra_forbidden": "is not a field of an outcome"}
-        state = states.get(fault["type"], "has a value that it cannot take")
-        raise InputError(f'"{name}" {state}.', _SHAPE, name) from error
+        complaints = {"missing": "is absent", "extra_forbidden": "is not a field of an outcome"}
+        complaint = complaints.get(fault["type"], "has a value that it cannot take")
+        raise InputError(f'"{name}" {complaint}.', _OUTCOME_HINT, name) from error
 
 
 def answer_without_stored_data(
     sent: Mapping[str, Any], answer: dict[str, Any], needed: Sequence[str]
 ) -> dict[str, Any]:
-    """Return a posted claim's answer, or only a receipt if its score rests on stored columns."""
+    """Return a posted claim's answer for a caller who may not read stored data.
+
+    If the claim as `sent` lacks any `needed` column, its score rests on stored values, and only a
+    receipt is returned.
+    """
     if all(name in sent or find_name(name, list(sent)) for name in needed):
         return answer
     notices = [notice for notice in answer["notices"] if notice["code"] in _NOTICES_OF_A_REQUEST]
@@ -127,7 +141,7 @@ def answer_without_stored_data(
 
 
 def claim_fields(claim: StoredClaim) -> dict[str, Any]:
-    """The fields of a `DeskClaim`."""
+    """Return the fields of a `DeskClaim`."""
     names = DeskClaim.model_fields.keys() - PostedClaim.model_fields.keys()
     return {
         "id": claim.id,
@@ -137,12 +151,12 @@ def claim_fields(claim: StoredClaim) -> dict[str, Any]:
 
 
 def record_fields(view: ClaimView) -> dict[str, Any]:
-    """The fields of a `ClaimRecord`."""
-    events = [
-        {"at": event.at, "actor": event.actor, "action": event.action}
-        | {"note": details.pop("note", None), "details": details}
-        for event in view.events
-        for details in [dict(event.details)]
-    ]
+    """Return the fields of a `ClaimRecord`."""
+    events = []
+    for event in view.events:
+        details = dict(event.details)
+        note = details.pop("note", None)
+        heading = {"at": event.at, "actor": event.actor, "action": event.action}
+        events.append({**heading, "note": note, "details": details})
     links = {"linked_frauds": view.links.frauds, "brought_up": view.links.brought_up}
     return {**claim_fields(view.claim), **links, "events": events, "versions": view.versions}

@@ -1,4 +1,8 @@
-"""What a page's form sends: held to a limit, and only from the desk's own pages."""
+"""Read the forms of the desk's pages, and parse the numbers and dates that are typed into them.
+
+Each form carries a guard: a random token that is also in the session's cookie. Another site's page
+can send a form with our cookie, but cannot know the guard.
+"""
 
 import hmac
 import math
@@ -16,22 +20,28 @@ from claimsift.errors import InputError
 from claimsift.reading.cells.names import caseless
 from claimsift.reading.cells.numerals import parse_number
 from claimsift.web.bodies import limited_body
-from claimsift.web.documents import TooLarge
+from claimsift.web.refusals import TooLarge
 from claimsift.web.settings import MEGABYTE
 
 _MAX_FIELDS = 20
 _MAX_DIGITS = 15
 
 
+def has_valid_guard(request: Request, submitted_guard: str) -> bool:
+    """Return whether a form's guard is the one in the session."""
+    expected = request.session.get("guard", "")
+    return bool(expected) and hmac.compare_digest(expected.encode(), submitted_guard.encode())
+
+
 def _check_guard(request: Request, form: FormData) -> None:
-    """Another site's page can send a form with our cookie, but cannot know the guard in it."""
-    expected, given = request.session.get("guard"), str(form.get("guard", ""))
-    if not expected or not hmac.compare_digest(expected.encode(), given.encode()):
+    """Refuse a form without the session's guard."""
+    if not has_valid_guard(request, str(form.get("guard", ""))):
         message = "This page is out of date, so nothing was saved."
         raise Forbidden(message, "open it again. The desk needs cookies.")
 
 
-async def _form(request: Request) -> Mapping[str, str]:
+async def _read_form(request: Request) -> Mapping[str, str]:
+    """Return a guarded form's fields. They are kept in `request.state.typed` for an error page."""
     body = limited_body(request, MEGABYTE, None)
     try:
         form = await FormParser(request.headers, body, max_fields=_MAX_FIELDS).parse()
@@ -42,7 +52,8 @@ async def _form(request: Request) -> Mapping[str, str]:
     return request.state.typed
 
 
-Form = Annotated[Mapping[str, str], Depends(_form)]
+# A route gets the form's fields by giving one of its parameters this type.
+Form = Annotated[Mapping[str, str], Depends(_read_form)]
 
 
 def unsaved_fields(typed: Mapping[str, str]) -> dict[str, str]:
@@ -51,9 +62,9 @@ def unsaved_fields(typed: Mapping[str, str]) -> dict[str, str]:
     return {name: typed[name][:200] for name in names if typed.get(name)}
 
 
-async def form_with_file(request: Request, most: int) -> FormData:
-    """A form with one file. The caller closes it."""
-    body = limited_body(request, most, "--max-file")
+async def form_with_file(request: Request, max_bytes: int) -> FormData:
+    """Return a guarded form that has one file. The caller must close it."""
+    body = limited_body(request, max_bytes, "--max-file")
     try:
         parser = MultiPartParser(request.headers, body, max_files=1, max_fields=_MAX_FIELDS)
         form = await parser.parse()
@@ -69,8 +80,8 @@ async def form_with_file(request: Request, most: int) -> FormData:
     return form
 
 
-def whole_number(text: str | None, label: str) -> int | None:
-    """A field's number, or None for a blank."""
+def parse_whole_number(text: str | None, label: str) -> int | None:
+    """Return the number in a field, or None for a blank. `label` names the field in an error."""
     if not (text := (text or "").strip()):
         return None
     if not re.fullmatch(r"[0-9]+", text):
@@ -81,19 +92,27 @@ def whole_number(text: str | None, label: str) -> int | None:
     return int(text)
 
 
-def amount(text: str | None, label: str) -> float | None:
-    """An amount with either decimal mark. "1,250" is read as the pages write it."""
+def parse_amount(text: str | None, label: str) -> float | None:
+    """Return an amount with either decimal mark, or None for a blank.
+
+    "1,250" is 1250, as the pages write it. "1.250" could be either, and is refused.
+    """
     if not (text := (text or "").strip()):
         return None
-    point, comma, unit = parse_number(caseless(text[:100])) or (math.nan, math.nan, "")
-    values = [value for value in (point, comma) if not math.isnan(value)]
+    with_decimal_point, with_decimal_comma, unit = parse_number(caseless(text[:100])) or (
+        math.nan,
+        math.nan,
+        "",
+    )
+    values = [value for value in (with_decimal_point, with_decimal_comma) if not math.isnan(value)]
     if not values or unit == "unit %" or ("." in text and len(set(values)) > 1):
         message = f'{label} is "{text[:40]}", which is not a clear amount.'
         raise InputError(message, "write it like 1250 or 1250.50.")
     return values[0]
 
 
-def day(text: str | None, label: str) -> date | None:
+def parse_date(text: str | None, label: str) -> date | None:
+    """Return the date in a field, written like 2025-01-31, or None for a blank."""
     if not (text := (text or "").strip()):
         return None
     try:

@@ -1,4 +1,4 @@
-"""The log, its export, and the models and rules that it names."""
+"""Serve the desk's log of events, its export as CSV, and the models and rules that it names."""
 
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -14,54 +14,55 @@ from claimsift.desk.typed_text import is_storable
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import tidy_spelling
 from claimsift.web.desk.callers import Overseer
-from claimsift.web.desk.forms import day, whole_number
-from claimsift.web.desk.site import Site, TheSite
-from claimsift.web.desk.wording import actor_named
+from claimsift.web.desk.forms import parse_date, parse_whole_number
+from claimsift.web.desk.site import CurrentSite, Site
+from claimsift.web.desk.wording import actor_from_display
 
-_ROWS = 50
+_ROWS_PER_PAGE = 50
 _FILTERS = ("actor", "claim", "from", "to")
 
 router = APIRouter(include_in_schema=False)
 
 
 def _attachment(name: str) -> dict[str, str]:
+    """Return the header that makes a browser save the answer under this file name."""
     return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
-def _log_download(site: Site, actor: str, what: str) -> None:
-    with site.store.writing() as connection:
-        append_event(connection, site.store.now(), actor, "downloaded", {"file": what})
-
-
-def _log_export(site: Site, actor: str, name: str, chosen: LogFilter) -> None:
+def _log_export(site: Site, actor: str, file_name: str, log_filter: LogFilter) -> None:
     """Log an export with its filter.
 
     The event refers to the filter's claim instead of quoting its id, so that erasure covers it.
     """
     described: dict[str, str] = {}
-    if chosen.actor:
-        described["actor"] = chosen.actor[:200] if is_storable(chosen.actor) else "unknown"
-    if chosen.since:
-        described["from"] = chosen.since.date().isoformat()
-    if chosen.until:
-        described["to"] = (chosen.until.date() - timedelta(1)).isoformat()
+    if log_filter.actor:
+        described["actor"] = log_filter.actor[:200] if is_storable(log_filter.actor) else "unknown"
+    if log_filter.since:
+        described["from"] = log_filter.since.date().isoformat()
+    if log_filter.until:
+        described["to"] = (log_filter.until.date() - timedelta(1)).isoformat()
     with site.store.writing() as connection:
-        number = None
-        if chosen.claim:
-            if is_storable(chosen.claim):
-                number = claim_numbers(connection, [chosen.claim]).get(chosen.claim)
-            described["claims"] = "one" if number else "erased" if chosen.wants_erased else "none"
-        details = {"file": name, "filter": described}
-        append_event(connection, site.store.now(), actor, "downloaded", details, number)
+        claim_number = None
+        if log_filter.claim:
+            if is_storable(log_filter.claim):
+                claim_number = claim_numbers(connection, [log_filter.claim]).get(log_filter.claim)
+            if claim_number:
+                described["claims"] = "one"
+            else:
+                described["claims"] = "erased" if log_filter.wants_erased else "none"
+        details = {"file": file_name, "filter": described}
+        append_event(connection, site.store.now(), actor, "downloaded", details, claim_number)
 
 
 def _typed_filters(request: Request) -> dict[str, str]:
+    """Return the filters in the page's address, as they were typed."""
     return {name: request.query_params.get(name, "").strip() for name in _FILTERS}
 
 
-def _log_filter(request: Request, typed: Mapping[str, str]) -> LogFilter:
+def _parse_filter(request: Request, typed: Mapping[str, str]) -> LogFilter:
     """Read the filters. Both dates are included, as days in the desk's time zone."""
-    first, last = day(typed["from"], "The first day"), day(typed["to"], "The last day")
+    first = parse_date(typed["from"], "The first day")
+    last = parse_date(typed["to"], "The last day")
     for given in (first, last):
         if given is not None and not date(1970, 1, 1) <= given <= date(9000, 1, 1):
             raise InputError(f"The log has no such day as {given}.", "check its year.")
@@ -69,7 +70,7 @@ def _log_filter(request: Request, typed: Mapping[str, str]) -> LogFilter:
         raise InputError("The last day is before the first.", "swap them.")
     zone = request.state.zone
     return LogFilter(
-        actor_named(typed["actor"]),
+        actor_from_display(typed["actor"]),
         tidy_spelling(typed["claim"]),
         start_of_day(first, zone) if first else None,
         start_of_day(last + timedelta(1), zone) if last else None,
@@ -77,36 +78,40 @@ def _log_filter(request: Request, typed: Mapping[str, str]) -> LogFilter:
 
 
 @router.get("/desk/log")
-def show_log(request: Request, site: TheSite, person: Overseer, before: str = "") -> Response:
-    start, typed = whole_number(before, "before"), _typed_filters(request)
-    shown = {"filters": typed, "before": start}
+def show_log(request: Request, site: CurrentSite, person: Overseer, before: str = "") -> Response:
+    """Show a page of the log, latest first. `before` is the number of the event to go back from."""
+    start = parse_whole_number(before, "before")
+    typed = _typed_filters(request)
+    context = {"filters": typed, "before": start}
     try:
-        chosen = _log_filter(request, typed)
+        log_filter = _parse_filter(request, typed)
     except InputError as error:
-        return site.page(request, "log.html", 422, page=None, error=error, **shown)
-    page = log_page(site.store, start, _ROWS, chosen)
-    return site.page(request, "log.html", 200, page=page, **shown)
+        return site.page(request, "log.html", 422, page=None, error=error, **context)
+    page = log_page(site.store, start, _ROWS_PER_PAGE, log_filter)
+    return site.page(request, "log.html", 200, page=page, **context)
 
 
 @router.get("/desk/log.csv")
-def download_log(request: Request, site: TheSite, person: Overseer) -> Response:
+def download_log(request: Request, site: CurrentSite, person: Overseer) -> Response:
+    """Stream the filtered log as CSV, and log the export itself."""
     typed = _typed_filters(request)
     try:
-        chosen = _log_filter(request, typed)
+        log_filter = _parse_filter(request, typed)
     except InputError as error:
         return site.page(request, "log.html", 422, page=None, error=error, filters=typed)
     name = f"claimsift-log-{site.store.now().astimezone(request.state.zone):%Y-%m-%d}.csv"
-    _log_export(site, person.name, name, chosen)
-    chunks = export_log(site.store, chosen, request.state.zone)
+    _log_export(site, person.name, name, log_filter)
+    chunks = export_log(site.store, log_filter, request.state.zone)
     # Once the first chunk is sent, it is too late to say that the store is down.
     chunks = chain([next(chunks)], chunks)
     return StreamingResponse(chunks, headers=_attachment(name), media_type="text/csv")
 
 
 @router.get("/desk/file")
-def download_kept_file(site: TheSite, person: Overseer, sha256: str = "") -> Response:
+def download_kept_file(site: CurrentSite, person: Overseer, sha256: str = "") -> Response:
     """Return a model file without its history, or rules as JSON, as they scored a claim."""
     content = kept_file(site.store, sha256)[1]
     name = f"rules-{sha256[:12]}.json" if content[:1] == b"{" else f"model-{sha256[:12]}.claimsift"
-    _log_download(site, person.name, name)
+    with site.store.writing() as connection:
+        append_event(connection, site.store.now(), person.name, "downloaded", {"file": name})
     return Response(content, headers=_attachment(name), media_type="application/octet-stream")

@@ -1,4 +1,8 @@
-"""Signing in at an OpenID Connect provider. Authlib speaks the protocol and checks the ID token."""
+"""Sign a person in at an OpenID Connect provider.
+
+Authlib speaks the protocol and checks the ID token. In this file, "claims" are that protocol's
+statements about a person, not insurance claims.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,11 +17,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from claimsift.errors import InputError
-from claimsift.web.gate import log
+from claimsift.web.refusals import log
 from claimsift.web.settings import Provider
 
-_SECONDS = 10
-_AGAIN = "try again. If it recurs, tell whoever runs the desk."
+_TIMEOUT_SECONDS = 10
+_RETRY_HINT = "try again. If it recurs, tell whoever runs the desk."
 
 
 class ProviderDown(InputError):
@@ -36,16 +40,19 @@ class Identity:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
+    """Log a failure of the protocol or the network, and raise an `InputError` in its place."""
     try:
         yield
     except AuthlibBaseError as error:
         # Anyone can put text in the callback's address, so it is neither shown nor logged whole.
         log.warning("A sign-in at the provider failed: %.40r", error.error)
-        raise InputError("The sign-in was cancelled, or did not go through.", _AGAIN) from error
+        raise InputError(
+            "The sign-in was cancelled, or did not go through.", _RETRY_HINT
+        ) from error
     except (httpx2.HTTPError, ValueError, RuntimeError) as error:
         log.warning("The provider gave no usable answer: %s", type(error).__name__)
-        raise ProviderDown("Your organisation’s sign-in is not answering.", _AGAIN) from error
+        raise ProviderDown("Your organisation’s sign-in is not answering.", _RETRY_HINT) from error
 
 
 def _verification_flags(claims: Mapping[str, Any]) -> list[object]:
@@ -66,12 +73,13 @@ class ProviderClient:
             client_kwargs={
                 "scope": "openid email profile",
                 "code_challenge_method": "S256",
-                "timeout": _SECONDS,
+                "timeout": _TIMEOUT_SECONDS,
             },
         )
 
     async def start(self, request: Request, callback: str) -> Response:
-        with _explained():
+        """Return a redirect to the provider, which later sends the browser to the URL `callback`."""
+        with _translate_errors():
             return await self._client.authorize_redirect(request, callback)
 
     async def finish(self, request: Request, is_bound: Callable[[str], bool]) -> Identity:
@@ -79,7 +87,7 @@ class ProviderClient:
 
         `is_bound` tells whether a subject already has an account. Such a person needs no name.
         """
-        with _explained():
+        with _translate_errors():
             token = await self._client.authorize_access_token(request)
             if "id_token" not in token:
                 raise ValueError("no ID token")
@@ -106,7 +114,7 @@ class ProviderClient:
         if has_userinfo and not ("email" in claims and _verification_flags(claims)):
             # Okta gives the flag only here. Authlib refuses an answer whose `sub` is not the ID
             # token's, as section 5.3.2 of OpenID Connect Core requires.
-            with _explained():
+            with _translate_errors():
                 claims = await self._client.userinfo(token=token)
         flags = _verification_flags(claims)
         if flags and all(flag in (True, "true") for flag in flags):

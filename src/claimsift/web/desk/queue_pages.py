@@ -1,4 +1,4 @@
-"""The pages that list claims: the queue, and a search."""
+"""Serve the desk's pages that list claims: the queue of cases, and the search."""
 
 from fastapi import APIRouter, Request, Response
 
@@ -6,31 +6,42 @@ from claimsift.desk.cases import take_best
 from claimsift.desk.queue import MAX_COUNTED, QueueFilter, case_page, list_sizes
 from claimsift.desk.search import search
 from claimsift.web.desk.callers import Anyone, CaseWorker
-from claimsift.web.desk.forms import Form, whole_number
-from claimsift.web.desk.site import OVERSEERS, TheSite, say_done
+from claimsift.web.desk.forms import Form, parse_whole_number
+from claimsift.web.desk.site import OVERSEERS, CurrentSite, flash_message
 
-_ROWS = 25
+_ROWS_PER_PAGE = 25
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
 def queue(
-    request: Request, site: TheSite, person: Anyone, show: str = "", owner: str = "", skip: str = ""
+    request: Request,
+    site: CurrentSite,
+    person: Anyone,
+    show: str = "",
+    owner: str = "",
+    skip: str = "",
 ) -> Response:
-    counted: dict[str, tuple[QueueFilter, str | None]] = {
+    """Show one tab of the queue, by default the person's own cases or else the waiting ones.
+
+    `show` names the tab, `owner` limits it to one person's cases, and `skip` is the page's offset.
+    """
+    # Each tab that shows a count has a filter, and an owner or None for anyone.
+    tabs: dict[str, tuple[QueueFilter, str | None]] = {
         "mine": ("open", person.name),
         "waiting": ("unowned", None),
         "due": ("due", None),
         "open": ("open", None),
     }
     if person.role in OVERSEERS:
-        counted["disputed"] = ("disputed", None)
-    sizes = list_sizes(site.store, counted | {"ready": ("ready", None)})
-    ready, start = sizes.pop("ready"), whole_number(skip, "skip") or 0
-    if show not in (*counted, "closed"):
+        tabs["disputed"] = ("disputed", None)
+    sizes = list_sizes(site.store, tabs | {"ready": ("ready", None)})
+    ready = sizes.pop("ready")
+    start = parse_whole_number(skip, "skip") or 0
+    if show not in (*tabs, "closed"):
         show = "mine" if sizes["mine"] and person.works_cases else "waiting"
-    which, whose = counted.get(show, ("closed", None))
+    case_filter, tab_owner = tabs.get(show, ("closed", None))
     return site.page(
         request,
         "queue.html",
@@ -39,22 +50,24 @@ def queue(
         most_counted=MAX_COUNTED,
         show=show,
         owner=owner,
-        page=case_page(site.store, which, whose or owner or None, start, _ROWS),
-        earlier=max(start - _ROWS, 0) if start else None,
-        later=start + _ROWS,
+        page=case_page(site.store, case_filter, tab_owner or owner or None, start, _ROWS_PER_PAGE),
+        earlier=max(start - _ROWS_PER_PAGE, 0) if start else None,
+        later=start + _ROWS_PER_PAGE,
     )
 
 
 @router.post("/desk/take")
-def take_next(request: Request, site: TheSite, person: CaseWorker, form: Form) -> Response:
+def take_next(request: Request, site: CurrentSite, person: CaseWorker, form: Form) -> Response:
+    """Give the person the best case that is ready, and go to its claim."""
     if claim := take_best(site.store, person.name):
         return site.redirect("/desk/claim", id=claim.id)
-    say_done(request, "There was no case to take just now.", failed=True)
+    flash_message(request, "There was no case to take just now.", failed=True)
     return site.redirect("/")
 
 
 @router.get("/desk/search")
-def find(request: Request, site: TheSite, person: Anyone, q: str = "") -> Response:
+def find(request: Request, site: CurrentSite, person: Anyone, q: str = "") -> Response:
+    """List the claims that match `q`, or go straight to the only match if `q` is its id."""
     page = search(site.store, q) if (q := q.strip()) else None
     if page and [claim.id.casefold() for claim in page.items] == [q.casefold()]:
         return site.redirect("/desk/claim", id=page.items[0].id)

@@ -1,4 +1,4 @@
-"""What all of the desk's routes share: the store, the desk's addresses, and its templates."""
+"""Hold what all of the desk's routes share: the store, the desk's addresses, and its templates."""
 
 import secrets
 from dataclasses import dataclass, field
@@ -22,8 +22,9 @@ from claimsift.web.desk.wording import FILTERS
 from claimsift.web.metrics import Metrics
 from claimsift.web.settings import DeskSettings, Service
 
+# The roles that may see the team's figures and the log.
 OVERSEERS: tuple[Role, ...] = ("manager", "auditor")
-# Each has a label, a path, a key, and the roles that see it.
+# The links in each page's header: a label, a path, a keyboard shortcut, and the roles that see it.
 _SECTIONS = (
     ("Queue", "/", "q", ROLES),
     ("Team", "/desk/team", "t", OVERSEERS),
@@ -33,6 +34,7 @@ _SECTIONS = (
 
 @cache
 def _environment() -> Environment:
+    """Return the Jinja environment of the desk's templates, which also use the reports' macros."""
     packages = ("claimsift.web.desk", "claimsift.report")
     environment = new_environment(ChoiceLoader([PackageLoader(name) for name in packages]))
     environment.filters.update(FILTERS)
@@ -40,8 +42,8 @@ def _environment() -> Environment:
 
 
 @dataclass(frozen=True)
-class Lanes:
-    """Threads for slow work, so that it waits in a line of its own and the pages stay quick."""
+class WorkLimiters:
+    """Limits on the threads for slow work, so that it queues apart and the pages stay quick."""
 
     passwords: CapacityLimiter = field(default_factory=partial(CapacityLimiter, 2))
     small_posts: CapacityLimiter = field(default_factory=partial(CapacityLimiter, 2))
@@ -51,7 +53,7 @@ class Lanes:
 
 @dataclass(frozen=True)
 class Site:
-    """One worker's desk."""
+    """The desk as one worker process sees it. `provider` is None without OpenID Connect."""
 
     service: Service
     settings: DeskSettings
@@ -59,15 +61,23 @@ class Site:
     model: StoredModel
     metrics: Metrics
     provider: ProviderClient | None
-    lanes: Lanes = field(default_factory=Lanes)
+    limiters: WorkLimiters = field(default_factory=WorkLimiters)
 
     def url(self, path: str, /, **query: object) -> str:
-        """The address of one of the desk's paths, under any prefix that a proxy strips."""
+        """Return the address of one of the desk's paths, under any prefix that a proxy strips.
+
+        Parameters in `query` that are blank, zero or None are left out.
+        """
         prefix = urlsplit(self.settings.public_url or "").path.rstrip("/")
-        given = urlencode({name: value for name, value in query.items() if value})
-        return f"{prefix}{path}{'?' if given else ''}{given}"
+        encoded = urlencode({name: value for name, value in query.items() if value})
+        return f"{prefix}{path}?{encoded}" if encoded else f"{prefix}{path}"
 
     def page(self, request: Request, template: str, status: int = 200, **context: Any) -> Response:
+        """Render a template with `context`, and with the values that every page needs.
+
+        Those include the guard, a random token in the cookie that each form must send back (against
+        CSRF), and `done`, any message that `flash_message` left.
+        """
         person = getattr(request.state, "person", None)
         if "guard" not in request.session:
             request.session["guard"] = secrets.token_urlsafe()
@@ -77,7 +87,11 @@ class Site:
             "here": request.scope["path"],
             "now": self.store.now().astimezone(getattr(request.state, "zone", UTC)),
             "person": person,
-            "sections": [shown for *shown, roles in _SECTIONS if person and person.role in roles],
+            "sections": [
+                (label, path, key)
+                for label, path, key, roles in _SECTIONS
+                if person and person.role in roles
+            ],
             "guard_token": request.session["guard"],
             "done": request.session.pop("done", None),
             "error": None,
@@ -85,16 +99,18 @@ class Site:
         return HTMLResponse(_environment().get_template(template).render(shared | context), status)
 
     def redirect(self, path: str, /, **query: object) -> Response:
+        """Send the browser on to one of the desk's paths, which it fetches with GET."""
         return RedirectResponse(self.url(path, **query), 303)
 
 
-def say_done(request: Request, message: str, **more: object) -> None:
+def flash_message(request: Request, message: str, **flags: object) -> None:
     """Have the next page say what was done. The cookie carries it, so it holds no claim data."""
-    request.session["done"] = {"message": message, **more}
+    request.session["done"] = {"message": message, **flags}
 
 
 async def _site(request: Request) -> Site:
     return request.app.state.site
 
 
-TheSite = Annotated[Site, Depends(_site)]
+# A route gets the site by giving one of its parameters this type.
+CurrentSite = Annotated[Site, Depends(_site)]

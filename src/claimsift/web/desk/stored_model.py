@@ -1,4 +1,4 @@
-"""The store's current model, as the routes that score and describe it need it."""
+"""Provide the store's current model to the routes that score claims and describe the model."""
 
 from contextlib import suppress
 from functools import partial
@@ -17,21 +17,29 @@ from claimsift.web.settings import Limits
 
 
 class StoredModel:
-    """Follows the store. While that is down, the last model still answers where it can."""
+    """The model that a desk's store names, which may change while the server runs.
+
+    `desk` is the model with its rules and layout, and `last` is the same as the routes use it. Both
+    are from the latest look at the store, so they still answer where they can while it is down.
+    """
 
     def __init__(self, store: Store, limits: Limits) -> None:
-        self._store, self._limits = store, limits
+        self._store = store
+        self._limits = limits
         self.desk = current_model(store)
         self.last = self._served(self.desk)
 
     def _score(self, desk: DeskModel, claims: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Score claims without storing them. A model with links also sees the stored claims."""
         if desk.model.linking is None:
             return score_records(desk.model, claims, desk.rules)
         with self._store.reading() as connection:
             return score_unstored(connection, desk, claims)
 
     def _served(self, desk: DeskModel) -> Served:
-        model, rules = desk.model, desk.rules
+        """Return a model as the routes use it. Scoring needs an id only if the model reads it."""
+        model = desk.model
+        rules = desk.rules
         return Served(
             desk.sha256,
             [
@@ -45,12 +53,15 @@ class StoredModel:
         )
 
     def refreshed(self) -> DeskModel:
-        """Ask the store for its model."""
+        """Ask the store for its current model, remember it, and return it."""
         if (desk := current_model(self._store)) is not self.desk:
-            self.desk, self.last = desk, self._served(desk)
+            served = self._served(desk)
+            self.desk = desk
+            self.last = served
         return desk
 
     async def current(self) -> Served:
+        """Return the model that scores now, or the last one seen if the store is down."""
         with suppress(StoreUnavailable):
             await run_sync(self.refreshed)
         return self.last

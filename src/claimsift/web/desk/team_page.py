@@ -1,4 +1,4 @@
-"""The manager's page: the team's figures, the week's capacity, and the time zone."""
+"""Serve the manager's page, with the team's figures, the weekly capacity and the time zone."""
 
 from collections.abc import Mapping
 
@@ -13,8 +13,8 @@ from claimsift.desk.values import WeeklyCapacity
 from claimsift.errors import InputError
 from claimsift.report.monitoring_tables import figure_rows
 from claimsift.web.desk.callers import Manager, Overseer
-from claimsift.web.desk.forms import Form, whole_number
-from claimsift.web.desk.site import Site, TheSite, say_done
+from claimsift.web.desk.forms import Form, parse_whole_number
+from claimsift.web.desk.site import CurrentSite, Site, flash_message
 
 router = APIRouter(include_in_schema=False)
 
@@ -22,7 +22,10 @@ router = APIRouter(include_in_schema=False)
 def _team_page(
     request: Request, site: Site, typed: Mapping[str, str], error: InputError | None = None
 ) -> Response:
-    result, unjudged = None, None
+    """Render the page, with the `typed` values in its forms and any `error` about them."""
+    result = None
+    # The reason why the model's results cannot be compared with its forecast, if there is one.
+    unjudged = None
     try:
         result = performance(site.store)
     except StoreUnavailable:
@@ -36,7 +39,7 @@ def _team_page(
         load=workload(site.store),
         result=result,
         unjudged=unjudged,
-        rows=result and figure_rows(result),
+        rows=figure_rows(result) if result else None,
         current=site.model.refreshed(),
         disputed=list_sizes(site.store, {"all": ("disputed", None)})["all"],
         typed=typed,
@@ -45,15 +48,20 @@ def _team_page(
 
 
 @router.get("/desk/team")
-def show_team(request: Request, site: TheSite, person: Overseer) -> Response:
+def show_team(request: Request, site: CurrentSite, person: Overseer) -> Response:
+    """Show the page to a manager or an auditor."""
     return _team_page(request, site, {})
 
 
 @router.post("/desk/team")
-def change_capacity(request: Request, site: TheSite, person: Manager, form: Form) -> Response:
+def change_capacity(request: Request, site: CurrentSite, person: Manager, form: Form) -> Response:
+    """Set how many cases a week are opened, and how many of them are a random audit.
+
+    A blank number of cases removes the capacity.
+    """
     try:
-        cases = whole_number(form.get("cases"), "The number of cases")
-        audit = whole_number(form.get("audit"), "The audit") or 0
+        cases = parse_whole_number(form.get("cases"), "The number of cases")
+        audit = parse_whole_number(form.get("audit"), "The audit") or 0
         if cases is None and audit:
             raise InputError("The audit is a part of the capacity.", "give the cases too.")
         set_capacity(
@@ -64,21 +72,22 @@ def change_capacity(request: Request, site: TheSite, person: Manager, form: Form
     except InputError as error:
         return _team_page(request, site, form, error)
     if cases is None:
-        say_done(
+        flash_message(
             request, "There is now no capacity: the model’s cutoff decides, from this week on."
         )
     else:
-        say_done(request, "The capacity is saved, and applies to this week too.")
+        flash_message(request, "The capacity is saved, and applies to this week too.")
     return site.redirect("/desk/team")
 
 
 @router.post("/desk/time-zone")
-def change_time_zone(request: Request, site: TheSite, person: Manager, form: Form) -> Response:
+def change_time_zone(request: Request, site: CurrentSite, person: Manager, form: Form) -> Response:
+    """Set the time zone in which the desk's days and weeks begin."""
     try:
         name = set_time_zone(site.store, form.get("zone", ""), person.name)
     except StoreUnavailable:
         raise
     except InputError as error:
         return _team_page(request, site, form, error)
-    say_done(request, f"Days and weeks now follow the time zone {name}.")
+    flash_message(request, f"Days and weeks now follow the time zone {name}.")
     return site.redirect("/desk/team")

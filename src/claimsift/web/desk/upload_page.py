@@ -1,4 +1,4 @@
-"""The page on which a manager loads a file of claims."""
+"""Serve the page on which a manager loads a file of claims into the desk."""
 
 import shutil
 from collections.abc import Mapping
@@ -11,25 +11,34 @@ from starlette.datastructures import FormData, UploadFile
 
 from claimsift.reading.cells.table import NamedFile
 from claimsift.web.desk.callers import Manager
-from claimsift.web.desk.forms import form_with_file, whole_number
-from claimsift.web.desk.site import Site, TheSite
-from claimsift.web.desk.upload_job import UploadJob, UploadResult, Words, run_upload
-from claimsift.web.page_routes import log_failed_job, read_options
+from claimsift.web.desk.forms import form_with_file, parse_whole_number
+from claimsift.web.desk.site import CurrentSite, Site
+from claimsift.web.desk.upload_job import UploadJob, UploadResult
+from claimsift.web.jobs import JobError, run_job
 from claimsift.web.page_wording import FORM_LABELS
+from claimsift.web.uploads import read_options
 
 router = APIRouter(include_in_schema=False)
 
 
 def _upload_page(
-    request: Request, site: Site, typed: Mapping[str, str], result: UploadResult
+    request: Request, site: Site, typed: Mapping[str, str], result: UploadResult | JobError
 ) -> Response:
+    """Render the page with a load's result, and with the `typed` values back in its form."""
+    if isinstance(result, JobError):
+        status = result.status
+        error = result
+        result = UploadResult()
+    else:
+        status = 409 if result.would_close else 200
+        error = None
     current = site.model.refreshed()
     return site.page(
         request,
         "upload.html",
-        result.status,
+        status,
         result=result,
-        error=result.error,
+        error=error,
         needed=current.names,
         layout=current.layout,
         labels=FORM_LABELS,
@@ -39,15 +48,17 @@ def _upload_page(
 
 
 @router.get("/desk/upload")
-def show_upload(request: Request, site: TheSite, person: Manager) -> Response:
+def show_upload(request: Request, site: CurrentSite, person: Manager) -> Response:
+    """Show the empty form."""
     return _upload_page(request, site, {}, UploadResult())
 
 
 def _load(request: Request, site: Site, actor: str, form: FormData) -> Response:
+    """Load the form's file in another process, and render the result. This blocks its thread."""
     typed = {name: value for name, value in form.items() if isinstance(value, str)}
     if not isinstance(file := form.get("file"), UploadFile) or not file.filename:
-        error = Words(message="No file is chosen.", hint="choose one.")
-        return _upload_page(request, site, typed, UploadResult(status=422, error=error))
+        error = JobError(status=422, message="No file is chosen.", hint="choose one.")
+        return _upload_page(request, site, typed, error)
     with TemporaryDirectory(prefix="claimsift-") as folder:
         job = UploadJob(
             store=site.settings.store,
@@ -56,23 +67,23 @@ def _load(request: Request, site: Site, actor: str, form: FormData) -> Response:
             history="history" in typed,
             limits=site.service.limits,
             actor=actor,
-            may_close=whole_number(typed.get("may_close"), "may_close") or 0,
+            may_close=parse_whole_number(typed.get("may_close"), "may_close") or 0,
         )
         with job.upload.path.open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
-        ended = run_upload(job)
-    if ended.returncode:
-        log_failed_job(ended.returncode, ended.stderr)
-        error = Words(message="Loading failed.", hint="try again: no claim is stored twice.")
-        return _upload_page(request, site, typed, UploadResult(status=500, error=error))
-    result = UploadResult.model_validate_json(ended.stdout)
-    return _upload_page(request, site, {} if result.counts else typed, result)
+        # The job is never stopped, so a manager who closes the tab still has the file loaded.
+        result = run_job(job)
+    is_loaded = isinstance(result, UploadResult) and result.counts
+    return _upload_page(request, site, {} if is_loaded else typed, result)
 
 
 @router.post("/desk/upload")
-async def upload(request: Request, site: TheSite, person: Manager) -> Response:
+async def upload(request: Request, site: CurrentSite, person: Manager) -> Response:
+    """Receive the form, and load its file once no other load is running."""
     form = await form_with_file(request, site.service.limits.file_bytes)
     try:
-        return await run_sync(_load, request, site, person.name, form, limiter=site.lanes.uploads)
+        return await run_sync(
+            _load, request, site, person.name, form, limiter=site.limiters.uploads
+        )
     finally:
         await form.close()

@@ -1,4 +1,8 @@
-"""How the desk's pages word times, reasons and the log's events."""
+"""Word times, reasons and the log's events for the desk's templates, which use `FILTERS`.
+
+An event has an actor, an action and details. An actor is a person's name, or a program's in
+brackets, such as "(desk)" or "(api: claims-system)".
+"""
 
 import json
 import re
@@ -10,7 +14,7 @@ from claimsift.desk.values import Event
 from claimsift.wording import format_count
 
 # What follows the actor's name. A detail that a sentence does not name is listed after it.
-_EVENTS = {
+_EVENT_SENTENCES = {
     "received": "sent in the claim",
     "changed": "sent in a changed version",
     "opened": "opened the case {reason}",
@@ -49,23 +53,20 @@ _EVENTS = {
     "person-disabled": "disabled {person}",
     "person-enabled": "enabled {person}",
 }
-_REASONS = {
+# Why a case was opened, to follow "opened the case".
+_OPENING_REASONS = {
     "score": "for its score",
     "rule": "by a rule",
     "audit": "for the audit",
     "linked": "for its link to a fraud",
     "by-hand": "by hand",
 }
-_GROUNDS = {
+# The same reasons, to follow a colon.
+_REASON_NOUNS = {
     "score": "its score",
     "rule": "a rule",
     "audit": "the audit’s draw",
     "linked": "its link to a fraud",
-}
-_RULE_ACTIONS = {
-    "refer": "This rule refers a claim, whatever its score.",
-    "clear": "This rule clears a claim, unless another refers it.",
-    "flag": "This rule only flags a claim, and the model decides.",
 }
 _FILTERED_CLAIMS = {"one": "this claim", "erased": "erased claims", "none": "an unknown claim"}
 _WITHDRAWN_BECAUSE = {
@@ -88,7 +89,7 @@ _ERASED_EVENTS = {
     "upheld": "kept the outcome",
 }
 # Details that only the desk's own rules read.
-_UNSHOWN = {
+_INTERNAL_DETAILS = {
     "note",
     "fraud_number",
     "up_for_referral",
@@ -96,55 +97,62 @@ _UNSHOWN = {
     "investigated",
     "owner",
     "history",
+    "refer",
+    "audit",
+    "too_early",
+    "keeps_score",
 }
-_UNSHOWN |= {"refer", "audit", "too_early", "keeps_score"}
 _ACTORS = {"(desk)": "The desk", "(api)": "The API", "(file)": "A file"}
-_KINDS_OF_ACTOR = {"(api": "The API", "(command line": "The command line"}
+# Actors that are followed by a name, as in "(api: claims-system)".
+_ACTOR_PREFIXES = {"(api": "The API", "(command line": "The command line"}
 
 
-def actor_shown(actor: str) -> str:
-    for start, words in _KINDS_OF_ACTOR.items():
-        if actor.startswith(f"{start}: "):
+def display_actor(actor: str) -> str:
+    """Return an actor as the pages show it: "(api: x)" becomes "The API (x)"."""
+    for prefix, words in _ACTOR_PREFIXES.items():
+        if actor.startswith(f"{prefix}: "):
             return f"{words} ({actor.partition(': ')[2]}"
-    return _ACTORS.get(actor) or _KINDS_OF_ACTOR.get(actor, actor)
+    return _ACTORS.get(actor) or _ACTOR_PREFIXES.get(actor, actor)
 
 
-def actor_named(typed: str) -> str:
+def actor_from_display(typed: str) -> str:
     """Return the log's name for an actor that was typed as the pages show it."""
     text = " ".join(typed.split())
-    for start, words in _KINDS_OF_ACTOR.items():
-        kind, bracket, name = text.partition(" (")
-        if kind.lower() in (words.lower(), words.lower().removeprefix("the ")):
-            return f"{start}: {name}" if bracket else start
+    for prefix, words in _ACTOR_PREFIXES.items():
+        before_bracket, bracket, name = text.partition(" (")
+        if before_bracket.lower() in (words.lower(), words.lower().removeprefix("the ")):
+            return f"{prefix}: {name}" if bracket else prefix
     by_words = {words.lower(): actor for actor, words in _ACTORS.items()}
     return by_words.get(text.lower(), text if text.startswith("(") else text.lower())
 
 
 def as_text(value: object) -> str:
-    """A claim's field, which may be any JSON."""
+    """Return a claim's field, which may be any JSON value, as text. None is blank."""
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False)
 
 
-def _day(when: date) -> str:
-    return f"{when.day} {when:%b %Y}"
+def _format_date(day: date) -> str:
+    """Return a date such as "3 Jan 2027"."""
+    return f"{day.day} {day:%b %Y}"
 
 
-def _log_filter(described: Mapping[str, str]) -> str:
+def _describe_log_filter(described: Mapping[str, str]) -> str:
     """Word the filter of an export, such as "this claim, by manager, from 3 Jan 2027"."""
     parts = [_FILTERED_CLAIMS[described["claims"]]] if "claims" in described else []
     if "actor" in described:
-        parts.append(f"by {actor_shown(described['actor'])}")
+        parts.append(f"by {display_actor(described['actor'])}")
     for end in ("from", "to"):
         if end in described:
-            parts.append(f"{end} {_day(date.fromisoformat(described[end]))}")
+            parts.append(f"{end} {_format_date(date.fromisoformat(described[end]))}")
     return ", ".join(parts) or "none"
 
 
-def _detail(name: str, value: object) -> str:
+def _format_detail(name: str, value: object) -> str:
+    """Return the value of an event's detail as text. A SHA-256 is cut to 12 characters."""
     if name == "filter" and isinstance(value, dict):
-        return _log_filter(value)
+        return _describe_log_filter(value)
     if value is None:
         return "none"
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -153,14 +161,14 @@ def _detail(name: str, value: object) -> str:
         return f"{value:,.2f}".removesuffix(".00")
     text = as_text(value)
     if name == "reason":
-        return _REASONS.get(text, text)
+        return _OPENING_REASONS.get(text, text)
     if name == "date":
-        return _day(date.fromisoformat(text))
+        return _format_date(date.fromisoformat(text))
     return text[:12] if re.fullmatch("[0-9a-f]{64}", text) else text
 
 
-def _deed(event: Event) -> str:
-    """Say what the actor did."""
+def _describe_action(event: Event) -> str:
+    """Return what an event's actor did, as the words that follow their name."""
     if event.is_erased and event.action in _ERASED_EVENTS:
         return f"{_ERASED_EVENTS[event.action]} (details erased)"
     if event.action in ("closed", "outcome") and "file" in event.details:
@@ -168,55 +176,60 @@ def _deed(event: Event) -> str:
     if event.action == "reported" and event.details.get("too_early"):
         return "said honest, with no date"
     if event.action == "withdrawn" and (
-        why := _WITHDRAWN_BECAUSE.get(event.details.get("reason", ""))
+        cause := _WITHDRAWN_BECAUSE.get(event.details.get("reason", ""))
     ):
-        return f"withdrew the case: {why}"
+        return f"withdrew the case: {cause}"
     if event.action == "follow-up" and "date" not in event.details:
         return "removed the follow-up date"
     if event.action == "capacity" and "cases" not in event.details:
         return "removed the capacity"
     if event.action in ("chosen", "dropped"):
         reason = event.details.get("reason", "")
-        return _EVENTS[event.action].format(reason=_GROUNDS.get(reason, reason))
-    pattern = _EVENTS.get(event.action, event.action.replace("-", " "))
-    return re.sub(r"{(\w+)}", lambda name: _detail(name[1], event.details.get(name[1])), pattern)
+        return _EVENT_SENTENCES[event.action].format(reason=_REASON_NOUNS.get(reason, reason))
+    pattern = _EVENT_SENTENCES.get(event.action, event.action.replace("-", " "))
+    return re.sub(
+        r"{(\w+)}", lambda name: _format_detail(name[1], event.details.get(name[1])), pattern
+    )
 
 
-def _particulars(event: Event, now: datetime) -> str:
-    """The details that the deed does not name, apart from the note."""
-    named = set(re.findall(r"{(\w+)}", _EVENTS.get(event.action, "")))
-    named |= _UNSHOWN if event.claim else {"note"}
+def _other_details(event: Event, now: datetime) -> str:
+    """List the details that `_describe_action` leaves out, apart from the note.
+
+    A date is left out if it is the event's own day, in the time zone of `now`.
+    """
+    named = set(re.findall(r"{(\w+)}", _EVENT_SENTENCES.get(event.action, "")))
+    named |= _INTERNAL_DETAILS if event.claim else {"note"}
     if event.action == "withdrawn" and event.details.get("reason") in _WITHDRAWN_BECAUSE:
         named.add("reason")
     if event.details.get("date") == event.at.astimezone(now.tzinfo).date().isoformat():
         named.add("date")
     return " · ".join(
-        f"{name.replace('_', ' ')}: {_detail(name, value)}"
+        f"{name.replace('_', ' ')}: {_format_detail(name, value)}"
         for name, value in event.details.items()
         if name not in named
     )
 
 
-def _age(since: datetime, now: datetime) -> str:
+def _format_age(since: datetime, now: datetime) -> str:
+    """Return the whole days between two times, in words."""
     days = (now - since).days
     return "under a day" if days < 1 else format_count(days, "day")
 
 
 def _split_reason(reason: str) -> tuple[str, str]:
-    """A reason as its fact, and the evidence in brackets after it."""
-    found = re.search(r" \([^()]*\)$", reason)
-    return (reason[: found.start()], found[0]) if found else (reason, "")
+    """Split a reason into its fact and the evidence in brackets at its end, which may be blank."""
+    evidence = re.search(r" \([^()]*\)$", reason)
+    return (reason[: evidence.start()], evidence[0]) if evidence else (reason, "")
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "actor": actor_shown,
-    "age": _age,
+    "actor": display_actor,
+    "age": _format_age,
     "as_text": as_text,
     "counted": format_count,
-    "day": _day,
-    "deed": _deed,
-    "particulars": _particulars,
-    "rule_action": lambda action: _RULE_ACTIONS.get(action, ""),
+    "day": _format_date,
+    "describe_action": _describe_action,
+    "other_details": _other_details,
     "sentence": lambda hint: hint[:1].upper() + hint[1:],
     "split_reason": _split_reason,
 }

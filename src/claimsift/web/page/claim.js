@@ -1,13 +1,7 @@
 // One claim and its reasons: beside the list on a wide screen, and over it on a narrow one.
 
-import { showGroup } from "./group.js";
-import { badge, byId, counted, element, hundredths, noticeItem, percent, ruleTag, signed, splitReason, whole } from "./text.js";
-
-const RULE_ACTIONS = {
-  refer: "This rule refers a claim, whatever its score.",
-  clear: "This rule clears a claim, unless another refers it.",
-  flag: "This rule only flags a claim, and the model decides.",
-};
+import { showClaimDetails } from "./claim_details.js";
+import { badge, byId, counted, element, hundredths, percent, signed, whole } from "./text.js";
 
 const panel = byId("claim");
 const narrow = matchMedia("(max-width: 1099px)");
@@ -36,11 +30,6 @@ function barRows(claims, place) {
   const parts = [0, ...bars.map((bar) => bar.part)];
   const low = Math.min(...parts);
   return bars.map((bar) => barRow(bar, low, Math.max(...parts) - low || 1));
-}
-
-function reasonItem(reason) {
-  const [fact, evidence] = splitReason(reason);
-  return element("li", "", element("b", "", fact), element("span", "note", evidence));
 }
 
 function figures(claims, place) {
@@ -74,15 +63,8 @@ export function showClaim(claims, place, refer) {
   byId("claim-verdict").replaceChildren(badge(refer));
   byId("claim-figures").textContent = figures(claims, place);
   byId("claim-decision").textContent = decision(claims, place, refer);
-  byId("claim-notices").replaceChildren(...claims.notices(place).map((notice) => noticeItem(notice)));
-  const fired = claims.rules(place).map((rule) => element("li", "", ruleTag(rule), element("span", "note", ` ${RULE_ACTIONS[rule.action] ?? ""}`)));
-  byId("claim-rules").hidden = !fired.length;
-  byId("fired").replaceChildren(...fired);
-  byId("claim-reasons").replaceChildren(...claims.reasons(place).map(reasonItem));
-  showGroup(claims.group(place));
   byId("bars").tBodies[0].replaceChildren(...barRows(claims, place));
-  const cells = claims.cells(place).flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]);
-  byId("claim-cells").replaceChildren(...cells);
+  showClaimDetails(claims.details(place));
 }
 
 // `back` gives the keyboard back to the list.

@@ -99,8 +99,15 @@ export class Claims {
     return { count: linked.counts[row], ties };
   }
 
-  cells(place) {
-    return this.data.columns.map((column) => [column.name, textAt(column, this.data.order[place])]);
+  // Return what showClaimDetails draws.
+  details(place) {
+    return {
+      notices: this.notices(place),
+      rules: this.rules(place),
+      reasons: this.reasons(place),
+      group: this.group(place),
+      fields: this.data.columns.map((column) => [column.name, textAt(column, this.data.order[place])]),
+    };
   }
 
   // The places of claims with this text in a cell, a reason or a rule's name, or as a notice's code. An exact identifier comes first.

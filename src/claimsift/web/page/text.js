@@ -34,5 +34,12 @@ export function splitReason(reason) {
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const noticeItem = ({ severity, code, message, hint }, ...more) =>
   element("li", severity, element("code", "", code), ` ${message} `, element("span", "note", hint), " ", ...more);
-export const ruleTag = ({ name, action }) => Object.assign(element("span", `fired ${action}`, name), { title: `A rule to ${action}` });
+
+// Return a rule's name as a tag. `action` is blank if it is not known.
+export function ruleTag({ name, action }) {
+  const tag = element("span", `fired ${action}`, name);
+  if (action) tag.title = `A rule to ${action}`;
+  return tag;
+}
+
 export const badge = (refer) => element("span", refer ? "badge refer" : "badge", refer ? "Refer" : "Not referred");

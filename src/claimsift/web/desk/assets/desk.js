@@ -1,6 +1,6 @@
 // What the desk's pages gain from a script. Their links and forms work without it.
 
-import { showGroup } from "./group.js";
+import { reasonItem, showClaimDetails } from "./claim_details.js";
 import { byId, element } from "./text.js";
 
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -107,7 +107,8 @@ byId("upload")?.addEventListener("submit", upload);
 byId("upload")?.addEventListener("change", () => document.querySelector("[name=may_close]")?.closest(".callout").remove());
 document.querySelector("[data-most]")?.addEventListener("change", checkSize);
 all("form[data-draft]").forEach(keepDraft);
-if (byId("claim-group")) showGroup(JSON.parse(byId("claim-group").dataset.group));
+for (const holder of all("[data-details]")) showClaimDetails(JSON.parse(holder.dataset.details));
+for (const list of all("[data-reasons]")) list.replaceChildren(...JSON.parse(list.dataset.reasons).map(reasonItem));
 addEventListener("keydown", onKey);
 addEventListener("submit", onSubmit);
 addEventListener("pageshow", () => all("form").forEach((form) => (form.ariaBusy = null)));
