@@ -3,14 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.money import Performance
 from claimsift.study.comparison import (
     CostComparison,
     Costs,
     cheapest_by_fraud_cost,
     compare_costs,
-    over_claims,
-    over_folds,
 )
 from claimsift.study.ranking import spread
 
@@ -52,7 +51,7 @@ def test_the_steps_name_the_cheapest_at_any_fraud_cost(performances, fraud_cost)
 
 
 def test_a_range_over_folds_pays_for_shared_training_claims():
-    found = over_folds(np.array([0.0, 0.02] * 5), test_to_training=1 / 9)
+    found = Difference.from_folds(np.array([0.0, 0.02] * 5), test_to_training=1 / 9).range()
     # s² = 0.001 / 9, and Student's 95th percentile at 9 degrees of freedom is 1.833113.
     reach = 1.833113 * np.sqrt(0.001 / 9 * (1 / 10 + 1 / 9))
     assert (found.low, found.high) == pytest.approx((0.01 - reach, 0.01 + reach), abs=1e-7)
@@ -60,7 +59,8 @@ def test_a_range_over_folds_pays_for_shared_training_claims():
 
 def test_a_jackknife_range_holds_the_truth_nine_times_in_ten():
     draws = np.random.default_rng(0).normal(size=(1_000, 20))
-    held = [over_claims(draw.mean(), (draw.sum() - draw) / 19).holds(0) for draw in draws]
+    gaps = [Difference.from_jackknife(draw.mean(), (draw.sum() - draw) / 19) for draw in draws]
+    held = [gap.range().holds(0) for gap in gaps]
     assert np.mean(held) == pytest.approx(0.9, abs=0.03)
 
 

@@ -1,1 +1,1 @@
-"""Error rates, ranking, calibration and money."""
+"""Measures of a model (error rates, ranking, calibration, money), their ranges and comparison."""

@@ -1,4 +1,7 @@
-"""The one definition of money, for the metric, the cutoff and the worklist."""
+"""Calculate what referring claims for investigation costs and saves.
+
+Metrics, the cutoff and the worklist all use this one definition of money.
+"""
 
 import math
 from dataclasses import dataclass
@@ -8,14 +11,18 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Money:
-    """What a referral costs and saves. `fraud_cost` is at stake where a claim has no amount."""
+    """The terms on which a referral is priced.
+
+    `review_cost` is the cost of investigating one claim. `fraud_cost` is at stake in a claim that
+    has no amount. `recovery` is the share of the amount that is saved when a fraud is caught.
+    """
 
     review_cost: float
     fraud_cost: float
     recovery: float = 1.0
 
     def saving(self, probability: np.ndarray, amount: np.ndarray | None = None) -> np.ndarray:
-        """probability × amount × recovery − review cost, for referring each claim.
+        """Return probability × amount × recovery − review cost, for referring each claim.
 
         With outcomes (0 or 1) in place of probabilities, this is the money really saved.
         """
@@ -23,28 +30,30 @@ class Money:
         return probability * at_stake * self.recovery - self.review_cost
 
     def at_stake(self, amount: np.ndarray) -> np.ndarray:
-        """Nothing is at stake in a negative amount, such as a refund."""
+        """Return each amount, with `fraud_cost` for a blank and 0 for a negative one (a refund)."""
         return np.where(np.isnan(amount), self.fraud_cost, np.maximum(amount, 0))
 
     @property
     def break_even_probability(self) -> float:
-        """Above this, referring a claim of the flat amount saves money."""
+        """The probability of fraud above which referring a claim of `fraud_cost` saves money."""
         return self.review_cost / (self.fraud_cost * self.recovery)
 
 
 def cost_multiplier(fraud_rate: float, fraud_weight: float) -> float:
-    """k·p + (1 − p): how a fraud weight k scales a portfolio's cost."""
+    """Return the factor on a portfolio's cost if a fraud costs `fraud_weight` honest claims."""
     return fraud_weight * fraud_rate + 1 - fraud_rate
 
 
 @dataclass(frozen=True)
 class Performance:
+    """A model's two error rates, and the fixed cost of running it."""
+
     miss_rate: float
     false_alarm_rate: float
     running_cost: float = 0.0
 
     def dominates(self, other: "Performance") -> bool:
-        """No worse on either rate or on cost, and better on one."""
+        """Return whether this is no worse on either rate or on cost, and better on one."""
         return (
             self != other
             and self.miss_rate <= other.miss_rate
@@ -56,7 +65,10 @@ class Performance:
 def break_even_fraud_cost(
     a: Performance, b: Performance, fraud_rate: float, false_alarm_cost: float, claims: float = 1
 ) -> float:
-    """The cost of a fraud above which `a`, the model that misses less, is cheaper than `b`.
+    """Return the cost of a fraud above which model `a` is cheaper than model `b`.
+
+    It is infinite unless `a` misses less. The running costs I pay for N `claims`. With c the cost
+    of a false alarm and p the fraud rate, the result is:
 
     [c·N·(1 − p)·(false alarm A − false alarm B) + I_A − I_B] / [N·p·(miss B − miss A)]
     """

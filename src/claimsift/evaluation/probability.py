@@ -1,4 +1,4 @@
-"""How well probabilities match outcomes."""
+"""Convert between probabilities and log-odds, and measure how well they match outcomes."""
 
 import numpy as np
 
@@ -6,31 +6,33 @@ from claimsift.evaluation.ranking import percentile_rank
 
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
+    """Convert log-odds to probabilities, without overflow."""
     return 1 / (1 + np.exp(-np.clip(log_odds, -35, 35)))
 
 
 def logit(probability: np.ndarray | float, floor: float = 1e-9) -> np.ndarray:
-    """Log-odds of a probability kept `floor` away from 0 and 1."""
-    kept = np.clip(probability, floor, 1 - floor)
-    return np.log(kept / (1 - kept))
+    """Return the log-odds of a probability that is first kept `floor` away from 0 and 1."""
+    clipped = np.clip(probability, floor, 1 - floor)
+    return np.log(clipped / (1 - clipped))
 
 
 def claim_losses(log_odds: np.ndarray, fraud: np.ndarray) -> np.ndarray:
-    """Each claim's log loss: −ln of the probability given to what happened."""
+    """Return each claim's log loss: −ln of the probability given to what happened."""
     return np.logaddexp(0, log_odds) - fraud * log_odds
 
 
 def log_loss(probability: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None) -> float:
+    """Return the weighted mean of the claims' log losses."""
     return float(np.average(claim_losses(logit(probability), fraud), weights=weight))
 
 
 def brier(probability: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None) -> float:
-    """The average squared error."""
+    """Return the Brier score: the mean squared error of the probabilities."""
     return float(np.average((probability - fraud) ** 2, weights=weight))
 
 
 def loss_explained(log_odds: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> float:
-    """The share of log loss saved, against giving every claim the overall fraud rate."""
+    """Return the share of log loss saved, against giving every claim the overall fraud rate."""
     flat = np.full(len(fraud), np.average(fraud, weights=weight))
     return 1 - log_loss(sigmoid(log_odds), fraud, weight) / log_loss(flat, fraud, weight)
 
@@ -38,23 +40,26 @@ def loss_explained(log_odds: np.ndarray, fraud: np.ndarray, weight: np.ndarray) 
 def calibration_curve(
     probability: np.ndarray, fraud: np.ndarray, weight: np.ndarray, groups: int = 10
 ) -> dict[str, np.ndarray]:
-    """Predicted and observed fraud rates in groups of equal size, from least to most suspect."""
+    """Return predicted and observed fraud rates in equal groups, from least to most suspect."""
     _, group = np.unique(
         (percentile_rank(probability, weight) * groups).astype(int), return_inverse=True
     )
     claims = np.bincount(group, weight)
     observed = np.bincount(group, weight * fraud) / claims
-    spread = np.bincount(group, (weight * (fraud - observed[group])) ** 2)
+    squared_residuals = np.bincount(group, (weight * (fraud - observed[group])) ** 2)
     return {
         "claims": claims,
         "predicted": np.bincount(group, weight * probability) / claims,
         "observed": observed,
-        "standard_error": np.sqrt(spread) / claims,
+        "standard_error": np.sqrt(squared_residuals) / claims,
     }
 
 
 def level_for_rate(log_odds: np.ndarray, weight: np.ndarray, rate: float) -> float:
-    """The shift of the log-odds after which the average probability is `rate`."""
+    """Return the shift of the log-odds that makes the mean probability equal `rate`.
+
+    It is found by Newton's method, with steps of at most 1.
+    """
     shift = float(logit(rate) - np.average(log_odds, weights=weight))
     for _ in range(100):
         probability = sigmoid(log_odds + shift)

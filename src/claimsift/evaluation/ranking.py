@@ -1,7 +1,7 @@
-"""How well a score ranks frauds above honest claims.
+"""Measure how well a score ranks frauds above honest claims.
 
-Tied claims count at their expected value, never by row order. A measure that needs both classes
-is NaN where one is absent.
+`weight` is the number of claims that each row stands for. Tied claims count at their expected
+value, never by row order. A measure that needs both classes is NaN where one is absent.
 """
 
 import math
@@ -12,13 +12,14 @@ import numpy as np
 
 @dataclass(frozen=True)
 class GainsCurve:
-    """Running totals of frauds and honest claims as the cutoff falls through each score."""
+    """Running totals of frauds and honest claims, from 0, as the cutoff falls past each score."""
 
     frauds: np.ndarray
     honest: np.ndarray
 
     @property
     def claims(self) -> np.ndarray:
+        """The running total of all claims."""
         return self.frauds + self.honest
 
     @property
@@ -34,22 +35,22 @@ class GainsCurve:
 
     @property
     def average_precision(self) -> float:
-        """Σ (step in recall) × precision."""
+        """The sum, over cutoffs, of the step in recall times the precision."""
         if not self.has_both_classes:
             return math.nan
         precision = self.frauds[1:] / self.claims[1:]
         return float(np.diff(self.frauds) @ precision / self.frauds[-1])
 
     def caught(self, referred: float | np.ndarray) -> np.ndarray:
-        """Frauds among the best `referred` claims: the cumulative gains."""
+        """Return the number of frauds among the `referred` highest-scoring claims."""
         return np.interp(referred, self.claims, self.frauds)
 
     def recall(self, share: float | np.ndarray) -> np.ndarray:
-        """The share of frauds caught by referring the best `share` of claims."""
+        """Return the share of frauds caught by referring the highest-scoring `share` of claims."""
         return self.caught(share * self.claims[-1]) / self.frauds[-1]
 
     def roc(self, false_alarm_rates: np.ndarray) -> np.ndarray:
-        """The share of frauds caught at each false-alarm rate."""
+        """Return the share of frauds caught at each false-alarm rate."""
         caught = np.interp(false_alarm_rates * self.honest[-1], self.honest, self.frauds)
         return caught / self.frauds[-1]
 
@@ -57,6 +58,7 @@ class GainsCurve:
 def gains_curve(
     score: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None
 ) -> GainsCurve:
+    """Build the gains curve of a score. Rows of weight 0 are ignored."""
     weight = np.ones(len(score)) if weight is None else weight
     counted = weight > 0
     score, fraud, weight = score[counted], fraud[counted], weight[counted]
@@ -66,23 +68,27 @@ def gains_curve(
 
 
 def auc(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None) -> float:
+    """Return the area under the ROC curve."""
     return gains_curve(score, fraud, weight).auc
 
 
 def percentile_rank(score: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """The share of the weight that lies below each claim's score; ties count half."""
+    """Return the share of the weight that lies below each claim's score. Ties count half."""
     _, group = np.unique(score, return_inverse=True)
     mass = np.bincount(group, weight)
     return (mass.cumsum() - mass / 2)[group] / mass.sum()
 
 
 def share_later(time: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Each claim's age, as the share of the weight that came after it. A blank time is oldest."""
+    """Return the share of the weight that came after each claim. A blank time is the oldest."""
     return 1 - percentile_rank(np.nan_to_num(time, nan=-np.inf), weight)
 
 
 def chance_in_top_share(score: np.ndarray, weight: np.ndarray, share: float) -> np.ndarray:
-    """Each claim's chance of being in the best `share`: 1, 0, or between for a tie at the edge."""
+    """Return each claim's chance of being in the highest-scoring `share` of the weight.
+
+    It is 1 or 0, except for claims that tie at the cutoff.
+    """
     _, group = np.unique(-score, return_inverse=True)
     mass = np.bincount(group, weight)
     room = share * mass.sum() - (mass.cumsum() - mass)
@@ -90,5 +96,10 @@ def chance_in_top_share(score: np.ndarray, weight: np.ndarray, share: float) -> 
 
 
 def effective_count(weight: np.ndarray) -> float:
-    """Kish's count of equally weighted claims that would be as informative."""
+    """Return Kish's effective sample size: how many equal weights would be as informative."""
     return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
+
+
+def typical_weight(weight: np.ndarray) -> float:
+    """Return the total weight divided by the effective sample size, or 1 if there is no weight."""
+    return float(weight @ weight / weight.sum()) if weight.any() else 1.0

@@ -1,4 +1,4 @@
-"""Error rates of yes-or-no decisions."""
+"""Calculate the error rates of decisions to refer a claim for investigation or not."""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +8,18 @@ import numpy as np
 
 
 def ratio(part: float, whole: float) -> float:
-    """NaN, not 0, where there is nothing to divide by."""
+    """Return `part` / `whole`, or NaN if `whole` is 0."""
     return part / whole if whole else math.nan
 
 
 @dataclass(frozen=True)
 class Confusion:
+    """A weighted confusion table.
+
+    Frauds are `caught` if referred, and otherwise `missed`. Honest claims are `false_alarms` if
+    referred, and otherwise `cleared`. A rate with nothing to divide by is NaN.
+    """
+
     caught: float
     missed: float
     false_alarms: float
@@ -49,7 +55,7 @@ class Confusion:
 
 
 def confusion(refer: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None) -> Confusion:
-    """`refer` is true or false for each claim, or its chance of referral."""
+    """Count the confusion table. `refer` is true or false for each claim, or its chance."""
     weight = np.ones(len(fraud)) if weight is None else weight
     frauds, honest = weight * fraud, weight * (1.0 - fraud)
     passed = 1.0 - refer
@@ -59,16 +65,16 @@ def confusion(refer: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = 
 
 
 def e1(miss_rate: float, false_alarm_rate: float, auc: float) -> float:
-    """((miss − false alarm)² + miss) / AUC. Lower is better."""
+    """Return the criterion E1, ((miss − false alarm)² + miss) / AUC. Lower is better."""
     return ratio((miss_rate - false_alarm_rate) ** 2 + miss_rate, auc)
 
 
 def e2(miss_rate: float, false_alarm_rate: float, total_error: float, auc: float) -> float:
-    """((miss − false alarm)² + total error) / AUC. Lower is better."""
+    """Return the criterion E2, ((miss − false alarm)² + total error) / AUC. Lower is better."""
     return ratio((miss_rate - false_alarm_rate) ** 2 + total_error, auc)
 
 
 def stability(errors: Sequence[float] | np.ndarray) -> float:
-    """(third quartile − first quartile) / mean, over folds. Lower is steadier."""
+    """Return the interquartile range of the folds' errors over their mean. Lower is steadier."""
     first, third = np.quantile(errors, [0.25, 0.75])
     return 0.0 if first == third else ratio(float(third - first), float(np.mean(errors)))

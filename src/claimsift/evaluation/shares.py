@@ -1,4 +1,4 @@
-"""Shares as users type them."""
+"""Parse settings that users type as a share ("10%", 0.1) or as a count of claims ("400")."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from claimsift.wording import Text, setting
 
 
 def parse_share(value: str | float, name: Text) -> float:
-    """45% or 0.45 as a number from 0 to 1. `name` is the setting in an error."""
+    """Parse "45%", "0.45" or "0,45" as a number from 0 to 1. An error calls the setting `name`."""
     text = str(value).strip().replace(",", ".")
     try:
         share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
@@ -22,8 +22,9 @@ def parse_share(value: str | float, name: Text) -> float:
 
 
 def _count_or_share(value: str | float) -> int | float | None:
-    """A count as an int ("400"), a share as a float ("10%", 0.1, 1.0), or None for neither."""
+    """Return a count ("400") as an int, a share ("10%", 0.1, 1.0) as a float, or else None."""
     text = str(value).strip()
+    # Digits alone, or grouped in thousands by commas.
     if re.fullmatch(r"[0-9]{1,12}|[1-9][0-9]{0,2}(,[0-9]{3}){1,3}", text):
         return int(text.replace(",", ""))
     if isinstance(value, float) and value > 1 and value.is_integer():
@@ -36,7 +37,7 @@ def _count_or_share(value: str | float) -> int | float | None:
 
 
 def parse_capacity(value: str | float) -> int | float:
-    """A count of claims as an int, or a share as a float."""
+    """Parse how many claims can be investigated: a count as an int, or a share as a float."""
     if not (capacity := _count_or_share(value)):
         raise InputError(
             setting("capacity") + f' is "{value}".',
@@ -46,7 +47,10 @@ def parse_capacity(value: str | float) -> int | float:
 
 
 def parse_audit(value: str | float) -> int | float:
-    """A count of 2 or more claims as an int, or a share as a float. 1 is all of them."""
+    """Parse the size of a random audit: a count of 2 or more as an int, or a share as a float.
+
+    1 is a share, and means all of the claims.
+    """
     if (size := _count_or_share(value)) is None:
         raise InputError(
             setting("audit") + f' is "{value}".',

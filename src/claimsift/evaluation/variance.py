@@ -1,4 +1,8 @@
-"""Sampling variances of figures that are measured on claims."""
+"""Estimate the sampling variances of figures that are measured on weighted claims.
+
+A claim's "influence" on a figure is its weight times the figure's derivative by that weight. The
+squares of the influences sum to the figure's sampling variance.
+"""
 
 import numpy as np
 
@@ -6,18 +10,19 @@ from claimsift.evaluation.ranking import percentile_rank
 
 
 def mean_influence(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Each claim's influence on a weighted mean. The squares sum to the mean's variance."""
+    """Return each claim's influence on the weighted mean of `values`."""
     shares = weight / weight.sum()
     return shares * (values - shares @ values)
 
 
 def mean_variance(values: np.ndarray, weight: np.ndarray) -> float:
+    """Return the sampling variance of the weighted mean of `values`."""
     influence = mean_influence(values, weight)
     return float(influence @ influence)
 
 
 def auc_influence(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Each claim's influence on the AUC: DeLong's placement among the other class, centred."""
+    """Return each claim's influence on the AUC, from DeLong's placement among the other class."""
     influence = np.empty(len(score))
     for members, sign in ((fraud, 1), (~fraud, -1)):
         placement = percentile_rank(score, weight * ~members)[members]
@@ -26,7 +31,7 @@ def auc_influence(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> n
 
 
 def auc_variance(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> float:
-    """DeLong's sampling variance of the AUC."""
+    """Return DeLong's sampling variance of the AUC."""
     influence = auc_influence(score, fraud, weight)
     return float(influence @ influence)
 
@@ -34,27 +39,31 @@ def auc_variance(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> fl
 def average_precision_influence(
     score: np.ndarray, fraud: np.ndarray, weight: np.ndarray
 ) -> np.ndarray:
-    """Each claim's influence on the average precision: its weight times the derivative by it.
+    """Return each claim's influence on the average precision.
 
     A fraud adds its own precision, and every claim moves that of the frauds at or below its score.
     """
     _, group = np.unique(-score, return_inverse=True)
-    frauds, above = np.bincount(group, weight * fraud), np.bincount(group, weight).cumsum()
-    precision = frauds.cumsum() / above
+    # The arrays below have an entry for each distinct score, the highest first.
+    frauds = np.bincount(group, weight * fraud)
+    referred = np.bincount(group, weight).cumsum()
+    precision = frauds.cumsum() / referred
     centred = precision - frauds @ precision / frauds.sum()
-    gained, diluted = ((part / above)[::-1].cumsum()[::-1] for part in (frauds, frauds * precision))
+    # A reversed running total sums over each score and all lower ones.
+    gained = (frauds / referred)[::-1].cumsum()[::-1]
+    diluted = (frauds * precision / referred)[::-1].cumsum()[::-1]
     return weight * (fraud * (centred + gained)[group] - diluted[group]) / frauds.sum()
 
 
 def design_effect(influence: np.ndarray, pairs: np.ndarray) -> float:
-    """The factor on a sampling variance, where the claims of each pair may not be independent.
+    """Return the factor, at least 1, by which dependence between claims raises a variance.
 
-    `pairs` has two rows, and each pair once. The factor is never below 1.
+    `pairs` has shape (2, pairs). It lists, once each, the pairs of rows that may be dependent.
     """
-    shared = 2 * influence[pairs[0]] @ influence[pairs[1]]
-    return float(1 + shared / (influence @ influence)) if shared > 0 else 1.0
+    covariance = 2 * influence[pairs[0]] @ influence[pairs[1]]
+    return float(1 + covariance / (influence @ influence)) if covariance > 0 else 1.0
 
 
 def jackknife_variance(left_out: np.ndarray | list[float]) -> float:
-    """The variance of a figure, from its values with each group of claims left out in turn."""
+    """Return a figure's variance from its values with each group of claims left out in turn."""
     return (len(left_out) - 1) * float(np.nanvar(left_out))

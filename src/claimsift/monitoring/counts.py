@@ -1,11 +1,17 @@
-"""Counts estimated from checked claims, and rates between them, with their ranges."""
+"""Estimate counts and rates for all claims from the sample of them that was checked.
+
+`row_weight` is the number of claims that each row stands for. `weight` is the number that a row's
+outcome stands for, which is larger where few such claims were checked.
+"""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.evaluation.ranges import Estimate, wilson_range
+from claimsift.evaluation.difference import Difference
+from claimsift.evaluation.ranges import Estimate, reweighted_wilson_range
+from claimsift.evaluation.ranking import typical_weight
 
 
 @dataclass(frozen=True)
@@ -17,33 +23,44 @@ class Count:
 
     @property
     def cases(self) -> float:
+        """The effective number of observations behind the count."""
         return self.value / self.case_weight
 
 
-def _case_weight(weight: np.ndarray) -> float:
-    return float(weight @ weight / weight.sum()) if weight.any() else 1.0
-
-
 def counted(row_weight: np.ndarray) -> Count:
-    return Count(float(row_weight.sum()), _case_weight(row_weight))
+    """Count the claims that these rows stand for."""
+    return Count(float(row_weight.sum()), typical_weight(row_weight))
 
 
 def by_outcome(
     outcome: np.ndarray, weight: np.ndarray, row_weight: np.ndarray
 ) -> tuple[Count, Count] | None:
-    """Frauds and honest claims among these; None where there are some and none was checked."""
-    size, weight = counted(row_weight), np.where(np.isnan(outcome), 0, weight)
+    """Estimate the frauds and the honest claims among these rows, in that order.
+
+    `outcome` is 1 for fraud, 0 for honest and NaN if unknown. The result is None where there are
+    claims but none was checked.
+    """
+    size = counted(row_weight)
+    weight = np.where(np.isnan(outcome), 0, weight)
     if not weight.any():
         return None if size.value else (size, size)
-    scale, typical = size.value / weight.sum() or 1.0, _case_weight(weight)
+    scale = size.value / weight.sum() or 1.0
+    typical = typical_weight(weight)
 
-    def count(weights: np.ndarray) -> Count:
+    def count(outcome_weight: np.ndarray) -> Count:
         # One pseudo-case is added, so that an audit that finds none still has a range.
-        case_weight = scale * (weights @ weights + typical**2) / (weights.sum() + typical)
+        case_weight = (
+            scale
+            * (outcome_weight @ outcome_weight + typical**2)
+            / (outcome_weight.sum() + typical)
+        )
         # Where the claims themselves are all counted, the commoner outcome is nearly known.
-        others = 1 - (weights.sum() + typical) / (weight.sum() + 2 * typical)
+        other_outcome_share = 1 - (outcome_weight.sum() + typical) / (weight.sum() + 2 * typical)
         floor = min(size.case_weight, case_weight)
-        return Count(float(scale * weights.sum()), float(floor + (case_weight - floor) * others))
+        return Count(
+            float(scale * outcome_weight.sum()),
+            float(floor + (case_weight - floor) * other_outcome_share),
+        )
 
     return count(weight[outcome == 1]), count(weight[outcome == 0])
 
@@ -65,14 +82,13 @@ class Rate:
 
     @property
     def estimate(self) -> Estimate:
-        """Wilson's range for the cases, carried over to the claims that they stand for."""
-        seen = wilson_range(self.part.cases / self.cases, self.cases)
+        """The rate with its 90% range, from the cases behind the two counts."""
         odds = self.part.case_weight / self.rest.case_weight
-        low, high = (odds * end / (odds * end + 1 - end) for end in (seen.low, seen.high))
-        return Estimate(self.value, min(low, self.value), max(high, self.value))
+        return reweighted_wilson_range(self.value, self.part.cases / self.cases, self.cases, odds)
 
-    def errors_above(self, other: "Rate") -> float:
-        """The gap in log-odds, in standard errors, with half a case added to each count."""
+    def log_odds_ratio(self, other: "Rate") -> Difference:
+        """Return this rate's log-odds minus the other's, with half a case added to each count."""
         counts = self.part, self.rest, other.part, other.rest
-        a, b, c, d = (math.log(count.value + count.case_weight / 2) for count in counts)
-        return (a - b - c + d) / math.sqrt(sum(1 / (count.cases + 0.5) for count in counts))
+        logs = [math.log(count.value + count.case_weight / 2) for count in counts]
+        variance = sum(1 / (count.cases + 0.5) for count in counts)
+        return Difference(logs[0] - logs[1] - logs[2] + logs[3], variance)

@@ -1,4 +1,10 @@
-"""Each column and the score, against what the model file remembers of training."""
+"""Test whether later claims have drifted from those that a model was trained on.
+
+Each input, the score and the share of referrals is compared with what the model file remembers of
+training. That includes each input's `Movement`: how far its shares swung between periods (`swing`),
+their trend (`pace`), and whether it follows the calendar. Such movement is not drift.
+`false_warnings` is the chance that a test reports drift where there is none.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -20,13 +26,22 @@ from claimsift.scoring.reasons.value_names import bin_names, format_value
 from claimsift.wording import setting
 
 # The shares of runs in which chance alone may raise a warning: on any column, and on the scores.
-_ON_COLUMNS, _ON_SCORES = 0.02, 0.004
+_FALSE_COLUMN_WARNINGS = 0.02
+_FALSE_SCORE_WARNINGS = 0.004
 _TESTS_OF_A_COLUMN = 4
-_SCORE_GAP, _REFERRAL_FACTOR = 0.1, 1.3
-# A trend may gather speed, and a batch without a time is taken to lie this many histories ahead.
-_TREND_MARGIN, _UNKNOWN_DISTANCE = 1.5, 1.0
-_BROKEN = 0.5
+# The share of claims whose scores must move.
+_SCORE_GAP = 0.1
+# The share of referrals must change by this factor, and by this gap.
+_REFERRAL_FACTOR = 1.3
+_REFERRAL_GAP = 0.005
+# A trend may gather speed, so it is allowed this multiple of its pace in training.
+_TREND_MARGIN = 1.5
+# A batch without a time is taken to lie this many training periods ahead.
+_UNKNOWN_DISTANCE = 1.0
+# A share that moves this far points to a broken export, or to a column that counts time.
+_HUGE_SHIFT = 0.5
 _BINS_SHOWN = 12
+# A one-class model has no forecast. Its referral share is trusted as if from this many claims.
 _ONE_CLASS_SAMPLE_SIZE = 1_000
 _HINT = "If the export changed, mend it. If the claims did, retrain once they have outcomes."
 
@@ -35,7 +50,11 @@ Status = Literal["drifted", "moves with time", "steady"]
 
 @dataclass(frozen=True)
 class LaterInputs:
-    """Later claims as a model read them. `row_weight` is the claims that each row stands for."""
+    """Later claims as a model read them.
+
+    `novelties` marks values that training never saw. `row_weight` is the number of claims that each
+    row stands for.
+    """
 
     features: Features
     novelties: Novelties
@@ -45,6 +64,8 @@ class LaterInputs:
 
 @dataclass(frozen=True)
 class Bin:
+    """A value or range of values, with its share of the claims in training and now."""
+
     value: str
     training: float
     now: float
@@ -68,8 +89,12 @@ class Drift:
 
 
 @dataclass(frozen=True)
-class _Compared:
-    """One input in training and in this batch."""
+class _ComparedInput:
+    """One input in training and in this batch.
+
+    `counts` are the batch's claims in each bin of `histogram`. `before` and `now` are shares of the
+    claims that have a value, and are running totals for a numeric input.
+    """
 
     item: Input
     histogram: Histogram
@@ -81,156 +106,175 @@ class _Compared:
 
     @property
     def shift(self) -> float:
+        """The total variation distance for a category, or Kolmogorov's distance for a number."""
         gaps = np.abs(self.now.values - self.before.values)
         if not self.now.claims:
             return 0.0
         return float(gaps.sum() / 2 if self.item.is_category else gaps.max())
 
     def drift(self, status: Status, importance: float | None) -> Drift:
+        """Summarise the input for the report, with the bins that moved most."""
         before, now = (counts / counts.sum() for counts in (self.histogram.claims, self.counts))
         names, shown = bin_names(self.item, self.histogram), np.flatnonzero((before + now)[:-1])
         if len(shown) > _BINS_SHOWN:
             shown = shown[np.argsort(-np.abs(now - before)[shown], kind="stable")[:_BINS_SHOWN]]
-        *bins, blank = (Bin(names[at], before[at], now[at]) for at in [*shown, -1])
+        *bins, blank = (
+            Bin(names[position], before[position], now[position]) for position in [*shown, -1]
+        )
         return Drift(self.item.name, self.item.label, status, self.shift, importance, blank, bins)
 
 
 def _compare(
     item: Input, histogram: Histogram, values: np.ndarray, row_weight: np.ndarray, trained_on: float
-) -> _Compared:
-    counts, claims = bin_counts(histogram, values, row_weight), effective_count(row_weight)
+) -> _ComparedInput:
+    """Count a batch's `values` in the training bins. `trained_on` is the training sample's size."""
+    counts = bin_counts(histogram, values, row_weight)
     before, now = bin_shares(histogram, histogram.claims), bin_shares(histogram, counts)
-    return _Compared(
+    return _ComparedInput(
         item,
         histogram,
         counts,
         Shares(before[:-1], trained_on * (1 - before[-1])),
         Shares(now[:-1], effective_count(row_weight[~np.isnan(values)])),
         Shares(before[-1:], trained_on),
-        Shares(now[-1:], claims),
+        Shares(now[-1:], effective_count(row_weight)),
     )
 
 
-def _histories_ahead(model: BaseArtifact, later: LaterInputs) -> float:
-    """From the middle of the training period to this batch, in lengths of that period."""
+def _training_periods_ahead(model: BaseArtifact, later: LaterInputs) -> float:
+    """Return the time from the middle of training to this batch, in training periods."""
     span, time = model.past.span, later.time
     if span is None or time is None or time.coded or time.missing.all() or span[0] == span[1]:
         return _UNKNOWN_DISTANCE
     return float((np.nanmean(time.values) - np.mean(span)) / (span[1] - span[0]))
 
 
-def _allowed(compared: _Compared, movement: Movement, ahead: float) -> np.ndarray:
-    """How far each share may move without drift. A trend counts only in its direction."""
+def _allowed_moves(compared: _ComparedInput, movement: Movement, ahead: float) -> np.ndarray:
+    """Return how far each share may move without drift. A trend counts only in its direction."""
     trend = _TREND_MARGIN * movement.pace * ahead
-    along = np.sign(compared.before.values - compared.now.values) == np.sign(trend)
-    return movement.swing[:-1] + along * abs(trend)
+    follows_trend = np.sign(compared.before.values - compared.now.values) == np.sign(trend)
+    return movement.swing[:-1] + follows_trend * abs(trend)
 
 
-def _moved_values(compared: _Compared, allowed: np.ndarray, budget: float) -> np.ndarray:
+def _moved_values(
+    compared: _ComparedInput, allowed: np.ndarray, false_warnings: float
+) -> np.ndarray:
+    """Mark the bins whose shares moved. If many categories each moved a little, all are marked."""
     before, now = compared.before, compared.now
     if min(before.claims, now.claims) < 1:
         return np.zeros(len(allowed), bool)
-    found = moved(before, now, allowed, budget)
+    marked = moved(before, now, allowed, false_warnings)
     if compared.item.is_category:
-        # More claims fall outside the known values than in training, which chose those values.
-        found[-1] = False
-        common = (Shares(sample.values[:-1], sample.claims) for sample in (before, now))
-        if not found.any() and scattered(next(common), next(common), allowed[:-1], budget):
-            found[:-1] = True
-    return found
+        # The last bin is for other values. It grows anyway, as training chose the known ones.
+        marked[-1] = False
+        known_before = Shares(before.values[:-1], before.claims)
+        known_now = Shares(now.values[:-1], now.claims)
+        if not marked.any() and scattered(known_before, known_now, allowed[:-1], false_warnings):
+            marked[:-1] = True
+    return marked
 
 
-def _values_finding(compared: _Compared, found: np.ndarray, severity: Severity) -> Finding:
-    item, before, now = compared.item, compared.before.values, compared.now.values
-    at = int(np.argmax(np.abs(now - before) * found))
-    was, share = before[at], now[at]
-    if compared.histogram.edges is None:
-        what = f'"{item.levels[at]}"'
-    elif share > was:
-        what = f"{format_value(float(compared.histogram.edges[at]), item)} or less"
+def _values_finding(compared: _ComparedInput, marked: np.ndarray) -> Finding:
+    """Warn that an input drifted, and describe the marked bin that moved most."""
+    item, edges = compared.item, compared.histogram.edges
+    position = int(np.argmax(np.abs(compared.now.values - compared.before.values) * marked))
+    before, now = compared.before.values[position], compared.now.values[position]
+    if edges is None:
+        values = f'"{item.levels[position]}"'
+    elif now > before:
+        values = f"{format_value(float(edges[position]), item)} or less"
     else:
-        what, was, share = (
-            f"over {format_value(float(compared.histogram.edges[at]), item)}",
-            1 - was,
-            1 - share,
-        )
+        values = f"over {format_value(float(edges[position]), item)}"
+        before, now = 1 - before, 1 - now
     message = (
-        f'"{item.label}" has drifted: it is {what} in {share:.1%} of claims, '
-        f"against {was:.1%} in training."
+        f'"{item.label}" has drifted: it is {values} in {now:.1%} of claims, '
+        f"against {before:.1%} in training."
     )
-    evidence: dict[str, float | str] = {"shift": compared.shift, "training": was, "now": share}
-    return Finding("column-drift", severity, item.name, message, _HINT, evidence)
+    evidence: dict[str, float | str] = {"shift": compared.shift, "training": before, "now": now}
+    return Finding("column-drift", "warning", item.name, message, _HINT, evidence)
 
 
-def _blank_finding(compared: _Compared) -> Finding:
-    was, share = compared.blank_before.values[0], compared.blank_now.values[0]
+def _blank_finding(compared: _ComparedInput) -> Finding:
+    """Report that an input is blank more or less often than in training."""
+    before, now = compared.blank_before.values[0], compared.blank_now.values[0]
     label = compared.item.label
     return Finding(
         "blank-drift",
-        "error" if share - was >= _BROKEN else "warning",
+        "error" if now - before >= _HUGE_SHIFT else "warning",
         compared.item.name,
-        f'"{label}" is blank in {share:.1%} of claims, against {was:.1%} in training.',
+        f'"{label}" is blank in {now:.1%} of claims, against {before:.1%} in training.',
         "Check how the column is filled and exported.",
-        {"training": was, "now": share},
+        {"training": before, "now": now},
     )
 
 
-def _novelty_findings(model: BaseArtifact, later: LaterInputs, budget: float) -> list[Finding]:
-    """What `score` notices, but a warning only for more than training led one to expect."""
-    row_weight, found = later.row_weight, later.novelties
+def _novelty_findings(
+    model: BaseArtifact, later: LaterInputs, false_warnings: float
+) -> list[Finding]:
+    """Report values that training never saw, and warn only of more than it led one to expect."""
+    row_weight = later.row_weight
     shares: dict[tuple[str, str | None], float] = {}
-    for novelty, rows in found.items():
+    for novelty, rows in later.novelties.items():
         key = novelty.code, novelty.column
         shares[key] = shares.get(key, 0) + row_weight[rows].sum() / row_weight.sum()
     inputs = {
-        item.label: (item, m) for item, m in zip(model.inputs, model.past.inputs, strict=True)
+        item.label: (item, movement)
+        for item, movement in zip(model.inputs, model.past.inputs, strict=True)
     }
     findings = []
-    for finding in novelty_findings(count_novelties(found), len(row_weight)):
+    for finding in novelty_findings(count_novelties(later.novelties), len(row_weight)):
         severity: Severity = "info"
-        name, share = finding.column, min(shares[finding.code, finding.column], 1)
+        name = finding.column
+        share = min(shares[finding.code, name], 1)
         if finding.code in ("unseen-category", "out-of-range") and name:
             item, movement = inputs[name]
-            name, before = item.name, Shares(np.array([movement.novel]), model.past.claims)
+            name = item.name
+            before = Shares(np.array([movement.novel]), model.past.claims)
             now = Shares(np.array([share]), effective_count(row_weight))
-            ages = movement.calendar or abs(movement.pace) >= _BROKEN
-            if not ages and share > movement.novel and moved(before, now, 0, budget)[0]:
-                severity = "error" if share - movement.novel >= _BROKEN else "warning"
+            follows_time = movement.calendar or abs(movement.pace) >= _HUGE_SHIFT
+            if (
+                not follows_time
+                and share > movement.novel
+                and moved(before, now, 0, false_warnings)[0]
+            ):
+                severity = "error" if share - movement.novel >= _HUGE_SHIFT else "warning"
         findings.append(replace(finding, severity=severity, column=name))
     return findings
 
 
 def column_drift(model: BaseArtifact, later: LaterInputs) -> tuple[list[Drift], list[Finding]]:
-    """Each column's drift, with the drifted first and then by importance, and the findings."""
-    budget = _ON_COLUMNS / max(len(model.inputs), 1) / _TESTS_OF_A_COLUMN
-    ahead, row_weight = _histories_ahead(model, later), later.row_weight
-    importance = model.facts.importance
-    findings, drifts = _novelty_findings(model, later, budget), []
-    parts = (
+    """Return each input's drift, the drifted first and then by importance, and the findings."""
+    false_warnings = _FALSE_COLUMN_WARNINGS / max(len(model.inputs), 1) / _TESTS_OF_A_COLUMN
+    ahead = _training_periods_ahead(model, later)
+    findings = _novelty_findings(model, later, false_warnings)
+    drifts = []
+    by_input = (
         model.inputs,
         model.histograms,
         model.past.inputs,
         later.features.values.T,
     )
-    for item, histogram, movement, values in zip(*parts, strict=True):
-        compared = _compare(item, histogram, values, row_weight, model.past.claims)
-        found = _moved_values(compared, _allowed(compared, movement, ahead), budget)
+    for item, histogram, movement, values in zip(*by_input, strict=True):
+        compared = _compare(item, histogram, values, later.row_weight, model.past.claims)
+        marked = _moved_values(compared, _allowed_moves(compared, movement, ahead), false_warnings)
         # What links count grows with the history, and follows the rings of the day.
         watched = item.origin != "link"
-        if watched and found.any() and not movement.calendar:
-            findings.append(_values_finding(compared, found, "warning"))
+        if watched and marked.any() and not movement.calendar:
+            findings.append(_values_finding(compared, marked))
         blanks = compared.blank_before, compared.blank_now
-        if watched and moved(*blanks, movement.swing[-1], budget)[0]:
+        if watched and moved(*blanks, movement.swing[-1], false_warnings)[0]:
             findings = [
-                f for f in findings if (f.code, f.column) != ("unexpected-blank", item.name)
+                finding
+                for finding in findings
+                if (finding.code, finding.column) != ("unexpected-blank", item.name)
             ]
             findings.append(_blank_finding(compared))
         status: Status = "steady"
-        if any(f.column == item.name and f.severity != "info" for f in findings):
+        if any(finding.column == item.name and finding.severity != "info" for finding in findings):
             status = "drifted"
-        elif _moved_values(compared, 0 * movement.swing[:-1], budget).any():
+        elif _moved_values(compared, np.zeros_like(movement.swing[:-1]), false_warnings).any():
             status = "moves with time"
-        drifts.append(compared.drift(status, importance.get(item.name)))
+        drifts.append(compared.drift(status, model.facts.importance.get(item.name)))
     order = ["drifted", "moves with time", "steady"]
     drifts.sort(key=lambda drift: (order.index(drift.status), -(drift.importance or 0)))
     return drifts, findings
@@ -239,14 +283,15 @@ def column_drift(model: BaseArtifact, later: LaterInputs) -> tuple[list[Drift], 
 def score_drift(
     model: BaseArtifact, later: LaterInputs, scores: np.ndarray, name: str
 ) -> tuple[Drift, list[Finding]]:
-    histogram, item = model.score_histogram, Input(name=name, kind="number")
-    compared = _compare(item, histogram, scores, later.row_weight, model.past.claims)
+    """Return the drift of the model's `scores`, reported under `name`, and any finding."""
+    item = Input(name=name, kind="number")
+    compared = _compare(item, model.score_histogram, scores, later.row_weight, model.past.claims)
     gaps = compared.before.values - compared.now.values
-    allowed = _allowed(compared, model.past.score, _histories_ahead(model, later))
-    found = _moved_values(compared, allowed, _ON_SCORES) & (np.abs(gaps) >= _SCORE_GAP)
-    if not found.any():
+    allowed = _allowed_moves(compared, model.past.score, _training_periods_ahead(model, later))
+    marked = _moved_values(compared, allowed, _FALSE_SCORE_WARNINGS) & (np.abs(gaps) >= _SCORE_GAP)
+    if not marked.any():
         return compared.drift("steady", None), []
-    gap = float(gaps[np.argmax(np.abs(gaps) * found)])
+    gap = float(gaps[np.argmax(np.abs(gaps) * marked)])
     message = (
         f"Scores have drifted {'up' if gap > 0 else 'down'}: "
         f"{abs(gap):.0%} of claims have moved, against training."
@@ -257,7 +302,7 @@ def score_drift(
 
 
 def referral_drift(model: FraudArtifact, monitored: MonitoredBatch) -> tuple[Bin, list[Finding]]:
-    """Drift in the share that the model's cutoff refers, whatever a worklist referred."""
+    """Compare the share that the model's cutoff refers with its plan, ignoring any worklist."""
     planned = model.referred_share
     share = float(np.average(monitored.assessment.decisions.refer, weights=monitored.row_weight))
     sample_size = min(model.past.claims, _ONE_CLASS_SAMPLE_SIZE)
@@ -266,8 +311,8 @@ def referral_drift(model: FraudArtifact, monitored: MonitoredBatch) -> tuple[Bin
     before = Shares(np.array([planned]), sample_size)
     now = Shares(np.array([share]), effective_count(monitored.row_weight))
     low, high = sorted((planned, share))
-    material = high >= _REFERRAL_FACTOR * low and high - low >= 0.005
-    if not material or p_values(before, now)[0] >= _ON_SCORES:
+    material = high >= _REFERRAL_FACTOR * low and high - low >= _REFERRAL_GAP
+    if not material or p_values(before, now)[0] >= _FALSE_SCORE_WARNINGS:
         return Bin("referred", planned, share), []
     message = f"The model's cutoff refers {share:.1%} of claims, and was set for {planned:.1%}."
     hint = "Until you retrain, score with " + setting("capacity") + " to keep the workload steady."

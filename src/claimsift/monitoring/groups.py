@@ -1,4 +1,4 @@
-"""A protected column as a few groups of customers, each large enough to speak of."""
+"""Divide claims into a few groups by a protected column, such as sex or age, to test fairness."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,7 +9,11 @@ from claimsift.reading.columns.column import Column
 from claimsift.scoring.reasons.value_names import format_value
 
 MIN_IN_A_GROUP = 30
-_MAX_GROUPS, _BANDS, _MAX_VALUES = 12, 5, 7
+_MAX_GROUPS = 12
+# A numeric column with more distinct values than this is cut into bands.
+_MAX_VALUES = 7
+_MAX_BANDS = 5
+# The name of the group that holds all the groups that are too small to stand alone.
 POOLED = "smaller groups"
 
 
@@ -22,20 +26,25 @@ class Groups:
 
 
 def _bands(column: Column) -> tuple[np.ndarray, list[str]]:
-    """Each claim's band, −1 for a blank. A date is banded by its year."""
+    """Cut numbers into bands. Return each claim's band, −1 for a blank, and the bands' names.
+
+    A date is banded by its year.
+    """
     values = column.values
     if column.kind == "date":
-        values = np.floor(1970 + (values + 0.5) / 365.2425)
+        values = np.floor(1970 + (values + 0.5) / 365.2425)  # Dates are days since 1970.
     known = values[~np.isnan(values)]
     starts = np.unique(known)
     names = [format_value(value) for value in starts[:_MAX_VALUES].tolist()]
     if len(starts) > _MAX_VALUES:
-        bands = int(np.clip(len(known) // (2 * MIN_IN_A_GROUP), 2, _BANDS))
-        step = 0 if (starts % 1).any() else 1
+        bands = int(np.clip(len(known) // (2 * MIN_IN_A_GROUP), 2, _MAX_BANDS))
+        whole_numbers = not (starts % 1).any()
         cuts = np.quantile(known, np.arange(1, bands) / bands, method="higher")
         cuts = np.unique(np.maximum(cuts, starts[1])).tolist()
         middle = [
-            f"{format_value(low)} to {'under ' * (not step)}{format_value(high - step)}"
+            f"{format_value(low)} to {format_value(high - 1)}"
+            if whole_numbers
+            else f"{format_value(low)} to under {format_value(high)}"
             for low, high in pairwise(cuts)
         ]
         names = [f"under {format_value(cuts[0])}", *middle, f"{format_value(cuts[-1])} and over"]
@@ -44,12 +53,16 @@ def _bands(column: Column) -> tuple[np.ndarray, list[str]]:
 
 
 def groups_of(column: Column) -> Groups:
+    """Group claims by category or band. Blanks form a group, and small groups are pooled."""
     codes, names = (column.values, list(column.levels)) if column.coded else _bands(column)
-    codes, names = np.where(codes < 0, len(names), codes), [*names, "blank"]
+    codes = np.where(codes < 0, len(names), codes)
+    names = [*names, "blank"]
     sizes = np.bincount(codes, minlength=len(names))
     largest = np.argsort(-sizes, kind="stable")[:_MAX_GROUPS]
     kept = np.sort(largest[sizes[largest] >= MIN_IN_A_GROUP])
-    place = np.full(len(names), len(kept))
-    place[kept] = np.arange(len(kept))
-    pooled = [POOLED] * bool(sizes[kept].sum() < len(codes))
-    return Groups(place[codes], (*(names[code] for code in kept), *pooled))
+    group_of_code = np.full(len(names), len(kept))
+    group_of_code[kept] = np.arange(len(kept))
+    group_names = [names[code] for code in kept]
+    if sizes[kept].sum() < len(codes):
+        group_names.append(POOLED)
+    return Groups(group_of_code[codes], tuple(group_names))

@@ -1,19 +1,28 @@
-"""How good predictions are. Each figure is a ratio of two sums over claims."""
+"""Measure predictions of amounts or classes, and forecast those measures.
+
+Each figure is a ratio of two sums over claims, so one formula gives the variance of all.
+"""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from claimsift.evaluation.difference import Difference
 from claimsift.scoring.model_file.prediction_artifact import MetricForecast, PredictionTarget
 
-_GROUPS, _MIN_IN_A_GROUP = 10, 20
-_STUDENT = 2.0
+_CALIBRATION_GROUPS = 10
+_MIN_IN_A_GROUP = 20
+# A few rounds measure a variance badly. This factor allows for that, as Student's t would.
+_FEW_ROUNDS_FACTOR = 2.0
 
 
 @dataclass(frozen=True)
 class MetricDisplay:
-    """How a figure is shown, and on which side of its forecast `monitor` warns of it."""
+    """How a figure is shown, and on which side of its forecast `monitor` warns of it.
+
+    `pattern` is a format specification, or None for money.
+    """
 
     label: str
     pattern: str | None
@@ -21,10 +30,12 @@ class MetricDisplay:
     warns_if_high: bool = False
 
     def spell(self, value: float) -> str:
+        """Format a value of this figure."""
         return format(value, self.pattern) if self.pattern else format_money(value)
 
 
 def format_money(amount: float) -> str:
+    """Format an amount in whole units, or to three significant digits if it is under 100."""
     return format(amount, "z,.0f" if abs(amount) >= 100 else "z.3g")
 
 
@@ -32,15 +43,22 @@ FIGURES = {
     "d2": MetricDisplay("Deviance explained (D²)", "z.3f", warns_if_low=True),
     "relative_error": MetricDisplay("Absolute errors over the total", ".1%"),
     "coverage": MetricDisplay("Claims within their 90% range", ".1%", warns_if_low=True),
-    "actual_over_predicted": MetricDisplay("Actual over predicted total", ".2f", True, True),
-    "mean_error": MetricDisplay("Mean of actual less predicted", None, True, True),
+    "actual_over_predicted": MetricDisplay(
+        "Actual over predicted total", ".2f", warns_if_low=True, warns_if_high=True
+    ),
+    "mean_error": MetricDisplay(
+        "Mean of actual less predicted", None, warns_if_low=True, warns_if_high=True
+    ),
     "accuracy": MetricDisplay("Accuracy", ".1%", warns_if_low=True),
     "log_loss": MetricDisplay("Log loss", ".3f", warns_if_high=True),
 }
 
 
 def deviance(actual: np.ndarray, predicted: np.ndarray, power: float) -> np.ndarray:
-    """Each claim's Tweedie deviance. An amount too low for the power counts as the lowest one."""
+    """Return each claim's Tweedie deviance, for a `power` of 0 (normal), 1.5 or 2 (gamma).
+
+    An amount too low for the power counts as the lowest one that it allows.
+    """
     if not power:
         return (actual - predicted) ** 2
     predicted = predicted.clip(1e-12)
@@ -52,7 +70,12 @@ def deviance(actual: np.ndarray, predicted: np.ndarray, power: float) -> np.ndar
 
 @dataclass(frozen=True)
 class Judged:
-    """Claims with their `actual` amounts or classes, and what a model `predicted` for them."""
+    """Claims with their `actual` amounts or classes, and what a model `predicted` for them.
+
+    For amounts, `predicted` has three columns: the amount, and the ends of its 90% range. For
+    classes, it has each class's probability, and `actual` is the position of the class, or −1 for
+    one that the model did not learn.
+    """
 
     kind: PredictionTarget
     actual: np.ndarray
@@ -62,15 +85,16 @@ class Judged:
         return len(self.actual)
 
     def take(self, rows: np.ndarray) -> "Judged":
+        """Return only the claims at `rows`."""
         return Judged(self.kind, self.actual[rows], self.predicted[rows])
 
     @property
     def loss(self) -> np.ndarray:
-        """Each claim's deviance or log loss. A class that was not learned has none."""
+        """Each claim's deviance or log loss. It is 0 for a class that was not learned."""
         if not self.kind.classes:
             return deviance(self.actual, self.predicted[:, 0], self.kind.power)
-        of_actual = self.predicted[np.arange(len(self)), self.actual.astype(np.intp)]
-        return np.where(self.actual >= 0, -np.log(of_actual), 0)
+        probability = self.predicted[np.arange(len(self)), self.actual.astype(np.intp)]
+        return np.where(self.actual >= 0, -np.log(probability), 0)
 
     @property
     def sums(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -80,9 +104,9 @@ class Judged:
             right = self.predicted.argmax(axis=1) == actual
             return {"accuracy": (1.0 * right, ones), "log_loss": (self.loss, 1.0 * (actual >= 0))}
         amount, low, high = self.predicted.T
-        null = deviance(actual, actual.mean() * ones, self.kind.power)
+        null_deviance = deviance(actual, actual.mean() * ones, self.kind.power)
         sums = {
-            "d2": (null - self.loss, null),
+            "d2": (null_deviance - self.loss, null_deviance),
             "relative_error": (np.abs(actual - amount), np.abs(actual)),
             "coverage": (1.0 * ((low <= actual) & (actual <= high)), ones),
         }
@@ -93,21 +117,22 @@ class Judged:
 
     @property
     def figures(self) -> dict[str, float]:
+        """The value of each figure, by its name in `FIGURES`."""
         return {name: _ratio(*parts) for name, parts in self.sums.items()}
 
     @property
     def results(self) -> dict[str, Any]:
         """The figures, with the number of claims and, for amounts, both totals."""
-        found: dict[str, Any] = {"claims": len(self), **self.figures}
+        results: dict[str, Any] = {"claims": len(self), **self.figures}
         if self.kind.classes:
-            return found
+            return results
         amount = self.predicted[:, 0]
-        found["mean_absolute_error"] = np.abs(self.actual - amount).mean()
-        return found | {"actual": self.actual.sum(), "predicted": amount.sum()}
+        results["mean_absolute_error"] = np.abs(self.actual - amount).mean()
+        return results | {"actual": self.actual.sum(), "predicted": amount.sum()}
 
     @property
     def tables(self) -> dict[str, Any]:
-        """Actual against expected in groups of like predictions, and any confusion table."""
+        """The calibration table and, for classes, the confusion table."""
         if not (classes := self.kind.classes):
             return {
                 "calibration": _calibration(self.predicted[:, 0], self.actual),
@@ -123,48 +148,52 @@ class Judged:
         }
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> float:
-    return float(above.sum() / below.sum()) if below.sum() > 0 else 0.0
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> float:
+    """Return the ratio of two sums, or 0 if the denominator is not positive."""
+    return float(numerator.sum() / denominator.sum()) if denominator.sum() > 0 else 0.0
 
 
 def _calibration(predicted: np.ndarray, actual: np.ndarray) -> list[dict[str, float]]:
-    groups = np.clip(len(actual) // _MIN_IN_A_GROUP, 1, _GROUPS)
+    """Return the mean predicted and actual values in groups of similar predictions."""
+    groups = np.clip(len(actual) // _MIN_IN_A_GROUP, 1, _CALIBRATION_GROUPS)
     edges = np.quantile(predicted, np.arange(1, groups) / groups)
     group = np.searchsorted(edges, predicted)
     return [
         {"claims": rows.sum(), "predicted": predicted[rows].mean(), "actual": actual[rows].mean()}
-        for rows in (group == each for each in np.unique(group))
+        for rows in (group == number for number in np.unique(group))
     ]
 
 
 def joined(rounds: list[Judged]) -> Judged:
-    actual, predicted = zip(*((each.actual, each.predicted) for each in rounds), strict=True)
+    """Join the claims of all rounds of a backtest."""
+    actual, predicted = zip(*((part.actual, part.predicted) for part in rounds), strict=True)
     return Judged(rounds[0].kind, np.concatenate(actual), np.concatenate(predicted))
 
 
 def outlooks(rounds: list[Judged], shifts: bool) -> dict[str, MetricForecast]:
-    """Each figure over all the rounds, with its variance by the delta method.
+    """Forecast each figure from all rounds of a backtest, with a delta-method variance.
 
-    If the rounds are stretches of time, the figure also `shifts` between them by more than chance.
+    `shifts` says that the rounds are stretches of time. Any variance between them beyond sampling
+    error is then added.
     """
-    found, by_round = {}, [each.sums for each in rounds]
+    forecasts = {}
+    by_round = [part.sums for part in rounds]
     for name in by_round[0]:
-        above, below = np.hstack([sums[name] for sums in by_round])
-        value = _ratio(above, below)
-        per_claim = float(np.var(above - value * below) / (below.mean() ** 2 or 1))
-        variance = per_claim / len(above)
+        numerator, denominator = np.hstack([sums[name] for sums in by_round])
+        value = _ratio(numerator, denominator)
+        per_claim = float(np.var(numerator - value * denominator) / (denominator.mean() ** 2 or 1))
+        variance = per_claim / len(numerator)
         if shifts and len(rounds) > 1:
             between = np.var([_ratio(*sums[name]) for sums in by_round], ddof=1)
-            excess = max(between - per_claim * np.mean([1 / len(each) for each in rounds]), 0)
-            # So few rounds measure a variance badly. Student's t allows for that.
-            variance += excess * (1 + 1 / len(rounds)) * _STUDENT
-        found[name] = MetricForecast(value=value, variance=variance, per_claim=per_claim)
-    return found
+            excess = max(between - per_claim * np.mean([1 / len(part) for part in rounds]), 0)
+            variance += excess * (1 + 1 / len(rounds)) * _FEW_ROUNDS_FACTOR
+        forecasts[name] = MetricForecast(value=value, variance=variance, per_claim=per_claim)
+    return forecasts
 
 
 def beats(model: Judged, baseline: Judged) -> bool:
-    """Whether the model's loss is lower than chance can explain, at 2.5% one-sided."""
+    """Return whether the model's loss is below the baseline's by two standard errors."""
     gain = baseline.loss - model.loss
     # One huge claim must not hide a gain on all the others.
     gain = gain.clip(*np.quantile(gain, [0.001, 0.999]))
-    return bool(gain.mean() > 2 * gain.std() / np.sqrt(len(gain)))
+    return Difference.from_claims(gain, np.ones(len(gain))).exceeds(2)

@@ -1,4 +1,8 @@
-"""The rules beside the model on later claims, for `monitor` and for the training backtest."""
+"""Review a user's rules beside the model, for `monitor` and for the training backtest.
+
+Each rule is measured on claims with outcomes. New rules are sought in earlier claims, and suggested
+only if later ones bear them out.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +28,7 @@ from claimsift.scoring.rules.applying import AppliedRules
 from claimsift.scoring.rules.fired import REFER
 from claimsift.scoring.rules.notices import hindsight_notices
 
-_MAX_SEARCHED = 100_000
+_MAX_SEARCHED = 100_000  # Only this many of the latest claims are searched for new rules.
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,14 @@ class SearchedClaims:
 def inputs_for_suggestions(
     model: FraudArtifact, features: Features, columns: Columns, protected: Sequence[str]
 ) -> Features:
-    """The inputs that a new rule may test: none that is, looks like or rests on a protected one."""
+    """Return the inputs that a new rule may test.
+
+    That leaves out those that are, look like or are derived from a protected column, those computed
+    from links or texts, and plain dates.
+    """
     sensitive = [name for name, column in columns.items() if sensitive_column(column)]
     barred = set(map(loose_name, [*protected, *sensitive]))
-    taken = {loose_name(column.name) for column in (*model.types, *model.derived)}
+    column_names = {loose_name(column.name) for column in (*model.types, *model.derived)}
 
     def allowed(item: Input) -> bool:
         names = [*item.sources, *source_names(model.derived, item.sources)]
@@ -51,14 +59,20 @@ def inputs_for_suggestions(
             operation.name for operation in derivations_needed_for(model.derived, item.sources)
         ]
         # A rule on the calendar would not hold for later claims.
-        timeless = item.kind != "date" or (item.until and loose_name(item.label) not in taken)
-        return bool(timeless) and not item.is_computed and barred.isdisjoint(map(loose_name, names))
+        is_timeless = item.kind != "date" or (
+            item.until and loose_name(item.label) not in column_names
+        )
+        return (
+            bool(is_timeless) and not item.is_computed and barred.isdisjoint(map(loose_name, names))
+        )
 
-    return features.keep([at for at, item in enumerate(features.inputs) if allowed(item)])
+    return features.keep(
+        [position for position, item in enumerate(features.inputs) if allowed(item)]
+    )
 
 
 def later_half(time: np.ndarray | None, claims: int) -> np.ndarray:
-    """Marks the later half of the claims, or a random half where time cannot part them."""
+    """Mark the later half of the claims, or a random half where time cannot separate them."""
     order = np.random.default_rng(0).permutation(claims)
     if time is not None:
         order = order[np.argsort(np.nan_to_num(time[order], nan=-np.inf), kind="stable")]
@@ -69,9 +83,9 @@ def later_half(time: np.ndarray | None, claims: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class RulesOnTrial:
-    """Rules with the `claims` that judge them, which are at `rows` of their table.
+    """Rules, with the `claims` that test them, which are at `rows` of the table that they ran on.
 
-    `features` follows that table's rows, and has the inputs that a new rule may test.
+    `features` has a row for each row of that table, and only the inputs that a new rule may test.
     """
 
     applied: AppliedRules
@@ -83,26 +97,30 @@ class RulesOnTrial:
     def review(
         self, searched: SearchedClaims, judges: np.ndarray
     ) -> tuple[RuleReview, list[Finding]]:
-        """`judges` marks the claims that judge new rules. None of them may be `searched`."""
+        """Review the rules and suggest new ones. Also return findings on rules that do not pay.
+
+        `judges` marks those of `claims` that test the new rules. None of them may be `searched`.
+        """
         rules, held, fired = self.applied.rules, self.applied.held, self.applied.fired
         latest = slice(-_MAX_SEARCHED, None)
-        rows, later = searched.rows[latest], self.rows[judges]
+        rows = searched.rows[latest]
+        test_rows = self.rows[judges]
         search = RuleSearch(
             self.features.take(rows),
             searched.fraud[latest],
             searched.weight[latest],
         )
         uncovered = fired.ruling[rows] != REFER
-        among = [uncovered]
+        search_groups = [uncovered]
         if searched.missed is not None:
-            among.insert(0, uncovered & searched.missed[latest])
+            search_groups.insert(0, uncovered & searched.missed[latest])
         suggestions = suggest_rules(
             search,
-            among,
+            search_groups,
             rules,
-            lambda drafts: held.apply(held.bind(drafts)).fired[later],
+            lambda drafts: held.apply(held.bind(drafts)).fired[test_rows],
             self.claims.take(judges),
-            fired[later],
+            fired[test_rows],
             self.capacity,
         )
         review = review_rules(rules, self.claims, fired[self.rows], self.capacity, suggestions)
@@ -112,7 +130,10 @@ class RulesOnTrial:
 def monitored_rules(
     model: FraudArtifact, monitored: MonitoredBatch
 ) -> tuple[RuleReview | None, list[Finding]]:
-    """The review of a batch's rules, at its worklist's capacity or else at the model's."""
+    """Review a batch's rules, at its worklist's capacity or else at the model's.
+
+    Return the review, which is None if there are no rules, and the findings.
+    """
     if (applied := monitored.rules) is None:
         return None, []
     outcomes, batch = monitored.outcomes, monitored.assessment.batch
@@ -146,5 +167,7 @@ def monitored_rules(
     missed = claims.take(~judges).best(share)[claims.weight[~judges] > 0] < 1
     searched = SearchedClaims(rows[earlier], claims.fraud[earlier], claims.weight[earlier], missed)
     review, unpaid = trial.review(searched, judges)
-    late = hindsight_notices(applied.book, ((f.code, f.column) for f in model.facts.findings))
-    return review, [*late, *unpaid]
+    hindsight = hindsight_notices(
+        applied.book, ((finding.code, finding.column) for finding in model.facts.findings)
+    )
+    return review, [*hindsight, *unpaid]

@@ -1,14 +1,23 @@
-"""Whether a share has really moved: beyond sampling error, and by enough to matter."""
+"""Test whether shares of claims have moved since training: beyond chance, and enough to matter.
+
+`allowed` is how far a share may move anyway, going by how it moved within the training data.
+`false_warnings` is the chance, with no real move, that a test reports one.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import chi2, hypergeom
 
-# A share must move by this much, or by the smaller gap while also changing by the factor.
-_GAP, _SMALL_GAP, _FACTOR = 0.07, 0.02, 2.5
-_MIN_EXPECTED, _MIN_IN_TRAINING = 10, 30
-_SCATTERED = 0.1
+# A share must move by the large gap, or by the small gap while also changing by the factor.
+_LARGE_GAP = 0.07
+_SMALL_GAP = 0.02
+_FACTOR = 2.5
+# Pearson's test takes only categories with this many claims expected now, and seen in training.
+_MIN_EXPECTED = 10
+_MIN_IN_TRAINING = 30
+# The share of claims that small moves must add up to.
+_MIN_TOTAL_SHIFT = 0.1
 
 
 @dataclass(frozen=True)
@@ -19,45 +28,50 @@ class Shares:
     claims: float
 
 
-def is_material(before: np.ndarray, now: np.ndarray) -> np.ndarray:
+def _is_material(before: np.ndarray, now: np.ndarray) -> np.ndarray:
+    """Mark the shares that moved by enough to matter."""
     low, high = np.minimum(before, now), np.maximum(before, now)
     multiplied = (high >= _FACTOR * low) | (1 - low >= _FACTOR * (1 - high))
-    return (high - low >= _GAP) | ((high - low >= _SMALL_GAP) & multiplied)
+    return (high - low >= _LARGE_GAP) | ((high - low >= _SMALL_GAP) & multiplied)
 
 
 def p_values(before: Shares, now: Shares, allowed: np.ndarray | float = 0.0) -> np.ndarray:
-    """For each share, the two-sided p-value of its move beyond `allowed`.
+    """Return, for each share, the two-sided p-value of its move beyond `allowed`.
 
-    Fisher's exact test, which holds for a batch of 30 and for a share of 0.
+    This is Fisher's exact test, which holds for a batch of 30 and for a share of 0.
     """
     gap = now.values - before.values
     # A fall in a share is a rise in the rest.
-    was, seen = (np.where(gap < 0, 1 - sample.values, sample.values) for sample in (before, now))
-    earlier, later = max(round(before.claims), 1), max(round(now.claims), 1)
-    cases = np.round(seen * later)
-    total = cases + np.round(np.minimum(was + allowed, 1) * earlier)
-    chance = np.ones(len(gap))
-    far = np.abs(gap) > allowed
-    chance[far] = 2 * hypergeom.sf(cases[far] - 1, earlier + later, total[far], later)
-    return chance.clip(max=1)
+    share_before, share_now = (
+        np.where(gap < 0, 1 - sample.values, sample.values) for sample in (before, now)
+    )
+    size_before, size_now = max(round(before.claims), 1), max(round(now.claims), 1)
+    cases = np.round(share_now * size_now)
+    total = cases + np.round(np.minimum(share_before + allowed, 1) * size_before)
+    p_value = np.ones(len(gap))
+    beyond_allowed = np.abs(gap) > allowed
+    p_value[beyond_allowed] = 2 * hypergeom.sf(
+        cases[beyond_allowed] - 1, size_before + size_now, total[beyond_allowed], size_now
+    )
+    return p_value.clip(max=1)
 
 
 def moved(
     before: Shares, now: Shares, allowed: np.ndarray | float, false_warnings: float
 ) -> np.ndarray:
-    """Which shares moved. Chance alone marks any in at most `false_warnings` of batches."""
-    found = is_material(before.values, now.values)
+    """Mark the shares that moved materially and significantly, with Bonferroni's correction."""
+    marked = _is_material(before.values, now.values)
     chances = p_values(
-        Shares(before.values[found], before.claims),
-        Shares(now.values[found], now.claims),
-        np.broadcast_to(allowed, len(found))[found],
+        Shares(before.values[marked], before.claims),
+        Shares(now.values[marked], now.claims),
+        np.broadcast_to(allowed, len(marked))[marked],
     )
-    found[found] = chances < false_warnings / len(found)
-    return found
+    marked[marked] = chances < false_warnings / len(marked)
+    return marked
 
 
 def scattered(before: Shares, now: Shares, allowed: np.ndarray, false_warnings: float) -> bool:
-    """Whether many categories each moved a little, and together by much: Pearson's test."""
+    """Return whether many categories each moved a little, and together by much: Pearson's test."""
     common = (before.values * now.claims >= _MIN_EXPECTED) & (
         before.values * before.claims >= _MIN_IN_TRAINING
     )
@@ -66,6 +80,6 @@ def scattered(before: Shares, now: Shares, allowed: np.ndarray, false_warnings: 
     gaps = (np.abs(now.values - before.values) - allowed).clip(0)[common]
     pooled = np.average([before.values, now.values], 0, [before.claims, now.claims])[common]
     sampling_variance = pooled * (1 / before.claims + 1 / now.claims)
-    excess = np.sqrt((gaps**2 - sampling_variance).clip(0)).sum() / 2
-    chance = chi2.sf((gaps**2 / sampling_variance).sum(), common.sum())
-    return bool(excess >= _SCATTERED and chance < false_warnings)
+    total_shift = np.sqrt((gaps**2 - sampling_variance).clip(0)).sum() / 2
+    p_value = chi2.sf((gaps**2 / sampling_variance).sum(), common.sum())
+    return bool(total_shift >= _MIN_TOTAL_SHIFT and p_value < false_warnings)

@@ -1,4 +1,4 @@
-"""Columns of a model that stand in for a protected one."""
+"""Find a model's inputs that are proxies ("stand-ins") for a protected column such as sex."""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from claimsift.monitoring.groups import Groups
 from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
-_NOTABLE = 0.2
+_MIN_STRENGTH = 0.2
 _MAX_NAMED = 5
 # In standard errors: chance should name no column, however many there are.
 _CRITICAL_Z = 5.0
@@ -24,29 +24,34 @@ class StandIn:
     strength: float
 
 
-def _strength(groups: np.ndarray, bins: np.ndarray, row_weight: np.ndarray) -> float:
-    claims, width = effective_count(row_weight), bins.max() + 1
+def _cramers_v(groups: np.ndarray, bins: np.ndarray, row_weight: np.ndarray) -> float:
+    """Return the bias-corrected Cramér's V between two sets of codes, or 0 if it may be chance."""
+    claims = effective_count(row_weight)
+    width = bins.max() + 1
+    # The share of claims in each pair of group and bin, without empty rows or columns.
     table = np.bincount(groups * width + bins, row_weight, (groups.max() + 1) * width)
     table = table.reshape(-1, width) / row_weight.sum()
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if min(table.shape) < 2:
         return 0.0
-    unrelated = np.outer(table.sum(axis=1), table.sum(axis=0))
-    freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-    excess = claims * ((table - unrelated) ** 2 / unrelated).sum() - freedom
-    if excess < _CRITICAL_Z * math.sqrt(2 * freedom) + _CRITICAL_Z:
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0))
+    degrees_of_freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    # Pearson's chi-squared, less its mean under independence.
+    excess = claims * ((table - expected) ** 2 / expected).sum() - degrees_of_freedom
+    if excess < _CRITICAL_Z * math.sqrt(2 * degrees_of_freedom) + _CRITICAL_Z:
         return 0.0
-    return math.sqrt(excess / max(claims * (min(table.shape) - 1) - freedom, excess))
+    return math.sqrt(excess / max(claims * (min(table.shape) - 1) - degrees_of_freedom, excess))
 
 
 def stand_ins(
     model: FraudArtifact, features: Features, groups: Groups, row_weight: np.ndarray
 ) -> list[StandIn]:
-    found = [
-        StandIn(item.name, _strength(groups.index, histogram.bins(values), row_weight))
+    """Return the inputs that tell most about the claims' `groups`, the strongest first."""
+    candidates = [
+        StandIn(item.name, _cramers_v(groups.index, histogram.bins(values), row_weight))
         for item, histogram, values in zip(
             model.inputs, model.histograms, features.values.T, strict=True
         )
     ]
-    notable = [column for column in found if column.strength >= _NOTABLE]
+    notable = [column for column in candidates if column.strength >= _MIN_STRENGTH]
     return sorted(notable, key=lambda column: -column.strength)[:_MAX_NAMED]

@@ -1,6 +1,9 @@
-"""Delivered against the forecast, and whether to retrain."""
+"""Compare what a fraud model delivered with its forecast, and decide whether to retrain it.
 
-import math
+`monitored` is a batch of later claims, and `delivered` what its referrals achieved, or None if it
+has no outcomes. A worklist is the scored file that investigators worked from.
+"""
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from claimsift.codes import Code
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.ranges import Z90, Estimate
 from claimsift.evaluation.ranking import effective_count, percentile_rank
 from claimsift.findings import Finding
@@ -15,17 +19,22 @@ from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.delivered import Delivered, delivered_by
 from claimsift.monitoring.shifts import Shares, p_values
 from claimsift.reading.columns.periods import time_values
+from claimsift.scoring.model_file.forecast import FigureForecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.wording import Text, setting
 
 BELOW_FORECAST: Code = "below-forecast"
 # In standard errors and as a two-sided p-value: each gives a false alarm once in 200 batches.
-_CRITICAL_Z, _SIGNIFICANCE = 2.6, 0.01
-_LEAST_AUC_LOSS, _LEAST_PRECISION_LOSS = 0.02, 0.1
+_CRITICAL_Z = 2.6
+_SIGNIFICANCE = 0.01
+# The smallest shortfalls that matter: in points of AUC, and as a share of the precision.
+_LEAST_AUC_LOSS = 0.02
+_LEAST_PRECISION_LOSS = 0.1
 # With fewer frauds than this due among the checked referrals, a failing model would pass.
 _ENOUGH_FRAUDS = 10
 # In fewer claims than this, even a large drift would not show.
 _ENOUGH_CLAIMS = 100
+# A batch with this multiple of the forecast's claims counts as two periods.
 _TWO_PERIODS = 1.7
 _FIGURE_NAMES = {
     "frauds_caught": "frauds caught",
@@ -47,17 +56,20 @@ class RetrainingVerdict:
 
 
 def has_other_referrals(monitored: MonitoredBatch) -> bool:
-    """Whether a worklist referred other claims than the cutoff does, as under a capacity."""
+    """Return whether a worklist referred other claims than the cutoff does, as under a capacity."""
     return bool(
         np.sum(monitored.refer != monitored.assessment.decisions.refer)
         > 0.02 * monitored.refer.sum()
     )
 
 
-def precision_due(
+def _expected_precision(
     model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered
 ) -> float | None:
-    """The forecast, or at another capacity the backtest's figure for that capacity."""
+    """Return the precision to expect of these referrals, or None if the forecast cannot say.
+
+    It is the forecast's, or at another capacity the backtest's figure for that capacity.
+    """
     if model.forecast is None or monitored.from_other_model or not delivered.referred.value:
         return None
     if not monitored.level_is_known:
@@ -67,71 +79,85 @@ def precision_due(
     # The model is not to blame for the precision of claims that rules referred.
     if monitored.checked.row_weight is None or monitored.ruled:
         return None
-    facts, share = model.facts, delivered.referred.value / delivered.claims
+    facts = model.facts
+    share = delivered.referred.value / delivered.claims
     caught = np.interp(share, facts.capacity_shares, facts.frauds_caught)
     return float(min(caught / model.forecast.claims / share, 1))
 
 
-def _shortfall(figure: str, what: str, got: float, due: float, pattern: str) -> Finding:
-    message = f"{what} is {got:{pattern}}, against a forecast of {due:{pattern}}."
-    evidence: dict[str, float | str] = {"figure": figure, "delivered": got, "expected": due}
+def _shortfall(figure: str, subject: str, actual: float, expected: float, pattern: str) -> Finding:
+    """Report a figure that is below its forecast. `pattern` is the format of both numbers."""
+    message = f"{subject} is {actual:{pattern}}, against a forecast of {expected:{pattern}}."
+    evidence: dict[str, float | str] = {"figure": figure, "delivered": actual, "expected": expected}
     return Finding(BELOW_FORECAST, "error", None, message, _HINT, evidence)
 
 
-def _variance_above(estimate: Estimate) -> float:
-    return ((estimate.high - estimate.value) / Z90) ** 2
+def _auc_shortfall(
+    forecast: FigureForecast, delivered: Estimate, monitored: MonitoredBatch
+) -> Difference:
+    """Return the forecast AUC minus the delivered one, with the variances of both."""
+    expected = forecast.value
+    frauds = effective_count(monitored.weight[monitored.outcome == 1])
+    measured_variance = ((delivered.high - delivered.value) / Z90) ** 2
+    # A few frauds can all rank low by chance, which their spread does not show.
+    least_variance = expected * (1 - expected) / 2 / frauds
+    batch_variance = max(measured_variance, least_variance) * (1 + 3 / frauds)
+    forecast_variance = forecast.doubt * expected * (1 - expected)
+    return Difference(expected - delivered.value, forecast_variance + batch_variance)
 
 
 def shortfalls(
     model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered
 ) -> Iterator[Finding]:
-    """Figures below the forecast by more than its variance and this batch's explain."""
+    """Yield a finding if the precision or the AUC is below its forecast by more than chance."""
     if model.forecast is None:
         return
-    outlooks, due = model.forecast.outlooks, precision_due(model, monitored, delivered)
-    if due is not None and delivered.precision is not None:
-        got, checked = delivered.precision.value, monitored.evidence(monitored.refer)
-        forecast = Shares(np.array([due]), 1 / outlooks["precision"].doubt)
-        p_value = p_values(forecast, Shares(np.array([got]), checked))[0]
-        if got < due * (1 - _LEAST_PRECISION_LOSS) and p_value < _SIGNIFICANCE:
-            yield _shortfall("precision", "The share of referrals that are fraud", got, due, ".1%")
+    forecasts = model.forecast.outlooks
+    expected = _expected_precision(model, monitored, delivered)
+    if expected is not None and delivered.precision is not None:
+        actual = delivered.precision.value
+        forecast = Shares(np.array([expected]), 1 / forecasts["precision"].doubt)
+        observed = Shares(np.array([actual]), monitored.evidence(monitored.refer))
+        material = actual < expected * (1 - _LEAST_PRECISION_LOSS)
+        if material and p_values(forecast, observed)[0] < _SIGNIFICANCE:
+            subject = "The share of referrals that are fraud"
+            yield _shortfall("precision", subject, actual, expected, ".1%")
     if (auc := delivered.auc) is not None:
-        due = outlooks["auc"].value
-        # A few frauds can all rank low by chance, which their spread does not show.
-        frauds = effective_count(monitored.weight[monitored.outcome == 1])
-        variance = max(_variance_above(auc), due * (1 - due) / 2 / frauds) * (1 + 3 / frauds)
-        error = math.sqrt(outlooks["auc"].doubt * due * (1 - due) + variance)
-        if due - auc.value > max(_CRITICAL_Z * error, _LEAST_AUC_LOSS):
-            yield _shortfall("auc", "The AUC", auc.value, due, ".3f")
+        loss = _auc_shortfall(forecasts["auc"], auc, monitored)
+        if loss.value > _LEAST_AUC_LOSS and loss.exceeds(_CRITICAL_Z):
+            yield _shortfall("auc", "The AUC", auc.value, forecasts["auc"].value, ".3f")
 
 
 def _below_range(
     model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None
 ) -> list[str]:
-    """Figures under the forecast's range, or for an estimate, with all of its range under."""
+    """Name the figures below the forecast's range. An estimate's whole range must be below it."""
     if (
         model.forecast is None
         or delivered is None
         or monitored.from_other_model
         or has_other_referrals(monitored)
-        or precision_due(model, monitored, delivered) is None
+        or _expected_precision(model, monitored, delivered) is None
     ):
         return []
-    due = model.forecast.over(delivered.claims)
+    expected = model.forecast.over(delivered.claims)
     exact = delivered.checked >= 0.9 * delivered.claims and monitored.outcomes.maturing is None
     return [
         name
         for key, name in _FIGURE_NAMES.items()
-        if (got := getattr(delivered, key)) and (got.value if exact else got.high) < due[key].low
+        if (actual := getattr(delivered, key))
+        and (actual.value if exact else actual.high) < expected[key].low
     ]
 
 
-def _listed(names: Sequence[str]) -> str:
+def _quoted_list(names: Sequence[str]) -> str:
+    """Quote the first three names, and count the rest."""
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
     return ", ".join(f'"{name}"' for name in names[:3]) + more
 
 
 def _why_no_outcomes(monitored: MonitoredBatch) -> str:
+    """Return the start of a sentence that says why the batch has no usable outcomes."""
     if any(notice.code == "only-frauds-marked" for notice in monitored.notices):
         return "The file marks frauds but no honest claim"
     if monitored.outcomes.maturing:
@@ -139,13 +165,15 @@ def _why_no_outcomes(monitored: MonitoredBatch) -> str:
     return "The file has no outcomes"
 
 
-def _so_far(model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None) -> str:
-    """The confirmed frauds beside those that the forecast expects by now, if more are to come."""
-    due = delivered and precision_due(model, monitored, delivered)
-    if not due or (maturing := monitored.outcomes.maturing) is None:
+def _confirmed_so_far(
+    model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None
+) -> str:
+    """Compare the confirmed frauds with those expected by now. Return "" if none is to come."""
+    precision = _expected_precision(model, monitored, delivered) if delivered else None
+    if not precision or (maturing := monitored.outcomes.maturing) is None:
         return ""
     used = monitored.refer & (monitored.weight > 0)
-    expected = due * maturing.development.at(maturing.age[used]).sum()
+    expected = precision * maturing.development.at(maturing.age[used]).sum()
     return (
         f" So far {monitored.outcome[used].sum():,.0f} referred frauds are confirmed, where "
         f"{expected:,.0f} are expected by now. The figures allow for those still to come."
@@ -153,16 +181,20 @@ def _so_far(model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivere
 
 
 def low_two_periods_running(model: FraudArtifact, monitored: MonitoredBatch) -> Iterator[Finding]:
-    """One low period is bad luck now and then, but two in a row seldom are."""
-    counted = monitored.row_weight
-    if model.forecast is None or counted.sum() < _TWO_PERIODS * model.forecast.claims:
+    """Yield a finding if a figure is below its range in both of the last two periods.
+
+    One low period is bad luck now and then, but two in a row seldom are. A batch without a time is
+    judged as a whole.
+    """
+    row_weight = monitored.row_weight
+    if model.forecast is None or row_weight.sum() < _TWO_PERIODS * model.forecast.claims:
         return
-    periods = [counted > 0]
+    periods = [row_weight > 0]
     if monitored.time is not None:
         time = np.nan_to_num(time_values(monitored.time), nan=-np.inf)
-        size = min(model.forecast.claims / counted.sum(), 0.5)
-        back = (1 - percentile_rank(time, counted)) // size
-        periods = [back == 0, back == 1]
+        period_share = min(model.forecast.claims / row_weight.sum(), 0.5)
+        periods_ago = (1 - percentile_rank(time, row_weight)) // period_share
+        periods = [periods_ago == 0, periods_ago == 1]
     deliveries = (delivered_by(monitored, model, rows) for rows in periods if rows.any())
     low = [set(_below_range(model, monitored, delivered)) for delivered in deliveries]
     if figures := sorted(set.intersection(*low)):
@@ -173,7 +205,7 @@ def low_two_periods_running(model: FraudArtifact, monitored: MonitoredBatch) -> 
 def _why_inconclusive(
     model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered | None, overlaps: bool
 ) -> Text:
-    """Why the outcomes cannot vouch for the model, or "" if they can."""
+    """Say why the outcomes cannot vouch for the model, or return "" if they can."""
     if overlaps:
         return "The model was trained on claims of this period, which flatters it."
     if delivered is None:
@@ -184,17 +216,17 @@ def _why_inconclusive(
             + setting("target")
             + "."
         )
-    due = precision_due(model, monitored, delivered)
+    precision = _expected_precision(model, monitored, delivered)
     if not monitored.level_is_known:
         return (
             "Frauds are confirmed late, and these claims cannot show how many are still to come. "
             "That needs their dates, and a model trained with " + setting("outcome_date") + "."
         )
-    if due is None and delivered.auc is None:
+    if precision is None and delivered.auc is None:
         return "These outcomes are not of the referrals that the forecast is for."
     frauds = effective_count(monitored.weight[monitored.outcome == 1]) if delivered.auc else 0
     checked = monitored.evidence(monitored.refer)
-    if (frauds if due is None else max(frauds, due * checked)) < _ENOUGH_FRAUDS:
+    if (frauds if precision is None else max(frauds, precision * checked)) < _ENOUGH_FRAUDS:
         return "Too few outcomes are known to tell a failing model from bad luck."
     return ""
 
@@ -207,21 +239,32 @@ def verdict_on(
     drifted: Sequence[str],
     overlaps: bool,
 ) -> RetrainingVerdict:
-    """Decide whether to retrain, from the shortfalls among `findings` and the drift."""
-    drift = f" Drift was found in {_listed(drifted)}." if drifted else ""
-    if short := [str(finding.message) for finding in findings if finding.code == BELOW_FORECAST]:
+    """Decide whether to retrain, from the shortfalls among `findings` and the drift.
+
+    `drifted` names the columns that drifted. `overlaps` says that the batch holds claims from the
+    model's training period.
+    """
+    drift = f" Drift was found in {_quoted_list(drifted)}." if drifted else ""
+    if shortfall_messages := [
+        str(finding.message) for finding in findings if finding.code == BELOW_FORECAST
+    ]:
         headline = "Retrain: the model delivers less than its forecast"
         return RetrainingVerdict(
-            True, "error", headline, " ".join(short) + _so_far(model, monitored, delivered) + drift
+            True,
+            "error",
+            headline,
+            " ".join(shortfall_messages) + _confirmed_so_far(model, monitored, delivered) + drift,
         )
     if inconclusive := str(_why_inconclusive(model, monitored, delivered, overlaps)):
         if drifted:
             headline = "The claims have changed: check the data, and retrain if it is right"
             return RetrainingVerdict(None, "warning", headline, drift.strip() + " " + inconclusive)
-        if (few := round(monitored.row_weight.sum())) < _ENOUGH_CLAIMS:
-            inconclusive += f" Drift would hardly show in {few} claim{'s' * (few != 1)}."
+        claims = round(monitored.row_weight.sum())
+        if claims < _ENOUGH_CLAIMS:
+            noun = "claim" if claims == 1 else "claims"
+            inconclusive += f" Drift would hardly show in {claims} {noun}."
         unjudged = overlaps or monitored.checked.row_weight is None or not monitored.level_is_known
-        if unjudged or few < _ENOUGH_CLAIMS:
+        if unjudged or claims < _ENOUGH_CLAIMS:
             return RetrainingVerdict(
                 None, "neutral", "These claims cannot tell whether to retrain", inconclusive
             )
@@ -229,15 +272,15 @@ def verdict_on(
             None, "neutral", "No drift was found, and so no reason to retrain", inconclusive
         )
     reason = "What it delivered is not below the forecast by more than luck allows."
-    if low := _below_range(model, monitored, delivered):
+    if low_figures := _below_range(model, monitored, delivered):
         reason = (
-            f"Below the forecast's 90% range: {', '.join(low)}. A sound model has such a period "
+            f"Below the forecast's 90% range: {', '.join(low_figures)}. A sound model has such a period "
             "now and then; retrain if the next one is low too."
         )
-    reason += _so_far(model, monitored, delivered)
+    reason += _confirmed_so_far(model, monitored, delivered)
     if not monitored.checked.representative:
         reason += " That is judged on referrals alone: the fraud that it misses is not known."
-    if low:
+    if low_figures:
         headline = "No need to retrain yet, but the model is on the low side of its forecast"
         return RetrainingVerdict(False, "warning", headline, reason + drift)
     if drifted:

@@ -1,7 +1,8 @@
-"""What a search can aim at, and each judged claim's influence on that figure.
+"""The criteria that a search for columns can optimise, such as the AUC or the money saved.
 
-A claim's influence is its weight times the figure's derivative in that weight. The squares add up
-to the sampling variance, and the differences between two subsets give a paired test.
+Each returns its value and every claim's influence on it. A claim's influence is its weight times
+the figure's derivative by that weight. The squares add up to the sampling variance, and the
+differences between two subsets of columns give a paired test.
 """
 
 from collections.abc import Callable
@@ -14,8 +15,9 @@ from claimsift.evaluation.money import Money
 from claimsift.evaluation.probability import sigmoid
 from claimsift.evaluation.ranking import chance_in_top_share, gains_curve
 from claimsift.evaluation.rates import confusion, e1, e2
-from claimsift.evaluation.variance import auc_influence, mean_influence
+from claimsift.evaluation.variance import auc_influence, average_precision_influence, mean_influence
 
+# A criterion's value, and each claim's influence on it.
 Measured = tuple[float, np.ndarray]
 # E1 and E2 divide by the AUC.
 _LEAST_AUC = 1e-3
@@ -23,7 +25,10 @@ _LEAST_AUC = 1e-3
 
 @dataclass(frozen=True)
 class HeldOutDecisions:
-    """Claims that a fit did not see. `decision + offset` is log-odds, unless `offset` is None."""
+    """Claims that a fit did not see, with its `decision` values: above 0 means fraud.
+
+    `decision + offset` is the log-odds of fraud. `offset` is None if the model gives no log-odds.
+    """
 
     decision: np.ndarray
     offset: float | None
@@ -40,41 +45,41 @@ class Criterion:
 
 
 def _auc(claims: HeldOutDecisions) -> Measured:
-    judged = claims.decision, claims.fraud, claims.weight
-    return gains_curve(*judged).auc, auc_influence(*judged)
+    arrays = claims.decision, claims.fraud, claims.weight
+    return gains_curve(*arrays).auc, auc_influence(*arrays)
 
 
 def _average_precision(claims: HeldOutDecisions) -> Measured:
-    swept = gains_curve(claims.decision, claims.fraud, claims.weight)
-    _, tie = np.unique(-claims.decision, return_inverse=True)
-    precision, value = swept.frauds[1:] / swept.claims[1:], swept.average_precision
-    step = np.diff(swept.frauds) / swept.claims[1:]
-    # A claim counts in the precision of every fraud from its own score down.
-    of_honest = -np.cumsum((step * precision)[::-1])[::-1]
-    of_fraud = precision - value + np.cumsum(step[::-1])[::-1] + of_honest
-    slope = np.where(claims.fraud, of_fraud[tie], of_honest[tie]) / swept.frauds[-1]
-    return value, claims.weight * slope
+    arrays = claims.decision, claims.fraud, claims.weight
+    return gains_curve(*arrays).average_precision, average_precision_influence(*arrays)
 
 
 def _imbalance(claims: HeldOutDecisions, total: bool) -> Measured:
-    """E2 if the `total` error counts, and otherwise E1."""
+    """Measure ((miss − false alarm)² + error) / AUC, with influences by the chain rule.
+
+    The error is the `total` error for the criterion E2, and otherwise the miss rate, for E1.
+    """
     refer = claims.decision > 0
-    table, wrong = confusion(refer, claims.fraud, claims.weight), refer != claims.fraud
+    table = confusion(refer, claims.fraud, claims.weight)
     miss, alarm = table.miss_rate, table.false_alarm_rate
-    of_miss, of_alarm, of_total = (
-        mean_influence(wrong * 1.0, claims.weight * among)
-        for among in (claims.fraud, ~claims.fraud, 1)
-    )
-    area, of_area = _auc(claims)
+    wrong = (refer != claims.fraud).astype(float)
+    miss_influence = mean_influence(wrong, claims.weight * claims.fraud)
+    alarm_influence = mean_influence(wrong, claims.weight * ~claims.fraud)
+    error_influence = mean_influence(wrong, claims.weight) if total else miss_influence
+    area, area_influence = _auc(claims)
     area = max(area, _LEAST_AUC)
     value = e2(miss, alarm, table.total_error, area) if total else e1(miss, alarm, area)
-    above = 2 * (miss - alarm) * (of_miss - of_alarm) + (of_total if total else of_miss)
-    return value, (above - value * of_area) / area
+    numerator_influence = 2 * (miss - alarm) * (miss_influence - alarm_influence) + error_influence
+    return value, (numerator_influence - value * area_influence) / area
 
 
 @dataclass(frozen=True)
 class _Saving:
-    """Money saved on an average claim, by referring those that pay, best first, up to capacity."""
+    """The money saved on an average claim by referring those that pay, highest score first.
+
+    At most the share `capacity` is referred. A model without log-odds cannot tell which claims pay,
+    so it fills the capacity, or without one refers the claims that it calls fraud.
+    """
 
     money: Money
     capacity: float | None
@@ -87,20 +92,22 @@ class _Saving:
             refer = refer * (self.money.saving(sigmoid(claims.decision + claims.offset)) > 0)
         elif self.capacity is None:
             refer = refer * (claims.decision > 0)
-        saved, weight = refer * self.money.saving(claims.fraud * 1.0), claims.weight
-        return float(weight / weight.sum() @ saved), mean_influence(saved, weight)
+        saved = refer * self.money.saving(claims.fraud * 1.0)
+        shares = claims.weight / claims.weight.sum()
+        return float(shares @ saved), mean_influence(saved, claims.weight)
 
 
-_PLAIN = {
+_CRITERIA_WITHOUT_COSTS = {
     "auc": Criterion(_auc),
     "average-precision": Criterion(_average_precision),
     "e1": Criterion(partial(_imbalance, total=False), -1),
     "e2": Criterion(partial(_imbalance, total=True), -1),
 }
-CRITERIA = (*_PLAIN, "money")
+CRITERIA = (*_CRITERIA_WITHOUT_COSTS, "money")
 
 
 def criterion_for(name: str, money: Money | None, capacity: float | None) -> Criterion:
+    """Return the criterion of this name. Only "money" uses `money` and `capacity`, a share."""
     if name == "money" and money is not None:
         return Criterion(_Saving(money, capacity))
-    return _PLAIN[name]
+    return _CRITERIA_WITHOUT_COSTS[name]

@@ -1,4 +1,4 @@
-"""How a subset of columns did, and whether it did better than another by more than noise."""
+"""Compare the scores of subsets of columns, for searches that select columns."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,18 +7,19 @@ from statistics import NormalDist
 
 import numpy as np
 
+from claimsift.evaluation.difference import Difference
 from claimsift.models.family import Candidate
 
-_FALSE_POSITIVES = 3
+_FALSE_POSITIVES = 3  # The useless columns that chance alone may carry over the threshold.
 # Near-identical fits differ steadily, but by nothing that matters. So this share of the figure's
 # standard error always counts as noise.
 _NOISE_FLOOR = 0.1
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # Gaps and standard errors below this are rounding error.
 
 
 @dataclass(frozen=True)
 class Subset:
-    """Columns, in rising order, and the candidate to fit on them."""
+    """Column positions, in rising order, and the candidate model to fit on them."""
 
     columns: tuple[int, ...]
     candidate: Candidate
@@ -27,13 +28,17 @@ class Subset:
         return len(self.columns)
 
     def flipped(self, columns: Iterable[int]) -> "Subset":
-        """With each of `columns` dropped if it is in, and added if it is not."""
+        """Return the subset with each of `columns` dropped if it is in, and added if it is not."""
         return Subset(tuple(sorted(set(self.columns) ^ set(map(int, columns)))), self.candidate)
 
 
 @dataclass(frozen=True, eq=False)
 class SubsetScore:
-    """A subset's criterion on claims with this many `frauds`, signed so that more is better."""
+    """How a subset did on held-out claims, among which were this many `frauds`.
+
+    `merit` is the search's criterion, signed so that more is better. `influence` holds each claim's
+    influence on it, whose squares sum to its sampling variance.
+    """
 
     subset: Subset
     merit: float
@@ -46,22 +51,23 @@ class SubsetScore:
         return round(self.merit, 9), -len(self.subset)
 
     def z_score(self, other: "SubsetScore") -> float:
-        """The gain over `other` in standard errors, paired claim by claim."""
+        """Return the gain over `other` in standard errors, paired claim by claim."""
         gain = self.merit - other.merit
         if abs(gain) < _ROUNDING:
             return 0.0
         variance = max(self.influence @ self.influence, other.influence @ other.influence)
-        paired = np.sum((self.influence - other.influence) ** 2)
-        return gain / max(math.sqrt(paired + _NOISE_FLOOR**2 * variance), _ROUNDING)
+        noise_floor = max(_NOISE_FLOOR**2 * variance, _ROUNDING**2)
+        paired = self.influence - other.influence
+        return Difference.from_influence(gain, paired, noise_floor).z_score
 
     def penalised_z(self, other: "SubsetScore", threshold: float) -> float:
-        """The z-score, less `threshold`·√k for k extra columns."""
+        """Return the z-score, less `threshold`·√k for k extra columns, or plus that for k fewer."""
         extra = len(self.subset) - len(other.subset)
         return self.z_score(other) - math.copysign(threshold * math.sqrt(abs(extra)), extra)
 
 
 def pooled(scores: Sequence[SubsetScore]) -> SubsetScore:
-    """One subset's mean score over splits, each weighted by the frauds that it judged."""
+    """Return one subset's mean score over splits, each weighted by its held-out frauds."""
     frauds = [score.frauds for score in scores]
     merit = np.average([score.merit for score in scores], weights=frauds)
     influence = np.average([score.influence for score in scores], axis=0, weights=frauds)
@@ -69,13 +75,14 @@ def pooled(scores: Sequence[SubsetScore]) -> SubsetScore:
 
 
 def best_of(scores: Iterable[SubsetScore]) -> SubsetScore:
+    """Return the score with the highest merit, and among equals the fewest columns."""
     return max(scores, key=lambda score: score.sort_key)
 
 
 def z_threshold(columns: int) -> float:
-    """The z-score that a column must reach. It rises with the number of columns tried.
+    """Return the z-score that a column must reach. It rises with the number of columns tried.
 
-    Chance alone would carry three useless columns over it. Fewer do pass, because a useless
-    column also makes the fit overfit.
+    Chance alone would carry three useless columns over it. Fewer do pass, because a useless column
+    also makes the fit overfit.
     """
     return max(NormalDist().inv_cdf(columns / (columns + _FALSE_POSITIVES)), 1.0)

@@ -1,39 +1,40 @@
-"""A search's choice beside all columns, on claims that the search never saw."""
+"""Compare the columns that a search chose with all columns, on claims that it never saw."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from claimsift.dataset.sample import Sample
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.folds import Split
-from claimsift.evaluation.ranges import Estimate, normal_range
 from claimsift.models.family import Candidate
-from claimsift.selection.criteria import Criterion, Measured
+from claimsift.selection.criteria import Criterion
 from claimsift.selection.fold import SearchFold
 from claimsift.selection.search import SearchResult
 from claimsift.selection.subsets import Subset
 
 
-def _estimate(figure: Measured) -> Estimate:
-    value, influence = figure
-    return normal_range(value, float(influence @ influence))
-
-
 def unseen_results(
     sample: Sample,
     split: Split,
-    found: SearchResult,
+    search_result: SearchResult,
     candidate: Candidate,
     criteria: Mapping[str, Criterion],
     seed: int,
 ) -> dict[str, Any]:
-    """Each criterion for the chosen columns, all columns and their paired gap, with 90% ranges."""
+    """Return each criterion for the chosen columns, all columns and their gap, with 90% ranges.
+
+    Both models are fitted on the split's training rows, and measured on its held-out rows.
+    """
     fold = SearchFold(sample, split, candidate, seed)
     everything = Subset(tuple(range(len(sample.features.inputs))), candidate)
-    chosen, whole = fold.scored(Subset(found.columns, found.candidate)), fold.scored(everything)
+    chosen_scores = fold.scored(Subset(search_result.columns, search_result.candidate))
+    all_scores = fold.scored(everything)
     results: dict[str, Any] = {"selected": {}, "all_columns": {}, "difference": {}}
     for name, criterion in criteria.items():
-        ours, theirs = criterion.measure(chosen), criterion.measure(whole)
-        results["selected"][name] = _estimate(ours)
-        results["all_columns"][name] = _estimate(theirs)
-        results["difference"][name] = _estimate((ours[0] - theirs[0], ours[1] - theirs[1]))
+        chosen, chosen_influence = criterion.measure(chosen_scores)
+        full, full_influence = criterion.measure(all_scores)
+        gap = Difference.from_influence(chosen - full, chosen_influence - full_influence)
+        results["selected"][name] = Difference.from_influence(chosen, chosen_influence).range()
+        results["all_columns"][name] = Difference.from_influence(full, full_influence).range()
+        results["difference"][name] = gap.range()
     return {"claims": len(split.judge), "frauds": int(sample.fraud[split.judge].sum())} | results

@@ -1,4 +1,8 @@
-"""One stage's results as tables: each candidate's figures, the leader, and how sure that is."""
+"""Rank the candidate models of one stage of a study, and compare each with the leader.
+
+A candidate is a pipeline that was fitted and tested on every fold. The leader is the best by the
+stage's criterion. A measure is a figure such as the AUC or the miss rate.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.sample import Sample
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.money import Performance
 from claimsift.evaluation.ranges import Estimate
 from claimsift.evaluation.rates import Confusion, stability
@@ -20,43 +25,49 @@ from claimsift.study.comparison import (
     cheapest_by_fraud_cost,
     compare_costs,
     dominated_by,
-    over_claims,
-    over_folds,
 )
 from claimsift.study.criteria import CRITERIA, MEASURES
 from claimsift.study.folds import ClaimUsage, Protocol
 from claimsift.study.stages import Pipeline
 
-_OVERFIT = 1.1
+# A candidate is overfit if its held-out error is more than this multiple of its training error.
+_OVERFIT_RATIO = 1.1
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A pipeline with what `judge` returned for each of its folds."""
+    """A pipeline with its results on each fold, as `study.trial.judge` returned them."""
 
     pipeline: Pipeline
     folds: Sequence[Mapping[str, Any]]
 
     @property
     def error(self) -> str | None:
+        """The message of the first fold that failed, or None if all ran."""
         return next((fold["error"] for fold in self.folds if "error" in fold), None)
 
     def values(self, measure: str, part: str = "test") -> np.ndarray:
+        """Return a measure's value in each fold, on the "test" or the "validation" claims.
+
+        The part "left_out" gives a row of jackknife values for each fold.
+        """
         return np.array([fold[part][measure] for fold in self.folds], float)
 
     def for_choosing(self, measure: str) -> np.ndarray:
-        """A measure's values for choosing a leader: never those of a holdout's test part."""
+        """Return a measure's values for choosing a leader: never those of a holdout's test part."""
         return self.values(measure, "validation" if "validation" in self.folds[0] else "test")
 
     @property
     def performance(self) -> Performance:
-        rates = (float(self.values(rate).mean()) for rate in ("miss_rate", "false_alarm_rate"))
-        return Performance(next(rates), next(rates), self.pipeline.running_cost)
+        """The mean error rates over folds, and the running cost."""
+        miss_rate = float(self.values("miss_rate").mean())
+        false_alarm_rate = float(self.values("false_alarm_rate").mean())
+        return Performance(miss_rate, false_alarm_rate, self.pipeline.running_cost)
 
 
 @dataclass(frozen=True)
 class Spread:
-    """A measure over folds."""
+    """A measure's distribution over folds. `stability` is the interquartile range over the mean."""
 
     minimum: float
     first_quartile: float
@@ -68,6 +79,7 @@ class Spread:
 
 
 def spread(values: np.ndarray) -> Spread:
+    """Summarise a measure's values over folds."""
     least, first, median, third, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist()
     return Spread(least, first, median, float(values.mean()), third, most, stability(values))
 
@@ -104,11 +116,13 @@ class CandidateResult:
 class StageRanking:
     """A stage's candidates in order, each compared with the leader.
 
-    `standings` are best first by `ranked_on`. `compared_on` is a measure of the judged claims.
-    `level` names the candidates whose difference from the leader may be noise, and `ahead` those
-    that clearly beat it on the judged claims. `after_choice` is the compared measure where each
-    fold judges the leader of other folds. That is possible in `after_choice_folds` folds, and
-    `before_choice` is the leader's own figure in the same ones.
+    `standings` are best first by the measure `ranked_on`, and their differences are in the measure
+    `compared_on`. `level` names the candidates whose difference from the leader may be noise, and
+    `ahead` those that clearly beat it on the test claims.
+
+    Picking the best of many flatters the leader. `after_choice` avoids that: it is the mean of the
+    compared measure when each fold tests the candidate that leads in other folds. That is possible
+    in `after_choice_folds` folds, and `before_choice` is the leader's own mean in the same ones.
     """
 
     ranked_on: str
@@ -123,7 +137,7 @@ class StageRanking:
 
 
 def best_first(outcomes: Sequence[Outcome], criterion: str) -> list[Outcome]:
-    """The outcomes that ran on every fold, best first. Ties keep the plan's order."""
+    """Return the outcomes that ran on every fold, best first. Ties keep the plan's order."""
     measure = CRITERIA[criterion]
     return sorted(
         (outcome for outcome in outcomes if outcome.error is None),
@@ -133,20 +147,26 @@ def best_first(outcomes: Sequence[Outcome], criterion: str) -> list[Outcome]:
     )
 
 
-def _estimate(outcome: Outcome, less: Outcome | None, measure: str, sizes: ClaimUsage) -> Estimate:
-    values = outcome.values(measure) - (less.values(measure) if less else 0)
-    if len(values) > 1:
-        return over_folds(values, sizes.test / sizes.training)
-    left_out = outcome.values(measure, "left_out") - (
-        less.values(measure, "left_out") if less else 0
-    )
-    return over_claims(float(values[0]), left_out[0])
+def _estimate(
+    outcome: Outcome, baseline: Outcome | None, measure: str, sizes: ClaimUsage
+) -> Estimate:
+    """Return a measure, minus that of any `baseline`, with its 90% range.
+
+    The range comes from the spread over folds, or from a jackknife if there is only one fold.
+    """
+
+    def gaps(part: str) -> np.ndarray:
+        return outcome.values(measure, part) - (baseline.values(measure, part) if baseline else 0)
+
+    if len(outcome.folds) > 1:
+        return Difference.from_folds(gaps("test"), sizes.test / sizes.training).range()
+    return Difference.from_jackknife(float(gaps("test")[0]), gaps("left_out")[0]).range()
 
 
 def _leaders_of_other_folds(
     outcomes: Sequence[Outcome], ranked_on: str, protocol: Protocol
 ) -> dict[int, Outcome]:
-    """For each fold that has other folds to choose on, the candidate that leads in those."""
+    """Map each fold that has other folds to choose on to the candidate that leads in those."""
     scores = MEASURES[ranked_on].as_score(
         np.array([outcome.values(ranked_on) for outcome in outcomes])
     )
@@ -158,6 +178,7 @@ def _leaders_of_other_folds(
 
 
 def _mean_over_folds(by_fold: Mapping[int, Outcome], measure: str) -> float | None:
+    """Return the mean of a measure, taking each fold from its own candidate. None if empty."""
     values = [outcome.values(measure)[fold] for fold, outcome in by_fold.items()]
     return float(np.mean(values)) if values else None
 
@@ -172,23 +193,27 @@ def rank(
 ) -> StageRanking:
     """Compare each candidate with the leader. `ranked` comes from `best_first`.
 
-    `followed` are the claims of the folds' predictions.
+    `sizes` counts the training and test claims of a fold. `followed` are the claims that every
+    bootstrap fold predicted, from which bias and variance are estimated.
     """
     ranked_on = CRITERIA[criterion]
     compared_on = "total_error" if ranked_on == "structural_risk" else ranked_on
-    leader, performances = (
-        ranked[0],
-        {outcome.pipeline.name: outcome.performance for outcome in ranked},
-    )
+    leader = ranked[0]
+    performances = {outcome.pipeline.name: outcome.performance for outcome in ranked}
 
     def summarise(outcome: Outcome) -> CandidateResult:
-        first, name = outcome.folds[0], outcome.pipeline.name
+        first = outcome.folds[0]
+        name = outcome.pipeline.name
         training_error = float(np.mean([fold["training_error"] for fold in outcome.folds]))
         pair = {leader.pipeline.name: performances[leader.pipeline.name], name: performances[name]}
         searches = [fold["search"] for fold in outcome.folds if "search" in fold]
+        times_kept = Counter(column for search in searches for column in search["columns"])
         counts = ("caught", "missed", "false_alarms", "cleared")
-        rates = float(outcome.values("total_error").mean()), performances[name].miss_rate
-        said = [fold["predictions"] for fold in outcome.folds if "predictions" in fold]
+        hoeffding = None
+        if sizes.fewest:
+            rates = float(outcome.values("total_error").mean()), performances[name].miss_rate
+            hoeffding = hoeffding_bounds(len(ranked), *sizes.fewest, *rates)
+        predictions = [fold["predictions"] for fold in outcome.folds if "predictions" in fold]
         return CandidateResult(
             name=name,
             entry=outcome.pipeline.description,
@@ -204,33 +229,36 @@ def rank(
             dominated_by=len(dominated_by(performances[name], performances)),
             confusion=Confusion(*(float(outcome.values(count).sum()) for count in counts)),
             training_error=training_error,
-            overfit=bool(outcome.for_choosing("total_error").mean() > _OVERFIT * training_error),
+            overfit=bool(
+                outcome.for_choosing("total_error").mean() > _OVERFIT_RATIO * training_error
+            ),
             bounds=first["bounds"],
-            hoeffding=sizes.fewest and hoeffding_bounds(len(ranked), *sizes.fewest, *rates),
-            bias_variance=bias_variance(said, followed) if said else None,
+            hoeffding=hoeffding,
+            bias_variance=bias_variance(predictions, followed) if predictions else None,
             roc=np.mean([fold["roc"] for fold in outcome.folds], axis=0).round(5).tolist(),
             searches=searches,
-            columns_kept=dict(Counter(n for s in searches for n in s["columns"]).most_common()),
+            columns_kept=dict(times_kept.most_common()),
         )
 
     standings = [summarise(outcome) for outcome in ranked]
     sign = 1 if MEASURES[compared_on].higher_is_better else -1
-    clear = {
+    clear_gaps = {
         result.name: result.difference.value for result in standings if _is_clear(result.difference)
     }
-    picked = _leaders_of_other_folds(ranked, ranked_on, protocol)
+    fold_leaders = _leaders_of_other_folds(ranked, ranked_on, protocol)
     return StageRanking(
         ranked_on,
         compared_on,
         standings,
-        [result.name for result in standings[1:] if result.name not in clear],
-        [name for name, difference in clear.items() if sign * difference > 0],
-        _mean_over_folds(picked, compared_on),
-        _mean_over_folds(dict.fromkeys(picked, leader), compared_on),
-        len(picked),
+        [result.name for result in standings[1:] if result.name not in clear_gaps],
+        [name for name, difference in clear_gaps.items() if sign * difference > 0],
+        _mean_over_folds(fold_leaders, compared_on),
+        _mean_over_folds(dict.fromkeys(fold_leaders, leader), compared_on),
+        len(fold_leaders),
         cheapest_by_fraud_cost(performances, costs),
     )
 
 
 def _is_clear(difference: Estimate) -> bool:
+    """Return whether the range of a difference excludes zero."""
     return difference.low > 0 or difference.high < 0

@@ -1,4 +1,8 @@
-"""Two saved models side by side on the same claims."""
+"""Compare two saved fraud models, A and B, on the same claims and at the same capacity.
+
+The capacity is the number of claims referred for investigation. A `Pair` is both models with the
+batch, and a `Side` is one of them. "Swaps" are the claims that only one model refers.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -40,17 +44,25 @@ _CURVE_POINTS = 20
 _CURVE_REACH = 0.25
 
 
-def _priced_by(pair: Pair) -> Side | None:
-    """The model whose costs price both: one with amounts if any, and else the outcomes' reader."""
+def _pricing_side(pair: Pair) -> Side | None:
+    """Return the model whose costs price both, or None unless both have costs.
+
+    One that knows claims' amounts is preferred, and then the one that read the outcomes.
+    """
     if not all(side.model.policy.money for side in pair.sides):
         return None
-    return max(pair.sides, key=lambda s: (bool(s.model.roles.amount), s.batch is pair.shared))
+    return max(
+        pair.sides, key=lambda side: (bool(side.model.roles.amount), side.batch is pair.shared)
+    )
 
 
 def _figures(
     pair: Pair, referrals: Referrals, checked: CheckedClaims, priced_by: Side | None
 ) -> dict[str, PairedMetric]:
-    figures: dict[str, PairedMetric | None] = {**ranking_figures(pair)} if checked.rankings else {}
+    """Return the paired figures that the checked claims can fairly show."""
+    figures: dict[str, PairedMetric | None] = {}
+    if checked.rankings:
+        figures.update(ranking_figures(pair))
     if checked.swaps:
         figures["frauds_caught"] = frauds_caught(pair.shared, referrals)
         if priced_by and (money := priced_by.model.policy.money):
@@ -60,10 +72,10 @@ def _figures(
 
 
 def _by_capacity(pair: Pair, referrals: Referrals) -> list[dict[str, Any]]:
-    """The frauds caught at other capacities, and at this one."""
+    """Tabulate the frauds that each model catches at a range of capacities, including this one."""
     claims = float(pair.shared.row_weight.sum())
-    reach = min(max(_CURVE_REACH * claims, 2 * referrals.capacity), claims)
-    steps = np.linspace(0, reach, _CURVE_POINTS + 1).round().astype(int).tolist()
+    largest = min(max(_CURVE_REACH * claims, 2 * referrals.capacity), claims)
+    steps = np.linspace(0, largest, _CURVE_POINTS + 1).round().astype(int).tolist()
     return [
         {"capacity": count, "a": caught.a, "b": caught.b, "difference": caught.difference}
         for count in sorted({*steps, referrals.capacity})
@@ -74,25 +86,27 @@ def _by_capacity(pair: Pair, referrals: Referrals) -> list[dict[str, Any]]:
 def _rates_by_group(
     pair: Pair, referrals: Referrals, checked: CheckedClaims
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
-    """Both models' rates at equal capacity, by each column that either of them protects."""
+    """Return both models' fairness tables and findings, for the columns that either protects."""
     columns = {
         pair.table.find(column.name) or column.name: column
         for side in pair.sides
         for column in side.batch.protected
     }
-    shared, tables, findings = pair.shared, [], []
+    shared = pair.shared
+    tables, findings = [], []
     outcome = shared.outcome if checked.representative else None
     for side, referred in zip(pair.sides, referrals.referred, strict=True):
         features = side.batch.assessment.batch.features
         treated = TreatedClaims(features, referred, outcome, shared.weight, shared.row_weight)
-        rates, found = fairness(side.model, treated, list(columns.values()))
+        rates, side_findings = fairness(side.model, treated, list(columns.values()))
         tables.append(rates)
-        findings.append(found)
+        findings.append(side_findings)
     both = [{"column": a["column"], "a": a, "b": b} for a, b in zip(*tables, strict=True)]
     return both, by_model(findings[0], findings[1])
 
 
-def _described(side: Side, pair: Pair) -> dict[str, Any]:
+def _describe_model(side: Side, pair: Pair) -> dict[str, Any]:
+    """Describe one model for the report."""
     return {
         "file": side.saved.file,
         "sha256": side.saved.sha256,
@@ -111,18 +125,24 @@ def compare_models(
     request: MonitorOptions,
     capacity: int | float | None = None,
 ) -> dict[str, Any]:
-    """Compare at a `capacity`, a count or a share. The result is all that any report says."""
+    """Compare two models at a `capacity`, which is a count (int) or a share (float) of the claims.
+
+    The result holds everything that the terminal, the JSON and the report show.
+    """
     with stage("Reading and scoring claims"):
         whole = read_pair(a, b, source, request)
     seen = without_seen_claims(whole)
-    pair, priced_by = seen.pair, _priced_by(whole)
+    pair = seen.pair
+    priced_by = _pricing_side(whole)
     referrals = referrals_at(pair, capacity_share(whole, capacity))
     checked = checked_claims(pair, referrals)
     figures = _figures(pair, referrals, checked, priced_by)
-    complete, counted = has_every_claim(pair), pair.shared.row_weight > 0
-    groups, on_groups = _rates_by_group(pair, referrals, checked) if complete else ([], [])
+    complete = has_every_claim(pair)
+    counted = pair.shared.row_weight > 0
+    groups, fairness_findings = _rates_by_group(pair, referrals, checked) if complete else ([], [])
     findings = [*checked.findings, *seen.findings, *crowded_out(pair, referrals)]
     decided = counted & pair.shared.outcomes.decided
+    money = {"model": priced_by.label, "terms": priced_by.model.policy.money} if priced_by else None
     return {
         "file": source_name(source) or pair.table.source,
         "rows": len(pair.table),
@@ -130,11 +150,11 @@ def compare_models(
         "checked": int(decided.sum()),
         "frauds_found": int(pair.shared.outcome[decided].sum()),
         "capacity": referrals.capacity if complete else None,
-        "models": {side.label.lower(): _described(side, pair) for side in pair.sides},
+        "models": {side.label.lower(): _describe_model(side, pair) for side in pair.sides},
         "verdict": verdict_on(figures, seen, checked),
-        "findings": worst_first([*findings, *pair.notices, *on_groups]),
+        "findings": worst_first([*findings, *pair.notices, *fairness_findings]),
         "figures": {key: figures.get(key) for key in _FIGURES},
-        "money": priced_by and {"model": priced_by.label, "terms": priced_by.model.policy.money},
+        "money": money,
         "by_capacity": _by_capacity(pair, referrals) if checked.representative else [],
         "swaps": swapped_claims(pair, referrals, checked.swaps) if complete else None,
         "fairness": groups,

@@ -1,19 +1,30 @@
-"""Paired differences between two models, B less A, with ranges.
+"""Measure two fraud models on the same claims, and give B's figures minus A's with ranges.
 
-Both are judged on the same claims, so a difference's variance comes from each claim's influence on
-one figure less its influence on the other. At equal capacity only the swapped claims count.
+A difference's variance comes from each claim's influence on one model's figure, less its influence
+on the other's. At equal capacity only the "swaps" count: the claims that just one model refers.
+`shared` is the batch with the outcomes that both models are measured on.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.money import Money
-from claimsift.evaluation.ranges import Estimate, normal_range, wilson_range
-from claimsift.evaluation.ranking import effective_count, gains_curve, percentile_rank
+from claimsift.evaluation.ranges import (
+    Estimate,
+    range_of_difference,
+    wilson_range,
+    z_for_level,
+)
+from claimsift.evaluation.ranking import (
+    effective_count,
+    gains_curve,
+    percentile_rank,
+    typical_weight,
+)
 from claimsift.evaluation.variance import auc_influence, average_precision_influence, mean_influence
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.comparison.labels import Label
@@ -21,12 +32,15 @@ from claimsift.monitoring.comparison.reading import Pair
 from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
 
-_SHOWN = 0.9
-# The AUC and one figure at capacity can name a winner, so chance names one at most 7 times in 100.
-_CLEAR_AUC, _CLEAR_OTHER = 0.95, 0.98
+_SHOWN_LEVEL = 0.9
+# The confidence levels at which a figure names a winner. The AUC and one figure at capacity can,
+# so chance names one at most 7 times in 100.
+_AUC_LEVEL = 0.95
+_OTHER_LEVEL = 0.98
 # Among enough claims any gap is beyond chance, so it must also be large enough to matter.
-_LEAST_AUC_GAP, _LEAST_RELATIVE_GAP = 0.005, 0.02
-_MIN_DEGREES = 3
+_LEAST_AUC_GAP = 0.005
+_LEAST_RELATIVE_GAP = 0.02
+_MIN_DEGREES_OF_FREEDOM = 3
 
 
 @dataclass(frozen=True)
@@ -43,67 +57,68 @@ class PairedMetric:
 
 
 def lead(difference: Estimate) -> Label | None:
-    """The model that is ahead over the whole range."""
-    return "B" if difference.low > 0 else "A" if difference.high < 0 else None
+    """Return the model that is ahead over the whole range of B minus A, if either is."""
+    if difference.low > 0:
+        return "B"
+    return "A" if difference.high < 0 else None
 
 
-def _figure(
+def _paired_metric(
     a: float,
     b: float,
     range_at: Callable[[float], Estimate],
-    level: float = _CLEAR_OTHER,
-    least: float | None = None,
+    level: float = _OTHER_LEVEL,
+    least_gap: float | None = None,
 ) -> PairedMetric:
-    least = _LEAST_RELATIVE_GAP * max(abs(a), abs(b)) if least is None else least
-    return PairedMetric(
-        a, b, range_at(_SHOWN), lead(range_at(level)) if abs(b - a) >= least else None
-    )
+    """Compare two figures. `range_at` gives the range of B minus A at any confidence level.
 
-
-def _student(value: float, influence: np.ndarray, unseen: float) -> Callable[[float], Estimate]:
-    """Student's range at any level. Where a few claims hold the variance, it has few degrees.
-
-    `unseen` is the influence of one more fraud, which the checks may have just missed.
+    A model is better if it leads at `level`, and by `least_gap`, which is relative by default.
     """
-    squares = influence**2
-    degrees = max(effective_count(squares), _MIN_DEGREES)
-    variance = float(squares.sum()) + unseen**2
-    return lambda level: normal_range(value, variance, float(stdtrit(degrees, (1 + level) / 2)))
+    if least_gap is None:
+        least_gap = _LEAST_RELATIVE_GAP * max(abs(a), abs(b))
+    better = lead(range_at(level)) if abs(b - a) >= least_gap else None
+    return PairedMetric(a, b, range_at(_SHOWN_LEVEL), better)
 
 
-def _typical(weight: np.ndarray) -> float:
-    return float(weight.sum()) / effective_count(weight)
+def _difference(gap: float, influence: np.ndarray, one_fraud: float) -> Difference:
+    """Return a gap that has few degrees of freedom if a few claims hold most of its variance.
+
+    `one_fraud` is the influence of one more fraud, which the checks may have just missed.
+    """
+    degrees = max(effective_count(influence**2), _MIN_DEGREES_OF_FREEDOM)
+    difference = Difference.from_influence(gap, influence, one_fraud**2)
+    return replace(difference, degrees_of_freedom=degrees)
 
 
 def ranking_figures(pair: Pair) -> dict[str, PairedMetric]:
-    """The AUC and the average precision, or nothing unless both classes are known."""
+    """Compare the AUC and the average precision, or nothing unless both classes are known."""
     judged = pair.shared.weight > 0
     fraud, weight = pair.shared.outcome[judged] == 1, pair.shared.weight[judged]
     if fraud.all() or not fraud.any():
         return {}
     scores = [side.batch.assessment.decisions.score[judged] for side in pair.sides]
     a, b = (gains_curve(score, fraud, weight) for score in scores)
-    moved = np.subtract(*(percentile_rank(score, weight) for score in scores))
-    unseen = math.sqrt(np.average(moved**2, weights=weight)) * _typical(weight)
-    unseen /= weight[fraud].sum() + _typical(weight)
+    # One more fraud would move a gap by the typical gap in rank, times its share of the frauds.
+    rank_gaps = np.subtract(*(percentile_rank(score, weight) for score in scores))
+    one_fraud = math.sqrt(np.average(rank_gaps**2, weights=weight)) * typical_weight(weight)
+    one_fraud /= weight[fraud].sum() + typical_weight(weight)
 
-    def ranges(gap: float, influence: Callable[..., np.ndarray]) -> Callable[[float], Estimate]:
+    def paired(gap: float, influence: Callable[..., np.ndarray]) -> Difference:
         on_a, on_b = (influence(score, fraud, weight) for score in scores)
-        return _student(gap, on_b - on_a, unseen)
+        return _difference(gap, on_b - on_a, one_fraud)
 
-    precisions = a.average_precision, b.average_precision
+    auc_gap = paired(b.auc - a.auc, auc_influence)
+    precision_gap = paired(b.average_precision - a.average_precision, average_precision_influence)
     return {
-        "auc": _figure(
-            a.auc, b.auc, ranges(b.auc - a.auc, auc_influence), _CLEAR_AUC, _LEAST_AUC_GAP
-        ),
-        "average_precision": _figure(
-            *precisions, ranges(precisions[1] - precisions[0], average_precision_influence)
+        "auc": _paired_metric(a.auc, b.auc, auc_gap.range, _AUC_LEVEL, _LEAST_AUC_GAP),
+        "average_precision": _paired_metric(
+            a.average_precision, b.average_precision, precision_gap.range
         ),
     }
 
 
 def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric | None:
-    """The frauds referred at equal capacity, with Newcombe's range for the swaps' difference."""
+    """Compare the frauds referred at equal capacity, or return None if checks cannot show them."""
     groups = referrals.both, *referrals.swaps
     counts = [frauds.value for rows in groups if (frauds := frauds_among(shared, rows))]
     if len(counts) < len(groups):
@@ -115,17 +130,18 @@ def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric 
         return wilson_range(frauds / (size or 1), shared.evidence(rows), z).times(size)
 
     def range_at(level: float) -> Estimate:
-        z, gap = float(ndtri((1 + level) / 2)), only_b - only_a
-        a, b = count_at(only_a, groups[1], z), count_at(only_b, groups[2], z)
-        below = math.hypot(b.value - b.low, a.high - a.value)
-        return Estimate(gap, gap - below, gap + math.hypot(b.high - b.value, a.value - a.low))
+        z = z_for_level(level)
+        return range_of_difference(count_at(only_b, groups[2], z), count_at(only_a, groups[1], z))
 
-    return _figure(common + only_a, common + only_b, range_at)
+    return _paired_metric(common + only_a, common + only_b, range_at)
 
 
 @dataclass(frozen=True)
 class _Saved:
-    """The money that referring some claims saves, and what its variance is made of."""
+    """The `total` money that referring some claims saves.
+
+    `influence` is each claim's influence on it, and `one_fraud` that of one more typical fraud.
+    """
 
     total: float
     influence: np.ndarray
@@ -135,6 +151,7 @@ class _Saved:
 def _saved(
     shared: MonitoredBatch, rows: np.ndarray, money: Money, amount: np.ndarray | None
 ) -> _Saved | None:
+    """Estimate the money saved on the claims that `rows` marks. None if none was checked."""
     size, weight = float(shared.row_weight[rows].sum()), shared.weight[rows]
     if not weight.any():
         return None if size else _Saved(0.0, weight, 0.0)
@@ -151,12 +168,12 @@ def _saved(
 def saving(
     shared: MonitoredBatch, referrals: Referrals, money: Money, amount: np.ndarray | None
 ) -> PairedMetric | None:
-    """The money saved at equal capacity, counted on the same terms for both."""
+    """Compare the money saved at equal capacity on the same terms, or return None if unknown."""
     both, a, b = (
         _saved(shared, rows, money, amount) for rows in (referrals.both, *referrals.swaps)
     )
     if not (both and a and b):
         return None
-    influence, unseen = np.r_[a.influence, b.influence], max(a.one_fraud, b.one_fraud)
-    ranges = _student(b.total - a.total, influence, unseen)
-    return _figure(both.total + a.total, both.total + b.total, ranges)
+    influence = np.r_[a.influence, b.influence]
+    gap = _difference(b.total - a.total, influence, max(a.one_fraud, b.one_fraud))
+    return _paired_metric(both.total + a.total, both.total + b.total, gap.range)

@@ -1,4 +1,4 @@
-"""The two models' labels, and findings that say which of them they concern."""
+"""The labels "A" and "B" of two compared models, and findings that name the model concerned."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,12 +13,16 @@ LABELS: tuple[Label, Label] = "A", "B"
 def by_model(
     on_a: Sequence[Finding], on_b: Sequence[Finding], if_both: str = "Each model: "
 ) -> list[Finding]:
-    """What holds for both models, once, and the rest under each model's label."""
+    """Merge two models' findings: shared ones once, after `if_both`, and others with a label."""
     common = [finding for finding in on_a if finding in on_b]
     named = [
-        replace(f, message=f"Model {label}: " + f.message, evidence=f.evidence | {"model": label})
+        replace(
+            finding,
+            message=f"Model {label}: " + finding.message,
+            evidence=finding.evidence | {"model": label},
+        )
         for label, findings in zip(LABELS, (on_a, on_b), strict=True)
-        for f in findings
-        if f not in common
+        for finding in findings
+        if finding not in common
     ]
-    return [*(replace(f, message=if_both + f.message) for f in common), *named]
+    return [*(replace(finding, message=if_both + finding.message) for finding in common), *named]

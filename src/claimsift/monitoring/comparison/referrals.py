@@ -1,4 +1,4 @@
-"""Whom each model refers when both have the same capacity."""
+"""Work out which claims each of two models, A and B, refers when both have the same capacity."""
 
 from dataclasses import dataclass
 
@@ -15,17 +15,22 @@ _SHARE_WITHOUT_A_PLAN = 0.1
 
 @dataclass(frozen=True)
 class Referrals:
-    """Each claim's rank by A and by B, from 1. It is infinite for a row that cannot be referred."""
+    """Each claim's rank by A and by B, from 1, and the number of claims that each refers.
+
+    The rank is infinite for a row that cannot be referred.
+    """
 
     ranks: tuple[np.ndarray, np.ndarray]
     capacity: int
 
     @property
     def referred(self) -> tuple[np.ndarray, np.ndarray]:
+        """The masks of the claims that A refers, and that B refers."""
         return self.ranks[0] <= self.capacity, self.ranks[1] <= self.capacity
 
     @property
     def both(self) -> np.ndarray:
+        """The mask of the claims that both models refer."""
         a, b = self.referred
         return a & b
 
@@ -37,14 +42,19 @@ class Referrals:
 
 
 def _ranks(priority: np.ndarray, row_weight: np.ndarray) -> np.ndarray:
-    """A claim ranks after all the claims that better rows stand for."""
-    order, ranks = np.argsort(-priority, kind="stable"), np.empty(len(priority))
+    """Rank rows by falling priority. A row takes up as many places as the claims it stands for."""
+    order = np.argsort(-priority, kind="stable")
+    ranks = np.empty(len(priority))
     ranks[order] = row_weight[order].cumsum().round()
     return np.where(row_weight > 0, ranks, np.inf)
 
 
 def capacity_share(pair: Pair, capacity: int | float | None) -> float:
-    """The share of the file to refer: as asked, as its worklist did, or the smaller plan."""
+    """Return the share of the claims to refer.
+
+    It is `capacity` if given, as a count or a share. Otherwise it is the share that the file's
+    worklist referred, or else the smaller of the shares that the models were trained to refer.
+    """
     shared = pair.shared
     claims = float(shared.row_weight.sum())
     if capacity is not None:
@@ -56,7 +66,7 @@ def capacity_share(pair: Pair, capacity: int | float | None) -> float:
 
 
 def referrals_at(pair: Pair, share: float) -> Referrals:
-    """Each model's best `share` of the claims, as a worklist of that capacity refers them."""
+    """Refer each model's top `share` of the claims, except for those that a rule clears."""
     row_weight, fired = pair.shared.row_weight, pair.shared.fired
     capacity = max(round(share * float(row_weight.sum())), 1)
     if fired is not None:
@@ -66,7 +76,7 @@ def referrals_at(pair: Pair, share: float) -> Referrals:
 
 
 def crowded_out(pair: Pair, referrals: Referrals) -> list[Finding]:
-    """A warning if the rules alone fill the capacity, and leave the models little to decide."""
+    """Warn if the rules alone fill the capacity, and leave the models little to decide."""
     if (fired := pair.shared.fired) is None:
         return []
     ranking = Ranking(referrals.ranks[0], referrals.referred[0])

@@ -1,4 +1,7 @@
-"""Claims that a model may have been trained on. They flatter it, and so must not judge it."""
+"""Keep claims that a model may have been trained on out of a comparison, as they flatter it.
+
+A `Pair` is two models with the same batch of claims, and a `Side` is one of those models.
+"""
 
 from dataclasses import dataclass
 
@@ -7,7 +10,9 @@ from claimsift.monitoring.comparison.labels import Label, by_model
 from claimsift.monitoring.comparison.reading import Pair, Side
 from claimsift.monitoring.delivered import delivered_by
 
+# A verdict needs at least this many frauds, and as many honest claims.
 MIN_FRAUDS = 10
+# Leaving out this share of the claims raises a warning.
 _NOTABLE_SHARE = 0.05
 # How far the whole range of an AUC may lie above its forecast's before that needs explaining.
 _PLAUSIBLE_GAIN = 0.02
@@ -30,8 +35,8 @@ class SeenClaims:
     findings: list[Finding]
 
 
-def _too_good(side: Side) -> Finding | None:
-    """Without a time, only an AUC far above the forecast shows that a model knows the claims."""
+def _implausible_auc_finding(side: Side) -> Finding | None:
+    """Warn of an AUC far above the forecast: without a time, the only sign of seen claims."""
     batch, expected = side.batch, side.model.expected.get("auc")
     if batch.time is not None or expected is None or not batch.has_outcomes:
         return None
@@ -45,7 +50,8 @@ def _too_good(side: Side) -> Finding | None:
     return Finding("overlaps-training", "warning", None, message, _HINT)
 
 
-def _overlap(side: Side, pair: Pair, left_out: bool) -> Finding:
+def _overlap_finding(side: Side, pair: Pair, left_out: bool) -> Finding:
+    """Report the claims from a model's training period, and whether they are `left_out`."""
     row_weight = pair.shared.row_weight
     count, claims = float(row_weight @ side.seen), float(row_weight.sum())
     message = (
@@ -75,7 +81,9 @@ def without_seen_claims(pair: Pair) -> SeenClaims:
     findings, flattered = [], []
     for side in pair.sides:
         overlaps = bool(pair.shared.row_weight @ side.seen)
-        finding = _overlap(side, pair, left_out) if overlaps else _too_good(side)
+        finding = (
+            _overlap_finding(side, pair, left_out) if overlaps else _implausible_auc_finding(side)
+        )
         untimed = [] if side.model.roles.time else [_UNTIMED]
         findings.append([finding] if finding else untimed)
         if finding and not (overlaps and left_out):

@@ -1,4 +1,4 @@
-"""The claims that only one of two models refers."""
+"""List the "swaps" in a comparison of two models: the claims that only one of them refers."""
 
 from typing import Any
 
@@ -10,8 +10,8 @@ from claimsift.monitoring.delivered import frauds_among
 from claimsift.scoring.reasons.fraud import reasons_for
 
 
-def id_column(pair: Pair) -> str | None:
-    """The file's column that either model knows to name a claim."""
+def _id_column(pair: Pair) -> str | None:
+    """Return a column of the file that either model knows as a claim's identifier, if any."""
     models = [side.model for side in pair.sides]
     names = [name for model in models for name in (*model.roles.claim_key, *model.roles.ids)]
     names += [name for model in models for name in model.facts.id_columns]
@@ -19,6 +19,7 @@ def id_column(pair: Pair) -> str | None:
 
 
 def _totals(pair: Pair, rows: np.ndarray, estimable: bool) -> dict[str, Any]:
+    """Count the claims that `rows` marks. Their frauds are estimated only if `estimable`."""
     decided = rows & pair.shared.outcomes.decided
     return {
         "claims": round(float(pair.shared.row_weight[rows].sum())),
@@ -31,12 +32,13 @@ def _totals(pair: Pair, rows: np.ndarray, estimable: bool) -> dict[str, Any]:
 def _listed(
     pair: Pair, referrals: Referrals, side: Side, marked: np.ndarray
 ) -> list[dict[str, Any]]:
-    """The claims, the best first, each with the first reason of the model that refers it."""
+    """List the `marked` claims by rank, each with the main reason of the model that refers it."""
     rows = np.flatnonzero(marked)
     rows = rows[np.argsort(np.minimum(*referrals.ranks)[rows], kind="stable")]
     if not rows.size:
         return []
-    name, outcomes = id_column(pair), pair.shared.outcomes
+    name = _id_column(pair)
+    outcomes = pair.shared.outcomes
     ids = pair.table.cells[name].take(rows).to_pylist() if name else [None] * len(rows)
     reasons = reasons_for(side.model, side.batch.assessment.batch, marked).texts[:, 0]
     decided = outcomes.decided
@@ -54,10 +56,17 @@ def _listed(
 
 
 def swapped_claims(pair: Pair, referrals: Referrals, estimable: bool) -> dict[str, Any]:
-    """What both refer, and what only one does. Their frauds are given if they are `estimable`."""
+    """Describe the claims that both models refer, and those that only one does.
+
+    `estimable` says that the checks allow a fair estimate of the frauds among them.
+    """
     swaps = {
         f"only_{side.label.lower()}": _totals(pair, rows, estimable)
         | {"listed": _listed(pair, referrals, side, rows)}
         for side, rows in zip(pair.sides, referrals.swaps, strict=True)
     }
-    return {"id_column": id_column(pair), "both": _totals(pair, referrals.both, estimable), **swaps}
+    return {
+        "id_column": _id_column(pair),
+        "both": _totals(pair, referrals.both, estimable),
+        **swaps,
+    }

@@ -1,4 +1,8 @@
-"""Which of two models is better, or why these claims cannot tell."""
+"""Say which of two fraud models, A and B, is better, or why these claims cannot tell.
+
+A model is "flattered" if it may have been trained on the claims. "Swaps" are the claims that only
+one model refers.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +11,6 @@ from typing import Literal
 import numpy as np
 from scipy.stats import rankdata
 
-from claimsift.evaluation.ranges import Estimate
 from claimsift.monitoring.comparison.checked_claims import CheckedClaims
 from claimsift.monitoring.comparison.differences import PairedMetric, lead
 from claimsift.monitoring.comparison.labels import Label
@@ -25,6 +28,7 @@ Basis = Literal[
     "unchecked",
 ]
 _CANNOT_TELL = "These claims cannot tell which model is better"
+# Each deciding figure's name in a sentence, and its number format.
 _SUBJECTS = {
     "auc": ("AUC", ".3f"),
     "saving": ("saving at equal capacity", ",.0f"),
@@ -34,7 +38,7 @@ _SUBJECTS = {
 
 @dataclass(frozen=True)
 class ComparisonVerdict:
-    """`winner` is None unless `basis` is "clear"."""
+    """The result of a comparison. `basis` says why, and `winner` is None unless it is "clear"."""
 
     winner: Label | None
     basis: Basis
@@ -42,20 +46,22 @@ class ComparisonVerdict:
     reason: str
 
 
-def _gaps(figures: Mapping[str, PairedMetric], label: Label) -> str:
-    """The figures as one model's lead over the other."""
+def _describe_gaps(figures: Mapping[str, PairedMetric], label: Label) -> str:
+    """Write a sentence for each figure, on how far the model with this label is from the other."""
     sentences = []
     for key, figure in figures.items():
-        (subject, pattern), gap = _SUBJECTS[key], figure.difference
-        if gap.value < 0:
-            gap = Estimate(-gap.value, -gap.high, -gap.low)
-        side = "higher" if (figure.difference.value >= 0) == (label == "B") else "lower"
+        subject, pattern = _SUBJECTS[key]
+        b_leads = figure.difference.value >= 0
+        gap = figure.difference if b_leads else -figure.difference
+        leader = "B" if b_leads else "A"
+        side = "higher" if label == leader else "lower"
         ends = f"{gap.low:z{pattern}} to {gap.high:z{pattern}}".replace("-", "−")
         sentences.append(f"{label}'s {subject} is {gap.value:{pattern}} {side} (90% range {ends}).")
     return " ".join(sentences)
 
 
 def _rank_alike(pair: Pair) -> bool:
+    """Return whether both models put the claims in the same order, by score and by priority."""
     a, b = (side.batch.assessment.decisions for side in pair.sides)
     return all(
         np.array_equal(rankdata(by_a), rankdata(by_b))
@@ -66,7 +72,7 @@ def _rank_alike(pair: Pair) -> bool:
 def _obstacle(
     seen: SeenClaims, checked: CheckedClaims, has_figures: bool
 ) -> ComparisonVerdict | None:
-    """Why no gap could name a winner, if anything stands in the way."""
+    """Return a verdict without a winner if no gap could name one, and otherwise None."""
     pair = seen.pair
     if pair.sides[0].saved.sha256 == pair.sides[1].saved.sha256:
         return ComparisonVerdict(
@@ -102,17 +108,17 @@ def _obstacle(
 def verdict_on(
     figures: Mapping[str, PairedMetric], seen: SeenClaims, checked: CheckedClaims
 ) -> ComparisonVerdict:
-    """A winner is clearly better in AUC or at capacity, and not behind in the other."""
+    """Name a winner if it is clearly better in AUC or at capacity, and not behind in the other."""
     at_capacity = "saving" if "saving" in figures else "frauds_caught"
     deciding = {key: figures[key] for key in ("auc", at_capacity) if key in figures}
     if obstacle := _obstacle(seen, checked, bool(deciding)):
         return obstacle
     winner = next((figure.better for figure in deciding.values() if figure.better), None)
     leads = {lead(figure.difference) for figure in deciding.values()} - {None}
-    gaps = _gaps(deciding, winner or "B")
+    gaps = _describe_gaps(deciding, winner or "B")
     if winner is None:
-        why = "too small or too uncertain to name a winner" if leads else "within chance"
-        reason = f"{gaps} That is {why}."
+        explanation = "too small or too uncertain to name a winner" if leads else "within chance"
+        reason = f"{gaps} That is {explanation}."
         if seen.flattered:
             reason += f" But {seen.flattered[0]} may have been trained on these claims."
             return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)

@@ -1,12 +1,16 @@
-"""What a check must bring to be worth its place."""
+"""Set the "bars" that a rule's claims must clear to be worth investigating.
+
+A bar is a gain per check, in money or in frauds. "random" is a little more than picking at random
+brings, "review-cost" is the cost of a check, and "borderline" is what the model's claims at the
+edge of the capacity bring, which a rule's referrals would displace.
+"""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
-from claimsift.evaluation.ranges import Estimate
+from claimsift.evaluation.ranges import Estimate, exactly
 from claimsift.monitoring.rule_review.judged import JudgedClaims
 from claimsift.scoring.model_file.policy import Policy
 
@@ -27,31 +31,30 @@ class ReviewCapacity:
 
     @classmethod
     def under(cls, policy: Policy, share: float) -> "ReviewCapacity":
+        """Return the capacity of this `share`. It binds if the policy fills a fixed capacity."""
         return cls(share, policy.capacity is not None and not policy.stops_at_break_even)
 
 
-def critical_z(chance: float, tests: int) -> float:
-    """Bonferroni's one-sided limit: luck passes any of the tests with at most this `chance`."""
-    return NormalDist().inv_cdf(1 - chance / max(tests, 1))
-
-
 def _borderline(claims: JudgedClaims, share: float, z: float) -> Estimate | None:
-    """Where only referrals were checked, the last of those stand in for the borderline."""
-    sure = claims.best(share * (1 - _BORDER))
+    """Estimate the gain from a check of the claims that the model ranks near the capacity.
+
+    Where only referrals were checked, the last of those stand in for the borderline.
+    """
+    well_inside = claims.best(share * (1 - _BORDER))
     for edge in (share * (1 + _BORDER), share):
-        if (border := claims.select(claims.best(edge) - sure)).is_measured:
+        if (border := claims.select(claims.best(edge) - well_inside)).is_measured:
             return border.gain(z)
     return None
 
 
 def bars_for(claims: JudgedClaims, capacity: ReviewCapacity, z: float) -> dict[BarKind, Estimate]:
-    """The gain of one check at each bar that these claims can show, the plainest first."""
+    """Return each bar that these claims can show, the plainest first, ± `z` standard errors."""
     bars: dict[BarKind, Estimate] = {}
     everyone = claims.select(np.ones(len(claims.size)))
     if claims.complete and everyone.is_measured and (gain := everyone.gain(z)):
         bars["random"] = gain.times(LEAST_LIFT)
     if claims.money and (cost := claims.money.review_cost):
-        bars["review-cost"] = Estimate(cost, cost, cost)
+        bars["review-cost"] = exactly(cost)
     if claims.complete and capacity.binds and (gain := _borderline(claims, capacity.share, z)):
         bars["borderline"] = gain
     return bars

@@ -1,4 +1,7 @@
-"""Rules alone, the model alone, and both, each with the same number of checks."""
+"""Compare three strategies with the same number of checks: rules alone, the model, and both.
+
+A claim's `ruling` is the rules' joint decision, as a number that rises from clear to refer.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +17,8 @@ Way = Literal["rules", "model", "both"]
 
 @dataclass(frozen=True)
 class Catch:
+    """What investigating a selection of `referred` claims yields. An unknown figure is None."""
+
     referred: float
     frauds_caught: Estimate | None
     hit_rate: Estimate | None
@@ -22,10 +27,11 @@ class Catch:
 
 @dataclass(frozen=True)
 class StrategyComparison:
-    """What each way catches in `referred` claims.
+    """What each of the strategies in `ways` catches in `referred` claims.
 
-    The leads are paired differences in the `measure`. `rules_unaided` is the catch of the claims
-    that rules refer, however many, and `model_alike` that of as many of the model's best.
+    `model_over_rules` and `both_over_model` are paired differences in the `measure`.
+    `rules_unaided` is the catch of the claims that rules refer, however many, and `model_alike`
+    that of as many of the model's highest-ranked claims.
     """
 
     referred: float
@@ -41,27 +47,31 @@ def _catch(selection: SelectedClaims) -> Catch:
     return Catch(selection.size, selection.frauds, selection.hit_rate(), selection.saving)
 
 
-def _by_red_flags(fired: FiredRules) -> np.ndarray:
-    """With no model, claims go by their ruling and then by how many red flags they raise."""
-    raising = [rule.action != "clear" for rule in fired.rules]
-    return fired.ruling * (len(raising) + 1.0) + fired.matrix[:, raising].sum(axis=1)
+def _priority_by_rules(fired: FiredRules) -> np.ndarray:
+    """Order claims by their ruling, and then by how many refer or flag rules fired."""
+    is_red_flag = [rule.action != "clear" for rule in fired.rules]
+    return fired.ruling * (len(is_red_flag) + 1.0) + fired.matrix[:, is_red_flag].sum(axis=1)
 
 
-def _by_both(claims: JudgedClaims, fired: FiredRules) -> np.ndarray:
-    places = np.unique(claims.priority, return_inverse=True)[1]
-    return fired.ruling * float(len(places)) + places
+def _priority_by_both(claims: JudgedClaims, fired: FiredRules) -> np.ndarray:
+    """Order claims by their ruling, and then by the model's priority."""
+    ranks = np.unique(claims.priority, return_inverse=True)[1]
+    return fired.ruling * float(len(ranks)) + ranks
 
 
 def compare_ways(
     claims: JudgedClaims, fired: FiredRules, share: float
 ) -> StrategyComparison | None:
-    """None where the outcomes cannot tell. Tied claims count at their expected value."""
-    # No way may reach a cleared claim, so all have only as many places as that leaves.
+    """Compare the strategies when each refers this `share`, or return None if outcomes cannot.
+
+    Tied claims count at their expected value.
+    """
+    # No strategy may reach a cleared claim, so all have only as many places as that leaves.
     share = min(share, float(claims.size @ (fired.ruling != CLEAR)) / claims.total)
     priorities: dict[Way, np.ndarray] = {
-        "rules": _by_red_flags(fired),
+        "rules": _priority_by_rules(fired),
         "model": claims.priority,
-        "both": _by_both(claims, fired),
+        "both": _priority_by_both(claims, fired),
     }
     ways = {way: claims.select(claims.best(share, order)) for way, order in priorities.items()}
     if not claims.complete or not all(selection.is_measured for selection in ways.values()):

@@ -1,4 +1,4 @@
-"""A search's terms as a rule, and as TOML that can be pasted into a rules file."""
+"""Write the conditions that a search found as a rule, in TOML to paste into a rules file."""
 
 import json
 import tomllib
@@ -16,55 +16,58 @@ _WORDS = {"include": "is", "min": "at least", "max": "at most"}
 
 @dataclass(frozen=True)
 class Draft:
-    """A rule without its action. `derived` and `when` are in TOML."""
+    """A rule without its action. In TOML, `derived` has the columns it needs, `when` its terms."""
 
     name: str
     derived: tuple[str, ...]
     when: str
 
     def toml(self, action: Action) -> str:
+        """Return the rule's full text, with this action."""
         rule = f'name = {_quoted(self.name)}\naction = "{action}"\nwhen = [\n{self.when}]\n'
         return "\n".join([*self.derived, f"[[rules]]\n{rule}"])
 
 
 def _quoted(text: str) -> str:
-    """TOML's escapes include JSON's, and it forbids one more character."""
+    """Quote text for TOML, whose escapes include JSON's, and which also forbids DEL."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _unique(name: str, taken: Sequence[str]) -> str:
+def _unique_name(name: str, taken: Sequence[str]) -> str:
+    """Return `name`, with " (2)", " (3)" and so on added until it differs from those `taken`."""
     names = (name if count == 1 else f"{name} ({count})" for count in range(1, len(taken) + 2))
     return next(name for name in names if loose_name(name) not in map(loose_name, taken))
 
 
-def _days(item: Input, until: str, rules: RuleSet) -> DaysBetween:
-    """A date input's days as a derived column: the file's own, if it has one."""
+def _days_column(item: Input, until: str, rules: RuleSet) -> DaysBetween:
+    """Return a derived column of the days from a date to `until`: the file's own, if it has one."""
     days = DaysBetween(name=item.label, start=item.name, end=until)
     for derived in rules.derived:
         if (same := days.model_copy(update={"name": derived.name})) == derived:
             return same
     return days.model_copy(
-        update={"name": _unique(days.name, [derived.name for derived in rules.derived])}
+        update={"name": _unique_name(days.name, [derived.name for derived in rules.derived])}
     )
 
 
-def _name(words: str, taken: Sequence[str]) -> str:
+def _rule_name(words: str, taken: Sequence[str]) -> str:
+    """Turn a rule's description into a valid, unique name, leaving room for a number."""
     name = tidy_spelling(words.replace(";", ","))
     name = name if len(name) <= LONGEST_NAME - 8 else name[: LONGEST_NAME - 9] + "…"
-    return _unique(name, taken)
+    return _unique_name(name, taken)
 
 
 def draft_rule(
     terms: Sequence[Term], inputs: Sequence[Input], rules: RuleSet, others: Sequence[Draft]
 ) -> Draft:
-    """A rule that can be added to the file of `rules`, with or without the `others`."""
+    """Write a rule that can be added to the file of `rules`, with or without the `others`."""
     tables: dict[str, str] = {}
     words, conditions = [], []
     for term in terms:
         item = inputs[term.position]
         column = item.name
         if item.until:
-            days = _days(item, item.until, rules)
+            days = _days_column(item, item.until, rules)
             column = days.name
             if days not in rules.derived:
                 keys = days.model_dump(exclude_none=True)
@@ -74,12 +77,14 @@ def draft_rule(
         written = f"[{_quoted(value)}]" if item.is_category else value
         words.append(f"{column} {_WORDS[term.test]} {value}")
         conditions.append(f"  {{ column = {_quoted(column)}, {term.test} = {written} }},\n")
-    name = _name(", ".join(words), [rule.name for rule in rules.rules] + [d.name for d in others])
+    name = _rule_name(
+        ", ".join(words), [rule.name for rule in rules.rules] + [draft.name for draft in others]
+    )
     return Draft(name, tuple(tables.values()), "".join(conditions))
 
 
 def as_pasted(drafts: Sequence[Draft], rules: RuleSet) -> RuleSet:
-    """The drafts alone, read back from their text beside the file's derived columns."""
+    """Parse the drafts' text into a rule set of their own, with the file's derived columns."""
     pasted = tomllib.loads("\n".join(draft.toml("flag") for draft in drafts))
     return RuleSet(
         name=rules.name,

@@ -1,15 +1,20 @@
-"""Claims with outcomes, and what checking some of them yields."""
+"""Estimate what investigating a selection of claims yields, such as those that a rule picks.
 
-import math
+Only some claims have outcomes: the referred ones, and a random audit of the others. So each outcome
+is weighted to stand for the similar claims that were not checked.
+"""
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.money import Money
-from claimsift.evaluation.ranges import Z90, Estimate, normal_range, wilson_range
+from claimsift.evaluation.ranges import Z90, Estimate, exactly, range_of_difference, wilson_range
 from claimsift.evaluation.ranking import chance_in_top_share, effective_count
 
+# Without a fair sample, a selection is measured only if this share of it was checked.
 _NEARLY_ALL = 0.9
 
 
@@ -17,10 +22,11 @@ _NEARLY_ALL = 0.9
 class JudgedClaims:
     """Claims that the model had not seen, each standing for `size` claims, which is above 0.
 
-    `weight` is the number that a claim's outcome stands for, or 0, and `maturity` the factor in it
-    that allows for frauds still to come. The claims of one `stratum` were as likely to be checked.
-    Outcomes that are not `representative` speak only for the claims that have them. Claims
-    are not `complete` if those that were not referred have been deleted.
+    `priority` is the model's order of referral. `weight` is the number of claims that an outcome
+    stands for, or 0 if it is unknown, and `maturity` is the factor in it that allows for frauds
+    still to be confirmed. `stratum` is true or false, and claims with the same value were as likely
+    to be checked. Outcomes that are not `representative` speak only for the claims that have them.
+    Claims are not `complete` if those that were not referred have been deleted.
     """
 
     priority: np.ndarray
@@ -35,35 +41,44 @@ class JudgedClaims:
     complete: bool = True
 
     def take(self, rows: np.ndarray) -> "JudgedClaims":
-        arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        """Return only the claims at `rows`."""
+        arrays = {
+            name: field[rows] for name, field in vars(self).items() if isinstance(field, np.ndarray)
+        }
         return replace(self, **arrays)
 
     @property
     def total(self) -> float:
+        """The number of claims that all rows stand for."""
         return float(self.size.sum())
 
     def stake(self, rows: np.ndarray) -> np.ndarray:
-        """What finding each claim to be fraud brings: money before the review's cost, or else 1."""
+        """Return what catching each claim as fraud brings: money before the review's cost, or 1."""
         if self.money is None:
             return np.ones(len(rows))
         amount = None if self.amount is None else self.amount[rows]
         return self.money.saving(np.ones(len(rows)), amount) + self.money.review_cost
 
     def best(self, share: float, priority: np.ndarray | None = None) -> np.ndarray:
-        """Each claim's chance of being in the best `share`, by the model or another priority."""
+        """Return each claim's chance of being in the top `share`, by the model's or another
+        priority.
+        """
         return chance_in_top_share(
             self.priority if priority is None else priority, self.size, share
         )
 
     def select(self, chosen: np.ndarray) -> "SelectedClaims":
-        """`chosen` is true or false for each claim, or its chance of being chosen."""
+        """Select claims. `chosen` is true or false for each, or its chance of being chosen."""
         rows = np.flatnonzero(chosen)
         return SelectedClaims(self, rows, chosen[rows].astype(float))
 
 
 @dataclass(frozen=True)
 class SelectedClaims:
-    """Some of the claims. Its ranges are for what such claims yield in the long run."""
+    """The claims at `rows`, each with its `chance` of being selected.
+
+    Ranges are for what such claims yield in the long run.
+    """
 
     claims: JudgedClaims
     rows: np.ndarray
@@ -71,6 +86,7 @@ class SelectedClaims:
 
     @cached_property
     def size(self) -> float:
+        """The expected number of claims selected."""
         return float(self.chance @ self.claims.size[self.rows])
 
     @property
@@ -81,84 +97,105 @@ class SelectedClaims:
         return bool(fair and checked.any())
 
     @cached_property
-    def _shares(self) -> tuple[np.ndarray, np.ndarray, float]:
+    def _outcome_shares(self) -> tuple[np.ndarray, np.ndarray, float]:
         """The rows whose outcomes count, each one's share, and the share that is only presumed.
 
         Each stratum counts by its number of claims. Where an audit drew none of a stratum's, they
         are presumed to be like the rest of that stratum.
         """
-        claims, rows, shares, presumed = self.claims, [], [], 0.0
-        for side in (True, False):
-            inside = claims.stratum[self.rows] == side
+        claims = self.claims
+        rows, shares = [], []
+        presumed = 0.0
+        for stratum in (True, False):
+            inside = claims.stratum[self.rows] == stratum
             members, chance = self.rows[inside], self.chance[inside]
-            weight, size = chance * claims.weight[members], chance @ claims.size[members]
+            weight = chance * claims.weight[members]
+            size = chance @ claims.size[members]
             if size and not weight.any() and claims.representative:
-                members = np.flatnonzero(claims.stratum == side)
-                weight, presumed = claims.weight[members], presumed + size / self.size
+                members = np.flatnonzero(claims.stratum == stratum)
+                weight = claims.weight[members]
+                presumed += size / self.size
             scale = size / weight.sum() if claims.representative and weight.any() else 1.0
             rows.append(members[weight > 0])
             shares.append(weight[weight > 0] * scale)
         share = np.concatenate(shares)
         return np.concatenate(rows), share / (share.sum() or 1), presumed
 
+    def _effective_outcomes(self, share: np.ndarray) -> float:
+        """Return the effective sample size of a mean that gives each known outcome this share."""
+        rows, _, presumed = self._outcome_shares
+        variance = share**2 @ (1 / self.claims.maturity[rows].clip(1e-12)) + presumed**2
+        return 1 / variance if variance else 0.0
+
     def _mean(self, by_stake: bool, z: float) -> Estimate | None:
+        """Estimate the frauds per claim, or with `by_stake` what they bring per claim."""
         if not self.claims.weight[self.rows].any():
             return None
-        rows, share, presumed = self._shares
+        rows, share, _ = self._outcome_shares
         worth = share * self.claims.stake(rows) if by_stake else share
-        if not (mean := float(worth.sum())):
-            return Estimate(0.0, 0.0, 0.0)
-        noise = (worth / mean) ** 2 @ (1 / self.claims.maturity[rows].clip(1e-12)) + presumed**2
-        rate = min(float(worth @ self.claims.fraud[rows]) / mean, 1.0)
-        return wilson_range(rate, 1 / noise, z).times(mean)
+        if not (mean_stake := float(worth.sum())):
+            return exactly(0.0)
+        rate = min(float(worth @ self.claims.fraud[rows]) / mean_stake, 1.0)
+        return wilson_range(rate, self._effective_outcomes(worth / mean_stake), z).times(mean_stake)
 
-    def hit_rate(self, z: float = Z90) -> Estimate | None:
-        """The share that is fraud, or None if none of these claims has an outcome."""
-        return self._mean(False, z)
+    def hit_rate(self) -> Estimate | None:
+        """Estimate the share that is fraud, or return None if no selected claim has an outcome."""
+        return self._mean(by_stake=False, z=Z90)
 
     def gain(self, z: float = Z90) -> Estimate | None:
-        """What one check brings: money before the review's cost, or else frauds."""
-        return self._mean(True, z)
+        """Estimate what one check brings: money before the review's cost, or else frauds.
+
+        The range reaches `z` standard errors. The result is None if no claim has an outcome.
+        """
+        return self._mean(by_stake=True, z=z)
 
     @property
     def evidence(self) -> float:
-        """The number of settled, equally weighted outcomes that these claims' are worth."""
-        rows, share, presumed = self._shares
-        noise = share**2 @ (1 / self.claims.maturity[rows].clip(1e-12)) + presumed**2
-        return 1 / noise if noise else 0.0
+        """The effective sample size of the outcomes, allowing for those that are not yet final."""
+        _, share, _ = self._outcome_shares
+        return self._effective_outcomes(share)
 
     @property
     def frauds(self) -> Estimate | None:
+        """The estimated number of frauds, or None if the outcomes cannot tell."""
         if not self.size:
-            return Estimate(0.0, 0.0, 0.0)
+            return exactly(0.0)
         rate = self.hit_rate()
         return rate.times(self.size) if rate and self.is_measured else None
 
     @property
     def saving(self) -> Estimate | None:
+        """The total money saved after review costs, or None without costs or outcomes."""
         if (money := self.claims.money) is None or not (gain := self.gain()):
             return None
         net = (end - money.review_cost for end in (gain.value, gain.low, gain.high))
         return Estimate(*net).times(self.size)
 
-    def lead_over(self, other: "SelectedClaims", z: float = Z90) -> Estimate:
-        """How much more these claims bring than as many others. Those in both add no error."""
-        gap, presumed = np.zeros(len(self.claims.size)), 0.0
+    def lead_over(self, other: "SelectedClaims") -> Estimate:
+        """Estimate how much more these claims bring than an `other` selection of the same size.
+
+        The comparison is paired, so claims that are in both add no error.
+        """
+        # How much each claim adds to the lead per claim, if it is a fraud.
+        gap = np.zeros(len(self.claims.size))
+        presumed_variance = 0.0
         for sign, selection in ((1, self), (-1, other)):
-            rows, share, unseen = selection._shares
+            rows, share, presumed_share = selection._outcome_shares
             stake = self.claims.stake(rows)
             gap[rows] += sign * share * stake
-            presumed += (unseen * share @ stake) ** 2
+            presumed_variance += (presumed_share * share @ stake) ** 2
         rows = np.flatnonzero(np.abs(gap) > 1e-12)
         gap, fraud = gap[rows], self.claims.fraud[rows]
-        noise = gap**2 / self.claims.maturity[rows].clip(1e-12)
+        variance_weight = gap**2 / self.claims.maturity[rows].clip(1e-12)
         # One case of each outcome is added, so that claims with no fraud still give a range.
         cases = effective_count(np.abs(gap))
-        rate = (cases * np.average(fraud, weights=noise) + 1) / (cases + 2) if cases else 0.0
-        variance = rate * (1 - rate) * (noise.sum() + presumed)
-        return normal_range(float(gap @ fraud), variance, z).times(self.size)
+        rate = (
+            (cases * np.average(fraud, weights=variance_weight) + 1) / (cases + 2) if cases else 0.0
+        )
+        variance = rate * (1 - rate) * (variance_weight.sum() + presumed_variance)
+        return Difference(float(gap @ fraud), variance).range().times(self.size)
 
 
-def clearly_below(one: Estimate, other: Estimate) -> bool:
-    """Whether the range of the difference, by Newcombe's method, lies below 0."""
-    return other.value - one.value > math.hypot(one.high - one.value, other.value - other.low)
+def clearly_below(lower: Estimate, higher: Estimate) -> bool:
+    """Return whether the whole range of `higher` minus `lower` lies above 0."""
+    return range_of_difference(higher, lower).low > 0

@@ -1,4 +1,8 @@
-"""Each rule's record: how often it fires, how often rightly, and whether it pays."""
+"""Measure each of a user's rules: how often it fires, how often rightly, and whether it pays.
+
+A rule's action is to refer a claim, to flag it or to clear it. The gain from checking its claims is
+compared with "bars": random picking, the cost of a review, and the model's borderline claims.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,8 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from claimsift.evaluation.ranges import Estimate
-from claimsift.monitoring.rule_review.bars import BarKind, ReviewCapacity, bars_for, critical_z
+from claimsift.evaluation.ranges import Estimate, bonferroni_z
+from claimsift.monitoring.rule_review.bars import BarKind, ReviewCapacity, bars_for
 from claimsift.monitoring.rule_review.judged import JudgedClaims, SelectedClaims, clearly_below
 from claimsift.scoring.rules.declarations import Action, Rule
 from claimsift.scoring.rules.fired import CLEAR, FiredRules
@@ -23,7 +27,7 @@ _MIN_OUTCOMES = 10
 
 @dataclass(frozen=True)
 class Shortfall:
-    """What one check of a rule's claims brings, and what it brings at the `bar`."""
+    """Why a rule does not pay: the `gain` from a check of one of its `claims`, against a bar's."""
 
     bar: BarKind
     gain: float
@@ -33,10 +37,12 @@ class Shortfall:
 
 @dataclass(frozen=True)
 class RuleRecord:
-    """A `clear` rule is `right` about an honest claim, and any other about a fraud.
+    """One rule's results.
 
-    `frauds_alone` are those that no other rule of its action, nor any `refer` rule, fired for.
-    `frauds_only` are those of them about which the model, at capacity, decides otherwise.
+    `fired` is the number of claims that it fired for, and `share` their share of all. A clear rule
+    is `right` about an honest claim, and any other rule about a fraud. `frauds_alone` are the
+    frauds that no other rule of its action, nor any refer rule, fired for. `frauds_only` are those
+    of them about which the model, at capacity, decides otherwise.
     """
 
     name: str
@@ -52,10 +58,14 @@ class RuleRecord:
     shortfall: Shortfall | None
 
 
-def _bars_of(rule: Rule, bars: Mapping[BarKind, Estimate]) -> dict[BarKind, Estimate]:
-    """A flag need only tell something, and a referral that displaces none only earn its cost."""
+def _bars_to_clear(rule: Rule, bars: Mapping[BarKind, Estimate]) -> dict[BarKind, Estimate]:
+    """Return the bars that apply to a rule.
+
+    A flag need only beat random picking. A referral that displaces no other need only earn its
+    cost.
+    """
     if rule.action == "flag":
-        return {kind: bar for kind, bar in bars.items() if kind == "random"}
+        return {name: bar for name, bar in bars.items() if name == "random"}
     if "review-cost" in bars and "borderline" not in bars:
         return {"review-cost": bars["review-cost"]}
     return dict(bars)
@@ -64,27 +74,34 @@ def _bars_of(rule: Rule, bars: Mapping[BarKind, Estimate]) -> dict[BarKind, Esti
 def _verdict(
     rule: Rule, decided: SelectedClaims, bars: Mapping[BarKind, Estimate], z: float
 ) -> tuple[RuleVerdict, Shortfall | None]:
-    """`decided` are the claims that the rule puts forward, or that it keeps from a check."""
+    """Decide whether a rule pays, and if it does not, give the bar that shows it.
+
+    `decided` are the claims that the rule puts forward, or for a clear rule those that it keeps
+    from a check. So a clear rule pays if its claims are below a bar, and fails if they are above
+    all.
+    """
     if not decided.size:
         return "changes-nothing", None
-    gain, bars = decided.gain(z), _bars_of(rule, bars)
+    gain = decided.gain(z)
+    bars = _bars_to_clear(rule, bars)
     if not (gain and bars and decided.is_measured and decided.evidence >= _MIN_OUTCOMES):
         return "undecided", None
-    above = all(clearly_below(bar, gain) for bar in bars.values())
-    below = next((kind for kind, bar in bars.items() if clearly_below(gain, bar)), None)
+    above_all = all(clearly_below(bar, gain) for bar in bars.values())
+    failed_bar = next((name for name, bar in bars.items() if clearly_below(gain, bar)), None)
     if rule.action == "clear":
-        if not above:
-            return ("pays" if below else "undecided"), None
-        below = max(bars, key=lambda kind: bars[kind].value)
-    elif above:
+        if not above_all:
+            return ("pays" if failed_bar else "undecided"), None
+        failed_bar = max(bars, key=lambda name: bars[name].value)
+    elif above_all:
         return "pays", None
-    elif below is None:
-        telling = "random" in bars and clearly_below(bars["random"], gain)
-        return ("beats-chance" if telling else "undecided"), None
-    return "does-not-pay", Shortfall(below, gain.value, bars[below].value, decided.size)
+    elif failed_bar is None:
+        beats_chance = "random" in bars and clearly_below(bars["random"], gain)
+        return ("beats-chance" if beats_chance else "undecided"), None
+    return "does-not-pay", Shortfall(failed_bar, gain.value, bars[failed_bar].value, decided.size)
 
 
-def _rightly(rule: Rule, selection: SelectedClaims) -> Estimate | None:
+def _share_right(rule: Rule, selection: SelectedClaims) -> Estimate | None:
+    """Estimate the share of a rule's claims that are fraud, or honest for a clear rule."""
     rate = selection.hit_rate()
     if rate is None or rule.action != "clear":
         return rate
@@ -94,29 +111,37 @@ def _rightly(rule: Rule, selection: SelectedClaims) -> Estimate | None:
 def rule_records(
     claims: JudgedClaims, fired: FiredRules, capacity: ReviewCapacity
 ) -> Iterator[RuleRecord]:
-    z = critical_z(_FALSE_VERDICT, len(fired.rules))
-    bars, picked = bars_for(claims, capacity, z), claims.best(capacity.share)
-    rivals = {
-        action: fired.matrix[:, [r.action in (action, "refer") for r in fired.rules]].sum(axis=1)
+    """Yield the record of each rule, in the order of the rules file."""
+    z = bonferroni_z(_FALSE_VERDICT, len(fired.rules))
+    bars = bars_for(claims, capacity, z)
+    model_refers = claims.best(capacity.share)
+    # For each action, how many rules of that action, or refer rules, fired for each claim.
+    similar_rules_fired = {
+        action: fired.matrix[:, [other.action in (action, "refer") for other in fired.rules]].sum(
+            axis=1
+        )
         for action in {rule.action for rule in fired.rules}
     }
     for rule, column in zip(fired.rules, fired.matrix.T, strict=True):
         fires = np.ascontiguousarray(column)
-        selection, alone = claims.select(fires), fires & (rivals[rule.action] == 1)
+        selection = claims.select(fires)
+        alone = fires & (similar_rules_fired[rule.action] == 1)
         clears = rule.action == "clear"
-        decided = claims.select(picked * (fires & (fired.ruling == CLEAR))) if clears else selection
+        decided = (
+            claims.select(model_refers * (fires & (fired.ruling == CLEAR))) if clears else selection
+        )
         verdict, shortfall = _verdict(rule, decided, bars, z)
-        only = claims.select(alone * (picked if clears else 1 - picked))
+        decided_otherwise = claims.select(alone * (model_refers if clears else 1 - model_refers))
         yield RuleRecord(
             name=rule.name,
             action=rule.action,
             fired=selection.size,
             share=selection.size / claims.total,
             checked=int(np.count_nonzero(claims.weight[selection.rows])),
-            right=_rightly(rule, selection),
+            right=_share_right(rule, selection),
             frauds=selection.frauds,
             frauds_alone=claims.select(alone).frauds,
-            frauds_only=only.frauds if claims.complete else None,
+            frauds_only=decided_otherwise.frauds if claims.complete else None,
             verdict=verdict if selection.size else "never-fired",
             shortfall=shortfall,
         )

@@ -1,4 +1,4 @@
-"""All that a report says of a file's rules."""
+"""Assemble the review of a rules file, and the findings on rules that do not pay."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from claimsift.monitoring.rule_review.suggestions import Suggestions
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.fired import FiredRules
 
-_BARS: dict[BarKind, str] = {
+_BAR_PHRASES: dict[BarKind, str] = {
     "random": f"the least for a red flag, {LEAST_LIFT} times that of any claim, is",
     "review-cost": "a review costs",
     "borderline": "the model's borderline claims give",
@@ -26,9 +26,10 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class RuleReview:
-    """The rules on `claims` claims. It holds their names and figures, and none of their conditions.
+    """The results of a rules file on `claims` claims: rules' names and figures, but no conditions.
 
     Unless the outcomes are `representative`, a rule's hit rate is of its checked claims only.
+    `has_lists` says that the file defines lists of values.
     """
 
     file: str
@@ -48,6 +49,7 @@ def review_rules(
     capacity: ReviewCapacity,
     suggestions: Suggestions | None,
 ) -> RuleReview:
+    """Measure each rule, and the rules as a whole beside the model."""
     return RuleReview(
         *rules.identity,
         claims.total,
@@ -60,26 +62,29 @@ def review_rules(
 
 
 def unpaid_findings(review: RuleReview, in_money: bool) -> Iterator[Finding]:
+    """Yield a finding for each rule that does not pay. Gains are `in_money`, or fraud rates."""
     for record in review.records:
-        if (short := record.shortfall) is None:
+        if (shortfall := record.shortfall) is None:
             continue
         gain, at_bar = (
-            format(v, ",.0f" if in_money else ".1%") for v in (short.gain, short.gain_at_bar)
+            format(value, ",.0f" if in_money else ".1%")
+            for value in (shortfall.gain, shortfall.gain_at_bar)
         )
-        does = f"fires for {short.claims:,.0f} claims"
+        effect = f"fires for {shortfall.claims:,.0f} claims"
         if record.action == "clear":
-            does = f"clears {short.claims:,.0f} claims that the model would refer"
-        brings = f"A check of one recovers {gain}" if in_money else f"Of those, {gain} are fraud"
+            effect = f"clears {shortfall.claims:,.0f} claims that the model would refer"
+        result = f"A check of one recovers {gain}" if in_money else f"Of those, {gain} are fraud"
         yield Finding(
             "rule-does-not-pay",
             "info" if record.action == "flag" else "warning",
             None,
-            f'Rule "{record.name}" {does}. {brings}, where {_BARS[short.bar]} {at_bar}.',
+            f'Rule "{record.name}" {effect}. {result}, '
+            f"where {_BAR_PHRASES[shortfall.bar]} {at_bar}.",
             _HINTS[record.action],
             {
                 "rule": record.name,
-                "bar": short.bar,
-                "gain": short.gain,
-                "at_bar": short.gain_at_bar,
+                "bar": shortfall.bar,
+                "gain": shortfall.gain,
+                "at_bar": shortfall.gain_at_bar,
             },
         )

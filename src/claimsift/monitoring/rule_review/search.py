@@ -1,4 +1,8 @@
-"""A beam search for short rules under which fraud is common."""
+"""Find short rules under which fraud is common, by beam search.
+
+A rule is a few terms that must all hold, such as "amount at least 5,000". Its evidence is the
+log-likelihood ratio of its fraud rate against the usual one.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,9 +13,13 @@ import numpy as np
 
 from claimsift.scoring.inputs.features import Features, Input
 
+# The limits of a numeric term are tried near these quantiles.
 _QUANTILES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
-_MAX_TERMS, _BEAM = 3, 10
-_MIN_CLAIMS, _WIDEST = 15, 0.2
+_MAX_TERMS = 3
+_BEAM_WIDTH = 10
+# A rule must cover at least this many claims, and at most this share of them all.
+_MIN_CLAIMS = 15
+_MAX_SHARE = 0.2
 # A rule's fraud rate must be this multiple of the usual one.
 _LIFT = 1.5
 
@@ -25,6 +33,7 @@ class Term:
     value: float
 
     def holds(self, values: np.ndarray) -> np.ndarray:
+        """Mark the values that pass the test. A blank never does."""
         if self.test == "include":
             return values == self.value
         return values >= self.value if self.test == "min" else values <= self.value
@@ -32,22 +41,33 @@ class Term:
 
 @dataclass(frozen=True)
 class _Ladder:
-    """An input's terms of one test. A claim's `step` is its level, or how many limits it meets."""
+    """All terms of one input and one test, arranged so that one pass counts them all.
+
+    A claim's `step` is its category's level, or the number of ever stricter limits that it meets.
+    """
 
     terms: list[Term]
     step: np.ndarray
 
     def totals(self, rows: np.ndarray, values: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
-        """The sum of each of the `values` over those of the rows that meet each term."""
+        """Yield, for each array in `values`, its sum over those of `rows` that meet each term."""
         step = self.step[rows]
         for value in values:
             sums = np.bincount(step, value, len(self.terms) + 1)
-            yield sums[:-1] if self.terms[0].test == "include" else sums[::-1].cumsum()[-2::-1]
+            if self.terms[0].test == "include":
+                yield sums[:-1]  # The last step is for blanks.
+            else:
+                # Limit i is met at every step above i, so the sums run from the top down.
+                yield sums[::-1].cumsum()[-2::-1]
 
 
 @dataclass(frozen=True)
 class _Narrowing:
-    """For each further term: the claims that meet it, their fraud rate and effective count."""
+    """The result of adding each of the `terms` to a rule.
+
+    The arrays give the claims that would remain, their fraud rate, and their effective count, which
+    is 0 for a term that is not worth adding.
+    """
 
     terms: list[Term]
     claims: np.ndarray
@@ -56,30 +76,35 @@ class _Narrowing:
 
 
 def excess_divergence(rate: np.ndarray | float, usual: float) -> np.ndarray:
-    """Kullback and Leibler's divergence of a rate from the usual one, or 0 if it is not higher.
+    """Return the Kullback–Leibler divergence of a rate from the usual one, or 0 if not higher.
 
     By Chernoff's bound, luck gives n claims such a rate with a chance of at most exp(−n × this).
     """
-    seen, due = np.clip(rate, 1e-12, 1 - 1e-12), np.clip(usual, 1e-12, 1 - 1e-12)
-    divergence = seen * np.log(seen / due) + (1 - seen) * np.log((1 - seen) / (1 - due))
-    return np.where(seen > due, divergence, 0.0)
+    observed, expected = np.clip(rate, 1e-12, 1 - 1e-12), np.clip(usual, 1e-12, 1 - 1e-12)
+    divergence = observed * np.log(observed / expected) + (1 - observed) * np.log(
+        (1 - observed) / (1 - expected)
+    )
+    return np.where(observed > expected, divergence, 0.0)
 
 
 def _chance_evidence(ladders: Sequence[_Ladder]) -> float:
-    """The log-likelihood ratio that the best of these terms may reach by luck."""
+    """Return the log-likelihood ratio that the best of these terms may reach by luck."""
     return math.log(1 + sum(len(ladder.terms) for ladder in ladders))
 
 
 def _round_limits(values: np.ndarray) -> np.ndarray:
-    """Limits that people would write: two digits of the input's spread, or of the limit itself."""
+    """Return limits that people would write, to two digits of the limit or the input's spread."""
     limits = np.unique(np.quantile(values, _QUANTILES, method="nearest"))
     spread = float(np.ptp(limits)) or 1.0
     sizes = (min(abs(limit) or spread, spread) for limit in limits)
     digits = (1 - math.floor(math.log10(size)) for size in sizes)
-    return np.unique([round(float(at), places) for at, places in zip(limits, digits, strict=True)])
+    return np.unique(
+        [round(float(limit), places) for limit, places in zip(limits, digits, strict=True)]
+    )
 
 
 def _ladders(position: int, item: Input, values: np.ndarray) -> Iterator[_Ladder]:
+    """Yield an input's ladders: one of levels for a category, or a "min" and a "max" one."""
     known = ~np.isnan(values)
     if item.is_category:
         terms = [Term(position, "include", level) for level in range(len(item.levels))]
@@ -91,19 +116,21 @@ def _ladders(position: int, item: Input, values: np.ndarray) -> Iterator[_Ladder
         for test, sign in tests:
             ordered = np.sort(sign * limits)
             step = np.searchsorted(ordered, sign * values, "right") * known
+            # Adding 0.0 turns −0.0 into 0.0.
             terms = [Term(position, test, sign * float(limit) + 0.0) for limit in ordered]
             yield _Ladder(terms, step.astype(np.int16))
 
 
 @dataclass(frozen=True)
 class RuleSearch:
-    """Claims to learn from."""
+    """A search for rules in claims whose outcomes are known."""
 
     features: Features
     fraud: np.ndarray
     weight: np.ndarray
 
     def _rows_of(self, terms: Sequence[Term], rows: np.ndarray) -> np.ndarray:
+        """Return those of the row positions that meet all the terms."""
         for term in terms:
             rows = rows[term.holds(self.features.values[rows, term.position])]
         return rows
@@ -111,49 +138,65 @@ class RuleSearch:
     def _narrowings(
         self, ladders: Sequence[_Ladder], terms: tuple[Term, ...], rows: np.ndarray
     ) -> Iterator[_Narrowing]:
-        """The rules with one term more. Past the first, a term must add more than luck could."""
-        rows, taken = self._rows_of(terms, rows), {(term.position, term.test) for term in terms}
+        """Yield the ways to add one term. Past the first, a term must add more than luck could."""
+        rows = self._rows_of(terms, rows)
+        taken = {(term.position, term.test) for term in terms}
         weight, fraud = self.weight[rows], self.fraud[rows]
-        values, so_far = (weight, weight * fraud, weight**2), np.average(fraud, weights=weight)
+        values = weight, weight * fraud, weight**2
+        rate_so_far = np.average(fraud, weights=weight)
         by_chance = _chance_evidence(ladders) if terms else 0.0
         for ladder in ladders:
             if (ladder.terms[0].position, ladder.terms[0].test) in taken:
                 continue
             claims, frauds, squares = (sums.clip(1e-12) for sums in ladder.totals(rows, values))
-            rate, count, rest = frauds / claims, claims**2 / squares, 1 - claims / weight.sum()
-            added = count * excess_divergence(rate, so_far) / rest.clip(1e-3)
+            rate = frauds / claims
+            count = claims**2 / squares
+            share_removed = 1 - claims / weight.sum()
+            added = count * excess_divergence(rate, rate_so_far) / share_removed.clip(1e-3)
             if (usable := (count >= _MIN_CLAIMS) & (added > by_chance)).any():
                 yield _Narrowing(ladder.terms, claims, rate, count * usable)
 
-    def _best(self, ladders: Sequence[_Ladder], rows: np.ndarray, usual: float) -> tuple[Term, ...]:
-        """Of the rules that are sharp and narrow enough, the surest to be above the usual rate."""
-        sought, most = min(_LIFT * usual, (1 + usual) / 2), _WIDEST * self.weight.sum()
+    def _best_rule(
+        self, ladders: Sequence[_Ladder], rows: np.ndarray, usual: float
+    ) -> tuple[Term, ...]:
+        """Return the rule with most evidence among those that are precise and narrow enough.
+
+        It is empty if none has more evidence than luck could give.
+        """
+        least_rate = min(_LIFT * usual, (1 + usual) / 2)
+        most_claims = _MAX_SHARE * self.weight.sum()
         best: tuple[Term, ...] = ()
-        beam, record = [best], _chance_evidence(ladders)
+        best_evidence = _chance_evidence(ladders)
+        beam = [best]
         for _ in range(_MAX_TERMS):
-            promise: dict[tuple[Term, ...], float] = {}
+            extended: dict[tuple[Term, ...], float] = {}
             for terms in beam:
-                for each in self._narrowings(ladders, terms, rows):
-                    evidence = each.count * excess_divergence(each.rate, usual)
-                    fitting = evidence * (each.rate >= sought) * (each.claims <= most)
-                    for scores in (evidence, fitting):
-                        if scores[at := int(scores.argmax())] > 0:
-                            promise[tuple(sorted((*terms, each.terms[at])))] = evidence[at]
-                    if fitting[at] > record:
-                        best, record = (*terms, each.terms[at]), fitting[at]
-            beam = sorted(promise, key=promise.__getitem__, reverse=True)[:_BEAM]
+                for narrowing in self._narrowings(ladders, terms, rows):
+                    evidence = narrowing.count * excess_divergence(narrowing.rate, usual)
+                    qualifies = (narrowing.rate >= least_rate) & (narrowing.claims <= most_claims)
+                    qualified = evidence * qualifies
+                    # The strongest term joins the beam even if it does not qualify yet.
+                    for scores in (evidence, qualified):
+                        top = int(scores.argmax())
+                        if scores[top] > 0:
+                            extended[tuple(sorted((*terms, narrowing.terms[top])))] = evidence[top]
+                    if qualified.max() > best_evidence:
+                        best = (*terms, narrowing.terms[int(qualified.argmax())])
+                        best_evidence = qualified.max()
+            beam = sorted(extended, key=extended.__getitem__, reverse=True)[:_BEAM_WIDTH]
         return best
 
     def rules(self, among: np.ndarray, count: int) -> Iterator[tuple[Term, ...]]:
-        """Up to `count` rules for the claims marked `among`, each for those left by the others."""
-        inputs = zip(self.features.inputs, self.features.values.T, strict=True)
-        ladders = [each for at, pair in enumerate(inputs) for each in _ladders(at, *pair)]
+        """Yield up to `count` rules for the claims marked `among`, each for those not yet covered."""
+        ladders: list[_Ladder] = []
+        for position, item in enumerate(self.features.inputs):
+            ladders += _ladders(position, item, self.features.values[:, position])
         rows = np.flatnonzero(among)
         for _ in range(count):
             if not self.fraud[rows].any():
                 return
             usual = float(np.average(self.fraud, weights=self.weight))
-            if not (terms := self._best(ladders, rows, usual)):
+            if not (terms := self._best_rule(ladders, rows, usual)):
                 return
             yield terms
             rows = np.setdiff1d(rows, self._rows_of(terms, rows), assume_unique=True)

@@ -1,4 +1,7 @@
-"""New rules, found on earlier claims and kept only if later ones bear them out."""
+"""Suggest new rules that are found on earlier claims, and kept only if later ones confirm them.
+
+A draft is a rule that a search found, before it is tested and given an action.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +17,8 @@ from claimsift.monitoring.rule_review.search import RuleSearch, excess_divergenc
 from claimsift.scoring.rules.declarations import Action, RuleSet
 from claimsift.scoring.rules.fired import REFER, FiredRules
 
-_DRAFTS_FROM_A_SEARCH, _MAX_SUGGESTED = 4, 3
+_DRAFTS_FROM_A_SEARCH = 4
+_MAX_SUGGESTED = 3
 # The chance of any suggestion where outcomes have nothing to do with the columns.
 _FALSE_SUGGESTION = 0.01
 # Two rules are much the same if they share this much of their claims.
@@ -48,39 +52,52 @@ class Suggestions:
     rules: list[Suggestion]
 
 
-def _chance(some: SelectedClaims, others: SelectedClaims) -> float:
-    """A bound on the chance that `some` of the `others` hold so many frauds by luck."""
-    rate, usual = some.hit_rate(), others.hit_rate()
+def _p_value(selection: SelectedClaims, population: SelectedClaims) -> float:
+    """Bound the chance that a `selection` from the `population` holds so many frauds by luck."""
+    rate, usual = selection.hit_rate(), population.hit_rate()
     if rate is None or usual is None:
         return 1.0
-    return math.exp(-some.evidence * excess_divergence(rate.value, usual.value))
+    return math.exp(-selection.evidence * excess_divergence(rate.value, usual.value))
 
 
-def _alike(one: np.ndarray, other: np.ndarray) -> bool:
-    return bool(np.sum(one & other) >= _SAME_CLAIMS * np.sum(one | other))
+def _mostly_same_claims(first: np.ndarray, second: np.ndarray) -> bool:
+    """Return whether two masks of claims mostly overlap, by Jaccard's index."""
+    return bool(np.sum(first & second) >= _SAME_CLAIMS * np.sum(first | second))
 
 
-def _borne_out(
+def _confirmed_drafts(
     drafts: Sequence[Draft],
-    new: FiredRules,
+    drafts_fired: FiredRules,
     claims: JudgedClaims,
     fired: FiredRules,
     capacity: ReviewCapacity,
 ) -> Iterator[Suggestion]:
-    """Each draft must hold on the claims that neither the file nor an earlier draft has taken.
+    """Yield the drafts that hold on claims that no refer rule or earlier draft has taken.
 
-    It is to `refer` if its claims fit the capacity and reach every bar, and else to `flag`.
+    `drafts_fired` and `fired` say where the drafts and the file's rules fire on `claims`. A draft
+    is to refer if its claims fit the capacity and gain as much as every benchmark in `bars_for`.
+    Otherwise it is to flag.
     """
-    bars = {kind: bar.value for kind, bar in bars_for(claims, capacity, Z90).items()}
-    uncovered, missed = fired.ruling != REFER, 1 - claims.best(capacity.share)
-    known = [fired.matrix[:, at] for at, rule in enumerate(fired.rules) if rule.action != "clear"]
-    still_open, everyone = uncovered.copy(), claims.select(np.ones(len(uncovered)))
-    for draft, fires in zip(drafts, new.matrix.T, strict=True):
+    bars = {name: bar.value for name, bar in bars_for(claims, capacity, Z90).items()}
+    uncovered = fired.ruling != REFER
+    missed = 1 - claims.best(capacity.share)
+    existing_rules = [
+        fired.matrix[:, position]
+        for position, rule in enumerate(fired.rules)
+        if rule.action != "clear"
+    ]
+    still_open = uncovered.copy()
+    everyone = claims.select(np.ones(len(uncovered)))
+    for draft, fires in zip(drafts, drafts_fired.matrix.T, strict=True):
         added, selection = claims.select(fires & still_open), claims.select(fires)
         gain = added.gain()
-        if gain is None or gain.value < bars["random"] or any(_alike(fires, k) for k in known):
+        if (
+            gain is None
+            or gain.value < bars["random"]
+            or any(_mostly_same_claims(fires, other) for other in existing_rules)
+        ):
             continue
-        if _chance(added, everyone) < _FALSE_SUGGESTION / len(drafts):
+        if _p_value(added, everyone) < _FALSE_SUGGESTION / len(drafts):
             still_open &= ~fires
             fits = selection.size <= capacity.share * claims.total
             action: Action = "refer" if fits and gain.value >= max(bars.values()) else "flag"
@@ -104,19 +121,23 @@ def suggest_rules(
     fired: FiredRules,
     capacity: ReviewCapacity,
 ) -> Suggestions | None:
-    """Search each group `among` the search's claims, and judge the drafts on `claims`.
+    """Search each mask in `among` of the search's claims, and test the drafts on `claims`.
 
-    `fire` applies rules to those as scoring would, so a figure is for the very text that is shown.
-    The result is None where no outcome could judge a rule.
+    `fired` is where the file's `rules` fire on `claims`. `fire` applies other rules to them as
+    scoring would, so a figure is for the very text that is shown. The result is None where no
+    outcome could test a rule.
     """
-    usual = claims.select(np.ones(len(claims.size))).hit_rate()
-    if usual is None or not (claims.representative and claims.complete):
+    fraud_rate = claims.select(np.ones(len(claims.size))).hit_rate()
+    if fraud_rate is None or not (claims.representative and claims.complete):
         return None
-    found = [terms for group in among for terms in search.rules(group, _DRAFTS_FROM_A_SEARCH)]
+    term_sets = [terms for group in among for terms in search.rules(group, _DRAFTS_FROM_A_SEARCH)]
     drafts: list[Draft] = []
-    for terms in {frozenset(terms): terms for terms in found}.values():
+    # The same terms in another order are the same rule.
+    for terms in {frozenset(terms): terms for terms in term_sets}.values():
         drafts.append(draft_rule(terms, search.features.inputs, rules, drafts))
     kept = []
     if drafts:
-        kept = list(_borne_out(drafts, fire(as_pasted(drafts, rules)), claims, fired, capacity))
-    return Suggestions(len(search.fraud), claims.total, usual.value, kept[:_MAX_SUGGESTED])
+        kept = list(
+            _confirmed_drafts(drafts, fire(as_pasted(drafts, rules)), claims, fired, capacity)
+        )
+    return Suggestions(len(search.fraud), claims.total, fraud_rate.value, kept[:_MAX_SUGGESTED])

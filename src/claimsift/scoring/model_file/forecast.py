@@ -1,6 +1,8 @@
-"""A forecast that can be restated for any number of claims, and any capacity."""
+"""The forecast in a model file, which can be restated for any number of claims and any capacity.
 
-import math
+A capacity is the share of claims that is referred for investigation.
+"""
+
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -20,12 +22,13 @@ else:
 
 
 class FigureForecast(Stored):
-    """One figure. Over n claims, its variance is `noise` / n + `doubt`.
+    """The forecast of one figure. Over n claims, its variance is `noise` / n + `doubt`.
 
-    `noise` is the sampling variance of one claim. `doubt` is what more claims do not cure: sampling
-    error in the backtest, and change between periods. For a share, both are in units of
-    value × (1 − value). `headroom` is added to the top of the range, and `footroom` taken from its
-    bottom, for what the backtest is known to understate or to flatter.
+    `value` is a share, or else a count or money per claim, as `scale` says. `noise` is the sampling
+    variance of one claim. `doubt` is the variance that more claims do not reduce: sampling error in
+    the backtest, and change between periods. Except for money, both are in units of value × (1 −
+    value). `headroom` is a margin added to the top of the range for what the backtest understates,
+    and `footroom` is taken from the bottom for what it flatters.
     """
 
     value: float
@@ -36,21 +39,25 @@ class FigureForecast(Stored):
     footroom: float = 0.0
 
     def over(self, claims: float, z: float = Z90) -> Estimate:
-        """The figure for this many claims. A count and money come back as totals."""
+        """Return the figure for this many claims, ± `z` standard errors. Counts and money are
+        totals.
+        """
         variance = self.noise / claims + self.doubt
         if self.scale == "money":
-            plain, floor, ceiling = normal_range(self.value, variance, z), -math.inf, math.inf
+            plain = normal_range(self.value, variance, z)
+            low, high = plain.low - self.footroom, plain.high + self.headroom
         else:
-            plain, floor, ceiling = wilson_range(self.value, 1 / variance, z), 0.0, 1.0
-        low, high = max(plain.low - self.footroom, floor), min(plain.high + self.headroom, ceiling)
+            plain = wilson_range(self.value, 1 / variance, z)
+            low, high = max(plain.low - self.footroom, 0.0), min(plain.high + self.headroom, 1.0)
         widened = Estimate(self.value, low, high)
         return widened if self.scale == "share" else widened.times(claims)
 
 
 class Forecast(Stored):
-    """All figures. `claims` is the size of the period that the report speaks of.
+    """The forecasts of all figures, by name in `outlooks`.
 
-    `precisions` has the fraud rate among the best claims at each share in `capacities`.
+    `claims` is the size of the period that the report speaks of. `precisions` has the fraud rate
+    among the highest-ranked claims at each share in `capacities`.
     """
 
     claims: int
@@ -66,19 +73,20 @@ class Forecast(Stored):
         return self
 
     def at_capacity(self, claims: float, checked: float) -> Estimate:
-        """The frauds among exactly the best `checked` of `claims` claims.
+        """Forecast the frauds among exactly the `checked` highest-ranked of `claims` claims.
 
-        A model of format 1 knows only the capacity that it was trained for.
+        The precision is interpolated between capacities. A model of format 1 knows only the
+        capacity that it was trained for.
         """
         shares = self.capacities or (self.outlooks["referred"].value,)
         ranges = [figure.over(claims) for figure in self.precisions or [self.outlooks["precision"]]]
-        ends = np.array([(each.value, each.low, each.high) for each in ranges]).T
+        ends = np.array([(estimate.value, estimate.low, estimate.high) for estimate in ranges]).T
         return Estimate(
             *(checked * float(np.interp(checked / claims, shares, end)) for end in ends)
         )
 
     def over(self, claims: float) -> dict[str, Estimate]:
-        """Every figure for this many claims. No range passes what the referrals make possible."""
+        """Return every figure for this many claims, within what the referrals make possible."""
         figures = {name: outlook.over(claims) for name, outlook in self.outlooks.items()}
         referred, caught = figures["referred"], figures["frauds_caught"]
         figures["frauds_caught"] = replace(caught, high=min(caught.high, referred.high))

@@ -1,54 +1,69 @@
-"""What links and texts added on later claims, beside the same model fitted without them."""
+"""Measure what links between claims, and free text, add to a fraud model in the backtest.
 
+The backtest scores held-out claims with the same model fitted with and without those inputs.
+"""
+
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from claimsift.dataset.dataset import Dataset
-from claimsift.evaluation.ranges import Z90
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.ranking import gains_curve
 from claimsift.evaluation.variance import auc_influence
 from claimsift.training.fraud.backtest import Backtest
 
 
-def added_information(
-    test: Backtest, offered: Dataset, used: Dataset, share: float
-) -> dict[str, Any] | None:
-    """A step for the columns alone, and one each for adding the links and the texts.
-
-    `used` is the `offered` dataset with only the inputs that the final model takes.
-    """
-    texts, linking = [text.column for text in offered.texts], offered.linking
-    if not (texts or linking):
-        return None
-    rankings = {"columns": test.without_either}
-    rankings |= {"links": test.without_text} if linking else {}
-    rankings |= {"text": test.risk} if texts else {}
+def _steps(test: Backtest, rankings: dict[str, np.ndarray], share: float) -> list[dict[str, Any]]:
+    """Measure each ranking of the backtest's claims, and its AUC gain over the one before."""
     steps: list[dict[str, Any]] = []
-    before = None
+    previous_influence = None
     for name, risk in rankings.items():
         curve = gains_curve(risk, test.fraud, test.weight)
-        influence, gain = auc_influence(risk, test.fraud, test.weight), None
-        if before is not None:
-            value, reach = curve.auc - steps[-1]["auc"], Z90 * np.linalg.norm(influence - before)
-            gain = {"value": value, "low": value - reach, "high": value + reach}
-        before = influence
+        influence = auc_influence(risk, test.fraud, test.weight)
+        gain = None
+        if previous_influence is not None:
+            gap = curve.auc - steps[-1]["auc"]
+            gain = asdict(Difference.from_influence(gap, influence - previous_influence).range())
+        previous_influence = influence
         steps.append(
             {
                 "step": name,
                 "auc": curve.auc,
                 "auc_gain": gain,
                 "average_precision": curve.average_precision,
-                "frauds_caught": curve.recall(np.array([share]))[0] * (test.weight @ test.fraud),
+                "frauds_caught": curve.recall(share) * (test.weight @ test.fraud),
             }
         )
+    return steps
+
+
+def added_information(
+    test: Backtest, offered: Dataset, used: Dataset, share: float
+) -> dict[str, Any] | None:
+    """Return the report's table of the columns alone, then with links, then with texts too.
+
+    `used` is the `offered` dataset with only the inputs that the final model takes, and `share` is
+    the share of claims that is referred. The result is None if there are no links or texts.
+    """
+    texts = [text.column for text in offered.texts]
+    linking = offered.linking
+    if not (texts or linking):
+        return None
+    rankings = {"columns": test.without_either}
+    if linking:
+        rankings["links"] = test.without_text
+    if texts:
+        rankings["text"] = test.risk
     names = used.features.names
+    # The positions of the links in use. None stands for inputs from groups that links join.
     in_use = {item.link for item in (linking.inputs if linking else ()) if item.name in names}
     links = linking.links if linking else ()
     return {
         "claims": test.weight.sum(),
         "referred": share * test.weight.sum(),
-        "steps": steps,
+        "steps": _steps(test, rankings, share),
         "windows": [linking.span(window) for window in linking.windows] if linking else [],
         "sees_same_time": bool(linking and linking.sees_same_time),
         "knows_outcomes": bool(linking and linking.knows_outcomes),
@@ -56,9 +71,9 @@ def added_information(
             {
                 "name": link.name,
                 "columns": link.columns,
-                "used": at in in_use or (link.joins_groups and None in in_use),
+                "used": position in in_use or (link.joins_groups and None in in_use),
             }
-            for at, link in enumerate(links)
+            for position, link in enumerate(links)
         ],
         "texts": [{"name": name, "used": name in names} for name in texts],
     }

@@ -1,25 +1,30 @@
-"""Candidates fitted on the inner splits, and compared by their calibrated log loss."""
+"""Fit candidate fraud models on validation splits, and choose one by calibrated log loss.
+
+A candidate is a model family with its settings, or an ensemble of several such members.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.folds import Split
 from claimsift.evaluation.ranking import gains_curve
-from claimsift.evaluation.variance import mean_variance
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import gives_log_odds, member_weights
 from claimsift.training.fraud.calibration import HeldOutScores, best_slope
 from claimsift.training.fraud.fit_cache import FitCache, scores_of
 
-_TIE_BREAKER, _TIE_WEIGHT = Candidate("logistic"), 1e-3
+_TIE_BREAKER = Candidate("logistic")
+_TIE_WEIGHT = 1e-3
 
 
 def weighted_members(candidate: Candidate) -> dict[Candidate, float]:
-    """The fits whose weighted sum is the candidate's score in a stored model.
+    """Return the members whose weighted sum is the candidate's score in a stored model.
 
-    Trees, neighbours and a linear SVM tie many claims, so a trace of a smooth score parts them.
+    Trees, neighbours and a linear SVM tie many claims, so a trace of a smooth score is added to
+    break the ties.
     """
     weights = member_weights(candidate)
     if all(member.model != _TIE_BREAKER.model for member in weights):
@@ -33,21 +38,33 @@ def scores_for(
     columns: Sequence[int],
     training_rows: Sequence[np.ndarray],
 ) -> list[list[np.ndarray]]:
-    """For each candidate and each set of training rows, the score of every claim."""
-    needed = list(
-        dict.fromkeys(part for candidate in candidates for part in weighted_members(candidate))
-    )
-    tasks = [fits.task(part, columns, rows) for rows in reversed(training_rows) for part in needed]
-    scores = np.array(fits.run(scores_of, tasks)).reshape(len(training_rows), len(needed), -1)[::-1]
-    mixes = [
-        [weighted_members(candidate).get(part, 0.0) for part in needed] for candidate in candidates
+    """Return every claim's score, for each candidate fitted on each set of `training_rows`.
+
+    The result is indexed by candidate and then by set. A member that candidates share is fitted
+    once.
+    """
+    mixes = [weighted_members(candidate) for candidate in candidates]
+    members = list(dict.fromkeys(member for mix in mixes for member in mix))
+    # Later sets are the larger ones in forward splits, so they start first.
+    tasks = [
+        fits.task(member, columns, rows) for rows in reversed(training_rows) for member in members
     ]
-    return [list(np.einsum("p,fpc->fc", mix, scores)) for mix in mixes]
+    # The axes are (f) sets of rows, (m) members and (c) claims.
+    scores = np.array(fits.run(scores_of, tasks)).reshape(len(training_rows), len(members), -1)
+    return [
+        list(np.einsum("m,fmc->fc", [mix.get(member, 0.0) for member in members], scores[::-1]))
+        for mix in mixes
+    ]
 
 
 @dataclass(frozen=True)
 class CandidateScore:
-    """How a candidate did on the inner splits. `losses` has one entry for each judged claim."""
+    """How a candidate did on the validation splits.
+
+    `slope` is the calibration factor from its scores to log-odds. `losses` and `weight` have an
+    entry for each held-out claim. `auc` and `average_precision` are means over the splits, and
+    `training_auc` is measured on the claims that the last split was fitted on.
+    """
 
     candidate: Candidate
     slope: float
@@ -62,21 +79,23 @@ class CandidateScore:
         return float(np.average(self.losses, weights=self.weight))
 
     def beats(self, other: "CandidateScore", standard_errors: float) -> bool:
-        saved = other.losses - self.losses
-        error = np.sqrt(mean_variance(saved, self.weight))
-        return bool(np.average(saved, weights=self.weight) > standard_errors * error)
+        """Return whether the log loss is below the other's by this many standard errors."""
+        loss_saved = Difference.from_claims(other.losses - self.losses, self.weight)
+        return loss_saved.exceeds(standard_errors)
 
 
-def _score(
+def _evaluate(
     fits: FitCache, candidate: Candidate, scores: Sequence[np.ndarray], splits: Sequence[Split]
 ) -> CandidateScore:
-    def on(score: np.ndarray, rows: np.ndarray) -> HeldOutScores:
+    """Measure a candidate. `scores` holds every claim's score from the fit on each split."""
+
+    def scores_at(score: np.ndarray, rows: np.ndarray) -> HeldOutScores:
         return HeldOutScores(score[rows], fits.sample.fraud[rows], fits.sample.weight[rows])
 
-    folds = [on(score, split.judge) for score, split in zip(scores, splits, strict=True)]
+    folds = [scores_at(score, split.judge) for score, split in zip(scores, splits, strict=True)]
     slope = best_slope(folds, gives_log_odds(candidate))
     curves = [gains_curve(fold.score, fold.fraud, fold.weight) for fold in folds]
-    seen = on(scores[-1], splits[-1].fit)
+    training = scores_at(scores[-1], splits[-1].fit)
     return CandidateScore(
         candidate,
         slope,
@@ -84,7 +103,7 @@ def _score(
         np.concatenate([fold.weight for fold in folds]),
         float(np.mean([curve.auc for curve in curves])),
         float(np.mean([curve.average_precision for curve in curves])),
-        gains_curve(seen.score, seen.fraud, seen.weight).auc,
+        gains_curve(training.score, training.fraud, training.weight).auc,
     )
 
 
@@ -93,10 +112,10 @@ def compare(
 ) -> list[CandidateScore]:
     """Fit each candidate on each split, and judge it on the claims that the split holds out."""
     scores = scores_for(fits, candidates, columns, [split.fit for split in splits])
-    return [_score(fits, *pair, splits) for pair in zip(candidates, scores, strict=True)]
+    return [_evaluate(fits, *pair, splits) for pair in zip(candidates, scores, strict=True)]
 
 
 def winner(scores: Sequence[CandidateScore], standard_errors: float = 1.5) -> CandidateScore:
-    """The first candidate, unless another beats it by this many standard errors."""
+    """Return the best candidate that beats the first by `standard_errors`, or else the first."""
     better = [scored for scored in scores[1:] if scored.beats(scores[0], standard_errors)]
     return min(better, key=lambda scored: scored.log_loss, default=scores[0])

@@ -1,12 +1,18 @@
-"""Columns that help on shuffled claims and harm on later ones: they describe a passing wave."""
+"""Find columns whose link to fraud does not carry forward in time.
+
+A column that helps on shuffled claims but harms on later ones describes a passing wave of fraud. A
+column's "gain" is the log loss that it saves on an average held-out claim, in a quick logistic
+model called the probe. Forward splits fit on earlier claims and test on later ones.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from claimsift.dataset.checks.time_proxy import time_proxies
 from claimsift.dataset.sample import Sample
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.folds import Split, stratified_splits
 from claimsift.findings import Finding
 from claimsift.models.family import Candidate
@@ -19,64 +25,72 @@ from claimsift.wording import setting
 _PROBE = Candidate("logistic")
 _SHUFFLED_FOLDS = 3
 _MAX_PASSES = 3
-# In standard errors.
-_HELPS, _HARMS, _DIFFERS, _PROXY_HELPS = 1.0, 0.5, 2.5, 1.5
+# The thresholds below are in standard errors. A column is dropped if it passes the first three.
+_SHUFFLED_GAIN = 1.0
+_FORWARD_LOSS = 0.5
+_SHUFFLED_OVER_FORWARD = 2.5
+# The gain on later claims that a proxy for time needs in order to stay.
+_PROXY_GAIN = 1.5
 
 
-@dataclass(frozen=True)
-class _Gains:
-    """For each column, the log loss that it saves on an average claim, and the standard error."""
-
-    mean: np.ndarray
-    error: np.ndarray
-
-
-def _probe(sample: Sample, task: FitTask) -> Predictor:
+def _fit_probe(sample: Sample, task: FitTask) -> Predictor:
+    """Fit the task's model on its rows and columns, in a form that can explain its scores."""
     fit = fit_candidate(task.candidate, sample.keep(task.columns).take(task.rows), task.seed)
     return fit.export()
 
 
-def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> _Gains:
-    probes = fits.run(_probe, [fits.task(_PROBE, columns, split.fit) for split in splits])
+def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> list[Difference]:
+    """Return each column's gain: the rise in loss when its contribution to the score is removed."""
+    probes = fits.run(_fit_probe, [fits.task(_PROBE, columns, split.fit) for split in splits])
     savings, weights = [], []
     for probe, split in zip(probes, splits, strict=True):
-        judged = fits.sample.take(split.judge).keep(columns)
+        held_out = fits.sample.take(split.judge).keep(columns)
         # Who was checked changes no claim's odds, and heavy audit weights would swamp the test.
-        judged = replace(judged, weight=np.minimum(judged.weight, 1))
-        score, parts = probe.score(judged.features.values), probe.explain(judged.features.values)
-        whole = HeldOutScores(score, judged.fraud, judged.weight)
+        weight = np.minimum(held_out.weight, 1)
+        score = probe.score(held_out.features.values)
+        contributions = probe.explain(held_out.features.values)
+        full = HeldOutScores(score, held_out.fraud, weight)
         # A fit that is too sure of itself would gain from the loss of any column, however sound.
-        slope = min(best_slope([whole], True), 1)
-        without = [replace(whole, score=score - part).losses(slope) for part in parts.T]
-        savings.append(np.column_stack(without) - whole.losses(slope)[:, None])
-        weights.append(judged.weight)
-    saving, weight = np.vstack(savings), np.concatenate(weights)
-    shares = weight / weight.sum()
-    mean = shares @ saving
-    return _Gains(mean, np.sqrt(shares**2 @ (saving - mean) ** 2))
+        slope = min(best_slope([full], True), 1)
+        without = [replace(full, score=score - part).losses(slope) for part in contributions.T]
+        savings.append(np.array(without) - full.losses(slope))
+        weights.append(weight)
+    weight = np.concatenate(weights)
+    return [Difference.from_claims(saving, weight) for saving in np.hstack(savings)]
 
 
-def _shuffled(fits: FitCache, rows: np.ndarray) -> list[Split]:
+def _shuffled_splits(fits: FitCache, rows: np.ndarray) -> list[Split]:
+    """Return stratified random splits of `rows`, which ignore time."""
     splits = stratified_splits(fits.sample.fraud[rows], _SHUFFLED_FOLDS, fits.seed)
     return [Split(rows[split.fit], rows[split.judge]) for split in splits]
 
 
-def _finding(name: str, shuffled: _Gains, forward: _Gains, position: int, harms: bool) -> Finding:
+def _is_passing_wave(shuffled: Difference, forward: Difference) -> bool:
+    """Return whether a column helps on shuffled claims and harms on later ones, beyond chance."""
+    return (
+        shuffled.exceeds(_SHUFFLED_GAIN)
+        and (-forward).exceeds(_FORWARD_LOSS)
+        and shuffled.minus(forward).exceeds(_SHUFFLED_OVER_FORWARD)
+    )
+
+
+def _finding(name: str, shuffled: Difference, forward: Difference) -> Finding:
+    """Explain why a column is dropped, given its gains on shuffled and on later claims."""
     evidence: dict[str, float | str] = {
-        "shuffled_gain": float(shuffled.mean[position]),
-        "shuffled_error": float(shuffled.error[position]),
-        "forward_gain": float(forward.mean[position]),
-        "forward_error": float(forward.error[position]),
+        "shuffled_gain": shuffled.value,
+        "shuffled_error": shuffled.standard_error,
+        "forward_gain": forward.value,
+        "forward_error": forward.standard_error,
     }
     helps, later = (
-        f"{abs(gains.mean[position]) * 1000:.1f} ± {gains.error[position] * 1000:.1f}"
-        for gains in (shuffled, forward)
+        f"{abs(gain.value) * 1000:.1f} ± {gain.standard_error * 1000:.1f}"
+        for gain in (shuffled, forward)
     )
     message = (
         f'"{name}" does not carry forward: per 1,000 claims it lowers the log loss by {helps} '
         f"on shuffled claims, and raises it by {later} on later ones."
     )
-    if not harms:
+    if not _is_passing_wave(shuffled, forward):
         message = f'"{name}" mostly tells when a claim came in, and does not help on later claims.'
     hint = "It is left out; pass " + setting("keep") + " if you know that the pattern will last."
     return Finding("does-not-carry-forward", "warning", name, message, hint, evidence)
@@ -88,30 +102,39 @@ def unstable_columns(
     splits: Sequence[Split],
     kept: Sequence[str],
 ) -> dict[int, Finding]:
-    """Those of the `columns` to drop, judged on the forward `splits` alone.
+    """Return the positions of the `columns` to drop, each with a finding that says why.
 
-    A column goes if it helps on shuffled claims and harms on later ones. One that stands in for
-    the time can learn any wave, so it goes unless it helps on later claims. The test repeats,
-    since a wave can hide behind a stronger column that carries the same one.
+    Only claims of the forward `splits` are used, and columns named in `kept` always stay. A column
+    goes if it helps on shuffled claims and harms on later ones. A proxy for time can learn any
+    wave, so it goes unless it helps on later claims. The test repeats, since a wave can hide behind
+    a stronger column that carries the same one.
     """
-    features, seen = fits.sample.features, np.r_[splits[-1].fit, splits[-1].judge]
+    features = fits.sample.features
+    rows = np.r_[splits[-1].fit, splits[-1].judge]
     assert fits.sample.time is not None, "forward splits follow a time"
-    proxies = time_proxies(features.take(seen), fits.sample.time[seen])
+    proxies = time_proxies(features.take(rows), fits.sample.time[rows])
     dropped: dict[int, Finding] = {}
     for _ in range(_MAX_PASSES):
-        left = [column for column in columns if column not in dropped]
-        free = np.array([features.names[column] not in kept for column in left])
-        forward = _gains(fits, left, splits)
-        harmful = free & (forward.mean < -_HARMS * forward.error)
-        idle_proxy = free & np.isin(left, proxies) & (forward.mean <= _PROXY_HELPS * forward.error)
-        if not (harmful | idle_proxy).any():
+        remaining = [column for column in columns if column not in dropped]
+        forward = dict(zip(remaining, _gains(fits, remaining, splits), strict=True))
+        droppable = [column for column in remaining if features.names[column] not in kept]
+        idle_proxies = [
+            column
+            for column in droppable
+            if column in proxies and not forward[column].exceeds(_PROXY_GAIN)
+        ]
+        any_harms = any((-forward[column]).exceeds(_FORWARD_LOSS) for column in droppable)
+        if not (idle_proxies or any_harms):
             break
-        shuffled = _gains(fits, left, _shuffled(fits, splits[-1].fit))
-        differs = shuffled.mean - forward.mean > _DIFFERS * np.hypot(shuffled.error, forward.error)
-        harms = harmful & differs & (shuffled.mean > _HELPS * shuffled.error)
-        found = np.flatnonzero(harms | idle_proxy).tolist()
-        if len(found) in (0, len(left)):
+        shuffled_gains = _gains(fits, remaining, _shuffled_splits(fits, splits[-1].fit))
+        shuffled = dict(zip(remaining, shuffled_gains, strict=True))
+        unstable = [
+            column
+            for column in droppable
+            if column in idle_proxies or _is_passing_wave(shuffled[column], forward[column])
+        ]
+        if len(unstable) in (0, len(remaining)):
             break
-        for at in found:
-            dropped[left[at]] = _finding(features.names[left[at]], shuffled, forward, at, harms[at])
+        for column in unstable:
+            dropped[column] = _finding(features.names[column], shuffled[column], forward[column])
     return dropped

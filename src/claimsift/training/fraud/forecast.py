@@ -1,7 +1,8 @@
-"""From a backtest to next period's figures, each with the three sources of its range.
+"""Turn a backtest into forecasts of next period's figures, each with a range.
 
-They are sampling error in the backtest, sampling error in the next period, and real change
-between periods.
+A backtest holds held-out claims in one or more stretches, each scored by a model that had not seen
+it. A range allows for sampling error in the backtest, sampling error in the next period, and real
+change between periods. `share` is the share of claims that is referred for investigation.
 """
 
 from collections.abc import Callable
@@ -14,7 +15,13 @@ from scipy.special import ndtr, ndtri
 
 from claimsift.evaluation.money import Money
 from claimsift.evaluation.probability import logit, sigmoid
-from claimsift.evaluation.ranking import chance_in_top_share, effective_count, gains_curve
+from claimsift.evaluation.ranking import (
+    auc,
+    chance_in_top_share,
+    effective_count,
+    gains_curve,
+    typical_weight,
+)
 from claimsift.evaluation.rates import Confusion, confusion
 from claimsift.evaluation.variance import (
     auc_influence,
@@ -29,16 +36,20 @@ from claimsift.training.fraud.backtest import Backtest
 from claimsift.training.fraud.reach import Reach
 from claimsift.training.settings import Budget
 
-# A few periods cannot show how much periods differ. So each figure is presumed to move by this
-# much on the log-odds scale, and the presumption counts as much as this many observed changes.
-_RANKING_CHANGE, _RATE_CHANGE, _REFERRAL_CHANGE = 0.09, 0.10, 0.08
+# A few periods cannot show how much periods differ. So each figure is presumed to move between
+# periods with these standard deviations, on the log-odds scale.
+_RANKING_CHANGE = 0.09
+_RATE_CHANGE = 0.10
+_REFERRAL_CHANGE = 0.08
 _AUC_CHANGE = 0.13
+# The presumption counts as much as this many observed changes.
 _PRESUMED_CHANGES = 3
 _JACKKNIFE_GROUPS = 30
 # Errors fall with the root of the claims, so each doubling brings this much of the last one's gain.
 _DIMINISHING = 0.5**0.5
 # How much shuffled splits flatter the AUC on the log-odds scale: see docs/benchmarks.md.
 _SHUFFLED_FLATTERY = 0.23
+# The shares of claims at which precision is forecast. Others are interpolated.
 _CAPACITIES = (
     0.005,
     0.01,
@@ -60,39 +71,44 @@ _CAPACITIES = (
 )
 
 
-def _change(presumed: float, observed: float, changes: float) -> float:
-    """The variance between periods: `observed` over `changes` of them, pooled with `presumed`."""
+def _pooled_change(presumed: float, observed: float, changes: float) -> float:
+    """Pool a `presumed` variance between periods with one `observed` over so many `changes`."""
     pooled = _PRESUMED_CHANGES * presumed + changes * max(observed, 0)
     return pooled / (_PRESUMED_CHANGES + changes)
 
 
 def rate_change(fraud: np.ndarray, weight: np.ndarray, blocks: np.ndarray | None) -> float:
-    """The variance of the log fraud rate between stretches of time, less sampling error."""
+    """Return the variance of the log fraud rate between periods, less sampling error.
+
+    `blocks` numbers each claim's period. Without it, the presumed variance is returned.
+    """
     if blocks is None:
         return _RATE_CHANGE**2
     frauds = np.bincount(blocks, weight * fraud)
     sampling_variance = np.bincount(blocks, weight**2 * fraud) / frauds**2
     observed = np.log(frauds / np.bincount(blocks, weight)).var(ddof=1) - sampling_variance.mean()
-    return _change(_RATE_CHANGE**2, float(observed), len(frauds) - 1)
+    return _pooled_change(_RATE_CHANGE**2, float(observed), len(frauds) - 1)
 
 
-def decided(test: Backtest, share: float) -> Confusion:
+def _confusion_at(test: Backtest, share: float) -> Confusion:
+    """Return the confusion table of referring the highest-priority `share` of the claims."""
     return confusion(
         chance_in_top_share(test.priority, test.weight, share), test.fraud, test.weight
     )
 
 
 def savings(test: Backtest, priority: np.ndarray, share: float, money: Money) -> np.ndarray:
-    """What referring the best `share` really saved on each claim."""
+    """Return the money really saved on each claim by referring the top `share` by `priority`."""
     return chance_in_top_share(priority, test.weight, share) * money.saving(test.fraud, test.amount)
 
 
 @dataclass(frozen=True)
-class _Figure:
-    """How to measure one figure on a backtest, and its variances.
+class _FigureModel:
+    """How to measure one figure on a backtest, and the parts of its variance.
 
     `sampling_variance` is that of the backtest, `noise` that of one claim, and `change` the
-    presumed variance between periods. For a share, all are in units of value × (1 − value).
+    presumed variance between periods. Except for money, the first two are in units of value × (1 −
+    value), and `change` is on the log-odds scale.
     """
 
     measure: Callable[[Backtest], float]
@@ -102,61 +118,72 @@ class _Figure:
     scale: Literal["share", "count", "money"] = "share"
 
 
-def _figure_forecast(test: Backtest, figure: _Figure, period_claims: float) -> FigureForecast:
+def _from_backtest(test: Backtest, figure: _FigureModel, period_claims: float) -> FigureForecast:
+    """Measure a figure, and add its change between periods to the backtest's sampling variance."""
     value = figure.measure(test)
-    each = np.array([figure.measure(part) for part in test.stretches])
+    by_stretch = np.array([figure.measure(stretch) for stretch in test.stretches])
+    stretches = len(by_stretch)
     unit = 1.0 if figure.scale == "money" else max(value * (1 - value), 1e-4)
-    presumed = figure.change * (1.0 if figure.scale == "money" else unit)
-    observed = (
-        each.var(ddof=1) / unit - len(each) * figure.sampling_variance if len(each) > 1 else 0.0
-    )
+    presumed = figure.change * unit
+    observed = 0.0
+    if stretches > 1:
+        observed = float(by_stretch.var(ddof=1) / unit - stretches * figure.sampling_variance)
     # Stretches that agree within one period say little of the change to the next period.
-    whole_periods = np.clip(test.weight.sum() / period_claims - 1, 0, len(each) - 1)
+    whole_periods = np.clip(test.weight.sum() / period_claims - 1, 0, stretches - 1)
     change = max(
-        _change(presumed, float(observed), len(each) - 1), _change(presumed, 0, whole_periods)
+        _pooled_change(presumed, observed, stretches - 1),
+        _pooled_change(presumed, 0, whole_periods),
     )
-    variance = figure.sampling_variance + change * (1 + 1 / len(each))
+    variance = figure.sampling_variance + change * (1 + 1 / stretches)
     return FigureForecast(value=value, noise=figure.noise, doubt=variance, scale=figure.scale)
+
+
+def _auc(test: Backtest) -> float:
+    return auc(test.risk, test.fraud, test.weight)
 
 
 def _average_precision(test: Backtest) -> float:
     return gains_curve(test.risk, test.fraud, test.weight).average_precision
 
 
-def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _Figure]:
+def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _FigureModel]:
+    """Describe the figures that do not depend on a cutoff: the AUC and the average precision."""
     frauds = effective_count(test.weight[test.fraud])
+    # The double argsort ranks claims by class, so the groups get equal shares of the frauds.
     group = np.argsort(np.argsort(test.fraud, kind="stable")) % _JACKKNIFE_GROUPS
-    without = [
+    jackknife_values = [
         _average_precision(test.take(group != left_out)) for left_out in range(_JACKKNIFE_GROUPS)
     ]
 
-    def figure(measure: Callable[[Backtest], float], variance: float, change: float) -> _Figure:
+    def figure(
+        measure: Callable[[Backtest], float], variance: float, change: float
+    ) -> _FigureModel:
         value = measure(test)
         sampling_variance = (
             variance / (value * (1 - value)) if variance > 0 and 0 < value < 1 else 1 / frauds
         )
-        return _Figure(
+        return _FigureModel(
             measure, sampling_variance, sampling_variance * frauds / test.fraud_rate, change
         )
 
     return {
         "auc": figure(
-            lambda part: gains_curve(part.risk, part.fraud, part.weight).auc,
+            _auc,
             auc_variance(test.risk, test.fraud, test.weight),
             _AUC_CHANGE**2,
         ),
         "average_precision": figure(
             _average_precision,
-            jackknife_variance(without),
+            jackknife_variance(jackknife_values),
             _RANKING_CHANGE**2 + rate_variance,
         ),
     }
 
 
-def _referred(test: Backtest, share: float, whole: bool) -> FigureForecast:
-    """How far each round's cutoff strayed from its plan says how far this one will.
+def _referred_forecast(test: Backtest, share: float, has_every_claim: bool) -> FigureForecast:
+    """Forecast the share referred, from how far each stretch's cutoff strayed from its plan.
 
-    That shows only if the backtest holds the `whole` of each stretch.
+    That shows only if the backtest holds every claim of each stretch.
     """
     unit = max(share * (1 - share), 1e-4)
     deviations = [
@@ -165,32 +192,36 @@ def _referred(test: Backtest, share: float, whole: bool) -> FigureForecast:
         for part in test.stretches
     ]
     presumed = 2 * unit * _REFERRAL_CHANGE**2 + 1 / effective_count(test.weight)
-    variance = _change(presumed, float(np.mean(deviations)), len(deviations) * whole)
+    changes = len(deviations) if has_every_claim else 0
+    variance = _pooled_change(presumed, float(np.mean(deviations)), changes)
     return FigureForecast(value=share, noise=1, doubt=variance, scale="count")
 
 
 def _learning_gain(test: Backtest, fitted: int) -> float:
-    """The AUC that a fit on `fitted` claims may add, going by what the last doubling added."""
-    whole, half = (
-        gains_curve(score, test.fraud, test.weight).auc for score in (test.risk, test.halved)
-    )
+    """Return the AUC that a fit on `fitted` claims may add to the backtest's smaller fits.
+
+    It is extrapolated from the backtest's lead over a fit on half of its claims.
+    """
+    last_doubling_gain = max(_auc(test) - auc(test.halved, test.fraud, test.weight), 0.0)
     doublings = float(np.log2(fitted / test.history).mean())
+    # The sum of a geometric series: the gains still to come, in units of the last one.
     to_come = _DIMINISHING * (1 - _DIMINISHING**doublings) / (1 - _DIMINISHING)
-    return max(whole - half, 0.0) * to_come
+    return last_doubling_gain * to_come
 
 
-def _lift(auc: float, recall: float, change: float) -> float:
-    """The relative change in the catch that goes with a change in AUC, if scores are normal."""
-    auc, recall = np.clip([auc, recall], 0.01, 0.99)
-    parted = np.sqrt(2) * (ndtri(np.clip(auc + change, 0.01, 0.99)) - ndtri(auc))
-    return float(ndtr(ndtri(recall) + parted) / recall) - 1
+def _relative_catch_change(area: float, recall: float, change: float) -> float:
+    """Return the relative change in frauds caught for a `change` in AUC, if scores are normal."""
+    area, recall = np.clip([area, recall], 0.01, 0.99)
+    added_separation = np.sqrt(2) * (ndtri(np.clip(area + change, 0.01, 0.99)) - ndtri(area))
+    return float(ndtr(ndtri(recall) + added_separation) / recall) - 1
 
 
-def _precision(test: Backtest, share: float, rate_variance: float) -> _Figure:
+def _precision_figure(test: Backtest, share: float, rate_variance: float) -> _FigureModel:
+    """Describe the fraud rate among the referred claims."""
     frauds = test.weight[test.fraud]
-    return _Figure(
-        lambda part: float(np.nan_to_num(decided(part, share).precision)),
-        frauds @ frauds / frauds.sum() / max(share * test.weight.sum(), 1),
+    return _FigureModel(
+        lambda part: float(np.nan_to_num(_confusion_at(part, share).precision)),
+        typical_weight(frauds) / max(share * test.weight.sum(), 1),
         1 / max(share, 1e-6),
         rate_variance + _RANKING_CHANGE**2,
     )
@@ -202,36 +233,42 @@ def _referral_figures(
     money: Money | None,
     rate_variance: float,
     referral_variance: float,
-) -> dict[str, _Figure]:
-    frauds, ranking = test.weight[test.fraud], _RANKING_CHANGE**2
+) -> dict[str, _FigureModel]:
+    """Describe the figures that depend on the cutoff: recall, precision, catch and saving.
+
+    `rate_variance` and `referral_variance` are the changes between periods in the fraud rate and in
+    the share referred, on the log scale.
+    """
+    frauds = test.weight[test.fraud]
+    ranking_variance = _RANKING_CHANGE**2
     # The catch moves with the fraud rate, the ranking and, less than in step, the referrals.
-    catch = rate_variance + ranking / 2 + referral_variance / 2
+    catch_variance = rate_variance + ranking_variance / 2 + referral_variance / 2
     figures = {
-        "recall": _Figure(
-            lambda part: decided(part, share).recall,
+        "recall": _FigureModel(
+            lambda part: _confusion_at(part, share).recall,
             1 / effective_count(frauds),
             1 / test.fraud_rate,
-            ranking + referral_variance,
+            ranking_variance + referral_variance,
         ),
-        "precision": _precision(test, share, rate_variance),
-        "frauds_caught": _Figure(
-            lambda part: decided(part, share).caught / part.weight.sum(),
-            frauds @ frauds / frauds.sum() / test.weight.sum(),
+        "precision": _precision_figure(test, share, rate_variance),
+        "frauds_caught": _FigureModel(
+            lambda part: _confusion_at(part, share).caught / part.weight.sum(),
+            typical_weight(frauds) / test.weight.sum(),
             1,
-            catch,
+            catch_variance,
             "count",
         ),
     }
     if money is not None:
         saved = savings(test, test.priority, share, money)
         mean = np.average(saved, weights=test.weight)
-        figures["saving"] = _Figure(
+        figures["saving"] = _FigureModel(
             lambda part: float(
                 np.average(savings(part, part.priority, share, money), weights=part.weight)
             ),
             mean_variance(saved, test.weight),
             float(np.average((saved - mean) ** 2, weights=test.weight)),
-            catch * (mean + share * money.review_cost) ** 2,
+            catch_variance * (mean + share * money.review_cost) ** 2,
             "money",
         )
     return figures
@@ -239,10 +276,12 @@ def _referral_figures(
 
 @dataclass(frozen=True)
 class Forecaster:
-    """Turns a backtest into forecasts for a model that is fitted on `fitted` claims.
+    """The forecasts for a model that is fitted on `fitted` claims.
 
     `rate_variance` is the change in the log fraud rate between periods. `shuffled` says that the
-    backtest was not forward in time. `linked_pairs` are the judged claims that are tied together.
+    backtest was not forward in time. `reach` says how many claims are like those that were checked,
+    which are all that the backtest speaks for. `linked_pairs`, of shape (2, pairs), lists the
+    backtest's claims that are tied together.
     """
 
     test: Backtest
@@ -254,19 +293,21 @@ class Forecaster:
     linked_pairs: np.ndarray
 
     @cached_property
-    def _auc(self) -> float:
-        return gains_curve(self.test.risk, self.test.fraud, self.test.weight).auc
+    def _backtest_auc(self) -> float:
+        return _auc(self.test)
 
     @cached_property
     def _auc_margins(self) -> tuple[float, float]:
         """What more claims may add to the AUC, and what shuffled splits may have added to it."""
         flattery = (
-            self._auc - sigmoid(logit(self._auc) - _SHUFFLED_FLATTERY) if self.shuffled else 0
+            self._backtest_auc - sigmoid(logit(self._backtest_auc) - _SHUFFLED_FLATTERY)
+            if self.shuffled
+            else 0
         )
         return _learning_gain(self.test, self.fitted), float(flattery)
 
-    def _clustered(self, name: str, figure: _Figure, share: float) -> _Figure:
-        """A ring's frauds come together and are caught together, so they count as fewer."""
+    def _clustered(self, name: str, figure: _FigureModel, share: float) -> _FigureModel:
+        """Widen a figure's variances, as a ring's frauds come together and are caught together."""
         test = self.test
         if not self.linked_pairs.size:
             return figure
@@ -280,62 +321,76 @@ class Forecaster:
             figure, sampling_variance=figure.sampling_variance * effect, noise=figure.noise * effect
         )
 
-    def _figure(self, name: str, figure: _Figure, share: float) -> FigureForecast:
-        """The forecast of a figure for all claims, when the best `share` of them is referred."""
-        within = self._within(share)
+    def _forecast_figure(self, name: str, figure: _FigureModel, share: float) -> FigureForecast:
+        """Forecast a figure for all claims, when the highest-priority `share` is referred."""
+        reached = self._reached_share(share)
         period_claims = self.budget.period_claims * self.reach.share
-        forecast = _figure_forecast(self.test, self._clustered(name, figure, within), period_claims)
-        gain, flattery = self._auc_margins
+        forecast = _from_backtest(self.test, self._clustered(name, figure, reached), period_claims)
         money = self.budget.money if name == "saving" else None
-        costs = money.review_cost if money else 0.0
-        gross = max(forecast.value + costs * within, 0.0)
+        review_cost = money.review_cost if money else 0.0
+        # The figure before review costs, which is in proportion to the frauds caught.
+        gross = max(forecast.value + review_cost * reached, 0.0)
+        upper_margin, lower_margin = self._auc_margins
         if name != "auc":
-            recall = decided(self.test, within).recall
-            gain, flattery = (abs(_lift(self._auc, recall, c)) * gross for c in (gain, -flattery))
+            recall = _confusion_at(self.test, reached).recall
+            upper_margin, lower_margin = (
+                abs(_relative_catch_change(self._backtest_auc, recall, change)) * gross
+                for change in (upper_margin, -lower_margin)
+            )
         if name in ("precision", "recall", "frauds_caught"):
             # Frauds come in whole numbers, which matters where there are few.
             half_a_fraud = 0.5 * figure.noise / self.budget.period_claims
-            gain, flattery = gain + half_a_fraud, flattery + half_a_fraud
-        margins = {"headroom": gain, "footroom": flattery}
-        forecast = forecast.model_copy(
-            update=margins | {"noise": forecast.noise / self.reach.share}
-        )
+            upper_margin += half_a_fraud
+            lower_margin += half_a_fraud
+        noise = forecast.noise / self.reach.share
         if self.reach.curve is None or name in ("auc", "average_precision", "recall"):
-            return forecast
-        # Referrals unlike any checked claim count as holding no fraud, and at the top of the range
-        # as holding as much as the others.
-        like = min(within * self.reach.share / max(share, 1e-6), 1.0)
-        factor = like if name == "precision" else self.reach.share
-        spread = factor**2 if money else factor * (1 - gross) / max(1 - factor * gross, 1e-9)
+            return forecast.model_copy(
+                update={"noise": noise, "headroom": upper_margin, "footroom": lower_margin}
+            )
+        # Some referrals are unlike any checked claim. The forecast assumes that they are honest,
+        # and its upper limit that they hold as much fraud as the other referrals.
+        reached_referrals = min(reached * self.reach.share / max(share, 1e-6), 1.0)
+        factor = reached_referrals if name == "precision" else self.reach.share
+        variance_factor = (
+            factor**2 if money else factor * (1 - gross) / max(1 - factor * gross, 1e-9)
+        )
         return FigureForecast(
-            value=factor * gross - costs * share,
-            noise=forecast.noise * max(spread, 1e-9),
-            doubt=forecast.doubt * max(spread, 1e-9),
+            value=factor * gross - review_cost * share,
+            noise=noise * max(variance_factor, 1e-9),
+            doubt=forecast.doubt * max(variance_factor, 1e-9),
             scale=forecast.scale,
-            headroom=factor * (gain + gross * (1 / like - 1)),
-            footroom=factor * flattery,
+            headroom=factor * (upper_margin + gross * (1 / reached_referrals - 1)),
+            footroom=factor * lower_margin,
         )
 
-    def _within(self, share: float) -> float:
-        within = float(self.reach.referred(share))
-        return max(within, 1e-3) if self.reach.curve else within
+    def _reached_share(self, share: float) -> float:
+        """Return the share of the backtest's claims that is referred when `share` of all are."""
+        reached = float(self.reach.referred(share))
+        return max(reached, 1e-3) if self.reach.curve else reached
 
     def forecast(self, share: float) -> Forecast:
-        """The forecast for a cutoff that is set to refer `share` of new claims."""
-        test, money, within = self.test, self.budget.money, self._within(share)
-        referred = _referred(test, share, self.reach.curve is None)
+        """Return the forecast for a cutoff that is set to refer `share` of new claims."""
+        test = self.test
+        money = self.budget.money
+        reached = self._reached_share(share)
+        referred = _referred_forecast(test, share, self.reach.curve is None)
         referral_variance = referred.doubt / max(share, 1e-4) / 4
         figures = _ranking_figures(test, self.rate_variance)
-        figures |= _referral_figures(test, within, money, self.rate_variance, referral_variance)
+        figures |= _referral_figures(test, reached, money, self.rate_variance, referral_variance)
         capacities = sorted({*_CAPACITIES, share} - {0.0})
-        precisions = (_precision(test, self._within(c), self.rate_variance) for c in capacities)
+        precisions = (
+            _precision_figure(test, self._reached_share(capacity), self.rate_variance)
+            for capacity in capacities
+        )
         return Forecast(
             claims=self.budget.period_claims,
-            outlooks={name: self._figure(name, figure, share) for name, figure in figures.items()}
+            outlooks={
+                name: self._forecast_figure(name, figure, share) for name, figure in figures.items()
+            }
             | {"referred": referred},
             capacities=tuple(capacities),
             precisions=tuple(
-                self._figure("precision", *pair)
+                self._forecast_figure("precision", *pair)
                 for pair in zip(precisions, capacities, strict=True)
             ),
             review_cost=money.review_cost if money else None,

@@ -1,4 +1,9 @@
-"""Inputs from links and texts that show no sign of adding to the columns, and would be noise."""
+"""Find computed inputs that add nothing to the plain columns, and so would only be noise.
+
+Computed inputs come from texts and from links. A link ties together claims that share a value, such
+as a broker, and gives several inputs. Each input is cut into bins, and a G-test asks whether the
+bins' frauds differ from what a logistic model of the plain columns expects.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,99 +18,132 @@ from claimsift.models.family import Candidate
 from claimsift.training.fraud.fit_cache import FitCache, scores_of
 
 _PROBE = Candidate("logistic")
-_SHARES = (0.005, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 0.995)
-_CHANCE, _CHANCE_AFTER_OTHERS, _STRETCHES = 0.001, 0.05, 4
+# Bins are cut at these quantiles. They are narrow at the ends, where rare signals lie.
+_QUANTILES = (0.005, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 0.995)
+# The p-value that the first input of a link or text must reach.
+_FIRST_P_VALUE = 0.001
+# The p-value that each further input must reach, given those already taken.
+_FURTHER_P_VALUE = 0.05
+# The claims are cut into this many consecutive periods, each with a fraud rate of its own.
+_PERIODS = 4
 
 
-def _ranges(values: np.ndarray) -> np.ndarray:
+def _bin_numbers(values: np.ndarray) -> np.ndarray:
+    """Return each value's quantile bin. Blanks have a bin of their own, which is the last."""
     known = values[~np.isnan(values)]
-    edges = np.unique(np.quantile(known, _SHARES, method="lower")) if known.size else known
+    edges = np.unique(np.quantile(known, _QUANTILES, method="lower")) if known.size else known
     return np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
 
 
 @dataclass(frozen=True)
 class _Expectation:
-    """Claims, with the log odds of fraud that what is known so far gives them."""
+    """Claims, with the log-odds of fraud that the inputs taken so far give them."""
 
     fraud: np.ndarray
     weight: np.ndarray
     log_odds: np.ndarray
 
-    def _tables(self, ranges: np.ndarray) -> np.ndarray:
-        """The honest claims and frauds in each range: as seen, and as expected."""
-        shares = self.fraud * 1.0, sigmoid(self.log_odds)
+    def _counts(self, bins: np.ndarray) -> np.ndarray:
+        """Count claims by (observed, expected) × (honest, fraud) × bin."""
         return np.array(
-            [[np.bincount(ranges, self.weight * s) for s in (1 - f, f)] for f in shares]
+            [
+                [
+                    np.bincount(bins, self.weight * (1 - fraud)),
+                    np.bincount(bins, self.weight * fraud),
+                ]
+                for fraud in (self.fraud * 1.0, sigmoid(self.log_odds))
+            ]
         )
 
-    def test(self, ranges: np.ndarray) -> tuple[float, float]:
-        """The G-test that each range has the frauds expected of it: its p-value, and minus G."""
-        seen, expected = self._tables(ranges)
-        freedom = np.count_nonzero(seen.any(axis=0)) - 1
-        deviance = max(2 * xlogy(seen, seen / expected.clip(1e-12)).sum(), 0)
-        return float(chdtrc(freedom, deviance)) if freedom else 1.0, -deviance
+    def test(self, bins: np.ndarray) -> tuple[float, float]:
+        """Test that each bin has its expected frauds. Return the p-value, and −G to break ties."""
+        observed, expected = self._counts(bins)
+        degrees_of_freedom = np.count_nonzero(observed.any(axis=0)) - 1
+        deviance = max(2 * xlogy(observed, observed / expected.clip(1e-12)).sum(), 0)
+        return float(chdtrc(degrees_of_freedom, deviance)) if degrees_of_freedom else 1.0, -deviance
 
-    def given(self, ranges: np.ndarray) -> "_Expectation":
-        seen, expected = np.log(self._tables(ranges) + 1)
-        honest, frauds = seen - expected
-        return replace(self, log_odds=self.log_odds + (frauds - honest)[ranges])
+    def given(self, bins: np.ndarray) -> "_Expectation":
+        """Return the expectation with each bin's log-odds corrected to what it shows."""
+        observed, expected = np.log(self._counts(bins) + 1)
+        honest, frauds = observed - expected
+        return replace(self, log_odds=self.log_odds + (frauds - honest)[bins])
 
 
-def _by_columns(fits: FitCache, rows: np.ndarray, columns: list[int]) -> _Expectation:
+def _expected_from_columns(fits: FitCache, rows: np.ndarray, columns: list[int]) -> _Expectation:
+    """Return what the plain `columns` and the period lead one to expect of `rows`."""
     fraud, weight = fits.sample.fraud[rows], fits.sample.weight[rows]
     log_odds = fits.run(scores_of, [fits.task(_PROBE, columns, rows)])[0][rows]
     # Each class weighs as many as it has claims, so that thinning claims no extra evidence.
     label = fraud.astype(np.intp)
     weight = weight * (np.bincount(label) / np.bincount(label, weight))[label]
-    for part in np.array_split(np.arange(len(rows)), _STRETCHES):
-        rate = np.clip(np.average(fraud[part], weights=weight[part]), 1e-6, 1 - 1e-6)
-        log_odds[part] += level_for_rate(log_odds[part], weight[part], rate)
+    for period in np.array_split(np.arange(len(rows)), _PERIODS):
+        rate = np.clip(np.average(fraud[period], weights=weight[period]), 1e-6, 1 - 1e-6)
+        log_odds[period] += level_for_rate(log_odds[period], weight[period], rate)
     return _Expectation(fraud, weight, log_odds)
 
 
-def _useful(expectation: _Expectation, ranges: dict[int, np.ndarray]) -> Iterator[int]:
-    """Forward selection among the inputs of one link, many of which say the same."""
-    limit = _CHANCE
-    while tests := {
-        at: test for at in ranges if (test := expectation.test(ranges[at]))[0] <= limit
-    }:
-        yield (best := min(tests, key=tests.__getitem__))
-        expectation, limit = expectation.given(ranges[best]), _CHANCE_AFTER_OTHERS
-        ranges = {at: ranges[at] for at in tests if at != best}
+def _useful_inputs(expectation: _Expectation, bins: dict[int, np.ndarray]) -> Iterator[int]:
+    """Yield the useful inputs of one link or text by forward selection, as many say the same.
+
+    `bins` maps each input's position to the claims' bins.
+    """
+    max_p_value = _FIRST_P_VALUE
+    remaining = list(bins)
+    while True:
+        tests = {position: expectation.test(bins[position]) for position in remaining}
+        remaining = [position for position in remaining if tests[position][0] <= max_p_value]
+        if not remaining:
+            return
+        best = min(remaining, key=tests.__getitem__)
+        yield best
+        remaining.remove(best)
+        expectation = expectation.given(bins[best])
+        max_p_value = _FURTHER_P_VALUE
 
 
-def _rivals(linking: Linking | None, names: list[str]) -> Iterator[tuple[int, set[int]]]:
-    """Each link that is also a category, with its inputs from known outcomes.
+def _category_links(linking: Linking | None, names: list[str]) -> Iterator[tuple[int, set[int]]]:
+    """Yield, for each link that is also a category, its position and its outcome inputs'.
 
-    If those tell more than the category does, a value's risk comes and goes. The category would
-    then blame a value for frauds that are long past, so they take its place.
+    Outcome inputs count the recent frauds among linked claims. If they tell more than the category
+    does, a value's risk comes and goes. The category would then blame a value for frauds that are
+    long past, so they take its place.
     """
     inputs = linking.inputs if linking else ()
     for item in inputs:
         if item.measure == "value":
-            recent = (e for e in inputs if e.link == item.link and e.measure in OF_OUTCOMES)
-            yield names.index(item.name), {names.index(each.name) for each in recent}
+            recent = (
+                other
+                for other in inputs
+                if other.link == item.link and other.measure in OF_OUTCOMES
+            )
+            yield names.index(item.name), {names.index(other.name) for other in recent}
 
 
 def idle_inputs(fits: FitCache, rows: np.ndarray, linking: Linking | None) -> list[int]:
-    """The positions of the computed inputs that these rows give no reason to use.
+    """Return the positions of the computed inputs that these rows give no reason to use.
 
-    An input must tell more than the columns and the stretch of time do. Otherwise a count of a
-    broker's claims would pass by telling which broker it is, or how long the history is.
+    An input must tell more than the columns and the period do. Otherwise a count of a broker's
+    claims would pass by telling which broker it is, or how long the history is.
     """
     features = fits.sample.features
     link_of = {item.name: item.link for item in (linking.inputs if linking else ())}
-    sets: dict[object, dict[int, np.ndarray]] = defaultdict(dict)
-    for at, item in enumerate(features.inputs):
+    bins_by_source: dict[object, dict[int, np.ndarray]] = defaultdict(dict)
+    for position, item in enumerate(features.inputs):
         if item.is_computed and not item.is_category:
-            sets[link_of.get(item.name, item.name)][at] = _ranges(features.values[rows, at])
-    idle = {at for ranges in sets.values() for at in ranges}
-    columns = [at for at in range(len(features.inputs)) if at not in idle]
+            bins_by_source[link_of.get(item.name, item.name)][position] = _bin_numbers(
+                features.values[rows, position]
+            )
+    idle = {position for bins in bins_by_source.values() for position in bins}
+    columns = [position for position in range(len(features.inputs)) if position not in idle]
     if not (idle and columns):
         return []
-    expectation = _by_columns(fits, rows, columns)
-    idle -= {at for ranges in sets.values() for at in _useful(expectation, ranges)}
-    for category, recent in _rivals(linking, features.names):
+    expectation = _expected_from_columns(fits, rows, columns)
+    idle -= {
+        position
+        for bins in bins_by_source.values()
+        for position in _useful_inputs(expectation, bins)
+    }
+    for category, recent in _category_links(linking, features.names):
         if recent - idle:
             idle = (idle - recent) | {category}
     return sorted(idle)

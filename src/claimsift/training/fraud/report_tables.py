@@ -1,4 +1,9 @@
-"""The tables behind the training report. The report only draws them."""
+"""Calculate the tables behind a fraud model's training report. The report only draws them.
+
+A `Backtest` holds held-out claims, with their scores and outcomes. A capacity is the share of
+claims that is referred for investigation. Where only some kinds of claim were ever checked, `Reach`
+says how many claims are like those; referrals of other claims count as holding no fraud.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,36 +25,45 @@ from claimsift.training.fraud.forecast import savings
 from claimsift.training.fraud.reach import Reach
 from claimsift.training.settings import Budget
 
-_SHARES = np.linspace(0, 1, 101)
+_SHARE_GRID = np.linspace(0, 1, 101)
 _BINS_SHOWN = 12
-_MIN_TO_SHOW = 20
+_MIN_CLAIMS_SHOWN = 20  # Claims that a value needs for its fraud rate to be shown.
 
 
 def _rankings(test: Backtest) -> dict[str, np.ndarray]:
+    """Return each claim's priority by the model, by the lookup-table baseline, and by chance."""
     return {"model": test.priority, "baseline": test.baseline, "random": np.zeros(len(test.rows))}
 
 
 def _at_capacities(
     test: Backtest, shares: np.ndarray, budget: Budget, reach: Reach
 ) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
-    """For each way of ranking, a period's frauds caught and money saved at each of these shares."""
-    claims, money, results = budget.period_claims * reach.share, budget.money, {}
+    """Return each ranking's frauds caught and money saved in a period, at each of the `shares`.
+
+    The money is None if the budget has no costs.
+    """
+    claims = budget.period_claims * reach.share
+    money = budget.money
+    results = {}
     for name, priority in _rankings(test).items():
-        within = shares if name == "random" else reach.referred(shares)
-        caught = gains_curve(priority, test.fraud, test.weight).recall(within) * test.fraud_rate
+        reached_shares = shares if name == "random" else reach.referred(shares)
+        caught = (
+            gains_curve(priority, test.fraud, test.weight).recall(reached_shares) * test.fraud_rate
+        )
         saved = None
         if money is not None:
             means = [
-                np.average(savings(test, priority, s, money), weights=test.weight) for s in within
+                np.average(savings(test, priority, share, money), weights=test.weight)
+                for share in reached_shares
             ]
-            unlike = shares * budget.period_claims - within * claims
-            saved = claims * np.array(means) - unlike * money.review_cost
+            unreached_referrals = shares * budget.period_claims - reached_shares * claims
+            saved = claims * np.array(means) - unreached_referrals * money.review_cost
         results[name] = caught * claims, saved
     return results
 
 
 def comparison(test: Backtest, share: float, budget: Budget, reach: Reach) -> dict[str, Any]:
-    """The model, the lookup table and random picking, each referring the same share."""
+    """Compare the model, the lookup table and random picking, each referring the same share."""
     return {
         name: {"frauds_caught": caught[0], "saving": None if saved is None else saved[0]}
         for name, (caught, saved) in _at_capacities(test, np.array([share]), budget, reach).items()
@@ -57,32 +71,37 @@ def comparison(test: Backtest, share: float, budget: Budget, reach: Reach) -> di
 
 
 def curves(test: Backtest, forecast: Forecast, budget: Budget, reach: Reach) -> dict[str, Any]:
-    """The report's curves. Counts and money are for one period."""
-    by_risk, claims = gains_curve(test.risk, test.fraud, test.weight), budget.period_claims
-    results = _at_capacities(test, _SHARES, budget, reach)
-    ranges = [forecast.at_capacity(claims, share * claims) for share in _SHARES]
+    """Return the capacity, ROC, precision-recall and calibration curves. Totals are per period."""
+    by_risk = gains_curve(test.risk, test.fraud, test.weight)
+    claims = budget.period_claims
+    results = _at_capacities(test, _SHARE_GRID, budget, reach)
+    ranges = [forecast.at_capacity(claims, share * claims) for share in _SHARE_GRID]
     capacity = {
-        "share": _SHARES,
-        "referred": _SHARES * claims,
+        "share": _SHARE_GRID,
+        "referred": _SHARE_GRID * claims,
         "frauds_caught": {name: caught for name, (caught, _) in results.items()},
-        "frauds_low": np.minimum([each.low for each in ranges], results["model"][0]),
-        "frauds_high": np.maximum([each.high for each in ranges], results["model"][0]),
+        "frauds_low": np.minimum([estimate.low for estimate in ranges], results["model"][0]),
+        "frauds_high": np.maximum([estimate.high for estimate in ranges], results["model"][0]),
         "saving": {name: saved for name, (_, saved) in results.items()} if budget.money else None,
     }
-    recall = by_risk.recall(_SHARES[1:])
+    recall = by_risk.recall(_SHARE_GRID[1:])
     return {
         "capacity": capacity,
-        "roc": {"false_alarm_rate": _SHARES, "recall": by_risk.roc(_SHARES)},
-        "precision_recall": {"recall": recall, "precision": recall * test.fraud_rate / _SHARES[1:]},
+        "roc": {"false_alarm_rate": _SHARE_GRID, "recall": by_risk.roc(_SHARE_GRID)},
+        "precision_recall": {
+            "recall": recall,
+            "precision": recall * test.fraud_rate / _SHARE_GRID[1:],
+        },
         "calibration": calibration_curve(sigmoid(test.log_odds), test.fraud, test.weight),
     }
 
 
 def backtest_results(test: Backtest, label: Callable[[np.ndarray], str]) -> list[dict[str, Any]]:
-    """What each round delivered under its own cutoff."""
+    """Return what each round of the backtest delivered. `label` names the period of some rows."""
     results = []
     for part in test.stretches:
-        counts, probability = confusion(part.refer, part.fraud, part.weight), sigmoid(part.log_odds)
+        counts = confusion(part.refer, part.fraud, part.weight)
+        probability = sigmoid(part.log_odds)
         ranking = gains_curve(part.risk, part.fraud, part.weight)
         results.append(
             {
@@ -104,6 +123,7 @@ def backtest_results(test: Backtest, label: Callable[[np.ndarray], str]) -> list
 
 
 def candidate_results(choice: FraudChoice) -> list[dict[str, Any]]:
+    """Return each candidate model's validation figures, and whether it was chosen."""
     return [
         {
             "name": scored.candidate.name,
@@ -120,33 +140,39 @@ def candidate_results(choice: FraudChoice) -> list[dict[str, Any]]:
 
 
 def drivers(model: FraudArtifact, values: np.ndarray) -> list[dict[str, Any]]:
-    """Each input's share of the movement in these claims' scores, and its fraud rates by value."""
-    parts = model.predictor.explain(values)
-    movement = np.abs(parts - parts.mean(axis=0)).mean(axis=0)
+    """Return each input's share of the variation in scores, and its fraud rates by value.
+
+    `values` has shape (claims, inputs). The most important input comes first. A category shows only
+    the values whose frauds are furthest from what the overall rate would give.
+    """
+    contributions = model.predictor.explain(values)
+    variation = np.abs(contributions - contributions.mean(axis=0)).mean(axis=0)
     results = []
-    for position in np.argsort(-movement, kind="stable"):
-        item, seen = model.inputs[position], model.histograms[position]
-        names = bin_names(item, seen)
-        shown = np.flatnonzero(seen.claims >= _MIN_TO_SHOW)
-        rate = seen.frauds / np.maximum(seen.known, 1e-9)
+    for position in np.argsort(-variation, kind="stable"):
+        item, histogram = model.inputs[position], model.histograms[position]
+        names = bin_names(item, histogram)
+        shown = np.flatnonzero(histogram.claims >= _MIN_CLAIMS_SHOWN)
+        rate = histogram.frauds / np.maximum(histogram.known, 1e-9)
         if item.is_category and item.is_computed:
             shown = shown[:0]
         elif item.is_category:
-            excess = np.abs(seen.frauds - seen.known * (seen.fraud_rate or 0))
-            shown = shown[np.lexsort((-seen.claims[shown], -excess[shown]))[:_BINS_SHOWN]]
+            excess = np.abs(histogram.frauds - histogram.known * (histogram.fraud_rate or 0))
+            shown = shown[np.lexsort((-histogram.claims[shown], -excess[shown]))[:_BINS_SHOWN]]
             shown = shown[np.argsort(-rate[shown], kind="stable")]
         results.append(
             {
                 "column": item.name,
                 "label": item.label,
-                "share": float(movement[position] / (movement.sum() or 1)),
+                "share": float(variation[position] / (variation.sum() or 1)),
                 "values": [
                     {
-                        "value": names[slot],
-                        "claims": int(seen.claims[slot]),
-                        "fraud_rate": float(rate[slot]) if seen.known[slot] else None,
+                        "value": names[bin_number],
+                        "claims": int(histogram.claims[bin_number]),
+                        "fraud_rate": float(rate[bin_number])
+                        if histogram.known[bin_number]
+                        else None,
                     }
-                    for slot in shown
+                    for bin_number in shown
                 ],
             }
         )
@@ -154,13 +180,18 @@ def drivers(model: FraudArtifact, values: np.ndarray) -> list[dict[str, Any]]:
 
 
 def outcome_development(dataset: Dataset, periods: Periods | None) -> dict[str, Any] | None:
-    """How outcomes develop, and the frauds that are confirmed and still to come in each period."""
+    """Tabulate how late frauds are confirmed, and those still to come in each period.
+
+    The result is None if the outcomes are final, or the claims have no time.
+    """
     outcomes = dataset.outcomes
     if (maturing := outcomes.maturing) is None or periods is None or dataset.time is None:
         return None
     to_come = frauds_to_come(outcomes, maturing)
     confirmed = (outcomes.outcome == 1) & (outcomes.weight > 0)
-    ages = np.linspace(0, 1.15 * maturing.development.age_at(0.99) + 1, len(_SHARES))
+    # The curve runs a little past the age at which nearly all frauds are confirmed.
+    ages = np.linspace(0, 1.15 * maturing.development.age_at(0.99) + 1, len(_SHARE_GRID))
+    period_rows = (periods.index == position for position in range(len(periods.labels)))
     return {
         "basis": maturing.basis,
         "unit": "days" if dataset.time.kind == "date" else "periods",
@@ -177,8 +208,6 @@ def outcome_development(dataset: Dataset, periods: Periods | None) -> dict[str, 
                 "frauds": int(confirmed[rows].sum()),
                 "frauds_to_come": to_come[rows].sum(),
             }
-            for label, rows in (
-                (label, periods.index == at) for at, label in enumerate(periods.labels)
-            )
+            for label, rows in zip(periods.labels, period_rows, strict=True)
         ],
     }
