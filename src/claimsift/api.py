@@ -1,4 +1,8 @@
-"""The three functions of the Python API. Each loads only the libraries that it needs."""
+"""The three functions of the Python API: `read`, `train` and `load`.
+
+Each imports its libraries only when it is called, so that `import claimsift` is quick and scoring
+needs no training library.
+"""
 
 import os
 from collections.abc import Sequence
@@ -18,7 +22,9 @@ if TYPE_CHECKING:
     from claimsift.scoring.model_file.storage import AnyArtifact
     from claimsift.scoring.prediction_model import PredictionModel
 
-_MODEL, _SUMMARY, _REPORT = "model.claimsift", "summary.json", "report.html"
+_MODEL_FILE = "model.claimsift"
+_SUMMARY_FILE = "summary.json"
+_REPORT_FILE = "report.html"
 
 
 def read(
@@ -35,7 +41,16 @@ def read(
     query: str | None = None,
     join: "Joins | None" = None,
 ) -> "pd.DataFrame":
-    """Claims as a typed frame. Naming the `target` helps to find the header and sheet."""
+    """Read claims from a path, URL or frame, and return them as a frame with typed columns.
+
+    Naming the `target` column helps to find the header row and the sheet. The other arguments are
+    the reading flags of the command line, and are detected when left out.
+
+    >>> import pandas as pd
+    >>> claims = read(pd.DataFrame({"amount": ["120.5", "80"], "fraud": ["No", "Yes"]}))
+    >>> float(claims["amount"].sum())
+    200.5
+    """
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.reading.columns.kinds import infer_columns
     from claimsift.reading.columns.typed_frame import typed_frame
@@ -69,11 +84,16 @@ def train(
     config: str | os.PathLike[str] | None = None,
     **settings: Any,
 ) -> "FraudModel | PredictionModel":
-    """Train on paths, URLs or frames. `settings` are the flags of `claimsift train`.
+    """Train a model to predict the column `target`, on claims from paths, URLs or frames.
 
-    They overrule those in the TOML file `config`. With `out`, the model, its summary and its
-    report are written to that folder, with a history file if the model has links. The findings are
-    in `model.summary["findings"]`.
+    `settings` are the flags of `claimsift train`. They overrule those in the TOML file `config`.
+    With `out`, the model, its summary and its report are written to that folder, with a history
+    file if the model has links. The findings are in `model.summary["findings"]`.
+
+    >>> from claimsift.demo.synthetic import make_claims
+    >>> claims = make_claims(1_000, seed=0).claims[["amount", "fault", "cover", "fraud"]]
+    >>> train(claims, "fraud", model="logistic", jobs=1).summary["model"]
+    'logistic'
     """
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.reading.sources.kinds import input_files
@@ -82,44 +102,65 @@ def train(
     from claimsift.report.training import training_report
     from claimsift.scoring.model_file.storage import model_files, model_paths, write_model_files
     from claimsift.scoring.rules.rule_file import rule_files
-    from claimsift.training.fraud.train import train_model
-    from claimsift.training.prediction.train import train_prediction
-    from claimsift.training.task_settings import PredictionSettings, training_settings
+    from claimsift.training.task_settings import training_settings
+    from claimsift.training.tasks import train_any_model
 
-    chosen = training_settings(config, {"target": target, **settings})
+    parsed = training_settings(config, {"target": target, **settings})
     if "joins" in settings:
         raise InputError("`joins` is a key of a config file.", "give the same list to `join`.")
-    rules = None if isinstance(chosen, PredictionSettings) else chosen.rules
+    rules = getattr(parsed, "rules", None)
     if config is not None and rules and settings.get("rules") is None:
+        # A path in a config file is relative to that file.
         rules = Path(config).parent / rules
-        chosen = chosen.model_copy(update={"rules": rules})
+        parsed = parsed.model_copy(update={"rules": rules})
     table, query, join = map(settings.get, ("table", "query", "join"))
     claims = source_from_arguments(claims, table, query, join, config=config)
     if out is not None:
         inputs = [*input_files(claims), None if config is None else Path(config)]
         inputs += rule_files(rules)
-        outputs = [*model_paths(Path(out) / _MODEL), Path(out) / _SUMMARY, Path(out) / _REPORT]
+        outputs = [
+            *model_paths(Path(out) / _MODEL_FILE),
+            Path(out) / _SUMMARY_FILE,
+            Path(out) / _REPORT_FILE,
+        ]
         check_outputs(outputs, inputs)
         check_report_folder(Path(out), "train")
-    model: AnyArtifact
-    if isinstance(chosen, PredictionSettings):
-        model, report = train_prediction(claims, chosen), prediction_report
-    else:
-        model, report = train_model(claims, chosen), training_report
+    model = train_any_model(claims, parsed)
     if out is not None:
-        reports = {_SUMMARY: json_text(model.summary), _REPORT: report(model.summary)}
-        write_model_files(model_files(model), Path(out) / _MODEL, reports)
-    return _public(model)
+        writers = {
+            "fraud": training_report,
+            "number": prediction_report,
+            "class": prediction_report,
+        }
+        documents = {
+            _SUMMARY_FILE: json_text(model.summary),
+            _REPORT_FILE: writers[parsed.task](model.summary),
+        }
+        write_model_files(model_files(model), Path(out) / _MODEL_FILE, documents)
+    return _public_model(model)
 
 
 def load(path: str | os.PathLike[str]) -> "FraudModel | PredictionModel":
-    """Open a model file, and the history file beside it if it has links. This runs no code."""
+    """Open a model file, and the history file beside it if it has links.
+
+    Opening a model never runs code from its file.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from claimsift.demo.synthetic import make_claims
+    >>> claims = make_claims(1_000, seed=0).claims[["amount", "fault", "cover", "fraud"]]
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = train(claims, "fraud", model="logistic", jobs=1, out=folder)
+    ...     model = load(f"{folder}/model.claimsift")
+    >>> len(model.score(claims))
+    1000
+    """
     from claimsift.scoring.model_file.storage import load_any_model
 
-    return _public(load_any_model(path))
+    return _public_model(load_any_model(path))
 
 
-def _public(model: "AnyArtifact") -> "FraudModel | PredictionModel":
+def _public_model(model: "AnyArtifact") -> "FraudModel | PredictionModel":
+    """Wrap the contents of a model file in the class that users score with."""
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
     from claimsift.scoring.prediction_model import PredictionModel

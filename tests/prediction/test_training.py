@@ -103,6 +103,13 @@ def test_the_default_takes_zeros_and_negative_amounts(fit, few, change, power, l
     scored = model.score(claims)
     assert scored["predicted_low"].min() >= lowest
     assert (scored["predicted"] < 0).any() == (power == 0)
+    reported = [
+        finding["evidence"]["claims"]
+        for finding in model.summary["findings"]
+        if finding["code"] == "negative-amounts"
+    ]
+    negatives = (claims["cost"] < 0).sum()
+    assert reported == ([negatives] if negatives else [])
 
 
 def test_columns_that_give_the_amount_away_are_set_aside(fit, few, codes):

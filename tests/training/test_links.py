@@ -74,6 +74,8 @@ def test_auto_finds_the_parties_and_nothing_else(model):
         "phone",
         "address",
     }
+    (finding,) = (item for item in model.summary["findings"] if item["code"] == "links-found")
+    assert finding["severity"] == "info" and '"garage"' in finding["message"]
     assert ("holds-claims", None) in codes(model.summary) and not model.summary["holds_claims"]
 
 

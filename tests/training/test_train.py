@@ -8,9 +8,11 @@ import claimsift
 from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_causes, make_claims
 from claimsift.evaluation.ranking import auc
+from claimsift.parallel.runner import open_runner
 from claimsift.training.fraud.backtest import run_backtest
 from claimsift.training.fraud.cutoff import capacity_cutoff
-from claimsift.training.fraud.procedure import open_procedure
+from claimsift.training.fraud.fit_cache import FitCache
+from claimsift.training.fraud.round_trainer import RoundTrainer
 from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import Budget, TrainSettings
 
@@ -54,7 +56,7 @@ def test_the_summary_has_the_agreed_shape(trained, portfolio):
 def test_next_year_delivers_the_forecast(trained, portfolio):
     model, later = claimsift.load(trained / "model.claimsift"), portfolio[1]
     worklist, fraud = model.score(later.claims), (later.claims["fraud"] == "Yes").to_numpy()
-    # One year can miss a 90% range by luck; how often it does is for the benchmark to show.
+    # One year can miss a 90% range by luck; test_forecast_coverage.py checks how often it does.
     expected = {name: own.over(len(fraud), z=3) for name, own in model.forecast.outlooks.items()}
     assert expected["auc"].holds(auc(worklist["fraud_score"].to_numpy(), fraud))
     assert expected["frauds_caught"].holds(fraud[worklist["refer"]].sum())
@@ -65,7 +67,7 @@ def test_next_year_delivers_the_forecast(trained, portfolio):
 
 @pytest.mark.parametrize("dated", [True, False])
 def test_shuffled_labels_give_chance_and_the_report_says_so(tmp_path, dated):
-    claims = make_claims(3_000, seed=3, fraud_rate=0.1).claims
+    claims = make_claims(1_500, seed=3, fraud_rate=0.1).claims
     claims["fraud"] = np.random.default_rng(0).permutation(claims["fraud"])
     claims = claims if dated else claims.drop(columns=["claim_date", "policy_start"])
     model = claimsift.train(claims, "fraud", out=tmp_path, jobs=1)
@@ -84,8 +86,10 @@ def test_no_choice_sees_the_labels_that_judge_it(small, time):
     last = schedule_for(labelled, 0).backtest[-1]
 
     def backtest():
-        with open_procedure(prepared, labelled, settings, Budget(1_000, 0.1, None)) as procedure:
-            return run_backtest(procedure, [(labelled, last)], lambda: None)
+        with open_runner(labelled.sample, jobs=1) as runner:
+            fits = FitCache(labelled.sample, runner, seed=0)
+            trainer = RoundTrainer(prepared, labelled, settings, Budget(1_000, 0.1, None), fits)
+            return run_backtest(trainer, [(labelled, last)], lambda: None)
 
     before = backtest()
     labelled.sample.fraud[before.rows] ^= True
@@ -153,6 +157,24 @@ def test_costs_at_which_nothing_pays_refer_nothing(small, tmp_path):
     model = quick(small, fraud_cost=100, review_cost=500, out=tmp_path)
     assert "nothing-referred" in codes(model)
     assert model.expected["frauds_caught"].value == 0
+
+
+def test_claims_that_tie_at_the_cutoff_are_reported(small, plain):
+    finding = codes(quick(small[["fault", "fraud"]]))["tied-scores"]
+    assert "for a capacity of 10.0%" in finding["message"]
+    assert "tied-scores" not in codes(plain)
+
+
+def test_a_fit_that_runs_out_of_steps_is_reported(small, plain, monkeypatch):
+    monkeypatch.setattr("claimsift.models.logistic_solver._TOLERANCE", 0.0)
+    assert "The fit of logistic" in codes(quick(small))["not-converged"]["message"]
+    assert "not-converged" not in codes(plain)
+
+
+def test_looking_for_links_where_there_are_none_warns(small):
+    finding = codes(quick(small, link="auto"))["links-found"]
+    assert finding["severity"] == "warning"
+    assert "No column was found" in finding["message"]
 
 
 def test_the_cutoff_never_parts_a_tie_or_passes_capacity():

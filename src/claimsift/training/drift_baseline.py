@@ -1,4 +1,9 @@
-"""Measuring how columns moved within the training claims, for `monitor` to allow for."""
+"""Measures how the inputs and the score moved within the training claims.
+
+`monitor` allows for such ordinary movement before it reports drift. The claims are cut into
+stretches of time, and the share of each histogram bin is compared between stretches. A bin's
+"swing" is how far its share varies beyond sampling error. A number's "pace" is its steady trend.
+"""
 
 import numpy as np
 
@@ -11,10 +16,13 @@ from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.drift_baseline import DriftBaseline, Movement
 from claimsift.scoring.model_file.histogram import Histogram
 
-_MAX_STRETCHES, _CLAIMS_IN_A_STRETCH = 12, 100
-# A swing reaches this many standard deviations, and a trend needs this many standard errors.
-_REACH, _CLEAR_TREND = 2.0, 4.0
-_STEADY = 0.85
+_MAX_STRETCHES = 12
+_CLAIMS_IN_A_STRETCH = 100
+_SWING_STANDARD_DEVIATIONS = 2.0
+# A trend counts if its slope is this many standard errors, and it correlates this well with time.
+_TREND_STANDARD_ERRORS = 4.0
+_MIN_TREND_CORRELATION = 0.85
+# Words, in several languages, that mark a column as a part of the calendar.
 _CALENDAR_WORDS = (
     "month|week|weekday|weekend|day|dow|quarter|season|mese|settimana|giorno|trimestre|stagione"
     "|mes|mês|semana|d[ií]a|mois|semaine|jour|saison|monat|woche|wochentag|quartal|maand|kwartaal"
@@ -23,64 +31,90 @@ _MAX_CALENDAR_VALUES = 53
 
 
 def _stretches(time: np.ndarray | None, row_weight: np.ndarray) -> list[np.ndarray]:
-    """Rows in stretches of time of about equal size, the earliest first."""
-    if time is None or not (rows := np.flatnonzero(~np.isnan(time) & (row_weight > 0))).size:
+    """Return the rows of each stretch of time, all of about equal weight, the earliest first."""
+    if time is None:
         return []
-    most = np.clip(effective_count(row_weight[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MAX_STRETCHES)
-    stretch = (percentile_rank(time[rows], row_weight[rows]) * most).astype(int)
+    rows = np.flatnonzero(~np.isnan(time) & (row_weight > 0))
+    if not rows.size:
+        return []
+    count = np.clip(effective_count(row_weight[rows]) // _CLAIMS_IN_A_STRETCH, 2, _MAX_STRETCHES)
+    stretch = (percentile_rank(time[rows], row_weight[rows]) * count).astype(int)
     return [rows[stretch == number] for number in np.unique(stretch)]
 
 
-def _pace(shares: np.ndarray, sampling_variance: np.ndarray) -> float:
-    """The steepest steady trend in a number's running shares, which fall as the number rises."""
-    when = (np.arange(len(shares)) + 0.5) / len(shares) - 0.5
-    slopes = when @ shares / (when @ when)
-    errors = np.sqrt(when**2 @ sampling_variance) / (when @ when)
+def _trend(shares: np.ndarray, sampling_variance: np.ndarray) -> float:
+    """Return the steepest clear trend in a number's cumulative shares, or 0 if none is steady.
+
+    Both arrays are stretches × bins. The trend is the change over the whole training period. It is
+    positive if the number rises, which makes its cumulative shares fall.
+    """
+    centred_time = (np.arange(len(shares)) + 0.5) / len(shares) - 0.5
+    slopes = centred_time @ shares / (centred_time @ centred_time)
+    standard_errors = np.sqrt(centred_time**2 @ sampling_variance) / (centred_time @ centred_time)
     # The mean of the running shares moves steadily even where each one moves in a step.
     level = shares.mean(axis=1) - shares.mean()
-    steady = abs(when @ level) >= _STEADY * np.linalg.norm(when) * np.linalg.norm(level)
-    clear = slopes[np.abs(slopes) > _CLEAR_TREND * errors + 1e-9]
-    return -float(clear[np.abs(clear).argmax()]) if steady and clear.size else 0.0
+    is_steady = abs(centred_time @ level) >= _MIN_TREND_CORRELATION * np.linalg.norm(
+        centred_time
+    ) * np.linalg.norm(level)
+    clear_slopes = slopes[np.abs(slopes) > _TREND_STANDARD_ERRORS * standard_errors + 1e-9]
+    return (
+        -float(clear_slopes[np.abs(clear_slopes).argmax()])
+        if is_steady and clear_slopes.size
+        else 0.0
+    )
 
 
 def _movement(
     histogram: Histogram, values: np.ndarray, row_weight: np.ndarray, stretches: list[np.ndarray]
 ) -> Movement:
+    """Measure the swing of each bin of these values between stretches, and a number's pace."""
     counts = np.array([bin_counts(histogram, values[rows], row_weight[rows]) for rows in stretches])
     if len(counts) < 2:
         return Movement(swing=np.zeros(len(histogram.claims)))
-    shares, overall = np.array([bin_shares(histogram, row) for row in counts]), counts.sum(axis=0)
-    overall = bin_shares(histogram, overall)
+    shares = np.array([bin_shares(histogram, row) for row in counts])
+    overall = bin_shares(histogram, counts.sum(axis=0))
     sizes = np.array([[effective_count(row_weight[rows])] * len(overall) for rows in stretches])
+    # The last bin holds the blanks, and the other shares are of the claims that have a value.
     sizes[:, :-1] *= 1 - shares[:, -1:]
     shares[:, :-1] = np.where(sizes[:, :-1] > 0, shares[:, :-1], overall[:-1])
     sampling_variance = np.abs(overall * (1 - overall)) / np.maximum(sizes, 1)
     # Sampling variance is taken out generously: a steady column's swing would hide real drift.
-    excess = shares.var(axis=0, ddof=1) - sampling_variance.mean(axis=0) * (
+    excess_variance = shares.var(axis=0, ddof=1) - sampling_variance.mean(axis=0) * (
         1 + np.sqrt(8 / (len(shares) - 1))
     )
-    pace = 0.0 if histogram.edges is None else _pace(shares[:, :-1], sampling_variance[:, :-1])
-    return Movement(swing=_REACH * np.sqrt(excess.clip(0)), pace=pace)
+    pace = 0.0 if histogram.edges is None else _trend(shares[:, :-1], sampling_variance[:, :-1])
+    return Movement(swing=_SWING_STANDARD_DEVIATIONS * np.sqrt(excess_variance.clip(0)), pace=pace)
 
 
-def _novel(codes: np.ndarray, stretches: list[np.ndarray]) -> float:
-    """Good and Turing's share of values seen once, or the share that was new in the last half."""
-    once = np.count_nonzero(np.bincount(codes[codes >= 0]) == 1) / len(codes)
+def _new_value_share(codes: np.ndarray, stretches: list[np.ndarray]) -> float:
+    """Estimate the share of new claims that will have a category not seen in training.
+
+    It is the share of claims whose value occurs once (the Good-Turing estimate), or the share of
+    the later half whose value the earlier half lacks, if that is more. A negative code is a blank.
+    """
+    singleton_share = np.count_nonzero(np.bincount(codes[codes >= 0]) == 1) / len(codes)
     if len(stretches) < 2:
-        return once
+        return singleton_share
     half = len(stretches) // 2
     earlier, later = (codes[np.concatenate(side)] for side in (stretches[:half], stretches[half:]))
-    return max(once, float(np.mean((later >= 0) & ~np.isin(later, earlier))))
+    return max(singleton_share, float(np.mean((later >= 0) & ~np.isin(later, earlier))))
 
 
 def _is_calendar(item: Input, histogram: Histogram, time: str | None) -> bool:
+    """Return whether an input moves with the calendar, as a date, month or weekday does."""
     if item.name == time or (item.kind == "date" and not item.until):
         return True
-    few = (histogram.span[1] if histogram.span else len(item.levels)) <= _MAX_CALENDAR_VALUES
-    return few and item.kind != "date" and has_word(item.name, _CALENDAR_WORDS)
+    has_few_values = (
+        histogram.span[1] if histogram.span else len(item.levels)
+    ) <= _MAX_CALENDAR_VALUES
+    return has_few_values and item.kind != "date" and has_word(item.name, _CALENDAR_WORDS)
 
 
 def _learned_times(dataset: Dataset) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
+    """Return the first and last time that was learned from, and the names of such periods.
+
+    Only one applies: the span is None for named periods, and there are no names otherwise.
+    """
     if (time := dataset.time) is None:
         return None, ()
     learned = ~np.isnan(dataset.outcomes.outcome) if dataset.labels else np.ones(len(dataset), bool)
@@ -95,30 +129,37 @@ def drift_baseline(
     histograms: tuple[Histogram, ...],
     score_histogram: Histogram,
     score: np.ndarray,
-    unseen: tuple[np.ndarray, np.ndarray] | None,
+    held_out: tuple[np.ndarray, np.ndarray] | None,
 ) -> DriftBaseline:
-    """How each input and the score moved over the training period.
+    """Measure how each input and the score moved over the training period.
 
-    `score` is in-sample. `unseen` has scores as new claims would get them, and their weights.
+    `score` is the fit's score for its own claims. `held_out` has scores as new claims would get
+    them, and their weights; the gap between the two widens the score's swing.
     """
     features, row_weight = dataset.features, dataset.outcomes.row_weight
     stretches = _stretches(None if dataset.time is None else time_values(dataset.time), row_weight)
     inputs = []
     for item, histogram, values in zip(features.inputs, histograms, features.values.T, strict=True):
         facts = {
-            "novel": _novel(dataset.columns[item.name].values, stretches)
+            "novel": _new_value_share(dataset.columns[item.name].values, stretches)
             if item.is_category and not item.is_computed
             else 0.0,
             "calendar": _is_calendar(item, histogram, dataset.roles.time),
         }
         inputs.append(_movement(histogram, values, row_weight, stretches).model_copy(update=facts))
-    moved = _movement(score_histogram, score, row_weight, stretches)
-    if unseen is not None:
-        fresh, fitted = bin_counts(score_histogram, *unseen), score_histogram.claims
-        gap = np.abs(bin_shares(score_histogram, fresh) - bin_shares(score_histogram, fitted))
-        moved = moved.model_copy(update={"swing": moved.swing + gap})
+    score_movement = _movement(score_histogram, score, row_weight, stretches)
+    if held_out is not None:
+        held_out_counts, fitted_counts = (
+            bin_counts(score_histogram, *held_out),
+            score_histogram.claims,
+        )
+        gap = np.abs(
+            bin_shares(score_histogram, held_out_counts)
+            - bin_shares(score_histogram, fitted_counts)
+        )
+        score_movement = score_movement.model_copy(update={"swing": score_movement.swing + gap})
     span, periods = _learned_times(dataset)
     claims = effective_count(row_weight)
     return DriftBaseline(
-        claims=claims, inputs=tuple(inputs), score=moved, span=span, periods=periods
+        claims=claims, inputs=tuple(inputs), score=score_movement, span=span, periods=periods
     )

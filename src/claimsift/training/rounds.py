@@ -1,4 +1,9 @@
-"""Which claims each run of the procedure may see, and which then judge it."""
+"""Plans the rounds of fraud training: which claims each may learn from, and which judge it.
+
+A round is one complete run of choosing and fitting. The backtest has several, and the final model
+has one on all claims. Where claims have a time, they are cut into consecutive blocks, and rounds
+are judged "forward", on a later block. Otherwise they are judged on stratified random folds.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -13,18 +18,27 @@ from claimsift.evaluation.folds import (
     time_blocks,
 )
 
+# The fewest frauds, and the fewest honest claims, in a block.
 MIN_PER_BLOCK = 8
 _MAX_BLOCKS = 5
+# Claims are cut into one block for this many frauds, within the limit above.
 _FRAUDS_FOR_A_BLOCK = 30
 _MAX_INNER_SPLITS = 3
-_ENOUGH_TO_CHOOSE, _ENOUGH_TO_JUDGE = 1_000, 2_000
+# No more splits are used once they judge this many frauds.
+_FRAUDS_TO_CHOOSE_ON = 1_000
+_FRAUDS_TO_JUDGE_ON = 2_000
 
 
 @dataclass(frozen=True)
 class Round:
-    """Choices are made on the `inner` splits, the model is fitted on `history`, and `judge` is
-    scored. Rounds that judge the same stretch of time share a `stretch`. The inner splits are
-    `forward` in time, or else shuffled.
+    """One run of training. Claims are given by their positions among the labelled claims.
+
+    Attributes:
+        history: The claims that the model is fitted on.
+        inner: The splits on which the columns and the candidate are chosen.
+        judge: The held-out claims that the model then scores. The final round has none.
+        forward: Whether the inner splits go forward in time, and are not shuffled.
+        stretch: A number shared by rounds that judge the same stretch of time.
     """
 
     history: np.ndarray
@@ -36,7 +50,10 @@ class Round:
 
 @dataclass(frozen=True)
 class Schedule:
-    """`blocks` numbers claims by stretch of time; it is None where validation is not forward."""
+    """The rounds of the backtest, and the final round.
+
+    `blocks` has the number of each claim's block of time, or is None if validation is not forward.
+    """
 
     blocks: np.ndarray | None
     backtest: list[Round]
@@ -44,27 +61,30 @@ class Schedule:
 
     @property
     def validation(self) -> str:
+        """The name of the type of validation, as the summary gives it."""
         return "stratified" if self.blocks is None else "forward"
 
 
-def _enough(splits: list[Split], fraud: np.ndarray, frauds: int) -> list[Split]:
-    """The last few splits that judge this many frauds. More would only cost time."""
+def _last_splits(splits: list[Split], fraud: np.ndarray, frauds: int) -> list[Split]:
+    """Return the fewest last splits that judge this many frauds. More would only cost time."""
     counts = np.cumsum([fraud[split.judge].sum() for split in reversed(splits)])
     return splits[-1 - int(np.searchsorted(counts, frauds)) :]
 
 
-def _forward(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> Schedule:
+def _forward_schedule(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> Schedule:
+    """Judge each block from the third on by a round that chooses on the blocks before it."""
     fraud, splits = claims.sample.fraud, forward_splits(blocks)
 
     def inner(earlier: list[Split]) -> list[Split]:
-        return _enough(earlier[-_MAX_INNER_SPLITS:], fraud, _ENOUGH_TO_CHOOSE)
+        return _last_splits(earlier[-_MAX_INNER_SPLITS:], fraud, _FRAUDS_TO_CHOOSE_ON)
 
     backtest = [
-        Round(split.fit, inner(splits[:k]), split.judge, True, k)
-        for k, split in enumerate(splits)
-        if k
+        Round(split.fit, inner(splits[:index]), split.judge, True, index)
+        for index, split in enumerate(splits)
+        if index > 0
     ]
     if len(splits) == 1:
+        # With only two blocks, each half of the later one is judged by choices made on the other.
         earlier, later = splits[0].fit, splits[0].judge
         half = stratified_parts(fraud[later], 2, seed) == 0
         backtest = [
@@ -76,7 +96,10 @@ def _forward(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> Schedule:
 
 
 def shuffled_splits(claims: LabelledClaims, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
-    """Stratified folds of these rows. Copies of a claim stay together, if enough frauds differ."""
+    """Return stratified folds of these rows.
+
+    Copies of a claim stay in one fold, provided that enough frauds and honest claims are distinct.
+    """
     fraud, copies = claims.sample.fraud[rows], claims.copies
     groups = None if copies is None else copies[rows]
     if (
@@ -88,33 +111,38 @@ def shuffled_splits(claims: LabelledClaims, rows: np.ndarray, folds: int, seed: 
     return [Split(rows[split.fit], rows[split.judge]) for split in splits]
 
 
-def _stratified(claims: LabelledClaims, seed: int) -> Schedule:
+def _stratified_schedule(claims: LabelledClaims, seed: int) -> Schedule:
+    """Plan a nested cross-validation, for claims that cannot be split by time."""
     fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
 
     def inner(rows: np.ndarray) -> list[Split]:
-        return _enough(shuffled_splits(claims, rows, 3, seed), fraud, _ENOUGH_TO_CHOOSE // 2)
+        return _last_splits(
+            shuffled_splits(claims, rows, 3, seed), fraud, _FRAUDS_TO_CHOOSE_ON // 2
+        )
 
-    outer = _enough(shuffled_splits(claims, everything, 4, seed), fraud, _ENOUGH_TO_JUDGE)
+    outer = _last_splits(shuffled_splits(claims, everything, 4, seed), fraud, _FRAUDS_TO_JUDGE_ON)
     backtest = [Round(split.fit, inner(split.fit), split.judge, False) for split in outer]
     return Schedule(None, backtest, Round(everything, inner(everything), everything[:0], False))
 
 
 def schedule_for(claims: LabelledClaims, seed: int) -> Schedule:
+    """Plan the rounds: forward in time if the claims give two blocks, and else shuffled."""
     if claims.time is not None:
         fraud = claims.sample.fraud
-        most = int(np.clip(fraud.sum() // _FRAUDS_FOR_A_BLOCK, 2, _MAX_BLOCKS))
-        blocks = time_blocks(claims.time, fraud, most, MIN_PER_BLOCK)
+        max_blocks = int(np.clip(fraud.sum() // _FRAUDS_FOR_A_BLOCK, 2, _MAX_BLOCKS))
+        blocks = time_blocks(claims.time, fraud, max_blocks, MIN_PER_BLOCK)
         if blocks.any():
-            return _forward(claims, blocks, seed)
-    return _stratified(claims, seed)
+            return _forward_schedule(claims, blocks, seed)
+    return _stratified_schedule(claims, seed)
 
 
 def as_known_then(
     claims: LabelledClaims, round_: Round, seed: int
 ) -> tuple[LabelledClaims, Round] | None:
-    """A round with only the outcomes that were known when its first judged claim came in.
+    """Restrict a round to the outcomes that were known when its first judged claim came in.
 
-    It is None if too few were known to train on.
+    Return the claims as they were known then and the new round, or None if too few were known to
+    train on.
     """
     assert claims.time is not None, "outcomes have dates only where claims do"
     known = claims.as_known_before(claims.time[round_.judge].min())

@@ -16,34 +16,43 @@ from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def _centred(columns: np.ndarray) -> np.ndarray:
-    """A column for each class, less their mean, so that a part speaks for a class or against it."""
+    """Return a column for each class, less their mean, so a value speaks for or against a class.
+
+    For two classes scikit-learn gives one column, the log-odds, which is split evenly.
+    """
     columns = columns.reshape(len(columns), -1)
     if columns.shape[1] == 1:
         return columns * [-0.5, 0.5]
     return columns - columns.mean(axis=1, keepdims=True)
 
 
-def _learned(
+def _linear_predictor(
     decide: Callable[[np.ndarray], np.ndarray], coefficients: np.ndarray, intercepts: np.ndarray
 ) -> LearnedPredictor:
+    """Wrap a fitted linear classifier, whose `coefficients` are classes × terms."""
     lines = zip(_centred(coefficients.T).T, _centred(intercepts[None])[0], strict=True)
-    scorers = [Linear(coefficients=slopes, intercept=level) for slopes, level in lines]
+    scorers = [Linear(coefficients=slopes, intercept=intercept) for slopes, intercept in lines]
     return LearnedPredictor("log", lambda values: _centred(decide(values)), lambda: scorers)
 
 
 def logistic(problem: Problem, penalty: float) -> LearnedPredictor:
+    """Fit a multinomial logistic regression with this ridge penalty."""
     model = LogisticRegression(C=1 / penalty, max_iter=200, tol=3e-4)
     model.fit(problem.values, problem.target)
-    return _learned(model.decision_function, model.coef_, model.intercept_)
+    return _linear_predictor(model.decision_function, model.coef_, model.intercept_)
 
 
 def discriminant(problem: Problem, shrinkage: float) -> LearnedPredictor:
+    """Fit a linear discriminant analysis, with this shrinkage of the covariance."""
     model = LinearDiscriminantAnalysis("lsqr", shrinkage).fit(problem.values, problem.target)
-    return _learned(model.decision_function, model.coef_, model.intercept_)
+    return _linear_predictor(model.decision_function, model.coef_, model.intercept_)
 
 
-def marked(sample: Sample, seed: int) -> Design:
-    """A mark for each value or range. Of many values, one marks those that lean to the class."""
+def binary_encoding(sample: Sample, seed: int) -> Design:
+    """Encode claims as 0 or 1, with a column for each value or range of an input.
+
+    An input of many values gets one column, which marks the values that lean to the class.
+    """
     design = indicator_encoding(sample, seed)
     terms = tuple(
         term.model_copy(update={"table": 1.0 * (term.table > 0)}) for term in design.terms
@@ -52,5 +61,8 @@ def marked(sample: Sample, seed: int) -> Design:
 
 
 def naive_bayes(problem: Problem, smoothing: float) -> LearnedPredictor:
+    """Fit multinomial naive Bayes, with this count added to every value."""
     model = MultinomialNB(alpha=smoothing).fit(problem.values, problem.target)
-    return _learned(model.predict_joint_log_proba, model.feature_log_prob_, model.class_log_prior_)
+    return _linear_predictor(
+        model.predict_joint_log_proba, model.feature_log_prob_, model.class_log_prior_
+    )

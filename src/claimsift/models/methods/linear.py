@@ -14,11 +14,14 @@ from claimsift.scoring.model_file.prediction_artifact import LinkFunction
 from claimsift.scoring.model_file.scorers.linear import Linear
 
 _LASSO_STEPS = 6
+_TWEEDIE_POWER = 1.5
 
 
-def _learned(
+def _linear_predictor(
     link: LinkFunction, predict: Any, coefficients: np.ndarray, intercept: float
 ) -> LearnedPredictor:
+    """Wrap a fitted linear model, whose function `predict` gives the mean amount."""
+
     def decide(values: np.ndarray) -> np.ndarray:
         mean = predict(values).reshape(-1, 1)
         return np.log(mean) if link == "log" else mean
@@ -29,41 +32,46 @@ def _learned(
 
 
 def _least_squares(model: Any, problem: Problem) -> LearnedPredictor:
+    """Fit a scikit-learn linear regressor to the problem."""
     model.fit(problem.values, problem.target)
-    return _learned("identity", model.predict, model.coef_, model.intercept_)
+    return _linear_predictor("identity", model.predict, model.coef_, model.intercept_)
 
 
 def linear(problem: Problem, _: float) -> LearnedPredictor:
+    """Fit ordinary least squares, which has nothing to tune."""
     # So slight a penalty only settles indicators that add up to 1.
     return _least_squares(Ridge(1e-6), problem)
 
 
 def ridge(problem: Problem, penalty: float) -> LearnedPredictor:
+    """Fit a ridge regression with this penalty."""
     return _least_squares(Ridge(penalty), problem)
 
 
-def _lasso_for(errors: np.ndarray, standard_errors: float) -> Lasso:
-    """A lasso that drops the coefficients which lie within so many standard errors of 0."""
-    penalty = standard_errors * (errors.std() or 1) / np.sqrt(len(errors))
+def _lasso_for(residuals: np.ndarray, standard_errors: float) -> Lasso:
+    """Return an unfitted lasso that drops coefficients within so many standard errors of 0."""
+    penalty = standard_errors * (residuals.std() or 1) / np.sqrt(len(residuals))
     return Lasso(penalty, precompute=True, max_iter=2_000)
 
 
 def lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
-    errors = problem.target - linear(problem, 0).decide(problem.values)[:, 0]
-    return _least_squares(_lasso_for(errors, standard_errors), problem)
+    """Fit a lasso, with a penalty scaled to the residuals of least squares."""
+    residuals = problem.target - linear(problem, 0).decide(problem.values)[:, 0]
+    return _least_squares(_lasso_for(residuals, standard_errors), problem)
 
 
 def _rank(problem: Problem) -> int:
+    """Return the number of linearly independent columns of the encoded claims, at least 1."""
     covariance = np.atleast_2d(np.cov(problem.values, rowvar=False))
     return max(int(np.linalg.matrix_rank(covariance, 1e-8, hermitian=True)), 1)
 
 
 def principal_components(problem: Problem, share: float) -> LearnedPredictor:
-    """Least squares on this share of the components."""
+    """Fit least squares on this share of the principal components."""
     pca = PCA(int(np.ceil(share * _rank(problem))), svd_solver="covariance_eigh")
     model = LinearRegression().fit(pca.fit_transform(problem.values), problem.target)
     coefficients = model.coef_ @ pca.components_
-    return _learned(
+    return _linear_predictor(
         "identity",
         lambda values: model.predict(pca.transform(values)),
         coefficients,
@@ -72,14 +80,15 @@ def principal_components(problem: Problem, share: float) -> LearnedPredictor:
 
 
 def partial_least_squares(problem: Problem, components: float) -> LearnedPredictor:
+    """Fit partial least squares with at most this many components."""
     model = PLSRegression(min(int(components), _rank(problem)), scale=False)
     model.fit(problem.values, problem.target)
-    intercept = model.predict(0 * problem.values[:1]).item()
-    return _learned("identity", model.predict, model.coef_.ravel(), intercept)
+    intercept = model.predict(np.zeros_like(problem.values[:1])).item()
+    return _linear_predictor("identity", model.predict, model.coef_.ravel(), intercept)
 
 
 def fit_glm(problem: Problem, penalty: float) -> TweedieRegressor:
-    """A Tweedie model with a log link and a ridge penalty that grows with the amounts' spread."""
+    """Fit a Tweedie model with a log link, and a ridge penalty that grows with the variance."""
     amounts = problem.target.clip(0)
     strength = penalty * np.clip(amounts.var(), 0.1, 20) / len(amounts)
     model = TweedieRegressor(
@@ -89,17 +98,21 @@ def fit_glm(problem: Problem, penalty: float) -> TweedieRegressor:
 
 
 def glm(problem: Problem, penalty: float) -> LearnedPredictor:
+    """Fit a generalised linear model with the problem's deviance and this ridge penalty."""
     model = fit_glm(problem, penalty)
-    return _learned("log", model.predict, model.coef_, model.intercept_)
+    return _linear_predictor("log", model.predict, model.coef_, model.intercept_)
 
 
 def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
-    """Iteratively reweighted lassos, as in glmnet, from the ridge fit on."""
+    """Fit a generalised linear model with a lasso penalty of so many standard errors.
+
+    It starts from the ridge fit, and solves iteratively reweighted lassos, as glmnet does.
+    """
     values, amounts, power = problem.values, problem.target, problem.power
     model = fit_glm(problem, 1)
     fitted = model.predict(values)
-    step = _lasso_for((amounts - fitted) * fitted ** (1 - power), standard_errors)
-    penalty = step.alpha
+    solver = _lasso_for((amounts - fitted) * fitted ** (1 - power), standard_errors)
+    penalty = solver.alpha
 
     def loss(coefficients: np.ndarray, intercept: float) -> float:
         mean = np.exp((values @ coefficients + intercept).clip(-30, 30))
@@ -110,20 +123,25 @@ def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
         mean = model.predict(values)
         weights = mean ** (2 - power)
         # scikit-learn rescales weights to a mean of 1, so the penalty is rescaled with them.
-        step.set_params(alpha=penalty / weights.mean())
-        step.fit(values, np.log(mean) + amounts / mean - 1, weights)
+        solver.set_params(alpha=penalty / weights.mean())
+        solver.fit(values, np.log(mean) + amounts / mean - 1, weights)
         # One large claim can make a full step overshoot.
         tried = [
             (
-                size * step.coef_ + (1 - size) * model.coef_,
-                size * step.intercept_ + (1 - size) * model.intercept_,
+                step * solver.coef_ + (1 - step) * model.coef_,
+                step * solver.intercept_ + (1 - step) * model.intercept_,
             )
-            for size in (1, 0.5, 0.1, 0)
+            for step in (1, 0.5, 0.1, 0)
         ]
         model.coef_, model.intercept_ = min(tried, key=lambda fit: loss(*fit))
-    return _learned("log", model.predict, model.coef_, model.intercept_)
+    return _linear_predictor("log", model.predict, model.coef_, model.intercept_)
 
 
-def with_zeros(problem: Problem) -> Problem:
-    """The problem with the Tweedie deviance that allows for zeros."""
-    return replace(problem, power=1.5)
+def tweedie(problem: Problem, penalty: float) -> LearnedPredictor:
+    """Fit `glm` with the Tweedie deviance that allows for zeros."""
+    return glm(replace(problem, power=_TWEEDIE_POWER), penalty)
+
+
+def tweedie_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
+    """Fit `glm_lasso` with the Tweedie deviance that allows for zeros."""
+    return glm_lasso(replace(problem, power=_TWEEDIE_POWER), standard_errors)

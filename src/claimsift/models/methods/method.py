@@ -1,4 +1,4 @@
-"""What a method must supply to join the registry."""
+"""The interface of a method: one way to learn an amount or a class from encoded claims."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,14 @@ from claimsift.scoring.model_file.scorers import AnyScorer
 
 @dataclass(frozen=True)
 class Problem:
-    """Encoded training claims.
+    """The training claims as a method receives them.
 
-    `target` has amounts at constant prices, in units of their mean size, or else the codes of
-    `classes` that all occur. `power` is that of the amounts' Tweedie deviance.
+    Attributes:
+        values: The encoded claims, as claims × terms.
+        target: Amounts at constant prices in units of their mean size, or codes of classes.
+        classes: The number of classes, all of which occur, or 0 for amounts.
+        power: The power of the Tweedie deviance that measures errors in amounts.
+        seed: The seed of any random choices.
     """
 
     values: np.ndarray
@@ -27,17 +31,18 @@ class Problem:
     seed: int
 
     @property
-    def wanted(self) -> np.ndarray:
-        """Claims × outputs: the amount, or a mark for each class."""
+    def target_matrix(self) -> np.ndarray:
+        """The target as claims × outputs: the amount, or the class one-hot encoded."""
         return np.eye(self.classes)[self.target] if self.classes else self.target[:, None]
 
 
 @dataclass(frozen=True)
 class LearnedPredictor:
-    """A fit. `decide` gives the library's claims × outputs, and `export` a scorer for each.
+    """A fitted method.
 
-    With the link "log" an output is the log of a mean or of a class's odds, and otherwise the
-    mean or the probability itself.
+    `decide` scores encoded claims with the fitting library, as claims × outputs. `export` returns a
+    scorer for each output that can be saved. With the link "log" an output is the log of a mean or
+    of a class's odds, and otherwise the mean or the probability itself.
     """
 
     link: LinkFunction
@@ -47,9 +52,14 @@ class LearnedPredictor:
 
 @dataclass(frozen=True)
 class Method:
-    """How a method encodes claims and learns. `learn` takes one of `tuning`, the usual one first.
+    """An entry of the registry.
 
-    Beyond `most_claims`, a sample is fitted. `needs` says which amounts it can take.
+    Attributes:
+        encode: Turns the claims' inputs into numbers.
+        learn: Fits a problem, with one value from `tuning`.
+        tuning: The values to try for the method's one parameter, the default first.
+        most_claims: With more claims than this, a sample is fitted.
+        needs: Which amounts the method can take.
     """
 
     encode: Callable[[Sample, int], Design]

@@ -1,4 +1,4 @@
-"""The mean amount, or the share of each class, among the nearest claims."""
+"""k nearest neighbours: predicts the mean amount, or each class's share, among like claims."""
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -8,21 +8,22 @@ from claimsift.scoring.model_file.scorers.neighbours import Neighbours
 
 
 def nearest(problem: Problem, neighbours: float) -> LearnedPredictor:
-    rows, into = np.unique(problem.values, axis=0, return_inverse=True)
+    """Store the distinct encoded claims, to predict from this many of the nearest."""
+    rows, row_of_claim = np.unique(problem.values, axis=0, return_inverse=True)
     # A score is the log of the second votes over the first: here, of a sum over a count.
     scorers = [
         Neighbours(
             rows=rows,
-            votes=np.c_[np.bincount(into), np.bincount(into, wanted)],
-            prior=(1.0, wanted.mean()),
-            neighbours=min(int(neighbours), len(rows) - 1, max(len(into) // 5, 1)),
+            votes=np.c_[np.bincount(row_of_claim), np.bincount(row_of_claim, target)],
+            prior=(1.0, target.mean()),
+            neighbours=min(int(neighbours), len(rows) - 1, max(len(row_of_claim) // 5, 1)),
         )
-        for wanted in problem.wanted.clip(0).T
+        for target in problem.target_matrix.clip(0).T
     ]
     search = NearestNeighbors(n_neighbors=scorers[0].neighbours + 1, algorithm="brute").fit(rows)
 
     def decide(values: np.ndarray) -> np.ndarray:
-        distances, places = search.kneighbors(values)
-        return np.column_stack([scorer.tally(distances**2, places) for scorer in scorers])
+        distances, indices = search.kneighbors(values)
+        return np.column_stack([scorer.tally(distances**2, indices) for scorer in scorers])
 
     return LearnedPredictor("log", decide, lambda: scorers)

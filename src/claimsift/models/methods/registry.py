@@ -1,4 +1,4 @@
-"""The methods for each task, by the names that users give them."""
+"""The methods for the number task and the class task, by the names that users give them."""
 
 from claimsift.errors import InputError, nearest_hint
 from claimsift.models.encodings.binned import binned_encoding
@@ -6,26 +6,26 @@ from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.encodings.ranges import evidence_encoding
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.methods import classifiers, linear, neighbours, trees
-from claimsift.models.methods.method import LearnedPredictor, Method, Problem
+from claimsift.models.methods.method import Method
 from claimsift.wording import setting
 
-# The baseline uses no column. The average is that of boosting and a linear model.
-BASELINE, AVERAGE = "baseline", "average"
+# The baseline uses no column.
+BASELINE = "baseline"
+# The average of boosting and a linear model.
+AVERAGE = "average"
 
 
-def _tweedie(problem: Problem, penalty: float) -> LearnedPredictor:
-    return linear.glm(linear.with_zeros(problem), penalty)
-
-
-def _tweedie_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
-    return linear.glm_lasso(linear.with_zeros(problem), standard_errors)
-
-
-_OF_BOTH = {
-    "knn": Method(evidence_encoding, neighbours.nearest, (50, 15, 200), 6_000, "few negative"),
+_FOR_BOTH_TASKS = {
+    "knn": Method(
+        evidence_encoding,
+        neighbours.nearest,
+        (50, 15, 200),
+        most_claims=6_000,
+        needs="few negative",
+    ),
     "tree": Method(binned_encoding, trees.tree, (0.02, 0.005, 0.08)),
-    "forest": Method(binned_encoding, trees.forest, (0.004, 0.02), 60_000),
-    "boosting": Method(binned_encoding, trees.boosting, (8, 4, 24), 2_000_000),
+    "forest": Method(binned_encoding, trees.forest, (0.004, 0.02), most_claims=60_000),
+    "boosting": Method(binned_encoding, trees.boosting, (8, 4, 24), most_claims=2_000_000),
 }
 METHODS = {
     "number": {
@@ -34,23 +34,25 @@ METHODS = {
         "lasso": Method(standard_encoding, linear.lasso, (1, 0.3, 2)),
         "gamma": Method(curved_encoding, linear.glm, (3, 0.3, 30), needs="positive"),
         "gamma-lasso": Method(curved_encoding, linear.glm_lasso, (1, 0.3), needs="positive"),
-        "tweedie": Method(curved_encoding, _tweedie, (3, 0.3, 30), needs="not negative"),
-        "tweedie-lasso": Method(curved_encoding, _tweedie_lasso, (1, 0.3), needs="not negative"),
+        "tweedie": Method(curved_encoding, linear.tweedie, (3, 0.3, 30), needs="not negative"),
+        "tweedie-lasso": Method(
+            curved_encoding, linear.tweedie_lasso, (1, 0.3), needs="not negative"
+        ),
         "pcr": Method(standard_encoding, linear.principal_components, (0.6, 0.3, 0.9)),
         "pls": Method(standard_encoding, linear.partial_least_squares, (3, 1, 8)),
-        **_OF_BOTH,
+        **_FOR_BOTH_TASKS,
     },
     "class": {
         "logistic": Method(curved_encoding, classifiers.logistic, (3, 0.3, 30)),
         "lda": Method(standard_encoding, classifiers.discriminant, (0.02, 0.2)),
-        "naive-bayes": Method(classifiers.marked, classifiers.naive_bayes),
-        **_OF_BOTH,
+        "naive-bayes": Method(classifiers.binary_encoding, classifiers.naive_bayes),
+        **_FOR_BOTH_TASKS,
     },
 }
 
 
 def method_name(task: str, given: str) -> str:
-    """The registry's spelling of a name that a user gave."""
+    """Return the registry's spelling of a name that a user gave, or raise an InputError."""
     names = [AVERAGE, *METHODS[task], BASELINE]
     if (name := given.strip().lower().replace("_", "-")) not in names:
         message = f'There is no model "{given}" for ' + setting("task", task) + "."

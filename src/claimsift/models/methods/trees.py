@@ -14,44 +14,61 @@ from claimsift.models.families.tree import export_splits
 from claimsift.models.methods.method import LearnedPredictor, Problem
 from claimsift.scoring.model_file.scorers.trees import Trees
 
-_FOREST_TREES, _MIN_IN_A_LEAF = 60, 5
-_MAX_TREES, _PATIENCE, _HELD_OUT = 600, 25, 0.2
+_FOREST_TREES = 60
+_MIN_IN_A_LEAF = 5
+_MAX_BOOSTING_ROUNDS = 600
+# Boosting stops after this many rounds without a gain on its held-out share of the claims.
+_PATIENCE = 25
+_HELD_OUT_SHARE = 0.2
 
 
-def _mean_of(trees: Sequence[DecisionTreeRegressor], output: int) -> Trees:
+def _export_average(trees: Sequence[DecisionTreeRegressor], output: int) -> Trees:
+    """Return a scorer that gives the trees' mean prediction for one output."""
     splits = [export_splits(tree) for tree in trees]
-    nodes: dict[str, Any] = {name: np.concatenate([s[name] for s in splits]) for name in splits[0]}
+    nodes: dict[str, Any] = {
+        name: np.concatenate([split[name] for split in splits]) for name in splits[0]
+    }
     values = np.concatenate([tree.tree_.value[:, output, 0] for tree in trees])
     return Trees(**nodes, value=values / len(trees))
 
 
-def _averaged(kind: Any, problem: Problem, leaf_share: float, **settings: Any) -> LearnedPredictor:
-    """Trees of the mean. On the marks of classes, the squared error is Gini's impurity."""
-    wanted, skewed = problem.wanted, not problem.classes and problem.power > 0
-    model = kind(
+def _fit_regression_trees(
+    regressor_type: Any, problem: Problem, leaf_share: float, **settings: Any
+) -> LearnedPredictor:
+    """Fit a tree or a forest whose leaves each hold at least `leaf_share` of the claims.
+
+    Regression trees serve for classes too: on one-hot targets, the squared error is Gini's
+    impurity.
+    """
+    targets = problem.target_matrix
+    skewed = not problem.classes and problem.power > 0
+    model = regressor_type(
         criterion="poisson" if skewed else "squared_error",
-        min_samples_leaf=max(round(leaf_share * len(wanted)), _MIN_IN_A_LEAF),
+        min_samples_leaf=max(round(leaf_share * len(targets)), _MIN_IN_A_LEAF),
         random_state=problem.seed,
         **settings,
-    ).fit(with_blanks(problem.values), (wanted.clip(0) if skewed else wanted).squeeze())
+    ).fit(with_blanks(problem.values), (targets.clip(0) if skewed else targets).squeeze())
     trees = getattr(model, "estimators_", [model])
     return LearnedPredictor(
         "identity",
         lambda values: model.predict(with_blanks(values)).reshape(len(values), -1),
-        lambda: [_mean_of(trees, output) for output in range(wanted.shape[1])],
+        lambda: [_export_average(trees, output) for output in range(targets.shape[1])],
     )
 
 
 def tree(problem: Problem, leaf_share: float) -> LearnedPredictor:
-    return _averaged(DecisionTreeRegressor, problem, leaf_share)
+    """Fit one tree, whose leaves each hold at least this share of the claims."""
+    return _fit_regression_trees(DecisionTreeRegressor, problem, leaf_share)
 
 
 def forest(problem: Problem, leaf_share: float) -> LearnedPredictor:
+    """Fit a random forest, whose leaves each hold at least this share of the claims."""
     settings = {"n_estimators": _FOREST_TREES, "max_features": 0.4}
-    return _averaged(RandomForestRegressor, problem, leaf_share, **settings)
+    return _fit_regression_trees(RandomForestRegressor, problem, leaf_share, **settings)
 
 
 def _objective(problem: Problem) -> dict[str, Any]:
+    """Return LightGBM's parameters for the problem's loss, with a learning rate to suit."""
     if problem.classes:
         return {"objective": "multiclass", "num_class": problem.classes, "learning_rate": 0.08}
     name = {0: "regression", 1.5: "tweedie", 2: "gamma"}[problem.power]
@@ -59,13 +76,15 @@ def _objective(problem: Problem) -> dict[str, Any]:
 
 
 def boosting(problem: Problem, leaves: float) -> LearnedPredictor:
-    """Trees are added while they improve on a random part of the training claims."""
+    """Fit boosted trees with this many leaves, adding trees while they help on held-out claims."""
     values, target = with_blanks(problem.values), problem.target
     target = target.clip(0) if problem.power else target
     # Dealt in order of the target, so that both parts have every class and size.
     random = np.random.default_rng(problem.seed)
-    held = np.zeros(len(target), bool)
-    held[np.lexsort((random.random(len(target)), target))[2 :: round(1 / _HELD_OUT)]] = True
+    held_out = np.zeros(len(target), bool)
+    held_out[np.lexsort((random.random(len(target)), target))[2 :: round(1 / _HELD_OUT_SHARE)]] = (
+        True
+    )
     parameters = _objective(problem) | {
         "num_leaves": int(leaves),
         "min_data_in_leaf": int(np.clip(len(target) // 100, 5, 20 if problem.classes else 100)),
@@ -76,9 +95,9 @@ def boosting(problem: Problem, leaves: float) -> LearnedPredictor:
         "early_stopping_round": _PATIENCE,
         **deterministic_parameters(problem.seed),
     }
-    fitted = lightgbm.Dataset(values[~held], target[~held])
-    judged = fitted.create_valid(values[held], target[held])
-    booster = lightgbm.train(parameters, fitted, _MAX_TREES, [judged])
+    training = lightgbm.Dataset(values[~held_out], target[~held_out])
+    validation = training.create_valid(values[held_out], target[held_out])
+    booster = lightgbm.train(parameters, training, _MAX_BOOSTING_ROUNDS, [validation])
 
     def decide(values: np.ndarray) -> np.ndarray:
         scores = booster.predict(with_blanks(values), raw_score=True, num_threads=1)

@@ -1,12 +1,12 @@
-"""Putting a fit, its policy and its summary together as a model that is proven to load."""
+"""What the two tasks that produce a fraud model share: the one with labels and the one-class.
 
-import hashlib
-import json
-import platform
+A fraud model has a predictor, which gives raw scores, and a policy, which turns them into
+probabilities and referrals.
+"""
+
 from collections.abc import Sequence
-from dataclasses import replace
-from importlib.metadata import version
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,132 +14,100 @@ from claimsift.dataset.checks.sensitive import SENSITIVE
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.overview import overview
 from claimsift.dataset.repeats import content_keys
-from claimsift.dataset.settings import ClaimSettings
-from claimsift.files import json_text
 from claimsift.findings import Finding, worst_first
 from claimsift.models.fitting import FittedCandidate
-from claimsift.reading.derived.operations import derivations_needed_for
-from claimsift.reading.sources.kinds import single_file, source_name
-from claimsift.reading.sources.reader import Source
 from claimsift.scoring.model_file.forecast import Forecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
-from claimsift.scoring.model_file.histogram import histogram
 from claimsift.scoring.model_file.policy import Policy
-from claimsift.scoring.model_file.storage import model_files, model_from_files
-from claimsift.training.drift_baseline import drift_baseline
 from claimsift.training.fraud.reason_basis import reason_basis
 from claimsift.training.fraud.report_tables import drivers
-from claimsift.training.fraud.verdicts import holds_claims
+from claimsift.training.procedure import BacktestT, ChoiceT, FinalFit, Task
 from claimsift.training.settings import TrainSettings
+from claimsift.training.verdicts import privacy_findings
 
+# The size of the sample on which the saved model is verified and reasons are prepared.
 _CLAIMS_CHECKED = 5_000
-SAME_SCORE = 1e-9
-_LIBRARIES = ("claimsift", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "lightgbm")
 
 
-def assemble(
+@dataclass(frozen=True)
+class FraudFit(FinalFit):
+    """The final fit of a fraud model, with the fitted candidate itself."""
+
+    fitted: FittedCandidate
+
+
+FraudFitT = TypeVar("FraudFitT", bound=FraudFit)
+
+
+class FraudModelTask(Task[FraudArtifact, BacktestT, ChoiceT, FraudFitT]):
+    """A task whose result is a fraud model."""
+
+    model_type = FraudArtifact
+    settings: TrainSettings
+
+    def raw_scores(self, model: FraudArtifact, values: np.ndarray) -> np.ndarray:
+        """Return one score for each claim, before the policy calibrates it."""
+        return model.predictor.score(values)
+
+    def drivers(self, model: FraudArtifact, fit: FraudFitT) -> list[dict[str, Any]]:
+        """Return each input's share of the movement in scores, and its fraud rates by value."""
+        return drivers(model, fit.check_values)
+
+
+def fraud_fit(
     dataset: Dataset,
-    fit: FittedCandidate,
+    fitted: FittedCandidate,
     raw_score: np.ndarray,
     policy: Policy,
-    share: float,
-    forecast: Forecast | None,
-    unseen: tuple[np.ndarray, np.ndarray] | None = None,
-) -> FraudArtifact:
-    """The model of a fit and its policy, checked to score the same once saved and loaded.
+    referred_share: float,
+    forecast: Forecast | None = None,
+    held_out: tuple[np.ndarray, np.ndarray] | None = None,
+) -> FraudFit:
+    """Collect what a fraud model stores about a fitted candidate and its policy.
 
-    The dataset's features are those that `fit` takes, and `raw_score` is for each of its rows.
-    `unseen` has scores as new claims would get them, and their weights.
+    The dataset's features are those that `fitted` takes, and `raw_score` is for each of its rows.
+    `held_out` has scores as new claims would get them, and their weights.
     """
-    predictor, features, outcomes = fit.export(), dataset.features, dataset.outcomes
-    counted = outcomes.outcome, outcomes.weight
-    watched = [
-        *features.names,
-        *dataset.roles.fairness_columns,
-        dataset.roles.time,
-        dataset.roles.amount,
-    ]
-    watched += dataset.linking.columns if dataset.linking else []
-    histograms = tuple(
-        histogram(values, *counted, item, outcomes.row_weight)
-        for item, values in zip(features.inputs, features.values.T, strict=True)
+    predictor, features = fitted.export(), dataset.features
+    # Sorting by a hash of the values gives a sample that does not depend on the order of the file.
+    sample_rows = np.argsort(content_keys(features.values.T, len(features)))[:_CLAIMS_CHECKED]
+    sample = features.take(sample_rows)
+    return FraudFit(
+        dataset=dataset,
+        own_fields={
+            "labels": dataset.labels,
+            "texts": tuple(text for text in dataset.texts if text.column in features.names),
+            "reasons": reason_basis(dataset, sample_rows, predictor, policy, referred_share),
+            "referred_share": referred_share,
+            "predictor": predictor,
+            "policy": policy,
+            "forecast": forecast,
+        },
+        other_columns=(*dataset.roles.fairness_columns, dataset.roles.amount),
+        score=policy.decide(raw_score).score,
+        held_out=held_out,
+        check_values=sample.values,
+        check_scores=fitted.score(sample),
+        fitted=fitted,
     )
-    score = policy.decide(raw_score).score
-    score_histogram = histogram(score, *counted, row_weight=outcomes.row_weight)
-    sampled = np.argsort(content_keys(features.values.T, len(features)))[:_CLAIMS_CHECKED]
-    some = features.take(sampled)
-    model = FraudArtifact(
-        labels=dataset.labels,
-        roles=dataset.roles,
-        types=dataset.types,
-        derived=tuple(derivations_needed_for(dataset.derived, filter(None, watched))),
-        inputs=features.inputs,
-        linking=dataset.linking,
-        texts=tuple(text for text in dataset.texts if text.column in features.names),
-        histograms=histograms,
-        score_histogram=score_histogram,
-        reasons=reason_basis(dataset, sampled, predictor, policy, share),
-        past=drift_baseline(dataset, histograms, score_histogram, score, unseen),
-        referred_share=share,
-        predictor=predictor,
-        policy=policy,
-        forecast=forecast,
-        summary={},
-    )
-    saved, fitted = model_from_files(model_files(model), "The new model"), fit.score(some)
-    gap = float(np.max(np.abs(saved.predictor.score(some.values) - fitted) / (1 + np.abs(fitted))))
-    if not gap <= SAME_SCORE:
-        raise RuntimeError(f"the saved model scores up to {gap:g} away from the fitted one")
-    summary = {"drivers": drivers(saved, some.values), "saved_model_gap": gap}
-    return model.model_copy(update={"summary": summary})
 
 
-def _checksum(source: Source, dataset: Dataset) -> tuple[str | None, str]:
-    """The source's name, and the hash of a file's bytes or else of the typed values."""
-    if path := single_file(source):
-        with path.open("rb") as file:
-            return path.name, hashlib.file_digest(file, "sha256").hexdigest()
-    digest = hashlib.sha256()
-    for column in dataset.columns.values():
-        digest.update(json.dumps([column.name, column.levels]).encode() + column.values.tobytes())
-    return source_name(source), digest.hexdigest()
-
-
-def training_record(
-    source: Source, dataset: Dataset, settings: ClaimSettings, seed: int
+def fraud_summary(
+    model: FraudArtifact, dataset: Dataset, training_findings: Sequence[Finding]
 ) -> dict[str, Any]:
-    """What an auditor needs to train the same model again."""
-    name, checksum = _checksum(source, dataset)
-    return {
-        "file": name,
-        "sha256": checksum,
-        "seed": seed,
-        # Where the work ran changes nothing in the model.
-        "settings": settings.model_dump(
-            mode="json", exclude_defaults=True, exclude={"jobs", "scheduler", "seed"}
-        ),
-        "versions": {"python": platform.python_version()}
-        | {library: version(library) for library in _LIBRARIES},
-    }
-
-
-def with_summary(
-    model: FraudArtifact,
-    source: Source,
-    dataset: Dataset,
-    settings: TrainSettings,
-    findings: Sequence[Finding],
-    results: dict[str, Any],
-) -> FraudArtifact:
-    """The model, with all that summary.json and the report say of it."""
-    findings = [*dataset.findings, *findings, *holds_claims(model)]
+    """Return the start of a fraud model's summary: its claims, findings, policy and forecast."""
     # A sensitive column that training went on to drop is no longer "used", as its finding says.
     dropped = {name for name, reason in dataset.left_out.items() if reason.code != SENSITIVE}
-    findings = [f for f in findings if f.code != SENSITIVE or f.column not in dropped]
-    dataset = replace(dataset, findings=tuple(worst_first(findings)))
-    expected = {"claims": model.forecast.claims, "saving": None} if model.forecast else None
-    summary = {
-        **overview(dataset),
+    findings = [
+        finding
+        for finding in (*dataset.findings, *training_findings, *privacy_findings(model))
+        if finding.code != SENSITIVE or finding.column not in dropped
+    ]
+    expected = None
+    if model.forecast:
+        expected = {"claims": model.forecast.claims, "saving": None, **model.expected}
+    return {
+        **overview(replace(dataset, findings=tuple(worst_first(findings)))),
         "cutoff": model.policy.cutoff,
         "cutoff_on": model.policy.cutoff_on,
         "capacity": model.policy.capacity,
@@ -147,9 +115,5 @@ def with_summary(
         "money": model.policy.money,
         "amount": dataset.roles.amount,
         "holds_claims": model.holds_claims,
-        "expected": expected and expected | model.expected,
-        **results,
-        **model.summary,
-        "record": training_record(source, dataset, settings, settings.seed),
+        "expected": expected,
     }
-    return model.model_copy(update={"summary": json.loads(json_text(summary))})

@@ -1,4 +1,4 @@
-"""The baseline: a table of fraud rates by the two most telling columns."""
+"""The baseline that a fraud model is compared with: a table of fraud rates by two columns."""
 
 from collections.abc import Sequence
 
@@ -8,36 +8,46 @@ from claimsift.dataset.sample import Sample
 from claimsift.evaluation.probability import log_loss
 from claimsift.scoring.model_file.histogram import histogram
 
+# A cell's rate is smoothed as if it had this many more claims at the overall rate.
 _PRIOR_CLAIMS = 20
 
 
 def lookup_table(
     sample: Sample, columns: Sequence[int], rows: np.ndarray
 ) -> tuple[np.ndarray, list[str]]:
-    """Each claim's rate in a table built from `rows`, and the table's columns."""
+    """Build the table on `rows`. Return every claim's rate in it, and the labels of its columns.
+
+    The two columns are picked from `columns` one after the other, by leave-one-out log loss. Inputs
+    from links and texts are used only if there are no others.
+    """
     fraud, weight = sample.fraud[rows], sample.weight[rows] / sample.weight[rows].mean()
-    prior = _PRIOR_CLAIMS * np.average(fraud, weights=weight)
+    prior_frauds = _PRIOR_CLAIMS * np.average(fraud, weights=weight)
 
     def rates(cell: np.ndarray, leave_one_out: bool = False) -> np.ndarray:
+        """Return the rate of each claim's cell, or for `rows` only, that without the claim."""
         frauds, claims = (
-            np.bincount(cell[rows], w, cell.max() + 1) for w in (weight * fraud, weight)
+            np.bincount(cell[rows], counted, cell.max() + 1) for counted in (weight * fraud, weight)
         )
         if leave_one_out:
             fitted = cell[rows]
-            return (frauds[fitted] - weight * fraud + prior) / (
+            return (frauds[fitted] - weight * fraud + prior_frauds) / (
                 claims[fitted] - weight + _PRIOR_CLAIMS
             )
-        return ((frauds + prior) / (claims + _PRIOR_CLAIMS))[cell]
+        return ((frauds + prior_frauds) / (claims + _PRIOR_CLAIMS))[cell]
 
     bins = {}
     inputs = sample.features.inputs
-    for column in [at for at in columns if not inputs[at].is_computed] or columns:
+    for column in [column for column in columns if not inputs[column].is_computed] or columns:
         values, item = sample.features.values[:, column], inputs[column]
         bins[item.label] = histogram(values[rows], fraud, weight, item).bins(values)
-    cell, names = np.zeros(len(sample), np.intp), []
+    cell = np.zeros(len(sample), np.intp)
+    names = []
     for _ in range(min(2, len(bins))):
         crossed = {name: cell * (codes.max() + 1) + codes for name, codes in bins.items()}
-        best = min(crossed, key=lambda name: log_loss(rates(crossed[name], True), fraud, weight))
+        best = min(
+            crossed,
+            key=lambda name: log_loss(rates(crossed[name], leave_one_out=True), fraud, weight),
+        )
         cell = np.unique(crossed[best], return_inverse=True)[1]
         names.append(best)
         del bins[best]

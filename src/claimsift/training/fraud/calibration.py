@@ -1,4 +1,4 @@
-"""Platt scaling: the slope that turns a score into honest log-odds, learned out of sample."""
+"""Platt scaling: finds the slope that turns raw scores into calibrated log-odds of fraud."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from claimsift.evaluation.ranking import effective_count
 _SLOPE_PRIOR_SD = 0.3
 # Any other score may move the log-odds by about this much for each standard deviation.
 _OTHER_PRIOR_SD = 2.0
-_LEAST_SLOPE = 0.02
+_MIN_SLOPE = 0.02
+_MAX_SLOPE = 6
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,32 @@ class HeldOutScores:
     weight: np.ndarray
 
     def losses(self, slope: float) -> np.ndarray:
-        """At these claims' own fraud rate, which is set later and is no merit of the fit."""
+        """Return each claim's log loss, with the scores times `slope` as log-odds.
+
+        The intercept is set to give these claims' own fraud rate, since the level is set later and
+        is no merit of the fit.
+        """
         rate = float(np.average(self.fraud, weights=self.weight))
         log_odds = slope * self.score
         return claim_losses(log_odds + level_for_rate(log_odds, self.weight, rate), self.fraud)
 
 
 def best_slope(folds: Sequence[HeldOutScores], is_log_odds: bool) -> float:
-    """Always above 0, so calibration never changes the ranking."""
-    frauds = np.concatenate([fold.weight[fold.fraud] for fold in folds])
-    information = effective_count(frauds) / frauds.sum()
+    """Return the most probable slope, given the held-out `folds` and a normal prior.
+
+    `is_log_odds` says whether the scores are meant as log-odds already. The slope is always above
+    0, so calibration never changes the ranking.
+    """
+    fraud_weights = np.concatenate([fold.weight[fold.fraud] for fold in folds])
+    # Weighted claims hold less evidence than their weights add up to, so the loss is scaled down.
+    information = effective_count(fraud_weights) / fraud_weights.sum()
     unit = 1.0 if is_log_odds else 1 / max(np.mean([fold.score.std() for fold in folds]), 1e-3)
     centre, prior_sd = (1.0, _SLOPE_PRIOR_SD) if is_log_odds else (0.0, _OTHER_PRIOR_SD)
 
     def cost(slope: float) -> float:
+        """Return the negative log posterior of a slope, which is in multiples of `unit`."""
         loss = sum(fold.weight @ fold.losses(slope * unit) for fold in folds)
         return float(information * loss + ((slope - centre) / prior_sd) ** 2 / 2)
 
-    found = minimize_scalar(cost, bounds=(_LEAST_SLOPE, 6), options={"xatol": 2e-3})
-    return float(round(found.x, 3) * unit)
+    result = minimize_scalar(cost, bounds=(_MIN_SLOPE, _MAX_SLOPE), options={"xatol": 2e-3})
+    return float(round(result.x, 3) * unit)

@@ -1,4 +1,8 @@
-"""Every choice of one round: the columns, the candidate and its calibration slope."""
+"""Makes the choices of one round of fraud training: its columns and its candidate model.
+
+Columns are given by their positions among the inputs. An "idle" input is one from a link or a text
+that shows no sign of helping. An "unstable" one has an effect that does not carry forward in time.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,66 +22,76 @@ from claimsift.training.fraud.idle_inputs import idle_inputs
 from claimsift.training.rounds import Round
 from claimsift.training.settings import TrainSettings
 
+# The quick candidate on which half-lives are tried.
 _RECENCY_PROBE = Candidate("logistic")
-# As shares of the claims, from the mildest.
+# The half-lives of a claim's weight, as shares of the claims, from the mildest.
 _HALF_LIVES = (0.5, 0.2)
-# In standard errors. Giving up old claims needs as much proof as dropping a column.
-_CLEAR_DRIFT = 2.5
-_OF_TREES, _LARGER_TREES = ("forest", "boosting"), {"leaves": 48}
+# Giving up old claims needs as much proof as dropping a column.
+_DRIFT_STANDARD_ERRORS = 2.5
+_TREE_MODELS = ("forest", "boosting")
+_LARGER_TREES = {"leaves": 48}
 
 
-def _first_candidate(settings: TrainSettings) -> Candidate:
+def _default_candidate(settings: TrainSettings) -> Candidate:
+    """Return the candidate that wins unless another clearly beats it."""
     name = model_name(settings.model or "average")
     weight = _fraud_weights(settings)[0]
     return settings.applied_to(Candidate(name, balance=settings.balance, weight=weight))
 
 
 def _fraud_weights(settings: TrainSettings) -> Sequence[float | str]:
+    """Return the weights to try for frauds against honest claims, the default first."""
     if settings.fraud_weight:
         return (settings.fraud_weight,)
     family = FAMILIES.get(model_name(settings.model or "average"))
     return family.fraud_weights if family and settings.balance == "none" else (1.0,)
 
 
-def _better_kept(
+def _helps_to_keep(
     fits: FitCache,
     candidate: Candidate,
     columns: Sequence[int],
     dropped: Collection[int],
     splits: Sequence[Split],
 ) -> bool:
-    """Whether columns that each failed the linear test are worth having together."""
+    """Return whether the `dropped` columns, which failed the linear test singly, help together."""
     if len(dropped) < 2:
         return False
-    left = [column for column in columns if column not in dropped]
-    (with_them,), (without,) = (
-        compare(fits, [candidate], some, splits) for some in (columns, left)
-    )
-    return with_them.log_loss < without.log_loss
+    remaining = [column for column in columns if column not in dropped]
+    (with_them,) = compare(fits, [candidate], columns, splits)
+    (without_them,) = compare(fits, [candidate], remaining, splits)
+    return with_them.log_loss < without_them.log_loss
 
 
-def _half_life(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> float | None:
-    """How fast old claims should lose weight. They lose none unless that clearly helps."""
+def _choose_half_life(
+    fits: FitCache, columns: Sequence[int], splits: Sequence[Split]
+) -> float | None:
+    """Return the half-life of old claims' weights, or None unless down-weighting clearly helps."""
     tried = compare(fits, [_RECENCY_PROBE], columns, splits)
     for half_life in _HALF_LIVES:
         tried += compare(fits, [replace(_RECENCY_PROBE, half_life=half_life)], columns, splits)
         if tried[-1].log_loss >= tried[-2].log_loss:
             break
-    return winner(tried, _CLEAR_DRIFT).candidate.half_life
+    return winner(tried, _DRIFT_STANDARD_ERRORS).candidate.half_life
 
 
-def _searched(
+def _search_columns(
     fits: FitCache,
     settings: TrainSettings,
     splits: Sequence[Split],
     kept: Collection[str],
     excluded: tuple[int, ...],
 ) -> tuple[int, ...]:
-    """The columns that the search of `settings.select` finds."""
+    """Return the columns that the search named by `settings.select` finds.
+
+    Those named in `kept` always stay, unless their position is in `excluded`.
+    """
     assert settings.select is not None
     candidate = search_candidate(settings.model, settings.balance, settings.fraud_weight, "auc")
     names = fits.sample.features.names
-    staying = tuple(c for c, name in enumerate(names) if name in kept and c not in excluded)
+    staying = tuple(
+        column for column, name in enumerate(names) if name in kept and column not in excluded
+    )
     search = Search(
         settings.select, settings.applied_to(candidate), kept=staying, excluded=excluded
     )
@@ -86,25 +100,32 @@ def _searched(
 
 def _candidate_scores(
     fits: FitCache,
-    start: Candidate,
+    default: Candidate,
     columns: Sequence[int],
     splits: Sequence[Split],
     settings: TrainSettings,
 ) -> list[CandidateScore]:
+    """Score the candidates that are worth trying on these columns, the default first.
+
+    If the user named no model, they are the default ensemble and its members. Otherwise they are
+    that model's tunings, and then the best tuning with each other weight for frauds.
+    """
+
     def scored(candidates: Iterable[Candidate]) -> list[CandidateScore]:
+        """Score these candidates with the user's own settings applied, each only once."""
         distinct = list(dict.fromkeys(map(settings.applied_to, candidates)))
         return compare(fits, distinct, columns, splits) if distinct else []
 
     if settings.model is None:
-        usual = scored([start, *(replace(start, model=member) for member in DEFAULT_MEMBERS)])
+        usual = scored([default, *(replace(default, model=member) for member in DEFAULT_MEMBERS)])
         # The linear model is the first member, so it wins unless trees clearly beat it.
-        if winner(usual[1:]).candidate.model not in _OF_TREES:
+        if winner(usual[1:]).candidate.model not in _TREE_MODELS:
             return usual
         # Where small trees win, the columns act together, and larger trees may see more of that.
-        return usual + scored([replace(start, model="boosting", settings=_LARGER_TREES)])
-    family = FAMILIES.get(start.model)
+        return usual + scored([replace(default, model="boosting", settings=_LARGER_TREES)])
+    family = FAMILIES.get(default.model)
     tuned = scored(
-        replace(start, settings=values) for values in (family.tuning if family else [{}])
+        replace(default, settings=values) for values in (family.tuning if family else [{}])
     )
     leader = winner(tuned).candidate
     return tuned + scored(replace(leader, weight=weight) for weight in _fraud_weights(settings)[1:])
@@ -112,7 +133,7 @@ def _candidate_scores(
 
 @dataclass(frozen=True)
 class FraudChoice:
-    """What one round chose. `dropped` has the finding for each column that is not stable."""
+    """What one round chose. `dropped` has the finding for each unstable column, by position."""
 
     columns: tuple[int, ...]
     dropped: dict[int, Finding]
@@ -127,29 +148,33 @@ def choose(
     settings: TrainSettings,
     linking: Linking | None = None,
 ) -> FraudChoice:
-    """Choose the columns and the candidate, from the labels of the inner splits and no others."""
-    start, splits = _first_candidate(settings), round_.inner
-    kept = [*kept, *check_columns(start, fits.sample.features.inputs)]
+    """Choose the columns and the candidate, from the labels of the inner splits and no others.
+
+    `kept` names the columns that the user wants to keep.
+    """
+    default, splits = _default_candidate(settings), round_.inner
+    kept = [*kept, *check_columns(default, fits.sample.features.inputs)]
     everything = range(len(fits.sample.features.inputs))
     idle = idle_inputs(fits, np.union1d(splits[-1].fit, splits[-1].judge), linking)
     usable = tuple(column for column in everything if column not in idle)
 
-    def without(dropped: dict[int, Finding]) -> FraudChoice:
+    def choose_without(dropped: dict[int, Finding]) -> FraudChoice:
+        """Make the remaining choices, given that these columns are dropped."""
         columns = tuple(column for column in usable if column not in dropped)
         if settings.select is not None:
-            columns = _searched(fits, settings, splits, kept, excluded=(*idle, *dropped))
-        first = start
+            columns = _search_columns(fits, settings, splits, kept, excluded=(*idle, *dropped))
+        first = default
         if round_.forward and settings.model is None:
-            first = replace(start, half_life=_half_life(fits, columns, splits))
+            first = replace(default, half_life=_choose_half_life(fits, columns, splits))
         candidate_scores = _candidate_scores(fits, first, columns, splits, settings)
         return FraudChoice(columns, dropped, candidate_scores, winner(candidate_scores))
 
     unstable = unstable_columns(fits, usable, splits, kept) if round_.forward else {}
-    if _better_kept(fits, start, usable, unstable, splits):
-        return without({})
-    choice = without(unstable)
+    if _helps_to_keep(fits, default, usable, unstable, splits):
+        return choose_without({})
+    choice = choose_without(unstable)
     # Trees can find a lasting use for columns that failed a linear test.
-    leader = min(choice.candidate_scores, key=lambda each: each.log_loss).candidate
-    if leader.model in _OF_TREES and _better_kept(fits, leader, usable, unstable, splits):
-        return without({})
+    leader = min(choice.candidate_scores, key=lambda score: score.log_loss).candidate
+    if leader.model in _TREE_MODELS and _helps_to_keep(fits, leader, usable, unstable, splits):
+        return choose_without({})
     return choice

@@ -1,4 +1,7 @@
-"""How the backtest treated each protected group, on claims that its models had not seen."""
+"""Measures how a newly trained fraud model treats each protected group.
+
+Both functions return the summary's table of rates by group, and the findings on it.
+"""
 
 from typing import Any
 
@@ -14,10 +17,11 @@ from claimsift.training.fraud.backtest import Backtest
 def backtest_fairness(
     model: FraudArtifact, dataset: Dataset, rows: np.ndarray, test: Backtest
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
-    """Rates by group in the backtest, whose claims are at `rows` of the dataset."""
+    """Compare groups on the backtest's held-out claims, which are at `rows` of the dataset."""
     if not dataset.roles.fairness_columns:
         return [], []
-    outcome = None if dataset.scope else test.fraud * 1.0
+    # If only some claims were checked, outcomes are no fair sample of a group.
+    outcome = None if dataset.scope else test.fraud.astype(float)
     claims = TreatedClaims(
         dataset.features.take(rows), test.refer, outcome, test.weight, test.weight
     )
@@ -28,7 +32,7 @@ def backtest_fairness(
 def referral_fairness(
     model: FraudArtifact, dataset: Dataset, refer: np.ndarray
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
-    """A one-class model has no backtest, so this is who it refers among its own claims."""
+    """Compare groups by who is referred among the training claims, for want of a backtest."""
     weight = dataset.outcomes.row_weight
     claims = TreatedClaims(dataset.features, refer, None, weight, weight)
     columns = [dataset.columns[name] for name in dataset.roles.fairness_columns]

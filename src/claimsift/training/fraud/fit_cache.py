@@ -1,4 +1,4 @@
-"""Fits on parts of one sample, each made once however often it is asked for."""
+"""Runs fits on parts of one sample of claims, each only once however often it is asked for."""
 
 import hashlib
 from collections.abc import Callable, Hashable, Sequence
@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class FitTask:
-    """A candidate, fitted on these rows and columns."""
+    """A request to fit a candidate on these rows and columns of the sample."""
 
     candidate: Candidate
     columns: tuple[int, ...]
@@ -27,30 +27,37 @@ class FitTask:
 
     @cached_property
     def key(self) -> Hashable:
+        """What identifies the fit in the cache."""
         return self.candidate, self.columns, hashlib.sha256(self.rows.tobytes()).digest()
 
 
 def scores_of(sample: Sample, task: FitTask) -> np.ndarray:
-    """The fitted task's score for every claim of the sample."""
+    """Fit the task's candidate, and return its raw score for every claim of the sample."""
     chosen = sample.keep(task.columns)
     return fit_candidate(task.candidate, chosen.take(task.rows), task.seed).score(chosen.features)
 
 
 @dataclass(frozen=True)
 class FitCache:
-    """Runs each task on the sample once, and remembers its result."""
+    """Runs tasks on the workers of `runner`, which hold `sample`, and remembers the results."""
 
     sample: Sample
     runner: Runner[Sample]
     seed: int
-    _done: dict[Hashable, Any] = field(default_factory=dict)
+    _results: dict[Hashable, Any] = field(default_factory=dict)
 
     def task(self, candidate: Candidate, columns: Sequence[int], rows: np.ndarray) -> FitTask:
+        """Return the request to fit this candidate, with the cache's seed."""
         return FitTask(candidate, tuple(columns), rows, self.seed)
 
     def run(
         self, function: Callable[[Sample, FitTask], Result], tasks: Sequence[FitTask]
     ) -> list[Result]:
-        new = {(function, t.key): t for t in tasks if (function, t.key) not in self._done}
-        self._done.update(zip(new, self.runner.map(function, list(new.values())), strict=True))
-        return [self._done[function, task.key] for task in tasks]
+        """Return `function(sample, task)` for each task, computing only those not yet known."""
+        new = {
+            (function, task.key): task
+            for task in tasks
+            if (function, task.key) not in self._results
+        }
+        self._results.update(zip(new, self.runner.map(function, list(new.values())), strict=True))
+        return [self._results[function, task.key] for task in tasks]

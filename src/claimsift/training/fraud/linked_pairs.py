@@ -1,4 +1,7 @@
-"""Judged claims that are tied to each other, and so are no independent evidence."""
+"""Finds the claims of a backtest that are linked, such as by a shared phone or account.
+
+Linked claims are no independent evidence, so the forecast's ranges allow for them.
+"""
 
 import numpy as np
 
@@ -8,9 +11,10 @@ from claimsift.links.network import LinkNetwork
 
 
 def linked_pairs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    """Pair each claim with each one of its group, as two rows of places in `rows`.
+    """Return the linked pairs among the dataset's `rows`, as a 2 × pairs array of positions.
 
-    Two claims of the same time are in each other's group, and still make one pair.
+    Each claim is paired with every claim of its linked group. Two claims of the same time are in
+    each other's group, and still make one pair.
     """
     pairs = [np.empty((2, 0), np.intp)]
     if dataset.linking is not None and dataset.history_rows is not None:
@@ -19,7 +23,8 @@ def linked_pairs(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
         network = LinkNetwork(dataset.linking, history)
         for part, ties in find_ties(network, np.arange(len(timed))):
             pairs.append(timed[[part.start + ties.owner, network.claims.row[ties.claim]]])
-    found = np.hstack(pairs)
-    unordered = found.min(axis=0) * len(rows) + found.max(axis=0)
-    first_occurrences = np.unique(unordered, return_index=True)[1]
-    return found[:, np.sort(first_occurrences)]
+    all_pairs = np.hstack(pairs)
+    # One number for each pair, the same in either order.
+    pair_keys = all_pairs.min(axis=0) * len(rows) + all_pairs.max(axis=0)
+    first_occurrences = np.unique(pair_keys, return_index=True)[1]
+    return all_pairs[:, np.sort(first_occurrences)]

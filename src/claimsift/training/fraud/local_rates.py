@@ -1,4 +1,8 @@
-"""Fraud rates that hold near each value of an input, for reasons to quote."""
+"""Measures the fraud rate near each value of an input, for a claim's reasons to quote.
+
+A number is cut into narrow bins. Each bin then takes in its neighbours until the range holds enough
+claims for a precise rate.
+"""
 
 from dataclasses import dataclass
 
@@ -15,7 +19,9 @@ _MIN_IN_A_BIN = 20
 _MIN_IN_A_RANGE = 50
 # With this many frauds, a rate's standard error is about an eighth of it.
 _ENOUGH_FRAUDS = 60
+# A range that holds this share of all claims is wide enough, however few its frauds.
 _WIDEST_SHARE = 0.1
+# Rates that differ by more standard errors than this are not merged.
 _CRITICAL_Z = 2.5
 # A neighbour this many times larger would replace a range's rate with its own.
 _SWAMPING = 4
@@ -36,84 +42,98 @@ class _Tally:
 
     @property
     def rate(self) -> float:
+        """The weighted fraud rate."""
         return self.frauds / self.known if self.known else 0.0
 
     @property
-    def effective(self) -> float:
+    def effective_count(self) -> float:
+        """Kish's effective number of claims, given their weights."""
         return self.known**2 / self.squares if self.known else 0.0
 
     def is_enough(self, whole: "_Tally") -> bool:
-        precise = self.effective * max(self.rate, whole.rate) >= _ENOUGH_FRAUDS
+        """Return whether this range can stop growing. `whole` is the tally of all bins."""
+        precise = self.effective_count * max(self.rate, whole.rate) >= _ENOUGH_FRAUDS
         wide = self.known >= _WIDEST_SHARE * whole.known
-        return self.effective >= _MIN_IN_A_RANGE and (precise or wide)
+        return self.effective_count >= _MIN_IN_A_RANGE and (precise or wide)
 
-    def can_take(self, other: "_Tally") -> bool:
-        """Whether a neighbouring bin has much the same rate, and would not swamp this range."""
-        if other.effective > _SWAMPING * max(self.effective, _MIN_IN_A_BIN):
+    def can_merge(self, other: "_Tally") -> bool:
+        """Return whether a neighbour has much the same rate, and would not swamp this range."""
+        if other.effective_count > _SWAMPING * max(self.effective_count, _MIN_IN_A_BIN):
             return False
         pooled = (self + other).rate
-        variance = pooled * (1 - pooled) * (1 / self.effective + 1 / other.effective)
+        variance = pooled * (1 - pooled) * (1 / self.effective_count + 1 / other.effective_count)
         return (self.rate - other.rate) ** 2 <= _CRITICAL_Z**2 * variance
 
 
-def _edges(values: np.ndarray) -> np.ndarray:
-    """The edges of narrow bins, none of them empty. A common value has a bin of its own."""
+def _bin_edges(values: np.ndarray) -> np.ndarray:
+    """Return the upper edges of narrow bins, none empty. A common value has a bin of its own."""
     distinct, counts = np.unique(values, return_counts=True)
-    below = counts.cumsum()
+    cumulative = counts.cumsum()
     common = np.flatnonzero(counts >= max(_MIN_IN_A_BIN, len(values) / 100))
     forced = {*common.tolist(), *(common - 1).tolist()}
-    ends, taken = [], 0
-    for end in sorted(forced.union(np.searchsorted(below, _QUANTILES * len(values)).tolist())):
+    ends = []
+    binned = 0
+    for end in sorted(forced.union(np.searchsorted(cumulative, _QUANTILES * len(values)).tolist())):
         if not 0 <= end < len(distinct) - 1:
             continue
-        if end in forced or min(below[end] - taken, len(values) - below[end]) >= _MIN_IN_A_BIN:
+        if (
+            end in forced
+            or min(cumulative[end] - binned, len(values) - cumulative[end]) >= _MIN_IN_A_BIN
+        ):
             ends.append(end)
-            taken = below[end]
+            binned = cumulative[end]
     return distinct[ends]
 
 
 def _range_around(centre: int, bins: list[_Tally], whole: _Tally) -> tuple[int, int]:
-    """The first and last of the fewest bins around one that give a precise rate.
+    """Return the first and last of the fewest bins around `centre` that give a precise rate.
 
     The range grows evenly, so that a slope cancels out, and never across a jump in the rate.
     """
-    ends, added, held = {-1: centre, 1: centre}, {-1: 0.0, 1: 0.0}, bins[centre]
-    while not held.is_enough(whole):
+    # For each side, -1 below and 1 above: the outermost bin, and the weight added so far.
+    ends = {-1: centre, 1: centre}
+    added = {-1: 0.0, 1: 0.0}
+    tally = bins[centre]
+    while not tally.is_enough(whole):
         open_sides = [
             side
             for side, end in ends.items()
-            if 0 <= end + side < len(bins) and held.can_take(bins[end + side])
+            if 0 <= end + side < len(bins) and tally.can_merge(bins[end + side])
         ]
         if not open_sides:
             break
         side = min(open_sides, key=added.__getitem__)
         # A range that can grow one way only drifts off its centre, so it settles for less.
-        if len(open_sides) == 1 and held.effective * held.rate >= _ENOUGH_FRAUDS / 2:
+        if len(open_sides) == 1 and tally.effective_count * tally.rate >= _ENOUGH_FRAUDS / 2:
             break
         ends[side] += side
         added[side] += bins[ends[side]].known
-        held += bins[ends[side]]
+        tally += bins[ends[side]]
     return ends[-1], ends[1]
 
 
 def local_rates(
     item: Input, values: np.ndarray, outcome: np.ndarray, weight: np.ndarray
 ) -> LocalRates:
-    """The rate of each category, or of a range around each number. `outcome` is 1, 0 or NaN."""
+    """Return the fraud rate of each category of an input, or of a range around each number.
+
+    `outcome` is 1 for fraud, 0 for honest, or NaN if unknown.
+    """
     known = ~np.isnan(outcome) & (weight > 0)
     values, fraud, weight = values[known], outcome[known], round_for_exact_sums(weight[known])
-    edges = None if item.is_category else _edges(values[~np.isnan(values)])
+    edges = None if item.is_category else _bin_edges(values[~np.isnan(values)])
     size = len(item.levels if edges is None else edges) + 2
     bins = bin_indices(values, edges, size)
     sums = np.column_stack(
-        [np.bincount(bins, each, size) for each in (weight, weight * fraud, weight**2, None)]
+        [np.bincount(bins, weights, size) for weights in (weight, weight * fraud, weight**2, None)]
     )
-    reach = np.arange(size).repeat(2).reshape(-1, 2)
+    # The first and last bin of each range. The very last bin, for blanks, stays on its own.
+    ranges = np.arange(size).repeat(2).reshape(-1, 2)
     if edges is not None:
         tallies = [_Tally(*row) for row in sums[:-1, :3].tolist()]
         whole = sum(tallies[1:], tallies[0])
-        reach[:-1] = [_range_around(centre, tallies, whole) for centre in range(size - 1)]
-        sums = np.array([sums[first : last + 1].sum(axis=0) for first, last in reach])
+        ranges[:-1] = [_range_around(centre, tallies, whole) for centre in range(size - 1)]
+        sums = np.array([sums[first : last + 1].sum(axis=0) for first, last in ranges])
     total, frauds, _, claims = sums.T
     rate = frauds / np.where(total > 0, total, 1)
-    return LocalRates(edges=edges, reach=reach, claims=claims.astype(np.int64), rate=rate)
+    return LocalRates(edges=edges, reach=ranges, claims=claims.astype(np.int64), rate=rate)

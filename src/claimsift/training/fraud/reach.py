@@ -1,4 +1,8 @@
-"""How many of the next period's claims, and of its referrals, a forecast can speak for."""
+"""How much of the next period a forecast can speak for, if only some claims were checked.
+
+Fraud is known only among claims like those that investigators checked. An audit, which checks
+claims at random, would measure it among the rest.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -14,14 +18,16 @@ from claimsift.wording import setting
 
 # An audit is to give the total fraud to within this share of it.
 _MARGIN = 0.25
+# Random checks may take up this share of the capacity for referrals.
 _SHARE_OF_CAPACITY = 0.2
 
 
 @dataclass(frozen=True)
 class Reach:
-    """`curve` counts the claims like those checked, from the highest priority down.
+    """Where the claims like those checked lie in the model's ranking.
 
-    Without one, all claims are like those checked.
+    `curve` is a gains curve that counts such claims in place of frauds, from the highest priority
+    down. It is None if all claims are like those checked.
     """
 
     curve: GainsCurve | None = None
@@ -32,21 +38,22 @@ class Reach:
         return float(self.curve.frauds[-1] / self.curve.claims[-1]) if self.curve else 1.0
 
     def referred(self, share: np.ndarray | float) -> np.ndarray:
-        """The share of those claims that is among the best `share` of all."""
+        """Return the share of the claims like those checked that lie in the top `share` of all."""
         return self.curve.recall(share) if self.curve else np.asarray(share)
 
 
 def audit_advice(
     scope: CheckedScope, reach: Reach, share: float, budget: Budget, fraud_rate: float
 ) -> dict[str, float]:
-    """What the forecast speaks for, and the random checks that would measure the rest.
+    """Return what the forecast speaks for, and the random checks that would measure the rest.
 
-    The other claims are presumed to hold fraud at half the rate of those checked.
+    `share` is the share of claims referred, and `fraud_rate` is that among the checked claims. The
+    others are presumed to hold fraud at half that rate.
     """
     claims = budget.period_claims
     capacity = max(budget.capacity or 0, share) * claims
-    found, hidden = fraud_rate * (1 - scope.unchecked), fraud_rate / 2 * scope.unchecked
-    needed = math.ceil(hidden * (Z90 / _MARGIN / (found + hidden)) ** 2)
+    visible, hidden = fraud_rate * (1 - scope.unchecked), fraud_rate / 2 * scope.unchecked
+    needed = math.ceil(hidden * (Z90 / _MARGIN / (visible + hidden)) ** 2)
     each_period = max(min(round(_SHARE_OF_CAPACITY * capacity), needed), 2)
     return {
         "share": reach.share,
@@ -58,12 +65,14 @@ def audit_advice(
 
 
 def with_audit_hint(finding: Finding, advice: dict[str, float], period: str) -> Finding:
-    each, periods = advice["audit_each_period"], advice["audit_periods"]
+    """Return the finding with `audit_advice` as its hint. `period` is a word such as "month"."""
+    checks, periods = advice["audit_each_period"], advice["audit_periods"]
+    unit = f"{period}s" if periods > 1 else period
     hint = (
         f"About {advice['audit_needed']:,} random checks would give the total fraud to within "
-        f"a quarter. At {each:,} a {period}, out of the same capacity, that takes {periods:,} "
-        f"{period}{'s' * (periods > 1)}: score with "
-        + setting("audit", each)
+        f"a quarter. At {checks:,} a {period}, out of the same capacity, that takes {periods:,} "
+        f"{unit}: score with "
+        + setting("audit", checks)
         + " and "
         + setting("audit_in_capacity")
         + "."

@@ -1,4 +1,8 @@
-"""Learning what reasons need: rates, inputs that say one thing, and what referrals share."""
+"""Learns what a fraud model needs to give the reasons for a claim's score.
+
+That is the fraud rate near each value of an input, the groups of inputs that say the same thing and
+so make one reason, and how much each input usually adds to the score of a referred claim.
+"""
 
 from collections import defaultdict
 
@@ -12,13 +16,17 @@ from claimsift.scoring.model_file.reason_basis import ReasonBasis
 from claimsift.training.fraud.local_rates import local_rates
 from claimsift.training.fraud.redundancy import redundant_groups
 
+# What referrals have in common is measured on at least this many claims.
 _MIN_REFERRALS = 50
 # Inputs are compared in pairs, so only those that could well be reasons are.
 _MAX_COMPARED = 80
 
 
 def _link_groups(dataset: Dataset) -> tuple[tuple[int, ...], ...]:
-    """A link gives one reason from its claims and their outcomes, and one from their amounts."""
+    """Return the groups of link inputs, by position, that each make one reason.
+
+    A link gives one reason from its claims and their outcomes, and one from their amounts.
+    """
     names, groups = dataset.features.names, defaultdict(list)
     for item in dataset.linking.inputs if dataset.linking else ():
         if item.name in names:
@@ -27,29 +35,37 @@ def _link_groups(dataset: Dataset) -> tuple[tuple[int, ...], ...]:
 
 
 def reason_basis(
-    dataset: Dataset, sampled: np.ndarray, predictor: Predictor, policy: Policy, share: float
+    dataset: Dataset,
+    sample_rows: np.ndarray,
+    predictor: Predictor,
+    policy: Policy,
+    referred_share: float,
 ) -> ReasonBasis:
-    """Rates come from all claims, and the rest from the rows `sampled`. `share` is referred."""
+    """Learn the rates from all claims, and the groups and usual contributions from a sample."""
     features, outcomes = dataset.features, dataset.outcomes
     rates = tuple(
         local_rates(item, values, outcomes.outcome, outcomes.weight)
         for item, values in zip(features.inputs, features.values.T, strict=True)
     )
-    some = features.take(sampled)
-    amount = None if dataset.amount is None else dataset.amount[sampled]
-    priority = policy.decide(predictor.score(some.values), amount).priority
-    referred = np.argsort(-priority, kind="stable")[: max(round(share * len(some)), _MIN_REFERRALS)]
-    parts = policy.slope * predictor.explain(some.values[referred])
-    strongest = np.argsort(-parts.max(axis=0), kind="stable").tolist()
+    sample = features.take(sample_rows)
+    amount = None if dataset.amount is None else dataset.amount[sample_rows]
+    priority = policy.decide(predictor.score(sample.values), amount).priority
+    referred = np.argsort(-priority, kind="stable")[
+        : max(round(referred_share * len(sample)), _MIN_REFERRALS)
+    ]
+    contributions = policy.slope * predictor.explain(sample.values[referred])
+    strongest = np.argsort(-contributions.max(axis=0), kind="stable").tolist()
     compared = sorted(
-        [at for at in strongest if not features.inputs[at].is_computed][:_MAX_COMPARED]
+        [position for position in strongest if not features.inputs[position].is_computed][
+            :_MAX_COMPARED
+        ]
     )
     groups = tuple(
         tuple(compared[member] for member in group)
-        for group in (redundant_groups(some.keep(compared)) if compared else ())
+        for group in (redundant_groups(sample.keep(compared)) if compared else ())
     )
     groups += _link_groups(dataset)
-    usual = parts.mean(axis=0)
+    mean_contributions = contributions.mean(axis=0)
     for group in map(list, groups):
-        usual[group] = usual[group].sum()
-    return ReasonBasis(rates=rates, groups=groups, usual_parts=usual.clip(0).round(6))
+        mean_contributions[group] = mean_contributions[group].sum()
+    return ReasonBasis(rates=rates, groups=groups, usual_parts=mean_contributions.clip(0).round(6))

@@ -1,4 +1,4 @@
-"""The insurer's rules beside the model, on the claims of the backtest."""
+"""Judges the insurer's own referral rules beside the model, on the claims of the backtest."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,29 +30,35 @@ from claimsift.scoring.rules.notices import hindsight_notices
 from claimsift.training.fraud.backtest import Backtest
 
 
-def _placed(linking: Linking, dataset: Dataset) -> LinkedClaims:
-    """The training claims in their own history, where each counts once though it is met twice."""
+def _linked_training_claims(linking: Linking, dataset: Dataset) -> LinkedClaims:
+    """Link the training claims to the model's history, as scoring would link new claims.
+
+    They are in that history already, and each counts once though it is met twice.
+    """
     history = concatenate_histories([linking.history, record_history(linking, dataset.columns)])
     rows = np.arange(len(linking.history), len(history))
     return LinkedClaims(LinkNetwork(linking, history), rows, {})
 
 
 def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> AppliedRules:
-    """Apply rules as scoring would, before training starts: a wrong one is refused at once."""
+    """Apply rules as scoring would, before training starts, so a wrong one is refused at once."""
     assert dataset.cells is not None, "settings with rules keep the cells"
     inputs, roles = dataset.features.inputs, dataset.roles
-    fixed = {name for item in inputs for name in item.sources} | set(filter(None, [roles.amount]))
-    linked, claim = None, dataset.outcomes.claim
+    model_columns = {name for item in inputs for name in item.sources} | set(
+        filter(None, [roles.amount])
+    )
+    claim = dataset.outcomes.claim
+    linked = None
     if linking := dataset.linking:
-        fixed |= set(linking.columns)
+        model_columns |= set(linking.columns)
         if any(condition.link for rule in rules.rules for condition in rule.when):
-            linked = _placed(linking, dataset)
-    held = HeldClaims(dataset, inputs, fixed, dataset.cells, {}, options, claim, linked)
+            linked = _linked_training_claims(linking, dataset)
+    held = HeldClaims(dataset, inputs, model_columns, dataset.cells, {}, options, claim, linked)
     return held.apply(held.bind(rules), roles.protected)
 
 
-def _not_stored(applied: AppliedRules, model: FraudArtifact) -> Iterator[Finding]:
-    """A model stores only the derived columns that it uses."""
+def _missing_derived_columns(applied: AppliedRules, model: FraudArtifact) -> Iterator[Finding]:
+    """Warn of derived columns that the rules need and the model, not using them, will not store."""
     for operation in applied.book.derived:
         if operation not in (*model.derived, *applied.rules.derived):
             message = f'The rules use the derived column "{operation.name}", which the model lacks.'
@@ -68,7 +74,12 @@ def backtest_rules(
     test: Backtest,
     share: float,
 ) -> tuple[RuleReview | None, list[Finding]]:
-    """The later half of the backtest judges new rules, and all other claims suggest them."""
+    """Review the rules on the backtest, and suggest new ones. Return the review and findings.
+
+    The later half of the backtest judges the suggestions, and all other claims are searched for
+    them. `share` is the share of the backtest's claims that the model refers. Without rules, the
+    review is None.
+    """
     if applied is None:
         return None, []
     judged = JudgedClaims(
@@ -89,13 +100,20 @@ def backtest_rules(
         judged,
         ReviewCapacity.under(model.policy, share),
     )
-    judges = later_half(None if claims.time is None else claims.time[test.rows], len(test.rows))
-    others = np.setdiff1d(np.arange(len(claims.rows)), test.rows[judges])
+    later = later_half(None if claims.time is None else claims.time[test.rows], len(test.rows))
+    others = np.setdiff1d(np.arange(len(claims.rows)), test.rows[later])
     # A copy of a judging claim would tell the search that claim's outcome.
     if (copies := claims.copies) is not None:
-        others = others[~np.isin(copies[others], copies[test.rows[judges]])]
+        others = others[~np.isin(copies[others], copies[test.rows[later]])]
     sample = claims.sample
     searched = SearchedClaims(claims.rows[others], sample.fraud[others], sample.weight[others])
-    review, unpaid = trial.review(searched, judges)
-    late = hindsight_notices(applied.book, ((f.code, f.column) for f in dataset.findings))
-    return review, [*applied.notices, *late, *_not_stored(applied, model), *unpaid]
+    review, review_findings = trial.review(searched, later)
+    hindsight = hindsight_notices(
+        applied.book, ((finding.code, finding.column) for finding in dataset.findings)
+    )
+    return review, [
+        *applied.notices,
+        *hindsight,
+        *_missing_derived_columns(applied, model),
+        *review_findings,
+    ]

@@ -1,4 +1,8 @@
-"""`select`: a column search on one round of training's backtest, and its result on the rest."""
+"""The work of the `select` command: searching for the columns that best predict fraud.
+
+The search runs on the inner splits of the last round of training's backtest. Its result is judged
+on the claims that this round holds out.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -32,7 +36,10 @@ from claimsift.wording import setting
 
 
 class SelectSettings(TrainSettings):
-    """Those of `train` too, so that one config file serves both."""
+    """The settings of `select`. They include those of `train`, so one config file serves both.
+
+    `budget` limits the number of fits, and `top` is the number of columns that a ranking keeps.
+    """
 
     method: str | None = None
     criterion: str = "auc"
@@ -40,8 +47,11 @@ class SelectSettings(TrainSettings):
     top: int | None = None
 
 
-def _search(settings: SelectSettings) -> Search:
-    """Checked before the file is read. Its money is settled later, from the amounts."""
+def _planned_search(settings: SelectSettings) -> Search:
+    """Return the search that the settings ask for, checked before the file is read.
+
+    Its money is only a placeholder, to be replaced once the amounts are known.
+    """
     if settings.target is None:
         raise InputError(
             "select needs to know which column says whether a claim was fraud.",
@@ -65,7 +75,8 @@ def _search(settings: SelectSettings) -> Search:
     return search
 
 
-def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Finding]:
+def _search_findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Finding]:
+    """Report a search that its budget cut short, or whose columns fail on `unseen` claims."""
     findings = []
     if cut_short:
         message = f"The budget ended the search after {fits:,} fits, with subsets left to try."
@@ -82,7 +93,8 @@ def _findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Findin
     return findings
 
 
-def _columns(dataset: Dataset, selected: list[str], method: str) -> dict[str, Any]:
+def _overview_with_selection(dataset: Dataset, selected: list[str], method: str) -> dict[str, Any]:
+    """Return the dataset's overview, with the inputs that were not selected shown as left out."""
     unused = [name for name in dataset.features.names if name not in selected]
     reasons = dict.fromkeys(unused, LeftOut("not-selected", method))
     return overview(replace(dataset, left_out=dataset.left_out | reasons))
@@ -90,42 +102,42 @@ def _columns(dataset: Dataset, selected: list[str], method: str) -> dict[str, An
 
 def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
     """Search for columns, and judge the selection on claims that the search never saw."""
-    search, prepared = _search(settings), prepare(source, settings, settings.true_rate)
+    search, prepared = _planned_search(settings), prepare(source, settings, settings.true_rate)
     dataset, claims = prepared.dataset, prepared.labelled
     sample, names = claims.sample, dataset.features.names
     budget = budget_for(settings, dataset.amount, len(dataset))
     search = replace(search, money=budget.money, capacity=budget.capacity, kept=prepared.kept)
     schedule = schedule_for(claims, settings.seed)
-    last = schedule.backtest[-1]
+    last_round = schedule.backtest[-1]
     with open_runner(sample, settings.jobs, settings.scheduler) as runner:
-        found = run_search(search, sample, last.inner, settings.seed, runner)
+        result = run_search(search, sample, last_round.inner, settings.seed, runner)
         criteria = {
             name.replace("-", "_"): criterion_for(name, search.money, search.capacity)
             for name in ("auc", "average-precision", search.criterion)
         }
-        split = Split(last.history, last.judge)
-        unseen = unseen_results(sample, split, found, search.candidate, criteria, settings.seed)
+        split = Split(last_round.history, last_round.judge)
+        unseen = unseen_results(sample, split, result, search.candidate, criteria, settings.seed)
 
-    findings = [*dataset.findings, *_findings(unseen, found.cut_short, found.fits)]
+    findings = [*dataset.findings, *_search_findings(unseen, result.cut_short, result.fits)]
     period = None
     if dataset.time is not None and schedule.blocks is not None:
-        period = time_label(dataset.time, claims.rows[last.judge])
+        period = time_label(dataset.time, claims.rows[last_round.judge])
     elif dataset.roles.time:
-        findings.append(verdicts.one_period(dataset.roles.time))
-    chosen = {names[column] for column in found.columns}
+        findings.append(verdicts.single_period(dataset.roles.time))
+    chosen = {names[column] for column in result.columns}
     selected = [name for name in dataset.columns if name in chosen]
     return {
         "method": search.method,
         "criterion": search.criterion,
-        "model": found.candidate.name,
-        "settings": found.candidate.settings,
+        "model": result.candidate.name,
+        "settings": result.candidate.settings,
         "validation": schedule.validation,
         "selected": selected,
         "searched": len(names),
-        "fits": found.fits,
+        "fits": result.fits,
         "unseen": {"period": period} | unseen,
-        "ranking": found.ranking,
-        "trace": found.trace,
-        **_columns(dataset, selected, search.method),
+        "ranking": result.ranking,
+        "trace": result.trace,
+        **_overview_with_selection(dataset, selected, search.method),
         "findings": findings,
     }

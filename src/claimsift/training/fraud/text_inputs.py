@@ -1,4 +1,7 @@
-"""Each text's score as an input, fitted on one round's history and on no other claims."""
+"""Fills in the inputs that hold the fraud scores of texts, such as a claim's description.
+
+A text's model learns from outcomes, so each round of training fits it on its own history only.
+"""
 
 from dataclasses import replace
 
@@ -14,22 +17,28 @@ from claimsift.scoring.inputs.text import TextModel
 _FOLDS = 5
 
 
-def _with_scores(
+def _with_text_scores(
     features: Features, rows: np.ndarray, dataset: Dataset, history: LabelledClaims, seed: int
 ) -> tuple[Features, list[TextModel]]:
-    """`features`, which are of the dataset's `rows`, with each text's score, and the models.
+    """Fit each text on `history`. Return `features` with the scores filled in, and the models.
 
-    Claims are in order of time, so each fold is a stretch of it, and a passing turn of phrase does
-    not look better than it will do.
+    `features` is for the dataset's `rows`. Claims of the history get cross-validated scores. They
+    are in order of time, so each fold is a stretch of it, and a passing turn of phrase does not
+    look better than it will do.
     """
-    place = np.empty(len(dataset), np.intp)
-    place[rows] = np.arange(len(rows))
-    at = place[history.rows]
+    position_of_row = np.empty(len(dataset), np.intp)
+    position_of_row[rows] = np.arange(len(rows))
+    history_positions = position_of_row[history.rows]
     # Fitting takes claims in the order given, which must not be the file's.
-    order = np.r_[at, np.setdiff1d(np.arange(len(rows)), at)]
-    others = (0, len(rows) - len(at))
-    fold = np.pad(np.arange(len(at)) * _FOLDS // len(at), others, constant_values=-1)
-    fraud, weight = np.pad(history.sample.fraud, others), np.pad(history.sample.weight, others)
+    order = np.r_[history_positions, np.setdiff1d(np.arange(len(rows)), history_positions)]
+    # Rows outside the history come last, with no weight and in fold -1.
+    padding = (0, len(rows) - len(history_positions))
+    fold = np.pad(
+        np.arange(len(history_positions)) * _FOLDS // len(history_positions),
+        padding,
+        constant_values=-1,
+    )
+    fraud, weight = np.pad(history.sample.fraud, padding), np.pad(history.sample.weight, padding)
     values, models = features.values.copy(order="F"), []
     for position, item in enumerate(features.inputs):
         if item.origin == "text":
@@ -40,26 +49,29 @@ def _with_scores(
 
 
 def has_text(features: Features) -> bool:
+    """Return whether any input is the score of a text."""
     return any(item.origin == "text" for item in features.inputs)
 
 
 def with_round_texts(
     dataset: Dataset, claims: LabelledClaims, history: np.ndarray, seed: int
 ) -> LabelledClaims:
-    """The claims with text scores that only the outcomes at `history` have shaped."""
+    """Return the claims with text scores learned only from the claims at positions `history`."""
     if not has_text(dataset.features):
         return claims
     sample = claims.sample
-    features, _ = _with_scores(sample.features, claims.rows, dataset, claims.take(history), seed)
+    features, _ = _with_text_scores(
+        sample.features, claims.rows, dataset, claims.take(history), seed
+    )
     return replace(claims, sample=replace(sample, features=features))
 
 
 def with_final_texts(prepared: PreparedDataset, seed: int) -> PreparedDataset:
-    """The dataset with text scores that all its outcomes have shaped, and with their models."""
+    """Return the dataset with text scores learned from all its outcomes, and with their models."""
     dataset, claims = prepared.dataset, prepared.labelled
     if not has_text(dataset.features):
         return prepared
-    features, models = _with_scores(
+    features, models = _with_text_scores(
         dataset.features, np.arange(len(dataset)), dataset, claims, seed
     )
     return replace(

@@ -1,6 +1,13 @@
-"""From claims to a model and its forecast."""
+"""The fraud task: learning from claims whose outcome is known which new ones to refer.
 
-from dataclasses import replace
+`training.procedure` runs the steps. A "reference" is the set of scored training claims that stands
+in for the next period's when the cutoff is set. A dataset has a "scope" if only some claims were
+ever checked for fraud, and the forecast then speaks only for claims like those.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,231 +20,260 @@ from claimsift.dataset.prepare import PreparedDataset, prepare
 from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
 from claimsift.evaluation.ranking import gains_curve
+from claimsift.findings import Finding
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate, blend, fit_candidate
-from claimsift.parallel.runner import open_runner
-from claimsift.progress import stage
+from claimsift.parallel.runner import Runner, open_runner
 from claimsift.reading.columns.periods import time_label
 from claimsift.reading.sources.reader import Source
-from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.scoring.model_file.predictor import SCORING_THREADS
 from claimsift.scoring.rules.rule_file import load_rules
-from claimsift.training.fraud import report_tables as evidence
-from claimsift.training.fraud import verdicts
+from claimsift.training.fraud import report_tables, verdicts
 from claimsift.training.fraud.added_value import added_information
-from claimsift.training.fraud.assembly import assemble, with_summary
+from claimsift.training.fraud.assembly import FraudFit, FraudModelTask, fraud_fit, fraud_summary
 from claimsift.training.fraud.backtest import Backtest, rounds_as_known, run_backtest
 from claimsift.training.fraud.baseline import lookup_table
 from claimsift.training.fraud.candidates import weighted_members
 from claimsift.training.fraud.choosing import FraudChoice
-from claimsift.training.fraud.cutoff import Reference, referred_share, set_policy
+from claimsift.training.fraud.cutoff import Reference, referred_share, set_policy, with_all_claims
 from claimsift.training.fraud.fairness import backtest_fairness
+from claimsift.training.fraud.fit_cache import FitCache
 from claimsift.training.fraud.forecast import Forecaster, rate_change
 from claimsift.training.fraud.linked_pairs import linked_pairs
-from claimsift.training.fraud.one_class import is_one_class, train_one_class
-from claimsift.training.fraud.procedure import Procedure, open_procedure
+from claimsift.training.fraud.one_class import OneClassTask, is_one_class
 from claimsift.training.fraud.reach import Reach, audit_advice, with_audit_hint
+from claimsift.training.fraud.round_trainer import RoundTrainer
 from claimsift.training.fraud.rule_review import apply_to_dataset, backtest_rules
 from claimsift.training.fraud.text_inputs import with_final_texts
-from claimsift.training.rounds import Schedule, schedule_for
+from claimsift.training.procedure import run_procedure
+from claimsift.training.rounds import schedule_for
 from claimsift.training.settings import TrainSettings, budget_for
+from claimsift.training.verdicts import backtest_saw_late_outcomes
 from claimsift.wording import setting
 
-# Choices and the backtest use a weighted sample: this share of the claims, but within these
-# numbers. It keeps frauds first, which carry most of the information. The refit uses all claims.
-_SHARE_FOR_CHOOSING, _CLAIMS_FOR_CHOOSING = 0.4, (40_000, 120_000)
-_NEGLIGIBLE_SHARE = 0.02
+# Choices and the backtest use a weighted sample of this share of the claims. It keeps frauds
+# first, which carry most of the information. The final fit uses all claims.
+_SHARE_FOR_CHOOSING = 0.4
+# The smallest and the largest size of that sample.
+_CLAIMS_FOR_CHOOSING = (40_000, 120_000)
 
 
-def _fit(seed: int, sample: Sample, candidate: Candidate) -> FittedCandidate:
+def train_model(source: Source, settings: TrainSettings) -> FraudArtifact:
+    """Train a fraud model: from the claims' outcomes, or without them if it is one-class."""
+    task_type = OneClassTask if is_one_class(settings) else FraudTask
+    return run_procedure(task_type(source, settings), source)
+
+
+@dataclass(frozen=True)
+class _Backtested:
+    """The backtest's scored claims, and its trainer, whose remembered fits later steps reuse."""
+
+    claims: Backtest
+    trainer: RoundTrainer
+
+
+@dataclass(frozen=True)
+class _ForecastFit(FraudFit):
+    """The final fit, with the backtest's claims that are in scope and the forecaster on them."""
+
+    test: Backtest
+    forecaster: Forecaster
+
+
+class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
+    """Training on fraud outcomes.
+
+    `claims` is the sample for choosing and backtesting, and `all_labelled` is for the final fit.
+    """
+
+    def __init__(self, source: Source, settings: TrainSettings) -> None:
+        if settings.target is None:
+            raise InputError(
+                "train needs to know which column says whether a claim was fraud.",
+                "pass "
+                + setting("target", "COL")
+                + ". With no labels yet, pass "
+                + setting("model", "profile-one-class")
+                + ".",
+            )
+        self.settings = settings
+        self.seed = seed = settings.seed
+        rules = load_rules(settings.rules) if settings.rules else None
+        prepared = prepare(source, settings, settings.true_rate, for_a_model=True)
+        self.rules = apply_to_dataset(rules, prepared.dataset, settings.reading) if rules else None
+        prepared = with_final_texts(prepared, seed)
+        size = np.clip(_SHARE_FOR_CHOOSING * len(prepared.labelled.rows), *_CLAIMS_FOR_CHOOSING)
+        self.claims = prepared.labelled.thinned(int(size), seed)
+        self.all_labelled = _claims_for_final_fit(prepared)
+        self.prepared = replace(prepared, labelled=self.claims)
+        self.dataset = prepared.dataset
+        self.schedule = schedule_for(self.claims, seed)
+        self.budget = budget_for(settings, self.dataset.amount, prepared.last_period_claims)
+        as_known = rounds_as_known(self.claims, self.schedule, seed)
+        self.rounds_are_as_known = bool(as_known)
+        self.rounds = as_known or [(self.claims, round_) for round_ in self.schedule.backtest]
+        self.steps = len(self.rounds) + 2
+
+    def open_workers(self) -> AbstractContextManager[Runner[Sample]]:
+        """Start the workers, and give them the sample for choosing."""
+        return open_runner(self.claims.sample, self.settings.jobs, self.settings.scheduler)
+
+    def backtest(self, runner: Runner[Sample], advance: Callable[[], None]) -> _Backtested:
+        """Choose, fit and set a cutoff in each round, and score the claims that it holds out."""
+        fits = FitCache(self.claims.sample, runner, self.seed)
+        trainer = RoundTrainer(self.prepared, self.claims, self.settings, self.budget, fits)
+        return _Backtested(run_backtest(trainer, self.rounds, advance), trainer)
+
+    def choose(self, backtest: _Backtested) -> FraudChoice:
+        """Choose the columns and the candidate, as each round of the backtest did."""
+        return backtest.trainer.choose(self.schedule.final)
+
+    def fit(self, backtest: _Backtested, choice: FraudChoice) -> _ForecastFit:
+        """Fit the winner on all claims, set its cutoff, and forecast the next period."""
+        trainer, test, rows = backtest.trainer, backtest.claims, self.claims.rows
+        fitted = self._fit_winner(choice)
+        dataset = self._without_unused_inputs(choice)
+        if dataset.scope is not None:
+            test = test.take(dataset.scope.like_checked[rows[test.rows]])
+        threads = self.settings.jobs or SCORING_THREADS
+        score = fitted.export().score(dataset.features.values, threads)
+        reference = trainer.reference(choice, self.schedule.final.history, score[rows])
+        reference = trainer.weighted_by_recency(with_all_claims(reference, dataset, score))
+        policy = set_policy(reference, choice.winner.slope, self.budget)
+        share = referred_share(policy, reference)
+        forecaster = self._forecaster(test, policy, reference)
+        held_out = policy.decide(reference.score).score, reference.claims
+        fit = fraud_fit(dataset, fitted, score, policy, share, forecaster.forecast(share), held_out)
+        return _ForecastFit(**vars(fit), test=test, forecaster=forecaster)
+
+    def summarise(
+        self, model: FraudArtifact, backtest: _Backtested, choice: FraudChoice, fit: _ForecastFit
+    ) -> dict[str, Any]:
+        """Return the summary's findings, and the tables and curves of the report."""
+        assert model.forecast is not None
+        dataset, test, share, budget = fit.dataset, fit.test, model.referred_share, self.budget
+        test_at_current_rate, reach = fit.forecaster.test, fit.forecaster.reach
+        fraud_rate = test_at_current_rate.fraud_rate
+        judged_rows = self.claims.rows[test.rows]
+        fairness, fairness_findings = backtest_fairness(model, dataset, judged_rows, test)
+        rules, rule_findings = backtest_rules(
+            self.rules, model, dataset, self.claims, test, float(reach.referred(share))
+        )
+        results: dict[str, Any] = self._choice_results(choice, fit) | {
+            "fairness": fairness,
+            "fraud_rate": fraud_rate,
+            "comparison": report_tables.comparison(test_at_current_rate, share, budget, reach),
+            "curves": report_tables.curves(test_at_current_rate, model.forecast, budget, reach),
+            "checked": None,
+            "added": added_information(test, self.dataset, dataset, share),
+            "rules": rules,
+        }
+        if scope := dataset.scope:
+            results["checked"] = advice = audit_advice(scope, reach, share, budget, fraud_rate)
+            advised = with_audit_hint(scope.finding, advice, results["period"])
+            others = (finding for finding in dataset.findings if finding is not scope.finding)
+            dataset = replace(dataset, findings=(advised, *others))
+        findings = [*self._findings(model, choice, fit), *rule_findings, *fairness_findings]
+        return fraud_summary(model, dataset, findings) | results
+
+    def _fit_winner(self, choice: FraudChoice) -> FittedCandidate:
+        """Fit the winner's members on all claims with an outcome, and blend them."""
+        weights = weighted_members(choice.winner.candidate)
+        features = self.dataset.features.keep(choice.columns).take(self.all_labelled.rows)
+        sample = replace(self.all_labelled.sample, features=features)
+        with open_runner(sample, self.settings.jobs) as runner:
+            members = list(runner.map(partial(_fit_member, self.seed), weights))
+        return blend(members, list(weights.values()))
+
+    def _without_unused_inputs(self, choice: FraudChoice) -> Dataset:
+        """Return the dataset with only the chosen inputs, and the reason for each other one."""
+        features, left_out = self.dataset.features, dict(self.dataset.left_out)
+        for position, item in enumerate(features.inputs):
+            if position in choice.dropped:
+                left_out[item.name] = LeftOut(choice.dropped[position].code)
+            elif position not in choice.columns:
+                left_out[item.name] = LeftOut(
+                    "no-sign" if item.is_computed else "not-selected", self.settings.select or ""
+                )
+        return replace(self.dataset, left_out=left_out, features=features.keep(choice.columns))
+
+    def _forecaster(self, test: Backtest, policy: Policy, reference: Reference) -> Forecaster:
+        """Return a forecaster on the backtest, reweighted to the current fraud rate.
+
+        The model's probabilities assume that rate too.
+        """
+        claims, scope, blocks = self.claims, self.dataset.scope, self.schedule.blocks
+        reach, rate = Reach(), reference.fraud_rate()
+        if scope is not None and not scope.like_checked.all():
+            like_checked = scope.like_checked[reference.rows]
+            priority = policy.decide(reference.top_score, reference.amount).priority
+            reach = Reach(gains_curve(priority, like_checked, reference.claims))
+            rate = reference.fraud_rate(like_checked)
+        reweighted = replace(test, weight=weights_at_rate(test.fraud, test.weight, rate))
+        change = rate_change(claims.sample.fraud, claims.sample.weight, blocks)
+        pairs = linked_pairs(self.dataset, claims.rows[test.rows])
+        is_shuffled = blocks is None
+        return Forecaster(
+            reweighted, len(claims.rows), self.budget, change, is_shuffled, reach, pairs
+        )
+
+    def _findings(
+        self, model: FraudArtifact, choice: FraudChoice, fit: _ForecastFit
+    ) -> list[Finding]:
+        """Return the findings on the dropped columns, the backtest, the cutoff and the fit."""
+        inputs, maturing = self.dataset.features.inputs, self.claims.maturing
+        findings = [
+            finding
+            for position, finding in choice.dropped.items()
+            if inputs[position].origin != "link"
+        ]
+        findings += verdicts.backtest_findings(fit.test)
+        findings += verdicts.cutoff_findings(model.policy, model.referred_share)
+        if self.dataset.roles.time and self.schedule.blocks is None:
+            findings.append(verdicts.single_period(self.dataset.roles.time))
+        elif maturing and maturing.timeline and not self.rounds_are_as_known:
+            findings.append(backtest_saw_late_outcomes())
+        if not fit.fitted.converged:
+            findings.append(verdicts.not_converged(choice.winner.candidate.name))
+        return findings
+
+    def _choice_results(self, choice: FraudChoice, fit: _ForecastFit) -> dict[str, Any]:
+        """Return the summary's entries on how the model was validated, and on what was chosen."""
+        history, periods = self.schedule.final.history, self.prepared.periods
+        members = fit.fitted.parts
+        return {
+            "validation": self.schedule.validation,
+            "model": choice.winner.candidate.model,
+            "history": None if self.schedule.blocks is None else self._time_label(history),
+            "period": periods.unit if periods and not self.settings.period_claims else "period",
+            "backtest": report_tables.backtest_results(fit.test, self._time_label),
+            "candidates": report_tables.candidate_results(choice),
+            "baseline_columns": lookup_table(self.claims.sample, choice.columns, history)[1],
+            "details": dict(pair for part in members for pair in part.learned.describe().items()),
+            "development": report_tables.outcome_development(self.dataset, periods),
+        }
+
+    def _time_label(self, rows: np.ndarray) -> str:
+        """Describe the span of time of these rows of `claims`."""
+        if self.dataset.time is None or self.schedule.blocks is None:
+            return "shuffled claims"
+        return time_label(self.dataset.time, self.claims.rows[rows])
+
+
+def _fit_member(seed: int, sample: Sample, candidate: Candidate) -> FittedCandidate:
+    """Fit a candidate, with the arguments in the order in which a runner passes them."""
     return fit_candidate(candidate, sample, seed)
 
 
-def _for_refit(prepared: PreparedDataset) -> LabelledClaims:
-    """All claims with an outcome, without a second copy of their inputs.
+def _claims_for_final_fit(prepared: PreparedDataset) -> LabelledClaims:
+    """Return all claims with an outcome, without a second copy of their inputs.
 
-    Referrals with no audit beside them would bias a backtest. They do not bias a fit, because
-    their inputs alone picked them.
+    They include referrals with no audit beside them. Those would bias a backtest, but they do not
+    bias a fit, because their inputs alone picked them.
     """
     labelled, outcomes = prepared.labelled, prepared.dataset.outcomes
     if outcomes.referral_weight.any():
         labelled = labelled_claims(prepared.dataset, outcomes.with_referrals())
     return replace(labelled, sample=labelled.sample.keep(()))
-
-
-def _refit(
-    features: Features, labelled: LabelledClaims, choice: FraudChoice, settings: TrainSettings
-) -> FittedCandidate:
-    parts = weighted_members(choice.winner.candidate)
-    sample = replace(labelled.sample, features=features.keep(choice.columns).take(labelled.rows))
-    with open_runner(sample, settings.jobs) as runner:
-        fits = list(runner.map(partial(_fit, settings.seed), parts))
-    return blend(fits, list(parts.values()))
-
-
-def _with_all_claims(reference: Reference, dataset: Dataset, score: np.ndarray) -> Reference:
-    """Capacity is a share of all claims: those without an outcome too, each by its top row.
-
-    `score` is for every row of the dataset.
-    """
-    outcomes = dataset.outcomes
-    rows = np.flatnonzero(outcomes.counted & (outcomes.weight == 0))
-    unrepresented = outcomes.row_weight.sum() - reference.claims.sum()
-    if unrepresented < _NEGLIGIBLE_SHARE * outcomes.row_weight.sum():
-        rows = rows[:0]
-    everyone, unseen = np.r_[reference.rows, rows], np.r_[reference.score, score[rows]]
-    top = np.full(outcomes.claim.max() + 1, -np.inf)
-    np.maximum.at(top, outcomes.claim, score)
-    return Reference(
-        rows=everyone,
-        score=unseen,
-        top_score=unseen + (top[outcomes.claim] - score)[everyone],
-        fraud=np.r_[reference.fraud, np.zeros(len(rows), bool)],
-        weight=np.r_[reference.weight, np.zeros(len(rows))],
-        claims=np.r_[reference.claims, np.full(len(rows), unrepresented / max(len(rows), 1))],
-        amount=None if dataset.amount is None else dataset.amount[everyone],
-    )
-
-
-def _forecaster(
-    procedure: Procedure, schedule: Schedule, test: Backtest, policy: Policy, reference: Reference
-) -> Forecaster:
-    """The backtest at today's fraud rate, which the probabilities also assume."""
-    claims, scope = procedure.claims, procedure.prepared.dataset.scope
-    reach, rate = Reach(), reference.fraud_rate()
-    if scope is not None and not scope.like_checked.all():
-        like_checked = scope.like_checked[reference.rows]
-        priority = policy.decide(reference.top_score, reference.amount).priority
-        reach = Reach(gains_curve(priority, like_checked, reference.claims))
-        rate = reference.fraud_rate(like_checked)
-    today = replace(test, weight=weights_at_rate(test.fraud, test.weight, rate))
-    change = rate_change(claims.sample.fraud, claims.sample.weight, schedule.blocks)
-    pairs = linked_pairs(procedure.prepared.dataset, claims.rows[test.rows])
-    return Forecaster(
-        today, len(claims.rows), procedure.budget, change, schedule.blocks is None, reach, pairs
-    )
-
-
-def _results(
-    procedure: Procedure,
-    schedule: Schedule,
-    choice: FraudChoice,
-    test: Backtest,
-    fit: FittedCandidate,
-) -> dict[str, Any]:
-    dataset, periods = procedure.prepared.dataset, procedure.prepared.periods
-
-    def label(rows: np.ndarray) -> str:
-        if dataset.time is None or schedule.blocks is None:
-            return "shuffled claims"
-        return time_label(dataset.time, procedure.claims.rows[rows])
-
-    history = schedule.final.history
-    return {
-        "validation": schedule.validation,
-        "model": choice.winner.candidate.model,
-        "history": label(history) if schedule.blocks is not None else None,
-        "period": periods.unit if periods and not procedure.settings.period_claims else "period",
-        "backtest": evidence.backtest_results(test, label),
-        "candidates": evidence.candidate_results(choice),
-        "baseline_columns": lookup_table(procedure.claims.sample, choice.columns, history)[1],
-        "details": {key: v for part in fit.parts for key, v in part.learned.describe().items()},
-        "development": evidence.outcome_development(dataset, periods),
-    }
-
-
-def _with_unused(dataset: Dataset, choice: FraudChoice, settings: TrainSettings) -> Dataset:
-    """The dataset with the columns that the choice dropped left out too."""
-    inputs = dataset.features.inputs
-    reasons = {
-        name: LeftOut(choice.dropped[position].code)
-        if position in choice.dropped
-        else LeftOut(
-            "no-sign" if inputs[position].is_computed else "not-selected", settings.select or ""
-        )
-        for position, name in enumerate(dataset.features.names)
-        if position not in choice.columns
-    }
-    return replace(
-        dataset, left_out=dataset.left_out | reasons, features=dataset.features.keep(choice.columns)
-    )
-
-
-def train_model(source: Source, settings: TrainSettings) -> FraudArtifact:
-    """Backtest the training procedure, run it on all claims, and forecast the next period."""
-    if is_one_class(settings):
-        return train_one_class(source, settings)
-    if settings.target is None:
-        raise InputError(
-            "train needs to know which column says whether a claim was fraud.",
-            "pass "
-            + setting("target", "COL")
-            + ". With no labels yet, pass "
-            + setting("model", "profile-one-class")
-            + ".",
-        )
-    rules = load_rules(settings.rules) if settings.rules else None
-    prepared = prepare(source, settings, settings.true_rate, for_a_model=True)
-    applied = apply_to_dataset(rules, prepared.dataset, settings.reading) if rules else None
-    prepared = with_final_texts(prepared, settings.seed)
-    most = np.clip(_SHARE_FOR_CHOOSING * len(prepared.labelled.rows), *_CLAIMS_FOR_CHOOSING)
-    claims = prepared.labelled.thinned(int(most), settings.seed)
-    labelled = _for_refit(prepared)
-    prepared = replace(prepared, labelled=claims)
-    schedule = schedule_for(claims, settings.seed)
-    budget = budget_for(settings, prepared.dataset.amount, prepared.last_period_claims)
-    as_known = list(rounds_as_known(claims, schedule, settings.seed))
-    rounds = as_known or [(claims, round_) for round_ in schedule.backtest]
-
-    with (
-        open_procedure(prepared, claims, settings, budget) as procedure,
-        stage("Backtesting and training", len(rounds) + 2) as advance,
-    ):
-        test = run_backtest(procedure, rounds, advance)
-        choice = procedure.choose(schedule.final)
-        advance()
-        fit = _refit(prepared.dataset.features, labelled, choice, settings)
-        dataset = _with_unused(prepared.dataset, choice, settings)
-        if dataset.scope is not None:
-            test = test.take(dataset.scope.like_checked[claims.rows[test.rows]])
-        score = fit.export().score(dataset.features.values, settings.jobs or SCORING_THREADS)
-        reference = procedure.reference(choice, schedule.final.history, score[claims.rows])
-        reference = procedure.recent(_with_all_claims(reference, dataset, score))
-        policy = set_policy(reference, choice.winner.slope, budget)
-        share = referred_share(policy, reference)
-        forecaster = _forecaster(procedure, schedule, test, policy, reference)
-        forecast = forecaster.forecast(share)
-        unseen = policy.decide(reference.score).score, reference.claims
-        model = assemble(dataset, fit, score, policy, share, forecast, unseen)
-
-    inputs = prepared.dataset.features.inputs
-    findings = [each for at, each in choice.dropped.items() if inputs[at].origin != "link"]
-    findings += verdicts.backtest_findings(test)
-    findings += verdicts.cutoff_findings(policy, share)
-    if dataset.roles.time and schedule.blocks is None:
-        findings.append(verdicts.one_period(dataset.roles.time))
-    elif claims.maturing and claims.maturing.timeline and not as_known:
-        findings.append(verdicts.backtest_saw_late_outcomes())
-    if not fit.converged:
-        findings.append(verdicts.not_converged(choice.winner.candidate.name))
-    fairness, gaps = backtest_fairness(model, dataset, claims.rows[test.rows], test)
-    today, reach = forecaster.test, forecaster.reach
-    results: dict[str, Any] = _results(procedure, schedule, choice, test, fit) | {
-        "fairness": fairness,
-        "fraud_rate": today.fraud_rate,
-        "comparison": evidence.comparison(today, share, budget, reach),
-        "curves": evidence.curves(today, forecast, budget, reach),
-        "checked": None,
-        "added": added_information(test, prepared.dataset, dataset, share),
-    }
-    within = float(reach.referred(share))
-    results["rules"], on_rules = backtest_rules(applied, model, dataset, claims, test, within)
-    findings += on_rules
-    if scope := dataset.scope:
-        results["checked"] = advice = audit_advice(scope, reach, share, budget, today.fraud_rate)
-        advised = with_audit_hint(scope.finding, advice, results["period"])
-        others = (finding for finding in dataset.findings if finding is not scope.finding)
-        dataset = replace(dataset, findings=(advised, *others))
-    return with_summary(model, source, dataset, settings, [*findings, *gaps], results)

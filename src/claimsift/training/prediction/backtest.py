@@ -1,93 +1,133 @@
-"""Choosing a candidate, and testing that whole procedure on claims that took no part in it."""
+"""Chooses among candidates for an amount or a class, and tests that choice on later claims.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+A block is a set of claims that is held out and scored by fits on the claims before it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from claimsift.evaluation.folds import Split
 from claimsift.models.methods.registry import AVERAGE, BASELINE, METHODS
 from claimsift.monitoring.prediction_figures import Judged, beats, joined
-from claimsift.scoring.model_file.prediction_artifact import PredictionTarget
-from claimsift.training.prediction.calibration import Unseen, calibrated
 from claimsift.training.prediction.claims import SettledClaims
-from claimsift.training.prediction.fitting import Fitter, MethodCandidate, members_of
+from claimsift.training.prediction.fitting import Fit, Fitter, MethodCandidate
 
+# The candidate that uses no input: it predicts the mean amount, or the shares of the classes.
 NAIVE = MethodCandidate(BASELINE)
 
-Block = dict[MethodCandidate, Unseen]
+
+@dataclass(frozen=True)
+class HeldOutBlock:
+    """One candidate's raw `scores` (claims × outputs) for a block, with its claims' true values.
+
+    `fit` says how to read the scores. Its members are dropped, since they may be large.
+    """
+
+    scores: np.ndarray
+    fit: Fit
+    time: np.ndarray
+    actual: np.ndarray
 
 
-def candidates_for(kind: PredictionTarget, model: str | None) -> list[MethodCandidate]:
-    """Those to choose from, the usual one first. Without a `model`, the baseline is one."""
-    if model is None:
-        return [MethodCandidate(AVERAGE), *members_of(MethodCandidate(AVERAGE), kind), NAIVE]
-    if model in (AVERAGE, BASELINE):
-        return [MethodCandidate(model)]
-    tuning = METHODS[kind.task][model].tuning
-    return [MethodCandidate(model, setting if len(tuning) > 1 else 0) for setting in tuning]
+ScoredBlock = dict[MethodCandidate, HeldOutBlock]
+# Gives the predictions for a block, calibrated on other blocks of the same candidate.
+Calibrate = Callable[[HeldOutBlock, Sequence[HeldOutBlock]], Judged]
+
+
+def candidates_for(
+    task: str, method: str | None, averaged: Sequence[MethodCandidate]
+) -> list[MethodCandidate]:
+    """Return the candidates to choose from, the default first.
+
+    If the user named a `method`, they are its tunings. Otherwise they are the average of the
+    methods in `averaged`, each of those alone, and the baseline.
+    """
+    if method is None:
+        return [MethodCandidate(AVERAGE), *averaged, NAIVE]
+    if method in (AVERAGE, BASELINE) or len(METHODS[task][method].tuning) == 1:
+        return [MethodCandidate(method)]
+    return [MethodCandidate(method, setting) for setting in METHODS[task][method].tuning]
 
 
 def score_block(
-    candidates: Sequence[MethodCandidate], seed: int, claims: SettledClaims, split: Split
-) -> Block:
+    fitter_type: type[Fitter],
+    candidates: Sequence[MethodCandidate],
+    seed: int,
+    claims: SettledClaims,
+    split: Split,
+) -> ScoredBlock:
     """Fit each candidate and the baseline on a split's earlier claims, and score the later."""
-    fitter, later = Fitter(claims.take(split.fit), seed), claims.take(split.judge)
-    values, block = fitter.values_of(later), {}
+    fitter = fitter_type(claims.take(split.fit), seed)
+    later = claims.take(split.judge)
+    values = fitter.input_values(later)
+    block = {}
     for candidate in dict.fromkeys([*candidates, NAIVE]):
         fit = fitter.fit(candidate)
-        block[candidate] = Unseen(
-            fit.scores(values),
-            fit.link,
-            fit.present,
-            fit.inflation,
-            fit.level,
-            later.time,
-            later.target,
+        block[candidate] = HeldOutBlock(
+            fit.scores(values), replace(fit, members=()), later.time, later.target
         )
     return block
 
 
 @dataclass(frozen=True)
 class PredictionChoice:
-    """The winner, with the scores to calibrate it on, and each candidate's mean loss."""
+    """The winner, its held-out scores to calibrate on, and each candidate's mean loss."""
 
     winner: MethodCandidate
-    unseen: list[Unseen]
+    held_out: list[HeldOutBlock]
     losses: dict[MethodCandidate, float]
 
 
 def choose(
-    blocks: Sequence[Block], candidates: Sequence[MethodCandidate], kind: PredictionTarget
+    blocks: Sequence[ScoredBlock], candidates: Sequence[MethodCandidate], calibrate: Calibrate
 ) -> PredictionChoice:
-    """The usual candidate, unless another clearly beats it. It must clearly beat the baseline."""
-    unseen = {candidate: [block[candidate] for block in blocks] for candidate in candidates}
+    """Choose the first candidate, unless another clearly beats it.
+
+    If the baseline is a candidate, it wins unless that leader clearly beats it.
+    """
+    held_out = {candidate: [block[candidate] for block in blocks] for candidate in candidates}
     judged = {
-        candidate: joined([calibrated(each, scored, kind) for each in scored])
-        for candidate, scored in unseen.items()
+        candidate: joined([calibrate(block, own_blocks) for block in own_blocks])
+        for candidate, own_blocks in held_out.items()
     }
-    losses = {candidate: float(found.loss.mean()) for candidate, found in judged.items()}
-    usual = candidates[0]
-    better = [each for each in candidates if each != NAIVE and beats(judged[each], judged[usual])]
-    winner = min(better, key=losses.__getitem__, default=usual)
+    losses = {candidate: float(judged[candidate].loss.mean()) for candidate in judged}
+    default = candidates[0]
+    better = [
+        candidate
+        for candidate in candidates
+        if candidate != NAIVE and beats(judged[candidate], judged[default])
+    ]
+    winner = min(better, key=lambda candidate: losses[candidate], default=default)
     if NAIVE in judged and not beats(judged[winner], judged[NAIVE]):
         winner = NAIVE
-    return PredictionChoice(winner, unseen[winner], losses)
+    return PredictionChoice(winner, held_out[winner], losses)
 
 
 @dataclass(frozen=True)
-class PredictionRound:
-    """A block of claims, as predicted by the earlier blocks' winner and by the baseline."""
+class PredictionBacktest:
+    """The scored `blocks`, and what came of choosing on only the earlier ones.
 
-    winner: MethodCandidate
-    model: Judged
-    baseline: Judged
+    The other lists have an entry for each block but the first: the candidate that the earlier
+    blocks chose, its predictions for the block, and the baseline's predictions.
+    """
+
+    blocks: Sequence[ScoredBlock]
+    winners: list[MethodCandidate]
+    predictions: list[Judged]
+    baselines: list[Judged]
 
 
-def backtest(
-    blocks: Sequence[Block], candidates: Sequence[MethodCandidate], kind: PredictionTarget
-) -> list[PredictionRound]:
-    rounds = []
-    for place, block in enumerate(blocks[1:], 1):
-        choice, naive = (choose(blocks[:place], among, kind) for among in (candidates, [NAIVE]))
-        model, baseline = (calibrated(block[c.winner], c.unseen, kind) for c in (choice, naive))
-        rounds.append(PredictionRound(choice.winner, model, baseline))
-    return rounds
+def replay_choices(
+    blocks: Sequence[ScoredBlock], candidates: Sequence[MethodCandidate], calibrate: Calibrate
+) -> PredictionBacktest:
+    """Predict each block but the first, choosing and calibrating on the blocks before it."""
+    winners, predictions, baselines = [], [], []
+    for index, block in enumerate(blocks[1:], 1):
+        earlier = blocks[:index]
+        choice = choose(earlier, candidates, calibrate)
+        winners.append(choice.winner)
+        predictions.append(calibrate(block[choice.winner], choice.held_out))
+        baselines.append(calibrate(block[NAIVE], [scored[NAIVE] for scored in earlier]))
+    return PredictionBacktest(blocks, winners, predictions, baselines)

@@ -1,6 +1,10 @@
-"""The claims that a model of amounts or classes learns from, and their splits."""
+"""Selects the claims that a model of amounts or classes learns from, and splits them by time.
 
-from collections.abc import Iterator
+A claim is settled once its target is known. Young settled claims are left out, because claims that
+settle early are not like the rest.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,26 +21,43 @@ from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.model_file.prediction_artifact import PredictionTarget
 from claimsift.wording import setting
 
+# The fewest claims to train on. A fit in the backtest needs half as many.
 MIN_CLAIMS = 50
-_BLOCKS, _SPLITS, _MIN_IN_A_BLOCK = 8, 4, 6
-_SETTLED_SHARE, _OLDEST_SHARE = 0.9, 0.25
+_BLOCKS = 8
+_MIN_IN_A_BLOCK = 6
+# Only the last blocks are judged, at most this many.
+_MAX_SPLITS = 4
+# Claims count as mature at the age by which this share of them, by size, is settled.
+_SETTLED_SHARE = 0.9
+# That age is measured on this share of the claims, the oldest.
+_OLDEST_SHARE = 0.25
+
+# Gives the weight of each claim, from its target value, in measuring the time taken to settle.
+ClaimSizes = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
 class SettledClaims:
-    """Claims with a known target, at `rows` of their dataset, in an order that is not the file's.
+    """Claims with a known target, sorted by time and then by content, not as in the file.
 
-    `features` lacks the `texts`. `time` rises with time and is NaN where there is none; a trend
-    can be fitted to it only if it `is_scale`. `known_from` is the first time at which a model
-    could have learned from each claim.
+    Attributes:
+        predicted: The description of the column that is predicted.
+        features: The inputs, without the `texts`.
+        texts: The columns of free text.
+        target: Each claim's amount, or the code of its class.
+        time: A number that rises with time, or NaN for a claim without a time.
+        time_is_numeric: Whether `time` measures time, so that a trend can be fitted, or only
+            orders named periods.
+        known_from: The first time at which a model could have learned from each claim.
+        rows: Each claim's row in the dataset.
     """
 
-    kind: PredictionTarget
+    predicted: PredictionTarget
     features: Features
     texts: tuple[Column, ...]
     target: np.ndarray
     time: np.ndarray
-    is_scale: bool
+    time_is_numeric: bool
     known_from: np.ndarray
     rows: np.ndarray
 
@@ -44,6 +65,7 @@ class SettledClaims:
         return len(self.rows)
 
     def take(self, rows: np.ndarray) -> "SettledClaims":
+        """Return the claims at these positions."""
         return replace(
             self,
             features=self.features.take(rows),
@@ -54,43 +76,50 @@ class SettledClaims:
             rows=self.rows[rows],
         )
 
-    def at_most(self, most: int, seed: int) -> "SettledClaims":
-        return self if len(self) <= most else self.take(sampled(len(self), most, seed))
+    def at_most(self, size: int, seed: int) -> "SettledClaims":
+        """Return all the claims, or a random sample of `size` if there are more."""
+        return self if len(self) <= size else self.take(sample_positions(len(self), size, seed))
 
 
-def sampled(count: int, most: int, seed: int) -> np.ndarray:
-    """At most so many of `count` positions, in order."""
-    return np.sort(np.random.default_rng(seed).permutation(count)[:most])
+def sample_positions(count: int, size: int, seed: int) -> np.ndarray:
+    """Return a sorted random sample of at most `size` of the positions 0 to `count` - 1."""
+    return np.sort(np.random.default_rng(seed).permutation(count)[:size])
 
 
-def _wait(target: TargetValues, timeline: Timeline) -> tuple[float, float]:
-    """The age below which claims are left out, and the age at which they are nearly all settled.
+def _maturity_ages(
+    target: TargetValues, timeline: Timeline, sizes: ClaimSizes
+) -> tuple[float, float]:
+    """Return the age in days below which claims are left out, and the age at which they mature.
 
-    Large claims settle last, so a young claim that is settled is no fair sample. Both ages come
-    from the oldest claims. At most half of the settled claims are left out.
+    Large claims settle last, so a young claim that is settled is no fair sample. The age of
+    maturity is measured on the oldest claims. The first age equals it, unless that would leave out
+    more than half of the settled claims.
     """
     settled = ~np.isnan(target.values + timeline.delay)
     if not settled.any():
         return 0.0, 0.0
     age, delay = timeline.age[settled], timeline.delay[settled]
-    size = np.ones(len(age)) if target.kind.classes else np.abs(target.values[settled]) + 1e-9
+    size = sizes(target.values[settled])
     oldest = age >= np.quantile(age, 1 - _OLDEST_SHARE)
-    needed = np.quantile(delay[oldest], _SETTLED_SHARE, weights=size[oldest], method="inverted_cdf")
-    return min(float(needed), float(np.median(age))), float(needed)
+    mature_age = np.quantile(
+        delay[oldest], _SETTLED_SHARE, weights=size[oldest], method="inverted_cdf"
+    )
+    return min(float(mature_age), float(np.median(age))), float(mature_age)
 
 
-def _too_young(
-    target: TargetValues, young: np.ndarray, wait: float, needed: float
+def _youth_findings(
+    target: TargetValues, young: np.ndarray, min_age: float, mature_age: float
 ) -> Iterator[Finding]:
+    """Report the claims that `young` marks as left out, and warn if immature ones had to stay."""
     if not young.any():
         return
     message = (
-        f'{_SETTLED_SHARE:.0%} of "{target.kind.column}" is settled within {needed:,.0f} days. '
-        f"The {young.sum():,} settled claims younger than {wait:,.0f} days are left out, since "
+        f'{_SETTLED_SHARE:.0%} of "{target.kind.column}" is settled within {mature_age:,.0f} days. '
+        f"The {young.sum():,} settled claims younger than {min_age:,.0f} days are left out, since "
         "those that settle early are not like the rest."
     )
-    evidence: dict[str, float | str] = {"claims": int(young.sum()), "days": needed}
-    if wait >= needed:
+    evidence: dict[str, float | str] = {"claims": int(young.sum()), "days": mature_age}
+    if min_age >= mature_age:
         yield Finding("late-outcomes", "info", target.kind.column, message, "", evidence)
         return
     message += " The history is too short to leave out all such claims, so predictions are biased."
@@ -98,22 +127,27 @@ def _too_young(
     yield Finding("immature-outcomes", "warning", target.kind.column, message, hint + ".", evidence)
 
 
-def settled_claims(dataset: Dataset) -> tuple[SettledClaims, list[Finding]]:
-    """The claims whose target is known and is a fair sample."""
+def settled_claims(dataset: Dataset, sizes: ClaimSizes) -> tuple[SettledClaims, list[Finding]]:
+    """Return the claims whose target is known and is a fair sample, and findings on the rest."""
     target, inputs = dataset.target, dataset.features.inputs
     assert target is not None
     time = np.full(len(dataset), np.nan) if dataset.time is None else time_values(dataset.time)
-    used, known_from, findings = dataset.outcomes.counted & ~np.isnan(target.values), time, []
+    used = dataset.outcomes.counted & ~np.isnan(target.values)
+    known_from = time
+    findings = []
     if timeline := target.timeline:
-        wait, needed = _wait(target, timeline)
-        young = used & (timeline.age < wait)
-        used, findings = used & ~young, list(_too_young(target, young, wait, needed))
-        known_from = np.fmax(timeline.outcome_day, time + wait)
+        min_age, mature_age = _maturity_ages(target, timeline, sizes)
+        young = used & (timeline.age < min_age)
+        used = used & ~young
+        findings = list(_youth_findings(target, young, min_age, mature_age))
+        known_from = np.fmax(timeline.outcome_day, time + min_age)
     content = content_keys([*dataset.features.values.T, target.values], len(dataset))
     rows = np.lexsort((content, time))
     claims = SettledClaims(
         target.kind,
-        dataset.features.keep([at for at, item in enumerate(inputs) if item.origin != "text"]),
+        dataset.features.keep(
+            [position for position, item in enumerate(inputs) if item.origin != "text"]
+        ),
         tuple(dataset.columns[item.name] for item in inputs if item.origin == "text"),
         target.values,
         time,
@@ -125,7 +159,10 @@ def settled_claims(dataset: Dataset) -> tuple[SettledClaims, list[Finding]]:
 
 
 def _shuffled_blocks(claims: SettledClaims, seed: int) -> np.ndarray:
-    """Random blocks. Copies of a claim stay together, unless likeness is mere chance."""
+    """Return a random block number for each claim.
+
+    Copies of a claim share a block, unless so many claims are alike that likeness is mere chance.
+    """
     values = [*claims.features.values.T, *(text.values for text in claims.texts), claims.target]
     _, group = np.unique(content_keys(values, len(claims)), return_inverse=True)
     if group.max() < len(claims) / 3:
@@ -134,23 +171,35 @@ def _shuffled_blocks(claims: SettledClaims, seed: int) -> np.ndarray:
 
 
 def splits_for(claims: SettledClaims, seed: int) -> tuple[list[Split], bool]:
-    """Blocks, each judged by a fit on those before it, and whether they follow the time."""
+    """Return splits that each judge a block by a fit on earlier ones, and if they follow time.
+
+    The blocks are random if the claims' times do not give two of them.
+    """
+    # `time_blocks` wants a minimum of two classes in each block, so claims alternate between two.
     alternate = np.arange(len(claims)) % 2 == 0
     blocks = time_blocks(claims.time, alternate, _BLOCKS, _MIN_IN_A_BLOCK // 2)
     splits = [split for split in forward_splits(blocks) if len(split.fit) >= MIN_CLAIMS / 2]
     if not splits:
-        return forward_splits(_shuffled_blocks(claims, seed))[-_SPLITS:], False
+        return forward_splits(_shuffled_blocks(claims, seed))[-_MAX_SPLITS:], False
     if len(splits) == 1:
+        # The backtest needs two blocks, so the only later one is halved at random.
         fit, later = splits[0].fit, np.random.default_rng(seed).permutation(splits[0].judge)
         splits = [Split(fit, np.sort(later[half::2])) for half in range(2)]
-    return splits[-_SPLITS:], True
+    return splits[-_MAX_SPLITS:], True
 
 
 def as_known_then(claims: SettledClaims, splits: list[Split]) -> list[Split] | None:
-    """The splits with only what was settled before their first judged claim, if that is enough."""
+    """Return the splits, each fitting only on what was settled before its first judged claim.
+
+    Return None if fewer than two splits would keep enough claims.
+    """
+    # The test is negated so that a claim without a time (NaN) is kept.
     known = [
-        Split(s.fit[~(claims.known_from[s.fit] >= claims.time[s.judge].min())], s.judge)
-        for s in splits
+        Split(
+            split.fit[~(claims.known_from[split.fit] >= claims.time[split.judge].min())],
+            split.judge,
+        )
+        for split in splits
     ]
     known = [split for split in known if len(split.fit) >= MIN_CLAIMS / 2]
     return known if len(known) > 1 else None

@@ -1,4 +1,8 @@
-"""The encodings of fraud models, for a target with more than two values."""
+"""Encodes claims for a model of an amount or a class, with the encodings of fraud models.
+
+Those encodings need a yes-or-no outcome, since they replace some inputs by its rate. So the target
+is turned into "events": masks such as "is of this class" or "has a large amount".
+"""
 
 from collections.abc import Callable
 
@@ -12,33 +16,38 @@ from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.model_file.terms import Term
 
 
-def _events(target: np.ndarray, classes: int) -> list[np.ndarray]:
-    """Marks whose rates describe a group of claims: each class, or a large amount."""
-    if classes:
-        return [target == code for code in range(classes if classes > 2 else 1)]
-    events = [target > np.quantile(target, share) for share in (0.5, 0.9)]
-    return [event for event in events if event.any()] or [target == target.max()]
+def large_amount_events(amounts: np.ndarray) -> list[np.ndarray]:
+    """Return masks of the amounts above the median and above the 90th percentile.
+
+    Empty masks are left out. If both are empty, the one mask marks the largest amounts.
+    """
+    events = [amounts > np.quantile(amounts, share) for share in (0.5, 0.9)]
+    return [event for event in events if event.any()] or [amounts == amounts.max()]
 
 
-def encoded(
-    encode: Callable[[Sample, int], Design],
-    features: Features,
-    target: np.ndarray,
-    classes: int,
-    seed: int,
+def encode_for_events(
+    encode: Callable[[Sample, int], Design], features: Features, events: list[np.ndarray], seed: int
 ) -> tuple[np.ndarray, tuple[Term, ...]]:
-    """The design and its terms. An input that is encoded by its rate gets one for each event."""
-    first, *others = _events(target, classes)
-    ones = np.ones(len(target))
+    """Return the design matrix (claims × terms) and the terms that make its columns.
+
+    All inputs are encoded for the first event. An input that is encoded by a rate gets another
+    column for each further event.
+    """
+    first, *others = events
+    ones = np.ones(len(first))
     design = encode(Sample(features, first, ones), seed)
     values, terms = [design.values], list(design.terms)
-    rated = [
+    rate_encoded = [
         position
         for position, item in enumerate(features.inputs)
         if encode is evidence_encoding or len(item.levels) > MAX_INDICATORS
     ]
-    for event in others if rated else ():
-        design = encode(Sample(features.keep(rated), event, ones), seed)
+    if not rate_encoded:
+        others = []
+    for event in others:
+        design = encode(Sample(features.keep(rate_encoded), event, ones), seed)
         values.append(design.values)
-        terms += [term.model_copy(update={"source": rated[term.source]}) for term in design.terms]
+        terms += [
+            term.model_copy(update={"source": rate_encoded[term.source]}) for term in design.terms
+        ]
     return np.hstack(values), tuple(terms)

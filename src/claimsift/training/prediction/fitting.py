@@ -1,178 +1,158 @@
-"""The one way to fit candidates, for the backtest and the final model alike."""
+"""Fits candidates for an amount or a class, for the backtest and the final model alike.
 
+A candidate averages the scores of its members, each of which is one method of the registry. A model
+has one output for an amount, or one for each class.
+"""
+
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from claimsift.models.methods.method import LearnedPredictor, Problem
 from claimsift.models.methods.registry import AVERAGE, BASELINE, METHODS
 from claimsift.models.quiet import suppress_warnings
-from claimsift.scoring.inputs.features import Features
-from claimsift.scoring.inputs.text import TextModel
 from claimsift.scoring.inputs.text_scores import with_text_scores
 from claimsift.scoring.model_file.prediction_artifact import (
     Inflation,
     LinkFunction,
     PredictionTarget,
-    mean_amounts,
 )
 from claimsift.scoring.model_file.predictor import Member, Predictor, in_chunks
 from claimsift.scoring.model_file.terms import Term, encode
-from claimsift.training.prediction.claims import SettledClaims, sampled
-from claimsift.training.prediction.encoding import encoded
-from claimsift.training.prediction.inflation import fit_inflation
+from claimsift.training.prediction.claims import SettledClaims, sample_positions
+from claimsift.training.prediction.encoding import encode_for_events
 from claimsift.training.prediction.text import fit_texts
-
-# The log-odds of a class that the training claims lack.
-_ABSENT = -15.0
-_CLAIMS_FOR_THE_LEVEL, _LEVEL_ERROR = 50_000, 0.04
-_LARGE_LOSS = 0.999
 
 
 @dataclass(frozen=True)
 class MethodCandidate:
-    """A method with one value of its tuning."""
+    """The method named `model`, with one value of its tuning parameter (0 for its default)."""
 
     model: str
     setting: float = 0
 
     @property
     def name(self) -> str:
+        """The name shown to users, such as "ridge (30)"."""
         return f"{self.model} ({self.setting:g})" if self.setting else self.model
 
 
-def members_of(candidate: MethodCandidate, kind: PredictionTarget) -> list[MethodCandidate]:
-    """The methods whose scores the candidate averages."""
-    if candidate.model != AVERAGE:
-        return [candidate] * (candidate.model != BASELINE)
-    linear = "logistic" if kind.classes else {0: "ridge", 1.5: "tweedie", 2: "gamma"}[kind.power]
-    return [
-        MethodCandidate(name, METHODS[kind.task][name].tuning[0]) for name in ("boosting", linear)
-    ]
-
-
 @dataclass(frozen=True)
-class _Part:
+class FittedMethod:
+    """A fitted member: the `terms` that encode a claim, their mean values, and the model."""
+
     terms: tuple[Term, ...]
-    learned: LearnedPredictor
     typical: np.ndarray
+    learned: LearnedPredictor
 
     def decide(self, values: np.ndarray) -> np.ndarray:
+        """Encode these input values, and return their scores as claims × outputs."""
         return self.learned.decide(encode(self.terms, values))
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted candidate. Its parts score the outputs at `present`, on top of `intercepts`.
+    """A fitted candidate.
 
-    An amount is the fit's mean times `level` and the index of `inflation`.
+    Each output starts at its entry in `intercepts`. The mean of the members' scores is added to
+    the outputs listed in `present`, which leaves out classes that the training claims lack. An
+    amount is the fit's mean times `level` and the price index of `inflation`.
     """
 
-    parts: tuple[_Part, ...]
+    members: tuple[FittedMethod, ...]
     link: LinkFunction
     present: np.ndarray
     intercepts: np.ndarray
-    inflation: Inflation
+    inflation: Inflation = field(default_factory=Inflation)
     level: float = 1.0
 
     def scores(self, values: np.ndarray) -> np.ndarray:
-        """Claims × outputs, by the libraries."""
+        """Return raw scores as claims × outputs, computed by the fitting libraries."""
         scores = np.tile(self.intercepts, (len(values), 1))
-        for part in self.parts:
-            scores[:, self.present] += in_chunks(part.decide, values) / len(self.parts)
+        for member in self.members:
+            scores[:, self.present] += in_chunks(member.decide, values) / len(self.members)
         return scores
 
     def export(self) -> tuple[Predictor, ...]:
-        members: list[list[Member]] = [[] for _ in self.intercepts]
-        for part in self.parts:
-            member = partial(Member, terms=part.terms, typical=part.typical)
-            for output, scorer in zip(self.present, part.learned.export(), strict=True):
-                members[output].append(member(scorer=scorer, weight=1 / len(self.parts)))
-        outputs = zip(members, self.intercepts, strict=True)
-        return tuple(Predictor(members=tuple(of), intercept=level) for of, level in outputs)
+        """Return a predictor for each output, which can be saved and needs no fitting library."""
+        by_output: list[list[Member]] = [[] for _ in self.intercepts]
+        for member in self.members:
+            weight = 1 / len(self.members)
+            for output, scorer in zip(self.present, member.learned.export(), strict=True):
+                by_output[output].append(
+                    Member(terms=member.terms, typical=member.typical, scorer=scorer, weight=weight)
+                )
+        return tuple(
+            Predictor(members=tuple(members), intercept=intercept)
+            for members, intercept in zip(by_output, self.intercepts, strict=True)
+        )
 
 
-def _latest(claims: SettledClaims) -> np.ndarray:
-    """The claims that set the level: the latest that give their mean to within a few percent."""
-    timed = np.flatnonzero(~np.isnan(claims.time))
-    spread = claims.target.var() / (claims.target.mean() ** 2 or 1)
-    count = max(round(spread / _LEVEL_ERROR**2), len(timed) // 8)
-    return timed[-count:] if 0 < count < len(timed) else np.arange(len(claims))
+class Fitter(ABC):
+    """Fits candidates on one set of claims. They share its text models and their members' fits.
 
-
-class Fitter:
-    """Fits candidates on one set of claims. They share its texts, its trend and their members."""
+    `features` holds the claims' inputs, followed by the scores of the `texts`.
+    """
 
     def __init__(self, claims: SettledClaims, seed: int) -> None:
-        self.kind, self.seed = claims.kind, seed
-        self.claims = (
-            claims.take(np.flatnonzero(claims.target >= 0)) if self.kind.classes else claims
-        )
-        self.texts: Sequence[TextModel]
-        self.inflation = Inflation()
-        self._parts: dict[MethodCandidate, _Part] = {}
+        self.claims = claims
+        self.seed = seed
+        self._fitted: dict[MethodCandidate, FittedMethod] = {}
         with suppress_warnings():
-            self.texts, self.features = fit_texts(self.claims, seed)
-            if not self.kind.classes:
-                self.inflation = fit_inflation(self.claims, self.features, seed)
+            self.texts, self.features = fit_texts(claims, self.text_targets(), seed)
 
-    def values_of(self, claims: SettledClaims) -> np.ndarray:
-        """Other claims as the fits take them."""
+    @staticmethod
+    @abstractmethod
+    def linear_method(target: PredictionTarget) -> str:
+        """Return the name of the linear method that suits the target."""
+
+    @abstractmethod
+    def text_targets(self) -> np.ndarray:
+        """Return what the models of the texts should predict, as claims × outputs."""
+
+    @abstractmethod
+    def events(self, target: np.ndarray) -> list[np.ndarray]:
+        """Return masks of the claims, whose rates serve to encode categories of many values."""
+
+    @abstractmethod
+    def fit_members(self, members: Sequence[MethodCandidate]) -> Fit:
+        """Fit the average of these methods. With none, fit the baseline."""
+
+    def sample_rows(self, target: np.ndarray, size: int) -> np.ndarray:
+        """Return the rows to fit on, for a method that can take only about `size` claims."""
+        return sample_positions(len(target), size, self.seed)
+
+    @classmethod
+    def averaged_methods(cls, target: PredictionTarget) -> list[MethodCandidate]:
+        """Return the members of the default candidate: boosting and a linear method."""
+        names = "boosting", cls.linear_method(target)
+        return [MethodCandidate(name, METHODS[target.task][name].tuning[0]) for name in names]
+
+    def input_values(self, claims: SettledClaims) -> np.ndarray:
+        """Return the inputs and text scores of other claims, as the fits take them."""
         columns = {text.name: text for text in claims.texts}
         return with_text_scores(claims.features.values, self.texts, columns)
 
     def fit(self, candidate: MethodCandidate) -> Fit:
+        """Fit a candidate on the claims."""
         with suppress_warnings():
-            members = members_of(candidate, self.kind)
-            return self._of_classes(members) if self.kind.classes else self._of_amounts(members)
+            if candidate.model == AVERAGE:
+                return self.fit_members(self.averaged_methods(self.claims.predicted))
+            return self.fit_members([] if candidate.model == BASELINE else [candidate])
 
-    def _part(self, member: MethodCandidate, target: np.ndarray, classes: int) -> _Part:
-        if member not in self._parts:
-            method = METHODS[self.kind.task][member.model]
-            features: Features = self.features
+    def fit_method(self, member: MethodCandidate, target: np.ndarray, classes: int) -> FittedMethod:
+        """Fit one method to `target`, or return its earlier fit. `classes` is 0 for amounts."""
+        if member not in self._fitted:
+            predicted, features = self.claims.predicted, self.features
+            method = METHODS[predicted.task][member.model]
             if len(target) > method.most_claims:
-                rows = sampled(len(target), method.most_claims, self.seed)
-                if classes:
-                    # A rare class must not vanish from the sample.
-                    rows = np.union1d(rows, np.unique(target, return_index=True)[1])
+                rows = self.sample_rows(target, method.most_claims)
                 features, target = features.take(rows), target[rows]
-            values, terms = encoded(method.encode, features, target, classes, self.seed)
-            problem = Problem(values, target, classes, self.kind.power, self.seed)
+            events = self.events(target)
+            values, terms = encode_for_events(method.encode, features, events, self.seed)
+            problem = Problem(values, target, classes, predicted.power, self.seed)
             learned = method.learn(problem, member.setting or method.tuning[0])
-            self._parts[member] = _Part(terms, learned, values.mean(axis=0))
-        return self._parts[member]
-
-    def _of_classes(self, members: list[MethodCandidate]) -> Fit:
-        present, codes = np.unique(self.claims.target.astype(np.intp), return_inverse=True)
-        parts = tuple(self._part(each, codes, len(present)) for each in members if len(present) > 1)
-        link = parts[0].learned.link if parts else "log"
-        intercepts = np.full(self.kind.outputs, _ABSENT if link == "log" else 0.0)
-        intercepts[present] = 0 if parts else np.log(np.bincount(codes) / len(codes))
-        return Fit(parts, link, present, intercepts, self.inflation)
-
-    def _of_amounts(self, members: list[MethodCandidate]) -> Fit:
-        claims, inflation = self.claims, self.inflation
-        if not members:
-            inflation = fit_inflation(claims, self.features.keep([]), self.seed)
-        amounts = claims.target / inflation.index(claims.time)
-        unit = float(np.abs(amounts).mean()) or 1.0
-        if not (members and np.ptp(amounts)):
-            average = np.array([amounts.mean() / unit])
-            return Fit((), "identity", np.zeros(1, np.intp), average, inflation, unit)
-        target = amounts / unit
-        if self.kind.power:
-            # The largest losses would steer the fit. The level spreads their cost over all claims.
-            positive = np.sort(target[target > 0])
-            large = max(round((1 - _LARGE_LOSS) * len(positive)), 1)
-            target = target.clip(max=positive[max(len(positive) - 1 - large, 0)])
-        parts = tuple(self._part(member, target, 0) for member in members)
-        fit = Fit(parts, parts[0].learned.link, np.zeros(1, np.intp), np.zeros(1), inflation, unit)
-        if not self.kind.power:
-            return fit
-        rows = _latest(claims)
-        rows = rows[sampled(len(rows), _CLAIMS_FOR_THE_LEVEL, self.seed)]
-        means = mean_amounts(fit.scores(self.features.values[rows]), fit.link).clip(0)
-        level = amounts[rows].mean() / (means.mean() or 1)
-        return replace(fit, level=level if level > 0 else unit)
+            self._fitted[member] = FittedMethod(terms, values.mean(axis=0), learned)
+        return self._fitted[member]

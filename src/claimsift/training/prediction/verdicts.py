@@ -1,4 +1,4 @@
-"""What training refuses, and what it tells the user about a model of amounts or classes."""
+"""The errors and findings of training a model of amounts or classes."""
 
 from collections.abc import Iterator
 
@@ -9,15 +9,16 @@ from claimsift.errors import InputError
 from claimsift.evaluation.folds import Split
 from claimsift.findings import Finding
 from claimsift.models.methods.registry import METHODS
-from claimsift.scoring.model_file.prediction_artifact import Inflation
 from claimsift.training.prediction.claims import MIN_CLAIMS, SettledClaims
 from claimsift.wording import row_name, setting
 
-_FALLING = -0.05
+# A yearly change in amounts below this is reported.
+_FALLING_RATE = -0.05
 
 
 def require_enough(dataset: Dataset, claims: SettledClaims) -> None:
-    name = claims.kind.column
+    """Raise an InputError if the target is known for too few claims, or never varies."""
+    name = claims.predicted.column
     if len(claims) < MIN_CLAIMS:
         raise InputError(
             f'{dataset.source}: "{name}" is known for {len(claims):,} claims, and at least '
@@ -32,25 +33,25 @@ def require_enough(dataset: Dataset, claims: SettledClaims) -> None:
         raise InputError(message, "check " + setting("target") + ".", name)
 
 
-def require_fitting_amounts(dataset: Dataset, claims: SettledClaims, model: str | None) -> None:
-    """Refuse a method that cannot take some of these amounts."""
-    method, amounts, kind = METHODS["number"].get(model or ""), claims.target, claims.kind
-    if kind.classes or method is None or dataset.target is None:
+def require_suitable_amounts(dataset: Dataset, claims: SettledClaims, model: str | None) -> None:
+    """Raise an InputError if the method named `model` cannot take zeros or negatives that occur."""
+    method, amounts, target = METHODS["number"].get(model or ""), claims.target, claims.predicted
+    if method is None or dataset.target is None:
         return
-    wrong = {
+    unsuitable = {
         "positive": amounts <= 0,
         "not negative": amounts < 0,
-        "few negative": (amounts < 0) & (kind.power == 0),
-        "any": amounts != amounts,
+        "few negative": (amounts < 0) & (target.power == 0),
+        "any": np.zeros(len(amounts), bool),
     }[method.needs]
-    if not wrong.any():
+    if not unsuitable.any():
         return
     negative = bool((amounts < 0).any())
-    wrong = np.flatnonzero(amounts < 0 if negative else wrong)
-    first = wrong[claims.rows[wrong].argmin()]
+    unsuitable = np.flatnonzero(amounts < 0 if negative else unsuitable)
+    first = unsuitable[claims.rows[unsuitable].argmin()]
     row = int(dataset.target.rows[claims.rows[first]])
     raise InputError(
-        f'{dataset.source}: "{kind.column}" is {"negative" if negative else "0"} in {len(wrong):,} '
+        f'{dataset.source}: "{target.column}" is {"negative" if negative else "0"} in {len(unsuitable):,} '
         f"of the claims, first in row {row_name(row)} ({amounts[first]:,.15g}), and {model} needs "
         f"amounts {'above 0' if method.needs == 'positive' else 'of 0 or more'}.",
         "correct those amounts, or pass "
@@ -58,38 +59,43 @@ def require_fitting_amounts(dataset: Dataset, claims: SettledClaims, model: str 
         + ", or leave "
         + setting("model")
         + " out.",
-        kind.column,
+        target.column,
         row,
     )
 
 
 def negative_amounts(claims: SettledClaims) -> Iterator[Finding]:
-    if claims.kind.classes or not (count := int(np.sum(claims.target < 0))):
+    """Report how many amounts are negative, if any, and what that means for predictions."""
+    count = int(np.sum(claims.target < 0))
+    if count == 0:
         return
-    message = f'"{claims.kind.column}" is negative in {count:,} of the claims. '
-    if claims.kind.power:
+    message = f'"{claims.predicted.column}" is negative in {count:,} of the claims. '
+    if claims.predicted.power:
         message += "They lower the level of all predictions, none of which is negative."
     else:
         message += "Errors are measured by their squares, and predictions may be negative."
     hint = "If they are mistakes, correct them."
-    yield Finding("negative-amounts", "info", claims.kind.column, message, hint, {"claims": count})
+    yield Finding(
+        "negative-amounts", "info", claims.predicted.column, message, hint, {"claims": count}
+    )
 
 
 def late_classes(claims: SettledClaims, splits: list[Split]) -> Iterator[Finding]:
-    """The classes that began after the backtest did."""
+    """Warn of each class that the claims of the backtest's first fit lack."""
     early = claims.target[splits[0].fit]
-    for code, name in enumerate(claims.kind.classes):
+    for code, name in enumerate(claims.predicted.classes):
         if code not in early:
             message = (
                 f'Class "{name}" is first seen in the later claims. The model learns it, but the '
                 "backtest could not predict it before it was seen, which lowers the forecast."
             )
             hint = "If it is a new name for an earlier class, use one name for both."
-            yield Finding("new-class", "warning", claims.kind.column, message, hint)
+            yield Finding("new-class", "warning", claims.predicted.column, message, hint)
 
 
 def falling_amounts(name: str, yearly: float | None) -> Iterator[Finding]:
-    if yearly is not None and yearly < _FALLING:
+    """Warn if the amounts in the column `name` clearly fall. `yearly` is their relative change."""
+    if yearly is not None and yearly < _FALLING_RATE:
         message = (
             f'"{name}" falls by {-yearly:.0%} a year for like claims, and predictions follow that '
             "trend. Amounts also seem to fall when the latest claims are not yet fully paid."
@@ -104,18 +110,8 @@ def falling_amounts(name: str, yearly: float | None) -> Iterator[Finding]:
         yield Finding("falling-amounts", "warning", name, message, hint, {"yearly": yearly})
 
 
-def yearly_inflation(dataset: Dataset, inflation: Inflation) -> float | None:
-    """The trend in a year, if the time is a date or a year."""
-    time = dataset.time
-    if time is None or time.coded or time.missing.all():
-        return None
-    if time.kind == "date":
-        return float(np.expm1(inflation.rate * 365.25))
-    is_year = np.nanmin(time.values) >= 1900 and np.nanmax(time.values) <= 2100
-    return float(np.expm1(inflation.rate)) if is_year else None
-
-
-def shuffled(dataset: Dataset) -> Finding:
+def shuffled_validation(dataset: Dataset) -> Finding:
+    """Warn that the model was judged on shuffled claims, for want of two periods."""
     time = dataset.roles.time
     cause = f'"{time}" does not give two periods' if time else "No column gives the claims' time"
     message = f"{cause}, so the model is judged on shuffled claims, and may do worse on later ones."
@@ -123,7 +119,8 @@ def shuffled(dataset: Dataset) -> Finding:
     return Finding("no-time-column", "warning", time, message, hint)
 
 
-def no_better(name: str, is_baseline: bool) -> Finding:
+def no_better_than_baseline(name: str, is_baseline: bool) -> Finding:
+    """Warn that no input helps to predict `name`. `is_baseline` says if the baseline was chosen."""
     message = f'No column was shown to help in predicting "{name}"'
     message += (
         ", so the model is the baseline."

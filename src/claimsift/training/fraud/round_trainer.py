@@ -1,14 +1,17 @@
-"""The whole procedure of training, in steps that the backtest and the final model share."""
+"""The steps of training a fraud model that the backtest's rounds and the final model share.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+A round is one run of training on the claims before a certain time. Rows here are positions in the
+trainer's `claims`, not in the dataset.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from claimsift.dataset.labelled import LabelledClaims
 from claimsift.dataset.prepare import PreparedDataset
-from claimsift.parallel.runner import open_runner
+from claimsift.dataset.sample import Sample
+from claimsift.parallel.runner import Runner
 from claimsift.reading.columns.periods import time_values
 from claimsift.training.fraud.candidates import scores_for
 from claimsift.training.fraud.choosing import FraudChoice, choose
@@ -18,14 +21,15 @@ from claimsift.training.rounds import Round, shuffled_splits
 from claimsift.training.settings import Budget, TrainSettings
 
 # Past this gap in AUC, scores on training claims are no guide to scores on new ones.
-_MEMORISES = 0.08
+_MEMORISING_AUC_GAP = 0.08
+_CROSS_FIT_FOLDS = 4
 
 
 @dataclass(frozen=True)
-class Procedure:
-    """Training's steps, shared by the backtest and the final fit.
+class RoundTrainer:
+    """Chooses and fits candidates on `claims`, which may be a sample of those in `prepared`.
 
-    `fits` is for the sample of `claims`, which may be fewer than `prepared` holds.
+    `fits` runs the fits on those claims and remembers them.
     """
 
     prepared: PreparedDataset
@@ -34,28 +38,36 @@ class Procedure:
     budget: Budget
     fits: FitCache
 
+    def for_claims(self, claims: LabelledClaims, runner: Runner[Sample]) -> "RoundTrainer":
+        """Return a trainer for other claims, whose sample the `runner` holds."""
+        return replace(self, claims=claims, fits=FitCache(claims.sample, runner, self.fits.seed))
+
     def choose(self, round_: Round) -> FraudChoice:
+        """Choose the columns and the candidate on the round's inner splits."""
         dataset = self.prepared.dataset
         return choose(self.fits, round_, dataset.kept, self.settings, dataset.linking)
 
     def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
+        """Fit the winner on each set of rows, and return each fit's raw scores for all claims."""
         return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]
 
     def amounts(self, rows: np.ndarray) -> np.ndarray | None:
+        """Return the amounts of these claims, or None if there is no amount column."""
         amount = self.prepared.dataset.amount
         return None if amount is None else amount[self.claims.rows[rows]]
 
     def reference(self, choice: FraudChoice, rows: np.ndarray, score: np.ndarray) -> Reference:
-        """The claims at `rows`, scored as new claims would be.
+        """Return the claims at `rows`, scored as new claims would be, to set the cutoff on.
 
-        `score` is for every claim, from the fit on `rows`.
+        `score` is for every claim, from the fit on `rows`. If the winner memorises its training
+        claims, their scores are replaced by cross-validated ones.
         """
-        if choice.winner.training_auc - choice.winner.auc > _MEMORISES:
-            splits = shuffled_splits(self.claims, rows, 4, self.fits.seed)
+        if choice.winner.training_auc - choice.winner.auc > _MEMORISING_AUC_GAP:
+            splits = shuffled_splits(self.claims, rows, _CROSS_FIT_FOLDS, self.fits.seed)
             score = score.copy()
-            refits = self.scores(choice, *(split.fit for split in splits))
-            for split, unseen in zip(splits, refits, strict=True):
-                score[split.judge] = unseen[split.judge]
+            fold_scores = self.scores(choice, *(split.fit for split in splits))
+            for split, fold_score in zip(splits, fold_scores, strict=True):
+                score[split.judge] = fold_score[split.judge]
         claims = self.claims
         return Reference(
             rows=claims.rows[rows],
@@ -67,21 +79,11 @@ class Procedure:
             amount=self.amounts(rows),
         )
 
-    def recent(self, reference: Reference) -> Reference:
-        """The reference with recent claims counting most, where claims have a time."""
+    def weighted_by_recency(self, reference: Reference) -> Reference:
+        """Return the reference with recent claims counting most, if its claims have a time."""
         time = self.prepared.dataset.time
         if time is None or time.missing[reference.rows].all():
             return reference
         return reference.with_recency(
             time_values(time)[reference.rows], self.prepared.last_period_claims
-        )
-
-
-@contextmanager
-def open_procedure(
-    prepared: PreparedDataset, claims: LabelledClaims, settings: TrainSettings, budget: Budget
-) -> Iterator[Procedure]:
-    with open_runner(claims.sample, settings.jobs, settings.scheduler) as runner:
-        yield Procedure(
-            prepared, claims, settings, budget, FitCache(claims.sample, runner, settings.seed)
         )

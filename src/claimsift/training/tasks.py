@@ -1,0 +1,18 @@
+"""Picks the task that the settings name, and runs the training procedure on it."""
+
+from claimsift.reading.sources.reader import Source
+from claimsift.scoring.model_file.storage import AnyArtifact
+from claimsift.training.fraud.train import train_model
+from claimsift.training.prediction.classes import ClassTask
+from claimsift.training.prediction.numbers import NumberTask
+from claimsift.training.procedure import run_procedure
+from claimsift.training.settings import TrainSettings
+from claimsift.training.task_settings import PredictionSettings
+
+
+def train_any_model(source: Source, settings: TrainSettings | PredictionSettings) -> AnyArtifact:
+    """Train a model of fraud, of an amount or of a class on the claims in `source`."""
+    if isinstance(settings, TrainSettings):
+        return train_model(source, settings)
+    task_type = ClassTask if settings.task == "class" else NumberTask
+    return run_procedure(task_type(source, settings), source)
