@@ -86,10 +86,10 @@ def test_larger_trees_are_tried_if_small_ones_clearly_beat_the_linear_model(
 
     def compare(_fits, candidates, *_):
         return [
-            CandidateScore(each, 1, means[each.model] + noise[each.model], np.ones(100), 0, 0, 0)
-            for each in candidates
+            CandidateScore(item, 1, means[item.model] + noise[item.model], np.ones(100), 0, 0, 0)
+            for item in candidates
         ]
 
     monkeypatch.setattr(choosing, "compare", compare)
-    names = [each.candidate.name for each in final_choice(book(lambda x, _: x.a)).candidate_scores]
+    names = [item.candidate.name for item in final_choice(book(lambda x, _: x.a)).candidate_scores]
     assert ("boosting (leaves 48)" in names) == tried

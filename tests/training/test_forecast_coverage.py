@@ -17,6 +17,7 @@ FIGURES = ("auc", "frauds_caught", "referred")
 PORTFOLIOS = 20
 # True 90% ranges hold fewer than 80% of 60 independent figures about once in 200 times.
 MIN_COVERAGE = 0.8
+MAX_BIAS = 0.1
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +42,6 @@ def coverage(years, width=1.0, bias=1.0):
     centre = bias * value
     above_low = actual >= centre - width * (value - low)
     below_high = actual <= centre + width * (high - value)
-    print(width, bias, np.mean(above_low & below_high, axis=0))
     return np.mean(above_low & below_high)
 
 
@@ -52,3 +52,11 @@ def test_the_ranges_hold_nine_years_in_ten(years):
 @pytest.mark.parametrize("fault", [{"width": 0.5}, {"bias": 1.25}, {"bias": 0.75}], ids=str)
 def test_ranges_that_are_halved_or_biased_by_a_quarter_fail(years, fault):
     assert coverage(years, **fault) < MIN_COVERAGE
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+def test_no_figure_is_biased_on_average_and_a_bias_of_a_quarter_would_show(years, figure):
+    value, _, _, actual = years[:, :, FIGURES.index(figure)]
+    unbiased = pytest.approx(actual.sum(), rel=MAX_BIAS)
+    assert value.sum() == unbiased
+    assert 1.25 * value.sum() != unbiased and 0.75 * value.sum() != unbiased

@@ -56,8 +56,8 @@ def test_the_summary_has_the_agreed_shape(trained, portfolio):
 def test_next_year_delivers_the_forecast(trained, portfolio):
     model, later = claimsift.load(trained / "model.claimsift"), portfolio[1]
     worklist, fraud = model.score(later.claims), (later.claims["fraud"] == "Yes").to_numpy()
-    # One year can miss a 90% range by luck; test_forecast_coverage.py checks how often it does.
-    expected = {name: own.over(len(fraud), z=3) for name, own in model.forecast.outlooks.items()}
+    # This is one fixed year. test_forecast_coverage.py checks how often the ranges hold.
+    expected = model.forecast.over(len(fraud))
     assert expected["auc"].holds(auc(worklist["fraud_score"].to_numpy(), fraud))
     assert expected["frauds_caught"].holds(fraud[worklist["refer"]].sum())
     assert expected["referred"].holds(worklist["refer"].sum())

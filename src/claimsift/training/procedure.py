@@ -148,7 +148,7 @@ def _assemble(model_type: type[ModelT], fit: FinalFit) -> ModelT:
     score_histogram = histogram(
         fit.score, outcomes.outcome, outcomes.weight, row_weight=outcomes.row_weight
     )
-    return model_type(  # type: ignore[return-value]
+    return model_type(
         roles=dataset.roles,
         types=dataset.types,
         derived=tuple(derivations_needed_for(dataset.derived, filter(None, columns))),

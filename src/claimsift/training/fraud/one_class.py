@@ -94,12 +94,9 @@ class OneClassTask(FraudModelTask[None, Candidate, FraudFit]):
         self.settings = settings
         self.seed = settings.seed
         prepared = prepare(source, settings, one_class=True, for_a_model=True)
-        findings = tuple(
-            finding
-            for finding in prepared.dataset.findings
-            if finding.code not in _IRRELEVANT_FINDINGS
-        )
-        self.dataset = replace(prepared.dataset, findings=findings)
+        findings = prepared.dataset.findings
+        relevant = (finding for finding in findings if finding.code not in _IRRELEVANT_FINDINGS)
+        self.dataset = replace(prepared.dataset, findings=tuple(relevant))
         self.sample = prepared.labelled.sample
         self.capacity = budget_for(settings, None, prepared.last_period_claims).capacity
 

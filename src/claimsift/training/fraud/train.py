@@ -8,7 +8,6 @@ ever checked for fraud, and the forecast then speaks only for claims like those.
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,6 @@ from claimsift.dataset.sample import Sample, weights_at_rate
 from claimsift.errors import InputError
 from claimsift.evaluation.ranking import gains_curve
 from claimsift.findings import Finding
-from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate, blend, fit_candidate
 from claimsift.parallel.runner import Runner, open_runner
 from claimsift.reading.columns.periods import time_label
@@ -184,8 +182,8 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         features = self.dataset.features.keep(choice.columns).take(self.all_labelled.rows)
         sample = replace(self.all_labelled.sample, features=features)
         with open_runner(sample, self.settings.jobs) as runner:
-            members = list(runner.map(partial(_fit_member, self.seed), weights))
-        return blend(members, list(weights.values()))
+            fits = runner.map(lambda claims, part: fit_candidate(part, claims, self.seed), weights)
+            return blend(list(fits), list(weights.values()))
 
     def _without_unused_inputs(self, choice: FraudChoice) -> Dataset:
         """Return the dataset with only the chosen inputs, and the reason for each other one."""
@@ -260,11 +258,6 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         if self.dataset.time is None or self.schedule.blocks is None:
             return "shuffled claims"
         return time_label(self.dataset.time, self.claims.rows[rows])
-
-
-def _fit_member(seed: int, sample: Sample, candidate: Candidate) -> FittedCandidate:
-    """Fit a candidate, with the arguments in the order in which a runner passes them."""
-    return fit_candidate(candidate, sample, seed)
 
 
 def _claims_for_final_fit(prepared: PreparedDataset) -> LabelledClaims:

@@ -35,23 +35,24 @@ def require_enough(dataset: Dataset, claims: SettledClaims) -> None:
 
 def require_suitable_amounts(dataset: Dataset, claims: SettledClaims, model: str | None) -> None:
     """Raise an InputError if the method named `model` cannot take zeros or negatives that occur."""
-    method, amounts, target = METHODS["number"].get(model or ""), claims.target, claims.predicted
+    method = METHODS["number"].get(model or "")
+    amounts, column = claims.target, claims.predicted.column
     if method is None or dataset.target is None:
         return
     unsuitable = {
         "positive": amounts <= 0,
         "not negative": amounts < 0,
-        "few negative": (amounts < 0) & (target.power == 0),
+        "few negative": (amounts < 0) & (claims.predicted.power == 0),
         "any": np.zeros(len(amounts), bool),
     }[method.needs]
     if not unsuitable.any():
         return
     negative = bool((amounts < 0).any())
-    unsuitable = np.flatnonzero(amounts < 0 if negative else unsuitable)
-    first = unsuitable[claims.rows[unsuitable].argmin()]
+    wrong = np.flatnonzero(amounts < 0 if negative else unsuitable)
+    first = wrong[claims.rows[wrong].argmin()]
     row = int(dataset.target.rows[claims.rows[first]])
     raise InputError(
-        f'{dataset.source}: "{target.column}" is {"negative" if negative else "0"} in {len(unsuitable):,} '
+        f'{dataset.source}: "{column}" is {"negative" if negative else "0"} in {len(wrong):,} '
         f"of the claims, first in row {row_name(row)} ({amounts[first]:,.15g}), and {model} needs "
         f"amounts {'above 0' if method.needs == 'positive' else 'of 0 or more'}.",
         "correct those amounts, or pass "
@@ -59,7 +60,7 @@ def require_suitable_amounts(dataset: Dataset, claims: SettledClaims, model: str
         + ", or leave "
         + setting("model")
         + " out.",
-        target.column,
+        column,
         row,
     )
 
