@@ -38,7 +38,7 @@ def test_the_help_of_train_starts_with_a_few_flags_and_has_them_all(cli):
 def test_help_loads_no_numeric_library():
     script = (
         "import sys; from claimsift.cli.app import app; app(['--help'], standalone_mode=False)\n"
-        "print({'numpy', 'pandas', 'pyarrow', 'pydantic', 'scipy'} & set(sys.modules))"
+        "print({'numpy', 'pandas', 'pyarrow', 'scipy'} & set(sys.modules))"
     )
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert ran.stdout.splitlines()[-1] == b"set()"

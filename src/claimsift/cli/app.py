@@ -1,4 +1,4 @@
-"""The `claimsift` program: its commands, and how it ends."""
+"""The `claimsift` program: register its commands, and turn errors into messages."""
 
 import os
 import sys
@@ -14,12 +14,18 @@ from typer.core import TyperGroup
 
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.help_sections import COMMANDS, SectionedCommand, write_sections
+from claimsift.cli.terminal import print_error
 from claimsift.errors import InputError, mask_passwords
 
 
-class _Commands(TyperGroup):
+class _CommandGroup(TyperGroup):
+    """The top-level command, which lists the others under headings."""
+
     def invoke(self, ctx: Any) -> Any:
-        """Typer quotes an argument that it does not expect, which may be a database's URL."""
+        """Run a command, and mask passwords in usage errors.
+
+        Typer quotes an argument that it does not expect, which may be a database's URL.
+        """
         try:
             return super().invoke(ctx)
         except typer.TyperException as error:
@@ -27,6 +33,7 @@ class _Commands(TyperGroup):
             raise
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Write the list of commands under their headings."""
         sections = {
             heading: [(name, self.commands[name].get_short_help_str(100)) for name in names]
             for heading, names in COMMANDS.items()
@@ -35,7 +42,7 @@ class _Commands(TyperGroup):
 
 
 app = typer.Typer(
-    cls=_Commands,
+    cls=_CommandGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -45,6 +52,7 @@ app = typer.Typer(
 
 
 def _print_version(asked: bool) -> None:
+    """Print the version and exit, if --version was given."""
     if asked:
         from importlib.metadata import version
 
@@ -64,6 +72,7 @@ def _root(
     """
 
 
+# Each command is the function, or the group of subcommands, that is named like its module.
 for _name in chain(*COMMANDS.values()):
     _command = getattr(import_module(f"claimsift.cli.commands.{_name}"), _name)
     if isinstance(_command, typer.Typer):
@@ -73,7 +82,7 @@ for _name in chain(*COMMANDS.values()):
 
 
 def _typed_arguments() -> list[str]:
-    """The arguments as typed. On Windows, Typer would expand ~, * and %d% in any of them."""
+    """Return the arguments as typed. On Windows, Typer would expand ~, * and %d% in them."""
     if sys.platform != "win32":
         return sys.argv[1:]
     # No shell there expands the home folder at the start of a path.
@@ -84,17 +93,17 @@ def _typed_arguments() -> list[str]:
 
 
 def _system_error(error: OSError) -> InputError:
-    why = error.strerror or error
+    """Convert an error of the operating system to a message with a hint."""
+    reason = error.strerror or error
     if error.filename is None:
         hint = "check the free space, also where standard output goes."
-        return InputError(f"Reading or writing failed: {why}.", hint)
+        return InputError(f"Reading or writing failed: {reason}.", hint)
     hint = "check its name, and the permissions of its folder."
-    return InputError(f"{error.filename} could not be opened: {why}.", hint)
+    return InputError(f"{error.filename} could not be opened: {reason}.", hint)
 
 
 def _fail(error: InputError) -> NoReturn:
-    from claimsift.cli.terminal import print_error
-
+    """Print the error and exit with status 2, even if the output streams cannot be written."""
     with suppress(OSError):
         print_error(error)
     for stream in (sys.stdout, sys.stderr):

@@ -1,4 +1,7 @@
-"""The flags by which `serve` becomes a desk."""
+"""Declare and check the flags that make `serve` a desk.
+
+The desk is the web application in which a team works on claims. Its database is the store.
+"""
 
 from collections.abc import Mapping
 from typing import Annotated, TypedDict
@@ -6,6 +9,7 @@ from urllib.parse import urlsplit
 
 from typer import Option
 
+from claimsift.config import Section
 from claimsift.errors import InputError
 from claimsift.web.access import is_loopback
 from claimsift.web.settings import DeskSettings, Provider
@@ -15,10 +19,13 @@ SECRET_VARIABLE = "CLAIMSIFT_OIDC_SECRET"
 
 
 def _option(words: str, metavar: str) -> object:
-    return Option(help=words, metavar=metavar)
+    """Return an option that the help lists under the desk's heading."""
+    return Option(help=words, metavar=metavar, rich_help_panel=Section.DESK.value)
 
 
 class Desk(TypedDict, total=False):
+    """The desk's flags of `serve`."""
+
     store: Annotated[
         str | None,
         _option("Keep claims and cases here: a SQLite file, or a PostgreSQL URL.", "URL"),
@@ -41,10 +48,14 @@ class Desk(TypedDict, total=False):
 
 
 def _checked_url(name: str, url: str) -> str:
-    """A web address that carries passwords and codes safely: HTTPS, or on this machine."""
+    """Return the URL of the flag `name`, without a final slash.
+
+    It will carry passwords and codes, so it must be HTTPS, or else on this machine.
+    """
     try:
         parts = urlsplit(url.strip())
-        host, _ = parts.hostname or "", parts.port
+        host = parts.hostname or ""
+        _ = parts.port  # Reading the port raises ValueError if it is no valid number.
     except ValueError:
         parts, host = urlsplit(""), ""
     is_safe = parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))
@@ -55,6 +66,7 @@ def _checked_url(name: str, url: str) -> str:
 
 
 def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
+    """Return the OpenID Connect provider that the flags describe, or None if they name none."""
     from claimsift.desk.access.people import validate_role
 
     if not any(value for name, value in flags.items() if name.startswith("oidc_")):
@@ -66,7 +78,8 @@ def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
     if not (secret := environment.get(SECRET_VARIABLE, "").strip()):
         message = f"OpenID Connect needs the client's secret, and {SECRET_VARIABLE} is not set."
         raise InputError(message, "put it in that environment variable.")
-    role = role and validate_role(role)
+    if role:
+        role = validate_role(role)
     issuer = _checked_url("oidc_issuer", issuer).removesuffix("/.well-known/openid-configuration")
     if urlsplit(issuer).path.lower().removesuffix("/v2.0") in ("/common", "/organizations"):
         raise InputError(
@@ -77,10 +90,11 @@ def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
 
 
 def desk_settings(flags: Desk, host: str, environment: Mapping[str, str]) -> DeskSettings | None:
+    """Return the settings of a desk that listens on `host`, or None if no store is given."""
     if flags["store"] is None:
         if given := next((name for name, value in flags.items() if value), None):
             raise InputError(setting(given) + " is for the desk.", "give --store too.")
         return None
-    public_url = flags["public_url"] and _checked_url("public_url", flags["public_url"])
+    public_url = _checked_url("public_url", flags["public_url"]) if flags["public_url"] else None
     provider = _provider(flags, environment)
-    return DeskSettings(flags["store"], public_url or None, provider, not is_loopback(host))
+    return DeskSettings(flags["store"], public_url, provider, not is_loopback(host))

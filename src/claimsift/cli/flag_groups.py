@@ -1,27 +1,112 @@
-"""Groups of flags that are declared once and shared by commands.
+"""Derive a command's flags from the settings classes, and let it take many flags as one dict.
 
-A group is a TypedDict of optional flags. A command takes it as one keyword-only parameter, such as
-`reading: options.Reading`, and receives a dict in which a flag that was not given is None.
+A keyword-only parameter of a command stands for a group of flags if it is annotated in one of two
+ways:
+
+- `Annotated[Flags, SettingFlags(...)]` has the flags that a settings class declares.
+- A TypedDict of Typer options has flags that are no settings, such as those of `deter`.
+
+The command receives a dict by the flags' names, in which a flag that was not given is None.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import Any, get_type_hints, is_typeddict
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints, is_typeddict
+
+from pydantic.fields import FieldInfo
+from typer import Option
+
+from claimsift.config import Config, Flag, Section
+
+Flags = dict[str, Any]
+
+
+def _flag_of(field: FieldInfo) -> Flag | None:
+    """Return the `Flag` in a field's annotation, or None if it is not on the command line."""
+    return next((item for item in field.metadata if isinstance(item, Flag)), None)
+
+
+def _parsed_type(annotation: Any) -> Any:
+    """Return the type as which Typer should parse a setting with this annotation.
+
+    A collection becomes a repeatable flag, and numbers and paths keep their type. Anything else is
+    passed on as text, for the settings class to interpret.
+    """
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        return _parsed_type(get_args(annotation)[0])
+    if origin in (Union, UnionType):
+        choices = [choice for choice in get_args(annotation) if choice is not NoneType]
+        return _parsed_type(choices[0]) if len(choices) == 1 else str
+    if origin in (tuple, dict):
+        return list[str]
+    return annotation if annotation in (int, float, Path) else str
+
+
+def option_for(schema: type[Config], name: str, help: str | None = None) -> Any:
+    """Return the Typer option of one setting, with `help` in place of its own if that is given."""
+    field = schema.model_fields[name]
+    flag = _flag_of(field)
+    assert flag is not None
+    # Typer checks and shows the lower limit of a count, which is 1. The class checks all limits.
+    is_count = any(getattr(limit, "ge", None) == 1 for limit in field.metadata)
+    return Option(
+        help=(help or flag.help).format(default=field.default),
+        metavar=flag.metavar,
+        min=1 if is_count else None,
+        rich_help_panel=(flag.shown_under or flag.section).value,
+    )
+
+
+class SettingFlags:
+    """The flags that a settings class declares in some sections, in the order of those sections.
+
+    `without` names flags to leave out, and `reworded` gives some flags another help text.
+    """
+
+    def __init__(
+        self,
+        schema: type[Config],
+        *sections: Section,
+        without: Collection[str] = (),
+        reworded: Mapping[str, str] | None = None,
+    ) -> None:
+        self.annotations: dict[str, Any] = {}
+        for section in sections:
+            for name, field in schema.model_fields.items():
+                flag = _flag_of(field)
+                if flag and flag.section is section and name not in without:
+                    option = option_for(schema, name, (reworded or {}).get(name))
+                    # The default is None, so that a config file counts unless the flag is given.
+                    optional = _parsed_type(field.annotation) | None
+                    self.annotations[name] = Annotated[optional, option]
+
+
+def _group_members(annotation: Any) -> dict[str, Any] | None:
+    """Return the annotation of each flag in a group, or None for an ordinary parameter."""
+    if is_typeddict(annotation):
+        return get_type_hints(annotation, include_extras=True)
+    groups = [item for item in get_args(annotation) if isinstance(item, SettingFlags)]
+    return groups[0].annotations if groups else None
 
 
 def expand_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer should see it, with each group's flags in the group's place."""
-    groups, parameters = {}, []
+    """Wrap a command so that Typer sees each group's flags in the place of the group."""
+    groups = {}
+    parameters = []
     for name, parameter in signature(command).parameters.items():
-        if is_typeddict(parameter.annotation):
-            groups[name] = get_type_hints(parameter.annotation, include_extras=True)
-            parameters += [
-                Parameter(flag, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-                for flag, annotation in groups[name].items()
-            ]
-        else:
+        members = _group_members(parameter.annotation)
+        if members is None:
             parameters.append(parameter)
+            continue
+        groups[name] = members
+        parameters += [
+            Parameter(flag, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for flag, annotation in members.items()
+        ]
 
     @wraps(command)
     def expanded(**given: Any) -> None:

@@ -1,46 +1,48 @@
-"""A trained model's summary, in a few plain lines."""
+"""Print a fraud model's summary, which is the content of summary.json, in a few lines."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from claimsift.cli.rule_lines import print_rule_review
-from claimsift.cli.terminal import print_findings, print_table, say
-from claimsift.findings import Finding
+from claimsift.cli.terminal import print_summary_findings, print_table, say
 from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
 from claimsift.report.training_headline import headline, scope_note
 from claimsift.scoring.model_file.storage import model_paths
 
 
-def _range(figure: Mapping[str, float], pattern: str = ",.0f") -> str:
+def _format_range(figure: Mapping[str, float], pattern: str = ",.0f") -> str:
+    """Format the 90% range of an estimate, such as "120 to 150"."""
     return f"{figure['low']:{pattern}} to {figure['high']:{pattern}}"
 
 
-def _catch(summary: Mapping[str, Any]) -> None:
-    expected, rivals = summary["expected"], summary["comparison"]
+def _print_expected_catch(summary: Mapping[str, Any]) -> None:
+    """Print the frauds and money that the model should catch, beside two simple baselines."""
+    expected, baselines = summary["expected"], summary["comparison"]
     say(f"{headline(summary)}.", "bold")
     say(
         f"Most likely {expected['frauds_at_capacity']['value']:,.0f}. Picking at random would "
-        f"catch {rivals['random']['frauds_caught']:,.0f}, and a lookup table "
-        f"{rivals['baseline']['frauds_caught']:,.0f}."
+        f"catch {baselines['random']['frauds_caught']:,.0f}, and a lookup table "
+        f"{baselines['baseline']['frauds_caught']:,.0f}."
     )
     if note := scope_note(summary):
         say(note)
     if saving := expected["saving"]:
-        say(f"Saving: {saving['value']:,.0f} ({_range(saving)}).")
+        say(f"Saving: {saving['value']:,.0f} ({_format_range(saving)}).")
 
 
-def _forecast(summary: Mapping[str, Any]) -> None:
+def _print_forecast(summary: Mapping[str, Any]) -> None:
+    """Print the expected catch, the AUC, and what links and text added to the columns."""
     if no_claim_pays(summary):
         say("At these costs, no claim is worth investigating.", "bold")
     else:
         if no_capacity_pays(summary):
             say("At these costs, investigating did not pay in the backtest.", "bold")
-        _catch(summary)
+        _print_expected_catch(summary)
     auc = summary["expected"]["auc"]
     judged = "later" if summary["validation"] == "forward" else "shuffled"
     say(
-        f"AUC {auc['value']:.3f} ({_range(auc, '.3f')}), judged on {judged} claims. Ranges are 90%."
+        f"AUC {auc['value']:.3f} ({_format_range(auc, '.3f')}), judged on {judged} claims. Ranges are 90%."
     )
     if added := summary["added"]:
         first, *steps = added["steps"]
@@ -48,14 +50,19 @@ def _forecast(summary: Mapping[str, Any]) -> None:
         say(f"The backtest caught {first['frauds_caught']:,.0f} frauds by columns alone, {gains}.")
 
 
-def _rules(summary: Mapping[str, Any]) -> None:
+def _print_tree_rules(summary: Mapping[str, Any]) -> None:
+    """Print the rule of each leaf, if the model is a single decision tree."""
     if rules := summary["details"].get("rules"):
         say("The tree's rules, with each one's share and fraud rate in the training claims:")
         rows = [
-            (" and ".join(rule["conditions"]), f"{rule['share']:.1%}", f"{rule['fraud_rate']:.1%}")
+            (
+                " and ".join(rule["conditions"]) or "Any claim",
+                f"{rule['share']:.1%}",
+                f"{rule['fraud_rate']:.1%}",
+            )
             for rule in rules
         ]
-        print_table(("If", "Claims", "Fraud"), [(words or "Any claim", *x) for words, *x in rows])
+        print_table(("If", "Claims", "Fraud"), rows)
         say()
 
 
@@ -66,15 +73,16 @@ def files_written(out: Path) -> str:
 
 
 def print_training(summary: Mapping[str, Any], out: Path) -> None:
-    print_findings(Finding(**finding) for finding in summary["findings"])
+    """Print what `train` found and forecast, and the files that it wrote in `out`."""
+    print_summary_findings(summary)
     used = sum(column["used"] for column in summary["columns"].values())
     trained = f"Trained {summary['model']} on {summary['claims']:,} claims and {used} columns"
     say()
-    _rules(summary)
+    _print_tree_rules(summary)
     if summary["expected"]:
         marked = f'{summary["target"]} = "{summary["positive"]}"'
         say(f"{trained}, with {summary['frauds']:,} frauds ({marked}).")
-        _forecast(summary)
+        _print_forecast(summary)
         if any(finding["code"] == "no-better-than-random" for finding in summary["findings"]):
             say("That may be no better than random: do not rely on this model.", "bold red")
     else:

@@ -1,50 +1,45 @@
-"""Help under headings, so that the few flags that most people need come first."""
+"""Arrange help under headings, so that the few flags that most people need come first."""
 
 from typing import Any
 
 from typer.core import TyperCommand
 
-# In the order of the work.
+from claimsift.config import Section
+
+# The commands under each heading, in the order of the work.
 COMMANDS = {
     "Find fraud": ("demo", "inspect", "train", "score"),
     "Keep a model in use": ("monitor", "compare", "serve", "desk"),
     "Study methods": ("select", "study", "simulate"),
     "For actuaries": ("deter", "capital"),
 }
-_FLAGS = {
-    "Money and capacity": "amount review_cost fraud_cost recovery capacity period_claims",
-    "Late outcomes and partial checks": "outcome_date outcome_delay as_of investigated fraud_rate",
-    "Links, text and rules": "link text history rules",
-    "Columns": "positive unlabelled time id protected drop keep kind",
-    "Choosing the method yourself": "model setting step balance fraud_weight select",
-    "The desk": "store public_url oidc_issuer oidc_client_id oidc_claim oidc_role",
-    "Databases and joins": "table query join",
-    "Reading a file": "sep encoding sheet decimal date_format missing",
-    "Running": "seed jobs scheduler",
-}
-_HEADINGS = {flag: heading for heading, flags in _FLAGS.items() for flag in flags.split()}
+# A help page with no more lines of flags and arguments than this has no sections.
 _FEW_FLAGS = 12
 
 
 class SectionedCommand(TyperCommand):
-    """A flag stays among the first options unless two or more of its subject have a heading."""
+    """A command whose help lists each flag under the heading in its `rich_help_panel`.
+
+    A flag that would be alone under its heading stays among the first options.
+    """
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        shown = [(p, record) for p in self.get_params(ctx) if (record := p.get_help_record(ctx))]
-        subjects = [
-            "Arguments" if p.param_type_name == "argument" else _HEADINGS.get(p.name or "")
-            for p, _ in shown
-        ]
-        sections: dict[str, list[Any]] = {name: [] for name in ("Arguments", "Options", *_FLAGS)}
-        for subject, (_, record) in zip(subjects, shown, strict=True):
-            apart = subject == "Arguments" or (
-                len(shown) > _FEW_FLAGS and subjects.count(subject) > 1
-            )
-            sections[subject if subject and apart else "Options"].append(record)
+        """Write the arguments and flags under their headings."""
+        parameters = [param for param in self.get_params(ctx) if param.get_help_record(ctx)]
+        headings = [getattr(param, "rich_help_panel", None) for param in parameters]
+        sections: dict[str, list[Any]] = {"Arguments": []}
+        sections |= {section.value: [] for section in Section}
+        for param, heading in zip(parameters, headings, strict=True):
+            if param.param_type_name == "argument":
+                heading = "Arguments"
+            elif not heading or len(parameters) <= _FEW_FLAGS or headings.count(heading) == 1:
+                heading = Section.MAIN.value
+            sections[heading].append(param.get_help_record(ctx))
         write_sections(formatter, sections)
 
 
 def write_sections(formatter: Any, sections: dict[str, list[Any]]) -> None:
+    """Write each heading that has any rows. A row is a name and its description."""
     for heading, rows in sections.items():
         if rows:
             with formatter.section(heading):

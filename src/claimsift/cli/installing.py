@@ -1,4 +1,8 @@
-"""Giving a desk the model and rules that a command line names."""
+"""Prepare to give a desk the model and rules that a command line names.
+
+An `Installation` holds a model's files and a set of rules, either of which may be absent. The store
+is the desk's database, and remembers every model and set of rules that it has had.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +17,14 @@ from claimsift.scoring.rules.rule_file import load_rules
 
 
 def installation_of(model: Path | None, rules: Path | None) -> Installation:
+    """Read a model file and a rules file, where they are given."""
     files = None if model is None else read_model_files(model)
     return Installation(files, model.name if model else "", load_rules(rules) if rules else None)
 
 
 @contextmanager
 def store_for(location: str, wanted: Installation) -> Iterator[Store]:
-    """Open a store. A new one is made only for a model that a desk can use."""
+    """Open a store. If there is none, make it, but only for a model that a desk can use."""
     try:
         store = open_store(location)
     except NoStore:
@@ -32,7 +37,7 @@ def store_for(location: str, wanted: Installation) -> Iterator[Store]:
 
 
 def unless_outdated(store: Store, wanted: Installation) -> Installation:
-    """Leave out a model or rules that the desk has moved on from, and say so."""
+    """Return `wanted` without a model or rules that the desk has since replaced, and say so."""
     remaining, remarks = only_what_is_new(store, wanted)
     for remark in remarks:
         say(f"{remark} To go back, use claimsift desk install.", "yellow", stderr=True)

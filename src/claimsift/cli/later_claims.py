@@ -1,4 +1,4 @@
-"""The steps that `monitor` and `compare` share: checking their files, and giving their result."""
+"""The steps that `monitor` and `compare` share: check the output folder, and give the result."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -16,33 +16,45 @@ from claimsift.scoring.rules.rule_file import rule_files
 
 @dataclass(frozen=True)
 class ResultFiles:
-    """A command's JSON and page, which are written if it was given a `folder`."""
+    """A command's JSON file and HTML page, which are written only if `folder` is given."""
 
     folder: Path | None
     command: str
 
     @property
     def names(self) -> tuple[str, str]:
+        """The names of the JSON file and the page."""
         return f"{self.command}.json", f"{self.command}.html"
 
-    def check(self, source: Source, request: MonitorOptions, others: Sequence[Path | None]) -> None:
-        """Refuse a folder in which they cannot be written, or would replace an input."""
+    def check(
+        self, source: Source, request: MonitorOptions, other_inputs: Sequence[Path | None]
+    ) -> None:
+        """Refuse a folder in which the files cannot be written, or would replace an input."""
         if self.folder is not None:
-            read = [*input_files([source, *request.history]), *rule_files(request.rules), *others]
+            read = [
+                *input_files([source, *request.history]),
+                *rule_files(request.rules),
+                *other_inputs,
+            ]
             check_outputs([self.folder / name for name in self.names], read)
 
-    def give(
+    def write_and_print(
         self,
         document: Mapping[str, Any],
-        page: Callable[[Any], str],
+        render_page: Callable[[Any], str],
         print_result: Callable[[Any], None],
         as_json: bool,
     ) -> dict[str, Any]:
-        """Write and print the result, and return it as plain JSON values."""
+        """Write and print the result, and return it as plain JSON values.
+
+        `render_page` and `print_result` are both called with those values.
+        """
         text = json_text(document)
         result: dict[str, Any] = json.loads(text)
         if self.folder is not None:
-            write_files(self.folder, dict(zip(self.names, (text, page(result)), strict=True)))
+            write_files(
+                self.folder, dict(zip(self.names, (text, render_page(result)), strict=True))
+            )
         if as_json:
             print_json(result)
             return result

@@ -1,20 +1,21 @@
-"""Flags that deter and capital share."""
+"""The flags that `deter` and `capital` share. Most describe a policy and its holder."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-FIGURE = "COL|NUMBER"
+COLUMN_OR_NUMBER = "COL|NUMBER"
 
-Wealth = Annotated[str | None, Option(help="The policyholder's wealth.", metavar=FIGURE)]
-Premium = Annotated[str | None, Option(help="The yearly premium.", metavar=FIGURE)]
-Fine = Annotated[str | None, Option(help="The fine for a staged claim.", metavar=FIGURE)]
+Wealth = Annotated[str | None, Option(help="The policyholder's wealth.", metavar=COLUMN_OR_NUMBER)]
+Premium = Annotated[str | None, Option(help="The yearly premium.", metavar=COLUMN_OR_NUMBER)]
+Fine = Annotated[str | None, Option(help="The fine for a staged claim.", metavar=COLUMN_OR_NUMBER)]
 RiskAversion = Annotated[
-    str | None, Option(help="The coefficient of risk aversion; 0 is neutral.", metavar=FIGURE)
+    str | None,
+    Option(help="The coefficient of risk aversion; 0 is neutral.", metavar=COLUMN_OR_NUMBER),
 ]
 ClaimProbability = Annotated[
-    str | None, Option(help="The chance of a real claim in a year.", metavar=FIGURE)
+    str | None, Option(help="The chance of a real claim in a year.", metavar=COLUMN_OR_NUMBER)
 ]
 Compulsory = Annotated[
     bool, Option("--compulsory", help="Cover is compulsory, so an overcharge tempts.")

@@ -1,10 +1,14 @@
-"""A review of rules, in a few plain lines."""
+"""Print how well a user's red-flag rules did on claims with known outcomes."""
 
 from claimsift.cli.terminal import print_table, say
 from claimsift.report.rule_sentences import WAYS, Review, comparison_sentences, hindsight_sentence
 
 
 def print_rule_review(review: Review | None) -> None:
+    """Print the frauds that rules and model catch, the rules that do not pay, and new ideas.
+
+    `review` is None if no rules were given, and then nothing is printed.
+    """
     if review is None:
         return
     say(f"\nThe rules of {review['file']}, on {review['claims']:,.0f} claims", "bold")
@@ -18,7 +22,8 @@ def print_rule_review(review: Review | None) -> None:
     say(" ".join(comparison_sentences(review)))
     if comparison and (caution := hindsight_sentence(review)):
         say(caution)
-    if unpaid := [f'"{r["name"]}"' for r in review["records"] if r["verdict"] == "does-not-pay"]:
+    records = review["records"]
+    if unpaid := [f'"{rule["name"]}"' for rule in records if rule["verdict"] == "does-not-pay"]:
         say(f"Not paying: {', '.join(unpaid)}.")
     for rule in (review["suggestions"] or {}).get("rules", ()):
         say(f"Consider: {rule['name']} ({rule['hit_rate']['value']:.0%} fraud, on other claims).")

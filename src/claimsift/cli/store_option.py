@@ -1,12 +1,15 @@
-"""The flag that names a desk's store, and who the log says used the command line."""
+"""Name and open the store, which is the desk's database, from the command line."""
 
 import getpass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+if TYPE_CHECKING:
+    from claimsift.desk.storage.store import Store
+
 # Text, because a path would lose a slash of a URL.
-Store = Annotated[
+StoreLocation = Annotated[
     str,
     Option(
         help="The desk's store: a SQLite file, or a PostgreSQL URL.",
@@ -16,7 +19,15 @@ Store = Annotated[
 ]
 
 
+def open_desk_store(location: str, create: bool = False, upgrade: bool = True) -> "Store":
+    """Open a store. The database libraries load only now, so that the help starts quickly."""
+    from claimsift.desk.storage.store import open_store
+
+    return open_store(location, create=create, upgrade=upgrade)
+
+
 def command_line_actor() -> str:
+    """Return the name under which the desk's log records what a command does."""
     try:
         return f"(command line: {getpass.getuser()})"
     except (KeyError, OSError):

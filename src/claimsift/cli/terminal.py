@@ -1,34 +1,50 @@
-"""Plain terminal output. Users' text is never read as markup or control codes."""
+"""Print to the terminal. Users' text is never read as markup or control codes."""
 
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
-
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING, Any
 
 from claimsift.errors import InputError
 from claimsift.files import json_text
 from claimsift.findings import Finding
 
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+# Every ASCII and Latin-1 control character but the line feed.
 _CONTROL_CODES = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+# The width of a table that goes to a file or pipe, in characters.
+_REDIRECTED_WIDTH = 160
 _SEVERITY_STYLES = {"info": "cyan", "warning": "yellow", "error": "bold red"}
 
 
-def _text(words: str, style: str = "") -> Text:
+def _console(**options: Any) -> "Console":
+    """Return a console. Rich is imported only now, so that the help starts quickly."""
+    from rich.console import Console
+
+    return Console(**options)
+
+
+def _text(words: str, style: str = "") -> "Text":
+    """Return styled text, without control codes and with escapes for unprintable letters."""
+    from rich.text import Text
+
     encoding = sys.stdout.encoding or "utf-8"
     shown = _CONTROL_CODES.sub(" ", words).encode(encoding, "backslashreplace").decode(encoding)
     return Text(shown, style)
 
 
 def say(words: str = "", style: str = "", *, stderr: bool = False) -> None:
-    Console(stderr=stderr).print(_text(words, style), soft_wrap=True)
+    """Print a line of text in a Rich style such as "bold", without wrapping it."""
+    _console(stderr=stderr).print(_text(words, style), soft_wrap=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, left: int = 1) -> None:
-    """The first `left` columns are aligned left, and the rest, as figures, right."""
+    """Print a table. The first `left` columns are aligned left, and the rest right."""
+    from rich.table import Table
+
     table = Table(box=None, pad_edge=False)
     for position, name in enumerate(header):
         table.add_column(
@@ -36,25 +52,44 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, left: i
         )
     for row in rows:
         table.add_row(*map(_text, row))
-    console = Console()
-    (console if console.is_terminal else Console(width=160)).print(table)
+    console = _console()
+    if not console.is_terminal:
+        console = _console(width=_REDIRECTED_WIDTH)
+    console.print(table)
 
 
 def print_findings(findings: Iterable[Finding], *, stderr: bool = True) -> None:
-    console = Console(stderr=stderr)
+    """Print each finding on a line, with its severity, code, message and hint."""
+    from rich.text import Text
+
+    console = _console(stderr=stderr)
     for finding in findings:
-        label = Text(f"{finding.severity} [{finding.code}] ", _SEVERITY_STYLES[finding.severity])
+        label = _text(f"{finding.severity} [{finding.code}] ", _SEVERITY_STYLES[finding.severity])
         hint = _text(f" {finding.hint}" if finding.hint else "", "dim")
         console.print(Text.assemble(label, _text(str(finding.message)), hint), soft_wrap=True)
 
 
+def print_summary_findings(summary: Mapping[str, Any]) -> None:
+    """Print the findings of a result that holds them as plain JSON values."""
+    print_findings(Finding(**finding) for finding in summary["findings"])
+
+
+def print_verdict(result: Mapping[str, Any]) -> None:
+    """Print the findings and the verdict of a result of `monitor` or `compare`."""
+    print_summary_findings(result)
+    say(f"\n{result['verdict']['headline']}.", "bold")
+    say(result["verdict"]["reason"])
+
+
 def print_json(document: Mapping[str, Any]) -> None:
+    """Print a document as JSON on standard output."""
     # Escapes keep the JSON whole on a terminal of any encoding.
     sys.stdout.write(json_text(document, ascii_only=True))
     sys.stdout.flush()
 
 
 def print_error(error: InputError) -> None:
+    """Print an error and its hint on standard error, with settings named as flags."""
     say(str(error.message_template), "red", stderr=True)
     if error.hint:
         say(f"Hint: {error.hint_template}", stderr=True)

@@ -1,52 +1,79 @@
-"""How to read a claims file, and the roles of its columns."""
+"""The settings that say how to read a claims file, and what role each column has.
+
+Each field is a key of a config file. One with a `Flag` is also a flag, whose help describes it.
+"""
 
 import re
 from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from claimsift.config import Config, TextListSetting, TextSetting, as_list
+from claimsift.config import Config, Flag, Section, TextListSetting, TextSetting, as_list, lazy_type
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import category_key
-from claimsift.reading.cells.table import ReadOptions
-from claimsift.reading.columns.column import Kind
-from claimsift.reading.derived.filters import RowFilter
-from claimsift.reading.derived.operations import Derived
-from claimsift.reading.parsing.yes_no import yes_or_no
 from claimsift.reading.sources.settings import SourceSettings
 from claimsift.wording import setting
 
+if TYPE_CHECKING:
+    from claimsift.reading.cells.table import ReadOptions
+    from claimsift.reading.columns.column import Kind
+    from claimsift.reading.derived.filters import RowFilter
+    from claimsift.reading.derived.operations import Derived
+else:
+    Kind = lazy_type("claimsift.reading.columns.column", "Kind")
+    RowFilter = lazy_type("claimsift.reading.derived.filters", "RowFilter")
+    Derived = lazy_type("claimsift.reading.derived.operations", "Derived")
+
+# The value of `link` that asks for the linking columns to be found.
 AUTO = "auto"
+_DAYS_PER_UNIT = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
+
 TaskName = Literal["fraud", "number", "class"]
-_DAYS_IN = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
+OptionalText = TextSetting | None
+UnlabelledValues = Annotated[
+    TextListSetting,
+    Flag(Section.COLUMNS, "A target value that means not known. Repeatable.", "VALUE"),
+]
+RulesFile = Annotated[
+    Path | None,
+    Flag(
+        Section.METHOD,
+        "A TOML file of red-flag rules and watch lists.",
+        "FILE",
+        shown_under=Section.LINKS,
+    ),
+]
 
 
-def _kinds(value: Any) -> Any:
-    """A table in TOML, or COL=KIND as on the command line."""
+def _parse_column_kinds(value: Any) -> Any:
+    """Convert texts of the form COL=KIND to a mapping. A TOML table is one already."""
     if isinstance(value, Mapping):
         return value
     pairs = [str(item).rpartition("=") for item in as_list(value)]
     return {name.strip(): kind.strip().lower() for name, _, kind in pairs}
 
 
-def _days(delay: str) -> float:
-    found = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]+)?) ?([a-z]*)", delay.strip().lower())
-    if found and float(found[1]) == 0:
-        return 0.0
-    units = [
-        days for unit, days in _DAYS_IN.items() if found and found[2] and unit.startswith(found[2])
-    ]
-    if not (found and units):
-        raise InputError(
-            setting("outcome_delay") + f' is "{delay}", which is no length of time.',
-            "give a number and a unit, such as 180d, 26w, 6m or 1y.",
-        )
-    return round(float(found[1]) * units[0])
+def _parse_delay(delay: str) -> float:
+    """Convert a length of time such as "6m" or "26 weeks" to whole days. Zero needs no unit."""
+    # A number, then any start of a unit's name.
+    if match := re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]+)?) ?([a-z]*)", delay.strip().lower()):
+        count, abbreviation = float(match[1]), match[2]
+        if count == 0:
+            return 0.0
+        for unit, days in _DAYS_PER_UNIT.items():
+            if abbreviation and unit.startswith(abbreviation):
+                return round(count * days)
+    raise InputError(
+        setting("outcome_delay") + f' is "{delay}", which is no length of time.',
+        "give a number and a unit, such as 180d, 26w, 6m or 1y.",
+    )
 
 
-def _day(value: Any) -> Any:
+def _parse_export_day(value: Any) -> Any:
+    """Convert ISO text or a datetime to a date, and leave anything else for pydantic to judge."""
     if not isinstance(value, str):
         return value.date() if isinstance(value, datetime) else value
     try:
@@ -57,30 +84,60 @@ def _day(value: Any) -> Any:
 
 
 class ReadSettings(Config):
-    sep: str | None = None
-    encoding: str | None = None
-    sheet: TextSetting | None = None
-    decimal: str | None = None
-    date_format: str | None = None
-    missing: TextListSetting | None = None
+    """How a file is written. None means that the reader works it out."""
+
+    sep: Annotated[str | None, Flag(Section.READING, 'Field separator, such as ";" or "tab".')] = (
+        None
+    )
+    encoding: Annotated[
+        str | None, Flag(Section.READING, "Text encoding, such as cp1252. [default: UTF-8]")
+    ] = None
+    sheet: Annotated[OptionalText, Flag(Section.READING, "The workbook's sheet to read.")] = None
+    decimal: Annotated[str | None, Flag(Section.READING, 'Decimal mark: "." or ",".')] = None
+    date_format: Annotated[
+        str | None, Flag(Section.READING, 'How dates are written, such as "%d/%m/%Y".')
+    ] = None
+    missing: Annotated[
+        TextListSetting | None,
+        Flag(Section.READING, "Also read this word or number as blank. Repeatable.", "WORD"),
+    ] = None
 
     @property
-    def reading(self) -> ReadOptions:
-        return ReadOptions(
-            self.sep, self.encoding, self.sheet, self.decimal, self.date_format, self.missing
-        )
+    def reading(self) -> "ReadOptions":
+        """These settings in the form that the readers take."""
+        from claimsift.reading.cells.table import ReadOptions
+
+        return ReadOptions(**{name: getattr(self, name) for name in ReadSettings.model_fields})
 
 
 class OutcomeSettings(ReadSettings, SourceSettings):
-    """How to read a claims file, and when its outcomes became known."""
+    """How to read a claims file, when its outcomes became known, and which claims were checked."""
 
-    outcome_date: TextSetting | None = None
-    outcome_delay: TextSetting | None = None
-    as_of: Annotated[date | None, BeforeValidator(_day)] = None
-    investigated: TextSetting | None = None
+    outcome_date: Annotated[
+        OptionalText,
+        Flag(
+            Section.OUTCOMES, "The day on which each outcome became known; blank while open.", "COL"
+        ),
+    ] = None
+    outcome_delay: Annotated[
+        OptionalText,
+        Flag(
+            Section.OUTCOMES,
+            "Outcomes are settled this long after the claim: 180d, 6m or 0d.",
+            "TIME",
+        ),
+    ] = None
+    as_of: Annotated[
+        date | None,
+        BeforeValidator(_parse_export_day),
+        Flag(Section.OUTCOMES, "The day of the export. [default: the latest date]", "DATE"),
+    ] = None
+    investigated: Annotated[
+        OptionalText, Flag(Section.OUTCOMES, "Whether anyone checked the claim.", "COL")
+    ] = None
 
     @model_validator(mode="after")
-    def _one_way_to_the_outcome_date(self) -> Self:
+    def _refuse_both_date_and_delay(self) -> Self:
         if self.delay_days is not None and self.outcome_date is not None:
             raise InputError(
                 setting("outcome_date") + " and " + setting("outcome_delay") + " are both given.",
@@ -90,61 +147,119 @@ class OutcomeSettings(ReadSettings, SourceSettings):
 
     @property
     def delay_days(self) -> float | None:
-        return None if self.outcome_delay is None else _days(self.outcome_delay)
+        """`outcome_delay` as a number of days."""
+        return None if self.outcome_delay is None else _parse_delay(self.outcome_delay)
 
     @property
     def as_of_day(self) -> float | None:
+        """`as_of` in days since 1 January 1970."""
         return None if self.as_of is None else (self.as_of - date(1970, 1, 1)).days
 
 
 class LinkColumns(Config):
-    """Several columns that name one kind of party, such as a driver and a witness."""
+    """A [[links]] table: the columns that name one kind of party, such as driver and witness."""
 
     name: TextSetting = Field(min_length=1)
     columns: TextListSetting = Field(min_length=1)
 
 
 class ClaimSettings(OutcomeSettings):
-    """How to read a claims file, and the roles of its columns."""
+    """How to read a claims file, and the roles of its columns.
 
-    target: TextSetting | None = None
-    task: TaskName = "fraud"
-    positive: TextSetting | None = None
-    unlabelled: TextListSetting = ()
-    time: TextSetting | None = None
-    id: TextListSetting = ()
-    amount: TextSetting | None = None
-    protected: TextListSetting = ()
-    drop: TextListSetting = ()
-    keep: TextListSetting = ()
-    kind: Annotated[dict[str, Kind], BeforeValidator(_kinds)] = Field(default_factory=dict)
-    link: TextListSetting = ()
+    Only a config file or Python can give `links` (links over several columns), `derived` (columns
+    computed from others) and `filters` (conditions that choose the rows).
+    """
+
+    target: Annotated[
+        OptionalText, Flag(Section.MAIN, "The column that says whether a claim was fraud.", "COL")
+    ] = None
+    task: Annotated[
+        TaskName,
+        Flag(
+            Section.MAIN,
+            "What the target is: fraud or not, an amount, or one of several classes. "
+            "[default: {default}]",
+            "fraud|number|class",
+        ),
+    ] = "fraud"
+    positive: Annotated[
+        OptionalText, Flag(Section.COLUMNS, "The target's value for fraud.", "VALUE")
+    ] = None
+    unlabelled: UnlabelledValues = ()
+    time: Annotated[OptionalText, Flag(Section.COLUMNS, "The claim's date or period.", "COL")] = (
+        None
+    )
+    id: Annotated[TextListSetting, Flag(Section.COLUMNS, "An identifier. Repeatable.", "COL")] = ()
+    amount: Annotated[
+        OptionalText, Flag(Section.COLUMNS, "The amount claimed.", "COL", shown_under=Section.MONEY)
+    ] = None
+    protected: Annotated[
+        TextListSetting,
+        Flag(
+            Section.COLUMNS, "Keep out of the model, and report rates by group. Repeatable.", "COL"
+        ),
+    ] = ()
+    drop: Annotated[
+        TextListSetting, Flag(Section.COLUMNS, "Leave a column out. Repeatable.", "COL")
+    ] = ()
+    keep: Annotated[
+        TextListSetting,
+        Flag(Section.COLUMNS, "Use a column whatever a check says. Repeatable.", "COL"),
+    ] = ()
+    kind: Annotated[
+        dict[str, Kind],
+        BeforeValidator(_parse_column_kinds),
+        Flag(
+            Section.COLUMNS,
+            "Read a column as number, category, code, date, time or text. Repeatable.",
+            "COL=KIND",
+        ),
+    ] = Field(default_factory=dict)
+    link: Annotated[
+        TextListSetting,
+        Flag(Section.LINKS, "Link claims that share this column's value. Repeatable.", "COL|auto"),
+    ] = ()
     links: tuple[LinkColumns, ...] = ()
-    text: TextListSetting = ()
+    text: Annotated[
+        TextListSetting,
+        Flag(
+            Section.LINKS,
+            "Learn from text that is written when a claim comes in. Repeatable.",
+            "COL",
+        ),
+    ] = ()
     derived: tuple[Derived, ...] = ()
     filters: tuple[RowFilter, ...] = ()
 
     @property
     def finds_links(self) -> bool:
+        """Whether `link` asks for the linking columns to be found automatically."""
         return AUTO in map(category_key, self.link)
 
     @property
     def named_links(self) -> list[LinkColumns]:
-        alone = [name for name in self.link if category_key(name) != AUTO]
-        return [*self.links, *(LinkColumns(name=name, columns=(name,)) for name in alone if name)]
+        """The links that the user named: the [[links]] tables, then each column in `link`."""
+        columns = [name for name in self.link if name and category_key(name) != AUTO]
+        return [*self.links, *(LinkColumns(name=name, columns=(name,)) for name in columns)]
 
     @property
     def keeps_cells(self) -> bool:
-        """Whether the dataset keeps the claims' cells, as rules need."""
+        """Whether the dataset keeps the claims' raw text cells, which rules need."""
         return False
 
     @property
     def uses_sensitive_columns(self) -> bool:
-        """Whether traits such as sex are inputs without being kept one by one."""
+        """Whether traits such as sex are inputs without being named in `keep`."""
         return False
 
     @property
     def unknown_outcomes(self) -> tuple[str, ...]:
-        """The target's words for not known. A 0 that means blank among ages is still an outcome."""
+        """The target's values that mean not known: `unlabelled`, and the `missing` words.
+
+        A `missing` word that reads as yes or no is left out. For example, 0 may mean blank among
+        ages, but in the target it is still an outcome.
+        """
+        from claimsift.reading.parsing.yes_no import yes_or_no
+
         blanks = (word for word in self.missing or () if yes_or_no(category_key(word)) is None)
         return (*self.unlabelled, *blanks)

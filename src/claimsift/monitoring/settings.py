@@ -1,16 +1,28 @@
-"""The settings of `monitor` and `compare`."""
+"""The settings of `monitor` and `compare`, which judge saved models on later claims."""
 
-from pathlib import Path
+from typing import Annotated
 
-from claimsift.config import TextListSetting, TextSetting
-from claimsift.dataset.settings import OutcomeSettings
+from claimsift.config import Flag, Section, TextListSetting
+from claimsift.dataset.settings import OptionalText, OutcomeSettings, RulesFile, UnlabelledValues
 
 
 class MonitorOptions(OutcomeSettings):
     """What a user asks of `monitor`. `protected` adds to the model's; the others replace its."""
 
-    target: TextSetting | None = None
-    unlabelled: TextListSetting = ()
-    protected: TextListSetting = ()
-    rules: Path | None = None
-    history: TextListSetting = ()
+    target: Annotated[
+        OptionalText, Flag(Section.MAIN, "The column of outcomes. [default: as in training]", "COL")
+    ] = None
+    unlabelled: UnlabelledValues = ()
+    protected: Annotated[
+        TextListSetting,
+        Flag(Section.COLUMNS, "Also report rates by this column's groups. Repeatable.", "COL"),
+    ] = ()
+    history: Annotated[
+        TextListSetting,
+        Flag(
+            Section.LINKS,
+            "For a model with links: claims since training, with any outcomes. Repeatable.",
+            "CLAIMS",
+        ),
+    ] = ()
+    rules: RulesFile = None

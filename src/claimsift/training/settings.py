@@ -1,48 +1,115 @@
-"""What `train` can be told, and the money and capacity that follow from it."""
+"""The settings for training a fraud model, and the money and capacity that follow from them.
+
+Capacity is how many claims can be investigated. The command line imports this module for its help,
+so numeric code is imported only inside the functions that use it.
+"""
 
 import os
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Annotated, Self
 
-import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from claimsift.dataset.settings import ClaimSettings
+from claimsift.config import Flag, Section
+from claimsift.dataset.settings import ClaimSettings, RulesFile
 from claimsift.errors import InputError
-from claimsift.evaluation.money import Money
-from claimsift.evaluation.shares import parse_capacity, parse_share
-from claimsift.models.balancing import parse_balance
-from claimsift.models.family import Candidate
-from claimsift.models.given_settings import GivenSettings, GivenSteps
-from claimsift.models.registry import check_candidate, model_name
-from claimsift.selection.search import method_name
+from claimsift.training.given_settings import GivenSettings, GivenSteps
 from claimsift.wording import setting
 
+if TYPE_CHECKING:
+    import numpy as np
+
+    from claimsift.evaluation.money import Money
+    from claimsift.models.family import Candidate
+
+# The share of claims that is referred when neither a capacity nor a review cost is given.
 _DEFAULT_CAPACITY = 0.1
+_SETTING_HELP = f"Fix a setting of {setting('model')}, such as C=1. Repeatable."
+
+# Models of amounts and classes have these settings too.
+ModelName = Annotated[
+    str | None, Flag(Section.METHOD, "Use this family, such as logistic or svm-radial.", "NAME")
+]
+PeriodClaims = Annotated[
+    int | None,
+    Field(ge=1, le=10**10),
+    Flag(Section.MONEY, "Claims in the period to forecast.", "N"),
+]
+RandomSeed = Annotated[
+    int,
+    Field(ge=0, lt=2**31),
+    Flag(Section.RUNNING, "The same seed gives the same result. [default: {default}]", "N"),
+]
+JobCount = Annotated[
+    int | None, Field(ge=1), Flag(Section.RUNNING, "Cores to use. [default: all]", "N")
+]
+SchedulerAddress = Annotated[
+    str | None, Flag(Section.RUNNING, "Run on the Dask cluster at this address.", "ADDRESS")
+]
 
 
 class TrainSettings(ClaimSettings):
-    model: str | None = None
-    setting: GivenSettings = Field(default_factory=dict)
-    step: GivenSteps = ()
-    balance: str = "none"
-    fraud_weight: float | None = Field(None, gt=0, le=1e6)
-    select: str | None = None
-    review_cost: float | None = Field(None, ge=0, le=1e15)
-    fraud_cost: float | None = Field(None, gt=0, le=1e15)
-    recovery: str | float | None = None
-    fraud_rate: str | float | None = None
-    capacity: str | int | float | None = None
-    period_claims: int | None = Field(None, ge=1, le=10**10)
-    rules: Path | None = Field(None, exclude=True)
-    seed: int = Field(0, ge=0, lt=2**31)
-    jobs: int | None = Field(None, ge=1)
-    scheduler: str | None = None
+    """The settings for training a fraud model. A field added here becomes a setting of `train`."""
+
+    model: ModelName = None
+    setting: Annotated[GivenSettings, Flag(Section.METHOD, _SETTING_HELP, "KEY=VALUE")] = Field(
+        default_factory=dict
+    )
+    step: Annotated[
+        GivenSteps,
+        Flag(Section.METHOD, "Fit on N components: pca or kernel-pca. Repeatable.", "NAME=N"),
+    ] = ()
+    balance: Annotated[
+        str, Flag(Section.METHOD, "Balance each training fold: none, 20/80, 50/50 or smote.")
+    ] = "none"
+    fraud_weight: Annotated[
+        float | None,
+        Field(gt=0, le=1e6),
+        Flag(Section.METHOD, "How many honest claims one fraud counts as in fitting."),
+    ] = None
+    select: Annotated[
+        str | None, Flag(Section.METHOD, "Search for columns, as `select` does.", "METHOD")
+    ] = None
+    review_cost: Annotated[
+        float | None,
+        Field(ge=0, le=1e15),
+        Flag(Section.MONEY, "The cost of investigating one claim."),
+    ] = None
+    fraud_cost: Annotated[
+        float | None,
+        Field(gt=0, le=1e15),
+        Flag(Section.MONEY, "The cost of one fraud, as a flat amount."),
+    ] = None
+    recovery: Annotated[
+        str | float | None,
+        Flag(Section.MONEY, "The share of a caught fraud that is saved. [default: 100%]", "SHARE"),
+    ] = None
+    fraud_rate: Annotated[
+        str | float | None,
+        Flag(
+            Section.MONEY,
+            "The true fraud rate, if the file is oversampled.",
+            "SHARE",
+            shown_under=Section.OUTCOMES,
+        ),
+    ] = None
+    capacity: Annotated[
+        str | int | float | None,
+        Flag(
+            Section.MONEY,
+            "Claims that can be investigated: a share such as 10%, or a count.",
+            "SHARE|N",
+        ),
+    ] = None
+    period_claims: PeriodClaims = None
+    rules: RulesFile = Field(None, exclude=True)
+    seed: RandomSeed = 0
+    jobs: JobCount = None
+    scheduler: SchedulerAddress = None
 
     @field_validator("rules", mode="before")
     @classmethod
-    def _is_a_path(cls, rules: object) -> object:
+    def _require_a_path(cls, rules: object) -> object:
         if not isinstance(rules, str | os.PathLike | None):
             raise InputError(
                 setting("rules") + " is the path of a rules file.",
@@ -52,10 +119,17 @@ class TrainSettings(ClaimSettings):
 
     @property
     def keeps_cells(self) -> bool:
+        """Whether the dataset keeps the claims' raw text cells, which rules need."""
         return self.rules is not None
 
     @model_validator(mode="after")
-    def _make_sense(self) -> Self:
+    def _check_method(self) -> Self:
+        """Refuse a model, setting, step, balance or column search that does not exist."""
+        from claimsift.models.balancing import parse_balance
+        from claimsift.models.family import Candidate
+        from claimsift.models.registry import check_candidate, model_name
+        from claimsift.selection.search import method_name
+
         if self.setting and self.model is None:
             raise InputError(
                 setting("setting") + " needs the model whose setting it is.",
@@ -65,6 +139,13 @@ class TrainSettings(ClaimSettings):
         parse_balance(self.balance)
         if self.select is not None:
             method_name(self.select)
+        return self
+
+    @model_validator(mode="after")
+    def _check_money(self) -> Self:
+        """Refuse costs, shares or a capacity that cannot be used."""
+        from claimsift.evaluation.shares import parse_capacity
+
         if not self.has_money and (self.review_cost, self.recovery) != (None, None):
             raise InputError(
                 setting("review_cost")
@@ -89,48 +170,75 @@ class TrainSettings(ClaimSettings):
             parse_capacity(self.capacity)
         return self
 
-    def applied_to(self, candidate: Candidate) -> Candidate:
-        """The candidate with the settings and steps that the user fixed."""
+    def applied_to(self, candidate: "Candidate") -> "Candidate":
+        """Return a candidate model with the hyperparameters and steps that the user fixed."""
         return replace(candidate, settings={**candidate.settings, **self.setting}, steps=self.step)
 
     @property
     def has_money(self) -> bool:
+        """Whether a fraud has a value: each claim's amount, or a flat cost."""
         return self.amount is not None or self.fraud_cost is not None
 
     @property
     def recovered(self) -> float:
-        return 1.0 if self.recovery is None else parse_share(self.recovery, setting("recovery"))
+        """The fraction of a caught fraud that is saved."""
+        return 1.0 if self.recovery is None else _share(self.recovery, "recovery")
 
     @property
     def true_rate(self) -> float | None:
-        return (
-            None if self.fraud_rate is None else parse_share(self.fraud_rate, setting("fraud_rate"))
-        )
+        """`fraud_rate` as a fraction."""
+        return None if self.fraud_rate is None else _share(self.fraud_rate, "fraud_rate")
+
+
+def _share(value: str | float, name: str) -> float:
+    """Convert the value of the setting `name`, such as "6%" or 0.06, to a fraction."""
+    from claimsift.evaluation.shares import parse_share
+
+    return parse_share(value, setting(name))
 
 
 @dataclass(frozen=True)
 class Budget:
-    """What a period's referrals may cost. `capacity` is a share, or None if money decides."""
+    """The limits on one period's referrals.
+
+    `period_claims` is the number of claims in the period. `capacity` is the share of them that can
+    be investigated, or None if all that pay for their review are. `money` holds the costs, or is
+    None if a fraud has no stated value.
+    """
 
     period_claims: int
     capacity: float | None
-    money: Money | None
+    money: "Money | None"
 
 
-def _money(settings: TrainSettings, amount: np.ndarray | None) -> Money | None:
-    flat = settings.fraud_cost
-    if flat is None and amount is not None:
+def _money(settings: TrainSettings, amount: "np.ndarray | None") -> "Money | None":
+    """Return the costs, or None without money. A fraud's flat cost defaults to the median amount."""
+    import numpy as np
+
+    from claimsift.evaluation.money import Money
+
+    fraud_cost = settings.fraud_cost
+    if fraud_cost is None and amount is not None:
         if not (amount > 0).any():
             raise InputError(
                 f'Column "{settings.amount}" has no amount above 0.',
                 "give " + setting("amount") + " the amount claimed, as a positive number.",
                 settings.amount,
             )
-        flat = float(np.median(amount[amount > 0]))
-    return None if flat is None else Money(settings.review_cost or 0.0, flat, settings.recovered)
+        fraud_cost = float(np.median(amount[amount > 0]))
+    if fraud_cost is None:
+        return None
+    return Money(settings.review_cost or 0.0, fraud_cost, settings.recovered)
 
 
-def budget_for(settings: TrainSettings, amount: np.ndarray | None, last_period: int) -> Budget:
+def budget_for(settings: TrainSettings, amount: "np.ndarray | None", last_period: int) -> Budget:
+    """Return the budget that the settings describe.
+
+    `amount` holds each training claim's amount, if there is such a column. `last_period` is the
+    number of claims in the last period, which is the default size of a period.
+    """
+    from claimsift.evaluation.shares import parse_capacity
+
     claims = settings.period_claims or last_period
     capacity = None if settings.review_cost else _DEFAULT_CAPACITY
     if settings.capacity is not None:
@@ -144,8 +252,7 @@ def budget_for(settings: TrainSettings, amount: np.ndarray | None, last_period: 
                 + " at least as large.",
                 "say out of how many claims, such as "
                 + setting("period_claims", max(claims, capacity))
-                + ", "
-                "or give a share, such as 10%.",
+                + ", or give a share, such as 10%.",
             )
         capacity /= claims
     return Budget(claims, capacity, _money(settings, amount))

@@ -1,38 +1,50 @@
-"""What `train` can be told about amounts and classes."""
+"""The settings for training a model of amounts or classes, and the choice of settings by task."""
 
 import os
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, model_validator
 
 from claimsift.config import Config, load_settings
 from claimsift.dataset.settings import ClaimSettings, TaskName
 from claimsift.errors import InputError
-from claimsift.models.methods.registry import method_name
-from claimsift.training.settings import TrainSettings
+from claimsift.training.settings import (
+    JobCount,
+    ModelName,
+    PeriodClaims,
+    RandomSeed,
+    SchedulerAddress,
+    TrainSettings,
+)
 from claimsift.wording import setting
 
 
 class PredictionSettings(ClaimSettings):
-    model: str | None = None
-    period_claims: int | None = Field(None, ge=1, le=10**10)
-    seed: int = Field(0, ge=0, lt=2**31)
-    jobs: int | None = Field(None, ge=1)
-    scheduler: str | None = None
+    """The settings for training a model that predicts an amount or a class."""
+
+    model: ModelName = None
+    period_claims: PeriodClaims = None
+    seed: RandomSeed = 0
+    jobs: JobCount = None
+    scheduler: SchedulerAddress = None
 
     @model_validator(mode="after")
-    def _names_a_method(self) -> Self:
+    def _check_model_name(self) -> Self:
+        from claimsift.models.methods.registry import method_name
+
         if self.model is not None:
             method_name(self.task, self.model)
         return self
 
 
-_OF_FRAUD = TrainSettings.model_fields.keys() - PredictionSettings.model_fields.keys()
-_OF_FRAUD |= {"positive", "investigated", "amount"}
+_FRAUD_ONLY = TrainSettings.model_fields.keys() - PredictionSettings.model_fields.keys()
+_FRAUD_ONLY |= {"positive", "investigated", "amount"}
 
 
-class _Given(Config):
+class _TaskChoice(Config):
+    """The task alone. The other settings are kept, unchecked, in `model_extra`."""
+
     model_config = ConfigDict(extra="allow")
 
     task: TaskName = "fraud"
@@ -41,13 +53,13 @@ class _Given(Config):
 def training_settings(
     config: str | os.PathLike[str] | None, flags: Mapping[str, Any]
 ) -> TrainSettings | PredictionSettings:
-    """The settings of `train`, of the type that their task takes."""
-    given = load_settings(_Given, config, flags)
+    """Load the settings of `train` from a TOML file and flags, as the class that their task takes."""
+    given = load_settings(_TaskChoice, config, flags)
     if given.task == "fraud":
         return load_settings(TrainSettings, config, flags)
-    if wrong := sorted(_OF_FRAUD & set(given.model_extra or ())):
+    if misplaced := sorted(_FRAUD_ONLY & set(given.model_extra or ())):
         raise InputError(
-            setting(wrong[0])
+            setting(misplaced[0])
             + " is for fraud models, and not for "
             + setting("task", given.task)
             + ".",

@@ -1,19 +1,29 @@
-"""claimsift capital"""
+"""The command `claimsift capital`, which computes the solvency capital that fraud calls for.
 
-from dataclasses import replace
+A policyholder is tempted if staging a claim would pay at the given detection rate.
+"""
+
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from typer import Argument, Option
 
 from claimsift.cli import options, policy_options
-from claimsift.cli.policy_options import FIGURE
+from claimsift.cli.policy_options import COLUMN_OR_NUMBER
+from claimsift.cli.reports import ACTUARIAL_FILES, check_report_files, output_actuarial_result
+from claimsift.cli.terminal import print_findings, print_table, say
+from claimsift.errors import InputError
+from claimsift.progress import showing_progress
 
 if TYPE_CHECKING:
     from claimsift.actuarial.solvency import Capital
 
 
 class _CapitalFlags(TypedDict):
-    insured_value: Annotated[str | None, Option(help="What a claim costs.", metavar=FIGURE)]
+    """The figures of each policy, each given as a column or as one number for all."""
+
+    insured_value: Annotated[
+        str | None, Option(help="What a claim costs.", metavar=COLUMN_OR_NUMBER)
+    ]
     claim_probability: policy_options.ClaimProbability
     tempted: Annotated[
         str | None, Option(help="1 for those who would stage a claim, else 0.", metavar="COL|0|1")
@@ -67,21 +77,13 @@ def capital(
     """
     from claimsift.actuarial import solvency
     from claimsift.actuarial.detection import current_detection_rate
-    from claimsift.cli.terminal import print_findings, print_json, say
-    from claimsift.errors import InputError
-    from claimsift.files import check_outputs, json_text, write_files
-    from claimsift.progress import showing_progress
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.reading.sources.kinds import input_files, source_name
-    from claimsift.report.folder import check_report_folder
 
     source = source_from_arguments(policies, **sources, config=config, joins_only=True)
     if out:
-        check_outputs(
-            [out / "report.html", out / "summary.json"], [model, config, *input_files(source)]
-        )
-        check_report_folder(out, "capital")
+        check_report_files(out, ACTUARIAL_FILES, "capital", [model, config, *input_files(source)])
     rate = current_detection_rate(detection, model)
     if rate is None:
         raise InputError("Capital depends on the detection rate.", "pass --detection or --model.")
@@ -100,25 +102,20 @@ def capital(
             by_detection=out is not None,
             reading=vars(ReadOptions(**reading)),
         )
-    if model:
-        result = replace(result, inputs=result.inputs | {"model": str(model)})
-    if out:
+    print_findings(result.findings)
+
+    def render_page(result: "Capital") -> str:
         from claimsift.report.capital import capital_report
 
-        page = capital_report(result, source_name(source) or "")
-        write_files(out, {"report.html": page, "summary.json": json_text(vars(result))})
-    print_findings(result.findings)
-    if as_json:
-        print_json(vars(result))
-        return
-    _print_capital(result)
-    if out:
-        say(f"Wrote {out / 'report.html'} and {out / 'summary.json'}")
+        return capital_report(result, source_name(source) or "")
+
+    output_actuarial_result(
+        result, render_page, _print_capital, model=model, out=out, as_json=as_json
+    )
 
 
 def _print_capital(result: "Capital") -> None:
-    from claimsift.cli.terminal import print_table, say
-
+    """Print the capital, the risk measures of each kind of loss, and the simulation's check."""
     say(f"Capital against fraud: {result.fraud.capital:z,.0f} at {result.level * 100:g}%.", "bold")
     say(
         f"{result.tempted:,} of {result.policies:,} policyholders are tempted, "
@@ -131,9 +128,12 @@ def _print_capital(result: "Capital") -> None:
         "Total": result.total,
     }
     measures = ("mean", "value_at_risk", "tail_value_at_risk", "capital")
+    rows = []
+    for name, risk in losses.items():
+        rows.append([name, *(f"{getattr(risk, measure):z,.0f}" for measure in measures)])
     print_table(
         ["", *(measure.replace("_", " ") for measure in measures)],
-        [[name, *(f"{getattr(risk, m):z,.0f}" for m in measures)] for name, risk in losses.items()],
+        rows,
     )
     say()
     if check := result.simulation:

@@ -1,4 +1,4 @@
-"""claimsift compare"""
+"""The command `claimsift compare`, which judges two saved models, A and B, on the same claims."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,35 +7,36 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from claimsift.cli import options
-from claimsift.cli.outcome_options import OutcomeTiming
+from claimsift.cli.terminal import print_table, print_verdict, say
+from claimsift.config import load_settings
+from claimsift.monitoring.settings import MonitorOptions
+from claimsift.progress import showing_progress
 
 _RATES = {"referral_rate": "Referred", "false_alarm_rate": "False alarms", "miss_rate": "Missed"}
 
 
-def _print_groups(table: Mapping[str, Any]) -> None:
-    from claimsift.cli.terminal import print_table
-
+def _print_group_rates(table: Mapping[str, Any]) -> None:
+    """Print both models' rates for each group of one protected column, such as sex."""
+    # Each pair holds the rates of one group under model A and under model B.
     pairs = zip(table["a"]["groups"], table["b"]["groups"], strict=True)
     groups = [rows for rows in pairs if rows[0]["claims"]]
     known = [key for key in _RATES if any(row[key] for rows in groups for row in rows)]
 
-    def rates(rows: tuple[Mapping[str, Any], ...], key: str) -> str:
+    def format_rates(rows: tuple[Mapping[str, Any], ...], key: str) -> str:
         return " / ".join(f"{row[key]['value']:.1%}" if row[key] else "–" for row in rows)
 
     print_table(
         (f"By {table['column']}", *(f"{_RATES[key]}, A / B" for key in known)),
-        [(rows[0]["group"], *(rates(rows, key) for key in known)) for rows in groups],
+        [(rows[0]["group"], *(format_rates(rows, key) for key in known)) for rows in groups],
     )
 
 
 def _print_result(result: Mapping[str, Any]) -> None:
-    from claimsift.cli.terminal import print_findings, print_table, say
-    from claimsift.findings import Finding
+    """Print the verdict, both models' figures, the claims that they differ on, and fairness."""
     from claimsift.report.comparison_tables import FIGURE_HEADER, figure_rows, swap_table
 
-    print_findings(Finding(**finding) for finding in result["findings"])
-    say(f"\n{result['verdict']['headline']}.", "bold")
-    say(result["verdict"]["reason"] + "\n")
+    print_verdict(result)
+    say()
     for label, model in result["models"].items():
         say(f"{label.upper()}: {model['file']} ({model['model']})")
     if result["capacity"]:
@@ -49,10 +50,11 @@ def _print_result(result: Mapping[str, Any]) -> None:
         print_table(header, groups)
     for table in result["fairness"]:
         say()
-        _print_groups(table)
+        _print_group_rates(table)
 
 
-def _page(result: Mapping[str, Any]) -> str:
+def _render_page(result: Mapping[str, Any]) -> str:
+    """Return the HTML report. Its libraries load only if one is asked for."""
     from claimsift.report.comparison import comparison_report
 
     return comparison_report(result)
@@ -73,8 +75,7 @@ def compare(
         ),
     ] = None,
     *,
-    later: options.LaterClaims,
-    outcomes: OutcomeTiming,
+    settings: options.Monitoring,
     config: options.JoinsConfig = None,
     sources: options.Sources,
     reading: options.Reading,
@@ -85,21 +86,18 @@ def compare(
     Example: claimsift compare old/model.claimsift new/model.claimsift claims.csv --out comparison
     """
     from claimsift.cli.later_claims import ResultFiles
-    from claimsift.config import load_settings
     from claimsift.evaluation.shares import parse_capacity
     from claimsift.monitoring.comparison.compare import compare_models
     from claimsift.monitoring.comparison.reading import SavedModel
-    from claimsift.monitoring.settings import MonitorOptions
-    from claimsift.progress import showing_progress
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.scoring.model_file.storage import model_paths
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
-    request = load_settings(MonitorOptions, None, {**later, **outcomes, **reading})
+    request = load_settings(MonitorOptions, None, settings | reading)
     files = ResultFiles(out, "compare")
     files.check(source, request, [*model_paths(model_a), *model_paths(model_b), config])
     limit = None if capacity is None else parse_capacity(capacity)
     with showing_progress():
-        a, b = SavedModel.load(model_a), SavedModel.load(model_b)
-        compared = compare_models(a, b, source, request, limit)
-    files.give(compared, _page, _print_result, as_json)
+        saved_a, saved_b = SavedModel.load(model_a), SavedModel.load(model_b)
+        compared = compare_models(saved_a, saved_b, source, request, limit)
+    files.write_and_print(compared, _render_page, _print_result, as_json)

@@ -1,16 +1,53 @@
-"""claimsift demo"""
+"""The command `claimsift demo`, which trains and scores on synthetic claims."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.terminal import print_json, say
+from claimsift.errors import InputError
+from claimsift.files import check_outputs, write_files
+from claimsift.progress import showing_progress
 
-_CLAIMS = 15_000
-_MONEY = {"amount": "amount", "review_cost": 250, "recovery": "80%", "capacity": "10%"}
-_OUTCOMES = {"outcome_date": "closed", "investigated": "investigated"}
-_LINKS = {"link": "auto", "text": "description"}
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+
+_CLAIM_COUNT = 15_000
+_TRAIN_SETTINGS = {
+    "amount": "amount",
+    "review_cost": 250,
+    "recovery": "80%",
+    "capacity": "10%",
+    "outcome_date": "closed",
+    "investigated": "investigated",
+    "link": "auto",
+    "text": "description",
+}
+
+
+def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
+    """Write claims.csv and new-claims.csv. Return the new claims, and which of them are frauds."""
+    from claimsift.demo.exports import as_exported, closing_dates
+    from claimsift.demo.rings import with_rings
+    from claimsift.demo.synthetic import make_claims
+
+    history, later = with_rings(make_claims(_CLAIM_COUNT, seed, leak=True), seed).split()
+    fraud = later.claims["fraud"].to_numpy() == "Yes"
+    new = later.claims.drop(columns="case_status")
+    files = {
+        "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),
+        "new-claims.csv": new.assign(closed=closing_dates(new, fraud, seed)).to_csv(index=False),
+    }
+    for name, text in files.items():
+        # An earlier demo's file is known by the first columns of its header.
+        header = text.partition(",garage,")[0].encode()
+        if (out / name).is_file() and not (out / name).read_bytes().startswith(header):
+            raise InputError(f"{out / name} is not the demo's own file.", "choose another --out.")
+    write_files(out, files)
+    return new, fraud
 
 
 def demo(
@@ -29,13 +66,6 @@ def demo(
     """
     from claimsift import api
     from claimsift.cli.forecast_lines import print_training
-    from claimsift.cli.terminal import print_json, say
-    from claimsift.demo.exports import as_exported, closing_dates
-    from claimsift.demo.rings import with_rings
-    from claimsift.demo.synthetic import make_claims
-    from claimsift.errors import InputError
-    from claimsift.files import check_outputs, write_files
-    from claimsift.progress import showing_progress
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.report.folder import check_report_folder
     from claimsift.scoring.fraud_model import FraudModel
@@ -46,20 +76,9 @@ def demo(
 
     check_outputs([out / name for name in ("claims.csv", "new-claims.csv", "worklist.xlsx")])
     check_report_folder(out, "train")
-    history, later = with_rings(make_claims(_CLAIMS, seed, leak=True), seed).split()
-    fraud = later.claims["fraud"].to_numpy() == "Yes"
-    new = later.claims.drop(columns="case_status")
-    files = {
-        "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),
-        "new-claims.csv": new.assign(closed=closing_dates(new, fraud, seed)).to_csv(index=False),
-    }
-    for name, text in files.items():
-        header = text.partition(",garage,")[0].encode()
-        if (out / name).is_file() and not (out / name).read_bytes().startswith(header):
-            raise InputError(f"{out / name} is not the demo's own file.", "choose another --out.")
-    write_files(out, files)
+    new, fraud = _write_claims(out, seed)
     with showing_progress():
-        settings = {"seed": seed, **_MONEY, **_OUTCOMES, **_LINKS}
+        settings = {"seed": seed, **_TRAIN_SETTINGS}
         model = api.train(out / "claims.csv", "fraud", out=out, config=None, **settings)
         assert isinstance(model, FraudModel)
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
@@ -71,6 +90,7 @@ def demo(
     capacity = round(model.expected["referred"].value)
     at_capacity = int(fraud[worklist.ranking.rank <= capacity].sum())
     assert groups is not None
+    # The workbook lists groups of linked claims, the most suspect first.
     ring = groups.slice(0, 1).to_pylist()[0]
     ring["frauds"] = int(fraud[new["claim_id"].isin(ring["new_claim_ids"].split("; "))].sum())
     if as_json:

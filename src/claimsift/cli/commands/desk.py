@@ -1,5 +1,9 @@
-"""claimsift desk, and its command load"""
+"""The group of commands `claimsift desk`, and its command `load`.
 
+The desk is the web application in which a team works on claims. Its database is the store.
+"""
+
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +18,10 @@ from claimsift.cli.commands.desk_upkeep import backup, install, time_zone, verif
 from claimsift.cli.commands.desk_user import user
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.help_sections import SectionedCommand
-from claimsift.cli.store_option import Store, command_line_actor
+from claimsift.cli.store_option import StoreLocation, command_line_actor
+from claimsift.cli.terminal import print_findings, print_json, say
+from claimsift.config import Section
+from claimsift.progress import showing_progress
 from claimsift.wording import format_count
 
 desk = typer.Typer(
@@ -28,7 +35,7 @@ desk = typer.Typer(
 @expand_flag_groups
 def load(
     claims: options.ClaimsArgument,
-    store: Store,
+    store: StoreLocation,
     model: Annotated[
         Path | None,
         Option(
@@ -38,7 +45,12 @@ def load(
     ] = None,
     rules: options.Rules = None,
     history: Annotated[
-        bool, Option("--history", help="These are old claims: open no case for them.")
+        bool,
+        Option(
+            "--history",
+            help="These are old claims: open no case for them.",
+            rich_help_panel=Section.LINKS.value,
+        ),
     ] = False,
     restore: Annotated[
         bool, Option("--restore", help="Let a claim go back to an earlier version that it repeats.")
@@ -55,22 +67,25 @@ def load(
 
     Example: claimsift desk load claims.csv --store desk.db --model model.claimsift --history
     """
-    from dataclasses import asdict
-
     from claimsift.cli.installing import installation_of, store_for, unless_outdated
-    from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.desk.intake import load_claims
-    from claimsift.progress import showing_progress
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.reading.sources.arguments import source_from_arguments
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
-    how = command_line_actor(), ReadOptions(**reading), history
     wanted = installation_of(model, rules)
     with store_for(store, wanted) as opened, showing_progress():
         wanted = unless_outdated(opened, wanted)
         installing = wanted if wanted.files or wanted.rules else None
-        loaded = load_claims(opened, source, *how, restore=restore, installing=installing)
+        loaded = load_claims(
+            opened,
+            source,
+            command_line_actor(),
+            ReadOptions(**reading),
+            history,
+            restore=restore,
+            installing=installing,
+        )
     print_findings(loaded.notices)
     if as_json:
         counts = asdict(loaded)
@@ -79,10 +94,8 @@ def load(
     say(f"Stored {format_count(loaded.new, 'new claim')} and changed {loaded.changed:,}.", "bold")
     if loaded.repeated:
         say(f"{loaded.repeated:,} were there already.")
-    outcomes, opened_cases = (
-        format_count(loaded.outcomes, "outcome"),
-        format_count(loaded.cases, "case"),
-    )
+    outcomes = format_count(loaded.outcomes, "outcome")
+    opened_cases = format_count(loaded.cases, "case")
     say(f"Recorded {outcomes}, opened {opened_cases} and closed {loaded.closed:,}.")
 
 

@@ -1,4 +1,4 @@
-"""claimsift desk demo"""
+"""The command `claimsift desk demo`, which serves a desk of synthetic claims on this machine."""
 
 import os
 import secrets
@@ -9,7 +9,9 @@ from typer import Option
 
 from claimsift.cli.extras import DESK, require_serve_extra
 from claimsift.cli.store_option import command_line_actor
+from claimsift.cli.terminal import print_table, say
 from claimsift.errors import InputError
+from claimsift.progress import showing_progress
 
 _USUAL_PORT = 8000
 
@@ -31,9 +33,7 @@ def demo(
     """
     require_serve_extra("desk demo", DESK)
 
-    from claimsift.cli.terminal import print_table, say
     from claimsift.demo.desk import STORE, new_passwords, prepare_desk
-    from claimsift.progress import showing_progress
     from claimsift.web.access import TOKEN_VARIABLE, token_for
     from claimsift.web.running import address_of, listen, run
     from claimsift.web.settings import DeskSettings, Service
@@ -48,12 +48,11 @@ def demo(
     with listener:
         with showing_progress():
             prepare_desk(out)
-        accounts, token = (
-            new_passwords(out, command_line_actor()),
-            given_token or secrets.token_urlsafe(),
-        )
+        accounts = new_passwords(out, command_line_actor())
+        token = given_token or secrets.token_urlsafe()
         say(f"The desk: {address_of(listener)}/\n", "bold")
         print_table(("sign in as", "password"), accounts.items(), left=2)
-        say(f"\nThe API's token: {f'the one in {TOKEN_VARIABLE}' if given_token else token}")
+        shown_token = f"the one in {TOKEN_VARIABLE}" if given_token else token
+        say(f"\nThe API's token: {shown_token}")
         say(f"All claims are synthetic, and are kept in {out / STORE}. Ctrl-C stops the desk.")
         run(Service(token=token, desk=DeskSettings(str(out / STORE))), listener, 1)

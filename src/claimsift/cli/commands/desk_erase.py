@@ -1,13 +1,15 @@
-"""claimsift desk erase"""
+"""The command `claimsift desk erase`, which removes a claimant from the desk's database."""
 
 import sys
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from claimsift.cli import options
-from claimsift.cli.store_option import Store, command_line_actor
+from claimsift.cli.store_option import StoreLocation, command_line_actor, open_desk_store
+from claimsift.cli.terminal import print_json, say
 from claimsift.errors import InputError
 from claimsift.wording import abbreviate_list, format_count
 
@@ -17,9 +19,10 @@ if TYPE_CHECKING:
 _MAX_LISTED = 20
 
 
-def _column_and_value(text: str) -> tuple[str, str]:
-    column, mark, value = text.partition("=")
-    if not (column.strip() and mark):
+def _parse_column_value(text: str) -> tuple[str, str]:
+    """Split text of the form COL=VALUE into the column and the value."""
+    column, equals_sign, value = text.partition("=")
+    if not (column.strip() and equals_sign):
         raise InputError("--value needs a column and a value.", "write it like phone=07700900123.")
     return column.strip(), value.strip()
 
@@ -42,17 +45,15 @@ def _description(preview: "Preview") -> str:
 
 
 def _confirm(description: str) -> None:
-    from claimsift.cli.terminal import say
-
+    """Ask whether to go on with the described erasure. Refuse if nobody can be asked."""
     if not (sys.stdin and sys.stdin.isatty()):
         raise InputError(description, "add --yes to do that.")
     say(description)
     typer.confirm("Go on?", abort=True)
 
 
-def _report(erased: "Erased") -> None:
-    from claimsift.cli.terminal import say
-
+def _print_erased(erased: "Erased") -> None:
+    """Print what was erased, what was looked for, and what was left in place."""
     done = "Erased" if erased.compacted else "Removed, but did not fully erase,"
     say(f"{done} {format_count(erased.claims, 'claim')}.", "bold")
     say(f"Struck the claimant from {format_count(erased.mentions, 'text')} elsewhere in the store.")
@@ -68,7 +69,7 @@ def erase(
         list[str] | None, Argument(metavar="[ID]...", help="The ids of the claimant's claims.")
     ] = None,
     *,
-    store: Store,
+    store: StoreLocation,
     value: Annotated[
         list[str] | None,
         Option(
@@ -83,16 +84,12 @@ def erase(
 
     Example: claimsift desk erase --store desk.db --value policyholder=P0001234
     """
-    from dataclasses import asdict
-
-    from claimsift.cli.terminal import print_json
     from claimsift.desk.erasing import erasure
-    from claimsift.desk.storage.store import open_store
 
     if not (ids or value):
         raise InputError("No claimant is named.", "give a claim's id, or --value COL=VALUE.")
-    claimant = erasure.Claimant(ids or (), list(map(_column_and_value, value or ())))
-    with open_store(store) as opened:
+    claimant = erasure.Claimant(ids or (), list(map(_parse_column_value, value or ())))
+    with open_desk_store(store) as opened:
         preview = erasure.preview(opened, claimant)
         # An id that was erased before is accepted, so that a failed compaction can be repeated.
         if not (preview.is_found or ids):
@@ -106,7 +103,7 @@ def erase(
     if as_json:
         print_json(asdict(erased))
     else:
-        _report(erased)
+        _print_erased(erased)
     if not erased.compacted:
         raise InputError(
             "The database could not be written anew, so erased bytes may remain in its free space.",

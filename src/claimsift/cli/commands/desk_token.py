@@ -1,4 +1,4 @@
-"""claimsift desk token"""
+"""The commands `claimsift desk token`, which manage the tokens that let programs call the API."""
 
 from typing import Annotated
 
@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from claimsift.cli import options
 from claimsift.cli.extras import PASSWORDS, require_serve_extra
-from claimsift.cli.store_option import Store, command_line_actor
+from claimsift.cli.store_option import StoreLocation, command_line_actor, open_desk_store
+from claimsift.cli.terminal import print_json, print_table, say
 
 token = typer.Typer(
     no_args_is_help=True,
@@ -27,7 +28,7 @@ def _needs_the_extra() -> None:
 @token.command()
 def add(
     name: Name,
-    store: Store,
+    store: StoreLocation,
     scope: Annotated[
         list[str],
         Option(
@@ -39,11 +40,9 @@ def add(
     as_json: options.AsJson = False,
 ) -> None:
     """Make a token, and print it. It cannot be shown again."""
-    from claimsift.cli.terminal import print_json, say
     from claimsift.desk.access.tokens import add_token
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
+    with open_desk_store(store) as opened:
         secret = add_token(opened, name, scope, command_line_actor())
     if as_json:
         print_json({"token": secret})
@@ -53,28 +52,26 @@ def add(
 
 
 @token.command()
-def revoke(name: Name, store: Store) -> None:
+def revoke(name: Name, store: StoreLocation) -> None:
     """Refuse a token from the next request on."""
-    from claimsift.cli.terminal import say
     from claimsift.desk.access.tokens import revoke_token
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
+    with open_desk_store(store) as opened:
         say(f"The token {revoke_token(opened, name, command_line_actor())} is revoked.")
 
 
 @token.command("list")
-def list_all(store: Store) -> None:
+def list_all(store: StoreLocation) -> None:
     """List every token with its scopes."""
-    from claimsift.cli.terminal import print_table
     from claimsift.desk.access.tokens import list_tokens
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
+    with open_desk_store(store) as opened:
         tokens = list_tokens(opened)
     rows = [
         (
-            *(listed.name, " ".join(listed.scopes), f"{listed.created_at:%Y-%m-%d}"),
+            listed.name,
+            " ".join(listed.scopes),
+            f"{listed.created_at:%Y-%m-%d}",
             f"{listed.revoked_at:%Y-%m-%d}" if listed.revoked_at else "",
         )
         for listed in tokens

@@ -1,5 +1,9 @@
-"""claimsift desk install, time-zone, verify and backup"""
+"""The commands `claimsift desk install`, `time-zone`, `verify` and `backup`.
 
+Each works on the store, which is the desk's database.
+"""
+
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -7,12 +11,13 @@ import typer
 from typer import Argument, Option
 
 from claimsift.cli import options
-from claimsift.cli.store_option import Store, command_line_actor
+from claimsift.cli.store_option import StoreLocation, command_line_actor, open_desk_store
+from claimsift.cli.terminal import print_findings, print_json, print_table, say
 from claimsift.errors import InputError
 from claimsift.wording import format_count
 
 _MAX_LISTED = 50
-_DIFFERENCES_FOUND = 3
+_EXIT_STATUS_ON_DIFFERENCE = 3
 
 
 def install(
@@ -20,7 +25,7 @@ def install(
         Path | None, Argument(metavar="[MODEL]", help="Without it, only the rules change.")
     ] = None,
     *,
-    store: Store,
+    store: StoreLocation,
     rules: options.Rules = None,
     no_rules: Annotated[bool, Option("--no-rules", help="Stop using the desk's rules.")] = False,
 ) -> None:
@@ -30,10 +35,7 @@ def install(
 
     Example: claimsift desk install model-next/model.claimsift --store desk.db
     """
-    from dataclasses import replace
-
     from claimsift.cli.installing import installation_of, store_for
-    from claimsift.cli.terminal import print_findings, say
     from claimsift.desk import installation
     from claimsift.desk.models import current_model
     from claimsift.scoring.rules.notices import notices_without_claims
@@ -58,24 +60,22 @@ def time_zone(
         str | None, Argument(metavar="[ZONE]", help="An IANA name, such as Europe/London.")
     ] = None,
     *,
-    store: Store,
+    store: StoreLocation,
 ) -> None:
     """Show or set the time zone of the desk's days and weeks.
 
     Example: claimsift desk time-zone Australia/Sydney --store desk.db
     """
-    from claimsift.cli.terminal import say
     from claimsift.desk.calendar import set_time_zone, time_zone_of
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
+    with open_desk_store(store) as opened:
         if zone is not None:
             set_time_zone(opened, zone, command_line_actor())
         say(f"Days and weeks follow the time zone {time_zone_of(opened).key}.")
 
 
 def verify(
-    store: Store,
+    store: StoreLocation,
     repair: Annotated[
         bool, Option("--repair", help="Replace whatever differs by what the facts give.")
     ] = False,
@@ -87,42 +87,40 @@ def verify(
 
     Example: claimsift desk verify --store desk.db
     """
-    from dataclasses import asdict
-
-    from claimsift.cli.terminal import print_json, print_table, say
     from claimsift.desk import verification
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
-        found, repaired = verification.verify(opened), 0
-        if repair and found.differences:
+    with open_desk_store(store) as opened:
+        report = verification.verify(opened)
+        repaired = 0
+        if repair and report.differences:
             verification.repair(opened, command_line_actor())
-            found, repaired = verification.verify(opened), len(found.differences)
+            repaired = len(report.differences)
+            report = verification.verify(opened)
     if as_json:
-        print_json({**asdict(found), "repaired": repaired})
-    elif found.differences:
+        print_json({**asdict(report), "repaired": repaired})
+    elif report.differences:
         rows = [
             (difference.claim, difference.field, str(difference.stored), str(difference.derived))
-            for difference in found.differences[:_MAX_LISTED]
+            for difference in report.differences[:_MAX_LISTED]
         ]
         print_table(("claim", "what", "stored", "by the facts"), rows, left=4)
         say(
-            f"Found {format_count(len(found.differences), 'difference')}. --repair mends them.",
+            f"Found {format_count(len(report.differences), 'difference')}. --repair mends them.",
             "red",
         )
     else:
         if repaired:
             say(f"Repaired {format_count(repaired, 'difference')}.")
         say(
-            f"Checked {format_count(found.claims, 'claim')} against the log, "
+            f"Checked {format_count(report.claims, 'claim')} against the log, "
             "and found no difference."
         )
-    if found.differences:
-        raise typer.Exit(_DIFFERENCES_FOUND)
+    if report.differences:
+        raise typer.Exit(_EXIT_STATUS_ON_DIFFERENCE)
 
 
 def backup(
-    store: Store,
+    store: StoreLocation,
     out: Annotated[
         str, Option(help="A new SQLite file, or an empty PostgreSQL database.", metavar="FILE|URL")
     ],
@@ -133,11 +131,10 @@ def backup(
 
     Example: claimsift desk backup --store desk.db --out backups/desk-2026-01-31.db
     """
-    from claimsift.cli.terminal import say
     from claimsift.desk.backup import back_up
-    from claimsift.desk.storage.store import open_store, store_address
+    from claimsift.desk.storage.store import store_address
 
-    with open_store(store, upgrade=False) as opened:
+    with open_desk_store(store, upgrade=False) as opened:
         back_up(opened, out, command_line_actor())
     copy = store_address(out)
     say(f"Copied {opened} to {copy.file or copy}")

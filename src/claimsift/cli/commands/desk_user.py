@@ -1,4 +1,4 @@
-"""claimsift desk user"""
+"""The commands `claimsift desk user`, which manage the people who may sign in to the desk."""
 
 import sys
 from getpass import getpass
@@ -8,7 +8,8 @@ import typer
 from typer import Argument, Option
 
 from claimsift.cli.extras import PASSWORDS, require_serve_extra
-from claimsift.cli.store_option import Store, command_line_actor
+from claimsift.cli.store_option import StoreLocation, command_line_actor, open_desk_store
+from claimsift.cli.terminal import print_table, say
 from claimsift.errors import InputError
 
 user = typer.Typer(
@@ -19,7 +20,7 @@ user = typer.Typer(
 )
 
 Name = Annotated[str, Argument(metavar="NAME", help="What the person signs in as.")]
-_ROLES = "investigator, manager or auditor."
+_ROLE_HELP = "investigator, manager or auditor."
 ByProvider = Annotated[
     bool, Option("--oidc", help="No password: the person signs in by OpenID Connect.")
 ]
@@ -30,8 +31,11 @@ def _needs_the_extra() -> None:
     require_serve_extra("desk user", PASSWORDS)
 
 
-def _new_password(by_provider: bool) -> str | None:
-    """Typed twice at a prompt, or else the first line of standard input."""
+def _read_new_password(by_provider: bool) -> str | None:
+    """Return a password typed twice at a prompt, or else the first line of standard input.
+
+    Return None for a person who signs in at an OpenID Connect provider.
+    """
     if by_provider:
         return None
     if sys.stdin and sys.stdin.isatty():
@@ -45,83 +49,74 @@ def _new_password(by_provider: bool) -> str | None:
     raise InputError("No password was given, and there is no default.", hint)
 
 
-def _say(words: str) -> None:
-    from claimsift.cli.terminal import say
-
-    say(words)
-
-
 @user.command()
 def add(
     name: Name,
-    store: Store,
-    role: Annotated[str, Option("--role", help=_ROLES, metavar="ROLE")] = "investigator",
+    store: StoreLocation,
+    role: Annotated[str, Option("--role", help=_ROLE_HELP, metavar="ROLE")] = "investigator",
     oidc: ByProvider = False,
 ) -> None:
     """Add a person. The password is asked for, or read from standard input."""
     from claimsift.desk.access.people import add_person, list_people
-    from claimsift.desk.storage.store import open_store
 
-    password = _new_password(oidc)
-    with open_store(store, create=True) as opened:
+    password = _read_new_password(oidc)
+    with open_desk_store(store, create=True) as opened:
         person = add_person(opened, name, role, password, command_line_actor())
         first = f", the first person in {opened}" if len(list_people(opened)) == 1 else ""
-    _say(f"Added {person.name} as {person.role}{first}.")
+    say(f"Added {person.name} as {person.role}{first}.")
 
 
 @user.command("role")
 def change_role(
-    name: Name, role: Annotated[str, Argument(metavar="ROLE", help=_ROLES)], store: Store
+    name: Name,
+    role: Annotated[str, Argument(metavar="ROLE", help=_ROLE_HELP)],
+    store: StoreLocation,
 ) -> None:
     """Give a person another role, at once."""
     from claimsift.desk.access.people import set_role
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
+    with open_desk_store(store) as opened:
         person = set_role(opened, name, role, command_line_actor())
-    _say(f"The role of {person.name} is now {person.role}.")
+    say(f"The role of {person.name} is now {person.role}.")
 
 
 @user.command("password")
-def change_password(name: Name, store: Store, oidc: ByProvider = False) -> None:
+def change_password(name: Name, store: StoreLocation, oidc: ByProvider = False) -> None:
     """Give a person a new password, end their lockout, and sign them out everywhere."""
     from claimsift.desk.access.people import set_password
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
-        person = set_password(opened, name, _new_password(oidc), command_line_actor())
-    _say(f"{person.name} now signs in {'by OpenID Connect' if oidc else 'with the new password'}.")
+    with open_desk_store(store) as opened:
+        person = set_password(opened, name, _read_new_password(oidc), command_line_actor())
+    say(f"{person.name} now signs in {'by OpenID Connect' if oidc else 'with the new password'}.")
 
 
 @user.command()
-def disable(name: Name, store: Store) -> None:
+def disable(name: Name, store: StoreLocation) -> None:
     """Sign a person out, and keep them out. A manager can hand over their cases."""
     from claimsift.desk.access.people import set_disabled
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
-        _say(f"{set_disabled(opened, name, True, command_line_actor()).name} is disabled.")
+    with open_desk_store(store) as opened:
+        say(f"{set_disabled(opened, name, True, command_line_actor()).name} is disabled.")
 
 
 @user.command()
-def enable(name: Name, store: Store) -> None:
+def enable(name: Name, store: StoreLocation) -> None:
     """Let a disabled person sign in again."""
     from claimsift.desk.access.people import set_disabled
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
-        _say(f"{set_disabled(opened, name, False, command_line_actor()).name} may sign in.")
+    with open_desk_store(store) as opened:
+        say(f"{set_disabled(opened, name, False, command_line_actor()).name} may sign in.")
 
 
 @user.command("list")
-def list_all(store: Store) -> None:
+def list_all(store: StoreLocation) -> None:
     """List everyone, with their role and how they sign in."""
-    from claimsift.cli.terminal import print_table
     from claimsift.desk.access.people import list_people
-    from claimsift.desk.storage.store import open_store
 
-    with open_store(store) as opened:
+    with open_desk_store(store) as opened:
         people = list_people(opened)
-    ways = {True: "password", False: "OpenID Connect"}
-    rows = [(p.name, p.role, "disabled" if p.disabled else ways[p.has_password]) for p in people]
+    rows = []
+    for person in people:
+        sign_in = "password" if person.has_password else "OpenID Connect"
+        rows.append((person.name, person.role, "disabled" if person.disabled else sign_in))
     print_table(("name", "role", "sign-in"), rows, left=3)

@@ -1,12 +1,17 @@
-"""claimsift deter"""
+"""The command `claimsift deter`, for one policyholder or a portfolio of policies.
 
-from dataclasses import replace
+A policyholder is tempted if staging a claim would pay at the given detection rate.
+"""
+
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from typer import Option
 
 from claimsift.cli import options, policy_options
-from claimsift.cli.policy_options import FIGURE
+from claimsift.cli.policy_options import COLUMN_OR_NUMBER
+from claimsift.cli.reports import ACTUARIAL_FILES, check_report_files, output_actuarial_result
+from claimsift.cli.terminal import print_findings, print_table, say
+from claimsift.errors import InputError
 from claimsift.wording import setting
 
 if TYPE_CHECKING:
@@ -14,47 +19,57 @@ if TYPE_CHECKING:
     from claimsift.actuarial.portfolio import Deterrence
 
 
-def _text(help: str, metavar: str) -> Any:
+def _option(help: str, metavar: str) -> Any:
+    """Return an option with this help text and placeholder."""
     return Option(help=help, metavar=metavar)
 
 
 class _DeterrenceFlags(TypedDict):
+    """The figures of a policy, each given as a number or, in a portfolio, as a column."""
+
     wealth: policy_options.Wealth
     premium: policy_options.Premium
     loss: Annotated[
-        str | None, Option("--loss", "--insured-value", help="What a claim pays.", metavar=FIGURE)
+        str | None,
+        Option("--loss", "--insured-value", help="What a claim pays.", metavar=COLUMN_OR_NUMBER),
     ]
     fine: policy_options.Fine
     risk_aversion: policy_options.RiskAversion
     claim_probability: policy_options.ClaimProbability
 
 
-class _Portfolio(TypedDict):
+class _PortfolioFlags(TypedDict):
+    """The flags that apply only with --policies."""
+
     tolerate: Annotated[
-        str | None, _text("The share that may stay tempted. [default: 5%]", "SHARE")
+        str | None, _option("The share that may stay tempted. [default: 5%]", "SHARE")
     ]
-    pricing_class: Annotated[str | None, _text("Compare these classes.", "COL")]
+    pricing_class: Annotated[str | None, _option("Compare these classes.", "COL")]
     class_aversion: Annotated[
-        list[str] | None, _text("Risk aversion by class: urban=1.5,rural=3.", "CLASS=NUMBER")
+        list[str] | None, _option("Risk aversion by class: urban=1.5,rural=3.", "CLASS=NUMBER")
     ]
     aversion_distribution: Annotated[
-        str | None, _text("lognormal:MEAN,SD, gamma:MEAN,SD or uniform:LOW,HIGH.", "SPEC")
+        str | None, _option("lognormal:MEAN,SD, gamma:MEAN,SD or uniform:LOW,HIGH.", "SPEC")
     ]
     aversion_score: Annotated[
-        str | None, _text("Risk aversion from a binomial GLM's score, 0 to 1.", "COL")
+        str | None, _option("Risk aversion from a binomial GLM's score, 0 to 1.", "COL")
     ]
     aversion_glm: Annotated[
-        str | None, _text('Fit that score: "extra_cover ~ age + region".', "FORMULA")
+        str | None, _option('Fit that score: "extra_cover ~ age + region".', "FORMULA")
     ]
-    aversion_range: Annotated[str | None, _text("Risk aversion at a score of 0, and of 1.", "A,B")]
+    aversion_range: Annotated[
+        str | None, _option("Risk aversion at a score of 0, and of 1.", "A,B")
+    ]
     prevention_cost: Annotated[
-        list[str] | None, _text("Yearly spend by rate: 30%=100000,60%=250000.", "RATE=COST")
+        list[str] | None, _option("Yearly spend by rate: 30%=100000,60%=250000.", "RATE=COST")
     ]
-    years: Annotated[int | None, _text("Project the gap this many years.", "N")]
+    years: Annotated[int | None, _option("Project the gap this many years.", "N")]
     aversion_drift: Annotated[
-        str | None, _text("The yearly change in risk aversion, such as -2%.", "RATE")
+        str | None, _option("The yearly change in risk aversion, such as -2%.", "RATE")
     ]
-    detection_decay: Annotated[str | None, _text("The share of detection lost each year.", "SHARE")]
+    detection_decay: Annotated[
+        str | None, _option("The share of detection lost each year.", "SHARE")
+    ]
 
 
 def deter(
@@ -65,9 +80,9 @@ def deter(
     detection: policy_options.Detection = None,
     model: policy_options.Model = None,
     policies: Annotated[
-        str | None, _text("A row for each policy: a file, or a URL.", "FILE")
+        str | None, _option("A row for each policy: a file, or a URL.", "FILE")
     ] = None,
-    portfolio: _Portfolio,
+    portfolio: _PortfolioFlags,
     seed: options.Seed = 0,
     out: policy_options.Out = None,
     sources: options.Sources,
@@ -84,18 +99,13 @@ def deter(
     from claimsift.actuarial.detection import current_detection_rate
     from claimsift.actuarial.individual import IndividualDeterrence, assess_individual
     from claimsift.actuarial.portfolio import deterrence
-    from claimsift.cli.terminal import print_findings, print_json, say
-    from claimsift.errors import InputError
-    from claimsift.files import check_outputs, json_text, write_files
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.reading.sources.kinds import input_files, source_name
-    from claimsift.report.folder import check_report_folder
 
     source = source_from_arguments(policies, **sources) if policies else None
     if out:
-        check_outputs([out / "report.html", out / "summary.json"], [model, *input_files(source)])
-        check_report_folder(out, "deter")
+        check_report_files(out, ACTUARIAL_FILES, "deter", [model, *input_files(source)])
     asked: dict[str, Any] = {name: value for name, value in portfolio.items() if value is not None}
     rate = current_detection_rate(detection, model)
     result: IndividualDeterrence | Deterrence
@@ -119,28 +129,19 @@ def deter(
         raise InputError(setting(given[0]) + " needs a portfolio.", "pass --policies FILE.")
     else:
         result = assess_individual(figures, compulsory, utility, rate)
-    if model:
-        result = replace(result, inputs=result.inputs | {"model": str(model)})
 
-    if out:
+    def render_page(result: "IndividualDeterrence | Deterrence") -> str:
         from claimsift.report.deterrence import deterrence_report
 
-        page = deterrence_report(result, source_name(source) or "" if source is not None else "")
-        write_files(out, {"report.html": page, "summary.json": json_text(vars(result))})
-    if as_json:
-        print_json(vars(result))
-        return
-    if isinstance(result, IndividualDeterrence):
-        _print_individual(result)
-    else:
-        _print_portfolio(result)
-    if out:
-        say(f"Wrote {out / 'report.html'} and {out / 'summary.json'}")
+        name = None if source is None else source_name(source)
+        return deterrence_report(result, name or "")
+
+    show = _print_individual if source is None else _print_portfolio
+    output_actuarial_result(result, render_page, show, model=model, out=out, as_json=as_json)
 
 
 def _print_individual(result: "IndividualDeterrence") -> None:
-    from claimsift.cli.terminal import say
-
+    """Print the detection rate that deters one policyholder."""
     say(
         f"Detect {result.detection_needed:.1%} of staged claims to deter this policyholder.", "bold"
     )
@@ -156,8 +157,7 @@ def _print_individual(result: "IndividualDeterrence") -> None:
 
 
 def _print_portfolio(result: "Deterrence") -> None:
-    from claimsift.cli.terminal import print_table, say
-
+    """Print the detection rate that a portfolio needs: overall, by class and by year."""
     say(
         f"Detect {result.detection_needed:.1%} of staged claims to leave at most "
         f"{result.tolerated * 100:g}% of {result.policies:,} policyholders tempted.",
@@ -181,13 +181,13 @@ def _print_portfolio(result: "Deterrence") -> None:
             ["class", "policies", "claim probability", "overcharge", "detection needed"],
             [
                 [
-                    each.name,
-                    f"{each.policies:,}",
-                    f"{each.claim_probability:.1%}",
-                    f"{each.overcharge:,.0f}",
-                    f"{each.detection_needed:.1%}",
+                    group.name,
+                    f"{group.policies:,}",
+                    f"{group.claim_probability:.1%}",
+                    f"{group.overcharge:,.0f}",
+                    f"{group.detection_needed:.1%}",
                 ]
-                for each in result.by_class
+                for group in result.by_class
             ],
         )
     if result.by_year:

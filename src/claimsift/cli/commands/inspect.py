@@ -1,13 +1,18 @@
-"""claimsift inspect"""
+"""The command `claimsift inspect`, which shows how a claims file is read."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from claimsift.cli import options
-from claimsift.cli.link_options import LinksAndText
-from claimsift.cli.outcome_options import OutcomeTiming
+from claimsift.cli.flag_groups import Flags, SettingFlags
+from claimsift.cli.terminal import print_findings, print_json, print_table, say
+from claimsift.config import Section, load_settings
+from claimsift.dataset.settings import ClaimSettings
+from claimsift.progress import showing_progress
+from claimsift.training.task_settings import training_settings
 
 
-def _values(column: dict[str, Any]) -> str:
+def _describe_values(column: dict[str, Any]) -> str:
+    """Describe a column by its number of distinct values, or else by its lowest and highest."""
     if "distinct" in column:
         return f"{column['distinct']:,} different"
     ends = [column[end] for end in ("min", "max") if end in column]
@@ -17,12 +22,11 @@ def _values(column: dict[str, Any]) -> str:
 def inspect(
     claims: options.ClaimsArgument,
     *,
-    target: options.TargetOption = None,
-    task: options.Task = None,
-    roles: options.ColumnRoles,
-    outcomes: OutcomeTiming,
-    links: LinksAndText,
-    config: options.Config = None,
+    roles: Annotated[
+        Flags,
+        SettingFlags(ClaimSettings, Section.MAIN, Section.COLUMNS, Section.OUTCOMES, Section.LINKS),
+    ],
+    config: options.ConfigFile = None,
     sources: options.Sources,
     reading: options.Reading,
     as_json: options.AsJson = False,
@@ -31,36 +35,30 @@ def inspect(
 
     Example: claimsift inspect claims.csv --target fraud
     """
-    from claimsift.cli.terminal import print_findings, print_json, print_table, say
-    from claimsift.config import load_settings
     from claimsift.dataset.loading import load_dataset
     from claimsift.dataset.overview import overview
-    from claimsift.dataset.settings import ClaimSettings
-    from claimsift.progress import showing_progress
     from claimsift.reading.sources.arguments import source_from_arguments
 
-    flags = {"target": target, "task": task, **roles, **outcomes, **links, **reading}
     if config is None:
-        settings = load_settings(ClaimSettings, None, flags)
+        settings = load_settings(ClaimSettings, None, roles | reading)
     else:
-        # The file is train's, and its schema brings in the training libraries.
-        from claimsift.training.task_settings import training_settings
-
-        settings = training_settings(config, flags)
+        # The file is train's. Checking its other settings loads the training libraries.
+        settings = training_settings(config, roles | reading)
     source = source_from_arguments(claims, **sources, config=config)
     with showing_progress():
-        found = overview(load_dataset(source, settings))
+        summary = overview(load_dataset(source, settings))
     if as_json:
-        print_json(found)
+        print_json(summary)
         return
     rows = [
-        (name, column["kind"], _values(column), column["why"], f"{column['missing']:,}")
-        for name, column in found["columns"].items()
+        (name, column["kind"], _describe_values(column), column["why"], f"{column['missing']:,}")
+        for name, column in summary["columns"].items()
     ]
     print_table(("column", "kind", "values", "left out", "blank"), rows, left=4)
-    counted = f"{found['claims']:,} claims"
-    if found["positive"]:
-        counted += f', {found["frauds"]:,} frauds ({found["target"]} = "{found["positive"]}")'
-        counted += f", {found['unlabelled']:,} unlabelled" * bool(found["unlabelled"])
+    counted = f"{summary['claims']:,} claims"
+    if summary["positive"]:
+        counted += f', {summary["frauds"]:,} frauds ({summary["target"]} = "{summary["positive"]}")'
+        if summary["unlabelled"]:
+            counted += f", {summary['unlabelled']:,} unlabelled"
     say(f"\n{counted}.", "bold")
-    print_findings(found["findings"], stderr=False)
+    print_findings(summary["findings"], stderr=False)

@@ -1,4 +1,4 @@
-"""claimsift monitor"""
+"""The command `claimsift monitor`, which checks a saved model on later claims."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,21 +7,22 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from claimsift.cli import options
-from claimsift.cli.outcome_options import OutcomeTiming
+from claimsift.cli.terminal import print_table, print_verdict, say
+from claimsift.config import load_settings
 from claimsift.errors import InputError, nearest_hint
+from claimsift.monitoring.settings import MonitorOptions
+from claimsift.progress import showing_progress
 
+# The severities of finding that each value of --fail-on fails on.
 _FAILING = {"warning": ("warning", "error"), "error": ("error",)}
 
 
 def _print_result(result: Mapping[str, Any]) -> None:
+    """Print a fraud model's verdict, then its results if outcomes are known, or else its drift."""
     from claimsift.cli.rule_lines import print_rule_review
-    from claimsift.cli.terminal import print_findings, print_table, say
-    from claimsift.findings import Finding
     from claimsift.report.monitoring_tables import figure_rows
 
-    print_findings(Finding(**finding) for finding in result["findings"])
-    say(f"\n{result['verdict']['headline']}.", "bold")
-    say(result["verdict"]["reason"])
+    print_verdict(result)
     if result["delivered"]:
         say()
         header = (
@@ -41,11 +42,12 @@ def _print_result(result: Mapping[str, Any]) -> None:
     print_rule_review(result["rules"])
 
 
-def _page(result: Mapping[str, Any]) -> str:
+def _render_page(result: Mapping[str, Any]) -> str:
+    """Return the HTML report. Only a model of amounts or classes has a "task"."""
     from claimsift.report.monitoring import monitoring_report
     from claimsift.report.prediction import prediction_monitoring_report
 
-    return (prediction_monitoring_report if "task" in result else monitoring_report)(result)
+    return prediction_monitoring_report(result) if "task" in result else monitoring_report(result)
 
 
 def monitor(
@@ -59,8 +61,7 @@ def monitor(
         Option(help="Exit with status 3 on a finding this severe.", metavar="warning|error"),
     ] = None,
     *,
-    later: options.LaterClaims,
-    outcomes: OutcomeTiming,
+    settings: options.Monitoring,
     config: options.JoinsConfig = None,
     sources: options.Sources,
     reading: options.Reading,
@@ -72,11 +73,8 @@ def monitor(
     """
     from claimsift.cli.later_claims import ResultFiles
     from claimsift.cli.prediction_lines import print_prediction_monitoring
-    from claimsift.config import load_settings
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.predictions import monitor_predictions
-    from claimsift.monitoring.settings import MonitorOptions
-    from claimsift.progress import showing_progress
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
     from claimsift.scoring.model_file.storage import load_any_model, model_paths
@@ -85,18 +83,16 @@ def monitor(
     if failing is None:
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
-    request = load_settings(MonitorOptions, None, {**later, **outcomes, **reading})
+    request = load_settings(MonitorOptions, None, settings | reading)
     files = ResultFiles(out, "monitor")
     files.check(source, request, [*model_paths(model), config])
     with showing_progress():
-        loaded, show = load_any_model(model), _print_result
+        loaded = load_any_model(model)
         if isinstance(loaded, PredictionArtifact):
-            monitored, show = (
-                monitor_predictions(loaded, source, request),
-                print_prediction_monitoring,
-            )
+            monitored = monitor_predictions(loaded, source, request)
         else:
             monitored = monitor_claims(loaded, source, request)
-    result = files.give(monitored, _page, show, as_json)
+    show = print_prediction_monitoring if "task" in monitored else _print_result
+    result = files.write_and_print(monitored, _render_page, show, as_json)
     if any(finding["severity"] in failing for finding in result["findings"]):
         raise Exit(3)

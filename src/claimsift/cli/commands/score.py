@@ -1,4 +1,8 @@
-"""claimsift score"""
+"""The command `claimsift score`, which applies a saved model to new claims.
+
+Its output is the worklist: the claims with their scores, reasons, and whether to refer each one to
+an investigator. An audit is a random sample of the other claims, to be checked too.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,14 +10,16 @@ from typing import Annotated
 from typer import Option
 
 from claimsift.cli import options
-from claimsift.cli.link_options import History
+from claimsift.cli.terminal import print_findings, print_json, say
+from claimsift.files import check_outputs, nearest_folder
+from claimsift.progress import showing_progress, stage
 
 
 def score(
     model: options.ModelFile,
     claims: options.ClaimsArgument,
     out: Annotated[Path, Option(help="The worklist: .csv, .xlsx or .parquet.", metavar="FILE")],
-    history: History = None,
+    history: options.History = None,
     capacity: Annotated[
         str | None,
         Option(help="Refer exactly this many, in place of the stored cutoff.", metavar="SHARE|N"),
@@ -34,12 +40,7 @@ def score(
     *,
     config: options.JoinsConfig = None,
     sources: options.Sources,
-    sep: options.Sep = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
+    reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
     """Write the worklist: which claims to refer, and why.
@@ -49,9 +50,6 @@ def score(
     Example: claimsift score model/model.claimsift new-claims.csv --out worklist.xlsx
     """
     from claimsift.cli.prediction_lines import print_predicted
-    from claimsift.cli.terminal import print_findings, print_json, say
-    from claimsift.files import check_outputs, nearest_folder
-    from claimsift.progress import showing_progress, stage
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.reading.sources.kinds import input_files
@@ -72,31 +70,33 @@ def score(
     from claimsift.scoring.writers import check_worklist_path, check_worklist_size, write_worklist
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
-    declared = None if rules is None else load_rules(rules)
-    lists = declared.paths if declared else ()
-    inputs = [*model_paths(model), config, *input_files([source, *(history or ())]), *lists]
+    rule_set = None if rules is None else load_rules(rules)
+    rule_paths = rule_set.paths if rule_set else ()
+    inputs = [*model_paths(model), config, *input_files([source, *(history or ())]), *rule_paths]
     check_outputs([out], inputs)
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
-    reading = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
+    read_options = ReadOptions(**reading)
     # The worklist's disk must hold these claims anyway, while the system's temporary folder may
     # be small or in memory.
     spool_folder = nearest_folder(out)
     with showing_progress():
         files = read_model_files(model)
         loaded = any_model_from_files(files, str(model))
-        loaded, notices = with_history(loaded, history or (), reading, source)
-        provenance = Provenance(files.checksum, declared.identity if declared else None)
+        loaded, notices = with_history(loaded, history or (), read_options, source)
+        provenance = Provenance(files.checksum, rule_set.identity if rule_set else None)
     if isinstance(loaded, PredictionArtifact):
         refuse_fraud_settings(loaded, capacity=capacity, audit=audit, rules=rules, ranked=ranked)
         with showing_progress(), stage("Scoring claims"):
-            found = PredictedFile(loaded, source, reading, request.reasons != "none", spool_folder)
-            write_worklist(found.batches(), out, provenance=provenance, is_worklist=False)
-        print_predicted(found.rows, found.totals, notices + found.notices, out, as_json)
+            predicted = PredictedFile(
+                loaded, source, read_options, request.reasons != "none", spool_folder
+            )
+            write_worklist(predicted.batches(), out, provenance=provenance, is_worklist=False)
+        print_predicted(predicted.rows, predicted.totals, notices + predicted.notices, out, as_json)
         return
     with showing_progress():
-        book = rulebook_for_model(loaded, declared)
-        worklist = score_claims(loaded, source, reading, request, spool_folder, book)
+        rulebook = rulebook_for_model(loaded, rule_set)
+        worklist = score_claims(loaded, source, read_options, request, spool_folder, rulebook)
         check_worklist_size(out, len(worklist))
         with stage("Writing the worklist"):
             save_worklist(worklist, out, provenance, ranked)

@@ -1,18 +1,28 @@
-"""claimsift select"""
+"""The command `claimsift select`, which searches for a small set of useful columns."""
 
 from typing import Annotated, Any
 
 from typer import Option
 
 from claimsift.cli import options
-from claimsift.cli.outcome_options import OutcomeTiming
+from claimsift.cli.flag_groups import Flags, SettingFlags, option_for
+from claimsift.cli.terminal import print_findings, print_json, print_table, say
+from claimsift.config import Section, load_settings
+from claimsift.progress import showing_progress
+from claimsift.training.settings import TrainSettings
 
-_METHODS = (
+_METHOD_HELP = (
     "Rankings: pearson, single, mutual-information, gain-ratio, forest-importance, svm-rfe, "
     "zero-norm, lasso. Searches: forward, backward, hill-climbing, stochastic-hill-climbing, "
     "annealing, genetic, cfs."
 )
-_FIGURES = {
+# These settings of `train` apply here to the fits that judge each subset of columns.
+_FITTING_HELP = {
+    "model": "The model that judges a subset. [default: ridge]",
+    "balance": "Balance the claims of each fit: none, 20/80, 50/50 or smote.",
+    "fraud_weight": "How many honest claims one fraud counts as in a fit.",
+}
+_METRIC_LABELS = {
     "auc": "AUC",
     "average_precision": "average precision",
     "e1": "E1 (lower is better)",
@@ -21,39 +31,45 @@ _FIGURES = {
 }
 
 
-def _print_selection(found: dict[str, Any]) -> None:
-    from claimsift.cli.terminal import print_findings, print_table, say
+def _format_estimate(estimate: Any) -> str:
+    """Format an estimate with its range, such as "0.812 (0.790 to 0.833)"."""
+    return f"{estimate.value:,.3f} ({estimate.low:,.3f} to {estimate.high:,.3f})"
 
-    print_findings(found["findings"])
-    selected, unseen = found["selected"], found["unseen"]
-    if found["ranking"]:
+
+def _print_selection(result: dict[str, Any]) -> None:
+    """Print the chosen columns, and how they compare with all columns on unseen claims."""
+    print_findings(result["findings"])
+    selected, unseen = result["selected"], result["unseen"]
+    if result["ranking"]:
         rows = [
             (
                 ranked["column"],
                 "yes" if ranked["column"] in selected else "",
                 f"{ranked['score']:.4g}",
             )
-            for ranked in found["ranking"]
+            for ranked in result["ranking"]
         ]
         print_table(("column", "selected", "score"), rows, left=2)
         say()
     say(
-        f"Selected {len(selected):,} of {found['searched']:,} columns: {', '.join(selected)}",
+        f"Selected {len(selected):,} of {result['searched']:,} columns: {', '.join(selected)}",
         "bold",
     )
-    if found["fits"]:
-        say(f"By {found['method']}, with {found['model']}, in {found['fits']:,} fits.")
+    if result["fits"]:
+        say(f"By {result['method']}, with {result['model']}, in {result['fits']:,} fits.")
     else:
-        say(f"By {found['method']}, with no fit. The figures below are those of {found['model']}.")
-    which = f"from {unseen['period']}" if unseen["period"] else "drawn at random"
+        say(
+            f"By {result['method']}, with no fit. The figures below are those of {result['model']}."
+        )
+    origin = f"from {unseen['period']}" if unseen["period"] else "drawn at random"
     say(
-        f"\nOn {unseen['claims']:,} claims {which} ({unseen['frauds']:,} frauds) "
+        f"\nOn {unseen['claims']:,} claims {origin} ({unseen['frauds']:,} frauds) "
         "that the search never saw, with 90% ranges:"
     )
     sides = [unseen[side] for side in ("selected", "all_columns", "difference")]
     figures = [
-        (label, *(f"{s[key].value:,.3f} ({s[key].low:,.3f} to {s[key].high:,.3f})" for s in sides))
-        for key, label in _FIGURES.items()
+        (label, *(_format_estimate(side[key]) for side in sides))
+        for key, label in _METRIC_LABELS.items()
         if key in sides[0]
     ]
     print_table(("", "selected", "all columns", "difference"), figures)
@@ -62,9 +78,14 @@ def _print_selection(found: dict[str, Any]) -> None:
 def select(
     claims: options.ClaimsArgument,
     *,
-    target: options.TargetOption = None,
-    method: Annotated[str | None, Option(help=_METHODS, metavar="NAME")] = None,
-    fitting: options.SubsetFitting,
+    target: Annotated[str | None, option_for(TrainSettings, "target")] = None,
+    method: Annotated[str | None, Option(help=_METHOD_HELP, metavar="NAME")] = None,
+    fitting: Annotated[
+        Flags,
+        SettingFlags(
+            TrainSettings, Section.METHOD, without=("select", "rules"), reworded=_FITTING_HELP
+        ),
+    ],
     criterion: Annotated[
         str | None,
         Option(help="auc, average-precision, e1, e2 or money. [default: auc]", metavar="NAME"),
@@ -75,41 +96,28 @@ def select(
     top: Annotated[
         int | None, Option(min=1, help="Take this many columns from a ranking.", metavar="N")
     ] = None,
-    roles: options.ColumnRoles,
-    outcomes: OutcomeTiming,
-    money: options.MoneyAndCapacity,
-    config: options.Config = None,
+    roles: Annotated[
+        Flags, SettingFlags(TrainSettings, Section.COLUMNS, Section.OUTCOMES, Section.MONEY)
+    ],
+    config: options.ConfigFile = None,
     sources: options.Sources,
     reading: options.Reading,
-    seed: options.ConfigSeed = None,
-    parallelism: options.Parallelism,
+    running: options.Running,
     as_json: options.AsJson = False,
 ) -> None:
     """Rank or search columns, and judge the choice on unseen claims.
 
     Example: claimsift select claims.csv --target fraud --method forward
     """
-    from claimsift.cli.terminal import print_json
-    from claimsift.config import load_settings
-    from claimsift.progress import showing_progress
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.training.fraud.selecting import SelectSettings, select_columns
 
-    search = {"method": method, "criterion": criterion, "budget": budget, "top": top, "seed": seed}
-    flags = {
-        "target": target,
-        **roles,
-        **outcomes,
-        **money,
-        **fitting,
-        **reading,
-        **parallelism,
-        **search,
-    }
+    search = {"method": method, "criterion": criterion, "budget": budget, "top": top}
+    flags = {"target": target} | search | fitting | roles | reading | running
     source = source_from_arguments(claims, **sources, config=config)
     with showing_progress():
-        found = select_columns(source, load_settings(SelectSettings, config, flags))
+        result = select_columns(source, load_settings(SelectSettings, config, flags))
     if as_json:
-        print_json(found)
+        print_json(result)
     else:
-        _print_selection(found)
+        _print_selection(result)

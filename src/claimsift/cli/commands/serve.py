@@ -1,4 +1,7 @@
-"""claimsift serve"""
+"""The command `claimsift serve`, which runs a plain scoring server or a desk.
+
+A desk also keeps claims, cases and people in a database, which is called its store.
+"""
 
 import os
 from collections.abc import Sequence
@@ -11,8 +14,8 @@ from typer import Argument, Option
 from claimsift.cli import options
 from claimsift.cli.desk_options import Desk, desk_settings
 from claimsift.cli.extras import DESK, SERVER, require_serve_extra
-from claimsift.cli.link_options import History
 from claimsift.cli.store_option import command_line_actor
+from claimsift.cli.terminal import print_findings, say
 from claimsift.errors import InputError
 from claimsift.web.access import token_for
 from claimsift.web.settings import MEGABYTE, Limits, Service
@@ -25,14 +28,14 @@ if TYPE_CHECKING:
 def _open_desk(service: Service, model: Path | None, rules: Path | None) -> None:
     """Make the store if it is new, and install a model or rules that it has never had."""
     from claimsift.cli.installing import installation_of, store_for, unless_outdated
-    from claimsift.cli.terminal import print_findings, say
     from claimsift.desk.access.people import list_people
     from claimsift.desk.access.tokens import list_tokens
     from claimsift.desk.installation import install
     from claimsift.desk.models import current_model
     from claimsift.scoring.rules.notices import notices_without_claims
 
-    settings, wanted = service.desk, installation_of(model, rules)
+    settings = service.desk
+    wanted = installation_of(model, rules)
     assert settings is not None
     with store_for(settings.store, wanted) as store:
         wanted = unless_outdated(store, wanted)
@@ -52,8 +55,7 @@ def _open_desk(service: Service, model: Path | None, rules: Path | None) -> None
 
 
 def _say_served(name: str, checksum: str, rules: "RuleSet | None") -> None:
-    from claimsift.cli.terminal import say
-
+    """Print the name and checksum of the model being served, and of any rules."""
     say(f"Serving {name} (SHA-256 {checksum})", stderr=True)
     if rules:
         say(f"With the rules in {rules.name} (SHA-256 {rules.checksum})", stderr=True)
@@ -62,8 +64,10 @@ def _say_served(name: str, checksum: str, rules: "RuleSet | None") -> None:
 def _with_model(
     service: Service, model: Path, rules: Path | None, history: "Sequence[Source] | None"
 ) -> Service:
-    """Read the model, rules and history of a server without a store, once for all workers."""
-    from claimsift.cli.terminal import print_findings
+    """Return the service with its model, rules and history, read once for all workers.
+
+    This is for a server without a store.
+    """
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.scoring.history import with_history
     from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
@@ -77,16 +81,18 @@ def _with_model(
     from claimsift.scoring.rules.rule_file import load_rules
     from claimsift.scoring.rules.rulebook import rulebook_for_model
 
-    declared, files = None if rules is None else load_rules(rules), read_model_files(model)
-    service = replace(service, files=files, rules=declared)
+    rule_set = None if rules is None else load_rules(rules)
+    files = read_model_files(model)
+    service = replace(service, files=files, rules=rule_set)
     loaded = any_model_from_files(files, str(model))
     if isinstance(loaded, PredictionArtifact):
         refuse_fraud_settings(loaded, rules=rules)
-    elif book := rulebook_for_model(loaded, declared):
-        print_findings(notices_without_claims(book, loaded))
+    elif rulebook := rulebook_for_model(loaded, rule_set):
+        print_findings(notices_without_claims(rulebook, loaded))
     if history:
         loaded, notices = with_history(loaded, history, ReadOptions())
         service = replace(service, files_with_history=model_files(loaded))
+        # Fail now, and not in a worker, if the model cannot be opened with this history.
         any_model_from_files(service.scoring_files, f"{model} with its history")
         print_findings(notices)
     return service
@@ -96,7 +102,7 @@ def serve(
     model: Annotated[
         Path | None, Argument(metavar="[MODEL]", help="A model file. A desk's store has its own.")
     ] = None,
-    history: History = None,
+    history: options.History = None,
     rules: options.Rules = None,
     host: Annotated[
         str,
@@ -135,7 +141,6 @@ def serve(
         hint = "load it once, with claimsift desk load CLAIMS --store URL --history."
         raise InputError("The desk takes no --history: its stored claims are the history.", hint)
 
-    from claimsift.cli.terminal import say
     from claimsift.web.running import address_of, listen, run
 
     limits = Limits(max_claims, max_body * MEGABYTE, max_file * MEGABYTE)

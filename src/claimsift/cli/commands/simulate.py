@@ -1,4 +1,4 @@
-"""claimsift simulate"""
+"""The command `claimsift simulate`, which fits classifiers to two overlapping classes of points."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,13 +6,18 @@ from typing import Annotated, Any
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.flag_groups import Flags, SettingFlags
+from claimsift.cli.reports import EXPERIMENT_FILES, check_report_files
+from claimsift.cli.terminal import print_findings, print_json, print_table, say
+from claimsift.config import Section
+from claimsift.files import json_text, write_files
+from claimsift.progress import showing_progress
+from claimsift.training.settings import TrainSettings
 
 
 def simulate(
     *,
-    out: Annotated[
-        Path, Option(help="The folder for the results and the report.", metavar="DIR")
-    ] = Path("overlap"),
+    out: options.ResultsFolder = Path("overlap"),
     points: Annotated[
         str, Option(help="How points spread over their square.", metavar="normal|uniform")
     ] = "normal",
@@ -34,7 +39,7 @@ def simulate(
         ),
     ] = None,
     seed: options.Seed = 0,
-    parallelism: options.Parallelism,
+    parallelism: Annotated[Flags, SettingFlags(TrainSettings, Section.RUNNING, without=["seed"])],
     as_json: options.AsJson = False,
 ) -> None:
     """Show what overlapping and rare classes do to classifiers.
@@ -43,19 +48,14 @@ def simulate(
 
     Example: claimsift simulate --points uniform --repeats 10 --out overlap
     """
-    from claimsift.cli.terminal import print_findings, print_json, say
     from claimsift.evaluation.shares import parse_share
-    from claimsift.files import check_outputs, json_text, write_files
-    from claimsift.progress import showing_progress
-    from claimsift.report.folder import check_report_folder
     from claimsift.report.overlap import overlap_report
     from claimsift.study.overlap import results_csv, run_experiment
     from claimsift.study.overlap_plan import plan_experiment
 
     share = parse_share(minority, "--minority")
     experiment = plan_experiment(points, size, share, repeats, overlap, model, seed)
-    check_outputs(out / name for name in ("results.csv", "summary.json", "report.html"))
-    check_report_folder(out, "simulate")
+    check_report_files(out, EXPERIMENT_FILES, "simulate")
     with showing_progress():
         summary = run_experiment(experiment, out, **parallelism)
     files = {
@@ -75,20 +75,26 @@ def simulate(
 
 
 def _print_errors(summary: dict[str, Any]) -> None:
-    from claimsift.cli.terminal import print_table, say
-
+    """Print each model's error rates in each scenario, at the overlap of the report's example."""
     overlap = summary["example"]["overlap"]
-    there = {(r["scenario"], r["model"]): r for r in summary["results"] if r["overlap"] == overlap}
+    results = {
+        (row["scenario"], row["model"]): row
+        for row in summary["results"]
+        if row["overlap"] == overlap
+    }
     names = [scenario["name"] for scenario in summary["scenarios"]]
 
-    def errors(row: dict[str, Any]) -> str:
+    def format_errors(row: dict[str, Any]) -> str:
         kinds = "total", "minority", "majority"
         return " /".join(f"{row[f'{kind}_error']['mean']:7.1%}" for kind in kinds)
 
     say(f"Mean total / minority / majority error at overlap {overlap:g}", "bold")
     print_table(
         ["", *(scenario["title"] for scenario in summary["scenarios"])],
-        [[model, *(errors(there[name, model]) for name in names)] for model in summary["models"]],
+        [
+            [model, *(format_errors(results[name, model]) for name in names)]
+            for model in summary["models"]
+        ],
     )
     closest = summary["closest"]
     say(

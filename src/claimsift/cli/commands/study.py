@@ -1,4 +1,7 @@
-"""claimsift study"""
+"""The command `claimsift study`, which compares the candidate models of a plan.
+
+A plan is a TOML file. It has one or more stages, each of which ranks a set of candidates.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,13 +9,20 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from claimsift.cli import options
+from claimsift.cli.flag_groups import Flags, SettingFlags
+from claimsift.cli.reports import EXPERIMENT_FILES, check_report_files
+from claimsift.cli.terminal import print_findings, print_json, print_table, say
+from claimsift.config import Section
 from claimsift.errors import InputError
+from claimsift.files import json_text, replacing, write_files
+from claimsift.progress import showing_progress
+from claimsift.training.settings import TrainSettings
 
 if TYPE_CHECKING:
     from claimsift.study.run import StageResult
 
-_OUTPUTS = ("results.csv", "summary.json", "report.html")
-_SHOWN = 8
+_MAX_CANDIDATES_SHOWN = 8
+_SEED_HELP = {"seed": "In place of the plan's seed. [default: {default}]"}
 
 
 def study(
@@ -22,13 +32,10 @@ def study(
         list[str] | None,
         Option(help="A file or URL, in place of the plan's claims. Repeatable.", metavar="CLAIMS"),
     ] = None,
-    out: Annotated[
-        Path, Option(help="The folder for the results and the report.", metavar="DIR")
-    ] = Path("study"),
+    out: options.ResultsFolder = Path("study"),
     sources: options.Sources,
     reading: options.Reading,
-    seed: options.PlanSeed = None,
-    parallelism: options.Parallelism,
+    running: Annotated[Flags, SettingFlags(TrainSettings, Section.RUNNING, reworded=_SEED_HELP)],
     as_json: options.AsJson = False,
 ) -> None:
     """Compare models, balancing, weights and column searches.
@@ -37,27 +44,23 @@ def study(
 
     Example: claimsift study examples/study.toml --claims claims.csv --out study
     """
-    from claimsift.cli.terminal import print_findings, print_json, say
-    from claimsift.files import check_outputs, json_text, replacing, write_files
-    from claimsift.progress import showing_progress
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.reading.sources.kinds import input_files
-    from claimsift.report.folder import check_report_folder
     from claimsift.report.study import study_report
     from claimsift.study.plan import plan_error, read_plan
     from claimsift.study.run import run_study
     from claimsift.study.stages import stages_of
     from claimsift.study.table import write_results
 
+    seed = running.pop("seed")
     try:
         settings = read_plan(plan, {**reading, "seed": seed})
         stages = stages_of(settings, str(plan))
         named = claims or _planned_claims(plan, settings.claims)
         source = source_from_arguments(named, **sources, config=plan)
-        check_outputs([out / name for name in _OUTPUTS], [plan, *input_files(source)])
-        check_report_folder(out, "study")
+        check_report_files(out, EXPERIMENT_FILES, "study", [plan, *input_files(source)])
         with showing_progress():
-            result = run_study(settings, stages, source, out, **parallelism)
+            result = run_study(settings, stages, source, out, **running)
     except InputError as error:
         raise plan_error(error) from None
     summary = result.summary
@@ -79,15 +82,16 @@ def study(
 
 
 def _planned_claims(plan: Path, claims: tuple[str, ...]) -> list[str]:
+    """Return the sources that the plan names, with paths taken from the plan's folder."""
     from claimsift.reading.sources.arguments import resolve_config_path
 
     if not claims:
         raise InputError(f"{plan} names no claims.", 'pass --claims FILE, or add claims = "FILE".')
-    return [resolve_config_path(plan.parent, each) for each in claims]
+    return [resolve_config_path(plan.parent, path) for path in claims]
 
 
 def _print_stage(stage: "StageResult") -> None:
-    from claimsift.cli.terminal import print_table, say
+    """Print the error rates of a stage's best candidates, and its verdict."""
     from claimsift.report.study import verdict
     from claimsift.study.criteria import MEASURES
 
@@ -95,17 +99,19 @@ def _print_stage(stage: "StageResult") -> None:
     if stage.ranking is not None:
         standings, ranked_on = stage.ranking.standings, stage.ranking.ranked_on
         keys = dict.fromkeys(["total_error", "miss_rate", "false_alarm_rate", "auc", ranked_on])
-        header, rows = ["candidate", *(MEASURES[key].label for key in keys)], []
+        header = ["candidate", *(MEASURES[key].label for key in keys)]
+        rows = []
         if stage.protocol == "holdout":
             header.append(f"validation {MEASURES[ranked_on].label}")
-        for result in standings[:_SHOWN]:
+        for result in standings[:_MAX_CANDIDATES_SHOWN]:
             figures = [result.test[key].mean for key in keys]
-            figures += [result.validation[ranked_on]] if result.validation else []
-            name = result.name + " *" * (result.name in stage.ranking.level)
+            if result.validation:
+                figures.append(result.validation[ranked_on])
+            name = f"{result.name} *" if result.name in stage.ranking.level else result.name
             rows.append([name, *(f"{figure:.3f}".replace("nan", "-") for figure in figures)])
         print_table(header, rows)
-        if len(standings) > _SHOWN:
-            say(f"and {len(standings) - _SHOWN} more", "dim")
+        if len(standings) > _MAX_CANDIDATES_SHOWN:
+            say(f"and {len(standings) - _MAX_CANDIDATES_SHOWN} more", "dim")
         higher = " and ".join(MEASURES[key].label for key in keys if MEASURES[key].higher_is_better)
         marked = " * is within noise of the leader." if stage.ranking.level else ""
         say(f"Higher is better for {higher}, and lower for the rest.{marked}", "dim")

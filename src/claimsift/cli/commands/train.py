@@ -1,4 +1,4 @@
-"""claimsift train"""
+"""The command `claimsift train`, whose flags come from the fields of `TrainSettings`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,8 +6,20 @@ from typing import Annotated
 from typer import Option
 
 from claimsift.cli import options
-from claimsift.cli.link_options import LinksAndText
-from claimsift.cli.outcome_options import OutcomeTiming
+from claimsift.cli.flag_groups import Flags, SettingFlags
+from claimsift.cli.terminal import print_json
+from claimsift.config import Section
+from claimsift.progress import showing_progress
+from claimsift.training.settings import TrainSettings
+
+_SECTIONS = (
+    Section.MAIN,
+    Section.COLUMNS,
+    Section.OUTCOMES,
+    Section.LINKS,
+    Section.MONEY,
+    Section.METHOD,
+)
 
 
 def train(
@@ -16,22 +28,11 @@ def train(
     out: Annotated[
         Path, Option(help="The folder for the model, its summary and its report.", metavar="DIR")
     ] = Path("model"),
-    target: options.TargetOption = None,
-    task: options.Task = None,
-    roles: options.ColumnRoles,
-    outcomes: OutcomeTiming,
-    links: LinksAndText,
-    money: options.MoneyAndCapacity,
-    fitting: options.Fitting,
-    select: Annotated[
-        str | None, Option(help="Search for columns, as `select` does.", metavar="METHOD")
-    ] = None,
-    rules: options.Rules = None,
-    config: options.Config = None,
+    settings: Annotated[Flags, SettingFlags(TrainSettings, *_SECTIONS)],
+    config: options.ConfigFile = None,
     sources: options.Sources,
     reading: options.Reading,
-    seed: options.ConfigSeed = None,
-    parallelism: options.Parallelism,
+    running: options.Running,
     as_json: options.AsJson = False,
 ) -> None:
     """Train a model, and forecast what it will catch.
@@ -43,25 +44,10 @@ def train(
     from claimsift import api
     from claimsift.cli.forecast_lines import print_training
     from claimsift.cli.prediction_lines import print_prediction_training
-    from claimsift.cli.terminal import print_json
-    from claimsift.progress import showing_progress
 
-    flags = {
-        **roles,
-        **outcomes,
-        **links,
-        **money,
-        **fitting,
-        **sources,
-        **reading,
-        **parallelism,
-        "task": task,
-        "select": select,
-        "rules": rules,
-        "seed": seed,
-    }
+    flags = settings | sources | reading | running
     with showing_progress():
-        summary = api.train(claims, target, out=out, config=config, **flags).summary
+        summary = api.train(claims, out=out, config=config, **flags).summary
     if as_json:
         print_json(summary)
     elif "task" in summary:

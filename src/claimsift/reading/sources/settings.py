@@ -1,21 +1,24 @@
-"""The settings that say where claims are: a table, a query, and joins."""
+"""The settings that say where claims are: a database's table or query, and sources to join."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from claimsift.config import Config, TextListSetting, TextSetting
+from claimsift.config import Config, Flag, Section, TextListSetting, TextSetting
 
 
-def _several(value: Any) -> Any:
+def _wrap_single_join(value: Any) -> Any:
+    """Wrap one join, given as KEY=SOURCE or as a table, in a list."""
     return [value] if isinstance(value, str | Mapping) else value
 
 
 class JoinSettings(Config):
-    """A [[joins]] table. `source_key` names the key's columns in the source, where they differ.
+    """A [[joins]] table of a config file: another source whose columns are added to the claims.
 
-    `as_of` names the column that dates the source's rows. False joins them whatever their dates.
+    `key` names the claims' columns to match on, and `source_key` the same columns in the source,
+    where their names differ. `as_of` names the column that dates the source's rows, and False joins
+    them whatever their dates. The other fields say where the source is and how to read it.
     """
 
     key: TextListSetting = Field(min_length=1)
@@ -30,13 +33,13 @@ class JoinSettings(Config):
 
     @field_validator("as_of", mode="before")
     @classmethod
-    def _is_column_or_false(cls, value: Any) -> Any:
+    def _require_column_or_false(cls, value: Any) -> Any:
         if value is None or value is False or (value and isinstance(value, str)):
             return value
         raise ValueError("give the name of a date column, or false")
 
     @model_validator(mode="after")
-    def _is_complete(self) -> Self:
+    def _require_source_and_matching_keys(self) -> Self:
         if self.source_key and len(self.source_key) != len(self.key):
             raise ValueError("key and source_key need the same number of columns")
         if self.source is None and self.table is None and self.query is None:
@@ -45,13 +48,26 @@ class JoinSettings(Config):
 
 
 class SourceSettings(Config):
-    """These may hold a password, so no dump or repr of any settings includes them."""
+    """Where the claims are. `joins` holds the [[joins]] tables of a config file.
 
-    table: TextSetting | None = Field(default=None, exclude=True, repr=False)
-    query: str | None = Field(default=None, exclude=True, repr=False)
-    join: Annotated[tuple[Any, ...], BeforeValidator(_several)] = Field(
-        default=(), exclude=True, repr=False
-    )
-    joins: Annotated[tuple[JoinSettings, ...], BeforeValidator(_several)] = Field(
+    These may hold a password, so no dump or repr of any settings includes them.
+    """
+
+    table: Annotated[
+        TextSetting | None, Flag(Section.SOURCES, "The database's table or view.", "NAME")
+    ] = Field(default=None, exclude=True, repr=False)
+    query: Annotated[
+        str | None, Flag(Section.SOURCES, "A SELECT to read instead of a table.", "SQL")
+    ] = Field(default=None, exclude=True, repr=False)
+    join: Annotated[
+        tuple[Any, ...],
+        BeforeValidator(_wrap_single_join),
+        Flag(
+            Section.SOURCES,
+            "Add the columns of a file, or of a table in the same database. Repeatable.",
+            "KEY=SOURCE",
+        ),
+    ] = Field(default=(), exclude=True, repr=False)
+    joins: Annotated[tuple[JoinSettings, ...], BeforeValidator(_wrap_single_join)] = Field(
         default=(), exclude=True, repr=False
     )
