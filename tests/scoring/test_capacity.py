@@ -1,14 +1,11 @@
 """Who takes the places of a capacity: referrals, audits, and claims on several rows."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import claimsift
 from claimsift.evaluation.money import Money
-from claimsift.reading.columns.stream import stream_columns
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.scoring.worklist.capacity import capacity_notices
 from claimsift.scoring.worklist.repeats import claim_key
@@ -78,8 +75,7 @@ def test_an_audit_in_the_capacity_must_leave_a_referral(model, claims, audit):
 
 
 def test_the_rows_of_one_claim_take_one_place(score, model, claims, monkeypatch):
-    small_batches = partial(stream_columns, rows=250)
-    monkeypatch.setattr("claimsift.scoring.worklist.worklist.stream_columns", small_batches)
+    monkeypatch.setattr("claimsift.scoring.pipeline.claim_file.BATCH_ROWS", 250)
     rows = claims.head(900).assign(claim_id=[f"C{n % 300}{' ' * (n // 300)}" for n in range(900)])
     said, findings, worklist = score(rows, "--capacity", "10%", "--audit", 9)
     assert (said["rows"], said["referred"], said["audited"]) == (900, 30, 9)

@@ -1,7 +1,6 @@
 import errno
 import io
 import os
-from functools import partial
 
 import pandas as pd
 import pyarrow as pa
@@ -17,8 +16,7 @@ from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
 def long_files(monkeypatch):
     """Any file of a few thousand claims now counts as long."""
     monkeypatch.setattr(stream, "_KEPT_BYTES", 200_000)
-    batched = partial(stream.stream_columns, rows=700)
-    monkeypatch.setattr("claimsift.scoring.worklist.worklist.stream_columns", batched)
+    monkeypatch.setattr("claimsift.scoring.pipeline.claim_file.BATCH_ROWS", 700)
 
 
 @pytest.fixture

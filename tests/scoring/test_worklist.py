@@ -1,12 +1,9 @@
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import claimsift
 from claimsift.demo.synthetic import CAUSES
-from claimsift.reading.columns.stream import stream_columns
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.histogram import histogram
 from claimsift.scoring.reasons.value_names import bin_names
@@ -56,9 +53,7 @@ def test_a_claim_scores_the_same_alone_and_in_any_batch(model, claims, worklist)
 
 def test_streaming_in_small_batches_changes_nothing(model, trained, monkeypatch):
     whole = model.score(trained / "new.csv", audit="3%")
-    monkeypatch.setattr(
-        "claimsift.scoring.worklist.worklist.stream_columns", partial(stream_columns, rows=700)
-    )
+    monkeypatch.setattr("claimsift.scoring.pipeline.claim_file.BATCH_ROWS", 700)
     assert model.score(trained / "new.csv", audit="3%").equals(whole)
 
 

@@ -6,23 +6,40 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.outcomes.audit_weights import AuditWeights
+from claimsift.dataset.outcomes.check_plan import read_check_plan, result_numbers
 from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes.weighting import Outcomes, max_per_claim, weigh_outcomes
 from claimsift.evaluation.ranking import effective_count
 from claimsift.findings import Finding
-from claimsift.monitoring.reading import has_dates, read_claims
+from claimsift.monitoring.reading import (
+    absent_column_notice,
+    claim_rows,
+    has_dates,
+    outcome_record,
+    read_protected,
+    read_time,
+    written_outcomes,
+)
 from claimsift.monitoring.settings import MonitorOptions
+from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column
 from claimsift.reading.sources.reader import Source
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
-from claimsift.scoring.pipeline.assessment import Assessment, assess
-from claimsift.scoring.rules.applying import AppliedRules
+from claimsift.scoring.pipeline.assessment import Assessment
+from claimsift.scoring.pipeline.result_columns import RULES, SCORE
+from claimsift.scoring.pipeline.steps import read_cells, score_batch, type_and_link
+from claimsift.scoring.rules.applying import AppliedRules, HeldClaims
 from claimsift.scoring.rules.fired import FiredRules
+from claimsift.scoring.rules.rule_file import load_rules
+from claimsift.scoring.rules.rulebook import rulebook_for_model
 
-# A spreadsheet may have rounded the scores that a worklist came with.
-_SAME_SCORE = 0.06
+# Scores this close are the same, as a spreadsheet may have rounded those of a worklist.
+_SCORE_TOLERANCE = 0.06
+# Another model wrote the worklist if more than this share of its scores differ.
+_MAX_SHARE_OF_OTHER_SCORES = 0.2
 
 
 @dataclass(frozen=True)
@@ -95,40 +112,90 @@ def _came_sooner(outcomes: Outcomes) -> bool:
     return bool(frauds * used.sum() > settled * (frauds + outcomes.pending[used].sum()))
 
 
+def _read_outcomes(
+    model: FraudArtifact, table: Table, request: MonitorOptions, notices: list[Finding]
+) -> tuple[np.ndarray, OutcomeRecord, list[Column]]:
+    """Return the outcomes as written, the record of when they came, and the protected columns."""
+    written, outcome_notices = written_outcomes(model, table, request)
+    notices += outcome_notices
+    time = read_time(model, table, request.reading, notices)
+    if time is None and model.roles.time:
+        loss = "an overlap with the training period cannot be seen"
+        notices.append(absent_column_notice(model.roles.time, loss))
+    protected = read_protected(model, table, request, notices)
+    if np.isnan(written).all():
+        return written, OutcomeRecord(time), protected
+    request = with_implied_settings(request, table, has_dates(time))
+    return written, outcome_record(model, table, request, time, notices), protected
+
+
 def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
-    """Read and assess claims, and weight their outcomes."""
-    read = read_claims(model, source, request)
-    pa.default_memory_pool().release_unused()
-    assessment = assess(model, read.columns, linked=read.linked, novelties=True)
-    by_model = max_per_claim(assessment.decisions.refer, read.claim) == 1
-    decided = replace(assessment.decisions, refer=by_model)
-    refer = read.rules.fired.overrule(by_model) if read.rules else by_model
-    record = read.record
-    usual = model.labels.development if model.labels and has_dates(record.time) else None
-    if read.implied.get("decided") and not (usual or record.outcome_date or record.delay):
+    """Read and score later claims, apply any rules, and weight the claims' outcomes."""
+    options = request.reading
+    target = model.labels.column if model.labels else None
+    rulebook = rulebook_for_model(model, load_rules(request.rules) if request.rules else None)
+    table = read_cells(source, options, model)
+    has_rules_column = RULES.find_in(table) is not None
+    investigated = request.investigated or model.roles.investigated
+    table.refuse_several([request.target or target, investigated, *request.protected], "monitored")
+    claims, linked, notices = type_and_link(model, table, options, request.history, source)
+    table = claims.table
+    written, record, protected = _read_outcomes(model, table, request, notices)
+    plan = read_check_plan(table)
+    written_scores = result_numbers(table, SCORE)
+    if rulebook is None:
+        # Telling claims apart takes much memory, and only rules need the other cells from here on.
+        key = list(filter(None, map(table.find, model.roles.claim_key)))
+        native = {name: cells for name, cells in table.native.items() if name in key}
+        table = replace(table, cells=table.cells.select(key), native=native)
+        claims = replace(claims, table=table)
+        pa.default_memory_pool().release_unused()
+    claim, counted = claim_rows(model, claims, notices)
+
+    assessment = score_batch(model, claims, linked)
+    refer = max_per_claim(assessment.decisions.refer, claim) == 1
+    assessment = replace(assessment, decisions=replace(assessment.decisions, refer=refer))
+    rules = None
+    if rulebook is not None:
+        columns = claims.columns
+        held = HeldClaims(
+            model, model.inputs, columns.keys(), table, columns, options, claim, linked
+        )
+        sensitive = model.roles.sensitive_inputs
+        kept_out = [column.name for column in protected if column.name not in sensitive]
+        rules = held.apply(rulebook, kept_out)
+        notices += rules.notices
+        refer = rules.fired.overrule(refer)
+
+    # The development is how quickly frauds were confirmed in training.
+    development = model.labels.development if model.labels and has_dates(record.time) else None
+    if table.implied.get("decided") and not (development or record.outcome_date or record.delay):
         # Closed cases are final, so a run without fraud is no sign of outcomes still to come.
         record = replace(record, delay=0)
-    weigh = partial(weigh_outcomes, read.written, record, read.plan, read.claim, read.counted)
-    outcomes, checked = weigh(refer=refer, usual=usual)
-    if usual and read.implied and _came_sooner(outcomes):
-        outcomes, checked = weigh(refer=refer)
-    target = model.labels.column if model.labels else None
-    notices = [*read.notices, *maturity_findings(outcomes, read.written, target)]
-    notices += outcomes_after_export(record, read.written)
+    weigh = partial(weigh_outcomes, written, record, plan, claim, counted, refer=refer)
+    outcomes, checked = weigh(usual=development)
+    if development and table.implied and _came_sooner(outcomes):
+        outcomes, checked = weigh()
+    notices += maturity_findings(outcomes, written, target)
+    notices += outcomes_after_export(record, written)
+
+    from_other_model = False
     if checked.refer is not None:
+        # The file is a worklist, which says who was really referred.
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
-    gap = np.abs(read.scores - decided.score)
+        differs = np.abs(written_scores - assessment.decisions.score) > _SCORE_TOLERANCE
+        from_other_model = bool(differs.mean() > _MAX_SHARE_OF_OTHER_SCORES)
     return MonitoredBatch(
-        read.source,
-        replace(assessment, decisions=decided),
-        refer,
-        outcomes,
-        checked,
-        record.time,
-        read.protected,
-        checked.refer is not None and bool(np.mean(gap > _SAME_SCORE) > 0.2),
-        _level_is_known(model, record, outcomes),
-        list(dict.fromkeys(notices)),
-        read.rules,
-        read.rules is not None if checked.refer is None else read.names_rules,
+        source=table.source,
+        assessment=assessment,
+        refer=refer,
+        outcomes=outcomes,
+        checked=checked,
+        time=record.time,
+        protected=protected,
+        from_other_model=from_other_model,
+        level_is_known=_level_is_known(model, record, outcomes),
+        notices=list(dict.fromkeys(notices)),
+        rules=rules,
+        ruled=rules is not None if checked.refer is None else has_rules_column,
     )

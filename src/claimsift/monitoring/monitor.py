@@ -27,9 +27,10 @@ from claimsift.reading.columns.column import Column
 from claimsift.reading.columns.periods import split_into_periods
 from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.sources.kinds import resolve_source, single_file, source_name
-from claimsift.reading.sources.reader import Source, read_table
+from claimsift.reading.sources.reader import Source
 from claimsift.scoring.history import with_history
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
+from claimsift.scoring.pipeline.steps import read_cells
 
 _NOTABLE_OVERLAP = 0.05
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
@@ -160,7 +161,7 @@ def _read_later_claims(
     """A desk's store also holds the claims that the model learned from. Those are only history."""
     if not isinstance(resolve_source(source), DatabaseTable):
         return read_batch(model, source, request)
-    table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
+    table = read_cells(source, request.reading, model)
     monitored = read_batch(model, table, request)
     learned = is_from_training(model, monitored.time, len(monitored.refer), source, last_day=True)
     if not table.implied or learned.all() or not learned.any():
@@ -188,7 +189,7 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
     if monitored.checked.row_weight is not None:
         found = monitored.assessment
         later = LaterInputs(
-            found.batch.features, found.novelties or {}, monitored.row_weight, monitored.time
+            found.batch.features, found.novelties, monitored.row_weight, monitored.time
         )
         columns, on_columns = column_drift(model, later)
         score, on_score = score_drift(model, later, found.decisions.score, "fraud_score")

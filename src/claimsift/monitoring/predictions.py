@@ -5,43 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.dataset.checks.stray_times import without_stray_times
 from claimsift.dataset.outcomes.target_values import read_later_target
 from claimsift.findings import Finding, worst_first
 from claimsift.monitoring.drift import LaterInputs, column_drift, score_drift
 from claimsift.monitoring.monitor import is_from_training, overlap_findings
 from claimsift.monitoring.prediction_figures import FIGURES, Judged
-from claimsift.monitoring.reading import claim_rows, outcome_record, read_optional_column
+from claimsift.monitoring.reading import claim_rows, outcome_record, read_time
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.progress import stage
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column
-from claimsift.reading.columns.kinds import read_columns
 from claimsift.reading.columns.periods import split_into_periods
-from claimsift.reading.derived.operations import source_names
 from claimsift.reading.sources.kinds import source_name
-from claimsift.reading.sources.reader import Source, read_table
-from claimsift.scoring.history import link_claims, with_history
-from claimsift.scoring.joins import joined_as_trained, require_single_values
+from claimsift.reading.sources.reader import Source
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact, forecasts_for_batch
-from claimsift.scoring.pipeline.predicting import predict, refuse_fraud_settings
+from claimsift.scoring.pipeline.predicting import refuse_fraud_settings
+from claimsift.scoring.pipeline.steps import read_cells, score_batch, type_and_link
 
 _MIN_TO_JUDGE = 30
 # Several figures are watched, so a warning needs more than a miss of one 90% range.
 _MARGIN = 1.6
-
-
-def _time(
-    model: PredictionArtifact, table: Table, request: MonitorOptions, notices: list[Finding]
-) -> Column | None:
-    name = model.roles.time
-    if not (name and all(map(table.find, source_names(model.derived, [name])))):
-        return None
-    time, stray = without_stray_times(
-        read_optional_column(model, table, name, request.reading, notices), table.rows
-    )
-    notices += stray
-    return time
 
 
 def _actual(
@@ -149,25 +132,20 @@ def monitor_predictions(
         investigated=request.investigated,
     )
     with stage("Reading and scoring claims"):
-        source, options = joined_as_trained(source, model), request.reading
-        table = read_table(source, options, [kind.name for kind in model.needed_types])
-        require_single_values(model, table)
-        typed = read_columns(table, model.needed_types, options)
-        with_past, findings = with_history(model, request.history, options, source)
-        linked, on_links = link_claims(with_past, [(table, typed)], options)
-        found = predict(model, typed.columns, linked)
-    findings += [*table.notices, *typed.notices, *on_links]
-    time, counted = (
-        _time(model, table, request, findings),
-        claim_rows(model, table, typed.columns, findings)[1],
-    )
+        table = read_cells(source, request.reading, model)
+        typed, linked, findings = type_and_link(
+            model, table, request.reading, request.history, source
+        )
+        found = score_batch(model, typed, linked)
+    time = read_time(model, table, request.reading, findings)
+    _, counted = claim_rows(model, typed, findings)
     actual = _actual(model, table, time, request, findings)
     known = counted & ~np.isnan(actual)
     judged = Judged(model.target, actual[known], found.figures[known])
 
     inputs = LaterInputs(found.batch.features, found.novelties, 1.0 * counted, time)
     columns, on_columns = column_drift(model, inputs)
-    score, on_score = score_drift(model, inputs, model.watched_score(found.scores), "predicted")
+    score, on_score = score_drift(model, inputs, model.watched_score(found.raw), "predicted")
     overlap = float(is_from_training(model, time, len(table), source).mean())
     findings += [*on_columns, *on_score, *overlap_findings(model, overlap)]
     if len(judged) >= _MIN_TO_JUDGE:

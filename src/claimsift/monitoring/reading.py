@@ -1,33 +1,22 @@
 """Reading later claims, with whatever they tell of checks and outcomes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from claimsift.dataset.checks.stray_times import without_stray_times
-from claimsift.dataset.implied import with_implied_settings
-from claimsift.dataset.outcomes.check_plan import CheckPlan, read_check_plan, result_numbers
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.repeats import number_claims, repeats_finding
 from claimsift.findings import Finding
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import ReadOptions, Table, find_name
-from claimsift.reading.columns.column import Column, Columns, ColumnType
+from claimsift.reading.columns.column import Column, ColumnType
 from claimsift.reading.columns.kinds import infer_columns, read_columns
 from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.derived.operations import derivations_needed_for, derive, source_names
-from claimsift.reading.sources.reader import Source, read_table
-from claimsift.scoring.history import LinkedClaims, link_claims, with_history
-from claimsift.scoring.joins import joined_as_trained, require_single_values
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact, OutcomeLabels
-from claimsift.scoring.pipeline.own_columns import with_own_columns
-from claimsift.scoring.pipeline.result_columns import RULES
-from claimsift.scoring.rules.applying import AppliedRules, HeldClaims
-from claimsift.scoring.rules.rule_file import load_rules
-from claimsift.scoring.rules.rulebook import rulebook_for_model
 
 _SUSPICIOUS_RUN = 20
 
@@ -57,7 +46,7 @@ def written_outcomes(
     return outcome, [Finding("unlabelled-claims", "info", name, message, "", {"claims": blank})]
 
 
-def read_optional_column(
+def _read_optional_column(
     model: BaseArtifact, table: Table, name: str, options: ReadOptions, notices: list[Finding]
 ) -> Column:
     """A column that scoring does not need, read as in training if it was there."""
@@ -76,7 +65,7 @@ def read_optional_column(
     return column
 
 
-def _absent(name: str, loss: str) -> Finding:
+def absent_column_notice(name: str, loss: str) -> Finding:
     message = f'There is no column "{name}", so {loss}.'
     return Finding("absent-column", "info", name, message, "Add it to the file.")
 
@@ -100,7 +89,7 @@ def outcome_record(
         if given or not remembered:
             return given and table.require(given)
         if (found := find(remembered)) is None:
-            notices.append(_absent(remembered, loss))
+            notices.append(absent_column_notice(remembered, loss))
         return found
 
     delay, dates = request.delay_days, None
@@ -128,9 +117,10 @@ def outcome_record(
 
 
 def claim_rows(
-    model: BaseArtifact, table: Table, columns: Columns, notices: list[Finding]
+    model: BaseArtifact, claims: TypedClaims, notices: list[Finding]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's claim, and a mark on the one row that stands for each claim."""
+    table, columns = claims.table, claims.columns
     names = model.roles.claim_key if all(map(table.find, model.roles.claim_key)) else ()
     key = read_columns(table, [ColumnType(name, "text") for name in names]).columns
     claim, counted = number_claims(list(key.values()), columns.values(), np.ones(len(table), bool))
@@ -139,98 +129,34 @@ def claim_rows(
     return claim, counted
 
 
-@dataclass(frozen=True)
-class ReadClaims:
-    """All that monitoring takes from a table, so that its cells need not stay in memory.
-
-    `written` has the outcomes, and `scores` any that a worklist came with.
-    """
-
-    source: str
-    columns: Columns
-    linked: LinkedClaims | None
-    written: np.ndarray
-    record: OutcomeRecord
-    plan: CheckPlan | None
-    scores: np.ndarray
-    claim: np.ndarray
-    counted: np.ndarray
-    protected: list[Column]
-    rules: AppliedRules | None
-    names_rules: bool
-    implied: Mapping[str, Any]
-    notices: list[Finding]
+def _has_column(model: BaseArtifact, table: Table, name: str) -> bool:
+    """Test whether the table has this column, or all those from which it is derived."""
+    return all(map(table.find, source_names(model.derived, [name])))
 
 
-def read_claims(model: FraudArtifact, source: Source, request: MonitorOptions) -> ReadClaims:
-    """Read claims with their outcomes, time and protected columns, and apply any rules."""
-    source = joined_as_trained(source, model)
-    book = rulebook_for_model(model, load_rules(request.rules) if request.rules else None)
-    table = read_table(source, request.reading, [kind.name for kind in model.needed_types])
-    names_rules, table = RULES.find_in(table) is not None, with_own_columns(table)
-    target = request.target or (model.labels.column if model.labels else None)
-    checked_by = request.investigated or model.roles.investigated
-    table.refuse_several([target, checked_by, *request.protected], "monitored")
-    require_single_values(model, table)
-    typed = read_columns(table, model.needed_types, request.reading)
-    with_past, on_history = with_history(model, request.history, request.reading, source)
-    linked, on_links = link_claims(with_past, [(table, typed)], request.reading)
-    written, remarks = written_outcomes(model, table, request)
-    notices = [*table.notices, *typed.notices, *on_history, *on_links, *remarks]
-
-    def optional(name: str, loss: str) -> Column | None:
-        if all(map(table.find, source_names(model.derived, [name]))):
-            return read_optional_column(model, table, name, request.reading, notices)
-        notices.append(_absent(name, loss))
+def read_time(
+    model: BaseArtifact, table: Table, options: ReadOptions, notices: list[Finding]
+) -> Column | None:
+    """Read the claims' times without stray ones, or return None if there is no such column."""
+    name = model.roles.time
+    if not (name and _has_column(model, table, name)):
         return None
+    time = _read_optional_column(model, table, name, options, notices)
+    time, stray_notices = without_stray_times(time, table.rows)
+    notices += stray_notices
+    return time
 
-    time = None
-    if model.roles.time:
-        time = optional(model.roles.time, "an overlap with the training period cannot be seen")
-    if time is not None:
-        time, stray = without_stray_times(time, table.rows)
-        notices += stray
-    groups = [
-        optional(name, "there are no rates by group") for name in model.roles.fairness_columns
-    ]
-    groups += [
-        read_optional_column(model, table, n, request.reading, notices) for n in request.protected
-    ]
-    protected = {column.name: column for column in groups if column is not None}
 
-    record = OutcomeRecord(time)
-    if not np.isnan(written).all():
-        request = with_implied_settings(request, table, has_dates(time))
-        record = outcome_record(model, table, request, time, notices)
-    plan, scores = read_check_plan(table), result_numbers(table, "fraud_score")
-    if book is None:
-        # Telling claims apart takes much memory, and only rules need the other cells from here on.
-        key = list(filter(None, map(table.find, model.roles.claim_key)))
-        table = replace(table, cells=table.cells.select(key))
-        pa.default_memory_pool().release_unused()
-
-    read, applied = typed.columns, None
-    claim, counted = claim_rows(model, table, read, notices)
-    if book is not None:
-        held = HeldClaims(
-            model, model.inputs, read.keys(), table, read, request.reading, claim, linked
-        )
-        kept_out = [name for name in protected if name not in model.roles.sensitive_inputs]
-        applied = held.apply(book, kept_out)
-        notices += applied.notices
-    return ReadClaims(
-        source=table.source,
-        columns=read,
-        linked=linked,
-        written=written,
-        record=record,
-        plan=plan,
-        scores=scores,
-        claim=claim,
-        counted=counted,
-        protected=list(protected.values()),
-        rules=applied,
-        names_rules=names_rules,
-        implied=table.implied,
-        notices=notices,
-    )
+def read_protected(
+    model: BaseArtifact, table: Table, request: MonitorOptions, notices: list[Finding]
+) -> list[Column]:
+    """Read the columns for whose groups fairness is reported: the model's, and any asked for."""
+    columns = []
+    for name in model.roles.fairness_columns:
+        if _has_column(model, table, name):
+            columns.append(_read_optional_column(model, table, name, request.reading, notices))
+        else:
+            notices.append(absent_column_notice(name, "there are no rates by group"))
+    for name in request.protected:
+        columns.append(_read_optional_column(model, table, name, request.reading, notices))
+    return list({column.name: column for column in columns}.values())

@@ -1,4 +1,4 @@
-"""From typed columns to the inputs of a trained model."""
+"""Turns typed claims into the numbers that a trained model takes as its inputs."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,56 +6,74 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsift.reading.columns.column import Columns
+from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.inputs.features import Features, build_features
-from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.inputs.text_scores import with_text_scores
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Claims as a model reads them. `columns` includes the derived ones.
+    """A model's inputs for some claims.
 
-    `amount` is as the claims have it. `counted_amount` is for money, and differs where the amount
-    is odd: one placeholder such as 9999999 would otherwise outweigh all the other claims.
+    `columns` has the model's columns, derived ones included, for reasons and notices to quote.
+    `values` is the matrix that the model scores, with a row for each claim. It has the `features`,
+    followed in a model of amounts or classes by the scores of its texts.
+    `linked` places the claims among earlier ones, if the model has links.
+
+    Only a fraud model with an amount column has the last two. `amount` is as the claims have it.
+    `counted_amount` is used for money, and has extreme amounts capped: one placeholder such as
+    9999999 would otherwise outweigh all the other claims.
     """
 
     columns: Columns
     features: Features
-    amount: np.ndarray | None
-    counted_amount: np.ndarray | None
-    linked: LinkedClaims | None = None
+    values: np.ndarray
+    linked: LinkedClaims | None
+    amount: np.ndarray | None = None
+    counted_amount: np.ndarray | None = None
 
     @property
     def text_scores(self) -> dict[str, np.ndarray]:
+        """A copy of each input that is the score of a text column, by that column's name."""
         pairs = zip(self.features.inputs, self.features.values.T, strict=True)
         return {item.name: values.copy() for item, values in pairs if item.origin == "text"}
 
 
-def counted_amount(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
-    """The amounts, with those far outside the `span` of training's taken as its ends."""
+def cap_extreme_amounts(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
+    """Cap the amounts that lie far outside `span`, the least and greatest amount in training."""
     if span is None:
         return amount
     least, greatest = min(span[0], 0), max(span[1], 0)
-    odd = (amount < 2 * least) | (amount > 2 * greatest - max(span[0], 0))
-    return np.where(odd, amount.clip(least, greatest), amount)
+    is_extreme = (amount < 2 * least) | (amount > 2 * greatest - max(span[0], 0))
+    return np.where(is_extreme, amount.clip(least, greatest), amount)
 
 
 def build_batch(
-    model: FraudArtifact,
-    columns: Columns,
-    linked: LinkedClaims | None = None,
+    model: BaseArtifact,
+    claims: TypedClaims,
+    linked: LinkedClaims | None,
     text_scores: Mapping[str, np.ndarray] | None = None,
 ) -> Batch:
-    """Derive the model's inputs from `columns`, which has at least `model.needed_types`.
+    """Compute the model's inputs. `claims` has at least the columns in `model.needed_types`.
 
-    A model with links also needs the claims' places in its history. `text_scores` from an
-    earlier batch of the same claims spare reading their texts again.
+    Pass the `text_scores` of an earlier batch of the same claims to avoid scoring texts again.
     """
+    columns = {needed.name: claims.columns[needed.name] for needed in model.needed_types}
     columns = derive(columns, derivations_needed_for(model.derived, model.needed_names))
-    computed = dict(text_scores or {t.column: t.score(columns[t.column]) for t in model.texts})
-    features = build_features(columns, model.inputs, computed | (linked.inputs if linked else {}))
-    if not (name := model.roles.amount):
-        return Batch(columns, features, None, None, linked)
-    amount = columns[name].values
-    return Batch(columns, features, amount, counted_amount(amount, model.facts.span(name)), linked)
+    as_spelt = columns | claims.spellings
+    link_inputs = linked.inputs if linked else {}
+    if not isinstance(model, FraudArtifact):
+        features = build_features(columns, model.inputs, link_inputs)
+        values = with_text_scores(features.values, model.texts, columns)
+        return Batch(as_spelt, features, values, linked)
+    if not text_scores:
+        text_scores = {text.column: text.score(columns[text.column]) for text in model.texts}
+    features = build_features(columns, model.inputs, {**text_scores, **link_inputs})
+    amount = counted = None
+    if name := model.roles.amount:
+        amount = columns[name].values
+        counted = cap_extreme_amounts(amount, model.facts.span(name))
+    return Batch(as_spelt, features, features.values, linked, amount, counted)

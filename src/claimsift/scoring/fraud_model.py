@@ -1,33 +1,37 @@
-"""The model as callers in Python hold it."""
+"""The fraud model that callers in Python get: the stored model, with `score` and `save`."""
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from claimsift.findings import warn_of_findings
 from claimsift.reading.cells.table import ReadOptions
 from claimsift.reading.sources.arguments import Joins, source_from_arguments
 from claimsift.reading.sources.reader import Source
-from claimsift.scoring.history import with_given_history
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.storage import save_model
 from claimsift.scoring.rules.rule_file import load_rules
 from claimsift.scoring.rules.rulebook import rulebook_for_model
-from claimsift.scoring.worklist.worklist import worklist_options
+from claimsift.scoring.worklist.worklist import score_claims, worklist_options
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class FraudModel(FraudArtifact):
-    """A trained model. Get one from `claimsift.train` or `claimsift.load`.
+    """A trained fraud model. Get one from `claimsift.train` or `claimsift.load`.
 
     `score`, `save`, `summary` and `expected` are its public parts.
-    """
 
-    @classmethod
-    def from_artifact(cls, artifact: FraudArtifact) -> Self:
-        return cls.model_construct(**{name: getattr(artifact, name) for name in cls.model_fields})
+    >>> import claimsift, numpy as np, pandas as pd
+    >>> random = np.random.default_rng(0)
+    >>> claims = pd.DataFrame({"amount": random.uniform(100, 9000, 600).round()})
+    >>> claims["fraud"] = np.where(random.random(600) < claims["amount"] / 20000, "Yes", "No")
+    >>> model = claimsift.train(claims, "fraud", model="logistic")
+    >>> worklist = model.score(pd.DataFrame({"amount": [200, 8000]}), capacity=1)
+    >>> worklist["refer"].tolist()
+    [False, True]
+    """
 
     def score(
         self,
@@ -50,20 +54,24 @@ class FraudModel(FraudArtifact):
         query: str | None = None,
         join: Joins | None = None,
     ) -> "pd.DataFrame":
-        """The worklist for any source of claims, in input order. Notices come as warnings.
+        """Score claims, and return the worklist in the order of the input.
 
-        For a model with links, `history` has the claims since training, with any outcomes.
+        The worklist has each claim's columns, followed by its score, rank, referral and reasons.
+        `capacity` refers a count or share of the claims in place of the stored cutoff, and `audit`
+        draws a random sample of the others. For a model with links, `history` has the claims since
+        training, with any outcomes. Notices come as warnings.
         """
 
-        from claimsift.scoring.worklist.frames import worklist_frame
+        from claimsift.scoring.worklist.frames import scored_frame, with_given_history
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
         claims = source_from_arguments(claims, table, query, join)
-        book = None if rules is None else rulebook_for_model(self, load_rules(rules))
-        model, notices = with_given_history(self, history, claims, options)
-        warn_of_findings(notices, stacklevel=3)
-        return worklist_frame(model, claims, options, request, book)
+        rulebook = None if rules is None else rulebook_for_model(self, load_rules(rules))
+        model = with_given_history(self, history, claims, options)
+        worklist = score_claims(model, claims, options, request, rules=rulebook)
+        warn_of_findings(worklist.notices, stacklevel=3)
+        return scored_frame(worklist.batches(), claims)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, and any history file. A failure leaves earlier files whole."""

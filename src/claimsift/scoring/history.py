@@ -1,9 +1,14 @@
-"""Placing claims in a model's history: those since training, and those that are being scored."""
+"""Links claims to earlier ones, and adds the claims since training to a model's history.
+
+Two claims are linked if they share a value, such as a phone number. A model's history records those
+values for each claim that it knows, with the claim's time and outcome. A network is a history that
+has been indexed by those values.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,10 +21,10 @@ from claimsift.links.linking import Linking
 from claimsift.links.network import LinkNetwork
 from claimsift.links.recording import WrittenOutcomes, record_history
 from claimsift.reading.cells.table import ReadOptions, Table
-from claimsift.reading.columns.column import TypedColumns
 from claimsift.reading.columns.kinds import read_columns
 from claimsift.reading.columns.stream import stream_columns
 from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.reading.sources.reader import Source
 from claimsift.scoring.joins import history_with_same_joins
@@ -27,13 +32,17 @@ from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.wording import setting
 
 Model = TypeVar("Model", bound=BaseArtifact)
-# A wait this many times the mean one between two claims is no chance.
+# A gap this many times the mean wait between two claims is too long to be chance.
 _LONG_WAIT = 30
 
 
 @dataclass(frozen=True)
 class LinkedClaims:
-    """Claims at `rows` of a network, with the values of the model's link inputs by name."""
+    """Claims that have been placed in a network.
+
+    `rows` has each claim's row in the network's history. `inputs` has the values of the model's
+    link inputs for these claims, by the input's name.
+    """
 
     network: LinkNetwork
     rows: np.ndarray
@@ -45,21 +54,26 @@ class LinkedClaims:
 
 
 def outcome_names(model: BaseArtifact) -> list[str]:
-    """The columns from which links learn of outcomes. A file may be without them."""
+    """List the columns from which links learn of outcomes. A file need not have them."""
     if not (model.linking and model.linking.knows_outcomes and model.fraud_labels):
         return []
     names = (model.fraud_labels.column, model.roles.outcome_date, model.roles.investigated)
     return [name for name in names if name]
 
 
-def _unused(name: str, loss: str) -> Finding:
+def _absent_column_warning(name: str, loss: str) -> Finding:
+    """Warn that a column is missing. `loss` completes the sentence "so links ..."."""
     message = f'Column "{name}" is absent or empty, so links {loss}.'
     return Finding("absent-column", "warning", name, message, "Fill it in.")
 
 
-def _outcomes(
+def _read_written_outcomes(
     model: BaseArtifact, table: Table, options: ReadOptions, notices: list[Finding]
 ) -> WrittenOutcomes | None:
+    """Read the table's outcomes with their dates, or return None if links can use none.
+
+    A warning is added to `notices` if there are outcomes, but not the dates that they need.
+    """
     labels, roles = model.fraud_labels, model.roles
     if not (outcome_names(model) and labels and table.find(labels.column)):
         return None
@@ -74,33 +88,36 @@ def _outcomes(
         return None
     if roles.outcome_date:
         if not table.find_filled(roles.outcome_date):
-            notices.append(_unused(roles.outcome_date, "count none of the file's outcomes"))
+            notices.append(
+                _absent_column_warning(roles.outcome_date, "count none of the file's outcomes")
+            )
             return None
         # The claims' own dates may be what shows whether the day or the month comes first.
         types = model.types_for([roles.outcome_date, roles.time or ""])
-        types = [kind for kind in types if table.find(kind.name)]
+        types = [column for column in types if table.find(column.name)]
         dates = read_columns(table, types, options).columns[roles.outcome_date]
     if roles.investigated and table.find(roles.investigated):
         checked = read_investigated(table, roles.investigated)
     return WrittenOutcomes(outcome, dates, labels.delay, checked)
 
 
-def _recorded(
+def _as_history(
     model: BaseArtifact,
-    batches: Iterable[tuple[Table, TypedColumns]],
+    batches: Iterable[TypedClaims],
     options: ReadOptions,
     notices: list[Finding],
 ) -> History:
+    """Record batches of claims as rows of history. Warnings are added to `notices`."""
     assert model.linking is not None
     derived = derivations_needed_for(model.derived, model.linking.columns)
     return concatenate_histories(
         [
             record_history(
                 model.linking,
-                derive(typed.columns, derived),
-                _outcomes(model, table, options, notices),
+                derive(claims.columns, derived),
+                _read_written_outcomes(model, claims.table, options, notices),
             )
-            for table, typed in batches
+            for claims in batches
         ]
     )
 
@@ -108,10 +125,13 @@ def _recorded(
 def _read_history(
     model: BaseArtifact, linking: Linking, source: Source, options: ReadOptions
 ) -> tuple[History, list[Finding]]:
+    """Read a source of past claims. Return its history, and notices that name the source."""
     notices: list[Finding] = []
-    claims = stream_columns(source, model.types_for(linking.columns), options)
-    table, typed = next(batches := iter(claims))
-    history = _recorded(model, chain([(table, typed)], batches), options, notices)
+    stream = stream_columns(source, model.types_for(linking.columns), options)
+    batches = stream.claims()
+    first_batch = next(batches)
+    table = first_batch.table
+    history = _as_history(model, chain([first_batch], batches), options, notices)
     if (history.time == NEVER).all():
         raise InputError(
             f'{table.source}: "{linking.time}" is blank in every claim, so it is no history.',
@@ -125,17 +145,20 @@ def _read_history(
             notices[0].column,
         )
     if (names := outcome_names(model)) and not table.find(names[0]):
-        notices.append(_unused(names[0], "know of no fraud since training"))
-    notices += [*table.notices, *claims.notices]
-    return history, [replace(each, message=f"{table.source}: " + each.message) for each in notices]
+        notices.append(_absent_column_warning(names[0], "know of no fraud since training"))
+    notices += [*table.notices, *stream.notices]
+    return history, [
+        replace(notice, message=f"{table.source}: " + notice.message) for notice in notices
+    ]
 
 
 def with_history(
     model: Model, sources: Sequence[Source], options: ReadOptions, claims: Source | None = None
 ) -> tuple[Model, list[Finding]]:
-    """The model with the claims of `sources` added to its history, and what was noticed in them.
+    """Return the model with the claims of `sources` in its history, and notices on those claims.
 
-    They take the joins of the `claims` to score, where links need them.
+    `claims` is the source that will be scored. Its joins are also applied to `sources`, if links
+    need a joined column.
     """
     sources = history_with_same_joins(model, sources, claims)
     if not sources:
@@ -147,37 +170,29 @@ def with_history(
         )
     # The sheet that was named is that of the claims to score.
     options = replace(options, sheet=None)
-    read = [_read_history(model, linking, source, options) for source in sources]
-    parts, notices = [part for part, _ in read], [each for _, found in read for each in found]
-    return with_own_history(model, concatenate_histories([linking.history, *parts])), notices
-
-
-def with_given_history(
-    model: Model, history: Source | None, claims: Source, options: ReadOptions
-) -> tuple[Model, list[Finding]]:
-    """`with_history` for callers in Python, who give one source, a list of them, or none."""
-    sources: Sequence[Any] = (
-        history if isinstance(history, list | tuple) else [history] * (history is not None)
-    )
-    return with_history(model, sources, options, claims)
+    histories, notices = [linking.history], []
+    for source in sources:
+        history, source_notices = _read_history(model, linking, source, options)
+        histories.append(history)
+        notices += source_notices
+    return with_own_history(model, concatenate_histories(histories)), notices
 
 
 def with_own_history(model: Model, history: History) -> Model:
-    """The model, which has links, with this history in place of its own."""
+    """Return a copy of a model with links that has this history in place of its own."""
     assert model.linking is not None
-    fields: dict[str, Any] = {name: getattr(model, name) for name in type(model).model_fields}
-    fields["linking"] = model.linking.model_copy(update={"history": history})
-    return model.model_construct(**fields)
+    linking = model.linking.model_copy(update={"history": history})
+    return model.model_copy(update={"linking": linking})
 
 
-def _gap(linking: Linking, new: History) -> list[Finding]:
-    """A warning if claims seem to be missing between the history and the new ones."""
+def _gap_notices(linking: Linking, new: History) -> list[Finding]:
+    """Warn if claims seem to be missing between the end of the history and the `new` claims."""
     known, first = linking.history.time, new.time.min()
     earlier = known[known <= first]
     if first == NEVER or not earlier.size:
         return []
-    gap, pace = first - earlier.max(), np.ptp(earlier) / len(earlier)
-    if gap <= max(linking.windows[0], _LONG_WAIT * pace):
+    gap, mean_wait = first - earlier.max(), np.ptp(earlier) / len(earlier)
+    if gap <= max(linking.windows[0], _LONG_WAIT * mean_wait):
         return []
     message = (
         f"No claim is known for the {linking.span(round(gap, 1))} before these. Links miss any "
@@ -189,31 +204,33 @@ def _gap(linking: Linking, new: History) -> list[Finding]:
 
 def link_claims(
     model: BaseArtifact,
-    batches: Iterable[tuple[Table, TypedColumns]],
+    batches: Iterable[TypedClaims],
     options: ReadOptions,
-    few: bool = False,
+    reuse_index: bool = False,
 ) -> tuple[LinkedClaims | None, list[Finding]]:
-    """Place claims among those of the model and of each other, and measure their history.
+    """Link claims to the model's history and to each other. Return their links and any warnings.
 
-    `few` gives the same inputs, but keeps the model's index to answer the next call quickly.
+    The links are None for a model without any. `reuse_index` gives the same inputs, but extends the
+    model's own index in place of building a new one, which is quicker for a few claims. It does not
+    look for a gap in the history.
     """
     if (linking := model.linking) is None:
         return None, []
     notices: list[Finding] = []
-    new = _recorded(model, batches, options, notices)
-    if few and model.network:
+    new = _as_history(model, batches, options, notices)
+    if reuse_index and model.network:
         network, rows = extend_network(model.network, new)
     else:
         network = LinkNetwork(linking, concatenate_histories([linking.history, new]))
         rows = np.arange(len(linking.history), len(network.history))
-        notices += _gap(linking, new)
+        notices += _gap_notices(linking, new)
     return with_link_inputs(model, network, rows), list(dict.fromkeys(notices))
 
 
 def with_link_inputs(model: BaseArtifact, network: LinkNetwork, rows: np.ndarray) -> LinkedClaims:
-    """The claims at these rows, with the link inputs that the model uses."""
+    """Compute the link inputs that the model uses, for the claims at these rows of the network."""
     names = {item.name for item in model.inputs}
     used = [item for item in network.linking.inputs if item.name in names]
     values = link_inputs(network, rows, used).T
-    inputs = {item.name: each for item, each in zip(used, values, strict=True)}
+    inputs = {item.name: column for item, column in zip(used, values, strict=True)}
     return LinkedClaims(network, rows, inputs)

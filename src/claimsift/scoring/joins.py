@@ -1,4 +1,7 @@
-"""What a model needs of claims that come with joins."""
+"""Makes the joins of claims that are being scored behave as they did in a model's training.
+
+A join adds columns to the claims from another table, such as one of policies.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +17,16 @@ def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:
     """Return the source, set to match keys and to date joined rows as the models' training did."""
     if not isinstance(source, Joined):
         return source
-    types = [kind for model in models for kind in model.types]
+    types = [column for model in models for column in model.types]
     model = models[0]
     roles, labels = model.roles, model.fraud_labels
-    dates = [kind for kind in model.types if kind.kind == "date" and kind.name == roles.time]
+    dates = [
+        column for column in model.types if column.kind == "date" and column.name == roles.time
+    ]
     if dates:
-        dates += [kind for kind in model.needed_types if kind.kind == "date" and kind not in dates]
+        dates += [
+            column for column in model.needed_types if column.kind == "date" and column not in dates
+        ]
     outcomes = (labels.column if labels else None, roles.outcome_date, roles.investigated)
     dating = JoinDates(
         types=types,
@@ -32,23 +39,23 @@ def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:
 
 
 def require_single_values(model: BaseArtifact, table: Table) -> None:
-    """Of the columns that a model reads, only a link may have several values for a claim."""
+    """Refuse a table in which a join gave a claim several values of an input. Only links may."""
     if table.several:
         links = model.linking.links if model.linking else ()
         linked = {name for link in links for name in link.columns}
-        names = (kind.name for kind in model.needed_types if kind.name not in linked)
+        names = (column.name for column in model.needed_types if column.name not in linked)
         table.refuse_several(names, "an input of the model")
 
 
 def history_with_same_joins(
     model: BaseArtifact, history: Sequence[Source], claims: Source | None
 ) -> list[Source]:
-    """The history with the joins of the claims, if links learn from a column that was joined."""
+    """Return the `history` sources with the joins of `claims`, if links need a joined column."""
     if not (isinstance(claims, Joined) and model.linking):
         return list(history)
     labels = model.fraud_labels
     outcomes = (labels.column if labels else None, model.roles.outcome_date)
     read = model.types_for([*model.linking.columns, *filter(None, outcomes)])
-    if not any(kind.origin for kind in read):
+    if not any(column.origin for column in read):
         return list(history)
-    return [joined_as_trained(replace(claims, claims=each), model) for each in history]
+    return [joined_as_trained(replace(claims, claims=source), model) for source in history]

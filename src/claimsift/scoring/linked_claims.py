@@ -1,4 +1,8 @@
-"""Naming the claims that a claim is linked to."""
+"""Names the earlier claims that each claim is linked to, for worklists and pages.
+
+A tie joins a claim, its owner, to another claim with which it shares a value such as a phone
+number, directly or in several steps. `claims` arguments are positions in `network.claims`.
+"""
 
 from collections.abc import Iterator
 
@@ -12,24 +16,31 @@ from claimsift.links.network import LinkNetwork
 from claimsift.reading.cells.arrays import overwrite
 from claimsift.scoring.history import LinkedClaims
 
-_MAX_NAMED, LATEST_OF_A_VALUE = 20, 3
+# A worklist names at most this many linked claims for each claim.
+_MAX_NAMED = 20
+# If no link forms groups, only this many of the latest claims with each shared value are named.
+LATEST_OF_A_VALUE = 3
+_MINUTES_IN_A_DAY = 1440
 SEPARATOR = "; "
 
 
 def claim_times(network: LinkNetwork, claims: np.ndarray) -> list[str]:
-    """When each claim came in: its day, with the time of day if it has one."""
+    """Format when each claim came in: its day, with the time of day if it has one."""
     times = network.claims.time[claims]
     if network.linking.unit != "days":
         return [f"{network.linking.time} {time:.10g}" for time in times.tolist()]
     times = np.where(times < NEVER, times, np.nan)
-    minutes = np.datetime_as_string((times * 1440 + 0.01).astype("datetime64[m]")).tolist()
+    # The 0.01 stops a rounding error from giving the minute before.
+    minutes = np.datetime_as_string(
+        (times * _MINUTES_IN_A_DAY + 0.01).astype("datetime64[m]")
+    ).tolist()
     return [
         minute.removesuffix("T00:00").replace("NaT", "").replace("T", " ") for minute in minutes
     ]
 
 
 def claim_names(network: LinkNetwork, claims: np.ndarray) -> pa.Array:
-    """Each claim's id, or its time if it has none."""
+    """Return each claim's id, or its time if it has no id."""
     ids = network.history.ids.take(network.claims.row[claims]).cast(pa.string())
     if (nameless := np.asarray(pc.binary_length(ids)) == 0).any():
         distinct, copies = np.unique(claims[nameless], return_inverse=True)
@@ -37,33 +48,37 @@ def claim_names(network: LinkNetwork, claims: np.ndarray) -> pa.Array:
     return ids
 
 
-def closest_ties(linked: LinkedClaims, most: int) -> Iterator[tuple[np.ndarray, Ties]]:
-    """Some rows at a time: how many ties each has, and at most `most` of them.
+def closest_ties(linked: LinkedClaims, limit: int) -> Iterator[tuple[np.ndarray, Ties]]:
+    """Yield, for some claims at a time, each one's number of ties and its `limit` closest ties.
 
-    The nearest come first, and of those the known frauds and then the latest.
+    Ties of fewer steps come first. Among those, known frauds come first, and then the latest.
     """
     network, rows = linked.network, linked.rows
-    found = find_ties(network, rows)
+    ties_by_part = find_ties(network, rows)
     if not any(link.joins_groups for link in network.linking.links):
-        found = iter([(slice(None), latest_ties(network, rows, LATEST_OF_A_VALUE))])
-    for part, ties in found:
+        ties_by_part = iter([(slice(None), latest_ties(network, rows, LATEST_OF_A_VALUE))])
+    for part, ties in ties_by_part:
         fraud = network.known_fraud(ties.claim, network.time_of(rows[part])[ties.owner])
         order = np.lexsort((-network.claims.time[ties.claim], ~fraud, ties.steps, ties.owner))
-        order = order[np.arange(len(order)) - ties.owner.searchsorted(ties.owner) < most]
+        # Ties are sorted by owner, so this difference is each tie's place among its owner's.
+        order = order[np.arange(len(order)) - ties.owner.searchsorted(ties.owner) < limit]
         yield np.bincount(ties.owner, minlength=len(rows[part])), ties.take(order)
 
 
-def listed_claims(names: pa.Array, counts: np.ndarray, most: int) -> pa.Array:
-    """One text for each count. `names` has the first `most` of each one's claims, in order."""
-    offsets = np.r_[0, counts.clip(max=most).cumsum()].astype(np.int32)
+def listed_claims(names: pa.Array, counts: np.ndarray, limit: int) -> pa.Array:
+    """Join names into one text for each group of claims, such as "C1; C2; and 5 more".
+
+    `counts` has each group's size. `names` has the first `limit` names of each group, in order.
+    """
+    offsets = np.r_[0, counts.clip(max=limit).cumsum()].astype(np.int32)
     texts = pc.binary_join(pa.ListArray.from_arrays(offsets, names), SEPARATOR)
-    cut = counts > most
-    more = zip(texts.filter(cut).to_pylist(), (counts[cut] - most).tolist(), strict=True)
-    return overwrite(texts, cut, (f"{text}{SEPARATOR}and {rest:,} more" for text, rest in more))
+    is_cut = counts > limit
+    more = zip(texts.filter(is_cut).to_pylist(), (counts[is_cut] - limit).tolist(), strict=True)
+    return overwrite(texts, is_cut, (f"{text}{SEPARATOR}and {rest:,} more" for text, rest in more))
 
 
 def linked_claim_names(linked: LinkedClaims) -> np.ndarray:
-    """The worklist's column."""
+    """Return the worklist's "linked_claims" column: a text that lists each claim's closest ties."""
     parts = [
         listed_claims(claim_names(linked.network, ties.claim), counts, _MAX_NAMED)
         for counts, ties in closest_ties(linked, _MAX_NAMED)

@@ -1,14 +1,13 @@
-"""A model of amounts or classes, as callers in Python hold it."""
+"""The model of amounts or classes that callers in Python get, with `score` and `save`."""
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from claimsift.findings import warn_of_findings
 from claimsift.reading.cells.table import ReadOptions
 from claimsift.reading.sources.arguments import Joins, source_from_arguments
 from claimsift.reading.sources.reader import Source
-from claimsift.scoring.history import with_given_history
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
 from claimsift.scoring.model_file.storage import save_model
 from claimsift.scoring.worklist.predicted_file import PredictedFile
@@ -22,11 +21,16 @@ class PredictionModel(PredictionArtifact):
     """A model of amounts or of classes, from `claimsift.train` with a `task`, or `claimsift.load`.
 
     `score`, `save`, `summary` and `expected` are its public parts.
-    """
 
-    @classmethod
-    def from_artifact(cls, artifact: PredictionArtifact) -> Self:
-        return cls.model_construct(**{name: getattr(artifact, name) for name in cls.model_fields})
+    >>> import claimsift, numpy as np, pandas as pd
+    >>> random = np.random.default_rng(0)
+    >>> claims = pd.DataFrame({"days": random.integers(1, 30, 600)})
+    >>> claims["paid"] = (claims["days"] * random.gamma(4, 25, 600)).round(2)
+    >>> model = claimsift.train(claims, "paid", task="number")
+    >>> short, long = model.score(pd.DataFrame({"days": [3, 25]}))["predicted"]
+    >>> short < long
+    True
+    """
 
     def score(
         self,
@@ -44,15 +48,18 @@ class PredictionModel(PredictionArtifact):
         query: str | None = None,
         join: Joins | None = None,
     ) -> "pd.DataFrame":
-        """The claims in input order, with their predictions. Notices come as warnings."""
-        from claimsift.scoring.worklist.frames import scored_frame
+        """Return the claims in the order of the input, with their predictions and reasons.
+
+        For a model with links, `history` has the claims since training. Notices come as warnings.
+        """
+        from claimsift.scoring.worklist.frames import scored_frame, with_given_history
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         claims = source_from_arguments(claims, table, query, join)
-        model, notices = with_given_history(self, history, claims, options)
+        model = with_given_history(self, history, claims, options)
         predicted = PredictedFile(model, claims, options, reasons_setting(reasons) != "none")
         frame = scored_frame(predicted.batches(), claims)
-        warn_of_findings(notices + predicted.notices, stacklevel=3)
+        warn_of_findings(predicted.notices, stacklevel=3)
         return frame
 
     def save(self, path: str | os.PathLike[str]) -> None:

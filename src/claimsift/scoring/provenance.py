@@ -1,4 +1,7 @@
-"""Which model and rules made a worklist. Every row says so, as rows get sorted, cut and stacked."""
+"""Records which model and rules made a worklist.
+
+Every row says so, because people sort, cut and stack the rows of worklists.
+"""
 
 from dataclasses import dataclass
 
@@ -15,6 +18,7 @@ class Provenance:
     rules: tuple[str, str] | None = None
 
     def appended_to(self, batch: pa.Table) -> pa.Table:
+        """Return the batch with a column for the model, and two for the rules if there are any."""
         values = (self.model_sha256, *(self.rules or ()))
         for name, value in zip(PROVENANCE_COLUMNS, values, strict=False):
             batch = batch.append_column(name, pa.repeat(value, len(batch)))

@@ -1,4 +1,8 @@
-"""The decisions that need a whole file: ranks, a capacity, and the audit sample."""
+"""Makes the decisions that need a whole file: ranks, referrals under a capacity, and the audit.
+
+A referred claim is one that goes to an investigator. The capacity is how many can be referred. The
+audit is a random sample of the other claims, which shows how much fraud is being missed.
+"""
 
 import math
 import zlib
@@ -12,9 +16,10 @@ from claimsift.wording import setting
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each claim's place in its file.
+    """Each claim's `rank` in its file, from 1, and whether it is referred or drawn for the audit.
 
-    `audit_share` is the chance that a claim which is not referred was drawn for the audit.
+    `audit` is None without an audit. `audit_share` is the chance that a claim which is not referred
+    was drawn.
     """
 
     rank: np.ndarray
@@ -31,28 +36,32 @@ class Ranking:
 
     @property
     def referred(self) -> int:
+        """The number of referred claims."""
         return int(self.refer.sum())
 
     @property
     def audited(self) -> int:
+        """The number of claims in the audit."""
         return 0 if self.audit is None else int(self.audit.sum())
 
     @property
     def check_probability(self) -> np.ndarray | None:
+        """Each claim's chance of being referred or audited, or None without an audit."""
         return None if self.audit is None else np.where(self.refer, 1.0, self.audit_share)
 
     def with_audit(
         self, size: int | float, in_capacity: bool, generator: np.random.Generator
     ) -> "Ranking":
-        """Draw a count (int) or a share (float) of the claims that are not referred.
+        """Draw an audit. `size` is a count (int) or a share (float) of the claims not referred.
 
-        `in_capacity` makes room for them, by referring that many fewer.
+        `in_capacity` makes room for the audit, by referring that many fewer claims.
         """
         if in_capacity:
             count = _audit_within(size, self.referred, len(self))
             refer = self.rank <= self.referred - count
         else:
-            others, refer = len(self) - self.referred, self.refer
+            refer = self.refer
+            others = len(self) - self.referred
             count = min(size, others) if isinstance(size, int) else _round_up(size * others)
         unreferred = np.flatnonzero(~refer)
         audit = np.zeros(len(self), bool)
@@ -61,17 +70,18 @@ class Ranking:
 
 
 def audit_generator(seed: int, raw: np.ndarray) -> np.random.Generator:
-    """Random numbers that are the same for the same scores, and independent between batches."""
+    """Seed a generator from `raw` scores, so that a file repeats its audit and other files differ."""
     # Single precision hides the last bits, in which matrix products differ from run to run.
     return np.random.default_rng([seed, zlib.crc32(raw.astype("<f4").tobytes())])
 
 
 def _round_up(count: float) -> int:
+    """Round up, but not for a floating-point error such as that in 3.0000000001."""
     return math.ceil(round(count, 6))
 
 
 def _audit_within(size: int | float, capacity: int, claims: int) -> int:
-    """How many places of the capacity an audit takes. None is needed if all are checked."""
+    """Return how many places of the capacity an audit takes: none if every claim is referred."""
     if capacity == claims or size == 0:
         return 0
     if isinstance(size, int):
@@ -92,10 +102,11 @@ def _audit_within(size: int | float, capacity: int, claims: int) -> int:
 def rank_claims(
     priority: np.ndarray, refer: np.ndarray, capacity: int | float | None, cleared: int = 0
 ) -> Ranking:
-    """Rank claims from 1, the most suspect. Exact ties keep their order in the file.
+    """Rank claims from 1, the highest `priority`. Exact ties keep their order in the file.
 
-    A `capacity`, which is a count (int) or a share (float), refers the best in place of `refer`.
-    It never reaches the last `cleared` claims.
+    `refer` marks the claims to refer without a `capacity`. A capacity, which is a count (int) or a
+    share (float), refers the highest ranks instead. It never reaches the last `cleared` claims,
+    which rules have cleared.
     """
     claims = len(priority)
     rank = np.empty(claims, np.int32)

@@ -1,6 +1,5 @@
-"""Serving a model of amounts or classes: its answers, its description and its page."""
+"""What a server says of a model of amounts or classes: its description, schemas and home page."""
 
-from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -8,38 +7,20 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse
 from pydantic import Field, create_model
 
-from claimsift.reading.columns.records import ClaimRecord, read_records_separately
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
-from claimsift.scoring.pipeline.answers import link_request, notices_as_json
-from claimsift.scoring.pipeline.novelties import notices_by_claim
-from claimsift.scoring.pipeline.predicting import predict, result_names
+from claimsift.scoring.pipeline.predicting import result_names
 from claimsift.scoring.pipeline.result_columns import LINKED_CLAIMS, PREDICTED
 from claimsift.web.description import describe_columns
 from claimsift.web.documents import ClaimNotice, ModelDescription, Scores
 from claimsift.web.refusal_page import plain_page
 from claimsift.web.settings import Limits
 
-_OF_FRAUD = ("cutoff", "cutoff_on", "capacity", "money", "amount", "rules")
-
-
-def predict_each(model: PredictionArtifact, claims: Sequence[ClaimRecord]) -> list[dict[str, Any]]:
-    """A `PredictedClaim` for each claim."""
-    if not claims:
-        return []
-    read = read_records_separately(claims, model.needed_types)
-    linked = link_request(model, claims, read.columns) if model.linking else None
-    found = predict(model, read.columns, linked, reasons=True, spellings=read.spelt)
-    assert found.reasons is not None
-    fields = {name: values.tolist() for name, values in (found.results | found.links).items()}
-    fields["reasons"] = [list(filter(None, texts)) for texts in found.reasons.tolist()]
-    fields["notices"] = notices_as_json(
-        len(claims), read.notices, notices_by_claim(found.novelties)
-    )
-    return [dict(zip(fields, claim, strict=True)) for claim in zip(*fields.values(), strict=True)]
+# The fields of a model's description that only a fraud model has.
+_FRAUD_FIELDS = ("cutoff", "cutoff_on", "capacity", "money", "amount", "rules")
 
 
 def describe_predictions(model: PredictionArtifact, limits: Limits) -> dict[str, Any]:
-    """The answer of GET /v1/model."""
+    """Return the answer of GET /v1/model."""
     return {
         "model": model.facts.model,
         "task": model.target.task,
@@ -54,22 +35,23 @@ def describe_predictions(model: PredictionArtifact, limits: Limits) -> dict[str,
 
 
 def answer_schemas(model: PredictionArtifact) -> tuple[Any, Any]:
-    """The schemas of the answers of POST /v1/score and GET /v1/model."""
+    """Build the pydantic models that document the answers of POST /v1/score and GET /v1/model."""
     fields: dict[str, Any] = {
         # A class may have any name, and a field may not.
-        f"figure_{at}": (
+        f"figure_{position}": (
             str if name == PREDICTED and model.target.classes else float,
             Field(alias=name),
         )
-        for at, name in enumerate(result_names(model.target))
+        for position, name in enumerate(result_names(model.target))
     }
     fields |= {"reasons": list[str], "notices": list[ClaimNotice]}
-    fields |= {LINKED_CLAIMS.name: str} if model.linking else {}
+    if model.linking:
+        fields[LINKED_CLAIMS.name] = str
     claim: Any = create_model("PredictedClaim", **fields)
     shared: dict[str, Any] = {
         name: (field.annotation, field)
         for name, field in ModelDescription.model_fields.items()
-        if name not in _OF_FRAUD
+        if name not in _FRAUD_FIELDS
     }
     return (
         create_model("Predictions", __base__=Scores, claims=list[claim]),
@@ -78,7 +60,7 @@ def answer_schemas(model: PredictionArtifact) -> tuple[Any, Any]:
 
 
 def add_prediction_page(app: FastAPI, model: PredictionArtifact) -> None:
-    """In place of the investigators' page, say what is served and how to use it."""
+    """Add a home page that says what is served, in place of the investigators' page."""
     page = plain_page(
         "Predictions",
         f"This server predicts {model.target.described}",

@@ -19,21 +19,23 @@ from claimsift.web.documents import ErrorAnswer, ModelDescription, Scores, docum
 from claimsift.web.gate import HEALTH, JSON, MODEL_HEADER
 from claimsift.web.json_claims import claims_in
 from claimsift.web.metrics import Metrics
-from claimsift.web.predictions import answer_schemas, describe_predictions, predict_each
+from claimsift.web.predictions import answer_schemas, describe_predictions
 from claimsift.web.settings import Limits, Service
 
-SCORE, MODEL, METRICS = "/v1/score", "/v1/model", "/metrics"
+SCORE = "/v1/score"
+MODEL = "/v1/model"
+METRICS = "/metrics"
 
-_Answers = dict[int | str, dict[str, Any]]
-_TURNED_AWAY: _Answers = {
+_Responses = dict[int | str, dict[str, Any]]
+_ACCESS_REFUSALS: _Responses = {
     401: {"model": ErrorAnswer, "description": "The server has a token, and this is not it."},
     403: {
         "model": ErrorAnswer,
         "description": "From another site's page, or to a name that is not local without a token.",
     },
 }
-_SCORE_REFUSALS: _Answers = {
-    **_TURNED_AWAY,
+_SCORE_REFUSALS: _Responses = {
+    **_ACCESS_REFUSALS,
     413: {"model": ErrorAnswer, "description": "Too many claims or bytes."},
     422: {"model": ErrorAnswer, "description": "A bad claim or body. No claim was scored."},
 }
@@ -41,7 +43,12 @@ _SCORE_REFUSALS: _Answers = {
 
 @dataclass(frozen=True)
 class Served:
-    """A model as the routes use it. `names` are the columns that `answer` needs."""
+    """A model as the routes use it.
+
+    `answer` scores JSON claims, which need the columns in `names`. `description` is the answer of
+    GET /v1/model. `request_body` documents the request of POST /v1/score, and `schemas` the answers
+    of that route and of GET /v1/model.
+    """
 
     checksum: str
     names: list[str]
@@ -69,10 +76,13 @@ class FixedModel:
         self.model = model = any_model_from_files(service.scoring_files, "The model")
         # The history is indexed now, so that the first claim does not wait for that.
         _ = model.network
-        limits, names = service.limits, [kind.name for kind in model.needed_types]
+        limits = service.limits
+        names = [column.name for column in model.needed_types]
         if isinstance(model, PredictionArtifact):
             self.last = Served(
-                *(service.checksum, names, partial(predict_each, model)),
+                service.checksum,
+                names,
+                partial(score_records, model),
                 description=describe_predictions(model, limits),
                 request_body=request_schema(model, limits, None),
                 schemas=answer_schemas(model),
@@ -106,8 +116,9 @@ def add_scoring_routes(
     guards: Mapping[str, Sequence[Any]],
 ) -> None:
     """Add the routes. `guards` has the dependencies of each path that needs a token."""
-    schemas = source.last.schemas
-    # More threads would only fight for the interpreter. With two, no claim waits for a batch.
+    score_schema, model_schema = source.last.schemas
+    # More threads would only fight for the interpreter. With one for small bodies and one for
+    # large ones, a single claim never waits for a batch.
     small, large = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
 
     def scored(served: Served, body: bytes) -> Response:
@@ -119,7 +130,7 @@ def add_scoring_routes(
         SCORE,
         dependencies=guards[SCORE],
         responses={
-            200: {"model": schemas[0], "description": "A result for each claim."},
+            200: {"model": score_schema, "description": "A result for each claim."},
             **_SCORE_REFUSALS,
         },
         openapi_extra={"requestBody": source.last.request_body},
@@ -127,15 +138,17 @@ def add_scoring_routes(
     async def score(request: Request) -> Response:
         """Score claims. Each is scored alone, but a model with links also sees linked ones."""
         body = await whole_body(request, limits.body_bytes, "--max-body")
-        lane = small if len(body) <= SMALL_BODY else large
-        return await anyio.to_thread.run_sync(scored, await source.current(), body, limiter=lane)
+        limiter = small if len(body) <= SMALL_BODY else large
+        return await anyio.to_thread.run_sync(
+            score_body, await source.current(), body, limiter=limiter
+        )
 
     @app.get(
         MODEL,
         dependencies=guards[MODEL],
         responses={
-            200: {"model": schemas[1], "description": "The model and the limits."},
-            **_TURNED_AWAY,
+            200: {"model": model_schema, "description": "The model and the limits."},
+            **_ACCESS_REFUSALS,
         },
     )
     async def model_facts() -> Response:
@@ -149,7 +162,9 @@ def add_scoring_routes(
         """Answers once the model is loaded. Needs no token."""
         return json_answer((await source.current()).checksum, status="ok")
 
-    @app.get(METRICS, dependencies=guards[METRICS], response_class=Response, responses=_TURNED_AWAY)
+    @app.get(
+        METRICS, dependencies=guards[METRICS], response_class=Response, responses=_ACCESS_REFUSALS
+    )
     async def prometheus_metrics() -> Response:
         """Counts and times of all workers together, in Prometheus's text format."""
         checksum = (await source.current()).checksum

@@ -37,7 +37,7 @@ def test_an_error_names_the_claim_and_no_row_or_setting(claim, message):
 
 
 def test_a_notice_names_no_row_or_setting():
-    (notice,) = read_records_separately([GOOD, GOOD | {"day": "03/04/2025"}], TYPES).notices[1]
+    (notice,) = read_records_separately([GOOD, GOOD | {"day": "03/04/2025"}], TYPES).noticed[1]
     assert notice.message == (
         'Column "day" has "03/04/2025", which was read with the day first, as in training.'
     )

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
@@ -26,7 +25,8 @@ from claimsift.reading.cells.table import ReadOptions, Table, find_name, require
 from claimsift.reading.columns.column import Columns, ColumnType, TypedColumns
 from claimsift.reading.columns.joined_columns import require_joined
 from claimsift.reading.columns.kinds import read_columns
-from claimsift.reading.columns.records import ClaimRecord, TypedRecords, read_records_separately
+from claimsift.reading.columns.records import ClaimRecord, read_records_separately
+from claimsift.reading.columns.typed_claims import TypedClaims, renumber_rows
 from claimsift.reading.derived.operations import derivations_needed_for, derive, source_names
 from claimsift.reading.sources.reader import (
     DEFAULT_READ_OPTIONS,
@@ -35,44 +35,17 @@ from claimsift.reading.sources.reader import (
     read_table,
     table_from_records,
 )
-from claimsift.scoring.joins import joined_as_trained, require_single_values
-from claimsift.scoring.pipeline.own_columns import with_own_columns
+from claimsift.scoring.joins import joined_as_trained
 from claimsift.scoring.pipeline.result_columns import is_worklist, result_columns
+from claimsift.scoring.pipeline.steps import prepare_cells, read_posted
 from claimsift.wording import row_name
 
+# The most characters in the name of a posted column.
 _LONGEST_NAME = 200
 _MAX_POSTED_CELLS = 5_000_000
 _USUAL_OUTCOME_NAMES = ("outcome", "verdict", "fraud", "is_fraud")
-# A spreadsheet makes 1.23457E+15 of many different ids.
+# Matches a number such as 1.23457E+15, which a spreadsheet makes of many different ids.
 _ROUNDED = r"^[0-9][.,][0-9]+[eE]\+[0-9]+$"
-
-
-@dataclass(frozen=True)
-class TypedClaims:
-    """Claims with their columns under the model's spellings, ready to be scored.
-
-    `typed` has the columns that could be read, and `spelt` categories as each claim spelt them.
-    `noticed` has findings by claim.
-    """
-
-    table: Table
-    typed: Columns
-    spelt: Columns = field(default_factory=dict)
-    noticed: Mapping[int, list[Finding]] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(self.table)
-
-    def take(self, rows: np.ndarray) -> "TypedClaims":
-        """Return some rows, which are given in rising order."""
-        if len(rows) == len(self):
-            return self
-        return TypedClaims(
-            replace(self.table, cells=self.table.cells.take(rows), rows=self.table.rows[rows]),
-            {name: column.take(rows) for name, column in self.typed.items()},
-            {name: column.take(rows) for name, column in self.spelt.items()},
-            {at: self.noticed[row] for at, row in enumerate(rows.tolist()) if row in self.noticed},
-        )
 
 
 @dataclass(frozen=True)
@@ -115,18 +88,14 @@ class Arrivals:
         if len(rows) == len(self):
             return self
         listed = rows.tolist()
-
-        def renumbered(by_row: Mapping[int, Any]) -> dict[int, Any]:
-            return {at: by_row[row] for at, row in enumerate(listed) if row in by_row}
-
         return Arrivals(
             [self.ids[row] for row in listed],
             self.claims.take(rows),
             {name: cells.take(rows) for name, cells in self.cells.items()},
             self.outcomes.take(rows),
             [self.dates[row] for row in listed],
-            renumbered(self.incomplete),
-            renumbered(self.absent),
+            renumber_rows(self.incomplete, listed),
+            renumber_rows(self.absent, listed),
             self.notices,
         )
 
@@ -162,7 +131,8 @@ def _spellings(desk: DeskModel, names: Sequence[str]) -> dict[str, str]:
 
 
 def claim_dates(desk: DeskModel, typed: Columns, claims: int) -> list[date | None]:
-    model, name = desk.model, desk.model.roles.time
+    model = desk.model
+    name = model.roles.time
     if name and all(find_name(s, list(typed)) for s in source_names(model.derived, [name])):
         time = derive(typed, derivations_needed_for(model.derived, [name]))[name]
         if time.kind == "date":
@@ -208,7 +178,8 @@ def _missing_columns(desk: DeskModel, table: Table) -> InputError | None:
 
 def _refuse_misnamed_outcomes(desk: DeskModel, table: Table) -> None:
     """In a file of few columns, "outcome" is meant as the outcome, and must not become a field."""
-    layout, known = desk.layout, [kind.name for kind in desk.model.types]
+    layout = desk.layout
+    known = [kind.name for kind in desk.model.types]
     meant: dict[str, Sequence[str]] = {layout.target: _USUAL_OUTCOME_NAMES}
     if table.find(layout.target):
         meant = {layout.outcome_date: ("outcome_date",)}
@@ -221,8 +192,8 @@ def _refuse_misnamed_outcomes(desk: DeskModel, table: Table) -> None:
 
 def from_table(desk: DeskModel, table: Table, options: ReadOptions, history: bool) -> Arrivals:
     """Read a file's claims as `score` reads them."""
-    model, table = desk.model, with_own_columns(table)
-    require_single_values(model, table)
+    model = desk.model
+    table = prepare_cells(model, table)
     missing = _missing_columns(desk, table)
     if missing is not None and not all(map(table.find, desk.layout.ids)):
         raise missing
@@ -299,28 +270,21 @@ def _names(desk: DeskModel, keys: Sequence[str], index: int) -> list[str]:
 def _records(desk: DeskModel, claims: Sequence[ClaimRecord]) -> list[dict[str, object]]:
     """Return the claims under the store's names."""
     names: dict[tuple[str, ...], list[str]] = {}
-    records, read = [], set(desk.names)
+    records = []
+    needed_names = set(desk.names)
     for index, claim in enumerate(claims):
         if (keys := tuple(claim)) not in names:
             names[keys] = _names(desk, keys, index)
         pairs = zip(names[keys], claim.values(), strict=True)
-        records.append({name: _cell(value, name, index, name in read) for name, value in pairs})
+        records.append(
+            {name: _cell(value, name, index, name in needed_names) for name, value in pairs}
+        )
     return records
 
 
 def from_records(desk: DeskModel, records: Sequence[ClaimRecord]) -> TypedClaims:
     """Read claims that have all the columns that the desk needs, each apart from the others."""
-    read, extra = (
-        read_records_separately(records, desk.model.needed_types),
-        TypedRecords({}, {}, {}),
-    )
-    if desk.rules and desk.rules.extra_types:
-        extra = read_records_separately(records, desk.rules.extra_types)
-    noticed: dict[int, list[Finding]] = {}
-    for row, findings in (*read.notices.items(), *extra.notices.items()):
-        noticed.setdefault(row, []).extend(findings)
-    table = table_from_records(records, desk.names)
-    return TypedClaims(table, read.columns | extra.columns, read.spelt, noticed)
+    return read_posted(desk.model, records, desk.rules)
 
 
 def from_json(desk: DeskModel, claims: Sequence[ClaimRecord]) -> Arrivals:
@@ -331,8 +295,9 @@ def from_json(desk: DeskModel, claims: Sequence[ClaimRecord]) -> Arrivals:
     limits.check("The request", len(blank) * len(given), _MAX_POSTED_CELLS, "cells")
     records = [blank | record for record in given]
     table = table_from_records(records, list(blank))
-    ids, read = _ids(table, desk, posted=True), from_records(desk, records)
-    typed = dict(read.typed)
+    ids = _ids(table, desk, posted=True)
+    read = from_records(desk, records)
+    typed = dict(read.columns)
     for kind in _unread_types(desk, table):
         with suppress(InputError):
             typed |= read_records_separately(records, [kind]).columns
@@ -347,7 +312,7 @@ def from_json(desk: DeskModel, claims: Sequence[ClaimRecord]) -> Arrivals:
     fields = _fields_only(desk, table)
     return Arrivals(
         ids,
-        replace(read, table=fields, typed=typed),
+        replace(read, table=fields, columns=typed),
         _stored_cells(desk, fields, typed, DEFAULT_READ_OPTIONS),
         given_outcomes(desk, table, DEFAULT_READ_OPTIONS, history=False),
         claim_dates(desk, typed, len(table)),

@@ -1,9 +1,13 @@
-"""Scoring claims against the store's history. Nothing here writes."""
+"""Scores claims for the desk, with the claims in its store as their history. Nothing here writes.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store. A
+claim's history is the earlier claims that it may be linked to by a shared value.
+"""
 
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +17,7 @@ import sqlalchemy as sa
 from claimsift.desk.ledger.state import USUAL, ClaimState, Score
 from claimsift.desk.linking.history import identified, placed, recorded
 from claimsift.desk.linking.index import history_around
-from claimsift.desk.loading.arrivals import TypedClaims, claim_dates, from_records
+from claimsift.desk.loading.arrivals import claim_dates, from_records
 from claimsift.desk.log import as_json
 from claimsift.desk.models import DeskModel
 from claimsift.desk.storage.bulk import rows_among
@@ -22,17 +26,18 @@ from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.links.history import History, concatenate_histories
 from claimsift.reading.columns.records import ClaimRecord, read_records_separately
+from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.scoring.history import LinkedClaims, with_own_history
-from claimsift.scoring.pipeline.answers import answers_of, score_records
-from claimsift.scoring.pipeline.assessment import assess
+from claimsift.scoring.pipeline.answers import json_answers, score_records
 from claimsift.scoring.pipeline.novelties import Novelty, count_novelties, novelty_findings
+from claimsift.scoring.pipeline.steps import score_batch
 
 _CLAIMS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, slots=True)
 class ScoreRecord:
-    """A claim's figures, numbered as its first score would be, and its answer as JSON."""
+    """A claim's score as the store keeps it, numbered as a first score, and its answer as JSON."""
 
     score: Score
     answer: str
@@ -40,84 +45,80 @@ class ScoreRecord:
 
 @dataclass(frozen=True)
 class Group:
-    """Claims that are scored together, with their states and their rows of history."""
+    """Claims that are scored together, with their states, and as `history` if the model has links."""
 
     claims: TypedClaims
     states: Sequence[ClaimState]
     history: History | None
 
 
-def _slices(rows: int) -> Iterator[np.ndarray]:
-    for start in range(0, rows, _CLAIMS_AT_ONCE):
-        yield np.arange(start, min(start + _CLAIMS_AT_ONCE, rows))
-
-
 def grouped(
     connection: sa.Connection, desk: DeskModel, typed: TypedClaims, states: Sequence[ClaimState]
 ) -> Group:
-    """Record claims as history. The state of a new claim has the number 0."""
+    """Make a group of these claims. The state of a claim that is not yet stored has the number 0."""
     if desk.model.linking is None:
         return Group(typed, states, None)
-    history = recorded(desk.model, typed.typed, states)
+    history = recorded(desk.model, typed.columns, states)
     return Group(typed, states, identified(connection, history, [state.number for state in states]))
 
 
-def _nullable(values: np.ndarray | None, rows: int) -> list[float | None]:
+def _nullable_list(values: np.ndarray | None, rows: int) -> list[float | None]:
+    """List the values with None for NaN, or list `rows` Nones if there are no values."""
     if values is None:
         return [None] * rows
     return [None if math.isnan(value) else value for value in values.tolist()]
 
 
-def _score(
+def _score_records(
     desk: DeskModel, typed: TypedClaims, linked: LinkedClaims | None
 ) -> tuple[list[ScoreRecord], Counter[Novelty]]:
-    fired = desk.rules.fire(typed.table, typed.typed, linked) if desk.rules else None
-    assessment = assess(
-        desk.model,
-        {kind.name: typed.typed[kind.name] for kind in desk.model.needed_types},
-        linked=linked,
-        reasons="all",
-        novelties=True,
-        spellings=typed.spelt,
-        fired=fired,
-    )
-    decided, rows = assessment.decisions, len(typed)
+    """Score one batch. Return each claim's record, and counts of values that training never saw."""
+    assessment = score_batch(desk.model, typed, linked, desk.rules, "all")
+    decisions, fired = assessment.decisions, assessment.fired
+    rows = len(typed)
     figures = zip(
-        claim_dates(desk, typed.typed, rows),
+        claim_dates(desk, typed.columns, rows),
+        # The tier in the queue: a rule that refers or clears moves a claim from the usual one.
         (np.full(rows, USUAL) - (0 if fired is None else fired.ruling)).tolist(),
-        decided.priority.tolist(),
-        decided.score.tolist(),
-        _nullable(decided.probability, rows),
-        _nullable(assessment.batch.amount, rows),
-        decided.refer.tolist(),
+        decisions.priority.tolist(),
+        decisions.score.tolist(),
+        _nullable_list(decisions.probability, rows),
+        _nullable_list(assessment.batch.amount, rows),
+        assessment.refer.tolist(),
         strict=True,
     )
-    answers = map(as_json, answers_of(assessment, typed.noticed))
+    answers = map(as_json, json_answers(assessment, typed.noticed))
     scored = [
         ScoreRecord(Score(1, 1, *values), answer)
         for values, answer in zip(figures, answers, strict=True)
     ]
-    return scored, count_novelties(assessment.novelties or {})
+    return scored, count_novelties(assessment.novelties)
 
 
 def score_groups(
     connection: sa.Connection, desk: DeskModel, groups: Sequence[Group]
 ) -> list[tuple[list[ScoreRecord], list[Finding]]]:
-    """Score groups of claims that see each other and the store, with notices on each group."""
-    linked, start, results = None, 0, []
+    """Score groups of claims, linked to each other and to the store's claims.
+
+    Return each group's score records, and its notices about values that training never saw.
+    """
+    linked = None
+    start = 0
+    results = []
     if histories := [group.history for group in groups if group.history is not None]:
         replaced = [state.number for group in groups for state in group.states if state.number]
         linked = placed(connection, desk.model, concatenate_histories(histories), replaced)
     for group in groups:
         scored: list[ScoreRecord] = []
         novelties: Counter[Novelty] = Counter()
-        for rows in _slices(len(group.claims)):
-            links = linked and linked[start + rows[0] : start + rows[-1] + 1]
-            part, novel = _score(desk, group.claims.take(rows), links)
+        for first in range(0, len(group.claims), _CLAIMS_AT_ONCE):
+            end = min(first + _CLAIMS_AT_ONCE, len(group.claims))
+            links = linked[start + first : start + end] if linked else None
+            part, novel = _score_records(desk, group.claims.take(np.arange(first, end)), links)
             scored += part
             novelties += novel
         start += len(group.claims)
-        results.append((scored, list(novelty_findings(novelties, len(scored), []))))
+        results.append((scored, novelty_findings(novelties, len(scored))))
     return results
 
 
@@ -128,7 +129,8 @@ def stored_group(
     query = sa.select(claims.c.number, versions.c.fields).join(versions, latest_version)
     numbers = [state.number for state in states]
     fields = dict(map(tuple, rows_among(connection, query, claims.c.number, numbers)))
-    readable, records = list(states), [json.loads(fields[number]) for number in numbers]
+    readable = list(states)
+    records = [json.loads(fields[number]) for number in numbers]
     while readable:
         try:
             return grouped(connection, desk, from_records(desk, records), readable)
@@ -149,20 +151,23 @@ def with_new_answers(
         answer = json.loads(text)
         return round(answer["fraud_score"], 8), answer.get("rules"), answer.get("linked_claims")
 
-    pairs = zip(states, scored, strict=True)
-    return [pair for pair in pairs if essence(pair[1].answer) != essence(answers[pair[0].number])]
+    return [
+        (state, record)
+        for state, record in zip(states, scored, strict=True)
+        if compared_fields(record.answer) != compared_fields(answers[state.number])
+    ]
 
 
 def with_notices(typed: TypedClaims, noticed: Sequence[list[Finding]]) -> TypedClaims:
-    """Add findings to each claim's own."""
-    merged = {row: [*typed.noticed.get(row, ()), *found] for row, found in enumerate(noticed)}
-    return replace(typed, noticed={row: found for row, found in merged.items() if found})
+    """Return the claims with more findings. `noticed` has a list for each claim."""
+    merged = {row: [*typed.noticed.get(row, ()), *findings] for row, findings in enumerate(noticed)}
+    return replace(typed, noticed={row: findings for row, findings in merged.items() if findings})
 
 
 def score_unstored(
     connection: sa.Connection, desk: DeskModel, posted: Sequence[ClaimRecord]
 ) -> list[dict[str, Any]]:
-    """Answer as /v1/score does, with the store as the history."""
+    """Answer POST /v1/score, with the store as the history. The claims are not stored."""
     model = desk.model
     if model.linking is not None and posted:
         columns = read_records_separately(posted, model.needed_types).columns

@@ -18,11 +18,12 @@ from claimsift.monitoring.monitor import is_from_training
 from claimsift.monitoring.reading import written_outcomes
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import Table
-from claimsift.reading.sources.reader import Source, read_table
-from claimsift.scoring.joins import history_with_same_joins, joined_as_trained
+from claimsift.reading.sources.reader import Source
+from claimsift.scoring.joins import history_with_same_joins
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels
 from claimsift.scoring.model_file.storage import model_from_files, read_model_files
 from claimsift.scoring.pipeline.novelties import count_novelties, novelty_findings
+from claimsift.scoring.pipeline.steps import read_cells
 from claimsift.scoring.rules.fired import ruled_priority
 from claimsift.wording import setting
 
@@ -149,7 +150,7 @@ def _notices(sides: list[Side], shared: MonitoredBatch) -> list[Finding]:
     about_outcomes = [finding for finding in shared.notices if finding.code in _ABOUT_OUTCOMES]
     on_a, on_b = (
         [finding for finding in side.batch.notices if finding.code not in _ABOUT_OUTCOMES]
-        + novelty_findings(count_novelties(side.batch.assessment.novelties or {}), len(side.seen))
+        + novelty_findings(count_novelties(side.batch.assessment.novelties), len(side.seen))
         for side in sides
     )
     return [*about_outcomes, *by_model(on_a, on_b, if_both="")]
@@ -163,9 +164,7 @@ def _seen(model: FraudArtifact, batch: MonitoredBatch, source: Source) -> np.nda
 
 def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOptions) -> Pair:
     """Read the claims once, and score them with both models as `monitor` would."""
-    expected = [kind.name for saved in (a, b) for kind in saved.model.needed_types]
-    keyed = joined_as_trained(source, a.model, b.model)
-    table = read_table(keyed, request.reading, list(dict.fromkeys(expected)))
+    table = read_cells(source, request.reading, a.model, b.model)
     readers = _readers([a, b], table, request)
     # The choice does not depend on the models' order, so neither does any figure.
     reader = max(readers or [a, b], key=_knowledge)

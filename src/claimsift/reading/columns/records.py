@@ -1,4 +1,4 @@
-"""JSON claims, each read as if it were a file of one row.
+"""Reads claims that were posted as JSON, each as if it were a file of one row.
 
 In a file, one 25/03 shows that every 01/02 is in February. The claims of a request must not affect
 each other in that way. Cells with one meaning are read in bulk, and the others claim by claim.
@@ -6,7 +6,7 @@ each other in that way. Cells with one meaning are read in bulk, and the others 
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,12 +18,14 @@ from claimsift.reading.columns.categories import coded_column, error_cells
 from claimsift.reading.columns.column import Column, Columns, ColumnType, TypedColumns
 from claimsift.reading.columns.kinds import ParsedBatch, parse_batch, read_columns
 from claimsift.reading.columns.learned_types import parsed_column
+from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.columns.units import UnitError
 from claimsift.reading.parsing.readings import ParsedValues
 from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, claim_name, table_from_records
 
 ClaimRecord = Mapping[str, object]
 
+# The hint for a value that cannot be read, by the type of its column.
 _PLAIN_FORMS = {
     "date": "send dates as 2025-01-31, or null for a blank.",
     "time": "send times as 16:28, or null for a blank.",
@@ -32,52 +34,50 @@ _PLAIN_FORMS = {
 _ONE_ROW = np.zeros(1, np.int32)
 
 
-@dataclass(frozen=True)
-class TypedRecords:
-    """Typed columns, and notices by claim. `spelt` has categories as each claim spelt them."""
-
-    columns: Columns
-    spelt: Columns
-    notices: dict[int, list[Finding]]
-
-
-def _unclear(readings: ParsedValues) -> np.ndarray:
-    """The distinct cells that have no reading, two readings, or something to note."""
+def _unclear_cells(readings: ParsedValues) -> np.ndarray:
+    """Mark the distinct cells that have no reading, two readings, or something to note."""
     one_value = np.fmax.reduce(readings.values) == np.fmin.reduce(readings.values)
     noted = readings.tagged(*readings.tags.keys() - {"blank", "bare"})
     return noted | ~(one_value | readings.tagged("blank"))
 
 
-def _as_spelt(kind: ColumnType, cells: DistinctCells) -> Column:
+def _as_spelt(column: ColumnType, cells: DistinctCells) -> Column:
+    """Return a category column with a level for each distinct spelling, so that none is merged."""
     alone = (
         DistinctCells([text], _ONE_ROW, _ONE_ROW, None) for text in cells.at(range(len(cells)))
     )
     return Column(
-        kind, cells.codes, tuple("".join(coded_column(kind, cell).levels) for cell in alone)
+        column, cells.codes, tuple("".join(coded_column(column, cell).levels) for cell in alone)
     )
 
 
 def _claims_to_reread(parsed: ParsedBatch, columns: Columns) -> dict[int, list[ColumnType]]:
-    """Each claim that has an unclear cell, with those of its columns that could resolve it."""
+    """Map each claim that has an unclear cell to those of its columns that could resolve it."""
     unclear, relevant = {}, {}
     for name, readings in parsed.readings.items():
         if readings.are_plain:
             continue
-        mask, codes = _unclear(readings), readings.cells.codes
+        mask, codes = _unclear_cells(readings), readings.cells.codes
         unclear[name] = mask[codes]
         relevant[name] = (mask | (readings.values != readings.values[0]).any(axis=0))[codes]
     for name, cells in parsed.coded.items():
         if error_cells(cells):
             unclear[name] = relevant[name] = columns[name].missing
     return {
-        row: [kind for kind in parsed.types if kind.name in relevant and relevant[kind.name][row]]
+        row: [
+            column
+            for column in parsed.types
+            if column.name in relevant and relevant[column.name][row]
+        ]
         for row in np.flatnonzero(np.any(list(unclear.values()), axis=0)).tolist()
     }
 
 
 def _read_alone(claim: ClaimRecord, types: Sequence[ColumnType], index: int) -> TypedColumns:
     """Read one claim. An HTTP caller has no settings, so hints name the forms that need none."""
-    hints = {kind.name: _PLAIN_FORMS.get(kind.kind, "send null for a blank.") for kind in types}
+    hints = {
+        column.name: _PLAIN_FORMS.get(column.kind, "send null for a blank.") for column in types
+    }
     table = table_from_records([claim], list(hints))
     table = replace(table, source=claim_name(index), rows=np.array([index]), numbered=False)
     try:
@@ -91,27 +91,29 @@ def _read_alone(claim: ClaimRecord, types: Sequence[ColumnType], index: int) -> 
 
 def read_records_separately(
     claims: Sequence[ClaimRecord], types: Sequence[ColumnType]
-) -> TypedRecords:
-    """A model's columns from JSON claims, none of which affects how another is read."""
-    single = {kind.name for kind in types if kind.kind not in ("text", "code")}
-    table = table_from_records(claims, [kind.name for kind in types], single)
+) -> TypedClaims:
+    """Read the columns in `types` from JSON claims, none of which affects how another is read."""
+    single_valued = {column.name for column in types if column.kind not in ("text", "code")}
+    table = table_from_records(claims, [column.name for column in types], single_valued)
     parsed = parse_batch(table, types, DEFAULT_READ_OPTIONS)
-    columns, spelt = {}, {}
-    for kind in types:
-        if (cells := parsed.coded.get(kind.name)) is not None:
-            columns[kind.name] = coded_column(kind, cells)
+    columns, spellings = {}, {}
+    for column in types:
+        if (cells := parsed.coded.get(column.name)) is not None:
+            columns[column.name] = coded_column(column, cells)
             if len(cells) > 1:
-                spelt[kind.name] = _as_spelt(kind, cells)
+                spellings[column.name] = _as_spelt(column, cells)
         else:
-            readings = parsed.readings[kind.name]
-            columns[kind.name] = parsed_column(readings, kind, None)
+            readings = parsed.readings[column.name]
+            columns[column.name] = parsed_column(readings, column, None)
 
     notices: dict[int, list[Finding]] = defaultdict(list)
-    for row, kinds in _claims_to_reread(parsed, columns).items():
+    for row, unclear_types in _claims_to_reread(parsed, columns).items():
         keys = list(claims[row])
-        claim = {kind.name: claims[row][find_name(kind.name, keys) or ""] for kind in kinds}
-        alone = _read_alone(claim, kinds, row)
+        claim = {
+            column.name: claims[row][find_name(column.name, keys) or ""] for column in unclear_types
+        }
+        alone = _read_alone(claim, unclear_types, row)
         notices[row] += alone.notices
         for name in alone.columns.keys() & parsed.readings.keys():
             columns[name].values[row] = alone.columns[name].values[0]
-    return TypedRecords(columns, spelt, notices)
+    return TypedClaims(table, columns, spellings, notices)

@@ -1,4 +1,8 @@
-"""A model's columns from a file of any length, a batch at a time."""
+"""Reads a model's columns from a file of any length, a batch at a time.
+
+A column's convention, such as whether the day or the month comes first, is settled from the whole
+file. So every batch is surveyed first, and converted to typed columns only when it is taken.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,6 +21,7 @@ from claimsift.reading.columns.kinds import (
     survey_batch,
 )
 from claimsift.reading.columns.spool import Spool
+from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.sources.kinds import Joined, Stack, resolve_source
 from claimsift.reading.sources.reader import (
@@ -29,7 +34,9 @@ from claimsift.reading.sources.reader import (
 from claimsift.reading.sources.scan import TablePass
 
 BATCH_ROWS = 100_000
+# A batch ends early once its cells take up this much memory.
 _BATCH_BYTES = 64_000_000
+# Batches beyond this much memory wait on disk, if there is a folder for them.
 _KEPT_BYTES = 64_000_000
 
 
@@ -37,7 +44,10 @@ _KEPT_BYTES = 64_000_000
 class ColumnStream:
     """The batches of one reading of a source. They can be gone through any number of times.
 
-    The first batch carries the notices of the whole source.
+    Each of `batches` is a table with its parsed cells, or a function that fetches the table from
+    disk for `parse`. `scan` is the pass over the file, which puts the last touches to each table,
+    and `admit` then checks it. `settled` has each column's convention. The first batch carries the
+    notices of the whole source.
     """
 
     batches: Sequence[tuple[Table, ParsedBatch] | Callable[[], Table]]
@@ -49,13 +59,22 @@ class ColumnStream:
 
     def __iter__(self) -> Iterator[tuple[Table, TypedColumns]]:
         for index, batch in enumerate(self.batches):
-            table, parsed = (spooled := batch(), self.parse(spooled)) if callable(batch) else batch
+            if callable(batch):
+                table = batch()
+                parsed = self.parse(table)
+            else:
+                table, parsed = batch
             table = self.admit(self.scan.finish(table) if self.scan else table)
             columns = convert_batch(parsed, self.settled)
             if index:
                 yield replace(table, notices=()), TypedColumns(columns)
             else:
                 yield table, TypedColumns(columns, self.notices)
+
+    def claims(self) -> Iterator[TypedClaims]:
+        """Yield each batch as typed claims. What was noticed in typing them is in `notices`."""
+        for table, typed in self:
+            yield TypedClaims(table, typed.columns)
 
 
 def stream_columns(
@@ -67,17 +86,19 @@ def stream_columns(
     extra_types: Sequence[ColumnType] = (),
     admit: Callable[[Table], Table] = lambda table: table,
 ) -> ColumnStream:
-    """What `read_table` and `read_columns` give, in batches of at most `rows` claims.
+    """Read what `read_table` and `read_columns` would, in batches of at most `rows` claims.
 
     The source is read here, once and to its end, because its last row may settle a column's
     convention or hold a fault. Past `_KEPT_BYTES`, batches wait in `spool_folder` if one is given.
-    `extra_types` have no say in the conventions of `types`. Each batch first goes through `admit`.
+    `extra_types` have no say in the conventions of `types`. Each batch first goes through `admit`,
+    which may change or refuse it.
     """
     check_options(options)
-    scan, source = None, resolve_source(source)
+    source = resolve_source(source)
+    scan = None
     if isinstance(source, str | os.PathLike | DatabaseTable | Stack | Joined):
         scan = open_scan(
-            source, options, [kind.name for kind in (*types, *extra_types)], streamed=True
+            source, options, [column.name for column in (*types, *extra_types)], streamed=True
         )
     spool = Spool(spool_folder) if spool_folder and scan and not scan.in_memory else None
 
@@ -85,37 +106,48 @@ def stream_columns(
         return parse_batch(admit(batch), [*types, *extra_types], options)
 
     batches: list[tuple[Table, ParsedBatch] | Callable[[], Table]] = []
-    survey, size = None, 0
-    for batch in _batches(scan or [read_table(source)], rows):
+    survey = None
+    size = 0
+    for batch in _even_batches(scan or [read_table(source)], rows):
         parsed = parse(batch)
-        seen = survey_batch(parsed)
-        survey = seen if survey is None else survey + seen
+        batch_survey = survey_batch(parsed)
+        survey = batch_survey if survey is None else survey + batch_survey
         size += batch.cells.nbytes
         batches.append(spool.put(batch) if spool and size > _KEPT_BYTES else (batch, parsed))
-    settled, notices = settle_file(batch.source, survey or seen, types, options)
-    extra, more = settle_file(batch.source, survey or seen, extra_types, options)
+    settled, notices = settle_file(batch.source, survey or batch_survey, types, options)
+    extra_settled, extra_notices = settle_file(
+        batch.source, survey or batch_survey, extra_types, options
+    )
     return ColumnStream(
-        batches, parse, scan, settled | extra, tuple(dict.fromkeys(notices + more)), admit
+        batches,
+        parse,
+        scan,
+        settled | extra_settled,
+        tuple(dict.fromkeys(notices + extra_notices)),
+        admit,
     )
 
 
-def _batches(parts: Iterable[Table], rows: int) -> Iterator[Table]:
-    """Even batches, but smaller where long notes would fill the memory."""
+def _even_batches(parts: Iterable[Table], rows: int) -> Iterator[Table]:
+    """Regroup tables into batches of `rows` rows, or fewer where long texts would fill memory."""
     waiting: list[Table] = []
-    count = size = given = 0
+    count = size = yielded = 0
     for part in parts:
         waiting.append(part)
-        count, size = count + len(part), size + part.cells.nbytes
+        count += len(part)
+        size += part.cells.nbytes
         if count < rows and size < _BATCH_BYTES:
             continue
         joined = concatenate_tables(waiting)
+        # Whole batches go out and the rest waits, unless memory is full before one is whole.
         end = count - count % rows or count
         for start in range(0, end, rows):
-            given += 1
+            yielded += 1
             yield _slice(joined, start, min(start + rows, end))
         waiting = [_slice(joined, end, count)] if end < count else []
-        count, size = count - end, sum(part.cells.nbytes for part in waiting)
-    if count or not given:
+        count -= end
+        size = sum(part.cells.nbytes for part in waiting)
+    if count or not yielded:
         yield concatenate_tables(waiting)
 
 

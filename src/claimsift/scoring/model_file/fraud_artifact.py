@@ -1,4 +1,7 @@
-"""All that scoring needs, as one value."""
+"""The content of a fraud model's file, and the part that every type of model shares.
+
+An artifact is a trained model as plain data. It holds all that scoring needs.
+"""
 
 from abc import abstractmethod
 from functools import cached_property
@@ -17,19 +20,20 @@ from claimsift.reading.derived.operations import Derived, source_names
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.inputs.text import TextModel
 from claimsift.scoring.model_file.drift_baseline import DriftBaseline
+from claimsift.scoring.model_file.facts import TrainingFacts, facts_from_summary
 from claimsift.scoring.model_file.forecast import Forecast
 from claimsift.scoring.model_file.histogram import Histogram
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.scoring.model_file.predictor import Predictor
 from claimsift.scoring.model_file.reason_basis import ReasonBasis
-from claimsift.scoring.model_file.summary import SummaryFacts
 from claimsift.stored import Stored
 
 
 class OutcomeLabels(Stored):
     """How the training file spelt its outcomes, and how long they took to become known.
 
-    `delay` is the number of days that the user stated, if any.
+    `positive` means fraud, `negative` honest, and `unlabelled` not known. `delay` is the number of
+    days that the user stated, if any. `development` is how quickly frauds were confirmed.
     """
 
     column: str
@@ -62,7 +66,13 @@ class Roles(Stored):
 
 
 class BaseArtifact(Stored):
-    """What every kind of model holds: how to read claims, and what those in training were like."""
+    """What every type of model holds: how to read claims, and what those in training were like.
+
+    `types` has the columns of the training file, `derived` the columns computed from them, and
+    `inputs` what the model takes. `linking` and `texts` compute the inputs that come from links and
+    free text. `histograms`, one for each input, `score_histogram` and `past` are the baseline for
+    drift. `facts` steer scoring and monitoring, and `summary` is for reports.
+    """
 
     roles: Roles
     types: tuple[ColumnType, ...]
@@ -73,6 +83,7 @@ class BaseArtifact(Stored):
     histograms: tuple[Histogram, ...]
     score_histogram: Histogram
     past: DriftBaseline
+    facts: TrainingFacts = TrainingFacts()
     summary: dict[str, Any]
 
     @model_validator(mode="after")
@@ -113,9 +124,9 @@ class BaseArtifact(Stored):
         """Whether the model file holds encoded rows of training claims, as some scorers do."""
 
     def types_for(self, names: list[str]) -> list[ColumnType]:
-        """The columns that a file needs to give these, with derived ones traced to theirs."""
+        """List the columns that a file needs to give these, with derived ones traced to theirs."""
         needed = {loose_name(name) for name in source_names(self.derived, names)}
-        return [kind for kind in self.types if loose_name(kind.name) in needed]
+        return [column for column in self.types if loose_name(column.name) in needed]
 
     @cached_property
     def needed_names(self) -> list[str]:
@@ -126,6 +137,7 @@ class BaseArtifact(Stored):
 
     @cached_property
     def needed_types(self) -> list[ColumnType]:
+        """The columns that a file must have to be scored."""
         return self.types_for(self.needed_names)
 
     @cached_property
@@ -133,14 +145,23 @@ class BaseArtifact(Stored):
         """The model's own history, indexed once for all the claims that come one by one."""
         return LinkNetwork(self.linking, self.linking.history) if self.linking else None
 
-    @property
-    def facts(self) -> SummaryFacts:
-        """The parts of `summary` that steer behaviour, with their types."""
-        return SummaryFacts.model_validate(self.summary)
+    def with_summary(self, summary: dict[str, Any]) -> Self:
+        """Return a copy with this summary of its training, and with the `facts` that it states."""
+        return self.model_copy(update={"summary": summary, "facts": facts_from_summary(summary)})
+
+    @classmethod
+    def from_artifact(cls, artifact: "BaseArtifact") -> Self:
+        """Return the same model as an instance of this subclass, without validating it again."""
+        return cls.model_construct(**{name: getattr(artifact, name) for name in cls.model_fields})
 
 
 class FraudArtifact(BaseArtifact):
-    """All that the file of a fraud model holds."""
+    """All that the file of a fraud model holds.
+
+    `predictor` gives raw scores, and `policy` turns them into probabilities and referrals.
+    `referred_share` is the share of claims that its cutoff referred in training. `labels` and
+    `forecast` may be None for a model that learned without outcomes.
+    """
 
     labels: OutcomeLabels | None
     reasons: ReasonBasis | None = None
@@ -176,6 +197,7 @@ class FraudArtifact(BaseArtifact):
 
     @cached_property
     def reason_basis(self) -> ReasonBasis:
+        """The fraud rates that reasons quote. Format 1 has none, and uses its histograms."""
         return self.reasons or ReasonBasis.of_histograms(self.histograms)
 
     @property

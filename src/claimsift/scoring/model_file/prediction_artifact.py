@@ -1,4 +1,8 @@
-"""All that the file of a model of amounts or of classes holds."""
+"""The content of the file of a model that predicts an amount or a class.
+
+A raw score is on the scale of the model's link function: a logarithm for "log", and the amount or
+probability itself for "identity".
+"""
 
 from collections.abc import Mapping
 from typing import Literal, Self
@@ -13,9 +17,11 @@ from claimsift.scoring.model_file.predictor import Predictor
 from claimsift.stored import Array, Stored
 
 LinkFunction = Literal["log", "identity"]
+# Exponents are capped at this size, so that nothing overflows or becomes 0.
 _LARGEST_EXPONENT = 40.0
 # A leaf may hold no claim of a class, and no probability is truly 0.
 _SMALLEST_SHARE = 2e-3
+# The least and greatest value of each forecast figure that is not just 0 or more.
 _LIMITS = {
     "d2": (-np.inf, 1),
     "coverage": (0, 1),
@@ -25,16 +31,18 @@ _LIMITS = {
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    """Claims × classes, from log-odds to probabilities."""
+    """Turn log-odds into probabilities. Both are claims × classes."""
     odds = np.exp((scores - scores.max(axis=1, keepdims=True)).clip(-_LARGEST_EXPONENT))
     return odds / odds.sum(axis=1, keepdims=True)
 
 
 def mean_amounts(scores: np.ndarray, link: LinkFunction) -> np.ndarray:
+    """Turn raw scores, which are claims × 1, into each claim's mean amount."""
     return np.exp(scores[:, 0].clip(max=_LARGEST_EXPONENT)) if link == "log" else scores[:, 0]
 
 
 def class_log_odds(scores: np.ndarray, link: LinkFunction) -> np.ndarray:
+    """Turn raw scores, which are claims × classes, into uncalibrated log-odds."""
     return np.log(softmax(scores) if link == "log" else scores.clip(0) + _SMALLEST_SHARE)
 
 
@@ -64,6 +72,7 @@ class PredictionTarget(Stored):
 
     @property
     def described(self) -> str:
+        """A phrase for messages, such as: the amount in "paid"."""
         return f'the {"class" if self.classes else "amount"} in "{self.column}"'
 
 
@@ -80,15 +89,17 @@ class Inflation(Stored):
     horizon: float = 0.0
 
     def index(self, time: np.ndarray) -> np.ndarray:
+        """Return the price level at each time."""
         time = np.nan_to_num(time, nan=self.last).clip(self.first, self.horizon)
         return np.exp(self.rate * (time - self.last))
 
 
 class AmountScale(Stored):
-    """From a fit's mean, at the prices of the end of training, to an amount and its 90% range.
+    """The calibration that turns a fitted mean into an amount and its 90% range.
 
-    The mean is multiplied by `level`, and kept above any `floor`. For amounts of the sizes in
-    `knots`, the range runs from `low` to `high`: times the amount if `relative`, or else added.
+    The mean is at the prices of the end of training. It is multiplied by `level`, and kept above
+    any `floor`. For amounts of the sizes in `knots`, the range runs from `low` to `high`, which
+    multiply the amount if `relative` and are otherwise added to it.
     """
 
     inflation: Inflation
@@ -100,15 +111,17 @@ class AmountScale(Stored):
     high: Array
 
     def at_constant_prices(self, mean: np.ndarray) -> np.ndarray:
+        """Return the expected amounts at the prices of the end of training."""
         return (self.level * mean).clip(self.floor)
 
     def amounts(self, mean: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """Claims × 3: the expected amount, and the low and high end of its range."""
+        """Return claims × 3: the expected amount at each `time`, and both ends of its range."""
         amount = self.at_constant_prices(mean)
         low, high = (np.interp(amount, self.knots, errors) for errors in (self.low, self.high))
-        low, high = (
-            (amount * low, amount * high) if self.relative else (amount + low, amount + high)
-        )
+        if self.relative:
+            low, high = amount * low, amount * high
+        else:
+            low, high = amount + low, amount + high
         low = np.minimum(low, amount).clip(None if self.floor is None else 0)
         return np.c_[amount, low, np.maximum(high, amount)] * self.inflation.index(time)[:, None]
 
@@ -120,6 +133,7 @@ class ClassCalibration(Stored):
     shifts: Array
 
     def probabilities(self, log_odds: np.ndarray) -> np.ndarray:
+        """Return calibrated probabilities, as claims × classes."""
         return softmax(self.slope * log_odds + self.shifts)
 
 
@@ -131,21 +145,24 @@ class MetricForecast(Stored):
     per_claim: NonNegativeFloat
 
 
-def forecasts_for_batch(outlooks: Mapping[str, MetricForecast], claims: int) -> dict[str, Estimate]:
-    """Each figure with its 90% range, for a batch of this many claims."""
+def forecasts_for_batch(
+    forecasts: Mapping[str, MetricForecast], claims: int
+) -> dict[str, Estimate]:
+    """Return each forecast figure with its 90% range, for a batch of this many claims."""
     figures = {}
-    for name, outlook in outlooks.items():
-        found = normal_range(outlook.value, outlook.variance + outlook.per_claim / claims)
+    for name, forecast in forecasts.items():
+        estimate = normal_range(forecast.value, forecast.variance + forecast.per_claim / claims)
         least, most = _LIMITS.get(name, (0, np.inf))
-        figures[name] = Estimate(found.value, max(found.low, least), min(found.high, most))
+        figures[name] = Estimate(estimate.value, max(estimate.low, least), min(estimate.high, most))
     return figures
 
 
 class PredictionArtifact(BaseArtifact):
-    """A model with one of `outputs` for each class, or one for the amount.
+    """A model with a predictor in `outputs` for each class, or one for the amount.
 
-    They take the values of `inputs`, followed by the scores of `texts`, which has one model for
-    each text column and output. The forecast is for a period with `period_claims`.
+    The predictors take the values of `inputs`, followed by the scores of `texts`, which has one
+    model for each text column and output. Amounts have a `scale`, and classes a `calibration`.
+    `outlooks` is the forecast, for a period with `period_claims` claims.
     """
 
     target: PredictionTarget
@@ -167,6 +184,7 @@ class PredictionArtifact(BaseArtifact):
 
     @property
     def text_columns(self) -> list[str]:
+        """The names of the text columns that the model reads."""
         return [text.column for text in self.texts[:: len(self.outputs)]]
 
     @property
@@ -192,20 +210,20 @@ class PredictionArtifact(BaseArtifact):
         return forecasts_for_batch(self.outlooks, self.period_claims)
 
     def raw_scores(self, values: np.ndarray) -> np.ndarray:
-        """Claims × outputs."""
+        """Return the scores before calibration, as claims × outputs."""
         return np.column_stack([output.score(values) for output in self.outputs])
 
     def predictions(self, scores: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """For each claim, each class's probability, or else the amount and its range."""
+        """Return a row for each claim: each class's probability, or the amount and its range."""
         if self.calibration is not None:
             return self.calibration.probabilities(class_log_odds(scores, self.link))
         assert self.scale is not None
         return self.scale.amounts(mean_amounts(scores, self.link), time)
 
     def watched_score(self, scores: np.ndarray) -> np.ndarray:
-        """What `score_histogram` counts: the amount at constant prices, or the top probability."""
-        found = self.predictions(scores, np.full(len(scores), np.nan))
-        return found.max(axis=1) if self.target.classes else found[:, 0]
+        """Return the score to watch for drift: the amount at constant prices, or top probability."""
+        figures = self.predictions(scores, np.full(len(scores), np.nan))
+        return figures.max(axis=1) if self.target.classes else figures[:, 0]
 
     def try_out(self, values: np.ndarray) -> None:
         self.watched_score(self.raw_scores(np.pad(values, ((0, 0), (0, len(self.texts))))))

@@ -35,6 +35,7 @@ def _identifying_columns(model: BaseArtifact) -> list[str]:
 
 
 def _shareable_finding(finding: dict[str, Any], identifying: list[str]) -> dict[str, Any]:
+    """Withhold a finding's text if it may quote a value of an `identifying` column."""
     may_quote_column = finding["column"] in identifying and finding["code"] not in _COUNTING_CODES
     if not may_quote_column and finding["code"] not in _QUOTING_CODES:
         return finding
@@ -45,10 +46,12 @@ def _shareable_finding(finding: dict[str, Any], identifying: list[str]) -> dict[
 
 
 def _shareable_column(facts: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the statistics of a column that could be one of its values."""
     return {key: value for key, value in facts.items() if key not in ("min", "max", "mean")}
 
 
 def _shareable_settings(settings: dict[str, Any], identifying: list[str]) -> dict[str, Any]:
+    """Leave out the values that filters on `identifying` columns test for."""
     if "filters" not in settings:
         return settings
     filters = [

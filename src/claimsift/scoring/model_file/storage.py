@@ -56,8 +56,8 @@ def model_files(model: AnyArtifact) -> ModelFiles:
 
     The bytes of the model file do not depend on the rows of the history.
     """
-    key = next(key for key, kind in MODEL_TYPES.items() if isinstance(model, kind))
-    model = model.model_copy(update={"summary": shareable_summary(model)})
+    key = next(key for key, model_type in MODEL_TYPES.items() if isinstance(model, model_type))
+    model = model.with_summary(shareable_summary(model))
     if model.linking is None:
         return ModelFiles(pack(key, model))
     content = pack(
@@ -98,6 +98,7 @@ def save_model(model: AnyArtifact, path: str | os.PathLike[str]) -> None:
 
 @contextmanager
 def _reading(path: Path, hint: str) -> Iterator[None]:
+    """Turn a failure to read `path` into an `InputError` with this hint."""
     try:
         yield
     except OSError as error:
@@ -149,6 +150,9 @@ def _open_model_file(content: bytes, source: str) -> tuple[AnyArtifact, str | No
             linking = archive.manifest[key]["linking"]
             linking |= {"key": "", "history": History.empty(len(linking["links"]))}
         model = archive.read(key, MODEL_TYPES[key], other_keys=[_FINGERPRINT])
+        if "facts" not in archive.manifest[key]:
+            # Older files state their facts only in the summary.
+            model = model.with_summary(model.summary)
         _try_out(model)
     return model, fingerprint
 
@@ -163,6 +167,7 @@ def any_model_from_files(files: ModelFiles, source: str) -> AnyArtifact:
 
 
 def _require_fraud_model(model: AnyArtifact, source: str) -> FraudArtifact:
+    """Return the model, or raise an error if it predicts an amount or a class."""
     if isinstance(model, PredictionArtifact):
         raise InputError(
             f"{source} predicts {model.target.described}, and a fraud model is needed here.",

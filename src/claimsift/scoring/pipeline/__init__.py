@@ -1,1 +1,1 @@
-"""Link claims, apply rules and score them."""
+"""The one way in which claims are scored. `steps.py` has the steps, in order."""

@@ -1,84 +1,87 @@
-"""The one scoring path, for files, Python, HTTP, the page and `monitor`."""
+"""The last step of scoring with a fraud model: scores, referrals and reasons."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from claimsift.findings import Finding
-from claimsift.reading.columns.column import Columns
-from claimsift.scoring.batch import Batch, build_batch
-from claimsift.scoring.history import LinkedClaims
+from claimsift.scoring.batch import Batch
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.policy import Decisions
 from claimsift.scoring.model_file.predictor import SCORING_THREADS
-from claimsift.scoring.pipeline.novelties import Novelties, find_novelties, notices_by_claim
+from claimsift.scoring.pipeline.novelties import find_novelties
+from claimsift.scoring.pipeline.result_columns import RESULT_COLUMNS
+from claimsift.scoring.pipeline.scored_claims import ReasonsFor, ScoredClaims, reason_lists
 from claimsift.scoring.ranking import Ranking
 from claimsift.scoring.reasons.fraud import Reasons, reasons_for
 from claimsift.scoring.rules.fired import FiredRules
 
-ReasonsFor = Literal["all", "referred", "none"]
-
 
 @dataclass(frozen=True)
-class Assessment:
-    """All that a model says of some claims. `raw` is their scores before calibration.
+class Assessment(ScoredClaims):
+    """Claims that a fraud model has scored.
 
-    `reasons` and `novelties` are None unless they were asked for. `ranking` is None until the
-    claims have been ranked among all those of their file. `fired` is None without rules.
+    `decisions` are the model's alone; `refer` also takes in the rules that `fired` and the
+    `ranking`. `ranking` is None until the claims have been ranked among all those of their file.
+    `reasons` is None unless they were asked for.
     """
 
-    batch: Batch
-    raw: np.ndarray
     decisions: Decisions
+    fired: FiredRules | None
     ranking: Ranking | None
-    reasons: Reasons | None
-    novelties: Novelties | None
-    fired: FiredRules | None = None
+    reasons: Reasons | None = None
 
     @property
-    def notices(self) -> dict[int, list[Finding]]:
-        return notices_by_claim(self.novelties or {})
+    def refer(self) -> np.ndarray:
+        """Whether each claim is referred. Rules overrule the cutoff, and a ranking both."""
+        if self.ranking is not None:
+            return self.ranking.refer
+        if self.fired is not None:
+            return self.fired.overrule(self.decisions.refer)
+        return self.decisions.refer
+
+    def file_columns(self) -> dict[str, Any]:
+        columns = {}
+        for column in RESULT_COLUMNS:
+            if (values := column.values(self)) is not None:
+                columns[column.name] = values
+            elif column.nullable:
+                columns[column.name] = pa.nulls(len(self.raw), pa.float64())
+        return columns
+
+    def answer_fields(self) -> dict[str, list[Any]]:
+        assert self.reasons is not None
+        columns = self.file_columns()
+        names = [column.name for column in RESULT_COLUMNS if column.description]
+        fields = {name: columns[name].tolist() for name in names if name in columns}
+        fields["reasons"] = reason_lists(self.reasons.texts)
+        if self.fired is not None:
+            fields["rules"] = self.fired.name_lists.to_pylist()
+        return fields
 
 
 def assess(
     model: FraudArtifact,
-    columns: Columns,
+    batch: Batch,
+    reasons: ReasonsFor | None,
+    fired: FiredRules | None,
     *,
-    linked: LinkedClaims | None = None,
-    reasons: ReasonsFor | None = None,
-    novelties: bool = False,
-    spellings: Columns | None = None,
     raw: np.ndarray | None = None,
-    text_scores: Mapping[str, np.ndarray] | None = None,
     ranking: Ranking | None = None,
-    fired: FiredRules | None = None,
+    novelties: bool = True,
 ) -> Assessment:
-    """Score claims and decide which to refer. `columns` has at least `model.needed_types`.
+    """Score claims, decide which to refer, and give reasons for those that `reasons` names.
 
-    `linked` is what `link_claims` gave for them, if the model has links.
-    `spellings` has category columns as each claim spelt them, for reasons and novelties to quote.
-    The rules that `fired` overrule the cutoff, and change nothing else.
-    A file's batches are assessed again once all are ranked: `ranking` then has the last word on
-    who is referred, and `raw` and `text_scores` from the first time spare scoring them twice.
+    A file's batches are assessed a second time once all have been ranked. That call passes the
+    `ranking` and the first call's `raw` scores, and may skip the search for `novelties`.
     """
-    batch = build_batch(model, columns, linked, text_scores)
     if raw is None:
-        raw = model.predictor.score(batch.features.values, SCORING_THREADS)
+        raw = model.predictor.score(batch.values, SCORING_THREADS)
     decisions = model.policy.decide(raw, batch.counted_amount)
-    if ranking is not None:
-        decisions = replace(decisions, refer=ranking.refer)
-    elif fired is not None:
-        decisions = replace(decisions, refer=fired.overrule(decisions.refer))
-    quoted = replace(batch, columns=batch.columns | (spellings or {}))
-    explained = decisions.refer if reasons == "referred" else np.full(len(raw), reasons == "all")
-    return Assessment(
-        batch,
-        raw,
-        decisions,
-        ranking,
-        reasons_for(model, quoted, explained) if reasons else None,
-        find_novelties(model, quoted) if novelties else None,
-        fired,
-    )
+    novel = find_novelties(model, batch) if novelties else {}
+    assessment = Assessment(batch, novel, raw, decisions, fired, ranking)
+    if reasons is None:
+        return assessment
+    explained = assessment.refer if reasons == "referred" else np.full(len(raw), reasons == "all")
+    return replace(assessment, reasons=reasons_for(model, batch, explained))

@@ -1,4 +1,8 @@
-"""Values that a model never met in training. They get a score, and the user is told."""
+"""Finds novelties: values of a sort that a model never saw in training.
+
+Examples are a new category, an unexpected blank, or a number far out of range. Such a claim is
+still scored, and the user is told.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,8 +16,11 @@ from claimsift.scoring.batch import Batch
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.wording import row_name
 
+# A finding quotes at most this many values.
 _VALUES_NAMED = 5
-_MANY = 0.2
+# A novelty in at least this share of the claims is a warning, and not just information.
+_WARNING_SHARE = 0.2
+# For each code: what the column has, and the advice.
 _WORDING = {
     "unseen-category": (
         "a value never seen in training",
@@ -66,20 +73,23 @@ class Novelty:
         return _DATE_OUT_OF_RANGE if self.is_date else _WORDING[self.code]
 
 
+# Each novelty, with the positions of the claims that have it.
 Novelties = dict[Novelty, np.ndarray]
 
 
 def find_novelties(model: BaseArtifact, batch: Batch) -> Novelties:
-    """Each novelty, with the positions of the claims that have it."""
-    found: Novelties = {}
+    """Return each novelty in the batch, with the positions of the claims that have it."""
+    novelties: Novelties = {}
     # With each claim's spelling kept, several levels of a column may be the same novelty.
-    for novelty, rows in _novelties(model, batch):
-        found[novelty] = np.r_[found[novelty], rows] if novelty in found else rows
-    return found
+    for novelty, rows in _scan_inputs(model, batch):
+        novelties[novelty] = np.r_[novelties[novelty], rows] if novelty in novelties else rows
+    return novelties
 
 
-def _novelties(model: BaseArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
-    # Asked of all inputs at once, since most have neither.
+def _scan_inputs(model: BaseArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.ndarray]]:
+    """Yield the novelties of each input, and then of the amount, with their claims' positions."""
+    # Most inputs have no blank and no rare value, so all are tested at once. The code of a rare
+    # value is the one after those of the input's levels.
     matrix = batch.features.values
     has_blank = np.isnan(matrix).any(axis=0).tolist()
     has_rare = (matrix == [len(item.levels) for item in model.inputs]).any(axis=0).tolist()
@@ -110,63 +120,71 @@ def _novelties(model: BaseArtifact, batch: Batch) -> Iterator[tuple[Novelty, np.
             yield Novelty("odd-amounts", model.roles.amount or ""), rows
 
 
-def odd_amount_cells(novelties: Novelties, batch: Batch, rows: np.ndarray) -> list[str]:
-    """The first odd amounts of a batch, each with its row in the file, which `rows` gives."""
-    odd = [at for novelty, at in novelties.items() if novelty.code == "odd-amounts"]
+def odd_amount_cells(novelties: Novelties, batch: Batch, file_rows: np.ndarray) -> list[str]:
+    """Quote a batch's first extreme amounts. `file_rows` has each claim's row in its file."""
+    odd = [rows for novelty, rows in novelties.items() if novelty.code == "odd-amounts"]
     if batch.amount is None or not odd:
         return []
     return [
-        f"{batch.amount[at]:,.15g} in row {row_name(rows[at])}" for at in odd[0][:_VALUES_NAMED]
+        f"{batch.amount[row]:,.15g} in row {row_name(file_rows[row])}"
+        for row in odd[0][:_VALUES_NAMED]
     ]
 
 
-def novelty_notice(novelty: Novelty) -> Finding:
-    """The finding for one claim that is scored alone."""
-    what, hint = novelty.wording
+def _claim_notice(novelty: Novelty) -> Finding:
+    """Word a novelty as a warning about one claim."""
+    description, hint = novelty.wording
     named = f': "{novelty.value}"' if novelty.value else ""
-    message = f'Column "{novelty.column}" has {what}{named}.'
+    message = f'Column "{novelty.column}" has {description}{named}.'
     return Finding(novelty.code, "warning", novelty.column, message, hint)
 
 
 def notices_by_claim(novelties: Novelties) -> dict[int, list[Finding]]:
-    """The novelties of each claim that has any, by its position in the batch."""
+    """Return the warnings for each claim that has a novelty, by its position in the batch."""
     notices: dict[int, list[Finding]] = {}
     for novelty, rows in novelties.items():
-        notice = novelty_notice(novelty)
+        notice = _claim_notice(novelty)
         for row in rows.tolist():
             notices.setdefault(row, []).append(notice)
     return notices
 
 
 def count_novelties(novelties: Novelties) -> Counter[Novelty]:
+    """Count the claims that have each novelty."""
     return Counter({novelty: len(rows) for novelty, rows in novelties.items()})
 
 
 def novelty_findings(
     counts: Counter[Novelty], claims: int, odd_amounts: Sequence[str] = ()
 ) -> list[Finding]:
-    """One finding for each column and kind of novelty, with its commonest values.
+    """Sum up the novelties of so many `claims`, in one finding for each column and code.
 
-    `odd_amounts` has the cells to name in the finding of that code.
+    A finding quotes the commonest values, or for extreme amounts the cells in `odd_amounts`.
     """
     grouped: dict[Novelty, Counter[str]] = {}
     for novelty, count in counts.items():
         grouped.setdefault(replace(novelty, value=""), Counter())[novelty.value] = count
     findings = []
-    for kind, values in grouped.items():
-        code, column, (what, hint) = kind.code, kind.column, kind.wording
+    for group, values in grouped.items():
+        code, column = group.code, group.column
+        description, hint = group.wording
         total = values.total()
-        named = [f'"{value}" ({n:,})' for value, n in values.most_common(_VALUES_NAMED) if value]
+        named = [
+            f'"{value}" ({count:,})' for value, count in values.most_common(_VALUES_NAMED) if value
+        ]
         others = len(values) - len(named)
-        if odd := code == "odd-amounts":
+        is_odd_amount = code == "odd-amounts"
+        if is_odd_amount:
             named = list(odd_amounts[:_VALUES_NAMED])
             others = total - len(named)
         if named and others:
             named.append(f"and {others:,} more")
+        verb = "has" if total == 1 else "have"
+        examples = ": " + ", ".join(named) if named else ""
         message = f'In column "{column}", {total:,} of {claims:,} claims '
-        message += (
-            f"{'has' if total == 1 else 'have'} {what}{': ' * bool(named)}{', '.join(named)}."
+        message += f"{verb} {description}{examples}."
+        severity: Severity = (
+            "warning" if is_odd_amount or total >= _WARNING_SHARE * claims else "info"
         )
-        severity: Severity = "warning" if odd or total >= _MANY * claims else "info"
         findings.append(Finding(code, severity, column, message, hint, {"claims": total}))
     return findings

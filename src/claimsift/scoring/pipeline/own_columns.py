@@ -1,4 +1,8 @@
-"""Giving a worklist back the insurer's own columns whose names a result took."""
+"""Restores an insurer's own columns in a worklist that is read again.
+
+If claims have a column with a result's name, such as "rules", their worklist calls it "rules
+(input)". A model or a rule that reads that column needs it under its first name.
+"""
 
 from dataclasses import replace
 
@@ -9,17 +13,17 @@ from claimsift.scoring.pipeline.result_columns import RESULT_COLUMNS, SCORE, dis
 
 
 def with_own_columns(table: Table) -> Table:
-    """The table without the results that have a common name, and with its own such columns."""
+    """Drop the results that have a common name, and give the insurer's columns those names back."""
     cells = table.cells
     for column in RESULT_COLUMNS:
         if not (column.common_name and (name := column.find_in(table))):
             continue
         cells = cells.drop_columns([name])
-        if aside := table.find(displaced_name(column.name)):
+        if displaced := table.find(displaced_name(column.name)):
             # Claims from before any worklist, stacked with one, have their value under the name.
             unscored = pc.equal(table.cells[table.require(SCORE)], "")
-            values = pc.if_else(unscored, table.cells[name], table.cells[aside])
+            values = pc.if_else(unscored, table.cells[name], table.cells[displaced])
             cells = cells.set_column(
-                cells.column_names.index(aside), aside[: len(column.name)], values
+                cells.column_names.index(displaced), displaced[: len(column.name)], values
             )
     return table if cells is table.cells else replace(table, cells=cells)

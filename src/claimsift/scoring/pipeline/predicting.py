@@ -1,105 +1,94 @@
-"""The one path to a predicted amount or class, for files, Python, HTTP and `monitor`."""
+"""The last step of scoring with a model of amounts or classes: predictions and reasons."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from claimsift.errors import InputError
-from claimsift.reading.columns.column import Columns
-from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.scoring.batch import Batch
-from claimsift.scoring.history import LinkedClaims
-from claimsift.scoring.inputs.features import build_features
-from claimsift.scoring.inputs.text_scores import with_text_scores
 from claimsift.scoring.linked_claims import linked_claim_names
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact, PredictionTarget
-from claimsift.scoring.pipeline.novelties import Novelties, Novelty, find_novelties
+from claimsift.scoring.pipeline.novelties import Novelty, find_novelties
 from claimsift.scoring.pipeline.result_columns import (
     HIGH,
     LINKED_CLAIMS,
     LOW,
     PREDICTED,
     PROBABILITY_OF,
+    REASON_NAMES,
 )
+from claimsift.scoring.pipeline.scored_claims import ReasonsFor, ScoredClaims, reason_lists
 from claimsift.scoring.reasons.prediction import reasons_for
 from claimsift.wording import setting
 
 
-def result_names(kind: PredictionTarget) -> list[str]:
-    """The figures that each claim gets."""
-    return [PREDICTED, *([PROBABILITY_OF + name for name in kind.classes] or [LOW, HIGH])]
+def result_names(target: PredictionTarget) -> list[str]:
+    """List the figures that each claim gets: its prediction, then probabilities or a range."""
+    if target.classes:
+        return [PREDICTED, *(PROBABILITY_OF + name for name in target.classes)]
+    return [PREDICTED, LOW, HIGH]
 
 
 @dataclass(frozen=True)
-class Prediction:
-    """What a model says of some claims. `figures` has probabilities, or amounts with their ranges.
+class Prediction(ScoredClaims):
+    """Claims that a model of amounts or classes has scored.
 
-    `scores` are before calibration. `reasons` is None unless they were asked for.
+    A row of `figures` has each class's probability, or else the amount and both ends of its range.
+    A row of `reasons` has the claim's reasons, strongest first, with "" in unused places.
     """
 
-    kind: PredictionTarget
-    batch: Batch
-    scores: np.ndarray
+    target: PredictionTarget
     figures: np.ndarray
-    reasons: np.ndarray | None
-    novelties: Novelties
+    reasons: np.ndarray
 
-    @property
-    def results(self) -> dict[str, np.ndarray]:
-        """The figures by name."""
+    def _named_figures(self) -> dict[str, np.ndarray]:
+        """Return the figures by name. For classes, the most probable class comes first."""
         columns = list(self.figures.T)
-        if self.kind.classes:
-            columns.insert(0, np.array(self.kind.classes, object)[self.figures.argmax(axis=1)])
-        return dict(zip(result_names(self.kind), columns, strict=True))
+        if self.target.classes:
+            columns.insert(0, np.array(self.target.classes, object)[self.figures.argmax(axis=1)])
+        return dict(zip(result_names(self.target), columns, strict=True))
 
-    @property
-    def links(self) -> dict[str, np.ndarray]:
+    def _linked_claims(self) -> dict[str, np.ndarray]:
+        """Return the column that names linked claims, or no column if the model has no links."""
         linked = self.batch.linked
         return {LINKED_CLAIMS.name: linked_claim_names(linked)} if linked else {}
 
+    def file_columns(self) -> dict[str, Any]:
+        reasons = dict(zip(REASON_NAMES, self.reasons.T, strict=True))
+        return self._named_figures() | reasons | self._linked_claims()
 
-def _time_novelties(model: PredictionArtifact, time: np.ndarray) -> Novelties:
-    if not (model.scale and (name := model.trend_column)):
-        return {}
-    rows = np.flatnonzero(~(time <= model.scale.inflation.horizon))
-    return {Novelty("beyond-the-trend", name): rows} if rows.size else {}
-
-
-def predict(
-    model: PredictionArtifact,
-    columns: Columns,
-    linked: LinkedClaims | None = None,
-    *,
-    reasons: bool = False,
-    spellings: Columns | None = None,
-) -> Prediction:
-    """Predict for claims, as `assess` scores them for fraud, and with the same arguments."""
-    columns = derive(columns, derivations_needed_for(model.derived, model.needed_names))
-    features = build_features(columns, model.inputs, linked.inputs if linked else {})
-    values = with_text_scores(features.values, model.texts, columns)
-    time = (
-        columns[model.trend_column].values if model.trend_column else np.full(len(values), np.nan)
-    )
-    scores = model.raw_scores(values)
-    figures = model.predictions(scores, time)
-    batch = Batch(columns, features, None, None, linked)
-    quoted = replace(batch, columns=columns | (spellings or {}))
-    chosen = figures[:, : model.target.outputs].argmax(axis=1)
-    return Prediction(
-        model.target,
-        batch,
-        scores,
-        figures,
-        reasons_for(model, quoted, values, chosen, time) if reasons else None,
-        find_novelties(model, quoted) | _time_novelties(model, time),
-    )
+    def answer_fields(self) -> dict[str, list[Any]]:
+        columns = self._named_figures() | self._linked_claims()
+        fields = {name: values.tolist() for name, values in columns.items()}
+        return fields | {"reasons": reason_lists(self.reasons)}
 
 
-def refuse_fraud_settings(model: PredictionArtifact, **given: object) -> None:
-    """Refuse the first of these settings that was given."""
-    for name in (name for name, value in given.items() if value is not None and value is not False):
-        raise InputError(
-            setting(name)
-            + f" needs a fraud model, and this one predicts {model.target.described}.",
-            "leave it out.",
-        )
+def predict(model: PredictionArtifact, batch: Batch, reasons: ReasonsFor | None) -> Prediction:
+    """Predict each claim's amount or class. Nothing is referred, so "referred" explains all."""
+    novelties = find_novelties(model, batch)
+    time = np.full(len(batch.values), np.nan)
+    if model.scale and (name := model.trend_column):
+        time = batch.columns[name].values
+        # A blank time is NaN, which also fails the comparison.
+        if (rows := np.flatnonzero(~(time <= model.scale.inflation.horizon))).size:
+            novelties[Novelty("beyond-the-trend", name)] = rows
+    raw = model.raw_scores(batch.values)
+    figures = model.predictions(raw, time)
+    if reasons in (None, "none"):
+        texts = np.full((len(raw), len(REASON_NAMES)), "", object)
+    else:
+        predicted_output = figures[:, : model.target.outputs].argmax(axis=1)
+        texts = reasons_for(model, batch, predicted_output, time)
+    return Prediction(batch, novelties, raw, model.target, figures, texts)
+
+
+def refuse_fraud_settings(model: PredictionArtifact, **settings: object) -> None:
+    """Raise an error if any of these settings, which only suit a fraud model, was given."""
+    for name, value in settings.items():
+        if value is not None and value is not False:
+            raise InputError(
+                setting(name)
+                + f" needs a fraud model, and this one predicts {model.target.described}.",
+                "leave it out.",
+            )

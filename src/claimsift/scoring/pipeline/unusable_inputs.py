@@ -1,4 +1,7 @@
-"""Refusing a large batch in which an important input is blank or wholly unlike training."""
+"""Refuses a large batch in which an important input is blank or wholly unlike training.
+
+Such a batch is nearly always a faulty export, and its scores would mislead.
+"""
 
 import math
 from collections import defaultdict
@@ -16,7 +19,9 @@ from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.scoring.model_file.histogram import Histogram
 from claimsift.wording import abbreviate_list, setting
 
+# Fewer claims than this are never refused, as they may be unusual by chance.
 LARGE_BATCH = 100
+# An error quotes at most this many of a category's values.
 _MAX_NAMED = 5
 # An input matters if it accounts for this share of the differences between scores.
 _LEAST_IMPORTANCE = 0.02
@@ -24,12 +29,14 @@ _LEAST_IMPORTANCE = 0.02
 _MAX_BLANK_IN_TRAINING = 0.8
 # Units such as pounds and pence differ 100 times or more. Inflation and large claims do not.
 _MIN_SCALE_CHANGE = 50
+# The scale of a number is judged only from at least this many positive values.
 _MIN_VALUES = 30
 # The shares of a category and of a column's blanks may differ this much and still be one segment.
 _SEGMENT_TOLERANCE = 0.02
 
 
 def _levels_in(column: Column) -> list[str]:
+    """List the distinct values that the claims have in a category column."""
     return [column.levels[code] for code in np.unique(column.values[~column.missing])]
 
 
@@ -49,17 +56,17 @@ def _is_blank(column: Column, item: Input | None) -> bool:
 def _important_columns(model: BaseArtifact) -> list[str]:
     """List the file's columns that matter to the scores and were usually filled in training."""
     facts = model.facts
-    importance, shares = facts.importance, defaultdict[str, float](float)
+    shares: dict[str, float] = defaultdict(float)
     for item in model.inputs:
         for name in source_names(model.derived, item.sources):
-            shares[loose_name(name)] += importance.get(item.name) or 0
+            shares[loose_name(name)] += facts.importance.get(item.name) or 0
     most_blanks = _MAX_BLANK_IN_TRAINING * (facts.rows or 0)
     return [
-        kind.name
-        for kind in model.needed_types
-        if shares[loose_name(kind.name)] >= _LEAST_IMPORTANCE
-        and kind.name in facts.columns
-        and facts.columns[kind.name].missing <= most_blanks
+        column.name
+        for column in model.needed_types
+        if shares[loose_name(column.name)] >= _LEAST_IMPORTANCE
+        and column.name in facts.columns
+        and facts.columns[column.name].missing <= most_blanks
     ]
 
 
@@ -96,12 +103,12 @@ class _RangeTally:
             return None
         return (
             f'column "{self.name}" is far {"higher" if is_higher else "lower"} than in training '
-            f"in {self.count:,} claims: a typical value is {_figure(typical)}, "
-            f"and was {_figure(self.typical)} in training"
+            f"in {self.count:,} claims: a typical value is {_format_number(typical)}, "
+            f"and was {_format_number(self.typical)} in training"
         )
 
 
-def _figure(value: float) -> str:
+def _format_number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1_000 else f"{value:.4g}"
 
 
@@ -116,13 +123,14 @@ def _typical_value(histogram: Histogram) -> float:
 
 def _range_tallies(model: BaseArtifact) -> list[_RangeTally]:
     """Start a tally for each important number, and for the amount, which decides the savings."""
-    facts, amount, tallies = model.facts, model.roles.amount, {}
+    facts = model.facts
+    amount = model.roles.amount
+    tallies = {}
     if amount and amount in model.needed_names and (span := facts.span(amount)) and span[0] > 0:
         # An amount that is no input has no histogram, so only its span is known.
         tallies[amount] = _RangeTally(amount, span, math.sqrt(span[0] * span[1]))
-    importance = facts.importance
     for item, histogram in zip(model.inputs, model.histograms, strict=True):
-        matters = item.name == amount or (importance.get(item.name) or 0) >= _LEAST_IMPORTANCE
+        matters = item.name == amount or (facts.importance.get(item.name) or 0) >= _LEAST_IMPORTANCE
         if not (matters and item.kind == "number" and not item.is_computed and histogram.span):
             continue
         if (typical := _typical_value(histogram)) > 0:
@@ -153,6 +161,7 @@ class UnusableInputs:
         self._source = ""
 
     def see(self, source: str, claims: int, columns: Columns) -> None:
+        """Take in a batch of so many `claims`. `source` names their file in any error."""
         self._source = source
         self._claims += claims
         self._blank = [
@@ -169,7 +178,7 @@ class UnusableInputs:
             else:
                 self._unseen[name].update(levels)
         for tally in self._tallies:
-            if all(kind.name in columns for kind in self._model.types_for([tally.name])):
+            if all(column.name in columns for column in self._model.types_for([tally.name])):
                 operations = derivations_needed_for(self._model.derived, [tally.name])
                 tally.add(derive(columns, operations)[tally.name].values)
 
@@ -197,6 +206,7 @@ class UnusableInputs:
         return False
 
     def _refuse_blanks(self) -> None:
+        """Raise an error if an important column is blank in every claim."""
         self._blank = [name for name in self._blank if not self._may_be_one_segment(name)]
         if not self._blank:
             return
@@ -211,15 +221,16 @@ class UnusableInputs:
         )
 
     def _refuse_unseen(self) -> None:
+        """Raise an error if an important category has none of the values that it had in training."""
         for name, values in self._unseen.items():
             # Fewer values than training had are a new source, such as a branch, and no new coding.
             if len(values) >= max(len(self._inputs[name].levels), 2):
-                found, trained = (
+                written, trained = (
                     abbreviate_list([f'"{level}"' for level in levels], _MAX_NAMED)
                     for levels in (sorted(values), self._inputs[name].levels)
                 )
                 raise InputError(
-                    f'{self._source}: column "{name}" has {found}, and none of the '
+                    f'{self._source}: column "{name}" has {written}, and none of the '
                     f"{self._claims:,} claims has a value that training had: {trained}.",
                     "write the values as in training. If they have changed for good, train again "
                     "with claims that have them, or with " + setting("drop", name) + ".",
@@ -227,6 +238,7 @@ class UnusableInputs:
                 )
 
     def _refuse_ranges(self) -> None:
+        """Raise an error if an important number seems to be in another unit than in training."""
         faults = {tally.name: fault for tally in self._tallies if (fault := tally.fault)}
         if faults:
             raise InputError(

@@ -1,4 +1,8 @@
-"""Choosing the inputs that say why a claim scores high."""
+"""Chooses the reasons for a claim's fraud score: the inputs that raise it most.
+
+An input's contribution is how far it raises the claim's score. Matrices here have a row for each
+claim and a column for each input, unless they say otherwise.
+"""
 
 from dataclasses import dataclass
 
@@ -10,10 +14,12 @@ from claimsift.scoring.model_file.predictor import SCORING_THREADS
 from claimsift.scoring.reasons.wording import wording_for
 
 MAX_REASONS = 3
+# An input that raises the score by no more than this is no reason.
 _NEGLIGIBLE = 1e-9
 # A reason is less convincing if its value had no raised fraud rate in training, so it counts less.
 _UNSUPPORTED_DISCOUNT = 0.5
-# What most referrals share tells an investigator little, so that much of a part counts less.
+# What most referrals share tells an investigator little, so that much of a contribution is
+# multiplied by this.
 _USUAL_DISCOUNT = 0.25
 NO_REASON = "No single column stands out"
 
@@ -31,8 +37,8 @@ class Reasons:
     parts: np.ndarray
 
 
-def _support(model: FraudArtifact, values: np.ndarray, positions: list[int]) -> np.ndarray:
-    """Claims × these inputs: 1, or the discount of a value with no raised fraud rate."""
+def _support_weights(model: FraudArtifact, values: np.ndarray, positions: list[int]) -> np.ndarray:
+    """Weight the inputs at `positions`: 1 if the value had a raised fraud rate, or else less."""
     support = np.ones((len(values), len(positions)))
     for column, position in zip(support.T, positions, strict=True):
         supported = wording_for(model, position).is_supported(values[:, position])
@@ -40,33 +46,41 @@ def _support(model: FraudArtifact, values: np.ndarray, positions: list[int]) -> 
     return support
 
 
-def _merged(model: FraudArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """The parts, with all those of a group of inputs given to its most convincing member."""
+def _merge_groups(
+    model: FraudArtifact, values: np.ndarray, contributions: np.ndarray
+) -> np.ndarray:
+    """Give all the contributions of inputs that say the same thing to the most convincing one."""
     # Rounding hides the last bits, which differ from batch to batch.
-    strength = parts.round(6)
+    strength = contributions.round(6)
     for group in map(list, model.reason_basis.groups):
         members = strength[:, group]
-        best = np.argmax(members * _support(model, values, group), axis=1)
+        best = np.argmax(members * _support_weights(model, values, group), axis=1)
         is_best = best[:, None] == np.arange(len(group))
         strength[:, group] = is_best * members.sum(axis=1, keepdims=True).round(6)
     return strength
 
 
 def _contenders(merit: np.ndarray) -> list[int]:
-    """The inputs that could be some claim's reason after any discount. The rest are skipped."""
+    """List the inputs that could be some claim's reason after any discount, to skip the rest."""
     weakest = np.sort(merit, axis=1)[:, -MAX_REASONS:][:, :1]
     within_reach = (merit > 0) & (merit >= _UNSUPPORTED_DISCOUNT * weakest)
     return np.flatnonzero(within_reach.any(axis=0)).tolist()
 
 
-def _choose(model: FraudArtifact, values: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """Each claim's strongest cause, and those that most set it apart from other referrals."""
-    strength = _merged(model, values, parts)
+def _choose_inputs(
+    model: FraudArtifact, values: np.ndarray, contributions: np.ndarray
+) -> np.ndarray:
+    """Pick each claim's strongest input, and those that most set it apart from other referrals.
+
+    Return their positions as claims × `MAX_REASONS`, strongest first, with -1 in unused places.
+    """
+    strength = _merge_groups(model, values, contributions)
     usual = strength.clip(0, model.reason_basis.usual_parts)
     merit = strength - (1 - _USUAL_DISCOUNT) * usual
+    # The strongest input is always a reason.
     merit[np.arange(len(merit)), strength.argmax(axis=1)] = np.inf
     contenders = _contenders(merit)
-    support = _support(model, values, contenders)
+    support = _support_weights(model, values, contenders)
     merit[:, contenders] *= support
     strength[:, contenders] *= support
 
@@ -80,11 +94,12 @@ def _choose(model: FraudArtifact, values: np.ndarray, parts: np.ndarray) -> np.n
 
 
 def reasons_for(model: FraudArtifact, batch: Batch, explained: np.ndarray) -> Reasons:
-    """Reasons, each pointing towards fraud. Claims that `explained` does not mark get none."""
-    rows, count = np.flatnonzero(explained), len(explained)
+    """Give reasons, each pointing towards fraud, for the claims that `explained` marks."""
+    rows = np.flatnonzero(explained)
+    count = len(explained)
     values = batch.features.values[rows]
-    parts = model.policy.slope * model.predictor.explain(values, SCORING_THREADS)
-    inputs = _choose(model, values, parts)
+    contributions = model.policy.slope * model.predictor.explain(values, SCORING_THREADS)
+    inputs = _choose_inputs(model, values, contributions)
     texts = np.full(inputs.shape, "", object)
     for position in np.unique(inputs[inputs >= 0]).tolist():
         claims, places = np.nonzero(inputs == position)
@@ -95,5 +110,5 @@ def reasons_for(model: FraudArtifact, batch: Batch, explained: np.ndarray) -> Re
         np.full((count, MAX_REASONS), -1),
         np.zeros((count, len(model.inputs))),
     )
-    reasons.texts[rows], reasons.inputs[rows], reasons.parts[rows] = texts, inputs, parts
+    reasons.texts[rows], reasons.inputs[rows], reasons.parts[rows] = texts, inputs, contributions
     return reasons

@@ -1,4 +1,9 @@
-"""Reasons from links and texts: facts that an investigator can look up, and quoted phrases."""
+"""Words the fraud reasons that come from links and texts.
+
+A link is a column, such as a phone number, whose values claims can share. Its reasons are facts
+that an investigator can look up. A tie joins a claim, its owner, to another claim of its group. A
+text's reasons quote a phrase.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,45 +19,50 @@ from claimsift.scoring.inputs.text import TextModel
 from claimsift.scoring.model_file.histogram import Histogram
 from claimsift.wording import format_count
 
-_OF_GROUPS: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
+_GROUP_MEASURES: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
 
 
-def _of_them_frauds(frauds: float) -> str:
+def _fraud_clause(frauds: float) -> str:
+    """Return a clause such as ", 2 confirmed frauds", or "" if there are none."""
     if not frauds:
         return ""
     return ", 1 a confirmed fraud" if frauds == 1 else f", {frauds:,.0f} confirmed frauds"
 
 
-def _capital(name: str) -> str:
+def _capitalised(name: str) -> str:
     return name[:1].upper() + name[1:]
 
 
 def _counted_claims(claims: float, any_simultaneous: bool) -> str:
-    """Call claims "earlier" only if all of them are."""
+    """Format a count of claims. They are "earlier" only if none came in at the same time."""
     return format_count(claims, "other claim" if any_simultaneous else "earlier claim")
 
 
 def _group_reasons(network: LinkNetwork, rows: np.ndarray, ties: Ties) -> Iterator[str]:
+    """Describe the group of linked claims around each of these rows of the network."""
     shared = np.zeros(len(rows), np.intp)
     np.bitwise_or.at(shared, ties.owner, ties.links)
-    measured = (group_measure(network, rows, ties, measure) for measure in _OF_GROUPS)
+    measured = (group_measure(network, rows, ties, measure) for measure in _GROUP_MEASURES)
     is_simultaneous = network.claims.time[ties.claim] == network.time_of(rows)[ties.owner]
     simultaneous = np.bincount(ties.owner, is_simultaneous, len(rows)) > 0
     for links, any_simultaneous, claims, parties, frauds in zip(
         shared.tolist(), simultaneous.tolist(), *measured, strict=True
     ):
         # The search for a group stops at this size, so a large one may have more members.
-        least = "at least " if claims >= MAX_CLAIMS_PER_VALUE else ""
-        text = f"In a group with {least}{_counted_claims(claims, any_simultaneous)}"
+        at_least = "at least " if claims >= MAX_CLAIMS_PER_VALUE else ""
+        text = f"In a group with {at_least}{_counted_claims(claims, any_simultaneous)}"
         if parties and network.linking.policyholder is not None:
-            text += f" and {least}{format_count(parties, 'other policyholder')}"
+            text += f" and {at_least}{format_count(parties, 'other policyholder')}"
         text += f", linked by {', '.join(network.linking.names_of(links))}"
         text += f"; {format_count(frauds, 'confirmed fraud')}" if frauds else ""
         yield text if claims else "Linked to no earlier claim"
 
 
 def _shared_with(claims: int, others: int, within: str, any_simultaneous: bool) -> str:
-    """`others` of the `claims` are other policyholders', or 0 where that is not known."""
+    """Say how many `claims` share a value. `within` is a phrase such as " in 30 days", or "".
+
+    `others` of those claims are other policyholders'. It is 0 where that is not known.
+    """
     if others == claims:
         whose = "policyholder's claim" if others == 1 else "policyholders' claims"
         return f"shared with {others:,} other {whose}{within}"
@@ -61,39 +71,47 @@ def _shared_with(claims: int, others: int, within: str, any_simultaneous: bool) 
 
 
 def _sharing_reasons(linking: Linking, item: LinkInput, shared: SharedValues) -> list[str]:
-    """A reason for each shared value. Frauds are always counted among all its claims."""
+    """Word a reason for each shared value. Frauds are always counted among all its claims."""
     assert item.link is not None
-    link, windows = linking.links[item.link], [*linking.windows, None]
-    name, is_holder = _capital(link.name), item.link == linking.policyholder
+    link = linking.links[item.link]
+    name = _capitalised(link.name)
+    # The last window, None, covers all time. Counts are windows × shared values.
+    windows = [*linking.windows, None]
+    is_holder = item.link == linking.policyholder
     names_holders = link.party is not None and link.party == linking.policyholder
     claims = np.array([shared.claims(window) for window in windows])
     others = np.zeros_like(claims)
     if names_holders and link.joins_groups:
         others = np.array([shared.claims_of_others(window) for window in windows])
-    frauds, since = shared.frauds(None).tolist(), shared.days_since_fraud(None).tolist()
+    frauds, days_since_fraud = shared.frauds(None).tolist(), shared.days_since_fraud(None).tolist()
     # The shortest window that holds all of a value's claims, or else the input's own.
-    shown = (claims == claims[-1]).argmax(axis=0)
+    shown_window = (claims == claims[-1]).argmax(axis=0)
     if item.window and item.measure not in OF_OUTCOMES and not link.joins_groups:
-        asked = windows.index(item.window)
-        shown = np.where(claims[asked] > 0, shown.clip(max=asked), shown)
+        own_window = windows.index(item.window)
+        shown_window = np.where(
+            claims[own_window] > 0, shown_window.clip(max=own_window), shown_window
+        )
     texts = []
-    for at, place in enumerate(shown.tolist()):
-        window, count, total = windows[place], claims[place, at], claims[-1, at]
+    for value, window_position in enumerate(shown_window.tolist()):
+        window = windows[window_position]
+        count, total = claims[window_position, value], claims[-1, value]
         within = f" in {linking.span(window)}" if window else ""
-        any_simultaneous = shared.has_simultaneous_claims[at]
-        text = f"{name} {_shared_with(count, others[place, at], within, any_simultaneous)}"
+        any_simultaneous = shared.has_simultaneous_claims[value]
+        text = f"{name} {_shared_with(count, others[window_position, value], within, any_simultaneous)}"
         if is_holder:
             text = f"{name} has {_counted_claims(count, any_simultaneous)}{within}"
-        text += (f", and {total:,} in all" if count < total else "") + _of_them_frauds(frauds[at])
-        if frauds[at] and not link.joins_groups:
-            text += f", the last confirmed {linking.span(max(round(since[at]), 1))} before"
+        text += (f", and {total:,} in all" if count < total else "") + _fraud_clause(frauds[value])
+        if frauds[value] and not link.joins_groups:
+            text += f", the last confirmed {linking.span(max(round(days_since_fraud[value]), 1))} before"
         texts.append(text)
     return texts
 
 
 def _amount_reasons(linking: Linking, item: LinkInput, ratios: np.ndarray) -> list[str]:
+    """Word each ratio of an amount to the usual one for the link's value. NaN means unknown."""
     assert item.link is not None
-    name, subject = linking.links[item.link].name, f"{_capital(linking.amount or '')} is"
+    name = linking.links[item.link].name
+    subject = f"{_capitalised(linking.amount or '')} is"
     if item.window:
         subject = f"In the last {linking.span(item.window)}, {linking.amount} was on average"
     return [
@@ -106,74 +124,84 @@ def _amount_reasons(linking: Linking, item: LinkInput, ratios: np.ndarray) -> li
 
 @dataclass(frozen=True)
 class LinkWording:
-    """Words the reasons of one input from links. `histogram` is that input's in training."""
+    """The wording of one input that comes from links. `histogram` is that input's in training."""
 
     item: LinkInput
     histogram: Histogram
 
-    def _rates(self, values: np.ndarray) -> np.ndarray:
-        seen = self.histogram
-        return (seen.frauds / seen.known.clip(1e-9))[seen.bins(values)]
+    def _fraud_rates(self, values: np.ndarray) -> np.ndarray:
+        """Return the fraud rate in training of each value's bin."""
+        histogram = self.histogram
+        return (histogram.frauds / histogram.known.clip(1e-9))[histogram.bins(values)]
 
-    def _records(self, name: str, values: np.ndarray) -> list[str]:
-        """What training saw of each claim's value, for a link that is also a category."""
-        seen, slots = self.histogram, self.histogram.bins(values)
+    def _training_records(self, name: str, values: np.ndarray) -> list[str]:
+        """Say what training saw of each claim's value, for a link that is also a category."""
+        histogram = self.histogram
+        slots = self.histogram.bins(values)
         unnamed = {
-            len(seen.claims) - 1: "is blank",
-            len(seen.claims) - 2: "had few or no claims in training",
+            len(histogram.claims) - 1: "is blank",
+            len(histogram.claims) - 2: "had few or no claims in training",
         }
-        overall = seen.fraud_rate
+        overall = histogram.fraud_rate
         return [
             f"{name} {unnamed[slot]}"
             if slot in unnamed
-            else f"{name} had {format_count(seen.claims[slot], 'claim')} in training"
+            else f"{name} had {format_count(histogram.claims[slot], 'claim')} in training"
             + ("" if overall is None else f" (fraud in {rate:.0%}, {overall:.1%} overall)")
-            for slot, rate in zip(slots.tolist(), self._rates(values).tolist(), strict=True)
+            for slot, rate in zip(slots.tolist(), self._fraud_rates(values).tolist(), strict=True)
         ]
 
     def is_supported(self, values: np.ndarray) -> np.ndarray:
-        """That a claim has no history may raise its score, but it is nothing to look into."""
+        """Mark the values worth looking into. Having no history is not, even if it scores high."""
         if self.item.hashes is not None:
-            return self._rates(values) > (self.histogram.fraud_rate or 0)
+            return self._fraud_rates(values) > (self.histogram.fraud_rate or 0)
         if self.item.measure == "days_since_claim":
             # A claim of the same time is 0 days away.
             return values >= 0
         return values > 0
 
     def sentences(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """Word this input's reason for each of these rows of the batch."""
         assert batch.linked is not None
-        item, network, asked = self.item, batch.linked.network, batch.linked.rows[rows]
+        item = self.item
+        network = batch.linked.network
+        network_rows = batch.linked.rows[rows]
         if item.link is None:
             parts = (
-                _group_reasons(network, asked[at], ties) for at, ties in find_ties(network, asked)
+                _group_reasons(network, network_rows[part], ties)
+                for part, ties in find_ties(network, network_rows)
             )
             return np.array([text for part in parts for text in part], object)
-        name, values = network.linking.links[item.link].name, batch.linked.inputs[item.name][rows]
+        name = network.linking.links[item.link].name
+        values = batch.linked.inputs[item.name][rows]
         if item.measure in OF_AMOUNTS:
             return np.array(_amount_reasons(network.linking, item, values), object)
         if item.hashes is not None:
-            return np.array(self._records(_capital(name), values), object)
+            return np.array(self._training_records(_capitalised(name), values), object)
         texts = np.full(len(rows), f"No earlier claim has this {name}", object)
-        shared = shared_values(network, item.link, asked)
-        # Of a claim's several values, the one with most frauds, and then most claims, is told.
+        shared = shared_values(network, item.link, network_rows)
+        # Of a claim's several values, the one with most frauds, and then most claims, is described.
         order = np.lexsort((-shared.claims(None), -shared.frauds(None), shared.owner))
-        told = order[first_occurrences(shared.owner[order])]
+        chosen = order[first_occurrences(shared.owner[order])]
         reasons = np.array(_sharing_reasons(network.linking, item, shared), object)
-        texts[shared.owner[told]] = reasons[told]
+        texts[shared.owner[chosen]] = reasons[chosen]
         return texts
 
 
 @dataclass(frozen=True)
 class TextWording:
-    """Words the reasons of a text's score."""
+    """The wording of the input that is a text column's score."""
 
     text: TextModel
 
     def is_supported(self, values: np.ndarray) -> np.ndarray:
+        """Mark the claims whose text has any words."""
         return ~np.isnan(values)
 
     def sentences(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
-        column, name = batch.columns[self.text.column], _capital(self.text.column)
+        """Quote the most suspect phrase in the text of each of these rows of the batch."""
+        column = batch.columns[self.text.column]
+        name = _capitalised(self.text.column)
         _, first, copies = np.unique(column.values[rows], return_index=True, return_inverse=True)
         texts = [
             f'{name} says "{phrase}"'

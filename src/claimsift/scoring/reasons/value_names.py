@@ -1,4 +1,4 @@
-"""Values and ranges of an input, as a reader would write them."""
+"""Formats the values and ranges of a model's input as a reader would write them."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from claimsift.scoring.model_file.histogram import Histogram
 
 
 def format_value(value: float, item: Input | None = None) -> str:
-    """A number, date or time as a reader would write it."""
+    """Format a number, or a date or time if the input `item` is one. A year gets no comma."""
     if item is not None and item.kind == "time":
         return clock_time(value)
     if item is not None and item.kind == "date" and not item.until:
@@ -22,7 +22,10 @@ def format_value(value: float, item: Input | None = None) -> str:
 def range_name(
     item: Input, edges: np.ndarray, span: tuple[float, float], first: int, last: int
 ) -> str:
-    """What a number's bins from `first` to `last` hold. `span` is its least and greatest value."""
+    """Name the values in a number's bins from `first` to `last`, such as "over 5 up to 10".
+
+    `edges` are the boundaries between the bins, and `span` is the least and greatest value.
+    """
     high = float(edges[last] if last < len(edges) else span[1])
     if first == 0:
         return format_value(high, item) if high == span[0] else f"up to {format_value(high, item)}"
@@ -35,8 +38,11 @@ def range_name(
 
 
 def bin_names(item: Input, histogram: Histogram) -> list[str]:
-    """What each bin of an input's histogram holds."""
+    """Name the values in each bin of an input's histogram. The last bin holds blanks."""
     edges, span = histogram.edges, histogram.span
     if edges is None or span is None:
         return [*item.levels, "rare values", "blank"]
-    return [*(range_name(item, edges, span, at, at) for at in range(len(edges) + 1)), "blank"]
+    return [
+        *(range_name(item, edges, span, position, position) for position in range(len(edges) + 1)),
+        "blank",
+    ]

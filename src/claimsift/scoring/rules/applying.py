@@ -1,4 +1,7 @@
-"""Rules on a table that is held whole, as in `train` and `monitor`."""
+"""Applies an insurer's rules to a table that is held whole, as in `train` and `monitor`.
+
+Those commands also try out other rules on the same claims, so the table is kept with the result.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -19,9 +22,11 @@ from claimsift.scoring.rules.rulebook import Rulebook, TrainedColumns, bind_rule
 
 @dataclass(frozen=True)
 class HeldClaims:
-    """A table that any rules can be applied to. Rows of one `claim` share a number.
+    """A table of claims, with all that is needed to apply any set of rules to it.
 
-    The model reads the columns named in `fixed`, and `typed` has any that are read already.
+    `trained` and `inputs` say what the model knows of the columns. Those named in `fixed` are read
+    by the model, and so keep its types. `typed` has the columns that are read already. `claim` has
+    a number for each row, which the rows of one claim share.
     """
 
     trained: TrainedColumns
@@ -34,19 +39,21 @@ class HeldClaims:
     linked: PlacedClaims | None
 
     def bind(self, rules: RuleSet) -> Rulebook:
+        """Check rules against the model's columns, and return them ready to `apply`."""
         return bind_rules(rules, self.trained, self.fixed)
 
     def apply(self, book: Rulebook, protected: Sequence[str] = ()) -> "AppliedRules":
+        """Find the rules that fire for each claim. One on a `protected` column gets a notice."""
         book.require_columns(self.table)
-        unread = [kind for kind in book.types if kind.name not in self.typed]
-        read = read_columns(self.table, unread, self.options)
-        columns, unmatched = self.typed | read.columns, UnmatchedValues(book, self.inputs)
+        unread = [column for column in book.types if column.name not in self.typed]
+        newly_read = read_columns(self.table, unread, self.options)
+        columns = self.typed | newly_read.columns
+        unmatched = UnmatchedValues(book, self.inputs)
         unmatched.see(columns)
-        noticed = [notice for notice in read.notices if notice.column not in self.fixed]
-        noticed += [*standing_notices(book, protected), *unmatched.notices()]
-        return AppliedRules(
-            self, book, book.fire(self.table, columns, self.linked).by_claim(self.claim), noticed
-        )
+        notices = [notice for notice in newly_read.notices if notice.column not in self.fixed]
+        notices += [*standing_notices(book, protected), *unmatched.notices()]
+        fired = book.fire(self.table, columns, self.linked).by_claim(self.claim)
+        return AppliedRules(self, book, fired, notices)
 
 
 @dataclass(frozen=True)
@@ -60,4 +67,5 @@ class AppliedRules:
 
     @property
     def rules(self) -> RuleSet:
+        """The rules as their file declares them."""
         return self.book.declared

@@ -1,4 +1,4 @@
-"""Whether the stored cutoff refers about as many of a file's claims as was planned."""
+"""Checks that a model's stored cutoff refers about as many of a file's claims as was planned."""
 
 import math
 
@@ -7,32 +7,37 @@ from claimsift.findings import Finding
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.wording import setting
 
-# Far from the plan is by this factor, and by this many claims.
-_FACTOR, _MIN_CLAIMS = 1.5, 3
-_CHANCE = 0.005
+# A warning needs the count to miss the plan by more than this factor,
+_FACTOR = 1.5
+# and by at least this many claims,
+_MIN_CLAIMS = 3
+# and a miss so large to have at most this probability by chance.
+_SIGNIFICANCE = 0.005
+# Shares are kept this far from 0 and 1, so that their logarithms are finite.
 _LEAST_SHARE = 1e-4
 
 
 def _planned_share(model: FraudArtifact) -> float:
+    """Return the share of claims that the model's cutoff was chosen to refer."""
     policy = model.policy
     if policy.capacity is None or policy.stops_at_break_even:
         return model.referred_share
     return policy.capacity
 
 
-def _chance(count: int, claims: int, share: float) -> float:
-    """Chernoff's bound on the binomial chance of a count this far to one side of the `share`."""
+def _tail_probability(count: int, claims: int, share: float) -> float:
+    """Return Chernoff's bound on the binomial chance of a count this far to one side of `share`."""
     share = min(max(share, _LEAST_SHARE), 1 - _LEAST_SHARE)
     sides = (count, share * claims), (claims - count, (1 - share) * claims)
     return math.exp(-sum(seen * math.log(seen / expected) for seen, expected in sides if seen))
 
 
 def capacity_notices(model: FraudArtifact, referred: int, claims: int) -> list[Finding]:
-    """A warning if the cutoff `referred` far more or fewer of the `claims` than planned."""
+    """Warn if the cutoff `referred` far more or fewer of the `claims` than planned."""
     share = _planned_share(model)
     fewer, more = sorted((referred, share * claims))
-    far = more > _FACTOR * fewer and more - fewer >= _MIN_CLAIMS
-    if not far or _chance(referred, claims, share) > _CHANCE:
+    is_far = more > _FACTOR * fewer and more - fewer >= _MIN_CLAIMS
+    if not is_far or _tail_probability(referred, claims, share) > _SIGNIFICANCE:
         return []
     planned = round(share * claims)
     message = (

@@ -1,6 +1,7 @@
-"""A worklist as a pandas frame, for callers in Python."""
+"""What the `score` methods of both public model classes share: their history and their frame."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -9,34 +10,34 @@ from claimsift.findings import warn_of_findings
 from claimsift.reading.cells.table import ReadOptions
 from claimsift.reading.sources.kinds import Joined
 from claimsift.reading.sources.reader import Source
-from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
-from claimsift.scoring.pipeline.result_columns import input_count
-from claimsift.scoring.rules.rulebook import Rulebook
-from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
+from claimsift.scoring.history import Model, with_history
+from claimsift.scoring.pipeline.result_columns import displaced_name, input_count
 
 
-def worklist_frame(
-    model: FraudArtifact,
-    claims: Source,
-    options: ReadOptions,
-    request: WorklistOptions,
-    rules: Rulebook | None,
-) -> pd.DataFrame:
-    """Score claims. A pandas frame keeps its index and values; a file's cells come as text."""
-    worklist = score_claims(model, claims, options, request, rules=rules)
-    warn_of_findings(worklist.notices)
-    return scored_frame(worklist.batches(), claims)
+def with_given_history(model: Model, history: Any, claims: Source, options: ReadOptions) -> Model:
+    """Add the `history` argument of `score` to the model, and warn of what is noticed in it.
+
+    That argument is one source of claims, a list of them, or None.
+    """
+    if not isinstance(history, list | tuple):
+        history = [] if history is None else [history]
+    model, notices = with_history(model, history, options, claims)
+    warn_of_findings(notices)
+    return model
 
 
 def scored_frame(batches: Iterable[pa.Table], claims: Source) -> pd.DataFrame:
-    """The batches as one frame, with the index and values of `claims` if that is one too."""
+    """Join scored batches into one pandas frame.
+
+    If `claims` is a frame too, its index and values are kept. A file's cells come as text.
+    """
     frame: pd.DataFrame = pa.concat_tables(batches).to_pandas()
     claims = claims.claims if isinstance(claims, Joined) else claims
     if isinstance(claims, pd.DataFrame) and len(claims) == len(frame):
         frame.index = claims.index
-        given = frame.columns[: input_count(list(frame.columns))]
-        for name in given.intersection(claims.columns):
+        input_names = frame.columns[: input_count(list(frame.columns))]
+        for name in input_names.intersection(claims.columns):
             # In an earlier worklist, the insurer's "rules" had made way for the result.
-            if f"{name} (input)" not in claims.columns or f"{name} (input)" in given:
+            if displaced_name(name) not in claims.columns or displaced_name(name) in input_names:
                 frame[name] = claims[name].array
     return frame

@@ -1,8 +1,6 @@
-"""A file of claims with its predictions, a batch at a time."""
+"""Predicts an amount or a class for each claim of a file, a batch at a time."""
 
-from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,48 +9,30 @@ import pyarrow as pa
 
 from claimsift.evaluation.ranges import Estimate
 from claimsift.findings import Finding
-from claimsift.reading.cells.table import ReadOptions, Table, find_name
-from claimsift.reading.columns.stream import stream_columns
+from claimsift.reading.cells.table import ReadOptions
 from claimsift.reading.sources.reader import Source
-from claimsift.scoring.history import link_claims
-from claimsift.scoring.joins import joined_as_trained, require_single_values
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact, forecasts_for_batch
-from claimsift.scoring.pipeline.novelties import Novelty, count_novelties, novelty_findings
-from claimsift.scoring.pipeline.predicting import predict
-from claimsift.scoring.pipeline.result_columns import displaced_name, prediction_columns
+from claimsift.scoring.pipeline.claim_file import ClaimFile
+from claimsift.scoring.pipeline.scored_claims import ReasonsFor
+from claimsift.scoring.pipeline.steps import score_batch
 from claimsift.scoring.pipeline.unusable_inputs import UnusableInputs
-from claimsift.scoring.provenance import PROVENANCE_COLUMNS
-from claimsift.scoring.reasons.fraud import MAX_REASONS
-from claimsift.scoring.writers.conventions import conventions_of
-
-
-def _admit(model: PredictionArtifact, table: Table) -> Table:
-    require_single_values(model, table)
-    return table
-
-
-def _input_cells(table: Table, added: list[str]) -> pa.Table:
-    """The cells without earlier predictions. Any other column with an `added` name is renamed."""
-    cells = table.cells.drop_columns(prediction_columns(table))
-    for name in filter(None, [find_name(name, cells.column_names) for name in added]):
-        renamed = name
-        while renamed in cells.column_names:
-            renamed = displaced_name(renamed)
-        cells = cells.rename_columns({name: renamed})
-    return cells
 
 
 def predicted_total(model: PredictionArtifact, total: float, claims: int) -> Estimate:
-    """The sum of so many predicted amounts, with the 90% range of what they will come to."""
-    outlooks = forecasts_for_batch(model.outlooks, claims)
-    if ratio := outlooks.get("actual_over_predicted"):
+    """Return the `total` predicted for so many `claims`, with a 90% range for the actual total."""
+    forecasts = forecasts_for_batch(model.outlooks, claims)
+    if ratio := forecasts.get("actual_over_predicted"):
         return Estimate(total, total * min(ratio.low, 1), total * max(ratio.high, 1))
-    error = outlooks["mean_error"]
+    error = forecasts["mean_error"]
     return Estimate(total, total + claims * min(error.low, 0), total + claims * max(error.high, 0))
 
 
 class PredictedFile:
-    """Claims that have been read. `notices` and `totals` are whole once `batches` has run."""
+    """A file of claims that is predicted as its `batches` are taken, which can be done once.
+
+    `rows`, `notices` and `totals` are complete only after the last batch. With a `spool_folder`,
+    a long file is not held in memory.
+    """
 
     def __init__(
         self,
@@ -62,50 +42,33 @@ class PredictedFile:
         reasons: bool,
         spool_folder: Path | None = None,
     ) -> None:
-        self._model, self._options, self._reasons = model, options, reasons
-        self._claims = stream_columns(
-            joined_as_trained(source, model),
-            model.needed_types,
-            options,
-            spool_folder=spool_folder,
-            admit=partial(_admit, model),
-        )
-        unusable = UnusableInputs(model)
-        for table, typed in self._claims:
-            unusable.see(table.source, len(table), typed.columns)
-        unusable.refuse()
-        self._linked, self._notices = link_claims(model, self._claims, options)
-        self._novel: Counter[Novelty] = Counter()
+        self._model = model
+        self._reasons: ReasonsFor = "all" if reasons else "none"
+        self._file = ClaimFile(model, source, options, spool_folder)
         self._sums = np.zeros(model.target.outputs)
-        self.rows = 0
+        # Batches are written as they are predicted, so a bad file must be refused beforehand.
+        unusable = UnusableInputs(model)
+        for _, claims, _ in self._file:
+            unusable.see(claims.table.source, len(claims), claims.columns)
+        unusable.refuse()
 
     def batches(self) -> Iterator[pa.Table]:
-        """Each batch as it is written: the input's cells, and then the results."""
-        model = self._model
-        for table, typed in self._claims:
-            rows = slice(self.rows, self.rows + len(table))
-            found = predict(
-                model, typed.columns, self._linked and self._linked[rows], reasons=self._reasons
-            )
-            self.rows = rows.stop
-            self._notices += table.notices + typed.notices
-            self._novel += count_novelties(found.novelties)
-            self._sums += found.figures[:, : len(self._sums)].sum(axis=0)
-            texts = (
-                np.full((len(table), MAX_REASONS), "", object)
-                if found.reasons is None
-                else found.reasons
-            )
-            reasons = {f"reason_{place + 1}": each for place, each in enumerate(texts.T)}
-            results = found.results | reasons | found.links
-            cells = _input_cells(table, [*results, *PROVENANCE_COLUMNS])
-            for name, values in results.items():
-                cells = cells.append_column(name, pa.array(values))
-            yield conventions_of(model, self._claims, table, self._options).attached_to(cells)
+        """Yield each batch as it is written: the input's cells, and then the results."""
+        for _, claims, linked in self._file:
+            prediction = score_batch(self._model, claims, linked, reasons=self._reasons)
+            self._file.record_scored(claims.table, prediction)
+            self._sums += prediction.figures[:, : len(self._sums)].sum(axis=0)
+            yield self._file.with_results(claims.table, prediction)
+
+    @property
+    def rows(self) -> int:
+        """The number of rows that have been predicted."""
+        return self._file.rows_scored
 
     @property
     def notices(self) -> list[Finding]:
-        return [*dict.fromkeys(self._notices), *novelty_findings(self._novel, self.rows)]
+        """What was noticed in reading, linking and predicting the claims."""
+        return self._file.notices
 
     @property
     def totals(self) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""One claim on several rows of a scored file. Only a hash of each row's id is kept."""
+"""Finds claims that take up several rows of a scored file, so that each is ranked once.
+
+To save memory, only a hash of each row's id is kept.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,30 +15,38 @@ from claimsift.reading.cells.distinct import is_blank_identifier
 from claimsift.reading.cells.table import Table
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
+# The hash that stands for a blank id.
 _BLANK = 0
 
 
 @dataclass(frozen=True)
 class Repeats:
-    """`best_rows` has each claim's most suspect row, and `claim` each row's place among those."""
+    """Which rows belong to which claim.
+
+    `best_rows` has each claim's most suspect row. `claim` has, for each row, the position of its
+    claim in `best_rows`.
+    """
 
     best_rows: np.ndarray
     claim: np.ndarray
 
 
 def claim_key(model: FraudArtifact) -> tuple[str, ...]:
-    """The columns whose values name a claim.
+    """Return the columns whose values together identify a claim.
 
-    Format 1 stored only the ids, and one of those may name a policy or a person. So they serve
-    only if training never saw them repeat.
+    Model format 1 stored only the id columns, and one of those may name a policy or a person. So
+    they serve only if training never saw them repeat.
     """
     roles = model.roles
     return roles.claim_key or (roles.ids if any(map(model.facts.never_repeated, roles.ids)) else ())
 
 
 def id_hashes(table: Table, key: Sequence[str]) -> np.ndarray | None:
-    """A hash of each row's id, for use in this process, or None if the table lacks the `key`."""
-    names = [found for name in key if (found := table.find(name))]
+    """Hash each row's id, or return None if the table lacks the `key` columns.
+
+    The hashes are valid only within this process.
+    """
+    names = [spelling for name in key if (spelling := table.find(name))]
     if not names or len(names) < len(key):
         return None
     columns = [pc.utf8_trim_whitespace(table.cells[name]) for name in names]
@@ -46,11 +57,12 @@ def id_hashes(table: Table, key: Sequence[str]) -> np.ndarray | None:
 
 
 def _starts_of_claims(sorted_hashes: np.ndarray) -> np.ndarray:
+    """Mark the first row of each claim. Each row with a blank id is a claim of its own."""
     return first_occurrences(sorted_hashes) | (sorted_hashes == _BLANK)
 
 
 def find_repeats(hashes: np.ndarray, priority: np.ndarray) -> Repeats | None:
-    """Group the rows by id, or None if no id repeats. A row with a blank id is a claim alone."""
+    """Group the rows by id, or return None if no id repeats. The highest `priority` is best."""
     if _starts_of_claims(np.sort(hashes)).all():
         return None
     order = np.lexsort((-priority, hashes))
@@ -64,6 +76,7 @@ def find_repeats(hashes: np.ndarray, priority: np.ndarray) -> Repeats | None:
 
 
 def repeats_notice(key: Sequence[str], repeats: Repeats) -> Finding:
+    """Warn that the id in the `key` columns repeats, and say how such claims are ranked."""
     rows, claims = len(repeats.claim), len(repeats.best_rows)
     named = " and ".join(f'"{name}"' for name in key)
     message = (

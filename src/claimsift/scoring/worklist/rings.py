@@ -1,28 +1,38 @@
-"""The groups of linked claims that a file's claims belong to, by the money at stake."""
+"""Lists the possible fraud rings in a worklist, with the most money at stake first.
+
+A ring is a group of claims, new and earlier, that are connected by shared values such as phone
+numbers or bank accounts.
+"""
 
 import numpy as np
 import pyarrow as pa
 
 from claimsift.links.groups import MAX_CLAIMS_PER_VALUE
 from claimsift.links.network import LinkNetwork, first_occurrences
-from claimsift.scoring.batch import counted_amount
+from claimsift.scoring.batch import cap_extreme_amounts
 from claimsift.scoring.linked_claims import claim_names, claim_times, listed_claims
 from claimsift.scoring.worklist.worklist import Worklist
 
-_MAX_GROUPS, _MAX_NAMED = 5_000, 50
+_MAX_GROUPS = 5_000
+# A cell names at most this many of a group's claims.
+_MAX_NAMED = 50
 
 
-def _groups(network: LinkNetwork) -> tuple[np.ndarray, np.ndarray]:
-    """Each claim's connected group, and for each group a bit for each link that ties it."""
+def _connected_groups(network: LinkNetwork) -> tuple[np.ndarray, np.ndarray]:
+    """Return each claim's group number, and for each group a bit mask of the links that join it."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    edges, count = [np.empty((3, 0), np.intp)], len(network.claims)
+    count = len(network.claims)
+    # Each edge is a column of two claims and the bit of the link between them.
+    edges = [np.empty((3, 0), np.intp)]
     for position, index in enumerate(network.indexes):
         if network.linking.links[position].joins_groups:
             small = np.diff(index.events.starts) <= MAX_CLAIMS_PER_VALUE
-            at = np.flatnonzero(~first_occurrences(index.value) & small[index.value])
-            edges.append(np.array([index.claim[at - 1], index.claim[at], 0 * at + (1 << position)]))
+            # The index is sorted by value, so each claim is joined to the one before it.
+            later = np.flatnonzero(~first_occurrences(index.value) & small[index.value])
+            bit = np.full(len(later), 1 << position)
+            edges.append(np.array([index.claim[later - 1], index.claim[later], bit]))
     first, second, link = np.hstack(edges)
     graph = coo_array((np.ones(len(first)), (first, second)), (count, count))
     groups, group = connected_components(graph, directed=False)
@@ -31,8 +41,13 @@ def _groups(network: LinkNetwork) -> tuple[np.ndarray, np.ndarray]:
     return group, links
 
 
-def _named(network: LinkNetwork, claims: np.ndarray, place: np.ndarray, groups: int) -> pa.Array:
-    """For each listed group, the names of those of the claims that have its `place`, in order."""
+def _names_by_group(
+    network: LinkNetwork, claims: np.ndarray, place: np.ndarray, groups: int
+) -> pa.Array:
+    """List the names of these `claims`, in their order, in one text for each of the `groups`.
+
+    `place` has the table row of the group of every claim in the network, or -1 if it is not listed.
+    """
     claims = claims[place[claims] >= 0]
     claims = claims[np.argsort(place[claims], kind="stable")]
     places = place[claims]
@@ -42,36 +57,44 @@ def _named(network: LinkNetwork, claims: np.ndarray, place: np.ndarray, groups: 
 
 
 def ring_table(worklist: Worklist) -> pa.Table | None:
-    """A row for each group, or None for a model without links.
+    """Return a row for each group with a new claim, or None for a model without links.
 
-    A group holds all that is known today, and so later claims and outcomes too.
+    A group is listed if it has several policyholders or a confirmed fraud. It holds all that is
+    known today, and so later claims and outcomes too.
     """
     if (linked := worklist.linked) is None:
         return None
-    network, rows, model = linked.network, worklist.best_rows, worklist.model
-    claims, (group, links) = network.claims, _groups(network)
-    new = claims.of_row[linked.rows[rows]]
+    model = worklist.model
+    network = linked.network
+    claims = network.claims
+    rows = worklist.best_rows
+    group, links = _connected_groups(network)
+    new_claims = claims.of_row[linked.rows[rows]]
 
     def total(members: np.ndarray, values: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(group[members], values, len(links)).astype(float)
 
-    everyone, holder = np.arange(len(claims)), network.linking.policyholder
+    everyone = np.arange(len(claims))
+    holder = network.linking.policyholder
+    # Adding the group to a policyholder's hash counts them once in each of their groups.
     party = network.history.party_of(claims.row, holder) + group.astype(np.uint64)
     figures = {
-        "claims": total(everyone),
-        "policyholders": total(np.unique(party, return_index=True)[1]),
-        "confirmed_frauds": total(everyone, claims.fraud),
-        "new_claims": total(new),
-        "referred": total(new, worklist.ranking.refer[rows]),
+        "claims": sum_by_group(everyone),
+        "policyholders": sum_by_group(np.unique(party, return_index=True)[1]),
+        "confirmed_frauds": sum_by_group(everyone, claims.fraud),
+        "new_claims": sum_by_group(new_claims),
+        "referred": sum_by_group(new_claims, worklist.ranking.refer[rows]),
     }
     probability = model.policy.decide(worklist.raw[rows]).probability
     if probability is not None:
-        figures["expected_frauds"] = total(new, probability)
+        figures["expected_frauds"] = sum_by_group(new_claims, probability)
         if name := network.linking.amount:
-            amount = counted_amount(
+            # The history holds amounts in hundredths.
+            amount = cap_extreme_amounts(
                 network.history.amount[linked.rows[rows]] / 100, model.facts.span(name)
             )
-            figures["money_at_stake"] = total(new, probability * amount)
+            figures["money_at_stake"] = sum_by_group(new_claims, probability * amount)
+    # Groups are ranked by the last figure: money, or else expected frauds, or else referrals.
     stake = list(figures.values())[-1]
     notable = (figures["policyholders"] > 1) | (figures["confirmed_frauds"] > 0)
     listed = np.flatnonzero(notable & (figures["claims"] > 1) & (figures["new_claims"] > 0))
@@ -81,22 +104,24 @@ def ring_table(worklist: Worklist) -> pa.Table | None:
 
     place = np.full(len(links), -1)
     place[listed] = np.arange(len(listed))
-    place, latest_first = place[group], np.argsort(-claims.time, kind="stable")
+    place = place[group]
+    latest_first = np.argsort(-claims.time, kind="stable")
     oldest = np.empty(len(links), np.intp)
+    # The last assignment to a group wins, and that is its oldest claim.
     oldest[group[latest_first]] = latest_first
-    earlier = latest_first[~np.isin(latest_first, new)]
+    earlier = latest_first[~np.isin(latest_first, new_claims)]
     return pa.table(
         {
             "group": np.arange(1.0, len(listed) + 1),
             **{name: values[listed] for name, values in reversed(figures.items())},
             "linked_by": [", ".join(network.linking.names_of(bits)) for bits in links[listed]],
             "since": claim_times(network, oldest[listed]),
-            "new_claim_ids": _named(
-                network, new[np.argsort(worklist.ranking.rank[rows])], place, len(listed)
+            "new_claim_ids": _names_by_group(
+                network, new_claims[np.argsort(worklist.ranking.rank[rows])], place, len(listed)
             ),
-            "confirmed_fraud_ids": _named(
+            "confirmed_fraud_ids": _names_by_group(
                 network, latest_first[claims.fraud[latest_first]], place, len(listed)
             ),
-            "earlier_claim_ids": _named(network, earlier, place, len(listed)),
+            "earlier_claim_ids": _names_by_group(network, earlier, place, len(listed)),
         }
     )

@@ -1,4 +1,4 @@
-"""Whether the claims that rules refer and clear fit a capacity."""
+"""Checks that the claims which rules refer fit the capacity: the number that can be checked."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from claimsift.wording import setting
 
 
 def crowding_notices(ruling: np.ndarray, ranking: Ranking) -> list[Finding]:
-    """A warning if there was no room for some of the claims that rules refer."""
+    """Warn if rules refer more claims than there is room for. `ruling` has each claim's ruling."""
     wanted = int(np.sum(ruling == REFER))
     if wanted <= ranking.referred:
         return []

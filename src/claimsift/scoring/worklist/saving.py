@@ -1,4 +1,4 @@
-"""Saving a scored file, for the command line and the page alike."""
+"""Saves a worklist, for the command line and the investigators' page alike."""
 
 from pathlib import Path
 
@@ -18,9 +18,14 @@ def save_worklist(
     ranked: bool = False,
     name: str | None = None,
 ) -> pa.Table | None:
-    """Write a worklist with all that its model adds to one. Returns a workbook's groups."""
+    """Write a worklist to `path`, in order of rank if `ranked`. Messages call the file `name`.
+
+    A workbook also gets a blank column for any outcome date, and a sheet of the groups of linked
+    claims. Return the table of those groups, or None if there is none.
+    """
     is_workbook = path.suffix.lower() == ".xlsx"
-    labels, groups = worklist.model.labels, ring_table(worklist) if is_workbook else None
+    labels = worklist.model.labels
+    groups = ring_table(worklist) if is_workbook else None
     batches = worklist.batches()
     if is_workbook and (dates := worklist.model.roles.outcome_date):
         batches = (with_blank_column(batch, dates) for batch in batches)

@@ -152,4 +152,4 @@ def with_summary(
         **model.summary,
         "record": training_record(source, dataset, settings, settings.seed),
     }
-    return model.model_copy(update={"summary": json.loads(json_text(summary))})
+    return model.with_summary(json.loads(json_text(summary)))

@@ -221,4 +221,4 @@ def train_prediction(source: Source, settings: PredictionSettings) -> Prediction
         ),
         "record": training_record(source, dataset, settings, seed),
     }
-    return model.model_copy(update={"summary": json.loads(json_text(summary))})
+    return model.with_summary(json.loads(json_text(summary)))

@@ -1,0 +1,115 @@
+"""A file of any length on its way through scoring, one batch of claims at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from claimsift.findings import Finding
+from claimsift.reading.cells.table import ReadOptions, Table, find_name
+from claimsift.reading.columns.stream import BATCH_ROWS, stream_columns
+from claimsift.reading.columns.typed_claims import TypedClaims
+from claimsift.reading.sources.reader import Source
+from claimsift.scoring.history import LinkedClaims, link_claims
+from claimsift.scoring.joins import joined_as_trained
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
+from claimsift.scoring.pipeline.novelties import (
+    Novelty,
+    count_novelties,
+    novelty_findings,
+    odd_amount_cells,
+)
+from claimsift.scoring.pipeline.result_columns import (
+    RESERVED_NAMES,
+    displaced_name,
+    is_worklist,
+    prediction_columns,
+    result_columns,
+)
+from claimsift.scoring.pipeline.scored_claims import ScoredClaims
+from claimsift.scoring.pipeline.steps import prepare_cells
+from claimsift.scoring.provenance import PROVENANCE_COLUMNS
+from claimsift.scoring.rules.rulebook import Rulebook
+from claimsift.scoring.writers.conventions import conventions_of
+
+
+class ClaimFile:
+    """A source of claims that has been read and linked for a model, and for any rules.
+
+    Its batches can be gone through any number of times. With a `spool_folder`, those of a long
+    file wait on disk. `linked` has the links of all its claims, or is None without links.
+    """
+
+    def __init__(
+        self,
+        model: BaseArtifact,
+        source: Source,
+        options: ReadOptions,
+        spool_folder: Path | None = None,
+        rules: Rulebook | None = None,
+    ) -> None:
+        self._model = model
+        self._options = options
+        self._stream = stream_columns(
+            joined_as_trained(source, model),
+            model.needed_types,
+            options,
+            # The index of a long history leaves less memory for a batch.
+            rows=BATCH_ROWS // 4 if model.linking else BATCH_ROWS,
+            spool_folder=spool_folder,
+            extra_types=rules.extra_types if rules else (),
+            admit=partial(prepare_cells, model, rules=rules),
+        )
+        self.linked, self._link_notices = link_claims(model, self._stream.claims(), options)
+        self.rows_scored = 0
+        self._table_notices: list[Finding] = []
+        self._novelty_counts: Counter[Novelty] = Counter()
+        self._odd_amounts: list[str] = []
+
+    def __iter__(self) -> Iterator[tuple[slice, TypedClaims, LinkedClaims | None]]:
+        """Yield each batch's positions in the file, its claims and their links."""
+        rows = slice(0, 0)
+        for claims in self._stream.claims():
+            rows = slice(rows.stop, rows.stop + len(claims))
+            yield rows, claims, self.linked[rows] if self.linked else None
+
+    def record_scored(self, table: Table, scored: ScoredClaims) -> None:
+        """Count a scored batch towards `rows_scored` and `notices`. Call it once for each."""
+        self.rows_scored += len(table)
+        self._table_notices += table.notices
+        self._novelty_counts += count_novelties(scored.novelties)
+        self._odd_amounts += odd_amount_cells(scored.novelties, scored.batch, table.rows)
+
+    @property
+    def notices(self) -> list[Finding]:
+        """What was noticed in linking, in reading, and in the batches recorded so far."""
+        notices = dict.fromkeys([*self._link_notices, *self._table_notices, *self._stream.notices])
+        novelties = novelty_findings(self._novelty_counts, self.rows_scored, self._odd_amounts)
+        return [*notices, *novelties]
+
+    def with_results(self, table: Table, scored: ScoredClaims) -> pa.Table:
+        """Return a batch as it is written: the input's cells, and then the result columns."""
+        results = scored.file_columns()
+        cells = self._input_cells(table, results)
+        for name, values in results.items():
+            cells = cells.append_column(name, pa.array(values))
+        return conventions_of(self._model, self._stream, table, self._options).attached_to(cells)
+
+    def _input_cells(self, table: Table, result_names: Iterable[str]) -> pa.Table:
+        """Drop the results of an earlier scoring, and rename columns that have a result's name."""
+        reserved = [*result_names, *PROVENANCE_COLUMNS]
+        if isinstance(self._model, FraudArtifact):
+            earlier_results = result_columns(table) if is_worklist(table) else []
+            reserved += RESERVED_NAMES
+        else:
+            earlier_results = prediction_columns(table)
+        cells = table.cells.drop_columns(earlier_results)
+        names = cells.column_names
+        for name in dict.fromkeys(filter(None, (find_name(name, names) for name in reserved))):
+            new_name = name
+            while new_name in cells.column_names:
+                new_name = displaced_name(new_name)
+            cells = cells.rename_columns({name: new_name})
+        return cells
