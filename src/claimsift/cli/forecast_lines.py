@@ -42,7 +42,8 @@ def _print_forecast(summary: Mapping[str, Any]) -> None:
     auc = summary["expected"]["auc"]
     judged = "later" if summary["validation"] == "forward" else "shuffled"
     say(
-        f"AUC {auc['value']:.3f} ({_format_range(auc, '.3f')}), judged on {judged} claims. Ranges are 90%."
+        f"AUC {auc['value']:.3f} ({_format_range(auc, '.3f')}), judged on {judged} claims. "
+        "Ranges are 90%."
     )
     if added := summary["added"]:
         first, *steps = added["steps"]

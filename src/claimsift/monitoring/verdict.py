@@ -274,8 +274,8 @@ def verdict_on(
     reason = "What it delivered is not below the forecast by more than luck allows."
     if low_figures := _below_range(model, monitored, delivered):
         reason = (
-            f"Below the forecast's 90% range: {', '.join(low_figures)}. A sound model has such a period "
-            "now and then; retrain if the next one is low too."
+            f"Below the forecast's 90% range: {', '.join(low_figures)}. "
+            "A sound model has such a period now and then; retrain if the next one is low too."
         )
     reason += _confirmed_so_far(model, monitored, delivered)
     if not monitored.checked.representative:

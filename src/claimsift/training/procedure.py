@@ -117,18 +117,14 @@ def run_procedure(task: Task[ModelT, Any, Any, Any], source: Source) -> ModelT:
         advance()
         fit = task.fit(backtest, choice)
         model = _assemble(task.model_type, fit)
-        model = _verify(task, model, fit)
+        verified = _verify(task, model, fit)
     summary = {
         **task.summarise(model, backtest, choice, fit),
-        **model.summary,
+        **verified,
         "record": training_record(source, task.dataset, task.settings, task.seed),
     }
     # The round trip leaves only plain JSON values, as in a model that was loaded from its file.
-    return _with_summary(model, json.loads(json_text(summary)))
-
-
-def _with_summary(model: ModelT, summary: dict[str, Any]) -> ModelT:
-    return model.model_copy(update={"summary": summary})  # type: ignore[return-value]
+    return model.with_summary(json.loads(json_text(summary)))  # type: ignore[return-value]
 
 
 def _assemble(model_type: type[ModelT], fit: FinalFit) -> ModelT:
@@ -162,10 +158,10 @@ def _assemble(model_type: type[ModelT], fit: FinalFit) -> ModelT:
     )
 
 
-def _verify(task: Task[ModelT, Any, Any, Any], model: ModelT, fit: FinalFit) -> ModelT:
+def _verify(task: Task[ModelT, Any, Any, Any], model: ModelT, fit: FinalFit) -> dict[str, Any]:
     """Save and load the model in memory, and raise an error if its scores differ from the fit's.
 
-    Return the model with the start of its summary: what drives its scores, and the largest gap.
+    Return entries for the summary: what drives its scores, and the largest gap.
     """
     saved = any_model_from_files(model_files(model), "The new model")
     assert isinstance(saved, task.model_type)
@@ -173,4 +169,4 @@ def _verify(task: Task[ModelT, Any, Any, Any], model: ModelT, fit: FinalFit) -> 
     gap = float(np.max(differences / (1 + np.abs(fit.check_scores))))
     if np.isnan(gap) or gap > _SCORE_TOLERANCE:
         raise RuntimeError(f"the saved model scores up to {gap:g} away from the fitted one")
-    return _with_summary(model, {"drivers": task.drivers(saved, fit), "saved_model_gap": gap})
+    return {"drivers": task.drivers(saved, fit), "saved_model_gap": gap}

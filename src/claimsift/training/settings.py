@@ -212,7 +212,7 @@ class Budget:
 
 
 def _money(settings: TrainSettings, amount: "np.ndarray | None") -> "Money | None":
-    """Return the costs, or None without money. A fraud's flat cost defaults to the median amount."""
+    """Return the costs, or None without money. The flat cost defaults to the median amount."""
     import numpy as np
 
     from claimsift.evaluation.money import Money

@@ -53,7 +53,7 @@ class _TaskChoice(Config):
 def training_settings(
     config: str | os.PathLike[str] | None, flags: Mapping[str, Any]
 ) -> TrainSettings | PredictionSettings:
-    """Load the settings of `train` from a TOML file and flags, as the class that their task takes."""
+    """Load the settings of `train` from a TOML file and flags, as the class for their task."""
     given = load_settings(_TaskChoice, config, flags)
     if given.task == "fraud":
         return load_settings(TrainSettings, config, flags)

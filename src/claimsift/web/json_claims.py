@@ -78,7 +78,7 @@ def _check_spellings(keys: Sequence[str], names: Sequence[str], index: int) -> N
 
 
 def claims_in(body: bytes, names: Sequence[str], max_claims: int) -> list[dict[str, Any]]:
-    """Return the claims of a request. Only the fields in `names`, the model's columns, are checked."""
+    """Return the claims of a request. Only the model's columns, in `names`, are checked."""
     request = parse_json(body)
     if not isinstance(request, dict) or not isinstance(claims := request.get("claims"), list):
         raise InputError('The body needs one list named "claims".', _BODY_HINT)

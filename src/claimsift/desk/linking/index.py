@@ -15,7 +15,13 @@ import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
 
-from claimsift.desk.storage.bulk import array_among, as_tuples, change_among, insert_rows, rows_among
+from claimsift.desk.storage.bulk import (
+    array_among,
+    as_tuples,
+    change_among,
+    insert_rows,
+    rows_among,
+)
 from claimsift.links.history import History, Mentions
 from claimsift.links.linking import Linking
 from claimsift.store_schema import link_rows, link_values, pending_loads
@@ -115,7 +121,9 @@ def read_rows(
 def read_records(connection: sa.Connection, keys: np.ndarray) -> np.ndarray:
     """Return a record, of `RECORD_TYPE`, for each row that has each of these values."""
     query = _RECORDS.where(*_published(connection, link_values.c.number))
-    return array_among(connection, query, link_values.c.value, np.unique(keys).tolist(), RECORD_TYPE)
+    return array_among(
+        connection, query, link_values.c.value, np.unique(keys).tolist(), RECORD_TYPE
+    )
 
 
 def link_rows_of(numbers: np.ndarray, history: History) -> Iterator[tuple[Any, ...]]:

@@ -187,7 +187,7 @@ class RuleSearch:
         return best
 
     def rules(self, among: np.ndarray, count: int) -> Iterator[tuple[Term, ...]]:
-        """Yield up to `count` rules for the claims marked `among`, each for those not yet covered."""
+        """Yield up to `count` rules for the claims in `among`, each for those not yet covered."""
         ladders: list[_Ladder] = []
         for position, item in enumerate(self.features.inputs):
             ladders += _ladders(position, item, self.features.values[:, position])

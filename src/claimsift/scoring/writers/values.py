@@ -18,7 +18,7 @@ from claimsift.reading.columns.centuries import last_year_in
 from claimsift.reading.columns.dates import date_order_of_format, read_dates
 from claimsift.reading.parsing.numbers import read_numbers
 from claimsift.reading.parsing.readings import ParsedValues
-from claimsift.scoring.writers.conventions import Conventions, attached_conventions
+from claimsift.scoring.pipeline.conventions import Conventions, attached_conventions
 
 _EXCEL_DIGITS = 15
 _EXCEL_DAY_OF_1970 = 25_569

@@ -78,7 +78,7 @@ class ProviderClient:
         )
 
     async def start(self, request: Request, callback: str) -> Response:
-        """Return a redirect to the provider, which later sends the browser to the URL `callback`."""
+        """Return a redirect to the provider, which later sends the browser to `callback`."""
         with _translate_errors():
             return await self._client.authorize_redirect(request, callback)
 
