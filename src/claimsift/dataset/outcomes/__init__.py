@@ -1,1 +1,1 @@
-"""Which outcomes are known, and how much each one counts."""
+"""Decide which outcomes are known, and how much weight each one gets."""

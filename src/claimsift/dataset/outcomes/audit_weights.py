@@ -1,7 +1,9 @@
-"""Outcomes exist only for claims that someone checked: how many claims each one stands for.
+"""Weight the checked claims by the inverse of their probability of being checked.
 
-Referred claims are one stratum, and the other claims of each worklist are another. A stratum's
-size is shared equally among those of its planned checks that have an outcome.
+Outcomes exist only for claims that someone checked: a worklist's referrals, and its audit, which is
+a random sample of the other claims. Referred claims are one stratum, and the other claims of each
+worklist are another. A stratum's size is shared equally among those of its planned checks that have
+an outcome. Throughout, `known` marks the rows that have an outcome.
 """
 
 import math
@@ -21,7 +23,7 @@ AUDIT_HINT = (
 )
 _NEARLY_ALL = 0.9
 # Unreferred claims this thin among the ranks, against referred ones, have had rows deleted.
-_THINNED = 0.4
+_MIN_RANK_DENSITY = 0.4
 
 
 @dataclass(frozen=True)
@@ -45,82 +47,102 @@ class AuditWeights:
 
 @dataclass(frozen=True)
 class _Stratum:
-    """Of `size` claims, the file shows `shown` without bias, and `judged` are the fair checks.
+    """A group of claims that had the same probability of being checked.
 
-    If `is_chosen`, the claims were certain to be checked for a reason, such as a link to a fraud.
-    Their outcomes speak for no other stratum.
+    It has `size` claims, of which `planned` were to be checked. `sample_rows` are the rows that
+    represent it without bias, and `checked_rows` are those whose outcomes do. `deleted` says that
+    some of its rows were removed from the file.
+
+    If `is_targeted`, the claims were certain to be checked for a reason, such as a link to a fraud.
+    Their outcomes represent no other stratum.
     """
 
     size: float
-    shown: np.ndarray
-    judged: np.ndarray
+    sample_rows: np.ndarray
+    checked_rows: np.ndarray
     planned: int
     deleted: bool = False
-    is_chosen: bool = False
+    is_targeted: bool = False
 
 
-def _ranks_are_thinned(plan: CheckPlan, known: np.ndarray) -> bool:
+def _unchecked_rows_were_deleted(plan: CheckPlan, known: np.ndarray) -> bool:
+    """Return whether gaps in the ranks show that unchecked, unreferred rows were deleted."""
     referred, others = (plan.rank[(plan.refer == side) & (plan.rank > 0)] for side in (1, 0))
     if not (referred.size and others.size) or known[plan.refer == 0].mean() < _NEARLY_ALL:
         return False
-    room = others.max() - referred.max()
-    return bool(len(others) < _THINNED * room * len(referred) / referred.max())
+    rank_span = others.max() - referred.max()
+    return bool(len(others) < _MIN_RANK_DENSITY * rank_span * len(referred) / referred.max())
 
 
-def _size_by_rank(ranks: np.ndarray, least: float) -> float:
-    """Ranks that spread over more than `least` claims show that undone checks were deleted."""
+def _size_from_ranks(ranks: np.ndarray, minimum: float) -> float:
+    """Estimate a stratum's size from the spread of its sampled ranks, as at least `minimum`."""
     ranks = ranks[ranks > 0]
-    if len(ranks) < 2 or np.ptp(ranks) + 1 <= least * 1.001:
-        return least
+    if len(ranks) < 2 or np.ptp(ranks) + 1 <= minimum * 1.001:
+        return minimum
     return float(np.ptp(ranks) * (len(ranks) + 1) / (len(ranks) - 1))
 
 
-def _unreferred(
-    plan: CheckPlan, known: np.ndarray, rows: np.ndarray, thinned: bool, by_rank: bool
+def _unreferred_stratum(
+    plan: CheckPlan, known: np.ndarray, rows: np.ndarray, rows_deleted: bool, by_rank: bool
 ) -> _Stratum:
-    audited, share = rows[plan.audit[rows]], plan.probability[rows[0]]
-    if share == 1 and not audited.size:
-        return _Stratum(len(rows), rows, rows[known[rows]], len(rows), is_chosen=True)
-    due = len(rows) * share
-    crowded = len(audited) > due + 4 * math.sqrt(due) + 1 or len(audited) == len(rows)
-    if share < 1 and (thinned or crowded) and audited.size and share > 0:
-        size = len(audited) / share
-        size = _size_by_rank(plan.rank[rows], size) if by_rank else size
+    """Build the stratum of the unreferred `rows`, which share one probability of being checked.
+
+    If unchecked rows were deleted, its size is estimated from the number of audits, and also from
+    the ranks if `by_rank` is true. The size is 0 if it cannot be estimated.
+    """
+    audited, audit_rate = rows[plan.audit[rows]], plan.probability[rows[0]]
+    if audit_rate == 1 and not audited.size:
+        return _Stratum(len(rows), rows, rows[known[rows]], len(rows), is_targeted=True)
+    expected_audits = len(rows) * audit_rate
+    too_many_audits = len(audited) > expected_audits + 4 * math.sqrt(expected_audits) + 1 or len(
+        audited
+    ) == len(rows)
+    if audit_rate < 1 and (rows_deleted or too_many_audits) and audited.size and audit_rate > 0:
+        size = len(audited) / audit_rate
+        size = _size_from_ranks(plan.rank[rows], size) if by_rank else size
         if size > len(rows):
-            return _Stratum(size, audited, audited[known[audited]], round(size * share), True)
-    elif thinned or (crowded and share != 1):
-        return _Stratum(0, rows[:0], rows[:0], 0, True)
+            return _Stratum(
+                size, audited, audited[known[audited]], round(size * audit_rate), deleted=True
+            )
+    elif rows_deleted or (too_many_audits and audit_rate != 1):
+        return _Stratum(0, rows[:0], rows[:0], 0, deleted=True)
     if known[rows].mean() >= _NEARLY_ALL:
         return _Stratum(len(rows), rows, rows[known[rows]], len(rows))
     # An outcome from outside the plan came to light for a reason, so it is no fair sample.
     return _Stratum(len(rows), rows, audited[known[audited]], len(audited))
 
 
-def _referred_by_rank(ranks: np.ndarray) -> int:
-    """Each worklist referred its ranks from 1 on, so no rank was rarer than a later one."""
+def _count_referrals_from_ranks(ranks: np.ndarray) -> int:
+    """Estimate how many claims were referred, including any whose rows were deleted.
+
+    Each worklist referred its ranks from 1 on, so no rank was rarer than a later one.
+    """
     distinct, counts = np.unique(ranks[ranks > 0], return_counts=True)
     return int(np.diff(distinct, prepend=0) @ np.maximum.accumulate(counts[::-1])[::-1])
 
 
-def _strata(plan: CheckPlan, known: np.ndarray) -> tuple[_Stratum, list[_Stratum]]:
+def _build_strata(plan: CheckPlan, known: np.ndarray) -> tuple[_Stratum, list[_Stratum]]:
+    """Return the stratum of referred claims, and one stratum of the others for each audit rate."""
     referred, others = (np.flatnonzero(plan.refer == side) for side in (1, 0))
-    shares, which = np.unique(plan.probability[others], return_inverse=True)
-    lists = np.unique(plan.rank[referred], return_counts=True)[1].max(initial=0)
+    audit_rates, rate_index = np.unique(plan.probability[others], return_inverse=True)
+    worklist_count = np.unique(plan.rank[referred], return_counts=True)[1].max(initial=0)
     # With no blank left, undone checks may be gone too. Ranks tell, if the lists can be parted.
-    by_rank = bool(known[referred].all() and known[plan.audit].all() and lists <= len(shares))
-    thinned = _ranks_are_thinned(plan, known)
-    rest = [
-        _unreferred(plan, known, others[which == share], thinned, by_rank)
-        for share in range(len(shares))
+    by_rank = bool(
+        known[referred].all() and known[plan.audit].all() and worklist_count <= len(audit_rates)
+    )
+    rows_deleted = _unchecked_rows_were_deleted(plan, known)
+    unreferred = [
+        _unreferred_stratum(plan, known, others[rate_index == index], rows_deleted, by_rank)
+        for index in range(len(audit_rates))
     ]
     size = len(referred)
-    if by_rank and rest and all(stratum.deleted and stratum.size for stratum in rest):
-        size = max(size, _referred_by_rank(plan.rank[referred]))
-    return _Stratum(size, referred, referred[known[referred]], size), rest
+    if by_rank and unreferred and all(stratum.deleted and stratum.size for stratum in unreferred):
+        size = max(size, _count_referrals_from_ranks(plan.rank[referred]))
+    return _Stratum(size, referred, referred[known[referred]], size), unreferred
 
 
-def _known_alike(plan: CheckPlan, known: np.ndarray) -> bool:
-    """Whether a referral made an outcome no likelier to be known, beyond sampling error."""
+def _outcomes_independent_of_referral(plan: CheckPlan, known: np.ndarray) -> bool:
+    """Return whether a referral made an outcome no likelier to be known, beyond sampling error."""
     referred, others = (known[plan.refer == side] for side in (1, 0))
     if not (referred.size and others.any()):
         return bool(others.any())
@@ -128,7 +150,8 @@ def _known_alike(plan: CheckPlan, known: np.ndarray) -> bool:
     return bool(referred.mean() - others.mean() <= min(margin, 2 * others.mean()))
 
 
-def _no_audit(plan: CheckPlan, known: np.ndarray) -> Finding:
+def _no_audit_finding(plan: CheckPlan, known: np.ndarray) -> Finding:
+    """Warn that the referred claims, or the others, have no outcomes that represent them."""
     referred, others = (int(known[plan.refer == side].sum()) for side in (1, 0))
     message = f"Outcomes are known for {referred:,} referred claims and {others:,} others"
     if referred or not others:
@@ -139,54 +162,75 @@ def _no_audit(plan: CheckPlan, known: np.ndarray) -> Finding:
     return Finding(NO_AUDIT, "warning", None, message, hint)
 
 
-def _notices(strata: list[_Stratum], known: np.ndarray, weight: np.ndarray) -> Iterator[Finding]:
-    judged, planned = (
-        sum(len(stratum.judged) for stratum in strata),
-        sum(stratum.planned for stratum in strata),
-    )
+def _weighting_findings(
+    strata: list[_Stratum], known: np.ndarray, weight: np.ndarray
+) -> Iterator[Finding]:
+    """Report the weighting, planned checks that were not done, and outcomes outside the plan."""
+    checked = sum(len(stratum.checked_rows) for stratum in strata)
+    planned = sum(stratum.planned for stratum in strata)
     size = sum(stratum.size for stratum in strata)
-    if judged < _NEARLY_ALL * size:
+    if checked < _NEARLY_ALL * size:
         message = (
-            f"The outcomes of {judged:,} checked claims stand for {size:,.0f} claims: each is "
+            f"The outcomes of {checked:,} checked claims stand for {size:,.0f} claims: each is "
             "weighted by the inverse of its chance of being checked."
         )
-        yield Finding("audit-weights", "info", None, message, "", {"checked": judged})
-    if judged < _NEARLY_ALL * planned:
-        message = f"{planned - judged:,} of {planned:,} planned checks have no outcome."
+        yield Finding("audit-weights", "info", None, message, "", {"checked": checked})
+    if checked < _NEARLY_ALL * planned:
+        message = f"{planned - checked:,} of {planned:,} planned checks have no outcome."
         hint = "They are taken to be like those that were done. If not, the figures are biased."
-        yield Finding("checks-not-done", "info", None, message, hint, {"claims": planned - judged})
-    if aside := int((known & (weight == 0)).sum()):
-        message = f"Outcomes from outside the audit's plan ({aside:,}) are given no weight."
+        yield Finding("checks-not-done", "info", None, message, hint, {"claims": planned - checked})
+    if unplanned := int((known & (weight == 0)).sum()):
+        message = f"Outcomes from outside the audit's plan ({unplanned:,}) are given no weight."
         hint = "Those claims were not picked at random, and would bias the fraud rate."
-        yield Finding("outside-the-audit", "info", None, message, hint, {"claims": aside})
+        yield Finding("outside-the-audit", "info", None, message, hint, {"claims": unplanned})
 
 
-def _weigh(plan: CheckPlan, known: np.ndarray, is_worklist: bool) -> AuditWeights:
-    referred, rest = _strata(plan, known)
-    lone = rest[0] if len(rest) == 1 and not rest[0].planned and not rest[0].deleted else None
-    if lone and (known.mean() > 0.5 or not is_worklist) and _known_alike(plan, known):
-        rest = [replace(lone, judged=lone.shown[known[lone.shown]], planned=len(lone.shown))]
+def _weights_from_plan(plan: CheckPlan, known: np.ndarray, is_worklist: bool) -> AuditWeights:
+    """Compute the weights for claims that were either all under an audit, or all without one.
+
+    If the outcomes do not represent both the referrals and the others, every weight is 1 and the
+    result is not `representative`. `is_worklist` is false if the plan comes from a model's scores.
+    """
+    referred, unreferred = _build_strata(plan, known)
+    no_audit_planned = (
+        len(unreferred) == 1 and not unreferred[0].planned and not unreferred[0].deleted
+    )
+    if (
+        no_audit_planned
+        and (known.mean() > 0.5 or not is_worklist)
+        and _outcomes_independent_of_referral(plan, known)
+    ):
+        # Outcomes did not depend on referral, so all that are known are a fair sample.
+        rows = unreferred[0].sample_rows
+        unreferred = [replace(unreferred[0], checked_rows=rows[known[rows]], planned=len(rows))]
     row_weight, weight = np.zeros(len(known)), np.zeros(len(known))
-    for stratum in (referred, *rest):
-        row_weight[stratum.shown] = stratum.size / max(len(stratum.shown), 1)
-        weight[stratum.judged] = stratum.size / max(len(stratum.judged), 1)
-    countable = bool(rest) and all(stratum.size for stratum in rest)
-    sampled = [stratum for stratum in rest if not (stratum.is_chosen and stratum.judged.size)]
-    covered = sum(stratum.size for stratum in sampled if stratum.judged.size)
-    if not (countable and (covered or not sampled) and (referred.judged.size or not referred.size)):
-        findings = (_no_audit(plan, known),) if known.any() else ()
+    for stratum in (referred, *unreferred):
+        row_weight[stratum.sample_rows] = stratum.size / max(len(stratum.sample_rows), 1)
+        weight[stratum.checked_rows] = stratum.size / max(len(stratum.checked_rows), 1)
+    countable = bool(unreferred) and all(stratum.size for stratum in unreferred)
+    sampled = [
+        stratum for stratum in unreferred if not (stratum.is_targeted and stratum.checked_rows.size)
+    ]
+    covered = sum(stratum.size for stratum in sampled if stratum.checked_rows.size)
+    others_represented = covered > 0 or not sampled
+    referrals_represented = referred.checked_rows.size > 0 or not referred.size
+    if not (countable and others_represented and referrals_represented):
+        findings = (_no_audit_finding(plan, known),) if known.any() else ()
         return AuditWeights(
             np.ones(len(known)), row_weight if countable else None, None, False, findings
         )
     # The audits that were done also speak for a worklist whose audit was not.
     for stratum in sampled:
-        weight[stratum.judged] *= sum(other.size for other in sampled) / covered
+        weight[stratum.checked_rows] *= sum(other.size for other in sampled) / covered
     return AuditWeights(
-        weight, row_weight, findings=tuple(_notices([referred, *rest], known, weight))
+        weight,
+        row_weight,
+        findings=tuple(_weighting_findings([referred, *unreferred], known, weight)),
     )
 
 
-def _unaudited(count: int) -> Finding:
+def _unaudited_finding(count: int) -> Finding:
+    """Explain how the outcomes from worklists without an audit are used."""
     message = (
         f"{count:,} outcomes are from worklists with no audit, so they are no fair sample. Those "
         "of referrals count among the frauds caught, and a model's final fit learns from them. "
@@ -195,10 +239,14 @@ def _unaudited(count: int) -> Finding:
     return Finding("outside-the-audit", "info", None, message, AUDIT_HINT, {"claims": count})
 
 
-def _joined(
+def _combine_weights(
     parts: list[tuple[np.ndarray, AuditWeights]], known: np.ndarray, refer: np.ndarray
 ) -> AuditWeights:
-    """Where some claims were fairly checked, the others' outcomes speak only for referrals."""
+    """Combine the weights of a file's parts, each of which is given with a mask of its rows.
+
+    If any part is a representative sample, the outcomes of the parts that are not get no `weight`,
+    and their referrals get a `referral_weight`.
+    """
     fair = any(part.representative and known[rows].any() for rows, part in parts)
     weight, row_weight, referral_weight = np.zeros((3, len(known)))
     findings: list[Finding] = []
@@ -210,7 +258,7 @@ def _joined(
         elif count := int(known[rows].sum()):
             referred = rows & (refer == 1)
             referral_weight[referred & known] = referred.sum() / max(known[referred].sum(), 1)
-            findings.append(_unaudited(count))
+            findings.append(_unaudited_finding(count))
     counted = row_weight if row_weight.any() else None
     return AuditWeights(weight, counted, refer, fair, tuple(findings), referral_weight)
 
@@ -218,17 +266,23 @@ def _joined(
 def audit_weights(
     plan: CheckPlan | None, outcome: np.ndarray, refer: np.ndarray | None, due: np.ndarray
 ) -> AuditWeights:
-    """The weights of a file's rows. Where it is no worklist, `refer` says who was referred.
+    """Return the inverse-probability weights of a file's rows.
 
-    An outcome is `due` unless the claim is too young to have one.
+    `outcome` is 1, 0 or NaN. If the file is not a worklist, `refer` marks the claims that a model
+    would refer; without that either, every weight is 1. `due` marks the claims that are old enough
+    to have an outcome.
     """
     known, ones = ~np.isnan(outcome), np.ones(len(outcome))
     if plan is None or np.isnan(plan.refer).all():
         if refer is None or not known.any():
             return AuditWeights(ones, ones)
         # Claims too young for an outcome say nothing of who gets checked.
-        plan = CheckPlan(refer * 1.0, ones < 0, ones * np.nan, ones * np.nan)
-        weights, weight = _weigh(plan.take(due), known[due], False), np.zeros(len(known))
+        blank = np.full(len(outcome), np.nan)
+        plan = CheckPlan(refer.astype(float), np.zeros(len(outcome), bool), blank, blank)
+        weights, weight = (
+            _weights_from_plan(plan.take(due), known[due], False),
+            np.zeros(len(known)),
+        )
         weight[due] = weights.weight
         return replace(
             weights, weight=weight, row_weight=None if weights.row_weight is None else ones
@@ -236,10 +290,10 @@ def audit_weights(
     # Stacked files may hold audited worklists, unaudited ones and claims from before either.
     listed, audited = ~np.isnan(plan.refer), ~np.isnan(plan.probability)
     parts = [
-        (rows, _weigh(plan.take(rows), known[rows], True))
+        (rows, _weights_from_plan(plan.take(rows), known[rows], True))
         for rows in (listed & audited, listed & ~audited)
         if rows.any()
     ]
     if not listed.all():
         parts.append((~listed, AuditWeights(ones[~listed], ones[~listed])))
-    return _joined(parts, known, plan.refer)
+    return _combine_weights(parts, known, plan.refer)

@@ -1,4 +1,4 @@
-"""What a filled-in worklist says about who was meant to be checked."""
+"""Read from a filled-in worklist which claims were meant to be checked."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -19,7 +19,12 @@ _PLAIN_NUMBER = r"^-?[0-9]+(\.[0-9]*)?([eE][+-]?[0-9]{1,2})?$"
 
 @dataclass(frozen=True)
 class CheckPlan:
-    """A worklist's columns. `refer` is 1 or 0; it and the numbers are NaN for other claims."""
+    """The checks that a worklist (the output of `score`) planned, with one value for each row.
+
+    `refer` is 1 if the claim was referred and 0 if not. `audit` marks the claims drawn for a random
+    check. `probability` is the chance of being checked, and `rank` is the claim's rank by risk. The
+    numbers are NaN for rows that were on no worklist.
+    """
 
     refer: np.ndarray
     audit: np.ndarray
@@ -30,7 +35,8 @@ class CheckPlan:
         return CheckPlan(*(getattr(self, field.name)[rows] for field in fields(self)))
 
 
-def _flags(table: Table, name: str) -> np.ndarray:
+def _read_flags(table: Table, name: str) -> np.ndarray:
+    """Read a true-or-false column of a worklist as 1, 0 or NaN."""
     try:
         return read_outcomes(table, name, "true", "false")
     except InputError as error:
@@ -38,30 +44,38 @@ def _flags(table: Table, name: str) -> np.ndarray:
         raise InputError(error.message_template, hint, error.column, error.row) from error
 
 
-def _numbers(texts: pa.Array) -> np.ndarray:
-    """No figure of a worklist but the rank has thousands, so a comma is a decimal mark."""
+def _parse_numbers(texts: pa.Array) -> np.ndarray:
+    """Parse decimals and percentages, with NaN for any other text.
+
+    A comma is a decimal mark, because no figure of a worklist but the rank reaches a thousand.
+    """
     texts = pc.replace_substring(pc.replace_substring_regex(texts, r"[\s\p{Zs}]", ""), ",", ".")
     percent = np.asarray(pc.cast(pc.ends_with(texts, "%"), pa.int8()))
     texts = pc.utf8_rtrim(texts, "%")
-    plain = pc.if_else(pc.match_substring_regex(texts, _PLAIN_NUMBER), texts, "nan")
-    return np.asarray(pc.cast(plain, pa.float64())) / np.where(percent, 100, 1)
+    numeric = pc.if_else(pc.match_substring_regex(texts, _PLAIN_NUMBER), texts, "nan")
+    return np.asarray(pc.cast(numeric, pa.float64())) / np.where(percent, 100, 1)
 
 
-def _whole_numbers(texts: pa.Array) -> np.ndarray:
-    return _numbers(pc.replace_substring_regex(texts, r"[.,]0{1,2}$|[.,'’]", ""))
+def _parse_whole_numbers(texts: pa.Array) -> np.ndarray:
+    """Parse whole numbers that may have thousands separators, or zeros as decimals."""
+    return _parse_numbers(pc.replace_substring_regex(texts, r"[.,]0{1,2}$|[.,'’]", ""))
 
 
 def result_numbers(
-    table: Table, name: str, read: Callable[[pa.Array], np.ndarray] = _numbers
+    table: Table, name: str, parse: Callable[[pa.Array], np.ndarray] = _parse_numbers
 ) -> np.ndarray:
-    """One of claimsift's columns, however a spreadsheet saved it; NaN where it has no number."""
+    """Read a numeric column that claimsift wrote, in whatever format a spreadsheet saved it.
+
+    The result is NaN where a cell has no number, and everywhere if the column is absent.
+    """
     if (found := table.find(name)) is None:
         return np.full(len(table), np.nan)
     texts, codes = dictionary_encode(table.cells[found])
-    return read(texts)[codes]
+    return parse(texts)[codes]
 
 
-def _probabilities(table: Table) -> np.ndarray:
+def _read_probabilities(table: Table) -> np.ndarray:
+    """Read the column `check_probability`, and refuse any filled cell that is not from 0 to 1."""
     values = result_numbers(table, "check_probability")
     if (name := table.find("check_probability")) is not None:
         filled = np.asarray(pc.utf8_length(pc.utf8_trim_whitespace(table.cells[name]))) > 0
@@ -78,11 +92,11 @@ def _probabilities(table: Table) -> np.ndarray:
 
 
 def read_check_plan(table: Table) -> CheckPlan | None:
-    """Who was meant to be checked, or None where the file is no worklist."""
+    """Return the checks that a worklist planned, or None if the table is not a worklist."""
     weighted = table.find("check_probability") is not None
     if not weighted and not (is_worklist(table) and table.find("refer")):
         return None
-    probability = _probabilities(table)
+    probability = _read_probabilities(table)
     if np.any(probability < 1) and table.find("audit") is None:
         raise InputError(
             f'{table.source}: there is a column "check_probability" but no column "audit", so '
@@ -90,11 +104,13 @@ def read_check_plan(table: Table) -> CheckPlan | None:
             "put back the column that score wrote.",
             "audit",
         )
-    audit = _flags(table, "audit") == 1 if table.find("audit") else np.zeros(len(table), bool)
+    audit = _read_flags(table, "audit") == 1 if table.find("audit") else np.zeros(len(table), bool)
     refer = np.where(np.isnan(probability), np.nan, (probability == 1) & ~audit)
     if table.find("refer"):
-        flags = _flags(table, "refer")
+        flags = _read_flags(table, "refer")
         refer = np.where(np.isnan(flags), refer, flags)
     # A claim that was referred by hand later is still one of those that the audit drew from.
     refer[audit | (probability < 1)] = 0
-    return CheckPlan(refer, audit, probability, result_numbers(table, "fraud_rank", _whole_numbers))
+    return CheckPlan(
+        refer, audit, probability, result_numbers(table, "fraud_rank", _parse_whole_numbers)
+    )

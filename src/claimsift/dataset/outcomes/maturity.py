@@ -1,4 +1,7 @@
-"""Outcomes as they stood on one day, weighted for the frauds that were still to be confirmed."""
+"""Weight the outcomes known on one day, to allow for frauds that are still to be confirmed.
+
+A `Development` gives the share of frauds that are confirmed by each age of a claim.
+"""
 
 from dataclasses import dataclass
 
@@ -16,9 +19,10 @@ _FEW_OPEN = 0.2
 
 @dataclass(frozen=True)
 class KnownOutcomes:
-    """`outcome` is 1, 0 or NaN. A `pending` claim is still open, and has 0: no fraud so far.
+    """The outcomes that were known on one day, with a weight for each claim's maturity.
 
-    `weight` lets a young claim count only as far as a fraud in it would have shown by now.
+    `outcome` is 1, 0 or NaN. A `pending` claim is still open, and has 0: no fraud so far. `weight`
+    lets a young claim count only as far as a fraud in it would have shown by now.
     """
 
     outcome: np.ndarray
@@ -28,30 +32,37 @@ class KnownOutcomes:
 
 
 def settled(outcome: np.ndarray) -> KnownOutcomes:
+    """Treat the outcomes as final: each has a weight of 1, and none is pending."""
     return KnownOutcomes(outcome, np.ones(len(outcome)), np.zeros(len(outcome), bool))
 
 
-def _still_open(undecided: np.ndarray, age: np.ndarray, developed: np.ndarray) -> np.ndarray:
-    """The chance that an undecided claim is open, and not one that never gets an outcome.
+def _probability_open(undecided: np.ndarray, age: np.ndarray, developed: np.ndarray) -> np.ndarray:
+    """Estimate the probability that an undecided claim is open, and will still get an outcome.
 
-    The oldest claims show how many never do, if they are old enough.
+    The oldest claims show how many never get one, if they are old enough. `developed` is the share
+    of frauds confirmed by each claim's age.
     """
     rank = percentile_rank(-age, np.ones(len(age)))
     _, group = np.unique((rank * _AGE_GROUPS).astype(int), return_inverse=True)
     oldest, chance = group < _OLDEST_GROUPS, np.ones(len(age))
     if developed[oldest].mean() >= _OLD_ENOUGH:
-        share = np.bincount(group, undecided) / np.bincount(group)
-        chance = np.where(oldest, 0, 1 - undecided[oldest].mean() / share[group].clip(1e-9))
+        undecided_share = np.bincount(group, undecided) / np.bincount(group)
+        chance = np.where(
+            oldest, 0, 1 - undecided[oldest].mean() / undecided_share[group].clip(1e-9)
+        )
     return chance.clip(0) * (developed < 1)
 
 
-def _presence_of_honest(timeline: Timeline, honest: np.ndarray) -> np.ndarray:
-    """The chance that an honest claim is in the file: 1, unless it lists closed claims only."""
+def _honest_inclusion_probability(timeline: Timeline, honest: np.ndarray) -> np.ndarray:
+    """Estimate the probability that an honest claim of each row's age is in the file.
+
+    It is 1 unless the file lists closed claims only. Then it is the share closed by that age.
+    """
     honest = honest & ~np.isnan(timeline.delay)
     if honest.any():
         closed = chain_ladder(timeline.delay[honest], timeline.age[honest]).at(timeline.age)
-        due = np.sum(1 / closed[honest] - 1)
-        if np.sum(~timeline.outcome_known & (timeline.age >= 0)) < _FEW_OPEN * due:
+        expected_open = np.sum(1 / closed[honest] - 1)
+        if np.sum(~timeline.outcome_known & (timeline.age >= 0)) < _FEW_OPEN * expected_open:
             return closed.clip(1e-9)
     return np.ones(len(honest))
 
@@ -62,9 +73,10 @@ def known_outcomes(
     development: Development | None = None,
     weight: np.ndarray | None = None,
 ) -> KnownOutcomes:
-    """What was known of `outcome` on the timeline's day. No later outcome is looked at.
+    """Return the outcomes known on `timeline.as_of`, weighted for maturity. Later ones are ignored.
 
-    The `development` is estimated from the frauds confirmed by then, unless it is given.
+    Unless `development` is given, the chain ladder estimates it from the frauds confirmed by then.
+    `weight` is the number of claims that each row stands for.
     """
     known, age = timeline.outcome_known, timeline.age
     weight = np.ones(len(age)) if weight is None else weight
@@ -74,11 +86,11 @@ def known_outcomes(
             return settled(np.where(known, outcome, np.nan))
         development = chain_ladder(timeline.delay[dated], age[dated])
     developed, present = np.where(age < 0, 0, development.at(age)), age >= 0
-    counted = known * 1.0
+    inclusion = known * 1.0
     if present.any():
-        still_open = _still_open(~known[present], age[present], developed[present])
-        counted[present] = np.maximum(counted[present], still_open)
-    exposure = counted * developed / _presence_of_honest(timeline, known & ~fraud)
+        still_open = _probability_open(~known[present], age[present], developed[present])
+        inclusion[present] = np.maximum(inclusion[present], still_open)
+    exposure = inclusion * developed / _honest_inclusion_probability(timeline, known & ~fraud)
     rate = min(weight[fraud].sum() / max(weight @ exposure, 1e-9), 0.5)
     maturity = np.where(
         fraud, 1, exposure * exposure_weight(developed, rate) / developed.clip(1e-9)
@@ -88,10 +100,10 @@ def known_outcomes(
     )
 
 
-def settled_part(
+def mature_outcomes(
     outcome: np.ndarray, age: np.ndarray, development: Development, trusted: bool
 ) -> KnownOutcomes:
-    """The outcomes of the claims that are old enough, where no outcome has a date.
+    """Keep only the outcomes of claims that are old enough, for a file with no outcome dates.
 
     A `trusted` development comes from a long history, and lets young claims count too.
     """

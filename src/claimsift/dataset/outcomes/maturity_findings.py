@@ -1,4 +1,4 @@
-"""What users are told of frauds that are still to be confirmed."""
+"""Report on frauds that are still to be confirmed, and on outcomes dated after the export."""
 
 import numpy as np
 
@@ -11,30 +11,35 @@ from claimsift.wording import setting
 
 
 def frauds_to_come(outcomes: Outcomes, maturing: Maturing) -> np.ndarray:
-    """For each row, the chance of a fraud that the outcomes in use do not show yet."""
+    """Estimate for each row the probability of a fraud that has not been confirmed yet."""
     used = outcomes.weight > 0
     rate = np.average(outcomes.outcome[used], weights=outcomes.weight[used]) if used.any() else 0
-    shown = np.where(used, maturing.development.at(maturing.age), 0)
-    return rate * (1 - shown) * (outcomes.counted & ~outcomes.unchecked & (maturing.age >= 0))
+    confirmed_share = np.where(used, maturing.development.at(maturing.age), 0)
+    return (
+        rate
+        * (1 - confirmed_share)
+        * (outcomes.counted & ~outcomes.unchecked & (maturing.age >= 0))
+    )
 
 
-def still_to_come(frauds: float) -> str:
-    """Word an estimate of 0.5 frauds or more."""
+def describe_frauds_to_come(frauds: float) -> str:
+    """Return a phrase such as "about 3 are still to come", for an estimate of 0.5 or more."""
     count = "1 is" if frauds < 1.5 else f"{frauds:,.0f} are"
     return f"about {count} still to come"
 
 
-def _collapse(
+def _collapse_finding(
     outcomes: Outcomes, maturing: Maturing, written: np.ndarray, target: str | None
 ) -> Finding:
+    """Warn that the newest claims have so few frauds that theirs seem not to be confirmed yet."""
     known = ~np.isnan(written) & outcomes.counted
     young = known & (maturing.development.at(maturing.age) < MOSTLY_SETTLED)
     rates = [float(written[part].mean()) if part.any() else 0.0 for part in (young, known & ~young)]
-    used = "count for less" if outcomes.weight[young].any() else "are left out"
+    treatment = "count for less" if outcomes.weight[young].any() else "are left out"
     message = (
         f"The fraud rate collapses at the end: it is {rates[0]:.1%} in the newest "
         f"{young.sum():,} claims, and {rates[1]:.1%} before. Their frauds seem not to be confirmed "
-        f"yet, so their outcomes {used}, and the level comes from the settled claims."
+        f"yet, so their outcomes {treatment}, and the level comes from the settled claims."
     )
     hint = (
         "Pass "
@@ -54,6 +59,7 @@ def _collapse(
 
 
 def _undated_frauds(written: np.ndarray, timeline: Timeline, target: str | None) -> list[Finding]:
+    """Warn of any frauds that count as open because they have no outcome date."""
     if not (count := int(np.sum((written == 1) & np.isposinf(timeline.outcome_day)))):
         return []
     message = (
@@ -65,7 +71,7 @@ def _undated_frauds(written: np.ndarray, timeline: Timeline, target: str | None)
 
 def outcomes_after_export(record: OutcomeRecord, written: np.ndarray) -> list[Finding]:
     """Report the outcomes that go unused because they, or their claims, are dated too late."""
-    late, as_of = np.zeros(len(written), bool) | record.still_to_come(), record.as_of
+    late, as_of = np.zeros(len(written), bool) | record.dated_after_export(), record.as_of
     if record.outcome_date is not None and (timeline := record.timeline(written)):
         as_of = timeline.as_of
         late |= np.floor(record.outcome_date.values) > as_of
@@ -85,11 +91,14 @@ def outcomes_after_export(record: OutcomeRecord, written: np.ndarray) -> list[Fi
 
 
 def maturity_findings(outcomes: Outcomes, written: np.ndarray, target: str | None) -> list[Finding]:
-    """What is known of the frauds to come. `written` has the outcomes as the file gives them."""
+    """Report how long frauds take to be confirmed, and how many are still to come.
+
+    `written` has the outcomes as the file gives them, and `target` names their column.
+    """
     if (maturing := outcomes.maturing) is None:
         return []
     if (timeline := maturing.timeline) is None:
-        return [_collapse(outcomes, maturing, written, target)]
+        return [_collapse_finding(outcomes, maturing, written, target)]
     to_come = float(frauds_to_come(outcomes, maturing).sum())
     median, day = maturing.development.age_at(0.5), np.datetime64(int(timeline.as_of), "D")
     evidence: dict[str, float | str] = {
@@ -103,7 +112,7 @@ def maturity_findings(outcomes: Outcomes, written: np.ndarray, target: str | Non
         return [Finding("late-outcomes", "info", target, message, "", evidence)]
     message = f"Half of the frauds are confirmed within {median:,.0f} days."
     if to_come >= 0.5:
-        message += f" On {day}, {still_to_come(to_come)}, which is allowed for."
+        message += f" On {day}, {describe_frauds_to_come(to_come)}, which is allowed for."
     finding = Finding("late-outcomes", "info", target, message, "", evidence)
     if maturing.is_incomplete:
         message += " The file is too short to show the longest delays, so there may be more."

@@ -1,4 +1,4 @@
-"""What a file records of when its outcomes became known, and of who was checked."""
+"""Work out when each claim's outcome became known, from the dates that a file records."""
 
 from dataclasses import dataclass
 
@@ -13,14 +13,20 @@ from claimsift.wording import setting
 
 _DAYS_IN_A_YEAR = 365.25
 # More outcomes than this share, dated a month before their claim, mean the wrong column.
-_MAX_EARLY, _MONTH = 0.2, 31
-# Among the oldest quarter of the claims, this many are not all still open.
+_MAX_EARLY_SHARE, _DAYS_IN_A_MONTH = 0.2, 31
+# If this share of the oldest quarter of the claims has no outcome date, they cannot all be open.
 _OFTEN_UNDATED = 0.25
 
 
 @dataclass(frozen=True)
 class OutcomeRecord:
-    """`delay` and `as_of` are in days. A delay of 0 says that every outcome is settled."""
+    """What a file records about when its outcomes became known, and which claims were checked.
+
+    `time` and `outcome_date` are the columns that date each claim and its outcome. Without outcome
+    dates, `delay` is the number of days after which an outcome is settled, and 0 means that all
+    are. `as_of` is the day of the export, in days since 1970. `investigated` marks the checked
+    claims.
+    """
 
     time: Column | None
     outcome_date: Column | None = None
@@ -29,20 +35,27 @@ class OutcomeRecord:
     investigated: np.ndarray | None = None
 
     def timeline(self, outcome: np.ndarray) -> Timeline | None:
-        """When each outcome became known, or None if nothing says."""
+        """Return the day of each claim and its outcome, or None without outcome dates or a delay.
+
+        `outcome` is NaN where it is unknown. The export day defaults to the latest plausible date.
+        """
         if self.outcome_date is None and not self.delay:
             return None
         claim_day = np.floor(self._claim_dates())
         if self.outcome_date is None:
-            day, days = np.nan_to_num(claim_day + self.delay, nan=-np.inf), claim_day
+            outcome_day, all_days = np.nan_to_num(claim_day + self.delay, nan=-np.inf), claim_day
         else:
-            day = _outcome_days(self.outcome_date, claim_day, outcome)
-            days = np.r_[claim_day, np.floor(self.outcome_date.values)]
-        as_of = float(np.nanmax(days[~is_stray_time(days)]) if self.as_of is None else self.as_of)
-        return Timeline(claim_day, np.where(np.isnan(day + outcome), np.inf, day), as_of)
+            outcome_day = _outcome_days(self.outcome_date, claim_day, outcome)
+            all_days = np.r_[claim_day, np.floor(self.outcome_date.values)]
+        as_of = float(
+            np.nanmax(all_days[~is_stray_time(all_days)]) if self.as_of is None else self.as_of
+        )
+        return Timeline(
+            claim_day, np.where(np.isnan(outcome_day + outcome), np.inf, outcome_day), as_of
+        )
 
-    def still_to_come(self) -> np.ndarray | bool:
-        """Marks the claims that are dated after `as_of`."""
+    def dated_after_export(self) -> np.ndarray | bool:
+        """Mark the claims dated after `as_of`, or return False if the dates cannot be compared."""
         if self.as_of is None or self.time is None or self.time.kind != "date":
             return False
         later = np.floor(self.time.values) > self.as_of
@@ -53,6 +66,7 @@ class OutcomeRecord:
         return later
 
     def _claim_dates(self) -> np.ndarray:
+        """Return each claim's date, or raise an InputError if the claims have no dates."""
         if self.time is None or self.time.kind != "date" or self.time.missing.all():
             given = setting("outcome_delay" if self.outcome_date is None else "outcome_date")
             found = f', and "{self.time.name}" holds none' if self.time else ""
@@ -63,7 +77,11 @@ class OutcomeRecord:
         return self.time.values
 
     def ages(self, rows: np.ndarray) -> tuple[np.ndarray, float] | None:
-        """Each claim's age when the last of `rows` came in, and a year's length in that unit."""
+        """Return each claim's age and the length of a year, both in days or both in periods.
+
+        Ages run to `as_of`, or else to the last claim among `rows`. A claim without a time is
+        infinitely old. The result is None if none of `rows` has a time.
+        """
         if self.time is None or self.time.missing[rows].all():
             return None
         if self.time.kind == "date":
@@ -76,8 +94,9 @@ class OutcomeRecord:
 
 
 def _outcome_days(dates: Column, claim_day: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """Return the day on which each outcome became known, or NaN if the claim is still open."""
     day = np.floor(dates.values)
-    _check_dates(dates.name, day, claim_day, outcome)
+    _require_plausible_dates(dates.name, day, claim_day, outcome)
     oldest = (claim_day <= np.nanquantile(claim_day, 0.25)) & ~np.isnan(outcome)
     if oldest.any() and np.isnan(day[oldest]).mean() >= _OFTEN_UNDATED:
         # Honest claims often get no date here, so "No" means no more than: no fraud so far.
@@ -85,9 +104,13 @@ def _outcome_days(dates: Column, claim_day: np.ndarray, outcome: np.ndarray) -> 
     return day
 
 
-def _check_dates(name: str, day: np.ndarray, claim_day: np.ndarray, outcome: np.ndarray) -> None:
+def _require_plausible_dates(
+    name: str, day: np.ndarray, claim_day: np.ndarray, outcome: np.ndarray
+) -> None:
+    """Raise an InputError if the column `name` cannot be the day on which outcomes became known."""
     dated, frauds = ~np.isnan(day), outcome == 1
-    if (early := int(np.sum(day < claim_day - _MONTH))) > _MAX_EARLY * dated.sum():
+    early = int(np.sum(day < claim_day - _DAYS_IN_A_MONTH))
+    if early > _MAX_EARLY_SHARE * dated.sum():
         fault = f"is before the claim's date in {early:,} claims"
     elif frauds.any() and not dated[frauds].any():
         fault = "is blank for every fraud"

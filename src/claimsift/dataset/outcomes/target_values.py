@@ -1,4 +1,4 @@
-"""Reading a target that is an amount or a class, for training and for `monitor`."""
+"""Read a target that is an amount or a class, for training and for `monitor`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,14 +28,15 @@ MIN_IN_A_CLASS, MAX_CLASSES = 10, 50
 # The code of a class that the model does not predict.
 OTHER_CLASS = -1
 # Up to this share, negative amounts are recoveries among costs, and not a scale of their own.
-_FEW_NEGATIVE = 0.02
+_MAX_RECOVERY_SHARE = 0.02
 _BLANKS = frozenset(map(category_key, MISSING))
 
 
 @dataclass(frozen=True)
 class TargetValues:
-    """Each row's amount, or its class's place in `kind.classes`. NaN is not known.
+    """The values of a target that is an amount or a class.
 
+    `values` has each row's amount, or its class's index in `kind.classes`, and NaN where unknown.
     `rows` are the file's row numbers. `timeline` says when each value was settled, if known.
     """
 
@@ -46,25 +47,29 @@ class TargetValues:
     timeline: Timeline | None = None
 
     def with_timeline(self, record: OutcomeRecord, rows: np.ndarray | slice) -> "TargetValues":
-        """Without the values of open claims. These claims are the `rows` of the record."""
+        """Return a copy that has a timeline, and NaN for the claims still open at the export.
+
+        `record` covers the whole file, and `rows` selects the claims that these values belong to.
+        """
         if record.time is None and record.outcome_date is None and not record.delay:
             return self
         written = np.full(len(record.time.values) if record.time else len(self.values), np.nan)
         if record.time is not None:
             written[rows] = np.where(np.isnan(self.values), np.nan, 1)
-        known = ~np.broadcast_to(record.still_to_come(), written.shape)
+        known = ~np.broadcast_to(record.dated_after_export(), written.shape)
         if timeline := record.timeline(written):
             known = known & timeline.outcome_known
         values = np.where(known[rows], self.values, np.nan)
         return replace(self, values=values, timeline=timeline and timeline.take(rows))
 
 
-def _listed(counts: dict[str, int]) -> str:
+def _format_class_counts(counts: dict[str, int]) -> str:
+    """List the first few classes with their numbers of claims, for a message."""
     return abbreviate_list([f'"{name[:40]}" ({count:,})' for name, count in counts.items()], 8)
 
 
 def _class_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
-    """The claims of each class, the commonest first."""
+    """Count the claims of each class among `rows`, commonest first and without blanks."""
     counts = np.bincount(column.values[rows & ~column.missing], minlength=len(column.levels))
     return {
         column.levels[code]: int(counts[code])
@@ -74,13 +79,20 @@ def _class_counts(column: Column, rows: np.ndarray) -> dict[str, int]:
 
 
 def _class_codes(column: Column, kind: PredictionTarget) -> np.ndarray:
+    """Return each row's index in `kind.classes`: OTHER_CLASS if it is not there, NaN if blank."""
     codes: dict[str, float] = dict.fromkeys(_BLANKS, np.nan)
     codes |= {column.key(name): code for code, name in enumerate(kind.classes)}
-    places = [codes.get(column.key(level), OTHER_CLASS) for level in column.levels]
-    return np.array([*places, np.nan])[column.values]
+    level_codes = [codes.get(column.key(level), OTHER_CLASS) for level in column.levels]
+    return np.array([*level_codes, np.nan])[column.values]
 
 
-def _classes(source: str, name: str, counts: dict[str, int]) -> tuple[list[str], list[Finding]]:
+def _learnable_classes(
+    source: str, name: str, counts: dict[str, int]
+) -> tuple[list[str], list[Finding]]:
+    """Return the classes that have enough claims to learn, and a warning about any others.
+
+    Raise an InputError if there are too many classes, or fewer than two.
+    """
     classes = [level for level, count in counts.items() if count >= MIN_IN_A_CLASS]
     rare = {level: count for level, count in counts.items() if count < MIN_IN_A_CLASS}
     if len(classes) > MAX_CLASSES or (
@@ -95,14 +107,14 @@ def _classes(source: str, name: str, counts: dict[str, int]) -> tuple[list[str],
     if len(classes) < 2:
         raise InputError(
             f'{source}: column "{name}" needs two classes with at least {MIN_IN_A_CLASS} claims '
-            f"each, and has {_listed(counts) or 'none'}.",
+            f"each, and has {_format_class_counts(counts) or 'none'}.",
             "add more claims, or group small classes.",
             name,
         )
     if not rare:
         return classes, []
     message = (
-        f'"{name}" has too few claims to learn {_listed(rare)}: a class needs '
+        f'"{name}" has too few claims to learn {_format_class_counts(rare)}: a class needs '
         f"{MIN_IN_A_CLASS}. The model never predicts such a class, and the forecast counts "
         "those claims as mistakes."
     )
@@ -111,36 +123,46 @@ def _classes(source: str, name: str, counts: dict[str, int]) -> tuple[list[str],
     return classes, [Finding("rare-class", "warning", name, message, hint + ".", evidence)]
 
 
-def _power(amounts: np.ndarray) -> float:
-    if np.sum(amounts < 0) > _FEW_NEGATIVE * len(amounts) or amounts.sum() <= 0:
+def _tweedie_power(amounts: np.ndarray) -> float:
+    """Choose the Tweedie power whose distribution suits the amounts.
+
+    It is 2 (gamma) if all are positive, 1.5 (compound Poisson) if there are zeros or a few
+    recoveries, and 0 (normal) if negative amounts are common or cancel out the positive ones.
+    """
+    if np.sum(amounts < 0) > _MAX_RECOVERY_SHARE * len(amounts) or amounts.sum() <= 0:
         return 0.0
     return 2.0 if (amounts > 0).all() else 1.5
 
 
-def _unknown(name: str, values: np.ndarray) -> list[Finding]:
+def _unlabelled_findings(name: str, values: np.ndarray) -> list[Finding]:
+    """Report how many claims have no value in the target, if any."""
     count = int(np.isnan(values).sum())
+    if not count:
+        return []
     message = f'"{name}" is not known for {count:,} of the claims.'
-    return [Finding("unlabelled-claims", "info", name, message, "", {"claims": count})] * (
-        count > 0
-    )
+    return [Finding("unlabelled-claims", "info", name, message, "", {"claims": count})]
 
 
-def _alone(table: Table, name: str) -> Table:
+def _single_column_table(table: Table, name: str) -> Table:
     return replace(table, cells=table.cells.select([name]))
 
 
-def _also_blank(options: ReadOptions, unlabelled: Sequence[str]) -> ReadOptions:
-    return replace(options, missing=(*(options.missing or ()), *unlabelled))
+def _target_read_options(options: ReadOptions, unlabelled: Sequence[str]) -> ReadOptions:
+    """Return options under which the `unlabelled` words replace the user's words for blank."""
+    # A 0 that means blank among ages is still an amount.
+    return replace(options, missing=tuple(unlabelled))
 
 
 def learn_target(table: Table, settings: ClaimSettings, counted: np.ndarray) -> TargetValues:
-    """The target of training claims. Only the `counted` rows decide which classes there are."""
+    """Read the target of training claims, and choose its classes or its Tweedie power.
+
+    Only the `counted` rows, one for each claim, take part in that choice.
+    """
     name, unlabelled = table.require(settings.target or ""), settings.unknown_outcomes
     read_as: Kind = "number" if settings.task == "number" else "category"
-    # A 0 that means blank among ages is still an amount.
-    options = _also_blank(replace(settings.reading, missing=None), unlabelled)
+    options = _target_read_options(settings.reading, unlabelled)
     try:
-        typed = infer_columns(_alone(table, name), options, {name: read_as})
+        typed = infer_columns(_single_column_table(table, name), options, {name: read_as})
     except InputError as error:
         hint = (
             error.hint_template + " If a word means not known, pass it to " + setting("unlabelled")
@@ -151,23 +173,27 @@ def learn_target(table: Table, settings: ClaimSettings, counted: np.ndarray) -> 
     if settings.task == "number":
         column, notices = without_odd_amounts(column, table.rows)
         values = column.values
-        kind = PredictionTarget(type=column.type, power=_power(values[counted & ~column.missing]))
+        kind = PredictionTarget(
+            type=column.type, power=_tweedie_power(values[counted & ~column.missing])
+        )
     else:
-        classes, notices = _classes(table.source, name, _class_counts(column, counted))
+        classes, notices = _learnable_classes(table.source, name, _class_counts(column, counted))
         kind = PredictionTarget(type=column.type, classes=tuple(classes))
         values = _class_codes(column, kind)
     return TargetValues(
-        kind, values, table.rows, (*typed.notices, *notices, *_unknown(name, values))
+        kind, values, table.rows, (*typed.notices, *notices, *_unlabelled_findings(name, values))
     )
 
 
 def read_later_target(
     table: Table, name: str, kind: PredictionTarget, options: ReadOptions, unlabelled: Sequence[str]
 ) -> TargetValues:
-    """The values in the column `name` of a later file, read as the model's target was."""
+    """Read the column `name` of a later file in the same way as the model's target."""
     name = table.require(name)
-    options = _also_blank(replace(options, missing=None), unlabelled)
-    typed = read_columns(_alone(table, name), [replace(kind.type, name=name)], options)
+    options = _target_read_options(options, unlabelled)
+    typed = read_columns(
+        _single_column_table(table, name), [replace(kind.type, name=name)], options
+    )
     column = typed.columns[name]
     if not kind.classes:
         column, notices = without_odd_amounts(column, table.rows)
@@ -176,19 +202,19 @@ def read_later_target(
         values, notices = _class_codes(column, kind), []
         if new := _class_counts(column, values == OTHER_CLASS):
             message = (
-                f'"{name}" has classes that the model did not learn: {_listed(new)}. '
+                f'"{name}" has classes that the model did not learn: {_format_class_counts(new)}. '
                 "Those claims count as mistakes."
             )
             hint = f"Check the spelling, or retrain once each has {MIN_IN_A_CLASS} claims."
             evidence: dict[str, float | str] = {"claims": sum(new.values())}
             notices = [Finding("new-class", "warning", name, message, hint, evidence)]
     return TargetValues(
-        kind, values, table.rows, (*typed.notices, *notices, *_unknown(name, values))
+        kind, values, table.rows, (*typed.notices, *notices, *_unlabelled_findings(name, values))
     )
 
 
 def leaking_columns(columns: Sequence[Column], target: TargetValues) -> dict[str, Finding]:
-    """A finding for each of these columns that gives the target away."""
+    """Return a finding, by column name, for each column that gives the target away."""
     known, name = ~np.isnan(target.values), target.kind.column
     values, columns = target.values[known], [column.take(known) for column in columns]
     check = gives_class_away if target.kind.classes else gives_amount_away

@@ -1,6 +1,6 @@
-"""A file's outcomes as evidence: which are known, and how many claims each one stands for.
+"""Decide which of a file's outcomes are known, and how many claims each one stands for.
 
-Training and monitoring both read outcomes through here.
+Training and monitoring both read outcomes through this module.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -10,7 +10,12 @@ import numpy as np
 
 from claimsift.dataset.outcomes.audit_weights import AuditWeights, audit_weights
 from claimsift.dataset.outcomes.check_plan import CheckPlan
-from claimsift.dataset.outcomes.maturity import KnownOutcomes, known_outcomes, settled, settled_part
+from claimsift.dataset.outcomes.maturity import (
+    KnownOutcomes,
+    known_outcomes,
+    mature_outcomes,
+    settled,
+)
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.evaluation.collapse import find_collapse, fits_better
 from claimsift.evaluation.development import Development
@@ -27,9 +32,10 @@ _STILL_RISING = 0.15
 
 @dataclass(frozen=True)
 class Maturing:
-    """How outcomes develop, and how old each claim is. `timeline` has the dates, if any do.
+    """How quickly frauds are confirmed (`development`), and how old each claim is.
 
-    An `assumed` development was stated or learned in training, and not estimated from these claims.
+    `basis` says what the development comes from, and `timeline` has the dates, if there are any. An
+    `assumed` development was stated or learned in training, and not estimated from these claims.
     """
 
     basis: Basis
@@ -51,13 +57,17 @@ class Maturing:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """For each row, `outcome` is 1, 0 or NaN. A `pending` claim is open, and has 0 so far.
+    """The fraud outcomes of a file's rows, with their weights.
 
-    `weight` is the number of claims that the outcome stands for, 0 where it is no evidence.
-    `maturity` is the factor in it that allows for frauds still to be confirmed. `row_weight` is the
-    number of claims that the row itself stands for. Rows of one `claim` share a number, and only
-    one of them is `counted`. An `unchecked` claim has no outcome because nobody looked.
-    A referral that no audit goes with has a `referral_weight` in place of a `weight`.
+    `outcome` is 1, 0 or NaN. A `pending` claim is open, and has 0 so far.
+
+    `weight` is the number of claims that the outcome stands for, and 0 where it is no evidence.
+    `maturity` is the factor in it that allows for frauds still to be confirmed, as `maturing`
+    describes. `row_weight` is the number of claims that the row itself stands for. A referral from
+    a worklist without an audit has a `referral_weight` in place of a `weight`.
+
+    Rows of one `claim` share a number, and only one of them is `counted`. An `unchecked` claim has
+    no outcome because nobody looked.
     """
 
     outcome: np.ndarray
@@ -72,11 +82,12 @@ class Outcomes:
     maturing: Maturing | None
 
     def with_referrals(self) -> "Outcomes":
-        """These outcomes with weight on every checked referral. They are then no fair sample."""
+        """Return a copy that also weights unaudited referrals, and so is not a fair sample."""
         return replace(self, weight=self.weight + self.referral_weight)
 
     @property
     def decided(self) -> np.ndarray:
+        """Mark the claims that have a final outcome."""
         return ~np.isnan(self.outcome) & ~self.pending
 
     def take(self, rows: np.ndarray | slice) -> "Outcomes":
@@ -89,8 +100,8 @@ class Outcomes:
 
 
 def outcomes_on_record(outcome: np.ndarray, record: OutcomeRecord) -> np.ndarray:
-    """The outcomes without those of open claims, and without an unchecked "No"."""
-    later = record.still_to_come()
+    """Return the outcomes, with NaN for open claims, future claims and any unchecked "No"."""
+    later = record.dated_after_export()
     if timeline := record.timeline(outcome):
         outcome = np.where(timeline.outcome_known, outcome, np.nan)
     if record.investigated is not None:
@@ -99,16 +110,16 @@ def outcomes_on_record(outcome: np.ndarray, record: OutcomeRecord) -> np.ndarray
 
 
 def max_per_claim(values: np.ndarray, claim: np.ndarray) -> np.ndarray:
-    """For each row, the highest of its claim's values: fraud, say, if any row says so."""
+    """Return for each row the maximum of `values` over the rows of its claim, ignoring NaN."""
     highest = np.full(claim.max() + 1, np.nan)
     np.fmax.at(highest, claim, values)
     return highest[claim]
 
 
-def _up_for_a_check(
+def _expects_outcome(
     outcome: np.ndarray, record: OutcomeRecord, plan: CheckPlan | None, refer: np.ndarray | None
 ) -> np.ndarray:
-    """The claims that have an outcome coming: all, unless only referrals and audits get one."""
+    """Mark the claims that should get an outcome: all, unless only checked claims get one."""
     if record.investigated is not None:
         return record.investigated
     unplanned = np.zeros(len(outcome), bool) if refer is None else ~refer
@@ -119,41 +130,57 @@ def _up_for_a_check(
     return np.ones(len(outcome), bool)
 
 
-def _filled_in_unchecked(outcome: np.ndarray, plan: CheckPlan) -> np.ndarray | None:
-    """A worklist's unplanned claims, if they were all written down as honest without a check."""
+def _marked_honest_without_check(outcome: np.ndarray, plan: CheckPlan) -> np.ndarray | None:
+    """Mark a worklist's unplanned claims if they seem to be recorded as honest without a check.
+
+    Unplanned claims were neither referred nor audited. The sign is that nearly all are recorded as
+    honest and almost none as fraud, although the checks found many. Otherwise return None.
+    """
     unplanned = (plan.refer == 0) & ~plan.audit
     honest, frauds = (np.sum(unplanned & (outcome == side)) for side in (0, 1))
     found = np.sum(~np.isnan(plan.refer) & ~unplanned & (outcome == 1))
     too_clean = found >= _MIN_FOUND and frauds <= _STRAY_FRAUDS * found
-    return unplanned if too_clean and honest >= _NEARLY_ALL * unplanned.sum() > found else None
+    most_unplanned = _NEARLY_ALL * unplanned.sum()
+    if too_clean and honest >= most_unplanned and found < most_unplanned:
+        return unplanned
+    return None
 
 
-def _as_known(
+def _weight_by_maturity(
     outcome: np.ndarray,
     rows: np.ndarray,
     record: OutcomeRecord,
     timeline: Timeline | None,
-    usual: Development | None,
+    training_development: Development | None,
 ) -> tuple[KnownOutcomes, Maturing | None]:
-    """The outcomes at `rows`, weighted for their age."""
+    """Weight the outcomes at `rows` for their claims' age, and return the development used, if any.
+
+    With a timeline, the development is the stated delay, or the one from training, or is estimated
+    from the outcome dates. Without one, it is inferred from a collapse in the newest claims' fraud
+    rate. Failing that, all outcomes are taken as final.
+    """
     if timeline is not None:
         stated = None if record.outcome_date else Development((record.delay or 0,), (1.0,))
-        known = known_outcomes(outcome[rows], timeline.take(rows), stated or usual)
+        known = known_outcomes(outcome[rows], timeline.take(rows), stated or training_development)
         basis: Basis = "delay" if stated else "dates"
         if known.development is None:
             return known, None
         return known, Maturing(
-            basis, known.development, timeline.age, timeline, bool(stated or usual)
+            basis, known.development, timeline.age, timeline, bool(stated or training_development)
         )
     labelled = rows[~np.isnan(outcome[rows])]
     if record.delay is None and (aged := record.ages(labelled)):
         age, year = aged
         timed = labelled[np.isfinite(age[labelled]) & (age[labelled] > 0)]
         seen = age[timed], outcome[timed] == 1
-        found = usual if usual and fits_better(usual, *seen) else find_collapse(*seen, year)
+        found = (
+            training_development
+            if training_development and fits_better(training_development, *seen)
+            else find_collapse(*seen, year)
+        )
         if found:
-            known = settled_part(outcome[rows], age[rows], found, found is usual)
-            return known, Maturing("collapse", found, age, None, found is usual)
+            known = mature_outcomes(outcome[rows], age[rows], found, found is training_development)
+            return known, Maturing("collapse", found, age, None, found is training_development)
     return settled(outcome[rows]), None
 
 
@@ -167,14 +194,15 @@ def weigh_outcomes(
     refer: np.ndarray | None = None,
     usual: Development | None = None,
 ) -> tuple[Outcomes, AuditWeights]:
-    """Weight the outcomes as written for their age, and for their chance of being checked.
+    """Weight the outcomes as written for their age, and for their probability of being checked.
 
-    Only `counted` rows are evidence. `refer` is a model's decision, for a file that is no worklist.
-    `usual` is how outcomes developed in training, which a young batch cannot show for itself.
+    `claim` numbers each row's claim, and only the `counted` rows are evidence. `refer` is a model's
+    decision, for a file that is not a worklist. `usual` is how outcomes developed in training,
+    which a young batch cannot show for itself.
     """
-    filled_in = (
-        _filled_in_unchecked(outcome, plan) if plan and record.investigated is None else None
-    )
+    filled_in = None
+    if plan is not None and record.investigated is None:
+        filled_in = _marked_honest_without_check(outcome, plan)
     if filled_in is not None:
         record = replace(record, investigated=~filled_in)
     timeline = record.timeline(outcome)
@@ -183,17 +211,17 @@ def weigh_outcomes(
         first_known = np.full(claim.max() + 1, np.inf)
         np.minimum.at(first_known, claim, timeline.outcome_day)
         timeline = replace(timeline, outcome_day=first_known[claim])
-    due = max_per_claim(_up_for_a_check(outcome, record, plan, refer), claim) == 1
+    due = max_per_claim(_expects_outcome(outcome, record, plan, refer), claim) == 1
     rows = np.flatnonzero(counted & due)
-    known, maturing = _as_known(outcome, rows, record, timeline, usual)
+    known, maturing = _weight_by_maturity(outcome, rows, record, timeline, usual)
 
-    def spread(values: np.ndarray, others: np.ndarray | float) -> np.ndarray:
-        """From the counted rows to every row of their claims."""
-        place = np.full(claim.max() + 1, -1)
-        place[claim[rows]] = np.arange(len(rows))
-        return np.where(place[claim] >= 0, np.r_[values, 0][place[claim]], others)
+    def to_all_rows(values: np.ndarray, others: np.ndarray | float) -> np.ndarray:
+        """Copy the values at `rows` to every row of their claims, and use `others` elsewhere."""
+        position = np.full(claim.max() + 1, -1)
+        position[claim[rows]] = np.arange(len(rows))
+        return np.where(position[claim] >= 0, np.r_[values, 0][position[claim]], others)
 
-    outcome, maturity = spread(known.outcome, outcome), spread(known.weight, 1.0)
+    outcome, maturity = to_all_rows(known.outcome, outcome), to_all_rows(known.weight, 1.0)
     # A fraud that came to light without a check was found for a reason, so it is no fair sample.
     fair = np.where(due | (record.investigated is None), outcome, np.nan)
     too_young = np.zeros(len(outcome), bool)
@@ -214,7 +242,7 @@ def weigh_outcomes(
     referral_weight = 0.0 if audit.referral_weight is None else audit.referral_weight
     outcomes = Outcomes(
         outcome=outcome,
-        pending=spread(known.pending, 0) == 1,
+        pending=to_all_rows(known.pending, 0) == 1,
         weight=np.where(np.isnan(fair), 0, audit.weight * maturity * counted),
         maturity=maturity,
         row_weight=counted * (1.0 if audit.row_weight is None else audit.row_weight),
