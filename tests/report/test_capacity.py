@@ -71,7 +71,7 @@ def test_figures_and_plots_follow_the_slider_also_after_back(page, reports, summ
     page.goto(reports["individual"].as_uri())
     page.go_back()
     thumb = int(page.input_value("#capacity"))
-    assert page.inner_text("#referred") == f"{capacities(summary).stops[thumb].referred:,.0f}"
+    assert page.inner_text("#referred") == f"{capacities(summary).points[thumb].referred:,.0f}"
 
 
 def test_paper_has_a_table_in_place_of_the_slider(page, reports, summary):

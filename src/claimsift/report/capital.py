@@ -9,18 +9,36 @@ from claimsift.report.page import render
 
 
 def capital_report(result: Capital, source: str) -> str:
-    figures = {name: _distribution(result, name) for name in ("fraud", "total")}
-    figures |= {"capital": _by_detection(result, "capital"), "mean": _by_detection(result, "mean")}
+    """Render the report as HTML. `source` names the file of policies."""
+    figures = {name: _plot_loss_distribution(result, name) for name in ("fraud", "total")}
+    figures |= {
+        "capital": _plot_by_detection(result, "capital"),
+        "mean": _plot_by_detection(result, "mean"),
+    }
     return render("capital.html", result=result, source=source, figures=figures)
 
 
-def _distribution(result: Capital, name: str) -> Markup:
-    bars, risk = result.distribution[name], getattr(result, name)
+def _plot_loss_distribution(result: Capital, name: str) -> Markup:
+    """Plot the distribution of a year's loss. `name` is "fraud" or "total"."""
+    distribution, risk = result.distribution[name], getattr(result, name)
     with drawing(f"The distribution of a year's {name} loss") as figure:
         axes = figure.axes
-        axes.stairs(bars.transform, bars.edges, fill=True, color=BLUE, alpha=0.3, label="Transform")
-        if bars.simulation:
-            axes.stairs(bars.simulation, bars.edges, color=BLUE, linewidth=1, label="Simulation")
+        axes.stairs(
+            distribution.transform,
+            distribution.edges,
+            fill=True,
+            color=BLUE,
+            alpha=0.3,
+            label="Transform",
+        )
+        if distribution.simulation:
+            axes.stairs(
+                distribution.simulation,
+                distribution.edges,
+                color=BLUE,
+                linewidth=1,
+                label="Simulation",
+            )
         axes.axvline(risk.mean, color=GREY, linestyle="--", linewidth=1.2, label="Mean")
         axes.axvline(risk.value_at_risk, color=ORANGE, label="Value at risk")
         money_axis(axes.xaxis, f"{name.capitalize()} loss in a year")
@@ -29,7 +47,8 @@ def _distribution(result: Capital, name: str) -> Markup:
     return figure.svg
 
 
-def _by_detection(result: Capital, measure: str) -> Markup:
+def _plot_by_detection(result: Capital, measure: str) -> Markup:
+    """Plot one measure of the loss, "capital" or "mean", against the detection rate."""
     rates = [point.detection for point in result.by_detection]
     label = "Capital" if measure == "capital" else "Mean loss"
     with drawing(f"{label} against the detection rate") as figure:

@@ -1,4 +1,4 @@
-"""The report on two models: a page made from the JSON result alone."""
+"""The report of `claimsift compare`, which compares models A and B. It needs only the result."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -14,7 +14,8 @@ from claimsift.report.page import render
 _MIN_POINTS = 3
 
 
-def _finish(axes: Axes, capacity: int) -> None:
+def _format_capacity_axes(axes: Axes, capacity: int) -> None:
+    """Label a chart by claims referred, and mark the capacity at which the models are compared."""
     axes.axvline(capacity, color=GREY, linestyle=":", label="compared at")
     axes.set_xlabel("Claims referred")
     axes.set_xlim(left=0)
@@ -24,7 +25,8 @@ def _finish(axes: Axes, capacity: int) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
 
 
-def _catches(result: Mapping[str, Any]) -> Markup:
+def _plot_frauds_caught(result: Mapping[str, Any]) -> Markup:
+    """Plot the frauds that each model catches against the number of claims referred."""
     points = result["by_capacity"]
     with drawing("Frauds caught by each model, by the number of claims referred") as chart:
         referred = [point["capacity"] for point in points]
@@ -32,30 +34,35 @@ def _catches(result: Mapping[str, Any]) -> Markup:
             caught = [point[side] for point in points]
             chart.axes.plot(referred, caught, dashes, color=colour, label=side.upper())
         chart.axes.set_ylim(bottom=0)
-        _finish(chart.axes, result["capacity"])
+        _format_capacity_axes(chart.axes, result["capacity"])
     return chart.svg
 
 
-def _gap(result: Mapping[str, Any]) -> Markup:
+def _plot_difference(result: Mapping[str, Any]) -> Markup:
+    """Plot how many more frauds B catches than A, with its 90% range, against claims referred."""
     points = result["by_capacity"]
     with drawing("B's catch less A's, with its range, by the number of claims referred") as chart:
         referred = [point["capacity"] for point in points]
-        gap, low, high = (
+        difference, low, high = (
             [point["difference"][end] for point in points] for end in ("value", "low", "high")
         )
         chart.axes.axhline(0, color=GREY, linewidth=1)
-        chart.axes.plot(referred, gap, color=PURPLE, label="B less A")
+        chart.axes.plot(referred, difference, color=PURPLE, label="B less A")
         chart.axes.fill_between(
             referred, low, high, color=PURPLE, alpha=0.15, lw=0, label="90% range"
         )
-        _finish(chart.axes, result["capacity"])
+        _format_capacity_axes(chart.axes, result["capacity"])
     return chart.svg
 
 
 def comparison_report(result: Mapping[str, Any]) -> str:
+    """Render the JSON result of a comparison as HTML."""
     charts = {}
     if len(result["by_capacity"]) >= _MIN_POINTS:
-        charts = {"Frauds caught": _catches(result), "B's catch less A's": _gap(result)}
+        charts = {
+            "Frauds caught": _plot_frauds_caught(result),
+            "B's catch less A's": _plot_difference(result),
+        }
     return render(
         "comparison/page.html",
         result=result,

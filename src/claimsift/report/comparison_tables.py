@@ -1,4 +1,4 @@
-"""Two models' figures and swaps, in the same words for the terminal and the page."""
+"""The tables that compare two models, which the terminal and the HTML report share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,21 +15,25 @@ _SWAP_HEADER = ("Referred by", "Claims", "With an outcome", "Frauds found", "Fra
 
 
 def figure_rows(result: Mapping[str, Any]) -> list[tuple[str, ...]]:
-    """A row under `FIGURE_HEADER` for each figure that is known."""
-    rows, flattered = [], result["verdict"]["basis"] == "seen-claims"
+    """Return a row under `FIGURE_HEADER` for each metric that could be measured."""
+    rows = []
+    # A model looks too good on claims that it was trained on, so neither is then called better.
+    is_biased = result["verdict"]["basis"] == "seen-claims"
     for key, (label, pattern) in _FIGURES.items():
         if figure := result["figures"][key]:
             a, b = (format(figure[side], "z" + pattern) for side in "ab")
-            gap, low, high = (
+            difference, low, high = (
                 format(figure["difference"][end], "+z" + pattern)
                 for end in ("value", "low", "high")
             )
-            cells = (cell.replace("-", "−") for cell in (a, b, gap, f"{low} to {high}"))
-            rows.append((label, *cells, "" if flattered else figure["better"] or ""))
+            cells = (cell.replace("-", "−") for cell in (a, b, difference, f"{low} to {high}"))
+            better = None if is_biased else figure["better"]
+            rows.append((label, *cells, better or ""))
     return rows
 
 
-def _estimate(frauds: Mapping[str, float] | None) -> str:
+def _format_estimate(frauds: Mapping[str, float] | None) -> str:
+    """Format an estimated count, with its range unless it is exact."""
     if frauds is None:
         return "not known"
     value, low, high = (f"{frauds[end]:,.0f}" for end in ("value", "low", "high"))
@@ -37,16 +41,24 @@ def _estimate(frauds: Mapping[str, float] | None) -> str:
 
 
 def swap_table(result: Mapping[str, Any]) -> list[tuple[str, ...]]:
-    """The header and a row for each group, without the columns that would add nothing."""
+    """Tabulate the claims that both models refer, and those that only one of them does.
+
+    The first row is the header. The columns on outcomes are left out if no claim has one, and the
+    estimate of frauds is left out if it would add nothing to the count.
+    """
     groups = {label: result["swaps"][key] for key, label in _GROUPS.items()}
     rows = [
         (
             label,
             *(f"{group[key]:,}" for key in ("claims", "checked", "frauds_found")),
-            _estimate(group["frauds"]),
+            _format_estimate(group["frauds"]),
         )
         for label, group in groups.items()
     ]
-    estimated = any(g["frauds"] and g["checked"] < g["claims"] for g in groups.values())
-    width = 5 if estimated else 4 if result["checked"] else 2
+    if any(group["frauds"] and group["checked"] < group["claims"] for group in groups.values()):
+        width = 5
+    elif result["checked"]:
+        width = 4
+    else:
+        width = 2
     return [row[:width] for row in (_SWAP_HEADER, *rows)]

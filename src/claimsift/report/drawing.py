@@ -1,4 +1,4 @@
-"""The look that all figures share, and their way into a page as inline SVG."""
+"""The style that all charts share, and their conversion to SVG that goes inside a page."""
 
 import io
 import textwrap
@@ -40,13 +40,13 @@ _STYLE: Any = {
 
 
 def clipped(name: str, letters: int = 40) -> str:
-    """A user's name for something, short enough for a label."""
+    """Shorten a name to at most this many letters, ending in an ellipsis if it is cut."""
     return name if len(name) <= letters else f"{name[: letters - 1]}…"
 
 
 @dataclass
 class Drawing:
-    """Draw on `axes` inside the block; `svg` is there after it."""
+    """A chart in progress. Draw on `axes` inside the `with` block, and read `svg` after it."""
 
     axes: Axes
     svg: Markup = field(default_factory=Markup)
@@ -54,9 +54,9 @@ class Drawing:
 
 @contextmanager
 def drawing(description: str, size: tuple[float, float] = HALF) -> Iterator[Drawing]:
-    """One figure. `description` is what a screen reader says of it.
+    """Open a chart of this `size` in inches. Screen readers announce its `description`.
 
-    A figure wider than `HALF` is also laid out at that width, which the style shows on a phone.
+    A chart wider than `HALF` is also laid out at that width, and phones show that version.
     """
     with mpl.rc_context(_STYLE), warnings.catch_warnings():
         # The browser sets the text, so a glyph that matplotlib's fonts lack does no harm.
@@ -65,11 +65,11 @@ def drawing(description: str, size: tuple[float, float] = HALF) -> Iterator[Draw
         result = Drawing(figure.add_subplot())
         yield result
         if size[0] <= HALF[0]:
-            result.svg = _svg(figure, description, "half")
+            result.svg = _inline_svg(figure, description, "half")
         else:
-            wide = _svg(figure, description, "for-wide")
+            wide = _inline_svg(figure, description, "for-wide")
             _make_narrow(figure, result.axes)
-            result.svg = wide + _svg(figure, description, "half for-narrow")
+            result.svg = wide + _inline_svg(figure, description, "half for-narrow")
 
 
 def _make_narrow(figure: Figure, axes: Axes) -> None:
@@ -82,7 +82,8 @@ def _make_narrow(figure: Figure, axes: Axes) -> None:
     figure.set_size_inches(HALF[0], figure.get_figheight() + _LINE_INCHES * more_lines)
 
 
-def _svg(figure: Figure, description: str, classes: str) -> Markup:
+def _inline_svg(figure: Figure, description: str, classes: str) -> Markup:
+    """Return the figure as an `<svg>` element with these CSS classes."""
     text = io.StringIO()
     metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     # The salt keeps the ids of a page's figures apart, and the same from run to run.

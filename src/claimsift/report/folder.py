@@ -1,4 +1,4 @@
-"""Keeping one command from replacing another's report and summary, which have the same names."""
+"""A check that one command does not replace another's report.html and summary.json."""
 
 import json
 from pathlib import Path
@@ -19,16 +19,18 @@ _OWN_KEYS = {
 def check_report_folder(folder: Path, command: str) -> None:
     """Refuse a folder with a report or summary that `command` did not write."""
     present = [name for name in ("report.html", "summary.json") if (folder / name).is_file()]
-    if not present or (writer := _writer(folder / "summary.json")) == command:
+    if not present or (writer := _command_that_wrote(folder / "summary.json")) == command:
         return
     origin = f"from claimsift {writer}" if writer else "of unknown origin"
+    pronoun = "them" if len(present) > 1 else "it"
     raise InputError(
         f"{folder} holds {' and '.join(present)} {origin}, which {command} would replace.",
-        "choose another " + setting("out") + f", or delete {'them' if present[1:] else 'it'}.",
+        "choose another " + setting("out") + f", or delete {pronoun}.",
     )
 
 
-def _writer(summary: Path) -> str | None:
+def _command_that_wrote(summary: Path) -> str | None:
+    """Return the name of the command that wrote a summary.json, or None if it is not known."""
     try:
         document = json.loads(summary.read_bytes())
     except (OSError, ValueError):

@@ -11,47 +11,50 @@ from claimsift.report.page import render
 
 _COLUMNS_DRAWN, _COLUMNS_LISTED = 12, 8
 _WIDTH = 10.0
-Figures = Mapping[str, float]
+ValuesByColumn = Mapping[str, float]
 
 
-def _leading(*series: Figures) -> list[str]:
-    return sorted(series[0], key=lambda name: -max(figures[name] for figures in series))[
-        :_COLUMNS_DRAWN
-    ]
+def _top_columns(*series: ValuesByColumn) -> list[str]:
+    """List the columns to draw, in falling order of their highest value in any series."""
+    names = sorted(series[0], key=lambda name: -max(values[name] for values in series))
+    return names[:_COLUMNS_DRAWN]
 
 
-def _bars(series: Mapping[str, Figures], axis: str, line: float | None = None) -> Markup:
-    names = _leading(*series.values())
+def _plot_bars(
+    series: Mapping[str, ValuesByColumn], label: str, threshold: float | None = None
+) -> Markup:
+    """Plot a bar for each top column in each named series, and a dashed line at any `threshold`."""
+    names = _top_columns(*series.values())
     size = (_WIDTH, 0.9 + len(names) * (0.1 + 0.13 * len(series)))
-    with drawing(f"{axis}, for each column", size) as figure:
+    with drawing(f"{label}, for each column", size) as figure:
         axes, height = figure.axes, 0.8 / len(series)
-        for place, (key, figures) in enumerate(series.items()):
-            middles = np.arange(len(names)) + (place + 0.5) * height - 0.4
-            widths = [figures[name] for name in names]
+        for position, (key, values) in enumerate(series.items()):
+            middles = np.arange(len(names)) + (position + 0.5) * height - 0.4
+            widths = [values[name] for name in names]
             colour = ORANGE if key == "fraud" else BLUE
             axes.barh(middles, widths, height, color=colour, label=key.title())
         axes.set_yticks(range(len(names)), map(clipped, names))
-        axes.set(xlabel=axis, ylim=(len(names) - 0.4, -0.6))
+        axes.set(xlabel=label, ylim=(len(names) - 0.4, -0.6))
         axes.grid(visible=False, axis="y")
-        if line is not None:
-            axes.axvline(line, color=GREY, linestyle="--", linewidth=1)
+        if threshold is not None:
+            axes.axvline(threshold, color=GREY, linestyle="--", linewidth=1)
         if len(series) > 1:
             axes.legend(loc="lower right")
     return figure.svg
 
 
 def model_details(summary: Mapping[str, Any]) -> Markup:
-    """The section as HTML, which is empty if the model has no details to show."""
+    """Render the section as HTML. It is empty if the model has no details to show."""
     details, figures, columns = summary.get("details") or {}, {}, []
     if profiles := details.get("profiles"):
         weights = {name: profile["weights"] for name, profile in profiles.items()}
-        figures["profiles"] = _bars(weights, "Weight in the profile")
-        columns = _leading(*weights.values())[:_COLUMNS_LISTED]
+        figures["profiles"] = _plot_bars(weights, "Weight in the profile")
+        columns = _top_columns(*weights.values())[:_COLUMNS_LISTED]
     if "vip" in details:
-        figures["vip"] = _bars({"vip": details["vip"]}, "VIP score", line=1)
+        figures["vip"] = _plot_bars({"vip": details["vip"]}, "VIP score", threshold=1)
     # In a mixture, one member's importance would pass for the whole model's.
     if "importance" in details and summary["model"] not in ("average", "stack"):
-        figures["importance"] = _bars({"importance": details["importance"]}, "Importance")
+        figures["importance"] = _plot_bars({"importance": details["importance"]}, "Importance")
     if not (figures or details.keys() & {"rules", "svm", "stepwise", "stack", "segments"}):
         return Markup()
     return Markup(render("model_details.html", details=details, figures=figures, columns=columns))

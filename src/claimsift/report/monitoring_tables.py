@@ -1,4 +1,4 @@
-"""Delivered beside forecast, in the same words for the terminal and the page."""
+"""The table of actual results and forecasts, which the terminal and the HTML pages share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +17,10 @@ _FIGURES = {
 }
 
 
-def _cells(figure: Mapping[str, float] | None, pattern: str, absent: str) -> tuple[str, str]:
+def _value_and_range(
+    figure: Mapping[str, float] | None, pattern: str, absent: str
+) -> tuple[str, str]:
+    """Format an estimate and its range as two cells. If there is none, the first says `absent`."""
     if figure is None:
         return absent, ""
     value, low, high = (format(figure[key], pattern) for key in ("value", "low", "high"))
@@ -25,13 +28,13 @@ def _cells(figure: Mapping[str, float] | None, pattern: str, absent: str) -> tup
 
 
 def figure_rows(result: Mapping[str, Any]) -> list[tuple[str, ...]]:
-    """The label, delivered and its range, and the forecast and its range."""
+    """Return a row for each metric: its label, actual value and range, and forecast and range."""
     delivered, expected = result["delivered"] or {}, result["expected"] or {}
     return [
         (
             label,
-            *_cells(delivered.get(key), pattern, "not known"),
-            *_cells(expected.get(key), pattern, "–"),
+            *_value_and_range(delivered.get(key), pattern, "not known"),
+            *_value_and_range(expected.get(key), pattern, "–"),
         )
         for key, (label, pattern) in _FIGURES.items()
         if expected.get(key) or delivered.get(key) or (delivered and key != "saving")

@@ -1,4 +1,4 @@
-"""Filling the HTML templates. Everything is escaped unless it is a drawn figure."""
+"""Rendering of the HTML templates. All values are escaped, except those marked as `Markup`."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -9,7 +9,12 @@ from typing import Any
 from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 
 
-def _formatter(pattern: str, digits: int) -> Callable[..., str]:
+def _number_filter(pattern: str, digits: int) -> Callable[..., str]:
+    """Make a template filter that formats a number, or gives a dash if it is missing or infinite.
+
+    `pattern` is a format specification with {} for the decimals, and `digits` is their default.
+    """
+
     def format_figure(value: float | None, digits: int = digits) -> str:
         if value is None or not math.isfinite(value):
             return "–"
@@ -19,7 +24,7 @@ def _formatter(pattern: str, digits: int) -> Callable[..., str]:
 
 
 def _setting_value(value: Any, in_list: bool = False) -> str:
-    """A setting's value in plain text, however it is nested."""
+    """Format a setting's value as plain text, however it is nested."""
     match value:
         case bool():
             return "yes" if value else "no"
@@ -35,7 +40,7 @@ def _setting_value(value: Any, in_list: bool = False) -> str:
 
 
 def new_environment(loader: BaseLoader) -> Environment:
-    """An environment with the reports' ways of writing figures."""
+    """Make a Jinja environment with the filters by which reports format numbers and settings."""
     environment = Environment(
         loader=loader,
         autoescape=True,
@@ -43,9 +48,9 @@ def new_environment(loader: BaseLoader) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["whole"] = _formatter("z,.{}f", 0)
-    environment.filters["fixed"] = _formatter("z,.{}f", 3)
-    environment.filters["percent"] = _formatter("z.{}%", 1)
+    environment.filters["whole"] = _number_filter("z,.{}f", 0)
+    environment.filters["fixed"] = _number_filter("z,.{}f", 3)
+    environment.filters["percent"] = _number_filter("z.{}%", 1)
     environment.filters["setting_value"] = _setting_value
     environment.globals["version"] = version("claimsift")
     return environment
@@ -57,4 +62,5 @@ def _environment() -> Environment:
 
 
 def render(template: str, **context: Any) -> str:
+    """Fill in one of the report templates with the variables in `context`."""
     return _environment().get_template(template).render(context)

@@ -9,12 +9,14 @@ Summary = Mapping[str, Any]
 Table = tuple[Sequence[str], list[Sequence[str]]]
 
 
-def _ranged(name: str, figure: Summary) -> tuple[str, str]:
+def _value_and_range(name: str, figure: Summary) -> tuple[str, str]:
+    """Format an estimate of the metric `name` as two cells: its value and its range."""
     spell = FIGURES[name].spell
     return spell(figure["value"]), f"{spell(figure['low'])} to {spell(figure['high'])}"
 
 
 def headline(summary: Summary) -> str:
+    """State the forecast in a sentence: the accuracy, or the share of deviance explained."""
     expected, name = summary["expected"], summary["target"]
     if summary["model"] == "baseline":
         return f"This model is the baseline: it uses no column to predict {name}"
@@ -26,18 +28,18 @@ def headline(summary: Summary) -> str:
 
 
 def basis(summary: Summary) -> str:
-    """What the forecast rests on."""
+    """Say which claims the forecast was measured on, and which period its ranges are for."""
     judged, order = summary["judged"], "later" if summary["validation"] == "forward" else "shuffled"
-    said = f"Judged on {judged['claims']:,} {order} claims"
+    sentence = f"Judged on {judged['claims']:,} {order} claims"
     if not summary["classes"]:
-        said += f", predicted at {format_money(judged['predicted'])} in total"
-        said += f" against an actual {format_money(judged['actual'])}"
+        sentence += f", predicted at {format_money(judged['predicted'])} in total"
+        sentence += f" against an actual {format_money(judged['actual'])}"
     period = f"a {summary['period']} with {summary['expected']['claims']:,} claims"
-    return f"{said}. Ranges are 90%, for {period}."
+    return f"{sentence}. Ranges are 90%, for {period}."
 
 
 def trend(summary: Summary) -> str:
-    """What was assumed of inflation."""
+    """Say what the model assumes about inflation. The text is empty for a model of classes."""
     if not (inflation := summary["inflation"]):
         return ""
     if not inflation["is_measured"]:
@@ -52,30 +54,39 @@ def trend(summary: Summary) -> str:
 
 
 def forecast_table(summary: Summary) -> Table:
+    """Tabulate each metric's forecast and range, beside a baseline that uses no column."""
     rows: list[Sequence[str]] = [
         (
             FIGURES[name].label,
-            *_ranged(name, summary["expected"][name]),
-            FIGURES[name].spell(naive["value"]),
+            *_value_and_range(name, summary["expected"][name]),
+            FIGURES[name].spell(baseline["value"]),
         )
-        for name, naive in summary["baseline"].items()
+        for name, baseline in summary["baseline"].items()
     ]
     return ("", "forecast", "90% range", "baseline"), rows
 
 
 def delivered_table(result: Summary) -> Table:
-    got = result["delivered"]
+    """Tabulate each metric's actual value in monitoring, beside its forecast and range."""
+    delivered = result["delivered"]
     rows: list[Sequence[str]] = [
-        (FIGURES[name].label, FIGURES[name].spell(got[name]), *_ranged(name, due))
-        for name, due in result["expected"].items()
+        (
+            FIGURES[name].label,
+            FIGURES[name].spell(delivered[name]),
+            *_value_and_range(name, forecast),
+        )
+        for name, forecast in result["expected"].items()
         if name in FIGURES
     ]
-    if "actual" in got:
-        rows.append(("Total", format_money(got["actual"]), format_money(got["predicted"]), ""))
-    return (f"Of {got['claims']:,} claims", "delivered", "forecast", "90% range"), rows
+    if "actual" in delivered:
+        rows.append(
+            ("Total", format_money(delivered["actual"]), format_money(delivered["predicted"]), "")
+        )
+    return (f"Of {delivered['claims']:,} claims", "delivered", "forecast", "90% range"), rows
 
 
 def periods_table(periods: Sequence[Summary]) -> Table:
+    """Tabulate each period's number of claims, total amounts if any, and metrics."""
     names = [name for name in FIGURES if name in periods[0]]
     totals = [name for name in ("predicted", "actual") if name in periods[0]]
     rows: list[Sequence[str]] = [
@@ -92,11 +103,15 @@ def periods_table(periods: Sequence[Summary]) -> Table:
 
 
 def confusion_table(confusion: Summary) -> Table:
-    """A row for each actual class, and a column for each predicted one."""
+    """Tabulate claims by actual class in rows and predicted class in columns, with recall last."""
     classes, counts = confusion["classes"], confusion["counts"]
     rows: list[Sequence[str]] = [
-        (name, *(f"{count:,}" for count in row), f"{row[at] / sum(row):.0%}" if any(row) else "–")
-        for at, (name, row) in enumerate(zip(classes, counts, strict=True))
+        (
+            name,
+            *(f"{count:,}" for count in row),
+            f"{row[position] / sum(row):.0%}" if any(row) else "–",
+        )
+        for position, (name, row) in enumerate(zip(classes, counts, strict=True))
     ]
     if any(confusion["other"]):
         rows.append(("Not learned", *(f"{count:,}" for count in confusion["other"]), "0%"))

@@ -1,4 +1,4 @@
-"""A review of rules, in the same words for the terminal and the reports."""
+"""Sentences on how an insurer's rules performed, which the terminal and the reports share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,25 +16,36 @@ VERDICTS = {
 }
 
 
-def _lead(lead: Mapping[str, float], measure: str, who: str, other: str) -> str:
-    """Such as "the model catches 12 more frauds than the rules (4 to 20)"."""
+def _difference_sentence(
+    difference: Mapping[str, float], measure: str, subject: str, other: str
+) -> str:
+    """Say how `subject` compares with `other`, in money saved or in frauds caught.
+
+    For example: "The model catches 12 more frauds than the rules (4 to 20)."
+    """
     verb, noun = ("saves", "") if measure == "saving" else ("catches", " frauds")
-    if lead["low"] <= 0 <= lead["high"]:
-        gap = f"{lead['value']:+z,.0f}{noun}, range {lead['low']:+z,.0f} to {lead['high']:+z,.0f}"
-        return f"{who} {verb} no more or less than {other}, as far as these claims show ({gap})."
-    low, high = sorted((abs(lead["low"]), abs(lead["high"])))
-    way = "more" if lead["value"] > 0 else "fewer" if noun else "less"
-    size = f"{abs(lead['value']):,.0f} {way}{noun}"
-    return f"{who} {verb} {size} than {other} ({low:,.0f} to {high:,.0f})."
+    if difference["low"] <= 0 <= difference["high"]:
+        span = f"{difference['low']:+z,.0f} to {difference['high']:+z,.0f}"
+        gap = f"{difference['value']:+z,.0f}{noun}, range {span}"
+        return (
+            f"{subject} {verb} no more or less than {other}, as far as these claims show ({gap})."
+        )
+    low, high = sorted((abs(difference["low"]), abs(difference["high"])))
+    decrease = "less" if measure == "saving" else "fewer"
+    direction = "more" if difference["value"] > 0 else decrease
+    size = f"{abs(difference['value']):,.0f} {direction}{noun}"
+    return f"{subject} {verb} {size} than {other} ({low:,.0f} to {high:,.0f})."
 
 
 def hindsight_sentence(review: Review) -> str:
+    """Warn that watch lists may flatter the rules. The text is empty if the rules use no list."""
     if review["has_lists"]:
         return "Watch lists count as they are today, with any names that these very frauds added."
     return ""
 
 
 def comparison_sentences(review: Review) -> list[str]:
+    """Compare the model with the rules, and with both together, or say why that is impossible."""
     if (comparison := review["comparison"]) is None:
         if not any(record["checked"] for record in review["records"]):
             return ["No claim for which a rule fired has an outcome, so no rule can be judged."]
@@ -43,13 +54,16 @@ def comparison_sentences(review: Review) -> list[str]:
             "checked. A random audit would allow it."
         ]
     measure, both = comparison["measure"], comparison["both_over_model"]
-    sentences = [_lead(comparison["model_over_rules"], measure, "The model", "the rules")]
+    sentences = [
+        _difference_sentence(comparison["model_over_rules"], measure, "The model", "the rules")
+    ]
     if both["low"] == both["high"]:
         return [*sentences, "The rules change none of its referrals."]
-    return [*sentences, _lead(both, measure, "With the rules, it", "without them")]
+    return [*sentences, _difference_sentence(both, measure, "With the rules, it", "without them")]
 
 
 def unaided_sentence(review: Review) -> str:
+    """Compare all the rules' referrals with as many of the model's, if that was measured."""
     comparison = review["comparison"] or {}
     if not (rules := comparison.get("rules_unaided")):
         return ""

@@ -7,7 +7,7 @@ from claimsift.report.page import render
 
 
 def rules_section(review: words.Review | None, basis: str = "") -> Markup:
-    """`basis` says which claims the rules were judged on."""
+    """Render a review of rules, if any, as HTML. `basis` says which claims they were judged on."""
     if review is None:
         return Markup()
     return Markup(render("rules.html", review=review, basis=basis, words=words))

@@ -14,11 +14,12 @@ _MAX_SWEEPS = 6
 
 
 def study_report(summary: Mapping[str, Any]) -> str:
+    """Render a study's summary as HTML, with a section for each stage."""
     stages = summary["stages"]
     return render(
         "study.html",
         study=summary,
-        figures=[_figures(stage, summary) for stage in stages],
+        figures=[_stage_charts(stage, summary) for stage in stages],
         labels={key: measure.label for key, measure in MEASURES.items()},
         measures=MEASURES,
         verdict=verdict,
@@ -26,22 +27,25 @@ def study_report(summary: Mapping[str, Any]) -> str:
     )
 
 
-def _figures(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
+def _stage_charts(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
+    """Draw a stage's charts, and return them by name. A stage without a ranking has none."""
     if (ranking := stage.ranking) is None:
         return {}
     where = stage.name or "the study"
-    searched = [(n, result) for n, result in enumerate(ranking.standings, 1) if result.searches]
+    searched = [
+        (place, result) for place, result in enumerate(ranking.standings, 1) if result.searches
+    ]
     return {
-        "roc": study_figures.roc(ranking, summary["roc_false_alarm_rates"], where),
-        "rates": study_figures.rates(ranking, where),
-        "differences": study_figures.differences(ranking, _OPEN_ROWS, where),
-        "bias_variance": study_figures.bias_variance(ranking, _OPEN_ROWS, where),
+        "roc": study_figures.plot_roc(ranking, summary["roc_false_alarm_rates"], where),
+        "rates": study_figures.plot_rates(ranking, where),
+        "differences": study_figures.plot_differences(ranking, _OPEN_ROWS, where),
+        "bias_variance": study_figures.plot_bias_variance(ranking, _OPEN_ROWS, where),
         "sweeps": [
-            (sweep, study_figures.sweep_rates(sweep), study_figures.sweep_criteria(sweep))
+            (sweep, study_figures.plot_sweep_rates(sweep), study_figures.plot_sweep_criteria(sweep))
             for sweep in stage.sweeps[:_MAX_SWEEPS]
         ],
         "traces": [
-            (place, result, study_figures.trace(result, where))
+            (place, result, study_figures.plot_trace(result, where))
             for place, result in searched[:_MAX_SWEEPS]
             if result.searches[0]["trace"]
         ],
@@ -49,23 +53,27 @@ def _figures(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def verdict(stage: StageResult) -> str:
-    """Who leads, and whether the lead is more than noise."""
+    """Say which candidate leads a stage, and how many of the others differ by more than noise."""
     if (ranking := stage.ranking) is None:
         return "No candidate ran on every fold, so there is no leader."
-    rivals, level = len(ranking.standings) - 1, len(ranking.level)
+    rivals, tied = len(ranking.standings) - 1, len(ranking.level)
     if not rivals:
         return f"{stage.leader} is the only candidate with results."
     chosen_on = " on the validation part" if stage.protocol == "holdout" else ""
     measure = MEASURES[ranking.ranked_on]
-    words = f"{stage.leader} leads by {measure.label} ({measure.direction}){chosen_on}."
+    opening = f"{stage.leader} leads by {measure.label} ({measure.direction}){chosen_on}."
     counts = {
-        "clearly worse than": rivals - level - len(ranking.ahead),
-        "within noise of": level,
+        "clearly worse than": rivals - tied - len(ranking.ahead),
+        "within noise of": tied,
         "clearly better than": len(ranking.ahead),
     }
-    told = [f"{n} {'is' if n == 1 else 'are'} {how} it" for how, n in counts.items() if n]
-    listed = f"{', '.join(told[:-1])} and {told[-1]}" if told[1:] else told[0]
+    clauses = [
+        f"{count} {'is' if count == 1 else 'are'} {how} it"
+        for how, count in counts.items()
+        if count
+    ]
+    listed = f"{', '.join(clauses[:-1])} and {clauses[-1]}" if len(clauses) > 1 else clauses[0]
     judged_on = " on the test part" if stage.protocol == "holdout" else ""
     compared = MEASURES[ranking.compared_on].label
     by = "" if ranking.compared_on == ranking.ranked_on else f" in {compared}"
-    return f"{words} Of the other candidates, {listed}{by}{judged_on}."
+    return f"{opening} Of the other candidates, {listed}{by}{judged_on}."

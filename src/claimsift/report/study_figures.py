@@ -1,4 +1,4 @@
-"""The figures of a study. A candidate has its place in the ranking as its number."""
+"""The charts of a study, which ranks candidate models. Each is numbered by its rank."""
 
 from collections.abc import Sequence
 from textwrap import shorten
@@ -18,17 +18,20 @@ _IN_COLOUR = len(PALETTE) - 1
 
 
 def _label(place: int, result: CandidateResult) -> str:
+    """Label a candidate with its rank and its name, shortened if it is long."""
     return f"{place}. {shorten(result.name, 64, placeholder=' …')}"
 
 
-def _rate_axes(axes: Axes, vertical: str) -> None:
-    axes.set(xlabel="False-alarm rate", ylabel=vertical)
+def _rate_axes(axes: Axes, y_label: str) -> None:
+    """Show both axes as percentages, with the false-alarm rate on the x-axis."""
+    axes.set(xlabel="False-alarm rate", ylabel=y_label)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def roc(ranking: StageRanking, false_alarm_rates: Sequence[float], where: str) -> Markup:
-    with drawing(f"ROC curves of {where}", _SQUARE) as figure:
+def plot_roc(ranking: StageRanking, false_alarm_rates: Sequence[float], stage_name: str) -> Markup:
+    """Plot the leading candidates' ROC curves in colour, and the next ones in grey."""
+    with drawing(f"ROC curves of {stage_name}", _SQUARE) as figure:
         axes = figure.axes
         axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
         for result in ranking.standings[_IN_COLOUR : 4 * _IN_COLOUR]:
@@ -43,8 +46,9 @@ def roc(ranking: StageRanking, false_alarm_rates: Sequence[float], where: str) -
     return figure.svg
 
 
-def rates(ranking: StageRanking, where: str) -> Markup:
-    with drawing(f"Miss rate against false-alarm rate in {where}", _SQUARE) as figure:
+def plot_rates(ranking: StageRanking, stage_name: str) -> Markup:
+    """Plot each candidate's miss rate against its false-alarm rate. Dominated ones are hollow."""
+    with drawing(f"Miss rate against false-alarm rate in {stage_name}", _SQUARE) as figure:
         axes, labelled = figure.axes, list[tuple[float, float]]()
         for place, result in enumerate(ranking.standings, 1):
             x, y = result.test["false_alarm_rate"].mean, result.test["miss_rate"].mean
@@ -62,16 +66,17 @@ def rates(ranking: StageRanking, where: str) -> Markup:
     return figure.svg
 
 
-def bias_variance(ranking: StageRanking, most: int, where: str) -> Markup | None:
+def plot_bias_variance(ranking: StageRanking, limit: int, stage_name: str) -> Markup | None:
+    """Plot the error of the top `limit` candidates, split into bias and variance, if measured."""
     shown = [
         (_label(place, result), result.bias_variance.total_error)
-        for place, result in enumerate(ranking.standings[:most], 1)
+        for place, result in enumerate(ranking.standings[:limit], 1)
         if result.bias_variance
     ]
     if not shown:
         return None
     size = FULL[0], 1.1 + 0.26 * len(shown)
-    with drawing(f"Bias against variance in {where}", size) as figure:
+    with drawing(f"Bias against variance in {stage_name}", size) as figure:
         axes, places = figure.axes, range(len(shown))
         bias = [parts.bias for _, parts in shown]
         axes.barh(places, bias, 0.6, color=BLUE, label="Bias² and noise")
@@ -85,12 +90,16 @@ def bias_variance(ranking: StageRanking, most: int, where: str) -> Markup | None
     return figure.svg
 
 
-def differences(ranking: StageRanking, most: int, where: str) -> Markup | None:
-    if not (rivals := list(enumerate(ranking.standings[1:most], 2))):
+def plot_differences(ranking: StageRanking, limit: int, stage_name: str) -> Markup | None:
+    """Plot how the other top `limit` candidates differ from the leader, with ranges.
+
+    A difference that is within noise is grey. Return None if the leader is the only candidate.
+    """
+    if not (rivals := list(enumerate(ranking.standings[1:limit], 2))):
         return None
     measure = MEASURES[ranking.compared_on]
     size = FULL[0], 0.95 + 0.26 * len(rivals)
-    with drawing(f"Differences from the leader in {where}", size) as figure:
+    with drawing(f"Differences from the leader in {stage_name}", size) as figure:
         axes = figure.axes
         for place, result in rivals:
             colour = GREY if result.name in ranking.level else BLUE
@@ -104,6 +113,7 @@ def differences(ranking: StageRanking, most: int, where: str) -> Markup | None:
 
 
 def _weight_axis(axes: Axes, sweep: WeightSweep) -> None:
+    """Label the x-axis with a sweep's fraud weights, on a log scale if they span a wide range."""
     axes.set_xlabel("Fraud weight")
     axes.set_ylim(bottom=0)
     if sweep.weights[-1] > 50 * sweep.weights[0]:
@@ -112,7 +122,8 @@ def _weight_axis(axes: Axes, sweep: WeightSweep) -> None:
     axes.figure.legend(loc="outside upper center", ncols=4, columnspacing=1.2)
 
 
-def sweep_rates(sweep: WeightSweep) -> Markup:
+def plot_sweep_rates(sweep: WeightSweep) -> Markup:
+    """Plot a candidate's error rates against the weight that frauds get in training."""
     lines = {"miss_rate": ORANGE, "false_alarm_rate": BLUE, "total_error": GREY}
     with drawing(f"Error rates by fraud weight for {sweep.name}", (4.9, 2.7)) as figure:
         for key, colour in lines.items():
@@ -123,7 +134,8 @@ def sweep_rates(sweep: WeightSweep) -> Markup:
     return figure.svg
 
 
-def sweep_criteria(sweep: WeightSweep) -> Markup:
+def plot_sweep_criteria(sweep: WeightSweep) -> Markup:
+    """Plot the error criteria E1 and E2 against the fraud weight, and mark each one's minimum."""
     with drawing(f"E1 and E2 by fraud weight for {sweep.name}", (4.9, 2.7)) as figure:
         for key, colour in ("e1", GREEN), ("e2", PURPLE):
             best, values = sweep.best[key].weight, sweep.measures[key]
@@ -134,17 +146,17 @@ def sweep_criteria(sweep: WeightSweep) -> Markup:
     return figure.svg
 
 
-def trace(result: CandidateResult, where: str) -> Markup:
-    """The best value so far in each fold, and every step of the first."""
-    with drawing(f"The search of {result.name} in {where}", (4.9, 2.9)) as figure:
+def plot_trace(result: CandidateResult, stage_name: str) -> Markup:
+    """Plot a search's best value so far in each fold, and every value tried in the first fold."""
+    with drawing(f"The search of {result.name} in {stage_name}", (4.9, 2.9)) as figure:
         axes = figure.axes
         for fold, search in enumerate(result.searches[:20]):
             steps, values, best = (
-                [s[k] for s in search["trace"]] for k in ("step", "value", "best")
+                [step[key] for step in search["trace"]] for key in ("step", "value", "best")
             )
-            label = None if fold else "Best so far"
+            label = "Best so far" if fold == 0 else None
             axes.step(steps, best, where="post", color=BLUE, linewidth=1.2, label=label)
-            if not fold:
+            if fold == 0:
                 label = "Tried" if len(result.searches) == 1 else "Tried in fold 1"
                 axes.plot(steps, values, ".", color=GREY, markersize=4, label=label)
         criterion = MEASURES[CRITERIA[result.searches[0]["criterion"]]].label

@@ -1,4 +1,4 @@
-"""The training report: a page made from the summary alone."""
+"""The training report of a fraud model. It needs only the training summary."""
 
 from markupsafe import Markup
 
@@ -16,26 +16,30 @@ from claimsift.report.training_capacity import (
 from claimsift.report.training_headline import headline, scope_note
 
 
-def _figures(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
+def _charts(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
+    """Draw the charts for which the summary has data, and return them by name."""
     figures = {
-        "gains": draw.by_capacity(capacity, "caught", "Frauds caught"),
-        "roc": draw.roc(summary),
-        "precision_recall": draw.precision_recall(summary),
-        "calibration": draw.calibration(summary),
+        "gains": draw.plot_by_capacity(capacity, "caught", "Frauds caught"),
+        "roc": draw.plot_roc(summary),
+        "precision_recall": draw.plot_precision_recall(summary),
+        "calibration": draw.plot_calibration(summary),
     }
     if summary["money"]:
-        figures["saving"] = draw.by_capacity(capacity, "saving", "Money saved")
+        figures["saving"] = draw.plot_by_capacity(capacity, "saving", "Money saved")
     if summary["development"]:
-        figures["development"] = draw.development(summary)
-    if dropped := [f for f in summary["findings"] if f["code"] == "does-not-carry-forward"]:
-        figures["carry_forward"] = draw.carry_forward(dropped)
+        figures["development"] = draw.plot_development(summary)
+    if dropped := [
+        finding for finding in summary["findings"] if finding["code"] == "does-not-carry-forward"
+    ]:
+        figures["carry_forward"] = draw.plot_carry_forward(dropped)
     return figures
 
 
 def _rules_basis(summary: Summary) -> str:
-    later = "later" if summary["validation"] == "forward" else "shuffled"
+    """Say which claims the insurer's rules were judged on."""
+    order = "later" if summary["validation"] == "forward" else "shuffled"
     scope = " All are like those that were investigated." if summary.get("checked") else ""
-    return f"These are the backtest's {later} claims, which its models had not seen.{scope}"
+    return f"These are the backtest's {order} claims, which its models had not seen.{scope}"
 
 
 def training_report(summary: Summary) -> str:
@@ -45,7 +49,7 @@ def training_report(summary: Summary) -> str:
         "training/page.html",
         summary=summary,
         capacity=capacity,
-        figures=_figures(summary, capacity) if capacity else {},
+        figures=_charts(summary, capacity) if capacity else {},
         rules=rules_section(summary.get("rules"), _rules_basis(summary)),
         details=model_details(summary),
         headline=headline,

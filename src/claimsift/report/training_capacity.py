@@ -1,8 +1,7 @@
-"""What a training summary says about capacity, for the report and the terminal."""
+"""The backtest's results at each capacity, which is the share of claims that is referred."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Any
 
 Summary = Mapping[str, Any]
@@ -11,10 +10,12 @@ _TABLE_PERCENTS = (1, 2, 5, 10, 15, 20, 30, 50)
 
 
 @dataclass(frozen=True)
-class Stop:
-    """One position of the slider. `caught` and `saving` have a figure for each way of picking.
+class CapacityPoint:
+    """The results of referring one `share` of a period's claims.
 
-    `low` and `high` are the 90% range of the model's catch.
+    `caught` (frauds) and `saving` (money) have a value for each method of picking claims: "model",
+    "baseline" and "random". `low` and `high` are the 90% range of the frauds that the model
+    catches.
     """
 
     share: float
@@ -27,66 +28,69 @@ class Stop:
 
 @dataclass(frozen=True)
 class Peak:
-    """The stop that saved most, and the shares between which the saving stays near it."""
+    """The capacity that saved most. Shares from `low` to `high` saved at least 90% as much."""
 
-    stop: Stop
+    point: CapacityPoint
     low: float
     high: float
 
 
 @dataclass(frozen=True)
 class Capacities:
-    """A stop for each whole percent. The one at `start` is moved to the model's own cutoff."""
+    """A point for each whole percent. That at index `start` is moved to the model's own cutoff."""
 
-    stops: list[Stop]
+    points: list[CapacityPoint]
     start: int
     peak: Peak | None
 
     @property
-    def cutoff(self) -> Stop:
-        return self.stops[self.start]
+    def cutoff(self) -> CapacityPoint:
+        return self.points[self.start]
 
     @property
-    def table(self) -> list[Stop]:
-        best = [self.stops.index(self.peak.stop)] if self.peak else []
-        return [self.stops[at] for at in sorted({*_TABLE_PERCENTS, self.start, *best})]
+    def table(self) -> list[CapacityPoint]:
+        """The points that the report tabulates: some round capacities, the cutoff and the peak."""
+        best = [self.points.index(self.peak.point)] if self.peak else []
+        return [self.points[index] for index in sorted({*_TABLE_PERCENTS, self.start, *best})]
 
 
 def capacities(summary: Summary) -> Capacities:
-    """The figures at each capacity. There is a peak only if reviews cost and some capacity pays."""
+    """Collect the results at each capacity. A peak needs a review cost and a positive saving."""
     curve, at_cutoff = summary["curves"]["capacity"], summary["comparison"]
-    stops = [
-        Stop(
+    points = [
+        CapacityPoint(
             share,
-            curve["referred"][at],
-            {way: values[at] for way, values in curve["frauds_caught"].items()},
-            curve["saving"] and {way: values[at] for way, values in curve["saving"].items()},
-            curve["frauds_low"][at],
-            curve["frauds_high"][at],
+            curve["referred"][index],
+            {method: values[index] for method, values in curve["frauds_caught"].items()},
+            curve["saving"]
+            and {method: values[index] for method, values in curve["saving"].items()},
+            curve["frauds_low"][index],
+            curve["frauds_high"][index],
         )
-        for at, share in enumerate(curve["share"])
+        for index, share in enumerate(curve["share"])
     ]
     start = round(100 * summary["referred_share"])
-    stops[start] = Stop(
+    points[start] = CapacityPoint(
         summary["referred_share"],
         summary["expected"]["referred"]["value"],
-        {way: figures["frauds_caught"] for way, figures in at_cutoff.items()},
-        curve["saving"] and {way: figures["saving"] for way, figures in at_cutoff.items()},
+        {method: figures["frauds_caught"] for method, figures in at_cutoff.items()},
+        curve["saving"] and {method: figures["saving"] for method, figures in at_cutoff.items()},
         summary["expected"]["frauds_at_capacity"]["low"],
         summary["expected"]["frauds_at_capacity"]["high"],
     )
-    return Capacities(stops, start, _peak(stops) if _has_review_cost(summary) else None)
+    return Capacities(points, start, _find_peak(points) if _has_review_cost(summary) else None)
 
 
 def no_claim_pays(summary: Summary) -> bool:
-    """Whether the costs, and not the capacity, leave no claim of a period to refer."""
+    """Test whether the costs, and not the capacity, leave no claim of a period to refer."""
     expected = summary["expected"]
-    room = (summary["capacity"] or 1) * expected["claims"]
-    return _has_review_cost(summary) and expected["referred"]["value"] < 0.5 <= room
+    has_room = (summary["capacity"] or 1) * expected["claims"] >= 0.5
+    refers_none = expected["referred"]["value"] < 0.5
+    return _has_review_cost(summary) and has_room and refers_none
 
 
 def no_capacity_pays(summary: Summary) -> bool:
-    """Whether the reviews cost more than they saved in the backtest, however many were made."""
+    """Test whether reviews cost more than they saved in the backtest, at every capacity."""
     return _has_review_cost(summary) and capacities(summary).peak is None
 
 
@@ -94,13 +98,15 @@ def _has_review_cost(summary: Summary) -> bool:
     return bool(summary["money"] and summary["money"]["review_cost"])
 
 
-def _peak(stops: list[Stop]) -> Peak | None:
-    savings = [stop.saving["model"] for stop in stops if stop.saving]
-    if (most := max(savings)) <= 0:
+def _find_peak(points: list[CapacityPoint]) -> Peak | None:
+    """Find the greatest saving and the unbroken run of points near it, if any point saves."""
+    savings = [point.saving["model"] for point in points if point.saving]
+    if max(savings) <= 0:
         return None
-    best = savings.index(most)
-    low, high = (
-        list(takewhile(lambda at: savings[at] >= _NEAR_PEAK * most, outwards))[-1]
-        for outwards in (range(best, -1, -1), range(best, len(stops)))
-    )
-    return Peak(stops[best], stops[low].share, stops[high].share)
+    best = low = high = savings.index(max(savings))
+    threshold = _NEAR_PEAK * savings[best]
+    while low > 0 and savings[low - 1] >= threshold:
+        low -= 1
+    while high + 1 < len(savings) and savings[high + 1] >= threshold:
+        high += 1
+    return Peak(points[best], points[low].share, points[high].share)

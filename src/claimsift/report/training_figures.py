@@ -1,4 +1,4 @@
-"""The figures of the training report. Each draws numbers that are in the summary."""
+"""The charts of a fraud model's training report. They draw only numbers from the summary."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,27 +21,35 @@ _RANKINGS = {
 
 
 def _percent_axes(axes: Axes, x: str, y: str) -> None:
+    """Label both axes, and show their ticks as percentages."""
     axes.set(xlabel=x, ylabel=y)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:.3g}%"))
 
 
-def by_capacity(capacities: Capacities, figure: str, label: str) -> Markup:
-    """`figure` is a field of a stop. The page shows one of the dots, where its slider stands."""
-    shares = [stop.share for stop in capacities.stops]
-    lines = {way: [getattr(stop, figure)[way] for stop in capacities.stops] for way in _RANKINGS}
+def plot_by_capacity(capacities: Capacities, metric: str, label: str) -> Markup:
+    """Plot one metric, "caught" or "saving", against the share of claims referred.
+
+    The model's line has a dot at every capacity. The page shows only the dot that its slider
+    selects.
+    """
+    shares = [point.share for point in capacities.points]
+    lines = {
+        method: [getattr(point, metric)[method] for point in capacities.points]
+        for method in _RANKINGS
+    }
     with drawing(f"{label} against the share of claims referred", (HALF[0], 3.7)) as chart:
         axes = chart.axes
-        for way, (name, colour, line) in _RANKINGS.items():
-            axes.plot(shares, lines[way], line, color=colour, label=name)
-        if figure == "caught":
-            low, high = zip(*((stop.low, stop.high) for stop in capacities.stops), strict=True)
+        for method, (name, colour, line) in _RANKINGS.items():
+            axes.plot(shares, lines[method], line, color=colour, label=name)
+        if metric == "caught":
+            low, high = zip(*((point.low, point.high) for point in capacities.points), strict=True)
             axes.fill_between(shares, low, high, color=BLUE, alpha=0.12, linewidth=0)
         axes.axvline(capacities.cutoff.share, color="black", ls=":", lw=1.2, label="the cutoff")
-        if figure == "saving" and capacities.peak:
-            axes.axvline(capacities.peak.stop.share, color=GREEN, lw=1.2, label="the peak")
+        if metric == "saving" and capacities.peak:
+            axes.axvline(capacities.peak.point.share, color=GREEN, lw=1.2, label="the peak")
         dot: Any = {"color": BLUE, "markeredgecolor": "white", "markersize": 9, "clip_on": False}
-        axes.plot(shares, lines["model"], "o", gid=f"stops-{figure}", zorder=5, **dot)
+        axes.plot(shares, lines["model"], "o", gid=f"stops-{metric}", zorder=5, **dot)
         _percent_axes(axes, "Claims referred", label)
         money_axis(axes.yaxis, label)
         axes.axhline(0, color=GREY, linewidth=0.8)
@@ -50,7 +58,8 @@ def by_capacity(capacities: Capacities, figure: str, label: str) -> Markup:
     return chart.svg
 
 
-def development(summary: Summary) -> Markup:
+def plot_development(summary: Summary) -> Markup:
+    """Plot the share of frauds that have been confirmed against the age of the claim."""
     curve = summary["development"]
     with drawing("The share of frauds confirmed, against the age of the claim") as chart:
         chart.axes.plot(curve["ages"], curve["confirmed_share"])
@@ -62,7 +71,8 @@ def development(summary: Summary) -> Markup:
     return chart.svg
 
 
-def roc(summary: Summary) -> Markup:
+def plot_roc(summary: Summary) -> Markup:
+    """Plot the share of frauds caught against the false-alarm rate."""
     curve = summary["curves"]["roc"]
     with drawing("ROC curve") as chart:
         chart.axes.plot([0, *curve["false_alarm_rate"]], [0, *curve["recall"]], label="claimsift")
@@ -73,7 +83,8 @@ def roc(summary: Summary) -> Markup:
     return chart.svg
 
 
-def precision_recall(summary: Summary) -> Markup:
+def plot_precision_recall(summary: Summary) -> Markup:
+    """Plot the share of referrals that are fraud against the share of frauds caught."""
     curve = summary["curves"]["precision_recall"]
     with drawing("Precision against recall") as chart:
         chart.axes.plot(curve["recall"], curve["precision"], label="claimsift")
@@ -84,13 +95,14 @@ def precision_recall(summary: Summary) -> Markup:
     return chart.svg
 
 
-def calibration(summary: Summary) -> Markup:
+def plot_calibration(summary: Summary) -> Markup:
+    """Plot observed against predicted fraud rates for each tenth of claims, with 90% ranges."""
     curve = summary["curves"]["calibration"]
-    reach = Z90 * np.array(curve["standard_error"])
+    margin = Z90 * np.array(curve["standard_error"])
     with drawing("Observed against predicted fraud rate") as chart:
         axes = chart.axes
         axes.errorbar(
-            curve["predicted"], curve["observed"], reach, fmt="o", label="claims by tenth"
+            curve["predicted"], curve["observed"], margin, fmt="o", label="claims by tenth"
         )
         top = max(axes.get_xlim()[1], axes.get_ylim()[1])
         axes.plot([0, top], [0, top], "--", color=GREY, label="as predicted")
@@ -100,7 +112,11 @@ def calibration(summary: Summary) -> Markup:
     return chart.svg
 
 
-def carry_forward(findings: Sequence[Mapping[str, Any]]) -> Markup:
+def plot_carry_forward(findings: Sequence[Mapping[str, Any]]) -> Markup:
+    """Plot each dropped column's gain in log loss on shuffled claims and on later claims.
+
+    `findings` are those of the code "does-not-carry-forward". Error bars are one standard error.
+    """
     places = np.arange(len(findings))
     size = (10.0, 1.5 + 0.45 * len(findings))
     with drawing("Each dropped column's effect on shuffled and on later claims", size) as chart:

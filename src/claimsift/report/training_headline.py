@@ -4,7 +4,7 @@ from claimsift.report.training_capacity import Summary
 
 
 def headline(summary: Summary) -> str:
-    """The catch at a fixed capacity, with any caveat that changes its meaning."""
+    """State how many frauds to expect at a fixed capacity, with any caveat on that forecast."""
     expected = summary["expected"]
     caught = expected["frauds_at_capacity"]
     sentence = (
@@ -20,7 +20,7 @@ def headline(summary: Summary) -> str:
 
 
 def scope_note(summary: Summary) -> str:
-    """Which claims and referrals the forecast speaks for, if only some claims were checked."""
+    """Say which claims the forecast applies to, if only some kinds of claim were investigated."""
     if not (checked := summary["checked"]):
         return ""
     if checked["share"] == 1:
