@@ -1,1 +1,1 @@
-"""Synthetic claims."""
+"""Synthetic claims for demos, tests and benchmarks."""

@@ -30,8 +30,8 @@ MODEL, RULES, STORE, NEW_CLAIMS = "model.claimsift", "rules.toml", "desk.db", "n
 ACCOUNTS = ("investigator", "investigator-2", "manager", "auditor")
 _CAPACITY, _RECOVERY = WeeklyCapacity(12, 3), 0.8
 _CLOSED_IN_A_WEEK, _CLOSED_THIS_WEEK = 15, 3
-_MARK = "# The rules of claimsift's demo desk, for its synthetic claims."
-_RULES = f"""{_MARK}
+_RULES_HEADER = "# The rules of claimsift's demo desk, for its synthetic claims."
+_RULES = f"""{_RULES_HEADER}
 
 [[derived]]
 name = "days insured"
@@ -55,25 +55,33 @@ action = "flag"
 when = [{{ column = "past_claims", min = 3 }}]
 """
 _SETTINGS = {
-    **{"target": "fraud", "id": "claim_id", "amount": "amount", "outcome_date": "closed"},
-    **{"model": "logistic", "review_cost": 250, "recovery": _RECOVERY, "capacity": "10%"},
-    **{"link": ["account", "phone", "address", "policyholder"], "text": "description"},
-    **{"protected": "sex"},
+    "target": "fraud",
+    "id": "claim_id",
+    "amount": "amount",
+    "outcome_date": "closed",
+    "model": "logistic",
+    "review_cost": 250,
+    "recovery": _RECOVERY,
+    "capacity": "10%",
+    "link": ["account", "phone", "address", "policyholder"],
+    "text": "description",
+    "protected": "sex",
 }
-_FINDINGS = {
+_CLOSING_NOTES = {
     True: "The damage does not match the account of the accident. Claim refused.",
     False: "The garage and the other driver confirm the account.",
 }
 
 
 def _claims_up_to(last_day: datetime, rows: int) -> pd.DataFrame:
+    """Make two years of claims with fraud rings, dated so that the last falls on `last_day`."""
     claims = with_rings(make_claims(rows, years=2, drift=0.3), share=0.03).claims
     shift = pd.Timestamp(last_day.date()) - claims["claim_date"].max()
     return claims.assign(**{name: claims[name] + shift for name in ("claim_date", "policy_start")})
 
 
-def _as_settled(claims: pd.DataFrame, today: datetime) -> pd.DataFrame:
-    """Past claims, each with an outcome as soon as the desk's team would have one."""
+def _with_closing_dates(claims: pd.DataFrame, today: datetime) -> pd.DataFrame:
+    """Close each claim 2 to 14 days after it came in. Those open `today` have no outcome."""
     days = np.random.default_rng(0).integers(2, 15, len(claims))
     closed = claims["claim_date"] + pd.to_timedelta(days, "D")
     known = closed < pd.Timestamp(today.date())
@@ -81,18 +89,26 @@ def _as_settled(claims: pd.DataFrame, today: datetime) -> pd.DataFrame:
 
 
 def _set_clock(store: Store, moment: datetime) -> None:
+    """Make the store record what follows as happening at `moment`."""
     store.now = lambda: moment
 
 
-def _settle(store: Store, claim: StoredClaim, name: str, is_fraud: bool) -> None:
+def _close_case(store: Store, claim: StoredClaim, name: str, is_fraud: bool) -> None:
+    """Close a claim's case with its true outcome, as the investigator called `name`."""
     assert claim.case is not None and claim.amount is not None
     saved = round(_RECOVERY * claim.amount) if is_fraud else None
     outcome: Outcome = "fraud" if is_fraud else "honest"
-    cases.close(store, claim.id, name, outcome, claim.case.version, saved, _FINDINGS[is_fraud])
+    cases.close(store, claim.id, name, outcome, claim.case.version, saved, _CLOSING_NOTES[is_fraud])
 
 
-def _work(store: Store, claims: pd.DataFrame, first_monday: datetime, now: datetime) -> None:
-    """Each week's claims come in, and the team settles the best cases of the weeks before."""
+def _simulate_weeks(
+    store: Store, claims: pd.DataFrame, first_monday: datetime, now: datetime
+) -> None:
+    """Play through the team's work from `first_monday` until `now`.
+
+    Each week, two investigators close the top cases, and then that week's claims are loaded. At the
+    end each holds two open cases, one of them with a note and a follow-up date.
+    """
     is_fraud = dict(zip(claims["claim_id"], claims["fraud"] == "Yes", strict=True))
     weeks = (claims["claim_date"] - pd.Timestamp(first_monday.date())).dt.days // 7
     this_week = (now - first_monday).days // 7
@@ -101,27 +117,31 @@ def _work(store: Store, claims: pd.DataFrame, first_monday: datetime, now: datet
         for turn in range(_CLOSED_IN_A_WEEK if week < this_week else _CLOSED_THIS_WEEK):
             taken = monday + timedelta(days=turn // 3, hours=9 + 2 * (turn % 3))
             _set_clock(store, min(taken, now))
-            if claim := cases.take_best(store, name := ACCOUNTS[turn % 2]):
+            name = ACCOUNTS[turn % 2]
+            if claim := cases.take_best(store, name):
                 _set_clock(store, min(taken + timedelta(minutes=95), now))
-                _settle(store, claim, name, is_fraud[claim.id])
+                _close_case(store, claim, name, is_fraud[claim.id])
         _set_clock(store, min(monday + timedelta(days=6, hours=20), now))
-        if len(arrived := claims[weeks == week].drop(columns="fraud")):
+        arrived = claims[weeks == week].drop(columns="fraud")
+        if not arrived.empty:
             load_claims(store, arrived, "manager")
     for turn in range(4):
         name = ACCOUNTS[turn % 2]
-        if (claim := cases.take_best(store, name)) and claim.case and turn > 1:
+        claim = cases.take_best(store, name)
+        if claim and claim.case and turn > 1:
             due = now.date() + timedelta(days=3 * (turn - 2))
             cases.set_follow_up(store, claim.id, name, due, claim.case.version)
             cases.add_note(store, claim.id, name, "Asked the garage for photos and the invoice.")
 
 
-def _build(folder: Path, rows: int, weeks: int) -> None:
+def _build_desk(folder: Path, rows: int, weeks: int) -> None:
+    """Write the demo's model, rules, store and file of new claims into an empty folder."""
     now = datetime.now(UTC)
     midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
     first_monday = midnight - timedelta(weeks=weeks - 1, days=now.weekday())
     claims = _claims_up_to(now, rows)
     is_past = claims["claim_date"] < pd.Timestamp(first_monday.date())
-    history = _as_settled(claims[is_past], first_monday)
+    history = _with_closing_dates(claims[is_past], first_monday)
     # The last day's claims are left in a file, for a manager to load.
     waiting = claims["claim_date"] == claims["claim_date"].max()
     claims[waiting].drop(columns="fraud").to_csv(folder / NEW_CLAIMS, index=False)
@@ -137,7 +157,7 @@ def _build(folder: Path, rows: int, weeks: int) -> None:
             add_person(store, name, name.partition("-")[0], None, "manager")
         set_capacity(store, _CAPACITY, "manager")
         load_claims(store, history, "manager", history=True)
-        _work(store, claims[~waiting], first_monday, now)
+        _simulate_weeks(store, claims[~waiting], first_monday, now)
 
 
 def prepare_desk(folder: Path, rows: int = 8_000, weeks: int = 16) -> None:
@@ -146,22 +166,23 @@ def prepare_desk(folder: Path, rows: int = 8_000, weeks: int = 16) -> None:
     Of two years' `rows` of claims, the team has worked on those of the last `weeks`.
     """
     if folder.exists() and any(folder.iterdir()):
-        whole = all((folder / name).is_file() for name in (MODEL, RULES, STORE))
-        if not whole or not (folder / RULES).read_bytes().startswith(_MARK.encode()):
+        is_complete = all((folder / name).is_file() for name in (MODEL, RULES, STORE))
+        if not is_complete or not (folder / RULES).read_bytes().startswith(_RULES_HEADER.encode()):
             raise InputError(f"{folder} is not the demo's own desk.", "choose another folder.")
         return
     folder.parent.mkdir(parents=True, exist_ok=True)
     # A run that is stopped leaves no half of a desk.
     with TemporaryDirectory(dir=folder.parent, prefix=".claimsift-") as scratch:
-        (built := Path(scratch) / "desk").mkdir()
-        _build(built, rows, weeks)
+        built = Path(scratch) / "desk"
+        built.mkdir()
+        _build_desk(built, rows, weeks)
         folder.mkdir(exist_ok=True)
         for file in list(built.iterdir()):
             file.replace(folder / file.name)
 
 
 def new_passwords(folder: Path, actor: str) -> dict[str, str]:
-    """Give each of the demo's accounts a new random password."""
+    """Give each enabled demo account a new random password, and return those by account."""
     with open_store(folder / STORE) as store:
         enabled = {person.name for person in list_people(store) if not person.disabled}
         passwords = {name: secrets.token_hex(10) for name in ACCOUNTS if name in enabled}

@@ -10,7 +10,7 @@ _FAST_TRACK_LIMIT = 2_000
 def closing_dates(
     claims: pd.DataFrame, fraud: np.ndarray, seed: int, median_days: float = _FRAUD_MEDIAN_DAYS
 ) -> pd.Series:
-    """The day on which each outcome becomes known. A fraud takes longer."""
+    """Draw the day on which each outcome becomes known. Frauds take `median_days` at the median."""
     medians = np.where(fraud, median_days, _HONEST_MEDIAN_DAYS)
     days = np.random.default_rng(seed).lognormal(np.log(medians), _SPREAD).round()
     return claims["claim_date"] + pd.to_timedelta(days, "D")
@@ -23,10 +23,11 @@ def as_exported(
     median_days: float = _FRAUD_MEDIAN_DAYS,
     fast_track: bool = False,
 ) -> pd.DataFrame:
-    """The claims on the day of the last one. Those still open say "No", and have no `closed` date.
+    """Return the claims as they would be exported on the day of the last one.
 
-    Half of the frauds are confirmed within `median_days`. With `fast_track`, small claims with a
-    police report are paid unchecked, so their frauds are never found: see `investigated`.
+    Claims that are still open have "No" for `fraud`, and no `closed` date. Half of the frauds are
+    confirmed within `median_days`. With `fast_track`, small claims with a police report are paid
+    unchecked, so their frauds are never found, and a column `investigated` says which were checked.
     """
     checked = np.ones(len(claims), bool)
     if fast_track:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimsift.demo.synthetic import SimulatedClaims, Synthetic
+from claimsift.demo.synthetic import SimulatedClaims, SyntheticClaims
 
 _PEOPLE_FOR_A_CLAIM, _IN_A_HOUSEHOLD, _JOINT = 1.2, 0.25, 0.5
 _RING_CLAIMS, _RING_DAYS, _RING_FRAUD = (6, 17), (90, 420), 0.9
@@ -33,13 +33,13 @@ _EVENTS = (
     "A cyclist swerved and I hit a wall",
 )
 _REMARKS = ("Nobody was hurt.", "Photos attached.", "We swapped details.", "The car still drives.")
-_TELLING = (
+_SUSPICIOUS_REMARKS = (
     "The car in front braked suddenly and all passengers have whiplash.",
     "The other driver drove off and I have lost the receipts.",
     "I need a cash settlement urgently.",
 )
-# The share of honest claims, of lone frauds and of ring frauds with a telling remark.
-_TELLING_SHARES = (0.04, 0.2, 0.4)
+# The share of honest claims, of lone frauds and of ring frauds with a suspicious remark.
+_SUSPICIOUS_SHARES = (0.04, 0.2, 0.4)
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,15 @@ class RingClaims(SimulatedClaims):
     ring: np.ndarray
 
 
-def _rings(days: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
-    """Each ring makes its claims within some months. Some began before the first claim."""
+def _assign_rings(days: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
+    """Return each claim's ring number, or −1, so that about `share` of the claims are in rings.
+
+    `days` are the claims' dates, sorted. A ring is active for some months, which may begin before
+    the first claim.
+    """
     ring = np.full(len(days), -1)
-    lives = np.mean(_RING_DAYS)
-    count = round(share * len(days) / np.mean(_RING_CLAIMS) * (1 + lives / (np.ptp(days) + 1)))
+    mean_life = np.mean(_RING_DAYS)
+    count = round(share * len(days) / np.mean(_RING_CLAIMS) * (1 + mean_life / (np.ptp(days) + 1)))
     for number in range(count):
         life = random.integers(*_RING_DAYS)
         start = random.uniform(days[0] - life, days[-1])
@@ -64,8 +68,11 @@ def _rings(days: np.ndarray, share: float, random: np.random.Generator) -> np.nd
     return ring
 
 
-def _parties(ring: np.ndarray, random: np.random.Generator) -> dict[str, np.ndarray]:
-    """A number for each claim's policyholder, account, phone and address."""
+def _assign_parties(ring: np.ndarray, random: np.random.Generator) -> dict[str, np.ndarray]:
+    """Number each claim's policyholder, account, phone and address.
+
+    Members of a household or of a ring share some of these numbers.
+    """
     rows, people = len(ring), round(_PEOPLE_FOR_A_CLAIM * len(ring)) + 1
     person = np.where(ring < 0, random.integers(0, people, rows), people + np.arange(rows))
     # A household is some neighbours in the list of people, and takes the number of the first.
@@ -81,8 +88,8 @@ def _parties(ring: np.ndarray, random: np.random.Generator) -> dict[str, np.ndar
     return parties
 
 
-def _typed(name: str, number: int, style: int) -> str:
-    """A party's value, in one of the ways in which people type it."""
+def _spell_value(name: str, number: int, style: int) -> str:
+    """Turn a number into a "phone", "account" or "address", typed in `style` 0, 1 or 2."""
     digits = f"{(number * 7_919 + 104_729) % 10**9:09}"
     if name == "phone":
         spaced = f"7{digits[:3]} {digits[3:]}"
@@ -94,13 +101,15 @@ def _typed(name: str, number: int, style: int) -> str:
     return (address, address.upper(), f"{address.lower()}.")[style]
 
 
-def _descriptions(kind: np.ndarray, random: np.random.Generator) -> list[str]:
-    """`kind` is 0 for an honest claim, 1 for a lone fraud and 2 for one of a ring."""
-    events, places, plain, telling = (
+def _write_descriptions(kind: np.ndarray, random: np.random.Generator) -> list[str]:
+    """Describe each accident. `kind` is 0 if honest, 1 for a lone fraud and 2 for a ring's."""
+    events, places, plain, suspicious = (
         np.array(choices, object)[random.integers(0, len(choices), len(kind))]
-        for choices in (_EVENTS, _PLACES, _REMARKS, _TELLING)
+        for choices in (_EVENTS, _PLACES, _REMARKS, _SUSPICIOUS_REMARKS)
     )
-    remarks = np.where(random.random(len(kind)) < np.take(_TELLING_SHARES, kind), telling, plain)
+    remarks = np.where(
+        random.random(len(kind)) < np.take(_SUSPICIOUS_SHARES, kind), suspicious, plain
+    )
     minutes = random.integers(6 * 60, 23 * 60, len(kind)).tolist()
     return [
         f"{event} {place} at {minute // 60}:{minute % 60:02}. {remark}"
@@ -109,30 +118,32 @@ def _descriptions(kind: np.ndarray, random: np.random.Generator) -> list[str]:
 
 
 def with_rings(
-    synthetic: Synthetic, seed: int = 0, *, share: float = 0.02, meaningful: bool = True
+    synthetic: SyntheticClaims, seed: int = 0, *, share: float = 0.02, meaningful: bool = True
 ) -> RingClaims:
-    """The claims with parties and a description, and with this `share` of them made by rings.
+    """Add parties and a description to the claims, and assign this `share` of them to fraud rings.
 
     A ring's claims look like any others, but for the accounts, phones and addresses that they
     share. Unless `meaningful`, there are no rings and no remark says anything about fraud.
     """
     random, claims = np.random.default_rng([seed, 1]), synthetic.claims
     days = claims["claim_date"].to_numpy().astype("datetime64[D]").astype(int)
-    ring = _rings(days, share * meaningful, random)
-    in_ring = (ring >= 0) & (random.random(len(ring)) < _RING_FRAUD)
-    fraud = (claims["fraud"] == "Yes").to_numpy() | in_ring
+    ring = _assign_rings(days, share if meaningful else 0, random)
+    ring_fraud = (ring >= 0) & (random.random(len(ring)) < _RING_FRAUD)
+    fraud = (claims["fraud"] == "Yes").to_numpy() | ring_fraud
 
-    parties = _parties(ring, random)
+    parties = _assign_parties(ring, random)
     added = {"policyholder": [f"P{number + 1:07}" for number in parties["policyholder"].tolist()]}
     for name, placeholders in _PLACEHOLDERS.items():
         styles = random.integers(0, 3, len(ring)).tolist()
         added[name] = [
-            _typed(name, *each) for each in zip(parties[name].tolist(), styles, strict=True)
+            _spell_value(name, number, style)
+            for number, style in zip(parties[name].tolist(), styles, strict=True)
         ]
         for row in np.flatnonzero(random.random(len(ring)) < 0.04).tolist():
             added[name][row] = placeholders[row % len(placeholders)]
-    added["description"] = _descriptions((fraud * 1 + in_ring) * meaningful, random)
+    kind = np.select([ring_fraud, fraud], [2, 1], 0) if meaningful else np.zeros(len(ring), int)
+    added["description"] = _write_descriptions(kind, random)
     if "case_status" in claims:
-        claims = claims.assign(case_status=claims["case_status"].mask(in_ring, "Refused"))
+        claims = claims.assign(case_status=claims["case_status"].mask(ring_fraud, "Refused"))
     columns = claims.drop(columns="fraud").assign(**added, fraud=np.where(fraud, "Yes", "No"))
     return RingClaims(columns, ring)

@@ -47,18 +47,19 @@ class SimulatedClaims:
     claims: pd.DataFrame
 
     def split(self) -> tuple[Self, Self]:
-        """The history, and the last calendar year."""
+        """Split the claims into those before the last calendar year, and those of that year."""
         years = self.claims["claim_date"].dt.year.to_numpy()
         last = years == years.max()
         return self._take(~last), self._take(last)
 
     def _take(self, rows: np.ndarray) -> Self:
+        """Return the claims that the mask `rows` selects, with their part of every array."""
         arrays = (getattr(self, field.name)[rows] for field in fields(self)[1:])
         return type(self)(self.claims[rows].reset_index(drop=True), *arrays)
 
 
 @dataclass(frozen=True)
-class Synthetic(SimulatedClaims):
+class SyntheticClaims(SimulatedClaims):
     """Claims in date order, and the true fraud probability of each."""
 
     probability: np.ndarray
@@ -66,7 +67,7 @@ class Synthetic(SimulatedClaims):
 
 @dataclass(frozen=True)
 class _Calendar:
-    """Each claim's month, and the source of all that changes from month to month."""
+    """Each claim's month from 0, and the random generator for changes from month to month."""
 
     month: np.ndarray
     years: int
@@ -74,7 +75,10 @@ class _Calendar:
     random: np.random.Generator
 
     def walk(self, yearly: float) -> np.ndarray:
-        """A random walk around 0, at each claim, with this standard deviation over a year."""
+        """Draw a monthly random walk with mean 0, and return its value at each claim.
+
+        Its standard deviation over a year is `yearly` times `drift`.
+        """
         path = self.random.normal(0, yearly / np.sqrt(12), 12 * self.years).cumsum()
         return (self.drift * (path - path.mean()))[self.month]
 
@@ -88,12 +92,16 @@ def make_claims(
     leak: bool = False,
     fraud_rate: float = 0.06,
     extra_columns: int = 0,
-) -> Synthetic:
-    """Claims of the `years` calendar years up to 2025, with the target `fraud`.
+) -> SyntheticClaims:
+    """Make claims of the `years` calendar years up to 2025, with the target `fraud`.
 
     The columns in `CAUSES` have a lasting effect. `drift` scales a random walk in their effects,
-    the base rate and the mix of claims; at 0, all periods are alike and `handler` has no waves.
-    `leak` adds `case_status`, which is known only after an investigation.
+    the base rate and the mix of claims; at 0, all periods are alike and `handler` has no waves of
+    fraud. `leak` adds `case_status`, which is known only after an investigation.
+
+    >>> history, last_year = make_claims(300).split()
+    >>> len(history.claims) + len(last_year.claims)
+    300
     """
     if rows < 1 or years < 1 or not 0 < fraud_rate < 1 or not 0 <= drift < np.inf:
         raise InputError(
@@ -101,22 +109,24 @@ def make_claims(
             "give rows and years of 1 or more, a fraud_rate between 0 and 1, and a drift from 0.",
         )
     # Separate streams, so that a seed drifts alike at any size and an option adds only its columns.
-    random, through_time, extras = np.random.default_rng(seed).spawn(3)
+    random, drift_random, extra_random = np.random.default_rng(seed).spawn(3)
     first = np.datetime64(f"{_LAST_YEAR - years + 1}-01-01")
     days = (np.datetime64(f"{_LAST_YEAR + 1}-01-01") - first).astype(int)
     dates = first + np.sort(random.integers(0, days, rows))
     month = (dates.astype("datetime64[M]") - first.astype("datetime64[M]")).astype(int)
-    calendar = _Calendar(month, years, drift, through_time)
+    calendar = _Calendar(month, years, drift, drift_random)
 
     facts = _draw_facts(random, calendar)
     handlers, in_wave = _draw_handlers(random, calendar)
     log_odds = calendar.walk(0.12) + 1.1 * min(drift, 1) * in_wave
     for effect in _effects(facts):
         log_odds += effect * np.exp(calendar.walk(0.15))
-    probability = _at_rate(log_odds, fraud_rate)
+    probability = _probabilities_with_mean(log_odds, fraud_rate)
     fraud = random.random(rows) < probability
 
-    shown: dict[str, Any] = facts | {n: _words(list(_SHARES[n]), facts[n]) for n in _SHARES}
+    shown: dict[str, Any] = facts | {
+        name: _labels(list(shares), facts[name]) for name, shares in _SHARES.items()
+    }
     shown["driver_age"] = pd.arrays.IntegerArray(facts["driver_age"], random.random(rows) < 0.03)
     columns = {
         "claim_id": "CL" + pd.Series(np.arange(1, rows + 1)).astype("str").str.zfill(6),
@@ -124,18 +134,23 @@ def make_claims(
         "policy_start": dates - shown.pop("policy_days"),
         **shown,
         "handler": handlers,
-        **{f"extra_{n + 1}": _plain_column(extras, rows, n % 4)[0] for n in range(extra_columns)},
+        **{
+            f"extra_{n + 1}": _draw_column(extra_random, rows, n % 4)[0]
+            for n in range(extra_columns)
+        },
     }
     if leak:
         refused = random.random(rows) < np.where(fraud, 0.97, 0.004)
-        columns["case_status"] = _words(["Paid", "Refused"], refused)
-    return Synthetic(pd.DataFrame({**columns, "fraud": _words(["No", "Yes"], fraud)}), probability)
+        columns["case_status"] = _labels(["Paid", "Refused"], refused)
+    return SyntheticClaims(
+        pd.DataFrame({**columns, "fraud": _labels(["No", "Yes"], fraud)}), probability
+    )
 
 
 def make_causes(
     rows: int, seed: int = 0, causes: int = 4, columns: int = 20
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Undated claims with the target `fraud`, and the names of the columns that have an effect."""
+    """Make undated claims with the target `fraud`. Return them and the columns that affect it."""
     if rows < 1 or not 0 <= causes <= columns:
         raise InputError(
             "Synthetic claims cannot be made with these settings.",
@@ -143,18 +158,20 @@ def make_causes(
         )
     random = np.random.default_rng(seed)
     names = [f"column_{number + 1:02d}" for number in range(columns)]
-    planted = tuple(names[at] for at in np.sort(random.choice(columns, causes, replace=False)))
+    planted = tuple(
+        names[position] for position in np.sort(random.choice(columns, causes, replace=False))
+    )
     cells, log_odds = {}, np.zeros(rows)
     for number, name in enumerate(names):
-        cells[name], standard = _plain_column(random, rows, number % 4)
+        cells[name], standardised = _draw_column(random, rows, number % 4)
         if name in planted:
-            log_odds += random.choice([-0.9, 0.9]) * standard
-    fraud = random.random(rows) < _at_rate(log_odds, 0.15)
-    return pd.DataFrame({**cells, "fraud": _words(["No", "Yes"], fraud)}), planted
+            log_odds += random.choice([-0.9, 0.9]) * standardised
+    fraud = random.random(rows) < _probabilities_with_mean(log_odds, 0.15)
+    return pd.DataFrame({**cells, "fraud": _labels(["No", "Yes"], fraud)}), planted
 
 
 def _draw_facts(random: np.random.Generator, calendar: _Calendar) -> dict[str, np.ndarray]:
-    """What is known when a claim comes in. Categories are positions in `_SHARES`."""
+    """Draw what is known when a claim comes in. Categories are positions in `_SHARES`."""
     rows = len(calendar.month)
     facts = {
         "policy_days": (random.exponential(700, rows) * np.exp(calendar.walk(0.06))).astype(int),
@@ -171,16 +188,19 @@ def _draw_facts(random: np.random.Generator, calendar: _Calendar) -> dict[str, n
 
 
 def _draw_handlers(random: np.random.Generator, calendar: _Calendar) -> tuple[Any, np.ndarray]:
-    """Each handler meets a wave of fraud in one half-year, and never again."""
+    """Draw each claim's handler, and mark the claims that fall in their handler's wave of fraud.
+
+    Each handler meets a wave in one half-year, and never again.
+    """
     count = _HANDLERS_IN_A_WAVE * 2 * calendar.years
     wave = calendar.random.permutation(count) // _HANDLERS_IN_A_WAVE
     handler = random.integers(0, count, len(calendar.month))
     names = [f"H{number + 1:02d}" for number in range(count)]
-    return _words(names, handler), wave[handler] == calendar.month // 6
+    return _labels(names, handler), wave[handler] == calendar.month // 6
 
 
 def _effects(facts: dict[str, np.ndarray]) -> list[np.ndarray]:
-    """What each cause adds to the log odds of fraud."""
+    """Return what each cause adds to the claims' log odds of fraud."""
     at_fault, damage_covered = facts["fault"] == 0, facts["cover"] != 2
     return [
         1.9 * np.exp(-facts["policy_days"] / 90),
@@ -195,27 +215,31 @@ def _effects(facts: dict[str, np.ndarray]) -> list[np.ndarray]:
     ]
 
 
-def _plain_column(random: np.random.Generator, rows: int, kind: int) -> tuple[Any, np.ndarray]:
-    """A measure, a category, a count or a flag, and the same with mean 0 and variance 1."""
+def _draw_column(random: np.random.Generator, rows: int, kind: int) -> tuple[Any, np.ndarray]:
+    """Draw a column, and return it both as shown and standardised to mean 0 and variance 1.
+
+    `kind` is 0 for a measurement, 1 for a category, 2 for a count and 3 for a flag.
+    """
     if kind == 0:
-        standard = random.normal(size=rows)
-        return (100 + 15 * standard).round(1), standard
+        standardised = random.normal(size=rows)
+        return (100 + 15 * standardised).round(1), standardised
     if kind == 1:
         codes = random.integers(0, 4, rows)
-        return _words(["A", "B", "C", "D"], codes), (codes - 1.5) / np.sqrt(1.25)
+        return _labels(["A", "B", "C", "D"], codes), (codes - 1.5) / np.sqrt(1.25)
     if kind == 2:
         counts = random.poisson(4, rows)
         return counts, (counts - 4) / 2
     flags = random.integers(0, 2, rows)
-    return _words(["Off", "On"], flags), 2.0 * flags - 1
+    return _labels(["Off", "On"], flags), 2.0 * flags - 1
 
 
-def _at_rate(log_odds: np.ndarray, rate: float) -> np.ndarray:
-    """Probabilities from log odds, shifted so that their mean is `rate`."""
-    reach = np.abs(log_odds).max() + 50
-    shift = brentq(lambda shift: expit(log_odds + shift).mean() - rate, -reach, reach)
+def _probabilities_with_mean(log_odds: np.ndarray, rate: float) -> np.ndarray:
+    """Turn log odds into probabilities, after a shift that makes their mean `rate`."""
+    bound = np.abs(log_odds).max() + 50
+    shift = brentq(lambda shift: expit(log_odds + shift).mean() - rate, -bound, bound)
     return expit(log_odds + shift)
 
 
-def _words(levels: list[str], codes: np.ndarray) -> Any:
+def _labels(levels: list[str], codes: np.ndarray) -> Any:
+    """Return a string array with the level that each code stands for."""
     return pd.array(levels, dtype="str").take(codes.astype(np.intp))
