@@ -73,6 +73,7 @@ class Archive:
 
 
 def _digest(members: Mapping[str, bytes]) -> bytes:
+    """Return a SHA-256 over the names and contents of a zip's members, other than the checksum."""
     digest = hashlib.sha256()
     for name in sorted(members.keys() - {_DIGEST}):
         digest.update(name.encode() + hashlib.sha256(members[name]).digest())
@@ -117,6 +118,7 @@ def check_size(size: int, source: str) -> None:
 
 
 def _members(content: bytes, source: str) -> dict[str, bytes]:
+    """Unzip a file into its members by name, after checking their number and size."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         entries = archive.infolist()
         if len(entries) > MAX_MEMBERS:
@@ -128,6 +130,7 @@ def _members(content: bytes, source: str) -> dict[str, bytes]:
 
 
 def _array(content: bytes) -> np.ndarray:
+    """Read a .npy member. Its header may not claim more data than the member holds."""
     stream = io.BytesIO(content)
     np.lib.format.read_magic(stream)
     with _ONE_READER:
@@ -144,6 +147,7 @@ def _needs_newer(source: str, what: str) -> InputError:
 
 
 def _refuse_unknown(source: str, names: Collection[str]) -> None:
+    """Ask for a newer claimsift if there are any `names` that this version does not know."""
     if names:
         raise _needs_newer(source, f'"{min(names)[:200]}", which this version does not know')
 
@@ -153,7 +157,8 @@ def unpack(content: bytes, source: str) -> Archive:
     members = _members(content, source)
     manifest = json.loads(members[_MANIFEST])
     # A newer format may have another kind of checksum, so its number is read first.
-    if (number := manifest["format"]) > FORMAT:
+    number = manifest["format"]
+    if number > FORMAT:
         raise _needs_newer(source, f"model format {number}, and this one reads up to {FORMAT}")
     if members[_DIGEST] != _digest(members):
         raise ValueError("the checksum does not match")

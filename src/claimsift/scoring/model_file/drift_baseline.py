@@ -1,4 +1,4 @@
-"""How much the training claims already moved over time. Drift is what goes beyond that."""
+"""How much the training claims changed over time. Only change beyond that counts as drift."""
 
 from claimsift.stored import Array, Stored
 

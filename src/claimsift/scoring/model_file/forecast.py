@@ -87,7 +87,7 @@ class Forecast(Stored):
 
     def over(self, claims: float) -> dict[str, Estimate]:
         """Return every figure for this many claims, within what the referrals make possible."""
-        figures = {name: outlook.over(claims) for name, outlook in self.outlooks.items()}
+        figures = {name: forecast.over(claims) for name, forecast in self.outlooks.items()}
         referred, caught = figures["referred"], figures["frauds_caught"]
         figures["frauds_caught"] = replace(caught, high=min(caught.high, referred.high))
         if (saving := figures.get("saving")) and self.review_cost is not None:

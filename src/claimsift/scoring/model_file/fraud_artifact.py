@@ -124,7 +124,7 @@ class BaseArtifact(Stored):
         """Whether the model file holds encoded rows of training claims, as some scorers do."""
 
     def types_for(self, names: list[str]) -> list[ColumnType]:
-        """List the columns that a file needs to give these, with derived ones traced to theirs."""
+        """List the file's columns that are needed for `names`, tracing derived ones to sources."""
         needed = {loose_name(name) for name in source_names(self.derived, names)}
         return [column for column in self.types if loose_name(column.name) in needed]
 

@@ -1,4 +1,4 @@
-"""What the training claims looked like, in counts: for reasons, and for measuring drift."""
+"""Histograms of the training claims, which are used for reasons and for measuring drift."""
 
 from functools import cached_property
 
@@ -12,7 +12,7 @@ _BINS = 10
 
 
 def bin_indices(values: np.ndarray, edges: np.ndarray | None, size: int) -> np.ndarray:
-    """Each value's bin among `size`, blanks last. Without `edges`, the values are bins already."""
+    """Return each value's bin among `size`, blanks last. Without `edges`, values are bins."""
     filled = values if edges is None else np.searchsorted(edges, values)
     return np.where(np.isnan(values), size - 1, filled).astype(np.intp)
 
@@ -31,15 +31,17 @@ class Histogram(Stored):
     frauds: Array
 
     def bins(self, values: np.ndarray) -> np.ndarray:
+        """Return the index of each value's bin."""
         return bin_indices(values, self.edges, len(self.claims))
 
     def far_outside(self, values: np.ndarray) -> np.ndarray:
-        """Which values lie more than the span's width outside it, as after a change of units."""
+        """Mark values more than the span's width outside it, as after a change of units."""
         low, high = self.span or (-np.inf, np.inf)
         return (values < 2 * low - high) | (values > 2 * high - low)
 
     @cached_property
     def fraud_rate(self) -> float | None:
+        """The weighted share of frauds among the claims with an outcome, if there are any."""
         return float(self.frauds.sum() / self.known.sum()) if self.known.any() else None
 
 
@@ -55,10 +57,11 @@ def histogram(
     of: Input | None = None,
     row_weight: np.ndarray | None = None,
 ) -> Histogram:
-    """Count claims and frauds by bin.
+    """Count claims and frauds by bin: a category's levels, or up to ten quantiles of a number.
 
-    `outcome` is 1, 0 or NaN. With no input named, the values are plain numbers.
-    `row_weight` is the number of claims that each row stands for, where rows were deleted.
+    `outcome` is 1 for fraud, 0 for honest and NaN for unknown. `of` is the input that the values
+    belong to; without it they are plain numbers. `row_weight` is the number of claims that each row
+    stands for, where rows were deleted.
     """
     if of is not None and of.is_category:
         edges, span, size = None, None, len(of.levels) + 2

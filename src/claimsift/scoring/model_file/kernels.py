@@ -18,10 +18,10 @@ def kernel_matrix(
     degree: int = 3,
     coef0: float = 0.0,
 ) -> np.ndarray:
-    """The kernel of each row a of `A` with each row b of `B`.
+    """Compute the kernel of each row a of `A` with each row b of `B`.
 
-    linear: a·b; polynomial: (gamma·a·b + coef0)^degree; radial: exp(−gamma·‖a − b‖²);
-    sigmoid: tanh(gamma·a·b + coef0).
+    linear: a·b; polynomial: (gamma·a·b + coef0)^degree; radial: exp(−gamma·‖a − b‖²); sigmoid:
+    tanh(gamma·a·b + coef0).
     """
     if kernel not in KERNELS:
         raise ValueError(f"kernel must be one of {', '.join(KERNELS)}, not {kernel!r}.")
@@ -42,7 +42,7 @@ def kernel_matrix(
 
 
 def kernel_sum(kernel: Kernel, rows: np.ndarray, basis: np.ndarray, coef: np.ndarray) -> np.ndarray:
-    """`kernel(rows, basis) @ coef`, a block of rows at a time so that memory stays small."""
+    """Compute `kernel(rows, basis) @ coef` in blocks of rows, so that memory stays small."""
     step = max(256, _BLOCK_CELLS // max(len(basis), 1))
     total = np.empty((len(rows), *coef.shape[1:]))
     for start in range(0, len(rows), step):
@@ -51,6 +51,7 @@ def kernel_sum(kernel: Kernel, rows: np.ndarray, basis: np.ndarray, coef: np.nda
 
 
 def _radial(A: np.ndarray, B: np.ndarray, gamma: float) -> np.ndarray:
+    """Compute exp(−gamma·‖a − b‖²) for each row a of `A` and each row b of `B`."""
     # Centring keeps ‖a‖² + ‖b‖² − 2a·b from cancelling on columns far from zero.
     centre = B.mean(axis=0)
     A, B = A - centre, B - centre

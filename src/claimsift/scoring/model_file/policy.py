@@ -1,4 +1,4 @@
-"""From a raw score to a probability, a saving and a decision: the one rule for every caller."""
+"""The rule that turns a raw score into a probability, an expected saving and a referral."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +14,7 @@ CutoffOn = Literal["probability", "expected_saving", "score"]
 
 @dataclass(frozen=True)
 class Decisions:
-    """A policy's results for some claims. `priority` ranks them, and meets the cutoff."""
+    """A policy's results for some claims. `priority` ranks them, and is tested by the cutoff."""
 
     score: np.ndarray
     probability: np.ndarray | None
@@ -26,8 +26,9 @@ class Decisions:
 class Policy(Stored):
     """A model's calibration and cutoff.
 
-    `slope` and `level` calibrate. With `cutoff_on` "score" there is no probability.
-    `capacity` is the share that the cutoff was set to stay within, or None for no limit.
+    The calibrated score is `slope` × raw score + `level`. A claim is referred if the quantity named
+    by `cutoff_on` reaches `cutoff`; with "score" there is no probability. `capacity` is the share
+    of claims that the cutoff was set to stay within, or None for no limit.
     """
 
     slope: float = 1.0
@@ -46,12 +47,14 @@ class Policy(Stored):
         return self.cutoff <= 1e-9 + (self.money.break_even_probability if on_probability else 0)
 
     def decide(self, raw: np.ndarray, amount: np.ndarray | None = None) -> Decisions:
+        """Calibrate raw scores, and decide which claims to refer. `amount` is each claim's size."""
         # Rounding hides the last bits, in which matrix products differ from batch to batch.
         score = np.round(self.slope * raw + self.level, 10)
         if self.cutoff_on == "score":
             return Decisions(score, None, None, score, score >= self.cutoff)
         probability = sigmoid(score)
         saving = None if self.money is None else self.money.saving(probability, amount)
-        by_saving = saving is not None and self.cutoff_on == "expected_saving"
-        priority = saving if saving is not None and by_saving else probability
+        priority = probability
+        if saving is not None and self.cutoff_on == "expected_saving":
+            priority = saving
         return Decisions(score, probability, saving, priority, priority >= self.cutoff)

@@ -32,9 +32,10 @@ def in_chunks(
 
 
 class Member(Stored):
-    """One scorer with its encodings, after any `steps`.
+    """One model of the mixture. `terms` encode the inputs for its `scorer`, after any `steps`.
 
-    `typical` is the average design row in training: the first step's, if there are steps.
+    `typical` is the average row of the design matrix in training: the first step's, if there are
+    steps. `weight` multiplies the member's score.
     """
 
     terms: tuple[Term, ...]
@@ -49,6 +50,7 @@ class Member(Stored):
 
     @cached_property
     def _sources(self) -> np.ndarray:
+        """The position of the input behind each column of the first design matrix."""
         return design_column_inputs(self.steps[0].terms if self.steps else self.terms)
 
     @cached_property
@@ -56,6 +58,7 @@ class Member(Stored):
         return Encoder(self.terms)
 
     def score(self, values: np.ndarray) -> np.ndarray:
+        """Return the member's weighted score for each row of claims × inputs."""
         design = (
             encode_with_steps(self.steps, self.terms, values)
             if self.steps
@@ -64,6 +67,7 @@ class Member(Stored):
         return self.weight * self.scorer.score(design)
 
     def explain(self, values: np.ndarray) -> np.ndarray:
+        """Return each input's contribution to the weighted score, as claims × inputs."""
         groups = (self._sources[:, None] == np.arange(values.shape[1])).astype(float)
         if not self.steps:
             return self.weight * self.scorer.explain(self._encoder(values), groups, self.typical)
@@ -79,19 +83,22 @@ class Member(Stored):
 
 
 class Predictor(Stored):
+    """A model whose raw score is `intercept` plus the weighted scores of its `members`."""
+
     members: tuple[Member, ...]
     intercept: float = 0.0
 
     @property
     def holds_claims(self) -> bool:
+        """Whether any member stores encoded rows of training claims."""
         return any(member.holds_claims for member in self.members)
 
     def score(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
-        """From `Features.values` to one score for each claim."""
+        """Return a raw score for each row of claims × inputs, as in `Features.values`."""
         start = np.full(len(values), self.intercept)
         return sum((in_chunks(member.score, values, threads) for member in self.members), start)
 
     def explain(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
-        """Claims × inputs: each input's part in the score. Positive points to fraud."""
+        """Return contributions to the score, as claims × inputs. Positive ones point to fraud."""
         parts = (in_chunks(member.explain, values, threads) for member in self.members)
         return sum(parts, np.zeros(values.shape))

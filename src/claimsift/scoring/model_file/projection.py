@@ -1,4 +1,4 @@
-"""A stored step that puts a few components in place of a claim's columns."""
+"""A stored step of dimension reduction, which replaces a claim's columns by a few components."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,7 +13,7 @@ from claimsift.stored import Array, Stored
 
 
 class KernelBasis(Stored):
-    """Encoded training claims, and the kernel that measures a claim's likeness to each."""
+    """Encoded training claims, and the kernel that measures a claim's similarity to each."""
 
     kernel: Literal["polynomial", "radial"]
     gamma: float = Field(gt=0)
@@ -22,7 +22,10 @@ class KernelBasis(Stored):
 
 
 class Projection(Stored):
-    """design · `directions` + `offsets`. With a `basis`, likenesses stand for the design."""
+    """A linear map from the design matrix of `terms` to design · `directions` + `offsets`.
+
+    With a `basis`, a claim's kernel similarities to its rows take the place of the design matrix.
+    """
 
     terms: tuple[Term, ...]
     directions: Array
@@ -37,21 +40,22 @@ class Projection(Stored):
         return self
 
     def components(self, design: np.ndarray) -> np.ndarray:
+        """Project a design matrix, and return claims × components."""
         if (basis := self.basis) is None:
-            along = design @ self.directions
+            projected = design @ self.directions
         else:
             kernel = partial(
                 kernel_matrix, basis.kernel, gamma=basis.gamma, degree=basis.degree, coef0=1.0
             )
-            along = kernel_sum(kernel, design, basis.rows, self.directions)
+            projected = kernel_sum(kernel, design, basis.rows, self.directions)
         # Rounding keeps equal claims equal, whatever batch they are in.
-        return (along + self.offsets).round(9)
+        return (projected + self.offsets).round(9)
 
 
 def encode_with_steps(
     steps: Sequence[Projection], terms: Sequence[Term], values: np.ndarray
 ) -> np.ndarray:
-    """The design matrix that `terms` make, after each of the steps in turn."""
+    """Apply each projection in `steps` in turn, and encode the result with `terms`."""
     for step in steps:
         values = step.components(encode(step.terms, values))
     return encode(terms, values)

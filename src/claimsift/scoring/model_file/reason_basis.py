@@ -1,4 +1,4 @@
-"""What training learnt for choosing and wording reasons. No score depends on it."""
+"""The statistics from training by which reasons are chosen and worded. No score uses them."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -30,24 +30,26 @@ class LocalRates(Stored):
         return self
 
     @classmethod
-    def of_histogram(cls, seen: Histogram) -> Self:
-        """The rate of each bin alone."""
+    def of_histogram(cls, histogram: Histogram) -> Self:
+        """Take the fraud rate of each bin alone, without pooling it with its neighbours."""
         return cls(
-            edges=seen.edges,
-            reach=np.arange(len(seen.claims)).repeat(2).reshape(-1, 2),
-            claims=np.minimum(seen.known, seen.claims).round(),
-            rate=seen.frauds / np.where(seen.known > 0, seen.known, 1),
+            edges=histogram.edges,
+            reach=np.arange(len(histogram.claims)).repeat(2).reshape(-1, 2),
+            claims=np.minimum(histogram.known, histogram.claims).round(),
+            rate=histogram.frauds / np.where(histogram.known > 0, histogram.known, 1),
         )
 
     def bins(self, values: np.ndarray) -> np.ndarray:
+        """Return the index of each value's bin."""
         return bin_indices(values, self.edges, len(self.rate))
 
 
 class ReasonBasis(Stored):
-    """`rates` and `usual_parts` follow the model's inputs.
+    """The fraud `rates` and `usual_parts` of the model's inputs, in the inputs' order.
 
-    Each of `groups` has the positions of inputs that say one thing. An input's usual part is its
-    mean part in the scores of the training claims that would be referred, with its group's.
+    Each of `groups` has the positions of inputs that carry the same information. An input's usual
+    part is its mean contribution, with its group's, to the scores of the training claims that would
+    be referred.
     """
 
     rates: tuple[LocalRates, ...]
@@ -64,6 +66,6 @@ class ReasonBasis(Stored):
 
     @classmethod
     def of_histograms(cls, histograms: Sequence[Histogram]) -> Self:
-        """The basis for a model that stored none."""
+        """Make a basis from the inputs' histograms, for a model file that stores none."""
         rates = tuple(map(LocalRates.of_histogram, histograms))
         return cls(rates=rates, usual_parts=np.zeros(len(rates)))

@@ -1,4 +1,4 @@
-"""Stored encodings: how one input becomes the numbers that a scorer takes."""
+"""Terms: the stored encodings that turn one input into columns of a scorer's design matrix."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt
 from claimsift.stored import Array, Stored
 
 
-class _Tabled(Stored):
+class _TableTerm(Stored):
     """An encoding of the input at position `source`. The last row of `table` is for a blank."""
 
     source: NonNegativeInt
@@ -18,11 +18,12 @@ class _Tabled(Stored):
 
     @property
     def width(self) -> int:
+        """The number of columns that the term adds to the design matrix."""
         return self.table.shape[1]
 
 
-class CategoryLookup(_Tabled):
-    """A category: one row for each level, and one for rare or unseen values."""
+class CategoryLookup(_TableTerm):
+    """A category's encoding, with a row for each level and one for rare or unseen values."""
 
     kind: Literal["lookup"] = "lookup"
 
@@ -30,32 +31,33 @@ class CategoryLookup(_Tabled):
         return self.table.take(np.where(np.isnan(values), -1, values).astype(np.intp), axis=0)
 
 
-class Curve(_Tabled):
-    """A number: one row for each knot, straight lines between, and flat beyond the ends."""
+class Curve(_TableTerm):
+    """A number's piecewise linear encoding, with a row for each knot and flat ends."""
 
     kind: Literal["curve"] = "curve"
     knots: Array
 
     @cached_property
     def slopes(self) -> np.ndarray:
-        """For each row of the table. The last knot and a blank have none."""
+        """The slope that follows each row of the table, which is 0 for the last knot and blanks."""
         slopes = np.diff(self.table[:-1], axis=0) / np.diff(self.knots)[:, None]
         return np.pad(slopes, ((0, 2), (0, 0)))
 
     def encode(self, values: np.ndarray) -> np.ndarray:
+        """Interpolate each value between the rows of the knots on either side of it."""
         blank = np.isnan(values)
-        kept = np.minimum(np.fmax(values, self.knots[0]), self.knots[-1])
-        row = self.knots.searchsorted(kept, "right") - 1
-        past = kept - self.knots[row]
+        clipped = np.minimum(np.fmax(values, self.knots[0]), self.knots[-1])
+        row = self.knots.searchsorted(clipped, "right") - 1
+        offset = clipped - self.knots[row]
         row[blank] = len(self.knots)
         encoded = self.slopes.take(row, axis=0)
-        encoded *= past[:, None]
+        encoded *= offset[:, None]
         encoded += self.table.take(row, axis=0)
         return encoded
 
 
-class Steps(_Tabled):
-    """A number: row i is for values above edge i − 1, up to and including edge i."""
+class Steps(_TableTerm):
+    """A number's stepwise encoding. Row i is for values above edge i − 1 and at most edge i."""
 
     kind: Literal["steps"] = "steps"
     edges: Array
@@ -73,7 +75,7 @@ BLANK_BIN = 255
 
 
 def encode(terms: Sequence[Term], values: np.ndarray) -> np.ndarray:
-    """The design matrix: claims × the terms' columns."""
+    """Turn claims × inputs into the design matrix, which has the terms' columns side by side."""
     design = np.empty((len(values), sum(term.width for term in terms)))
     start = 0
     for term in terms:
@@ -83,6 +85,6 @@ def encode(terms: Sequence[Term], values: np.ndarray) -> np.ndarray:
 
 
 def design_column_inputs(terms: Sequence[Term]) -> np.ndarray:
-    """For each column of the design matrix, the input that it came from."""
+    """Return the position of the input behind each column of the design matrix."""
     positions = np.array([term.source for term in terms], dtype=np.intp)
     return np.repeat(positions, [term.width for term in terms])

@@ -24,22 +24,26 @@ class Conventions(BaseModel):
     native: list[str] = []
 
     def attached_to(self, cells: pa.Table) -> pa.Table:
+        """Return the table with these conventions in its metadata."""
         return cells.replace_schema_metadata({_KEY: self.model_dump_json()})
 
 
 def attached_conventions(claims: pa.Table) -> Conventions:
+    """Read the conventions from a table's metadata, or return the defaults if it has none."""
     return Conventions.model_validate_json((claims.schema.metadata or {}).get(_KEY, "{}"))
 
 
 def conventions_of(
     model: BaseArtifact, claims: ColumnStream, table: Table, options: ReadOptions
 ) -> Conventions:
-    coded = [kind.name for kind in model.types if kind.kind not in ("number", "date")]
+    """Collect the conventions that were settled while the model's columns of `table` were read."""
+    coded = [column.name for column in model.types if column.kind not in ("number", "date")]
     labels = [*model.roles.ids, *model.facts.id_columns, *coded]
     return Conventions(
         options=options,
         settled={
-            table.require(name): (how.type, how.convention) for name, how in claims.settled.items()
+            table.require(name): (reading.type, reading.convention)
+            for name, reading in claims.settled.items()
         },
         labels=list(filter(None, map(table.find, labels))),
         native=list(table.native),
