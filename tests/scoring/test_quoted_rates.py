@@ -4,7 +4,7 @@ import pytest
 from claimsift.demo.synthetic import make_claims
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.histogram import histogram
-from claimsift.training.fraud.local_rates import local_rates
+from claimsift.training.fraud.reasons.local_rates import local_rates
 
 NUMBER = Input(name="x", kind="number")
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import claimsift
 from claimsift.scoring.inputs.features import Features, Input
-from claimsift.training.fraud.redundancy import redundant_groups
+from claimsift.training.fraud.reasons.redundancy import redundant_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 REASONS = ["reason_1", "reason_2", "reason_3"]

@@ -37,6 +37,15 @@ def loss_explained(log_odds: np.ndarray, fraud: np.ndarray, weight: np.ndarray) 
     return 1 - log_loss(sigmoid(log_odds), fraud, weight) / log_loss(flat, fraud, weight)
 
 
+def relative_loss(log_odds: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> float:
+    """Return the log loss as a share of the loss of giving every claim the overall fraud rate.
+
+    The log-odds are first shifted to that rate, so that only their differences count.
+    """
+    level = level_for_rate(log_odds, weight, float(np.average(fraud, weights=weight)))
+    return 1 - loss_explained(log_odds + level, fraud, weight)
+
+
 def calibration_curve(
     probability: np.ndarray, fraud: np.ndarray, weight: np.ndarray, groups: int = 10
 ) -> dict[str, np.ndarray]:

@@ -1,12 +1,13 @@
 """A fitted classifier in plain arrays: a weighted mixture of encoded scorers."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
 
+from claimsift.evaluation.selection_bias import Mixture
 from claimsift.scoring.model_file.encoder import Encoder
 from claimsift.scoring.model_file.projection import Projection, encode_with_steps
 from claimsift.scoring.model_file.scorers import AnyScorer
@@ -82,11 +83,51 @@ class Member(Stored):
         return self.weight * occlusion(score, encode(first.terms, values), groups, self.typical)
 
 
+def _summed_scores(
+    members: Sequence[Member], intercept: float, values: np.ndarray, threads: int
+) -> np.ndarray:
+    """Return the intercept plus the members' weighted scores, for each claim."""
+    start = np.full(len(values), intercept)
+    return sum((in_chunks(member.score, values, threads) for member in members), start)
+
+
+def _summed_contributions(
+    members: Sequence[Member], values: np.ndarray, threads: int
+) -> np.ndarray:
+    """Return each input's contribution to the sum of the members' scores, as claims × inputs."""
+    parts = (in_chunks(member.explain, values, threads) for member in members)
+    return sum(parts, np.zeros(values.shape))
+
+
+class Correction(Stored):
+    """What turns a score that was learned from checked claims into log-odds among all claims.
+
+    The members in `picking`, with their intercept, give the log-odds that a claim is picked for a
+    check. `slope` and `level` turn the score into its log-odds of fraud if it is picked, and those
+    are lower by `gap` if it is not. `evaluation.selection_bias` has the formula.
+    """
+
+    picking: tuple[Member, ...]
+    picking_intercept: float
+    slope: float
+    level: float
+    gap: float
+
+    def mixture(self, score: np.ndarray, values: np.ndarray, threads: int) -> Mixture:
+        """Return the parts of the formula for claims with this `score` and these input values."""
+        picking = _summed_scores(self.picking, self.picking_intercept, values, threads)
+        return Mixture(picking, self.slope * score + self.level, self.gap)
+
+
 class Predictor(Stored):
-    """A model whose raw score is `intercept` plus the weighted scores of its `members`."""
+    """A model whose raw score is `intercept` plus the weighted scores of its `members`.
+
+    If only some of the training claims were checked, the `correction` is applied to that sum.
+    """
 
     members: tuple[Member, ...]
     intercept: float = 0.0
+    correction: Correction | None = None
 
     @property
     def holds_claims(self) -> bool:
@@ -95,10 +136,20 @@ class Predictor(Stored):
 
     def score(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         """Return a raw score for each row of claims × inputs, as in `Features.values`."""
-        start = np.full(len(values), self.intercept)
-        return sum((in_chunks(member.score, values, threads) for member in self.members), start)
+        score = _summed_scores(self.members, self.intercept, values, threads)
+        if self.correction is None:
+            return score
+        return self.correction.mixture(score, values, threads).log_odds()
 
     def explain(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         """Return contributions to the score, as claims × inputs. Positive ones point to fraud."""
-        parts = (in_chunks(member.explain, values, threads) for member in self.members)
-        return sum(parts, np.zeros(values.shape))
+        contributions = _summed_contributions(self.members, values, threads)
+        if (correction := self.correction) is None:
+            return contributions
+        # An input acts through both models, each weighted by how much it moves this claim's score.
+        score = _summed_scores(self.members, self.intercept, values, threads)
+        by_picking, by_risk = correction.mixture(score, values, threads).derivatives()
+        to_picking = _summed_contributions(correction.picking, values, threads)
+        return (
+            by_picking[:, None] * to_picking + correction.slope * by_risk[:, None] * contributions
+        )

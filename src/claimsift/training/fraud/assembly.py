@@ -19,7 +19,9 @@ from claimsift.models.fitting import FittedCandidate
 from claimsift.scoring.model_file.forecast import Forecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.policy import Policy
-from claimsift.training.fraud.reason_basis import reason_basis
+from claimsift.scoring.model_file.predictor import Predictor
+from claimsift.training.fraud.partial.correction import FittedCorrection
+from claimsift.training.fraud.reasons.basis import reason_basis
 from claimsift.training.fraud.report_tables import drivers
 from claimsift.training.procedure import BacktestT, ChoiceT, FinalFit, Task
 from claimsift.training.settings import TrainSettings
@@ -54,6 +56,11 @@ class FraudModelTask(Task[FraudArtifact, BacktestT, ChoiceT, FraudFitT]):
         return drivers(model, fit.check_values)
 
 
+def exported(fitted: FittedCandidate, correction: FittedCorrection | None) -> Predictor:
+    """Return a fit with any correction, as a model file stores them."""
+    return fitted.export().model_copy(update={"correction": correction and correction.export()})
+
+
 def fraud_fit(
     dataset: Dataset,
     fitted: FittedCandidate,
@@ -62,16 +69,21 @@ def fraud_fit(
     referred_share: float,
     forecast: Forecast | None = None,
     held_out: tuple[np.ndarray, np.ndarray] | None = None,
+    correction: FittedCorrection | None = None,
 ) -> FraudFit:
     """Collect what a fraud model stores about a fitted candidate and its policy.
 
     The dataset's features are those that `fitted` takes, and `raw_score` is for each of its rows.
-    `held_out` has scores as new claims would get them, and their weights.
+    `held_out` has scores as new claims would get them, and their weights. There is a `correction`
+    if only some claims were checked.
     """
-    predictor, features = fitted.export(), dataset.features
+    predictor, features = exported(fitted, correction), dataset.features
     # Sorting by a hash of the values gives a sample that does not depend on the order of the file.
     sample_rows = np.argsort(content_keys(features.values.T, len(features)))[:_CLAIMS_CHECKED]
     sample = features.take(sample_rows)
+    check_scores = fitted.score(sample)
+    if correction is not None:
+        check_scores = correction.mixture(check_scores, correction.picking.score(sample)).log_odds()
     return FraudFit(
         dataset=dataset,
         own_fields={
@@ -87,7 +99,7 @@ def fraud_fit(
         score=policy.decide(raw_score).score,
         held_out=held_out,
         check_values=sample.values,
-        check_scores=fitted.score(sample),
+        check_scores=check_scores,
         fitted=fitted,
     )
 

@@ -1,25 +1,10 @@
-"""The backtest of a fraud model: training is repeated on the past, and judged on later claims.
+"""The result of a backtest: claims that were scored by models that had not seen them."""
 
-Each round makes all its own choices (columns, candidate, calibration and cutoff) on its history,
-and then scores claims that none of those choices saw.
-"""
-
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from claimsift.dataset.labelled import LabelledClaims
-from claimsift.dataset.sample import Sample
-from claimsift.evaluation.folds import stratified_parts
-from claimsift.evaluation.probability import loss_explained
-from claimsift.evaluation.ranking import percentile_rank
-from claimsift.parallel.runner import open_runner
-from claimsift.training.fraud.baseline import lookup_table
-from claimsift.training.fraud.cutoff import referred_share, set_policy
-from claimsift.training.fraud.round_trainer import RoundTrainer
-from claimsift.training.fraud.text_inputs import has_text, with_round_texts
-from claimsift.training.rounds import Round, Schedule, as_known_then
+from claimsift.dataset.sample import weights_at_rate
 
 
 @dataclass(frozen=True)
@@ -44,6 +29,11 @@ class Backtest:
             every claim the average.
         without_text: `risk` from a fit with no input from a text.
         without_either: `risk` from a fit with no input from a text or from a link's history.
+        checked: Whether its outcome is known. If only some claims were checked, the others count
+            as honest until `partial.scenarios` fills them in, and the next three fields apply.
+        picked: Whether it was picked for its check, and not passed over.
+        picking: Its log-odds of being picked.
+        if_picked: Its log-odds of fraud if it is picked.
     """
 
     rows: np.ndarray
@@ -62,6 +52,10 @@ class Backtest:
     training_loss: np.ndarray
     without_text: np.ndarray
     without_either: np.ndarray
+    checked: np.ndarray
+    picked: np.ndarray
+    picking: np.ndarray
+    if_picked: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Backtest":
         """Return the claims that a mask or an array of positions selects."""
@@ -77,98 +71,6 @@ class Backtest:
         """The weighted share of frauds among the claims."""
         return float(np.average(self.fraud, weights=self.weight))
 
-
-def _run_round(trainer: RoundTrainer, round_: Round, current: Sample) -> Backtest:
-    """Train on the outcomes that the trainer knows, and score the round's held-out claims.
-
-    `current` has the outcomes as they are known now, by which those claims are judged.
-    """
-    sample, rows = trainer.claims.sample, round_.judge
-    choice = trainer.choose(round_)
-    half_history = round_.history[
-        stratified_parts(sample.fraud[round_.history], 2, trainer.fits.seed) == 0
-    ]
-    half_score, score = trainer.scores(choice, half_history, round_.history)
-    reference = trainer.weighted_by_recency(trainer.reference(choice, round_.history, score))
-    policy = set_policy(reference, choice.winner.slope, trainer.budget)
-
-    weight, amount = current.weight[rows], trainer.amounts(rows)
-    decided = policy.decide(score[rows], amount)
-    training_log_odds = policy.decide(score[round_.history]).score
-    baseline = lookup_table(sample, choice.columns, round_.history)[0][rows]
-    if policy.money is not None:
-        baseline = policy.money.saving(baseline, amount)
-    loss = 1 - loss_explained(
-        training_log_odds, sample.fraud[round_.history], sample.weight[round_.history]
-    )
-
-    def risk_without(*origins: str) -> np.ndarray:
-        """Rank the held-out claims by a fit without the numeric inputs of these origins."""
-        inputs = sample.features.inputs
-        columns = tuple(
-            column
-            for column in choice.columns
-            if inputs[column].is_category or inputs[column].origin not in origins
-        )
-        if not columns:
-            return np.full(len(rows), 0.5)
-        (reduced_score,) = trainer.scores(replace(choice, columns=columns), round_.history)
-        return percentile_rank(policy.decide(reduced_score[rows]).score, weight)
-
-    return Backtest(
-        rows=rows,
-        stretch=np.full(len(rows), round_.stretch),
-        fraud=current.fraud[rows],
-        weight=weight,
-        amount=np.full(len(rows), np.nan) if amount is None else amount,
-        log_odds=decided.score,
-        risk=percentile_rank(decided.score, weight),
-        priority=percentile_rank(decided.priority, weight),
-        baseline=percentile_rank(baseline, weight),
-        halved=percentile_rank(half_score[rows], weight),
-        history=np.full(len(rows), len(round_.history)),
-        refer=decided.refer,
-        planned=np.full(len(rows), referred_share(policy, reference)),
-        training_loss=np.full(len(rows), loss),
-        without_text=risk_without("text"),
-        without_either=risk_without("text", "link"),
-    )
-
-
-def rounds_as_known(
-    claims: LabelledClaims, schedule: Schedule, seed: int
-) -> list[tuple[LabelledClaims, Round]]:
-    """Return the rounds that can be run on just the outcomes that were known at their start.
-
-    Each comes with the claims as they were known then. The list is empty if outcomes have no dates.
-    """
-    if not (claims.maturing and claims.maturing.timeline) or schedule.blocks is None:
-        return []
-    rounds = (as_known_then(claims, round_, seed) for round_ in schedule.backtest)
-    return [pair for pair in rounds if pair is not None]
-
-
-def run_backtest(
-    trainer: RoundTrainer,
-    rounds: Iterable[tuple[LabelledClaims, Round]],
-    advance: Callable[[], None],
-) -> Backtest:
-    """Train in each round on the claims that come with it, and score those that it holds out.
-
-    `advance` is called after each round.
-    """
-    results = []
-    dataset, settings, current = trainer.prepared.dataset, trainer.settings, trainer.claims.sample
-    for known, round_ in rounds:
-        if known is trainer.claims and not has_text(known.sample.features):
-            results.append(_run_round(trainer, round_, current))
-        else:
-            # This round has its own outcomes or text scores, so it shares no fit with another
-            # round, and later claims need no score.
-            needed = np.arange(max(round_.history.max(), round_.judge.max()) + 1)
-            claims = with_round_texts(dataset, known.take(needed), round_.history, settings.seed)
-            with open_runner(claims.sample, settings.jobs, settings.scheduler) as runner:
-                results.append(_run_round(trainer.for_claims(claims, runner), round_, current))
-        advance()
-    names = [field.name for field in fields(Backtest)]
-    return Backtest(*(np.concatenate([getattr(part, name) for part in results]) for name in names))
+    def at_rate(self, rate: float) -> "Backtest":
+        """Return the backtest with its frauds reweighted to be this share of the claims."""
+        return replace(self, weight=weights_at_rate(self.fraud, self.weight, rate))

@@ -3,18 +3,27 @@
 A candidate is a model family with its settings, or an ensemble of several such members.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.dataset.sample import Sample
 from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.folds import Split
 from claimsift.evaluation.ranking import gains_curve
 from claimsift.models.family import Candidate
-from claimsift.models.fitting import gives_log_odds, member_weights
+from claimsift.models.fitting import (
+    FittedCandidate,
+    blend,
+    fit_candidate,
+    gives_log_odds,
+    member_weights,
+)
+from claimsift.parallel.runner import open_runner
 from claimsift.training.fraud.calibration import HeldOutScores, best_slope
 from claimsift.training.fraud.fit_cache import FitCache, scores_of
+from claimsift.training.settings import TrainSettings
 
 _TIE_BREAKER = Candidate("logistic")
 _TIE_WEIGHT = 1e-3
@@ -30,6 +39,15 @@ def weighted_members(candidate: Candidate) -> dict[Candidate, float]:
     if all(member.model != _TIE_BREAKER.model for member in weights):
         weights[_TIE_BREAKER] = _TIE_WEIGHT
     return weights
+
+
+def fit_members(
+    weights: Mapping[Candidate, float], sample: Sample, settings: TrainSettings
+) -> FittedCandidate:
+    """Fit these members on the whole sample, side by side, and blend them with their weights."""
+    with open_runner(sample, settings.jobs) as runner:
+        fits = runner.map(lambda claims, part: fit_candidate(part, claims, settings.seed), weights)
+        return blend(list(fits), list(weights.values()))
 
 
 def scores_for(

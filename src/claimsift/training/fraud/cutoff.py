@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from claimsift.dataset.dataset import Dataset
-from claimsift.evaluation.probability import level_for_rate
+from claimsift.evaluation.probability import level_for_rate, sigmoid
 from claimsift.evaluation.ranking import share_later
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.training.settings import Budget
@@ -39,9 +39,13 @@ class Reference:
     claims: np.ndarray
     amount: np.ndarray | None
 
-    def fraud_rate(self, among: np.ndarray | float = 1.0) -> float:
-        """Return the weighted fraud rate of all claims, or of those that the mask `among` marks."""
-        return float(np.average(self.fraud, weights=self.weight * among))
+    def fraud_rate(self) -> float:
+        """Return the weighted fraud rate of the claims."""
+        return float(np.average(self.fraud, weights=self.weight))
+
+    def with_expected_outcomes(self) -> "Reference":
+        """Return a copy whose outcomes are the probabilities of its scores, taken as log-odds."""
+        return replace(self, fraud=sigmoid(self.score), weight=self.claims)
 
     def with_recency(self, time: np.ndarray, period: float) -> "Reference":
         """Return a copy whose weights halve for every half period of later claims.

@@ -33,7 +33,6 @@ from claimsift.evaluation.variance import (
 )
 from claimsift.scoring.model_file.forecast import FigureForecast, Forecast
 from claimsift.training.fraud.backtest import Backtest
-from claimsift.training.fraud.reach import Reach
 from claimsift.training.settings import Budget
 
 # A few periods cannot show how much periods differ. So each figure is presumed to move between
@@ -180,11 +179,8 @@ def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _FigureM
     }
 
 
-def _referred_forecast(test: Backtest, share: float, has_every_claim: bool) -> FigureForecast:
-    """Forecast the share referred, from how far each stretch's cutoff strayed from its plan.
-
-    That shows only if the backtest holds every claim of each stretch.
-    """
+def _referred_forecast(test: Backtest, share: float) -> FigureForecast:
+    """Forecast the share referred, from how far each stretch's cutoff strayed from its plan."""
     unit = max(share * (1 - share), 1e-4)
     deviations = [
         np.average(part.refer - part.planned, weights=part.weight) ** 2 / unit
@@ -192,8 +188,7 @@ def _referred_forecast(test: Backtest, share: float, has_every_claim: bool) -> F
         for part in test.stretches
     ]
     presumed = 2 * unit * _REFERRAL_CHANGE**2 + 1 / effective_count(test.weight)
-    changes = len(deviations) if has_every_claim else 0
-    variance = _pooled_change(presumed, float(np.mean(deviations)), changes)
+    variance = _pooled_change(presumed, float(np.mean(deviations)), len(deviations))
     return FigureForecast(value=share, noise=1, doubt=variance, scale="count")
 
 
@@ -279,9 +274,8 @@ class Forecaster:
     """The forecasts for a model that is fitted on `fitted` claims.
 
     `rate_variance` is the change in the log fraud rate between periods. `shuffled` says that the
-    backtest was not forward in time. `reach` says how many claims are like those that were checked,
-    which are all that the backtest speaks for. `linked_pairs`, of shape (2, pairs), lists the
-    backtest's claims that are tied together.
+    backtest was not forward in time. `linked_pairs`, of shape (2, pairs), lists the backtest's
+    claims that are tied together.
     """
 
     test: Backtest
@@ -289,7 +283,6 @@ class Forecaster:
     budget: Budget
     rate_variance: float
     shuffled: bool
-    reach: Reach
     linked_pairs: np.ndarray
 
     @cached_property
@@ -321,66 +314,51 @@ class Forecaster:
             figure, sampling_variance=figure.sampling_variance * effect, noise=figure.noise * effect
         )
 
+    @cached_property
+    def _frauds_for_each_known(self) -> float:
+        """How many times more frauds the backtest seems to hold than checks really found.
+
+        It is above 1 where outcomes were filled in, which adds no evidence.
+        """
+        weight, fraud = self.test.weight, self.test.fraud
+        known = effective_count(weight[fraud & self.test.checked])
+        return max(effective_count(weight[fraud]) / max(known, 1), 1.0)
+
     def _forecast_figure(self, name: str, figure: _FigureModel, share: float) -> FigureForecast:
-        """Forecast a figure for all claims, when the highest-priority `share` is referred."""
-        reached = self._reached_share(share)
-        period_claims = self.budget.period_claims * self.reach.share
-        forecast = _from_backtest(self.test, self._clustered(name, figure, reached), period_claims)
+        """Forecast a figure, when the highest-priority `share` of the claims is referred."""
+        unclustered_noise = figure.noise
+        sampling_variance = figure.sampling_variance * self._frauds_for_each_known
+        figure = self._clustered(name, replace(figure, sampling_variance=sampling_variance), share)
+        forecast = _from_backtest(self.test, figure, self.budget.period_claims)
         money = self.budget.money if name == "saving" else None
         review_cost = money.review_cost if money else 0.0
         # The figure before review costs, which is in proportion to the frauds caught.
-        gross = max(forecast.value + review_cost * reached, 0.0)
+        gross = max(forecast.value + review_cost * share, 0.0)
         upper_margin, lower_margin = self._auc_margins
         if name != "auc":
-            recall = _confusion_at(self.test, reached).recall
+            recall = _confusion_at(self.test, share).recall
             upper_margin, lower_margin = (
                 abs(_relative_catch_change(self._backtest_auc, recall, change)) * gross
                 for change in (upper_margin, -lower_margin)
             )
         if name in ("precision", "recall", "frauds_caught"):
             # Frauds come in whole numbers, which matters where there are few.
-            half_a_fraud = 0.5 * figure.noise / self.budget.period_claims
+            half_a_fraud = 0.5 * unclustered_noise / self.budget.period_claims
             upper_margin += half_a_fraud
             lower_margin += half_a_fraud
-        noise = forecast.noise / self.reach.share
-        if self.reach.curve is None or name in ("auc", "average_precision", "recall"):
-            return forecast.model_copy(
-                update={"noise": noise, "headroom": upper_margin, "footroom": lower_margin}
-            )
-        # Some referrals are unlike any checked claim. The forecast assumes that they are honest,
-        # and its upper limit that they hold as much fraud as the other referrals.
-        reached_referrals = min(reached * self.reach.share / max(share, 1e-6), 1.0)
-        factor = reached_referrals if name == "precision" else self.reach.share
-        variance_factor = (
-            factor**2 if money else factor * (1 - gross) / max(1 - factor * gross, 1e-9)
-        )
-        return FigureForecast(
-            value=factor * gross - review_cost * share,
-            noise=noise * max(variance_factor, 1e-9),
-            doubt=forecast.doubt * max(variance_factor, 1e-9),
-            scale=forecast.scale,
-            headroom=factor * (upper_margin + gross * (1 / reached_referrals - 1)),
-            footroom=factor * lower_margin,
-        )
-
-    def _reached_share(self, share: float) -> float:
-        """Return the share of the backtest's claims that is referred when `share` of all are."""
-        reached = float(self.reach.referred(share))
-        return max(reached, 1e-3) if self.reach.curve else reached
+        return forecast.model_copy(update={"headroom": upper_margin, "footroom": lower_margin})
 
     def forecast(self, share: float) -> Forecast:
         """Return the forecast for a cutoff that is set to refer `share` of new claims."""
         test = self.test
         money = self.budget.money
-        reached = self._reached_share(share)
-        referred = _referred_forecast(test, share, self.reach.curve is None)
+        referred = _referred_forecast(test, share)
         referral_variance = referred.doubt / max(share, 1e-4) / 4
         figures = _ranking_figures(test, self.rate_variance)
-        figures |= _referral_figures(test, reached, money, self.rate_variance, referral_variance)
+        figures |= _referral_figures(test, share, money, self.rate_variance, referral_variance)
         capacities = sorted({*_CAPACITIES, share} - {0.0})
         precisions = (
-            _precision_figure(test, self._reached_share(capacity), self.rate_variance)
-            for capacity in capacities
+            _precision_figure(test, capacity, self.rate_variance) for capacity in capacities
         )
         return Forecast(
             claims=self.budget.period_claims,

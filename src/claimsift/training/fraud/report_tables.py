@@ -1,8 +1,7 @@
 """Calculate the tables behind a fraud model's training report. The report only draws them.
 
 A `Backtest` holds held-out claims, with their scores and outcomes. A capacity is the share of
-claims that is referred for investigation. Where only some kinds of claim were ever checked, `Reach`
-says how many claims are like those; referrals of other claims count as holding no fraud.
+claims that is referred for investigation.
 """
 
 from collections.abc import Callable
@@ -22,7 +21,6 @@ from claimsift.scoring.reasons.value_names import bin_names
 from claimsift.training.fraud.backtest import Backtest
 from claimsift.training.fraud.choosing import FraudChoice
 from claimsift.training.fraud.forecast import savings
-from claimsift.training.fraud.reach import Reach
 from claimsift.training.settings import Budget
 
 _SHARE_GRID = np.linspace(0, 1, 101)
@@ -36,45 +34,41 @@ def _rankings(test: Backtest) -> dict[str, np.ndarray]:
 
 
 def _at_capacities(
-    test: Backtest, shares: np.ndarray, budget: Budget, reach: Reach
+    test: Backtest, shares: np.ndarray, budget: Budget
 ) -> dict[str, tuple[np.ndarray, np.ndarray | None]]:
     """Return each ranking's frauds caught and money saved in a period, at each of the `shares`.
 
     The money is None if the budget has no costs.
     """
-    claims = budget.period_claims * reach.share
+    claims = budget.period_claims
     money = budget.money
     results = {}
     for name, priority in _rankings(test).items():
-        reached_shares = shares if name == "random" else reach.referred(shares)
-        caught = (
-            gains_curve(priority, test.fraud, test.weight).recall(reached_shares) * test.fraud_rate
-        )
+        caught = gains_curve(priority, test.fraud, test.weight).recall(shares) * test.fraud_rate
         saved = None
         if money is not None:
             means = [
                 np.average(savings(test, priority, share, money), weights=test.weight)
-                for share in reached_shares
+                for share in shares
             ]
-            unreached_referrals = shares * budget.period_claims - reached_shares * claims
-            saved = claims * np.array(means) - unreached_referrals * money.review_cost
+            saved = claims * np.array(means)
         results[name] = caught * claims, saved
     return results
 
 
-def comparison(test: Backtest, share: float, budget: Budget, reach: Reach) -> dict[str, Any]:
+def comparison(test: Backtest, share: float, budget: Budget) -> dict[str, Any]:
     """Compare the model, the lookup table and random picking, each referring the same share."""
     return {
         name: {"frauds_caught": caught[0], "saving": None if saved is None else saved[0]}
-        for name, (caught, saved) in _at_capacities(test, np.array([share]), budget, reach).items()
+        for name, (caught, saved) in _at_capacities(test, np.array([share]), budget).items()
     }
 
 
-def curves(test: Backtest, forecast: Forecast, budget: Budget, reach: Reach) -> dict[str, Any]:
+def curves(test: Backtest, forecast: Forecast, budget: Budget) -> dict[str, Any]:
     """Return the capacity, ROC, precision-recall and calibration curves. Totals are per period."""
     by_risk = gains_curve(test.risk, test.fraud, test.weight)
     claims = budget.period_claims
-    results = _at_capacities(test, _SHARE_GRID, budget, reach)
+    results = _at_capacities(test, _SHARE_GRID, budget)
     ranges = [forecast.at_capacity(claims, share * claims) for share in _SHARE_GRID]
     capacity = {
         "share": _SHARE_GRID,
@@ -92,8 +86,16 @@ def curves(test: Backtest, forecast: Forecast, budget: Budget, reach: Reach) -> 
             "recall": recall,
             "precision": recall * test.fraud_rate / _SHARE_GRID[1:],
         },
-        "calibration": calibration_curve(sigmoid(test.log_odds), test.fraud, test.weight),
+        "calibration": _calibration(test),
     }
+
+
+def _calibration(test: Backtest) -> dict[str, np.ndarray]:
+    """Set predicted beside observed fraud rates: among picked claims, if only some were checked."""
+    if test.if_picked.any() and test.picked.any():
+        picked = test.take(test.picked)
+        return calibration_curve(sigmoid(picked.if_picked), picked.fraud, picked.weight)
+    return calibration_curve(sigmoid(test.log_odds), test.fraud, test.weight)
 
 
 def backtest_results(test: Backtest, label: Callable[[np.ndarray], str]) -> list[dict[str, Any]]:
@@ -111,6 +113,7 @@ def backtest_results(test: Backtest, label: Callable[[np.ndarray], str]) -> list
                 "frauds_predicted": float(part.weight @ probability),
                 "referred": counts.referred,
                 "frauds_caught": counts.caught,
+                "frauds_confirmed": float(part.weight @ (part.refer & part.fraud & part.checked)),
                 "recall": counts.recall,
                 "precision": counts.precision,
                 "auc": ranking.auc,

@@ -4,14 +4,15 @@ A round is one run of training on the claims before a certain time. Rows here ar
 trainer's `claims`, not in the dataset.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from claimsift.dataset.labelled import LabelledClaims
 from claimsift.dataset.prepare import PreparedDataset
-from claimsift.dataset.sample import Sample
-from claimsift.parallel.runner import Runner
+from claimsift.parallel.runner import open_runner
 from claimsift.reading.columns.periods import time_values
 from claimsift.training.fraud.candidates import scores_for
 from claimsift.training.fraud.choosing import FraudChoice, choose
@@ -38,9 +39,11 @@ class RoundTrainer:
     budget: Budget
     fits: FitCache
 
-    def for_claims(self, claims: LabelledClaims, runner: Runner[Sample]) -> "RoundTrainer":
-        """Return a trainer for other claims, whose sample the `runner` holds."""
-        return replace(self, claims=claims, fits=FitCache(claims.sample, runner, self.fits.seed))
+    @contextmanager
+    def for_claims(self, claims: LabelledClaims) -> Iterator["RoundTrainer"]:
+        """Start workers that hold other claims, and yield a trainer for those."""
+        with open_runner(claims.sample, self.settings.jobs, self.settings.scheduler) as runner:
+            yield replace(self, claims=claims, fits=FitCache(claims.sample, runner, self.fits.seed))
 
     def choose(self, round_: Round) -> FraudChoice:
         """Choose the columns and the candidate on the round's inner splits."""

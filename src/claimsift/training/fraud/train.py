@@ -2,7 +2,7 @@
 
 `training.procedure` runs the steps. A "reference" is the set of scored training claims that stands
 in for the next period's when the cutoff is set. A dataset has a "scope" if only some claims were
-ever checked for fraud, and the forecast then speaks only for claims like those.
+ever checked for fraud. The model is then corrected to hold for all claims: see `partial`.
 """
 
 from collections.abc import Callable
@@ -16,32 +16,37 @@ from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.prepare import PreparedDataset, prepare
-from claimsift.dataset.sample import Sample, weights_at_rate
+from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
-from claimsift.evaluation.ranking import gains_curve
+from claimsift.evaluation.ranges import exactly
 from claimsift.findings import Finding
-from claimsift.models.fitting import FittedCandidate, blend, fit_candidate
+from claimsift.models.fitting import FittedCandidate
 from claimsift.parallel.runner import Runner, open_runner
 from claimsift.reading.columns.periods import time_label
 from claimsift.reading.sources.reader import Source
+from claimsift.scoring.model_file.forecast import Forecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
-from claimsift.scoring.model_file.policy import Policy
 from claimsift.scoring.model_file.predictor import SCORING_THREADS
 from claimsift.scoring.rules.rule_file import load_rules
 from claimsift.training.fraud import report_tables, verdicts
 from claimsift.training.fraud.added_value import added_information
 from claimsift.training.fraud.assembly import FraudFit, FraudModelTask, fraud_fit, fraud_summary
-from claimsift.training.fraud.backtest import Backtest, rounds_as_known, run_backtest
+from claimsift.training.fraud.backtest import Backtest
+from claimsift.training.fraud.backtesting import rounds_as_known, run_backtest
 from claimsift.training.fraud.baseline import lookup_table
-from claimsift.training.fraud.candidates import weighted_members
+from claimsift.training.fraud.candidates import fit_members, weighted_members
 from claimsift.training.fraud.choosing import FraudChoice
-from claimsift.training.fraud.cutoff import Reference, referred_share, set_policy, with_all_claims
+from claimsift.training.fraud.cutoff import referred_share, set_policy, with_all_claims
 from claimsift.training.fraud.fairness import backtest_fairness
 from claimsift.training.fraud.fit_cache import FitCache
 from claimsift.training.fraud.forecast import Forecaster, rate_change
 from claimsift.training.fraud.linked_pairs import linked_pairs
 from claimsift.training.fraud.one_class import OneClassTask, is_one_class
-from claimsift.training.fraud.reach import Reach, audit_advice, with_audit_hint
+from claimsift.training.fraud.partial.advice import checks_summary, with_audit_hint
+from claimsift.training.fraud.partial.correction import correct_final_fit
+from claimsift.training.fraud.partial.gap import GapEstimate
+from claimsift.training.fraud.partial.population import on_one_scale, population_of
+from claimsift.training.fraud.partial.scenarios import Scenarios, covering, presumed_scenarios
 from claimsift.training.fraud.round_trainer import RoundTrainer
 from claimsift.training.fraud.rule_review import apply_to_dataset, backtest_rules
 from claimsift.training.fraud.text_inputs import with_final_texts
@@ -74,16 +79,24 @@ class _Backtested:
 
 @dataclass(frozen=True)
 class _ForecastFit(FraudFit):
-    """The final fit, with the backtest's claims that are in scope and the forecaster on them."""
+    """The final fit, with what its forecast was made from.
 
-    test: Backtest
-    forecaster: Forecaster
+    `scenarios` fill in the outcomes of unchecked claims, and `forecasts` has the forecast of each,
+    the central one first. `recent` is the central one at the recent fraud rate.
+    """
+
+    scenarios: Scenarios
+    recent: Backtest
+    forecasts: list[Forecast]
+    gap: GapEstimate | None
 
 
 class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
     """Training on fraud outcomes.
 
     `claims` is the sample for choosing and backtesting, and `all_labelled` is for the final fit.
+    If only some claims were checked, the `population` adds unchecked ones to `claims`. The
+    backtest's rows are positions in `judged`, which is the one or the other.
     """
 
     def __init__(self, source: Source, settings: TrainSettings) -> None:
@@ -113,6 +126,11 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         self.rounds_are_as_known = bool(as_known)
         self.rounds = as_known or [(self.claims, round_) for round_ in self.schedule.backtest]
         self.steps = len(self.rounds) + 2
+        self.population = None
+        if self.dataset.scope is not None and not self.dataset.scope.is_presumed:
+            is_forward = self.schedule.blocks is not None
+            self.population = population_of(self.dataset, self.claims, is_forward, seed)
+        self.judged = self.population.claims if self.population else self.claims
 
     def open_workers(self) -> AbstractContextManager[Runner[Sample]]:
         """Start the workers, and give them the sample for choosing."""
@@ -122,68 +140,99 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         """Choose, fit and set a cutoff in each round, and score the claims that it holds out."""
         fits = FitCache(self.claims.sample, runner, self.seed)
         trainer = RoundTrainer(self.prepared, self.claims, self.settings, self.budget, fits)
-        return _Backtested(run_backtest(trainer, self.rounds, advance), trainer)
+        return _Backtested(run_backtest(trainer, self.rounds, self.population, advance), trainer)
 
     def choose(self, backtest: _Backtested) -> FraudChoice:
         """Choose the columns and the candidate, as each round of the backtest did."""
-        return backtest.trainer.choose(self.schedule.final)
+        trainer, final = backtest.trainer, self.schedule.final
+        if self.population is None:
+            return trainer.choose(final)
+        claims = replace(self.claims, sample=self._on_one_scale(self.claims))
+        with trainer.for_claims(claims) as checked_trainer:
+            return checked_trainer.choose(final)
 
     def fit(self, backtest: _Backtested, choice: FraudChoice) -> _ForecastFit:
         """Fit the winner on all claims, set its cutoff, and forecast the next period."""
-        trainer, test, rows = backtest.trainer, backtest.claims, self.claims.rows
+        trainer, history = backtest.trainer, self.schedule.final.history
         fitted = self._fit_winner(choice)
         dataset = self._without_unused_inputs(choice)
-        if dataset.scope is not None:
-            test = test.take(dataset.scope.like_checked[rows[test.rows]])
         threads = self.settings.jobs or SCORING_THREADS
         score = fitted.export().score(dataset.features.values, threads)
-        reference = trainer.reference(choice, self.schedule.final.history, score[rows])
+        correction, slope = None, choice.winner.slope
+        if self.population is None:
+            reference = trainer.reference(choice, history, score[self.claims.rows])
+        else:
+            claims = replace(self.judged, sample=self._on_one_scale(self.judged))
+            correction, reference, score = correct_final_fit(
+                trainer, claims, self.population, choice, score, dataset.features
+            )
+            slope = 1.0
         reference = trainer.weighted_by_recency(with_all_claims(reference, dataset, score))
-        policy = set_policy(reference, choice.winner.slope, self.budget)
+        if correction is not None:
+            reference = reference.with_expected_outcomes()
+        policy = set_policy(reference, slope, self.budget)
         share = referred_share(policy, reference)
-        forecaster = self._forecaster(test, policy, reference)
+
+        gap = correction.estimate if correction else None
+        scenarios = self._scenarios(backtest.claims, gap, reference.fraud_rate())
+        tests = scenarios.at_recent_level()
+        forecasts = self._forecasts(tests, backtest.claims, share)
         held_out = policy.decide(reference.score).score, reference.claims
-        fit = fraud_fit(dataset, fitted, score, policy, share, forecaster.forecast(share), held_out)
-        return _ForecastFit(**vars(fit), test=test, forecaster=forecaster)
+        forecast = covering(forecasts[0], forecasts[1:])
+        fit = fraud_fit(dataset, fitted, score, policy, share, forecast, held_out, correction)
+        return _ForecastFit(
+            **vars(fit), scenarios=scenarios, recent=tests[0], forecasts=forecasts, gap=gap
+        )
 
     def summarise(
         self, model: FraudArtifact, backtest: _Backtested, choice: FraudChoice, fit: _ForecastFit
     ) -> dict[str, Any]:
         """Return the summary's findings, and the tables and curves of the report."""
         assert model.forecast is not None
-        dataset, test, share, budget = fit.dataset, fit.test, model.referred_share, self.budget
-        test_at_current_rate, reach = fit.forecaster.test, fit.forecaster.reach
-        fraud_rate = test_at_current_rate.fraud_rate
-        judged_rows = self.claims.rows[test.rows]
-        fairness, fairness_findings = backtest_fairness(model, dataset, judged_rows, test)
+        dataset, test, share = fit.dataset, backtest.claims, model.referred_share
+        fairness, fairness_findings = backtest_fairness(
+            model, dataset, self.judged.rows[test.rows], test
+        )
+        # Rules are judged on real outcomes alone, at the share of those that the model refers.
+        checked = test.take(test.checked)
+        checked_share = (
+            np.average(checked.refer, weights=checked.weight) if self.population else share
+        )
         rules, rule_findings = backtest_rules(
-            self.rules, model, dataset, self.claims, test, float(reach.referred(share))
+            self.rules, model, dataset, self.claims, checked, float(checked_share)
         )
         results: dict[str, Any] = self._choice_results(choice, fit) | {
             "fairness": fairness,
-            "fraud_rate": fraud_rate,
-            "comparison": report_tables.comparison(test_at_current_rate, share, budget, reach),
-            "curves": report_tables.curves(test_at_current_rate, model.forecast, budget, reach),
+            "fraud_rate": fit.recent.fraud_rate,
+            "comparison": report_tables.comparison(fit.recent, share, self.budget),
+            "curves": report_tables.curves(fit.recent, model.forecast, self.budget),
             "checked": None,
             "added": added_information(test, self.dataset, dataset, share),
             "rules": rules,
         }
         if scope := dataset.scope:
-            results["checked"] = advice = audit_advice(scope, reach, share, budget, fraud_rate)
-            advised = with_audit_hint(scope.finding, advice, results["period"])
+            capacity = max(self.budget.capacity or 0, share) * self.budget.period_claims
+            results["checked"] = checks_summary(dataset, fit.gap, fit.forecasts, capacity)
+            advised = with_audit_hint(scope.finding, results["checked"], results["period"])
             others = (finding for finding in dataset.findings if finding is not scope.finding)
             dataset = replace(dataset, findings=(advised, *others))
         findings = [*self._findings(model, choice, fit), *rule_findings, *fairness_findings]
         return fraud_summary(model, dataset, findings) | results
 
+    def _on_one_scale(self, claims: LabelledClaims) -> Sample:
+        """Return the claims' sample, weighted so that picked and other claims fit one model."""
+        if (scope := self.dataset.scope) is None or self.population is None:
+            return claims.sample
+        checked = np.flatnonzero(~scope.unchecked[claims.rows])
+        return on_one_scale(claims.sample, scope.picked[claims.rows], checked, self.seed)
+
     def _fit_winner(self, choice: FraudChoice) -> FittedCandidate:
         """Fit the winner's members on all claims with an outcome, and blend them."""
+        claims = self.all_labelled
+        features = self.dataset.features.keep(choice.columns).take(claims.rows)
+        claims = replace(claims, sample=replace(claims.sample, features=features))
         weights = weighted_members(choice.winner.candidate)
-        features = self.dataset.features.keep(choice.columns).take(self.all_labelled.rows)
-        sample = replace(self.all_labelled.sample, features=features)
-        with open_runner(sample, self.settings.jobs) as runner:
-            fits = runner.map(lambda claims, part: fit_candidate(part, claims, self.seed), weights)
-            return blend(list(fits), list(weights.values()))
+        return fit_members(weights, self._on_one_scale(claims), self.settings)
 
     def _without_unused_inputs(self, choice: FraudChoice) -> Dataset:
         """Return the dataset with only the chosen inputs, and the reason for each other one."""
@@ -197,25 +246,24 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
                 )
         return replace(self.dataset, left_out=left_out, features=features.keep(choice.columns))
 
-    def _forecaster(self, test: Backtest, policy: Policy, reference: Reference) -> Forecaster:
-        """Return a forecaster on the backtest, reweighted to the current fraud rate.
+    def _scenarios(self, test: Backtest, gap: GapEstimate | None, fraud_rate: float) -> Scenarios:
+        """Return what the backtest's unchecked claims may hold. `fraud_rate` is the recent rate."""
+        if gap is not None:
+            return Scenarios(test, gap.passed_over_rate(), fraud_rate)
+        if (scope := self.dataset.scope) is None:
+            return Scenarios(test, exactly(0.0), fraud_rate)
+        return presumed_scenarios(test, scope.unchecked[self.claims.rows[test.rows]], fraud_rate)
 
-        The model's probabilities assume that rate too.
-        """
-        claims, scope, blocks = self.claims, self.dataset.scope, self.schedule.blocks
-        reach, rate = Reach(), reference.fraud_rate()
-        if scope is not None and not scope.like_checked.all():
-            like_checked = scope.like_checked[reference.rows]
-            priority = policy.decide(reference.top_score, reference.amount).priority
-            reach = Reach(gains_curve(priority, like_checked, reference.claims))
-            rate = reference.fraud_rate(like_checked)
-        reweighted = replace(test, weight=weights_at_rate(test.fraud, test.weight, rate))
-        change = rate_change(claims.sample.fraud, claims.sample.weight, blocks)
-        pairs = linked_pairs(self.dataset, claims.rows[test.rows])
-        is_shuffled = blocks is None
-        return Forecaster(
-            reweighted, len(claims.rows), self.budget, change, is_shuffled, reach, pairs
+    def _forecasts(self, tests: list[Backtest], test: Backtest, share: float) -> list[Forecast]:
+        """Return the forecast of each of the `tests`, which are scenarios of `test`."""
+        sample, blocks = self.claims.sample, self.schedule.blocks
+        change = rate_change(sample.fraud, sample.weight, blocks)
+        pairs = linked_pairs(self.dataset, self.judged.rows[test.rows])
+        forecasters = (
+            Forecaster(scenario, len(sample), self.budget, change, blocks is None, pairs)
+            for scenario in tests
         )
+        return [forecaster.forecast(share) for forecaster in forecasters]
 
     def _findings(
         self, model: FraudArtifact, choice: FraudChoice, fit: _ForecastFit
@@ -227,7 +275,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
             for position, finding in choice.dropped.items()
             if inputs[position].origin != "link"
         ]
-        findings += verdicts.backtest_findings(fit.test)
+        findings += verdicts.backtest_findings(fit.scenarios.test)
         findings += verdicts.cutoff_findings(model.policy, model.referred_share)
         if self.dataset.roles.time and self.schedule.blocks is None:
             findings.append(verdicts.single_period(self.dataset.roles.time))
@@ -246,7 +294,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
             "model": choice.winner.candidate.model,
             "history": None if self.schedule.blocks is None else self._time_label(history),
             "period": periods.unit if periods and not self.settings.period_claims else "period",
-            "backtest": report_tables.backtest_results(fit.test, self._time_label),
+            "backtest": report_tables.backtest_results(fit.scenarios.central, self._time_label),
             "candidates": report_tables.candidate_results(choice),
             "baseline_columns": lookup_table(self.claims.sample, choice.columns, history)[1],
             "details": dict(pair for part in members for pair in part.learned.describe().items()),
@@ -254,10 +302,10 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         }
 
     def _time_label(self, rows: np.ndarray) -> str:
-        """Describe the span of time of these rows of `claims`."""
+        """Describe the span of time of these rows of `judged`."""
         if self.dataset.time is None or self.schedule.blocks is None:
             return "shuffled claims"
-        return time_label(self.dataset.time, self.claims.rows[rows])
+        return time_label(self.dataset.time, self.judged.rows[rows])
 
 
 def _claims_for_final_fit(prepared: PreparedDataset) -> LabelledClaims:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from claimsift.evaluation.probability import level_for_rate, loss_explained
+from claimsift.evaluation.probability import relative_loss
 from claimsift.evaluation.ranges import Z90
 from claimsift.evaluation.ranking import auc
 from claimsift.evaluation.variance import auc_variance
@@ -36,8 +36,7 @@ def backtest_findings(test: Backtest) -> Iterator[Finding]:
             "Do not rely on its worklist. Check the target, and add claims or columns.",
             {"auc": test_auc, "standard_error": error},
         )
-    log_odds = test.log_odds + level_for_rate(test.log_odds, test.weight, test.fraud_rate)
-    unseen_loss = 1 - loss_explained(log_odds, test.fraud, test.weight)
+    unseen_loss = relative_loss(test.log_odds, test.fraud, test.weight)
     loss_ratio = unseen_loss / float(np.average(test.training_loss, weights=test.weight))
     if loss_ratio > _OVERFIT_LOSS_RATIO:
         yield Finding(

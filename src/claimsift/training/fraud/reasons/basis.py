@@ -13,8 +13,8 @@ from claimsift.links.linking import OF_AMOUNTS
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.scoring.model_file.predictor import Predictor
 from claimsift.scoring.model_file.reason_basis import ReasonBasis
-from claimsift.training.fraud.local_rates import local_rates
-from claimsift.training.fraud.redundancy import redundant_groups
+from claimsift.training.fraud.reasons.local_rates import local_rates
+from claimsift.training.fraud.reasons.redundancy import redundant_groups
 
 # What referrals have in common is measured on at least this many claims.
 _MIN_REFERRALS = 50

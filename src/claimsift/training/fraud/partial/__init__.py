@@ -1,0 +1,1 @@
+"""Training and forecasting for all claims, when only some of them were checked for fraud."""

@@ -1,0 +1,196 @@
+"""Turn a model of fraud among checked claims into one of fraud among all claims.
+
+That takes a second model, of which claims get picked for a check, and the gap between picked claims
+and those passed over. `evaluation.selection_bias` has the formula that combines them.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.sample import Sample
+from claimsift.evaluation.probability import level_for_rate, sigmoid
+from claimsift.evaluation.selection_bias import Mixture
+from claimsift.models.family import Candidate
+from claimsift.models.fitting import FittedCandidate
+from claimsift.scoring.inputs.features import Features
+from claimsift.scoring.model_file.predictor import Correction
+from claimsift.training.fraud.candidates import fit_members
+from claimsift.training.fraud.choosing import FraudChoice
+from claimsift.training.fraud.cutoff import Reference
+from claimsift.training.fraud.partial.gap import Evidence, GapEstimate, WeightedClaims, estimate_gap
+from claimsift.training.fraud.partial.population import Population, smoothed_rate
+from claimsift.training.fraud.round_trainer import RoundTrainer
+
+# The members of the model of picking. Trees can follow a rule, such as a limit on the amount.
+_LINEAR = (Candidate("logistic"),)
+_WITH_TREES = (*_LINEAR, Candidate("boosting"))
+# With fewer claims than this picked, or passed over, every claim gets the same chance.
+_MIN_CLAIMS_TO_MODEL = 20
+# A rule's or a model's pick is full evidence of the gap if people pick such claims this often,
+# relative to all claims.
+_USUAL_KIND = 0.5
+
+
+def _without_texts(features: Features) -> Features:
+    """Set text scores to 0. Only checked claims' are cross-validated, which a model could see."""
+    is_text = np.array([item.origin == "text" for item in features.inputs])
+    return Features(np.where(is_text, 0.0, features.values), features.inputs)
+
+
+@dataclass(frozen=True)
+class FittedCorrection:
+    """What turns the raw scores of a fit on checked claims into log-odds among all claims.
+
+    `picking` gives the log-odds that a claim is picked. `slope` and `level` turn a raw score into
+    the log-odds of fraud if it is.
+    """
+
+    picking: FittedCandidate
+    slope: float
+    level: float
+    estimate: GapEstimate
+
+    def mixture(self, raw: np.ndarray, picking: np.ndarray) -> Mixture:
+        """Combine claims' raw scores with their log-odds of being picked."""
+        return Mixture(picking, self.slope * raw + self.level, self.estimate.gap)
+
+    def export(self) -> Correction:
+        """Return the correction as a model file stores it."""
+        picking = self.picking.export()
+        return Correction(
+            picking=picking.members,
+            picking_intercept=picking.intercept,
+            slope=self.slope,
+            level=self.level,
+            gap=self.estimate.gap,
+        )
+
+
+@dataclass(frozen=True)
+class Corrector:
+    """Fits corrections on the `history` of a population, whose claims the `trainer` holds.
+
+    The trainer's claims have the weights for fitting, and the population's those of real outcomes.
+    Rows are positions in the population.
+    """
+
+    trainer: RoundTrainer
+    population: Population
+    history: np.ndarray
+    _picking_by_columns: dict[tuple[int, ...], tuple[FittedCandidate, np.ndarray]] = field(
+        default_factory=dict
+    )
+
+    def all_claims(self, log_odds: np.ndarray) -> Reference:
+        """Return the history as a reference, with recent claims counting most.
+
+        `log_odds` is for every claim of the population. Its probabilities stand in for outcomes.
+        """
+        rows, size = self.history, self.population.size[self.history]
+        reference = Reference(
+            rows=self.population.claims.rows[rows],
+            score=log_odds[rows],
+            top_score=log_odds[rows],
+            fraud=sigmoid(log_odds[rows]),
+            weight=size,
+            claims=size,
+            amount=self.trainer.amounts(rows),
+        )
+        return self.trainer.weighted_by_recency(reference)
+
+    def picking(self, columns: tuple[int, ...]) -> tuple[FittedCandidate, np.ndarray]:
+        """Fit the model of who is picked. Return it, and its log-odds for the whole population."""
+        if columns not in self._picking_by_columns:
+            self._picking_by_columns[columns] = self._fit_picking(columns)
+        return self._picking_by_columns[columns]
+
+    def _fit_picking(self, columns: tuple[int, ...]) -> tuple[FittedCandidate, np.ndarray]:
+        """Fit the model of picking on the history, at the level of its recent claims."""
+        features = self.trainer.claims.sample.features.keep(columns)
+        picked, size = self.population.picked[self.history], self.population.size[self.history]
+        fitted = FittedCandidate((), 0.0)
+        has_inputs = any(item.origin != "text" for item in features.inputs)
+        if has_inputs and min(picked.sum(), (~picked).sum()) >= _MIN_CLAIMS_TO_MODEL:
+            sample = Sample(_without_texts(features.take(self.history)), picked, size)
+            members = _LINEAR if self.trainer.settings.model == "logistic" else _WITH_TREES
+            weights = dict.fromkeys(members, 1 / len(members))
+            fitted = fit_members(weights, sample, self.trainer.settings)
+        log_odds = fitted.score(features)
+        recent = self.all_claims(log_odds).weight
+        shift = level_for_rate(log_odds[self.history], recent, smoothed_rate(picked, recent))
+        return replace(fitted, intercept=fitted.intercept + shift), log_odds + shift
+
+    def correct(
+        self, choice: FraudChoice, raw: np.ndarray, checked_rows: np.ndarray
+    ) -> tuple[FittedCorrection, Mixture]:
+        """Fit the correction of the winner's `raw` scores, and apply it to the whole population.
+
+        The winner was fitted on `checked_rows`. If it memorises them, they get cross-validated
+        scores.
+        """
+        trainer, population = self.trainer, self.population
+        checked = trainer.reference(choice, checked_rows, raw)
+        checked = replace(checked, weight=population.claims.sample.weight[checked_rows])
+        raw = raw.copy()
+        raw[checked_rows] = checked.score
+
+        picked, slope = population.picked[checked_rows], choice.winner.slope
+        basis = picked if picked.any() else ~picked
+        recent = trainer.weighted_by_recency(checked).weight[basis]
+        rate = smoothed_rate(checked.fraud[basis], recent)
+        level = level_for_rate(slope * checked.score[basis], recent, rate)
+        if_picked = slope * raw + level
+
+        fitted_picking, picking = self.picking(choice.columns)
+        weight = self.all_claims(Mixture(picking, if_picked, 0.0).log_odds()).weight
+        usual_chance = np.average(sigmoid(picking[self.history]), weights=weight)
+        others = checked_rows[~picked]
+        of_usual_kind = (sigmoid(picking[others]) / (_USUAL_KIND * usual_chance)).clip(max=1)
+        evidence = Evidence(
+            if_picked[others],
+            checked.fraud[~picked],
+            checked.weight[~picked],
+            relevance=np.where(population.audited[others], 1.0, of_usual_kind),
+        )
+        estimate = estimate_gap(
+            WeightedClaims(if_picked[self.history], weight),
+            picking[self.history],
+            evidence,
+            trainer.settings.true_rate,
+        )
+        correction = FittedCorrection(fitted_picking, slope, level, estimate)
+        return correction, correction.mixture(raw, picking)
+
+
+def correct_final_fit(
+    trainer: RoundTrainer,
+    claims: LabelledClaims,
+    population: Population,
+    choice: FraudChoice,
+    raw: np.ndarray,
+    features: Features,
+) -> tuple[FittedCorrection, Reference, np.ndarray]:
+    """Correct the fit on all checked claims.
+
+    `claims` is the population with its weights for fitting. `raw` has the fit's scores, and
+    `features` its inputs, for every row of the dataset. Return the correction, the checked claims
+    as a reference, and every row's corrected score.
+    """
+    checked = np.flatnonzero(population.checked)
+    with trainer.for_claims(claims) as whole_trainer:
+        corrector = Corrector(whole_trainer, population, np.arange(len(claims.rows)))
+        correction, mixture = corrector.correct(choice, raw[claims.rows], checked)
+    log_odds, size = mixture.log_odds()[checked], population.size[checked]
+    reference = Reference(
+        rows=claims.rows[checked],
+        score=log_odds,
+        top_score=log_odds,
+        fraud=claims.sample.fraud[checked],
+        weight=population.claims.sample.weight[checked],
+        claims=size,
+        amount=whole_trainer.amounts(checked),
+    )
+    picking = correction.picking.score(features)
+    return correction, reference, correction.mixture(raw, picking).log_odds()

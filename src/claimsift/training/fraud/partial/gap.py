@@ -1,0 +1,157 @@
+"""Estimate how much more the people who picked claims for checks knew than the columns show.
+
+The "gap" is how far the log-odds of fraud of a claim that they passed over lie below those of a
+picked claim that looks the same: see `evaluation.selection_bias`. Only claims that were passed
+over, and checked all the same, are evidence of it. Without them, every gap from 0 up is possible.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import xlog1py, xlogy
+
+from claimsift.errors import InputError
+from claimsift.evaluation.probability import logit, sigmoid
+from claimsift.evaluation.ranges import Estimate
+from claimsift.wording import setting
+
+# The gaps that are considered. At the last, the claims that were passed over hold next to no fraud.
+_STEP = 0.05
+_GAPS = np.arange(-3, 12 + _STEP, _STEP)
+# With fewer frauds than this in the evidence, the central gap also rests on the two priors below.
+_ENOUGH_FRAUDS = 8
+# The mean and standard deviation of the gap, where the columns cannot tell who was picked.
+_USUAL_GAP, _GAP_SD = 1.5, 1.5
+# The usual share of fraud among all claims, and its standard deviation in log-odds.
+USUAL_FRAUD_RATE, _RATE_SD = 0.05, 0.8
+# The gaps within this many standard errors are plausible. Each of them then gets a 90% range of its
+# own, and the two together cover about as much as one 90% range of both errors would.
+_PLAUSIBLE_Z = 1.1
+# The gap is not quite the same for all kinds of claim, which no amount of evidence changes.
+_SHAPE_ERROR = 0.15
+
+Basis = Literal["assumed", "measured", "stated"]
+
+
+@dataclass(frozen=True)
+class WeightedClaims:
+    """Claims with the log-odds of fraud that they would have if they were picked."""
+
+    if_picked: np.ndarray
+    weight: np.ndarray
+
+    def probabilities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Group like claims. Return the chances of fraud, as gaps × groups, and their weights."""
+        steps, group = np.unique(np.round(self.if_picked / _STEP), return_inverse=True)
+        weight = np.bincount(group, self.weight, len(steps))
+        return sigmoid(steps * _STEP - _GAPS[:, None]), weight
+
+
+def log_likelihood(if_picked: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return the log-likelihood of each gap, from the outcomes of claims that were passed over."""
+    of_frauds, frauds = WeightedClaims(if_picked[fraud], weight[fraud]).probabilities()
+    of_honest, honest = WeightedClaims(if_picked[~fraud], weight[~fraud]).probabilities()
+    return np.log(of_frauds) @ frauds + np.log1p(-of_honest) @ honest
+
+
+@dataclass(frozen=True)
+class GapEstimate:
+    """The central gap, and what each other gap would mean.
+
+    Attributes:
+        basis: Whether the central gap is assumed, measured, or follows from a stated fraud rate.
+        fraud_rate: The share of fraud among all claims, at the central gap.
+        passed_over_rates: For each gap, the fraud rate among the claims that were passed over.
+        log_likelihood: For each gap, the log-likelihood of the evidence.
+    """
+
+    gap: float
+    basis: Basis
+    fraud_rate: float
+    passed_over_rates: np.ndarray
+    log_likelihood: np.ndarray
+
+    def passed_over_rate(self, more_checks: int = 0) -> Estimate:
+        """Return the fraud rate among the claims that were passed over, and its plausible ends.
+
+        With `more_checks`, the ends are those to expect after that many further random checks.
+        """
+        rates = self.passed_over_rates
+        rate = np.interp(self.gap, _GAPS, rates)
+        support = self.log_likelihood + more_checks * (
+            xlogy(rate, rates) + xlog1py(1 - rate, -rates)
+        )
+        plausible = _GAPS[support >= support.max() - _PLAUSIBLE_Z**2 / 2]
+        if self.basis == "stated":
+            plausible = np.array([self.gap])
+        # People are not presumed to pick worse than the columns do, unless the evidence says so.
+        smallest = max(plausible[0], min(2 * self.gap, 0))
+        below = np.hypot(max(self.gap - smallest, 0), _SHAPE_ERROR)
+        above = np.hypot(max(plausible[-1] - self.gap, 0), _SHAPE_ERROR)
+        low, high = np.interp([self.gap + above, self.gap - below], _GAPS, rates)
+        return Estimate(float(rate), float(low), float(high))
+
+
+def _stated_gap(fraud_rates: np.ndarray, stated_rate: float) -> float:
+    """Return the gap at which all claims have the fraud rate that the user stated."""
+    if not fraud_rates[-1] <= stated_rate <= fraud_rates[0]:
+        raise InputError(
+            setting("fraud_rate")
+            + f" is {stated_rate:.2%}, but the checked claims allow only {fraud_rates[-1]:.2%} to "
+            f"{fraud_rates[0]:.2%} of all claims to be frauds.",
+            "give the share of fraud among all claims, checked or not, or leave it out.",
+        )
+    return float(np.interp(stated_rate, fraud_rates[::-1], _GAPS[::-1]))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The claims that were passed over, and checked all the same.
+
+    `relevance`, from 0 to 1, says how far each one's outcome tells the gap. It is low for a claim
+    that a rule picked, if people hardly ever pick claims of its kind.
+    """
+
+    if_picked: np.ndarray
+    fraud: np.ndarray
+    weight: np.ndarray
+    relevance: np.ndarray
+
+
+def estimate_gap(
+    claims: WeightedClaims, picking: np.ndarray, evidence: Evidence, stated_rate: float | None
+) -> GapEstimate:
+    """Estimate the gap by maximum likelihood, or assume one where the evidence is too thin.
+
+    `claims` stand for all claims, and `picking` has the log-odds that each is picked. `stated_rate`
+    is the share of fraud among all claims, if the user gave it.
+    """
+    picked = sigmoid(picking)
+    share = claims.weight / claims.weight.sum()
+    picked_share = share @ picked
+    chances, weight = WeightedClaims(claims.if_picked, share * (1 - picked)).probabilities()
+    passed_over_rates = chances @ weight / weight.sum()
+    found_rate = share @ (picked * sigmoid(claims.if_picked))
+    fraud_rates = found_rate + (1 - picked_share) * passed_over_rates
+
+    support = log_likelihood(evidence.if_picked, evidence.fraud, evidence.weight)
+    basis: Basis
+    if stated_rate is not None:
+        gap, basis = _stated_gap(fraud_rates, stated_rate), "stated"
+    elif evidence.fraud.sum() >= _ENOUGH_FRAUDS:
+        gap, basis = float(_GAPS[np.argmax(support)]), "measured"
+    else:
+        # Where the columns decide who is picked, as a rule does, there is no room to know more.
+        unexplained = share @ (picked * (1 - picked)) / (picked_share * (1 - picked_share))
+        log_prior = -(((_GAPS - unexplained * _USUAL_GAP) / _GAP_SD) ** 2) / 2
+        log_prior -= ((logit(fraud_rates) - logit(USUAL_FRAUD_RATE)) / _RATE_SD) ** 2 / 2
+        gap, basis = max(float(_GAPS[np.argmax(support + log_prior)]), 0.0), "assumed"
+    relevant_weight = evidence.weight * evidence.relevance
+    return GapEstimate(
+        gap=round(gap, 6),
+        basis=basis,
+        fraud_rate=float(np.interp(gap, _GAPS, fraud_rates)),
+        passed_over_rates=passed_over_rates,
+        log_likelihood=log_likelihood(evidence.if_picked, evidence.fraud, relevant_weight),
+    )

@@ -1,0 +1,131 @@
+"""Forecast for all claims from a backtest in which most claims have no outcome.
+
+A scenario fills in the missing outcomes, for one fraud rate among the claims that people passed
+over. The central forecast is that of the central rate, and its range covers the forecasts of the
+lowest and the highest plausible rates.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import minimize
+
+from claimsift.evaluation.probability import claim_losses, level_for_rate, logit, sigmoid
+from claimsift.evaluation.ranges import Estimate
+from claimsift.scoring.model_file.forecast import FigureForecast, Forecast
+from claimsift.training.fraud.backtest import Backtest
+
+# The priors of the regression in `_relative_risk`: of its intercept, its term for picked claims,
+# and the slopes of the two log-odds.
+_PRIOR_MEAN = np.array([0.0, 0.0, 1.0, 0.0])
+_PRIOR_SD = np.array([5.0, 5.0, 0.4, 0.2])
+# Unchecked claims with less fraud than this are taken to have none.
+_NEGLIGIBLE_RATE = 1e-4
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    """A backtest, whose unchecked claims count as honest, and what they may really hold.
+
+    `rate` is the fraud rate among the claims that were passed over, with its plausible ends.
+    `fraud_rate` is the recent rate among all claims in the central scenario.
+    """
+
+    test: Backtest
+    rate: Estimate
+    fraud_rate: float
+
+    @cached_property
+    def _relative_risk(self) -> np.ndarray:
+        """Each claim's log-odds of fraud if it is passed over, up to a constant.
+
+        The held-out claims that were checked say how far the model's own scores can be trusted.
+        """
+        test, checked = self.test, self.test.checked
+        design = np.c_[np.ones(len(test.rows)), test.picked, test.if_picked, test.picking]
+        known, fraud, weight = design[checked], test.fraud[checked], test.weight[checked]
+        weight = weight / weight.mean()
+
+        def cost(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+            """Return the negative log posterior and its gradient."""
+            log_odds, from_prior = known @ coefficients, (coefficients - _PRIOR_MEAN) / _PRIOR_SD
+            loss = weight @ claim_losses(log_odds, fraud) + from_prior @ from_prior / 2
+            return loss, known.T @ (weight * (sigmoid(log_odds) - fraud)) + from_prior / _PRIOR_SD
+
+        return design[:, 2:] @ minimize(cost, _PRIOR_MEAN, jac=True).x[2:]
+
+    def _filled_in(self, rate: float) -> Backtest:
+        """Split each claim without an outcome into an honest part and a fraudulent part.
+
+        The fraudulent parts come last, so that the other claims keep their positions.
+        """
+        test = self.test
+        passed_over, unknown = ~test.picked, np.flatnonzero(~test.checked & ~test.fraud)
+        if not unknown.size:
+            return test
+        # Frauds that came to light without a check are part of the rate.
+        found = test.weight @ (test.fraud & ~test.checked) / test.weight[passed_over].sum()
+        if rate - found < _NEGLIGIBLE_RATE:
+            return test
+        risk = self._relative_risk
+        level = level_for_rate(risk[passed_over], test.weight[passed_over], rate - found)
+        fraud_weight = test.weight[unknown] * sigmoid(risk[unknown] + level)
+        weight = test.weight.copy()
+        weight[unknown] -= fraud_weight
+        return replace(
+            test.take(np.r_[np.arange(len(weight)), unknown]),
+            fraud=np.r_[test.fraud, np.ones(len(unknown), bool)],
+            weight=np.r_[weight, fraud_weight],
+        )
+
+    @cached_property
+    def central(self) -> Backtest:
+        """The central scenario as the backtest's own periods had it."""
+        return self._filled_in(self.rate.value)
+
+    def at_recent_level(self) -> list[Backtest]:
+        """Return the central, the low and the high scenario, with the recent level of fraud.
+
+        If every claim was checked, there is only the first.
+        """
+        if self.test.checked.all():
+            return [self.test.at_rate(self.fraud_rate)]
+        shift = logit(self.fraud_rate) - logit(self.central.fraud_rate)
+        tests = self.central, self._filled_in(self.rate.low), self._filled_in(self.rate.high)
+        return [test.at_rate(float(sigmoid(logit(test.fraud_rate) + shift))) for test in tests]
+
+
+def presumed_scenarios(test: Backtest, unchecked: np.ndarray, fraud_rate: float) -> Scenarios:
+    """Return scenarios for claims that are recorded as honest, but seem to have been `unchecked`.
+
+    They may really be honest, which is the central scenario. In the highest they hold fraud at half
+    the rate of the other claims.
+    """
+    rate = np.average(test.fraud[~unchecked], weights=test.weight[~unchecked])
+    test = replace(test, checked=~unchecked, picked=~unchecked)
+    return Scenarios(test, Estimate(0.0, 0.0, float(rate / 2)), fraud_rate)
+
+
+def covering(central: Forecast, others: list[Forecast]) -> Forecast:
+    """Return the central forecast, with each range widened to cover the other forecasts' ranges."""
+
+    def widened(figure: FigureForecast, alternatives: list[FigureForecast]) -> FigureForecast:
+        """Raise the figure's margins. They are per claim, where a range of counts is a total."""
+        own = figure.over(central.claims)
+        ranges = [own, *(alternative.over(central.claims) for alternative in alternatives)]
+        unit = 1 if figure.scale == "share" else central.claims
+        above = (max(estimate.high for estimate in ranges) - own.high) / unit
+        below = (own.low - min(estimate.low for estimate in ranges)) / unit
+        margins = {"headroom": figure.headroom + above, "footroom": figure.footroom + below}
+        return figure.model_copy(update=margins)
+
+    outlooks = {
+        name: widened(figure, [other.outlooks[name] for other in others])
+        for name, figure in central.outlooks.items()
+    }
+    precisions = tuple(
+        widened(figure, [other.precisions[position] for other in others])
+        for position, figure in enumerate(central.precisions)
+    )
+    return central.model_copy(update={"outlooks": outlooks, "precisions": precisions})

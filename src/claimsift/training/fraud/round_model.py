@@ -1,0 +1,134 @@
+"""The model of one round of the backtest, which scores claims once the round has made its choices.
+
+Rows are positions among the claims of the model's trainer.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.sample import Sample
+from claimsift.evaluation.selection_bias import Mixture
+from claimsift.scoring.model_file.policy import Policy
+from claimsift.training.fraud.choosing import FraudChoice
+from claimsift.training.fraud.cutoff import Reference, set_policy
+from claimsift.training.fraud.partial.correction import Corrector
+from claimsift.training.fraud.partial.population import Population, on_one_scale
+from claimsift.training.fraud.round_trainer import RoundTrainer
+from claimsift.training.fraud.text_inputs import with_round_texts
+from claimsift.training.rounds import Round
+
+
+@dataclass(frozen=True)
+class RoundModel:
+    """Fits a round's winner, where the outcomes speak for all claims.
+
+    `current` has the outcomes as they are known now, by which the held-out claims are judged.
+    """
+
+    trainer: RoundTrainer
+    round_: Round
+    current: Sample
+
+    @property
+    def known(self) -> Sample:
+        """The claims with the outcomes that the round knows."""
+        return self.trainer.claims.sample
+
+    @property
+    def learned_from(self) -> int:
+        """The number of outcomes that the round learns from."""
+        return len(self.round_.history)
+
+    def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
+        """Fit the winner on each set of rows, and return each fit's scores for all claims."""
+        return self.trainer.scores(choice, *training_rows)
+
+    def policy(self, choice: FraudChoice, score: np.ndarray) -> tuple[Policy, Reference]:
+        """Set the cutoff for the scores of a fit on the history. Also return what it is set on."""
+        reference = self.trainer.reference(choice, self.round_.history, score)
+        reference = self.trainer.weighted_by_recency(reference)
+        return set_policy(reference, choice.winner.slope, self.trainer.budget), reference
+
+    def judged_claims(self, choice: FraudChoice) -> dict[str, np.ndarray]:
+        """Return the fields of a `Backtest` that describe the held-out claims' checks."""
+        weight = self.current.weight[self.round_.judge]
+        return {
+            "weight": weight,
+            "checked": np.ones(len(weight), bool),
+            "picked": np.zeros(len(weight), bool),
+            "picking": np.zeros(len(weight)),
+            "if_picked": np.zeros(len(weight)),
+        }
+
+
+@dataclass(frozen=True)
+class CorrectedRoundModel(RoundModel):
+    """Fits a round's winner on checked claims, and corrects its scores to hold for all claims.
+
+    The trainer and the round have the unchecked claims too.
+    """
+
+    corrector: Corrector
+
+    @property
+    def known(self) -> Sample:
+        return self.corrector.population.claims.sample
+
+    @property
+    def learned_from(self) -> int:
+        return int(self.corrector.population.checked[self.round_.history].sum())
+
+    def _mixtures(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[Mixture]:
+        """Fit the winner on the checked claims among each set of rows, and correct each fit."""
+        checked = [rows[self.corrector.population.checked[rows]] for rows in training_rows]
+        fits = zip(self.trainer.scores(choice, *checked), checked, strict=True)
+        return [self.corrector.correct(choice, raw, rows)[1] for raw, rows in fits]
+
+    def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
+        return [mixture.log_odds() for mixture in self._mixtures(choice, *training_rows)]
+
+    def policy(self, choice: FraudChoice, score: np.ndarray) -> tuple[Policy, Reference]:
+        reference = self.corrector.all_claims(score)
+        return set_policy(reference, 1.0, self.trainer.budget), reference
+
+    def judged_claims(self, choice: FraudChoice) -> dict[str, np.ndarray]:
+        population, rows = self.corrector.population, self.round_.judge
+        (mixture,) = self._mixtures(choice, self.round_.history)
+        checked, size = population.checked[rows], population.size[rows]
+        # Young outcomes weigh less, but together the checked claims stand for their full number.
+        maturity = population.claims.maturity[rows]
+        maturity[checked] /= np.average(maturity[checked], weights=size[checked])
+        return {
+            "weight": size * maturity,
+            "checked": checked,
+            "picked": population.picked[rows],
+            "picking": mixture.picking[rows],
+            "if_picked": mixture.if_picked[rows],
+        }
+
+
+@contextmanager
+def corrected_model(
+    trainer: RoundTrainer, round_: Round, known: LabelledClaims, population: Population
+) -> Iterator[tuple[CorrectedRoundModel, RoundTrainer]]:
+    """Yield a round's model for the whole population, and a trainer for its checked claims alone.
+
+    `known` has the checked claims with the outcomes that the round may learn from. Choices take
+    many fits, so they are made with the second trainer, which scores no unchecked claim.
+    """
+    seed, as_known = trainer.settings.seed, population.with_outcomes_of(known)
+    claims = with_round_texts(trainer.prepared.dataset, as_known.claims, round_.history, seed)
+    sample = on_one_scale(claims.sample, population.picked, round_.history, seed)
+    claims, whole_round = replace(claims, sample=sample), population.widen(round_)
+    checked = claims.take(np.flatnonzero(population.checked))
+    with (
+        trainer.for_claims(claims) as whole_trainer,
+        trainer.for_claims(checked) as checked_trainer,
+    ):
+        corrector = Corrector(whole_trainer, as_known, whole_round.history)
+        current = population.claims.sample
+        yield CorrectedRoundModel(whole_trainer, whole_round, current, corrector), checked_trainer
