@@ -217,7 +217,7 @@ def test_ctrl_c_leaves_earlier_output_whole(earlier):
 
 @pytest.mark.parametrize("suffix", [".xlsx"])
 @pytest.mark.parametrize(
-    "step", ["claimsift.scoring.writers.sheet_rows._rows", "zipfile.ZipFile.read"]
+    "step", ["claimsift.scoring.writers.sheet_rows._rows_xml", "zipfile.ZipFile.read"]
 )
 @pytest.mark.parametrize(
     ("fault", "met"),

@@ -28,9 +28,11 @@ _SOURCE_KINDS: dict[str, Kind] = {
 def all_derived(
     rules: RuleSet, types: Sequence[ColumnType], stored: Sequence[Derived]
 ) -> list[Derived]:
-    """The model's derived columns, and then the file's. A declaration may be repeated."""
+    """List the model's derived columns, then the rules'. An exact repeat is listed once."""
     derived = list(stored)
-    for operation in (operation for operation in rules.derived if operation not in derived):
+    for operation in rules.derived:
+        if operation in derived:
+            continue
         taken = (column.name for column in (*types, *derived))
         if loose_name(operation.name) in map(loose_name, taken):
             raise InputError(
@@ -42,10 +44,10 @@ def all_derived(
     return derived
 
 
-def _uses(
+def _implied_kinds(
     conditions: Sequence[Condition], derived: Sequence[Derived]
 ) -> Iterator[tuple[str, Kind]]:
-    """Each column whose use shows its kind."""
+    """Yield the name and kind of each column whose use implies one, such as a ratio's numbers."""
     for operation in derived:
         if kind := _SOURCE_KINDS.get(operation.op):
             yield from ((name, kind) for name in operation.sources)
@@ -55,18 +57,19 @@ def _uses(
         yield from ((condition.column, _LIMIT_KINDS[type(limit)]) for limit in condition.limits)
 
 
-def _like_others(name: str, kind: Kind, stored: Sequence[ColumnType]) -> ColumnType:
-    """A new column's type, with the conventions that all of its kind had in training."""
-    shown = {(other.decimal, other.date_format) for other in stored if other.kind == kind}
-    shown.discard((None, None))
-    decimal, date_format = shown.pop() if len(shown) == 1 and kind != "time" else (None, None)
+def _new_column_type(name: str, kind: Kind, stored: Sequence[ColumnType]) -> ColumnType:
+    """Make a column's type, with the number or date format that all of its kind had in training."""
+    conventions = {(other.decimal, other.date_format) for other in stored if other.kind == kind}
+    conventions.discard((None, None))
+    is_unanimous = len(conventions) == 1 and kind != "time"
+    decimal, date_format = conventions.pop() if is_unanimous else (None, None)
     return ColumnType(name, kind, decimal, date_format, stored[0].missing)
 
 
 def listed_type(name: str, stored: Sequence[ColumnType]) -> ColumnType:
-    """A column that is looked up in a list is text, unless the model holds it to be a code."""
+    """Return the type of a column that is looked up in a list: text, unless it was a code."""
     codes = [kind.name for kind in stored if kind.kind == "code"]
-    return _like_others(name, "code" if find_name(name, codes) else "text", stored)
+    return _new_column_type(name, "code" if find_name(name, codes) else "text", stored)
 
 
 def types_for_rules(
@@ -75,23 +78,31 @@ def types_for_rules(
     stored: Sequence[ColumnType],
     fixed: Collection[str],
 ) -> list[ColumnType]:
-    """The types of the columns that the conditions rest on. The model reads those in `fixed`."""
+    """Choose a type for each column of the file that the conditions need.
+
+    `stored` has the types from training, which the model's own columns, named in `fixed`, always
+    keep. Another column takes the kind that its use implies, or that of a column that it is
+    compared with.
+    """
     wanted = [condition.column for condition in conditions]
     needed, known = derivations_needed_for(derived, wanted), {kind.name: kind for kind in stored}
-    used = {loose_name(name): kind for name, kind in _uses(conditions, needed)}
+    implied_kinds = {loose_name(name): kind for name, kind in _implied_kinds(conditions, needed)}
     types: dict[str, ColumnType] = {}
-    unsettled = set()
+    undetermined = set()
     for name in source_names(derived, wanted):
-        trained, use = known.get(find_name(name, list(known)) or ""), used.get(loose_name(name))
+        trained, implied_kind = (
+            known.get(find_name(name, list(known)) or ""),
+            implied_kinds.get(loose_name(name)),
+        )
         # What training only set aside was kept as text, and some numbers were taken for codes.
-        if trained and (trained.name in fixed or not use or trained.kind not in CODED):
+        if trained and (trained.name in fixed or not implied_kind or trained.kind not in CODED):
             types[loose_name(name)] = trained
         else:
-            types[loose_name(name)] = _like_others(name, use or "category", stored)
-        if not use and (trained is None or trained.kind == "text") and name not in fixed:
-            unsettled.add(loose_name(name))
+            types[loose_name(name)] = _new_column_type(name, implied_kind or "category", stored)
+        if not implied_kind and (trained is None or trained.kind == "text") and name not in fixed:
+            undetermined.add(loose_name(name))
     for pair in (operation.sources for operation in needed if isinstance(operation, Agree)):
-        for one, other in (map(loose_name, pair), map(loose_name, pair[::-1])):
-            if one in unsettled and other in types.keys() - unsettled:
-                types[one] = _like_others(types[one].name, types[other].kind, stored)
+        for name, other_name in (map(loose_name, pair), map(loose_name, pair[::-1])):
+            if name in undetermined and other_name in types.keys() - undetermined:
+                types[name] = _new_column_type(types[name].name, types[other_name].kind, stored)
     return list(types.values())

@@ -1,4 +1,4 @@
-"""Rules as a file declares them."""
+"""The data model of a rules file: conditions, rules and watch lists."""
 
 import builtins
 from datetime import time
@@ -28,9 +28,11 @@ _LIST_KEYS = ("list_column", "table", "query", "sheet", "sep", "encoding")
 
 
 class Condition(ValueTest):
-    """A row filter's test of a `column`, its look-up in a `list`, or limits on a `link`'s claims.
+    """One test within a rule.
 
-    The keys after `list` say how to read it.
+    It tests the values of a `column` as a row filter does, looks a `column` up in a watch `list`,
+    or sets limits on how many other claims share a `link`, within any `days`. The fields after
+    `list` say how to read that list.
     """
 
     column: str = ""
@@ -45,7 +47,8 @@ class Condition(ValueTest):
     encoding: str | None = None
 
     @model_validator(mode="after")
-    def _one_test(self) -> Self:
+    def _check_single_test(self) -> Self:
+        """Require exactly one test, with only the keys and limits that suit it."""
         if bool(self.column.strip()) == bool(self.link):
             raise ValueError("give either column or link")
         if self.link and (set(map(type, self.limits)) != {float} or self.list):
@@ -65,6 +68,7 @@ class Condition(ValueTest):
 
 
 def _as_list(value: Any) -> Any:
+    """Let a single condition be written without a list around it."""
     return [value] if isinstance(value, dict) else value
 
 
@@ -79,24 +83,26 @@ class Rule(BaseModel):
 
     @field_validator("name")
     @classmethod
-    def _fits_a_cell(cls, name: str) -> str:
+    def _check_name(cls, name: str) -> str:
         if not tidy_spelling(name) or SEPARATOR.strip() in name:
             raise ValueError("should be text without a semicolon, which parts names in a worklist")
         return tidy_spelling(name)
 
     @field_validator("when")
     @classmethod
-    def _some_conditions(cls, when: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    def _check_condition_count(cls, when: tuple[Condition, ...]) -> tuple[Condition, ...]:
         if not 0 < len(when) <= _MAX_CONDITIONS:
             raise ValueError(f"should have from 1 to {_MAX_CONDITIONS} conditions")
         return when
 
     @property
     def on_columns(self) -> list[Condition]:
+        """The conditions that test a column, as opposed to a link."""
         return [condition for condition in self.when if condition.column]
 
     @property
     def label(self) -> str:
+        """The rule as messages name it."""
         return f'Rule "{self.name}"'
 
 

@@ -16,21 +16,26 @@ REFER, UNDECIDED, CLEAR = 1, 0, -1
 
 @dataclass(frozen=True)
 class FiredRules:
-    """`bits` has a row for each claim and a bit for each rule, so that a long file's stay small."""
+    """The rules that fired for each claim.
+
+    `bits` has a row for each claim and one bit for each rule, so that it stays small for a long
+    file.
+    """
 
     rules: Sequence[Rule]
     bits: np.ndarray
 
     @classmethod
     def of(cls, rules: Sequence[Rule], masks: Sequence[np.ndarray]) -> "FiredRules":
-        """From each rule's mark on the claims for which it fires."""
+        """Build from one boolean mask for each rule, which marks the claims that it fires for."""
         bits = np.zeros(((len(rules) + 7) // 8, len(masks[0])), np.uint8)
-        for place, mask in enumerate(masks):
-            bits[place // 8] |= mask.view(np.uint8) << (7 - place % 8)
+        for position, mask in enumerate(masks):
+            bits[position // 8] |= mask.view(np.uint8) << (7 - position % 8)
         return cls(rules, np.ascontiguousarray(bits.T))
 
     @classmethod
     def joined(cls, parts: Sequence["FiredRules"]) -> "FiredRules":
+        """Concatenate the results of the same rules on several batches of claims."""
         return cls(parts[0].rules, np.concatenate([part.bits for part in parts]))
 
     def __getitem__(self, rows: slice | np.ndarray) -> "FiredRules":
@@ -38,14 +43,16 @@ class FiredRules:
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        """Claims × rules: True where the rule fired."""
+        """A boolean array of claims × rules, which is True where the rule fired."""
         return np.unpackbits(self.bits, axis=1, count=len(self.rules)).view(bool)
 
     def by_action(self, action: Action) -> np.ndarray:
-        """True for each claim for which a rule with this action fired."""
+        """Mark the claims for which a rule with this action fired."""
         found = np.zeros(len(self.bits), np.uint8)
-        for place, byte in enumerate(np.packbits([rule.action == action for rule in self.rules])):
-            found |= self.bits[:, place] & byte
+        for position, byte in enumerate(
+            np.packbits([rule.action == action for rule in self.rules])
+        ):
+            found |= self.bits[:, position] & byte
         return found > 0
 
     @cached_property
@@ -57,7 +64,10 @@ class FiredRules:
         return ruling
 
     def by_claim(self, claim: np.ndarray) -> "FiredRules":
-        """Each row with its `claim`'s rules: those of any row, but `clear` only if all rows are."""
+        """Give each row the rules that fired for any row with the same number in `claim`.
+
+        A `clear` rule counts only if every row of the claim is cleared.
+        """
         if len(claim) == len(np.unique(claim)):
             return self
         bits = np.zeros((claim.max() + 1, self.bits.shape[1]), np.uint8)
@@ -67,25 +77,27 @@ class FiredRules:
         return replace(self, bits=bits[claim])
 
     def overrule(self, refer: np.ndarray) -> np.ndarray:
-        """Who is referred, where the model alone would `refer`."""
+        """Mark the claims to refer. The model's choice in `refer` stands where no rule decides."""
         return np.where(self.ruling == UNDECIDED, refer, self.ruling == REFER)
 
     @property
     def name_lists(self) -> pa.ListArray:
         """For each claim, the names of the rules that fired, in the file's order."""
-        claims, places = np.divmod(np.flatnonzero(self.matrix), len(self.rules))
+        claims, positions = np.divmod(np.flatnonzero(self.matrix), len(self.rules))
         counts = np.bincount(claims, minlength=len(self.bits))
-        names = string_array(rule.name for rule in self.rules).cast(pa.large_string()).take(places)
+        names = (
+            string_array(rule.name for rule in self.rules).cast(pa.large_string()).take(positions)
+        )
         return pa.ListArray.from_arrays(np.append(0, counts.cumsum()).astype(np.int32), names)
 
     @property
     def names(self) -> pa.Array:
-        """The same as one text for each claim."""
+        """For each claim, the names of the rules that fired, joined into one text."""
         return pc.binary_join(self.name_lists, pa.scalar(SEPARATOR, pa.large_string()))
 
 
 def ruled_priority(priority: np.ndarray, ruling: np.ndarray) -> np.ndarray:
-    """A priority that puts the claims that rules refer first, and those that they clear last.
+    """Return a priority that ranks claims referred by rules first, and cleared ones last.
 
     Within each group the model's order stands, and exact ties keep their order in the file.
     """

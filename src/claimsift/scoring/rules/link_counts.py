@@ -24,8 +24,9 @@ class PlacedClaims(Protocol):
 
 
 def link_position(rule: Rule, condition: Condition, linking: Linking | None) -> int:
-    """The place of a condition's link among the model's."""
-    names, wanted = [link.name for link in linking.links] if linking else [], condition.link or ""
+    """Return the position of a condition's link among the model's, or refuse an unusable one."""
+    names = [link.name for link in linking.links] if linking else []
+    wanted = condition.link or ""
     if linking is None or (name := find_name(wanted, names)) is None:
         retrain = "train with " + setting("link", wanted) + "."
         raise InputError(
@@ -43,10 +44,11 @@ def link_position(rule: Rule, condition: Condition, linking: Linking | None) -> 
 
 
 def meets_count(claims: PlacedClaims, position: int, condition: Condition) -> np.ndarray:
-    """Whether the number of other claims with the same value is within the limits.
+    """Mark the claims whose count of others with the same link value is within the limits.
 
-    Earlier claims count, and those of the same time if the model's links see them.
-    Of a claim's several values the busiest counts. One with no value or no time meets no limit.
+    Earlier claims count, and so do those of the same time if the model's links see them. If a claim
+    has several values, the most shared one counts. A claim with no value or no time is never
+    marked.
     """
     network, rows = claims.network, claims.rows
     counts = measure_per_row(

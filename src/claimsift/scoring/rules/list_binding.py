@@ -22,16 +22,20 @@ _CONTENTS = {
 
 
 def _link_of(column: str, linking: Linking | None) -> Link | None:
+    """Return the model's link that uses this column, if there is one."""
     links = linking.links if linking else ()
     return next((link for link in links if find_name(column, link.columns)), None)
 
 
 def _unusable_values(watched: WatchList, matcher: ListMatcher) -> tuple[str, str] | None:
-    """Return the fault and a hint if none of the list's values has a key."""
+    """Return the fault and a hint if none of the list's values could match a claim's."""
     # The only cell of a list without a header is read as its header. A name has no digits.
-    if matcher.usable_count or (
-        matcher.is_header_usable and not matcher.unusable and _is_value(watched.header or "")
-    ):
+    is_lone_value = (
+        matcher.is_header_usable
+        and not matcher.unusable
+        and _looks_like_value(watched.header or "")
+    )
+    if matcher.usable_count or is_lone_value:
         return None
     if not matcher.unusable:
         return "it has no values", "give it a row with the column's name, and a row for each value."
@@ -39,14 +43,17 @@ def _unusable_values(watched: WatchList, matcher: ListMatcher) -> tuple[str, str
     if "e+" in example.lower():
         fault = f'a spreadsheet has cut its numbers short, as in "{example}"'
         return fault, "export the list's column as text."
-    contents = "phone numbers" if value_format.phone_digits else None
-    if contents := contents or _CONTENTS.get(value_format.shape or ""):
+    contents = (
+        "phone numbers" if value_format.phone_digits else _CONTENTS.get(value_format.shape or "")
+    )
+    if contents:
         fault = f'the column holds {contents}, and the list has only values such as "{example}"'
         return fault, "check that the rule names the right column and the right list."
     return f'it has only placeholders, such as "{example}"', "check that it is the right list."
 
 
-def _is_value(header: str) -> bool:
+def _looks_like_value(header: str) -> bool:
+    """Tell whether a header has a digit or an @, and so is probably a listed value."""
     return "@" in header or any(map(str.isdigit, header))
 
 
@@ -72,7 +79,7 @@ def _only_one_holds_phones(
 
 
 def _are_accounts_for_phones(watched: WatchList, matcher: ListMatcher) -> bool:
-    """Tell by the column's name, for a column that is no link and so has no known format."""
+    """Tell whether a list of IBANs is applied to a column whose name says that it holds phones."""
     if matcher.value_format.phone_digits or not has_word(watched.condition.column, PHONE_WORDS):
         return False
     values = string_array(value for value in watched.values if value and value != watched.header)
@@ -85,15 +92,15 @@ def bind_list(
     """Prepare a list for look-ups. The error for a useless one names the first rule to use it."""
     column = watched.condition.column
     matcher = ListMatcher(watched, listed_type(column, types), _link_of(column, linking))
-    found, other = _unusable_values(watched, matcher), _other_column(watched, types)
-    if not found and _are_accounts_for_phones(watched, matcher):
+    problem, other = _unusable_values(watched, matcher), _other_column(watched, types)
+    if not problem and _are_accounts_for_phones(watched, matcher):
         fault = "the column holds phone numbers, and the list has account numbers"
-        found = fault, "check that the rule names the right column and the right list."
-    if other and (found or _only_one_holds_phones(column, other, matcher, linking)):
-        fault = found[0] if found else f'it is a list for the column "{other}"'
-        found = fault, f'its header is "{watched.header}". Did you mean column = "{other}"?'
-    if found is None:
+        problem = fault, "check that the rule names the right column and the right list."
+    if other and (problem or _only_one_holds_phones(column, other, matcher, linking)):
+        fault = problem[0] if problem else f'it is a list for the column "{other}"'
+        problem = fault, f'its header is "{watched.header}". Did you mean column = "{other}"?'
+    if problem is None:
         return matcher
     rule = next(rule for rule in rules if watched.condition in rule.when)
     message = f'{rule.label}: list {watched.name} can match nothing in column "{column}", because '
-    raise InputError(f"{message}{found[0]}.", found[1], column)
+    raise InputError(f"{message}{problem[0]}.", problem[1], column)

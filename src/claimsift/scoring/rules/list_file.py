@@ -20,17 +20,21 @@ _HEADER_HINT = "a list needs a row with the column's name, and then a row for ea
 
 @dataclass(frozen=True)
 class ReadList:
+    """A watch list, with the files that it came from and what was noticed in reading them."""
+
     watched: WatchList
     files: list[Path]
     notices: list[Finding]
 
 
 def _as_key(setting: Setting) -> str:
+    """Format a setting in a message as a key of the rule's condition."""
     value = "" if setting.value is None else f' = "{setting.value}"'
     return f"the condition's key {setting.name}{value}"
 
 
-def _values(table: Table, condition: Condition) -> list[str]:
+def _listed_values(table: Table, condition: Condition) -> list[str]:
+    """Return the cells of the list's column. A table with one column need not name it."""
     wanted = condition.list_column or condition.column
     if name := table.find(wanted):
         return table.cells[name].to_pylist()
@@ -45,7 +49,7 @@ def _values(table: Table, condition: Condition) -> list[str]:
     return [*table.names, *table.cells.column(0).to_pylist()]
 
 
-def _read(
+def _read_list_table(
     read: Callable[[ReadOptions, list[str]], Table], options: ReadOptions, expected: list[str]
 ) -> Table:
     """Read a list. In a lone column, an unquoted semicolon or comma does not separate fields."""
@@ -64,11 +68,10 @@ def _read(
         raise
 
 
-def read_watch_list(condition: Condition, folder: Path, asker: str, number: int) -> ReadList:
-    """The list that a condition names by a URL, or by a path from `folder`.
+def read_watch_list(condition: Condition, folder: Path, error_prefix: str, number: int) -> ReadList:
+    """Read the list that a condition names by a URL, or by a path from `folder`.
 
-    An error begins with `asker`. A URL may hold a password, so from here on the condition knows
-    its list only by a `number`.
+    A URL may hold a password, so the returned condition names its list only by `number`.
     """
     assert condition.list is not None
     options = ReadOptions(condition.sep, condition.encoding, condition.sheet)
@@ -77,19 +80,23 @@ def read_watch_list(condition: Condition, folder: Path, asker: str, number: int)
         source = source_from_arguments(
             resolve_config_path(folder, condition.list), condition.table, condition.query
         )
-        table = _read(partial(read_table, source), options, expected)
-        values = _values(table, condition)
+        table = _read_list_table(partial(read_table, source), options, expected)
+        values = _listed_values(table, condition)
     except InputError as error:
-        message = f"{asker}: its list cannot be read. {render(error.message_template, _as_key)}"
+        message = (
+            f"{error_prefix}: its list cannot be read. {render(error.message_template, _as_key)}"
+        )
         hint = render(error.hint_template, _as_key)
         hint += " A list's path starts from the rules file's folder."
         raise InputError(message, hint) from error
     name = source_name(source) or table.source
     notices = [
         replace(
-            n, message=f"List {name}: {render(n.message, _as_key)}", hint=render(n.hint, _as_key)
+            notice,
+            message=f"List {name}: {render(notice.message, _as_key)}",
+            hint=render(notice.hint, _as_key),
         )
-        for n in table.notices
+        for notice in table.notices
     ]
     numbered = Condition(column=condition.column, list=str(number))
     listed = WatchList(condition=numbered, name=name, values=tuple(values), header=table.names[0])

@@ -20,7 +20,7 @@ from claimsift.scoring.rules.declarations import WatchList
 
 
 def _list_format(values: pa.Array, kind: ColumnType, link: Link | None) -> ValueFormat:
-    """Return the link's format. Without one the list decides, so that no batch of claims does."""
+    """Return the link's format, or else infer one from the list so that no batch can sway it."""
     exact = kind.kind == "code"
     if link and (link.normaliser > 1 or link.phone_digits):
         return replace(link.value_format, exact=exact)

@@ -1,4 +1,4 @@
-"""What a user should know of rules that can be applied, but may not do what was meant."""
+"""Findings on rules that can be applied, but may not do what their author meant."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
@@ -19,13 +19,13 @@ _KNOWN_LATE: tuple[Code, ...] = ("gives-label-away", "dated-afterwards", "only-i
 
 
 class UnmatchedValues:
-    """The categories that rules name, and that neither training nor any claim so far has had."""
+    """A tracker of the categories that rules name and that no claim has had, even in training."""
 
     def __init__(self, book: Rulebook, inputs: Sequence[Input]) -> None:
         self._book = book
         self._inputs = {item.name: item for item in inputs if item.is_category}
         self._levels = {name: dict.fromkeys(item.levels) for name, item in self._inputs.items()}
-        self._waiting: dict[str, list[tuple[Rule, str]]] = {}
+        self._unmatched: dict[str, list[tuple[Rule, str]]] = {}
         names = [column.name for column in (*book.types, *book.derived)]
         for rule in book.rules:
             for condition in rule.on_columns:
@@ -33,35 +33,44 @@ class UnmatchedValues:
                 item = self._inputs.get(name)
                 for value in (*condition.include, *condition.exclude):
                     if not (item and item.has_seen(value)):
-                        self._waiting.setdefault(name, []).append((rule, value))
-        self._strike_off(book.no_claims)
+                        self._unmatched.setdefault(name, []).append((rule, value))
+        self._remove_matched(book.no_claims)
 
-    def _strike_off(self, columns: Columns) -> None:
-        for name, waiting in self._waiting.items():
-            absent = set(absent_values(columns[name], [value for _, value in waiting]))
+    def _remove_matched(self, columns: Columns) -> None:
+        """Drop the values that occur in these columns, and keep their levels for spelling hints."""
+        for name, unmatched in self._unmatched.items():
+            absent = set(absent_values(columns[name], [value for _, value in unmatched]))
             if (item := self._inputs.get(name)) is not None:
                 absent = {value for value in absent if not item.has_seen(columns[name].key(value))}
-            waiting[:] = [(rule, value) for rule, value in waiting if value in absent]
+            unmatched[:] = [(rule, value) for rule, value in unmatched if value in absent]
             if len(levels := self._levels.setdefault(name, {})) < _MAX_LEVELS_OFFERED:
                 levels |= dict.fromkeys(columns[name].levels[:_MAX_LEVELS_OFFERED])
 
     def see(self, typed: Columns) -> None:
-        """Take note of a batch of claims."""
-        if any(self._waiting.values()):
-            self._strike_off(self._book.columns_from(typed))
+        """Drop the values that occur in this batch of claims."""
+        if any(self._unmatched.values()):
+            self._remove_matched(self._book.columns_from(typed))
 
     def notices(self) -> Iterator[Finding]:
-        """Nothing is said of a column of which no value is known yet."""
-        for name, waiting in self._waiting.items():
-            for rule, value in waiting if self._levels[name] else ():
+        """Warn of each value that is still unmatched, unless its column has had no value at all."""
+        for name, unmatched in self._unmatched.items():
+            if not self._levels[name]:
+                continue
+            for rule, value in unmatched:
                 message = f'{rule.label} names "{value}", which no claim has in column "{name}".'
                 hint = "Check its spelling: " + nearest_hint(value, self._levels[name])
                 evidence: dict[str, float | str] = {"rule": rule.name, "value": value}
                 yield Finding("rule-value-unseen", "warning", name, message, hint, evidence)
 
 
+def _columns_used(book: Rulebook, rule: Rule, names: Iterable[str]) -> list[str]:
+    """List those of `names` that a rule tests, directly or through a derived column."""
+    used = [*book.sources(rule), *(condition.column for condition in rule.on_columns)]
+    return [name for name in names if find_name(name, used)]
+
+
 def standing_notices(book: Rulebook, protected: Sequence[str]) -> Iterator[Finding]:
-    """What holds whatever the claims: how the lists were read, and rules on protected columns."""
+    """Yield the findings that need no claims: on watch lists, and on `protected` columns."""
     yield from book.declared.notices
     for listed in book.declared.lists:
         if unusable := book.lists[listed.condition].unusable:
@@ -76,30 +85,33 @@ def standing_notices(book: Rulebook, protected: Sequence[str]) -> Iterator[Findi
             counted: dict[str, float | str] = {"values": len(unusable)}
             yield Finding("list-values-unusable", "warning", None, message, hint, counted)
     for rule in book.rules:
-        used = [*book.sources(rule), *(condition.column for condition in rule.on_columns)]
-        for name in (name for name in protected if find_name(name, used)):
+        for name in _columns_used(book, rule, protected):
             message = f'{rule.label} uses "{name}", which is protected and kept out of the model.'
             hint = "The rule is applied all the same. Decide whether it is justified."
             yield Finding("rule-on-protected", "warning", name, message, hint, {"rule": rule.name})
 
 
 def hindsight_notices(book: Rulebook, found: Iterable[tuple[str, str | None]]) -> Iterator[Finding]:
-    """`found` has the code and column of each finding of training."""
+    """Warn of rules on columns that seem to be filled in only after an investigation.
+
+    `found` has the code and column of each finding of training.
+    """
     late = dict.fromkeys(name for code, name in found if name and code in _KNOWN_LATE)
     for rule in book.rules:
-        used = [*book.sources(rule), *(condition.column for condition in rule.on_columns)]
-        for name in (name for name in late if find_name(name, used)):
+        for name in _columns_used(book, rule, late):
             message = f'{rule.label} uses "{name}", which seems to be filled in after a check.'
             hint = "If so, its record here is too good, and it will not fire so for new claims."
             yield Finding("rule-on-hindsight", "warning", name, message, hint, {"rule": rule.name})
 
 
 def notices_without_claims(book: Rulebook, model: FraudArtifact) -> Iterator[Finding]:
-    """For a server, which has only the model to check the rules against."""
+    """Yield every finding that the model alone can show, for a server that has no claims yet."""
     yield from standing_notices(book, model.roles.protected)
     yield from UnmatchedValues(book, model.inputs).notices()
     known = [kind.name for kind in model.types]
-    for name in (name for name in book.names_with([]) if not find_name(name, known)):
+    for name in book.names_with([]):
+        if find_name(name, known):
+            continue
         message = f'The rules use "{name}", which training never saw. Every claim must have it.'
         hint = "".join(f'Did you mean "{near}"?' for near in get_close_matches(name, known, 1, 0.8))
         yield Finding("rule-column-unseen", "warning" if hint else "info", name, message, hint)

@@ -21,17 +21,20 @@ _MAX_BYTES = 2**22
 
 
 class _RuleFile(Config):
+    """The top level of a rules file. Rules are validated one by one, so errors can name them."""
+
     rules: tuple[dict[str, Any], ...] = ()
     derived: tuple[Derived, ...] = ()
 
 
-def _contents(path: Path) -> _RuleFile:
+def _read_rule_file(path: Path) -> _RuleFile:
+    """Parse a rules file, and check its size, its layout and its number of rules."""
     try:
-        fits = S_ISREG((status := path.stat()).st_mode) and status.st_size <= _MAX_BYTES
+        status = path.stat()
     except (OSError, ValueError) as error:
-        why = getattr(error, "strerror", "its name is not valid")
-        raise InputError(f"{path} could not be read: {why}.", "check the path.") from error
-    if not fits:
+        reason = getattr(error, "strerror", "its name is not valid")
+        raise InputError(f"{path} could not be read: {reason}.", "check the path.") from error
+    if not S_ISREG(status.st_mode) or status.st_size > _MAX_BYTES:
         raise InputError(
             f"{path} is not a rules file, which is TOML of at most {_MAX_BYTES // 2**20} MB.",
             'keep long lists of values in files of their own, and name them with list = "…".',
@@ -52,10 +55,11 @@ def _contents(path: Path) -> _RuleFile:
     return contents
 
 
-def _rules(path: Path, tables: Sequence[dict[str, Any]]) -> Iterator[Rule]:
+def _validate_rules(path: Path, tables: Sequence[dict[str, Any]]) -> Iterator[Rule]:
+    """Turn each [[rules]] table into a rule, and refuse a name that is used twice."""
     names = set()
-    for place, table in enumerate(tables, 1):
-        named = f'"{table["name"][:100]}"' if isinstance(table.get("name"), str) else f"#{place}"
+    for number, table in enumerate(tables, 1):
+        named = f'"{table["name"][:100]}"' if isinstance(table.get("name"), str) else f"#{number}"
         rule = validate_settings(Rule, table, f"{path}, rule {named}")
         if caseless(rule.name) in names:
             raise InputError(
@@ -67,7 +71,7 @@ def _rules(path: Path, tables: Sequence[dict[str, Any]]) -> Iterator[Rule]:
 
 
 def _checksum(path: Path, lists: Sequence[WatchList]) -> str:
-    """The file's SHA-256, which goes on over its lists' values: they decide referrals too."""
+    """Return one SHA-256 of the file and its lists' values, since both decide referrals."""
     digest = hashlib.sha256(path.read_bytes())
     for watched in lists:
         digest.update(json.dumps(watched.values).encode())
@@ -79,15 +83,20 @@ def load_rules(file: str | os.PathLike[str]) -> RuleSet:
     if not isinstance(file, str | os.PathLike):
         raise InputError(setting("rules") + " is not a path.", "give the path of a TOML file.")
     path = Path(file)
-    contents = _contents(path)
+    contents = _read_rule_file(path)
     rules: list[Rule] = []
     lists: dict[Condition, ReadList] = {}
-    for rule in list(_rules(path, contents.rules)):
+    for rule in list(_validate_rules(path, contents.rules)):
         for condition in rule.when:
             if condition.list and condition not in lists:
-                asker = f'{path}, rule "{rule.name}"'
-                lists[condition] = read_watch_list(condition, path.parent, asker, len(lists) + 1)
-        when = tuple(lists[each].watched.condition if each.list else each for each in rule.when)
+                error_prefix = f'{path}, rule "{rule.name}"'
+                lists[condition] = read_watch_list(
+                    condition, path.parent, error_prefix, len(lists) + 1
+                )
+        when = tuple(
+            lists[condition].watched.condition if condition.list else condition
+            for condition in rule.when
+        )
         rules.append(rule.model_copy(update={"when": when}))
     watched = tuple(read.watched for read in lists.values())
     return RuleSet(
@@ -102,5 +111,5 @@ def load_rules(file: str | os.PathLike[str]) -> RuleSet:
 
 
 def rule_files(file: Path | None) -> tuple[Path, ...]:
-    """A rules file and the files of its watch lists, for `check_outputs`."""
+    """List a rules file and the files of its watch lists, for `check_outputs`."""
     return load_rules(file).paths if file else ()

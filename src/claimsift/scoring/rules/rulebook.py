@@ -64,17 +64,19 @@ class Rulebook:
         return self.declared.rules
 
     def sources(self, rule: Rule) -> list[str]:
-        """The columns that a claim needs for this rule."""
+        """List the file's columns that this rule needs, tracing derived ones to their sources."""
         return source_names(self.derived, [condition.column for condition in rule.on_columns])
 
     @property
     def listed_names(self) -> list[str]:
         """The columns that are looked up in lists."""
-        return list({loose_name(c.column): c.column for c in self.lists}.values())
+        return list(
+            {loose_name(condition.column): condition.column for condition in self.lists}.values()
+        )
 
     def names_with(self, others: Sequence[ColumnType]) -> list[str]:
-        """The names of a model's columns, and then of those that only the rules need."""
-        names = list(dict.fromkeys(kind.name for kind in (*others, *self.types)))
+        """List the names of the columns in `others`, then of those that only the rules need."""
+        names = list(dict.fromkeys(column_type.name for column_type in (*others, *self.types)))
         return names + [name for name in self.listed_names if not find_name(name, names)]
 
     def require_columns(self, table: Table) -> None:
@@ -86,20 +88,22 @@ class Rulebook:
             table.refuse_several(source_names(self.derived, tested), f'tested by "{rule.name}"')
 
     def columns_from(self, typed: Columns) -> Columns:
-        """The columns that the conditions test, from `typed`, which has at least `types`."""
-        return derive({kind.name: typed[kind.name] for kind in self.types}, self.derived)
+        """Return the columns that the conditions test. `typed` must have those in `types`."""
+        return derive(
+            {column_type.name: typed[column_type.name] for column_type in self.types}, self.derived
+        )
 
     @property
     def no_claims(self) -> Columns:
         """The columns that the conditions test, with no claim in them."""
         empty = (
-            Column(kind, np.empty(0, np.int32 if kind.kind in CODED else float))
-            for kind in self.types
+            Column(column_type, np.empty(0, np.int32 if column_type.kind in CODED else float))
+            for column_type in self.types
         )
         return self.columns_from({column.name: column for column in empty})
 
     def fire(self, table: Table, typed: Columns, linked: PlacedClaims | None) -> FiredRules:
-        """Which rules fire for each claim. `typed` has the table's columns of `types`."""
+        """Find the rules that fire for each claim. `typed` has the table's columns of `types`."""
         columns = self.columns_from(typed)
         met = {condition: matcher.matches(table) for condition, matcher in self.lists.items()}
         for condition, position in self.links.items():
@@ -115,13 +119,14 @@ class Rulebook:
 
 
 def _meets(columns: Columns, condition: Condition, rule: Rule) -> np.ndarray:
+    """Mark the claims that pass a condition on a column's values."""
     return passes_value_test(
         named_column(columns, condition.column, rule.label), condition, rule.label
     )
 
 
 def _refuse_hindsight(book: Rulebook, trained: TrainedColumns) -> None:
-    """A rule on the outcome would look perfect in a report, and never fire for a new claim."""
+    """Refuse a rule on the outcome, which would look perfect and never fire for a new claim."""
     roles, target = trained.roles, trained.labels and trained.labels.column
     later = {loose_name(name) for name in (target, roles.outcome_date, roles.investigated) if name}
     for rule in book.rules:
@@ -134,7 +139,7 @@ def _refuse_hindsight(book: Rulebook, trained: TrainedColumns) -> None:
                 )
 
 
-def _refuse_misfits(book: Rulebook) -> None:
+def _check_conditions(book: Rulebook) -> None:
     """Try every condition on no claims, so that a wrong kind or value shows before any is read."""
     columns = book.no_claims
     for rule in book.rules:
@@ -144,10 +149,11 @@ def _refuse_misfits(book: Rulebook) -> None:
 
 
 def _refuse_derived_lookups(rules: RuleSet, derived: Sequence[Derived]) -> None:
+    """Refuse a rule that looks up a derived column in a watch list."""
     for rule in rules.rules:
-        for operation in derivations_needed_for(derived, [c.column for c in rule.when if c.list])[
-            -1:
-        ]:
+        looked_up = [condition.column for condition in rule.when if condition.list]
+        if operations := derivations_needed_for(derived, looked_up):
+            operation = operations[-1]
             raise InputError(
                 f'{rule.label} looks up "{operation.name}", which is derived, in a list.',
                 "test a derived column with include, exclude, min or max.",
@@ -180,11 +186,12 @@ def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) 
         },
     )
     _refuse_hindsight(book, trained)
-    _refuse_misfits(book)
+    _check_conditions(book)
     return book
 
 
 def rulebook_for_model(model: FraudArtifact, rules: RuleSet | None) -> Rulebook | None:
+    """Check any rules against a trained model, and return them ready to fire."""
     if rules is None:
         return None
     return bind_rules(rules, model, {kind.name for kind in model.needed_types})

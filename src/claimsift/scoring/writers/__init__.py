@@ -63,7 +63,7 @@ def write_worklist(
             raise InputError(f"{path}: there are no claims to write.", "score at least one claim.")
         stream: Iterator[pa.Table] = chain([first], rest)
         if suffix == ".xlsx":
-            claims = _gathered(stream, name or str(path))
+            claims = _collect_for_workbook(stream, name or str(path))
             claims = claims.sort_by("fraud_rank") if is_worklist else claims
             write_workbook(claims, scratch, labels, groups, is_worklist)
             return
@@ -73,18 +73,19 @@ def write_worklist(
         write(stream, first.schema, scratch)
 
 
-def _gathered(batches: Iterable[pa.Table], workbook: str) -> pa.Table:
-    """All the claims as one table. Stops at the first batch that a workbook cannot hold."""
-    held, rows = [], 0
+def _collect_for_workbook(batches: Iterable[pa.Table], workbook: str) -> pa.Table:
+    """Concatenate the batches, and fail at the first that a workbook cannot hold."""
+    collected, rows = [], 0
     for batch in batches:
         check_rows(workbook, rows + len(batch))
         check_cells(workbook, batch, rows)
-        held.append(batch)
+        collected.append(batch)
         rows += len(batch)
-    return pa.concat_tables(held)
+    return pa.concat_tables(collected)
 
 
 def _write_parquet(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> None:
+    """Write the batches to a Parquet file, one at a time."""
     from pyarrow.parquet import ParquetWriter
 
     with path.open("wb") as file, ParquetWriter(file, schema) as writer:

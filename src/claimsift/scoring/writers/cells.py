@@ -42,7 +42,7 @@ class SheetColumn:
 
 
 def sheet_columns(claims: pa.Table, outcome: str | None) -> list[SheetColumn]:
-    """Each column's look. `outcome` names the one to be filled in, which is always text."""
+    """Lay out each column of a worklist. `outcome` names the one to fill in, which stays text."""
     names = claims.column_names
     inputs = names[: input_count(names)]
     real = real_values(claims, [name for name in inputs if name != outcome])
@@ -55,7 +55,7 @@ def sheet_columns(claims: pa.Table, outcome: str | None) -> list[SheetColumn]:
 
 
 def group_columns(groups: pa.Table) -> list[SheetColumn]:
-    """The look of the sheet of groups, whose columns are figures and lists of claims."""
+    """Lay out the columns of the sheet of groups, which hold figures and lists of claims."""
     return [
         SheetColumn(
             name, values, _GROUP_FORMATS.get(name, "#,##0"), _width(name, 8, _WIDEST), centred=True
@@ -67,10 +67,12 @@ def group_columns(groups: pa.Table) -> list[SheetColumn]:
 
 
 def longest(cells: pa.ChunkedArray) -> int:
+    """Return the number of characters in the longest cell."""
     return pc.max(pc.utf8_length(cells)).as_py() or 0
 
 
 def _input_column(name: str, cells: pa.ChunkedArray, real: RealValues | None) -> SheetColumn:
+    """Lay out one of the insurer's columns: as numbers or dates if `real` has them, or as text."""
     cells = _blanks_as_null(cells)
     if real is None:
         return SheetColumn(name, cells, "@", _width(name, longest(cells), _WIDEST))
@@ -83,12 +85,14 @@ def _input_column(name: str, cells: pa.ChunkedArray, real: RealValues | None) ->
 
 
 def _number_format(name: str, values: pa.ChunkedArray) -> str | None:
+    """Return the spreadsheet format of a result column, or None if it holds no numbers."""
     if name in (PREDICTED, LOW, HIGH):
         return "#,##0.00" if pa.types.is_floating(values.type) else None
     return "0.0%" if name.startswith(PROBABILITY_OF) else _RESULT_FORMATS.get(name)
 
 
 def _result_column(name: str, values: pa.ChunkedArray) -> SheetColumn:
+    """Lay out a column that claimsift added: a flag, provenance, a number or wrapped text."""
     if pa.types.is_boolean(values.type):
         return SheetColumn(name, values, "General", _width(name, 6, _WIDEST))
     if name in PROVENANCE_COLUMNS:
@@ -97,9 +101,8 @@ def _result_column(name: str, values: pa.ChunkedArray) -> SheetColumn:
     if number_format := _number_format(name, values):
         numbers = values.cast(pa.float64())
         numbers = pc.if_else(pc.is_finite(numbers), numbers, None)
-        return SheetColumn(
-            name, numbers, number_format, _width(name, 12 if name == PREDICTED else 8, _WIDEST)
-        )
+        width = _width(name, 12 if name == PREDICTED else 8, _WIDEST)
+        return SheetColumn(name, numbers, number_format, width)
     reasons = _blanks_as_null(values.cast(pa.large_string()))
     width = _width(name, longest(reasons), _WIDEST_REASON)
     return SheetColumn(name, reasons, "General", width, wrapped=True)
@@ -110,13 +113,14 @@ def _blanks_as_null(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _width(name: str, longest_cell: int, widest: int) -> int:
-    """A column's width, with room for its bold header and a filter button."""
+    """Return a column's width, with room for its bold header and a filter button."""
     return min(max(len(name) + 4, longest_cell + 2), widest)
 
 
-def write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
+def write_text(sheet: Any, row: int, column: int, text: str, cell_format: Any) -> None:
+    """Write a cell of an XlsxWriter sheet as literal text, whatever it looks like."""
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter takes such text for XML that it made, and escapes it only when given in pieces.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], look)
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], cell_format)
     else:
-        sheet.write_string(row, column, text, look)
+        sheet.write_string(row, column, text, cell_format)

@@ -15,18 +15,19 @@ _CHOICES_SHEET = "Outcomes"
 
 
 def outcome_column(claims: pa.Table, labels: OutcomeLabels) -> str | None:
-    """The claims' spelling of the model's target. None of claimsift's own columns can serve."""
+    """Find the model's target among the claims' columns, unless claimsift reserves its name."""
     return None if _is_reserved(labels.column) else find_name(labels.column, claims.column_names)
 
 
 def with_blank_column(claims: pa.Table, name: str) -> pa.Table:
-    """The claims, with a column to fill in, for outcomes or their dates, if they have none."""
+    """Add a blank column for outcomes or their dates, unless its name is present or reserved."""
     if _is_reserved(name) or find_name(name, claims.column_names):
         return claims
     return claims.append_column(name, pa.repeat("", len(claims)))
 
 
 def _is_reserved(name: str) -> bool:
+    """Tell whether claimsift writes a result or provenance column of this name."""
     return bool(find_name(name, [*(column.name for column in RESULT_COLUMNS), *PROVENANCE_COLUMNS]))
 
 
@@ -47,7 +48,10 @@ def add_drop_down(book: Any, sheet: Any, column: int, rows: int, labels: Outcome
 
 
 def _choices(book: Any, spellings: list[str]) -> list[str] | str:
-    """The spellings, or a hidden range of them where a list within the rule cannot hold them."""
+    """Return the source of a drop-down: the spellings, or a range on a hidden sheet of them.
+
+    The sheet is added if the spellings are too long for an inline list, or hold its punctuation.
+    """
     text = "".join(spellings)
     if len(text) <= _LONGEST_INLINE_LIST and not set(text) & set(',;"='):
         return spellings

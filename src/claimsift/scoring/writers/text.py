@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens rightly and runs nothing from."""
+"""Writing CSV that a spreadsheet decodes correctly, and in which no cell runs as a formula."""
 
 import codecs
 import io
@@ -26,28 +26,28 @@ def write_csv(batches: Iterable[pa.Table], schema: pa.Schema, path: Path) -> Non
 
 
 def csv_chunks(batches: Iterable[pa.Table], schema: pa.Schema) -> Iterator[bytes]:
-    """What `write_csv` writes, a batch at a time."""
-    names = _defused(pa.array(schema.names)).to_pylist()
+    """Yield the bytes of the CSV file that `write_csv` writes, some thousands of rows at a time."""
+    names = _escape_formulas(pa.array(schema.names)).to_pylist()
     header = pa.schema(zip(names, schema.types, strict=True))
-    written = io.BytesIO()
+    buffer = io.BytesIO()
     # Without the mark, Excel takes UTF-8 for the local code page.
-    written.write(codecs.BOM_UTF8)
-    with CSVWriter(written, header) as writer:
+    buffer.write(codecs.BOM_UTF8)
+    with CSVWriter(buffer, header) as writer:
         for table in batches:
             for batch in table.to_batches(_ROWS_AT_ONCE):
-                cells = [_defused(column) for column in batch.columns]
+                cells = [_escape_formulas(column) for column in batch.columns]
                 writer.write(pa.record_batch(cells, schema=header))
-                yield written.getvalue()
-                written.seek(0)
-                written.truncate()
-    yield written.getvalue()
+                yield buffer.getvalue()
+                buffer.seek(0)
+                buffer.truncate()
+    yield buffer.getvalue()
 
 
-def _defused(cells: pa.Array) -> pa.Array:
-    """The cells, with an apostrophe before any text that would run as a formula."""
+def _escape_formulas(cells: pa.Array) -> pa.Array:
+    """Put an apostrophe before any text that a spreadsheet would run as a formula."""
     if cells.type not in (pa.string(), pa.large_string()):
         return cells
-    first_bytes, content = _bytes_of(cells)
+    first_bytes, content = _raw_bytes(cells)
     if any(mark in content for mark in BREAKS.encode()):
         cells = pc.replace_substring_regex(cells, f"([{BREAKS}])({INNER_FORMULA})", r"\1'\2")
     if not _MAY_START_A_FORMULA[first_bytes].any():
@@ -59,8 +59,11 @@ def _defused(cells: pa.Array) -> pa.Array:
     return pc.if_else(formula, pc.binary_replace_slice(cells, 0, 0, "'"), cells)
 
 
-def _bytes_of(cells: pa.Array) -> tuple[np.ndarray, bytes]:
-    """Each cell's first byte, and all the bytes. A look at these spares most columns a pattern."""
+def _raw_bytes(cells: pa.Array) -> tuple[np.ndarray, bytes]:
+    """Return the first byte of each filled cell, and the bytes of all cells together.
+
+    Checking these is fast, and spares most columns a regular expression.
+    """
     _, offsets, content = cells.buffers()
     if len(cells) == 0 or content is None:
         return np.empty(0, np.uint8), b""

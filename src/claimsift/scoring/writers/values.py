@@ -42,9 +42,9 @@ class RealValues:
 
 
 def real_values(claims: pa.Table, names: list[str]) -> dict[str, RealValues]:
-    """The values of those of the named columns that hold numbers or dates."""
+    """Convert those of the named columns that hold numbers or dates, and return them by name."""
     file = attached_conventions(claims)
-    shown = {file.options.decimal, date_order_of_format(file.options.date_format or "")}
+    known_conventions = {file.options.decimal, date_order_of_format(file.options.date_format or "")}
     found = {}
     # The model's columns come first, because they show the others' conventions.
     for name in sorted(names, key=lambda name: name not in file.settled):
@@ -54,11 +54,14 @@ def real_values(claims: pa.Table, names: list[str]) -> dict[str, RealValues]:
         cells, native = DistinctCells(texts, codes, codes, None), name in file.native
         convention: str | None
         if name in file.settled:
-            readings, convention = _as_settled(cells, name, file)
-            if not native and not _agree(readings.values):
-                shown.add(convention)
-        elif (shaped := _by_shape(cells)) is not None:
-            readings, convention = shaped, _beyond_doubt(shaped, {"."} if native else shown)
+            readings, convention = _parse_as_model_did(cells, name, file)
+            if not native and not _all_equal(readings.values):
+                known_conventions.add(convention)
+        elif (shaped := _parse_by_shape(cells)) is not None:
+            readings, convention = (
+                shaped,
+                _unambiguous_convention(shaped, {"."} if native else known_conventions),
+            )
         else:
             continue
         if convention is None:
@@ -69,18 +72,24 @@ def real_values(claims: pa.Table, names: list[str]) -> dict[str, RealValues]:
             low, high = np.fmin(*readings.values), np.fmax(*readings.values)
             values = np.where(low == high, low, np.nan)
         real = (
-            _numbers(readings, values, convention) if convention in MARKS else _dates(cells, values)
+            _as_excel_numbers(readings, values, convention)
+            if convention in MARKS
+            else _as_excel_dates(cells, values)
         )
         if real and not np.isnan(real.values).all():
             found[name] = RealValues(real.values[codes], real.number_format)
     return found
 
 
-def _agree(values: np.ndarray) -> bool:
+def _all_equal(values: np.ndarray) -> bool:
+    """Tell whether every row of `values`, one for each convention, is the same."""
     return all(np.array_equal(values[0], other, equal_nan=True) for other in values[1:])
 
 
-def _as_settled(cells: DistinctCells, name: str, file: Conventions) -> tuple[ParsedValues, str]:
+def _parse_as_model_did(
+    cells: DistinctCells, name: str, file: Conventions
+) -> tuple[ParsedValues, str]:
+    """Parse a column that the model read, and return the convention that was settled for it."""
     kind, convention = file.settled[name]
     if kind.kind == "number":
         return read_numbers(cells), convention
@@ -88,24 +97,30 @@ def _as_settled(cells: DistinctCells, name: str, file: Conventions) -> tuple[Par
     return read_dates(cells, date_format, last_year_in(kind)), convention
 
 
-def _by_shape(cells: DistinctCells) -> ParsedValues | None:
-    """The readings of a column whose cells are all plainly dates, or all plainly numbers."""
+def _parse_by_shape(cells: DistinctCells) -> ParsedValues | None:
+    """Parse a column if its cells are all plainly dates, or all plainly numbers."""
     for shape in (*_DATE_SHAPES, _NUMBER_SHAPE):
         if matches_pattern(cells.texts, f"^({shape})?$").all():
             return read_numbers(cells) if shape is _NUMBER_SHAPE else read_dates(cells)
     return None
 
 
-def _beyond_doubt(readings: ParsedValues, shown: set[str | None]) -> str | None:
-    """The convention for a column that the model does not read, if it can lose nothing."""
+def _unambiguous_convention(
+    readings: ParsedValues, known_conventions: set[str | None]
+) -> str | None:
+    """Choose a decimal mark or date order for a column that the model does not read.
+
+    Return None if the possible conventions disagree, or if conversion could lose information. Those
+    that the file is known to use are preferred.
+    """
     filled = ~readings.tagged("blank")
-    allowed = shown.intersection(readings.conventions) or readings.conventions
+    allowed = known_conventions.intersection(readings.conventions) or readings.conventions
     fits = {
         convention: values[filled]
         for convention, values in zip(readings.conventions, readings.values, strict=True)
         if convention in allowed and not np.isnan(values[filled]).any()
     }
-    if not fits or not _agree(np.array(list(fits.values()))):
+    if not fits or not _all_equal(np.array(list(fits.values()))):
         return None
     convention, values = next(iter(fits.items()))
     if convention in MARKS:
@@ -114,6 +129,7 @@ def _beyond_doubt(readings: ParsedValues, shown: set[str | None]) -> str | None:
 
 
 def _may_be_codes(cells: DistinctCells, values: np.ndarray, mark: str) -> bool:
+    """Tell whether storing the cells as numbers could lose digits, or merge distinct cells."""
     too_long = matches_pattern(cells.texts, rf"(\d\D*){{{_EXCEL_DIGITS + 1}}}").any()
     fractions = _fractions(cells, mark)
     places = set(pc.utf8_length(fractions).unique().to_pylist()) - {0}
@@ -123,11 +139,12 @@ def _may_be_codes(cells: DistinctCells, values: np.ndarray, mark: str) -> bool:
 
 
 def _fractions(cells: DistinctCells, mark: str) -> pa.Array:
-    """The digits after each cell's decimal mark."""
+    """Return the digits after each cell's decimal mark."""
     return pc.replace_substring_regex(cells.texts, rf"(?s)^(?:.*[{mark}](\d+))?.*$", r"\1")
 
 
-def _dates(cells: DistinctCells, days: np.ndarray) -> RealValues:
+def _as_excel_dates(cells: DistinctCells, days: np.ndarray) -> RealValues:
+    """Turn days since 1970 into Excel's dates. Those that Excel cannot hold become NaN."""
     days = days + _EXCEL_DAY_OF_1970
     # A workbook's dates have no time zone, so a time that names one stays text.
     usable = (days >= _FIRST_SAFE_DAY) & ~matches_pattern(cells.texts, _TIME_ZONE)
@@ -135,8 +152,8 @@ def _dates(cells: DistinctCells, days: np.ndarray) -> RealValues:
     return RealValues(np.where(usable, days, np.nan), "yyyy-mm-dd" + clock)
 
 
-def _numbers(readings: ParsedValues, values: np.ndarray, mark: str) -> RealValues | None:
-    """The numbers, in a format that shows their unit. A column of several units stays text."""
+def _as_excel_numbers(readings: ParsedValues, values: np.ndarray, mark: str) -> RealValues | None:
+    """Give the numbers a format that shows their unit. Return None if units are mixed."""
     cells = readings.cells
     units = [places for tag, places in readings.tags.items() if tag.startswith("unit ")]
     if len(units) > 1:

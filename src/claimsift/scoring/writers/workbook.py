@@ -1,4 +1,4 @@
-"""The worklist as a workbook that is ready to hand over."""
+"""Writing a worklist as an Excel workbook that is ready to hand to investigators."""
 
 import io
 import math
@@ -34,6 +34,7 @@ _REFERRED = {"bg_color": "#FDF0DC", "bottom": 1, "bottom_color": "#E6D5BA"}
 
 
 def check_rows(workbook: str, rows: int) -> None:
+    """Refuse more claims than a sheet can hold. The error calls the file `workbook`."""
     if rows > _MAX_CLAIMS:
         raise InputError(
             f"{workbook}: a workbook holds {_MAX_CLAIMS:,} claims, and there are more.",
@@ -42,7 +43,7 @@ def check_rows(workbook: str, rows: int) -> None:
 
 
 def check_cells(workbook: str, batch: pa.Table, claims_before: int) -> None:
-    """Refuse what a spreadsheet would not open."""
+    """Refuse a batch with more columns, or a longer name or cell, than a sheet can hold."""
     if batch.num_columns > _MAX_COLUMNS:
         raise InputError(
             f"{workbook}: a workbook holds {_MAX_COLUMNS:,} columns, not {batch.num_columns:,}.",
@@ -68,7 +69,10 @@ def write_workbook(
     groups: pa.Table | None = None,
     is_worklist: bool = True,
 ) -> None:
-    """Write the claims, with the referred ones tinted and a drop-down of `labels`, and `groups`."""
+    """Write the claims with referrals tinted, a drop-down of `labels`, and a sheet of `groups`.
+
+    XlsxWriter makes an outline of the workbook without its data, which `filled_sheet` then adds.
+    """
     from xlsxwriter import Workbook
 
     outcome = outcome_column(claims, labels) if labels else None
@@ -82,7 +86,7 @@ def write_workbook(
         contents[book.add_worksheet("Groups")] = group_columns(groups), _untinted(groups)
     for sheet, (columns, tinted) in contents.items():
         _lay_out(book, sheet, columns, len(tinted))
-        _add_specimens(book, sheet, columns)
+        _add_sample_rows(book, sheet, columns)
     book.close()
     parts = {
         f"xl/worksheets/sheet{book.worksheets().index(sheet) + 1}.xml": content
@@ -93,48 +97,54 @@ def write_workbook(
             if name not in parts:
                 full.writestr(name, empty.read(name))
                 continue
-            with full.open(name, "w", force_zip64=_may_be_huge(*parts[name])) as part:
+            with full.open(name, "w", force_zip64=_may_need_zip64(*parts[name])) as part:
                 part.writelines(filled_sheet(empty.read(name), *parts[name]))
 
 
-def _may_be_huge(columns: list[SheetColumn], rows: pa.ChunkedArray) -> bool:
-    """Whether a sheet may need ZIP64, which some spreadsheets do not read."""
-    stored = sum(each.nbytes for c in columns for each in (c.values, c.words) if each)
+def _may_need_zip64(columns: list[SheetColumn], rows: pa.ChunkedArray) -> bool:
+    """Tell whether a sheet may be so large as to need ZIP64, which some spreadsheets refuse."""
+    stored = sum(
+        cells.nbytes for column in columns for cells in (column.values, column.words) if cells
+    )
     return _MARKUP_OF_A_CELL * len(columns) * len(rows) + _GROWTH_OF_TEXT * stored > 2**31 - 2**27
 
 
 def _untinted(rows: pa.Table) -> pa.ChunkedArray:
+    """Return a mask that tints none of the rows."""
     return pa.chunked_array([pa.repeat(False, len(rows))])
 
 
 def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> None:
-    for at, column in enumerate(columns):
+    """Write a sheet's header, and set its column widths, filter and print layout."""
+    for position, column in enumerate(columns):
         # What is typed into a blank cell of a text column stays text too.
-        look = book.add_format({"num_format": "@"}) if column.number_format == "@" else None
-        sheet.set_column(at, at, column.width, look)
-        write_text(
-            sheet,
-            0,
-            at,
-            column.name,
-            book.add_format(_HEADER | _CENTRED if column.centred else _HEADER),
-        )
+        text_format = book.add_format({"num_format": "@"}) if column.number_format == "@" else None
+        sheet.set_column(position, position, column.width, text_format)
+        header_style = _HEADER | _CENTRED if column.centred else _HEADER
+        write_text(sheet, 0, position, column.name, book.add_format(header_style))
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, rows, len(columns) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
     sheet.set_landscape()
     sheet.set_margins(left=0.4, right=0.4)
-    sheet.fit_to_pages(math.ceil(sum(c.width for c in columns) / _CHARACTERS_ACROSS_A_PAGE), 0)
+    sheet.fit_to_pages(
+        math.ceil(sum(column.width for column in columns) / _CHARACTERS_ACROSS_A_PAGE), 0
+    )
     sheet.print_across()
     sheet.repeat_rows(0)
     sheet.repeat_columns(0)
     sheet.set_footer("&CPage &P of &N")
 
 
-def _add_specimens(book: Any, sheet: Any, columns: list[SheetColumn]) -> None:
-    """A plain row and a tinted one, from which `filled_sheet` takes the styles."""
+def _add_sample_rows(book: Any, sheet: Any, columns: list[SheetColumn]) -> None:
+    """Write a plain blank row and a tinted one, from which `filled_sheet` takes the styles."""
     for row, tint in enumerate(({}, _REFERRED), 1):
-        for at, column in enumerate(columns):
-            look = {"num_format": column.number_format, "text_wrap": column.wrapped}
-            look |= {"align": "fill"} if column.clipped else _CENTRED if column.centred else {}
-            sheet.write_blank(row, at, None, book.add_format({"valign": "top"} | look | tint))
+        for position, column in enumerate(columns):
+            style = {"num_format": column.number_format, "text_wrap": column.wrapped}
+            if column.clipped:
+                style |= {"align": "fill"}
+            elif column.centred:
+                style |= _CENTRED
+            sheet.write_blank(
+                row, position, None, book.add_format({"valign": "top"} | style | tint)
+            )
