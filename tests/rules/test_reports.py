@@ -214,7 +214,7 @@ def test_train_takes_rules_from_its_config_and_honours_filters(tmp_path, rules_f
 
 
 def test_train_refuses_a_wrong_rule_before_it_fits(monkeypatch, rules_file):
-    monkeypatch.setattr("claimsift.training.fraud.train.open_procedure", None)
+    monkeypatch.setattr("claimsift.training.fraud.train.run_procedure", None)
     rules = rules_file(("Typo", "refer", '{ column = "amuont", min = 1 }'))
     with pytest.raises(claimsift.InputError, match=r'(?s)"Typo".*did you mean "amount"'):
         claimsift.train(planted(2_000, 1), "fraud", rules=rules)

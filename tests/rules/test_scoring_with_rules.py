@@ -116,6 +116,16 @@ def test_derived_columns_may_rest_on_new_ones(model, claims, rules_file):
         model.score(claims, rules=rules)
 
 
+def test_a_rule_on_a_protected_column_is_noticed_and_still_applied(trained, claims, rules_file):
+    model = claimsift.train(trained / "claims.csv", "fraud", model="lda", protected="sex", jobs=1)
+    rules = rules_file(("Men", "flag", '{ column = "sex", include = "Male" }'))
+    (finding,) = noticed(model, claims, rules=rules)
+    assert (finding.code, finding.column) == ("rule-on-protected", "sex")
+    assert finding.message == 'Rule "Men" uses "sex", which is protected and kept out of the model.'
+    fired = model.score(claims, rules=rules)["rules"] == "Men"
+    assert fired.tolist() == (claims["sex"] == "Male").tolist()
+
+
 def test_a_value_that_no_claim_has_is_noticed(model, claims, rules_file):
     rules = rules_file(("Where", "flag", '{ column = "region", include = ["Nroth", "South"] }'))
     # Training saw South, so its absence from one file is no news.

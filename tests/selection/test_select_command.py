@@ -77,3 +77,13 @@ def test_train_searches_and_honours_keep(cli, tmp_path):
     assert {name for name, column in columns.items() if column["used"]} == {*causes, idle}
     assert {columns[name]["why"] for name in others} == {"not selected by forward"}
     assert 'did you mean "forward"' in cli("train", *given, "--select", "foward").err
+
+
+def test_a_search_that_runs_out_of_budget_says_so(cli, tmp_path):
+    frame, _ = make_causes(800, causes=2, columns=6)
+    found = cli("select", *saved(frame, tmp_path), "--method", "forward", "--budget", "40").json
+    (finding,) = [entry for entry in found["findings"] if entry["code"] == "search-cut-short"]
+    assert finding["message"] == (
+        f"The budget ended the search after {found['fits']} fits, with subsets left to try."
+    )
+    assert finding["hint"] == "Raise --budget."
