@@ -1,4 +1,4 @@
-"""Raising the share of frauds in a training part."""
+"""Resample training claims to a chosen share of frauds."""
 
 import re
 from dataclasses import dataclass
@@ -14,29 +14,31 @@ _SHARE = r"(\d{1,2}(?:\.\d+)?) ?[/:] ?(\d{1,2}(?:\.\d+)?)"
 
 @dataclass(frozen=True)
 class Balance:
+    """The share of frauds to train on, and whether SMOTE makes the extra ones."""
+
     fraud_share: float
     smote: bool = False
 
 
 def parse_balance(text: str) -> Balance | None:
-    """From "none", "20/80", "smote" or "smote 20/80". Frauds come first."""
+    """Parse "none", "20/80", "smote" or "smote 20/80". The share of frauds comes first."""
     spelled = " ".join(str(text).lower().split())
     if spelled == "none":
         return None
     if spelled == "smote":
         return Balance(0.5, smote=True)
-    found = re.fullmatch(rf"(smote[ -]?)?{_SHARE}", spelled)
-    if not found or abs(float(found[2]) + float(found[3]) - 100) > 1e-9:
+    match = re.fullmatch(rf"(smote[ -]?)?{_SHARE}", spelled)
+    if not match or abs(float(match[2]) + float(match[3]) - 100) > 1e-9:
         raise InputError(
             f'There is no balance "{text}".',
             "give none, smote, or the shares of frauds and honest claims, which add up to 100: "
             '20/80, 50/50 or "smote 20/80".',
         )
-    return Balance(float(found[2]) / 100, smote=bool(found[1]))
+    return Balance(float(match[2]) / 100, smote=bool(match[1]))
 
 
 def balance_sample(sample: Sample, balance: Balance | None, seed: int) -> Sample:
-    """A part of the same size, with the share of frauds asked for.
+    """Resample the claims to the requested share of frauds, keeping their number if possible.
 
     Every fraud stays, and more are drawn with replacement or made by SMOTE. Honest claims are
     drawn without. A part that already has more than that share has too few honest claims to keep

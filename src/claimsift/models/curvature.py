@@ -15,7 +15,10 @@ _DAMPING = 1e-5
 def gram(
     values: np.ndarray, centres: np.ndarray, weight: np.ndarray, squared: bool = False
 ) -> np.ndarray:
-    """AᵀWA, where A is the centred `values` or their squares. Weights may have either sign."""
+    """Return AᵀWA, where A is `values − centres`, squared cell by cell if `squared`.
+
+    W is the diagonal matrix of `weight`, which may have either sign.
+    """
     total = np.zeros((values.shape[1],) * 2)
     step = max(_CELLS_AT_ONCE // values.shape[1], values.shape[1])
     for start in range(0, len(values), step):
@@ -25,16 +28,20 @@ def gram(
             block *= block
         block *= np.sqrt(np.abs(weight[rows])).astype(np.float32)[:, None]
         # A matrix times its own transpose takes BLAS half the work of any other product.
-        if (negative := weight[rows] < 0).any():
-            below, block = block[negative], block[~negative]
-            total -= below.T @ below
+        negative = weight[rows] < 0
+        if negative.any():
+            negative_rows, block = block[negative], block[~negative]
+            total -= negative_rows.T @ negative_rows
         total += block.T @ block
     return total
 
 
 @dataclass(frozen=True)
 class Curvature:
-    """The log-likelihood's second derivatives at some log odds, with the intercept solved out."""
+    """The Hessian of the logistic loss at given log-odds, with the intercept profiled out.
+
+    `values` is claims × columns. `weight` and `log_odds` have one entry for each claim.
+    """
 
     values: np.ndarray
     weight: np.ndarray
@@ -42,11 +49,13 @@ class Curvature:
 
     @cached_property
     def information(self) -> np.ndarray:
+        """Each claim's Fisher information: weight·p·(1 − p)."""
         probability = sigmoid(self.log_odds)
         return self.weight * probability * (1 - probability)
 
     @cached_property
     def centres(self) -> np.ndarray:
+        """The column means, weighted by information."""
         return self.information @ self.values / self.information.sum()
 
     @cached_property
@@ -56,11 +65,12 @@ class Curvature:
 
     @cached_property
     def matrix(self) -> np.ndarray:
+        """The Hessian as columns × columns, with a slightly raised diagonal."""
         matrix = gram(self.values, self.centres, self.information)
         matrix[np.diag_indices_from(matrix)] *= 1 + _DAMPING
         return matrix
 
     def times(self, vector: np.ndarray) -> np.ndarray:
-        """`matrix @ vector`, without the matrix."""
+        """Return `matrix @ vector` without forming the matrix."""
         weighted = self.information * (self.values @ vector - self.centres @ vector)
         return weighted @ self.values

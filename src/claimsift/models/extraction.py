@@ -1,4 +1,4 @@
-"""Steps that put a few components in place of a claim's columns: PCA and kernel PCA."""
+"""Feature extraction: steps that replace a claim's columns with PCA or kernel PCA components."""
 
 from dataclasses import replace
 
@@ -26,40 +26,48 @@ _KERNEL_CLAIMS = 1_500
 _NO_VARIANCE = 1e-10
 
 
-def principal_components(values: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The centre, and columns × components. A direction that does not vary is left at 0."""
-    found = PCA(min(most, *values.shape), svd_solver="covariance_eigh").fit(values)
-    return found.mean_, found.components_.T * (found.explained_variance_ > _NO_VARIANCE)
+def principal_components(values: np.ndarray, max_components: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the column means, and the principal directions as columns × components.
+
+    A direction without variance is set to 0.
+    """
+    pca = PCA(min(max_components, *values.shape), svd_solver="covariance_eigh").fit(values)
+    return pca.mean_, pca.components_.T * (pca.explained_variance_ > _NO_VARIANCE)
 
 
 def _pca(design: Design, values: np.ndarray, components: int) -> Projection:
+    """Fit PCA to `values`, which are rows of the design."""
     centre, directions = principal_components(values, components)
     return Projection(terms=design.terms, directions=directions, offsets=-centre @ directions)
 
 
 def _kernel_pca(design: Design, settings: Settings, seed: int) -> Projection:
-    some = design.values[np.random.default_rng(seed).permutation(len(design.values))]
-    some, gamma = some[:_KERNEL_CLAIMS], settings["gamma"]
+    """Fit kernel PCA to a random sample of the design's rows."""
+    rows = design.values[np.random.default_rng(seed).permutation(len(design.values))]
+    rows, gamma = rows[:_KERNEL_CLAIMS], settings["gamma"]
     if settings["kernel"] == "linear":
-        return _pca(design, some, settings["components"])
-    gamma = 1 / (some.var(axis=0).sum() or 1.0) if gamma == "scale" else gamma
+        return _pca(design, rows, settings["components"])
+    if gamma == "scale":
+        gamma = 1 / (rows.var(axis=0).sum() or 1.0)
     basis = KernelBasis(
-        kernel=settings["kernel"], gamma=gamma, degree=settings["degree"], rows=some
+        kernel=settings["kernel"], gamma=gamma, degree=settings["degree"], rows=rows
     )
-    gram = kernel_matrix(basis.kernel, some, some, gamma, basis.degree, 1.0)
-    count = min(settings["components"], len(some))
-    found = KernelPCA(count, kernel="precomputed", eigen_solver="dense").fit(gram)
-    lengths = np.sqrt(np.where(found.eigenvalues_ > _NO_VARIANCE, found.eigenvalues_, np.inf))
+    gram = kernel_matrix(basis.kernel, rows, rows, gamma, basis.degree, 1.0)
+    count = min(settings["components"], len(rows))
+    pca = KernelPCA(count, kernel="precomputed", eigen_solver="dense").fit(gram)
+    lengths = np.sqrt(np.where(pca.eigenvalues_ > _NO_VARIANCE, pca.eigenvalues_, np.inf))
     # Centring in the kernel's space is linear, so it folds into the directions and offsets.
-    directions = (found.eigenvectors_ - found.eigenvectors_.mean(axis=0)) / lengths
+    directions = (pca.eigenvectors_ - pca.eigenvectors_.mean(axis=0)) / lengths
     offsets = -gram.mean(axis=0) @ directions
     return Projection(terms=design.terms, directions=directions, offsets=offsets, basis=basis)
 
 
 def extract(step: Settings, sample: Sample, seed: int) -> tuple[Sample, Projection, Design]:
-    """The sample with components for columns, their projection, and the design that it took.
+    """Fit one extraction step, and apply it to the sample.
 
-    Components are numbers like any other, so each family encodes them as it needs.
+    Return the sample with components as its inputs, the fitted projection, and the design that
+    was projected. Components are numbers like any other, so each family encodes them as it
+    needs.
     """
     design, settings = standard_encoding(sample, seed), with_defaults(STEPS[step["step"]], step)
     if step["step"] == "pca":

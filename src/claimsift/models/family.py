@@ -1,4 +1,4 @@
-"""What a kind of classifier must supply to join the registry."""
+"""The interface of a family: one kind of fraud classifier, such as logistic regression."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.sample import Sample
+from claimsift.evaluation.probability import logit
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.scorers import AnyScorer
 from claimsift.scoring.model_file.terms import Term
@@ -18,9 +19,10 @@ Settings = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Parameter:
-    """A setting's default, and what else it may be: one of `choices`, or a number in `limits`.
+    """A setting's default and its allowed values: any of `choices`, or a number within `limits`.
 
-    One that `names_category` may be any text. `check_columns` holds it to the claims.
+    With `whole`, the number must be an integer. With `names_category`, the value is the name of
+    a categorical column, which `check_columns` checks against the claims.
     """
 
     default: Any
@@ -30,7 +32,11 @@ class Parameter:
     names_category: bool = False
 
     def allows(self, value: Any) -> bool:
-        if any(type(value) is type(one) and value == one for one in (self.default, *self.choices)):
+        """Return whether the setting may take this value. True does not pass for 1."""
+        if any(
+            type(value) is type(choice) and value == choice
+            for choice in (self.default, *self.choices)
+        ):
             return True
         if self.names_category:
             return isinstance(value, str)
@@ -41,33 +47,43 @@ class Parameter:
 
     @property
     def description(self) -> str:
-        span = "a whole number from {:,} to {:,}" if self.whole else "a number from {:g} to {:g}"
-        numbers = [span.format(*self.limits)] if self.limits else []
-        names = ["a column's name"] * self.names_category
-        return " or ".join([*numbers, *names, *map(json.dumps, self.choices)])
+        """The allowed values in words, for an error's hint."""
+        allowed = []
+        if self.limits and self.whole:
+            allowed.append("a whole number from {:,} to {:,}".format(*self.limits))
+        elif self.limits:
+            allowed.append("a number from {:g} to {:g}".format(*self.limits))
+        if self.names_category:
+            allowed.append("a column's name")
+        return " or ".join([*allowed, *map(json.dumps, self.choices)])
 
 
 def whole(default: int | str, low: int, high: int, *choices: str) -> Parameter:
+    """Declare a setting that is an integer from `low` to `high`, or one of `choices`."""
     return Parameter(default, choices, (low, high), whole=True)
 
 
 def number(default: float | str, low: float, high: float, *choices: str) -> Parameter:
+    """Declare a setting that is a number from `low` to `high`, or one of `choices`."""
     return Parameter(default, choices, (low, high))
 
 
 def one_of(default: str | bool, *others: str | bool) -> Parameter:
+    """Declare a setting that takes one of the given values."""
     return Parameter(default, (default, *others))
 
 
 def with_defaults(parameters: Mapping[str, Parameter], settings: Settings) -> Settings:
+    """Return the settings, with the default of every parameter that they leave out."""
     return {**{key: parameter.default for key, parameter in parameters.items()}, **settings}
 
 
 @dataclass(frozen=True)
 class Design:
-    """Encoded training claims. `terms` encode any other claims into the same columns.
+    """Training claims encoded as a design matrix: `values` is claims × encoded columns.
 
-    `claims` are the claims as they came, before balancing and the fraud weight, for a description.
+    `terms` encode any other claims into the same columns, from the `inputs`. `claims` holds the
+    claims before balancing and the fraud weight, for describing the fit.
     """
 
     values: np.ndarray
@@ -77,12 +93,34 @@ class Design:
     inputs: tuple[Input, ...]
     claims: Sample
 
+    @property
+    def column_means(self) -> np.ndarray:
+        """The weighted mean of each encoded column."""
+        return np.average(self.values, axis=0, weights=self.weight)
+
+    @property
+    def fraud_rate(self) -> float:
+        """The weighted share of frauds."""
+        return float(np.average(self.fraud, weights=self.weight))
+
+    @property
+    def prior_log_odds(self) -> float:
+        """The log-odds of the fraud rate."""
+        return float(logit(self.fraud_rate))
+
+    @property
+    def minority_count(self) -> int:
+        """The number of claims in the rarer class."""
+        return min(self.fraud.sum(), (~self.fraud).sum())
+
 
 @dataclass(frozen=True)
 class LearnedClassifier:
-    """A fit. `decide` is the library's own decision value: above 0 it calls a claim fraud.
+    """A classifier that was fitted to a design.
 
-    `export` gives the plain scorer with the same values. `describe` gives JSON for the report.
+    `decide` returns the fitting library's decision values for encoded claims, where above 0
+    means fraud. `export` returns a scorer that gives the same values and can be saved.
+    `describe` returns facts about the fit as JSON, for the report.
     """
 
     decide: Callable[[np.ndarray], np.ndarray]
@@ -127,14 +165,17 @@ class Candidate:
 
     @property
     def name(self) -> str:
+        """The model's name, followed in brackets by the settings that were given."""
         notes = [f"{key} {value}" for key, value in sorted(self.settings.items())]
         for step in self.steps:
             given = [f"{key} {value}" for key, value in sorted(step.items()) if key != "step"]
             notes.append(" ".join([str(step.get("step")), *given]))
         if self.balance != "none":
             notes.append(self.balance)
-        if self.weight != 1:
-            notes.append(f"weight {self.weight:{'' if self.weight == 'balanced' else 'g'}}")
+        if self.weight == "balanced":
+            notes.append("weight balanced")
+        elif self.weight != 1:
+            notes.append(f"weight {self.weight:g}")
         if self.half_life is not None:
             notes.append(f"half-life {self.half_life:.0%}")
         return f"{self.model} ({', '.join(notes)})" if notes else self.model

@@ -1,4 +1,4 @@
-"""Claims, labels and weights as claimsift's estimators take them."""
+"""Validation of the claims, labels and weights that claimsift's estimators are fitted to."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +15,12 @@ def check_magnitude(rows: np.ndarray) -> None:
 
 
 def claim_weights(sample_weight: ArrayLike | None, rows: np.ndarray) -> np.ndarray:
-    """One finite, non-negative weight for each row."""
+    """Validate `sample_weight`, and return a finite, non-negative weight for each row."""
     return _check_sample_weight(sample_weight, rows, dtype=np.float64, ensure_non_negative=True)
 
 
 def two_classes(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The two classes in order, and each claim's sign: +1 for the second class, else −1."""
+    """Return the two sorted classes, and each claim's sign: +1 for the second class, else −1."""
     if y.dtype.kind not in "biu":  # Whole numbers are always labels, and the check is slow.
         check_classification_targets(y)
     classes = np.unique(y)

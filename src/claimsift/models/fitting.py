@@ -1,4 +1,4 @@
-"""The one way to fit a candidate: balance, encode and learn, on the training claims alone."""
+"""Fit a candidate: balance, encode and learn, on the training claims alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,11 @@ _USUAL_COLUMNS = 50
 
 @dataclass(frozen=True)
 class FittedMember:
-    """One member of a fit, with its encoding and its weight in the sum."""
+    """One fitted classifier of an ensemble, with its encoding and its weight in the sum.
+
+    `steps` are applied first, and then `terms`. `typical` is the mean encoded claim, with which
+    reasons compare a claim.
+    """
 
     terms: tuple[Term, ...]
     learned: LearnedClassifier
@@ -36,9 +40,11 @@ class FittedMember:
     steps: tuple[Projection, ...] = ()
 
     def decide(self, values: np.ndarray) -> np.ndarray:
+        """Return the member's weighted decision values for claims × inputs."""
         return self.weight * self.learned.decide(encode_with_steps(self.steps, self.terms, values))
 
     def export(self) -> Member:
+        """Return the member in the form that is saved."""
         return Member(
             terms=self.terms,
             scorer=self.learned.export(),
@@ -50,7 +56,10 @@ class FittedMember:
 
 @dataclass(frozen=True)
 class FittedCandidate:
-    """A fitted candidate, before export. `offset` undoes balancing and the fraud weight."""
+    """A fitted candidate before export: the sum of its members (`parts`) and an intercept.
+
+    Adding `offset` undoes the shift in log-odds that balancing and the fraud weight cause.
+    """
 
     parts: tuple[FittedMember, ...]
     offset: float
@@ -61,43 +70,49 @@ class FittedCandidate:
         return all(part.learned.converged for part in self.parts)
 
     def decide(self, features: Features) -> np.ndarray:
-        """The decision values. Above 0, the classifier calls a claim fraud."""
+        """Return the decision values. Above 0, the classifier calls a claim fraud."""
         start = np.full(len(features), self.intercept)
         return sum((in_chunks(part.decide, features.values) for part in self.parts), start)
 
     def score(self, features: Features) -> np.ndarray:
-        """Log-odds at the true fraud rate, where the family gives log-odds at all."""
+        """Return log-odds at the true fraud rate, or decision values if the family gives none."""
         return self.decide(features) + self.offset
 
     def export(self) -> Predictor:
-        """The plain arrays that give `score`."""
+        """Return a predictor that gives the same scores and can be saved."""
         members = tuple(part.export() for part in self.parts)
         return Predictor(members=members, intercept=self.intercept + self.offset)
 
 
 def blend(fits: Sequence[FittedCandidate], weights: Sequence[float]) -> FittedCandidate:
-    """The weighted sum of several fits' scores."""
+    """Return a fit whose score is the weighted sum of these fits' scores."""
     pairs = list(zip(fits, weights, strict=True))
+    members = [
+        replace(member, weight=member.weight * weight)
+        for fit, weight in pairs
+        for member in fit.parts
+    ]
     return FittedCandidate(
-        tuple(replace(part, weight=part.weight * w) for fit, w in pairs for part in fit.parts),
+        tuple(members),
         sum(fit.offset * weight for fit, weight in pairs),
         sum(fit.intercept * weight for fit, weight in pairs),
     )
 
 
 def member_weights(candidate: Candidate) -> dict[Candidate, float]:
-    """The members of `average` with their weights. Any other candidate is its only member."""
+    """Return the members of `average` with their weights. Any other candidate is its own member."""
     if candidate.model != "average":
         return {candidate: 1.0}
     return {replace(candidate, model=name): weight for name, weight in DEFAULT_MEMBERS.items()}
 
 
 def gives_log_odds(candidate: Candidate) -> bool:
+    """Return whether the candidate's scores are log-odds, as those of every ensemble are."""
     return candidate.model not in FAMILIES or FAMILIES[candidate.model].gives_log_odds
 
 
 def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
-    """The sample with weights for fitting. Each class keeps its share, times the fraud weight.
+    """Return the sample with weights for fitting, in which frauds count `fraud_weight` times.
 
     Within a class, fitting uses the square roots of the weights: full weights let a few audited
     claims dominate. Penalties count claims, so the total is scaled to the frauds' effective count.
@@ -105,17 +120,17 @@ def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
     if not sample.fraud.any():
         return sample
     weight = np.sqrt(sample.weight)
-    totals = np.bincount(sample.fraud, sample.weight), np.bincount(sample.fraud, weight)
-    label = sample.fraud.astype(np.intp)
-    weight *= totals[0][label] / totals[1][label]
-    weight *= effective_count(weight[sample.fraud]) / totals[0][1]
+    class_totals = np.bincount(sample.fraud, sample.weight)
+    root_totals = np.bincount(sample.fraud, weight)
+    weight *= (class_totals / root_totals)[sample.fraud.astype(np.intp)]
+    weight *= effective_count(weight[sample.fraud]) / class_totals[1]
     rate = sample.fraud_rate
     factor = (1 - rate) / rate if fraud_weight == "balanced" else float(fraud_weight)
     return replace(sample, weight=np.where(sample.fraud, weight * factor, weight))
 
 
 def _with_recency(sample: Sample, half_life: float | None) -> Sample:
-    """The sample with older claims counting less, at the same fraud rate."""
+    """Down-weight older claims, keeping the fraud rate. `Candidate` defines the half-life."""
     if half_life is None or sample.time is None:
         return sample
     age = share_later(sample.time, sample.weight)
@@ -125,48 +140,54 @@ def _with_recency(sample: Sample, half_life: float | None) -> Sample:
 
 
 def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> FittedCandidate:
+    """Fit a single family: subsample, balance, weight, apply the steps, encode and learn."""
     family, sample = FAMILIES[candidate.model], _with_recency(sample, candidate.half_life)
-    wideness = max(len(sample.features.inputs) / _USUAL_COLUMNS, 1)
-    claims = subsample(sample, int(family.most_claims / wideness), seed)
+    width_factor = max(len(sample.features.inputs) / _USUAL_COLUMNS, 1)
+    claims = subsample(sample, int(family.most_claims / width_factor), seed)
     prepared = with_fraud_weight(
         balance_sample(claims, parse_balance(candidate.balance), seed), candidate.weight
     )
-    steps, first = [], None
+    steps, first_design = [], None
     for step in candidate.steps:
         prepared, projection, projected = extract(step, prepared, seed)
         steps.append(projection)
-        first = first or projected
+        first_design = first_design or projected
     design = family.encode(prepared, seed)
-    design = design if steps else replace(design, claims=claims)
+    if not steps:
+        design = replace(design, claims=claims)
     learned = family.learn(design, with_defaults(family.parameters, candidate.settings), seed)
     # Reasons compare a claim with a typical one, not with one of a balanced or thinned part.
-    restored = np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate) * design.weight
-    restored /= np.bincount(design.fraud, design.weight)[design.fraud.astype(np.intp)]
-    typical = np.einsum("i,ij->j", restored, (first or design).values)
-    part = FittedMember(design.terms, learned, typical, steps=tuple(steps))
+    true_rate_weight = (
+        np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate) * design.weight
+    )
+    true_rate_weight /= np.bincount(design.fraud, design.weight)[design.fraud.astype(np.intp)]
+    typical = np.einsum("i,ij->j", true_rate_weight, (first_design or design).values)
+    member = FittedMember(design.terms, learned, typical, steps=tuple(steps))
     if not family.gives_log_odds:
-        return FittedCandidate((part,), 0.0)
-    return FittedCandidate((part,), float(logit(sample.fraud_rate) - logit(prepared.fraud_rate)))
+        return FittedCandidate((member,), 0.0)
+    return FittedCandidate((member,), float(logit(sample.fraud_rate) - logit(prepared.fraud_rate)))
 
 
 def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> FittedCandidate:
-    """The members of `average`, weighted by how they score claims that they did not see."""
+    """Fit the members of `average`, and weight them by their cross-validated scores."""
     members = member_weights(replace(candidate, model="average"))
     weights, intercept = np.array(list(members.values())), 0.0
-    some = subsample(sample, _STACK_CLAIMS, seed)
-    if min(some.fraud.sum(), (~some.fraud).sum()) >= _STACK_FOLDS:
-        scores = np.empty((len(some), len(members)))
-        for split in stratified_splits(some.fraud, _STACK_FOLDS, seed):
-            seen, unseen = some.take(split.fit), some.features.take(split.judge)
+    claims = subsample(sample, _STACK_CLAIMS, seed)
+    if min(claims.fraud.sum(), (~claims.fraud).sum()) >= _STACK_FOLDS:
+        scores = np.empty((len(claims), len(members)))
+        for split in stratified_splits(claims.fraud, _STACK_FOLDS, seed):
+            seen, unseen = claims.take(split.fit), claims.features.take(split.judge)
             for position, member in enumerate(members):
                 scores[split.judge, position] = _fit_family(member, seen, seed).score(unseen)
-        weights, intercept = stack_weights(scores, some.fraud, with_fraud_weight(some, 1.0).weight)
+        weights, intercept = stack_weights(
+            scores, claims.fraud, with_fraud_weight(claims, 1.0).weight
+        )
     stack = blend([_fit_family(member, sample, seed) for member in members], weights.tolist())
     first, *others = stack.parts
-    named = {
+    facts = {
         "stack": {member.model: weight for member, weight in zip(members, weights, strict=True)}
     }
-    described = replace(first.learned, describe=lambda: first.learned.describe() | named)
+    described = replace(first.learned, describe=lambda: first.learned.describe() | facts)
     return FittedCandidate((replace(first, learned=described), *others), stack.offset, intercept)
 
 

@@ -24,7 +24,7 @@ Whitening = Callable[[np.ndarray, bool], np.ndarray]
 
 @dataclass(frozen=True)
 class LogisticSolution:
-    """Coefficients, with the log odds that they give the training claims."""
+    """Coefficients and an intercept, with the log-odds that they give the training claims."""
 
     coefficients: np.ndarray
     intercept: float
@@ -32,14 +32,17 @@ class LogisticSolution:
     converged: bool = False
 
 
-def _whitening(curvature: Curvature, spread: np.ndarray, live: np.ndarray) -> Whitening:
-    """For the live coefficients. With more of them than claims, the diagonal must do."""
-    if live.sum() > len(curvature.values):
+def _whitening(curvature: Curvature, prior_sd: np.ndarray, active: np.ndarray) -> Whitening:
+    """Return the preconditioner for the active coefficients, from the posterior's Hessian.
+
+    It is a Cholesky factor or, with more coefficients than claims, the diagonal alone.
+    """
+    if active.sum() > len(curvature.values):
         scale = np.sqrt(
-            np.einsum("ij,ij->j", curvature.rows, curvature.rows)[live] + spread[live] ** -2
+            np.einsum("ij,ij->j", curvature.rows, curvature.rows)[active] + prior_sd[active] ** -2
         )
         return lambda vector, transposed: vector / scale
-    posterior = curvature.matrix[np.ix_(live, live)] + np.diag(spread[live] ** -2.0)
+    posterior = curvature.matrix[np.ix_(active, active)] + np.diag(prior_sd[active] ** -2.0)
     factor = cholesky(posterior, check_finite=False)
     return lambda vector, transposed: solve_triangular(
         factor, vector, int(transposed), check_finite=False
@@ -49,43 +52,61 @@ def _whitening(curvature: Curvature, spread: np.ndarray, live: np.ndarray) -> Wh
 def moved_to(
     start: LogisticSolution, coefficients: np.ndarray, curvature: Curvature
 ) -> LogisticSolution:
-    """Other coefficients, with the intercept that keeps the fraud rate."""
+    """Return the solution with new coefficients, and an intercept that keeps the fraud rate."""
     intercept = start.intercept - curvature.centres @ (coefficients - start.coefficients)
     return LogisticSolution(coefficients, intercept, curvature.values @ coefficients + intercept)
 
 
 def _descend(
-    curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: LogisticSolution, steps: int
+    curvature: Curvature,
+    fraud: np.ndarray,
+    prior_sd: np.ndarray,
+    start: LogisticSolution,
+    steps: int,
 ) -> LogisticSolution:
-    values, weight, live = curvature.values, curvature.weight, spread > 0
-    whiten, centres = _whitening(curvature, spread, live), curvature.centres
-    level_error, precision = curvature.information.sum() ** -0.5, spread[live] ** -2.0
+    """Take at most `steps` steps of L-BFGS from `start`, preconditioned by the curvature."""
+    values, weight, active = curvature.values, curvature.weight, prior_sd > 0
+    whiten, centres = _whitening(curvature, prior_sd, active), curvature.centres
+    intercept_error, precision = curvature.information.sum() ** -0.5, prior_sd[active] ** -2.0
 
-    def moved(step: np.ndarray) -> LogisticSolution:
-        change = np.zeros(len(live))
-        change[live] = whiten(step[1:], False)
-        level = replace(start, intercept=start.intercept + step[0] * level_error)
-        return moved_to(level, start.coefficients + change, curvature)
+    def solution_at(step: np.ndarray) -> LogisticSolution:
+        """Return the solution at a step from `start`, given in preconditioned coordinates."""
+        change = np.zeros(len(active))
+        change[active] = whiten(step[1:], False)
+        shifted = replace(start, intercept=start.intercept + step[0] * intercept_error)
+        return moved_to(shifted, start.coefficients + change, curvature)
 
     def loss(step: np.ndarray) -> tuple[float, np.ndarray]:
-        at = moved(step)
-        error, free = weight * (sigmoid(at.log_odds) - fraud), at.coefficients[live]
-        slope = (error @ values - error.sum() * centres)[live] + precision * free
-        value = weight @ claim_losses(at.log_odds, fraud) + precision @ free**2 / 2
-        return value, np.r_[error.sum() * level_error, whiten(slope, True)]
+        solution = solution_at(step)
+        error, coefficients = (
+            weight * (sigmoid(solution.log_odds) - fraud),
+            solution.coefficients[active],
+        )
+        gradient = (error @ values - error.sum() * centres)[active] + precision * coefficients
+        value = weight @ claim_losses(solution.log_odds, fraud) + precision @ coefficients**2 / 2
+        return value, np.r_[error.sum() * intercept_error, whiten(gradient, True)]
 
     options = {"maxiter": steps, "gtol": _TOLERANCE, "ftol": 0}
-    result = minimize(loss, np.zeros(live.sum() + 1), jac=True, method="L-BFGS-B", options=options)
-    return replace(moved(result.x), converged=bool(np.abs(result.jac).max() <= _TOLERANCE))
+    result = minimize(
+        loss, np.zeros(active.sum() + 1), jac=True, method="L-BFGS-B", options=options
+    )
+    return replace(solution_at(result.x), converged=bool(np.abs(result.jac).max() <= _TOLERANCE))
 
 
 def solve(
-    curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: LogisticSolution
+    curvature: Curvature, fraud: np.ndarray, prior_sd: np.ndarray, start: LogisticSolution
 ) -> LogisticSolution:
-    """The posterior mode, from a `curvature` near the `start`. A `spread` of 0 fixes a value."""
-    wide = int(np.count_nonzero(spread)) > len(fraud)
+    """Return the posterior mode, given the `curvature` at a point near `start`.
+
+    `prior_sd` has each coefficient's prior standard deviation. Where it is 0, the coefficient
+    keeps its starting value.
+    """
+    steps = _STEPS_FOR_A_CURVATURE
+    if np.count_nonzero(prior_sd) > len(fraud):
+        # A diagonal preconditioner needs more steps.
+        steps *= 10
     for _ in range(_MAX_CURVATURES):
-        start = _descend(curvature, fraud, spread, start, _STEPS_FOR_A_CURVATURE * (1 + 9 * wide))
+        start = _descend(curvature, fraud, prior_sd, start, steps)
         if start.converged:
             break
         curvature = Curvature(curvature.values, curvature.weight, start.log_odds)

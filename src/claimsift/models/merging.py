@@ -1,4 +1,4 @@
-"""Merging identical claims into one row with their summed weight, which changes no fit."""
+"""Merge identical claims into one row with their summed weight, which changes no fit."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +10,11 @@ _BLOCK_ROWS = 4096
 
 @dataclass(frozen=True)
 class MergedRows:
-    """`rows[first]` are the distinct rows, and row `kept[i]` equals distinct row `into[i]`."""
+    """The result of merging identical rows.
+
+    `rows[first]` are the distinct rows, and `weights` their summed weights. `kept` lists the
+    rows of positive weight, and row `kept[i]` equals distinct row `into[i]`.
+    """
 
     first: np.ndarray
     weights: np.ndarray
@@ -18,7 +22,7 @@ class MergedRows:
     into: np.ndarray
 
     def spread(self, values: np.ndarray, count: int) -> np.ndarray:
-        """Each distinct row's value on all its copies among `count` rows; zero on dropped rows."""
+        """Copy each distinct row's value to its copies among `count` rows. Dropped rows get 0."""
         spread = np.zeros(count, dtype=values.dtype)
         spread[self.kept] = values[self.into]
         return spread
@@ -49,10 +53,12 @@ def merge_rows(rows: np.ndarray, signs: np.ndarray, weights: np.ndarray) -> Merg
 
 @lru_cache(maxsize=256)
 def _direction(length: int) -> np.ndarray:
+    """Return a fixed random vector. A row's product with it serves as the row's hash."""
     return np.random.default_rng(0).standard_normal(length)
 
 
 def _identical(rows: np.ndarray, signs: np.ndarray, left: np.ndarray, right: np.ndarray) -> bool:
+    """Return whether the rows at `left` equal those at `right`, in values and in sign."""
     copies = left != right
     left, right = left[copies], right[copies]
     return np.array_equal(signs[left], signs[right]) and all(

@@ -14,7 +14,7 @@ _COLUMNS_FOR_A_CLAIM = 1.5
 
 
 def _inverse_factor(gram: np.ndarray) -> np.ndarray:
-    """The lower triangle F for which FᵀF is the inverse of I + gram. It overwrites `gram`."""
+    """Return the lower triangle F for which FᵀF is the inverse of I + gram. Overwrites `gram`."""
     gram[np.diag_indices_from(gram)] += 1
     lower = cholesky(gram.T, lower=True, overwrite_a=True)
     return dtrtri(lower, lower=True, overwrite_c=True)[0]
@@ -27,24 +27,24 @@ class QuadraticLikelihood:
     curvature: Curvature
     slope: np.ndarray
 
-    def posterior(self, spread: np.ndarray, live: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each coefficient's mean, and the share of its prior variance that the claims remove.
+    def posterior(self, prior_sd: np.ndarray, active: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each coefficient's mean, and the share of its prior variance that is removed.
 
-        Coefficients that are not `live` are held at 0. The matrix that is factored has a row for
-        each live one or, if there are far fewer claims, for each claim.
+        Coefficients that are not `active` are held at 0. The matrix that is factored has a row for
+        each active one or, if there are far fewer claims, for each claim.
         """
-        spread, slope = spread[live], (self.slope * spread)[live]
-        mean, determined = np.zeros((2, len(live)))
-        if len(spread) <= _COLUMNS_FOR_A_CLAIM * len(self.curvature.values):
+        prior_sd, slope = prior_sd[active], (self.slope * prior_sd)[active]
+        mean, determined = np.zeros((2, len(active)))
+        if len(prior_sd) <= _COLUMNS_FOR_A_CLAIM * len(self.curvature.values):
             factor = _inverse_factor(
-                self.curvature.matrix[live][:, live] * np.outer(spread, spread)
+                self.curvature.matrix[active][:, active] * np.outer(prior_sd, prior_sd)
             )
-            mean[live] = spread * (factor @ slope @ factor)
-            determined[live] = 1 - np.einsum("ij,ij->j", factor, factor)
+            mean[active] = prior_sd * (factor @ slope @ factor)
+            determined[active] = 1 - np.einsum("ij,ij->j", factor, factor)
         else:
             # Woodbury's identity: the inverse of I + AᵀA is I − (FA)ᵀFA, with F from I + AAᵀ.
-            scaled = self.curvature.rows[:, live] * spread
+            scaled = self.curvature.rows[:, active] * prior_sd
             solved = dtrmm(1.0, _inverse_factor(scaled @ scaled.T), scaled, lower=1, overwrite_b=1)
-            mean[live] = spread * (slope - solved @ slope @ solved)
-            determined[live] = np.einsum("ij,ij->j", solved, solved)
+            mean[active] = prior_sd * (slope - solved @ slope @ solved)
+            determined[active] = np.einsum("ij,ij->j", solved, solved)
         return mean, determined

@@ -71,19 +71,21 @@ MODEL_NAMES = (*FAMILIES, "average", "stack")
 _FRAUD_WEIGHT = {"fraud weight": number(1.0, 1e-6, 1e6, "balanced")}
 
 
-def registered_name(name: str, known: Collection[str], what: str) -> str:
-    """A registry's spelling of a name that a user gave."""
+def registered_name(name: str, known: Collection[str], noun: str) -> str:
+    """Return a registry's spelling of a name that a user gave, or raise an InputError."""
     spelled = "-".join(name.lower().replace("_", " ").split())
     if spelled not in known:
-        raise InputError(f'There is no {what} "{name}".', nearest_hint(name, known))
+        raise InputError(f'There is no {noun} "{name}".', nearest_hint(name, known))
     return spelled
 
 
 def model_name(name: str) -> str:
+    """Return the registered spelling of a fraud model's name, or raise an InputError."""
     return registered_name(name, MODEL_NAMES, "model")
 
 
 def _check_settings(owner: str, settings: Settings, known: Mapping[str, Parameter]) -> None:
+    """Raise an InputError for a setting that is unknown or out of range. `owner` is its model."""
     for key, value in settings.items():
         if key not in known:
             hint = nearest_hint(str(key), known) if known else "leave it out: there are none."
@@ -111,14 +113,17 @@ def check_candidate(candidate: Candidate) -> None:
 
 
 def check_columns(candidate: Candidate, inputs: Sequence[Input]) -> list[str]:
-    """The inputs that a candidate's settings name. Each must be a category of few values."""
-    family, named = FAMILIES.get(candidate.model), []
+    """Return the inputs that a candidate's settings name. Each must be a category of few values."""
+    if candidate.model not in FAMILIES:
+        return []
     usable = [item.name for item in inputs if has_indicators(item) and not candidate.steps]
-    for key, parameter in family.parameters.items() if family else ():
+    named = []
+    for key, parameter in FAMILIES[candidate.model].parameters.items():
         value = candidate.settings.get(key, parameter.default)
         if not parameter.names_category or value == parameter.default:
             continue
-        if (name := find_name(value, usable)) is None:
+        name = find_name(value, usable)
+        if name is None:
             raise InputError(
                 f'The setting "{key}" of {candidate.model} is "{value}", and must name a category '
                 f"of up to {MAX_INDICATORS - 2} values that the model reads.",

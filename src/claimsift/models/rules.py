@@ -1,4 +1,4 @@
-"""A tree as rules, in the file's words and units."""
+"""Describe a decision tree as rules, in the words and units of the user's file."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,53 +17,65 @@ Path = dict[int, np.ndarray]
 
 
 def _paths(tree: Trees, terms: tuple[Term, ...]) -> Iterator[Path]:
-    places = [(at, column) for at, term in enumerate(terms) for column in range(term.width)]
-    waiting: list[Path] = [{}]
+    """Yield the path to each leaf of one tree, in preorder."""
+    term_columns = [
+        (term_index, column)
+        for term_index, term in enumerate(terms)
+        for column in range(term.width)
+    ]
+    stack: list[Path] = [{}]
     for column, last_left, blank_left in zip(
         tree.column, tree.last_left, tree.blank_left, strict=True
     ):
-        path = waiting.pop()
+        path = stack.pop()
         if column < 0:
             yield path
             continue
-        at, within = places[column]
-        bins = terms[at].table[:, within]
+        term_index, within = term_columns[column]
+        bins = terms[term_index].table[:, within]
         left = np.where(bins == BLANK_BIN, blank_left, bins <= last_left)
-        waiting += [path | {at: path.get(at, True) & side} for side in (~left, left)]
+        stack += [path | {term_index: path.get(term_index, True) & side} for side in (~left, left)]
 
 
 def _listed(names: list[str]) -> str:
+    """Join names as "a, b or c", and abbreviate a long list."""
     if len(names) > _MAX_NAMED:
         names = [*names[: _MAX_NAMED - 1], f"{len(names) - _MAX_NAMED + 1:,} other values"]
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _category_words(item: Input, allowed: np.ndarray, counts: np.ndarray) -> str:
+    """Describe the allowed values of a category, or the excluded ones if that is shorter."""
     names = [*(f'"{level}"' for level in item.levels), "a rare value", "blank"]
     common_first = [row for row in np.argsort(-counts, kind="stable") if counts[row]]
     inside, outside = (
         [names[row] for row in common_first if side[row]] for side in (allowed, ~allowed)
     )
-    shorter = inside and (len(inside) <= max(len(outside), 2) or not outside)
-    return _listed(inside) if shorter else f"not {_listed(outside)}"
+    if inside and (not outside or len(inside) <= max(len(outside), 2)):
+        return _listed(inside)
+    return f"not {_listed(outside)}"
 
 
 def _number_words(item: Input, term: Steps, allowed: np.ndarray, counts: np.ndarray) -> str:
-    rows, dated = np.flatnonzero(allowed[:-1]), item.kind == "date" and not item.until
+    """Describe the allowed bins of a number or date as a range, such as "over 30 up to 45"."""
+    rows, is_date = np.flatnonzero(allowed[:-1]), item.kind == "date" and not item.until
     if not rows.size:
         return "blank"
     limits = []
     if rows[0] > 0:
-        limits.append(
-            f"{'after' if dated else 'over'} {format_value(term.edges[rows[0] - 1], item)}"
-        )
+        word = "after" if is_date else "over"
+        limits.append(f"{word} {format_value(term.edges[rows[0] - 1], item)}")
     if rows[-1] < len(term.edges):
         limits.append(f"up to {format_value(term.edges[rows[-1]], item)}")
-    return (" ".join(limits) or "not blank") + (" or blank" if allowed[-1] and counts[-1] else "")
+    words = " ".join(limits) or "not blank"
+    return f"{words} or blank" if allowed[-1] and counts[-1] else words
 
 
 def tree_rules(tree: Trees, design: Design) -> list[dict[str, Any]]:
-    """A rule for each leaf, most suspect first, with its share and rate before balancing."""
+    """Return a rule for each leaf, with its share of the claims and fraud rate, highest first.
+
+    Shares and rates are those before balancing.
+    """
     claims = design.claims
     slots = []
     for term in design.terms:
@@ -72,15 +84,19 @@ def tree_rules(tree: Trees, design: Design) -> list[dict[str, Any]]:
     rules = []
     for path in _paths(tree, design.terms):
         reached, conditions = np.ones(len(claims), bool), []
-        for at, allowed in path.items():
-            term, counts = design.terms[at], np.bincount(slots[at], minlength=len(allowed))
+        for term_index, allowed in path.items():
+            term, counts = (
+                design.terms[term_index],
+                np.bincount(slots[term_index], minlength=len(allowed)),
+            )
             item = design.inputs[term.source]
             if isinstance(term, Steps):
                 conditions.append(f"{item.label} is {_number_words(item, term, allowed, counts)}")
             else:
                 conditions.append(f"{item.label} is {_category_words(item, allowed, counts)}")
-            reached &= allowed[slots[at]]
-        if weight := claims.weight[reached].sum():
+            reached &= allowed[slots[term_index]]
+        weight = claims.weight[reached].sum()
+        if weight:
             rate = claims.weight[reached & claims.fraud].sum() / weight
             share = weight / claims.weight.sum()
             rules.append({"conditions": conditions, "share": share, "fraud_rate": rate})

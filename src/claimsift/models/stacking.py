@@ -12,7 +12,7 @@ _PRIOR_SPREAD = 0.3
 def stack_weights(
     scores: np.ndarray, fraud: np.ndarray, weight: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """A logistic regression on claims × members of log-odds, and its intercept.
+    """Fit a logistic regression to claims × members of log-odds. Return weights and intercept.
 
     No weight is negative, so a member's reasons keep their direction.
     """
@@ -28,5 +28,5 @@ def stack_weights(
         return loss, (weight * (sigmoid(log_odds) - fraud)) @ design + prior_gradient
 
     bounds = [(0, None)] * members + [(None, None)]
-    found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-    return found[:-1], float(found[-1] - found[:-1] @ centre)
+    optimum = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return optimum[:-1], float(optimum[-1] - optimum[:-1] @ centre)

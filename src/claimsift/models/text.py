@@ -1,4 +1,4 @@
-"""Fitting a text's score, and scoring each training claim by a fit that did not see it."""
+"""Fit a model of a text column, and score each training claim by a fit that did not see it."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from claimsift.dataset.sample import subsample_rows
+from claimsift.evaluation.probability import claim_losses
 from claimsift.reading.columns.column import Column
 from claimsift.scoring.inputs.text import (
     MIN_TEXTS,
@@ -39,56 +40,65 @@ class TextDesign:
 
 
 def text_design(tokens: Tokens) -> TextDesign:
+    """Build the design of tokenised texts, from the terms that occur often enough."""
     shape = len(tokens.words), len(tokens.distinct)
     of_texts = sparse.csr_array((tokens.scale, (tokens.text, tokens.code)), shape)
     uses = np.bincount(tokens.code, minlength=shape[1]).tolist()
     found = [
         (code, *term) for code, token in enumerate(tokens.distinct) for term in token_terms(token)
     ]
-    most_texts: Counter[str] = Counter()
+    term_counts: Counter[str] = Counter()
     for code, term, _ in found:
-        most_texts[term] += uses[code]
-    terms = sorted(t for t, count in most_texts.most_common(_MAX_TERMS) if count >= MIN_TEXTS)
-    places = {term: place for place, term in enumerate(terms)}
-    cells = [(code, places[term], factor) for code, term, factor in found if term in places]
-    code, place, factor = np.array(cells).reshape(-1, 3).T
-    of_tokens = sparse.csr_array((factor, (code, place)), (shape[1], len(terms)))
+        term_counts[term] += uses[code]
+    terms = sorted(t for t, count in term_counts.most_common(_MAX_TERMS) if count >= MIN_TEXTS)
+    term_positions = {term: position for position, term in enumerate(terms)}
+    cells = [
+        (code, term_positions[term], factor)
+        for code, term, factor in found
+        if term in term_positions
+    ]
+    code, position, factor = np.array(cells).reshape(-1, 3).T
+    of_tokens = sparse.csr_array((factor, (code, position)), (shape[1], len(terms)))
     holds = of_texts.astype(bool) @ of_tokens.astype(bool)
     return TextDesign(terms, of_texts, of_tokens, holds)
 
 
 def _fit(design: TextDesign, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Logistic regression, with a weaker penalty on a term whose texts have an unusual fraud rate.
+    """Return the terms' weights in a logistic regression that penalises telling terms less.
 
-    That lets a few telling phrases stand out among thousands (Wang and Manning's NBSVM).
+    A term is telling if its texts have an unusual fraud rate. That lets a few phrases stand out
+    among thousands (Wang and Manning's NBSVM).
     """
-    totals = weight @ fraud, weight @ ~fraud
-    if not all(totals) or not design.terms:
+    total_fraud, total_honest = weight @ fraud, weight @ ~fraud
+    if not (total_fraud and total_honest and design.terms):
         return np.zeros(len(design.terms))
-    rate = totals[0] / sum(totals)
+    rate = total_fraud / (total_fraud + total_honest)
     frauds, honest = (weight * fraud) @ design.holds, (weight * ~fraud) @ design.holds
     expected = (frauds + honest) * rate
     lift = np.log((frauds + _PRIOR_TEXTS) / (expected + _PRIOR_TEXTS))
     lift -= np.log((honest + _PRIOR_TEXTS) / (frauds + honest - expected + _PRIOR_TEXTS))
-    spread = np.abs(lift) * ((weight > 0) * 1 @ design.holds >= MIN_TEXTS)
-    base = np.log(totals[0] / totals[1])
+    texts_with_term = (weight > 0).astype(int) @ design.holds
+    prior_sd = np.where(texts_with_term >= MIN_TEXTS, np.abs(lift), 0)
+    base = np.log(total_fraud / total_honest)
 
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
-        level, terms = scaled[0] / np.sqrt(totals[0]), scaled[1:]
-        log_odds = base + level + design.of_texts @ (design.of_tokens @ (spread * terms))
+        level, terms = scaled[0] / np.sqrt(total_fraud), scaled[1:]
+        log_odds = base + level + design.of_texts @ (design.of_tokens @ (prior_sd * terms))
         error = weight * (expit(log_odds) - fraud)
-        slope = spread * (error @ design.of_texts @ design.of_tokens) + _PENALTY * terms
-        value = weight @ (np.logaddexp(0, log_odds) - fraud * log_odds)
-        return value + _PENALTY / 2 * terms @ terms, np.r_[error.sum() / np.sqrt(totals[0]), slope]
+        gradient = prior_sd * (error @ design.of_texts @ design.of_tokens) + _PENALTY * terms
+        value = weight @ claim_losses(log_odds, fraud)
+        return value + _PENALTY / 2 * terms @ terms, np.r_[
+            error.sum() / np.sqrt(total_fraud), gradient
+        ]
 
-    start, options = np.zeros(len(spread) + 1), {"maxiter": _MAX_STEPS, "ftol": 1e-6}
-    return spread * minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x[1:]
+    start, options = np.zeros(len(prior_sd) + 1), {"maxiter": _MAX_STEPS, "ftol": 1e-6}
+    return prior_sd * minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x[1:]
 
 
 def cross_fit_text(
     column: Column, fraud: np.ndarray, weight: np.ndarray, fold: np.ndarray, seed: int
 ) -> tuple[TextModel, np.ndarray]:
-    """The model of all rows that have a weight, and a score for every row.
+    """Return the text model of all rows that have a weight, and an out-of-fold score for each row.
 
     A row in one of the folds is scored by a fit on the others. One in fold −1 is scored by the
     model, and has no part in it.
@@ -99,12 +109,13 @@ def cross_fit_text(
     design, counted = text_design(tokenise(texts_at(column, rows))), weight[rows].clip(max=1)
     left_out = [*range(fold.max() + 1), -1]
     weights = np.column_stack(
-        [_fit(design, fraud[rows], counted * (fold[rows] != each)) for each in left_out]
+        [_fit(design, fraud[rows], counted * (fold[rows] != held_out)) for held_out in left_out]
     )
-    places = {term: place for place, term in enumerate(design.terms)}
+    term_positions = {term: position for position, term in enumerate(design.terms)}
     kept = np.flatnonzero(weights[:, -1])
-    terms = "".join(f"{design.terms[place]}\n" for place in kept).encode()
+    terms = "".join(f"{design.terms[position]}\n" for position in kept).encode()
     model = TextModel(
         column=column.name, terms=np.frombuffer(terms, np.uint8), weights=weights[kept, -1]
     )
-    return model, text_scores(column, places, weights, fold)
+    scores = text_scores(column, term_positions, weights)
+    return model, scores[np.arange(len(fold)), fold]

@@ -31,12 +31,15 @@ _REPLACEMENT_SECONDS = 60.0
 _POLL_SECONDS = 1.0
 
 
-def _check_version(worker: str, package: str, theirs: object, ours: str) -> None:
-    if theirs != ours:
-        found = f"{package} {theirs}" if isinstance(theirs, str) else f"no {package}"
+def _check_version(worker: str, package: str, worker_version: object, local_version: str) -> None:
+    """Raise an InputError if a worker's version of a package differs from this machine's."""
+    if worker_version != local_version:
+        found = (
+            f"{package} {worker_version}" if isinstance(worker_version, str) else f"no {package}"
+        )
         raise InputError(
-            f"The worker {worker} has {found}, and this machine has {package} {ours}.",
-            f"install {package}=={ours} on every worker, and start them again.",
+            f"The worker {worker} has {found}, and this machine has {package} {local_version}.",
+            f"install {package}=={local_version} on every worker, and start them again.",
         )
 
 
@@ -51,9 +54,10 @@ class _SharedData:
 
     @cached_property
     def _shared(self) -> Any:
+        """The data, unpickled once on each worker after its versions are checked."""
         # A worker that joins during the run has missed the first check.
-        for package, ours in self._versions.items():
-            _check_version("that joined last", package, metadata.version(package), ours)
+        for package, local_version in self._versions.items():
+            _check_version("that joined last", package, metadata.version(package), local_version)
         return pickle.loads(self._packed)
 
     def __call__(self, packed_task: bytes) -> Any:
@@ -73,6 +77,7 @@ class _Cluster:
 
     @cached_property
     def _sent(self) -> "Future":
+        """The future that holds the shared data on the cluster, submitted on first use."""
         # Scattered data dies with its workers. The scheduler can run a task again, and forgets
         # it when this program ends, however it ends.
         with warnings.catch_warnings():
@@ -82,6 +87,7 @@ class _Cluster:
             )
 
     def completed(self, function: Callable, tasks: Sequence) -> Iterator[tuple[int, Any]]:
+        """Submit all tasks, and yield each one's position and result as it finishes."""
         from distributed import KilledWorker
         from distributed.protocol.pickle import dumps
 
@@ -114,7 +120,7 @@ class _Cluster:
                 future.release()
 
     def _await(self, attempt: Callable[[], Any]) -> Any:
-        """Wait as long as it takes, but not for a cluster that is gone."""
+        """Repeat `attempt` while it times out, and raise an InputError if the cluster is gone."""
         while True:
             with suppress(Empty, TimeoutError):
                 return attempt()
@@ -129,6 +135,7 @@ class _Cluster:
             raise self._lost()
 
     def _lost(self) -> InputError:
+        """Return the error for a lost connection to the scheduler."""
         return InputError(
             f"The connection to the scheduler at {self.address} was lost.",
             "start the cluster again, and repeat the command. A study goes on where it stopped.",
@@ -136,6 +143,7 @@ class _Cluster:
 
 
 def _await_workers(client: "Client", address: str, seconds: float) -> None:
+    """Wait this many seconds for the cluster to have a worker, or raise an InputError."""
     try:
         # Dask would also wait for a worker that is only paused, as it is when memory runs short.
         if not client.nthreads():
@@ -147,6 +155,7 @@ def _await_workers(client: "Client", address: str, seconds: float) -> None:
 
 
 def _full_address(address: str) -> str:
+    """Return the address as scheme://host:port, or raise an InputError. The default is tcp."""
     spelled = address.strip()
     with suppress(ValueError):
         parts = urlsplit(spelled if "://" in spelled else f"tcp://{spelled}")
@@ -160,6 +169,7 @@ def _full_address(address: str) -> str:
 
 
 async def _server_kind(address: str, security: dict[str, Any]) -> str | None:
+    """Return the type of the Dask server at the address, or None if none answers."""
     from distributed import rpc
 
     # Dask reads another protocol's greeting as the length of a huge message.
@@ -173,6 +183,7 @@ async def _server_kind(address: str, security: dict[str, Any]) -> str | None:
 
 
 def _connect(address: str) -> "Client":
+    """Check that a Dask scheduler answers at the address, and return a client of it."""
     try:
         from distributed import Client, Security
     except ImportError as error:
@@ -200,15 +211,20 @@ def _connect(address: str) -> "Client":
 
 @contextmanager
 def open_cluster(shared: object, scheduler: str) -> Iterator[Callable]:
-    """A runner's `completed` on a checked cluster. The data goes out with the first task."""
+    """Connect to a cluster, check its workers' versions, and yield a runner's `completed`.
+
+    The shared data is sent with the first task.
+    """
     address = _full_address(scheduler)
     with closing(_connect(address)) as client:
         _await_workers(client, address, _FIRST_WORKER_SECONDS)
         versions = {package: metadata.version(package) for package in _PACKAGES}
-        for package, ours in versions.items():
-            for worker, theirs in client.run(metadata.version, package, on_error="return").items():
+        for package, local_version in versions.items():
+            for worker, worker_version in client.run(
+                metadata.version, package, on_error="return"
+            ).items():
                 # A worker that has just died gives a connection error, and that does no harm.
-                if not isinstance(theirs, OSError):
-                    _check_version(worker, package, theirs, ours)
+                if not isinstance(worker_version, OSError):
+                    _check_version(worker, package, worker_version, local_version)
         packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
         yield _Cluster(client, address, _SharedData(packed, versions)).completed

@@ -31,7 +31,8 @@ class JournalRun:
 
 
 @contextmanager
-def _using(path: Path) -> Iterator[None]:
+def _reporting_write_errors(path: Path) -> Iterator[None]:
+    """Turn an OSError in the block into an InputError that names the journal."""
     try:
         yield
     except OSError as error:
@@ -41,8 +42,11 @@ def _using(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _entries(path: Path) -> list[dict[str, Any]]:
-    """Every whole entry. A line that a crash tore is ended, so that the next starts clean."""
+def _read_entries(path: Path) -> list[dict[str, Any]]:
+    """Return the journal's valid entries, creating the file if it is missing.
+
+    A last line that a crash cut short is ended, so that the next entry starts on its own line.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     entries = []
     with path.open("ab+") as journal:
@@ -50,7 +54,8 @@ def _entries(path: Path) -> list[dict[str, Any]]:
         line = b"\n"
         for line in journal:
             with suppress(ValueError):
-                match entry := json.loads(line):
+                entry = json.loads(line)
+                match entry:
                     case {"run": str(), "stage": str(), "task": str(), "result": dict()}:
                         entries.append(entry)
         if not line.endswith(b"\n"):
@@ -58,7 +63,8 @@ def _entries(path: Path) -> list[dict[str, Any]]:
     return entries
 
 
-def _started_afresh(folder: Path) -> Finding:
+def _restart_notice(folder: Path) -> Finding:
+    """Return the notice that saved results belong to another run and were discarded."""
     return Finding(
         "started-afresh",
         "info",
@@ -86,28 +92,28 @@ def run_resumable(
     path = folder / JOURNAL
     run = hashlib.sha256(ascii((version("claimsift"), fingerprint)).encode()).hexdigest()[:20]
     notices = []
-    with _using(path):
-        entries = _entries(path)
+    with _reporting_write_errors(path):
+        entries = _read_entries(path)
         if entries and all(entry["run"] != run for entry in entries):
             path.write_bytes(b"")
-            notices.append(_started_afresh(folder))
+            notices.append(_restart_notice(folder))
     results = {
         entry["task"]: entry["result"]
         for entry in entries
         if (entry["run"], entry["stage"]) == (run, description)
     }
-    due = [name for name in tasks if name not in results]
+    pending = [name for name in tasks if name not in results]
     with (
-        stage(description, len(due)) as advance,
-        closing(runner.completed(function, [tasks[name] for name in due])) as completed,
+        stage(description, len(pending)) as advance,
+        closing(runner.completed(function, [tasks[name] for name in pending])) as completed,
     ):
         for position, result in completed:
-            entry = {"run": run, "stage": description, "task": due[position], "result": result}
+            entry = {"run": run, "stage": description, "task": pending[position], "result": result}
             line = json.dumps(entry, separators=(",", ":"), default=lambda array: array.tolist())
             if not result.get("error"):
-                with _using(path), path.open("a") as journal:
+                with _reporting_write_errors(path), path.open("a") as journal:
                     journal.write(line + "\n")
             # Read back, so that a fresh result is the very value that a later run would load.
-            results[due[position]] = json.loads(line)["result"]
+            results[pending[position]] = json.loads(line)["result"]
             advance()
-    return JournalRun({name: results[name] for name in tasks}, len(tasks) - len(due), notices)
+    return JournalRun({name: results[name] for name in tasks}, len(tasks) - len(pending), notices)

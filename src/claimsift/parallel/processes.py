@@ -23,31 +23,33 @@ _ONE_THREAD = dict.fromkeys(
 _shared_in_worker: Any = None
 
 
-def _end_with_parent(lifeline: Connection) -> None:
+def _end_with_parent(parent_pipe: Connection) -> None:
+    """Block until the parent's end of the pipe closes, and then end this process."""
     # Nothing is ever sent: the pipe wakes its reader when the parent closes it, or is gone.
-    wait([lifeline])
+    wait([parent_pipe])
     os._exit(1)
 
 
-def _start_worker(lifeline: Connection, packed: bytes) -> None:
+def _start_worker(parent_pipe: Connection, packed: bytes) -> None:
+    """Set a worker up: ignore Ctrl-C, watch the parent, and unpickle the shared data."""
     global _shared_in_worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(parent_pipe,), daemon=True).start()
     _shared_in_worker = pickle.loads(packed)
 
 
-def _run(function: Callable, task: object) -> object:
+def _run_task(function: Callable, task: object) -> object:
     return function(_shared_in_worker, task)
 
 
 @contextmanager
-def _holding_interrupts() -> Iterator[None]:
+def _deferring_interrupts() -> Iterator[None]:
     """Put off Ctrl-C until the block ends, so that it finds no pool half started."""
     with ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
-            heard: list[int] = []
-            undo.callback(lambda: signal.raise_signal(heard[0]) if heard else None)
-            handler = signal.signal(signal.SIGINT, lambda number, _: heard.append(number))
+            received: list[int] = []
+            undo.callback(lambda: signal.raise_signal(received[0]) if received else None)
+            handler = signal.signal(signal.SIGINT, lambda number, _: received.append(number))
             undo.callback(signal.signal, signal.SIGINT, handler)
         if hasattr(signal, "pthread_sigmask"):
             # The first worker would start this tracker, and starting it clears the mask.
@@ -60,12 +62,15 @@ def _holding_interrupts() -> Iterator[None]:
 
 @contextmanager
 def open_processes(shared: object, jobs: int) -> Iterator[Callable]:
-    """A runner's `completed` on `jobs` processes, which start with the first task."""
+    """Yield a runner's `completed` on `jobs` processes, which start with the first task."""
 
     def completed(function: Callable, tasks: Sequence) -> Iterator[tuple[int, Any]]:
         try:
-            with _holding_interrupts():
-                positions = {pool.submit(_run, function, task): at for at, task in enumerate(tasks)}
+            with _deferring_interrupts():
+                positions = {
+                    pool.submit(_run_task, function, task): position
+                    for position, task in enumerate(tasks)
+                }
             for future in as_completed(positions):
                 yield positions.pop(future), future.result()
         except TerminatedWorkerError as error:
@@ -74,12 +79,12 @@ def open_processes(shared: object, jobs: int) -> Iterator[Callable]:
                 "each job holds a copy of the data: run again with fewer " + setting("jobs") + ".",
             ) from error
 
-    lifeline, parents_end = Pipe(duplex=False)
+    parent_pipe, parents_end = Pipe(duplex=False)
     # As bytes, so that the workers import what the data needs side by side, not in turn.
     packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
     pool = ProcessPoolExecutor(
-        jobs, initializer=_start_worker, initargs=(lifeline, packed), env=_ONE_THREAD
+        jobs, initializer=_start_worker, initargs=(parent_pipe, packed), env=_ONE_THREAD
     )
     # The parent's end closes first. That ends the workers, so the pool waits for no unwanted task.
-    with lifeline, pool, parents_end:
+    with parent_pipe, pool, parents_end:
         yield completed

@@ -30,24 +30,27 @@ class Runner(Generic[Shared]):
     def map(
         self, function: Callable[[Shared, Task], Result], tasks: Iterable[Task]
     ) -> Iterator[Result]:
-        """The results in the order of the tasks."""
-        early: dict[int, Result] = {}
-        due = 0
+        """Run the tasks, and yield their results in the order of the tasks."""
+        finished: dict[int, Result] = {}
+        next_position = 0
         with closing(self.completed(function, list(tasks))) as results:
             for position, result in results:
-                early[position] = result
-                while due in early:
-                    yield early.pop(due)
-                    due += 1
+                finished[position] = result
+                while next_position in finished:
+                    yield finished.pop(next_position)
+                    next_position += 1
 
 
 def _in_threads(
     shared: object, jobs: int, libraries: ThreadpoolController, function: Callable, tasks: Sequence
 ) -> Generator[tuple[int, Any], None, None]:
+    """Run tasks on at most `jobs` threads, and yield each position and result as it finishes."""
+
     def run(position: int) -> tuple[int, Any]:
         return position, function(shared, tasks[position])
 
-    if (jobs := min(jobs, len(tasks))) <= 1:
+    jobs = min(jobs, len(tasks))
+    if jobs <= 1:
         yield from map(run, range(len(tasks)))
         return
     # OpenMP keeps a limit for each thread, and a new thread does not inherit it.
@@ -59,19 +62,19 @@ def _in_threads(
 def open_runner(
     shared: Shared, jobs: int | None = None, scheduler: str | None = None, processes: bool = False
 ) -> Iterator[Runner[Shared]]:
-    """Run on the Dask cluster at `scheduler`, or else on `jobs` cores (default: all).
+    """Yield a runner on the Dask cluster at `scheduler`, or else on `jobs` cores (default: all).
 
     Threads start at once and share memory. `processes` suit tasks that spend their time in Python.
     """
     jobs = jobs or cpu_count()
     libraries = ThreadpoolController()
-    place: AbstractContextManager[Callable]
+    backend: AbstractContextManager[Callable]
     if scheduler is not None:
-        place = open_cluster(shared, scheduler)
+        backend = open_cluster(shared, scheduler)
     elif processes and jobs > 1:
-        place = open_processes(shared, jobs)
+        backend = open_processes(shared, jobs)
     else:
-        place = nullcontext(partial(_in_threads, shared, jobs, libraries))
+        backend = nullcontext(partial(_in_threads, shared, jobs, libraries))
     # Each task gets one thread: BLAS sums in another order with more.
-    with libraries.limit(limits=1), place as completed:
+    with libraries.limit(limits=1), backend as completed:
         yield Runner(completed)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from claimsift.dataset.sample import Sample
-from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.building import CrossFitted, TrainingInput, build_design
 from claimsift.models.encodings.ranges import range_edges, tail_cuts
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.encodings.standard import indicators
@@ -19,13 +19,14 @@ _RATE_BINS = 32
 
 
 def with_blanks(bins: np.ndarray) -> np.ndarray:
-    """Bins as the tree libraries take them: float32, with NaN for a blank."""
+    """Convert bins to what the tree libraries take: float32, with NaN for a blank."""
     values = bins.astype(np.float32)
     values[bins == BLANK_BIN] = np.nan
     return values
 
 
-def _number(source: Source) -> Steps:
+def _number(source: TrainingInput) -> Steps:
+    """Bin a number by quantiles, with finer bins in its upper tail."""
     known = source.known
     edges = np.union1d(range_edges(known, _NUMBER_BINS), tail_cuts(known, *_TAIL))
     edges = edges[edges < known.max(initial=-np.inf)]
@@ -36,7 +37,8 @@ def _number(source: Source) -> Steps:
     return Steps(source=source.position, edges=edges, table=table)
 
 
-def _category(source: Source) -> Term | CrossFitted:
+def _category(source: TrainingInput) -> Term | CrossFitted:
+    """Encode ordered bands by rank, few values as indicators, and many by binned fraud rate."""
     order = band_order(source.input.levels)
     if order is not None and len(order) < BLANK_BIN:
         ranks = np.nan_to_num(np.r_[order, np.nan, np.nan], nan=BLANK_BIN)
@@ -52,9 +54,10 @@ def _category(source: Source) -> Term | CrossFitted:
     return CrossFitted(term, np.searchsorted(edges, training))
 
 
-def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
+def _recipe(source: TrainingInput) -> Iterator[Term | CrossFitted]:
     yield _category(source) if source.input.is_category else _number(source)
 
 
 def binned_encoding(sample: Sample, seed: int) -> Design:
+    """Encode claims as bins from 0 to 255, for trees."""
     return build_design(sample, seed, _recipe, np.uint8)

@@ -1,4 +1,4 @@
-"""Assembling a design matrix from a recipe for one input."""
+"""Assemble a design matrix from a recipe, a function that gives the terms of one input."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ _CLAIMS_AT_ONCE = 4_096
 
 
 @dataclass(frozen=True)
-class Source:
-    """One input's training values."""
+class TrainingInput:
+    """One input's training values, with its position among the inputs and the whole sample."""
 
     position: int
     input: Input
@@ -26,17 +26,21 @@ class Source:
 
     @cached_property
     def known(self) -> np.ndarray:
+        """The values that are not blank."""
         return self.values[~np.isnan(self.values)]
 
     @cached_property
     def slots(self) -> np.ndarray:
+        """Each claim's row in a category's table: the levels, then rare values, then blanks."""
         return self.input.slots(self.values)
 
     @cached_property
     def slot_counts(self) -> np.ndarray:
+        """The number of claims in each slot."""
         return np.bincount(self.slots, minlength=len(self.input.levels) + 2)
 
     def lookup(self, table: np.ndarray) -> CategoryLookup:
+        """Return a term that encodes this category by `table`, which has a row for each slot."""
         return CategoryLookup(source=self.position, table=table.reshape(len(table), -1))
 
 
@@ -48,23 +52,26 @@ class CrossFitted:
     training: np.ndarray
 
 
-Recipe = Callable[[Source], Iterable[Term | CrossFitted]]
+Recipe = Callable[[TrainingInput], Iterable[Term | CrossFitted]]
 
 
 def build_design(sample: Sample, seed: int, recipe: Recipe, dtype: type = np.float64) -> Design:
+    """Apply the recipe to every input, and encode the sample with the resulting terms."""
     features = sample.features
-    made = [
+    built = [
         item
         for position, column in enumerate(features.inputs)
-        for item in recipe(Source(position, column, features.values[:, position], sample, seed))
+        for item in recipe(
+            TrainingInput(position, column, features.values[:, position], sample, seed)
+        )
     ]
-    terms = tuple(item.term if isinstance(item, CrossFitted) else item for item in made)
+    terms = tuple(item.term if isinstance(item, CrossFitted) else item for item in built)
     values: np.ndarray = np.empty((len(sample), sum(term.width for term in terms)), dtype)
     ends = np.cumsum([term.width for term in terms]).tolist()
     # A few thousand rows stay in the cache while their columns are filled.
     for first in range(0, len(sample), _CLAIMS_AT_ONCE):
         rows = slice(first, first + _CLAIMS_AT_ONCE)
-        for item, term, end in zip(made, terms, ends, strict=True):
+        for item, term, end in zip(built, terms, ends, strict=True):
             values[rows, end - term.width : end] = (
                 item.training[rows, None]
                 if isinstance(item, CrossFitted)

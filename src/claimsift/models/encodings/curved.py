@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from claimsift.dataset.sample import Sample
-from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.building import CrossFitted, TrainingInput, build_design
 from claimsift.models.encodings.ranges import tail_cuts
 from claimsift.models.encodings.standard import blank_marks, category_term, line
 from claimsift.models.family import Design
@@ -18,11 +18,12 @@ _MAX_CURVED = 100
 
 
 def _ramps(steps: int) -> np.ndarray:
-    """Cumulative indicators for ordered values, so that shrinkage makes neighbours alike."""
+    """Return cumulative indicators for ordered values, so that shrinkage makes neighbours alike."""
     return np.tri(steps + 1, steps, -1)
 
 
-def _ordered_bands(source: Source) -> Iterator[Term]:
+def _ordered_bands(source: TrainingInput) -> Iterator[Term]:
+    """Yield centred cumulative indicators if the category has three or more ordered bands."""
     order = band_order(source.input.levels)
     if order is None or np.nanmax(order) < 2:
         return
@@ -34,7 +35,8 @@ def _ordered_bands(source: Source) -> Iterator[Term]:
     yield source.lookup(table)
 
 
-def _number(source: Source) -> Iterator[Term]:
+def _number(source: TrainingInput) -> Iterator[Term]:
+    """Yield a straight line for a number, and a piecewise linear curve with knots at quantiles."""
     known = np.sort(source.known)
     knots = np.quantile(known, _KNOT_SHARES, method="nearest")
     knots = np.union1d(knots, tail_cuts(known, 1 - _KNOT_SHARES[-1], 0.35))
@@ -48,7 +50,7 @@ def _number(source: Source) -> Iterator[Term]:
         yield Curve(source=source.position, knots=knots, table=np.vstack([ramps, average]))
 
 
-def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
+def _recipe(source: TrainingInput) -> Iterator[Term | CrossFitted]:
     if source.input.is_category:
         yield category_term(source)
         yield from _ordered_bands(source)
@@ -59,4 +61,5 @@ def _recipe(source: Source) -> Iterator[Term | CrossFitted]:
 
 
 def curved_encoding(sample: Sample, seed: int) -> Design:
+    """Encode claims for a linear model that may bend with numbers and ordered bands."""
     return build_design(sample, seed, _recipe)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from claimsift.dataset.sample import Sample
-from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.building import CrossFitted, TrainingInput, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
 from claimsift.scoring.inputs.features import Input
@@ -17,7 +17,7 @@ _LARGE_SAMPLE, _MIN_BEYOND = 25_000, 50
 
 
 def range_edges(values: np.ndarray, ranges: int) -> np.ndarray:
-    """Cuts for at most this many ranges of like size. A range includes its upper edge."""
+    """Return the edges of at most this many ranges of like size. Each includes its upper edge."""
     tops = np.unique(values)
     if len(tops) > ranges:
         tops = np.unique(np.quantile(values, np.arange(1, ranges + 1) / ranges, method="lower"))
@@ -25,7 +25,7 @@ def range_edges(values: np.ndarray, ranges: int) -> np.ndarray:
 
 
 def tail_cuts(values: np.ndarray, widest: float, factor: float) -> np.ndarray:
-    """Further cuts in the top `widest` share, each leaving `factor` as many claims above it.
+    """Return further edges in the top `widest` share, each with `factor` as many claims above.
 
     A rare event often lies in the last thousandth of a number, which even ranges would blur. Only
     a large sample has the claims to show that.
@@ -36,8 +36,11 @@ def tail_cuts(values: np.ndarray, widest: float, factor: float) -> np.ndarray:
     return np.quantile(values, 1 - shares[shares * len(values) >= _MIN_BEYOND], method="lower")
 
 
-def _tabled(source: Source, table_for: Callable[[Source], np.ndarray]) -> Term:
-    """The input as a term. `table_for` gives a row for each of a category's slots."""
+def _table_term(source: TrainingInput, table_for: Callable[[TrainingInput], np.ndarray]) -> Term:
+    """Return a term that looks an input up in a table, after cutting a number into ranges.
+
+    `table_for` builds the table, with a row for each of a category's slots.
+    """
     if not source.input.is_category:
         edges = range_edges(source.known, _RANGES)
         codes = np.where(np.isnan(source.values), np.nan, np.searchsorted(edges, source.values))
@@ -47,7 +50,8 @@ def _tabled(source: Source, table_for: Callable[[Source], np.ndarray]) -> Term:
     return source.lookup(table_for(source))
 
 
-def _marks(source: Source) -> np.ndarray:
+def _indicator_table(source: TrainingInput) -> np.ndarray:
+    """Return an indicator column for each value seen, or zeros if the input does not vary."""
     counts = source.slot_counts
     seen = np.flatnonzero(counts[:-1])
     if len(seen) < 2:
@@ -55,35 +59,38 @@ def _marks(source: Source) -> np.ndarray:
     return (np.arange(len(counts))[:, None] == seen).astype(float)
 
 
-def _effects(source: Source) -> np.ndarray:
+def _effect_table(source: TrainingInput) -> np.ndarray:
+    """Return each value's log-odds above the average, or zeros if the input does not vary."""
     if np.count_nonzero(source.slot_counts) < 2:
         return np.zeros((len(source.slot_counts), 1))
     return rate_effects(source)[0][:, None]
 
 
-def counted_terms(source: Source) -> Iterator[Term]:
+def counted_terms(source: TrainingInput) -> Iterator[Term]:
+    """Yield an input's term for naive Bayes: indicators, or log-odds if it has many values."""
     if source.input.is_category and has_many_values(source):
         yield source.lookup(np.r_[rate_effects(source)[0][:-1], 0.0])
     else:
-        yield _tabled(source, _marks)
+        yield _table_term(source, _indicator_table)
 
 
-def _evidence(source: Source) -> Iterator[Term | CrossFitted]:
+def _evidence_terms(source: TrainingInput) -> Iterator[Term | CrossFitted]:
+    """Yield an input's log-odds term, which is cross-fitted if it has many values."""
     if source.input.is_category and has_many_values(source):
         table, training = rate_effects(source)
         yield CrossFitted(source.lookup(table), training)
     else:
-        yield _tabled(source, _effects)
+        yield _table_term(source, _effect_table)
 
 
 def indicator_encoding(sample: Sample, seed: int) -> Design:
-    """A mark for each value or range, and none for a blank or an unseen value."""
+    """Encode claims with an indicator for each value or range. Blank and unseen values get none."""
     return build_design(sample, seed, counted_terms)
 
 
 def evidence_encoding(sample: Sample, seed: int) -> Design:
-    """One number for each column: its value's log-odds above the average.
+    """Encode each input as one number: its value's log-odds of fraud above the average.
 
     Two claims are then near when they are alike in what bears on fraud.
     """
-    return build_design(sample, seed, _evidence)
+    return build_design(sample, seed, _evidence_terms)

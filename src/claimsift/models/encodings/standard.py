@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from claimsift.dataset.sample import Sample
-from claimsift.models.encodings.building import CrossFitted, Source, build_design
+from claimsift.models.encodings.building import CrossFitted, TrainingInput, build_design
 from claimsift.models.encodings.rates import has_many_values, rate_effects
 from claimsift.models.family import Design
 from claimsift.scoring.model_file.terms import CategoryLookup, Curve, Steps, Term
 
 
-def indicators(source: Source) -> CategoryLookup:
-    """An indicator for each value in training, or one for two values. Others get the average."""
+def indicators(source: TrainingInput) -> CategoryLookup:
+    """Return a term with an indicator for each value in training, or just one for two values.
+
+    A value that training lacks gets the indicators' means.
+    """
     counts = source.slot_counts
     seen = np.flatnonzero(counts)
     marked = seen[1:] if len(seen) == 2 else seen
@@ -21,39 +24,45 @@ def indicators(source: Source) -> CategoryLookup:
     return source.lookup(table)
 
 
-def category_term(source: Source) -> CategoryLookup | CrossFitted:
+def category_term(source: TrainingInput) -> CategoryLookup | CrossFitted:
+    """Return a category's indicators, or its cross-fitted fraud rates if it has many values."""
     if not has_many_values(source):
         return indicators(source)
     table, training = rate_effects(source)
     return CrossFitted(source.lookup(table), training)
 
 
-def line(source: Source, low: float, high: float) -> Curve:
-    """The number, kept from `low` to `high`, with mean 0 and spread 1. A blank is the mean."""
-    kept = np.clip(source.known, low, high)
+def line(source: TrainingInput, low: float, high: float) -> Curve:
+    """Return a term that clips a number to `low` and `high`, and standardises it. A blank is 0."""
+    clipped = np.clip(source.known, low, high)
     knots = np.unique([low, high])
-    heights = (knots - kept.mean()) / (kept.std() or 1.0) if high > low else [0.0]
+    heights = (knots - clipped.mean()) / (clipped.std() or 1.0) if high > low else [0.0]
     return Curve(source=source.position, knots=knots, table=np.r_[heights, 0.0][:, None])
 
 
-def blank_mark(source: Source) -> Steps:
+def blank_mark(source: TrainingInput) -> Steps:
+    """Return a term that is 1 for a blank number, and otherwise 0."""
     return Steps(source=source.position, edges=np.empty(0), table=np.array([[0.0], [1.0]]))
 
 
-def blank_marks(source: Source) -> Iterator[Steps]:
+def blank_marks(source: TrainingInput) -> Iterator[Steps]:
+    """Yield the indicator of a blank if training has any blank."""
     if np.isnan(source.values).any():
         yield blank_mark(source)
 
 
-def number_terms(source: Source) -> Iterator[Term]:
-    if (known := source.known).size:
+def number_terms(source: TrainingInput) -> Iterator[Term]:
+    """Yield a number's standardised term, and the indicator of a blank if it needs one."""
+    known = source.known
+    if known.size:
         yield line(source, known.min(), known.max())
     yield from blank_marks(source)
 
 
-def _recipe(source: Source) -> Iterable[Term | CrossFitted]:
+def _recipe(source: TrainingInput) -> Iterable[Term | CrossFitted]:
     return [category_term(source)] if source.input.is_category else number_terms(source)
 
 
 def standard_encoding(sample: Sample, seed: int) -> Design:
+    """Encode categories as indicators, and standardise numbers."""
     return build_design(sample, seed, _recipe)

@@ -5,15 +5,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from claimsift.dataset.sample import Sample
-from claimsift.models.encodings.building import Source, build_design
+from claimsift.models.encodings.building import TrainingInput, build_design
 from claimsift.models.encodings.rates import has_many_values
 from claimsift.models.encodings.standard import number_terms
 from claimsift.models.family import Design
 from claimsift.scoring.model_file.terms import Term
 
 
-def _category(source: Source) -> Term:
-    """A category's terms. An unseen value lies far from all others, not at their average."""
+def _category(source: TrainingInput) -> Term:
+    """Return a category's term, in which an unseen value lies far from all others."""
     counts = source.slot_counts
     if has_many_values(source):
         # How much rarer than usual the value is. Rare values are pooled, but each is one of few.
@@ -23,9 +23,10 @@ def _category(source: Source) -> Term:
     return source.lookup(np.where(marks.any(axis=1, keepdims=True), marks, -1 / marks.shape[1]))
 
 
-def _recipe(source: Source) -> Iterable[Term]:
+def _recipe(source: TrainingInput) -> Iterable[Term]:
     return [_category(source)] if source.input.is_category else number_terms(source)
 
 
-def unlabelled(sample: Sample, seed: int) -> Design:
+def unlabelled_encoding(sample: Sample, seed: int) -> Design:
+    """Encode claims without their labels. A category of many values becomes its values' rarity."""
     return build_design(sample, seed, _recipe)

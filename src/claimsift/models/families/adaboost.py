@@ -7,13 +7,13 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from claimsift.models.encodings.binned import binned_encoding
-from claimsift.models.families.tree import plain_tree
+from claimsift.models.families.tree import export_splits
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 from claimsift.scoring.model_file.scorers.trees import Trees
 
 
 def _votes(tree: DecisionTreeClassifier) -> np.ndarray:
-    """±1 at each leaf, and the mean over its claims at each node above."""
+    """Return a tree's vote at each node: ±1 at a leaf, and the mean over its claims at a split."""
     nodes = tree.tree_
     votes, claims = 2.0 * nodes.value[:, 0].argmax(axis=1) - 1, nodes.n_node_samples
     for node in np.flatnonzero(nodes.feature >= 0)[::-1]:
@@ -23,21 +23,17 @@ def _votes(tree: DecisionTreeClassifier) -> np.ndarray:
 
 
 def _export(model: AdaBoostClassifier) -> Trees:
+    """Return the weighted votes of all trees as one scorer."""
     tree_weights = 2 * model.estimator_weights_ / model.estimator_weights_.sum()
-    trees = [plain_tree(tree) for tree in model.estimators_]
-    column = np.concatenate([tree.column for tree in trees])
-    return Trees(
-        column=column,
-        last_left=np.concatenate([tree.last_left for tree in trees]),
-        # The library takes no NaN, so it has read a blank as the highest bin.
-        blank_left=np.zeros(len(column), bool),
-        value=np.concatenate(
-            [tree_weights[k] * _votes(tree) for k, tree in enumerate(model.estimators_)]
-        ),
-    )
+    splits = export_splits(model.estimators_)
+    # The library takes no NaN, so it has read a blank as the highest bin.
+    splits["blank_left"][:] = False
+    votes = [tree_weights[k] * _votes(tree) for k, tree in enumerate(model.estimators_)]
+    return Trees(**splits, value=np.concatenate(votes))
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit AdaBoost on shallow trees."""
     model = AdaBoostClassifier(
         DecisionTreeClassifier(max_depth=settings["depth"], max_features=settings["column_share"]),
         n_estimators=settings["trees"],

@@ -26,31 +26,34 @@ class _Covariance:
     least: float
 
     def fit(self, values: np.ndarray) -> Self:
-        mixed = (1 - self.pooling) * _scatter(values) + self.pooling * self.pooled
+        """Estimate one class's covariance, as scikit-learn's `covariance_estimator` must."""
+        mixed = (1 - self.pooling) * _covariance_of(values) + self.pooling * self.pooled
         sphere = self.shrinkage * mixed.diagonal().mean() + self.least
         self.covariance_ = (1 - self.shrinkage) * mixed + sphere * np.eye(len(mixed))
         return self
 
 
-def _scatter(values: np.ndarray) -> np.ndarray:
+def _covariance_of(values: np.ndarray) -> np.ndarray:
+    """Return the maximum-likelihood covariance matrix of the columns."""
     return np.atleast_2d(np.cov(values, rowvar=False, bias=True))
 
 
-def _classes(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Values, labels and priors. The library takes no weights, so they become repeats."""
+def _unweighted_claims(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return values, labels and class priors. The library takes no weights, so rows repeat."""
     rows = []
     for members in (np.flatnonzero(~design.fraud), np.flatnonzero(design.fraud)):
         weight = design.weight[members]
         # The library also needs two claims of each class.
         count = max(len(members), 2) * (1 if np.ptp(weight) == 0 else 2)
-        marks = (np.arange(count) + 0.5) / count * weight.sum()
-        rows.append(members[np.searchsorted(weight.cumsum(), marks)])
+        points = (np.arange(count) + 0.5) / count * weight.sum()
+        rows.append(members[np.searchsorted(weight.cumsum(), points)])
     chosen, priors = np.concatenate(rows), np.bincount(design.fraud, design.weight)
     return design.values[chosen], design.fraud[chosen], priors / priors.sum()
 
 
-def _linear(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    values, fraud, priors = _classes(design)
+def _learn_linear(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit linear discriminant analysis."""
+    values, fraud, priors = _unweighted_claims(design)
     covariance = _Covariance(0.0, 0.0, settings["shrinkage"], _LEAST_VARIANCE["linear"])
     model = LinearDiscriminantAnalysis("lsqr", priors=priors, covariance_estimator=covariance)
     model.fit(values, fraud)
@@ -59,6 +62,7 @@ def _linear(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
 
 
 def _export(model: QuadraticDiscriminantAnalysis) -> Quadratic:
+    """Return the difference of the two classes' log densities and log priors as a scorer."""
     curvature, coefficients, intercept = [], [], []
     for axes, variances, mean, prior in zip(
         model.rotations_, model.scalings_, model.means_, model.priors_, strict=True
@@ -74,9 +78,10 @@ def _export(model: QuadraticDiscriminantAnalysis) -> Quadratic:
     )
 
 
-def _quadratic(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    values, fraud, priors = _classes(design)
-    pooled = priors[0] * _scatter(values[~fraud]) + priors[1] * _scatter(values[fraud])
+def _learn_quadratic(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit quadratic discriminant analysis, regularised by `pooling` and `shrinkage`."""
+    values, fraud, priors = _unweighted_claims(design)
+    pooled = priors[0] * _covariance_of(values[~fraud]) + priors[1] * _covariance_of(values[fraud])
     covariance = _Covariance(
         pooled, settings.get("pooling", 0.0), settings["shrinkage"], _LEAST_VARIANCE["quadratic"]
     )
@@ -89,7 +94,7 @@ def _quadratic(design: Design, settings: Settings, seed: int) -> LearnedClassifi
 LDA = Family(
     "lda",
     standard_encoding,
-    _linear,
+    _learn_linear,
     parameters={"shrinkage": number(0.0, 0, 1)},
     tuning=({}, {"shrinkage": 0.1}, {"shrinkage": 0.5}),
     fraud_weights=(1.0, "balanced"),
@@ -98,7 +103,7 @@ LDA = Family(
 QDA = Family(
     "qda",
     standard_encoding,
-    _quadratic,
+    _learn_quadratic,
     parameters={"shrinkage": number(0.3, 0, 1)},
     tuning=({}, {"shrinkage": 0.0}, {"shrinkage": 0.8}),
     fraud_weights=(1.0,),
@@ -107,7 +112,7 @@ QDA = Family(
 RDA = Family(
     "rda",
     standard_encoding,
-    _quadratic,
+    _learn_quadratic,
     parameters={"pooling": number(0.9, 0, 1), "shrinkage": number(0.3, 0, 1)},
     tuning=({}, {"pooling": 0.5}, {"shrinkage": 0.05}),
     fraud_weights=(1.0,),

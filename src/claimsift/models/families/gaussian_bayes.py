@@ -6,16 +6,17 @@ import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
 from claimsift.dataset.sample import Sample
-from claimsift.models.encodings.building import Source, build_design
+from claimsift.models.encodings.building import TrainingInput, build_design
 from claimsift.models.encodings.ranges import counted_terms
 from claimsift.models.encodings.standard import blank_mark, line
-from claimsift.models.families.naive_bayes import NAIVE_BAYES, counted_evidence, prior_log_odds
+from claimsift.models.families.naive_bayes import NAIVE_BAYES, counted_evidence
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 from claimsift.scoring.model_file.scorers.quadratic import Quadratic
 from claimsift.scoring.model_file.terms import Term, design_column_inputs
 
 
-def _recipe(source: Source) -> Iterator[Term]:
+def _recipe(source: TrainingInput) -> Iterator[Term]:
+    """Yield a category's indicators, or a number's standardised value and blank indicator."""
     if source.input.is_category:
         yield from counted_terms(source)
     else:
@@ -28,7 +29,7 @@ def _encode(sample: Sample, seed: int) -> Design:
 
 
 def _log_ratio(values: np.ndarray, known: np.ndarray, design: Design, floor: float) -> np.ndarray:
-    """The log of the ratio of two normal densities, as the coefficients of x², x and 1."""
+    """Return the log ratio of the classes' normal densities, as coefficients of x², x and 1."""
     fraud = design.fraud[known]
     if fraud.all() or not fraud.any() or np.ptp(values[known]) == 0:
         return np.zeros(3)
@@ -39,17 +40,20 @@ def _log_ratio(values: np.ndarray, known: np.ndarray, design: Design, floor: flo
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    source, intercept = design_column_inputs(design.terms), prior_log_odds(design)
+    """Add up each input's log likelihood ratio, in one quadratic scorer."""
+    source, intercept = design_column_inputs(design.terms), design.prior_log_odds
     squares, coefficients = np.zeros((2, len(source)))
     for position, item in enumerate(design.inputs):
-        at = np.flatnonzero(source == position)
+        columns = np.flatnonzero(source == position)
         if item.is_category:
-            coefficients[at] = counted_evidence(design.values[:, at], design, settings["smoothing"])
+            coefficients[columns] = counted_evidence(
+                design.values[:, columns], design, settings["smoothing"]
+            )
             continue
-        values, blank = design.values[:, at].T
+        values, blank = design.values[:, columns].T
         square, slope, constant = _log_ratio(values, blank == 0, design, settings["variance_floor"])
         # A blank is encoded as 0, and its mark takes the constant back, so it is no evidence.
-        squares[at[0]], coefficients[at] = square, (slope, -constant)
+        squares[columns[0]], coefficients[columns] = square, (slope, -constant)
         intercept += constant
     scorer = Quadratic(curvature=np.diag(squares), coefficients=coefficients, intercept=intercept)
     return LearnedClassifier(scorer.score, lambda: scorer)

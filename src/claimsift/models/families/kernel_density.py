@@ -9,13 +9,14 @@ from claimsift.scoring.model_file.scorers.densities import Densities
 
 
 def radial_gamma(design: Design, width: float) -> float:
-    """γ for a normal window whose standard deviation is `width` times the claims' own spread."""
-    centred = design.values - np.average(design.values, axis=0, weights=design.weight)
+    """Return γ for a normal window that is `width` times as wide as the claims' own spread."""
+    centred = design.values - design.column_means
     variance = np.average(np.square(centred).sum(axis=1), weights=design.weight)
     return float(1 / (2 * width**2 * max(variance, 1e-6)))
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Store the distinct claims with their votes, and the window's width."""
     rows, votes, prior = merged_votes(design)
     gamma = radial_gamma(design, settings["bandwidth"])
     scorer = Densities(rows=rows, votes=votes, prior=prior, gamma=gamma)

@@ -9,18 +9,22 @@ from claimsift.scoring.model_file.scorers.neighbours import Neighbours
 
 
 def merged_votes(design: Design) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:
-    """The distinct rows, each one's weight of honest claims and of frauds, and a prior vote."""
-    rows, into = np.unique(design.values, axis=0, return_inverse=True)
+    """Return the distinct rows, each one's weight of honest claims and frauds, and a prior vote."""
+    rows, row_of_claim = np.unique(design.values, axis=0, return_inverse=True)
     votes = np.stack(
-        [np.bincount(into, design.weight * members) for members in (~design.fraud, design.fraud)],
+        [
+            np.bincount(row_of_claim, design.weight * members)
+            for members in (~design.fraud, design.fraud)
+        ],
         axis=1,
     )
     # One more neighbour, of the average kind, keeps every score finite.
-    honest, frauds = votes.sum(axis=0) / len(into)
+    honest, frauds = votes.sum(axis=0) / len(row_of_claim)
     return rows, votes, (honest, frauds)
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Store the distinct claims, to score by a vote of the nearest."""
     rows, votes, prior = merged_votes(design)
     count = min(settings["neighbours"], len(rows) - 1, max(len(design.fraud) // 5, 1))
     scorer = Neighbours(rows=rows, votes=votes, prior=prior, neighbours=count)

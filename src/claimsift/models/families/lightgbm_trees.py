@@ -24,7 +24,7 @@ from claimsift.scoring.model_file.terms import BLANK_BIN, design_column_inputs
 
 
 def deterministic_parameters(seed: int) -> dict[str, Any]:
-    """LightGBM's settings for a quiet fit on our bins, the same on any number of cores."""
+    """Return LightGBM's settings for a silent fit that is the same on any number of cores."""
     return {
         "seed": seed,
         "num_threads": 1,
@@ -36,9 +36,10 @@ def deterministic_parameters(seed: int) -> dict[str, Any]:
 
 
 def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
+    """Yield a dumped tree's nodes in preorder, as column, last_left, blank_left and value."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
         if "leaf_value" in node:
             yield -1, 0, False, node["leaf_value"]
             continue
@@ -46,7 +47,7 @@ def _nodes(root: dict[str, Any]) -> Iterator[tuple[int, int, bool, float]]:
         # A column that had no blank in training reads one as 0.
         blank_left = node["default_left"] if node["missing_type"] == "NaN" else last_left >= 0
         yield node["split_feature"], last_left, blank_left, node["internal_value"]
-        waiting += node["right_child"], node["left_child"]
+        stack += node["right_child"], node["left_child"]
 
 
 def _export(booster: lightgbm.Booster, averaged: bool) -> Trees:
@@ -54,7 +55,7 @@ def _export(booster: lightgbm.Booster, averaged: bool) -> Trees:
 
 
 def export_trees(trees: list[dict[str, Any]], averaged: bool = False) -> Trees:
-    """Trees of LightGBM's dump as arrays."""
+    """Convert trees that LightGBM dumped to a scorer. `averaged` trees each give a probability."""
     nodes = np.array([node for tree in trees for node in _nodes(tree["tree_structure"])])
     return Trees(
         column=nodes[:, 0].astype(np.int32),
@@ -66,6 +67,7 @@ def export_trees(trees: list[dict[str, Any]], averaged: bool = False) -> Trees:
 
 
 def _importance(booster: lightgbm.Booster, design: Design) -> dict[str, Any]:
+    """Return each input's total gain from splits, scaled so that the largest is 100."""
     gain = np.bincount(design_column_inputs(design.terms), booster.feature_importance("gain"))
     scaled = 100 * gain / (gain.max() or 1)
     return {
@@ -73,7 +75,7 @@ def _importance(booster: lightgbm.Booster, design: Design) -> dict[str, Any]:
     }
 
 
-def _mend_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
+def _fix_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
     """Make a forest's trees that found no split vote the fraud rate. LightGBM has them vote 0."""
     sizes = re.findall(r"^num_leaves=(\d+)", booster.model_to_string(), re.MULTILINE)
     for tree, leaves in enumerate(sizes):
@@ -82,16 +84,18 @@ def _mend_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
 
 
 def _train(design: Design, trees: int, seed: int, parameters: dict[str, Any]) -> lightgbm.Booster:
+    """Grow this many trees on the design, with LightGBM's `parameters`."""
     parameters = parameters | deterministic_parameters(seed) | {"feature_pre_filter": False}
     claims = lightgbm.Dataset(with_blanks(design.values), design.fraud, weight=design.weight)
     return lightgbm.train(parameters, claims, trees)
 
 
 def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> LearnedClassifier:
+    """Fit boosted trees, or a forest if `parameters` has boosting="rf"."""
     booster = _train(design, trees, seed, parameters)
     averaged = parameters.get("boosting") == "rf"
     if averaged:
-        _mend_unsplit_trees(booster, np.average(design.fraud, weights=design.weight))
+        _fix_unsplit_trees(booster, design.fraud_rate)
 
     def decide(values: np.ndarray) -> np.ndarray:
         total = np.asarray(
@@ -104,20 +108,21 @@ def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> LearnedCl
     )
 
 
-def _growth(design: Design) -> float:
-    """A factor for tree size and learning rate: 1 at 500 claims of the rarer class, 2 at 8,000."""
-    return (min(design.fraud.sum(), (~design.fraud).sum()) / 500) ** 0.25
+def _size_factor(design: Design) -> float:
+    """Return a factor for leaves and learning rate: 1 at 500 minority claims, and 2 at 8,000."""
+    return (design.minority_count / 500) ** 0.25
 
 
-def _boost(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    growth = _growth(design)
+def _learn_boosting(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit gradient boosting. The number of frauds decides any setting that is 0."""
+    size_factor = _size_factor(design)
     return _grow(
         design,
         settings["trees"],
         seed,
         objective="binary",
-        learning_rate=settings["learning_rate"] or min(0.03 * growth, 0.1),
-        num_leaves=settings["leaves"] or int(np.clip(5 * growth, 4, 16)),
+        learning_rate=settings["learning_rate"] or min(0.03 * size_factor, 0.1),
+        num_leaves=settings["leaves"] or int(np.clip(5 * size_factor, 4, 16)),
         min_data_in_leaf=min(5, max(2, len(design.fraud) // 40)),
         lambda_l1=1.0,
         lambda_l2=2.0,
@@ -127,12 +132,14 @@ def _boost(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     )
 
 
-def _bootstrapped(design: Design, trees: int, seed: int, **parameters: Any) -> LearnedClassifier:
-    """A forest whose trees each fit a draw with replacement, which LightGBM does not offer.
+def _bootstrap_forest(
+    design: Design, trees: int, seed: int, **parameters: Any
+) -> LearnedClassifier:
+    """Fit a forest whose trees each draw claims with replacement, which LightGBM does not offer.
 
     The objective ignores the earlier trees, and weighs each claim by how often it was drawn.
     """
-    rate, count = float(np.average(design.fraud, weights=design.weight)), len(design.fraud)
+    rate, count = design.fraud_rate, len(design.fraud)
     random = np.random.default_rng(seed)
 
     def objective(*_: object) -> tuple[np.ndarray, np.ndarray]:
@@ -142,8 +149,8 @@ def _bootstrapped(design: Design, trees: int, seed: int, **parameters: Any) -> L
     booster = _train(design, trees, seed, parameters | {"objective": objective, "eta": 1 / trees})
 
     def decide(values: np.ndarray) -> np.ndarray:
-        above = np.asarray(booster.predict(with_blanks(values), num_threads=1))
-        return logit(rate + above, PROBABILITY_FLOOR)
+        above_rate = np.asarray(booster.predict(with_blanks(values), num_threads=1))
+        return logit(rate + above_rate, PROBABILITY_FLOOR)
 
     as_mean = {"base": rate, "gives_probability": True}
     return LearnedClassifier(
@@ -153,7 +160,8 @@ def _bootstrapped(design: Design, trees: int, seed: int, **parameters: Any) -> L
     )
 
 
-def _forest(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+def _learn_forest(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit a random forest, which draws claims with or without replacement."""
     shape = {
         "num_leaves": settings["leaves"],
         "min_data_in_leaf": min(settings["leaf_claims"], max(2, len(design.fraud) // 40)),
@@ -161,7 +169,7 @@ def _forest(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     }
     # LightGBM refuses an objective of ours if no column varies, and then no draw matters.
     if settings["replacement"] and np.ptp(design.values, axis=0).any():
-        return _bootstrapped(design, settings["trees"], seed, **shape)
+        return _bootstrap_forest(design, settings["trees"], seed, **shape)
     draw = {"bagging_fraction": 0.632, "bagging_freq": 1}
     return _grow(
         design, settings["trees"], seed, boosting="rf", objective="regression", **shape, **draw
@@ -171,7 +179,7 @@ def _forest(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
 BOOSTING = Family(
     "boosting",
     binned_encoding,
-    _boost,
+    _learn_boosting,
     # 0 lets the number of frauds decide.
     parameters={
         "trees": whole(300, 1, 10_000),
@@ -185,7 +193,7 @@ BOOSTING = Family(
 FOREST = Family(
     "forest",
     binned_encoding,
-    _forest,
+    _learn_forest,
     parameters={
         "trees": whole(100, 1, 10_000),
         "leaves": whole(64, 2, 4_096),

@@ -4,111 +4,116 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.evaluation.probability import logit, sigmoid
+from claimsift.evaluation.probability import sigmoid
 from claimsift.models.curvature import Curvature
 from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.families.penalised import WIDE_DESIGN
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, one_of
 from claimsift.models.logistic_solver import LogisticSolution, moved_to, solve
-from claimsift.models.pairs import PAIR_SPREAD, significant_pairs
+from claimsift.models.pairs import PAIR_PRIOR_SD, significant_pairs
 from claimsift.models.posterior import QuadraticLikelihood
 from claimsift.scoring.model_file.scorers.linear import Linear
 from claimsift.scoring.model_file.scorers.paired import LinearWithInteractions, pair_products
 
-_FIRST_SPREAD, _PLAIN_SPREAD = 0.5, 30.0
-_SPREAD_LIMITS = (0.002, 3.0)
-_NEGLIGIBLE_SPREAD = 0.01
+_FIRST_SD, _PLAIN_SD = 0.5, 30.0
+_SD_LIMITS = (0.002, 3.0)
+_NEGLIGIBLE_SD = 0.01
 _EVIDENCE_ROUNDS = 15
 _PAIR_ROUNDS = 3
 
 
-def _live(spread: np.ndarray, least: float) -> np.ndarray:
-    """The columns worth fitting, and never none. One shrunk to `least` would only cost time."""
-    return (spread > least) | (spread == spread.max())
+def _active_columns(prior_sd: np.ndarray, min_sd: float) -> np.ndarray:
+    """Mark the columns whose prior is wider than `min_sd`, and always the widest.
+
+    Fitting the others would only cost time.
+    """
+    return (prior_sd > min_sd) | (prior_sd == prior_sd.max())
 
 
 def _fit(
-    curvature: Curvature, fraud: np.ndarray, spread: np.ndarray, start: LogisticSolution
+    curvature: Curvature, fraud: np.ndarray, prior_sd: np.ndarray, start: LogisticSolution
 ) -> LogisticSolution:
-    """Fit with a normal prior of this spread on each coefficient."""
-    live = _live(spread, _SPREAD_LIMITS[0])
+    """Fit from `start`, with a normal prior of this standard deviation on each coefficient."""
+    active = _active_columns(prior_sd, _SD_LIMITS[0])
+    start = moved_to(start, start.coefficients * active, curvature)
+    return solve(curvature, fraud, prior_sd * active, start)
+
+
+def _first_fit(design: Design, prior_sd: np.ndarray) -> LogisticSolution:
+    """Fit from zero coefficients, with these standard deviations of the priors."""
+    intercept = design.prior_log_odds
+    flat = LogisticSolution(
+        np.zeros(len(prior_sd)), intercept, np.full(len(design.fraud), intercept)
+    )
     return solve(
-        curvature, fraud, spread * live, moved_to(start, start.coefficients * live, curvature)
+        Curvature(design.values, design.weight, flat.log_odds), design.fraud, prior_sd, flat
     )
 
 
-def _first_fit(design: Design, spread: np.ndarray) -> LogisticSolution:
-    level = float(logit(np.average(design.fraud, weights=design.weight)))
-    flat = LogisticSolution(np.zeros(len(spread)), level, np.full(len(design.fraud), level))
-    return solve(Curvature(design.values, design.weight, flat.log_odds), design.fraud, spread, flat)
-
-
 def _shrunk_fit(design: Design) -> tuple[np.ndarray, LogisticSolution]:
-    """Spreads by MacKay's evidence updates, on the quadratic that approximates the likelihood.
+    """Learn each term's prior standard deviation, and return them by column with the fit.
+
+    They come from MacKay's evidence updates, on a quadratic approximation of the likelihood.
 
     A term that the claims do not support shrinks to nothing, and a strong one is left free.
     """
     term = np.repeat(np.arange(len(design.terms)), [term.width for term in design.terms])
-    spread = np.full(len(term), _FIRST_SPREAD)
-    first = _first_fit(design, spread)
+    prior_sd = np.full(len(term), _FIRST_SD)
+    first = _first_fit(design, prior_sd)
     curvature = Curvature(design.values, design.weight, first.log_odds)
-    slope = curvature.times(first.coefficients) + first.coefficients / spread**2
+    slope = curvature.times(first.coefficients) + first.coefficients / prior_sd**2
     likelihood = QuadraticLikelihood(curvature, slope)
     # A term that has all but vanished seldom returns, so a wide design stops following it.
-    least = _NEGLIGIBLE_SPREAD if len(term) > WIDE_DESIGN else 0.0
+    min_sd = _NEGLIGIBLE_SD if len(term) > WIDE_DESIGN else 0.0
     for _ in range(_EVIDENCE_ROUNDS):
-        mean, determined = likelihood.posterior(spread, _live(spread, least))
+        mean, determined = likelihood.posterior(prior_sd, _active_columns(prior_sd, min_sd))
         variance = np.bincount(term, mean**2) / np.maximum(np.bincount(term, determined), 1e-9)
-        spread = np.clip(np.sqrt(variance), *_SPREAD_LIMITS)[term]
-    return spread, _fit(curvature, design.fraud, spread, moved_to(first, mean, curvature))
+        prior_sd = np.clip(np.sqrt(variance), *_SD_LIMITS)[term]
+    return prior_sd, _fit(curvature, design.fraud, prior_sd, moved_to(first, mean, curvature))
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit the main effects, then add significant interactions in a few rounds."""
     width = design.values.shape[1]
     if settings["shrink"]:
-        spread, fit = _shrunk_fit(design)
+        prior_sd, fit = _shrunk_fit(design)
     else:
-        spread = np.full(width, _PLAIN_SPREAD)
-        fit = _first_fit(design, spread)
+        prior_sd = np.full(width, _PLAIN_SD)
+        fit = _first_fit(design, prior_sd)
     centres = design.weight @ design.values / design.weight.sum()
-    found: list[tuple[int, int]] = []
+    pairs_found: list[tuple[int, int]] = []
 
-    def widened(values: np.ndarray) -> np.ndarray:
-        pairs = np.array(found)
-        return (
-            np.hstack([values, pair_products(values, pairs, centres[pairs])]) if found else values
-        )
+    def with_products(values: np.ndarray) -> np.ndarray:
+        """Append the products of the pairs found so far to the encoded claims."""
+        if not pairs_found:
+            return values
+        pairs = np.array(pairs_found)
+        return np.hstack([values, pair_products(values, pairs, centres[pairs])])
 
     for _ in range(_PAIR_ROUNDS if settings["pairs"] else 0):
-        if not (more := significant_pairs(design, sigmoid(fit.log_odds), centres, found)):
+        new_pairs = significant_pairs(design, sigmoid(fit.log_odds), centres, pairs_found)
+        if not new_pairs:
             break
-        found += more
+        pairs_found += new_pairs
         # A column of an interaction gets its main effect back, if that was shrunk away.
-        spread[np.ravel(more)] = np.maximum(spread[np.ravel(more)], _FIRST_SPREAD)
-        spread = np.r_[spread, np.full(len(more), PAIR_SPREAD)]
-        start = replace(fit, coefficients=np.pad(fit.coefficients, (0, len(more))))
-        fit = _fit(
-            Curvature(widened(design.values), design.weight, fit.log_odds),
-            design.fraud,
-            spread,
-            start,
-        )
+        prior_sd[np.ravel(new_pairs)] = np.maximum(prior_sd[np.ravel(new_pairs)], _FIRST_SD)
+        prior_sd = np.r_[prior_sd, np.full(len(new_pairs), PAIR_PRIOR_SD)]
+        start = replace(fit, coefficients=np.pad(fit.coefficients, (0, len(new_pairs))))
+        curvature = Curvature(with_products(design.values), design.weight, fit.log_odds)
+        fit = _fit(curvature, design.fraud, prior_sd, start)
     coefficients, intercept, converged = fit.coefficients, fit.intercept, fit.converged
 
     def export() -> Linear | LinearWithInteractions:
-        linear, pairs = (
-            Linear(coefficients=coefficients[:width], intercept=intercept),
-            np.array(found),
-        )
-        if not found:
+        linear = Linear(coefficients=coefficients[:width], intercept=intercept)
+        if not pairs_found:
             return linear
-        strengths = coefficients[width:]
+        pairs, strengths = np.array(pairs_found), coefficients[width:]
         return LinearWithInteractions(
             linear=linear, pairs=pairs, centres=centres[pairs], strengths=strengths
         )
 
     return LearnedClassifier(
-        lambda values: widened(values) @ coefficients + intercept, export, converged
+        lambda values: with_products(values) @ coefficients + intercept, export, converged
     )
 
 

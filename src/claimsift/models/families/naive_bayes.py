@@ -3,30 +3,28 @@
 import numpy as np
 from sklearn.naive_bayes import MultinomialNB
 
-from claimsift.evaluation.probability import logit
 from claimsift.models.encodings.ranges import indicator_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 from claimsift.scoring.model_file.scorers.linear import Linear
 
 
-def prior_log_odds(design: Design) -> float:
-    return float(logit(np.average(design.fraud, weights=design.weight)))
-
-
-def counted_evidence(marks: np.ndarray, design: Design, smoothing: float) -> np.ndarray:
-    """Each value's log likelihood ratio. A blank has no mark, and so is counted nowhere."""
-    if marks.shape[1] == 1:
+def counted_evidence(indicators: np.ndarray, design: Design, smoothing: float) -> np.ndarray:
+    """Return the log likelihood ratio of each of an input's indicators. Blanks are not counted."""
+    if indicators.shape[1] == 1:
         # A category with many values comes as its evidence already.
         return np.ones(1)
-    model = MultinomialNB(alpha=smoothing).fit(marks, design.fraud, design.weight)
+    model = MultinomialNB(alpha=smoothing).fit(indicators, design.fraud, design.weight)
     return model.feature_log_prob_[1] - model.feature_log_prob_[0]
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Add up each input's log likelihood ratios, in one linear scorer."""
     ends = np.cumsum([term.width for term in design.terms])
     columns = np.split(design.values, ends[:-1], axis=1)
-    evidence = [counted_evidence(marks, design, settings["smoothing"]) for marks in columns]
-    scorer = Linear(coefficients=np.concatenate(evidence), intercept=prior_log_odds(design))
+    evidence = [
+        counted_evidence(indicators, design, settings["smoothing"]) for indicators in columns
+    ]
+    scorer = Linear(coefficients=np.concatenate(evidence), intercept=design.prior_log_odds)
     return LearnedClassifier(scorer.score, lambda: scorer)
 
 

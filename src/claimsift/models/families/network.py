@@ -13,6 +13,7 @@ _MAX_STEPS = 300
 
 
 def log_odds(model: MLPClassifier, values: np.ndarray) -> np.ndarray:
+    """Return the network's output before its final sigmoid."""
     # Large log-odds cannot be had back from a probability, so the last step is taken off.
     raw = copy(model)
     raw.out_activation_ = "identity"
@@ -20,7 +21,7 @@ def log_odds(model: MLPClassifier, values: np.ndarray) -> np.ndarray:
 
 
 def learned_network(model: MLPClassifier, centre: np.ndarray, converged: bool) -> LearnedClassifier:
-    """A network of tanh units that was fitted on claims less `centre`."""
+    """Wrap a network of tanh units that was fitted on encoded claims minus `centre`."""
     further = zip(model.coefs_[1:-1], model.intercepts_[1:-1], strict=True)
     scorer = NeuralNetwork(
         weights=model.coefs_[0],
@@ -35,7 +36,8 @@ def learned_network(model: MLPClassifier, centre: np.ndarray, converged: bool) -
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    centre = np.average(design.values, axis=0, weights=design.weight)
+    """Fit one hidden layer by L-BFGS."""
+    centre = design.column_means
     model = MLPClassifier(
         (settings["hidden"],),
         activation="tanh",

@@ -8,6 +8,7 @@ from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit a ridge logistic regression on the components, and export it as one linear scorer."""
     centre, directions = principal_components(design.values, settings["components"])
     model = fit_ridge((design.values - centre) @ directions, design, 1.0)
     coefficients = directions @ model.coef_[0]

@@ -17,7 +17,10 @@ _LIBLINEAR = threading.Lock()
 
 
 def fit_ridge(values: np.ndarray, design: Design, cost: float) -> LogisticRegression:
-    """The design's labels and weights, on these columns."""
+    """Fit a ridge logistic regression to `values`, with the design's labels and weights.
+
+    `cost` is scikit-learn's C, the inverse of the penalty.
+    """
     model = LogisticRegression(C=cost, solver="newton-cholesky", max_iter=_MAX_STEPS)
     if values.shape[1] > WIDE_DESIGN:
         model.set_params(solver="newton-cg", tol=1e-6)
@@ -25,19 +28,22 @@ def fit_ridge(values: np.ndarray, design: Design, cost: float) -> LogisticRegres
 
 
 def has_converged(model: LogisticRegression) -> bool:
+    """Return whether the solver stopped before its limit of steps."""
     return bool(model.n_iter_[0] < model.max_iter)
 
 
-def _learned(model: LogisticRegression) -> LearnedClassifier:
+def _wrap(model: LogisticRegression) -> LearnedClassifier:
+    """Wrap a fitted logistic regression as a learned classifier."""
     scorer = Linear(coefficients=model.coef_[0], intercept=model.intercept_[0])
     return LearnedClassifier(model.decision_function, lambda: scorer, has_converged(model))
 
 
-def _ridge(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    return _learned(fit_ridge(design.values, design, settings["C"]))
+def _learn_ridge(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    return _wrap(fit_ridge(design.values, design, settings["C"]))
 
 
-def _lasso(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+def _learn_lasso(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit a logistic regression with an L1 penalty, on centred columns."""
     # liblinear penalises the intercept, but hardly at all on this scale.
     model = LogisticRegression(
         C=settings["C"],
@@ -48,20 +54,24 @@ def _lasso(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         max_iter=_MAX_STEPS,
         random_state=seed,
     )
-    centre = np.average(design.values, axis=0, weights=design.weight)
+    centre = design.column_means
     with _LIBLINEAR:
         model.fit(design.values - centre, design.fraud, design.weight)
     model.intercept_ -= model.coef_ @ centre
-    return _learned(model)
+    return _wrap(model)
 
 
 RIDGE = Family(
-    "ridge", curved_encoding, _ridge, {"C": number(0.1, 1e-9, 1e12)}, ({}, {"C": 0.02}, {"C": 0.5})
+    "ridge",
+    curved_encoding,
+    _learn_ridge,
+    {"C": number(0.1, 1e-9, 1e12)},
+    ({}, {"C": 0.02}, {"C": 0.5}),
 )
 LASSO = Family(
     "lasso",
     curved_encoding,
-    _lasso,
+    _learn_lasso,
     {"C": number(0.15, 1e-9, 1e12)},
     ({}, {"C": 0.04}, {"C": 0.6}),
     most_claims=100_000,

@@ -1,6 +1,5 @@
 """The perceptron, averaged over its steps: on overlapping classes it never converges."""
 
-import numpy as np
 from sklearn.linear_model import SGDClassifier
 
 from claimsift.models.encodings.standard import standard_encoding
@@ -9,7 +8,8 @@ from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    centre = np.average(design.values, axis=0, weights=design.weight)
+    """Fit the averaged perceptron on centred columns."""
+    centre = design.column_means
     model = SGDClassifier(
         "perceptron",
         penalty=None,

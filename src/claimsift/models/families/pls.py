@@ -12,14 +12,17 @@ from claimsift.scoring.model_file.terms import design_column_inputs
 
 
 def _possible_components(values: np.ndarray, target: np.ndarray) -> int:
-    """The most components that fit more than rounding: one for each variance that moves y."""
+    """Return how many components can fit more than rounding error.
+
+    That is the number of distinct eigenvalues whose directions covary with the target.
+    """
     variances, axes = np.linalg.eigh(values.T @ values)
-    moves = np.abs(target @ values @ axes) > 1e-7
-    return len(np.unique(np.log(variances[moves & (variances > 1e-9)]).round(5)))
+    covaries = np.abs(target @ values @ axes) > 1e-7
+    return len(np.unique(np.log(variances[covaries & (variances > 1e-9)]).round(5)))
 
 
 def _vip(model: PLSRegression, design: Design) -> dict[str, Any]:
-    """Each column's importance in projection, scaled so that the mean square is 1."""
+    """Return each input's variable importance in projection (VIP), with a mean square of 1."""
     explained = np.square(model.x_scores_).sum(axis=0) * model.y_loadings_[0] ** 2
     shares = np.square(model.x_weights_) @ explained / explained.sum()
     scores = np.sqrt(len(design.inputs) * np.bincount(design_column_inputs(design.terms), shares))
@@ -27,6 +30,7 @@ def _vip(model: PLSRegression, design: Design) -> dict[str, Any]:
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Regress the label on the components. The decision value is the prediction minus 0.5."""
     shares = design.weight / design.weight.sum()
     centre, rate, root = shares @ design.values, shares @ design.fraud, np.sqrt(shares)
     values, target = (design.values - centre) * root[:, None], (design.fraud - rate) * root

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.models.encodings.standard import standard_encoding
-from claimsift.models.encodings.unlabelled import unlabelled
+from claimsift.models.encodings.unlabelled import unlabelled_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 from claimsift.models.profile.estimator import ProfileClassifier
 from claimsift.scoring.inputs.features import Input
@@ -17,8 +17,8 @@ from claimsift.scoring.reasons.value_names import format_value
 _CLAIMS_DESCRIBED = 50_000
 
 
-def _typical(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
-    """A category's commonest value with its share, or a number's median."""
+def _typical_value(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
+    """Describe a category's commonest value with its share, or a number's median."""
     if item.is_category:
         shares = np.bincount(item.slots(values), weight) / weight.sum()
         return f"{[*item.levels, 'rare values', 'blank'][shares.argmax()]} ({shares.max():.0%})"
@@ -29,13 +29,14 @@ def _typical(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
     return format_value(float(median), item)
 
 
-def _profile(model: ProfileClassifier, design: Design, side: int) -> dict[str, Any]:
-    """One class's weights and prototypes. A prototype is described by its nearest claims."""
-    rows = np.flatnonzero(design.claims.fraud == side)
+def _describe_class(model: ProfileClassifier, design: Design, class_index: int) -> dict[str, Any]:
+    """Describe one class's weights, and each of its prototypes by the claims nearest to it."""
+    rows = np.flatnonzero(design.claims.fraud == class_index)
     claims = design.claims.take(rows[:: len(rows) // _CLAIMS_DESCRIBED + 1])
     encoded = encode(design.terms, claims.features.values)
     distances = [
-        np.square(encoded - point) @ model.metric_[side] for point in model.prototypes_[side]
+        np.square(encoded - point) @ model.metric_[class_index]
+        for point in model.prototypes_[class_index]
     ]
     nearest = np.argmin(distances, axis=0)
     shares = np.bincount(nearest, claims.weight) / claims.weight.sum()
@@ -43,18 +44,29 @@ def _profile(model: ProfileClassifier, design: Design, side: int) -> dict[str, A
     for prototype in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
         near = claims.take(nearest == prototype)
         columns = zip(design.inputs, near.features.values.T, strict=True)
-        typical = {item.label: _typical(item, values, near.weight) for item, values in columns}
+        typical = {
+            item.label: _typical_value(item, values, near.weight) for item, values in columns
+        }
         prototypes.append({"share": shares[prototype], "typical": typical})
-    weights = dict(zip((item.label for item in design.inputs), model.weights_[side], strict=True))
+    weights = dict(
+        zip((item.label for item in design.inputs), model.weights_[class_index], strict=True)
+    )
     return {"weights": weights, "prototypes": prototypes}
 
 
 def _describe(model: ProfileClassifier, design: Design) -> dict[str, Any]:
+    """Describe each class's profile for the report."""
     names = ("honest", "fraud")[: len(model.metric_)]
-    return {"profiles": {name: _profile(model, design, side) for side, name in enumerate(names)}}
+    return {
+        "profiles": {
+            name: _describe_class(model, design, class_index)
+            for class_index, name in enumerate(names)
+        }
+    }
 
 
 def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Fit the profiles, with one weight for all the encoded columns of an input."""
     model = ProfileClassifier(
         one_class=one_class,
         n_prototypes=settings["prototypes"] or None,
@@ -91,7 +103,7 @@ PROFILE = Family(
 
 PROFILE_ONE_CLASS = Family(
     "profile-one-class",
-    unlabelled,
+    unlabelled_encoding,
     partial(_learn, True),
     parameters=PROFILE.parameters,
     fraud_weights=(1.0,),

@@ -16,6 +16,7 @@ _ROUNDS = 8
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Cluster each class, and fit a ridge logistic regression on the closeness to the centres."""
     # Each class gets half of the units, or the rare one would have almost none.
     units = settings["hidden"] // 2
     centres = np.vstack(

@@ -14,12 +14,12 @@ from claimsift.scoring.model_file.scorers.quadratic import Quadratic
 from claimsift.scoring.model_file.terms import design_column_inputs
 
 # A segment with fewer frauds or honest claims is left to the model of all claims.
-_FEWEST = 20
+_MIN_CLASS_CLAIMS = 20
 
 
 @dataclass(frozen=True)
 class _Segment:
-    """The claims at which the design's `column` is `mark`."""
+    """The claims (`members`) with one value of a category: those whose `column` equals `mark`."""
 
     name: str
     column: int
@@ -28,8 +28,9 @@ class _Segment:
 
 
 def _segments(design: Design, position: int) -> list[_Segment]:
-    """The values of an input that have indicators, and enough claims for a model of their own."""
-    item, term = design.inputs[position], next(t for t in design.terms if t.source == position)
+    """Return a segment for each value of an input that has enough claims for its own model."""
+    item = design.inputs[position]
+    term = next(term for term in design.terms if term.source == position)
     if not has_indicators(item):
         return []
     start, segments = int(np.argmax(design_column_inputs(design.terms) == position)), []
@@ -38,37 +39,48 @@ def _segments(design: Design, position: int) -> list[_Segment]:
         if np.isin(row, (0, 1)).all():
             column, mark = start + int(row.argmax()), float(row.max())
             members = design.values[:, column] == mark
-            if min(np.bincount(design.fraud[members], minlength=2)) >= _FEWEST:
+            if min(np.bincount(design.fraud[members], minlength=2)) >= _MIN_CLASS_CLAIMS:
                 segments.append(_Segment(name, column, mark, members))
     return segments
 
 
-def _between(design: Design, segments: list[_Segment]) -> float:
-    """The variance of the fraud rate between segments, or −1 if there is nothing to part."""
+def _variance_between(design: Design, segments: list[_Segment]) -> float:
+    """Return the weighted sum of squares of the segments' fraud rates, or −1 for fewer than two."""
     if len(segments) < 2:
         return -1.0
-    weights = np.array([design.weight[s.members].sum() for s in segments])
-    rates = np.array([design.weight[s.members & design.fraud].sum() for s in segments]) / weights
+    weights = np.array([design.weight[segment.members].sum() for segment in segments])
+    rates = (
+        np.array([design.weight[segment.members & design.fraud].sum() for segment in segments])
+        / weights
+    )
     return float(weights @ (rates - np.average(rates, weights=weights)) ** 2)
 
 
-def _chosen(design: Design, by: str) -> tuple[str | None, list[_Segment]]:
-    """The column and its segments. A column search may have dropped the one that is named."""
+def _choose_segments(design: Design, by: str) -> tuple[str | None, list[_Segment]]:
+    """Return the name of the input to segment by, and its segments.
+
+    "auto" takes the input whose segments differ most in fraud rate. A named input may be absent,
+    because a column search can drop it.
+    """
     names = [item.name for item in design.inputs]
     if by == "auto":
-        found = {name: _segments(design, position) for position, name in enumerate(names)}
-        best = max(found, key=lambda name: _between(design, found[name]))
-        return (best, found[best]) if len(found[best]) > 1 else (None, [])
+        by_input = {name: _segments(design, position) for position, name in enumerate(names)}
+        best = max(by_input, key=lambda name: _variance_between(design, by_input[name]))
+        return (best, by_input[best]) if len(by_input[best]) > 1 else (None, [])
     name = find_name(by, names)
     return name, _segments(design, names.index(name)) if name else []
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    by, segments = _chosen(design, settings["by"])
+    """Fit all claims and then each segment, and combine the fits in one quadratic scorer.
+
+    `pooling` moves a segment's coefficients that share of the way to those of all claims.
+    """
+    by, segments = _choose_segments(design, settings["by"])
     pooled = fit_ridge(design.values, design, settings["C"])
     coefficients, intercept = pooled.coef_[0].copy(), pooled.intercept_[0]
     curvature, converged = np.zeros(2 * coefficients.shape), has_converged(pooled)
-    listed: list[dict[str, Any]] = []
+    descriptions: list[dict[str, Any]] = []
     for segment in segments:
         fraud, weight = design.fraud[segment.members], design.weight[segment.members]
         part = replace(design, fraud=fraud, weight=weight)
@@ -82,9 +94,11 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         coefficients[segment.column] += sign * level
         coefficients += (1 - segment.mark) * slopes
         intercept += (1 - segment.mark) * level
-        listed.append({"value": segment.name, "claims": len(fraud), "frauds": int(fraud.sum())})
+        descriptions.append(
+            {"value": segment.name, "claims": len(fraud), "frauds": int(fraud.sum())}
+        )
     scorer = Quadratic(curvature=curvature, coefficients=coefficients, intercept=intercept)
-    facts = {"segments": {"by": by, "fewest": _FEWEST, "fitted": listed}}
+    facts = {"segments": {"by": by, "fewest": _MIN_CLASS_CLAIMS, "fitted": descriptions}}
     return LearnedClassifier(scorer.score, lambda: scorer, converged, lambda: facts)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimsift.evaluation.probability import logit, sigmoid
+from claimsift.evaluation.probability import sigmoid
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families.penalised import fit_ridge, has_converged
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, one_of
@@ -14,22 +14,25 @@ _COST = 2.0
 
 
 def _fit(design: Design, used: np.ndarray) -> tuple[Linear, bool]:
+    """Fit the design columns marked `used`. Return the scorer, and whether the fit converged."""
     coefficients = np.zeros(len(used))
     if not used.any():
-        level = float(logit(np.average(design.fraud, weights=design.weight)))
-        return Linear(coefficients=coefficients, intercept=level), True
+        return Linear(coefficients=coefficients, intercept=design.prior_log_odds), True
     model = fit_ridge(design.values[:, used], design, _COST)
     coefficients[used] = model.coef_[0]
     return Linear(coefficients=coefficients, intercept=model.intercept_[0]), has_converged(model)
 
 
-def _gains(design: Design, fit: Linear, kept: list[int], price: float) -> np.ndarray:
-    """For each input, how far the criterion falls if it enters (Rao's test) or leaves (Wald's)."""
+def _gains(design: Design, fit: Linear, kept: list[int], penalty: float) -> np.ndarray:
+    """Return how far the criterion falls if each input enters (Rao's test) or leaves (Wald's).
+
+    `kept` lists the inputs in the model. `penalty` is the cost of one degree of freedom.
+    """
     source = design_column_inputs(design.terms)
     probability = sigmoid(fit.score(design.values))
     information = design.weight * probability * (1 - probability)
     centred = design.values - information @ design.values / information.sum()
-    slope = (design.weight * (design.fraud - probability)) @ centred
+    gradient = (design.weight * (design.fraud - probability)) @ centred
     centred *= np.sqrt(information)[:, None]
     curvature = centred.T @ centred + np.eye(len(source)) / _COST
     used = np.isin(source, kept)
@@ -39,34 +42,39 @@ def _gains(design: Design, fit: Linear, kept: list[int], price: float) -> np.nda
     for position in np.unique(source):
         if position in kept:
             block = source[used] == position
-            spread, effect = covariance[np.ix_(block, block)], fit.coefficients[used][block]
-            change = -effect @ np.linalg.solve(spread, effect)
+            block_covariance, effect = (
+                covariance[np.ix_(block, block)],
+                fit.coefficients[used][block],
+            )
+            change, sign = -effect @ np.linalg.solve(block_covariance, effect), 1
         else:
             block = source == position
-            spread = np.linalg.inv(unexplained[np.ix_(block, block)])
-            change = slope[block] @ spread @ slope[block]
-        freedom = max(len(spread) - spread.trace() / _COST, 1.0)
-        gains[position] = change + price * freedom * (1 if position in kept else -1)
+            block_covariance = np.linalg.inv(unexplained[np.ix_(block, block)])
+            change, sign = gradient[block] @ block_covariance @ gradient[block], -1
+        degrees_of_freedom = max(len(block_covariance) - block_covariance.trace() / _COST, 1.0)
+        gains[position] = change + sign * penalty * degrees_of_freedom
     return gains
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+    """Add or drop the best input, until no move improves the criterion or a set recurs."""
     # Where one class is rare, its count is the sample size that BIC should see.
-    rarer = min(design.fraud.sum(), (~design.fraud).sum())
-    price = 2.0 if settings["stop"] == "aic" else max(float(np.log(rarer)), 2.0)
+    penalty = 2.0 if settings["stop"] == "aic" else max(float(np.log(design.minority_count)), 2.0)
     kept: list[int] = []
     visited = set()
     while True:
         visited.add(frozenset(kept))
         fit, converged = _fit(design, np.isin(design_column_inputs(design.terms), kept))
-        gains = _gains(design, fit, kept, price)
+        gains = _gains(design, fit, kept, penalty)
         best = int(gains.argmax())
-        moved = (
-            [position for position in kept if position != best] if best in kept else [*kept, best]
-        )
-        if gains[best] <= 0 or frozenset(moved) in visited:
+        next_kept = kept.copy()
+        if best in kept:
+            next_kept.remove(best)
+        else:
+            next_kept.append(best)
+        if gains[best] <= 0 or frozenset(next_kept) in visited:
             break
-        kept = moved
+        kept = next_kept
     names = [design.inputs[position].label for position in kept]
     facts = {"stop": settings["stop"], "kept": names, "columns": len(design.inputs)}
     return LearnedClassifier(fit.score, lambda: fit, converged, lambda: {"stepwise": facts})

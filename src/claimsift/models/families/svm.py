@@ -19,6 +19,7 @@ from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def _export(machine: SVM) -> Linear | KernelSum:
+    """Return a scorer with the machine's decision values."""
     if machine.kernel == "linear":
         return Linear(coefficients=machine.coef_[0], intercept=machine.intercept_[0])
     return KernelSum.model_validate(
@@ -35,6 +36,7 @@ def _export(machine: SVM) -> Linear | KernelSum:
 
 
 def _describe(machine: SVM) -> dict[str, Any]:
+    """Return the machine's settings, margin and support vectors for the report."""
     facts = {
         "kernel": machine.kernel,
         "C": machine.C,
@@ -62,7 +64,7 @@ def _learn(kernel: str, design: Design, settings: Settings, seed: int) -> Learne
 def _family(
     kernel: str, costs: tuple[float, ...], most_claims: int, **parameters: Parameter
 ) -> Family:
-    """The family of one kernel. The first of `costs` is the default C, and tuning tries all."""
+    """Return the family of one kernel. The first of `costs` is the default C; tuning tries all."""
     return Family(
         f"svm-{kernel}",
         standard_encoding,

@@ -1,5 +1,6 @@
 """One decision tree, small enough to read."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,23 +23,29 @@ from claimsift.scoring.model_file.scorers.trees import PROBABILITY_FLOOR, Trees
 from claimsift.scoring.model_file.terms import BLANK_BIN
 
 
-def export_splits(model: BaseDecisionTree) -> dict[str, Any]:
-    """A tree's splits as fields of `Trees`. Grown depth first, it is already in preorder."""
-    nodes = model.tree_
+def export_splits(trees: Sequence[BaseDecisionTree]) -> dict[str, Any]:
+    """Return the splits of scikit-learn trees as fields of `Trees`, tree after tree.
+
+    A tree that was grown depth first is already in preorder.
+    """
+    column = np.concatenate([tree.tree_.feature for tree in trees])
+    threshold = np.concatenate([tree.tree_.threshold for tree in trees])
+    blank_left = np.concatenate([tree.tree_.missing_go_to_left for tree in trees])
     return {
-        "column": np.maximum(nodes.feature, -1).astype(np.int32),
-        "last_left": np.clip(np.floor(nodes.threshold), -1, BLANK_BIN - 1).astype(np.int16),
-        "blank_left": nodes.missing_go_to_left.astype(bool),
+        "column": np.maximum(column, -1).astype(np.int32),
+        "last_left": np.clip(np.floor(threshold), -1, BLANK_BIN - 1).astype(np.int16),
+        "blank_left": blank_left.astype(bool),
     }
 
 
-def plain_tree(model: DecisionTreeClassifier) -> Trees:
-    """The tree with each node's share of fraud."""
-    return Trees(**export_splits(model), value=model.tree_.value[:, 0, 1], gives_probability=True)
+def _export(model: DecisionTreeClassifier) -> Trees:
+    """Return the tree as a scorer, with each node's share of fraud as its value."""
+    return Trees(**export_splits([model]), value=model.tree_.value[:, 0, 1], gives_probability=True)
 
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
-    rate = np.average(design.fraud, weights=design.weight)
+    """Fit one tree, and prune it by cost and complexity."""
+    rate = design.fraud_rate
     impurity = {"gini": 2 * rate * (1 - rate), "entropy": entropy([rate, 1 - rate], base=2)}
     model = DecisionTreeClassifier(
         criterion=settings["criterion"],
@@ -50,8 +57,8 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     ).fit(with_blanks(design.values), design.fraud, design.weight)
     return LearnedClassifier(
         lambda values: logit(model.predict_proba(with_blanks(values))[:, 1], PROBABILITY_FLOOR),
-        lambda: plain_tree(model),
-        describe=lambda: {"rules": tree_rules(plain_tree(model), design)},
+        lambda: _export(model),
+        describe=lambda: {"rules": tree_rules(_export(model), design)},
     )
 
 

@@ -55,9 +55,9 @@ def binary_encoding(sample: Sample, seed: int) -> Design:
     """
     design = indicator_encoding(sample, seed)
     terms = tuple(
-        term.model_copy(update={"table": 1.0 * (term.table > 0)}) for term in design.terms
+        term.model_copy(update={"table": (term.table > 0).astype(float)}) for term in design.terms
     )
-    return replace(design, values=1.0 * (design.values > 0), terms=terms)
+    return replace(design, values=(design.values > 0).astype(float), terms=terms)
 
 
 def naive_bayes(problem: Problem, smoothing: float) -> LearnedPredictor:

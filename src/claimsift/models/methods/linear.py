@@ -126,14 +126,14 @@ def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
         solver.set_params(alpha=penalty / weights.mean())
         solver.fit(values, np.log(mean) + amounts / mean - 1, weights)
         # One large claim can make a full step overshoot.
-        tried = [
+        step_fits = [
             (
                 step * solver.coef_ + (1 - step) * model.coef_,
                 step * solver.intercept_ + (1 - step) * model.intercept_,
             )
             for step in (1, 0.5, 0.1, 0)
         ]
-        model.coef_, model.intercept_ = min(tried, key=lambda fit: loss(*fit))
+        model.coef_, model.intercept_ = min(step_fits, key=lambda fit: loss(*fit))
     return _linear_predictor("log", model.predict, model.coef_, model.intercept_)
 
 

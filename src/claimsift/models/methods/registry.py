@@ -54,7 +54,8 @@ METHODS = {
 def method_name(task: str, given: str) -> str:
     """Return the registry's spelling of a name that a user gave, or raise an InputError."""
     names = [AVERAGE, *METHODS[task], BASELINE]
-    if (name := given.strip().lower().replace("_", "-")) not in names:
+    name = given.strip().lower().replace("_", "-")
+    if name not in names:
         message = f'There is no model "{given}" for ' + setting("task", task) + "."
         raise InputError(message, nearest_hint(name, names))
     return name

@@ -24,12 +24,8 @@ _HELD_OUT_SHARE = 0.2
 
 def _export_average(trees: Sequence[DecisionTreeRegressor], output: int) -> Trees:
     """Return a scorer that gives the trees' mean prediction for one output."""
-    splits = [export_splits(tree) for tree in trees]
-    nodes: dict[str, Any] = {
-        name: np.concatenate([split[name] for split in splits]) for name in splits[0]
-    }
     values = np.concatenate([tree.tree_.value[:, output, 0] for tree in trees])
-    return Trees(**nodes, value=values / len(trees))
+    return Trees(**export_splits(trees), value=values / len(trees))
 
 
 def _fit_regression_trees(
@@ -82,9 +78,8 @@ def boosting(problem: Problem, leaves: float) -> LearnedPredictor:
     # Dealt in order of the target, so that both parts have every class and size.
     random = np.random.default_rng(problem.seed)
     held_out = np.zeros(len(target), bool)
-    held_out[np.lexsort((random.random(len(target)), target))[2 :: round(1 / _HELD_OUT_SHARE)]] = (
-        True
-    )
+    order = np.lexsort((random.random(len(target)), target))
+    held_out[order[2 :: round(1 / _HELD_OUT_SHARE)]] = True
     parameters = _objective(problem) | {
         "num_leaves": int(leaves),
         "min_data_in_leaf": int(np.clip(len(target) // 100, 5, 20 if problem.classes else 100)),

@@ -1,5 +1,6 @@
 """The class-profile classifier as a scikit-learn estimator."""
 
+import math
 import warnings
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -66,6 +67,13 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
     offset_ : float
     classes_ : the two labels; 0 and 1 after a fit without labels
     n_iter_, converged_ : a fit that did not converge also gives a ConvergenceWarning
+
+    Examples
+    --------
+    >>> X = [[0, 1], [1, 0], [1, 1], [8, 9], [9, 8], [9, 9]]
+    >>> model = ProfileClassifier(n_prototypes=1).fit(X, [0, 0, 0, 1, 1, 1])
+    >>> model.predict([[0, 0], [8, 8]]).tolist()
+    [0, 1]
     """
 
     _parameter_constraints: ClassVar[dict[str, list]] = {
@@ -98,29 +106,29 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         classes = _class_claims(rows, signs, weights, seed)
         centre, spread, varies = _standardisation(classes, groups)
         # A group that never varies says nothing, and must take no weight from the others.
-        named, compact = np.unique(groups[varies], return_inverse=True)
+        varying_groups, group_codes = np.unique(groups[varies], return_inverse=True)
         standard = [
-            ClassClaims(((one.rows - centre) / spread).compress(varies, axis=1), one.counts)
-            for one in classes
+            ClassClaims(((claims.rows - centre) / spread).compress(varies, axis=1), claims.counts)
+            for claims in classes
         ]
-        settings = (compact, self.n_prototypes, self.penalty, self.max_iter, seed)
+        settings = (group_codes, self.n_prototypes, self.penalty, self.max_iter, seed)
         if self.one_class:
-            found = learn_one_class(standard[0], *settings)
+            profiles = learn_one_class(standard[0], *settings)
         else:
-            found = learn_two_classes(standard, *settings)
+            profiles = learn_two_classes(standard, *settings)
 
         self.weights_ = np.zeros((len(classes), groups.max() + 1))
-        self.weights_[:, named] = found.weights
-        self.metric_ = found.scale * self.weights_[:, groups] / spread**2
-        self.prototypes_ = np.tile(centre, (*found.prototypes.shape[:2], 1))
-        self.prototypes_[:, :, varies] += found.prototypes * spread[varies]
-        self.offset_ = float(found.offset)
+        self.weights_[:, varying_groups] = profiles.weights
+        self.metric_ = profiles.scale * self.weights_[:, groups] / spread**2
+        self.prototypes_ = np.tile(centre, (*profiles.prototypes.shape[:2], 1))
+        self.prototypes_[:, :, varies] += profiles.prototypes * spread[varies]
+        self.offset_ = float(profiles.offset)
         if self.one_class:
             distance = self._distance(rows, 0)
             limit = np.quantile(distance, self.quantile, weights=weights, method="inverted_cdf")
             # Rounding must not flag the claims that lie on the limit.
             self.offset_ = -float(limit) * (1 + 1e-9)
-        self.n_iter_, self.converged_ = found.steps, found.converged
+        self.n_iter_, self.converged_ = profiles.steps, profiles.converged
         if not self.converged_:
             warnings.warn(
                 f"The profiles did not converge in {self.max_iter:,} steps. Raise max_iter.",
@@ -130,14 +138,14 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Each claim's score; higher is more suspect, and positive is flagged."""
+        """Return each claim's score. Higher is more suspect, and positive is flagged."""
         check_is_fitted(self, "offset_")
         rows = validate_data(self, X, dtype=float, reset=False)
         decision = self._distance(rows, 0) + self.offset_
         return decision if len(self.metric_) == 1 else decision - self._distance(rows, 1)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The second class for a flagged claim, and otherwise the first."""
+        """Return the second class for a flagged claim, and otherwise the first."""
         flagged = self.decision_function(X) > 0
         return self.classes_[flagged.astype(int)]
 
@@ -151,7 +159,10 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
     def _read(
         self, X: ArrayLike, y: ArrayLike | None, sample_weight: ArrayLike | None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The claims, their signs, and weights that are zero on those that teach nothing."""
+        """Validate the input. Return the rows, their signs and weights, and set `classes_`.
+
+        In the one-class form, claims of the second class get the weight 0.
+        """
         if y is None:
             rows = validate_data(self, X, y, dtype=float, order="C")
             self.classes_ = np.array([0, 1])
@@ -159,28 +170,35 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         rows, labels = validate_data(self, X, y, dtype=float, order="C")
         weights = claim_weights(sample_weight, rows)
         self.classes_, signs = two_classes(labels, weights)
-        return rows, signs, weights * (signs < 0) if self.one_class else weights
+        if self.one_class:
+            weights = np.where(signs < 0, weights, 0.0)
+        return rows, signs, weights
 
     def _groups(self) -> np.ndarray:
+        """Validate `groups`, and return the group of each column."""
         if self.groups is None:
             return np.arange(self.n_features_in_)
         groups = np.asarray(self.groups)
-        whole = groups.dtype.kind in "iu"
-        if groups.shape != (self.n_features_in_,) or not whole or groups.min() < 0:
+        is_integer = groups.dtype.kind in "iu"
+        if groups.shape != (self.n_features_in_,) or not is_integer or groups.min() < 0:
             raise ValueError(
                 f"groups needs a whole number, from 0, for each of {self.n_features_in_} columns."
             )
         return groups.astype(np.intp)
 
-    def _distance(self, rows: np.ndarray, side: int) -> np.ndarray:
-        metric, prototypes = self.metric_[side], self.prototypes_[side]
-        blocks = np.array_split(rows, -(-len(rows) // _BLOCK_ROWS))
-        return np.concatenate([distances(one, metric, prototypes).min(axis=0) for one in blocks])
+    def _distance(self, rows: np.ndarray, class_index: int) -> np.ndarray:
+        """Return each row's distance to the nearest prototype of one class."""
+        metric, prototypes = self.metric_[class_index], self.prototypes_[class_index]
+        blocks = np.array_split(rows, math.ceil(len(rows) / _BLOCK_ROWS))
+        return np.concatenate(
+            [distances(block, metric, prototypes).min(axis=0) for block in blocks]
+        )
 
 
 def _class_claims(
     rows: np.ndarray, signs: np.ndarray, weights: np.ndarray, seed: int
 ) -> list[ClassClaims]:
+    """Return the distinct claims of each class, honest first. A large class is sampled."""
     merged = merge_rows(rows, signs, weights)
     distinct_signs = signs[merged.first]
     present, sizes = np.unique(distinct_signs, return_counts=True)
@@ -199,10 +217,18 @@ def _class_claims(
 def _standardisation(
     classes: list[ClassClaims], groups: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each column: its mean, its group's standard deviation, and whether the group varies."""
-    centre = np.mean([np.average(one.rows, 0, one.counts) for one in classes], axis=0)
-    variance = np.mean([np.average((one.rows - centre) ** 2, 0, one.counts) for one in classes], 0)
+    """Return each column's mean, its group's standard deviation, and whether the group varies.
+
+    If no group varies, all are marked as varying, so that there is something to fit.
+    """
+    centre = np.mean([np.average(claims.rows, 0, claims.counts) for claims in classes], axis=0)
+    variance = np.mean(
+        [np.average((claims.rows - centre) ** 2, 0, claims.counts) for claims in classes], 0
+    )
     variance[variance <= (1e-12 * centre) ** 2] = 0
     spread = np.sqrt(np.bincount(groups, variance))[groups]
     varies = spread > 0
-    return centre, np.where(varies, spread, 1.0), varies if varies.any() else ~varies
+    spread[~varies] = 1.0
+    if not varies.any():
+        varies[:] = True
+    return centre, spread, varies

@@ -1,4 +1,4 @@
-"""Learning class profiles from claims whose groups of columns each have unit variance."""
+"""Learn class profiles from claims whose groups of columns each have unit variance."""
 
 from dataclasses import dataclass
 
@@ -13,12 +13,12 @@ _ROUNDS = 10
 _TRIAL_STEPS = 25
 _ONE_CLASS_SHARPNESS = 2.0
 # What one more prototype must gain for each of its columns, in units of one claim's log loss.
-_PRICE = 0.5
+_MIN_GAIN_PER_COLUMN = 0.5
 
 
 @dataclass(frozen=True)
 class ProfileFit:
-    """Weights (classes, groups) and prototypes (classes, prototypes, columns)."""
+    """Learned profiles: weights as classes × groups, and classes × prototypes × columns."""
 
     weights: np.ndarray
     prototypes: np.ndarray
@@ -29,7 +29,7 @@ class ProfileFit:
 
 
 def distances(rows: np.ndarray, metric: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
-    """Σ metric·(row − prototype)², for each prototype (first axis) and row (second)."""
+    """Return Σ metric·(row − prototype)² as prototypes × rows."""
     centre = prototypes.mean(axis=0)
     rows, prototypes = rows - centre, prototypes - centre
     weighted = metric * prototypes
@@ -44,28 +44,32 @@ def learn_two_classes(
     max_steps: int,
     seed: int,
 ) -> ProfileFit:
-    """Separate the classes with one prototype each, cluster under those weights, and go on.
+    """Learn both profiles, with `count` prototypes each.
 
-    With no `count`, the prototypes double for as long as that pays.
+    A first fit has one prototype for each class. Its weights define the distance by which each
+    class is clustered for the next fit. With no `count`, the prototypes double for as long as
+    the loss falls enough.
     """
     separation = Separation(classes, groups, penalty)
-    means = np.array([[np.average(one.rows, axis=0, weights=one.counts)] for one in classes])
-    even = np.full((2, groups.max() + 1), 1 / (groups.max() + 1))
-    best, least = _separate(separation, even, 1.0, means, max_steps)
+    means = np.array(
+        [[np.average(claims.rows, axis=0, weights=claims.counts)] for claims in classes]
+    )
+    equal_weights = np.full((2, groups.max() + 1), 1 / (groups.max() + 1))
+    best, best_loss = _separate(separation, equal_weights, 1.0, means, max_steps)
     if count == 1:
         return best
     for size in [count] if count else [2, 4, 8]:
         anchors = [
-            _cluster(one, weights[groups], size, seed)
-            for one, weights in zip(classes, best.weights, strict=True)
+            _cluster(claims, weights[groups], size, seed)
+            for claims, weights in zip(classes, best.weights, strict=True)
         ]
         start = (separation, best.weights, best.scale, np.array(anchors))
         if count is None:
             trial, loss = _separate(*start, _TRIAL_STEPS)
             added = trial.prototypes.size - best.prototypes.size
-            if (least - loss) * separation.evidence < _PRICE * added:
+            if (best_loss - loss) * separation.evidence < _MIN_GAIN_PER_COLUMN * added:
                 break
-        best, least = _separate(*start, max_steps)
+        best, best_loss = _separate(*start, max_steps)
     return best
 
 
@@ -96,6 +100,10 @@ def learn_one_class(
 def _separate(
     separation: Separation, weights: np.ndarray, scale: float, anchors: np.ndarray, max_steps: int
 ) -> tuple[ProfileFit, float]:
+    """Minimise the separation loss from this start. Return the profiles and their loss.
+
+    The prototypes start at `anchors`, and a penalty keeps them near.
+    """
     start = np.concatenate([[np.log(scale), 0], np.log(weights).ravel(), np.zeros(anchors.size)])
     options = {"maxiter": max_steps, "ftol": 1e-5, "maxcor": 30}
     result = minimize(separation.loss, start, (anchors,), "L-BFGS-B", jac=True, options=options)
@@ -107,6 +115,7 @@ def _separate(
 
 
 def _cluster(claims: ClassClaims, metric: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Return `count` cluster centres of one class, with columns weighted by `metric`."""
     roots = np.sqrt(metric)
     centres = cluster_centres(claims.rows * roots, claims.counts, count, seed, _ROUNDS) / roots
     # A class with too few distinct claims repeats a prototype, which changes no distance.

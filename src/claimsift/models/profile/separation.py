@@ -35,14 +35,16 @@ class Separation:
     def __init__(self, classes: list[ClassClaims], groups: np.ndarray, penalty: float) -> None:
         self.groups = groups
         # The products are bound by memory, and the fit needs few digits.
-        self.rows = np.vstack([one.rows for one in classes], dtype=np.float32)
+        self.rows = np.vstack([claims.rows for claims in classes], dtype=np.float32)
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         self.squares = np.add.reduceat(self.rows.take(order, axis=1) ** 2, starts, axis=1)
-        self.signs = np.repeat([-1.0, 1.0], [len(one.rows) for one in classes])
-        self.shares = np.concatenate([one.counts / one.counts.sum() / 2 for one in classes])
+        self.signs = np.repeat([-1.0, 1.0], [len(claims.rows) for claims in classes])
+        self.shares = np.concatenate(
+            [claims.counts / claims.counts.sum() / 2 for claims in classes]
+        )
         # As many balanced claims would hold as much evidence: the rarer class limits it.
-        self.evidence = 4 / sum(1 / one.counts.sum() for one in classes)
+        self.evidence = 4 / sum(1 / claims.counts.sum() for claims in classes)
         self.penalty = penalty / self.evidence
         # Moves are measured in a unit that gives them about the curvature of the weights.
         self.stride = (1 + 100 * self.penalty * _ANCHOR) ** -0.5
@@ -50,16 +52,18 @@ class Separation:
     def unpack(
         self, point: np.ndarray, anchors: np.ndarray
     ) -> tuple[float, float, np.ndarray, np.ndarray]:
-        """The scale, offset, log weights and prototypes at `point`."""
+        """Return the scale, offset, log weights and prototypes that `point` packs."""
         logits, moves = point[2 : -anchors.size], point[-anchors.size :]
         prototypes = anchors + self.stride * moves.reshape(anchors.shape)
         return np.exp(point[0]), point[1], log_softmax(logits.reshape(2, -1), axis=1), prototypes
 
     def loss(self, point: np.ndarray, anchors: np.ndarray) -> tuple[float, np.ndarray]:
-        """The penalised loss and its gradient."""
+        """Return the penalised loss at `point`, and its gradient."""
         scale, offset, log_weights, prototypes = self.unpack(point, anchors)
         weights = np.exp(log_weights)
-        value, by_offset, by_log, by_prototype = self._log_loss(scale * weights, prototypes, offset)
+        value, offset_gradient, log_gradient, prototype_gradient = self._log_loss(
+            scale * weights, prototypes, offset
+        )
         moves = prototypes - anchors
         contrast = log_weights[0] - log_weights[1]
         unevenness = -(log_weights + np.log(len(contrast))).sum()
@@ -69,20 +73,27 @@ class Separation:
             + _ANCHOR * (moves**2).sum()
             + _SCALE * scale
         )
-        by_scale = by_log.sum() + self.penalty * _SCALE * scale
-        by_log += self.penalty * (2 * _LIKE_WEIGHTS * _SIDES * contrast - _EVEN_WEIGHTS)
-        by_logit = by_log - weights * by_log.sum(axis=1, keepdims=True)
-        by_move = self.stride * (by_prototype + 2 * self.penalty * _ANCHOR * moves)
-        return value, np.concatenate([[by_scale, by_offset], by_logit.ravel(), by_move.ravel()])
+        scale_gradient = log_gradient.sum() + self.penalty * _SCALE * scale
+        log_gradient += self.penalty * (2 * _LIKE_WEIGHTS * _SIDES * contrast - _EVEN_WEIGHTS)
+        logit_gradient = log_gradient - weights * log_gradient.sum(axis=1, keepdims=True)
+        move_gradient = self.stride * (prototype_gradient + 2 * self.penalty * _ANCHOR * moves)
+        return value, np.concatenate(
+            [[scale_gradient, offset_gradient], logit_gradient.ravel(), move_gradient.ravel()]
+        )
 
     def _log_loss(
         self, strengths: np.ndarray, prototypes: np.ndarray, offset: float
     ) -> tuple[float, float, np.ndarray, np.ndarray]:
-        """The loss, and its gradient by the offset, the log strengths and the prototypes."""
+        """Return the loss, and its gradients for the offset, log strengths and prototypes.
+
+        `strengths` are the weights times the scale, as classes × groups.
+        """
         metric = strengths[:, None, self.groups]
         weighted = metric * prototypes
         flat = (2 * weighted).reshape(-1, weighted.shape[2]).astype(np.float32)
-        closeness = np.array([self.rows @ one for one in flat]).reshape(2, weighted.shape[1], -1)
+        closeness = np.array([self.rows @ vector for vector in flat]).reshape(
+            2, weighted.shape[1], -1
+        )
         closeness = closeness - (weighted * prototypes).sum(axis=2, keepdims=True)
         closest = closeness.max(axis=1)
         members = np.exp(np.maximum((closeness - closest[:, None]) / _SOFTNESS, -30))
@@ -97,8 +108,15 @@ class Separation:
         members *= (_SIDES * slopes / total)[:, None]
         mass = members.sum(axis=2, keepdims=True)
         flat = members.reshape(-1, len(slopes)).astype(np.float32)
-        sums = np.array([one @ self.rows for one in flat]).reshape(prototypes.shape)
-        by_column = (prototypes * (mass * prototypes - 2 * sums)).sum(axis=1)
-        by_strength = np.array([np.bincount(self.groups, one) for one in by_column])
-        by_strength += _SIDES * (slopes.astype(np.float32) @ self.squares)
-        return value, slopes.sum(), by_strength * strengths, 2 * metric * (mass * prototypes - sums)
+        sums = np.array([vector @ self.rows for vector in flat]).reshape(prototypes.shape)
+        column_gradient = (prototypes * (mass * prototypes - 2 * sums)).sum(axis=1)
+        strength_gradient = np.array(
+            [np.bincount(self.groups, vector) for vector in column_gradient]
+        )
+        strength_gradient += _SIDES * (slopes.astype(np.float32) @ self.squares)
+        return (
+            value,
+            slopes.sum(),
+            strength_gradient * strengths,
+            2 * metric * (mass * prototypes - sums),
+        )

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -79,6 +79,14 @@ class SVM(ClassifierMixin, BaseEstimator):
     solver_ : "interior-point", "low-rank" or "libsvm"
     kernel_share_ : the share of the kernel's variance that a low-rank factor holds, or else 1
     n_iter_, converged_ : a fit that did not converge also gives a ConvergenceWarning
+
+    Examples
+    --------
+    >>> model = SVM(C=10).fit([[0], [1], [3], [4]], [0, 0, 1, 1])
+    >>> model.predict([[1.5], [2.5]]).tolist()
+    [0, 1]
+    >>> model.support_.tolist(), round(model.margin_, 3)
+    ([1, 2], 1.0)
     """
 
     _parameter_constraints: ClassVar[dict[str, list]] = {
@@ -121,20 +129,20 @@ class SVM(ClassifierMixin, BaseEstimator):
         )
         if self.kernel_ == "linear":
             self.solver_, self.kernel_share_ = "interior-point", 1.0
-            found = solve_linear(
+            solution = solve_linear(
                 rows, signs, costs, tol=self.tol or TOLERANCE, max_steps=self.max_iter or MAX_STEPS
             )
-            self.coef_ = found.coef[None, :]
-            squared_norm = float(found.coef @ found.coef)
+            self.coef_ = solution.coef[None, :]
+            squared_norm = float(solution.coef @ solution.coef)
         else:
             fitted = self._fit_kernel(rows, signs, weights, costs)
-            found, squared_norm = fitted.solution, fitted.squared_norm
-            self.basis_, self.basis_coef_ = fitted.basis, found.coef
-        self._describe(found, squared_norm, rows, costs)
+            solution, squared_norm = fitted.solution, fitted.squared_norm
+            self.basis_, self.basis_coef_ = fitted.basis, solution.coef
+        self._store_solution(solution, squared_norm, rows, costs)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """f(x) for each claim: ±1 on the margins, positive for the second class."""
+        """Return f(x) for each claim: ±1 on the margins, and positive for the second class."""
         check_is_fitted(self, "intercept_")
         rows = validate_data(self, X, dtype=float, reset=False)
         if self.kernel_ == "linear":
@@ -142,7 +150,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         return kernel_sum(self._kernel, rows, self.basis_, self.basis_coef_) + self.intercept_
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The class on whose side of the boundary each claim lies."""
+        """Return the class on whose side of the boundary each claim lies."""
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 
@@ -152,6 +160,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         return tags
 
     def _class_weights(self, signs: np.ndarray, weights: np.ndarray) -> np.ndarray | float:
+        """Return each claim's factor from `class_weight`."""
         if self.class_weight is None:
             return 1.0
         second = signs > 0
@@ -164,6 +173,7 @@ class SVM(ClassifierMixin, BaseEstimator):
         return np.where(second, pair[1], pair[0])
 
     def _kernel(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        """Return the kernel of each row of A with each row of B."""
         if callable(self.kernel_):
             return np.asarray(self.kernel_(A, B), dtype=float)
         return kernel_matrix(self.kernel_, A, B, self.gamma_, self.degree, self.coef0)
@@ -171,6 +181,7 @@ class SVM(ClassifierMixin, BaseEstimator):
     def _fit_kernel(
         self, rows: np.ndarray, signs: np.ndarray, weights: np.ndarray, costs: np.ndarray
     ) -> KernelFit:
+        """Fit a non-linear kernel on the distinct rows, and map the solution back to all rows."""
         merged = merge_rows(rows, signs, costs)
         distinct = rows[merged.first]
         counts = np.bincount(merged.into, weights[merged.kept])
@@ -178,14 +189,10 @@ class SVM(ClassifierMixin, BaseEstimator):
         if callable(self.kernel_):
             check_kernel(self._kernel, distinct)
         fitted = self._solve_kernel(distinct, signs[merged.first], merged.weights)
-        solution = replace(
-            fitted.solution,
-            shares=merged.spread(fitted.solution.shares, len(rows)),
-            support=merged.spread(fitted.solution.support, len(rows)),
-        )
-        return replace(fitted, solution=solution)
+        return replace(fitted, solution=fitted.solution.unmerged(merged, len(rows)))
 
     def _solve_kernel(self, rows: np.ndarray, signs: np.ndarray, costs: np.ndarray) -> KernelFit:
+        """Solve on a low-rank factor or with libsvm, as the class describes under `rank`."""
         indefinite = self.kernel_ == "sigmoid" or (self.kernel_ == "polynomial" and self.coef0 < 0)
         small = self.rank == "auto" and len(rows) <= _EXACT_ROWS
         if not (indefinite or small or self.rank == "exact"):
@@ -200,33 +207,34 @@ class SVM(ClassifierMixin, BaseEstimator):
                 self.solver_, self.kernel_share_ = "low-rank", captured
                 return solve_factored(factor, signs, costs, self.tol, self.max_iter)
         self.solver_, self.kernel_share_ = "libsvm", 1.0
-        settings: dict[str, Any] = {
+        if callable(self.kernel_):
+            kernel: str | Kernel = self._kernel
+        else:
+            kernel = _LIBSVM_NAMES.get(self.kernel_, self.kernel_)
+        settings = {
+            "kernel": kernel,
             "gamma": self.gamma_,
             "degree": self.degree,
             "coef0": self.coef0,
         }
-        settings["kernel"] = (
-            self._kernel
-            if callable(self.kernel_)
-            else _LIBSVM_NAMES.get(self.kernel_, self.kernel_)
-        )
         return solve_exact(self._kernel, settings, rows, signs, costs, self.tol, self.max_iter)
 
-    def _describe(
-        self, found: SVMSolution, squared_norm: float, rows: np.ndarray, costs: np.ndarray
+    def _store_solution(
+        self, solution: SVMSolution, squared_norm: float, rows: np.ndarray, costs: np.ndarray
     ) -> None:
-        self.intercept_ = np.array([found.intercept])
-        self.multipliers_ = costs * found.shares
-        self.support_ = np.flatnonzero(found.support)
+        """Set the fitted attributes from the solution, and warn if it did not converge."""
+        self.intercept_ = np.array([solution.intercept])
+        self.multipliers_ = costs * solution.shares
+        self.support_ = np.flatnonzero(solution.support)
         self.support_vectors_ = rows.take(self.support_, axis=0)
         self.margin_ = squared_norm**-0.5 if squared_norm > 0 else np.inf
         self.loo_bound_ = len(self.support_) / np.count_nonzero(costs)
-        self.objective_, self.duality_gap_ = found.objective, found.gap
-        self.n_iter_, self.converged_ = found.steps, bool(found.converged)
+        self.objective_, self.duality_gap_ = solution.objective, solution.gap
+        self.n_iter_, self.converged_ = solution.steps, bool(solution.converged)
         if not self.converged_:
             warnings.warn(
-                f"The SVM did not converge in {found.steps:,} steps: its objective is "
-                f"{found.objective:.6g}, and may be {found.gap:.3g} above the least. "
+                f"The SVM did not converge in {solution.steps:,} steps: its objective is "
+                f"{solution.objective:.6g}, and may be {solution.gap:.3g} above the least. "
                 "Standardise the columns, lower C or raise max_iter.",
                 ConvergenceWarning,
                 stacklevel=3,
@@ -234,6 +242,7 @@ class SVM(ClassifierMixin, BaseEstimator):
 
 
 def _resolve_gamma(gamma: float | str, rows: np.ndarray, counts: np.ndarray) -> float:
+    """Return gamma as a number, computing "auto" and "scale" as scikit-learn does."""
     if not isinstance(gamma, str):
         return float(gamma)
     if gamma == "auto":

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg.blas import dtrsv
 
+from claimsift.models.merging import MergedRows
 from claimsift.models.svm.row_matrix import RowMatrix, row_matrix
 
 TOLERANCE = 1e-8
@@ -36,19 +37,30 @@ class SVMSolution:
     steps: int
     converged: bool
 
+    def unmerged(self, merged: MergedRows, count: int) -> "SVMSolution":
+        """Return a solution on distinct rows as one on all `count` rows that were merged."""
+        shares, support = merged.spread(self.shares, count), merged.spread(self.support, count)
+        return replace(self, shares=shares, support=support)
+
 
 @dataclass(frozen=True)
 class _Problem:
+    """The data of one SVM. `softness` is each row's extra diagonal entry times its cost.
+
+    A `plane` is the vector (w, b), and `shares` are the multipliers divided by the costs.
+    """
+
     rows: RowMatrix
     signs: np.ndarray
     costs: np.ndarray
     softness: np.ndarray | float
 
     def margins(self, plane: np.ndarray) -> np.ndarray:
+        """Return sign·(x·w + b) for each row."""
         return self.signs * (self.rows.times(plane[:-1]) + plane[-1])
 
     def imbalance(self, plane: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """Σ multiplier·sign·(x, 1) − (w, 0), which is zero at the optimum."""
+        """Return Σ multiplier·sign·(x, 1) − (w, 0), which is zero at the optimum."""
         signed = self.signs * self.costs * shares
         imbalance = np.empty(len(plane))
         imbalance[:-1] = self.rows.weighted_sum(signed) - plane[:-1]
@@ -81,20 +93,23 @@ def interior_point(
         objective = plane[:-1] @ plane[:-1] / 2 + costs @ slacks[1]
         if diagonal is not None:
             objective += costs @ (problem.softness * duals[0] ** 2) / 2
-        unsettled = ((duals * slacks) @ costs).sum()
-        last = steps == max_steps or not unsettled > 1e-6 * tol * objective
-        if last or unsettled <= 2 * tol * objective:
-            found = _certify(problem, plane, duals[0], slacks[0], tol)
-            if best is None or found.gap < best.gap:
-                best = found
+        complementarity = ((duals * slacks) @ costs).sum()
+        last = steps == max_steps or not complementarity > 1e-6 * tol * objective
+        if last or complementarity <= 2 * tol * objective:
+            solution = _certify(problem, plane, duals[0], slacks[0], tol)
+            if best is None or solution.gap < best.gap:
+                best = solution
             if last or best.converged:
                 return replace(best, steps=steps)
-        _step(problem, plane, duals, slacks, unsettled)
+        _step(problem, plane, duals, slacks, complementarity)
         steps += 1
 
 
 def _start(problem: _Problem) -> tuple[np.ndarray, np.ndarray]:
-    """Duals (share of the cost, its remainder) and slacks (beyond the margin, short of it).
+    """Return the starting duals and slacks, each as 2 × rows.
+
+    The duals are each row's share and 1 − share. The slacks are how far it lies beyond its
+    margin and short of it.
 
     Both classes' multipliers have the same sum, which every step keeps. Slacks fit w = 0, b = 0.
     """
@@ -110,48 +125,58 @@ def _step(
     plane: np.ndarray,
     duals: np.ndarray,
     slacks: np.ndarray,
-    unsettled: float,
+    complementarity: float,
 ) -> None:
     """Move `plane`, `duals` and `slacks` by one predictor-corrector step."""
     ratios = slacks / duals
-    give = 1 / (ratios[0] + ratios[1] + problem.softness)
-    rows, curvatures = problem.rows, problem.costs * give
-    rough = rows.is_large and curvatures @ rows.squared_lengths < _SINGLE_PRECISION_TRACE
-    guide = replace(problem, rows=rows.single) if rough else problem
-    matrix = guide.rows.gram(curvatures, np.float32 if rough else np.float64)
+    inverse_diagonal = 1 / (ratios[0] + ratios[1] + problem.softness)
+    rows, curvatures = problem.rows, problem.costs * inverse_diagonal
+    use_single = rows.is_large and curvatures @ rows.squared_lengths < _SINGLE_PRECISION_TRACE
+    approximate = replace(problem, rows=rows.single) if use_single else problem
+    matrix = approximate.rows.gram(curvatures, np.float32 if use_single else np.float64)
     # The penalty's curvature, which the intercept does not have.
     matrix.flat[: -1 : len(matrix) + 1] += 1
     upper = _cholesky(matrix).T
 
     def direction(
-        aim: np.ndarray, measured: _Problem
+        slack_target: np.ndarray, margin_problem: _Problem
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        push = give * (aim[0] - aim[1])
-        imbalance = guide.imbalance(plane, duals[0] + push)
+        """Return the Newton moves of the plane, duals and slacks, and the longest safe step."""
+        share_move = inverse_diagonal * (slack_target[0] - slack_target[1])
+        imbalance = approximate.imbalance(plane, duals[0] + share_move)
         plane_move = dtrsv(upper, dtrsv(upper, imbalance, trans=1))
         dual_move = np.empty_like(duals)
-        np.subtract(push, give * measured.margins(plane_move), out=dual_move[0])
+        np.subtract(
+            share_move, inverse_diagonal * margin_problem.margins(plane_move), out=dual_move[0]
+        )
         np.negative(dual_move[0], out=dual_move[1])
-        slack_move = aim - ratios * dual_move
+        slack_move = slack_target - ratios * dual_move
         shrinkage = -min((dual_move / duals).min(), (slack_move / slacks).min())
         return plane_move, dual_move, slack_move, 1 / max(shrinkage, 1e-9)
 
-    _, dual_move, slack_move, room = direction(-slacks, guide)
-    length = min(1.0, room)
+    _, dual_move, slack_move, max_length = direction(-slacks, approximate)
+    length = min(1.0, max_length)
     second_order = dual_move * slack_move
-    left = 1 - length + length**2 * (second_order @ problem.costs).sum() / unsettled
+    remaining_share = (
+        1 - length + length**2 * (second_order @ problem.costs).sum() / complementarity
+    )
     # Each row's barrier is weighted by its cost, so a merged row moves as its copies would.
-    target = min(max(left, 0.0) ** 3, _MAX_CENTRING) * unsettled / (2 * problem.costs.sum())
+    target = (
+        min(max(remaining_share, 0.0) ** 3, _MAX_CENTRING)
+        * complementarity
+        / (2 * problem.costs.sum())
+    )
     # The next step mends any error in the imbalance, but one in the margins would stay.
-    aim = (target - second_order) / duals - slacks
-    plane_move, dual_move, slack_move, room = direction(aim, problem)
-    length = min(1.0, 0.995 * room)
+    slack_target = (target - second_order) / duals - slacks
+    plane_move, dual_move, slack_move, max_length = direction(slack_target, problem)
+    length = min(1.0, 0.995 * max_length)
     plane += length * plane_move
     duals += length * dual_move
     slacks += length * slack_move
 
 
 def _cholesky(matrix: np.ndarray) -> np.ndarray:
+    """Return the lower Cholesky factor, raising the diagonal in place if that is needed."""
     # Rounding can take the matrix of collinear columns just past singular.
     for jitter in 10.0 ** np.arange(-15, 0):
         try:
@@ -164,7 +189,10 @@ def _cholesky(matrix: np.ndarray) -> np.ndarray:
 def _certify(
     problem: _Problem, plane: np.ndarray, shares: np.ndarray, beyond: np.ndarray, tol: float
 ) -> SVMSolution:
-    """Measure both objectives afresh, so that drift in the slacks cannot claim convergence."""
+    """Return the current point as a solution, with its duality gap.
+
+    Both objectives are computed afresh, so that drift in the slacks cannot fake convergence.
+    """
     costs, coef = problem.costs, plane[:-1].copy()
     positive = problem.signs > 0
     class_totals = np.bincount(positive, costs * shares)

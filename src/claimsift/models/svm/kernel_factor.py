@@ -1,5 +1,6 @@
 """A low-rank (Nyström) factor of a kernel matrix, and the test that a kernel has one."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ _ROWS_A_LANDMARK = 20
 
 @dataclass(frozen=True)
 class KernelFactor:
-    """kernel(rows, rows) ≈ columns·columnsᵀ + diag(remainder).
+    """A low-rank factor: kernel(rows, rows) ≈ columns·columnsᵀ + diag(remainder).
 
     `columns` is `kernel(rows, landmarks) @ whitening`.
     """
@@ -26,15 +27,15 @@ class KernelFactor:
     remainder: np.ndarray
 
     def captured(self) -> float:
-        """The share of the rows' variance in the kernel's feature space that the columns hold."""
+        """Return the share of the rows' variance in feature space that the columns hold."""
         mean = self.columns.mean(axis=0)
-        held = np.vdot(self.columns, self.columns) / len(self.columns) - mean @ mean
-        return float(held / (held + self.remainder.mean())) if self.remainder.any() else 1.0
+        variance = np.vdot(self.columns, self.columns) / len(self.columns) - mean @ mean
+        return float(variance / (variance + self.remainder.mean())) if self.remainder.any() else 1.0
 
 
 def check_kernel(kernel: Kernel, rows: np.ndarray) -> None:
     """Refuse a kernel that is not symmetric and positive semi-definite on a sample of `rows`."""
-    sample = rows[:: -(-len(rows) // 300)]
+    sample = rows[:: math.ceil(len(rows) / 300)]
     matrix = np.asarray(kernel(sample, sample), dtype=float)
     if matrix.shape != (len(sample), len(sample)):
         raise ValueError(
@@ -56,13 +57,16 @@ def check_kernel(kernel: Kernel, rows: np.ndarray) -> None:
 def choose_landmarks(
     rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, rank: int, seed: int
 ) -> np.ndarray:
-    """Cluster centres of each class: the solution is a sum over both, with equal weight on each."""
+    """Return at most `rank` cluster centres, half from each class where it has enough rows.
+
+    The solution is a sum over both classes, with equal weight on each.
+    """
     if len(rows) <= rank:
         return rows
     rare, common = sorted((np.flatnonzero(signs == sign) for sign in (1, -1)), key=len)
-    of_rare = min(len(rare), rank // 2)
+    rare_count = min(len(rare), rank // 2)
     centres = []
-    for members, count in ((rare, of_rare), (common, rank - of_rare)):
+    for members, count in ((rare, rare_count), (common, rank - rare_count)):
         drawn, weights = sample_by_weight(costs[members], _ROWS_A_LANDMARK * count, seed)
         centres.append(cluster_centres(rows[members[drawn]], weights, count, seed, rounds=3))
     return np.vstack(centres)
@@ -78,7 +82,7 @@ def factor_kernel(kernel: Kernel, rows: np.ndarray, landmarks: np.ndarray) -> Ke
     chosen = pivots[:rank] - 1
     whitening = dtrtri(np.triu(triangle[:rank, :rank]))[0] / sizes[chosen, None]
     columns = kernel_sum(kernel, rows, landmarks[chosen], whitening)
-    blocks = np.array_split(rows, -(-len(rows) // 64))
+    blocks = np.array_split(rows, math.ceil(len(rows) / 64))
     diagonal = np.concatenate([kernel(block, block).diagonal().copy() for block in blocks])
     remainder = np.maximum(diagonal - np.einsum("ij,ij->i", columns, columns), 0)
     return KernelFactor(landmarks[chosen], whitening, columns, remainder)

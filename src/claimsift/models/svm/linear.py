@@ -30,12 +30,7 @@ def solve_linear(
     if distinct.shape[1] > len(distinct):
         span, triangle = np.linalg.qr(distinct.T)
         distinct = np.ascontiguousarray(triangle.T)
-    found = solve_by_working_set(distinct, signs[merged.first], merged.weights, tol, max_steps)
-    coef = found.coef if span is None else span @ found.coef
-    return replace(
-        found,
-        coef=coef,
-        intercept=float(found.intercept - centre @ coef),
-        shares=merged.spread(found.shares, len(rows)),
-        support=merged.spread(found.support, len(rows)),
-    )
+    solution = solve_by_working_set(distinct, signs[merged.first], merged.weights, tol, max_steps)
+    coef = solution.coef if span is None else span @ solution.coef
+    intercept = float(solution.intercept - centre @ coef)
+    return replace(solution, coef=coef, intercept=intercept).unmerged(merged, len(rows))

@@ -18,7 +18,10 @@ _LIBSVM_TOLERANCE = 1e-3
 
 @dataclass(frozen=True)
 class KernelFit:
-    """decision = kernel(X, basis) @ solution.coef + solution.intercept"""
+    """A kernel SVM, whose decision is kernel(X, basis) @ solution.coef + solution.intercept.
+
+    `squared_norm` is ‖w‖² in the kernel's feature space.
+    """
 
     basis: np.ndarray
     solution: SVMSolution
@@ -36,7 +39,7 @@ def solve_factored(
     columns = factor.columns
     centre = costs @ columns / costs.sum()
     columns -= centre
-    found = interior_point(
+    fit = interior_point(
         columns,
         signs,
         costs,
@@ -44,11 +47,11 @@ def solve_factored(
         tol=tol or _FACTOR_TOLERANCE,
         max_steps=max_steps or MAX_STEPS,
     )
-    squared_norm = found.coef @ found.coef + factor.remainder @ (costs * found.shares) ** 2
+    squared_norm = fit.coef @ fit.coef + factor.remainder @ (costs * fit.shares) ** 2
     solution = replace(
-        found,
-        coef=factor.whitening @ found.coef,
-        intercept=float(found.intercept - centre @ found.coef),
+        fit,
+        coef=factor.whitening @ fit.coef,
+        intercept=float(fit.intercept - centre @ fit.coef),
     )
     return KernelFit(factor.landmarks, solution, float(squared_norm))
 

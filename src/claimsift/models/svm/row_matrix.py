@@ -49,19 +49,19 @@ class RowMatrix:
         return lengths if self.sparse is None else lengths + self.sparse.power(2).sum(axis=1)
 
     def times(self, coef: np.ndarray) -> np.ndarray:
-        """Each row's product with `coef`."""
+        """Return each row's product with `coef`."""
         coef, width = coef.astype(self.dense.dtype, copy=False), self.dense.shape[1]
         products = self.dense @ coef[:width]
         return products if self.sparse is None else products + self.sparse @ coef[width:]
 
     def weighted_sum(self, weights: np.ndarray) -> np.ndarray:
-        """Σ weight·row."""
+        """Return Σ weight·row."""
         weights = weights.astype(self.dense.dtype, copy=False)
         total = weights @ self.dense
         return total if self.sparse is None else np.concatenate([total, self._by_column @ weights])
 
     def gram(self, weights: np.ndarray, precision: type) -> np.ndarray:
-        """Σ weight·(row, 1)(row, 1)ᵀ, with the products of dense columns in this precision."""
+        """Return Σ weight·(row, 1)(row, 1)ᵀ, multiplying dense columns in this precision."""
         count, width = self.dense.shape
         roots: np.ndarray = np.sqrt(weights).astype(precision, copy=False)
         step = max(512, _BLOCK_CELLS // (width + 1))
@@ -83,27 +83,28 @@ class RowMatrix:
         return matrix
 
     def restored(self, coef: np.ndarray, intercept: float) -> tuple[np.ndarray, float]:
-        """A hyperplane as one on the rows that were given."""
+        """Convert a hyperplane on the shifted, reordered columns to one on the original columns."""
         coef = coef[np.argsort(self.order)]
         return coef, float(intercept - self.shift @ coef)
 
 
 def row_matrix(rows: np.ndarray) -> RowMatrix:
+    """Wrap the rows, holding nearly constant columns sparse if there are enough of them."""
     count, width = rows.shape
-    whole = RowMatrix(rows, None, np.arange(width), np.zeros(width))
-    if not whole.is_large:
-        return whole
-    some = rows[:: max(count // _SAMPLED_ROWS, 1)]
-    usual = np.partition(some[::4], len(some) // 8, axis=0)[len(some) // 8]
-    is_sparse = (some != usual).mean(axis=0) < _SPARSE_SHARE
+    all_dense = RowMatrix(rows, None, np.arange(width), np.zeros(width))
+    if not all_dense.is_large:
+        return all_dense
+    sampled = rows[:: max(count // _SAMPLED_ROWS, 1)]
+    medians = np.partition(sampled[::4], len(sampled) // 8, axis=0)[len(sampled) // 8]
+    is_sparse = (sampled != medians).mean(axis=0) < _SPARSE_SHARE
     if is_sparse.sum() < max(_MIN_SPARSE_COLUMNS, width / 3):
-        return whole
-    row, column = np.divmod(np.flatnonzero((rows != usual) & is_sparse), width)
+        return all_dense
+    row, column = np.divmod(np.flatnonzero((rows != medians) & is_sparse), width)
     starts = np.searchsorted(row, np.arange(count + 1))
-    cells = rows[row, column] - usual[column], (is_sparse.cumsum() - 1)[column], starts
+    cells = rows[row, column] - medians[column], (is_sparse.cumsum() - 1)[column], starts
     return RowMatrix(
         rows.compress(~is_sparse, axis=1),
         csr_array(cells, shape=(count, int(is_sparse.sum()))),
         np.argsort(is_sparse, kind="stable"),
-        usual * is_sparse,
+        medians * is_sparse,
     )

@@ -1,4 +1,4 @@
-"""Solving a long problem exactly through the few claims near its margins.
+"""Solve a problem of many rows exactly, through the few claims near its margins.
 
 A fit on a sample tells which claims lie well inside or beyond their margin. Each such group is
 pooled into its mean, whose hinge loss is the group's own while no member changes side. The
@@ -21,35 +21,36 @@ _NARROWEST_BAND = 0.02
 def solve_by_working_set(
     rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, tol: float, max_steps: int
 ) -> SVMSolution:
-    """What `interior_point` finds, sooner where rows far outnumber columns."""
+    """Return the solution of `interior_point`, sooner where rows far outnumber columns."""
     size = int(len(rows) ** (2 / 3) * max(rows.shape[1], 16) ** 0.5)
     if 5 * size < len(rows):
-        found = _try_pooling(rows, signs, costs, size, tol, max_steps)
-        if found is not None:
-            return found
+        solution = _try_pooling(rows, signs, costs, size, tol, max_steps)
+        if solution is not None:
+            return solution
     return interior_point(rows, signs, costs, tol=tol, max_steps=max_steps)
 
 
 def _try_pooling(
     rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, size: int, tol: float, max_steps: int
 ) -> SVMSolution | None:
-    found = _fit_sample(rows, signs, costs, size, max_steps)
-    excess = signs * (rows @ found.coef + found.intercept) - 1
+    """Solve with the rows far from the margin pooled. Return None if that misses the optimum."""
+    solution = _fit_sample(rows, signs, costs, size, max_steps)
+    excess = signs * (rows @ solution.coef + solution.intercept) - 1
     band = np.partition(np.abs(excess), 2 * size)[2 * size]
     if band < _NARROWEST_BAND:
         return None
     near = np.abs(excess) <= band
     inside = excess < 0
     for _ in range(_ROUNDS):
-        found = _fit_pooled(rows, signs, costs, near, inside, tol, max_steps)
-        excess = signs * (rows @ found.coef + found.intercept) - 1
-        objective = float(found.coef @ found.coef / 2 + costs @ np.maximum(-excess, 0))
+        solution = _fit_pooled(rows, signs, costs, near, inside, tol, max_steps)
+        excess = signs * (rows @ solution.coef + solution.intercept) - 1
+        objective = float(solution.coef @ solution.coef / 2 + costs @ np.maximum(-excess, 0))
         # The pooled multipliers are feasible for all claims, at the same dual objective.
-        gap = found.gap + objective - found.objective
+        gap = solution.gap + objective - solution.objective
         if gap <= tol * objective:
-            return replace(found, objective=objective, gap=gap, converged=True)
+            return replace(solution, objective=objective, gap=gap, converged=True)
         near |= np.where(inside, excess, -excess) > -band / 4
-        if not found.converged or near.mean() > 0.6:
+        if not solution.converged or near.mean() > 0.6:
             break
     return None
 
@@ -57,15 +58,20 @@ def _try_pooling(
 def _fit_sample(
     rows: np.ndarray, signs: np.ndarray, costs: np.ndarray, size: int, max_steps: int
 ) -> SVMSolution:
+    """Solve roughly on about `size` rows, half from each class."""
     drawn, weights = [], []
     for sign in (-1, 1):
         members = np.flatnonzero(signs == sign)
         chosen, drawn_costs = sample_by_weight(costs[members], size // 2, seed=0)
         drawn.append(members[chosen])
         weights.append(drawn_costs)
-    at = np.concatenate(drawn)
+    sampled = np.concatenate(drawn)
     return interior_point(
-        rows[at], signs[at], np.concatenate(weights), tol=_SAMPLE_TOLERANCE, max_steps=max_steps
+        rows[sampled],
+        signs[sampled],
+        np.concatenate(weights),
+        tol=_SAMPLE_TOLERANCE,
+        max_steps=max_steps,
     )
 
 
@@ -78,6 +84,7 @@ def _fit_pooled(
     tol: float,
     max_steps: int,
 ) -> SVMSolution:
+    """Solve on the `near` rows, and the means of the others by class and side of the margin."""
     count = int(np.count_nonzero(near))
     into = np.empty(len(rows), dtype=np.intp)
     into[near] = np.arange(count)
@@ -91,5 +98,5 @@ def _fit_pooled(
     pooled = rows[member]
     for number, pool in enumerate(pools, count):
         pooled[number] = (costs * pool) @ rows / pooled_costs[number]
-    found = interior_point(pooled, signs[member], pooled_costs, tol=tol, max_steps=max_steps)
-    return replace(found, shares=found.shares[into], support=found.support[into])
+    solution = interior_point(pooled, signs[member], pooled_costs, tol=tol, max_steps=max_steps)
+    return replace(solution, shares=solution.shares[into], support=solution.support[into])

@@ -18,10 +18,12 @@ MAX_LEVELS = 5_000
 
 
 def _fingerprint(key: str) -> int:
+    """Return a checksum that recognises a rare value without storing it."""
     return zlib.crc32(key.encode())
 
 
-def _without(values: np.ndarray, odd: tuple[float, ...]) -> np.ndarray:
+def _blank_out(values: np.ndarray, odd: tuple[float, ...]) -> np.ndarray:
+    """Replace the `odd` values with NaN."""
     return np.where(np.isin(values, odd), np.nan, values) if odd else values
 
 
@@ -60,17 +62,20 @@ class Input(Stored):
 
     @property
     def label(self) -> str:
+        """The input's name as reports and reasons show it."""
         if self.origin == "text":
             return f"Wording of {self.name}"
         return f"Days from {self.name} to {self.until}" if self.until else self.name
 
     @property
     def sources(self) -> tuple[str, ...]:
+        """The names of the file's columns that the input is read from."""
         if self.origin == "link":
             return ()
         return (self.name, self.until) if self.until else (self.name,)
 
     def _key(self, level: str) -> str:
+        """Return the spelling by which a category's value is matched."""
         return level_key(level, self.kind == "code", self.exact_spellings)
 
     @cached_property
@@ -82,20 +87,23 @@ class Input(Stored):
         return frozenset(self.rare)
 
     def has_seen(self, level: str) -> bool:
-        return (key := self._key(level)) in self._codes or _fingerprint(key) in self._rare
+        """Return whether training had this value, as a level or as a rare value."""
+        key = self._key(level)
+        return key in self._codes or _fingerprint(key) in self._rare
 
     def read(self, columns: Columns) -> np.ndarray:
+        """Return the input's number for each claim, read from typed columns."""
         column = columns[self.name]
         if self.is_category:
             codes = [self._codes.get(self._key(level), len(self.levels)) for level in column.levels]
             return np.array([*codes, np.nan])[column.values]
-        values = _without(column.values, self.odd_values)
+        values = _blank_out(column.values, self.odd_values)
         if self.until:
-            return _without(columns[self.until].values, self.odd_until) - values
+            return _blank_out(columns[self.until].values, self.odd_until) - values
         return values
 
     def slots(self, values: np.ndarray) -> np.ndarray:
-        """A category's rows in a table: its levels, then rare values, then blanks."""
+        """Return each value's row in a category's table: levels, then rare values, then blanks."""
         return np.where(np.isnan(values), len(self.levels) + 1, values).astype(np.intp)
 
 
@@ -104,7 +112,9 @@ def input_for(
     time: Column | None = None,
     odd_values: Mapping[str, tuple[float, ...]] = MappingProxyType({}),
 ) -> Input:
-    """The input for a column. It uses no label, so it may be built from every claim.
+    """Build the input for a column. It uses no label, so it may be built from every claim.
+
+    If the column and `time` are both dates, the input is the days between them.
 
     `odd_values` has, by column name, the values that training replaced with blanks.
     """
@@ -123,8 +133,8 @@ def input_for(
     common = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
     kept = np.zeros(len(counts), bool)
     kept[common] = counts[common] >= MIN_CLAIMS_PER_LEVEL
-    seldom = (column.levels[code] for code in np.flatnonzero(~kept & (counts > 0)))
-    rare = {_fingerprint(column.key(level)) for level in seldom}
+    rare_levels = (column.levels[code] for code in np.flatnonzero(~kept & (counts > 0)))
+    rare = {_fingerprint(column.key(level)) for level in rare_levels}
     levels = tuple(column.levels[code] for code in np.flatnonzero(kept))
     return Input(
         name=column.name,
@@ -150,15 +160,18 @@ class Features:
         return [item.name for item in self.inputs]
 
     def take(self, rows: np.ndarray) -> "Features":
+        """Return the claims at `rows`, which are positions or a mask."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return Features(self.values.T.take(rows, axis=1).T, self.inputs)
 
     def with_inputs(self, inputs: Sequence[Input], values: Sequence[np.ndarray]) -> "Features":
+        """Return the features with these inputs appended. `values` has an array for each."""
         if not inputs:
             return self
         return Features(np.vstack([self.values.T, *values]).T, (*self.inputs, *inputs))
 
     def keep(self, columns: Sequence[int]) -> "Features":
+        """Return only the inputs at these positions."""
         if list(columns) == list(range(len(self.inputs))):
             return self
         inputs = tuple(self.inputs[column] for column in columns)
@@ -170,7 +183,10 @@ def build_features(
     inputs: Sequence[Input],
     computed: Mapping[str, np.ndarray] = MappingProxyType({}),
 ) -> Features:
-    """`computed` has the values of the inputs that are not read from a column."""
+    """Read the inputs from typed columns into one matrix.
+
+    `computed` has, by name, the values of the inputs that are not read from a column.
+    """
     claims = len(next(iter(columns.values())).values)
     values = np.empty((claims, len(inputs)), order="F")
     for position, item in enumerate(inputs):

@@ -24,7 +24,7 @@ _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanma
 MIN_TEXTS = 10
 _MAX_WORDS, _LONGEST_WORD = 500, 24
 PART_MARK, _PART_LENGTHS = "~", (3, 4, 5)
-_TEXTS_AT_ONCE = 25_000
+_TEXTS_AT_ONCE = 10_000
 _LONGEST_PHRASE = 12
 _CLAUSE_END = re.compile(r"[.,;:!?]\s|[。、\n]")
 
@@ -34,14 +34,14 @@ class Tokens:
     """The words of some texts in order, and then their pairs of neighbours.
 
     Token i is `distinct[code[i]]`, in the text `text[i]`. `words` counts each text's words, and
-    `spelt` has them as they were written.
+    `as_written` has them as they were written.
     """
 
     distinct: list[str]
     code: np.ndarray
     text: np.ndarray
     words: np.ndarray
-    spelt: pa.Array
+    as_written: pa.Array
 
     @property
     def scale(self) -> np.ndarray:
@@ -49,51 +49,69 @@ class Tokens:
         return 1 / np.sqrt(self.words[self.text])
 
 
-def _composed(texts: pa.Array) -> pa.Array:
-    if not (odd := matches_pattern(texts, r"[^\x00-\x7f]")).any():
+def _normalise(texts: pa.Array) -> pa.Array:
+    """Apply Unicode's NFKC, and put spaces round the characters of scripts that have none."""
+    non_ascii = matches_pattern(texts, r"[^\x00-\x7f]")
+    if not non_ascii.any():
         return texts
-    composed = (unicodedata.normalize("NFKC", text) for text in texts.filter(odd).to_pylist())
-    return pc.replace_substring_regex(overwrite(texts, odd, composed), _UNSPACED, r" \1 ")
+    composed = (unicodedata.normalize("NFKC", text) for text in texts.filter(non_ascii).to_pylist())
+    return pc.replace_substring_regex(overwrite(texts, non_ascii, composed), _UNSPACED, r" \1 ")
 
 
 def tokenise(texts: pa.Array) -> Tokens:
-    """Letter case and punctuation do not count, and all digits are alike."""
-    chunks = pc.ascii_split_whitespace(_composed(texts), max_splits=_MAX_WORDS)
+    """Split texts into words and pairs of words, ignoring case, punctuation and digits' values."""
+    chunks = pc.ascii_split_whitespace(_normalise(texts), max_splits=_MAX_WORDS)
     written, chunk = dictionary_encode(pc.list_flatten(chunks))
     # Regular expressions are slow, so they see each distinct run between spaces only once.
     pieces = pc.split_pattern_regex(written, r"[^\pL\pM\pN]+").take(chunk)
-    spelt = pc.list_flatten(pieces)
+    as_written = pc.list_flatten(pieces)
     text = np.asarray(pc.list_parent_indices(chunks))[pc.list_parent_indices(pieces)]
-    real = np.asarray(pc.binary_length(spelt)) > 0
-    real &= np.arange(len(text)) - text.searchsorted(text) < _MAX_WORDS
-    spelt, text = spelt.filter(real), text[real]
-    spellings, spelling = dictionary_encode(spelt)
-    folded = [re.sub(r"\d", "0", w.casefold()[:_LONGEST_WORD]) for w in spellings.to_pylist()]
+    keep = np.asarray(pc.binary_length(as_written)) > 0
+    keep &= np.arange(len(text)) - text.searchsorted(text) < _MAX_WORDS
+    as_written, text = as_written.filter(keep), text[keep]
+    spellings, spelling = dictionary_encode(as_written)
+    folded = [
+        re.sub(r"\d", "0", original.casefold()[:_LONGEST_WORD])
+        for original in spellings.to_pylist()
+    ]
     known, code = dictionary_encode(string_array(folded))
     words, word = known.to_pylist(), code.astype(np.int64)[spelling]
     paired = np.flatnonzero(text[1:] == text[:-1])
     pairs, pair = dictionary_encode(pa.array(word[paired] * len(words) + word[paired + 1]))
-    names = [f"{words[a // len(words)]} {words[a % len(words)]}" for a in pairs.to_pylist()]
+    names = [
+        f"{words[pair_key // len(words)]} {words[pair_key % len(words)]}"
+        for pair_key in pairs.to_pylist()
+    ]
     return Tokens(
         words + names,
         np.r_[word, pair.astype(np.int64) + len(words)],
         np.r_[text, text[paired]],
         np.bincount(text, minlength=len(texts)),
-        spelt,
+        as_written,
     )
 
 
 def token_terms(token: str) -> Iterator[tuple[str, float]]:
-    """A token's terms with their factors: itself, and a word's parts, which survive a typo."""
+    """Yield a token's terms with their factors: itself, and a word's character n-grams.
+
+    Most n-grams survive a typo.
+    """
     yield token, 1.0
     if " " not in token and len(token) > 2:
-        edged = f"<{token}>"
-        parts = [edged[at : at + n] for n in _PART_LENGTHS for at in range(len(edged) - n + 1)]
+        padded = f"<{token}>"
+        parts = [
+            padded[start : start + length]
+            for length in _PART_LENGTHS
+            for start in range(len(padded) - length + 1)
+        ]
         yield from ((PART_MARK + part, len(parts) ** -0.5) for part in parts)
 
 
 def token_weights(tokens: Tokens, places: Mapping[str, int], weights: np.ndarray) -> np.ndarray:
-    """The summed weights of each distinct token's terms. `weights` is terms × models."""
+    """Return the summed weights of each distinct token's terms, as tokens × models.
+
+    `weights` is terms × models, and `places` gives each term's row in it.
+    """
     found = [
         (code, places[term], factor)
         for code, token in enumerate(tokens.distinct)
@@ -106,28 +124,31 @@ def token_weights(tokens: Tokens, places: Mapping[str, int], weights: np.ndarray
     return summed
 
 
-def text_scores(
-    column: Column, places: Mapping[str, int], weights: np.ndarray, model: np.ndarray | int = 0
-) -> np.ndarray:
-    """Each row's score by its `model`, a column of `weights`. A row without words has NaN."""
-    scores, model = np.empty(len(column.values)), np.broadcast_to(model, len(column.values))
+def text_scores(column: Column, places: Mapping[str, int], weights: np.ndarray) -> np.ndarray:
+    """Return a text column's scores as claims × models, with NaN for a claim without words.
+
+    `weights` is terms × models, and `places` gives each term's row in it.
+    """
+    scores = np.empty((len(column.values), weights.shape[1]))
     for start in range(0, len(scores), _TEXTS_AT_ONCE):
         rows = slice(start, start + _TEXTS_AT_ONCE)
         tokens = tokenise(texts_at(column, rows))
-        parts = token_weights(tokens, places, weights)[tokens.code, model[rows][tokens.text]]
-        total = np.bincount(tokens.text, parts * tokens.scale, len(tokens.words))
-        scores[rows] = np.where(tokens.words > 0, total, np.nan)
+        scale = tokens.scale
+        for model, by_token in enumerate(token_weights(tokens, places, weights).T):
+            total = np.bincount(tokens.text, by_token[tokens.code] * scale, len(tokens.words))
+            scores[rows, model] = np.where(tokens.words > 0, total, np.nan)
     return scores
 
 
 def texts_at(column: Column, rows: np.ndarray | slice) -> pa.Array:
+    """Return the column's texts at these rows, with "" for a blank."""
     return string_array(
         column.levels[code] if code >= 0 else "" for code in column.values[rows].tolist()
     )
 
 
 class TextModel(Stored):
-    """The score of the text in `column`. `terms` is UTF-8, with a line for each of `weights`."""
+    """A linear model of the text in `column`. `terms` is UTF-8, with a line for each weight."""
 
     column: str
     terms: Array
@@ -141,47 +162,56 @@ class TextModel(Stored):
 
     @cached_property
     def places(self) -> dict[str, int]:
+        """Each term's position in `weights`."""
         terms = self.terms.tobytes().decode().splitlines()
         return {term: place for place, term in enumerate(terms)}
 
     def score(self, column: Column) -> np.ndarray:
-        return text_scores(column, self.places, self.weights[:, None])
+        """Return each claim's score, or NaN if its text has no words."""
+        return text_scores(column, self.places, self.weights[:, None])[:, 0]
 
     def phrases(self, column: Column, rows: np.ndarray) -> list[str]:
-        """The phrase that raises each text's score most, as written, or else ""."""
+        """Return the phrase that raises each row's score most, as written, or "" if none does."""
         texts = texts_at(column, rows)
         tokens = tokenise(texts)
         weight = token_weights(tokens, self.places, self.weights[:, None])[tokens.code, 0]
-        count = len(tokens.spelt)
+        count = len(tokens.as_written)
         text, gain = tokens.text[:count], weight[:count]
         paired = np.flatnonzero(text[1:] == text[:-1])
         gain[paired] += weight[count:] / 2
         gain[paired + 1] += weight[count:] / 2
-        spelt, ends = tokens.spelt.to_pylist(), tokens.words.cumsum().tolist()
+        as_written, ends = tokens.as_written.to_pylist(), tokens.words.cumsum().tolist()
         return [
-            _phrase(whole, spelt[start:end], gain[start:end].tolist())
-            for whole, start, end in zip(texts.to_pylist(), [0, *ends], ends, strict=False)
+            _best_phrase(full_text, as_written[start:end], gain[start:end].tolist())
+            for full_text, start, end in zip(texts.to_pylist(), [0, *ends], ends, strict=False)
         ]
 
 
-def _phrase(text: str, words: list[str], gains: list[float]) -> str:
-    """The clause with the run of words that gains most, or that run alone if the clause is long."""
+def _best_phrase(text: str, words: list[str], gains: list[float]) -> str:
+    """Return the clause with the run of words that gains most, or only the run if it is long.
+
+    `gains` has what each of the text's `words` adds to the score.
+    """
     text = unicodedata.normalize("NFKC", text)
     spans: list[tuple[int, int]] = []
     clauses = [0]
-    for place, word in enumerate(words):
+    for position, word in enumerate(words):
         after = spans[-1][1] if spans else 0
         start = text.find(word, after)
         spans.append((start, start + len(word)))
-        if place and _CLAUSE_END.search(text, after, start):
-            clauses.append(place)
+        if position and _CLAUSE_END.search(text, after, start):
+            clauses.append(position)
     # Each word must pay a little for its place, or every run would be as long as it may be.
-    price, best, run = max([0, *gains]) / 8, 0.0, None
+    word_cost, best, run = max([0, *gains]) / 8, 0.0, None
     for first, last in pairwise([*clauses, len(words)]):
         for start in range(first, last):
-            stop = min(start + _LONGEST_PHRASE, last)
-            for end, total in enumerate(accumulate(gains[start:stop]), start + 1):
-                if (net := total - price * (end - start)) > best + 1e-9:
+            limit = min(start + _LONGEST_PHRASE, last)
+            for end, total in enumerate(accumulate(gains[start:limit]), start + 1):
+                net = total - word_cost * (end - start)
+                if net > best + 1e-9:
                     best = net
                     run = (first, last) if last - first <= _LONGEST_PHRASE else (start, end)
-    return text[spans[run[0]][0] : spans[run[1] - 1][1]] if run else ""
+    if run is None:
+        return ""
+    first, end = run
+    return text[spans[first][0] : spans[end - 1][1]]

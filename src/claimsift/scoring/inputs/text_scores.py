@@ -6,9 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from claimsift.reading.columns.column import Column
-from claimsift.scoring.inputs.text import TextModel, texts_at, token_weights, tokenise
-
-_TEXTS_AT_ONCE = 10_000
+from claimsift.scoring.inputs.text import TextModel, text_scores
 
 
 def scores_of_texts(models: Sequence[TextModel], column: Column) -> np.ndarray:
@@ -17,15 +15,7 @@ def scores_of_texts(models: Sequence[TextModel], column: Column) -> np.ndarray:
     The models must all have the same terms.
     """
     weights = np.column_stack([model.weights for model in models])
-    scores = np.empty((len(column.values), len(models)))
-    for start in range(0, len(scores), _TEXTS_AT_ONCE):
-        rows = slice(start, start + _TEXTS_AT_ONCE)
-        tokens = tokenise(texts_at(column, rows))
-        # Models × tokens: what each token adds to the score of its text.
-        parts = token_weights(tokens, models[0].places, weights)[tokens.code].T * tokens.scale
-        totals = [np.bincount(tokens.text, part, len(tokens.words)) for part in parts]
-        scores[rows] = np.where(tokens.words > 0, totals, np.nan).T
-    return scores
+    return text_scores(column, models[0].places, weights)
 
 
 def with_text_scores(
@@ -36,12 +26,5 @@ def with_text_scores(
     Models of the same column must be next to each other. `columns` has the texts by name.
     """
     groups = groupby(models, lambda model: model.column)
-    return np.hstack(
-        [
-            values,
-            *(
-                scores_of_texts(list(column_models), columns[name])
-                for name, column_models in groups
-            ),
-        ]
-    )
+    scores = [scores_of_texts(list(group), columns[name]) for name, group in groups]
+    return np.hstack([values, *scores])

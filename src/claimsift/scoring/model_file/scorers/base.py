@@ -1,4 +1,4 @@
-"""What every plain scorer does."""
+"""The interface of a scorer: a fitted model held as plain arrays."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -15,22 +15,24 @@ def occlusion(
     groups: np.ndarray,
     typical: np.ndarray,
 ) -> np.ndarray:
-    """Claims × groups: the fall in score when a group's columns are made typical."""
-    whole, parts = score(design), np.zeros((len(design), groups.shape[1]))
+    """Return, as claims × groups, the fall in score when a group's columns are made typical."""
+    full_score, parts = score(design), np.zeros((len(design), groups.shape[1]))
     for position in np.flatnonzero(groups.any(axis=0)):
-        parts[:, position] = whole - score(np.where(groups[:, position], typical, design))
+        parts[:, position] = full_score - score(np.where(groups[:, position], typical, design))
     return parts
 
 
 class Scorer(Stored):
+    """A stored function of encoded claims. `holds_claims` says whether it stores training rows."""
+
     holds_claims: ClassVar[bool] = False
 
     @abstractmethod
     def score(self, design: np.ndarray) -> np.ndarray:
-        """One value for each claim; higher is more suspect."""
+        """Return a value for each row of the design. Higher is more suspect."""
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        """Claims × groups: how far each input raises the score above a typical claim's.
+        """Return, as claims × inputs, how far each input raises the score above a typical claim's.
 
         `groups` is 1 where a design column (row) comes from an input (column). Unless a scorer
         knows better, an input's part is the fall in score when it is made typical.

@@ -11,7 +11,10 @@ from claimsift.scoring.model_file.scorers.neighbours import Votes
 
 
 class Densities(Votes):
-    """A row's votes count exp(−`gamma`·distance²). A claim far from every row gets the prior."""
+    """A vote of all stored rows, each weighted by exp(−`gamma`·distance²).
+
+    A claim far from every row gets the prior.
+    """
 
     kind: Literal["densities"] = "densities"
     gamma: float = Field(gt=0)

@@ -12,7 +12,7 @@ from claimsift.stored import Array
 
 
 class KernelSum(Scorer):
-    """kernel(claim, `basis`) · `coefficients` + `intercept`"""
+    """A scorer that gives kernel(claim, `basis`) · `coefficients` + `intercept`."""
 
     holds_claims: ClassVar[bool] = True
 

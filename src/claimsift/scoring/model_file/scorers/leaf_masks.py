@@ -1,4 +1,4 @@
-"""Finding the leaves that claims reach, without walking any tree.
+"""Find the leaves that claims reach, without walking any tree.
 
 Each leaf is one bit. For every column and bin, a mask clears the leaves that such a claim cannot
 reach. The AND over a claim's columns leaves one bit in each tree. In numpy this is many times
@@ -35,10 +35,11 @@ class LeafMasks:
 
     @property
     def words(self) -> int:
+        """The number of machine words in one mask."""
         return self.table.shape[1]
 
     def reached(self, design: np.ndarray) -> np.ndarray:
-        """From claims × columns of bins to claims × words of places in `nodes`."""
+        """Return the leaves that binned claims reach, as claims × words of places in `nodes`."""
         cells = design[:, self.columns].astype(np.intp) + np.arange(0, self.offsets.size, _BINS)
         rows = np.add.reduceat(self.offsets.take(cells), self.block_starts, axis=1).T
         mask = np.empty((len(design), self.words), self.table.dtype)
@@ -51,8 +52,13 @@ class LeafMasks:
         return np.bitwise_count(mask) + np.arange(0, len(self.nodes), mask.itemsize * 8 + 1)
 
 
-def _blocks(tables: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The first four fields of `LeafMasks`, from each column's bins × words with a blank's last."""
+def _combine_tables(
+    tables: dict[int, np.ndarray],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Combine the columns' tables into blocks, and return the first four fields of `LeafMasks`.
+
+    Each column's table is bins × words, with the row of a blank last.
+    """
     columns = sorted(tables, key=lambda column: len(tables[column]))
     blocks: list[np.ndarray] = []
     starts, offsets = [], []
@@ -70,8 +76,8 @@ def _blocks(tables: dict[int, np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.n
     return np.vstack(blocks), np.array(columns), np.array(starts), np.array(offsets)
 
 
-def _structure(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's parent (−1 for a root), and the position just past its subtree."""
+def _parents_and_ends(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each node's parent (−1 for a root), and the position just past its subtree."""
     parents, ends = [-1] * len(column), [0] * len(column)
     open_splits: list[int] = []
     for node, is_leaf in enumerate((column < 0).tolist()):
@@ -89,7 +95,8 @@ def _structure(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray) -> LeafMasks:
-    parents, ends = _structure(column)
+    """Build the masks of trees whose nodes are listed in preorder, as `Trees` holds them."""
+    parents, ends = _parents_and_ends(column)
     leaves = np.flatnonzero(column < 0)
     leaves_before = np.r_[0, (column < 0).cumsum()]
     tree = (parents < 0).cumsum() - 1
@@ -118,4 +125,4 @@ def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray
             allowed[-1, right if blank_left[split] else left] = False
         tables[used] = pack(allowed)
     places = np.pad(nodes.reshape(-1, bits), ((0, 0), (0, 1)), constant_values=-1)
-    return LeafMasks(*_blocks(tables), places.ravel(), parents)
+    return LeafMasks(*_combine_tables(tables), places.ravel(), parents)

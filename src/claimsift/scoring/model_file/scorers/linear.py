@@ -9,6 +9,8 @@ from claimsift.stored import Array
 
 
 class Linear(Scorer):
+    """A scorer that gives claim · `coefficients` + `intercept`."""
+
     kind: Literal["linear"] = "linear"
     coefficients: Array
     intercept: float

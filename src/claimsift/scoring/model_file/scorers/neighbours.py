@@ -11,7 +11,7 @@ from claimsift.stored import Array
 
 _CELLS_AT_ONCE = 2**18
 # Squared distances this small are rounding, not nearness.
-_LEAST_REACH = 1e-4
+_MIN_RADIUS = 1e-4
 
 
 class Votes(Scorer):
@@ -53,13 +53,17 @@ class Neighbours(Votes):
 
     @cached_property
     def _lifted(self) -> np.ndarray:
-        """With a 1 after a claim, one product gives squared distances less its own length."""
+        """The matrix that takes (claim, 1) to its squared distances to rows, less ‖claim‖²."""
         return np.vstack([-2 * self.rows.T, np.square(self.rows).sum(axis=1)])
 
     def tally(self, squared: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-        """From claims × (`neighbours` + 1) of squared distances and rows, the farthest last."""
-        reach = squared[:, -1:]
-        weight = (reach - squared) / (reach + _LEAST_REACH)
+        """Return the log ratio of fraud votes to honest votes among each claim's neighbours.
+
+        `squared` has squared distances and `nearest` has row numbers. Both are claims ×
+        (`neighbours` + 1), with the farthest last.
+        """
+        radius = squared[:, -1:]
+        weight = (radius - squared) / (radius + _MIN_RADIUS)
         honest, frauds = ((weight * votes[nearest]).sum(axis=1) for votes in self.votes.T)
         return np.log((frauds + self.prior[1]) / (honest + self.prior[0]))
 
@@ -67,9 +71,9 @@ class Neighbours(Votes):
         scores, step = np.empty(len(design)), max(1, _CELLS_AT_ONCE // len(self.rows))
         for start in range(0, len(design), step):
             claims = design[start : start + step]
-            partial = np.c_[claims, np.ones(len(claims))] @ self._lifted
-            nearest = partial.argpartition(self.neighbours, axis=1)[:, : self.neighbours + 1]
-            squared = np.take_along_axis(partial, nearest, axis=1)
+            shifted = np.c_[claims, np.ones(len(claims))] @ self._lifted
+            nearest = shifted.argpartition(self.neighbours, axis=1)[:, : self.neighbours + 1]
+            squared = np.take_along_axis(shifted, nearest, axis=1)
             squared += np.square(claims).sum(axis=1, keepdims=True)
             scores[start : start + step] = self.tally(squared, nearest)
         return scores

@@ -10,12 +10,18 @@ from claimsift.stored import Array, Stored
 
 
 class Layer(Stored):
+    """One hidden layer, which gives tanh(input · `weights` + `biases`)."""
+
     weights: Array
     biases: Array
 
 
 class NeuralNetwork(Scorer):
-    """tanh(claim · `weights` + `biases`), any further `layers`, · `coefficients` + `intercept`"""
+    """A network of tanh layers with a linear output.
+
+    `weights` and `biases` are the first hidden layer, and `layers` are any further ones. The
+    score is the last layer · `coefficients` + `intercept`.
+    """
 
     kind: Literal["network"] = "network"
     weights: Array

@@ -10,11 +10,16 @@ from claimsift.stored import Array
 
 
 def pair_products(design: np.ndarray, pairs: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Claims × pairs. `pairs` and `centres` have one row of two for each product."""
+    """Return the products of centred pairs of columns, as claims × pairs.
+
+    `pairs` has the two column numbers of each product, and `centres` their two centres.
+    """
     return np.ascontiguousarray((design[:, pairs] - centres).prod(axis=2))
 
 
 class LinearWithInteractions(Scorer):
+    """A linear scorer plus products of pairs of columns, with `strengths` as their coefficients."""
+
     kind: Literal["paired"] = "paired"
     linear: Linear
     pairs: Array
@@ -26,8 +31,7 @@ class LinearWithInteractions(Scorer):
         return self.linear.score(design) + joint.sum(axis=1)
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        """The two columns of a product share its part equally."""
+        """Return each input's contribution. The two columns of a product share its part equally."""
         joint = pair_products(design, self.pairs, self.centres) * self.strengths
-        return self.linear.explain(design, groups, typical) + joint @ groups[self.pairs].mean(
-            axis=1
-        )
+        shares = groups[self.pairs].mean(axis=1)
+        return self.linear.explain(design, groups, typical) + joint @ shares

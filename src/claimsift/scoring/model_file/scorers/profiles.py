@@ -30,11 +30,10 @@ class Profiles(Scorer):
         return self
 
     def _gaps(self, design: np.ndarray) -> Iterator[np.ndarray]:
-        """For each class, claims × columns: the parts of its distance, with their sign."""
+        """Yield each class's distance split by column, as claims × columns, negated for fraud."""
         for sign, metric, centres in zip((1, -1), self.metric, self.prototypes, strict=False):
-            nearest = (np.square(centres) @ metric - design @ (2 * centres * metric).T).argmin(
-                axis=1
-            )
+            distances = np.square(centres) @ metric - design @ (2 * centres * metric).T
+            nearest = distances.argmin(axis=1)
             yield np.square(design - centres[nearest]) * (sign * metric)
 
     def score(self, design: np.ndarray) -> np.ndarray:
@@ -42,6 +41,7 @@ class Profiles(Scorer):
         return sum((gaps.sum(axis=1) for gaps in self._gaps(design)), start)
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Return each input's part of the distance for one class, and use occlusion for two."""
         if len(self.metric) > 1:
             return super().explain(design, groups, typical)
         return next(self._gaps(design)) @ groups

@@ -10,7 +10,7 @@ from claimsift.stored import Array
 
 
 class Quadratic(Scorer):
-    """claim · `curvature` · claim + claim · `coefficients` + `intercept`"""
+    """A scorer that gives claim · `curvature` · claim + claim · `coefficients` + `intercept`."""
 
     kind: Literal["quadratic"] = "quadratic"
     curvature: Array
@@ -28,7 +28,7 @@ class Quadratic(Scorer):
         return np.einsum("ij,ij->i", slopes, design) + self.intercept
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        """The fall in score when an input is made typical, for all inputs in one pass."""
+        """Return the fall in score when an input is made typical, for all inputs in one pass."""
         gap, within = design - typical, self.curvature * (groups @ groups.T)
         gradient = design @ (self.curvature + self.curvature.T) + self.coefficients
         return ((gradient - gap @ within) * gap) @ groups

@@ -51,6 +51,7 @@ class Trees(Scorer):
 
     @cached_property
     def _leaf_values(self) -> np.ndarray:
+        """The value at each place in the masks' `nodes`, and 0 where there is no leaf."""
         return np.append(self.value, 0.0)[self._masks.nodes]
 
     @cached_property
@@ -58,20 +59,24 @@ class Trees(Scorer):
         """Saabas's attribution: each split credits its column with the change in value."""
         parents = self._masks.parents
         parts = np.zeros((len(parents) + 1, self.column.max() + 1), np.float32)
-        level = np.flatnonzero(parents < 0)
-        while (level := np.flatnonzero(np.isin(parents, level))).size:
+        roots = np.flatnonzero(parents < 0)
+        level = np.flatnonzero(np.isin(parents, roots))
+        while level.size:
             above = parents[level]
             parts[level] = parts[above]
             parts[level, self.column[above]] += self.value[level] - self.value[above]
+            level = np.flatnonzero(np.isin(parents, level))
         return parts[self._masks.nodes]
 
     def _leaves(self, design: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield slices of the claims, each with the places of the leaves that its claims reach."""
         step = max(1, _CELLS_AT_ONCE // self._masks.words)
         for start in range(0, len(design), step):
             rows = slice(start, start + step)
             yield rows, self._masks.reached(design[rows])
 
     def _sum(self, design: np.ndarray) -> np.ndarray:
+        """Return `base` plus the values of the leaves that each claim reaches."""
         total = np.empty(len(design))
         for rows, leaves in self._leaves(design):
             total[rows] = self._leaf_values.take(leaves).sum(axis=1)
@@ -82,6 +87,7 @@ class Trees(Scorer):
         return logit(total, PROBABILITY_FLOOR) if self.gives_probability else total
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Return each input's contribution, summed over the splits on the way to each leaf."""
         parts = np.zeros(design.shape)
         for rows, leaves in self._leaves(design):
             reached = self._leaf_parts.take(leaves.T, axis=0).sum(axis=0)
