@@ -33,10 +33,8 @@ class Parameter:
 
     def allows(self, value: Any) -> bool:
         """Return whether the setting may take this value. True does not pass for 1."""
-        if any(
-            type(value) is type(choice) and value == choice
-            for choice in (self.default, *self.choices)
-        ):
+        choices = self.default, *self.choices
+        if any(type(value) is type(choice) and value == choice for choice in choices):
             return True
         if self.names_category:
             return isinstance(value, str)

@@ -157,9 +157,8 @@ def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> FittedCandid
         design = replace(design, claims=claims)
     learned = family.learn(design, with_defaults(family.parameters, candidate.settings), seed)
     # Reasons compare a claim with a typical one, not with one of a balanced or thinned part.
-    true_rate_weight = (
-        np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate) * design.weight
-    )
+    class_share = np.where(design.fraud, sample.fraud_rate, 1 - sample.fraud_rate)
+    true_rate_weight = class_share * design.weight
     true_rate_weight /= np.bincount(design.fraud, design.weight)[design.fraud.astype(np.intp)]
     typical = np.einsum("i,ij->j", true_rate_weight, (first_design or design).values)
     member = FittedMember(design.terms, learned, typical, steps=tuple(steps))
@@ -179,14 +178,12 @@ def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> FittedCandida
             seen, unseen = claims.take(split.fit), claims.features.take(split.judge)
             for position, member in enumerate(members):
                 scores[split.judge, position] = _fit_family(member, seen, seed).score(unseen)
-        weights, intercept = stack_weights(
-            scores, claims.fraud, with_fraud_weight(claims, 1.0).weight
-        )
+        claim_weights = with_fraud_weight(claims, 1.0).weight
+        weights, intercept = stack_weights(scores, claims.fraud, claim_weights)
     stack = blend([_fit_family(member, sample, seed) for member in members], weights.tolist())
     first, *others = stack.parts
-    facts = {
-        "stack": {member.model: weight for member, weight in zip(members, weights, strict=True)}
-    }
+    by_name = {member.model: weight for member, weight in zip(members, weights, strict=True)}
+    facts = {"stack": by_name}
     described = replace(first.learned, describe=lambda: first.learned.describe() | facts)
     return FittedCandidate((replace(first, learned=described), *others), stack.offset, intercept)
 

@@ -78,18 +78,15 @@ def _descend(
 
     def loss(step: np.ndarray) -> tuple[float, np.ndarray]:
         solution = solution_at(step)
-        error, coefficients = (
-            weight * (sigmoid(solution.log_odds) - fraud),
-            solution.coefficients[active],
-        )
+        error = weight * (sigmoid(solution.log_odds) - fraud)
+        coefficients = solution.coefficients[active]
         gradient = (error @ values - error.sum() * centres)[active] + precision * coefficients
         value = weight @ claim_losses(solution.log_odds, fraud) + precision @ coefficients**2 / 2
         return value, np.r_[error.sum() * intercept_error, whiten(gradient, True)]
 
     options = {"maxiter": steps, "gtol": _TOLERANCE, "ftol": 0}
-    result = minimize(
-        loss, np.zeros(active.sum() + 1), jac=True, method="L-BFGS-B", options=options
-    )
+    no_step = np.zeros(active.sum() + 1)
+    result = minimize(loss, no_step, jac=True, method="L-BFGS-B", options=options)
     return replace(solution_at(result.x), converged=bool(np.abs(result.jac).max() <= _TOLERANCE))
 
 

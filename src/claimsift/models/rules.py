@@ -18,11 +18,7 @@ Path = dict[int, np.ndarray]
 
 def _paths(tree: Trees, terms: tuple[Term, ...]) -> Iterator[Path]:
     """Yield the path to each leaf of one tree, in preorder."""
-    term_columns = [
-        (term_index, column)
-        for term_index, term in enumerate(terms)
-        for column in range(term.width)
-    ]
+    columns = [(index, column) for index, term in enumerate(terms) for column in range(term.width)]
     stack: list[Path] = [{}]
     for column, last_left, blank_left in zip(
         tree.column, tree.last_left, tree.blank_left, strict=True
@@ -31,10 +27,10 @@ def _paths(tree: Trees, terms: tuple[Term, ...]) -> Iterator[Path]:
         if column < 0:
             yield path
             continue
-        term_index, within = term_columns[column]
-        bins = terms[term_index].table[:, within]
+        index, within = columns[column]
+        bins = terms[index].table[:, within]
         left = np.where(bins == BLANK_BIN, blank_left, bins <= last_left)
-        stack += [path | {term_index: path.get(term_index, True) & side} for side in (~left, left)]
+        stack += [path | {index: path.get(index, True) & side} for side in (~left, left)]
 
 
 def _listed(names: list[str]) -> str:
@@ -84,17 +80,15 @@ def tree_rules(tree: Trees, design: Design) -> list[dict[str, Any]]:
     rules = []
     for path in _paths(tree, design.terms):
         reached, conditions = np.ones(len(claims), bool), []
-        for term_index, allowed in path.items():
-            term, counts = (
-                design.terms[term_index],
-                np.bincount(slots[term_index], minlength=len(allowed)),
-            )
+        for index, allowed in path.items():
+            term = design.terms[index]
+            counts = np.bincount(slots[index], minlength=len(allowed))
             item = design.inputs[term.source]
             if isinstance(term, Steps):
                 conditions.append(f"{item.label} is {_number_words(item, term, allowed, counts)}")
             else:
                 conditions.append(f"{item.label} is {_category_words(item, allowed, counts)}")
-            reached &= allowed[slots[term_index]]
+            reached &= allowed[slots[index]]
         weight = claims.weight[reached].sum()
         if weight:
             rate = claims.weight[reached & claims.fraud].sum() / weight

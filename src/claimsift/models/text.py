@@ -51,12 +51,8 @@ def text_design(tokens: Tokens) -> TextDesign:
     for code, term, _ in found:
         term_counts[term] += uses[code]
     terms = sorted(t for t, count in term_counts.most_common(_MAX_TERMS) if count >= MIN_TEXTS)
-    term_positions = {term: position for position, term in enumerate(terms)}
-    cells = [
-        (code, term_positions[term], factor)
-        for code, term, factor in found
-        if term in term_positions
-    ]
+    positions = {term: position for position, term in enumerate(terms)}
+    cells = [(code, positions[term], factor) for code, term, factor in found if term in positions]
     code, position, factor = np.array(cells).reshape(-1, 3).T
     of_tokens = sparse.csr_array((factor, (code, position)), (shape[1], len(terms)))
     holds = of_texts.astype(bool) @ of_tokens.astype(bool)
@@ -87,9 +83,8 @@ def _fit(design: TextDesign, fraud: np.ndarray, weight: np.ndarray) -> np.ndarra
         error = weight * (expit(log_odds) - fraud)
         gradient = prior_sd * (error @ design.of_texts @ design.of_tokens) + _PENALTY * terms
         value = weight @ claim_losses(log_odds, fraud)
-        return value + _PENALTY / 2 * terms @ terms, np.r_[
-            error.sum() / np.sqrt(total_fraud), gradient
-        ]
+        level_gradient = error.sum() / np.sqrt(total_fraud)
+        return value + _PENALTY / 2 * terms @ terms, np.r_[level_gradient, gradient]
 
     start, options = np.zeros(len(prior_sd) + 1), {"maxiter": _MAX_STEPS, "ftol": 1e-6}
     return prior_sd * minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x[1:]

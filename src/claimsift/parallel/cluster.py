@@ -31,15 +31,13 @@ _REPLACEMENT_SECONDS = 60.0
 _POLL_SECONDS = 1.0
 
 
-def _check_version(worker: str, package: str, worker_version: object, local_version: str) -> None:
-    """Raise an InputError if a worker's version of a package differs from this machine's."""
-    if worker_version != local_version:
-        found = (
-            f"{package} {worker_version}" if isinstance(worker_version, str) else f"no {package}"
-        )
+def _check_version(worker: str, package: str, remote: object, local: str) -> None:
+    """Raise an InputError if a package's `remote` version, on a worker, is not the `local` one."""
+    if remote != local:
+        found = f"{package} {remote}" if isinstance(remote, str) else f"no {package}"
         raise InputError(
-            f"The worker {worker} has {found}, and this machine has {package} {local_version}.",
-            f"install {package}=={local_version} on every worker, and start them again.",
+            f"The worker {worker} has {found}, and this machine has {package} {local}.",
+            f"install {package}=={local} on every worker, and start them again.",
         )
 
 
@@ -56,8 +54,8 @@ class _SharedData:
     def _shared(self) -> Any:
         """The data, unpickled once on each worker after its versions are checked."""
         # A worker that joins during the run has missed the first check.
-        for package, local_version in self._versions.items():
-            _check_version("that joined last", package, metadata.version(package), local_version)
+        for package, local in self._versions.items():
+            _check_version("that joined last", package, metadata.version(package), local)
         return pickle.loads(self._packed)
 
     def __call__(self, packed_task: bytes) -> Any:
@@ -219,12 +217,10 @@ def open_cluster(shared: object, scheduler: str) -> Iterator[Callable]:
     with closing(_connect(address)) as client:
         _await_workers(client, address, _FIRST_WORKER_SECONDS)
         versions = {package: metadata.version(package) for package in _PACKAGES}
-        for package, local_version in versions.items():
-            for worker, worker_version in client.run(
-                metadata.version, package, on_error="return"
-            ).items():
+        for package, local in versions.items():
+            for worker, remote in client.run(metadata.version, package, on_error="return").items():
                 # A worker that has just died gives a connection error, and that does no harm.
-                if not isinstance(worker_version, OSError):
-                    _check_version(worker, package, worker_version, local_version)
+                if not isinstance(remote, OSError):
+                    _check_version(worker, package, remote, local)
         packed = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
         yield _Cluster(client, address, _SharedData(packed, versions)).completed

@@ -38,7 +38,7 @@ def _start_worker(parent_pipe: Connection, packed: bytes) -> None:
     _shared_in_worker = pickle.loads(packed)
 
 
-def _run_task(function: Callable, task: object) -> object:
+def _run(function: Callable, task: object) -> object:
     return function(_shared_in_worker, task)
 
 
@@ -67,10 +67,7 @@ def open_processes(shared: object, jobs: int) -> Iterator[Callable]:
     def completed(function: Callable, tasks: Sequence) -> Iterator[tuple[int, Any]]:
         try:
             with _deferring_interrupts():
-                positions = {
-                    pool.submit(_run_task, function, task): position
-                    for position, task in enumerate(tasks)
-                }
+                positions = {pool.submit(_run, function, task): i for i, task in enumerate(tasks)}
             for future in as_completed(positions):
                 yield positions.pop(future), future.result()
         except TerminatedWorkerError as error:

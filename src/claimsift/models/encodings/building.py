@@ -58,13 +58,9 @@ Recipe = Callable[[TrainingInput], Iterable[Term | CrossFitted]]
 def build_design(sample: Sample, seed: int, recipe: Recipe, dtype: type = np.float64) -> Design:
     """Apply the recipe to every input, and encode the sample with the resulting terms."""
     features = sample.features
-    built = [
-        item
-        for position, column in enumerate(features.inputs)
-        for item in recipe(
-            TrainingInput(position, column, features.values[:, position], sample, seed)
-        )
-    ]
+    built: list[Term | CrossFitted] = []
+    for position, column in enumerate(features.inputs):
+        built += recipe(TrainingInput(position, column, features.values[:, position], sample, seed))
     terms = tuple(item.term if isinstance(item, CrossFitted) else item for item in built)
     values: np.ndarray = np.empty((len(sample), sum(term.width for term in terms)), dtype)
     ends = np.cumsum([term.width for term in terms]).tolist()

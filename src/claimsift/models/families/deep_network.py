@@ -39,10 +39,8 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     fit_rows, validation_rows = _validation_split(design, seed)
     weight = design.weight / design.weight.mean()
     training = design.values[fit_rows] - centre, design.fraud[fit_rows], weight[fit_rows]
-    validation, signs = (
-        design.values[validation_rows] - centre,
-        np.where(design.fraud[validation_rows], -1, 1),
-    )
+    validation = design.values[validation_rows] - centre
+    signs = np.where(design.fraud[validation_rows], -1, 1)
     batch = min(int(np.clip(len(fit_rows) // _STEPS_IN_AN_EPOCH, *_BATCH_LIMITS)), len(fit_rows))
     model = MLPClassifier(
         (settings["hidden"],) * settings["layers"],
@@ -64,23 +62,17 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         model.partial_fit(*training)
         if len(model.loss_curve_) <= epoch:
             raise KeyboardInterrupt  # The library swallows it, and leaves the epoch unfinished.
-        loss = np.average(
-            np.logaddexp(0, signs * log_odds(model, validation)), weights=weight[validation_rows]
-        )
+        losses = np.logaddexp(0, signs * log_odds(model, validation))
+        loss = np.average(losses, weights=weight[validation_rows])
         if loss < best_loss - _LEAST_GAIN:
-            best_loss, best_epoch, best_layers = (
-                loss,
-                epoch,
-                deepcopy((model.coefs_, model.intercepts_)),
-            )
+            best_loss, best_epoch = loss, epoch
+            best_layers = deepcopy((model.coefs_, model.intercepts_))
         if epoch - best_epoch >= settings["patience"]:
             break
     model.coefs_, model.intercepts_ = best_layers
-    facts = {
-        "early_stopping": {"epochs": epoch, "best_epoch": best_epoch, "log_loss": float(best_loss)}
-    }
+    facts = {"epochs": epoch, "best_epoch": best_epoch, "log_loss": float(best_loss)}
     learned = learned_network(model, centre, epoch - best_epoch >= settings["patience"])
-    return replace(learned, describe=lambda: facts)
+    return replace(learned, describe=lambda: {"early_stopping": facts})
 
 
 DEEP_NETWORK = Family(

@@ -46,9 +46,8 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     for position, item in enumerate(design.inputs):
         columns = np.flatnonzero(source == position)
         if item.is_category:
-            coefficients[columns] = counted_evidence(
-                design.values[:, columns], design, settings["smoothing"]
-            )
+            indicators = design.values[:, columns]
+            coefficients[columns] = counted_evidence(indicators, design, settings["smoothing"])
             continue
         values, blank = design.values[:, columns].T
         square, slope, constant = _log_ratio(values, blank == 0, design, settings["variance_floor"])

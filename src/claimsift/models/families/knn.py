@@ -11,13 +11,8 @@ from claimsift.scoring.model_file.scorers.neighbours import Neighbours
 def merged_votes(design: Design) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:
     """Return the distinct rows, each one's weight of honest claims and frauds, and a prior vote."""
     rows, row_of_claim = np.unique(design.values, axis=0, return_inverse=True)
-    votes = np.stack(
-        [
-            np.bincount(row_of_claim, design.weight * members)
-            for members in (~design.fraud, design.fraud)
-        ],
-        axis=1,
-    )
+    classes = ~design.fraud, design.fraud
+    votes = np.column_stack([np.bincount(row_of_claim, design.weight * mask) for mask in classes])
     # One more neighbour, of the average kind, keeps every score finite.
     honest, frauds = votes.sum(axis=0) / len(row_of_claim)
     return rows, votes, (honest, frauds)

@@ -132,9 +132,7 @@ def _learn_boosting(design: Design, settings: Settings, seed: int) -> LearnedCla
     )
 
 
-def _bootstrap_forest(
-    design: Design, trees: int, seed: int, **parameters: Any
-) -> LearnedClassifier:
+def _bag_trees(design: Design, trees: int, seed: int, **parameters: Any) -> LearnedClassifier:
     """Fit a forest whose trees each draw claims with replacement, which LightGBM does not offer.
 
     The objective ignores the earlier trees, and weighs each claim by how often it was drawn.
@@ -169,7 +167,7 @@ def _learn_forest(design: Design, settings: Settings, seed: int) -> LearnedClass
     }
     # LightGBM refuses an objective of ours if no column varies, and then no draw matters.
     if settings["replacement"] and np.ptp(design.values, axis=0).any():
-        return _bootstrap_forest(design, settings["trees"], seed, **shape)
+        return _bag_trees(design, settings["trees"], seed, **shape)
     draw = {"bagging_fraction": 0.632, "bagging_freq": 1}
     return _grow(
         design, settings["trees"], seed, boosting="rf", objective="regression", **shape, **draw

@@ -41,20 +41,15 @@ def _fit(
 
 def _first_fit(design: Design, prior_sd: np.ndarray) -> LogisticSolution:
     """Fit from zero coefficients, with these standard deviations of the priors."""
-    intercept = design.prior_log_odds
-    flat = LogisticSolution(
-        np.zeros(len(prior_sd)), intercept, np.full(len(design.fraud), intercept)
-    )
-    return solve(
-        Curvature(design.values, design.weight, flat.log_odds), design.fraud, prior_sd, flat
-    )
+    log_odds = np.full(len(design.fraud), design.prior_log_odds)
+    flat = LogisticSolution(np.zeros(len(prior_sd)), design.prior_log_odds, log_odds)
+    return solve(Curvature(design.values, design.weight, log_odds), design.fraud, prior_sd, flat)
 
 
 def _shrunk_fit(design: Design) -> tuple[np.ndarray, LogisticSolution]:
     """Learn each term's prior standard deviation, and return them by column with the fit.
 
     They come from MacKay's evidence updates, on a quadratic approximation of the likelihood.
-
     A term that the claims do not support shrinks to nothing, and a strong one is left free.
     """
     term = np.repeat(np.arange(len(design.terms)), [term.width for term in design.terms])

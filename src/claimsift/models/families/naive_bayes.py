@@ -21,9 +21,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     """Add up each input's log likelihood ratios, in one linear scorer."""
     ends = np.cumsum([term.width for term in design.terms])
     columns = np.split(design.values, ends[:-1], axis=1)
-    evidence = [
-        counted_evidence(indicators, design, settings["smoothing"]) for indicators in columns
-    ]
+    evidence = [counted_evidence(block, design, settings["smoothing"]) for block in columns]
     scorer = Linear(coefficients=np.concatenate(evidence), intercept=design.prior_log_odds)
     return LearnedClassifier(scorer.score, lambda: scorer)
 

@@ -17,7 +17,7 @@ from claimsift.scoring.reasons.value_names import format_value
 _CLAIMS_DESCRIBED = 50_000
 
 
-def _typical_value(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
+def _summarise(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
     """Describe a category's commonest value with its share, or a number's median."""
     if item.is_category:
         shares = np.bincount(item.slots(values), weight) / weight.sum()
@@ -29,14 +29,13 @@ def _typical_value(item: Input, values: np.ndarray, weight: np.ndarray) -> str:
     return format_value(float(median), item)
 
 
-def _describe_class(model: ProfileClassifier, design: Design, class_index: int) -> dict[str, Any]:
-    """Describe one class's weights, and each of its prototypes by the claims nearest to it."""
-    rows = np.flatnonzero(design.claims.fraud == class_index)
+def _describe_class(model: ProfileClassifier, design: Design, label: int) -> dict[str, Any]:
+    """Describe the class `label`: its weights, and each prototype by the claims nearest to it."""
+    rows = np.flatnonzero(design.claims.fraud == label)
     claims = design.claims.take(rows[:: len(rows) // _CLAIMS_DESCRIBED + 1])
     encoded = encode(design.terms, claims.features.values)
     distances = [
-        np.square(encoded - point) @ model.metric_[class_index]
-        for point in model.prototypes_[class_index]
+        np.square(encoded - point) @ model.metric_[label] for point in model.prototypes_[label]
     ]
     nearest = np.argmin(distances, axis=0)
     shares = np.bincount(nearest, claims.weight) / claims.weight.sum()
@@ -44,25 +43,17 @@ def _describe_class(model: ProfileClassifier, design: Design, class_index: int) 
     for prototype in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
         near = claims.take(nearest == prototype)
         columns = zip(design.inputs, near.features.values.T, strict=True)
-        typical = {
-            item.label: _typical_value(item, values, near.weight) for item, values in columns
-        }
+        typical = {item.label: _summarise(item, values, near.weight) for item, values in columns}
         prototypes.append({"share": shares[prototype], "typical": typical})
-    weights = dict(
-        zip((item.label for item in design.inputs), model.weights_[class_index], strict=True)
-    )
+    weights = dict(zip((item.label for item in design.inputs), model.weights_[label], strict=True))
     return {"weights": weights, "prototypes": prototypes}
 
 
 def _describe(model: ProfileClassifier, design: Design) -> dict[str, Any]:
     """Describe each class's profile for the report."""
     names = ("honest", "fraud")[: len(model.metric_)]
-    return {
-        "profiles": {
-            name: _describe_class(model, design, class_index)
-            for class_index, name in enumerate(names)
-        }
-    }
+    profiles = {name: _describe_class(model, design, label) for label, name in enumerate(names)}
+    return {"profiles": profiles}
 
 
 def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> LearnedClassifier:

@@ -49,10 +49,8 @@ def _variance_between(design: Design, segments: list[_Segment]) -> float:
     if len(segments) < 2:
         return -1.0
     weights = np.array([design.weight[segment.members].sum() for segment in segments])
-    rates = (
-        np.array([design.weight[segment.members & design.fraud].sum() for segment in segments])
-        / weights
-    )
+    frauds = np.array([design.weight[segment.members & design.fraud].sum() for segment in segments])
+    rates = frauds / weights
     return float(weights @ (rates - np.average(rates, weights=weights)) ** 2)
 
 
@@ -80,7 +78,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     pooled = fit_ridge(design.values, design, settings["C"])
     coefficients, intercept = pooled.coef_[0].copy(), pooled.intercept_[0]
     curvature, converged = np.zeros(2 * coefficients.shape), has_converged(pooled)
-    descriptions: list[dict[str, Any]] = []
+    fitted: list[dict[str, Any]] = []
     for segment in segments:
         fraud, weight = design.fraud[segment.members], design.weight[segment.members]
         part = replace(design, fraud=fraud, weight=weight)
@@ -94,11 +92,9 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         coefficients[segment.column] += sign * level
         coefficients += (1 - segment.mark) * slopes
         intercept += (1 - segment.mark) * level
-        descriptions.append(
-            {"value": segment.name, "claims": len(fraud), "frauds": int(fraud.sum())}
-        )
+        fitted.append({"value": segment.name, "claims": len(fraud), "frauds": int(fraud.sum())})
     scorer = Quadratic(curvature=curvature, coefficients=coefficients, intercept=intercept)
-    facts = {"segments": {"by": by, "fewest": _MIN_CLASS_CLAIMS, "fitted": descriptions}}
+    facts = {"segments": {"by": by, "fewest": _MIN_CLASS_CLAIMS, "fitted": fitted}}
     return LearnedClassifier(scorer.score, lambda: scorer, converged, lambda: facts)
 
 

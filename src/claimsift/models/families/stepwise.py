@@ -42,10 +42,8 @@ def _gains(design: Design, fit: Linear, kept: list[int], penalty: float) -> np.n
     for position in np.unique(source):
         if position in kept:
             block = source[used] == position
-            block_covariance, effect = (
-                covariance[np.ix_(block, block)],
-                fit.coefficients[used][block],
-            )
+            block_covariance = covariance[np.ix_(block, block)]
+            effect = fit.coefficients[used][block]
             change, sign = -effect @ np.linalg.solve(block_covariance, effect), 1
         else:
             block = source == position

@@ -190,9 +190,8 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         """Return each row's distance to the nearest prototype of one class."""
         metric, prototypes = self.metric_[class_index], self.prototypes_[class_index]
         blocks = np.array_split(rows, math.ceil(len(rows) / _BLOCK_ROWS))
-        return np.concatenate(
-            [distances(block, metric, prototypes).min(axis=0) for block in blocks]
-        )
+        nearest = [distances(block, metric, prototypes).min(axis=0) for block in blocks]
+        return np.concatenate(nearest)
 
 
 def _class_claims(
@@ -221,10 +220,9 @@ def _standardisation(
 
     If no group varies, all are marked as varying, so that there is something to fit.
     """
-    centre = np.mean([np.average(claims.rows, 0, claims.counts) for claims in classes], axis=0)
-    variance = np.mean(
-        [np.average((claims.rows - centre) ** 2, 0, claims.counts) for claims in classes], 0
-    )
+    centre = np.mean([claims.mean for claims in classes], axis=0)
+    variances = [np.average((claims.rows - centre) ** 2, 0, claims.counts) for claims in classes]
+    variance = np.mean(variances, axis=0)
     variance[variance <= (1e-12 * centre) ** 2] = 0
     spread = np.sqrt(np.bincount(groups, variance))[groups]
     varies = spread > 0

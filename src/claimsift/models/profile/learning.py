@@ -51,9 +51,7 @@ def learn_two_classes(
     the loss falls enough.
     """
     separation = Separation(classes, groups, penalty)
-    means = np.array(
-        [[np.average(claims.rows, axis=0, weights=claims.counts)] for claims in classes]
-    )
+    means = np.array([[claims.mean] for claims in classes])
     equal_weights = np.full((2, groups.max() + 1), 1 / (groups.max() + 1))
     best, best_loss = _separate(separation, equal_weights, 1.0, means, max_steps)
     if count == 1:

@@ -23,6 +23,11 @@ class ClassClaims:
     rows: np.ndarray
     counts: np.ndarray
 
+    @property
+    def mean(self) -> np.ndarray:
+        """The mean claim of the class."""
+        return np.average(self.rows, axis=0, weights=self.counts)
+
 
 class Separation:
     """The log loss of scale·(honest distance − fraud distance) + offset, classes counting equally.
@@ -40,9 +45,8 @@ class Separation:
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
         self.squares = np.add.reduceat(self.rows.take(order, axis=1) ** 2, starts, axis=1)
         self.signs = np.repeat([-1.0, 1.0], [len(claims.rows) for claims in classes])
-        self.shares = np.concatenate(
-            [claims.counts / claims.counts.sum() / 2 for claims in classes]
-        )
+        shares = [claims.counts / claims.counts.sum() for claims in classes]
+        self.shares = np.concatenate(shares) / 2
         # As many balanced claims would hold as much evidence: the rarer class limits it.
         self.evidence = 4 / sum(1 / claims.counts.sum() for claims in classes)
         self.penalty = penalty / self.evidence
@@ -58,10 +62,10 @@ class Separation:
         return np.exp(point[0]), point[1], log_softmax(logits.reshape(2, -1), axis=1), prototypes
 
     def loss(self, point: np.ndarray, anchors: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return the penalised loss at `point`, and its gradient."""
+        """Return the penalised loss at `point`, and its gradient. `d_x` is the derivative by x."""
         scale, offset, log_weights, prototypes = self.unpack(point, anchors)
         weights = np.exp(log_weights)
-        value, offset_gradient, log_gradient, prototype_gradient = self._log_loss(
+        value, d_offset, d_log_weight, d_prototype = self._log_loss(
             scale * weights, prototypes, offset
         )
         moves = prototypes - anchors
@@ -73,13 +77,11 @@ class Separation:
             + _ANCHOR * (moves**2).sum()
             + _SCALE * scale
         )
-        scale_gradient = log_gradient.sum() + self.penalty * _SCALE * scale
-        log_gradient += self.penalty * (2 * _LIKE_WEIGHTS * _SIDES * contrast - _EVEN_WEIGHTS)
-        logit_gradient = log_gradient - weights * log_gradient.sum(axis=1, keepdims=True)
-        move_gradient = self.stride * (prototype_gradient + 2 * self.penalty * _ANCHOR * moves)
-        return value, np.concatenate(
-            [[scale_gradient, offset_gradient], logit_gradient.ravel(), move_gradient.ravel()]
-        )
+        d_scale = d_log_weight.sum() + self.penalty * _SCALE * scale
+        d_log_weight += self.penalty * (2 * _LIKE_WEIGHTS * _SIDES * contrast - _EVEN_WEIGHTS)
+        d_logit = d_log_weight - weights * d_log_weight.sum(axis=1, keepdims=True)
+        d_move = self.stride * (d_prototype + 2 * self.penalty * _ANCHOR * moves)
+        return value, np.concatenate([[d_scale, d_offset], d_logit.ravel(), d_move.ravel()])
 
     def _log_loss(
         self, strengths: np.ndarray, prototypes: np.ndarray, offset: float
@@ -91,9 +93,8 @@ class Separation:
         metric = strengths[:, None, self.groups]
         weighted = metric * prototypes
         flat = (2 * weighted).reshape(-1, weighted.shape[2]).astype(np.float32)
-        closeness = np.array([self.rows @ vector for vector in flat]).reshape(
-            2, weighted.shape[1], -1
-        )
+        products = np.array([self.rows @ vector for vector in flat])
+        closeness = products.reshape(2, weighted.shape[1], -1)
         closeness = closeness - (weighted * prototypes).sum(axis=2, keepdims=True)
         closest = closeness.max(axis=1)
         members = np.exp(np.maximum((closeness - closest[:, None]) / _SOFTNESS, -30))
@@ -109,14 +110,8 @@ class Separation:
         mass = members.sum(axis=2, keepdims=True)
         flat = members.reshape(-1, len(slopes)).astype(np.float32)
         sums = np.array([vector @ self.rows for vector in flat]).reshape(prototypes.shape)
-        column_gradient = (prototypes * (mass * prototypes - 2 * sums)).sum(axis=1)
-        strength_gradient = np.array(
-            [np.bincount(self.groups, vector) for vector in column_gradient]
-        )
-        strength_gradient += _SIDES * (slopes.astype(np.float32) @ self.squares)
-        return (
-            value,
-            slopes.sum(),
-            strength_gradient * strengths,
-            2 * metric * (mass * prototypes - sums),
-        )
+        d_column = (prototypes * (mass * prototypes - 2 * sums)).sum(axis=1)
+        d_strength = np.array([np.bincount(self.groups, vector) for vector in d_column])
+        d_strength += _SIDES * (slopes.astype(np.float32) @ self.squares)
+        d_prototype = 2 * metric * (mass * prototypes - sums)
+        return value, slopes.sum(), d_strength * strengths, d_prototype

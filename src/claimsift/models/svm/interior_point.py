@@ -146,9 +146,8 @@ def _step(
         imbalance = approximate.imbalance(plane, duals[0] + share_move)
         plane_move = dtrsv(upper, dtrsv(upper, imbalance, trans=1))
         dual_move = np.empty_like(duals)
-        np.subtract(
-            share_move, inverse_diagonal * margin_problem.margins(plane_move), out=dual_move[0]
-        )
+        margin_move = margin_problem.margins(plane_move)
+        np.subtract(share_move, inverse_diagonal * margin_move, out=dual_move[0])
         np.negative(dual_move[0], out=dual_move[1])
         slack_move = slack_target - ratios * dual_move
         shrinkage = -min((dual_move / duals).min(), (slack_move / slacks).min())
@@ -157,15 +156,10 @@ def _step(
     _, dual_move, slack_move, max_length = direction(-slacks, approximate)
     length = min(1.0, max_length)
     second_order = dual_move * slack_move
-    remaining_share = (
-        1 - length + length**2 * (second_order @ problem.costs).sum() / complementarity
-    )
+    reduction = 1 - length + length**2 * (second_order @ problem.costs).sum() / complementarity
     # Each row's barrier is weighted by its cost, so a merged row moves as its copies would.
-    target = (
-        min(max(remaining_share, 0.0) ** 3, _MAX_CENTRING)
-        * complementarity
-        / (2 * problem.costs.sum())
-    )
+    centring = min(max(reduction, 0.0) ** 3, _MAX_CENTRING)
+    target = centring * complementarity / (2 * problem.costs.sum())
     # The next step mends any error in the imbalance, but one in the margins would stay.
     slack_target = (target - second_order) / duals - slacks
     plane_move, dual_move, slack_move, max_length = direction(slack_target, problem)

@@ -70,18 +70,12 @@ def tokenise(texts: pa.Array) -> Tokens:
     keep &= np.arange(len(text)) - text.searchsorted(text) < _MAX_WORDS
     as_written, text = as_written.filter(keep), text[keep]
     spellings, spelling = dictionary_encode(as_written)
-    folded = [
-        re.sub(r"\d", "0", original.casefold()[:_LONGEST_WORD])
-        for original in spellings.to_pylist()
-    ]
+    folded = [re.sub(r"\d", "0", word.casefold()[:_LONGEST_WORD]) for word in spellings.to_pylist()]
     known, code = dictionary_encode(string_array(folded))
     words, word = known.to_pylist(), code.astype(np.int64)[spelling]
     paired = np.flatnonzero(text[1:] == text[:-1])
     pairs, pair = dictionary_encode(pa.array(word[paired] * len(words) + word[paired + 1]))
-    names = [
-        f"{words[pair_key // len(words)]} {words[pair_key % len(words)]}"
-        for pair_key in pairs.to_pylist()
-    ]
+    names = [f"{words[key // len(words)]} {words[key % len(words)]}" for key in pairs.to_pylist()]
     return Tokens(
         words + names,
         np.r_[word, pair.astype(np.int64) + len(words)],
@@ -99,11 +93,7 @@ def token_terms(token: str) -> Iterator[tuple[str, float]]:
     yield token, 1.0
     if " " not in token and len(token) > 2:
         padded = f"<{token}>"
-        parts = [
-            padded[start : start + length]
-            for length in _PART_LENGTHS
-            for start in range(len(padded) - length + 1)
-        ]
+        parts = [padded[i : i + n] for n in _PART_LENGTHS for i in range(len(padded) - n + 1)]
         yield from ((PART_MARK + part, len(parts) ** -0.5) for part in parts)
 
 
