@@ -90,7 +90,11 @@ def test_solver_noise_ranks_no_claim(sample_of):
     candidate, split = Candidate("svm-linear"), stratified_splits(sample.fraud, 2, 0)[0]
     assert np.ptp(fit_candidate(candidate, sample.take(split.fit), 0).decide(sample.features)) > 0
     assert (
-        np.ptp(SearchFold(sample, split, candidate, 0).scored(Subset((0,), candidate)).decision)
+        np.ptp(
+            SearchFold(sample, split, candidate, 0)
+            .held_out_decisions(Subset((0,), candidate))
+            .decision
+        )
         == 0
     )
 
@@ -103,9 +107,10 @@ def test_filters_give_the_textbook_values(small):
         found = run_search(Search(method, DEFAULT_CANDIDATE, top=1), sample, splits, 0)
         return {entry["column"]: entry["score"] for entry in found.ranking}
 
+    correlations = scores("pearson")
     for name in ("column_01", "column_03", "column_04"):
         expected = abs(np.corrcoef(values[name], sample.fraud)[0, 1])
-        assert scores("pearson")[name] == pytest.approx(expected)
+        assert correlations[name] == pytest.approx(expected)
     category = values["column_02"].astype(int)
     nats = max(mutual_info_score(category, sample.fraud) - 3 / (2 * len(sample)), 0)
     assert 1 in causes or nats > 0

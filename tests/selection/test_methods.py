@@ -30,9 +30,11 @@ every_method = pytest.mark.parametrize("method", METHODS)
 @every_method
 def test_finds_the_causes_and_fits_no_subset_twice(method, small, monkeypatch):
     sample, splits, causes = small
-    fitted, scored = [], SearchFold.scored
+    fitted, scored = [], SearchFold.held_out_decisions
     monkeypatch.setattr(
-        SearchFold, "scored", lambda f, subset: fitted.append(subset) or scored(f, subset)
+        SearchFold,
+        "held_out_decisions",
+        lambda f, subset: fitted.append(subset) or scored(f, subset),
     )
     found = run_search(Search(method, DEFAULT_CANDIDATE), sample, splits, 0)
     assert set(causes) <= set(found.columns) and len(found.columns) <= 3

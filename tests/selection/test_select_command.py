@@ -33,6 +33,16 @@ def test_with_random_labels_the_result_is_chance_though_the_trace_is_not(cli, tm
     assert "selection-is-chance" in [finding["code"] for finding in found["findings"]]
 
 
+def test_a_budget_that_ends_the_search_is_reported(cli, tmp_path):
+    frame, _ = make_causes(600, columns=5)
+    found = cli("select", *saved(frame, tmp_path), "--method", "forward", "--budget", 6).json
+    (finding,) = [item for item in found["findings"] if item["code"] == "search-cut-short"]
+    assert finding["message"] == (
+        "The budget ended the search after 6 fits, with subsets left to try."
+    )
+    assert finding["hint"] == "Raise --budget."
+
+
 def test_the_latest_claims_are_unseen(cli, tmp_path):
     frame, _ = make_causes(2_400, seed=1, causes=2, columns=6)
     frame["year"] = 2021 + np.arange(2_400) % 3

@@ -45,16 +45,18 @@ class Criterion:
 
 
 def _auc(claims: HeldOutDecisions) -> Measured:
+    """Return the area under the ROC curve, and each claim's influence on it."""
     arrays = claims.decision, claims.fraud, claims.weight
     return gains_curve(*arrays).auc, auc_influence(*arrays)
 
 
 def _average_precision(claims: HeldOutDecisions) -> Measured:
+    """Return the average precision, and each claim's influence on it."""
     arrays = claims.decision, claims.fraud, claims.weight
     return gains_curve(*arrays).average_precision, average_precision_influence(*arrays)
 
 
-def _imbalance(claims: HeldOutDecisions, total: bool) -> Measured:
+def _error_criterion(claims: HeldOutDecisions, total: bool) -> Measured:
     """Measure ((miss − false alarm)² + error) / AUC, with influences by the chain rule.
 
     The error is the `total` error for the criterion E2, and otherwise the miss rate, for E1.
@@ -100,8 +102,8 @@ class _Saving:
 _CRITERIA_WITHOUT_COSTS = {
     "auc": Criterion(_auc),
     "average-precision": Criterion(_average_precision),
-    "e1": Criterion(partial(_imbalance, total=False), -1),
-    "e2": Criterion(partial(_imbalance, total=True), -1),
+    "e1": Criterion(partial(_error_criterion, total=False), -1),
+    "e2": Criterion(partial(_error_criterion, total=True), -1),
 }
 CRITERIA = (*_CRITERIA_WITHOUT_COSTS, "money")
 

@@ -1,4 +1,4 @@
-"""Fitting many subsets of columns on one split."""
+"""Fit and score many subsets of columns on one split into training and held-out claims."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,13 +25,16 @@ _BUCKETS = 1021
 
 
 def round_decisions(decision: np.ndarray, model: str) -> np.ndarray:
-    """Decision values without the solver's noise, which must not be read as a ranking."""
+    """Round decision values, so that the solver's numerical noise does not rank tied claims."""
     return decision.round(_MARGIN_DECIMALS if model == "svm-linear" else _DECIMALS)
 
 
 @dataclass
 class SearchFold:
-    """One split's claims. A subset's candidate may differ from `candidate` only in settings."""
+    """One split of the claims, on which subsets of columns are fitted and scored.
+
+    The model of a subset may differ from `candidate` only in its settings, such as C.
+    """
 
     sample: Sample
     split: Split
@@ -40,46 +43,56 @@ class SearchFold:
 
     @cached_property
     def training(self) -> Sample:
+        """The training claims, or a weighted sample of them if there are many."""
         return subsample(self.sample.take(self.split.fit), MAX_CLAIMS, self.seed)
 
     @cached_property
-    def _judging(self) -> tuple[np.ndarray, Sample]:
-        at, factor = subsample_rows(self.sample.fraud[self.split.judge], MAX_CLAIMS, self.seed)
-        judged = self.sample.take(self.split.judge[at])
-        return self.split.judge[at], replace(judged, weight=judged.weight * factor)
+    def _held_out_rows_and_claims(self) -> tuple[np.ndarray, Sample]:
+        """The held-out rows, sampled if there are many, and their claims with sampling weights."""
+        sampled, factor = subsample_rows(self.sample.fraud[self.split.judge], MAX_CLAIMS, self.seed)
+        held_out = self.sample.take(self.split.judge[sampled])
+        return self.split.judge[sampled], replace(held_out, weight=held_out.weight * factor)
 
     @property
-    def judged(self) -> Sample:
-        return self._judging[1]
+    def held_out(self) -> Sample:
+        return self._held_out_rows_and_claims[1]
 
     @cached_property
     def _precoded(self) -> Precoded:
-        return Precoded(self.candidate, self.training, self.judged.features, self.seed)
+        return Precoded(self.candidate, self.training, self.held_out.features, self.seed)
 
-    def scored(self, subset: Subset) -> HeldOutDecisions:
-        candidate, columns, judged = subset.candidate, subset.columns, self.judged
+    def held_out_decisions(self, subset: Subset) -> HeldOutDecisions:
+        """Fit the subset's model, and return its decision values for the held-out claims.
+
+        A subset with no columns gives every claim the fraud rate of the training claims.
+        """
+        candidate, columns, held_out = subset.candidate, subset.columns, self.held_out
         if not columns:
-            decision, offset = np.zeros(len(judged)), float(logit(self.training.fraud_rate))
+            decision, offset = np.zeros(len(held_out)), float(logit(self.training.fraud_rate))
         elif can_precode(candidate) and self._precoded.covers(columns):
             decision, offset = self._precoded.decide(candidate, columns), self._precoded.offset
         else:
             fit = fit_candidate(candidate, self.training.keep(columns), self.seed)
-            decision, offset = fit.decide(judged.features.keep(columns)), fit.offset
+            decision, offset = fit.decide(held_out.features.keep(columns)), fit.offset
         return HeldOutDecisions(
             round_decisions(decision, candidate.model),
             offset if gives_log_odds(candidate) else None,
-            judged.fraud,
-            judged.weight,
+            held_out.fraud,
+            held_out.weight,
         )
 
     def measure(
-        self, criterion: Criterion, subset: Subset, scored: HeldOutDecisions
+        self, criterion: Criterion, subset: Subset, decisions: HeldOutDecisions
     ) -> SubsetScore:
-        value, influence = criterion.measure(scored)
+        """Score a subset's held-out `decisions` by the criterion, signed so that more is better."""
+        value, influence = criterion.measure(decisions)
         # The bucket follows from the row, so a claim judged in several splits counts once.
-        summed = np.bincount(self._judging[0] % _BUCKETS, influence, _BUCKETS)
-        sign, frauds = criterion.sign, int(scored.fraud.sum())
+        summed = np.bincount(self._held_out_rows_and_claims[0] % _BUCKETS, influence, _BUCKETS)
+        sign, frauds = criterion.sign, int(decisions.fraud.sum())
         return SubsetScore(subset, sign * value, sign * summed, frauds)
 
     def score(self, criterion: Criterion, subsets: Sequence[Subset]) -> list[SubsetScore]:
-        return [self.measure(criterion, subset, self.scored(subset)) for subset in subsets]
+        """Fit and score each subset."""
+        return [
+            self.measure(criterion, subset, self.held_out_decisions(subset)) for subset in subsets
+        ]

@@ -1,4 +1,4 @@
-"""Judging subsets of columns within a budget of fits, each subset once."""
+"""Score subsets of columns within a budget of model fits, fitting each subset only once."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ from claimsift.parallel.runner import Runner
 from claimsift.selection.criteria import Criterion
 from claimsift.selection.fold import MAX_CLAIMS, SearchFold
 from claimsift.selection.precoded import can_precode
-from claimsift.selection.subsets import Subset, SubsetScore, pooled, z_threshold
+from claimsift.selection.subsets import Subset, SubsetScore, pool_splits, z_threshold
 
 _SUBSETS_IN_A_TASK = 12
 
@@ -25,6 +25,7 @@ _SUBSETS_IN_A_TASK = 12
 def _score_batch(
     criterion: Criterion, seed: int, sample: Sample, task: tuple[Split, Sequence[Subset]]
 ) -> list[SubsetScore]:
+    """Score a batch of subsets on one split. This is what a worker runs."""
     split, subsets = task
     return SearchFold(sample, split, subsets[0].candidate, seed).score(criterion, subsets)
 
@@ -33,8 +34,13 @@ def _score_batch(
 class Judge:
     """Scores subsets of columns for one search, and counts its fits against the budget.
 
-    The search chooses among `free`, and `kept` are in every subset. `reserve` is the part of the
-    budget that cannot be spent yet.
+    Columns are given by position. The search chooses among `free`, and `kept` are in every subset.
+    Scoring a subset takes one fit for each split, and `advance` reports each fit to the progress
+    bar.
+
+    `budget_given` says whether the user set the budget, `reserve` is the part of it that cannot be
+    spent yet, and `cut_short` says that it left a subset unscored. `seen` holds every score so far,
+    and `trace` the steps of the search.
     """
 
     sample: Sample
@@ -70,6 +76,7 @@ class Judge:
 
     @property
     def threshold(self) -> float:
+        """The gain, in standard errors, that a column must bring to count as useful."""
         return z_threshold(len(self.free))
 
     @property
@@ -85,38 +92,51 @@ class Judge:
         self.reserve = 0
 
     def allowance(self, usual: int) -> int:
-        """How many subsets an open-ended search tries: the whole budget, if one was given."""
+        """Return how many subsets an open-ended search may try.
+
+        That is all that remain of a budget that the user gave, and otherwise at most `usual`.
+        """
         return self.subsets_left if self.budget_given else min(usual, self.subsets_left)
 
     def subset(self, columns: Iterable[int]) -> Subset:
+        """Return the subset of these columns together with the kept ones."""
         return Subset(tuple(sorted({*self.kept, *map(int, columns)})), self.candidate)
 
     def chosen(self, subset: Subset) -> list[int]:
-        """The subset's columns that may be dropped."""
+        """Return the subset's columns that may be dropped: all but the kept ones."""
         return [column for column in subset.columns if column not in self.kept]
 
     def spend(self, fits: int) -> None:
+        """Count fits against the budget, and report them as progress."""
         self.fits += fits
         for _ in range(fits):
             self.advance()
 
     def score_all(self, subsets: Iterable[Subset]) -> list[SubsetScore]:
-        """The scores of these subsets in order, leaving out those beyond the budget."""
+        """Return the scores of these subsets in order, leaving out those beyond the budget.
+
+        A subset that was scored before, or that has no columns, costs no fit.
+        """
         asked = list(subsets)
         new = [subset for subset in dict.fromkeys(asked) if subset not in self.seen]
         fitted = [subset for subset in new if subset.columns][: self.subsets_left]
         batch = fitted + [subset for subset in new if not subset.columns]
         self.cut_short |= len(batch) < len(new)
         for subset, *scores in zip(batch, *self._run(batch), strict=True):
-            self.seen[subset] = pooled(scores)
+            self.seen[subset] = pool_splits(scores)
         self.spend(len(fitted) * len(self.splits))
         return [self.seen[subset] for subset in asked if subset in self.seen]
 
     def score_one(self, subset: Subset) -> SubsetScore | None:
+        """Return a subset's score, or None if the budget does not allow it."""
         return next(iter(self.score_all([subset])), None)
 
-    def record(self, move: str, score: SubsetScore, **more: Any) -> None:
-        """Add a step to the trace."""
+    def score_neighbours(self, subset: Subset, columns: Iterable[int]) -> list[SubsetScore]:
+        """Score the subsets that differ from this one by adding or dropping one of `columns`."""
+        return self.score_all(subset.toggled([column]) for column in columns)
+
+    def record(self, move: str, score: SubsetScore, **details: Any) -> None:
+        """Add a step to the trace, with its `move`, its score and the best score so far."""
         names, settings = self.sample.features.names, score.subset.candidate.settings
         earlier = [self.criterion.sign * step["best"] for step in self.trace[-1:]]
         best = max([score.merit, *earlier, *(seen.merit for seen in self.seen.values())])
@@ -128,10 +148,16 @@ class Judge:
             "value": self.criterion.sign * score.merit,
             "best": self.criterion.sign * best,
         }
-        self.trace.append(step | ({"C": settings["C"]} if "C" in settings else {}) | more)
+        if "C" in settings:
+            step["C"] = settings["C"]
+        self.trace.append(step | details)
 
     def _run(self, subsets: Sequence[Subset]) -> list[list[SubsetScore]]:
-        """Scores by split and subset. A few quick fits run here, on columns already encoded."""
+        """Return a list of the subsets' scores for each split.
+
+        The work goes to the runner in batches. A few quick fits run here instead, where the columns
+        are already encoded.
+        """
         few = _SUBSETS_IN_A_TASK if can_precode(self.candidate) else 0
         if self.runner is None or len(subsets) <= few:
             return [fold.score(self.criterion, subsets) for fold in self.folds]

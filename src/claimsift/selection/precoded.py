@@ -1,7 +1,7 @@
-"""A faster way to the same linear fits, for a search that makes hundreds on the same claims.
+"""Fit linear models on columns that are encoded once, for searches that make hundreds of fits.
 
-Each column is encoded once. Claims that agree on a subset's columns are merged before its design
-is built, which changes no fit, and leaves few rows where the columns are categories.
+Claims that agree on a subset's columns and on the outcome are merged into one weighted row. That
+changes no fit, and leaves few rows where the columns are categories.
 """
 
 from collections.abc import Sequence
@@ -26,43 +26,57 @@ _LINEAR = ("svm-linear", "ridge", "logistic")
 
 
 def can_precode(candidate: Candidate) -> bool:
-    """Whether columns can be encoded one by one. SMOTE and steps mix them."""
+    """Return whether the model is linear and its columns can be encoded one by one.
+
+    SMOTE and preprocessing steps, such as PCA, mix the columns.
+    """
     balance = parse_balance(candidate.balance)
     return candidate.model in _LINEAR and not candidate.steps and not (balance and balance.smote)
 
 
 @dataclass(frozen=True)
-class _Column:
-    """An encoded column: a `table` row for each distinct value, and a hash for each claim's."""
+class _EncodedColumn:
+    """One encoded column, with a row of `table` for each distinct value.
+
+    `training` and `held_out` give each claim's row of the table. `keys` is a random even number for
+    each training claim's value. Summed over columns, with the outcome as the last bit, it
+    identifies the claims that can be merged.
+    """
 
     terms: tuple[Term, ...]
     table: np.ndarray
     training: np.ndarray
-    judged: np.ndarray
+    held_out: np.ndarray
     keys: np.ndarray
 
 
 @dataclass
 class Precoded:
-    """Encoded columns for `candidate`'s family, balancing and fraud weight, at any settings."""
+    """Fits subsets of the columns of `claims`, and scores the `held_out` claims.
+
+    The model family, balancing and fraud weight are those of `candidate`. Settings may vary.
+    """
 
     candidate: Candidate
     claims: Sample
-    judged: Features
+    held_out: Features
     seed: int
-    _columns: dict[int, _Column] = field(default_factory=dict)
+    _columns: dict[int, _EncodedColumn] = field(default_factory=dict)
 
     @cached_property
     def _training(self) -> Sample:
+        """The training claims after balancing and fraud weighting."""
         part = balance_sample(self.claims, parse_balance(self.candidate.balance), self.seed)
         return with_fraud_weight(part, self.candidate.weight)
 
     @cached_property
     def offset(self) -> float:
+        """The shift in log-odds that undoes the balancing and the fraud weight."""
         return float(logit(self.claims.fraud_rate) - logit(self._training.fraud_rate))
 
     @cached_property
-    def _rated(self) -> frozenset[int]:
+    def _many_valued(self) -> frozenset[int]:
+        """The categorical columns with too many values for one indicator each."""
         features = self._training.features
         return frozenset(
             column
@@ -71,40 +85,43 @@ class Precoded:
         )
 
     def covers(self, columns: Sequence[int]) -> bool:
-        """Whether none is a category of many values, whose encoding depends on other columns."""
-        return self._rated.isdisjoint(columns)
+        """Return whether none is a many-valued category, whose encoding depends on others."""
+        return self._many_valued.isdisjoint(columns)
 
-    def _column(self, column: int) -> _Column:
+    def _column(self, column: int) -> _EncodedColumn:
+        """Return the encoded column, encoding it on first use."""
         if column not in self._columns:
             training = self._training.keep([column])
             terms = FAMILIES[self.candidate.model].encode(training, self.seed).terms
-            values = np.r_[training.features.values[:, 0], self.judged.values[:, column]]
+            values = np.r_[training.features.values[:, 0], self.held_out.values[:, column]]
             distinct, codes = np.unique(values, return_inverse=True)
             keys = np.random.default_rng(column).integers(2**63, size=len(distinct)) << 1
-            training_codes, judged = np.split(codes, [len(training)])
+            training_codes, held_out = np.split(codes, [len(training)])
             table = encode(terms, distinct[:, None])
-            self._columns[column] = _Column(
-                terms, table, training_codes, judged, keys[training_codes]
+            self._columns[column] = _EncodedColumn(
+                terms, table, training_codes, held_out, keys[training_codes]
             )
         return self._columns[column]
 
     def decide(self, candidate: Candidate, columns: Sequence[int]) -> np.ndarray:
-        """The judged claims' decision values from a fit on these columns."""
+        """Fit on these columns, and return the decision values of the held-out claims."""
         family, training = FAMILIES[candidate.model], self._training
         settings = with_defaults(family.parameters, candidate.settings)
-        coded = list(map(self._column, columns))
-        keys = sum((column.keys for column in coded), training.fraud.astype(np.int64))
-        distinct, into = np.unique(keys, return_inverse=True)
-        first = np.empty(len(distinct), np.intp)
-        first[into] = np.arange(len(into))
-        rows = np.hstack([column.table.take(column.training[first], axis=0) for column in coded])
-        fraud, weight = training.fraud[first], np.bincount(into, training.weight)
-        judged = np.hstack([column.table.take(column.judged, axis=0) for column in coded])
+        encoded = list(map(self._column, columns))
+        keys = sum((column.keys for column in encoded), training.fraud.astype(np.int64))
+        distinct, merged_row = np.unique(keys, return_inverse=True)
+        examples = np.empty(len(distinct), np.intp)
+        examples[merged_row] = np.arange(len(merged_row))
+        rows = np.hstack(
+            [column.table.take(column.training[examples], axis=0) for column in encoded]
+        )
+        fraud, weight = training.fraud[examples], np.bincount(merged_row, training.weight)
+        held_out = np.hstack([column.table.take(column.held_out, axis=0) for column in encoded])
         if candidate.model == "svm-linear":
             plane = solve_linear(rows, np.where(fraud, 1.0, -1.0), settings["C"] * weight)
-            return judged @ plane.coef + plane.intercept
+            return held_out @ plane.coef + plane.intercept
         # A linear family reads no more of its terms than their widths.
-        terms = tuple(term for column in coded for term in column.terms)
+        terms = tuple(term for column in encoded for term in column.terms)
         design = Design(rows, fraud, weight, terms, training.features.inputs, self.claims)
         with suppress_warnings():
-            return family.learn(design, settings, self.seed).decide(judged)
+            return family.learn(design, settings, self.seed).decide(held_out)

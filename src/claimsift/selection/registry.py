@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from claimsift.selection.judge import Judge
+from claimsift.selection.methods import filters
 from claimsift.selection.methods.annealing import annealing, stochastic_hill_climbing
 from claimsift.selection.methods.correlation_search import correlation_search
-from claimsift.selection.methods.filters import gain_ratio, mutual_information, pearson, single
 from claimsift.selection.methods.genetic import genetic
 from claimsift.selection.methods.greedy import backward, forward, hill_climbing
 from claimsift.selection.methods.importance import forest_importance
@@ -15,10 +15,10 @@ from claimsift.selection.strategies import MethodResult, RankingMethod, SearchMe
 
 # A method is given the judge and, if it ranks, how many columns to take from the top.
 METHODS: dict[str, Callable[[Judge, int | None], MethodResult]] = {
-    "pearson": RankingMethod(pearson),
-    "single": RankingMethod(single, signed=True),
-    "mutual-information": RankingMethod(mutual_information),
-    "gain-ratio": RankingMethod(gain_ratio),
+    "pearson": RankingMethod(filters.pearson),
+    "single": RankingMethod(filters.single_column_fit, signed=True),
+    "mutual-information": RankingMethod(filters.mutual_information),
+    "gain-ratio": RankingMethod(filters.gain_ratio),
     "forest-importance": RankingMethod(forest_importance),
     "forward": SearchMethod(forward),
     "backward": SearchMethod(backward),

@@ -1,4 +1,4 @@
-"""A column search: what to ask for, and what comes back."""
+"""Check and run a search for the columns that a model needs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,21 +71,30 @@ class SearchResult:
 
 
 def method_name(name: str) -> str:
+    """Return the registered spelling of a search method, or refuse an unknown one."""
     return registered_name(name, METHODS, "search method")
 
 
 def criterion_name(name: str) -> str:
+    """Return the registered spelling of a criterion, or refuse an unknown one."""
     return registered_name(name, CRITERIA, "criterion")
 
 
 def search_candidate(
     model: str | None, balance: str, fraud_weight: float | None, criterion: str
 ) -> Candidate:
-    """The model that judges subsets. E1 and E2 use its boundary, so there classes weigh alike."""
+    """Return the model that is fitted on each subset of columns.
+
+    Without a `fraud_weight` or balancing, frauds get the model family's usual weight. The criteria
+    E1 and E2 are measured at the decision boundary, so for them both classes weigh the same.
+    """
     name = DEFAULT_CANDIDATE.model if model is None else model_name(model)
     on_boundary = criterion_name(criterion) in ("e1", "e2")
-    usual = FAMILIES[name].fraud_weights[0] if name in FAMILIES else 1.0
-    weight = 1.0 if parse_balance(balance) else "balanced" if on_boundary else usual
+    weight = FAMILIES[name].fraud_weights[0] if name in FAMILIES else 1.0
+    if parse_balance(balance):
+        weight = 1.0
+    elif on_boundary:
+        weight = "balanced"
     return Candidate(name, balance=balance, weight=fraud_weight or weight)
 
 
@@ -108,11 +117,14 @@ def check_search(search: Search) -> None:
         )
 
 
-def _usable(sample: Sample, splits: Sequence[Split]) -> list[Split]:
+def _usable_splits(sample: Sample, splits: Sequence[Split]) -> list[Split]:
+    """Return the splits with frauds and honest claims on both sides. There must be one."""
+
     def has_both(split: Split) -> bool:
         return all(0 < sample.fraud[rows].sum() < len(rows) for rows in (split.fit, split.judge))
 
-    if not (usable := list(filter(has_both, splits))):
+    usable = list(filter(has_both, splits))
+    if not usable:
         raise InputError(
             "No split of the claims has frauds and honest claims on both of its sides.",
             "a column search needs more claims of the rarer class.",
@@ -120,7 +132,8 @@ def _usable(sample: Sample, splits: Sequence[Split]) -> list[Split]:
     return usable
 
 
-def _budget(search: Search, splits: int, columns: int) -> int:
+def _fit_budget(search: Search, splits: int, columns: int) -> int:
+    """Return the most fits to make: the search's budget, or a default for this many columns."""
     if search.budget is None:
         return splits * max(_MAX_SUBSETS, _MAX_SUBSETS_FOR_A_COLUMN * columns)
     if search.budget < splits:
@@ -147,7 +160,7 @@ def run_search(
     free = tuple(column for column in range(len(names)) if column not in (*kept, *search.excluded))
     if not free:
         return SearchResult(kept, search.candidate, (), (), 0)
-    splits = _usable(sample, splits)
+    splits = _usable_splits(sample, splits)
     # One thread, as on a runner: BLAS sums in another order with more.
     with threadpool_limits(1), stage(f"Searching columns ({method})", search.budget) as advance:
         judge = Judge(
@@ -159,15 +172,15 @@ def run_search(
             criterion_for(criterion_name(search.criterion), search.money, search.capacity),
             free,
             kept,
-            _budget(search, len(splits), len(free)),
+            _fit_budget(search, len(splits), len(free)),
             search.budget is not None,
             advance,
         )
-        found = METHODS[method](judge, search.top)
+        result = METHODS[method](judge, search.top)
     return SearchResult(
-        found.subset.columns,
-        found.subset.candidate,
-        tuple({"column": names[column], "score": score} for column, score in found.ranking),
+        result.subset.columns,
+        result.subset.candidate,
+        tuple({"column": names[column], "score": score} for column, score in result.ranking),
         tuple(judge.trace),
         judge.fits,
         judge.cut_short,

@@ -44,8 +44,8 @@ _SHARED: dict[str, list] = {
 }
 
 
-def _features(frame: pd.DataFrame, names: list[str]) -> Features:
-    """The frame's columns, in order, typed by the reader that training uses."""
+def _typed_features(frame: pd.DataFrame, names: list[str]) -> Features:
+    """Return the frame's columns, in order, typed by the reader that training uses."""
     # The reader would make a column of a named index, and drop a blank column without a name.
     header = [name.strip() or f"(column {place})" for place, name in enumerate(names, 1)]
     table = read_table(frame.set_axis(header, axis=1).reset_index(drop=True))
@@ -59,7 +59,7 @@ def _features(frame: pd.DataFrame, names: list[str]) -> Features:
         raise InputError(error.message_template, hint, error.column, error.row) from error
     refuse_mixed_units(table.source, typed.notices, table.names)
     warn_of_findings(typed.notices, stacklevel=5)
-    features = build_features(typed.columns, [input_for(one) for one in typed.columns.values()])
+    features = build_features(typed.columns, list(map(input_for, typed.columns.values())))
     inputs = zip(features.inputs, names, strict=True)
     return Features(
         features.values, tuple(item.model_copy(update={"name": name}) for item, name in inputs)
@@ -68,6 +68,8 @@ def _features(frame: pd.DataFrame, names: list[str]) -> Features:
 
 @dataclass(eq=False, repr=False)
 class _Selector(SelectorMixin, BaseEstimator):
+    """The parameters and the fitting that `ColumnSearch` and `ColumnRanking` share."""
+
     method: str = "forward"
     _: KW_ONLY
     model: str = "ridge"
@@ -82,12 +84,13 @@ class _Selector(SelectorMixin, BaseEstimator):
     random_state: int | np.random.RandomState | None = 0
 
     def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> SearchResult:
+        """Run the method, and set `support_`, `trace_` and `n_fits_`."""
         self._validate_params()
         # As objects, a frame's dates and text pass the checks of shape side by side.
         given = X.astype(object) if isinstance(X, pd.DataFrame) else X
         cells, labels = validate_data(self, given, y, dtype=None, ensure_all_finite=False)
         frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(cells)
-        features = _features(frame, self._names())
+        features = _typed_features(frame, self._column_names())
         weight = np.ones(len(labels))
         # The rarer class is fraud; of two equal ones, the second.
         second = two_classes(labels, weight)[1] > 0
@@ -103,13 +106,15 @@ class _Selector(SelectorMixin, BaseEstimator):
         candidate = search_candidate(self.model, self.balance, self.fraud_weight, self.criterion)
         money = None if self.fraud_cost is None else Money(self.review_cost, self.fraud_cost)
         search = Search(self.method, candidate, self.criterion, self.budget, money, top=top)
-        with open_runner(sample, None if self.n_jobs == -1 else self.n_jobs or 1) as runner:
-            found = run_search(search, sample, splits, seed, runner)
-        self.support_ = np.isin(np.arange(cells.shape[1]), found.columns)
-        self.trace_, self.n_fits_ = list(found.trace), found.fits
-        return found
+        jobs = None if self.n_jobs == -1 else (self.n_jobs or 1)
+        with open_runner(sample, jobs) as runner:
+            result = run_search(search, sample, splits, seed, runner)
+        self.support_ = np.isin(np.arange(cells.shape[1]), result.columns)
+        self.trace_, self.n_fits_ = list(result.trace), result.fits
+        return result
 
-    def _names(self) -> list[str]:
+    def _column_names(self) -> list[str]:
+        """Return the names of the fitted columns. Those of an array are x0, x1 and so on."""
         numbered = [f"x{column}" for column in range(self.n_features_in_)]
         return list(getattr(self, "feature_names_in_", numbered))
 
@@ -155,6 +160,12 @@ class ColumnSearch(_Selector):
     trace_ : the steps of the search. Their values guided it, and so flatter it.
     settings_ : the model's settings that the search chose: C, after annealing
     n_fits_ : int
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> ColumnSearch("forward").fit(X, X[:, 1] > 0.5).get_support().tolist()
+    [False, True, False]
     """
 
     _parameter_constraints: ClassVar[dict[str, list]] = {
@@ -163,19 +174,20 @@ class ColumnSearch(_Selector):
     }
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Search for the columns of `X` that predict `y`."""
         self.settings_ = dict(self._select(X, y).candidate.settings)
         return self
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _Top:
+class _TopParameter:
     """A base of ColumnRanking, so that `top` comes before the shared keywords in its signature."""
 
     top: int | None = None
 
 
 @dataclass(eq=False, repr=False)
-class ColumnRanking(_Selector, _Top):
+class ColumnRanking(_Selector, _TopParameter):
     """Rank columns, and keep the top of the ranking.
 
     Parameters
@@ -193,6 +205,13 @@ class ColumnRanking(_Selector, _Top):
     ranking_ : integer array (columns,), where 1 is the best column
     scores_ : array (columns,), the method's own score
     support_, trace_, n_fits_ : as in ColumnSearch
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 3))
+    >>> ranking = ColumnRanking("pearson", top=1).fit(X, X[:, 1] > 0.5)
+    >>> ranking.get_feature_names_out().tolist()
+    ['x1']
     """
 
     _parameter_constraints: ClassVar[dict[str, list]] = {
@@ -204,9 +223,10 @@ class ColumnRanking(_Selector, _Top):
     method: str = "mutual-information"
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Rank the columns of `X` by how well they predict `y`."""
         ranking = self._select(X, y, self.top).ranking
-        place = {entry["column"]: at for at, entry in enumerate(ranking)}
-        places = np.array([place[name] for name in self._names()])
-        self.ranking_ = places + 1
-        self.scores_ = np.array([entry["score"] for entry in ranking])[places]
+        rank_of = {entry["column"]: rank for rank, entry in enumerate(ranking)}
+        ranks = np.array([rank_of[name] for name in self._column_names()])
+        self.ranking_ = ranks + 1
+        self.scores_ = np.array([entry["score"] for entry in ranking])[ranks]
         return self

@@ -20,20 +20,18 @@ class MethodResult:
     ranking: Sequence[tuple[int, float]] = ()
 
 
-def trimmed(judge: Judge, score: SubsetScore) -> SubsetScore:
+def drop_weak_columns(judge: Judge, score: SubsetScore) -> SubsetScore:
     """Drop columns, weakest first, while the loss is within noise. One always stays."""
     names = judge.sample.features.names
     while len(score.subset) > 1:
         start = score
-        smaller = judge.score_all(
-            start.subset.flipped([column]) for column in judge.chosen(start.subset)
-        )
+        smaller = judge.score_neighbours(start.subset, judge.chosen(start.subset))
         for without in sorted(smaller, key=start.z_score):
             if start.z_score(without) > judge.threshold or len(score.subset) == 1:
                 break
             (column,) = set(start.subset.columns) - set(without.subset.columns)
             # Two columns that say the same each look useless, until one of them has gone.
-            tried = judge.score_one(score.subset.flipped([column]))
+            tried = judge.score_one(score.subset.toggled([column]))
             if tried is not None and score.z_score(tried) <= judge.threshold:
                 score = tried
                 judge.record(f"drop {names[column]}", score)
@@ -53,21 +51,24 @@ class SearchMethod:
             self.explore(judge)
         best = best_of(score for score in judge.seen.values() if score.subset.columns)
         judge.record("take the best", best)
-        return MethodResult(trimmed(judge, best).subset)
+        return MethodResult(drop_weak_columns(judge, best).subset)
 
 
-def _sizes(columns: int, room: int) -> list[int]:
+def _prefix_sizes(columns: int, limit: int) -> list[int]:
+    """Return at most `limit` numbers of top columns to try: every small one, then sparser."""
     sizes = list(range(1, min(columns, _EVERY_SIZE_UP_TO) + 1))
     while sizes[-1] < columns:
         sizes.append(min(round(sizes[-1] * _GROWTH), columns))
-    if len(sizes) <= room:
+    if len(sizes) <= limit:
         return sizes
-    return [sizes[int((at + 0.5) * len(sizes) / room)] for at in range(room)]
+    return [sizes[int((index + 0.5) * len(sizes) / limit)] for index in range(limit)]
 
 
 def _best_prefix(judge: Judge, order: Sequence[int]) -> Subset:
-    """The top of a ranking, as far down as more columns bring a gain beyond noise."""
-    sizes = [0] * bool(judge.kept) + _sizes(len(order), judge.subsets_left)
+    """Return the top columns of a ranking, as far down as they bring a gain beyond noise."""
+    sizes = _prefix_sizes(len(order), judge.subsets_left)
+    if judge.kept:
+        sizes.insert(0, 0)
     scores = judge.score_all(judge.subset(order[:size]) for size in sizes)
     if not scores:
         judge.cut_short = True
@@ -82,15 +83,19 @@ def _best_prefix(judge: Judge, order: Sequence[int]) -> Subset:
 
 @dataclass(frozen=True)
 class RankingMethod:
-    """A method that scores each free column. Scores are signed by `judge.criterion` if `signed`."""
+    """A method that scores each free column, highest best, and keeps the top of the ranking.
+
+    `signed` says that the scores are values of the search's criterion, negated where less is
+    better. They are reported with the criterion's own sign.
+    """
 
     rank: Callable[[Judge], Sequence[float] | np.ndarray]
     signed: bool = False
 
     def __call__(self, judge: Judge, top: int | None) -> MethodResult:
         scores = np.asarray(self.rank(judge), dtype=float)
-        places = np.argsort(-scores, kind="stable")
-        order = [judge.free[place] for place in places]
-        shown = scores[places] * (judge.criterion.sign if self.signed else 1)
+        positions = np.argsort(-scores, kind="stable")
+        order = [judge.free[position] for position in positions]
+        reported = scores[positions] * (judge.criterion.sign if self.signed else 1)
         subset = _best_prefix(judge, order) if top is None else judge.subset(order[:top])
-        return MethodResult(subset, list(zip(order, shown.tolist(), strict=True)))
+        return MethodResult(subset, list(zip(order, reported.tolist(), strict=True)))

@@ -27,7 +27,7 @@ class Subset:
     def __len__(self) -> int:
         return len(self.columns)
 
-    def flipped(self, columns: Iterable[int]) -> "Subset":
+    def toggled(self, columns: Iterable[int]) -> "Subset":
         """Return the subset with each of `columns` dropped if it is in, and added if it is not."""
         return Subset(tuple(sorted(set(self.columns) ^ set(map(int, columns)))), self.candidate)
 
@@ -66,7 +66,7 @@ class SubsetScore:
         return self.z_score(other) - math.copysign(threshold * math.sqrt(abs(extra)), extra)
 
 
-def pooled(scores: Sequence[SubsetScore]) -> SubsetScore:
+def pool_splits(scores: Sequence[SubsetScore]) -> SubsetScore:
     """Return one subset's mean score over splits, each weighted by its held-out frauds."""
     frauds = [score.frauds for score in scores]
     merit = np.average([score.merit for score in scores], weights=frauds)

@@ -27,8 +27,8 @@ def unseen_results(
     """
     fold = SearchFold(sample, split, candidate, seed)
     everything = Subset(tuple(range(len(sample.features.inputs))), candidate)
-    chosen_scores = fold.scored(Subset(search_result.columns, search_result.candidate))
-    all_scores = fold.scored(everything)
+    chosen_scores = fold.held_out_decisions(Subset(search_result.columns, search_result.candidate))
+    all_scores = fold.held_out_decisions(everything)
     results: dict[str, Any] = {"selected": {}, "all_columns": {}, "difference": {}}
     for name, criterion in criteria.items():
         chosen, chosen_influence = criterion.measure(chosen_scores)

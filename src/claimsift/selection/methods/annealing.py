@@ -16,21 +16,21 @@ from claimsift.selection.methods.greedy import move_name, random_subset, start_a
 from claimsift.selection.subsets import Subset, SubsetScore
 
 _STARTS = 16
-_HOT, _COLD, _STEADY = 1.5, 0.1, 0.5
+_FIRST_TEMPERATURE, _LAST_TEMPERATURE, _FIXED_TEMPERATURE = 1.5, 0.1, 0.5
 _SUBSETS_FOR_A_COLUMN = 10
 # A cold walk mostly meets subsets that it has judged. Those cost no fit, but must end too.
 _MOVES_FOR_A_SUBSET = 3
 _C_FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
-_C_MOVES, _SWAPS = 0.15, 0.2
+_C_MOVE_CHANCE, _SWAP_CHANCE = 0.15, 0.2
 
 
 def acceptance(gain: float, temperature: float) -> float:
-    """The chance of taking a move: 1 / (1 + e^(−gain / temperature))."""
+    """Return the probability of taking a move: 1 / (1 + e^(−gain / temperature))."""
     return float(expit(gain / temperature))
 
 
-def _ladder(candidate: Candidate) -> list[Candidate]:
-    """The candidate at rising values of C, or alone if it has no such setting."""
+def _c_grid(candidate: Candidate) -> list[Candidate]:
+    """Return the candidate at rising values of C, or alone if it has no such setting."""
     family = FAMILIES.get(candidate.model)
     if family is None or "C" not in family.parameters:
         return [candidate]
@@ -40,37 +40,43 @@ def _ladder(candidate: Candidate) -> list[Candidate]:
 
 
 def _columns_in_turn(judge: Judge) -> Iterator[int]:
-    """The free columns without end, shuffled for each pass, so that none is left untried."""
+    """Yield the free columns without end, shuffled for each pass, so that all are tried."""
     while True:
         yield from judge.random.permutation(judge.free).tolist()
 
 
 def _neighbour(
-    judge: Judge, subset: Subset, ladder: Sequence[Candidate], columns: Iterator[int]
+    judge: Judge, subset: Subset, c_grid: Sequence[Candidate], columns: Iterator[int]
 ) -> Subset:
-    if len(ladder) > 1 and judge.random.random() < _C_MOVES:
-        rung = ladder.index(subset.candidate)
-        near = [*ladder[max(rung - 2, 0) : rung], *ladder[rung + 1 : rung + 3]]
-        return replace(subset, candidate=near[judge.random.integers(len(near))])
+    """Return the subset after one random move: change C, or add, drop or swap a column."""
+    if len(c_grid) > 1 and judge.random.random() < _C_MOVE_CHANCE:
+        position = c_grid.index(subset.candidate)
+        nearby = [*c_grid[max(position - 2, 0) : position], *c_grid[position + 1 : position + 3]]
+        return replace(subset, candidate=nearby[judge.random.integers(len(nearby))])
     column, present = next(columns), judge.chosen(subset)
-    if column not in present and present and judge.random.random() < _SWAPS:
-        return subset.flipped([column, judge.random.choice(present)])
-    return subset.flipped([column])
+    if column not in present and present and judge.random.random() < _SWAP_CHANCE:
+        return subset.toggled([column, judge.random.choice(present)])
+    return subset.toggled([column])
 
 
 def _walk(
     judge: Judge,
     current: SubsetScore,
-    ladder: Sequence[Candidate],
+    c_grid: Sequence[Candidate],
     temperature_at: Callable[[float], float],
 ) -> None:
+    """Try random moves from `current`, and accept each with a chance that rises with its gain.
+
+    `temperature_at` maps the walk's progress, from 0 to 1, to a temperature.
+    """
     subsets = judge.allowance(_SUBSETS_FOR_A_COLUMN * len(judge.free))
-    moves = _MOVES_FOR_A_SUBSET * min(subsets, len(ladder) * 2 ** len(judge.free))
+    moves = _MOVES_FOR_A_SUBSET * min(subsets, len(c_grid) * 2 ** len(judge.free))
     before, columns = len(judge.seen), _columns_in_turn(judge)
     for move in range(moves):
         progress = max((len(judge.seen) - before) / subsets, move / moves)
-        subset = _neighbour(judge, current.subset, ladder, columns)
-        if progress >= 1 or (tried := judge.score_one(subset)) is None:
+        subset = _neighbour(judge, current.subset, c_grid, columns)
+        tried = judge.score_one(subset) if progress < 1 else None
+        if tried is None:
             return
         temperature = temperature_at(progress)
         chance = acceptance(tried.penalised_z(current, judge.threshold), temperature)
@@ -82,12 +88,14 @@ def _walk(
 
 def stochastic_hill_climbing(judge: Judge) -> None:
     """Walk from a random subset, at one temperature."""
-    _walk(judge, start_at(judge, random_subset(judge)), [judge.candidate], lambda _: _STEADY)
+    start = start_at(judge, random_subset(judge))
+    _walk(judge, start, [judge.candidate], lambda _: _FIXED_TEMPERATURE)
 
 
 def annealing(judge: Judge) -> None:
     """Walk from the best of 16 random subsets, while cooling. C is searched too."""
-    ladder = _ladder(judge.candidate)
-    first = ladder[_C_FACTORS.index(1) if len(ladder) > 1 else 0]
+    c_grid = _c_grid(judge.candidate)
+    first = c_grid[_C_FACTORS.index(1) if len(c_grid) > 1 else 0]
     starts = [replace(random_subset(judge), candidate=first) for _ in range(_STARTS)]
-    _walk(judge, start_at(judge, *starts), ladder, lambda done: _HOT * (_COLD / _HOT) ** done)
+    cooling = _LAST_TEMPERATURE / _FIRST_TEMPERATURE
+    _walk(judge, start_at(judge, *starts), c_grid, lambda done: _FIRST_TEMPERATURE * cooling**done)

@@ -16,8 +16,8 @@ _BINS = 10
 _entropy = partial(entropy, base=2, axis=None)
 
 
-def cells(claims: Sample, column: int) -> np.ndarray:
-    """A code for each claim's value. A number is cut in tenths, and a blank is a value."""
+def value_codes(claims: Sample, column: int) -> np.ndarray:
+    """Return an integer code for each claim's value. Numbers go by decile, and blank is a value."""
     item, values = claims.features.inputs[column], claims.features.values[:, column]
     if item.is_category:
         return item.slots(values)
@@ -26,22 +26,25 @@ def cells(claims: Sample, column: int) -> np.ndarray:
     return np.where(blank, len(edges) + 1, np.searchsorted(edges, values))
 
 
-def _table(claims: Sample, column: int) -> np.ndarray:
-    """Shares of claims, values × (honest, fraud)."""
-    cell = cells(claims, column)
+def _contingency_table(claims: Sample, column: int) -> np.ndarray:
+    """Return the weighted share of claims with each value (rows) and outcome (honest, fraud)."""
+    cell = value_codes(claims, column)
     table = np.bincount(2 * cell + claims.fraud, claims.weight, 2 * cell.max() + 2).reshape(-1, 2)
     return table[table.any(axis=1)] / table.sum()
 
 
 def effective_claims(claims: Sample) -> float:
-    """The effective number of claims, given their weights."""
+    """Return the effective number of claims, judged by the weights of the frauds."""
     return effective_count(claims.weight[claims.fraud]) / claims.fraud_rate
 
 
 def _correlation(claims: Sample, column: int) -> float:
-    """Absolute correlation with fraud. For a category, the bias-corrected correlation ratio."""
+    """Return a column's absolute correlation with fraud.
+
+    For a category, that is the bias-corrected correlation ratio.
+    """
     if claims.features.inputs[column].is_category:
-        table, rate = _table(claims, column), claims.fraud_rate
+        table, rate = _contingency_table(claims, column), claims.fraud_rate
         shares = table.sum(axis=1)
         explained = shares @ (table[:, 1] / shares - rate) ** 2 / (rate * (1 - rate))
         return float(max(explained - max(len(table) - 2, 0) / effective_claims(claims), 0) ** 0.5)
@@ -49,42 +52,44 @@ def _correlation(claims: Sample, column: int) -> float:
     values, fraud = claims.features.values[known, column], claims.fraud[known]
     if not known.any() or values.min() == values.max() or fraud.min() == fraud.max():
         return 0.0
-    spread = np.cov(values / np.abs(values).max(), fraud, aweights=claims.weight[known], ddof=0)
+    covariance = np.cov(values / np.abs(values).max(), fraud, aweights=claims.weight[known], ddof=0)
     # A column that is mostly blank speaks for few claims.
-    return float(abs(spread[0, 1]) * np.sqrt(known.mean() / (spread[0, 0] * spread[1, 1])))
+    variances = covariance[0, 0] * covariance[1, 1]
+    return float(abs(covariance[0, 1]) * np.sqrt(known.mean() / variances))
 
 
 def _information(claims: Sample, table: np.ndarray) -> float:
-    """Mutual information in bits, with Miller and Madow's bias correction."""
+    """Return a contingency table's mutual information in bits, with Miller–Madow correction."""
     shared = _entropy(table.sum(axis=0)) + _entropy(table.sum(axis=1)) - _entropy(table)
     return max(shared - (len(table) - 1) / (2 * np.log(2) * effective_claims(claims)), 0.0)
 
 
 def pearson(judge: Judge) -> list[float]:
+    """Score each free column by its absolute correlation with fraud."""
     return [_correlation(judge.claims, column) for column in judge.free]
 
 
 def mutual_information(judge: Judge) -> list[float]:
-    return [_information(judge.claims, _table(judge.claims, column)) for column in judge.free]
+    """Score each free column by its mutual information with fraud, in bits."""
+    tables = [_contingency_table(judge.claims, column) for column in judge.free]
+    return [_information(judge.claims, table) for table in tables]
 
 
 def gain_ratio(judge: Judge) -> list[float]:
-    """Mutual information over the column's entropy."""
-    tables = [_table(judge.claims, column) for column in judge.free]
+    """Score each free column by its mutual information with fraud, divided by its entropy."""
+    tables = [_contingency_table(judge.claims, column) for column in judge.free]
     return [
         _information(judge.claims, table) / _entropy(table.sum(axis=1)) if len(table) > 1 else 0.0
         for table in tables
     ]
 
 
-def single(judge: Judge) -> list[float]:
-    """The criterion of the model fitted on that column, beside those that always stay."""
+def single_column_fit(judge: Judge) -> list[float]:
+    """Score each free column by the criterion of a model on it and the kept columns."""
     if judge.subsets_left < len(judge.free):
         needed = len(judge.free) * len(judge.splits)
         raise InputError(
             f"Fitting each column alone takes {needed:,} fits, and the budget is {judge.budget:,}.",
             "raise " + setting("budget") + ", or rank with mutual-information, which fits nothing.",
         )
-    return [
-        score.merit for score in judge.score_all(judge.subset([column]) for column in judge.free)
-    ]
+    return [score.merit for score in judge.score_neighbours(judge.subset([]), judge.free)]

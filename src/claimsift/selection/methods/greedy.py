@@ -1,5 +1,7 @@
 """Searches that always take the best step on offer."""
 
+import numpy as np
+
 from claimsift.selection.judge import Judge
 from claimsift.selection.subsets import Subset, SubsetScore, best_of
 
@@ -8,6 +10,7 @@ _PATIENCE = 2
 
 
 def move_name(judge: Judge, before: Subset, after: Subset) -> str:
+    """Describe a move for the trace, as in "add age, drop region"."""
     names = judge.sample.features.names
     moves = [f"add {names[column]}" for column in after.columns if column not in before.columns]
     moves += [f"drop {names[column]}" for column in before.columns if column not in after.columns]
@@ -15,15 +18,18 @@ def move_name(judge: Judge, before: Subset, after: Subset) -> str:
 
 
 def random_subset(judge: Judge) -> Subset:
-    """Each column by the toss of a coin, and never none."""
-    heads = judge.random.random(len(judge.free)) < 0.5
-    heads[judge.random.integers(len(heads))] |= not heads.any()
-    return judge.subset(column for column, head in zip(judge.free, heads, strict=True) if head)
+    """Return a subset that has each free column with probability ½, and at least one."""
+    included = judge.random.random(len(judge.free)) < 0.5
+    fallback = judge.random.integers(len(included))
+    if not included.any():
+        included[fallback] = True
+    return judge.subset(np.array(judge.free)[included])
 
 
-def _step(judge: Judge, current: SubsetScore, to: SubsetScore) -> SubsetScore:
-    judge.record(move_name(judge, current.subset, to.subset), to)
-    return to
+def _step(judge: Judge, current: SubsetScore, target: SubsetScore) -> SubsetScore:
+    """Record the move to another subset in the trace, and return that subset's score."""
+    judge.record(move_name(judge, current.subset, target.subset), target)
+    return target
 
 
 def start_at(judge: Judge, *subsets: Subset) -> SubsetScore:
@@ -34,11 +40,11 @@ def start_at(judge: Judge, *subsets: Subset) -> SubsetScore:
 
 
 def forward(judge: Judge) -> None:
-    """From no column, add the one that helps most."""
+    """Start with no free column, and keep adding the one that helps most."""
     current = leader = start_at(judge, judge.subset([]))
     while len(current.subset) - len(leader.subset) < _PATIENCE:
         absent = [column for column in judge.free if column not in current.subset.columns]
-        larger = judge.score_all(current.subset.flipped([column]) for column in absent)
+        larger = judge.score_neighbours(current.subset, absent)
         if not larger:
             return
         current = _step(judge, current, best_of(larger))
@@ -47,12 +53,10 @@ def forward(judge: Judge) -> None:
 
 
 def backward(judge: Judge) -> None:
-    """From all columns, drop the one that is missed least, until every one is clearly missed."""
+    """Start with all columns, and drop the least useful until every one is clearly needed."""
     current = start_at(judge, judge.subset(judge.free))
     while len(current.subset) > 1:
-        tried = judge.score_all(
-            current.subset.flipped([column]) for column in judge.chosen(current.subset)
-        )
+        tried = judge.score_neighbours(current.subset, judge.chosen(current.subset))
         smaller = [score for score in tried if score.penalised_z(current, judge.threshold) > 0]
         if not smaller:
             return
@@ -60,14 +64,14 @@ def backward(judge: Judge) -> None:
 
 
 def hill_climbing(judge: Judge) -> None:
-    """From a random subset, add or drop the column that gains most, up to a peak."""
+    """Start from a random subset, and add or drop the column that gains most, while any does."""
     current = start_at(judge, random_subset(judge))
     visited = {current}
     while True:
-        near = judge.score_all(current.subset.flipped([column]) for column in judge.free)
+        neighbours = judge.score_neighbours(current.subset, judge.free)
         better = [
             score
-            for score in near
+            for score in neighbours
             if score not in visited and score.penalised_z(current, judge.threshold) > 0
         ]
         if not better:

@@ -11,16 +11,18 @@ from claimsift.selection.judge import Judge
 
 
 def forest_importance(judge: Judge) -> np.ndarray:
-    """The gain of the splits on each column, less that on a shuffled copy. The best has 100.
+    """Score each free column by the gain of its splits, less that of a shuffled copy.
 
     A column of many values offers many splits, and gains by chance alone. So does its copy.
+    The scores are scaled so that the best is 100.
     """
     claims = judge.claims.keep([*judge.free, *judge.kept])
     values, inputs = claims.features.values, claims.features.inputs
-    doubled = Features(
-        np.asfortranarray(np.hstack([values, judge.random.permutation(values)])),
-        tuple(item.model_copy(update={"name": str(at)}) for at, item in enumerate(2 * inputs)),
+    numbered = tuple(
+        item.model_copy(update={"name": str(number)}) for number, item in enumerate(inputs + inputs)
     )
+    shuffled = judge.random.permutation(values)
+    doubled = Features(np.asfortranarray(np.hstack([values, shuffled])), numbered)
     fit = fit_candidate(Candidate("forest"), replace(claims, features=doubled), judge.seed)
     judge.spend(1)
     real, copied = np.reshape([*fit.parts[0].learned.describe()["importance"].values()], (2, -1))

@@ -1,4 +1,4 @@
-"""The lasso: columns in the order in which a falling penalty lets them in."""
+"""Rank columns by the order in which they enter a lasso as its penalty falls."""
 
 import numpy as np
 from sklearn.linear_model import lasso_path

@@ -1,4 +1,4 @@
-"""Methods that read the columns' worth from a support vector machine's weights."""
+"""Rank columns by the weights w of a support vector machine (SVM)."""
 
 import math
 from collections.abc import Sequence
@@ -21,8 +21,8 @@ from claimsift.scoring.model_file.terms import design_column_inputs, encode
 from claimsift.selection.criteria import HeldOutDecisions
 from claimsift.selection.fold import SearchFold, round_decisions
 from claimsift.selection.judge import Judge
-from claimsift.selection.strategies import MethodResult, trimmed
-from claimsift.selection.subsets import pooled
+from claimsift.selection.strategies import MethodResult, drop_weak_columns
+from claimsift.selection.subsets import pool_splits
 
 # Without an SVM from the user, all claims together cost this much. A harder margin would fit
 # noise, and rank it above weak effects.
@@ -32,11 +32,11 @@ _MAX_FOR_A_KERNEL = 2_000
 _LEAST_VARIANCE = 0.1
 _ONE_AT_A_TIME = 30
 _REWEIGHTINGS = 12
-_VANISHED = 1e-4
+_NEGLIGIBLE_SCALE = 1e-4
 
 
-def _levelled(sample: Sample, seed: int) -> Design:
-    """Terms that can bend, scaled so that each column varies as much, however many it has."""
+def _equal_variance_encoding(sample: Sample, seed: int) -> Design:
+    """Encode columns with nonlinear terms, scaled so that every column has the same variance."""
     design = curved_encoding(sample, seed)
     source = design_column_inputs(design.terms)
     variance = np.bincount(source, design.values.var(axis=0))
@@ -47,69 +47,82 @@ def _levelled(sample: Sample, seed: int) -> Design:
     return replace(design, values=design.values * scale[source], terms=tuple(terms))
 
 
-def _machine(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[str, Any]]:
-    """Encoded claims, both classes weighing the same, and the settings of the SVM to fit on them.
+def _svm_problem(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, dict[str, Any]]:
+    """Return the encoded claims, with both classes weighing the same, and the SVM's settings.
 
-    That is the user's SVM if the model is one, and else a linear one on terms that can bend.
+    The SVM is the search's own model if that is one, and otherwise a linear SVM on nonlinear terms.
+    With `linear`, a kernel SVM is replaced in the same way.
     """
     model = judge.candidate.model
     settings: dict[str, Any] = {"kernel": "linear", "C": _TOTAL_COST / claims.weight.sum()}
-    encoding = _levelled
+    encoding = _equal_variance_encoding
     if model == "svm-linear" or (model.startswith("svm-") and not linear):
         given = with_defaults(FAMILIES[model].parameters, judge.candidate.settings)
         settings = {key: given[key] for key in ("C", "gamma", "degree", "coef0") if key in given}
         settings["kernel"], encoding = model.removeprefix("svm-"), standard_encoding
     if settings["kernel"] != "linear":
         claims = subsample(claims, _MAX_FOR_A_KERNEL, judge.seed)
-    even = Sample(claims.features, claims.fraud, weights_at_rate(claims.fraud, claims.weight, 0.5))
-    return encoding(even, judge.seed), settings
+    weight = weights_at_rate(claims.fraud, claims.weight, 0.5)
+    return encoding(Sample(claims.features, claims.fraud, weight), judge.seed), settings
 
 
-def _fitted(design: Design, rows: np.ndarray, settings: dict[str, Any]) -> SVM:
+def _fit_svm(design: Design, rows: np.ndarray, settings: dict[str, Any]) -> SVM:
+    """Fit an SVM on `rows`, with the design's outcomes and weights."""
     # A machine that stops short of the optimum still orders the columns.
     with suppress_warnings():
         return SVM(**settings).fit(rows, design.fraud, design.weight)
 
 
-def norm_changes(machine: SVM, source: np.ndarray, columns: Sequence[int]) -> np.ndarray:
-    """How far ‖w‖² moves without each column, the multipliers held fixed (Guyon et al., 2002)."""
-    if machine.kernel_ == "linear":
-        return np.array([np.sum(machine.coef_[0, source == column] ** 2) for column in columns])
-    name, gamma, coef = str(machine.kernel_), machine.gamma_, machine.basis_coef_
-    kernel = partial(kernel_matrix, name, gamma=gamma, degree=machine.degree, coef0=machine.coef0)
+def norm_changes(svm: SVM, source: np.ndarray, columns: Sequence[int]) -> np.ndarray:
+    """Return how far ‖w‖² moves without each of `columns` (Guyon et al., 2002).
+
+    The SVM is not refitted. `source` gives the column that each of its inputs encodes.
+    """
+    if svm.kernel_ == "linear":
+        return np.array([np.sum(svm.coef_[0, source == column] ** 2) for column in columns])
+    name, gamma, coef = str(svm.kernel_), svm.gamma_, svm.basis_coef_
+    kernel = partial(kernel_matrix, name, gamma=gamma, degree=svm.degree, coef0=svm.coef0)
 
     def squared_norm(basis: np.ndarray) -> float:
         return float(coef @ kernel_sum(kernel, basis, basis, coef))
 
-    whole = squared_norm(machine.basis_)
-    return np.abs([whole - squared_norm(machine.basis_[:, source != column]) for column in columns])
+    whole = squared_norm(svm.basis_)
+    return np.abs([whole - squared_norm(svm.basis_[:, source != column]) for column in columns])
 
 
 @dataclass(frozen=True)
-class _Encoded:
-    """One split. `source` gives the sample's column for each column of the design."""
+class _EncodedFold:
+    """One split, encoded for an SVM.
+
+    `design` holds the training claims, and `held_out` the encoded held-out claims. `source` gives
+    the sample's column for each encoded column.
+    """
 
     fold: SearchFold
     design: Design
     settings: dict[str, Any]
-    judged: np.ndarray
+    held_out: np.ndarray
     source: np.ndarray
 
     def fit(
         self, columns: Sequence[int], free: Sequence[int]
     ) -> tuple[HeldOutDecisions, np.ndarray, float]:
-        """The judged claims' scores, each free column's part in ‖w‖², and the margin."""
-        used, judged = np.isin(self.source, columns), self.fold.judged
-        machine = _fitted(self.design, self.design.values[:, used], self.settings)
-        decision = machine.decision_function(self.judged[:, used])
-        scored = HeldOutDecisions(
-            round_decisions(decision, f"svm-{machine.kernel_}"), None, judged.fraud, judged.weight
+        """Fit an SVM on `columns`.
+
+        Return its held-out decisions, the change in ‖w‖² without each `free` column, and its
+        margin.
+        """
+        used, held_out = np.isin(self.source, columns), self.fold.held_out
+        svm = _fit_svm(self.design, self.design.values[:, used], self.settings)
+        decision = svm.decision_function(self.held_out[:, used])
+        decisions = HeldOutDecisions(
+            round_decisions(decision, f"svm-{svm.kernel_}"), None, held_out.fraud, held_out.weight
         )
-        return scored, norm_changes(machine, self.source[used], free), machine.margin_
+        return decisions, norm_changes(svm, self.source[used], free), svm.margin_
 
 
 def _separation(claims: HeldOutDecisions) -> float:
-    """The claims' mean margin y·f(x), in standard deviations of f. The classes count alike."""
+    """Return the mean margin y·f(x), in standard deviations of f. The classes count alike."""
     if claims.decision.min() == claims.decision.max():
         return 0.0
     shares = weights_at_rate(claims.fraud, claims.weight, 0.5) / claims.weight.sum()
@@ -117,56 +130,63 @@ def _separation(claims: HeldOutDecisions) -> float:
     return float(shares @ np.where(claims.fraud, centred, -centred) / np.sqrt(shares @ centred**2))
 
 
-def _encoded(judge: Judge, fold: SearchFold) -> _Encoded:
+def _encode_fold(judge: Judge, fold: SearchFold) -> _EncodedFold:
+    """Encode a split's free and kept columns."""
     columns = judge.subset(judge.free).columns
-    design, settings = _machine(judge, fold.training.keep(columns), linear=False)
-    judged = encode(design.terms, fold.judged.features.keep(columns).values)
-    return _Encoded(
-        fold, design, settings, judged, np.array(columns)[design_column_inputs(design.terms)]
-    )
+    design, settings = _svm_problem(judge, fold.training.keep(columns), linear=False)
+    held_out = encode(design.terms, fold.held_out.features.keep(columns).values)
+    source = np.array(columns)[design_column_inputs(design.terms)]
+    return _EncodedFold(fold, design, settings, held_out, source)
 
 
-def _how_many(left: int, room: int) -> int:
-    """How many columns to drop: one, unless there are many or the budget is short."""
-    usual = 1 if left <= _ONE_AT_A_TIME else left // 10
-    if room >= left - 1 or (left > _ONE_AT_A_TIME and room >= 2 * _ONE_AT_A_TIME):
+def _drop_count(remaining: int, subsets_left: int) -> int:
+    """Return how many columns to drop: one, unless many remain or the budget is short."""
+    usual = 1 if remaining <= _ONE_AT_A_TIME else remaining // 10
+    enough_for_tenths = remaining > _ONE_AT_A_TIME and subsets_left >= 2 * _ONE_AT_A_TIME
+    if subsets_left >= remaining - 1 or enough_for_tenths:
         return usual
-    return max(math.ceil(left - left ** (1 - 1 / room)), usual) if room else left
+    if subsets_left == 0:
+        return remaining
+    # Shrink by the same factor at each step, to reach one column as the budget ends.
+    return max(math.ceil(remaining - remaining ** (1 - 1 / subsets_left)), usual)
 
 
 def svm_rfe(judge: Judge, top: int | None) -> MethodResult:
-    """Drop the column that changes ‖w‖² least, refit, and repeat. That change is its score.
+    """Rank columns by recursive elimination: drop the one that changes ‖w‖² least, and refit.
 
-    The stop is by margin: at the subset whose judged claims have the widest mean margin.
+    That change is the column's score. Without `top`, the result is the subset on which the held-out
+    claims have the widest mean margin, less any columns that add only noise.
     """
-    splits = [_encoded(judge, fold) for fold in judge.folds]
-    left, ranking, separations = list(judge.free), list[tuple[int, float]](), {}
+    splits = [_encode_fold(judge, fold) for fold in judge.folds]
+    remaining, separations = list(judge.free), {}
+    ranking: list[tuple[int, float]] = []
     with judge.reserving() if top is None else nullcontext():
-        while left:
-            subset = judge.subset(left)
-            fits = [split.fit(subset.columns, left) for split in splits]
-            scored, changes, margins = zip(*fits, strict=True)
+        while remaining:
+            subset = judge.subset(remaining)
+            fits = [split.fit(subset.columns, remaining) for split in splits]
+            decisions, changes, margins = zip(*fits, strict=True)
             judge.spend(len(splits))
-            separations[subset] = separation = float(
-                np.mean([_separation(claims) for claims in scored])
-            )
-            pairs = zip(judge.folds, scored, strict=True)
-            score = pooled(
-                [fold.measure(judge.criterion, subset, claims) for fold, claims in pairs]
-            )
+            separation = float(np.mean([_separation(claims) for claims in decisions]))
+            separations[subset] = separation
+            pairs = zip(judge.folds, decisions, strict=True)
+            scores = [fold.measure(judge.criterion, subset, claims) for fold, claims in pairs]
+            score = pool_splits(scores)
             margin = float(np.mean(margins)) if max(margins) < math.inf else None
-            judge.record(f"top {len(left)}", score, margin=margin, separation=separation)
+            judge.record(f"top {len(remaining)}", score, margin=margin, separation=separation)
             change = np.mean(changes, axis=0)
-            weakest = np.argsort(change, kind="stable")[: _how_many(len(left), judge.subsets_left)]
-            ranking = [(left[at], float(change[at])) for at in weakest[::-1]] + ranking
-            left = [column for at, column in enumerate(left) if at not in weakest]
+            count = _drop_count(len(remaining), judge.subsets_left)
+            weakest = np.argsort(change, kind="stable")[:count]
+            for index in weakest:
+                ranking.insert(0, (remaining[index], float(change[index])))
+            remaining = [column for index, column in enumerate(remaining) if index not in weakest]
     if top is not None:
         return MethodResult(judge.subset(column for column, _ in ranking[:top]), ranking)
-    stop = max(reversed(separations), key=separations.__getitem__)
-    if (judged := judge.score_one(stop)) is None:
-        return MethodResult(stop, ranking)
-    judge.record("stop by margin", judged)
-    return MethodResult(trimmed(judge, judged).subset, ranking)
+    widest = max(reversed(separations), key=separations.__getitem__)
+    final = judge.score_one(widest)
+    if final is None:
+        return MethodResult(widest, ranking)
+    judge.record("stop by margin", final)
+    return MethodResult(drop_weak_columns(judge, final).subset, ranking)
 
 
 def zero_norm(judge: Judge) -> np.ndarray:
@@ -175,16 +195,16 @@ def zero_norm(judge: Judge) -> np.ndarray:
     This approximates the fewest columns that separate the classes (Weston et al., 2003). A
     column's score is the refits that it survived, plus its share of the largest weight in the last.
     """
-    design, settings = _machine(judge, judge.claims.keep(judge.free), linear=True)
+    design, settings = _svm_problem(judge, judge.claims.keep(judge.free), linear=True)
     source, columns = design_column_inputs(design.terms), range(len(judge.free))
     scale, scores = np.ones(len(columns)), np.zeros(len(columns))
     for refit in range(min(_REWEIGHTINGS, max((judge.budget - judge.fits) // 2, 1))):
-        used = scale[source] > _VANISHED
-        machine = _fitted(design, design.values[:, used] * scale[source[used]], settings)
+        used = scale[source] > _NEGLIGIBLE_SCALE
+        svm = _fit_svm(design, design.values[:, used] * scale[source[used]], settings)
         judge.spend(1)
-        weight = scale * np.sqrt(norm_changes(machine, source[used], columns))
+        weight = scale * np.sqrt(norm_changes(svm, source[used], columns))
         if not weight.any():
             break
-        scores = np.where(scale > _VANISHED, refit + weight / weight.max(), scores)
+        scores = np.where(scale > _NEGLIGIBLE_SCALE, refit + weight / weight.max(), scores)
         scale = np.sqrt(weight / weight.max())
     return scores
