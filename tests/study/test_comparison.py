@@ -7,13 +7,13 @@ from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.money import Performance
 from claimsift.study.comparison import (
     CostComparison,
-    Costs,
+    ErrorCosts,
     cheapest_by_fraud_cost,
     compare_costs,
 )
-from claimsift.study.ranking import spread
+from claimsift.study.ranking import summarise_folds
 
-COSTS = Costs(fraud_rate=0.06, false_alarm_cost=100, claims=1_000)
+COSTS = ErrorCosts(fraud_rate=0.06, false_alarm_cost=100, claims=1_000)
 SVM, FOREST = Performance(0.07902, 0.4167), Performance(0.158077, 0.01356)
 
 
@@ -65,6 +65,6 @@ def test_a_jackknife_range_holds_the_truth_nine_times_in_ten():
 
 
 def test_fold_statistics():
-    found = spread(np.array([0.1, 0.2, 0.3, 0.4, 1.0]))
+    found = summarise_folds(np.array([0.1, 0.2, 0.3, 0.4, 1.0]))
     assert (found.minimum, found.median, found.maximum) == (0.1, 0.3, 1.0)
     assert (found.mean, found.stability) == pytest.approx((0.4, 0.5))

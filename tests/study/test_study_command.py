@@ -100,7 +100,7 @@ def test_a_bootstrap_shows_that_bagging_lowers_the_variance(cli, arguments, tmp_
     model = "perceptron"
     """
     standings = cli(*arguments(plan)).json["stages"][0]["ranking"]["standings"]
-    found = {each["entry"]["model"]: each for each in standings}
+    found = {standing["entry"]["model"]: standing for standing in standings}
     tree, bagged = (found[name]["bias_variance"] for name in ("tree", "bagging"))
     assert tree["brier"]["variance"] > 3 * bagged["brier"]["variance"] > 0
     assert found["perceptron"]["bias_variance"]["brier"] is None
@@ -164,7 +164,7 @@ def test_stages_choose_on_the_validation_part_and_say_what_they_saw(cli, argumen
 
 
 def test_a_holdouts_test_part_has_no_say(cli, arguments, monkeypatch):
-    measured = trial._figures
+    measured = trial._run_fold
 
     def with_a_lucky_test(data, task):
         figures = measured(data, task)
@@ -172,7 +172,7 @@ def test_a_holdouts_test_part_has_no_say(cli, arguments, monkeypatch):
             figures["test"]["e1"] = 0.0
         return figures
 
-    monkeypatch.setattr(trial, "_figures", with_a_lucky_test)
+    monkeypatch.setattr(trial, "_run_fold", with_a_lucky_test)
     plan = 'protocol = "holdout"\ncriterion = "e1"\n[[candidates]]\nmodel = "svm-linear"\n'
     assert cli(*arguments(plan + "weight = [1, 8]")).json["leader"] == "svm-linear (weight 8)"
 

@@ -1,4 +1,4 @@
-"""Bias against variance, from how a claim's prediction changes between bootstrap fits."""
+"""Split a model's error into bias and variance, from how predictions vary over bootstrap fits."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.dataset.sample import Sample, subsample_rows
+from claimsift.dataset.sample import Sample
 from claimsift.evaluation.probability import sigmoid
 
-# Predictions are saved in the journal, so only this many claims are followed from fit to fit.
-_MAX_FOLLOWED = 3_000
+# Predictions are saved in the journal, so only this many claims are tracked from fit to fit.
+MAX_TRACKED = 3_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,10 @@ class BiasVariance:
 
 
 def decompose(predicted: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> Decomposition:
-    """From fits × claims, with NaN where a fit saw the claim. Each claim needs two predictions.
+    """Split the mean squared error into squared bias and variance.
+
+    `predicted` has a row for each fit and a column for each claim, with NaN where the fit was
+    trained on the claim. Each claim needs two predictions.
 
     The variance is the unbiased one, so the bias is that of the mean of endlessly many fits.
     """
@@ -41,37 +44,38 @@ def decompose(predicted: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> D
     return Decomposition(error, error - variance, variance)
 
 
-def followed_claims(sample: Sample, seed: int) -> tuple[np.ndarray, Sample]:
-    """The rows that are followed, and their sample, with weights that keep the fraud rate."""
-    rows, factor = subsample_rows(sample.fraud, _MAX_FOLLOWED, seed)
-    taken = sample.take(rows)
-    return rows, Sample(taken.features, taken.fraud, taken.weight * factor)
-
-
 def predictions(
-    followed: np.ndarray, judged: np.ndarray, decision: np.ndarray, offset: float | None
+    tracked: np.ndarray, judged: np.ndarray, decision: np.ndarray, offset: float | None
 ) -> dict[str, list[Any]]:
-    """What one fit says of the followed claims that it judged. `offset` makes log-odds."""
-    _, places, at = np.intersect1d(followed, judged, return_indices=True)
-    said = {"places": places, "refer": (decision[at] > 0).astype(int)}
+    """Return one fit's predictions for the `tracked` rows that are among its `judged` rows.
+
+    "places" are their positions in `tracked`, and "refer" is 1 where the fit says fraud. There is a
+    "probability" only with an `offset`, which turns a decision value into log-odds.
+    """
+    _, places, positions = np.intersect1d(tracked, judged, return_indices=True)
+    predicted = {"places": places, "refer": (decision[positions] > 0).astype(int)}
     if offset is not None:
-        said["probability"] = sigmoid(decision[at] + offset).round(5)
-    return {key: values.tolist() for key, values in said.items()}
+        predicted["probability"] = sigmoid(decision[positions] + offset).round(5)
+    return {key: values.tolist() for key, values in predicted.items()}
 
 
-def bias_variance(fits: Sequence[Mapping[str, Any]], followed: Sample) -> BiasVariance | None:
-    """From each fit's `predictions`. None if no fraud, or no honest claim, was judged twice."""
-    times = np.bincount(np.concatenate([fit["places"] for fit in fits]).astype(int))
-    twice = np.flatnonzero(times > 1)
-    fraud = followed.fraud[twice]
+def bias_variance(fits: Sequence[Mapping[str, Any]], tracked: Sample) -> BiasVariance | None:
+    """Decompose the error on the `tracked` claims, given each fit's `predictions`.
+
+    Only claims that two or more fits judged count. Return None unless those include both a fraud
+    and an honest claim.
+    """
+    times_judged = np.bincount(np.concatenate([fit["places"] for fit in fits]).astype(int))
+    twice = np.flatnonzero(times_judged > 1)
+    fraud = tracked.fraud[twice]
     if fraud.all() or not fraud.any():
         return None
 
-    def parts(key: str) -> Decomposition:
-        predicted = np.full((len(fits), len(followed)), np.nan)
+    def decomposition_of(key: str) -> Decomposition:
+        predicted = np.full((len(fits), len(tracked)), np.nan)
         for row, fit in zip(predicted, fits, strict=True):
             row[fit["places"]] = fit[key]
-        return decompose(predicted[:, twice], fraud, followed.weight[twice])
+        return decompose(predicted[:, twice], fraud, tracked.weight[twice])
 
-    brier = parts("probability") if "probability" in fits[0] else None
-    return BiasVariance(len(twice), parts("refer"), brier)
+    brier = decomposition_of("probability") if "probability" in fits[0] else None
+    return BiasVariance(len(twice), decomposition_of("refer"), brier)

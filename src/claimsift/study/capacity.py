@@ -1,4 +1,4 @@
-"""The capacity of a fit's class of rules: VC dimension, margin and support vectors."""
+"""Measure how flexible a fitted model is: its VC dimension, margin and support vectors."""
 
 import math
 from dataclasses import dataclass
@@ -24,7 +24,10 @@ _ON_MARGIN = 2e-3
 
 @dataclass(frozen=True)
 class Margin:
-    """An SVM's margin. `margin_error` is the share of claims misjudged or inside it."""
+    """An SVM's margin: its `width`, and the `radius` of a ball that holds all claims.
+
+    `margin_error` is the share of claims that are misclassified or inside the margin.
+    """
 
     radius: float
     width: float
@@ -42,15 +45,18 @@ class ModelCapacity:
 
 
 def _free_columns(term: Term) -> int:
-    """A term's free parameters. A table learned from the labels has one for each row."""
+    """Count an encoded column's free parameters. A table learned from labels has one a row."""
     if isinstance(term, Curve):
         return term.width
     # The intercept stands for one row, and the row for unseen values is an average.
     return max(term.width, len(np.unique(term.table, axis=0)) - 2)
 
 
-def _dimension(part: FittedMember, scorer: object) -> int | None:
-    """The VC dimension. For a polynomial rule it is the number of monomials, with the constant."""
+def _vc_dimension(part: FittedMember, scorer: object) -> int | None:
+    """Return the VC dimension of a linear or polynomial rule, and None for any other.
+
+    It is the number of the rule's monomials, counting the constant.
+    """
     columns = sum(map(_free_columns, part.terms))
     if isinstance(scorer, Linear):
         return columns + 1
@@ -62,58 +68,61 @@ def _dimension(part: FittedMember, scorer: object) -> int | None:
 
 
 def _radius(scorer: object, rows: np.ndarray) -> float:
-    """The radius of a ball around all claims in the kernel's space. Any centre is valid."""
+    """Return the radius of a ball around all claims in the kernel's space. Any centre is valid."""
     if not isinstance(scorer, KernelSum):
         return float(np.linalg.norm(rows - rows.mean(axis=0), axis=1).max())
     gamma, degree, coef0 = scorer.gamma, scorer.degree, scorer.coef0
     kernel = partial(kernel_matrix, scorer.kernel, gamma=gamma, degree=degree, coef0=coef0)
-    some = rows[:: math.ceil(len(rows) / _CENTRE_CLAIMS)]
-    to_centre = kernel_sum(kernel, rows, some, np.full(len(some), 1 / len(some)))
+    sampled = rows[:: math.ceil(len(rows) / _CENTRE_CLAIMS)]
+    to_centre = kernel_sum(kernel, rows, sampled, np.full(len(sampled), 1 / len(sampled)))
     lengths = np.einsum("ij,ij->i", rows, rows)
     self_kernel = 1.0 if scorer.kernel == "radial" else (gamma * lengths + coef0) ** degree
-    squared = max(0.0, (self_kernel - 2 * to_centre).max() + kernel(some, some).mean())
+    squared = max(0.0, (self_kernel - 2 * to_centre).max() + kernel(sampled, sampled).mean())
     # The radial kernel puts every claim on the unit sphere.
     return math.sqrt(min(squared, 1.0) if scorer.kernel == "radial" else squared)
 
 
 def _margin(part: FittedMember, scorer: object, sample: Sample, margin: float) -> Margin:
+    """Describe an SVM's margin of this width on its training claims."""
     rows = encode_with_steps(part.steps, part.terms, sample.features.values)
     inside = np.where(sample.fraud, 1, -1) * part.learned.decide(rows) < 1 - _ON_MARGIN
     return Margin(_radius(scorer, rows), margin, float(np.average(inside, weights=sample.weight)))
 
 
-def _machine_capacity(
+def _svm_capacity(
     candidate: Candidate, part: FittedMember, scorer: object, sample: Sample
 ) -> ModelCapacity:
+    """Return an SVM's capacity, with a note for each bound that does not apply."""
     facts = part.learned.describe()["svm"]
-    dimension = _dimension(part, scorer)
+    dimension = _vc_dimension(part, scorer)
     shifted = isinstance(scorer, KernelSum) and scorer.kernel == "polynomial" and scorer.coef0 < 0
     if facts["margin"] is None or shifted:
         note = "This kernel is not positive semi-definite, so there is no margin to bound."
         return ModelCapacity(dimension, notes=(note,))
     notes = [] if dimension else ["The radial kernel has no finite VC dimension."]
     resampled = candidate.balance != "none" or facts["claims"] != len(sample)
-    as_given = not resampled and np.ptp(sample.weight) == 0
-    if not as_given:
+    unaltered = not resampled and np.ptp(sample.weight) == 0
+    if not unaltered:
         notes.append("Leave-one-out gives no bound on resampled or reweighted claims.")
     return ModelCapacity(
         dimension,
         _margin(part, scorer, sample, facts["margin"]),
-        facts["support_vectors"] if as_given else None,
+        facts["support_vectors"] if unaltered else None,
         tuple(notes),
     )
 
 
 def capacity_of(candidate: Candidate, fitted: FittedCandidate, sample: Sample) -> ModelCapacity:
+    """Return the capacity of a model fitted on `sample`, or a note that no bound applies."""
     if len(fitted.parts) == 1:
         part = fitted.parts[0]
         scorer = part.learned.export()
         if candidate.model.startswith("svm-"):
-            return _machine_capacity(candidate, part, scorer, sample)
+            return _svm_capacity(candidate, part, scorer, sample)
         if isinstance(scorer, Trees) and candidate.model == "tree":
             note = "A tree's VC dimension is taken as its nodes + 1, which is a rule of thumb."
             return ModelCapacity(len(scorer.column) + 1, notes=(note,))
-        if dimension := _dimension(part, scorer):
+        if dimension := _vc_dimension(part, scorer):
             return ModelCapacity(dimension)
     return ModelCapacity(
         notes=(f"No bound applies to {candidate.model}: rely on the measured error.",)

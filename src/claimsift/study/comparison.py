@@ -8,7 +8,7 @@ from claimsift.evaluation.money import Performance, break_even_fraud_cost
 
 
 @dataclass(frozen=True)
-class Costs:
+class ErrorCosts:
     """The prices of a candidate's errors. A running cost pays for `claims` claims."""
 
     fraud_rate: float
@@ -34,7 +34,7 @@ class CostComparison:
     break_even: float | None = None
 
 
-def compare_costs(pair: Mapping[str, Performance], costs: Costs) -> CostComparison:
+def compare_costs(pair: Mapping[str, Performance], costs: ErrorCosts) -> CostComparison:
     """Compare two named candidates. The winner misses less, or if they tie there, costs less."""
     (name, first), (_, second) = sorted(
         pair.items(), key=lambda item: (item[1].miss_rate, _fixed_cost(item[1], costs))
@@ -48,7 +48,7 @@ def compare_costs(pair: Mapping[str, Performance], costs: Costs) -> CostComparis
     return CostComparison(name, max(costs.break_even(first, second), 0.0))
 
 
-def _fixed_cost(performance: Performance, costs: Costs) -> float:
+def _fixed_cost(performance: Performance, costs: ErrorCosts) -> float:
     """Return the cost of a candidate's false alarms and of running it, without missed frauds."""
     false_alarms = costs.claims * (1 - costs.fraud_rate) * performance.false_alarm_rate
     return costs.false_alarm_cost * false_alarms + performance.running_cost
@@ -60,20 +60,22 @@ def dominated_by(performance: Performance, performances: Mapping[str, Performanc
 
 
 @dataclass(frozen=True)
-class Cheapest:
+class CheapestCandidate:
     """The cheapest candidate from a fraud cost of `from_fraud_cost` up to the next step's."""
 
     name: str
     from_fraud_cost: float
 
 
-def cheapest_by_fraud_cost(performances: Mapping[str, Performance], costs: Costs) -> list[Cheapest]:
+def cheapest_by_fraud_cost(
+    performances: Mapping[str, Performance], costs: ErrorCosts
+) -> list[CheapestCandidate]:
     """List the candidates that are cheapest in turn, as the cost of a fraud rises from 0."""
     first = min(
         performances,
         key=lambda name: (_fixed_cost(performances[name], costs), performances[name].miss_rate),
     )
-    steps = [Cheapest(first, 0.0)]
+    steps = [CheapestCandidate(first, 0.0)]
     while True:
         current = performances[steps[-1].name]
         cost, _, name = min(
@@ -82,4 +84,4 @@ def cheapest_by_fraud_cost(performances: Mapping[str, Performance], costs: Costs
         )
         if math.isinf(cost):
             return steps
-        steps.append(Cheapest(name, cost))
+        steps.append(CheapestCandidate(name, cost))

@@ -1,4 +1,4 @@
-"""The measures of a study, and which of them can pick a leader."""
+"""The measures of a study, and the criteria by which it can pick a leader, its best candidate."""
 
 import math
 from dataclasses import asdict, astuple, dataclass
@@ -12,6 +12,8 @@ from claimsift.evaluation.rates import confusion, e1, e2
 
 @dataclass(frozen=True)
 class Measure:
+    """A measure's name in reports, its better direction, and the limits of its values."""
+
     label: str
     higher_is_better: bool = False
     limits: tuple[float, float] = (0, 1)
@@ -21,10 +23,11 @@ class Measure:
         return f"{'higher' if self.higher_is_better else 'lower'} is better"
 
     def within_limits(self, estimate: Estimate) -> Estimate:
+        """Clip an estimate and its range to the values that the measure can take."""
         return Estimate(*np.clip(astuple(estimate), *self.limits).tolist())
 
     def as_score(self, values: np.ndarray) -> np.ndarray:
-        """The values signed so that larger is better, with an undefined one as the worst."""
+        """Return the values signed so that larger is better, with NaN as the worst."""
         return np.where(np.isnan(values), -np.inf, values if self.higher_is_better else -values)
 
 
@@ -39,6 +42,8 @@ MEASURES = {
     "saving": Measure("saving per claim", higher_is_better=True, limits=(-math.inf, math.inf)),
     "structural_risk": Measure("structural risk", limits=(0, math.inf)),
 }
+
+CONFUSION_COUNTS = ("caught", "missed", "false_alarms", "cleared")
 
 # A plan's word for each measure that can pick a leader.
 CRITERIA = {
@@ -62,7 +67,7 @@ class DecisionValues:
     gain: np.ndarray | None
 
     def measures(self) -> dict[str, float]:
-        """The confusion counts and all measures, at the classifier's decision boundary."""
+        """Return the confusion counts and all measures, referring claims with a value above 0."""
         refer = self.value > 0
         table = confusion(refer, self.fraud, self.weight)
         ranking = gains_curve(self.value, self.fraud, self.weight)

@@ -1,4 +1,4 @@
-"""Which claims fit a candidate, which may choose among candidates, and which judge it."""
+"""Split claims into those that fit a candidate, choose among candidates, and test them."""
 
 from dataclasses import dataclass, field
 
@@ -32,7 +32,11 @@ SEARCH_SPLITS = 3
 
 @dataclass(frozen=True)
 class Fold:
-    """Row positions. Only a holdout has `validation`, and only a bootstrap has `draws`."""
+    """The row positions of the training (`fit`), test (`judge`) and validation claims.
+
+    Only a holdout has `validation`. Only a bootstrap has `draws`: how often each training row was
+    drawn.
+    """
 
     fit: np.ndarray
     judge: np.ndarray
@@ -50,15 +54,17 @@ class Protocol:
     repeats: int = 1
 
     def count(self, claims: LabelledClaims) -> int:
+        """Return the number of folds in all repeats. Few periods give fewer forward folds."""
         if self.name == "forward":
-            return len(_forward(claims, np.arange(len(claims.rows)), self.folds))
+            return len(_forward_splits(claims, np.arange(len(claims.rows)), self.folds))
         return self.folds * self.repeats
 
     def tasks(self, folds: int) -> int:
-        """A candidate's tasks. Leave-one-out pools its batches into one fold."""
+        """Return how many tasks run one candidate: one a fold, or leave-one-out's batches."""
         return BATCHES if self.name == LEAVE_ONE_OUT else folds
 
     def fold(self, claims: LabelledClaims, number: int) -> Fold:
+        """Build the fold of this number, counting from 0 through all repeats."""
         fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
         repeat, position = divmod(number, self.folds)
         seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0] >> 1)
@@ -69,18 +75,19 @@ class Protocol:
             draws = bootstrap_draws(fraud, seed, claims.copies)
             return Fold(np.flatnonzero(draws), np.flatnonzero(draws == 0), draws=draws[draws > 0])
         if self.name == "forward":
-            split = _forward(claims, everything, self.folds)[position]
+            split = _forward_splits(claims, everything, self.folds)[position]
         else:
             split = shuffled_splits(claims, everything, self.folds, seed)[position]
         return Fold(split.fit, split.judge)
 
     def search_splits(self, claims: LabelledClaims, fit: np.ndarray, count: int) -> list[Split]:
-        """Splits of a fold's training part, as positions within it.
+        """Split a fold's training rows `count` times for a column search, as positions in `fit`.
 
         Fewer than the usual number are still cut as usual, so that each fits on most claims.
         """
         parts = max(count, SEARCH_SPLITS)
-        if self.name == "forward" and (splits := _forward(claims, fit, parts)):
+        splits = _forward_splits(claims, fit, parts) if self.name == "forward" else []
+        if splits:
             return splits[-count:]
         return [
             Split(np.searchsorted(fit, split.fit), np.searchsorted(fit, split.judge))
@@ -88,14 +95,15 @@ class Protocol:
         ]
 
     def selection_folds(self, number: int) -> list[int]:
-        """The folds that may pick a leader for this one: they judged none of its claims."""
+        """Return the folds that may pick a leader for this one: they tested none of its claims."""
         if self.name == "forward":
             return list(range(number))
         first = number - number % self.folds
         return [other for other in range(first, first + self.folds) if other != number]
 
 
-def _forward(claims: LabelledClaims, rows: np.ndarray, most: int) -> list[Split]:
+def _forward_splits(claims: LabelledClaims, rows: np.ndarray, most: int) -> list[Split]:
+    """Return up to `most` splits that train on earlier periods and test on the next one."""
     if claims.time is None:
         return []
     fraud = claims.sample.fraud[rows]
@@ -132,14 +140,14 @@ def claim_usage(protocol: Protocol, claims: LabelledClaims, where: str) -> Claim
             f"each, and the claims have {'no time column' if claims.time is None else 'one'}.",
             'name the claim\'s date or period with time = "COLUMN", or choose another protocol.',
         )
-    judged, choosing, sizes = np.zeros(len(fraud), bool), np.zeros(len(fraud), bool), []
+    judged, choosing = np.zeros(len(fraud), bool), np.zeros(len(fraud), bool)
+    sizes = []
     weight, fewest = claims.sample.weight, np.full(2, np.inf)
     for number in range(count):
         fold = protocol.fold(claims, number)
         parts = fold.fit, fold.validation, fold.judge
-        if any(fraud[rows].all() or not fraud[rows].any() for rows in parts if len(rows)) or (
-            not len(fold.judge)
-        ):
+        has_one_class = any(len(np.unique(fraud[rows])) == 1 for rows in parts)
+        if has_one_class or len(fold.judge) == 0:
             raise InputError(
                 f"{where}: with {fraud.sum():,} frauds and {(~fraud).sum():,} honest claims, "
                 f"fold {number + 1} of {count} lacks one of the two.",

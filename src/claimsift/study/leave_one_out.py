@@ -18,14 +18,16 @@ BATCHES = 20
 
 
 def _groups(claims: LabelledClaims) -> np.ndarray:
-    """A number for each claim. Copies share one, and are left out together."""
+    """Return a group number for each claim. Copies share one, and are left out together."""
     if claims.copies is None:
         return np.arange(len(claims.rows))
     return np.unique(claims.copies, return_inverse=True)[1]
 
 
 def check_leave_one_out(claims: LabelledClaims, where: str) -> None:
-    if (count := len(claims.rows)) > MAX_CLAIMS:
+    """Refuse too many claims, or too few of a class. `where` begins the error message."""
+    count = len(claims.rows)
+    if count > MAX_CLAIMS:
         raise InputError(
             f"{where}: leave-one-out makes a fit for each claim, and takes up to {MAX_CLAIMS:,}. "
             f"There are {count:,}.",
@@ -42,7 +44,7 @@ def check_leave_one_out(claims: LabelledClaims, where: str) -> None:
 def left_out_decisions(
     claims: LabelledClaims, candidate: Candidate, seed: int, batch: int
 ) -> tuple[list[int], list[float], bool]:
-    """One batch's rows, their decision values, and whether every fit converged.
+    """Return one batch's rows, their decision values, and whether every fit converged.
 
     Leaving out a fraud lowers the fraud rate, and so that claim's own score. Pooled, a model that
     knows nothing would then have an AUC of 0. So each fit is weighted back to the rate of all.
@@ -54,8 +56,7 @@ def left_out_decisions(
         weight = weights_at_rate(rest.fraud, rest.weight, sample.fraud_rate)
         fitted = fit_candidate(candidate, replace(rest, weight=weight), seed)
         rows += judged.tolist()
-        values += round_decisions(
-            fitted.decide(sample.features.take(judged)), candidate.model
-        ).tolist()
+        decision = fitted.decide(sample.features.take(judged))
+        values += round_decisions(decision, candidate.model).tolist()
         converged &= fitted.converged
     return rows, values, converged

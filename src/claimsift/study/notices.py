@@ -1,17 +1,19 @@
-"""What a reader of a study should know before trusting its figures."""
+"""The warnings that a reader of a study should see before trusting its figures."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from claimsift.findings import Finding
-from claimsift.study.ranking import Outcome
+from claimsift.study.ranking import CandidateFolds
 from claimsift.study.stages import Stage
+from claimsift.wording import abbreviate_list
 
 _MAX_NAMED = 3
 
 
-def shuffled_time(stages: Sequence[Stage], time: str | None) -> Iterator[Finding]:
+def shuffled_time_findings(stages: Sequence[Stage], time: str | None) -> Iterator[Finding]:
+    """Warn if the claims have a `time` column and the last stage shuffles them across it."""
     if time is not None and stages[-1].protocol.name != "forward":
         yield Finding(
             "shuffled-protocol",
@@ -23,14 +25,15 @@ def shuffled_time(stages: Sequence[Stage], time: str | None) -> Iterator[Finding
         )
 
 
-def _listed(outcomes: Sequence[Outcome]) -> str:
-    names = "; ".join(outcome.pipeline.name for outcome in outcomes[:_MAX_NAMED])
-    rest = len(outcomes) - _MAX_NAMED
-    return f"{names} and {rest} more" if rest > 0 else names
+def _listed(outcomes: Sequence[CandidateFolds]) -> str:
+    """List the first few candidates by name, and count the rest."""
+    return abbreviate_list([outcome.pipeline.name for outcome in outcomes], _MAX_NAMED, "; ")
 
 
-def stage_findings(stage: Stage, outcomes: Sequence[Outcome], seen: float) -> Iterator[Finding]:
-    """A stage's warnings. A share `seen` of its judged claims helped pick an earlier leader."""
+def stage_findings(
+    stage: Stage, outcomes: Sequence[CandidateFolds], seen: float
+) -> Iterator[Finding]:
+    """Yield a stage's warnings. A share `seen` of its test claims helped pick an earlier leader."""
     where = f' in "{stage.name}"' if stage.name else ""
     if seen:
         follows = " and ".join(f'"{name}"' for name in stage.follows)
@@ -53,11 +56,8 @@ def stage_findings(stage: Stage, outcomes: Sequence[Outcome], seen: float) -> It
             "The others are ranked without it, and the next run tries it again.",
         )
     ran = [outcome for outcome in outcomes if outcome.error is None]
-    if stage.criterion == "structural-risk" and (
-        unbounded := [
-            outcome for outcome in ran if np.isnan(outcome.values("structural_risk")).any()
-        ]
-    ):
+    unbounded = [outcome for outcome in ran if np.isnan(outcome.values("structural_risk")).any()]
+    if stage.criterion == "structural-risk" and unbounded:
         yield Finding(
             "no-learning-bound",
             "warning",
@@ -66,9 +66,8 @@ def stage_findings(stage: Stage, outcomes: Sequence[Outcome], seen: float) -> It
             "ranks such a candidate last, whatever its error.",
             "Choose another criterion to compare it fairly.",
         )
-    if capped := [
-        outcome for outcome in outcomes if not all(f.get("converged", True) for f in outcome.folds)
-    ]:
+    capped = [outcome for outcome in outcomes if not outcome.converged]
+    if capped:
         yield Finding(
             "not-converged",
             "warning",

@@ -1,4 +1,8 @@
-"""The overlap experiment: how classifiers fare as two classes slide into one another."""
+"""The overlap experiment: how classifiers fare as two classes slide into one another.
+
+Each model is fitted on synthetic points, and tested on fresh ones, for every scenario (a mix of
+classes), overlap and repeat.
+"""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -23,6 +27,8 @@ _PICTURED_POINTS = 500
 
 @dataclass(frozen=True)
 class _Draw:
+    """One training set of the experiment."""
+
     scenario: Scenario
     overlap: float
     repeat: int
@@ -32,17 +38,22 @@ class _Draw:
         return f"{self.scenario.name} {self.overlap} {self.repeat}"
 
 
-def _counts(size: int, scenario: Scenario) -> tuple[int, int]:
+def _class_sizes(size: int, scenario: Scenario) -> tuple[int, int]:
+    """Return how many of `size` points are of the majority, and how many of the minority."""
     minority = round(size * scenario.minority)
     return size - minority, minority
 
 
 def _fit_models(experiment: Experiment, draw: _Draw) -> dict[str, Any]:
-    """Each model's errors on one draw. All draws of a repeat share their random numbers."""
+    """Return each model's minority error, majority error and convergence on one draw.
+
+    All draws of a repeat share their random numbers.
+    """
     random = np.random.default_rng([experiment.seed, draw.repeat])
     shape = experiment.points
     fresh = draw_points(shape, draw.overlap, FRESH_POINTS, FRESH_POINTS, random)
-    training = draw_points(shape, draw.overlap, *_counts(experiment.size, draw.scenario), random)
+    sizes = _class_sizes(experiment.size, draw.scenario)
+    training = draw_points(shape, draw.overlap, *sizes, random)
     seed = int(random.integers(2**31 - 1))
     errors = {}
     for model in experiment.models:
@@ -52,7 +63,8 @@ def _fit_models(experiment: Experiment, draw: _Draw) -> dict[str, Any]:
     return errors
 
 
-def _spreads(scenario: Scenario, fits: list[list[float]]) -> dict[str, Any]:
+def _error_summaries(scenario: Scenario, fits: list[list[float]]) -> dict[str, Any]:
+    """Return each error's minimum, mean and maximum over one model's repeated fits."""
     minority, majority, converged = np.array(fits).T
     errors = {
         "total_error": scenario.minority * minority + (1 - scenario.minority) * majority,
@@ -60,15 +72,18 @@ def _spreads(scenario: Scenario, fits: list[list[float]]) -> dict[str, Any]:
         "majority_error": majority,
         "balanced_error": (minority + majority) / 2,
     }
-    spreads = {
+    summaries = {
         name: {"min": float(values.min()), "mean": float(values.mean()), "max": float(values.max())}
         for name, values in errors.items()
     }
-    return spreads | {"not_converged": int((converged == 0).sum())}
+    return summaries | {"not_converged": int((converged == 0).sum())}
 
 
 def _best_possible(shape: str, scenario: Scenario, overlap: float) -> dict[str, float | None]:
-    """The least total and balanced errors, and each class's error under the rule aimed at."""
+    """Return the least total and balanced errors, and each class's error under the best rule.
+
+    The class errors are None where several rules are equally good.
+    """
     minority_weight = 0.5 if scenario.weighted else scenario.minority
     minority, majority = best_rule(shape, overlap, minority_weight)
     # Where the weighted densities are equal over a stretch, every cut in it is as good.
@@ -81,22 +96,25 @@ def _best_possible(shape: str, scenario: Scenario, overlap: float) -> dict[str, 
     }
 
 
-def _rows(experiment: Experiment, results: dict[str, dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def _result_rows(
+    experiment: Experiment, results: dict[str, dict[str, Any]]
+) -> Iterator[dict[str, Any]]:
+    """Yield a row of results for each scenario, overlap and model."""
     for scenario, overlap in product(experiment.scenarios, experiment.overlaps):
         best = _best_possible(experiment.points, scenario, overlap)
         repeats = [results[_Draw(scenario, overlap, k).name] for k in range(experiment.repeats)]
         for model in experiment.models:
-            spreads = _spreads(scenario, [repeat[model] for repeat in repeats])
-            place = {"scenario": scenario.name, "overlap": overlap, "model": model}
-            yield place | spreads | {"best_possible": best}
+            summaries = _error_summaries(scenario, [repeat[model] for repeat in repeats])
+            identity = {"scenario": scenario.name, "overlap": overlap, "model": model}
+            yield identity | summaries | {"best_possible": best}
 
 
 def _example(experiment: Experiment, rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """The overlap nearest to a half: each scenario's results there, and a picture of its points."""
+    """Return each scenario's median recall, and points to plot, at the overlap nearest to ½."""
     overlap = min(experiment.overlaps, key=lambda value: abs(value - 0.5))
     pictures = {}
     for scenario in experiment.scenarios[:2]:
-        counts = _counts(min(experiment.size, _PICTURED_POINTS), scenario)
+        counts = _class_sizes(min(experiment.size, _PICTURED_POINTS), scenario)
         random = np.random.default_rng(experiment.seed)
         sample = draw_points(experiment.points, overlap, *counts, random)
         points = sample.features.values.round(3)
@@ -104,20 +122,21 @@ def _example(experiment: Experiment, rows: list[dict[str, Any]]) -> dict[str, An
             "majority": points[~sample.fraud].tolist(),
             "minority": points[sample.fraud].tolist(),
         }
-    there = pd.json_normalize([row for row in rows if row["overlap"] == overlap])
-    recall = 1 - there.groupby("scenario", sort=False)["minority_error.mean"].median()
+    at_overlap = pd.json_normalize([row for row in rows if row["overlap"] == overlap])
+    recall = 1 - at_overlap.groupby("scenario", sort=False)["minority_error.mean"].median()
     return {"overlap": overlap, "median_minority_recall": recall.to_dict(), "points": pictures}
 
 
-def _closest(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """The model whose mean total error on balanced classes strays least above the best possible."""
+def _closest_to_best(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return the model whose error on balanced classes strays least above the best possible."""
     table = pd.json_normalize([row for row in rows if row["scenario"] == "balanced"])
     excess = table["total_error.mean"] - table["best_possible.total_error"]
     widest = excess.groupby(table["model"], sort=False).max()
     return {"model": widest.idxmin(), "largest_excess": float(widest.min())}
 
 
-def _not_converged(experiment: Experiment, rows: list[dict[str, Any]]) -> Iterator[Finding]:
+def _convergence_findings(experiment: Experiment, rows: list[dict[str, Any]]) -> Iterator[Finding]:
+    """Yield a finding for each model with fits that stopped at their cap on steps."""
     for model in experiment.models:
         counts = [row["not_converged"] for row in rows if row["model"] == model]
         if sum(counts):
@@ -147,15 +166,15 @@ def run_experiment(
     with open_runner(experiment, jobs, scheduler, processes=True) as runner:
         tasks = {draw.name: draw for draw in draws}
         done = run_resumable(runner, _fit_models, tasks, folder, fingerprint, "Fitting")
-    rows = list(_rows(experiment, done.results))
+    rows = list(_result_rows(experiment, done.results))
     return asdict(experiment) | {
         "fresh_points": 2 * FRESH_POINTS,
         "settings": settings,
         "scenarios": [asdict(scenario) for scenario in experiment.scenarios],
         "sets": len(draws),
         "reused": done.reused,
-        "findings": [*done.notices, *_not_converged(experiment, rows)],
-        "closest": _closest(rows),
+        "findings": [*done.notices, *_convergence_findings(experiment, rows)],
+        "closest": _closest_to_best(rows),
         "results": rows,
         "example": _example(experiment, rows),
         "inputs": asdict(experiment),
@@ -163,7 +182,7 @@ def run_experiment(
 
 
 def results_csv(summary: dict[str, Any]) -> str:
-    """A row for each scenario, overlap and model."""
+    """Return the results as CSV text, with a row for each scenario, overlap and model."""
     table = pd.json_normalize(summary["results"], sep="_")
     table["not_converged"] = table.pop("not_converged")
     return table.to_csv(index=False, float_format="%.6g", lineterminator="\n")

@@ -1,4 +1,4 @@
-"""What the overlap experiment runs."""
+"""The settings of the overlap experiment, and their checks."""
 
 import math
 from collections.abc import Sequence
@@ -36,6 +36,7 @@ class Scenario:
     weighted: bool = False
 
     def candidate(self, model: str) -> Candidate:
+        """Return the model with the experiment's settings and this scenario's class weights."""
         weight = "balanced" if self.weighted else 1.0
         return Candidate(model, SETTINGS.get(model, {}), weight=weight)
 
@@ -54,6 +55,7 @@ class Experiment:
 
     @property
     def scenarios(self) -> tuple[Scenario, ...]:
+        """Balanced classes, a rare minority, and a rare minority that is weighted up."""
         rare = f"{self.minority * 100:g}% minority"
         return (
             Scenario("balanced", "Balanced classes", 0.5),
@@ -63,6 +65,7 @@ class Experiment:
 
 
 def _check_sizes(experiment: Experiment) -> None:
+    """Refuse a minority that is too small or too large, and too many points or fits."""
     size, minority = experiment.size, experiment.minority
     if not 0 < minority < 0.5:
         raise InputError(
@@ -84,7 +87,8 @@ def _check_sizes(experiment: Experiment) -> None:
             + f" to {math.ceil(_MIN_MINORITY / minority):,}.",
         )
     sets = experiment.repeats * len(experiment.overlaps) * len(experiment.scenarios)
-    if (fits := sets * len(experiment.models)) > _MAX_FITS:
+    fits = sets * len(experiment.models)
+    if fits > _MAX_FITS:
         raise InputError(
             f"That is {fits:,} fits, and at most {_MAX_FITS:,} are allowed.",
             "lower " + setting("repeats") + ".",

@@ -1,4 +1,4 @@
-"""A study plan, as its TOML file states it."""
+"""Read and check a study plan: the TOML file that says which models to compare, and how."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -26,43 +26,45 @@ _SPELLINGS = {
 }
 
 
-def _axis(value: Any) -> Any:
-    """A list of values. A single value counts as a list of one."""
+def _as_list(value: Any) -> Any:
+    """Return a list as it is, and a single value as a list of one."""
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _weight(value: Any) -> float | str:
+def _check_weight(value: Any) -> float | str:
+    """Return a fraud weight, which must be a positive number or "balanced"."""
     if value == "balanced" or (type(value) in (int, float) and 0 < value <= 1e6):
         return value
     raise ValueError('should be a number above 0 and up to 1,000,000, or "balanced"')
 
 
-def _plain(value: Any) -> Any:
+def _check_scalar(value: Any) -> Any:
+    """Return a setting's value, which must be a number or a word."""
     if not isinstance(value, int | float | str):
         raise ValueError("should be a number or a word")
     return value
 
 
-def _chain(value: Any) -> Any:
-    """The word none, a step's name, its table, or a list of those to apply in turn."""
-    steps = [step for step in _axis(value) if step != "none"]
+def _as_steps(value: Any) -> Any:
+    """Return preprocessing steps as tables, given "none", a name, a table, or a list of those."""
+    steps = [step for step in _as_list(value) if step != "none"]
     return [{"step": step} if isinstance(step, str) else step for step in steps]
 
 
-Axis = BeforeValidator(_axis), Field(min_length=1)
+Axis = BeforeValidator(_as_list), Field(min_length=1)
 Words = Annotated[tuple[str, ...], *Axis]
 Weights = Annotated[
-    tuple[Annotated[float | Literal["balanced"], BeforeValidator(_weight)], ...], *Axis
+    tuple[Annotated[float | Literal["balanced"], BeforeValidator(_check_weight)], ...], *Axis
 ]
-Value = Annotated[bool | int | float | str, BeforeValidator(_plain)]
+Value = Annotated[bool | int | float | str, BeforeValidator(_check_scalar)]
 Values = Annotated[tuple[Value, ...], *Axis]
 Steps = Annotated[
-    tuple[Annotated[tuple[dict[str, Value], ...], BeforeValidator(_chain)], ...], *Axis
+    tuple[Annotated[tuple[dict[str, Value], ...], BeforeValidator(_as_steps)], ...], *Axis
 ]
 
 
 def _known_word(word: str, known: Iterable[str], what: str) -> str:
-    """The usual spelling of a word that a plan gave."""
+    """Return the `known` spelling of a word in a plan, or refuse it as an unknown `what`."""
     spelled = word.strip().lower().replace("_", "-").replace(" ", "-")
     spelled = _SPELLINGS.get(spelled, spelled)
     if spelled not in known:
@@ -93,14 +95,18 @@ class Evaluation(Config):
     folds: StrictInt | None = Field(None, ge=1, le=100)
     repeats: StrictInt | None = Field(None, ge=2, le=1000)
     criterion: str | None = None
-    candidates: Annotated[tuple[CandidateGrid, ...], BeforeValidator(_axis)] = ()
+    candidates: Annotated[tuple[CandidateGrid, ...], BeforeValidator(_as_list)] = ()
 
 
 class StageTable(Evaluation):
+    """A [[stages]] table: a named group of candidates that are ranked together."""
+
     name: TextSetting = Field(min_length=1)
 
 
 class StudyPlan(ClaimSettings, Evaluation):
+    """A whole plan: how to read the claims, what errors cost, and the candidates or stages."""
+
     title: TextSetting | None = None
     claims: TextListSetting = Field((), exclude=True, repr=False)
     stages: tuple[StageTable, ...] = ()
@@ -118,25 +124,26 @@ class StudyPlan(ClaimSettings, Evaluation):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        """Require a target, candidates or uniquely named stages, and valid money settings."""
         if self.target is None:
             raise ValueError('the key "target" must name the column that says what was fraud')
         if bool(self.candidates) == bool(self.stages):
             raise ValueError("a plan needs either [[candidates]] or [[stages]] tables, not both")
         names = [stage.name for stage in self.stages]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f'two stages are named "{twice[0]}"')
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f'two stages are named "{repeated[0]}"')
         self.money_settings()
         return self
 
     def money_settings(self) -> TrainSettings:
-        """The plan's money as `train` takes it. A review cost alone still prices false alarms."""
+        """Return the costs as `train` takes them, without a review cost if frauds have no value."""
         given = self.model_dump(include={"amount", "fraud_cost", "recovery", "fraud_rate"})
         valued = self.amount is not None or self.fraud_cost is not None
         return TrainSettings(**given, review_cost=self.review_cost if valued else None)
 
 
 def as_plan_key(setting: Setting) -> str:
-    """A study's front end: it names a setting by the plan's key, unless the command has a flag."""
+    """Name a setting in a message by its key in the plan, unless the command has a flag for it."""
     if setting.name in _FLAGS or setting.name not in StudyPlan.model_fields:
         return as_flag(setting)
     if setting.value is None:
@@ -145,27 +152,26 @@ def as_plan_key(setting: Setting) -> str:
 
 
 def plan_error(error: InputError) -> InputError:
-    """The error in a plan's words, as plain text that no other front end rewords."""
-    message, hint = (
-        render(error.message_template, as_plan_key),
-        render(error.hint_template, as_plan_key),
-    )
+    """Return the error with its settings named as in a plan, in text that is not reworded again."""
+    message = render(error.message_template, as_plan_key)
+    hint = render(error.hint_template, as_plan_key)
     return InputError(message, hint, error.column, error.row)
 
 
 def read_plan(path: Path, flags: Mapping[str, Any]) -> StudyPlan:
-    """The plan in a file, overruled by the flags that were given."""
+    """Read the plan in a file. The flags that were given overrule it."""
     return load_settings(StudyPlan, path, flags)
 
 
 def protocol_of(stage: Evaluation, plan: StudyPlan) -> Protocol:
+    """Return a stage's protocol. What the stage leaves out comes from the plan or the defaults."""
     name = _known_word(stage.protocol or plan.protocol or "k-fold", PROTOCOLS, "protocol")
     numbers = dict(PROTOCOLS[name])
     for key in ("folds", "repeats"):
         if getattr(stage, key) is not None and key not in numbers:
-            takers = ", ".join(other for other, keys in PROTOCOLS.items() if key in keys)
+            protocols = ", ".join(other for other, keys in PROTOCOLS.items() if key in keys)
             raise InputError(
-                f'The {name} protocol takes no "{key}".', f"remove it, or choose from {takers}."
+                f'The {name} protocol takes no "{key}".', f"remove it, or choose from {protocols}."
             )
         if key in numbers:
             numbers[key] = getattr(stage, key) or getattr(plan, key) or numbers[key]
@@ -175,6 +181,7 @@ def protocol_of(stage: Evaluation, plan: StudyPlan) -> Protocol:
 
 
 def criterion_of(stage: Evaluation, plan: StudyPlan) -> str:
+    """Return the criterion that picks a stage's leader: its own, the plan's, or the AUC."""
     criterion = _known_word(stage.criterion or plan.criterion or "auc", CRITERIA, "criterion")
     if criterion == "money":
         require_money(plan)
@@ -182,6 +189,7 @@ def criterion_of(stage: Evaluation, plan: StudyPlan) -> str:
 
 
 def require_money(plan: StudyPlan) -> None:
+    """Refuse a plan that lacks the cost of a review or the value of a fraud."""
     if plan.review_cost is None or not plan.money_settings().has_money:
         raise InputError(
             "The criterion money needs the cost of a review and the value of a fraud.",

@@ -17,16 +17,16 @@ from claimsift.evaluation.money import Performance
 from claimsift.evaluation.ranges import Estimate
 from claimsift.evaluation.rates import Confusion, stability
 from claimsift.study.bias_variance import BiasVariance, bias_variance
-from claimsift.study.bounds import Hoeffding, hoeffding_bounds
+from claimsift.study.bounds import HoeffdingBounds, hoeffding_bounds
 from claimsift.study.comparison import (
-    Cheapest,
+    CheapestCandidate,
     CostComparison,
-    Costs,
+    ErrorCosts,
     cheapest_by_fraud_cost,
     compare_costs,
     dominated_by,
 )
-from claimsift.study.criteria import CRITERIA, MEASURES
+from claimsift.study.criteria import CONFUSION_COUNTS, CRITERIA, MEASURES
 from claimsift.study.folds import ClaimUsage, Protocol
 from claimsift.study.stages import Pipeline
 
@@ -35,8 +35,8 @@ _OVERFIT_RATIO = 1.1
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """A pipeline with its results on each fold, as `study.trial.judge` returned them."""
+class CandidateFolds:
+    """A pipeline with its results on each fold, as `study.trial.run_trial` returned them."""
 
     pipeline: Pipeline
     folds: Sequence[Mapping[str, Any]]
@@ -45,6 +45,11 @@ class Outcome:
     def error(self) -> str | None:
         """The message of the first fold that failed, or None if all ran."""
         return next((fold["error"] for fold in self.folds if "error" in fold), None)
+
+    @property
+    def converged(self) -> bool:
+        """Whether no fit stopped at its cap on steps."""
+        return all(fold.get("converged", True) for fold in self.folds)
 
     def values(self, measure: str, part: str = "test") -> np.ndarray:
         """Return a measure's value in each fold, on the "test" or the "validation" claims.
@@ -66,7 +71,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Spread:
+class FoldSummary:
     """A measure's distribution over folds. `stability` is the interquartile range over the mean."""
 
     minimum: float
@@ -78,10 +83,10 @@ class Spread:
     stability: float
 
 
-def spread(values: np.ndarray) -> Spread:
+def summarise_folds(values: np.ndarray) -> FoldSummary:
     """Summarise a measure's values over folds."""
     least, first, median, third, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1]).tolist()
-    return Spread(least, first, median, float(values.mean()), third, most, stability(values))
+    return FoldSummary(least, first, median, float(values.mean()), third, most, stability(values))
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ class CandidateResult:
 
     name: str
     entry: dict[str, Any]
-    test: dict[str, Spread]
+    test: dict[str, FoldSummary]
     validation: dict[str, float] | None
     estimate: Estimate
     difference: Estimate
@@ -105,7 +110,7 @@ class CandidateResult:
     training_error: float
     overfit: bool
     bounds: dict[str, Any]
-    hoeffding: Hoeffding | None
+    hoeffding: HoeffdingBounds | None
     bias_variance: BiasVariance | None
     roc: list[float]
     searches: list[dict[str, Any]]
@@ -133,10 +138,10 @@ class StageRanking:
     after_choice: float | None
     before_choice: float | None
     after_choice_folds: int
-    cheapest: list[Cheapest]
+    cheapest: list[CheapestCandidate]
 
 
-def best_first(outcomes: Sequence[Outcome], criterion: str) -> list[Outcome]:
+def best_first(outcomes: Sequence[CandidateFolds], criterion: str) -> list[CandidateFolds]:
     """Return the outcomes that ran on every fold, best first. Ties keep the plan's order."""
     measure = CRITERIA[criterion]
     return sorted(
@@ -148,7 +153,7 @@ def best_first(outcomes: Sequence[Outcome], criterion: str) -> list[Outcome]:
 
 
 def _estimate(
-    outcome: Outcome, baseline: Outcome | None, measure: str, sizes: ClaimUsage
+    outcome: CandidateFolds, baseline: CandidateFolds | None, measure: str, sizes: ClaimUsage
 ) -> Estimate:
     """Return a measure, minus that of any `baseline`, with its 90% range.
 
@@ -164,36 +169,37 @@ def _estimate(
 
 
 def _leaders_of_other_folds(
-    outcomes: Sequence[Outcome], ranked_on: str, protocol: Protocol
-) -> dict[int, Outcome]:
+    outcomes: Sequence[CandidateFolds], ranked_on: str, protocol: Protocol
+) -> dict[int, CandidateFolds]:
     """Map each fold that has other folds to choose on to the candidate that leads in those."""
     scores = MEASURES[ranked_on].as_score(
         np.array([outcome.values(ranked_on) for outcome in outcomes])
     )
-    return {
-        fold: outcomes[scores[:, others].mean(axis=1).argmax()]
-        for fold in range(scores.shape[1])
-        if len(outcomes) > 1 and (others := protocol.selection_folds(fold))
-    }
+    leaders = {}
+    for fold in range(scores.shape[1]):
+        others = protocol.selection_folds(fold)
+        if others and len(outcomes) > 1:
+            leaders[fold] = outcomes[scores[:, others].mean(axis=1).argmax()]
+    return leaders
 
 
-def _mean_over_folds(by_fold: Mapping[int, Outcome], measure: str) -> float | None:
+def _mean_over_folds(by_fold: Mapping[int, CandidateFolds], measure: str) -> float | None:
     """Return the mean of a measure, taking each fold from its own candidate. None if empty."""
     values = [outcome.values(measure)[fold] for fold, outcome in by_fold.items()]
     return float(np.mean(values)) if values else None
 
 
 def rank(
-    ranked: Sequence[Outcome],
+    ranked: Sequence[CandidateFolds],
     criterion: str,
     protocol: Protocol,
     sizes: ClaimUsage,
-    costs: Costs,
-    followed: Sample,
+    costs: ErrorCosts,
+    tracked: Sample,
 ) -> StageRanking:
     """Compare each candidate with the leader. `ranked` comes from `best_first`.
 
-    `sizes` counts the training and test claims of a fold. `followed` are the claims that every
+    `sizes` counts the training and test claims of a fold. `tracked` are the claims that every
     bootstrap fold predicted, from which bias and variance are estimated.
     """
     ranked_on = CRITERIA[criterion]
@@ -201,40 +207,40 @@ def rank(
     leader = ranked[0]
     performances = {outcome.pipeline.name: outcome.performance for outcome in ranked}
 
-    def summarise(outcome: Outcome) -> CandidateResult:
+    def summarise(outcome: CandidateFolds) -> CandidateResult:
         first = outcome.folds[0]
         name = outcome.pipeline.name
         training_error = float(np.mean([fold["training_error"] for fold in outcome.folds]))
         pair = {leader.pipeline.name: performances[leader.pipeline.name], name: performances[name]}
         searches = [fold["search"] for fold in outcome.folds if "search" in fold]
         times_kept = Counter(column for search in searches for column in search["columns"])
-        counts = ("caught", "missed", "false_alarms", "cleared")
+        measured = [key for key in MEASURES if key in first["test"]]
+        counts = [float(outcome.values(count).sum()) for count in CONFUSION_COUNTS]
         hoeffding = None
         if sizes.fewest:
             rates = float(outcome.values("total_error").mean()), performances[name].miss_rate
             hoeffding = hoeffding_bounds(len(ranked), *sizes.fewest, *rates)
         predictions = [fold["predictions"] for fold in outcome.folds if "predictions" in fold]
+        against_leader = CostComparison(None) if outcome is leader else compare_costs(pair, costs)
         return CandidateResult(
             name=name,
             entry=outcome.pipeline.description,
-            test={key: spread(outcome.values(key)) for key in MEASURES if key in first["test"]},
+            test={key: summarise_folds(outcome.values(key)) for key in measured},
             validation=first.get("validation"),
             estimate=MEASURES[compared_on].within_limits(
                 _estimate(outcome, None, compared_on, sizes)
             ),
             difference=_estimate(outcome, leader, compared_on, sizes),
-            against_leader=CostComparison(None)
-            if outcome is leader
-            else compare_costs(pair, costs),
+            against_leader=against_leader,
             dominated_by=len(dominated_by(performances[name], performances)),
-            confusion=Confusion(*(float(outcome.values(count).sum()) for count in counts)),
+            confusion=Confusion(*counts),
             training_error=training_error,
             overfit=bool(
                 outcome.for_choosing("total_error").mean() > _OVERFIT_RATIO * training_error
             ),
             bounds=first["bounds"],
             hoeffding=hoeffding,
-            bias_variance=bias_variance(predictions, followed) if predictions else None,
+            bias_variance=bias_variance(predictions, tracked) if predictions else None,
             roc=np.mean([fold["roc"] for fold in outcome.folds], axis=0).round(5).tolist(),
             searches=searches,
             columns_kept=dict(times_kept.most_common()),

@@ -1,4 +1,4 @@
-"""Running a plan, stage by stage."""
+"""Run a study plan, stage by stage."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,22 +10,28 @@ import numpy as np
 
 from claimsift.dataset.overview import overview
 from claimsift.dataset.prepare import PreparedDataset, prepare
-from claimsift.dataset.sample import Sample
+from claimsift.dataset.sample import Sample, subsample
 from claimsift.findings import Finding
 from claimsift.models.registry import check_columns
 from claimsift.parallel.journal import JournalRun, run_resumable
 from claimsift.parallel.runner import open_runner
 from claimsift.reading.sources.kinds import Source
-from claimsift.study.bias_variance import followed_claims
-from claimsift.study.comparison import Costs
+from claimsift.study.bias_variance import MAX_TRACKED
+from claimsift.study.comparison import ErrorCosts
 from claimsift.study.folds import ClaimUsage, claim_usage
-from claimsift.study.notices import shuffled_time, stage_findings
+from claimsift.study.notices import shuffled_time_findings, stage_findings
 from claimsift.study.plan import StudyPlan, as_plan_key
-from claimsift.study.ranking import Outcome, StageRanking, best_first, rank
+from claimsift.study.ranking import CandidateFolds, StageRanking, best_first, rank
 from claimsift.study.stages import Pipeline, Stage
 from claimsift.study.sweeps import WeightSweep, weight_sweeps
 from claimsift.study.table import result_rows
-from claimsift.study.trial import ROC_FALSE_ALARM_RATES, StudyData, Trial, as_folds, judge
+from claimsift.study.trial import (
+    ROC_FALSE_ALARM_RATES,
+    StudyData,
+    Trial,
+    results_by_fold,
+    run_trial,
+)
 from claimsift.training.settings import budget_for
 
 
@@ -59,6 +65,7 @@ class Study:
 
 
 def _study_data(plan: StudyPlan, prepared: PreparedDataset) -> StudyData:
+    """Gather what every worker needs: the labelled claims, and what referring each one saves."""
     claims = prepared.labelled
     amount = None if prepared.dataset.amount is None else prepared.dataset.amount[claims.rows]
     money = budget_for(plan.money_settings(), prepared.dataset.amount, len(claims.rows)).money
@@ -67,23 +74,20 @@ def _study_data(plan: StudyPlan, prepared: PreparedDataset) -> StudyData:
 
 
 def _fingerprint(plan: StudyPlan, data: StudyData) -> str:
-    """A hash of the plan's settings and the claims' values, but of neither file's name."""
+    """Return a hash of the plan's settings and the claims' values, but of neither file's name."""
     claims, sample = data.claims, data.claims.sample
     digest = hashlib.sha256(plan.model_dump_json(exclude={"claims", "title"}).encode())
     digest.update(ascii(sample.features.inputs).encode())
-    for values in (
-        *sample.features.values.T,
-        sample.fraud,
-        sample.weight,
-        claims.time,
-        data.gain,
-    ):
+    for values in (*sample.features.values.T, sample.fraud, sample.weight, claims.time, data.gain):
         if values is not None:
             digest.update(values.tobytes())
     return digest.hexdigest()
 
 
-def _pipelines(stage: Stage, leaders: Mapping[str, Pipeline], data: StudyData) -> list[Pipeline]:
+def _checked_pipelines(
+    stage: Stage, leaders: Mapping[str, Pipeline], data: StudyData
+) -> list[Pipeline]:
+    """Return a stage's pipelines, and refuse any that names a column that the claims lack."""
     pipelines = stage.pipelines(leaders)
     for pipeline in pipelines:
         check_columns(pipeline.candidate, data.claims.sample.features.inputs)
@@ -91,26 +95,27 @@ def _pipelines(stage: Stage, leaders: Mapping[str, Pipeline], data: StudyData) -
 
 
 def _trials(stage: Stage, pipelines: Sequence[Pipeline], folds: int) -> dict[str, Trial]:
-    """A trial for each pipeline and fold. Searches take longest, so they come first."""
+    """Return a named trial for each pipeline and fold. Searches are slowest, so they go first."""
     return {
-        _key(pipeline, fold): Trial(pipeline, stage.protocol, fold)
+        _trial_name(pipeline, fold): Trial(pipeline, stage.protocol, fold)
         for pipeline in sorted(pipelines, key=lambda pipeline: pipeline.method is None)
         for fold in range(folds)
     }
 
 
-def _key(pipeline: Pipeline, fold: int) -> str:
+def _trial_name(pipeline: Pipeline, fold: int) -> str:
     return f"{pipeline.name}, fold {fold + 1}"
 
 
 def _share_seen(usage: ClaimUsage, earlier: Sequence[ClaimUsage]) -> float:
+    """Return the share of a stage's test claims that helped to pick an `earlier` stage's leader."""
     if not earlier:
         return 0.0
     return float(np.any([other.choosing for other in earlier], axis=0)[usage.judged].mean())
 
 
 def _ancestors(stage: Stage, stages: Sequence[Stage]) -> set[str]:
-    """The stages whose choices reach this one, directly or through others."""
+    """Return the names of the stages whose leaders this one builds on, directly or not."""
     names = set(stage.follows)
     for other in reversed(stages):
         if other.name in names:
@@ -126,20 +131,22 @@ def _run_stages(
     out: Path,
     jobs: int | None,
     scheduler: str | None,
-) -> Iterator[tuple[list[Outcome], JournalRun]]:
+) -> Iterator[tuple[list[CandidateFolds], JournalRun]]:
+    """Run the stages in order. Yield each one's results by candidate, and its journal's record."""
     leaders: dict[str, Pipeline] = {}
     with open_runner(data, jobs, scheduler, processes=True) as runner:
         for stage in stages:
-            pipelines = _pipelines(stage, leaders, data)
+            pipelines = _checked_pipelines(stage, leaders, data)
             folds = stage.protocol.tasks(usages[stage.name].folds)
             trials = _trials(stage, pipelines, folds)
             done = run_resumable(
-                runner, judge, trials, out, fingerprint, stage.name or "Candidates"
+                runner, run_trial, trials, out, fingerprint, stage.name or "Candidates"
             )
             outcomes = []
             for pipeline in pipelines:
-                results = [done.results[_key(pipeline, fold)] for fold in range(folds)]
-                outcomes.append(Outcome(pipeline, as_folds(data, stage.protocol, results)))
+                results = [done.results[_trial_name(pipeline, fold)] for fold in range(folds)]
+                by_fold = results_by_fold(data, stage.protocol, results)
+                outcomes.append(CandidateFolds(pipeline, by_fold))
             if ranked := best_first(outcomes, stage.criterion):
                 leaders[stage.name] = ranked[0].pipeline
             yield outcomes, done
@@ -147,12 +154,13 @@ def _run_stages(
 
 def _stage_result(
     stage: Stage,
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[CandidateFolds],
     usage: ClaimUsage,
-    costs: Costs,
+    costs: ErrorCosts,
     seen: float,
-    followed: Sample,
+    tracked: Sample,
 ) -> StageResult:
+    """Rank a stage's candidates, and collect its weight sweeps and failures."""
     ranked = best_first(outcomes, stage.criterion)
     return StageResult(
         stage.name,
@@ -161,14 +169,15 @@ def _stage_result(
         {"training": usage.training, "validation": usage.validation, "test": usage.test},
         stage.criterion,
         ranked[0].pipeline.name if ranked else None,
-        rank(ranked, stage.criterion, stage.protocol, usage, costs, followed) if ranked else None,
+        rank(ranked, stage.criterion, stage.protocol, usage, costs, tracked) if ranked else None,
         weight_sweeps(outcomes, costs.fraud_rate),
         {outcome.pipeline.name: outcome.error for outcome in outcomes if outcome.error},
         seen,
     )
 
 
-def _reuse(runs: Sequence[JournalRun]) -> list[Finding]:
+def _resume_notices(runs: Sequence[JournalRun]) -> list[Finding]:
+    """Return the journals' notices, and say how many results came from an earlier run."""
     notices = [notice for run in runs for notice in run.notices]
     if reused := sum(run.reused for run in runs):
         total = sum(len(run.results) for run in runs)
@@ -195,24 +204,25 @@ def run_study(
     }
     # A column that a late stage misnames is refused before the first one runs.
     for stage in stages:
-        _pipelines(stage, {}, data)
-    costs = Costs(sample.fraud_rate, plan.review_cost or 1.0, plan.period_claims or len(sample))
+        _checked_pipelines(stage, {}, data)
+    period_claims = plan.period_claims or len(sample)
+    costs = ErrorCosts(sample.fraud_rate, plan.review_cost or 1.0, period_claims)
     fingerprint = _fingerprint(plan, data)
     runs = list(_run_stages(stages, usages, data, fingerprint, out, jobs, scheduler))
 
-    followed = followed_claims(sample, plan.seed)[1]
-    results, rows = [], list[dict[str, Any]]()
+    tracked = subsample(sample, MAX_TRACKED, plan.seed)
+    results: list[StageResult] = []
+    rows: list[dict[str, Any]] = []
     findings = [finding.rendered(as_plan_key) for finding in dataset.findings]
-    findings += shuffled_time(stages, dataset.roles.time)
+    findings += shuffled_time_findings(stages, dataset.roles.time)
     for number, (stage, (outcomes, _)) in enumerate(zip(stages, runs, strict=True)):
         usage = usages[stage.name]
         seen = _share_seen(usage, [usages[other.name] for other in stages[:number]])
-        results.append(_stage_result(stage, outcomes, usage, costs, seen, followed))
+        results.append(_stage_result(stage, outcomes, usage, costs, seen, tracked))
         inherited = _share_seen(usage, [usages[name] for name in _ancestors(stage, stages)])
         findings += stage_findings(stage, outcomes, inherited)
-        rows += [
-            r for outcome in outcomes for r in result_rows(outcome, stage.name, stage.protocol.name)
-        ]
+        for outcome in outcomes:
+            rows += result_rows(outcome, stage.name, stage.protocol.name)
     summary = overview(dataset) | {
         "findings": findings,
         "title": plan.title,
@@ -227,4 +237,4 @@ def run_study(
         "inputs": plan.model_dump(mode="json", exclude_defaults=True)
         | {"claims": dataset.source, "seed": plan.seed},
     }
-    return Study(summary, rows, _reuse([done for _, done in runs]))
+    return Study(summary, rows, _resume_notices([done for _, done in runs]))

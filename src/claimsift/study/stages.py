@@ -1,4 +1,4 @@
-"""A plan's grids as the candidates of each stage, all checked before any work starts."""
+"""Expand a plan's grids into the candidates of each stage, and check all before any work starts."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +25,7 @@ from claimsift.study.plan import (
     protocol_of,
     require_money,
 )
+from claimsift.wording import format_count
 
 MAX_CANDIDATES = 2_000
 _SVM = "svm-"
@@ -32,7 +33,10 @@ _SVM = "svm-"
 
 @dataclass(frozen=True)
 class Pipeline:
-    """A candidate, and the search that picks its columns anew in each fold."""
+    """A candidate model, with the search, if any, that picks its columns anew in each fold.
+
+    `method`, `criterion`, `budget` and `splits` describe that search.
+    """
 
     candidate: Candidate
     method: str | None = None
@@ -43,10 +47,15 @@ class Pipeline:
 
     @property
     def search_name(self) -> str:
-        notes = [self.criterion, *([f"{self.budget} fits"] if self.budget else [])]
+        """The search in words, such as "forward (auc, 60 fits)". It is empty if there is none."""
+        if not self.method:
+            return ""
+        notes = [self.criterion]
+        if self.budget:
+            notes.append(f"{self.budget} fits")
         if self.splits != SEARCH_SPLITS:
-            notes.append(f"{self.splits} split{'s' * (self.splits > 1)}")
-        return f"{self.method} ({', '.join(notes)})" if self.method else ""
+            notes.append(format_count(self.splits, "split"))
+        return f"{self.method} ({', '.join(notes)})"
 
     @property
     def name(self) -> str:
@@ -54,6 +63,7 @@ class Pipeline:
 
     @property
     def description(self) -> dict[str, Any]:
+        """The pipeline's settings, for summary.json and results.csv."""
         candidate = self.candidate
         is_svm = candidate.model.startswith(_SVM)
         return {
@@ -68,6 +78,7 @@ class Pipeline:
         }
 
     def search(self, money: Money | None, kept: tuple[int, ...] = ()) -> Search | None:
+        """Return the column search to run, or None. It never drops a `kept` column."""
         if self.method is None:
             return None
         return Search(self.method, self.candidate, self.criterion, self.budget, money, kept=kept)
@@ -88,7 +99,10 @@ class Stage:
         return list(dict.fromkeys(grid.leader_of for grid in self.grids if grid.leader_of))
 
     def pipelines(self, leaders: Mapping[str, Pipeline]) -> list[Pipeline]:
-        """The distinct pipelines. A grid that builds on a stage with no leader gives none."""
+        """Return the distinct pipelines, given the leaders of earlier stages by stage name.
+
+        A grid that builds on a stage with no leader gives none.
+        """
         pipelines: dict[str, Pipeline] = {}
         for grid in self.grids:
             if grid.leader_of is None or grid.leader_of in leaders:
@@ -98,14 +112,16 @@ class Stage:
 
 
 def _balance_name(text: str) -> str:
-    """One spelling for each balance, so that results can be grouped by it."""
-    if (balance := parse_balance(text)) is None:
+    """Return one spelling for each balance, so that results can be grouped by it."""
+    balance = parse_balance(text)
+    if balance is None:
         return "none"
     shares = f"{100 * balance.fraud_share:g}/{100 - 100 * balance.fraud_share:g}"
     return f"smote {shares}".removesuffix(" 50/50") if balance.smote else shares
 
 
 def _candidates(grid: CandidateGrid, base: Candidate) -> Iterator[Candidate]:
+    """Yield every combination of a grid's model options. `base` supplies those that it omits."""
     for model, steps, values, balance, weight in product(
         map(model_name, grid.model) if grid.model else [base.model],
         grid.steps or [base.steps],
@@ -120,7 +136,7 @@ def _candidates(grid: CandidateGrid, base: Candidate) -> Iterator[Candidate]:
 def _expand(
     grid: CandidateGrid, criterion: str, leaders: Mapping[str, Pipeline]
 ) -> Iterator[Pipeline]:
-    """A grid's pipelines. Unset keys come from the leader that it builds on, or are defaults."""
+    """Yield a grid's pipelines. Unset keys come from the leader that it builds on, or defaults."""
     search_criterion = criterion if criterion in SEARCH_CRITERIA else "auc"
     base = leaders[grid.leader_of] if grid.leader_of else Pipeline(Candidate(""))
     if grid.search_criterion:
@@ -140,7 +156,8 @@ def _expand(
         )
 
 
-def _size(grid: CandidateGrid) -> int:
+def _grid_size(grid: CandidateGrid) -> int:
+    """Count the combinations in a grid."""
     axes = grid.model, grid.balance, grid.weight, grid.steps, grid.search, *grid.settings.values()
     return math.prod(len(axis) for axis in axes if axis)
 
@@ -148,7 +165,7 @@ def _size(grid: CandidateGrid) -> int:
 def _checked_grid(
     grid: CandidateGrid, stage: Stage, plan: StudyPlan, earlier: Mapping[str, Sequence[Pipeline]]
 ) -> list[Pipeline]:
-    """Every pipeline that the grid can give, whichever candidate leads an earlier stage."""
+    """Check and return every pipeline that a grid can give, whichever leads an earlier stage."""
     if (grid.model is None) == (grid.leader_of is None):
         raise InputError(
             'Give either "model" or "leader_of".', 'for example, model = ["logistic", "forest"].'
@@ -164,9 +181,8 @@ def _checked_grid(
         for leaders in possible
         for pipeline in _expand(grid, stage.criterion, leaders)
     }
-    if (grid.search_budget or grid.search_criterion or grid.search_splits) and not any(
-        pipeline.method for pipeline in pipelines.values()
-    ):
+    has_search_keys = grid.search_budget or grid.search_criterion or grid.search_splits
+    if has_search_keys and not any(pipeline.method for pipeline in pipelines.values()):
         raise InputError(
             'The keys that start with "search_" need a search.', 'add search = "annealing".'
         )
@@ -189,7 +205,8 @@ def _checked_grid(
 
 
 @contextmanager
-def _located(where: str) -> Iterator[None]:
+def _errors_prefixed_with(where: str) -> Iterator[None]:
+    """Reword any input error in this block in a plan's terms, and begin it with `where`."""
     try:
         yield
     except InputError as error:
@@ -201,21 +218,23 @@ def _located(where: str) -> Iterator[None]:
 def stages_of(plan: StudyPlan, source: str) -> list[Stage]:
     """Check a plan and list its stages. `source` names the plan in errors."""
     tables: Mapping[str, Evaluation] = {table.name: table for table in plan.stages} or {"": plan}
-    stages, earlier = [], dict[str, list[Pipeline]]()
+    stages = []
+    earlier: dict[str, list[Pipeline]] = {}
     for name, table in tables.items():
         where = f'{source}, stage "{name}"' if name else source
-        with _located(where):
+        with _errors_prefixed_with(where):
             stage = Stage(
                 name, protocol_of(table, plan), criterion_of(table, plan), table.candidates
             )
-            if not 0 < (size := sum(map(_size, stage.grids))) <= MAX_CANDIDATES:
+            size = sum(map(_grid_size, stage.grids))
+            if not 0 < size <= MAX_CANDIDATES:
                 raise InputError(
                     f"There are {size:,} candidates, and a stage takes 1 to {MAX_CANDIDATES:,}.",
                     "shorten the lists." if size else "add a [[stages.candidates]] table.",
                 )
         pipelines = []
         for number, grid in enumerate(stage.grids, 1):
-            with _located(f"{where}, candidates #{number}"):
+            with _errors_prefixed_with(f"{where}, candidates #{number}"):
                 pipelines += _checked_grid(grid, stage, plan, earlier)
         earlier[name] = pipelines
         stages.append(stage)

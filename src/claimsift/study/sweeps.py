@@ -1,4 +1,4 @@
-"""Candidates that differ only in their fraud weight."""
+"""Compare candidates that differ only in their fraud weight."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from claimsift.evaluation.money import cost_multiplier
 from claimsift.study.criteria import MEASURES
-from claimsift.study.ranking import Outcome
+from claimsift.study.ranking import CandidateFolds
 
 _MIN_WEIGHTS = 3
 _SHOWN = ("total_error", "miss_rate", "false_alarm_rate", "e1", "e2")
@@ -33,8 +33,9 @@ class WeightSweep:
     best: dict[str, BestWeight]
 
 
-def weight_sweeps(outcomes: Sequence[Outcome], fraud_rate: float) -> list[WeightSweep]:
-    families: dict[str, dict[float, Outcome]] = defaultdict(dict)
+def weight_sweeps(outcomes: Sequence[CandidateFolds], fraud_rate: float) -> list[WeightSweep]:
+    """Return a sweep for each pipeline that ran with at least three numeric fraud weights."""
+    families: dict[str, dict[float, CandidateFolds]] = defaultdict(dict)
     for outcome in outcomes:
         candidate = outcome.pipeline.candidate
         if not isinstance(candidate.weight, str) and outcome.error is None:
@@ -47,7 +48,8 @@ def weight_sweeps(outcomes: Sequence[Outcome], fraud_rate: float) -> list[Weight
     ]
 
 
-def _sweep(name: str, by_weight: dict[float, Outcome], fraud_rate: float) -> WeightSweep:
+def _sweep(name: str, by_weight: dict[float, CandidateFolds], fraud_rate: float) -> WeightSweep:
+    """Collect one pipeline's measures by fraud weight, and find its best weights by E1 and E2."""
     weights = sorted(by_weight)
     measures = {
         key: np.array([by_weight[weight].for_choosing(key).mean() for weight in weights])

@@ -1,4 +1,4 @@
-"""One candidate on one fold: search, fit and judge. This is what a worker runs."""
+"""Run one candidate on one fold: search for columns, fit and test. This is what a worker runs."""
 
 import math
 import time
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.labelled import LabelledClaims
-from claimsift.dataset.sample import Sample
+from claimsift.dataset.sample import Sample, subsample_rows
 from claimsift.errors import InputError
 from claimsift.evaluation.folds import stratified_parts
 from claimsift.evaluation.money import Money
@@ -18,7 +18,7 @@ from claimsift.evaluation.rates import confusion
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate, fit_candidate, gives_log_odds
 from claimsift.selection.search import run_search
-from claimsift.study.bias_variance import followed_claims, predictions
+from claimsift.study.bias_variance import MAX_TRACKED, predictions
 from claimsift.study.bounds import learning_bounds, structural_risk
 from claimsift.study.criteria import DecisionValues
 from claimsift.study.folds import Protocol
@@ -45,11 +45,12 @@ class StudyData:
     def decisions(
         self, fitted: FittedCandidate, rows: np.ndarray, columns: list[int]
     ) -> DecisionValues:
-        return self.judged(
-            fitted.decide(self.claims.sample.take(rows).keep(columns).features), rows
-        )
+        """Score these rows with a model that was fitted on these columns."""
+        features = self.claims.sample.take(rows).keep(columns).features
+        return self.with_outcomes(fitted.decide(features), rows)
 
-    def judged(self, value: np.ndarray, rows: np.ndarray) -> DecisionValues:
+    def with_outcomes(self, value: np.ndarray, rows: np.ndarray) -> DecisionValues:
+        """Pair the rows' decision values with their outcomes, weights and gains. Refuse NaN."""
         if np.isnan(value).any():
             raise FloatingPointError("the fit gives scores that are not numbers")
         sample, gain = self.claims.sample, None if self.gain is None else self.gain[rows]
@@ -58,28 +59,33 @@ class StudyData:
 
 @dataclass(frozen=True)
 class Trial:
+    """One task: a pipeline on one fold, or on one batch of a leave-one-out."""
+
     pipeline: Pipeline
     protocol: Protocol
     fold: int
 
 
-def judge(data: StudyData, trial: Trial) -> dict[str, Any]:
+def run_trial(data: StudyData, trial: Trial) -> dict[str, Any]:
     """Run a trial, and return its figures or else its `error`."""
     start = time.perf_counter()
+    run = _run_leave_one_out_batch if trial.protocol.name == LEAVE_ONE_OUT else _run_fold
     try:
-        result = (_batch if trial.protocol.name == LEAVE_ONE_OUT else _figures)(data, trial)
+        result = run(data, trial)
     except Exception as error:  # noqa: BLE001 - whatever stops one candidate must stop no other.
         text = str(plan_error(error) if isinstance(error, InputError) else error)
         result = {"error": f"{type(error).__name__}: {' '.join(text.split())}"}
     return result | {"seconds": round(time.perf_counter() - start, 3)}
 
 
-def _figures(data: StudyData, trial: Trial) -> dict[str, Any]:
+def _run_fold(data: StudyData, trial: Trial) -> dict[str, Any]:
+    """Search for columns and fit on a fold's training claims, and measure the fit."""
     claims, protocol, candidate = data.claims, trial.protocol, trial.pipeline.candidate
     fold = protocol.fold(claims, trial.fold)
     training = claims.sample.take(fold.fit)
     training = replace(training, weight=training.weight * fold.draws)
-    columns, result = list(range(len(training.features.inputs))), dict[str, Any]()
+    columns = list(range(len(training.features.inputs)))
+    result: dict[str, Any] = {}
     if search := trial.pipeline.search(data.money, data.kept):
         splits = protocol.search_splits(claims, fold.fit, trial.pipeline.splits)
         found = run_search(search, training, splits, protocol.seed)
@@ -96,69 +102,82 @@ def _figures(data: StudyData, trial: Trial) -> dict[str, Any]:
 
     fitted = fit_candidate(candidate, training, protocol.seed)
     test = data.decisions(fitted, fold.judge, columns)
-    result |= _on_training(candidate, fitted, training)
-    result |= _on_test(test, result["bounds"]) | {"converged": fitted.converged}
+    result |= _training_figures(candidate, fitted, training)
+    result |= _test_figures(test, result["bounds"]) | {"converged": fitted.converged}
     if len(fold.validation):
         validation = data.decisions(fitted, fold.validation, columns)
-        result["validation"] = validation.measures() | _risk(result["bounds"])
+        result["validation"] = validation.measures() | _structural_risk_measure(result["bounds"])
     if protocol.count(claims) == 1:
-        result["left_out"] = _left_out(test, protocol.seed)
+        result["left_out"] = _jackknife_measures(test, protocol.seed)
     if protocol.name == "bootstrap":
-        followed = followed_claims(claims.sample, protocol.seed)[0]
+        tracked = subsample_rows(claims.sample.fraud, MAX_TRACKED, protocol.seed)[0]
         offset = fitted.offset if gives_log_odds(candidate) else None
-        result["predictions"] = predictions(followed, fold.judge, test.value, offset)
+        result["predictions"] = predictions(tracked, fold.judge, test.value, offset)
     return result
 
 
-def _on_training(candidate: Candidate, fitted: FittedCandidate, training: Sample) -> dict[str, Any]:
+def _training_figures(
+    candidate: Candidate, fitted: FittedCandidate, training: Sample
+) -> dict[str, Any]:
+    """Return a fit's error on its training claims, and its learning bounds."""
     refer = fitted.decide(training.features) > 0
     error = confusion(refer, training.fraud, training.weight).total_error
     return {"training_error": error, "bounds": learning_bounds(candidate, fitted, training, error)}
 
 
-def _risk(bounds: dict[str, Any]) -> dict[str, float]:
+def _structural_risk_measure(bounds: dict[str, Any]) -> dict[str, float]:
+    """Return the structural risk as a measure, which is NaN where no bound applies."""
     least = structural_risk(bounds)
     return {"structural_risk": least if math.isfinite(least) else math.nan}
 
 
-def _on_test(test: DecisionValues, bounds: dict[str, Any]) -> dict[str, Any]:
+def _test_figures(test: DecisionValues, bounds: dict[str, Any]) -> dict[str, Any]:
+    """Return the measures and the ROC curve on the test claims."""
     roc = gains_curve(test.value, test.fraud, test.weight).roc(ROC_FALSE_ALARM_RATES)
-    return {"test": test.measures() | _risk(bounds), "roc": roc.tolist()}
+    return {"test": test.measures() | _structural_risk_measure(bounds), "roc": roc.tolist()}
 
 
-def _batch(data: StudyData, trial: Trial) -> dict[str, Any]:
-    """Some claims of a leave-one-out. The first batch also describes a fit on all claims."""
+def _run_leave_one_out_batch(data: StudyData, trial: Trial) -> dict[str, Any]:
+    """Score one batch of a leave-one-out. The first batch also describes a fit on all claims."""
     candidate, seed, sample = trial.pipeline.candidate, trial.protocol.seed, data.claims.sample
     rows, values, converged = left_out_decisions(data.claims, candidate, seed, trial.fold)
-    decided = data.judged(np.array(values), np.array(rows, np.intp))
+    decided = data.with_outcomes(np.array(values), np.array(rows, np.intp))
     result = {"rows": rows, "values": decided.value, "converged": converged}
     if trial.fold == 0:
-        result |= _on_training(candidate, fit_candidate(candidate, sample, seed), sample)
+        result |= _training_figures(candidate, fit_candidate(candidate, sample, seed), sample)
     return result
 
 
-def as_folds(
+def results_by_fold(
     data: StudyData, protocol: Protocol, results: Sequence[Mapping[str, Any]]
 ) -> Sequence[Mapping[str, Any]]:
-    """A candidate's results by fold. One claim has no AUC, so leave-one-out pools them all."""
+    """Return a candidate's results by fold. Leave-one-out pools its batches into one fold.
+
+    One claim alone has no AUC.
+    """
     if protocol.name != LEAVE_ONE_OUT:
         return results
     if failed := [result for result in results if "error" in result]:
         return failed[:1]
-    rows, values = (np.array([v for r in results for v in r[key]]) for key in ("rows", "values"))
-    test, first = data.judged(values[np.argsort(rows)], np.sort(rows)), results[0]
+    rows = np.array([row for result in results for row in result["rows"]])
+    values = np.concatenate([result["values"] for result in results])
+    test = data.with_outcomes(values[np.argsort(rows)], np.sort(rows))
+    first = results[0]
     pooled = {
         "training_error": first["training_error"],
         "bounds": first["bounds"],
         "converged": all(result["converged"] for result in results),
         "seconds": round(sum(result["seconds"] for result in results), 3),
-        "left_out": _left_out(test, protocol.seed),
+        "left_out": _jackknife_measures(test, protocol.seed),
     }
-    return [pooled | _on_test(test, first["bounds"])]
+    return [pooled | _test_figures(test, first["bounds"])]
 
 
-def _left_out(test: DecisionValues, seed: int) -> dict[str, list[float]]:
-    """Each measure without one group of the claims in turn. All candidates get the same groups."""
+def _jackknife_measures(test: DecisionValues, seed: int) -> dict[str, list[float]]:
+    """Return each measure with one group of claims left out in turn.
+
+    All candidates get the same groups, so their values can be paired.
+    """
     groups = int(min(_JACKKNIFE_GROUPS, test.fraud.sum(), (~test.fraud).sum()))
     group = stratified_parts(test.fraud, max(groups, 2), seed)
     rest = [replace(test, weight=test.weight * (group != k)).measures() for k in np.unique(group)]
