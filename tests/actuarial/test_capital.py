@@ -211,5 +211,5 @@ def test_python_names_keywords_and_the_command_names_flags(cli, book_file):
     (finding,) = capital(path, 0.45, claim_probability=0.1, severity="gamma", years=0).findings
     assert finding.hint == "Try the other `severity`, or the listed values."
     flags = "--detection 0.45 --claim-probability 0.1 --severity gamma --years 0 --json"
-    (shown,) = cli("capital", path, *flags.split()).json["findings"]
-    assert shown["hint"] == "Try the other --severity, or the listed values."
+    (format_value,) = cli("capital", path, *flags.split()).json["findings"]
+    assert format_value["hint"] == "Try the other --severity, or the listed values."

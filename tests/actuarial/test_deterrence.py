@@ -45,6 +45,16 @@ def test_target_is_the_least_rate_that_will_do(aversions, tolerated):
     assert np.diff([point.fraud_loss for point in found.by_detection]).max() <= 0
 
 
+def test_a_missing_claim_probability_is_reported(book):
+    assert deterrence(book).findings == []
+    (finding,) = deterrence(book.drop(columns="claim_probability")).findings
+    assert finding.code == "no-claim-probability"
+    assert finding.message == (
+        "No claim probability was given, so fraud loss takes it that nobody has a real claim."
+    )
+    assert finding.hint == "Pass `claim_probability`."
+
+
 def test_aversion_by_class(book):
     found = deterrence(book, class_aversion={"Good": 3, "poor": 0.5}, tolerate=0)
     expected = own_thresholds(book, np.where(book.pricing_class == "good", 3, 0.5))

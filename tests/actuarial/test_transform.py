@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import fft, stats
 
-from claimsift.actuarial.exposure import Exposure, Success
+from claimsift.actuarial.exposure import Exposure, SuccessProbability
 from claimsift.actuarial.severity import Severity
 from claimsift.actuarial.simulation import estimate
 from claimsift.actuarial.spectrum import bernoulli_spectrum
@@ -32,7 +32,7 @@ def risk(values, chances, **settings):
     order = np.argsort(values)
     chances = np.broadcast_to(chances, len(order)).astype(float)[order]
     exposure = Exposure(np.asarray(values, float)[order], chances, np.zeros(len(order)))
-    return transform([exposure], Success(0), 0.995, **settings)
+    return transform([exposure], SuccessProbability(0), 0.995, **settings)
 
 
 @given(st.lists(st.tuples(st.integers(1, 60), CHANCES), min_size=1, max_size=40))
@@ -83,7 +83,10 @@ def test_rounding_keeps_the_mean_where_nearest_points_would_not():
 
 
 @pytest.mark.parametrize("count", [1, 12, 150, 50_000])
-@pytest.mark.parametrize("success", [Success(0.55, 0.05), Success(0.1, 0.15), Success(0.5, 0.001)])
+@pytest.mark.parametrize(
+    "success",
+    [SuccessProbability(0.55, 0.05), SuccessProbability(0.1, 0.15), SuccessProbability(0.5, 0.001)],
+)
 def test_uncertain_detection_is_beta_binomial(count, success):
     exposure = Exposure(np.ones(count), np.zeros(count), np.ones(count))
     found = transform([exposure], success, 0.995)
@@ -101,7 +104,7 @@ def test_gamma_severity_matches_its_closed_form(count, deviation):
     severity = Severity("gamma", 1000, deviation)
     values, chances = np.full(count, 1000.0), np.full(count, 0.52)
     exposure = Exposure(values, chances, np.zeros(count), severity, deviation**2)
-    found = transform([exposure], Success(0), 0.995).risk
+    found = transform([exposure], SuccessProbability(0), 0.995).risk
     claims = np.arange(1, count + 1)
     weights, shapes = stats.binom.pmf(claims, count, 0.52), claims * severity.shape
     beyond = weights @ stats.gamma.sf(found.value_at_risk, shapes, scale=severity.scale)

@@ -1,4 +1,4 @@
-"""Where a portfolio's risk aversion comes from: policies, classes, a distribution or a GLM."""
+"""Get a portfolio's risk aversion from its policies, its classes, a distribution or a GLM."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from claimsift.actuarial.pairs import Pairs, read_pairs
-from claimsift.actuarial.policies import Policies, number_in, require_choice
+from claimsift.actuarial.policies import Policies, parse_number, require_choice
 from claimsift.actuarial.severity import FAMILIES, Severity
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import category_key
@@ -28,10 +28,12 @@ class Aversion:
 
 
 def per_policy(policies: Policies) -> Aversion:
+    """Read each policy's own risk aversion."""
     return Aversion("policy", policies.numbers("risk_aversion")[None])
 
 
 def per_class(policies: Policies, classes: Column | None, pairs: Pairs) -> Aversion:
+    """Give each policy the risk aversion that `pairs` states for its pricing class."""
     if classes is None:
         raise InputError(
             setting("class_aversion") + " needs classes.",
@@ -43,10 +45,10 @@ def per_class(policies: Policies, classes: Column | None, pairs: Pairs) -> Avers
             raise InputError(
                 setting("class_aversion") + f' gives two values for "{name}".', "keep one."
             )
-    values = np.array([stated.get(category_key(name), np.nan) for name in classes.levels])[
-        classes.values
-    ]
-    if (unstated := np.isnan(values)).any():
+    by_class = np.array([stated.get(category_key(name), np.nan) for name in classes.levels])
+    values = by_class[classes.values]
+    unstated = np.isnan(values)
+    if unstated.any():
         name = classes.levels[classes.values[np.argmax(unstated)]]
         hint = "add " + setting("class_aversion", f"{name}=NUMBER") + "."
         raise policies.error(unstated, f'class "{name}" has no risk aversion', hint, classes.name)
@@ -54,7 +56,10 @@ def per_class(policies: Policies, classes: Column | None, pairs: Pairs) -> Avers
 
 
 def from_distribution(text: str, count: int, seed: int) -> Aversion:
-    """Evenly spaced quantiles for each policy, so that a small book has no sampling noise."""
+    """Give `count` policies the risk aversion of a distribution, written as in "gamma:2,1".
+
+    Each policy gets evenly spaced quantiles, so that a small book has no sampling noise.
+    """
     family, _, parameters = text.partition(":")
     family = category_key(family)
     require_choice(family, (*FAMILIES, "uniform"), "aversion_distribution")
@@ -62,8 +67,11 @@ def from_distribution(text: str, count: int, seed: int) -> Aversion:
     first, second = _two_numbers(
         parameters, setting("aversion_distribution") + f' is "{text}"', form
     )
-    if first > second if family == "uniform" else not first * 1e-6 < second < first * 1e6:
-        rule = "LOW is at most HIGH" if family == "uniform" else "MEAN and SD are above 0"
+    if family == "uniform":
+        valid, rule = first <= second, "LOW is at most HIGH"
+    else:
+        valid, rule = first * 1e-6 < second < first * 1e6, "MEAN and SD are above 0"
+    if not valid:
         raise InputError(setting("aversion_distribution") + f' is "{text}".', f"in {form}, {rule}.")
     rows = math.ceil(_QUANTILES / count)
     offsets = (np.random.default_rng(seed).permutation(count) + 0.5) / count
@@ -74,7 +82,11 @@ def from_distribution(text: str, count: int, seed: int) -> Aversion:
 
 
 def from_score(policies: Policies, formula: str | None, limits: str | None) -> Aversion:
-    """A binomial GLM's score, given or fitted here, mapped linearly onto a range."""
+    """Map each policy's score, from 0 to 1, linearly onto the range of aversion in `limits`.
+
+    The score is the probability from a logistic regression (a binomial GLM) fitted with `formula`.
+    Without a formula, it is read from the policies.
+    """
     if limits is None:
         raise InputError(
             "A GLM score needs a range of risk aversion.",
@@ -82,21 +94,22 @@ def from_score(policies: Policies, formula: str | None, limits: str | None) -> A
         )
     at_zero, at_one = _two_numbers(limits, setting("aversion_range") + f' is "{limits}"', "0.5,4")
     scores, coefficients = (
-        (policies.numbers("aversion_score"), {}) if formula is None else _fit(policies, formula)
+        (policies.numbers("aversion_score"), {}) if formula is None else _fit_glm(policies, formula)
     )
     return Aversion("glm", (at_zero + (at_one - at_zero) * scores)[None], coefficients)
 
 
 def _two_numbers(text: str, subject: Text, form: str) -> tuple[float, float]:
-    numbers = [number_in(part) for part in text.split(",")]
-    sound = [number for number in numbers if number is not None and 0 <= number < 1e100]
-    if not len(numbers) == len(sound) == 2:
+    """Parse two non-negative numbers between commas. `subject` and `form` word the error."""
+    numbers = [parse_number(part) for part in text.split(",")]
+    valid = [number for number in numbers if number is not None and 0 <= number < 1e100]
+    if len(numbers) != 2 or len(valid) != 2:
         raise InputError(subject + ", and needs two numbers of 0 or more.", f"write it as {form}.")
-    return sound[0], sound[1]
+    return valid[0], valid[1]
 
 
-def _fit(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]]:
-    """Fitted probabilities and coefficients of a logit model, `response ~ one + another`."""
+def _fit_glm(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]]:
+    """Fit a logistic regression, "response ~ a + b". Return its probabilities and coefficients."""
     from sklearn.linear_model import LogisticRegression
 
     left, _, right = formula.partition("~")
@@ -119,7 +132,7 @@ def _fit(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]
         raise InputError(
             f'"{response.name}" is on both sides of ' + setting("aversion_glm") + ".", "remove one."
         )
-    terms, blocks, centres, scales = zip(*map(_design, columns.values()), strict=True)
+    terms, blocks, centres, scales = zip(*map(_design_block, columns.values()), strict=True)
     labels = [label for column_terms in terms for label in column_terms]
     centre, scale = np.concatenate(centres), np.concatenate(scales)
     if not 0 < len(labels) <= _MAX_TERMS:
@@ -137,8 +150,8 @@ def _fit(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, float]
     return glm.predict_proba(design)[:, 1], coefficients
 
 
-def _design(column: Column) -> tuple[list[str], sparse.csr_array, np.ndarray, np.ndarray]:
-    """A column's terms, their values, and the centre and scale that were taken out of them."""
+def _design_block(column: Column) -> tuple[list[str], sparse.csr_array, np.ndarray, np.ndarray]:
+    """Return a column's term names, their values, and the centre and scale taken out of them."""
     if column.coded:
         labels = [f"{column.name} = {level}" for level in column.levels[1:]]
         indicators = sparse.eye_array(len(column.levels), format="csr")[column.values][:, 1:]

@@ -1,26 +1,27 @@
-"""A book of policies, and the exposures behind each part of its loss."""
+"""Read a book of policies, and group it by who is tempted to stage a claim."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from claimsift.actuarial.exposure import Exposure
-from claimsift.actuarial.policies import Policies, policyholders, shown
+from claimsift.actuarial.policies import Policies, format_value, policyholders
 from claimsift.actuarial.severity import fit_severity
 from claimsift.actuarial.utility import is_tempted, thresholds
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.wording import join_messages, setting
 
-_MOTIVES = ("wealth", "premium", "fine", "risk_aversion")
+_UTILITY_FIGURES = ("wealth", "premium", "fine", "risk_aversion")
 _LARGEST_VALUE = 1e18
 
 
 @dataclass(frozen=True)
 class Book:
-    """Policies in order of value, so that the order of a file's rows moves no figure.
+    """Policies in order of insured value, so that the order of a file's rows moves no figure.
 
-    Where temptation is listed, a threshold of −1 is tempted at any detection, and 1 at none.
+    A policyholder is tempted if a staged claim's chance of success is above their threshold. Where
+    the file `listed` who is tempted, a threshold of −1 means always, and 1 means never.
     """
 
     values: np.ndarray
@@ -38,6 +39,7 @@ class ExposureGroups:
     total: list[Exposure]
 
     def parts(self) -> dict[str, list[Exposure]]:
+        """Return the exposures behind the fraud loss, the total, and each group's real claims."""
         nothing = np.zeros_like(self.tempted.real)
         return {
             "fraud": [replace(self.tempted, real=nothing)],
@@ -48,21 +50,24 @@ class ExposureGroups:
 
 
 def read_book(policies: Policies, compulsory: bool, utility: str) -> Book:
-    listed = _is_listed(policies, compulsory, utility)
-    needed = "insured_value", "claim_probability", *(() if listed else _MOTIVES)
+    """Read each policy's insured value, claim probability and success threshold."""
+    listed = _is_temptation_listed(policies, compulsory, utility)
+    needed = ["insured_value", "claim_probability"]
+    if not listed:
+        needed += _UTILITY_FIGURES
     policies.require(*needed)
     policies.read_together(*needed)
     values, probability = policies.numbers("insured_value"), policies.numbers("claim_probability")
-    if (absurd := values > _LARGEST_VALUE).any():
-        problem = (
-            f"an insured value of {shown(values[np.argmax(absurd)])} is past the limit of 1e18"
-        )
-        raise policies.error(absurd, problem, "check its units.")
+    too_large = values > _LARGEST_VALUE
+    if too_large.any():
+        value = format_value(values[np.argmax(too_large)])
+        problem = f"an insured value of {value} is past the limit of 1e18"
+        raise policies.error(too_large, problem, "check its units.")
     if listed:
-        found = 1 - 2 * policies.numbers("tempted")
+        threshold = 1 - 2 * policies.numbers("tempted")
     else:
         aversion = policies.numbers("risk_aversion")
-        found = thresholds(policyholders(policies, values, aversion, compulsory, utility))
+        threshold = thresholds(policyholders(policies, values, aversion, compulsory, utility))
     if zeros := int((values == 0).sum()):
         message = (
             f"{zeros:,} of {len(values):,} policies have an insured value of 0, and cost nothing."
@@ -71,22 +76,31 @@ def read_book(policies: Policies, compulsory: bool, utility: str) -> Book:
         policies.notices.append(
             Finding("zero-values", "info", None, message, hint, {"rows": zeros})
         )
-    order = _canonical_order(values, probability, found)
-    return Book(values[order], probability[order], found[order], listed)
+    order = _canonical_order(values, probability, threshold)
+    return Book(values[order], probability[order], threshold[order], listed)
 
 
-def _canonical_order(values: np.ndarray, probability: np.ndarray, found: np.ndarray) -> np.ndarray:
+def _canonical_order(
+    values: np.ndarray, probability: np.ndarray, threshold: np.ndarray
+) -> np.ndarray:
+    """Return the order by value, with ties broken by claim probability and then by threshold."""
     order = np.argsort(values)
     # Sorting on three keys takes several times as long, so it is done only where values tie.
     if (np.diff(values[order]) == 0).any():
-        return np.lexsort((found, probability, values))
+        return np.lexsort((threshold, probability, values))
     return order
 
 
-def _is_listed(policies: Policies, compulsory: bool, utility: str) -> bool:
-    """Whether the file says who is tempted. Settings outrank the columns that it has."""
-    asked = [name for name in _MOTIVES if policies.given[name] is not None]
-    asked += ["compulsory"] * compulsory + ["utility"] * (utility != "relative")
+def _is_temptation_listed(policies: Policies, compulsory: bool, utility: str) -> bool:
+    """Return whether the input says who is tempted, so that utility need not decide it.
+
+    Settings outrank the columns that the file happens to have. Conflicting settings are refused.
+    """
+    asked = [name for name in _UTILITY_FIGURES if policies.given[name] is not None]
+    if compulsory:
+        asked.append("compulsory")
+    if utility != "relative":
+        asked.append("utility")
     if policies.given["tempted"] is not None:
         if asked:
             unused = setting(asked[0]) + " would have no effect."
@@ -100,16 +114,20 @@ def _is_listed(policies: Policies, compulsory: bool, utility: str) -> bool:
     if asked:
         return False
     if not policies.has("tempted") and not any(map(policies.has, ("wealth", "risk_aversion"))):
-        *first, last = map(setting, _MOTIVES)
-        motives = join_messages(", ", first) + " and " + last + "."
+        *first, last = map(setting, _UTILITY_FIGURES)
+        figures = join_messages(", ", first) + " and " + last + "."
         raise InputError(
             "Nothing says which policyholders are tempted.",
-            "pass " + setting("tempted") + " with a column of 0 and 1, or 1 for all; or " + motives,
+            "pass " + setting("tempted") + " with a column of 0 and 1, or 1 for all; or " + figures,
         )
     return policies.has("tempted")
 
 
-def group(book: Book, detection: float, family: str | None) -> ExposureGroups:
+def group_exposures(book: Book, detection: float, family: str | None) -> ExposureGroups:
+    """Split the book at this detection rate, and leave out policies with no insured value.
+
+    With a `family`, a fitted distribution stands in for each group's values.
+    """
     tempted, insured = is_tempted(book.thresholds, detection), book.values > 0
     real = book.claim_probability
     whole = Exposure(book.values, real, (1 - real) * tempted)
@@ -117,15 +135,16 @@ def group(book: Book, detection: float, family: str | None) -> ExposureGroups:
     if family is None:
         return ExposureGroups(groups[0], groups[1], [whole.take(insured)])
     # Large values tempt more, so each group has a separate fit.
-    groups = [_fitted(exposure, family) for exposure in groups]
+    groups = [_with_fitted_severity(exposure, family) for exposure in groups]
     return ExposureGroups(groups[0], groups[1], groups)
 
 
-def _fitted(exposure: Exposure, family: str) -> Exposure:
+def _with_fitted_severity(exposure: Exposure, family: str) -> Exposure:
+    """Replace the listed values by a distribution fitted to them, unless they are all alike."""
     severity = fit_severity(family, exposure.values)
     if severity is None:
         return exposure
     values = np.full_like(exposure.values, severity.mean)
     return replace(
-        exposure, values=values, severity=severity, spread=severity.standard_deviation**2
+        exposure, values=values, severity=severity, payment_variance=severity.standard_deviation**2
     )

@@ -1,4 +1,4 @@
-"""The good-driver effect: who is overcharged by compulsory cover is tempted sooner."""
+"""Compare pricing classes. Good drivers, whom compulsory cover overcharges, are tempted sooner."""
 
 from dataclasses import dataclass, replace
 
@@ -31,6 +31,7 @@ class PricingClass:
 
 
 def read_classes(policies: Policies) -> Column | None:
+    """Return the column of pricing classes, or None if the policies have none."""
     if not policies.has("pricing_class"):
         return None
     classes = policies.column(policies.given["pricing_class"] or "pricing_class", "category")
@@ -47,29 +48,31 @@ def read_classes(policies: Policies) -> Column | None:
 def compare_classes(
     holders: Policyholders, classes: Column, detection: float | None, tolerated: float
 ) -> list[PricingClass]:
-    """The classes, best drivers first."""
-    found = thresholds(holders)
+    """Summarise each pricing class, in rising order of claim probability.
+
+    `tolerated` is the share of a class that may stay tempted at its `detection_needed`.
+    """
+    success_thresholds = thresholds(holders)
     figures = {
         "claim_probability": holders.claim_probability,
         "premium": holders.premium,
         "risk_aversion": holders.risk_aversion,
         "overcharge": overcharge(holders),
-        "success_threshold": found,
+        "success_threshold": success_thresholds,
         "success_threshold_if_voluntary": thresholds(replace(holders, compulsory=False)),
     }
     groups = np.split(np.argsort(classes.values), np.bincount(classes.values).cumsum()[:-1])
     compared = []
     for name, members in zip(classes.levels, groups, strict=True):
-        ordered = np.sort(found[:, members], axis=None)
+        ordered = np.sort(success_thresholds[:, members], axis=None)
+        tempted = None if detection is None else float(is_tempted(ordered, detection).mean())
         compared.append(
             PricingClass(
                 name=name,
                 policies=len(members),
                 detection_needed=1 - target_threshold(ordered, tolerated),
-                share_tempted=None
-                if detection is None
-                else float(is_tempted(ordered, detection).mean()),
+                share_tempted=tempted,
                 **{key: float(values[:, members].mean()) for key, values in figures.items()},
             )
         )
-    return sorted(compared, key=lambda each: round(each.claim_probability, 12))
+    return sorted(compared, key=lambda item: round(item.claim_probability, 12))

@@ -1,4 +1,4 @@
-"""Comparing the transform with the simulation, and a histogram of both."""
+"""Check the Fourier transform's loss distribution against a simulation, and bin both."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsift.actuarial.simulation import SimulatedRisk, estimate
-from claimsift.actuarial.transform import Transformed
+from claimsift.actuarial.transform import TransformResult
 
 _BARS = 80
 
@@ -31,13 +31,14 @@ class LossHistogram:
     simulation: list[float] | None
 
 
-def compare(
-    losses: dict[str, np.ndarray], found: dict[str, Transformed], level: float, seed: int
+def cross_check(
+    losses: dict[str, np.ndarray], transformed: dict[str, TransformResult], level: float, seed: int
 ) -> Simulation:
+    """Estimate the risks from simulated yearly `losses`, and compare with the transform's."""
     estimates = {name: estimate(years, level) for name, years in losses.items()}
     apart = {}
     for name, simulated in estimates.items():
-        exact, grid = found[name].risk, found[name].distribution
+        exact, grid = transformed[name].risk, transformed[name].distribution
         # In a small book simulation has no error at all, and what is left is the grid's rounding.
         rounding = 0 if grid.exact else max(3 * grid.step, 1e-3 * abs(exact.capital))
         error = max(simulated.standard_error.value_at_risk, rounding, 1e-9 * exact.value_at_risk)
@@ -46,16 +47,16 @@ def compare(
     return Simulation(len(losses["total"]), seed, estimates["fraud"], estimates["total"], apart)
 
 
-def histogram(found: Transformed, simulated: np.ndarray | None) -> LossHistogram:
-    """Bars of whole grid steps, from the 0.01% quantile to a little past the value at risk."""
-    grid = found.distribution
+def bin_losses(transformed: TransformResult, simulated: np.ndarray | None) -> LossHistogram:
+    """Bin the loss in whole grid steps, from its 0.01% quantile to past the value at risk."""
+    grid = transformed.distribution
     first = round((grid.quantile(1e-4) - grid.start) / grid.step)
-    span = 1.3 * ((found.risk.value_at_risk - grid.start) / grid.step - first) + 1
+    span = 1.3 * ((transformed.risk.value_at_risk - grid.start) / grid.step - first) + 1
     width = max(math.ceil(span / _BARS), 1)
-    places = first + width * np.arange(max(math.ceil(span / width), 1) + 1)
-    running = np.append(0, grid.masses.cumsum())
-    chances = np.maximum(np.diff(running[np.minimum(places, len(grid.masses))]), 0)
-    edges = grid.start + (places - 0.5) * grid.step
+    edge_points = first + width * np.arange(max(math.ceil(span / width), 1) + 1)
+    cumulative = np.append(0, grid.masses.cumsum())
+    chances = np.maximum(np.diff(cumulative[np.minimum(edge_points, len(grid.masses))]), 0)
+    edges = grid.start + (edge_points - 0.5) * grid.step
     shares = None
     if simulated is not None:
         shares = (np.diff(np.searchsorted(np.sort(simulated), edges)) / len(simulated)).tolist()

@@ -1,4 +1,4 @@
-"""Today's detection rate: as stated, or a trained model's forecast recall."""
+"""Find today's detection rate: the share of frauds that are caught."""
 
 from pathlib import Path
 
@@ -7,6 +7,7 @@ from claimsift.wording import setting
 
 
 def current_detection_rate(stated: str | None, model: Path | None) -> str | float | None:
+    """Return the `stated` rate or a saved model's forecast recall, or None if neither is given."""
     if model is None:
         return stated
     if stated is not None:

@@ -1,4 +1,4 @@
-"""Putting insured values on the evenly spaced grid that an FFT needs."""
+"""Put insured values on the evenly spaced grid that a fast Fourier transform needs."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,10 @@ from claimsift.actuarial.exposure import Exposure
 
 
 def common_lattice(exposures: Sequence[Exposure]) -> float | None:
-    """The largest amount that divides every value, if values have at most four decimals."""
+    """Return the largest amount that divides every value, or None if there is none.
+
+    Unequal values may have at most four decimals. A fitted severity has no such amount.
+    """
     if any(exposure.severity for exposure in exposures):
         return None
     values = np.concatenate([exposure.values for exposure in exposures])
@@ -25,7 +28,7 @@ def common_lattice(exposures: Sequence[Exposure]) -> float | None:
 
 
 def round_step(least: float) -> float:
-    """The next of 1, 2, 5, 10, …, which round values fall on."""
+    """Return the first of …, 1, 2, 5, 10, 20, … that is at least `least`."""
     decade = 10.0 ** math.floor(math.log10(least))
     return next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
 
@@ -38,15 +41,15 @@ def on_grid(exposure: Exposure, step: float, success: float) -> Exposure:
     """
     if exposure.severity is not None:
         added = step * min(step / 4, exposure.values[0])
-        return replace(exposure, spread=exposure.spread + added)
+        return replace(exposure, payment_variance=exposure.payment_variance + added)
     exact = exposure.values / step
     lower = np.floor(exact + 1e-9)
     weights = exposure.chance(success)
     starts = np.flatnonzero(np.diff(lower, prepend=-1))
     lengths = np.diff(starts, append=len(lower))
-    running = weights.cumsum()
-    last_to_fall = running[starts + lengths - 1] - np.add.reduceat(
+    cumulative = weights.cumsum()
+    last_to_fall = cumulative[starts + lengths - 1] - np.add.reduceat(
         weights * (exact - lower), starts
     )
-    rises = (running - weights / 2 > np.repeat(last_to_fall, lengths)) & (exact - lower > 1e-9)
+    rises = (cumulative - weights / 2 > np.repeat(last_to_fall, lengths)) & (exact - lower > 1e-9)
     return replace(exposure, values=(lower + rises) * step)

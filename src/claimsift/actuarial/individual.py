@@ -1,4 +1,4 @@
-"""What it takes to deter one policyholder."""
+"""Find the detection rate that deters one policyholder from staging a claim."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -57,6 +57,12 @@ def success_threshold(
     W is wealth, h the premium, L the loss and S the fine. d is what compulsory cover costs beyond
     its worth, which needs `claim_probability`. `utility` has constant "relative" or "absolute"
     risk aversion. Numbers give a float, and arrays an array. Detecting 1 − α* deters.
+
+    >>> threshold = success_threshold(
+    ...     wealth=50_000, premium=500, loss=10_000, fine=10_000, risk_aversion=1
+    ... )
+    >>> round(threshold, 3)
+    0.551
     """
     given = {
         "wealth": wealth,
@@ -66,8 +72,8 @@ def success_threshold(
         "risk_aversion": risk_aversion,
         "claim_probability": claim_probability,
     }
-    found = thresholds(_holders(Policies(given), compulsory, utility))
-    return found if found.ndim else float(found)
+    threshold = thresholds(_read_policyholders(Policies(given), compulsory, utility))
+    return threshold if threshold.ndim else float(threshold)
 
 
 def assess_individual(
@@ -75,15 +81,15 @@ def assess_individual(
 ) -> IndividualDeterrence:
     """Find the detection rate that deters one policyholder, and compare today's with it."""
     figures = Policies(given)
-    holder = _holders(figures, compulsory, utility)
+    holder = _read_policyholders(figures, compulsory, utility)
     rate = None if detection is None else parse_share(detection, setting("detection"))
     threshold = thresholds(holder)
     needed = 1 - float(threshold)
-    most_fine = min(
+    max_fine = min(
         2 * float(max(holder.fine, holder.loss)), 0.99 * (holder.wealth - holder.premium)
     )
     usual_aversion = 5 if utility == "relative" else 5 / float(holder.wealth)
-    most_aversion = max(2 * float(holder.risk_aversion), usual_aversion)
+    max_aversion = max(2 * float(holder.risk_aversion), usual_aversion)
     return IndividualDeterrence(
         success_threshold=float(threshold),
         detection_needed=needed,
@@ -97,20 +103,22 @@ def assess_individual(
         policyholder={
             name: float(getattr(holder, name)) for name in given if given[name] is not None
         },
-        by_fine=_varying(holder, "fine", most_fine),
-        by_risk_aversion=_varying(holder, "risk_aversion", most_aversion),
+        by_fine=_sensitivity(holder, "fine", max_fine),
+        by_risk_aversion=_sensitivity(holder, "risk_aversion", max_aversion),
         inputs=figures.inputs(detection=rate, compulsory=compulsory, utility=utility),
     )
 
 
-def _holders(figures: Policies, compulsory: bool, utility: str) -> Policyholders:
+def _read_policyholders(figures: Policies, compulsory: bool, utility: str) -> Policyholders:
+    """Check the given figures, and return them as policyholders."""
     figures.require("wealth", "premium", "loss", "fine", "risk_aversion")
     loss, aversion = figures.numbers("loss"), figures.numbers("risk_aversion")
     return policyholders(figures, loss, aversion, compulsory, utility)
 
 
-def _varying(holder: Policyholders, name: str, most: float) -> list[dict[str, float]]:
-    values: Any = np.union1d(np.linspace(0, 1, 41) * min(most, 1e308), getattr(holder, name))
+def _sensitivity(holder: Policyholders, name: str, maximum: float) -> list[dict[str, float]]:
+    """Return the detection rate needed as the figure `name` alone runs from 0 to `maximum`."""
+    values: Any = np.union1d(np.linspace(0, 1, 41) * min(maximum, 1e308), getattr(holder, name))
     needed = 1 - thresholds(replace(holder, **{name: values}))
     return [
         {name: value, "detection_needed": rate}

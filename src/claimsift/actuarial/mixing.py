@@ -1,4 +1,4 @@
-"""An uncertain chance of success, as a few fixed chances and the shifts between them.
+"""Approximate an uncertain chance of success by a few fixed chances and shifts between them.
 
 Given the chance, a large book's loss is so narrow that a mixture over any affordable number of
 chances would be a row of spikes. But between two close chances it mostly just moves, by a known
@@ -12,14 +12,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from claimsift.actuarial.exposure import Exposure, Success, exact_moments
+from claimsift.actuarial.exposure import Exposure, SuccessProbability, exact_moments
 
 _VARIANCE_ERROR = 2e-4
 _SLICES = 20_000
 
 
 @dataclass(frozen=True)
-class Node:
+class MixtureNode:
     """A chance of success, whose loss enters the mixture at each of `shifts`, with `weights`."""
 
     success: float
@@ -27,10 +27,15 @@ class Node:
     weights: np.ndarray
 
 
-def mixing_nodes(exposures: Sequence[Exposure], success: Success) -> list[Node]:
+def mixing_nodes(exposures: Sequence[Exposure], success: SuccessProbability) -> list[MixtureNode]:
+    """Return the nodes whose weighted, shifted losses add up to the loss distribution.
+
+    There are enough nodes to keep the error in the variance small, up to 129. A chance of success
+    that is certain needs only one.
+    """
     if not success.deviation:
-        return [Node(success.mean, np.zeros(1), np.ones(1))]
-    chances, weights = _slices(success)
+        return [MixtureNode(success.mean, np.zeros(1), np.ones(1))]
+    chances, weights = _beta_slices(success)
     low, high = chances.min(), chances.max()
 
     sliding = fixed = squares = 0.0
@@ -46,17 +51,17 @@ def mixing_nodes(exposures: Sequence[Exposure], success: Success) -> list[Node]:
     needed = (high - low) * math.sqrt(curvature / allowed) if allowed else 0
     nodes, spacing = np.linspace(low, high, min(max(math.ceil(needed), 4), 128) + 1, retstep=True)
 
-    found = []
+    mixture = []
     for node in nodes:
         shares = weights * (1 - np.abs(chances - node) / spacing)
         near = shares > 0
         if near.any():
-            found.append(Node(float(node), (chances[near] - node) * sliding, shares[near]))
-    return found
+            mixture.append(MixtureNode(float(node), (chances[near] - node) * sliding, shares[near]))
+    return mixture
 
 
-def _slices(success: Success) -> tuple[np.ndarray, np.ndarray]:
-    """Thin slices of the beta distribution: the mean and the probability of each."""
+def _beta_slices(success: SuccessProbability) -> tuple[np.ndarray, np.ndarray]:
+    """Cut the beta distribution into thin slices, and return each one's mean and probability."""
     a, b = success.shapes
     low, high = special.betaincinv(a, b, [1e-9, 1 - 1e-9])
     edges = np.linspace(low, high, _SLICES + 1)
@@ -69,11 +74,11 @@ def _slices(success: Success) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _count_smooth(exposure: Exposure, success: float) -> int:
-    """How many of the smallest policies are at most a third of their sum's standard deviation.
+    """Count the smallest policies that are each at most a third of their sum's standard deviation.
 
     Their sum has a smooth distribution, so only it can be shifted between nodes.
     """
     chance = exposure.chance(success)
     noise = (chance * (1 - chance) * exposure.values**2).cumsum()
-    lost = np.flatnonzero(9 * exposure.values**2 <= noise)
-    return int(lost[-1]) + 1 if len(lost) else 0
+    smooth = np.flatnonzero(9 * exposure.values**2 <= noise)
+    return int(smooth[-1]) + 1 if len(smooth) else 0

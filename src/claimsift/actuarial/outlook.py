@@ -1,10 +1,8 @@
-"""The detection gap over several years, as risk aversion shifts and fraudsters adapt."""
+"""Project the detection gap over years, as risk aversion shifts and fraudsters adapt."""
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from claimsift.actuarial.policies import number_in
+from claimsift.actuarial.policies import parse_number
 from claimsift.actuarial.prevention import CostCurve
 from claimsift.actuarial.temptation import target_threshold, temptation_of
 from claimsift.actuarial.utility import TIE, Policyholders
@@ -34,10 +32,12 @@ class ProjectedYear:
 
 
 def read_drift(value: str | float) -> float:
+    """Parse a yearly change in risk aversion, such as "-2%" or -0.02."""
     text = str(value).strip().replace("−", "-").replace(",", ".")
-    number = number_in(text.removesuffix("%"))
-    drift = np.nan if number is None else number / (100 if text.endswith("%") else 1)
-    if not -1 < drift < 1:
+    drift = parse_number(text.removesuffix("%"))
+    if drift is not None and text.endswith("%"):
+        drift /= 100
+    if drift is None or not -1 < drift < 1:
         raise InputError(
             setting("aversion_drift")
             + f' is "{value}", and must be between -100% and 100% a year.',
@@ -57,22 +57,24 @@ def project(
     decay: float,
 ) -> list[ProjectedYear]:
     """Project each year t, with risk aversion × (1 + drift)^t, and detection × (1 − decay)^t."""
-    outlook = []
+    projection = []
     for year in range(years + 1):
         aversion = holders.risk_aversion * (1 + drift) ** year
         temptation = temptation_of(replace(holders, risk_aversion=aversion))
         needed = 1 - target_threshold(temptation.thresholds, tolerated)
-        kept = (1 - decay) ** year
-        left = detection * kept
-        to_buy = None if needed > kept + TIE else min(needed / kept, 1) if kept else 0.0
+        retained = (1 - decay) ** year
+        decayed = detection * retained
+        to_buy = None
+        if needed <= retained + TIE:
+            to_buy = min(needed / retained, 1) if retained else 0.0
         spend = curve.at(to_buy) if curve and to_buy is not None else None
-        share, loss = float(temptation.share(left)), float(temptation.fraud_loss(left))
-        outlook.append(
-            ProjectedYear(year, left, needed, gap(needed, left), share, loss, to_buy, spend)
+        share, loss = float(temptation.share(decayed)), float(temptation.fraud_loss(decayed))
+        projection.append(
+            ProjectedYear(year, decayed, needed, gap(needed, decayed), share, loss, to_buy, spend)
         )
-    return outlook
+    return projection
 
 
 def gap(needed: float, detection: float) -> float:
-    """The needed rate less the actual one: positive when detection falls short."""
+    """Return the needed rate less the actual one, which is positive when detection falls short."""
     return 0.0 if abs(needed - detection) <= TIE else needed - detection

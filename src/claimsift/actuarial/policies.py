@@ -1,4 +1,4 @@
-"""Policy figures from a table's columns or from constants, checked before any arithmetic."""
+"""Read policy figures from a table's columns or from constants, and check them before use."""
 
 import math
 import re
@@ -23,25 +23,28 @@ from claimsift.reading.parsing.yes_no import yes_or_no
 from claimsift.reading.sources.reader import Source, read_table
 from claimsift.wording import Text, join_messages, row_name, setting
 
-Given = str | float | None
+FigureSource = str | float | None
 
 _SHARES = ("claim_probability", "aversion_score")
 _YES_OR_NO = ("tempted",)
 
 
 def require_choice(value: str, choices: Sequence[str], name: str) -> None:
+    """Refuse a value of the setting `name` that is not among its choices."""
     if value not in choices:
         raise InputError(setting(name) + f' cannot be "{value}".', nearest_hint(value, choices))
 
 
-def number_in(text: str | float) -> float | None:
+def parse_number(text: str | float) -> float | None:
+    """Return the text as a float, or None if it is not a number."""
     try:
         return float(text)
     except ValueError:
         return None
 
 
-def shown(number: float) -> str:
+def format_value(number: float) -> str:
+    """Format a number for an error message, with thousands separators."""
     return f"{number:,.10g}"
 
 
@@ -61,56 +64,63 @@ class Policies:
     _columns: dict[tuple[str, Kind | None], Column] = field(default_factory=dict)
 
     def has(self, name: str) -> bool:
+        """Return whether the figure was given, or the table has a column of its name."""
         return self.given.get(name) is not None or bool(self.table and self.table.find(name))
 
     def require(self, *names: str) -> None:
-        """One error for all the figures that are absent."""
-        if not (absent := [name for name in names if not self.has(name)]):
+        """Raise one error that names all of these figures that are absent."""
+        absent = [name for name in names if not self.has(name)]
+        if not absent:
             return
         settings = join_messages(", ", [setting(name) for name in absent])
-        each = " each" * (len(absent) > 1)
+        several = len(absent) > 1
         if self.table is None:
-            message = settings + f" {'are' if each else 'is'} needed."
-            hint = f"give{each or ' it'} a number, or pass " + setting("policies", "FILE") + "."
-            raise InputError(message, hint)
+            verb, pronoun = ("are", "each") if several else ("is", "it")
+            hint = f"give {pronoun} a number, or pass " + setting("policies", "FILE") + "."
+            raise InputError(settings + f" {verb} needed.", hint)
         columns = " or ".join(f'"{name}"' for name in absent)
-        hint = "pass " + settings + f",{each} with a column's name or a number."
-        raise InputError(f"{self.table.source}: there is no column {columns}.", hint, absent[0])
+        advice = f",{' each' if several else ''} with a column's name or a number."
+        message = f"{self.table.source}: there is no column {columns}."
+        raise InputError(message, "pass " + settings + advice, absent[0])
 
     def numbers(self, name: str) -> np.ndarray:
-        """One finite, non-negative number for each policy."""
+        """Return a figure's checked value for each policy, and record its source for `inputs`.
+
+        Values must be finite and not negative. A share is at most 1, and `tempted` is 0 or 1.
+        """
         self.require(name)
         given = self.given.get(name)
         values, column = self._resolve(name, name if given is None else given)
         if name in _YES_OR_NO:
-            sound, rule = (values == 0) | (values == 1), "0 or 1"
+            valid, rule = (values == 0) | (values == 1), "0 or 1"
         elif name in _SHARES:
-            sound, rule = (values >= 0) & (values <= 1), "from 0 to 1"
+            valid, rule = (values >= 0) & (values <= 1), "from 0 to 1"
         else:
-            sound, rule = (values >= 0) & (values < math.inf), "a finite number, 0 or more"
-        if not sound.all():
-            found = shown(values.flat[np.argmin(sound)])
+            valid, rule = (values >= 0) & (values < math.inf), "a finite number, 0 or more"
+        if not valid.all():
+            found = format_value(values.flat[np.argmin(valid)])
             hint = "correct it, or give other values with " + setting(name) + "."
             if column is None:
                 raise InputError(setting(name) + f" is {found}, and must be {rule}.")
             problem = f'column "{column}" gives {name} {found}, which must be {rule}'
-            raise self.error(~sound, problem, hint, column)
+            raise self.error(~valid, problem, hint, column)
         self._used[name] = values.tolist() if column is None else given or column
         return np.broadcast_to(values, len(self.table)) if self.table else values
 
     def inputs(self, **settings: Any) -> dict[str, Any]:
-        """What a result rests on: the file, the source of each figure used, and `settings`."""
+        """Return what a result rests on: the file, each used figure's source, and `settings`."""
         source = self.table.source if self.table else None
         reading = {name: value for name, value in vars(self.options).items() if value}
         inputs = {"policies": source, **self._used, **settings, **reading}
         return {name: value for name, value in inputs.items() if value is not None}
 
     def _resolve(self, name: str, given: Any) -> tuple[np.ndarray, str | None]:
+        """Return the values that `given` stands for, and their column's name if they have one."""
         if not isinstance(given, str):
             return np.asarray(given, float), None
         if name in _SHARES and given.strip().endswith("%") and not self._is_column(given):
             return np.asarray(parse_share(given, setting(name))), None
-        constant = number_in(given)
+        constant = parse_number(given)
         if constant is not None and self._is_column(given):
             raise InputError(
                 setting(name) + f" {given} could be a number or the column of that name.",
@@ -124,7 +134,7 @@ class Policies:
                 setting(name) + f' is "{given}", which is not a number.',
                 "write it as 12500.5, without separators" + ("." if self.table else no_table),
             )
-        column_name, factor = self._scaled(given)
+        column_name, factor = self._column_and_factor(given)
         column = self.column(column_name, None if name in _YES_OR_NO else "number")
         values = self.ones_and_zeros(column) if name in _YES_OR_NO else column.values
         with np.errstate(all="ignore"):
@@ -133,10 +143,10 @@ class Policies:
     def _is_column(self, name: str) -> bool:
         return self.table is not None and name in self.table.names
 
-    def _scaled(self, given: str) -> tuple[str, float]:
-        """The column and the factor in "column*factor"."""
+    def _column_and_factor(self, given: str) -> tuple[str, float]:
+        """Split "column*factor" into its parts. A plain column name has the factor 1."""
         column_name, _, times = given.rpartition("*")
-        factor = number_in(times)
+        factor = parse_number(times)
         if not column_name or factor is None or self._is_column(given):
             return given.strip(), 1.0
         return column_name.strip(), factor
@@ -145,11 +155,12 @@ class Policies:
         """Read these figures' columns at once: one can show what "1.500" means in another."""
         assert self.table is not None
         sources = (name if self.given.get(name) is None else self.given[name] for name in names)
-        texts = [text for text in sources if isinstance(text, str) and number_in(text) is None]
-        columns = (self.table.find(self._scaled(text)[0]) for text in texts)
-        self._read(list(dict.fromkeys(filter(None, columns))), "number")
+        texts = [text for text in sources if isinstance(text, str) and parse_number(text) is None]
+        columns = (self.table.find(self._column_and_factor(text)[0]) for text in texts)
+        self._read_columns(list(dict.fromkeys(filter(None, columns))), "number")
 
-    def _read(self, names: list[str], kind: Kind | None) -> None:
+    def _read_columns(self, names: list[str], kind: Kind | None) -> None:
+        """Parse these columns as `kind`, or as inferred if that is None, and cache them."""
         assert self.table is not None
         self.table.refuse_several(names, "a policy's figure")
         needed = replace(self.table, cells=self.table.cells.select(names))
@@ -159,11 +170,11 @@ class Policies:
         self._columns.update({(name, kind): typed.columns[name] for name in names})
 
     def column(self, name: str, kind: Kind | None) -> Column:
-        """A column with no blank cell."""
+        """Return a parsed column, and refuse one with a blank cell."""
         assert self.table is not None
         found = self.table.require(name.strip())
         if (found, kind) not in self._columns:
-            self._read([found], kind)
+            self._read_columns([found], kind)
         column = self._columns[found, kind]
         if column.missing.any():
             hint = "fill it in, or take the policy out of the file."
@@ -171,13 +182,13 @@ class Policies:
         return column
 
     def ones_and_zeros(self, column: Column) -> np.ndarray:
-        """A column of 0 and 1, or of any spelling of no and yes."""
+        """Return a column's numbers, or 0 and 1 for any spelling of no and yes."""
         if not column.coded:
             return column.values
-        meanings = np.array([yes_or_no(category_key(level)) for level in column.levels], float)[
-            column.values
-        ]
-        if (unknown := np.isnan(meanings)).any():
+        by_level = np.array([yes_or_no(category_key(level)) for level in column.levels], float)
+        meanings = by_level[column.values]
+        unknown = np.isnan(meanings)
+        if unknown.any():
             found = column.levels[column.values[np.argmax(unknown)]]
             problem = f'column "{column.name}" has "{found}", which is neither yes nor no'
             raise self.error(unknown, problem, "write 1 or 0.", column.name)
@@ -186,7 +197,7 @@ class Policies:
     def error(
         self, wrong: np.ndarray, problem: str, hint: Text, column: str | None = None
     ) -> InputError:
-        """An error about the first policy that is `wrong`."""
+        """Return an error about the first policy that the mask `wrong` marks."""
         if self.table is None:
             return InputError(f"{problem[0].upper()}{problem[1:]}.", hint)
         row, count = int(self.table.rows[np.argmax(wrong)]), int(wrong.sum())
@@ -197,12 +208,13 @@ class Policies:
 
 
 def read_policies(
-    source: Source, given: Mapping[str, Given], reading: Mapping[str, str | None] | None
+    source: Source, given: Mapping[str, FigureSource], reading: Mapping[str, str | None] | None
 ) -> Policies:
+    """Read a table of policies. `given` says where each figure comes from, as in `Policies`."""
     options = validate_settings(ReadSettings, reading or {}, "reading").reading
     names = [name if value is None else value for name, value in given.items()]
     expected = [name.rsplit("*", 1)[0] for name in names if isinstance(name, str)]
-    table = read_table(source, options, [name for name in expected if number_in(name) is None])
+    table = read_table(source, options, [name for name in expected if parse_number(name) is None])
     return Policies(given, table, options, list(table.notices))
 
 
@@ -217,18 +229,23 @@ def policyholders(
     wealth, premium, loss, fine, risk_aversion, probability = np.broadcast_arrays(
         wealth, premium, loss, fine, risk_aversion, probability
     )
-    if (ruined := wealth - premium <= fine).any():
-        at = np.argmax(ruined)
+
+    def first(figure: np.ndarray, wrong: np.ndarray) -> str:
+        """Format the figure of the first policy that the mask `wrong` marks."""
+        return format_value(figure.flat[np.argmax(wrong)])
+
+    ruined = wealth - premium <= fine
+    if ruined.any():
         problem = (
-            f"a fine of {shown(fine.flat[at])} and a premium of {shown(premium.flat[at])} "
-            f"leave nothing of a wealth of {shown(wealth.flat[at])}"
+            f"a fine of {first(fine, ruined)} and a premium of {first(premium, ruined)} "
+            f"leave nothing of a wealth of {first(wealth, ruined)}"
         )
         raise policies.error(ruined, problem, "the fine must be below wealth less the premium.")
-    if compulsory and utility == "relative" and (ruined := wealth <= loss).any():
-        at = np.argmax(ruined)
+    ruined = wealth <= loss
+    if compulsory and utility == "relative" and ruined.any():
         problem = (
-            f"without cover, a loss of {shown(loss.flat[at])} would leave nothing of a wealth of "
-            f"{shown(wealth.flat[at])}"
+            f"without cover, a loss of {first(loss, ruined)} would leave nothing of a wealth of "
+            f"{first(wealth, ruined)}"
         )
         raise policies.error(ruined, problem, "count the insured object as part of wealth.")
     return Policyholders(

@@ -1,4 +1,4 @@
-"""What it takes to deter a portfolio."""
+"""Find the detection rate that deters a portfolio's policyholders from staging claims."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from claimsift.actuarial import aversion
 from claimsift.actuarial.classes import PricingClass, compare_classes, read_classes
 from claimsift.actuarial.outlook import MAX_YEARS, ProjectedYear, gap, project, read_drift
 from claimsift.actuarial.pairs import Pairs
-from claimsift.actuarial.policies import Given, Policies, policyholders, read_policies
+from claimsift.actuarial.policies import FigureSource, Policies, policyholders, read_policies
 from claimsift.actuarial.prevention import Prevention, plan_prevention, read_cost_curve
 from claimsift.actuarial.temptation import Temptation, target_threshold, temptation_of
 from claimsift.errors import InputError
@@ -22,6 +22,8 @@ from claimsift.wording import join_messages, setting
 
 @dataclass(frozen=True)
 class AtDetection:
+    """The share of policyholders tempted at a detection rate, and their yearly fraud loss."""
+
     detection: float
     share_tempted: float
     fraud_loss: float
@@ -39,9 +41,11 @@ class AversionSummary:
 
 @dataclass(frozen=True)
 class Deterrence:
-    """What deters a portfolio.
+    """The detection rate that deters a portfolio, and what follows from it.
 
-    `success_threshold` and `detection_needed` are the target for the tolerated share.
+    `detection_needed` leaves at most the share `tolerated` tempted, and `success_threshold` is 1
+    less that rate. `gap` is the needed rate less today's. `today` and `target` give the fraud at
+    those two rates.
     """
 
     success_threshold: float
@@ -67,16 +71,16 @@ class Deterrence:
 def deterrence(
     policies: Source,
     *,
-    detection: Given = None,
+    detection: FigureSource = None,
     tolerate: str | float = 0.05,
-    wealth: Given = None,
-    premium: Given = None,
-    loss: Given = None,
-    fine: Given = None,
-    claim_probability: Given = None,
+    wealth: FigureSource = None,
+    premium: FigureSource = None,
+    loss: FigureSource = None,
+    fine: FigureSource = None,
+    claim_probability: FigureSource = None,
     compulsory: bool = False,
     utility: str = "relative",
-    risk_aversion: Given = None,
+    risk_aversion: FigureSource = None,
     pricing_class: str | None = None,
     class_aversion: Pairs | None = None,
     aversion_distribution: str | None = None,
@@ -85,8 +89,8 @@ def deterrence(
     aversion_range: str | None = None,
     prevention_cost: Pairs | None = None,
     years: int | None = None,
-    aversion_drift: Given = None,
-    detection_decay: Given = None,
+    aversion_drift: FigureSource = None,
+    detection_decay: FigureSource = None,
     seed: int = 0,
     reading: Mapping[str, str | None] | None = None,
 ) -> Deterrence:
@@ -95,11 +99,18 @@ def deterrence(
     `policies` is a path or a DataFrame. Each keyword is the flag of `claimsift deter` of that
     name: a policy figure takes a column's name, "column*factor" or a number. `class_aversion`
     maps classes to risk aversion, and `prevention_cost` maps detection rates to yearly spend.
+
+    >>> import pandas as pd
+    >>> policies = pd.DataFrame({"risk_aversion": [1, 2, 3]})
+    >>> result = deterrence(policies, wealth=50_000, premium=500, loss=10_000, fine=10_000)
+    >>> round(result.detection_needed, 3)
+    0.449
     """
     today = None if detection is None else parse_share(detection, setting("detection"))
     tolerated = parse_share(tolerate, setting("tolerate"))
     curve = None if prevention_cost is None else read_cost_curve(prevention_cost)
-    years = _horizon(years, aversion_drift is not None or detection_decay is not None, today)
+    has_yearly_change = aversion_drift is not None or detection_decay is not None
+    years = _projection_years(years, has_yearly_change, today)
     drift = read_drift(aversion_drift or 0)
     decay = parse_share(detection_decay or 0, setting("detection_decay"))
     sources = {
@@ -107,7 +118,7 @@ def deterrence(
         "aversion_distribution": aversion_distribution,
         "aversion_glm": aversion_glm,
     }
-    _one_source(
+    _require_one_aversion_source(
         aversion_range, risk_aversion=risk_aversion, aversion_score=aversion_score, **sources
     )
     given = {
@@ -128,14 +139,14 @@ def deterrence(
     losses = book.numbers(insured)
     classes = read_classes(book)
     if class_aversion is not None:
-        averse = aversion.per_class(book, classes, class_aversion)
+        aversions = aversion.per_class(book, classes, class_aversion)
     elif aversion_distribution is not None:
-        averse = aversion.from_distribution(aversion_distribution, len(losses), seed)
+        aversions = aversion.from_distribution(aversion_distribution, len(losses), seed)
     elif (aversion_range, aversion_score, aversion_glm) != (None, None, None):
-        averse = aversion.from_score(book, aversion_glm, aversion_range)
+        aversions = aversion.from_score(book, aversion_glm, aversion_range)
     else:
-        averse = aversion.per_policy(book)
-    holders = policyholders(book, losses, averse.values, compulsory, utility)
+        aversions = aversion.per_policy(book)
+    holders = policyholders(book, losses, aversions.values, compulsory, utility)
 
     temptation = temptation_of(holders)
     threshold = target_threshold(temptation.thresholds, tolerated)
@@ -151,13 +162,13 @@ def deterrence(
         detection_needed=needed,
         tolerated=tolerated,
         gap=None if today is None else gap(needed, today),
-        today=None if today is None else _at(temptation, today),
-        target=_at(temptation, needed),
+        today=None if today is None else _at_detection(temptation, today),
+        target=_at_detection(temptation, needed),
         policies=len(losses),
         compulsory=compulsory,
         utility=utility,
-        risk_aversion=_summary(averse),
-        by_detection=[_at(temptation, rate) for rate in rates.tolist()],
+        risk_aversion=_summarise_aversion(aversions),
+        by_detection=[_at_detection(temptation, rate) for rate in rates.tolist()],
         prevention=prevention,
         by_class=compare_classes(holders, classes, today, tolerated) if classes else [],
         aversion_drift=drift,
@@ -179,8 +190,9 @@ def deterrence(
     )
 
 
-def _horizon(years: int | None, changing: bool, today: float | None) -> int:
-    if years is None and not changing:
+def _projection_years(years: int | None, has_yearly_change: bool, today: float | None) -> int:
+    """Return how many years to project: as asked, 5 if only a yearly change was given, or 0."""
+    if years is None and not has_yearly_change:
         return 0
     if today is None:
         raise InputError(
@@ -191,7 +203,8 @@ def _horizon(years: int | None, changing: bool, today: float | None) -> int:
     return years or 5
 
 
-def _one_source(aversion_range: str | None, **sources: object) -> None:
+def _require_one_aversion_source(aversion_range: str | None, **sources: object) -> None:
+    """Refuse settings that give risk aversion in more than one way."""
     named = [name for name, source in sources.items() if source is not None]
     if aversion_range is not None and not {"aversion_score", "aversion_glm"} & set(named):
         named.append("aversion_range")
@@ -200,25 +213,27 @@ def _one_source(aversion_range: str | None, **sources: object) -> None:
         raise InputError(settings + " each set risk aversion.", "keep one source.")
 
 
-def _at(temptation: Temptation, detection: float) -> AtDetection:
+def _at_detection(temptation: Temptation, detection: float) -> AtDetection:
     share, loss = temptation.share(detection), temptation.fraud_loss(detection)
     return AtDetection(detection, float(share), float(loss))
 
 
-def _summary(averse: aversion.Aversion) -> AversionSummary:
+def _summarise_aversion(aversions: aversion.Aversion) -> AversionSummary:
+    """Return the mean and the percentiles of risk aversion."""
     shares = np.arange(1, 100) / 100
-    values = np.quantile(averse.values, shares, method="inverted_cdf")
+    values = np.quantile(aversions.values, shares, method="inverted_cdf")
     quantiles = [
         {"share": share, "risk_aversion": value}
         for share, value in zip(shares.tolist(), values.tolist(), strict=True)
     ]
-    mean = float(averse.values.mean())
-    return AversionSummary(averse.source, mean, quantiles, averse.coefficients)
+    mean = float(aversions.values.mean())
+    return AversionSummary(aversions.source, mean, quantiles, aversions.coefficients)
 
 
 def _findings(
     book: Policies, prevention: Prevention | None, by_year: list[ProjectedYear]
 ) -> list[Finding]:
+    """Return the reader's notices, and any about claim probability or a short cost curve."""
     findings = list(book.notices)
     if not book.has("claim_probability"):
         message = (
@@ -226,7 +241,7 @@ def _findings(
         )
         hint = "Pass " + setting("claim_probability") + "."
         findings.append(Finding("no-claim-probability", "info", None, message, hint))
-    if prevention and (prevention.target is None or any(y.spend is None for y in by_year)):
+    if prevention and (prevention.target is None or any(year.spend is None for year in by_year)):
         message = (
             f"The cost curve ends at {prevention.curve[-1].detection:.1%} detection, short of what "
             f"the target needs {'in a later year' if prevention.target else 'today'}."

@@ -1,4 +1,4 @@
-"""What detection costs, and how much of it is worth buying."""
+"""Weigh the cost of detection against the fraud that it prevents."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class CostCurve:
     costs: np.ndarray
 
     def at(self, detection: float) -> float | None:
-        """The spend for a rate: None above the curve's rates, and its first cost below them."""
+        """Return the spend for a rate: None above the curve's rates, and its first cost below."""
         if detection > self.rates[-1] + TIE:
             return None
         return float(np.interp(detection, self.rates, self.costs))
@@ -28,6 +28,8 @@ class CostCurve:
 
 @dataclass(frozen=True)
 class Spend:
+    """The yearly cost of a detection rate, the fraud loss that remains, and their sum."""
+
     detection: float
     prevention_cost: float
     fraud_loss: float
@@ -45,6 +47,7 @@ class Prevention:
 
 
 def read_cost_curve(pairs: Pairs) -> CostCurve:
+    """Parse RATE=COST pairs into a curve. It needs two points, and costs that never fall."""
     points = read_pairs(pairs, "prevention_cost", "60%=250000")
     subject = "A rate of " + setting("prevention_cost")
     ordered = sorted({(parse_share(rate, subject), cost) for rate, cost in points})
@@ -64,6 +67,8 @@ def read_cost_curve(pairs: Pairs) -> CostCurve:
 def plan_prevention(
     temptation: Temptation, curve: CostCurve, today: float | None, target: float
 ) -> Prevention:
+    """Find the detection rate with the least total cost, and price today's and the target."""
+
     def spend(detection: float) -> Spend:
         cost = float(np.interp(detection, curve.rates, curve.costs))
         loss = float(temptation.fraud_loss(detection))

@@ -22,7 +22,7 @@ class Risk:
 def risk_of(
     mean: float, variance: float, value_at_risk: float, excess: float, level: float
 ) -> Risk:
-    """The risk measures, given `excess`: the expected loss beyond the value at risk."""
+    """Build the risk measures. `excess` is the expected loss beyond the value at risk."""
     tail = value_at_risk + max(excess, 0) / (1 - level)
     # Thirteen digits drop the float noise that would print 26,125,000 as 26,124,999.999999996.
     mean, deviation, value_at_risk, tail = (

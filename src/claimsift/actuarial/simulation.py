@@ -1,4 +1,4 @@
-"""A year's loss by plain simulation. It shares no numerics with the transform, so it checks it."""
+"""Simulate a year's loss. This shares no numerics with the Fourier transform, so it checks it."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from claimsift.actuarial.exposure import Exposure, Success
+from claimsift.actuarial.exposure import Exposure, SuccessProbability
 from claimsift.actuarial.risk import Risk, risk_of
 from claimsift.progress import stage
 
@@ -16,6 +16,8 @@ _BLOCK = 2**16
 
 @dataclass(frozen=True)
 class StandardErrors:
+    """The standard errors of simulated risk measures."""
+
     mean: float
     value_at_risk: float
     tail_value_at_risk: float
@@ -24,17 +26,19 @@ class StandardErrors:
 
 @dataclass(frozen=True)
 class SimulatedRisk(Risk):
+    """Risk measures from a simulation, with their standard errors."""
+
     standard_error: StandardErrors
 
 
 def simulate_losses(
-    untempted: Exposure, tempted: Exposure, success: Success, years: int, seed: int
+    untempted: Exposure, tempted: Exposure, success: SuccessProbability, years: int, seed: int
 ) -> dict[str, np.ndarray]:
-    """Each simulated year's fraud loss and total loss."""
+    """Return each simulated year's "fraud" loss and "total" loss."""
     random = np.random.default_rng(seed)
-    successes = (
-        random.beta(*success.shapes, years) if success.deviation else np.full(years, success.mean)
-    )
+    successes = np.full(years, success.mean)
+    if success.deviation:
+        successes = random.beta(*success.shapes, years)
     with stage("Simulating years", 2) as advance:
         real_untempted, _ = _simulate(untempted, None, years, random)
         advance()
@@ -45,39 +49,48 @@ def simulate_losses(
 def _simulate(
     exposure: Exposure, successes: np.ndarray | None, years: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return each year's real and staged losses.
+
+    `successes` holds each year's chance that a staged claim is paid. With None, nobody stages one.
+    """
     real, fraud = np.zeros(years), np.zeros(years)
     severity = exposure.severity
     amounts = np.ones_like(exposure.values) if severity else exposure.values
     for first in range(0, len(amounts), _BLOCK):
         policies = slice(first, first + _BLOCK)
-        values, claim_limit = amounts[policies], _threshold(exposure.real[policies])
+        values, claim_limit = amounts[policies], _integer_threshold(exposure.real[policies])
         batch = _BLOCK // len(values)
         for year in range(0, years, batch):
-            these = slice(year, year + batch)
+            in_batch = slice(year, year + batch)
             shape = min(batch, years - year), len(values)
-            claims = _draws(random, shape) < claim_limit
-            real[these] += claims @ values
+            claims = _random_integers(random, shape) < claim_limit
+            real[in_batch] += claims @ values
             if successes is not None:
-                paid = _draws(random, shape) < _threshold(successes[these, None])
-                fraud[these] += (paid & ~claims) @ values
+                success_limit = _integer_threshold(successes[in_batch, None])
+                paid = _random_integers(random, shape) < success_limit
+                fraud[in_batch] += (paid & ~claims) @ values
     if severity:
         return severity.totals(real.astype(int), random), severity.totals(fraud.astype(int), random)
     return real, fraud
 
 
-def _threshold(chance: np.ndarray) -> np.ndarray:
+def _integer_threshold(chance: np.ndarray) -> np.ndarray:
+    """Return the number that `_random_integers` falls below with this chance."""
     return (chance * 2**31).round().astype(np.uint32)
 
 
-def _draws(random: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
-    """Random integers below 2^31: twice as quick as floats, and uint32 still holds 2^31."""
+def _random_integers(random: np.random.Generator, shape: tuple[int, int]) -> np.ndarray:
+    """Draw integers below 2^31. That is twice as quick as floats, and uint32 still holds 2^31."""
     count = shape[0] * shape[1]
     raw = random.bit_generator.random_raw((count + 1) // 2)
     return (raw.view(np.uint32)[:count] >> 1).reshape(shape)
 
 
 def estimate(losses: np.ndarray, level: float) -> SimulatedRisk:
-    """The risk in simulated losses. The value at risk has Maritz and Jarrett's standard error."""
+    """Estimate the risk measures and their standard errors from simulated yearly losses.
+
+    The standard error of the value at risk is Maritz and Jarrett's.
+    """
     losses, years = np.sort(losses), len(losses)
     rank = math.ceil(level * years - 1e-9)
     value_at_risk = losses[rank - 1]

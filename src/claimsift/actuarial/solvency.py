@@ -1,4 +1,4 @@
-"""The capital that a book needs against fraud, and against all its claims."""
+"""Compute the capital that a book of policies needs against fraud, and against all its claims."""
 
 import math
 from collections.abc import Mapping
@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.actuarial.book import Book, ExposureGroups, group, read_book
-from claimsift.actuarial.crosscheck import LossHistogram, Simulation, compare, histogram
-from claimsift.actuarial.exposure import Success
-from claimsift.actuarial.policies import Given, read_policies, require_choice
+from claimsift.actuarial.book import Book, ExposureGroups, group_exposures, read_book
+from claimsift.actuarial.crosscheck import LossHistogram, Simulation, bin_losses, cross_check
+from claimsift.actuarial.exposure import SuccessProbability
+from claimsift.actuarial.policies import FigureSource, read_policies, require_choice
 from claimsift.actuarial.risk import Risk
 from claimsift.actuarial.severity import FAMILIES, largest_misfit
 from claimsift.actuarial.simulation import simulate_losses
-from claimsift.actuarial.transform import POINTS, Transformed, transform
+from claimsift.actuarial.transform import POINTS, TransformResult, transform
 from claimsift.actuarial.utility import is_tempted
 from claimsift.errors import InputError
 from claimsift.evaluation.shares import parse_share
@@ -23,7 +23,7 @@ from claimsift.progress import stage
 from claimsift.reading.sources.reader import Source
 from claimsift.wording import setting
 
-_HEADLINES = ("fraud", "total")
+_MAIN_LOSSES = ("fraud", "total")
 _MAX_YEARS = 10_000_000
 _MAX_DEFAULT_DRAWS = 1e9
 
@@ -53,6 +53,8 @@ class SeverityFit:
 
 @dataclass(frozen=True)
 class CapitalAt:
+    """The number of tempted policyholders, and the fraud and total risks, at one detection rate."""
+
     detection: float
     tempted: int
     fraud: Risk
@@ -88,13 +90,13 @@ def capital(
     policies: Source,
     detection: str | float,
     *,
-    insured_value: Given = None,
-    claim_probability: Given = None,
-    tempted: Given = None,
-    wealth: Given = None,
-    premium: Given = None,
-    fine: Given = None,
-    risk_aversion: Given = None,
+    insured_value: FigureSource = None,
+    claim_probability: FigureSource = None,
+    tempted: FigureSource = None,
+    wealth: FigureSource = None,
+    premium: FigureSource = None,
+    fine: FigureSource = None,
+    risk_aversion: FigureSource = None,
     compulsory: bool = False,
     utility: str = "relative",
     severity: str = "listed",
@@ -113,9 +115,15 @@ def capital(
     `policies` is a path or a DataFrame. Each keyword is the flag of `claimsift capital` of that
     name: a policy figure takes a column's name, "column*factor" or a number. The figures come from
     an FFT, and a simulation of `years` years checks them. `by_detection` adds them at other rates.
+
+    >>> import pandas as pd
+    >>> policies = pd.DataFrame({"insured_value": [1000] * 10})
+    >>> result = capital(policies, "50%", claim_probability=0.1, tempted=1, years=0)
+    >>> result.fraud.mean, result.fraud.value_at_risk, result.fraud.capital
+    (4500.0, 8000.0, 3500.0)
     """
-    rate, confidence = parse_share(detection, setting("detection")), _confidence(level)
-    success = _success(rate, parse_share(detection_sd, setting("detection_sd")))
+    rate, confidence = parse_share(detection, setting("detection")), _parse_level(level)
+    success = _success_probability(rate, parse_share(detection_sd, setting("detection_sd")))
     require_choice(severity, ("listed", *FAMILIES), "severity")
     family = None if severity == "listed" else severity
     _check_years(years, confidence)
@@ -130,8 +138,8 @@ def capital(
     }
     figures = read_policies(policies, given, reading)
     book = read_book(figures, compulsory, utility)
-    groups = group(book, rate, family)
-    found = {name: transform(part, success, confidence) for name, part in groups.parts().items()}
+    groups = group_exposures(book, rate, family)
+    by_fft = {name: transform(part, success, confidence) for name, part in groups.parts().items()}
 
     findings = list(figures.notices)
     if years is None:
@@ -141,17 +149,18 @@ def capital(
             hint = "Pass " + setting("years") + f" {years} to run it."
             findings.append(Finding("simulation-skipped", "info", None, message, hint))
             years = 0
-    losses = (
-        simulate_losses(groups.untempted, groups.tempted, success, years, seed) if years else {}
-    )
-    simulation = compare(losses, found, confidence, seed) if years else None
-    fits = _fits(book, groups, rate)
+    losses, simulation = {}, None
+    if years:
+        losses = simulate_losses(groups.untempted, groups.tempted, success, years, seed)
+        simulation = cross_check(losses, by_fft, confidence, seed)
+    fits = _severity_fits(book, groups, rate)
     findings += _warnings(simulation, fits)
-    today = CapitalAt(rate, _tempted(book, rate), found["fraud"].risk, found["total"].risk)
+    today = CapitalAt(rate, _count_tempted(book, rate), by_fft["fraud"].risk, by_fft["total"].risk)
+    curve = _capital_by_detection(book, today, success, confidence, family) if by_detection else []
     return Capital(
         fraud=today.fraud,
         total=today.total,
-        parts={name: found[name].risk for name in ("real_untempted", "real_tempted", "fraud")},
+        parts={name: by_fft[name].risk for name in ("real_untempted", "real_tempted", "fraud")},
         policies=len(book.values),
         tempted=today.tempted,
         temptation="listed" if book.listed else "utility",
@@ -159,11 +168,11 @@ def capital(
         detection_sd=success.deviation,
         level=confidence,
         severity=fits,
-        transform={name: _grid(found[name]) for name in _HEADLINES},
+        transform={name: _describe_grid(by_fft[name]) for name in _MAIN_LOSSES},
         simulation=simulation,
-        distribution={name: histogram(found[name], losses.get(name)) for name in _HEADLINES},
-        by_detection=_curve(book, today, success, confidence, family) if by_detection else [],
-        findings=list(findings),
+        distribution={name: bin_losses(by_fft[name], losses.get(name)) for name in _MAIN_LOSSES},
+        by_detection=curve,
+        findings=findings,
         inputs=figures.inputs(
             detection=rate,
             detection_sd=success.deviation,
@@ -177,7 +186,8 @@ def capital(
     )
 
 
-def _confidence(level: str | float) -> float:
+def _parse_level(level: str | float) -> float:
+    """Parse the confidence level, which must be from 50% to 99.999%."""
     confidence = parse_share(level, setting("level"))
     if not 0.5 <= confidence <= 0.99999:
         raise InputError(
@@ -186,19 +196,21 @@ def _confidence(level: str | float) -> float:
     return confidence
 
 
-def _success(detection: float, deviation: float) -> Success:
-    most = math.sqrt(detection * (1 - detection))
-    if deviation and not 1e-4 <= deviation <= 0.99 * most:
+def _success_probability(detection: float, deviation: float) -> SuccessProbability:
+    """Return the chance that a staged claim is paid, and refuse an impossible deviation."""
+    limit = math.sqrt(detection * (1 - detection))
+    if deviation and not 1e-4 <= deviation <= 0.99 * limit:
         raise InputError(
             f"A detection rate of {detection:.1%} cannot have a "
             + setting("detection_sd")
             + f" of {deviation:g}.",
-            f"give 0, or 0.0001 to {0.99 * most:.4f}." if most else "leave it out at 0% or 100%.",
+            f"give 0, or 0.0001 to {0.99 * limit:.4f}." if limit else "leave it out at 0% or 100%.",
         )
-    return Success(1 - detection, deviation)
+    return SuccessProbability(1 - detection, deviation)
 
 
 def _check_years(years: int | None, confidence: float) -> None:
+    """Refuse too many simulated years, or too few for a standard error. None and 0 pass."""
     fewest = round(10 / (1 - confidence))
     if years and not fewest <= years <= _MAX_YEARS:
         raise InputError(
@@ -207,18 +219,20 @@ def _check_years(years: int | None, confidence: float) -> None:
         )
 
 
-def _tempted(book: Book, detection: float) -> int:
+def _count_tempted(book: Book, detection: float) -> int:
     return int(is_tempted(book.thresholds, detection).sum())
 
 
-def _grid(found: Transformed) -> TransformGrid:
-    grid, moments = found.distribution, found.on_grid
+def _describe_grid(by_fft: TransformResult) -> TransformGrid:
+    """Summarise a transform's grid and the moments on it."""
+    grid, moments = by_fft.distribution, by_fft.on_grid
     return TransformGrid(
         grid.step, len(grid.masses), not grid.exact, moments.mean, moments.standard_deviation
     )
 
 
-def _fits(book: Book, groups: ExposureGroups, detection: float) -> dict[str, SeverityFit]:
+def _severity_fits(book: Book, groups: ExposureGroups, detection: float) -> dict[str, SeverityFit]:
+    """Describe each group's fitted severity, and its distance from the group's listed values."""
     fits = {}
     for name, exposure in ("untempted", groups.untempted), ("tempted", groups.tempted):
         if fit := exposure.severity:
@@ -228,23 +242,28 @@ def _fits(book: Book, groups: ExposureGroups, detection: float) -> dict[str, Sev
     return fits
 
 
-def _curve(
-    book: Book, today: CapitalAt, success: Success, level: float, family: str | None
+def _capital_by_detection(
+    book: Book, today: CapitalAt, success: SuccessProbability, level: float, family: str | None
 ) -> list[CapitalAt]:
+    """Return the risks at today's rate and, on a coarser grid, at each 5% from 0% to 100%."""
     rates = [rate for rate in (np.arange(21) / 20).tolist() if abs(rate - today.detection) > 1e-9]
     curve = [today]
     with stage("Capital at other detection rates", len(rates)) as advance:
         for rate in rates:
-            parts, there = group(book, rate, family).parts(), success.moved_to(1 - rate)
-            risks = (transform(parts[name], there, level, POINTS // 8).risk for name in _HEADLINES)
-            curve.append(CapitalAt(rate, _tempted(book, rate), *risks))
+            parts = group_exposures(book, rate, family).parts()
+            success_at_rate = success.moved_to(1 - rate)
+            fraud = transform(parts["fraud"], success_at_rate, level, POINTS // 8).risk
+            total = transform(parts["total"], success_at_rate, level, POINTS // 8).risk
+            curve.append(CapitalAt(rate, _count_tempted(book, rate), fraud, total))
             advance()
     return sorted(curve, key=lambda point: point.detection)
 
 
 def _warnings(simulation: Simulation | None, fits: dict[str, SeverityFit]) -> list[Finding]:
+    """Warn where the simulation and the transform disagree, or a severity fits poorly."""
     warnings = []
-    for name, apart in simulation.standard_errors_apart.items() if simulation else ():
+    distances = simulation.standard_errors_apart if simulation else {}
+    for name, apart in distances.items():
         if apart > 4:
             message = f"The two methods' {name} value at risk is {apart:.1f} standard errors apart."
             hint = (

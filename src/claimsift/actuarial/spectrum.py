@@ -21,7 +21,10 @@ _TOLERANCE = 1e-12
 
 
 def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.ndarray:
-    """The `rfft` of the sum's distribution, wrapped around a circle of `size` points."""
+    """Return the `rfft` of the total loss's distribution, on a circle of `size` points.
+
+    Each policy costs its number of grid `steps` with its `chance`, and otherwise nothing.
+    """
     likely = chance > 0.5
     sure = int(steps[likely].sum() % size)
     # Sorted steps stay in runs of one place, which the series sums quickly.
@@ -31,35 +34,38 @@ def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.n
 
     # |1 + q·w| ≤ exp(−q(1 − q)(1 − cos θ)), and one FFT sums that exponent over policies.
     variances = np.bincount(places, chance * (1 - chance), size)
-    live = np.flatnonzero(variances.sum() - fft.rfft(variances).real < NEGLIGIBLE)
+    nonzero = np.flatnonzero(variances.sum() - fft.rfft(variances).real < NEGLIGIBLE)
 
-    ratios = chance * np.minimum(2 * np.pi * live[-1] / size * np.abs(steps), 2)
-    product = np.exp(-2j * np.pi * (live * sure % size) / size)
+    ratios = chance * np.minimum(2 * np.pi * nonzero[-1] / size * np.abs(steps), 2)
+    product = np.exp(-2j * np.pi * (nonzero * sure % size) / size)
     maybe_slow = np.flatnonzero(ratios > _SLOW)
     maybe_slow = maybe_slow[np.argsort(places[maybe_slow], kind="stable")]
     for group in np.split(maybe_slow, np.flatnonzero(np.diff(places[maybe_slow])) + 1):
         if len(group):
-            swing = _roots(size)[live * places[group[0]] % size] - 1
-            ratios[group] = chance[group] * np.abs(swing).max()
+            w = _roots_of_unity(size)[nonzero * places[group[0]] % size] - 1
+            ratios[group] = chance[group] * np.abs(w).max()
             for slow in group[ratios[group] > _SLOW]:
-                product *= 1 + chance[slow] * swing
+                product *= 1 + chance[slow] * w
                 ratios[slow] = chance[slow] = 0
 
     logarithm = fft.rfft(_log_series(places, chance, ratios, size))
     spectrum = np.zeros(size // 2 + 1, complex)
-    spectrum[live] = product * np.exp(logarithm[live] - logarithm[0])
+    spectrum[nonzero] = product * np.exp(logarithm[nonzero] - logarithm[0])
     return spectrum
 
 
 @lru_cache(maxsize=1)
-def _roots(size: int) -> np.ndarray:
+def _roots_of_unity(size: int) -> np.ndarray:
     return np.exp(-2j * np.pi / size * np.arange(size))
 
 
 def _log_series(
     places: np.ndarray, chance: np.ndarray, ratios: np.ndarray, size: int
 ) -> np.ndarray:
-    """The coefficient of each power of z in Σ log(1 + q·w), but for a constant."""
+    """Return the coefficient of each power of z in Σ log(1 + q·w), but for a constant.
+
+    `ratios` bound each policy's q·|w|, and so decide how many terms of the series are needed.
+    """
     starts = np.flatnonzero(np.diff(places, prepend=-1))
     used, power, remainder = places[starts], chance.copy(), ratios * ratios
     sums = [np.add.reduceat(power, starts)]

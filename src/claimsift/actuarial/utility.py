@@ -29,36 +29,48 @@ class Policyholders:
 
     @property
     def exponent(self) -> np.ndarray:
-        return (self.utility == "relative") - self.risk_aversion
+        """The k of the utility e^(k·x) / k."""
+        return 1 - self.risk_aversion if self.utility == "relative" else -self.risk_aversion
 
     def distance(self, start: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """Return the change in x, which is log wealth or wealth, as wealth moves from `start`."""
         return np.log1p(change / start) if self.utility == "relative" else change
 
 
 def acceptable_premium(holders: Policyholders) -> np.ndarray:
-    """The most that cover is worth, h*: u(W − h*) = p·u(W − L) + (1 − p)·u(W)."""
+    """Return the most that cover is worth to each policyholder.
+
+    That is the premium h* with u(W − h*) = p·u(W − L) + (1 − p)·u(W), for wealth W, loss L and
+    claim probability p.
+    """
     k, p = holders.exponent, holders.claim_probability
     fall = holders.distance(holders.wealth, -holders.loss)
     # Each form is used only where it is sound; an overflow elsewhere is discarded.
     with np.errstate(all="ignore"):
         power = k * fall
-        certain = np.select(
+        certainty_equivalent = np.select(
             [(np.abs(power) < 1e-14) | (p == 0) | (p == 1), power < 30],
             [p * fall, np.log1p(p * np.expm1(power)) / k],
             fall + np.logaddexp(np.log(p), np.log1p(-p) - power) / k,
         )
-    return -holders.wealth * np.expm1(certain) if holders.utility == "relative" else -certain
+    if holders.utility == "relative":
+        return -holders.wealth * np.expm1(certainty_equivalent)
+    return -certainty_equivalent
 
 
 def overcharge(holders: Policyholders) -> np.ndarray:
-    """d: what compulsory cover costs beyond its worth to the policyholder."""
+    """Return what compulsory cover costs beyond its worth. It is 0 for voluntary cover."""
     if not holders.compulsory:
         return np.zeros_like(holders.premium)
     return np.maximum(holders.premium - acceptable_premium(holders), 0)
 
 
 def thresholds(holders: Policyholders) -> np.ndarray:
-    """α* = [u(W − h − d) − u(W − h − S)] / [u(W − h + L) − u(W − h − S)], within [0, 1]."""
+    """Return each success threshold α*: the chance of success above which staging a claim pays.
+
+    α* = [u(W − h − d) − u(W − h − S)] / [u(W − h + L) − u(W − h − S)], clipped to [0, 1]. W is
+    wealth, h the premium, d the overcharge, S the fine and L the loss.
+    """
     k = holders.exponent
     caught = holders.wealth - holders.premium - holders.fine
     with np.errstate(all="ignore"):
@@ -72,5 +84,5 @@ def thresholds(holders: Policyholders) -> np.ndarray:
 
 
 def is_tempted(threshold: np.ndarray, detection: float) -> np.ndarray:
-    """Whether staging pays. A detection rate of exactly 1 − α* deters."""
+    """Return whether staging a claim pays. A detection rate of exactly 1 − α* deters."""
     return threshold < 1 - detection - TIE
