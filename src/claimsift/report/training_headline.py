@@ -11,27 +11,46 @@ def headline(summary: Summary) -> str:
         f"Of {expected['claims']:,} claims, refer the best {expected['referred']['value']:,.0f} "
         f"and expect {caught['low']:,.0f}–{caught['high']:,.0f} frauds"
     )
-    caveats = []
-    if summary["checked"]:
-        caveats.append("speaks only for claims like those checked")
     if summary["validation"] != "forward":
-        caveats.append("may be too high: no later period could test it")
-    return sentence + (f". That {', and '.join(caveats)}" if caveats else "")
+        sentence += ". That may be too high: no later period could test it"
+    if summary["checked"] and (checks := summary["checked"].get("audit_needed")):
+        sentence += f". About {checks:,} random checks would halve that range"
+    return sentence
+
+
+def _odds_comparison(odds_ratio: float) -> str:
+    """Compare the odds of fraud of a picked claim with those of a like claim that was not picked."""
+    if 0.95 <= odds_ratio <= 1.05:
+        return "a claim that was picked for a check is no likelier to be a fraud than one like it"
+    ratio = f"{odds_ratio:,.0f}" if odds_ratio >= 9.5 else f"{odds_ratio:.1f}"
+    return f"a claim that was picked for a check has {ratio} times the odds of fraud of one like it"
 
 
 def scope_note(summary: Summary) -> str:
-    """Say which claims the forecast applies to, if only some kinds of claim were investigated."""
+    """Say what the forecast assumes of the unchecked claims, if only some claims were checked."""
     if not (checked := summary["checked"]):
         return ""
-    if checked["share"] == 1:
-        return "The checked claims look like the others, but were not picked at random."
-    note = (
-        f"{checked['share']:.0%} of claims are of the kinds that were checked. The AUC and the "
-        "share of fraud caught are for those alone."
-    )
-    if (unlike := summary["expected"]["referred"]["value"] - checked["referrals"]) >= 0.5:
-        note += (
-            f" For referrals of other kinds (about {unlike:,.0f}) the forecast counts no fraud, "
-            "except at the top of its range."
+    unchecked, basis = f"{checked['unchecked']:.0%} of the claims", checked["basis"]
+    if basis == "presumed":
+        return (
+            f"{unchecked} are of kinds with almost no recorded fraud, and may never have been "
+            "checked. The central figures take them for honest, and the ranges allow for fraud."
         )
-    return note
+    odds = _odds_comparison(checked["odds_ratio"]) + " that was not"
+    rate = f"{summary['fraud_rate']:.1%} of all claims are frauds"
+    start = f"The figures are for all claims, although {unchecked} were never checked."
+    if basis == "stated":
+        return f"{start} They rest on your statement that {rate}, which means that {odds}."
+    evidence = (
+        f"{checked['passed_over_checks']:,} checks of claims that people had passed over found "
+        f"{checked['passed_over_frauds']:,} frauds"
+    )
+    if basis == "measured":
+        return f"{start} {evidence}. That shows that {odds}, and that about {rate}."
+    assumption = f"The central figures assume that {odds}, so that {rate}."
+    if checked["passed_over_checks"]:
+        return f"{start} {evidence}, which is too few to rely on. {assumption}"
+    return (
+        f"{start} {assumption} The file cannot tell whether that is so. The ranges therefore run "
+        "from no fraud in the unchecked claims to as much as in checked ones like them."
+    )
