@@ -1,1 +1,1 @@
-"""Claims made ready to learn from: roles, outcomes and audit weights."""
+"""Prepare claims for learning: column roles, checks on columns, and weighted outcomes."""

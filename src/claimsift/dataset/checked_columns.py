@@ -1,4 +1,4 @@
-"""Finding the column that says which claims were checked, where the user names none."""
+"""Find the column that says which claims were checked, when the user names none."""
 
 from dataclasses import replace
 
@@ -23,10 +23,13 @@ def find_checked_markers(
     taken |= {operation.name for operation in assigned.derived}
     found = (checked_marker(columns[name], outcome) for name in columns if name not in taken)
     markers = [marker for marker in found if marker and (marker.says_yes or not is_worklist)]
-    return sorted(markers, key=lambda m: (m.checked.sum(), not m.says_yes, m.column))
+    return sorted(
+        markers, key=lambda marker: (marker.checked.sum(), not marker.says_yes, marker.column)
+    )
 
 
 def _finding(marker: CheckedMarker, outcome: np.ndarray, is_first: bool) -> Finding:
+    """Warn that the marker is left out. The first marker also decides which claims are used."""
     unchecked, frauds = int(np.sum(~marker.checked)), int(np.sum(outcome[~marker.checked] == 1))
     message: Text = (
         f'"{marker.column}" seems to say whether a claim was checked: the {unchecked:,} claims '
@@ -43,7 +46,11 @@ def _finding(marker: CheckedMarker, outcome: np.ndarray, is_first: bool) -> Find
 def set_markers_aside(
     assigned: Assignment, markers: list[CheckedMarker], outcome: np.ndarray
 ) -> tuple[Assignment, list[Finding]]:
-    """Leave the markers out. The model remembers the first if later files can be read by it."""
+    """Leave the marker columns out, and return a warning for each.
+
+    If the first is a plain yes or no, it gets the role `investigated`, so that the model reads
+    later files by it too.
+    """
     if markers and markers[0].says_yes:
         roles = assigned.roles.model_copy(update={"investigated": markers[0].column})
         assigned = replace(assigned, roles=roles)

@@ -1,4 +1,4 @@
-"""Orders of columns that do not depend on their order in the file."""
+"""Sort columns so that results do not depend on their order in the file."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from claimsift.reading.columns.column import Column, Columns
 
 def in_name_order(columns: Columns) -> Columns:
     """Sort columns by name, for a choice among columns that reads their names anyway."""
-    return {name: columns[name] for name in sorted(columns, key=lambda n: (loose_name(n), n))}
+    return {name: columns[name] for name in sorted(columns, key=lambda key: (loose_name(key), key))}
 
 
 def _fingerprint(column: Column) -> int:

@@ -20,13 +20,17 @@ from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels, Roles
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows of a claims table that pass its filters.
+    """The rows of a claims table that pass its filters, ready for learning.
 
-    `features` has the columns that a model may learn from, and `left_out` says why each other
-    column is not among them. There is a `scope` if only some kinds of claim were checked.
+    `features` has the model's inputs, and `left_out` says why each other column is not among them.
+    `kept` names the columns that the user asked to use whatever a check says. There is a `scope` if
+    only some kinds of claim were checked.
+
     Until `texts` are fitted, a text's input only numbers its different texts. `history_rows` has
-    each row's place in the history of the `linking`, or −1 if it has no time.
-    A `target` is an amount or a class. Such a dataset has no labels, and no outcome is known.
+    each row's position in the history of the `linking`, or −1 if it has no time. `cells` has the
+    raw text, if rules need it.
+
+    A `target` is an amount or a class. Such a dataset has no `labels` and no known `outcomes`.
     """
 
     source: str
@@ -61,7 +65,7 @@ class Dataset:
 
 
 def with_text_inputs(dataset: Dataset, names: list[str]) -> Dataset:
-    """The dataset with a place among its inputs for the score of each of these texts."""
+    """Add a placeholder input for each named text column, which its fitted score will replace."""
     inputs = [Input(name=name, kind="number", origin="text") for name in names]
     numbers = [dataset.columns[name].values for name in names]
     return replace(dataset, features=dataset.features.with_inputs(inputs, numbers))

@@ -1,4 +1,7 @@
-"""Joins as of each claim's date in training, and the joined columns that still show hindsight."""
+"""Join tables as of each claim's date, and leave out joined columns that show hindsight.
+
+A column shows hindsight if it holds information from after the claim came in.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -48,6 +51,7 @@ def with_dated_joins(source: Source, settings: ClaimSettings) -> Source:
 
 
 def _dated_claims(claims: Table, settings: ClaimSettings) -> DatedClaims:
+    """Give a join the claims' dates, and a test of whether marked claims differ in outcome."""
     time = _claim_time(claims, settings)
     if time is None:
         return DatedClaims([claims])
@@ -69,6 +73,7 @@ def _outcome_column(claims: Table, settings: ClaimSettings) -> Column | None:
 
 
 def _claim_time(claims: Table, settings: ClaimSettings) -> Column | None:
+    """Return the claims' date column before any join is made, or None if they have none."""
     time = settings.time or claims.implied.get("time")
     stated = {found: kind for name, kind in settings.kind.items() if (found := claims.find(name))}
     others = (settings.outcome_date, *settings.drop, *settings.id, *settings.protected)
@@ -111,20 +116,7 @@ def without_hindsight(
     for name, origin in table.origins.items():
         if name in left_out or name in assigned.kept:
             continue
-        why: str | None = origin.hindsight
-        siblings = [columns[other] for other in table.origins if table.origins[other] == origin]
-        if why == "overwritten":
-            blank = np.logical_and.reduce([column.missing for column in siblings])
-            if outcome is None or not _differ_in_outcome(blank, outcome):
-                why = None
-        if why is None and _is_later_event(name, table, columns, assigned, outcome):
-            why = "event"
-        if (
-            why is None
-            and outcome is not None
-            and _shows_later_ending(name, table, columns, siblings, outcome)
-        ):
-            why = "ended"
+        why = _hindsight_reason(name, table, columns, assigned, outcome)
         if why is None:
             continue
         left_out[name] = LeftOut("joined-hindsight")
@@ -143,10 +135,32 @@ def without_hindsight(
     return replace(assigned, left_out=left_out), findings
 
 
+def _hindsight_reason(
+    name: str, table: Table, columns: Columns, assigned: Assignment, outcome: Column | None
+) -> str | None:
+    """Return the key in `_WHY` that says how a joined column shows hindsight, or None."""
+    origin = table.origins[name]
+    siblings = [columns[other] for other in table.origins if table.origins[other] == origin]
+    if origin.hindsight == "overwritten":
+        blank = np.logical_and.reduce([column.missing for column in siblings])
+        if outcome is not None and _differ_in_outcome(blank, outcome):
+            return "overwritten"
+    elif origin.hindsight is not None:
+        return origin.hindsight
+    if _is_later_event(name, table, columns, assigned, outcome):
+        return "event"
+    if outcome is not None and _shows_later_ending(name, table, columns, siblings, outcome):
+        return "ended"
+    return None
+
+
 def _is_later_event(
     name: str, table: Table, columns: Columns, assigned: Assignment, outcome: Column | None
 ) -> bool:
-    """Whether a joined date follows some claims, and its name or their outcomes show an event."""
+    """Return whether a joined date records an event that happened after some claims.
+
+    Either its name says that it is an event, or the claims that it follows differ in outcome.
+    """
     roles, origin = assigned.roles, table.origins[name]
     column, time = columns.get(name), columns.get(roles.time or "")
     if column is None or time is None or column.kind != "date" or not could_be_event(name):
@@ -155,7 +169,7 @@ def _is_later_event(
     if name == roles.outcome_date or origin.as_of == name:
         return False
     # A table with the claims' time or outcome is screened as the claims are.
-    if origin in [table.origins.get(each.name) for each in (time, outcome) if each]:
+    if any(own and table.origins.get(own.name) == origin for own in (time, outcome)):
         return False
     later = is_after_claim(column.values, time.values)
     if names_event(name):
@@ -166,19 +180,25 @@ def _is_later_event(
 def _shows_later_ending(
     name: str, table: Table, columns: Columns, siblings: list[Column], outcome: Column
 ) -> bool:
-    """Whether a column of an undated table marks ended rows, whose claims differ in outcome."""
+    """Return whether an undated table's column marks ended rows whose claims differ in outcome.
+
+    `siblings` are all the columns of that table. A cancelled policy is an example of an ended row.
+    """
     origin = table.origins[name]
     if origin.as_of is not None or origin == table.origins.get(outcome.name):
         return False
     # Ending a row rewrites its end date too, even where only another column shows the ending.
     is_end_date = columns[name].kind == "date" and ends_cover(name)
-    marks = (
-        ended_rows(column, siblings) for column in (siblings if is_end_date else [columns[name]])
-    )
+    candidates = siblings if is_end_date else [columns[name]]
+    marks = (ended_rows(column, siblings) for column in candidates)
     return any(ended is not None and _differ_in_outcome(ended, outcome) for ended in marks)
 
 
 def _differ_in_outcome(marked: np.ndarray, outcome: Column) -> bool:
+    """Test whether marked and other claims differ significantly in outcome.
+
+    Amounts get the Mann-Whitney U test, and categories get the chi-squared test.
+    """
     known = ~outcome.missing
     marked = marked[known]
     values = outcome.values[known]

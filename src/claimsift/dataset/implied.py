@@ -1,4 +1,4 @@
-"""The settings that a desk's store gives for its own columns, where the user gives none."""
+"""Fill in the settings that a desk's store implies for its columns, unless the user set them."""
 
 from typing import Any, TypeVar
 
@@ -8,7 +8,8 @@ from claimsift.reading.cells.table import Table
 Settings = TypeVar("Settings", bound=OutcomeSettings)
 
 
-def _roles(settings: ClaimSettings, table: Table) -> dict[str, Any]:
+def _implied_roles(settings: ClaimSettings, table: Table) -> dict[str, Any]:
+    """Return the implied id, time, fraud value and dropped columns, keyed by setting."""
     implied, kept = table.implied, {table.find(name) for name in settings.keep}
     found = {} if settings.id else {"id": implied.get("id")}
     if not settings.time and implied.get("time") not in kept:
@@ -20,7 +21,10 @@ def _roles(settings: ClaimSettings, table: Table) -> dict[str, Any]:
 
 
 def with_implied_settings(settings: Settings, table: Table, has_dates: bool = True) -> Settings:
-    """When outcomes became known is of use only if the claims have dates."""
+    """Return the settings with their gaps filled from those that the table's source implies.
+
+    An implied outcome date or delay is used only if the claims have dates (`has_dates`).
+    """
     if not table.implied:
         return settings
     names = [] if settings.investigated else ["investigated"]
@@ -28,5 +32,5 @@ def with_implied_settings(settings: Settings, table: Table, has_dates: bool = Tr
         names += ["outcome_date", "outcome_delay"]
     found = {name: table.implied.get(name) for name in names}
     if isinstance(settings, ClaimSettings):
-        found |= _roles(settings, table)
+        found |= _implied_roles(settings, table)
     return settings.model_copy(update={name: value for name, value in found.items() if value})

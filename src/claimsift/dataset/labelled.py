@@ -1,4 +1,4 @@
-"""The claims of a dataset as a sample to fit on, in an order that the file's does not affect."""
+"""Turn a dataset into a sample to fit on, in an order that does not depend on the file's."""
 
 from dataclasses import dataclass, replace
 
@@ -14,9 +14,11 @@ from claimsift.reading.columns.periods import time_values
 
 @dataclass(frozen=True)
 class LabelledClaims:
-    """The claims with an outcome, at `rows` of the dataset. Identical ones share a `content`.
+    """The claims that have an outcome, with their `rows` in the dataset.
 
-    `maturity` is the factor in the sample's weights that allows for frauds still to be confirmed.
+    `content` is a hash of each claim's inputs. `maturity` is the factor in the sample's weights
+    that allows for frauds still to be confirmed, and `maturing` says how quickly they are
+    confirmed.
     """
 
     sample: Sample
@@ -31,7 +33,10 @@ class LabelledClaims:
 
     @property
     def copies(self) -> np.ndarray | None:
-        """Groups that a shuffled split must not part; None where likeness is mere chance."""
+        """Group labels that keep identical claims on one side of a shuffled split.
+
+        They are None if the inputs take so few values that claims are identical by chance.
+        """
         return self.content if len(np.unique(self.content)) > len(self.rows) / 3 else None
 
     @property
@@ -48,15 +53,16 @@ class LabelledClaims:
             self.maturing and self.maturing.take(rows),
         )
 
-    def thinned(self, most: int, seed: int) -> "LabelledClaims":
-        if len(self.rows) <= most:
+    def thinned(self, max_rows: int, seed: int) -> "LabelledClaims":
+        """Return a subsample of at most `max_rows` claims, reweighted to keep the fraud rate."""
+        if len(self.rows) <= max_rows:
             return self
-        kept, factor = subsample_rows(self.sample.fraud, most, seed)
+        kept, factor = subsample_rows(self.sample.fraud, max_rows, seed)
         taken = self.take(kept)
         return replace(taken, sample=replace(taken.sample, weight=taken.sample.weight * factor))
 
     def as_known_before(self, day: float) -> "LabelledClaims":
-        """The same claims with the outcomes known before that day. The others get no weight."""
+        """Return the claims with the outcomes known before `day`. Unknown ones get no weight."""
         if self.maturing is None or self.maturing.timeline is None:
             return self
         stated = self.maturing.development if self.maturing.assumed else None
@@ -68,12 +74,13 @@ class LabelledClaims:
 
 
 def labelled_claims(dataset: Dataset, outcomes: Outcomes) -> LabelledClaims:
-    """The claims whose outcome has a weight, in order of time and then of content."""
+    """Return the claims whose outcome has a weight, sorted by time and then by content."""
     time = None if dataset.time is None else time_values(dataset.time)
     content = content_keys(dataset.features.values.T, len(dataset))
-    order = np.lexsort(
-        (outcomes.weight, outcomes.outcome, content, *([] if time is None else [time]))
-    )
+    sort_keys = [outcomes.weight, outcomes.outcome, content]
+    if time is not None:
+        sort_keys.append(time)
+    order = np.lexsort(sort_keys)
     rows = order[outcomes.weight[order] > 0]
     used = outcomes.take(rows)
     time = None if time is None else time[rows]

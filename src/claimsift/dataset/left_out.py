@@ -1,4 +1,4 @@
-"""Why a column is no input."""
+"""The reasons for which a column is not a model input."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -11,7 +11,7 @@ Reason = Literal[
     "target", "time", "result", "from-protected", "from-target", "not-selected", "link", "no-sign"
 ]
 
-_WORDS = {
+_DESCRIPTIONS = {
     "target": "the target",
     "time": "the time",
     "result": "added by claimsift",
@@ -26,9 +26,10 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class LeftOut:
-    """`code` is a role that the user gave the column, a check's finding, or another reason.
+    """The reason that a column is left out of the model. `str()` words it for the user.
 
-    `cause` names the column or search method behind the reason, where it has one.
+    `code` is a role that the user gave the column, a check's finding, or another reason. `cause`
+    names the column or search method behind the reason, where it has one.
     """
 
     code: Role | Reason | Code
@@ -39,7 +40,7 @@ class LeftOut:
         return self.code in ("protected", "from-protected", "sensitive-column")
 
     @property
-    def tells_the_outcome(self) -> bool:
+    def reveals_outcome(self) -> bool:
         return self.code in (
             "target",
             "from-target",
@@ -51,4 +52,4 @@ class LeftOut:
     def __str__(self) -> str:
         if self.code in get_args(Role):
             return f"named in {setting(self.code)}"
-        return _WORDS.get(self.code, self.code.replace("-", " ")).format(self.cause)
+        return _DESCRIPTIONS.get(self.code, self.code.replace("-", " ")).format(self.cause)

@@ -1,4 +1,7 @@
-"""Which columns are links or texts, and which others could be."""
+"""Choose the columns to use as links or as texts, and suggest others that could be.
+
+A link is a column, such as a phone number, whose shared values connect claims to one party.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -36,36 +39,41 @@ class LinkChoice:
         return [name for link in self.links for name in link.columns]
 
 
-def _free_column(columns: Columns, name: str, role: str, assigned: Assignment, source: str) -> str:
-    """The file's spelling of a column that is given `role`, unless another role forbids it."""
+def _require_usable_column(
+    columns: Columns, name: str, role: str, assigned: Assignment, source: str
+) -> str:
+    """Return the file's spelling of a column that is given the `role` "link" or "text".
+
+    Raise an InputError if its kind or another role rules that out. An id may also be a link.
+    """
     column = named_column(columns, name, source)
-    why, name = assigned.left_out.get(column.name), column.name
-    other: Text | None = str(why) if why and (role, why.code) != ("link", "id") else None
-    if name == assigned.roles.amount or (role == "link" and name in assigned.kept):
-        other = "named in " + setting("keep" if name in assigned.kept else "amount")
-    if other or not (column.coded or (role, column.kind) == ("link", "number")):
-        raise InputError(
-            f'"{name}" is '
-            + (other or f"a {column.kind}")
-            + ", and cannot be given to "
-            + setting(role)
-            + ".",
-            "give each column one role.",
-            name,
-        )
-    return name
+    name, is_link = column.name, role == "link"
+    why = assigned.left_out.get(name)
+    conflict: Text
+    if name == assigned.roles.amount or (is_link and name in assigned.kept):
+        conflict = "named in " + setting("keep" if name in assigned.kept else "amount")
+    elif why and not (is_link and why.code == "id"):
+        conflict = str(why)
+    elif column.coded or (is_link and column.kind == "number"):
+        return name
+    else:
+        conflict = f"a {column.kind}"
+    message = f'"{name}" is ' + conflict + ", and cannot be given to " + setting(role) + "."
+    raise InputError(message, "give each column one role.", name)
 
 
 def _named_links(
     columns: Columns, settings: ClaimSettings, assigned: Assignment, source: str
 ) -> list[LinkColumns]:
-    """The links that the user named, in the file's spelling."""
+    """Return the links that the user named, in the file's spelling."""
     links: dict[str, LinkColumns] = {}
     for link in settings.named_links:
-        names = [_free_column(columns, name, "link", assigned, source) for name in link.columns]
+        names = [
+            _require_usable_column(columns, name, "link", assigned, source) for name in link.columns
+        ]
         name = link.name if link in settings.links else names[0]
-        spelt = LinkColumns(name=name, columns=tuple(dict.fromkeys(names)))
-        if links.setdefault(loose_name(name), spelt) != spelt:
+        resolved = LinkColumns(name=name, columns=tuple(dict.fromkeys(names)))
+        if links.setdefault(loose_name(name), resolved) != resolved:
             raise InputError(f'Two links are called "{name}".', "give each a name of its own.")
     if len(links) > MAX_LINKS:
         message = f"There are {len(links)} links, and the limit is {MAX_LINKS}."
@@ -76,32 +84,32 @@ def _named_links(
 def _named_texts(
     columns: Columns, settings: ClaimSettings, assigned: Assignment, source: str
 ) -> tuple[str, ...]:
-    names = (_free_column(columns, name, "text", assigned, source) for name in settings.text)
+    """Return the text columns that the user named, in the file's spelling and without repeats."""
+    names = (
+        _require_usable_column(columns, name, "text", assigned, source) for name in settings.text
+    )
     return tuple(dict.fromkeys(names))
 
 
 def _party_columns(columns: Columns, assigned: Assignment, taken: Sequence[str]) -> list[str]:
-    """The columns with no other role that could link claims."""
+    """Return the columns that could link claims, are not `taken`, and have no role except id."""
     taken = [*taken, *assigned.kept, assigned.roles.amount or ""]
-    free = (
-        n for n in in_name_order(columns) if assigned.left_out.get(n, LeftOut("id")).code == "id"
-    )
-    return [name for name in free if name not in taken and could_link(columns[name])]
+    taken += [name for name, why in assigned.left_out.items() if why.code != "id"]
+    return [
+        name for name in in_name_order(columns) if name not in taken and could_link(columns[name])
+    ]
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
-
-
-def _found_links(names: Sequence[str]) -> Finding:
-    """The links that were found without being named."""
+def _links_found_finding(names: Sequence[str]) -> Finding:
+    """Report the links in use after an automatic search, or warn that there are none."""
     if not names:
         message = "No column was found that names a party of several claims."
         return Finding(
             "links-found", "warning", None, message, "Name one with " + setting("link", "COL") + "."
         )
     hint = "To choose others, name each with " + setting("link", "COL") + "."
-    message = f"Claims are linked by {_listed(names)}."
+    quoted = ", ".join(f'"{name}"' for name in names)
+    message = f"Claims are linked by {quoted}."
     return Finding("links-found", "info", None, message, hint, {"columns": ", ".join(names)})
 
 
@@ -112,7 +120,7 @@ def choose_links(
     assigned: Assignment,
     claim_key: Sequence[str],
 ) -> LinkChoice:
-    """The links and texts that the settings ask for."""
+    """Return the links and texts that the settings name, plus detected links if they ask for it."""
     links = _named_links(columns, settings, assigned, source)
     texts = _named_texts(columns, settings, assigned, source)
     linked = [name for link in links for name in link.columns]
@@ -124,21 +132,26 @@ def choose_links(
         return LinkChoice(links, texts, parties)
     found, others = parties[: MAX_LINKS - len(links)], parties[MAX_LINKS - len(links) :]
     links += [LinkColumns(name=name, columns=(name,)) for name in found]
-    return LinkChoice(links, texts, others, (_found_links([link.name for link in links]),))
+    return LinkChoice(links, texts, others, (_links_found_finding([link.name for link in links]),))
 
 
-def filled_afterwards(column: Column, outcome: np.ndarray) -> Finding | None:
-    """Frauds that share a value are no leak, but a column that is filled in only for them is."""
-    filled = Column(ColumnType(column.name, "category"), column.missing * 1, ("filled", "blank"))
+def check_link_for_leak(column: Column, outcome: np.ndarray) -> Finding | None:
+    """Return a finding if whether a link is filled in gives the outcome away.
+
+    Its values are not tested, because frauds that share a value are what a link is meant to find.
+    """
+    filled = Column(
+        ColumnType(column.name, "category"), column.missing.astype(int), ("filled", "blank")
+    )
     finding = gives_label_away(ColumnFacts(filled, outcome, None))
     hint = "It is no link, as it seems to be filled in after the outcome is known."
     return finding and replace(finding, hint=hint)
 
 
-def unused_information(
+def suggest_links_and_texts(
     columns: Columns, choice: LinkChoice, left_out: dict[str, LeftOut], has_time: bool
 ) -> Iterator[Finding]:
-    """The flags that would make use of the parties and texts that no setting names."""
+    """Suggest the settings that would use the party and text columns that are now unused."""
     for name in choice.unused_parties:
         hint = "To learn from their history, pass " + setting("link", name) + ", or "
         hint += setting("link", AUTO) + " for all such columns"

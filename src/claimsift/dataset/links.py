@@ -1,4 +1,9 @@
-"""Planning a dataset's links, and the inputs that its own history gives each claim."""
+"""Add to a dataset the inputs that come from the earlier claims linked to each claim.
+
+A link is a column, such as a phone number, whose shared values connect claims. A measure is a
+statistic of the linked claims, often within a window of time. A group is a set of claims that are
+connected through the links whose values few claims share.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -30,7 +35,7 @@ from claimsift.scoring.inputs.features import MAX_LEVELS, MIN_CLAIMS_PER_LEVEL, 
 from claimsift.scoring.model_file.fraud_artifact import Roles
 from claimsift.wording import setting
 
-_DAYS = (1 / 24, 0.25, 1, 7, 30, 90, 365, 1095)
+_WINDOW_DAYS = (1 / 24, 0.25, 1, 7, 30, 90, 365, 1095)
 _SHARES_OF_A_SCALE = (0.03, 0.15, 0.5)
 # The longest window leaves part of the history in which it is full.
 _LONGEST_WINDOW = 0.7
@@ -42,7 +47,7 @@ _MAX_COARSE_SHARE, _COARSE_GAP_DAYS = 0.1, 7
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _AMOUNT_WORDS = r"amount|amt|cost|payout|claimed|loss|estimate|.*betrag|montant|importe?o?|bedrag"
 _ID_WORDS = r"id|ref|reference|key|uuid|claim|case"
-_NAMES: dict[Measure, str] = {
+_MEASURE_NAMES: dict[Measure, str] = {
     "claims": "earlier claims",
     "days_since_claim": "time since the last claim",
     "other_parties": "other parties",
@@ -60,7 +65,8 @@ _NAMES: dict[Measure, str] = {
 }
 
 
-def _time(columns: Columns, roles: Roles) -> Column:
+def _require_time(columns: Columns, roles: Roles) -> Column:
+    """Return the column that orders the claims, or raise an InputError if there is none."""
     time = columns.get(roles.time or "")
     if time is None or time.kind not in ("date", "number") or time.missing.all():
         found = f'"{time.name}" holds no dates' if time else "no such column was found"
@@ -73,13 +79,15 @@ def _time(columns: Columns, roles: Roles) -> Column:
 
 
 def _windows(time: Column) -> tuple[float, ...]:
-    """Up to three windows, sized to the length of the history and to how finely it is dated."""
+    """Choose up to three window lengths to suit the history's length and resolution."""
     known = time.values[~time.missing]
     span, whole = float(np.ptp(np.quantile(known, [0.01, 0.99]))), not (known % 1).any()
     if time.kind != "date":
         sizes = (float(f"{span * share:.1g}") for share in _SHARES_OF_A_SCALE)
-        return tuple(sorted({max(round(size), 1) if whole else size or 1 for size in sizes}))
-    steps = [days for days in _DAYS if days >= 1 or not whole]
+        if whole:
+            return tuple(sorted({max(round(size), 1) for size in sizes}))
+        return tuple(sorted({size or 1 for size in sizes}))
+    steps = [days for days in _WINDOW_DAYS if days >= 1 or not whole]
     return tuple([days for days in steps if days <= _LONGEST_WINDOW * span][-3:] or steps[:1])
 
 
@@ -101,20 +109,22 @@ def equal_times_are_simultaneous(time: Column) -> bool:
 
 
 def _claims_by_value(history: History, link: int) -> tuple[np.ndarray, np.ndarray]:
-    """The hashes of a link's values, and how many claims each has."""
+    """Return the hashes of a link's distinct values, and the number of claims that have each."""
     rows, values = history.mentions[link].rows, history.mentions[link].values
-    once = np.unique(values * np.uint64(3) + history.claim[rows], return_index=True)[1]
-    return np.unique(values[once], return_counts=True)
+    first_mentions = np.unique(values * np.uint64(3) + history.claim[rows], return_index=True)[1]
+    return np.unique(values[first_mentions], return_counts=True)
 
 
-def _usual_claims(claims: np.ndarray) -> float:
-    """The number of claims that the value of the median claim has."""
+def _median_claims_per_value(claims: np.ndarray) -> float:
+    """Return how many claims share the value of the median claim, given the count of each value."""
     return float(np.median(claims.repeat(claims))) if claims.size else 0.0
 
 
-def _as_category(link: int, name: str, hashes: np.ndarray, claims: np.ndarray) -> list[LinkInput]:
-    """A link whose values recur, as garages do, is still the category that it would have been."""
-    if _usual_claims(claims) < MIN_CLAIMS_PER_LEVEL:
+def _category_inputs(
+    link: int, name: str, hashes: np.ndarray, claims: np.ndarray
+) -> list[LinkInput]:
+    """Return the link as a categorical input, if its values recur often, as garages do."""
+    if _median_claims_per_value(claims) < MIN_CLAIMS_PER_LEVEL:
         return []
     common = np.sort(np.argsort(-claims, kind="stable")[:MAX_LEVELS])
     common = common[claims[common] >= MIN_CLAIMS_PER_LEVEL]
@@ -124,6 +134,7 @@ def _as_category(link: int, name: str, hashes: np.ndarray, claims: np.ndarray) -
 
 
 def _model_input(item: LinkInput) -> Input:
+    """Describe a link input to the model: as a number, or as a category of hashed values."""
     if item.hashes is None:
         return Input(name=item.name, kind="number", origin="link")
     names = (
@@ -134,33 +145,47 @@ def _model_input(item: LinkInput) -> Input:
 
 
 def _policyholder(links: Sequence[Link]) -> int | None:
+    """Return the index of the link whose name most surely means the policyholder, or None."""
     parties = [
-        (at, link.name) for at, link in enumerate(links) if not has_word(link.name, CONTACT_WORDS)
+        (index, link.name)
+        for index, link in enumerate(links)
+        if not has_word(link.name, CONTACT_WORDS)
     ]
-    return next(
-        (at for words in POLICYHOLDER_WORDS for at, name in parties if has_word(name, words)), None
-    )
+    for words in POLICYHOLDER_WORDS:
+        for index, name in parties:
+            if has_word(name, words):
+                return index
+    return None
 
 
 def _with_parties(linking: Linking, sizes: list[float]) -> Linking:
-    """Say which links join groups, and whose claims each link's are.
+    """Decide which links join claims into groups, and which link names each one's owner.
 
-    That is the policyholder, or else another party that few claims share: an account with five
-    phones is five people's. `sizes` has the usual number of claims of each link's values.
+    The owner (`party`) is the policyholder, or else another party that few claims share: an account
+    with five phones is five people's. `sizes` has the median number of claims per value of each
+    link.
     """
     history, holder = linking.history, _policyholder(linking.links)
-    small = [at for at, size in enumerate(sizes) if 0 < size <= _FEW_CLAIMS]
-    small.sort(key=lambda at: (-round(len(history.mentions[at].rows) / len(history), 1), sizes[at]))
+    small = [index for index, size in enumerate(sizes) if 0 < size <= _FEW_CLAIMS]
+    small.sort(
+        key=lambda index: (
+            -round(len(history.mentions[index].rows) / len(history), 1),
+            sizes[index],
+        )
+    )
     links = []
     for position, link in enumerate(linking.links):
-        others = [at for at in (small if holder is None else [holder]) if at != position]
+        others = [index for index in (small if holder is None else [holder]) if index != position]
         facts = {"joins_groups": position in small, "party": next(iter(others), None)}
         links.append(link.model_copy(update=facts))
     return linking.model_copy(update={"links": tuple(links), "policyholder": holder})
 
 
 def _measures(link: Link, windows: Sequence[float]) -> Iterator[tuple[Measure, float | None]]:
-    """Rates and usual amounts need many claims of a value, and few claims are counted instead."""
+    """Yield each measure to compute for a link, with its window or None.
+
+    Rates and usual amounts need many claims per value. Links with few get counts instead.
+    """
     middle = windows[len(windows) // 2]
     yield from (("claims", window) for window in windows)
     yield "days_since_claim", None
@@ -178,24 +203,30 @@ def _measures(link: Link, windows: Sequence[float]) -> Iterator[tuple[Measure, f
         yield from (("recent_amount_ratio", window) for window in windows[:2])
 
 
-def _input(
+def _named_input(
     linking: Linking,
     link: int | None,
     measure: Measure,
     window: float | None,
     unlike: int | None = None,
 ) -> LinkInput:
+    """Define and name one input, for the link at index `link`, or for the group if that is None.
+
+    With `unlike`, it counts only the group's claims that differ in the link at that index.
+    """
     owner = "Linked group" if link is None else linking.links[link].name
-    what = (
-        _NAMES[measure] if unlike is None else f"claims with another {linking.links[unlike].name}"
-    )
-    if linking.sees_same_time and measure in ("claims", "group_claims") and unlike is None:
-        what = "other claims"
-    name = f"{owner}: {what}" + (f" in {linking.span(window)}" if window else "")
+    if unlike is not None:
+        description = f"claims with another {linking.links[unlike].name}"
+    elif linking.sees_same_time and measure in ("claims", "group_claims"):
+        description = "other claims"
+    else:
+        description = _MEASURE_NAMES[measure]
+    name = f"{owner}: {description}" + (f" in {linking.span(window)}" if window else "")
     return LinkInput(name=name, measure=measure, link=link, window=window, unlike=unlike)
 
 
-def _inputs(linking: Linking) -> list[LinkInput]:
+def _planned_inputs(linking: Linking) -> list[LinkInput]:
+    """List the inputs of every link and of the group, except those whose data is missing."""
     wanted: list[tuple[int | None, Measure, float | None]] = [
         (position, *measure)
         for position, link in enumerate(linking.links)
@@ -206,34 +237,39 @@ def _inputs(linking: Linking) -> list[LinkInput]:
         size: Measure = "group_claims" if linking.policyholder is None else "group_parties"
         wanted += [(None, size, window) for window in linking.windows[-2:]]
         wanted += [(None, "group_frauds", None)]
-    unknown = OF_OUTCOMES * (not linking.knows_outcomes) + OF_AMOUNTS * (not linking.amount)
-    inputs = [_input(linking, *each) for each in wanted]
-    joining = [at for at, link in enumerate(linking.links) if link.joins_groups]
-    for at, window in product(joining if len(joining) > 1 else (), linking.windows[-2:]):
-        inputs.append(_input(linking, None, "group_claims", window, unlike=at))
-    return [item for item in inputs if item.measure not in unknown]
+    inputs = [_named_input(linking, link, measure, window) for link, measure, window in wanted]
+    joining = [index for index, link in enumerate(linking.links) if link.joins_groups]
+    if len(joining) > 1:
+        for index, window in product(joining, linking.windows[-2:]):
+            inputs.append(_named_input(linking, None, "group_claims", window, unlike=index))
+    if not linking.knows_outcomes:
+        inputs = [item for item in inputs if item.measure not in OF_OUTCOMES]
+    if not linking.amount:
+        inputs = [item for item in inputs if item.measure not in OF_AMOUNTS]
+    return inputs
 
 
-def _amount(dataset: Dataset) -> str | None:
-    """The input that is the amount, or else the first that is a number and is called one."""
+def _amount_column(dataset: Dataset) -> str | None:
+    """Return the amount if it is an input, or else the first numeric input named like an amount."""
     numbers = [item.name for item in dataset.features.inputs if item.kind == "number"]
     named = (name for name in numbers if has_word(name, _AMOUNT_WORDS))
     return dataset.roles.amount if dataset.roles.amount in numbers else next(named, None)
 
 
-def _ids(dataset: Dataset) -> tuple[str, ...]:
-    """The claim's key, or else the first identifier that is called one and never repeats."""
-    unique = (
-        (name,)
-        for name, column in dataset.columns.items()
-        if (why := dataset.left_out.get(name)) and why.code in ("id", "identifier", "row-counter")
-        if why.code == "id" or has_word(name, _ID_WORDS)
-        if len(np.unique(column.values)) == len(dataset)
-    )
-    return dataset.roles.claim_key or next(unique, ())
+def _id_columns(dataset: Dataset) -> tuple[str, ...]:
+    """Return the claim key, or else the first column that is named as an id and never repeats."""
+    if dataset.roles.claim_key:
+        return dataset.roles.claim_key
+    for name, column in dataset.columns.items():
+        code = dataset.left_out[name].code if name in dataset.left_out else None
+        looks_like_id = code in ("identifier", "row-counter") and has_word(name, _ID_WORDS)
+        if (code == "id" or looks_like_id) and len(np.unique(column.values)) == len(dataset):
+            return (name,)
+    return ()
 
 
-def _link(name: str, columns: list[Column]) -> Link:
+def _define_link(name: str, columns: list[Column]) -> Link:
+    """Define a link over these columns, with the format in which their values are compared."""
     return Link(
         name=name,
         columns=tuple(column.name for column in columns),
@@ -242,18 +278,20 @@ def _link(name: str, columns: list[Column]) -> Link:
     )
 
 
-def _plan(dataset: Dataset, links: list[Link], columns: Columns, knows_outcomes: bool) -> Linking:
-    """All that recording a history needs."""
-    ids, time = _ids(dataset), _time(columns, dataset.roles)
+def _initial_linking(
+    dataset: Dataset, links: list[Link], columns: Columns, knows_outcomes: bool
+) -> Linking:
+    """Return a `Linking` with what is needed to record a history, but no history or inputs yet."""
+    ids, time = _id_columns(dataset), _require_time(columns, dataset.roles)
     return Linking.model_construct(
         links=tuple(links),
         time=time.name,
         unit="days" if time.kind == "date" else f"units of {time.name}",
         windows=_windows(time),
         key=derive_key(links, columns, time),
-        amount=_amount(dataset),
+        amount=_amount_column(dataset),
         ids=ids,
-        ids_are_keys=ids == dataset.roles.claim_key != (),
+        ids_are_keys=bool(dataset.roles.claim_key),
         knows_outcomes=knows_outcomes,
         sees_same_time=equal_times_are_simultaneous(time),
     )
@@ -266,40 +304,49 @@ def with_links(
     rows: np.ndarray | slice,
     outcomes: WrittenOutcomes,
 ) -> Dataset:
-    """The dataset with its links and their inputs. It is the `rows` of `columns` and `outcomes`."""
-    links = [
-        _link(link.name, [columns[name] for name in passed])
-        for link in chosen
-        if (passed := [name for name in link.columns if dataset.left_out[name].code == "link"])
-    ]
+    """Return the dataset with its link history, and with the link inputs that are not constant.
+
+    `columns` and `outcomes` cover the whole file, because filtered claims are history too. `rows`
+    selects the dataset's claims from them.
+    """
+    links = []
+    for chosen_link in chosen:
+        passed = [name for name in chosen_link.columns if dataset.left_out[name].code == "link"]
+        if passed:
+            links.append(_define_link(chosen_link.name, [columns[name] for name in passed]))
     if not links:
         return dataset
-    plan = _plan(dataset, links, columns, outcomes.are_timed)
+    plan = _initial_linking(dataset, links, columns, outcomes.are_timed)
     history = record_history(plan, columns, outcomes)
-    counts = [_claims_by_value(history, at) for at in range(len(links))]
-    sizes = [_usual_claims(claims) for _, claims in counts]
+    counts = [_claims_by_value(history, index) for index in range(len(links))]
+    sizes = [_median_claims_per_value(claims) for _, claims in counts]
     linking = _with_parties(plan.model_copy(update={"history": history}), sizes)
-    inputs = _inputs(linking)
-    for at, link in enumerate(links):
-        inputs += _as_category(at, link.name, *counts[at])
+    inputs = _planned_inputs(linking)
+    for index, link in enumerate(links):
+        inputs += _category_inputs(index, link.name, *counts[index])
     values = link_inputs(LinkNetwork(linking, history), np.arange(len(history))[rows], inputs).T
-    varied = [at for at, each in enumerate(values) if np.ptp(np.nan_to_num(each, nan=-1)) > 0]
+    varied = [
+        index for index, column in enumerate(values) if np.ptp(np.nan_to_num(column, nan=-1)) > 0
+    ]
     order = np.lexsort((history.known_from, history.amount, history.claim, history.time))
-    order, places = order[history.time[order] < NEVER], np.full(len(history), -1)
-    places[order] = np.arange(len(order))
-    stored = {"inputs": tuple(inputs[at] for at in varied), "history": history.take(order)}
-    named = [_model_input(inputs[at]) for at in varied]
-    untimed = dataset.labels is not None and not outcomes.are_timed
+    order, positions = order[history.time[order] < NEVER], np.full(len(history), -1)
+    positions[order] = np.arange(len(order))
+    stored = {"inputs": tuple(inputs[index] for index in varied), "history": history.take(order)}
+    named = [_model_input(inputs[index]) for index in varied]
+    findings = dataset.findings
+    if dataset.labels is not None and not outcomes.are_timed:
+        findings += (_untimed_outcomes_finding(),)
     return replace(
         dataset,
         linking=linking.model_copy(update=stored),
-        history_rows=places[rows],
-        features=dataset.features.with_inputs(named, [values[at] for at in varied]),
-        findings=(*dataset.findings, *[_without_outcomes()] * untimed),
+        history_rows=positions[rows],
+        features=dataset.features.with_inputs(named, [values[index] for index in varied]),
+        findings=findings,
     )
 
 
-def _without_outcomes() -> Finding:
+def _untimed_outcomes_finding() -> Finding:
+    """Warn that links cannot count known frauds, because the outcomes have no dates."""
     return Finding(
         "links-without-outcomes",
         "warning",

@@ -1,4 +1,4 @@
-"""Joined columns in which a claim has several values, as in a table of its parties."""
+"""Handle joined columns in which a claim has several values, as in a table of its parties."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,8 +23,8 @@ _ROLES = (
 )
 
 
-def refuse_several(table: Table, settings: ClaimSettings) -> None:
-    """Refuse such a column in any setting that needs one value for each claim."""
+def refuse_multi_valued(table: Table, settings: ClaimSettings) -> None:
+    """Refuse a multi-valued column in any setting that needs one value for each claim."""
     for role in _ROLES:
         given = getattr(settings, role)
         names = given if isinstance(given, tuple) else [given]
@@ -34,10 +34,10 @@ def refuse_several(table: Table, settings: ClaimSettings) -> None:
     table.refuse_several(sources, "used in a derived column")
 
 
-def without_several(
+def without_multi_valued(
     table: Table, assigned: Assignment, linked: Sequence[str]
 ) -> tuple[Assignment, list[Finding]]:
-    """Set aside those that are no links, and that have no other role."""
+    """Leave out, with a warning, multi-valued columns that are not links and have no role."""
     names = [name for name in table.several if name not in (*linked, *assigned.left_out)]
     left_out = assigned.left_out | dict.fromkeys(names, LeftOut("several-rows"))
     return replace(assigned, left_out=left_out), [_finding(table, name) for name in names]

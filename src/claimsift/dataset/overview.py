@@ -1,4 +1,4 @@
-"""A dataset in figures, for `inspect` and for summaries."""
+"""Summarise a dataset in figures, for `inspect` and for training summaries."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from claimsift.reading.parsing.times import clock_time
 
 
 def _describe(column: Column, why: str) -> dict[str, Any]:
+    """Summarise one column. `why` is the reason that it is left out, or "" if it is used."""
     known = column.values[~column.missing]
     facts: dict[str, Any] = {"kind": column.kind, "used": not why, "why": why}
     facts["missing"] = len(column.values) - len(known)
@@ -18,7 +19,7 @@ def _describe(column: Column, why: str) -> dict[str, Any]:
     if not known.size:
         return facts
     if column.kind == "date":
-        first, last = (str(np.datetime64(int(d // 1), "D")) for d in (known.min(), known.max()))
+        first, last = (str(np.datetime64(int(day // 1), "D")) for day in (known.min(), known.max()))
         return facts | {"min": first, "max": last}
     if column.kind == "time":
         return facts | {"min": clock_time(known.min()), "max": clock_time(known.max())}
@@ -26,11 +27,11 @@ def _describe(column: Column, why: str) -> dict[str, Any]:
 
 
 def overview(dataset: Dataset) -> dict[str, Any]:
-    """What `inspect` reports, and what a training summary starts with."""
+    """Return the counts, column summaries and findings that `inspect` and training report."""
     labels, outcomes = dataset.labels, dataset.outcomes
     links = dataset.linking.links if dataset.linking else ()
     linked = {name for link in links for name in link.columns}
-    found: dict[str, Any] = {
+    summary: dict[str, Any] = {
         "rows": len(dataset),
         "claims": int(outcomes.counted.sum()),
         "frauds": int(np.nansum(outcomes.outcome[outcomes.counted])) if labels else None,
@@ -50,6 +51,6 @@ def overview(dataset: Dataset) -> dict[str, Any]:
             # The target is read as cells, before it is known to hold numbers.
             name = target.kind.column
             amounts = Column(ColumnType(name, "number"), target.values)
-            found["columns"][name] = _describe(amounts, str(dataset.left_out[name]))
-        found |= {"target": target.kind.column, "unlabelled": unknown}
-    return found
+            summary["columns"][name] = _describe(amounts, str(dataset.left_out[name]))
+        summary |= {"target": target.kind.column, "unlabelled": unknown}
+    return summary

@@ -1,4 +1,4 @@
-"""The one road from a source to claims that a model can be fitted on."""
+"""Read a source and prepare its claims for fitting a fraud model."""
 
 from dataclasses import dataclass, replace
 
@@ -46,7 +46,7 @@ class PreparedDataset:
 
 
 def period_claims(dataset: Dataset, periods: Periods | None) -> int:
-    """The claims of the last period, with its share of those that have no time."""
+    """Count the claims of the last period, plus its share of those that have no time."""
     claims = dataset.outcomes.row_weight
     share = 1.0
     if periods is not None and (timed := claims[periods.index >= 0].sum()):
@@ -55,6 +55,8 @@ def period_claims(dataset: Dataset, periods: Periods | None) -> int:
 
 
 def _require_single_units(dataset: Dataset) -> None:
+    """Raise an InputError if the amount, the target or an input comes from mixed units."""
+
     def written(names: list[str]) -> list[str]:
         sources = source_names(dataset.derived, names)
         return [find_name(name, list(dataset.columns)) or name for name in sources]
@@ -80,15 +82,19 @@ def require_inputs(dataset: Dataset) -> None:
 
 
 def _at_fraud_rate(outcomes: Outcomes, rate: float) -> Outcomes:
+    """Reweight the outcomes so that the weighted fraud rate equals `rate`."""
     used, weight = outcomes.weight > 0, outcomes.weight.copy()
     weight[used] = weights_at_rate(outcomes.outcome[used] == 1, weight[used], rate)
     return replace(outcomes, weight=weight)
 
 
-def _all_but_frauds(outcomes: Outcomes) -> Outcomes:
-    ones = np.ones(len(outcomes.outcome))
-    weight = ones * (outcomes.counted & (outcomes.outcome != 1))
-    return replace(outcomes, outcome=0 * ones, weight=weight, maturity=ones, maturing=None)
+def _one_class_outcomes(outcomes: Outcomes) -> Outcomes:
+    """Treat every claim that is not a known fraud as honest, and give the frauds no weight."""
+    rows = len(outcomes.outcome)
+    weight = (outcomes.counted & (outcomes.outcome != 1)).astype(float)
+    return replace(
+        outcomes, outcome=np.zeros(rows), weight=weight, maturity=np.ones(rows), maturing=None
+    )
 
 
 def _with_inputs_by_name(dataset: Dataset) -> Dataset:
@@ -112,8 +118,8 @@ def prepare(
 ) -> PreparedDataset:
     """Read claims, give columns their roles, and weight the outcomes to a true `fraud_rate`.
 
-    A `one_class` model learns from every claim that is not known to be fraud. Links and texts
-    are only `for_a_model` that is trained to score later claims.
+    A `one_class` model learns from every claim that is not known to be fraud. `for_a_model` says
+    that a model is being trained to score later claims, which alone allows links and texts.
     """
     if settings.task != "fraud":
         raise InputError(
@@ -123,21 +129,13 @@ def prepare(
             "take " + setting("task") + " out, and name a target that says yes or no.",
         )
     if not for_a_model and (settings.link or settings.links or settings.text):
-        raise InputError(
-            "Only train learns from links and texts.",
-            "take "
-            + setting("link")
-            + ", "
-            + setting("links")
-            + " and "
-            + setting("text")
-            + " out.",
-        )
+        given = setting("link") + ", " + setting("links") + " and " + setting("text")
+        raise InputError("Only train learns from links and texts.", "take " + given + " out.")
     dataset = load_dataset(source, settings)
     if one_class or not for_a_model:
         dataset = _with_inputs_by_name(dataset)
     if one_class:
-        outcomes = _all_but_frauds(dataset.outcomes)
+        outcomes = _one_class_outcomes(dataset.outcomes)
         require_enough_claims(dataset.source, int(outcomes.weight.sum()))
     else:
         require_enough_outcomes(dataset.source, dataset.findings)

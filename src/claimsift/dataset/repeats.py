@@ -1,4 +1,4 @@
-"""One claim on several rows, such as a row for each invoice line or party."""
+"""Detect claims that span several rows, such as invoice lines, and count each only once."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,14 +10,14 @@ from claimsift.links.hashing import mix_hashes
 from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.parsing.name_words import has_word, name_words
 
-_MIN_CLAIMS, _MAX_ROWS = 30, 50
-_MOSTLY, _MAX_DETAILS, _MIN_FRAUDS = 0.9, 0.5, 3
+_MIN_CLAIMS, _MAX_ROWS_PER_CLAIM = 30, 50
+_MOSTLY, _MIN_REPEATED_SHARE, _MIN_FRAUDS = 0.9, 0.5, 3
 _CLAIM = r"claim|case|sinistr.|siniestro|schaden.*|dossier"
 _ID = r"id|ref|reference|key|number|no|nr|num|nbr"
 
 
 def content_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
-    """A hash of each row's values, blind to the last digits, which file formats round."""
+    """Hash each row's values, ignoring the last digits, which file formats round."""
     keys = np.zeros(rows, np.uint64)
     for values in columns:
         bits = (np.nan_to_num(values, nan=-0.123).astype(np.float32) + 0).view(np.uint32)
@@ -25,8 +25,8 @@ def content_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
     return keys
 
 
-def claim_numbers(key: Sequence[Column], rows: int) -> np.ndarray:
-    """For each row, a number that it shares with the rows of the same id. A blank id is unique."""
+def _group_by_key(key: Sequence[Column], rows: int) -> np.ndarray:
+    """Number the rows so that equal keys share a number. Each blank key gets its own."""
     numbers, blank = np.zeros(rows, np.int64), np.ones(rows, bool)
     for column in key:
         codes = np.unique(column.values, return_inverse=True)[1]
@@ -36,49 +36,62 @@ def claim_numbers(key: Sequence[Column], rows: int) -> np.ndarray:
 
 
 def _agreement(values: np.ndarray, claim: np.ndarray) -> float:
-    """The share of the repeated rows that have the value of their claim's first row."""
+    """Return the share of the repeated rows that have the value of their claim's first row."""
     first = np.unique(claim, return_index=True)[1][claim]
     repeated = first != np.arange(len(claim))
-    same = (values == values[first]) | ((values != values) & (values[first] != values[first]))
+    same = (values == values[first]) | (np.isnan(values) & np.isnan(values[first]))
     return float(same[repeated].mean())
 
 
-def _outcomes_agree(outcome: np.ndarray, claim: np.ndarray, fewest: int) -> bool:
-    """Whether a fraud's other rows are frauds too, as a policyholder's other claims are not."""
+def _outcomes_agree(outcome: np.ndarray, claim: np.ndarray, min_frauds: int) -> bool:
+    """Return whether a fraud's other rows are frauds too, as they are if the rows are one claim.
+
+    At least `min_frauds` groups must have both a fraud and a second outcome.
+    """
     frauds, honest = (np.bincount(claim, outcome == side) for side in (1, 0))
-    telling = (frauds > 0) & (frauds + honest > 1)
+    informative = (frauds > 0) & (frauds + honest > 1)
     return bool(
-        telling.sum() >= fewest and np.sum(telling & (honest == 0)) >= _MOSTLY * telling.sum()
+        informative.sum() >= min_frauds
+        and np.sum(informative & (honest == 0)) >= _MOSTLY * informative.sum()
     )
 
 
 def _names_a_claim(name: str) -> bool:
-    """Whether a name is just "claim id" or the like, as "claim handler id" is not."""
+    """Return whether a name is just "claim id" or the like. "Claim handler id" is not."""
     only_those = all(re.fullmatch(f"{_CLAIM}|{_ID}", word) for word in name_words(name))
     return only_those and has_word(name, _CLAIM) and has_word(name, _ID)
 
 
 def _could_be_id(column: Column) -> bool:
+    """Return whether a column is mostly filled in, with many distinct codes or whole numbers."""
     known = column.values[~column.missing]
     if column.kind == "date" or len(known) < len(column.values) / 2 or (known % 1).any():
         return False
-    return len(np.unique(known)) >= max(_MIN_CLAIMS, len(known) / _MAX_ROWS)
+    return len(np.unique(known)) >= max(_MIN_CLAIMS, len(known) / _MAX_ROWS_PER_CLAIM)
 
 
 def _repeated_details(key: Sequence[Column], details: Columns, claim: np.ndarray) -> float:
-    """The share of the other columns that the rows of one id repeat, as those of a claim do."""
+    """Return the share of the other varying columns that are constant within the rows of a key."""
     names = [column.name for column in key]
     varied = [
-        c for c in details.values() if c.name not in names and np.ptp(np.nan_to_num(c.values))
+        column
+        for column in details.values()
+        if column.name not in names and np.ptp(np.nan_to_num(column.values))
     ]
-    return float(np.mean([_agreement(c.values, claim) >= _MOSTLY for c in varied] or [False]))
+    return float(
+        np.mean([_agreement(column.values, claim) >= _MOSTLY for column in varied] or [False])
+    )
 
 
 def _is_claim_key(
     key: Sequence[Column], details: Columns, outcome: np.ndarray, given: bool
 ) -> bool:
-    """Whether rows with one value are one claim, and not the claims of a policy or a ring."""
-    claim, names = claim_numbers(key, len(outcome)), [column.name for column in key]
+    """Return whether rows that share the key are one claim, and not several claims of one policy.
+
+    Less evidence is needed if the user named the key (`given`), or if its name says that it is an
+    id.
+    """
+    claim, names = _group_by_key(key, len(outcome)), [column.name for column in key]
     plain_id = given or name_words(names[0]) == ["id"]
     if any(map(_names_a_claim, names)):
         return True
@@ -86,39 +99,47 @@ def _is_claim_key(
         return plain_id
     agree = _outcomes_agree(outcome, claim, 0 if plain_id else _MIN_FRAUDS)
     if given:
-        return agree or _repeated_details(key, details, claim) > _MAX_DETAILS
-    least = 0 if plain_id else _MAX_DETAILS / 2 if has_word(names[0], _ID) else _MAX_DETAILS
-    return agree and _repeated_details(key, details, claim) >= least
+        return agree or _repeated_details(key, details, claim) > _MIN_REPEATED_SHARE
+    if plain_id:
+        return agree
+    min_share = _MIN_REPEATED_SHARE / 2 if has_word(names[0], _ID) else _MIN_REPEATED_SHARE
+    return agree and _repeated_details(key, details, claim) >= min_share
 
 
 def find_claim_key(columns: Columns, ids: Sequence[Column], outcome: np.ndarray) -> tuple[str, ...]:
-    """The columns whose values name a claim: the given `ids`, or else one of `columns`."""
+    """Return the columns that identify a claim: the user's `ids`, one of `columns`, or none."""
     found = sorted(
         filter(_could_be_id, columns.values()),
-        key=lambda c: (not _names_a_claim(c.name), not has_word(c.name, _ID)),
+        key=lambda column: (not _names_a_claim(column.name), not has_word(column.name, _ID)),
     )
-    keys = [(ids, True)] * bool(ids) + [([column], False) for column in found]
-    key = next((key for key, given in keys if _is_claim_key(key, columns, outcome, given)), ())
-    return tuple(column.name for column in key)
+    if ids and _is_claim_key(ids, columns, outcome, given=True):
+        return tuple(column.name for column in ids)
+    for column in found:
+        if _is_claim_key([column], columns, outcome, given=False):
+            return (column.name,)
+    return ()
 
 
 def number_claims(
     key: Sequence[Column], details: Iterable[Column], among: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's claim number, and a mark on the one row of `among` that stands for each claim.
+    """Return each row's claim number, and a mask with one row of `among` for each claim.
 
-    A hash of the `details` picks that row, so the order of the file does not.
+    A hash of the `details` picks that row, so the order of the file does not matter.
     """
-    claim = claim_numbers(key, len(among))
+    claim = _group_by_key(key, len(among))
     if claim.max() + 1 == len(claim):
         return claim, among
-    order = np.lexsort((content_keys((c.values for c in details), len(claim)), ~among, claim))
+    order = np.lexsort(
+        (content_keys((column.values for column in details), len(claim)), ~among, claim)
+    )
     chosen = np.zeros(len(claim), bool)
     chosen[order[np.unique(claim[order], return_index=True)[1]]] = True
     return claim, chosen & among
 
 
 def repeats_finding(key: Sequence[str], rows: int, claims: int) -> Finding:
+    """Warn that the key repeats, and that each claim is counted once."""
     named = " and ".join(f'"{name}"' for name in key)
     message = (
         f"{named} repeats: {rows:,} rows hold {claims:,} claims. Each claim counts once, by one "

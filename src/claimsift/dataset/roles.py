@@ -1,4 +1,4 @@
-"""Which column is the time, the amount, an identifier, or no input at all."""
+"""Assign roles to columns: the time, the amount, identifiers, and those that are left out."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -18,14 +18,16 @@ from claimsift.reading.derived.operations import Derived
 from claimsift.scoring.model_file.fraud_artifact import Roles
 from claimsift.wording import setting
 
-_SETS_ASIDE: tuple[Role, ...] = get_args(Role)
+_EXCLUDING_ROLES: tuple[Role, ...] = get_args(Role)
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """The roles of a table's columns. `derived` ends with the time, if that is made from parts.
+    """The roles of a table's columns, and the reasons for leaving some out.
 
-    `time_source` is the file's column that gives the time, or else its year.
+    `kept` names the columns that the user asked to use whatever a check says. `derived` ends with
+    the time, if that is made from parts. `time_source` is the file's column that gives the time, or
+    else its year.
     """
 
     roles: Roles
@@ -37,6 +39,7 @@ class Assignment:
 
 
 def _refuse_two_roles(given: dict[str, tuple[str, ...]], target: str | None) -> None:
+    """Raise an InputError if the target has another role, or a kept column is also left out."""
     for role, names in given.items():
         if target in names:
             raise InputError(
@@ -44,7 +47,7 @@ def _refuse_two_roles(given: dict[str, tuple[str, ...]], target: str | None) -> 
                 "take it out of " + setting(role) + ".",
                 target,
             )
-    for role in _SETS_ASIDE:
+    for role in _EXCLUDING_ROLES:
         if both := set(given[role]) & set(given["keep"]):
             name, roles = min(both), setting("keep") + " and " + setting(role)
             raise InputError(f'"{name}" is given to both ' + roles + ".", "choose one.", name)
@@ -58,7 +61,7 @@ def _with_derived(left_out: dict[str, LeftOut], derived: Iterable[Derived]) -> d
         reasons = {name: left_out[name] for name in sources if name}
         if hidden := [name for name, reason in reasons.items() if reason.is_protected]:
             left_out[operation.name] = LeftOut("from-protected", hidden[0])
-        elif any(reason.tells_the_outcome for reason in reasons.values()):
+        elif any(reason.reveals_outcome for reason in reasons.values()):
             left_out[operation.name] = LeftOut("from-target")
     return left_out
 
@@ -83,35 +86,40 @@ def assign_roles(
         return tuple(named_column(columns, name, source).name for name in names if name)
 
     given = {
-        role: named(getattr(settings, role)) for role in (*_SETS_ASIDE, "keep", "time", "amount")
+        role: named(getattr(settings, role))
+        for role in (*_EXCLUDING_ROLES, "keep", "time", "amount")
     }
     _refuse_two_roles(given, target)
     left_out = dict.fromkeys(results, LeftOut("result"))
-    left_out |= {target: LeftOut("target")} if target else {}
-    for role in _SETS_ASIDE:
+    if target:
+        left_out[target] = LeftOut("target")
+    for role in _EXCLUDING_ROLES:
         left_out |= dict.fromkeys(given[role], LeftOut(role))
     left_out = _with_derived(left_out, settings.derived)
 
-    one = {role: next(iter(names), None) for role, names in given.items()}
-    time, derived = one["time"], settings.derived
+    first_named = {role: next(iter(names), None) for role, names in given.items()}
+    time, derived = first_named["time"], settings.derived
     findings: list[Finding] = []
-    of_time = [time] if time else []
+    time_columns = [time] if time else []
     if time is None:
         taken = {*left_out, *given["amount"], *given["keep"]}
         free = [column for name, column in in_name_order(columns).items() if name not in taken]
         found, findings = find_time(free)
-        of_time = [found.name] if found else []
+        time_columns = [found.name] if found else []
         if parts := time_from_parts(free, found):
-            derived, findings = (*derived, parts[0]), [parts[1]]
-            of_time = [*parts[0].sources, parts[0].name]
-        time = next(reversed(of_time), None)
-    left_out |= {name: LeftOut("time") for name in of_time if name not in given["keep"]}
+            combined, finding = parts
+            derived, findings = (*derived, combined), [finding]
+            time_columns = [*combined.sources, combined.name]
+        time = next(reversed(time_columns), None)
+    left_out |= {name: LeftOut("time") for name in time_columns if name not in given["keep"]}
     roles = Roles(
         time=time,
-        amount=one["amount"],
+        amount=first_named["amount"],
         ids=given["id"],
         protected=given["protected"],
-        outcome_date=one["outcome_date"],
-        investigated=one["investigated"],
+        outcome_date=first_named["outcome_date"],
+        investigated=first_named["investigated"],
     )
-    return Assignment(roles, next(iter(of_time), None), given["keep"], left_out, derived, findings)
+    return Assignment(
+        roles, next(iter(time_columns), None), given["keep"], left_out, derived, findings
+    )

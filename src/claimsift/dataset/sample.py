@@ -10,9 +10,10 @@ from claimsift.scoring.inputs.features import Features
 
 @dataclass(frozen=True)
 class Sample:
-    """Inputs and outcomes. `weight` is the number of claims that each one stands for.
+    """The inputs, fraud labels and weights of claims that a model is fitted on.
 
-    `time` is when each claim came in, where that is known. It is never an input.
+    `weight` is the number of claims that each one stands for. `time` is when each claim came in,
+    where that is known. It is never an input.
     """
 
     features: Features
@@ -32,36 +33,37 @@ class Sample:
         return Sample(self.features.take(rows), self.fraud[rows], self.weight[rows], time)
 
     def keep(self, columns: Sequence[int]) -> "Sample":
+        """Return the sample with only the inputs at these positions."""
         return replace(self, features=self.features.keep(columns))
 
 
 def weights_at_rate(fraud: np.ndarray, weight: np.ndarray, rate: float) -> np.ndarray:
-    """Weights with the same total, under which the fraud rate is `rate`."""
+    """Return weights with the same total, under which the fraud rate is `rate`."""
     observed = np.average(fraud, weights=weight)
     return weight * np.where(fraud, rate / observed, (1 - rate) / (1 - observed))
 
 
-def subsample_rows(fraud: np.ndarray, most: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most `most` rows, in order, and the factor for their weights.
+def subsample_rows(fraud: np.ndarray, max_rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Draw at most `max_rows` rows, and return them in order with a factor for their weights.
 
     Frauds carry most of the information, so honest claims are thinned first.
     """
     frauds = int(fraud.sum())
-    kept_frauds = min(frauds, max(most // 3, most - (len(fraud) - frauds)))
+    kept_frauds = min(frauds, max(max_rows // 3, max_rows - (len(fraud) - frauds)))
     factor = np.zeros(len(fraud))
     random = np.random.default_rng(seed)
-    for members, room in ((fraud, kept_frauds), (~fraud, most - kept_frauds)):
+    for members, quota in ((fraud, kept_frauds), (~fraud, max_rows - kept_frauds)):
         rows = np.flatnonzero(members)
-        kept = rows if len(rows) <= room else random.choice(rows, room, replace=False)
+        kept = rows if len(rows) <= quota else random.choice(rows, quota, replace=False)
         factor[kept] = len(rows) / max(len(kept), 1)
     rows = np.flatnonzero(factor)
     return rows, factor[rows]
 
 
-def subsample(sample: Sample, most: int, seed: int) -> Sample:
-    """A smaller sample whose weights keep the fraud rate."""
-    if len(sample) <= most:
+def subsample(sample: Sample, max_rows: int, seed: int) -> Sample:
+    """Return a sample of at most `max_rows` claims, reweighted to keep the fraud rate."""
+    if len(sample) <= max_rows:
         return sample
-    rows, factor = subsample_rows(sample.fraud, most, seed)
+    rows, factor = subsample_rows(sample.fraud, max_rows, seed)
     taken = sample.take(rows)
     return replace(taken, weight=taken.weight * factor)

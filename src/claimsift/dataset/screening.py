@@ -1,4 +1,4 @@
-"""Running the checks on a dataset's columns, and setting aside those that fail one."""
+"""Run the checks on a dataset's columns, and leave out those that fail one."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from claimsift.dataset.checks.identifiers import check_constant
 from claimsift.dataset.checks.screening import screen_column
 from claimsift.dataset.checks.text_leaks import written_afterwards
 from claimsift.dataset.left_out import LeftOut
-from claimsift.dataset.link_columns import LinkChoice, filled_afterwards
+from claimsift.dataset.link_columns import LinkChoice, check_link_for_leak
 from claimsift.dataset.outcomes.weighting import Outcomes
 from claimsift.dataset.roles import Assignment
 from claimsift.findings import Finding
@@ -29,10 +29,14 @@ def screen_columns(
     columns: Columns,
     assigned: Assignment,
     outcomes: Outcomes,
-    added: dict[str, Finding],
+    leaks: dict[str, Finding],
     choice: LinkChoice,
 ) -> tuple[dict[str, LeftOut], list[Finding]]:
-    """Run the checks on each column, with each claim counted once. `added` have failed one."""
+    """Check each column, and return all the columns now left out, with the findings.
+
+    Each claim is counted once. `leaks` has the findings of columns that already failed an earlier
+    check. A column that the user keeps is reported but stays in, unless it is constant.
+    """
     roles, left_out, findings = assigned.roles, dict(assigned.left_out), []
     rows = slice(None) if outcomes.counted.all() else outcomes.counted
     time = time_values(columns[roles.time])[rows] if roles.time else None
@@ -50,9 +54,10 @@ def screen_columns(
         )
     ]
     for name in choice.linked:
-        finding = filled_afterwards(columns[name].take(rows), outcome) or added.get(name)
+        finding = check_link_for_leak(columns[name].take(rows), outcome) or leaks.get(name)
         left_out[name] = LeftOut(finding.code if finding else "link")
-        findings += [finding] if finding else []
+        if finding:
+            findings.append(finding)
     for name in [name for name in columns if name not in left_out]:
         # A timestamp's time of day is set aside with it, unless it is the claims' time.
         why = left_out.get(timestamps.get(name, ""))
@@ -61,11 +66,11 @@ def screen_columns(
             continue
         facts = ColumnFacts(columns[name].take(rows), outcome, time, has_dates)
         if name in choice.texts:
-            finding = check_constant(facts) or written_afterwards(facts) or added.get(name)
+            finding = check_constant(facts) or written_afterwards(facts) or leaks.get(name)
         else:
             finding = (
                 screen_column(facts, name == roles.amount)
-                or added.get(name)
+                or leaks.get(name)
                 or filled_in_later(facts)
                 or measured_afterwards(facts, later_dates)
                 or follows_the_report(facts, roles.time or "")

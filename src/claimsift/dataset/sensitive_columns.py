@@ -1,4 +1,4 @@
-"""Leaving personal traits out of a model, and choosing the columns to report fairness for."""
+"""Leave personal traits out of a model, and choose the columns to report fairness for."""
 
 from collections.abc import Collection
 from dataclasses import replace

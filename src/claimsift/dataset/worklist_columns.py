@@ -1,4 +1,4 @@
-"""Columns that people added to a worklist, such as the investigator. No new claim has them."""
+"""Find columns that people added to a worklist, such as the investigator, which new claims lack."""
 
 import numpy as np
 
@@ -10,23 +10,25 @@ _NEARLY_ALL = 0.98
 _MIN_OTHERS = 20
 
 
-def _only_for(filled: np.ndarray, chosen: np.ndarray) -> bool:
+def _filled_only_for(filled: np.ndarray, chosen: np.ndarray) -> bool:
+    """Return whether at least half of the `chosen` rows are filled in, and almost no others."""
     others = filled[~chosen]
     rare = others.sum() <= (1 - _NEARLY_ALL) * min(filled.sum(), len(others))
     return bool(len(others) >= _MIN_OTHERS and filled[chosen].mean() >= 0.5 and rare)
 
 
-def added_by_checkers(
+def find_investigation_columns(
     columns: Columns, after_results: list[str], listed: np.ndarray, checked: np.ndarray
 ) -> dict[str, Finding]:
-    """The columns that only `checked` claims have, or only those that were `listed` on a worklist.
+    """Return a finding for each column that only `checked` claims, or only `listed` ones, have.
 
-    `after_results` are the columns to the right of those that `score` wrote, which come last.
+    `listed` marks the claims that were on a worklist. `after_results` names the columns to the
+    right of those that `score` wrote.
     """
     found = {}
     for name, column in columns.items():
         filled = ~column.missing
-        if checked.any() and _only_for(filled, checked):
+        if checked.any() and _filled_only_for(filled, checked):
             why = "is filled in only for claims that were checked"
         elif name in after_results and filled.any() and not filled[~listed].any():
             why = "was added to a worklist after its claims were scored"

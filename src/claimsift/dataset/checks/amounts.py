@@ -1,11 +1,11 @@
-"""Amounts that no claim has: a placeholder such as 9999999, or a slip of the keyboard."""
+"""Blank implausible amounts, such as the placeholder 9999999 or a typing error."""
 
 import re
 from dataclasses import replace
 
 import numpy as np
 
-from claimsift.dataset.checks.column_facts import first_cells
+from claimsift.dataset.checks.column_facts import describe_cells
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 
@@ -15,26 +15,27 @@ _GAPS_BY_SHARE = ((15, 0.005), (1_000, 0.3))
 _GAP_TO_NINES, _ALWAYS_FEW, _MIN_TO_JUDGE = 1.5, 3, 30
 
 
-def _least_odd_size(sizes: np.ndarray) -> float:
+def _outlier_threshold(sizes: np.ndarray) -> float:
+    """Return the smallest size that lies beyond an implausible gap, or infinity if none does."""
     distinct, counts = np.unique(sizes, return_counts=True)
-    steps, above = distinct[1:] / distinct[:-1], len(sizes) - counts.cumsum()[:-1]
-    odd = np.zeros(len(steps), bool)
+    ratios, above = distinct[1:] / distinct[:-1], len(sizes) - counts.cumsum()[:-1]
+    odd = np.zeros(len(ratios), bool)
     for gap, share in _GAPS_BY_SHARE:
-        odd |= (steps >= gap) & (above <= max(share * len(sizes), _ALWAYS_FEW))
-    if steps.size and re.fullmatch(r"9{5,}\.(99|00)", f"{distinct[-1]:.2f}"):
-        odd[-1] |= steps[-1] >= _GAP_TO_NINES
+        odd |= (ratios >= gap) & (above <= max(share * len(sizes), _ALWAYS_FEW))
+    if ratios.size and re.fullmatch(r"9{5,}\.(99|00)", f"{distinct[-1]:.2f}"):
+        odd[-1] |= ratios[-1] >= _GAP_TO_NINES
     return float(distinct[1:][odd].min(initial=np.inf))
 
 
 def without_odd_amounts(column: Column, rows: np.ndarray) -> tuple[Column, list[Finding]]:
-    """The amounts with the odd ones blank. `rows` are the claims' row numbers in the file."""
+    """Blank the outlying amounts and warn of them. `rows` are the file's row numbers."""
     sizes = np.abs(np.nan_to_num(column.values))
     if np.count_nonzero(sizes) < _MIN_TO_JUDGE:
         return column, []
-    odd = sizes >= _least_odd_size(sizes[sizes > 0])
+    odd = sizes >= _outlier_threshold(sizes[sizes > 0])
     if not (count := int(odd.sum())):
         return column, []
-    named = first_cells(column.values[odd], rows[odd], "{:,.0f}".format)
+    named = describe_cells(column.values[odd], rows[odd], "{:,.0f}".format)
     message = (
         f'Column "{column.name}" has {named}, while no other amount is above '
         f"{sizes[~odd].max():,.0f}. Such amounts are read as blank."

@@ -1,4 +1,4 @@
-"""What a column check is given."""
+"""The input of a column check, and the wording that checks share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,11 +16,13 @@ KEEP_IF_EARLY = (
 _ROWS_NAMED = 5
 
 
-def first_cells(values: np.ndarray, rows: np.ndarray, spell: Callable[[float], str]) -> str:
-    """The first few of some cells with their rows, and how many more there are."""
+def describe_cells(
+    values: np.ndarray, rows: np.ndarray, format_value: Callable[[float], str]
+) -> str:
+    """List the first few values with their row numbers, and say how many more there are."""
     first = zip(values[:_ROWS_NAMED], rows, strict=False)
     more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
-    return ", ".join(f"{spell(value)} in row {row_name(row)}" for value, row in first) + more
+    return ", ".join(f"{format_value(value)} in row {row_name(row)}" for value, row in first) + more
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class ColumnFacts:
 
     @cached_property
     def known(self) -> np.ndarray:
+        """The column's values without the blanks."""
         return self.column.values[~self.column.missing]
 
     @cached_property
@@ -49,6 +52,7 @@ class ColumnFacts:
 
     @cached_property
     def whole_numbers(self) -> bool:
+        """Whether the column is numeric, is not empty, and has only integers."""
         return (
             self.column.kind == "number" and self.known.size > 0 and not (self.distinct % 1).any()
         )

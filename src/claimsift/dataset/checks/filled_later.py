@@ -1,4 +1,4 @@
-"""Columns that are filled in while a claim is handled, and that a new claim therefore lacks."""
+"""Find columns that are filled in while a claim is handled, which a new claim therefore lacks."""
 
 import re
 
@@ -9,7 +9,6 @@ from claimsift.dataset.checks.column_facts import KEEP_IF_EARLY, ColumnFacts
 from claimsift.dataset.checks.was_checked import CHECKING_WORDS
 from claimsift.findings import Finding
 from claimsift.reading.cells.names import category_key
-from claimsift.reading.columns.column import Column
 from claimsift.reading.columns.target import NOT_YET_KNOWN
 from claimsift.reading.parsing.name_words import has_word, name_words
 from claimsift.reading.parsing.readings import missing_tag
@@ -23,7 +22,7 @@ _HANDLING_RESULT = re.compile(
 _NEWEST_SHARES = (0.005, 0.02, 0.1)
 _MIN_NEWEST, _MIN_EXPECTED, _OLDER_BLOCKS = 30, 20, 8
 _FEW_VALUES = 12
-_ALMOST_A_YEAR, _LEAST_CHANCE = 300, 0.001
+_ALMOST_A_YEAR, _SIGNIFICANCE = 300, 0.001
 
 
 def _has_value(facts: ColumnFacts) -> np.ndarray:
@@ -31,10 +30,7 @@ def _has_value(facts: ColumnFacts) -> np.ndarray:
     column = facts.column
     if column.kind in ("category", "code"):
         keys = map(category_key, column.levels)
-        final = [
-            not missing_tag(key) and (key.isdigit() or not re.search(NOT_YET_KNOWN, key))
-            for key in keys
-        ]
+        final = [not missing_tag(key) and not _means_pending(key) for key in keys]
         return np.array([*final, False])[column.values]
     if column.kind == "number" and len(facts.distinct) > _FEW_VALUES:
         return ~column.missing & (column.values != 0)
@@ -59,15 +55,13 @@ def _is_seasonal(time: np.ndarray, filled: np.ndarray) -> bool:
     usual = filled.mean()
     last_weeks = filled[time > time.max() - 14]
     blanks_at_end = np.sum(time > time[filled].max())
-    fades = binom.cdf(last_weeks.sum(), len(last_weeks), usual) < _LEAST_CHANCE
-    return bool(not fades and (1 - usual) ** blanks_at_end >= _LEAST_CHANCE)
+    fades = binom.cdf(last_weeks.sum(), len(last_weeks), usual) < _SIGNIFICANCE
+    return bool(not fades and (1 - usual) ** blanks_at_end >= _SIGNIFICANCE)
 
 
-def _says_pending(column: Column) -> bool:
-    keys = map(category_key, column.levels)
-    return any(
-        not key.isdigit() and not missing_tag(key) and re.search(NOT_YET_KNOWN, key) for key in keys
-    )
+def _means_pending(key: str) -> bool:
+    """Return whether a normalised category, such as "pending", says that a value is to come."""
+    return not key.isdigit() and not missing_tag(key) and bool(re.search(NOT_YET_KNOWN, key))
 
 
 def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
@@ -81,8 +75,10 @@ def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
     time, filled = facts.time[timed], _has_value(facts)[timed]
     if filled.all() or len(time) < 4 * _MIN_NEWEST:
         return None
-    if facts.has_dates and _is_seasonal(time, filled) and not _says_pending(facts.column):
-        return None
+    if facts.has_dates and _is_seasonal(time, filled):
+        keys = map(category_key, facts.column.levels)
+        if not any(_means_pending(key) for key in keys):
+            return None
     ordered = np.sort(time)
     ends = np.quantile(ordered, np.linspace(0, 0.7, _OLDER_BLOCKS + 1)[1:], method="lower")
     older = (time <= ends[-1]) & (time < ordered[-1])

@@ -1,4 +1,4 @@
-"""Dates and durations that are entered only once a claim has been dealt with."""
+"""Find dates and durations that are entered only once a claim has been dealt with."""
 
 import re
 
@@ -46,7 +46,10 @@ def _finding(name: str, evidence: str) -> Finding:
 
 
 def dated_afterwards(facts: ColumnFacts) -> Finding | None:
-    """How long a claim took says whether it was investigated, and a new claim has no such date."""
+    """Find a date that is named after a step of handling, and mostly follows the claim's time.
+
+    How long a claim took says whether it was investigated, and a new claim has no such date.
+    """
     if facts.column.kind != "date" or facts.time is None or has_word(facts.name, PLANNED_WORDS):
         return None
     delay = facts.column.values - facts.time

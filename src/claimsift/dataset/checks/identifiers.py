@@ -1,4 +1,4 @@
-"""Columns that name a claim, or say nothing, and so cannot predict a new one."""
+"""Find constants, row counters, identifiers and free text, which cannot predict a new claim."""
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _MIN_TO_JUDGE = 30
 
 
 def check_constant(facts: ColumnFacts) -> Finding | None:
+    """Return a finding if the column is empty, or has the same value in every claim."""
     blanks = len(facts.column.values) - len(facts.known)
     if len(facts.distinct) + bool(blanks) > 1:
         return None
@@ -24,19 +25,20 @@ def check_constant(facts: ColumnFacts) -> Finding | None:
 
 
 def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Return Spearman's correlation over the rows that have both values, or 0 for a constant."""
     both = ~np.isnan(first + second)
     ranks = [percentile_rank(values[both], np.ones(both.sum())) - 0.5 for values in (first, second)]
     return float(ranks[0] @ ranks[1] / (np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]) or 1))
 
 
-def _ceiling(time: np.ndarray) -> float:
-    """The most that distinct values can correlate with a time that has ties."""
+def _max_rank_correlation(time: np.ndarray) -> float:
+    """Return the highest rank correlation that distinct values can have with a tied time."""
     shares = np.unique(time[~np.isnan(time)], return_counts=True)[1] / (~np.isnan(time)).sum()
     return float(np.sqrt(1 - (shares**3).sum()))
 
 
 def _never_repeats_by_design(facts: ColumnFacts) -> bool:
-    """Measured whole numbers this close together would often be equal by chance."""
+    """Return whether values repeat far less often than measurements would by chance."""
     low, high = np.quantile(facts.known, [0.25, 0.75])
     chance_repeats = min((len(facts.known) / 2) ** 2 / (2 * (high - low + 1)), len(facts.known))
     repeats = len(facts.known) - len(facts.distinct)
@@ -44,14 +46,15 @@ def _never_repeats_by_design(facts: ColumnFacts) -> bool:
 
 
 def row_counter(facts: ColumnFacts) -> Finding | None:
+    """Return a finding if nearly unique integers follow the time, or densely fill a range."""
     count = len(facts.known)
     if not facts.whole_numbers or count < _MIN_TO_JUDGE or len(facts.distinct) < 0.9 * count:
         return None
     evidence = None
     if facts.time is not None:
-        link = abs(_rank_correlation(facts.column.values, facts.time))
-        if link > 0.95 * _ceiling(facts.time):
-            evidence = f"its values follow the time (rank correlation {link:.2f})"
+        correlation = abs(_rank_correlation(facts.column.values, facts.time))
+        if correlation > 0.95 * _max_rank_correlation(facts.time):
+            evidence = f"its values follow the time (rank correlation {correlation:.2f})"
     if np.ptp(facts.known) < 10 * count and _never_repeats_by_design(facts):
         low, high = facts.distinct[[0, -1]]
         evidence = f"it has {len(facts.distinct):,} values from {low:,.0f} to {high:,.0f}"
@@ -62,18 +65,21 @@ def row_counter(facts: ColumnFacts) -> Finding | None:
 
 
 def _looks_randomly_issued(facts: ColumnFacts) -> bool:
-    """Long numbers, spread evenly and unrelated to fraud, as issued numbers are."""
+    """Return whether the numbers are long, evenly spread and unrelated to fraud, as ids are."""
     even = np.linspace(facts.distinct[0], facts.distinct[-1], len(facts.distinct))
     unevenness = np.abs(facts.distinct - even).max() / np.ptp(even)
     if np.median(facts.known) < 1e5 or unevenness > 0.02 + 2 / np.sqrt(len(even)):
         return False
-    judged = ~facts.column.missing & ~np.isnan(facts.outcome)
-    fraud = facts.outcome[judged]
-    fewer = min(fraud.sum(), len(fraud) - fraud.sum())
-    return not fewer or abs(auc(facts.column.values[judged], fraud) - 0.5) < 1 / np.sqrt(fewer)
+    labelled = ~facts.column.missing & ~np.isnan(facts.outcome)
+    fraud = facts.outcome[labelled]
+    minority_count = min(fraud.sum(), len(fraud) - fraud.sum())
+    return not minority_count or abs(auc(facts.column.values[labelled], fraud) - 0.5) < 1 / np.sqrt(
+        minority_count
+    )
 
 
 def _is_issued_number(facts: ColumnFacts) -> bool:
+    """Return whether mostly distinct integers are ids, going by the name or by their spread."""
     count = len(facts.known)
     if not facts.whole_numbers or count < _MIN_TO_JUDGE or len(facts.distinct) < count / 2:
         return False
@@ -85,8 +91,9 @@ def _is_issued_number(facts: ColumnFacts) -> bool:
 
 
 def identifier(facts: ColumnFacts) -> Finding | None:
+    """Return a finding if the column is an identifier or free text, whose values rarely recur."""
     code: Code = "identifier"
-    column, what = facts.column, "is an identifier"
+    column, description = facts.column, "is an identifier"
     if column.coded:
         counts = np.bincount(facts.known)
         recurs = counts[counts >= MIN_CLAIMS_PER_LEVEL].sum() > 0.1 * counts.sum()
@@ -94,8 +101,8 @@ def identifier(facts: ColumnFacts) -> Finding | None:
             return None
         sample = column.levels[:: max(1, len(column.levels) // 200)]
         if np.median([level.count(" ") for level in sample]) >= 2:
-            code, what = "free-text", "is free text"
+            code, description = "free-text", "is free text"
     elif not _is_issued_number(facts):
         return None
     counted = f"{len(facts.distinct):,} different values in {len(facts.known):,} claims"
-    return Finding(code, "info", facts.name, f'"{facts.name}" {what}: {counted}.', KEEP_HINT)
+    return Finding(code, "info", facts.name, f'"{facts.name}" {description}: {counted}.', KEEP_HINT)

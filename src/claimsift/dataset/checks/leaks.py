@@ -1,4 +1,4 @@
-"""Columns that give the label away, being filled in after the outcome is known."""
+"""Find columns that leak the fraud label, because they are filled in after the outcome."""
 
 import numpy as np
 
@@ -7,14 +7,15 @@ from claimsift.evaluation.probability import logit, loss_explained
 from claimsift.evaluation.ranking import auc
 from claimsift.findings import Finding
 
-_EXPLAINS_TOO_MUCH = 0.6
+_MAX_LOSS_EXPLAINED = 0.6
 _MIN_FRAUDS = 10
 _PURE = 0.97
-_TELLING_SHARE = 0.2
-_TELLING_ODDS = 150
+_MIN_PURE_FRAUD_SHARE = 0.2
+_MIN_PURE_ODDS_RATIO = 150
 
 
-def _cells(values: np.ndarray, fraud: np.ndarray, coded: bool) -> np.ndarray:
+def _bin_values(values: np.ndarray, fraud: np.ndarray, coded: bool) -> np.ndarray:
+    """Return each value's bin: 0 if blank, else its category or a bin between class quantiles."""
     if coded:
         return values + 1
     shares = np.linspace(0, 1, int(np.clip(fraud.sum() // 20, 2, 10)) + 1)
@@ -24,31 +25,47 @@ def _cells(values: np.ndarray, fraud: np.ndarray, coded: bool) -> np.ndarray:
 
 
 def gives_label_away(facts: ColumnFacts) -> Finding | None:
-    """Each claim is judged by the others with a like value, so rare values prove nothing."""
+    """Return a finding if the column alone predicts fraud too well to be known in advance.
+
+    It fails if it explains most of the log loss, or if its pure bins (those with almost only
+    frauds) hold many of the frauds. The loss uses the fraud rate of the other claims in each
+    claim's bin, so rare values prove nothing.
+    """
     labelled = ~np.isnan(facts.outcome)
     fraud = facts.outcome[labelled] == 1
     if min(fraud.sum(), (~fraud).sum()) < _MIN_FRAUDS:
         return None
-    cell = _cells(facts.column.values[labelled], fraud, facts.column.coded)
-    claims, frauds = np.bincount(cell), np.bincount(cell, fraud)
-    others = (frauds[cell] - fraud + 0.5 * fraud.mean()) / (claims[cell] - 0.5)
-    explained = loss_explained(logit(others), fraud, np.ones(len(fraud)))
+    bins = _bin_values(facts.column.values[labelled], fraud, facts.column.coded)
+    claims, frauds = np.bincount(bins), np.bincount(bins, fraud)
+    leave_one_out_rate = (frauds[bins] - fraud + 0.5 * fraud.mean()) / (claims[bins] - 0.5)
+    explained = loss_explained(logit(leave_one_out_rate), fraud, np.ones(len(fraud)))
 
-    pure = ((frauds >= _PURE * claims) & (claims >= 5))[cell]
-    held, stray = fraud[pure].sum(), (~fraud[pure]).sum()
-    odds = (held + 0.5) / (stray + 0.5) * ((~fraud[~pure]).sum() + 0.5) / (fraud[~pure].sum() + 0.5)
-    telling = held >= max(_MIN_FRAUDS, _TELLING_SHARE * fraud.sum()) and odds >= _TELLING_ODDS
-    if explained < _EXPLAINS_TOO_MUCH and not telling:
+    pure = ((frauds >= _PURE * claims) & (claims >= 5))[bins]
+    pure_frauds, pure_honest = fraud[pure].sum(), (~fraud[pure]).sum()
+    odds_ratio = (
+        (pure_frauds + 0.5)
+        / (pure_honest + 0.5)
+        * ((~fraud[~pure]).sum() + 0.5)
+        / (fraud[~pure].sum() + 0.5)
+    )
+    marks_frauds = (
+        pure_frauds >= max(_MIN_FRAUDS, _MIN_PURE_FRAUD_SHARE * fraud.sum())
+        and odds_ratio >= _MIN_PURE_ODDS_RATIO
+    )
+    if explained < _MAX_LOSS_EXPLAINED and not marks_frauds:
         return None
-    alone = auc((frauds / np.maximum(claims, 1))[cell], fraud)
-    evidence = f"alone it ranks the claims with an AUC of {alone:.3f}"
-    if telling:
-        evidence += f", and some of its values mark {held:,} frauds and {stray:,} honest claims"
+    column_auc = auc((frauds / np.maximum(claims, 1))[bins], fraud)
+    evidence = f"alone it ranks the claims with an AUC of {column_auc:.3f}"
+    if marks_frauds:
+        evidence += (
+            f", and some of its values mark {pure_frauds:,} frauds "
+            f"and {pure_honest:,} honest claims"
+        )
     return Finding(
         "gives-label-away",
         "warning",
         facts.name,
         f'"{facts.name}" gives the label away: {evidence}.',
         KEEP_IF_EARLY,
-        {"auc": alone, "loss_explained": explained},
+        {"auc": column_auc, "loss_explained": explained},
     )

@@ -1,4 +1,4 @@
-"""Finding the column that says when each outcome became known, where the user names none."""
+"""Find the column that says when each outcome became known, when the user names none."""
 
 from collections.abc import Iterable
 
@@ -26,7 +26,7 @@ _SIGNIFICANCE = 0.001
 def _newest_are_open(is_dated: np.ndarray, claim_day: np.ndarray) -> bool:
     """Test whether the newest claims lack the date more often than chance explains."""
     usual = is_dated[claim_day <= np.median(claim_day)].mean()
-    windows = (is_dated[claim_day >= np.quantile(claim_day, 1 - s)] for s in _NEWEST_SHARES)
+    windows = (is_dated[claim_day >= np.quantile(claim_day, 1 - share)] for share in _NEWEST_SHARES)
     return any(
         newest.mean() < 0.75 * usual and binom.cdf(newest.sum(), len(newest), usual) < _SIGNIFICANCE
         for newest in windows
@@ -34,6 +34,11 @@ def _newest_are_open(is_dated: np.ndarray, claim_day: np.ndarray) -> bool:
 
 
 def _could_date_outcomes(column: Column, time: Column, outcome: np.ndarray) -> bool:
+    """Return whether a date behaves like an outcome date.
+
+    Nearly all frauds must have it, it must follow the claim, and the newest claims must lack it,
+    unless the file has only closed claims.
+    """
     timed = ~time.missing
     day, claim_day = np.floor(column.values[timed]), np.floor(time.values[timed])
     is_dated, is_fraud = ~np.isnan(day), outcome[timed] == 1

@@ -1,4 +1,4 @@
-"""Columns that name a party, such as a phone, an account or a garage, and so could link claims."""
+"""Find columns that name a party, such as a phone, an account or a garage, or that hold text."""
 
 import re
 
@@ -48,10 +48,12 @@ _MIN_VALUES, _MIN_SHARING, _MANY_CODES = 30, 10, 0.05
 
 
 def _sample_values(column: Column) -> pa.Array:
+    """Return up to 500 of the column's distinct values, evenly spaced."""
     return string_array(column.levels[:: 1 + len(column.levels) // 500])
 
 
 def _names_a_party(column: Column) -> bool:
+    """Return whether the column identifies parties, going by its name or its values' format."""
     name = column.name
     if column.kind == "number":
         # "customer id" and "account" do, and "account balance" does not.
@@ -64,16 +66,16 @@ def _names_a_party(column: Column) -> bool:
     if has_word(name, _PARTY):
         return has_word(name, ADDRESS_WORDS) or matches_pattern(sample, r"(\S+ ){6}").mean() < 0.5
     filled = np.count_nonzero(~column.missing)
-    many = _MANY_CODES * filled <= len(column.levels) < filled and not has_word(name, "code")
+    many_values = _MANY_CODES * filled <= len(column.levels) < filled and not has_word(name, "code")
     # An id with this many values names someone or something that few claims share.
-    if many and name_words(name)[-1:] == ["id"] and not has_word(name, _OF_THE_CLAIM):
+    if many_values and name_words(name)[-1:] == ["id"] and not has_word(name, _OF_THE_CLAIM):
         return True
-    shaped = matches_pattern(sample, _SHAPES + (f"|{_CODE}" if many else "")).mean() > 0.7
+    shaped = matches_pattern(sample, _SHAPES + (f"|{_CODE}" if many_values else "")).mean() > 0.7
     return bool(shaped or phone_digits_of(column))
 
 
 def could_link(column: Column) -> bool:
-    """Whether the column names parties, of whom some have several claims. No label is read."""
+    """Return whether the column names parties, of whom some have several claims."""
     if column.missing.all() or not _names_a_party(column):
         return False
     found = link_values(column, phone_digits_of(column))
@@ -84,7 +86,7 @@ def could_link(column: Column) -> bool:
 
 
 def holds_sentences(column: Column) -> bool:
-    """Whether the column holds sentences, which an address or a name is not."""
+    """Return whether the column mostly holds sentences, and not addresses or names."""
     if not column.coded or len(column.levels) < _MIN_VALUES or has_word(column.name, ADDRESS_WORDS):
         return False
     sample = _sample_values(column)

@@ -1,4 +1,4 @@
-"""Telling a person's age or birth date from the age of a vehicle, a policy or a building."""
+"""Tell a person's age or birth date from the age of a vehicle, a policy or a building."""
 
 import re
 
@@ -38,7 +38,10 @@ def _holds_adult_ages(column: Column) -> bool:
 
 
 def is_personal_age(column: Column) -> bool:
-    """Whether a column holds a person's age. Where its name does not say whose, its values do."""
+    """Return whether a column holds a person's age or birth date.
+
+    If its name does not say whose age it is, the values must be those of adults.
+    """
     if _PERSONS_AGE.fullmatch("".join(name_words(column.name))):
         return True
     if has_word(column.name, _THING):

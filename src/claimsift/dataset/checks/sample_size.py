@@ -1,4 +1,4 @@
-"""Whether a file has enough outcomes, and a time, to judge a model on."""
+"""Check that a file has enough outcomes, and a time, to evaluate a model on."""
 
 from collections.abc import Iterable
 
@@ -24,7 +24,10 @@ _MORE_FRAUDS = (
 def size_findings(
     outcome: np.ndarray, labels: OutcomeLabels, timed: bool, remark: Text = ""
 ) -> list[Finding]:
-    """`remark` is added to a finding on too few frauds."""
+    """Report too few frauds or honest claims, and the lack of a time column.
+
+    `timed` says whether the claims have a time. `remark` is added to the first kind of finding.
+    """
     findings = []
     frauds, honest = int((outcome == 1).sum()), int((outcome == 0).sum())
     fewer = f"{frauds:,} frauds" if frauds <= honest else f"{honest:,} honest claims"
@@ -48,13 +51,14 @@ def size_findings(
 
 
 def require_enough_outcomes(source: str, findings: Iterable[Finding]) -> None:
+    """Raise an InputError if the findings say that there are too few outcomes to train on."""
     for finding in findings:
         if (finding.code, finding.severity) == ("too-few-frauds", "error"):
             raise InputError(f"{source}: " + finding.message, "add " + _MORE_FRAUDS, finding.column)
 
 
 def require_enough_claims(source: str, count: int) -> None:
-    """A one-class model needs no fraud, but enough claims to draw a profile from."""
+    """Raise an InputError if there are too few claims to fit a one-class model."""
     if count < _MIN_FOR_A_PROFILE:
         raise InputError(
             f"{source} has {count} claims to learn from, and a profile needs {_MIN_FOR_A_PROFILE}.",

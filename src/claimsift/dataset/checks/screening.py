@@ -20,6 +20,9 @@ CHECKS: tuple[Check, ...] = (
 
 
 def screen_column(facts: ColumnFacts, is_amount: bool = False) -> Finding | None:
-    """The first reason to set the column aside. An amount may look like an identifier."""
+    """Return the finding of the first check that the column fails, or None.
+
+    The amount skips the checks for identifiers, which it may resemble.
+    """
     checks = [check for check in CHECKS if not is_amount or check not in (row_counter, identifier)]
     return next(filter(None, (check(facts) for check in checks)), None)

@@ -1,4 +1,4 @@
-"""Columns that look like a trait on which the law may forbid treating customers differently."""
+"""Find columns that hold a trait, such as sex, by which it may be unlawful to treat customers."""
 
 import re
 
@@ -24,7 +24,8 @@ _UNSTATED = (
 )
 
 
-def _named(trait: Trait, name: str) -> bool:
+def _name_shows_trait(trait: Trait, name: str) -> bool:
+    """Return whether a column's name contains one of the trait's phrases or word stems."""
     spaced = f" {' '.join(name_words(name))} "
     whole = any(f" {phrase} " in spaced for phrase in trait.names.split("|"))
     return whole or any(stem in spaced for stem in trait.stems.split("|"))
@@ -43,7 +44,8 @@ def _holds_sexes(keys: set[str], sex_words: set[str]) -> bool:
     return False
 
 
-def _valued(trait: Trait, column: Column) -> bool:
+def _values_show_trait(trait: Trait, column: Column) -> bool:
+    """Return whether enough of a column's stated values are typical of the trait."""
     if column.kind != "category":
         return False
     keys = [category_key(level) for level in column.levels]
@@ -51,11 +53,11 @@ def _valued(trait: Trait, column: Column) -> bool:
     if trait.label == "sex" and _holds_sexes(set(keys), set(values)):
         return True
     counts = np.bincount(column.values[~column.missing], minlength=len(keys))
-    telling = np.isin(keys, values)
-    fitting = telling | np.isin(keys, trait.doubtful.split("|"))
+    specific = np.isin(keys, values)
+    compatible = specific | np.isin(keys, trait.ambiguous_values.split("|"))
     stated = np.array([not re.fullmatch(_UNSTATED, key) for key in keys], bool)
-    covered = counts[fitting].sum() >= trait.coverage * counts[stated].sum()
-    return bool(telling.any() and fitting.sum() >= trait.fewest_values and covered)
+    covered = counts[compatible].sum() >= trait.coverage * counts[stated].sum()
+    return bool(specific.any() and compatible.sum() >= trait.min_distinct_values and covered)
 
 
 def _finding(column: Column, trait: str, shown_by: str) -> Finding:
@@ -70,9 +72,9 @@ def sensitive_column(column: Column) -> Finding | None:
     for trait in TRAITS:
         if has_word(column.name, trait.unless):
             continue
-        if _named(trait, column.name):
+        if _name_shows_trait(trait, column.name):
             return _finding(column, trait.label, "name")
-        if _valued(trait, column):
+        if _values_show_trait(trait, column):
             return _finding(column, trait.label, "values")
     return _finding(column, "age", "name") if is_personal_age(column) else None
 

@@ -1,10 +1,10 @@
-"""Times that lie far from all the others, as a mistyped year does."""
+"""Blank times that lie far from all the others, as a mistyped year does."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from claimsift.dataset.checks.column_facts import first_cells
+from claimsift.dataset.checks.column_facts import describe_cells
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 
@@ -15,36 +15,37 @@ _USUAL_GAPS = 5
 
 
 def is_stray_time(times: np.ndarray) -> np.ndarray:
-    """Marks the few times that a long gap parts from all the others."""
+    """Mark the few earliest or latest times that a long gap separates from all the others."""
     known = np.sort(times[~np.isnan(times)])
     if len(known) < _MIN_TO_JUDGE:
         return np.zeros(len(times), bool)
-    few = max(int(_MAX_STRAY * len(known)), 1)
-    first, last, days = known[few], known[-1 - few], np.unique(known.round())
+    max_strays = max(int(_MAX_STRAY * len(known)), 1)
+    first, last, days = known[max_strays], known[-1 - max_strays], np.unique(known.round())
     steps = np.diff(days[(days >= first - 1) & (days <= last + 1)])
-    usual = _USUAL_GAPS * np.quantile(steps, 0.9) if steps.size else _USUAL_GAPS
+    min_gap = _USUAL_GAPS * np.quantile(steps, 0.9) if steps.size else _USUAL_GAPS
     gaps = np.diff(known)
-    before = (gaps > max(_GAP_BEFORE * (last - first), usual)) & (known[1:] <= first)
-    after = (gaps > max(_GAP_AFTER * (last - first), usual)) & (known[:-1] >= last)
+    before = (gaps > max(_GAP_BEFORE * (last - first), min_gap)) & (known[1:] <= first)
+    after = (gaps > max(_GAP_AFTER * (last - first), min_gap)) & (known[:-1] >= last)
     return (times <= known[:-1][before].max(initial=-np.inf)) | (
         times >= known[1:][after].min(initial=np.inf)
     )
 
 
 def without_stray_times(time: Column, rows: np.ndarray) -> tuple[Column, list[Finding]]:
-    """The claims' time with stray values blank. `rows` are their row numbers in the file."""
+    """Blank the stray times and warn of them. `rows` are the file's row numbers."""
     odd = np.zeros(len(rows), bool) if time.coded else is_stray_time(time.values)
     if not (count := int(odd.sum())):
         return time, []
 
-    def spelt(value: float) -> str:
+    def format_time(value: float) -> str:
         return str(np.datetime64(int(value // 1), "D")) if time.kind == "date" else f"{value:.10g}"
 
-    named = first_cells(time.values[odd], rows[odd], spelt)
+    named = describe_cells(time.values[odd], rows[odd], format_time)
     values = np.where(odd, np.nan, time.values)
     message = (
         f'Column "{time.name}" has {named}, far from the other claims\' '
-        f"{spelt(np.nanmin(values))} to {spelt(np.nanmax(values))}. Such a time is read as blank."
+        f"{format_time(np.nanmin(values))} to {format_time(np.nanmax(values))}. "
+        "Such a time is read as blank."
     )
     evidence: dict[str, float | str] = {"cells": count, "row": int(rows[odd][0])}
     finding = Finding("odd-dates", "warning", time.name, message, "Correct them.", evidence)

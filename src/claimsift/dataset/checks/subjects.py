@@ -1,4 +1,4 @@
-"""Telling whether a column describes a person, or an animal or a thing."""
+"""Tell whether a column describes a person, or else an animal or a thing."""
 
 import re
 
@@ -25,7 +25,8 @@ _TRAIT_STEMS = "|".join(trait.stems for trait in TRAITS)
 _PERSON = r"customer|insured|claimant|holder|policyholder|member|user"
 
 
-def _describes(word: str) -> bool:
+def _is_attribute_word(word: str) -> bool:
+    """Return whether a word names an attribute, such as "sex" or "breed", and not a person."""
     if re.match(_PERSON, word):
         return False
     return bool(
@@ -40,13 +41,13 @@ def describes_non_person(name: str) -> bool:
     """
     parts = name_words(name)
     # At the end of a name, "cat" is short for category.
-    places = [
-        place
-        for place, word in enumerate(parts)
-        if re.fullmatch(_NOT_A_PERSON, word) or (word == "cat" and place == 0)
+    positions = [
+        position
+        for position, word in enumerate(parts)
+        if re.fullmatch(_NOT_A_PERSON, word) or (word == "cat" and position == 0)
     ]
-    if not places or re.search(_PERSON_IN_CHARGE, " ".join(parts)):
+    if not positions or re.search(_PERSON_IN_CHARGE, " ".join(parts)):
         return False
-    if after := parts[places[-1] + 1 :]:
-        return all(_describes(word) for word in after)
+    if after := parts[positions[-1] + 1 :]:
+        return all(_is_attribute_word(word) for word in after)
     return not any(re.match(_PERSON, word) for word in parts)

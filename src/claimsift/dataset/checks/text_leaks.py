@@ -1,4 +1,4 @@
-"""Notes that were written after an investigation, and so give its outcome away."""
+"""Find notes that were written after an investigation, and so give its outcome away."""
 
 import re
 
@@ -9,48 +9,62 @@ from claimsift.findings import Finding
 from claimsift.scoring.inputs.text import MIN_TEXTS, texts_at, tokenise
 from claimsift.wording import setting
 
-_MAX_OF_A_SIDE, _MAX_QUOTED = 15_000, 4
-_OF_AN_INVESTIGATION = re.compile(
+_MAX_TEXTS_PER_CLASS, _MAX_QUOTED = 15_000, 4
+_INVESTIGATION_WORDS = re.compile(
     r"\b(siu|fraud\w*|frode|betrug\w*|investig\w*|ermittl\w*|enquête\w*|repudiat\w*|declined|denied|"
     r"voided|rejected|abgelehnt|rechazad\w*|referred|referral|suspicious|suspected|staged|"
     r"fabricated|dishonest\w*|prosecut\w*)\b"
 )
-# A token gives the outcome away if this share of one side has it, at this odds ratio.
+# A token gives the outcome away if this share of one class has it, at this odds ratio.
 _LIMITS = ((0.5, 100), (0.2, 300))
 _LIMITS_OF_INVESTIGATIONS = (0.02, 8)
 
 
 def written_afterwards(facts: ColumnFacts) -> Finding | None:
-    """Words that are in many frauds and hardly any honest claim, or the other way round."""
+    """Return a finding if some words are in many frauds and hardly any honest claim, or vice versa.
+
+    Words about investigations, such as "declined", need much less evidence.
+    """
     column = facts.column
-    sides = [np.flatnonzero(facts.outcome == side) for side in (0, 1)]
+    class_rows = [np.flatnonzero(facts.outcome == label) for label in (0, 1)]
     # Texts are numbered in alphabetical order, so the sample does not hang on the file's order.
-    sides = [
-        rows[np.argsort(column.values[rows])][:: 1 + len(rows) // _MAX_OF_A_SIDE] for rows in sides
+    class_rows = [
+        rows[np.argsort(column.values[rows])][:: 1 + len(rows) // _MAX_TEXTS_PER_CLASS]
+        for rows in class_rows
     ]
-    sizes = np.array([len(rows) for rows in sides])[:, None]
+    sizes = np.array([len(rows) for rows in class_rows])[:, None]
     if sizes.min() < MIN_TEXTS:
         return None
-    tokens = tokenise(texts_at(column, np.concatenate(sides)))
+    tokens = tokenise(texts_at(column, np.concatenate(class_rows)))
     count = len(tokens.distinct)
     text, code = np.divmod(
         np.unique(tokens.text.astype(np.int64) * count + tokens.code), count or 1
     )
-    held = np.bincount((text >= sizes[0]) * count + code, minlength=2 * count).reshape(2, count)
-    odds = (held + 0.5) / (sizes - held + 0.5)
-    share, ratio = held / sizes, odds / odds[::-1]
-    telling = np.any([(share >= least) & (ratio >= times) for least, times in _LIMITS], axis=0)
-    least, times = _LIMITS_OF_INVESTIGATIONS
-    for raised in np.flatnonzero((share[1] >= least) & (ratio[1] >= times)):
-        telling[1, raised] |= bool(_OF_AN_INVESTIGATION.search(tokens.distinct[raised]))
-    telling &= held >= MIN_TEXTS
-    if not telling.any():
+    # Row 0 counts the honest claims that have each token, and row 1 counts the frauds.
+    text_counts = np.bincount((text >= sizes[0]) * count + code, minlength=2 * count).reshape(
+        2, count
+    )
+    odds = (text_counts + 0.5) / (sizes - text_counts + 0.5)
+    share, ratio = text_counts / sizes, odds / odds[::-1]
+    leaking = np.any(
+        [(share >= min_share) & (ratio >= min_odds_ratio) for min_share, min_odds_ratio in _LIMITS],
+        axis=0,
+    )
+    min_share, min_odds_ratio = _LIMITS_OF_INVESTIGATIONS
+    for candidate in np.flatnonzero((share[1] >= min_share) & (ratio[1] >= min_odds_ratio)):
+        leaking[1, candidate] |= bool(_INVESTIGATION_WORDS.search(tokens.distinct[candidate]))
+    leaking &= text_counts >= MIN_TEXTS
+    if not leaking.any():
         return None
 
-    side = int(telling[1].any())
+    label = int(leaking[1].any())
     ranked = sorted(
-        np.flatnonzero(telling[side]),
-        key=lambda code: (-held[side, code], -len(tokens.distinct[code]), tokens.distinct[code]),
+        np.flatnonzero(leaking[label]),
+        key=lambda code: (
+            -text_counts[label, code],
+            -len(tokens.distinct[code]),
+            tokens.distinct[code],
+        ),
     )
     quoted: list[str] = []
     for token in (tokens.distinct[code] for code in ranked):

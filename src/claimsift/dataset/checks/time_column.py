@@ -1,4 +1,4 @@
-"""Which column is the claim's time."""
+"""Detect which column gives the claim's time."""
 
 from collections.abc import Iterable
 
@@ -22,11 +22,13 @@ TIME_HINT = "Pass " + setting("time") + " to change it."
 
 
 def _spread(column: Column) -> float:
+    """Return the distance between the 5th and 95th percentiles."""
     early, late = np.nanquantile(column.values, [0.05, 0.95])
     return float(late - early)
 
 
 def _could_be_claim_date(column: Column) -> bool:
+    """Return whether a column has dates that are not birth dates and span few enough years."""
     return (
         column.kind == "date"
         and _spread(column) < _MAX_YEARS * 365
@@ -35,18 +37,21 @@ def _could_be_claim_date(column: Column) -> bool:
 
 
 def _years(column: Column) -> np.ndarray:
-    """The distinct years of numbers such as 2024 or 202403."""
+    """Return the distinct years of numbers such as 2024 or 202403."""
     known = column.values[~column.missing]
     return np.unique(known // 100 if known.min() > 1e5 else known)
 
 
 def could_be_claim_period(column: Column) -> bool:
+    """Return whether a column could hold the claims' years, months or quarters."""
     if column.kind == "date" or has_word(column.name, _NOT_THE_CLAIMS):
         return False
     if column.coded:
         quarters = (level.upper().replace("Q", "", 1).strip(" -/") for level in column.levels)
         has_q = all("Q" in level.upper() for level in column.levels)
-        return has_q and all(sum(map(str.isdigit, q)) == 5 and len(q) <= 6 for q in quarters)
+        return has_q and all(
+            sum(map(str.isdigit, quarter)) == 5 and len(quarter) <= 6 for quarter in quarters
+        )
     known, years = column.values[~column.missing], _years(column)
     if (years % 1).any() or years[0] < 1970 or years[-1] > _LAST_YEAR:
         return False
@@ -55,8 +60,12 @@ def could_be_claim_period(column: Column) -> bool:
     return len(years) <= _MAX_YEARS and (named or (in_order and (np.diff(years) == 1).all()))
 
 
-def _claim_date(dates: list[Column]) -> tuple[Column, str]:
-    """Claims arrive within the file's window, while policies began at any time before it."""
+def _choose_claim_date(dates: list[Column]) -> tuple[Column, str]:
+    """Choose the claim's date among several, and return it with the reason.
+
+    Dates that lie close together are preferred: claims arrive within the file's window, while
+    policies began at any time before it.
+    """
     dates = [column for column in dates if not has_word(column.name, AFTERWARDS)] or dates
     limit = 1.25 * min(map(_spread, dates))
     narrow = [column for column in dates if _spread(column) <= limit]
@@ -71,14 +80,15 @@ def _claim_date(dates: list[Column]) -> tuple[Column, str]:
     return latest, "of the dates that lie closest together, it is the latest"
 
 
-def _outlasts(dates: Column, period: Column) -> bool:
-    """Whether dates with no word of the claim reach far beyond the years of a period column."""
+def _spans_longer_than(dates: Column, period: Column) -> bool:
+    """Return whether dates not named after the claim span far more years than a period column."""
     if period.coded or has_word(dates.name, EVENT):
         return False
     return _spread(dates) > 1.25 * 365 * (np.ptp(_years(period)) + 1)
 
 
 def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
+    """Return the column most likely to be the claim's time, or None, and a finding on why."""
     varied = [
         column
         for column in columns
@@ -88,15 +98,19 @@ def find_time(columns: Iterable[Column]) -> tuple[Column | None, list[Finding]]:
     periods = [column for column in varied if could_be_claim_period(column)]
     if not dates and not periods:
         return None, []
-    if fitting := [column for column in dates if not any(_outlasts(column, p) for p in periods)]:
-        taken, why = _claim_date(fitting)
+    if fitting := [
+        column
+        for column in dates
+        if not any(_spans_longer_than(column, period) for period in periods)
+    ]:
+        chosen, why = _choose_claim_date(fitting)
     else:
-        taken = max(periods, key=lambda column: has_word(column.name, EVENT))
+        chosen = max(periods, key=lambda column: has_word(column.name, EVENT))
         why = "it holds the claims' years or periods"
     rivals = [column for column in dates if not has_word(column.name, AFTERWARDS)] + periods
-    if others := [f'"{column.name}"' for column in rivals if column is not taken]:
+    if others := [f'"{column.name}"' for column in rivals if column is not chosen]:
         why += f". {', '.join(others)} could also be"
-    elif taken.kind == "date":
+    elif chosen.kind == "date":
         why = "it is the only date that can be the claim's"
-    message = f'"{taken.name}" is taken as the time: {why}.'
-    return taken, [Finding("time-column", "info", taken.name, message, TIME_HINT)]
+    message = f'"{chosen.name}" is taken as the time: {why}.'
+    return chosen, [Finding("time-column", "info", chosen.name, message, TIME_HINT)]

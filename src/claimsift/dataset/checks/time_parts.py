@@ -1,4 +1,4 @@
-"""A time made from columns for the year, the month, and the day or week."""
+"""Build the claim's time from separate columns for the year, the month, and the day or week."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _MOSTLY = 0.9
 
 
 def _subject(column: Column) -> set[str]:
-    """What a part is of: "claimed" for MonthClaimed, and nothing for Month."""
+    """Return a name's words that are not about the calendar, such as "claimed" in MonthClaimed."""
     return {word for word in name_words(column.name) if not re.fullmatch(_CALENDAR, word)}
 
 
@@ -29,7 +29,11 @@ def _is_of_the_claim(column: Column) -> bool:
     return all(re.fullmatch(EVENT, word) for word in _subject(column))
 
 
-def _holds(column: Column, reaches: int, highest: int, names: Sequence[str] = ()) -> bool:
+def _holds_range(column: Column, reaches: int, highest: int, names: Sequence[str] = ()) -> bool:
+    """Return whether most values are from 1 to `highest`, and the largest is at least `reaches`.
+
+    `names` are words that stand for those numbers, such as the names of the months.
+    """
     if column.kind not in ("number", "category"):
         return False
     part = numbered_part(column, 1, highest, names)
@@ -37,18 +41,25 @@ def _holds(column: Column, reaches: int, highest: int, names: Sequence[str] = ()
 
 
 def _is_month(column: Column) -> bool:
-    spelt = column.coded and not any(level.isdecimal() and int(level) for level in column.levels)
+    """Return whether a column holds months, as names or as numbers under a name such as "month"."""
+    has_names = column.coded and not any(
+        level.isdecimal() and int(level) for level in column.levels
+    )
     named = has_word(column.name, _MONTH) and not has_word(column.name, f"{_WEEK}|{_DAY}")
-    return (spelt or named) and _holds(column, 2, 12, MONTHS)
+    return (has_names or named) and _holds_range(column, 2, 12, MONTHS)
 
 
 def _is_week(column: Column, reaches: int, highest: int) -> bool:
+    """Return whether a column is named as a week, and holds numbers in the given range."""
     named = has_word(column.name, _WEEK) and not has_word(column.name, _DAY)
-    return named and _holds(column, reaches, highest)
+    return named and _holds_range(column, reaches, highest)
 
 
-def _part_beside(other: Column, columns: list[Column]) -> Column | None:
-    """The part that is of the same thing as `other`, or else of the claim."""
+def _matching_part(other: Column, columns: list[Column]) -> Column | None:
+    """Return the first column with the same subject as `other`, or None.
+
+    If `other` is about the claim, any column about the claim will do as a second choice.
+    """
     alike = [column for column in columns if _subject(column) == _subject(other)]
     of_claim = list(filter(_is_of_the_claim, columns)) if _is_of_the_claim(other) else []
     return next(iter(alike + of_claim), None)
@@ -57,17 +68,35 @@ def _part_beside(other: Column, columns: list[Column]) -> Column | None:
 def time_from_parts(
     columns: Sequence[Column], found: Column | None
 ) -> tuple[DateFromParts, Finding] | None:
-    """A finer time than the year that was `found`, or than one year that all claims share."""
-    years = [found] if found else [c for c in columns if has_word(c.name, _YEAR)]
-    years = [c for c in years if c.kind == "number" and _holds(c, 1, 9998)]
-    if (year := next(filter(could_be_claim_period, years), None)) is None:
+    """Combine a year with a month, week or day into a derived date, and return it with a finding.
+
+    The year is the time column already `found`, or else a column named as a year, even a constant
+    one. The result is None if there is no year or no finer part.
+    """
+    years = [found] if found else [column for column in columns if has_word(column.name, _YEAR)]
+    years = [
+        column for column in years if column.kind == "number" and _holds_range(column, 1, 9998)
+    ]
+    year = next(filter(could_be_claim_period, years), None)
+    if year is None:
         return None
-    if month := _part_beside(year, list(filter(_is_month, columns))):
-        days = [c for c in columns if has_word(c.name, _DAY) and _holds(c, 28, 31)]
-        day = _part_beside(month, days)
-        week = None if day else _part_beside(month, [c for c in columns if _is_week(c, 4, 5)])
+    if month := _matching_part(year, list(filter(_is_month, columns))):
+        days = [
+            column
+            for column in columns
+            if has_word(column.name, _DAY) and _holds_range(column, 28, 31)
+        ]
+        day = _matching_part(month, days)
+        week = (
+            None
+            if day
+            else _matching_part(month, [column for column in columns if _is_week(column, 4, 5)])
+        )
     else:
-        day, week = None, _part_beside(year, [c for c in columns if _is_week(c, 6, 53)])
+        day, week = (
+            None,
+            _matching_part(year, [column for column in columns if _is_week(column, 6, 53)]),
+        )
     named = {"year": year, "month": month, "day": day, "week": week}
     parts = {part: column.name for part, column in named.items() if column}
     if len(parts) == 1:

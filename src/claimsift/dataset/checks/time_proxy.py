@@ -1,4 +1,4 @@
-"""Columns that mostly tell when a claim came in, such as its month."""
+"""Find inputs that mostly reveal when a claim came in, such as its month."""
 
 import numpy as np
 
@@ -6,8 +6,8 @@ from claimsift.evaluation.ranking import percentile_rank
 from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.model_file.histogram import histogram
 
-_MAX_STRETCHES, _CLAIMS_IN_A_CELL = 48, 5
-_TOLD_BY_TIME = 0.4
+_MAX_TIME_BINS, _CLAIMS_IN_A_CELL = 48, 5
+_MIN_UNCERTAINTY_COEFFICIENT = 0.4
 
 
 def _entropy(codes: np.ndarray) -> float:
@@ -16,17 +16,20 @@ def _entropy(codes: np.ndarray) -> float:
 
 
 def time_proxies(features: Features, time: np.ndarray) -> list[int]:
-    """The inputs of which the time tells much: Theil's uncertainty coefficient, on their bins."""
+    """Return the positions of the inputs that the claim's time largely determines.
+
+    The measure is Theil's uncertainty coefficient of the binned input, given the binned time.
+    """
     timed = ~np.isnan(time)
     rank, ones = percentile_rank(time[timed], np.ones(timed.sum())), np.ones(timed.sum())
     proxies = []
     for position, item in enumerate(features.inputs):
         values = features.values[timed, position]
         bins = histogram(values, ones, ones, item).bins(values)
-        # With few claims in each cell, any column would seem to be told.
-        count = min(len(bins) // (_CLAIMS_IN_A_CELL * len(np.unique(bins))), _MAX_STRETCHES)
-        stretch = (rank * count).astype(int)
-        left = _entropy(stretch * (bins.max() + 1) + bins) - _entropy(stretch)
-        if left < (1 - _TOLD_BY_TIME) * _entropy(bins):
+        # With few claims in each cell, any column would seem to depend on the time.
+        count = min(len(bins) // (_CLAIMS_IN_A_CELL * len(np.unique(bins))), _MAX_TIME_BINS)
+        time_bins = (rank * count).astype(int)
+        conditional_entropy = _entropy(time_bins * (bins.max() + 1) + bins) - _entropy(time_bins)
+        if conditional_entropy < (1 - _MIN_UNCERTAINTY_COEFFICIENT) * _entropy(bins):
             proxies.append(position)
     return proxies

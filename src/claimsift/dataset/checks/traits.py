@@ -5,21 +5,24 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Trait:
-    """`names` are whole words or phrases of a column's name, and `stems` may be part of a word.
+    """The words by which one personal trait is recognised. Each list is separated by "|".
 
-    `doubtful` values also mean other things, such as a car's colour, and prove nothing alone.
-    A column with a word of `unless` in its name is about something else. The values must cover
-    the share `coverage` of the claims, in at least `fewest_values` different ones.
+    `names` are whole words or phrases of a column's name, and `stems` may be part of a word. A
+    column with a word of `unless` in its name is about something else.
+
+    `values` are typical cells. `ambiguous_values` also mean other things, such as a car's colour,
+    and prove nothing alone. Together they must cover the share `coverage` of the claims, with at
+    least `min_distinct_values` different ones.
     """
 
     label: str
     names: str
     stems: str
     values: str
-    doubtful: str = ""
+    ambiguous_values: str = ""
     unless: str = ""
     coverage: float = 0.7
-    fewest_values: int = 2
+    min_distinct_values: int = 2
 
 
 PERSONAL_NAME = "personal name"
@@ -150,6 +153,6 @@ TRAITS = (
         unless="handler|adjuster|agent|broker|expert|assessor|investigator|rep|staff|user|garage",
         # No list holds most people's names.
         coverage=0.1,
-        fewest_values=5,
+        min_distinct_values=5,
     ),
 )

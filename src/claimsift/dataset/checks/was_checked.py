@@ -55,8 +55,11 @@ def _yes_answers(column: Column) -> np.ndarray | None:
     return np.array([*answers, False], bool)[column.values]
 
 
-def _worked_on(column: Column) -> list[np.ndarray]:
-    """List the claims that a column such as `investigation_hours`, or the value SIU, may mark."""
+def _masks_of_checked_claims(column: Column) -> list[np.ndarray]:
+    """List the masks of checked claims that a column implies without saying yes or no.
+
+    Examples are a nonzero `investigation_hours`, and the value "SIU" in any column.
+    """
     filled = ~column.missing
     is_named = has_word(column.name, CHECKING_WORDS)
     if column.kind == "number":
@@ -65,8 +68,8 @@ def _worked_on(column: Column) -> list[np.ndarray]:
         return []
     if is_named:
         return [filled & (column.values != np.bincount(column.values[filled]).argmax())]
-    telling = [has_word(level, CHECKING_WORDS) for level in column.levels]
-    return [np.array([*telling, False])[column.values]] if any(telling) else []
+    names_a_check = [has_word(level, CHECKING_WORDS) for level in column.levels]
+    return [np.array([*names_a_check, False])[column.values]] if any(names_a_check) else []
 
 
 def _possible_markers(column: Column) -> list[CheckedMarker]:
@@ -76,12 +79,16 @@ def _possible_markers(column: Column) -> list[CheckedMarker]:
     if yes is not None:
         inverted = [CheckedMarker(name, ~yes, False)] if named else []
         return [CheckedMarker(name, yes, True), *inverted]
-    sides = []
+    masks = []
     if named:
         filled = ~column.missing
         values = np.unique(column.values[filled])
-        sides = [filled, *(column.values == value for value in values if len(values) == 2)]
-    return [CheckedMarker(name, side, False) for side in (*sides, *_worked_on(column))]
+        masks.append(filled)
+        if len(values) == 2:
+            masks += [column.values == value for value in values]
+    return [
+        CheckedMarker(name, mask, False) for mask in (*masks, *_masks_of_checked_claims(column))
+    ]
 
 
 def _fits_outcomes(marker: CheckedMarker, outcome: np.ndarray) -> bool:
