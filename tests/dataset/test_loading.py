@@ -25,6 +25,15 @@ def inspect(claims, **settings):
     return overview(load_dataset(claims, ClaimSettings(target="fraud", **settings)))
 
 
+def finding_on_x(claims):
+    [finding] = [
+        finding
+        for finding in inspect(claims)["findings"]
+        if finding.column == "x" and finding.code != "could-read-text"
+    ]
+    return finding
+
+
 def days(random, start, spread):
     return pd.Timestamp(start) + pd.to_timedelta(random.integers(0, spread, ROWS), "D")
 
@@ -76,6 +85,27 @@ def test_what_cannot_predict_is_set_aside_whatever_its_name(claims, random, why,
 )
 def test_amounts_strong_columns_and_many_valued_categories_stay(claims, random, make):
     assert inspect(claims.assign(x=make(random, claims["fraud"] == 1)))["columns"]["x"]["used"]
+
+
+def test_a_row_counter_is_reported_with_its_range(claims):
+    finding = finding_on_x(claims.assign(x=np.arange(ROWS) + 1))
+    assert (finding.code, finding.severity) == ("row-counter", "warning")
+    assert finding.message == (
+        '"x" counts rows: it has 1,500 values from 1 to 1,500, and says nothing of a new claim.'
+    )
+
+
+def test_a_row_counter_with_wide_gaps_is_reported_for_following_the_time(claims):
+    day = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(ROWS), "D")
+    finding = finding_on_x(claims.assign(claim_date=day, x=np.arange(ROWS) * 100))
+    assert finding.code == "row-counter"
+    assert "its values follow the time (rank correlation 1.00)" in finding.message
+
+
+def test_free_text_is_reported_with_its_number_of_values(claims):
+    finding = finding_on_x(claims.assign(x=[f"hit a wall near number {n}" for n in range(ROWS)]))
+    assert (finding.code, finding.severity) == ("free-text", "info")
+    assert finding.message == '"x" is free text: 1,500 different values in 1,500 claims.'
 
 
 def test_keep_overrules_a_check_and_the_evidence_stays(claims):
