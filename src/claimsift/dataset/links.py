@@ -167,12 +167,8 @@ def _with_parties(linking: Linking, sizes: list[float]) -> Linking:
     """
     history, holder = linking.history, _policyholder(linking.links)
     small = [index for index, size in enumerate(sizes) if 0 < size <= _FEW_CLAIMS]
-    small.sort(
-        key=lambda index: (
-            -round(len(history.mentions[index].rows) / len(history), 1),
-            sizes[index],
-        )
-    )
+    mentions_per_claim = [round(len(link.rows) / len(history), 1) for link in history.mentions]
+    small.sort(key=lambda index: (-mentions_per_claim[index], sizes[index]))
     links = []
     for position, link in enumerate(linking.links):
         others = [index for index in (small if holder is None else [holder]) if index != position]

@@ -78,9 +78,8 @@ def _repeated_details(key: Sequence[Column], details: Columns, claim: np.ndarray
         for column in details.values()
         if column.name not in names and np.ptp(np.nan_to_num(column.values))
     ]
-    return float(
-        np.mean([_agreement(column.values, claim) >= _MOSTLY for column in varied] or [False])
-    )
+    repeated = [_agreement(column.values, claim) >= _MOSTLY for column in varied]
+    return float(np.mean(repeated)) if repeated else 0.0
 
 
 def _is_claim_key(
@@ -130,9 +129,8 @@ def number_claims(
     claim = _group_by_key(key, len(among))
     if claim.max() + 1 == len(claim):
         return claim, among
-    order = np.lexsort(
-        (content_keys((column.values for column in details), len(claim)), ~among, claim)
-    )
+    content = content_keys((column.values for column in details), len(claim))
+    order = np.lexsort((content, ~among, claim))
     chosen = np.zeros(len(claim), bool)
     chosen[order[np.unique(claim[order], return_index=True)[1]]] = True
     return claim, chosen & among

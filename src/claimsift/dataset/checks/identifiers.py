@@ -73,9 +73,9 @@ def _looks_randomly_issued(facts: ColumnFacts) -> bool:
     labelled = ~facts.column.missing & ~np.isnan(facts.outcome)
     fraud = facts.outcome[labelled]
     minority_count = min(fraud.sum(), len(fraud) - fraud.sum())
-    return not minority_count or abs(auc(facts.column.values[labelled], fraud) - 0.5) < 1 / np.sqrt(
-        minority_count
-    )
+    if not minority_count:
+        return True
+    return abs(auc(facts.column.values[labelled], fraud) - 0.5) < 1 / np.sqrt(minority_count)
 
 
 def _is_issued_number(facts: ColumnFacts) -> bool:

@@ -22,27 +22,25 @@ def _bin_values(column: Column) -> np.ndarray:
     """Return each value's bin: 0 if blank, else its category or its quantile bin."""
     if column.coded:
         return column.values + 1
-    bin_index, known = np.zeros(len(column.values), np.intp), ~column.missing
+    bins, known = np.zeros(len(column.values), np.intp), ~column.missing
     bin_count = np.clip(known.sum() // _CLAIMS_IN_A_BIN, 2, _MAX_BINS)
     if known.any():
-        bin_index[known] = 1 + _ranks(column.values[known]) * bin_count
-    return bin_index
+        bins[known] = 1 + _ranks(column.values[known]) * bin_count
+    return bins
 
 
-def _leave_one_out_mean(bin_index: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _leave_one_out_mean(bins: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the smoothed mean of the other claims in each claim's bin.
 
     Leaving the claim itself out means that rare values prove nothing.
     """
-    sums, claims = np.bincount(bin_index, values)[bin_index], np.bincount(bin_index)[bin_index]
+    sums, claims = np.bincount(bins, values)[bins], np.bincount(bins)[bins]
     return (sums - values + 0.1 * values.mean()) / (claims - 0.9)
 
 
-def _variance_explained(bin_index: np.ndarray, rank: np.ndarray) -> float:
+def _variance_explained(bins: np.ndarray, rank: np.ndarray) -> float:
     """Return the leave-one-out share of the ranks' variance that the bins explain."""
-    return float(
-        1 - np.mean((rank - _leave_one_out_mean(bin_index, rank)) ** 2) / (rank.var() or 1)
-    )
+    return float(1 - np.mean((rank - _leave_one_out_mean(bins, rank)) ** 2) / (rank.var() or 1))
 
 
 def _leak(name: str, target: str, evidence: str, share: float) -> Finding:
@@ -54,8 +52,8 @@ def gives_amount_away(column: Column, amounts: np.ndarray, target: str) -> Findi
     """Return a finding if the column orders the claims by amount, or marks bands of the amount."""
     if len(amounts) < _MIN_CLAIMS or not np.ptp(amounts):
         return None
-    bin_index, rank = _bin_values(column), _ranks(amounts)
-    share = _variance_explained(bin_index, rank)
+    bins, rank = _bin_values(column), _ranks(amounts)
+    share = _variance_explained(bins, rank)
     if not column.coded and column.missing.mean() < 0.5:
         known = ~column.missing
         if np.ptp(column.values[known]) and np.ptp(rank[known]):
@@ -63,10 +61,8 @@ def gives_amount_away(column: Column, amounts: np.ndarray, target: str) -> Findi
             share = max(share, float(np.corrcoef(*ranks)[0, 1] ** 2))
     if share >= _MAX_RANK_EXPLAINED:
         return _leak(column.name, target, f"alone it explains {share:.1%} of their order", share)
-    means = np.bincount(bin_index, rank) / np.bincount(bin_index).clip(1)
-    as_bands = _variance_explained(
-        bin_index[np.lexsort((bin_index, means[bin_index]))], np.sort(rank)
-    )
+    means = np.bincount(bins, rank) / np.bincount(bins).clip(1)
+    as_bands = _variance_explained(bins[np.lexsort((bins, means[bins]))], np.sort(rank))
     if share > 0.5 and share >= _MAX_BAND_FIT * as_bands:
         return _leak(column.name, target, "its values mark bands of the amount", share)
     return None
@@ -76,9 +72,9 @@ def gives_class_away(column: Column, codes: np.ndarray, target: str) -> Finding 
     """Return a finding if the column alone removes most of the log loss of predicting the class."""
     if len(codes) < _MIN_CLAIMS:
         return None
-    bin_index, loss, entropy = _bin_values(column), 0.0, 0.0
+    bins, loss, entropy = _bin_values(column), 0.0, 0.0
     for members in (codes == code for code in np.unique(codes)):
-        loss -= np.log(_leave_one_out_mean(bin_index, members * 1.0)[members]).sum()
+        loss -= np.log(_leave_one_out_mean(bins, members * 1.0)[members]).sum()
         entropy -= members.sum() * np.log(members.mean())
     share = float(1 - loss / entropy) if entropy else 0.0
     if share < _MAX_LOSS_EXPLAINED:

@@ -1,7 +1,7 @@
 """Build the claim's time from separate columns for the year, the month, and the day or week."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -55,11 +55,16 @@ def _is_week(column: Column, reaches: int, highest: int) -> bool:
     return named and _holds_range(column, reaches, highest)
 
 
-def _matching_part(other: Column, columns: list[Column]) -> Column | None:
+def _is_day(column: Column) -> bool:
+    return has_word(column.name, _DAY) and _holds_range(column, 28, 31)
+
+
+def _matching_part(other: Column, columns: Iterable[Column]) -> Column | None:
     """Return the first column with the same subject as `other`, or None.
 
     If `other` is about the claim, any column about the claim will do as a second choice.
     """
+    columns = list(columns)
     alike = [column for column in columns if _subject(column) == _subject(other)]
     of_claim = list(filter(_is_of_the_claim, columns)) if _is_of_the_claim(other) else []
     return next(iter(alike + of_claim), None)
@@ -80,23 +85,14 @@ def time_from_parts(
     year = next(filter(could_be_claim_period, years), None)
     if year is None:
         return None
-    if month := _matching_part(year, list(filter(_is_month, columns))):
-        days = [
-            column
-            for column in columns
-            if has_word(column.name, _DAY) and _holds_range(column, 28, 31)
-        ]
-        day = _matching_part(month, days)
-        week = (
-            None
-            if day
-            else _matching_part(month, [column for column in columns if _is_week(column, 4, 5)])
-        )
+    month = _matching_part(year, filter(_is_month, columns))
+    day = week = None
+    if month:
+        day = _matching_part(month, filter(_is_day, columns))
+        if not day:
+            week = _matching_part(month, (column for column in columns if _is_week(column, 4, 5)))
     else:
-        day, week = (
-            None,
-            _matching_part(year, [column for column in columns if _is_week(column, 6, 53)]),
-        )
+        week = _matching_part(year, (column for column in columns if _is_week(column, 6, 53)))
     named = {"year": year, "month": month, "day": day, "week": week}
     parts = {part: column.name for part, column in named.items() if column}
     if len(parts) == 1:

@@ -94,16 +94,14 @@ def _unreferred_stratum(
     if audit_rate == 1 and not audited.size:
         return _Stratum(len(rows), rows, rows[known[rows]], len(rows), is_targeted=True)
     expected_audits = len(rows) * audit_rate
-    too_many_audits = len(audited) > expected_audits + 4 * math.sqrt(expected_audits) + 1 or len(
-        audited
-    ) == len(rows)
+    max_audits = expected_audits + 4 * math.sqrt(expected_audits) + 1
+    too_many_audits = len(audited) > max_audits or len(audited) == len(rows)
     if audit_rate < 1 and (rows_deleted or too_many_audits) and audited.size and audit_rate > 0:
         size = len(audited) / audit_rate
         size = _size_from_ranks(plan.rank[rows], size) if by_rank else size
         if size > len(rows):
-            return _Stratum(
-                size, audited, audited[known[audited]], round(size * audit_rate), deleted=True
-            )
+            planned = round(size * audit_rate)
+            return _Stratum(size, audited, audited[known[audited]], planned, deleted=True)
     elif rows_deleted or (too_many_audits and audit_rate != 1):
         return _Stratum(0, rows[:0], rows[:0], 0, deleted=True)
     if known[rows].mean() >= _NEARLY_ALL:
@@ -127,9 +125,8 @@ def _build_strata(plan: CheckPlan, known: np.ndarray) -> tuple[_Stratum, list[_S
     audit_rates, rate_index = np.unique(plan.probability[others], return_inverse=True)
     worklist_count = np.unique(plan.rank[referred], return_counts=True)[1].max(initial=0)
     # With no blank left, undone checks may be gone too. Ranks tell, if the lists can be parted.
-    by_rank = bool(
-        known[referred].all() and known[plan.audit].all() and worklist_count <= len(audit_rates)
-    )
+    no_blanks = known[referred].all() and known[plan.audit].all()
+    by_rank = bool(no_blanks and worklist_count <= len(audit_rates))
     rows_deleted = _unchecked_rows_were_deleted(plan, known)
     unreferred = [
         _unreferred_stratum(plan, known, others[rate_index == index], rows_deleted, by_rank)
@@ -141,7 +138,7 @@ def _build_strata(plan: CheckPlan, known: np.ndarray) -> tuple[_Stratum, list[_S
     return _Stratum(size, referred, referred[known[referred]], size), unreferred
 
 
-def _outcomes_independent_of_referral(plan: CheckPlan, known: np.ndarray) -> bool:
+def _missing_at_random(plan: CheckPlan, known: np.ndarray) -> bool:
     """Return whether a referral made an outcome no likelier to be known, beyond sampling error."""
     referred, others = (known[plan.refer == side] for side in (1, 0))
     if not (referred.size and others.any()):
@@ -191,25 +188,23 @@ def _weights_from_plan(plan: CheckPlan, known: np.ndarray, is_worklist: bool) ->
     If the outcomes do not represent both the referrals and the others, every weight is 1 and the
     result is not `representative`. `is_worklist` is false if the plan comes from a model's scores.
     """
-    referred, unreferred = _build_strata(plan, known)
-    no_audit_planned = (
-        len(unreferred) == 1 and not unreferred[0].planned and not unreferred[0].deleted
-    )
+    referred, others = _build_strata(plan, known)
+    no_audit_planned = len(others) == 1 and not others[0].planned and not others[0].deleted
     if (
         no_audit_planned
         and (known.mean() > 0.5 or not is_worklist)
-        and _outcomes_independent_of_referral(plan, known)
+        and _missing_at_random(plan, known)
     ):
         # Outcomes did not depend on referral, so all that are known are a fair sample.
-        rows = unreferred[0].sample_rows
-        unreferred = [replace(unreferred[0], checked_rows=rows[known[rows]], planned=len(rows))]
+        rows = others[0].sample_rows
+        others = [replace(others[0], checked_rows=rows[known[rows]], planned=len(rows))]
     row_weight, weight = np.zeros(len(known)), np.zeros(len(known))
-    for stratum in (referred, *unreferred):
+    for stratum in (referred, *others):
         row_weight[stratum.sample_rows] = stratum.size / max(len(stratum.sample_rows), 1)
         weight[stratum.checked_rows] = stratum.size / max(len(stratum.checked_rows), 1)
-    countable = bool(unreferred) and all(stratum.size for stratum in unreferred)
+    countable = bool(others) and all(stratum.size for stratum in others)
     sampled = [
-        stratum for stratum in unreferred if not (stratum.is_targeted and stratum.checked_rows.size)
+        stratum for stratum in others if not (stratum.is_targeted and stratum.checked_rows.size)
     ]
     covered = sum(stratum.size for stratum in sampled if stratum.checked_rows.size)
     others_represented = covered > 0 or not sampled
@@ -225,7 +220,7 @@ def _weights_from_plan(plan: CheckPlan, known: np.ndarray, is_worklist: bool) ->
     return AuditWeights(
         weight,
         row_weight,
-        findings=tuple(_weighting_findings([referred, *unreferred], known, weight)),
+        findings=tuple(_weighting_findings([referred, *others], known, weight)),
     )
 
 

@@ -43,13 +43,11 @@ class OutcomeRecord:
             return None
         claim_day = np.floor(self._claim_dates())
         if self.outcome_date is None:
-            outcome_day, all_days = np.nan_to_num(claim_day + self.delay, nan=-np.inf), claim_day
+            outcome_day, days = np.nan_to_num(claim_day + self.delay, nan=-np.inf), claim_day
         else:
             outcome_day = _outcome_days(self.outcome_date, claim_day, outcome)
-            all_days = np.r_[claim_day, np.floor(self.outcome_date.values)]
-        as_of = float(
-            np.nanmax(all_days[~is_stray_time(all_days)]) if self.as_of is None else self.as_of
-        )
+            days = np.r_[claim_day, np.floor(self.outcome_date.values)]
+        as_of = float(np.nanmax(days[~is_stray_time(days)]) if self.as_of is None else self.as_of)
         return Timeline(
             claim_day, np.where(np.isnan(outcome_day + outcome), np.inf, outcome_day), as_of
         )
