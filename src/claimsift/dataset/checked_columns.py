@@ -8,8 +8,11 @@ from claimsift.dataset.checks.was_checked import CheckedMarker, checked_marker
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment, with_left_out
 from claimsift.findings import Finding
-from claimsift.reading.columns.column import Columns
+from claimsift.reading.columns.column import Column, Columns
+from claimsift.reading.parsing.checkers import Checker, checker_named
 from claimsift.wording import Text, setting
+
+_NEARLY_ALL = 0.95
 
 
 def find_checked_markers(
@@ -36,24 +39,37 @@ def _finding(marker: CheckedMarker, outcome: np.ndarray, is_first: bool) -> Find
         f"that it does not mark as checked hold {frauds:,} frauds. It is left out"
     )
     if is_first:
-        message += ", and only checked claims are learned from, as with " + setting("investigated")
+        message += ", and is used as with " + setting("investigated")
     hint: Text = "If it is known when a claim comes in and decides no check, pass "
     hint += setting("keep", marker.column) + "."
     evidence: dict[str, float | str] = {"unchecked": unchecked, "frauds": frauds}
     return Finding("marks-checked", "warning", marker.column, message + ".", hint, evidence)
 
 
+def repeating_markers(markers: list[CheckedMarker], checked: np.ndarray) -> list[CheckedMarker]:
+    """Keep the markers that repeat the user's own record of the `checked` claims."""
+    return [marker for marker in markers if np.mean(checked[marker.checked]) >= _NEARLY_ALL]
+
+
+def _names_checkers(column: Column) -> bool:
+    """Test whether a column has a value that stands for an audit, a model or a rule."""
+    return any(checker_named(level) in (Checker.AUDIT, Checker.COLUMNS) for level in column.levels)
+
+
 def set_markers_aside(
-    assigned: Assignment, markers: list[CheckedMarker], outcome: np.ndarray
+    assigned: Assignment, markers: list[CheckedMarker], outcome: np.ndarray, columns: Columns
 ) -> tuple[Assignment, list[Finding]]:
     """Leave the marker columns out, and return a warning for each.
 
-    If the first is a plain yes or no, it gets the role `investigated`, so that the model reads
-    later files by it too.
+    Unless the user named such a column, the first takes its place. If that is a plain yes or no,
+    or says who chose each check, it gets the role, so that the model reads later files by it too.
     """
-    if markers and markers[0].says_yes:
-        roles = assigned.roles.model_copy(update={"investigated": markers[0].column})
-        assigned = replace(assigned, roles=roles)
+    in_use = None if assigned.roles.investigated else markers[0]
+    if in_use is not None:
+        names_checkers = not in_use.says_yes and _names_checkers(columns[in_use.column])
+        if in_use.says_yes or names_checkers:
+            role = {"investigated": in_use.column, "names_checkers": names_checkers}
+            assigned = replace(assigned, roles=assigned.roles.model_copy(update=role))
     reasons = {marker.column: LeftOut("marks-checked") for marker in markers}
-    findings = [_finding(marker, outcome, marker is markers[0]) for marker in markers]
+    findings = [_finding(marker, outcome, marker is in_use) for marker in markers]
     return with_left_out(assigned, reasons), findings

@@ -40,7 +40,7 @@ def with_dated_joins(source: Source, settings: ClaimSettings) -> Source:
     """Return the source, set to join tables of dated rows as of each claim's date."""
     if not isinstance(source, Joined):
         return source
-    outcomes = (settings.target, settings.outcome_date, settings.investigated, settings.time)
+    outcomes = (settings.target, settings.outcome_date, settings.check_column, settings.time)
     dating = JoinDates(
         date_claims=partial(_dated_claims, settings=settings),
         outcomes=tuple(filter(None, outcomes)),

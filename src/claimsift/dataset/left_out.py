@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from claimsift.codes import Code
 from claimsift.wording import setting
 
-Role = Literal["drop", "id", "protected", "outcome_date", "investigated"]
+Role = Literal["drop", "id", "protected", "outcome_date", "investigated", "checked_by"]
 Reason = Literal[
     "target", "time", "result", "from-protected", "from-target", "not-selected", "link", "no-sign"
 ]
@@ -46,6 +46,7 @@ class LeftOut:
             "from-target",
             "outcome_date",
             "investigated",
+            "checked_by",
             "marks-checked",
         )
 

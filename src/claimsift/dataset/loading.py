@@ -4,7 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from claimsift.dataset.checked_columns import find_checked_markers, set_markers_aside
+from claimsift.dataset.checked_columns import (
+    find_checked_markers,
+    repeating_markers,
+    set_markers_aside,
+)
 from claimsift.dataset.checks.outcome_date import find_outcome_date
 from claimsift.dataset.checks.sample_size import size_findings
 from claimsift.dataset.column_order import in_content_order, in_name_order
@@ -38,7 +42,12 @@ from claimsift.progress import stage
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Columns
 from claimsift.reading.columns.periods import time_values
-from claimsift.reading.columns.target import FraudTarget, read_investigated, read_target
+from claimsift.reading.columns.target import (
+    FraudTarget,
+    checkers_from_marks,
+    read_checkers,
+    read_target,
+)
 from claimsift.reading.sources.kinds import with_key_kinds
 from claimsift.reading.sources.reader import Source, read_table
 from claimsift.scoring.inputs.features import Features, build_features, input_for
@@ -101,23 +110,34 @@ def _outcome_record(table: Table, typed: TypedTable, settings: ClaimSettings) ->
         typed.columns.get(roles.outcome_date or ""),
         settings.delay_days,
         settings.as_of_day,
-        read_investigated(table, roles.investigated) if roles.investigated else None,
+        read_checkers(table, roles.investigated, roles.names_checkers)
+        if roles.investigated
+        else None,
     )
 
 
 def _with_checked_column(
-    typed: TypedTable, record: OutcomeRecord, written: np.ndarray, is_worklist: bool
+    table: Table, typed: TypedTable, record: OutcomeRecord, written: np.ndarray, is_worklist: bool
 ) -> tuple[TypedTable, OutcomeRecord, str | None]:
-    """Detect a column that marks the checked claims, and use it as if the user had named it.
+    """Set aside the columns that mark checked claims. If the user named none, use the first.
 
-    Return the updated table and record, and the column's name or None.
+    Return the updated table and record, and the name of the column in use, or None.
     """
+    named = typed.assigned.roles.investigated
     markers = find_checked_markers(typed.columns, typed.assigned, written, is_worklist)
+    if record.investigated is not None:
+        markers = repeating_markers(markers, record.investigated)
     if not markers:
-        return typed, record, None
-    assigned, findings = set_markers_aside(typed.assigned, markers, written)
+        return typed, record, named
+    assigned, findings = set_markers_aside(typed.assigned, markers, written, typed.columns)
     typed = replace(typed, assigned=assigned, findings=[*typed.findings, *findings])
-    return typed, replace(record, investigated=markers[0].checked), markers[0].column
+    if named:
+        return typed, record, named
+    if assigned.roles.names_checkers:
+        checker = read_checkers(table, markers[0].column, names_checkers=True)
+    else:
+        checker = checkers_from_marks(markers[0].checked)
+    return typed, replace(record, checker=checker), markers[0].column
 
 
 def _with_outcome_date(
@@ -172,9 +192,12 @@ def _build_dataset(table: Table, settings: ClaimSettings) -> Dataset:
         findings += target.notices
     typed = type_table(table, settings, table.require(settings.target) if settings.target else None)
     record, plan = _outcome_record(table, typed, settings), read_check_plan(table)
-    checked_by = typed.assigned.roles.investigated
-    if target and checked_by is None:
-        typed, record, checked_by = _with_checked_column(typed, record, written, plan is not None)
+    check_column = None
+    if target:
+        is_worklist = plan is not None
+        typed, record, check_column = _with_checked_column(
+            table, typed, record, written, is_worklist
+        )
     if target and record.outcome_date is None and record.delay is None:
         typed, record = _with_outcome_date(table, typed, record, target)
 
@@ -229,9 +252,15 @@ def _build_dataset(table: Table, settings: ClaimSettings) -> Dataset:
     if target:
         labels = _outcome_labels(target, settings, record, outcomes)
         time = time_values(columns[roles.time]) if roles.time else None
-        scope = find_scope(features, outcomes, time, checked_by, not audit.representative)
+        listed = np.zeros(len(table), bool) if plan is None else ~np.isnan(plan.refer)
+        scope = find_scope(
+            features, outcomes, time, check_column, listed[typed.rows], audit.representative
+        )
+        outcomes = scope.weigh(outcomes) if scope else outcomes
+        # Notes on the weights of an audit no longer hold if the scope has replaced them.
+        is_reweighted = scope is not None and not scope.is_presumed and audit.representative
         findings += [
-            *audit.findings,
+            *(() if is_reweighted else audit.findings),
             *outcomes_after_export(record, written),
             *maturity_findings(outcomes, written[typed.rows], target.name),
         ]
@@ -272,7 +301,7 @@ def _unused_frauds_remark(written: np.ndarray, outcomes: Outcomes, settings: Cla
     )
     given = [
         setting(name)
-        for name in ("outcome_date", "outcome_delay", "as_of", "investigated")
+        for name in ("outcome_date", "outcome_delay", "as_of", "investigated", "checked_by")
         if getattr(settings, name)
     ]
     if not count or not given:

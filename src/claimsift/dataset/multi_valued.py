@@ -20,6 +20,7 @@ _ROLES = (
     "text",
     "outcome_date",
     "investigated",
+    "checked_by",
 )
 
 

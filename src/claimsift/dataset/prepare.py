@@ -139,7 +139,9 @@ def prepare(
         require_enough_claims(dataset.source, int(outcomes.weight.sum()))
     else:
         require_enough_outcomes(dataset.source, dataset.findings)
-        if fraud_rate is not None:
+        # Where only some claims were checked, the rate says what the unchecked ones hold instead.
+        is_partial = dataset.scope is not None and not dataset.scope.is_presumed
+        if fraud_rate is not None and not (is_partial and for_a_model):
             dataset = replace(dataset, outcomes=_at_fraud_rate(dataset.outcomes, fraud_rate))
         outcomes = dataset.outcomes
     require_inputs(dataset)

@@ -118,7 +118,8 @@ def assign_roles(
         ids=given["id"],
         protected=given["protected"],
         outcome_date=first_named["outcome_date"],
-        investigated=first_named["investigated"],
+        investigated=first_named["checked_by"] or first_named["investigated"],
+        names_checkers=bool(given["checked_by"]),
     )
     return Assignment(
         roles, next(iter(time_columns), None), given["keep"], left_out, derived, findings

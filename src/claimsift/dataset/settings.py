@@ -135,6 +135,24 @@ class OutcomeSettings(ReadSettings, SourceSettings):
     investigated: Annotated[
         OptionalText, Flag(Section.OUTCOMES, "Whether anyone checked the claim.", "COL")
     ] = None
+    checked_by: Annotated[
+        OptionalText,
+        Flag(Section.OUTCOMES, "Who chose the check: a person, model, rule or audit.", "COL"),
+    ] = None
+
+    @model_validator(mode="after")
+    def _refuse_two_records_of_checks(self) -> Self:
+        if self.investigated and self.checked_by:
+            raise InputError(
+                setting("investigated") + " and " + setting("checked_by") + " are both given.",
+                "keep " + setting("checked_by") + ", which says more.",
+            )
+        return self
+
+    @property
+    def check_column(self) -> str | None:
+        """The column that records the checks, in either form."""
+        return self.checked_by or self.investigated
 
     @model_validator(mode="after")
     def _refuse_both_date_and_delay(self) -> Self:

@@ -46,7 +46,7 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
             *_generated_columns(table, settings),
             *settings.text,
             *(name for link in settings.named_links for name in link.columns),
-            settings.investigated or "",
+            settings.check_column or "",
         )
     }
     kinds: dict[str, Kind] = {name: "text" for name in unread - needed if name}

@@ -136,7 +136,7 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
     rulebook = rulebook_for_model(model, load_rules(request.rules) if request.rules else None)
     table = read_cells(source, options, model)
     has_rules_column = RULES.find_in(table) is not None
-    investigated = request.investigated or model.roles.investigated
+    investigated = request.check_column or model.roles.investigated
     table.refuse_several([request.target or target, investigated, *request.protected], "monitored")
     claims, linked, notices = type_and_link(model, table, options, request.history, source)
     table = claims.table

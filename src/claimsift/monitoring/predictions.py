@@ -130,6 +130,7 @@ def monitor_predictions(
         rules=request.rules,
         protected=request.protected or None,
         investigated=request.investigated,
+        checked_by=request.checked_by,
     )
     with stage("Reading and scoring claims"):
         table = read_cells(source, request.reading, model)

@@ -13,7 +13,7 @@ from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import ReadOptions, Table, find_name
 from claimsift.reading.columns.column import Column, ColumnType
 from claimsift.reading.columns.kinds import infer_columns, read_columns
-from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.columns.target import read_checkers, read_outcomes
 from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.derived.operations import derivations_needed_for, derive, source_names
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact, OutcomeLabels
@@ -107,13 +107,16 @@ def outcome_record(
         elif dated or model.stated_delay == 0:
             delay = model.stated_delay
     checked = column(
-        request.investigated,
+        request.check_column,
         model.roles.investigated,
         table.find,
         "every outcome counts as checked",
     )
-    investigated = read_investigated(table, checked) if checked else None
-    return OutcomeRecord(time, dates, delay, request.as_of_day, investigated)
+    names_checkers = (
+        bool(request.checked_by) if request.check_column else model.roles.names_checkers
+    )
+    checker = read_checkers(table, checked, names_checkers) if checked else None
+    return OutcomeRecord(time, dates, delay, request.as_of_day, checker)
 
 
 def claim_rows(

@@ -38,7 +38,11 @@ def _charts(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
 def _rules_basis(summary: Summary) -> str:
     """Say which claims the insurer's rules were judged on."""
     order = "later" if summary["validation"] == "forward" else "shuffled"
-    scope = " Only checked claims count, and they hold more fraud than the rest." if summary.get("checked") else ""
+    scope = (
+        " Only checked claims count, and they hold more fraud than the rest."
+        if summary.get("checked")
+        else ""
+    )
     return f"These are the backtest's {order} claims, which its models had not seen.{scope}"
 
 

@@ -19,7 +19,7 @@ def headline(summary: Summary) -> str:
 
 
 def _odds_comparison(odds_ratio: float) -> str:
-    """Compare the odds of fraud of a picked claim with those of a like claim that was not picked."""
+    """Compare the odds of fraud of a picked claim with those of a like one that was not."""
     if 0.95 <= odds_ratio <= 1.05:
         return "a claim that was picked for a check is no likelier to be a fraud than one like it"
     ratio = f"{odds_ratio:,.0f}" if odds_ratio >= 9.5 else f"{odds_ratio:.1f}"

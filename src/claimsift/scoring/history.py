@@ -23,9 +23,10 @@ from claimsift.links.recording import WrittenOutcomes, record_history
 from claimsift.reading.cells.table import ReadOptions, Table
 from claimsift.reading.columns.kinds import read_columns
 from claimsift.reading.columns.stream import stream_columns
-from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.columns.target import read_checkers, read_outcomes
 from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.derived.operations import derivations_needed_for, derive
+from claimsift.reading.parsing.checkers import Checker
 from claimsift.reading.sources.reader import Source
 from claimsift.scoring.joins import history_with_same_joins
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
@@ -97,7 +98,7 @@ def _read_written_outcomes(
         types = [column for column in types if table.find(column.name)]
         dates = read_columns(table, types, options).columns[roles.outcome_date]
     if roles.investigated and table.find(roles.investigated):
-        checked = read_investigated(table, roles.investigated)
+        checked = read_checkers(table, roles.investigated, roles.names_checkers) != Checker.NOBODY
     return WrittenOutcomes(outcome, dates, labels.delay, checked)
 
 

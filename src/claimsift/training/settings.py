@@ -88,7 +88,7 @@ class TrainSettings(ClaimSettings):
         str | float | None,
         Flag(
             Section.MONEY,
-            "The true fraud rate, if the file is oversampled.",
+            "The true fraud rate, if the file is oversampled or only partly checked.",
             "SHARE",
             shown_under=Section.OUTCOMES,
         ),

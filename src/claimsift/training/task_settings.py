@@ -39,7 +39,7 @@ class PredictionSettings(ClaimSettings):
 
 
 _FRAUD_ONLY = TrainSettings.model_fields.keys() - PredictionSettings.model_fields.keys()
-_FRAUD_ONLY |= {"positive", "investigated", "amount"}
+_FRAUD_ONLY |= {"positive", "investigated", "checked_by", "amount"}
 
 
 class _TaskChoice(Config):

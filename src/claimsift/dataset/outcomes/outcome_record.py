@@ -9,6 +9,7 @@ from claimsift.errors import InputError
 from claimsift.links.timeline import Timeline
 from claimsift.reading.columns.column import Column
 from claimsift.reading.columns.periods import split_into_periods
+from claimsift.reading.parsing.checkers import Checker
 from claimsift.wording import setting
 
 _DAYS_IN_A_YEAR = 365.25
@@ -24,15 +25,20 @@ class OutcomeRecord:
 
     `time` and `outcome_date` are the columns that date each claim and its outcome. Without outcome
     dates, `delay` is the number of days after which an outcome is settled, and 0 means that all
-    are. `as_of` is the day of the export, in days since 1970. `investigated` marks the checked
-    claims.
+    are. `as_of` is the day of the export, in days since 1970. `checker` has each claim's
+    `Checker`.
     """
 
     time: Column | None
     outcome_date: Column | None = None
     delay: float | None = None
     as_of: float | None = None
-    investigated: np.ndarray | None = None
+    checker: np.ndarray | None = None
+
+    @property
+    def investigated(self) -> np.ndarray | None:
+        """Marks the claims that were checked, if the file says."""
+        return None if self.checker is None else self.checker != Checker.NOBODY
 
     def timeline(self, outcome: np.ndarray) -> Timeline | None:
         """Return the day of each claim and its outcome, or None without outcome dates or a delay.

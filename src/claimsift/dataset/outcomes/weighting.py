@@ -21,6 +21,8 @@ from claimsift.evaluation.collapse import find_collapse, fits_better
 from claimsift.evaluation.development import Development
 from claimsift.findings import Finding
 from claimsift.links.timeline import Timeline
+from claimsift.reading.columns.target import checkers_from_marks
+from claimsift.reading.parsing.checkers import Checker
 
 # How the development is known: from outcome dates, a stated delay, or a collapse in the rate.
 Basis = Literal["dates", "delay", "collapse"]
@@ -67,7 +69,7 @@ class Outcomes:
     a worklist without an audit has a `referral_weight` in place of a `weight`.
 
     Rows of one `claim` share a number, and only one of them is `counted`. An `unchecked` claim has
-    no outcome because nobody looked.
+    no outcome because nobody looked. `checker` is the `Checker` who chose a claim for a check.
     """
 
     outcome: np.ndarray
@@ -78,6 +80,7 @@ class Outcomes:
     claim: np.ndarray
     counted: np.ndarray
     unchecked: np.ndarray
+    checker: np.ndarray
     referral_weight: np.ndarray
     maturing: Maturing | None
 
@@ -128,6 +131,18 @@ def _expects_outcome(
     if unplanned.any() and np.isnan(outcome[unplanned]).mean() > _NEARLY_ALL:
         return ~unplanned | ~np.isnan(outcome)
     return np.ones(len(outcome), bool)
+
+
+def _with_planned_checks(checker: np.ndarray, plan: CheckPlan) -> np.ndarray:
+    """Put a worklist's referrals down to the model, and its random checks to the audit.
+
+    If no claim of the worklist is marked as checked, it lacks that column, and its plan counts.
+    """
+    is_checked = checker != Checker.NOBODY
+    if not is_checked[~np.isnan(plan.refer)].any():
+        is_checked = np.ones(len(checker), bool)
+    planned = [is_checked & plan.audit, is_checked & (plan.refer == 1)]
+    return np.select(planned, [Checker.AUDIT, Checker.COLUMNS], checker).astype(np.int8)
 
 
 def _marked_honest_without_check(outcome: np.ndarray, plan: CheckPlan) -> np.ndarray | None:
@@ -204,7 +219,9 @@ def weigh_outcomes(
     if plan is not None and record.investigated is None:
         filled_in = _marked_honest_without_check(outcome, plan)
     if filled_in is not None:
-        record = replace(record, investigated=~filled_in)
+        record = replace(record, checker=checkers_from_marks(~filled_in))
+    if plan is not None and record.checker is not None:
+        record = replace(record, checker=_with_planned_checks(record.checker, plan))
     timeline = record.timeline(outcome)
     outcome = max_per_claim(outcomes_on_record(outcome, record), claim)
     if timeline is not None:
@@ -239,6 +256,9 @@ def weigh_outcomes(
             "outside-the-audit", "warning", None, message, "Leave their outcome blank."
         )
         audit = replace(audit, findings=(finding, *audit.findings))
+    checker = checkers_from_marks(due) if record.checker is None else record.checker
+    if plan is not None:
+        checker = _with_planned_checks(checker, plan)
     referral_weight = 0.0 if audit.referral_weight is None else audit.referral_weight
     outcomes = Outcomes(
         outcome=outcome,
@@ -249,6 +269,7 @@ def weigh_outcomes(
         claim=claim,
         counted=counted,
         unchecked=np.isnan(fair) & ~too_young,
+        checker=max_per_claim(checker, claim).astype(np.int8),
         referral_weight=referral_weight * maturity * counted,
         maturing=maturing,
     )

@@ -17,8 +17,9 @@ from claimsift.errors import InputError
 from claimsift.reading.cells.table import ReadOptions, Table
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.columns.kinds import read_columns
-from claimsift.reading.columns.target import read_investigated, read_outcomes
+from claimsift.reading.columns.target import read_checkers, read_outcomes
 from claimsift.reading.databases.store_claims import StoreLayout
+from claimsift.reading.parsing.checkers import Checker
 from claimsift.wording import row_name
 
 
@@ -110,7 +111,8 @@ def given_outcomes(
     written = _read_outcome_codes(desk, table, options)
     checked = ~np.isnan(written)
     if checked.any() and table.find_filled(desk.layout.investigated):
-        checked = read_investigated(table, desk.layout.investigated)
+        checkers = read_checkers(table, desk.layout.investigated, desk.model.roles.names_checkers)
+        checked = checkers != Checker.NOBODY
     plan = _read_plan(table) if history else np.full((len(table), 3), None)
     return GivenOutcomes(written, _read_outcome_days(desk, table, options), checked, plan, history)
 

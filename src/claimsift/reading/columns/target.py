@@ -17,6 +17,7 @@ from claimsift.reading.cells.names import category_key
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.categories import error_cells, read_levels
 from claimsift.reading.columns.cell_notices import error_notice
+from claimsift.reading.parsing.checkers import Checker, checker_named
 from claimsift.reading.parsing.yes_no import yes_or_no
 from claimsift.wording import Text, join_messages, row_name, setting
 
@@ -263,10 +264,26 @@ def read_outcomes(
     return _outcome_array(codes, frauds, [label for label in labels if not meaning[label]])
 
 
-def read_investigated(table: Table, name: str) -> np.ndarray:
-    """Mark the claims that someone checked, by a yes/no column. A blank is no."""
+def read_checkers(table: Table, name: str, names_checkers: bool) -> np.ndarray:
+    """Return each claim's `Checker`, from a column that records the checks. A blank is nobody.
+
+    If the column `names_checkers`, it says who chose each check. Otherwise it says yes or no, and
+    yes is taken for a person.
+    """
+    if names_checkers:
+        codes, levels = read_levels(distinct_cells(table, table.require(name)))
+        return np.array([*map(checker_named, levels), Checker.NOBODY], np.int8)[codes]
     try:
-        return read_outcomes(table, name, "Yes", "No") == 1
+        is_checked = read_outcomes(table, name, "Yes", "No") == 1
     except InputError as error:
-        hint = "give " + setting("investigated") + " a column of yes and no."
+        hint = (
+            "give " + setting("investigated") + " a column of yes and no. For one that says who "
+            "chose each check, use " + setting("checked_by") + "."
+        )
         raise InputError(error.message_template, hint, error.column, error.row) from error
+    return checkers_from_marks(is_checked)
+
+
+def checkers_from_marks(is_checked: np.ndarray) -> np.ndarray:
+    """Return each claim's `Checker`, where it is only known whether the claim was checked."""
+    return np.where(is_checked, Checker.PERSON, Checker.NOBODY).astype(np.int8)

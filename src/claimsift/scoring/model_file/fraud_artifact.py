@@ -47,7 +47,8 @@ class OutcomeLabels(Stored):
 class Roles(Stored):
     """The columns with a role. Rows that agree in all of `claim_key` are one claim.
 
-    `protected` columns are no inputs. `sensitive_inputs`, such as an age, are.
+    `protected` columns are no inputs. `sensitive_inputs`, such as an age, are. The column
+    `investigated` says who chose each check if it `names_checkers`, and otherwise yes or no.
     """
 
     time: str | None = None
@@ -56,6 +57,7 @@ class Roles(Stored):
     protected: tuple[str, ...] = ()
     outcome_date: str | None = None
     investigated: str | None = None
+    names_checkers: bool = False
     claim_key: tuple[str, ...] = ()
     sensitive_inputs: tuple[str, ...] = ()
 

@@ -223,7 +223,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         """Return the claims' sample, weighted so that picked and other claims fit one model."""
         if (scope := self.dataset.scope) is None or self.population is None:
             return claims.sample
-        checked = np.flatnonzero(~scope.unchecked[claims.rows])
+        checked = np.flatnonzero(scope.checked[claims.rows])
         return on_one_scale(claims.sample, scope.picked[claims.rows], checked, self.seed)
 
     def _fit_winner(self, choice: FraudChoice) -> FittedCandidate:

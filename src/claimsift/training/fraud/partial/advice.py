@@ -50,7 +50,7 @@ def checks_summary(
     scope, outcomes = dataset.scope, dataset.outcomes
     assert scope is not None
     fraud = (outcomes.outcome == 1) & outcomes.counted
-    passed_over = (outcomes.weight > 0) & ~scope.picked & ~scope.unchecked
+    passed_over = scope.checked & ~scope.picked
     catches = [forecast.over(forecast.claims)["frauds_at_capacity"] for forecast in forecasts]
     checks = checks_to_halve(estimate, catches) if estimate and len(catches) > 1 else None
     per_period = checks and max(min(round(_SHARE_OF_CAPACITY * capacity), checks), 2)
