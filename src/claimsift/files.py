@@ -219,11 +219,10 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None] = ()) -
         with _writing(output):
             if (real := _real(output)).exists() and any(map(real.samefile, sources)):
                 raise InputError(f"{output} is an input of this command.", _OTHER_OUTPUT)
-            if folder := next(
-                (each for each in sources if each in real.parents and each.is_dir()), None
-            ):
-                message = f"{output} is inside {folder}, which is an input of this command."
-                raise InputError(message, _OTHER_OUTPUT)
+            for source in sources:
+                if source in real.parents and source.is_dir():
+                    message = f"{output} is inside {source}, which is an input of this command."
+                    raise InputError(message, _OTHER_OUTPUT)
             _check_place(output)
             _try_writing(output)
 

@@ -135,7 +135,7 @@ class Ratio(_Operation):
             return _finite_number(self.name, numerator / denominator)
 
 
-class Difference(_Operation):
+class Subtraction(_Operation):
     """One number minus another."""
 
     op: Literal["difference"] = "difference"
@@ -213,7 +213,7 @@ class TimeOfDay(_Operation):
 
 
 Derived = Annotated[
-    DateFromParts | DaysBetween | Ratio | Difference | InBand | Agree | TimeOfDay,
+    DateFromParts | DaysBetween | Ratio | Subtraction | InBand | Agree | TimeOfDay,
     Field(discriminator="op"),
 ]
 
