@@ -156,3 +156,11 @@ def test_every_registered_code_can_be_given():
     files = (file for file in (ROOT / "src").rglob("*.py") if file.name != "codes.py")
     source = "".join(file.read_text("utf-8") for file in files)
     assert [code for code in CODES if f'"{code}"' not in source] == []
+
+
+def test_the_architecture_page_names_only_source_files_that_exist():
+    page = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    paths = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", page)
+    folders = ROOT / "src" / "claimsift", ROOT
+    assert paths
+    assert [path for path in paths if not any((root / path).exists() for root in folders)] == []
