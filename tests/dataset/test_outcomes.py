@@ -146,7 +146,7 @@ def test_claims_that_a_rule_kept_from_any_check(settled, others):
     settings = {"investigated": "checked"} if others == "flagged" else {}
     dataset = load(claims.assign(checked=checked) if settings else claims, **settings)
     assert "only-investigated" in codes(dataset)
-    assert np.mean(dataset.scope.like_checked == checked) > 0.97
+    assert np.mean(dataset.scope.unchecked != checked) > 0.97
     assert "checked" not in dataset.features.names
     assert (dataset.outcomes.weight[~checked] > 0).any() == (others == "honest")
 

@@ -151,11 +151,13 @@ def test_train_recovers_the_truth_from_an_audit(watch, long_worklist, history, d
     assert not result["raised"]
 
 
-def test_train_without_an_audit_says_whom_the_forecast_is_for(cli, model, later, tmp_path):
+def test_train_without_an_audit_says_that_most_claims_were_never_checked(
+    cli, model, later, tmp_path
+):
     claims = model.score(later[:4_000], reasons="none")
     only(claims, claims["refer"]).to_csv(tmp_path / "done.csv", index=False)
     found = cli("inspect", tmp_path / "done.csv", "--target", "fraud", "--json").json["findings"]
     [finding] = [finding for finding in found if finding["code"] == "no-audit"]
     assert finding["severity"] == "warning"
     [finding] = [finding for finding in found if finding["code"] == "only-investigated"]
-    assert "only for claims like those checked" in finding["message"]
+    assert "90% of the claims were never checked" in finding["message"]

@@ -92,7 +92,7 @@ def test_monitor_still_sees_a_failing_model_in_young_outcomes(book, model):
 
 
 @pytest.mark.parametrize("others", ["No", None])
-def test_a_forecast_from_a_rules_checks_holds_for_claims_like_them(book, others):
+def test_a_forecast_from_a_rules_checks_holds_for_all_claims(book, others):
     past, later = (part.claims for part in book)
 
     def by_rule(claims):
@@ -101,10 +101,10 @@ def test_a_forecast_from_a_rules_checks_holds_for_claims_like_them(book, others)
     model = train(past.assign(fraud=past["fraud"].where(by_rule(past), others)))
     worklist, fraud, like = model.score(later), (later["fraud"] == "Yes").to_numpy(), by_rule(later)
     assert "only-investigated" in codes(model)
-    assert model.summary["checked"]["share"] == pytest.approx(like.mean(), abs=0.03)
-    assert model.expected["auc"].holds(auc(worklist["fraud_score"].to_numpy()[like], fraud[like]))
-    for speaks_for in (like, True):
-        assert model.expected["frauds_caught"].holds(fraud[worklist["refer"] & speaks_for].sum())
+    assert model.summary["checked"]["unchecked"] == pytest.approx(1 - like.mean(), abs=0.03)
+    assert model.expected["auc"].holds(auc(worklist["fraud_score"].to_numpy(), fraud))
+    assert model.expected["frauds_caught"].holds(fraud[worklist["refer"]].sum())
+    assert model.expected["recall"].holds(worklist["refer"][fraud].mean())
 
 
 def test_repeated_rows_with_random_labels_forecast_chance(book):

@@ -9,7 +9,7 @@ from claimsift.dataset.prepare import prepare
 from claimsift.demo.synthetic import make_causes, make_claims
 from claimsift.evaluation.ranking import auc
 from claimsift.parallel.runner import open_runner
-from claimsift.training.fraud.backtest import run_backtest
+from claimsift.training.fraud.backtesting import run_backtest
 from claimsift.training.fraud.cutoff import capacity_cutoff
 from claimsift.training.fraud.fit_cache import FitCache
 from claimsift.training.fraud.round_trainer import RoundTrainer
@@ -89,7 +89,7 @@ def test_no_choice_sees_the_labels_that_judge_it(small, time):
         with open_runner(labelled.sample, jobs=1) as runner:
             fits = FitCache(labelled.sample, runner, seed=0)
             trainer = RoundTrainer(prepared, labelled, settings, Budget(1_000, 0.1, None), fits)
-            return run_backtest(trainer, [(labelled, last)], lambda: None)
+            return run_backtest(trainer, [(labelled, last)], None, lambda: None)
 
     before = backtest()
     labelled.sample.fraud[before.rows] ^= True

@@ -24,10 +24,11 @@ _ENOUGH_FRAUDS = 8
 # The mean and standard deviation of the gap, where the columns cannot tell who was picked.
 _USUAL_GAP, _GAP_SD = 1.5, 1.5
 # The usual share of fraud among all claims, and its standard deviation in log-odds.
-USUAL_FRAUD_RATE, _RATE_SD = 0.05, 0.8
-# The gaps within this many standard errors are plausible. Each of them then gets a 90% range of its
-# own, and the two together cover about as much as one 90% range of both errors would.
-_PLAUSIBLE_Z = 1.1
+_USUAL_FRAUD_RATE, _RATE_SD = 0.05, 0.8
+# The gaps within some standard errors are plausible, and each of them then gets a 90% range of its
+# own. With a dozen frauds in the evidence, 1.1 of them make the two together about one 90% range of
+# both errors. With fewer, the gap's error is nearly all the error, and a count is far from normal.
+_EVIDENCE_FRAUDS, _PLAUSIBLE_Z = (0, 12), (2.0, 1.1)
 # The gap is not quite the same for all kinds of claim, which no amount of evidence changes.
 _SHAPE_ERROR = 0.15
 
@@ -64,6 +65,7 @@ class GapEstimate:
         fraud_rate: The share of fraud among all claims, at the central gap.
         passed_over_rates: For each gap, the fraud rate among the claims that were passed over.
         log_likelihood: For each gap, the log-likelihood of the evidence.
+        evidence_frauds: The number of frauds in that evidence.
     """
 
     gap: float
@@ -71,6 +73,7 @@ class GapEstimate:
     fraud_rate: float
     passed_over_rates: np.ndarray
     log_likelihood: np.ndarray
+    evidence_frauds: float
 
     def passed_over_rate(self, more_checks: int = 0) -> Estimate:
         """Return the fraud rate among the claims that were passed over, and its plausible ends.
@@ -82,7 +85,8 @@ class GapEstimate:
         support = self.log_likelihood + more_checks * (
             xlogy(rate, rates) + xlog1py(1 - rate, -rates)
         )
-        plausible = _GAPS[support >= support.max() - _PLAUSIBLE_Z**2 / 2]
+        z = np.interp(self.evidence_frauds + more_checks * rate, _EVIDENCE_FRAUDS, _PLAUSIBLE_Z)
+        plausible = _GAPS[support >= support.max() - z**2 / 2]
         if self.basis == "stated":
             plausible = np.array([self.gap])
         # People are not presumed to pick worse than the columns do, unless the evidence says so.
@@ -145,7 +149,7 @@ def estimate_gap(
         # Where the columns decide who is picked, as a rule does, there is no room to know more.
         unexplained = share @ (picked * (1 - picked)) / (picked_share * (1 - picked_share))
         log_prior = -(((_GAPS - unexplained * _USUAL_GAP) / _GAP_SD) ** 2) / 2
-        log_prior -= ((logit(fraud_rates) - logit(USUAL_FRAUD_RATE)) / _RATE_SD) ** 2 / 2
+        log_prior -= ((logit(fraud_rates) - logit(_USUAL_FRAUD_RATE)) / _RATE_SD) ** 2 / 2
         gap, basis = max(float(_GAPS[np.argmax(support + log_prior)]), 0.0), "assumed"
     relevant_weight = evidence.weight * evidence.relevance
     return GapEstimate(
@@ -154,4 +158,5 @@ def estimate_gap(
         fraud_rate=float(np.interp(gap, _GAPS, fraud_rates)),
         passed_over_rates=passed_over_rates,
         log_likelihood=log_likelihood(evidence.if_picked, evidence.fraud, relevant_weight),
+        evidence_frauds=float(relevant_weight @ evidence.fraud),
     )
