@@ -239,3 +239,22 @@ def test_the_formula_has_its_limits_and_its_derivatives():
 def test_both_records_of_the_checks_are_refused():
     with pytest.raises(InputError, match="both given"):
         train(pd.DataFrame({"fraud": ["Yes"]}), checked_by="who", investigated="seen")
+
+
+def test_a_worklist_stacked_on_a_partly_checked_history_adds_its_own_checks(
+    insurer, unaudited, tmp_path
+):
+    later = insurer.in_year(2025)
+    worklist = unaudited.score(insurer.claims[later][COLUMNS], audit="5%", reasons="none")
+    planned = worklist["refer"] | worklist["audit"]
+    worklist["fraud"] = np.where(planned, np.where(insurer.fraud[later], "Yes", "No"), "")
+    worklist.to_csv(tmp_path / "worklist.csv", index=False)
+    history = without_audit(export(insurer))
+    history.to_csv(tmp_path / "history.csv", index=False)
+    model = train([tmp_path / "history.csv", tmp_path / "worklist.csv"], checked_by="checked_by")
+    checked = model.summary["checked"]
+    assert checked["picked"] == np.sum(history["checked_by"] == "handler")
+    assert checked["passed_over_checks"] == planned.sum()
+    assert model.expected["frauds_at_capacity"].holds(
+        insurer.fraud[later][worklist["refer"]].mean() * model.expected["referred"].value
+    )
