@@ -101,8 +101,8 @@ def _run_corrected_round(
     trainer: RoundTrainer, round_: Round, known: LabelledClaims, population: Population
 ) -> Backtest:
     """Make a round's choices on the `known` outcomes, and judge it on unchecked claims too."""
-    with corrected_model(trainer, round_, known, population) as (model, checked_trainer):
-        return _judge(model, checked_trainer.choose(round_))
+    with corrected_model(trainer, round_, known, population) as model:
+        return _judge(model, model.corrector.trainer.choose(round_))
 
 
 def run_backtest(

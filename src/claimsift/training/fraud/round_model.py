@@ -69,7 +69,8 @@ class RoundModel:
 class CorrectedRoundModel(RoundModel):
     """Fits a round's winner on checked claims, and corrects its scores to hold for all claims.
 
-    The trainer and the round have the unchecked claims too.
+    The trainer and the round have the unchecked claims too. The corrector's trainer does not, which
+    makes it the quicker one for choices.
     """
 
     corrector: Corrector
@@ -114,21 +115,20 @@ class CorrectedRoundModel(RoundModel):
 @contextmanager
 def corrected_model(
     trainer: RoundTrainer, round_: Round, known: LabelledClaims, population: Population
-) -> Iterator[tuple[CorrectedRoundModel, RoundTrainer]]:
-    """Yield a round's model for the whole population, and a trainer for its checked claims alone.
+) -> Iterator[CorrectedRoundModel]:
+    """Yield a round's model for the whole population.
 
-    `known` has the checked claims with the outcomes that the round may learn from. Choices take
-    many fits, so they are made with the second trainer, which scores no unchecked claim.
+    `known` has the checked claims with the outcomes that the round may learn from.
     """
     seed, as_known = trainer.settings.seed, population.with_outcomes_of(known)
     claims = with_round_texts(trainer.prepared.dataset, as_known.claims, round_.history, seed)
+    as_known, whole_round = replace(as_known, claims=claims), population.widen(round_)
     sample = on_one_scale(claims.sample, population.picked, round_.history, seed)
-    claims, whole_round = replace(claims, sample=sample), population.widen(round_)
+    claims = replace(claims, sample=sample)
     checked = claims.take(np.flatnonzero(population.checked))
     with (
         trainer.for_claims(claims) as whole_trainer,
         trainer.for_claims(checked) as checked_trainer,
     ):
-        corrector = Corrector(whole_trainer, as_known, whole_round.history)
-        current = population.claims.sample
-        yield CorrectedRoundModel(whole_trainer, whole_round, current, corrector), checked_trainer
+        corrector = Corrector(checked_trainer, as_known, whole_round.history)
+        yield CorrectedRoundModel(whole_trainer, whole_round, population.claims.sample, corrector)

@@ -96,7 +96,8 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
 
     `claims` is the sample for choosing and backtesting, and `all_labelled` is for the final fit.
     If only some claims were checked, the `population` adds unchecked ones to `claims`. The
-    backtest's rows are positions in `judged`, which is the one or the other.
+    backtest's rows are positions in `judged`, which is the one or the other. `fitted_claims` is
+    `claims` with the weights for fitting.
     """
 
     def __init__(self, source: Source, settings: TrainSettings) -> None:
@@ -131,25 +132,21 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
             is_forward = self.schedule.blocks is not None
             self.population = population_of(self.dataset, self.claims, is_forward, seed)
         self.judged = self.population.claims if self.population else self.claims
+        self.fitted_claims = self._on_one_scale(self.claims)
 
     def open_workers(self) -> AbstractContextManager[Runner[Sample]]:
         """Start the workers, and give them the sample for choosing."""
-        return open_runner(self.claims.sample, self.settings.jobs, self.settings.scheduler)
+        return open_runner(self.fitted_claims.sample, self.settings.jobs, self.settings.scheduler)
 
     def backtest(self, runner: Runner[Sample], advance: Callable[[], None]) -> _Backtested:
         """Choose, fit and set a cutoff in each round, and score the claims that it holds out."""
-        fits = FitCache(self.claims.sample, runner, self.seed)
-        trainer = RoundTrainer(self.prepared, self.claims, self.settings, self.budget, fits)
+        fits = FitCache(self.fitted_claims.sample, runner, self.seed)
+        trainer = RoundTrainer(self.prepared, self.fitted_claims, self.settings, self.budget, fits)
         return _Backtested(run_backtest(trainer, self.rounds, self.population, advance), trainer)
 
     def choose(self, backtest: _Backtested) -> FraudChoice:
         """Choose the columns and the candidate, as each round of the backtest did."""
-        trainer, final = backtest.trainer, self.schedule.final
-        if self.population is None:
-            return trainer.choose(final)
-        claims = replace(self.claims, sample=self._on_one_scale(self.claims))
-        with trainer.for_claims(claims) as checked_trainer:
-            return checked_trainer.choose(final)
+        return backtest.trainer.choose(self.schedule.final)
 
     def fit(self, backtest: _Backtested, choice: FraudChoice) -> _ForecastFit:
         """Fit the winner on all claims, set its cutoff, and forecast the next period."""
@@ -162,9 +159,8 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         if self.population is None:
             reference = trainer.reference(choice, history, score[self.claims.rows])
         else:
-            claims = replace(self.judged, sample=self._on_one_scale(self.judged))
             correction, reference, score = correct_final_fit(
-                trainer, claims, self.population, choice, score, dataset.features
+                trainer, self.population, choice, score, dataset.features
             )
             slope = 1.0
         reference = trainer.weighted_by_recency(with_all_claims(reference, dataset, score))
@@ -219,12 +215,12 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         findings = [*self._findings(model, choice, fit), *rule_findings, *fairness_findings]
         return fraud_summary(model, dataset, findings) | results
 
-    def _on_one_scale(self, claims: LabelledClaims) -> Sample:
-        """Return the claims' sample, weighted so that picked and other claims fit one model."""
+    def _on_one_scale(self, claims: LabelledClaims) -> LabelledClaims:
+        """Return checked claims with weights under which picked and other ones fit one model."""
         if (scope := self.dataset.scope) is None or self.population is None:
-            return claims.sample
-        checked = np.flatnonzero(scope.checked[claims.rows])
-        return on_one_scale(claims.sample, scope.picked[claims.rows], checked, self.seed)
+            return claims
+        picked, rows = scope.picked[claims.rows], np.arange(len(claims.rows))
+        return replace(claims, sample=on_one_scale(claims.sample, picked, rows, self.seed))
 
     def _fit_winner(self, choice: FraudChoice) -> FittedCandidate:
         """Fit the winner's members on all claims with an outcome, and blend them."""
@@ -232,7 +228,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         features = self.dataset.features.keep(choice.columns).take(claims.rows)
         claims = replace(claims, sample=replace(claims.sample, features=features))
         weights = weighted_members(choice.winner.candidate)
-        return fit_members(weights, self._on_one_scale(claims), self.settings)
+        return fit_members(weights, self._on_one_scale(claims).sample, self.settings)
 
     def _without_unused_inputs(self, choice: FraudChoice) -> Dataset:
         """Return the dataset with only the chosen inputs, and the reason for each other one."""

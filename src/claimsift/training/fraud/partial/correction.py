@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from claimsift.dataset.labelled import LabelledClaims
 from claimsift.dataset.sample import Sample
 from claimsift.evaluation.probability import level_for_rate, sigmoid
 from claimsift.evaluation.selection_bias import Mixture
@@ -70,10 +69,9 @@ class FittedCorrection:
 
 @dataclass(frozen=True)
 class Corrector:
-    """Fits corrections on the `history` of a population, whose claims the `trainer` holds.
+    """Fits corrections on the `history` of a population. Rows are positions in it.
 
-    The trainer's claims have the weights for fitting, and the population's those of real outcomes.
-    Rows are positions in the population.
+    The `trainer` holds its checked claims, which come first, with their weights for fitting.
     """
 
     trainer: RoundTrainer
@@ -88,17 +86,21 @@ class Corrector:
 
         `log_odds` is for every claim of the population. Its probabilities stand in for outcomes.
         """
-        rows, size = self.history, self.population.size[self.history]
-        reference = Reference(
-            rows=self.population.claims.rows[rows],
+        return self.trainer.weighted_by_recency(self.reference(log_odds, self.history))
+
+    def reference(self, log_odds: np.ndarray, rows: np.ndarray) -> Reference:
+        """Return the claims at `rows` as a reference, with their probabilities as outcomes."""
+        dataset_rows, size = self.population.claims.rows[rows], self.population.size[rows]
+        amount = self.trainer.prepared.dataset.amount
+        return Reference(
+            rows=dataset_rows,
             score=log_odds[rows],
             top_score=log_odds[rows],
             fraud=sigmoid(log_odds[rows]),
             weight=size,
             claims=size,
-            amount=self.trainer.amounts(rows),
+            amount=None if amount is None else amount[dataset_rows],
         )
-        return self.trainer.weighted_by_recency(reference)
 
     def picking(self, columns: tuple[int, ...]) -> tuple[FittedCandidate, np.ndarray]:
         """Fit the model of who is picked. Return it, and its log-odds for the whole population."""
@@ -108,7 +110,7 @@ class Corrector:
 
     def _fit_picking(self, columns: tuple[int, ...]) -> tuple[FittedCandidate, np.ndarray]:
         """Fit the model of picking on the history, at the level of its recent claims."""
-        features = self.trainer.claims.sample.features.keep(columns)
+        features = self.population.claims.sample.features.keep(columns)
         picked, size = self.population.picked[self.history], self.population.size[self.history]
         fitted = FittedCandidate((), 0.0)
         has_inputs = any(item.origin != "text" for item in features.inputs)
@@ -166,7 +168,6 @@ class Corrector:
 
 def correct_final_fit(
     trainer: RoundTrainer,
-    claims: LabelledClaims,
     population: Population,
     choice: FraudChoice,
     raw: np.ndarray,
@@ -174,23 +175,12 @@ def correct_final_fit(
 ) -> tuple[FittedCorrection, Reference, np.ndarray]:
     """Correct the fit on all checked claims.
 
-    `claims` is the population with its weights for fitting. `raw` has the fit's scores, and
-    `features` its inputs, for every row of the dataset. Return the correction, the checked claims
-    as a reference, and every row's corrected score.
+    `raw` has the fit's scores, and `features` its inputs, for every row of the dataset. Return the
+    correction, the checked claims as a reference, and every row's corrected score.
     """
     checked = np.flatnonzero(population.checked)
-    with trainer.for_claims(claims) as whole_trainer:
-        corrector = Corrector(whole_trainer, population, np.arange(len(claims.rows)))
-        correction, mixture = corrector.correct(choice, raw[claims.rows], checked)
-    log_odds, size = mixture.log_odds()[checked], population.size[checked]
-    reference = Reference(
-        rows=claims.rows[checked],
-        score=log_odds,
-        top_score=log_odds,
-        fraud=claims.sample.fraud[checked],
-        weight=population.claims.sample.weight[checked],
-        claims=size,
-        amount=whole_trainer.amounts(checked),
-    )
+    corrector = Corrector(trainer, population, np.arange(len(population.size)))
+    correction, mixture = corrector.correct(choice, raw[population.claims.rows], checked)
+    reference = corrector.reference(mixture.log_odds(), checked)
     picking = correction.picking.score(features)
     return correction, reference, correction.mixture(raw, picking).log_odds()
