@@ -36,7 +36,7 @@ def test_a_file_that_changes_after_it_was_read_changes_nothing(
     whole = pa.concat_tables(scored(path).batches())
     request.getfixturevalue("long_files")
     worklist = scored(path, tmp_path if spooled else None)
-    assert any(map(callable, worklist.claims.batches)) == spooled
+    assert any(map(callable, worklist.file._stream.batches)) == spooled
     getattr(claims[::-1], f"to_{form}")(path, index=False)
     assert pa.concat_tables(worklist.batches()).equals(whole)
     path.unlink()

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from datetime import timedelta
 from html import unescape
@@ -38,6 +39,11 @@ def arrive(desk, claim):
 
 def words(answer):
     return " ".join(unescape(re.sub("<[^>]*>", " ", answer.text)).split())
+
+
+def details(answer):
+    """What the page hands to the script that draws the claim."""
+    return json.loads(unescape(re.search(r'data-details="([^"]*)"', answer.text)[1]))
 
 
 def test_of_two_edits_the_second_is_told_and_keeps_what_was_typed(desk, suspect):
@@ -109,7 +115,8 @@ def test_notes_claims_and_names_stay_text_in_every_page(desk, suspect):
     ]
     for answer in answers:
         assert "<mark" not in answer.text and "o'hara" not in answer.text, answer.url
-        assert "&lt;mark" in answer.text, answer.url
+        # The claim's own fields reach the page as JSON, which has an escape of its own.
+        assert "&lt;mark" in answer.text or r"\u003cmark" in answer.text, answer.url
         assert "script-src 'self';" in answer.headers["content-security-policy"]
     cells = [
         cell for row in csv.reader(io.StringIO(manager.get("/desk/log.csv").text)) for cell in row
@@ -124,8 +131,9 @@ def test_an_auditor_learns_why_a_claim_was_referred_under_earlier_rules(desk, de
     arrive(desk, suspect | {"amount": 10})
     auditor = desk.visitor("auditor")
     answer = auditor.get(page)
-    now, earlier = words(answer).split("Earlier versions")
-    assert "Large claim on a new policy" in earlier and "Rules that fired" not in now
+    earlier = words(answer).split("Earlier versions")[1]
+    assert "Large claim on a new policy" in earlier
+    assert details(answer)["rules"] == []
     assert "amount 90000 10" in earlier
     assert "<textarea" not in answer.text
     _, model, rules = map(auditor.get, re.findall(r'href="(/desk/file[^"]*)', answer.text))
@@ -389,9 +397,10 @@ def test_the_upload_page_names_the_outcome_columns_and_blanks_no_typo(desk, susp
 
 def test_a_claim_page_explains_an_odd_date_and_a_rules_action(desk, suspect):
     auditor = desk.visitor("auditor")
-    assert "new policy This rule refers a claim" in words(auditor.get(arrive(desk, suspect)))
+    rule = {"name": "Large claim on a new policy", "action": "refer"}
+    assert rule in details(auditor.get(arrive(desk, suspect)))["rules"]
     claim = suspect | {"claim_id": "late", "claim_date": "2072-01-01", "amount": 900}
-    shown = words(auditor.get(arrive(desk, claim)))
+    shown = str(details(auditor.get(arrive(desk, claim)))["notices"])
     assert "Check each date" in shown and "decimal mark" not in shown
 
 
