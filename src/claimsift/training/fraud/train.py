@@ -245,7 +245,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
     def _scenarios(self, test: Backtest, gap: GapEstimate | None, fraud_rate: float) -> Scenarios:
         """Return what the backtest's unchecked claims may hold. `fraud_rate` is the recent rate."""
         if gap is not None:
-            return Scenarios(test, gap.passed_over_rate(), fraud_rate)
+            return Scenarios(test, gap.passed_over_rate(), fraud_rate, gap.gap)
         if (scope := self.dataset.scope) is None:
             return Scenarios(test, exactly(0.0), fraud_rate)
         return presumed_scenarios(test, scope.unchecked[self.claims.rows[test.rows]], fraud_rate)

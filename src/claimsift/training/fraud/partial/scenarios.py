@@ -20,6 +20,10 @@ from claimsift.training.fraud.backtest import Backtest
 # and the slopes of the two log-odds.
 _PRIOR_MEAN = np.array([0.0, 0.0, 1.0, 0.0])
 _PRIOR_SD = np.array([5.0, 5.0, 0.4, 0.2])
+# People need less private evidence to pick a claim of a kind that they often pick, so the gap is
+# narrower there. For each unit of the log-odds of picking, it narrows by 14% if the noise in their
+# judgement is normal, and not at all if it is logistic. This lies halfway.
+_NARROWING = 0.07
 # Unchecked claims with less fraud than this are taken to have none.
 _NEGLIGIBLE_RATE = 1e-4
 
@@ -29,12 +33,14 @@ class Scenarios:
     """A backtest, whose unchecked claims count as honest, and what they may really hold.
 
     `rate` is the fraud rate among the claims that were passed over, with its plausible ends.
-    `fraud_rate` is the recent rate among all claims in the central scenario.
+    `fraud_rate` is the recent rate among all claims in the central scenario, and `gap` is as in
+    `evaluation.selection_bias`.
     """
 
     test: Backtest
     rate: Estimate
     fraud_rate: float
+    gap: float = 0.0
 
     @cached_property
     def _relative_risk(self) -> np.ndarray:
@@ -53,7 +59,8 @@ class Scenarios:
             loss = weight @ claim_losses(log_odds, fraud) + from_prior @ from_prior / 2
             return loss, known.T @ (weight * (sigmoid(log_odds) - fraud)) + from_prior / _PRIOR_SD
 
-        return design[:, 2:] @ minimize(cost, _PRIOR_MEAN, jac=True).x[2:]
+        if_picked = design[:, 2:] @ minimize(cost, _PRIOR_MEAN, jac=True).x[2:]
+        return if_picked + _NARROWING * max(self.gap, 0) * test.picking
 
     def _filled_in(self, rate: float) -> Backtest:
         """Split each claim without an outcome into an honest part and a fraudulent part.
