@@ -96,9 +96,10 @@ def test_reasons_name_the_planted_causes(worklist):
 def test_a_reason_quotes_the_rates_of_the_training_file(worklist, portfolio):
     history = portfolio[0].claims
     fraud = history["fraud"] == "Yes"
-    rate = fraud[history["fault"] == "Policyholder"].mean()
+    such = fraud[history["fault"] == "Policyholder"]
     said = (
-        f'fault is "Policyholder" (fraud in {rate:.1%} of such claims, {fraud.mean():.1%} overall)'
+        f'fault is "Policyholder" ({such.sum():,} frauds in {len(such):,} such claims: '
+        f"{such.mean():.1%}, against {fraud.mean():.1%} of all training claims)"
     )
     assert (worklist[REASONS] == said).any(axis=None)
 

@@ -57,4 +57,6 @@ def model_details(summary: Mapping[str, Any]) -> Markup:
         figures["importance"] = _plot_bars({"importance": details["importance"]}, "Importance")
     if not (figures or details.keys() & {"rules", "svm", "stepwise", "stack", "segments"}):
         return Markup()
-    return Markup(render("model_details.html", details=details, figures=figures, columns=columns))
+    only_checked = any(finding["code"] == "only-investigated" for finding in summary["findings"])
+    shown = {"details": details, "figures": figures, "columns": columns}
+    return Markup(render("model_details.html", **shown, only_checked=only_checked))

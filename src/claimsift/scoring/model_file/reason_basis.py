@@ -1,7 +1,7 @@
 """The statistics from training by which reasons are chosen and worded. No score uses them."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import NonNegativeInt, model_validator
@@ -9,24 +9,50 @@ from pydantic import NonNegativeInt, model_validator
 from claimsift.scoring.model_file.histogram import Histogram, bin_indices
 from claimsift.stored import Array, Stored
 
+# The word for the claims with an outcome: "checked" if they were chosen for a check, "settled" if
+# the others are still open, and "training" if every claim has one.
+KnownAs = Literal["checked", "settled", "training"]
+
+
+class ClaimCounts(NamedTuple):
+    """Real numbers of claims: the `frauds` among those with a `known` outcome, among all."""
+
+    frauds: int
+    known: int
+    claims: int
+
+    @property
+    def fraud_rate(self) -> float:
+        """The share of frauds among the claims with an outcome, or 0 if there are none."""
+        return self.frauds / max(self.known, 1)
+
+    @property
+    def known_share(self) -> float:
+        """The share of the claims that have an outcome."""
+        return self.known / max(self.claims, 1)
+
 
 class LocalRates(Stored):
     """The fraud rate around each value of one input. Bins are laid out as a `Histogram`'s.
 
     For bin i, `rate` is that of the bins from `reach[i, 0]` to `reach[i, 1]`, in which `claims`
-    claims had an outcome. So the ranges of neighbouring bins may overlap.
+    claims had an outcome. So the ranges of neighbouring bins may overlap. `rate` is weighted.
+    Row i of `counts` has the unweighted `ClaimCounts` of that range. Formats 1 and 2 lack them.
     """
 
     edges: Array | None = None
     reach: Array
     claims: Array
     rate: Array
+    counts: Array | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         size = len(self.rate) if self.edges is None else len(self.edges) + 2
         if (self.rate.shape, self.claims.shape, self.reach.shape) != ((size,), (size,), (size, 2)):
             raise ValueError("every bin needs a rate, a count and a reach")
+        if self.counts is not None and self.counts.shape != (size, len(ClaimCounts._fields)):
+            raise ValueError("every bin needs its frauds, its outcomes and its claims")
         return self
 
     @classmethod
@@ -49,12 +75,14 @@ class ReasonBasis(Stored):
 
     Each of `groups` has the positions of inputs that carry the same information. An input's usual
     part is its mean contribution, with its group's, to the scores of the training claims that would
-    be referred.
+    be referred. `totals` has the `ClaimCounts` of all training claims, where the rates have counts.
     """
 
     rates: tuple[LocalRates, ...]
     groups: tuple[tuple[NonNegativeInt, ...], ...] = ()
     usual_parts: Array
+    totals: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt] | None = None
+    known_as: KnownAs = "training"
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

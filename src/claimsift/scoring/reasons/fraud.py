@@ -16,7 +16,7 @@ from claimsift.scoring.reasons.wording import wording_for
 MAX_REASONS = 3
 # An input that raises the score by no more than this is no reason.
 _NEGLIGIBLE = 1e-9
-# A reason is less convincing if its value had no raised fraud rate in training, so it counts less.
+# A reason is less convincing if training shows nothing against its value, so it counts less.
 _UNSUPPORTED_DISCOUNT = 0.5
 # What most referrals share tells an investigator little, so that much of a contribution is
 # multiplied by this.
@@ -38,7 +38,7 @@ class Reasons:
 
 
 def _support_weights(model: FraudArtifact, values: np.ndarray, positions: list[int]) -> np.ndarray:
-    """Weight the inputs at `positions`: 1 if the value had a raised fraud rate, or else less."""
+    """Weight the inputs at `positions`: 1 if training points to the value, or else less."""
     support = np.ones((len(values), len(positions)))
     for column, position in zip(support.T, positions, strict=True):
         supported = wording_for(model, position).is_supported(values[:, position])

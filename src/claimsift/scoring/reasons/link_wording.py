@@ -17,6 +17,7 @@ from claimsift.links.network import LinkNetwork, first_occurrences
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.inputs.text import TextModel
 from claimsift.scoring.model_file.histogram import Histogram
+from claimsift.scoring.reasons.evidence import Evidence
 from claimsift.wording import format_count
 
 _GROUP_MEASURES: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
@@ -130,33 +131,29 @@ class LinkWording:
 
     item: LinkInput
     histogram: Histogram
+    evidence: Evidence
 
-    def _fraud_rates(self, values: np.ndarray) -> np.ndarray:
-        """Return the fraud rate in training of each value's bin."""
-        histogram = self.histogram
-        return (histogram.frauds / histogram.known.clip(1e-9))[histogram.bins(values)]
-
-    def _training_records(self, name: str, values: np.ndarray) -> list[str]:
+    def _training_records(self, name: str, values: np.ndarray) -> np.ndarray:
         """Say what training saw of each claim's value, for a link that is also a category."""
         histogram = self.histogram
-        slots = self.histogram.bins(values)
+        slots, copies = np.unique(histogram.bins(values), return_inverse=True)
         unnamed = {
             len(histogram.claims) - 1: "is blank",
             len(histogram.claims) - 2: "had few or no claims in training",
         }
-        overall = histogram.fraud_rate
-        return [
-            f"{name} {unnamed[slot]}"
-            if slot in unnamed
-            else f"{name} had {format_count(histogram.claims[slot], 'claim')} in training"
-            + ("" if overall is None else f" (fraud in {rate:.0%}, {overall:.1%} overall)")
-            for slot, rate in zip(slots.tolist(), self._fraud_rates(values).tolist(), strict=True)
-        ]
+
+        def record(slot: int) -> str:
+            if histogram.fraud_rate is None:
+                return f"had {format_count(histogram.claims[slot], 'claim')} in training"
+            return f"is known from training ({self.evidence.sentence(slot)})"
+
+        texts = [f"{name} {unnamed.get(slot) or record(slot)}" for slot in slots.tolist()]
+        return np.array(texts, object)[copies]
 
     def is_supported(self, values: np.ndarray) -> np.ndarray:
         """Mark the values worth looking into. Having no history is not, even if it scores high."""
         if self.item.hashes is not None:
-            return self._fraud_rates(values) > (self.histogram.fraud_rate or 0)
+            return self.evidence.supported[self.histogram.bins(values)]
         if self.item.measure == "days_since_claim":
             # A claim of the same time is 0 days away.
             return values >= 0
@@ -179,7 +176,7 @@ class LinkWording:
         if item.measure in OF_AMOUNTS:
             return np.array(_amount_reasons(network.linking, item, values), object)
         if item.hashes is not None:
-            return np.array(self._training_records(_capitalised(name), values), object)
+            return self._training_records(_capitalised(name), values)
         texts = np.full(len(rows), f"No earlier claim has this {name}", object)
         shared = shared_values(network, item.link, network_rows)
         # Of a claim's several values, the one with most frauds, and then most claims, is described.

@@ -1,6 +1,7 @@
 """Words the fraud reason that one input gives: the claim's value, and what training saw of it.
 
-An example is: Fault is "Policy Holder" (fraud in 7.9% of such claims, 6.0% overall).
+An example is: Doctor is "D12" (8 frauds in 9 checked claims, of 60; 31.0% of all checked claims
+were frauds).
 """
 
 from dataclasses import dataclass
@@ -13,32 +14,28 @@ from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.histogram import Histogram
 from claimsift.scoring.model_file.reason_basis import LocalRates
+from claimsift.scoring.reasons.evidence import Evidence, evidence_for
 from claimsift.scoring.reasons.link_wording import LinkWording, TextWording
 from claimsift.scoring.reasons.value_names import format_value, range_name
-
-# A fraud rate is quoted only if at least this many training claims are behind it.
-_MIN_FOR_A_RATE = 10
-# A rate of fewer claims is rough, so it is given with their number.
-_MIN_FOR_A_FIRM_RATE = 100
 
 
 @dataclass(frozen=True)
 class ColumnWording:
     """The wording of the model's input at `position`, which is a column of the claims.
 
-    `histogram` counts its training values in coarse bins. `rates` has the fraud rate around each
-    value, in finer bins.
+    `histogram` counts its training values in coarse bins. `rates` has finer bins, and
+    `evidence` words what training saw in each of those.
     """
 
     position: int
     item: Input
     histogram: Histogram
     rates: LocalRates
+    evidence: Evidence
 
     def is_supported(self, values: np.ndarray) -> np.ndarray:
-        """Mark the values near which claims had a raised fraud rate in training."""
-        raised = self.rates.rate > (self.histogram.fraud_rate or 0)
-        return (raised & (self.rates.claims >= _MIN_FOR_A_RATE))[self.rates.bins(values)]
+        """Mark the values near which the training claims point towards fraud."""
+        return self.evidence.supported[self.rates.bins(values)]
 
     def sentences(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
         """Word this input's reason for each of these rows of the batch."""
@@ -66,29 +63,20 @@ class ColumnWording:
                 value = f'"{item.levels[rate_bin] if has_own_bin else column.levels[cell]}"'
             else:
                 value = format_value(cell, item)
-            similar_claims = _such_claims(bin_name(rate_bin), value)
             support = (
                 "far from any value seen before"
                 if is_far
-                else evidence(rate_bin, histogram_bin, similar_claims)
+                else evidence(rate_bin, histogram_bin, _range_words(bin_name(rate_bin), value))
             )
             texts.append(f"{item.label} is {value} ({support})")
         return np.array(texts, object)[copies]
 
-    def _evidence(self, rate_bin: int, histogram_bin: int, similar_claims: str) -> str:
-        """Say what training saw of a value in these bins. `similar_claims` names such claims."""
-        overall, counts = self.histogram.fraud_rate, self.histogram.claims
-        if overall is None:
+    def _evidence(self, rate_bin: int, histogram_bin: int, values: str) -> str:
+        """Say what training saw of a value in these bins. `values` names the range behind it."""
+        if self.histogram.fraud_rate is None:
+            counts = self.histogram.claims
             return f"{counts[histogram_bin] / counts.sum():.1%} of all claims were like this"
-        claims, rate = self.rates.claims[rate_bin], self.rates.rate[rate_bin]
-        if claims < _MIN_FOR_A_RATE:
-            return "seldom seen before"
-        if rate <= overall:
-            return "raises the score given the claim's other details"
-        share = f"{rate:.1%} of"
-        if claims < _MIN_FOR_A_FIRM_RATE:
-            share = f"{rate:.0%} of {claims:.0f}"
-        return f"fraud in {share} {similar_claims}, {overall:.1%} overall"
+        return self.evidence.sentence(rate_bin, values)
 
     def _bin_name(self, rate_bin: int) -> str | None:
         """Name the values behind a bin's rate, or return None if that is just the claim's own."""
@@ -100,11 +88,11 @@ class ColumnWording:
         return range_name(self.item, edges, span, *self.rates.reach[rate_bin])
 
 
-def _such_claims(name: str | None, value: str) -> str:
-    """Name the claims in the bin called `name`, for a claim that has this `value`."""
+def _range_words(name: str | None, value: str) -> str:
+    """Word the bin called `name` to follow "claims", or return "" if it holds just this `value`."""
     if name is None or name == value:
-        return "such claims"
-    return f"claims {name}" if name.startswith(("over ", "up to ")) else f"claims with {name}"
+        return ""
+    return name if name.startswith(("over ", "up to ")) else f"with {name}"
 
 
 def wording_for(model: FraudArtifact, position: int) -> ColumnWording | LinkWording | TextWording:
@@ -116,6 +104,8 @@ def wording_for(model: FraudArtifact, position: int) -> ColumnWording | LinkWord
         measured = next(
             link_input for link_input in model.linking.inputs if link_input.name == item.name
         )
-        return LinkWording(measured, model.histograms[position])
+        return LinkWording(measured, model.histograms[position], evidence_for(model, position))
     rates = model.reason_basis.rates[position]
-    return ColumnWording(position, item, model.histograms[position], rates)
+    return ColumnWording(
+        position, item, model.histograms[position], rates, evidence_for(model, position)
+    )

@@ -53,7 +53,7 @@ class FraudModelTask(Task[FraudArtifact, BacktestT, ChoiceT, FraudFitT]):
 
     def drivers(self, model: FraudArtifact, fit: FraudFitT) -> list[dict[str, Any]]:
         """Return each input's share of the movement in scores, and its fraud rates by value."""
-        return drivers(model, fit.check_values)
+        return drivers(model, fit.check_values, fit.dataset)
 
 
 def exported(fitted: FittedCandidate, correction: FittedCorrection | None) -> Predictor:

@@ -15,12 +15,16 @@ from claimsift.evaluation.probability import brier, calibration_curve, log_loss,
 from claimsift.evaluation.ranking import gains_curve
 from claimsift.evaluation.rates import confusion
 from claimsift.reading.columns.periods import Periods
+from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.forecast import Forecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.histogram import Histogram
+from claimsift.scoring.model_file.reason_basis import ClaimCounts
 from claimsift.scoring.reasons.value_names import bin_names
 from claimsift.training.fraud.backtest import Backtest
 from claimsift.training.fraud.choosing import FraudChoice
 from claimsift.training.fraud.forecast import savings
+from claimsift.training.fraud.reasons.claim_counts import count_marks, counts_by_bin
 from claimsift.training.settings import Budget
 
 _SHARE_GRID = np.linspace(0, 1, 101)
@@ -142,44 +146,58 @@ def candidate_results(choice: FraudChoice) -> list[dict[str, Any]]:
     ]
 
 
-def drivers(model: FraudArtifact, values: np.ndarray) -> list[dict[str, Any]]:
-    """Return each input's share of the variation in scores, and its fraud rates by value.
+def _fraud_by_value(
+    item: Input, histogram: Histogram, values: np.ndarray, marks: np.ndarray
+) -> list[dict[str, Any]]:
+    """Count the claims, the outcomes and the frauds for each value of an input, without weights.
 
-    `values` has shape (claims, inputs). The most important input comes first. A category shows only
-    the values whose frauds are furthest from what the overall rate would give.
+    A category shows only the values whose frauds are furthest from what the overall rate gives.
+    """
+    if item.is_category and item.is_computed:
+        return []
+    names = bin_names(item, histogram)
+    counts = counts_by_bin(marks, histogram.bins(values), len(histogram.claims))
+    frauds, known, claims = counts.T
+    shown = np.flatnonzero(claims >= _MIN_CLAIMS_SHOWN)
+    rate = frauds / known.clip(1)
+    if item.is_category:
+        excess = np.abs(frauds - known * frauds.sum() / max(known.sum(), 1))
+        shown = shown[np.lexsort((-claims[shown], -excess[shown]))[:_BINS_SHOWN]]
+        shown = shown[np.argsort(-rate[shown], kind="stable")]
+    return [
+        {"value": names[position]}
+        | ClaimCounts(*counts[position].tolist())._asdict()
+        | {"fraud_rate": float(rate[position]) if known[position] else None}
+        for position in shown
+    ]
+
+
+def drivers(model: FraudArtifact, values: np.ndarray, dataset: Dataset) -> list[dict[str, Any]]:
+    """Return each input's share of the variation in scores, and the dataset's frauds by value.
+
+    `values` is a sample, of shape (claims, inputs). The most important input comes first. Each
+    `fraud_rate` is among the claims with an outcome, and `known_as` is the word for those.
     """
     contributions = model.predictor.explain(values)
     variation = np.abs(contributions - contributions.mean(axis=0)).mean(axis=0)
-    results = []
-    for position in np.argsort(-variation, kind="stable"):
-        item, histogram = model.inputs[position], model.histograms[position]
-        names = bin_names(item, histogram)
-        shown = np.flatnonzero(histogram.claims >= _MIN_CLAIMS_SHOWN)
-        rate = histogram.frauds / np.maximum(histogram.known, 1e-9)
-        if item.is_category and item.is_computed:
-            shown = shown[:0]
-        elif item.is_category:
-            excess = np.abs(histogram.frauds - histogram.known * (histogram.fraud_rate or 0))
-            shown = shown[np.lexsort((-histogram.claims[shown], -excess[shown]))[:_BINS_SHOWN]]
-            shown = shown[np.argsort(-rate[shown], kind="stable")]
-        results.append(
-            {
-                "column": item.name,
-                "label": item.label,
-                "share": float(variation[position] / (variation.sum() or 1)),
-                "values": [
-                    {
-                        "value": names[bin_number],
-                        "claims": int(histogram.claims[bin_number]),
-                        "fraud_rate": float(rate[bin_number])
-                        if histogram.known[bin_number]
-                        else None,
-                    }
-                    for bin_number in shown
-                ],
-            }
-        )
-    return results
+    marks = count_marks(dataset.outcomes)
+    totals = ClaimCounts(*marks.sum(axis=0).tolist())
+    return [
+        {
+            "column": model.inputs[position].name,
+            "label": model.inputs[position].label,
+            "share": float(variation[position] / (variation.sum() or 1)),
+            "known_as": model.reason_basis.known_as,
+            "fraud_rate": totals.fraud_rate if totals.known else None,
+            "values": _fraud_by_value(
+                model.inputs[position],
+                model.histograms[position],
+                dataset.features.values[:, position],
+                marks,
+            ),
+        }
+        for position in np.argsort(-variation, kind="stable")
+    ]
 
 
 def outcome_development(dataset: Dataset, periods: Periods | None) -> dict[str, Any] | None:

@@ -13,7 +13,8 @@ from claimsift.links.linking import OF_AMOUNTS
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.scoring.model_file.predictor import Predictor
 from claimsift.scoring.model_file.reason_basis import ReasonBasis
-from claimsift.training.fraud.reasons.local_rates import local_rates
+from claimsift.training.fraud.reasons.claim_counts import count_marks, known_as
+from claimsift.training.fraud.reasons.local_rates import local_rates, with_counts
 from claimsift.training.fraud.reasons.redundancy import redundant_groups
 
 # What referrals have in common is measured on at least this many claims.
@@ -43,8 +44,9 @@ def reason_basis(
 ) -> ReasonBasis:
     """Learn the rates from all claims, and the groups and usual contributions from a sample."""
     features, outcomes = dataset.features, dataset.outcomes
+    marks = count_marks(outcomes)
     rates = tuple(
-        local_rates(item, values, outcomes.outcome, outcomes.weight)
+        with_counts(local_rates(item, values, outcomes.outcome, outcomes.weight), values, marks)
         for item, values in zip(features.inputs, features.values.T, strict=True)
     )
     sample = features.take(sample_rows)
@@ -68,4 +70,10 @@ def reason_basis(
     mean_contributions = contributions.mean(axis=0)
     for group in map(list, groups):
         mean_contributions[group] = mean_contributions[group].sum()
-    return ReasonBasis(rates=rates, groups=groups, usual_parts=mean_contributions.clip(0).round(6))
+    return ReasonBasis(
+        rates=rates,
+        groups=groups,
+        usual_parts=mean_contributions.clip(0).round(6),
+        totals=marks.sum(axis=0).tolist(),
+        known_as=known_as(outcomes),
+    )

@@ -11,6 +11,7 @@ import numpy as np
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.histogram import bin_indices, round_for_exact_sums
 from claimsift.scoring.model_file.reason_basis import LocalRates
+from claimsift.training.fraud.reasons.claim_counts import counts_by_bin
 
 # Hundredths, and finer at both ends, where a rate tends to change fastest.
 _TAIL = np.array([0.001, 0.0025, 0.005])
@@ -137,3 +138,11 @@ def local_rates(
     total, frauds, _, claims = sums.T
     rate = frauds / np.where(total > 0, total, 1)
     return LocalRates(edges=edges, reach=ranges, claims=claims.astype(np.int64), rate=rate)
+
+
+def with_counts(rates: LocalRates, values: np.ndarray, marks: np.ndarray) -> LocalRates:
+    """Add the real counts of each range. `marks` are the `count_marks` of the `values`' rows."""
+    by_bin = counts_by_bin(marks, rates.bins(values), len(rates.rate))
+    running = by_bin.cumsum(axis=0)
+    first, last = rates.reach.T
+    return rates.model_copy(update={"counts": running[last] - running[first] + by_bin[first]})
