@@ -9,6 +9,7 @@ from claimsift.evaluation.money import Money
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.scoring.worklist.capacity import capacity_notices
 from claimsift.scoring.worklist.repeats import claim_key
+from claimsift.training.fraud.verdicts import cutoff_findings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 
@@ -129,3 +130,26 @@ def test_only_a_large_gap_beyond_chance_is_a_warning(model, policy, referred, cl
     policy = Policy(**{"capacity": 0.1, "cutoff": 0.3} | policy)
     planned = model.model_copy(update={"policy": policy, "referred_share": 0.01})
     assert [notice.code for notice in capacity_notices(planned, referred, claims)] == codes
+
+
+@pytest.mark.parametrize(
+    ("referred", "period", "trained_on", "codes"),
+    [(13, 2_000, 10_000, []), (13, 12_000, 1_500, []), (2, 2_000, 10_000, ["tied-scores"])],
+)
+def test_training_allows_for_chance_in_a_capacity_of_20(model, referred, period, trained_on, codes):
+    changes = {
+        "policy": Policy(capacity=20 / period, cutoff=0.3),
+        "referred_share": referred / period,
+        "forecast": model.forecast.model_copy(update={"claims": period}),
+        "past": model.past.model_copy(update={"claims": trained_on}),
+    }
+    assert [found.code for found in cutoff_findings(model.model_copy(update=changes))] == codes
+
+
+def test_a_cutoff_that_was_set_on_few_claims_seldom_warns_by_chance(model):
+    past = model.past.model_copy(update={"claims": 1_000})
+    planned = model.model_copy(update={"policy": Policy(capacity=0.01, cutoff=0.3), "past": past})
+    random = np.random.default_rng(0)
+    # The share of all claims above the tenth highest of 1,000 follows this beta law.
+    counts = random.binomial(20_000, random.beta(10, 991, 2_000))
+    assert np.mean([bool(capacity_notices(planned, count, 20_000)) for count in counts]) < 0.01

@@ -25,11 +25,16 @@ def _planned_share(model: FraudArtifact) -> float:
     return policy.capacity
 
 
-def _tail_probability(count: int, claims: int, share: float) -> float:
-    """Return Chernoff's bound on the binomial chance of a count this far to one side of `share`."""
-    share = min(max(share, _LEAST_SHARE), 1 - _LEAST_SHARE)
-    sides = (count, share * claims), (claims - count, (1 - share) * claims)
-    return math.exp(-sum(seen * math.log(seen / expected) for seen, expected in sides if seen))
+def is_beyond_chance(share: float, planned: float, claims: float, cutoff_claims: float) -> bool:
+    """Return whether a `share` of referrals among `claims` misses the `planned` one by over chance.
+
+    The cutoff was set on `cutoff_claims` claims, which adds chance of its own. The test is
+    Chernoff's bound on the binomial tail, which holds for small counts too.
+    """
+    planned = min(max(planned, _LEAST_SHARE), 1 - _LEAST_SHARE)
+    sides = (share, planned), (1 - share, 1 - planned)
+    divergence = sum(seen * math.log(seen / expected) for seen, expected in sides if seen > 0)
+    return math.exp(-divergence / (1 / claims + 1 / cutoff_claims)) <= _SIGNIFICANCE
 
 
 def capacity_notices(model: FraudArtifact, referred: int, claims: int) -> list[Finding]:
@@ -37,7 +42,7 @@ def capacity_notices(model: FraudArtifact, referred: int, claims: int) -> list[F
     share = _planned_share(model)
     fewer, more = sorted((referred, share * claims))
     is_far = more > _FACTOR * fewer and more - fewer >= _MIN_CLAIMS
-    if not is_far or _tail_probability(referred, claims, share) > _SIGNIFICANCE:
+    if not is_far or not is_beyond_chance(referred / claims, share, claims, model.past.claims):
         return []
     planned = round(share * claims)
     message = (

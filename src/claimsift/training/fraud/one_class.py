@@ -127,7 +127,7 @@ class OneClassTask(FraudModelTask[None, Candidate, FraudFit]):
         """Return the findings, the profile, and who is referred among the training claims."""
         refer = fit.score >= model.policy.cutoff
         findings = list(_label_findings(self.dataset, refer))
-        findings += verdicts.cutoff_findings(model.policy, model.referred_share)
+        findings += verdicts.cutoff_findings(model)
         if not fit.fitted.converged:
             findings.append(verdicts.not_converged(ONE_CLASS))
         fairness, fairness_findings = referral_fairness(model, self.dataset, refer)

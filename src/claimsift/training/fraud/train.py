@@ -276,7 +276,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
             if inputs[position].origin != "link"
         ]
         findings += verdicts.backtest_findings(fit.scenarios.test)
-        findings += verdicts.cutoff_findings(model.policy, model.referred_share)
+        findings += verdicts.cutoff_findings(model)
         if self.dataset.roles.time and self.schedule.blocks is None:
             findings.append(verdicts.single_period(self.dataset.roles.time))
         elif maturing and maturing.timeline and not self.rounds_are_as_known:

@@ -1,5 +1,6 @@
 """Findings that tell the user how far to trust a newly trained fraud model."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +10,8 @@ from claimsift.evaluation.ranges import Z90
 from claimsift.evaluation.ranking import auc
 from claimsift.evaluation.variance import auc_variance
 from claimsift.findings import Finding
-from claimsift.scoring.model_file.policy import Policy
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.worklist.capacity import is_beyond_chance
 from claimsift.training.fraud.backtest import Backtest
 from claimsift.training.rounds import MIN_PER_BLOCK
 from claimsift.wording import setting
@@ -49,8 +51,13 @@ def backtest_findings(test: Backtest) -> Iterator[Finding]:
         )
 
 
-def cutoff_findings(policy: Policy, share: float) -> Iterator[Finding]:
-    """Report if the `share` of claims referred is zero, or over a tenth away from the capacity."""
+def cutoff_findings(model: FraudArtifact) -> Iterator[Finding]:
+    """Report if the share of claims referred is zero, or over a tenth away from the capacity.
+
+    Ties are blamed only for a gap that chance would not give in a period's count of referrals.
+    """
+    policy, share = model.policy, model.referred_share
+    period_claims = model.forecast.claims if model.forecast else math.inf
     if share == 0:
         message = "At these costs no claim is worth investigating, so none is referred."
         yield Finding("nothing-referred", "warning", None, message, "Check the costs.")
@@ -59,7 +66,7 @@ def cutoff_findings(policy: Policy, share: float) -> Iterator[Finding]:
         if policy.stops_at_break_even and share < policy.capacity:
             message = f"Only {counted}: more would cost more than they save."
             yield Finding("spare-capacity", "info", None, message)
-        else:
+        elif is_beyond_chance(share, policy.capacity, period_claims, model.past.claims):
             message = f"{counted}: many claims near the cutoff are alike in every column."
             hint = "Add columns, or pass " + setting("capacity") + " to score for an exact count."
             yield Finding("tied-scores", "warning", None, message, hint)
