@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -50,3 +51,29 @@ def test_the_api_and_the_page_use_the_history_and_write_no_copy_of_it(
             job.resume()
         assert written == {upload}
         assert "EARLIER" in page.result().text
+
+
+def test_a_workbook_is_that_of_its_page_and_of_score_across_restarts(serving, cli, tmp_path):
+    model = FORMATS / "2" / "links-and-text.claimsift"
+    claims = pd.read_csv(model.with_name("links-and-text-claims.csv"), dtype=str).fillna("")
+    since, upload = tmp_path / "since.csv", tmp_path / "upload.csv"
+    claims[:1].assign(claim_id="EARLIER", phone="020 7946 0958").to_csv(since, index=False)
+    claims[-20:].assign(phone="020 7946 0958").to_csv(upload, index=False)
+    cli("score", model, upload, "--history", since, "--out", tmp_path / "scored.xlsx")
+
+    def post(server, route, **query):
+        return server.client.post(f"/page/{route}", params=query, content=upload.read_bytes())
+
+    with serving("--history", since, model=model) as server:
+        checksum = post(server, "worklist").json()["history_sha256"]
+    with serving("--history", since, model=model) as server:
+        workbook = post(server, "workbook", history_sha256=checksum).content
+        # That is what a page sends if it was scored by a server without --history.
+        refused = post(server, "workbook", history_sha256="")
+    assert "another history of claims" in refused.json()["error"]["message"]
+    served, scored = (
+        pd.read_excel(file, None, engine="openpyxl")
+        for file in (BytesIO(workbook), tmp_path / "scored.xlsx")
+    )
+    assert served.keys() == scored.keys()
+    assert all(served[sheet].equals(scored[sheet]) for sheet in scored)

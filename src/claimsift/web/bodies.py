@@ -10,18 +10,20 @@ from claimsift.web.settings import MEGABYTE
 
 # A body up to this size has a few claims, and need not wait for a batch.
 SMALL_BODY = 20_000
+# The hint for a file that is too large, on a page. Its reader has no command line.
+ASK_FOR_MORE = "split it, or ask whoever runs the server to raise the limit."
 
 
 async def limited_body(
-    request: Request, max_bytes: int, flag: str | None
+    request: Request, max_bytes: int, hint: str | None
 ) -> AsyncGenerator[bytes, None]:
     """Yield the body's chunks, and raise `TooLarge` once they exceed `max_bytes`.
 
-    `flag` is the server's command-line flag that raises the limit, or None if the limit is fixed.
+    `hint` says how to get the limit raised, or is None if the limit is fixed.
     """
     too_large = TooLarge(
         f"The upload is larger than {max_bytes / MEGABYTE:,.4g} MB, which is the limit.",
-        f"split it, or start the server with a higher {flag}." if flag else "send less.",
+        hint or "send less.",
     )
     if int(request.headers.get("content-length", 0)) > max_bytes:
         raise too_large
@@ -36,5 +38,6 @@ async def limited_body(
 
 
 async def whole_body(request: Request, max_bytes: int, flag: str | None) -> bytes:
-    """Return the whole body, within the limit of `limited_body`."""
-    return b"".join([chunk async for chunk in limited_body(request, max_bytes, flag)])
+    """Return the whole body of an API call. The server's `flag` raises the limit, if any does."""
+    hint = flag and f"split it, or start the server with a higher {flag}."
+    return b"".join([chunk async for chunk in limited_body(request, max_bytes, hint)])

@@ -20,8 +20,9 @@ from claimsift.web.uploads import read_upload
 class FileJob(Job[bytes]):
     """An uploaded file, with the model and the rules to score it by.
 
-    `folder` is for temporary files, and `checksum` is the model's SHA-256. `capacity` is how many
-    claims to refer, as the user typed it, or None to use the model's cutoff.
+    `folder` is for temporary files. `checksum` is the model's SHA-256, and `history_checksum` that
+    of its history. `capacity` is how many claims to refer, as the user typed it, or None to use the
+    model's cutoff.
     """
 
     result_type = bytes
@@ -36,6 +37,7 @@ class FileJob(Job[bytes]):
     capacity: str | None
     as_workbook: bool
     rules: RuleSet | None = None
+    history_checksum: str = ""
 
     def run(self) -> bytes:
         """Score the file, and return the page's JSON or, with `as_workbook`, an Excel file."""
@@ -47,7 +49,8 @@ class FileJob(Job[bytes]):
         claims = read_upload(self.upload, self.options, names, self.limits, "score")
         worklist = score_claims(model, claims, self.options, request, rules=rulebook)
         if not self.as_workbook:
-            return document(self.checksum, **page_data(worklist, self.rules))
+            shown = page_data(worklist, self.rules)
+            return document(self.checksum, history_sha256=self.history_checksum, **shown)
         workbook = self.folder / "worklist.xlsx"
         provenance = Provenance(self.checksum, self.rules.identity if self.rules else None)
         save_worklist(worklist, workbook, provenance, name=self.upload.name)

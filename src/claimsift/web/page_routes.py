@@ -4,6 +4,7 @@ The page's script sends the file to /page/worklist for the JSON that it shows, a
 /page/workbook for an Excel file. The server keeps nothing between the two.
 """
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,7 @@ from fastapi import FastAPI, Request, Response
 from claimsift.errors import InputError
 from claimsift.reading.cells.table import NamedFile
 from claimsift.web.assets import PAGE_ASSETS, asset_response
-from claimsift.web.bodies import limited_body
+from claimsift.web.bodies import ASK_FOR_MORE, limited_body
 from claimsift.web.documents import document
 from claimsift.web.file_job import FileJob
 from claimsift.web.gate import JSON
@@ -27,15 +28,18 @@ _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 _FILES_AT_ONCE = 2
 
 
-def _require_same_rules(service: Service, page_checksum: str | None) -> None:
-    """Refuse if the page was scored by other rules, since a workbook must match the page.
+def _require_same_scoring(service: Service, query: Mapping[str, str]) -> None:
+    """Refuse if the page was scored with other rules or history, since a workbook must match it.
 
-    `page_checksum` is the SHA-256 of the page's rules, blank for no rules, or None if not sent.
+    The `query` has the SHA-256 of each, which is blank if the page had none, and may be left out.
     """
-    if page_checksum not in (None, service.rules.checksum if service.rules else ""):
-        raise InputError(
-            "The server has other rules since this file was scored.", "choose the file again."
-        )
+    for key, checksum, change in (
+        ("rules_sha256", service.rules.checksum if service.rules else "", "other rules"),
+        ("history_sha256", service.history_checksum, "another history of claims"),
+    ):
+        if query.get(key, checksum) != checksum:
+            message = f"The server has {change} since this file was scored."
+            raise InputError(message, "choose the file again.")
 
 
 async def _score_file(
@@ -43,12 +47,13 @@ async def _score_file(
 ) -> Response:
     """Save the request's body in a temporary folder, and score it in another process."""
     query = request.query_params
-    _require_same_rules(service, query.get("rules_sha256"))
+    _require_same_scoring(service, query)
     with TemporaryDirectory(prefix="claimsift-") as folder:
         job = FileJob(
             files=service.scoring_files,
             folder=Path(folder),
             checksum=service.checksum,
+            history_checksum=service.history_checksum,
             upload=NamedFile(Path(folder) / "upload", query.get("name") or "The file"),
             limits=service.limits,
             options=read_options(query),
@@ -57,7 +62,7 @@ async def _score_file(
             rules=service.rules,
         )
         async with await anyio.open_file(job.upload.path, "wb") as file:
-            async for chunk in limited_body(request, service.limits.file_bytes, "--max-file"):
+            async for chunk in limited_body(request, service.limits.file_bytes, ASK_FOR_MORE):
                 await file.write(chunk)
         result = await run_job_while_connected(job, request, limiter)
     if not isinstance(result, JobError):

@@ -1,5 +1,6 @@
 """Word errors and notices for a web page, where a setting is named by its label in the form."""
 
+import re
 from typing import Any
 
 from claimsift.findings import Finding
@@ -13,6 +14,16 @@ FORM_LABELS = {
     "date_format": "Date format",
     "missing": "Blank words",
 }
+_JOIN_ADVICE = "Add those columns to the file: this page cannot join other tables."
+# What a person at a page can do in place of giving a setting that the form lacks.
+_ADVICE = {
+    "capacity": "Change the number of claims to investigate.",
+    "history": "Ask whoever runs the server to start it with the claims since training.",
+    "drop": "If that cannot be done, the model must be trained again without that column.",
+    "join": _JOIN_ADVICE,
+    "config": _JOIN_ADVICE,
+}
+_OTHER_ADVICE = "If that is wrong, tell whoever trains the model."
 
 
 def _form_value(setting: Setting) -> str | None:
@@ -21,11 +32,38 @@ def _form_value(setting: Setting) -> str | None:
 
 
 def _as_form_option(setting: Setting) -> str:
-    """Return a setting as a page names it, such as: the option “Separator: ;”."""
-    label = FORM_LABELS.get(setting.name, setting.name.replace("_", " "))
-    if setting.value is None:
-        return f"the option “{label}”"
-    return f"the option “{label}: {_form_value(setting)}”"
+    """Return a setting of the form as a page names it, such as: the option “Separator: ;”."""
+    value = "" if setting.value is None else f": {_form_value(setting)}"
+    return f"the option “{FORM_LABELS[setting.name]}{value}”"
+
+
+def _sentences(text: Text) -> list[Message]:
+    """Split a text after each full stop that a space follows."""
+    sentences = [Message()]
+    for part in Message(text).parts:
+        first, *later = re.split(r"(?<=\.) ", part) if isinstance(part, str) else [part]
+        sentences[-1] = Message(sentences[-1], first)
+        sentences += map(Message, later)
+    return sentences
+
+
+def _page_hint(hint: Text) -> str:
+    """Render a hint. A sentence that names a setting which the form lacks gives way to advice."""
+    sentences = []
+    for sentence in _sentences(hint):
+        absent = [setting for setting in sentence.settings if setting.name not in FORM_LABELS]
+        if absent:
+            sentences.append(_ADVICE.get(absent[0].name, _OTHER_ADVICE))
+        else:
+            sentences.append(render(sentence, _as_form_option))
+    return " ".join(dict.fromkeys(sentences))
+
+
+def _in_message(setting: Setting) -> str:
+    """Name a setting in a message. One that the form lacks is not called an option."""
+    if setting.name in FORM_LABELS:
+        return _as_form_option(setting)
+    return "the " + setting.name.replace("_", " ")
 
 
 def page_words(message: Text, hint: Text) -> dict[str, Any]:
@@ -42,8 +80,8 @@ def page_words(message: Text, hint: Text) -> dict[str, Any]:
         if setting.name in FORM_LABELS
     ]
     return {
-        "message": render(message, _as_form_option),
-        "hint": render(hint, _as_form_option),
+        "message": render(message, _in_message),
+        "hint": _page_hint(hint),
         "settings": settings,
     }
 

@@ -3,6 +3,7 @@
 A desk is a server with a store of claims and cases, which investigators sign in to.
 """
 
+import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -94,3 +95,9 @@ class Service:
         """The SHA-256 of the model file, which `--history` does not change."""
         assert self.files is not None
         return self.files.checksum
+
+    @cached_property
+    def history_checksum(self) -> str:
+        """The SHA-256 of the history that links use, with any `--history`. Blank without one."""
+        history = self.scoring_files.history
+        return hashlib.sha256(history).hexdigest() if history else ""

@@ -19,7 +19,7 @@ from claimsift.desk.errors import Forbidden
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import caseless
 from claimsift.reading.cells.numerals import parse_number
-from claimsift.web.bodies import limited_body
+from claimsift.web.bodies import ASK_FOR_MORE, limited_body
 from claimsift.web.refusals import TooLarge
 from claimsift.web.settings import MEGABYTE
 
@@ -64,7 +64,7 @@ def unsaved_fields(typed: Mapping[str, str]) -> dict[str, str]:
 
 async def form_with_file(request: Request, max_bytes: int) -> FormData:
     """Return a guarded form that has one file. The caller must close it."""
-    body = limited_body(request, max_bytes, "--max-file")
+    body = limited_body(request, max_bytes, ASK_FOR_MORE)
     try:
         parser = MultiPartParser(request.headers, body, max_files=1, max_fields=_MAX_FIELDS)
         form = await parser.parse()

@@ -113,7 +113,7 @@ function showWorklist({ file, claims }) {
 async function copyOf(chosen) {
   const most = model.limits.file_bytes;
   if (chosen.size > most) {
-    throw new Refusal({ message: `${chosen.name} is larger than ${whole(most / 2 ** 20)} MB, which is the limit.`, hint: "split it, or start the server with a higher --max-file." });
+    throw new Refusal({ message: `${chosen.name} is larger than ${whole(most / 2 ** 20)} MB, which is the limit.`, hint: "split it, or ask whoever runs the server to raise the limit." });
   }
   // The workbook must be of the claims on show, even if the file is saved again meanwhile.
   const content = await chosen.arrayBuffer().catch(() => {
@@ -153,7 +153,7 @@ function download() {
   const [count, { data }] = [capacity(), scored.claims];
   const name = `${scored.file.name.replace(/(\.\w+)?(\.gz)?$/, "")}-worklist.xlsx`;
   work(`Writing the workbook, with ${counted(count, "claim")} referred…`, async (signal) => {
-    const asked = { rules_sha256: data.rules?.sha256 ?? "", ...(count !== data.referred && { capacity: count }) };
+    const asked = { rules_sha256: data.rules?.sha256 ?? "", history_sha256: data.history_sha256, ...(count !== data.referred && { capacity: count }) };
     const answer = await send("page/workbook", scored, signal, asked);
     if (answer.headers.get("X-Model-SHA256") !== data.model_sha256) {
       throw new Refusal({ message: "The server has a new model since this file was scored.", hint: "choose the file again." });
