@@ -1,9 +1,14 @@
+import json
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import claimsift
 from claimsift.dataset.checks.sensitive import sensitive_column
+from claimsift.monitoring.fairness import TreatedClaims, fairness
+from claimsift.monitoring.group_gaps import format_gap
 from claimsift.monitoring.groups import groups_of
 from claimsift.reading.columns.kinds import infer_columns
 from claimsift.reading.sources.reader import read_table
@@ -90,3 +95,51 @@ def test_numbers_are_banded_and_small_groups_pooled():
 def test_sensitive_columns_are_known_by_name_or_values(name, values, trait):
     finding = sensitive_column(column(name, values.split() * 20))
     assert (finding and finding.evidence["trait"]) == trait
+
+
+def gaps_among(model, features, groups, refer, fraud, weight):
+    """The gaps of the table for one column of `groups`, as (group, rate, gap)."""
+    claims = TreatedClaims(features, refer, fraud, weight, np.ones(len(refer)))
+    [table], _ = fairness(model, claims, [groups])
+    return [(row["group"], *gap) for row in table["groups"] for gap in row["gaps"].items()]
+
+
+@pytest.mark.parametrize(
+    ("shares", "audit"), [([1, 1], 1), ([1] * 8, 1), ([40, 20, 2, 1, 1], 1), ([1] * 4, 0.2)]
+)
+def test_random_groups_are_within_chance_19_times_in_20(model, monkeypatch, shares, audit):
+    monkeypatch.setattr("claimsift.monitoring.fairness.stand_ins", lambda *_: [])
+    random, size = np.random.default_rng(0), 3_000
+    names = np.array(list("abcdefgh"))[: len(shares)]
+    groups = column("origin", random.choice(names, size, p=np.divide(shares, sum(shares))))
+    beyond = []
+    for _ in range(300):
+        refer = random.random(size) < 0.1
+        fraud = random.random(size) < np.where(refer, 0.4, 0.05)
+        weight = np.where(refer, 1, (random.random(size) < audit) / audit)
+        gaps = gaps_among(model, None, groups, refer, np.where(weight, fraud, np.nan), weight)
+        beyond.append(not all(gap["within_chance"] for *_, gap in gaps))
+    # The upper limit is 5%, and two standard errors of 300 draws.
+    assert 0.005 <= np.mean(beyond) <= 0.075
+
+
+def test_a_real_gap_is_beyond_chance_and_inside_its_range(model, monkeypatch):
+    monkeypatch.setattr("claimsift.monitoring.fairness.stand_ins", lambda *_: [])
+    random = np.random.default_rng(0)
+    names = random.choice(list("abcde"), 5_000)
+    refer = random.random(5_000) < np.where(names == "c", 0.16, 0.1)
+    gaps = gaps_among(model, None, column("origin", names), refer, None, np.ones(5_000))
+    [gap] = [gap for group, _, gap in gaps if group == "c"]
+    assert gap["value"] == pytest.approx(refer[names == "c"].mean() - refer[names != "c"].mean())
+    assert not gap["within_chance"] and 0 < gap["low"] < 0.06 < gap["high"]
+
+
+def test_the_terminal_and_the_report_show_the_gaps_of_the_json(cli, folder, later, tmp_path):
+    unfair(later[:3_000]).to_csv(claims := tmp_path / "claims.csv", index=False)
+    said = cli("monitor", folder / "model.claimsift", claims, "--out", tmp_path).out
+    tables = json.loads((tmp_path / "monitor.json").read_text())["fairness"]
+    [table] = [table for table in tables if table["column"] == "sex"]
+    gap = format_gap(table["groups"][1]["gaps"]["referral_rate"])
+    assert gap + "*" in said and table["summary"].startswith("Beyond chance")
+    page = re.sub("<[^>]+>", "", (tmp_path / "monitor.html").read_text())
+    assert gap in page and "◆ beyond chance" in page

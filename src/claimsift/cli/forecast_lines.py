@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from claimsift.cli.fairness_lines import print_fairness_summary
 from claimsift.cli.rule_lines import print_rule_review
 from claimsift.cli.terminal import print_summary_findings, print_table, say
 from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
@@ -54,7 +55,9 @@ def _print_forecast(summary: Mapping[str, Any]) -> None:
 def _print_tree_rules(summary: Mapping[str, Any]) -> None:
     """Print the rule of each leaf, if the model is a single decision tree."""
     if rules := summary["details"].get("rules"):
-        say("The tree's rules, with each one's share and fraud rate in the training claims:")
+        codes = {finding["code"] for finding in summary["findings"]}
+        claims = "checked" if "only-investigated" in codes else "training"
+        say(f"The tree's rules, with each one's share and fraud rate in the {claims} claims:")
         rows = [
             (
                 " and ".join(rule["conditions"]) or "Any claim",
@@ -89,5 +92,6 @@ def print_training(summary: Mapping[str, Any], out: Path) -> None:
     else:
         say(f"{trained}, learning from no fraud label.")
         say("It ranks claims by how unusual they are. That is no probability, and no forecast.")
+    print_fairness_summary(summary.get("fairness", ()))
     print_rule_review(summary.get("rules"))
     say(files_written(out))

@@ -78,15 +78,32 @@ def wilson_range(share: float, count: float, z: float = Z90) -> Estimate:
     return Estimate(share, low, high)
 
 
+def jeffreys_range(share: float, count: float, level: float) -> Estimate:
+    """Return Jeffreys' range for a share seen in `count` trials, at a confidence `level`.
+
+    At a high level, and with few events, it misses far less often than Wilson's.
+    """
+    # Scoring uses this module, and must start without SciPy.
+    from scipy.special import betaincinv
+
+    tails = (1 - level) / 2, (1 + level) / 2
+    low, high = betaincinv(share * count + 0.5, (1 - share) * count + 0.5, tails).tolist()
+    return Estimate(share, min(low, share), max(high, share))
+
+
+def reweighted_range(value: float, sampled: Estimate, odds: float) -> Estimate:
+    """Return a range for a population's share, `value`, whose odds are `odds` times a sample's."""
+    low, high = (odds * end / (odds * end + 1 - end) for end in (sampled.low, sampled.high))
+    return Estimate(value, min(low, value), max(high, value))
+
+
 def reweighted_wilson_range(value: float, share: float, count: float, odds: float) -> Estimate:
     """Return a range for a population's share, `value`, from a sample drawn at unequal rates.
 
     The sample shows `share` in `count` trials, and the population's odds are `odds` times the
     sample's. Wilson's range for the sample is moved along the odds scale by that factor.
     """
-    sampled = wilson_range(share, count)
-    low, high = (odds * end / (odds * end + 1 - end) for end in (sampled.low, sampled.high))
-    return Estimate(value, min(low, value), max(high, value))
+    return reweighted_range(value, wilson_range(share, count), odds)
 
 
 def range_of_sum(first: Estimate, second: Estimate, extra_margin: float = 0.0) -> Estimate:

@@ -1,10 +1,10 @@
 """Compare referral, false-alarm and miss rates between the groups of a protected column.
 
-A gap is reported if it is both large enough to matter and beyond chance. A "stand-in" is an input
-of the model that is a proxy for the protected column.
+A gap raises a warning if it is both large enough to matter and beyond chance. A "stand-in" is an
+input of the model that is a proxy for the protected column.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from claimsift.dataset.checks.sensitive import is_rating_factor
 from claimsift.evaluation.ranges import bonferroni_z
 from claimsift.findings import Finding
 from claimsift.monitoring.counts import Rate, by_outcome, counted
+from claimsift.monitoring.group_gaps import gap_between, summary_of_gaps
 from claimsift.monitoring.groups import POOLED, Groups, groups_of
 from claimsift.monitoring.stand_ins import StandIn, stand_ins
 from claimsift.reading.columns.column import Column
@@ -61,6 +62,21 @@ class _GroupGap:
     others: float
 
 
+@dataclass(frozen=True)
+class _GroupRates:
+    """A group's `own` rates and those of all `others`, by name, where they can be known."""
+
+    name: str
+    claims: int
+    own: dict[str, Rate]
+    others: dict[str, Rate]
+
+    @property
+    def compared(self) -> dict[str, tuple[Rate, Rate]]:
+        """The group's and the others' rate, for each rate that both have."""
+        return {key: (own, self.others[key]) for key, own in self.own.items() if key in self.others}
+
+
 def _rates_among(claims: TreatedClaims, chosen: np.ndarray) -> dict[str, Rate]:
     """Return those of the three rates that the claims marked by `chosen` can show."""
     sides = chosen & claims.refer, chosen & ~claims.refer
@@ -78,21 +94,36 @@ def _rates_among(claims: TreatedClaims, chosen: np.ndarray) -> dict[str, Rate]:
     return {name: rate for name, rate in rates.items() if rate.cases}
 
 
-def _gaps(
-    claims: TreatedClaims, groups: Groups, rates: list[dict[str, Rate]], critical_z: float
+def _group_rates(claims: TreatedClaims, groups: Groups) -> list[_GroupRates]:
+    """Return each group's rates, with those of all the claims outside it."""
+    return [
+        _GroupRates(
+            name,
+            round(claims.row_weight[groups.index == position].sum()),
+            _rates_among(claims, groups.index == position),
+            _rates_among(claims, groups.index != position),
+        )
+        for position, name in enumerate(groups.names)
+    ]
+
+
+def _comparisons(rates: list[_GroupRates]) -> int:
+    """Count the gaps between the groups of one column. Two groups make one gap in each rate."""
+    gaps = sum(len(group.compared) for group in rates)
+    return gaps // 2 if len(rates) == 2 else gaps
+
+
+def _unequal_rates(
+    group: _GroupRates, gaps: Mapping[str, Mapping[str, Any]], critical_z: float
 ) -> Iterator[_GroupGap]:
-    """Yield each significant and material gap between a group's `rates` and all other claims'."""
-    for position, name in enumerate(groups.names):
-        rest = _rates_among(claims, groups.index != position)
-        for key in rates[position].keys() & rest.keys():
-            rate, other = rates[position][key], rest[key]
-            low, high = sorted((rate, other), key=lambda side: side.value)
-            least_gap, _ = _RATES[key]
-            material = (
-                high.value >= _MATERIAL_RATIO * low.value and high.value - low.value >= least_gap
-            )
-            if material and high.log_odds_ratio(low).exceeds(critical_z):
-                yield _GroupGap(key, name, rate.value, other.value)
+    """Yield those of a group's `gaps` that are material, and pass the warning's stricter test."""
+    for key, (rate, other) in group.compared.items():
+        low, high = sorted((rate, other), key=lambda side: side.value)
+        least_gap, _ = _RATES[key]
+        material = high.value >= _MATERIAL_RATIO * low.value and high.value - low.value >= least_gap
+        is_clear = not gaps[key]["within_chance"] and high.log_odds_ratio(low).exceeds(critical_z)
+        if material and is_clear:
+            yield _GroupGap(key, group.name, rate.value, other.value)
 
 
 def _gap_finding(column: str, gaps: list[_GroupGap], proxies: list[StandIn]) -> Finding:
@@ -127,14 +158,17 @@ def fairness(
     claims: TreatedClaims,
     columns: Sequence[Column],
     warn_of_stand_ins: bool = False,
+    models: int = 1,
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
-    """Return a table of rates by group for each of the protected `columns`, and the findings."""
+    """Return a table of rates by group for each of the protected `columns`, and the findings.
+
+    The ranges of the gaps allow for all that are shown, in the tables of this many `models`.
+    """
     tables, findings = [], []
-    for column in columns:
-        groups = groups_of(column)
-        rates = [
-            _rates_among(claims, groups.index == position) for position in range(len(groups.names))
-        ]
+    grouped = [groups_of(column) for column in columns]
+    rates_by_column = [_group_rates(claims, groups) for groups in grouped]
+    comparisons = max(models * sum(map(_comparisons, rates_by_column)), 1)
+    for column, groups, rates in zip(columns, grouped, rates_by_column, strict=True):
         # Two groups make one comparison, not two.
         tests = len(columns) * len(_RATES) * (len(rates) if len(rates) > 2 else 1)
         critical_z = bonferroni_z(_FALSE_WARNINGS / 2, tests)
@@ -143,17 +177,22 @@ def fairness(
         proxies = [] if is_input else stand_ins(model, claims.features, groups, claims.row_weight)
         # A model that rates by age is meant to refer ages unequally.
         is_intended = is_input and is_rating_factor(column)
-        gaps = [] if is_intended else list(_gaps(claims, groups, rates, critical_z))
-        if gaps:
-            findings.append(_gap_finding(column.name, gaps, proxies))
+        rows, unequal = [], []
+        for group in rates:
+            gaps = {key: gap_between(*pair, comparisons) for key, pair in group.compared.items()}
+            found = [] if is_intended else list(_unequal_rates(group, gaps, critical_z))
+            unequal += found
+            rows.append(
+                {"group": group.name, "claims": group.claims}
+                | {key: group.own[key].estimate if key in group.own else None for key in _RATES}
+                | {"gaps": gaps, "unequal": sorted(gap.rate for gap in found)}
+            )
+        if unequal:
+            findings.append(_gap_finding(column.name, unequal, proxies))
         if others := [other for other in proxies if other.column != column.name]:
             findings.append(_stand_in_finding(column.name, others, warn_of_stand_ins))
-        sizes = np.bincount(groups.index, claims.row_weight)
-        rows = [
-            {"group": name, "claims": round(size)}
-            | {key: group_rates[key].estimate if key in group_rates else None for key in _RATES}
-            | {"unequal": sorted(gap.rate for gap in gaps if gap.group == name)}
-            for name, size, group_rates in zip(groups.names, sizes, rates, strict=True)
-        ]
-        tables.append({"column": column.name, "groups": rows, "stand_ins": proxies})
+        summary = summary_of_gaps(rows)
+        tables.append(
+            {"column": column.name, "summary": summary, "groups": rows, "stand_ins": proxies}
+        )
     return tables, findings

@@ -7,28 +7,11 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from claimsift.cli import options
+from claimsift.cli.fairness_lines import print_fairness
 from claimsift.cli.terminal import print_table, print_verdict, say
 from claimsift.config import load_settings
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.progress import showing_progress
-
-_RATES = {"referral_rate": "Referred", "false_alarm_rate": "False alarms", "miss_rate": "Missed"}
-
-
-def _print_group_rates(table: Mapping[str, Any]) -> None:
-    """Print both models' rates for each group of one protected column, such as sex."""
-    # Each pair holds the rates of one group under model A and under model B.
-    pairs = zip(table["a"]["groups"], table["b"]["groups"], strict=True)
-    groups = [rows for rows in pairs if rows[0]["claims"]]
-    known = [key for key in _RATES if any(row[key] for rows in groups for row in rows)]
-
-    def format_rates(rows: tuple[Mapping[str, Any], ...], key: str) -> str:
-        return " / ".join(f"{row[key]['value']:.1%}" if row[key] else "–" for row in rows)
-
-    print_table(
-        (f"By {table['column']}", *(f"{_RATES[key]}, A / B" for key in known)),
-        [(rows[0]["group"], *(format_rates(rows, key) for key in known)) for rows in groups],
-    )
 
 
 def _print_result(result: Mapping[str, Any]) -> None:
@@ -48,9 +31,7 @@ def _print_result(result: Mapping[str, Any]) -> None:
         say()
         header, *groups = swap_table(result)
         print_table(header, groups)
-    for table in result["fairness"]:
-        say()
-        _print_group_rates(table)
+    print_fairness(result["fairness"], labels=("a", "b"))
 
 
 def _render_page(result: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from claimsift.cli import options
+from claimsift.cli.fairness_lines import print_fairness
 from claimsift.cli.terminal import print_table, print_verdict, say
 from claimsift.config import load_settings
 from claimsift.errors import InputError, nearest_hint
@@ -39,6 +40,7 @@ def _print_result(result: Mapping[str, Any]) -> None:
             f"Compared {len(drift['columns'])} columns of {result['claims']:,} claims. The cutoff "
             f"refers {referral['now']:.1%}, and was set for {referral['training']:.1%}."
         )
+    print_fairness(result["fairness"])
     print_rule_review(result["rules"])
 
 
