@@ -202,3 +202,11 @@ def test_a_model_that_refers_every_claim_can_be_compared(compare, fit, weak, lat
     eager = fit(fraud_cost=10**6, review_cost=1, capacity="100%")
     assert eager.score(later, reasons="none")["refer"].all()
     assert compare(weak, eager, later)["said"] == ("B", "clear")
+
+
+def test_the_verdict_quotes_each_range_with_the_signs_of_the_table(compare, weak, strong, later):
+    for models, side in (((weak, strong), "higher"), ((strong, weak), "lower")):
+        result = compare(*models, later)
+        auc, *_, saving = figure_rows(result)
+        for *_, gap, ends, _ in (auc, saving):
+            assert f"{side} than A's: {gap} (90% range {ends})." in result["verdict"]["reason"]

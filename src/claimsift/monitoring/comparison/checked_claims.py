@@ -11,10 +11,12 @@ import numpy as np
 
 from claimsift.dataset.outcomes.audit_weights import AUDIT_HINT, NO_AUDIT, audit_weights
 from claimsift.findings import Finding
+from claimsift.monitoring.comparison.audits import has_marked_audit
 from claimsift.monitoring.comparison.filled_in import frauds_stop_short
 from claimsift.monitoring.comparison.labels import Label
 from claimsift.monitoring.comparison.reading import Pair, Side
 from claimsift.monitoring.comparison.referrals import Referrals
+from claimsift.reading.parsing.checkers import Checker
 from claimsift.wording import Text
 
 # Claims count as fully checked if this share of them was.
@@ -28,7 +30,8 @@ class CheckedClaims:
     """Whether the outcomes can judge the `rankings`, and the `swaps` at equal capacity.
 
     Unless `representative`, the rankings are judged only among claims like those checked.
-    `followed` is the model whose referrals decided what was checked.
+    `followed` is the model whose referrals decided what was checked. `picked_by_people` says
+    that people chose the checks, and that no audit makes up for it.
     """
 
     representative: bool
@@ -36,6 +39,7 @@ class CheckedClaims:
     swaps: bool
     followed: Label | None = None
     findings: tuple[Finding, ...] = ()
+    picked_by_people: bool = False
 
 
 _NOTHING = CheckedClaims(representative=False, rankings=False, swaps=False)
@@ -104,7 +108,12 @@ def _partly_checked(pair: Pair, referrals: Referrals) -> CheckedClaims:
     )
     is_worklist = pair.shared.checked.refer is not None
     mostly_referred = np.logical_or(*referrals.referred)[known].mean() > 0.5
-    if not (is_worklist or mostly_referred) and checked_alike and max(a, b) > 0:
+    by_people = pair.names_checkers and Checker.PERSON in pair.shared.outcomes.checker[known]
+    if by_people and not (is_worklist or swaps_checked):
+        message = f"{shares} People picked them, and may have known more than the columns show."
+        finding = Finding("only-investigated", "warning", None, message, AUDIT_HINT)
+        return replace(_NOTHING, picked_by_people=True, findings=(finding,))
+    if not (is_worklist or mostly_referred or by_people) and checked_alike and max(a, b) > 0:
         message = f"{shares} The models are compared among claims like those checked."
         finding = Finding("only-investigated", "warning", None, message, AUDIT_HINT)
         return replace(_NOTHING, rankings=True, swaps=swaps_checked, findings=(finding,))
@@ -122,6 +131,17 @@ def _partly_checked(pair: Pair, referrals: Referrals) -> CheckedClaims:
     return _one_sided(followed, message, "Check the claims that swap, and compare again.")
 
 
+def _audit_finding(pair: Pair) -> Finding:
+    """Say how many claims the audit stands for, in a file that marks who chose each check."""
+    shared = pair.shared
+    audited = int(np.sum((shared.outcomes.checker == Checker.AUDIT) & (shared.weight > 0)))
+    message = (
+        f"The outcomes of {audited:,} audited claims stand for all the claims that nothing picked. "
+        "Those of picked claims stand only for themselves."
+    )
+    return Finding("audit-weights", "info", None, message, "", {"checked": audited})
+
+
 def checked_claims(pair: Pair, referrals: Referrals) -> CheckedClaims:
     """Decide what the outcomes can judge, with findings on any bias in the checks."""
     if not has_every_claim(pair):
@@ -129,6 +149,8 @@ def checked_claims(pair: Pair, referrals: Referrals) -> CheckedClaims:
         return _one_sided(_referring_model(pair), message, "Keep every row. " + AUDIT_HINT)
     if not pair.shared.has_outcomes:
         return _NOTHING
+    if has_marked_audit(pair.shared):
+        return CheckedClaims(True, True, True, findings=(_audit_finding(pair),))
     # Without a worklist, checks that followed one model look random to the other.
     if not all(_looks_random(side, pair) for side in pair.sides):
         return _partly_checked(pair, referrals)

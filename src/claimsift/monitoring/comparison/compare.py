@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.findings import Finding, worst_first
+from claimsift.monitoring.comparison.audits import weighted_within
 from claimsift.monitoring.comparison.checked_claims import (
     CheckedClaims,
     checked_claims,
@@ -98,7 +99,9 @@ def _rates_by_group(
     for side, referred in zip(pair.sides, referrals.referred, strict=True):
         features = side.batch.assessment.batch.features
         treated = TreatedClaims(features, referred, outcome, shared.weight, shared.row_weight)
-        rates, side_findings = fairness(side.model, treated, list(columns.values()))
+        rates, side_findings = fairness(
+            side.model, treated, list(columns.values()), models=len(pair.sides)
+        )
         tables.append(rates)
         findings.append(side_findings)
     both = [{"column": a["column"], "a": a, "b": b} for a, b in zip(*tables, strict=True)]
@@ -132,13 +135,13 @@ def compare_models(
     with stage("Reading and scoring claims"):
         whole = read_pair(a, b, source, request)
     seen = without_seen_claims(whole)
-    pair = seen.pair
+    counted = seen.pair.shared.row_weight > 0
+    pair = replace(seen.pair, shared=weighted_within(seen.pair.shared, counted))
     priced_by = _pricing_side(whole)
     referrals = referrals_at(pair, capacity_share(whole, capacity))
     checked = checked_claims(pair, referrals)
     figures = _figures(pair, referrals, checked, priced_by)
     complete = has_every_claim(pair)
-    counted = pair.shared.row_weight > 0
     groups, fairness_findings = _rates_by_group(pair, referrals, checked) if complete else ([], [])
     findings = [*checked.findings, *seen.findings, *crowded_out(pair, referrals)]
     decided = counted & pair.shared.outcomes.decided

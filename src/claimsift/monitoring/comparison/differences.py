@@ -27,6 +27,7 @@ from claimsift.evaluation.ranking import (
 )
 from claimsift.evaluation.variance import auc_influence, average_precision_influence, mean_influence
 from claimsift.monitoring.batch import MonitoredBatch
+from claimsift.monitoring.comparison.audits import weighted_within
 from claimsift.monitoring.comparison.labels import Label
 from claimsift.monitoring.comparison.reading import Pair
 from claimsift.monitoring.comparison.referrals import Referrals
@@ -120,6 +121,7 @@ def ranking_figures(pair: Pair) -> dict[str, PairedMetric]:
 def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric | None:
     """Compare the frauds referred at equal capacity, or return None if checks cannot show them."""
     groups = referrals.both, *referrals.swaps
+    shared = weighted_within(shared, *groups)
     counts = [frauds.value for rows in groups if (frauds := frauds_among(shared, rows))]
     if len(counts) < len(groups):
         return None
@@ -170,7 +172,8 @@ def saving(
 ) -> PairedMetric | None:
     """Compare the money saved at equal capacity on the same terms, or return None if unknown."""
     both, a, b = (
-        _saved(shared, rows, money, amount) for rows in (referrals.both, *referrals.swaps)
+        _saved(weighted_within(shared, rows), rows, money, amount)
+        for rows in (referrals.both, *referrals.swaps)
     )
     if not (both and a and b):
         return None

@@ -63,12 +63,16 @@ class Side:
 
 @dataclass(frozen=True)
 class Pair:
-    """Both readings. Only the outcomes and weights in `shared` judge either model."""
+    """Both readings. Only the outcomes and weights in `shared` judge either model.
+
+    `names_checkers` says that a column tells who chose each check.
+    """
 
     table: Table
     sides: tuple[Side, Side]
     shared: MonitoredBatch
     notices: list[Finding]
+    names_checkers: bool = False
 
     @property
     def judged(self) -> tuple[int, int]:
@@ -182,4 +186,7 @@ def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOpti
             batch = read_batch(model, table, asked)
         sides.append(Side(label, saved, batch, _seen(model, batch, source)))
     shared = sides[0 if reader is a else 1].batch
-    return Pair(table, (sides[0], sides[1]), shared, _notices(sides, shared))
+    roles = reader.model.roles
+    is_remembered = roles.names_checkers and table.find(roles.investigated or "")
+    names_checkers = bool(request.checked_by if request.check_column else is_remembered)
+    return Pair(table, (sides[0], sides[1]), shared, _notices(sides, shared), names_checkers)

@@ -1,9 +1,12 @@
 """List the "swaps" in a comparison of two models: the claims that only one of them refers."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
+from claimsift.evaluation.ranges import Estimate
+from claimsift.monitoring.comparison.audits import weighted_within
 from claimsift.monitoring.comparison.reading import Pair, Side
 from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
@@ -21,12 +24,13 @@ def _id_column(pair: Pair) -> str | None:
 def _totals(pair: Pair, rows: np.ndarray, estimable: bool) -> dict[str, Any]:
     """Count the claims that `rows` marks. Their frauds are estimated only if `estimable`."""
     decided = rows & pair.shared.outcomes.decided
-    return {
-        "claims": round(float(pair.shared.row_weight[rows].sum())),
-        "checked": int(decided.sum()),
-        "frauds_found": int(pair.shared.outcome[decided].sum()),
-        "frauds": frauds_among(pair.shared, rows) if estimable else None,
-    }
+    claims, checked = round(float(pair.shared.row_weight[rows].sum())), int(decided.sum())
+    found = int(pair.shared.outcome[decided].sum())
+    frauds = frauds_among(weighted_within(pair.shared, rows), rows) if estimable else None
+    if frauds:
+        # No estimate lies below the frauds found, or above the claims that are not known honest.
+        frauds = Estimate(*np.clip(astuple(frauds), found, claims - checked + found).tolist())
+    return {"claims": claims, "checked": checked, "frauds_found": found, "frauds": frauds}
 
 
 def _listed(

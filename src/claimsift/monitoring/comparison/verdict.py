@@ -5,7 +5,7 @@ one model refers.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Literal
 
 import numpy as np
@@ -46,17 +46,17 @@ class ComparisonVerdict:
     reason: str
 
 
-def _describe_gaps(figures: Mapping[str, PairedMetric], label: Label) -> str:
-    """Write a sentence for each figure, on how far the model with this label is from the other."""
+def _describe_gaps(figures: Mapping[str, PairedMetric]) -> str:
+    """Write a sentence for each figure. Its numbers are B minus A, as in the table and the JSON."""
     sentences = []
     for key, figure in figures.items():
         subject, pattern = _SUBJECTS[key]
-        b_leads = figure.difference.value >= 0
-        gap = figure.difference if b_leads else -figure.difference
-        leader = "B" if b_leads else "A"
-        side = "higher" if label == leader else "lower"
-        ends = f"{gap.low:z{pattern}} to {gap.high:z{pattern}}".replace("-", "−")
-        sentences.append(f"{label}'s {subject} is {gap.value:{pattern}} {side} (90% range {ends}).")
+        value, low, high = (
+            format(end, "+z" + pattern).replace("-", "−") for end in astuple(figure.difference)
+        )
+        side = "higher than" if figure.difference.value > 0 else "lower than"
+        side = side if value.strip("+0.") else "level with"
+        sentences.append(f"B's {subject} is {side} A's: {value} (90% range {low} to {high}).")
     return " ".join(sentences)
 
 
@@ -84,6 +84,12 @@ def _obstacle(
     if not pair.shared.has_outcomes:
         reason = "They have no usable outcomes, so they show only whom each model would refer."
         return ComparisonVerdict(None, "no-outcomes", _CANNOT_TELL, reason)
+    if checked.picked_by_people:
+        reason = (
+            "People picked the claims that were checked, so those are no fair sample, and no "
+            "random audit stands for the others."
+        )
+        return ComparisonVerdict(None, "unchecked", _CANNOT_TELL, reason)
     if not (checked.rankings or checked.swaps):
         reason = (
             f"The checks followed {checked.followed}'s referrals, so the frauds that only the "
@@ -115,7 +121,7 @@ def verdict_on(
         return obstacle
     winner = next((figure.better for figure in deciding.values() if figure.better), None)
     leads = {lead(figure.difference) for figure in deciding.values()} - {None}
-    gaps = _describe_gaps(deciding, winner or "B")
+    gaps = _describe_gaps(deciding)
     if winner is None:
         explanation = "too small or too uncertain to name a winner" if leads else "within chance"
         reason = f"{gaps} That is {explanation}."
@@ -124,7 +130,7 @@ def verdict_on(
             return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
         return ComparisonVerdict(None, "no-clear-gap", "Neither model is clearly better", reason)
     if winner in seen.flattered:
-        reason = f"{gaps} But it may have been trained on these claims, which flatters it."
+        reason = f"{gaps} But {winner} may have been trained on these claims, which flatters it."
         return ComparisonVerdict(None, "seen-claims", _CANNOT_TELL, reason)
     if len(leads) > 1:
         reason = f"{gaps} Choose by the capacity at which you will work."
