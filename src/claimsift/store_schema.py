@@ -181,6 +181,7 @@ claims = sa.Table(
     _required("date_is_stated", sa.Boolean),
     sa.Column("known_on", sa.Date),
     sa.Column("investigated", sa.Boolean),
+    sa.Column("checker", sa.Text),
     sa.Column("saved", sa.Double),
     sa.Column("reported", sa.Text),
     _required("disputed", sa.Boolean),

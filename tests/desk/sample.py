@@ -5,6 +5,7 @@ import json
 import sqlalchemy as sa
 
 from claimsift.desk.installation import Installation, install
+from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
 from claimsift.scoring.model_file.storage import read_model_files
 from claimsift.store_schema import metadata, people
@@ -28,6 +29,11 @@ def install_model(store, path, rules=None):
 
 def open_cases(store):
     return case_page(store, limit=10_000).items
+
+
+def performance(store):
+    """What the Team page shows of the current model."""
+    return performances(store, 1).items[0].result
 
 
 def everything(store):

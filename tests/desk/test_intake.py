@@ -266,7 +266,9 @@ def test_history_opens_no_case_and_keeps_a_worklists_plan(sqlite_desk, plain_mod
     assert (
         stored["check_probability"].astype(float).tolist() == worklist["check_probability"].tolist()
     )
-    assert (stored["investigated"] == "Yes").tolist() == checked.tolist()
+    assert stored["investigated"].tolist() == list(
+        np.select([worklist["refer"], worklist["audit"]], ["model", "audit"], "")
+    )
     assert "reason_1" not in stored
 
 

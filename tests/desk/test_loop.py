@@ -10,7 +10,7 @@ import pytest
 import claimsift
 from claimsift.desk import cases
 from claimsift.desk.capacity import set_capacity
-from claimsift.desk.figures import performance, workload
+from claimsift.desk.figures import workload
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.log import kept_file
 from claimsift.desk.values import WeeklyCapacity
@@ -18,7 +18,7 @@ from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
 from claimsift.reading.sources.reader import read_table
 
-from .sample import MONEY, install_model, open_cases, records
+from .sample import MONEY, install_model, open_cases, performance, records
 
 
 def work_a_year(store, year):
@@ -54,10 +54,8 @@ def test_a_simulated_year(cli, location, linked_desk, linked_model, book, tmp_pa
     assert {"audit-weights", "training-left-out"} <= codes
     assert not codes & {"no-audit", "other-model", "overlaps-training"}
     assert shown["rows"] == len(year)
-    assert shown["verdict"]["retrain"] is monitored["verdict"]["retrain"] is not None
-    # The command leaves out the new claims of the last day of training too.
-    caught = [result["delivered"]["frauds_caught"]["value"] for result in (shown, monitored)]
-    assert caught[0] == pytest.approx(caught[1], rel=0.1)
+    assert shown["verdict"] == monitored["verdict"] and shown["verdict"]["retrain"] is not None
+    assert shown["delivered"] == monitored["delivered"]
     rate = monitored["delivered"]["fraud_rate"]
     assert rate["low"] < (year["fraud"] == "Yes").mean() < rate["high"]
     assert 0 < shown["delivered"]["frauds_found"] <= load.frauds and load.saved > 0

@@ -27,7 +27,7 @@ def with_implied_settings(settings: Settings, table: Table, has_dates: bool = Tr
     """
     if not table.implied:
         return settings
-    names = [] if settings.check_column else ["investigated", "checked_by"]
+    names = [] if settings.check_column else ["checked_by"]
     if has_dates and settings.outcome_date is None and settings.outcome_delay is None:
         names += ["outcome_date", "outcome_delay"]
     found = {name: table.implied.get(name) for name in names}

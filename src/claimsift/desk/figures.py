@@ -1,43 +1,25 @@
-"""Compute a manager's figures: the queue, each person's load, and the model's performance."""
+"""Compute a manager's figures: the queue, each person's load, and what closed cases found."""
 
-import json
 from datetime import datetime, timedelta
-from typing import Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
 from claimsift.desk.calendar import monday_of, start_of_day, time_zone_of
-from claimsift.desk.ledger.facts import FACT_ACTIONS
-from claimsift.desk.linking.index import read_rows
-from claimsift.desk.linking.neighbourhood import history_around
-from claimsift.desk.models import DeskModel, model_in_use
 from claimsift.desk.planning.audit import in_week
 from claimsift.desk.planning.queue_update import stored_capacity
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import PersonLoad, Workload
-from claimsift.files import json_text
-from claimsift.monitoring.monitor import monitor_claims
-from claimsift.monitoring.settings import MonitorOptions
-from claimsift.reading.databases.store_claims import StoredClaims
-from claimsift.scoring.history import with_own_history
 from claimsift.store_schema import (
     IS_DRAWN,
     cases,
     claims,
     claims_with_cases,
-    events,
-    link_rows,
     people,
 )
 
 # The least age in days of each band of open cases.
 _AGES = {"Under 2 days": 0, "2 to 7 days": 2, "1 to 4 weeks": 7, "Over 4 weeks": 28}
-# The verdict is on this many of the latest claims at most, so that it takes seconds.
-MAX_MONITORED = 100_000
-# These actions change neither scores nor outcomes, so the cached performance outlasts them.
-_CASE_WORK = {"taken", "released", "handed-over", "follow-up", "noted", "upheld"}
-_CHANGING_FIGURES = ["capacity", *(action for action in FACT_ACTIONS if action not in _CASE_WORK)]
 _count = sa.func.count
 
 
@@ -108,29 +90,3 @@ def workload(store: Store) -> Workload:
         frauds=frauds,
         saved=saved or 0.0,
     )
-
-
-def _monitor_report(connection: sa.Connection, desk: DeskModel) -> dict[str, Any] | None:
-    """Run `monitor` on the latest claims that the current model scored live, if there are any."""
-    live = sa.select(claims.c.number).where(claims.c.number > desk.since, claims.c.day.is_not(None))
-    numbers = connection.scalars(live.order_by(claims.c.number.desc()).limit(MAX_MONITORED)).all()
-    if not numbers:
-        return None
-    chosen = (claims.c.number >= numbers[-1]) & claims.c.day.is_not(None)
-    table, model = StoredClaims(connection, desk.layout, chosen).table(), desk.model
-    if linking := model.linking:
-        monitored = read_rows(connection, linking, link_rows.c.number, numbers)[1]
-        model = with_own_history(model, history_around(connection, linking, monitored, numbers))
-    return json.loads(json_text(monitor_claims(model, table, MonitorOptions())))
-
-
-def performance(store: Store) -> dict[str, Any] | None:
-    """Return the JSON that `monitor` gives for the claims that came in under the current model.
-
-    It is None before there are any. The result is cached until an event could change it.
-    """
-    latest = sa.select(events.c.number).where(events.c.action.in_(_CHANGING_FIGURES))
-    with store.reading() as connection:
-        desk = model_in_use(store, connection)
-        state = desk.sha256, connection.scalar(latest.order_by(events.c.number.desc()).limit(1))
-        return store.remembered("performance", state, lambda: _monitor_report(connection, desk))

@@ -13,15 +13,21 @@ from claimsift.desk.ledger.stored_states import read_states, write_states
 from claimsift.desk.linking.history import rebuild_links
 from claimsift.desk.linking.model_histories import keep_model
 from claimsift.desk.loading.staging import discard_pending
-from claimsift.desk.models import DeskModel, kept_content, kept_model, model_in_use, stored_rules
+from claimsift.desk.models import (
+    DeskModel,
+    kept_content,
+    kept_model,
+    layout_of,
+    model_in_use,
+    stored_rules,
+)
 from claimsift.desk.planning.queue_update import update_all_links, update_week
 from claimsift.desk.storage.bulk import analyse
 from claimsift.desk.storage.store import Store, write_setting
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import loose_name
-from claimsift.reading.cells.table import find_name
 from claimsift.reading.databases.store_claims import StoreLayout, read_setting
-from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.storage import ModelFiles, model_from_files
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import rulebook_for_model
@@ -61,29 +67,14 @@ def _layout(connection: sa.Connection, model: FraudArtifact, name: str) -> Store
     """Return the layout that a model gives the store, whose claims must keep their ids."""
     has_claims = connection.scalar(sa.select(sa.exists().select_from(claims)))
     earlier = StoreLayout.of_store(connection) if has_claims else None
-    ids, roles = claim_key(model), model.roles
+    ids = claim_key(model)
     if earlier and list(map(loose_name, ids)) != list(map(loose_name, earlier.ids)):
         raise InputError(
             f"{name} knows a claim by {', '.join(ids)}, and the stored claims are known by "
             f"{', '.join(earlier.ids)}.",
             "train it with the same " + setting("id") + ", or start a new store.",
         )
-    labels = model.labels or OutcomeLabels(column="", positive="Yes", negative="No")
-
-    def unused_name(usual: str) -> str:
-        """Return a column's usual name, with a prefix if the model has an input of that name."""
-        return f"desk_{usual}" if find_name(usual, model.needed_names) else usual
-
-    return StoreLayout(
-        ids=ids,
-        target=labels.column or unused_name("fraud"),
-        positive=labels.positive,
-        negative=labels.negative,
-        outcome_date=roles.outcome_date or unused_name("outcome_date"),
-        investigated=roles.investigated or unused_name("investigated"),
-        time=roles.time,
-        delay=labels.delay,
-    )
+    return layout_of(model)
 
 
 def note_joined_columns(connection: sa.Connection, model: FraudArtifact) -> None:

@@ -8,13 +8,15 @@ import sqlalchemy as sa
 
 from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError
+from claimsift.reading.cells.table import find_name
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.databases.store_claims import StoreLayout, read_setting
 from claimsift.scoring.history import with_own_history
-from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels
 from claimsift.scoring.model_file.storage import ModelFiles, model_from_files
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import Rulebook, rulebook_for_model
+from claimsift.scoring.worklist.repeats import claim_key
 from claimsift.store_schema import files, model_histories
 
 
@@ -68,6 +70,27 @@ class DeskModel:
             return probability
         stake = np.array(np.nan if amount is None else amount)
         return float(policy.money.saving(np.array(probability), stake))
+
+
+def layout_of(model: FraudArtifact) -> StoreLayout:
+    """Return what a model calls the columns that the store fills in."""
+    ids, roles = claim_key(model), model.roles
+    labels = model.labels or OutcomeLabels(column="", positive="Yes", negative="No")
+
+    def unused_name(usual: str) -> str:
+        """Return a column's usual name, with a prefix if the model has an input of that name."""
+        return f"desk_{usual}" if find_name(usual, model.needed_names) else usual
+
+    return StoreLayout(
+        ids=ids,
+        target=labels.column or unused_name("fraud"),
+        positive=labels.positive,
+        negative=labels.negative,
+        outcome_date=roles.outcome_date or unused_name("outcome_date"),
+        investigated=roles.investigated or unused_name("investigated"),
+        time=roles.time,
+        delay=labels.delay,
+    )
 
 
 def kept_content(connection: sa.Connection, sha256: str) -> bytes | None:

@@ -16,8 +16,9 @@ from claimsift.desk.access.people import add_person, set_password
 from claimsift.desk.calendar import set_time_zone
 from claimsift.desk.capacity import capacity_of
 from claimsift.desk.erasing.erasure import Claimant, erase
-from claimsift.desk.figures import performance, workload
+from claimsift.desk.figures import workload
 from claimsift.desk.log import log_page
+from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
 from claimsift.desk.values import Event, WeeklyCapacity
 from claimsift.desk.views import claim_view
@@ -138,7 +139,7 @@ def test_a_manager_sees_the_figures_and_sets_the_capacity(desk):
     shown, load, result = (
         words(manager.get("/desk/team")),
         workload(desk.store),
-        performance(desk.store),
+        performances(desk.store).items[0].result,
     )
     assert load.frauds and f"Frauds confirmed {load.frauds} " in shown
     assert f"Saved so far {load.saved:,.0f}" in shown and result["verdict"]["headline"] in shown
@@ -369,7 +370,7 @@ def test_the_team_page_words_a_removed_capacity_and_its_refusals(desk):
 
 
 def test_the_verdict_comes_with_the_reason_for_other_referrals(desk):
-    findings = performance(desk.store)["findings"]
+    findings = performances(desk.store).items[0].result["findings"]
     [message] = [finding["message"] for finding in findings if finding["code"] == "other-referrals"]
     shown = words(desk.visitor("manager").get("/desk/team"))
     assert message in shown.partition("Each person’s load")[0]

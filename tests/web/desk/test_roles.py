@@ -18,6 +18,7 @@ ADMITTED = {
     "GET /v1/claims/{id}": PEOPLE | {"token"},
     "PUT /v1/claims/{id}/outcome": WORKERS | {"token"},
     "GET /v1/cases": PEOPLE | {"token"},
+    "GET /v1/results": {"manager", "auditor", "token"},
     "GET /desk/assets/{digest}/{name}": EVERYONE,
     "GET /desk/sign-in": EVERYONE,
     "GET /desk/oidc/start": EVERYONE,

@@ -73,11 +73,12 @@ def monitor(
     """
     from claimsift.cli.later_claims import ResultFiles
     from claimsift.cli.prediction_lines import print_prediction_monitoring
+    from claimsift.desk.performance import monitor_at_desk
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.predictions import monitor_predictions
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
-    from claimsift.scoring.model_file.storage import load_any_model, model_paths
+    from claimsift.scoring.model_file.storage import load_any_model, model_paths, read_model_files
 
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
     if failing is None:
@@ -91,7 +92,8 @@ def monitor(
         if isinstance(loaded, PredictionArtifact):
             monitored = monitor_predictions(loaded, source, request)
         else:
-            monitored = monitor_claims(loaded, source, request)
+            at_desk = monitor_at_desk(read_model_files(model).checksum, source, request)
+            monitored = at_desk or monitor_claims(loaded, source, request)
     show = print_prediction_monitoring if "task" in monitored else _print_result
     result = files.write_and_print(monitored, _render_page, show, as_json)
     if any(finding["severity"] in failing for finding in result["findings"]):

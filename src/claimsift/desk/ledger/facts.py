@@ -65,6 +65,12 @@ def _close_case(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     _edit_case(state, fact, status="closed", closed_at=stamp.at, follow_up=None, earlier=None)
 
 
+def _note_checker(state: ClaimState, fact: Fact) -> None:
+    """Record who chose a check that has no case. It is a person, unless a file has said more."""
+    if state.investigated and not state.has_case:
+        state.checker = fact.details.get("checked_by") or state.checker or "person"
+
+
 def _received(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     """Start a new claim's state. It is up for referral unless it arrives already settled."""
     assert fact.score is not None
@@ -74,6 +80,7 @@ def _received(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
         state.investigated = fact.details.get("investigated", False)
         state.refer, state.chance = fact.details.get("refer"), fact.details.get("chance")
         state.drawn = fact.details.get("audit", False)
+        _note_checker(state, fact)
     else:
         state.first_day, state.day, state.refer = stamp.day, stamp.day, False
 
@@ -118,6 +125,7 @@ def _decided(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
         state.disputed = state.reported not in (None, fact.details["outcome"])
     _set_outcome(state, fact, stamp)
     state.outcome_source, state.investigated = "decision", True
+    _note_checker(state, fact)
     if not state.is_open:
         _edit_case(state, fact)
         return
@@ -159,6 +167,7 @@ def _reported(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
         _set_outcome(state, fact, stamp)
         state.outcome_source = "history" if is_history else "file"
         state.investigated = fact.details.get("investigated", True)
+        _note_checker(state, fact)
         if state.is_open and not state.is_being_worked:
             _close_case(state, fact, stamp)
     state.reported = outcome
@@ -203,6 +212,7 @@ def _opened(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
         case.earlier = json.dumps(asdict(before), default=str)
     if reason == "by-hand":
         case.owner, case.touched = fact.actor, True
+        state.checker = state.checker or "person"
     elif reason == "linked":
         case.week = monday_of(stamp.day)
     _chosen(state, fact, stamp)

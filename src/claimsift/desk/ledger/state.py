@@ -68,7 +68,8 @@ class ClaimState:
 
     A claim can be chosen for a check on three grounds, each independent of the others: it is
     referred for its score or by a rule (`refer`), `drawn` for the audit with the probability
-    `chance`, or `linked_to` the fraud with that number.
+    `chance`, or `linked_to` the fraud with that number. `checker` is who chose a check that the
+    desk did not: "person", or "audit", "model" or "rule" if a file says so.
 
     The `outcome_date` of an undated fraud is the day of its load. `reported` is the last outcome
     that a file gave, whether or not it counts. `heard_batch` is the transaction that brought the
@@ -96,6 +97,7 @@ class ClaimState:
     outcome_date: date | None = None
     date_is_stated: bool = False
     investigated: bool | None = None
+    checker: str | None = None
     saved: float | None = None
     reported: Outcome | None = None
     disputed: bool = False

@@ -7,6 +7,7 @@ phones. The store keeps it in the link index. Rows with the same claim hash coun
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import count
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -131,14 +132,14 @@ def refresh_outcomes(
 
 
 def stored_histories(
-    connection: sa.Connection, model: FraudArtifact
+    connection: sa.Connection, model: FraudArtifact, where: Any = True
 ) -> Iterator[tuple[np.ndarray, History]]:
-    """Yield the numbers and the history of all stored claims, as their latest versions give it."""
+    """Yield the numbers and history of the claims that meet `where`, by their latest versions."""
     assert model.linking is not None
     types, stored = model.types_for(model.linking.columns), read_setting(connection, "columns")
     names = [find_name(column_type.name, stored or []) or column_type.name for column_type in types]
     query = sa.select(claims.c.number, versions.c.fields).join(versions, latest_version)
-    query = query.order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
+    query = query.where(where).order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
     owners: dict[int, str] = {}
     last = 0
     while rows := connection.execute(query.where(claims.c.number > last)).all():

@@ -14,6 +14,7 @@ import numpy as np
 from claimsift.dataset.outcomes.check_plan import read_check_plan
 from claimsift.desk.models import DeskModel
 from claimsift.errors import InputError
+from claimsift.reading.cells.arrays import matches_pattern
 from claimsift.reading.cells.table import ReadOptions, Table
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.columns.kinds import read_columns
@@ -29,17 +30,19 @@ class GivenOutcomes:
 
     An outcome is 1 for fraud, 0 for honest or NaN. A day may be NaT. `plan` has a row for each
     claim, with a history's `refer`, `audit` and `check_probability` as Python values or None.
+    `checked_by` is "audit", "model" or "rule" where the file says that, and otherwise None.
     """
 
     outcome: np.ndarray
     day: np.ndarray
     investigated: np.ndarray
+    checked_by: np.ndarray
     plan: np.ndarray
     is_history: bool
 
     def take(self, rows: np.ndarray) -> "GivenOutcomes":
         """Return the outcomes of these rows."""
-        arrays = ("outcome", "day", "investigated", "plan")
+        arrays = ("outcome", "day", "investigated", "checked_by", "plan")
         return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
 
     def too_early(
@@ -59,6 +62,7 @@ class GivenOutcomes:
         """Return what the log keeps of a claim that arrives too late to be referred."""
         refer, audit, chance = self.plan[row]
         details = {"settled": True, "investigated": bool(self.investigated[row]) or None}
+        details["checked_by"] = self.checked_by[row]
         planned = {"refer": refer, "audit": audit or None, "chance": chance}
         return {name: value for name, value in (details | planned).items() if value is not None}
 
@@ -109,12 +113,18 @@ def given_outcomes(
 ) -> GivenOutcomes:
     """Read the outcomes of a table of claims, and the plan too if it is a `history`."""
     written = _read_outcome_codes(desk, table, options)
-    checked = ~np.isnan(written)
-    if checked.any() and table.find_filled(desk.layout.investigated):
-        checkers = read_checkers(table, desk.layout.investigated, desk.model.roles.names_checkers)
+    checked, checked_by = ~np.isnan(written), np.full(len(table), None)
+    # Where a column says who chose each check, a blank means that nobody did.
+    find = table.find if desk.model.roles.names_checkers else table.find_filled
+    if (history or checked.any()) and (name := find(desk.layout.investigated)):
+        checkers = read_checkers(table, name, desk.model.roles.names_checkers)
         checked = checkers != Checker.NOBODY
+        by_columns = np.where(matches_pattern(table.cells[name], "(?i)rule"), "rule", "model")
+        checked_by[checkers == Checker.COLUMNS] = by_columns[checkers == Checker.COLUMNS]
+        checked_by[checkers == Checker.AUDIT] = "audit"
     plan = _read_plan(table) if history else np.full((len(table), 3), None)
-    return GivenOutcomes(written, _read_outcome_days(desk, table, options), checked, plan, history)
+    days = _read_outcome_days(desk, table, options)
+    return GivenOutcomes(written, days, checked, checked_by, plan, history)
 
 
 def check_outcome_dates(

@@ -56,6 +56,8 @@ def reports_in(
             details["too_early"] = True
         if not given.investigated[row]:
             details["investigated"] = False
+        if given.checked_by[row]:
+            details["checked_by"] = given.checked_by[row]
         yield row, details, day
 
 

@@ -17,7 +17,7 @@ from claimsift.reading.cells.names import category_key
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.categories import error_cells, read_levels
 from claimsift.reading.columns.cell_notices import error_notice
-from claimsift.reading.parsing.checkers import Checker, checker_named
+from claimsift.reading.parsing.checkers import Checker, checker_named, is_standard_word
 from claimsift.reading.parsing.yes_no import yes_or_no
 from claimsift.wording import Text, join_messages, row_name, setting
 
@@ -268,10 +268,10 @@ def read_checkers(table: Table, name: str, names_checkers: bool) -> np.ndarray:
     """Return each claim's `Checker`, from a column that records the checks. A blank is nobody.
 
     If the column `names_checkers`, it says who chose each check. Otherwise it says yes or no, and
-    yes is taken for a person.
+    yes is taken for a person. The words of a desk's store are understood in both.
     """
-    if names_checkers:
-        codes, levels = read_levels(distinct_cells(table, table.require(name)))
+    codes, levels = read_levels(distinct_cells(table, table.require(name)))
+    if names_checkers or all(map(is_standard_word, levels)):
         return np.array([*map(checker_named, levels), Checker.NOBODY], np.int8)[codes]
     try:
         is_checked = read_outcomes(table, name, "Yes", "No") == 1

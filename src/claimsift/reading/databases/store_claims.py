@@ -2,7 +2,7 @@
 
 Each claim has the fields of its first version, because a later one may hold what an investigation
 found. Reading changes nothing, so a store of any version is read as it is. The queries therefore
-name only columns that version 1 has too, apart from the one that `_outcome_day` looks for.
+name only columns that version 1 has too, apart from those that `StoredClaims` looks for.
 """
 
 import json
@@ -32,6 +32,14 @@ _PLAN = {
     "audit": "audit",
     "check_probability": "check_probability",
 }
+# Who chose a check, by its case's reason or a file's word. A link is a rule that the desk applies.
+_CHECKER_BY_REASON = {
+    "audit": "audit",
+    "score": "model",
+    "model": "model",
+    "rule": "rule",
+    "linked": "rule",
+}
 # Outcome dates serve a model if nearly all frauds have one, and some were known before the last
 # claim. Outcomes that were all typed in on one later day would leave a backtest nothing to learn.
 _MIN_SHARE_DATED = 0.9
@@ -43,7 +51,8 @@ class StoreLayout:
     """What the desk's current model calls the columns that the store fills in.
 
     `positive` and `negative` are the words for a fraud and an honest claim in the column `target`.
-    `delay` is the model's outcome delay in days.
+    The column `investigated` says who chose each check. `delay` is the model's outcome delay, in
+    days.
     """
 
     ids: Sequence[str]
@@ -65,7 +74,7 @@ class StoreLayout:
 
     @property
     def outcome_names(self) -> list[str]:
-        """The names of the columns for the outcome, its date, and whether the claim was checked."""
+        """The names of the columns for the outcome, its date, and who chose the check."""
         return [self.target, self.outcome_date, self.investigated]
 
 
@@ -104,10 +113,20 @@ def fields_table(texts: Sequence[str], names: Sequence[str], numbers: Sequence[i
     return Table("the store", block.cells, block.rows, native=block.native or {})
 
 
-def _outcome_day(connection: sa.Connection) -> sa.Column[date]:
-    """Return the column with the day on which each outcome became known."""
-    names = {column["name"] for column in sa.inspect(connection).get_columns("claims")}
-    return claims.c.known_on if "known_on" in names else claims.c.outcome_date
+def _checked_by(checker: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
+    """Return who chose each claim's check: "audit", "model", "rule", "person" or "" for nobody.
+
+    `checker` names whoever chose a check that the desk did not. An open case is a check whose
+    outcome is still to come. A draw or a referral comes first, as it ensures a check by itself.
+    """
+    reason = sa.case((cases.c.status != "withdrawn", cases.c.reason))
+    chosen_by = sa.case(_CHECKER_BY_REASON, value=sa.func.coalesce(checker, reason), else_="person")
+    return sa.case(
+        (reason.is_(None) & claims.c.investigated.is_not(True), ""),
+        (claims.c.audit, "audit"),
+        (claims.c.refer & (chosen_by != "rule"), "model"),
+        else_=chosen_by,
+    )
 
 
 def _has_usable_dates(connection: sa.Connection, day: sa.Column[date]) -> bool:
@@ -144,7 +163,9 @@ class StoredClaims:
 
     def __init__(self, connection: sa.Connection, layout: StoreLayout, where: Any = True) -> None:
         self._connection, self._layout, self._where = connection, layout, where
-        self._day = _outcome_day(connection)
+        present = {column["name"] for column in sa.inspect(connection).get_columns("claims")}
+        self._day = claims.c.known_on if "known_on" in present else claims.c.outcome_date
+        self._checked_by = _checked_by(claims.c.checker if "checker" in present else sa.null())
         self._has_plan = bool(
             connection.scalar(sa.select(sa.exists().where(claims.c.refer.is_not(None))))
         )
@@ -161,7 +182,7 @@ class StoredClaims:
         self.implied: dict[str, Any] = {
             "id": tuple(layout.ids),
             "time": layout.time if layout.time in self._fields else None,
-            "investigated": layout.investigated,
+            "checked_by": layout.investigated,
             "drop": (layout.outcome_date, layout.investigated),
             "target": layout.target,
             "positive": layout.positive,
@@ -199,7 +220,7 @@ class StoredClaims:
         first = (versions.c.claim == claim.number) & (versions.c.version == 1)
         query = (
             sa.select(claim.number, versions.c.fields, claim.outcome, self._day)
-            .add_columns(claim.investigated, cases.c.status, *claim[tuple(_PLAN.values())])
+            .add_columns(self._checked_by, *claim[tuple(_PLAN.values())])
             .select_from(claims.join(versions, first))
             .outerjoin(cases, cases.c.claim == claim.number)
             .where(self._where)
@@ -209,15 +230,10 @@ class StoredClaims:
         labels = {"fraud": layout.positive, "honest": layout.negative}
         with self._connection.execute(query) as result:
             for rows in result.partitions():
-                numbers, texts, outcomes, days, checked, statuses, *plan = zip(*rows, strict=True)
+                numbers, texts, outcomes, days, checked_by, *plan = zip(*rows, strict=True)
                 target = [labels.get(outcome) for outcome in outcomes]
                 dates = [day if word else None for word, day in zip(target, days, strict=True)]
-                # An open case is a check whose outcome is still to come.
-                investigated = [
-                    "Yes" if done or status == "open" else "No"
-                    for done, status in zip(checked, statuses, strict=True)
-                ]
-                columns = [*_columns(texts, self._fields), target, dates, investigated]
+                columns = [*_columns(texts, self._fields), target, dates, checked_by]
                 if self._has_plan:
                     columns += map(list, plan)
                 yield _block(names, columns, np.array(numbers))

@@ -38,6 +38,12 @@ _CHECKER_BY_KEY = {
 }
 
 
+def is_standard_word(text: str) -> bool:
+    """Return whether a cell says yes or no, or is one of the words that a desk's store writes."""
+    key = category_key(text)
+    return key in ("audit", "model", "rule", "person") or yes_or_no(key) is not None
+
+
 def checker_named(text: str) -> Checker:
     """Return who a cell names. Blanks and words for no mean nobody, and other words a person.
 

@@ -1,4 +1,4 @@
-"""Serve the desk's four routes for a claims system: post claims, read them, and record outcomes.
+"""Serve the desk's routes for programs: post and read claims, record outcomes, and read results.
 
 The routes' names and docstrings are published in /openapi.json.
 """
@@ -11,12 +11,13 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from claimsift.desk.cases import set_outcome
 from claimsift.desk.errors import InvalidOutcome
 from claimsift.desk.intake import post_claims
+from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
 from claimsift.desk.views import claim_view, log_view
 from claimsift.errors import InputError
 from claimsift.web.bodies import SMALL_BODY, whole_body
 from claimsift.web.desk import documents
-from claimsift.web.desk.callers import Caller, Decider, Reader, Sender
+from claimsift.web.desk.callers import Caller, Decider, OverseeingReader, Reader, Sender
 from claimsift.web.desk.forms import parse_whole_number
 from claimsift.web.desk.site import CurrentSite, Site
 from claimsift.web.documents import ErrorAnswer
@@ -157,4 +158,14 @@ def open_cases(
         site.model.refreshed().sha256,
         cases=list(map(documents.claim_fields, page.items)),
         next_offset=start + size if page.more else None,
+    )
+
+
+@router.get("/v1/results", responses=_documented_responses(documents.Results, "Each model's."))
+def model_results(site: CurrentSite, caller: OverseeingReader) -> Response:
+    """Each model's counted results, estimates and verdict, as on the Team page."""
+    models = performances(site.store).items
+    return json_answer(
+        models[0].sha256,
+        models=[documents.ModelResults(**vars(model)).model_dump(mode="json") for model in models],
     )

@@ -108,5 +108,6 @@ Manager = Annotated[Person, Depends(_require_role("manager"))]
 Overseer = Annotated[Person, Depends(_require_role(*OVERSEERS))]
 # For the API, which tokens may use too.
 Reader = Annotated[Caller, Depends(_require_token_or_role("read", *ROLES))]
+OverseeingReader = Annotated[Caller, Depends(_require_token_or_role("read", *OVERSEERS))]
 Decider = Annotated[Caller, Depends(_require_token_or_role("outcomes", *CASE_WORKERS))]
 Sender = Annotated[Caller, Depends(_require_token_or_role("claims", "manager"))]

@@ -95,6 +95,27 @@ class OpenCases(Document):
     next_offset: int | None = Field(description="The next page's `offset`, or null on the last.")
 
 
+class ModelResults(BaseModel):
+    """What one model achieved with the claims that it scored as they came in."""
+
+    sha256: str
+    name: str
+    is_current: bool
+    first_day: dt.date | None = Field(description="When the first of those claims came in.")
+    last_day: dt.date | None = Field(description="When the last of them came in.")
+    result: dict[str, Any] | None = Field(
+        description="What `claimsift monitor --json` gives. Its `counted` is what has been "
+        "recorded, `delivered` is an estimate for when the open cases have closed, and `expected` "
+        "is the forecast. Null if there are no claims, or there is a `problem`."
+    )
+    problem: str | None = Field(description="Why the claims cannot be judged, or null.")
+
+
+# The answer of GET /v1/results.
+class Results(Document):
+    models: list[ModelResults] = Field(description="The current model, then the earlier ones.")
+
+
 class OutcomeBody(BaseModel):
     """What an investigation found."""
 

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Request, Response
 from claimsift.desk.calendar import set_time_zone
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.errors import StoreUnavailable
-from claimsift.desk.figures import performance, workload
+from claimsift.desk.figures import workload
+from claimsift.desk.performance import performances
 from claimsift.desk.queue import list_sizes
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.errors import InputError
@@ -18,27 +19,24 @@ from claimsift.web.desk.site import CurrentSite, Site, flash_message
 
 router = APIRouter(include_in_schema=False)
 
+# Older models are shown only on request, so that the page stays quick.
+_MODELS_SHOWN = 5
+
 
 def _team_page(
     request: Request, site: Site, typed: Mapping[str, str], error: InputError | None = None
 ) -> Response:
     """Render the page, with the `typed` values in its forms and any `error` about them."""
-    result = None
-    # The reason why the model's results cannot be compared with its forecast, if there is one.
-    unjudged = None
-    try:
-        result = performance(site.store)
-    except StoreUnavailable:
-        raise
-    except InputError as fault:
-        unjudged = fault
+    shows_all = request.query_params.get("models") == "all"
+    models = performances(site.store, None if shows_all else _MODELS_SHOWN)
+    result = models.items[0].result
     return site.page(
         request,
         "team.html",
         422 if error else 200,
         load=workload(site.store),
         result=result,
-        unjudged=unjudged,
+        models=models,
         rows=figure_rows(result) if result else None,
         current=site.model.refreshed(),
         disputed=list_sizes(site.store, {"all": ("disputed", None)})["all"],

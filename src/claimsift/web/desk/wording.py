@@ -95,6 +95,7 @@ _INTERNAL_DETAILS = {
     "up_for_referral",
     "settled",
     "investigated",
+    "checked_by",
     "owner",
     "history",
     "refer",

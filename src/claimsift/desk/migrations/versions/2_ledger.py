@@ -414,6 +414,7 @@ def _create_derived_tables() -> None:
         _required("date_is_stated", sa.Boolean),
         sa.Column("known_on", sa.Date),
         sa.Column("investigated", sa.Boolean),
+        sa.Column("checker", sa.Text),
         sa.Column("saved", sa.Double),
         sa.Column("reported", sa.Text),
         _required("disputed", sa.Boolean),

@@ -1,0 +1,227 @@
+"""Judge each of the desk's models on the claims that it scored as they came in.
+
+Those claims are the model's period. The Team page, the API and `claimsift monitor` all get their
+figures for it from `_monitor_period`. Claims that came as history, or with their outcome, could not
+be referred, and are in no period.
+"""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+
+import sqlalchemy as sa
+
+from claimsift.desk.ledger.facts import FACT_ACTIONS
+from claimsift.desk.linking.history import stored_histories
+from claimsift.desk.linking.index import read_rows
+from claimsift.desk.linking.neighbourhood import history_around
+from claimsift.desk.models import DeskModel, kept_model, layout_of, model_in_use, read_desk_model
+from claimsift.desk.storage.store import Store
+from claimsift.desk.values import Page
+from claimsift.errors import InputError
+from claimsift.files import json_text
+from claimsift.findings import Finding
+from claimsift.links.history import concatenate_histories
+from claimsift.monitoring.monitor import monitor_claims
+from claimsift.monitoring.settings import MonitorOptions
+from claimsift.reading.databases.addresses import DatabaseTable
+from claimsift.reading.databases.connections import connect, guarded
+from claimsift.reading.databases.store_claims import StoredClaims, read_setting
+from claimsift.reading.databases.store_version import VERSION, store_version
+from claimsift.reading.sources.kinds import Joined, resolve_source, source_name
+from claimsift.reading.sources.reader import Source
+from claimsift.scoring.history import with_own_history
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema import claims, events, files, link_rows, scores
+
+# A verdict is on this many of a period's latest claims at most, so that it takes seconds.
+MAX_MONITORED = 100_000
+# These actions change neither scores nor outcomes, so cached figures outlast them.
+_CASE_WORK = {"taken", "released", "handed-over", "follow-up", "noted", "upheld"}
+_CHANGING_CLAIMS = [action for action in FACT_ACTIONS if action not in _CASE_WORK]
+_CHANGING_PLANS = ["capacity", "model"]
+
+
+@dataclass(frozen=True)
+class _Period:
+    """A model, and the range of numbers in which its claims lie. The current one has no `last`."""
+
+    sha256: str
+    name: str
+    first: int
+    last: int | None
+
+    @property
+    def condition(self) -> sa.ColumnElement[bool]:
+        """The condition for the period's rows of `claims`."""
+        first_score = (scores.c.claim == claims.c.number) & (scores.c.score_number == 1)
+        is_own = sa.exists().where(first_score, scores.c.model == self.sha256)
+        in_range = claims.c.number >= self.first
+        if self.last is not None:
+            in_range &= claims.c.number <= self.last
+        return in_range & claims.c.day.is_not(None) & is_own
+
+
+@dataclass(frozen=True)
+class ModelPerformance:
+    """What a model achieved with the claims that came in from `first_day` to `last_day`.
+
+    `result` is the JSON of `monitor`. It is None before the model has scored a claim, or if the
+    claims cannot be judged, which `problem` then explains.
+    """
+
+    sha256: str
+    name: str
+    is_current: bool
+    first_day: date | None = None
+    last_day: date | None = None
+    result: dict[str, Any] | None = None
+    problem: str | None = None
+
+
+def _periods(connection: sa.Connection, desk: DeskModel) -> list[_Period]:
+    """List the periods, the current one first. A model that came back has one for all its turns."""
+    number = claims.c.number
+    query = (
+        sa.select(files.c.sha256, files.c.name, sa.func.min(number), sa.func.max(number))
+        .join_from(claims, scores, (scores.c.claim == number) & (scores.c.score_number == 1))
+        .join(files, files.c.sha256 == scores.c.model)
+        .where(number <= desk.since, claims.c.day.is_not(None))
+        .group_by(files.c.sha256, files.c.name)
+        .order_by(sa.func.max(number).desc())
+    )
+    earlier = {row.sha256: _Period(*row) for row in connection.execute(query)}
+    first = earlier.pop(desk.sha256).first if desk.sha256 in earlier else desk.since + 1
+    return [_Period(desk.sha256, desk.name, first, None), *earlier.values()]
+
+
+def _model_for(
+    connection: sa.Connection, desk: DeskModel, period: _Period, numbers: list[int]
+) -> FraudArtifact:
+    """Return the period's model, with the history on which the links of its claims depend.
+
+    The link index serves only the current model. An earlier one gets its training claims, and the
+    other stored claims from shortly before its period up to the end of it.
+    """
+    if period.last is None:
+        if (linking := desk.model.linking) is None:
+            return desk.model
+        own = read_rows(connection, linking, link_rows.c.number, numbers)[1]
+        return with_own_history(desk.model, history_around(connection, linking, own, numbers))
+    model = kept_model(connection, period.sha256)
+    if model.linking is None:
+        return model
+    is_near = claims.c.number.between(min(numbers) - MAX_MONITORED, period.last)
+    is_other = ~(period.condition & (claims.c.number >= min(numbers)))
+    others = [history for _, history in stored_histories(connection, model, is_near & is_other)]
+    return with_own_history(model, concatenate_histories([model.linking.history, *others]))
+
+
+def _monitor_period(
+    connection: sa.Connection, desk: DeskModel, period: _Period, request: MonitorOptions
+) -> dict[str, Any] | None:
+    """Run `monitor` on the latest claims of a period, or return None if it has none."""
+    latest = sa.select(claims.c.number).where(period.condition).order_by(claims.c.number.desc())
+    if not (numbers := list(connection.scalars(latest.limit(MAX_MONITORED)))):
+        return None
+    model = _model_for(connection, desk, period, numbers)
+    chosen = replace(period, first=numbers[-1]).condition
+    return monitor_claims(
+        model, StoredClaims(connection, layout_of(model), chosen).table(), request
+    )
+
+
+def _performance(connection: sa.Connection, desk: DeskModel, period: _Period) -> ModelPerformance:
+    """Return a period's days and results."""
+    days = sa.select(sa.func.min(claims.c.first_day), sa.func.max(claims.c.first_day))
+    first_day, last_day = connection.execute(days.where(period.condition)).one()
+    found = ModelPerformance(period.sha256, period.name, period.last is None, first_day, last_day)
+    try:
+        result = _monitor_period(connection, desk, period, MonitorOptions())
+    except InputError as error:
+        return replace(found, problem=f"{error.message} Hint: {error.hint}")
+    return replace(found, result=result and json.loads(json_text(result)))
+
+
+def _cached_performance(
+    store: Store, connection: sa.Connection, desk: DeskModel, period: _Period, last_event: int
+) -> ModelPerformance:
+    """Return a period's results. An earlier model's outlast every event about other claims."""
+    state: object = last_event
+    if period.last is not None:
+        changes = sa.select(sa.func.count()).where(
+            events.c.claim.between(period.first, period.last)
+            & events.c.action.in_(_CHANGING_CLAIMS)
+        )
+        plans = sa.select(sa.func.count()).where(
+            events.c.claim.is_(None) & events.c.action.in_(_CHANGING_PLANS)
+        )
+        state = store.remembered(
+            f"changes to {period.sha256}",
+            last_event,
+            lambda: (connection.scalar(changes), connection.scalar(plans)),
+        )
+    return store.remembered(
+        f"performance of {period.sha256}", state, lambda: _performance(connection, desk, period)
+    )
+
+
+def performances(store: Store, limit: int | None = None) -> Page[ModelPerformance]:
+    """Return the results of the current model, and then of earlier ones, `limit` in all at most.
+
+    Each is cached until an event could change it.
+    """
+    changes = events.c.action.in_([*_CHANGING_CLAIMS, *_CHANGING_PLANS])
+    latest = sa.select(events.c.number).where(changes).order_by(events.c.number.desc()).limit(1)
+    with store.reading() as connection:
+        desk, last_event = model_in_use(store, connection), connection.scalar(latest) or 0
+        periods = store.remembered(
+            "periods", (desk.sha256, desk.since), lambda: _periods(connection, desk)
+        )
+        found = [
+            _cached_performance(store, connection, desk, period, last_event)
+            for period in periods[:limit]
+        ]
+    return Page(found, more=len(found) < len(periods))
+
+
+def _left_out_notice(count: int) -> Finding:
+    """Return the notice that stored claims are outside the period that is judged."""
+    message = (
+        f"As on the desk's Team page, these are the latest claims that this model scored as they "
+        f"came in. The other {count:,} stored claims are left out."
+    )
+    hint = "To judge claims that came as history or with their outcomes, monitor their file."
+    return Finding("training-left-out", "info", None, message, hint, {"claims": count})
+
+
+def monitor_at_desk(sha256: str, source: Source, request: MonitorOptions) -> dict[str, Any] | None:
+    """Return `monitor`'s result for the period of the model with this checksum, and change nothing.
+
+    The result is None unless `source` is a store in which that model has a period.
+    """
+    source = resolve_source(source)
+    address = resolve_source(source.claims) if isinstance(source, Joined) else source
+    if not isinstance(address, DatabaseTable) or address.table or address.query:
+        return None
+
+    def monitor(connection: sa.Connection) -> dict[str, Any] | None:
+        if store_version(connection, address) != VERSION:
+            return None
+        # A store keeps the columns that were joined to its claims, so those joins are not needed.
+        if isinstance(source, Joined) and not read_setting(connection, "joined_columns"):
+            return None
+        if (desk := read_desk_model(connection)) is None:
+            return None
+        period = next((p for p in _periods(connection, desk) if p.sha256 == sha256), None)
+        if period is None or not (result := _monitor_period(connection, desk, period, request)):
+            return None
+        stored = connection.execute(sa.select(sa.func.count(claims.c.id))).scalar_one()
+        if left_out := stored - result["rows"]:
+            result["findings"] = [*result["findings"], _left_out_notice(left_out)]
+        return result | {"file": source_name(address)}
+
+    with connect(address) as connection:
+        hint = "check what this user may read."
+        return guarded(address, lambda: monitor(connection), "could not be read", hint)
