@@ -49,13 +49,15 @@ class MonitoredBatch:
     `refer` is who was referred: as the worklist says, or else as this model would under any
     `rules`. The assessment is the model's alone. `ruled` says that rules had a say in `refer`.
     `from_other_model` marks a worklist that another model wrote. Unless `level_is_known`, an
-    unknown share of the frauds is still to be confirmed.
+    unknown share of the frauds is still to be confirmed. `recorded` has each claim's final outcome,
+    or NaN if it has none, whether or not that outcome is a fair sample of anything.
     """
 
     source: str
     assessment: Assessment
     refer: np.ndarray
     outcomes: Outcomes
+    recorded: np.ndarray
     checked: AuditWeights
     time: Column | None
     protected: list[Column]
@@ -110,6 +112,15 @@ def _came_sooner(outcomes: Outcomes) -> bool:
     used = outcomes.weight > 0
     frauds, settled = outcomes.outcome[used].sum(), outcomes.maturity[used].sum()
     return bool(frauds * used.sum() > settled * (frauds + outcomes.pending[used].sum()))
+
+
+def _recorded(written: np.ndarray, record: OutcomeRecord, outcomes: Outcomes) -> np.ndarray:
+    """Return the final outcomes. A fraud is final however young, unless dated after the export."""
+    confirmed = (written == 1) & ~np.asarray(record.dated_after_export())
+    if record.outcome_date is not None and (timeline := record.timeline(written)):
+        confirmed &= ~(np.floor(record.outcome_date.values) > timeline.as_of)
+    decided = np.where(outcomes.decided, outcomes.outcome, np.nan)
+    return np.where(max_per_claim(confirmed, outcomes.claim) == 1, 1.0, decided)
 
 
 def _read_outcomes(
@@ -190,6 +201,7 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
         assessment=assessment,
         refer=refer,
         outcomes=outcomes,
+        recorded=_recorded(written, record, outcomes),
         checked=checked,
         time=record.time,
         protected=protected,

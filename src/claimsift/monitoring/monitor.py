@@ -10,6 +10,7 @@ import numpy as np
 from claimsift.dataset.outcomes.audit_weights import AUDIT_HINT, NO_AUDIT
 from claimsift.findings import Finding, worst_first
 from claimsift.monitoring.batch import MonitoredBatch, read_batch
+from claimsift.monitoring.counted import count_results
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import LaterInputs, column_drift, referral_drift, score_drift
 from claimsift.monitoring.fairness import TreatedClaims, fairness
@@ -148,6 +149,7 @@ def _periods(model: FraudArtifact, monitored: MonitoredBatch) -> list[dict[str, 
                     "period": label,
                     "claims": delivered.claims,
                     "referred": delivered.referred.value,
+                    "counted": count_results(monitored, model.policy.money, periods.index == place),
                     "expected": _expected(model, delivered.claims),
                     "delivered": delivered if delivered.checked else None,
                 }
@@ -207,9 +209,8 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
         drifted = list(dict.fromkeys(f.column for f in moved if f.column and f.severity != "info"))
         drift = {"columns": columns, "score": score, "referral_rate": referral}
         findings += moved + on_groups
-    delivered = None
+    delivered, everything = None, np.ones(len(monitored.refer), bool)
     if monitored.has_outcomes:
-        everything = np.ones(len(monitored.refer), bool)
         delivered = replace(delivered_by(monitored, model, everything), claims=claims)
         short = list(shortfalls(model, monitored, delivered))
         findings += short or low_two_periods_running(model, monitored)
@@ -222,6 +223,7 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
         "claims": claims,
         "verdict": verdict_on(model, monitored, delivered, findings, drifted, overlaps),
         "findings": worst_first(findings),
+        "counted": count_results(monitored, model.policy.money, everything),
         "expected": _expected(model, claims),
         "delivered": delivered,
         "periods": _periods(model, monitored),
