@@ -1,14 +1,18 @@
 """The Team page and `monitor` judge each of the desk's models on the same claims."""
 
+from datetime import UTC, datetime
+
+import numpy as np
 import pytest
 
+import claimsift
 from claimsift.desk import cases, performance
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.intake import load_claims
 from claimsift.desk.performance import performances
 from claimsift.desk.values import WeeklyCapacity
 
-from .sample import install_model, open_cases
+from .sample import MONEY, install_model, open_cases
 
 OUTCOMES = ["fraud", "closed"]
 
@@ -22,15 +26,15 @@ def close_cases(store, year, count):
 
 
 def figures(result):
-    """All of a result but the notes on how its claims were read."""
-    shown = ("rows", "claims", "verdict", "expected", "delivered", "periods", "drift", "fairness")
-    return {name: result[name] for name in shown}
+    """All of a result but the notes on where its claims came from."""
+    return {name: value for name, value in result.items() if name not in ("file", "findings")}
 
 
 def test_the_team_page_and_monitor_agree_on_every_model(
     cli, location, linked_desk, linked_model, plain_model, book
 ):
     store, (history, year) = linked_desk, book
+    store.random = np.random.default_rng(0)
     load_claims(store, history[-300:], "manager", history=True)
     # These are from after the training, but the desk could refer none of them.
     load_claims(store, year[:100], "manager", history=True)
@@ -43,12 +47,14 @@ def test_the_team_page_and_monitor_agree_on_every_model(
     assert figures(monitored) == figures(before.result) and monitored["rows"] == 250
     assert monitored["findings"][-1]["evidence"] == {"claims": 450}
 
+    # Within the week, the new model would choose anew among the untouched referrals.
+    store.now = lambda: datetime(2026, 6, 15, 9, tzinfo=UTC)
     install_model(store, plain_model)
     current, earlier = performances(store).items
     assert current.result is None and (earlier.sha256, earlier.is_current) == (before.sha256, False)
     assert figures(earlier.result) == figures(before.result)
 
-    set_capacity(store, WeeklyCapacity(70, 15), "manager")
+    set_capacity(store, WeeklyCapacity(30, 5), "manager")
     load_claims(store, year[400:600].drop(columns=OUTCOMES), "feed")
     close_cases(store, year, 35)
     shown = performances(store).items
@@ -88,3 +94,51 @@ def test_a_model_without_a_period_is_monitored_on_the_claims_after_its_training(
     load_claims(store, book[0][:50], "manager", history=True)
     load_claims(store, book[1][20:120].drop(columns=OUTCOMES), "feed")
     assert cli("monitor", plain_model, tmp_path / "desk.db", "--json").json["rows"] == 100
+
+
+@pytest.fixture(scope="module")
+def delayed_model(book, tmp_path_factory):
+    """It has no outcome dates, and was told that outcomes take 90 days."""
+    folder, settings = tmp_path_factory.mktemp("delayed"), {"model": "logistic", "jobs": 1, **MONEY}
+    claims = book[0].dropna(subset="closed").drop(columns=["closed", "description"])
+    claimsift.train(claims, "fraud", out=folder, id="claim_id", outcome_delay="90d", **settings)
+    return folder / "model.claimsift"
+
+
+@pytest.mark.parametrize("model", ["linked_model", "delayed_model"])
+def test_a_few_early_frauds_are_counted_and_no_estimate_exceeds_what_is_possible(
+    model, request, new_desk, new_claims, tmp_path
+):
+    store = new_desk(tmp_path / "desk.db", request.getfixturevalue(model))
+    set_capacity(store, WeeklyCapacity(12, 0), "manager")
+    load_claims(store, new_claims[:100], "feed")
+    referred, day = open_cases(store), new_claims["claim_date"][99].date()
+    for claim, outcome in zip(referred, ["fraud"] * 3 + ["honest"], strict=False):
+        cases.set_outcome(store, claim.id, "investigator", outcome, "", day, None)
+    result = performances(store).items[0].result
+    counted, estimated = result["counted"], result["delivered"]
+    names = ("referred", "referrals_closed", "referrals_open", "frauds_caught")
+    assert [counted[name] for name in names] == [12, 4, 8, 3]
+    amounts, costs = [claim.amount for claim in referred], MONEY["review_cost"]
+    assert counted["saving"] == pytest.approx(sum(amounts[:3]) - 4 * costs)
+    assert 3 <= estimated["frauds_caught"]["low"] <= estimated["frauds_caught"]["high"] <= 11
+    assert estimated["saving"]["high"] <= sum(amounts) - amounts[3] - 12 * costs + 0.01
+    assert result["verdict"]["outcomes_needed"] > 0
+
+
+def test_frauds_that_the_model_did_not_refer_are_missed(sqlite_desk, new_claims):
+    store, store.random = sqlite_desk, np.random.default_rng(0)
+    set_capacity(store, WeeklyCapacity(20, 10), "manager")
+    load_claims(store, new_claims[:200], "feed")
+    chosen = {claim.id: claim.case.reason for claim in open_cases(store)}
+    others = [claim_id for claim_id in new_claims["claim_id"] if claim_id not in chosen][:2]
+    for claim_id in others:
+        cases.open_by_hand(store, claim_id, "investigator")
+    for claim_id in [*chosen, *others]:
+        outcome = "honest" if chosen.get(claim_id) == "audit" else "fraud"
+        cases.set_outcome(store, claim_id, "investigator", outcome, "", None, None)
+    result = performances(store).items[0].result
+    counted, estimated = result["counted"], result["delivered"]
+    names = ("frauds_caught", "frauds_missed", "others_checked")
+    assert [counted[name] for name in names] == [10, 2, 12]
+    assert estimated["frauds_missed"]["low"] >= 2 and estimated["recall"]["high"] <= 10 / 12 + 1e-9

@@ -127,9 +127,10 @@ def _monitor_period(
         return None
     model = _model_for(connection, desk, period, numbers)
     chosen = replace(period, first=numbers[-1]).condition
-    return monitor_claims(
-        model, StoredClaims(connection, layout_of(model), chosen).table(), request
-    )
+    layout = layout_of(model)
+    # The desk records an outcome only when it is final, so none has to wait for the model's delay.
+    layout = replace(layout, delay=0) if layout.delay else layout
+    return monitor_claims(model, StoredClaims(connection, layout, chosen).table(), request)
 
 
 def _performance(connection: sa.Connection, desk: DeskModel, period: _Period) -> ModelPerformance:

@@ -49,13 +49,15 @@ def test_the_keys_and_the_schema_are_those_of_the_docs(desk, suspect):
     api, path = desk.api, f"/v1/claims/{suspect['claim_id']}"
     schema = api.get("/openapi.json").json()
     paths, shapes = schema["paths"], schema["components"]["schemas"]
-    routes = [f"{how.upper()} {at}" for at in paths for how in paths[at] if at.startswith("/v1/c")]
+    own = [at for at in paths if at.startswith(("/v1/c", "/v1/results"))]
+    routes = [f"{how.upper()} {at}" for at in own for how in paths[at]]
     check("with a store: ", " ".join(routes))
     posted, cases = post(api, suspect).json(), api.get("/v1/cases").json()
     record = api.get(path).json()
     for entry, shape, answer in [
         ("POST /v1/claims", "PostedClaims", posted),
         ("GET /v1/cases", "OpenCases", cases),
+        ("GET /v1/results", "Results", api.get("/v1/results").json()),
         ("GET /v1/claims/{id}", "ClaimRecord", record),
         ("each of cases", "DeskClaim", cases["cases"][0]),
         ("its case", "Case", record["case"]),

@@ -17,13 +17,15 @@ from claimsift.desk.calendar import set_time_zone
 from claimsift.desk.capacity import capacity_of
 from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.figures import workload
+from claimsift.desk.installation import Installation, install
 from claimsift.desk.log import log_page
 from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
 from claimsift.desk.values import Event, WeeklyCapacity
 from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
-from claimsift.scoring.model_file.storage import read_model_files
+from claimsift.scoring.model_file.storage import load_any_model, model_files, read_model_files
+from claimsift.web.desk import team_page
 from claimsift.web.desk.forms import parse_amount
 from claimsift.web.desk.wording import FILTERS
 from claimsift.web.settings import Limits
@@ -143,7 +145,11 @@ def test_a_manager_sees_the_figures_and_sets_the_capacity(desk):
     )
     assert load.frauds and f"Frauds confirmed {load.frauds} " in shown
     assert f"Saved so far {load.saved:,.0f}" in shown and result["verdict"]["headline"] in shown
-    assert f"{result['expected']['frauds_caught']['high']:,.0f} " in shown.split("Frauds caught")[1]
+    counted, estimated = shown.split("Counted so far")[1].split("Expected once open cases close")
+    assert f"among the referrals {result['counted']['frauds_caught']} " in counted
+    assert f"less their checks {result['counted']['saving']:,.0f} " in counted
+    assert "Delivered" not in shown and "Earlier models" not in shown
+    assert f"{result['expected']['frauds_caught']['high']:,.0f} " in estimated
     for places, audit, status, stored in [
         ("40", "5", 303, WeeklyCapacity(40, 5)),
         ("4", "5", 422, WeeklyCapacity(40, 5)),
@@ -374,6 +380,22 @@ def test_the_verdict_comes_with_the_reason_for_other_referrals(desk):
     [message] = [finding["message"] for finding in findings if finding["code"] == "other-referrals"]
     shown = words(desk.visitor("manager").get("/desk/team"))
     assert message in shown.partition("Each person’s load")[0]
+
+
+def test_the_team_page_and_the_api_keep_an_earlier_models_results(desk, demo_folder, monkeypatch):
+    model = load_any_model(demo_folder / "model.claimsift")
+    other = model.model_copy(update={"facts": model.facts.model_copy(update={"rows": 1})})
+    install(desk.store, Installation(model_files(other), "next.claimsift"), "manager")
+    current, earlier = desk.api.get("/v1/results").json()["models"]
+    assert (current["name"], current["result"]) == ("next.claimsift", None)
+    counted, auditor = earlier["result"]["counted"], desk.visitor("auditor")
+    names = ("claims", "referred", "referrals_open", "frauds_caught", "frauds_missed", "saving")
+    row = [*(f"{counted[name]:,.0f}" for name in names), earlier["result"]["verdict"]["headline"]]
+    assert " ".join(row) in words(auditor.get("/desk/team")) and counted["frauds_caught"]
+
+    monkeypatch.setattr(team_page, "_MODELS_SHOWN", 1)
+    assert " ".join(row) not in words(auditor.get("/desk/team"))
+    assert " ".join(row) in words(auditor.get("/desk/team?models=all"))
 
 
 def test_the_upload_page_names_the_outcome_columns_and_blanks_no_typo(desk, suspect):
