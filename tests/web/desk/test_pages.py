@@ -392,7 +392,7 @@ def test_the_verdict_comes_with_the_reason_for_other_referrals(desk):
 
 def test_the_team_page_and_the_api_keep_an_earlier_models_results(desk, demo_folder, monkeypatch):
     model = load_any_model(demo_folder / "model.claimsift")
-    other = model.model_copy(update={"facts": model.facts.model_copy(update={"rows": 1})})
+    other = model.with_summary(model.summary | {"rows": 1})
     install(desk.store, Installation(model_files(other), "next.claimsift"), "manager")
     current, earlier = desk.api.get("/v1/results").json()["models"]
     assert (current["name"], current["result"]) == ("next.claimsift", None)
