@@ -1,10 +1,13 @@
-"""How often `monitor` cries wolf, what it finds, and how true the audit's estimate is.
+"""How often `monitor` cries wolf, what it finds, and how true its estimates and verdicts are.
 
 python -m benchmarks.monitoring [--quick] [--only PART ...]
 """
 
 import argparse
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ import pandas as pd
 
 import claimsift
 from claimsift import FraudModel
+from claimsift.demo.insurer import Handlers, Insurer, simulate_insurer
 from claimsift.demo.synthetic import make_claims
 from claimsift.evaluation.ranking import auc
 from claimsift.monitoring.monitor import monitor_claims
@@ -227,12 +231,105 @@ def fairness_table(scale: int) -> None:
     )
 
 
+def insurer_and_model(book: int, history: str, late: bool) -> tuple[Insurer, FraudModel]:
+    """Draw an insurer whose claims were checked as `history` says, and train on two years."""
+    random = np.random.default_rng([book, 4])
+    share = 1.0 if history == "all checked" else random.uniform(0.03, 0.15)
+    insurer = simulate_insurer(
+        8_000,
+        book,
+        handlers=Handlers(share, knowledge=random.uniform(0, 2.5), skill=random.uniform(0, 1)),
+        audit_share=0.03 if history == "handlers and audit" else 0.0,
+        fraud_rate=np.exp(random.uniform(np.log(0.03), np.log(0.12))),
+        days_to_confirm=60 if late else 0,
+    )
+    model = claimsift.train(
+        insurer.export("2024-12-31"),
+        "fraud",
+        id="claim_id",
+        checked_by="checked_by",
+        outcome_date="closed" if late else None,
+        capacity="10%",
+        model="logistic",
+        jobs=1,
+    )
+    return insurer, model
+
+
+def verdicts_of_book(book: int, history: str, late: bool) -> Iterator[dict[str, Any]]:
+    """Monitor batches of the third year, as they are and with half their frauds made honest.
+
+    The model's referrals are all checked. Where handlers pick, one more batch has only their picks.
+    """
+    insurer, model = insurer_and_model(book, history, late)
+    random, year = np.random.default_rng([book, 5]), np.flatnonzero(insurer.in_year(2025))
+    refer = model.score(insurer.claims, reasons="none")["refer"].to_numpy()
+    batches = {
+        f"{size:,}": (random.permutation(year)[:size], np.where(refer, "model", insurer.checked_by))
+        for size in (500, 2_000, 8_000)
+    }
+    if history != "all checked":
+        batches["8,000, referrals not checked"] = year, insurer.checked_by
+    for (batch, (rows, checked_by)), halved in itertools.product(batches.items(), (False, True)):
+        fraud = insurer.fraud & (random.random(len(refer)) < (0.5 if halved else 1))
+        export = replace(insurer, fraud=fraud, checked_by=checked_by).export("2025-12-31")
+        result = monitor_claims(model, export.iloc[np.sort(rows)], MonitorOptions())
+        row = {"history": history, "outcomes": "late" if late else "at once", "batch": batch}
+        row |= {"halved": halved, "verdict": result["verdict"].result}
+        for name, side in (("frauds_caught", refer), ("frauds_missed", ~refer)):
+            estimate, truth = getattr(result["delivered"], name, None), (fraud & side)[rows].sum()
+            if estimate and estimate.low < estimate.high:
+                row |= {name: estimate.value, f"{name} true": truth}
+                row[f"{name} held"] = float(estimate.holds(truth))
+        yield row
+
+
+def verdict_tables(scale: int) -> None:
+    warnings.simplefilter("ignore", claimsift.Notice)
+    histories = ("all checked", "handlers and audit", "handlers")
+    books = itertools.product(range(2 * scale), histories, (False, True))
+    results = pd.DataFrame(
+        row for book, (_, *kind) in enumerate(books) for row in verdicts_of_book(book, *kind)
+    )
+
+    def shares(runs: pd.DataFrame) -> list[str]:
+        return [
+            f"{np.mean(runs['verdict'][runs['halved'] == halved] == verdict):.1%}"
+            for halved in (False, True)
+            for verdict in ("holds", "too-early", "fails")
+        ]
+
+    groups = [*(results.groupby(key, sort=False) for key in ("history", "outcomes", "batch"))]
+    table(
+        "Verdicts on sound batches, and on those whose precision has halved",
+        ["", "pairs", "sound: holds", "too early", "fails", "halved: holds", "too early", "fails"],
+        (
+            [str(name), f"{len(runs) // 2}", *shares(runs)]
+            for name, runs in itertools.chain(*groups, [("all", results)])
+        ),
+    )
+    table(
+        "Estimates against the truth",
+        ["figure", "estimates", "sum / true sum", "range holds"],
+        (
+            [
+                name,
+                f"{results[name].count()}",
+                f"{results[name].sum() / results[f'{name} true'].sum():.2f}",
+                f"{results[f'{name} held'].mean():.0%}",
+            ]
+            for name in ("frauds_caught", "frauds_missed")
+        ),
+    )
+
+
 def main() -> None:
     parts = {
         "drift": drift_tables,
         "audit": audit_table,
         "training": training_table,
         "fairness": fairness_table,
+        "verdicts": verdict_tables,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")

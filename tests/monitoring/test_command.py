@@ -102,7 +102,7 @@ def test_no_training_library_is_loaded():
 
 
 def test_one_claim_is_no_reason_for_or_against_retraining(watch, later):
-    assert "cannot tell" in watch(later.head(1))["verdict"]["headline"]
+    assert watch(later.head(1))["verdict"]["result"] == "too-early"
 
 
 def test_a_file_that_marks_only_frauds_is_not_said_to_have_no_outcomes(watch, later):
@@ -117,10 +117,10 @@ def test_two_low_periods_running_are_a_reason_to_retrain(watch, model, later):
     caught = (model.score(claims)["refer"] & (claims["fraud"] == "Yes")).to_numpy().reshape(2, -1)
     lost = (caught & (caught.cumsum(axis=1) > low - 2)).ravel()
     claims["fraud"] = claims["fraud"].mask(lost, "No")
-    assert "next one is low" in watch(claims.head(model.forecast.claims))["verdict"]["reason"]
+    assert watch(claims.head(model.forecast.claims))["verdict"]["retrain"] is None
     verdict = watch(claims, outcome_delay="0d")["verdict"]
     assert verdict["retrain"] is True
-    assert "next one is low" not in verdict["reason"]
+    assert "two periods running" in verdict["reason"]
 
 
 def test_a_stray_date_in_training_makes_no_overlap(watch, history, later):

@@ -12,12 +12,15 @@ from claimsift.dataset.outcomes.check_plan import read_check_plan, result_number
 from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes.weighting import Outcomes, max_per_claim, weigh_outcomes
+from claimsift.evaluation.collapse import MOSTLY_SETTLED
 from claimsift.evaluation.ranking import effective_count
 from claimsift.findings import Finding
+from claimsift.monitoring.picked import Picks, weigh_picks
 from claimsift.monitoring.reading import (
     absent_column_notice,
     claim_rows,
     has_dates,
+    names_checkers,
     outcome_record,
     read_protected,
     read_time,
@@ -50,7 +53,8 @@ class MonitoredBatch:
     `rules`. The assessment is the model's alone. `ruled` says that rules had a say in `refer`.
     `from_other_model` marks a worklist that another model wrote. Unless `level_is_known`, an
     unknown share of the frauds is still to be confirmed. `recorded` has each claim's final outcome,
-    or NaN if it has none, whether or not that outcome is a fair sample of anything.
+    or NaN if it has none, whether or not that outcome is a fair sample of anything. Where the fraud
+    rate collapses at the end, `before_collapse` marks the claims whose outcomes seem settled.
     """
 
     source: str
@@ -59,6 +63,7 @@ class MonitoredBatch:
     outcomes: Outcomes
     recorded: np.ndarray
     checked: AuditWeights
+    picks: Picks
     time: Column | None
     protected: list[Column]
     from_other_model: bool
@@ -66,6 +71,11 @@ class MonitoredBatch:
     notices: list[Finding]
     rules: AppliedRules | None = None
     ruled: bool = False
+    before_collapse: np.ndarray | None = None
+
+    def with_referrals(self) -> "MonitoredBatch":
+        """Return a copy that also weights unaudited referrals, and so is not a fair sample."""
+        return replace(self, outcomes=self.outcomes.with_referrals())
 
     @property
     def fired(self) -> FiredRules | None:
@@ -115,12 +125,29 @@ def _came_sooner(outcomes: Outcomes) -> bool:
 
 
 def _recorded(written: np.ndarray, record: OutcomeRecord, outcomes: Outcomes) -> np.ndarray:
-    """Return the final outcomes. A fraud is final however young, unless dated after the export."""
+    """Return the final outcomes. A fraud is final however young, unless dated after the export.
+
+    Where frauds come late, an undated "No" in a young claim means only: no fraud so far.
+    """
     confirmed = (written == 1) & ~np.asarray(record.dated_after_export())
+    is_final, is_dated = outcomes.decided, np.zeros(len(written), bool)
     if record.outcome_date is not None and (timeline := record.timeline(written)):
         confirmed &= ~(np.floor(record.outcome_date.values) > timeline.as_of)
-    decided = np.where(outcomes.decided, outcomes.outcome, np.nan)
+        is_dated = max_per_claim(~record.outcome_date.missing, outcomes.claim) == 1
+    if maturing := outcomes.maturing:
+        is_final &= is_dated | (maturing.development.at(maturing.age) >= 1)
+    decided = np.where(is_final, outcomes.outcome, np.nan)
     return np.where(max_per_claim(confirmed, outcomes.claim) == 1, 1.0, decided)
+
+
+def _taken_as_written(collapse: Finding) -> Finding:
+    """Reword the warning of a collapse in the fraud rate, for outcomes that are all used."""
+    message = (
+        f"The fraud rate collapses at the end: it is {collapse.evidence['rate']:.1%} in the newest "
+        f"{collapse.evidence['claims']:,} claims, and {collapse.evidence['settled_rate']:.1%} "
+        "before. Their outcomes are counted as written, so any frauds still to come are missing."
+    )
+    return replace(collapse, message=message)
 
 
 def _read_outcomes(
@@ -152,6 +179,7 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
     claims, linked, notices = type_and_link(model, table, options, request.history, source)
     table = claims.table
     written, record, protected = _read_outcomes(model, table, request, notices)
+    is_named = names_checkers(model, with_implied_settings(request, table))
     plan = read_check_plan(table)
     written_scores = result_numbers(table, SCORE)
     if rulebook is None:
@@ -187,7 +215,15 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
     outcomes, checked = weigh(usual=development)
     if development and table.implied and _came_sooner(outcomes):
         outcomes, checked = weigh()
-    notices += maturity_findings(outcomes, written, target)
+    level_is_known, before_collapse = _level_is_known(model, record, outcomes), None
+    on_maturity = maturity_findings(outcomes, written, target)
+    if (maturing := outcomes.maturing) and maturing.basis == "collapse" and not maturing.assumed:
+        # A fall in one batch is too little reason to replace outcomes that are filled in.
+        before_collapse = maturing.development.at(maturing.age) >= MOSTLY_SETTLED
+        on_maturity = list(map(_taken_as_written, on_maturity))
+        final = replace(record, delay=0)
+        outcomes, checked = weigh_outcomes(written, final, plan, claim, counted, refer=refer)
+    notices += on_maturity
     notices += outcomes_after_export(record, written)
 
     from_other_model = False
@@ -196,6 +232,12 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
         differs = np.abs(written_scores - assessment.decisions.score) > _SCORE_TOLERANCE
         from_other_model = bool(differs.mean() > _MAX_SHARE_OF_OTHER_SCORES)
+    picks = Picks(np.zeros(len(refer), bool))
+    plan = None if checked.refer is None else plan
+    # A yes or no beside a worklist's plan does not say that a person chose the check.
+    if record.checker is not None and (is_named or plan is None):
+        checker = max_per_claim(record.checker, claim)
+        outcomes, checked, picks = weigh_picks(outcomes, checked, checker, refer, plan)
     return MonitoredBatch(
         source=table.source,
         assessment=assessment,
@@ -203,11 +245,13 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
         outcomes=outcomes,
         recorded=_recorded(written, record, outcomes),
         checked=checked,
+        picks=picks,
         time=record.time,
         protected=protected,
         from_other_model=from_other_model,
-        level_is_known=_level_is_known(model, record, outcomes),
+        level_is_known=level_is_known,
         notices=list(dict.fromkeys(notices)),
         rules=rules,
         ruled=rules is not None if checked.refer is None else has_rules_column,
+        before_collapse=before_collapse,
     )

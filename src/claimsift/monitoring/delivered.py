@@ -1,14 +1,16 @@
-"""Estimate what a model's referrals delivered in a later batch, from the known outcomes.
+"""Estimate what a model's referrals will have delivered in a later batch, once open cases close.
 
 Referred claims are investigated, and a random audit stands for the others. Frauds are confirmed
-late, so a young claim's outcome has a "maturity" below 1. `rows` marks claims of the batch.
+late, so a young claim's outcome has a "maturity" below 1. Every estimate lies between what is
+already counted and what is still possible. `rows` marks claims of the batch.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from claimsift.evaluation.development import exposure_weight
 from claimsift.evaluation.money import Money
 from claimsift.evaluation.ranges import (
     Z90,
@@ -21,7 +23,8 @@ from claimsift.evaluation.ranges import (
 from claimsift.evaluation.ranking import effective_count, gains_curve, typical_weight
 from claimsift.evaluation.variance import auc_variance
 from claimsift.monitoring.batch import MonitoredBatch
-from claimsift.monitoring.counts import Rate, by_outcome
+from claimsift.monitoring.counted import saved_by
+from claimsift.monitoring.picked import NEARLY_ALL
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 # How far a fraud that the audit happened to miss may rank from the typical one.
@@ -32,7 +35,7 @@ _DEVELOPMENT_ERROR = 0.12
 
 @dataclass(frozen=True)
 class Delivered:
-    """What the referrals delivered. A figure that cannot be known is None.
+    """What the referrals deliver once open cases close. A figure that cannot be known is None.
 
     `checked` and `frauds_found` count the outcomes as recorded. A figure that is known exactly has
     a range of no width. `frauds_at_capacity` is among the claims that the model ranks highest, in
@@ -57,16 +60,34 @@ class Delivered:
 def _development_error(monitored: MonitoredBatch, rows: np.ndarray) -> float:
     """Return the relative error in these claims' frauds from those still to be confirmed."""
     weight, maturity = monitored.weight[rows], monitored.outcomes.maturity[rows].clip(1e-12)
+    if not weight.any():
+        return 0.0
     return _DEVELOPMENT_ERROR * float(1 - weight.sum() / np.sum(weight / maturity))
+
+
+def fraud_share(monitored: MonitoredBatch, rows: np.ndarray) -> float:
+    """Estimate the share of frauds among these claims, some of which must have been checked.
+
+    Maturity weights suit the fraud rate of all checked claims. They are undone here, as they would
+    pull the share of a riskier or safer group towards that rate.
+    """
+    outcomes, used = monitored.outcomes, monitored.weight > 0
+    rows = rows & used
+    fraud, weight = outcomes.outcome[rows] == 1, outcomes.weight[rows]
+    if (maturing := outcomes.maturing) is None:
+        return float(np.average(fraud, weights=weight))
+    rate = min(np.average(outcomes.outcome[used], weights=outcomes.maturity[used]), 0.5)
+    developed = maturing.development.at(maturing.age[rows]).clip(1e-9)
+    exposure = weight * developed / np.where(fraud, 1, exposure_weight(developed, rate))
+    return min(float(weight[fraud].sum() / exposure.sum()), 1.0)
 
 
 def frauds_among(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
     """Estimate the frauds among these claims from the checked ones. None if none was checked."""
-    outcome, weight = monitored.outcome[rows], monitored.weight[rows]
     size = float(monitored.row_weight[rows].sum())
-    if not weight.any():
+    if not monitored.weight[rows].any():
         return None if size else exactly(0.0)
-    share = float(np.average(outcome == 1, weights=weight))
+    share = fraud_share(monitored, rows)
     # In units of share × (1 − share). It falls to 0 when every claim is checked.
     variance = 1 / monitored.evidence(rows) - 1 / max(size, 1)
     if variance < 1e-9:
@@ -75,15 +96,87 @@ def frauds_among(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None
     return wilson_range(share, 1 / variance).times(size)
 
 
-def _saving(
-    money: Money, outcome: np.ndarray, amount: np.ndarray | None, weight: np.ndarray
-) -> Estimate:
-    """Estimate the total money saved. A claim of `weight` 1 adds no sampling error."""
-    saved = money.saving(np.nan_to_num(outcome), amount)
-    squared_residuals = (saved - np.average(saved, weights=weight)) ** 2
-    return normal_range(
-        float(weight @ saved), float((weight * (weight - 1)).clip(0) @ squared_residuals)
+def _within(estimate: Estimate, least: float, most: float) -> Estimate:
+    """Move an estimate to within these bounds, and cut its range at them."""
+    shift = min(max(estimate.value, least), most) - estimate.value
+    low, high = estimate.low + min(shift, 0), estimate.high + max(shift, 0)
+    return Estimate(*(min(max(end, least), most) for end in (estimate.value, low, high)))
+
+
+def _size(monitored: MonitoredBatch, rows: np.ndarray) -> float:
+    """Return the number of claims that these rows stand for, which is at least their own."""
+    size = max(monitored.row_weight[rows].sum(), monitored.outcomes.counted[rows].sum())
+    return round(float(size), 6)
+
+
+def _possible_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> tuple[float, float]:
+    """Return the frauds confirmed among these claims, and all that are not known to be honest."""
+    outcome = monitored.recorded[rows & monitored.outcomes.counted]
+    return float(np.sum(outcome == 1)), _size(monitored, rows) - float(np.sum(outcome == 0))
+
+
+def _bounded_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
+    """Estimate the frauds among these claims, apart for those that were picked for a check."""
+    least, most = _possible_frauds(monitored, rows)
+    if least == most:
+        return exactly(least)
+    picked = monitored.picks.picked
+    groups = [rows & picked, rows & ~picked]
+    parts = [frauds_among(monitored, group) for group in groups]
+    first, second = (
+        part and _within(part, *_possible_frauds(monitored, group))
+        for part, group in zip(parts, groups, strict=True)
     )
+    if first and second:
+        return _within(range_of_sum(first, second), least, most)
+    # Picks stand for other claims only where they are nearly all.
+    if (
+        second is None
+        and first
+        and _size(monitored, groups[0]) < NEARLY_ALL * _size(monitored, rows)
+    ):
+        return None
+    frauds = frauds_among(monitored, rows)
+    return frauds and _within(frauds, least, most)
+
+
+def _saving(
+    monitored: MonitoredBatch, money: Money, rows: np.ndarray, caught: Estimate
+) -> Estimate:
+    """Estimate the money saved: that of the closed referrals, and what the open ones will add.
+
+    The frauds still to come are shared among the open referrals by the model's probabilities.
+    """
+    rows = rows & monitored.outcomes.counted
+    outcome = monitored.recorded[rows]
+    is_closed = ~np.isnan(outcome)
+    # A row also stands for any referrals that were deleted from the file.
+    still_open = (monitored.row_weight[rows].clip(1) - is_closed).round(6)
+    stake = saved_by(monitored, money, rows, 1.0) + money.review_cost
+    least = float(stake[outcome == 1].sum() - money.review_cost * _size(monitored, rows))
+    if not still_open.any():
+        return exactly(least)
+    probability = monitored.assessment.decisions.probability
+    share = still_open * (1.0 if probability is None else probability[rows].clip(1e-6))
+    typical = float(np.average(stake, weights=share))
+    spread = float(np.average((stake - typical) ** 2, weights=share))
+    confirmed = float(np.sum(outcome == 1))
+    value, low, high = (frauds - confirmed for frauds in (caught.value, caught.low, caught.high))
+    of_count = Estimate(*(least + frauds * typical for frauds in (value, low, high)))
+    of_amounts = normal_range(0, spread * value * max(1 - value / still_open.sum(), 0))
+    return _within(range_of_sum(of_count, of_amounts), least, least + float(still_open @ stake))
+
+
+def _recall(caught: Estimate, missed: Estimate) -> Estimate | None:
+    """Estimate the share of all fraud that is caught, or return None if there is no fraud."""
+    if not caught.value + missed.value:
+        return None
+    value = caught.value / (caught.value + missed.value)
+    low, high = (
+        found / (found + lost) if found + lost else value
+        for found, lost in ((caught.low, missed.high), (caught.high, missed.low))
+    )
+    return Estimate(value, min(low, value), max(high, value))
 
 
 def _ranking_figures(
@@ -111,7 +204,7 @@ def _total(first: Estimate, second: Estimate, shared_error: float) -> Estimate:
     return range_of_sum(first, second, covariance_margin)
 
 
-def _top_ranked(monitored: MonitoredBatch, rows: np.ndarray, share: float) -> np.ndarray:
+def top_ranked(monitored: MonitoredBatch, rows: np.ndarray, share: float) -> np.ndarray:
     """Mark the `share` of these claims that the model ranks highest."""
     positions = np.flatnonzero(rows)
     priority = monitored.assessment.decisions.priority[positions]
@@ -123,53 +216,36 @@ def _top_ranked(monitored: MonitoredBatch, rows: np.ndarray, share: float) -> np
 
 
 def delivered_by(monitored: MonitoredBatch, model: FraudArtifact, rows: np.ndarray) -> Delivered:
-    """Estimate what was delivered among the claims that `rows` marks."""
+    """Estimate what the referrals deliver among the claims that `rows` marks."""
     # Referrals from worklists with no audit count among those caught, but are no fair sample.
-    fair = monitored
-    monitored = replace(monitored, outcomes=monitored.outcomes.with_referrals())
-    outcome, weight, row_weight = monitored.outcome, monitored.weight, monitored.row_weight
-    money = model.policy.money
+    fair, monitored = monitored, monitored.with_referrals()
     referred, others = rows & monitored.refer, rows & ~monitored.refer
-    referrals, claims = float(row_weight[referred].sum()), float(row_weight[rows].sum())
-    figures: dict[str, Estimate | None] = {}
-    caught = figures["frauds_caught"] = frauds_among(monitored, referred)
-    if caught is not None and referrals:
-        figures["precision"] = wilson_range(caught.value / referrals, monitored.evidence(referred))
-        if money is not None:
-            amount = monitored.assessment.batch.counted_amount
-            amount = None if amount is None else amount[referred]
-            scaled = weight[referred] * referrals / weight[referred].sum()
-            figures["saving"] = _saving(money, outcome[referred], amount, scaled)
+    referrals, claims = _size(monitored, referred), float(monitored.row_weight[rows].sum())
+    caught = _bounded_frauds(monitored, referred) if monitored.picks.speak_for_referrals else None
+    figures: dict[str, Estimate | None] = {"frauds_caught": caught}
+    if caught and referrals:
+        figures["precision"] = caught.times(1 / referrals)
+        if money := model.policy.money:
+            figures["saving"] = _saving(monitored, money, referred, caught)
 
-    referred_counts, other_counts = (
-        by_outcome(outcome[side], weight[side], row_weight[side]) for side in (referred, others)
-    )
-    missed = frauds_among(monitored, others)
-    if (
-        monitored.checked.representative
-        and referred_counts
-        and other_counts
-        and caught
-        and missed
-        and claims
-    ):
-        recall = Rate(part=referred_counts[0], rest=other_counts[0])
-        judged = rows & (fair.weight > 0)
-        figures["recall"] = recall.estimate if recall.cases else None
-        figures["frauds_missed"] = missed
-        figures["frauds_at_capacity"] = frauds_among(
-            fair, _top_ranked(fair, rows, model.referred_share)
-        )
+    missed = _bounded_frauds(monitored, others) if monitored.checked.representative else None
+    if caught and missed and claims:
+        best, judged = top_ranked(fair, rows, model.referred_share), rows & (fair.weight > 0)
         frauds = _total(caught, missed, _development_error(monitored, rows))
-        figures["fraud_rate"] = frauds.times(1 / claims)
-        figures |= _ranking_figures(
-            monitored.assessment.decisions.score[judged], outcome[judged] == 1, weight[judged]
-        )
-    counted = rows & monitored.outcomes.counted
+        frauds = _within(frauds, caught.low + missed.low, caught.high + missed.high)
+        figures |= {
+            "recall": _recall(caught, missed),
+            "frauds_missed": missed,
+            "frauds_at_capacity": _bounded_frauds(fair, best),
+            "fraud_rate": frauds.times(1 / max(claims, frauds.high)),
+        }
+        score = monitored.assessment.decisions.score
+        figures |= _ranking_figures(score[judged], fair.outcome[judged] == 1, fair.weight[judged])
+    recorded = monitored.recorded[rows & monitored.outcomes.counted]
     return Delivered(
         round(claims),
-        int(np.sum(monitored.outcomes.decided & counted)),
-        int(np.nansum(outcome[counted])),
-        exactly(round(referrals, 6)),
+        int(np.sum(~np.isnan(recorded))),
+        int(np.nansum(recorded)),
+        exactly(referrals),
         **figures,
     )

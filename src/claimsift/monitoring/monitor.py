@@ -1,4 +1,4 @@
-"""One look at a model in use: drift, fairness, and delivered against expected."""
+"""One look at a model in use: drift, fairness, and results against the forecast."""
 
 import hashlib
 from collections.abc import Iterator
@@ -13,15 +13,12 @@ from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.counted import count_results
 from claimsift.monitoring.delivered import delivered_by
 from claimsift.monitoring.drift import LaterInputs, column_drift, referral_drift, score_drift
+from claimsift.monitoring.expected import expected_of, has_other_referrals
 from claimsift.monitoring.fairness import TreatedClaims, fairness
+from claimsift.monitoring.precision import precision_test
 from claimsift.monitoring.rule_results import monitored_rules
 from claimsift.monitoring.settings import MonitorOptions
-from claimsift.monitoring.verdict import (
-    has_other_referrals,
-    low_two_periods_running,
-    shortfalls,
-    verdict_on,
-)
+from claimsift.monitoring.verdict import low_two_periods_running, shortfalls, verdict_on
 from claimsift.progress import stage
 from claimsift.reading.cells.names import category_key
 from claimsift.reading.columns.column import Column
@@ -82,7 +79,7 @@ def overlap_findings(model: BaseArtifact, overlap: float) -> Iterator[Finding]:
             "info",
             model.roles.time,
             f"{overlap:.0%} of these claims are from the period that the model was trained on. "
-            "If it saw them, drift is hidden and what it delivered is flattered.",
+            "If it saw them, drift is hidden and its results are flattered.",
             "Monitor claims that came in after training.",
             {"share": overlap},
         )
@@ -114,10 +111,10 @@ def _remarks(
         by_cutoff = monitored.assessment.decisions.refer.sum()
         who = "The rules and the model" if monitored.ruled else "The worklist"
         message = (
-            f"{who} referred {monitored.refer.sum():,} claims where the model's cutoff, "
-            f"which the forecast is for, refers {by_cutoff:,}."
+            f"{who} referred {monitored.refer.sum():,} claims where the model's cutoff "
+            f"refers {by_cutoff:,}."
         )
-        hint = "The verdict allows for that."
+        hint = "The forecast and the verdict allow for that."
         yield Finding("other-referrals", "info", "refer", message, hint)
 
 
@@ -125,12 +122,6 @@ def _claims(model: FraudArtifact, monitored: MonitoredBatch) -> int:
     if monitored.checked.row_weight is None and model.referred_share:
         return max(round(monitored.refer.sum() / model.referred_share), len(monitored.refer))
     return round(monitored.row_weight.sum())
-
-
-def _expected(model: FraudArtifact, claims: int) -> dict[str, Any] | None:
-    if model.forecast is None:
-        return None
-    return {"claims": claims, "saving": None} | model.forecast.over(claims)
 
 
 def _periods(model: FraudArtifact, monitored: MonitoredBatch) -> list[dict[str, Any]]:
@@ -143,6 +134,7 @@ def _periods(model: FraudArtifact, monitored: MonitoredBatch) -> list[dict[str, 
             delivered = replace(
                 delivered, claims=round(delivered.referred.value / model.referred_share)
             )
+        has_outcomes = monitored.with_referrals().weight[periods.index == place].any()
         if delivered.claims:
             rows.append(
                 {
@@ -150,8 +142,10 @@ def _periods(model: FraudArtifact, monitored: MonitoredBatch) -> list[dict[str, 
                     "claims": delivered.claims,
                     "referred": delivered.referred.value,
                     "counted": count_results(monitored, model.policy.money, periods.index == place),
-                    "expected": _expected(model, delivered.claims),
-                    "delivered": delivered if delivered.checked else None,
+                    "expected": expected_of(
+                        model, monitored, delivered.claims, delivered.referred.value
+                    ),
+                    "delivered": delivered if has_outcomes else None,
                 }
             )
     return rows
@@ -212,7 +206,9 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
     delivered, everything = None, np.ones(len(monitored.refer), bool)
     if monitored.has_outcomes:
         delivered = replace(delivered_by(monitored, model, everything), claims=claims)
-        short = list(shortfalls(model, monitored, delivered))
+    test = precision_test(model, monitored, delivered, claims)
+    if delivered:
+        short = list(shortfalls(model, monitored, delivered, test))
         findings += short or low_two_periods_running(model, monitored)
     review, unpaid = monitored_rules(model, monitored)
     findings += unpaid
@@ -221,10 +217,12 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
         "file": source_name(source) or monitored.source,
         "rows": len(monitored.refer),
         "claims": claims,
-        "verdict": verdict_on(model, monitored, delivered, findings, drifted, overlaps),
+        "verdict": verdict_on(model, monitored, delivered, test, findings, drifted, overlaps),
         "findings": worst_first(findings),
         "counted": count_results(monitored, model.policy.money, everything),
-        "expected": _expected(model, claims),
+        "expected": expected_of(
+            model, monitored, claims, float(monitored.row_weight[monitored.refer].sum())
+        ),
         "delivered": delivered,
         "periods": _periods(model, monitored),
         "drift": drift,

@@ -74,6 +74,11 @@ def has_dates(time: Column | None) -> bool:
     return time is not None and time.kind == "date" and not time.missing.all()
 
 
+def names_checkers(model: BaseArtifact, request: MonitorOptions) -> bool:
+    """Return whether the column of checks says who chose each, and not just yes or no."""
+    return bool(request.checked_by) if request.check_column else model.roles.names_checkers
+
+
 def outcome_record(
     model: BaseArtifact,
     table: Table,
@@ -112,10 +117,7 @@ def outcome_record(
         table.find,
         "every outcome counts as checked",
     )
-    names_checkers = (
-        bool(request.checked_by) if request.check_column else model.roles.names_checkers
-    )
-    checker = read_checkers(table, checked, names_checkers) if checked else None
+    checker = read_checkers(table, checked, names_checkers(model, request)) if checked else None
     return OutcomeRecord(time, dates, delay, request.as_of_day, checker)
 
 

@@ -1,4 +1,4 @@
-"""The table of actual results and forecasts, which the terminal and the HTML pages share."""
+"""The tables of counts, estimates and forecasts, which the terminal and the HTML pages share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,6 +15,15 @@ _FIGURES = {
     "auc": ("AUC", ".3f"),
     "average_precision": ("Average precision", ".3f"),
 }
+_COUNTS = {
+    "referred": "Claims referred",
+    "referrals_closed": "Referrals closed",
+    "referrals_open": "Referrals open or unchecked",
+    "frauds_caught": "Frauds confirmed among referrals",
+    "saving": "Money saved so far",
+    "others_checked": "Other claims with an outcome",
+    "frauds_missed": "Frauds confirmed among those",
+}
 
 
 def _value_and_range(
@@ -27,15 +36,44 @@ def _value_and_range(
     return value, "" if low == high else f"{low} to {high}"
 
 
+def _result_cells(result: Mapping[str, Any], key: str, pattern: str) -> tuple[str, str]:
+    """Format a figure of the batch, and say whether it is counted, or estimated with what range."""
+    figure = (result["delivered"] or {}).get(key)
+    value, span = _value_and_range(figure, pattern, "not known")
+    if figure is None:
+        return value, ""
+    is_count = key != "referred" or figure["value"] == result["counted"]["referred"]
+    if is_count and figure["low"] == figure["high"]:
+        return value, "counted"
+    return value, f"estimated, {span}" if span else "estimated"
+
+
+def counted_rows(result: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Return a label and a number for each plain count, or nothing if no claim has an outcome."""
+    counted = result["counted"]
+    if not counted["referrals_closed"] + counted["others_checked"]:
+        return []
+    return [
+        (label, f"{counted[key]:z,.0f}")
+        for key, label in _COUNTS.items()
+        if counted[key] is not None
+    ]
+
+
+def has_results(result: Mapping[str, Any]) -> bool:
+    """Return whether the outcomes say what the referrals hold in all, and not only so far."""
+    return bool(result["delivered"] and result["delivered"]["frauds_caught"])
+
+
 def figure_rows(result: Mapping[str, Any]) -> list[tuple[str, ...]]:
-    """Return a row for each metric: its label, actual value and range, and forecast and range."""
+    """Return a row for each metric: its label, result and basis, and forecast and range."""
     delivered, expected = result["delivered"] or {}, result["expected"] or {}
     return [
         (
             label,
-            *_value_and_range(delivered.get(key), pattern, "not known"),
+            *_result_cells(result, key, pattern),
             *_value_and_range(expected.get(key), pattern, "–"),
         )
         for key, (label, pattern) in _FIGURES.items()
-        if expected.get(key) or delivered.get(key) or (delivered and key != "saving")
+        if expected.get(key) or delivered.get(key) or (has_results(result) and key != "saving")
     ]

@@ -20,20 +20,17 @@ _FAILING = {"warning": ("warning", "error"), "error": ("error",)}
 def _print_result(result: Mapping[str, Any]) -> None:
     """Print a fraud model's verdict, then its results if outcomes are known, or else its drift."""
     from claimsift.cli.rule_lines import print_rule_review
-    from claimsift.report.monitoring_tables import figure_rows
+    from claimsift.report.monitoring_tables import counted_rows, figure_rows, has_results
 
     print_verdict(result)
-    if result["delivered"]:
+    if counts := counted_rows(result):
         say()
-        header = (
-            f"Of {result['claims']:,} claims",
-            "delivered",
-            "90% range",
-            "forecast",
-            "90% range",
-        )
+        print_table((f"Of {result['counted']['claims']:,} claims", "counted"), counts)
+    if has_results(result):
+        say()
+        header = ("Once all cases close", "result", "basis, 90% range", "forecast", "90% range")
         print_table(header, figure_rows(result))
-    elif drift := result["drift"]:
+    elif not counts and (drift := result["drift"]):
         referral = drift["referral_rate"]
         say(
             f"Compared {len(drift['columns'])} columns of {result['claims']:,} claims. The cutoff "
@@ -67,7 +64,7 @@ def monitor(
     reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find drift, and set what was delivered beside the forecast.
+    """Find drift, and set the results beside the forecast.
 
     Example: claimsift monitor model/model.claimsift new-claims.csv --out monitoring
     """

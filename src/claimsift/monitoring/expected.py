@@ -1,0 +1,68 @@
+"""Restate a model's forecast for the referrals that were really made in a batch."""
+
+from typing import Any
+
+import numpy as np
+
+from claimsift.evaluation.ranges import exactly
+from claimsift.monitoring.batch import MonitoredBatch
+from claimsift.scoring.model_file.forecast import FigureForecast, Forecast
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+
+_OF_REFERRALS = ("frauds_caught", "precision", "recall", "saving")
+
+
+def has_other_referrals(monitored: MonitoredBatch) -> bool:
+    """Return whether a worklist referred other claims than the cutoff does, as under a capacity."""
+    return bool(
+        np.sum(monitored.refer != monitored.assessment.decisions.refer)
+        > 0.02 * monitored.refer.sum()
+    )
+
+
+def referrals_have_forecast(monitored: MonitoredBatch) -> bool:
+    """Return whether the referrals are this model's best claims, at a capacity that is known."""
+    if monitored.from_other_model:
+        return False
+    is_unforeseen = monitored.ruled or monitored.checked.row_weight is None
+    return not (is_unforeseen and has_other_referrals(monitored))
+
+
+def precision_at(model: FraudArtifact, forecast: Forecast, share: float) -> FigureForecast:
+    """Return the forecast of the precision among this `share` of the claims, the best first."""
+    usual = forecast.outlooks["precision"]
+    if not forecast.precisions:
+        # A model of format 1 has only the backtest's curve for other capacities.
+        caught = np.interp(share, model.facts.capacity_shares, model.facts.frauds_caught)
+        return usual.model_copy(update={"value": float(min(caught / forecast.claims / share, 1))})
+    interpolated = {
+        name: float(
+            np.interp(share, forecast.capacities, [getattr(p, name) for p in forecast.precisions])
+        )
+        for name in ("value", "noise", "doubt", "headroom", "footroom")
+    }
+    return usual.model_copy(update=interpolated)
+
+
+def expected_of(
+    model: FraudArtifact, monitored: MonitoredBatch, claims: int, referred: float
+) -> dict[str, Any] | None:
+    """Return the forecast for `claims` of the batch, of which `referred` were referred.
+
+    A figure is None where the model has no forecast of it for such referrals.
+    """
+    if (forecast := model.forecast) is None:
+        return None
+    figures = {"claims": claims, "saving": None} | forecast.over(claims)
+    if not referrals_have_forecast(monitored):
+        return figures | dict.fromkeys(_OF_REFERRALS)
+    if not has_other_referrals(monitored):
+        return figures
+    figures |= dict.fromkeys(_OF_REFERRALS) | {"referred": exactly(referred)}
+    if not referred:
+        return figures
+    if forecast.precisions:
+        caught = forecast.at_capacity(claims, referred)
+    else:
+        caught = precision_at(model, forecast, referred / claims).over(claims).times(referred)
+    return figures | {"frauds_caught": caught, "precision": caught.times(1 / referred)}

@@ -1,0 +1,97 @@
+"""Weight a batch's outcomes by who chose each check.
+
+A claim that a person or a rule picked stands for itself alone. An audit stands for the claims that
+nothing else picked. `checker` has each claim's `Checker`, and `refer` marks the referrals.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimsift.dataset.outcomes.audit_weights import NO_AUDIT, AuditWeights
+from claimsift.dataset.outcomes.check_plan import CheckPlan
+from claimsift.dataset.outcomes.weighting import Outcomes
+from claimsift.findings import Finding
+from claimsift.reading.parsing.checkers import Checker
+
+# If this share of a group was checked, how the checks were chosen matters little.
+NEARLY_ALL = 0.9
+_HINT = "Check every referral, and a random few of the other claims, marked audit."
+
+
+@dataclass(frozen=True)
+class Picks:
+    """The claims that were `picked` for a reason, and whether outcomes speak for all referrals."""
+
+    picked: np.ndarray
+    speak_for_referrals: bool = True
+
+
+def _weights(outcomes: Outcomes, rows: np.ndarray, picked: np.ndarray) -> np.ndarray | None:
+    """Return the claims that each check at `rows` stands for, or None if some have no sample."""
+    rows = rows & outcomes.counted
+    checked = rows & ~outcomes.unchecked & ~np.isnan(outcomes.outcome)
+    groups = [rows & picked, rows & ~picked]
+    if not (checked & ~picked).any() and picked[rows].sum() >= NEARLY_ALL * rows.sum():
+        groups = [rows]
+    weight = np.zeros(len(rows))
+    for group in filter(np.any, groups):
+        if not checked[group].any():
+            return None
+        weight[group & checked] = outcomes.row_weight[group].sum() / checked[group].sum()
+    return weight
+
+
+def _no_sample_finding(of_referrals: bool) -> Finding:
+    unchecked = "referrals" if of_referrals else "claims that were not referred"
+    message = (
+        "Claims that were picked for a check are no fair sample, and no random audit stands for "
+        f"the unchecked {unchecked}."
+    )
+    return Finding(NO_AUDIT, "warning", None, message, _HINT)
+
+
+def weigh_picks(
+    outcomes: Outcomes,
+    checked: AuditWeights,
+    checker: np.ndarray,
+    refer: np.ndarray,
+    plan: CheckPlan | None,
+) -> tuple[Outcomes, AuditWeights, Picks]:
+    """Correct the weights for checks that were picked.
+
+    A worklist's `plan` has weighted the claims already, and chose its referrals without favour.
+    Only a person's picks among them need correcting, and its audit if people alone did that.
+    """
+    if plan is None:
+        picked = np.isin(checker, (Checker.PERSON, Checker.COLUMNS))
+        others = _weights(outcomes, ~refer, picked)
+    else:
+        by_person, audits = checker == Checker.PERSON, checker[plan.audit]
+        picked = by_person & refer
+        is_skipped = audits.size and np.mean(audits == Checker.NOBODY) > 1 - NEARLY_ALL
+        is_biased = is_skipped and np.isin(audits, (Checker.NOBODY, Checker.PERSON)).all()
+        if not (picked.any() or is_biased):
+            return outcomes, checked, Picks(picked)
+        is_fair = checked.representative and not is_biased
+        others = checked.weight * ~refer if is_fair else None
+    referrals = _weights(outcomes, refer, picked)
+    is_known = ~outcomes.unchecked & ~np.isnan(outcomes.outcome) & outcomes.counted
+    if not is_known.any():
+        return outcomes, checked, Picks(picked)
+    weight = np.where(
+        refer, 1.0 if referrals is None else referrals, 1.0 if others is None else others
+    )
+    findings = checked.findings if plan else ()
+    representative = referrals is not None and others is not None
+    if not representative:
+        findings = (_no_sample_finding(referrals is None),)
+    return (
+        replace(
+            outcomes,
+            weight=weight * outcomes.maturity * is_known,
+            referral_weight=np.zeros(len(weight)),
+        ),
+        replace(checked, weight=weight, representative=representative, findings=findings),
+        Picks(picked, referrals is not None),
+    )

@@ -1,0 +1,72 @@
+"""The three verdicts: holds, fails, and too early to tell."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from claimsift.monitoring.precision import PrecisionTest
+from claimsift.scoring.model_file.forecast import FigureForecast
+
+
+def measured(value, outcomes, forecast=0.6, **margins):
+    figure = FigureForecast(value=forecast, noise=20, doubt=0.02, scale="share", **margins)
+    return PrecisionTest(np.ones(1, bool), figure, figure.over(400), value, outcomes)
+
+
+def halved(claims, seed):
+    is_kept = np.random.default_rng(seed).random(len(claims)) < 0.5
+    return claims.assign(fraud=claims["fraud"].where(is_kept, "No"))
+
+
+@pytest.mark.parametrize("outcomes", [3, 16, 100, 10_000])
+def test_a_precision_below_the_range_never_holds(outcomes):
+    assert not measured(0.31, outcomes).holds
+
+
+def test_the_outcomes_needed_bring_a_sound_model_its_verdict():
+    early = measured(0.6, 4)
+    assert not early.holds
+    assert measured(0.6, 4 + early.outcomes_needed).holds
+
+
+def test_a_precision_does_not_hold_where_it_could_be_half_of_the_top_margin():
+    test = measured(0.3, 5_000, forecast=0.3, headroom=0.4, footroom=0.2)
+    assert (test.holds, test.outcomes_needed) == (False, None)
+
+
+@pytest.mark.parametrize(("size", "verdict"), [(150, "too-early"), (8_000, "holds")])
+def test_a_sound_batch_holds_once_it_is_large_enough(watch, later, size, verdict):
+    result = watch(later.sample(size, random_state=0))["verdict"]
+    assert result["result"] == verdict
+    assert bool(result["outcomes_needed"]) == (verdict == "too-early")
+
+
+@pytest.mark.parametrize("size", [300, 1_000, 8_000])
+def test_a_halved_precision_does_not_hold(watch, later, size):
+    results = [
+        watch(halved(later.sample(size, random_state=seed), seed))["verdict"]["result"]
+        for seed in range(3)
+    ]
+    assert "holds" not in results
+    assert size < 8_000 or set(results) == {"fails"}
+
+
+def test_a_model_does_not_fail_within_its_bottom_margin(watch, model, later):
+    outlooks = {
+        name: figure.model_copy(update={"footroom": 0.7 * abs(figure.value)})
+        for name, figure in model.forecast.outlooks.items()
+    }
+    wide = replace(model, forecast=model.forecast.model_copy(update={"outlooks": outlooks}))
+    result = watch(halved(later.sample(8_000, random_state=0), 0), wide)
+    assert result["verdict"]["result"] == "too-early"
+
+
+def test_the_table_and_the_verdict_are_for_the_worklists_capacity(watch, model, later):
+    result = watch(model.score(later.sample(5_000, random_state=3), reasons="none", capacity="40%"))
+    expected = result["expected"]
+    assert expected["referred"]["value"] == 2_000
+    assert expected["frauds_caught"] == vars(model.forecast.at_capacity(5_000, 2_000))
+    assert result["verdict"]["result"] == "holds"
+    span = "{value:.1%} ({low:.1%} to {high:.1%})".format(**expected["precision"])
+    assert span in result["verdict"]["reason"]
