@@ -289,7 +289,7 @@ def verdict_tables(scale: int) -> None:
     histories = ("all checked", "handlers and audit", "handlers")
     books = itertools.product(range(2 * scale), histories, (False, True))
     results = pd.DataFrame(
-        row for book, (_, *kind) in enumerate(books) for row in verdicts_of_book(book, *kind)
+        row for book, (_, *kind) in enumerate(books, 100) for row in verdicts_of_book(book, *kind)
     )
 
     def shares(runs: pd.DataFrame) -> list[str]:

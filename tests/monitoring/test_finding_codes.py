@@ -41,4 +41,7 @@ def test_tip_offs_outside_the_audit_do_not_move_the_fraud_rate(watch, worklist, 
     tip_offs = audited["fraud"].isna() & (worklist["fraud"] == "Yes")
     result = watch(audited.assign(fraud=audited["fraud"].mask(tip_offs, "Yes")))
     assert evidence(result, "outside-the-audit") == [{"claims": tip_offs.sum()}]
-    assert result["delivered"]["fraud_rate"] == watch(audited)["delivered"]["fraud_rate"]
+    # The confirmed frauds are a floor for the range, and move nothing else.
+    floor = result["delivered"]["frauds_found"] / len(audited)
+    usual = watch(audited)["delivered"]["fraud_rate"]
+    assert result["delivered"]["fraud_rate"] == pytest.approx(usual | {"low": floor})

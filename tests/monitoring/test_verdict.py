@@ -1,7 +1,5 @@
 """The three verdicts: holds, fails, and too early to tell."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -57,7 +55,8 @@ def test_a_model_does_not_fail_within_its_bottom_margin(watch, model, later):
         name: figure.model_copy(update={"footroom": 0.7 * abs(figure.value)})
         for name, figure in model.forecast.outlooks.items()
     }
-    wide = replace(model, forecast=model.forecast.model_copy(update={"outlooks": outlooks}))
+    forecast = model.forecast.model_copy(update={"outlooks": outlooks})
+    wide = model.model_copy(update={"forecast": forecast})
     result = watch(halved(later.sample(8_000, random_state=0), 0), wide)
     assert result["verdict"]["result"] == "too-early"
 

@@ -29,6 +29,7 @@ from claimsift.monitoring.reading import (
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column
+from claimsift.reading.parsing.checkers import Checker
 from claimsift.reading.sources.reader import Source
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.pipeline.assessment import Assessment
@@ -114,14 +115,14 @@ def _level_is_known(model: FraudArtifact, record: OutcomeRecord, outcomes: Outco
     return not come_late or has_dates(record.time) or record.delay == 0
 
 
-def _came_sooner(outcomes: Outcomes) -> bool:
+def _came_sooner(outcomes: Outcomes, is_open: np.ndarray) -> bool:
     """Whether the development foresees more frauds than there are open claims to hold them.
 
-    A desk knows just which cases are open, and its team may be quicker than that of training.
+    The team that checks these claims may be quicker than that of training.
     """
     used = outcomes.weight > 0
     frauds, settled = outcomes.outcome[used].sum(), outcomes.maturity[used].sum()
-    return bool(frauds * used.sum() > settled * (frauds + outcomes.pending[used].sum()))
+    return bool(frauds * used.sum() > settled * (frauds + is_open[used].sum()))
 
 
 def _recorded(written: np.ndarray, record: OutcomeRecord, outcomes: Outcomes) -> np.ndarray:
@@ -129,15 +130,16 @@ def _recorded(written: np.ndarray, record: OutcomeRecord, outcomes: Outcomes) ->
 
     Where frauds come late, an undated "No" in a young claim means only: no fraud so far.
     """
-    confirmed = (written == 1) & ~np.asarray(record.dated_after_export())
-    is_final, is_dated = outcomes.decided, np.zeros(len(written), bool)
-    if record.outcome_date is not None and (timeline := record.timeline(written)):
-        confirmed &= ~(np.floor(record.outcome_date.values) > timeline.as_of)
-        is_dated = max_per_claim(~record.outcome_date.missing, outcomes.claim) == 1
+    is_exported = ~np.asarray(record.dated_after_export())
+    is_final = outcomes.decided
     if maturing := outcomes.maturing:
-        is_final &= is_dated | (maturing.development.at(maturing.age) >= 1)
-    decided = np.where(is_final, outcomes.outcome, np.nan)
-    return np.where(max_per_claim(confirmed, outcomes.claim) == 1, 1.0, decided)
+        is_final &= maturing.development.at(maturing.age) >= 1
+    recorded = np.where(is_final, outcomes.outcome, np.nan)
+    if record.outcome_date is not None and (timeline := record.timeline(written)):
+        is_exported = is_exported & ~(np.floor(record.outcome_date.values) > timeline.as_of)
+        is_closed = ~record.outcome_date.missing & (outcomes.checker != Checker.NOBODY)
+        recorded = np.fmax(recorded, np.where(is_exported & is_closed, written, np.nan))
+    return max_per_claim(np.where(is_exported & (written == 1), 1.0, recorded), outcomes.claim)
 
 
 def _taken_as_written(collapse: Finding) -> Finding:
@@ -213,8 +215,11 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
         record = replace(record, delay=0)
     weigh = partial(weigh_outcomes, written, record, plan, claim, counted, refer=refer)
     outcomes, checked = weigh(usual=development)
-    if development and table.implied and _came_sooner(outcomes):
-        outcomes, checked = weigh()
+    if development and (table.implied or record.outcome_date):
+        is_open = np.isnan(_recorded(written, record, outcomes))
+        # A file without open cases may have left them out, which a desk never does.
+        if (table.implied or outcomes.pending.any()) and _came_sooner(outcomes, is_open):
+            outcomes, checked = weigh()
     level_is_known, before_collapse = _level_is_known(model, record, outcomes), None
     on_maturity = maturity_findings(outcomes, written, target)
     if (maturing := outcomes.maturing) and maturing.basis == "collapse" and not maturing.assumed:

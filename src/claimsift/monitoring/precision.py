@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from claimsift.evaluation.collapse import MOSTLY_SETTLED
-from claimsift.evaluation.ranges import Z90, Estimate, wilson_range
+from claimsift.evaluation.ranges import Estimate, wilson_range
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.delivered import Delivered, fraud_share, top_ranked
 from claimsift.monitoring.expected import (
@@ -27,12 +27,10 @@ from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 _SIGNIFICANCE = 0.01
 # The smallest shortfall that matters, as a share of the precision.
 _LEAST_LOSS = 0.1
-# A precision at this share of another is as near to it as to its half, on the log scale.
-_NEARER_THAN_HALF = math.sqrt(0.5)
-# In standard errors: a halving is ruled out at 97.5%, and a sound model shows that 4 times in 5.
-_HALVING_Z, _POWER_Z = 1.96, 0.84
-# With fewer frauds than this confirmed, one more or less would change the verdict.
-_MIN_FRAUDS = 5
+# A forecast does not hold if the precision is more than a third below it.
+_LEAST_SHARE_HELD = 2 / 3
+# In standard errors: a halving is ruled out at 97.5%, and a sound model shows that 9 times in 10.
+_HALVING_Z, _POWER_Z = 1.96, 1.28
 
 
 @dataclass(frozen=True)
@@ -58,16 +56,22 @@ class PrecisionTest:
         return min(self.forecast.value + self.forecast.headroom, 1.0)
 
     @property
+    def _enough(self) -> float:
+        """The outcomes that tell a precision from its half. Fewer may look sound by luck."""
+        top = max(self._top, 1e-3)
+        halved, sound = (math.sqrt(share * (1 - share)) for share in (top / 2, top))
+        return ((_HALVING_Z * halved + _POWER_Z * sound) / (top / 2)) ** 2
+
+    @property
     def bar(self) -> float:
         """The lowest precision at which the forecast can hold."""
-        return max(self.expected.low, _NEARER_THAN_HALF * self._top)
+        return max(self.expected.low, _LEAST_SHARE_HELD * self._top)
 
     @property
     def holds(self) -> bool:
         """Whether the precision reaches the bar, on enough outcomes to rule out a halving."""
         lowest = wilson_range(self.value, self.outcomes, _HALVING_Z).low
-        has_frauds = self.value * self.outcomes >= _MIN_FRAUDS
-        return self.value >= self.bar and lowest > self._top / 2 and has_frauds
+        return self.value >= self.bar and lowest > self._top / 2 and self.outcomes >= self._enough
 
     @property
     def outcomes_needed(self) -> int | None:
@@ -75,13 +79,13 @@ class PrecisionTest:
 
         A precision that is known to lie within the forecast's range, but under the bar, stays so.
         """
-        seen, top = wilson_range(self.value, self.outcomes, Z90), max(self._top, 1e-3)
+        seen = wilson_range(self.value, self.outcomes)
         if self.forecast.over(math.inf).low <= seen.low and seen.high < self.bar:
             return None
-        halved, sound = (math.sqrt(share * (1 - share)) for share in (top / 2, top))
-        enough = ((_HALVING_Z * halved + _POWER_Z * sound) / (top / 2)) ** 2
-        # Fewer than as many again would hardly narrow the range.
-        return math.ceil(max(enough - self.outcomes, self.outcomes))
+        if self.outcomes < self._enough and self.value >= self.bar:
+            return math.ceil(self._enough - self.outcomes)
+        # In a doubtful case, fewer than as many again would hardly narrow the range.
+        return math.ceil(max(self._enough - self.outcomes, self.outcomes))
 
 
 def _is_below(expected: float, doubt: float, value: float, outcomes: float) -> bool:
