@@ -21,20 +21,17 @@ _FAILING = {"warning": ("warning", "error"), "error": ("error",)}
 def _print_result(result: Mapping[str, Any]) -> None:
     """Print a fraud model's verdict, then its results if outcomes are known, or else its drift."""
     from claimsift.cli.rule_lines import print_rule_review
-    from claimsift.report.monitoring_tables import figure_rows
+    from claimsift.report.monitoring_tables import counted_rows, figure_rows, has_results
 
     print_verdict(result)
-    if result["delivered"]:
+    if counts := counted_rows(result):
         say()
-        header = (
-            f"Of {result['claims']:,} claims",
-            "delivered",
-            "90% range",
-            "forecast",
-            "90% range",
-        )
+        print_table((f"Of {result['counted']['claims']:,} claims", "counted"), counts)
+    if has_results(result):
+        say()
+        header = ("Once all cases close", "result", "basis, 90% range", "forecast", "90% range")
         print_table(header, figure_rows(result))
-    elif drift := result["drift"]:
+    elif not counts and (drift := result["drift"]):
         referral = drift["referral_rate"]
         say(
             f"Compared {len(drift['columns'])} columns of {result['claims']:,} claims. The cutoff "
@@ -69,17 +66,18 @@ def monitor(
     reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find drift, and set what was delivered beside the forecast.
+    """Find drift, and set the results beside the forecast.
 
     Example: claimsift monitor model/model.claimsift new-claims.csv --out monitoring
     """
     from claimsift.cli.later_claims import ResultFiles
     from claimsift.cli.prediction_lines import print_prediction_monitoring
+    from claimsift.desk.performance import monitor_at_desk
     from claimsift.monitoring.monitor import monitor_claims
     from claimsift.monitoring.predictions import monitor_predictions
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
-    from claimsift.scoring.model_file.storage import load_any_model, model_paths
+    from claimsift.scoring.model_file.storage import load_any_model, model_paths, read_model_files
 
     failing = () if fail_on is None else _FAILING.get(fail_on.strip().lower())
     if failing is None:
@@ -93,7 +91,8 @@ def monitor(
         if isinstance(loaded, PredictionArtifact):
             monitored = monitor_predictions(loaded, source, request)
         else:
-            monitored = monitor_claims(loaded, source, request)
+            at_desk = monitor_at_desk(read_model_files(model).checksum, source, request)
+            monitored = at_desk or monitor_claims(loaded, source, request)
     show = print_prediction_monitoring if "task" in monitored else _print_result
     result = files.write_and_print(monitored, _render_page, show, as_json)
     if any(finding["severity"] in failing for finding in result["findings"]):
