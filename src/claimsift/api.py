@@ -2,6 +2,10 @@
 
 Each imports its libraries only when it is called, so that `import claimsift` is quick and scoring
 needs no training library.
+
+A link is a column, such as a phone number, whose shared values tie claims together. A model with
+links has a history file of the earlier claims' values. A finding is a note or warning about the
+data or the model.
 """
 
 import os
@@ -43,9 +47,14 @@ def read(
 ) -> "pd.DataFrame":
     """Read claims from a path, URL or frame, and return them as a frame with typed columns.
 
-    Naming the `target` column helps to find the header row and the sheet. The other arguments are
-    the reading flags of the command line, and are detected when left out.
+    Naming the `target` column helps to find the header row and the sheet. `sep` is the field
+    separator, `encoding` the text's encoding, `sheet` a workbook's sheet, `decimal` the decimal
+    mark ("." or ",") and `date_format` a `strptime` format. Each is detected when left out.
+    `missing` lists further words that mean blank.
 
+    `table` names a database's table, and `query` is a SELECT to read instead. `join` adds the
+    columns of other sources, each given like "policy_id=policies.csv" or as a mapping with the
+    keys of a config's [[joins]] table. Findings about the cells are issued as `Notice` warnings.
     >>> import pandas as pd
     >>> claims = read(pd.DataFrame({"amount": ["120.5", "80"], "fraud": ["No", "Yes"]}))
     >>> float(claims["amount"].sum())
@@ -67,6 +76,7 @@ def read(
         settings = ClaimSettings(
             target=target, date_format=date_format, missing=options.missing_words
         )
+        # Where a key has several dated rows, a claim gets the one that applied on its date.
         source = with_dated_joins(source, settings)
     cells = read_table(source, options, [target] if target else [])
     if target:
@@ -108,6 +118,7 @@ def train(
     parsed = training_settings(config, {"target": target, **settings})
     if "joins" in settings:
         raise InputError("`joins` is a key of a config file.", "give the same list to `join`.")
+    # Only the settings of a fraud model have `rules`, the path of a file of rules.
     rules = getattr(parsed, "rules", None)
     if config is not None and rules and settings.get("rules") is None:
         # A path in a config file is relative to that file.

@@ -6,7 +6,8 @@ from difflib import get_close_matches
 
 from claimsift.wording import FILE_STEP, Text, as_keyword, render
 
-# A database's URL may have been given in the place of any file or setting.
+# Matches a password in a URL or after password=, and captures the text before it. Any message may
+# hold one, as a user may give a database's URL in place of any file or setting.
 _PASSWORD = re.compile(
     r"(?i)(\b[a-z][\w+]{1,40}:[/\\]+[^\s:/\\]*:)\S*(?=@)|(\b(?:password|pwd)=)[^\s&;]+"
 )
@@ -34,6 +35,7 @@ class InputError(ValueError):
         self.message = render(self.message_template, as_keyword)
         self.hint = render(self.hint_template, as_keyword)
         self.column = column
+        # Where files are stacked, a row number also encodes its file. Keep the row within the file.
         self.row = None if row is None else row % FILE_STEP
         super().__init__(self.message, self.hint, self.column, self.row)
 

@@ -1,4 +1,8 @@
-"""Writing output so that a failure leaves the earlier files whole, and no part of the new ones."""
+"""Writing output so that a failure leaves the earlier files whole, and no part of the new ones.
+
+New content is first written to a "part": a hidden file beside the output, which is renamed to the
+output once all is written.
+"""
 
 import os
 import secrets
@@ -21,7 +25,11 @@ _ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP")]
 
 
 class _Replacement:
-    """Files that take their places together, or not at all. `parts` has each one's new content."""
+    """Files that are replaced together, or not at all.
+
+    `parts` maps each output to the hidden file with its new content. `cleanup` deletes the hidden
+    files that are left when it closes.
+    """
 
     def __init__(self, cleanup: ExitStack) -> None:
         self.parts: dict[Path, Path] = {}
@@ -38,6 +46,7 @@ class _Replacement:
         return part
 
     def commit(self) -> None:
+        """Rename each part to its output. If one fails, put the earlier files back."""
         earlier = {path: path.stat() for path in self.parts if path.exists()}
         # Once the last file is in place nothing is undone, so that one needs no copy.
         *others, last = self.parts
@@ -70,6 +79,7 @@ def _remove(part: Path) -> None:
 
 
 def _restore(paths: list[Path], copies: Mapping[Path, Path]) -> None:
+    """Put back each path's earlier content from `copies`, or delete a path that had none."""
     for path in paths:
         with _writing(path, "Its folder now mixes new and earlier output: run the command again."):
             if path in copies:
@@ -88,6 +98,7 @@ def _keep_access(path: Path, earlier: os.stat_result) -> None:
 
 @contextmanager
 def _writing(path: Path, outcome: str = "No part of this output was replaced.") -> Iterator[None]:
+    """Turn an OSError into an InputError, whose hint ends with the sentence `outcome`."""
     try:
         yield
     except OSError as error:
@@ -100,11 +111,15 @@ def _writing(path: Path, outcome: str = "No part of this output was replaced.") 
 
 @contextmanager
 def cleaning_up() -> Iterator[ExitStack]:
-    """A stack that is unwound even on SIGTERM or SIGHUP, which then end the process as usual."""
+    """Yield an ExitStack that is unwound even on SIGTERM or SIGHUP.
+
+    The signal is raised again afterwards, so that the process ends as it would have.
+    """
     heard: list[int] = []
 
     def unwind(number: int, frame: object) -> None:
         heard.append(number)
+        # A second signal must not interrupt the cleaning up.
         if len(heard) == 1:
             raise SystemExit(128 + number)
 
@@ -120,6 +135,7 @@ def cleaning_up() -> Iterator[ExitStack]:
 
 @contextmanager
 def _replacement() -> Iterator[_Replacement]:
+    """Yield the replacement that is under way, or start one and commit it as the block ends."""
     if outer := _under_way.get():
         yield outer
         return
@@ -170,17 +186,19 @@ def remove_file(path: Path) -> None:
 
 
 def _real(path: Path) -> Path:
-    """Where a path leads, through links, and through folders that are yet to be made."""
+    """Resolve symbolic links and `..` in a path, whose folders need not exist."""
     return Path(os.path.realpath(path))
 
 
 def _check_place(path: Path) -> None:
+    """Raise an InputError unless `path` is a place where a regular file can be written."""
     real = _real(path)
     if real.is_dir():
         raise InputError(f"{path} is a folder.", "give the name of a file to write.")
     if real.exists() and not real.is_file():
         raise InputError(f"{path} is a pipe or device.", "give the name of a file to write.")
-    # Any check of what is there already would miss such a file.
+    # A path such as "absent/../file" does not exist until its folder is made, so checks for an
+    # existing file would miss the one that it replaces.
     if real.exists() and not path.exists():
         raise InputError(
             f"{path} would replace {real}, by way of a folder that does not exist.", _OTHER_OUTPUT
@@ -233,7 +251,10 @@ def _plain_value(value: Any) -> Any:
 
 
 def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:
-    """Strict JSON with a `schema_version`. A figure that is not finite becomes null."""
+    """Strict JSON with a `schema_version`. A figure that is not finite becomes null.
+
+    With `ascii_only`, other characters are written as escapes.
+    """
     from pydantic_core import to_json
 
     versioned = {"schema_version": SCHEMA_VERSION, **document}

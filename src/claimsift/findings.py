@@ -16,6 +16,7 @@ class Finding:
     """Something that the user should know, under a stable `code`.
 
     `message` states the evidence, `hint` says what to do, and `evidence` holds the figures.
+    `column` names the column that it is about, if there is one.
     """
 
     code: Code
@@ -31,11 +32,12 @@ class Finding:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort findings: errors, then warnings, then information."""
     return sorted(findings, key=lambda finding: -get_args(Severity).index(finding.severity))
 
 
 class Notice(UserWarning):
-    """A finding, as a caller in Python meets it. `finding` has its code, column and evidence."""
+    """A finding, issued as a Python warning. `finding` has its code, column and evidence."""
 
     def __init__(self, finding: Finding) -> None:
         finding = finding.rendered(as_keyword)
@@ -47,5 +49,6 @@ class Notice(UserWarning):
 
 
 def warn_of_findings(findings: Iterable[Finding], stacklevel: int = 4) -> None:
+    """Issue each finding as a warning. `stacklevel` is counted from this function."""
     for finding in findings:
         warnings.warn(Notice(finding), stacklevel=stacklevel)

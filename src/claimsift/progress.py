@@ -31,7 +31,10 @@ def showing_progress() -> Iterator[None]:
 
 @contextmanager
 def stage(description: str, total: float | None = None) -> Iterator[Callable[[], None]]:
-    """One bar of `total` steps. Yields the function to call after each step."""
+    """Show a bar of `total` steps, and yield the function to call after each step.
+
+    Without a `total`, the bar only pulses. Outside `showing_progress`, nothing is shown.
+    """
     bars = _bars.get()
     if bars is None:
         yield lambda: None

@@ -1,4 +1,8 @@
-"""The base of everything that a model file holds: validated fields and plain arrays."""
+"""The base of everything that a model file holds: validated fields and plain arrays.
+
+A model file is an archive of a JSON manifest and one .npy member for each array. In the manifest,
+the member's name stands in place of the array.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -16,7 +20,10 @@ from pydantic import (
 
 
 def _fetch(value: Any, info: ValidationInfo) -> np.ndarray:
-    """In a manifest an array is the name of its .npy member; the context holds the members."""
+    """Validate an array, or fetch it by its member's name.
+
+    When a file is loaded, pydantic's context maps the members' names to their arrays.
+    """
     if isinstance(value, str) and info.context is not None:
         value = info.context.get(value)
     array = np.asarray(value)
@@ -26,9 +33,14 @@ def _fetch(value: Any, info: ValidationInfo) -> np.ndarray:
 
 
 def _deposit(array: np.ndarray, info: SerializationInfo) -> str:
-    """The context maps each array's identity to its name and itself. A union may ask twice."""
+    """Add an array to the members to be saved, and return its member's name.
+
+    Pydantic's context maps each array's `id` to its name and the array. It is keyed by `id` because
+    pydantic may serialise a field of a union type twice.
+    """
     members: Any = info.context
-    return str(members.setdefault(id(array), (f"arrays/{len(members)}.npy", array))[0])
+    name, _ = members.setdefault(id(array), (f"arrays/{len(members)}.npy", array))
+    return str(name)
 
 
 Array = Annotated[np.ndarray, PlainValidator(_fetch), PlainSerializer(_deposit, when_used="json")]
@@ -37,7 +49,8 @@ Array = Annotated[np.ndarray, PlainValidator(_fetch), PlainSerializer(_deposit, 
 class Stored(BaseModel):
     """A part of a model file. Its field names are the file format, so none is ever renamed.
 
-    A new field needs a default that keeps older files as they were, and raises `FORMAT`.
+    A new field needs a default under which older files behave as before. Adding one also means
+    increasing the format's version, `FORMAT` in scoring/model_file/archive.py.
     """
 
     model_config = ConfigDict(

@@ -17,7 +17,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic_core import CoreSchema
 
-# A row of stacked files is numbered as in its own file, plus this times the file's position.
+# Files are stacked when several are read as one table. A row's number is then its number in its own
+# file, plus this step times the file's position, counted from 1.
 FILE_STEP = 10**10
 
 

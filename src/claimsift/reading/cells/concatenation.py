@@ -1,6 +1,8 @@
 """Concatenate tables that hold parts of one source.
 
-A "native" column is one that held typed numbers or dates in its source (see `Table.native`).
+A "native" column held typed numbers or dates in its source. `Table.native` maps each such column to
+those of its cells that were text. `Table.several` maps each joined column in which a claim has
+several values to an example for messages, and the earliest part's example is kept.
 """
 
 import re

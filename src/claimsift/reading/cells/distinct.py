@@ -128,6 +128,7 @@ def dictionary_encode(texts: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.n
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
     if not chunks:
         return string_array([]), np.empty(0, np.int32)
+    # The last chunk's dictionary has the texts of all the chunks.
     distinct = chunks[-1].dictionary
     indices = [np.asarray(chunk.indices) for chunk in chunks]
     index_type = np.uint8 if len(distinct) <= 256 else np.int32

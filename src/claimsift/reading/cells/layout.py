@@ -34,8 +34,8 @@ class Block:
     """Consecutive rows below the header, as text.
 
     `rows` holds their row numbers. `ragged` maps the number of each row that was too short, and so
-    was padded, to its number of fields. `native` is as in `Table`, and is only set by a source
-    whose blocks differ in it.
+    was padded, to its number of fields. `native` maps each column of typed numbers or dates to
+    those of its cells that were text. It is None where the sheet's `native` holds for every block.
     """
 
     cells: pa.Table
@@ -59,8 +59,9 @@ class Sheet:
 
     `header` has a name for each column of the blocks, blank where it has none. `head` holds the
     first rows below the header of a file that people lay out. It is None for a frame or Parquet,
-    where every row is a claim. `in_memory` is true if the whole source had to be loaded. `native`
-    and `implied` are as in `Table`.
+    where every row is a claim. `notices` are messages for the user, and `native` is as in `Block`.
+    `in_memory` is true if the whole source had to be loaded. `implied` has the settings, such as
+    which column is the id, that claimsift's own database of claims supplies.
     """
 
     header: Sequence[str]
@@ -111,7 +112,9 @@ def find_header(head: Rows, expect: Sequence[str]) -> Header | None:
     first_full = _first_full_row(candidates)
     most_matches = max(row.matches for row in candidates)
     best = _first_full_row([row for row in candidates if row.matches == most_matches])
-    # One match may be a title, or a value such as "fraud" in a column of another name.
+    # One match may be a title, or a value such as "fraud" in a column of another name. So the first
+    # full row wins if the matching row has under half as many names, or if the match lies below it
+    # and recurs as a value would.
     if most_matches == 1 and best.index != first_full.index:
         repeats = sum(row.matches for row in candidates if row.index > first_full.index) > 1
         if 2 * best.names < first_full.names or (repeats and best.index > first_full.index):

@@ -1,6 +1,7 @@
 """Leave out rows that are not claims: blanks, units, totals, repeated headers and footnotes.
 
-Each is compared with the first rows of the file only, so block sizes never change the result.
+The rows come in blocks. Each row is judged against the first rows of the file only, so the size of
+the blocks never changes the result. A notice is a `Finding` that tells the user what was left out.
 """
 
 import re
@@ -96,6 +97,7 @@ def claims_only(
         yield _slice_block(block, 0, cut)
     if last_rows is not None:
         end = len(last_rows.rows)
+        # In a table of one or two columns, a claim with a blank looks just like a note.
         while end and width > 2 and sample and _is_note(_row_cells(last_rows, end - 1), samples):
             end -= 1
             skipped.setdefault("footer-rows", []).insert(0, int(last_rows.rows[end]))
@@ -200,9 +202,13 @@ def _is_bare_total(
     skipped: Skipped,
     reread: Callable[[], Iterator[Block]],
 ) -> bool:
-    """Return whether an unlabelled last row holds the sums of the claims above it."""
+    """Return whether an unlabelled last row holds the sums of the claims above it.
+
+    `number` is its row number. At least half of its amounts must equal their columns' sums.
+    """
     if not samples.lacks_words(row):
         return False
+    # `parse_number` gives a cell's value with a decimal point, its value with a comma, and a tag.
     amounts = {index: parse_number(caseless(cell)) for index, cell in enumerate(row) if cell}
     stated = {index: np.array(parsed[:2]) for index, parsed in amounts.items() if parsed}
     if len(stated) < len(amounts):
@@ -251,6 +257,8 @@ def _is_note(row: Sequence[str], samples: _ColumnSamples) -> bool:
     index = row.index(cells[0]) if len(cells) == 1 else None
     if index is None or any(samples.columns[:index]) or is_figure(cells[0]):
         return False
+    # A lone cell is a note if it is unlike its column: no digit among ids, more words than any
+    # other cell, or only punctuation.
     spaces = max((cell.count(" ") for cell in samples.columns[index]), default=0)
     no_id = samples.has_digits(index) and not re.search(r"\d", cells[0])
     return no_id or cells[0].count(" ") > spaces or not any(map(str.isalnum, cells[0]))

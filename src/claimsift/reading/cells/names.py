@@ -46,9 +46,10 @@ def category_key(text: str) -> str:
 
 
 def level_key(text: str, exact: bool, exact_spellings: Collection[str] = ()) -> str:
-    """Return the key of a value among a column's levels.
+    """Return the key under which spellings of one level (a column's distinct value) are equal.
 
-    Only stray spacing is ignored in an `exact` column, and in the `exact_spellings` of any other.
+    If the column is `exact`, or the text is one of its `exact_spellings`, only stray spacing is
+    ignored. Otherwise this is the `category_key`.
     """
     if exact or (exact_spellings and tidy_spelling(text) in exact_spellings):
         return tidy_spelling(text)

@@ -53,7 +53,8 @@ def is_plain_array(value: object) -> bool:
 def written_cells(values: Sequence[object]) -> frozenset[str] | None:
     """Return the non-blank values that are text, or None if all values are text or None.
 
-    This is the column's entry in `Table.native`.
+    `Table.native` keeps these for a column of typed values, because a decimal mark or a date format
+    applies only to the cells that were written as text.
     """
     if all(value is None or isinstance(value, str) for value in values):
         return None

@@ -6,7 +6,7 @@ from math import nan
 import numpy as np
 
 MARKS = (".", ",")
-# Trees compare in single precision, which ends here.
+# Decision trees compare numbers as float32, so a larger number counts as not finite.
 LARGEST = float(np.finfo(np.float32).max)
 
 MONEY = (
@@ -52,7 +52,7 @@ _TO_PLAIN_DIGITS = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", "
 
 
 def parse_number(key: str) -> tuple[float, float, str] | None:
-    """Parse a `caseless` cell, or return None if it is not a number.
+    """Parse a cell that is trimmed and in lower case, or return None if it is not a number.
 
     Return its value if the decimal mark is a point, its value if the mark is a comma, and a tag. A
     value is NaN if that reading is impossible or not finite. The tag is "code" for digits that look

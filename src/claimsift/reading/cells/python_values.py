@@ -27,7 +27,8 @@ def value_block(
 ) -> Block:
     """Return the columns as a block of text, with `rows` as its row numbers.
 
-    A column may mix numbers and text, as SQLite and JSON allow.
+    A column may mix numbers and text, as SQLite and JSON allow. The block's `native` maps each
+    column that has typed numbers or dates to those of its cells that were text.
     """
     texts, native = [], {}
     for name, values in zip(names, columns, strict=True):

@@ -94,7 +94,9 @@ class Table:
     more than one value, each with an example. Such a cell holds the values, sorted, with "; "
     between them.
 
-    `implied` has the settings that a desk's store gives for its own columns, by their names.
+    `notices` are messages for the user about the reading. `implied` is empty unless the claims come
+    from a desk's store, the database in which claimsift keeps an investigation team's claims. It
+    then maps settings, such as "id" and "time", to the values that fit the store's columns.
     """
 
     source: str
@@ -148,7 +150,10 @@ class Table:
 
 
 def find_name(name: str, known: Sequence[str]) -> str | None:
-    """Return the only spelling in `known` that matches `name`, exactly or else loosely, or None."""
+    """Return the only spelling in `known` that matches `name`, exactly or else loosely, or None.
+
+    A loose match ignores case and spacing first, and then also punctuation such as _ and -.
+    """
     if name in known:
         return name
     for key in (caseless, loose_name):
@@ -162,7 +167,10 @@ def find_name(name: str, known: Sequence[str]) -> str | None:
 def require_names(
     source: str, names: Sequence[str], known: Sequence[str], row: int | None = None
 ) -> list[str]:
-    """Return the spelling in `known` of each name, or raise an error with suggestions."""
+    """Return the spelling in `known` of each name, or raise an error with suggestions.
+
+    `source` begins the message. `row` is given where `known` are the keys of one JSON claim.
+    """
     spellings = [find_name(name, known) for name in names]
     # A column that is exactly one of the names never stands in for another as well.
     absent = [
@@ -173,7 +181,7 @@ def require_names(
     if not absent:
         return [spelling for spelling in spellings if spelling is not None]
     unused = [spelling for spelling in known if spelling not in spellings]
-    # A `row` is one claim of a request, and no file.
+    # If most names are absent, the user probably gave the wrong file. A JSON claim is no file.
     wrong_file = row is None and len(absent) > max(len(names) / 2, 2)
     suggestions = {
         name: match
@@ -195,7 +203,7 @@ def require_names(
     if wrong_file and 2 * len(suggestions) < len(absent):
         message += f" It lacks {len(absent)} of the {len(names)} that are needed"
         message += ", so it seems to be the wrong file."
-        hint = f"check which file you gave. This one has {_listed(known, 8)}"
+        hint = f"check which file you gave. This one has {_listed(known, most=8)}"
     raise InputError(message, hint, absent[0], row)
 
 

@@ -2,6 +2,10 @@
 
 A level is one distinct value of such a column. Its key is what all its spellings share, such as
 "sedan" for "Sedan" and " SEDAN". A row's code is the index of its level, or -1 for a blank.
+
+As a kind of column, "code" means something else: a category, such as a diagnosis, whose spellings
+must match exactly. `DistinctCells` has a column's distinct `texts`, and in `codes` each row's index
+among those texts.
 """
 
 import re
@@ -46,6 +50,7 @@ def read_levels(cells: DistinctCells) -> tuple[np.ndarray, tuple[str, ...]]:
     if not isinstance(cells.texts, list):
         return _read_levels_in_arrow(cells)
     keys = [_key(text) for text in cells.texts]
+    # A shortcut for one distinct cell, as when a single claim is scored.
     if len(keys) == 1:
         if not keys[0]:
             return np.full(len(cells.codes), -1, np.int32), ()
@@ -80,11 +85,14 @@ def _read_with_exact(
     exact_cells = {place: spelling for place, spelling in spellings if spelling in exact}
     values, others = read_levels(cells.respelt(dict.fromkeys(exact_cells, "")))
     levels = sorted(
-        {*others, *exact_cells.values()}, key=lambda level: level_key(level, False, exact)
+        {*others, *exact_cells.values()},
+        key=lambda level: level_key(level, exact=False, exact_spellings=exact),
     )
     codes = {level: code for code, level in enumerate(levels)}
     exact_codes = np.full(len(cells), -1, np.int32)
     exact_codes[list(exact_cells)] = [codes[spelling] for spelling in exact_cells.values()]
+    # The last entry is for a blank, whose code is -1. Each row has a code in at most one of the two
+    # arrays and -1 in the other, so the maximum picks it.
     other_codes = np.array([*(codes[level] for level in others), -1], np.int32)
     return np.maximum(other_codes[values], exact_codes.take(cells.codes)), tuple(levels)
 

@@ -1,4 +1,8 @@
-"""Build the findings about cells that were read, though perhaps not as they were meant."""
+"""Build the findings about cells that were read, though perhaps not as they were meant.
+
+A finding, or notice, is a message for the user. A `CellCount` says how many cells have some trait,
+and gives the first of them and the first few rows.
+"""
 
 from claimsift.codes import Code
 from claimsift.findings import Finding, Severity
@@ -55,7 +59,10 @@ def _placeholder_notice(name: str, cells: CellCount) -> Finding:
 def tag_notices(column_type: ColumnType, tags: dict[str, CellCount]) -> list[Finding]:
     """Return a finding for each trait that the parsers noted in a column's cells.
 
-    `tags` counts the cells that have each trait. The tags are those of `ParsedValues`.
+    `tags` counts the cells that have each trait: "error" for a spreadsheet's error value,
+    "no-value" for a word such as "unknown", "placeholder" for a date that stands for a blank,
+    "serial" and "unix" for dates written as numbers, "short-year" for a year of two digits, and
+    "unit €" or the like for a unit.
     """
     name = column_type.name
     notices = []

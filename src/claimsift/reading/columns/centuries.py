@@ -37,12 +37,14 @@ def choose_last_year(name: str, days: np.ndarray, two_digits: bool) -> int:
         # Shift by whole centuries, so that the median is in the default hundred years.
         years += (default_year - int(np.median(years))) // 100 * 100
     first, last = int(years.min()), int(years.max())
+    # Centre the hundred years on the dates, but reach no further ahead than later claims need.
     centred = min((first + last) // 2 + 50, max(last + _YEARS_AHEAD, default_year))
+    last_year = max(centred, last, 2000)
+    # Births do not lie in the future, so a column of them gets no room beyond the default, or
+    # beyond the year after its latest if its years have four digits.
     if default_year == _LAST_BIRTH_YEAR:
-        return min(
-            max(centred, last, 2000), default_year if two_digits else max(default_year, last + 1)
-        )
-    return max(centred, last, 2000)
+        return min(last_year, default_year if two_digits else max(default_year, last + 1))
+    return last_year
 
 
 def _unwrap_years(years: np.ndarray) -> np.ndarray:

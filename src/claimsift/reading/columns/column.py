@@ -10,6 +10,8 @@ from claimsift.reading.cells.names import level_key
 from claimsift.reading.cells.table import Origin
 from claimsift.reading.parsing.yes_no import yes_or_no
 
+# A "code" is a category whose spellings must match exactly, "text" is free text or an identifier,
+# and a "time" is a time of day.
 Kind = Literal["number", "category", "date", "text", "code", "time"]
 # The kinds whose values are indexes into a list of levels (distinct values).
 CODED: tuple[Kind, ...] = ("category", "text", "code")
@@ -31,7 +33,7 @@ class ColumnType:
     only whole numbers in training, whose cells are parsed as numbers. `exact_spellings` are codes
     such as 0389 that training saw beside a different code of the same value, such as 389.
 
-    A model file stores this, so a new field needs a default and raises the format.
+    A model file stores this, so a new field needs a default, and a new version of the file format.
     """
 
     name: str

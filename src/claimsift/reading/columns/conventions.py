@@ -2,6 +2,10 @@
 
 A convention is "." or "," for numbers, and a format such as "%d/%m/%Y" for dates. A setting decides
 it if there is one, then the column's own cells, then the file's other columns or the model.
+
+A column's `FormatEvidence` has the cells that no convention reads (`unread`), those that each
+convention cannot read (`misfits`), and those that two read differently. A notice is a `Finding`, a
+message for the user.
 """
 
 import re
@@ -67,9 +71,8 @@ def resolve_formats(
     settled = []
     for column_type, evidence in columns:
         with _collect_errors(faults):
-            fitted.append(
-                (column_type, evidence, _fitting_conventions(column_type, evidence, options))
-            )
+            candidates = _fitting_conventions(column_type, evidence, options)
+            fitted.append((column_type, evidence, candidates))
     certain = [
         (column_type, candidates[0])
         for column_type, _, candidates in fitted
@@ -94,6 +97,7 @@ def resolve_formats(
         else:
             file_mark = min(marks) if len(marks) == 1 else None
             stored_type = replace(column_type, decimal=known or file_mark)
+        # If no convention is known and there is no fault, all candidates read the column alike.
         settled.append(ResolvedFormat(known or candidates[0], stored_type, notices))
     if faults:
         hints = list(dict.fromkeys(fault.hint_template for fault in faults))
@@ -134,9 +138,8 @@ def _refuse_unread(
     faults = []
     for column_type, (cell, *others) in unread.items():
         also = f" (nor is {' or '.join(map(str, others))})" if others else ""
-        faults.append(
-            _cell_error(column_type, cell, f"which is not {_NOUNS[column_type.kind]}{also}", "")
-        )
+        fault = f"which is not {_NOUNS[column_type.kind]}{also}"
+        faults.append(_cell_error(column_type, cell, fault))
     texts = (cell.text.strip()[:60] for cells in unread.values() for cell in cells)
     words = [setting("missing", text) for text in dict.fromkeys(texts) if _may_mean_blank(text)]
     hint: Text = "correct such cells, or leave them blank."
@@ -153,11 +156,9 @@ def _refuse_unread(
 
 def _trained_convention(column_type: ColumnType) -> str | None:
     """Return the convention that a column had in training, or None if it showed none."""
-    return (
-        column_type.decimal
-        if column_type.kind == "number"
-        else date_order_of_format(column_type.date_format or "")
-    )
+    if column_type.kind == "number":
+        return column_type.decimal
+    return date_order_of_format(column_type.date_format or "")
 
 
 def _setting_for(column_type: ColumnType, convention: str) -> Text:
@@ -165,7 +166,9 @@ def _setting_for(column_type: ColumnType, convention: str) -> Text:
     return setting("decimal" if column_type.kind == "number" else "date_format", convention)
 
 
-def _cell_error(column_type: ColumnType, cell: QuotedCell, fault: Text, hint: Text) -> InputError:
+def _cell_error(
+    column_type: ColumnType, cell: QuotedCell, fault: Text, hint: Text = ""
+) -> InputError:
     """Build one column's part of an error, for `_combine_errors` to combine."""
     return InputError(
         f'column "{column_type.name}" has {cell}, ' + fault, hint, column_type.name, cell.row
@@ -196,6 +199,7 @@ def _fitting_conventions(
         hint = f"write the whole column in one way. Most of it has {_DESCRIPTIONS[commonest]}."
         raise _cell_error(column_type, misfits[commonest].first, fault, hint)
     if (
+        # Few files put a two-digit year first, so that order needs support to stay in a tie.
         YEAR_FIRST in candidates[1:]
         and _trained_convention(column_type) != YEAR_FIRST
         and not _is_likely_year_first(evidence, candidates)
@@ -228,14 +232,12 @@ def _break_tie(
     """Choose among conventions that read `cell` differently, and return any warning too.
 
     `others` has the file's other columns whose convention is certain, each with that convention. A
-    currency sign decides first, then those columns, then the model. If nothing decides, raise an
+    currency sign decides first, then those columns, then the model. In training, other columns
+    decide only a decimal mark, and never an order of dates. If nothing decides, raise an
     InputError.
     """
-    stored = (
-        _trained_convention(column_type)
-        if scoring and _trained_convention(column_type) in candidates
-        else None
-    )
+    trained = _trained_convention(column_type)
+    stored = trained if scoring and trained in candidates else None
     other_conventions = {convention for _, convention in others}
     # Columns that are written as they were in training support the stored convention.
     differs_from_training = stored is None or any(
@@ -252,7 +254,8 @@ def _break_tie(
     ):
         convention = other_conventions.pop()
         code = "convention-from-file"
-        reason = f'as column "{others[0][0].name}" has'
+        example, _ = others[0]
+        reason = f'as column "{example.name}" has'
     elif stored:
         convention = stored
         code = "stored-convention"
@@ -261,17 +264,9 @@ def _break_tie(
         fault = "which can be read with " + " or with ".join(
             _DESCRIPTIONS[convention] for convention in candidates
         )
-        hint: Text = (
-            "use "
-            + join_messages(
-                " or ",
-                [
-                    _setting_for(column_type, _styled_like(convention, cell))
-                    for convention in candidates
-                ],
-            )
-            + "."
-        )
+        styled = (_styled_like(convention, cell) for convention in candidates)
+        choices = [_setting_for(column_type, convention) for convention in styled]
+        hint: Text = "use " + join_messages(" or ", choices) + "."
         raise _cell_error(column_type, cell, fault, hint)
     other = next(other for other in candidates if other != convention)
     wording = _DESCRIPTIONS[convention]
@@ -291,7 +286,10 @@ def _styled_like(convention: str, cell: QuotedCell) -> str:
 
 
 def _money_mark(text: str) -> str | None:
-    """Return the decimal mark that a currency implies: $1,234 and 1.234 € are thousands."""
+    """Return the decimal mark that a currency implies, or None.
+
+    In both $1,234 and 1.234 €, the mark is taken for a thousands separator.
+    """
     if "," in text and re.match(rf"(?i)\W*?(?!r\$)(?:{MONEY})", text):
         return "."
     return "," if "." in text and re.search(r"(?i)€|eur|r\$|kr", text) else None

@@ -108,7 +108,7 @@ def check_format(date_format: str) -> None:
 def _days_since_1970(year: str, month: int, day: int, last_year: int = LAST_YEAR) -> float:
     """Return a date's days since 1970, or NaN if it is impossible.
 
-    `year` has two or four digits.
+    `year` has two or four digits. Two mean one of the hundred years up to `last_year`.
     """
     if len(year) not in (2, 4):
         return nan
@@ -193,7 +193,8 @@ def _add_time_of_day(days: Days, clock: str) -> tuple[Days, float]:
     """Add a time of day, as it was written, to the days. Also return its seconds."""
     seconds = parse_clock(clock)
     part = seconds / 86400
-    return (days[0] + part, days[1] + part, days[2] + part, days[3]), seconds % 86400
+    day_first, month_first, year_first, tag = days
+    return (day_first + part, month_first + part, year_first + part, tag), seconds % 86400
 
 
 def parse_date(key: str, last_year: int = LAST_YEAR) -> tuple[Days, float] | None:
@@ -252,18 +253,16 @@ def read_dates(
         key = caseless(text)
         tag = missing_tag(key)
         if tag is None:
-            # A real number may be 14032015, but a real date is always in ISO form.
-            formatted = custom_format and not (cells.is_native(text) and "-" in text)
-            read = (
-                _parse_formatted(text, custom_format, last_year)
-                if custom_format and formatted
-                else None
-            )
+            # A cell that was a typed date in its source is in ISO form, whatever the format. One
+            # that was a typed number, such as 14032015, may still follow the format.
+            read = None
+            if custom_format and not (cells.is_native(text) and "-" in text):
+                read = _parse_formatted(text, custom_format, last_year)
             days, seconds[place] = read or parse_date(key, last_year) or _UNREAD
             *values[:, place], tag = days
         if tag:
             tags.setdefault(tag, []).append(place)
-    # Files write a date whose time is not known with or without 00:00:00.
+    # A time of exactly midnight counts as unknown, as many files add 00:00:00 to a plain date.
     return ParsedValues(cells, ORDERS, values, tags, np.where(seconds > 0, seconds / 3600, nan))
 
 
@@ -287,14 +286,13 @@ def _read_timestamps(
     clocks, clock_codes = dictionary_encode(
         pc.replace_substring_regex(stamps, "^[0-9/.-]+[T ]", "")
     )
-    parsed_days = [(parse_date(caseless(day), last_year) or _UNREAD)[0] for day in days.to_pylist()]
+    results = (parse_date(caseless(day), last_year) or _UNREAD for day in days.to_pylist())
+    *days_by_order, day_tags = zip(*(day for day, _ in results), strict=True)
     clock_seconds = np.array([parse_clock(caseless(text)) for text in clocks.to_pylist()])
     local_seconds = clock_seconds[clock_codes]
-    values[:, timed] = (
-        np.array([day[:3] for day in parsed_days])[day_codes].T + local_seconds / 86400
-    )
+    values[:, timed] = np.array(days_by_order)[:, day_codes] + local_seconds / 86400
     seconds[timed] = local_seconds % 86400
-    for tag in {day[3] for day in parsed_days} - {""}:
-        marked = np.array([day[3] == tag for day in parsed_days])
+    for tag in set(day_tags) - {""}:
+        marked = np.array(day_tags) == tag
         tags[tag] = np.flatnonzero(timed)[marked[day_codes]].tolist()
     return np.flatnonzero(~timed).tolist()

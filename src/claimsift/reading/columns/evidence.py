@@ -1,6 +1,9 @@
 """Collect what a column's cells show about its convention (decimal mark or order of dates).
 
 The evidence of consecutive batches of a file can be added with `+`.
+
+`readings` has the value of each distinct cell under each convention, in `values`, and `tags`, the
+traits that the parser noted in the cells.
 """
 
 from collections.abc import Iterable

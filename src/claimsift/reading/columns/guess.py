@@ -4,6 +4,11 @@
 their parsed values and tags: "word" marks a cell that could not be parsed, "no-value" one such as
 "unknown", and "code" a number with a leading zero. A stray is a row that does not fit the kind that
 is being tested.
+
+A column's kind is "number", "date", "time", "category", "text" or "code" (a category whose
+spellings must match exactly). In this module, codes are numbers that name something, such as zip
+codes. Dates written as numbers are tagged "serial" (a spreadsheet's count of days), "compact"
+(20150314) or "unix". "bare" marks a time of day that need not be one, such as 1628.
 """
 
 import re
@@ -231,6 +236,7 @@ def could_be_codes(name: str, cells: DistinctCells) -> bool:
     """Test whether numbers recur so often, or have such a name, that 1.10 may not be 1.1."""
     recur = 10 * len(cells) <= len(cells.codes)
     if isinstance(cells.texts, list):
+        # The texts are a list only where the distinct cells are few.
         return recur or names_codes(name) or has_word(name, CODE_WORDS)
     return names_codes(name) and 2 * len(cells) < len(cells.codes)
 
@@ -266,6 +272,7 @@ def _numbers_are_dates(
     share = counts[valid].sum() / counts[filled].sum()
     days = readings.values[0, valid]
     if readings.tagged("serial").any():
+        # Day 30,000 is in 2052. Later dates are more likely to be other numbers of five digits.
         return bool(named and share >= 0.95 and np.median(days) < 30_000)
     if named:
         return bool(share >= 0.95)
@@ -280,13 +287,17 @@ def _worth_reading(cells: DistinctCells, read: Callable[[DistinctCells], ParsedV
     if isinstance(cells.texts, list):
         return True
     places = np.random.default_rng(0).choice(cells.codes, _SAMPLE_SIZE)
-    sample = read(DistinctCells(cells.at(places), places, places, cells.written))
+    # Only the sample's tags are used, so its codes and row numbers are dummies.
+    sample = read(DistinctCells(cells.at(places), codes=places, rows=places, written=cells.written))
     filled = ~sample.tagged(*MISSING_TAGS)
     return bool(filled.sum() < 50 or sample.tagged("word", "bare").sum() <= 0.9 * filled.sum())
 
 
 def is_text(codes: np.ndarray, levels: tuple[str, ...]) -> bool:
-    """Test whether values hardly repeat, as identifiers do, or are sentences, as notes are."""
+    """Test whether values hardly repeat, as identifiers do, or are sentences, as notes are.
+
+    `levels` has the column's distinct values, and `codes` each row's index among them, or -1.
+    """
     if len(levels) < 20:
         return False
     filled = int(np.count_nonzero(codes >= 0))

@@ -1,4 +1,9 @@
-"""Check that the tables joined to claims for scoring match those joined in training."""
+"""Check that the tables joined to claims for scoring match those joined in training.
+
+`types` are the model's columns. A joined one has an `origin`, with a description of its join and,
+in `flags`, the KEY=SOURCE arguments that repeat it. A join that only a config can state has no
+flags.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +18,10 @@ _MAX_NAMED = 5
 
 
 def with_trained_key_kinds(source: Source, types: Sequence[ColumnType]) -> Source:
-    """Return the source, set to match the keys of its joins as training did."""
+    """Return the source, set to match the keys of its joins as training did.
+
+    Keys of the kind "code" must match exactly, and a word that meant blank matches nothing.
+    """
     codes = (column_type.name for column_type in types if column_type.kind == "code")
     return with_key_kinds(
         source, codes, (word for column_type in types for word in column_type.missing)
@@ -25,9 +33,9 @@ def require_joined(table: Table, types: Sequence[ColumnType]) -> None:
     absent: dict[Origin, list[str]] = {}
     for column_type in types:
         if column_type.origin and table.find(column_type.name) is None:
-            absent.setdefault(replace(column_type.origin, hindsight=None), []).append(
-                column_type.name
-            )
+            # `hindsight` differs between the columns of one join, which must be grouped together.
+            origin = replace(column_type.origin, hindsight=None)
+            absent.setdefault(origin, []).append(column_type.name)
     if not absent:
         return
     description = "; ".join(

@@ -4,6 +4,11 @@ In training, `infer_columns` guesses each column's kind (number, date, category 
 cells. In scoring, `read_columns` uses the types that the model stored. Its four steps are separate
 functions, so that a long file can be read in batches: `parse_batch`, `survey_batch`, `settle_file`
 and `convert_batch`. A convention is a decimal mark or an order of dates.
+
+A column's kind is "number", "date", "time", "category", "text" or "code" (a category whose
+spellings must match exactly). The last three are coded: each value is an index into the column's
+distinct values. The others are parsed, and their readings are each distinct cell's value under
+every convention. A forced kind is one that was given, and not guessed.
 """
 
 import os
@@ -18,10 +23,7 @@ from claimsift.findings import Finding
 from claimsift.reading.cells.distinct import DistinctCells, distinct_cells
 from claimsift.reading.cells.table import ReadOptions, Table
 from claimsift.reading.columns import guess
-from claimsift.reading.columns.categories import (
-    coded_column,
-    error_cells,
-)
+from claimsift.reading.columns.categories import coded_column, error_cells
 from claimsift.reading.columns.cell_notices import error_notice, tag_notices
 from claimsift.reading.columns.centuries import last_year_in
 from claimsift.reading.columns.column import Columns, ColumnType, Kind, TypedColumns
@@ -46,7 +48,7 @@ from claimsift.reading.parsing.yes_no import respell_answers
 from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS
 
 _MAX_THREADS = 4
-# The kinds of a link, whose cell may hold several values.
+# The kinds whose cell may hold several values, as when a join gives a claim several phones.
 _MULTI_VALUE_KINDS = ("text", "code")
 
 
@@ -57,7 +59,8 @@ def infer_columns(
 ) -> TypedColumns:
     """Type every column of a table, by its cells unless `kinds` gives its kind."""
     check_options(options)
-    # A desk's store knows its claims by exact ids, so that 2025.1 is not 2025.10.
+    # Claims from claimsift's own database name their id columns in `implied`. Those ids are exact,
+    # so that 2025.1 is not 2025.10.
     forced: dict[str, Kind] = {
         name: "code" for name in table.implied.get("id", ()) if name in table.names
     }
@@ -73,7 +76,7 @@ def infer_columns(
         column_type, readings = _infer_type(cells, name, forced.get(name), options)
         column_type = replace(column_type, origin=table.origins.get(name))
         if readings is None:
-            return learn_coded(table.source, column_type, cells, name in forced)
+            return learn_coded(table.source, column_type, cells, forced=name in forced)
         return column_type, readings
 
     def learn(resolved: ResolvedFormat) -> TypedColumns:
@@ -91,8 +94,9 @@ def infer_columns(
                 columns |= result.columns
                 notices += result.notices
             else:
-                parsed_types.append(result[0])
-                parsed[result[0].name] = result[1]
+                column_type, readings = result
+                parsed_types.append(column_type)
+                parsed[column_type.name] = readings
         evidence = [
             (column_type, gather_evidence(parsed[column_type.name])) for column_type in parsed_types
         ]
@@ -112,11 +116,8 @@ def _infer_type(
         if forced not in get_args(Kind):
             hint = nearest_hint(forced, get_args(Kind))
             raise InputError(f'"{forced}" is not a kind of column.', hint, name)
-        column_type = (
-            replace(column_type, date_format=time_format(cells))
-            if forced == "time"
-            else column_type
-        )
+        if forced == "time":
+            column_type = replace(column_type, date_format=time_format(cells))
         return column_type, _parse_cells(cells, column_type, options)
     if times := guess.parse_if_times(cells):
         return replace(column_type, kind="time"), times

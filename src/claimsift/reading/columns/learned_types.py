@@ -2,6 +2,10 @@
 
 `forced` means that the user gave the column's kind, so it must not be changed. `readings` are the
 values of the column's distinct cells under each convention (decimal mark or order of dates).
+
+A column's kind is "number", "date", "time", "category", "text" or "code" (a category whose
+spellings must match exactly). A "coded" column is one of the last three. A notice is a `Finding`, a
+message for the user.
 """
 
 from dataclasses import replace
@@ -87,7 +91,8 @@ def _separate_equal_valued_codes(
     groups = []
     for group in twin_groups(numerals):
         merged = [text for text in group if text not in column_type.exact_spellings]
-        # Among measurements, 2 and 2.0 differ only in the program that wrote them.
+        # Report spellings that were merged, except whole measurements: 2 and 2.0 differ only in the
+        # program that wrote them.
         if len(merged) > 1 and (column.coded or float(group[0]) % 1):
             groups.append(merged)
     return column, [merged_notice(column_type.name, groups)] if groups else []
@@ -117,6 +122,7 @@ def _learn_numbers(
     """
     column_type = column.type
     known = values[~np.isnan(values)]
+    # Fractions that were typed numbers in their source, as in a workbook, have a decimal point.
     if cells.written is not None and (known % 1).any():
         return replace(column, type=replace(column_type, decimal=column_type.decimal or "."))
     if np.isin(known, (0, 1)).all():

@@ -1,4 +1,4 @@
-"""Find the column that a config or plan names."""
+"""Find the column that a settings file names: a training config, or the plan of a study."""
 
 from claimsift.errors import InputError
 from claimsift.reading.cells.table import require_names
@@ -8,8 +8,8 @@ from claimsift.reading.columns.column import Column, Columns, Kind
 def named_column(columns: Columns, name: str, asker: str, *kinds: Kind) -> Column:
     """Return the column with this name, in any spelling that a table accepts.
 
-    Raise an InputError if it is absent, or if `kinds` are given and it has none of them. `asker`
-    begins the message, as in "A filter".
+    Raise an InputError if it is absent, or if `kinds` are given and it has none of them. Kinds are
+    types such as "number" or "date". `asker` begins the message, as in "A filter".
     """
     (name,) = require_names(asker, [name], list(columns))
     column = columns[name]

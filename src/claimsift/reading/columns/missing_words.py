@@ -19,6 +19,7 @@ def blank_words(cells: DistinctCells, words: Sequence[str]) -> DistinctCells:
         return cells
     keys = set(map(category_key, words))
     places: Sequence[int] = range(len(cells))
+    # Where the distinct cells are many, they are an Arrow array.
     if not isinstance(cells.texts, list):
         # Arrow first rules out the plain cells that lack even a word's first letters or digits.
         starts = (re.findall("[a-z0-9]+|$", key)[0] for key in keys)
@@ -32,6 +33,7 @@ def blank_words(cells: DistinctCells, words: Sequence[str]) -> DistinctCells:
 def blank_numbers(readings: ParsedValues, column_type: ColumnType) -> ParsedValues:
     """Blank the numbers that equal a missing word, so that -999 also covers -999.000."""
     parsed = filter(None, (parse_number(caseless(word)) for word in column_type.missing))
+    # Use only the words that are the same number with a decimal point and with a decimal comma.
     numbers = [point for point, comma, _ in parsed if point == comma]
     if not numbers:
         return readings

@@ -17,7 +17,8 @@ def respell_number_codes(cells: DistinctCells, column_type: ColumnType) -> Disti
     keep their zeros.
     """
     readings = blank_numbers(read_numbers(cells), column_type)
-    # Prefer the column's own decimal mark, unless only the other gives a whole number.
+    # The rows of `values` are for a decimal point and a decimal comma. Put the column's own mark
+    # first, and use the other only where the first gives no whole number.
     values = readings.values[::-1] if column_type.decimal == "," else readings.values
     numbers = np.where(values[0] % 1 == 0, values[0], values[1])
     whole = np.flatnonzero(numbers % 1 == 0).tolist()

@@ -1,4 +1,8 @@
-"""Order claims by their time column, and group them into periods for reports."""
+"""Order claims by their time column, and group them into periods for reports.
+
+A date is a count of days since 1970. A coded column has labels: its `levels` are the distinct
+labels, and its `values` each claim's index among them, or -1 for a blank.
+"""
 
 import re
 from dataclasses import dataclass
@@ -97,7 +101,7 @@ def _calendar_edges(days: np.ndarray) -> tuple[np.ndarray, str]:
     """
     # A few mistyped years must not set the scale.
     early, late = np.quantile(days, [0.01, 0.99], method="nearest")
-    unit, _, step = next(unit for unit in _UNITS if late - early >= unit[1])
+    unit, step = next((name, step) for name, fewest, step in _UNITS if late - early >= fewest)
     end = _timestamp(days[days <= late + 0.05 * (late - early) + 1].max() + 1)
     # Within three days of a month's end, align the periods with calendar months.
     if unit not in ("week", "day") and end.days_in_month - end.day < 3:

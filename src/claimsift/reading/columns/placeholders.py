@@ -1,6 +1,7 @@
 """Find and blank the dates that systems write in place of a blank, such as 9999-12-31.
 
-Training stores what it finds in the column's type, so a claim is later judged alone.
+Training stores the column's placeholders, and the span of its real dates, in the column's type.
+Scoring uses only those, so no claim's date depends on the other claims in its file.
 
 All dates here are days since 1970.
 """
@@ -94,7 +95,8 @@ def learn_placeholders(column_type: ColumnType, values: np.ndarray, rows: np.nda
 def blank_placeholders(readings: ParsedValues, column_type: ColumnType) -> ParsedValues:
     """Blank the placeholder dates.
 
-    A model that stores no span learned them as real dates, so they are kept for it.
+    If the type has no span, nothing is blanked. Either training has yet to learn it, or the model
+    was trained with these dates as real ones.
     """
     if column_type.span is None:
         return readings

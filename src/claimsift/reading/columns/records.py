@@ -2,6 +2,10 @@
 
 In a file, one 25/03 shows that every 01/02 is in February. The claims of a request must not affect
 each other in that way. Cells with one meaning are read in bulk, and the others claim by claim.
+
+`types` are the model's columns. Categories, codes and text are "coded", as indexes into their
+levels (distinct values). Numbers, dates and times have `readings`: each distinct cell's value under
+every decimal mark or order of dates, with tags for what the parser noted.
 """
 
 from collections import defaultdict
@@ -37,6 +41,7 @@ _ONE_ROW = np.zeros(1, np.int32)
 def _unclear_cells(readings: ParsedValues) -> np.ndarray:
     """Mark the distinct cells that have no reading, two readings, or something to note."""
     one_value = np.fmax.reduce(readings.values) == np.fmin.reduce(readings.values)
+    # A blank needs no notice, and nor does a "bare" time of day, such as 1628.
     noted = readings.tagged(*readings.tags.keys() - {"blank", "bare"})
     return noted | ~(one_value | readings.tagged("blank"))
 
@@ -44,7 +49,8 @@ def _unclear_cells(readings: ParsedValues) -> np.ndarray:
 def _as_spelt(column: ColumnType, cells: DistinctCells) -> Column:
     """Return a category column with a level for each distinct spelling, so that none is merged."""
     alone = (
-        DistinctCells([text], _ONE_ROW, _ONE_ROW, None) for text in cells.at(range(len(cells)))
+        DistinctCells([text], codes=_ONE_ROW, rows=_ONE_ROW, written=None)
+        for text in cells.at(range(len(cells)))
     )
     return Column(
         column, cells.codes, tuple("".join(coded_column(column, cell).levels) for cell in alone)
@@ -52,7 +58,12 @@ def _as_spelt(column: ColumnType, cells: DistinctCells) -> Column:
 
 
 def _claims_to_reread(parsed: ParsedBatch, columns: Columns) -> dict[int, list[ColumnType]]:
-    """Map each claim that has an unclear cell to those of its columns that could resolve it."""
+    """Map each claim that has an unclear cell to those of its columns that could resolve it.
+
+    Those are its unclear columns, and any whose cell fits only some conventions, as 25/03 does.
+    Claims with a blank in a coded column that has spreadsheet errors are included, so that each
+    error is reported for its own claim.
+    """
     unclear, relevant = {}, {}
     for name, readings in parsed.readings.items():
         if readings.are_plain:
@@ -104,7 +115,7 @@ def read_records_separately(
                 spellings[column.name] = _as_spelt(column, cells)
         else:
             readings = parsed.readings[column.name]
-            columns[column.name] = parsed_column(readings, column, None)
+            columns[column.name] = parsed_column(readings, column, convention=None)
 
     notices: dict[int, list[Finding]] = defaultdict(list)
     for row, unclear_types in _claims_to_reread(parsed, columns).items():

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from claimsift.findings import Finding
+from claimsift.reading.cells.concatenation import concatenate_tables
 from claimsift.reading.cells.table import ReadOptions, Table
 from claimsift.reading.columns.column import ColumnType, TypedColumns
 from claimsift.reading.columns.conventions import ResolvedFormat, check_options
@@ -23,14 +24,8 @@ from claimsift.reading.columns.kinds import (
 from claimsift.reading.columns.spool import Spool
 from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.databases.addresses import DatabaseTable
-from claimsift.reading.sources.kinds import Joined, Stack, resolve_source
-from claimsift.reading.sources.reader import (
-    DEFAULT_READ_OPTIONS,
-    Source,
-    concatenate_tables,
-    open_scan,
-    read_table,
-)
+from claimsift.reading.sources.kinds import Joined, Source, Stack, resolve_source
+from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, open_scan, read_table
 from claimsift.reading.sources.scan import TablePass
 
 BATCH_ROWS = 100_000
@@ -45,9 +40,10 @@ class ColumnStream:
     """The batches of one reading of a source. They can be gone through any number of times.
 
     Each of `batches` is a table with its parsed cells, or a function that fetches the table from
-    disk for `parse`. `scan` is the pass over the file, which puts the last touches to each table,
-    and `admit` then checks it. `settled` has each column's convention. The first batch carries the
-    notices of the whole source.
+    disk for `parse`. `scan` is the pass over the file, or None for claims that were already in
+    memory. Its `finish` gives each table its final columns and notices (messages for the user), and
+    `admit` then may change or refuse the table. `settled` has each column's convention. The first
+    batch carries the notices of the whole source.
     """
 
     batches: Sequence[tuple[Table, ParsedBatch] | Callable[[], Table]]
@@ -88,9 +84,10 @@ def stream_columns(
 ) -> ColumnStream:
     """Read what `read_table` and `read_columns` would, in batches of at most `rows` claims.
 
-    The source is read here, once and to its end, because its last row may settle a column's
-    convention or hold a fault. Past `_KEPT_BYTES`, batches wait in `spool_folder` if one is given.
-    `extra_types` have no say in the conventions of `types`. Each batch first goes through `admit`,
+    `types` are the model's columns. The source is read here, once and to its end, because its last
+    row may settle a column's convention or hold a fault. Past `_KEPT_BYTES`, batches wait on disk
+    in `spool_folder` if one is given. `extra_types` are further columns, such as those that only
+    rules read, and do not affect the conventions of `types`. Each batch first goes through `admit`,
     which may change or refuse it.
     """
     check_options(options)
@@ -114,10 +111,10 @@ def stream_columns(
         survey = batch_survey if survey is None else survey + batch_survey
         size += batch.cells.nbytes
         batches.append(spool.put(batch) if spool and size > _KEPT_BYTES else (batch, parsed))
-    settled, notices = settle_file(batch.source, survey or batch_survey, types, options)
-    extra_settled, extra_notices = settle_file(
-        batch.source, survey or batch_survey, extra_types, options
-    )
+    # There is always a batch, so `survey` is set. The `or` is for the type checker.
+    survey = survey or batch_survey
+    settled, notices = settle_file(batch.source, survey, types, options)
+    extra_settled, extra_notices = settle_file(batch.source, survey, extra_types, options)
     return ColumnStream(
         batches,
         parse,

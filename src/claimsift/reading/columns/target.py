@@ -26,7 +26,8 @@ _BLANKS = frozenset(map(category_key, MISSING))
 _MAX_NUMBERED_CLASSES = 20
 # An error gives examples of a column's values only if it has no more than this many.
 _MAX_LISTED = 100
-# Only such values are advised to be left out. Any other may be a kind of fraud.
+# Values that mean that the outcome is not yet known. An error suggests leaving out only these,
+# because any other value may be a type of fraud.
 NOT_YET_KNOWN = (
     r"^(-[0-9]+|9+|tb[acd]|maybe|in progress|n\.?d\.?)$|pend|\bopen|ongoing|not known"
     r"|^unkn?$|unknown|^un(label|check|inspect|review|investig|verif)"
@@ -125,7 +126,7 @@ def read_target(
     if positive is not None:
         frauds = _named_side(table.source, name, sides, positive)
     elif {side[0].answer for side in sides} == {True, False}:
-        frauds = sides[1]
+        _, frauds = sides  # The sides are no and then yes.
     else:
         frauds, notice = _likelier_side(table.source, name, sides)
         notices.append(notice)
@@ -219,7 +220,8 @@ def _likelier_side(
     """
     (common,), (rare,) = sides
     hint = "name the value that means fraud with " + setting("positive") + "."
-    # With 1 and 2, the 1 is no word for yes. With "Fraud" and "Other", the word counts.
+    # A word for yes decides, as in "Fraud" beside "Other". One character, as in 1 beside 2, does
+    # not.
     worded = [side for side in sides if side[0].answer and len(side[0].key) > 1]
     if len(worded) == 1:
         message = f'"{worded[0][0].spelling}" is taken as fraud ({_listed([common, rare])}).'
@@ -248,6 +250,8 @@ def read_outcomes(
     stored = {category_key(positive): True, category_key(negative): False}
     # A model may have been told that "No" or 0 is fraud: other spellings of no then mean the same.
     answers = {yes_or_no(key, stored): fraud for key, fraud in stored.items()}
+    # The model's spellings are not one yes and one no. Then yes means fraud, unless one of them
+    # says the opposite, in which case no other spelling is accepted.
     if answers.keys() != {True, False}:
         is_inverted = answers.get(False) is True or answers.get(True) is False
         answers = {} if is_inverted else {True: True, False: False}
@@ -267,14 +271,15 @@ def read_outcomes(
 def read_checkers(table: Table, name: str, names_checkers: bool) -> np.ndarray:
     """Return each claim's `Checker`, from a column that records the checks. A blank is nobody.
 
-    If the column `names_checkers`, it says who chose each check. Otherwise it says yes or no, and
-    yes is taken for a person.
+    A `Checker` says who chose the claim for investigation: nobody, a person, a model or rule, or a
+    random audit. If `names_checkers` is true, the column says which. Otherwise it says yes or no,
+    and yes is taken for a person.
     """
     if names_checkers:
         codes, levels = read_levels(distinct_cells(table, table.require(name)))
         return np.array([*map(checker_named, levels), Checker.NOBODY], np.int8)[codes]
     try:
-        is_checked = read_outcomes(table, name, "Yes", "No") == 1
+        is_checked = read_outcomes(table, name, positive="Yes", negative="No") == 1
     except InputError as error:
         hint = (
             "give " + setting("investigated") + " a column of yes and no. For one that says who "

@@ -38,7 +38,11 @@ def twin_groups(numerals: Counter[str]) -> list[list[str]]:
 
 
 def _has_lost_zeros(name: str, numerals: Counter[str]) -> bool:
-    """Test whether codes of one width were saved with leading zeros in only part of the file."""
+    """Test whether codes of one width were saved with leading zeros in only part of the file.
+
+    That is assumed for postcodes. Otherwise, most of the short codes and of the zero-padded ones
+    must pair up, and some other codes must have the full width without padding.
+    """
     if any("." in category_key(spelling) for spelling in numerals):
         return False
     if has_word(name, _POSTCODE_WORDS):

@@ -8,10 +8,14 @@ from claimsift.reading.columns.column import Column, Columns
 
 
 def _series(table: Table, column: Column) -> pd.Series:
-    """Convert one column to the matching pandas type. Text is kept as written in `table`."""
+    """Convert one column to the matching pandas type. Text is kept as written in `table`.
+
+    A date's values are days since 1970, and a time's are hours since midnight.
+    """
     if column.kind == "text":
         return pd.Series(table.cells[column.name], dtype="str").mask(column.missing)
     if column.coded:
+        # The values are indexes into `levels`. A blank is -1, which picks the None.
         return pd.Series(np.array([*column.levels, None], object)[column.values], dtype="str")
     if column.kind == "date":
         return pd.Series((column.values * 86_400).round().astype("datetime64[s]"))

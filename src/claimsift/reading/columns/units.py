@@ -67,7 +67,11 @@ def mixed_unit_notices(name: str, units: dict[str, CellCount]) -> list[Finding]:
 def refuse_mixed_units(
     source: str, findings: Iterable[Finding], needed: Collection[str], inputs: Collection[str] = ()
 ) -> None:
-    """Raise an error for mixed units in `needed` columns, or in `inputs`, which can be dropped."""
+    """Raise an error if the findings report mixed units in a column that is used.
+
+    `needed` names the columns that cannot be done without. `inputs` names the model's other
+    columns, for which the hint also suggests dropping the column.
+    """
     mixed = [
         finding
         for finding in findings

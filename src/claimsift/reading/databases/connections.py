@@ -64,13 +64,14 @@ def _connect(source: DatabaseTable) -> sa.Connection:
     # DuckDB refuses to open a database in memory as read-only, and there is nothing to protect.
     in_file = backend == "duckdb" and not (source.url.database or ":memory:").startswith(":memory:")
     options = {"connect_args": {"read_only": True}} if in_file else {}
-    connection = server_engine(source.url, {}, poolclass=sa.NullPool, **options).connect()
+    connection = server_engine(source.url, libpq={}, poolclass=sa.NullPool, **options).connect()
     for statement in _SESSION_SETTINGS.get(backend, ()):
         connection.exec_driver_sql(statement)
     if backend != "postgresql":
         return connection
     connection = connection.execution_options(postgresql_readonly=True)
-    # Or a long table's rows could start in the middle, where another scan of it has got to.
+    # Otherwise PostgreSQL may start a long table in the middle, to share another scan of it, and
+    # the order of the rows would vary.
     connection.exec_driver_sql("SET LOCAL synchronize_seqscans = off")
     connection.exec_driver_sql(_UTC_UNLESS_CHOSEN)
     return connection
@@ -120,7 +121,8 @@ def guarded(source: DatabaseTable, step: Callable[[], Result], fault: str, hint:
     except Exception as error:  # noqa: BLE001
         lost = getattr(error, "connection_invalidated", isinstance(error, ConnectionError))
         answer = without_secrets(str(getattr(error, "orig", None) or error), source.url)
-    # Raised out here, the error keeps no link to the driver's.
+    # The error is raised outside the except block, so that it is not chained to the driver's, which
+    # may show a secret.
     answer = answer.strip().partition("\n")[0][:_MAX_QUOTED].rstrip(".")
     if lost:
         raise InputError(

@@ -13,7 +13,7 @@ _DAY = timedelta(days=1)
 def converters(description: Sequence[Sequence[Any]]) -> dict[int, Callable[[Any], object]]:
     """Return a function for each column that needs one, by the column's position."""
     by_type = {_TIME: _time, _BIT: _bits}
-    codes = (column[1] for column in description)
+    codes = (type_code for _name, type_code, *_ in description)
     return {position: by_type[code] for position, code in enumerate(codes) if code in by_type}
 
 

@@ -30,6 +30,7 @@ _CASTS = {
     "money": "{}::numeric",
 }
 _DATES = ("date", "timestamp", "timestamptz")
+# The types of numbers, dates and booleans, to which no decimal mark or date format applies.
 _NATIVE = {*_CASTS, *_DATES, "int2", "int4", "int8", "numeric", "time"}
 # Patterns and their replacements. The last adds minutes to an offset such as +01.
 _DATE_SPELLINGS = {
@@ -49,12 +50,14 @@ class CopiedRows:
         with self._loss_reported():
             for setting in _SETTINGS:
                 self._connection.execute(f"SET LOCAL {setting}")
-            # This runs nothing, and the server accepts only one statement that reads.
+            # A named cursor is only declared, so this gets the columns without running the query.
+            # The server accepts nothing but a single statement that reads.
             with self._connection.cursor("claims") as cursor:
                 columns = cursor.execute(self._query).description or []
         self.header = [column.name for column in columns]
         known = (types.get(column.type_code) for column in columns)
-        # An array's code finds the type of its elements.
+        # psycopg looks up an array's code as the type of its elements. Comparing the oids leaves an
+        # array without a type name, so that it stays text.
         self._type_names = [
             column_type.name if column_type and column_type.oid == column.type_code else ""
             for column_type, column in zip(known, columns, strict=True)

@@ -1,4 +1,7 @@
-"""Tell a desk's store from any other database, by the table that holds its version."""
+"""Tell a desk's store from any other database, by the table that holds its version.
+
+A desk's store is the database in which claimsift keeps an investigation team's claims.
+"""
 
 import sqlalchemy as sa
 

@@ -1,4 +1,8 @@
-"""Read a database's table or query through SQLAlchemy, a block of rows at a time."""
+"""Read a database's table or query through SQLAlchemy, a block of rows at a time.
+
+A "store" is the database in which claimsift keeps an investigation team's claims. It is read
+without naming a table, and supplies `implied`: settings such as which column is the id.
+"""
 
 import re
 from collections.abc import Generator, Iterator, Sequence
@@ -21,6 +25,7 @@ from claimsift.reading.databases.store_claims import StoredClaims, stored_claims
 from claimsift.reading.databases.store_version import store_version
 from claimsift.wording import Text, setting
 
+# The driver whose results are read through PostgreSQL's COPY, which is quicker.
 _COPYING_DRIVER = "psycopg"
 # The rows of the first block. Later blocks are sized to fit the two limits below.
 _FIRST_ROWS = 500
@@ -56,7 +61,8 @@ def _blocks(
     run_guarded = partial(guarded, source, fault="could not be read", hint=hint)
     with ExitStack() as stack:
         connection = stack.enter_context(connect(source))
-        # Dropped, a connection is rolled back with no word to a server that may be gone.
+        # Drop the connection rather than send a rollback, which could wait on a server that is
+        # gone. The server rolls a dropped connection back by itself.
         stack.callback(connection.invalidate)
         rows = run_guarded(lambda: _start_query(connection, source))
         header += rows.header
@@ -120,7 +126,7 @@ class _FetchedRows:
 def _quoted_table(connection: sa.Connection, source: DatabaseTable) -> str:
     """Return the table's name as the database spells it, quoted so that it is never read as SQL."""
     inspector, wanted = sa.inspect(connection), source.table
-    schema, tables = None, _table_names(inspector, None)
+    schema, tables = None, _table_names(inspector, schema=None)
     if wanted is None:
         raise InputError(
             f"{source} is a database, and no table of it is named.",

@@ -20,6 +20,8 @@ def numbered_part(column: Column, low: int, high: int, names: Sequence[str] = ()
     """Read a column as whole numbers from `low` to `high`, with NaN for anything else.
 
     A value that is one of `names`, such as a month's, counts as its position from 1.
+
+    A coded column's values are indexes into its `levels` (distinct labels), with -1 for a blank.
     """
     values = column.values
     if column.coded:

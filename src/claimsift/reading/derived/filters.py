@@ -1,6 +1,10 @@
 """Filter claims by the values of their columns. Rules use the same tests as their conditions.
 
 `asker` names the filter or rule at the start of an error message.
+
+A coded column has labels: its `levels` are the distinct labels, and its `values` each claim's index
+among them, or -1 for a blank. `column.key` gives what all spellings of one label share. A rule is a
+user's own condition on claims, which is applied in scoring.
 """
 
 import math

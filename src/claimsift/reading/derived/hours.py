@@ -1,4 +1,8 @@
-"""Derive a time-of-day column from each column of timestamps."""
+"""Derive a time-of-day column from each column of timestamps.
+
+A date column's `hours` has each claim's hours since midnight, or NaN. `declared` are the derived
+columns that the user asked for.
+"""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,11 @@
 """Derived columns: declarations of how to compute a new column from others.
 
-Model files store these declarations, so a new key needs a default and raises the format, and an
-operation's result never changes. A claim's value depends on that claim alone.
+Model files store these declarations. So a new field needs a default and a new version of the file
+format, and an operation's result must never change. A claim's value depends on that claim alone.
+
+A column's kind is its type, such as "number" or "date" (days since 1970). The `CODED` kinds have
+labels: `levels` are the distinct labels, and `values` each claim's index among them, or -1 for a
+blank.
 """
 
 from collections.abc import Iterable, Sequence
@@ -70,24 +74,25 @@ class DateFromParts(_Operation):
     def compute(self, columns: Columns) -> Column:
         """Build the dates. A claim with a missing or impossible part gets a blank."""
 
+        # Reads whole numbers from `low` to `high`, or the `names` that stand for them.
         def part(name: str, low: int, high: int, names: Sequence[str] = ()) -> np.ndarray:
             column = self._source(columns, name, "number", *CODED)
             return date_parts.numbered_part(column, low, high, names)
 
-        year = part(self.year, 1000, 9998)
+        year = part(self.year, low=1000, high=9998)
         month = part(self.month, 1, 12, date_parts.MONTHS) if self.month else np.ones(len(year))
         if self.not_before_month:
             earliest = part(self.not_before_month, 1, 12, date_parts.MONTHS)
             year = np.where(np.isnan(earliest), np.nan, year + (month < earliest))
         if self.day:
-            days = date_parts.day_of_month(year, month, part(self.day, 1, 31))
+            days = date_parts.day_of_month(year, month, part(self.day, low=1, high=31))
         else:
             days = date_parts.month_start(year, month)
         if self.week and self.weekday:
             weekday = date_parts.weekday_part(self._source(columns, self.weekday, *CODED))
-            days = date_parts.nth_weekday(days, part(self.week, 1, 5), weekday)
+            days = date_parts.nth_weekday(days, part(self.week, low=1, high=5), weekday)
         elif self.week:
-            week = part(self.week, 1, 5 if self.month else 53)
+            week = part(self.week, low=1, high=5 if self.month else 53)
             end = date_parts.month_start(year, month + (1 if self.month else 12))
             days = np.minimum(days + 7 * (week - 1), end - 1)
         return Column(ColumnType(self.name, "date"), days)

@@ -2,6 +2,9 @@
 
 The text is cut into small pieces, which Arrow parses in background threads. The parsed pieces are
 numbered, checked and gathered into larger blocks. Row numbers count from 1.
+
+A short row is padded and recorded in its block's `ragged`, and the caller refuses it unless it is a
+total or a footnote. `source` names the file in messages.
 """
 
 import csv
@@ -165,6 +168,7 @@ def _small_blocks(
             block, count = _number_rows(source, parsed, parsed.cells, sep, row, skip)
             row += count
             yield block
+        # Text that never ends its row has an open quote, or else is a row that is too long.
         if b'"' not in parsed.stuck:
             limits.check(source, len(parsed.stuck), limits.ROW_BYTES, f"bytes in row {row}")
         if parsed.stuck:
@@ -180,6 +184,7 @@ def _number_rows(
     """
     data, names, width = parsed.data, cells.column_names, cells.num_columns
     uneven = {first + place: row for place, row in parsed.uneven.items()}
+    field_counts = {row: fields for row, (fields, _) in uneven.items()}
     count = len(cells) + len(uneven)
     rows = np.delete(np.arange(first, first + count), list(parsed.uneven))
     # A short row may yet prove to be a total or a footnote, so it is padded and marked.
@@ -187,8 +192,9 @@ def _number_rows(
     for row, (fields, text) in uneven.items():
         if row > skip and text.strip(f' \t"\x1a\0{sep}'):
             if fields > width or len(too_short) > layout.HEAD_ROWS or not split_rows(text, sep, 1):
+                # Where short rows are at fault, name the first of them.
                 row = min(too_short, default=row) if fields < width else row
-                raise ragged_row(source, row, uneven[row][0], width)
+                raise ragged_row(source, row, field_counts[row], width)
             too_short[row] = split_rows(text, sep, 1)[0] + [""] * width
     if too_short:
         padded = [
@@ -202,6 +208,7 @@ def _number_rows(
     # More line ends than rows mean that some quoted cell spans several lines.
     if b'"' in data and max(data.count(b"\n"), data.count(b"\r")) > count:
         check_swallowed(source, cells, rows, sep)
+    # Remove the apostrophes that keep a spreadsheet from running a cell as a formula.
     if b"'" in data:
         cells = pa.Table.from_arrays([unguard(column) for column in cells.columns], names)
-    return Block(cells, rows, {row: uneven[row][0] for row in too_short}), count
+    return Block(cells, rows, ragged={row: field_counts[row] for row in too_short}), count

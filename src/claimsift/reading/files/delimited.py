@@ -1,4 +1,8 @@
-"""Open CSV and TSV files, plain or gzipped, and detect their separator and header."""
+"""Open CSV and TSV files, plain or gzipped, and detect their separator and header.
+
+A `Header` is a candidate for the header row: its `index`, how many of the expected column names it
+has (`matches`), and how many names in all (`names`).
+"""
 
 import re
 from collections import Counter
@@ -31,6 +35,7 @@ def open_delimited(file: NamedFile, options: ReadOptions, expect: Sequence[str])
     source = file.name
     texts = read_texts(file, options.encoding)
     start = next(texts, "")
+    # Zero bytes at the start suggest UTF-16 or UTF-32 that was decoded as something else.
     if "\0" in start[:4]:
         raise not_text(source, options.encoding)
     if re.match(r'\s*\{ *"', start):
@@ -79,9 +84,10 @@ def _detect_separator(
             score = header.matches, width > 1, is_certain, fullness, -header.index
             splits.append((score, sep, head, header))
     if splits:
-        return max(splits, key=lambda split: split[0])[1:]
+        _score, sep, head, header = max(splits, key=lambda split: split[0])
+        return sep, head, header
     if len(start.strip()) > limits.CELL_CHARACTERS:
-        raise limits.long_cell(source, None, 1)
+        raise limits.long_cell(source, column=None, row=1)
     raise layout.no_claims(source)
 
 

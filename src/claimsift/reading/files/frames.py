@@ -1,4 +1,9 @@
-"""Open Parquet files and data frames, which have named, typed columns and a claim in every row."""
+"""Open Parquet files and data frames, which have named, typed columns and a claim in every row.
+
+A `Sheet` is an opened source, which yields its rows in blocks of text. Its `native` maps each
+column of typed numbers or dates to those of its cells that were text. Rows of a file are numbered
+from 1, and those of a frame from 0.
+"""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -57,7 +62,7 @@ def open_parquet(file: NamedFile, most_rows: int) -> Sheet:
         with _damage_reported(source):
             yield from frame.batches(batches())
 
-    return _arrow_sheet(source, frame.schema, restored(), 1, frame.native)
+    return _arrow_sheet(source, frame.schema, restored(), first=1, converted=frame.native)
 
 
 @contextmanager
@@ -81,6 +86,7 @@ def _damage_reported(source: str) -> Iterator[None]:
 
 def open_frame(frame: Any) -> Sheet:
     """Open a pandas DataFrame, or any object that exports an Arrow stream."""
+    # If pandas is not imported, the frame cannot be one of its own, and the import is spared.
     pandas = sys.modules.get("pandas")
     if pandas is not None and isinstance(frame, pandas.DataFrame):
         return pandas_sheet(frame)
@@ -92,7 +98,7 @@ def open_frame(frame: Any) -> Sheet:
             "give a file's path, a pandas or polars DataFrame, or a pyarrow Table.",
         ) from error
     saved = saved_frame(reader.schema, getattr(frame, "num_rows", None))
-    return _arrow_sheet(FRAME, saved.schema, saved.batches(reader), 0, saved.native)
+    return _arrow_sheet(FRAME, saved.schema, saved.batches(reader), first=0, converted=saved.native)
 
 
 def pandas_sheet(frame: "pd.DataFrame", source: str = FRAME, first: int = 0) -> Sheet:

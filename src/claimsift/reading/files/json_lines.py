@@ -51,7 +51,9 @@ def _parsed_chunks(file: NamedFile, encoding: str | None) -> Iterator[Lines]:
     for text in read_texts(file, encoding):
         *lines, rest = (rest + text).split("\n")
         limits.check(file.name, len(rest), limits.ROW_BYTES, "characters in a line")
-        yield [_parse_line(file, *line) for line in enumerate(lines, first) if line[1].strip()]
+        yield [
+            _parse_line(file, row, line) for row, line in enumerate(lines, first) if line.strip()
+        ]
         first += len(lines)
     if rest.strip():
         yield [_parse_line(file, first, rest)]

@@ -46,7 +46,7 @@ class MergedCells:
         self._header = header
         self._first = first
         self._areas = [area for area in areas if area.top >= first]
-        # For each column under a merged name but the first, that name.
+        # Maps each further column that a merged header cell covers to that cell's name.
         self._shared_names = {
             column: header[area.left]
             for area in areas
@@ -54,6 +54,7 @@ class MergedCells:
             for column in area.columns
             if not header[column]
         }
+        # Those of them that hold a value, and so need a name of their own.
         self._nameless: set[int] = set()
         self._fill_counts = Counter[int]()
         self._first_rows: dict[int, int] = {}
@@ -65,7 +66,7 @@ class MergedCells:
         for index, (row, areas) in enumerate(crossing, self._first):
             self._nameless.update(column for column in self._shared_names if row[column] != "")
             values = {area: values.get(area, row[area.left]) for area in areas}
-            if areas and _is_claim(row, any(area.top == index for area in areas)):
+            if areas and _is_claim(row, starts_area=any(area.top == index for area in areas)):
                 for area, value in values.items():
                     self._spread(row, index, area, value)
             yield row
@@ -100,7 +101,10 @@ class MergedCells:
 
 
 def _is_claim(row: Sequence[object], starts_area: bool) -> bool:
-    """Return False for an empty row, a total, and a note that is one merged cell."""
+    """Return False for an empty row, a total, and a note that is one merged cell.
+
+    `starts_area` says that a merged area begins in this row. One filled cell is then a note.
+    """
     cells = filled([cell_text(value) for value in row])
     fewest_cells = 2 if starts_area else 1
     return len(cells) >= fewest_cells and not reads_as_total(cells)

@@ -54,6 +54,7 @@ def whole_rows(data: bytes, sep: str) -> tuple[bytes, bytes]:
 
 def check_swallowed(source: str, cells: pa.Table, rows: np.ndarray, sep: str) -> None:
     """Refuse a cell that holds whole rows: two stray quotes in one column are valid CSV."""
+    # With so few columns, an ordinary note could have the right number of separators by chance.
     if cells.num_columns < 4:
         return
     for column in cells.columns:

@@ -37,6 +37,8 @@ _SECOND = 1_000
 _DAY = 86_400_000
 # The width and decimals that may end a format's name, as in DATE9.
 _WIDTH = r"\d*\.?\d*"
+# Patterns of display formats, each with the unit that its column counts: SAS dates, SAS datetimes,
+# Stata dates and Stata datetimes.
 _MILLISECONDS_IN_UNIT = {
     "(?:DATE|(?:DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?|MONYY|YYMON|MONNAME|MONTH|YEAR|QTRR?"
     "|DAY|DOWNAME|JULDAY|JULIAN|WEEKDA(?:TE|TX|Y)|WEEK[UVW]|WORDDAT[EX]|NLDATE[A-Z]*"
@@ -130,6 +132,7 @@ def _apply_labels(values: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
     named = [value for value in labels if value not in unanswered and not isinstance(value, str)]
     unlabelled = set(values.dropna().unique()) - set(labels)
     is_text = any(isinstance(value, str) for value in values.dropna()[:1])
+    # Numbers are codes if several have labels, and few lack one.
     if is_text or (len(named) > 1 and 2 * len(unlabelled) < len(named)):
         return values.map(lambda value: labels.get(value, value)).astype(object)
     return values.mask(values.isin(unanswered))

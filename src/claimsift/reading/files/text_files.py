@@ -31,7 +31,8 @@ def read_texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
             has_bom = sample[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
             codec = encoding or ("utf-16" if has_bom else "utf-8")
             with io.TextIOWrapper(binary, codec, newline="") as stream:
-                # The first read is long enough for the head, whatever the size of a block.
+                # The first chunk is longer, because the separator and the header are found in it
+                # alone.
                 text = stream.read(limits.ROW_BYTES).removeprefix("\ufeff")
                 while text:
                     unpacked += len(text)
@@ -49,6 +50,7 @@ def read_texts(file: NamedFile, encoding: str | None) -> Iterator[str]:
 
 def not_text(source: str, encoding: str | None) -> InputError:
     """Return the error for a file that cannot be decoded."""
+    # The usual hint suggests cp1252, which is no help to a user who gave it.
     if encoding and codecs.lookup(encoding).name == "cp1252":
         hint = (
             "give " + setting("encoding") + " the one it was saved in, such as utf-8 or utf-16-le."

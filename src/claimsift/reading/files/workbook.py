@@ -1,4 +1,9 @@
-"""Open an Excel or OpenDocument workbook with calamine, and choose its sheet of claims."""
+"""Open an Excel or OpenDocument workbook with calamine, and choose its sheet of claims.
+
+An `Area` is a rectangle of cells. A `Header` has its row's `index`, the number of expected column
+names in it (`matches`), and the number of all its `names`. A native column has typed numbers or
+dates. A notice is a `Finding`, a message for the user.
+"""
 
 import re
 import struct
@@ -7,7 +12,6 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -151,14 +155,10 @@ def _candidates(
             raise InputError(f'{file}: there is no sheet "{wanted}".', nearest_hint(wanted, names))
         names = [spelling]
     cells = text_bytes = 0
-    scan = (
-        partial(scan_sheet, file.path, shared_string_bytes(file.path))
-        if file_format == "xlsx"
-        else None
-    )
+    string_bytes = shared_string_bytes(file.path) if file_format == "xlsx" else None
     ods_areas = merged_areas(file.path, file.name) if file_format == "ods" else {}
     for name in names:
-        scanned = scan(name) if scan else SheetScan()
+        scanned = SheetScan() if string_bytes is None else scan_sheet(file.path, string_bytes, name)
         text_bytes += scanned.text_bytes
         expected_cells = cells + scanned.height * scanned.width
         limits.check(file.name, expected_cells, limits.WORKBOOK_CELLS, "cells")
@@ -171,8 +171,9 @@ def _candidates(
         if sheet.start is None or sheet.end is None:
             continue
         # calamine ends a sheet at its last value, and a formula may lack one.
-        bottom = max([sheet.end[0], *(area.top for area in scanned.errors)])
-        table = Area(0, sheet.start[1], bottom, sheet.end[1])
+        (_, left), (last_row, right) = sheet.start, sheet.end
+        bottom = max([last_row, *(area.top for area in scanned.errors)])
+        table = Area(0, left, bottom, right)
         errors = {area.within(table): text for area, text in scanned.errors.items()}
         ranges = [Area(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
         if file_format == "xlsb":

@@ -70,6 +70,7 @@ def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
     """Return the name of the archive's member that holds a sheet."""
     targets = relationship_targets(archive, "xl/_rels/workbook.bin.rels")
     for record in _records(archive.read("xl/workbook.bin"), _SHEET_RECORD):
+        # After 8 bytes of state and id, the record has its relationship's id and then its name.
         relationship, end = _string(record, 8)
         if _string(record, end)[0] == sheet:
             return posixpath.normpath(posixpath.join("/xl", targets[relationship])).lstrip("/")

@@ -52,7 +52,8 @@ class SheetScan:
 class _UncalculatedFormulas:
     """Collects the formulas that were never calculated.
 
-    `calculated` is the workbook's own claim.
+    `calculated` says whether the workbook states that its formulas were calculated. If so, only
+    formulas with no stored result count.
     """
 
     def __init__(self, calculated: bool) -> None:
@@ -64,6 +65,7 @@ class _UncalculatedFormulas:
     def add(self, xml: bytes) -> None:
         """Record the formulas in a chunk of a sheet's XML."""
         for tag, formula, result in _FORMULA.findall(xml):
+            # An empty result is valid for a cell of the type "str" (text) or "e" (error).
             absent = not result and b'"str"' not in tag and b'"e"' not in tag
             if (self._calculated and not absent) or not (area := _area(tag, formula)):
                 continue

@@ -2,6 +2,10 @@
 
 An as-of join gives each claim the version of a row that applied on the claim's date. Dates are
 floats that count days since 1970, with NaN for a blank.
+
+Rows with one key and different dates are versions. `rows` is the joined table with its join's
+settings: `rows.keys` numbers each row's key, and `rows.names` maps its columns to their names among
+the claims. The claims come in parts, which are consecutive tables.
 """
 
 import re
@@ -55,13 +59,15 @@ _GUESSED = ("stored-convention", "convention-from-file")
 class JoinDates:
     """The implementation of `Dating`, which decides whether and how a table is joined by date.
 
-    In training, `date_claims` finds the dates of all the claims. At scoring, the model's `types`
-    hold training's choices, and `claim_dates` has its time column and then the other dates that it
-    reads.
+    In training, `date_claims` finds the dates of all the claims. At scoring it is None. Then
+    `types` are the model's columns, which record how training dated each join, and `claim_dates`
+    has the model's time column first and then the other dates that it reads.
 
     A table that has one of the `outcomes` columns is meant to be later than its claims, so it is
-    not dated. A table that has one of the `links` columns, or is joined by the claims' `ids`, lists
-    details such as parties. Only a column's name can show that such a table has versions.
+    not dated. `links` are columns, such as a phone, whose shared values tie claims together. A
+    table that has one of those and repeats its keys, or is joined by the claims' `ids`, lists
+    details such as parties. Such a table is dated only by a column whose name says that it dates
+    the rows.
     """
 
     date_claims: Callable[[Table], DatedClaims] | None = None
@@ -81,7 +87,10 @@ class JoinDates:
         return bool(date_columns(rows.table, filter(could_date_rows, rows.names), rows.options))
 
     def _chosen_column(self, rows: JoinedRows) -> str | bool | None:
-        """Return the column that the user or training chose, False for none, or else None."""
+        """Return the date column that the user or training chose.
+
+        Return False if they chose to ignore dates, and None if neither has chosen.
+        """
         if rows.as_of is not None:
             return rows.as_of
         trained = self._trained_columns(rows)
@@ -116,6 +125,7 @@ class JoinDates:
             try:
                 dates[name] = self._read_days(rows, name)
             except InputError:
+                # An unreadable date matters only if it might be the one that dates the rows.
                 if column is None and could_date_rows(name):
                     raise
         column = column or version_column(
@@ -123,13 +133,16 @@ class JoinDates:
             rows.keys,
             claim_keys,
             claim_days,
-            self._lists_details(rows),
-            claims.differ_in_outcome,
+            by_name_only=self._lists_details(rows),
+            differ_in_outcome=claims.differ_in_outcome,
         )
         if column is None:
             return None
         closing = closing_columns(rows.table, dates, column, rows.keys)
-        # See `Versions.alone`: the date may describe the thing, and not the version of its row.
+        # `alone` means that the date is one fact about the thing, such as a vehicle's last test, so
+        # a claim before it loses only that column. Scoring repeats training's choice, which shows
+        # in the table's other columns being undated. Training chooses it if the name suggests such
+        # a fact, and the claims that precede the date have outcomes like those of the rest.
         alone = rows.as_of is None and not _has_repeats(rows)
         if stated:
             alone = alone and None in self._trained_columns(rows)
@@ -210,6 +223,7 @@ def _dated_as_trained(
 ) -> Iterator[DatedClaims]:
     """Yield parts with their dates, read as the model's `types` say.
 
+    The first type is the claims' time. The others only help to show the order of day and month.
     Parts are held back until the file has shown whether its day or its month comes first.
     """
     waiting: list[tuple[Table, ParsedBatch]] = []
@@ -217,9 +231,9 @@ def _dated_as_trained(
 
     def release_waiting(evidence: FileEvidence, is_last: bool) -> Iterator[DatedClaims]:
         """Yield the waiting parts if the date format is now certain, or the file has ended."""
-        source, present = waiting[0][0].source, waiting[0][1].types
+        first_part, first_parsed = waiting[0]
         try:
-            formats, _ = settle_file(source, evidence, present, options)
+            formats, _ = settle_file(first_part.source, evidence, first_parsed.types, options)
         except InputError:
             if is_last:
                 raise

@@ -41,7 +41,8 @@ ENDED_WORDS = (
 _EVENT = f"{ENDED_WORDS}|suspension|closed|settled"
 # The share of rows that must fit a pattern for it to count as the table's rule.
 _NEARLY_ALL = 0.9
-# A few claims precede their cover, and must still show its start. More mean that it was rewritten.
+# A few claims do precede the start of their cover, and must still show that date. If more than this
+# share do, the row was rewritten after them, and the start of cover can date it.
 _FEW_BEFORE_COVER = 0.05
 
 
@@ -103,6 +104,7 @@ def version_column(
         }
     else:
         dates = {name: days for name, days in dates.items() if not _is_single_day(days)}
+    # With one row for each key, a name such as "policy effective" is just the start of cover.
     nameable = [name for name in dates if repeated.any() or not starts_cover(name)]
     # In a table with no history, what matters is when the row was last written.
     for words in (_VALID_FROM, _CHANGED) if repeated.any() else (_CHANGED, _VALID_FROM):
@@ -117,6 +119,7 @@ def version_column(
         return None
     precedes = {name: preceding(keys, days, claim_keys, claim_days) for name, days in dates.items()}
     share_preceding = {name: marked[matched].mean() for name, marked in precedes.items()}
+    # If the claims that precede a date differ in outcome, the date may leak it, and is preferred.
     predictive = [
         name
         for name in dates

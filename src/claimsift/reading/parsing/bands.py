@@ -84,7 +84,7 @@ def band_order(levels: Sequence[str]) -> list[float] | None:
     ordered = sorted(set(spans.values()))
     if len(ordered) < 2 or len(levels) - len(spans) > max(1, len(levels) // 3):
         return None
-    if any(later[0] < earlier[1] for earlier, later in pairwise(ordered)):
+    if any(next_low < high for (_, high), (next_low, _) in pairwise(ordered)):
         return None
     ranks = {span: float(rank) for rank, span in enumerate(ordered)}
     return [ranks[spans[level]] if level in spans else math.nan for level in levels]
@@ -98,13 +98,13 @@ def _common_limits(band: _Band, units: set[str]) -> tuple[float, float] | None:
     """
     # "under 6" starts at 0, and so comes after "none".
     low = 0.0 if band.low == -math.inf and band.high > 0 else band.low
+    # Zero is the same in every unit.
     if len(units) < 2 or band.high == 0:
         return low, band.high
     if not band.unit:
         return None
-    return round(low * _DAYS_PER_UNIT[band.unit], 6), round(
-        band.high * _DAYS_PER_UNIT[band.unit], 6
-    )
+    days = _DAYS_PER_UNIT[band.unit]
+    return round(low * days, 6), round(band.high * days, 6)
 
 
 @lru_cache(maxsize=4096)

@@ -1,4 +1,4 @@
-"""Recognise the words that say who chose a claim for a check."""
+"""Recognise the words that say who chose a claim for a check, that is, an investigation."""
 
 from enum import IntEnum
 

@@ -1,4 +1,10 @@
-"""Parse a column's cells as numbers, once with a decimal point and once with a decimal comma."""
+"""Parse a column's cells as numbers, once with a decimal point and once with a decimal comma.
+
+`values` has a row for each mark, the point first, and a column for each distinct cell. `tags` lists
+the cells that have each trait, such as "blank", "unit €" or "word" (no number). A native cell was a
+typed number in its source, so its mark is always a point. `cells.written` is None for a column with
+no such cells, and otherwise has the cells that were text.
+"""
 
 from math import nan
 
@@ -45,27 +51,27 @@ def _read_in_bulk(
     """
     texts = pc.utf8_trim_whitespace(cells.texts)
     eligible = np.ones(len(cells), bool)
-    units = (parse_number(caseless(text)) for text in cells.at(range(min(20, len(cells)))))
-    unit = next((parsed[2] for parsed in units if parsed and parsed[2] in _BULK_UNITS), None)
+    first_numbers = map(parse_number, map(caseless, cells.at(range(min(20, len(cells))))))
+    unit = next((tag for _, _, tag in filter(None, first_numbers) if tag in _BULK_UNITS), None)
     if unit:
         before, after = f"^[{unit[-1]}] ?", f"[ \u00a0]?[{unit[-1]}]$"
         eligible = matches_pattern(texts, before) ^ matches_pattern(texts, after)
         texts = pc.replace_substring_regex(texts, f"{before}|{after}", "")
+    # Where typed numbers and text are mixed, a cell with a mark must be judged on its own.
     if cells.written:
         eligible = eligible & ~matches_pattern(texts, "[.,]")
     done = np.zeros(len(cells), bool)
     for index, (decimal, thousands) in enumerate((MARKS, MARKS[::-1])):
-        if index and cells.written is not None:
+        if decimal == "," and cells.written is not None:
             values[1] = values[0]
             break
         whole = rf"0|[1-9][0-9]{{0,14}}|[1-9][0-9]{{0,2}}(?:[{thousands}][0-9]{{3}}){{1,4}}"
         fits = eligible & matches_pattern(texts, rf"^-?(?:{whole})(?:[{decimal}][0-9]+)?$")
-        without_thousands = pc.replace_substring(texts.filter(fits), thousands, "")
-        without_thousands = (
-            pc.replace_substring(without_thousands, ",", ".") if index else without_thousands
-        )
+        plain = pc.replace_substring(texts.filter(fits), thousands, "")
+        if decimal == ",":
+            plain = pc.replace_substring(plain, ",", ".")
         # Adding 0.0 turns -0.0 into 0.0.
-        values[index, fits] = np.asarray(without_thousands.cast(pa.float64())) + 0.0
+        values[index, fits] = np.asarray(plain.cast(pa.float64())) + 0.0
         done |= fits
     if unit:
         tags[unit] = np.flatnonzero(done).tolist()

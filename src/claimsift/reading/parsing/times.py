@@ -96,6 +96,7 @@ def read_times(cells: DistinctCells, written_as: str | None = None) -> ParsedVal
             values[0, place], tag = _parse_time(key, written_as == FOUR_DIGITS)
         if tag:
             tags.setdefault(tag, []).append(place)
+    # Numbers and dates have several ways to be read. A time has one, which is called "clock".
     return ParsedValues(cells, ("clock",), values / 3600, tags)
 
 

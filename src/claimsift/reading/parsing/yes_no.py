@@ -23,9 +23,10 @@ _NO = frozenset(map(category_key, _NO_WORDS.split("|")))
 def yes_or_no(key: str, beside: Collection[str] = ()) -> bool | None:
     """Return True for a word for yes, False for a word for no, and otherwise None.
 
-    `key` is a `category_key`, and `beside` has the other keys in its column.
+    `key` is a cell as `category_key` normalises it, and `beside` has the keys of its column.
     """
-    # F is false, unless its companion shows it to be fraud.
+    # F means false, unless the column also has N, H, G, L or NF (no, honest, genuine, legitimate,
+    # not fraud), beside which it may mean fraud.
     if key == "f" and not {"n", "h", "g", "l", "nf"}.intersection(beside):
         return False
     if key in _YES:

@@ -1,6 +1,10 @@
 """Build the one `Source` that a user's arguments and config name.
 
-A "store" is the database of a claimsift desk, which keeps claims with their joined columns.
+A desk's store is the database in which claimsift keeps an investigation team's claims, together
+with the columns that were joined to them.
+
+A `Source` is anything that claims can be read from. A `Stack` is several sources read one below the
+other.
 """
 
 import os
@@ -30,9 +34,13 @@ def source_from_arguments(
 ) -> Source:
     """Return the source that the arguments name. They overrule the same keys in `config`.
 
-    A `join` is KEY=SOURCE, or a mapping with the keys of a [[joins]] table. With `joins_only`, the
-    config's own table or query is not used, as it picks the claims for training. Nor is it for a
-    desk's store, which has the columns that were joined from that database too.
+    `table` or `query` picks the claims from a database. A `join` is KEY=SOURCE, or a mapping with
+    the keys of a [[joins]] table. It is added to the config's [[joins]], and replaces the config's
+    own `join` key.
+
+    With `joins_only`, the config's table or query is ignored, because it picks the claims for
+    training. If the claims are a desk's store, that is ignored too, and so are joins to tables of
+    the claims' database, because the store already has their columns.
     """
     given = {"table": table, "query": query, "join": join}
     flags = validate_settings(
@@ -130,6 +138,7 @@ def _parse_join(join: object) -> JoinSettings:
     if isinstance(join, Mapping):
         return validate_settings(JoinSettings, join, "A join")
     key, _, source = join.partition("=") if isinstance(join, str) else ("", "", "")
+    # In a URL given without a key, the = is that of an option, such as password=.
     if not (key.strip() and source.strip()) or is_address(f"{key}="):
         raise InputError(
             setting("join") + " needs a key and a source.",

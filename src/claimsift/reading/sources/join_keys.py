@@ -1,4 +1,8 @@
-"""Normalise the keys of a join, so that different spellings of one key match."""
+"""Normalise the keys of a join, so that different spellings of one key match.
+
+`category_key` ignores case, spacing and spare zeros, so that "07030" matches "7030". For an exact
+column, `level_key` ignores only stray spacing.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Reduce a joined table to one row for each key, or for each version of a key."""
+"""Reduce a joined table to one row for each key, or for each version of a key.
+
+The key is the columns that match a row to a claim. Rows with one key and different dates are
+versions of that key.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,8 +1,8 @@
 """Find the version of a joined row that applied on each claim's date.
 
 Rows with one key and different dates are "versions". Dates are floats that count days since 1970,
-with NaN for a blank. This package does not interpret cells, so a `Dating` from a higher layer reads
-the dates.
+with NaN for a blank. This package reads cells only as text, so the caller supplies a `Dating`,
+which parses the dates.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,7 +13,8 @@ import numpy as np
 
 from claimsift.reading.cells.table import ReadOptions, Table
 
-# Outweighs rounding, and keeps midnight in UTC from looking like a date with no time of day.
+# A tiny part of a day that is added to a claim's time in UTC. Rounding then cannot put the claim
+# before a row of the same moment, and midnight is not taken for a date with no time of day.
 _INSTANT = 1e-9
 
 
@@ -21,8 +22,9 @@ _INSTANT = 1e-9
 class JoinedRows:
     """A joined table, with the join's settings.
 
-    `keys` numbers each row's key, with -1 for a blank one. `names` maps the table's other columns
-    to their names among the claims.
+    `key` names the claims' columns to match on. `as_of` names the column that dates the rows, and
+    is False to ignore dates or None to detect it. `keys` numbers each row's key, with -1 for a
+    blank one. `names` maps the table's other columns to their names among the claims.
     """
 
     table: Table
@@ -38,7 +40,8 @@ class DatedClaims:
     """Consecutive parts of the claims, with the days since 1970 of all their rows.
 
     `offsets` has each time's offset from UTC in days, or NaN. Where outcomes are known,
-    `differ_in_outcome` says whether some marked claims differ from the rest.
+    `differ_in_outcome` takes a mask of claims, and says whether their outcomes differ from those
+    of the rest.
     """
 
     parts: Sequence[Table]
@@ -59,10 +62,13 @@ class DatedClaims:
 class Versions:
     """The column that dates a table's rows, and its days. A row with no date has always applied.
 
-    `closing` has the columns that are only filled in once a later version exists. `recorded`
-    has the days on which the rows were entered. `in_utc` says that the days are in UTC, and not as
-    written. If `alone`, the date is only an attribute of its row, and a claim that precedes it
-    gets the row's other columns.
+    `closing` names the columns, such as valid_to, that are only filled in once a later version
+    exists. `recorded` has the days on which the rows were entered. `in_utc` says that the days are
+    in UTC, and not as written.
+
+    `alone` means that the date is one fact about the thing, such as a vehicle's last test, and does
+    not say when its row began to apply. A claim before that date gets a blank in that column alone,
+    and still gets the row's other columns.
     """
 
     column: str

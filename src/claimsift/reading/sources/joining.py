@@ -2,18 +2,23 @@
 
 A table with several dated rows ("versions") for a key is joined as of each claim's date: the claim
 gets the latest version that is not after it.
+
+The claims come in parts, which are consecutive `Table`s of one `TablePass`. The key is the columns
+that match a row to a claim. A lookup is the joined table reduced to one row for each key or
+version. A column's `Origin` records the join that added it. A notice is a `Finding`: a message for
+the user that does not stop the reading. A desk's store is the database in which claimsift keeps an
+investigation team's claims.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
 from claimsift.errors import InputError
-from claimsift.findings import Finding
+from claimsift.findings import Finding, Severity
 from claimsift.reading.cells import limits
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.cells.table import Origin, ReadOptions, Table, find_name
@@ -115,20 +120,22 @@ class _Joiner:
             if number == 0:
                 self._prepare(rows, np.concatenate(keys), claims)
             start = 0
-            moments = claims.moments(bool(self._versions and self._versions.in_utc))
+            moments = claims.moments(in_utc=bool(self._versions and self._versions.in_utc))
             for part, key_numbers in zip(claims.parts, keys, strict=True):
                 versions = key_numbers
                 if self._index is not None:
                     versions = self._index.find(key_numbers, moments[start : start + len(part)])
                     self._too_early += int(((key_numbers >= 0) & (versions < 0)).sum())
                 start += len(part)
-                yield self._join_part(
-                    part, versions if self._attribute_date is None else key_numbers, versions < 0
-                )
+                lookup_rows = versions if self._attribute_date is None else key_numbers
+                yield self._join_part(part, lookup_rows, early=versions < 0)
 
     @property
     def _attribute_date(self) -> str | None:
-        """The column that is blank where it follows the claim, while the rest of its row stays."""
+        """The name of a date column that is one fact about its row, and no version's date, or None.
+
+        A claim before that date gets a blank in this column, and the rest of the row as usual.
+        """
         return self._versions.column if self._versions and self._versions.alone else None
 
     def _with_dates(self, parts: Iterator[Table], rows: JoinedRows) -> Iterator[DatedClaims]:
@@ -182,6 +189,7 @@ class _Joiner:
 
     def _absent_from_store(self, claims: Table) -> list[str]:
         """Return the columns to add. A desk's store keeps those that were joined to its claims."""
+        # Only claims from a store have this entry. It is keyed by the names of the joined columns.
         stored = list(claims.implied.get("origins", ()))
         key = self._join.key[0]
         return [
@@ -236,7 +244,11 @@ class _Joiner:
         return names
 
     def _origin(self, claims: Table, key: Sequence[str]) -> Origin:
-        """Describe this join for a model, with the arguments that repeat it if there are any."""
+        """Describe this join for a model, with any --join arguments that repeat it.
+
+        KEY=SOURCE can only state a key of one column, with the same name in both tables, and no
+        reading options. If an earlier join supplied the key, that join's arguments come first.
+        """
         join = self._join
         source = join.source
         name = source_name(source) or "a frame"
@@ -251,11 +263,18 @@ class _Joiner:
         return Origin(description, flags, as_of)
 
     def origins_with_hindsight(self, origins: Mapping[str, Origin]) -> dict[str, Origin]:
-        """Mark the columns that may tell of later events. Call this once all claims are joined."""
+        """Return new origins for the columns that may tell of events after a claim.
+
+        "overwritten" marks every column of a table that has lost the rows that applied to some
+        claims. "closing" marks those that are filled in when a newer version appears. Call this
+        once all claims are joined.
+        """
         if self._versions is None or self._attribute_date:
             return {}
         has_history = len(self._key_numbers) < (self._keys >= 0).sum()
-        # Most claims have no row in a list that only grows, so a blank there hides nothing.
+        # With one row for each key, a row dated after its claim has probably replaced an earlier
+        # one. The exception is a list that only grows, in which most claims have no row at all: a
+        # blank for being too early then looks like any other blank.
         if not has_history and self._too_early > self._unmatched:
             names = list(self.names.values())
             return {name: replace(origins[name], hindsight="overwritten") for name in names}
@@ -287,9 +306,7 @@ class _Joiner:
                 "or the claim has no date, so its columns are blank."
             )
         hint = "To change that, set as_of in [[joins]] to another column or to false."
-        level: Literal["warning", "info"] = (
-            "warning" if self._too_early and not self._attribute_date else "info"
-        )
+        level: Severity = "warning" if self._too_early and not self._attribute_date else "info"
         name = self.names.get(column, column)
         return [Finding("joined-as-of", level, name, message, hint, {"claims": self._too_early})]
 

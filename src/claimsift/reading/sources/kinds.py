@@ -77,10 +77,11 @@ Source: TypeAlias = Union[
 
 def resolve_source(source: Source) -> Source:
     """Return the source, with a list as a `Stack` and a URL or SQLite file as a `DatabaseTable`."""
+    # A list of dicts or lists holds rows, and not sources. It is left for the reader to refuse.
     if isinstance(source, list | tuple) and source and not isinstance(source[0], dict | list):
         parts = tuple(map(resolve_source, source))
         return Stack(parts) if len(parts) > 1 else parts[0]
-    # An upload is never opened as a database.
+    # A `NamedFile` may be an upload, which must never be opened as a database.
     if isinstance(source, str | os.PathLike) and not isinstance(source, NamedFile):
         return parse_database_address(os.fspath(source)) or source
     return source
@@ -128,7 +129,11 @@ def stack_name(names: Sequence[str]) -> str:
 
 
 def with_key_kinds(source: Source, codes: Iterable[str], missing: Iterable[str] = ()) -> Source:
-    """Tell a joined source which columns are exact codes, and which words mean blank."""
+    """Return a joined source with its `codes` and `missing` set. Others are returned unchanged.
+
+    `codes` names the columns whose case and leading zeros count in a key. `missing` has the words
+    that mean blank.
+    """
     if not isinstance(source, Joined):
         return source
     return replace(source, codes=tuple(codes), missing=tuple(dict.fromkeys(missing)))

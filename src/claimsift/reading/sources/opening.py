@@ -1,4 +1,7 @@
-"""Choose the reader for a source. A file's content decides that, not its name."""
+"""Choose the reader for a source. A file's content decides that, not its name.
+
+A `Sheet` is any opened source: its header, and an iterator over blocks of its rows as text.
+"""
 
 import os
 from collections.abc import Sequence
@@ -43,7 +46,10 @@ def open_sheet(
         from claimsift.reading.files.workbook import open_workbook
 
         return file.name, open_workbook(file, start.startswith(b"PK"), options, expect)
+    # A CSV's first column could be named PAR1, so Parquet's usual next byte or its suffix must
+    # confirm the signature.
     if start.startswith(b"PAR1\x15") or (start[:4] == b"PAR1" and file.name.endswith(".parquet")):
+        # One file of a Delta Lake, Hudi or Iceberg table may hold rows that were since changed.
         refuse_lake_table(file)
         return file.name, open_parquet(file, most_rows)
     return file.name, open_delimited(file, options, expect)

@@ -1,4 +1,9 @@
-"""Read a source, or JSON claims, as a table of text."""
+"""Read a source, or JSON claims, as a table of text.
+
+A source is a file, a frame or a database table, or several of them, stacked one below the other or
+joined by a key. A pass yields its claims as consecutive tables. A "native" column held typed
+numbers or dates, and not text.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -45,6 +50,7 @@ def open_scan(
     # The joined tables come first, so that no cursor on the claims waits for them.
     tables = []
     for join in source.joins:
+        # The claims' reading options apply to a joined file too, except the name of their sheet.
         reading = replace(options, **{"sheet": None, **join.reading})
         tables.append(read_table(join.source, reading, [*join.source_key, *expect]))
     keys = [name for join in source.joins for name in join.key]

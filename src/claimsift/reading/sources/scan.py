@@ -1,4 +1,9 @@
-"""Read one source in a single pass, a block of claims at a time."""
+"""Read one source in a single pass, a block of claims at a time.
+
+A `Sheet` is an opened source, which yields its rows in blocks. Its `head` holds its first rows if
+people may have laid it out with totals and notes, and is otherwise None. A notice is a `Finding`: a
+message for the user that does not stop the reading.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -49,7 +54,11 @@ def read_whole(scan: TablePass) -> Table:
 
 
 class Scan:
-    """A `TablePass` over one file, frame or database table."""
+    """A `TablePass` over one file, frame or database table.
+
+    `expect` has column names that help to find the header. If it is `streamed`, the caller holds
+    only a part at a time, so far more rows are allowed.
+    """
 
     def __init__(
         self, source: Source, options: ReadOptions, expect: Sequence[str], streamed: bool
@@ -72,6 +81,7 @@ class Scan:
         if sheet.head is not None:
             blocks = claims_only(blocks, sheet.header, sheet.head, self._skipped, self._reread)
         for block in blocks:
+            # A row with too few fields is an error, now that totals and footnotes are left out.
             if block.ragged:
                 row = min(block.ragged)
                 raise ragged_row(self.source, row, block.ragged[row], len(self._names))
@@ -79,6 +89,7 @@ class Scan:
                 cells = block.cells.rename_columns(self._names)
                 native = sheet.native if block.native is None else block.native
                 part = Table(self.source, cells, block.rows, native=native, implied=sheet.implied)
+                # Only claimsift's own database of claims says which joins its columns came from.
                 if origins := sheet.implied.get("origins"):
                     part = replace(part, origins=origins)
                 _check_lengths(part)

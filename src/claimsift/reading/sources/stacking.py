@@ -1,4 +1,8 @@
-"""Read several sources as one table, with their columns matched by name."""
+"""Read several sources as one table, with their columns matched by name.
+
+Each source is a part of the `Stack`, and is read as consecutive tables. A notice is a `Finding`: a
+message for the user that does not stop the reading.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -47,16 +51,17 @@ class StackScan:
         for number, source in enumerate(self._stack.parts, 1):
             scan = self._open(source)
             spellings = None
-            for part in scan:
+            for batch in scan:
                 if spellings is None:
-                    self._require_expected(part)
-                    spellings = _spellings(part.names, self._names)
+                    self._require_expected(batch)
+                    spellings = _spellings(batch.names, self._names)
                     width = len({*self._names, *spellings.values()})
                     limits.check(self.source, width, limits.COLUMNS, "columns")
-                    empty = replace(part, cells=part.cells.schema.empty_table(), rows=part.rows[:0])
+                    no_cells = batch.cells.schema.empty_table()
+                    empty = replace(batch, cells=no_cells, rows=batch.rows[:0])
                 # A row number also encodes which source the row came from.
-                rows = part.rows + number * FILE_STEP
-                yield replace(_renamed(part, spellings), source=self.source, rows=rows)
+                rows = batch.rows + number * FILE_STEP
+                yield replace(_renamed(batch, spellings), source=self.source, rows=rows)
             self._finished.append(_renamed(scan.finish(empty), spellings or {}))
 
     def _require_expected(self, part: Table) -> None:
@@ -74,7 +79,9 @@ class StackScan:
     def finish(self, table: Table) -> Table:
         """Give a table the columns of every part, and the notices of the whole pass."""
         notices = [notice for part in self._finished for notice in notices_of(part)]
-        # Other sources lack a store's columns of outcomes, so those are only kept out of a model.
+        # Claims from claimsift's own database come with settings (`implied`) for its columns of
+        # outcomes. Other sources lack those columns, so only "drop", the list of columns that a
+        # model must not use, still applies.
         dropped = [name for part in self._finished for name in part.implied.get("drop", ())]
         table = replace(table, implied={"drop": tuple(dropped)} if dropped else {})
         notices += self._missing_column_notices()
@@ -91,7 +98,7 @@ class StackScan:
         return [
             Finding(
                 "stacked-columns",
-                # Later files often add columns, as a worklist does. To lose one is suspect.
+                # Later files often add columns, as scored claims do. To lose one is suspect.
                 "warning" if first.intersection(absent) else "info",
                 absent[0] if len(absent) == 1 else None,
                 f"Blank for the claims of {abbreviate_list(sources, _MAX_NAMED)}, "
