@@ -128,7 +128,10 @@ def test_a_model_trained_on_the_store_forecasts_the_truth(new_desk, tmp_path):
     }
     assert {name: model.summary["checked"][name] for name in counts} == counts
     later = insurer.in_year(2025)
-    ranks = model.score(claims[later], reasons="none")["fraud_rank"]
+    worklist = model.score(claims[later], reasons="none")
+    # The desk chose before the handlers, so its cases include frauds that they would have found.
+    assert worklist["fraud_probability"].sum() == pytest.approx(fraud[later].sum(), rel=0.3)
+    ranks = worklist["fraud_rank"]
     caught = fraud[later][ranks <= round(model.expected["referred"].value)].sum()
     forecast = model.expected["frauds_at_capacity"]
     assert forecast.holds(caught) and forecast.value == pytest.approx(caught, rel=0.25)

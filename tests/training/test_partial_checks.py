@@ -172,7 +172,8 @@ def test_a_models_picks_among_claims_passed_over_narrow_the_range(insurer, unaud
 
 def test_only_relevant_evidence_narrows_the_gap():
     claims, picking = WeightedClaims(np.zeros(100), np.ones(100)), np.full(100, -3.0)
-    evidence = Evidence(np.zeros(1_000), np.arange(1_000) < 100, np.ones(1_000), np.ones(1_000))
+    zeros, ones = np.zeros(1_000), np.ones(1_000)
+    evidence = Evidence(zeros, np.arange(1_000) < 100, ones, would_be_picked=zeros, relevance=ones)
     estimate = estimate_gap(claims, picking, evidence, None)
     assert estimate.gap == pytest.approx(np.log(9), abs=0.03)
     assert 0.07 < estimate.passed_over_rate().low < estimate.passed_over_rate().high < 0.13

@@ -31,6 +31,8 @@ class CheckedScope:
         checked: The claims that were checked, and whose outcome is evidence.
         picked: Those of them that people picked. Without such picks, those of a model or rule.
         audited: Those of them that were drawn at random.
+        listed: The claims of a worklist or a desk, if people picked claims too. There the model,
+            the rules and the audit chose first, before any person could.
         is_presumed: Whether the file records the `unchecked` claims as honest, and only their lack
             of fraud suggests otherwise. They are then learned from as they are recorded.
         finding: The warning to the user.
@@ -41,6 +43,7 @@ class CheckedScope:
     checked: np.ndarray
     picked: np.ndarray
     audited: np.ndarray
+    listed: np.ndarray
     is_presumed: bool
     finding: Finding
 
@@ -75,13 +78,17 @@ def _checked_and_unchecked(
 
 
 def _partial_scope(
-    outcomes: Outcomes, checked: np.ndarray, unchecked: np.ndarray, column: str | None
+    outcomes: Outcomes,
+    checked: np.ndarray,
+    unchecked: np.ndarray,
+    listed: np.ndarray,
+    column: str | None,
 ) -> CheckedScope | None:
     """Return the scope of checks that were partial, or None if all of them were drawn at random."""
     audited = checked & (outcomes.checker == Checker.AUDIT)
     picked = checked & (outcomes.checker == Checker.PERSON)
     if np.sum(picked & (outcomes.outcome == 1)) < _MIN_PICKED_FRAUDS:
-        picked = checked & ~audited
+        picked, listed = checked & ~audited, np.zeros(len(listed), bool)
     if not picked.any():
         return None
     share = float(unchecked.sum() / (unchecked.sum() + checked.sum()))
@@ -90,7 +97,7 @@ def _partial_scope(
         "the forecast include an estimate of it."
     )
     finding = Finding("only-investigated", "warning", column, message, AUDIT_HINT, {"share": share})
-    return CheckedScope(unchecked, share, checked, picked, audited, False, finding)
+    return CheckedScope(unchecked, share, checked, picked, audited, listed, False, finding)
 
 
 def _presumed_scope(outcomes: Outcomes, region: np.ndarray) -> CheckedScope:
@@ -102,7 +109,7 @@ def _presumed_scope(outcomes: Outcomes, region: np.ndarray) -> CheckedScope:
     )
     finding = Finding("only-investigated", "warning", None, message, AUDIT_HINT, {"share": share})
     checked, nothing = (outcomes.weight > 0) & ~region, np.zeros(len(region), bool)
-    return CheckedScope(region, share, checked, checked, nothing, True, finding)
+    return CheckedScope(region, share, checked, checked, nothing, nothing, True, finding)
 
 
 def find_scope(
@@ -136,7 +143,7 @@ def find_scope(
     else:
         is_partial = False
     if is_partial:
-        return _partial_scope(outcomes, checked, unchecked, column)
+        return _partial_scope(outcomes, checked, unchecked, listed, column)
 
     is_audited = np.any(outcomes.weight[used] / outcomes.maturity[used] > 1.5)
     if column or is_audited:

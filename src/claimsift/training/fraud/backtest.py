@@ -30,9 +30,10 @@ class Backtest:
         without_text: `risk` from a fit with no input from a text.
         without_either: `risk` from a fit with no input from a text or from a link's history.
         checked: Whether its outcome is known. If only some claims were checked, the others count
-            as honest until `partial.scenarios` fills them in, and the next three fields apply.
+            as honest until `partial.scenarios` fills them in, and the next four fields apply.
         picked: Whether it was picked for its check, and not passed over.
         picking: Its log-odds of being picked.
+        would_be_picked: The chance that people would have picked it, if they had no chance to.
         if_picked: Its log-odds of fraud if it is picked.
     """
 
@@ -55,6 +56,7 @@ class Backtest:
     checked: np.ndarray
     picked: np.ndarray
     picking: np.ndarray
+    would_be_picked: np.ndarray
     if_picked: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Backtest":

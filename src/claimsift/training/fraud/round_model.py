@@ -61,6 +61,7 @@ class RoundModel:
             "checked": np.ones(len(weight), bool),
             "picked": np.zeros(len(weight), bool),
             "picking": np.zeros(len(weight)),
+            "would_be_picked": np.zeros(len(weight)),
             "if_picked": np.zeros(len(weight)),
         }
 
@@ -108,6 +109,7 @@ class CorrectedRoundModel(RoundModel):
             "checked": checked,
             "picked": population.picked[rows],
             "picking": mixture.picking[rows],
+            "would_be_picked": population.would_be_picked(mixture.picking)[rows],
             "if_picked": mixture.if_picked[rows],
         }
 

@@ -109,19 +109,25 @@ class Corrector:
         return self._picking_by_columns[columns]
 
     def _fit_picking(self, columns: tuple[int, ...]) -> tuple[FittedCandidate, np.ndarray]:
-        """Fit the model of picking on the history, at the level of its recent claims."""
-        features = self.population.claims.sample.features.keep(columns)
-        picked, size = self.population.picked[self.history], self.population.size[self.history]
+        """Fit the model of picking on the history, at the level of its recent claims.
+
+        It learns from the claims that no desk had chosen from first, or else from what was left.
+        """
+        population, history = self.population, self.history
+        rows = history[~population.listed[history]]
+        if population.picked[rows].sum() < _MIN_CLAIMS_TO_MODEL:
+            rows = history[~population.chosen_first[history]]
+        features, picked = population.claims.sample.features.keep(columns), population.picked[rows]
         fitted = FittedCandidate((), 0.0)
         has_inputs = any(item.origin != "text" for item in features.inputs)
         if has_inputs and min(picked.sum(), (~picked).sum()) >= _MIN_CLAIMS_TO_MODEL:
-            sample = Sample(_without_texts(features.take(self.history)), picked, size)
+            sample = Sample(_without_texts(features.take(rows)), picked, population.size[rows])
             members = _LINEAR if self.trainer.settings.model == "logistic" else _WITH_TREES
             weights = dict.fromkeys(members, 1 / len(members))
             fitted = fit_members(weights, sample, self.trainer.settings)
         log_odds = fitted.score(features)
-        recent = self.all_claims(log_odds).weight
-        shift = level_for_rate(log_odds[self.history], recent, smoothed_rate(picked, recent))
+        recent = self.trainer.weighted_by_recency(self.reference(log_odds, rows)).weight
+        shift = level_for_rate(log_odds[rows], recent, smoothed_rate(picked, recent))
         return replace(fitted, intercept=fitted.intercept + shift), log_odds + shift
 
     def correct(
@@ -154,6 +160,7 @@ class Corrector:
             if_picked[others],
             checked.fraud[~picked],
             checked.weight[~picked],
+            would_be_picked=sigmoid(picking[others]) * population.chosen_first[others],
             relevance=np.where(population.audited[others], 1.0, of_usual_kind),
         )
         estimate = estimate_gap(

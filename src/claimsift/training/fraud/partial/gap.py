@@ -19,6 +19,8 @@ from claimsift.wording import setting
 # The gaps that are considered. At the last, the claims that were passed over hold next to no fraud.
 _STEP = 0.05
 _GAPS = np.arange(-3, 12 + _STEP, _STEP)
+# A chance of being picked is rounded to this.
+_CHANCE_STEP = 0.01
 # With fewer frauds than this in the evidence, the central gap also rests on the two priors below.
 _ENOUGH_FRAUDS = 8
 # The mean and standard deviation of the gap, where the columns cannot tell who was picked.
@@ -47,13 +49,6 @@ class WeightedClaims:
         steps, group = np.unique(np.round(self.if_picked / _STEP), return_inverse=True)
         weight = np.bincount(group, self.weight, len(steps))
         return sigmoid(steps * _STEP - _GAPS[:, None]), weight
-
-
-def log_likelihood(if_picked: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Return the log-likelihood of each gap, from the outcomes of claims that were passed over."""
-    of_frauds, frauds = WeightedClaims(if_picked[fraud], weight[fraud]).probabilities()
-    of_honest, honest = WeightedClaims(if_picked[~fraud], weight[~fraud]).probabilities()
-    return np.log(of_frauds) @ frauds + np.log1p(-of_honest) @ honest
 
 
 @dataclass(frozen=True)
@@ -111,16 +106,33 @@ def _stated_gap(fraud_rates: np.ndarray, stated_rate: float) -> float:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The claims that were passed over, and checked all the same.
+    """The claims that were checked although no person picked them.
 
-    `relevance`, from 0 to 1, says how far each one's outcome tells the gap. It is low for a claim
-    that a rule picked, if people hardly ever pick claims of its kind.
+    `would_be_picked` is the chance that people would have picked each, which is 0 if they passed it
+    over, and above 0 if a desk chose it before they could. `relevance`, from 0 to 1, says how far
+    its outcome tells the gap. That is low for a claim that a rule picked, if people hardly
+    ever pick claims of its kind.
     """
 
     if_picked: np.ndarray
     fraud: np.ndarray
     weight: np.ndarray
+    would_be_picked: np.ndarray
     relevance: np.ndarray
+
+    def log_likelihood(self, weight: np.ndarray) -> np.ndarray:
+        """Return the log-likelihood of each gap, with this `weight` on each claim's outcome."""
+        # Claims that are nearly alike are taken together, as there may be very many.
+        steps = np.array([_STEP, _CHANCE_STEP])
+        rounded = np.round(np.c_[self.if_picked, self.would_be_picked] / steps)
+        distinct, group = np.unique(rounded, axis=0, return_inverse=True)
+        if_picked, share = (distinct * steps).T
+        chance = share * sigmoid(if_picked) + (1 - share) * sigmoid(if_picked - _GAPS[:, None])
+        frauds, honest = (
+            np.bincount(group, weight * outcome, len(distinct))
+            for outcome in (self.fraud, ~self.fraud)
+        )
+        return np.log(chance) @ frauds + np.log1p(-chance) @ honest
 
 
 def estimate_gap(
@@ -139,7 +151,7 @@ def estimate_gap(
     found_rate = share @ (picked * sigmoid(claims.if_picked))
     fraud_rates = found_rate + (1 - picked_share) * passed_over_rates
 
-    support = log_likelihood(evidence.if_picked, evidence.fraud, evidence.weight)
+    support = evidence.log_likelihood(evidence.weight)
     basis: Basis
     if stated_rate is not None:
         gap, basis = _stated_gap(fraud_rates, stated_rate), "stated"
@@ -157,6 +169,6 @@ def estimate_gap(
         basis=basis,
         fraud_rate=float(np.interp(gap, _GAPS, fraud_rates)),
         passed_over_rates=passed_over_rates,
-        log_likelihood=log_likelihood(evidence.if_picked, evidence.fraud, relevant_weight),
+        log_likelihood=evidence.log_likelihood(relevant_weight),
         evidence_frauds=float(relevant_weight @ evidence.fraud),
     )

@@ -11,7 +11,7 @@ import numpy as np
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
 from claimsift.dataset.sample import Sample
-from claimsift.evaluation.probability import level_for_rate
+from claimsift.evaluation.probability import level_for_rate, sigmoid
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.training.rounds import MIN_PER_BLOCK, Round
@@ -31,6 +31,7 @@ class Population:
         size: The number of claims that each one stands for.
         picked: Marks the checked claims that were picked.
         audited: Marks the checked claims that were drawn at random.
+        listed: Marks the claims of a worklist or a desk, which chose before people could.
         neighbour: For each claim, the position of a checked claim of the same time, with which it
             goes into a round's history or is judged. A checked claim is its own neighbour.
     """
@@ -39,12 +40,31 @@ class Population:
     size: np.ndarray
     picked: np.ndarray
     audited: np.ndarray
+    listed: np.ndarray
     neighbour: np.ndarray
 
     @property
     def checked(self) -> np.ndarray:
         """Marks the claims that were checked."""
         return self.neighbour == np.arange(len(self.neighbour))
+
+    @property
+    def chosen_first(self) -> np.ndarray:
+        """Marks the checks that a worklist or a desk chose, which no person had passed over."""
+        return self.listed & self.checked & ~self.picked
+
+    def would_be_picked(self, picking: np.ndarray) -> np.ndarray:
+        """Return the chance that people would have picked each claim, had they been able to.
+
+        It is 0 for a claim that they passed over. It is their usual chance, whose log-odds are
+        `picking`, for one that was chosen first. For the other listed claims it lies between, as
+        people may pick fewer claims once a desk is at work.
+        """
+        chance, left_to_people = sigmoid(picking), self.listed & ~self.chosen_first
+        size = self.size[left_to_people]
+        activity = size @ self.picked[left_to_people] / max(size @ chance[left_to_people], 1e-9)
+        seen = np.select([self.chosen_first, self.listed], [0, min(activity, 1)], default=1)
+        return (1 - seen) * chance / (1 - seen * chance).clip(1e-9)
 
     def with_unchecked(self, rows: np.ndarray) -> np.ndarray:
         """Return these positions of checked claims, and those of the unchecked ones beside them."""
@@ -113,6 +133,7 @@ def population_of(
         ],
         picked=scope.picked[rows],
         audited=scope.audited[rows],
+        listed=scope.listed[rows],
         neighbour=np.r_[np.arange(count), neighbour],
     )
 

@@ -68,16 +68,18 @@ class Scenarios:
         The fraudulent parts come last, so that the other claims keep their positions.
         """
         test = self.test
-        passed_over, unknown = ~test.picked, np.flatnonzero(~test.checked & ~test.fraud)
+        unknown = np.flatnonzero(~test.checked & ~test.fraud)
         if not unknown.size:
             return test
+        chance = test.would_be_picked * sigmoid(test.if_picked)
+        passed_over = test.weight * ~test.picked * (1 - test.would_be_picked)
         # Frauds that came to light without a check are part of the rate.
-        found = test.weight @ (test.fraud & ~test.checked) / test.weight[passed_over].sum()
-        if rate - found < _NEGLIGIBLE_RATE:
-            return test
-        risk = self._relative_risk
-        level = level_for_rate(risk[passed_over], test.weight[passed_over], rate - found)
-        fraud_weight = test.weight[unknown] * sigmoid(risk[unknown] + level)
+        hidden_rate = rate - test.weight @ (test.fraud & ~test.checked) / passed_over.sum()
+        if hidden_rate > _NEGLIGIBLE_RATE:
+            level = level_for_rate(self._relative_risk, passed_over, hidden_rate)
+            chance += (1 - test.would_be_picked) * sigmoid(self._relative_risk + level)
+        unknown = unknown[chance[unknown] > 0]
+        fraud_weight = test.weight[unknown] * chance[unknown]
         weight = test.weight.copy()
         weight[unknown] -= fraud_weight
         return replace(
