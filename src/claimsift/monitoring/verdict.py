@@ -58,10 +58,11 @@ class RetrainingVerdict:
     outcomes_needed: int | None = None
 
 
-def _subject(monitored: MonitoredBatch) -> str:
+def _subject(monitored: MonitoredBatch, test: PrecisionTest) -> str:
     """Name the precision that is tested, as the start of a sentence."""
     claims = "referrals" if referrals_have_forecast(monitored) else "the model's own best claims"
-    return f"The share of {claims} that are fraud"
+    share = "estimated share" if np.isnan(monitored.recorded[test.rows]).any() else "share"
+    return f"The {share} of {claims} that are fraud"
 
 
 def _against(subject: str, actual: float, expected: Estimate, pattern: str) -> str:
@@ -109,7 +110,7 @@ def shortfalls(
     if model.forecast is None:
         return
     if test and test.fails and test.value < test.expected.low:
-        yield _shortfall("precision", _subject(monitored), test.value, test.expected, ".1%")
+        yield _shortfall("precision", _subject(monitored, test), test.value, test.expected, ".1%")
     if (auc := delivered.auc) is not None:
         forecast = model.forecast.outlooks["auc"]
         loss, expected = _auc_shortfall(forecast, auc, monitored), forecast.over(delivered.claims)
@@ -214,7 +215,7 @@ def _why_undecided(monitored: MonitoredBatch, test: PrecisionTest) -> Text:
         )
     if not test.outcomes:
         return "No referral has a settled outcome."
-    reason = _against(_subject(monitored), test.value, test.expected, ".1%")
+    reason = _against(_subject(monitored, test), test.value, test.expected, ".1%")
     if not monitored.level_is_known:
         return (
             f"{reason} Frauds may be confirmed late, and these claims cannot show how many are "
@@ -274,10 +275,9 @@ def verdict_on(
     untested = _why_untested(model, monitored, test, overlaps)
     if untested or not (delivered and test and test.holds):
         return _too_early(monitored, test, untested, drift)
-    reason = _against(_subject(monitored), test.value, test.expected, ".1%")
-    reason += " There are enough outcomes to show that it is not far below." * (
-        test.value < test.forecast.value
-    )
+    reason = _against(_subject(monitored, test), test.value, test.expected, ".1%")
+    if test.value < test.forecast.value:
+        reason += " There are enough outcomes to show that it has not halved."
     reason += so_far
     if not monitored.checked.representative:
         reason += " That is judged on referrals alone: the fraud that it misses is not known."
