@@ -287,7 +287,7 @@ def verdicts_of_book(book: int, history: str, late: bool) -> Iterator[dict[str, 
 def verdict_tables(scale: int) -> None:
     warnings.simplefilter("ignore", claimsift.Notice)
     histories = ("all checked", "handlers and audit", "handlers")
-    books = itertools.product(range(2 * scale), histories, (False, True))
+    books = itertools.product(range(scale + 1), histories, (False, True))
     results = pd.DataFrame(
         row for book, (_, *kind) in enumerate(books, 100) for row in verdicts_of_book(book, *kind)
     )
