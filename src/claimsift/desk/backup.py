@@ -1,4 +1,9 @@
-"""A copy of a store as it stood at one moment, made while the desk runs."""
+"""A copy of a store as it stood at one moment, made while the desk runs.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store. That is
+a SQLite file or a PostgreSQL database, and a `DatabaseTable` here is just its address. A store's
+version is that of its schema.
+"""
 
 import os
 from pathlib import Path
@@ -38,6 +43,7 @@ def _copy_tables(store: Store, destination: DatabaseTable) -> None:
         migrate(copy, target, version)
         if any(target.scalar(sa.select(sa.exists().select_from(t))) for t in (events, people)):
             raise InputError(f"The store {copy} is not empty.", "copy into a new database.")
+        # The migration has written settings of its own, which would clash with the copied ones.
         target.execute(settings.delete())
         schema = sa.MetaData()
         schema.reflect(target, only=lambda name, _: name != VERSION_TABLE)

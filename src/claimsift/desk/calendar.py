@@ -1,4 +1,7 @@
-"""The desk's days and weeks, which follow its time zone."""
+"""The desk's days and weeks, which follow its time zone.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store.
+"""
 
 import re
 from datetime import date, datetime, time, timedelta
@@ -53,6 +56,7 @@ def _zone_named(typed: str) -> str:
         )
     cities = [name for name in known if name.casefold().endswith(f"/{wanted}")]
     hint = f'did you mean "{cities[0]}"?' if cities else nearest_hint(wanted[:60], known)
+    # When no name is close, `nearest_hint` offers to choose from all the zones, which are too many.
     if hint.startswith("choose"):
         hint = "give a name such as Europe/London or Australia/Sydney."
     raise InputError(f'There is no time zone "{typed[:60]}".', hint)

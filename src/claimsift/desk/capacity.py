@@ -1,4 +1,9 @@
-"""Read and set the weekly capacity: how many cases the team can check, and how many are random."""
+"""Read and set the weekly capacity: how many cases the team can check, and how many are random.
+
+A case is a claim in the investigators' queue, and a referral is a case that is opened for the
+claim's score or by a rule. The audit is the part of the capacity that is drawn at random. Without a
+capacity, every claim over the model's cutoff is referred.
+"""
 
 from dataclasses import asdict
 

@@ -3,6 +3,10 @@
 A case is a claim's place in the investigators' queue. `actor` is who acts, and `note` is logged
 with the action. `version` is the version of the case that the actor saw: the action is refused if
 there is a newer one. With None, that is not checked.
+
+A `Change` is one write transaction, and a fact is an event in the log that changes a claim's state.
+A link is a set of columns, such as phones, whose shared values tie claims together. A case is also
+opened for a claim that is linked to a confirmed fraud.
 """
 
 from collections.abc import Iterator
@@ -56,7 +60,11 @@ class _Edit:
         return case
 
     def require_control(self) -> None:
-        """Refuse a person who may not decide this case. A program's token was checked before."""
+        """Refuse a person who may not decide this case.
+
+        An actor who is not in the table of people passes. It is a program, whose token the caller
+        has checked.
+        """
         row = row_named(self.change.connection, self.change.actor)
         if row is None or person_of(row).may_decide(case := self.claim().case):
             return
@@ -70,7 +78,10 @@ class _Edit:
         return claims_at(self.change.connection, [self.state.number])[0]
 
     def record(self, action: str, true_on: date | None = None, **details: object) -> None:
-        """Record the action as a fact, with its details and note, and index the note for search."""
+        """Record the action as a fact, with its details and note, and index the note for search.
+
+        `true_on` is the day on which an outcome became known.
+        """
         given = {name: value for name, value in details.items() if value is not None}
         connection, number = self.change.connection, self.state.number
         if self.note:
@@ -80,7 +91,7 @@ class _Edit:
 
     def finish(self, action: str, **details: object) -> StoredClaim:
         """Record the action, and return the claim as it then stands."""
-        self.record(action, None, **details)
+        self.record(action, true_on=None, **details)
         return self.claim()
 
 
@@ -106,8 +117,10 @@ def take_best(store: Store, actor: str) -> StoredClaim | None:
     """Take the best case that nobody has, and that does not wait for a later follow-up."""
     with store.writing() as connection:
         change = Change(connection, store.now(), actor)
-        number = connection.scalar(queue_query("ready", None, change.today).limit(1))
-        return None if number is None else _Edit(change, change.state(number), "").finish("taken")
+        number = connection.scalar(queue_query("ready", owner=None, today=change.today).limit(1))
+        return (
+            None if number is None else _Edit(change, change.state(number), note="").finish("taken")
+        )
 
 
 def take(
@@ -240,6 +253,9 @@ def _decide(
     """Check and record a decision on a claim's outcome, and update the queue.
 
     `day` is when the outcome became known, by default today. `owner` gets a case that has none.
+
+    `saved` is the money that the investigation saved. A decision outranks an outcome that a loaded
+    file gives.
     """
     state, desk = edit.state, model_in_use(store, edit.change.connection)
     edit.require_control()
@@ -277,7 +293,7 @@ def close(
     """Close an open case. Whoever closes one that nobody had becomes its owner."""
     with _editing(store, claim_id, actor, version, note) as edit:
         new_owner = actor if edit.require_case("open").owner is None else None
-        return _decide(store, edit, outcome, None, saved, new_owner)
+        return _decide(store, edit, outcome, day=None, saved=saved, owner=new_owner)
 
 
 def set_outcome(
@@ -289,8 +305,12 @@ def set_outcome(
     day: date | None = None,
     saved: float | None = None,
 ) -> StoredClaim:
-    """Record any claim's outcome, which closes its case. The same again changes nothing."""
-    with _editing(store, claim_id, actor, None, note) as edit:
+    """Record any claim's outcome, and close its case if it has an open one.
+
+    `day` is when the outcome became known, by default today, and `saved` is the money that was
+    saved. Repeating the last decision changes nothing.
+    """
+    with _editing(store, claim_id, actor, note=note) as edit:
         return _decide(store, edit, outcome, day, saved)
 
 
@@ -307,7 +327,7 @@ def reopen(
 
 def open_by_hand(store: Store, claim_id: str, actor: str, note: str = "") -> StoredClaim:
     """Open and take a case for a claim that was not referred."""
-    with _editing(store, claim_id, actor, None, note) as edit:
+    with _editing(store, claim_id, actor, note=note) as edit:
         if edit.state.has_case:
             raise Conflict(f"Claim {edit.state.id} has a case already.", _RELOAD_HINT)
         edit.record("opened", reason="by-hand")
@@ -318,7 +338,7 @@ def open_by_hand(store: Store, claim_id: str, actor: str, note: str = "") -> Sto
 def uphold(
     store: Store, claim_id: str, actor: str, version: int | None, note: str = ""
 ) -> StoredClaim:
-    """Keep a claim's outcome against a file's, which takes it off the list of disagreements."""
+    """Keep a claim's outcome although a loaded file gives another, which ends the dispute."""
     with _editing(store, claim_id, actor, version, note) as edit:
         if not edit.state.disputed:
             raise Conflict(f"No file disagrees with the outcome of {edit.state.id}.", _RELOAD_HINT)

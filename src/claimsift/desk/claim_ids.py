@@ -48,7 +48,11 @@ def digests(connection: sa.Connection, texts: pa.Array) -> np.ndarray:
 
 
 def erased_marks(connection: sa.Connection, ids: Sequence[str]) -> np.ndarray:
-    """Return a mask of the ids that were erased. A version 1 store hashed ids in a loose form."""
+    """Return a mask of the ids that were erased.
+
+    Stores of schema version 1 hashed an id without its letter case and leading zeros. Those hashes
+    are marked as not exact, and are compared with the ids in that form.
+    """
     marks = np.zeros(len(ids), bool)
     for is_exact in (True, False):
         query = sa.select(erased_ids.c.digest).where(erased_ids.c.is_exact == is_exact)

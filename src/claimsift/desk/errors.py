@@ -1,4 +1,8 @@
-"""The ways in which a request to the desk fails, beyond bad input."""
+"""The ways in which a request to the desk fails, beyond bad input.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store. A load
+is the import of a file of claims.
+"""
 
 from claimsift.errors import InputError
 from claimsift.wording import format_count

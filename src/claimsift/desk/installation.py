@@ -2,6 +2,11 @@
 
 The store keeps every model file and set of rules that it has had, by checksum. Its setting "model"
 names the current ones.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store. Rules
+are the insurer's own conditions for referring or clearing a claim. A store's layout names its
+columns for the id, the time and the outcome. A link is a set of columns, such as phones, whose
+shared values tie claims together. A `Change` is one write transaction.
 """
 
 from dataclasses import asdict, dataclass
@@ -87,7 +92,11 @@ def _layout(connection: sa.Connection, model: FraudArtifact, name: str) -> Store
 
 
 def note_joined_columns(connection: sa.Connection, model: FraudArtifact) -> None:
-    """Remember which columns came from joins, so that retraining does not join them again."""
+    """Remember which columns came from joins, so that retraining does not join them again.
+
+    A joined column is one that training took from a second table, such as the policies. The store
+    keeps it with each claim.
+    """
     joined = {
         column_type.name: asdict(column_type.origin)
         for column_type in model.types
@@ -98,14 +107,17 @@ def note_joined_columns(connection: sa.Connection, model: FraudArtifact) -> None
 
 
 def _rank_again(connection: sa.Connection, desk: DeskModel) -> None:
-    """Put the claims that other models scored on the new model's scale."""
+    """Put the claims that other models scored on the new model's scale.
+
+    A claim's `place` in the queue is minus its priority, so that the best sorts first.
+    """
     figures = scores.c["model", "priority", "probability", "amount"]
     query = sa.select(claims.c.number, claims.c.place, *figures).join(scores, latest_score)
     query = query.order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
     last = 0
     while rows := connection.execute(query.where(claims.c.number > last)).all():
         last = rows[-1].number
-        places = {row.number: -desk.priority_of(*row[2:]) for row in rows}
+        places = {number: -desk.priority_of(*score) for number, _, *score in rows}
         states = read_states(
             connection, [row.number for row in rows if places[row.number] != row.place]
         )
@@ -133,17 +145,13 @@ def _planned(connection: sa.Connection, wanted: Installation) -> DeskModel:
     except InputError as error:
         if wanted.rules is not None:
             raise
-        hint = (
-            "give rules that fit it, or run claimsift desk install with "
-            + setting("no_rules")
-            + "."
-        )
-        raise InputError(
-            f"The desk's rules do not fit {name}. " + error.message_template, hint
-        ) from error
+        message = f"The desk's rules do not fit {name}. " + error.message_template
+        command = "claimsift desk install with " + setting("no_rules")
+        raise InputError(message, "give rules that fit it, or run " + command + ".") from error
     layout = _layout(connection, model, name)
     if before is not None and before["sha256"] == sha256:
         return DeskModel(model, book, sha256, before["name"], layout, before["since"])
+    # The new model will score every claim after this number.
     since = connection.scalar(sa.select(sa.func.max(claims.c.number))) or 0
     return DeskModel(model, book, sha256, name, layout, since)
 
@@ -191,9 +199,10 @@ def install(store: Store, wanted: Installation, actor: str) -> bool:
 
 
 def only_what_is_new(store: Store, wanted: Installation) -> tuple[Installation, list[str]]:
-    """Leave out a model or rules that the store has had before, as an old command line gives them.
+    """Leave out a model or rules that the store has had before.
 
-    Also returns a sentence on each that is left out although it is not the current one.
+    A server that restarts with its old command line must not undo a later installation. Also
+    returns a sentence on each thing that is left out although it is not the current one.
     """
     with store.reading() as connection:
         current = read_setting(connection, "model") or {}

@@ -2,6 +2,12 @@
 
 Claims are compared and scored on a snapshot, without the write lock. If another write has made that
 work out of date by the time that it is stored, it is done again.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store.
+`Arrivals` are the claims as they were read, a `Delivery` says who sent them and how, and a `Change`
+is one write transaction. A claim that is sent again with other values gets a new version. A request
+may hold several versions of one claim, so it is stored in rounds, each with at most one version of
+each claim. A notice is a `Finding`, a message for the sender.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -69,7 +75,11 @@ def _store(
     prepared: PreparedLoad,
     reserved: staging.Reservation | None = None,
 ) -> Result:
-    """Write a prepared load in this transaction. With `reserved`, its bulk is staged already."""
+    """Write a prepared load in this transaction.
+
+    With `reserved`, earlier transactions have already written the new claims' bulky rows, such as
+    their fields and scores, under those claim numbers.
+    """
     connection, since = change.connection, events_since(change, prepared)
     if reserved is None:
         staging.discard_abandoned(store, connection)
@@ -104,7 +114,10 @@ def _store_prepared(store: Store, prepared: PreparedLoad) -> Result:
 
 
 def _rounds(arrivals: Arrivals) -> list[np.ndarray]:
-    """Return the rows of each id's first version, then of its second, and so on, without copies."""
+    """Return the rows of each id's first version, then those of its second, and so on.
+
+    A row that only repeats the previous row of its id is left out.
+    """
     ids, given = arrivals.ids, arrivals.outcomes
     if len(set(ids)) == len(ids):
         return [np.arange(len(ids))]
@@ -132,6 +145,8 @@ def _take_in(store: Store, read: Reader, delivery: Delivery) -> list[Result]:
             prepared = prepare(connection, desk, arrivals.take(rounds[0]), delivery, store.now())
         with suppress(staging.Overtaken):
             return [_store_prepared(store, prepared)]
+    # Each round builds on the one before, and all must be stored or none, so several rounds need
+    # the lock throughout. So does a load that other writers keep overtaking.
     with store.writing() as connection:
         arrivals, results = read(desk := model_in_use(store, connection)), []
         for rows in _rounds(arrivals):
@@ -177,7 +192,10 @@ def _filled(desk: DeskModel, claim: ClaimRecord) -> ClaimRecord:
 def _answers(
     store: Store, posted: Sequence[ClaimRecord], ids: list[str], results: list[Result]
 ) -> Iterator[dict[str, Any]]:
-    """Yield each posted claim's answer as it now stands. An erased claim is scored unstored."""
+    """Yield each posted claim's answer as it now stands. An erased claim is scored unstored.
+
+    An answer is the JSON of a claim's score, with its reasons and notices.
+    """
     outdated = {claim_id for prepared, _ in results for claim_id in prepared.changed.outdated}
     overruled = {claim_id for _, published in results for claim_id in published.overruled}
     with store.reading() as connection:
@@ -199,14 +217,18 @@ def _answers(
                 notices.append(_outdated_notice([claim_id], "post it with ?restore=true"))
             if claim_id in overruled:
                 notices.append(overruled_notice(desk.layout, [claim_id]))
-        [added] = notices_as_json(1, {0: notices})
+        [added] = notices_as_json(1, {0: notices})  # One claim, in row 0.
         yield {"id": claim_id, **answer, "notices": [*answer["notices"], *added]}
 
 
 def post_claims(
     store: Store, posted: Sequence[ClaimRecord], actor: str, restore: bool = False
 ) -> list[dict[str, Any]]:
-    """Score and store JSON claims, and answer as /v1/score does, with each claim as it stands."""
+    """Score and store JSON claims, and answer as /v1/score does, with each claim as it stands.
+
+    Values that repeat an earlier version are taken for a stale export and ignored, unless `restore`
+    is set.
+    """
     if not posted:
         return []
     ids: list[str] = []
@@ -271,9 +293,12 @@ def load_claims(
     may_close: int | None = None,
     installing: Installation | None = None,
 ) -> Loaded:
-    """Score and store a file's claims, with any outcomes. The claims of a `history` get no case.
+    """Score and store a file's claims, with any outcomes.
 
-    With `installing`, that model and those rules are put to work first, if they can read the file.
+    With `history`, they are old claims, which are not referred. Values that repeat an earlier
+    version are ignored, unless `restore` is set. The load is refused if its outcomes would close
+    more open cases than `may_close`. With `installing`, that model and those rules are put to work
+    first, if they can read the file.
     """
     desk = planned_model(store, installing) if installing else current_model(store)
     with stage("Reading claims"):

@@ -1,6 +1,10 @@
 """Write, read and export the log, which has each score and action with who and when.
 
 The database lets the log only grow. An actor is a person's name, or else a name in brackets.
+
+An event's `claim` is a claim's number in the store. An erased claim keeps its number and its
+events, but has no id or `key` (the id in lower case). A version is a claim's fields at one time,
+and an answer is the JSON of a score.
 """
 
 import json
@@ -78,12 +82,8 @@ class LogFilter:
 EVERYTHING = LogFilter()
 
 
-def as_json(value: object) -> str:
-    """Return a value as compact JSON, as the store keeps it. Dates become text."""
-    return _ENCODER.encode(value)
-
-
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
+# Returns a value as compact JSON, as the store keeps it. Dates become text.
+as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
 
 def append_event(
@@ -113,8 +113,8 @@ def _is_erased(row: Any) -> bool:
 def _event(row: Any) -> Event:
     """Return a row of `_EVENTS` as an `Event`."""
     details = json.loads(row.details or "{}")
-    facts = (row.number, row.at, row.actor, row.action, row.id, row.version, details)
-    return Event(*facts, is_erased=_is_erased(row))
+    values = (row.number, row.at, row.actor, row.action, row.id, row.version, details)
+    return Event(*values, is_erased=_is_erased(row))
 
 
 def events_of(connection: sa.Connection, claim: int) -> list[Event]:
@@ -129,6 +129,7 @@ def log_page(
     """Return the latest events, or those before the event with the number `before`."""
     query = _EVENTS.where(*chosen.conditions).order_by(events.c.number.desc()).limit(limit + 1)
     if before is not None:
+        # The number may come from a URL, and must fit the database's integers.
         query = query.where(events.c.number < min(max(before, 0), 2**62))
     with store.reading() as connection:
         latest = list(map(_event, connection.execute(query)))

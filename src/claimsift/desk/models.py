@@ -1,4 +1,10 @@
-"""The model and rules that the desk scores with. The store keeps them, so all servers agree."""
+"""The model and rules that the desk scores with. The store keeps them, so all servers agree.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store. Rules
+are the insurer's own conditions for referring or clearing a claim. A model's history is its list of
+training claims, with hashes of values such as phones by which new claims are linked to them. A
+layout names the store's columns for the id, the time and the outcome.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,11 +47,7 @@ class DeskModel:
     def names(self) -> list[str]:
         """The columns that a claim must have."""
         needed = self.model.needed_types
-        names = (
-            self.rules.names_with(needed)
-            if self.rules
-            else [column_type.name for column_type in needed]
-        )
+        names = self.rules.names_with(needed) if self.rules else [item.name for item in needed]
         return list(dict.fromkeys([*self.layout.ids, *names]))
 
     @property
@@ -60,6 +62,9 @@ class DeskModel:
 
         `scored_by` is the checksum of the model that gave it. Where the priority cannot be
         converted, it is returned as it is.
+
+        A priority is the figure by which a model ranks claims. The model's `policy.cutoff_on` says
+        whether that is the raw score, the probability of fraud or the expected saving of a check.
         """
         policy = self.model.policy
         if scored_by == self.sha256 or probability is None or policy.cutoff_on == "score":

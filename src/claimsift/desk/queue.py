@@ -1,4 +1,9 @@
-"""Read claims with their cases, and the investigators' queue in pages."""
+"""Read claims with their cases, and the investigators' queue in pages.
+
+A case is a claim's place in the queue. A claim's number is the store's key for it, and its answer
+is the JSON of its latest score. Its `day` is when it last came up for referral, or None if it
+arrived with its outcome or in a file of old claims.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -15,6 +20,9 @@ from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Case, Page, Status, StoredClaim
 from claimsift.store_schema import IS_DISPUTED, cases, claims, latest_score, scores
 
+# The lists of the queue. Of the open cases, "unowned" has those that nobody has taken, "ready"
+# those of them that wait for no later follow-up, and "due" those whose follow-up date has come.
+# "disputed" has the claims whose outcome a loaded file contradicts.
 QueueFilter = Literal["open", "unowned", "ready", "due", "closed", "disputed"]
 
 # A list is counted this far, so that a long backlog does not slow its page.
@@ -55,7 +63,8 @@ def _claim(row: Any) -> StoredClaim:
     if row.status == "open":
         status = "open"
     answer = json.loads(row.answer)
-    # A claim that arrived with its outcome was never up for referral, and keeps the cutoff's word.
+    # The stored `refer` says whether the claim was over the model's cutoff. It is replaced by the
+    # desk's actual choice, except for a closed claim that was never up for referral.
     if row.day is not None or status != "closed":
         answer["refer"] = row.day is not None and row.refer and status != "not-referred"
     return StoredClaim(

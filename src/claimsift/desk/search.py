@@ -2,6 +2,9 @@
 
 A term is the hash of a word or a value, as `search_terms` indexes it. The private functions return
 claim numbers, latest first, and `most` limits how many.
+
+A link is a set of columns, such as phones, whose shared values tie claims together. Its values have
+an index of their own, in which a model's training claims have negative numbers.
 """
 
 from typing import Any
@@ -75,7 +78,7 @@ def search(store: Store, text: str, limit: int = 50) -> Page[StoredClaim]:
     text = text.strip()
     if not text or len(text) > _LONGEST_QUERY or not is_storable(text):
         return Page([], False)
-    asked, key, most = string_array([text]), text.casefold(), limit + 1
+    key, most = text.casefold(), limit + 1
     with store.reading() as connection:
         starting = sa.select(*claims.c["number", "key", "id"]).order_by(claims.c.key).limit(most)
         # No character sorts after U+10FFFF, so this range holds the ids that start with the text.
@@ -89,7 +92,8 @@ def search(store: Store, text: str, limit: int = 50) -> Page[StoredClaim]:
         values = set(hash_keys(connection, query_keys(text)).tolist())
         for term in sorted(values):
             numbers += _with_all(connection, [term], most)
-        words = set(hash_keys(connection, word_keys(asked)[1][:MAX_WORDS_OF_A_VALUE]).tolist())
+        _, keys_of_words = word_keys(string_array([text]))
+        words = set(hash_keys(connection, keys_of_words[:MAX_WORDS_OF_A_VALUE]).tolist())
         if words and words != values and len(set(numbers)) < most:
             numbers += _with_all(connection, sorted(words), most)
         numbers = list(dict.fromkeys([*numbers, *(row.number for row in by_id)]))

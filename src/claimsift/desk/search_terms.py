@@ -2,6 +2,10 @@
 
 A key is a value or word in normalised form, and a term is a key's hash under the store's secret.
 Values are normalised by the code that links use, so a search finds whatever a link would match.
+
+A link is a set of columns, such as phones, whose shared values tie claims together. An `owner`
+array gives, for each key, the position of the text that it came from. A model's `facts` are
+statistics of the columns that it was trained on.
 """
 
 import json
@@ -105,7 +109,7 @@ def value_keys(texts: pa.Array) -> Keys:
     return _concatenated(
         [
             (positions, folded_keys(values, ValueFormat())),
-            (owners, folded_keys(phones, ValueFormat(USUAL_DIGITS))),
+            (owners, folded_keys(phones, ValueFormat(phone_digits=USUAL_DIGITS))),
         ]
     )
 
@@ -115,9 +119,9 @@ def query_keys(text: str) -> pa.Array:
     asked = string_array([text])
     plates = cell_keys(asked, ValueFormat(district_plates=True))
     positions, keys = value_keys(asked)
-    return _concatenated(
-        [plates, (positions, keys), (positions, remove_pattern(keys, DISTRICT_GAP))]
-    )[1]
+    without_gap = remove_pattern(keys, DISTRICT_GAP)
+    _, all_keys = _concatenated([plates, (positions, keys), (positions, without_gap)])
+    return all_keys
 
 
 def word_keys(texts: pa.Array) -> Keys:
@@ -215,7 +219,7 @@ def reindex(connection: sa.Connection, model: FraudArtifact, numbers: Sequence[i
             owners = np.array([row.claim for row in rows], np.int64)
             parts.append(np.column_stack([row_terms.hashes, owners[row_terms.rows]]))
     if parts:
-        pairs = np.concatenate(parts)
-        unique = _sorted_terms(pairs[:, 1], pairs[:, 0])
+        hashes, claim_numbers = np.concatenate(parts).T
+        unique = _sorted_terms(claim_numbers, hashes)
         rows_to_add = as_tuples(np.column_stack([unique.hashes, unique.rows]))
         insert_rows(connection, terms, terms.c.keys(), rows_to_add)

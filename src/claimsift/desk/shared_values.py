@@ -3,6 +3,10 @@
 A link is a kind of such value, and is named by its position among the model's links. A value is
 named by its key in the link index. Rows of that index have a stored claim's number, or a negative
 number if they come from the model's training history.
+
+A group is the claims that are tied directly or through others. Only links whose values have few
+claims each join groups. A `History` has a row for each claim, and its `mentions` pair rows with the
+values of each link.
 """
 
 from collections import defaultdict
@@ -52,6 +56,7 @@ def personal_links(linking: Linking) -> list[int]:
     In a small book even a garage has few claims and joins groups. Its customers are strangers to
     each other all the same, so a link whose values usually recur counts only if it names a person.
     """
+    # The model takes a link's value itself as an input only if the values usually recur.
     recurring = {item.link for item in linking.inputs if item.measure == "value"}
     return [
         position

@@ -1,4 +1,8 @@
-"""Fill a store's derived tables from its facts, after a migration has changed its schema."""
+"""Fill a store's derived tables from its facts, after a migration has changed its schema.
+
+The facts are the log, the versions of claims and their scores. Claims' states, their cases and the
+indexes for links and search are derived from those.
+"""
 
 from datetime import UTC, datetime
 
@@ -18,6 +22,7 @@ def finish_upgrade(connection: sa.Connection) -> None:
     """Rebuild all that is derived. The week's referrals and audits stay as they were decided."""
     if (desk := read_desk_model(connection)) is None:
         return
+    # Storing a model's training claims again drops those that were erased.
     for sha256, model in models_with_histories(connection):
         keep_history(connection, sha256, model)
     note_joined_columns(connection, desk.model)

@@ -1,4 +1,10 @@
-"""The values that the desk's functions return. People are known by name, and times are in UTC."""
+"""The values that the desk's functions return. People are known by name, and times are in UTC.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store. A case
+is a claim's place in the queue. A link is a set of columns, such as phones, whose shared values tie
+claims together. A claim's group is the claims that are tied to it, directly or through others. A
+model's history is its list of training claims.
+"""
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -10,7 +16,11 @@ Outcome = Literal["fraud", "honest", "undecided"]
 # The desk withdraws a case that nobody has touched once it has no ground for it any more.
 CaseStatus = Literal["open", "closed", "withdrawn"]
 Status = Literal["open", "closed", "not-referred"]
+# Why a case is open: the claim's score, one of the insurer's rules, the random audit, a value
+# shared with a confirmed fraud, or a person's choice.
 Reason = Literal["score", "rule", "audit", "linked", "by-hand"]
+# Who gave an outcome: a decision on that one claim, a loaded file or a posted claim, or a file that
+# was loaded as old claims.
 OutcomeSource = Literal["decision", "file", "history"]
 Item = TypeVar("Item")
 
@@ -146,7 +156,11 @@ class ClaimView:
 
 @dataclass(frozen=True)
 class Loaded:
-    """What became of a file's claims. `cases` counts those opened, and `closed` those closed."""
+    """What became of a file's claims. `cases` counts those opened, and `closed` those closed.
+
+    `repeated` counts the claims that brought no new values, and `outcomes` the outcomes that were
+    taken over.
+    """
 
     new: int
     changed: int

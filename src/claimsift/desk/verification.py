@@ -2,6 +2,10 @@
 
 The facts are the log, the versions of claims and their scores. The claims' states, their cases and
 the link index are derived from those.
+
+A case is a claim's place in the investigators' queue. The link index holds hashes of the values,
+such as phones, that tie claims together. A link case is opened for a claim that shares such a value
+with a confirmed fraud. A claim's `day` is when it last came up for referral.
 """
 
 from collections.abc import Iterator, Sequence
@@ -106,19 +110,20 @@ def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Di
     is_pending = sa.exists().where(
         link_values.c.number.between(pending_loads.c.first_number, pending_loads.c.last_number)
     )
+    columns = ("number", *ROW_ATTRIBUTES)
     for numbers, history in stored_histories(connection, desk.model):
         span = range(numbers[0], numbers[-1] + 1)
         names = dict(zip(numbers.tolist(), history.ids.to_pylist(), strict=True))
-        stored = _rows_in(connection, link_rows.c[("number", *ROW_ATTRIBUTES)], span)
+        stored = _rows_in(connection, link_rows.c[columns], span)
         attributes = (getattr(history, name).tolist() for name in ROW_ATTRIBUTES)
         for expected in zip(numbers.tolist(), *attributes, strict=True):
-            actual = stored.get(expected[0])
-            yield from _row_differences(
-                names[expected[0]], "links.", ("", *ROW_ATTRIBUTES), actual, expected
-            )
+            number, *_ = expected
+            actual = stored.get(number)
+            yield from _row_differences(names[number], "links.", columns, actual, expected)
         query = sa.select(*link_values.c["value", "number", "link"]).where(~is_pending)
         in_span = in_range(link_values.c.number, span)
         indexed = set(map(tuple, connection.execute(query.where(in_span))))
+        # The first three columns are those of the query. The fourth, the party, is not compared.
         wanted = set(map(tuple, link_values_of(linking, numbers, history)[:, :3].tolist()))
         for number in sorted({number for _, number, _ in indexed ^ wanted}):
             name = names.get(number, f"number {number}")

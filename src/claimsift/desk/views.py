@@ -1,6 +1,11 @@
 """Gather all that the store knows of one claim, and log who looked at it.
 
 Claims that share values such as a phone, directly or through other claims, form a group.
+
+A link is a set of columns, such as phones, whose shared values tie claims together. The store's
+link index has a row for each stored claim, and for each claim of the model's history, which is its
+training claims. Rows with the same claim hash are copies of one claim. A version is a claim's
+fields at one time, and an answer is the JSON of a score.
 """
 
 import json
@@ -60,13 +65,13 @@ _SAME_VIEW_WITHIN = timedelta(minutes=15)
 
 def _group_today(connection: sa.Connection, linking: Linking, number: int) -> LinkedClaims:
     """Return the claim's group as if it came in last, since a later claim is a lead too."""
-    claim_row = read_rows(connection, linking, link_rows.c.number, [number])[1]
+    _, claim_row = read_rows(connection, linking, link_rows.c.number, [number])
     # This time is after every real one, but is not `NEVER`, which means that there is no date.
     last = claim_row.model_copy(update={"time": np.array([NEVER / 2])})
-    copies = read_rows_without_values(connection, link_rows.c.claim, signed(claim_row.claim))[0]
+    copies, _ = read_rows_without_values(connection, link_rows.c.claim, signed(claim_row.claim))
     others = history_around(connection, linking, last, copies.tolist(), groups_only=True)
     network = LinkNetwork(linking, concatenate_histories([others, last]))
-    return LinkedClaims(network, np.array([len(others)]), {})
+    return LinkedClaims(network, rows=np.array([len(others)]), inputs={})
 
 
 def _nearest(
@@ -74,7 +79,7 @@ def _nearest(
 ) -> tuple[list[LinkedClaim], int]:
     """Return the claims of a claim's group that are nearest to it, and the count of all of them."""
     group = _group_today(connection, linking, number)
-    [(counts, ties)], network = closest_ties(group, _MAX_SHOWN_LINKS), group.network
+    [([count], ties)], network = closest_ties(group, _MAX_SHOWN_LINKS), group.network
     names = claim_names(network, ties.claim).to_pylist()
     stored = {
         state.id: state
@@ -90,7 +95,7 @@ def _nearest(
     ):
         outcome = stored[name].outcome if name in stored else history_outcome
         linked.append(LinkedClaim(name, time, links, name_of.get(through), outcome, name in stored))
-    return linked, int(counts[0])
+    return linked, int(count)
 
 
 def _common_values(

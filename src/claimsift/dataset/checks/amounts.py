@@ -1,4 +1,7 @@
-"""Blank implausible amounts, such as the placeholder 9999999 or a typing error."""
+"""Blank implausible amounts, such as the placeholder 9999999 or a typing error.
+
+A `Finding` is a message for the user. An amount's size is its absolute value.
+"""
 
 import re
 from dataclasses import replace
@@ -9,10 +12,15 @@ from claimsift.dataset.checks.column_facts import describe_cells
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 
-# Real amounts thin out by degrees. Odd ones lie beyond a gap: a wide one if they are very few, a
-# vast one if there are more, and any clear one if they are all nines.
+# Real amounts thin out by degrees, while odd ones lie beyond a gap, which is the ratio of one size
+# to the next smaller. Each pair is a gap, and the largest share of the amounts that may lie beyond
+# it.
 _GAPS_BY_SHARE = ((15, 0.005), (1_000, 0.3))
-_GAP_TO_NINES, _ALWAYS_FEW, _MIN_TO_JUDGE = 1.5, 3, 30
+# A smaller gap is enough if the largest amount is all nines, as placeholders are.
+_GAP_TO_NINES = 1.5
+# This many amounts may lie beyond a gap, however small the file is.
+_ALWAYS_FEW = 3
+_MIN_TO_JUDGE = 30
 
 
 def _outlier_threshold(sizes: np.ndarray) -> float:

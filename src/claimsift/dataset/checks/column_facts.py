@@ -1,4 +1,8 @@
-"""The input of a column check, and the wording that checks share."""
+"""The input of a column check, and the wording that checks share.
+
+A check looks at one column of the training claims, and says whether a model should leave it out.
+`setting("keep")` names the option that overrides this, as a flag or as a keyword.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,9 +31,10 @@ def describe_cells(
 
 @dataclass(frozen=True)
 class ColumnFacts:
-    """A column, with each claim's outcome (1, 0 or NaN) and time, where the file has one.
+    """A column, with each claim's outcome, and its time if the file has one.
 
-    The time is in days if `has_dates` is true. Otherwise it only orders their periods.
+    An outcome is 1 for fraud, 0 for honest and NaN if unknown. The time is in days since 1970 if
+    `has_dates` is true. Otherwise it only orders the claims' periods.
     """
 
     column: Column

@@ -2,6 +2,10 @@
 
 A table that keeps only today's rows may have no date of its last change. A cancellation then shows
 only in a status, or in an end date that cuts the usual term short.
+
+A joined column comes from a second table, such as the policies, whose rows were matched to the
+claims. Dates are days since 1970. A category's values are indexes into its `levels`, and `key`
+normalises a level's spelling.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,10 @@
-"""Find columns that are filled in while a claim is handled, which a new claim therefore lacks."""
+"""Find columns that are filled in while a claim is handled, which a new claim therefore lacks.
+
+`ColumnFacts` holds a column with each claim's outcome (1 for fraud, 0 for honest, NaN if unknown)
+and time. The time is in days since 1970 if `has_dates`. A `Column` is `coded` if it holds
+categories, codes or text. Its values are then indexes into `levels`, its distinct texts, with -1
+for a blank. A `Finding` is a message for the user.
+"""
 
 import re
 
@@ -31,6 +37,7 @@ def _has_value(facts: ColumnFacts) -> np.ndarray:
     if column.kind in ("category", "code"):
         keys = map(category_key, column.levels)
         final = [not missing_tag(key) and not _means_pending(key) for key in keys]
+        # The extra False is for blanks, whose index is -1.
         return np.array([*final, False])[column.values]
     if column.kind == "number" and len(facts.distinct) > _FEW_VALUES:
         return ~column.missing & (column.values != 0)
@@ -56,6 +63,7 @@ def _is_seasonal(time: np.ndarray, filled: np.ndarray) -> bool:
     last_weeks = filled[time > time.max() - 14]
     blanks_at_end = np.sum(time > time[filled].max())
     fades = binom.cdf(last_weeks.sum(), len(last_weeks), usual) < _SIGNIFICANCE
+    # The power is the chance of so many blanks in a row at the usual rate.
     return bool(not fades and (1 - usual) ** blanks_at_end >= _SIGNIFICANCE)
 
 
@@ -65,9 +73,10 @@ def _means_pending(key: str) -> bool:
 
 
 def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
-    """Find a column that the newest claims have half as often as any stretch of older ones.
+    """Find a column that the newest claims have at most half as often as older ones.
 
-    The comparison is with the emptiest stretch, so that a seasonal column passes. No label is read.
+    The oldest 70% of the claims are cut into blocks by time. The comparison is with the emptiest
+    block, so that a seasonal column passes. No outcome is read.
     """
     if facts.time is None:
         return None
@@ -84,7 +93,7 @@ def _empty_in_newest_claims(facts: ColumnFacts) -> Finding | None:
     older = (time <= ends[-1]) & (time < ordered[-1])
     if not older.any():
         return None
-    block = np.unique(np.searchsorted(ends, time[older]), return_inverse=True)[1]
+    _, block = np.unique(np.searchsorted(ends, time[older]), return_inverse=True)
     usual = float(np.min(np.bincount(block, filled[older]) / np.bincount(block)))
     for share in _NEWEST_SHARES:
         newest = filled[time >= ordered[-max(_MIN_NEWEST, int(share * len(time)))]]

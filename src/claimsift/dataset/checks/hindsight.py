@@ -1,4 +1,9 @@
-"""Find dates and durations that are entered only once a claim has been dealt with."""
+"""Find dates and durations that are entered only once a claim has been dealt with.
+
+`ColumnFacts` holds a column with each claim's outcome (1 for fraud, 0 for honest, NaN if unknown)
+and time. Dates are days since 1970, and so is the time if `has_dates`. The export is the day on
+which the file was taken from the insurer's system. A `Finding` is a message for the user.
+"""
 
 import re
 
@@ -64,7 +69,11 @@ def dated_afterwards(facts: ColumnFacts) -> Finding | None:
 
 
 def ends_with_the_claims(day: np.ndarray, claim_day: np.ndarray) -> bool:
-    """Test whether later dates stop when the claims do, as past events must and plans do not."""
+    """Test whether later dates stop when the claims do, as past events must and plans do not.
+
+    `day` has the later date of each claim. The test passes if the last of these is closer to the
+    last claim's day than half the median delay.
+    """
     dated = ~np.isnan(day + claim_day)
     if dated.sum() < _MIN_CLAIMS:
         return False
@@ -97,7 +106,11 @@ def _names_the_closing(name: str) -> bool:
 
 
 def _counts_until_the_export(days: np.ndarray, time: np.ndarray) -> bool:
-    """Test for days that stop on one last day for the open claims, and on any day for the rest."""
+    """Test whether `days` is the time for which each claim has been open, up to the export.
+
+    Added to the claims' times, such durations end on the export's day for all open claims, and on
+    scattered earlier days for the closed ones.
+    """
     ends = np.floor(time) + np.floor(days)
     ends = ends[~np.isnan(ends)]
     if len(np.unique(ends)) < _MIN_CLAIMS or ends.max() < np.floor(np.nanmax(time)):

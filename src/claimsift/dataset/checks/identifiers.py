@@ -1,4 +1,11 @@
-"""Find constants, row counters, identifiers and free text, which cannot predict a new claim."""
+"""Find constants, row counters, identifiers and free text, which cannot predict a new claim.
+
+`ColumnFacts` holds a column with each claim's outcome (1 for fraud, 0 for honest, NaN if unknown)
+and time. Its `known` has the column's values without blanks. A `Column` is `coded` if it holds
+categories, codes or text. Its values are then indexes into `levels`, its distinct texts, with -1
+for a blank. Each check returns a `Finding`, a message for the user, if the column should be left
+out.
+"""
 
 import numpy as np
 
@@ -33,13 +40,14 @@ def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
 
 def _max_rank_correlation(time: np.ndarray) -> float:
     """Return the highest rank correlation that distinct values can have with a tied time."""
-    shares = np.unique(time[~np.isnan(time)], return_counts=True)[1] / (~np.isnan(time)).sum()
-    return float(np.sqrt(1 - (shares**3).sum()))
+    _, counts = np.unique(time[~np.isnan(time)], return_counts=True)
+    return float(np.sqrt(1 - ((counts / counts.sum()) ** 3).sum()))
 
 
 def _never_repeats_by_design(facts: ColumnFacts) -> bool:
     """Return whether values repeat far less often than measurements would by chance."""
     low, high = np.quantile(facts.known, [0.25, 0.75])
+    # As in the birthday problem: the expected equal pairs among the middle half of the values.
     chance_repeats = min((len(facts.known) / 2) ** 2 / (2 * (high - low + 1)), len(facts.known))
     repeats = len(facts.known) - len(facts.distinct)
     return chance_repeats >= 12 and repeats <= 0.02 * chance_repeats
@@ -67,6 +75,7 @@ def row_counter(facts: ColumnFacts) -> Finding | None:
 def _looks_randomly_issued(facts: ColumnFacts) -> bool:
     """Return whether the numbers are long, evenly spread and unrelated to fraud, as ids are."""
     even = np.linspace(facts.distinct[0], facts.distinct[-1], len(facts.distinct))
+    # This is the Kolmogorov-Smirnov distance from a uniform distribution, near enough.
     unevenness = np.abs(facts.distinct - even).max() / np.ptp(even)
     if np.median(facts.known) < 1e5 or unevenness > 0.02 + 2 / np.sqrt(len(even)):
         return False
@@ -100,6 +109,7 @@ def identifier(facts: ColumnFacts) -> Finding | None:
         if column.kind != "text" and (recurs or len(facts.distinct) < _MIN_TO_JUDGE):
             return None
         sample = column.levels[:: max(1, len(column.levels) // 200)]
+        # Values of three words or more are taken for text.
         if np.median([level.count(" ") for level in sample]) >= 2:
             code, description = "free-text", "is free text"
     elif not _is_issued_number(facts):

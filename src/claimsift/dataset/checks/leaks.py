@@ -1,4 +1,9 @@
-"""Find columns that leak the fraud label, because they are filled in after the outcome."""
+"""Find columns that leak the fraud label, because they are filled in after the outcome.
+
+`ColumnFacts` holds a column with each claim's outcome (1 for fraud, 0 for honest, NaN if unknown)
+and time. A `coded` column holds categories as indexes from 0, with -1 for a blank. A `Finding` is a
+message for the user.
+"""
 
 import numpy as np
 
@@ -9,6 +14,7 @@ from claimsift.findings import Finding
 
 _MAX_LOSS_EXPLAINED = 0.6
 _MIN_FRAUDS = 10
+# A bin is pure if this share of its claims are frauds.
 _PURE = 0.97
 _MIN_PURE_FRAUD_SHARE = 0.2
 _MIN_PURE_ODDS_RATIO = 150
@@ -37,20 +43,17 @@ def gives_label_away(facts: ColumnFacts) -> Finding | None:
         return None
     bins = _bin_values(facts.column.values[labelled], fraud, facts.column.coded)
     claims, frauds = np.bincount(bins), np.bincount(bins, fraud)
+    # Each bin is smoothed with half a claim at the overall fraud rate.
     leave_one_out_rate = (frauds[bins] - fraud + 0.5 * fraud.mean()) / (claims[bins] - 0.5)
     explained = loss_explained(logit(leave_one_out_rate), fraud, np.ones(len(fraud)))
 
     pure = ((frauds >= _PURE * claims) & (claims >= 5))[bins]
     pure_frauds, pure_honest = fraud[pure].sum(), (~fraud[pure]).sum()
-    odds_ratio = (
-        (pure_frauds + 0.5)
-        / (pure_honest + 0.5)
-        * ((~fraud[~pure]).sum() + 0.5)
-        / (fraud[~pure].sum() + 0.5)
-    )
+    pure_odds = (pure_frauds + 0.5) / (pure_honest + 0.5)
+    other_odds = (fraud[~pure].sum() + 0.5) / ((~fraud[~pure]).sum() + 0.5)
     marks_frauds = (
         pure_frauds >= max(_MIN_FRAUDS, _MIN_PURE_FRAUD_SHARE * fraud.sum())
-        and odds_ratio >= _MIN_PURE_ODDS_RATIO
+        and pure_odds / other_odds >= _MIN_PURE_ODDS_RATIO
     )
     if explained < _MAX_LOSS_EXPLAINED and not marks_frauds:
         return None

@@ -1,4 +1,9 @@
-"""Find the column that says when each outcome became known, when the user names none."""
+"""Find the column that says when each outcome became known, when the user names none.
+
+Dates are days since 1970, with NaN for a blank. `time` is the claims' own date, and an outcome is 1
+for fraud, 0 for honest and NaN if unknown. A `Finding` is a message for the user, and this one also
+names the column for the caller.
+"""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,9 @@
-"""Find columns that name a party, such as a phone, an account or a garage, or that hold text."""
+"""Find columns that name a party, such as a phone, an account or a garage, or that hold text.
+
+A column of parties can be a link: claims that share one of its values are tied together. A `Column`
+is `coded` if it holds categories, codes or text. Its values are then indexes into `levels`, its
+distinct texts, with -1 for a blank.
+"""
 
 import re
 
@@ -42,9 +47,14 @@ _NOT_A_PARTY = (
     r"description|statement|comments?|remarks?|domain|diagnosis|procedure|product|sku|size|sector|industry"
 )
 _OF_THE_CLAIM = r"claim|case|row|record|line|item|part|batch"
+# An e-mail address or an IBAN.
 _SHAPES = r"(?i)^[^@\s]+@[^@\s]+\.[a-z]+$|^[a-z]{2}[0-9]{2}( ?[0-9a-z]){11,30}$"
+# A few letters and then a number, such as C-1042, or a long hexadecimal hash.
 _CODE = r"(?i)^[\pL]{1,10}[-_ ]?[0-9][-_0-9a-z]*$|^[0-9a-f-]{16,}$"
-_MIN_VALUES, _MIN_SHARING, _MANY_CODES = 30, 10, 0.05
+# A link needs this many distinct values, and this many claims that share theirs with another.
+_MIN_VALUES, _MIN_SHARING = 30, 10
+# A column has many values if it has at least this many distinct ones for each filled cell.
+_MANY_CODES = 0.05
 
 
 def _sample_values(column: Column) -> pa.Array:
@@ -64,6 +74,7 @@ def _names_a_party(column: Column) -> bool:
         return False
     sample = _sample_values(column)
     if has_word(name, _PARTY):
+        # Values of seven words or more are sentences about a party, unless they are addresses.
         return has_word(name, ADDRESS_WORDS) or matches_pattern(sample, r"(\S+ ){6}").mean() < 0.5
     filled = np.count_nonzero(~column.missing)
     many_values = _MANY_CODES * filled <= len(column.levels) < filled and not has_word(name, "code")
@@ -79,6 +90,7 @@ def could_link(column: Column) -> bool:
     if column.missing.all() or not _names_a_party(column):
         return False
     found = link_values(column, phone_digits_of(column))
+    # This counts the claims of each value, with all its spellings taken as one.
     claims = np.bincount(np.asarray(found.keys.dictionary_encode().indices)[found.codes])
     return bool(
         np.count_nonzero(claims) >= _MIN_VALUES and claims[claims > 1].sum() >= _MIN_SHARING
@@ -90,6 +102,7 @@ def holds_sentences(column: Column) -> bool:
     if not column.coded or len(column.levels) < _MIN_VALUES or has_word(column.name, ADDRESS_WORDS):
         return False
     sample = _sample_values(column)
+    # Three words that do not start with a digit, or a run in a script that has no spaces.
     sentences = matches_pattern(
         sample, r"^\s*[^0-9\s]\S*( \S+){2}|[\p{Han}\p{Hiragana}\p{Thai}].{7}"
     )

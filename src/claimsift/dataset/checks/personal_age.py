@@ -31,6 +31,7 @@ _YOUNGEST_ADULT, _OLDEST_ADULT = 15, 100
 
 
 def _holds_adult_ages(column: Column) -> bool:
+    """Return whether the middle 80% of a numeric column lies within adults' ages."""
     if column.kind != "number" or column.missing.all():
         return False
     low, high = np.nanquantile(column.values, [0.1, 0.9])

@@ -1,4 +1,9 @@
-"""Check that a file has enough outcomes, and a time, to evaluate a model on."""
+"""Check that a file has enough outcomes, and a time, to evaluate a model on.
+
+An outcome is 1 for fraud, 0 for honest and NaN if unknown. A profile is a one-class model, which
+learns what usual claims look like and needs no outcomes. A `Finding` is a message for the user, and
+`setting` names an option in it, as a flag or as a keyword.
+"""
 
 from collections.abc import Iterable
 
@@ -12,13 +17,8 @@ from claimsift.wording import Text, setting
 MIN_FRAUDS = 10
 _COMFORTABLE_FRAUDS = 100
 _MIN_FOR_A_PROFILE = 20
-_MORE_FRAUDS = (
-    "more history, or leave out "
-    + setting("target")
-    + " and pass "
-    + setting("model", "profile-one-class")
-    + "."
-)
+_A_PROFILE = setting("model", "profile-one-class")
+_MORE_FRAUDS = "more history, or leave out " + setting("target") + " and pass " + _A_PROFILE + "."
 
 
 def size_findings(
@@ -26,7 +26,7 @@ def size_findings(
 ) -> list[Finding]:
     """Report too few frauds or honest claims, and the lack of a time column.
 
-    `timed` says whether the claims have a time. `remark` is added to the first kind of finding.
+    `timed` says whether the claims have a time. `remark` ends any message about too few outcomes.
     """
     findings = []
     frauds, honest = int((outcome == 1).sum()), int((outcome == 0).sum())

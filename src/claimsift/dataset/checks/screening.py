@@ -1,4 +1,8 @@
-"""The checks that every column passes before a model may learn from it."""
+"""The checks that every column passes before a model may learn from it.
+
+A check takes a column with the claims' outcomes and times. It returns a `Finding`, a message that
+says why the column should be left out, or None if the column passes.
+"""
 
 from collections.abc import Callable
 
@@ -22,7 +26,8 @@ CHECKS: tuple[Check, ...] = (
 def screen_column(facts: ColumnFacts, is_amount: bool = False) -> Finding | None:
     """Return the finding of the first check that the column fails, or None.
 
-    The amount skips the checks for identifiers, which it may resemble.
+    `is_amount` marks the amount claimed. Its values rarely repeat, so it skips the checks for
+    identifiers and row counters.
     """
     checks = [check for check in CHECKS if not is_amount or check not in (row_counter, identifier)]
     return next(filter(None, (check(facts) for check in checks)), None)

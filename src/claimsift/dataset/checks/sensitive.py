@@ -1,4 +1,9 @@
-"""Find columns that hold a trait, such as sex, by which it may be unlawful to treat customers."""
+"""Find columns that hold a trait, such as sex, by which it may be unlawful to treat customers.
+
+A `Trait` lists the words that show it in a column's name (`names` and `stems`) or in its cells
+(`values`), and words that rule it out (`unless`). A category's `levels` are its distinct texts, and
+a key is such a text in normalised form. A `Finding` is a message for the user.
+"""
 
 import re
 
@@ -14,7 +19,9 @@ from claimsift.reading.columns.column import Column
 from claimsift.reading.parsing.name_words import has_word, name_words
 
 SENSITIVE: Code = "sensitive-column"
+# The initials of the two sexes in English, German and Russian.
 _INITIALS = ({"m", "f"}, {"m", "w"}, {"м", "ж"})
+# Abbreviations for other or unstated sexes, such as unknown, diverse and non-binary.
 _OTHER_INITIALS = {"u", "x", "d", "o", "n", "na", "nb", "nk", "ns"}
 _MAX_OTHER_SEXES = 3
 _UNSTATED = (

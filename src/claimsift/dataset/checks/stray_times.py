@@ -1,4 +1,8 @@
-"""Blank times that lie far from all the others, as a mistyped year does."""
+"""Blank times that lie far from all the others, as a mistyped year does.
+
+A time is in days since 1970, or is a number such as a year. A `coded` time is a category, such as a
+quarter's name, and is not checked. A `Finding` is a message for the user.
+"""
 
 from dataclasses import replace
 
@@ -9,8 +13,10 @@ from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 
 _MAX_STRAY, _MIN_TO_JUDGE = 0.01, 30
-# Gaps as shares of the history. Old claims trickle in, but new ones stop on the day of the export.
+# The gaps that make an early or a late time stray, as shares of the span of the other times. The
+# second is smaller, since old claims trickle in but new ones stop on the day of the export.
 _GAP_BEFORE, _GAP_AFTER = 0.5, 0.05
+# A gap must also be this many times the usual step between times, as in monthly data.
 _USUAL_GAPS = 5
 
 

@@ -1,4 +1,7 @@
-"""Tell whether a column describes a person, or else an animal or a thing."""
+"""Tell whether a column describes a person, or else an animal or a thing.
+
+The traits are personal ones, such as sex or nationality, which a pet or a ship may have too.
+"""
 
 import re
 

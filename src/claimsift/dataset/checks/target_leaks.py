@@ -1,4 +1,10 @@
-"""Find columns that leak an amount or a class. A first estimate, however good, passes."""
+"""Find columns that give away the target of a model that predicts an amount or a class.
+
+Such a column is filled in once the target is known. The limits are high, so that an honest early
+estimate of the amount passes. `target` is the target's name, and `codes` has each claim's class as
+an integer. A `Column` is `coded` if it holds categories, codes or text. Its values are then indexes
+into `levels`, its distinct texts, with -1 for a blank. A `Finding` is a message for the user.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -35,6 +41,7 @@ def _leave_one_out_mean(bins: np.ndarray, values: np.ndarray) -> np.ndarray:
     Leaving the claim itself out means that rare values prove nothing.
     """
     sums, claims = np.bincount(bins, values)[bins], np.bincount(bins)[bins]
+    # Each bin is smoothed with a tenth of a claim at the overall mean.
     return (sums - values + 0.1 * values.mean()) / (claims - 0.9)
 
 
@@ -62,6 +69,7 @@ def gives_amount_away(column: Column, amounts: np.ndarray, target: str) -> Findi
     if share >= _MAX_RANK_EXPLAINED:
         return _leak(column.name, target, f"alone it explains {share:.1%} of their order", share)
     means = np.bincount(bins, rank) / np.bincount(bins).clip(1)
+    # This is what bins of the same sizes would explain if each were an unbroken band of amounts.
     as_bands = _variance_explained(bins[np.lexsort((bins, means[bins]))], np.sort(rank))
     if share > 0.5 and share >= _MAX_BAND_FIT * as_bands:
         return _leak(column.name, target, "its values mark bands of the amount", share)
@@ -98,7 +106,8 @@ def parts_of_amount(
     shares = np.nan_to_num(
         np.column_stack([column.values[rows] / amounts[rows] for column in numbers])
     )
-    signs = np.linalg.lstsq(shares, np.ones(len(rows)))[0].round()
+    coefficients, *_ = np.linalg.lstsq(shares, np.ones(len(rows)))
+    signs = coefficients.round()
     agree = float(np.mean(np.abs(shares @ signs - 1) < _SUM_TOLERANCE))
     if agree >= 0.9 and np.count_nonzero(signs) > 1:
         parts = [column.name for column, sign in zip(numbers, signs, strict=True) if sign]

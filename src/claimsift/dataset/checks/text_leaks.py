@@ -1,4 +1,9 @@
-"""Find notes that were written after an investigation, and so give its outcome away."""
+"""Find notes that were written after an investigation, and so give its outcome away.
+
+`ColumnFacts` holds a column with each claim's outcome (1 for fraud, 0 for honest, NaN if unknown)
+and time. A token is a word or a pair of neighbouring words. The two classes are the honest claims
+and the frauds. A `Finding` is a message for the user.
+"""
 
 import re
 
@@ -17,6 +22,7 @@ _INVESTIGATION_WORDS = re.compile(
 )
 # A token gives the outcome away if this share of one class has it, at this odds ratio.
 _LIMITS = ((0.5, 100), (0.2, 300))
+# The same two limits for a word about investigations that is common in frauds.
 _LIMITS_OF_INVESTIGATIONS = (0.02, 8)
 
 
@@ -37,13 +43,13 @@ def written_afterwards(facts: ColumnFacts) -> Finding | None:
         return None
     tokens = tokenise(texts_at(column, np.concatenate(class_rows)))
     count = len(tokens.distinct)
+    # Each distinct pair of a text's position and a token's index. Honest claims' texts come first.
     text, code = np.divmod(
         np.unique(tokens.text.astype(np.int64) * count + tokens.code), count or 1
     )
     # Row 0 counts the honest claims that have each token, and row 1 counts the frauds.
-    text_counts = np.bincount((text >= sizes[0]) * count + code, minlength=2 * count).reshape(
-        2, count
-    )
+    is_fraud = text >= sizes[0]
+    text_counts = np.bincount(is_fraud * count + code, minlength=2 * count).reshape(2, count)
     odds = (text_counts + 0.5) / (sizes - text_counts + 0.5)
     share, ratio = text_counts / sizes, odds / odds[::-1]
     leaking = np.any(
@@ -57,6 +63,7 @@ def written_afterwards(facts: ColumnFacts) -> Finding | None:
     if not leaking.any():
         return None
 
+    # The message quotes the tokens that mark frauds, or failing those, honest claims.
     label = int(leaking[1].any())
     ranked = sorted(
         np.flatnonzero(leaking[label]),

@@ -1,4 +1,9 @@
-"""Detect which column gives the claim's time."""
+"""Detect which column gives the claim's time.
+
+The time orders the claims, so that a model is tested on later claims than it learns from. It is a
+date, in days since 1970, or a period such as 2024, 202403 or "2024 Q1". A `coded` column holds
+texts, whose distinct values are its `levels`. A `Finding` is a message for the user.
+"""
 
 from collections.abc import Iterable
 
@@ -47,6 +52,7 @@ def could_be_claim_period(column: Column) -> bool:
     if column.kind == "date" or has_word(column.name, _NOT_THE_CLAIMS):
         return False
     if column.coded:
+        # A quarter has a Q, five digits and at most one separator, as in 2024-Q1.
         quarters = (level.upper().replace("Q", "", 1).strip(" -/") for level in column.levels)
         has_q = all("Q" in level.upper() for level in column.levels)
         return has_q and all(

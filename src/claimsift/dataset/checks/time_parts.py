@@ -1,7 +1,13 @@
-"""Build the claim's time from separate columns for the year, the month, and the day or week."""
+"""Build the claim's time from separate columns for the year, the month, and the day or week.
+
+A column's subject is what its name says apart from the calendar. Parts are combined only if they
+describe the same event. A `coded` column holds texts, whose distinct values are its `levels`. A
+`Finding` is a message for the user.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +32,7 @@ def _subject(column: Column) -> set[str]:
 
 
 def _is_of_the_claim(column: Column) -> bool:
+    """Return whether a column's subject is the claim or its accident, or it has no subject."""
     return all(re.fullmatch(EVENT, word) for word in _subject(column))
 
 
@@ -46,7 +53,7 @@ def _is_month(column: Column) -> bool:
         level.isdecimal() and int(level) for level in column.levels
     )
     named = has_word(column.name, _MONTH) and not has_word(column.name, f"{_WEEK}|{_DAY}")
-    return (has_names or named) and _holds_range(column, 2, 12, MONTHS)
+    return (has_names or named) and _holds_range(column, reaches=2, highest=12, names=MONTHS)
 
 
 def _is_week(column: Column, reaches: int, highest: int) -> bool:
@@ -55,8 +62,13 @@ def _is_week(column: Column, reaches: int, highest: int) -> bool:
     return named and _holds_range(column, reaches, highest)
 
 
+_is_week_of_month = partial(_is_week, reaches=4, highest=5)
+_is_week_of_year = partial(_is_week, reaches=6, highest=53)
+
+
 def _is_day(column: Column) -> bool:
-    return has_word(column.name, _DAY) and _holds_range(column, 28, 31)
+    """Return whether a column is named as a day, and holds days of the month."""
+    return has_word(column.name, _DAY) and _holds_range(column, reaches=28, highest=31)
 
 
 def _matching_part(other: Column, columns: Iterable[Column]) -> Column | None:
@@ -80,7 +92,9 @@ def time_from_parts(
     """
     years = [found] if found else [column for column in columns if has_word(column.name, _YEAR)]
     years = [
-        column for column in years if column.kind == "number" and _holds_range(column, 1, 9998)
+        column
+        for column in years
+        if column.kind == "number" and _holds_range(column, reaches=1, highest=9998)
     ]
     year = next(filter(could_be_claim_period, years), None)
     if year is None:
@@ -90,9 +104,9 @@ def time_from_parts(
     if month:
         day = _matching_part(month, filter(_is_day, columns))
         if not day:
-            week = _matching_part(month, (column for column in columns if _is_week(column, 4, 5)))
+            week = _matching_part(month, filter(_is_week_of_month, columns))
     else:
-        week = _matching_part(year, (column for column in columns if _is_week(column, 6, 53)))
+        week = _matching_part(year, filter(_is_week_of_year, columns))
     named = {"year": year, "month": month, "day": day, "week": week}
     parts = {part: column.name for part, column in named.items() if column}
     if len(parts) == 1:

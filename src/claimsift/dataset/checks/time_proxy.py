@@ -1,6 +1,11 @@
-"""Find inputs that mostly reveal when a claim came in, such as its month."""
+"""Find inputs that mostly reveal when a claim came in, such as its month.
+
+An input is a column as the model reads it. `Features` has a matrix of `values`, with a row for each
+claim and a column for each of its `inputs`.
+"""
 
 import numpy as np
+from scipy.stats import entropy
 
 from claimsift.evaluation.ranking import percentile_rank
 from claimsift.scoring.inputs.features import Features
@@ -11,8 +16,9 @@ _MIN_UNCERTAINTY_COEFFICIENT = 0.4
 
 
 def _entropy(codes: np.ndarray) -> float:
-    shares = np.unique(codes, return_counts=True)[1] / len(codes)
-    return float(-shares @ np.log(shares))
+    """Return the entropy, in nats, of the distribution of some integers."""
+    _, counts = np.unique(codes, return_counts=True)
+    return float(entropy(counts))
 
 
 def time_proxies(features: Features, time: np.ndarray) -> list[int]:
@@ -25,8 +31,10 @@ def time_proxies(features: Features, time: np.ndarray) -> list[int]:
     proxies = []
     for position, item in enumerate(features.inputs):
         values = features.values[timed, position]
-        bins = histogram(values, ones, ones, item).bins(values)
-        # With few claims in each cell, any column would seem to depend on the time.
+        # Only the histogram's bins are used, so its outcomes and weights do not matter.
+        bins = histogram(values, outcome=ones, weight=ones, of=item).bins(values)
+        # A cell is one bin of the time with one bin of the input. With few claims in each, any
+        # input would seem to depend on the time.
         count = min(len(bins) // (_CLAIMS_IN_A_CELL * len(np.unique(bins))), _MAX_TIME_BINS)
         time_bins = (rank * count).astype(int)
         conditional_entropy = _entropy(time_bins * (bins.max() + 1) + bins) - _entropy(time_bins)

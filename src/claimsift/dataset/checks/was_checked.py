@@ -2,6 +2,10 @@
 
 Fraud is found only where someone looks, so such a column seems to predict it. No new claim has
 been checked yet, and a model that relied on the column would refer none of them.
+
+An outcome is 1 for fraud, 0 for honest and NaN if unknown. A category's values are indexes into its
+`levels`, with -1 for a blank, so a lookup table by level gets an extra last item for blanks. A
+number has `no_and_yes` if it was read from a column of two answers.
 """
 
 from dataclasses import dataclass
@@ -18,14 +22,16 @@ CHECKING_WORDS = (
     r"\w*investig\w*|siu\w*|\w*reviewed|\w*audited|(?:un|was|is)?checked|\w*geprüft|\w*geprueft"
     r"|untersucht|ermittelt|onderzocht|gecontroleerd|enqu[eê]t\w*|indagat[oa]|revisad[oa]"
 )
-# These words also name facts that are known when a claim comes in, so they need the pattern.
+# The further words here may also name something that is known when a claim comes in, so they count
+# only if the outcomes bear them out.
 _POSSIBLE_WORDS = (
     rf"{CHECKING_WORDS}|review\w*|audit\w*|checks?|inspect\w*|insp|examin\w*|verifi\w*|vérifi\w*"
     r"|referred|referral|escalat\w*|flagged|screened|vetted|assessed|probed|scrutin\w*|triaged"
     r"|fast|fasttrack\w*|stp|\w*pr(?:ü|ue)fung|[ck]ontr[oô]l\w*|onderzoek|indagine|revisi[oó]n"
 )
 _MIN_CLAIMS, _LEAST_UNCHECKED_SHARE = 20, 0.05
-# The frauds that the unchecked claims would hold at the rate of the checked ones.
+# The unchecked claims must be expected to hold this many frauds, at the rate of the checked ones,
+# for a lack of frauds to count. More are needed if the column's name does not suggest a check.
 _EXPECTED_IF_NAMED, _EXPECTED_IF_UNNAMED = 5, 40
 # A few frauds come to light without a check.
 _STRAY_SHARE = 0.03
@@ -67,6 +73,7 @@ def _masks_of_checked_claims(column: Column) -> list[np.ndarray]:
     if column.kind != "category" or not filled.any():
         return []
     if is_named:
+        # The commonest value is taken to mean that nobody checked.
         return [filled & (column.values != np.bincount(column.values[filled]).argmax())]
     names_a_check = [has_word(level, CHECKING_WORDS) for level in column.levels]
     return [np.array([*names_a_check, False])[column.values]] if any(names_a_check) else []
@@ -77,8 +84,8 @@ def _possible_markers(column: Column) -> list[CheckedMarker]:
     name, yes = column.name, _yes_answers(column)
     named = has_word(name, _POSSIBLE_WORDS)
     if yes is not None:
-        inverted = [CheckedMarker(name, ~yes, False)] if named else []
-        return [CheckedMarker(name, yes, True), *inverted]
+        inverted = [CheckedMarker(name, ~yes, says_yes=False)] if named else []
+        return [CheckedMarker(name, yes, says_yes=True), *inverted]
     masks = []
     if named:
         filled = ~column.missing
@@ -87,7 +94,8 @@ def _possible_markers(column: Column) -> list[CheckedMarker]:
         if len(values) == 2:
             masks += [column.values == value for value in values]
     return [
-        CheckedMarker(name, mask, False) for mask in (*masks, *_masks_of_checked_claims(column))
+        CheckedMarker(name, mask, says_yes=False)
+        for mask in (*masks, *_masks_of_checked_claims(column))
     ]
 
 

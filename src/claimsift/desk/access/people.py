@@ -1,4 +1,9 @@
-"""The people who may use the desk, and their roles. Nobody is deleted, since the log names them."""
+"""The people who may use the desk, and their roles. Nobody is deleted, since the log names them.
+
+The desk is the service that keeps claims and investigators' cases in a database, its store.
+Investigators work on cases, managers may also decide other people's, and auditors only read.
+`actor` is who makes a change, as the log names them, and `typed` is a name as someone entered it.
+"""
 
 import re
 import unicodedata
@@ -18,7 +23,7 @@ from claimsift.store_schema import people, sessions
 Role = Literal["investigator", "manager", "auditor"]
 ROLES: tuple[Role, ...] = get_args(Role)
 CASE_WORKERS: tuple[Role, ...] = ("investigator", "manager")
-# No brackets, which mark the log's other actors.
+# A name has no brackets, because the log uses them for actors that are not people, as in (desk).
 _NAME = re.compile(r"\w[^()<>\"]{0,199}")
 
 
@@ -37,9 +42,9 @@ class Person:
         return self.role in CASE_WORKERS and not self.disabled
 
     def may_decide(self, case: Case | None) -> bool:
-        """Return whether the person may decide a case.
+        """Return whether the person may decide a case, or with None a claim that has no case.
 
-        An owned one is for its owner or a manager.
+        An open case that has an owner may be decided only by that owner or by a manager.
         """
         is_free = case is None or case.status != "open" or case.owner in (None, self.name)
         return self.works_cases and (is_free or self.role == "manager")
@@ -121,7 +126,11 @@ def set_role(store: Store, name: str, role: str, actor: str) -> Person:
 
 
 def set_password(store: Store, name: str, password: str | None, actor: str) -> Person:
-    """Set a password. With None, the next sign-in by OpenID Connect under this name is theirs."""
+    """Set a person's password, or with None remove it.
+
+    Either way, any OpenID Connect identity is unbound. A person without a password is bound to the
+    next identity that signs in under their name.
+    """
     password_hash = None if password is None else hash_password(password)
     action = "password-removed" if password is None else "password-changed"
     return _update_person(

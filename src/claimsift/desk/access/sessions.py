@@ -100,7 +100,9 @@ def sign_in_by_provider(
 ) -> str:
     """Return a new session's token for someone whom a provider vouches for.
 
-    A newcomer gets `role`, and is refused without one. `address` is the caller's, for the log.
+    `name` is the name that the provider has confirmed, if any. Someone unknown is added with
+    `role`, such as "investigator", or is refused if that is None. `address` is the caller's network
+    address, for the log.
     """
     name, details = normalise_user_name(name or ""), {"by": "OpenID Connect", "address": address}
     with store.writing() as connection:

@@ -25,10 +25,10 @@ class TooManyAttempts(InputError):
 
 @dataclass(frozen=True)
 class SignInAttempt:
-    """A try at a password. `browser` identifies one in which this name has signed in before.
+    """A try at the password for a `name`, from a network `address` if that is known.
 
-    Such a browser has a count of its own, so that a stranger's guesses cannot lock a person out.
-    `address` is None if it is not known.
+    `browser` identifies the caller's browser if this name has signed in there before. Such a
+    browser has a count of its own, so that a stranger's guesses cannot lock a person out.
     """
 
     name: str
@@ -41,8 +41,8 @@ def _limits(store: Store, attempt: SignInAttempt, password_hash: str | None) -> 
 
     Keys are hashed, since a name may be a password that was typed in the wrong field.
     """
-    # Each reset gives a hash with a new salt, so it starts the counts of the name and of all the
-    # person's browsers again.
+    # The keys include the password's hash, which is salted anew whenever a password is set. So a
+    # reset of the password also clears the counts of the name and of the person's browsers.
     if attempt.browser:
         limits = {f"browser {password_hash} {attempt.browser}": FOR_A_NAME}
     else:

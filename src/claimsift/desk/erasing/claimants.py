@@ -2,6 +2,10 @@
 
 A link is a set of columns by which the model ties claims together, such as those with phones. A
 model's history holds only hashes of link values.
+
+A model's history is its list of training claims. A claim's id is the insurer's name for it, and its
+number is the store's key. Each correction of a claim is stored as a new version. A key is a value
+in normalised form.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,7 +37,10 @@ _CLAIMS_AT_ONCE = 20_000
 
 @dataclass(frozen=True)
 class Claimant:
-    """Whose data goes: the claims with these `ids`, and any with one of the columns' `values`."""
+    """Whose data to erase: the claims with these `ids`, and those with one of the `values`.
+
+    Each of `values` is a column's name and a value in that column.
+    """
 
     ids: Sequence[str] = ()
     values: Sequence[tuple[str, str]] = ()
@@ -107,12 +114,12 @@ def positions_with_value(cells: pa.Array, value: str, link: Link | None) -> np.n
     """
     if link is None:
         owner, keys = value_keys(cells)
-        wanted = value_keys(string_array([value]))[1]
+        _, wanted = value_keys(string_array([value]))
     else:
-        # Without its shape, so that the other holders of a placeholder are found too.
+        # A link ignores values that lack its usual shape. An erasure must find those too.
         value_format = replace(link.value_format, shape=None)
         owner, keys = cell_keys(cells, value_format)
-        wanted = cell_keys(string_array([value]), value_format)[1]
+        _, wanted = cell_keys(string_array([value]), value_format)
         wanted = wanted.filter(pc.not_equal(wanted, ""))
     positions = owner[np.asarray(pc.is_in(keys, wanted))]
     if countries := _country_codes(value):
@@ -126,10 +133,11 @@ def positions_with_value(cells: pa.Array, value: str, link: Link | None) -> np.n
 
 def _country_codes(cell: str) -> set[int]:
     """Return the country codes of a cell's phones, or none if any phone is written without one."""
-    phones = folded_values(string_array([cell]), ValueFormat(USUAL_DIGITS))[1]
+    _, phones = folded_values(string_array([cell]), ValueFormat(phone_digits=USUAL_DIGITS))
     if not matches_pattern(phones, r"^\(?(\+|00)").all():
         return set()
-    return set(parsed_numbers(phones, USUAL_DIGITS, None)[0].tolist()) - {0}
+    codes, _ = parsed_numbers(phones, USUAL_DIGITS, country_code=None)
+    return set(codes.tolist()) - {0}  # 0 stands for an unknown country.
 
 
 def _columns_for(model: FraudArtifact, column: str, value: str, stored: list[str]) -> list[str]:

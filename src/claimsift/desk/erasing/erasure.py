@@ -3,6 +3,11 @@
 The claimant's claims are deleted. Their name, contact details and claim ids are then struck, that
 is replaced by a mark, from other claims' text, from notes and from scores. Whatever has to stay is
 listed with its reason.
+
+A link is a set of columns, such as phones, whose shared values tie claims together. The link index
+holds hashes of those values for the stored claims, and for the current model's history, which is
+its list of training claims. A `Redactor` collects the patterns to strike and counts what it struck.
+A claim's id is the insurer's name for it, and its number is the store's key.
 """
 
 import json
@@ -106,7 +111,7 @@ def preview(store: Store, claimant: Claimant) -> Preview:
         if matched.ids:
             return Preview(matched.reasons, matched.corrected)
         redactor = Redactor(connection, model, _ids_to_strike(claimant, matched), is_dry_run=True)
-        add_targets(redactor, personal_values(connection, model, claimant, []))
+        add_targets(redactor, personal_values(connection, model, claimant, numbers=[]))
         strike_everywhere(redactor)
         is_left = redactor.has_left_a_value or matched.corrected or any(_left_in_rules(redactor))
         return Preview({}, matched.corrected, redactor.mentions, bool(redactor.mentions or is_left))
@@ -119,7 +124,8 @@ def _erase_from_histories(
     numbers = matched.numbers
     linking, hashes = desk.model.linking, np.empty(0, np.uint64)
     if linking is not None:
-        hashes = read_rows_without_values(connection, link_rows.c.number, numbers)[1].claim
+        _, stored = read_rows_without_values(connection, link_rows.c.number, numbers)
+        hashes = stored.claim
         remove_rows(connection, numbers)
     for sha256, model in models_with_histories(connection):
         assert model.linking is not None
@@ -137,6 +143,7 @@ def _erase_from_histories(
         if sha256 == desk.sha256:
             claim_hashes = signed(history.claim[is_erased])
             indexed, _ = read_rows_without_values(connection, link_rows.c.claim, claim_hashes)
+            # In the index, the rows of the model's history have negative numbers.
             remove_rows(connection, indexed[indexed < 0].tolist())
 
 
@@ -154,7 +161,7 @@ def _left_corrected(matched: MatchedClaims) -> Iterator[RetainedData]:
 
 def _left_in_rules(redactor: Redactor) -> Iterator[RetainedData]:
     """Name the stored rules that mention the claimant."""
-    patterns = redactor.patterns_for(None, in_fields=True)
+    patterns = redactor.patterns_for(number=None, in_fields=True)
     for row in redactor.connection.execute(files.select()).all():
         if _is_rules(row.content):
             # Decoding and encoding again turns escapes such as \u00fc into letters.
@@ -178,7 +185,10 @@ def _is_rules(content: bytes) -> bool:
 
 
 def _columns_sought(values: Sequence[PersonalValue]) -> list[str]:
-    """Return the columns of the values that identify the claimant, each once."""
+    """Return the columns of the values that identify the claimant, each once.
+
+    Values of the category "other", such as a garage, identify nobody.
+    """
     return list(dict.fromkeys(value.column for value in values if value.category != "other"))
 
 
@@ -203,7 +213,7 @@ def compact(store: Store) -> bool:
             if not store.address.file:
                 return _compact_postgresql(connection)
             connection.exec_driver_sql("VACUUM")
-            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
     except StoreUnavailable:
         return False
 

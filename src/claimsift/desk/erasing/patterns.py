@@ -36,9 +36,10 @@ _GAP = r"[\W_]{0,3}"
 _DIALLING_PREFIX = r"(?:[+(]?\d[\d ()]{0,8}?)?"
 # No letter or digit follows.
 _WORD_END = r"(?![^\W_])"
-# A possessive is followed by a word. Without one, Ann Roberts is not Ann Robert.
+# A possessive s without an apostrophe, as in German. It counts only if a word follows, so that a
+# final Ann Roberts is not taken for Ann Robert.
 _POSSESSIVE = r"(?:s(?= \w))"
-# English marks a possessive with an apostrophe, so Mr Williams is not William.
+# After an English title, a final s is part of the name: Mr Williams is not William's.
 _NOT_AFTER_TITLE = "".join(
     rf"(?<!\b{title} )(?<!\b{title}\. )" for title in ("mr", "mrs", "ms", "miss")
 )
@@ -95,7 +96,10 @@ def is_too_short(text: str) -> bool:
 
 
 def value_pattern(text: str, is_name: bool = False) -> MentionPattern:
-    """Match a value in any letter case and spacing, and a phone with any prefix."""
+    """Match a value in any letter case and spacing, and a phone with any prefix.
+
+    With `is_name`, a possessive s may follow, and a name of one word counts as partial.
+    """
     words = words_of(text)
     characters = "".join(words)
     if not characters.isdecimal():
@@ -166,7 +170,7 @@ def name_word_pattern(word: str, with_possessive: bool) -> MentionPattern:
 
 
 def leftover_pattern(text: str) -> MentionPattern:
-    """Match every use of a word or a short value, including those that are not struck."""
+    """Match every use of a word or a short value, to report those that remain after striking."""
     words = words_of(text)
     possessive = "s?" if len(text) > 2 and text.isalpha() else ""
     return _whole_words([_in_order(words) + possessive], "".join(words))
@@ -176,7 +180,7 @@ def may_match(texts: Sequence[str], patterns: Sequence[MentionPattern]) -> np.nd
     """Mark the texts that have the clue of a pattern. This is far quicker than the patterns."""
     if not patterns or not texts:
         return np.zeros(len(texts), bool)
-    # The texts are JSON, in which a line break is written with a letter.
+    # The texts are JSON, where the escape of a line break or a tab would leave a stray letter.
     plain = pc.replace_substring_regex(pa.array(texts, pa.large_string()), r"\\[nrt]", "")
     squeezed = pc.replace_substring_regex(pc.utf8_normalize(plain, "NFD"), r"[^\pL\pN]", "")
     clues = "|".join({loose_spelling(pattern.clue) for pattern in patterns})

@@ -1,7 +1,13 @@
 """Find the values that identify a claimant in their claims, and which other claims have them.
 
-A column's name and a value's form tell whether it is a name, an address, a contact detail, or
-something other that does not identify a person.
+This prepares an erasure, which deletes the claimant's claims and removes these values from the rest
+of the store. A column's name and a value's form decide the value's category: a "name", an
+"address", a "contact" (any other personal detail, such as a phone, an account or a birth date), or
+"other", which does not identify a person.
+
+A claim is known by its number in the store. Each correction of a claim is stored as a new version,
+whose `fields` are its cells by column. A link is a set of columns, such as phones, whose shared
+values tie claims together.
 """
 
 import json
@@ -56,10 +62,11 @@ class StoredCell(NamedTuple):
 
 @dataclass(frozen=True)
 class PersonalValue:
-    """A value of the claimant's claims.
+    """A value that occurs in the claimant's claims.
 
-    `holders` are the other claims that have it as their own. `corrected_cells` are the places
-    where other claims had it in an earlier version only.
+    `holders` has the numbers of other claims in which it is that claim's own data, as when a
+    relative has the same phone. It is not removed from those. `corrected_cells` are the cells of
+    other claims that had the value until a correction replaced it. It is removed from those.
     """
 
     column: str
@@ -69,8 +76,12 @@ class PersonalValue:
     corrected_cells: set[StoredCell] = field(default_factory=set, compare=False)
 
 
-def _category_of(column: str, text: str, is_named_by_user: bool) -> ValueCategory:
-    """Classify a value. One that the user gave as the claimant's always identifies them."""
+def _category_of(column: str, text: str, is_named_by_user: bool = False) -> ValueCategory:
+    """Classify a value by its form and its column's name.
+
+    `is_named_by_user` says that whoever asked for the erasure gave the value as the claimant's.
+    Such a value is never "other".
+    """
     if has_word(column, ADDRESS_WORDS) and re.search(r"\d", text) and "@" not in text:
         return "address"
     if not is_named_by_user and has_word(column, _NOT_THE_CLAIMANT):
@@ -81,32 +92,31 @@ def _category_of(column: str, text: str, is_named_by_user: bool) -> ValueCategor
     return "contact" if is_contact else "other"
 
 
-def _full_name(fields: Mapping[str, Any]) -> tuple[str, str] | None:
-    """Return the surname's column and the whole name, where the name is split over two columns."""
-    parts = []
-    for words in (_FIRST_NAME, _LAST_NAME):
-        columns = (name for name in fields if has_word(name, words))
-        written = (
-            column
-            for column in columns
-            if _category_of(column, cell_text(fields[column]).strip(), False) == "name"
-        )
-        parts.append(next(written, None))
-    first, last = parts
-    return (last, f"{fields[first].strip()} {fields[last].strip()}") if first and last else None
+def _name_column(fields: Mapping[str, Any], words: str) -> str | None:
+    """Return the first column that has one of the `words` in its name, and holds a name."""
+    for column, cell in fields.items():
+        if has_word(column, words) and _category_of(column, cell_text(cell).strip()) == "name":
+            return column
+    return None
 
 
 def _values_in(fields: Mapping[str, Any], columns: Sequence[str]) -> Iterator[PersonalValue]:
-    """Yield the short, real values in these columns of one version, and its full name if split."""
+    """Yield the values in these columns of one version of a claim.
+
+    A cell may list several values. Blanks, placeholders and long texts are left out. If the first
+    name and the surname have a column each, the whole name is yielded too.
+    """
     for name in columns:
         for part in split_cell(cell_text(fields.get(name))):
             text = part.strip()
-            is_short = len(text.split()) <= MAX_WORDS_OF_A_VALUE
-            # A blank or a placeholder has no key.
-            if is_short and len(value_keys(string_array([text]))[1]):
-                yield PersonalValue(name, text, _category_of(name, text, False))
-    if full_name := _full_name(fields):
-        yield PersonalValue(f"{full_name[0]} with the first name", full_name[1], "name")
+            # A key is a value's normalised form. A blank or a placeholder has none.
+            _, keys = value_keys(string_array([text]))
+            if len(keys) and len(text.split()) <= MAX_WORDS_OF_A_VALUE:
+                yield PersonalValue(name, text, _category_of(name, text))
+    first, last = _name_column(fields, _FIRST_NAME), _name_column(fields, _LAST_NAME)
+    if first and last:
+        full_name = f"{fields[first].strip()} {fields[last].strip()}"
+        yield PersonalValue(f"{last} with the first name", full_name, "name")
 
 
 def _find_holders(
@@ -117,7 +127,8 @@ def _find_holders(
     erased: Sequence[int],
 ) -> None:
     """Fill in each value's `holders` and `corrected_cells`, from all but the `erased` claims."""
-    # A name in another column, such as a witness, is a mention. In a link it is that claim's own.
+    # Another claim holds a value if it has it in the same column, or in any column of a link.
+    # Elsewhere, as in a column for witnesses, the value is only a mention of the claimant.
     linked = [name for name in columns if link_of(model, name)]
     for batch in version_batches(connection, columns):
         is_other = ~np.isin(batch.claim, erased)
@@ -127,6 +138,8 @@ def _find_holders(
                 rows = batch.rows_with(name, value.text, link_of(model, name))
                 for row in rows[is_other[rows]]:
                     cell = StoredCell(int(batch.claim[row]), int(batch.version[row]), name)
+                    # A value that identifies nobody need not be removed from earlier versions, so
+                    # any claim that ever had it counts as a holder.
                     if batch.is_latest[row] or value.category == "other":
                         value.holders.add(cell.claim)
                     else:
@@ -139,7 +152,10 @@ def _find_holders(
 def personal_values(
     connection: sa.Connection, model: FraudArtifact, claimant: Claimant, numbers: Sequence[int]
 ) -> list[PersonalValue]:
-    """Return what identifies the claims with these numbers, and the values that the user gave."""
+    """Return the values of the claims with these numbers, and those that `claimant` gives.
+
+    Only columns that may name a person or a thing are read, and not the model's free-text columns.
+    """
     stored = read_setting(connection, "columns") or []
     texts = {text.column for text in model.texts}
     columns = [name for name in identifying_names(model, stored) if name not in texts]
@@ -149,7 +165,8 @@ def personal_values(
             distinct[value.column, value.text] = value
     for column, text in claimant.values:
         name = find_name(column, stored) or column
-        distinct[name, text] = PersonalValue(name, text, _category_of(name, text, True))
+        category = _category_of(name, text, is_named_by_user=True)
+        distinct[name, text] = PersonalValue(name, text, category)
         if name in stored and name not in columns:
             columns.append(name)
     values = list(distinct.values())

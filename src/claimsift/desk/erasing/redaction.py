@@ -4,6 +4,11 @@ To strike a mention is to replace it by the mark for erased text. `add_targets` 
 strike, and `strike_everywhere` does it. A value's holders are other claims that have it as their
 own, and it stays in those. Words that are too short or too common to strike are watched for, and
 reported if they remain.
+
+A claim's id is the insurer's name for it, and its number is the store's key. Each correction of a
+claim is stored as a new version, whose fields are its cells as JSON. A score's answer is the JSON
+that the API returns for it. A link is a set of columns, such as phones, whose shared values tie
+claims together.
 """
 
 import json
@@ -55,6 +60,7 @@ _SCORES_AT_ONCE = 20_000
 _MAX_NAMED = 5
 _MAX_WORDS_OF_A_NAME = 3
 _TOO_SHORT = "It is too short to tell from other uses."
+# The keys of an event's details that hold a note or a file's name.
 _FREE_TEXT_DETAILS = ("note", "file", "to", "name")
 
 
@@ -99,6 +105,9 @@ class Redactor:
 
     `ids` are the erased claims' ids, and `mentions` counts the rows that were changed. A dry run
     only counts.
+
+    `leftovers` has the texts that are watched for, and `left` has what will be reported as staying.
+    `has_left_a_value` says that a whole value stays somewhere, and not just one word of a name.
     """
 
     connection: sa.Connection
@@ -134,7 +143,9 @@ class Redactor:
     def worth_reading(self, texts: Sequence[str], in_fields: bool = False) -> list[bool]:
         """Mark the JSON texts that may have a target or a leftover."""
         watched = [leftover.pattern for leftover in self.leftovers.values()]
-        return list(may_match(texts, [*self.patterns_for(None, in_fields), *watched]))
+        return list(
+            may_match(texts, [*self.patterns_for(number=None, in_fields=in_fields), *watched])
+        )
 
     def patterns_for(self, number: int | None, in_fields: bool = False) -> list[MentionPattern]:
         """Return the patterns to strike from the claim with this number, or with None from any.
@@ -159,10 +170,9 @@ class Redactor:
 
 def _claims_with_word(connection: sa.Connection, word: str) -> int:
     """Count the claims that a search for this word would find."""
-    hashes = hash_keys(connection, word_keys(string_array([word]))[1]).tolist()
-    return connection.execute(
-        sa.select(sa.func.count()).where(terms.c.term.in_(hashes))
-    ).scalar_one()
+    _, keys = word_keys(string_array([word]))
+    has_word = terms.c.term.in_(hash_keys(connection, keys).tolist())
+    return connection.execute(sa.select(sa.func.count()).where(has_word)).scalar_one()
 
 
 def _add_name_words(redactor: Redactor, value: PersonalValue) -> None:
@@ -193,7 +203,8 @@ def _add_value(redactor: Redactor, value: PersonalValue) -> None:
     if not words:
         return
     if value.category == "other":
-        # It may be a reference of the claim. It goes from notes, unless other claims have it too.
+        # Such a value identifies no person, but may be a reference to the claim. So it is struck
+        # from the log alone, and only if it is distinctive and no other claim has it.
         if not (value.holders or is_plain_word or is_too_short(value.text)):
             redactor.targets.append(RedactionTarget(value_pattern(value.text), in_fields=False))
         return
@@ -231,6 +242,7 @@ def add_targets(redactor: Redactor, values: Sequence[PersonalValue]) -> None:
     redactor.party_columns = {
         value.column for value in values if value.category in ("name", "address")
     }
+    # As a "contact", an id is struck everywhere, just as a phone is.
     ids = [PersonalValue("id", claim_id, "contact") for claim_id in sorted(redactor.ids)]
     for value in (*values, *ids):
         _add_value(redactor, value)
@@ -330,6 +342,7 @@ def _replace_cells(
 def _strike_from_events(redactor: Redactor) -> None:
     """Strike the targets from notes and file names in the log, and erased ids from link cases."""
     query = sa.select(*events.c["number", "claim", "action", "details"])
+    # An event that links a claim to a fraud has that fraud's id in the detail "fraud".
     worded = (events.c.details.contains(f'"{name}":') for name in (*_FREE_TEXT_DETAILS, "fraud"))
     rows = redactor.connection.execute(query.where(sa.or_(*worded))).all()
     marks = redactor.worth_reading([row.details for row in rows])

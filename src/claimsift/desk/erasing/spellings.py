@@ -40,7 +40,7 @@ def _simplified_letter(letter: str) -> str:
 
 
 def simplified(text: str) -> str:
-    """Remove accents from the composed (NFC) text, letter for letter, so that positions hold."""
+    """Remove accents, letter for letter, so that each position matches that in the NFC text."""
     if text.isascii():
         return text
     return "".join(map(_simplified_letter, unicodedata.normalize("NFC", text)))

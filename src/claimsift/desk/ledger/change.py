@@ -1,6 +1,9 @@
 """One write transaction, which records facts and keeps the derived tables in step with them.
 
 A fact is an event in the log that changes a claim's state. Claims are given by their numbers.
+
+The derived tables hold each claim's current state and its case, which is its place in the
+investigators' queue. The audit is a weekly random sample of the claims that are not referred.
 """
 
 from collections.abc import Iterable, Sequence

@@ -3,6 +3,12 @@
 A fact is an event in the log that concerns one claim. An outcome comes either from a decision,
 which a person or a program makes on one claim, or from a report in a file or a posted claim. A
 ground is a reason to check a claim: its score or a rule, the random audit, or a link to a fraud.
+
+A case is a claim's place in the investigators' queue. A claim is up for referral while the desk may
+still open a case for its score. It arrives settled if it comes with its outcome, or in a history,
+which is a file of old claims. A report is too early if it is an undated "honest" that may be a
+system's default. Each action has a handler here, and `ClaimState` describes the fields that they
+set.
 """
 
 import json
@@ -220,7 +226,7 @@ def _dropped(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     if state.is_certain:
         return
     if state.chance == 1 and not state.drawn:
-        # The claim has been in no draw yet.
+        # The chance was 1 only because the check was certain. None enters it in the next draw.
         state.chance = None
     if state.case is not None and not state.case.touched:
         state.case.week = None

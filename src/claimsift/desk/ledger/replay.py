@@ -1,6 +1,9 @@
 """Derive the states of claims from their facts alone, by applying the log's events in order.
 
-A claim from a version 1 store starts from its opening state, which the migration recorded.
+A fact is an event that changes a claim's state. A claim's chance is its probability of being drawn
+for the random audit, which has a table of its own. The log of a store of schema version 1 is not
+complete enough to replay, so the migration recorded an opening state for each claim, and only later
+events are applied to that.
 """
 
 import json
@@ -78,9 +81,12 @@ def _replay_range(connection: sa.Connection, desk: DeskModel, numbers: range) ->
             scored = {row.score_number: _score(row, desk) for row in all_scores[number]}
             for opening in openings[number]:
                 state = _STATE_FROM_JSON.validate_json(opening.state)
+                # A state takes its `score` from version 1, and its other figures from the latest
+                # score.
                 for score_number in (1, state.score_number):
                     state.use_score(scored[score_number])
                 logged = [event for event in logged if event.number > opening.after_event]
+            # The query gave one row for each claim: that of its first version.
             _replay(state, ids[number][0].id, logged, scored, all_chances[number])
         states.append(state)
     return states

@@ -3,6 +3,10 @@
 A case is a claim's place in the investigators' queue. A claim is up for referral while the desk may
 still open a case for its score. The audit is a random sample of the claims that are not referred,
 which measures the fraud that the model misses.
+
+A fact is an event in the log that changes a claim's state. A claim is linked to a fraud if they
+share a personal value, such as a phone. A history is a file of old claims. The capacity is the
+number of cases that may open in a week.
 """
 
 from dataclasses import dataclass

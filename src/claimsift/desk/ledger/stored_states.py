@@ -1,4 +1,8 @@
-"""Read and write the states of claims, in the tables `claims` and `cases`."""
+"""Read and write the states of claims, in the tables `claims` and `cases`.
+
+A claim's state is all that follows from its events in the log. Its case, if it has one, is its
+place in the investigators' queue. A claim's number is the store's key for it.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
@@ -36,6 +40,7 @@ def read_states(connection: sa.Connection, numbers: Iterable[int]) -> dict[int, 
     states, case_start = {}, len(_CLAIM_FIELDS)
     for row in rows_among(connection, _STATES, claims.c.number, list(numbers)):
         state = ClaimState(*row[:case_start])
+        # This is the case's status, which the outer join leaves NULL if there is no case.
         if row[case_start] is not None:
             state.case = CaseState(*row[case_start:])
         states[state.number] = state

@@ -2,11 +2,15 @@
 
 A `History` has a row for each claim, with hashes of the values that claims can share, such as
 phones. The store keeps it in the link index. Rows with the same claim hash count as one claim.
+
+A link is a set of columns, such as phones, whose shared values tie claims together. Link inputs are
+the model's inputs that are computed from such ties, such as a count of earlier frauds. A claim's
+hash is made from its id, and its number is the store's key. Times are days since 1970, or `NEVER`
+if unknown. An outcome counts only for claims after its `known_from`.
 """
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import count
 
 import numpy as np
 import sqlalchemy as sa
@@ -76,7 +80,7 @@ def _with_distinct_hashes(history: History, owners: dict[int, str]) -> History:
     hash, so that it is one claim with its copy in the model's history.
     """
     hashes, ids = history.claim.copy(), history.ids.to_pylist()
-    for row, claim, claim_id in zip(count(), signed(hashes), ids, strict=False):
+    for row, (claim, claim_id) in enumerate(zip(signed(hashes), ids, strict=True)):
         if owners.setdefault(claim, claim_id) != claim_id:
             hashes[row] = mix_hashes(
                 hashes[row : row + 1], keyed_hashes(string_array([claim_id]), "")
@@ -94,7 +98,8 @@ def identified(connection: sa.Connection, history: History, numbers: Sequence[in
     history = _with_distinct_hashes(history, {row.claim: row.id for row in same_hash})
     stored = rows_among(connection, query, link_rows.c.number, list(filter(None, numbers)))
     stored_hashes = {row.number: row.claim for row in stored}
-    hashes = [stored_hashes.get(*pair) for pair in zip(numbers, signed(history.claim), strict=True)]
+    # A stored claim keeps the hash that it has in the index.
+    hashes = list(map(stored_hashes.get, numbers, signed(history.claim)))
     return history.model_copy(update={"claim": np.array(hashes, np.int64).view(np.uint64)})
 
 
@@ -156,6 +161,7 @@ def rebuild_links(connection: sa.Connection, model: FraudArtifact) -> None:
     connection.execute(link_values.delete())
     if (linking := model.linking) is None:
         return
+    # The model's training claims get negative numbers, which no stored claim has.
     parts = [(np.arange(-len(linking.history), 0), linking.history)]
     parts += stored_histories(connection, model)
     numbers, histories = zip(*parts, strict=True)

@@ -6,6 +6,9 @@ under a negative number. `link_values` has a row for each value of each of those
 
 The tables hold only hashes. Rows with the same claim hash are copies of one claim. A value is found
 by its key, which is its hash plus the position of its link among the model's links.
+
+A `History` holds such rows as arrays, with the `Mentions` of each link: pairs of a row and a
+value's hash. A row's `known_from` is the time from which its outcome, `fraud`, was known.
 """
 
 from collections.abc import Iterator, Sequence

@@ -2,6 +2,8 @@
 
 A model with links has a history of the claims that it was trained on. The store holds that in a
 table of its own, so that an erasure can rewrite it. A model is known by its file's checksum.
+
+A link is a set of columns, such as phones, whose shared values tie claims together.
 """
 
 from collections.abc import Iterator
@@ -31,7 +33,10 @@ def keep_history(connection: sa.Connection, sha256: str, model: FraudArtifact) -
 def keep_model(
     connection: sa.Connection, sha256: str, name: str, content: bytes, model: FraudArtifact
 ) -> None:
-    """Store a model file that is new to the store. An older format is stored without its claims."""
+    """Store a model file that is new to the store, and its history apart from it.
+
+    A file of an older format has the history inside, so a model with links is written anew.
+    """
     if model.linking is not None:
         content = model_files(model).model
     connection.execute(files.insert().values(sha256=sha256, name=name, content=content))

@@ -3,6 +3,14 @@
 Claims that share a value, such as a phone, are tied, and tied claims form a group. The search
 starts at the given claims' values and follows ties for `MAX_STEPS` steps. Claims that may be in a
 group are read whole. Of the others, a record of the one value that they share is enough.
+
+A link is a set of columns, such as phones, whose shared values tie claims together. It is named by
+its position among the model's links, and `joins_groups` only if its values have few claims each,
+unlike a garage. Link inputs are the model's inputs that are computed from ties. The link index is
+the store's table of those values, where a key stands for a value of one link. A record is one value
+of one claim, with that claim's hash, time, amount, outcome and party (whose claim it is). A
+`History` has a row for each claim, and its `mentions` pair rows with values. An unknown time is
+`NEVER`.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,10 @@
-"""Claims on their way into the store, read and checked. Nothing here touches the database."""
+"""Claims on their way into the store, read and checked. Nothing here touches the database.
+
+A `DeskModel` is the model in use with its rules. Its `names` are the columns that a new claim must
+have, and its `layout` names the columns of the id and the outcome. A claim's fields are all its
+cells but those of the outcome. Claims come in a file, or are posted as JSON. A variable called
+`kind` is a `ColumnType`, whose own `kind` is "number", "date" or the like.
+"""
 
 import json
 import math
@@ -124,13 +130,14 @@ def _ids(table: Table, desk: DeskModel, posted: bool) -> list[str]:
 
 
 def _spellings(desk: DeskModel, names: Sequence[str]) -> dict[str, str]:
-    """The model's spelling of each of the names that it knows."""
+    """Map each of the given names to the model's spelling of it, where that differs."""
     known = [*desk.names, *desk.layout.outcome_names, *(kind.name for kind in desk.model.types)]
     found = {name: find_name(name, names) for name in reversed(known)}
     return {given: name for name, given in found.items() if given and given not in found}
 
 
 def claim_dates(desk: DeskModel, typed: Columns, claims: int) -> list[date | None]:
+    """Return the date of each of so many `claims`, or None where the columns give none."""
     model = desk.model
     name = model.roles.time
     if name and all(find_name(s, list(typed)) for s in source_names(model.derived, [name])):
@@ -150,6 +157,7 @@ def _unread_types(desk: DeskModel, table: Table) -> Iterator[ColumnType]:
 
 
 def _fields_only(desk: DeskModel, table: Table) -> Table:
+    """Drop the outcome's columns, and any results that an earlier run of `score` added."""
     dropped = [*filter(None, map(table.find, desk.layout.outcome_names))]
     if is_worklist(table):
         dropped += result_columns(table)
@@ -160,6 +168,7 @@ def _stored_cells(
     desk: DeskModel, fields: Table, typed: Columns, options: ReadOptions
 ) -> dict[str, Cells]:
     # An id stays as it was written, even if the model takes its column for numbers.
+    """Return the cells as the store keeps them, with numbers and dates in one notation."""
     measured = {name: column for name, column in typed.items() if name not in desk.layout.ids}
     return stored_cells(fields, measured, options)
 
@@ -191,7 +200,10 @@ def _refuse_misnamed_outcomes(desk: DeskModel, table: Table) -> None:
 
 
 def from_table(desk: DeskModel, table: Table, options: ReadOptions, history: bool) -> Arrivals:
-    """Read a file's claims as `score` reads them."""
+    """Read a file's claims as `score` reads them.
+
+    With `history`, they are old claims, which are not referred.
+    """
     model = desk.model
     table = prepare_cells(model, table)
     missing = _missing_columns(desk, table)
@@ -207,12 +219,14 @@ def from_table(desk: DeskModel, table: Table, options: ReadOptions, history: boo
     )
     ids = _ids(table, desk, posted=False)
     needed = [kind for kind in model.needed_types if table.find(kind.name)]
+    # After the model's columns, `desk.types` lists those that only the rules read.
     extra = [kind for kind in desk.types[len(model.needed_types) :] if table.find(kind.name)]
     parts = [read_columns(table, needed, options), read_columns(table, extra, options)]
     for kind in _unread_types(desk, table):
         with suppress(InputError):
             # The model's columns may be what shows whether the day or the month comes first.
             alike = [other for other in needed if other.kind == kind.kind][:2]
+            # Later parts replace earlier ones, so this does not replace the model's columns.
             parts.insert(0, TypedColumns(read_columns(table, [kind, *alike], options).columns))
     typed = {name: column for part in parts for name, column in part.columns.items()}
     fields = _fields_only(desk, table)
@@ -228,6 +242,7 @@ def from_table(desk: DeskModel, table: Table, options: ReadOptions, history: boo
 
 
 def read_file(desk: DeskModel, source: Source, options: ReadOptions) -> Table:
+    """Read a file as text cells, joined to the other tables that training used."""
     return read_table(joined_as_trained(source, desk.model), options, desk.names)
 
 

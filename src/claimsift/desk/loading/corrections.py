@@ -2,6 +2,10 @@
 
 A cell that says something new is a correction. One that is merely written another way, or that
 repeats a value since corrected, is not.
+
+A claim's fields are its cells by column, and its number is the store's key for it. An erasure
+removes a person's details from other claims' cells, and `struck_cells` keeps a hash of each cell as
+it was before.
 """
 
 import json
@@ -53,6 +57,7 @@ def _numbers_in(text: str) -> set[float]:
     # A spreadsheet keeps 15 digits of a fraction, and shows fewer in a file that it exports.
     return {
         value if value.is_integer() else float(f"{value:.12g}")
+        # These are the readings with a decimal point and with a decimal comma.
         for value in readings[:2]
         if not math.isnan(value)
     }
@@ -62,6 +67,7 @@ def _moments_in(text: str) -> set[float]:
     """Return the dates, or else the time of day, that a text may stand for."""
     key = caseless(text)
     if (parsed := parse_date(key)) is not None:
+        # These are the days since 1970 under each possible order of day, month and year.
         return {round(days, 5) for days in parsed[0][:3] if not math.isnan(days)}
     seconds = parse_clock(key)
     return set() if math.isnan(seconds) else {seconds / _SECONDS_IN_A_DAY}

@@ -1,7 +1,12 @@
 """Write a claim's cells as the store keeps them: JSON that reads alike from any kind of file.
 
-A file's last row may show that 01/02 is in February. So numbers, dates and times are written in
-their one plain form while their file is still at hand. All other cells stay as they were typed.
+Whether 01/02 is in January or February may be clear only from other rows of its file. So numbers,
+dates and times are written in one plain form while the file is still at hand. All other cells stay
+as they were typed.
+
+A `Column` is `coded` if it holds categories or text. Otherwise its values are numbers, days since
+1970 or hours since midnight. A table's `native` columns come from a source with typed cells, such
+as a workbook or JSON.
 """
 
 import json

@@ -2,6 +2,10 @@
 
 A history is a file of old claims, which get no cases. It may carry the plan of the worklist by
 which they were checked.
+
+A worklist is the output of `score`, and its plan says whether each claim was referred, whether it
+was drawn for the random audit, and its probability of being checked. A store's layout names the
+outcome's columns, and its `delay` is the days after which an undated outcome counts as known.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,12 @@
 """Work out the rows of claims that the store lacks, by applying their first facts.
 
 The facts and states here have the claim number 0, since numbers are given out only on writing.
+
+A fact is an event in the log that changes a claim's state, and a report is a fact that gives an
+outcome from a file or a request. An outcome is too early if it is an undated "No" that may be a
+system's default. A claim is up for referral unless it arrives settled, that is with an outcome or
+in a file of old claims. Terms are the hashes by which a search finds a claim, and a `Group` is a
+batch of claims that are scored together.
 """
 
 from dataclasses import dataclass, field
@@ -91,6 +97,8 @@ def derive_rows(new: NewClaims, scored: list[ScoreRecord], actor: str, stamp: St
             facts.append(new.reports[row])
         for fact in facts:
             apply(state, fact, stamp)
+            # The slices leave out what is known only on writing: the claim's number, which is first
+            # in both rows, and the transaction's number, which is last in the state's.
             new.events.append((row, event_row(fact, state)[1:]))
         new.rows.append(claim_row(state)[1:-1])
         if state.outcome == "fraud":

@@ -2,6 +2,11 @@
 
 New claims are scored, stored ones are compared with their versions, and outcomes become facts,
 called reports. An outcome is too early if it is an undated "No" that may be a system's default.
+
+A fact is an event in the log that changes a claim's state. `Arrivals` are the claims as they were
+read, and a `Delivery` says who sent them and how. A history is a file of old claims, which are not
+referred. A stored claim would see an arrival if shared values, such as a phone, tie them and the
+arrival is dated no later, so that the stored claim's score may change.
 """
 
 from collections.abc import Set
@@ -106,7 +111,8 @@ def _prepare_reports(
     rows = np.array(sorted(stored), np.intp)
     undecided = np.ones(len(arrivals), bool)
     undecided[rows] = [stored[row].outcome is None for row in rows.tolist()]
-    # A delivery that says "No" of claims that are merely new contradicts no fraud by saying it.
+    # If the delivery says "No" even of claims that are still undecided, that is its default. Its
+    # early outcomes are then ignored, and do not dispute a stored fraud.
     if (too_early & undecided).any():
         rows = rows[~too_early[rows]]
     facts = [
@@ -176,6 +182,7 @@ def refuse_unusable(desk: DeskModel, arrivals: Arrivals, stored_ids: Set[str]) -
     and old history may predate a column.
     """
     new_rows = np.flatnonzero([claim_id not in stored_ids for claim_id in arrivals.ids])
+    # Each check is some claims, and whether their important columns may be wholly blank.
     checks = [(arrivals.claims, True)]
     if len(new_rows):
         checks.append((arrivals.claims.take(new_rows), arrivals.outcomes.is_history))
@@ -193,6 +200,7 @@ def prepare(
     now: datetime,
 ) -> PreparedLoad:
     """Compare and score claims, whose ids all differ, against the store as it stands."""
+    # The transaction's number is not known until the load is written, so it is 0 here.
     stamp = Stamp(now, now.astimezone(stored_zone(connection)).date(), 0)
     is_history = arrivals.outcomes.is_history
     prepared = PreparedLoad(

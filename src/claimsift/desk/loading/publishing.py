@@ -2,6 +2,13 @@
 
 `preparation` has compared and scored a file's or request's claims on a snapshot. Other writers may
 have added claims or outcomes since then, and this module takes those into account.
+
+A `Change` is the write transaction, and a fact is an event in the log that changes a claim's state.
+A report is a fact that gives an outcome from the load. A `Revision` is a stored claim's new
+version, new score or both. A link is a set of columns, such as phones, whose shared values tie
+claims together. A claim is up for referral while the desk may still open a case for its score. Its
+`day` is None if it never was, as in a history of old claims. Claims rank by `tier` and then by
+`place`, lowest first.
 """
 
 from collections.abc import Sequence
@@ -118,6 +125,7 @@ def _add_new_claims(change: Change, prepared: PreparedLoad, first_number: int) -
     """Insert the new claims' states and first events, which makes the claims visible."""
     new = prepared.new
     rows = ((number, *row) for number, row in enumerate(new.rows, first_number))
+    # The last column is `heard_batch`, the transaction's number, which the prepared rows lack.
     insert_rows(change.connection, claims, CLAIM_COLUMNS[:-1], rows, heard_batch=change.stamp.batch)
     change.insert_events((first_number + position, *row) for position, row in new.events)
 
@@ -191,6 +199,7 @@ def _rescore_with_late_arrivals(
     if not late or (linking := prepared.desk.model.linking) is None:
         return
     history = read_rows(change.connection, linking, link_rows.c.number, late)[1]
+    # Dated before all others, the late claims reach every claim of their groups.
     at_any_time = history.model_copy(update={"time": np.full(len(history), -NEVER)})
     group = claims_that_would_see(change.connection, linking, [at_any_time])
     if not own.isdisjoint(group):

@@ -2,6 +2,10 @@
 
 A report counts for less than a person's decision. It is too early if it is an undated "No" that may
 be merely a system's default for a new claim.
+
+A fact is an event in the log that changes a claim's state. "No" is the outcome honest. A history is
+a file of old claims, whose undated "No" is trusted. A notice is a `Finding`, a message for the
+sender.
 """
 
 import json

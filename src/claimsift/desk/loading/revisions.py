@@ -2,6 +2,12 @@
 
 A `Group` is a batch of claims that are typed and ready to be scored together. A `Delivery`
 describes the file or request in which the claims came.
+
+`Arrivals` are those claims as they were read. A claim's fields are its cells as JSON, and terms are
+the hashes by which a search finds it. A link is a set of columns, such as phones, whose shared
+values tie claims together. A score uses the earlier claims that are tied to it, so a late arrival
+can change stored scores. A claim came in live if it could be referred, unlike one from a file of
+old claims.
 """
 
 import json

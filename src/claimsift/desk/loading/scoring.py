@@ -2,6 +2,9 @@
 
 The desk is the service that keeps claims and investigators' cases in a database, its store. A
 claim's history is the earlier claims that it may be linked to by a shared value.
+
+A claim's answer is the JSON that the API returns for its score. A novelty is a value that training
+never saw, and a `Finding` or notice is a message for the user.
 """
 
 import json
@@ -73,6 +76,7 @@ def _score_records(
     desk: DeskModel, typed: TypedClaims, linked: LinkedClaims | None
 ) -> tuple[list[ScoreRecord], Counter[Novelty]]:
     """Score one batch. Return each claim's record, and counts of values that training never saw."""
+    # "all" asks for the reasons of every claim, whether or not it is referred.
     assessment = score_batch(desk.model, typed, linked, desk.rules, "all")
     decisions, fired = assessment.decisions, assessment.fired
     rows = len(typed)
@@ -89,6 +93,7 @@ def _score_records(
     )
     answers = map(as_json, json_answers(assessment, typed.noticed))
     scored = [
+        # The score's number and the version are 1. The writer changes them for a stored claim.
         ScoreRecord(Score(1, 1, *values), answer)
         for values, answer in zip(figures, answers, strict=True)
     ]

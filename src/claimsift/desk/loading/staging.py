@@ -3,6 +3,10 @@
 The load reserves a range of claim numbers in `pending_loads`, and writes their versions, scores,
 search terms and links. Nothing finds those rows until the load's last transaction adds the claims
 themselves. If the load fails or its process dies, the rows are deleted.
+
+A load is the import of a file of claims. A claim's number is the store's key for it. The tables of
+facts, such as versions and scores, have triggers that refuse deletions unless the setting "erasing"
+is on.
 """
 
 import secrets

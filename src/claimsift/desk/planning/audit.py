@@ -1,8 +1,13 @@
 """Draw the week's audit, a random sample of claims to check, and record each claim's chance.
 
 The audit draws from the claims that are neither referred nor linked to a fraud. Those that are, are
-called certain. A claim's chance is fixed before its draw, and stored. So one outcome stands for the
+called certain. A claim's chance is set before its draw, and stored. So one outcome stands for the
 inverse of that chance, however wrong the guess at the week's number of claims turns out to be.
+
+The capacity is the week's number of places for cases, of which `audit` are meant for this draw. A
+claim belongs to the week of its `first_day`, when it could first be referred. An audit is called
+fixed once it cannot be withdrawn, because someone has worked on it or its outcome is known. A
+`Change` is one write transaction, and a fact is an event in the log that changes a claim's state.
 """
 
 import math
@@ -71,8 +76,8 @@ def _claims_to_come(change: Change) -> int | None:
 def _chance(places: int, arriving: int, later: int) -> float:
     """Return the chance that shares `places` among the `arriving` claims and the `later` ones."""
     chance = min(places / (arriving + later), 1.0)
-    # Claims with one chance are weighted together, so those that come one by one get few chances:
-    # the nearest power of the square root of 2.
+    # Claims with the same chance are weighted together. So that those which arrive one by one do
+    # not each get a chance of their own, it is rounded to a power of the square root of 2.
     if later and chance:
         return min(2 ** (round(2 * math.log2(chance)) / 2), places / arriving, 1.0)
     return chance
@@ -166,6 +171,7 @@ def redraw_week(
 
     size = _audit_size(change, capacity) if capacity else 0
     if pool:
+        # The claims so far get only their share of the week's audits. The rest is for later ones.
         size = min(math.ceil(size * pool / (pool + (_claims_to_come(change) or 0))), pool)
     share = max(size - fixed, 0) / max(pool - fixed, 1)
     leaving, joining = _redrawn(free, share, generator)

@@ -1,6 +1,9 @@
 """Make the facts by which the desk gains or loses a ground for checking a claim.
 
 A ground is the claim's score or a rule, the random audit, or a link to a fraud.
+
+A fact is an event in the log that changes a claim's state. A case is a claim's place in the
+investigators' queue, and is untouched until a person acts on it.
 """
 
 from typing import Any

@@ -2,6 +2,12 @@
 
 A claim is linked to a fraud if they share a personal value, such as a phone, unless that value is
 crowded, which means that too many claims have it. Claims are given by their numbers.
+
+A case is a claim's place in the investigators' queue, and its grounds are the reasons for it: the
+score, the random audit or a link. A fact is an event in the log that changes a claim's state. In a
+state, `day` is None for a claim that could never be referred, such as one from a history (a file of
+old claims). `heard_batch` numbers the transaction that brought its outcome, or else the claim
+itself. A key is the hash of a value.
 """
 
 from collections.abc import Callable, Container, Iterable
@@ -76,6 +82,7 @@ def _is_news(state: ClaimState, frauds: list[ClaimState]) -> bool:
     if state.day is None and all(fraud.outcome_source == "history" for fraud in frauds):
         return False
     is_settled = state.outcome is not None or state.day is None
+    # The frauds are in order of confirmation, so only a value's first fraud is news.
     return not is_settled or frauds[0].heard_batch > state.heard_batch
 
 
@@ -86,6 +93,7 @@ def _link_fact(state: ClaimState, shared: list[SharedFrauds], has_ended: bool) -
     """
     frauds_by_value = [value.frauds for value in shared if not value.is_crowded]
     causes = [frauds[0] for frauds in frauds_by_value if _is_news(state, frauds)]
+    # A case that stays open anyway shows its link, even if the link would not have opened it.
     if state.is_being_worked or (state.is_open and state.grounds - {"linked"}):
         causes += [frauds[0] for frauds in frauds_by_value]
     is_flagged = state.linked_to is not None and not has_ended

@@ -1,7 +1,16 @@
-"""Bring the queue in line with the facts, at the end of each transaction that adds some.
+"""Decide which claims have a case in the investigators' queue, at the end of a write.
 
-The desk opens cases for links to frauds, for referrals by score or rule, and for the random audit.
-These functions decide them in that order. Claims are given by their numbers.
+A case is opened on three grounds, which are decided in this order:
+
+- A link case: the claim shares a personal value, such as a phone, with a confirmed fraud. A model's
+  `Linking` describes the columns that hold such values, and is None if it has none.
+- A referral: the claim's score is high, or one of the insurer's rules selects it. With a weekly
+  capacity, the best claims that fit are referred, and otherwise those over the model's cutoff.
+- An audit: the claim is drawn at random from the rest, to measure the fraud that the model misses.
+
+A `Change` is the current write transaction. A `Fact` is an event, such as the opening of a case,
+which `Change.record` logs and applies to its claim's state. Claims are given by their numbers in
+the store, and `generator` draws the audit.
 """
 
 from collections.abc import Iterable, Sequence, Set
@@ -40,14 +49,16 @@ def planned_on(connection: sa.Connection) -> date | None:
 
 
 def referral_facts(
-    connection: sa.Connection, today: date, states: StateReader, scored: Sequence[int]
+    connection: sa.Connection, today: date, states: StateReader, to_review: Sequence[int]
 ) -> list[Fact]:
-    """Return the facts that bring the week's referrals in line with its claims.
+    """Return the facts that refer this week's claims, or withdraw referrals, as is now due.
 
-    Without a capacity, only the claims that were just `scored` are looked at.
+    `states` is a function that returns the current states of the claims with given numbers. Without
+    a capacity, only the claims in `to_review` are compared with the cutoff. With one, all of the
+    week's claims compete for the places that its audits leave.
     """
     if (capacity := stored_capacity(connection)) is None:
-        return cutoff_facts(connection, today, states, scored)
+        return cutoff_facts(connection, today, states, to_review)
     audits = audits_drawn(connection, monday_of(today))
     return capacity_facts(connection, today, states, capacity, audits)
 
@@ -59,25 +70,31 @@ def update_links(
     others: Iterable[int] = (),
     corrected: Set[int] = frozenset(),
 ) -> None:
-    """Decide the link cases of some claims, and of the claims that share values with them.
+    """Open or withdraw the link cases of some claims, and of their neighbours.
 
-    Neighbours are included for the claims whose outcome has `changed`, and for those whose link
-    values were `corrected`. They are not for `others`.
+    `changed` has claims whose outcome may have changed, and `corrected` has claims whose shared
+    values were edited. Their neighbours, the claims that share a value with them, are decided too.
+    The claims in `others` are decided without their neighbours.
     """
-    changed = {*changed, *corrected}
-    concerned = {*changed, *others} | neighbours(change.connection, linking, changed)
+    causes = {*changed, *corrected}
+    concerned = {*causes, *others} | neighbours(change.connection, linking, causes)
     change.record(link_facts(change.connection, linking, concerned, change.states, corrected))
 
 
 def update_all_links(change: Change, linking: Linking | None) -> None:
     """Decide every link case, as after a change of model."""
-    update_links(change, linking, (), neighbours_of_all_frauds(change.connection, linking))
+    near_frauds = neighbours_of_all_frauds(change.connection, linking)
+    update_links(change, linking, changed=(), others=near_frauds)
 
 
 def update_week(change: Change, generator: np.random.Generator, scored: Sequence[int] = ()) -> None:
-    """Decide the week's referrals and audits. `scored` has the claims that have just arrived."""
-    scored = [*scored, *{fact.claim for fact in change.facts}.difference(scored)]
-    change.record(referral_facts(change.connection, change.today, change.states, scored))
+    """Decide the week's referrals, and draw audits among the claims that have had no draw.
+
+    Every claim about which this transaction has recorded a fact is reviewed. `scored` names further
+    claims, such as those that a load has just inserted without `Change.record`.
+    """
+    to_review = [*scored, *{fact.claim for fact in change.facts}.difference(scored)]
+    change.record(referral_facts(change.connection, change.today, change.states, to_review))
     if (capacity := stored_capacity(change.connection)) and capacity.audit:
         draw_newcomers(change, capacity, generator)
     if planned_on(change.connection) != change.today:
@@ -85,11 +102,15 @@ def update_week(change: Change, generator: np.random.Generator, scored: Sequence
 
 
 def decide_week_anew(change: Change, generator: np.random.Generator) -> None:
-    """Decide all of the week that nobody has touched, as after a change of capacity."""
+    """Decide the week's referrals and audits afresh, as after a change of capacity.
+
+    Cases on which a person has acted stay as they are.
+    """
     connection, today = change.connection, change.today
     if (capacity := stored_capacity(connection)) is None:
-        change.record(cutoff_facts(connection, today, change.states, None))
+        change.record(cutoff_facts(connection, today, change.states, scored=None))
     else:
+        # The audit is about to be redrawn, so only audits that cannot be withdrawn keep a place.
         audits = audits_drawn(connection, change.monday, fixed_only=True)
         change.record(capacity_facts(connection, today, change.states, capacity, audits, anew=True))
     redraw_week(change, capacity, generator)

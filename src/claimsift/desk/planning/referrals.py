@@ -3,10 +3,20 @@
 Without a capacity, the model's cutoff decides. Under a capacity, a claim is referred if it is among
 the best of the last seven days. Once the week is full, it takes the place of the weakest referral
 that nobody has touched, if it is better. Cases that a link opened take their places first.
+
+To refer a claim is to open a case for it in the investigators' queue. The capacity is the week's
+number of places for cases, some of which go to the audit, a random sample. A link is a value, such
+as a phone, that a claim shares with a confirmed fraud. A fact is an event in the log that changes a
+claim's state.
+
+Claims rank by `tier` and then by `place`, lowest first. The tier is `FIRST` if a rule refers the
+claim and `CLEARED` if a rule clears it, and the place is minus the model's priority. A claim's
+`day` is when it last came up for referral. `states` returns the states of claims by number.
 """
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -106,7 +116,9 @@ def capacity_facts(
     competing = [row for row in candidates if row.number not in placed]
     competing += [row for row in movable if not anew or row.number in deserving]
     room = max(places - (len(placed) - len(movable)), 0)
-    kept = {row.number for row in sorted(competing, key=lambda row: tuple(row[:3]))[:room]}
+    kept = {
+        row.number for row in sorted(competing, key=attrgetter("tier", "place", "number"))[:room]
+    }
     withdrawn = sorted(row.number for row in movable if row.number not in kept)
     # A claim that already has a place for its link is referred too, at no further cost.
     referred = sorted(

@@ -53,16 +53,13 @@ def insert_rows(
         constant_values = [convert(value) if convert else value for convert, value in given]
         rows = ((*row, *constant_values) for row in rows)
     target = f"{table.name} (" + ", ".join(f'"{column.name}"' for column in columns) + ")"
+    driver: Any = connection.connection.driver_connection
     if dialect.name == "sqlite":
-        statement, rows = (
-            f"INSERT INTO {target} VALUES ({', '.join('?' * len(processors))})",
-            iter(rows),
-        )
-        driver: Any = connection.connection.driver_connection
+        statement = f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})"
+        rows = iter(rows)
         while chunk := list(islice(rows, _ROWS_AT_ONCE)):
             driver.executemany(statement, chunk)
     else:
-        driver = connection.connection.driver_connection
         with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)

@@ -1,6 +1,9 @@
 """Open a desk's store, which is a SQLite file or a PostgreSQL database, and run transactions.
 
 There is one writer at a time on either database. Readers see a snapshot and wait for nobody.
+
+The desk is the service that keeps claims and investigators' cases. A `DatabaseTable` here is just
+the store's address, whose `file` is None for PostgreSQL. A store's version is that of its schema.
 """
 
 import json
