@@ -10,6 +10,7 @@ from typer.main import get_command
 
 import claimsift
 from claimsift.cli.app import app
+from claimsift.cli.commands.demo import _write_claims
 from claimsift.demo.synthetic import make_claims
 
 COMMANDS = [command.callback.__name__ for command in app.registered_commands]
@@ -181,3 +182,10 @@ def test_train_leaves_another_commands_report_alone(cli, trained, tmp_path):
     assert cli("deter", *policy.split(), "--out", tmp_path).status == 0
     refused = cli("train", trained / "claims.csv", "--target", "fraud", "--out", tmp_path)
     assert (refused.status, "from claimsift deter" in refused.err) == (2, True)
+
+
+def test_the_demos_new_claims_have_no_outcome_from_after_their_export(tmp_path):
+    _write_claims(tmp_path, 0)
+    new = pd.read_csv(tmp_path / "new-claims.csv")
+    assert new["closed"].dropna().max() <= new["claim_date"].max()
+    assert new["fraud"].isna().equals(new["closed"].isna())

@@ -29,17 +29,21 @@ _TRAIN_SETTINGS = {
 
 
 def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
-    """Write claims.csv and new-claims.csv. Return the new claims, and which of them are frauds."""
-    from claimsift.demo.exports import as_exported, closing_dates
+    """Write claims.csv and new-claims.csv, each as exported on the day of its last claim.
+
+    Return the new claims, and which of them are frauds, including those still to be confirmed.
+    """
+    from claimsift.demo.exports import as_exported
     from claimsift.demo.rings import with_rings
     from claimsift.demo.synthetic import make_claims
 
     history, later = with_rings(make_claims(_CLAIM_COUNT, seed, leak=True), seed).split()
     fraud = later.claims["fraud"].to_numpy() == "Yes"
-    new = later.claims.drop(columns="case_status")
+    new = as_exported(later.claims.drop(columns="case_status"), seed)
+    new["fraud"] = new["fraud"].where(new["closed"].notna())
     files = {
         "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),
-        "new-claims.csv": new.assign(closed=closing_dates(new, fraud, seed)).to_csv(index=False),
+        "new-claims.csv": new.to_csv(index=False),
     }
     for name, text in files.items():
         # An earlier demo's file is known by the first columns of its header.
@@ -102,6 +106,7 @@ def demo(
     result = f"the best {capacity:,} held {at_capacity:,} frauds"
     say(f"\nOf the next year's {len(worklist):,} claims, {result}.", "bold")
     say(f"The stored cutoff referred {referred:,}, and {caught:,} of those were frauds.")
+    say("These counts include the frauds that are still open in new-claims.csv.")
     say(
         f"The first group in the workbook has {ring['policyholders']:.0f} policyholders, linked by "
         f"{ring['linked_by']}. Of its {ring['new_claims']:.0f} new claims, "
