@@ -1,6 +1,6 @@
 """What links and text catch: on the Handbook's payments, on iFraud, and on synthetic rings.
 
-python -m benchmarks.links [handbook] [ifraud] [rings] [noise] [--books N] [--week DAY]
+python -m benchmarks.links [handbook] [ifraud] [rings] [bias] [noise] [--books N] [--week DAY]
 """
 
 import argparse
@@ -77,6 +77,30 @@ def rings(asked):
     print_table((*header, "forecast", "caught", "forecast"), rows)
 
 
+def bias(asked):
+    """Forecasts against deliveries, on books that the method was not developed on."""
+    figures = {"auc": [], "recall": [], "frauds_at_capacity": []}
+    for seed in range(1_000, 1_000 + asked.books):
+        export, since, new, later = ring_book(seed)
+        flags = {"outcome_date": "closed", "model": "logistic", "period_claims": len(new)}
+        model = claimsift.train(export, "fraud", jobs=1, **flags, **LINKS_AND_TEXT)
+        scored = model.score(new, history=since, reasons="none")
+        fraud = (later.claims["fraud"] == "Yes").to_numpy()
+        caught = fraud[scored["fraud_rank"] <= model.expected["referred"].value].sum()
+        results = float(ranking(scored, fraud)[0]), caught / fraud.sum(), caught
+        for name, result in zip(figures, results, strict=True):
+            forecast = model.expected[name]
+            figures[name].append((result, forecast.value, forecast.low <= result <= forecast.high))
+    rows = []
+    for name, books in figures.items():
+        result, forecast, held = np.transpose(books)
+        error = np.std(result - forecast, ddof=1) / np.sqrt(len(books))
+        means = (f"{value:.3g}" for value in (forecast.mean(), result.mean(), error))
+        rows.append((name, *means, np.sum(result > forecast), int(held.sum())))
+    header = "figure", "mean forecast", "mean delivered", "standard error of the difference"
+    print_table((*header, "books above", "in range"), rows)
+
+
 def noise(asked):
     """Parties and descriptions that say nothing about fraud."""
     rows = []
@@ -94,7 +118,7 @@ def noise(asked):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (handbook, ifraud, rings, noise)}
+    parts = {part.__name__: part for part in (handbook, ifraud, rings, bias, noise)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--books", type=int, default=6)

@@ -48,7 +48,9 @@ def _print_forecast(summary: Mapping[str, Any]) -> None:
     if added := summary["added"]:
         first, *steps = added["steps"]
         gains = ", and ".join(f"{step['frauds_caught']:,.0f} with {step['step']}" for step in steps)
-        say(f"The backtest caught {first['frauds_caught']:,.0f} frauds by columns alone, {gains}.")
+        frauds = "confirmed frauds" if added["confirmed_only"] else "frauds"
+        caught = f"{first['frauds_caught']:,.0f} {frauds}"
+        say(f"The backtest caught {caught} by columns alone, {gains}.")
 
 
 def _print_tree_rules(summary: Mapping[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """Typed claims with their roles, outcomes and weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class Dataset:
 
     Until `texts` are fitted, a text's input only numbers its different texts. `history_rows` has
     each row's position in the history of the `linking`, or −1 if it has no time. `cells` has the
-    raw text, if rules need it.
+    raw text, if rules need it. `plain_features` has, under "link" and "text", the inputs that those
+    columns would give if they were not named as links or texts.
 
     A `target` is an amount or a class. Such a dataset has no `labels` and no known `outcomes`.
     """
@@ -51,6 +52,7 @@ class Dataset:
     texts: tuple[TextModel, ...] = ()
     cells: Table | None = None
     target: TargetValues | None = None
+    plain_features: dict[str, Features] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.outcomes.outcome)

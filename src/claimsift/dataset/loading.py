@@ -36,6 +36,7 @@ from claimsift.dataset.sensitive_columns import set_sensitive_aside
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.dataset.typed_table import TypedTable, reread_as_text, take_rows, type_table
 from claimsift.dataset.worklist_columns import find_investigation_columns
+from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.links.recording import WrittenOutcomes
 from claimsift.progress import stage
@@ -326,6 +327,30 @@ def _outcome_labels(
     )
 
 
+def _with_plain_features(dataset: Dataset, table: Table, settings: ClaimSettings) -> Dataset:
+    """Add the inputs that a fraud model would take from links and texts read as ordinary columns.
+
+    The table is read again without those settings, so that every check has its usual say.
+    """
+    flagged = {
+        "link": {name for name, why in dataset.left_out.items() if why.code == "link"},
+        "text": {item.name for item in dataset.features.inputs if item.origin == "text"},
+    }
+    if dataset.labels is None or not any(flagged.values()):
+        return dataset
+    unflagged = settings.model_copy(update={"link": (), "links": (), "text": ()})
+    try:
+        features = _build_dataset(table, unflagged).features
+    except InputError:
+        # Read as ordinary columns they are refused, so the user would have to drop them.
+        features = dataset.features.keep(())
+    plain = {
+        origin: features.keep([index for index, name in enumerate(features.names) if name in names])
+        for origin, names in flagged.items()
+    }
+    return replace(dataset, plain_features=plain)
+
+
 def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
     """Read claims, give each column its kind and role, and set aside what cannot predict."""
     with stage("Reading claims"):
@@ -336,4 +361,5 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
         settings = with_implied_settings(settings, table)
         require_matching_joins(table)
         refuse_multi_valued(table, settings)
-        return _build_dataset(with_own_columns(table), settings)
+        table = with_own_columns(table)
+        return _with_plain_features(_build_dataset(table, settings), table, settings)

@@ -41,7 +41,7 @@ def chain_ladder(delay: np.ndarray, age: np.ndarray) -> Development:
     return Development(tuple(days.tolist()), (*confirmed_before[1:].tolist(), 1.0))
 
 
-def exposure_weight(developed: np.ndarray, fraud_rate: float) -> np.ndarray:
+def exposure_weight(developed: np.ndarray, fraud_rate: float | np.ndarray) -> np.ndarray:
     """Return the weight of each claim that shows no fraud so far. A confirmed fraud weighs 1.
 
     `developed` is the share of frauds confirmed by the claim's age. With these weights the fraud

@@ -1,6 +1,7 @@
 """Measure what links between claims, and free text, add to a fraud model in the backtest.
 
-The backtest scores held-out claims with the same model fitted with and without those inputs.
+The backtest scores held-out claims with and without those settings. Without them, a link or a text
+is read as any other column, and so may still be an input.
 """
 
 from dataclasses import asdict
@@ -10,18 +11,21 @@ import numpy as np
 
 from claimsift.dataset.dataset import Dataset
 from claimsift.evaluation.difference import Difference
-from claimsift.evaluation.ranking import gains_curve
+from claimsift.evaluation.ranking import chance_in_top_share, gains_curve
 from claimsift.evaluation.variance import auc_influence
 from claimsift.training.fraud.backtest import Backtest
 
 
-def _steps(test: Backtest, rankings: dict[str, np.ndarray], share: float) -> list[dict[str, Any]]:
-    """Measure each ranking of the backtest's claims, and its AUC gain over the one before."""
+def _steps(
+    test: Backtest, rankings: dict[str, tuple[np.ndarray, np.ndarray]], share: float
+) -> list[dict[str, Any]]:
+    """Measure each step's risk and priority of referral, and its AUC gain over the one before."""
     steps: list[dict[str, Any]] = []
     previous_influence = None
-    for name, risk in rankings.items():
+    for name, (risk, priority) in rankings.items():
         curve = gains_curve(risk, test.fraud, test.weight)
         influence = auc_influence(risk, test.fraud, test.weight)
+        referred = chance_in_top_share(priority, test.weight, share)
         gain = None
         if previous_influence is not None:
             gap = curve.auc - steps[-1]["auc"]
@@ -33,7 +37,7 @@ def _steps(test: Backtest, rankings: dict[str, np.ndarray], share: float) -> lis
                 "auc": curve.auc,
                 "auc_gain": gain,
                 "average_precision": curve.average_precision,
-                "frauds_caught": curve.recall(share) * (test.weight @ test.fraud),
+                "frauds_caught": test.weight @ (referred * test.fraud),
             }
         )
     return steps
@@ -51,11 +55,11 @@ def added_information(
     linking = offered.linking
     if not (texts or linking):
         return None
-    rankings = {"columns": test.without_either}
+    rankings = {"columns": (test.without_either, test.priority_without_either)}
     if linking:
-        rankings["links"] = test.without_text
+        rankings["links"] = test.without_text, test.priority_without_text
     if texts:
-        rankings["text"] = test.risk
+        rankings["text"] = test.risk, test.priority
     names = used.features.names
     # The positions of the links in use. None stands for inputs from groups that links join.
     in_use = {item.link for item in (linking.inputs if linking else ()) if item.name in names}
@@ -63,6 +67,7 @@ def added_information(
     return {
         "claims": test.weight.sum(),
         "referred": share * test.weight.sum(),
+        "confirmed_only": offered.scope is not None,
         "steps": _steps(test, rankings, share),
         "windows": [linking.span(window) for window in linking.windows] if linking else [],
         "sees_same_time": bool(linking and linking.sees_same_time),

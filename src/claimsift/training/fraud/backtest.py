@@ -22,13 +22,13 @@ class Backtest:
         priority: The rank by which it is referred: that of its expected saving, if it has one.
         baseline: Its rank by the lookup table that the model is compared with.
         halved: Its rank by a fit on half of the round's history.
-        history: The number of claims that its round trained on.
+        history: The number of outcomes that its round trained on. Young ones count in part.
         refer: Whether the round's own cutoff referred it.
         planned: The share of claims that this cutoff was meant to refer.
         training_loss: The round's log loss on its own history, as a share of the loss of giving
             every claim the average.
-        without_text: `risk` from a fit with no input from a text.
-        without_either: `risk` from a fit with no input from a text or from a link's history.
+        without_text, priority_without_text: `risk` and `priority` if no column is named as a text.
+        without_either, priority_without_either: The same if none is named as a text or a link.
         checked: Whether its outcome is known. If only some claims were checked, the others count
             as honest until `partial.scenarios` fills them in, and the next three fields apply.
         picked: Whether it was picked for its check, and not passed over.
@@ -51,7 +51,9 @@ class Backtest:
     planned: np.ndarray
     training_loss: np.ndarray
     without_text: np.ndarray
+    priority_without_text: np.ndarray
     without_either: np.ndarray
+    priority_without_either: np.ndarray
     checked: np.ndarray
     picked: np.ndarray
     picking: np.ndarray

@@ -4,19 +4,22 @@ Each round makes all its own choices (columns, candidate, calibration and cutoff
 and then scores claims that none of those choices saw.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from claimsift.dataset.labelled import LabelledClaims
+from claimsift.dataset.outcomes.open_frauds import exposure_factor_by_risk
 from claimsift.evaluation.folds import stratified_parts
 from claimsift.evaluation.probability import relative_loss
 from claimsift.evaluation.ranking import percentile_rank
 from claimsift.training.fraud.backtest import Backtest
 from claimsift.training.fraud.baseline import lookup_table
-from claimsift.training.fraud.choosing import FraudChoice
+from claimsift.training.fraud.choosing import FraudChoice, with_stable_columns
 from claimsift.training.fraud.cutoff import referred_share
+from claimsift.training.fraud.idle_inputs import idle_inputs
 from claimsift.training.fraud.partial.population import Population
 from claimsift.training.fraud.round_model import RoundModel, corrected_model
 from claimsift.training.fraud.round_trainer import RoundTrainer
@@ -24,14 +27,97 @@ from claimsift.training.fraud.text_inputs import has_text, with_round_texts
 from claimsift.training.rounds import Round, Schedule, as_known_then
 
 
-def _judge(model: RoundModel, choice: FraudChoice) -> Backtest:
+@dataclass(frozen=True)
+class _RoundSetup:
+    """A round, with the claims and outcomes that it knows. The `trainer` has the current outcomes.
+
+    There is a `population` if only some claims were checked.
+    """
+
+    trainer: RoundTrainer
+    known: LabelledClaims
+    round_: Round
+    population: Population | None
+
+    @contextmanager
+    def open_model(self) -> Iterator[tuple[RoundModel, RoundTrainer]]:
+        """Yield the round's model, and the trainer that makes its choices."""
+        trainer, known, round_ = self.trainer, self.known, self.round_
+        if self.population is not None:
+            with corrected_model(trainer, round_, known, self.population) as opened:
+                yield opened
+        elif known is trainer.claims and not has_text(known.sample.features):
+            yield RoundModel(trainer, round_, known.sample), trainer
+        else:
+            # This round has its own outcomes or inputs, so it shares no fit with another round,
+            # and later claims need no score.
+            needed = known.take(np.arange(max(round_.history.max(), round_.judge.max()) + 1))
+            dataset, seed = trainer.prepared.dataset, trainer.settings.seed
+            claims = with_round_texts(dataset, needed, round_.history, seed)
+            with trainer.for_claims(claims) as round_trainer:
+                yield RoundModel(round_trainer, round_, trainer.claims.sample), round_trainer
+
+    def scores_without(self, origins: Sequence[str], choice: FraudChoice) -> np.ndarray | None:
+        """Score the held-out claims as if no column had been named as one of these `origins`.
+
+        The winner is fitted on what those columns give as ordinary ones, in place of their computed
+        inputs. The result is None if that changes no input.
+        """
+        dataset = self.trainer.prepared.dataset
+        offered = sorted({*choice.columns, *choice.dropped})
+        columns = [i for i in offered if dataset.features.inputs[i].origin not in origins]
+        plain = [part for origin, part in dataset.plain_features.items() if origin in origins]
+        if not any(part.inputs for part in plain) and columns == offered:
+            return None
+
+        def with_plain_inputs(claims: LabelledClaims) -> LabelledClaims:
+            features = claims.sample.features.keep(columns)
+            for part in plain:
+                features = features.with_inputs(part.inputs, list(part.take(claims.rows).values.T))
+            return replace(claims, sample=replace(claims.sample, features=features))
+
+        known, population = with_plain_inputs(self.known), self.population
+        if not known.sample.features.inputs:
+            judged = population.widen(self.round_) if population else self.round_
+            return np.zeros(len(judged.judge))
+        if population is not None:
+            population = replace(population, claims=with_plain_inputs(population.claims))
+        with replace(self, known=known, population=population).open_model() as (model, chooser):
+            choice = with_stable_columns(choice, chooser.fits, self.round_, dataset.kept)
+            return _held_out_scores(model, choice)
+
+    def halved_scores(self, model: RoundModel, choice: FraudChoice) -> np.ndarray:
+        """Score the held-out claims by the winner as half of the history would have taught it.
+
+        Texts are learned, and the inputs of links and texts picked, from that half too.
+        """
+        dataset, seed = self.trainer.prepared.dataset, self.trainer.fits.seed
+
+        def half(fraud: np.ndarray, history: np.ndarray) -> np.ndarray:
+            return history[stratified_parts(fraud[history], 2, seed) == 0]
+
+        inputs = dataset.features.inputs
+        if not any(item.is_computed for item in inputs):
+            (score,) = model.scores(choice, half(model.known.fraud, model.round_.history))
+            return score[model.round_.judge]
+        round_ = replace(self.round_, history=half(self.known.sample.fraud, self.round_.history))
+        with replace(self, round_=round_).open_model() as (half_model, chooser):
+            idle = idle_inputs(chooser.fits, round_.history, dataset.linking)
+            computed = {position for position, item in enumerate(inputs) if item.is_computed}
+            columns = tuple(sorted({*choice.columns, *computed} - {*idle, *choice.dropped}))
+            return _held_out_scores(half_model, replace(choice, columns=columns or choice.columns))
+
+
+def _held_out_scores(model: RoundModel, choice: FraudChoice) -> np.ndarray:
+    """Fit the winner on the round's history, and return its scores for the held-out claims."""
+    return model.scores(choice, model.round_.history)[0][model.round_.judge]
+
+
+def _judge(setup: _RoundSetup, model: RoundModel, choice: FraudChoice) -> Backtest:
     """Fit the round's choice on its history, set a cutoff, and score its held-out claims."""
     trainer, round_, sample = model.trainer, model.round_, model.known
     rows = round_.judge
-    half_history = round_.history[
-        stratified_parts(sample.fraud[round_.history], 2, trainer.fits.seed) == 0
-    ]
-    half_score, score = model.scores(choice, half_history, round_.history)
+    (score,) = model.scores(choice, round_.history)
     policy, reference = model.policy(choice, score)
 
     judged_claims = model.judged_claims(choice)
@@ -46,19 +132,13 @@ def _judge(model: RoundModel, choice: FraudChoice) -> Backtest:
         sample.weight[round_.history],
     )
 
-    def risk_without(*origins: str) -> np.ndarray:
-        """Rank the held-out claims by a fit without the numeric inputs of these origins."""
-        inputs = sample.features.inputs
-        columns = tuple(
-            column
-            for column in choice.columns
-            if inputs[column].is_category or inputs[column].origin not in origins
-        )
-        if not columns:
-            return np.full(len(rows), 0.5)
-        (reduced_score,) = model.scores(replace(choice, columns=columns), round_.history)
-        return percentile_rank(policy.decide(reduced_score[rows]).score, weight)
+    def ranks_without(*origins: str) -> tuple[np.ndarray, np.ndarray]:
+        """Rank the held-out claims by risk and by priority, without the settings of `origins`."""
+        other_score = setup.scores_without(origins, choice)
+        other = decided if other_score is None else policy.decide(other_score, amount)
+        return percentile_rank(other.score, weight), percentile_rank(other.priority, weight)
 
+    without_text, without_either = ranks_without("text"), ranks_without("text", "link")
     return Backtest(
         rows=rows,
         stretch=np.full(len(rows), round_.stretch),
@@ -68,13 +148,15 @@ def _judge(model: RoundModel, choice: FraudChoice) -> Backtest:
         risk=percentile_rank(decided.score, weight),
         priority=percentile_rank(decided.priority, weight),
         baseline=percentile_rank(baseline, weight),
-        halved=percentile_rank(half_score[rows], weight),
-        history=np.full(len(rows), model.learned_from),
+        halved=percentile_rank(setup.halved_scores(model, choice), weight),
+        history=np.full(len(rows), setup.known.maturity[setup.round_.history].sum()),
         refer=decided.refer,
         planned=np.full(len(rows), referred_share(policy, reference)),
         training_loss=np.full(len(rows), loss),
-        without_text=risk_without("text"),
-        without_either=risk_without("text", "link"),
+        without_text=without_text[0],
+        priority_without_text=without_text[1],
+        without_either=without_either[0],
+        priority_without_either=without_either[1],
         **judged_claims,
     )
 
@@ -92,17 +174,21 @@ def rounds_as_known(
     return [pair for pair in rounds if pair is not None]
 
 
-def _run_round(trainer: RoundTrainer, round_: Round, current: LabelledClaims) -> Backtest:
-    """Make a round's choices, and judge them by the `current` outcomes of its held-out claims."""
-    return _judge(RoundModel(trainer, round_, current.sample), trainer.choose(round_))
-
-
-def _run_corrected_round(
-    trainer: RoundTrainer, round_: Round, known: LabelledClaims, population: Population
-) -> Backtest:
-    """Make a round's choices on the `known` outcomes, and judge it on unchecked claims too."""
-    with corrected_model(trainer, round_, known, population) as (model, checked_trainer):
-        return _judge(model, checked_trainer.choose(round_))
+def _allowing_for_open_frauds(test: Backtest, claims: LabelledClaims) -> Backtest:
+    """Reweight the young claims that show no fraud so far, by how likely their risk makes one."""
+    maturing = claims.maturing
+    if maturing is None or maturing.basis != "dates":
+        return test
+    rows = test.rows[test.checked]
+    developed, fraud = maturing.development.at(maturing.age[rows]), test.fraud[test.checked]
+    # Only in a file of closed claims does a "No" outweigh its development, and there it is final.
+    if np.any(claims.maturity[rows][~fraud] > developed[~fraud] + 1e-6):
+        return test
+    weight = test.weight.copy()
+    weight[test.checked] *= exposure_factor_by_risk(
+        developed, fraud, claims.represented[rows], test.risk[test.checked]
+    )
+    return replace(test, weight=weight)
 
 
 def run_backtest(
@@ -117,19 +203,11 @@ def run_backtest(
     in it. `advance` is called after each round.
     """
     results = []
-    dataset, settings, current = trainer.prepared.dataset, trainer.settings, trainer.claims
     for known, round_ in rounds:
-        if population is not None:
-            results.append(_run_corrected_round(trainer, round_, known, population))
-        elif known is current and not has_text(known.sample.features):
-            results.append(_run_round(trainer, round_, current))
-        else:
-            # This round has its own outcomes or text scores, so it shares no fit with another
-            # round, and later claims need no score.
-            needed = np.arange(max(round_.history.max(), round_.judge.max()) + 1)
-            claims = with_round_texts(dataset, known.take(needed), round_.history, settings.seed)
-            with trainer.for_claims(claims) as round_trainer:
-                results.append(_run_round(round_trainer, round_, current))
+        setup = _RoundSetup(trainer, known, round_, population)
+        with setup.open_model() as (model, chooser):
+            results.append(_judge(setup, model, chooser.choose(round_)))
         advance()
     names = [field.name for field in fields(Backtest)]
-    return Backtest(*(np.concatenate([getattr(part, name) for part in results]) for name in names))
+    test = Backtest(*(np.concatenate([getattr(part, name) for part in results]) for name in names))
+    return _allowing_for_open_frauds(test, trainer.claims)

@@ -178,3 +178,19 @@ def choose(
     if leader.model in _TREE_MODELS and _helps_to_keep(fits, leader, usable, unstable, splits):
         return choose_without({})
     return choice
+
+
+def with_stable_columns(
+    choice: FraudChoice, fits: FitCache, round_: Round, kept: Sequence[str]
+) -> FraudChoice:
+    """Return the same winner for another sample, on those of its inputs that carry forward.
+
+    This stands in for `choose` where comparing the candidates again would take too long.
+    """
+    candidate, inputs = choice.winner.candidate, fits.sample.features.inputs
+    kept, usable = [*kept, *check_columns(candidate, inputs)], range(len(inputs))
+    dropped = unstable_columns(fits, usable, round_.inner, kept) if round_.forward else {}
+    if _helps_to_keep(fits, candidate, usable, dropped, round_.inner):
+        dropped = {}
+    columns = tuple(column for column in usable if column not in dropped)
+    return replace(choice, columns=columns, dropped=dropped)

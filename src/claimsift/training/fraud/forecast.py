@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from claimsift.evaluation.money import Money
@@ -46,6 +47,8 @@ _PRESUMED_CHANGES = 3
 _JACKKNIFE_GROUPS = 30
 # Errors fall with the root of the claims, so each doubling brings this much of the last one's gain.
 _DIMINISHING = 0.5**0.5
+# The most that learning is taken to move the frauds' scores, in standard deviations.
+_MAX_SHIFT = 0.5
 # How much shuffled splits flatter the AUC on the log-odds scale: see docs/benchmarks.md.
 _SHUFFLED_FLATTERY = 0.23
 # The shares of claims at which precision is forecast. Others are interpolated.
@@ -192,7 +195,7 @@ def _referred_forecast(test: Backtest, share: float) -> FigureForecast:
     return FigureForecast(value=share, noise=1, doubt=variance, scale="count")
 
 
-def _learning_gain(test: Backtest, fitted: int) -> float:
+def _learning_gain(test: Backtest, fitted: float) -> float:
     """Return the AUC that a fit on `fitted` claims may add to the backtest's smaller fits.
 
     It is extrapolated from the backtest's lead over a fit on half of its claims.
@@ -202,6 +205,32 @@ def _learning_gain(test: Backtest, fitted: int) -> float:
     # The sum of a geometric series: the gains still to come, in units of the last one.
     to_come = _DIMINISHING * (1 - _DIMINISHING**doublings) / (1 - _DIMINISHING)
     return last_doubling_gain * to_come
+
+
+def _with_learning_gain(test: Backtest, fitted: float) -> Backtest:
+    """Return the backtest as a model fitted on `fitted` claims is expected to deliver it.
+
+    Weight moves from the low-ranked frauds to the high-ranked ones until the AUC has its gain. For
+    normal scores that is a shift of the frauds' mean. All figures then rise together.
+    """
+    normal_score, fraud = ndtri(test.risk.clip(1e-4, 1 - 1e-4)), test.fraud
+
+    def shifted(shift: float) -> Backtest:
+        factor = np.exp(shift * normal_score)
+        factor /= np.average(factor[fraud], weights=test.weight[fraud])
+        # The odds move with the weights, so that the calibration stays as it was measured.
+        return replace(
+            test,
+            weight=np.where(fraud, factor, 1) * test.weight,
+            log_odds=test.log_odds + np.log(factor),
+            if_picked=test.if_picked + np.log(factor) * test.if_picked.any(),
+        )
+
+    start = _auc(test)
+    gain = min(_learning_gain(test, fitted), _auc(shifted(_MAX_SHIFT)) - start)
+    if gain < 1e-6:
+        return test
+    return shifted(brentq(lambda shift: _auc(shifted(shift)) - start - gain, 0, _MAX_SHIFT))
 
 
 def _relative_catch_change(area: float, recall: float, change: float) -> float:
@@ -275,15 +304,21 @@ class Forecaster:
 
     `rate_variance` is the change in the log fraud rate between periods. `shuffled` says that the
     backtest was not forward in time. `linked_pairs`, of shape (2, pairs), lists the backtest's
-    claims that are tied together.
+    claims that are tied together. If `test` has its learning gain, `measured` is the backtest
+    without it.
     """
 
     test: Backtest
-    fitted: int
+    fitted: float
     budget: Budget
     rate_variance: float
     shuffled: bool
     linked_pairs: np.ndarray
+    measured: Backtest | None = None
+
+    def expecting_gain(self) -> "Forecaster":
+        """Return a copy whose central figures include what the final fit's extra claims add."""
+        return replace(self, test=_with_learning_gain(self.test, self.fitted), measured=self.test)
 
     @cached_property
     def _backtest_auc(self) -> float:
@@ -297,7 +332,8 @@ class Forecaster:
             if self.shuffled
             else 0
         )
-        return _learning_gain(self.test, self.fitted), float(flattery)
+        gain = _learning_gain(self.test, self.fitted) if self.measured is None else 0.0
+        return gain, float(flattery)
 
     def _clustered(self, name: str, figure: _FigureModel, share: float) -> _FigureModel:
         """Widen a figure's variances, as a ring's frauds come together and are caught together."""
@@ -341,6 +377,9 @@ class Forecaster:
                 abs(_relative_catch_change(self._backtest_auc, recall, change)) * gross
                 for change in (upper_margin, -lower_margin)
             )
+        if self.measured is not None:
+            # The gain may not come, so it does not raise the bottom of the range.
+            lower_margin += max(forecast.value - figure.measure(self.measured), 0.0)
         if name in ("precision", "recall", "frauds_caught"):
             # Frauds come in whole numbers, which matters where there are few.
             half_a_fraud = 0.5 * unclustered_noise / self.budget.period_claims

@@ -38,11 +38,6 @@ class RoundModel:
         """The claims with the outcomes that the round knows."""
         return self.trainer.claims.sample
 
-    @property
-    def learned_from(self) -> int:
-        """The number of outcomes that the round learns from."""
-        return len(self.round_.history)
-
     def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
         """Fit the winner on each set of rows, and return each fit's scores for all claims."""
         return self.trainer.scores(choice, *training_rows)
@@ -77,10 +72,6 @@ class CorrectedRoundModel(RoundModel):
     @property
     def known(self) -> Sample:
         return self.corrector.population.claims.sample
-
-    @property
-    def learned_from(self) -> int:
-        return int(self.corrector.population.checked[self.round_.history].sum())
 
     def _mixtures(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[Mixture]:
         """Fit the winner on the checked claims among each set of rows, and correct each fit."""

@@ -57,7 +57,7 @@ def with_round_texts(
     dataset: Dataset, claims: LabelledClaims, history: np.ndarray, seed: int
 ) -> LabelledClaims:
     """Return the claims with text scores learned only from the claims at positions `history`."""
-    if not has_text(dataset.features):
+    if not has_text(claims.sample.features):
         return claims
     sample = claims.sample
     features, _ = _with_text_scores(

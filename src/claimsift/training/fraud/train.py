@@ -176,12 +176,20 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         gap = correction.estimate if correction else None
         scenarios = self._scenarios(backtest.claims, gap, reference.fraud_rate())
         tests = scenarios.at_recent_level()
-        forecasts = self._forecasts(tests, backtest.claims, share)
+        forecasters = self._forecasters(tests, backtest.claims)
+        # Links and texts take many frauds to learn, so the rounds fall well short of the final fit.
+        if any(item.is_computed for item in dataset.features.inputs):
+            forecasters = [forecaster.expecting_gain() for forecaster in forecasters]
+        forecasts = [forecaster.forecast(share) for forecaster in forecasters]
         held_out = policy.decide(reference.score).score, reference.claims
         forecast = covering(forecasts[0], forecasts[1:])
         fit = fraud_fit(dataset, fitted, score, policy, share, forecast, held_out, correction)
         return _ForecastFit(
-            **vars(fit), scenarios=scenarios, recent=tests[0], forecasts=forecasts, gap=gap
+            **vars(fit),
+            scenarios=scenarios,
+            recent=forecasters[0].test,
+            forecasts=forecasts,
+            gap=gap,
         )
 
     def summarise(
@@ -254,16 +262,16 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
             return Scenarios(test, exactly(0.0), fraud_rate)
         return presumed_scenarios(test, scope.unchecked[self.claims.rows[test.rows]], fraud_rate)
 
-    def _forecasts(self, tests: list[Backtest], test: Backtest, share: float) -> list[Forecast]:
-        """Return the forecast of each of the `tests`, which are scenarios of `test`."""
+    def _forecasters(self, tests: list[Backtest], test: Backtest) -> list[Forecaster]:
+        """Return the forecaster of each of the `tests`, which are scenarios of `test`."""
         sample, blocks = self.claims.sample, self.schedule.blocks
         change = rate_change(sample.fraud, sample.weight, blocks)
         pairs = linked_pairs(self.dataset, self.judged.rows[test.rows])
-        forecasters = (
-            Forecaster(scenario, len(sample), self.budget, change, blocks is None, pairs)
+        fitted = self.claims.maturity.sum()
+        return [
+            Forecaster(scenario, fitted, self.budget, change, blocks is None, pairs)
             for scenario in tests
-        )
-        return [forecaster.forecast(share) for forecaster in forecasters]
+        ]
 
     def _findings(
         self, model: FraudArtifact, choice: FraudChoice, fit: _ForecastFit
