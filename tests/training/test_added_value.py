@@ -62,7 +62,9 @@ def test_a_text_of_few_wordings_is_a_category_without_its_flag():
     claims["garage"] = [f"G{number % 40}" for number in range(CLAIMS)]
     columns, links, _ = steps(claims, link="garage", text="doctor")
     assert_delivers(columns, claims)
-    assert_delivers(links, claims, link="garage")
+    real = steps(claims, link="garage")[-1]
+    assert links["auc"] == pytest.approx(real["auc"], abs=0.005)
+    assert links["frauds_caught"] == pytest.approx(real["frauds_caught"], rel=0.05)
 
 
 def test_with_partial_checks_the_line_counts_confirmed_frauds(capsys, tmp_path):
