@@ -173,8 +173,9 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         scenarios = self._scenarios(backtest.claims, gap, reference.fraud_rate())
         tests = scenarios.at_recent_level()
         forecasters = self._forecasters(tests, backtest.claims)
-        # Links and texts take many frauds to learn, so the rounds fall well short of the final fit.
-        if any(item.is_computed for item in dataset.features.inputs):
+        # Links and texts take many frauds to learn, and partial checks give few. The rounds then
+        # fall well short of the final fit.
+        if correction or any(item.is_computed for item in dataset.features.inputs):
             forecasters = [forecaster.expecting_gain() for forecaster in forecasters]
         forecasts = [forecaster.forecast(share) for forecaster in forecasters]
         held_out = policy.decide(reference.score).score, reference.claims
