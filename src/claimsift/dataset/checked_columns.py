@@ -1,4 +1,10 @@
-"""Find the column that says which claims were checked, when the user names none."""
+"""Find the column that says which claims were checked, when the user names none.
+
+To check a claim is to investigate it. Such a column is a marker. It gives the outcome away, so it
+cannot be a model input. A role is a special use of a column, such as the time, the amount or an id.
+A worklist is a file of claims as `score` writes it, with their ranks and referrals. A finding is a
+warning or a note for the user.
+"""
 
 from dataclasses import replace
 
@@ -20,7 +26,8 @@ def find_checked_markers(
 ) -> list[CheckedMarker]:
     """Find the columns that mark checked claims. The one that marks the fewest comes first.
 
-    A worklist records its own checks, so there only a plain yes or no adds to that record.
+    A worklist already records which claims were to be checked. In one, only a column whose word for
+    checked is a plain yes (`says_yes`) is taken as a marker.
     """
     taken = {*assigned.left_out, *assigned.kept, assigned.roles.amount}
     taken |= {operation.name for operation in assigned.derived}
@@ -47,7 +54,7 @@ def _finding(marker: CheckedMarker, outcome: np.ndarray, is_first: bool) -> Find
 
 
 def repeating_markers(markers: list[CheckedMarker], checked: np.ndarray) -> list[CheckedMarker]:
-    """Keep the markers that repeat the user's own record of the `checked` claims."""
+    """Keep the markers whose marked claims are nearly all `checked` by the user's own record."""
     return [marker for marker in markers if np.mean(checked[marker.checked]) >= _NEARLY_ALL]
 
 
@@ -61,8 +68,9 @@ def set_markers_aside(
 ) -> tuple[Assignment, list[Finding]]:
     """Leave the marker columns out, and return a warning for each.
 
-    Unless the user named such a column, the first takes its place. If that is a plain yes or no,
-    or says who chose each check, it gets the role, so that the model reads later files by it too.
+    Unless the user named a column that records the checks, the first marker is used as one. If it
+    is a plain yes or no, or says who chose each check, it also gets the role `investigated`, so
+    that the model reads later files by it too.
     """
     in_use = None if assigned.roles.investigated else markers[0]
     if in_use is not None:

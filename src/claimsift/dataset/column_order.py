@@ -15,6 +15,7 @@ def in_name_order(columns: Columns) -> Columns:
 def _fingerprint(column: Column) -> int:
     """Hash a column's values, whatever the order of its rows or the spelling of its categories."""
     values = column.values
+    # The values are indexes into sorted spellings, so only the size of each category is hashed.
     if column.coded:
         values = np.bincount(values[~column.missing])
         values = values[values > 0]

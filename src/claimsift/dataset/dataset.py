@@ -22,13 +22,20 @@ from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels, Roles
 class Dataset:
     """The rows of a claims table that pass its filters, ready for learning.
 
-    `features` has the model's inputs, and `left_out` says why each other column is not among them.
-    `kept` names the columns that the user asked to use whatever a check says. There is a `scope` if
-    only some kinds of claim were checked.
+    `source` names the file in messages. `types` says how each column was read, and `derived` how
+    others were computed from them. `labels` has the outcome column's name and its words for fraud
+    and honest. `roles` names the columns with a special use, such as the time or the amount, and
+    `time_source` is the file's column that the time comes from. `findings` are the warnings and
+    notes for the user.
 
-    Until `texts` are fitted, a text's input only numbers its different texts. `history_rows` has
-    each row's position in the history of the `linking`, or −1 if it has no time. `cells` has the
-    raw text, if rules need it.
+    `features` has the model's inputs, and `left_out` says why each other column is not among them.
+    `kept` names the columns that the user asked to use even if they look unfit. `scope` says which
+    claims were investigated, and is None if the outcomes speak for all claims.
+
+    `linking` describes the columns, such as a phone number, whose shared values tie claims
+    together. `history_rows` has each row's position in its history of claims, or −1 if the row has
+    no time. Until the models in `texts` are fitted, a text's input only numbers its different
+    texts. `cells` has the file's raw text, if the insurer's rules need it.
 
     A `target` is an amount or a class. Such a dataset has no `labels` and no known `outcomes`.
     """

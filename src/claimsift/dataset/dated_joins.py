@@ -1,6 +1,11 @@
 """Join tables as of each claim's date, and leave out joined columns that show hindsight.
 
 A column shows hindsight if it holds information from after the claim came in.
+
+A joined column's origin describes its join, and `origin.as_of` is the column that dates the table's
+rows. An `Assignment` holds the columns' roles (special uses, such as the time), those that are
+`left_out` of the model, and those that the user asked to keep. A link is a column, such as a phone
+number, whose shared values tie claims together. A finding is a warning or a note for the user.
 """
 
 from dataclasses import replace
@@ -73,7 +78,11 @@ def _outcome_column(claims: Table, settings: ClaimSettings) -> Column | None:
 
 
 def _claim_time(claims: Table, settings: ClaimSettings) -> Column | None:
-    """Return the claims' date column before any join is made, or None if they have none."""
+    """Return the claims' date column before any join is made, or None if they have none.
+
+    It is the column that the settings or the source name, or else the likeliest of the date
+    columns. `claims.several` names the columns in which one claim has several values.
+    """
     time = settings.time or claims.implied.get("time")
     stated = {found: kind for name, kind in settings.kind.items() if (found := claims.find(name))}
     others = (settings.outcome_date, *settings.drop, *settings.id, *settings.protected)
@@ -88,13 +97,17 @@ def _claim_time(claims: Table, settings: ClaimSettings) -> Column | None:
     kinds: dict[str, Kind] = dict.fromkeys(dates, "date")
     table = replace(claims, cells=claims.cells.select(dates))
     columns = list(infer_columns(table, settings.reading, kinds).columns.values())
-    return columns[0] if time or len(columns) == 1 else find_time(columns)[0]
+    if time or len(columns) == 1:
+        return columns[0]
+    likeliest, _ = find_time(columns)
+    return likeliest
 
 
 def require_matching_joins(table: Table) -> None:
     """Refuse a join that matched no claim, since the model would silently lack its columns."""
     for notice in table.notices:
         if notice.code == "unmatched-rows" and notice.evidence["claims"] == len(table):
+            # The notice's last part says that the claims are kept. Here they are not, so it is cut.
             raise InputError(
                 f'The join by "{notice.column}" matches none of the {len(table):,} claims. '
                 + str(notice.message).partition(" They are kept")[0],
@@ -125,6 +138,7 @@ def without_hindsight(
         if why in ("overwritten", "ended"):
             hint = "Join a table that keeps every version of a row."
         findings.append(Finding("joined-hindsight", "warning", name, message, hint))
+    # Whatever is derived from such a column shows hindsight too.
     hidden = [finding.column for finding in findings if finding.column]
     for operation in assigned.derived:
         if operation.name not in assigned.kept and any(
@@ -168,7 +182,8 @@ def _is_later_event(
     # The join has compared its own dates with the claims' already, in UTC where it could.
     if name == roles.outcome_date or origin.as_of == name:
         return False
-    # A table with the claims' time or outcome is screened as the claims are.
+    # The table that gives the claims' time or outcome is part of the claims themselves, and the
+    # checks on their own columns cover it.
     if any(own and table.origins.get(own.name) == origin for own in (time, outcome)):
         return False
     later = is_after_claim(column.values, time.values)

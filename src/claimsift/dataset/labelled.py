@@ -62,7 +62,12 @@ class LabelledClaims:
         return replace(taken, sample=replace(taken.sample, weight=taken.sample.weight * factor))
 
     def as_known_before(self, day: float) -> "LabelledClaims":
-        """Return the claims with the outcomes known before `day`. Unknown ones get no weight."""
+        """Return the claims with the outcomes known before `day`. Unknown ones get no weight.
+
+        `day` counts from 1970. The curve of how quickly frauds are confirmed (the development) is
+        estimated again from what was known then, unless it was `assumed` and not estimated. Without
+        dates of outcomes, the claims are returned as they are.
+        """
         if self.maturing is None or self.maturing.timeline is None:
             return self
         stated = self.maturing.development if self.maturing.assumed else None

@@ -1,4 +1,9 @@
-"""The reasons for which a column is not a model input."""
+"""The reasons for which a column is not a model input.
+
+A `Role` is a setting, such as `drop`, by which the user leaves a column out. A `Code` names a
+warning, such as "constant". A link is a column, such as a phone number, whose shared values tie
+claims together. A protected column holds a personal trait that the model must not use.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -28,7 +33,7 @@ _DESCRIPTIONS = {
 class LeftOut:
     """The reason that a column is left out of the model. `str()` words it for the user.
 
-    `code` is a role that the user gave the column, a check's finding, or another reason. `cause`
+    `code` is the user's setting, the code of a warning on the column, or another reason. `cause`
     names the column or search method behind the reason, where it has one.
     """
 
@@ -37,10 +42,12 @@ class LeftOut:
 
     @property
     def is_protected(self) -> bool:
+        """Whether the column holds a protected trait, or is derived from one."""
         return self.code in ("protected", "from-protected", "sensitive-column")
 
     @property
     def reveals_outcome(self) -> bool:
+        """Whether the column tells the outcome, its date, or whether the claim was investigated."""
         return self.code in (
             "target",
             "from-target",

@@ -1,4 +1,10 @@
-"""Handle joined columns in which a claim has several values, as in a table of its parties."""
+"""Handle joined columns in which a claim has several values, as in a table of its parties.
+
+`table.several` maps the name of each such column to a phrase that explains it. Only a link can use
+one: a column, such as a phone number, whose shared values tie claims together. A role is a special
+use of a column, such as the time, the amount or an id. A finding is a warning or a note for the
+user.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""Summarise a dataset in figures, for `inspect` and for training summaries."""
+"""Summarise a dataset in figures, for `inspect` and for training summaries.
+
+A finding is a warning or a note for the user. A link is a column, such as a phone number, whose
+shared values tie claims together. Of a claim's rows, only one is `counted`. A dataset has `labels`
+if it is about fraud, and a `target` if it is about an amount or a class.
+"""
 
 from typing import Any
 
@@ -12,18 +17,19 @@ from claimsift.reading.parsing.times import clock_time
 def _describe(column: Column, why: str) -> dict[str, Any]:
     """Summarise one column. `why` is the reason that it is left out, or "" if it is used."""
     known = column.values[~column.missing]
-    facts: dict[str, Any] = {"kind": column.kind, "used": not why, "why": why}
-    facts["missing"] = len(column.values) - len(known)
+    summary: dict[str, Any] = {"kind": column.kind, "used": not why, "why": why}
+    summary["missing"] = len(column.values) - len(known)
     if column.coded:
-        return facts | {"distinct": len(np.unique(known))}
+        return summary | {"distinct": len(np.unique(known))}
     if not known.size:
-        return facts
+        return summary
     if column.kind == "date":
         first, last = (str(np.datetime64(int(day // 1), "D")) for day in (known.min(), known.max()))
-        return facts | {"min": first, "max": last}
+        return summary | {"min": first, "max": last}
     if column.kind == "time":
-        return facts | {"min": clock_time(known.min()), "max": clock_time(known.max())}
-    return facts | {"mean": float(np.sort(known).mean()), "min": known.min(), "max": known.max()}
+        return summary | {"min": clock_time(known.min()), "max": clock_time(known.max())}
+    # Sorting makes the mean's last digits independent of the order of the rows.
+    return summary | {"mean": float(np.sort(known).mean()), "min": known.min(), "max": known.max()}
 
 
 def overview(dataset: Dataset) -> dict[str, Any]:
@@ -48,7 +54,8 @@ def overview(dataset: Dataset) -> dict[str, Any]:
     if target := dataset.target:
         unknown = int(np.sum(np.isnan(target.values) & outcomes.counted))
         if not target.kind.classes:
-            # The target is read as cells, before it is known to hold numbers.
+            # In `dataset.columns` an amount to predict is text, so it is described again as
+            # numbers.
             name = target.kind.column
             amounts = Column(ColumnType(name, "number"), target.values)
             summary["columns"][name] = _describe(amounts, str(dataset.left_out[name]))

@@ -1,4 +1,9 @@
-"""Read a source and prepare its claims for fitting a fraud model."""
+"""Read a source and prepare its claims for fitting a fraud model.
+
+A link is a column, such as a phone number, whose shared values tie claims together. Its inputs
+measure the earlier claims that share a value. A role is a special use of a column, such as the
+time, the amount or an id. A finding is a warning or a note for the user.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -36,12 +41,13 @@ class PreparedDataset:
 
     @property
     def kept(self) -> tuple[int, ...]:
-        """The positions of the inputs that no check or search may drop."""
+        """The positions of the inputs that the user asked to keep, which nothing may drop."""
         names = self.dataset.features.names
         return tuple(position for position, name in enumerate(names) if name in self.dataset.kept)
 
     @property
     def last_period_claims(self) -> int:
+        """The number of claims in the last period, which is the default size of a forecast."""
         return period_claims(self.dataset, self.periods)
 
 
@@ -55,9 +61,13 @@ def period_claims(dataset: Dataset, periods: Periods | None) -> int:
 
 
 def _require_single_units(dataset: Dataset) -> None:
-    """Raise an InputError if the amount, the target or an input comes from mixed units."""
+    """Raise an InputError if the amount, the target or an input comes from mixed units.
+
+    An example is a column with amounts in two currencies.
+    """
 
     def written(names: list[str]) -> list[str]:
+        """Return the file's own names of the columns that these are read or derived from."""
         sources = source_names(dataset.derived, names)
         return [find_name(name, list(dataset.columns)) or name for name in sources]
 
@@ -139,7 +149,8 @@ def prepare(
         require_enough_claims(dataset.source, int(outcomes.weight.sum()))
     else:
         require_enough_outcomes(dataset.source, dataset.findings)
-        # Where only some claims were checked, the rate says what the unchecked ones hold instead.
+        # If only some claims were investigated, training uses the rate to estimate the fraud among
+        # the others, so the known outcomes are not reweighted.
         is_partial = dataset.scope is not None and not dataset.scope.is_presumed
         if fraud_rate is not None and not (is_partial and for_a_model):
             dataset = replace(dataset, outcomes=_at_fraud_rate(dataset.outcomes, fraud_rate))

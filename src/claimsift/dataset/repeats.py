@@ -1,4 +1,8 @@
-"""Detect claims that span several rows, such as invoice lines, and count each only once."""
+"""Detect claims that span several rows, such as invoice lines, and count each only once.
+
+A key is the column or columns that identify a claim. `claim` arrays give each row the number of its
+claim. `details` are the columns that describe the claims, and `outcome` is 1, 0 or NaN.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +14,10 @@ from claimsift.links.hashing import mix_hashes
 from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.parsing.name_words import has_word, name_words
 
+# An id column has at least 30 distinct values, with at most 50 rows for each on average.
 _MIN_CLAIMS, _MAX_ROWS_PER_CLAIM = 30, 50
+# Rows agree if 90% do. A key is confirmed if half of the other columns agree within its rows, and
+# if the outcomes agree in at least 3 of its frauds.
 _MOSTLY, _MIN_REPEATED_SHARE, _MIN_FRAUDS = 0.9, 0.5, 3
 _CLAIM = r"claim|case|sinistr.|siniestro|schaden.*|dossier"
 _ID = r"id|ref|reference|key|number|no|nr|num|nbr"
@@ -20,6 +27,7 @@ def content_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
     """Hash each row's values, ignoring the last digits, which file formats round."""
     keys = np.zeros(rows, np.uint64)
     for values in columns:
+        # An unlikely number stands for NaN, whose bits vary. Adding 0 turns −0.0 into 0.0.
         bits = (np.nan_to_num(values, nan=-0.123).astype(np.float32) + 0).view(np.uint32)
         keys = mix_hashes(keys, bits)
     return keys
@@ -29,15 +37,17 @@ def _group_by_key(key: Sequence[Column], rows: int) -> np.ndarray:
     """Number the rows so that equal keys share a number. Each blank key gets its own."""
     numbers, blank = np.zeros(rows, np.int64), np.ones(rows, bool)
     for column in key:
-        codes = np.unique(column.values, return_inverse=True)[1]
-        numbers = np.unique(numbers * rows + codes, return_inverse=True)[1]
+        _, codes = np.unique(column.values, return_inverse=True)
+        _, numbers = np.unique(numbers * rows + codes, return_inverse=True)
         blank &= column.missing
-    return np.unique(np.where(blank, -1 - np.arange(rows), numbers), return_inverse=True)[1]
+    _, numbers = np.unique(np.where(blank, -1 - np.arange(rows), numbers), return_inverse=True)
+    return numbers
 
 
 def _agreement(values: np.ndarray, claim: np.ndarray) -> float:
     """Return the share of the repeated rows that have the value of their claim's first row."""
-    first = np.unique(claim, return_index=True)[1][claim]
+    _, first_rows = np.unique(claim, return_index=True)
+    first = first_rows[claim]
     repeated = first != np.arange(len(claim))
     same = (values == values[first]) | (np.isnan(values) & np.isnan(values[first]))
     return float(same[repeated].mean())
@@ -94,6 +104,7 @@ def _is_claim_key(
     plain_id = given or name_words(names[0]) == ["id"]
     if any(map(_names_a_claim, names)):
         return True
+    # If no key repeats, the rows can give no evidence, and only the name decides.
     if claim.max() + 1 == len(claim):
         return plain_id
     agree = _outcomes_agree(outcome, claim, 0 if plain_id else _MIN_FRAUDS)
@@ -132,7 +143,8 @@ def number_claims(
     content = content_keys((column.values for column in details), len(claim))
     order = np.lexsort((content, ~among, claim))
     chosen = np.zeros(len(claim), bool)
-    chosen[order[np.unique(claim[order], return_index=True)[1]]] = True
+    _, starts = np.unique(claim[order], return_index=True)
+    chosen[order[starts]] = True
     return claim, chosen & among
 
 

@@ -1,4 +1,10 @@
-"""Assign roles to columns: the time, the amount, identifiers, and those that are left out."""
+"""Assign roles to columns: the time, the amount, identifiers, and those that are left out.
+
+A role is a special use of a column, and is named after the setting that gives it. A column that is
+left out is not a model input. A derived column is computed from others, its `sources`. A protected
+column holds a personal trait that the model must not use. A worklist is a file that claimsift has
+scored. A finding is a warning or a note for the user.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -25,9 +31,9 @@ _EXCLUDING_ROLES: tuple[Role, ...] = get_args(Role)
 class Assignment:
     """The roles of a table's columns, and the reasons for leaving some out.
 
-    `kept` names the columns that the user asked to use whatever a check says. `derived` ends with
-    the time, if that is made from parts. `time_source` is the file's column that gives the time, or
-    else its year.
+    `kept` names the columns that the user asked to use even if they look unfit. `derived` ends with
+    the time, if that is put together from columns such as a year and a month. `time_source` is the
+    file's column that gives the time, or in that case the column of the year.
     """
 
     roles: Roles
@@ -110,6 +116,7 @@ def assign_roles(
             combined, finding = parts
             derived, findings = (*derived, combined), [finding]
             time_columns = [*combined.sources, combined.name]
+        # A time that is put together comes last in the list, after its sources.
         time = next(reversed(time_columns), None)
     left_out |= {name: LeftOut("time") for name in time_columns if name not in given["keep"]}
     roles = Roles(

@@ -1,4 +1,9 @@
-"""Run the checks on a dataset's columns, and leave out those that fail one."""
+"""Run the checks on a dataset's columns, and leave out those that fail one.
+
+A check here is a test of whether a column is unfit to be an input, for example because it is
+constant, is an identifier, or was filled in after the outcome (a leak). It returns a finding, which
+is a warning for the user, or None. `ColumnFacts` is a column with the claims' outcomes and times.
+"""
 
 from dataclasses import replace
 
@@ -36,6 +41,11 @@ def screen_columns(
 
     Each claim is counted once. `leaks` has the findings of columns that already failed an earlier
     check. A column that the user keeps is reported but stays in, unless it is constant.
+
+    `assigned` has the columns' roles, such as the time, and those already left out. `choice` names
+    the columns of free text, and the links: columns, such as a phone number, whose shared values
+    tie claims together. A link is never an input as it stands, so it is always among those left
+    out.
     """
     roles, left_out, findings = assigned.roles, dict(assigned.left_out), []
     rows = slice(None) if outcomes.counted.all() else outcomes.counted
@@ -44,6 +54,7 @@ def screen_columns(
     timestamps = {hour.name: hour.date for hour in assigned.derived if isinstance(hour, TimeOfDay)}
     has_dates = roles.time is not None and columns[roles.time].kind == "date"
     dates = [columns[name].take(rows) for name in sorted(columns) if columns[name].kind == "date"]
+    # The dates of events after the claim. A column that measures the time to one is a leak too.
     later_dates = [
         column
         for column in dates
@@ -59,7 +70,8 @@ def screen_columns(
         if finding:
             findings.append(finding)
     for name in [name for name in columns if name not in left_out]:
-        # A timestamp's time of day is set aside with it, unless it is the claims' time.
+        # A time of day that is derived from a timestamp is left out if the timestamp is, unless the
+        # timestamp is only left out for being the claims' time.
         why = left_out.get(timestamps.get(name, ""))
         if why and why.code != "time" and name not in assigned.kept:
             left_out[name] = why
@@ -69,7 +81,7 @@ def screen_columns(
             finding = check_constant(facts) or written_afterwards(facts) or leaks.get(name)
         else:
             finding = (
-                screen_column(facts, name == roles.amount)
+                screen_column(facts, is_amount=name == roles.amount)
                 or leaks.get(name)
                 or filled_in_later(facts)
                 or measured_afterwards(facts, later_dates)

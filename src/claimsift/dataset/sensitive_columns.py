@@ -1,4 +1,10 @@
-"""Leave personal traits out of a model, and choose the columns to report fairness for."""
+"""Leave personal traits out of a model, and choose the columns to report fairness for.
+
+A trait is something about a person, such as their sex. The `RATING_FACTORS` are those that insurers
+commonly price by (age, education and income), and they stay inputs. An `Assignment` has the
+columns' roles, or special uses, and those that are left out. A finding is a warning or a note for
+the user.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -35,7 +41,8 @@ def set_sensitive_aside(
 ) -> tuple[Assignment, list[Finding]]:
     """Leave out the traits that are no rating factors, unless the settings ask for them.
 
-    The roles of the result name the columns whose groups get fairness figures.
+    `texts` are the columns that the user named as free text. The result's roles name the columns
+    whose groups get fairness figures: `protected` if left out, and `sensitive_inputs` if used.
     """
     asked_for = {*assigned.kept, *texts, assigned.roles.amount}
     protected, reported, findings = [], [], []

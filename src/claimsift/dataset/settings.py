@@ -1,6 +1,12 @@
 """The settings that say how to read a claims file, and what role each column has.
 
 Each field is a key of a config file. One with a `Flag` is also a flag, whose help describes it.
+
+A `Flag` takes the section of the help, the help text, and any placeholder for the value. A role is
+a special use of a column, such as the time, the amount or an id. A link is a column, such as a
+phone number, whose shared values tie claims together. To check a claim is to investigate it, but
+the check in the help of `keep` is a test of whether a column is fit to be an input. The export is
+the day on which the file was made.
 """
 
 import re
@@ -23,6 +29,7 @@ if TYPE_CHECKING:
     from claimsift.reading.derived.filters import RowFilter
     from claimsift.reading.derived.operations import Derived
 else:
+    # These types are imported on first use, so that the command line's help loads quickly.
     Kind = lazy_type("claimsift.reading.columns.column", "Kind")
     RowFilter = lazy_type("claimsift.reading.derived.filters", "RowFilter")
     Derived = lazy_type("claimsift.reading.derived.operations", "Derived")

@@ -1,4 +1,10 @@
-"""Type the columns of a claims table, add derived ones, apply the filters and assign roles."""
+"""Type the columns of a claims table, add derived ones, apply the filters and assign roles.
+
+A column's kind is how it is read: as a number, category, code (a category whose spelling is exact),
+date, time or text. A derived column is computed from others, its `sources`. A role is a special use
+of a column, such as the time, the amount or an id. A link is a column, such as a phone number,
+whose shared values tie claims together. A finding is a warning or a note for the user.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -115,6 +121,7 @@ def type_table(table: Table, settings: ClaimSettings, target: str | None) -> Typ
     assigned = assign_roles(
         table.source, filtered, settings, target, _generated_columns(table, settings)
     )
+    # Assigning the roles may have added a derived column: a time that is put together from others.
     columns = derive(columns, assigned.derived[len(derived) :])
     findings += assigned.findings
     roles, odd_values = assigned.roles, {}

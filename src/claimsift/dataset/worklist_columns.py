@@ -1,4 +1,8 @@
-"""Find columns that people added to a worklist, such as the investigator, which new claims lack."""
+"""Find columns that people added to a worklist, such as the investigator, which new claims lack.
+
+A worklist is a file of claims as `score` writes it, with their ranks and referrals. To check a
+claim is to investigate it. A finding is a warning or a note for the user.
+"""
 
 import numpy as np
 

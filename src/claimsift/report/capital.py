@@ -1,4 +1,9 @@
-"""The report of `claimsift capital`."""
+"""The report of `claimsift capital`.
+
+It shows an insurer's total loss in a year, and the part of it that is due to fraud. The
+distribution is computed by a Fourier transform, and may be checked by a simulation. The detection
+rate is the chance that a fraud is caught.
+"""
 
 from markupsafe import Markup
 

@@ -1,4 +1,8 @@
-"""The report of `claimsift compare`, which compares models A and B. It needs only the result."""
+"""The report of `claimsift compare`, which compares models A and B. It needs only the result.
+
+In the result, `capacity` is the number of claims that each model refers for investigation, and
+`swaps` describes the claims that only one of them refers.
+"""
 
 from collections.abc import Mapping
 from typing import Any

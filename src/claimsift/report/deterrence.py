@@ -2,6 +2,8 @@
 
 The detection rate is the chance that a fraud is caught. A policyholder is tempted if staging a
 claim raises their expected utility at that rate.
+
+A pricing class is a group of policyholders who are priced together.
 """
 
 from collections.abc import Sequence

@@ -16,6 +16,7 @@ from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, PURPLE, GREY = "#1f5fa8", "#d1620a", "#1b8a6b", "#8a4fa3", "#7b8594"
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#b8342f", "#a88600", "#3aa3c9", GREY)
+# The width and height, in inches, of a chart that takes half of the page's width, or all of it.
 HALF, FULL = (4.9, 3.3), (10.0, 3.4)
 _NARROW_LABEL_LETTERS = 24
 _LINE_INCHES = 0.17

@@ -6,7 +6,7 @@ from pathlib import Path
 from claimsift.errors import InputError
 from claimsift.wording import setting
 
-# A key that only this command's summary.json has, in every release.
+# For each command, a key that only its summary.json has, whichever release wrote it.
 _OWN_KEYS = {
     "train": "record",
     "study": "stages",

@@ -1,4 +1,9 @@
-"""The section of the training report that shows what is particular to the kind of model."""
+"""The section of the training report that shows what is particular to the kind of model.
+
+A profile belongs to a model that scores claims by their distance from typical ones, and has a
+weight for each column. VIP is the variable importance in projection of a PLS model, where 1 is
+average. The importance is that of the columns in a model of trees.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -52,11 +57,12 @@ def model_details(summary: Mapping[str, Any]) -> Markup:
         columns = _top_columns(*weights.values())[:_COLUMNS_LISTED]
     if "vip" in details:
         figures["vip"] = _plot_bars({"vip": details["vip"]}, "VIP score", threshold=1)
-    # In a mixture, one member's importance would pass for the whole model's.
+    # An average or a stack combines several models, and the importance is that of only one.
     if "importance" in details and summary["model"] not in ("average", "stack"):
         figures["importance"] = _plot_bars({"importance": details["importance"]}, "Importance")
     if not (figures or details.keys() & {"rules", "svm", "stepwise", "stack", "segments"}):
         return Markup()
+    # This warning means that only investigated claims had outcomes.
     only_checked = any(finding["code"] == "only-investigated" for finding in summary["findings"])
     shown = {"details": details, "figures": figures, "columns": columns}
     return Markup(render("model_details.html", **shown, only_checked=only_checked))

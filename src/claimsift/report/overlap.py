@@ -1,4 +1,8 @@
-"""The report of `claimsift simulate`, which tests models on two overlapping classes of points."""
+"""The report of `claimsift simulate`, which tests models on two overlapping classes of points.
+
+The minority class stands for frauds. The overlap is the width that the two classes' unit squares
+share, from 0 to 1. A scenario is one way to draw the points, such as with "balanced" classes.
+"""
 
 from itertools import cycle
 from typing import Any
@@ -17,6 +21,7 @@ MEASURES = {
     "minority_error": "Minority error",
     "majority_error": "Majority error",
 }
+# No model can beat the best possible rule on these two measures.
 _MEASURES_WITH_MINIMUM = ("total_error", "balanced_error")
 _MARKERS = "os^Dv"
 Rows = list[dict[str, Any]]

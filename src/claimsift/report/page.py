@@ -48,9 +48,9 @@ def new_environment(loader: BaseLoader) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["whole"] = _number_filter("z,.{}f", 0)
-    environment.filters["fixed"] = _number_filter("z,.{}f", 3)
-    environment.filters["percent"] = _number_filter("z.{}%", 1)
+    environment.filters["whole"] = _number_filter("z,.{}f", digits=0)
+    environment.filters["fixed"] = _number_filter("z,.{}f", digits=3)
+    environment.filters["percent"] = _number_filter("z.{}%", digits=1)
     environment.filters["setting_value"] = _setting_value
     environment.globals["version"] = version("claimsift")
     return environment

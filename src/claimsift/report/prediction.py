@@ -1,4 +1,7 @@
-"""The training and monitoring reports of a model of amounts or classes."""
+"""The training and monitoring reports of a model of amounts or classes.
+
+The baseline is a model that uses no column. `metrics` has a "confusion" table only for classes.
+"""
 
 from collections.abc import Sequence
 
@@ -13,6 +16,7 @@ from claimsift.report.drawing import BLUE, GREY, ORANGE, drawing
 from claimsift.report.page import render
 from claimsift.report.prediction_tables import Summary
 
+# Amounts are drawn on log scales if the largest is more than this many times the smallest.
 _LOG_SCALE_RATIO = 10
 
 

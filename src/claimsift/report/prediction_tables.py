@@ -1,4 +1,9 @@
-"""The sentences and tables on a model of amounts or classes, for the report and the terminal."""
+"""The sentences and tables on a model of amounts or classes, for the report and the terminal.
+
+A `Table` is a header and its rows. `FIGURES` has each metric's label, and its `spell` function that
+formats a value. In a summary, "expected" is the forecast and "judged" is the backtest's result. In
+monitoring, "delivered" is what happened. "d2" is the share of deviance explained.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -113,6 +118,7 @@ def confusion_table(confusion: Summary) -> Table:
         )
         for position, (name, row) in enumerate(zip(classes, counts, strict=True))
     ]
+    # These are the claims of classes that the model did not learn, which it never gets right.
     if any(confusion["other"]):
         rows.append(("Not learned", *(f"{count:,}" for count in confusion["other"]), "0%"))
     return ("Actual \\ predicted", *classes, "Right"), rows

@@ -1,4 +1,9 @@
-"""Sentences on how an insurer's rules performed, which the terminal and the reports share."""
+"""Sentences on how an insurer's rules performed, which the terminal and the reports share.
+
+A rule is one of the insurer's own conditions, which refers a claim for investigation, clears it, or
+only flags it. A `Review` is a `RuleReview` as JSON. A checked claim is one that was investigated,
+and so has an outcome.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -38,7 +43,11 @@ def _difference_sentence(
 
 
 def hindsight_sentence(review: Review) -> str:
-    """Warn that watch lists may flatter the rules. The text is empty if the rules use no list."""
+    """Warn that watch lists may flatter the rules. The text is empty if the rules use no list.
+
+    A watch list is a list of values, such as garages, that a rule looks for. Names may have been
+    put on it because of the frauds on which the rule is now judged.
+    """
     if review["has_lists"]:
         return "Watch lists count as they are today, with any names that these very frauds added."
     return ""

@@ -1,4 +1,9 @@
-"""The report of `claimsift study`."""
+"""The report of `claimsift study`.
+
+A study compares candidate models in one or more stages, each with its own ranking. A sweep is one
+candidate fitted at several weights for frauds. A trace is the steps of a candidate's search for the
+best columns.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -53,7 +58,12 @@ def _stage_charts(stage: StageResult, summary: Mapping[str, Any]) -> dict[str, A
 
 
 def verdict(stage: StageResult) -> str:
-    """Say which candidate leads a stage, and how many of the others differ by more than noise."""
+    """Say which candidate leads a stage, and how many of the others differ by more than noise.
+
+    `ranking.level` names the candidates whose difference from the leader may be noise, and
+    `ranking.ahead` those that clearly beat it on the test claims. With the "holdout" protocol, the
+    leader is chosen on one part of the claims and compared on another.
+    """
     if (ranking := stage.ranking) is None:
         return "No candidate ran on every fold, so there is no leader."
     rivals, tied = len(ranking.standings) - 1, len(ranking.level)

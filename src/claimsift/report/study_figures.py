@@ -1,4 +1,8 @@
-"""The charts of a study, which ranks candidate models. Each is numbered by its rank."""
+"""The charts of a study, which ranks candidate models. Each is numbered by its rank.
+
+A stage is one comparison within a study, and its `standings` are its candidates, best first. A
+sweep is one candidate fitted at several weights for frauds.
+"""
 
 from collections.abc import Sequence
 from textwrap import shorten
@@ -13,7 +17,9 @@ from claimsift.study.ranking import CandidateResult, StageRanking
 from claimsift.study.sweeps import WeightSweep
 
 _SQUARE = (4.9, 4.6)
+# This many leading candidates get a number beside their point, even if they are dominated.
 _NUMBERED = 15
+# The palette's last colour is grey, which all the remaining candidates share.
 _IN_COLOUR = len(PALETTE) - 1
 
 
@@ -47,7 +53,11 @@ def plot_roc(ranking: StageRanking, false_alarm_rates: Sequence[float], stage_na
 
 
 def plot_rates(ranking: StageRanking, stage_name: str) -> Markup:
-    """Plot each candidate's miss rate against its false-alarm rate. Dominated ones are hollow."""
+    """Plot each candidate's miss rate against its false-alarm rate.
+
+    A candidate is drawn hollow if another dominates it: is no worse in either rate or in its
+    running cost, and better in one of the three.
+    """
     with drawing(f"Miss rate against false-alarm rate in {stage_name}", _SQUARE) as figure:
         axes, labelled = figure.axes, list[tuple[float, float]]()
         for place, result in enumerate(ranking.standings, 1):
@@ -58,7 +68,9 @@ def plot_rates(ranking: StageRanking, stage_name: str) -> Markup:
             # Where points crowd, the better one keeps its number.
             has_room = all(abs(x - a) > 0.03 or abs(y - b) > 0.04 for a, b in labelled)
             if has_room and (place <= _NUMBERED or not result.dominated_by):
-                axes.annotate(str(place), (x, y), (5, 4), textcoords="offset points", zorder=5)
+                axes.annotate(
+                    str(place), (x, y), xytext=(5, 4), textcoords="offset points", zorder=5
+                )
                 labelled.append((x, y))
         axes.update_datalim([(0, 0), (0.5, 1)])
         axes.autoscale_view()
@@ -79,9 +91,9 @@ def plot_bias_variance(ranking: StageRanking, limit: int, stage_name: str) -> Ma
     with drawing(f"Bias against variance in {stage_name}", size) as figure:
         axes, places = figure.axes, range(len(shown))
         bias = [parts.bias for _, parts in shown]
-        axes.barh(places, bias, 0.6, color=BLUE, label="Bias² and noise")
+        axes.barh(places, bias, height=0.6, color=BLUE, label="Bias² and noise")
         variance = [parts.variance for _, parts in shown]
-        axes.barh(places, variance, 0.6, bias, color=ORANGE, label="Variance")
+        axes.barh(places, variance, height=0.6, left=bias, color=ORANGE, label="Variance")
         axes.set_yticks(places, [label for label, _ in shown])
         axes.set(xlabel="Total error", ylim=(len(shown) - 0.4, -0.6))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -135,7 +147,11 @@ def plot_sweep_rates(sweep: WeightSweep) -> Markup:
 
 
 def plot_sweep_criteria(sweep: WeightSweep) -> Markup:
-    """Plot the error criteria E1 and E2 against the fraud weight, and mark each one's minimum."""
+    """Plot the error criteria E1 and E2 against the fraud weight, and mark each one's minimum.
+
+    E1 is ((miss rate − false-alarm rate)² + miss rate) / AUC. E2 has the total error in place of
+    the second miss rate.
+    """
     with drawing(f"E1 and E2 by fraud weight for {sweep.name}", (4.9, 2.7)) as figure:
         for key, colour in ("e1", GREEN), ("e2", PURPLE):
             best, values = sweep.best[key].weight, sweep.measures[key]
@@ -147,7 +163,10 @@ def plot_sweep_criteria(sweep: WeightSweep) -> Markup:
 
 
 def plot_trace(result: CandidateResult, stage_name: str) -> Markup:
-    """Plot a search's best value so far in each fold, and every value tried in the first fold."""
+    """Plot a search's best value so far in each fold, and every value tried in the first fold.
+
+    The search is for the best columns, and a value is its criterion for one set of columns.
+    """
     with drawing(f"The search of {result.name} in {stage_name}", (4.9, 2.9)) as figure:
         axes = figure.axes
         for fold, search in enumerate(result.searches[:20]):
@@ -160,6 +179,7 @@ def plot_trace(result: CandidateResult, stage_name: str) -> Markup:
                 label = "Tried" if len(result.searches) == 1 else "Tried in fold 1"
                 axes.plot(steps, values, ".", color=GREY, markersize=4, label=label)
         criterion = MEASURES[CRITERIA[result.searches[0]["criterion"]]].label
+        # Only the steps of recursive elimination with an SVM ("svm-rfe") have a margin.
         if "margin" in result.searches[0]["trace"][0]:
             criterion = "shortfall from the margin"
         axes.set(xlabel="Step", ylabel=criterion[0].upper() + criterion[1:])

@@ -1,4 +1,9 @@
-"""The training report of a fraud model. It needs only the training summary."""
+"""The training report of a fraud model. It needs only the training summary.
+
+The summary's "expected" is the forecast, which a model trained without outcomes lacks. Its
+"development" is the share of frauds confirmed by each age of a claim, and "checked" is set if only
+some claims were investigated. The capacity is the share of claims that is referred.
+"""
 
 from markupsafe import Markup
 
@@ -28,6 +33,7 @@ def _charts(summary: Summary, capacity: Capacities) -> dict[str, Markup]:
         figures["saving"] = draw.plot_by_capacity(capacity, "saving", "Money saved")
     if summary["development"]:
         figures["development"] = draw.plot_development(summary)
+    # These columns were left out because what they showed did not hold on later claims.
     if dropped := [
         finding for finding in summary["findings"] if finding["code"] == "does-not-carry-forward"
     ]:

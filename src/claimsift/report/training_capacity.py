@@ -1,4 +1,8 @@
-"""The backtest's results at each capacity, which is the share of claims that is referred."""
+"""The backtest's results at each capacity, which is the share of claims that is referred.
+
+The "baseline" is a simple lookup table that the model is compared with. The cutoff is the capacity
+at which the model itself stops referring.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -37,7 +41,10 @@ class Peak:
 
 @dataclass(frozen=True)
 class Capacities:
-    """A point for each whole percent. That at index `start` is moved to the model's own cutoff."""
+    """The results at each whole percent of capacity, so that `points[i]` is for i%.
+
+    The point at index `start` is replaced by that of the model's exact cutoff, which is nearest.
+    """
 
     points: list[CapacityPoint]
     start: int
@@ -82,7 +89,10 @@ def capacities(summary: Summary) -> Capacities:
 
 
 def no_claim_pays(summary: Summary) -> bool:
-    """Test whether the costs, and not the capacity, leave no claim of a period to refer."""
+    """Test whether the model refers no claim of a period because none is worth its review.
+
+    That is not so if the capacity is too small for even one claim.
+    """
     expected = summary["expected"]
     has_room = (summary["capacity"] or 1) * expected["claims"] >= 0.5
     refers_none = expected["referred"]["value"] < 0.5

@@ -1,4 +1,8 @@
-"""The charts of a fraud model's training report. They draw only numbers from the summary."""
+"""The charts of a fraud model's training report. They draw only numbers from the summary.
+
+The capacity is the share of claims that is referred for investigation. The cutoff is the model's
+own capacity, and the peak is the one that saved most money.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -115,7 +119,8 @@ def plot_calibration(summary: Summary) -> Markup:
 def plot_carry_forward(findings: Sequence[Mapping[str, Any]]) -> Markup:
     """Plot each dropped column's gain in log loss on shuffled claims and on later claims.
 
-    `findings` are those of the code "does-not-carry-forward". Error bars are one standard error.
+    `findings` are the warnings on columns that were left out because what they showed did not hold
+    on later claims. Error bars are one standard error.
     """
     places = np.arange(len(findings))
     size = (10.0, 1.5 + 0.45 * len(findings))

@@ -1,4 +1,10 @@
-"""The forecast in one sentence, for the report and the terminal."""
+"""The forecast in one sentence, for the report and the terminal.
+
+To check a claim is to investigate it. The summary's "checked" is set only if some claims were never
+checked. Its "basis" says how the fraud among those was estimated: "presumed" if they are recorded
+as honest and only seem unchecked, "stated" from a fraud rate that the user gave, "measured" from
+checks of claims that people had passed over, and otherwise by assumption.
+"""
 
 from claimsift.report.training_capacity import Summary
 

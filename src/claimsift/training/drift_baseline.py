@@ -3,6 +3,9 @@
 `monitor` allows for such ordinary movement before it reports drift. The claims are cut into
 stretches of time, and the share of each histogram bin is compared between stretches. A bin's
 "swing" is how far its share varies beyond sampling error. A number's "pace" is its steady trend.
+
+A category's bins are its values. A number's shares are cumulative: each is of the claims up to and
+including that bin. `row_weight` is the number of claims that each row stands for.
 """
 
 import numpy as np
@@ -53,15 +56,10 @@ def _trend(shares: np.ndarray, sampling_variance: np.ndarray) -> float:
     standard_errors = np.sqrt(centred_time**2 @ sampling_variance) / (centred_time @ centred_time)
     # The mean of the running shares moves steadily even where each one moves in a step.
     level = shares.mean(axis=1) - shares.mean()
-    is_steady = abs(centred_time @ level) >= _MIN_TREND_CORRELATION * np.linalg.norm(
-        centred_time
-    ) * np.linalg.norm(level)
+    norms = np.linalg.norm(centred_time) * np.linalg.norm(level)
+    is_steady = abs(centred_time @ level) >= _MIN_TREND_CORRELATION * norms
     clear_slopes = slopes[np.abs(slopes) > _TREND_STANDARD_ERRORS * standard_errors + 1e-9]
-    return (
-        -float(clear_slopes[np.abs(clear_slopes).argmax()])
-        if is_steady and clear_slopes.size
-        else 0.0
-    )
+    return -float(max(clear_slopes, key=abs)) if is_steady and clear_slopes.size else 0.0
 
 
 def _movement(
@@ -78,7 +76,8 @@ def _movement(
     sizes[:, :-1] *= 1 - shares[:, -1:]
     shares[:, :-1] = np.where(sizes[:, :-1] > 0, shares[:, :-1], overall[:-1])
     sampling_variance = np.abs(overall * (1 - overall)) / np.maximum(sizes, 1)
-    # Sampling variance is taken out generously: a steady column's swing would hide real drift.
+    # The sampling variance is subtracted with two standard errors to spare. Otherwise a steady
+    # column could get a swing by chance, which would hide real drift.
     excess_variance = shares.var(axis=0, ddof=1) - sampling_variance.mean(axis=0) * (
         1 + np.sqrt(8 / (len(shares) - 1))
     )
@@ -101,7 +100,12 @@ def _new_value_share(codes: np.ndarray, stretches: list[np.ndarray]) -> float:
 
 
 def _is_calendar(item: Input, histogram: Histogram, time: str | None) -> bool:
-    """Return whether an input moves with the calendar, as a date, month or weekday does."""
+    """Return whether an input moves with the calendar, as a date, month or weekday does.
+
+    `time` names the claims' time column. A date with an `until` is read as the days to another
+    date, which need not move with the calendar. A number's `span` is its least and greatest value,
+    and the greatest must be no more than a week's number can be.
+    """
     if item.name == time or (item.kind == "date" and not item.until):
         return True
     has_few_values = (
@@ -140,23 +144,19 @@ def drift_baseline(
     stretches = _stretches(None if dataset.time is None else time_values(dataset.time), row_weight)
     inputs = []
     for item, histogram, values in zip(features.inputs, histograms, features.values.T, strict=True):
-        facts = {
+        # A computed input comes from other claims or from a text, and has no column of categories.
+        extra_fields = {
             "novel": _new_value_share(dataset.columns[item.name].values, stretches)
             if item.is_category and not item.is_computed
             else 0.0,
             "calendar": _is_calendar(item, histogram, dataset.roles.time),
         }
-        inputs.append(_movement(histogram, values, row_weight, stretches).model_copy(update=facts))
+        movement = _movement(histogram, values, row_weight, stretches)
+        inputs.append(movement.model_copy(update=extra_fields))
     score_movement = _movement(score_histogram, score, row_weight, stretches)
     if held_out is not None:
-        held_out_counts, fitted_counts = (
-            bin_counts(score_histogram, *held_out),
-            score_histogram.claims,
-        )
-        gap = np.abs(
-            bin_shares(score_histogram, held_out_counts)
-            - bin_shares(score_histogram, fitted_counts)
-        )
+        held_out_shares = bin_shares(score_histogram, bin_counts(score_histogram, *held_out))
+        gap = np.abs(held_out_shares - bin_shares(score_histogram, score_histogram.claims))
         score_movement = score_movement.model_copy(update={"swing": score_movement.swing + gap})
     span, periods = _learned_times(dataset)
     claims = effective_count(row_weight)

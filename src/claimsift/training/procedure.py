@@ -42,7 +42,8 @@ class FinalFit:
     Attributes:
         dataset: The claims that were learned from. Its features are the model's inputs.
         own_fields: The fields of the model that only this task has, and its text models.
-        other_columns: Columns that scoring reads beside the inputs, the time and the links.
+        other_columns: Columns that scoring reads beside the inputs, the time and the links,
+            which are columns such as a phone number that tie claims together.
         score: For each row of `dataset`, the score whose drift `monitor` watches.
         held_out: Scores as new claims would get them and their weights, if the task has them.
         check_values: The input values of a sample of claims, to verify the saved model on.
@@ -84,7 +85,10 @@ class Task(ABC, Generic[ModelT, BacktestT, ChoiceT, FitT]):
 
     @abstractmethod
     def backtest(self, runner: Runner[Any], advance: Callable[[], None]) -> BacktestT:
-        """Train on earlier claims and score later ones, calling `advance` after each round."""
+        """Train on earlier claims and score later ones, calling `advance` after each round.
+
+        A round is one such training, with its test on one set of later claims.
+        """
 
     @abstractmethod
     def choose(self, backtest: BacktestT) -> ChoiceT:

@@ -3,6 +3,9 @@
 A round is one complete run of choosing and fitting. The backtest has several, and the final model
 has one on all claims. Where claims have a time, they are cut into consecutive blocks, and rounds
 are judged "forward", on a later block. Otherwise they are judged on stratified random folds.
+
+A candidate is a type of model with its settings. A `Split` has the claims to `fit` on, and those to
+`judge` the fit on.
 """
 
 from dataclasses import dataclass, replace
@@ -79,7 +82,7 @@ def _forward_schedule(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> 
         return _last_splits(earlier[-_MAX_INNER_SPLITS:], fraud, _FRAUDS_TO_CHOOSE_ON)
 
     backtest = [
-        Round(split.fit, inner(splits[:index]), split.judge, True, index)
+        Round(split.fit, inner(splits[:index]), split.judge, forward=True, stretch=index)
         for index, split in enumerate(splits)
         if index > 0
     ]
@@ -88,11 +91,13 @@ def _forward_schedule(claims: LabelledClaims, blocks: np.ndarray, seed: int) -> 
         earlier, later = splits[0].fit, splits[0].judge
         half = stratified_parts(fraud[later], 2, seed) == 0
         backtest = [
-            Round(earlier, [Split(earlier, later[~judged])], later[judged], True)
+            Round(earlier, [Split(earlier, later[~judged])], later[judged], forward=True)
             for judged in (half, ~half)
         ]
     everything = np.arange(len(fraud))
-    return Schedule(blocks, backtest, Round(everything, inner(splits), everything[:0], True))
+    return Schedule(
+        blocks, backtest, Round(everything, inner(splits), everything[:0], forward=True)
+    )
 
 
 def shuffled_splits(claims: LabelledClaims, rows: np.ndarray, folds: int, seed: int) -> list[Split]:
@@ -102,10 +107,7 @@ def shuffled_splits(claims: LabelledClaims, rows: np.ndarray, folds: int, seed: 
     """
     fraud, copies = claims.sample.fraud[rows], claims.copies
     groups = None if copies is None else copies[rows]
-    if (
-        groups is not None
-        and min(len(set(groups[members])) for members in (fraud, ~fraud)) < 4 * folds
-    ):
+    if groups is not None and min(len(set(groups[fraud])), len(set(groups[~fraud]))) < 4 * folds:
         groups = None
     splits = stratified_splits(fraud, folds, seed, groups)
     return [Split(rows[split.fit], rows[split.judge]) for split in splits]
@@ -116,13 +118,14 @@ def _stratified_schedule(claims: LabelledClaims, seed: int) -> Schedule:
     fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
 
     def inner(rows: np.ndarray) -> list[Split]:
-        return _last_splits(
-            shuffled_splits(claims, rows, 3, seed), fraud, _FRAUDS_TO_CHOOSE_ON // 2
-        )
+        splits = shuffled_splits(claims, rows, folds=3, seed=seed)
+        return _last_splits(splits, fraud, _FRAUDS_TO_CHOOSE_ON // 2)
 
-    outer = _last_splits(shuffled_splits(claims, everything, 4, seed), fraud, _FRAUDS_TO_JUDGE_ON)
-    backtest = [Round(split.fit, inner(split.fit), split.judge, False) for split in outer]
-    return Schedule(None, backtest, Round(everything, inner(everything), everything[:0], False))
+    folds = shuffled_splits(claims, everything, folds=4, seed=seed)
+    outer = _last_splits(folds, fraud, _FRAUDS_TO_JUDGE_ON)
+    backtest = [Round(split.fit, inner(split.fit), split.judge, forward=False) for split in outer]
+    final = Round(everything, inner(everything), judge=everything[:0], forward=False)
+    return Schedule(blocks=None, backtest=backtest, final=final)
 
 
 def schedule_for(claims: LabelledClaims, seed: int) -> Schedule:

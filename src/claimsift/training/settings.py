@@ -49,7 +49,14 @@ SchedulerAddress = Annotated[
 
 
 class TrainSettings(ClaimSettings):
-    """The settings for training a fraud model. A field added here becomes a setting of `train`."""
+    """The settings for training a fraud model. A field added here becomes a setting of `train`.
+
+    Each `Flag` has the section of the help, the help text, and any placeholder for the value.
+    `balance` resamples the training claims: "20/80" or "50/50" gives the shares of frauds and
+    honest claims, and "smote" makes synthetic frauds. `select` names a method of searching for the
+    best columns. `rules` is the path of a file of the insurer's own conditions for referring
+    claims.
+    """
 
     model: ModelName = None
     setting: Annotated[GivenSettings, Flag(Section.METHOD, _SETTING_HELP, "KEY=VALUE")] = Field(
@@ -135,6 +142,7 @@ class TrainSettings(ClaimSettings):
                 setting("setting") + " needs the model whose setting it is.",
                 "add " + setting("model", "NAME") + ".",
             )
+        # Each of these calls raises an InputError for a bad value. Their results are not needed.
         check_candidate(self.applied_to(Candidate(model_name(self.model or "average"))))
         parse_balance(self.balance)
         if self.select is not None:

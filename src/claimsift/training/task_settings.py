@@ -1,4 +1,7 @@
-"""The settings for training a model of amounts or classes, and the choice of settings by task."""
+"""The settings for training a model of amounts or classes, and the choice of settings by task.
+
+The task is what the target column holds: "fraud", "number" (an amount) or "class".
+"""
 
 import os
 from collections.abc import Mapping
@@ -39,6 +42,7 @@ class PredictionSettings(ClaimSettings):
 
 
 _FRAUD_ONLY = TrainSettings.model_fields.keys() - PredictionSettings.model_fields.keys()
+# Both classes inherit these four settings, but only a fraud model uses them.
 _FRAUD_ONLY |= {"positive", "investigated", "checked_by", "amount"}
 
 

@@ -1,4 +1,9 @@
-"""Findings that training can report for a model of any task."""
+"""Findings that training can report for a model of any task.
+
+A finding is a warning or a note for the user. A link is a column, such as a phone number, whose
+shared values tie claims together. A round of the backtest is one training on earlier claims, tested
+on later ones.
+"""
 
 from collections.abc import Iterator
 

@@ -87,7 +87,8 @@ def _from_another_site(headers: Mapping[str, str]) -> bool:
 def access_denial(service: Service, headers: Mapping[str, str]) -> tuple[int, InputError] | None:
     """Return the status and the reason for which a request is turned away, if it is.
 
-    A desk's routes find out for themselves who calls.
+    A desk that has a token, or that other machines can reach, lets the request through, since each
+    of its routes checks the caller itself.
     """
     token = service.token
     desk = service.desk

@@ -2,6 +2,9 @@
 
 Without a store, the server scores with one fixed model and keeps nothing. With a store it is a
 desk, where investigators work on stored cases.
+
+The gate is middleware that checks access to every route. A `Service` holds the server's settings. A
+`ModelSource` gives the model that scores, and its `last` is the one most recently seen.
 """
 
 from functools import partial
@@ -41,7 +44,7 @@ def _new_app(source: ModelSource, respond: Responder, openapi_url: str | None) -
         # These two pages load their scripts from other sites.
         docs_url=None,
         redoc_url=None,
-        # It would export paths and the text of errors, and either may hold claim data.
+        # Telemetry would export paths and the text of errors, and either may hold claim data.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     add_error_handlers(app, respond)
@@ -55,7 +58,7 @@ def _without_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSo
     def respond(request: Request, status: int, error: InputError) -> Response:
         return json_refusal(source.last.checksum, status, error)
 
-    app = _new_app(source, respond, "/openapi.json")
+    app = _new_app(source, respond, openapi_url="/openapi.json")
     # The gate checks the token. This only tells readers of the schema that there is one.
     secured = [Depends(HTTPBearer(auto_error=False))] if service.token else []
     guards = dict.fromkeys((SCORE, MODEL, METRICS), secured)
@@ -73,6 +76,7 @@ def _with_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSourc
     from claimsift.web.desk.error_pages import desk_refusal
 
     site = open_site(service, metrics)
+    # The desk adds its own /openapi.json, which follows the store's current model.
     app = _new_app(site.model, partial(desk_refusal, site), openapi_url=None)
     add_desk(app, site)
     return app, site.model

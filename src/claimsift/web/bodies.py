@@ -8,7 +8,8 @@ from claimsift.errors import InputError
 from claimsift.web.refusals import TooLarge
 from claimsift.web.settings import MEGABYTE
 
-# A body up to this size has a few claims, and need not wait for a batch.
+# A body of up to this many bytes holds only a few claims. It is scored in a queue of its own, so
+# that it does not wait behind large ones.
 SMALL_BODY = 20_000
 # The hint for a file that is too large, on a page. Its reader has no command line.
 ASK_FOR_MORE = "split it, or ask whoever runs the server to raise the limit."

@@ -1,6 +1,11 @@
 """Describe the served model, for GET /v1/model and for the request's schema in /openapi.json.
 
 The parts to publish are named one by one, so that no stored row of claims can get out.
+
+A model's `policy` is its cutoff, the quantity that the cutoff applies to, the share of claims that
+may be referred, and the costs. Its `facts` come from its training summary. A rule is one of the
+insurer's own conditions, which refers a claim for investigation, clears it, or only flags it. A
+column's kind is how its values are read.
 """
 
 from typing import Any
@@ -90,6 +95,7 @@ def _value_schema(model: BaseArtifact, column: ColumnType) -> dict[str, Any]:
         schemas.insert(0, {"type": "string", "format": "date"})
     elif column.kind != "time":
         schemas.insert(2, {"type": "boolean"})
+    # A claim may have a list of such values, such as the phone numbers of all its parties.
     if column.kind in ("text", "code"):
         schemas.append({"type": "array", "items": {"type": ["string", "integer", "null"]}})
     if categories := _categories(model, column):

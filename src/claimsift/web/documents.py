@@ -2,6 +2,10 @@
 
 The classes only describe the answers in /openapi.json. A docstring on one of them is published
 there, so those that are not meant for the API's users are written as comments.
+
+A rule is one of the insurer's own conditions, which refers a claim for investigation, clears it, or
+only flags it. A result column is one of the values that scoring gives each claim, such as its
+probability.
 """
 
 from typing import Any
@@ -34,7 +38,10 @@ class ClaimNotice(BaseModel):
 
 
 def _result_field(column: ResultColumn) -> Any:
-    """Return the type and the field of one result column in the schema of a scored claim."""
+    """Return the type and the field of one result column in the schema of a scored claim.
+
+    A `nullable` result may be null, and an `optional` one may be absent.
+    """
     value_type = (
         column.value_type | None if column.nullable or column.optional else column.value_type
     )

@@ -1,4 +1,8 @@
-"""Score the file that was dropped on the scoring page. `jobs` runs this in a process of its own."""
+"""Score the file that was dropped on the scoring page. `jobs` runs this in a process of its own.
+
+A worklist is the scored and ranked claims. A model's history is the earlier claims in which it
+looks up shared values, such as phone numbers.
+"""
 
 from pathlib import Path
 
@@ -43,10 +47,10 @@ class FileJob(Job[bytes]):
         """Score the file, and return the page's JSON or, with `as_workbook`, an Excel file."""
         model = model_from_files(self.files, "The model")
         reasons_for = "referred" if self.as_workbook else "all"
-        request = worklist_options(reasons_for, self.capacity, None, 0)
+        request = worklist_options(reasons_for, self.capacity, audit=None, seed=0)
         rulebook = rulebook_for_model(model, self.rules)
         names = [column.name for column in model.needed_types]
-        claims = read_upload(self.upload, self.options, names, self.limits, "score")
+        claims = read_upload(self.upload, self.options, names, self.limits, command="score")
         worklist = score_claims(model, claims, self.options, request, rules=rulebook)
         if not self.as_workbook:
             shown = page_data(worklist, self.rules)

@@ -54,6 +54,7 @@ class Gate:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
+                # Only a desk, where investigators work on stored cases, has pages that send forms.
                 policy = _CONTENT_SECURITY_POLICY.format(
                     forms="self" if self.service.desk else "none"
                 )

@@ -31,9 +31,10 @@ ResultT = TypeVar("ResultT")
 
 
 class JobError(BaseModel):
-    """The reason why a job has no result, in the words of the page's form (see `page_words`).
+    """The reason why a job has no result, worded for a web page.
 
     `status` is the HTTP status to answer with. It is 500 if the process crashed or was killed.
+    `settings` lists the fields of the page's form that the message or the hint names.
     """
 
     status: int
@@ -75,7 +76,10 @@ class Job(BaseModel, Generic[ResultT]):
 
 
 def _start_process(job: Job[Any]) -> subprocess.Popen[bytes]:
-    """Start the job's module as a program. Windows' selector event loop could not do that."""
+    """Start the job's module as a program.
+
+    This uses `subprocess`, because the selector event loop on Windows cannot start processes.
+    """
     return subprocess.Popen(
         # -P keeps a stray module in the working folder from being imported.
         [sys.executable, "-P", "-m", type(job).__module__],

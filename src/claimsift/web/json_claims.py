@@ -66,7 +66,12 @@ def parse_json(body: bytes) -> object:
 
 
 def _check_spellings(keys: Sequence[str], names: Sequence[str], index: int) -> None:
-    """Refuse a claim that has one column under two spellings, such as "AGE" and "age"."""
+    """Refuse a claim that has one column under two spellings, such as "AGE" and "age".
+
+    `keys` are the claim's fields, `names` are the model's columns, and `index` is the claim's
+    position in the request. A model may itself have two columns whose names differ only so, and a
+    claim may then have both.
+    """
     given, needed = Counter(map(loose_name, keys)), Counter(map(loose_name, names))
     for name in names:
         if given[loose := loose_name(name)] > needed[loose]:

@@ -1,4 +1,7 @@
-"""Count requests and claims for Prometheus. No label ever comes from a request's own text."""
+"""Count requests and claims for Prometheus. No label ever comes from a request's own text.
+
+A notice is a warning or a note on one claim, and its code names its type.
+"""
 
 import os
 from collections import Counter as Tally
@@ -17,7 +20,10 @@ _BUCKET_SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 1
 
 @dataclass(frozen=True)
 class _ModelInfo:
-    """A collector of one gauge. A desk's model can change, so the workers do not store it."""
+    """A collector of the gauge that names the served model.
+
+    It is built for each request, and not stored with the counters, as the model may change.
+    """
 
     checksum: str
 

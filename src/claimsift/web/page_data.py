@@ -2,6 +2,11 @@
 
 The browser keeps it, so the server remembers nothing. To stay small for large files, it is arranged
 by column, and each distinct text is sent once. page/claims.js reads it.
+
+A worklist is the scored and ranked claims. An input is a value that the model reads for each claim.
+Its contribution (a "part" in the JSON) is how far it moves the claim's score, and a computed input
+comes from a text or from linked claims, which share a value such as a phone number. A capacity is a
+share of the claims to check, or investigate. A notice is a warning or a note for the user.
 """
 
 import math
@@ -29,7 +34,8 @@ from claimsift.web.page_wording import page_notice
 
 # How many inputs' contributions to a claim's score are drawn as bars.
 _MAX_BARS = 10
-# A model of format 1 has one capacity's range, which holds within this factor of that capacity.
+# A model file of format 1 has a forecast for only one capacity. Its range is taken to hold within
+# this factor of that capacity.
 _CAPACITY_TOLERANCE = 1.25
 
 

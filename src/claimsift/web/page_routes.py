@@ -2,6 +2,9 @@
 
 The page's script sends the file to /page/worklist for the JSON that it shows, and sends it again to
 /page/workbook for an Excel file. The server keeps nothing between the two.
+
+A worklist is the scored and ranked claims. The history is the earlier claims in which the model
+looks up shared values, such as phone numbers.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,9 @@
-"""Word errors and notices for a web page, where a setting is named by its label in the form."""
+"""Word errors and notices for a web page, where a setting is named by its label in the form.
+
+A `Message` is a sequence of plain texts and `Setting`s, each a name with an optional value, so that
+a command line can show a setting as a flag and a page as a field. A notice is a warning or a note
+for the user.
+"""
 
 import re
 from typing import Any
@@ -28,6 +33,7 @@ _OTHER_ADVICE = "If that is wrong, tell whoever trains the model."
 
 def _form_value(setting: Setting) -> str | None:
     """Return a setting's value as the form's list spells it."""
+    # The form lists this one encoding under another name than the one that hints propose.
     return "Windows-1252" if setting == Setting("encoding", "cp1252") else setting.value
 
 

@@ -29,7 +29,7 @@ def describe_predictions(model: PredictionArtifact, limits: Limits) -> dict[str,
         "rows": model.facts.rows,
         "holds_claims": model.holds_claims,
         "expected": {"claims": model.period_claims, **model.expected},
-        "columns": describe_columns(model, None),
+        "columns": describe_columns(model, rules=None),
         "limits": limits,
     }
 
@@ -37,7 +37,8 @@ def describe_predictions(model: PredictionArtifact, limits: Limits) -> dict[str,
 def answer_schemas(model: PredictionArtifact) -> tuple[Any, Any]:
     """Build the pydantic models that document the answers of POST /v1/score and GET /v1/model."""
     fields: dict[str, Any] = {
-        # A class may have any name, and a field may not.
+        # A result may be named after a class, whose name need not be a valid field name. So the
+        # fields are numbered, and have the real names as aliases.
         f"figure_{position}": (
             str if name == PREDICTED and model.target.classes else float,
             Field(alias=name),
@@ -45,6 +46,7 @@ def answer_schemas(model: PredictionArtifact) -> tuple[Any, Any]:
         for position, name in enumerate(result_names(model.target))
     }
     fields |= {"reasons": list[str], "notices": list[ClaimNotice]}
+    # Such a model also names the claims that share a value, such as a phone number, with each.
     if model.linking:
         fields[LINKED_CLAIMS.name] = str
     claim: Any = create_model("PredictedClaim", **fields)

@@ -1,6 +1,9 @@
 """Answer a request that fails, with the right HTTP status and an error that has a hint.
 
 A refusal is any such answer. The handlers here serve the server both with and without a desk.
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store.
 """
 
 import logging

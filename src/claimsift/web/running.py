@@ -63,7 +63,7 @@ def listen(host: str, port: int) -> socket.socket:
             error_number, "give --host an address of this machine, such as 127.0.0.1."
         )
         raise InputError(f'Cannot listen on "{host}", port {port}: {reason}.', hint) from error
-    # Or each answer's body would wait 40 ms for the caller to acknowledge its headers.
+    # Without this, each answer's body would wait 40 ms for the caller to acknowledge its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -102,7 +102,8 @@ def run(service: Service, listener: socket.socket, workers: int) -> None:
             Multiprocess(config, [listener]).run()
         return
     server = uvicorn.Server(config)
-    # uvicorn raises the signal again once it has stopped. Handled so, that ends with status 0.
+    # uvicorn raises the signal again once it has stopped. With this handler in place, the process
+    # then ends with status 0 and is not killed.
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signal_number, server.handle_exit)
     server.run([listener])

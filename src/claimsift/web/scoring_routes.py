@@ -1,4 +1,8 @@
-"""The routes that every server has: scoring, the model's description, health and metrics."""
+"""The routes that every server has: scoring, the model's description, health and metrics.
+
+A desk is a server that keeps claims and cases in a database, its store. A link is a column, such as
+a phone number, whose shared values tie claims together.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -84,7 +88,7 @@ class FixedModel:
                 names,
                 partial(score_records, model),
                 description=describe_predictions(model, limits),
-                request_body=request_schema(model, limits, None),
+                request_body=request_schema(model, limits, rules=None),
                 schemas=answer_schemas(model),
             )
             return

@@ -25,6 +25,7 @@ class Limits:
     body_bytes: int = 16 * MEGABYTE
     file_bytes: int = 100 * MEGABYTE
     file_claims: int = 200_000
+    # A file's cells are its rows times its columns.
     file_cells: int = 20_000_000
 
 
@@ -74,7 +75,8 @@ class Service:
     """The model's files, the rules, the token and the limits of a server.
 
     The model and rules are read once, so all workers have the same. A desk has neither here,
-    because its store decides.
+    because its store decides. `token` is the secret that callers must send. The history is the
+    earlier claims in which a model looks up links: shared values, such as phone numbers.
     """
 
     files: "ModelFiles | None" = None

@@ -14,6 +14,7 @@ _MAX_EXPANSION = 4
 
 def read_options(form: Mapping[str, str]) -> ReadOptions:
     """Return the options in a page's form. Semicolons separate the words that mean blank."""
+    # The keys of `FORM_LABELS` are the form's fields, which are named as in `ReadOptions`.
     options = {name: form.get(name) or None for name in FORM_LABELS}
     blank_words = [word.strip() for word in (options.pop("missing") or "").split(";")]
     return ReadOptions(**options, missing=[word for word in blank_words if word])

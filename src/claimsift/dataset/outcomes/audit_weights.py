@@ -4,6 +4,12 @@ Outcomes exist only for claims that someone checked: a worklist's referrals, and
 a random sample of the other claims. Referred claims are one stratum, and the other claims of each
 worklist are another. A stratum's size is shared equally among those of its planned checks that have
 an outcome. Throughout, `known` marks the rows that have an outcome.
+
+A worklist is a file of claims as `score` writes it, with their ranks and referrals. In its
+`CheckPlan`, `refer` is 1 or 0, `audit` marks the audited claims, `probability` is the chance of a
+check, and `rank` is by risk, from 1. The numbers are NaN where a row has none. A file may stack
+several worklists, and users may have deleted its unchecked rows. A finding is a warning or a note
+for the user.
 """
 
 import math
@@ -22,7 +28,8 @@ AUDIT_HINT = (
     "Score with " + setting("audit", "2%") + ", and have the claims marked audit checked too."
 )
 _NEARLY_ALL = 0.9
-# Unreferred claims this thin among the ranks, against referred ones, have had rows deleted.
+# Rows were deleted if the unreferred claims fill their range of ranks less than this fraction as
+# densely as the referred claims fill theirs.
 _MIN_RANK_DENSITY = 0.4
 
 
@@ -33,8 +40,9 @@ class AuditWeights:
     `weight` is the number of claims that a row's outcome stands for.
     `row_weight` is the number that the row itself stands for: 1, unless rows were deleted, and
     None where the deleted ones cannot be counted. Where the outcomes are not `representative`,
-    they speak only for claims like those checked. `refer` is a worklist's: 1, 0 or NaN.
-    Beside fair outcomes, the referrals of worklists with no audit have only a `referral_weight`.
+    they speak only for claims like those checked. `refer` is the worklist's column of that name:
+    1, 0 or NaN. If a file has both a fair sample and worklists with no audit, the referrals of
+    those worklists have a `weight` of 0, and a `referral_weight` in its place.
     """
 
     weight: np.ndarray
@@ -53,8 +61,8 @@ class _Stratum:
     represent it without bias, and `checked_rows` are those whose outcomes do. `deleted` says that
     some of its rows were removed from the file.
 
-    If `is_targeted`, the claims were certain to be checked for a reason, such as a link to a fraud.
-    Their outcomes represent no other stratum.
+    If `is_targeted`, the claims were certain to be checked for a reason, such as a phone
+    number shared with a fraud. Their outcomes represent no other stratum.
     """
 
     size: float
@@ -75,7 +83,10 @@ def _unchecked_rows_were_deleted(plan: CheckPlan, known: np.ndarray) -> bool:
 
 
 def _size_from_ranks(ranks: np.ndarray, minimum: float) -> float:
-    """Estimate a stratum's size from the spread of its sampled ranks, as at least `minimum`."""
+    """Estimate a stratum's size from the spread of its sampled ranks, as at least `minimum`.
+
+    The range of n uniform draws covers (n − 1) / (n + 1) of the whole on average.
+    """
     ranks = ranks[ranks > 0]
     if len(ranks) < 2 or np.ptp(ranks) + 1 <= minimum * 1.001:
         return minimum
@@ -94,6 +105,7 @@ def _unreferred_stratum(
     if audit_rate == 1 and not audited.size:
         return _Stratum(len(rows), rows, rows[known[rows]], len(rows), is_targeted=True)
     expected_audits = len(rows) * audit_rate
+    # More audits than chance allows, by four standard deviations, show that other rows are gone.
     max_audits = expected_audits + 4 * math.sqrt(expected_audits) + 1
     too_many_audits = len(audited) > max_audits or len(audited) == len(rows)
     if audit_rate < 1 and (rows_deleted or too_many_audits) and audited.size and audit_rate > 0:
@@ -113,7 +125,8 @@ def _unreferred_stratum(
 def _count_referrals_from_ranks(ranks: np.ndarray) -> int:
     """Estimate how many claims were referred, including any whose rows were deleted.
 
-    Each worklist referred its ranks from 1 on, so no rank was rarer than a later one.
+    Each worklist referred its ranks from 1 on, so each rank occurred at least as often as any
+    later one. The count of each rank, missing ones included, is raised to that.
     """
     distinct, counts = np.unique(ranks[ranks > 0], return_counts=True)
     return int(np.diff(distinct, prepend=0) @ np.maximum.accumulate(counts[::-1])[::-1])
@@ -123,8 +136,10 @@ def _build_strata(plan: CheckPlan, known: np.ndarray) -> tuple[_Stratum, list[_S
     """Return the stratum of referred claims, and one stratum of the others for each audit rate."""
     referred, others = (np.flatnonzero(plan.refer == side) for side in (1, 0))
     audit_rates, rate_index = np.unique(plan.probability[others], return_inverse=True)
+    # Each worklist uses a rank once, so the commonest rank gives the number of worklists.
     worklist_count = np.unique(plan.rank[referred], return_counts=True)[1].max(initial=0)
-    # With no blank left, undone checks may be gone too. Ranks tell, if the lists can be parted.
+    # If every planned check has an outcome, the rows of checks that were not done may have been
+    # deleted too. Gaps in the ranks show that, if each worklist has an audit rate of its own.
     no_blanks = known[referred].all() and known[plan.audit].all()
     by_rank = bool(no_blanks and worklist_count <= len(audit_rates))
     rows_deleted = _unchecked_rows_were_deleted(plan, known)

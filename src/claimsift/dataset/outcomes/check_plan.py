@@ -1,4 +1,8 @@
-"""Read from a filled-in worklist which claims were meant to be checked."""
+"""Read from a filled-in worklist which claims were meant to be checked.
+
+A worklist is a file of claims as `score` writes it, with their ranks and referrals. To check a
+claim is to investigate it. It is filled in once the outcomes have been added.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields

@@ -1,6 +1,10 @@
 """Weight the outcomes known on one day, to allow for frauds that are still to be confirmed.
 
 A `Development` gives the share of frauds that are confirmed by each age of a claim.
+
+A claim's maturity is its weight: 1 for a confirmed fraud, and less for a young claim that may still
+turn out to be one. A `Timeline` has each claim's `age` in days on the day `as_of`, which is
+negative if it had not yet come in, and the `delay` until its outcome.
 """
 
 from dataclasses import dataclass
@@ -12,8 +16,11 @@ from claimsift.evaluation.development import Development, chain_ladder, exposure
 from claimsift.evaluation.ranking import percentile_rank
 from claimsift.links.timeline import Timeline
 
+# Claims are cut into twelve groups by age. The oldest three show how many claims never get an
+# outcome, if on average 90% of frauds are confirmed by their age.
 _AGE_GROUPS, _OLDEST_GROUPS, _OLD_ENOUGH = 12, 3, 0.9
-# A file with under this share of the open claims that its delays imply lists closed ones only.
+# A file is taken to list only closed claims if it has less than this share of the open claims that
+# its delays imply.
 _FEW_OPEN = 0.2
 
 
@@ -86,10 +93,12 @@ def known_outcomes(
             return settled(np.where(known, outcome, np.nan))
         development = chain_ladder(timeline.delay[dated], age[dated])
     developed, present = np.where(age < 0, 0, development.at(age)), age >= 0
+    # A claim counts in full if its outcome is known, and else by the chance that it is still open.
     inclusion = known * 1.0
     if present.any():
         still_open = _probability_open(~known[present], age[present], developed[present])
         inclusion[present] = np.maximum(inclusion[present], still_open)
+    # The exposure is how much of a claim's chance to show a fraud has been observed so far.
     exposure = inclusion * developed / _honest_inclusion_probability(timeline, known & ~fraud)
     rate = min(weight[fraud].sum() / max(weight @ exposure, 1e-9), 0.5)
     maturity = np.where(
@@ -105,7 +114,8 @@ def mature_outcomes(
 ) -> KnownOutcomes:
     """Keep only the outcomes of claims that are old enough, for a file with no outcome dates.
 
-    A `trusted` development comes from a long history, and lets young claims count too.
+    Old enough means that the share `MOSTLY_SETTLED` of frauds is confirmed by that age. A `trusted`
+    development comes from a long history, and lets young claims count too.
     """
     developed = development.at(age)
     outcome = np.where(developed >= (1e-9 if trusted else MOSTLY_SETTLED), outcome, np.nan)

@@ -1,4 +1,10 @@
-"""Report on frauds that are still to be confirmed, and on outcomes dated after the export."""
+"""Report on frauds that are still to be confirmed, and on outcomes dated after the export.
+
+The export is the day on which the file was taken from the insurer's system. A development is a
+curve of the share of frauds that are confirmed by each age of a claim. `Maturing` holds that curve
+and each claim's age. `written` has the outcomes as the file gives them: 1, 0 or NaN. Of a claim's
+rows, only one is `counted`. A finding is a warning or a note for the user.
+"""
 
 import numpy as np
 
@@ -106,6 +112,7 @@ def maturity_findings(outcomes: Outcomes, written: np.ndarray, target: str | Non
         "frauds_to_come": to_come,
         "as_of": str(day),
     }
+    # The user stated one delay for all outcomes, so the median is that delay.
     if maturing.basis == "delay":
         young = int(np.sum(outcomes.counted & (maturing.age < median)))
         message = f"On {day}, {young:,} claims are under {median:,.0f} days old, and count as open."

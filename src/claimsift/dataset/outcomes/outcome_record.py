@@ -25,8 +25,8 @@ class OutcomeRecord:
 
     `time` and `outcome_date` are the columns that date each claim and its outcome. Without outcome
     dates, `delay` is the number of days after which an outcome is settled, and 0 means that all
-    are. `as_of` is the day of the export, in days since 1970. `checker` has each claim's
-    `Checker`.
+    are. `as_of` is the day of the export, in days since 1970. `checker` says who chose each claim
+    for investigation: nobody, a person, a model or rule, or a random audit.
     """
 
     time: Column | None
@@ -98,7 +98,11 @@ class OutcomeRecord:
 
 
 def _outcome_days(dates: Column, claim_day: np.ndarray, outcome: np.ndarray) -> np.ndarray:
-    """Return the day on which each outcome became known, or NaN if the claim is still open."""
+    """Return the day on which each outcome became known, or NaN if the claim is still open.
+
+    If many of the oldest claims have an outcome but no date, undated honest claims count as known
+    from the claim's own day. Minus infinity stands for a claim without a day.
+    """
     day = np.floor(dates.values)
     _require_plausible_dates(dates.name, day, claim_day, outcome)
     oldest = (claim_day <= np.nanquantile(claim_day, 0.25)) & ~np.isnan(outcome)

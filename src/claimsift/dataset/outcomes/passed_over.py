@@ -1,14 +1,20 @@
-"""Find the kinds of claim that were passed over for checks, with a small decision tree."""
+"""Find the kinds of claim that were passed over for checks, with a small decision tree.
+
+To check a claim is to investigate it. A kind of claim, or a region, is a set of the tree's leaves:
+claims that are alike in their inputs.
+"""
 
 import numpy as np
 
 from claimsift.scoring.inputs.features import Features
 
+# The tree's most leaves, the least share of claims in a leaf, and the most claims to fit it on.
 _LEAVES, _SMALLEST_LEAF, _MAX_CLAIMS = 24, 0.005, 60_000
 _PRIOR_CLAIMS = 20
-# Among many values, some are without a marked claim by chance.
+# A category with more values than this is ignored, as some would have no marked claim by chance.
 _MAX_LEVELS = 20
-# In log-likelihood: a split that gains less may be chance.
+# The least gain in log-likelihood for a split, in the first tree and in a finer second one. A split
+# that gains less may be chance.
 _MIN_GAIN, _FINER_GAIN = 7.0, 4.5
 # A kind of claim was passed over if it was checked at under this share of the overall rate.
 _RARELY_CHECKED = 0.15

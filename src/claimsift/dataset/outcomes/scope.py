@@ -1,4 +1,10 @@
-"""Find out whether only some claims were checked for fraud, and how those were chosen."""
+"""Find out whether only some claims were checked for fraud, and how those were chosen.
+
+To check a claim is to investigate it. The scope is the record of which claims were. A worklist is a
+file of claims as `score` writes it, with their ranks and referrals. An audit is a random sample of
+claims to check. Of a claim's rows, only one is `counted`. A claim's maturity is the weight, up to
+1, that allows for frauds still to be confirmed. A finding is a warning or a note for the user.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -18,7 +24,7 @@ from claimsift.scoring.inputs.features import Features
 _MARKED_SHARE, _CLUSTERED_SHARE, _SPREAD_SHARE = 0.01, 0.1, 0.5
 # People's picks are modelled apart from those of a model or a rule if they hold this many frauds.
 _MIN_PICKED_FRAUDS = 8
-# An open claim of this maturity is more likely never to get an outcome than to get one.
+# An old claim that is still open is taken never to get an outcome if its maturity is below this.
 _NEVER_CLOSED = 0.5
 
 
@@ -125,6 +131,7 @@ def find_scope(
     checked, unchecked = _checked_and_unchecked(outcomes, listed | bool(column), time)
     in_question = (checked | unchecked) & ~(listed & has_fair_outcomes)
     share = unchecked[in_question].mean() if in_question.any() else 0.0
+    # Rows go to the trees in the order of a hash, so that the file's order does not matter.
     order = np.argsort(content_keys(features.values.T, len(features)), kind="stable")
 
     if column:
@@ -138,6 +145,7 @@ def find_scope(
     if is_partial:
         return _partial_scope(outcomes, checked, unchecked, column)
 
+    # An outcome that stands for well over one claim can only come from an audit.
     is_audited = np.any(outcomes.weight[used] / outcomes.maturity[used] > 1.5)
     if column or is_audited:
         return None

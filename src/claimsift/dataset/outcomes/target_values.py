@@ -1,4 +1,10 @@
-"""Read a target that is an amount or a class, for training and for `monitor`."""
+"""Read a target that is an amount or a class, for training and for `monitor`.
+
+The target is the column to predict. A `PredictionTarget`, which is called `kind` here, describes
+it: its column, and its classes or its Tweedie power. `unlabelled` words mean that the value is not
+known. The export is the day on which the file was made. Findings and notices are warnings and notes
+for the user.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -83,6 +89,7 @@ def _class_codes(column: Column, kind: PredictionTarget) -> np.ndarray:
     codes: dict[str, float] = dict.fromkeys(_BLANKS, np.nan)
     codes |= {column.key(name): code for code, name in enumerate(kind.classes)}
     level_codes = [codes.get(column.key(level), OTHER_CLASS) for level in column.levels]
+    # A blank has the value -1, which picks the NaN at the end.
     return np.array([*level_codes, np.nan])[column.values]
 
 
@@ -149,7 +156,7 @@ def _single_column_table(table: Table, name: str) -> Table:
 
 def _target_read_options(options: ReadOptions, unlabelled: Sequence[str]) -> ReadOptions:
     """Return options under which the `unlabelled` words replace the user's words for blank."""
-    # A 0 that means blank among ages is still an amount.
+    # For example, the user may declare that 0 is a blank, for ages. In the target it is an amount.
     return replace(options, missing=tuple(unlabelled))
 
 

@@ -1,6 +1,13 @@
 """Decide which of a file's outcomes are known, and how many claims each one stands for.
 
 Training and monitoring both read outcomes through this module.
+
+To check a claim is to investigate it. A worklist is a file of claims as `score` writes it, with
+their ranks and referrals. Its `CheckPlan` says which claims were referred, and which were drawn for
+a random audit. An `OutcomeRecord` has the file's dates of outcomes and its marks of checks. A
+development is a curve of the share of frauds that are confirmed by each age of a claim. A collapse
+is a fall in the newest claims' fraud rate, which suggests that their frauds are not yet confirmed.
+`Checker.COLUMNS` means that a model or a rule chose the claim.
 """
 
 from dataclasses import dataclass, fields, replace
@@ -27,6 +34,8 @@ from claimsift.reading.parsing.checkers import Checker
 # How the development is known: from outcome dates, a stated delay, or a collapse in the rate.
 Basis = Literal["dates", "delay", "collapse"]
 _NEARLY_ALL = 0.8
+# Unplanned claims look unchecked if the planned checks found at least 15 frauds, and the unplanned
+# claims hold at most 2% as many.
 _MIN_FOUND, _STRAY_FRAUDS = 15, 0.02
 # If the older half of the ages still adds this share of the frauds, longer delays are likely.
 _STILL_RISING = 0.15
@@ -103,7 +112,10 @@ class Outcomes:
 
 
 def outcomes_on_record(outcome: np.ndarray, record: OutcomeRecord) -> np.ndarray:
-    """Return the outcomes, with NaN for open claims, future claims and any unchecked "No"."""
+    """Return the outcomes, with NaN for open claims and for those dated after the export.
+
+    A claim that is recorded as honest but was never checked gets NaN too.
+    """
     later = record.dated_after_export()
     if timeline := record.timeline(outcome):
         outcome = np.where(timeline.outcome_known, outcome, np.nan)
@@ -136,7 +148,8 @@ def _expects_outcome(
 def _with_planned_checks(checker: np.ndarray, plan: CheckPlan) -> np.ndarray:
     """Put a worklist's referrals down to the model, and its random checks to the audit.
 
-    If no claim of the worklist is marked as checked, it lacks that column, and its plan counts.
+    If no claim of the worklist is marked as checked, it is taken to lack the column that marks
+    checks, and all its planned checks count as done.
     """
     is_checked = checker != Checker.NOBODY
     if not is_checked[~np.isnan(plan.refer)].any():
@@ -175,6 +188,7 @@ def _weight_by_maturity(
     rate. Failing that, all outcomes are taken as final.
     """
     if timeline is not None:
+        # A stated delay is a development in which all frauds are confirmed at that one age.
         stated = None if record.outcome_date else Development((record.delay or 0,), (1.0,))
         known = known_outcomes(outcome[rows], timeline.take(rows), stated or training_development)
         basis: Basis = "delay" if stated else "dates"

@@ -2,6 +2,12 @@
 
 Claims that a person, a model or a rule picked stand for themselves alone. The audited claims stand
 for all those that nothing picked. A worklist is not weighted here, as it records its own audit.
+
+To check a claim is to investigate it. A worklist is a file of claims as `score` writes it, with
+their ranks and referrals. `Checker.COLUMNS` means that a model or a rule chose the claim. A row's
+`row_weight` is the number of claims that it stands for. Its `weight` is the number that its outcome
+stands for, or 0 if it has no usable outcome. Its `maturity` is a factor, up to 1, for frauds that
+are still to be confirmed.
 """
 
 from dataclasses import replace
@@ -15,6 +21,7 @@ from claimsift.reading.parsing.checkers import Checker
 def has_marked_audit(batch: MonitoredBatch) -> bool:
     """Return whether the file is no worklist, and has outcomes that it puts down to an audit."""
     is_audited = (batch.outcomes.checker == Checker.AUDIT) & (batch.weight > 0)
+    # Only a worklist has its own record of referrals.
     return batch.checked.refer is None and bool(is_audited.any())
 
 

@@ -3,6 +3,14 @@
 Outcomes are known only for claims that were checked. If checks followed one model's referrals, they
 favour it. A `Pair` is both models with the batch, and a `Side` is one of them. "Swaps" are the
 claims that only one model refers. A worklist is a scored file that records who was referred.
+
+To check a claim is to investigate it. An audit is a check of claims drawn at random. `pair.shared`
+has the outcomes by which both models are judged. A row's `row_weight` is the number of claims that
+it stands for. Its `weight` is the number that its outcome stands for, or 0 if it has no usable
+outcome. A batch's `checked` describes its checks: `checked.refer` is None unless the file is a
+worklist, `checked.row_weight` is None if unreferred claims are missing and cannot be counted, and
+`checked.representative` says that the outcomes are a fair sample. A finding is a warning or a note
+for the user.
 """
 
 from dataclasses import dataclass, replace
@@ -60,12 +68,14 @@ def _looks_random(side: Side, pair: Pair) -> bool:
     shared, compared = pair.shared, pair.shared.row_weight > 0
     if not side.batch.checked.representative or shared.checked.refer is not None:
         return side.batch.checked.representative
-    # The outcomes of a long history that was left out may have hidden the pattern.
+    # The batch's own result covers claims that the comparison leaves out, such as those of a
+    # training period. They may hide a pattern, so the test is repeated on the compared claims.
     known = shared.weight > 0
     outcome = np.where(known, shared.outcome, np.nan)
     old_enough = known | shared.outcomes.unchecked
     refer = side.batch.refer[compared]
-    return audit_weights(None, outcome[compared], refer, old_enough[compared]).representative
+    due = old_enough[compared]
+    return audit_weights(plan=None, outcome=outcome[compared], refer=refer, due=due).representative
 
 
 def has_every_claim(pair: Pair) -> bool:
@@ -150,7 +160,8 @@ def checked_claims(pair: Pair, referrals: Referrals) -> CheckedClaims:
     if not pair.shared.has_outcomes:
         return _NOTHING
     if has_marked_audit(pair.shared):
-        return CheckedClaims(True, True, True, findings=(_audit_finding(pair),))
+        findings = (_audit_finding(pair),)
+        return CheckedClaims(representative=True, rankings=True, swaps=True, findings=findings)
     # Without a worklist, checks that followed one model look random to the other.
     if not all(_looks_random(side, pair) for side in pair.sides):
         return _partly_checked(pair, referrals)

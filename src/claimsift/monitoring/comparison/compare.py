@@ -2,6 +2,11 @@
 
 The capacity is the number of claims referred for investigation. A `Pair` is both models with the
 batch, and a `Side` is one of them. "Swaps" are the claims that only one model refers.
+
+`pair.shared` has the outcomes by which both models are judged, and `row_weight` is the number of
+claims that a row stands for. A checked claim is one that was investigated. A model's `policy` is
+its cutoff and its costs (`money`). A protected column holds a personal trait, for whose groups
+fairness is reported. A finding is a warning or a note for the user.
 """
 
 from dataclasses import replace
@@ -48,7 +53,8 @@ _CURVE_REACH = 0.25
 def _pricing_side(pair: Pair) -> Side | None:
     """Return the model whose costs price both, or None unless both have costs.
 
-    One that knows claims' amounts is preferred, and then the one that read the outcomes.
+    One that knows claims' amounts is preferred, and then the one whose reading of the outcomes is
+    used for both.
     """
     if not all(side.model.policy.money for side in pair.sides):
         return None
@@ -134,6 +140,7 @@ def compare_models(
     """
     with stage("Reading and scoring claims"):
         whole = read_pair(a, b, source, request)
+    # Claims from either model's training period lose their weight, if enough others remain.
     seen = without_seen_claims(whole)
     counted = seen.pair.shared.row_weight > 0
     pair = replace(seen.pair, shared=weighted_within(seen.pair.shared, counted))

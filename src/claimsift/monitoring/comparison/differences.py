@@ -3,6 +3,10 @@
 A difference's variance comes from each claim's influence on one model's figure, less its influence
 on the other's. At equal capacity only the "swaps" count: the claims that just one model refers.
 `shared` is the batch with the outcomes that both models are measured on.
+
+A row's `row_weight` is the number of claims that it stands for. Its `weight` is the number that its
+outcome stands for, or 0 if it has no usable outcome. `shared.evidence(rows)` is the effective
+number of outcomes among those rows. A checked claim is one that was investigated.
 """
 
 import math
@@ -34,8 +38,8 @@ from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
 
 _SHOWN_LEVEL = 0.9
-# The confidence levels at which a figure names a winner. The AUC and one figure at capacity can,
-# so chance names one at most 7 times in 100.
+# The confidence levels at which a figure names a winner. A verdict rests on the AUC and on one
+# figure at capacity, so chance alone names a winner at most 5 + 2 times in 100.
 _AUC_LEVEL = 0.95
 _OTHER_LEVEL = 0.98
 # Among enough claims any gap is beyond chance, so it must also be large enough to matter.
@@ -120,7 +124,8 @@ def ranking_figures(pair: Pair) -> dict[str, PairedMetric]:
 
 def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric | None:
     """Compare the frauds referred at equal capacity, or return None if checks cannot show them."""
-    groups = referrals.both, *referrals.swaps
+    swaps_a, swaps_b = referrals.swaps
+    groups = referrals.both, swaps_a, swaps_b
     shared = weighted_within(shared, *groups)
     counts = [frauds.value for rows in groups if (frauds := frauds_among(shared, rows))]
     if len(counts) < len(groups):
@@ -133,7 +138,7 @@ def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric 
 
     def range_at(level: float) -> Estimate:
         z = z_for_level(level)
-        return range_of_difference(count_at(only_b, groups[2], z), count_at(only_a, groups[1], z))
+        return range_of_difference(count_at(only_b, swaps_b, z), count_at(only_a, swaps_a, z))
 
     return _paired_metric(common + only_a, common + only_b, range_at)
 
@@ -156,7 +161,7 @@ def _saved(
     """Estimate the money saved on the claims that `rows` marks. None if none was checked."""
     size, weight = float(shared.row_weight[rows].sum()), shared.weight[rows]
     if not weight.any():
-        return None if size else _Saved(0.0, weight, 0.0)
+        return None if size else _Saved(total=0.0, influence=weight, one_fraud=0.0)
     amount = None if amount is None else amount[rows]
     saved = money.saving(np.nan_to_num(shared.outcome[rows]), amount)
     at_stake = money.saving(np.ones(len(saved)), amount) + money.review_cost

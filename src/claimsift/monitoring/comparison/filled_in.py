@@ -2,6 +2,11 @@
 
 The sign is that frauds stop abruptly down that model's ranking, although its probabilities say that
 more are due. `expected` is each claim's chance of being a confirmed fraud by now.
+
+To check a claim is to investigate it. `priority` is the figure by which the model ranks claims. A
+`Pair` is both models with the same claims, and a `Side` is one model's reading of them.
+`pair.shared` has the outcomes and weights by which both are judged. `side.seen` marks the claims
+from that model's training period.
 """
 
 import math
@@ -35,6 +40,8 @@ def _frauds_fall_after_referrals(
     if not expected[referred].any():
         return False
     others = np.flatnonzero(~referred)
+    # The next claims in the ranking, twice as many as were referred. Their expected frauds are
+    # scaled by how the referrals did against their own expectation.
     nearest = others[np.argsort(-priority[others], kind="stable")[: 2 * referred.sum()]]
     expected_nearest = expected[nearest].sum() * fraud[referred].sum() / expected[referred].sum()
     return bool(

@@ -13,7 +13,11 @@ LABELS: tuple[Label, Label] = "A", "B"
 def by_model(
     on_a: Sequence[Finding], on_b: Sequence[Finding], if_both: str = "Each model: "
 ) -> list[Finding]:
-    """Merge two models' findings: shared ones once, after `if_both`, and others with a label."""
+    """Merge two models' findings, which are warnings and notes for the user.
+
+    A finding that both have appears once, with the prefix `if_both` before its message. Any other
+    gets its model's label as the prefix.
+    """
     common = [finding for finding in on_a if finding in on_b]
     named = [
         replace(

@@ -1,4 +1,10 @@
-"""One file of claims as two models read it, with one account of its outcomes for both."""
+"""Read one file of claims with two models, and pick one reading of its outcomes for both.
+
+Each model's `labels` name the outcome column (the target) and its words for fraud and honest, so
+the two may read the outcomes differently. A model's `roles` name its columns with a special use,
+such as the time. A model with links looks up claims that share a value, such as a phone number, in
+a history of earlier claims. Notices and findings are warnings and notes for the user.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +33,7 @@ from claimsift.scoring.pipeline.steps import read_cells
 from claimsift.scoring.rules.fired import ruled_priority
 from claimsift.wording import setting
 
+# The codes of the notices that are reported only from the reading of outcomes that both share.
 _ABOUT_OUTCOMES: tuple[Code, ...] = (
     *("late-outcomes", "immature-outcomes", "unlabelled-claims", "only-frauds-marked"),
     "repeated-ids",
@@ -63,9 +70,10 @@ class Side:
 
 @dataclass(frozen=True)
 class Pair:
-    """Both readings. Only the outcomes and weights in `shared` judge either model.
+    """Both models' readings of one `table`.
 
-    `names_checkers` says that a column tells who chose each check.
+    `shared` is the batch of one of the two sides, and only its outcomes and weights judge either
+    model. `names_checkers` says that a column tells who chose each claim for investigation.
     """
 
     table: Table
@@ -81,7 +89,10 @@ class Pair:
         return int(np.sum(outcome == 1)), int(np.sum(outcome == 0))
 
     def priority(self, side: Side) -> np.ndarray:
-        """The order in which a model refers, under any rules. A claim ranks as its best row."""
+        """Return the figure by which a model ranks each row, after the insurer's rules, if any.
+
+        All rows of a claim get the figure of its most suspect row.
+        """
         priority = max_per_claim(
             side.batch.assessment.decisions.priority, self.shared.outcomes.claim
         )
@@ -99,6 +110,7 @@ class Pair:
 
 @contextmanager
 def _naming(saved: SavedModel) -> Iterator[None]:
+    """Put the model's file name before the message of any InputError that is raised inside."""
     try:
         yield
     except InputError as error:
@@ -107,7 +119,11 @@ def _naming(saved: SavedModel) -> Iterator[None]:
 
 
 def _readers(models: list[SavedModel], table: Table, request: MonitorOptions) -> list[SavedModel]:
-    """The models whose target and spellings give outcomes. They must not contradict each other."""
+    """Return the models that can read outcomes from the table. Raise an error if they disagree.
+
+    A model that was trained without outcomes has no `labels`, and counts only if no other can read
+    them.
+    """
     read, errors = [], []
     for saved in models:
         try:
@@ -120,7 +136,9 @@ def _readers(models: list[SavedModel], table: Table, request: MonitorOptions) ->
     if errors and not read:
         raise errors[0]
     readers = [(saved, outcome) for saved, outcome in read if saved.model.labels] or read
-    if len(readers) == 2 and (differ := int(np.sum(readers[0][1] + readers[1][1] == 1))):
+    outcomes = [outcome for _, outcome in readers]
+    # Two outcomes add up to 1 where one model reads a fraud and the other an honest claim.
+    if len(readers) == 2 and (differ := int(np.sum(np.add(*outcomes) == 1))):
         meanings = " and ".join(
             f'"{labels.column}" is "{labels.positive}" for {saved.file}'
             for saved, _ in readers
@@ -135,22 +153,32 @@ def _readers(models: list[SavedModel], table: Table, request: MonitorOptions) ->
 
 
 def _knowledge(saved: SavedModel) -> tuple[int, float, str]:
-    """How much a model knows of how outcomes come about, and then how recent it is."""
+    """Return a sort key by which the model that is best placed to read the outcomes is greatest.
+
+    The key is how many things it knows about outcomes and their timing, then the end of its
+    training period, and then its checksum to break a tie.
+    """
     roles, labels, span = saved.model.roles, saved.model.labels, saved.model.past.span
     timing = labels and (labels.development or labels.delay)
-    facts = labels, timing, roles.time, roles.outcome_date, roles.investigated, roles.claim_key
-    return sum(map(bool, facts)), span[1] if span else 0.0, saved.sha256
+    known = labels, timing, roles.time, roles.outcome_date, roles.investigated, roles.claim_key
+    return sum(map(bool, known)), span[1] if span else 0.0, saved.sha256
 
 
 def _spelling_as(model: FraudArtifact, labels: OutcomeLabels | None) -> FraudArtifact:
-    """The model with another's target and spellings. It keeps its own timing, which links use."""
+    """Return the model with another's `labels`, so that it can read this file's outcomes.
+
+    It keeps its own delay, since that decides which earlier outcomes its links may see.
+    """
     if labels and model.labels:
         labels = labels.model_copy(update={"delay": model.labels.delay})
     return model.model_copy(update={"labels": labels})
 
 
 def _notices(sides: list[Side], shared: MonitoredBatch) -> list[Finding]:
-    """What both readings found, once, and what only one found under that model's name."""
+    """Return the notices of both readings: common ones once, and others under the model's label.
+
+    They include warnings of values that a model never saw in training (novelties).
+    """
     about_outcomes = [finding for finding in shared.notices if finding.code in _ABOUT_OUTCOMES]
     on_a, on_b = (
         [finding for finding in side.batch.notices if finding.code not in _ABOUT_OUTCOMES]
@@ -161,7 +189,10 @@ def _notices(sides: list[Side], shared: MonitoredBatch) -> list[Finding]:
 
 
 def _seen(model: FraudArtifact, batch: MonitoredBatch, source: Source) -> np.ndarray:
-    """The claims of the training period, with its last day and any undated ones among them."""
+    """Mark the claims of the model's training period, including its last day.
+
+    If there are any, claims without a date are marked too.
+    """
     seen = is_from_training(model, batch.time, len(batch.refer), source, last_day=True)
     return seen if batch.time is None else seen | (batch.time.missing & seen.any())
 
@@ -177,6 +208,7 @@ def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOpti
         model = saved.model
         if readers and not any(saved is other for other in readers):
             model = _spelling_as(model, reader.model.labels)
+        # A history that is given for the other model's links is withheld from a model without any.
         needs_no_history = any_links and not model.linking
         history = (
             () if needs_no_history else history_with_same_joins(model, request.history, source)

@@ -1,4 +1,12 @@
-"""Work out which claims each of two models, A and B, refers when both have the same capacity."""
+"""Work out which claims each of two models, A and B, refers when both have the same capacity.
+
+The capacity is the number of claims referred for investigation. A `Pair` is both models with the
+same claims, and a `Side` is one model's reading of them. `pair.shared` has the outcomes and weights
+by which both are judged. `row_weight` is the number of claims that a row stands for. A rule is one
+of the insurer's own conditions, which refers a claim for investigation, clears it, or only flags
+it. `fired.ruling` is the rules' joint decision on each claim. A worklist is a file of claims as
+`score` writes it, with their ranks and referrals.
+"""
 
 from dataclasses import dataclass
 
@@ -79,5 +87,6 @@ def crowded_out(pair: Pair, referrals: Referrals) -> list[Finding]:
     """Warn if the rules alone fill the capacity, and leave the models little to decide."""
     if (fired := pair.shared.fired) is None:
         return []
+    # Both models refer the same number of claims, so A's ranking serves for both.
     ranking = Ranking(referrals.ranks[0], referrals.referred[0])
     return crowding_notices(fired.ruling[pair.shared.row_weight > 0], ranking)

@@ -1,6 +1,10 @@
 """Keep claims that a model may have been trained on out of a comparison, as they flatter it.
 
 A `Pair` is two models with the same batch of claims, and a `Side` is one of those models.
+
+`side.seen` marks the claims from that model's training period. `pair.shared` has the outcomes by
+which both are judged, and `row_weight` is the number of claims that a row stands for. A finding is
+a warning or a note for the user.
 """
 
 from dataclasses import dataclass
@@ -77,6 +81,7 @@ def _overlap_finding(side: Side, pair: Pair, left_out: bool) -> Finding:
 def without_seen_claims(pair: Pair) -> SeenClaims:
     """Leave out the claims of either training period, unless too few frauds would remain."""
     unseen = pair.keep(~(pair.sides[0].seen | pair.sides[1].seen))
+    # `judged` is the numbers of frauds and of honest claims that have a usable outcome.
     left_out = min(unseen.judged) >= MIN_FRAUDS
     findings, flattered = [], []
     for side in pair.sides:

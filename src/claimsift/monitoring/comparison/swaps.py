@@ -1,4 +1,9 @@
-"""List the "swaps" in a comparison of two models: the claims that only one of them refers."""
+"""List the "swaps" in a comparison of two models: the claims that only one of them refers.
+
+A `Pair` is both models with the same claims, and a `Side` is one model's reading of them.
+`pair.shared` has the outcomes and weights by which both are judged. `row_weight` is the number of
+claims that a row stands for. A claim is `decided`, or checked, once it has a final outcome.
+"""
 
 from dataclasses import astuple
 from typing import Any
@@ -17,6 +22,7 @@ def _id_column(pair: Pair) -> str | None:
     """Return a column of the file that either model knows as a claim's identifier, if any."""
     models = [side.model for side in pair.sides]
     names = [name for model in models for name in (*model.roles.claim_key, *model.roles.ids)]
+    # Last come the columns that training itself took for identifiers.
     names += [name for model in models for name in model.facts.id_columns]
     return next(filter(None, map(pair.table.find, names)), None)
 

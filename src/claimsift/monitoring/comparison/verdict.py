@@ -2,6 +2,10 @@
 
 A model is "flattered" if it may have been trained on the claims. "Swaps" are the claims that only
 one model refers.
+
+A checked claim is one that was investigated, and `CheckedClaims` says whether those can fairly
+judge the whole `rankings` or the `swaps`. A figure's `better` is the model that wins it clearly,
+while `lead` gives the one that is ahead over its whole 90% range, which is a weaker test.
 """
 
 from collections.abc import Mapping
@@ -55,6 +59,7 @@ def _describe_gaps(figures: Mapping[str, PairedMetric]) -> str:
             format(end, "+z" + pattern).replace("-", "−") for end in astuple(figure.difference)
         )
         side = "higher than" if figure.difference.value > 0 else "lower than"
+        # A difference that is printed as zero is called level.
         side = side if value.strip("+0.") else "level with"
         sentences.append(f"B's {subject} is {side} A's: {value} (90% range {low} to {high}).")
     return " ".join(sentences)

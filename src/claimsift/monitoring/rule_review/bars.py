@@ -3,6 +3,11 @@
 A bar is a gain per check, in money or in frauds. "random" is a little more than picking at random
 brings, "review-cost" is the cost of a check, and "borderline" is what the model's claims at the
 edge of the capacity bring, which a rule's referrals would displace.
+
+A rule is one of the insurer's own conditions, which refers a claim for investigation, clears it, or
+only flags it. To check a claim is to investigate it. The capacity is the share of claims that can
+be checked. A model's `policy` is its cutoff and capacity. It `stops_at_break_even` if it refers
+only the claims that pay for their review.
 """
 
 from dataclasses import dataclass
@@ -39,6 +44,9 @@ def _borderline(claims: JudgedClaims, share: float, z: float) -> Estimate | None
     """Estimate the gain from a check of the claims that the model ranks near the capacity.
 
     Where only referrals were checked, the last of those stand in for the borderline.
+
+    `claims.best(share)` is each claim's chance of being in that top share, so the difference of two
+    is the claims between them.
     """
     well_inside = claims.best(share * (1 - _BORDER))
     for edge in (share * (1 + _BORDER), share):
@@ -48,7 +56,11 @@ def _borderline(claims: JudgedClaims, share: float, z: float) -> Estimate | None
 
 
 def bars_for(claims: JudgedClaims, capacity: ReviewCapacity, z: float) -> dict[BarKind, Estimate]:
-    """Return each bar that these claims can show, the plainest first, ± `z` standard errors."""
+    """Return each bar that these claims can show, the plainest first, ± `z` standard errors.
+
+    Claims are not `complete` if the unreferred ones were deleted from the file. They can then show
+    only the cost of a review.
+    """
     bars: dict[BarKind, Estimate] = {}
     everyone = claims.select(np.ones(len(claims.size)))
     if claims.complete and everyone.is_measured and (gain := everyone.gain(z)):

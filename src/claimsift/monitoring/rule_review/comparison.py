@@ -1,6 +1,11 @@
 """Compare three strategies with the same number of checks: rules alone, the model, and both.
 
 A claim's `ruling` is the rules' joint decision, as a number that rises from clear to refer.
+
+A rule is one of the insurer's own conditions, which refers a claim for investigation, clears it, or
+only flags it. To check a claim is to investigate it. A way is one of the three strategies.
+`claims.size` is the number of claims that each row stands for, and `claims.best(share, order)` is
+each row's chance of being in that top share.
 """
 
 from dataclasses import dataclass
@@ -55,7 +60,7 @@ def _priority_by_rules(fired: FiredRules) -> np.ndarray:
 
 def _priority_by_both(claims: JudgedClaims, fired: FiredRules) -> np.ndarray:
     """Order claims by their ruling, and then by the model's priority."""
-    ranks = np.unique(claims.priority, return_inverse=True)[1]
+    _, ranks = np.unique(claims.priority, return_inverse=True)
     return fired.ruling * float(len(ranks)) + ranks
 
 

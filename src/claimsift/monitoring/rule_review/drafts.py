@@ -1,4 +1,9 @@
-"""Write the conditions that a search found as a rule, in TOML to paste into a rules file."""
+"""Write the conditions that a search found as a rule, in TOML to paste into a rules file.
+
+A rule's action is to refer, flag or clear the claims that meet all its terms. A term tests the
+model's input at one position. An input with an `until` is the number of days from its date to that
+other column's, which a rules file must declare as a derived column.
+"""
 
 import json
 import tomllib
@@ -52,6 +57,7 @@ def _days_column(item: Input, until: str, rules: RuleSet) -> DaysBetween:
 
 def _rule_name(words: str, taken: Sequence[str]) -> str:
     """Turn a rule's description into a valid, unique name, leaving room for a number."""
+    # A semicolon separates the names of rules in a scored file, so a name cannot have one.
     name = tidy_spelling(words.replace(";", ","))
     name = name if len(name) <= LONGEST_NAME - 8 else name[: LONGEST_NAME - 9] + "…"
     return _unique_name(name, taken)

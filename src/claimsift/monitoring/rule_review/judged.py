@@ -2,6 +2,10 @@
 
 Only some claims have outcomes: the referred ones, and a random audit of the others. So each outcome
 is weighted to stand for the similar claims that were not checked.
+
+To check a claim is to investigate it. A stratum is a group of claims that were equally likely to be
+checked. `money` has the cost of a review and what a caught fraud saves, or is None if results are
+counted in frauds.
 """
 
 from dataclasses import dataclass, replace
@@ -60,8 +64,10 @@ class JudgedClaims:
         return self.money.saving(np.ones(len(rows)), amount) + self.money.review_cost
 
     def best(self, share: float, priority: np.ndarray | None = None) -> np.ndarray:
-        """Return each claim's chance of being in the top `share`, by the model's or another
-        priority.
+        """Return each claim's chance of being in the top `share` of the claims.
+
+        They are ranked by `priority`, or by default by the model's. A chance lies between 0 and 1
+        only at the edge of that share, where claims may tie.
         """
         return chance_in_top_share(
             self.priority if priority is None else priority, self.size, share
@@ -124,6 +130,7 @@ class SelectedClaims:
     def _effective_outcomes(self, share: np.ndarray) -> float:
         """Return the effective sample size of a mean that gives each known outcome this share."""
         rows, _, presumed = self._outcome_shares
+        # An immature outcome is worth only part of a case, and the presumed share counts as one.
         variance = share**2 @ (1 / self.claims.maturity[rows].clip(1e-12)) + presumed**2
         return 1 / variance if variance else 0.0
 

@@ -2,6 +2,9 @@
 
 A rule's action is to refer a claim, to flag it or to clear it. The gain from checking its claims is
 compared with "bars": random picking, the cost of a review, and the model's borderline claims.
+
+To check a claim is to investigate it. The capacity is the share of claims that can be checked. A
+claim's `ruling` is the joint decision of all the rules.
 """
 
 from collections.abc import Iterator, Mapping
@@ -42,7 +45,8 @@ class RuleRecord:
     `fired` is the number of claims that it fired for, and `share` their share of all. A clear rule
     is `right` about an honest claim, and any other rule about a fraud. `frauds_alone` are the
     frauds that no other rule of its action, nor any refer rule, fired for. `frauds_only` are those
-    of them about which the model, at capacity, decides otherwise.
+    of them that the model would not refer at capacity or, for a clear rule, that it would refer.
+    `checked` is the number of its claims that have an outcome.
     """
 
     name: str

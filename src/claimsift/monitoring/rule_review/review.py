@@ -1,4 +1,10 @@
-"""Assemble the review of a rules file, and the findings on rules that do not pay."""
+"""Assemble the review of a rules file, and the findings on rules that do not pay.
+
+A rule is one of the insurer's own conditions, which refers a claim for investigation, clears it, or
+only flags it. A rule pays if the gain from investigating one of its claims passes certain
+benchmarks, or bars, and a clear rule pays if its claims fall below one. A finding is a warning or a
+note for the user.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,7 +35,7 @@ class RuleReview:
     """The results of a rules file on `claims` claims: rules' names and figures, but no conditions.
 
     Unless the outcomes are `representative`, a rule's hit rate is of its checked claims only.
-    `has_lists` says that the file defines lists of values.
+    `has_lists` says that the file defines lists of values, such as a watch list of garages.
     """
 
     file: str
@@ -52,12 +58,12 @@ def review_rules(
     """Measure each rule, and the rules as a whole beside the model."""
     return RuleReview(
         *rules.identity,
-        claims.total,
-        claims.representative,
-        bool(rules.lists),
-        compare_ways(claims, fired, capacity.share),
-        list(rule_records(claims, fired, capacity)),
-        suggestions,
+        claims=claims.total,
+        representative=claims.representative,
+        has_lists=bool(rules.lists),
+        comparison=compare_ways(claims, fired, capacity.share),
+        records=list(rule_records(claims, fired, capacity)),
+        suggestions=suggestions,
     )
 
 

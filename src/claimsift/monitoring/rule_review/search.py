@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import rel_entr
 
 from claimsift.scoring.inputs.features import Features, Input
 
@@ -26,7 +27,10 @@ _LIFT = 1.5
 
 @dataclass(frozen=True, order=True)
 class Term:
-    """A test of the input at `position`. A category's `value` is the index of its level."""
+    """A test of the input at `position`. A category's `value` is the index of its level.
+
+    The test "include" asks for that level, "min" for at least `value`, and "max" for at most it.
+    """
 
     position: int
     test: Literal["include", "min", "max"]
@@ -81,9 +85,7 @@ def excess_divergence(rate: np.ndarray | float, usual: float) -> np.ndarray:
     By Chernoff's bound, luck gives n claims such a rate with a chance of at most exp(−n × this).
     """
     observed, expected = np.clip(rate, 1e-12, 1 - 1e-12), np.clip(usual, 1e-12, 1 - 1e-12)
-    divergence = observed * np.log(observed / expected) + (1 - observed) * np.log(
-        (1 - observed) / (1 - expected)
-    )
+    divergence = rel_entr(observed, expected) + rel_entr(1 - observed, 1 - expected)
     return np.where(observed > expected, divergence, 0.0)
 
 
@@ -152,6 +154,7 @@ class RuleSearch:
             rate = frauds / claims
             count = claims**2 / squares
             share_removed = 1 - claims / weight.sum()
+            # About the log-likelihood ratio for splitting the rule's claims by the new term.
             added = count * excess_divergence(rate, rate_so_far) / share_removed.clip(1e-3)
             if (usable := (count >= _MIN_CLAIMS) & (added > by_chance)).any():
                 yield _Narrowing(ladder.terms, claims, rate, count * usable)
@@ -163,6 +166,7 @@ class RuleSearch:
 
         It is empty if none has more evidence than luck could give.
         """
+        # Where fraud is very common, halfway from the usual rate to 1 is enough.
         least_rate = min(_LIFT * usual, (1 + usual) / 2)
         most_claims = _MAX_SHARE * self.weight.sum()
         best: tuple[Term, ...] = ()

@@ -1,6 +1,12 @@
 """Suggest new rules that are found on earlier claims, and kept only if later ones confirm them.
 
 A draft is a rule that a search found, before it is tested and given an action.
+
+The action is "refer", which sends a claim for investigation, or "flag", which only marks it. The
+capacity is the share of claims that can be investigated. A selection's `gain` is what investigating
+one of its claims brings, in money or in frauds, and its `evidence` is its effective number of
+outcomes. `bars_for` gives the gains to beat, of which "random" is a little more than that of
+picking at random.
 """
 
 import math

@@ -2,6 +2,9 @@
 
 The numbers are real counts, and are compared with a figure of the same kind. An example is: 8
 frauds in 9 checked claims, of 60; 31% of all checked claims were frauds.
+
+To check a claim is to investigate it. An input's values are cut into bins. A row of counts has
+three numbers for one bin: its frauds, its claims with a known outcome, and all its claims.
 """
 
 from dataclasses import dataclass
@@ -32,7 +35,9 @@ def _claims_named(values: str, adjective: str = "") -> str:
 class CountedEvidence:
     """The training claims behind each bin of an input, set beside the `totals` of all claims.
 
-    If `picks_raise_score`, the model also ranks a claim high because such claims are often checked.
+    `known_as` is the word for the claims with an outcome: "checked" if only some were checked,
+    "settled" if the others are still open, and "training" if all have one. If `picks_raise_score`,
+    the model also ranks a claim high because such claims are often checked.
     """
 
     counts: np.ndarray
@@ -74,7 +79,11 @@ class CountedEvidence:
         return _INDIRECT
 
     def _frauds(self, counts: ClaimCounts, values: str) -> str:
-        """Quote the frauds. A rate among checked claims is not given, as it would pass for all."""
+        """Quote a bin's frauds, beside the rate of all claims.
+
+        If only some claims were checked, the bin's own rate is not given, since a reader would take
+        it for the rate of all the bin's claims.
+        """
         frauds = f"{format_count(counts.frauds, 'fraud')} in {counts.known:,}"
         usual = f"{self.totals.fraud_rate:.1%} of all {self.known_as} claims"
         if self.known_as == "checked":
@@ -89,7 +98,8 @@ class CountedEvidence:
 class WeightedEvidence:
     """The evidence in a model file of format 1 or 2, which has weighted rates and no counts.
 
-    `overall` is the fraud rate of all the claims with an outcome.
+    `overall` is the fraud rate of all the claims with an outcome. `only_checked` says that those
+    were chosen for a check, and so are no fair sample.
     """
 
     rates: LocalRates
@@ -121,10 +131,12 @@ def evidence_for(model: FraudArtifact, position: int) -> Evidence:
     basis = model.reason_basis
     rates = basis.rates[position]
     if rates.counts is None or basis.totals is None:
+        # Such an old model shows this only by the warnings that its training gave.
         only_checked = any(
             finding.code in ("only-investigated", "no-audit") for finding in model.facts.findings
         )
         return WeightedEvidence(rates, model.histograms[position].fraud_rate or 0, only_checked)
+    # A model has a correction if it allows for fraud among the claims that nobody checked.
     picks_raise_score = model.predictor.correction is not None
     totals = ClaimCounts(*basis.totals)
     return CountedEvidence(rates.counts, totals, basis.known_as, picks_raise_score)

@@ -2,6 +2,10 @@
 
 An input's contribution is how far it raises the claim's score. Matrices here have a row for each
 claim and a column for each input, unless they say otherwise.
+
+An input is a value that the model reads for each claim. A value is supported if the training claims
+near it point towards fraud. An input's merit is its contribution, discounted for what is usual
+among referred claims (`usual_parts`) and for lack of support.
 """
 
 from dataclasses import dataclass
@@ -16,7 +20,7 @@ from claimsift.scoring.reasons.wording import wording_for
 MAX_REASONS = 3
 # An input that raises the score by no more than this is no reason.
 _NEGLIGIBLE = 1e-9
-# A reason is less convincing if training shows nothing against its value, so it counts less.
+# A contribution is multiplied by this if the claim's value is not supported.
 _UNSUPPORTED_DISCOUNT = 0.5
 # What most referrals share tells an investigator little, so that much of a contribution is
 # multiplied by this.
@@ -38,7 +42,7 @@ class Reasons:
 
 
 def _support_weights(model: FraudArtifact, values: np.ndarray, positions: list[int]) -> np.ndarray:
-    """Weight the inputs at `positions`: 1 if training points to the value, or else less."""
+    """Return claims × `positions`: 1 where that input's value is supported, or the discount."""
     support = np.ones((len(values), len(positions)))
     for column, position in zip(support.T, positions, strict=True):
         supported = wording_for(model, position).is_supported(values[:, position])
@@ -62,6 +66,7 @@ def _merge_groups(
 
 def _contenders(merit: np.ndarray) -> list[int]:
     """List the inputs that could be some claim's reason after any discount, to skip the rest."""
+    # The lowest of each claim's `MAX_REASONS` highest merits, as a column.
     weakest = np.sort(merit, axis=1)[:, -MAX_REASONS:][:, :1]
     within_reach = (merit > 0) & (merit >= _UNSUPPORTED_DISCOUNT * weakest)
     return np.flatnonzero(within_reach.any(axis=0)).tolist()
@@ -98,6 +103,7 @@ def reasons_for(model: FraudArtifact, batch: Batch, explained: np.ndarray) -> Re
     rows = np.flatnonzero(explained)
     count = len(explained)
     values = batch.features.values[rows]
+    # The slope of the model's calibration puts the contributions on the calibrated score's scale.
     contributions = model.policy.slope * model.predictor.explain(values, SCORING_THREADS)
     inputs = _choose_inputs(model, values, contributions)
     texts = np.full(inputs.shape, "", object)

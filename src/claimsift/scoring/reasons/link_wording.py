@@ -3,6 +3,13 @@
 A link is a column, such as a phone number, whose values claims can share. Its reasons are facts
 that an investigator can look up. A tie joins a claim, its owner, to another claim of its group. A
 text's reasons quote a phrase.
+
+A claim's group is the claims that it reaches through shared values. Only links whose values have
+few claims each (`joins_groups`), as phones do and garages do not, form groups. A measure is one
+statistic of the linked claims, such as their number, and a window is the length of past time that
+it covers. Links are named by their position in `linking.links`: `linking.policyholder` is the link
+that identifies the policyholder, and a link's `party` is the one that says whose claims its claims
+are.
 """
 
 from collections.abc import Iterator
@@ -21,6 +28,8 @@ from claimsift.scoring.reasons.evidence import Evidence
 from claimsift.wording import format_count
 
 _GROUP_MEASURES: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
+# The window that covers all of the past.
+_ALL_TIME = None
 
 
 def _fraud_clause(frauds: float) -> str:
@@ -41,6 +50,7 @@ def _counted_claims(claims: float, any_simultaneous: bool) -> str:
 
 def _group_reasons(network: LinkNetwork, rows: np.ndarray, ties: Ties) -> Iterator[str]:
     """Describe the group of linked claims around each of these rows of the network."""
+    # For each row, a bit for each link that occurs in any of its ties.
     shared = np.zeros(len(rows), np.intp)
     np.bitwise_or.at(shared, ties.owner, ties.links)
     measured = (group_measure(network, rows, ties, measure) for measure in _GROUP_MEASURES)
@@ -76,16 +86,18 @@ def _sharing_reasons(linking: Linking, item: LinkInput, shared: SharedValues) ->
     assert item.link is not None
     link = linking.links[item.link]
     name = _capitalised(link.name)
-    # The last window, None, covers all time. Counts are windows × shared values.
-    windows = [*linking.windows, None]
+    # Counts are windows × shared values.
+    windows = [*linking.windows, _ALL_TIME]
     is_holder = item.link == linking.policyholder
     names_holders = link.party is not None and link.party == linking.policyholder
     claims = np.array([shared.claims(window) for window in windows])
     others = np.zeros_like(claims)
     if names_holders and link.joins_groups:
         others = np.array([shared.claims_of_others(window) for window in windows])
-    frauds, days_since_fraud = shared.frauds(None).tolist(), shared.days_since_fraud(None).tolist()
-    # The shortest window that holds all of a value's claims, or else the input's own.
+    frauds = shared.frauds(_ALL_TIME).tolist()
+    days_since_fraud = shared.days_since_fraud(_ALL_TIME).tolist()
+    # The shortest window that holds all of a value's claims is shown. For a count of a busy link,
+    # such as a garage, the input's own window is shown instead if it is shorter and has claims.
     shown_window = (claims == claims[-1]).argmax(axis=0)
     if item.window and item.measure not in OF_OUTCOMES and not link.joins_groups:
         own_window = windows.index(item.window)
@@ -127,7 +139,12 @@ def _amount_reasons(linking: Linking, item: LinkInput, ratios: np.ndarray) -> li
 
 @dataclass(frozen=True)
 class LinkWording:
-    """The wording of one input that comes from links. `histogram` is that input's in training."""
+    """The wording of one input that comes from links. `histogram` is that input's in training.
+
+    An input with `hashes` is the link's value itself, used as a category. One whose `link` is None
+    measures the claim's whole group. `evidence` words what training saw in each bin of the
+    histogram.
+    """
 
     item: LinkInput
     histogram: Histogram
@@ -137,6 +154,7 @@ class LinkWording:
         """Say what training saw of each claim's value, for a link that is also a category."""
         histogram = self.histogram
         slots, copies = np.unique(histogram.bins(values), return_inverse=True)
+        # The histogram's last bin holds blanks, and the one before it holds rare and unseen values.
         unnamed = {
             len(histogram.claims) - 1: "is blank",
             len(histogram.claims) - 2: "had few or no claims in training",
@@ -151,7 +169,10 @@ class LinkWording:
         return np.array(texts, object)[copies]
 
     def is_supported(self, values: np.ndarray) -> np.ndarray:
-        """Mark the values worth looking into. Having no history is not, even if it scores high."""
+        """Mark the values that give an investigator something to look into.
+
+        A count of 0 or a blank means that there is no such linked claim, so it is not marked.
+        """
         if self.item.hashes is not None:
             return self.evidence.supported[self.histogram.bins(values)]
         if self.item.measure == "days_since_claim":
@@ -166,11 +187,11 @@ class LinkWording:
         network = batch.linked.network
         network_rows = batch.linked.rows[rows]
         if item.link is None:
-            parts = (
-                _group_reasons(network, network_rows[part], ties)
-                for part, ties in find_ties(network, network_rows)
+            chunks = (
+                _group_reasons(network, network_rows[chunk], ties)
+                for chunk, ties in find_ties(network, network_rows)
             )
-            return np.array([text for part in parts for text in part], object)
+            return np.array([text for chunk in chunks for text in chunk], object)
         name = network.linking.links[item.link].name
         values = batch.linked.inputs[item.name][rows]
         if item.measure in OF_AMOUNTS:
@@ -180,7 +201,7 @@ class LinkWording:
         texts = np.full(len(rows), f"No earlier claim has this {name}", object)
         shared = shared_values(network, item.link, network_rows)
         # Of a claim's several values, the one with most frauds, and then most claims, is described.
-        order = np.lexsort((-shared.claims(None), -shared.frauds(None), shared.owner))
+        order = np.lexsort((-shared.claims(_ALL_TIME), -shared.frauds(_ALL_TIME), shared.owner))
         chosen = order[first_occurrences(shared.owner[order])]
         reasons = np.array(_sharing_reasons(network.linking, item, shared), object)
         texts[shared.owner[chosen]] = reasons[chosen]

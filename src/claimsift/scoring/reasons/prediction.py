@@ -3,6 +3,9 @@
 They are the inputs that move the amount most, or that speak most for the predicted class. A model
 has an output for each class, or one for the amount. An input's contribution is how far it moves an
 output's score from that of an average claim.
+
+An input with the origin "link" measures the earlier claims that share a value, such as a phone
+number, with the claim. `model.link` is unrelated: it is the link function, "identity" or "log".
 """
 
 from math import isnan
@@ -26,7 +29,11 @@ def explained_inputs(model: PredictionArtifact) -> list[Input]:
 
 
 def parts_of(model: PredictionArtifact, values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Return claims × explained inputs: the contributions to each claim's `chosen` output."""
+    """Return claims × explained inputs: the contributions to each claim's `chosen` output.
+
+    `values` has a column for each of the model's inputs, and then one for each pair of a text
+    column and an output. The contributions of one text's columns are added up.
+    """
     contributions = np.zeros(values.shape)
     input_count = len(model.inputs)
     for output in np.unique(chosen).tolist():
@@ -38,8 +45,9 @@ def parts_of(model: PredictionArtifact, values: np.ndarray, chosen: np.ndarray) 
     return np.c_[contributions[:, :input_count], by_text.sum(axis=2)].round(6)
 
 
-def _column_facts(item: Input, batch: Batch, rows: np.ndarray, values: np.ndarray) -> list[str]:
+def _value_phrases(item: Input, batch: Batch, rows: np.ndarray, values: np.ndarray) -> list[str]:
     """State the value that the claims at `rows` have for one input. `values` has those values."""
+    # The model keeps only hashes of a link's values, so the value cannot be quoted.
     if item.origin == "link" and item.is_category:
         return [item.label] * len(rows)
     if item.is_category:
@@ -59,7 +67,7 @@ def _quote(name: str, phrase: str, is_blank: bool) -> str:
     return f"{name} is blank" if is_blank else f"Wording of {name}"
 
 
-def _text_facts(
+def _text_phrases(
     model: PredictionArtifact,
     text: int,
     batch: Batch,
@@ -72,7 +80,7 @@ def _text_facts(
     `text` is a position in `model.text_columns`. The arrays have an entry for each of the `rows`.
     """
     name = model.text_columns[text]
-    facts = np.empty(len(rows), object)
+    quotes = np.empty(len(rows), object)
     column = batch.columns[name]
     for place, rises in set(zip(output.tolist(), raises_score.tolist(), strict=True)):
         text_model = model.texts[text * len(model.outputs) + place]
@@ -82,8 +90,8 @@ def _text_facts(
         phrases = zip(
             text_model.phrases(column, rows[among]), column.missing[rows[among]], strict=True
         )
-        facts[among] = [_quote(name, phrase, is_blank) for phrase, is_blank in phrases]
-    return facts
+        quotes[among] = [_quote(name, phrase, is_blank) for phrase, is_blank in phrases]
+    return quotes
 
 
 def _describe_effect(
@@ -97,6 +105,7 @@ def _describe_effect(
         return f"{'adds' if contribution > 0 else 'takes off'} {amount}"
     if contribution > np.log(2):
         return f"{np.exp(contribution):,.1f} times the amount"
+    # The cap keeps a large fall from being rounded to 100%.
     change = min(abs(np.expm1(contribution)), 0.99)
     return f"{'raises' if contribution > 0 else 'lowers'} the amount by {change:.0%}"
 
@@ -120,18 +129,15 @@ def reasons_for(
         rows, places = np.nonzero(best == position)
         contribution, output = contributions[rows, position], chosen[rows]
         if item.origin == "text":
-            facts = list(
-                _text_facts(
-                    model, position - len(model.inputs), batch, rows, output, contribution > 0
-                )
-            )
+            text = position - len(model.inputs)
+            subjects = list(_text_phrases(model, text, batch, rows, output, contribution > 0))
         else:
-            facts = _column_facts(item, batch, rows, values[rows, position])
+            subjects = _value_phrases(item, batch, rows, values[rows, position])
         effects = zip(
-            facts, contribution.tolist(), output.tolist(), units[rows].tolist(), strict=True
+            subjects, contribution.tolist(), output.tolist(), units[rows].tolist(), strict=True
         )
         texts[rows, places] = [
-            f"{fact} ({_describe_effect(model, *effect)})" for fact, *effect in effects
+            f"{subject} ({_describe_effect(model, *effect)})" for subject, *effect in effects
         ]
     texts[texts[:, 0] == "", 0] = NO_REASON
     return texts

@@ -8,7 +8,11 @@ from claimsift.scoring.model_file.histogram import Histogram
 
 
 def format_value(value: float, item: Input | None = None) -> str:
-    """Format a number, or a date or time if the input `item` is one. A year gets no comma."""
+    """Format a number, or a date or time if the input `item` is one. A year gets no comma.
+
+    A time is in hours since midnight, and a date in days since 1970. A date input with an `until`
+    is the number of days to that other column's date, and so is formatted as a plain number.
+    """
     if item is not None and item.kind == "time":
         return clock_time(value)
     if item is not None and item.kind == "date" and not item.until:
@@ -30,6 +34,7 @@ def range_name(
     if first == 0:
         return format_value(high, item) if high == span[0] else f"up to {format_value(high, item)}"
     low = float(edges[first - 1])
+    # A bin excludes its lower edge, so this one holds a single whole number.
     if high - low == 1 and high.is_integer():
         return format_value(high, item)
     return f"over {format_value(low, item)}" + (

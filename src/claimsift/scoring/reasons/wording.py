@@ -2,6 +2,10 @@
 
 An example is: Doctor is "D12" (8 frauds in 9 checked claims, of 60; 31.0% of all checked claims
 were frauds).
+
+An input is a value that the model reads for each claim. It is a column of the claims, the score of
+a text, or a measure of a link: a column, such as a phone number, whose shared values tie claims
+together.
 """
 
 from dataclasses import dataclass
@@ -56,6 +60,8 @@ class ColumnWording:
             self.histogram.far_outside(values).tolist(),
             strict=True,
         ):
+            # The last bin holds blanks. A category's rare values share the bin before it, so they
+            # are quoted from the claim's own column.
             if rate_bin == len(self.rates.rate) - 1:
                 value = "blank"
             elif item.is_category:
@@ -73,6 +79,7 @@ class ColumnWording:
 
     def _evidence(self, rate_bin: int, histogram_bin: int, values: str) -> str:
         """Say what training saw of a value in these bins. `values` names the range behind it."""
+        # A model that was trained without outcomes has no fraud rate to quote.
         if self.histogram.fraud_rate is None:
             counts = self.histogram.claims
             return f"{counts[histogram_bin] / counts.sum():.1%} of all claims were like this"

@@ -1,4 +1,9 @@
-"""Checks that a model's stored cutoff refers about as many of a file's claims as was planned."""
+"""Checks that a model's stored cutoff refers about as many of a file's claims as was planned.
+
+A model's `policy` holds its cutoff and its capacity, which is the share of claims that can be
+investigated. If it `stops_at_break_even`, the cutoff is where a review stops paying for itself, and
+it may refer fewer than the capacity. A notice is a warning or a note for the user.
+"""
 
 import math
 

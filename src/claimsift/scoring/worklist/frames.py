@@ -1,4 +1,8 @@
-"""What the `score` methods of both public model classes share: their history and their frame."""
+"""What the `score` methods of both public model classes share: their history and their frame.
+
+A history is earlier claims, among which a model looks for those that share a value, such as a phone
+number, with the claims to score. A worklist is a file of claims that was scored before.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -37,7 +41,9 @@ def scored_frame(batches: Iterable[pa.Table], claims: Source) -> pd.DataFrame:
         frame.index = claims.index
         input_names = frame.columns[: input_count(list(frame.columns))]
         for name in input_names.intersection(claims.columns):
-            # In an earlier worklist, the insurer's "rules" had made way for the result.
+            # If `claims` is a worklist, a column with a result's name, such as "rules", holds the
+            # earlier result, and the insurer's own column is under `displaced_name`. That result is
+            # not copied.
             if displaced_name(name) not in claims.columns or displaced_name(name) in input_names:
                 frame[name] = claims[name].array
     return frame

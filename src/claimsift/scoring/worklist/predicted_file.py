@@ -19,7 +19,11 @@ from claimsift.scoring.pipeline.unusable_inputs import UnusableInputs
 
 
 def predicted_total(model: PredictionArtifact, total: float, claims: int) -> Estimate:
-    """Return the `total` predicted for so many `claims`, with a 90% range for the actual total."""
+    """Return the `total` predicted for so many `claims`, with a 90% range for the actual total.
+
+    The backtest gives a range for the ratio of actual to predicted totals or, where it has no such
+    ratio, for the mean error of a claim. The range is widened to include the prediction itself.
+    """
     forecasts = forecasts_for_batch(model.outlooks, claims)
     if ratio := forecasts.get("actual_over_predicted"):
         return Estimate(total, total * min(ratio.low, 1), total * max(ratio.high, 1))
@@ -32,6 +36,9 @@ class PredictedFile:
 
     `rows`, `notices` and `totals` are complete only after the last batch. With a `spool_folder`,
     a long file is not held in memory.
+
+    `reasons` says whether each claim gets the reasons for its prediction. A notice is a warning or
+    a note for the user.
     """
 
     def __init__(
@@ -57,6 +64,8 @@ class PredictedFile:
         for _, claims, linked in self._file:
             prediction = score_batch(self._model, claims, linked, reasons=self._reasons)
             self._file.record_scored(claims.table, prediction)
+            # The first columns are each class's probability, or the amount before the ends of its
+            # range.
             self._sums += prediction.figures[:, : len(self._sums)].sum(axis=0)
             yield self._file.with_results(claims.table, prediction)
 

@@ -34,8 +34,9 @@ class Repeats:
 def claim_key(model: FraudArtifact) -> tuple[str, ...]:
     """Return the columns whose values together identify a claim.
 
-    Model format 1 stored only the id columns, and one of those may name a policy or a person. So
-    they serve only if training never saw them repeat.
+    A model file of format 1 has no `claim_key`, only the columns that the user called ids. Those
+    may identify an insurance policy or a person, so they serve only if one of them never repeated
+    in training.
     """
     roles = model.roles
     return roles.claim_key or (roles.ids if any(map(model.facts.never_repeated, roles.ids)) else ())

@@ -2,6 +2,12 @@
 
 A ring is a group of claims, new and earlier, that are connected by shared values such as phone
 numbers or bank accounts.
+
+A worklist is a file of claims as `score` writes it, with their ranks and referrals. A link is a
+column of such values. Only links whose values have few claims each (`joins_groups`) connect a ring,
+and a value with more than `MAX_CLAIMS_PER_VALUE` claims connects none. The network holds the new
+and earlier claims, with an index of each link's values. A model's `policy` turns raw scores into
+probabilities.
 """
 
 import numpy as np
@@ -67,6 +73,7 @@ def ring_table(worklist: Worklist) -> pa.Table | None:
     model = worklist.model
     network = linked.network
     claims = network.claims
+    # A claim with several rows is represented by its most suspect one.
     rows = worklist.best_rows
     group, links = _connected_groups(network)
     new_claims = claims.of_row[linked.rows[rows]]
@@ -78,9 +85,10 @@ def ring_table(worklist: Worklist) -> pa.Table | None:
     holder = network.linking.policyholder
     # Adding the group to a policyholder's hash counts them once in each of their groups.
     party = network.history.party_of(claims.row, holder) + group.astype(np.uint64)
+    _, first_claims = np.unique(party, return_index=True)
     figures = {
         "claims": sum_by_group(everyone),
-        "policyholders": sum_by_group(np.unique(party, return_index=True)[1]),
+        "policyholders": sum_by_group(first_claims),
         "confirmed_frauds": sum_by_group(everyone, claims.fraud),
         "new_claims": sum_by_group(new_claims),
         "referred": sum_by_group(new_claims, worklist.ranking.refer[rows]),

@@ -1,4 +1,8 @@
-"""Checks that the claims which rules refer fit the capacity: the number that can be checked."""
+"""Checks that the claims which rules refer fit the capacity: the number that can be checked.
+
+A rule is one of the insurer's own conditions, which refers a claim for investigation, clears it, or
+only flags it. A claim's ruling is the joint decision of all rules: `REFER`, `CLEAR` or neither.
+"""
 
 import numpy as np
 

@@ -2,6 +2,11 @@
 
 A rank needs every score, so a file's batches are gone through twice: first to score them, and then
 to explain and write them. A referred claim is one that goes to an investigator.
+
+A rule is one of the insurer's own conditions, which refers a claim for investigation, clears it, or
+only flags it. A link is a column, such as a phone number, whose shared values tie claims together.
+A notice is a warning or a note for the user. A claim's priority is the figure by which it is
+ranked, such as its probability or its expected saving.
 """
 
 from collections.abc import Iterator, Sequence
@@ -43,7 +48,8 @@ class WorklistOptions:
 
     `capacity` refers a count (int) or a share (float) of the file, in place of the model's cutoff.
     `audit` draws a count or a share of the other claims at random, with this `seed`.
-    `audit_in_capacity` refers that many fewer.
+    With `audit_in_capacity`, fewer claims are referred, to make room for the audited ones.
+    `reasons` says which claims get reasons: "referred", "all" or "none".
     """
 
     reasons: ReasonsFor = "referred"
@@ -86,7 +92,8 @@ class Worklist:
 
     `raw` (the scores before calibration), `ranking` and `fired` (the rules that fired, if there are
     any) have an entry for each row. `best_rows` picks the most suspect row of each claim, which is
-    every row unless ids repeat. `text_scores` has an entry for each batch.
+    every row unless ids repeat. `text_scores` has each batch's scores of its text columns, so
+    that they are not computed twice.
     """
 
     model: FraudArtifact
@@ -126,7 +133,11 @@ class Worklist:
         return {action: int(marked.sum()) for action, marked in marks.items()}
 
     def assessments(self, novelties: bool = False) -> Iterator[tuple[Table, Assessment]]:
-        """Yield each batch's cells and final assessment. Its `notices` need `novelties`."""
+        """Yield each batch's cells as they were read, and its final scores, ranks and reasons.
+
+        With `novelties`, values that training never saw are looked for. An assessment's `notices`
+        for single claims need that.
+        """
         for (rows, claims, linked), text_scores in zip(self.file, self.text_scores, strict=True):
             assessment = assess(
                 self.model,
@@ -181,6 +192,8 @@ def score_claims(
     """Read, score and rank claims. With a `spool_folder`, a long file is not held in memory."""
     key = claim_key(model)
     raws, priorities, refers, ids, text_scores, firings = [], [], [], [], [], []
+    # These two watch all batches: for columns that the model cannot use, and for values in the
+    # rules that no claim has.
     unusable = UnusableInputs(model)
     unmatched = UnmatchedValues(rules, model.inputs) if rules else None
     with stage("Scoring claims"):

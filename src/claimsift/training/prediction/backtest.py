@@ -1,6 +1,8 @@
 """Chooses among candidates for an amount or a class, and tests that choice on later claims.
 
-A block is a set of claims that is held out and scored by fits on the claims before it.
+A candidate is a learning method with one value of its tuning parameter, or an average of methods. A
+block is a set of claims that is held out and scored by fits on the claims before it. A model has
+one output for an amount, or one for each class. `Judged` holds predictions beside the true values.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +24,8 @@ NAIVE = MethodCandidate(BASELINE)
 class HeldOutBlock:
     """One candidate's raw `scores` (claims × outputs) for a block, with its claims' true values.
 
-    `fit` says how to read the scores. Its members are dropped, since they may be large.
+    `fit` says how to read the scores. Its `members`, the fitted models themselves, are dropped,
+    since they may be large.
     """
 
     scores: np.ndarray
@@ -41,8 +44,9 @@ def candidates_for(
 ) -> list[MethodCandidate]:
     """Return the candidates to choose from, the default first.
 
-    If the user named a `method`, they are its tunings. Otherwise they are the average of the
-    methods in `averaged`, each of those alone, and the baseline.
+    `task` is "number" or "class". If the user named a `method`, the candidates are that method with
+    each value of its tuning parameter. Otherwise they are the average of the methods in `averaged`,
+    each of those alone, and the baseline.
     """
     if method is None:
         return [MethodCandidate(AVERAGE), *averaged, NAIVE]

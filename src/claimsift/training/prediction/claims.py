@@ -2,6 +2,10 @@
 
 A claim is settled once its target is known. Young settled claims are left out, because claims that
 settle early are not like the rest.
+
+The target is the column to predict. A block is a group of claims from one period of time, and a
+`Split` has the claims to `fit` a model on and those to `judge` it on. A finding is a warning or a
+note for the user.
 """
 
 from collections.abc import Callable, Iterator
@@ -95,6 +99,7 @@ def _maturity_ages(
     maturity is measured on the oldest claims. The first age equals it, unless that would leave out
     more than half of the settled claims.
     """
+    # The sum is NaN if either the target or the delay to its settlement is unknown.
     settled = ~np.isnan(target.values + timeline.delay)
     if not settled.any():
         return 0.0, 0.0
@@ -141,19 +146,20 @@ def settled_claims(dataset: Dataset, sizes: ClaimSizes) -> tuple[SettledClaims, 
         used = used & ~young
         findings = list(_youth_findings(target, young, min_age, mature_age))
         known_from = np.fmax(timeline.outcome_day, time + min_age)
+    # A hash of each claim's values breaks ties in time, so that the file's order does not matter.
     content = content_keys([*dataset.features.values.T, target.values], len(dataset))
     rows = np.lexsort((content, time))
     claims = SettledClaims(
-        target.kind,
-        dataset.features.keep(
+        predicted=target.kind,
+        features=dataset.features.keep(
             [position for position, item in enumerate(inputs) if item.origin != "text"]
         ),
-        tuple(dataset.columns[item.name] for item in inputs if item.origin == "text"),
-        target.values,
-        time,
-        dataset.time is not None and not dataset.time.coded,
-        known_from,
-        np.arange(len(dataset)),
+        texts=tuple(dataset.columns[item.name] for item in inputs if item.origin == "text"),
+        target=target.values,
+        time=time,
+        time_is_numeric=dataset.time is not None and not dataset.time.coded,
+        known_from=known_from,
+        rows=np.arange(len(dataset)),
     )
     return claims.take(rows[used[rows]]), findings
 
@@ -171,13 +177,13 @@ def _shuffled_blocks(claims: SettledClaims, seed: int) -> np.ndarray:
 
 
 def splits_for(claims: SettledClaims, seed: int) -> tuple[list[Split], bool]:
-    """Return splits that each judge a block by a fit on earlier ones, and if they follow time.
+    """Return splits that judge a block by a fit on earlier ones, and whether they follow time.
 
     The blocks are random if the claims' times do not give two of them.
     """
     # `time_blocks` wants a minimum of two classes in each block, so claims alternate between two.
     alternate = np.arange(len(claims)) % 2 == 0
-    blocks = time_blocks(claims.time, alternate, _BLOCKS, _MIN_IN_A_BLOCK // 2)
+    blocks = time_blocks(claims.time, alternate, most=_BLOCKS, fewest=_MIN_IN_A_BLOCK // 2)
     splits = [split for split in forward_splits(blocks) if len(split.fit) >= MIN_CLAIMS / 2]
     if not splits:
         return forward_splits(_shuffled_blocks(claims, seed))[-_MAX_SPLITS:], False

@@ -2,6 +2,9 @@
 
 A claim's target is the position of its class in the list of classes. It is negative for a class
 that is too rare to be learned.
+
+A block is a set of held-out claims with the scores of a fit on earlier ones. A fit's `link` is its
+link function: with "log" its scores are log-odds. The baseline is the fit that uses no input.
 """
 
 from collections.abc import Sequence
@@ -48,18 +51,22 @@ class ClassFitter(Fitter):
         return np.eye(self.claims.predicted.outputs)[self.claims.target.astype(np.intp)]
 
     def events(self, target: np.ndarray) -> list[np.ndarray]:
-        """Return a mask for each class. Of two classes, the first says it all."""
+        """Return a mask of each class's claims, whose rates encode categories of many values.
+
+        With two classes, only the first gets a mask, as the second would add nothing.
+        """
         classes = target.max() + 1
         return [target == code for code in range(classes if classes > 2 else 1)]
 
     def sample_rows(self, target: np.ndarray, size: int) -> np.ndarray:
         """Return a random sample, plus the first claim of each class so that none vanishes."""
-        first_occurrences = np.unique(target, return_index=True)[1]
+        _, first_occurrences = np.unique(target, return_index=True)
         return np.union1d(super().sample_rows(target, size), first_occurrences)
 
     def fit_members(self, members: Sequence[MethodCandidate]) -> Fit:
         """Fit the methods on the classes that occur. The baseline gives each class its share."""
         present, codes = np.unique(self.claims.target.astype(np.intp), return_inverse=True)
+        # No method can be fitted to a single class, so the baseline stands in.
         if len(present) < 2:
             members = []
         fitted = tuple(self.fit_method(member, codes, len(present)) for member in members)

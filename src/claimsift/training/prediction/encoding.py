@@ -32,6 +32,10 @@ def encode_for_events(
 
     All inputs are encoded for the first event. An input that is encoded by a rate gets another
     column for each further event.
+
+    A term is the recipe for one encoded column, and its `source` is the position of the input that
+    it reads. `evidence_encoding` encodes every input by a rate. The other encodings do so only for
+    categories with more than `MAX_INDICATORS` values.
     """
     first, *others = events
     ones = np.ones(len(first))

@@ -2,6 +2,9 @@
 
 A candidate averages the scores of its members, each of which is one method of the registry. A model
 has one output for an amount, or one for each class.
+
+A method is a learning algorithm, such as boosting or ridge regression, and `METHODS` lists them by
+task and name. The baseline is the candidate with no members, which uses no input.
 """
 
 from abc import ABC, abstractmethod
@@ -58,7 +61,8 @@ class Fit:
 
     Each output starts at its entry in `intercepts`. The mean of the members' scores is added to
     the outputs listed in `present`, which leaves out classes that the training claims lack. An
-    amount is the fit's mean times `level` and the price index of `inflation`.
+    amount is the fit's mean times `level` and the price index of `inflation`. `link` is the link
+    function between the scores and that mean.
     """
 
     members: tuple[FittedMethod, ...]
@@ -127,6 +131,7 @@ class Fitter(ABC):
     @classmethod
     def averaged_methods(cls, target: PredictionTarget) -> list[MethodCandidate]:
         """Return the members of the default candidate: boosting and a linear method."""
+        # The first value in a method's `tuning` is its default.
         names = "boosting", cls.linear_method(target)
         return [MethodCandidate(name, METHODS[target.task][name].tuning[0]) for name in names]
 

@@ -13,7 +13,8 @@ from claimsift.training.prediction.claims import SettledClaims, sample_positions
 from claimsift.training.prediction.encoding import encode_for_events, large_amount_events
 
 _MAX_CLAIMS = 50_000
-# In so large a unit, the penalty does not hold the trend back.
+# Standardised time is multiplied by this. Its coefficient is then so small that the ridge penalty
+# hardly shrinks it.
 _TIME_UNIT = 30.0
 _PENALTY = 3.0
 # Amounts are capped at this quantile, so that a few large ones cannot set the trend.
@@ -38,8 +39,9 @@ def fit_inflation(claims: SettledClaims, features: Features, seed: int) -> Infla
         events = large_amount_events(size)
         design, _ = encode_for_events(curved_encoding, features.take(rows), events, seed)
         values = np.c_[values, design]
+    # A power of 0 is for amounts that may be negative. Their absolute sizes are not, but may be 0.
     power = claims.predicted.power or 1.5
-    model = fit_glm(Problem(values, size, 0, power, seed), _PENALTY)
+    model = fit_glm(Problem(values, size, classes=0, power=power, seed=seed), _PENALTY)
     slope, mean = _TIME_UNIT * model.coef_[0], model.predict(values)
     # The sandwich estimate of the slope's standard error.
     scatter = np.sqrt(np.sum((standard_time * (size - mean) * mean ** (1 - power)) ** 2))
@@ -47,6 +49,7 @@ def fit_inflation(claims: SettledClaims, features: Features, seed: int) -> Infla
     if abs(slope) <= Z90 * standard_error:
         return Inflation()
     first, last = float(np.nanmin(claims.time)), float(np.nanmax(claims.time))
+    # The slope is shrunk, and converted from standardised time to the time column's own unit.
     rate = slope * (1 - (standard_error / slope) ** 2) / time.std()
     return Inflation(rate=rate, first=first, last=last, horizon=2 * last - first)
 

@@ -3,6 +3,10 @@
 The target's `power` is that of the Tweedie deviance by which errors are measured: 2 (gamma) for
 positive amounts, 1.5 if there are zeros, and 0 (squared error) if many are negative. Models learn
 amounts at constant prices, with the trend of inflation divided out.
+
+A fit's `level` is the factor that turns its mean prediction into money. A block is a set of
+held-out claims with the scores of a fit on earlier ones. A finding is a warning or a note for the
+user.
 """
 
 from collections.abc import Sequence
@@ -47,6 +51,7 @@ def _recent_rows(claims: SettledClaims) -> np.ndarray:
     """Return the latest claims that give their mean to within a few percent, or else all."""
     timed = np.flatnonzero(~np.isnan(claims.time))
     relative_variance = claims.target.var() / (claims.target.mean() ** 2 or 1)
+    # At least the latest eighth of the claims is used.
     count = max(round(relative_variance / _LEVEL_ERROR**2), len(timed) // 8)
     return timed[-count:] if 0 < count < len(timed) else np.arange(len(claims))
 
@@ -114,6 +119,8 @@ def amount_scale(fit: Fit, blocks: Sequence[HeldOutBlock], is_relative: bool) ->
         [block.fit.level * mean_amounts(block.scores, block.fit.link) for block in blocks]
     )
     actual = np.concatenate([block.actual for block in blocks]) / price_index
+    # A ratio needs a prediction above 0, so predictions get a floor. It is lower if many amounts
+    # are 0, as the mean is then lower too.
     floor = None
     if is_relative:
         is_positive = actual > 0
@@ -146,7 +153,7 @@ class NumberTask(PredictionTask):
     fitter_type = NumberFitter
 
     def claim_sizes(self, values: np.ndarray) -> np.ndarray:
-        """Count claims by the size of their amount, which is kept above 0."""
+        """Return each claim's weight in measuring the time to settle: its amount, kept above 0."""
         return np.abs(values) + 1e-9
 
     def check_claims(self) -> None:

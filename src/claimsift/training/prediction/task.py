@@ -3,6 +3,10 @@
 The claims are cut into blocks, by time if possible. Every candidate is fitted on the claims before
 each block and scored on that block. Those held-out scores serve three ends: choosing a candidate,
 calibrating it, and testing both steps. The baseline is the candidate that uses no input.
+
+A candidate is a learning method with its tuning, or an average of methods. A model has one output
+for an amount, or one for each class. An outlook is the stored forecast of one metric, from which
+its range for any number of claims follows. A finding is a warning or a note for the user.
 """
 
 from abc import abstractmethod
@@ -90,6 +94,7 @@ class PredictionTask(Task[PredictionArtifact, PredictionBacktest, PredictionChoi
             else:
                 self.findings.append(backtest_saw_late_outcomes())
         self.periods = None if dataset.time is None else split_into_periods(dataset.time)
+        # The progress bar has a step for each split, one for the choice, and one for the final fit.
         self.steps = len(self.splits) + 2
 
     @abstractmethod
@@ -178,7 +183,10 @@ class PredictionTask(Task[PredictionArtifact, PredictionBacktest, PredictionChoi
         return model.raw_scores(values)
 
     def drivers(self, model: PredictionArtifact, fit: FinalFit) -> list[dict[str, Any]]:
-        """Return each input's share of the movement in claims' top outputs, the largest first."""
+        """Return each input's share of the mean absolute contribution to the scores, largest first.
+
+        With classes, a claim's contributions are those to its highest-scoring class.
+        """
         contributions = parts_of(model, fit.check_values, fit.check_scores.argmax(axis=1))
         movements = np.abs(contributions).mean(axis=0)
         drivers = [
@@ -203,6 +211,7 @@ class PredictionTask(Task[PredictionArtifact, PredictionBacktest, PredictionChoi
         ):
             findings.append(verdicts.no_better_than_baseline(self.target.column, chose_baseline))
         summary = overview(self.dataset)
+        # These two entries of the overview apply only to a fraud model.
         del summary["frauds"], summary["positive"]
         periods, count = self.periods, model.period_claims
         return summary | {

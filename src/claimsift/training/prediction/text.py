@@ -1,6 +1,10 @@
 """Turns a column of free text into scores: one for an amount, or one for each class.
 
 Each score comes from a linear model of the text's terms, which are words and parts of words.
+
+A token is a word as it is written. A `TextDesign` holds the matrix of texts × terms as the product
+of `of_texts` (texts × tokens) and `of_tokens` (tokens × terms), and `holds` marks the terms that
+each text has.
 """
 
 import numpy as np
@@ -39,6 +43,7 @@ def _term_scales(design: TextDesign, one_hot: np.ndarray, used: np.ndarray) -> n
     scales = np.sqrt(rel_entr(shares, overall_shares).sum(axis=1).clip(0))
     # Parts of words also serve the typos and inflections that are too rare to be terms.
     boosts = [_WORD_PART_SCALE if term.startswith(PART_MARK) else 1 for term in design.terms]
+    # Before the boosts, the mean scale is 1 when terms are weighted by their numbers of texts.
     return scales * boosts * texts.sum() / (scales @ texts or 1)
 
 
@@ -87,7 +92,7 @@ def _cross_fit(
             in_fold = fold == number
             weights = _fit_weights(design, targets[rows], ~in_fold)
             held_out_scores[in_fold] = design.of_texts[in_fold] @ (design.of_tokens @ weights)
-        weights = _fit_weights(design, targets[rows], fold >= 0)
+        weights = _fit_weights(design, targets[rows], used=np.ones(len(rows), bool))
     # A model stores its terms as the bytes of one text, with a term on each line.
     terms = np.frombuffer("".join(f"{term}\n" for term in design.terms).encode(), np.uint8)
     models = [TextModel(column=column.name, terms=terms, weights=output) for output in weights.T]

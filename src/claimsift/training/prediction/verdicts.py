@@ -1,4 +1,8 @@
-"""The errors and findings of training a model of amounts or classes."""
+"""The errors and findings of training a model of amounts or classes.
+
+A finding is a warning or a note for the user. The target is the column to predict, and the baseline
+is the model that uses no input.
+"""
 
 from collections.abc import Iterator
 
@@ -37,8 +41,11 @@ def require_suitable_amounts(dataset: Dataset, claims: SettledClaims, model: str
     """Raise an InputError if the method named `model` cannot take zeros or negatives that occur."""
     method = METHODS["number"].get(model or "")
     amounts, column = claims.target, claims.predicted.column
+    # The default, the average and the baseline are not in `METHODS`, and take any amounts.
     if method is None or dataset.target is None:
         return
+    # A method `needs` amounts of one of these sorts. A Tweedie power of 0 means that negative
+    # amounts are common.
     unsuitable = {
         "positive": amounts <= 0,
         "not negative": amounts < 0,

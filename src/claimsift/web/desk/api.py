@@ -1,6 +1,11 @@
 """Serve the desk's four routes for a claims system: post claims, read them, and record outcomes.
 
 The routes' names and docstrings are published in /openapi.json.
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store. A case is the investigation of one claim. A `Site` holds the store and the server's settings.
+The types `Sender`, `Reader` and `Decider` admit only callers who may post claims, read them, or
+record outcomes. A caller who may not read is never shown stored data, even in an error.
 """
 
 from typing import Annotated, Any
@@ -56,6 +61,7 @@ def _claim_record(site: Site, claim_id: str, caller: Caller) -> Response:
     """Return all that is known of a claim, and log that the caller saw it."""
     view = claim_view(site.store, claim_id)
     log_view(site.store, view.claim.number, caller.actor)
+    # The answer names the checksum of the model that scored the claim last.
     return json_answer(view.scores[-1].model, **documents.record_fields(view))
 
 
@@ -82,7 +88,7 @@ async def store_claims(
     def score_and_store() -> Response:
         current = site.model.refreshed()
         claims = claims_in(body, current.names, limits.claims)
-        answers = post_claims(site.store, claims, caller.actor, restore == "true")
+        answers = post_claims(site.store, claims, caller.actor, restore=restore == "true")
         site.metrics.count_claims(answers)
         if not caller.may_read:
             answers = [
@@ -123,7 +129,7 @@ async def record_outcome(
     request: Request, site: CurrentSite, caller: Decider, id: ClaimId
 ) -> Response:
     """Record what was found, and close the claim's case if it has an open one."""
-    body = documents.parse_outcome_body(parse_json(await whole_body(request, MEGABYTE, None)))
+    body = documents.parse_outcome_body(parse_json(await whole_body(request, MEGABYTE, flag=None)))
 
     def store_outcome() -> Response:
         try:

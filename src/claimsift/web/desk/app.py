@@ -1,4 +1,9 @@
-"""Add the desk to the server: the routes by which claims are stored and their cases are worked."""
+"""Add the desk to the server: the routes by which claims are stored and their cases are worked.
+
+A case is the investigation of one claim. The store is the desk's database, and a `Site` holds it
+with all else that the routes share. `site.model.last` is the store's model as it was most recently
+seen.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -50,6 +55,7 @@ def _claims_body(site: Site) -> dict[str, Any]:
         "Other fields are kept."
     )
     claim["required"] = list(names)
+    # The schema of /v1/score lacks the id columns that only the store needs.
     for name in names:
         claim["properties"].setdefault(name, {"type": ["string", "integer"]})
     return body

@@ -2,6 +2,11 @@
 
 A program has a token with scopes, and a person has a session and a role. A route says whom it
 admits by giving a parameter one of the types at the end of this file.
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store. A scope is one thing that a token may do: "claims" (post them), "outcomes" (record them),
+"read", "score" or "metrics". A role is "investigator", "manager" or "auditor". The first two are
+`CASE_WORKERS`, and the last two are `OVERSEERS`.
 """
 
 import re

@@ -2,6 +2,10 @@
 
 The form sends the `version` of the case that the page showed. If someone else has changed the case
 since, the change is refused with a `Conflict`.
+
+A case is the investigation of one claim. The store is the database of claims and cases, and an
+actor is the name under which the log records an action. Linked claims share a value, such as a
+phone number.
 """
 
 from collections.abc import Mapping
@@ -38,7 +42,11 @@ _ACTIONS_THAT_KEEP_OPEN = ("note", "take", "release", "hand-over")
 
 
 def _linked_group(site: Site, view: ClaimView) -> dict[str, Any]:
-    """Return the linked claims as group.js draws them."""
+    """Return the linked claims as group.js draws them.
+
+    Each tie leads to one linked claim. `through` is the index of the claim by way of which it is
+    linked, or -1 if it is linked directly. A claim that is not `stored` has no page to go to.
+    """
     indices = {linked.id: index for index, linked in enumerate(view.links.nearest)}
     ties = [
         {
@@ -133,7 +141,12 @@ def _follow_up_message(case: Case) -> str:
 
 
 def _apply_action(store: Store, claim_id: str, person: Person, form: Mapping[str, str]) -> str:
-    """Do what the form's button asks, save any note and date, and return the message to show."""
+    """Do what the form's button asks, save any note and date, and return the message to show.
+
+    "take" makes the person the case's owner, and "release" puts it back in the queue. "open" opens
+    a case for a claim that has none. "uphold" keeps the claim's outcome against a loaded file that
+    gives a different one.
+    """
     actor = person.name
     action = form.get("action")
     note = validate_note(form.get("note"))
@@ -144,7 +157,7 @@ def _apply_action(store: Store, claim_id: str, person: Person, form: Mapping[str
     if action in _ACTIONS_THAT_KEEP_OPEN and _has_new_date(
         form, claim_with_id(store, claim_id).case
     ):
-        case = _set_follow_up(store, claim_id, actor, version, form["follow_up"], "")
+        case = _set_follow_up(store, claim_id, actor, version, form["follow_up"], note="")
         version = case.version
         date_message = f" {_follow_up_message(case)}"
         if action == "note" and not note:

@@ -6,7 +6,8 @@ from starlette.datastructures import Headers
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-# It outlives the sign-in that it holds, so that a browser is still known when it comes back.
+# The cookie lasts longer than a sign-in, so that the limits on failed sign-ins still know the
+# browser when it comes back.
 _COOKIE_SECONDS = 90 * 24 * 60 * 60
 
 

@@ -2,6 +2,11 @@
 
 A docstring on one of the classes is published in /openapi.json, so those that are not meant for the
 API's users are written as comments.
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store. A case is the investigation of one claim. A notice is a warning or a note for the user. A
+`Document` has the fields that every answer has. A claim's `answer` is its score and reasons as POST
+/v1/score gives them.
 """
 
 import datetime as dt

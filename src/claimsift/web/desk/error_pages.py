@@ -1,4 +1,8 @@
-"""Show an error at the desk: as JSON to a program, and as a page to a person."""
+"""Show an error at the desk: as JSON to a program, and as a page to a person.
+
+The desk is the site on which investigators work on cases. `request.state.typed` has the fields of
+the form that was sent, if any.
+"""
 
 from urllib.parse import urlencode
 
@@ -21,6 +25,7 @@ def _retry_path(request: Request, submitted: dict[str, str]) -> str:
     path = request.scope["path"]
     query = request.scope["query_string"].decode("latin-1")
     if request.method == "POST" and path == "/desk/claim":
+        # "unsaved" tells the claim's page which action was not carried out.
         fields = unsaved_fields(submitted | {"unsaved": submitted.get("action", "")})
         query = urlencode({"id": request.query_params.get("id", "")} | fields)
     return safe_return_path(f"{path}?{query}" if query else path)

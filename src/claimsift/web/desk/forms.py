@@ -42,7 +42,7 @@ def _check_guard(request: Request, form: FormData) -> None:
 
 async def _read_form(request: Request) -> Mapping[str, str]:
     """Return a guarded form's fields. They are kept in `request.state.typed` for an error page."""
-    body = limited_body(request, MEGABYTE, None)
+    body = limited_body(request, MEGABYTE, hint=None)
     try:
         form = await FormParser(request.headers, body, max_fields=_MAX_FIELDS).parse()
     except MultiPartException as error:
@@ -57,7 +57,11 @@ Form = Annotated[Mapping[str, str], Depends(_read_form)]
 
 
 def unsaved_fields(typed: Mapping[str, str]) -> dict[str, str]:
-    """Return the short fields of a case's form, which an address can carry back to that form."""
+    """Return the short fields of a case's form, which an address can carry back to that form.
+
+    "unsaved" is the action that was not carried out, "saved" is the amount of money saved, and "to"
+    is the colleague who is to take the case over.
+    """
     names = ("unsaved", "outcome", "saved", "follow_up", "to")
     return {name: typed[name][:200] for name in names if typed.get(name)}
 
@@ -99,11 +103,9 @@ def parse_amount(text: str | None, label: str) -> float | None:
     """
     if not (text := (text or "").strip()):
         return None
-    with_decimal_point, with_decimal_comma, unit = parse_number(caseless(text[:100])) or (
-        math.nan,
-        math.nan,
-        "",
-    )
+    # The text is read with each decimal mark, and gives NaN where that reading is impossible.
+    parsed = parse_number(caseless(text[:100]))
+    with_decimal_point, with_decimal_comma, unit = parsed or (math.nan, math.nan, "")
     values = [value for value in (with_decimal_point, with_decimal_comma) if not math.isnan(value)]
     if not values or unit == "unit %" or ("." in text and len(set(values)) > 1):
         message = f'{label} is "{text[:40]}", which is not a clear amount.'

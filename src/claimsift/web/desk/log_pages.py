@@ -1,4 +1,10 @@
-"""Serve the desk's log of events, its export as CSV, and the models and rules that it names."""
+"""Serve the desk's log of events, its export as CSV, and the models and rules that it names.
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store. An event's actor is the person or program that caused it. Erasure removes a claimant's data
+from the store, and from the events that refer to their claims. An `Overseer` is a manager or an
+auditor.
+"""
 
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -40,6 +46,7 @@ def _log_export(site: Site, actor: str, file_name: str, log_filter: LogFilter) -
     if log_filter.since:
         described["from"] = log_filter.since.date().isoformat()
     if log_filter.until:
+        # `until` is the start of the day after the last one that the filter includes.
         described["to"] = (log_filter.until.date() - timedelta(1)).isoformat()
     with site.store.writing() as connection:
         claim_number = None
@@ -88,7 +95,7 @@ def show_log(request: Request, site: CurrentSite, person: Overseer, before: str 
     except InputError as error:
         return site.page(request, "log.html", 422, page=None, error=error, **context)
     page = log_page(site.store, start, _ROWS_PER_PAGE, log_filter)
-    return site.page(request, "log.html", 200, page=page, **context)
+    return site.page(request, "log.html", status=200, page=page, **context)
 
 
 @router.get("/desk/log.csv")
@@ -110,7 +117,7 @@ def download_log(request: Request, site: CurrentSite, person: Overseer) -> Respo
 @router.get("/desk/file")
 def download_kept_file(site: CurrentSite, person: Overseer, sha256: str = "") -> Response:
     """Return a model file without its history, or rules as JSON, as they scored a claim."""
-    content = kept_file(site.store, sha256)[1]
+    _, content = kept_file(site.store, sha256)
     name = f"rules-{sha256[:12]}.json" if content[:1] == b"{" else f"model-{sha256[:12]}.claimsift"
     with site.store.writing() as connection:
         append_event(connection, site.store.now(), person.name, "downloaded", {"file": name})

@@ -1,4 +1,11 @@
-"""Serve the desk's pages that list claims: the queue of cases, and the search."""
+"""Serve the desk's pages that list claims: the queue of cases, and the search.
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store. A case is the investigation of one claim. Its owner is the person who has taken it. A case is
+"due" once its follow-up date has come, and "ready" if it has no owner and no follow-up date in the
+future. It is "disputed" if a loaded file gives its claim a different outcome. `OVERSEERS` are the
+managers and auditors.
+"""
 
 from fastapi import APIRouter, Request, Response
 

@@ -1,6 +1,9 @@
 """Serve the routes that sign a person in and out, by password or by an OpenID Connect provider.
 
 Apart from the static files, these are the only routes of the desk that are open to everyone.
+
+The desk is the site on which investigators work on cases, and the store is its database.
+`request.session` is the content of a signed cookie.
 """
 
 import ipaddress
@@ -67,7 +70,7 @@ def _client_address(request: Request, site: Site) -> str | None:
         return None
     if isinstance(address, ipaddress.IPv4Address):
         return str(address)
-    # One subscriber has a whole /64.
+    # One IPv6 subscriber has a whole /64 network, so its addresses count as one caller.
     return str(address.ipv4_mapped or ipaddress.ip_network((address, 64), strict=False))
 
 
@@ -125,6 +128,7 @@ async def sign_in(request: Request, site: CurrentSite, form: Form) -> Response:
         raise
     except TooManyAttempts as error:
         response = _sign_in_form(request, site, 429, error, user_name)
+        # `MINUTES` is how long a failed attempt counts against the limits.
         response.headers["Retry-After"] = str(60 * MINUTES)
         return response
     except InputError as error:
@@ -144,7 +148,7 @@ async def _is_from_own_page(request: Request) -> bool:
     """
     if request.headers.get("sec-fetch-site") == "same-origin":
         return True
-    body = await whole_body(request, SMALL_BODY, None)
+    body = await whole_body(request, SMALL_BODY, flag=None)
     form = dict(parse_qsl(body.decode(errors="replace")))
     return has_valid_guard(request, form.get("guard", ""))
 
@@ -199,6 +203,7 @@ async def back_from_provider(request: Request, site: CurrentSite) -> Response:
     provider = _provider(site)
     address = _client_address(request, site)
     try:
+        # `is_bound` tells whether the provider's id for a person already has an account here.
         identity = await provider.finish(request, partial(is_bound, site.store))
         token = await run_sync(
             sign_in_by_provider,

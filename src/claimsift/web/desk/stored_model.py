@@ -1,4 +1,9 @@
-"""Provide the store's current model to the routes that score claims and describe the model."""
+"""Provide the store's current model to the routes that score claims and describe the model.
+
+The store is the database of a desk: a server on which investigators work on cases. A link is a
+column, such as a phone number, whose shared values tie claims together. A model's `layout.ids` are
+the columns by which the store identifies a claim.
+"""
 
 from contextlib import suppress
 from functools import partial
@@ -19,8 +24,9 @@ from claimsift.web.settings import Limits
 class StoredModel:
     """The model that a desk's store names, which may change while the server runs.
 
-    `desk` is the model with its rules and layout, and `last` is the same as the routes use it. Both
-    are from the latest look at the store, so they still answer where they can while it is down.
+    `desk` is the model with its rules, and `last` is that model in the form that the routes use.
+    Both are kept from the latest look at the store, so that routes which need nothing else from it
+    still answer while it is down.
     """
 
     def __init__(self, store: Store, limits: Limits) -> None:

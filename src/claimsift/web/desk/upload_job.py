@@ -1,4 +1,8 @@
-"""Load a manager's file into the desk's store. `jobs` runs this in a process of its own."""
+"""Load a manager's file into the desk's store. `jobs` runs this in a process of its own.
+
+The store is the database of claims and cases. A case is the investigation of one claim. A notice is
+a warning or a note for the user.
+"""
 
 from typing import Any
 
@@ -52,7 +56,9 @@ class UploadJob(Job[UploadResult]):
         try:
             with open_store(self.store) as store:
                 names = list(current_model(store).names)
-                table = read_upload(self.upload, self.options, names, self.limits, "desk load")
+                table = read_upload(
+                    self.upload, self.options, names, self.limits, command="desk load"
+                )
                 loaded = load_claims(
                     store, table, self.actor, self.options, self.history, may_close=self.may_close
                 )

@@ -1,4 +1,10 @@
-"""Serve the page on which a manager loads a file of claims into the desk."""
+"""Serve the page on which a manager loads a file of claims into the desk.
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store. If the file's outcomes would close more open cases than the form's `may_close` allows,
+nothing is stored, and the page is shown again with status 409. The form's "history" box says that
+the claims are past ones, which open no case.
+"""
 
 import shutil
 from collections.abc import Mapping

@@ -2,6 +2,11 @@
 
 An event has an actor, an action and details. An actor is a person's name, or a program's in
 brackets, such as "(desk)" or "(api: claims-system)".
+
+The desk is the server's mode in which investigators work on cases that are kept in a database, the
+store. A case is the investigation of one claim. The audit is a random sample of claims to
+investigate. A linked claim shares a value, such as a phone number, with another. The capacity
+limits how many cases are opened.
 """
 
 import json
@@ -68,6 +73,7 @@ _REASON_NOUNS = {
     "audit": "the audit’s draw",
     "linked": "its link to a fraud",
 }
+# Which claims an export of the log was limited to.
 _FILTERED_CLAIMS = {"one": "this claim", "erased": "erased claims", "none": "an unknown claim"}
 _WITHDRAWN_BECAUSE = {
     "score": "its score fell, a better claim came, or the capacity changed",
@@ -88,7 +94,8 @@ _ERASED_EVENTS = {
     "erased": "erased this claim",
     "upheld": "kept the outcome",
 }
-# Details that only the desk's own rules read.
+# Details of a claim's events that are not listed: the note, which is shown apart, and those that
+# only the desk's own code reads.
 _INTERNAL_DETAILS = {
     "note",
     "fraud_number",
@@ -173,6 +180,7 @@ def _describe_action(event: Event) -> str:
         return f"{_ERASED_EVENTS[event.action]} (details erased)"
     if event.action in ("closed", "outcome") and "file" in event.details:
         return f"loaded a file that gave the outcome {event.details['outcome']}"
+    # A file called the claim honest before its outcome could be known.
     if event.action == "reported" and event.details.get("too_early"):
         return "said honest, with no date"
     if event.action == "withdrawn" and (
@@ -217,7 +225,7 @@ def _format_age(since: datetime, now: datetime) -> str:
 
 
 def _split_reason(reason: str) -> tuple[str, str]:
-    """Split a reason into its fact and the evidence in brackets at its end, which may be blank."""
+    """Split a reason for a score into its statement and any evidence in brackets at its end."""
     evidence = re.search(r" \([^()]*\)$", reason)
     return (reason[: evidence.start()], evidence[0]) if evidence else (reason, "")
 

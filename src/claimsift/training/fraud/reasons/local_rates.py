@@ -67,10 +67,14 @@ class _Tally:
 
 
 def _bin_edges(values: np.ndarray) -> np.ndarray:
-    """Return the upper edges of narrow bins, none empty. A common value has a bin of its own."""
+    """Return the upper edges of narrow bins, none empty. A common value has a bin of its own.
+
+    `values` has no NaN. The last bin is open above, so there is one edge fewer than bins.
+    """
     distinct, counts = np.unique(values, return_counts=True)
     cumulative = counts.cumsum()
     common = np.flatnonzero(counts >= max(_MIN_IN_A_BIN, len(values) / 100))
+    # A bin always ends just before a common value, and at it. These are positions in `distinct`.
     forced = {*common.tolist(), *(common - 1).tolist()}
     ends = []
     binned = 0
@@ -123,8 +127,10 @@ def local_rates(
     known = ~np.isnan(outcome) & (weight > 0)
     values, fraud, weight = values[known], outcome[known], round_for_exact_sums(weight[known])
     edges = None if item.is_category else _bin_edges(values[~np.isnan(values)])
+    # Two more bins hold the rare categories or the numbers above the last edge, and the blanks.
     size = len(item.levels if edges is None else edges) + 2
     bins = bin_indices(values, edges, size)
+    # A row for each bin: the three fields of a `_Tally`, and then the unweighted number of claims.
     sums = np.column_stack(
         [np.bincount(bins, weights, size) for weights in (weight, weight * fraud, weight**2, None)]
     )
@@ -141,7 +147,11 @@ def local_rates(
 
 
 def with_counts(rates: LocalRates, values: np.ndarray, marks: np.ndarray) -> LocalRates:
-    """Add the real counts of each range. `marks` are the `count_marks` of the `values`' rows."""
+    """Return the rates with the unweighted counts of each bin's range added.
+
+    `marks` has three flags for each of the `values`: whether it counts as a fraud, as a claim with
+    an outcome, and as a claim. `rates.reach` has the first and last bin of each range.
+    """
     by_bin = counts_by_bin(marks, rates.bins(values), len(rates.rate))
     running = by_bin.cumsum(axis=0)
     first, last = rates.reach.T

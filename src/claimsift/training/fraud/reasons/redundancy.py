@@ -7,7 +7,8 @@ import pandas as pd
 
 from claimsift.scoring.inputs.features import Features
 
-# One input determines another if it reaches either of these.
+# One input determines another if it saves this share of the errors in guessing the other, or if
+# their rank correlation is this strong.
 _MIN_ERRORS_SAVED = 0.7
 _MIN_RANK_CORRELATION = 0.9
 _MIN_CLAIMS = 20
@@ -56,6 +57,7 @@ def redundant_groups(features: Features) -> list[list[int]]:
 
     groups = []
     ungrouped = np.ones(len(codes), bool)
+    # The input that determines most others heads the first group, and no input joins two groups.
     for head in np.argsort(-determines.sum(axis=1), kind="stable"):
         members = np.flatnonzero(determines[head] & ungrouped)
         if ungrouped[head] and len(members) > 1:
