@@ -43,7 +43,7 @@ def thesis_claims() -> tuple[Sample, Split]:
 def _learn_svc(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     machine = SVC(kernel="linear", C=settings["C"]).fit(design.values, design.fraud, design.weight)
     scorer = Linear(coefficients=machine.coef_[0], intercept=machine.intercept_[0])
-    return LearnedClassifier(machine.decision_function, lambda: scorer)
+    return LearnedClassifier(decide=machine.decision_function, export=lambda: scorer)
 
 
 def seconds_for_a_subset(

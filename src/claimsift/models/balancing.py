@@ -41,7 +41,7 @@ def balance_sample(sample: Sample, balance: Balance | None, seed: int) -> Sample
     """Resample the claims to the requested share of frauds, keeping their number if possible.
 
     Every fraud stays, and more are drawn with replacement or made by SMOTE. Honest claims are
-    drawn without. A part that already has more than that share has too few honest claims to keep
+    drawn without. A sample that already has more than that share has too few honest claims to keep
     its size: they all stay, and frauds are left out.
     """
     if balance is None:

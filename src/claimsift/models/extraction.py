@@ -1,4 +1,8 @@
-"""Feature extraction: steps that replace a claim's columns with PCA or kernel PCA components."""
+"""Feature extraction: steps that replace a claim's columns with PCA or kernel PCA components.
+
+`STEPS` has the settings of each step. A `gamma` of "scale" is 1 over the total variance of the
+encoded columns. A `Projection` is a fitted step in the form that is saved.
+"""
 
 from dataclasses import replace
 
@@ -14,12 +18,12 @@ from claimsift.scoring.model_file.predictor import in_chunks
 from claimsift.scoring.model_file.projection import KernelBasis, Projection
 
 STEPS = {
-    "pca": {"components": whole(10, 1, 1_000)},
+    "pca": {"components": whole(default=10, low=1, high=1_000)},
     "kernel-pca": {
-        "components": whole(10, 1, 1_000),
+        "components": whole(default=10, low=1, high=1_000),
         "kernel": one_of("radial", "linear", "polynomial"),
-        "gamma": number("scale", 1e-9, 1e3, "scale"),
-        "degree": whole(3, 1, 10),
+        "gamma": number(default="scale", low=1e-9, high=1e3, choices=("scale",)),
+        "degree": whole(default=3, low=1, high=10),
     },
 }
 _KERNEL_CLAIMS = 1_500
@@ -52,7 +56,7 @@ def _kernel_pca(design: Design, settings: Settings, seed: int) -> Projection:
     basis = KernelBasis(
         kernel=settings["kernel"], gamma=gamma, degree=settings["degree"], rows=rows
     )
-    gram = kernel_matrix(basis.kernel, rows, rows, gamma, basis.degree, 1.0)
+    gram = kernel_matrix(basis.kernel, rows, rows, gamma, basis.degree, coef0=1.0)
     count = min(settings["components"], len(rows))
     pca = KernelPCA(count, kernel="precomputed", eigen_solver="dense").fit(gram)
     lengths = np.sqrt(np.where(pca.eigenvalues_ > _NO_VARIANCE, pca.eigenvalues_, np.inf))

@@ -1,4 +1,9 @@
-"""The interface of a family: one kind of fraud classifier, such as logistic regression."""
+"""The interface of a family: one kind of fraud classifier, such as logistic regression.
+
+An input is one variable that a model reads, usually a column of the claims. A term encodes one
+input as columns of the design matrix. A scorer is a fitted model as plain arrays. A candidate is a
+family with particular settings, which training compares with others.
+"""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +28,8 @@ class Parameter:
 
     With `whole`, the number must be an integer. With `names_category`, the value is the name of
     a categorical column, which `check_columns` checks against the claims.
+
+    The default is always allowed, even outside the limits, as where 0 means "decide from the data".
     """
 
     default: Any
@@ -56,18 +63,20 @@ class Parameter:
         return " or ".join([*allowed, *map(json.dumps, self.choices)])
 
 
-def whole(default: int | str, low: int, high: int, *choices: str) -> Parameter:
+def whole(default: int | str, low: int, high: int, choices: tuple[str, ...] = ()) -> Parameter:
     """Declare a setting that is an integer from `low` to `high`, or one of `choices`."""
     return Parameter(default, choices, (low, high), whole=True)
 
 
-def number(default: float | str, low: float, high: float, *choices: str) -> Parameter:
+def number(
+    default: float | str, low: float, high: float, choices: tuple[str, ...] = ()
+) -> Parameter:
     """Declare a setting that is a number from `low` to `high`, or one of `choices`."""
     return Parameter(default, choices, (low, high))
 
 
 def one_of(default: str | bool, *others: str | bool) -> Parameter:
-    """Declare a setting that takes one of the given values."""
+    """Declare a setting that takes one of the given values, and the first by default."""
     return Parameter(default, (default, *others))
 
 
@@ -134,6 +143,9 @@ class Family:
     Training tries each of `tuning` over the defaults, and each of `fraud_weights`.
     `gives_log_odds` says that decision values are log-odds. Beyond `most_claims`, a weighted
     sample of the claims is fitted.
+
+    `encode(sample, seed)` builds the design, and `learn(design, settings, seed)` fits it. A fraud
+    weight is how many times a fraud counts in fitting.
     """
 
     name: str
@@ -148,10 +160,13 @@ class Family:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A family with its settings. A `weight` of "balanced" gives both classes equal weight.
+    """A family, or an ensemble of families, with its settings.
 
-    `steps`, such as {"step": "pca", "components": 10}, come before the family. With a `half_life`,
-    a claim's weight halves for each such share of the claims that came after it.
+    `model` is its registered name. `balance` resamples the training claims: "none", shares of fraud
+    and honest claims such as "20/80", "smote" or "smote 20/80". `weight` is how many times a fraud
+    counts, or "balanced" to give both classes equal weight. `steps`, such as {"step": "pca",
+    "components": 10}, transform the inputs first. With a `half_life`, a claim's weight halves for
+    each such share of the claims that came after it.
     """
 
     model: str

@@ -1,4 +1,10 @@
-"""Fit a candidate: balance, encode and learn, on the training claims alone."""
+"""Fit a candidate: balance, encode and learn, on the training claims alone.
+
+A family is one kind of classifier, and a candidate is a family with its settings, or an ensemble:
+`average` blends a few families with set weights, and `stack` learns their weights. To balance is to
+resample to a chosen share of frauds. A step, such as PCA, transforms the inputs, and a term encodes
+one input as columns of the design matrix.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -92,11 +98,9 @@ def blend(fits: Sequence[FittedCandidate], weights: Sequence[float]) -> FittedCa
         for fit, weight in pairs
         for member in fit.parts
     ]
-    return FittedCandidate(
-        tuple(members),
-        sum(fit.offset * weight for fit, weight in pairs),
-        sum(fit.intercept * weight for fit, weight in pairs),
-    )
+    offset = sum(fit.offset * weight for fit, weight in pairs)
+    intercept = sum(fit.intercept * weight for fit, weight in pairs)
+    return FittedCandidate(tuple(members), offset, intercept)
 
 
 def member_weights(candidate: Candidate) -> dict[Candidate, float]:
@@ -116,6 +120,9 @@ def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
 
     Within a class, fitting uses the square roots of the weights: full weights let a few audited
     claims dominate. Penalties count claims, so the total is scaled to the frauds' effective count.
+
+    "balanced" gives both classes the same total weight. An audited claim is one that was
+    investigated as part of a random sample, and so stands for many others.
     """
     if not sample.fraud.any():
         return sample
@@ -144,15 +151,15 @@ def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> FittedCandid
     family, sample = FAMILIES[candidate.model], _with_recency(sample, candidate.half_life)
     width_factor = max(len(sample.features.inputs) / _USUAL_COLUMNS, 1)
     claims = subsample(sample, int(family.most_claims / width_factor), seed)
-    prepared = with_fraud_weight(
-        balance_sample(claims, parse_balance(candidate.balance), seed), candidate.weight
-    )
+    balanced = balance_sample(claims, parse_balance(candidate.balance), seed)
+    prepared = with_fraud_weight(balanced, candidate.weight)
     steps, first_design = [], None
     for step in candidate.steps:
         prepared, projection, projected = extract(step, prepared, seed)
         steps.append(projection)
         first_design = first_design or projected
     design = family.encode(prepared, seed)
+    # A fit is described by the claims before balancing, unless steps have replaced their inputs.
     if not steps:
         design = replace(design, claims=claims)
     learned = family.learn(design, with_defaults(family.parameters, candidate.settings), seed)
@@ -163,7 +170,7 @@ def _fit_family(candidate: Candidate, sample: Sample, seed: int) -> FittedCandid
     typical = np.einsum("i,ij->j", true_rate_weight, (first_design or design).values)
     member = FittedMember(design.terms, learned, typical, steps=tuple(steps))
     if not family.gives_log_odds:
-        return FittedCandidate((member,), 0.0)
+        return FittedCandidate((member,), offset=0.0)
     return FittedCandidate((member,), float(logit(sample.fraud_rate) - logit(prepared.fraud_rate)))
 
 
@@ -178,9 +185,10 @@ def _fit_stack(candidate: Candidate, sample: Sample, seed: int) -> FittedCandida
             seen, unseen = claims.take(split.fit), claims.features.take(split.judge)
             for position, member in enumerate(members):
                 scores[split.judge, position] = _fit_family(member, seen, seed).score(unseen)
-        claim_weights = with_fraud_weight(claims, 1.0).weight
+        claim_weights = with_fraud_weight(claims, fraud_weight=1.0).weight
         weights, intercept = stack_weights(scores, claims.fraud, claim_weights)
     stack = blend([_fit_family(member, sample, seed) for member in members], weights.tolist())
+    # Only members have descriptions, so the first carries the stack's weights to the report.
     first, *others = stack.parts
     by_name = {member.model: weight for member, weight in zip(members, weights, strict=True)}
     facts = {"stack": by_name}
@@ -194,6 +202,5 @@ def fit_candidate(candidate: Candidate, sample: Sample, seed: int) -> FittedCand
         if candidate.model == "stack":
             return _fit_stack(candidate, sample, seed)
         members = member_weights(candidate)
-        return blend(
-            [_fit_family(member, sample, seed) for member in members], list(members.values())
-        )
+        fits = [_fit_family(member, sample, seed) for member in members]
+        return blend(fits, list(members.values()))

@@ -2,6 +2,9 @@
 
 One fit of the logistic family solves this several times, each near the last solution. L-BFGS needs
 few steps where the curvature is the identity, so it runs in coordinates that make it so.
+
+A `Curvature` has the design matrix in `values`, the claims' weights, and the Hessian of the loss at
+some log-odds. A coefficient is active if its prior standard deviation is above 0.
 """
 
 from collections.abc import Callable
@@ -38,9 +41,8 @@ def _whitening(curvature: Curvature, prior_sd: np.ndarray, active: np.ndarray) -
     It is a Cholesky factor or, with more coefficients than claims, the diagonal alone.
     """
     if active.sum() > len(curvature.values):
-        scale = np.sqrt(
-            np.einsum("ij,ij->j", curvature.rows, curvature.rows)[active] + prior_sd[active] ** -2
-        )
+        diagonal = np.einsum("ij,ij->j", curvature.rows, curvature.rows)
+        scale = np.sqrt(diagonal[active] + prior_sd[active] ** -2)
         return lambda vector, transposed: vector / scale
     posterior = curvature.matrix[np.ix_(active, active)] + np.diag(prior_sd[active] ** -2.0)
     factor = cholesky(posterior, check_finite=False)
@@ -72,6 +74,7 @@ def _descend(
     def solution_at(step: np.ndarray) -> LogisticSolution:
         """Return the solution at a step from `start`, given in preconditioned coordinates."""
         change = np.zeros(len(active))
+        # False multiplies by the inverse factor. The gradient below takes its transpose, True.
         change[active] = whiten(step[1:], False)
         shifted = replace(start, intercept=start.intercept + step[0] * intercept_error)
         return moved_to(shifted, start.coefficients + change, curvature)

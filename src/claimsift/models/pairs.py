@@ -1,4 +1,7 @@
-"""Find interactions between pairs of columns."""
+"""Find interactions between pairs of columns.
+
+`source` has the input that each design column encodes. Only columns of different inputs are paired.
+"""
 
 import numpy as np
 
@@ -18,6 +21,9 @@ def significant_pairs(
     """Return up to three new pairs of design columns whose products explain the residuals.
 
     Each product gets a score test, whose threshold allows for the number of pairs tried.
+
+    `probability` is each claim's fitted probability of fraud. `centres` are subtracted from the
+    columns before they are multiplied. `known_pairs` are in the model already.
     """
     source = design_column_inputs(design.terms)
     residual = design.weight * (design.fraud - probability)

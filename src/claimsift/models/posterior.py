@@ -9,7 +9,8 @@ from scipy.linalg.lapack import dtrtri
 
 from claimsift.models.curvature import Curvature
 
-# About here, the two ways to the posterior take the same time.
+# At about this many columns for each claim, factoring a matrix of the columns takes as long as
+# factoring one of the claims.
 _COLUMNS_FOR_A_CLAIM = 1.5
 
 
@@ -17,7 +18,8 @@ def _inverse_factor(gram: np.ndarray) -> np.ndarray:
     """Return the lower triangle F for which FᵀF is the inverse of I + gram. Overwrites `gram`."""
     gram[np.diag_indices_from(gram)] += 1
     lower = cholesky(gram.T, lower=True, overwrite_a=True)
-    return dtrtri(lower, lower=True, overwrite_c=True)[0]
+    inverse, _ = dtrtri(lower, lower=True, overwrite_c=True)
+    return inverse
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,8 @@ class QuadraticLikelihood:
         prior_sd, slope = prior_sd[active], (self.slope * prior_sd)[active]
         mean, determined = np.zeros((2, len(active)))
         if len(prior_sd) <= _COLUMNS_FOR_A_CLAIM * len(self.curvature.values):
-            factor = _inverse_factor(
-                self.curvature.matrix[active][:, active] * np.outer(prior_sd, prior_sd)
-            )
+            curvature = self.curvature.matrix[active][:, active]
+            factor = _inverse_factor(curvature * np.outer(prior_sd, prior_sd))
             mean[active] = prior_sd * (factor @ slope @ factor)
             determined[active] = 1 - np.einsum("ij,ij->j", factor, factor)
         else:

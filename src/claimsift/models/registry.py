@@ -1,4 +1,9 @@
-"""The model families by name, and the check of a candidate's settings."""
+"""The model families by name, and the check of a candidate's settings.
+
+A family is one kind of fraud classifier, and a candidate is a family with particular settings.
+`average` blends the `DEFAULT_MEMBERS` with set weights, and `stack` learns their weights. A step,
+such as PCA, transforms the inputs before the family sees them.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -68,7 +73,7 @@ FAMILIES: dict[str, Family] = {
 # The weights in `average`. These are also what `train` compares when no model is named.
 DEFAULT_MEMBERS = {"logistic": 0.4, "forest": 0.2, "boosting": 0.4}
 MODEL_NAMES = (*FAMILIES, "average", "stack")
-_FRAUD_WEIGHT = {"fraud weight": number(1.0, 1e-6, 1e6, "balanced")}
+_FRAUD_WEIGHT = {"fraud weight": number(default=1.0, low=1e-6, high=1e6, choices=("balanced",))}
 
 
 def registered_name(name: str, known: Collection[str], noun: str) -> str:
@@ -113,7 +118,10 @@ def check_candidate(candidate: Candidate) -> None:
 
 
 def check_columns(candidate: Candidate, inputs: Sequence[Input]) -> list[str]:
-    """Return the inputs that a candidate's settings name. Each must be a category of few values."""
+    """Return the inputs that a candidate's settings name. Each must be a category of few values.
+
+    No input can be named if the candidate has steps, since those replace the inputs.
+    """
     if candidate.model not in FAMILIES:
         return []
     usable = [item.name for item in inputs if has_indicators(item) and not candidate.steps]
@@ -123,6 +131,7 @@ def check_columns(candidate: Candidate, inputs: Sequence[Input]) -> list[str]:
         if not parameter.names_category or value == parameter.default:
             continue
         name = find_name(value, usable)
+        # The limit in the message leaves two indicators for rare values and for blanks.
         if name is None:
             raise InputError(
                 f'The setting "{key}" of {candidate.model} is "{value}", and must name a category '

@@ -1,4 +1,9 @@
-"""Describe a decision tree as rules, in the words and units of the user's file."""
+"""Describe a decision tree as rules, in the words and units of the user's file.
+
+The tree splits columns of whole-number bins. A term makes those columns from one input by a table.
+The table has a row for each level of a category and one for its rare values, or else a row for each
+range of a number (`Steps`). Its last row is for a blank.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -75,6 +80,7 @@ def tree_rules(tree: Trees, design: Design) -> list[dict[str, Any]]:
     claims = design.claims
     slots = []
     for term in design.terms:
+        # With row numbers for its table, a term gives each claim's row.
         numbered = term.model_copy(update={"table": np.arange(len(term.table))[:, None]})
         slots.append(numbered.encode(claims.features.values[:, term.source])[:, 0])
     rules = []

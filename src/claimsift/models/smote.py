@@ -11,7 +11,10 @@ _MAX_PARENTS, _MADE_AT_ONCE = 1_000, 2_000
 
 
 def _oversample(numbers: np.ndarray, codes: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Return `count` synthetic rows, with the columns of `numbers` and then those of `codes`."""
+    """Return `count` synthetic rows, with the columns of `numbers` and then those of `codes`.
+
+    `codes` has the categorical columns, as whole numbers. The rows given are the parents.
+    """
     parents = np.hstack([numbers, codes])
     settings = {
         "sampling_strategy": {1: len(parents) + count},
@@ -22,7 +25,8 @@ def _oversample(numbers: np.ndarray, codes: np.ndarray, count: int, seed: int) -
     sampler = SMOTENC(coded, **settings) if coded else SMOTE(**settings)
     # The sampler asks for a second class, and never looks at it.
     labels = np.r_[0, np.ones(len(parents), int)]
-    return sampler.fit_resample(np.vstack([parents[:1], parents]), labels)[0][-count:]
+    resampled, _ = sampler.fit_resample(np.vstack([parents[:1], parents]), labels)
+    return resampled[-count:]
 
 
 def synthetic_frauds(frauds: Sample, count: int, random: np.random.Generator) -> np.ndarray:

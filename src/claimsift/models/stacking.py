@@ -1,4 +1,7 @@
-"""The weights of a stack's members."""
+"""The weights of a stack's members.
+
+A stack is an ensemble whose log-odds are a weighted sum of its members' log-odds.
+"""
 
 import numpy as np
 from scipy.optimize import minimize

@@ -1,4 +1,8 @@
-"""Fit a model of a text column, and score each training claim by a fit that did not see it."""
+"""Fit a model of a text column, and score each training claim by a fit that did not see it.
+
+A token is a word or a pair of neighbouring words. A term is what gets a weight: a token, or a
+character n-gram of a word.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -77,6 +81,7 @@ def _fit(design: TextDesign, fraud: np.ndarray, weight: np.ndarray) -> np.ndarra
     prior_sd = np.where(texts_with_term >= MIN_TEXTS, np.abs(lift), 0)
     base = np.log(total_fraud / total_honest)
 
+    # The optimiser sees the intercept's shift and then the weights, each divided by its scale.
     def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
         level, terms = scaled[0] / np.sqrt(total_fraud), scaled[1:]
         log_odds = base + level + design.of_texts @ (design.of_tokens @ (prior_sd * terms))
@@ -100,8 +105,11 @@ def cross_fit_text(
     """
     rows = np.flatnonzero((fold >= 0) & (weight > 0) & ~column.missing)
     if len(rows) > _MAX_CLAIMS:
-        rows = rows[subsample_rows(fraud[rows], _MAX_CLAIMS, seed)[0]]
+        drawn, _ = subsample_rows(fraud[rows], _MAX_CLAIMS, seed)
+        rows = rows[drawn]
     design, counted = text_design(tokenise(texts_at(column, rows))), weight[rows].clip(max=1)
+    # The last fit leaves out fold −1, which none of these rows is in. It is the final model, and
+    # the index −1 picks its scores below.
     left_out = [*range(fold.max() + 1), -1]
     weights = np.column_stack(
         [_fit(design, fraud[rows], counted * (fold[rows] != held_out)) for held_out in left_out]

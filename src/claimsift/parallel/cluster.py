@@ -60,7 +60,7 @@ class _SharedData:
 
     def __call__(self, packed_task: bytes) -> Any:
         shared, (function, task) = self._shared, pickle.loads(packed_task)
-        # Never lifted: that would lift it for the tasks on the worker's other threads too.
+        # The limit is never undone, as that would undo it for the worker's other threads too.
         threadpool_limits(1)
         return function(shared, task)
 
@@ -76,8 +76,8 @@ class _Cluster:
     @cached_property
     def _sent(self) -> "Future":
         """The future that holds the shared data on the cluster, submitted on first use."""
-        # Scattered data dies with its workers. The scheduler can run a task again, and forgets
-        # it when this program ends, however it ends.
+        # Data sent by `scatter` dies with its workers, so it is sent as a task. The scheduler can
+        # run a task again, and forgets it when this program ends, however it ends.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.client.submit(
@@ -212,6 +212,9 @@ def open_cluster(shared: object, scheduler: str) -> Iterator[Callable]:
     """Connect to a cluster, check its workers' versions, and yield a runner's `completed`.
 
     The shared data is sent with the first task.
+
+    `completed(function, tasks)` runs `function(shared, task)` for each task, and yields each one's
+    position and result as it finishes.
     """
     address = _full_address(scheduler)
     with closing(_connect(address)) as client:

@@ -65,14 +65,12 @@ def _read_entries(path: Path) -> list[dict[str, Any]]:
 
 def _restart_notice(folder: Path) -> Finding:
     """Return the notice that saved results belong to another run and were discarded."""
-    return Finding(
-        "started-afresh",
-        "info",
-        None,
+    message = (
         f"The results saved in {folder} come from another plan, file, seed or version of "
-        "claimsift, so the work starts afresh.",
-        "Give each run a different " + setting("out") + " to keep both.",
+        "claimsift, so the work starts afresh."
     )
+    hint = "Give each run a different " + setting("out") + " to keep both."
+    return Finding("started-afresh", "info", column=None, message=message, hint=hint)
 
 
 def run_resumable(

@@ -62,7 +62,11 @@ def _deferring_interrupts() -> Iterator[None]:
 
 @contextmanager
 def open_processes(shared: object, jobs: int) -> Iterator[Callable]:
-    """Yield a runner's `completed` on `jobs` processes, which start with the first task."""
+    """Yield a runner's `completed` on `jobs` processes, which start with the first task.
+
+    `completed(function, tasks)` runs `function(shared, task)` for each task, and yields each one's
+    position and result as it finishes.
+    """
 
     def completed(function: Callable, tasks: Sequence) -> Iterator[tuple[int, Any]]:
         try:

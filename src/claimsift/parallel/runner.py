@@ -53,7 +53,8 @@ def _in_threads(
     if jobs <= 1:
         yield from map(run, range(len(tasks)))
         return
-    # OpenMP keeps a limit for each thread, and a new thread does not inherit it.
+    # OpenMP keeps a limit for each thread, and a new thread does not inherit it. So the pool's
+    # initialiser sets it in each.
     with ThreadPool(jobs, lambda: libraries.select(user_api="openmp").limit(limits=1)) as pool:
         yield from pool.imap_unordered(run, range(len(tasks)))
 

@@ -1,4 +1,9 @@
-"""Turns typed claims into the numbers that a trained model takes as its inputs."""
+"""Turns typed claims into the numbers that a trained model takes as its inputs.
+
+Typed claims have had their cells parsed as numbers, dates or categories. A link is a column, such
+as a phone number, whose shared values tie claims together. A derived column is computed from
+others, as the days between two dates are.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,7 +48,12 @@ class Batch:
 
 
 def cap_extreme_amounts(amount: np.ndarray, span: tuple[float, float] | None) -> np.ndarray:
-    """Cap the amounts that lie far outside `span`, the least and greatest amount in training."""
+    """Cap the amounts that lie far outside `span`, the least and greatest amount in training.
+
+    An amount is far outside if it is below twice the least (or below 0, if none was negative), or
+    if it exceeds the greatest by more than the width of the span above 0. It is then clipped to the
+    span, widened to include 0.
+    """
     if span is None:
         return amount
     least, greatest = min(span[0], 0), max(span[1], 0)
@@ -63,6 +73,7 @@ def build_batch(
     """
     columns = {needed.name: claims.columns[needed.name] for needed in model.needed_types}
     columns = derive(columns, derivations_needed_for(model.derived, model.needed_names))
+    # Messages quote a value as its own claim spelt it, where reading kept that spelling.
     as_spelt = columns | claims.spellings
     link_inputs = linked.inputs if linked else {}
     if not isinstance(model, FraudArtifact):

@@ -56,10 +56,22 @@ class FraudModel(FraudArtifact):
     ) -> "pd.DataFrame":
         """Score claims, and return the worklist in the order of the input.
 
-        The worklist has each claim's columns, followed by its score, rank, referral and reasons.
-        `capacity` refers a count or share of the claims in place of the stored cutoff, and `audit`
-        draws a random sample of the others. For a model with links, `history` has the claims since
-        training, with any outcomes. Notices come as warnings.
+        The worklist has each claim's columns, followed by its score, its rank, whether it is
+        referred for investigation, and the reasons. Anything odd in the claims gives a warning.
+
+        - `claims` is a path, a URL or a data frame.
+        - `history` has the claims since training, with any outcomes. It is for a model with links:
+          columns, such as a phone number, whose shared values tie claims together.
+        - `reasons` says which claims get reasons: "referred", "all" or "none".
+        - `capacity` refers a count or a share of the claims, in place of the stored cutoff.
+        - `audit` draws a count or a share of the other claims at random, with `seed`, to be checked
+          too. With `audit_in_capacity`, that many fewer claims are referred.
+        - `rules` is the path of a TOML file of the insurer's rules, which overrule the model.
+        - `sep`, `encoding`, `sheet`, `decimal` and `date_format` are the file's field separator,
+          text encoding, worksheet, decimal mark and format of dates. `missing` has the words that
+          mean blank. All may be left out.
+        - `table` or `query` picks the claims from a database. `join` adds columns from another
+          table, given as "KEY=SOURCE" or as a mapping with the keys of a config's [[joins]] table.
         """
 
         from claimsift.scoring.worklist.frames import scored_frame, with_given_history
@@ -74,7 +86,10 @@ class FraudModel(FraudArtifact):
         return scored_frame(worklist.batches(), claims)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file, and any history file. A failure leaves earlier files whole."""
+        """Write the model file. A failure leaves earlier files whole.
+
+        A model with links also writes its past claims beside it, in a file ending in ".history".
+        """
         save_model(self, path)
 
     def __repr__(self) -> str:

@@ -3,6 +3,10 @@
 Two claims are linked if they share a value, such as a phone number. A model's history records those
 values for each claim that it knows, with the claim's time and outcome. A network is a history that
 has been indexed by those values.
+
+A link is a column with such values, and a link input is a number computed from it for the model,
+such as a count of earlier claims. A notice, or finding, is a message to the user that does not stop
+the work. The time of a claim without one is `NEVER`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -111,16 +115,12 @@ def _as_history(
     """Record batches of claims as rows of history. Warnings are added to `notices`."""
     assert model.linking is not None
     derived = derivations_needed_for(model.derived, model.linking.columns)
-    return concatenate_histories(
-        [
-            record_history(
-                model.linking,
-                derive(claims.columns, derived),
-                _read_written_outcomes(model, claims.table, options, notices),
-            )
-            for claims in batches
-        ]
-    )
+    histories = []
+    for claims in batches:
+        columns = derive(claims.columns, derived)
+        outcomes = _read_written_outcomes(model, claims.table, options, notices)
+        histories.append(record_history(model.linking, columns, outcomes))
+    return concatenate_histories(histories)
 
 
 def _read_history(
@@ -139,12 +139,14 @@ def _read_history(
             "give each claim its date.",
             linking.time,
         )
+    # The only notice so far can be that outcomes lack their dates. In a history that is an error.
     if notices:
         raise InputError(
             f"{table.source}: the outcomes have no dates. {notices[0].message}",
             "add the day on which each outcome became known, as in training.",
             notices[0].column,
         )
+    # The first name is that of the outcome column itself.
     if (names := outcome_names(model)) and not table.find(names[0]):
         notices.append(_absent_column_warning(names[0], "know of no fraud since training"))
     notices += [*table.notices, *stream.notices]
@@ -193,6 +195,7 @@ def _gap_notices(linking: Linking, new: History) -> list[Finding]:
     if first == NEVER or not earlier.size:
         return []
     gap, mean_wait = first - earlier.max(), np.ptp(earlier) / len(earlier)
+    # `windows` are the lengths of time over which link inputs count earlier claims.
     if gap <= max(linking.windows[0], _LONG_WAIT * mean_wait):
         return []
     message = (

@@ -1,6 +1,10 @@
 """Makes the joins of claims that are being scored behave as they did in a model's training.
 
 A join adds columns to the claims from another table, such as one of policies.
+
+A joined table may have several versions of a row, and dating picks the one that applied when the
+claim came in. A link is a column, such as a phone number, whose shared values tie claims together.
+A column's `origin` is the join that it came from, if any.
 """
 
 from collections.abc import Sequence
@@ -14,23 +18,23 @@ from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 
 
 def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:
-    """Return the source, set to match keys and to date joined rows as the models' training did."""
+    """Return the source, set to match keys and to date joined rows as the models' training did.
+
+    All `models` supply column types, and the first supplies the columns by which rows are dated.
+    """
     if not isinstance(source, Joined):
         return source
     types = [column for model in models for column in model.types]
     model = models[0]
     roles, labels = model.roles, model.fraud_labels
-    dates = [
-        column for column in model.types if column.kind == "date" and column.name == roles.time
-    ]
-    if dates:
-        dates += [
-            column for column in model.needed_types if column.kind == "date" and column not in dates
-        ]
+    dates = [column for column in model.types if column.kind == "date"]
+    time = [column for column in dates if column.name == roles.time]
+    others = [column for column in dates if column in model.needed_types and column not in time]
     outcomes = (labels.column if labels else None, roles.outcome_date, roles.investigated)
     dating = JoinDates(
         types=types,
-        claim_dates=dates,
+        # If the model's time is a date, it comes first, followed by the other dates that are read.
+        claim_dates=[*time, *others] if time else [],
         outcomes=tuple(filter(None, (*outcomes, roles.time))),
         links=model.linking.columns if model.linking else (),
         ids=roles.ids,
@@ -50,7 +54,10 @@ def require_single_values(model: BaseArtifact, table: Table) -> None:
 def history_with_same_joins(
     model: BaseArtifact, history: Sequence[Source], claims: Source | None
 ) -> list[Source]:
-    """Return the `history` sources with the joins of `claims`, if links need a joined column."""
+    """Return the `history` sources with the joins of `claims`, if links need a joined column.
+
+    `history` has sources of the claims since training, and `claims` is the source to be scored.
+    """
     if not (isinstance(claims, Joined) and model.linking):
         return list(history)
     labels = model.fraud_labels

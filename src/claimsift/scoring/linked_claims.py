@@ -2,6 +2,11 @@
 
 A tie joins a claim, its owner, to another claim with which it shares a value such as a phone
 number, directly or in several steps. `claims` arguments are positions in `network.claims`.
+
+A link is a column, such as a phone number, whose shared values tie claims together. A network is
+the history of those values, indexed. A link that `joins_groups` has few claims for each value, as
+phones have and garages do not. A worklist is a file of scored claims. The time of a claim without
+one is `NEVER`.
 """
 
 from collections.abc import Iterator

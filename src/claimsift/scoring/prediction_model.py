@@ -50,7 +50,17 @@ class PredictionModel(PredictionArtifact):
     ) -> "pd.DataFrame":
         """Return the claims in the order of the input, with their predictions and reasons.
 
-        For a model with links, `history` has the claims since training. Notices come as warnings.
+        Anything odd in the claims gives a warning.
+
+        - `claims` is a path, a URL or a data frame.
+        - `history` has the claims since training. It is for a model with links: columns, such as a
+          phone number, whose shared values tie claims together.
+        - `reasons` is "all", or "none" to leave the reasons blank.
+        - `sep`, `encoding`, `sheet`, `decimal` and `date_format` are the file's field separator,
+          text encoding, worksheet, decimal mark and format of dates. `missing` has the words that
+          mean blank. All may be left out.
+        - `table` or `query` picks the claims from a database. `join` adds columns from another
+          table, given as "KEY=SOURCE" or as a mapping with the keys of a config's [[joins]] table.
         """
         from claimsift.scoring.worklist.frames import scored_frame, with_given_history
 
@@ -63,7 +73,10 @@ class PredictionModel(PredictionArtifact):
         return frame
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file, and any history file. A failure leaves earlier files whole."""
+        """Write the model file. A failure leaves earlier files whole.
+
+        A model with links also writes its past claims beside it, in a file ending in ".history".
+        """
         save_model(self, path)
 
     def __repr__(self) -> str:

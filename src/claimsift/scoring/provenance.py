@@ -1,6 +1,7 @@
 """Records which model and rules made a worklist.
 
-Every row says so, because people sort, cut and stack the rows of worklists.
+A worklist is a file of scored claims. Every row says what made it, because people sort, cut and
+stack the rows of worklists.
 """
 
 from dataclasses import dataclass

@@ -55,6 +55,8 @@ class Ranking:
         """Draw an audit. `size` is a count (int) or a share (float) of the claims not referred.
 
         `in_capacity` makes room for the audit, by referring that many fewer claims.
+
+        `generator` draws the claims.
         """
         if in_capacity:
             count = _audit_within(size, self.referred, len(self))

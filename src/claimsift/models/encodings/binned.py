@@ -1,4 +1,11 @@
-"""Whole-number bins for trees. They are exact in every library's precision."""
+"""Whole-number bins for trees. They are exact in every library's precision.
+
+A term encodes one input, a column of the claims, as columns of the design matrix. It does so by a
+table, whose last row is for a blank. A category's table has a row, or slot, for each common value,
+then one for all rare values, and one for blanks. A `source` is an input with its training values,
+and its `known` values are those that are not blank. `CrossFitted` pairs a term that was made from
+labels with out-of-fold values for the training claims.
+"""
 
 from collections.abc import Iterator
 
@@ -14,7 +21,6 @@ from claimsift.reading.parsing.bands import band_order
 from claimsift.scoring.model_file.terms import BLANK_BIN, Steps, Term
 
 _NUMBER_BINS = 128
-_TAIL = 0.03, 0.85
 _RATE_BINS = 32
 
 
@@ -28,7 +34,7 @@ def with_blanks(bins: np.ndarray) -> np.ndarray:
 def _number(source: TrainingInput) -> Steps:
     """Bin a number by quantiles, with finer bins in its upper tail."""
     known = source.known
-    edges = np.union1d(range_edges(known, _NUMBER_BINS), tail_cuts(known, *_TAIL))
+    edges = np.union1d(range_edges(known, _NUMBER_BINS), tail_cuts(known, widest=0.03, factor=0.85))
     edges = edges[edges < known.max(initial=-np.inf)]
     # With no blank to learn from, a blank is read as the median.
     complete = len(known) == len(source.values)
@@ -38,15 +44,20 @@ def _number(source: TrainingInput) -> Steps:
 
 
 def _category(source: TrainingInput) -> Term | CrossFitted:
-    """Encode ordered bands by rank, few values as indicators, and many by binned fraud rate."""
+    """Encode ordered bands by rank, few values as indicators, and many by binned fraud rate.
+
+    Ordered bands are values such as "under 20" and "20 to 29".
+    """
     order = band_order(source.input.levels)
     if order is not None and len(order) < BLANK_BIN:
         ranks = np.nan_to_num(np.r_[order, np.nan, np.nan], nan=BLANK_BIN)
         counts = source.slot_counts
+        # If every training claim had a rank, a value without one is read as the commonest band.
         if not counts[ranks == BLANK_BIN].any():
             ranks[ranks == BLANK_BIN] = ranks[counts.argmax()]
         return source.lookup(ranks.astype(np.uint8))
     if not has_many_values(source):
+        # A value that training lacks has the means of the indicators, which are rounded to 0 or 1.
         return source.lookup((indicators(source).table > 0.5).astype(np.uint8))
     table, training = rate_effects(source)
     edges = range_edges(training, _RATE_BINS)

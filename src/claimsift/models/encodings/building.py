@@ -1,4 +1,7 @@
-"""Assemble a design matrix from a recipe, a function that gives the terms of one input."""
+"""Assemble a design matrix from a recipe, a function that gives the terms of one input.
+
+A term encodes one input, a column of the claims, as columns of the design matrix.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

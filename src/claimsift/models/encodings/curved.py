@@ -1,4 +1,13 @@
-"""The standard encoding, plus terms that let a linear model bend and follow ordered bands."""
+"""The standard encoding, plus terms that let a linear model bend and follow ordered bands.
+
+A term encodes one input, a column of the claims, as columns of the design matrix. It does so by a
+table, whose last row is for a blank. A category's table has a row, or slot, for each common value,
+then one for all rare values, and one for blanks. A `source` is an input with its training values,
+and its `known` values are those that are not blank. `CrossFitted` pairs a term that was made from
+labels with out-of-fold values for the training claims.
+
+Ordered bands are categories such as "under 20", "20 to 29" and "30 or more".
+"""
 
 from collections.abc import Iterator
 
@@ -39,7 +48,7 @@ def _number(source: TrainingInput) -> Iterator[Term]:
     """Yield a straight line for a number, and a piecewise linear curve with knots at quantiles."""
     known = np.sort(source.known)
     knots = np.quantile(known, _KNOT_SHARES, method="nearest")
-    knots = np.union1d(knots, tail_cuts(known, 1 - _KNOT_SHARES[-1], 0.35))
+    knots = np.union1d(knots, tail_cuts(known, widest=1 - _KNOT_SHARES[-1], factor=0.35))
     if len(knots) < 2:
         knots = np.unique([known.min(), known.max()])
     yield line(source, knots[0], knots[-1])

@@ -1,4 +1,11 @@
-"""Encodings that cut a number into ranges, and then treat it as a category."""
+"""Encodings that cut a number into ranges, and then treat it as a category.
+
+A term encodes one input, a column of the claims, as columns of the design matrix. It does so by a
+table, whose last row is for a blank. A category's table has a row, or slot, for each common value,
+then one for all rare values, and one for blanks. A `source` is an input with its training values,
+and its `known` values are those that are not blank. `CrossFitted` pairs a term that was made from
+labels with out-of-fold values for the training claims.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -46,6 +53,7 @@ def _table_term(source: TrainingInput, table_for: Callable[[TrainingInput], np.n
         codes = np.where(np.isnan(source.values), np.nan, np.searchsorted(edges, source.values))
         as_category = Input(name="", kind="category", levels=tuple(map(str, range(len(edges) + 1))))
         table = table_for(replace(source, input=as_category, values=codes))
+        # A number has no rare values, so their row is dropped.
         return Steps(source=source.position, edges=edges, table=np.delete(table, -2, axis=0))
     return source.lookup(table_for(source))
 
@@ -63,13 +71,15 @@ def _effect_table(source: TrainingInput) -> np.ndarray:
     """Return each value's log-odds above the average, or zeros if the input does not vary."""
     if np.count_nonzero(source.slot_counts) < 2:
         return np.zeros((len(source.slot_counts), 1))
-    return rate_effects(source)[0][:, None]
+    effects, _ = rate_effects(source)
+    return effects[:, None]
 
 
 def counted_terms(source: TrainingInput) -> Iterator[Term]:
     """Yield an input's term for naive Bayes: indicators, or log-odds if it has many values."""
     if source.input.is_category and has_many_values(source):
-        yield source.lookup(np.r_[rate_effects(source)[0][:-1], 0.0])
+        effects, _ = rate_effects(source)
+        yield source.lookup(np.r_[effects[:-1], 0.0])  # A blank is no evidence.
     else:
         yield _table_term(source, _indicator_table)
 

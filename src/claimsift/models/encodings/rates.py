@@ -1,4 +1,8 @@
-"""Target encoding: a category of many values, such as a zip code, as shrunken fraud rates."""
+"""Target encoding: a category of many values, such as a zip code, as shrunken fraud rates.
+
+A `source` is one input column with its training values. It has a slot for each common value
+(`levels`), one for all rare values, and one for blanks.
+"""
 
 import numpy as np
 
@@ -39,6 +43,8 @@ def rate_effects(source: TrainingInput) -> tuple[np.ndarray, np.ndarray]:
     for values, factor in zip(sample.features.values.T, multipliers, strict=True):
         row_hash += np.nan_to_num(values.astype(np.float32), copy=False) * factor
     _, distinct = np.unique(row_hash.astype(np.float32), return_inverse=True)
+    # With so few distinct rows, equal rows are different claims, and keeping them together would
+    # hold out whole values. Each row then gets its own fold at random.
     if distinct.max() < 2 * size:
         distinct = np.arange(len(sample))
     fold = np.random.default_rng(source.seed).integers(_FOLDS, size=len(sample))[distinct]

@@ -1,4 +1,11 @@
-"""Indicators for categories and standardised numbers, as textbooks have them."""
+"""Indicators for categories and standardised numbers, as textbooks have them.
+
+A term encodes one input, a column of the claims, as columns of the design matrix. It does so by a
+table, whose last row is for a blank. A category's table has a row, or slot, for each common value,
+then one for all rare values, and one for blanks. A `source` is an input with its training values,
+and its `known` values are those that are not blank. `CrossFitted` pairs a term that was made from
+labels with out-of-fold values for the training claims.
+"""
 
 from collections.abc import Iterable, Iterator
 

@@ -1,4 +1,9 @@
-"""The standard encoding, for a model that may look at no label."""
+"""The standard encoding, for a model that may look at no label.
+
+A term encodes one input, a column of the claims, as columns of the design matrix. It does so by a
+table, whose last row is for a blank. A category's table has a row, or slot, for each common value,
+then one for all rare values, and one for blanks.
+"""
 
 from collections.abc import Iterable
 
@@ -20,6 +25,7 @@ def _category(source: TrainingInput) -> Term:
         rarity = -np.log(np.r_[counts[:-2], 0, counts[-1]] + 1.0)
         return source.lookup(np.maximum(rarity - np.median(rarity[source.slots]), 0))
     marks = np.arange(len(counts))[:, None] == np.flatnonzero(counts)
+    # A value that training lacks gets a small negative number in every indicator.
     return source.lookup(np.where(marks.any(axis=1, keepdims=True), marks, -1 / marks.shape[1]))
 
 

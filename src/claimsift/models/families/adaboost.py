@@ -1,4 +1,11 @@
-"""AdaBoost: small trees, each fitted to the claims that those before it got wrong."""
+"""AdaBoost: small trees, each fitted to the claims that those before it got wrong.
+
+`depth` limits each tree, and `column_share` is the share of columns that a split may choose from.
+Columns come as whole-number bins, of which the highest is a blank.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from functools import partial
 
@@ -24,6 +31,7 @@ def _votes(tree: DecisionTreeClassifier) -> np.ndarray:
 
 def _export(model: AdaBoostClassifier) -> Trees:
     """Return the weighted votes of all trees as one scorer."""
+    # For two classes, the library's decision value is twice the weighted mean of the ±1 votes.
     tree_weights = 2 * model.estimator_weights_ / model.estimator_weights_.sum()
     splits = export_splits(model.estimators_)
     # The library takes no NaN, so it has read a blank as the highest bin.
@@ -44,19 +52,20 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     weight = design.weight * np.where(design.fraud, 1 - 1e-6, 1)
     model.fit(np.asfortranarray(design.values, np.float32), design.fraud, weight)
     return LearnedClassifier(
-        lambda values: model.decision_function(values.astype(np.float32)), partial(_export, model)
+        decide=lambda values: model.decision_function(values.astype(np.float32)),
+        export=partial(_export, model),
     )
 
 
 ADABOOST = Family(
-    "adaboost",
-    binned_encoding,
-    _learn,
+    name="adaboost",
+    encode=binned_encoding,
+    learn=_learn,
     parameters={
-        "trees": whole(100, 1, 10_000),
-        "depth": whole(2, 1, 50),
-        "learning_rate": number(0.5, 1e-4, 2),
-        "column_share": number(0.25, 0.001, 1),
+        "trees": whole(default=100, low=1, high=10_000),
+        "depth": whole(default=2, low=1, high=50),
+        "learning_rate": number(default=0.5, low=1e-4, high=2),
+        "column_share": number(default=0.25, low=0.001, high=1),
     },
     tuning=({}, {"depth": 1}),
     fraud_weights=("balanced",),

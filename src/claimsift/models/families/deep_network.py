@@ -1,4 +1,11 @@
-"""A network with several hidden layers, with early stopping on held-out claims."""
+"""A network with several hidden layers, with early stopping on held-out claims.
+
+There are `layers` layers of `hidden` units, with the weight decay `penalty`. Training stops after
+`patience` epochs without a gain, or after `epochs` in all.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -11,8 +18,10 @@ from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.families.network import learned_network, log_odds
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 
+# One of this many parts of the claims is held out.
 _PARTS = 5
-# An epoch of few steps would use up the patience before the units have begun to bend.
+# Batches are sized to give an epoch about this many steps. With fewer, training could stop for lack
+# of progress while the network is still nearly linear.
 _STEPS_IN_AN_EPOCH, _BATCH_LIMITS = 20, (32, 256)
 _LEAST_GAIN = 1e-4
 
@@ -22,12 +31,13 @@ def _validation_split(design: Design, seed: int) -> tuple[np.ndarray, np.ndarray
 
     With too few claims of a class, all rows serve for both.
     """
-    copies = np.unique(np.c_[design.values, design.fraud], axis=0, return_inverse=True)[1]
+    _, copies = np.unique(np.c_[design.values, design.fraud], axis=0, return_inverse=True)
     distinct = min(len(np.unique(copies[members])) for members in (design.fraud, ~design.fraud))
     everything = np.arange(len(copies))
     if design.minority_count < _PARTS:
         return everything, everything
-    # Where few rows differ, as with one category, holding out alike ones would hide whole values.
+    # Where few rows differ, as with one category, holding out all copies of a row would hide whole
+    # values from the fit. Copies are then split like any other rows.
     groups = copies if distinct >= 10 * _PARTS else None
     held_out = stratified_parts(design.fraud, _PARTS, seed, groups) == 0
     return everything[~held_out], everything[held_out]
@@ -45,6 +55,7 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     model = MLPClassifier(
         (settings["hidden"],) * settings["layers"],
         activation="tanh",
+        # The library applies the decay in full to each batch, so each gets its share.
         alpha=settings["penalty"] * batch / len(fit_rows),
         batch_size=batch,
         learning_rate_init=settings["learning_rate"],
@@ -71,21 +82,21 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
             break
     model.coefs_, model.intercepts_ = best_layers
     facts = {"epochs": epoch, "best_epoch": best_epoch, "log_loss": float(best_loss)}
-    learned = learned_network(model, centre, epoch - best_epoch >= settings["patience"])
+    learned = learned_network(model, centre, converged=epoch - best_epoch >= settings["patience"])
     return replace(learned, describe=lambda: {"early_stopping": facts})
 
 
 DEEP_NETWORK = Family(
-    "deep-network",
-    standard_encoding,
-    _learn,
+    name="deep-network",
+    encode=standard_encoding,
+    learn=_learn,
     parameters={
-        "penalty": number(3.0, 0, 1e6),
-        "layers": whole(2, 1, 10),
-        "hidden": whole(32, 1, 1_000),
-        "learning_rate": number(0.01, 1e-6, 1),
-        "patience": whole(8, 1, 1_000),
-        "epochs": whole(300, 1, 10_000),
+        "penalty": number(default=3.0, low=0, high=1e6),
+        "layers": whole(default=2, low=1, high=10),
+        "hidden": whole(default=32, low=1, high=1_000),
+        "learning_rate": number(default=0.01, low=1e-6, high=1),
+        "patience": whole(default=8, low=1, high=1_000),
+        "epochs": whole(default=300, low=1, high=10_000),
     },
     tuning=({}, {"penalty": 1.0}, {"penalty": 10.0}),
     fraud_weights=(1.0,),

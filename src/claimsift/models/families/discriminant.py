@@ -1,6 +1,13 @@
-"""Linear, quadratic and regularised discriminant analysis."""
+"""Linear, quadratic and regularised discriminant analysis.
 
-from dataclasses import dataclass
+`pooling` is the share by which a class's covariance moves towards that of both classes, and
+`shrinkage` the share by which it then moves towards a multiple of the identity.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
+
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -18,12 +25,15 @@ _LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}
 
 @dataclass
 class _Covariance:
-    """Friedman's regularised covariance: shrunk towards the pooled one, then towards a sphere."""
+    """Friedman's regularised covariance: shrunk towards the pooled one, then towards a sphere.
 
-    pooled: np.ndarray | float
-    pooling: float
+    `least` is added to every variance.
+    """
+
     shrinkage: float
     least: float
+    pooled: np.ndarray | float = 0.0
+    pooling: float = 0.0
 
     def fit(self, values: np.ndarray) -> Self:
         """Estimate one class's covariance, as scikit-learn's `covariance_estimator` must."""
@@ -44,6 +54,7 @@ def _unweighted_claims(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarr
     for members in (np.flatnonzero(~design.fraud), np.flatnonzero(design.fraud)):
         weight = design.weight[members]
         # The library also needs two claims of each class.
+        # Unequal weights get twice the rows, drawn at even steps of the cumulative weight.
         count = max(len(members), 2) * (1 if np.ptp(weight) == 0 else 2)
         points = (np.arange(count) + 0.5) / count * weight.sum()
         rows.append(members[np.searchsorted(weight.cumsum(), points)])
@@ -54,11 +65,11 @@ def _unweighted_claims(design: Design) -> tuple[np.ndarray, np.ndarray, np.ndarr
 def _learn_linear(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     """Fit linear discriminant analysis."""
     values, fraud, priors = _unweighted_claims(design)
-    covariance = _Covariance(0.0, 0.0, settings["shrinkage"], _LEAST_VARIANCE["linear"])
+    covariance = _Covariance(settings["shrinkage"], least=_LEAST_VARIANCE["linear"])
     model = LinearDiscriminantAnalysis("lsqr", priors=priors, covariance_estimator=covariance)
     model.fit(values, fraud)
     scorer = Linear(coefficients=model.coef_[0], intercept=model.intercept_[0])
-    return LearnedClassifier(model.decision_function, lambda: scorer)
+    return LearnedClassifier(decide=model.decision_function, export=lambda: scorer)
 
 
 def _export(model: QuadraticDiscriminantAnalysis) -> Quadratic:
@@ -82,38 +93,35 @@ def _learn_quadratic(design: Design, settings: Settings, seed: int) -> LearnedCl
     """Fit quadratic discriminant analysis, regularised by `pooling` and `shrinkage`."""
     values, fraud, priors = _unweighted_claims(design)
     pooled = priors[0] * _covariance_of(values[~fraud]) + priors[1] * _covariance_of(values[fraud])
-    covariance = _Covariance(
-        pooled, settings.get("pooling", 0.0), settings["shrinkage"], _LEAST_VARIANCE["quadratic"]
-    )
+    pooling = settings.get("pooling", 0.0)  # QDA has no such setting.
+    covariance = _Covariance(settings["shrinkage"], _LEAST_VARIANCE["quadratic"], pooled, pooling)
     model = QuadraticDiscriminantAnalysis(
         solver="eigen", priors=priors, covariance_estimator=covariance
     ).fit(values, fraud)
-    return LearnedClassifier(model.decision_function, partial(_export, model))
+    return LearnedClassifier(decide=model.decision_function, export=partial(_export, model))
 
 
 LDA = Family(
-    "lda",
-    standard_encoding,
-    _learn_linear,
-    parameters={"shrinkage": number(0.0, 0, 1)},
+    name="lda",
+    encode=standard_encoding,
+    learn=_learn_linear,
+    parameters={"shrinkage": number(default=0.0, low=0, high=1)},
     tuning=({}, {"shrinkage": 0.1}, {"shrinkage": 0.5}),
     fraud_weights=(1.0, "balanced"),
 )
 
 QDA = Family(
-    "qda",
-    standard_encoding,
-    _learn_quadratic,
-    parameters={"shrinkage": number(0.3, 0, 1)},
+    name="qda",
+    encode=standard_encoding,
+    learn=_learn_quadratic,
+    parameters={"shrinkage": number(default=0.3, low=0, high=1)},
     tuning=({}, {"shrinkage": 0.0}, {"shrinkage": 0.8}),
     fraud_weights=(1.0,),
 )
 
-RDA = Family(
-    "rda",
-    standard_encoding,
-    _learn_quadratic,
-    parameters={"pooling": number(0.9, 0, 1), "shrinkage": number(0.3, 0, 1)},
+RDA = replace(
+    QDA,
+    name="rda",
+    parameters={"pooling": number(default=0.9, low=0, high=1), **QDA.parameters},
     tuning=({}, {"pooling": 0.5}, {"shrinkage": 0.05}),
-    fraud_weights=(1.0,),
 )

@@ -1,4 +1,11 @@
-"""Naive Bayes in which a number is normal within each class. Categories are counted as usual."""
+"""Naive Bayes in which a number is normal within each class. Categories are counted as usual.
+
+`variance_floor` is the share of a number's variance that is added to that of each class, and
+`smoothing` is added to the counts of categories. A term encodes one input as columns.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from collections.abc import Iterator
 
@@ -55,14 +62,17 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         squares[columns[0]], coefficients[columns] = square, (slope, -constant)
         intercept += constant
     scorer = Quadratic(curvature=np.diag(squares), coefficients=coefficients, intercept=intercept)
-    return LearnedClassifier(scorer.score, lambda: scorer)
+    return LearnedClassifier(decide=scorer.score, export=lambda: scorer)
 
 
 GAUSSIAN_NAIVE_BAYES = Family(
-    "gaussian-naive-bayes",
-    _encode,
-    _learn,
-    parameters={"variance_floor": number(0.01, 1e-9, 100), **NAIVE_BAYES.parameters},
+    name="gaussian-naive-bayes",
+    encode=_encode,
+    learn=_learn,
+    parameters={
+        "variance_floor": number(default=0.01, low=1e-9, high=100),
+        **NAIVE_BAYES.parameters,
+    },
     tuning=({}, {"variance_floor": 0.3}, {"variance_floor": 2.0}),
     fraud_weights=(1.0,),
     most_claims=100_000,

@@ -1,4 +1,11 @@
-"""The kernel-density (Parzen) classifier: a window of fixed width, where `knn` fixes a count."""
+"""The kernel-density (Parzen) classifier: a window of fixed width, where `knn` fixes a count.
+
+`bandwidth` is the window's width relative to the claims' spread. Each input is encoded as its
+value's log-odds of fraud above the average.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 import numpy as np
 
@@ -20,14 +27,14 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     rows, votes, prior = merged_votes(design)
     gamma = radial_gamma(design, settings["bandwidth"])
     scorer = Densities(rows=rows, votes=votes, prior=prior, gamma=gamma)
-    return LearnedClassifier(scorer.score, lambda: scorer)
+    return LearnedClassifier(decide=scorer.score, export=lambda: scorer)
 
 
 KERNEL_DENSITY = Family(
-    "kernel-density",
-    evidence_encoding,
-    _learn,
-    parameters={"bandwidth": number(0.3, 0.01, 100)},
+    name="kernel-density",
+    encode=evidence_encoding,
+    learn=_learn,
+    parameters={"bandwidth": number(default=0.3, low=0.01, high=100)},
     tuning=({}, {"bandwidth": 0.2}, {"bandwidth": 0.5}),
     fraud_weights=(1.0,),
     most_claims=6_000,

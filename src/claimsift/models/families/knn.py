@@ -1,4 +1,11 @@
-"""Nearest neighbours."""
+"""Nearest neighbours.
+
+`neighbours` is how many claims vote. Each input is encoded as its value's log-odds of fraud above
+the average.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -29,14 +36,14 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         distances, nearest = search.kneighbors(values)
         return scorer.tally(distances**2, nearest)
 
-    return LearnedClassifier(decide, lambda: scorer)
+    return LearnedClassifier(decide=decide, export=lambda: scorer)
 
 
 KNN = Family(
-    "knn",
-    evidence_encoding,
-    _learn,
-    parameters={"neighbours": whole(300, 1, 10_000)},
+    name="knn",
+    encode=evidence_encoding,
+    learn=_learn,
+    parameters={"neighbours": whole(default=300, low=1, high=10_000)},
     tuning=({}, {"neighbours": 75}),
     fraud_weights=(1.0,),
     most_claims=6_000,

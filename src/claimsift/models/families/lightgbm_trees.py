@@ -1,4 +1,14 @@
-"""Gradient boosting, the random forest and bagging, all grown by LightGBM."""
+"""Gradient boosting, the random forest and bagging, all grown by LightGBM.
+
+`leaves` is the most leaves in a tree, `leaf_claims` the fewest claims in a leaf, and `column_share`
+the share of columns that a split may choose from. With `replacement`, each tree gets a bootstrap
+sample. Columns come as whole-number bins: a claim goes left if its bin is at most `last_left`, and
+a blank goes left if `blank_left`.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings. The first value in `one_of` is the
+default.
+"""
 
 import re
 from collections.abc import Iterator
@@ -70,9 +80,8 @@ def _importance(booster: lightgbm.Booster, design: Design) -> dict[str, Any]:
     """Return each input's total gain from splits, scaled so that the largest is 100."""
     gain = np.bincount(design_column_inputs(design.terms), booster.feature_importance("gain"))
     scaled = 100 * gain / (gain.max() or 1)
-    return {
-        "importance": {item.name: part for item, part in zip(design.inputs, scaled, strict=True)}
-    }
+    names = [item.name for item in design.inputs]
+    return {"importance": dict(zip(names, scaled, strict=True))}
 
 
 def _fix_unsplit_trees(booster: lightgbm.Booster, rate: float) -> None:
@@ -98,13 +107,13 @@ def _grow(design: Design, trees: int, seed: int, **parameters: Any) -> LearnedCl
         _fix_unsplit_trees(booster, design.fraud_rate)
 
     def decide(values: np.ndarray) -> np.ndarray:
-        total = np.asarray(
-            booster.predict(with_blanks(values), raw_score=not averaged, num_threads=1)
-        )
-        return logit(total, PROBABILITY_FLOOR) if averaged else total
+        total = booster.predict(with_blanks(values), raw_score=not averaged, num_threads=1)
+        return logit(np.asarray(total), PROBABILITY_FLOOR) if averaged else np.asarray(total)
 
     return LearnedClassifier(
-        decide, lambda: _export(booster, averaged), describe=lambda: _importance(booster, design)
+        decide=decide,
+        export=lambda: _export(booster, averaged),
+        describe=lambda: _importance(booster, design),
     )
 
 
@@ -152,8 +161,8 @@ def _bag_trees(design: Design, trees: int, seed: int, **parameters: Any) -> Lear
 
     as_mean = {"base": rate, "gives_probability": True}
     return LearnedClassifier(
-        decide,
-        lambda: _export(booster, False).model_copy(update=as_mean),
+        decide=decide,
+        export=lambda: _export(booster, averaged=False).model_copy(update=as_mean),
         describe=lambda: _importance(booster, design),
     )
 
@@ -168,6 +177,7 @@ def _learn_forest(design: Design, settings: Settings, seed: int) -> LearnedClass
     # LightGBM refuses an objective of ours if no column varies, and then no draw matters.
     if settings["replacement"] and np.ptp(design.values, axis=0).any():
         return _bag_trees(design, settings["trees"], seed, **shape)
+    # 0.632 is the share of the claims that a bootstrap sample holds on average.
     draw = {"bagging_fraction": 0.632, "bagging_freq": 1}
     return _grow(
         design, settings["trees"], seed, boosting="rf", objective="regression", **shape, **draw
@@ -175,28 +185,28 @@ def _learn_forest(design: Design, settings: Settings, seed: int) -> LearnedClass
 
 
 BOOSTING = Family(
-    "boosting",
-    binned_encoding,
-    _learn_boosting,
-    # 0 lets the number of frauds decide.
+    name="boosting",
+    encode=binned_encoding,
+    learn=_learn_boosting,
+    # With 0 leaves or a learning rate of 0, the number of frauds decides that setting.
     parameters={
-        "trees": whole(300, 1, 10_000),
-        "leaves": whole(0, 2, 4_096),
-        "learning_rate": number(0.0, 1e-4, 2),
+        "trees": whole(default=300, low=1, high=10_000),
+        "leaves": whole(default=0, low=2, high=4_096),
+        "learning_rate": number(default=0.0, low=1e-4, high=2),
     },
     tuning=({}, {"trees": 150}, {"trees": 600}),
     most_claims=2_000_000,
 )
 
 FOREST = Family(
-    "forest",
-    binned_encoding,
-    _learn_forest,
+    name="forest",
+    encode=binned_encoding,
+    learn=_learn_forest,
     parameters={
-        "trees": whole(100, 1, 10_000),
-        "leaves": whole(64, 2, 4_096),
-        "leaf_claims": whole(8, 1, 1_000_000),
-        "column_share": number(0.3, 0.001, 1),
+        "trees": whole(default=100, low=1, high=10_000),
+        "leaves": whole(default=64, low=2, high=4_096),
+        "leaf_claims": whole(default=8, low=1, high=1_000_000),
+        "column_share": number(default=0.3, low=0.001, high=1),
         "replacement": one_of(False, True),
     },
     tuning=({}, {"leaves": 16}, {"leaves": 256}),
@@ -209,9 +219,9 @@ BAGGING = replace(
     name="bagging",
     parameters={
         **FOREST.parameters,
-        "trees": whole(50, 1, 10_000),
-        "leaves": whole(32, 2, 4_096),
-        "column_share": number(1.0, 0.001, 1),
+        "trees": whole(default=50, low=1, high=10_000),
+        "leaves": whole(default=32, low=2, high=4_096),
+        "column_share": number(default=1.0, low=0.001, high=1),
     },
     tuning=({}, {"leaves": 12}, {"leaves": 128}),
 )

@@ -1,4 +1,12 @@
-"""Logistic regression with a learned penalty for each column, and pairwise interactions."""
+"""Logistic regression with a learned penalty for each column, and pairwise interactions.
+
+A term is a group of design columns that encodes one input, and shares one penalty. `shrink` learns
+the penalties, which are otherwise negligible, and `pairs` looks for interactions.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings. The first value in `one_of` is the
+default.
+"""
 
 from dataclasses import replace
 
@@ -15,6 +23,7 @@ from claimsift.models.posterior import QuadraticLikelihood
 from claimsift.scoring.model_file.scorers.linear import Linear
 from claimsift.scoring.model_file.scorers.paired import LinearWithInteractions, pair_products
 
+# Standard deviations of a coefficient's prior: before they are learned, and without `shrink`.
 _FIRST_SD, _PLAIN_SD = 0.5, 30.0
 _SD_LIMITS = (0.002, 3.0)
 _NEGLIGIBLE_SD = 0.01
@@ -56,6 +65,7 @@ def _shrunk_fit(design: Design) -> tuple[np.ndarray, LogisticSolution]:
     prior_sd = np.full(len(term), _FIRST_SD)
     first = _first_fit(design, prior_sd)
     curvature = Curvature(design.values, design.weight, first.log_odds)
+    # At the first fit's optimum, the likelihood's gradient equals the pull of the prior.
     slope = curvature.times(first.coefficients) + first.coefficients / prior_sd**2
     likelihood = QuadraticLikelihood(curvature, slope)
     # A term that has all but vanished seldom returns, so a wide design stops following it.
@@ -108,14 +118,16 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         )
 
     return LearnedClassifier(
-        lambda values: with_products(values) @ coefficients + intercept, export, converged
+        decide=lambda values: with_products(values) @ coefficients + intercept,
+        export=export,
+        converged=converged,
     )
 
 
 LOGISTIC = Family(
-    "logistic",
-    curved_encoding,
-    _learn,
+    name="logistic",
+    encode=curved_encoding,
+    learn=_learn,
     parameters={"shrink": one_of(True, False), "pairs": one_of(True, False)},
     tuning=({}, {"pairs": False}, {"shrink": False, "pairs": False}),
     most_claims=250_000,

@@ -1,4 +1,11 @@
-"""Naive Bayes: each column's evidence, added up as if the columns were independent."""
+"""Naive Bayes: each column's evidence, added up as if the columns were independent.
+
+Numbers are cut into ranges, and each input column is encoded by one term, with an indicator for
+each value or range. `smoothing` is added to every count.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 import numpy as np
 from sklearn.naive_bayes import MultinomialNB
@@ -23,14 +30,14 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     columns = np.split(design.values, ends[:-1], axis=1)
     evidence = [counted_evidence(block, design, settings["smoothing"]) for block in columns]
     scorer = Linear(coefficients=np.concatenate(evidence), intercept=design.prior_log_odds)
-    return LearnedClassifier(scorer.score, lambda: scorer)
+    return LearnedClassifier(decide=scorer.score, export=lambda: scorer)
 
 
 NAIVE_BAYES = Family(
-    "naive-bayes",
-    indicator_encoding,
-    _learn,
-    parameters={"smoothing": number(1.0, 1e-6, 1e6)},
+    name="naive-bayes",
+    encode=indicator_encoding,
+    learn=_learn,
+    parameters={"smoothing": number(default=1.0, low=1e-6, high=1e6)},
     tuning=({}, {"smoothing": 0.2}, {"smoothing": 5.0}),
     fraud_weights=(1.0, "balanced"),
     most_claims=100_000,

@@ -1,4 +1,10 @@
-"""A network with one hidden layer, kept smooth by weight decay."""
+"""A network with one hidden layer, kept smooth by weight decay.
+
+`hidden` is the number of units, and `penalty` the strength of the decay.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from copy import copy
 
@@ -31,7 +37,9 @@ def learned_network(model: MLPClassifier, centre: np.ndarray, converged: bool) -
         intercept=model.intercepts_[-1][0],
     )
     return LearnedClassifier(
-        lambda values: log_odds(model, values - centre), lambda: scorer, converged
+        decide=lambda values: log_odds(model, values - centre),
+        export=lambda: scorer,
+        converged=converged,
     )
 
 
@@ -48,14 +56,17 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         max_iter=_MAX_STEPS,
         random_state=seed,
     ).fit(design.values - centre, design.fraud, design.weight)
-    return learned_network(model, centre, model.n_iter_ < _MAX_STEPS)
+    return learned_network(model, centre, converged=model.n_iter_ < _MAX_STEPS)
 
 
 NETWORK = Family(
-    "network",
-    standard_encoding,
-    _learn,
-    parameters={"hidden": whole(8, 1, 1_000), "penalty": number(20.0, 1e-6, 1e6)},
+    name="network",
+    encode=standard_encoding,
+    learn=_learn,
+    parameters={
+        "hidden": whole(default=8, low=1, high=1_000),
+        "penalty": number(default=20.0, low=1e-6, high=1e6),
+    },
     tuning=({}, {"penalty": 8.0}, {"penalty": 50.0}),
     fraud_weights=(1.0,),
     most_claims=50_000,

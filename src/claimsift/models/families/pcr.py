@@ -1,4 +1,10 @@
-"""Logistic regression on the first principal components."""
+"""Logistic regression on the first principal components.
+
+`components` is the most components to keep.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.extraction import principal_components
@@ -10,21 +16,20 @@ from claimsift.scoring.model_file.scorers.linear import Linear
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     """Fit a ridge logistic regression on the components, and export it as one linear scorer."""
     centre, directions = principal_components(design.values, settings["components"])
-    model = fit_ridge((design.values - centre) @ directions, design, 1.0)
+    model = fit_ridge((design.values - centre) @ directions, design, cost=1.0)
     coefficients = directions @ model.coef_[0]
+    intercept = model.intercept_[0] - centre @ coefficients
     return LearnedClassifier(
-        lambda values: model.decision_function((values - centre) @ directions),
-        lambda: Linear(
-            coefficients=coefficients, intercept=model.intercept_[0] - centre @ coefficients
-        ),
-        has_converged(model),
+        decide=lambda values: model.decision_function((values - centre) @ directions),
+        export=lambda: Linear(coefficients=coefficients, intercept=intercept),
+        converged=has_converged(model),
     )
 
 
 PCR = Family(
-    "pcr",
-    standard_encoding,
-    _learn,
-    parameters={"components": whole(30, 1, 1_000)},
+    name="pcr",
+    encode=standard_encoding,
+    learn=_learn,
+    parameters={"components": whole(default=30, low=1, high=1_000)},
     tuning=({}, {"components": 10}, {"components": 60}),
 )

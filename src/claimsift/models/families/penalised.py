@@ -1,4 +1,10 @@
-"""Logistic regression with one penalty on all coefficients: ridge and lasso."""
+"""Logistic regression with one penalty on all coefficients: ridge and lasso.
+
+`C` is the inverse of the penalty.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 import threading
 
@@ -35,7 +41,9 @@ def has_converged(model: LogisticRegression) -> bool:
 def _wrap(model: LogisticRegression) -> LearnedClassifier:
     """Wrap a fitted logistic regression as a learned classifier."""
     scorer = Linear(coefficients=model.coef_[0], intercept=model.intercept_[0])
-    return LearnedClassifier(model.decision_function, lambda: scorer, has_converged(model))
+    return LearnedClassifier(
+        decide=model.decision_function, export=lambda: scorer, converged=has_converged(model)
+    )
 
 
 def _learn_ridge(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
@@ -62,17 +70,17 @@ def _learn_lasso(design: Design, settings: Settings, seed: int) -> LearnedClassi
 
 
 RIDGE = Family(
-    "ridge",
-    curved_encoding,
-    _learn_ridge,
-    {"C": number(0.1, 1e-9, 1e12)},
-    ({}, {"C": 0.02}, {"C": 0.5}),
+    name="ridge",
+    encode=curved_encoding,
+    learn=_learn_ridge,
+    parameters={"C": number(default=0.1, low=1e-9, high=1e12)},
+    tuning=({}, {"C": 0.02}, {"C": 0.5}),
 )
 LASSO = Family(
-    "lasso",
-    curved_encoding,
-    _learn_lasso,
-    {"C": number(0.15, 1e-9, 1e12)},
-    ({}, {"C": 0.04}, {"C": 0.6}),
+    name="lasso",
+    encode=curved_encoding,
+    learn=_learn_lasso,
+    parameters={"C": number(default=0.15, low=1e-9, high=1e12)},
+    tuning=({}, {"C": 0.04}, {"C": 0.6}),
     most_claims=100_000,
 )

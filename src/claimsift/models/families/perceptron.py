@@ -1,4 +1,10 @@
-"""The perceptron, averaged over its steps: on overlapping classes it never converges."""
+"""The perceptron, averaged over its steps: on overlapping classes it never converges.
+
+`epochs` is the number of passes over the claims.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from sklearn.linear_model import SGDClassifier
 
@@ -21,19 +27,18 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         random_state=seed,
     ).fit(design.values - centre, design.fraud, sample_weight=design.weight / design.weight.max())
     coefficients = model.coef_[0]
+    intercept = model.intercept_[0] - centre @ coefficients
     return LearnedClassifier(
-        lambda values: model.decision_function(values - centre),
-        lambda: Linear(
-            coefficients=coefficients, intercept=model.intercept_[0] - centre @ coefficients
-        ),
+        decide=lambda values: model.decision_function(values - centre),
+        export=lambda: Linear(coefficients=coefficients, intercept=intercept),
     )
 
 
 PERCEPTRON = Family(
-    "perceptron",
-    standard_encoding,
-    _learn,
-    parameters={"epochs": whole(5, 1, 10_000)},
+    name="perceptron",
+    encode=standard_encoding,
+    learn=_learn,
+    parameters={"epochs": whole(default=5, low=1, high=10_000)},
     tuning=({}, {"epochs": 1}, {"epochs": 20}),
     fraud_weights=("balanced",),
     gives_log_odds=False,

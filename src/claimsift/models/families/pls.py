@@ -1,4 +1,10 @@
-"""Partial least squares discriminant analysis, with each column's importance in projection."""
+"""Partial least squares discriminant analysis, with each column's importance in projection.
+
+`components` is the most components to fit.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from typing import Any
 
@@ -37,23 +43,24 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     components = min(settings["components"], _possible_components(values, target))
     if not components:
         flat = Linear(coefficients=np.zeros(len(centre)), intercept=rate - 0.5)
-        return LearnedClassifier(flat.score, lambda: flat)
+        return LearnedClassifier(decide=flat.score, export=lambda: flat)
     # The library takes no weights and centres again. Each row's mirror image keeps the centre.
     model = PLSRegression(components, scale=False, copy=False)
     model.fit(np.vstack([values, -values]), np.r_[target, -target])
     coefficients = model.coef_[0]
+    intercept = rate - 0.5 - centre @ coefficients
     return LearnedClassifier(
-        lambda claims: model.predict(claims - centre) + rate - 0.5,
-        lambda: Linear(coefficients=coefficients, intercept=rate - 0.5 - centre @ coefficients),
+        decide=lambda claims: model.predict(claims - centre) + rate - 0.5,
+        export=lambda: Linear(coefficients=coefficients, intercept=intercept),
         describe=lambda: _vip(model, design),
     )
 
 
 PLS = Family(
-    "pls",
-    standard_encoding,
-    _learn,
-    parameters={"components": whole(4, 1, 1_000)},
+    name="pls",
+    encode=standard_encoding,
+    learn=_learn,
+    parameters={"components": whole(default=4, low=1, high=1_000)},
     tuning=({}, {"components": 2}, {"components": 8}),
     fraud_weights=("balanced", 1.0),
     gives_log_odds=False,

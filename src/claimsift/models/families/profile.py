@@ -1,5 +1,14 @@
-"""The class-profile classifier, with two classes or with the honest one alone."""
+"""The class-profile classifier, with two classes or with the honest one alone.
 
+A class's profile is a few prototypes (typical claims) and a weight for each input column. A claim
+is suspect if it is far from the honest profile, and near any fraud profile. `prototypes` is their
+number in each class, and `penalty` holds the weights near equal.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
+
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -56,7 +65,7 @@ def _describe(model: ProfileClassifier, design: Design) -> dict[str, Any]:
     return {"profiles": profiles}
 
 
-def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> LearnedClassifier:
+def _learn(design: Design, settings: Settings, seed: int, *, one_class: bool) -> LearnedClassifier:
     """Fit the profiles, with one weight for all the encoded columns of an input."""
     model = ProfileClassifier(
         one_class=one_class,
@@ -69,22 +78,24 @@ def _learn(one_class: bool, design: Design, settings: Settings, seed: int) -> Le
         model.fit(design.values, sample_weight=design.weight * ~design.fraud)
     else:
         model.fit(design.values, design.fraud, design.weight)
+    scorer = Profiles(metric=model.metric_, prototypes=model.prototypes_, intercept=model.offset_)
     return LearnedClassifier(
-        model.decision_function,
-        lambda: Profiles(
-            metric=model.metric_, prototypes=model.prototypes_, intercept=model.offset_
-        ),
-        model.converged_,
-        partial(_describe, model, design),
+        decide=model.decision_function,
+        export=lambda: scorer,
+        converged=model.converged_,
+        describe=partial(_describe, model, design),
     )
 
 
 PROFILE = Family(
-    "profile",
-    standard_encoding,
-    partial(_learn, False),
-    # 0 lets the claims decide.
-    parameters={"prototypes": whole(0, 1, 50), "penalty": number(1.0, 1e-6, 1e6)},
+    name="profile",
+    encode=standard_encoding,
+    learn=partial(_learn, one_class=False),
+    # With 0 prototypes, the classifier chooses their number.
+    parameters={
+        "prototypes": whole(default=0, low=1, high=50),
+        "penalty": number(default=1.0, low=1e-6, high=1e6),
+    },
     tuning=({}, {"penalty": 4.0}),
     # It counts both classes equally, whatever their weights.
     fraud_weights=(1.0,),
@@ -92,12 +103,10 @@ PROFILE = Family(
     most_claims=60_000,
 )
 
-PROFILE_ONE_CLASS = Family(
-    "profile-one-class",
-    unlabelled_encoding,
-    partial(_learn, True),
-    parameters=PROFILE.parameters,
-    fraud_weights=(1.0,),
-    gives_log_odds=False,
-    most_claims=60_000,
+PROFILE_ONE_CLASS = replace(
+    PROFILE,
+    name="profile-one-class",
+    encode=unlabelled_encoding,
+    learn=partial(_learn, one_class=True),
+    tuning=({},),
 )

@@ -1,4 +1,11 @@
-"""A radial-basis network: normal bumps around cluster centres, and a logistic output."""
+"""A radial-basis network: normal bumps around cluster centres, and a logistic output.
+
+`hidden` is the number of centres, and `width` the width of a bump relative to the claims' spread.
+`C` is the inverse of the ridge penalty.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from functools import partial
 
@@ -12,6 +19,7 @@ from claimsift.models.family import Design, Family, LearnedClassifier, Settings,
 from claimsift.scoring.model_file.kernels import kernel_matrix
 from claimsift.scoring.model_file.scorers.kernel import KernelSum
 
+# The rounds of k-means.
 _ROUNDS = 8
 
 
@@ -19,12 +27,11 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     """Cluster each class, and fit a ridge logistic regression on the closeness to the centres."""
     # Each class gets half of the units, or the rare one would have almost none.
     units = settings["hidden"] // 2
-    centres = np.vstack(
-        [
-            cluster_centres(design.values[members], design.weight[members], units, seed, _ROUNDS)
-            for members in (~design.fraud, design.fraud)
-        ]
-    )
+    by_class = [
+        cluster_centres(design.values[members], design.weight[members], units, seed, _ROUNDS)
+        for members in (~design.fraud, design.fraud)
+    ]
+    centres = np.vstack(by_class)
     gamma = radial_gamma(design, settings["width"])
     activations = partial(kernel_matrix, "radial", B=centres, gamma=gamma)
     output = fit_ridge(activations(design.values), design, settings["C"])
@@ -38,20 +45,20 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         intercept=output.intercept_[0],
     )
     return LearnedClassifier(
-        lambda values: output.decision_function(activations(values)),
-        lambda: scorer,
-        has_converged(output),
+        decide=lambda values: output.decision_function(activations(values)),
+        export=lambda: scorer,
+        converged=has_converged(output),
     )
 
 
 RBF_NETWORK = Family(
-    "rbf-network",
-    evidence_encoding,
-    _learn,
+    name="rbf-network",
+    encode=evidence_encoding,
+    learn=_learn,
     parameters={
-        "width": number(1.0, 0.01, 100),
-        "hidden": whole(80, 2, 1_000),
-        "C": number(10.0, 1e-9, 1e12),
+        "width": number(default=1.0, low=0.01, high=100),
+        "hidden": whole(default=80, low=2, high=1_000),
+        "C": number(default=10.0, low=1e-9, high=1e12),
     },
     tuning=({}, {"width": 0.5, "C": 1.0}, {"width": 2.0}),
     fraud_weights=(1.0,),

@@ -1,4 +1,11 @@
-"""One ridge regression for each value of a category, such as each kind of cover."""
+"""One ridge regression for each value of a category, such as each kind of cover.
+
+`by` names the category, or is "auto". An input is one column of the claims, and its term has a
+table with the encoded columns for each of its values. `C` is the inverse of the ridge penalty.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -35,7 +42,8 @@ def _segments(design: Design, position: int) -> list[_Segment]:
         return []
     start, segments = int(np.argmax(design_column_inputs(design.terms) == position)), []
     for name, row in zip((*item.levels, "(rare values)", "(blank)"), term.table, strict=True):
-        # Two values share one indicator, and a value that training lacks has an average row.
+        # A category of two values has one indicator, so one of them has the mark 0. A value that
+        # training lacks has a row of averages, and is skipped.
         if np.isin(row, (0, 1)).all():
             column, mark = start + int(row.argmax()), float(row.max())
             members = design.values[:, column] == mark
@@ -95,15 +103,17 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         fitted.append({"value": segment.name, "claims": len(fraud), "frauds": int(fraud.sum())})
     scorer = Quadratic(curvature=curvature, coefficients=coefficients, intercept=intercept)
     facts = {"segments": {"by": by, "fewest": _MIN_CLASS_CLAIMS, "fitted": fitted}}
-    return LearnedClassifier(scorer.score, lambda: scorer, converged, lambda: facts)
+    return LearnedClassifier(
+        decide=scorer.score, export=lambda: scorer, converged=converged, describe=lambda: facts
+    )
 
 
 SEGMENTED = Family(
-    "segmented",
-    curved_encoding,
-    _learn,
+    name="segmented",
+    encode=curved_encoding,
+    learn=_learn,
     parameters={
-        "pooling": number(0.0, 0, 1),
+        "pooling": number(default=0.0, low=0, high=1),
         "by": Parameter("auto", ("auto",), names_category=True),
         **RIDGE.parameters,
     },

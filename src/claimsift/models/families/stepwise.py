@@ -1,4 +1,12 @@
-"""Logistic regression on columns that are added and dropped one at a time, by AIC or BIC."""
+"""Logistic regression on columns that are added and dropped one at a time, by AIC or BIC.
+
+`stop` names the criterion. An input is one column of the user's file, and enters or leaves with all
+the design columns that encode it.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings. The first value in `one_of` is the
+default.
+"""
 
 import numpy as np
 
@@ -75,13 +83,18 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         kept = next_kept
     names = [design.inputs[position].label for position in kept]
     facts = {"stop": settings["stop"], "kept": names, "columns": len(design.inputs)}
-    return LearnedClassifier(fit.score, lambda: fit, converged, lambda: {"stepwise": facts})
+    return LearnedClassifier(
+        decide=fit.score,
+        export=lambda: fit,
+        converged=converged,
+        describe=lambda: {"stepwise": facts},
+    )
 
 
 STEPWISE = Family(
-    "stepwise",
-    standard_encoding,
-    _learn,
+    name="stepwise",
+    encode=standard_encoding,
+    learn=_learn,
     parameters={"stop": one_of("aic", "bic")},
     tuning=({}, {"stop": "bic"}),
     fraud_weights=(1.0,),

@@ -1,4 +1,12 @@
-"""Support vector machines, one family for each kernel."""
+"""Support vector machines, one family for each kernel.
+
+`C` is the cost of a margin violation, and `gamma`, `degree` and `coef0` are as in scikit-learn's
+SVC. `rank` is the most landmarks in a low-rank approximation of the kernel: "exact" uses none, and
+"auto" decides from the claims. Beyond `most_claims`, a sample is fitted.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings.
+"""
 
 from functools import partial
 from typing import Any
@@ -37,7 +45,7 @@ def _export(machine: SVM) -> Linear | KernelSum:
 
 def _describe(machine: SVM) -> dict[str, Any]:
     """Return the machine's settings, margin and support vectors for the report."""
-    facts = {
+    details = {
         "kernel": machine.kernel,
         "C": machine.C,
         "solver": machine.solver_,
@@ -47,17 +55,17 @@ def _describe(machine: SVM) -> dict[str, Any]:
         "support_vectors": len(machine.support_),
         "loo_bound": machine.loo_bound_,
     }
-    return {"svm": facts}
+    return {"svm": details}
 
 
 def _learn(kernel: str, design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     machine = SVM(kernel, random_state=seed, **settings)
     machine.fit(design.values, design.fraud, design.weight)
     return LearnedClassifier(
-        machine.decision_function,
-        partial(_export, machine),
-        machine.converged_,
-        partial(_describe, machine),
+        decide=machine.decision_function,
+        export=partial(_export, machine),
+        converged=machine.converged_,
+        describe=partial(_describe, machine),
     )
 
 
@@ -66,10 +74,10 @@ def _family(
 ) -> Family:
     """Return the family of one kernel. The first of `costs` is the default C; tuning tries all."""
     return Family(
-        f"svm-{kernel}",
-        standard_encoding,
-        partial(_learn, kernel),
-        {"C": number(costs[0], 1e-9, 1e12), **parameters},
+        name=f"svm-{kernel}",
+        encode=standard_encoding,
+        learn=partial(_learn, kernel),
+        parameters={"C": number(default=costs[0], low=1e-9, high=1e12), **parameters},
         tuning=({}, *({"C": cost} for cost in costs[1:])),
         fraud_weights=("balanced",),
         gives_log_odds=False,
@@ -77,16 +85,25 @@ def _family(
     )
 
 
-_GAMMA = number("scale", 1e-9, 1e3, "scale")
-_KERNEL = {"gamma": _GAMMA, "rank": whole("auto", 2, 5_000, "auto", "exact")}
-SVM_LINEAR = _family("linear", (0.01, 0.002, 0.1), 300_000)
+_GAMMA = number(default="scale", low=1e-9, high=1e3, choices=("scale",))
+_KERNEL = {
+    "gamma": _GAMMA,
+    "rank": whole(default="auto", low=2, high=5_000, choices=("auto", "exact")),
+}
+SVM_LINEAR = _family("linear", costs=(0.01, 0.002, 0.1), most_claims=300_000)
 SVM_POLYNOMIAL = _family(
     "polynomial",
-    (0.1, 1.0),
-    30_000,
-    degree=whole(2, 1, 10),
-    coef0=number(1.0, -100, 100),
+    costs=(0.1, 1.0),
+    most_claims=30_000,
+    degree=whole(default=2, low=1, high=10),
+    coef0=number(default=1.0, low=-100, high=100),
     **_KERNEL,
 )
-SVM_RADIAL = _family("radial", (0.2, 1.0), 30_000, **_KERNEL)
-SVM_SIGMOID = _family("sigmoid", (0.05, 0.3), 3_000, gamma=_GAMMA, coef0=number(0.0, -100, 100))
+SVM_RADIAL = _family("radial", costs=(0.2, 1.0), most_claims=30_000, **_KERNEL)
+SVM_SIGMOID = _family(
+    "sigmoid",
+    costs=(0.05, 0.3),
+    most_claims=3_000,
+    gamma=_GAMMA,
+    coef0=number(default=0.0, low=-100, high=100),
+)

@@ -1,4 +1,13 @@
-"""One decision tree, small enough to read."""
+"""One decision tree, small enough to read.
+
+`depth` limits the levels of splits, and `leaf_claims` is the fewest claims in a leaf. `pruning` is
+the share of the root's impurity that a split must remove. Columns come as whole-number bins: a
+claim goes left if its bin is at most `last_left`.
+
+`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
+Training tries each entry of `tuning` over the default settings. The first value in `one_of` is the
+default.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -55,22 +64,26 @@ def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
         ccp_alpha=settings["pruning"] * impurity[settings["criterion"]],
         random_state=seed,
     ).fit(with_blanks(design.values), design.fraud, design.weight)
+
+    def decide(values: np.ndarray) -> np.ndarray:
+        return logit(model.predict_proba(with_blanks(values))[:, 1], PROBABILITY_FLOOR)
+
     return LearnedClassifier(
-        lambda values: logit(model.predict_proba(with_blanks(values))[:, 1], PROBABILITY_FLOOR),
-        lambda: _export(model),
+        decide=decide,
+        export=lambda: _export(model),
         describe=lambda: {"rules": tree_rules(_export(model), design)},
     )
 
 
 TREE = Family(
-    "tree",
-    binned_encoding,
-    _learn,
+    name="tree",
+    encode=binned_encoding,
+    learn=_learn,
     parameters={
         "criterion": one_of("entropy", "gini"),
-        "depth": whole(6, 1, 50),
-        "leaf_claims": whole(50, 1, 1_000_000),
-        "pruning": number(0.003, 0, 1),
+        "depth": whole(default=6, low=1, high=50),
+        "leaf_claims": whole(default=50, low=1, high=1_000_000),
+        "pruning": number(default=0.003, low=0, high=1),
     },
     tuning=({}, {"pruning": 0.001}, {"pruning": 0.01}),
 )

@@ -1,4 +1,9 @@
-"""Classifiers whose log-odds are linear in the encoded claim."""
+"""Classifiers whose log-odds are linear in the encoded claim.
+
+A `Problem` has the encoded claims in `values`, and what is to be predicted in `target`. A
+`LearnedPredictor` scores claims with `decide`, on the scale of its `link` function, and `export`
+returns a scorer of plain arrays to save for each output.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -32,7 +37,9 @@ def _linear_predictor(
     """Wrap a fitted linear classifier, whose `coefficients` are classes × terms."""
     lines = zip(_centred(coefficients.T).T, _centred(intercepts[None])[0], strict=True)
     scorers = [Linear(coefficients=slopes, intercept=intercept) for slopes, intercept in lines]
-    return LearnedPredictor("log", lambda values: _centred(decide(values)), lambda: scorers)
+    return LearnedPredictor(
+        link="log", decide=lambda values: _centred(decide(values)), export=lambda: scorers
+    )
 
 
 def logistic(problem: Problem, penalty: float) -> LearnedPredictor:

@@ -1,4 +1,10 @@
-"""Linear and generalised linear models of an amount."""
+"""Linear and generalised linear models of an amount.
+
+A `Problem` has the encoded claims in `values`, and amounts or class numbers in `target`. Its
+`power` is that of the Tweedie deviance: 0 for squared error, 1.5 for amounts with zeros, 2 for the
+gamma. A `LearnedPredictor` scores claims with `decide`, on the scale of its `link` function, and
+`export` returns a scorer of plain arrays to save for each output.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -27,7 +33,9 @@ def _linear_predictor(
         return np.log(mean) if link == "log" else mean
 
     return LearnedPredictor(
-        link, decide, lambda: [Linear(coefficients=coefficients, intercept=intercept)]
+        link=link,
+        decide=decide,
+        export=lambda: [Linear(coefficients=coefficients, intercept=intercept)],
     )
 
 
@@ -37,9 +45,9 @@ def _least_squares(model: Any, problem: Problem) -> LearnedPredictor:
     return _linear_predictor("identity", model.predict, model.coef_, model.intercept_)
 
 
-def linear(problem: Problem, _: float) -> LearnedPredictor:
+def linear(problem: Problem, _: float = 0) -> LearnedPredictor:
     """Fit ordinary least squares, which has nothing to tune."""
-    # So slight a penalty only settles indicators that add up to 1.
+    # This tiny penalty only makes the solution unique where a category's indicators add up to 1.
     return _least_squares(Ridge(1e-6), problem)
 
 
@@ -56,7 +64,7 @@ def _lasso_for(residuals: np.ndarray, standard_errors: float) -> Lasso:
 
 def lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
     """Fit a lasso, with a penalty scaled to the residuals of least squares."""
-    residuals = problem.target - linear(problem, 0).decide(problem.values)[:, 0]
+    residuals = problem.target - linear(problem).decide(problem.values)[:, 0]
     return _least_squares(_lasso_for(residuals, standard_errors), problem)
 
 
@@ -71,11 +79,9 @@ def principal_components(problem: Problem, share: float) -> LearnedPredictor:
     pca = PCA(int(np.ceil(share * _rank(problem))), svd_solver="covariance_eigh")
     model = LinearRegression().fit(pca.fit_transform(problem.values), problem.target)
     coefficients = model.coef_ @ pca.components_
+    intercept = model.intercept_ - pca.mean_ @ coefficients
     return _linear_predictor(
-        "identity",
-        lambda values: model.predict(pca.transform(values)),
-        coefficients,
-        model.intercept_ - pca.mean_ @ coefficients,
+        "identity", lambda values: model.predict(pca.transform(values)), coefficients, intercept
     )
 
 
@@ -109,12 +115,13 @@ def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
     It starts from the ridge fit, and solves iteratively reweighted lassos, as glmnet does.
     """
     values, amounts, power = problem.values, problem.target, problem.power
-    model = fit_glm(problem, 1)
+    model = fit_glm(problem, penalty=1)
     fitted = model.predict(values)
     solver = _lasso_for((amounts - fitted) * fitted ** (1 - power), standard_errors)
     penalty = solver.alpha
 
-    def loss(coefficients: np.ndarray, intercept: float) -> float:
+    def loss(fit: np.ndarray) -> float:
+        coefficients, intercept = fit[:-1], fit[-1]
         mean = np.exp((values @ coefficients + intercept).clip(-30, 30))
         deviance = mean_tweedie_deviance(amounts, mean, power=power)
         return float(deviance / 2 + penalty * np.abs(coefficients).sum())
@@ -126,14 +133,9 @@ def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
         solver.set_params(alpha=penalty / weights.mean())
         solver.fit(values, np.log(mean) + amounts / mean - 1, weights)
         # One large claim can make a full step overshoot.
-        step_fits = [
-            (
-                step * solver.coef_ + (1 - step) * model.coef_,
-                step * solver.intercept_ + (1 - step) * model.intercept_,
-            )
-            for step in (1, 0.5, 0.1, 0)
-        ]
-        model.coef_, model.intercept_ = min(step_fits, key=lambda fit: loss(*fit))
+        old, new = np.r_[model.coef_, model.intercept_], np.r_[solver.coef_, solver.intercept_]
+        best = min((step * new + (1 - step) * old for step in (1, 0.5, 0.1, 0)), key=loss)
+        model.coef_, model.intercept_ = best[:-1], best[-1]
     return _linear_predictor("log", model.predict, model.coef_, model.intercept_)
 
 

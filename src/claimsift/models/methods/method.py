@@ -59,7 +59,8 @@ class Method:
         learn: Fits a problem, with one value from `tuning`.
         tuning: The values to try for the method's one parameter, the default first.
         most_claims: With more claims than this, a sample is fitted.
-        needs: Which amounts the method can take.
+        needs: Which amounts the method can take. "few negative" allows negative amounts unless
+            the problem has the power 0 because of them.
     """
 
     encode: Callable[[Sample, int], Design]

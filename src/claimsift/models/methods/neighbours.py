@@ -1,4 +1,9 @@
-"""k nearest neighbours: predicts the mean amount, or each class's share, among like claims."""
+"""k nearest neighbours: predicts the mean amount, or each class's share, among like claims.
+
+A `Problem` has the encoded claims in `values`, and what is to be predicted in `target`. A
+`LearnedPredictor` scores claims with `decide`, on the scale of its `link` function, and `export`
+returns a scorer of plain arrays to save for each output.
+"""
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -10,7 +15,8 @@ from claimsift.scoring.model_file.scorers.neighbours import Neighbours
 def nearest(problem: Problem, neighbours: float) -> LearnedPredictor:
     """Store the distinct encoded claims, to predict from this many of the nearest."""
     rows, row_of_claim = np.unique(problem.values, axis=0, return_inverse=True)
-    # A score is the log of the second votes over the first: here, of a sum over a count.
+    # `Neighbours` scores by the log of its second column of votes over its first. Here those are
+    # the sum of the target and the count of claims, so the score is the log of a mean.
     scorers = [
         Neighbours(
             rows=rows,
@@ -26,4 +32,4 @@ def nearest(problem: Problem, neighbours: float) -> LearnedPredictor:
         distances, indices = search.kneighbors(values)
         return np.column_stack([scorer.tally(distances**2, indices) for scorer in scorers])
 
-    return LearnedPredictor("log", decide, lambda: scorers)
+    return LearnedPredictor(link="log", decide=decide, export=lambda: scorers)

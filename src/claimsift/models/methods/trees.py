@@ -1,4 +1,10 @@
-"""A tree, a random forest and gradient boosting, for amounts and for classes."""
+"""A tree, a random forest and gradient boosting, for amounts and for classes.
+
+A `Problem` has the encoded claims in `values`, and amounts or class numbers in `target`. Its
+`power` is that of the Tweedie deviance: 0 for squared error, 1.5 for amounts with zeros, 2 for the
+gamma. A `LearnedPredictor` scores claims with `decide`, on the scale of its `link` function, and
+`export` returns a scorer of plain arrays to save for each output.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -46,9 +52,9 @@ def _fit_regression_trees(
     ).fit(with_blanks(problem.values), (targets.clip(0) if skewed else targets).squeeze())
     trees = getattr(model, "estimators_", [model])
     return LearnedPredictor(
-        "identity",
-        lambda values: model.predict(with_blanks(values)).reshape(len(values), -1),
-        lambda: [_export_average(trees, output) for output in range(targets.shape[1])],
+        link="identity",
+        decide=lambda values: model.predict(with_blanks(values)).reshape(len(values), -1),
+        export=lambda: [_export_average(trees, output) for output in range(targets.shape[1])],
     )
 
 
@@ -75,7 +81,8 @@ def boosting(problem: Problem, leaves: float) -> LearnedPredictor:
     """Fit boosted trees with this many leaves, adding trees while they help on held-out claims."""
     values, target = with_blanks(problem.values), problem.target
     target = target.clip(0) if problem.power else target
-    # Dealt in order of the target, so that both parts have every class and size.
+    # Every fifth claim in order of the target is held out, so that both parts have every class and
+    # size. Starting at the third keeps the smallest target in training.
     random = np.random.default_rng(problem.seed)
     held_out = np.zeros(len(target), bool)
     order = np.lexsort((random.random(len(target)), target))
@@ -102,6 +109,5 @@ def boosting(problem: Problem, leaves: float) -> LearnedPredictor:
         trees, outputs = booster.dump_model()["tree_info"], problem.classes or 1
         return [export_trees(trees[output::outputs]) for output in range(outputs)]
 
-    return LearnedPredictor(
-        "log" if problem.classes or problem.power else "identity", decide, export
-    )
+    is_log = problem.classes or problem.power
+    return LearnedPredictor(link="log" if is_log else "identity", decide=decide, export=export)

@@ -20,6 +20,7 @@ from claimsift.models.merging import merge_rows
 from claimsift.models.profile.learning import distances, learn_one_class, learn_two_classes
 from claimsift.models.profile.separation import ClassClaims
 
+# The bounds of the number of distinct claims above which a class is sampled.
 _ROWS_A_CLASS = (6_000, 30_000)
 _BLOCK_ROWS = 4096
 
@@ -124,7 +125,7 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         self.prototypes_[:, :, varies] += profiles.prototypes * spread[varies]
         self.offset_ = float(profiles.offset)
         if self.one_class:
-            distance = self._distance(rows, 0)
+            distance = self._distance(rows, class_index=0)
             limit = np.quantile(distance, self.quantile, weights=weights, method="inverted_cdf")
             # Rounding must not flag the claims that lie on the limit.
             self.offset_ = -float(limit) * (1 + 1e-9)
@@ -141,8 +142,10 @@ class ProfileClassifier(ClassifierMixin, BaseEstimator):
         """Return each claim's score. Higher is more suspect, and positive is flagged."""
         check_is_fitted(self, "offset_")
         rows = validate_data(self, X, dtype=float, reset=False)
-        decision = self._distance(rows, 0) + self.offset_
-        return decision if len(self.metric_) == 1 else decision - self._distance(rows, 1)
+        decision = self._distance(rows, class_index=0) + self.offset_
+        return (
+            decision if len(self.metric_) == 1 else decision - self._distance(rows, class_index=1)
+        )
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the second class for a flagged claim, and otherwise the first."""

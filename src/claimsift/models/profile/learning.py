@@ -1,4 +1,10 @@
-"""Learn class profiles from claims whose groups of columns each have unit variance."""
+"""Learn class profiles from claims whose groups of columns each have unit variance.
+
+A class's profile is a few prototypes (typical claims) and a weight for each group of columns, where
+a group encodes one column of the user's file. `groups` has each column's group. A claim's distance
+from a profile is its weighted squared distance to the nearest prototype. The honest class comes
+first. `count` is the number of prototypes in a class, and `penalty` holds the weights near equal.
+"""
 
 from dataclasses import dataclass
 
@@ -88,10 +94,11 @@ def learn_one_class(
     steps, converged = 0, False
     while steps < max_steps and not converged:
         nearest = distances(claims.rows, weights[groups], prototypes).argmin(axis=0)
-        scatter = np.average((claims.rows - prototypes[nearest]) ** 2, 0, claims.counts)
+        scatter = np.average((claims.rows - prototypes[nearest]) ** 2, 0, weights=claims.counts)
         before = weights
         weights = softmax(-_ONE_CLASS_SHARPNESS * np.bincount(groups, scatter) / penalty)
         steps, converged = steps + 1, bool(np.abs(weights - before).max() < 1e-4)
+    # The scale is 1 and the offset 0: the caller sets the offset from a quantile of the distances.
     return ProfileFit(weights[None], prototypes[None], 1.0, 0.0, steps, converged)
 
 
@@ -106,7 +113,8 @@ def _separate(
     options = {"maxiter": max_steps, "ftol": 1e-5, "maxcor": 30}
     result = minimize(separation.loss, start, (anchors,), "L-BFGS-B", jac=True, options=options)
     scale, offset, log_weights, prototypes = separation.unpack(result.x, anchors)
-    # Any other ending is a line search that has met the limit of single precision.
+    # Status 1 means that the steps ran out. Any other failure is a line search that has met the
+    # limit of single precision.
     converged = result.status != 1
     steps = max(result.nit, 1)
     return ProfileFit(np.exp(log_weights), prototypes, scale, offset, steps, converged), result.fun

@@ -1,4 +1,10 @@
-"""The smooth, penalised measure of how well two profiles separate the classes."""
+"""The smooth, penalised measure of how well two profiles separate the classes.
+
+A class's profile is a few prototypes (typical claims) and a weight for each group of columns, where
+a group encodes one column of the user's file. `groups` has each column's group. A claim's distance
+from a profile is its weighted squared distance to the nearest prototype. The honest class comes
+first. An anchor is where a prototype starts.
+"""
 
 from dataclasses import dataclass
 

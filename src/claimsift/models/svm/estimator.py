@@ -124,9 +124,8 @@ class SVM(ClassifierMixin, BaseEstimator):
         weights = claim_weights(sample_weight, rows)
         self.classes_, signs = two_classes(labels, weights)
         costs = self.C * weights * self._class_weights(signs, weights)
-        self.kernel_ = (
-            self.kernel if callable(self.kernel) else _OUR_NAMES.get(self.kernel, self.kernel)
-        )
+        kernel = self.kernel
+        self.kernel_ = kernel if callable(kernel) else _OUR_NAMES.get(kernel, kernel)
         if self.kernel_ == "linear":
             self.solver_, self.kernel_share_ = "interior-point", 1.0
             solution = solve_linear(
@@ -211,12 +210,8 @@ class SVM(ClassifierMixin, BaseEstimator):
             kernel: str | Kernel = self._kernel
         else:
             kernel = _LIBSVM_NAMES.get(self.kernel_, self.kernel_)
-        settings = {
-            "kernel": kernel,
-            "gamma": self.gamma_,
-            "degree": self.degree,
-            "coef0": self.coef0,
-        }
+        shape = {"gamma": self.gamma_, "degree": self.degree, "coef0": self.coef0}
+        settings = {"kernel": kernel, **shape}
         return solve_exact(self._kernel, settings, rows, signs, costs, self.tol, self.max_iter)
 
     def _store_solution(

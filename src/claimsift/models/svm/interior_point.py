@@ -26,6 +26,8 @@ class SVMSolution:
     """A fitted hyperplane. Row i has the multiplier `costs[i] * shares[i]`.
 
     `gap` bounds how far `objective` lies above the least possible.
+
+    `support` marks the support vectors.
     """
 
     coef: np.ndarray
@@ -82,9 +84,8 @@ def interior_point(
     `rows` should be centred, `signs` hold both −1 and +1, and `costs` be positive. `diagonal` is
     added to the dual's matrix: it stands for the part of a kernel that a factor leaves out.
     """
-    problem = _Problem(
-        row_matrix(rows), signs, costs, 0.0 if diagonal is None else diagonal * costs
-    )
+    softness = 0.0 if diagonal is None else diagonal * costs
+    problem = _Problem(row_matrix(rows), signs, costs, softness)
     plane = np.zeros(rows.shape[1] + 1)
     duals, slacks = _start(problem)
     best = None
@@ -200,4 +201,5 @@ def _certify(
     # Of a multiplier and its slack one tends to zero; the smaller is taken to be that one.
     support = shares > shares.max() * beyond
     coef, intercept = problem.rows.restored(coef, plane[-1])
+    # The count of steps is 0 until the caller fills it in. The last field is `converged`.
     return SVMSolution(coef, intercept, shares, support, objective, gap, 0, gap <= tol * objective)

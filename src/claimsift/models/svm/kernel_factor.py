@@ -1,4 +1,8 @@
-"""A low-rank (Nyström) factor of a kernel matrix, and the test that a kernel has one."""
+"""A low-rank (Nyström) factor of a kernel matrix, and the test that a kernel has one.
+
+Landmarks are the few points whose kernel values with the rows make up the factor. `signs` are the
+rows' classes as −1 or +1, and `costs` are C times their weights.
+"""
 
 import math
 from dataclasses import dataclass
@@ -78,9 +82,11 @@ def factor_kernel(kernel: Kernel, rows: np.ndarray, landmarks: np.ndarray) -> Ke
     sizes = np.sqrt(np.maximum(matrix.diagonal(), np.finfo(float).tiny))
     matrix = matrix / sizes / sizes[:, None]
     np.fill_diagonal(matrix, 1)
+    # A pivoted Cholesky factor drops redundant landmarks. LAPACK counts its pivots from 1.
     triangle, pivots, rank, _ = dpstrf(matrix, tol=_LEAST_PIVOT)
     chosen = pivots[:rank] - 1
-    whitening = dtrtri(np.triu(triangle[:rank, :rank]))[0] / sizes[chosen, None]
+    inverse, _ = dtrtri(np.triu(triangle[:rank, :rank]))
+    whitening = inverse / sizes[chosen, None]
     columns = kernel_sum(kernel, rows, landmarks[chosen], whitening)
     blocks = np.array_split(rows, math.ceil(len(rows) / 64))
     diagonal = np.concatenate([kernel(block, block).diagonal().copy() for block in blocks])

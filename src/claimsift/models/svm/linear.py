@@ -26,6 +26,7 @@ def solve_linear(
     # The intercept is free, so centring changes nothing but the conditioning.
     centre = merged.weights @ distinct / merged.weights.sum()
     distinct -= centre
+    # With more columns than rows, w lies in the span of the rows, so it is solved for there.
     span = None
     if distinct.shape[1] > len(distinct):
         span, triangle = np.linalg.qr(distinct.T)

@@ -1,4 +1,9 @@
-"""The two ways to fit a kernel SVM on distinct rows: on a low-rank factor, or exactly."""
+"""The two ways to fit a kernel SVM on distinct rows: on a low-rank factor, or exactly.
+
+`signs` are the rows' classes as −1 or +1, and `costs` are C times their weights. A row's share is
+its multiplier divided by its cost. A factor approximates the kernel matrix by `columns`·`columns`ᵀ
+plus the diagonal `remainder`, where `columns` is kernel(rows, `landmarks`) @ `whitening`.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -48,11 +53,8 @@ def solve_factored(
         max_steps=max_steps or MAX_STEPS,
     )
     squared_norm = fit.coef @ fit.coef + factor.remainder @ (costs * fit.shares) ** 2
-    solution = replace(
-        fit,
-        coef=factor.whitening @ fit.coef,
-        intercept=float(fit.intercept - centre @ fit.coef),
-    )
+    intercept = float(fit.intercept - centre @ fit.coef)
+    solution = replace(fit, coef=factor.whitening @ fit.coef, intercept=intercept)
     return KernelFit(factor.landmarks, solution, float(squared_norm))
 
 

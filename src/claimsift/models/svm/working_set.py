@@ -3,6 +3,10 @@
 A fit on a sample tells which claims lie well inside or beyond their margin. Each such group is
 pooled into its mean, whose hinge loss is the group's own while no member changes side. The
 duality gap over all claims decides when that holds.
+
+`signs` are the rows' classes as −1 or +1, and `costs` are C times their weights. A row's `excess`
+is how far it lies beyond its margin, and is negative inside it. A row's share is its multiplier
+divided by its cost.
 """
 
 from dataclasses import replace
@@ -65,13 +69,9 @@ def _fit_sample(
         chosen, drawn_costs = sample_by_weight(costs[members], size // 2, seed=0)
         drawn.append(members[chosen])
         weights.append(drawn_costs)
-    sampled = np.concatenate(drawn)
+    sampled, sampled_costs = np.concatenate(drawn), np.concatenate(weights)
     return interior_point(
-        rows[sampled],
-        signs[sampled],
-        np.concatenate(weights),
-        tol=_SAMPLE_TOLERANCE,
-        max_steps=max_steps,
+        rows[sampled], signs[sampled], sampled_costs, tol=_SAMPLE_TOLERANCE, max_steps=max_steps
     )
 
 

@@ -1,4 +1,9 @@
-"""Typed columns as one matrix of numbers, with a column for each column of the user's file."""
+"""Typed columns as one matrix of numbers, with a column for each column of the user's file.
+
+A typed column has been parsed as numbers, dates or categories. A category's levels are its values
+that enough claims have; the others are rare. A link is a column, such as a phone number, whose
+shared values tie claims together.
+"""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -40,6 +45,8 @@ class Input(Stored):
 
     `odd_values` are the amounts or times that training read as blank, such as 9999999, and
     `odd_until` are those of the column `until`. They are blank in later claims too.
+    `exact_spellings` are values such as 0389 that training saw beside another of the same number,
+    such as 389, and so must be kept apart from it.
     """
 
     name: str
@@ -96,6 +103,7 @@ class Input(Stored):
         column = columns[self.name]
         if self.is_category:
             codes = [self._codes.get(self._key(level), len(self.levels)) for level in column.levels]
+            # A blank has the index −1, which picks the NaN.
             return np.array([*codes, np.nan])[column.values]
         values = _blank_out(column.values, self.odd_values)
         if self.until:

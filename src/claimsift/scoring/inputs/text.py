@@ -1,4 +1,8 @@
-"""Text in any language as one score: a linear model on words, pairs of words and parts of words."""
+"""Text in any language as one score: a linear model on words, pairs of words and parts of words.
+
+A token is a word or a pair of neighbouring words. A term is what has a weight: a token, or a
+character n-gram of a word, which is written after `PART_MARK`.
+"""
 
 import re
 import unicodedata
@@ -165,6 +169,7 @@ class TextModel(Stored):
         texts = texts_at(column, rows)
         tokens = tokenise(texts)
         weight = token_weights(tokens, self.places, self.weights[:, None])[tokens.code, 0]
+        # Words come first among the tokens. Each gains its own weight, and half that of its pairs.
         count = len(tokens.as_written)
         text, gain = tokens.text[:count], weight[:count]
         paired = np.flatnonzero(text[1:] == text[:-1])

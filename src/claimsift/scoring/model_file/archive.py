@@ -61,11 +61,13 @@ class Archive:
     manifest: dict[str, Any]
     arrays: dict[str, np.ndarray]
 
-    def read(self, key: str, kind: type[Content], other_keys: Collection[str] = ()) -> Content:
+    def read(
+        self, key: str, content_type: type[Content], other_keys: Collection[str] = ()
+    ) -> Content:
         """Validate the manifest's entry `key`. The manifest may also have the `other_keys`."""
         _refuse_unknown(self.source, self.manifest.keys() - {"format", key, *other_keys})
         try:
-            return kind.model_validate(self.manifest[key], context=self.arrays)
+            return content_type.model_validate(self.manifest[key], context=self.arrays)
         except ValidationError as error:
             places = [fault["loc"] for fault in error.errors() if fault["type"] in _UNKNOWN]
             _refuse_unknown(self.source, [".".join(map(str, place)) for place in places])
@@ -86,7 +88,11 @@ def pack(
     exclude: dict[str, set[str]] | None = None,
     other_entries: Mapping[str, str] | None = None,
 ) -> bytes:
-    """Serialise `content` as the manifest's entry `key`. Equal content gives equal bytes."""
+    """Serialise `content` as the manifest's entry `key`. Equal content gives equal bytes.
+
+    `exclude` names nested fields to leave out, and `other_entries` are added to the manifest.
+    """
+    # Dumping fills this with each array and its member's name, and leaves that name in the JSON.
     arrays: dict[int, tuple[str, np.ndarray]] = {}
     fields = content.model_dump(mode="json", context=arrays, exclude=exclude)
     manifest = {"format": FORMAT, **(other_entries or {}), key: fields}

@@ -6,7 +6,7 @@ from claimsift.stored import Array, Stored
 class Movement(Stored):
     """How much one input, or the score, moved during training.
 
-    `swing` follows the bins of its histogram: how far a bin's share moved between stretches of
+    `swing` follows the bins of its histogram: how far a bin's share moved between periods of
     time, beyond sampling error. For a number the share is of values up to and including the bin.
     `pace` is the share of claims by which a steady trend moved a number, up or down, over the whole
     history. `novel` is the share of claims that may be expected to bring a new category.

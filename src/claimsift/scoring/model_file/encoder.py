@@ -17,6 +17,7 @@ _FEW_CLAIMS = 16
 def _thresholds(term: Term) -> np.ndarray:
     """Return the thresholds of a term. A number's row in its table is the count that it exceeds."""
     if isinstance(term, Curve):
+        # A value on a knot belongs to the piece that starts there, so it must exceed the threshold.
         return np.nextafter(term.knots[1:].astype(float), -np.inf)
     return term.edges if isinstance(term, Steps) else np.empty(0)
 
@@ -26,6 +27,11 @@ class Encoder:
 
     `_term` has each design column's term, and `_starts` the position at which that column begins in
     `_heights` (the tables' values) and `_slopes`.
+
+    Every term is treated as piecewise linear: a value picks a row of the term's table, and the
+    result is that row's height plus its slope times the distance from its knot. Only a `Curve` has
+    slopes other than 0. `_cuts` has each term's thresholds, and `_ends` a curve's first and last
+    knots.
     """
 
     def __init__(self, terms: Sequence[Term]) -> None:
@@ -61,10 +67,8 @@ class Encoder:
         exceeded = (values[:, :, None] > self._cuts).sum(axis=2)
         clipped = np.minimum(np.fmax(values, self._ends[0]), self._ends[1])
         offset = clipped - self._knots[np.arange(len(self._terms)), exceeded]
-        row = np.where(
-            np.isnan(values), self._blank_row, np.where(self._is_lookup, values, exceeded)
-        )
+        row_if_filled = np.where(self._is_lookup, values, exceeded)
+        row = np.where(np.isnan(values), self._blank_row, row_if_filled)
         cells = row.astype(np.intp).take(self._term, axis=1) + self._starts
-        return self._slopes.take(cells) * offset.take(self._term, axis=1) + self._heights.take(
-            cells
-        )
+        rise = self._slopes.take(cells) * offset.take(self._term, axis=1)
+        return rise + self._heights.take(cells)

@@ -1,6 +1,10 @@
 """The facts about a model's training that steer scoring and monitoring.
 
 They are a typed part of the model file. The summary beside them is free-form, and is for reports.
+
+A finding is a message from training, and its code names its sort, such as "identifier". The
+backtest scored past claims with models that had not seen them. A one-class model learns only what
+honest claims are like.
 """
 
 from collections.abc import Mapping

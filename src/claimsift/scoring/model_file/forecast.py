@@ -1,6 +1,9 @@
 """The forecast in a model file, which can be restated for any number of claims and any capacity.
 
 A capacity is the share of claims that is referred for investigation.
+
+The backtest scored past claims with models that had not seen them. `over` gives a figure over a
+number of claims.
 """
 
 from dataclasses import replace
@@ -39,8 +42,9 @@ class FigureForecast(Stored):
     footroom: float = 0.0
 
     def over(self, claims: float, z: float = Z90) -> Estimate:
-        """Return the figure for this many claims, ± `z` standard errors. Counts and money are
-        totals.
+        """Return the figure for this many claims, ± `z` standard errors.
+
+        Counts and money are totals over those claims.
         """
         variance = self.noise / claims + self.doubt
         if self.scale == "money":
@@ -58,6 +62,8 @@ class Forecast(Stored):
 
     `claims` is the size of the period that the report speaks of. `precisions` has the fraud rate
     among the highest-ranked claims at each share in `capacities`.
+
+    `review_cost` is the cost of investigating one claim.
     """
 
     claims: int
@@ -81,9 +87,8 @@ class Forecast(Stored):
         shares = self.capacities or (self.outlooks["referred"].value,)
         ranges = [figure.over(claims) for figure in self.precisions or [self.outlooks["precision"]]]
         ends = np.array([(estimate.value, estimate.low, estimate.high) for estimate in ranges]).T
-        return Estimate(
-            *(checked * float(np.interp(checked / claims, shares, end)) for end in ends)
-        )
+        precisions = (float(np.interp(checked / claims, shares, end)) for end in ends)
+        return Estimate(*(checked * precision for precision in precisions))
 
     def over(self, claims: float) -> dict[str, Estimate]:
         """Return every figure for this many claims, within what the referrals make possible."""
@@ -91,6 +96,7 @@ class Forecast(Stored):
         referred, caught = figures["referred"], figures["frauds_caught"]
         figures["frauds_caught"] = replace(caught, high=min(caught.high, referred.high))
         if (saving := figures.get("saving")) and self.review_cost is not None:
+            # At worst, every referral is paid for and none finds a fraud.
             worst = min(-self.review_cost * referred.value, saving.value)
             figures["saving"] = replace(saving, low=max(saving.low, worst))
         return figures | {"frauds_at_capacity": self.at_capacity(claims, referred.value)}

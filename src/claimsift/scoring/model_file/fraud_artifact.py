@@ -1,6 +1,10 @@
 """The content of a fraud model's file, and the part that every type of model shares.
 
 An artifact is a trained model as plain data. It holds all that scoring needs.
+
+An input is one variable that a model reads, usually a column of the claims. A computed input comes
+from free text or from a link instead. A link is a column, such as a phone number, whose shared
+values tie claims together. Drift is a change in the claims since training.
 """
 
 from abc import abstractmethod
@@ -45,10 +49,12 @@ class OutcomeLabels(Stored):
 
 
 class Roles(Stored):
-    """The columns with a role. Rows that agree in all of `claim_key` are one claim.
+    """The columns with a special use. Rows that agree in all of `claim_key` are one claim.
 
-    `protected` columns are no inputs. `sensitive_inputs`, such as an age, are. The column
-    `investigated` says who chose each check if it `names_checkers`, and otherwise yes or no.
+    `time` is when a claim came in, and `outcome_date` when its outcome became known. Fairness is
+    reported for `protected` columns, which the model may not read, and for `sensitive_inputs`, such
+    as an age, which it does read. The column `investigated` says who chose to investigate each
+    claim if `names_checkers` is true, and otherwise only whether it was investigated.
     """
 
     time: str | None = None
@@ -73,7 +79,8 @@ class BaseArtifact(Stored):
     `types` has the columns of the training file, `derived` the columns computed from them, and
     `inputs` what the model takes. `linking` and `texts` compute the inputs that come from links and
     free text. `histograms`, one for each input, `score_histogram` and `past` are the baseline for
-    drift. `facts` steer scoring and monitoring, and `summary` is for reports.
+    drift. `facts` has the statistics of training that scoring and monitoring use, and `summary` is
+    for reports.
     """
 
     roles: Roles
@@ -96,6 +103,7 @@ class BaseArtifact(Stored):
         known |= {("link", item.name) for item in (self.linking.inputs if self.linking else ())}
         if any(item.is_computed and (item.origin, item.name) not in known for item in self.inputs):
             raise ValueError("every computed input needs its link or text")
+        # A movement says how far each bin of a histogram varied over the time of training.
         sizes = [len(movement.swing) for movement in (*self.past.inputs, self.past.score)]
         if sizes != [len(part.claims) for part in (*self.histograms, self.score_histogram)]:
             raise ValueError("every histogram needs a movement of its size")

@@ -18,10 +18,12 @@ def bin_indices(values: np.ndarray, edges: np.ndarray | None, size: int) -> np.n
 
 
 class Histogram(Stored):
-    """Claims by bin, blanks last. A category's bins are its slots, and it has no `edges`.
+    """Claims by bin, blanks last. A category has no `edges`.
 
     A number's bin i is above edge i − 1, up to and including edge i. `claims` counts every claim;
     `known` and `frauds` count those with an outcome, by weight. `span` is the least and greatest.
+
+    A category has a bin for each of its levels, and then one for all its rare values.
     """
 
     edges: Array | None = None

@@ -1,6 +1,10 @@
 """The history file: the training claims of a model with links, and the key to their hashes.
 
 It is kept apart from the model file, so that the model file names no claim or party.
+
+A link is a column, such as a phone number, whose shared values tie claims together. `Linking` has a
+model's links, its history of their hashed values, and the secret `key` that salts the hashes. The
+file is a zip of arrays and a JSON manifest.
 """
 
 import hashlib

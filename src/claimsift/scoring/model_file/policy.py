@@ -1,4 +1,8 @@
-"""The rule that turns a raw score into a probability, an expected saving and a referral."""
+"""The rule that turns a raw score into a probability, an expected saving and a referral.
+
+A policy here is that rule, not an insurance contract. A referred claim goes to an investigator.
+`Money` has the cost of an investigation and what catching a fraud saves.
+"""
 
 from dataclasses import dataclass
 from typing import Literal

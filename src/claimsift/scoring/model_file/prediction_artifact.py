@@ -163,6 +163,8 @@ class PredictionArtifact(BaseArtifact):
     The predictors take the values of `inputs`, followed by the scores of `texts`, which has one
     model for each text column and output. Amounts have a `scale`, and classes a `calibration`.
     `outlooks` is the forecast, for a period with `period_claims` claims.
+
+    `delay` is the number of days after which the user said that the target is settled.
     """
 
     target: PredictionTarget
@@ -194,6 +196,7 @@ class PredictionArtifact(BaseArtifact):
 
     @property
     def other_names(self) -> list[str]:
+        """The columns that scoring reads beside those of the inputs: the texts and the time."""
         return [*self.text_columns, *filter(None, [self.trend_column])]
 
     @property
@@ -202,6 +205,7 @@ class PredictionArtifact(BaseArtifact):
 
     @property
     def holds_claims(self) -> bool:
+        """Whether any predictor stores encoded rows of training claims."""
         return any(output.holds_claims for output in self.outputs)
 
     @property
@@ -226,4 +230,5 @@ class PredictionArtifact(BaseArtifact):
         return figures.max(axis=1) if self.target.classes else figures[:, 0]
 
     def try_out(self, values: np.ndarray) -> None:
+        """Score these input values, with 0 for each text, so that mismatched arrays raise."""
         self.watched_score(self.raw_scores(np.pad(values, ((0, 0), (0, len(self.texts))))))

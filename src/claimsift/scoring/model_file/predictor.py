@@ -1,4 +1,10 @@
-"""A fitted classifier in plain arrays: a weighted mixture of encoded scorers."""
+"""A fitted classifier in plain arrays: a weighted mixture of encoded scorers.
+
+An input is one variable that a model reads, usually a column of the claims. A term encodes one
+input as columns of a design matrix, a scorer is a fitted model of that matrix, and a step replaces
+the inputs by components, as PCA does. A checked claim is one that was investigated, so that its
+outcome is known.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -47,6 +53,7 @@ class Member(Stored):
 
     @property
     def holds_claims(self) -> bool:
+        """Whether the scorer or a step stores encoded rows of training claims."""
         return self.scorer.holds_claims or any(step.basis for step in self.steps)
 
     @cached_property
@@ -69,15 +76,15 @@ class Member(Stored):
 
     def explain(self, values: np.ndarray) -> np.ndarray:
         """Return each input's contribution to the weighted score, as claims × inputs."""
+        # Design columns × inputs, with 1 where the column encodes the input.
         groups = (self._sources[:, None] == np.arange(values.shape[1])).astype(float)
         if not self.steps:
             return self.weight * self.scorer.explain(self._encoder(values), groups, self.typical)
         first, *others = self.steps
 
         def score(design: np.ndarray) -> np.ndarray:
-            return self.scorer.score(
-                encode_with_steps(others, self.terms, first.components(design))
-            )
+            components = first.components(design)
+            return self.scorer.score(encode_with_steps(others, self.terms, components))
 
         # A reason names a column of the file, never a component.
         return self.weight * occlusion(score, encode(first.terms, values), groups, self.typical)
@@ -95,8 +102,8 @@ def _summed_contributions(
     members: Sequence[Member], values: np.ndarray, threads: int
 ) -> np.ndarray:
     """Return each input's contribution to the sum of the members' scores, as claims × inputs."""
-    parts = (in_chunks(member.explain, values, threads) for member in members)
-    return sum(parts, np.zeros(values.shape))
+    by_member = (in_chunks(member.explain, values, threads) for member in members)
+    return sum(by_member, np.zeros(values.shape))
 
 
 class Correction(Stored):
@@ -150,6 +157,5 @@ class Predictor(Stored):
         score = _summed_scores(self.members, self.intercept, values, threads)
         by_picking, by_risk = correction.mixture(score, values, threads).derivatives()
         to_picking = _summed_contributions(correction.picking, values, threads)
-        return (
-            by_picking[:, None] * to_picking + correction.slope * by_risk[:, None] * contributions
-        )
+        through_risk = correction.slope * by_risk[:, None] * contributions
+        return by_picking[:, None] * to_picking + through_risk

@@ -1,4 +1,8 @@
-"""A stored step of dimension reduction, which replaces a claim's columns by a few components."""
+"""A stored step of dimension reduction, which replaces a claim's columns by a few components.
+
+A term encodes one of the model's inputs as columns of the design matrix. After a step, its
+components serve as the inputs of the next.
+"""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,9 @@
-"""The training summary as the model file holds it: with no claim id and no link value."""
+"""The training summary as the model file holds it: with no claim id and no link value.
+
+A link is a column, such as a phone number, whose shared values tie claims together. A finding is a
+message from training, whose `code` names its sort. The summary's `columns` has each column's
+statistics, and its `record` has the settings of the run.
+"""
 
 from typing import Any
 
@@ -14,7 +19,7 @@ _QUOTING_CODES: tuple[Code, ...] = (
     "list-values-unusable",
     "title-rows",
 )
-# Any other finding about an id or a link is assumed to quote one of its values.
+# These findings quote no value. Any other about an id or a link is assumed to quote one.
 _COUNTING_CODES: tuple[Code, ...] = (
     "identifier",
     "constant",
@@ -39,15 +44,14 @@ def _shareable_finding(finding: dict[str, Any], identifying: list[str]) -> dict[
     may_quote_column = finding["column"] in identifying and finding["code"] not in _COUNTING_CODES
     if not may_quote_column and finding["code"] not in _QUOTING_CODES:
         return finding
-    counts = {
-        key: value for key, value in finding["evidence"].items() if not isinstance(value, str)
-    }
+    evidence = finding["evidence"]
+    counts = {key: value for key, value in evidence.items() if not isinstance(value, str)}
     return finding | {"message": WITHHELD, "hint": "", "evidence": counts}
 
 
-def _shareable_column(facts: dict[str, Any]) -> dict[str, Any]:
+def _shareable_column(statistics: dict[str, Any]) -> dict[str, Any]:
     """Leave out the statistics of a column that could be one of its values."""
-    return {key: value for key, value in facts.items() if key not in ("min", "max", "mean")}
+    return {key: value for key, value in statistics.items() if key not in ("min", "max", "mean")}
 
 
 def _shareable_settings(settings: dict[str, Any], identifying: list[str]) -> dict[str, Any]:

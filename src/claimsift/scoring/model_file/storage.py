@@ -1,4 +1,10 @@
-"""Saving and opening a model: its model file and, if it has links, the history file beside it."""
+"""Saving and opening a model: its model file and, if it has links, the history file beside it.
+
+A link is a column, such as a phone number, whose shared values tie claims together. The history
+file has hashes of those values for past claims, and the secret key of the hashes. A fingerprint in
+both files shows that they belong together. Each file is a zip of arrays and a JSON manifest. An
+artifact is a trained model as plain data.
+"""
 
 import hashlib
 import os
@@ -70,7 +76,7 @@ def model_files(model: AnyArtifact) -> ModelFiles:
 
 
 def model_paths(path: Path | None) -> list[Path]:
-    """List the paths of a model file and its history file, for `check_outputs`."""
+    """List the paths of a model file and its history file, to check outputs against."""
     return [] if path is None else [path, history_path(path)]
 
 
@@ -128,6 +134,7 @@ def read_model_files(path: str | os.PathLike[str]) -> ModelFiles:
 
 def _try_out(model: AnyArtifact) -> None:
     """Score two made-up claims, so that mismatched arrays fail now and not in a worklist."""
+    # The first claim has a rare value in each category and 0 in each number. The second is blank.
     last_slots = [len(item.levels) for item in model.inputs]
     model.try_out(np.array([last_slots, np.full(len(last_slots), np.nan)]))
 
@@ -144,6 +151,7 @@ def _open_model_file(content: bytes, source: str) -> tuple[AnyArtifact, str | No
         archive = unpack(content, source)
         if HISTORY_KEY in archive.manifest:
             raise InputError(f"{source} is a model's history file, not a model.", _MODEL_HINT)
+        # A file with neither key is read as a fraud model, and is reported as damaged or too new.
         key = next((key for key in MODEL_TYPES if key in archive.manifest), "model")
         fingerprint = archive.manifest.get(_FINGERPRINT)
         if fingerprint is not None:

@@ -1,4 +1,8 @@
-"""Terms: the stored encodings that turn one input into columns of a scorer's design matrix."""
+"""Terms: the stored encodings that turn one input into columns of a scorer's design matrix.
+
+An input is one variable that a model reads, usually a column of the claims. A category's value is
+the index of its level, and NaN is a blank. A scorer is a fitted model that reads the design matrix.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -63,9 +67,8 @@ class Steps(_TableTerm):
     edges: Array
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        return self.table.take(
-            np.where(np.isnan(values), -1, self.edges.searchsorted(values)), axis=0
-        )
+        row = np.where(np.isnan(values), -1, self.edges.searchsorted(values))
+        return self.table.take(row, axis=0)
 
 
 Term = Annotated[CategoryLookup | Curve | Steps, Field(discriminator="kind")]

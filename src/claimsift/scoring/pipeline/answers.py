@@ -1,4 +1,8 @@
-"""Scores claims that were posted as JSON, and gives each its JSON answer."""
+"""Scores claims that were posted as JSON, and gives each its JSON answer.
+
+A notice, or finding, is a remark on a claim, such as that it has an unknown category. A link is a
+column, such as a phone number, whose shared values tie claims together.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,6 +19,7 @@ _NOTICE_FIELDS = ("code", "severity", "column", "message", "hint")
 
 
 def _notice_as_json(finding: Finding) -> dict[str, Any]:
+    """Return a finding as JSON, with any setting that it names spelt as a command-line flag."""
     rendered = finding.rendered(as_flag)
     return {name: getattr(rendered, name) for name in _NOTICE_FIELDS}
 

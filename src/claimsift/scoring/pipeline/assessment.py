@@ -1,4 +1,9 @@
-"""The last step of scoring with a fraud model: scores, referrals and reasons."""
+"""The last step of scoring with a fraud model: scores, referrals and reasons.
+
+A referred claim goes to an investigator. The model's `policy` calibrates its raw scores and applies
+its cutoff. `fired` says which of the insurer's own rules each claim meets. A novelty is a value of
+a sort that training never saw.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -53,6 +58,7 @@ class Assessment(ScoredClaims):
     def answer_fields(self) -> dict[str, list[Any]]:
         assert self.reasons is not None
         columns = self.file_columns()
+        # Only the results that have a description belong in a JSON answer.
         names = [column.name for column in RESULT_COLUMNS if column.description]
         fields = {name: columns[name].tolist() for name in names if name in columns}
         fields["reasons"] = reason_lists(self.reasons.texts)

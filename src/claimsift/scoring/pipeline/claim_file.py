@@ -1,4 +1,9 @@
-"""A file of any length on its way through scoring, one batch of claims at a time."""
+"""A file of any length on its way through scoring, one batch of claims at a time.
+
+To link claims is to find the earlier ones that share a value, such as a phone number. A notice, or
+finding, is a message to the user that does not stop the work. A novelty is a value of a sort that
+training never saw. A worklist is a file of claims that a fraud model has scored.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

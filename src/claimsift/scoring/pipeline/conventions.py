@@ -1,4 +1,8 @@
-"""How a file writes its numbers and dates, carried to the workbook in a batch's metadata."""
+"""How a file writes its numbers and dates, carried to the workbook in a batch's metadata.
+
+A column's convention is its decimal mark, or its order of day, month and year. It is settled once
+reading has chosen among those that the cells allow.
+"""
 
 import pyarrow as pa
 from pydantic import BaseModel

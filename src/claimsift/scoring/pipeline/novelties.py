@@ -2,6 +2,10 @@
 
 Examples are a new category, an unexpected blank, or a number far out of range. Such a claim is
 still scored, and the user is told.
+
+A finding, or notice, is such a message, and a `Code` names its sort. An input is one variable that
+a model reads, usually a column of the claims. A computed input comes from free text or from earlier
+claims instead, and is not checked.
 """
 
 from collections import Counter
@@ -80,7 +84,8 @@ Novelties = dict[Novelty, np.ndarray]
 def find_novelties(model: BaseArtifact, batch: Batch) -> Novelties:
     """Return each novelty in the batch, with the positions of the claims that have it."""
     novelties: Novelties = {}
-    # With each claim's spelling kept, several levels of a column may be the same novelty.
+    # A column may hold the same text under several level numbers, so a novelty can be yielded more
+    # than once.
     for novelty, rows in _scan_inputs(model, batch):
         novelties[novelty] = np.r_[novelties[novelty], rows] if novelty in novelties else rows
     return novelties
@@ -98,6 +103,7 @@ def _scan_inputs(model: BaseArtifact, batch: Batch) -> Iterator[tuple[Novelty, n
     ):
         if item.is_computed:
             continue
+        # A histogram's last bin counts the blanks in training.
         if blank and not histogram.claims[-1]:
             yield Novelty("unexpected-blank", item.label), np.flatnonzero(np.isnan(values))
         if rare and item.is_category:
@@ -108,14 +114,13 @@ def _scan_inputs(model: BaseArtifact, batch: Batch) -> Iterator[tuple[Novelty, n
             for code, holders in zip(codes, np.split(rows, starts[1:]), strict=True):
                 if not item.has_seen(column.levels[code]):
                     yield Novelty("unseen-category", item.name, column.levels[code]), holders
-        if (
-            histogram.span is not None
-            and (rows := np.flatnonzero(histogram.far_outside(values))).size
-        ):
+        is_number = histogram.span is not None
+        if is_number and (rows := np.flatnonzero(histogram.far_outside(values))).size:
             yield Novelty("out-of-range", item.label, is_date=item.kind == "date"), rows
     if batch.amount is not None and batch.counted_amount is not None:
         if (rows := np.flatnonzero(np.isnan(batch.amount))).size:
             yield Novelty("blank-amount", model.roles.amount or ""), rows
+        # The counted amount differs from the written one only where it was capped as extreme.
         if (rows := np.flatnonzero(np.abs(batch.amount - batch.counted_amount) > 0)).size:
             yield Novelty("odd-amounts", model.roles.amount or ""), rows
 
@@ -183,8 +188,7 @@ def novelty_findings(
         examples = ": " + ", ".join(named) if named else ""
         message = f'In column "{column}", {total:,} of {claims:,} claims '
         message += f"{verb} {description}{examples}."
-        severity: Severity = (
-            "warning" if is_odd_amount or total >= _WARNING_SHARE * claims else "info"
-        )
+        is_common = total >= _WARNING_SHARE * claims
+        severity: Severity = "warning" if is_odd_amount or is_common else "info"
         findings.append(Finding(code, severity, column, message, hint, {"claims": total}))
     return findings

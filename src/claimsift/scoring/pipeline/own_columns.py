@@ -2,6 +2,9 @@
 
 If claims have a column with a result's name, such as "rules", their worklist calls it "rules
 (input)". A model or a rule that reads that column needs it under its first name.
+
+A worklist is a file of scored claims. A result has a common name if an insurer may well use that
+name too.
 """
 
 from dataclasses import replace
@@ -20,9 +23,11 @@ def with_own_columns(table: Table) -> Table:
             continue
         cells = cells.drop_columns([name])
         if displaced := table.find(displaced_name(column.name)):
-            # Claims from before any worklist, stacked with one, have their value under the name.
+            # The file may stack a worklist with claims that were never scored. Those have no score,
+            # and still have the insurer's value under the original name.
             unscored = pc.equal(table.cells[table.require(SCORE)], "")
             values = pc.if_else(unscored, table.cells[name], table.cells[displaced])
+            # Cutting off " (input)" keeps the insurer's own spelling of the name.
             cells = cells.set_column(
                 cells.column_names.index(displaced), displaced[: len(column.name)], values
             )

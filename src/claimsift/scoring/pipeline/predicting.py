@@ -1,4 +1,9 @@
-"""The last step of scoring with a model of amounts or classes: predictions and reasons."""
+"""The last step of scoring with a model of amounts or classes: predictions and reasons.
+
+A novelty is a value of a sort that training never saw. A link is a column, such as a phone number,
+whose shared values tie claims together. Amounts follow a trend in prices, which is extended only up
+to its `horizon`.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -65,7 +70,10 @@ class Prediction(ScoredClaims):
 
 
 def predict(model: PredictionArtifact, batch: Batch, reasons: ReasonsFor | None) -> Prediction:
-    """Predict each claim's amount or class. Nothing is referred, so "referred" explains all."""
+    """Predict each claim's amount or class. Nothing is referred, so "referred" explains all.
+
+    `reasons` says which claims get reasons. With "none" or None, all reasons are blank.
+    """
     novelties = find_novelties(model, batch)
     time = np.full(len(batch.values), np.nan)
     if model.scale and (name := model.trend_column):
@@ -78,6 +86,7 @@ def predict(model: PredictionArtifact, batch: Batch, reasons: ReasonsFor | None)
     if reasons in (None, "none"):
         texts = np.full((len(raw), len(REASON_NAMES)), "", object)
     else:
+        # Reasons explain the most probable class. An amount has only one output.
         predicted_output = figures[:, : model.target.outputs].argmax(axis=1)
         texts = reasons_for(model, batch, predicted_output, time)
     return Prediction(batch, novelties, raw, model.target, figures, texts)

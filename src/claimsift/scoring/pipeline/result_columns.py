@@ -2,6 +2,9 @@
 
 A worklist is a file of claims that a fraud model has scored. Worklists come back for training and
 monitoring, and no model may learn from their results.
+
+Provenance columns follow the results, and name the model and rules that made the file. `Table.find`
+returns a table's own spelling of a name, or None.
 """
 
 from collections.abc import Callable
@@ -82,16 +85,15 @@ class ResultColumn:
             return name
         if not (is_worklist(table) and (score := table.find(SCORE))):
             return None
+        # If scoring renamed the insurer's column to make way, this one must be the result.
         if table.find(displaced_name(self.name)):
             return name
         # The insurer's columns come before the score, or were added after all the results.
         place = table.names.index(name)
-        earlier = {
-            table.find(column.name) for column in RESULT_COLUMNS[: RESULT_COLUMNS.index(self)]
-        }
-        is_among_results = (
-            name not in columns_after_results(table) or table.names[place - 1] in earlier
-        )
+        earlier_results = RESULT_COLUMNS[: RESULT_COLUMNS.index(self)]
+        earlier = {table.find(column.name) for column in earlier_results}
+        follows_result = table.names[place - 1] in earlier
+        is_among_results = follows_result or name not in columns_after_results(table)
         return name if place > table.names.index(score) and is_among_results else None
 
 

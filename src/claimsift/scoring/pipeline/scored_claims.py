@@ -18,6 +18,7 @@ ReasonsFor = Literal["all", "referred", "none"]
 class ScoredClaims(ABC):
     """Scored claims: the model's inputs, and the values in them that training never saw.
 
+    `batch` has the inputs, and `novelties` those values with the claims that have them.
     `raw` has the scores before calibration, with a row for each claim.
     """
 

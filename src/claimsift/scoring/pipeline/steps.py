@@ -7,6 +7,10 @@ Files, Python, HTTP, the desk and `monitor` all take these steps, for every type
 2. Link them to the earlier claims with which they share a value, such as a phone number.
 3. Apply the insurer's rules and score them, with `score_batch`. Only its last step depends on the
    type of model.
+
+A table has its cells as text, and typing parses them as numbers, dates or categories. Posted claims
+are those sent as JSON. A `Finding`, or notice, is a message to the user that does not stop the
+work. A worklist is a file of claims that a fraud model has scored.
 """
 
 from collections.abc import Sequence
@@ -107,7 +111,8 @@ def link_posted(
     ]
     filled = [name for name in names if any(outcome[name] is not None for outcome in outcomes)]
     with_outcomes = TypedClaims(table_from_records(outcomes, filled), claims.columns)
-    return link_claims(model, [with_outcomes], DEFAULT_READ_OPTIONS, reuse_index=True)[0]
+    linked, _ = link_claims(model, [with_outcomes], DEFAULT_READ_OPTIONS, reuse_index=True)
+    return linked
 
 
 @overload

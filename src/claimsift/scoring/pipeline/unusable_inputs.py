@@ -1,6 +1,11 @@
 """Refuses a large batch in which an important input is blank or wholly unlike training.
 
 Such a batch is nearly always a faulty export, and its scores would mislead.
+
+An input is one variable that a model reads, usually a column of the claims. A computed input comes
+from free text or from earlier claims instead. A category's `levels` are its common values in
+training, and `rare` stands for the others. `model.facts` has statistics of training, and
+`model.roles` names the columns of time and amount.
 """
 
 import math
@@ -74,7 +79,8 @@ def _important_columns(model: BaseArtifact) -> list[str]:
 class _RangeTally:
     """Compares the size of a number's values with their size in training.
 
-    `span` has training's least and greatest value, and `typical` is its median.
+    `span` has training's least and greatest value, and `typical` is its median. `placeholders` are
+    values such as 9999999 that training read as blank.
     """
 
     name: str
@@ -152,6 +158,7 @@ class UnusableInputs:
         self._unseen: dict[str, set[str]] = {
             name: set()
             for name in self._blank
+            # A time that is a category, such as a quarter, is expected to have new values.
             if _has_fixed_values(self._inputs.get(name)) and name != model.roles.time
         }
         self._tallies = _range_tallies(model)
@@ -223,7 +230,8 @@ class UnusableInputs:
     def _refuse_unseen(self) -> None:
         """Raise an error if an important category has none of its values from training."""
         for name, values in self._unseen.items():
-            # Fewer values than training had are a new source, such as a branch, and no new coding.
+            # A few new values may come from a new source, such as a branch, and not a new coding.
+            # So only as many new values as training had, and at least two, are refused.
             if len(values) >= max(len(self._inputs[name].levels), 2):
                 written, trained = (
                     abbreviate_list([f'"{level}"' for level in levels], _MAX_NAMED)

@@ -1,6 +1,9 @@
 """Applies an insurer's rules to a table that is held whole, as in `train` and `monitor`.
 
 Those commands also try out other rules on the same claims, so the table is kept with the result.
+
+A rule is an insurer's own test of a claim, and fires if the claim meets all its conditions. A
+notice, or finding, is a message to the user that does not stop the work.
 """
 
 from collections.abc import Collection, Sequence
@@ -27,6 +30,9 @@ class HeldClaims:
     `trained` and `inputs` say what the model knows of the columns. Those named in `fixed` are read
     by the model, and so keep its types. `typed` has the columns that are read already. `claim` has
     a number for each row, which the rows of one claim share.
+
+    `linked` places the claims among those that share a value such as a phone number, if the model
+    uses such values.
     """
 
     trained: TrainedColumns
@@ -50,6 +56,7 @@ class HeldClaims:
         columns = self.typed | newly_read.columns
         unmatched = UnmatchedValues(book, self.inputs)
         unmatched.see(columns)
+        # The notices on the model's own columns are left to the code that reads them for the model.
         notices = [notice for notice in newly_read.notices if notice.column not in self.fixed]
         notices += [*standing_notices(book, protected), *unmatched.notices()]
         fired = book.fire(self.table, columns, self.linked).by_claim(self.claim)

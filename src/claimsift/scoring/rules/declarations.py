@@ -1,4 +1,11 @@
-"""The data model of a rules file: conditions, rules and watch lists."""
+"""The data model of a rules file: conditions, rules and watch lists.
+
+A rule's action is "refer" (send the claim to an investigator), "clear" (do not, whatever the model
+says) or "flag" (only name the rule beside the claim). A watch list is a file of values, such as
+suspect phone numbers, in which a rule looks up a claim's value. A link is a column, such as a phone
+number, whose shared values tie claims together. `ValueTest` brings the keys `include`, `exclude`,
+`min` and `max`; its `limits` are those of the last two that were given.
+"""
 
 import builtins
 from datetime import time
@@ -59,9 +66,11 @@ class Condition(ValueTest):
             raise ValueError("give one of: include, exclude, list, or min and/or max")
         if not self.list and (given := [key for key in _LIST_KEYS if getattr(self, key)]):
             raise ValueError(f"{given[0]} describes a list, and there is none")
+        # The field `list` hides the built-in name from the type checker.
         limits: builtins.list[Any] = self.limits
         if len(set(map(type, limits))) > 1:
             raise ValueError("min and max must be two numbers, two dates or two times")
+        # Times of day may run over midnight, as from 22:00 to 05:00.
         if limits != sorted(limits) and not isinstance(self.min, time):
             raise ValueError("min is above max, so no claim can meet it")
         return self

@@ -1,4 +1,9 @@
-"""Which rules fired for which claims, and what that does to referrals."""
+"""Which rules fired for which claims, and what that does to referrals.
+
+A rule is an insurer's own test of a claim, and fires if the claim meets all its conditions. Its
+action is "refer" (send the claim to an investigator), "clear" (do not, whatever the model says) or
+"flag" (only name the rule beside the claim).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -49,9 +54,8 @@ class FiredRules:
     def by_action(self, action: Action) -> np.ndarray:
         """Mark the claims for which a rule with this action fired."""
         found = np.zeros(len(self.bits), np.uint8)
-        for position, byte in enumerate(
-            np.packbits([rule.action == action for rule in self.rules])
-        ):
+        with_action = np.packbits([rule.action == action for rule in self.rules])
+        for position, byte in enumerate(with_action):
             found |= self.bits[:, position] & byte
         return found > 0
 
@@ -85,9 +89,8 @@ class FiredRules:
         """For each claim, the names of the rules that fired, in the file's order."""
         claims, positions = np.divmod(np.flatnonzero(self.matrix), len(self.rules))
         counts = np.bincount(claims, minlength=len(self.bits))
-        names = (
-            string_array(rule.name for rule in self.rules).cast(pa.large_string()).take(positions)
-        )
+        all_names = string_array(rule.name for rule in self.rules).cast(pa.large_string())
+        names = all_names.take(positions)
         return pa.ListArray.from_arrays(np.append(0, counts.cumsum()).astype(np.int32), names)
 
     @property

@@ -1,4 +1,8 @@
-"""The condition on how many other claims share a claim's phone, account or other link."""
+"""The condition on how many other claims share a claim's phone, account or other link.
+
+A link is a column, such as a phone number, whose shared values tie claims together. A network is
+the history of such values, indexed. The time of a claim that has none is `NEVER`.
+"""
 
 from typing import Protocol
 
@@ -49,13 +53,16 @@ def meets_count(claims: PlacedClaims, position: int, condition: Condition) -> np
     Earlier claims count, and so do those of the same time if the model's links see them. If a claim
     has several values, the most shared one counts. A claim with no value or no time is never
     marked.
+
+    `position` is that of the link among the model's, as `link_position` returns it.
     """
     network, rows = claims.network, claims.rows
     counts = measure_per_row(
         shared_values(network, position, rows), "claims", condition.days, len(rows)
     )
     known = np.zeros(len(rows), bool)
-    known[network.history.mentions[position].of_rows(rows)[0]] = True
+    with_value, _ = network.history.mentions[position].of_rows(rows)
+    known[with_value] = True
     known &= network.history.time[rows] < NEVER
     low = condition.min if isinstance(condition.min, float) else 0
     high = condition.max if isinstance(condition.max, float) else np.inf

@@ -1,4 +1,10 @@
-"""Binding a watch list to a column of the claims, and refusing one that can match nothing."""
+"""Binding a watch list to a column of the claims, and refusing one that can match nothing.
+
+A watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
+value. A link is a column, such as a phone number, whose shared values tie claims together. A link
+of phone numbers has `phone_digits`. A list with one column may lack a header, so its first cell is
+kept both as `header` and among its `values`.
+"""
 
 from collections.abc import Sequence
 
@@ -59,7 +65,7 @@ def _looks_like_value(header: str) -> bool:
 
 def _other_column(watched: WatchList, types: Sequence[ColumnType]) -> str | None:
     """Return the claims' column that the list's header names, if that is not the rule's column."""
-    names = [kind.name for kind in types]
+    names = [column.name for column in types]
     # The header is among the values only where it is not the name that the rule asked for.
     if watched.header is None or watched.values[:1] != (watched.header,):
         return None
@@ -103,4 +109,5 @@ def bind_list(
         return matcher
     rule = next(rule for rule in rules if watched.condition in rule.when)
     message = f'{rule.label}: list {watched.name} can match nothing in column "{column}", because '
-    raise InputError(f"{message}{problem[0]}.", problem[1], column)
+    fault, hint = problem
+    raise InputError(f"{message}{fault}.", hint, column)

@@ -1,4 +1,10 @@
-"""Reading a watch list: one column of any table."""
+"""Reading a watch list: one column of any table.
+
+A watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
+value. A condition's `column` is the claims' column, and `list_column` is the list's, if its name
+differs. Messages of the table reader name settings, which `_as_key` rewrites as keys of the rules
+file.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -52,7 +58,11 @@ def _listed_values(table: Table, condition: Condition) -> list[str]:
 def _read_list_table(
     read: Callable[[ReadOptions, list[str]], Table], options: ReadOptions, expected: list[str]
 ) -> Table:
-    """Read a list. In a lone column, an unquoted semicolon or comma does not separate fields."""
+    """Read a list. In a lone column, an unquoted semicolon or comma does not separate fields.
+
+    So if the table cannot be read with a detected separator, it is tried as one column with each of
+    those two. `expected` holds the name of the wanted column.
+    """
     try:
         return read(options, expected)
     except InputError:

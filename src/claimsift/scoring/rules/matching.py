@@ -1,4 +1,10 @@
-"""Whether a claim's value is on a watch list. Values match as links do, however they were typed."""
+"""Whether a claim's value is on a watch list. Values match as links do, however they were typed.
+
+A watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
+value. A link is a column, such as a phone number, whose shared values tie claims together. Values
+are compared by their keys: normalised spellings, which are empty for a placeholder such as "n/a". A
+`ValueFormat` says how to normalise them.
+"""
 
 from dataclasses import replace
 
@@ -19,28 +25,30 @@ from claimsift.reading.columns.missing_words import blank_words
 from claimsift.scoring.rules.declarations import WatchList
 
 
-def _list_format(values: pa.Array, kind: ColumnType, link: Link | None) -> ValueFormat:
+def _list_format(values: pa.Array, column_type: ColumnType, link: Link | None) -> ValueFormat:
     """Return the link's format, or else infer one from the list so that no batch can sway it."""
-    exact = kind.kind == "code"
+    exact = column_type.kind == "code"  # The leading zeros of a code are significant.
+    # A link of the first normaliser, which older models have, records a format only for phones.
     if link and (link.normaliser > 1 or link.phone_digits):
         return replace(link.value_format, exact=exact)
-    inferred = infer_format(kind.name, values, np.ones(len(values)), exact)
+    inferred = infer_format(column_type.name, values, np.ones(len(values)), exact)
     # A list is too short to show which shapes the column's real values have.
     return replace(inferred, shape="any")
 
 
 class ListMatcher:
-    """A watch list, ready for look-ups in the claims' column of the type `kind`.
+    """A watch list, ready for look-ups in the claims' column that `column_type` describes.
 
-    `unusable` has the list's placeholders and ruined numbers, which match nothing.
+    `unusable` has the list's values that match nothing: placeholders, and numbers that a
+    spreadsheet has cut short. `link` is the model's link on that column, if it has one.
     """
 
-    def __init__(self, watched: WatchList, kind: ColumnType, link: Link | None) -> None:
-        self._kind = kind
-        values = split_cells(string_array(watched.values))[1]
+    def __init__(self, watched: WatchList, column_type: ColumnType, link: Link | None) -> None:
+        self._column_type = column_type
+        _, values = split_cells(string_array(watched.values))
         values = values.filter(matches_pattern(values, r"\S"))
         is_header = np.asarray(pc.equal(values, watched.header or ""))
-        self.value_format = _list_format(values.filter(~is_header), kind, link)
+        self.value_format = _list_format(values.filter(~is_header), column_type, link)
         positions, keys = cell_keys(values, self.value_format)
         is_usable = np.zeros(len(values), bool)
         is_usable[positions[lengths(keys) > 0]] = True
@@ -53,8 +61,8 @@ class ListMatcher:
 
     def matches(self, table: Table) -> np.ndarray:
         """Mark the claims with a listed value. A cell may hold several."""
-        cells = distinct_cells(table, table.require(self._kind.name))
-        cells = blank_words(cells, self._kind.missing)
+        cells = distinct_cells(table, table.require(self._column_type.name))
+        cells = blank_words(cells, self._column_type.missing)
         texts = string_array(cells.texts) if isinstance(cells.texts, list) else cells.texts
         positions, keys = cell_keys(texts, self.value_format)
         if len(keys) <= FEW_CELLS:

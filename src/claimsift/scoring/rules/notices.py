@@ -1,4 +1,11 @@
-"""Findings on rules that can be applied, but may not do what their author meant."""
+"""Findings on rules that can be applied, but may not do what their author meant.
+
+A notice, or finding, is a message to the user that does not stop the work. A `Finding` has a code
+that names its sort, a severity, a column, a message, a hint and evidence. A rule is an insurer's
+own test of a claim. A watch list is a file of values, such as suspect phone numbers, in which a
+rule looks up a claim's value. A protected column, such as sex, is one that the user keeps out of
+the model.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
@@ -15,6 +22,7 @@ from claimsift.scoring.rules.declarations import Rule
 from claimsift.scoring.rules.rulebook import Rulebook
 
 _MAX_LEVELS_OFFERED = 1_000
+# The codes of training's findings that a column seems to be filled in after the investigation.
 _KNOWN_LATE: tuple[Code, ...] = ("gives-label-away", "dated-afterwards", "only-in-worklists")
 
 
@@ -108,10 +116,11 @@ def notices_without_claims(book: Rulebook, model: FraudArtifact) -> Iterator[Fin
     """Yield every finding that the model alone can show, for a server that has no claims yet."""
     yield from standing_notices(book, model.roles.protected)
     yield from UnmatchedValues(book, model.inputs).notices()
-    known = [kind.name for kind in model.types]
+    known = [column.name for column in model.types]
     for name in book.names_with([]):
         if find_name(name, known):
             continue
         message = f'The rules use "{name}", which training never saw. Every claim must have it.'
-        hint = "".join(f'Did you mean "{near}"?' for near in get_close_matches(name, known, 1, 0.8))
+        similar = get_close_matches(name, known, n=1, cutoff=0.8)
+        hint = "".join(f'Did you mean "{near}"?' for near in similar)
         yield Finding("rule-column-unseen", "warning" if hint else "info", name, message, hint)

@@ -1,4 +1,9 @@
-"""Reading and checking a rules file."""
+"""Reading and checking a rules file.
+
+The file is TOML, with an insurer's own tests of claims. Each rule has its conditions in `when`. A
+watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
+value.
+"""
 
 import hashlib
 import json
@@ -93,6 +98,8 @@ def load_rules(file: str | os.PathLike[str]) -> RuleSet:
                 lists[condition] = read_watch_list(
                     condition, path.parent, error_prefix, len(lists) + 1
                 )
+        # A list's path or URL may hold a password, so the rule keeps a copy of the condition that
+        # names the list only by a number.
         when = tuple(
             lists[condition].watched.condition if condition.list else condition
             for condition in rule.when
@@ -111,5 +118,5 @@ def load_rules(file: str | os.PathLike[str]) -> RuleSet:
 
 
 def rule_files(file: Path | None) -> tuple[Path, ...]:
-    """List a rules file and the files of its watch lists, for `check_outputs`."""
+    """List a rules file and the files of its watch lists, so that no output overwrites them."""
     return load_rules(file).paths if file else ()

@@ -1,4 +1,10 @@
-"""Rules, checked against a model's columns and ready to fire."""
+"""Rules, checked against a model's columns and ready to fire.
+
+A rule is an insurer's own test of a claim, and fires if the claim meets all its conditions. A
+condition tests a column's values, looks a column up in a watch list (a file of values), or counts
+the claims that share a link (a column, such as a phone number, whose shared values tie claims
+together). A derived column is computed from others, as the days between two dates are.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -29,7 +35,11 @@ from claimsift.scoring.rules.matching import ListMatcher
 
 
 class TrainedColumns(Protocol):
-    """What a model, or the dataset that it is trained on, knows of the claims' columns."""
+    """What a model, or the dataset that it is trained on, knows of the claims' columns.
+
+    `labels` names the outcome column, `roles` names those with a special use such as the date of
+    the outcome, and `linking` has the links.
+    """
 
     @property
     def types(self) -> Sequence[ColumnType]: ...
@@ -50,6 +60,9 @@ class Rulebook:
     `extra_types` are those that the model does not read. They are read apart from the model's, so
     that they cannot sway how those are read. A column that is looked up in a list has no type: its
     cells are matched as they are written.
+
+    `lists` has the matcher of each condition on a watch list. `links` has, for each condition on a
+    link, that link's position among the model's.
     """
 
     declared: RuleSet
@@ -70,9 +83,8 @@ class Rulebook:
     @property
     def listed_names(self) -> list[str]:
         """The columns that are looked up in lists."""
-        return list(
-            {loose_name(condition.column): condition.column for condition in self.lists}.values()
-        )
+        spellings = {loose_name(condition.column): condition.column for condition in self.lists}
+        return list(spellings.values())
 
     def names_with(self, others: Sequence[ColumnType]) -> list[str]:
         """List the names of the columns in `others`, then of those that only the rules need."""
@@ -80,7 +92,10 @@ class Rulebook:
         return names + [name for name in self.listed_names if not find_name(name, names)]
 
     def require_columns(self, table: Table) -> None:
-        """Refuse a table that lacks a column, in the name of the first rule that needs it."""
+        """Refuse a table that lacks a column, in the name of the first rule that needs it.
+
+        A column to which a join gave several values for one claim can only be looked up in a list.
+        """
         for rule in self.rules:
             needed = self.sources(rule)
             require_names(f"{rule.label} cannot be applied to {table.source}", needed, table.names)
@@ -89,9 +104,8 @@ class Rulebook:
 
     def columns_from(self, typed: Columns) -> Columns:
         """Return the columns that the conditions test. `typed` must have those in `types`."""
-        return derive(
-            {column_type.name: typed[column_type.name] for column_type in self.types}, self.derived
-        )
+        tested = {column_type.name: typed[column_type.name] for column_type in self.types}
+        return derive(tested, self.derived)
 
     @property
     def no_claims(self) -> Columns:
@@ -103,7 +117,10 @@ class Rulebook:
         return self.columns_from({column.name: column for column in empty})
 
     def fire(self, table: Table, typed: Columns, linked: PlacedClaims | None) -> FiredRules:
-        """Find the rules that fire for each claim. `typed` has the table's columns of `types`."""
+        """Find the rules that fire for each claim. `typed` has the table's columns of `types`.
+
+        `linked` places the claims among earlier ones, and is None for a model without links.
+        """
         columns = self.columns_from(typed)
         met = {condition: matcher.matches(table) for condition, matcher in self.lists.items()}
         for condition, position in self.links.items():
@@ -120,9 +137,8 @@ class Rulebook:
 
 def _meets(columns: Columns, condition: Condition, rule: Rule) -> np.ndarray:
     """Mark the claims that pass a condition on a column's values."""
-    return passes_value_test(
-        named_column(columns, condition.column, rule.label), condition, rule.label
-    )
+    column = named_column(columns, condition.column, rule.label)
+    return passes_value_test(column, condition, rule.label)
 
 
 def _refuse_hindsight(book: Rulebook, trained: TrainedColumns) -> None:
@@ -162,7 +178,10 @@ def _refuse_derived_lookups(rules: RuleSet, derived: Sequence[Derived]) -> None:
 
 
 def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) -> Rulebook:
-    """Check rules against what training knew. The columns in `fixed` keep the model's types."""
+    """Check rules against what training knew, and return them ready to fire.
+
+    `fixed` names the columns that the model itself reads. They keep their types from training.
+    """
     conditions = [condition for rule in rules.rules for condition in rule.on_columns]
     derived = all_derived(rules, trained.types, trained.derived)
     _refuse_derived_lookups(rules, derived)
@@ -172,13 +191,13 @@ def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) 
     book = Rulebook(
         rules,
         types,
-        [kind for kind in types if kind.name not in fixed],
-        derived,
-        {
+        extra_types=[column for column in types if column.name not in fixed],
+        derived=derived,
+        lists={
             listed.condition: bind_list(listed, rules.rules, trained.types, trained.linking)
             for listed in rules.lists
         },
-        {
+        links={
             condition: link_position(rule, condition, trained.linking)
             for rule in rules.rules
             for condition in rule.when
@@ -194,4 +213,4 @@ def rulebook_for_model(model: FraudArtifact, rules: RuleSet | None) -> Rulebook 
     """Check any rules against a trained model, and return them ready to fire."""
     if rules is None:
         return None
-    return bind_rules(rules, model, {kind.name for kind in model.needed_types})
+    return bind_rules(rules, model, fixed={column.name for column in model.needed_types})

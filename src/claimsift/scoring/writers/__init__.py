@@ -1,4 +1,8 @@
-"""Writing a worklist as CSV, Parquet or a workbook."""
+"""Writing a worklist as CSV, Parquet or a workbook.
+
+A worklist is a file of claims with a fraud model's scores, and its choice of the claims to refer
+for investigation.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -47,8 +51,12 @@ def write_worklist(
     CSV and Parquet hold one batch in memory, unless `ranked`. A workbook is always ranked.
     An error about what a workbook can hold calls it `name`, or else by its path.
     `provenance` adds the last columns. With the model's `labels`, a workbook has a column for
-    outcomes before those. `groups` is its second sheet. Predicted amounts and classes are no
-    worklist: they have no rank and no referrals.
+    outcomes before those. `groups` is its second sheet. `is_worklist` is False for predicted
+    amounts and classes, which have no rank and no referrals.
+
+    `ranked` sorts the rows by `fraud_rank`. `provenance` names the model and rules that made the
+    file. `labels` has the name of the outcome column and its words for fraud and honest. `groups`
+    has a row for each group of claims that share values such as a phone number.
     """
     check_worklist_path(path)
     suffix = path.suffix.lower()

@@ -1,4 +1,9 @@
-"""How each column of a worklist is stored and shown in a workbook."""
+"""How each column of a worklist is stored and shown in a workbook.
+
+A worklist has the insurer's own columns, then results such as scores and reasons, and last the
+provenance: the model and rules that made it. A group is a set of claims that share values such as a
+phone number. `_width` counts characters, and the format "@" means text.
+"""
 
 from dataclasses import dataclass
 from typing import Any

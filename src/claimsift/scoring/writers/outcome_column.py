@@ -1,4 +1,9 @@
-"""The workbook's column in which investigators write what they found."""
+"""The workbook's column in which investigators write what they found.
+
+`labels` has the name of the model's target column, and how training spelt fraud (`positive`) and
+honest (`negative`). Result and provenance columns are those that scoring adds: scores, and the
+checksums of the model and rules.
+"""
 
 from typing import Any
 
@@ -34,11 +39,11 @@ def _is_reserved(name: str) -> bool:
 def add_drop_down(book: Any, sheet: Any, column: int, rows: int, labels: OutcomeLabels) -> None:
     """Let the column's cells take only the model's two spellings, or a blank."""
     sheet.data_validation(
-        1,
-        column,
-        rows,
-        column,
-        {
+        first_row=1,
+        first_col=column,
+        last_row=rows,
+        last_col=column,
+        options={
             "validate": "list",
             "source": _choices(book, [labels.positive, labels.negative]),
             "error_title": "Not an outcome",

@@ -64,6 +64,7 @@ def _rows_xml(
     row.
     """
     rows = slice(first, first + len(tinted))
+    # A sheet counts its rows from 1, and the first is the header.
     number = pa.array(np.arange(rows.start, rows.stop) + 2).cast(pa.string())
     blank, cells = pc.if_else(tinted, '"/>', pa.scalar(None, pa.string())), []
     for position, column in enumerate(columns):
@@ -81,11 +82,14 @@ def filled_sheet(
     """Yield a sheet's XML, with the columns' values in place of the sample rows in `outline`.
 
     The first sample row has each column's plain style, and the second that of a `tinted` row.
+
+    A column has its `values`, and may have `words` for the cells that stay text among numbers.
     """
     text = outline.decode()
     found = _SAMPLE_ROWS.search(text)
     assert found
     samples = re.findall(r'<c r="([A-Z]+)[23]" s="(\d+)"', found[0])
+    # The last sample cell has the letters of the last column.
     extent = f'<dimension ref="A1:{samples[-1][0]}{len(tinted) + 1}"'
     yield re.sub(r'<dimension ref="[^"]*"', extent, text[: found.start()]).encode()
     starts = range(0, len(tinted), _ROWS_AT_ONCE)

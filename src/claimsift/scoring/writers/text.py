@@ -48,6 +48,8 @@ def _escape_formulas(cells: pa.Array) -> pa.Array:
     if cells.type not in (pa.string(), pa.large_string()):
         return cells
     first_bytes, content = _raw_bytes(cells)
+    # A spreadsheet that splits at semicolons, tabs or line ends may start a new cell inside a text,
+    # so a formula after any of these `BREAKS` is escaped too.
     if any(mark in content for mark in BREAKS.encode()):
         cells = pc.replace_substring_regex(cells, f"([{BREAKS}])({INNER_FORMULA})", r"\1'\2")
     if not _MAY_START_A_FORMULA[first_bytes].any():

@@ -2,6 +2,11 @@
 
 A column that the model read is read in the same way again. Any other is converted only where its
 cells and the file's conventions leave no doubt.
+
+A worklist is a file of scored claims, whose input cells are all held as text. A convention is a
+decimal mark (one of `MARKS`) or an order of day, month and year. `ParsedValues.values` has a row
+for each possible convention, and a column for each distinct cell. A native column held real numbers
+or dates in its source, as in Parquet.
 """
 
 import re
@@ -42,7 +47,11 @@ class RealValues:
 
 
 def real_values(claims: pa.Table, names: list[str]) -> dict[str, RealValues]:
-    """Convert those of the named columns that hold numbers or dates, and return them by name."""
+    """Convert those of the named columns that hold numbers or dates, and return them by name.
+
+    The table's metadata lists the columns whose convention was `settled` when the model read them,
+    and the `labels`, such as ids, which must stay text.
+    """
     file = attached_conventions(claims)
     known_conventions = {file.options.decimal, date_order_of_format(file.options.date_format or "")}
     found = {}
@@ -51,24 +60,24 @@ def real_values(claims: pa.Table, names: list[str]) -> dict[str, RealValues]:
         if name in file.labels:
             continue
         texts, codes = dictionary_encode(claims[name])
-        cells, native = DistinctCells(texts, codes, codes, None), name in file.native
+        # Row numbers serve only for messages, and none is given here, so any array will do.
+        cells, native = DistinctCells(texts, codes, rows=codes, written=None), name in file.native
         convention: str | None
         if name in file.settled:
             readings, convention = _parse_as_model_did(cells, name, file)
             if not native and not _all_equal(readings.values):
                 known_conventions.add(convention)
         elif (shaped := _parse_by_shape(cells)) is not None:
-            readings, convention = (
-                shaped,
-                _unambiguous_convention(shaped, {"."} if native else known_conventions),
-            )
+            readings = shaped
+            convention = _unambiguous_convention(shaped, {"."} if native else known_conventions)
         else:
             continue
         if convention is None:
             continue
-        values = readings.values[readings.conventions.index(convention)]
+        values = readings.under(convention)
         if native and convention == ",":
-            # Real numbers have a decimal point here, among text that has a decimal comma.
+            # Real numbers have a decimal point here, among text that has a decimal comma. So a cell
+            # is converted only if one mark reads it, or both give the same number.
             low, high = np.fmin(*readings.values), np.fmax(*readings.values)
             values = np.where(low == high, low, np.nan)
         real = (
@@ -90,11 +99,11 @@ def _parse_as_model_did(
     cells: DistinctCells, name: str, file: Conventions
 ) -> tuple[ParsedValues, str]:
     """Parse a column that the model read, and return the convention that was settled for it."""
-    kind, convention = file.settled[name]
-    if kind.kind == "number":
+    column_type, convention = file.settled[name]
+    if column_type.kind == "number":
         return read_numbers(cells), convention
-    date_format = file.options.date_format or kind.date_format
-    return read_dates(cells, date_format, last_year_in(kind)), convention
+    date_format = file.options.date_format or column_type.date_format
+    return read_dates(cells, date_format, last_year_in(column_type)), convention
 
 
 def _parse_by_shape(cells: DistinctCells) -> ParsedValues | None:
@@ -155,12 +164,14 @@ def _as_excel_dates(cells: DistinctCells, days: np.ndarray) -> RealValues:
 def _as_excel_numbers(readings: ParsedValues, values: np.ndarray, mark: str) -> RealValues | None:
     """Give the numbers a format that shows their unit. Return None if units are mixed."""
     cells = readings.cells
-    units = [places for tag, places in readings.tags.items() if tag.startswith("unit ")]
+    # For each unit, such as a currency, the positions of the cells that have it.
+    units = [positions for tag, positions in readings.tags.items() if tag.startswith("unit ")]
     if len(units) > 1:
         return None
     places = pc.max(pc.utf8_length(_fractions(cells, mark))).as_py()
     grouped = matches_pattern(cells.texts, rf"\d[^\d{mark}]\d{{3}}").any()
     digits = ("#,##0" if grouped else "0") + ("." + "0" * places if places else "")
+    # The first cell with the unit shows how it is spelt, and on which side of the digits.
     written = cells.at(units[0][:1])[0].lstrip("-−–+( ") if units else ""
     unit = re.sub(r"[-−–+()\d.,'’\s]", "", written)
     if unit in ("", "%"):

@@ -1,4 +1,8 @@
-"""Writing a worklist as an Excel workbook that is ready to hand to investigators."""
+"""Writing a worklist as an Excel workbook that is ready to hand to investigators.
+
+A worklist is a file of claims with a fraud model's scores, and its choice of the claims to refer
+for investigation.
+"""
 
 import io
 import math
@@ -25,7 +29,7 @@ _MAX_CLAIMS = 1_048_575
 _MAX_COLUMNS = 16_384
 _MAX_CHARACTERS = 32_767
 _OTHER_FORMATS = "write a .csv or .parquet file instead."
-# In bytes, at most.
+# Upper bounds: the bytes of XML round one cell, and the factor by which escaping lengthens text.
 _MARKUP_OF_A_CELL, _GROWTH_OF_TEXT = 100, 7
 _CHARACTERS_ACROSS_A_PAGE = 200
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F5FA8"}
@@ -72,6 +76,10 @@ def write_workbook(
     """Write the claims with referrals tinted, a drop-down of `labels`, and a sheet of `groups`.
 
     XlsxWriter makes an outline of the workbook without its data, which `filled_sheet` then adds.
+
+    `labels` has the name of the outcome column and its words for fraud and honest. `groups` has a
+    row for each group of claims that share values such as a phone number. `is_worklist` is False
+    for predicted amounts or classes, which have no referrals.
     """
     from xlsxwriter import Workbook
 
@@ -106,6 +114,7 @@ def _may_need_zip64(columns: list[SheetColumn], rows: pa.ChunkedArray) -> bool:
     stored = sum(
         cells.nbytes for column in columns for cells in (column.values, column.words) if cells
     )
+    # Python's zipfile needs ZIP64 from 2 GiB on, and 2**27 bytes are kept as a margin.
     return _MARKUP_OF_A_CELL * len(columns) * len(rows) + _GROWTH_OF_TEXT * stored > 2**31 - 2**27
 
 
@@ -122,14 +131,13 @@ def _lay_out(book: Any, sheet: Any, columns: list[SheetColumn], rows: int) -> No
         sheet.set_column(position, position, column.width, text_format)
         header_style = _HEADER | _CENTRED if column.centred else _HEADER
         write_text(sheet, 0, position, column.name, book.add_format(header_style))
-    sheet.freeze_panes(1, 1)
+    sheet.freeze_panes(row=1, col=1)
     sheet.autofilter(0, 0, rows, len(columns) - 1)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
     sheet.set_landscape()
     sheet.set_margins(left=0.4, right=0.4)
-    sheet.fit_to_pages(
-        math.ceil(sum(column.width for column in columns) / _CHARACTERS_ACROSS_A_PAGE), 0
-    )
+    pages_across = math.ceil(sum(column.width for column in columns) / _CHARACTERS_ACROSS_A_PAGE)
+    sheet.fit_to_pages(width=pages_across, height=0)  # A height of 0 sets no limit.
     sheet.print_across()
     sheet.repeat_rows(0)
     sheet.repeat_columns(0)
@@ -145,6 +153,5 @@ def _add_sample_rows(book: Any, sheet: Any, columns: list[SheetColumn]) -> None:
                 style |= {"align": "fill"}
             elif column.centred:
                 style |= _CENTRED
-            sheet.write_blank(
-                row, position, None, book.add_format({"valign": "top"} | style | tint)
-            )
+            sample_format = book.add_format({"valign": "top"} | style | tint)
+            sheet.write_blank(row, position, None, sample_format)

@@ -14,6 +14,9 @@ class Densities(Votes):
     """A vote of all stored rows, each weighted by exp(−`gamma`·distance²).
 
     A claim far from every row gets the prior.
+
+    `votes` has each row's weight of honest claims and of frauds, and `prior` is added to their
+    sums. The score is the log of the fraud votes over the honest ones.
     """
 
     kind: Literal["densities"] = "densities"

@@ -24,6 +24,8 @@ class LeafMasks:
     The blocks' `columns` begin at `block_starts`. A claim's row in a block is the sum of their
     `offsets`, which is columns × bins.
     A word of b bits has b + 1 places in `nodes`: its leaves, then −1 for a word with no bit left.
+
+    `parents` has each node's parent, or −1 for a root.
     """
 
     table: np.ndarray
@@ -88,6 +90,7 @@ def _parents_and_ends(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             continue
         done = node
         ends[done] = node + 1
+        # A left child directly follows its parent. Any other is a right child, and ends its parent.
         while open_splits and done != open_splits[-1] + 1:
             done = open_splits.pop()
             ends[done] = node + 1
@@ -95,7 +98,11 @@ def _parents_and_ends(column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray) -> LeafMasks:
-    """Build the masks of trees whose nodes are listed in preorder, as `Trees` holds them."""
+    """Build the masks of trees whose nodes are listed in preorder, as `Trees` holds them.
+
+    `column` is the column that each node splits on, or −1 for a leaf. A claim goes left if its bin
+    is at most `last_left`, and a blank goes left if `blank_left`.
+    """
     parents, ends = _parents_and_ends(column)
     leaves = np.flatnonzero(column < 0)
     leaves_before = np.r_[0, (column < 0).cumsum()]
@@ -116,6 +123,8 @@ def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray
     # Trees without any split still need one table, which allows all their leaves.
     for used in np.unique(column[column >= 0]).tolist() or [0]:
         splits = np.flatnonzero(column == used)
+        # A row for each bin up to the highest split, one for all bins above it, and one for a
+        # blank.
         allowed = np.tile(nodes >= 0, (int(last_left[splits].max(initial=-1)) + 3, 1))
         for split in splits.tolist():
             left = slice(first[split], past[split + 1])

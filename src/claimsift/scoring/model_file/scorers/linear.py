@@ -1,4 +1,9 @@
-"""A weighted sum."""
+"""A weighted sum.
+
+`design` is the encoded claims, as claims × columns. In `explain`, `groups` is columns × inputs,
+with 1 where a column encodes that input of the model, and `typical` is the mean row of the design
+in training.
+"""
 
 from typing import Literal
 
@@ -20,4 +25,5 @@ class Linear(Scorer):
         return np.einsum("ij,j->i", design, self.coefficients) + self.intercept
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
+        """Return each input's contribution to the score, relative to the typical claim."""
         return ((design - typical) * self.coefficients) @ groups

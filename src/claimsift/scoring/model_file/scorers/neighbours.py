@@ -17,7 +17,8 @@ _MIN_RADIUS = 1e-4
 class Votes(Scorer):
     """Stored claims. `votes` has, for each row, its weight of honest claims and of frauds.
 
-    `prior` votes are added to those counted, and the score is the log of fraud over honest votes.
+    `prior` is an honest and a fraud vote that are added to those counted.
+    The score is the log of fraud over honest votes.
     """
 
     holds_claims: ClassVar[bool] = True

@@ -32,6 +32,7 @@ class NeuralNetwork(Scorer):
 
     @property
     def _hidden(self) -> tuple["NeuralNetwork | Layer", ...]:
+        """All hidden layers. The network itself has the weights and biases of the first."""
         return self, *self.layers
 
     @model_validator(mode="after")

@@ -1,4 +1,9 @@
-"""A weighted sum of columns, and of a few products of two columns."""
+"""A weighted sum of columns, and of a few products of two columns.
+
+`design` is the encoded claims, as claims × columns. In `explain`, `groups` is columns × inputs,
+with 1 where a column encodes that input of the model, and `typical` is the mean row of the design
+in training.
+"""
 
 from typing import Literal
 

@@ -1,4 +1,9 @@
-"""Distance from the honest profile, less distance from the fraud profile if there is one."""
+"""Distance from the honest profile, less distance from the fraud profile if there is one.
+
+`design` is the encoded claims, as claims × columns. In `explain`, `groups` is columns × inputs,
+with 1 where a column encodes that input of the model, and `typical` is the mean row of the design
+in training.
+"""
 
 from collections.abc import Iterator
 from typing import Literal, Self
@@ -15,6 +20,9 @@ class Profiles(Scorer):
 
     `metric` is classes × columns, and `prototypes` classes × prototypes × columns.
     The honest class is first. A distance is squared, weighted, and to the nearest prototype.
+
+    A profile is a few prototypes, which are typical claims of a class, and a weight for each column
+    in `metric`.
     """
 
     kind: Literal["profiles"] = "profiles"
@@ -41,7 +49,10 @@ class Profiles(Scorer):
         return sum((gaps.sum(axis=1) for gaps in self._gaps(design)), start)
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
-        """Return each input's part of the distance for one class, and use occlusion for two."""
+        """Return each input's part of the distance, if there is one class.
+
+        With two, return the fall in score when the input is made typical.
+        """
         if len(self.metric) > 1:
             return super().explain(design, groups, typical)
         return next(self._gaps(design)) @ groups

@@ -1,4 +1,9 @@
-"""A polynomial of the second degree."""
+"""A polynomial of the second degree.
+
+`design` is the encoded claims, as claims × columns. In `explain`, `groups` is columns × inputs,
+with 1 where a column encodes that input of the model, and `typical` is the mean row of the design
+in training.
+"""
 
 from typing import Literal, Self
 

@@ -1,4 +1,9 @@
-"""A sum of decision trees over binned columns."""
+"""A sum of decision trees over binned columns.
+
+`design` is the encoded claims, as claims × columns. In `explain`, `groups` is columns × inputs,
+with 1 where a column encodes that input of the model, and `typical` is the mean row of the design
+in training.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,6 +20,7 @@ from claimsift.stored import Array
 
 # A leaf may hold no fraud, and no probability is truly 0.
 PROBABILITY_FLOOR = 1e-3
+# Claims are scored in chunks whose bit masks have about this many machine words in all.
 _CELLS_AT_ONCE = 100_000
 
 
@@ -24,7 +30,8 @@ class Trees(Scorer):
     The nodes are listed tree after tree, each in preorder: a left child follows its parent.
     A claim goes left when its bin in `column` is at most `last_left`; a blank follows
     `blank_left`. A leaf has `column` −1. `value` is the mean outcome below a node, and the score
-    is `base` plus the values of the leaves reached, as log-odds if `gives_probability`.
+    is `base` plus the values of the leaves reached. If `gives_probability`, that sum is a
+    probability, and the score is its log-odds.
     """
 
     kind: Literal["trees"] = "trees"
@@ -38,6 +45,8 @@ class Trees(Scorer):
     @model_validator(mode="after")
     def _holds_whole_trees(self) -> Self:
         shapes = {part.shape for part in (self.column, self.last_left, self.blank_left, self.value)}
+        # A whole tree has one more leaf than splits, so this count reaches a new low at the end of
+        # each tree, and must do so at the last node.
         balance = np.where(self.column < 0, -1, 1).cumsum()
         if len(shapes) > 1 or balance.size == 0 or balance[-1] >= balance[:-1].min(initial=0):
             raise ValueError("the nodes do not form whole trees")
@@ -47,6 +56,7 @@ class Trees(Scorer):
 
     @cached_property
     def _masks(self) -> LeafMasks:
+        """Bit masks that find the leaf which a claim reaches in each tree, without walking it."""
         return leaf_masks(self.column, self.last_left, self.blank_left)
 
     @cached_property
@@ -55,18 +65,22 @@ class Trees(Scorer):
         return np.append(self.value, 0.0)[self._masks.nodes]
 
     @cached_property
-    def _leaf_parts(self) -> np.ndarray:
-        """Saabas's attribution: each split credits its column with the change in value."""
+    def _leaf_contributions(self) -> np.ndarray:
+        """Saabas's attribution: each split credits its column with the change in value.
+
+        The result has a row for each place in the masks' `nodes`, with the changes summed from the
+        root to that leaf.
+        """
         parents = self._masks.parents
-        parts = np.zeros((len(parents) + 1, self.column.max() + 1), np.float32)
+        by_column = np.zeros((len(parents) + 1, self.column.max() + 1), np.float32)
         roots = np.flatnonzero(parents < 0)
         level = np.flatnonzero(np.isin(parents, roots))
         while level.size:
             above = parents[level]
-            parts[level] = parts[above]
-            parts[level, self.column[above]] += self.value[level] - self.value[above]
+            by_column[level] = by_column[above]
+            by_column[level, self.column[above]] += self.value[level] - self.value[above]
             level = np.flatnonzero(np.isin(parents, level))
-        return parts[self._masks.nodes]
+        return by_column[self._masks.nodes]
 
     def _leaves(self, design: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield slices of the claims, each with the places of the leaves that its claims reach."""
@@ -88,13 +102,13 @@ class Trees(Scorer):
 
     def explain(self, design: np.ndarray, groups: np.ndarray, typical: np.ndarray) -> np.ndarray:
         """Return each input's contribution, summed over the splits on the way to each leaf."""
-        parts = np.zeros(design.shape)
+        by_column = np.zeros(design.shape)
         for rows, leaves in self._leaves(design):
-            reached = self._leaf_parts.take(leaves.T, axis=0).sum(axis=0)
-            parts[rows, : reached.shape[1]] = reached
+            reached = self._leaf_contributions.take(leaves.T, axis=0).sum(axis=0)
+            by_column[rows, : reached.shape[1]] = reached
         if self.gives_probability:
             # From probability to log-odds, at the slope halfway from the average to the claim.
             start = self.base + self.value[self._masks.parents < 0].sum()
-            middle = np.clip(start + parts.sum(axis=1) / 2, PROBABILITY_FLOOR, 0.5)
-            parts /= (middle * (1 - middle))[:, None]
-        return parts @ groups
+            middle = np.clip(start + by_column.sum(axis=1) / 2, PROBABILITY_FLOOR, 0.5)
+            by_column /= (middle * (1 - middle))[:, None]
+        return by_column @ groups
