@@ -179,9 +179,6 @@ def plot_trace(result: CandidateResult, stage_name: str) -> Markup:
                 label = "Tried" if len(result.searches) == 1 else "Tried in fold 1"
                 axes.plot(steps, values, ".", color=GREY, markersize=4, label=label)
         criterion = MEASURES[CRITERIA[result.searches[0]["criterion"]]].label
-        # Only the steps of recursive elimination with an SVM ("svm-rfe") have a margin.
-        if "margin" in result.searches[0]["trace"][0]:
-            criterion = "shortfall from the margin"
         axes.set(xlabel="Step", ylabel=criterion[0].upper() + criterion[1:])
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.figure.legend(loc="outside upper center", ncols=2)
