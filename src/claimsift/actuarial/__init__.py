@@ -16,7 +16,10 @@ Result = TypeVar("Result", portfolio.Deterrence, solvency.Capital)
 
 
 def _for_python(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Wrap a function so that its result's findings name settings as keyword arguments."""
+    """Wrap a function so that its result's findings name settings as keyword arguments.
+
+    Findings are messages for the user. By default they name settings as command-line flags.
+    """
 
     @wraps(function)
     def wrapped(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:

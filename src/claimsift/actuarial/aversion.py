@@ -1,4 +1,9 @@
-"""Get a portfolio's risk aversion from its policies, its classes, a distribution or a GLM."""
+"""Get a portfolio's risk aversion from its policies, its classes, a distribution or a GLM.
+
+`Policies` reads and checks the columns of a table of insurance policies. A categorical (`coded`)
+`Column` holds indexes into its `levels`. `category_key` ignores differences of spelling, such as
+case.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -14,13 +19,18 @@ from claimsift.reading.cells.names import category_key
 from claimsift.reading.columns.column import Column
 from claimsift.wording import Text, setting
 
+# A distribution is represented by about this many quantiles, shared among all policies.
 _QUANTILES = 200_000
 _MAX_TERMS = 500
 
 
 @dataclass(frozen=True)
 class Aversion:
-    """Risk aversion, with a column for each policy and a row for each equally likely value."""
+    """Risk aversion, with a column for each policy and a row for each equally likely value.
+
+    `source` is "policy", "class", "distribution" or "glm". Only a distribution has more than one
+    row, and only a fitted GLM has `coefficients`.
+    """
 
     source: str
     values: np.ndarray
@@ -119,7 +129,7 @@ def _fit_glm(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, fl
         raise InputError(
             setting("aversion_glm") + f' is "{formula}", which is not a formula.', hint
         )
-    response = policies.column(left, None)
+    response = policies.column(left, kind=None)
     outcomes = policies.ones_and_zeros(response)
     if set(np.unique(outcomes)) != {0, 1}:
         raise InputError(
@@ -127,7 +137,8 @@ def _fit_glm(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, fl
             "choose a column that marks a cautious choice, such as buying optional cover.",
             response.name,
         )
-    columns = {column.name: column for column in (policies.column(name, None) for name in names)}
+    predictors = (policies.column(name, kind=None) for name in names)
+    columns = {column.name: column for column in predictors}
     if response.name in columns:
         raise InputError(
             f'"{response.name}" is on both sides of ' + setting("aversion_glm") + ".", "remove one."
@@ -153,6 +164,7 @@ def _fit_glm(policies: Policies, formula: str) -> tuple[np.ndarray, dict[str, fl
 def _design_block(column: Column) -> tuple[list[str], sparse.csr_array, np.ndarray, np.ndarray]:
     """Return a column's term names, their values, and the centre and scale taken out of them."""
     if column.coded:
+        # The first level is the reference, and has no indicator.
         labels = [f"{column.name} = {level}" for level in column.levels[1:]]
         indicators = sparse.eye_array(len(column.levels), format="csr")[column.values][:, 1:]
         return labels, indicators, np.zeros(len(labels)), np.ones(len(labels))

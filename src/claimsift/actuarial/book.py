@@ -1,4 +1,13 @@
-"""Read a book of policies, and group it by who is tempted to stage a claim."""
+"""Read a book of policies, and group it by who is tempted to stage a claim.
+
+A policyholder is tempted if staging a claim would pay, which is when its chance of success (1 less
+the detection rate) is above their success threshold. Either the file lists who is tempted, or the
+thresholds come from a utility function with constant "relative" or "absolute" risk aversion.
+`compulsory` says that cover must be bought, so that a premium above its worth adds to the
+temptation.
+
+An `Exposure` holds policies' values with their chances of a real and of a staged claim.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -32,7 +41,10 @@ class Book:
 
 @dataclass(frozen=True)
 class ExposureGroups:
-    """A book at one detection rate, split into the untempted and the tempted."""
+    """A book at one detection rate, split into the untempted and the tempted.
+
+    `total` holds independent exposures that together make up the whole book.
+    """
 
     untempted: Exposure
     tempted: Exposure
@@ -99,6 +111,7 @@ def _is_temptation_listed(policies: Policies, compulsory: bool, utility: str) ->
     asked = [name for name in _UTILITY_FIGURES if policies.given[name] is not None]
     if compulsory:
         asked.append("compulsory")
+    # "relative" is the default, so only another value shows that the user asked for utility.
     if utility != "relative":
         asked.append("utility")
     if policies.given["tempted"] is not None:
@@ -126,17 +139,17 @@ def _is_temptation_listed(policies: Policies, compulsory: bool, utility: str) ->
 def group_exposures(book: Book, detection: float, family: str | None) -> ExposureGroups:
     """Split the book at this detection rate, and leave out policies with no insured value.
 
-    With a `family`, a fitted distribution stands in for each group's values.
+    With a `family`, "lognormal" or "gamma", a fitted distribution replaces each group's values.
     """
     tempted, insured = is_tempted(book.thresholds, detection), book.values > 0
     real = book.claim_probability
-    whole = Exposure(book.values, real, (1 - real) * tempted)
-    groups = [whole.take(insured & ~tempted), whole.take(insured & tempted)]
+    whole = Exposure(book.values, real, staged=(1 - real) * tempted)
+    deterred, staging = whole.take(insured & ~tempted), whole.take(insured & tempted)
     if family is None:
-        return ExposureGroups(groups[0], groups[1], [whole.take(insured)])
+        return ExposureGroups(deterred, staging, total=[whole.take(insured)])
     # Large values tempt more, so each group has a separate fit.
-    groups = [_with_fitted_severity(exposure, family) for exposure in groups]
-    return ExposureGroups(groups[0], groups[1], groups)
+    deterred, staging = (_with_fitted_severity(group, family) for group in (deterred, staging))
+    return ExposureGroups(deterred, staging, total=[deterred, staging])
 
 
 def _with_fitted_severity(exposure: Exposure, family: str) -> Exposure:

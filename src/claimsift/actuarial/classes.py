@@ -1,4 +1,12 @@
-"""Compare pricing classes. Good drivers, whom compulsory cover overcharges, are tempted sooner."""
+"""Compare pricing classes. Good drivers, whom compulsory cover overcharges, are tempted sooner.
+
+A policyholder is tempted if staging a claim would pay, which is when its chance of success (1 less
+the detection rate) is above their success threshold. The overcharge is what compulsory cover costs
+beyond its worth to them.
+
+The arrays of `Policyholders` have a column for each policy, and a row for each equally likely risk
+aversion. The `Column` of classes holds indexes into its `levels`.
+"""
 
 from dataclasses import dataclass, replace
 

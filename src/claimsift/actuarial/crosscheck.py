@@ -1,4 +1,10 @@
-"""Check the Fourier transform's loss distribution against a simulation, and bin both."""
+"""Check the Fourier transform's loss distribution against a simulation, and bin both.
+
+Both methods give a year's "fraud" loss and "total" loss. The transform's distribution lies on a
+grid: `masses[i]` is the chance of `start + i × step`, and it is `exact` if no insured value was
+rounded. `level` is the confidence level of the value at risk, and capital is that value less the
+mean.
+"""
 
 import math
 from dataclasses import dataclass
@@ -39,7 +45,8 @@ def cross_check(
     apart = {}
     for name, simulated in estimates.items():
         exact, grid = transformed[name].risk, transformed[name].distribution
-        # In a small book simulation has no error at all, and what is left is the grid's rounding.
+        # With few policies the loss takes few values, and the simulated quantile may have a
+        # standard error of 0. The grid's rounding then serves as the error.
         rounding = 0 if grid.exact else max(3 * grid.step, 1e-3 * abs(exact.capital))
         error = max(simulated.standard_error.value_at_risk, rounding, 1e-9 * exact.value_at_risk)
         distance = abs(simulated.value_at_risk - exact.value_at_risk)

@@ -7,7 +7,10 @@ from claimsift.wording import setting
 
 
 def current_detection_rate(stated: str | None, model: Path | None) -> str | float | None:
-    """Return the `stated` rate or a saved model's forecast recall, or None if neither is given."""
+    """Return the `stated` rate or a saved model's forecast recall, or None if neither is given.
+
+    A `stated` rate is returned as it was typed, such as "45%", for the caller to parse.
+    """
     if model is None:
         return stated
     if stated is not None:

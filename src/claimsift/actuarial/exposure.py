@@ -67,9 +67,12 @@ class Exposure:
         mean = means.sum()
         variances = means * (self.values - means) + chance * self.payment_variance
         if self.severity is not None:
+            # A payment can lie at most its mean below that mean, and at most the cap above it.
             fall, rise = _bernstein_deviation(variances.sum(), np.array([self.values[0], self.cap]))
             return max(mean - fall, 0.0), mean + rise
         count = len(means)
+        # Set aside the 0, 1, 3, 7, … largest policies. `ends` counts those that remain each time,
+        # and the running totals below are over those.
         taken = np.minimum(2 ** np.arange(count.bit_length() + 1) - 1, count - 1)
         ends = np.unique(count - taken)
         starts = np.append(0, ends[:-1])
@@ -122,6 +125,8 @@ def exact_moments(
         mean += means.sum()
         variance += means @ (exposure.values - means) + chance.sum() * exposure.payment_variance
         if success.deviation:
+            # A shared chance of success adds a covariance for each pair of different policies: the
+            # square of the summed slopes, added below, less their own squares.
             slopes = exposure.staged * exposure.values
             slope += slopes.sum()
             variance -= slopes @ slopes * success.deviation**2

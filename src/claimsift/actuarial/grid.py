@@ -1,4 +1,9 @@
-"""Put insured values on the evenly spaced grid that a fast Fourier transform needs."""
+"""Put insured values on the evenly spaced grid that a fast Fourier transform needs.
+
+An `Exposure` is a set of independent policies in order of value, each of which pays its value or
+nothing in a year. `success` is the chance that a staged claim is paid. With a `severity`, payments
+are drawn from that distribution, and every value is its mean.
+"""
 
 import math
 from collections.abc import Sequence
@@ -40,11 +45,14 @@ def on_grid(exposure: Exposure, step: float, success: float) -> Exposure:
     Between two points, the largest values rise, as many as make up for the others' fall.
     """
     if exposure.severity is not None:
+        # The distribution is put on the grid later, by sharing each amount between two points. This
+        # bounds the variance that the sharing adds.
         added = step * min(step / 4, exposure.values[0])
         return replace(exposure, payment_variance=exposure.payment_variance + added)
     exact = exposure.values / step
     lower = np.floor(exact + 1e-9)
     weights = exposure.chance(success)
+    # The values are sorted, so those between the same two points form a run.
     starts = np.flatnonzero(np.diff(lower, prepend=-1))
     lengths = np.diff(starts, append=len(lower))
     cumulative = weights.cumsum()

@@ -1,4 +1,9 @@
-"""Find the detection rate that deters one policyholder from staging a claim."""
+"""Find the detection rate that deters one policyholder from staging a claim.
+
+A policyholder is tempted if staging a claim would pay, which is when its chance of success (1 less
+the detection rate) is above their success threshold. `Policies` here has no table, and only checks
+the numbers that were given.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,7 +27,12 @@ from claimsift.wording import setting
 
 @dataclass(frozen=True)
 class IndividualDeterrence:
-    """What deters one policyholder. `by_fine` and `by_risk_aversion` vary that figure alone."""
+    """What deters one policyholder. `by_fine` and `by_risk_aversion` vary that figure alone.
+
+    `acceptable_premium` is the most that compulsory cover is worth to them, and `overcharge` what
+    they pay beyond it. `detection` is today's rate, if given, and `gap` is the needed rate less
+    that. `policyholder` and `inputs` record the figures and settings that were used.
+    """
 
     success_threshold: float
     detection_needed: float
@@ -85,6 +95,8 @@ def assess_individual(
     rate = None if detection is None else parse_share(detection, setting("detection"))
     threshold = thresholds(holder)
     needed = 1 - float(threshold)
+    # The two curves run to twice the policyholder's own figures, or further. A fine must leave some
+    # wealth, and an absolute aversion is about a relative one divided by wealth.
     max_fine = min(
         2 * float(max(holder.fine, holder.loss)), 0.99 * (holder.wealth - holder.premium)
     )

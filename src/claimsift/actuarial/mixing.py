@@ -3,6 +3,10 @@
 Given the chance, a large book's loss is so narrow that a mixture over any affordable number of
 chances would be a row of spikes. But between two close chances it mostly just moves, by a known
 amount. So the loss is computed at a few nodes, and each is slid over the chances around it.
+
+An `Exposure` is a set of independent policies in order of value, each of which pays its value or
+nothing in a year. `success` is the chance that a staged claim is paid. It is the same for all
+policies in a year, and follows a beta distribution.
 """
 
 import math
@@ -38,6 +42,9 @@ def mixing_nodes(exposures: Sequence[Exposure], success: SuccessProbability) -> 
     chances, weights = _beta_slices(success)
     low, high = chances.min(), chances.max()
 
+    # A slope is the rise in a policy's expected loss with the chance of success. `sliding` sums
+    # those of the small policies, whose loss is shifted, and `fixed` those of the large ones, whose
+    # loss is only interpolated between nodes.
     sliding = fixed = squares = 0.0
     for exposure in exposures:
         slopes = exposure.staged * exposure.values
@@ -47,7 +54,8 @@ def mixing_nodes(exposures: Sequence[Exposure], success: SuccessProbability) -> 
         squares += slopes @ slopes
     # Interpolating between nodes h apart misstates the variance by h²/6 times this.
     curvature = abs(fixed**2 - squares)
-    allowed = 6 * _VARIANCE_ERROR * exact_moments(exposures, success)[1]
+    _, variance = exact_moments(exposures, success)
+    allowed = 6 * _VARIANCE_ERROR * variance
     needed = (high - low) * math.sqrt(curvature / allowed) if allowed else 0
     nodes, spacing = np.linspace(low, high, min(max(math.ceil(needed), 4), 128) + 1, retstep=True)
 

@@ -1,4 +1,10 @@
-"""Project the detection gap over years, as risk aversion shifts and fraudsters adapt."""
+"""Project the detection gap over years, as risk aversion shifts and fraudsters adapt.
+
+A policyholder is tempted if staging a claim would pay, which is when its chance of success (1 less
+the detection rate) is above their success threshold. The needed detection rate leaves at most the
+share `tolerated` tempted, and the gap is that rate less the actual one. A `CostCurve` gives the
+yearly spend that buys each rate. Rates within `TIE` of each other count as equal.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -17,8 +23,8 @@ class ProjectedYear:
     """One year of a projection.
 
     `detection`, `share_tempted` and `fraud_loss` are what comes if nothing is done.
-    `detection_to_buy` is the rate against today's fraud that decays to the year's need, and
-    `spend` its cost. Each is None where it cannot be had.
+    `detection_to_buy` is the rate which, after the decay up to this year, still equals the needed
+    rate. It is None if it would be above 100%. `spend` is its cost, or None if no curve reaches it.
     """
 
     year: int

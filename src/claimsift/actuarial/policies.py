@@ -1,4 +1,10 @@
-"""Read policy figures from a table's columns or from constants, and check them before use."""
+"""Read policy figures from a table's columns or from constants, and check them before use.
+
+A figure is a number that describes an insurance policy or its holder, such as `premium` or
+`wealth`. `tempted` is the figure that says who would stage a claim. Notices are the reader's
+remarks for the user. A column's `kind` is its type, such as "number" or "category", and a `coded`
+column holds indexes into its `levels`.
+"""
 
 import math
 import re
@@ -128,6 +134,7 @@ class Policies:
             )
         if constant is not None:
             return np.asarray(constant), None
+        # Text of only digits, separators and currency signs is a mistyped number, not a column.
         if self.table is None or re.fullmatch(r"[\d\s.,'%$€£+-]*", given):
             no_table = "; a column's name needs " + setting("policies", "FILE") + "."
             raise InputError(
@@ -152,16 +159,20 @@ class Policies:
         return column_name.strip(), factor
 
     def read_together(self, *names: str) -> None:
-        """Read these figures' columns at once: one can show what "1.500" means in another."""
+        """Parse these figures' columns in one go, and cache them.
+
+        A column of values such as "1.500" is ambiguous, and another may show the decimal mark.
+        """
         assert self.table is not None
         sources = (name if self.given.get(name) is None else self.given[name] for name in names)
         texts = [text for text in sources if isinstance(text, str) and parse_number(text) is None]
-        columns = (self.table.find(self._column_and_factor(text)[0]) for text in texts)
+        columns = (self.table.find(name) for name, _ in map(self._column_and_factor, texts))
         self._read_columns(list(dict.fromkeys(filter(None, columns))), "number")
 
     def _read_columns(self, names: list[str], kind: Kind | None) -> None:
         """Parse these columns as `kind`, or as inferred if that is None, and cache them."""
         assert self.table is not None
+        # A joined column may hold several values for one policy.
         self.table.refuse_several(names, "a policy's figure")
         needed = replace(self.table, cells=self.table.cells.select(names))
         typed = infer_columns(needed, self.options, dict.fromkeys(names, kind) if kind else {})
@@ -170,7 +181,7 @@ class Policies:
         self._columns.update({(name, kind): typed.columns[name] for name in names})
 
     def column(self, name: str, kind: Kind | None) -> Column:
-        """Return a parsed column, and refuse one with a blank cell."""
+        """Return a column parsed as `kind`, or as inferred if that is None. Refuse a blank cell."""
         assert self.table is not None
         found = self.table.require(name.strip())
         if (found, kind) not in self._columns:
@@ -210,7 +221,10 @@ class Policies:
 def read_policies(
     source: Source, given: Mapping[str, FigureSource], reading: Mapping[str, str | None] | None
 ) -> Policies:
-    """Read a table of policies. `given` says where each figure comes from, as in `Policies`."""
+    """Read a table of policies. `given` says where each figure comes from, as in `Policies`.
+
+    `reading` holds options for parsing the file, such as its sheet or date format.
+    """
     options = validate_settings(ReadSettings, reading or {}, "reading").reading
     names = [name if value is None else value for name, value in given.items()]
     expected = [name.rsplit("*", 1)[0] for name in names if isinstance(name, str)]
@@ -221,7 +235,11 @@ def read_policies(
 def policyholders(
     policies: Policies, loss: np.ndarray, risk_aversion: np.ndarray, compulsory: bool, utility: str
 ) -> Policyholders:
-    """Read wealth, premium and fine, and refuse figures for which utility is undefined."""
+    """Read wealth, premium and fine, and refuse figures for which utility is undefined.
+
+    `utility` says whether "relative" or "absolute" risk aversion is constant. `compulsory` cover
+    needs a claim probability, to work out what the cover is worth.
+    """
     require_choice(utility, UTILITIES, "utility")
     known = compulsory or policies.has("claim_probability")
     probability = policies.numbers("claim_probability") if known else np.zeros(())

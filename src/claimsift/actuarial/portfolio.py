@@ -1,4 +1,9 @@
-"""Find the detection rate that deters a portfolio's policyholders from staging claims."""
+"""Find the detection rate that deters a portfolio's policyholders from staging claims.
+
+A policyholder is tempted if staging a claim would pay, which is when its chance of success (1 less
+the detection rate) is above their success threshold. Findings and notices are messages for the
+user.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -46,6 +51,10 @@ class Deterrence:
     `detection_needed` leaves at most the share `tolerated` tempted, and `success_threshold` is 1
     less that rate. `gap` is the needed rate less today's. `today` and `target` give the fraud at
     those two rates.
+
+    `by_detection`, `by_class` and `by_year` give the figures at other rates, for each pricing class
+    and for each projected year. `prevention` weighs the cost of detection against the fraud that it
+    prevents. `inputs` records the settings that were used.
     """
 
     success_threshold: float
@@ -100,6 +109,18 @@ def deterrence(
     name: a policy figure takes a column's name, "column*factor" or a number. `class_aversion`
     maps classes to risk aversion, and `prevention_cost` maps detection rates to yearly spend.
 
+    - `detection` is today's share of staged claims that are caught, such as "45%".
+    - `loss` is what a claim pays, and `fine` is what a policyholder pays if caught.
+    - `compulsory` says that cover must be bought, so that a premium above its worth tempts.
+    - `utility` says whether "relative" or "absolute" risk aversion is constant.
+    - Risk aversion has one source: `risk_aversion`, `class_aversion` by the column `pricing_class`,
+      an `aversion_distribution` such as "gamma:2,1" (mean and deviation), or a score from 0 to 1.
+    - That score is the column `aversion_score`, or is fitted by `aversion_glm`, such as
+      "extra_cover ~ age". `aversion_range`, such as "0.5,4", is the aversion at scores of 0 and 1.
+    - `years` projects the gap, as aversion changes by `aversion_drift` a year and detection loses
+      the share `detection_decay`.
+    - `reading` holds options for parsing the file, such as its sheet.
+
     >>> import pandas as pd
     >>> policies = pd.DataFrame({"risk_aversion": [1, 2, 3]})
     >>> result = deterrence(policies, wealth=50_000, premium=500, loss=10_000, fine=10_000)
@@ -125,6 +146,7 @@ def deterrence(
         "wealth": wealth,
         "premium": premium,
         "loss": loss,
+        # A file made for `capital` has the loss in a column of this name.
         "insured_value": None,
         "fine": fine,
         "claim_probability": claim_probability,

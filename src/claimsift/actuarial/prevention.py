@@ -1,4 +1,9 @@
-"""Weigh the cost of detection against the fraud that it prevents."""
+"""Weigh the cost of detection against the fraud that it prevents.
+
+The detection rate is the share of staged claims that are caught. `Temptation` gives the yearly
+fraud loss at each rate, and each policyholder is deterred from a rate of 1 less their threshold.
+The target is the rate that deters enough of them. Rates within `TIE` count as equal.
+"""
 
 from dataclasses import dataclass
 

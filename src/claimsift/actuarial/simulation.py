@@ -1,4 +1,10 @@
-"""Simulate a year's loss. This shares no numerics with the Fourier transform, so it checks it."""
+"""Simulate a year's loss. This shares no numerics with the Fourier transform, so it checks it.
+
+An `Exposure` is a set of independent policies in order of value, each of which pays its value or
+nothing in a year. `success` is the chance that a staged claim is paid. The `tempted` policyholders
+stage a claim in any year without a real one. `level` is the confidence level of the value at risk,
+and capital is that value less the mean.
+"""
 
 import math
 from dataclasses import dataclass
@@ -40,14 +46,14 @@ def simulate_losses(
     if success.deviation:
         successes = random.beta(*success.shapes, years)
     with stage("Simulating years", 2) as advance:
-        real_untempted, _ = _simulate(untempted, None, years, random)
+        real_untempted, _ = _simulate(untempted, years, random)
         advance()
-        real_tempted, fraud = _simulate(tempted, successes, years, random)
+        real_tempted, fraud = _simulate(tempted, years, random, successes)
     return {"fraud": fraud, "total": real_untempted + real_tempted + fraud}
 
 
 def _simulate(
-    exposure: Exposure, successes: np.ndarray | None, years: int, random: np.random.Generator
+    exposure: Exposure, years: int, random: np.random.Generator, successes: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each year's real and staged losses.
 
@@ -55,6 +61,7 @@ def _simulate(
     """
     real, fraud = np.zeros(years), np.zeros(years)
     severity = exposure.severity
+    # With a severity distribution, the loop only counts claims. Their amounts are drawn after it.
     amounts = np.ones_like(exposure.values) if severity else exposure.values
     for first in range(0, len(amounts), _BLOCK):
         policies = slice(first, first + _BLOCK)

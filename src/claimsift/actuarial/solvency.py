@@ -1,4 +1,10 @@
-"""Compute the capital that a book of policies needs against fraud, and against all its claims."""
+"""Compute the capital that a book of policies needs against fraud, and against all its claims.
+
+A policyholder is tempted if staging a claim would pay, which is when its chance of success (1 less
+the detection rate) is above their success threshold. The transform is the fast Fourier transform
+(FFT) that gives the loss distribution on a grid. A severity is a distribution of claim amounts.
+Findings and notices are messages for the user.
+"""
 
 import math
 from collections.abc import Mapping
@@ -66,6 +72,10 @@ class Capital:
     """The risk in a year's fraud and total loss.
 
     The total is the sum of three `parts`: `real_untempted`, `real_tempted` and `fraud`.
+
+    `temptation` says whether the tempted were "listed" in the input or found by "utility".
+    `transform` and `distribution` describe the "fraud" and "total" losses, and `severity` the
+    "tempted" and "untempted" groups. `inputs` records the settings that were used.
     """
 
     fraud: Risk
@@ -116,6 +126,17 @@ def capital(
     name: a policy figure takes a column's name, "column*factor" or a number. The figures come from
     an FFT, and a simulation of `years` years checks them. `by_detection` adds them at other rates.
 
+    - `detection` is the share of staged claims that are caught, such as "45%". `detection_sd` is
+      its standard deviation from year to year.
+    - `tempted` is 1 for those who would stage a claim. Without it, that follows from `wealth`,
+      `premium`, `fine` and `risk_aversion`.
+    - `utility` says whether "relative" or "absolute" risk aversion is constant, and `compulsory`
+      that cover must be bought, so that a premium above its worth tempts.
+    - `severity` is "listed" for the insured values themselves, or "lognormal" or "gamma" for a
+      distribution fitted to them.
+    - `level` is the confidence level. Capital is the value at risk less the mean.
+    - `reading` holds options for parsing the file, such as its sheet.
+
     >>> import pandas as pd
     >>> policies = pd.DataFrame({"insured_value": [1000] * 10})
     >>> result = capital(policies, "50%", claim_probability=0.1, tempted=1, years=0)
@@ -143,6 +164,7 @@ def capital(
 
     findings = list(figures.notices)
     if years is None:
+        # Enough years that about 50 lie beyond the value at risk.
         years = max(10_000, round(50 / (1 - confidence)))
         if years * len(book.values) > _MAX_DEFAULT_DRAWS:
             message = "The check by simulation was left out, as it would take long on this book."

@@ -8,6 +8,9 @@ needs only the sums of q^k at each grid point and a single FFT. Three things mak
 - A frequency at which the product is surely below 1e-13 is zero, and needs no convergence.
 - A policy with q·|w| > 1/2 at some other frequency is multiplied in as it is. No frequency can
   have more than a few hundred of them without being zero.
+
+Here q is a policy's chance, and z = e^(−iθ) at the frequency θ. A policy's place is its steps
+modulo the size of the grid. A slow policy is one for which the series would converge slowly.
 """
 
 from functools import lru_cache
@@ -15,6 +18,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft, special
 
+# A factor below e^−30, about 1e-13, counts as zero.
 NEGLIGIBLE = 30.0
 _SLOW = 0.5
 _TOLERANCE = 1e-12
@@ -36,6 +40,7 @@ def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.n
     variances = np.bincount(places, chance * (1 - chance), size)
     nonzero = np.flatnonzero(variances.sum() - fft.rfft(variances).real < NEGLIGIBLE)
 
+    # A quick bound on each q·|w|, from |w| ≤ min(θ·steps, 2) at the highest frequency that counts.
     ratios = chance * np.minimum(2 * np.pi * nonzero[-1] / size * np.abs(steps), 2)
     product = np.exp(-2j * np.pi * (nonzero * sure % size) / size)
     maybe_slow = np.flatnonzero(ratios > _SLOW)
@@ -50,6 +55,7 @@ def bernoulli_spectrum(steps: np.ndarray, chance: np.ndarray, size: int) -> np.n
 
     logarithm = fft.rfft(_log_series(places, chance, ratios, size))
     spectrum = np.zeros(size // 2 + 1, complex)
+    # The logarithm must be 0 at frequency 0, which supplies the constant that the series omits.
     spectrum[nonzero] = product * np.exp(logarithm[nonzero] - logarithm[0])
     return spectrum
 

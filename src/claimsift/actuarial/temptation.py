@@ -1,4 +1,8 @@
-"""Who in a portfolio is tempted at each detection rate, and what their fraud costs."""
+"""Who in a portfolio is tempted at each detection rate, and what their fraud costs.
+
+To be tempted is to gain by staging a claim. Its chance of success is 1 less the detection rate.
+Rates within `TIE` of each other count as equal.
+"""
 
 import math
 from dataclasses import dataclass
@@ -47,5 +51,6 @@ def temptation_of(holders: Policyholders) -> Temptation:
     """
     unsorted = thresholds(holders)
     order = np.argsort(unsorted, axis=None)
+    # Only a policyholder without a real claim stages one. Each row has an equal share of a policy.
     staged_losses = (1 - holders.claim_probability) * holders.loss / len(unsorted)
     return Temptation(unsorted.ravel()[order], np.append(0, staged_losses.ravel()[order].cumsum()))

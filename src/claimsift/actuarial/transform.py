@@ -1,4 +1,13 @@
-"""Compute the distribution of a year's loss by fast Fourier transform."""
+"""Compute the distribution of a year's loss by fast Fourier transform.
+
+An `Exposure` is a set of independent policies in order of value, each of which pays its value or
+nothing in a year. `success` is the chance that a staged claim is paid. With a `severity`, payments
+are drawn from that distribution.
+
+If `success` varies between years, the loss is a mixture over a few values of it, called nodes. Each
+node's loss is also shifted by small amounts, to stand for the values near it. `level` is the
+confidence level of the value at risk.
+"""
 
 import math
 from collections.abc import Sequence
@@ -98,11 +107,13 @@ def _capped_distribution(
     Otherwise one huge, unlikely claim would make the grid too coarse for the other claims.
     """
     if not exposures:
-        return [], Distribution(0.0, 1.0, np.ones(1), exact=True)
+        return [], Distribution(start=0.0, step=1.0, masses=np.ones(1), exact=True)
     cap = max(exposure.largest() for exposure in exposures)
     while True:
         capped = [exposure.capped(cap) for exposure in exposures]
         distribution = _distribution(capped, success, points)
+        # A payment this large takes the total past the value at risk whether or not it is capped.
+        # The cap is lowered only if that shrinks it at least fourfold.
         enough = 2 * (distribution.quantile(level) - distribution.start) + 100 * distribution.step
         least = min(exposure.values[0] for exposure in exposures)
         if distribution.exact or max(enough, least) > cap / 4:
@@ -117,12 +128,14 @@ def _distribution(
     nodes = mixing_nodes(exposures, success)
     points = max(min(points, 4 * points // len(nodes)), 2**14)
     low, high = _loss_bounds(exposures, nodes)
+    # If one amount divides all values and the grid is not too long, that step rounds nothing.
     lattice = common_lattice(exposures)
     exact = lattice is not None and high - low <= 4 * points * lattice
     step = lattice if lattice and exact else round_step((high - low) / points)
     exposures = [on_grid(exposure, step, success.mean) for exposure in exposures]
 
-    # The circle need only span the likely losses: those far from zero wrap around onto it.
+    # The FFT works modulo its size. So the grid need only span the likely losses, however far from
+    # zero they are, and the result is rolled to start at the lowest.
     low, high = _loss_bounds(exposures, nodes)
     first = math.floor(low / step)
     size = 2 * fft.next_fast_len(math.ceil((high / step - first) / 2) + 2, real=True)

@@ -16,7 +16,11 @@ TIE = 1e-12
 
 @dataclass(frozen=True)
 class Policyholders:
-    """Policyholders' checked figures, as arrays that broadcast against each other."""
+    """Policyholders' checked figures, as arrays that broadcast against each other.
+
+    `loss` is what a claim pays, and `fine` what being caught costs. `compulsory` says that cover
+    must be bought. `utility` says whether "relative" or "absolute" risk aversion is constant.
+    """
 
     wealth: np.ndarray
     premium: np.ndarray
@@ -48,6 +52,8 @@ def acceptable_premium(holders: Policyholders) -> np.ndarray:
     # Each form is used only where it is sound; an overflow elsewhere is discarded.
     with np.errstate(all="ignore"):
         power = k * fall
+        # The change in x is ln(p·e^power + 1 − p) / k. The three forms are its linear limit, the
+        # usual case, and one for a large power.
         certainty_equivalent = np.select(
             [(np.abs(power) < 1e-14) | (p == 0) | (p == 1), power < 30],
             [p * fall, np.log1p(p * np.expm1(power)) / k],
@@ -74,6 +80,8 @@ def thresholds(holders: Policyholders) -> np.ndarray:
     k = holders.exponent
     caught = holders.wealth - holders.premium - holders.fine
     with np.errstate(all="ignore"):
+        # How far x lies above that of being caught: for staying honest, and for a paid staged
+        # claim.
         honest = holders.distance(caught, np.maximum(holders.fine - overcharge(holders), 0))
         paid = holders.distance(caught, holders.fine + holders.loss)
         curved = np.expm1(-np.abs(k) * honest) / np.expm1(-np.abs(k) * paid)

@@ -85,7 +85,7 @@ def _typed_arguments() -> list[str]:
     """Return the arguments as typed. On Windows, Typer would expand ~, * and %d% in them."""
     if sys.platform != "win32":
         return sys.argv[1:]
-    # No shell there expands the home folder at the start of a path.
+    # Windows shells leave a leading ~ as it is, so that one expansion is done here.
     return [
         os.path.expanduser(word) if word.startswith(("~/", "~\\")) else word  # noqa: PTH111
         for word in sys.argv[1:]
@@ -118,6 +118,7 @@ def _fail(error: InputError) -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. Bad input ends it with a message, a hint and exit status 2."""
+    # Python sets a stream to None if the program was started with it closed.
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115

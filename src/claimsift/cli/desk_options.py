@@ -50,7 +50,7 @@ class Desk(TypedDict, total=False):
 def _checked_url(name: str, url: str) -> str:
     """Return the URL of the flag `name`, without a final slash.
 
-    It will carry passwords and codes, so it must be HTTPS, or else on this machine.
+    It will carry passwords and sign-in codes, so it must be HTTPS, or else on this machine.
     """
     try:
         parts = urlsplit(url.strip())
@@ -86,6 +86,8 @@ def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
             "--oidc-issuer is Entra ID's address for all organisations, and a desk serves one.",
             "give your own tenant's issuer: https://login.microsoftonline.com/TENANT_ID/v2.0",
         )
+    # The OIDC claim is the field of the provider's token that names a person. It is no insurance
+    # claim.
     return Provider(issuer, client_id, secret, flags["oidc_claim"] or "email", role)
 
 
@@ -97,4 +99,5 @@ def desk_settings(flags: Desk, host: str, environment: Mapping[str, str]) -> Des
         return None
     public_url = _checked_url("public_url", flags["public_url"]) if flags["public_url"] else None
     provider = _provider(flags, environment)
+    # The last argument says whether other machines can reach the address that the desk listens on.
     return DeskSettings(flags["store"], public_url, provider, not is_loopback(host))

@@ -1,7 +1,8 @@
 """Prepare to give a desk the model and rules that a command line names.
 
 An `Installation` holds a model's files and a set of rules, either of which may be absent. The store
-is the desk's database, and remembers every model and set of rules that it has had.
+is the desk's database, and remembers every model and set of rules that it has had. The desk is the
+web application in which a team works on claims, and rules are the insurer's own red flags.
 """
 
 from collections.abc import Iterator

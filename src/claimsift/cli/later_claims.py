@@ -1,4 +1,8 @@
-"""The steps that `monitor` and `compare` share: check the output folder, and give the result."""
+"""The steps that `monitor` and `compare` share: check the output folder, and give the result.
+
+Both commands judge saved models on claims that came after training. Besides those claims, they may
+read a `history` of earlier claims and a file of red-flag `rules`.
+"""
 
 import json
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""Arguments, flags and groups of flags that several commands share, as parameter annotations."""
+"""Arguments, flags and groups of flags that several commands share, as parameter annotations.
+
+`Annotated[Flags, SettingFlags(...)]` stands for all the flags in some sections of a settings class.
+A command receives them as one dict by flag name.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +14,7 @@ from claimsift.config import Section
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.training.settings import TrainSettings
 
-# Text, because a path would lose a slash of a URL.
+# These are strings, because `Path` would turn the // of a URL into /.
 ClaimsArgument = Annotated[
     list[str],
     Argument(

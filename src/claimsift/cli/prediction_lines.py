@@ -1,4 +1,9 @@
-"""Print the results of training, scoring and monitoring a model of amounts or classes."""
+"""Print the results of training, scoring and monitoring a model of amounts or classes.
+
+Such a model predicts a number or a category for each claim, in place of fraud. The forecast is how
+well training expects it to do, and "delivered" is how well it did on later claims. Findings and
+notices are warnings and remarks for the user.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -16,7 +16,10 @@ EXPERIMENT_FILES = ("results.csv", "summary.json", "report.html")
 def check_report_files(
     folder: Path, names: Sequence[str], command: str, inputs: Iterable[Path | None] = ()
 ) -> None:
-    """Refuse files that cannot be written, or would replace an input or another command's."""
+    """Refuse files that cannot be written, or would replace an input or another command's.
+
+    The files are `names` in `folder`. `command` writes them, and reads the files in `inputs`.
+    """
     check_outputs([folder / name for name in names], inputs)
     check_report_folder(folder, command)
 

@@ -1,4 +1,9 @@
-"""Print how well a user's red-flag rules did on claims with known outcomes."""
+"""Print how well a user's red-flag rules did on claims with known outcomes.
+
+A review is the JSON result of that check. Its "comparison" has the frauds caught by each of three
+`WAYS` to pick the same number of claims: the rules, the model, or both. Its "records" have a
+verdict on each rule, and its "suggestions" propose new rules.
+"""
 
 from claimsift.cli.terminal import print_table, say
 from claimsift.report.rule_sentences import WAYS, Review, comparison_sentences, hindsight_sentence
@@ -20,6 +25,7 @@ def print_rule_review(review: Review | None) -> None:
         ]
         print_table((f"Picking {comparison['referred']:,.0f} by", "frauds", "90% range"), rows)
     say(" ".join(comparison_sentences(review)))
+    # Rules that use lists of suspect names look too good if these very frauds added the names.
     if comparison and (caution := hindsight_sentence(review)):
         say(caution)
     records = review["records"]

@@ -1,4 +1,7 @@
-"""Name and open the store, which is the desk's database, from the command line."""
+"""Name and open the store, which is the desk's database, from the command line.
+
+The desk is the web application in which a team works on claims.
+"""
 
 import getpass
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +11,7 @@ from typer import Option
 if TYPE_CHECKING:
     from claimsift.desk.storage.store import Store
 
-# Text, because a path would lose a slash of a URL.
+# This is a string, because `Path` would turn the // of a URL into /.
 StoreLocation = Annotated[
     str,
     Option(
@@ -20,7 +23,10 @@ StoreLocation = Annotated[
 
 
 def open_desk_store(location: str, create: bool = False, upgrade: bool = True) -> "Store":
-    """Open a store. The database libraries load only now, so that the help starts quickly."""
+    """Open a store. With `create` a missing one is made, and with `upgrade` an old one is migrated.
+
+    The database libraries load only now, so that the help starts quickly.
+    """
     from claimsift.desk.storage.store import open_store
 
     return open_store(location, create=create, upgrade=upgrade)

@@ -1,4 +1,7 @@
-"""Print to the terminal. Users' text is never read as markup or control codes."""
+"""Print to the terminal. Users' text is never read as markup or control codes.
+
+A `Finding` is a warning or remark for the user. Its `code` is a stable name, such as "mixed-units".
+"""
 
 import re
 import sys

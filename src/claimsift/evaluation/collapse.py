@@ -81,6 +81,8 @@ def find_collapse(age: np.ndarray, fraud: np.ndarray, year: float) -> Developmen
         for share in _SETTLING_AGES
         for spread in _SPREADS
     ]
+    # Each shape is a (median, spread) of the delay. Take the one of least deviance, which is the
+    # first value that `fit` returns.
     median, spread = min(shapes, key=lambda shape: bins.fit(_log_normal_cdf(bins.age, *shape))[0])
     developed = _log_normal_cdf(bins.age, median, spread)
     deviance, settled = bins.fit(developed)
@@ -93,6 +95,8 @@ def find_collapse(age: np.ndarray, fraud: np.ndarray, year: float) -> Developmen
         return None
     shares = np.linspace(0.01, 0.99, 50)
     ages = median * year * np.exp(spread * np.vectorize(NormalDist().inv_cdf)(shares))
+    # Each step of the curve starts at one quantile of the delay. Its share is taken halfway to the
+    # next, so that the last is 1.
     return Development(tuple(ages.tolist()), tuple((shares + 0.01).round(2).tolist()))
 
 

@@ -1,6 +1,7 @@
 """Divide claims into those that a model is fitted on and those that it is tested on.
 
-`fraud` is true or false for each claim. `groups`, if given, holds a label for each claim.
+`fraud` is true or false for each claim. `groups`, if given, holds a label for each claim, and
+claims with the same label stay together.
 """
 
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ class Split:
 def stratified_parts(
     fraud: np.ndarray, parts: int, seed: int, groups: np.ndarray | None = None
 ) -> np.ndarray:
-    """Return each claim's part, dealt at random with equal fraud rates. Groups stay whole."""
+    """Deal the claims at random into `parts` of equal fraud rate, and return each one's part."""
     if groups is not None:
         _, group = np.unique(groups, return_inverse=True)
         return stratified_parts(np.bincount(group, fraud) > 0, parts, seed)[group]

@@ -1,6 +1,8 @@
 """Calculate what referring claims for investigation costs and saves.
 
-Metrics, the cutoff and the worklist all use this one definition of money.
+A model's evaluation, its cutoff for referral and the list of scored claims all use this one
+definition of money. A miss is a fraud that is not referred, and a false alarm is an honest claim
+that is.
 """
 
 import math

@@ -2,6 +2,8 @@
 
 `weight` is the number of claims that each row stands for. Tied claims count at their expected
 value, never by row order. A measure that needs both classes is NaN where one is absent.
+
+To refer a claim is to send it for investigation.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""Draw stratified holdout splits and bootstrap samples, for studies that compare models."""
+"""Draw stratified holdout splits and bootstrap samples, for studies that compare models.
+
+`groups`, if given, holds a label for each claim. Claims with the same label stay together, and a
+group counts as a fraud if it holds one.
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ TRAINING, VALIDATION, TEST = range(3)
 _HOLDOUT_CUTS = (0.70, 0.85)  # Where the training part and the validation part end.
 
 
-def _group_numbers(claims: int, groups: np.ndarray | None) -> np.ndarray:
+def group_numbers(claims: int, groups: np.ndarray | None) -> np.ndarray:
     """Number each claim's group from 0. Without `groups`, each claim is a group of its own."""
     return np.arange(claims) if groups is None else np.unique(groups, return_inverse=True)[1]
 
@@ -16,7 +20,7 @@ def holdout_parts(fraud: np.ndarray, seed: int, groups: np.ndarray | None = None
 
     The parts have equal fraud rates, and a group stays in one part.
     """
-    group = _group_numbers(len(fraud), groups)
+    group = group_numbers(len(fraud), groups)
     size, has_fraud = np.bincount(group), np.bincount(group, fraud) > 0
     random = np.random.default_rng(seed)
     # Each class is spread evenly along one line, so that any stretch of it has both in proportion.
@@ -33,7 +37,7 @@ def holdout_parts(fraud: np.ndarray, seed: int, groups: np.ndarray | None = None
 
 def bootstrap_draws(fraud: np.ndarray, seed: int, groups: np.ndarray | None = None) -> np.ndarray:
     """Return how often each claim is drawn, with replacement in its class. Groups stay whole."""
-    group = _group_numbers(len(fraud), groups)
+    group = group_numbers(len(fraud), groups)
     has_fraud = np.bincount(group, fraud) > 0
     random = np.random.default_rng(seed)
     classes = np.flatnonzero(has_fraud), np.flatnonzero(~has_fraud)

@@ -25,8 +25,8 @@ _FLOOR = 1e-15
 class Mixture:
     """The parts of the formula for some claims.
 
-    `picking` has the log-odds that each claim is picked, and `if_picked` its log-odds of fraud if
-    it is.
+    `picking` has the log-odds of e, the chance that each claim is picked. `if_picked` has l, its
+    log-odds of fraud if it is.
     """
 
     picking: np.ndarray

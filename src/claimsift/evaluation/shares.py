@@ -30,8 +30,8 @@ def _count_or_share(value: str | float) -> int | float | None:
     if isinstance(value, float) and value > 1 and value.is_integer():
         return int(value)
     try:
-        # "1.000" is a thousand to some, and everything to others.
-        return None if text == "1.000" else parse_share(value, "")
+        # "1.000" is refused: it means a thousand claims in some countries, and 100% in others.
+        return None if text == "1.000" else parse_share(value, name="")
     except InputError:
         return None
 
@@ -49,7 +49,7 @@ def parse_capacity(value: str | float) -> int | float:
 def parse_audit(value: str | float) -> int | float:
     """Parse the size of a random audit: a count of 2 or more as an int, or a share as a float.
 
-    1 is a share, and means all of the claims.
+    An audit checks claims that were not referred for investigation. 1 is a share: all of them.
     """
     if (size := _count_or_share(value)) is None:
         raise InputError(

@@ -3,6 +3,9 @@
 Each returns its value and every claim's influence on it. A claim's influence is its weight times
 the figure's derivative by that weight. The squares add up to the sampling variance, and the
 differences between two subsets of columns give a paired test.
+
+To refer a claim is to send it for investigation. A miss is a fraud that is not referred, and a
+false alarm is an honest claim that is.
 """
 
 from collections.abc import Callable
@@ -19,7 +22,7 @@ from claimsift.evaluation.variance import auc_influence, average_precision_influ
 
 # A criterion's value, and each claim's influence on it.
 Measured = tuple[float, np.ndarray]
-# E1 and E2 divide by the AUC.
+# The error criteria E1 and E2 divide by the AUC, so it is kept above zero.
 _LEAST_AUC = 1e-3
 
 
@@ -102,8 +105,8 @@ class _Saving:
 _CRITERIA_WITHOUT_COSTS = {
     "auc": Criterion(_auc),
     "average-precision": Criterion(_average_precision),
-    "e1": Criterion(partial(_error_criterion, total=False), -1),
-    "e2": Criterion(partial(_error_criterion, total=True), -1),
+    "e1": Criterion(partial(_error_criterion, total=False), sign=-1),
+    "e2": Criterion(partial(_error_criterion, total=True), sign=-1),
 }
 CRITERIA = (*_CRITERIA_WITHOUT_COSTS, "money")
 

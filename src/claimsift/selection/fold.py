@@ -1,4 +1,9 @@
-"""Fit and score many subsets of columns on one split into training and held-out claims."""
+"""Fit and score many subsets of columns on one split into training and held-out claims.
+
+A `Split` has the rows to `fit` on, and the held-out rows that `judge` the fit. A `Candidate` is a
+model with its settings. A claim's influence on a figure is its term in the figure's sampling error:
+the squares sum to the variance.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +22,8 @@ from claimsift.selection.subsets import Subset, SubsetScore
 
 # Beyond this, a weighted sample of the claims stands for them, on each side of the split.
 MAX_CLAIMS = 30_000
-# A linear SVM ties claims on its margins, and only the solver's last digits would part them.
+# Many claims lie exactly on a linear SVM's margins, with decision values of ±1 but for the solver's
+# error. So its values are rounded more coarsely than those of other models.
 _MARGIN_DECIMALS = 3
 _DECIMALS = 9
 # Influence is summed in this many buckets, so a score stays small however many claims it judged.
@@ -55,7 +61,8 @@ class SearchFold:
 
     @property
     def held_out(self) -> Sample:
-        return self._held_out_rows_and_claims[1]
+        _, claims = self._held_out_rows_and_claims
+        return claims
 
     @cached_property
     def _precoded(self) -> Precoded:
@@ -69,6 +76,7 @@ class SearchFold:
         candidate, columns, held_out = subset.candidate, subset.columns, self.held_out
         if not columns:
             decision, offset = np.zeros(len(held_out)), float(logit(self.training.fraud_rate))
+        # The quick path for linear models: each column is encoded once for all subsets.
         elif can_precode(candidate) and self._precoded.covers(columns):
             decision, offset = self._precoded.decide(candidate, columns), self._precoded.offset
         else:
@@ -86,8 +94,10 @@ class SearchFold:
     ) -> SubsetScore:
         """Score a subset's held-out `decisions` by the criterion, signed so that more is better."""
         value, influence = criterion.measure(decisions)
-        # The bucket follows from the row, so a claim judged in several splits counts once.
-        summed = np.bincount(self._held_out_rows_and_claims[0] % _BUCKETS, influence, _BUCKETS)
+        rows, _ = self._held_out_rows_and_claims
+        # A claim has the same bucket in every split. So when splits are pooled, its influences add
+        # up before they are squared, and are not taken for those of independent claims.
+        summed = np.bincount(rows % _BUCKETS, influence, minlength=_BUCKETS)
         sign, frauds = criterion.sign, int(decisions.fraud.sum())
         return SubsetScore(subset, sign * value, sign * summed, frauds)
 

@@ -1,4 +1,9 @@
-"""Score subsets of columns within a budget of model fits, fitting each subset only once."""
+"""Score subsets of columns within a budget of model fits, fitting each subset only once.
+
+A `Split` has the rows to `fit` on, and the held-out rows that `judge` the fit. A `Candidate` is a
+model with its settings. The criterion is the figure to optimise, such as the AUC. A score's `merit`
+is that figure times `criterion.sign`, so that more is always better.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -39,8 +44,8 @@ class Judge:
     bar.
 
     `budget_given` says whether the user set the budget, `reserve` is the part of it that cannot be
-    spent yet, and `cut_short` says that it left a subset unscored. `seen` holds every score so far,
-    and `trace` the steps of the search.
+    spent yet, and `cut_short` says that the budget left a subset unscored. `seen` holds every score
+    so far, and `trace` the steps of the search. A `runner` spreads the fits over workers.
     """
 
     sample: Sample
@@ -86,7 +91,7 @@ class Judge:
 
     @contextmanager
     def reserving(self) -> Iterator[None]:
-        """Hold back up to a quarter of the budget in this block, for trimming the result."""
+        """Hold back up to a quarter of the budget in this block, to drop weak columns later."""
         self.reserve = min(self.subsets_left // 4, 2 * len(self.free)) * len(self.splits)
         yield
         self.reserve = 0
@@ -148,6 +153,7 @@ class Judge:
             "value": self.criterion.sign * score.merit,
             "best": self.criterion.sign * best,
         }
+        # The inverse penalty C is the one setting that a search (annealing) may change.
         if "C" in settings:
             step["C"] = settings["C"]
         self.trace.append(step | details)
@@ -161,8 +167,9 @@ class Judge:
         few = _SUBSETS_IN_A_TASK if can_precode(self.candidate) else 0
         if self.runner is None or len(subsets) <= few:
             return [fold.score(self.criterion, subsets) for fold in self.folds]
-        parts = max(math.ceil(len(subsets) / _SUBSETS_IN_A_TASK), 2)
-        size = math.ceil(len(subsets) / parts)
+        # Even a few subsets go in two batches, which can run side by side.
+        batch_count = max(math.ceil(len(subsets) / _SUBSETS_IN_A_TASK), 2)
+        size = math.ceil(len(subsets) / batch_count)
         batches = [subsets[start : start + size] for start in range(0, len(subsets), size)]
         function = partial(_score_batch, self.criterion, self.seed)
         flat = list(chain(*self.runner.map(function, product(self.splits, batches))))

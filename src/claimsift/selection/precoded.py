@@ -2,6 +2,10 @@
 
 Claims that agree on a subset's columns and on the outcome are merged into one weighted row. That
 changes no fit, and leaves few rows where the columns are categories.
+
+A `Candidate` names a model family, such as logistic regression, with its settings, its resampling
+of the classes (`balance`) and the weight of a fraud. A `Term` turns a column's value into one or
+more numeric columns of the design matrix.
 """
 
 from collections.abc import Sequence
@@ -110,6 +114,7 @@ class Precoded:
         encoded = list(map(self._column, columns))
         keys = sum((column.keys for column in encoded), training.fraud.astype(np.int64))
         distinct, merged_row = np.unique(keys, return_inverse=True)
+        # For each merged row, find one of the claims that it stands for.
         examples = np.empty(len(distinct), np.intp)
         examples[merged_row] = np.arange(len(merged_row))
         rows = np.hstack(
@@ -120,7 +125,8 @@ class Precoded:
         if candidate.model == "svm-linear":
             plane = solve_linear(rows, np.where(fraud, 1.0, -1.0), settings["C"] * weight)
             return held_out @ plane.coef + plane.intercept
-        # A linear family reads no more of its terms than their widths.
+        # The terms still hold their positions in a one-column sample. That does no harm, because
+        # a linear family reads only how many columns each term has.
         terms = tuple(term for column in encoded for term in column.terms)
         design = Design(rows, fraud, weight, terms, training.features.inputs, self.claims)
         with suppress_warnings():

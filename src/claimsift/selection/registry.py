@@ -1,4 +1,9 @@
-"""The rankings and searches by name."""
+"""The methods of choosing columns, by the names that users give.
+
+A ranking scores each column, and a search tries subsets of columns. `RANKERS` names the methods
+that give a ranking. A `Judge` holds the claims, and fits and scores subsets within a budget of
+fits.
+"""
 
 from collections.abc import Callable
 
@@ -16,6 +21,7 @@ from claimsift.selection.strategies import MethodResult, RankingMethod, SearchMe
 # A method is given the judge and, if it ranks, how many columns to take from the top.
 METHODS: dict[str, Callable[[Judge, int | None], MethodResult]] = {
     "pearson": RankingMethod(filters.pearson),
+    # Its scores are values of the criterion, so they are reported with the criterion's sign.
     "single": RankingMethod(filters.single_column_fit, signed=True),
     "mutual-information": RankingMethod(filters.mutual_information),
     "gain-ratio": RankingMethod(filters.gain_ratio),
@@ -26,6 +32,7 @@ METHODS: dict[str, Callable[[Judge, int | None], MethodResult]] = {
     "stochastic-hill-climbing": SearchMethod(stochastic_hill_climbing),
     "annealing": SearchMethod(annealing),
     "genetic": SearchMethod(genetic),
+    # These two choose their subset in their own way, so they have no wrapper.
     "cfs": correlation_search,
     "svm-rfe": svm_rfe,
     "zero-norm": RankingMethod(zero_norm),

@@ -1,4 +1,9 @@
-"""Check and run a search for the columns that a model needs."""
+"""Check and run a search for the columns that a model needs.
+
+A `Candidate` is a model with its settings. A `Split` has the rows to `fit` on, and the held-out
+rows that `judge` the fit. Columns are given by position, and the free ones are those that the
+search may take or leave.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,10 +31,11 @@ from claimsift.selection.judge import Judge
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.wording import setting
 
-# Quick to fit, ties no claims, follows effects that bend, and has a C for annealing to search.
+# Ridge logistic regression is quick, seldom gives claims equal scores, and follows non-linear
+# effects of numbers. It also has an inverse penalty, C, that annealing can tune.
 DEFAULT_CANDIDATE = Candidate("ridge")
 
-# Without a budget, a search of a wide file still ends.
+# The default budget is the larger of these: subsets in all, or subsets for each free column.
 _MAX_SUBSETS, _MAX_SUBSETS_FOR_A_COLUMN = 1_000, 20
 
 
@@ -37,7 +43,10 @@ _MAX_SUBSETS, _MAX_SUBSETS_FOR_A_COLUMN = 1_000, 20
 class Search:
     """A column search to run.
 
-    `budget` counts fits: one for each subset and split. `capacity` is a share of claims.
+    `method` is a key of `METHODS`, and `criterion` the figure to optimise, one of `CRITERIA`.
+    `budget` counts fits: one for each subset and split. Only the criterion "money" uses `money`,
+    the costs, and `capacity`, the share of claims that can be investigated.
+
     The columns in `kept` always stay, and those in `excluded` are never tried. `top` takes that
     many from a ranking, beside the kept ones.
     """
@@ -58,8 +67,8 @@ class SearchResult:
     """The columns that a search chose, and how it got there.
 
     `ranking` has a "column" and a "score" for each free column, best first, if the method ranks.
-    Each step of `trace` has "step", "fits", "move", "columns", "value" and "best". Those values
-    guided the search, and so flatter it. `cut_short` says that the budget ended it.
+    Each step of `trace` has "step", "fits", "move", "columns", "value" and "best". The search chose
+    by those values, so they are optimistic. `cut_short` says that the budget ended the search.
     """
 
     columns: tuple[int, ...]
@@ -87,9 +96,12 @@ def search_candidate(
 
     Without a `fraud_weight` or balancing, frauds get the model family's usual weight. The criteria
     E1 and E2 are measured at the decision boundary, so for them both classes weigh the same.
+
+    `balance` is how the classes are resampled: "none", "20/80" or "smote", for example.
     """
     name = DEFAULT_CANDIDATE.model if model is None else model_name(model)
     on_boundary = criterion_name(criterion) in ("e1", "e2")
+    # A family lists its usual weight first. The ensembles "average" and "stack" are no families.
     weight = FAMILIES[name].fraud_weights[0] if name in FAMILIES else 1.0
     if parse_balance(balance):
         weight = 1.0
@@ -155,13 +167,15 @@ def run_search(
     """Choose columns, from the labels of the rows in `splits`. `runner` must share `sample`."""
     check_search(search)
     method, names = method_name(search.method), sample.features.names
+    # A column that the model's settings name, such as one to segment by, cannot be dropped.
     named = check_columns(search.candidate, sample.features.inputs)
     kept = tuple(sorted({*search.kept, *map(names.index, named)}))
     free = tuple(column for column in range(len(names)) if column not in (*kept, *search.excluded))
     if not free:
-        return SearchResult(kept, search.candidate, (), (), 0)
+        return SearchResult(kept, search.candidate, ranking=(), trace=(), fits=0)
     splits = _usable_splits(sample, splits)
-    # One thread, as on a runner: BLAS sums in another order with more.
+    # BLAS is held to one thread, as in a runner's workers. More would change the order of its sums,
+    # and so the last digits of the scores.
     with threadpool_limits(1), stage(f"Searching columns ({method})", search.budget) as advance:
         judge = Judge(
             sample,
@@ -172,9 +186,9 @@ def run_search(
             criterion_for(criterion_name(search.criterion), search.money, search.capacity),
             free,
             kept,
-            _fit_budget(search, len(splits), len(free)),
-            search.budget is not None,
-            advance,
+            budget=_fit_budget(search, len(splits), len(free)),
+            budget_given=search.budget is not None,
+            advance=advance,
         )
         result = METHODS[method](judge, search.top)
     return SearchResult(

@@ -1,4 +1,7 @@
-"""The rankings and searches as scikit-learn selectors."""
+"""Choose the columns that predict fraud, through scikit-learn's selector interface.
+
+`ColumnSearch` tries subsets of columns. `ColumnRanking` scores each column, and keeps the best.
+"""
 
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
@@ -29,8 +32,9 @@ from claimsift.scoring.inputs.features import Features, build_features, input_fo
 from claimsift.selection.registry import METHODS, RANKERS
 from claimsift.selection.search import Search, SearchResult, run_search, search_candidate
 
+# The values that scikit-learn's `_validate_params` allows for each parameter.
 _COUNT = Interval(Integral, 1, None, closed="left")
-_SHARED: dict[str, list] = {
+_SHARED_CONSTRAINTS: dict[str, list] = {
     "model": [str],
     "balance": [str],
     "fraud_weight": [Interval(Real, 0, None, closed="neither"), None],
@@ -45,8 +49,13 @@ _SHARED: dict[str, list] = {
 
 
 def _typed_features(frame: pd.DataFrame, names: list[str]) -> Features:
-    """Return the frame's columns, in order, typed by the reader that training uses."""
-    # The reader would make a column of a named index, and drop a blank column without a name.
+    """Parse the frame's columns as numbers, dates, categories and so on, as training would.
+
+    The result has one model input for each column, in order and under `names`. The reader's
+    notices, which are its remarks on doubtful values, become Python warnings.
+    """
+    # Columns must keep their positions. The reader drops an empty column that has no name, and
+    # turns a named index into a column. So every column gets a name, and the index is dropped.
     header = [name.strip() or f"(column {place})" for place, name in enumerate(names, 1)]
     table = read_table(frame.set_axis(header, axis=1).reset_index(drop=True))
     dtypes = zip(table.names, frame.dtypes, strict=True)
@@ -58,6 +67,7 @@ def _typed_features(frame: pd.DataFrame, names: list[str]) -> Features:
         hint = "correct or convert the column first, as claimsift.read can."
         raise InputError(error.message_template, hint, error.column, error.row) from error
     refuse_mixed_units(table.source, typed.notices, table.names)
+    # Level 5 attributes each warning to the code that called `fit`.
     warn_of_findings(typed.notices, stacklevel=5)
     features = build_features(typed.columns, list(map(input_for, typed.columns.values())))
     inputs = zip(features.inputs, names, strict=True)
@@ -84,32 +94,34 @@ class _Selector(SelectorMixin, BaseEstimator):
     random_state: int | np.random.RandomState | None = 0
 
     def _select(self, X: ArrayLike, y: ArrayLike, top: int | None = None) -> SearchResult:
-        """Run the method, and set `support_`, `trace_` and `n_fits_`."""
+        """Run the method, and set `support_`, `trace_` and `n_fits_`. `top` is for rankings."""
         self._validate_params()
-        # As objects, a frame's dates and text pass the checks of shape side by side.
+        # scikit-learn makes one array of a frame. Only the object dtype holds both dates and text.
         given = X.astype(object) if isinstance(X, pd.DataFrame) else X
-        cells, labels = validate_data(self, given, y, dtype=None, ensure_all_finite=False)
-        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(cells)
+        values, labels = validate_data(self, given, y, dtype=None, ensure_all_finite=False)
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(values)
         features = _typed_features(frame, self._column_names())
         weight = np.ones(len(labels))
-        # The rarer class is fraud; of two equal ones, the second.
-        second = two_classes(labels, weight)[1] > 0
-        sample = Sample(features, second if second.mean() <= 0.5 else ~second, weight)
+        # The sign is +1 for the class that sorts last, and −1 for the other.
+        _, sign = two_classes(labels, weight)
+        # The rarer class is fraud. If the two are equally common, it is the one that sorts last.
+        sample = Sample(features, sign > 0 if sign.sum() <= 0 else sign < 0, weight)
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31 - 1))
         if isinstance(self.cv, int):
             splits = stratified_splits(sample.fraud, self.cv, seed)
         else:
-            pairs = check_cv(self.cv, labels, classifier=True).split(cells, labels)
-            splits = [Split(np.sort(fit), np.sort(judge)) for fit, judge in pairs]
+            pairs = check_cv(self.cv, labels, classifier=True).split(values, labels)
+            splits = [Split(np.sort(train), np.sort(test)) for train, test in pairs]
         candidate = search_candidate(self.model, self.balance, self.fraud_weight, self.criterion)
         money = None if self.fraud_cost is None else Money(self.review_cost, self.fraud_cost)
         search = Search(self.method, candidate, self.criterion, self.budget, money, top=top)
+        # To `open_runner`, None means all cores. To scikit-learn it means one, and −1 means all.
         jobs = None if self.n_jobs == -1 else (self.n_jobs or 1)
         with open_runner(sample, jobs) as runner:
             result = run_search(search, sample, splits, seed, runner)
-        self.support_ = np.isin(np.arange(cells.shape[1]), result.columns)
+        self.support_ = np.isin(np.arange(values.shape[1]), result.columns)
         self.trace_, self.n_fits_ = list(result.trace), result.fits
         return result
 
@@ -139,27 +151,61 @@ class ColumnSearch(_Selector):
 
     Parameters
     ----------
-    method : "forward", "backward", "hill-climbing", "stochastic-hill-climbing", "annealing"
-        or "genetic"
-    model, balance, fraud_weight
-        The model that judges a subset, as `claimsift train` names it.
-    criterion : "auc", "average-precision", "e1", "e2" or "money"
+    method : str
+        - "forward" starts with no column, and keeps adding the one that helps most.
+        - "backward" starts with all, and keeps dropping the one that helps least.
+        - "hill-climbing" starts at random, and keeps making the best single addition or removal.
+        - "stochastic-hill-climbing" tries random moves, and sometimes accepts a worse subset.
+        - "annealing" does so too, but accepts fewer worse subsets as it goes on. It also tunes the
+          model's inverse penalty C, if it has one.
+        - "genetic" breeds subsets by tournament, crossover and mutation.
+        - "cfs" is Hall's correlation-based selection. It fits no model, and seeks columns that are
+          associated with fraud but not with each other.
+    model : str
+        The classifier that is fitted on each subset: any that `claimsift train --model` takes, such
+        as "ridge" (penalised logistic regression), "boosting" or "svm-radial".
+    balance : str
+        How each fit's training claims are resampled. "none" leaves them alone, and "20/80" draws
+        20% frauds and 80% honest claims. "smote" reaches 50/50 with synthetic frauds, and
+        "smote 20/80" reaches that share.
+    fraud_weight : float, optional
+        How many honest claims one fraud counts as in a fit. By default it is 1 with a `balance`.
+        Without one, both classes weigh the same for "e1" and "e2", and other criteria take the
+        model's usual weight.
+    criterion : str
+        What a subset is scored by, on held-out claims.
+
+        - "auc" is the area under the ROC curve, and "average-precision" that under the
+          precision-recall curve.
+        - "e1" is ((miss rate − false-alarm rate)² + miss rate) / AUC, with the rates taken at the
+          model's own decision boundary. Lower is better.
+        - "e2" is the same, with the total error in place of the last miss rate.
+        - "money" is the mean saving on a claim from investigating those that are expected to pay.
     budget : int, optional
-        The most fits to make. A subset takes one for each split.
-    fraud_cost, review_cost : float
-        What the criterion "money" counts.
+        The most fits to make. A subset takes one for each split. By default, no method tries more
+        than 1,000 subsets, or 20 for each column if that is more.
+    fraud_cost : float, optional
+        What catching one fraud saves. The criterion "money" needs it.
+    review_cost : float
+        What investigating one claim costs, for the criterion "money".
     cv : int, splitter or iterable of splits
         A count gives shuffled, stratified folds. For claims in time order, pass TimeSeriesSplit.
     n_jobs : int, optional
         Threads; -1 is one for each core. The result does not depend on it.
     random_state : int, RandomState or None
+        Seeds the folds, the fits and the random moves.
 
     Attributes
     ----------
     support_ : boolean array (columns,)
-    trace_ : the steps of the search. Their values guided it, and so flatter it.
-    settings_ : the model's settings that the search chose: C, after annealing
+        True for each selected column.
+    trace_ : list of dict
+        Each step's "move", its "columns" and their criterion's "value". The search chose by those
+        values, so they overstate how well the columns will do on new claims.
+    settings_ : dict
+        The model's settings that the search tuned: {"C": ...} after annealing, and otherwise empty.
     n_fits_ : int
+        The number of model fits made.
 
     Examples
     --------
@@ -170,7 +216,7 @@ class ColumnSearch(_Selector):
 
     _parameter_constraints: ClassVar[dict[str, list]] = {
         "method": [StrOptions(set(METHODS) - set(RANKERS))],
-        **_SHARED,
+        **_SHARED_CONSTRAINTS,
     }
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -192,10 +238,22 @@ class ColumnRanking(_Selector, _TopParameter):
 
     Parameters
     ----------
-    method : "pearson", "single", "mutual-information", "gain-ratio", "svm-rfe", "zero-norm"
-        or "lasso"
+    method : str
+        How a column is scored.
+
+        - "pearson": its absolute correlation with fraud.
+        - "single": the `criterion` of the `model` when fitted on that column alone.
+        - "mutual-information": the bits that it shares with fraud. A number is cut into deciles.
+        - "gain-ratio": its mutual information divided by its own entropy.
+        - "forest-importance": the gain of a forest's splits on it, less that on a shuffled copy.
+        - "svm-rfe": an SVM is refitted, each time without the column of least weight. The rank is
+          the reverse of that order, and the score is the column's part in ‖w‖² when it went.
+        - "zero-norm": how many refits it survives, as a linear SVM's columns are rescaled by their
+          weights again and again.
+        - "lasso": the penalty at which it enters a least-squares lasso.
     top : int, optional
-        How many columns to keep. By default, as many as bring the model a gain beyond noise.
+        How many columns to keep. By default, as many as improve the model's criterion by more than
+        its sampling noise.
     model, balance, fraud_weight, criterion, budget, fraud_cost, review_cost, cv, n_jobs,
     random_state
         As in ColumnSearch, which also says what `X` and `y` may be.
@@ -217,7 +275,7 @@ class ColumnRanking(_Selector, _TopParameter):
     _parameter_constraints: ClassVar[dict[str, list]] = {
         "method": [StrOptions(set(RANKERS))],
         "top": [_COUNT, None],
-        **_SHARED,
+        **_SHARED_CONSTRAINTS,
     }
 
     method: str = "mutual-information"

@@ -1,4 +1,10 @@
-"""The two types of method, searches and rankings, and how each ends in one subset."""
+"""The two types of method, searches and rankings, and how each ends in one subset.
+
+The `Judge` fits and scores subsets of columns on held-out claims, within a budget of fits. The
+search chooses among its `free` columns, and its `kept` columns are in every subset. `a.z_score(b)`
+is the gain of a over b in standard errors, and a gain up to `judge.threshold` counts as noise.
+`penalised_z` also charges for extra columns, so that above 0, a is preferred.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +14,7 @@ import numpy as np
 from claimsift.selection.judge import Judge
 from claimsift.selection.subsets import Subset, SubsetScore, best_of
 
+# The top 1, 2, … 12 columns of a ranking are tried, and then a quarter more each time.
 _EVERY_SIZE_UP_TO = 12
 _GROWTH = 1.25
 
@@ -42,7 +49,10 @@ def drop_weak_columns(judge: Judge, score: SubsetScore) -> SubsetScore:
 
 @dataclass(frozen=True)
 class SearchMethod:
-    """A method that tries subsets. Its best is partly chance, so weak columns are then dropped."""
+    """A method that tries subsets. Its best is partly chance, so weak columns are then dropped.
+
+    `explore` leaves its scores in `judge.seen`. `top` is only for rankings, and is ignored.
+    """
 
     explore: Callable[[Judge], None]
 
@@ -68,6 +78,7 @@ def _best_prefix(judge: Judge, order: Sequence[int]) -> Subset:
     """Return the top columns of a ranking, as far down as they bring a gain beyond noise."""
     sizes = _prefix_sizes(len(order), judge.subsets_left)
     if judge.kept:
+        # The kept columns alone may be enough.
         sizes.insert(0, 0)
     scores = judge.score_all(judge.subset(order[:size]) for size in sizes)
     if not scores:

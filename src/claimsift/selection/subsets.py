@@ -36,8 +36,9 @@ class Subset:
 class SubsetScore:
     """How a subset did on held-out claims, among which were this many `frauds`.
 
-    `merit` is the search's criterion, signed so that more is better. `influence` holds each claim's
-    influence on it, whose squares sum to its sampling variance.
+    `merit` is the search's criterion, signed so that more is better. `influence` holds the terms of
+    its sampling error, one for each bucket of claims. Their squares sum to its variance, and all
+    subsets use the same buckets, so two scores can be compared as a pair.
     """
 
     subset: Subset

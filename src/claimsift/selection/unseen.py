@@ -24,15 +24,19 @@ def unseen_results(
     """Return each criterion for the chosen columns, all columns and their gap, with 90% ranges.
 
     Both models are fitted on the split's training rows, and measured on its held-out rows.
+
+    `candidate` is the model for all columns. The chosen columns use the search's own, whose
+    settings it may have tuned. A criterion's `measure` gives its value and each claim's influence
+    on it, from which the confidence intervals (ranges) come.
     """
     fold = SearchFold(sample, split, candidate, seed)
     everything = Subset(tuple(range(len(sample.features.inputs))), candidate)
-    chosen_scores = fold.held_out_decisions(Subset(search_result.columns, search_result.candidate))
-    all_scores = fold.held_out_decisions(everything)
+    on_chosen = fold.held_out_decisions(Subset(search_result.columns, search_result.candidate))
+    on_all = fold.held_out_decisions(everything)
     results: dict[str, Any] = {"selected": {}, "all_columns": {}, "difference": {}}
     for name, criterion in criteria.items():
-        chosen, chosen_influence = criterion.measure(chosen_scores)
-        full, full_influence = criterion.measure(all_scores)
+        chosen, chosen_influence = criterion.measure(on_chosen)
+        full, full_influence = criterion.measure(on_all)
         gap = Difference.from_influence(chosen - full, chosen_influence - full_influence)
         results["selected"][name] = Difference.from_influence(chosen, chosen_influence).range()
         results["all_columns"][name] = Difference.from_influence(full, full_influence).range()

@@ -1,4 +1,8 @@
-"""Split a model's error into bias and variance, from how predictions vary over bootstrap fits."""
+"""Split a model's error into bias and variance, from how predictions vary over bootstrap fits.
+
+The tracked claims are a sample of all claims, the same for every fit. A fit judges, which is to say
+predicts, only the claims that its bootstrap sample left out.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +13,7 @@ import numpy as np
 from claimsift.dataset.sample import Sample
 from claimsift.evaluation.probability import sigmoid
 
-# Predictions are saved in the journal, so only this many claims are tracked from fit to fit.
+# Every fit's predictions are saved to disk, so that a study can resume. This limits their number.
 MAX_TRACKED = 3_000
 
 

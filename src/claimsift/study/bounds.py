@@ -2,6 +2,9 @@
 
 A bound fails with probability at most δ, the `risk`. n is the number of claims. h is the
 Vapnik–Chervonenkis (VC) dimension: the most claims that a class of rules can label in every way.
+
+A rule is a classifier, and a candidate is a model with its settings. A candidate's `steps` are its
+preprocessing, such as PCA, and its `balance` is how it resamples the classes.
 """
 
 import math
@@ -97,6 +100,7 @@ def _bound_values(
         if dimension <= 2_000:
             values["growth"] = training_error + growth_term(dimension, claims), dimension
     if margin := capacity.margin:
+        # A hyperplane's VC dimension is its number of columns plus 1.
         margin_vc = margin_dimension(
             margin.radius, margin.width, dimension - 1 if dimension else None
         )

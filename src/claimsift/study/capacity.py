@@ -1,4 +1,9 @@
-"""Measure how flexible a fitted model is: its VC dimension, margin and support vectors."""
+"""Measure how flexible a fitted model is: its VC dimension, margin and support vectors.
+
+A fit is a sum of members (`parts`), of which only an ensemble has several. A member's `terms`
+encode each input as numeric columns, by a table with a row for each category or, in a `Curve`, for
+each knot. Its scorer is the function of those columns that was learned.
+"""
 
 import math
 from dataclasses import dataclass
@@ -17,6 +22,7 @@ from claimsift.scoring.model_file.scorers.quadratic import Quadratic
 from claimsift.scoring.model_file.scorers.trees import Trees
 from claimsift.scoring.model_file.terms import Curve, Term
 
+# The centre of the ball around the claims is the mean of at most this many of them.
 _CENTRE_CLAIMS = 200
 # The solvers leave a claim that lies on the margin up to this far inside it.
 _ON_MARGIN = 2e-3
@@ -45,10 +51,14 @@ class ModelCapacity:
 
 
 def _free_columns(term: Term) -> int:
-    """Count an encoded column's free parameters. A table learned from labels has one a row."""
+    """Count the free parameters of one input's encoding.
+
+    A category that is encoded by fraud rates has one column, but each row of its table was learned
+    from the labels, and so counts as a parameter.
+    """
     if isinstance(term, Curve):
         return term.width
-    # The intercept stands for one row, and the row for unseen values is an average.
+    # Two rows are not free: the intercept absorbs one, and that for unseen values is an average.
     return max(term.width, len(np.unique(term.table, axis=0)) - 2)
 
 
@@ -82,32 +92,34 @@ def _radius(scorer: object, rows: np.ndarray) -> float:
     return math.sqrt(min(squared, 1.0) if scorer.kernel == "radial" else squared)
 
 
-def _margin(part: FittedMember, scorer: object, sample: Sample, margin: float) -> Margin:
+def _margin(part: FittedMember, scorer: object, sample: Sample, width: float) -> Margin:
     """Describe an SVM's margin of this width on its training claims."""
     rows = encode_with_steps(part.steps, part.terms, sample.features.values)
     inside = np.where(sample.fraud, 1, -1) * part.learned.decide(rows) < 1 - _ON_MARGIN
-    return Margin(_radius(scorer, rows), margin, float(np.average(inside, weights=sample.weight)))
+    return Margin(_radius(scorer, rows), width, float(np.average(inside, weights=sample.weight)))
 
 
 def _svm_capacity(
     candidate: Candidate, part: FittedMember, scorer: object, sample: Sample
 ) -> ModelCapacity:
     """Return an SVM's capacity, with a note for each bound that does not apply."""
-    facts = part.learned.describe()["svm"]
+    svm = part.learned.describe()["svm"]
     dimension = _vc_dimension(part, scorer)
-    shifted = isinstance(scorer, KernelSum) and scorer.kernel == "polynomial" and scorer.coef0 < 0
-    if facts["margin"] is None or shifted:
+    indefinite = (
+        isinstance(scorer, KernelSum) and scorer.kernel == "polynomial" and scorer.coef0 < 0
+    )
+    if svm["margin"] is None or indefinite:
         note = "This kernel is not positive semi-definite, so there is no margin to bound."
         return ModelCapacity(dimension, notes=(note,))
     notes = [] if dimension else ["The radial kernel has no finite VC dimension."]
-    resampled = candidate.balance != "none" or facts["claims"] != len(sample)
+    resampled = candidate.balance != "none" or svm["claims"] != len(sample)
     unaltered = not resampled and np.ptp(sample.weight) == 0
     if not unaltered:
         notes.append("Leave-one-out gives no bound on resampled or reweighted claims.")
     return ModelCapacity(
         dimension,
-        _margin(part, scorer, sample, facts["margin"]),
-        facts["support_vectors"] if unaltered else None,
+        _margin(part, scorer, sample, svm["margin"]),
+        svm["support_vectors"] if unaltered else None,
         tuple(notes),
     )
 
@@ -121,6 +133,7 @@ def capacity_of(candidate: Candidate, fitted: FittedCandidate, sample: Sample) -
             return _svm_capacity(candidate, part, scorer, sample)
         if isinstance(scorer, Trees) and candidate.model == "tree":
             note = "A tree's VC dimension is taken as its nodes + 1, which is a rule of thumb."
+            # `column` has an entry for each node.
             return ModelCapacity(len(scorer.column) + 1, notes=(note,))
         if dimension := _vc_dimension(part, scorer):
             return ModelCapacity(dimension)

@@ -1,4 +1,8 @@
-"""Compare a study's candidate models by cost: which is cheapest at each cost of a missed fraud."""
+"""Compare a study's candidate models by cost: which is cheapest at each cost of a missed fraud.
+
+A candidate's `Performance` is its miss rate (frauds not flagged), its false-alarm rate (honest
+claims flagged) and the cost of running it.
+"""
 
 import math
 from collections.abc import Mapping
@@ -37,18 +41,18 @@ class CostComparison:
 def compare_costs(pair: Mapping[str, Performance], costs: ErrorCosts) -> CostComparison:
     """Compare two named candidates. The winner misses less, or if they tie there, costs less."""
     (name, first), (_, second) = sorted(
-        pair.items(), key=lambda item: (item[1].miss_rate, _fixed_cost(item[1], costs))
+        pair.items(), key=lambda item: (item[1].miss_rate, _base_cost(item[1], costs))
     )
     if first == second:
-        return CostComparison(None)
+        return CostComparison(winner=None)
     if first.dominates(second):
         return CostComparison(name)
     if first.miss_rate == second.miss_rate:
-        return CostComparison(name, 0.0)
+        return CostComparison(name, break_even=0.0)
     return CostComparison(name, max(costs.break_even(first, second), 0.0))
 
 
-def _fixed_cost(performance: Performance, costs: ErrorCosts) -> float:
+def _base_cost(performance: Performance, costs: ErrorCosts) -> float:
     """Return the cost of a candidate's false alarms and of running it, without missed frauds."""
     false_alarms = costs.claims * (1 - costs.fraud_rate) * performance.false_alarm_rate
     return costs.false_alarm_cost * false_alarms + performance.running_cost
@@ -73,7 +77,7 @@ def cheapest_by_fraud_cost(
     """List the candidates that are cheapest in turn, as the cost of a fraud rises from 0."""
     first = min(
         performances,
-        key=lambda name: (_fixed_cost(performances[name], costs), performances[name].miss_rate),
+        key=lambda name: (_base_cost(performances[name], costs), performances[name].miss_rate),
     )
     steps = [CheapestCandidate(first, 0.0)]
     while True:

@@ -1,4 +1,12 @@
-"""The measures of a study, and the criteria by which it can pick a leader, its best candidate."""
+"""The measures of a study, and the criteria by which it can pick a leader, its best candidate.
+
+A study compares candidate models as its plan, a TOML file, says. To refer a claim is to send it for
+investigation. Three measures are not standard:
+
+- E1 is ((miss rate − false-alarm rate)² + miss rate) / AUC.
+- E2 is ((miss rate − false-alarm rate)² + total error) / AUC.
+- Structural risk is a Vapnik–Chervonenkis bound on the total error.
+"""
 
 import math
 from dataclasses import asdict, astuple, dataclass

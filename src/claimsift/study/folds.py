@@ -1,4 +1,16 @@
-"""Split claims into those that fit a candidate, choose among candidates, and test them."""
+"""Split claims into those that fit a candidate, choose among candidates, and test them.
+
+A candidate is one of the models that a study compares, and the leader is the best of them. A
+protocol is a way to split the claims:
+
+- "holdout" makes one split into training, validation and test claims.
+- "k-fold" is stratified cross-validation, and "repeated" does that `repeats` times.
+- "bootstrap" fits on claims drawn with replacement, and tests on those that were not drawn.
+- "forward" fits on earlier periods, and tests on the next one.
+- "leave-one-out" counts as a single fold. Its fits are made in `study.leave_one_out`.
+
+`claims.copies` labels identical claims, which a random split keeps on one side.
+"""
 
 from dataclasses import dataclass, field
 
@@ -27,6 +39,7 @@ PROTOCOLS: dict[str, dict[str, int]] = {
     "forward": {"folds": 4},
     LEAVE_ONE_OUT: {},
 }
+# The usual number of splits on which a column search, inside a fold, scores each subset.
 SEARCH_SPLITS = 3
 
 
@@ -46,7 +59,7 @@ class Fold:
 
 @dataclass(frozen=True)
 class Protocol:
-    """A way to split claims. Folds are rebuilt by number, so no task carries row positions."""
+    """A way to split claims. A worker rebuilds a fold from its number, so no rows are sent."""
 
     name: str
     seed: int
@@ -67,6 +80,7 @@ class Protocol:
         """Build the fold of this number, counting from 0 through all repeats."""
         fraud, everything = claims.sample.fraud, np.arange(len(claims.rows))
         repeat, position = divmod(number, self.folds)
+        # Each repeat has its own seed. The shift keeps it below 2³¹.
         seed = int(np.random.SeedSequence([self.seed, repeat]).generate_state(1)[0] >> 1)
         if self.name == "holdout":
             part = holdout_parts(fraud, seed, claims.copies)
@@ -83,7 +97,8 @@ class Protocol:
     def search_splits(self, claims: LabelledClaims, fit: np.ndarray, count: int) -> list[Split]:
         """Split a fold's training rows `count` times for a column search, as positions in `fit`.
 
-        Fewer than the usual number are still cut as usual, so that each fits on most claims.
+        At least `SEARCH_SPLITS` splits are made, even if fewer are returned, so that their training
+        parts are no smaller than usual.
         """
         parts = max(count, SEARCH_SPLITS)
         splits = _forward_splits(claims, fit, parts) if self.name == "forward" else []
@@ -128,12 +143,16 @@ class ClaimUsage:
 
 
 def claim_usage(protocol: Protocol, claims: LabelledClaims, where: str) -> ClaimUsage:
-    """Summarise how a protocol uses the claims, and refuse one that they cannot support."""
+    """Summarise how a protocol uses the claims, and refuse one that they cannot support.
+
+    `where` begins an error's message.
+    """
     count, fraud = protocol.count(claims), claims.sample.fraud
     if protocol.name == LEAVE_ONE_OUT:
         check_leave_one_out(claims, where)
         everyone = np.ones(len(fraud), bool)
-        return ClaimUsage(1, len(fraud) - 1, 0, len(fraud), everyone, everyone)
+        # One fold, in which a fit trains on all claims but one, and none is for validation.
+        return ClaimUsage(1, len(fraud) - 1, 0, len(fraud), judged=everyone, choosing=everyone)
     if not count:
         raise InputError(
             f"{where}: the forward protocol needs two periods with {MIN_PER_BLOCK} frauds "

@@ -1,4 +1,8 @@
-"""Leave-one-out: each claim is judged by a fit on all the others."""
+"""Leave-one-out: each claim is judged by a fit on all the others.
+
+A candidate is a model with its settings. Identical claims (`claims.copies`) form a group, and are
+left out together.
+"""
 
 from dataclasses import replace
 
@@ -7,6 +11,7 @@ import numpy as np
 from claimsift.dataset.labelled import LabelledClaims
 from claimsift.dataset.sample import weights_at_rate
 from claimsift.errors import InputError
+from claimsift.evaluation.resampling import group_numbers
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.selection.fold import round_decisions
@@ -15,13 +20,6 @@ LEAVE_ONE_OUT = "leave-one-out"
 MAX_CLAIMS = 2_000
 # A candidate's fits are run and saved in this many tasks.
 BATCHES = 20
-
-
-def _groups(claims: LabelledClaims) -> np.ndarray:
-    """Return a group number for each claim. Copies share one, and are left out together."""
-    if claims.copies is None:
-        return np.arange(len(claims.rows))
-    return np.unique(claims.copies, return_inverse=True)[1]
 
 
 def check_leave_one_out(claims: LabelledClaims, where: str) -> None:
@@ -33,7 +31,7 @@ def check_leave_one_out(claims: LabelledClaims, where: str) -> None:
             f"There are {count:,}.",
             'use protocol = "k-fold". With so many claims, it gives almost the same figures.',
         )
-    groups, fraud = _groups(claims), claims.sample.fraud
+    groups, fraud = group_numbers(len(claims.rows), claims.copies), claims.sample.fraud
     if min(len(set(groups[members])) for members in (fraud, ~fraud)) < 2:
         raise InputError(
             f"{where}: leave-one-out needs two different frauds, and two different honest claims.",
@@ -49,7 +47,7 @@ def left_out_decisions(
     Leaving out a fraud lowers the fraud rate, and so that claim's own score. Pooled, a model that
     knows nothing would then have an AUC of 0. So each fit is weighted back to the rate of all.
     """
-    sample, groups = claims.sample, _groups(claims)
+    sample, groups = claims.sample, group_numbers(len(claims.rows), claims.copies)
     rows, values, converged = [], [], True
     for group in range(batch, groups.max() + 1, BATCHES):
         judged, rest = np.flatnonzero(groups == group), sample.take(np.flatnonzero(groups != group))

@@ -1,4 +1,12 @@
-"""The warnings that a reader of a study should see before trusting its figures."""
+"""The warnings that a reader of a study should see before trusting its figures.
+
+A study has stages, each of which ranks some candidate models. The best is the stage's leader, and a
+later stage may build on it. A protocol is a way to split the claims, and only "forward" keeps them
+in time order. An outcome here is a `CandidateFolds`: one candidate's results on all folds.
+
+A `Finding` takes a stable code, a severity, the column concerned or None, a message, a hint and any
+figures.
+"""
 
 from collections.abc import Iterator, Sequence
 

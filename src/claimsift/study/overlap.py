@@ -2,6 +2,10 @@
 
 Each model is fitted on synthetic points, and tested on fresh ones, for every scenario (a mix of
 classes), overlap and repeat.
+
+The classes lie in two unit squares, and the overlap is the share of a square that they have in
+common. The minority class plays the part of fraud. A `Finding` is a message for the user: a code, a
+severity, a column or None, the text and a hint.
 """
 
 from collections.abc import Iterator
@@ -47,7 +51,7 @@ def _class_sizes(size: int, scenario: Scenario) -> tuple[int, int]:
 def _fit_models(experiment: Experiment, draw: _Draw) -> dict[str, Any]:
     """Return each model's minority error, majority error and convergence on one draw.
 
-    All draws of a repeat share their random numbers.
+    All draws of a repeat share their random numbers, so that chance blurs their comparison less.
     """
     random = np.random.default_rng([experiment.seed, draw.repeat])
     shape = experiment.points
@@ -86,7 +90,7 @@ def _best_possible(shape: str, scenario: Scenario, overlap: float) -> dict[str, 
     """
     minority_weight = 0.5 if scenario.weighted else scenario.minority
     minority, majority = best_rule(shape, overlap, minority_weight)
-    # Where the weighted densities are equal over a stretch, every cut in it is as good.
+    # Where the weighted densities are equal over an interval, every cut in it is equally good.
     tied = minority_weight == 0.5 and overlap > 0 and (shape == "uniform" or overlap == 1)
     return {
         "total_error": least_error(shape, overlap, scenario.minority),
@@ -113,6 +117,7 @@ def _example(experiment: Experiment, rows: list[dict[str, Any]]) -> dict[str, An
     """Return each scenario's median recall, and points to plot, at the overlap nearest to ½."""
     overlap = min(experiment.overlaps, key=lambda value: abs(value - 0.5))
     pictures = {}
+    # The third scenario has the points of the second, and only weighs them differently.
     for scenario in experiment.scenarios[:2]:
         counts = _class_sizes(min(experiment.size, _PICTURED_POINTS), scenario)
         random = np.random.default_rng(experiment.seed)
@@ -153,15 +158,19 @@ def _convergence_findings(experiment: Experiment, rows: list[dict[str, Any]]) ->
 def run_experiment(
     experiment: Experiment, folder: Path, jobs: int | None = None, scheduler: str | None = None
 ) -> dict[str, Any]:
-    """Run the experiment and return its summary. Results saved in `folder` are reused."""
-    # Repeat by repeat, so that the progress bar moves evenly.
+    """Run the experiment and return its summary. Results saved in `folder` are reused.
+
+    `jobs` is the number of cores, all by default. `scheduler` is a Dask cluster's address.
+    """
+    # The draws go repeat by repeat, which mixes slow and quick fits and keeps progress even.
     draws = [
         _Draw(scenario, overlap, repeat)
         for repeat in range(experiment.repeats)
         for scenario, overlap in product(experiment.scenarios, experiment.overlaps)
     ]
     settings = {model: SETTINGS.get(model, {}) for model in experiment.models}
-    # More repeats or overlaps change no result that is already there.
+    # Saved results are reused only under the same fingerprint. It leaves out the repeats and the
+    # overlaps, because adding some changes no earlier result.
     fingerprint = repr((replace(experiment, repeats=0, overlaps=()), settings))
     with open_runner(experiment, jobs, scheduler, processes=True) as runner:
         tasks = {draw.name: draw for draw in draws}
@@ -184,5 +193,6 @@ def run_experiment(
 def results_csv(summary: dict[str, Any]) -> str:
     """Return the results as CSV text, with a row for each scenario, overlap and model."""
     table = pd.json_normalize(summary["results"], sep="_")
+    # Move this column to the end.
     table["not_converged"] = table.pop("not_converged")
     return table.to_csv(index=False, float_format="%.6g", lineterminator="\n")

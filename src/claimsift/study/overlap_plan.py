@@ -1,4 +1,8 @@
-"""The settings of the overlap experiment, and their checks."""
+"""The settings of the overlap experiment, and their checks.
+
+The experiment fits classifiers to two classes of points in two unit squares. The overlap is the
+share of a square that they have in common, and below 0 it is a gap between them.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +14,8 @@ from claimsift.models.registry import model_name
 from claimsift.study.overlap_squares import SHAPES
 from claimsift.wording import setting
 
-# The families' defaults are cautious, for dozens of noisy columns. Two clean ones need less care.
+# The models that run by default, with their settings. The usual settings regularise strongly, for
+# dozens of noisy columns, and the points here have two clean ones.
 SETTINGS: dict[str, Settings] = {
     "svm-linear": {"C": 1.0},
     "svm-polynomial": {"C": 1.0, "degree": 3},
@@ -43,7 +48,11 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Experiment:
-    """The experiment's settings. Each repeat fits on `size` points of the shape `points`."""
+    """The experiment's settings.
+
+    Each repeat fits on `size` points, of which the rare class has the share `minority`. `points` is
+    their distribution within a square: "normal" or "uniform".
+    """
 
     points: str
     size: int
@@ -119,6 +128,7 @@ def plan_experiment(
         size,
         minority,
         repeats,
+        # Adding 0.0 turns −0.0 into 0.0.
         tuple(sorted({overlap + 0.0 for overlap in overlaps or OVERLAPS})),
         tuple(dict.fromkeys(map(model_name, models or SETTINGS))),
         seed,

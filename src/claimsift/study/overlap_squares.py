@@ -1,6 +1,8 @@
 """Two classes of points in overlapping unit squares, and the best that any rule can do on them.
 
 The majority lies in [0, 1]², and the minority in [1 − c, 2 − c] × [0, 1], where c is the overlap.
+
+`shape` is the distribution of points within a square: "uniform", or a truncated "normal".
 """
 
 import math

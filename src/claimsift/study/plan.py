@@ -1,4 +1,9 @@
-"""Read and check a study plan: the TOML file that says which models to compare, and how."""
+"""Read and check a study plan: the TOML file that says which models to compare, and how.
+
+A plan has stages, each of which ranks some candidate models by a criterion, such as the AUC. The
+best is the stage's leader. A protocol is a way to split the claims, such as "k-fold", or "forward"
+in time.
+"""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -51,6 +56,7 @@ def _as_steps(value: Any) -> Any:
     return [{"step": step} if isinstance(step, str) else step for step in steps]
 
 
+# An axis of a grid is a list of alternatives. A single value stands for a list of one.
 Axis = BeforeValidator(_as_list), Field(min_length=1)
 Words = Annotated[tuple[str, ...], *Axis]
 Weights = Annotated[
@@ -73,7 +79,17 @@ def _known_word(word: str, known: Iterable[str], what: str) -> str:
 
 
 class CandidateGrid(Config):
-    """A [[candidates]] table: every combination of its lists is a candidate."""
+    """A [[candidates]] table: every combination of its lists is a candidate.
+
+    - `model` names the models. Or else `leader_of` names an earlier stage, whose leader the other
+      keys then change.
+    - `settings` lists values for each of the model's own settings, such as C.
+    - `balance` resamples the classes ("20/80", "smote"), and `weight` is the weight of a fraud.
+    - `steps` are preprocessing steps, such as PCA.
+    - `search` names methods of choosing columns. The `search_` keys give the figure that they
+      optimise, their most fits in a fold, and the number of splits that score a subset.
+    - `running_cost` is the cost of running a candidate on the plan's `period_claims` claims.
+    """
 
     model: Words | None = None
     leader_of: TextSetting | None = None
@@ -105,7 +121,13 @@ class StageTable(Evaluation):
 
 
 class StudyPlan(ClaimSettings, Evaluation):
-    """A whole plan: how to read the claims, what errors cost, and the candidates or stages."""
+    """A whole plan: how to read the claims, what errors cost, and the candidates or stages.
+
+    `review_cost` is the cost of investigating a claim. A caught fraud saves the share `recovery` of
+    its amount, or of `fraud_cost`. `fraud_rate` is the true rate, if the file oversamples frauds.
+    `period_claims` is the number of claims that a running cost pays for. `use_sensitive` makes
+    sensitive columns, which training leaves out, ordinary inputs.
+    """
 
     title: TextSetting | None = None
     claims: TextListSetting = Field((), exclude=True, repr=False)

@@ -2,6 +2,9 @@
 
 A candidate is a pipeline that was fitted and tested on every fold. The leader is the best by the
 stage's criterion. A measure is a figure such as the AUC or the miss rate.
+
+An outcome here is a `CandidateFolds`: one candidate's results on all folds. A protocol is the way
+in which the claims were split into folds.
 """
 
 from collections import Counter
@@ -54,7 +57,8 @@ class CandidateFolds:
     def values(self, measure: str, part: str = "test") -> np.ndarray:
         """Return a measure's value in each fold, on the "test" or the "validation" claims.
 
-        The part "left_out" gives a row of jackknife values for each fold.
+        The part "left_out" exists only if there is a single fold. It gives one row, with the
+        measure's value when each group of test claims is left out in turn, for a jackknife.
         """
         return np.array([fold[part][measure] for fold in self.folds], float)
 
@@ -96,6 +100,10 @@ class CandidateResult:
     `estimate` and `difference` (this candidate less the leader) are in the compared measure.
     `confusion` is summed over folds. `roc` and `training_error` are means over folds, and `bounds`
     are the first fold's. Leave-one-out has no `hoeffding`. Only a bootstrap has `bias_variance`.
+
+    `entry` holds the candidate's settings. `dominated_by` counts the candidates that are no worse
+    in either error rate or in running cost, and better in one. `searches` has each fold's column
+    search, and `columns_kept` the number of folds that chose each column.
     """
 
     name: str
@@ -153,7 +161,7 @@ def best_first(outcomes: Sequence[CandidateFolds], criterion: str) -> list[Candi
 
 
 def _estimate(
-    outcome: CandidateFolds, baseline: CandidateFolds | None, measure: str, sizes: ClaimUsage
+    outcome: CandidateFolds, measure: str, sizes: ClaimUsage, baseline: CandidateFolds | None = None
 ) -> Estimate:
     """Return a measure, minus that of any `baseline`, with its 90% range.
 
@@ -203,6 +211,7 @@ def rank(
     bootstrap fold predicted, from which bias and variance are estimated.
     """
     ranked_on = CRITERIA[criterion]
+    # Structural risk is a bound from the training claims, so it has no test error to compare.
     compared_on = "total_error" if ranked_on == "structural_risk" else ranked_on
     leader = ranked[0]
     performances = {outcome.pipeline.name: outcome.performance for outcome in ranked}
@@ -217,21 +226,20 @@ def rank(
         measured = [key for key in MEASURES if key in first["test"]]
         counts = [float(outcome.values(count).sum()) for count in CONFUSION_COUNTS]
         hoeffding = None
+        # `fewest` holds the least effective numbers of claims and of frauds that test any fit.
         if sizes.fewest:
             rates = float(outcome.values("total_error").mean()), performances[name].miss_rate
             hoeffding = hoeffding_bounds(len(ranked), *sizes.fewest, *rates)
         predictions = [fold["predictions"] for fold in outcome.folds if "predictions" in fold]
-        against_leader = CostComparison(None) if outcome is leader else compare_costs(pair, costs)
+        by_cost = CostComparison(winner=None) if outcome is leader else compare_costs(pair, costs)
         return CandidateResult(
             name=name,
             entry=outcome.pipeline.description,
             test={key: summarise_folds(outcome.values(key)) for key in measured},
             validation=first.get("validation"),
-            estimate=MEASURES[compared_on].within_limits(
-                _estimate(outcome, None, compared_on, sizes)
-            ),
-            difference=_estimate(outcome, leader, compared_on, sizes),
-            against_leader=against_leader,
+            estimate=MEASURES[compared_on].within_limits(_estimate(outcome, compared_on, sizes)),
+            difference=_estimate(outcome, compared_on, sizes, baseline=leader),
+            against_leader=by_cost,
             dominated_by=len(dominated_by(performances[name], performances)),
             confusion=Confusion(*counts),
             training_error=training_error,
@@ -256,12 +264,12 @@ def rank(
         ranked_on,
         compared_on,
         standings,
-        [result.name for result in standings[1:] if result.name not in clear_gaps],
-        [name for name, difference in clear_gaps.items() if sign * difference > 0],
-        _mean_over_folds(fold_leaders, compared_on),
-        _mean_over_folds(dict.fromkeys(fold_leaders, leader), compared_on),
-        len(fold_leaders),
-        cheapest_by_fraud_cost(performances, costs),
+        level=[result.name for result in standings[1:] if result.name not in clear_gaps],
+        ahead=[name for name, difference in clear_gaps.items() if sign * difference > 0],
+        after_choice=_mean_over_folds(fold_leaders, compared_on),
+        before_choice=_mean_over_folds(dict.fromkeys(fold_leaders, leader), compared_on),
+        after_choice_folds=len(fold_leaders),
+        cheapest=cheapest_by_fraud_cost(performances, costs),
     )
 
 

@@ -1,4 +1,13 @@
-"""Run a study plan, stage by stage."""
+"""Run a study plan, stage by stage.
+
+A plan is a TOML file. Each of its stages ranks some candidates (pipelines: a model, with any search
+for columns), and the best is its leader, on which a later stage may build. A stage's protocol
+splits the claims into folds, and a trial runs one candidate on one fold. An outcome here is a
+`CandidateFolds`: one candidate's results on all folds.
+
+The journal is a file of finished trials, from which a stopped study resumes. Findings and notices
+are messages for the user.
+"""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,7 +83,10 @@ def _study_data(plan: StudyPlan, prepared: PreparedDataset) -> StudyData:
 
 
 def _fingerprint(plan: StudyPlan, data: StudyData) -> str:
-    """Return a hash of the plan's settings and the claims' values, but of neither file's name."""
+    """Return a hash of the plan's settings and the claims' values, but of neither file's name.
+
+    The journal's results are reused only while this stays the same.
+    """
     claims, sample = data.claims, data.claims.sample
     digest = hashlib.sha256(plan.model_dump_json(exclude={"claims", "title"}).encode())
     digest.update(ascii(sample.features.inputs).encode())
@@ -182,7 +194,7 @@ def _resume_notices(runs: Sequence[JournalRun]) -> list[Finding]:
     if reused := sum(run.reused for run in runs):
         total = sum(len(run.results) for run in runs)
         message = f"{reused:,} of {total:,} results were saved by an earlier run, and are reused."
-        notices.append(Finding("resumed", "info", None, message))
+        notices.append(Finding("resumed", "info", column=None, message=message))
     return notices
 
 
@@ -194,7 +206,10 @@ def run_study(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Study:
-    """Run each stage. Results are saved in `out` as they arrive, so that a later call resumes."""
+    """Run each stage. Results are saved in `out` as they arrive, so that a later call resumes.
+
+    `jobs` is the number of cores, all by default. `scheduler` is a Dask cluster's address.
+    """
     prepared = prepare(claims, plan, plan.money_settings().true_rate)
     dataset, data = prepared.dataset, _study_data(plan, prepared)
     sample = data.claims.sample
@@ -202,14 +217,16 @@ def run_study(
         stage.name: claim_usage(stage.protocol, data.claims, stage.name or dataset.source)
         for stage in stages
     }
-    # A column that a late stage misnames is refused before the first one runs.
+    # Check the column names of every stage now, so that a mistake in a late one wastes no fits.
     for stage in stages:
-        _checked_pipelines(stage, {}, data)
+        _checked_pipelines(stage, leaders={}, data=data)
     period_claims = plan.period_claims or len(sample)
+    # Without a review cost, all costs are counted in false alarms.
     costs = ErrorCosts(sample.fraud_rate, plan.review_cost or 1.0, period_claims)
     fingerprint = _fingerprint(plan, data)
     runs = list(_run_stages(stages, usages, data, fingerprint, out, jobs, scheduler))
 
+    # These are the claims whose predictions each bootstrap trial saved, for bias and variance.
     tracked = subsample(sample, MAX_TRACKED, plan.seed)
     results: list[StageResult] = []
     rows: list[dict[str, Any]] = []

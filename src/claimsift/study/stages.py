@@ -1,4 +1,10 @@
-"""Expand a plan's grids into the candidates of each stage, and check all before any work starts."""
+"""Expand a plan's grids into the candidates of each stage, and check all before any work starts.
+
+A plan is a study's TOML file. A grid is one of its [[candidates]] tables, in which every
+combination of the listed options is a candidate. A stage ranks its candidates by a criterion, on
+claims that its protocol splits into folds. The best is the stage's leader, and a later grid can
+start from it with `leader_of`. A balance, such as "20/80", is how the classes are resampled.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -35,7 +41,8 @@ _SVM = "svm-"
 class Pipeline:
     """A candidate model, with the search, if any, that picks its columns anew in each fold.
 
-    `method`, `criterion`, `budget` and `splits` describe that search.
+    That search uses `method` to optimise `criterion`, in at most `budget` fits, and scores each
+    subset on this many `splits`. `running_cost` is the money that it costs to use the model.
     """
 
     candidate: Candidate
@@ -138,6 +145,7 @@ def _expand(
 ) -> Iterator[Pipeline]:
     """Yield a grid's pipelines. Unset keys come from the leader that it builds on, or defaults."""
     search_criterion = criterion if criterion in SEARCH_CRITERIA else "auc"
+    # A grid without a leader names its models, so the empty model name is never used.
     base = leaders[grid.leader_of] if grid.leader_of else Pipeline(Candidate(""))
     if grid.search_criterion:
         search_criterion = criterion_name(grid.search_criterion)
@@ -173,12 +181,12 @@ def _checked_grid(
     if grid.leader_of is not None and grid.leader_of not in earlier:
         hint = nearest_hint(grid.leader_of, earlier) if earlier else "put that stage first."
         raise InputError(f'There is no earlier stage "{grid.leader_of}".', hint)
-    possible = (
+    possible_leaders = (
         [{grid.leader_of: leader} for leader in earlier[grid.leader_of]] if grid.leader_of else [{}]
     )
     pipelines = {
         pipeline.name: pipeline
-        for leaders in possible
+        for leaders in possible_leaders
         for pipeline in _expand(grid, stage.criterion, leaders)
     }
     has_search_keys = grid.search_budget or grid.search_criterion or grid.search_splits

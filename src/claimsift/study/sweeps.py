@@ -1,4 +1,10 @@
-"""Compare candidates that differ only in their fraud weight."""
+"""Compare candidates that differ only in their fraud weight.
+
+A candidate (a pipeline) is one of the models that a study compares, and its fraud weight is the
+number of honest claims that a fraud counts as in a fit. An outcome here is a `CandidateFolds`: one
+candidate's results on all folds. E1 and E2 are error criteria that also punish unequal miss and
+false-alarm rates. Lower is better.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,7 +22,10 @@ _SHOWN = ("total_error", "miss_rate", "false_alarm_rate", "e1", "e2")
 
 @dataclass(frozen=True)
 class BestWeight:
-    """The fraud weight that is best by one criterion, with its mean `test` figures."""
+    """The fraud weight that is best by one criterion, with its mean `test` figures.
+
+    `cost_multiplier` is the factor on a portfolio's cost if a fraud costs `weight` honest claims.
+    """
 
     weight: float
     cost_multiplier: float
@@ -35,15 +44,15 @@ class WeightSweep:
 
 def weight_sweeps(outcomes: Sequence[CandidateFolds], fraud_rate: float) -> list[WeightSweep]:
     """Return a sweep for each pipeline that ran with at least three numeric fraud weights."""
-    families: dict[str, dict[float, CandidateFolds]] = defaultdict(dict)
+    by_pipeline: dict[str, dict[float, CandidateFolds]] = defaultdict(dict)
     for outcome in outcomes:
         candidate = outcome.pipeline.candidate
         if not isinstance(candidate.weight, str) and outcome.error is None:
             unweighted = replace(outcome.pipeline, candidate=replace(candidate, weight=1.0))
-            families[unweighted.name][candidate.weight] = outcome
+            by_pipeline[unweighted.name][candidate.weight] = outcome
     return [
         _sweep(name, by_weight, fraud_rate)
-        for name, by_weight in families.items()
+        for name, by_weight in by_pipeline.items()
         if len(by_weight) >= _MIN_WEIGHTS
     ]
 

@@ -1,4 +1,9 @@
-"""Write results.csv, which has a row for each candidate and fold."""
+"""Write results.csv, which has a row for each candidate and fold.
+
+A candidate (a pipeline) is one of the models that a study compares. An outcome here is a
+`CandidateFolds`: one candidate's results on all folds. A stage is a group of candidates that are
+ranked together, and its protocol is the way that it splits the claims, such as "k-fold".
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""Run one candidate on one fold: search for columns, fit and test. This is what a worker runs."""
+"""Run one candidate on one fold: search for columns, fit and test. This is what a worker runs.
+
+A pipeline is a candidate model with any search for columns. A protocol splits the claims into
+folds, each with rows to `fit` on and rows that `judge` (test) the fit. A decision value above 0
+refers a claim for investigation. Learning bounds are Vapnik–Chervonenkis and similar bounds on the
+true error, and the structural risk is the lesser of the VC and margin bounds.
+"""
 
 import math
 import time
@@ -83,6 +89,7 @@ def _run_fold(data: StudyData, trial: Trial) -> dict[str, Any]:
     claims, protocol, candidate = data.claims, trial.protocol, trial.pipeline.candidate
     fold = protocol.fold(claims, trial.fold)
     training = claims.sample.take(fold.fit)
+    # A bootstrap weighs each claim by how often it was drawn. Elsewhere `draws` is 1.
     training = replace(training, weight=training.weight * fold.draws)
     columns = list(range(len(training.features.inputs)))
     result: dict[str, Any] = {}
@@ -107,10 +114,12 @@ def _run_fold(data: StudyData, trial: Trial) -> dict[str, Any]:
     if len(fold.validation):
         validation = data.decisions(fitted, fold.validation, columns)
         result["validation"] = validation.measures() | _structural_risk_measure(result["bounds"])
+    # A single fold has no spread over folds, so its confidence intervals come from a jackknife.
     if protocol.count(claims) == 1:
         result["left_out"] = _jackknife_measures(test, protocol.seed)
     if protocol.name == "bootstrap":
-        tracked = subsample_rows(claims.sample.fraud, MAX_TRACKED, protocol.seed)[0]
+        # Every fold predicts the same sample of claims, to estimate bias and variance.
+        tracked, _ = subsample_rows(claims.sample.fraud, MAX_TRACKED, protocol.seed)
         offset = fitted.offset if gives_log_odds(candidate) else None
         result["predictions"] = predictions(tracked, fold.judge, test.value, offset)
     return result
@@ -153,7 +162,7 @@ def results_by_fold(
 ) -> Sequence[Mapping[str, Any]]:
     """Return a candidate's results by fold. Leave-one-out pools its batches into one fold.
 
-    One claim alone has no AUC.
+    They are pooled because a measure such as the AUC cannot be computed on one left-out claim.
     """
     if protocol.name != LEAVE_ONE_OUT:
         return results

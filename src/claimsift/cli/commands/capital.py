@@ -1,6 +1,9 @@
 """The command `claimsift capital`, which computes the solvency capital that fraud calls for.
 
 A policyholder is tempted if staging a claim would pay at the given detection rate.
+
+The parameters `figures`, `sources` and `reading` each stand for a group of flags, and arrive as a
+dict by flag name.
 """
 
 from typing import TYPE_CHECKING, Annotated, TypedDict
@@ -99,6 +102,7 @@ def capital(
             level=level,
             years=years,
             seed=seed,
+            # Only the report shows capital at other detection rates, which is slow to compute.
             by_detection=out is not None,
             reading=vars(ReadOptions(**reading)),
         )
@@ -131,10 +135,7 @@ def _print_capital(result: "Capital") -> None:
     rows = []
     for name, risk in losses.items():
         rows.append([name, *(f"{getattr(risk, measure):z,.0f}" for measure in measures)])
-    print_table(
-        ["", *(measure.replace("_", " ") for measure in measures)],
-        rows,
-    )
+    print_table(["", *(measure.replace("_", " ") for measure in measures)], rows)
     say()
     if check := result.simulation:
         for name, simulated in ("fraud", check.fraud), ("total", check.total):

@@ -1,6 +1,13 @@
 """The group of commands `claimsift desk`, and its command `load`.
 
 The desk is the web application in which a team works on claims. Its database is the store.
+
+A case is a claim that is opened for investigation, and an outcome says whether a claim was fraud.
+Rules are the insurer's own red flags. The store keeps each version of a claim that is corrected.
+Notices, or findings, are warnings and remarks for the user.
+
+The parameters `sources` and `reading` each stand for a group of flags, and arrive as a dict by flag
+name.
 """
 
 from dataclasses import asdict
@@ -75,6 +82,7 @@ def load(
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
     wanted = installation_of(model, rules)
     with store_for(store, wanted) as opened, showing_progress():
+        # An old command line must not bring back a model or rules that have since been replaced.
         wanted = unless_outdated(opened, wanted)
         installing = wanted if wanted.files or wanted.rules else None
         loaded = load_claims(

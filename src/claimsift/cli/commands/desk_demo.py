@@ -1,4 +1,7 @@
-"""The command `claimsift desk demo`, which serves a desk of synthetic claims on this machine."""
+"""The command `claimsift desk demo`, which serves a desk of synthetic claims on this machine.
+
+The desk is the web application in which a team works on claims. Its database is the store.
+"""
 
 import os
 import secrets
@@ -44,6 +47,7 @@ def demo(
     except InputError:
         if port is not None:
             raise
+        # The usual port is taken. Port 0 asks the system for a free one.
         listener = listen("127.0.0.1", 0)
     with listener:
         with showing_progress():
@@ -55,4 +59,4 @@ def demo(
         shown_token = f"the one in {TOKEN_VARIABLE}" if given_token else token
         say(f"\nThe API's token: {shown_token}")
         say(f"All claims are synthetic, and are kept in {out / STORE}. Ctrl-C stops the desk.")
-        run(Service(token=token, desk=DeskSettings(str(out / STORE))), listener, 1)
+        run(Service(token=token, desk=DeskSettings(str(out / STORE))), listener, workers=1)

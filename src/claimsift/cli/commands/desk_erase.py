@@ -1,4 +1,9 @@
-"""The command `claimsift desk erase`, which removes a claimant from the desk's database."""
+"""The command `claimsift desk erase`, which removes a claimant from the desk's database.
+
+The desk is the web application in which a team works on claims, and its database is the store. An
+erasure deletes the claimant's claims, strikes mentions of them from other texts, and then compacts
+the database, so that the deleted bytes leave its files.
+"""
 
 import sys
 from dataclasses import asdict
@@ -28,7 +33,11 @@ def _parse_column_value(text: str) -> tuple[str, str]:
 
 
 def _description(preview: "Preview") -> str:
-    """Say what the erasure would do, and why each claim matched."""
+    """Say what the erasure would do, and why each claim matched.
+
+    `preview.reasons` gives the reason by claim id. The `corrected` claims had the value only before
+    a correction, and stay.
+    """
     if preview.reasons:
         matches = [f"{claim_id}: {reason}" for claim_id, reason in preview.reasons.items()]
         lines = [f"This erases {format_count(len(matches), 'claim')} for good:"]

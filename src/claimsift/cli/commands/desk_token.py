@@ -1,4 +1,8 @@
-"""The commands `claimsift desk token`, which manage the tokens that let programs call the API."""
+"""The commands `claimsift desk token`, which manage the tokens that let programs call the API.
+
+The desk is the web application in which a team works on claims, and its database is the store. A
+token's scopes are the parts of the API that it may call.
+"""
 
 from typing import Annotated
 
@@ -22,6 +26,7 @@ Name = Annotated[str, Argument(metavar="NAME", help="What the log calls the prog
 
 @token.callback()
 def _needs_the_extra() -> None:
+    """Refuse every subcommand if the optional library that hashes passwords is not installed."""
     require_serve_extra("desk token", PASSWORDS)
 
 

@@ -1,6 +1,11 @@
 """The commands `claimsift desk install`, `time-zone`, `verify` and `backup`.
 
-Each works on the store, which is the desk's database.
+The desk is the web application in which a team works on claims. Each command works on its database,
+the store. Rules are the insurer's own red flags, which apply beside the model.
+
+The store's facts are its log, the versions of claims and their scores. The rest is derived from
+those: outcomes, cases (claims under investigation), the queue, and links (values, such as a phone
+number, that claims share).
 """
 
 from dataclasses import asdict, replace
@@ -47,12 +52,12 @@ def install(
     wanted = replace(installation_of(model, rules), removes_rules=no_rules)
     with store_for(store, wanted) as opened:
         is_change = installation.install(opened, wanted, command_line_actor())
-        desk = current_model(opened)
-    if desk.rules:
-        print_findings(notices_without_claims(desk.rules, desk.model))
-    used = f"the rules in {desk.rules.declared.name}" if desk.rules else "no rules"
+        scoring = current_model(opened)
+    if scoring.rules:
+        print_findings(notices_without_claims(scoring.rules, scoring.model))
+    used = f"the rules in {scoring.rules.declared.name}" if scoring.rules else "no rules"
     when = "now" if is_change else "already"
-    say(f"The desk {when} scores with {desk.name} (SHA-256 {desk.sha256}), and {used}.")
+    say(f"The desk {when} scores with {scoring.name} (SHA-256 {scoring.sha256}), and {used}.")
 
 
 def time_zone(
@@ -134,6 +139,7 @@ def backup(
     from claimsift.desk.backup import back_up
     from claimsift.desk.storage.store import store_address
 
+    # A store of an older version is copied as it is, so that it can be saved before an upgrade.
     with open_desk_store(store, upgrade=False) as opened:
         back_up(opened, out, command_line_actor())
     copy = store_address(out)

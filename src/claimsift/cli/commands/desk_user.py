@@ -1,4 +1,9 @@
-"""The commands `claimsift desk user`, which manage the people who may sign in to the desk."""
+"""The commands `claimsift desk user`, which manage the people who may sign in to the desk.
+
+The desk is the web application in which a team works on claims, and its database is the store. A
+person's role decides what they may see and do. The actor is the name under which the desk's log
+records a change.
+"""
 
 import sys
 from getpass import getpass
@@ -28,6 +33,7 @@ ByProvider = Annotated[
 
 @user.callback()
 def _needs_the_extra() -> None:
+    """Refuse every subcommand if the optional library that hashes passwords is not installed."""
     require_serve_extra("desk user", PASSWORDS)
 
 
@@ -96,7 +102,8 @@ def disable(name: Name, store: StoreLocation) -> None:
     from claimsift.desk.access.people import set_disabled
 
     with open_desk_store(store) as opened:
-        say(f"{set_disabled(opened, name, True, command_line_actor()).name} is disabled.")
+        person = set_disabled(opened, name, disabled=True, actor=command_line_actor())
+    say(f"{person.name} is disabled.")
 
 
 @user.command()
@@ -105,7 +112,8 @@ def enable(name: Name, store: StoreLocation) -> None:
     from claimsift.desk.access.people import set_disabled
 
     with open_desk_store(store) as opened:
-        say(f"{set_disabled(opened, name, False, command_line_actor()).name} may sign in.")
+        person = set_disabled(opened, name, disabled=False, actor=command_line_actor())
+    say(f"{person.name} may sign in.")
 
 
 @user.command("list")

@@ -1,6 +1,12 @@
 """The command `claimsift deter`, for one policyholder or a portfolio of policies.
 
 A policyholder is tempted if staging a claim would pay at the given detection rate.
+
+The gap is the detection rate that is needed less today's. The overcharge is what compulsory cover
+costs beyond its worth to the policyholder.
+
+The parameters `figures`, `portfolio`, `sources` and `reading` each stand for a group of flags, and
+arrive as a dict by flag name.
 """
 
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict
@@ -111,7 +117,7 @@ def deter(
     result: IndividualDeterrence | Deterrence
     if source is not None:
         if rate is None and asked.keys() & {"years", "aversion_drift", "detection_decay"}:
-            # Only the command has --model, so `deterrence` cannot offer it.
+            # `deterrence` refuses this too, but its hint cannot name --model, which it lacks.
             hint = "pass --detection or --model."
             raise InputError("A projection starts from today's rate.", hint)
         result = deterrence(

@@ -2,6 +2,13 @@
 
 Its output is the worklist: the claims with their scores, reasons, and whether to refer each one to
 an investigator. An audit is a random sample of the other claims, to be checked too.
+
+Rules are the insurer's own red flags. The history is earlier claims, with which new ones may share
+values such as a phone number. A `PredictionArtifact` is a model of amounts or classes, not of
+fraud. Notices, or findings, are warnings and remarks for the user.
+
+The parameters `sources` and `reading` each stand for a group of flags, and arrive as a dict by flag
+name.
 """
 
 from pathlib import Path
@@ -77,8 +84,8 @@ def score(
     check_worklist_path(out)
     request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
     read_options = ReadOptions(**reading)
-    # The worklist's disk must hold these claims anyway, while the system's temporary folder may
-    # be small or in memory.
+    # A long file is spooled to temporary files beside the output. That disk must hold the claims
+    # anyway, while the system's temporary folder may be small or in memory.
     spool_folder = nearest_folder(out)
     with showing_progress():
         files = read_model_files(model)
@@ -88,9 +95,8 @@ def score(
     if isinstance(loaded, PredictionArtifact):
         refuse_fraud_settings(loaded, capacity=capacity, audit=audit, rules=rules, ranked=ranked)
         with showing_progress(), stage("Scoring claims"):
-            predicted = PredictedFile(
-                loaded, source, read_options, request.reasons != "none", spool_folder
-            )
+            with_reasons = request.reasons != "none"
+            predicted = PredictedFile(loaded, source, read_options, with_reasons, spool_folder)
             write_worklist(predicted.batches(), out, provenance=provenance, is_worklist=False)
         print_predicted(predicted.rows, predicted.totals, notices + predicted.notices, out, as_json)
         return

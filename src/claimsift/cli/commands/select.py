@@ -1,4 +1,11 @@
-"""The command `claimsift select`, which searches for a small set of useful columns."""
+"""The command `claimsift select`, which searches for a small set of useful columns.
+
+A ranking scores each column, and a search tries subsets of them. E1 and E2 are error criteria that
+also punish unequal miss and false-alarm rates. Findings are the warnings and remarks for the user.
+
+The parameters `fitting`, `column_flags`, `sources`, `reading` and `running` each stand for a group
+of flags, and arrive as a dict by flag name.
+"""
 
 from typing import Annotated, Any
 
@@ -42,12 +49,8 @@ def _print_selection(result: dict[str, Any]) -> None:
     selected, unseen = result["selected"], result["unseen"]
     if result["ranking"]:
         rows = [
-            (
-                ranked["column"],
-                "yes" if ranked["column"] in selected else "",
-                f"{ranked['score']:.4g}",
-            )
-            for ranked in result["ranking"]
+            (row["column"], "yes" if row["column"] in selected else "", f"{row['score']:.4g}")
+            for row in result["ranking"]
         ]
         print_table(("column", "selected", "score"), rows, left=2)
         say()
@@ -70,7 +73,7 @@ def _print_selection(result: dict[str, Any]) -> None:
     figures = [
         (label, *(_format_estimate(side[key]) for side in sides))
         for key, label in _METRIC_LABELS.items()
-        if key in sides[0]
+        if key in unseen["selected"]
     ]
     print_table(("", "selected", "all columns", "difference"), figures)
 
@@ -96,7 +99,7 @@ def select(
     top: Annotated[
         int | None, Option(min=1, help="Take this many columns from a ranking.", metavar="N")
     ] = None,
-    roles: Annotated[
+    column_flags: Annotated[
         Flags, SettingFlags(TrainSettings, Section.COLUMNS, Section.OUTCOMES, Section.MONEY)
     ],
     config: options.ConfigFile = None,
@@ -113,7 +116,7 @@ def select(
     from claimsift.training.fraud.selecting import SelectSettings, select_columns
 
     search = {"method": method, "criterion": criterion, "budget": budget, "top": top}
-    flags = {"target": target} | search | fitting | roles | reading | running
+    flags = {"target": target} | search | fitting | column_flags | reading | running
     source = source_from_arguments(claims, **sources, config=config)
     with showing_progress():
         result = select_columns(source, load_settings(SelectSettings, config, flags))

@@ -1,6 +1,10 @@
 """The command `claimsift serve`, which runs a plain scoring server or a desk.
 
 A desk also keeps claims, cases and people in a database, which is called its store.
+
+Rules are the insurer's own red flags, which apply beside the model. The history is earlier claims,
+with which new ones may share values such as a phone number. Notices, or findings, are warnings for
+the user. The parameter `desk` stands for a group of flags, and arrives as a dict by flag name.
 """
 
 import os
@@ -41,17 +45,18 @@ def _open_desk(service: Service, model: Path | None, rules: Path | None) -> None
         wanted = unless_outdated(store, wanted)
         if wanted.files or wanted.rules:
             install(store, wanted, command_line_actor())
-        desk = current_model(store)
+        scoring = current_model(store)
         say(f"The desk keeps its claims and cases in {store}.", stderr=True)
+        # A sign-in provider with a default role admits people who were never added.
         if not (list_people(store) or (settings.provider and settings.provider.role)):
             say("Nobody can sign in yet: see claimsift desk user add --help.", stderr=True)
         if not (service.token or any(not token.revoked_at for token in list_tokens(store))):
             say(
                 "No program can call the API yet: see claimsift desk token add --help.", stderr=True
             )
-    if desk.rules:
-        print_findings(notices_without_claims(desk.rules, desk.model))
-    _say_served(desk.name, desk.sha256, desk.rules.declared if desk.rules else None)
+    if scoring.rules:
+        print_findings(notices_without_claims(scoring.rules, scoring.model))
+    _say_served(scoring.name, scoring.sha256, scoring.rules.declared if scoring.rules else None)
 
 
 def _say_served(name: str, checksum: str, rules: "RuleSet | None") -> None:
@@ -85,6 +90,7 @@ def _with_model(
     files = read_model_files(model)
     service = replace(service, files=files, rules=rule_set)
     loaded = any_model_from_files(files, str(model))
+    # A model of amounts or classes, not of fraud, takes no rules.
     if isinstance(loaded, PredictionArtifact):
         refuse_fraud_settings(loaded, rules=rules)
     elif rulebook := rulebook_for_model(loaded, rule_set):

@@ -1,4 +1,9 @@
-"""The command `claimsift simulate`, which fits classifiers to two overlapping classes of points."""
+"""The command `claimsift simulate`, which fits classifiers to two overlapping classes of points.
+
+Each class lies in a unit square, and the overlap is the share that the squares have in common. A
+scenario is a mix of the classes: balanced, with a rare minority, or with that minority weighted up.
+The parameter `parallelism` stands for a group of flags, and arrives as a dict by flag name.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any

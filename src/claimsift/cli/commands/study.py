@@ -1,6 +1,12 @@
 """The command `claimsift study`, which compares the candidate models of a plan.
 
 A plan is a TOML file. It has one or more stages, each of which ranks a set of candidates.
+
+A stage's leader is its best candidate, and its protocol is the way that it splits the claims, such
+as "holdout" or "k-fold". Findings and notices are warnings and remarks for the user.
+
+The parameters `sources`, `reading` and `running` each stand for a group of flags, and arrive as a
+dict by flag name.
 """
 
 from pathlib import Path
@@ -62,9 +68,11 @@ def study(
         with showing_progress():
             result = run_study(settings, stages, source, out, **running)
     except InputError as error:
+        # Name settings by their keys in the plan, and not as flags that this command lacks.
         raise plan_error(error) from None
     summary = result.summary
     texts = {"summary.json": json_text(summary), "report.html": study_report(summary)}
+    # results.csv replaces the old one only after the other two files have been written.
     with replacing(out / "results.csv") as scratch:
         write_results(result.rows, scratch)
         write_files(out, texts)
@@ -107,6 +115,7 @@ def _print_stage(stage: "StageResult") -> None:
             figures = [result.test[key].mean for key in keys]
             if result.validation:
                 figures.append(result.validation[ranked_on])
+            # `level` names the candidates whose difference from the leader may be noise.
             name = f"{result.name} *" if result.name in stage.ranking.level else result.name
             rows.append([name, *(f"{figure:.3f}".replace("nan", "-") for figure in figures)])
         print_table(header, rows)

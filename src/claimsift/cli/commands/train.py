@@ -1,4 +1,8 @@
-"""The command `claimsift train`, whose flags come from the fields of `TrainSettings`."""
+"""The command `claimsift train`, whose flags come from the fields of `TrainSettings`.
+
+The parameters `settings`, `sources`, `reading` and `running` each stand for a group of flags, and
+arrive as a dict by flag name.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -50,6 +54,7 @@ def train(
         summary = api.train(claims, out=out, config=config, **flags).summary
     if as_json:
         print_json(summary)
+    # Only the summary of a model of amounts or classes names its task.
     elif "task" in summary:
         print_prediction_training(summary, out)
     else:

@@ -2,6 +2,11 @@
 
 A move's gain is in standard errors, less a penalty for an added column. So one temperature
 suits every criterion, and the walk drifts towards small subsets.
+
+The `Judge` fits and scores subsets of columns on held-out claims, within a budget of fits. The
+search chooses among its `free` columns, and its `kept` columns are in every subset. A search
+returns nothing: its caller takes the best of the subsets that the judge has scored. C is the
+model's inverse penalty, and a candidate is a model with its settings.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +23,8 @@ from claimsift.selection.subsets import Subset, SubsetScore
 _STARTS = 16
 _FIRST_TEMPERATURE, _LAST_TEMPERATURE, _FIXED_TEMPERATURE = 1.5, 0.1, 0.5
 _SUBSETS_FOR_A_COLUMN = 10
-# A cold walk mostly meets subsets that it has judged. Those cost no fit, but must end too.
+# At a low temperature most moves lead to subsets that are already scored. Those use none of the
+# budget, so the number of moves needs its own limit.
 _MOVES_FOR_A_SUBSET = 3
 _C_FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 _C_MOVE_CHANCE, _SWAP_CHANCE = 0.15, 0.2
@@ -34,9 +40,9 @@ def _c_grid(candidate: Candidate) -> list[Candidate]:
     family = FAMILIES.get(candidate.model)
     if family is None or "C" not in family.parameters:
         return [candidate]
-    cost = candidate.settings.get("C", family.parameters["C"].default)
-    costs = [float(f"{cost * factor:.6g}") for factor in _C_FACTORS]
-    return [replace(candidate, settings={**candidate.settings, "C": cost}) for cost in costs]
+    middle = candidate.settings.get("C", family.parameters["C"].default)
+    grid = [float(f"{middle * factor:.6g}") for factor in _C_FACTORS]
+    return [replace(candidate, settings={**candidate.settings, "C": value}) for value in grid]
 
 
 def _columns_in_turn(judge: Judge) -> Iterator[int]:

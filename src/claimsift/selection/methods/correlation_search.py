@@ -1,4 +1,9 @@
-"""A subset search that fits no model: Hall's correlation-based feature selection (CFS)."""
+"""A subset search that fits no model: Hall's correlation-based feature selection (CFS).
+
+The `Judge` holds the claims. The search chooses among its `free` columns, and its `kept` columns
+always stay. A column's codes are integers that stand for its categories, or for the deciles of a
+number.
+"""
 
 from collections.abc import Callable, Collection
 from functools import cache
@@ -10,6 +15,7 @@ from claimsift.selection.judge import Judge
 from claimsift.selection.methods.filters import effective_claims, value_codes
 from claimsift.selection.strategies import MethodResult
 
+# The outcome is treated as one more column, at this position.
 _FRAUD = -1
 
 
@@ -38,7 +44,10 @@ def merit(columns: Collection[int], association: Callable[[int, int], float]) ->
 
 
 def correlation_search(judge: Judge, top: int | None) -> MethodResult:
-    """From the kept columns, add or drop the column that raises the merit most, up to a peak."""
+    """From the kept columns, add or drop the column that raises the merit most, up to a peak.
+
+    `top` is only for rankings, and is ignored.
+    """
     claims, kept = judge.claims, frozenset(judge.kept)
     codes = {column: value_codes(claims, column) for column in (*judge.free, *kept)}
     codes[_FRAUD] = claims.fraud.astype(np.intp)
@@ -51,6 +60,7 @@ def correlation_search(judge: Judge, top: int | None) -> MethodResult:
     current = kept
     best_merit = merit(kept, association) if kept else -1.0
     while True:
+        # The last column is never dropped.
         neighbours = [current ^ {column} for column in judge.free if current != {column}]
         merits = [merit(columns, association) for columns in neighbours]
         if not merits or max(merits) <= best_merit + 1e-12:

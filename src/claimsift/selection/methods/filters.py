@@ -1,4 +1,9 @@
-"""Rankings that look at one column at a time."""
+"""Rankings that look at one column at a time.
+
+The `Judge` holds the claims. A ranking returns a score for each of its `free` columns, which are
+those that may be dropped, and higher is better. Its `kept` columns are in every model. Its
+criterion is the figure to optimise, such as the AUC.
+"""
 
 from functools import partial
 
@@ -28,8 +33,8 @@ def value_codes(claims: Sample, column: int) -> np.ndarray:
 
 def _contingency_table(claims: Sample, column: int) -> np.ndarray:
     """Return the weighted share of claims with each value (rows) and outcome (honest, fraud)."""
-    cell = value_codes(claims, column)
-    table = np.bincount(2 * cell + claims.fraud, claims.weight, 2 * cell.max() + 2).reshape(-1, 2)
+    code = value_codes(claims, column)
+    table = np.bincount(2 * code + claims.fraud, claims.weight, 2 * code.max() + 2).reshape(-1, 2)
     return table[table.any(axis=1)] / table.sum()
 
 
@@ -47,13 +52,16 @@ def _correlation(claims: Sample, column: int) -> float:
         table, rate = _contingency_table(claims, column), claims.fraud_rate
         shares = table.sum(axis=1)
         explained = shares @ (table[:, 1] / shares - rate) ** 2 / (rate * (1 - rate))
+        # Chance explains about (values − 1) / n. One less is taken off, so that a category of two
+        # values scores as a number would, which gets no correction.
         return float(max(explained - max(len(table) - 2, 0) / effective_claims(claims), 0) ** 0.5)
     known = ~np.isnan(claims.features.values[:, column])
     values, fraud = claims.features.values[known, column], claims.fraud[known]
     if not known.any() or values.min() == values.max() or fraud.min() == fraud.max():
         return 0.0
     covariance = np.cov(values / np.abs(values).max(), fraud, aweights=claims.weight[known], ddof=0)
-    # A column that is mostly blank speaks for few claims.
+    # The correlation is scaled by the root of the share of claims that have a value, so that a
+    # mostly blank column does not rank high on a few claims.
     variances = covariance[0, 0] * covariance[1, 1]
     return float(abs(covariance[0, 1]) * np.sqrt(known.mean() / variances))
 

@@ -1,4 +1,12 @@
-"""A genetic search over subsets, with tournaments, uniform crossover and mutation."""
+"""A genetic search over subsets, with tournaments, uniform crossover and mutation.
+
+The `Judge` fits and scores subsets of columns on held-out claims, within a budget of fits. The
+search chooses among its `free` columns, and its `kept` columns are in every subset. A search
+returns nothing: its caller takes the best of the subsets that the judge has scored.
+
+`a.penalised_z(b, threshold)` is the gain of a over b in standard errors, less a penalty for extra
+columns or plus a credit for fewer. Above 0, a is preferred.
+"""
 
 from collections.abc import Sequence
 
@@ -37,6 +45,8 @@ def genetic(judge: Judge) -> None:
     size = int(np.clip(subsets // _MIN_GENERATIONS, _SMALLEST_POPULATION, _POPULATION))
     population = judge.score_all([random_subset(judge) for _ in range(size)])
     judge.record("generation 0", best_of(population))
+    # Children that were scored before cost nothing, so allow twice the generations that the budget
+    # would pay for. The loop ends sooner if it is spent, or if no child is new.
     for generation in range(1, 2 * subsets // size):
         known = len(judge.seen)
         if known >= subsets:

@@ -1,4 +1,12 @@
-"""Searches that always take the best step on offer."""
+"""Searches that always take the best step on offer.
+
+The `Judge` fits and scores subsets of columns on held-out claims, within a budget of fits. The
+search chooses among its `free` columns, and its `kept` columns are in every subset. A search
+returns nothing: its caller takes the best of the subsets that the judge has scored.
+
+`a.penalised_z(b, threshold)` is the gain of a over b in standard errors, less a penalty for extra
+columns or plus a credit for fewer. Above 0, a is preferred.
+"""
 
 import numpy as np
 
@@ -33,7 +41,7 @@ def _step(judge: Judge, current: SubsetScore, target: SubsetScore) -> SubsetScor
 
 
 def start_at(judge: Judge, *subsets: Subset) -> SubsetScore:
-    """Start from the best of these subsets. A budget always allows one."""
+    """Record and return the best of these subsets. Any valid budget pays for at least one."""
     start = best_of(judge.score_all(subsets))
     judge.record("start", start)
     return start

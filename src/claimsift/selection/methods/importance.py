@@ -1,4 +1,8 @@
-"""Ranking columns by their importance in a random forest."""
+"""Ranking columns by their importance in a random forest.
+
+The `Judge` holds the claims, and counts model fits. Its `free` columns are those to rank, and its
+`kept` columns are in every model.
+"""
 
 from dataclasses import replace
 
@@ -18,6 +22,7 @@ def forest_importance(judge: Judge) -> np.ndarray:
     """
     claims = judge.claims.keep([*judge.free, *judge.kept])
     values, inputs = claims.features.values, claims.features.inputs
+    # Importances come keyed by name, so each column and each copy needs a name of its own.
     numbered = tuple(
         item.model_copy(update={"name": str(number)}) for number, item in enumerate(inputs + inputs)
     )
@@ -25,6 +30,7 @@ def forest_importance(judge: Judge) -> np.ndarray:
     doubled = Features(np.asfortranarray(np.hstack([values, shuffled])), numbered)
     fit = fit_candidate(Candidate("forest"), replace(claims, features=doubled), judge.seed)
     judge.spend(1)
-    real, copied = np.reshape([*fit.parts[0].learned.describe()["importance"].values()], (2, -1))
+    (forest,) = fit.parts
+    real, copied = np.reshape([*forest.learned.describe()["importance"].values()], (2, -1))
     gain = (real - copied)[: len(judge.free)].clip(0)
     return 100 * (gain / (gain.max() or 1))

@@ -1,4 +1,8 @@
-"""Rank columns by the order in which they enter a lasso as its penalty falls."""
+"""Rank columns by the order in which they enter a lasso as its penalty falls.
+
+The `Judge` holds the claims, and counts model fits. Its `free` columns are those to rank. A
+column's terms are the numeric columns that encode it, such as a category's indicators.
+"""
 
 import numpy as np
 from sklearn.linear_model import lasso_path
@@ -15,6 +19,8 @@ def lasso(judge: Judge) -> np.ndarray:
     """Score each column by the largest penalty at which any of its terms has a coefficient."""
     design = standard_encoding(judge.claims.keep(judge.free), judge.seed)
     shares = design.weight / design.weight.sum()
+    # The outcome is the last column. All are centred, weighted and scaled to a variance of 1, and a
+    # constant column becomes 0.
     rows = np.column_stack([design.values, design.fraud])
     rows = (rows - shares @ rows) * np.sqrt(shares * len(rows))[:, None]
     spread = np.sqrt(np.mean(rows**2, axis=0))

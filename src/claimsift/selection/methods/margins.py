@@ -1,4 +1,12 @@
-"""Rank columns by the weights w of a support vector machine (SVM)."""
+"""Rank columns by the weights w of a support vector machine (SVM).
+
+The `Judge` fits and scores subsets of columns on held-out claims, within a budget of fits. The
+search chooses among its `free` columns, and its `kept` columns are in every subset. Its `candidate`
+is the model that the user chose for the search.
+
+A `Design` holds encoded claims. Its terms turn each column into one or more numeric columns, and
+`source` gives the column behind each of those.
+"""
 
 import math
 from collections.abc import Sequence
@@ -24,12 +32,13 @@ from claimsift.selection.judge import Judge
 from claimsift.selection.strategies import MethodResult, drop_weak_columns
 from claimsift.selection.subsets import pool_splits
 
-# Without an SVM from the user, all claims together cost this much. A harder margin would fit
+# Unless the user chose an SVM, C is this divided by the claims' total weight. A larger C would fit
 # noise, and rank it above weak effects.
 _TOTAL_COST = 8.0
 # A kernel's ‖w‖² is a sum over all pairs of support vectors, for each column in turn.
-_MAX_FOR_A_KERNEL = 2_000
+_MAX_CLAIMS_FOR_A_KERNEL = 2_000
 _LEAST_VARIANCE = 0.1
+# Up to this many columns, elimination drops one for each refit. Above it, it drops a tenth.
 _ONE_AT_A_TIME = 30
 _REWEIGHTINGS = 12
 _NEGLIGIBLE_SCALE = 1e-4
@@ -61,14 +70,14 @@ def _svm_problem(judge: Judge, claims: Sample, linear: bool) -> tuple[Design, di
         settings = {key: given[key] for key in ("C", "gamma", "degree", "coef0") if key in given}
         settings["kernel"], encoding = model.removeprefix("svm-"), standard_encoding
     if settings["kernel"] != "linear":
-        claims = subsample(claims, _MAX_FOR_A_KERNEL, judge.seed)
-    weight = weights_at_rate(claims.fraud, claims.weight, 0.5)
+        claims = subsample(claims, _MAX_CLAIMS_FOR_A_KERNEL, judge.seed)
+    weight = weights_at_rate(claims.fraud, claims.weight, rate=0.5)
     return encoding(Sample(claims.features, claims.fraud, weight), judge.seed), settings
 
 
 def _fit_svm(design: Design, rows: np.ndarray, settings: dict[str, Any]) -> SVM:
     """Fit an SVM on `rows`, with the design's outcomes and weights."""
-    # A machine that stops short of the optimum still orders the columns.
+    # Warnings of non-convergence are hidden: an SVM near its optimum still ranks the columns.
     with suppress_warnings():
         return SVM(**settings).fit(rows, design.fraud, design.weight)
 
@@ -112,12 +121,11 @@ class _EncodedFold:
         Return its held-out decisions, the change in ‖w‖² without each `free` column, and its
         margin.
         """
-        used, held_out = np.isin(self.source, columns), self.fold.held_out
+        used, claims = np.isin(self.source, columns), self.fold.held_out
         svm = _fit_svm(self.design, self.design.values[:, used], self.settings)
-        decision = svm.decision_function(self.held_out[:, used])
-        decisions = HeldOutDecisions(
-            round_decisions(decision, f"svm-{svm.kernel_}"), None, held_out.fraud, held_out.weight
-        )
+        values = svm.decision_function(self.held_out[:, used])
+        values = round_decisions(values, f"svm-{svm.kernel_}")
+        decisions = HeldOutDecisions(values, offset=None, fraud=claims.fraud, weight=claims.weight)
         return decisions, norm_changes(svm, self.source[used], free), svm.margin_
 
 
@@ -125,7 +133,7 @@ def _separation(claims: HeldOutDecisions) -> float:
     """Return the mean margin y·f(x), in standard deviations of f. The classes count alike."""
     if claims.decision.min() == claims.decision.max():
         return 0.0
-    shares = weights_at_rate(claims.fraud, claims.weight, 0.5) / claims.weight.sum()
+    shares = weights_at_rate(claims.fraud, claims.weight, rate=0.5) / claims.weight.sum()
     centred = claims.decision - shares @ claims.decision
     return float(shares @ np.where(claims.fraud, centred, -centred) / np.sqrt(shares @ centred**2))
 
@@ -181,6 +189,7 @@ def svm_rfe(judge: Judge, top: int | None) -> MethodResult:
             remaining = [column for index, column in enumerate(remaining) if index not in weakest]
     if top is not None:
         return MethodResult(judge.subset(column for column, _ in ranking[:top]), ranking)
+    # Reversed, so that a tie goes to the smaller subset.
     widest = max(reversed(separations), key=separations.__getitem__)
     final = judge.score_one(widest)
     if final is None:
@@ -198,6 +207,7 @@ def zero_norm(judge: Judge) -> np.ndarray:
     design, settings = _svm_problem(judge, judge.claims.keep(judge.free), linear=True)
     source, columns = design_column_inputs(design.terms), range(len(judge.free))
     scale, scores = np.ones(len(columns)), np.zeros(len(columns))
+    # At most half of the budget is used. The rest is for choosing how many columns to keep.
     for refit in range(min(_REWEIGHTINGS, max((judge.budget - judge.fits) // 2, 1))):
         used = scale[source] > _NEGLIGIBLE_SCALE
         svm = _fit_svm(design, design.values[:, used] * scale[source[used]], settings)
