@@ -162,7 +162,7 @@ class ColumnSearch(_Selector):
         - "cfs" is Hall's correlation-based selection. It fits no model, and seeks columns that are
           associated with fraud but not with each other.
     model : str
-        The classifier that is fitted on each subset: any that `claimsift train --model` takes, such
+        The classifier that is fitted on each subset: any that `claimsift.train` takes, such
         as "ridge" (penalised logistic regression), "boosting" or "svm-radial".
     balance : str
         How each fit's training claims are resampled. "none" leaves them alone, and "20/80" draws
