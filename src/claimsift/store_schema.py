@@ -4,6 +4,12 @@ The store is a ledger. Its tables of facts only grow, and the other tables are d
 Each claim has a number, which is the store's own, and an id, which is the insurer's.
 
 A change here needs a migration in `desk/migrations`, and a new saved store among the tests.
+
+The desk is claimsift's service for an investigation team. A fact is a record of what happened, such
+as a claim's version, a score or an event. A case is the check of one claim, and the audit is a
+random draw of claims to check. A link is a column, such as a phone, whose shared values tie claims
+together. A model's history is what it remembers of past claims for its links. An erasure removes a
+person's data. "Version 1" of the store is its first schema.
 """
 
 from datetime import UTC, datetime
@@ -72,6 +78,8 @@ versions = sa.Table(
 )
 
 # Each score that a version was given. A version is scored again if a linked claim arrives late.
+# `model` and `rules` are checksums in `files`. Claims rank by `tier`, and then by falling
+# `priority`. The first tier is for what a rule refers, and the last for what a rule clears.
 scores = sa.Table(
     "scores",
     metadata,
@@ -153,6 +161,12 @@ model_histories = sa.Table(
 # The derived tables. `claimsift desk verify` recomputes them from the facts.
 
 # Each claim's `ClaimState`. An erased claim keeps only its number. `key` is the id in lower case.
+# `first_day` and `day` are when it was first and last up for referral, and `place` is minus its
+# priority. It is checked if it is referred (`refer`), `drawn` for the audit with the probability
+# `chance`, or `linked_to` the fraud with that number. `checker` is who chose any other check.
+# `reported` is the last outcome that a file gave, and the claim is `disputed` while a file
+# disagrees with its outcome. `heard_batch` is the transaction that brought the outcome, or else the
+# claim.
 claims = sa.Table(
     "claims",
     metadata,
@@ -214,6 +228,8 @@ latest_score = (scores.c.claim == claims.c.number) & (
 )
 
 # Each claim's `CaseState`, with the case's reason and its place in the queue.
+# `week` is the Monday of the week whose capacity it uses. It is `touched` once a person has acted
+# on it. If a link has opened a closed case again, `earlier` holds the closed one as JSON.
 cases = sa.Table(
     "cases",
     metadata,

@@ -1,4 +1,10 @@
-"""Print a fraud model's summary, which is the content of summary.json, in a few lines."""
+"""Print a fraud model's summary, which is the content of summary.json, in a few lines.
+
+The summary's `expected` is the forecast for the next period, which a model trained without outcomes
+lacks. Its `findings` are notes and warnings, each with a `code`. The lookup table is a baseline of
+fraud rates by two columns. A link is a column, such as a phone, whose shared values tie claims
+together.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,11 @@
-"""Fill in the settings that a desk's store implies for its columns, unless the user set them."""
+"""Fill in the settings that a desk's store implies for its columns, unless the user set them.
+
+A desk is claimsift's service for an investigation team, and its store is its database. A table that
+was read from a store has `implied` values for settings such as `id` and `time`, and any other table
+has none. The setting `keep` names columns to use as inputs, `drop` those not to use, and `positive`
+is the target's word for a fraud. `check_column` is the column that says who was checked, under
+either of its settings.
+"""
 
 from typing import Any, TypeVar
 

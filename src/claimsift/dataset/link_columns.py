@@ -1,6 +1,12 @@
 """Choose the columns to use as links or as texts, and suggest others that could be.
 
 A link is a column, such as a phone number, whose shared values connect claims to one party.
+
+A party is a person or firm. A text is a column of free text for a model to learn from. `assigned`
+has the columns' roles, such as the amount, the columns that the user wants `kept`, and the reason
+why each other one is `left_out` of the inputs. `source` names the file in messages, and `claim_key`
+is the columns that identify a claim. A `coded` column holds categories or text. A finding is a note
+or warning for the user.
 """
 
 from collections.abc import Iterator, Sequence
@@ -71,6 +77,7 @@ def _named_links(
         names = [
             _require_usable_column(columns, name, "link", assigned, source) for name in link.columns
         ]
+        # A link from a [[links]] table has a name of its own. Any other is named after its column.
         name = link.name if link in settings.links else names[0]
         resolved = LinkColumns(name=name, columns=tuple(dict.fromkeys(names)))
         if links.setdefault(loose_name(name), resolved) != resolved:

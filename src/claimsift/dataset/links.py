@@ -3,6 +3,11 @@
 A link is a column, such as a phone number, whose shared values connect claims. A measure is a
 statistic of the linked claims, often within a window of time. A group is a set of claims that are
 connected through the links whose values few claims share.
+
+The history records each claim's time, outcome and hashed link values (its `mentions`). A party is a
+person or firm. The dataset's `roles` name the columns with a special use, such as the time, and
+`left_out` gives the reason, as a `code`, why a column is no ordinary input. A finding is a note or
+warning for the user.
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,9 +41,11 @@ from claimsift.scoring.model_file.fraud_artifact import Roles
 from claimsift.wording import setting
 
 _WINDOW_DAYS = (1 / 24, 0.25, 1, 7, 30, 90, 365, 1095)
+# If the time is a number and no date, the windows are these shares of its span.
 _SHARES_OF_A_SCALE = (0.03, 0.15, 0.5)
 # The longest window leaves part of the history in which it is full.
 _LONGEST_WINDOW = 0.7
+# A link joins claims into groups if the median claim's value has at most this many claims.
 _FEW_CLAIMS = 15
 # Dates stand for weeks, months or years if more than this share of the claims share theirs with
 # another claim, and are this many days or more from the next date.
@@ -111,7 +118,8 @@ def equal_times_are_simultaneous(time: Column) -> bool:
 def _claims_by_value(history: History, link: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the hashes of a link's distinct values, and the number of claims that have each."""
     rows, values = history.mentions[link].rows, history.mentions[link].values
-    first_mentions = np.unique(values * np.uint64(3) + history.claim[rows], return_index=True)[1]
+    # The two hashes make one key for each pair of a value and a claim, so that each counts once.
+    _, first_mentions = np.unique(values * np.uint64(3) + history.claim[rows], return_index=True)
     return np.unique(values[first_mentions], return_counts=True)
 
 
@@ -168,6 +176,7 @@ def _with_parties(linking: Linking, sizes: list[float]) -> Linking:
     history, holder = linking.history, _policyholder(linking.links)
     small = [index for index, size in enumerate(sizes) if 0 < size <= _FEW_CLAIMS]
     mentions_per_claim = [round(len(link.rows) / len(history), 1) for link in history.mentions]
+    # The best stand-in for a policyholder is the link that is most often filled, and least shared.
     small.sort(key=lambda index: (-mentions_per_claim[index], sizes[index]))
     links = []
     for position, link in enumerate(linking.links):
@@ -269,7 +278,7 @@ def _define_link(name: str, columns: list[Column]) -> Link:
     return Link(
         name=name,
         columns=tuple(column.name for column in columns),
-        normaliser=2,
+        normaliser=2,  # The current version of the code that compares values.
         **asdict(infer_link_format(columns)),
     )
 
@@ -307,6 +316,7 @@ def with_links(
     """
     links = []
     for chosen_link in chosen:
+        # A column that failed a check, such as that for leaks, is left out for another reason.
         passed = [name for name in chosen_link.columns if dataset.left_out[name].code == "link"]
         if passed:
             links.append(_define_link(chosen_link.name, [columns[name] for name in passed]))
@@ -324,6 +334,8 @@ def with_links(
     varied = [
         index for index, column in enumerate(values) if np.ptp(np.nan_to_num(column, nan=-1)) > 0
     ]
+    # The stored history has the claims with a time, in an order that is not the file's.
+    # `positions` has each row's place in it, or -1.
     order = np.lexsort((history.known_from, history.amount, history.claim, history.time))
     order, positions = order[history.time[order] < NEVER], np.full(len(history), -1)
     positions[order] = np.arange(len(order))

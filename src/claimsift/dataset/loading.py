@@ -1,4 +1,16 @@
-"""Load a claims file as a `Dataset`: typed columns, weighted outcomes and model inputs."""
+"""Load a claims file as a `Dataset`: typed columns, weighted outcomes and model inputs.
+
+A column's role is a special use, such as the time or the amount. `typed.assigned` has the roles,
+and the reason why each column is `left_out` of the inputs. The `candidates` are the columns that
+may still become inputs. A link is a column, such as a phone, whose shared values tie claims
+together. A finding is a note or warning for the user.
+
+`written` has the outcomes as the file gives them: 1, 0 or NaN. Of several rows of one claim, only
+one is `counted`. A check is an investigation for fraud, and a dataset has a `scope` if only some
+claims had one. A worklist is the file that `score` writes, which says who was referred for
+investigation and who was drawn for a random audit. If the claims are such a file, `plan` has that
+record, and the `listed` rows are those that were on a worklist.
+"""
 
 from dataclasses import replace
 
@@ -54,9 +66,7 @@ from claimsift.reading.sources.reader import Source, read_table
 from claimsift.scoring.inputs.features import Features, build_features, input_for
 from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels, Roles
 from claimsift.scoring.pipeline.own_columns import with_own_columns
-from claimsift.scoring.pipeline.result_columns import (
-    columns_after_results,
-)
+from claimsift.scoring.pipeline.result_columns import columns_after_results
 from claimsift.wording import Text, join_messages, setting
 
 
@@ -67,7 +77,10 @@ def _build_inputs(
     counted: np.ndarray,
     odd_values: dict[str, tuple[float, ...]],
 ) -> Features:
-    """Build a model input from each column that is not left out, defined on the `counted` rows."""
+    """Build a model input from each column that is not left out, defined on the `counted` rows.
+
+    `odd_values` has, by column, the implausible values that were replaced with blanks.
+    """
     time = columns[roles.time] if roles.time else None
     rows = slice(None) if counted.all() else counted
     used = {name: column.take(rows) for name, column in columns.items() if name not in left_out}
@@ -158,7 +171,8 @@ def _with_outcome_date(
     finding = find_outcome_date(candidates, time, target.outcome)
     if finding is None or (name := finding.column) is None:
         return typed, record
-    # The role also leaves out what is derived from the date, but no setting has named it.
+    # Columns derived from the date are left out as if the user had named it. The date's own
+    # reason says that it was detected.
     left_out = with_left_out(assigned, {name: LeftOut("outcome_date")}).left_out
     assigned = replace(
         assigned,
@@ -206,6 +220,7 @@ def _build_dataset(table: Table, settings: ClaimSettings) -> Dataset:
     assigned = typed.assigned
     key = _claim_key(table, typed, settings, outcomes_on_record(written, record))
     choice = choose_links(table.source, typed.columns, settings, assigned, key)
+    # Links show claims by their ids, so ids are read as written too, and not as numbers.
     ids = [name for name in key if choice.links and name not in assigned.kept]
     typed = reread_as_text(table, typed, [*choice.linked, *ids])
     assigned, multi_valued = without_multi_valued(table, assigned, choice.linked)

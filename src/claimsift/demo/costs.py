@@ -1,4 +1,7 @@
-"""Made-up claims with a skewed cost that inflates, and a kind of loss."""
+"""Made-up claims with a skewed cost that inflates, and a kind of loss.
+
+The kind of loss is the "peril", such as theft.
+"""
 
 import numpy as np
 import pandas as pd
@@ -24,6 +27,7 @@ def make_costs(rows: int, seed: int = 0, *, inflation: float = 0.06) -> pd.DataF
     """
     claims = make_claims(rows, seed, years=4, drift=0).claims[_COLUMNS]
     random = np.random.default_rng([seed, 1])
+    # Each column is a peril. A BMW is more often stolen, and the North has more bad weather.
     log_odds = np.tile([1.0, 0.5, -0.5, 0], (rows, 1))
     log_odds[:, 2] += 1.5 * (claims["make"] == "BMW")
     log_odds[:, 3] += 1.5 * (claims["region"] == "North")

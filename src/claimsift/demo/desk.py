@@ -1,4 +1,9 @@
-"""A desk full of synthetic claims, as a team would leave it after some months of work."""
+"""A desk full of synthetic claims, as a team would leave it after some months of work.
+
+A desk is claimsift's service for an investigation team, and its store is its database. It opens a
+case for each claim that is to be checked. Claims that are loaded as history are only remembered,
+and get no case. A ring is a group of fraudsters who share phones or accounts.
+"""
 
 import secrets
 from datetime import UTC, datetime, timedelta
@@ -28,7 +33,7 @@ from claimsift.training.settings import TrainSettings
 MODEL, RULES, STORE, NEW_CLAIMS = "model.claimsift", "rules.toml", "desk.db", "new-claims.csv"
 # Each account is named after its role.
 ACCOUNTS = ("investigator", "investigator-2", "manager", "auditor")
-_CAPACITY, _RECOVERY = WeeklyCapacity(12, 3), 0.8
+_CAPACITY, _RECOVERY = WeeklyCapacity(cases=12, audit=3), 0.8
 _CLOSED_IN_A_WEEK, _CLOSED_THIS_WEEK = 15, 3
 _RULES_HEADER = "# The rules of claimsift's demo desk, for its synthetic claims."
 _RULES = f"""{_RULES_HEADER}
@@ -115,6 +120,7 @@ def _simulate_weeks(
     for week in range(this_week + 1):
         monday = first_monday + timedelta(weeks=week)
         for turn in range(_CLOSED_IN_A_WEEK if week < this_week else _CLOSED_THIS_WEEK):
+            # Three cases are taken each day, at 9, 11 and 13 o'clock.
             taken = monday + timedelta(days=turn // 3, hours=9 + 2 * (turn % 3))
             _set_clock(store, min(taken, now))
             name = ACCOUNTS[turn % 2]
@@ -150,11 +156,12 @@ def _build_desk(folder: Path, rows: int, weeks: int) -> None:
     (folder / RULES).write_text(_RULES, "utf-8")
 
     started = first_monday - timedelta(hours=12)
-    with stage("Filling the desk"), open_store(folder / STORE, True, lambda: started) as store:
+    opening = open_store(folder / STORE, create=True, now=lambda: started)
+    with stage("Filling the desk"), opening as store:
         store.random = np.random.default_rng(0)
         install(store, Installation(files, MODEL, load_rules(folder / RULES)), "manager")
         for name in ACCOUNTS:
-            add_person(store, name, name.partition("-")[0], None, "manager")
+            add_person(store, name, role=name.partition("-")[0], password=None, actor="manager")
         set_capacity(store, _CAPACITY, "manager")
         load_claims(store, history, "manager", history=True)
         _simulate_weeks(store, claims[~waiting], first_monday, now)
@@ -182,7 +189,10 @@ def prepare_desk(folder: Path, rows: int = 8_000, weeks: int = 16) -> None:
 
 
 def new_passwords(folder: Path, actor: str) -> dict[str, str]:
-    """Give each enabled demo account a new random password, and return those by account."""
+    """Give each enabled demo account a new random password, and return those by account.
+
+    `actor` is who the desk's log names as having made the change.
+    """
     with open_store(folder / STORE) as store:
         enabled = {person.name for person in list_people(store) if not person.disabled}
         passwords = {name: secrets.token_hex(10) for name in ACCOUNTS if name in enabled}

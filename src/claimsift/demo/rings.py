@@ -1,4 +1,8 @@
-"""Made-up parties and descriptions for synthetic claims, with households and fraud rings."""
+"""Made-up parties and descriptions for synthetic claims, with households and fraud rings.
+
+A claim's parties are its policyholder, account, phone and address. A ring is a group of fraudsters
+who share some of them.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +10,10 @@ import numpy as np
 
 from claimsift.demo.synthetic import SimulatedClaims, SyntheticClaims
 
+# The number of people for each claim, the chance that a person lives with the one before, and the
+# chance that a person uses the household's account, or its phone.
 _PEOPLE_FOR_A_CLAIM, _IN_A_HOUSEHOLD, _JOINT = 1.2, 0.25, 0.5
+# The ranges of a ring's number of claims and of its life in days, and its share of frauds.
 _RING_CLAIMS, _RING_DAYS, _RING_FRAUD = (6, 17), (90, 420), 0.9
 # How many of a ring's claims use its accounts, its phones and its addresses.
 _SHARED = {"account": 0.7, "phone": 0.55, "address": 0.2}
@@ -82,6 +89,7 @@ def _assign_parties(ring: np.ndarray, random: np.random.Generator) -> dict[str, 
     parties = {"policyholder": person}
     for name, share in _SHARED.items():
         joint = random.random(len(everyone)) < (1 if name == "address" else _JOINT)
+        # Each ring has two values of its own, and uses the second one time in four.
         of_ring = len(everyone) + 2 * ring + (random.random(rows) < 0.25)
         shared = (ring >= 0) & (random.random(rows) < share)
         parties[name] = np.where(shared, of_ring, np.where(joint, home, everyone)[person])
@@ -90,6 +98,7 @@ def _assign_parties(ring: np.ndarray, random: np.random.Generator) -> dict[str, 
 
 def _spell_value(name: str, number: int, style: int) -> str:
     """Turn a number into a "phone", "account" or "address", typed in `style` 0, 1 or 2."""
+    # Scramble the number, so that neighbours do not get similar digits.
     digits = f"{(number * 7_919 + 104_729) % 10**9:09}"
     if name == "phone":
         spaced = f"7{digits[:3]} {digits[3:]}"

@@ -99,6 +99,8 @@ def make_claims(
     the base rate and the mix of claims; at 0, all periods are alike and `handler` has no waves of
     fraud. `leak` adds `case_status`, which is known only after an investigation.
 
+    `fraud_rate` is the mean probability of fraud, and `extra_columns` adds columns of pure noise.
+
     >>> history, last_year = make_claims(300).split()
     >>> len(history.claims) + len(last_year.claims)
     300
@@ -150,7 +152,10 @@ def make_claims(
 def make_causes(
     rows: int, seed: int = 0, causes: int = 4, columns: int = 20
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Make undated claims with the target `fraud`. Return them and the columns that affect it."""
+    """Make undated claims with the target `fraud`. Return them and the columns that affect it.
+
+    Of the `columns` random columns, `causes` have an effect.
+    """
     if rows < 1 or not 0 <= causes <= columns:
         raise InputError(
             "Synthetic claims cannot be made with these settings.",
@@ -201,6 +206,7 @@ def _draw_handlers(random: np.random.Generator, calendar: _Calendar) -> tuple[An
 
 def _effects(facts: dict[str, np.ndarray]) -> list[np.ndarray]:
     """Return what each cause adds to the claims' log odds of fraud."""
+    # By their positions in `_SHARES`, fault 0 is "Policyholder" and cover 2 is "Liability".
     at_fault, damage_covered = facts["fault"] == 0, facts["cover"] != 2
     return [
         1.9 * np.exp(-facts["policy_days"] / 90),

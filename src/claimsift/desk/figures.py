@@ -1,4 +1,11 @@
-"""Compute a manager's figures: the queue, each person's load, and what closed cases found."""
+"""Compute a manager's figures: the queue, each person's load, and what closed cases found.
+
+A desk is claimsift's service for an investigation team, and its store is its database. It opens a
+case for each claim that is to be checked, and the open cases are the queue. A case's `owner` is the
+person who works on it, and it is "due" once its follow-up date has come. The capacity is the number
+of cases in a week. A case takes a place in its `week` as a referral, or else because it is linked
+to a confirmed fraud by a shared value such as a phone. The audit is a random draw of other claims.
+"""
 
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -10,13 +17,7 @@ from claimsift.desk.planning.audit import in_week
 from claimsift.desk.planning.queue_update import stored_capacity
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import PersonLoad, Workload
-from claimsift.store_schema import (
-    IS_DRAWN,
-    cases,
-    claims,
-    claims_with_cases,
-    people,
-)
+from claimsift.store_schema import IS_DRAWN, cases, claims, claims_with_cases, people
 
 # The least age in days of each band of open cases.
 _AGES = {"Under 2 days": 0, "2 to 7 days": 2, "1 to 4 weeks": 7, "Over 4 weeks": 28}
@@ -29,7 +30,7 @@ def _person_loads(connection: sa.Connection, now: datetime, zone: ZoneInfo) -> l
     owners = sa.select(cases.c.owner, _count()).where(cases.c.owner.is_not(None))
     owners, is_open = owners.group_by(cases.c.owner), cases.c.status == "open"
     owned, due, closed = (
-        {row[0]: row[1] for row in connection.execute(owners.where(condition))}
+        dict(connection.execute(owners.where(condition)).all())
         for condition in (
             is_open,
             is_open & (cases.c.follow_up <= now.date()),
@@ -57,7 +58,8 @@ def workload(store: Store) -> Workload:
         _count().filter(cases.c.owner.is_(None)),
         _count().filter(cases.c.follow_up <= now.date()),
         sa.func.min(cases.c.opened_at),
-        *(_count(), *older),
+        _count(),
+        *older,
     ).where(cases.c.status == "open")
     results = sa.select(
         _count(), _count().filter(claims.c.outcome == "fraud"), sa.func.sum(claims.c.saved)

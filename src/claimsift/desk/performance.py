@@ -3,6 +3,13 @@
 Those claims are the model's period. The Team page, the API and `claimsift monitor` all get their
 figures for it from `_monitor_period`. Claims that came as history, or with their outcome, could not
 be referred, and are in no period.
+
+A desk is claimsift's service for an investigation team, and its store is its database. The store
+numbers claims in order of arrival, and a claim's `day` is NULL if it was never up for referral. A
+model is known by the `sha256` of its file, and the current one has scored every claim after the
+number `desk.since`. Events are the store's log. A link is a column, such as a phone, whose shared
+values tie claims together. A model with links needs a history of the claims near those that it
+scores. A layout says what a model calls the columns of outcomes.
 """
 
 import json
@@ -93,7 +100,7 @@ def _periods(connection: sa.Connection, desk: DeskModel) -> list[_Period]:
     )
     earlier = {row.sha256: _Period(*row) for row in connection.execute(query)}
     first = earlier.pop(desk.sha256).first if desk.sha256 in earlier else desk.since + 1
-    return [_Period(desk.sha256, desk.name, first, None), *earlier.values()]
+    return [_Period(desk.sha256, desk.name, first, last=None), *earlier.values()]
 
 
 def _model_for(
@@ -107,7 +114,7 @@ def _model_for(
     if period.last is None:
         if (linking := desk.model.linking) is None:
             return desk.model
-        own = read_rows(connection, linking, link_rows.c.number, numbers)[1]
+        _, own = read_rows(connection, linking, link_rows.c.number, numbers)
         return with_own_history(desk.model, history_around(connection, linking, own, numbers))
     model = kept_model(connection, period.sha256)
     if model.linking is None:
@@ -148,7 +155,12 @@ def _performance(connection: sa.Connection, desk: DeskModel, period: _Period) ->
 def _cached_performance(
     store: Store, connection: sa.Connection, desk: DeskModel, period: _Period, last_event: int
 ) -> ModelPerformance:
-    """Return a period's results. An earlier model's outlast every event about other claims."""
+    """Return a period's results, from the cache unless they may have changed.
+
+    `last_event` is the number of the latest event that could change any figure. The current period
+    is computed again after each such event. An earlier one is computed again only after an event
+    about its own claims, or a change of model or capacity.
+    """
     state: object = last_event
     if period.last is not None:
         changes = sa.select(sa.func.count()).where(
@@ -208,9 +220,11 @@ def monitor_at_desk(sha256: str, source: Source, request: MonitorOptions) -> dic
         return None
 
     def monitor(connection: sa.Connection) -> dict[str, Any] | None:
+        """Judge the period, or return None if this is no current store that has one."""
         if store_version(connection, address) != VERSION:
             return None
-        # A store keeps the columns that were joined to its claims, so those joins are not needed.
+        # The user may ask to join other tables to the claims. That can be skipped only if the store
+        # has kept such joined columns itself.
         if isinstance(source, Joined) and not read_setting(connection, "joined_columns"):
             return None
         if (desk := read_desk_model(connection)) is None:

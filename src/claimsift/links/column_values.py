@@ -2,6 +2,11 @@
 
 A link is a column, such as a phone number, whose values connect claims. A key is the normalised
 form that all spellings of one value share. One cell may hold several values.
+
+A `coded` column holds indexes into its `levels`, and any other holds numbers. A column of the kind
+"code" is `exact`: its leading zeros matter. `phone_digits` is the usual length of a phone number
+without its country code. A shape is a trait that nearly all real values have, such as an @, and
+`district_plates` are number plates such as B-NX 4071.
 """
 
 from collections.abc import Callable, Sequence
@@ -91,6 +96,6 @@ def normalised_values(column: Column, normalise: Callable[[pa.Array], Values]) -
 
 
 def link_values(column: Column, phone_digits: int | None = None, exact: bool = False) -> LinkValues:
-    """Return the keys in each row of a column that is not yet a link."""
+    """Return the keys in each row of a column that no model has stored a format for."""
     value_format = ValueFormat(phone_digits, exact)
     return normalised_values(column, partial(cell_keys, value_format=value_format))

@@ -4,6 +4,12 @@ Two claims are tied if they share a value of a link, such as a phone number. A c
 earlier claims, and those of its own time if the model allows. Rows are rows of the network's
 history, and claims are indexes into `network.claims`. An owner is the position, among the rows that
 were asked about, of the row whose group is being searched.
+
+A link `joins_groups` if its values have few claims each, as phones do and garages do not. Each link
+has an index, whose `events` are the uses of its values, sorted by value and time. A history's
+`mentions` have the hashes of each row's values. The functions `of_rows`, `rows_of` and
+`expand_ranges` return two arrays: the position in their argument that each result came from, and
+the result.
 """
 
 from collections.abc import Iterator
@@ -30,8 +36,8 @@ _OWNER, _CLAIM, _THROUGH, _LINKS, _STEPS = range(5)
 class Ties:
     """The row at place `owner[i]` is tied to `claim[i]`, in `steps[i]` steps.
 
-    The last step is from the claim `through[i]`, or −1, and `links[i]` has a bit for each link
-    that those two share. Ties are in order of owner.
+    The last step is from the claim `through[i]`, which is −1 for a direct tie. `links[i]` has a bit
+    for each link that the two ends of that step share. Ties are in order of owner.
     """
 
     owner: np.ndarray
@@ -146,6 +152,7 @@ def latest_ties(network: LinkNetwork, rows: np.ndarray, most: int) -> Ties:
         place, event = place[is_other], event[is_other]
         is_latest = place.searchsorted(place, "right") - np.arange(len(place)) <= most
         place, event = place[is_latest], event[is_latest]
+        # These are the fields of `Ties`: a direct tie is through no claim, and takes one step.
         ties_by_link.append(
             np.broadcast_arrays(owner[place], index.claim[event], -1, 1 << position, 1)
         )
@@ -168,7 +175,7 @@ def _claims_within_reach(network: LinkNetwork, new: History) -> np.ndarray:
     those that a search for groups could reach.
     """
     claims = [_find_hashes(network.claims.hashes, new.claim)]
-    rows = network.rows_of(claims[0])[1]
+    _, rows = network.rows_of(claims[0])
     pairs = zip(new.mentions, network.history.mentions, strict=True)
     values = [np.r_[given.values, known.of_rows(rows)[1]] for given, known in pairs]
     for step in range(MAX_STEPS):
@@ -184,7 +191,7 @@ def _claims_within_reach(network: LinkNetwork, new: History) -> np.ndarray:
                 end = np.minimum(end, start + MAX_CLAIMS_PER_VALUE + 1)
                 neighbours.append(index.claim[expand_ranges(start, end)[1]])
         claims += neighbours
-        rows = network.rows_of(np.unique(np.concatenate(neighbours)))[1]
+        _, rows = network.rows_of(np.unique(np.concatenate(neighbours)))
         values = [mentions.of_rows(rows)[1] for mentions in network.history.mentions]
     return np.unique(np.concatenate(claims))
 
@@ -196,6 +203,6 @@ def extend_network(network: LinkNetwork, new: History) -> tuple[LinkNetwork, np.
 
     For the new claims, it gives the same answers as a network of all claims would.
     """
-    rows = np.sort(network.rows_of(_claims_within_reach(network, new))[1])
-    history = concatenate_histories([network.history.take(rows), new])
+    _, rows = network.rows_of(_claims_within_reach(network, new))
+    history = concatenate_histories([network.history.take(np.sort(rows)), new])
     return LinkNetwork(network.linking, history), np.arange(len(rows), len(history))

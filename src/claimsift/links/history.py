@@ -83,6 +83,7 @@ class History(Stored):
     def of(cls, ids: pa.Array, mentions: Sequence[Mentions], **arrays: np.ndarray) -> Self:
         """Build a history from its ids, its links' values, and its other arrays by name."""
         ids = pa.concat_arrays([ids.cast(pa.large_string())])
+        # An Arrow array of text has three buffers: validity, offsets and bytes.
         offsets = np.frombuffer(ids.buffers()[1], np.int64, len(ids) + 1)
         content = np.frombuffer(ids.buffers()[2] or b"", np.uint8, offsets[-1])
         return cls(id_offsets=offsets, id_bytes=content, mentions=tuple(mentions), **arrays)
@@ -105,6 +106,8 @@ class History(Stored):
         """Return a hash for the party of each row: the greatest of its values of `link`.
 
         A claim that has no such value is a party of its own.
+
+        A party is whoever a claim belongs to, usually the policyholder.
         """
         party = self.claim[rows]
         if link is not None:

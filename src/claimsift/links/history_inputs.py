@@ -4,6 +4,10 @@ Each input counts only what was known when the claim came in. Rows are rows of t
 history, and a link is a position among the model's links. A party is whoever a claim belongs to,
 usually the policyholder. A `window` limits a measure to that much time before the claim, and None
 means all of the past.
+
+A link is a column, such as a phone, whose shared values tie claims together. A claim's group is the
+claims that are tied to it, directly or through others. An `index` numbers a link's values, and has
+the times of each value's claims (`events`), known frauds and known honest outcomes.
 """
 
 from collections.abc import Sequence
@@ -63,7 +67,7 @@ class SharedValues:
     @cached_property
     def has_simultaneous_claims(self) -> np.ndarray:
         """Whether any claim that is counted for a value has the same time as the row."""
-        return self.claims(None) > self.index.events.count(self.value, self.time)
+        return self.claims(window=None) > self.index.events.count(self.value, self.time)
 
     def days_since_claim(self, window: None) -> np.ndarray:
         """Return the time since the value's latest other claim."""
@@ -92,9 +96,9 @@ class SharedValues:
     def other_parties(self, window: None) -> np.ndarray:
         """Count the other parties that have claimed with the value."""
         parties = self.index.parties(self.value, self.time, self.sees_same_time)
-        others = parties - (self._claims_of_party(self.rows, None) > 0)
+        others = parties - (self._claims_of_party(self.rows, window=None) > 0)
         if self._is_own_other_party.any():
-            has_no_other_claim = self._claims_of_party(self._indexed_rows, None) == 1
+            has_no_other_claim = self._claims_of_party(self._indexed_rows, window=None) == 1
             others -= self._is_own_other_party & has_no_other_claim
         return others
 
@@ -144,7 +148,7 @@ class SharedValues:
 
     def recent_amount_ratio(self, window: float) -> np.ndarray:
         """Return the value's mean amount in the window divided by its all-time mean."""
-        return self.usual_amount(window) / self.usual_amount(None)
+        return self.usual_amount(window) / self.usual_amount(window=None)
 
 
 def shared_values(network: LinkNetwork, link: int, rows: np.ndarray) -> SharedValues:
@@ -210,7 +214,7 @@ def group_measure(
         history, policyholder = network.history, network.linking.policyholder
         party = history.party_of(network.claims.row[ties.claim], policyholder)
         # Adding the owner to the party's hash gives one key for each pair, so each counts once.
-        first = np.unique(party + ties.owner.astype(np.uint64), return_index=True)[1]
+        _, first = np.unique(party + ties.owner.astype(np.uint64), return_index=True)
         counted = np.bincount(first, minlength=len(party)) > 0
         counted &= party != history.party_of(rows, policyholder)[ties.owner]
     return np.bincount(ties.owner, counted, len(rows))

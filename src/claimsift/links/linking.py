@@ -2,6 +2,10 @@
 
 A link is a kind of value, such as a phone number, that connects the claims which share it. A key is
 a value's normalised spelling. Links refer to each other by position in `Linking.links`.
+
+A party is a person or firm, such as a policyholder. A group is the claims that are tied to a claim,
+directly or through others. A measure is a statistic of the linked claims, as `history_inputs`
+defines it. The history has what the model remembers of past claims.
 """
 
 from typing import Literal, Self
@@ -41,10 +45,12 @@ class Link(Stored):
     """Columns that name one kind of party.
 
     A history holds only hashes of keys, so a link keeps the `normaliser` that it was trained with.
+    That is the version of the code that computes keys: 1 in old models, and otherwise 2.
     The fields from `phone_digits` to `district_plates` are those of its `ValueFormat`.
 
     A link `joins_groups` if its values have few claims each, as phones do and garages do not.
-    `party` is the position of the link that tells whose claims a value's claims are.
+    `party` is the position of the link that tells who each claim belongs to, so that a value's
+    claims can be told apart by owner.
     """
 
     name: str

@@ -152,6 +152,7 @@ class LinkIndex:
 
     def _pair_keys(self, value: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Combine the hashes of each value and of its row's party into one key."""
+        # The factor keeps a value and a party that swap places from getting the same key.
         return self.values[value] * np.uint64(3) + self.party_of(rows)
 
     def party_of(self, rows: np.ndarray) -> np.ndarray:
@@ -176,7 +177,8 @@ class LinkIndex:
 
     def parties(self, value: np.ndarray, time: np.ndarray, inclusive: bool) -> np.ndarray:
         """Count the parties of each value's claims before the time."""
-        return self._pairs[2].count(value, time, inclusive=inclusive)
+        _, _, first_uses = self._pairs
+        return first_uses.count(value, time, inclusive=inclusive)
 
 
 class LinkNetwork:

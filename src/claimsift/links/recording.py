@@ -121,14 +121,16 @@ def hashes_of_text(link: Link, text: str, key: str) -> np.ndarray:
 def identifying_hashes(link: Link, text: str, key: str) -> np.ndarray:
     """Return the hashes of a cell's values, without those that may stand for another value too.
 
-    The first normaliser gave 1-23 and 12-3 one hash, so neither can be told by it.
+    Old models use the first version of the normaliser, which gave 1-23 and 12-3 the same key. For
+    them, a value is left out if the current version marks a gap in it that the first one lost.
     """
     if link.normaliser > 1:
         return hashes_of_text(link, text, key)
     hashes = [np.empty(0, np.uint64)]
     for value in split_cell(text):
-        first_key = "".join(link.cell_keys(string_array([value]))[1].to_pylist())
-        current_key = "".join(cell_keys(string_array([value]), link.value_format)[1].to_pylist())
+        _, first_keys = link.cell_keys(string_array([value]))
+        _, current_keys = cell_keys(string_array([value]), link.value_format)
+        first_key, current_key = "".join(first_keys.to_pylist()), "".join(current_keys.to_pylist())
         if (
             current_key.count(NUMBER_GAP) <= first_key.count(NUMBER_GAP)
             and DISTRICT_GAP not in current_key
@@ -158,6 +160,7 @@ def _claim_hashes(
     It is the hash of the id, if ids are unique keys and the row has one. Otherwise it also covers
     the time, the amount and the link values.
     """
+    # Ids match whatever their letter case, and numeric ones whatever their leading zeros.
     spelling = pc.replace_substring_regex(pc.utf8_lower(ids), r"^0+([0-9]+)$", r"\1")
     by_id = keyed_hashes(spelling, linking.key) if linking.ids else np.zeros(len(ids), np.uint64)
     by_content = mix_hashes(mix_hashes(by_id, time.view(np.uint64)), amount.view(np.uint64))

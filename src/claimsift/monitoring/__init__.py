@@ -1,1 +1,1 @@
-"""Drift, fairness, and delivered against expected."""
+"""Check a saved model on later claims: drift, fairness, and results against its forecast."""

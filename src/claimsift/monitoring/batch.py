@@ -1,4 +1,16 @@
-"""A later batch of claims, scored, with its outcomes weighted."""
+"""Read a batch of claims that came in after training, score it, and weight its outcomes.
+
+A worklist is the file that `score` writes, which says who was referred for investigation and who
+was drawn for a random audit. The batch may be such a file with its outcomes filled in, and the
+`plan` is then its record of those checks. A table has `implied` settings only if it comes from a
+desk, claimsift's database of a team's cases.
+
+Frauds are confirmed late. A "development" is the share of them that is confirmed by each age of a
+claim, and outcomes that allow for one are `maturing`. Without outcome dates, it may be inferred
+from a "collapse": a sharp fall in the fraud rate of the newest claims. A delay of 0 says that all
+outcomes are final. Notices and findings are notes or warnings for the user. The model's `roles`
+name the columns that have a special use, and its `labels` say how training read the outcomes.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -56,6 +68,10 @@ class MonitoredBatch:
     unknown share of the frauds is still to be confirmed. `recorded` has each claim's final outcome,
     or NaN if it has none, whether or not that outcome is a fair sample of anything. Where the fraud
     rate collapses at the end, `before_collapse` marks the claims whose outcomes seem settled.
+
+    `checked` has the weights that undo the sampling of checks, and `picks` marks the checks that
+    were chosen for a reason. `protected` has the columns, such as sex, by which fairness is
+    measured.
     """
 
     source: str
@@ -80,18 +96,22 @@ class MonitoredBatch:
 
     @property
     def fired(self) -> FiredRules | None:
+        """Which rules apply to each claim, or None if there are no rules."""
         return self.rules.fired if self.rules else None
 
     @property
     def outcome(self) -> np.ndarray:
+        """1 for a fraud, 0 for no fraud so far, and NaN if unknown."""
         return self.outcomes.outcome
 
     @property
     def row_weight(self) -> np.ndarray:
+        """The number of claims that each row stands for."""
         return self.outcomes.row_weight
 
     @property
     def weight(self) -> np.ndarray:
+        """The number of claims that each row's outcome stands for, or 0 if it is no evidence."""
         return self.outcomes.weight
 
     @property
@@ -108,7 +128,12 @@ class MonitoredBatch:
 
 
 def _level_is_known(model: FraudArtifact, record: OutcomeRecord, outcomes: Outcomes) -> bool:
-    """Whether it is known how many of the batch's frauds are still to be confirmed."""
+    """Whether it is known how many of the batch's frauds are still to be confirmed.
+
+    A development that rests only on a collapse, or is incomplete, does not tell. With no
+    development, the number is unknown if frauds came late in training, unless this batch has dates
+    or is declared final.
+    """
     if maturing := outcomes.maturing:
         return maturing.assumed or not (maturing.basis == "collapse" or maturing.is_incomplete)
     come_late = model.labels and model.labels.development and outcomes.weight.any()
@@ -126,8 +151,10 @@ def _came_sooner(outcomes: Outcomes, is_open: np.ndarray) -> bool:
 
 
 def _recorded(written: np.ndarray, record: OutcomeRecord, outcomes: Outcomes) -> np.ndarray:
-    """Return the final outcomes. A fraud is final however young, unless dated after the export.
+    """Return each claim's final outcome, or NaN, given the outcomes as `written` in the file.
 
+    A fraud is final however young, unless it is dated after the export. An honest outcome is final
+    if the check has a closing date, or the claim is old enough for all frauds to be confirmed.
     Where frauds come late, an undated "No" in a young claim means only: no fraud so far.
     """
     is_exported = ~np.asarray(record.dated_after_export())
@@ -203,6 +230,7 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
             model, model.inputs, columns.keys(), table, columns, options, claim, linked
         )
         sensitive = model.roles.sensitive_inputs
+        # Rules may not test a protected column, unless the model itself takes it as an input.
         kept_out = [column.name for column in protected if column.name not in sensitive]
         rules = held.apply(rulebook, kept_out)
         notices += rules.notices
@@ -217,7 +245,8 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
     outcomes, checked = weigh(usual=development)
     if development and (table.implied or record.outcome_date):
         is_open = np.isnan(_recorded(written, record, outcomes))
-        # A file without open cases may have left them out, which a desk never does.
+        # If the development of training is too slow for this batch, the batch is weighted without
+        # it. A file with no open cases cannot show that, as it may have left them out. A desk can.
         if (table.implied or outcomes.pending.any()) and _came_sooner(outcomes, is_open):
             outcomes, checked = weigh()
     level_is_known, before_collapse = _level_is_known(model, record, outcomes), None
@@ -237,9 +266,10 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
         differs = np.abs(written_scores - assessment.decisions.score) > _SCORE_TOLERANCE
         from_other_model = bool(differs.mean() > _MAX_SHARE_OF_OTHER_SCORES)
-    picks = Picks(np.zeros(len(refer), bool))
+    picks = Picks(picked=np.zeros(len(refer), bool))
     plan = None if checked.refer is None else plan
-    # A yes or no beside a worklist's plan does not say that a person chose the check.
+    # In a worklist, a column that only says yes or no for "checked" does not tell that a person
+    # chose the check. It corrects the weights only if it names who did (`is_named`).
     if record.checker is not None and (is_named or plan is None):
         checker = max_per_claim(record.checker, claim)
         outcomes, checked, picks = weigh_picks(outcomes, checked, checker, refer, plan)

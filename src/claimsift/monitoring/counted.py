@@ -1,4 +1,9 @@
-"""Count what a batch's referrals have achieved so far, with no weights and no estimates."""
+"""Count what a batch's referrals have achieved so far, with no weights and no estimates.
+
+`monitored` is a batch of later claims, scored by the model and with weighted outcomes. Its
+`recorded` outcomes are the final ones: 1, 0 or NaN. Of several rows of one claim, only one is
+`counted`. `money` has the cost of a review and the value of a fraud.
+"""
 
 from dataclasses import dataclass
 

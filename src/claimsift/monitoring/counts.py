@@ -49,6 +49,7 @@ def by_outcome(
 
     def count(outcome_weight: np.ndarray) -> Count:
         # One pseudo-case is added, so that an audit that finds none still has a range.
+        """Estimate the claims with one outcome, from the weights of those that were checked."""
         case_weight = (
             scale
             * (outcome_weight @ outcome_weight + typical**2)
@@ -74,6 +75,7 @@ class Rate:
 
     @property
     def cases(self) -> float:
+        """The effective number of observations behind the rate."""
         return self.part.cases + self.rest.cases
 
     @property

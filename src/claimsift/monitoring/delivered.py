@@ -3,6 +3,12 @@
 Referred claims are investigated, and a random audit stands for the others. Frauds are confirmed
 late, so a young claim's outcome has a "maturity" below 1. Every estimate lies between what is
 already counted and what is still possible. `rows` marks claims of the batch.
+
+`monitored` is a batch of later claims, scored by the model and with weighted outcomes. Its
+`recorded` outcomes are the final ones. `row_weight` is the number of claims that a row stands for,
+and `weight` the number that its outcome does. Of several rows of one claim, only one is `counted`.
+The "development" is the share of frauds that is confirmed by each age of a claim. A "picked" claim
+was checked for a reason, such as a person's suspicion, and so is no fair sample of others.
 """
 
 import math
@@ -27,7 +33,7 @@ from claimsift.monitoring.counted import saved_by
 from claimsift.monitoring.picked import NEARLY_ALL
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
-# How far a fraud that the audit happened to miss may rank from the typical one.
+# How far the percentile rank of a fraud that the audit missed may lie from that of the typical one.
 _UNSEEN_PLACEMENT = 0.4
 # The relative error presumed in the number of frauds that the development says are still to come.
 _DEVELOPMENT_ERROR = 0.12
@@ -76,6 +82,7 @@ def fraud_share(monitored: MonitoredBatch, rows: np.ndarray) -> float:
     fraud, weight = outcomes.outcome[rows] == 1, outcomes.weight[rows]
     if (maturing := outcomes.maturing) is None:
         return float(np.average(fraud, weights=weight))
+    # A claim's exposure is its weight, times the share of frauds that its age has had time to show.
     rate = min(np.average(outcomes.outcome[used], weights=outcomes.maturity[used]), 0.5)
     developed = maturing.development.at(maturing.age[rows]).clip(1e-9)
     exposure = weight * developed / np.where(fraud, 1, exposure_weight(developed, rate))
@@ -116,28 +123,24 @@ def _possible_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> tuple[float
 
 
 def _bounded_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
-    """Estimate the frauds among these claims, apart for those that were picked for a check."""
+    """Estimate the frauds among these claims, as the sum for the picked ones and for the others."""
     least, most = _possible_frauds(monitored, rows)
     if least == most:
         return exactly(least)
     picked = monitored.picks.picked
-    groups = [rows & picked, rows & ~picked]
-    parts = [frauds_among(monitored, group) for group in groups]
-    first, second = (
-        part and _within(part, *_possible_frauds(monitored, group))
-        for part, group in zip(parts, groups, strict=True)
-    )
-    if first and second:
-        return _within(range_of_sum(first, second), least, most)
-    # Picks stand for other claims only where they are nearly all.
-    if (
-        second is None
-        and first
-        and _size(monitored, groups[0]) < NEARLY_ALL * _size(monitored, rows)
-    ):
+
+    def estimate(group: np.ndarray) -> Estimate | None:
+        """Estimate a group's frauds, within what its final outcomes allow."""
+        frauds = frauds_among(monitored, group)
+        return frauds and _within(frauds, *_possible_frauds(monitored, group))
+
+    in_picks, in_others = estimate(rows & picked), estimate(rows & ~picked)
+    if in_picks and in_others:
+        return _within(range_of_sum(in_picks, in_others), least, most)
+    # With no check among the others, the picks stand for them only if they are nearly all claims.
+    if in_picks and _size(monitored, rows & picked) < NEARLY_ALL * _size(monitored, rows):
         return None
-    frauds = frauds_among(monitored, rows)
-    return frauds and _within(frauds, least, most)
+    return estimate(rows)
 
 
 def _saving(
@@ -152,7 +155,8 @@ def _saving(
     is_closed = ~np.isnan(outcome)
     # A row also stands for any referrals that were deleted from the file.
     still_open = (monitored.row_weight[rows].clip(1) - is_closed).round(6)
-    stake = saved_by(monitored, money, rows, 1.0) + money.review_cost
+    # What each referral saves if it is a fraud, before the cost of its review.
+    stake = saved_by(monitored, money, rows, outcome=1.0) + money.review_cost
     least = float(stake[outcome == 1].sum() - money.review_cost * _size(monitored, rows))
     if not still_open.any():
         return exactly(least)
@@ -162,6 +166,7 @@ def _saving(
     spread = float(np.average((stake - typical) ** 2, weights=share))
     confirmed = float(np.sum(outcome == 1))
     value, low, high = (frauds - confirmed for frauds in (caught.value, caught.low, caught.high))
+    # The saving is uncertain in how many frauds are to come, and in which referrals they are.
     of_count = Estimate(*(least + frauds * typical for frauds in (value, low, high)))
     of_amounts = normal_range(0, spread * value * max(1 - value / still_open.sum(), 0))
     return _within(range_of_sum(of_count, of_amounts), least, least + float(still_open @ stake))
@@ -243,9 +248,9 @@ def delivered_by(monitored: MonitoredBatch, model: FraudArtifact, rows: np.ndarr
         figures |= _ranking_figures(score[judged], fair.outcome[judged] == 1, fair.weight[judged])
     recorded = monitored.recorded[rows & monitored.outcomes.counted]
     return Delivered(
-        round(claims),
-        int(np.sum(~np.isnan(recorded))),
-        int(np.nansum(recorded)),
-        exactly(referrals),
+        claims=round(claims),
+        checked=int(np.sum(~np.isnan(recorded))),
+        frauds_found=int(np.nansum(recorded)),
+        referred=exactly(referrals),
         **figures,
     )

@@ -4,6 +4,11 @@ Each input, the score and the share of referrals is compared with what the model
 training. That includes each input's `Movement`: how far its shares swung between periods (`swing`),
 their trend (`pace`), and whether it follows the calendar. Such movement is not drift.
 `false_warnings` is the chance that a test reports drift where there is none.
+
+A finding is a note or warning for the user. An array of shares by bin, such as `swing`, ends with
+the entry for blanks. A "link" input is computed from the earlier claims that share a value, such as
+a phone, with the claim. `ahead` is the time since the middle of training, in lengths of the
+training period.
 """
 
 from dataclasses import dataclass, replace
@@ -28,8 +33,9 @@ from claimsift.wording import setting
 # The shares of runs in which chance alone may raise a warning: on any column, and on the scores.
 _FALSE_COLUMN_WARNINGS = 0.02
 _FALSE_SCORE_WARNINGS = 0.004
+# The chance of a false warning is divided among the columns, and among this many tests of each.
 _TESTS_OF_A_COLUMN = 4
-# The share of claims whose scores must move.
+# Scores have drifted only if at least this share of the claims has crossed some score.
 _SCORE_GAP = 0.1
 # The share of referrals must change by this factor, and by this gap.
 _REFERRAL_FACTOR = 1.3
@@ -211,7 +217,11 @@ def _blank_finding(compared: _ComparedInput) -> Finding:
 def _novelty_findings(
     model: BaseArtifact, later: LaterInputs, false_warnings: float
 ) -> list[Finding]:
-    """Report values that training never saw, and warn only of more than it led one to expect."""
+    """Report values that training never saw, and warn only of more than it led one to expect.
+
+    `Movement.novel` is the share of such values to expect. An input that follows time is bound to
+    have new values, so it never raises a warning.
+    """
     row_weight = later.row_weight
     shares: dict[tuple[str, str | None], float] = {}
     for novelty, rows in later.novelties.items():
@@ -235,7 +245,7 @@ def _novelty_findings(
             if (
                 not follows_time
                 and share > movement.novel
-                and moved(before, now, 0, false_warnings)[0]
+                and moved(before, now, allowed=0, false_warnings=false_warnings).any()
             ):
                 severity = "error" if share - movement.novel >= _HUGE_SHIFT else "warning"
         findings.append(replace(finding, severity=severity, column=name))
@@ -243,26 +253,25 @@ def _novelty_findings(
 
 
 def column_drift(model: BaseArtifact, later: LaterInputs) -> tuple[list[Drift], list[Finding]]:
-    """Return each input's drift, the drifted first and then by importance, and the findings."""
+    """Return each input's drift, the drifted first and then by importance, and the findings.
+
+    An input "moves with time" if it differs from training, but raised no warning.
+    """
     false_warnings = _FALSE_COLUMN_WARNINGS / max(len(model.inputs), 1) / _TESTS_OF_A_COLUMN
     ahead = _training_periods_ahead(model, later)
     findings = _novelty_findings(model, later, false_warnings)
     drifts = []
-    by_input = (
-        model.inputs,
-        model.histograms,
-        model.past.inputs,
-        later.features.values.T,
-    )
+    by_input = model.inputs, model.histograms, model.past.inputs, later.features.values.T
     for item, histogram, movement, values in zip(*by_input, strict=True):
         compared = _compare(item, histogram, values, later.row_weight, model.past.claims)
         marked = _moved_values(compared, _allowed_moves(compared, movement, ahead), false_warnings)
-        # What links count grows with the history, and follows the rings of the day.
+        # Link inputs raise no warning: they grow with the history, and vary as rings come and go.
         watched = item.origin != "link"
         if watched and marked.any() and not movement.calendar:
             findings.append(_values_finding(compared, marked))
         blanks = compared.blank_before, compared.blank_now
-        if watched and moved(*blanks, movement.swing[-1], false_warnings)[0]:
+        if watched and moved(*blanks, movement.swing[-1], false_warnings).any():
+            # This finding replaces the one that blanks were never seen in training.
             findings = [
                 finding
                 for finding in findings
@@ -290,7 +299,7 @@ def score_drift(
     allowed = _allowed_moves(compared, model.past.score, _training_periods_ahead(model, later))
     marked = _moved_values(compared, allowed, _FALSE_SCORE_WARNINGS) & (np.abs(gaps) >= _SCORE_GAP)
     if not marked.any():
-        return compared.drift("steady", None), []
+        return compared.drift("steady", importance=None), []
     gap = float(gaps[np.argmax(np.abs(gaps) * marked)])
     message = (
         f"Scores have drifted {'up' if gap > 0 else 'down'}: "
@@ -298,7 +307,7 @@ def score_drift(
     )
     hint = "Look for the cause in the columns that drifted."
     finding = Finding("score-drift", "warning", name, message, hint, {"shift": abs(gap)})
-    return compared.drift("drifted", None), [finding]
+    return compared.drift("drifted", importance=None), [finding]
 
 
 def referral_drift(model: FraudArtifact, monitored: MonitoredBatch) -> tuple[Bin, list[Finding]]:
@@ -307,6 +316,7 @@ def referral_drift(model: FraudArtifact, monitored: MonitoredBatch) -> tuple[Bin
     share = float(np.average(monitored.assessment.decisions.refer, weights=monitored.row_weight))
     sample_size = min(model.past.claims, _ONE_CLASS_SAMPLE_SIZE)
     if model.forecast is not None:
+        # `doubt` is a variance in units of share × (1 − share), so its inverse is a sample size.
         sample_size = 1 / model.forecast.outlooks["referred"].doubt
     before = Shares(np.array([planned]), sample_size)
     now = Shares(np.array([share]), effective_count(monitored.row_weight))

@@ -1,4 +1,12 @@
-"""Restate a model's forecast for the referrals that were really made in a batch."""
+"""Restate a model's forecast for the referrals that were really made in a batch.
+
+`monitored` is a batch of later claims, scored by the model and with weighted outcomes. A worklist
+is the file that `score` writes, which says who was referred for investigation and who was drawn for
+a random audit. The batch's `refer` may so differ from the decisions of the model's own cutoff. Its
+`checked.row_weight` is None if the claims that were not referred were deleted from the file, and it
+is `ruled` if the user's rules had a say. A forecast's `outlooks` are its figures by name, and
+`over` gives their ranges in so many claims.
+"""
 
 from typing import Any
 
@@ -9,11 +17,15 @@ from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.scoring.model_file.forecast import FigureForecast, Forecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
+# The figures that depend on which claims are referred.
 _OF_REFERRALS = ("frauds_caught", "precision", "recall", "saving")
 
 
 def has_other_referrals(monitored: MonitoredBatch) -> bool:
-    """Return whether a worklist referred other claims than the cutoff does, as under a capacity."""
+    """Return whether a worklist referred other claims than the cutoff does, as under a capacity.
+
+    Differences in up to 2% as many claims as were referred are ignored.
+    """
     return bool(
         np.sum(monitored.refer != monitored.assessment.decisions.refer)
         > 0.02 * monitored.refer.sum()
@@ -32,9 +44,10 @@ def precision_at(model: FraudArtifact, forecast: Forecast, share: float) -> Figu
     """Return the forecast of the precision among this `share` of the claims, the best first."""
     usual = forecast.outlooks["precision"]
     if not forecast.precisions:
-        # A model of format 1 has only the backtest's curve for other capacities.
+        # A model file of format 1, the oldest, has only the backtest's curve for other capacities.
         caught = np.interp(share, model.facts.capacity_shares, model.facts.frauds_caught)
         return usual.model_copy(update={"value": float(min(caught / forecast.claims / share, 1))})
+    # The value, the two parts of its variance and the two margins of its range are interpolated.
     interpolated = {
         name: float(
             np.interp(share, forecast.capacities, [getattr(p, name) for p in forecast.precisions])

@@ -2,6 +2,8 @@
 
 A gap raises a warning if it is both large enough to matter and beyond chance. A "stand-in" is an
 input of the model that is a proxy for the protected column.
+
+A finding is a note or warning for the user.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -127,7 +129,7 @@ def _unequal_rates(
 
 
 def _gap_finding(column: str, gaps: list[_GroupGap], proxies: list[StandIn]) -> Finding:
-    """Warn of the most harmful rate that has a gap, in the group where it is highest."""
+    """Warn of the most harmful rate that has a gap, in the group that most exceeds the others."""
     worst = min(gaps, key=lambda gap: (list(_RATES).index(gap.rate), gap.others - gap.value))
     group = f"in one of the {POOLED}" if worst.group == POOLED else worst.group
     _, wording = _RATES[worst.rate]
@@ -163,6 +165,8 @@ def fairness(
     """Return a table of rates by group for each of the protected `columns`, and the findings.
 
     The ranges of the gaps allow for all that are shown, in the tables of this many `models`.
+
+    With `warn_of_stand_ins`, a strong proxy is a warning, and not just a note.
     """
     tables, findings = [], []
     grouped = [groups_of(column) for column in columns]

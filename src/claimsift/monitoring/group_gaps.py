@@ -54,12 +54,11 @@ def summary_of_gaps(rows: Sequence[Mapping[str, Any]]) -> str:
     gaps = [(row["group"], key, gap) for row in rows for key, gap in row["gaps"].items()]
     if not gaps:
         return "There is no other group to compare with."
-    # Of two groups, the second only mirrors the first.
-    gaps = [entry for entry in gaps if len(rows) > 2 or entry[2]["value"] > 0]
+    # The gaps of two groups mirror each other, so only the group with the higher rate is named.
     named = [
         f'the {_RATE_NAMES[key]} for "{group}", {format_gap(gap)} points'
         for group, key, gap in gaps
-        if not gap["within_chance"]
+        if not gap["within_chance"] and (len(rows) > 2 or gap["value"] > 0)
     ]
     if not named:
         return "Every gap between the groups is within chance."

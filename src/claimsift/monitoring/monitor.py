@@ -1,4 +1,11 @@
-"""One look at a model in use: drift, fairness, and results against the forecast."""
+"""Check a fraud model on later claims: drift, fairness, and results against its forecast.
+
+`monitored` is a batch of later claims, scored by the model and with weighted outcomes. A finding is
+a note or warning for the user. A worklist is the file that `score` writes, which says who was
+referred for investigation and who was drawn for a random audit. If the claims that were not
+referred have been deleted from such a file, `monitored.checked.row_weight` is None. The outcomes
+are `representative` if they are a fair sample of all claims.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -35,6 +42,7 @@ _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known
 
 
 def _is_training_file(model: BaseArtifact, source: Source) -> bool:
+    """Return whether the source is one file, with the checksum of the one that was trained on."""
     if (path := single_file(source)) is None:
         return False
     with path.open("rb") as file:
@@ -45,25 +53,26 @@ def _is_training_file(model: BaseArtifact, source: Source) -> bool:
 def is_from_training(
     model: BaseArtifact, time: Column | None, rows: int, source: Source, last_day: bool = False
 ) -> np.ndarray:
-    """Marks the claims of the training period. Without a time, only the training file shows.
+    """Mark those of the `rows` claims that are from the training period.
 
-    The `last_day` of one export is often the first of the next, so it counts only if asked for.
+    Without a `time`, all are marked if the source is the training file itself, and otherwise none.
+    The last day of one export is often the first of the next, so the last day of training counts
+    only with `last_day`.
     """
     span = model.past.span
     if time is None:
         return np.full(rows, _is_training_file(model, source))
     if time.coded:
+        # The values are positions among named periods. A blank is -1, and so takes the last entry.
         learned = set(map(category_key, model.past.periods))
-        inside = np.array([*(category_key(level) in learned for level in time.levels), False])[
-            time.values
-        ]
-    elif span is None:
+        is_learned = [category_key(level) in learned for level in time.levels]
+        return np.array([*is_learned, False])[time.values]
+    if span is None:
         return np.zeros(rows, bool)
-    else:
-        open_end = time.kind == "date" and not last_day
-        before_end = time.values < span[1] if open_end else time.values <= span[1]
-        inside = (time.values >= span[0]) & before_end
-    return inside
+    start, end = span
+    open_end = time.kind == "date" and not last_day
+    before_end = time.values < end if open_end else time.values <= end
+    return (time.values >= start) & before_end
 
 
 def _overlap(model: FraudArtifact, monitored: MonitoredBatch, source: Source) -> float:
@@ -73,6 +82,7 @@ def _overlap(model: FraudArtifact, monitored: MonitoredBatch, source: Source) ->
 
 
 def overlap_findings(model: BaseArtifact, overlap: float) -> Iterator[Finding]:
+    """Yield a note if the share `overlap` of claims from the training period is notable."""
     if overlap >= _NOTABLE_OVERLAP:
         yield Finding(
             "overlaps-training",
@@ -88,6 +98,7 @@ def overlap_findings(model: BaseArtifact, overlap: float) -> Iterator[Finding]:
 def _remarks(
     model: FraudArtifact, monitored: MonitoredBatch, overlap: float, claims: int
 ) -> Iterator[Finding]:
+    """Yield notes on what the file cannot show, and on who chose its referrals."""
     for finding in monitored.checked.findings:
         unknowable = _UNKNOWABLE * (finding.code == NO_AUDIT)
         severity = "info" if unknowable else finding.severity
@@ -119,12 +130,14 @@ def _remarks(
 
 
 def _claims(model: FraudArtifact, monitored: MonitoredBatch) -> int:
+    """Count the batch's claims. If only referrals are left, infer it from the share referred."""
     if monitored.checked.row_weight is None and model.referred_share:
         return max(round(monitored.refer.sum() / model.referred_share), len(monitored.refer))
     return round(monitored.row_weight.sum())
 
 
 def _periods(model: FraudArtifact, monitored: MonitoredBatch) -> list[dict[str, Any]]:
+    """Return the counts, the estimates and the forecast for each period of the batch."""
     if monitored.time is None or monitored.time.missing.all():
         return []
     periods, rows = split_into_periods(monitored.time), []
@@ -154,7 +167,12 @@ def _periods(model: FraudArtifact, monitored: MonitoredBatch) -> list[dict[str, 
 def _read_later_claims(
     model: FraudArtifact, source: Source, request: MonitorOptions
 ) -> MonitoredBatch:
-    """A desk's store also holds the claims that the model learned from. Those are only history."""
+    """Read the batch, without a desk's claims from the training period.
+
+    A desk is claimsift's database of a team's cases, and only its tables have `implied` settings.
+    It also holds the claims that the model learned from. Those are not judged, but later claims are
+    still linked to them by shared values such as a phone.
+    """
     if not isinstance(resolve_source(source), DatabaseTable):
         return read_batch(model, source, request)
     table = read_cells(source, request.reading, model)
@@ -167,7 +185,7 @@ def _read_later_claims(
         for rows in (learned, ~learned)
     )
     if model.linking:
-        model = with_history(model, [earlier], request.reading)[0]
+        model, _ = with_history(model, [earlier], request.reading)
     monitored = read_batch(model, later, request)
     message = f"{len(earlier):,} stored claims from the model's training period are left out."
     left_out = Finding("training-left-out", "info", None, message, "", {"claims": len(earlier)})
@@ -192,11 +210,7 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
         referral, on_referrals = referral_drift(model, monitored)
         outcome = monitored.outcome if monitored.checked.representative else None
         treated = TreatedClaims(
-            monitored.assessment.batch.features,
-            monitored.refer,
-            outcome,
-            monitored.weight,
-            monitored.row_weight,
+            later.features, monitored.refer, outcome, monitored.weight, monitored.row_weight
         )
         groups, on_groups = fairness(model, treated, monitored.protected)
         moved = [*on_columns, *on_score, *on_referrals]
@@ -210,8 +224,8 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
     if delivered:
         short = list(shortfalls(model, monitored, delivered, test))
         findings += short or low_two_periods_running(model, monitored)
-    review, unpaid = monitored_rules(model, monitored)
-    findings += unpaid
+    review, on_rules = monitored_rules(model, monitored)
+    findings += on_rules
     overlaps = overlap >= _NOTABLE_OVERLAP
     return {
         "file": source_name(source) or monitored.source,

@@ -2,6 +2,11 @@
 
 A claim that a person or a rule picked stands for itself alone. An audit stands for the claims that
 nothing else picked. `checker` has each claim's `Checker`, and `refer` marks the referrals.
+
+`Checker.COLUMNS` is a model or a rule. A worklist is the file that `score` writes, which says who
+was referred for investigation and who was drawn for a random audit. `plan` is that record, or None
+for any other file. `checked` has the weights as they were before this correction. Of several rows
+of one claim, only one is `counted`.
 """
 
 from dataclasses import dataclass, replace
@@ -28,7 +33,11 @@ class Picks:
 
 
 def _weights(outcomes: Outcomes, rows: np.ndarray, picked: np.ndarray) -> np.ndarray | None:
-    """Return the claims that each check at `rows` stands for, or None if some have no sample."""
+    """Return the number of claims that each check among `rows` stands for.
+
+    Picked checks stand for the picked claims, and other checks for the others. The result is None
+    if one of those two groups has claims but no check.
+    """
     rows = rows & outcomes.counted
     checked = rows & ~outcomes.unchecked & ~np.isnan(outcomes.outcome)
     groups = [rows & picked, rows & ~picked]
@@ -43,6 +52,7 @@ def _weights(outcomes: Outcomes, rows: np.ndarray, picked: np.ndarray) -> np.nda
 
 
 def _no_sample_finding(of_referrals: bool) -> Finding:
+    """Warn that no check stands for the unchecked referrals, or else for the other claims."""
     unchecked = "referrals" if of_referrals else "claims that were not referred"
     message = (
         "Claims that were picked for a check are no fair sample, and no random audit stands for "
@@ -58,10 +68,11 @@ def weigh_picks(
     refer: np.ndarray,
     plan: CheckPlan | None,
 ) -> tuple[Outcomes, AuditWeights, Picks]:
-    """Correct the weights for checks that were picked.
+    """Correct the weights for checks that were picked. Return them, and who was picked.
 
-    A worklist's `plan` has weighted the claims already, and chose its referrals without favour.
-    Only a person's picks among them need correcting, and its audit if people alone did that.
+    A worklist's `plan` has weighted the claims already, and chose its referrals without favour. So
+    only two things need correcting: referrals that a person picked to check, and an audit of which
+    many claims were skipped while people chose all the rest. Such an audit is no fair sample.
     """
     if plan is None:
         picked = np.isin(checker, (Checker.PERSON, Checker.COLUMNS))
@@ -85,7 +96,7 @@ def weigh_picks(
     findings = checked.findings if plan else ()
     representative = referrals is not None and others is not None
     if not representative:
-        findings = (_no_sample_finding(referrals is None),)
+        findings = (_no_sample_finding(of_referrals=referrals is None),)
     return (
         replace(
             outcomes,
@@ -93,5 +104,5 @@ def weigh_picks(
             referral_weight=np.zeros(len(weight)),
         ),
         replace(checked, weight=weight, representative=representative, findings=findings),
-        Picks(picked, referrals is not None),
+        Picks(picked, speak_for_referrals=referrals is not None),
     )

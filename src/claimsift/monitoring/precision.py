@@ -2,6 +2,12 @@
 
 Failing and holding each need evidence. The forecast's margins count against both: a model fails
 only below the bottom margin, and holds only if even a precision at the top margin has not halved.
+
+A forecast's margins allow for bias in the backtest: `footroom` below its value, and `headroom`
+above. Its `doubt` is the variance that more claims do not reduce, in units of value × (1 − value),
+and `over` gives its range in so many claims. `monitored` is a batch of later claims, scored by the
+model and with weighted outcomes. Its outcomes are `representative` if they are a fair sample of all
+claims.
 """
 
 import math
@@ -53,11 +59,15 @@ class PrecisionTest:
 
     @property
     def _top(self) -> float:
+        """The precision at the top margin of the forecast."""
         return min(self.forecast.value + self.forecast.headroom, 1.0)
 
     @property
     def _enough(self) -> float:
-        """The outcomes that tell a precision from its half. Fewer may look sound by luck."""
+        """The number of outcomes that a test needs to tell the top precision from its half.
+
+        With fewer, a failing model may look sound by luck.
+        """
         top = max(self._top, 1e-3)
         halved, sound = (math.sqrt(share * (1 - share)) for share in (top / 2, top))
         return ((_HALVING_Z * halved + _POWER_Z * sound) / (top / 2)) ** 2
@@ -99,7 +109,12 @@ def _is_below(expected: float, doubt: float, value: float, outcomes: float) -> b
 def _fails(
     monitored: MonitoredBatch, rows: np.ndarray, forecast: FigureForecast, value: float
 ) -> bool:
-    """Return whether the precision fails, even with the frauds that may be still to come."""
+    """Return whether the precision fails, even with the frauds that may be still to come.
+
+    If the fraud rate collapses in the newest claims, only the earlier ones are tested, against a
+    precision lowered for their unconfirmed frauds. Otherwise, nothing fails while the share of
+    frauds still to come is unknown.
+    """
     bottom = max(forecast.value - forecast.footroom, 0.0)
     if monitored.before_collapse is not None:
         rows, bottom = rows & monitored.before_collapse, bottom * MOSTLY_SETTLED

@@ -1,6 +1,8 @@
 """Measure predictions of amounts or classes, and forecast those measures.
 
 Each figure is a ratio of two sums over claims, so one formula gives the variance of all.
+
+A round is one run of training in a backtest, with the held-out claims that it predicted.
 """
 
 from dataclasses import dataclass
@@ -75,6 +77,8 @@ class Judged:
     For amounts, `predicted` has three columns: the amount, and the ends of its 90% range. For
     classes, it has each class's probability, and `actual` is the position of the class, or −1 for
     one that the model did not learn.
+
+    `kind` describes the target: it has `classes`, or else the Tweedie `power` of its amounts.
     """
 
     kind: PredictionTarget

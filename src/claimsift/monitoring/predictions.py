@@ -1,4 +1,8 @@
-"""One look at a model of amounts or classes in use: drift, and delivered against expected."""
+"""Check a model of amounts or classes on later claims, for drift and against its forecast.
+
+A finding is a note or warning for the user. `notices` is a list to which findings are added.
+`judged` holds the claims whose actual amount or class is settled, with their predictions.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -23,7 +27,7 @@ from claimsift.scoring.pipeline.predicting import refuse_fraud_settings
 from claimsift.scoring.pipeline.steps import read_cells, score_batch, type_and_link
 
 _MIN_TO_JUDGE = 30
-# Several figures are watched, so a warning needs more than a miss of one 90% range.
+# Several figures are watched, so each one's 90% range is widened by this factor for a warning.
 _MARGIN = 1.6
 
 
@@ -34,15 +38,14 @@ def _actual(
     request: MonitorOptions,
     notices: list[Finding],
 ) -> np.ndarray:
-    """Each claim's settled amount or class, or NaN."""
+    """Return each claim's settled amount or class, or NaN. Add a notice if many are unsettled."""
     if not (name := request.target or table.find_filled(model.target.column)):
         return np.full(len(table), np.nan)
     table.refuse_several([name], "monitored")
     target = read_later_target(table, name, model.target, request.reading, request.unlabelled)
     notices += target.notices
-    settled = target.with_timeline(
-        outcome_record(model, table, request, time, notices), slice(None)
-    )
+    record = outcome_record(model, table, request, time, notices)
+    settled = target.with_timeline(record, rows=slice(None))
     known, timeline = ~np.isnan(settled.values), settled.timeline
     if (
         timeline
@@ -60,6 +63,7 @@ def _actual(
 
 
 def _shortfalls(model: PredictionArtifact, judged: Judged) -> Iterator[Finding]:
+    """Yield a finding for each figure that is well outside its range, on a side that matters."""
     delivered = judged.figures
     for name, due in forecasts_for_batch(model.outlooks, len(judged)).items():
         figure, got = FIGURES[name], delivered[name]
@@ -79,6 +83,7 @@ def _shortfalls(model: PredictionArtifact, judged: Judged) -> Iterator[Finding]:
 
 
 def _verdict(findings: list[Finding], judged: int) -> dict[str, str]:
+    """Return the headline, reason and tone of the verdict. `judged` counts the settled claims."""
     codes = {finding.code for finding in findings if finding.severity != "info"}
     drifted = bool(
         codes & {"column-drift", "blank-drift", "score-drift", "unseen-category", "out-of-range"}
@@ -112,6 +117,7 @@ def _verdict(findings: list[Finding], judged: int) -> dict[str, str]:
 
 
 def _periods(judged: Judged, time: Column | None) -> list[dict[str, Any]]:
+    """Return the figures of each period. `time` has the times of the judged claims."""
     if time is None or time.missing.all():
         return []
     periods = split_into_periods(time)

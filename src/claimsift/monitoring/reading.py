@@ -1,4 +1,9 @@
-"""Reading later claims, with whatever they tell of checks and outcomes."""
+"""Read from a file of later claims their times, outcomes, checks and protected columns.
+
+A check is an investigation for fraud. `request` has the user's settings. The model's `roles` name
+the columns that had a special use in training, its `types` say how each was read, and `derived` has
+those that were computed from others. `notices` is a list to which notes for the user are added.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,20 +23,19 @@ from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.derived.operations import derivations_needed_for, derive, source_names
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact, OutcomeLabels
 
+# A column with this many frauds, some blanks and no honest claim probably marks only the frauds.
 _SUSPICIOUS_RUN = 20
 
 
 def written_outcomes(
     model: FraudArtifact, table: Table, request: MonitorOptions
 ) -> tuple[np.ndarray, list[Finding]]:
-    """Each row's outcome as the file has it: 1, 0 or NaN."""
-    labels, unknown = (
-        model.labels or OutcomeLabels(column="", positive="Yes", negative="No"),
-        np.nan,
-    )
+    """Return each row's outcome as the file has it (1, 0 or NaN), and notices on the column."""
+    labels = model.labels or OutcomeLabels(column="", positive="Yes", negative="No")
+    unknown = np.full(len(table), np.nan)
     name = request.target or (model.labels and table.find(labels.column))
     if not name:
-        return np.full(len(table), unknown), []
+        return unknown, []
     name, unlabelled = table.require(name), [*labels.unlabelled, *request.unlabelled]
     outcome = read_outcomes(table, name, labels.positive, labels.negative, unlabelled)
     blank, frauds = int(np.isnan(outcome).sum()), int(np.nansum(outcome))
@@ -39,7 +43,7 @@ def written_outcomes(
         message = f'Column "{name}" marks {frauds:,} frauds and no honest claim, so it is not used.'
         hint = f'A blank means not known. Write "{labels.negative}" for claims found honest.'
         finding = Finding("only-frauds-marked", "warning", name, message, hint)
-        return np.full(len(table), unknown), [finding]
+        return unknown, [finding]
     if not 0 < blank < len(outcome):
         return outcome, []
     message = f'"{name}" has no outcome for {blank:,} of the claims. None is taken as honest.'
@@ -49,12 +53,12 @@ def written_outcomes(
 def _read_optional_column(
     model: BaseArtifact, table: Table, name: str, options: ReadOptions, notices: list[Finding]
 ) -> Column:
-    """A column that scoring does not need, read as in training if it was there."""
+    """Read a column that scoring does not need, in the same way as training did if it had it."""
     known = [column.name for column in (*model.types, *model.derived)]
     name = find_name(name, known) or table.require(name)
     types = model.types_for([name])
-    # What training only set aside was kept as text, whatever it holds.
-    if name in known and not any(kind.kind == "text" for kind in types):
+    # A column that training did not use is stored as text, so its real type is inferred anew.
+    if name in known and not any(column_type.kind == "text" for column_type in types):
         typed = read_columns(table, types, options)
         column = derive(typed.columns, derivations_needed_for(model.derived, [name]))[name]
     else:
@@ -66,11 +70,13 @@ def _read_optional_column(
 
 
 def absent_column_notice(name: str, loss: str) -> Finding:
+    """Note that a column is missing. `loss` is a clause that says what follows from that."""
     message = f'There is no column "{name}", so {loss}.'
     return Finding("absent-column", "info", name, message, "Add it to the file.")
 
 
 def has_dates(time: Column | None) -> bool:
+    """Return whether the claims have a time column that holds at least one date."""
     return time is not None and time.kind == "date" and not time.missing.all()
 
 
@@ -86,11 +92,17 @@ def outcome_record(
     time: Column | None,
     notices: list[Finding],
 ) -> OutcomeRecord:
-    """What the user says of the outcomes, or else what the model remembers and the file has."""
+    """Collect when the outcomes became known, and who chose each check.
+
+    The user's settings come first. Otherwise the columns that training used are looked for. With no
+    outcome dates, the delay that was stated in training applies, if the claims have dates or if it
+    is 0, which says that all outcomes are final.
+    """
 
     def column(
         given: str | None, remembered: str | None, find: Callable[[str], str | None], loss: str
     ) -> str | None:
+        """Return the column that the user has `given`, or else the one from training, or None."""
         if given or not remembered:
             return given and table.require(given)
         if (found := find(remembered)) is None:
@@ -103,10 +115,9 @@ def outcome_record(
         remembered = model.roles.outcome_date if dated else None
         loss = "outcomes are judged by their claims' age"
         if name := column(request.outcome_date, remembered, table.find_filled, loss):
-            kind = next((kind for kind in model.types if kind.name == remembered), None)
-            typed = read_columns(
-                table, [replace(kind or ColumnType(name, "date"), name=name)], request.reading
-            )
+            as_trained = (known for known in model.types if known.name == remembered)
+            date_type = replace(next(as_trained, ColumnType(name, "date")), name=name)
+            typed = read_columns(table, [date_type], request.reading)
             dates = typed.columns[name]
             notices += typed.notices
         elif dated or model.stated_delay == 0:
@@ -124,7 +135,10 @@ def outcome_record(
 def claim_rows(
     model: BaseArtifact, claims: TypedClaims, notices: list[Finding]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's claim, and a mark on the one row that stands for each claim."""
+    """Return each row's claim as a number, and a mark on the one row that stands for each claim.
+
+    Rows are told apart by the model's identifying columns if the file has them all.
+    """
     table, columns = claims.table, claims.columns
     names = model.roles.claim_key if all(map(table.find, model.roles.claim_key)) else ()
     key = read_columns(table, [ColumnType(name, "text") for name in names]).columns

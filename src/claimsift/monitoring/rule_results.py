@@ -2,6 +2,12 @@
 
 Each rule is measured on claims with outcomes. New rules are sought in earlier claims, and suggested
 only if later ones bear them out.
+
+A rule has conditions on a claim, and an action such as referring it. `fired` says which rules each
+claim meets, and `held` is the table of claims on which further rules can be run. The capacity is
+the share of claims that is referred. A finding is a note or warning for the user. A link is a
+column, such as a phone, whose shared values tie claims together. A worklist is the file that
+`score` writes.
 """
 
 from collections.abc import Sequence
@@ -54,11 +60,13 @@ def inputs_for_suggestions(
     column_names = {loose_name(column.name) for column in (*model.types, *model.derived)}
 
     def allowed(item: Input) -> bool:
+        """Return whether a new rule may test this input."""
         names = [*item.sources, *source_names(model.derived, item.sources)]
         names += [
             operation.name for operation in derivations_needed_for(model.derived, item.sources)
         ]
-        # A rule on the calendar would not hold for later claims.
+        # A rule on the calendar would not hold for later claims. A date that is read as the days
+        # `until` the claim would, unless a column already has the name that the rule gives it.
         is_timeless = item.kind != "date" or (
             item.until and loose_name(item.label) not in column_names
         )
@@ -106,10 +114,9 @@ class RulesOnTrial:
         rows = searched.rows[latest]
         test_rows = self.rows[judges]
         search = RuleSearch(
-            self.features.take(rows),
-            searched.fraud[latest],
-            searched.weight[latest],
+            self.features.take(rows), searched.fraud[latest], searched.weight[latest]
         )
+        # Search among the claims that no rule refers, and first in those that the model missed too.
         uncovered = fired.ruling[rows] != REFER
         search_groups = [uncovered]
         if searched.missed is not None:
@@ -164,9 +171,11 @@ def monitored_rules(
     if time is not None and len(np.unique(time[checked])) > 2:
         judges = time > np.nanmedian(time[checked])
     earlier = np.flatnonzero(~judges & (claims.weight > 0))
+    # `best` gives each claim's chance of being among the share that the model refers.
     missed = claims.take(~judges).best(share)[claims.weight[~judges] > 0] < 1
     searched = SearchedClaims(rows[earlier], claims.fraud[earlier], claims.weight[earlier], missed)
     review, unpaid = trial.review(searched, judges)
+    # Warn of rules on columns that training found to be filled in after the outcome is known.
     hindsight = hindsight_notices(
         applied.book, ((finding.code, finding.column) for finding in model.facts.findings)
     )

@@ -7,7 +7,13 @@ from claimsift.dataset.settings import OptionalText, OutcomeSettings, RulesFile,
 
 
 class MonitorOptions(OutcomeSettings):
-    """What a user asks of `monitor`. `protected` adds to the model's; the others replace its."""
+    """What a user asks of `monitor` or `compare`.
+
+    `protected` names columns to add to those that the model remembers from training. A setting of
+    the outcomes replaces the model's own. A link is a column, such as a phone, whose shared values
+    tie claims together. A `Flag` gives a setting's section of the help, its help text, and the
+    placeholder for its value.
+    """
 
     target: Annotated[
         OptionalText, Flag(Section.MAIN, "The column of outcomes. [default: as in training]", "COL")

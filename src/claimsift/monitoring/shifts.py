@@ -78,7 +78,8 @@ def scattered(before: Shares, now: Shares, allowed: np.ndarray, false_warnings: 
     if common.sum() < 3:
         return False
     gaps = (np.abs(now.values - before.values) - allowed).clip(0)[common]
-    pooled = np.average([before.values, now.values], 0, [before.claims, now.claims])[common]
+    sizes = before.claims, now.claims
+    pooled = np.average([before.values, now.values], axis=0, weights=sizes)[common]
     sampling_variance = pooled * (1 / before.claims + 1 / now.claims)
     total_shift = np.sqrt((gaps**2 - sampling_variance).clip(0)).sum() / 2
     p_value = chi2.sf((gaps**2 / sampling_variance).sum(), common.sum())

@@ -2,6 +2,13 @@
 
 `monitored` is a batch of later claims, and `delivered` what its referrals achieve, or None if it
 has no outcomes. `test` sets their precision against the forecast, or is None if none is for them.
+
+A finding is a note or warning for the user. The batch's `recorded` outcomes are the final ones. Its
+outcomes are `maturing` if frauds are still being confirmed, and its `level_is_known` if their share
+can be estimated. They are `representative` if they are a fair sample of all claims.
+`checked.row_weight` is None if only referrals are left in the file. A forecast's `footroom` is a
+margin below its value for bias in the backtest, and `doubt` is its own variance, in units of value
+× (1 − value).
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,7 +29,7 @@ from claimsift.monitoring.precision import PrecisionTest
 from claimsift.reading.columns.periods import time_values
 from claimsift.scoring.model_file.forecast import FigureForecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
-from claimsift.wording import Text, setting
+from claimsift.wording import Text, abbreviate_list, format_count, setting
 
 BELOW_FORECAST: Code = "below-forecast"
 # In standard errors, which gives a false alarm once in 200 batches.
@@ -46,7 +53,8 @@ _HINT = "Retrain on claims that include these outcomes."
 class RetrainingVerdict:
     """Whether the forecast holds, and why. `retrain` is None where it is too early to tell.
 
-    `outcomes_needed` is then the number of further referrals whose outcome is needed, or None if
+    `result` says the same in a word, and `tone` sets the colour in which the verdict is shown.
+    `outcomes_needed` is the number of further referrals whose outcome a verdict needs, or None if
     more of them would not bring a verdict.
     """
 
@@ -95,6 +103,7 @@ def _auc_shortfall(
     measured_variance = ((delivered.high - delivered.value) / Z90) ** 2
     # A few frauds can all rank low by chance, which their spread does not show.
     least_variance = expected * (1 - expected) / 2 / frauds
+    # The last factor widens a variance that is itself estimated from few frauds.
     batch_variance = max(measured_variance, least_variance) * (1 + 3 / frauds)
     forecast_variance = forecast.doubt * expected * (1 - expected)
     return Difference(bottom - delivered.value, forecast_variance + batch_variance)
@@ -121,7 +130,10 @@ def shortfalls(
 def _below_range(
     model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered, wholly: bool
 ) -> list[str]:
-    """Name the figures below the forecast's range. If `wholly`, an estimate's range must be too."""
+    """Name the figures below the forecast's range. If `wholly`, an estimate's range must be too.
+
+    That does not apply where nearly all claims have a final outcome, so that the value is exact.
+    """
     expected = expected_of(model, monitored, delivered.claims, delivered.referred.value) or {}
     is_exact = delivered.checked >= 0.9 * delivered.claims and monitored.outcomes.maturing is None
     return [
@@ -131,12 +143,6 @@ def _below_range(
         and expected.get(key)
         and (actual.high if wholly and not is_exact else actual.value) < expected[key].low
     ]
-
-
-def _quoted_list(names: Sequence[str]) -> str:
-    """Quote the first three names, and count the rest."""
-    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-    return ", ".join(f'"{name}"' for name in names[:3]) + more
 
 
 def _why_no_outcomes(monitored: MonitoredBatch) -> str:
@@ -234,7 +240,11 @@ def _why_undecided(monitored: MonitoredBatch, test: PrecisionTest) -> Text:
 def _too_early(
     monitored: MonitoredBatch, test: PrecisionTest | None, untested: Text, drift: str
 ) -> RetrainingVerdict:
-    """Return the verdict that it is too early to tell, with what it would take."""
+    """Return the verdict that it is too early to tell, with what it would take.
+
+    `untested` says why no outcome can vouch for the model, and `drift` is a sentence on the columns
+    that drifted. Either may be empty.
+    """
     reason, needed, is_low = str(untested), None, False
     headline = "Too early to tell whether the forecast holds"
     if test and not untested:
@@ -246,7 +256,7 @@ def _too_early(
     if drift:
         headline = "Too early to tell, but the claims have changed: check the data"
     elif (claims := round(monitored.row_weight.sum())) < _ENOUGH_CLAIMS:
-        reason += f" Drift would hardly show in {claims} {'claim' if claims == 1 else 'claims'}."
+        reason += f" Drift would hardly show in {format_count(claims, 'claim')}."
     elif monitored.checked.row_weight is not None:
         reason += " No drift was found."
     tone: Literal["warning", "neutral"] = "warning" if drift or is_low else "neutral"
@@ -267,7 +277,8 @@ def verdict_on(
     `drifted` names the columns that drifted. `overlaps` says that the batch holds claims from the
     model's training period.
     """
-    drift = f" Drift was found in {_quoted_list(drifted)}." if drifted else ""
+    named = abbreviate_list([f'"{name}"' for name in drifted], limit=3)
+    drift = f" Drift was found in {named}." if drifted else ""
     so_far = _confirmed_so_far(monitored, test)
     if failures := [str(found.message) for found in findings if found.code == BELOW_FORECAST]:
         reason = " ".join(failures) + so_far + drift

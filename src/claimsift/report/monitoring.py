@@ -1,4 +1,9 @@
-"""The report of `claimsift monitor` for a fraud model. It needs only the JSON result."""
+"""The report of `claimsift monitor` for a fraud model. It needs only the JSON result.
+
+The result, and each of its periods, has three sets of figures by name: `counted` has plain counts
+so far, `delivered` has estimates for when all cases have closed, and `expected` has the model's
+forecast. The last two may be None, and each of their figures has a `value`, a `low` and a `high`.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -42,12 +47,21 @@ def _plot_by_period(periods: Sequence[Mapping[str, Any]], key: str, label: str) 
                 [bounds["low"] for bounds in ranges],
                 [bounds["high"] - bounds["low"] for bounds in ranges],
             )
-            axes.bar(places, heights, 0.5, lows, color=GREY, alpha=0.3, label="forecast range")
+            axes.bar(
+                places,
+                heights,
+                width=0.5,
+                bottom=lows,
+                color=GREY,
+                alpha=0.3,
+                label="forecast range",
+            )
             axes.use_sticky_edges = False
         _plot_results(axes, periods, key)
         period_axis(axes, [period["period"] for period in periods])
-        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        # The axis reaches at least 5, so that it has several whole numbers to show.
         axes.set_ylim(0, max(axes.get_ylim()[1], 5))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     return chart.svg

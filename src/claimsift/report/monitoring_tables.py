@@ -1,4 +1,10 @@
-"""The tables of counts, estimates and forecasts, which the terminal and the HTML pages share."""
+"""The tables of counts, estimates and forecasts, which the terminal and the HTML pages share.
+
+`result` is the JSON of `monitor`. It has three sets of figures by name: `counted` has plain counts
+so far, `delivered` has estimates for when all cases have closed, and `expected` has the model's
+forecast. The last two may be None, and each of their figures has a `value`, a `low` and a `high`. A
+`pattern` is a format specification.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -42,6 +48,7 @@ def _result_cells(result: Mapping[str, Any], key: str, pattern: str) -> tuple[st
     value, span = _value_and_range(figure, pattern, "not known")
     if figure is None:
         return value, ""
+    # The number referred never has a range, but is an estimate if rows were deleted from the file.
     is_count = key != "referred" or figure["value"] == result["counted"]["referred"]
     if is_count and figure["low"] == figure["high"]:
         return value, "counted"

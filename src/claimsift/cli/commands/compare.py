@@ -1,4 +1,9 @@
-"""The command `claimsift compare`, which judges two saved models, A and B, on the same claims."""
+"""The command `claimsift compare`, which judges two saved models, A and B, on the same claims.
+
+`result` is the content of compare.json, and its `swaps` describe the claims that only one model
+refers. A worklist is the file that `score` writes. The parameters `settings`, `sources` and
+`reading` each gather a group of flags.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -74,6 +79,7 @@ def compare(
     from claimsift.scoring.model_file.storage import model_paths
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
+    # The config file gives only the joins of other tables, so the settings are read without it.
     request = load_settings(MonitorOptions, None, settings | reading)
     files = ResultFiles(out, "compare")
     files.check(source, request, [*model_paths(model_a), *model_paths(model_b), config])

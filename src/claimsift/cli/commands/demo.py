@@ -1,4 +1,9 @@
-"""The command `claimsift demo`, which trains and scores on synthetic claims."""
+"""The command `claimsift demo`, which trains and scores on synthetic claims.
+
+The worklist is the scored claims, ranked for investigation. Links are columns, such as a phone,
+whose shared values tie claims into groups. With `leak`, the claims have a column that gives the
+outcome away, for training to find.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

@@ -1,4 +1,9 @@
-"""The command `claimsift monitor`, which checks a saved model on later claims."""
+"""The command `claimsift monitor`, which checks a saved model on later claims.
+
+`result` is the content of monitor.json. A finding is a note, warning or error in it. If the claims
+are a desk's store, the database of a team's cases, the model is judged on those that it scored
+there. The parameters `settings`, `sources` and `reading` each gather a group of flags.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -83,6 +88,7 @@ def monitor(
     if failing is None:
         raise InputError(f'--fail-on is "{fail_on}".', nearest_hint(fail_on or "", _FAILING))
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
+    # The config file gives only the joins of other tables, so the settings are read without it.
     request = load_settings(MonitorOptions, None, settings | reading)
     files = ResultFiles(out, "monitor")
     files.check(source, request, [*model_paths(model), config])

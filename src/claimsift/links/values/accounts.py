@@ -55,7 +55,9 @@ def _iban_length(country: str) -> int | None:
     """Return the length of a country's IBANs, from the registry in python-stdnum."""
     from stdnum import numdb
 
-    structure = numdb.get("iban").info(country.upper())[0][1].get("bban")
+    _, properties = numdb.get("iban").info(country.upper())[0]
+    # A structure such as "4!a14!n" has the lengths of all that follows the first four characters.
+    structure = properties.get("bban")
     return 4 + sum(map(int, re.findall("[0-9]+", structure))) if structure else None
 
 

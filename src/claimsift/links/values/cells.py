@@ -1,4 +1,8 @@
-"""Split a cell into its values: at semicolons, and into the elements of an array."""
+"""Split a cell into its values: at semicolons, and into the elements of an array.
+
+A cell is one field of a claim, such as its phones. The fragments of one value, such as the lines of
+an address, are kept together.
+"""
 
 import ast
 import json
@@ -61,8 +65,9 @@ def split_cell(cell: str) -> list[str]:
     parts = _split_at_separators(cell)
     if len(parts) < 2:
         return parts
-    values = np.zeros(len(parts), int), string_array(parts)
-    return list(with_fragments_joined(values, f"{SEPARATOR} ")[1].to_pylist())
+    in_one_cell = np.zeros(len(parts), int), string_array(parts)
+    _, values = with_fragments_joined(in_one_cell, f"{SEPARATOR} ")
+    return list(values.to_pylist())
 
 
 def _split_at_separators(cell: str) -> list[str]:

@@ -5,6 +5,9 @@ national digits as its key. A foreign number's key also has its country code.
 
 `numbers` are phones as written, in lower case and with ASCII digits. `digits` are their national
 numbers, without a country code or leading zeros.
+
+`usual_digits` and `country_code` are the length and the country of most numbers in the column.
+`after_zero` says that a number was written with a leading zero.
 """
 
 import re
@@ -62,7 +65,8 @@ def _has_trunk_zero(country_code: int) -> bool:
     """Tell whether a country dials 0 before a national number."""
     from phonenumbers import ndd_prefix_for_region, region_code_for_country_code
 
-    prefix = ndd_prefix_for_region(region_code_for_country_code(country_code), True)
+    region = region_code_for_country_code(country_code)
+    prefix = ndd_prefix_for_region(region, strip_non_digits=True)
     return (prefix or "").startswith("0")
 
 
@@ -120,15 +124,14 @@ def phone_keys(numbers: pa.Array, usual_digits: int, country_code: int | None) -
     if is_foreign.any():
         prefixes = pc.binary_join_element_wise("+", pa.array(codes).cast(pa.string()), "")
         keys = pc.if_else(is_foreign, pc.binary_join_element_wise(prefixes, digits, " "), digits)
-    values = np.arange(len(keys)), keys
+    positions = np.arange(len(keys))
     if (is_unplaced := is_number & (codes == 0) & ~is_local).any():
         has_zero = matches_pattern(numbers, _LEADING_ZERO)
         for after_zero in (True, False):
             is_chosen = is_unplaced & (has_zero == after_zero)
-            values = split_where(
-                values, is_chosen[values[0]], partial(_possible_keys, after_zero=after_zero)
-            )
-    return values
+            possible_keys = partial(_possible_keys, after_zero=after_zero)
+            positions, keys = split_where((positions, keys), is_chosen[positions], possible_keys)
+    return positions, keys
 
 
 def _share_in_usual_groups(numbers: Sequence[str], country_code: int) -> float:
@@ -190,6 +193,10 @@ def infer_country(numbers: pa.Array, codes: np.ndarray, digits: pa.Array) -> int
     """Return the code of the country that a column's national numbers are from, if it can be told.
 
     `codes` has each number's country code, or 0 if it was written without one.
+
+    A country is `fitting` if some numbers have its code and the national ones suit it. It is
+    `grouped` if it spaces its digits as the column does. `assigned` is the share of the national
+    numbers that are in its plan for subscribers.
     """
     is_national = (codes == 0) & (lengths(digits) > 0)
     written, national = numbers.filter(is_national), digits.filter(is_national)

@@ -2,6 +2,9 @@
 
 `texts` are the column's values after folding to plain lower case. A shape is a trait that nearly
 all real values have, such as an @, so that a value without it is probably a placeholder.
+
+A link is a column, such as a phone, whose shared values tie claims together. A key is the form that
+all spellings of a value share. An `exact` column keeps its leading zeros.
 """
 
 import numpy as np
@@ -50,11 +53,11 @@ def _holds_phones(name: str, texts: pa.Array) -> bool:
 
 def _infer_phone_format(texts: pa.Array, exact: bool) -> ValueFormat:
     """Infer the usual length and the country of a column's phone numbers."""
-    numbers = split_phones((np.arange(len(texts)), texts))[1]
+    _, numbers = split_phones((np.arange(len(texts)), texts))
     numbers = numbers.filter(~are_blank(numbers))
     # Parse twice: with long numbers left whole, and with a country code split from them.
-    codes, digits = parsed_numbers(numbers, MAX_DIGITS, None)
-    split_codes, split_digits = parsed_numbers(numbers, USUAL_DIGITS, None)
+    codes, digits = parsed_numbers(numbers, MAX_DIGITS, country_code=None)
+    split_codes, split_digits = parsed_numbers(numbers, USUAL_DIGITS, country_code=None)
     is_long = (
         (codes == 0) & matches_pattern(numbers, r"^\(?[1-9]") & (lengths(digits) > USUAL_DIGITS)
     )

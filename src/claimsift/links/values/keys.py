@@ -2,6 +2,9 @@
 
 Cells are split into values, which are folded (put in plain lower case) and then stripped of
 punctuation. Models store hashes of these keys, so a change here breaks the links of trained models.
+
+A link is a column, such as a phone, whose shared values tie claims together. A shape is a trait
+that nearly all of a column's real values have, such as an @.
 """
 
 import ipaddress
@@ -112,7 +115,7 @@ def _general_keys(texts: pa.Array) -> pa.Array:
     if (is_email := matches_pattern(texts, "@")).any():
         keys = pc.if_else(is_email, remove_pattern(texts, r"^mailto:|[\s<>]"), keys)
     if (is_dialled := matches_pattern(texts, r"^\+[0-9][-0-9 ()./]{6,}$")).any():
-        phones = parsed_numbers(texts.filter(is_dialled), USUAL_DIGITS, None)[1]
+        _, phones = parsed_numbers(texts.filter(is_dialled), USUAL_DIGITS, country_code=None)
         keys = pc.replace_with_mask(keys, is_dialled, phones)
     return keys
 
@@ -124,7 +127,7 @@ def folded_keys(texts: pa.Array, value_format: ValueFormat) -> pa.Array:
     """
     is_blank = are_blank(texts)
     if value_format.phone_digits:
-        keys = parsed_numbers(texts, value_format.phone_digits, value_format.country_code)[1]
+        _, keys = parsed_numbers(texts, value_format.phone_digits, value_format.country_code)
     else:
         keys = _general_keys(texts)
         if value_format.shape:
@@ -140,16 +143,15 @@ def folded_keys(texts: pa.Array, value_format: ValueFormat) -> pa.Array:
 def folded_values(cells: pa.Array, value_format: ValueFormat) -> Values:
     """Return the position of each value's cell, and the folded values."""
     positions, written = split_cells(cells)
-    values = positions, fold_texts(written)
+    texts = fold_texts(written)
     if value_format.phone_digits:
-        return split_phones(values)
-    has_text_beside_email = matches_pattern(values[1], r"@.*[\s,>/|]|[\s,<].*@")
-    values = split_where(values, has_text_beside_email, _emails_in)
+        return split_phones((positions, texts))
+    has_text_beside_email = matches_pattern(texts, r"@.*[\s,>/|]|[\s,<].*@")
+    positions, texts = split_where((positions, texts), has_text_beside_email, _emails_in)
     if value_format.district_plates:
-        values = split_where(
-            values, matches_pattern(values[1], _PLATE_WITHOUT_GAP), _possible_plates
-        )
-    return split_accounts(values)
+        lacks_gap = matches_pattern(texts, _PLATE_WITHOUT_GAP)
+        positions, texts = split_where((positions, texts), lacks_gap, _possible_plates)
+    return split_accounts((positions, texts))
 
 
 def _emails_in(text: str) -> list[str]:

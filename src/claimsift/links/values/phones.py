@@ -153,6 +153,7 @@ def split_prefix(digits: str) -> tuple[int, str]:
 
     # Russia and Kazakhstan dial 8 before a national number.
     readings = [f"+7{digits[1:]}"] if digits[0] == "8" else []
+    # Argentina's 9 and Mexico's 1 mark a mobile after the country code, and are dropped.
     readings.append("+" + re.sub("^(?:(54)9|(52)1)(?=[0-9]{10}$)", r"\1\2", digits))
     for reading in readings:
         try:
@@ -224,6 +225,7 @@ def parsed_numbers(numbers: pa.Array, usual_digits: int, country_code: int | Non
         rest = remove_pattern(international, international_prefix())
         national = pc.replace_with_mask(numbers, is_international, rest)
     digits = pc.ascii_ltrim(remove_pattern(national, "[^0-9]+"), "0")
+    # Hungary dials 06 before a national number, and only the 0 has been removed so far.
     if country_code == _HUNGARY:
         digits = transform_where(
             digits, matches_pattern(numbers, r"^\(?06"), partial(remove_pattern, pattern="^6")

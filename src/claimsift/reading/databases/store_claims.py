@@ -3,6 +3,12 @@
 Each claim has the fields of its first version, because a later one may hold what an investigation
 found. Reading changes nothing, so a store of any version is read as it is. The queries therefore
 name only columns that version 1 has too, apart from those that `StoredClaims` looks for.
+
+A desk is claimsift's service for an investigation team, and its store is its database. A worklist
+is the file that `score` writes, which says who was referred for investigation and who was drawn for
+a random audit. A check is an investigation for fraud, and a case is the desk's record of one. A
+"live" claim is one that was up for referral, and so has a `day`. A block's `native` notes the cells
+that were not text in the store.
 """
 
 import json
@@ -32,7 +38,8 @@ _PLAN = {
     "audit": "audit",
     "check_probability": "check_probability",
 }
-# Who chose a check, by its case's reason or a file's word. A link is a rule that the desk applies.
+# Who chose a check, by its case's reason or a file's word. A "linked" case was opened because the
+# claim shares a value, such as a phone, with a fraud. That counts as a rule.
 _CHECKER_BY_REASON = {
     "audit": "audit",
     "score": "model",
@@ -158,12 +165,14 @@ class StoredClaims:
     """The stored claims that meet the condition `where`, in the order of their arrival.
 
     `header` has the names of the columns. `implied` has the settings that say which column is what,
-    so that no user need give them.
+    so that no user need give them. Its "origins" say which joined table a column came from, and
+    "decided" says that the outcomes are final.
     """
 
     def __init__(self, connection: sa.Connection, layout: StoreLayout, where: Any = True) -> None:
         self._connection, self._layout, self._where = connection, layout, where
         present = {column["name"] for column in sa.inspect(connection).get_columns("claims")}
+        # Older stores lack `known_on`, the day on which an outcome became known, and `checker`.
         self._day = claims.c.known_on if "known_on" in present else claims.c.outcome_date
         self._checked_by = _checked_by(claims.c.checker if "checker" in present else sa.null())
         self._has_plan = bool(
@@ -172,6 +181,7 @@ class StoredClaims:
         filled = {loose_name(name) for name in layout.outcome_names}
         stored = read_setting(connection, "columns") or []
         self._fields = [name for name in stored if loose_name(name) not in filled]
+        # A claim's own field is renamed if it has the name of one of the worklist's columns.
         results = set(map(loose_name, _PLAN))
         self.header = [
             f"{name} (input)" if loose_name(name) in results else name for name in self._fields

@@ -2,6 +2,10 @@
 
 The backtest scores held-out claims with and without those settings. Without them, a link or a text
 is read as any other column, and so may still be an input.
+
+A link is a column, such as a phone, whose shared values tie claims together. `linking` describes a
+dataset's links and the inputs that they give. A dataset has a `scope` if only some of its claims
+were checked for fraud.
 """
 
 from dataclasses import asdict
@@ -19,7 +23,11 @@ from claimsift.training.fraud.backtest import Backtest
 def _steps(
     test: Backtest, rankings: dict[str, tuple[np.ndarray, np.ndarray]], share: float
 ) -> list[dict[str, Any]]:
-    """Measure each step's risk and priority of referral, and its AUC gain over the one before."""
+    """Measure each step's AUC and catch, and its gain in AUC over the step before.
+
+    `rankings` has two ranks of the claims for each step: by risk of fraud, and by priority of
+    referral. `share` is the share of claims that is referred.
+    """
     steps: list[dict[str, Any]] = []
     previous_influence = None
     for name, (risk, priority) in rankings.items():

@@ -2,6 +2,10 @@
 
 A fraud model has a predictor, which gives raw scores, and a policy, which turns them into
 probabilities and referrals.
+
+A finding is a note or warning for the user. A one-class model learns without outcomes what a usual
+claim is like. A `correction` turns scores that were learned on the checked claims into ones for all
+claims. Reasons are the explanations that come with each score.
 """
 
 from collections.abc import Sequence
@@ -108,7 +112,7 @@ def fraud_summary(
     model: FraudArtifact, dataset: Dataset, training_findings: Sequence[Finding]
 ) -> dict[str, Any]:
     """Return the start of a fraud model's summary: its claims, findings, policy and forecast."""
-    # A sensitive column that training went on to drop is no longer "used", as its finding says.
+    # The finding on a sensitive column says that it is used, which is untrue once it is dropped.
     dropped = {name for name, reason in dataset.left_out.items() if reason.code != SENSITIVE}
     findings = [
         finding

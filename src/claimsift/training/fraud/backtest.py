@@ -1,4 +1,9 @@
-"""The result of a backtest: claims that were scored by models that had not seen them."""
+"""The result of a backtest: claims that were scored by models that had not seen them.
+
+A round is one run of training, on its own earlier claims (its history). A stretch is the span of
+time whose claims one or more rounds held out. A link is a column, such as a phone, whose shared
+values tie claims together.
+"""
 
 from dataclasses import dataclass, fields, replace
 
@@ -31,9 +36,9 @@ class Backtest:
         without_either, priority_without_either: The same if none is named as a text or a link.
         checked: Whether its outcome is known. If only some claims were checked, the others count
             as honest until `partial.scenarios` fills them in, and the next four fields apply.
-        picked: Whether it was picked for its check, and not passed over.
+        picked: Whether it was picked for its check, usually by a person, and not passed over.
         picking: Its log-odds of being picked.
-        would_be_picked: The chance that people would have picked it, if they had no chance to.
+        would_be_picked: The chance that people would have picked it, if they never got to see it.
         if_picked: Its log-odds of fraud if it is picked.
     """
 

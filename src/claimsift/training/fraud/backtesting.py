@@ -2,6 +2,12 @@
 
 Each round makes all its own choices (columns, candidate, calibration and cutoff) on its history,
 and then scores claims that none of those choices saw.
+
+A round's `history` and `judge` are the positions of the claims that it learns from and is tested
+on. The "winner" is the model that it chose. A link is a column, such as a phone, whose shared
+values tie claims together. Inputs that come from links or from free text are "computed", and their
+`origin` is "link" or "text". An "idle" one shows no sign of helping. A population is the checked
+claims together with a sample of the unchecked ones.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -71,6 +77,7 @@ class _RoundSetup:
             return None
 
         def with_plain_inputs(claims: LabelledClaims) -> LabelledClaims:
+            """Replace the computed inputs of `origins` by their columns, read plainly."""
             features = claims.sample.features.keep(columns)
             for part in plain:
                 features = features.with_inputs(part.inputs, list(part.take(claims.rows).values.T))
@@ -94,11 +101,12 @@ class _RoundSetup:
         dataset, seed = self.trainer.prepared.dataset, self.trainer.fits.seed
 
         def half(fraud: np.ndarray, history: np.ndarray) -> np.ndarray:
+            """Return a random half of the history, with half of its frauds."""
             return history[stratified_parts(fraud[history], 2, seed) == 0]
 
         inputs = dataset.features.inputs
         if not any(item.is_computed for item in inputs):
-            (score,) = model.scores(choice, half(model.known.fraud, model.round_.history))
+            score = model.scores(choice, half(model.known.fraud, model.round_.history))
             return score[model.round_.judge]
         round_ = replace(self.round_, history=half(self.known.sample.fraud, self.round_.history))
         with replace(self, round_=round_).open_model() as (half_model, chooser):
@@ -110,20 +118,21 @@ class _RoundSetup:
 
 def _held_out_scores(model: RoundModel, choice: FraudChoice) -> np.ndarray:
     """Fit the winner on the round's history, and return its scores for the held-out claims."""
-    return model.scores(choice, model.round_.history)[0][model.round_.judge]
+    return model.scores(choice, model.round_.history)[model.round_.judge]
 
 
 def _judge(setup: _RoundSetup, model: RoundModel, choice: FraudChoice) -> Backtest:
     """Fit the round's choice on its history, set a cutoff, and score its held-out claims."""
     trainer, round_, sample = model.trainer, model.round_, model.known
     rows = round_.judge
-    (score,) = model.scores(choice, round_.history)
+    score = model.scores(choice, round_.history)
     policy, reference = model.policy(choice, score)
 
     judged_claims = model.judged_claims(choice)
     weight, amount = judged_claims["weight"], trainer.amounts(rows)
     decided = policy.decide(score[rows], amount)
-    baseline = lookup_table(sample, choice.columns, round_.history)[0][rows]
+    table_rates, _ = lookup_table(sample, choice.columns, round_.history)
+    baseline = table_rates[rows]
     if policy.money is not None:
         baseline = policy.money.saving(baseline, amount)
     loss = relative_loss(
@@ -138,7 +147,8 @@ def _judge(setup: _RoundSetup, model: RoundModel, choice: FraudChoice) -> Backte
         other = decided if other_score is None else policy.decide(other_score, amount)
         return percentile_rank(other.score, weight), percentile_rank(other.priority, weight)
 
-    without_text, without_either = ranks_without("text"), ranks_without("text", "link")
+    without_text, priority_without_text = ranks_without("text")
+    without_either, priority_without_either = ranks_without("text", "link")
     return Backtest(
         rows=rows,
         stretch=np.full(len(rows), round_.stretch),
@@ -153,10 +163,10 @@ def _judge(setup: _RoundSetup, model: RoundModel, choice: FraudChoice) -> Backte
         refer=decided.refer,
         planned=np.full(len(rows), referred_share(policy, reference)),
         training_loss=np.full(len(rows), loss),
-        without_text=without_text[0],
-        priority_without_text=without_text[1],
-        without_either=without_either[0],
-        priority_without_either=without_either[1],
+        without_text=without_text,
+        priority_without_text=priority_without_text,
+        without_either=without_either,
+        priority_without_either=priority_without_either,
         **judged_claims,
     )
 
@@ -175,13 +185,19 @@ def rounds_as_known(
 
 
 def _allowing_for_open_frauds(test: Backtest, claims: LabelledClaims) -> Backtest:
-    """Reweight the young claims that show no fraud so far, by how likely their risk makes one."""
+    """Reweight the young claims that show no fraud so far, by how likely their risk makes one.
+
+    This needs a development, the share of frauds confirmed by each age of a claim, that was
+    measured on outcome dates. A claim's `maturity` is the factor in its weight that allows for its
+    age.
+    """
     maturing = claims.maturing
     if maturing is None or maturing.basis != "dates":
         return test
     rows = test.rows[test.checked]
     developed, fraud = maturing.development.at(maturing.age[rows]), test.fraud[test.checked]
-    # Only in a file of closed claims does a "No" outweigh its development, and there it is final.
+    # An honest claim's maturity exceeds its development only in a file of closed claims. Those
+    # outcomes are final, and need no allowance.
     if np.any(claims.maturity[rows][~fraud] > developed[~fraud] + 1e-6):
         return test
     weight = test.weight.copy()

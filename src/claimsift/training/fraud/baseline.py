@@ -1,4 +1,8 @@
-"""The baseline that a fraud model is compared with: a table of fraud rates by two columns."""
+"""The baseline that a fraud model is compared with: a table of fraud rates by two columns.
+
+`columns` are positions among the inputs, and a cell is one combination of their bins. Inputs are
+"computed" if they come from free text, or from links: values such as a phone that claims share.
+"""
 
 from collections.abc import Sequence
 
@@ -48,7 +52,7 @@ def lookup_table(
             crossed,
             key=lambda name: log_loss(rates(crossed[name], leave_one_out=True), fraud, weight),
         )
-        cell = np.unique(crossed[best], return_inverse=True)[1]
+        _, cell = np.unique(crossed[best], return_inverse=True)
         names.append(best)
         del bins[best]
     return rates(cell), names

@@ -1,6 +1,9 @@
 """Fit candidate fraud models on validation splits, and choose one by calibrated log loss.
 
 A candidate is a model family with its settings, or an ensemble of several such members.
+
+`columns` are positions among the inputs. A split has the rows to `fit` on and those to `judge` by.
+`fits` holds the claims, and runs each fit on them only once.
 """
 
 from collections.abc import Mapping, Sequence
@@ -63,7 +66,7 @@ def scores_for(
     """
     mixes = [weighted_members(candidate) for candidate in candidates]
     members = list(dict.fromkeys(member for mix in mixes for member in mix))
-    # Later sets are the larger ones in forward splits, so they start first.
+    # Where splits go forward in time, later sets are larger and slower, so they start first.
     tasks = [
         fits.task(member, columns, rows) for rows in reversed(training_rows) for member in members
     ]

@@ -1,8 +1,10 @@
-"""Find columns whose link to fraud does not carry forward in time.
+"""Find columns whose relation to fraud does not carry forward in time.
 
 A column that helps on shuffled claims but harms on later ones describes a passing wave of fraud. A
 column's "gain" is the log loss that it saves on an average held-out claim, in a quick logistic
 model called the probe. Forward splits fit on earlier claims and test on later ones.
+
+A finding is a note or warning for the user. `columns` are positions among the inputs.
 """
 
 from collections.abc import Sequence
@@ -51,8 +53,8 @@ def _gains(fits: FitCache, columns: Sequence[int], splits: Sequence[Split]) -> l
         contributions = probe.explain(held_out.features.values)
         full = HeldOutScores(score, held_out.fraud, weight)
         # A fit that is too sure of itself would gain from the loss of any column, however sound.
-        slope = min(best_slope([full], True), 1)
-        without = [replace(full, score=score - part).losses(slope) for part in contributions.T]
+        slope = min(best_slope([full], is_log_odds=True), 1)
+        without = [replace(full, score=score - term).losses(slope) for term in contributions.T]
         savings.append(np.array(without) - full.losses(slope))
         weights.append(weight)
     weight = np.concatenate(weights)

@@ -2,6 +2,12 @@
 
 Columns are given by their positions among the inputs. An "idle" input is one from a link or a text
 that shows no sign of helping. An "unstable" one has an effect that does not carry forward in time.
+
+A round is one run of training, and its `inner` splits are those on which it compares models. They
+are `forward` if they follow time. A link is a column, such as a phone, whose shared values tie
+claims together. A candidate is a model with its settings. The model "average" is the default
+ensemble, `balance` says how the classes are resampled, if at all, and `weight` is what a fraud
+counts for against an honest claim.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -35,7 +41,7 @@ _LARGER_TREES = {"leaves": 48}
 def _default_candidate(settings: TrainSettings) -> Candidate:
     """Return the candidate that wins unless another clearly beats it."""
     name = model_name(settings.model or "average")
-    weight = _fraud_weights(settings)[0]
+    weight, *_ = _fraud_weights(settings)
     return settings.applied_to(Candidate(name, balance=settings.balance, weight=weight))
 
 
@@ -153,6 +159,7 @@ def choose(
     `kept` names the columns that the user wants to keep.
     """
     default, splits = _default_candidate(settings), round_.inner
+    # Columns that the model's own settings name must stay too.
     kept = [*kept, *check_columns(default, fits.sample.features.inputs)]
     everything = range(len(fits.sample.features.inputs))
     idle = idle_inputs(fits, np.union1d(splits[-1].fit, splits[-1].judge), linking)

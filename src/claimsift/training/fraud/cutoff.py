@@ -2,6 +2,9 @@
 
 Both are set on the training claims that are most like the next period's. The capacity is the
 largest share of claims that may be referred.
+
+A claim may have several rows in the dataset, of which one is `counted`. `row_weight` is the number
+of claims that a row stands for. The `budget` has the capacity and the costs.
 """
 
 from dataclasses import dataclass, replace
@@ -70,6 +73,7 @@ def with_all_claims(reference: Reference, dataset: Dataset, score: np.ndarray) -
     """
     outcomes = dataset.outcomes
     added = np.flatnonzero(outcomes.counted & (outcomes.weight == 0))
+    # The added claims share between them all the claims that the reference does not stand for.
     unrepresented = outcomes.row_weight.sum() - reference.claims.sum()
     if unrepresented < _NEGLIGIBLE_SHARE * outcomes.row_weight.sum():
         added = added[:0]
@@ -119,6 +123,7 @@ def set_policy(reference: Reference, slope: float, budget: Budget) -> Policy:
         capacity=budget.capacity,
     )
     break_even = 0.0 if by_saving or budget.money is None else budget.money.break_even_probability
+    # A claim that only breaks even is not referred.
     cutoff = break_even + 1e-12
     if budget.capacity is not None:
         priority = policy.decide(reference.top_score, reference.amount).priority

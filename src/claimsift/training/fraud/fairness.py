@@ -1,6 +1,7 @@
 """Measures how a newly trained fraud model treats each protected group.
 
-Both functions return the summary's table of rates by group, and the findings on it.
+Both functions return the summary's table of rates by group, and the findings on it: notes or
+warnings for the user. A stand-in is an input that is a proxy for a protected column.
 """
 
 from typing import Any
@@ -34,6 +35,6 @@ def referral_fairness(
 ) -> tuple[list[dict[str, Any]], list[Finding]]:
     """Compare groups by who is referred among the training claims, for want of a backtest."""
     weight = dataset.outcomes.row_weight
-    claims = TreatedClaims(dataset.features, refer, None, weight, weight)
+    claims = TreatedClaims(dataset.features, refer, outcome=None, weight=weight, row_weight=weight)
     columns = [dataset.columns[name] for name in dataset.roles.fairness_columns]
     return fairness(model, claims, columns, warn_of_stand_ins=True)

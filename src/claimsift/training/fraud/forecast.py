@@ -3,6 +3,12 @@
 A backtest holds held-out claims in one or more stretches, each scored by a model that had not seen
 it. A range allows for sampling error in the backtest, sampling error in the next period, and real
 change between periods. `share` is the share of claims that is referred for investigation.
+
+A stretch is a span of time. Each claim has two ranks: by `risk` of fraud, and by `priority` of
+referral. Over n claims, a `FigureForecast` has the variance `noise` / n + `doubt`, and its range is
+widened by the margins `headroom` above and `footroom` below. `fitted` is the number of claims that
+the final model learns from, which is more than the backtest's models had. The "learning gain" is
+the AUC that those further claims add.
 """
 
 from collections.abc import Callable
@@ -126,6 +132,7 @@ def _from_backtest(test: Backtest, figure: _FigureModel, period_claims: float) -
     by_stretch = np.array([figure.measure(stretch) for stretch in test.stretches])
     stretches = len(by_stretch)
     unit = 1.0 if figure.scale == "money" else max(value * (1 - value), 1e-4)
+    # By the delta method, this turns a variance of log-odds into one in multiples of `unit`.
     presumed = figure.change * unit
     observed = 0.0
     if stretches > 1:
@@ -160,6 +167,7 @@ def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _FigureM
     def figure(
         measure: Callable[[Backtest], float], variance: float, change: float
     ) -> _FigureModel:
+        """Describe a figure from its sampling `variance`, or from the frauds if it has none."""
         value = measure(test)
         sampling_variance = (
             variance / (value * (1 - value)) if variance > 0 and 0 < value < 1 else 1 / frauds
@@ -169,15 +177,11 @@ def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _FigureM
         )
 
     return {
-        "auc": figure(
-            _auc,
-            auc_variance(test.risk, test.fraud, test.weight),
-            _AUC_CHANGE**2,
-        ),
+        "auc": figure(_auc, auc_variance(test.risk, test.fraud, test.weight), _AUC_CHANGE**2),
         "average_precision": figure(
             _average_precision,
             jackknife_variance(jackknife_values),
-            _RANKING_CHANGE**2 + rate_variance,
+            change=_RANKING_CHANGE**2 + rate_variance,
         ),
     }
 
@@ -223,6 +227,7 @@ def _with_learning_gain(test: Backtest, fitted: float) -> Backtest:
             test,
             weight=np.where(fraud, factor, 1) * test.weight,
             log_odds=test.log_odds + np.log(factor),
+            # These log-odds are all 0, and stay so, unless only some claims were checked.
             if_picked=test.if_picked + np.log(factor) * test.if_picked.any(),
         )
 
@@ -244,10 +249,10 @@ def _precision_figure(test: Backtest, share: float, rate_variance: float) -> _Fi
     """Describe the fraud rate among the referred claims."""
     frauds = test.weight[test.fraud]
     return _FigureModel(
-        lambda part: float(np.nan_to_num(_confusion_at(part, share).precision)),
-        typical_weight(frauds) / max(share * test.weight.sum(), 1),
-        1 / max(share, 1e-6),
-        rate_variance + _RANKING_CHANGE**2,
+        measure=lambda part: float(np.nan_to_num(_confusion_at(part, share).precision)),
+        sampling_variance=typical_weight(frauds) / max(share * test.weight.sum(), 1),
+        noise=1 / max(share, 1e-6),
+        change=rate_variance + _RANKING_CHANGE**2,
     )
 
 
@@ -269,31 +274,31 @@ def _referral_figures(
     catch_variance = rate_variance + ranking_variance / 2 + referral_variance / 2
     figures = {
         "recall": _FigureModel(
-            lambda part: _confusion_at(part, share).recall,
-            1 / effective_count(frauds),
-            1 / test.fraud_rate,
-            ranking_variance + referral_variance,
+            measure=lambda part: _confusion_at(part, share).recall,
+            sampling_variance=1 / effective_count(frauds),
+            noise=1 / test.fraud_rate,
+            change=ranking_variance + referral_variance,
         ),
         "precision": _precision_figure(test, share, rate_variance),
         "frauds_caught": _FigureModel(
-            lambda part: _confusion_at(part, share).caught / part.weight.sum(),
-            typical_weight(frauds) / test.weight.sum(),
-            1,
-            catch_variance,
-            "count",
+            measure=lambda part: _confusion_at(part, share).caught / part.weight.sum(),
+            sampling_variance=typical_weight(frauds) / test.weight.sum(),
+            noise=1,
+            change=catch_variance,
+            scale="count",
         ),
     }
     if money is not None:
         saved = savings(test, test.priority, share, money)
         mean = np.average(saved, weights=test.weight)
         figures["saving"] = _FigureModel(
-            lambda part: float(
+            measure=lambda part: float(
                 np.average(savings(part, part.priority, share, money), weights=part.weight)
             ),
-            mean_variance(saved, test.weight),
-            float(np.average((saved - mean) ** 2, weights=test.weight)),
-            catch_variance * (mean + share * money.review_cost) ** 2,
-            "money",
+            sampling_variance=mean_variance(saved, test.weight),
+            noise=float(np.average((saved - mean) ** 2, weights=test.weight)),
+            change=catch_variance * (mean + share * money.review_cost) ** 2,
+            scale="money",
         )
     return figures
 
@@ -392,6 +397,7 @@ class Forecaster:
         test = self.test
         money = self.budget.money
         referred = _referred_forecast(test, share)
+        # About a quarter of the variance of the log of the share referred.
         referral_variance = referred.doubt / max(share, 1e-4) / 4
         figures = _ranking_figures(test, self.rate_variance)
         figures |= _referral_figures(test, share, money, self.rate_variance, referral_variance)

@@ -72,8 +72,10 @@ class _Expectation:
 def _expected_from_columns(fits: FitCache, rows: np.ndarray, columns: list[int]) -> _Expectation:
     """Return what the plain `columns` and the period lead one to expect of `rows`."""
     fraud, weight = fits.sample.fraud[rows], fits.sample.weight[rows]
-    log_odds = fits.run(scores_of, [fits.task(_PROBE, columns, rows)])[0][rows]
-    # Each class weighs as many as it has claims, so that thinning claims no extra evidence.
+    (scores,) = fits.run(scores_of, [fits.task(_PROBE, columns, rows)])
+    log_odds = scores[rows]
+    # Each class's weights are scaled to add up to its number of rows. Otherwise a sample of the
+    # honest claims would count as the evidence of all those that it stands for.
     label = fraud.astype(np.intp)
     weight = weight * (np.bincount(label) / np.bincount(label, weight))[label]
     for period in np.array_split(np.arange(len(rows)), _PERIODS):
@@ -91,7 +93,7 @@ def _useful_inputs(expectation: _Expectation, bins: dict[int, np.ndarray]) -> It
     remaining = list(bins)
     while True:
         tests = {position: expectation.test(bins[position]) for position in remaining}
-        remaining = [position for position in remaining if tests[position][0] <= max_p_value]
+        remaining = [position for position, (p_value, _) in tests.items() if p_value <= max_p_value]
         if not remaining:
             return
         best = min(remaining, key=tests.__getitem__)
@@ -102,9 +104,10 @@ def _useful_inputs(expectation: _Expectation, bins: dict[int, np.ndarray]) -> It
 
 
 def _category_links(linking: Linking | None, names: list[str]) -> Iterator[tuple[int, set[int]]]:
-    """Yield, for each link that is also a category, its position and its outcome inputs'.
+    """Yield the position of each link's category input, with those of its outcome inputs.
 
-    Outcome inputs count the recent frauds among linked claims. If they tell more than the category
+    A link whose values recur often, as garages do, is also given to the model as a category. Its
+    outcome inputs count the recent frauds among linked claims. If they tell more than the category
     does, a value's risk comes and goes. The category would then blame a value for frauds that are
     long past, so they take its place.
     """

@@ -2,6 +2,9 @@
 
 The model learns a profile of the usual claim and ranks claims by how far they are from it. Its
 score is never called a probability, and it has no backtest and no forecast.
+
+A finding is a note or warning for the user. The capacity is the share of claims to refer, and the
+policy turns raw scores into referrals. `training.procedure` calls the methods of the task in turn.
 """
 
 from collections.abc import Callable, Iterator

@@ -2,6 +2,10 @@
 
 A `Backtest` holds held-out claims, with their scores and outcomes. A capacity is the share of
 claims that is referred for investigation.
+
+The `budget` has the number of claims in a period, and any costs. A stretch is a span of time in the
+backtest. If only some claims were checked, `picked` marks those that were chosen for it, and
+`if_picked` has each claim's log-odds of fraud if it is chosen. Otherwise both are all zero.
 """
 
 from collections.abc import Callable
@@ -73,13 +77,14 @@ def curves(test: Backtest, forecast: Forecast, budget: Budget) -> dict[str, Any]
     by_risk = gains_curve(test.risk, test.fraud, test.weight)
     claims = budget.period_claims
     results = _at_capacities(test, _SHARE_GRID, budget)
+    model_catch, _ = results["model"]
     ranges = [forecast.at_capacity(claims, share * claims) for share in _SHARE_GRID]
     capacity = {
         "share": _SHARE_GRID,
         "referred": _SHARE_GRID * claims,
         "frauds_caught": {name: caught for name, (caught, _) in results.items()},
-        "frauds_low": np.minimum([estimate.low for estimate in ranges], results["model"][0]),
-        "frauds_high": np.maximum([estimate.high for estimate in ranges], results["model"][0]),
+        "frauds_low": np.minimum([estimate.low for estimate in ranges], model_catch),
+        "frauds_high": np.maximum([estimate.high for estimate in ranges], model_catch),
         "saving": {name: saved for name, (_, saved) in results.items()} if budget.money else None,
     }
     recall = by_risk.recall(_SHARE_GRID[1:])
@@ -152,6 +157,10 @@ def _fraud_by_value(
     """Count the claims, the outcomes and the frauds for each value of an input, without weights.
 
     A category shows only the values whose frauds are furthest from what the overall rate gives.
+
+    `marks` has a row for each claim, which says whether it counts as a fraud, as an outcome and as
+    a claim. A computed category has only hashed values, such as those of garages, so it shows
+    nothing.
     """
     if item.is_category and item.is_computed:
         return []

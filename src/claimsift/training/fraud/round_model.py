@@ -1,6 +1,13 @@
-"""The model of one round of the backtest, which scores claims once the round has made its choices.
+"""The model of one round of the backtest, which scores claims after the round's choices.
 
-Rows are positions among the claims of the model's trainer.
+A round is one run of training in the backtest: it learns from the claims of its `history`, and is
+tested on those of its `judge`. Rows are positions among the claims of the model's trainer. The
+"winner" is the model that the round chose. A policy turns scores into probabilities and referrals,
+and is set on a `Reference`: scored claims that stand in for the next period's.
+
+If only some claims were checked, a population holds those and a sample of the unchecked ones. A
+`Mixture` then gives a claim's log-odds of fraud from its log-odds of being picked for a check
+(`picking`), and of fraud if it is (`if_picked`).
 """
 
 from collections.abc import Iterator
@@ -38,9 +45,10 @@ class RoundModel:
         """The claims with the outcomes that the round knows."""
         return self.trainer.claims.sample
 
-    def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
-        """Fit the winner on each set of rows, and return each fit's scores for all claims."""
-        return self.trainer.scores(choice, *training_rows)
+    def scores(self, choice: FraudChoice, rows: np.ndarray) -> np.ndarray:
+        """Fit the winner on these rows, and return its scores for all claims."""
+        (score,) = self.trainer.scores(choice, rows)
+        return score
 
     def policy(self, choice: FraudChoice, score: np.ndarray) -> tuple[Policy, Reference]:
         """Set the cutoff for the scores of a fit on the history. Also return what it is set on."""
@@ -75,22 +83,23 @@ class CorrectedRoundModel(RoundModel):
     def known(self) -> Sample:
         return self.corrector.population.claims.sample
 
-    def _mixtures(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[Mixture]:
-        """Fit the winner on the checked claims among each set of rows, and correct each fit."""
-        checked = [rows[self.corrector.population.checked[rows]] for rows in training_rows]
-        fits = zip(self.trainer.scores(choice, *checked), checked, strict=True)
-        return [self.corrector.correct(choice, raw, rows)[1] for raw, rows in fits]
+    def _mixture(self, choice: FraudChoice, rows: np.ndarray) -> Mixture:
+        """Fit the winner on the checked claims among these rows, and correct the fit."""
+        checked = rows[self.corrector.population.checked[rows]]
+        _, mixture = self.corrector.correct(choice, super().scores(choice, checked), checked)
+        return mixture
 
-    def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
-        return [mixture.log_odds() for mixture in self._mixtures(choice, *training_rows)]
+    def scores(self, choice: FraudChoice, rows: np.ndarray) -> np.ndarray:
+        return self._mixture(choice, rows).log_odds()
 
     def policy(self, choice: FraudChoice, score: np.ndarray) -> tuple[Policy, Reference]:
         reference = self.corrector.all_claims(score)
-        return set_policy(reference, 1.0, self.trainer.budget), reference
+        # Corrected scores are calibrated log-odds already.
+        return set_policy(reference, slope=1.0, budget=self.trainer.budget), reference
 
     def judged_claims(self, choice: FraudChoice) -> dict[str, np.ndarray]:
         population, rows = self.corrector.population, self.round_.judge
-        (mixture,) = self._mixtures(choice, self.round_.history)
+        mixture = self._mixture(choice, self.round_.history)
         checked, size = population.checked[rows], population.size[rows]
         # Young outcomes weigh less, but together the checked claims stand for their full number.
         maturity = population.claims.maturity[rows]

@@ -2,6 +2,10 @@
 
 A round is one run of training on the claims before a certain time. Rows here are positions in the
 trainer's `claims`, not in the dataset.
+
+The "winner" is the model that a round chose on its inner validation splits. A `Reference` is a set
+of scored training claims that stands in for the next period's when the cutoff is set. The `budget`
+has the capacity for referrals, and the costs.
 """
 
 from collections.abc import Iterator
@@ -52,7 +56,8 @@ class RoundTrainer:
 
     def scores(self, choice: FraudChoice, *training_rows: np.ndarray) -> list[np.ndarray]:
         """Fit the winner on each set of rows, and return each fit's raw scores for all claims."""
-        return scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)[0]
+        (scores,) = scores_for(self.fits, [choice.winner.candidate], choice.columns, training_rows)
+        return scores
 
     def amounts(self, rows: np.ndarray) -> np.ndarray | None:
         """Return the amounts of these claims, or None if there is no amount column."""

@@ -1,4 +1,10 @@
-"""Judges the insurer's own referral rules beside the model, on the claims of the backtest."""
+"""Judges the insurer's own referral rules beside the model, on the claims of the backtest.
+
+A link is a column, such as a phone, whose shared values tie claims together. A rule may count the
+linked claims in the model's history of past claims. A derived column is computed from others.
+`HeldClaims` is a table that rules can be run on, and its `cells` are the file's text. A finding is
+a note or warning for the user.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -88,6 +94,7 @@ def backtest_rules(
         weight=test.weight,
         maturity=claims.maturity[test.rows],
         size=claims.represented[test.rows],
+        # All these claims were equally likely to be checked, so they are one stratum.
         stratum=np.zeros(len(test.rows), bool),
         amount=None if dataset.amount is None else test.amount,
         money=model.policy.money,
@@ -108,6 +115,7 @@ def backtest_rules(
     sample = claims.sample
     searched = SearchedClaims(claims.rows[others], sample.fraud[others], sample.weight[others])
     review, review_findings = trial.review(searched, later)
+    # Warn of rules on columns that seem to be filled in after the outcome is known.
     hindsight = hindsight_notices(
         applied.book, ((finding.code, finding.column) for finding in dataset.findings)
     )

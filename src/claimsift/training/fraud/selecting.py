@@ -2,6 +2,10 @@
 
 The search runs on the inner splits of the last round of training's backtest. Its result is judged
 on the claims that this round holds out.
+
+A round is one run of training on earlier claims, and its inner splits are its validation splits.
+The `method` names the search, and the `criterion` the figure by which it compares sets of columns.
+A finding is a note or warning for the user.
 """
 
 from dataclasses import replace
@@ -105,6 +109,7 @@ def select_columns(source: Source, settings: SelectSettings) -> dict[str, Any]:
     search, prepared = _planned_search(settings), prepare(source, settings, settings.true_rate)
     dataset, claims = prepared.dataset, prepared.labelled
     sample, names = claims.sample, dataset.features.names
+    # This is the capacity for referrals and their costs, and not the search's budget of fits.
     budget = budget_for(settings, dataset.amount, len(dataset))
     search = replace(search, money=budget.money, capacity=budget.capacity, kept=prepared.kept)
     schedule = schedule_for(claims, settings.seed)

@@ -1,6 +1,8 @@
 """Fills in the inputs that hold the fraud scores of texts, such as a claim's description.
 
 A text's model learns from outcomes, so each round of training fits it on its own history only.
+
+A round is one run of training in the backtest, and its history is the claims that it learns from.
 """
 
 from dataclasses import replace
@@ -29,7 +31,7 @@ def _with_text_scores(
     position_of_row = np.empty(len(dataset), np.intp)
     position_of_row[rows] = np.arange(len(rows))
     history_positions = position_of_row[history.rows]
-    # Fitting takes claims in the order given, which must not be the file's.
+    # The history goes first, in its own order, so that the order of the file cannot sway the fit.
     order = np.r_[history_positions, np.setdiff1d(np.arange(len(rows)), history_positions)]
     # Rows outside the history come last, with no weight and in fold -1.
     padding = (0, len(rows) - len(history_positions))

@@ -3,6 +3,13 @@
 `training.procedure` runs the steps. A "reference" is the set of scored training claims that stands
 in for the next period's when the cutoff is set. A dataset has a "scope" if only some claims were
 ever checked for fraud. The model is then corrected to hold for all claims: see `partial`.
+
+A scope "is presumed" if it only seems that some claims went unchecked. The "gap" is how far the
+log-odds of fraud of a claim that people passed over lie below those of a like claim that they
+picked. A round is one run of training on earlier claims, and the "winner" is the model that it
+chose. The policy turns raw scores into probabilities and referrals. A link is a column, such as a
+phone, whose shared values tie claims together. Inputs from links and texts are "computed". A
+finding is a note or warning for the user.
 """
 
 from collections.abc import Callable
@@ -126,6 +133,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         as_known = rounds_as_known(self.claims, self.schedule, seed)
         self.rounds_are_as_known = bool(as_known)
         self.rounds = as_known or [(self.claims, round_) for round_ in self.schedule.backtest]
+        # Progress has a step for each round, and two more for the final model.
         self.steps = len(self.rounds) + 2
         self.population = None
         if self.dataset.scope is not None and not self.dataset.scope.is_presumed:
@@ -265,16 +273,15 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         change = rate_change(sample.fraud, sample.weight, blocks)
         pairs = linked_pairs(self.dataset, self.judged.rows[test.rows])
         fitted = self.claims.maturity.sum()
-        return [
-            Forecaster(scenario, fitted, self.budget, change, blocks is None, pairs)
-            for scenario in tests
-        ]
+        shuffled = blocks is None
+        return [Forecaster(case, fitted, self.budget, change, shuffled, pairs) for case in tests]
 
     def _findings(
         self, model: FraudArtifact, choice: FraudChoice, fit: _ForecastFit
     ) -> list[Finding]:
         """Return the findings on the dropped columns, the backtest, the cutoff and the fit."""
         inputs, maturing = self.dataset.features.inputs, self.claims.maturing
+        # Link inputs are not the user's own columns, so dropping one needs no warning.
         findings = [
             finding
             for position, finding in choice.dropped.items()
@@ -294,6 +301,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         """Return the summary's entries on how the model was validated, and on what was chosen."""
         history, periods = self.schedule.final.history, self.prepared.periods
         members = fit.fitted.parts
+        _, baseline_columns = lookup_table(self.claims.sample, choice.columns, history)
         return {
             "validation": self.schedule.validation,
             "model": choice.winner.candidate.model,
@@ -301,7 +309,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
             "period": periods.unit if periods and not self.settings.period_claims else "period",
             "backtest": report_tables.backtest_results(fit.scenarios.central, self._time_label),
             "candidates": report_tables.candidate_results(choice),
-            "baseline_columns": lookup_table(self.claims.sample, choice.columns, history)[1],
+            "baseline_columns": baseline_columns,
             "details": dict(pair for part in members for pair in part.learned.describe().items()),
             "development": report_tables.outcome_development(self.dataset, periods),
         }

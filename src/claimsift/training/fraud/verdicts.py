@@ -1,4 +1,9 @@
-"""Findings that tell the user how far to trust a newly trained fraud model."""
+"""Findings that tell the user how far to trust a newly trained fraud model.
+
+A finding is a note or warning for the user. Its arguments are a code, a severity, the column that
+it is about or None, a message, a hint, and the figures behind it. The model's `policy` holds its
+cutoff and its capacity, the share of claims that may be referred.
+"""
 
 import math
 from collections.abc import Iterator

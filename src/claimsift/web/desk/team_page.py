@@ -1,4 +1,9 @@
-"""Serve the manager's page, with the team's figures, the weekly capacity and the time zone."""
+"""Serve the manager's page, with the team's figures, the weekly capacity and the time zone.
+
+The desk is claimsift's service for an investigation team, and `site.store` is its database. A
+parameter of the type `Manager` admits only managers, and `Overseer` auditors too. A claim is
+disputed while a loaded file disagrees with its outcome.
+"""
 
 from collections.abc import Mapping
 
@@ -29,6 +34,7 @@ def _team_page(
     """Render the page, with the `typed` values in its forms and any `error` about them."""
     shows_all = request.query_params.get("models") == "all"
     models = performances(site.store, None if shows_all else _MODELS_SHOWN)
+    # The current model comes first, and its result is that of `claimsift monitor`.
     result = models.items[0].result
     return site.page(
         request,
@@ -39,6 +45,7 @@ def _team_page(
         models=models,
         rows=figure_rows(result) if result else None,
         current=site.model.refreshed(),
+        # A list of cases is given by a filter and an owner, and None is any owner.
         disputed=list_sizes(site.store, {"all": ("disputed", None)})["all"],
         typed=typed,
         error=error,
@@ -48,7 +55,7 @@ def _team_page(
 @router.get("/desk/team")
 def show_team(request: Request, site: CurrentSite, person: Overseer) -> Response:
     """Show the page to a manager or an auditor."""
-    return _team_page(request, site, {})
+    return _team_page(request, site, typed={})
 
 
 @router.post("/desk/team")
@@ -66,6 +73,7 @@ def change_capacity(request: Request, site: CurrentSite, person: Manager, form: 
             site.store, None if cases is None else WeeklyCapacity(cases, audit), person.name
         )
     except StoreUnavailable:
+        # This is an InputError too, but no fault of the form.
         raise
     except InputError as error:
         return _team_page(request, site, form, error)
@@ -84,6 +92,7 @@ def change_time_zone(request: Request, site: CurrentSite, person: Manager, form:
     try:
         name = set_time_zone(site.store, form.get("zone", ""), person.name)
     except StoreUnavailable:
+        # This is an InputError too, but no fault of the form.
         raise
     except InputError as error:
         return _team_page(request, site, form, error)

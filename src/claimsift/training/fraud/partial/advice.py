@@ -1,4 +1,11 @@
-"""Say what a forecast from partial checks assumes, and how many random checks would narrow it."""
+"""Say what a forecast from partial checks assumes, and how many random checks would narrow it.
+
+With partial checks, only some claims were ever checked for fraud: those that were "picked", usually
+by people, and a few that were "passed over" and checked all the same. The dataset's `scope` marks
+them. The "gap" is how far the log-odds of fraud of a passed-over claim lie below those of a like
+claim that was picked. A scenario assumes one fraud rate among the passed-over claims, and the
+"catch" is the number of frauds among the claims that would be referred.
+"""
 
 import math
 from dataclasses import replace
@@ -25,6 +32,9 @@ def checks_to_halve(estimate: GapEstimate, catches: list[Estimate]) -> int | Non
     """Return how many more random checks would halve the range of the catch, or None if none would.
 
     `catches` has the catch in the central, the low and the high scenario.
+
+    More checks narrow the plausible fraud rates. The catch's range at the narrower ends is
+    interpolated between those of the three scenarios.
     """
     central, low, high = catches
     now = estimate.passed_over_rate()
@@ -53,6 +63,7 @@ def checks_summary(
     passed_over = scope.checked & ~scope.picked
     catches = [forecast.over(forecast.claims)["frauds_at_capacity"] for forecast in forecasts]
     checks = checks_to_halve(estimate, catches) if estimate and len(catches) > 1 else None
+    # An audit has at least two checks in a period.
     per_period = checks and max(min(round(_SHARE_OF_CAPACITY * capacity), checks), 2)
     return {
         "unchecked": scope.unchecked_share,
@@ -69,7 +80,10 @@ def checks_summary(
 
 
 def with_audit_hint(finding: Finding, plan: dict[str, Any], period: str) -> Finding:
-    """Return the finding with a hint from `checks_summary`. `period` is a word like "month"."""
+    """Return a warning to the user, with advice on the audit to make as its hint.
+
+    `plan` is the result of `checks_summary`, and `period` is a word such as "month".
+    """
     if plan["audit_needed"] is None:
         return finding
     checks, periods = plan["audit_each_period"], plan["audit_periods"]

@@ -2,6 +2,14 @@
 
 That takes a second model, of which claims get picked for a check, and the gap between picked claims
 and those passed over. `evaluation.selection_bias` has the formula that combines them.
+
+The "gap" is how far the log-odds of fraud of a passed-over claim lie below those of a like claim
+that was picked. A population is the checked claims, followed by a sample of the unchecked ones. A
+`Reference` is a set of scored claims that stands in for the next period's when the cutoff is set.
+The "winner" is the model that training chose, and `columns` are positions among the inputs.
+
+A worklist (the output of `score`) or a desk (claimsift's queue of cases) may choose checks before
+people can. Its claims are `listed`, and the checks that it chose are `chosen_first`.
 """
 
 from dataclasses import dataclass, field, replace
@@ -27,13 +35,17 @@ _LINEAR = (Candidate("logistic"),)
 _WITH_TREES = (*_LINEAR, Candidate("boosting"))
 # With fewer claims than this picked, or passed over, every claim gets the same chance.
 _MIN_CLAIMS_TO_MODEL = 20
-# A rule's or a model's pick is full evidence of the gap if people pick such claims this often,
-# relative to all claims.
+# A check that a rule or a model chose is full evidence of the gap if people pick claims like it at
+# least this often, relative to all claims. Otherwise it counts in proportion.
 _USUAL_KIND = 0.5
 
 
 def _without_texts(features: Features) -> Features:
-    """Set text scores to 0. Only checked claims' are cross-validated, which a model could see."""
+    """Set the inputs that are the fraud scores of texts to 0.
+
+    Those of checked claims are cross-validated and the others are not, so a model of picking could
+    tell by them who was checked.
+    """
     is_text = np.array([item.origin == "text" for item in features.inputs])
     return Features(np.where(is_text, 0.0, features.values), features.inputs)
 
@@ -69,9 +81,10 @@ class FittedCorrection:
 
 @dataclass(frozen=True)
 class Corrector:
-    """Fits corrections on the `history` of a population. Rows are positions in it.
+    """Fits corrections on the claims of a population that are at the positions `history`.
 
-    The `trainer` holds its checked claims, which come first, with their weights for fitting.
+    All rows are positions in the population. The `trainer` holds the population's checked claims,
+    which come first in it, with their weights for fitting.
     """
 
     trainer: RoundTrainer
@@ -109,16 +122,18 @@ class Corrector:
         return self._picking_by_columns[columns]
 
     def _fit_picking(self, columns: tuple[int, ...]) -> tuple[FittedCandidate, np.ndarray]:
-        """Fit the model of picking on the history, at the level of its recent claims.
+        """Fit the model of picking on the history, and shift it to the recent share that is picked.
 
-        It learns from the claims that no desk had chosen from first, or else from what was left.
+        It learns from the claims that are not listed. If too few of those were picked, it also
+        learns from the listed claims that were not chosen first.
         """
         population, history = self.population, self.history
         rows = history[~population.listed[history]]
         if population.picked[rows].sum() < _MIN_CLAIMS_TO_MODEL:
             rows = history[~population.chosen_first[history]]
         features, picked = population.claims.sample.features.keep(columns), population.picked[rows]
-        fitted = FittedCandidate((), 0.0)
+        # With no members, the model gives every claim the same chance.
+        fitted = FittedCandidate(parts=(), offset=0.0)
         has_inputs = any(item.origin != "text" for item in features.inputs)
         if has_inputs and min(picked.sum(), (~picked).sum()) >= _MIN_CLAIMS_TO_MODEL:
             sample = Sample(_without_texts(features.take(rows)), picked, population.size[rows])
@@ -136,7 +151,7 @@ class Corrector:
         """Fit the correction of the winner's `raw` scores, and apply it to the whole population.
 
         The winner was fitted on `checked_rows`. If it memorises them, they get cross-validated
-        scores.
+        scores. Return the correction, and the parts of each claim's corrected log-odds.
         """
         trainer, population = self.trainer, self.population
         checked = trainer.reference(choice, checked_rows, raw)
@@ -144,16 +159,19 @@ class Corrector:
         raw = raw.copy()
         raw[checked_rows] = checked.score
 
+        # Calibrate to the recent fraud rate of the picked claims, or of all checks if none was.
         picked, slope = population.picked[checked_rows], choice.winner.slope
-        basis = picked if picked.any() else ~picked
-        recent = trainer.weighted_by_recency(checked).weight[basis]
-        rate = smoothed_rate(checked.fraud[basis], recent)
-        level = level_for_rate(slope * checked.score[basis], recent, rate)
+        sets_level = picked if picked.any() else ~picked
+        recent = trainer.weighted_by_recency(checked).weight[sets_level]
+        rate = smoothed_rate(checked.fraud[sets_level], recent)
+        level = level_for_rate(slope * checked.score[sets_level], recent, rate)
         if_picked = slope * raw + level
 
         fitted_picking, picking = self.picking(choice.columns)
-        weight = self.all_claims(Mixture(picking, if_picked, 0.0).log_odds()).weight
+        # The gap is not known yet. These log-odds only set how fast old claims lose weight.
+        weight = self.all_claims(Mixture(picking, if_picked, gap=0.0).log_odds()).weight
         usual_chance = np.average(sigmoid(picking[self.history]), weights=weight)
+        # The checks that no person picked are the evidence of the gap.
         others = checked_rows[~picked]
         of_usual_kind = (sigmoid(picking[others]) / (_USUAL_KIND * usual_chance)).clip(max=1)
         evidence = Evidence(

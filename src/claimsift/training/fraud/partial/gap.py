@@ -16,7 +16,7 @@ from claimsift.evaluation.probability import logit, sigmoid
 from claimsift.evaluation.ranges import Estimate
 from claimsift.wording import setting
 
-# The gaps that are considered. At the last, the claims that were passed over hold next to no fraud.
+# The grid of gaps that are considered. At the largest, passed-over claims hold next to no fraud.
 _STEP = 0.05
 _GAPS = np.arange(-3, 12 + _STEP, _STEP)
 # A chance of being picked is rounded to this.
@@ -27,11 +27,12 @@ _ENOUGH_FRAUDS = 8
 _USUAL_GAP, _GAP_SD = 1.5, 1.5
 # The usual share of fraud among all claims, and its standard deviation in log-odds.
 _USUAL_FRAUD_RATE, _RATE_SD = 0.05, 0.8
-# The gaps within some standard errors are plausible, and each of them then gets a 90% range of its
-# own. With a dozen frauds in the evidence, 1.1 of them make the two together about one 90% range of
-# both errors. With fewer, the gap's error is nearly all the error, and a count is far from normal.
+# A gap is plausible within z standard errors of the likeliest, and z is interpolated from these by
+# the number of frauds in the evidence. The forecast puts a 90% range around each plausible end, so
+# with a dozen frauds, z = 1.1 gives about 90% for both errors together. With fewer, z is larger,
+# since the gap's error is then nearly all the error, and a small count is far from normal.
 _EVIDENCE_FRAUDS, _PLAUSIBLE_Z = (0, 12), (2.0, 1.1)
-# The gap is not quite the same for all kinds of claim, which no amount of evidence changes.
+# The least error of the gap, however much evidence there is, since it varies a little by claim.
 _SHAPE_ERROR = 0.15
 
 Basis = Literal["assumed", "measured", "stated"]
@@ -77,6 +78,7 @@ class GapEstimate:
         """
         rates = self.passed_over_rates
         rate = np.interp(self.gap, _GAPS, rates)
+        # Each further check adds its expected log-likelihood, if the central rate is the true one.
         support = self.log_likelihood + more_checks * (
             xlogy(rate, rates) + xlog1py(1 - rate, -rates)
         )
@@ -84,7 +86,8 @@ class GapEstimate:
         plausible = _GAPS[support >= support.max() - z**2 / 2]
         if self.basis == "stated":
             plausible = np.array([self.gap])
-        # People are not presumed to pick worse than the columns do, unless the evidence says so.
+        # A gap below 0 means that people pick worse than the columns do. The range goes there only
+        # if the central gap does, and then at most twice as far.
         smallest = max(plausible[0], min(2 * self.gap, 0))
         below = np.hypot(max(self.gap - smallest, 0), _SHAPE_ERROR)
         above = np.hypot(max(plausible[-1] - self.gap, 0), _SHAPE_ERROR)
@@ -109,9 +112,12 @@ class Evidence:
     """The claims that were checked although no person picked them.
 
     `would_be_picked` is the chance that people would have picked each, which is 0 if they passed it
-    over, and above 0 if a desk chose it before they could. `relevance`, from 0 to 1, says how far
-    its outcome tells the gap. That is low for a claim that a rule picked, if people hardly
-    ever pick claims of its kind.
+    over, and above 0 if a desk chose it before they could. A desk is claimsift's own queue of
+    cases. `if_picked` has each claim's log-odds of fraud, were it picked.
+
+    `relevance`, from 0 to 1, says how far its outcome tells the gap. That is low for a claim that a
+    rule picked, if people hardly ever pick claims like it. It weighs on the gap's plausible range,
+    and not on the central gap.
     """
 
     if_picked: np.ndarray
@@ -158,7 +164,8 @@ def estimate_gap(
     elif evidence.fraud.sum() >= _ENOUGH_FRAUDS:
         gap, basis = float(_GAPS[np.argmax(support)]), "measured"
     else:
-        # Where the columns decide who is picked, as a rule does, there is no room to know more.
+        # This is the share of the variance of being picked that the columns leave unexplained. If
+        # they decide who is picked, as with a rule, it is 0, and so is the gap to expect.
         unexplained = share @ (picked * (1 - picked)) / (picked_share * (1 - picked_share))
         log_prior = -(((_GAPS - unexplained * _USUAL_GAP) / _GAP_SD) ** 2) / 2
         log_prior -= ((logit(fraud_rates) - logit(_USUAL_FRAUD_RATE)) / _RATE_SD) ** 2 / 2

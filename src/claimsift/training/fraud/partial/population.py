@@ -2,6 +2,10 @@
 
 A checked claim was either "picked", usually by a person, or was passed over and checked all the
 same, as by a random audit.
+
+A worklist (the output of `score`) or a desk (claimsift's queue of cases) may choose checks before
+people can. A round is one run of training in the backtest: it learns from the claims of its
+`history`, and is tested on those of its `judge`. A dataset's `scope` says who was checked.
 """
 
 from dataclasses import dataclass, replace
@@ -17,6 +21,7 @@ from claimsift.models.fitting import fit_candidate
 from claimsift.training.rounds import MIN_PER_BLOCK, Round
 
 _MAX_UNCHECKED = 30_000
+# The quick model by which the odds of picked and other claims are compared.
 _PROBE = Candidate("logistic")
 # No outcome's weight is lowered by more than this, in log-odds.
 _MAX_SHIFT = 4.0
@@ -56,9 +61,11 @@ class Population:
     def would_be_picked(self, picking: np.ndarray) -> np.ndarray:
         """Return the chance that people would have picked each claim, had they been able to.
 
-        It is 0 for a claim that they passed over. It is their usual chance, whose log-odds are
-        `picking`, for one that was chosen first. For the other listed claims it lies between, as
-        people may pick fewer claims once a desk is at work.
+        `picking` has the log-odds of their usual chance. The result is that chance for a claim that
+        was chosen first, and 0 for one that is not listed, since people saw it. The other listed
+        claims lie between, as people may look at fewer claims once a desk is at work. `seen` is the
+        chance that they looked, and Bayes' rule gives the result for a claim that they did not
+        pick.
         """
         chance, left_to_people = sigmoid(picking), self.listed & ~self.chosen_first
         size = self.size[left_to_people]
@@ -76,7 +83,10 @@ class Population:
         return replace(round_, history=history, judge=judge)
 
     def with_outcomes_of(self, known: LabelledClaims) -> "Population":
-        """Return a copy in which the checked claims have the outcomes and weights of `known`."""
+        """Return a copy in which the checked claims have the outcomes and weights of `known`.
+
+        All unchecked claims count as honest in the copy, even the known frauds among them.
+        """
         sample, count = self.claims.sample, len(known.rows)
         fraud = np.r_[known.sample.fraud, np.zeros(len(sample) - count, bool)]
         weight = np.r_[known.sample.weight, sample.weight[count:]]
@@ -110,6 +120,7 @@ def population_of(
     """
     scope, outcomes = dataset.scope, dataset.outcomes
     assert scope is not None
+    # Only claims with a weight are taken, so these weights select the unchecked ones.
     unchecked = labelled_claims(
         dataset, replace(outcomes, weight=outcomes.row_weight * scope.unchecked)
     ).thinned(_MAX_UNCHECKED, seed)

@@ -3,6 +3,10 @@
 A scenario fills in the missing outcomes, for one fraud rate among the claims that people passed
 over. The central forecast is that of the central rate, and its range covers the forecasts of the
 lowest and the highest plausible rates.
+
+A backtest (`test`) has held-out claims. Those that people chose for a check were `picked`. For each
+claim, `picking` is its log-odds of being picked, and `if_picked` its log-odds of fraud if it is.
+`would_be_picked` is the chance that people would have picked a claim that they never saw.
 """
 
 from dataclasses import dataclass, replace
@@ -33,8 +37,8 @@ class Scenarios:
     """A backtest, whose unchecked claims count as honest, and what they may really hold.
 
     `rate` is the fraud rate among the claims that were passed over, with its plausible ends.
-    `fraud_rate` is the recent rate among all claims in the central scenario, and `gap` is as in
-    `evaluation.selection_bias`.
+    `fraud_rate` is the recent rate among all claims in the central scenario, and `gap` is how far
+    the log-odds of fraud of a passed-over claim lie below those of a like claim that was picked.
     """
 
     test: Backtest
@@ -59,6 +63,7 @@ class Scenarios:
             loss = weight @ claim_losses(log_odds, fraud) + from_prior @ from_prior / 2
             return loss, known.T @ (weight * (sigmoid(log_odds) - fraud)) + from_prior / _PRIOR_SD
 
+        # The intercept and the term for picked claims are dropped, as a scenario sets the level.
         if_picked = design[:, 2:] @ minimize(cost, _PRIOR_MEAN, jac=True).x[2:]
         return if_picked + _NARROWING * max(self.gap, 0) * test.picking
 
@@ -71,6 +76,7 @@ class Scenarios:
         unknown = np.flatnonzero(~test.checked & ~test.fraud)
         if not unknown.size:
             return test
+        # A claim is a fraud either as one that people would have picked, or as one passed over.
         chance = test.would_be_picked * sigmoid(test.if_picked)
         passed_over = test.weight * ~test.picked * (1 - test.would_be_picked)
         # Frauds that came to light without a check are part of the rate.
@@ -113,11 +119,16 @@ def presumed_scenarios(test: Backtest, unchecked: np.ndarray, fraud_rate: float)
     """
     rate = np.average(test.fraud[~unchecked], weights=test.weight[~unchecked])
     test = replace(test, checked=~unchecked, picked=~unchecked)
-    return Scenarios(test, Estimate(0.0, 0.0, float(rate / 2)), fraud_rate)
+    return Scenarios(test, Estimate(value=0.0, low=0.0, high=float(rate / 2)), fraud_rate)
 
 
 def covering(central: Forecast, others: list[Forecast]) -> Forecast:
-    """Return the central forecast, with each range widened to cover the other forecasts' ranges."""
+    """Return the central forecast, with each range widened to cover the other forecasts' ranges.
+
+    A figure's `headroom` and `footroom` are margins added above and below its range, and `over`
+    gives its range in so many claims. `outlooks` has the figures by name, and `precisions` has the
+    precision at each of several capacities.
+    """
 
     def widened(figure: FigureForecast, alternatives: list[FigureForecast]) -> FigureForecast:
         """Raise the figure's margins. They are per claim, where a range of counts is a total."""
