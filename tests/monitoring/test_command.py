@@ -77,6 +77,8 @@ def test_another_models_worklist_is_noticed(watch, worklist):
     assert (
         "other-model" in watch(worklist.assign(fraud_score=worklist["fraud_score"] * 0.8))["codes"]
     )
+    few_scores = (worklist["fraud_score"] * 0.8).where(worklist.index % 10 == 0)
+    assert "other-model" in watch(worklist.assign(fraud_score=few_scores))["codes"]
     assert "other-model" not in watch(worklist.round({"fraud_score": 1}))["codes"]
 
 

@@ -1,6 +1,7 @@
 """The three verdicts: holds, fails, and too early to tell."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from claimsift.monitoring.precision import PrecisionTest
@@ -69,3 +70,13 @@ def test_the_table_and_the_verdict_are_for_the_worklists_capacity(watch, model, 
     assert result["verdict"]["result"] == "holds"
     span = "{value:.1%} ({low:.1%} to {high:.1%})".format(**expected["precision"])
     assert span in result["verdict"]["reason"]
+
+
+def test_a_long_batch_of_one_date_is_judged_as_a_whole(watch, later):
+    claims = later.assign(claim_date=later["claim_date"].max())
+    assert (
+        watch(pd.concat([claims, claims.assign(claim_id="B" + claims["claim_id"])]))["verdict"][
+            "result"
+        ]
+        == "holds"
+    )

@@ -144,6 +144,11 @@ def watch(cli, predicting, tmp_path):
     return run
 
 
+def test_monitor_does_not_vouch_for_a_model_on_its_training_claims(watch, costs):
+    verdict = watch("number", costs[0]).json["verdict"]
+    assert verdict["headline"] == "These claims cannot tell whether to retrain"
+
+
 @pytest.mark.parametrize("task", TASKS)
 def test_monitor_keeps_a_model_that_delivers(watch, costs, tmp_path, task):
     result = watch(task, costs[1], "--out", tmp_path, "--fail-on", "warning")

@@ -265,7 +265,8 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
         # The file is a worklist, which says who was really referred.
         refer = np.where(np.isnan(checked.refer), refer, checked.refer == 1)
         differs = np.abs(written_scores - assessment.decisions.score) > _SCORE_TOLERANCE
-        from_other_model = bool(differs.mean() > _MAX_SHARE_OF_OTHER_SCORES)
+        scored = np.sum(~np.isnan(written_scores))
+        from_other_model = bool(differs.sum() > _MAX_SHARE_OF_OTHER_SCORES * scored)
     picks = Picks(picked=np.zeros(len(refer), bool))
     plan = None if checked.refer is None else plan
     # In a worklist, a column that only says yes or no for "checked" does not tell that a person

@@ -101,6 +101,12 @@ def _verdict(findings: list[Finding], judged: int) -> dict[str, str]:
             f"They differ from those that the model learned from. {so_far}",
             "warning",
         )
+    elif any(finding.code == "overlaps-training" for finding in findings):
+        said = (
+            "These claims cannot tell whether to retrain",
+            "The model was trained on claims of this period, which flatters it.",
+            "neutral",
+        )
     elif judged >= _MIN_TO_JUDGE:
         said = (
             "Keep the model",

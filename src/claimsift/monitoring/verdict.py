@@ -174,8 +174,8 @@ def _confirmed_so_far(monitored: MonitoredBatch, test: PrecisionTest | None) -> 
 def low_two_periods_running(model: FraudArtifact, monitored: MonitoredBatch) -> Iterator[Finding]:
     """Yield a finding if a figure is below its range in both of the last two periods.
 
-    One low period is bad luck now and then, but two in a row seldom are. A batch without a time is
-    judged as a whole.
+    One low period is bad luck now and then, but two in a row seldom are. A batch whose times do not
+    part it into periods is judged as a whole.
     """
     row_weight = monitored.row_weight
     if model.forecast is None or row_weight.sum() < _TWO_PERIODS * model.forecast.claims:
@@ -187,8 +187,10 @@ def low_two_periods_running(model: FraudArtifact, monitored: MonitoredBatch) -> 
         time = np.nan_to_num(time_values(monitored.time), nan=-np.inf)
         period_share = min(model.forecast.claims / row_weight.sum(), 0.5)
         periods_ago = (1 - percentile_rank(time, row_weight)) // period_share
-        periods = [periods_ago == 0, periods_ago == 1]
-    deliveries = (delivered_by(monitored, model, rows) for rows in periods if rows.any())
+        last_two = [periods_ago == 0, periods_ago == 1]
+        if all(rows.any() for rows in last_two):
+            periods = last_two
+    deliveries = (delivered_by(monitored, model, rows) for rows in periods)
     low = [set(_below_range(model, monitored, period, wholly=True)) for period in deliveries]
     if figures := sorted(set.intersection(*low)):
         message = f"Below the forecast's 90% range for two periods running: {', '.join(figures)}."

@@ -24,7 +24,7 @@ from claimsift.links.network import LinkNetwork, first_occurrences
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.inputs.text import TextModel
 from claimsift.scoring.model_file.histogram import Histogram
-from claimsift.scoring.reasons.evidence import Evidence
+from claimsift.scoring.reasons.evidence import Evidence, WeightedEvidence
 from claimsift.wording import format_count
 
 _GROUP_MEASURES: tuple[Measure, ...] = ("group_claims", "group_parties", "group_frauds")
@@ -161,8 +161,13 @@ class LinkWording:
         }
 
         def record(slot: int) -> str:
+            had = f"had {format_count(histogram.claims[slot], 'claim')} in training"
             if histogram.fraud_rate is None:
-                return f"had {format_count(histogram.claims[slot], 'claim')} in training"
+                return had
+            # A model file of format 2 has only weighted rates, which hold if all claims count.
+            if isinstance(self.evidence, WeightedEvidence) and not self.evidence.only_checked:
+                rate = histogram.frauds[slot] / max(histogram.known[slot], 1e-9)
+                return f"{had} (fraud in {rate:.0%}, {histogram.fraud_rate:.1%} overall)"
             return f"is known from training ({self.evidence.sentence(slot)})"
 
         texts = [f"{name} {unnamed.get(slot) or record(slot)}" for slot in slots.tolist()]
