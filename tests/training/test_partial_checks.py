@@ -10,6 +10,8 @@ import claimsift
 from claimsift.demo.insurer import Handlers, simulate_insurer
 from claimsift.errors import InputError
 from claimsift.evaluation.selection_bias import Mixture
+from claimsift.monitoring.monitor import monitor_claims
+from claimsift.monitoring.settings import MonitorOptions
 from claimsift.report.training_headline import headline, scope_note
 from claimsift.training.fraud.backtesting import run_backtest
 from claimsift.training.fraud.fit_cache import FitCache
@@ -242,19 +244,29 @@ def test_both_records_of_the_checks_are_refused():
         train(pd.DataFrame({"fraud": ["Yes"]}), checked_by="who", investigated="seen")
 
 
+@pytest.mark.parametrize("names_handlers", [False, True])
 def test_a_worklist_stacked_on_a_partly_checked_history_adds_its_own_checks(
-    insurer, unaudited, tmp_path
+    insurer, unaudited, tmp_path, names_handlers
 ):
     later = insurer.in_year(2025)
     worklist = unaudited.score(insurer.claims[later][COLUMNS], audit="5%", reasons="none")
     planned = worklist["refer"] | worklist["audit"]
-    worklist["fraud"] = np.where(planned, np.where(insurer.fraud[later], "Yes", "No"), "")
+    by_hand = (insurer.checked_by[later] == "handler") & ~planned & names_handlers
+    if names_handlers:
+        worklist["checked_by"] = np.where(by_hand, "Anna", "")
+    truth = np.where(insurer.fraud[later], "Yes", "No")
+    worklist["fraud"] = np.where(planned | by_hand, truth, "")
     worklist.to_csv(tmp_path / "worklist.csv", index=False)
+    monitored = monitor_claims(unaudited, tmp_path / "worklist.csv", MonitorOptions())
+    assert monitored["counted"].referrals_open == 0
+    assert monitored["delivered"].frauds_missed.holds(
+        insurer.fraud[later][~worklist["refer"]].sum()
+    )
     history = without_audit(export(insurer))
     history.to_csv(tmp_path / "history.csv", index=False)
     model = train([tmp_path / "history.csv", tmp_path / "worklist.csv"], checked_by="checked_by")
     checked = model.summary["checked"]
-    assert checked["picked"] == np.sum(history["checked_by"] == "handler")
+    assert checked["picked"] == np.sum(history["checked_by"] == "handler") + by_hand.sum()
     assert checked["passed_over_checks"] == planned.sum()
     assert model.expected["frauds_at_capacity"].holds(
         insurer.fraud[later][worklist["refer"]].mean() * model.expected["referred"].value

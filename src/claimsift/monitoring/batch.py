@@ -272,7 +272,9 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
     # In a worklist, a column that only says yes or no for "checked" does not tell that a person
     # chose the check. It corrects the weights only if it names who did (`is_named`).
     if record.checker is not None and (is_named or plan is None):
-        checker = max_per_claim(record.checker, claim)
+        named = max_per_claim(record.checker, claim)
+        # A planned check that has an outcome was done, even if the column names nobody.
+        checker = np.where((named == Checker.NOBODY) & outcomes.decided, outcomes.checker, named)
         outcomes, checked, picks = weigh_picks(outcomes, checked, checker, refer, plan)
     return MonitoredBatch(
         source=table.source,

@@ -48,8 +48,8 @@ def scope_note(summary: Summary) -> str:
     if basis == "stated":
         return f"{start} They rest on your statement that {rate}, which means that {odds}."
     evidence = (
-        f"{checked['passed_over_checks']:,} checks of claims that people had passed over found "
-        f"{checked['passed_over_frauds']:,} frauds"
+        f"{checked['passed_over_checks']:,} checks that an audit, a model or a rule chose "
+        f"found {checked['passed_over_frauds']:,} frauds"
     )
     if basis == "measured":
         return f"{start} {evidence}. That shows that {odds}, and that about {rate}."

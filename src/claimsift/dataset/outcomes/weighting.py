@@ -145,14 +145,17 @@ def _expects_outcome(
     return np.ones(len(outcome), bool)
 
 
-def _with_planned_checks(checker: np.ndarray, plan: CheckPlan) -> np.ndarray:
+def _with_planned_checks(checker: np.ndarray, plan: CheckPlan, outcome: np.ndarray) -> np.ndarray:
     """Put a worklist's referrals down to the model, and its random checks to the audit.
 
-    If no claim of the worklist is marked as checked, it is taken to lack the column that marks
-    checks, and all its planned checks count as done.
+    A planned check counts even if `checker` does not mark it, since that column may be absent or
+    name only people. The exception is a file that marks checks and gives its unchecked claims an
+    `outcome` too, as a default "No". There only the mark shows that a check was done.
     """
-    is_checked = checker != Checker.NOBODY
-    if not is_checked[~np.isnan(plan.refer)].any():
+    is_checked, listed = checker != Checker.NOBODY, ~np.isnan(plan.refer)
+    unplanned = outcome[(plan.refer == 0) & ~plan.audit & ~is_checked]
+    has_default_outcome = np.sum(unplanned == 0) > len(unplanned) / 2
+    if not (has_default_outcome and is_checked[listed].any()):
         is_checked = np.ones(len(checker), bool)
     planned = [is_checked & plan.audit, is_checked & (plan.refer == 1)]
     return np.select(planned, [Checker.AUDIT, Checker.COLUMNS], checker).astype(np.int8)
@@ -229,13 +232,13 @@ def weigh_outcomes(
     decision, for a file that is not a worklist. `usual` is how outcomes developed in training,
     which a young batch cannot show for itself.
     """
-    filled_in = None
+    written, filled_in = outcome, None
     if plan is not None and record.investigated is None:
         filled_in = _marked_honest_without_check(outcome, plan)
     if filled_in is not None:
         record = replace(record, checker=checkers_from_marks(~filled_in))
     if plan is not None and record.checker is not None:
-        record = replace(record, checker=_with_planned_checks(record.checker, plan))
+        record = replace(record, checker=_with_planned_checks(record.checker, plan, outcome))
     timeline = record.timeline(outcome)
     outcome = max_per_claim(outcomes_on_record(outcome, record), claim)
     if timeline is not None:
@@ -272,7 +275,7 @@ def weigh_outcomes(
         audit = replace(audit, findings=(finding, *audit.findings))
     checker = checkers_from_marks(due) if record.checker is None else record.checker
     if plan is not None:
-        checker = _with_planned_checks(checker, plan)
+        checker = _with_planned_checks(checker, plan, written)
     referral_weight = 0.0 if audit.referral_weight is None else audit.referral_weight
     outcomes = Outcomes(
         outcome=outcome,

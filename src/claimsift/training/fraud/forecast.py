@@ -291,12 +291,17 @@ def _referral_figures(
     if money is not None:
         saved = savings(test, test.priority, share, money)
         mean = np.average(saved, weights=test.weight)
+        noise = float(np.average((saved - mean) ** 2, weights=test.weight))
+        variance = mean_variance(saved, test.weight)
+        if not test.checked.all():
+            # Filled-in outcomes have tiny weights, so the saving gets the evidence of the counts.
+            variance = noise * typical_weight(frauds) / test.weight.sum()
         figures["saving"] = _FigureModel(
             measure=lambda part: float(
                 np.average(savings(part, part.priority, share, money), weights=part.weight)
             ),
-            sampling_variance=mean_variance(saved, test.weight),
-            noise=float(np.average((saved - mean) ** 2, weights=test.weight)),
+            sampling_variance=variance,
+            noise=noise,
             change=catch_variance * (mean + share * money.review_cost) ** 2,
             scale="money",
         )
