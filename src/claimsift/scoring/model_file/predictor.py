@@ -106,7 +106,7 @@ def _summed_contributions(
     return sum(by_member, np.zeros(values.shape))
 
 
-class Correction(Stored):
+class SelectionCorrection(Stored):
     """What turns a score that was learned from checked claims into log-odds among all claims.
 
     The members in `picking`, with their intercept, give the log-odds that a claim is picked for a
@@ -134,7 +134,7 @@ class Predictor(Stored):
 
     members: tuple[Member, ...]
     intercept: float = 0.0
-    correction: Correction | None = None
+    correction: SelectionCorrection | None = None
 
     @property
     def holds_claims(self) -> bool:

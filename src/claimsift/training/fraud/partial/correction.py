@@ -22,7 +22,7 @@ from claimsift.evaluation.selection_bias import Mixture
 from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate
 from claimsift.scoring.inputs.features import Features
-from claimsift.scoring.model_file.predictor import Correction
+from claimsift.scoring.model_file.predictor import SelectionCorrection
 from claimsift.training.fraud.candidates import fit_members
 from claimsift.training.fraud.choosing import FraudChoice
 from claimsift.training.fraud.cutoff import Reference
@@ -67,10 +67,10 @@ class FittedCorrection:
         """Combine claims' raw scores with their log-odds of being picked."""
         return Mixture(picking, self.slope * raw + self.level, self.estimate.gap)
 
-    def export(self) -> Correction:
+    def export(self) -> SelectionCorrection:
         """Return the correction as a model file stores it."""
         picking = self.picking.export()
-        return Correction(
+        return SelectionCorrection(
             picking=picking.members,
             picking_intercept=picking.intercept,
             slope=self.slope,
