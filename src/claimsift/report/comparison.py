@@ -11,7 +11,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from claimsift.report.comparison_tables import figure_rows, swap_table
+from claimsift.report.comparison_tables import figure_rows, range_note, swap_table
 from claimsift.report.drawing import BLUE, GREY, ORANGE, PURPLE, drawing
 from claimsift.report.page import render
 
@@ -71,6 +71,7 @@ def comparison_report(result: Mapping[str, Any]) -> str:
         "comparison/page.html",
         result=result,
         rows=figure_rows(result),
+        range_note=range_note(result),
         swap_table=result["swaps"] and swap_table(result),
         charts=charts,
     )

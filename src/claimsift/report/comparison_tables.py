@@ -32,6 +32,21 @@ def figure_rows(result: Mapping[str, Any]) -> list[tuple[str, ...]]:
     return rows
 
 
+def range_note(result: Mapping[str, Any]) -> str:
+    """Say whether the ranges in the table are about these claims, or about another period."""
+    on_these = [
+        label.lower()
+        for key, (label, _) in _FIGURES.items()
+        if (figure := result["figures"][key]) and figure["range_about"] == "these-claims"
+    ]
+    if not on_these:
+        return "The ranges allow for chance in another period."
+    return (
+        f"For the {' and the '.join(on_these)}, the range is about these claims, and holds only "
+        "what their unknown outcomes allow. The verdict also allows for chance in another period."
+    )
+
+
 def _format_estimate(frauds: Mapping[str, float] | None) -> str:
     """Format an estimated count, with its range unless it is exact."""
     if frauds is None:

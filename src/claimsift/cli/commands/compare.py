@@ -21,7 +21,12 @@ from claimsift.progress import showing_progress
 
 def _print_result(result: Mapping[str, Any]) -> None:
     """Print the verdict, both models' figures, the claims that they differ on, and fairness."""
-    from claimsift.report.comparison_tables import FIGURE_HEADER, figure_rows, swap_table
+    from claimsift.report.comparison_tables import (
+        FIGURE_HEADER,
+        figure_rows,
+        range_note,
+        swap_table,
+    )
 
     print_verdict(result)
     say()
@@ -32,6 +37,7 @@ def _print_result(result: Mapping[str, Any]) -> None:
     if rows := figure_rows(result):
         say()
         print_table(FIGURE_HEADER, rows)
+        say(range_note(result))
     if result["swaps"]:
         say()
         header, *groups = swap_table(result)

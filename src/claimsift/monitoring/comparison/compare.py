@@ -84,7 +84,13 @@ def _by_capacity(pair: Pair, referrals: Referrals) -> list[dict[str, Any]]:
     largest = min(max(_CURVE_REACH * claims, 2 * referrals.capacity), claims)
     steps = np.linspace(0, largest, _CURVE_POINTS + 1).round().astype(int).tolist()
     return [
-        {"capacity": count, "a": caught.a, "b": caught.b, "difference": caught.difference}
+        {
+            "capacity": count,
+            "a": caught.a,
+            "b": caught.b,
+            "difference": caught.difference,
+            "range_about": caught.range_about,
+        }
         for count in sorted({*steps, referrals.capacity})
         if (caught := frauds_caught(pair.shared, replace(referrals, capacity=count)))
     ]
@@ -151,14 +157,14 @@ def compare_models(
     complete = has_every_claim(pair)
     groups, fairness_findings = _rates_by_group(pair, referrals, checked) if complete else ([], [])
     findings = [*checked.findings, *seen.findings, *crowded_out(pair, referrals)]
-    decided = counted & pair.shared.outcomes.decided
+    decided = counted & ~np.isnan(pair.shared.recorded)
     money = {"model": priced_by.label, "terms": priced_by.model.policy.money} if priced_by else None
     return {
         "file": source_name(source) or pair.table.source,
         "rows": len(pair.table),
         "claims": round(float(pair.shared.row_weight.sum())),
         "checked": int(decided.sum()),
-        "frauds_found": int(pair.shared.outcome[decided].sum()),
+        "frauds_found": int(pair.shared.recorded[decided].sum()),
         "capacity": referrals.capacity if complete else None,
         "models": {side.label.lower(): _describe_model(side, pair) for side in pair.sides},
         "verdict": verdict_on(figures, seen, checked),

@@ -12,6 +12,7 @@ number of outcomes among those rows. A checked claim is one that was investigate
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from claimsift.evaluation.variance import auc_influence, average_precision_influ
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.comparison.audits import weighted_within
 from claimsift.monitoring.comparison.labels import Label
+from claimsift.monitoring.comparison.possible import Possible, possible_among
 from claimsift.monitoring.comparison.reading import Pair
 from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
@@ -52,13 +54,17 @@ _MIN_DEGREES_OF_FREEDOM = 3
 class PairedMetric:
     """Each model's figure, and B's less A's with its 90% range.
 
-    `better` is the model that leads by more than chance, and by enough to matter.
+    `better` is the model that leads by more than chance, and by enough to matter. `ahead` is the
+    one that leads at 90%. Both allow for chance in another period. So does the range, unless it is
+    about "these-claims", and then it holds only what their unknown outcomes allow.
     """
 
     a: float
     b: float
     difference: Estimate
     better: Label | None
+    ahead: Label | None
+    range_about: Literal["another-period", "these-claims"] = "another-period"
 
 
 def lead(difference: Estimate) -> Label | None:
@@ -82,7 +88,19 @@ def _paired_metric(
     if least_gap is None:
         least_gap = _LEAST_RELATIVE_GAP * max(abs(a), abs(b))
     better = lead(range_at(level)) if abs(b - a) >= least_gap else None
-    return PairedMetric(a, b, range_at(_SHOWN_LEVEL), better)
+    shown = range_at(_SHOWN_LEVEL)
+    return PairedMetric(a, b, shown, better, lead(shown))
+
+
+def _within_possible(figure: PairedMetric, only_a: Possible, only_b: Possible) -> PairedMetric:
+    """Cut the range to what the swaps' unknown outcomes allow, if there are any.
+
+    Who is better or ahead stays as it is, since a gap that is sure on these claims may be luck.
+    """
+    gap = only_b.minus(only_a)
+    if gap.is_settled:
+        return figure
+    return replace(figure, difference=gap.cut(figure.difference), range_about="these-claims")
 
 
 def _difference(gap: float, influence: np.ndarray, one_fraud: float) -> Difference:
@@ -130,7 +148,8 @@ def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric 
     counts = [frauds.value for rows in groups if (frauds := frauds_among(shared, rows))]
     if len(counts) < len(groups):
         return None
-    common, only_a, only_b = counts
+    possible = [possible_among(shared, rows) for rows in groups]
+    common, only_a, only_b = map(Possible.nearest, possible, counts)
 
     def count_at(frauds: float, rows: np.ndarray, z: float) -> Estimate:
         size = float(shared.row_weight[rows].sum())
@@ -140,17 +159,19 @@ def frauds_caught(shared: MonitoredBatch, referrals: Referrals) -> PairedMetric 
         z = z_for_level(level)
         return range_of_difference(count_at(only_b, swaps_b, z), count_at(only_a, swaps_a, z))
 
-    return _paired_metric(common + only_a, common + only_b, range_at)
+    figure = _paired_metric(common + only_a, common + only_b, range_at)
+    return _within_possible(figure, *possible[1:])
 
 
 @dataclass(frozen=True)
 class _Saved:
-    """The `total` money that referring some claims saves.
+    """The `total` money that referring some claims saves, which lies within what is `possible`.
 
     `influence` is each claim's influence on it, and `one_fraud` that of one more typical fraud.
     """
 
     total: float
+    possible: Possible
     influence: np.ndarray
     one_fraud: float
 
@@ -161,12 +182,14 @@ def _saved(
     """Estimate the money saved on the claims that `rows` marks. None if none was checked."""
     size, weight = float(shared.row_weight[rows].sum()), shared.weight[rows]
     if not weight.any():
-        return None if size else _Saved(total=0.0, influence=weight, one_fraud=0.0)
+        return None if size else _Saved(0.0, Possible(0.0, 0.0), influence=weight, one_fraud=0.0)
     amount = None if amount is None else amount[rows]
     saved = money.saving(np.nan_to_num(shared.outcome[rows]), amount)
     at_stake = money.saving(np.ones(len(saved)), amount) + money.review_cost
+    possible = possible_among(shared, rows, at_stake, money.review_cost)
     return _Saved(
-        size * float(np.average(saved, weights=weight)),
+        possible.nearest(size * float(np.average(saved, weights=weight))),
+        possible,
         size * mean_influence(saved, weight),
         size / shared.evidence(rows) * math.sqrt(np.mean(at_stake**2)),
     )
@@ -184,4 +207,5 @@ def saving(
         return None
     influence = np.r_[a.influence, b.influence]
     gap = _difference(b.total - a.total, influence, max(a.one_fraud, b.one_fraud))
-    return _paired_metric(both.total + a.total, both.total + b.total, gap.range)
+    figure = _paired_metric(both.total + a.total, both.total + b.total, gap.range)
+    return _within_possible(figure, a.possible, b.possible)

@@ -2,16 +2,15 @@
 
 A `Pair` is both models with the same claims, and a `Side` is one model's reading of them.
 `pair.shared` has the outcomes and weights by which both are judged. `row_weight` is the number of
-claims that a row stands for. A claim is `decided`, or checked, once it has a final outcome.
+claims that a row stands for. A claim is checked once it has a final outcome, which is `recorded`.
 """
 
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
-from claimsift.evaluation.ranges import Estimate
 from claimsift.monitoring.comparison.audits import weighted_within
+from claimsift.monitoring.comparison.possible import possible_among
 from claimsift.monitoring.comparison.reading import Pair, Side
 from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
@@ -29,13 +28,12 @@ def _id_column(pair: Pair) -> str | None:
 
 def _totals(pair: Pair, rows: np.ndarray, estimable: bool) -> dict[str, Any]:
     """Count the claims that `rows` marks. Their frauds are estimated only if `estimable`."""
-    decided = rows & pair.shared.outcomes.decided
+    decided = rows & ~np.isnan(pair.shared.recorded)
     claims, checked = round(float(pair.shared.row_weight[rows].sum())), int(decided.sum())
-    found = int(pair.shared.outcome[decided].sum())
+    found = int(pair.shared.recorded[decided].sum())
     frauds = frauds_among(weighted_within(pair.shared, rows), rows) if estimable else None
     if frauds:
-        # No estimate lies below the frauds found, or above the claims that are not known honest.
-        frauds = Estimate(*np.clip(astuple(frauds), found, claims - checked + found).tolist())
+        frauds = possible_among(pair.shared, rows).cut(frauds)
     return {"claims": claims, "checked": checked, "frauds_found": found, "frauds": frauds}
 
 
@@ -48,17 +46,16 @@ def _listed(
     if not rows.size:
         return []
     name = _id_column(pair)
-    outcomes = pair.shared.outcomes
+    outcome = pair.shared.recorded
     ids = pair.table.cells[name].take(rows).to_pylist() if name else [None] * len(rows)
     reasons = reasons_for(side.model, side.batch.assessment.batch, marked).texts[:, 0]
-    decided = outcomes.decided
     return [
         {
             "row": int(pair.table.rows[row]),
             "id": claim_id,
             "rank_a": int(referrals.ranks[0][row]),
             "rank_b": int(referrals.ranks[1][row]),
-            "fraud": bool(outcomes.outcome[row]) if decided[row] else None,
+            "fraud": None if np.isnan(outcome[row]) else bool(outcome[row]),
             "reason": reasons[row],
         }
         for row, claim_id in zip(rows.tolist(), ids, strict=True)

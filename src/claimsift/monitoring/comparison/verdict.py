@@ -5,7 +5,7 @@ one model refers.
 
 A checked claim is one that was investigated, and `CheckedClaims` says whether those can fairly
 judge the whole `rankings` or the `swaps`. A figure's `better` is the model that wins it clearly,
-while `lead` gives the one that is ahead over its whole 90% range, which is a weaker test.
+while `ahead` is the one that leads at 90%, which is a weaker test.
 """
 
 from collections.abc import Mapping
@@ -125,10 +125,13 @@ def verdict_on(
     if obstacle := _obstacle(seen, checked, bool(deciding)):
         return obstacle
     winner = next((figure.better for figure in deciding.values() if figure.better), None)
-    leads = {lead(figure.difference) for figure in deciding.values()} - {None}
+    leads = {figure.ahead for figure in deciding.values()} - {None}
     gaps = _describe_gaps(deciding)
     if winner is None:
-        explanation = "too small or too uncertain to name a winner" if leads else "within chance"
+        shows_gap = leads or any(lead(figure.difference) for figure in deciding.values())
+        explanation = (
+            "too small or too uncertain to name a winner" if shows_gap else "within chance"
+        )
         reason = f"{gaps} That is {explanation}."
         if seen.flattered:
             reason += f" But {seen.flattered[0]} may have been trained on these claims."
